@@ -1,0 +1,1 @@
+"""From raw revisions to passages, claims, pages and commits."""

@@ -1,0 +1,1 @@
+"""Readers of outside origins. They yield records and know no SQL."""

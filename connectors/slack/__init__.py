@@ -1,0 +1,1 @@
+"""Slack exports and Slack's message format."""

@@ -1,0 +1,1 @@
+"""Whole tasks: registering, syncing, building and verifying."""

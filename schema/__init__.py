@@ -1,0 +1,1 @@
+"""The rules: records, settings, migrations and the default wiki conventions."""

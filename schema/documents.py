@@ -1,0 +1,49 @@
+"""A parsed item: plain text in reading order, with its structure beside it."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+# "preview" is text that chat attached to a link: searchable, but not the author's own words.
+BlockKind = Literal["heading", "paragraph", "item", "row", "code", "preview"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hyperlink:
+    """`Block.text[start:end]` points at `url`, which is as the source wrote it and may be relative."""
+
+    start: int
+    end: int
+    url: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    """`Block.text[start:end]` is a row's value under `header`. Either may be empty."""
+
+    start: int
+    end: int
+    header: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    kind: BlockKind
+    text: str  # no markup; one line, except in code
+    level: int = 0  # a heading's rank from 1, or a list's depth from 1 for whatever is inside one
+    number: int | None = None  # an item's number in an ordered list
+    page: int | None = None  # the page or slide, from 1
+    sheet: str | None = None
+    links: tuple[Hyperlink, ...] = ()
+    cells: tuple[Cell, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    blocks: tuple[Block, ...]
+    title: str | None = None  # only one that the content states, never the file's name
+    keywords: tuple[str, ...] = ()
+    addresses: tuple[str, ...] = ()  # other paths by which links reach this document
+    redirect: str | None = None  # where a stub sends its reader
+    effective: date | None = None  # only a date that the content states
+    outdated: bool = False

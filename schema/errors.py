@@ -1,0 +1,17 @@
+"""Errors whose message is written for the person at the keyboard."""
+
+
+class BibleError(Exception):
+    """Something failed; the message names the cause and what to do."""
+
+
+class UsageError(BibleError):
+    """A path, option or setting is wrong. Commands exit with 2."""
+
+
+class SourceError(BibleError):
+    """A whole source cannot be read now. Nothing of it may be changed."""
+
+
+class UnreadableError(BibleError):
+    """One item cannot be parsed. It is skipped, and the rest builds."""

@@ -1,0 +1,1 @@
+"""Postgres and the blob folder: raw history, access and everything derived."""
