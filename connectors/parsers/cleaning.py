@@ -1,0 +1,54 @@
+"""Removes from a Document what a database, a terminal or a reader cannot take."""
+
+import re
+from bisect import bisect_left
+from dataclasses import replace
+
+from schema.documents import Block, Document
+
+# Controls that are not spacing, surrogates, and invisible marks that split words or reorder text.
+_DROPPED = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
+)
+_SPACING = re.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
+_SPACING_IN_CODE = re.compile(r"[\x0b-\r\x1c-\x1f\x85\u2028\u2029]")
+
+
+def clean(document: Document) -> Document:
+    """Code keeps its tabs and line breaks. Blocks left without text are dropped."""
+    blocks = (_block(block) for block in document.blocks)
+    return replace(
+        document,
+        blocks=tuple(block for block in blocks if block.text.strip()),
+        title=_line(document.title or "") or None,
+        keywords=tuple(filter(None, map(_line, document.keywords))),
+        addresses=tuple(filter(None, map(_line, document.addresses))),
+        redirect=_line(document.redirect or "") or None,
+    )
+
+
+def _line(text: str) -> str:
+    return _SPACING.sub(" ", _DROPPED.sub("", text)).strip()
+
+
+def _block(block: Block) -> Block:
+    dropped = [match.start() for match in _DROPPED.finditer(block.text)]
+
+    def moved(offset: int) -> int:
+        return offset - bisect_left(dropped, offset)
+
+    spacing = _SPACING_IN_CODE if block.kind == "code" else _SPACING
+    links = (
+        replace(link, start=moved(link.start), end=moved(link.end), url=_line(link.url))
+        for link in block.links
+    )
+    return replace(
+        block,
+        text=spacing.sub(" ", _DROPPED.sub("", block.text)),
+        sheet=block.sheet and _line(block.sheet),
+        links=tuple(link for link in links if link.url and link.start < link.end),
+        cells=tuple(
+            replace(cell, start=moved(cell.start), end=moved(cell.end), header=_line(cell.header))
+            for cell in block.cells
+        ),
+    )

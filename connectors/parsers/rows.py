@@ -1,0 +1,112 @@
+"""Turns a grid of cells into rows that can each be read, and cited, alone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from statistics import median_high
+
+from schema.documents import Block, Cell, Hyperlink
+
+_MAX_TITLE_LINES = 12
+# Bare integers are left out: years, grades and steps are common column names.
+_DATUM = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?[$€£¥]|[\w.+-]+@[\w-]+\.[\w.-]+|https?://\S+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Value:
+    """One line of text, trimmed, with the links inside it."""
+
+    text: str
+    links: tuple[Hyperlink, ...] = ()
+
+
+EMPTY = Value(text="")
+
+
+def table(rows: Sequence[Sequence[str]], *, page: int | None = None, sheet: str | None = None) -> list[Block]:
+    """The blocks of a grid of plain strings, which may be ragged."""
+    values = [[Value(text=" ".join(cell.split())) if cell else EMPTY for cell in cells] for cells in rows]
+    return linked_table(values, page=page, sheet=sheet)
+
+
+def linked_table(
+    rows: Sequence[Sequence[Value]],
+    *,
+    page: int | None = None,
+    sheet: str | None = None,
+    headed: bool | None = None,
+) -> list[Block]:
+    """Like `table`, with links. `headed` says whether the first row is the header, if the format knows."""
+    grid = _trimmed(rows)
+    if not grid:
+        return []
+    if len(grid[0]) == 1 or (len(grid) == 1 and headed is not False):
+        return [_paragraph(values, page, sheet) for values in grid]
+
+    start = 0 if headed is not None else _title_lines(grid)
+    blocks = [_paragraph(values, page, sheet) for values in grid[:start]]
+    grid = _trimmed(grid[start:])
+    if headed is None:
+        headed = _is_header(grid[0])
+    if not headed:
+        return blocks + [row((), values, page=page, sheet=sheet) for values in grid]
+
+    headers = [value.text for value in grid[0]]
+    # Printed tables repeat their header on every page.
+    body = [values for values in grid[1:] if [value.text for value in values] != headers]
+    if not body or any(value.links for value in grid[0]):
+        blocks.append(_paragraph(grid[0], page, sheet))
+    return blocks + [row(headers, values, page=page, sheet=sheet) for values in body]
+
+
+def row(
+    headers: Sequence[str], values: Sequence[Value], *, page: int | None = None, sheet: str | None = None
+) -> Block:
+    """`Header: value; Header: value`, with a Cell for every column, empty or not."""
+    text = ""
+    cells: list[Cell] = []
+    links: list[Hyperlink] = []
+    for name, found in zip_longest(headers, values):
+        header, value = name or "", found or EMPTY
+        if value.text:
+            if text:
+                text += " " if text.endswith(":") and not header else "; "
+            if label := header.rstrip(": "):
+                text += f"{label}: "
+        start = len(text)
+        text += value.text
+        cells.append(Cell(start=start, end=len(text), header=header))
+        links += [replace(link, start=link.start + start, end=link.end + start) for link in value.links]
+    return Block(kind="row", text=text, page=page, sheet=sheet, links=tuple(links), cells=tuple(cells))
+
+
+def _trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
+    """A rectangle without empty rows or columns."""
+    filled = [values for values in rows if any(value.text for value in values)]
+    columns = sorted({column for values in filled for column, value in enumerate(values) if value.text})
+    return [[values[column] if column < len(values) else EMPTY for column in columns] for values in filled]
+
+
+def _title_lines(grid: Sequence[Sequence[Value]]) -> int:
+    """How many rows stand above the header."""
+    usual = median_high(sum(bool(value.text) for value in values) for values in grid[:200])
+    for index, values in enumerate(grid[:_MAX_TITLE_LINES]):
+        # Distinct texts, because some formats repeat a merged cell in each column that it covers.
+        texts = len({value.text for value in values if value.text})
+        blank_corner = len(values) == 2 and not values[0].text
+        if blank_corner or texts > 2 or (texts == 2 and usual < 4):
+            return index if index < len(grid) - 1 or usual > 1 or index == 1 else 0
+    return 0
+
+
+def _is_header(values: Sequence[Value]) -> bool:
+    if len(values) == 2 and values[0].text.endswith(":") and not values[1].text.endswith(":"):
+        return False  # a form: labels run down the side
+    return not any(_DATUM.fullmatch(value.text) for value in values)
+
+
+def _paragraph(values: Sequence[Value], page: int | None, sheet: str | None) -> Block:
+    distinct = [value for value in dict.fromkeys(values) if value.text]
+    line = row((), distinct if len(distinct) == 1 else values, page=page, sheet=sheet)
+    return replace(line, kind="paragraph", cells=())
