@@ -1,0 +1,59 @@
+"""Reads CSV and TSV files, whatever their delimiter really is."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+
+from connectors.parsers.decoding import decode
+from connectors.parsers.rows import table
+from schema.documents import Document
+from schema.errors import UnreadableError
+
+# In order of preference: commas also occur inside the values of files split by the others.
+_DELIMITERS = "\t;|,"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[ \t,;]*\n', re.IGNORECASE)
+_SAMPLE_ROWS = 200
+
+
+def parse(data: bytes) -> Document:
+    text = decode(data)
+    if hint := _EXCEL_HINT.match(text):
+        text, delimiter = text[hint.end() :], hint[1]
+    else:
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
+    return Document(blocks=tuple(table(_rows(text, delimiter))))
+
+
+def _fit(text: str, delimiter: str) -> tuple[float, int]:
+    """The share of rows that split into the same number of columns, and that number."""
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        widths.update(len(cells) for cells in islice(reader, _SAMPLE_ROWS) if "".join(cells).strip())
+    count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+    # A delimiter that most rows lack is only punctuation, unless they are title lines.
+    if widths[1] > max(count * 3, 6):
+        return 0, 0
+    return count / max(widths.total(), 1), width
+
+
+def _rows(text: str, delimiter: str) -> list[list[str]]:
+    # A last line that only a quote left open would swallow.
+    reader = csv.reader(io.StringIO(f"{text}\n\0"), delimiter=delimiter, skipinitialspace=True)
+    rows: list[list[str]] = []
+    start = line = 1
+    try:
+        for cells in reader:
+            rows.append(cells)
+            start, line = line, reader.line_num + 1
+    except csv.Error as error:
+        raise UnreadableError(
+            f"the row on line {line} has a value over {csv.field_size_limit():,} characters "
+            "or a quote that is never closed"
+        ) from error
+    if rows.pop() != ["\0"]:
+        raise UnreadableError(f"the row on line {start} has a quote that is never closed")
+    return rows

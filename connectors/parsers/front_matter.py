@@ -1,0 +1,99 @@
+"""Reads the settings that site generators keep at the top of a Markdown file."""
+
+import html
+import re
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime
+
+import yaml
+
+from schema.documents import Document
+
+Fields = Mapping[str, object]
+
+_FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_FIELD = re.compile(r"^([\w-]+)[ \t]*[:=](.*)$", re.MULTILINE)
+_MARKUP = re.compile(r"</?(?:a|abbr|b|code|em|i|small|span|strong|sub|sup|u)\b[^<>]*>", re.IGNORECASE)
+_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+# The most telling first: when a rule applies matters more than when its file was written.
+_DATE_KEYS = (
+    *("effective", "effective_date", "date_effective", "date_approved", "approved"),
+    *("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date", "published"),
+)
+# No all-numeric day and month forms: their order cannot be known.
+_DATE_FORMATS = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
+
+
+def split(source: str) -> tuple[Fields, str]:
+    """The fields and the body. Text between two rules that holds no fields stays in the body."""
+    match = _FENCED.match(source)
+    if not match:
+        return {}, source
+    fields = _load(match[2], toml=match[1] == "+++")
+    if fields is None:
+        return {}, source
+    return {key.lower().replace("-", "_"): value for key, value in fields.items()}, source[match.end() :]
+
+
+def describe(fields: Fields) -> Document:
+    """A document without blocks, holding what the fields state."""
+    keywords = (word.strip() for entry in _strings(fields, "keywords", "tags") for word in entry.split(","))
+    return Document(
+        blocks=(),
+        title=_plain(" ".join(_strings(fields, "title"))) or None,
+        keywords=tuple(dict.fromkeys(filter(None, keywords))),
+        addresses=tuple(dict.fromkeys(_strings(fields, "permalink", "redirect_from"))),
+        redirect=next(iter(_strings(fields, "redirect_to")), None),
+        effective=next(filter(None, map(_date, _strings(fields, *_DATE_KEYS))), None),
+        outdated=any(
+            flag.lower() not in ("false", "no", "off", "0") for flag in _strings(fields, "outdated")
+        ),
+    )
+
+
+def _load(text: str, *, toml: bool) -> Fields | None:
+    with suppress(yaml.YAMLError, ValueError, RecursionError):
+        # The base loader keeps every scalar as written: a title of "No" or "1.10" stays that.
+        loaded = tomllib.loads(text) if toml else yaml.load(text, Loader=yaml.BaseLoader)
+        if isinstance(loaded, dict):
+            return loaded
+        if loaded is None:
+            return None if text.strip() else {}
+    return _salvage(text)
+
+
+def _salvage(text: str) -> Fields | None:
+    """Reads broken front matter field by field, so that one bad line costs only itself."""
+    starts = list(_FIELD.finditer(text))
+    if not starts or text[: starts[0].start()].strip() or re.search(r"\n\n(?![\w-]+ ?[:=])\S", text):
+        return None
+    fields: dict[str, object] = {}
+    for field, end in zip(starts, [*(start.start() for start in starts[1:]), len(text)], strict=True):
+        entries = re.findall(r"^[ \t]*- (.+)$", text[field.end() : end], re.MULTILINE)
+        fields[field[1]] = [entry.strip(" \t\"'[]") for entry in (field[2], *entries)]
+    return fields
+
+
+def _strings(fields: Fields, *keys: str) -> list[str]:
+    found: list[str] = []
+    for value in map(fields.get, keys):
+        entries = value if isinstance(value, list) else [value]
+        found += [str(entry).strip() for entry in entries if isinstance(entry, str | int | date)]
+    return [text for text in found if text not in ("", "~", "null")]
+
+
+def _plain(title: str) -> str:
+    return " ".join(html.unescape(_MARKUP.sub("", _BREAK.sub(" ", title))).split())
+
+
+def _date(text: str) -> date | None:
+    if numeric := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", text):
+        with suppress(ValueError):
+            return date(*map(int, numeric.groups()))
+    words = " ".join(re.sub(r"(?<=\d)(?:st|nd|rd|th)|[,.]", " ", text).split())
+    for form in _DATE_FORMATS:
+        with suppress(ValueError):
+            return datetime.strptime(words, form).date()  # noqa: DTZ007 (a day has no time zone)
+    return None

@@ -1,0 +1,57 @@
+"""Reads Markdown by rendering it, so that it and the HTML inside it follow the same rules."""
+
+import re
+from dataclasses import replace
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+
+from connectors.parsers import front_matter, html_blocks, templates
+from connectors.parsers.decoding import decode
+from connectors.parsers.html_events import BREAKS
+from schema.documents import Document
+
+_INLINE_ELEMENTS = frozenset(
+    {"a", "abbr", "audio", "b", "big", "br", "button", "cite", "code", "col", "colgroup", "del", "dfn", "em"}
+    | {"font", "i", "iframe", "img", "input", "ins", "kbd", "label", "mark", "nav", "picture", "q", "s"}
+    | {"samp", "script", "small", "source", "span", "strike", "strong", "style", "sub", "sup", "svg"}
+    | {"tbody", "tfoot", "thead", "tt", "u", "var", "video", "wbr"}
+)
+_TAG_NAME = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+_CALLOUT = re.compile(r"\A\[!([A-Za-z]+)\][+-]?")
+
+
+class _Markdown(MarkdownIt):
+    def normalizeLink(self, url: str) -> str:
+        return url  # as the source wrote it, not percent-encoded
+
+
+def parse(data: bytes) -> Document:
+    fields, body = front_matter.split(decode(data))
+    stated = front_matter.describe(fields)
+    markup = _MARKDOWN.render(templates.strip(body, fields))
+    title, blocks = html_blocks.split_title(html_blocks.read(html_blocks.tree(markup)), stated.title)
+    return replace(stated, title=title, blocks=tuple(blocks))
+
+
+def _keep_placeholders(state: StateCore) -> None:
+    """`<your name>` is a blank to fill in, though Markdown takes it for a tag."""
+    closed = {name.lower() for slash, name in _TAG_NAME.findall(state.src) if slash}
+    for block in state.tokens:
+        for token in block.children or ():
+            if token.type == "html_inline" and (tag := _TAG_NAME.match(token.content)):
+                name = tag[2].lower()
+                if name not in closed and name not in _INLINE_ELEMENTS and name not in BREAKS:
+                    token.type = "text"
+
+
+def _name_callouts(state: StateCore) -> None:
+    """`> [!NOTE]` becomes `Note:`."""
+    for token in state.tokens:
+        if token.type == "inline":
+            token.content = _CALLOUT.sub(lambda match: f"{match[1].capitalize()}:", token.content)
+
+
+_MARKDOWN = _Markdown("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+_MARKDOWN.core.ruler.before("inline", "callouts", _name_callouts)
+_MARKDOWN.core.ruler.push("placeholders", _keep_placeholders)
