@@ -1,0 +1,145 @@
+"""The connector for a local folder, or a single file."""
+
+import json
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from connectors.files.stamps import stamp
+from connectors.files.survey import EXPORT_ADVICE, Survey, cause, survey
+from connectors.parsers.formats import media_type
+from connectors.slack.archive import is_export
+from schema.errors import SourceError
+from schema.events import Event, Item, Kept, Listed, Skipped, Snapshot
+
+MAX_BYTES = 200 * 1024 * 1024
+
+_OR_REMOVE = "or stop reading it with `bible source remove`."
+# Should a link or a pipe take a file's place after the check, neither follow it nor wait on it.
+_NO_WAIT: int = getattr(os, "O_NONBLOCK", 0)
+_NO_FOLLOW: int = getattr(os, "O_NOFOLLOW", 0)
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._name = _printable(root)
+        self._scope = f"folder:{self._name}"
+
+    def read(self, *, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
+        try:
+            status = self._root.stat()
+        except OSError as error:
+            raise SourceError(
+                f"{self._name} cannot be read: {cause(error)}. Restore or mount it, {_OR_REMOVE}"
+            ) from error
+        if stat.S_ISDIR(status.st_mode):
+            yield from self._read_folder(status, known, cursor)
+        else:
+            yield from self._read_single(known, cursor)
+        yield Listed(scope=self._scope)
+
+    def _read_single(self, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
+        if cursor:
+            raise SourceError(f"{self._name} is no longer a folder. Restore it, {_OR_REMOVE}")
+        try:
+            # Whoever names a link as the source means its target.
+            event = self._read_file(self._root.parent, self._root.name, known, follow=True)
+        except OSError as error:
+            raise SourceError(
+                f"{self._name} cannot be read: {cause(error)}. Make it readable, {_OR_REMOVE}"
+            ) from error
+        yield Snapshot()
+        yield event
+
+    def _read_folder(
+        self, status: os.stat_result, known: Mapping[str, str | None], cursor: str
+    ) -> Iterator[Event]:
+        found = survey(self._root)
+        identity = [status.st_dev, status.st_ino]
+        self._check_present(found, identity, len(known), cursor)
+        yield Snapshot(cursor=json.dumps({"identity": identity, "mounts": found.mounts}))
+
+        for path, reason in sorted(found.refused.items()):
+            yield Skipped(path=_printable(path) or ".", reason=reason)
+        for path, reason in sorted(found.unreadable.items()):
+            yield Skipped(path=_printable(path), reason=f"the folder {reason}")
+            prefix = _key(self._root, path) + "/"
+            yield from (Kept(key=key) for key in known if key.startswith(prefix))
+        for path in found.files:
+            try:
+                yield self._read_file(self._root, path, known, follow=False)
+            except OSError as error:
+                yield Skipped(path=_printable(path), reason=f"cannot be read: {cause(error)}")
+                if (key := _key(self._root, path)) in known:
+                    yield Kept(key=key)
+
+    def _check_present(self, found: Survey, identity: list[int], known: int, cursor: str) -> None:
+        """Refuse to take a disk that has gone away for the deletion of everything on it."""
+        if "" in found.unreadable:
+            raise SourceError(f"{self._name} {found.unreadable['']}. Make it readable, {_OR_REMOVE}")
+        last = json.loads(cursor) if cursor else {}
+        for path in last.get("mounts", ()):
+            if not os.path.ismount(self._root / path):
+                raise SourceError(
+                    f"{_printable(self._root / path)} is no longer mounted. Mount it again or, if it is "
+                    f"gone for good, use `bible source remove` and build {self._name} afresh."
+                )
+        replaced = last.get("identity", identity) != identity
+        if not found.inhabited and (known > 1 or (known == 1 and replaced)):
+            raise SourceError(
+                f"{self._name} is empty, but held files at the last build. Restore or mount it, {_OR_REMOVE}"
+            )
+
+    def _read_file(
+        self, folder: Path, path: str, known: Mapping[str, str | None], *, follow: bool
+    ) -> Item | Kept | Skipped:
+        file, key, shown = folder / path, _key(folder, path), _printable(path)
+        status = file.stat(follow_symlinks=follow)
+        if reason := _refusal(file, status):
+            return Skipped(path=shown, reason=reason)
+        kind = media_type(file.name)
+        if kind is None:
+            suffix = _printable(file.suffix.lower()) or "no extension"
+            return Skipped(path=shown, reason=f"unsupported file type ({suffix})")
+        # Taken before reading, so that a write during the read shows as a change next time.
+        current = stamp(status)
+        if current is not None and known.get(key) == current:
+            return Kept(key=key)
+        flags = _NO_WAIT if follow else _NO_WAIT | _NO_FOLLOW
+        with open(file, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as stream:
+            content = stream.read()
+        return Item(
+            key=key,
+            kind="file",
+            content=content,
+            media_type=kind,
+            origin=_printable(folder),
+            path=shown,
+            url=file.as_uri(),
+            scope=self._scope,
+            stamp=current,
+        )
+
+
+def _refusal(file: Path, status: os.stat_result) -> str | None:
+    # A link leads outside, into what is left out, or to a file that is read under its own name.
+    if stat.S_ISLNK(status.st_mode):
+        return "a symbolic link, which is not followed; if its target is elsewhere, build that as a PATH"
+    if not stat.S_ISREG(status.st_mode):
+        return "not a regular file"
+    if file.suffix.lower() == ".zip" and is_export(file):
+        return EXPORT_ADVICE
+    if status.st_size > MAX_BYTES:
+        return f"larger than {MAX_BYTES // 2**20} MB"
+    return None
+
+
+def _key(folder: Path, path: str) -> str:
+    return f"file:{_printable(folder)}:{_printable(path)}"
+
+
+def _printable(path: str | Path) -> str:
+    """Bytes that are not UTF-8 become escapes, which can be stored and keep names distinct."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")

@@ -1,0 +1,89 @@
+"""What a folder's .gitignore and .bibleignore files leave out."""
+
+import codecs
+import errno
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+IGNORE_FILES = (".gitignore", ".bibleignore")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Rule:
+    base: str  # the ignore file's folder below the root: empty, or ending in a slash
+    regex: re.Pattern[str]
+    anchored: bool
+    folders_only: bool
+    excludes: bool
+
+    def matches(self, path: str, *, is_folder: bool) -> bool:
+        if self.folders_only and not is_folder:
+            return False
+        # The entry itself must match. pathspec also matches all that is below a match, by which
+        # `!docs/` would bring back a file in docs that another rule names.
+        subject = path.removeprefix(self.base) if self.anchored else path.rpartition("/")[2]
+        return self.regex.fullmatch(subject) is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class IgnoreRules:
+    """One chain for each kind of file, so that `!name` in one kind cannot undo the other."""
+
+    chains: tuple[tuple[_Rule, ...], ...] = ((),) * len(IGNORE_FILES)
+
+    def entering(self, folder: Path, base: str, names: Collection[str]) -> "IgnoreRules":
+        """Add the rules of `folder`, which holds `names`. Raises OSError if they cannot be read."""
+        return IgnoreRules(
+            chains=tuple(
+                (*chain, *_rules(folder / name, base)) if name in names else chain
+                for name, chain in zip(IGNORE_FILES, self.chains, strict=True)
+            )
+        )
+
+    def excludes(self, path: str, *, is_folder: bool) -> bool:
+        return any(
+            next(
+                (rule.excludes for rule in reversed(chain) if rule.matches(path, is_folder=is_folder)), False
+            )
+            for chain in self.chains
+        )
+
+
+def _rules(file: Path, base: str) -> Iterator[_Rule]:
+    for line in _lines(file):
+        if not line.endswith("\\ "):
+            line = line.rstrip(" ")
+        pattern = line.removeprefix("!").removesuffix("/")
+        if not pattern.strip("/") or line.startswith("#"):
+            continue
+        rooted = "/" + pattern.removeprefix("/")
+        if rooted.endswith("/**"):
+            rooted += "/*"
+        try:
+            regex = GitIgnoreSpecPattern(rooted).regex
+        except (ValueError, re.error):
+            continue  # git passes over a malformed pattern too
+        if regex is not None:
+            yield _Rule(
+                base=base,
+                # pathspec shortens the pattern for "everything" to one that matches any character.
+                regex=re.compile(".+", re.DOTALL) if regex.pattern == "." else regex,
+                anchored="/" in pattern,
+                folders_only=line.endswith("/"),
+                excludes=not line.startswith("!"),
+            )
+
+
+def _lines(file: Path) -> list[str]:
+    if not file.is_file():
+        raise OSError(errno.EINVAL, "not a regular file", str(file))
+    data = file.read_bytes()
+    # PowerShell's `>` writes UTF-16.
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace").splitlines()
+    return os.fsdecode(data.removeprefix(codecs.BOM_UTF8)).splitlines()

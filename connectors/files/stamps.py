@@ -1,0 +1,15 @@
+"""Tells from a file's metadata alone whether it has changed."""
+
+import os
+import time
+
+# The coarsest file systems keep times to 2 seconds, so a second write that soon may not show.
+SETTLE_SECONDS = 2.0
+
+
+def stamp(status: os.stat_result) -> str | None:
+    """A value that changes with the file, or None while it is too fresh to promise that."""
+    now = time.time()
+    if any(abs(now - changed) < SETTLE_SECONDS for changed in (status.st_mtime, status.st_ctime)):
+        return None
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"

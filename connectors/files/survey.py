@@ -1,0 +1,99 @@
+"""Walks a folder and notes what is there, without reading any document."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from connectors.files.ignore import IgnoreRules
+from connectors.slack.archive import is_export_root
+
+HOME_MARKER = ".bible-home"
+EXPORT_ADVICE = "a Slack export; build it as its own PATH, so that private channels stay private"
+
+_CLUTTER = frozenset(
+    {
+        "#recycle",
+        "$recycle.bin",
+        ".ds_store",
+        "@eadir",
+        "__macosx",
+        "__pycache__",
+        "desktop.ini",
+        "ehthumbs.db",
+        "icon\r",
+        "lost+found",
+        "system volume information",
+        "thumbs.db",
+    }
+)
+
+
+@dataclass(kw_only=True)
+class Survey:
+    """Paths are below the root, with forward slashes. The root itself is the empty path."""
+
+    files: list[str] = field(default_factory=list)
+    refused: dict[str, str] = field(default_factory=dict)  # with the reason
+    unreadable: dict[str, str] = field(default_factory=dict)  # with the reason; may pass
+    mounts: list[str] = field(default_factory=list)
+    # Left-out files count: they show that the folder is there, and not an empty mount point.
+    inhabited: bool = False
+
+
+def survey(root: Path) -> Survey:
+    found = Survey()
+    pending = [("", IgnoreRules())]
+    while pending:
+        path, rules = pending.pop()
+        pending += _visit(root, path, rules, found)
+    found.files.sort()
+    found.mounts.sort()
+    return found
+
+
+def cause(error: OSError) -> str:
+    return (error.strerror or type(error).__name__).lower()
+
+
+def _visit(root: Path, path: str, rules: IgnoreRules, found: Survey) -> list[tuple[str, IgnoreRules]]:
+    """Note one folder's entries, and return the subfolders to visit."""
+    folder, base = root / path, f"{path}/" if path else ""
+    if os.path.ismount(folder):
+        found.mounts.append(path)
+    try:
+        with os.scandir(folder) as listing:
+            entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+    except OSError as error:
+        found.unreadable[path] = f"cannot be read: {cause(error)}"
+        found.inhabited = True
+        return []
+    if HOME_MARKER in entries:
+        found.inhabited = True
+        return []
+    if is_export_root(folder, entries):
+        found.refused[path] = EXPORT_ADVICE
+        found.inhabited = True
+        return []
+    try:
+        rules = rules.entering(folder, base, entries)
+    except OSError as error:
+        found.unreadable[path] = f"has an ignore file that cannot be read: {cause(error)}"
+        found.inhabited = True
+        return []
+
+    subfolders = []
+    for name, is_folder in entries.items():
+        if name.lower() in _CLUTTER:
+            continue
+        if _is_hidden(name) or rules.excludes(base + name, is_folder=is_folder):
+            found.inhabited = True
+        elif is_folder:
+            subfolders.append((base + name, rules))
+        else:
+            found.files.append(base + name)
+            found.inhabited = True
+    return subfolders
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.endswith("~") or name == "node_modules"

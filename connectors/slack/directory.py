@@ -1,0 +1,164 @@
+"""A workspace's people and channels, and who may read what."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from connectors.slack.fields import Record, array, flag, record, seconds, string
+from schema.events import EMPLOYEES, Account, Audience, Standing, account_principal
+
+PROVIDER = "slack"
+
+_DIRECT_NAME = re.compile(r"mpdm-.*|D[A-Z0-9]{2,}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel:
+    id: str
+    name: str
+    private: bool
+    members: frozenset[str]
+
+
+class Directory:
+    def __init__(
+        self,
+        *,
+        users: Sequence[Record],
+        channels: Sequence[Record],
+        groups: Sequence[Record] = (),
+        direct: Sequence[Record] = (),
+    ) -> None:
+        self._users = {string(user["id"]): user for user in users if string(user.get("id"))}
+        self.tenant = _tenant(list(self._users.values()), channels)
+        self._organisations = {
+            _organisation(user) for user in self._users.values() if _team(user) == self.tenant
+        } - {""}
+        self.updated = max((seconds(one.get("updated")) for one in (*users, *channels, *groups)), default=0.0)
+
+        listed = [*channels, *({**group, "is_private": True} for group in groups)]
+        self._direct = {
+            _folded(string(entry.get(field)))
+            for entry in (*direct, *filter(_is_direct, listed))
+            for field in ("id", "name")
+        } - {""}
+        self.channels: dict[str, Channel] = {}
+        self._by_folder: dict[str, set[str]] = {}
+        for entry in listed:
+            if (key := string(entry.get("id"))) and _folded(key) not in self._direct:
+                self._add(key, entry)
+
+    def _add(self, key: str, entry: Record) -> None:
+        channel = Channel(
+            id=key,
+            name=string(entry.get("name"), key).strip(),
+            private=flag(entry.get("is_private")),
+            members=frozenset(filter(None, map(string, array(entry.get("members"))))),
+        )
+        for folder in (key, channel.name):
+            self._by_folder.setdefault(_folded(folder), set()).add(key)
+        # Of two entries for one channel, the narrower holds.
+        earlier = self.channels.get(key)
+        if earlier and earlier.private == channel.private:
+            channel = replace(channel, members=channel.members & earlier.members)
+        elif earlier and earlier.private:
+            channel = earlier
+        self.channels[key] = channel
+
+    def channels_named(self, folder: str) -> list[Channel]:
+        return [self.channels[key] for key in sorted(self._by_folder.get(_folded(folder), ()))]
+
+    def is_direct(self, folder: str) -> bool:
+        """Whether `folder` holds direct messages, even when the file that lists them is missing."""
+        if _folded(folder) in self._direct:
+            return True
+        return not self.channels_named(folder) and _DIRECT_NAME.fullmatch(folder) is not None
+
+    def accounts(self) -> Iterator[Account]:
+        for key, user in sorted(self._users.items()):
+            if not self.is_bot(key):
+                email = string(record(user.get("profile")).get("email"), user.get("email"))
+                yield Account(
+                    provider=PROVIDER,
+                    tenant=self.tenant,
+                    external_id=key,
+                    name=self.user_name(key) or key,
+                    email=email.strip().lower() or None,
+                    standing=self._standing(user),
+                )
+
+    def audience_key(self, channel: Channel) -> str:
+        return f"{PROVIDER}:{self.tenant}:{channel.id}"
+
+    def audience(self, channel: Channel) -> Audience:
+        # Members of a public channel are named too, because guests are not employees.
+        members = frozenset(account_principal(PROVIDER, self.tenant, member) for member in channel.members)
+        return Audience(
+            key=self.audience_key(channel),
+            label=f"#{channel.name}",
+            principals=members if channel.private else members | {EMPLOYEES},
+        )
+
+    def user_name(self, key: str) -> str:
+        user = self._users.get(key, {})
+        profile = record(user.get("profile"))
+        names = profile.get("real_name"), user.get("real_name"), profile.get("display_name"), user.get("name")
+        return string(*names).strip()
+
+    def is_bot(self, key: str) -> bool:
+        user = self._users.get(key, {})
+        return key == "USLACKBOT" or flag(user.get("is_bot")) or flag(user.get("is_workflow_bot"))
+
+    def is_person(self, key: str) -> bool:
+        return key in self._users and not self.is_bot(key)
+
+    def _standing(self, user: Record) -> Standing:
+        if flag(user.get("deleted")):
+            return "deactivated"
+        ours = _team(user) in ("", self.tenant) or _organisation(user) in self._organisations
+        restricted = flag(user.get("is_restricted")) or flag(user.get("is_ultra_restricted"))
+        return "guest" if restricted or _is_stranger(user) or not ours else "employee"
+
+
+def _tenant(users: Sequence[Record], channels: Sequence[Record]) -> str:
+    """The workspace's own team. Numbers decide last, as Slack Connect's outsiders may be the majority."""
+    users = [user for user in users if _team(user) and not _is_stranger(user)]
+    # The general channel cannot be shared with outsiders.
+    general = {
+        string(member)
+        for channel in channels
+        if flag(channel.get("is_general"))
+        for member in array(channel.get("members"))
+    }
+    signs = (
+        Counter(filter(None, (string(channel.get("context_team_id")) for channel in channels))),
+        Counter(_team(user) for user in users if string(user.get("id")) in general),
+        Counter(_team(user) for user in users if flag(user.get("is_primary_owner"))),
+        Counter(_team(user) for user in users if flag(user.get("is_admin"))),
+        Counter(map(_team, users)),
+    )
+    teams = sorted(signs[-1] or signs[0])
+    return max(teams, key=lambda team: [sign[team] for sign in signs], default="unknown")
+
+
+def _team(user: Record) -> str:
+    return string(user.get("team_id"), record(user.get("profile")).get("team"))
+
+
+def _organisation(user: Record) -> str:
+    return string(record(user.get("enterprise_user")).get("enterprise_id"), user.get("enterprise_id"))
+
+
+def _is_stranger(user: Record) -> bool:
+    return flag(user.get("is_stranger")) or flag(user.get("is_external"))
+
+
+def _is_direct(entry: Record) -> bool:
+    named_so = string(entry.get("name")).startswith("mpdm-")
+    return named_so or flag(entry.get("is_im")) or flag(entry.get("is_mpim"))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,136 @@
+"""Turns a Slack message into the item that is stored."""
+
+import json
+import re
+from datetime import UTC, datetime
+
+from connectors.slack.directory import Channel, Directory
+from connectors.slack.fields import Record, record, records, string, timestamp
+from schema.events import SLACK_MESSAGE, Item
+
+# These change while the message does not, and each change would be a new revision.
+_VOLATILE = frozenset(
+    {
+        "bot_profile",
+        "comments_count",
+        "is_locked",
+        "is_starred",
+        "last_read",
+        "latest_reply",
+        "num_stars",
+        "pinned_info",
+        "pinned_to",
+        "reactions",
+        "replies",
+        "reply_count",
+        "reply_users",
+        "reply_users_count",
+        "saved",
+        "subscribed",
+        "unread_count",
+        "user_profile",
+    }
+)
+# Copies of other text, which would outlive its deletion, and the other places where a file was shared.
+_FOREIGN = frozenset(
+    {"channels", "groups", "ims", "original", "previous", "previous_message", "root", "shares"}
+)
+# Other sites use `t` too, as for a place in a video.
+_TOKEN = re.compile(
+    r"(?:(https?://(?:[\w-]+\.)*slack(?:-files|-gov)?\.com/[^\s?|<>]*)\?t=|([?&])t=xox)[\w%.-]*(&(?:amp;)?)?"
+)
+_MENTION = re.compile(r'(?:<[@#]|"(?:user_id|channel_id)": ")(\w+)')
+_GROUP = re.compile(r"<!subteam\^(\w+)\|@?([\w.-]+)>")
+_PERMALINK = re.compile(r"\.slack\.com/archives/([\w-]+)")
+
+
+def message_key(directory: Directory, channel: Channel, ts: str) -> str:
+    return f"{directory.audience_key(channel)}:{ts}"
+
+
+def message_item(
+    message: Record, *, directory: Directory, channel: Channel, host: str, scope: str, edited: float
+) -> Item:
+    """`message["ts"]` must be a usable ts. `host` is where permalinks point."""
+    ts, thread = message["ts"], timestamp(message.get("thread_ts"))
+    url = f"https://{host}/archives/{channel.id}/p{ts.replace('.', '')}"
+    details = {"ts": ts}
+    if thread:
+        details["thread"] = thread
+        if thread != ts:
+            url += f"?thread_ts={thread}&cid={channel.id}"
+    author, is_bot = _author(message, directory)
+    if is_bot:
+        details["bot"] = "true"
+    return Item(
+        key=message_key(directory, channel, ts),
+        kind="message",
+        content=_content(message, directory, channel),
+        media_type=SLACK_MESSAGE,
+        origin=directory.audience_key(channel),
+        path=channel.name,
+        url=url,
+        scope=scope,
+        audience=directory.audience_key(channel),
+        edited=edited,
+        author=author or None,
+        authored_at=datetime.fromtimestamp(float(ts), UTC),
+        details=details,
+    )
+
+
+def _author(message: Record, directory: Directory) -> tuple[str, bool]:
+    user = string(message.get("user"), record(message.get("comment")).get("user"))
+    # An app that posts in a person's name leaves a bot_id too.
+    by_app = bool(message.get("bot_id")) and not directory.is_person(user)
+    if by_app or message.get("subtype") == "bot_message" or directory.is_bot(user):
+        profile = record(message.get("bot_profile"))
+        return string(message.get("username"), profile.get("name"), directory.user_name(user)), True
+    profile = record(message.get("user_profile"))
+    names = profile.get("real_name"), profile.get("display_name"), profile.get("name")
+    return string(directory.user_name(user), *names, user), False
+
+
+def _content(message: Record, directory: Directory, channel: Channel) -> bytes:
+    if "attachments" in message:
+        shown = [one for one in records(message["attachments"]) if _may_show(one, directory, channel)]
+        message = {**message, "attachments": shown}
+    stable = _stable(message)
+    serialised = json.dumps(stable)
+    names = dict(_GROUP.findall(serialised))
+    for key in _MENTION.findall(serialised):
+        if name := directory.user_name(key):
+            names[key] = name
+        elif (mentioned := directory.channels.get(key)) and _is_open(mentioned, channel):
+            names[key] = mentioned.name
+    return json.dumps({"message": stable, "names": names}, sort_keys=True, separators=(",", ":")).encode()
+
+
+def _is_open(other: Channel, here: Channel) -> bool:
+    return not other.private or other.id == here.id
+
+
+def _may_show(attachment: Record, directory: Directory, channel: Channel) -> bool:
+    """A forwarded message carries its channel's name and words, so that channel must be known to be open."""
+    source = string(attachment.get("channel_id"), attachment.get("channel_name"))
+    if not source and (link := _PERMALINK.search(string(attachment.get("from_url")))):
+        source = link[1]
+    if not source:
+        return True
+    origins = directory.channels_named(source)
+    return bool(origins) and all(_is_open(origin, channel) for origin in origins)
+
+
+def _stable(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _stable(value[key]) for key in value if key not in _VOLATILE and key not in _FOREIGN}
+    if isinstance(value, list):
+        return [_stable(entry) for entry in value]
+    if isinstance(value, str) and "t=" in value:
+        return _TOKEN.sub(_without_token, value)
+    return value
+
+
+def _without_token(match: re.Match[str]) -> str:
+    address, separator, more = match.groups()
+    return (address or "") + ((separator or "?") if more else "")

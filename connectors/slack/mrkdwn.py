@@ -1,0 +1,124 @@
+"""Slack's mrkdwn, read into blocks of plain text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from schema.documents import Block, BlockKind, Hyperlink
+
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+# Slack writes only the three above. The others are ours, to shield literal text from the rules below.
+_SHIELDS = {mark: f"&#{ord(mark)};" for mark in "*_~`:"}
+_CHARACTERS = {entity: character for character, entity in (_ENTITIES | _SHIELDS).items()}
+_ENTITY = re.compile("|".join(_CHARACTERS))
+_ESCAPE = str.maketrans(_ENTITIES | _SHIELDS)
+_SHIELD = str.maketrans(_SHIELDS)
+
+_FENCE = re.compile(r"```(.+?)```", re.DOTALL)
+_QUOTE_REST = re.compile(r"\s*(?:&gt;|>){3}")
+_QUOTE = re.compile(r"\s*(?:&gt;|>)(?![\d=])")  # ">5 people" is a comparison
+_LIST = re.compile(r"([ \t]*)(?:[•◦▪▫‣]\ufe0e?\s*|[*-]\s+|(\d{1,3})[.)]\s+)")
+_TAG = re.compile(r"<([@#!][^<>|]+|[A-Za-z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
+_BARE_URL = re.compile(r"https?://[^\s<>`\0]*[^\s<>`\0*_~.,;:!?)]")
+_SLOT = re.compile(r"\0(\d+)\0")
+_CODE = re.compile(r"`([^`]+)`")
+_STRUCK = re.compile(r"(?<![^\W_])(~~?)(?![\s~])[^~]+(?<!\s)\1(?![^\W_])")
+_BOLD = re.compile(r"(?<![^\W_])(\*\*?)(?![\s*])([^*]+)(?<!\s)\1(?![^\W_])")
+_ITALIC = re.compile(r"(?<!\w)_(?![\s_])(.{1,1000}?)(?<![\s_])_(?!\w)")
+_CODES = r"(?::[a-z0-9_+'-]+:)+"
+# Straight after a letter it is an emoji only at the line's end, unlike the middle of arn:aws:s3.
+_EMOJI = re.compile(rf"(?<![\w:]){_CODES}(?![\w:])|(?<=[^\W\d]){_CODES}\s*$")
+
+
+def escape(text: str) -> str:
+    """Literal text as mrkdwn."""
+    return text.translate(_ESCAPE)
+
+
+def unescape(text: str) -> str:
+    return _ENTITY.sub(lambda entity: _CHARACTERS[entity[0]], text)
+
+
+class Mrkdwn:
+    def __init__(self, *, names: Mapping[str, str], titles: Mapping[str, str]) -> None:
+        """`names` is by the id of a user, channel or group; `titles` is by URL."""
+        self._names = names
+        self._titles = titles
+
+    def blocks(self, text: str) -> list[Block]:
+        return [block for block in self._blocks(text) if block.text.strip()]
+
+    def line(self, text: str, kind: BlockKind) -> Block:
+        # Tags are set aside, so that no mark inside a name or a URL is taken for formatting.
+        slots: list[tuple[str, str]] = []
+
+        def set_aside(label: str, url: str) -> str:
+            slots.append((" ".join(label.split()), url))
+            return f"\0{len(slots) - 1}\0" if label.strip() else ""
+
+        text = _TAG.sub(lambda tag: set_aside(*self._tag(tag)), text)
+        text = _CODE.sub(lambda code: code[1].translate(_SHIELD), text)
+        text = _BARE_URL.sub(lambda url: set_aside(*self._link(unescape(url[0]), "")), text)
+
+        plain, links = "", []
+        for index, part in enumerate(_SLOT.split(_unmark(text))):
+            label, url = slots[int(part)] if index % 2 else (unescape(part), "")
+            if url:
+                links.append(Hyperlink(start=len(plain), end=len(plain) + len(label), url=url))
+            plain += label
+        return Block(kind=kind, text=plain, links=tuple(links))
+
+    def _blocks(self, text: str) -> Iterator[Block]:
+        quoting = False
+        for index, part in enumerate(_FENCE.split(text)):
+            if index % 2:
+                code = unescape(_TAG.sub(self._tag_in_code, part)).replace("\r\n", "\n").strip("\n")
+                yield Block(kind="code", text=code.rstrip())
+                continue
+            for line in part.splitlines():
+                if not quoting and (rest := _QUOTE_REST.match(line)):
+                    quoting, line = True, line[rest.end() :]
+                if quote := _QUOTE.match(line):
+                    line = line[quote.end() :]
+                marker = _LIST.match(line)
+                if marker:
+                    line = line[marker.end() :]
+                if quoting or quote:
+                    yield self.line(line, "preview")
+                elif marker:
+                    level = 1 + (len(marker[1].expandtabs(4)) + 2) // 4
+                    number = int(marker[2]) if marker[2] else None
+                    yield replace(self.line(line, "item"), level=level, number=number)
+                else:
+                    yield self.line(line, "paragraph")
+
+    def _tag_in_code(self, tag: re.Match[str]) -> str:
+        return escape(self._tag(tag)[0]) if tag[1][0] in "@#!" else tag[2] or tag[1]
+
+    def _tag(self, tag: re.Match[str]) -> tuple[str, str]:
+        """What a reader sees of `<target|label>`, and the URL if it is a link."""
+        target, label = tag[1], unescape(tag[2] or "")
+        sign, key = target[0], target[1:]
+        if sign == "@":
+            return "@" + (self._names.get(key) or label.lstrip("@") or key), ""
+        if sign == "#":
+            return "#" + (self._names.get(key) or label.lstrip("#") or "private-channel"), ""
+        if sign != "!":
+            return self._link(unescape(target), unescape(_unmark(tag[2] or "")))
+        command, _, argument = key.partition("^")
+        if command == "date":
+            return label, ""
+        if command == "subteam":
+            return "@" + (self._names.get(argument) or label.lstrip("@") or "group"), ""
+        return f"@{command}", ""
+
+    def _link(self, url: str, label: str) -> tuple[str, str]:
+        if label and label != url:
+            return label, url
+        return self._titles.get(url) or url.removeprefix("mailto:"), url
+
+
+def _unmark(text: str) -> str:
+    if not _BARE_URL.fullmatch(text):
+        text = _ITALIC.sub(r"\1", _BOLD.sub(r"\2", _STRUCK.sub("", text)))
+    return " ".join(_EMOJI.sub("", text).split())
