@@ -1,0 +1,93 @@
+"""What a Word paragraph's style and numbering make of it: a title, a heading or a list item."""
+
+import re
+from dataclasses import dataclass
+
+from docx.oxml.ns import nsmap
+from lxml.etree import _Element as Element
+
+W = f"{{{nsmap['w']}}}"
+_BODY_TEXT = 9  # the outline level that means "not a heading"
+
+
+def setting(element: Element | None, *path: str) -> str | None:
+    """The `w:val` of the descendant at `path`; an empty string if it is there without one."""
+    for name in path:
+        element = None if element is None else next(element.iterchildren(W + name), None)
+    return None if element is None else str(element.get(W + "val", ""))
+
+
+def is_on(element: Element, *path: str) -> bool:
+    return setting(element, *path) not in (None, "0", "false", "off")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Role:
+    style: str  # its name in lower case; built-in names are English in every language
+    rank: int  # of a heading, else 0
+    depth: int  # in a list, else 0
+    number: int | None
+
+
+class Styles:
+    """Ask once for each paragraph, in order, because list numbers are counted and not stored."""
+
+    def __init__(self, styles: Element, numbering: Element | None) -> None:
+        self._styles = {style.get(W + "styleId"): style for style in styles.iter(W + "style")}
+        definitions = [] if numbering is None else list(numbering)
+        self._lists = {each.get(W + "numId"): each for each in definitions if each.tag == W + "num"}
+        self._templates = {
+            each.get(W + "abstractNumId"): each for each in definitions if each.tag == W + "abstractNum"
+        }
+        self._counts: dict[str | None, dict[int, int]] = {}
+        self._begun: set[tuple[str, int]] = set()
+
+    def role(self, paragraph: Element) -> Role:
+        styles = self._ancestry(setting(paragraph, "pPr", "pStyle"))
+        name = (setting(styles[0], "name") or "").lower() if styles else ""
+
+        def inherited(*path: str) -> str | None:
+            return next(filter(None, (setting(each, "pPr", *path) for each in (paragraph, *styles))), None)
+
+        outline = int(inherited("outlineLvl") or _BODY_TEXT)
+        rank = outline + 1 if outline < _BODY_TEXT else 0
+        if named := re.fullmatch(r"heading ([1-9])", name):
+            rank = int(named[1])
+        list_id = inherited("numPr", "numId")
+        if list_id is None or list_id not in self._lists:
+            return Role(style=name, rank=rank, depth=0, number=None)
+        level = int(inherited("numPr", "ilvl") or 0)
+        # "List Bullet 2" looks nested, but is the first level of a list of its own.
+        nested = re.fullmatch(r"list (?:bullet|number) (\d)", name)
+        depth = max(level + 1, int(nested[1]) if nested else 0)
+        return Role(style=name, rank=rank, depth=depth, number=self._count(list_id, level))
+
+    def _ancestry(self, style_id: str | None) -> list[Element]:
+        found: list[Element] = []
+        while style_id and (style := self._styles.get(style_id)) is not None and style not in found:
+            found.append(style)
+            style_id = setting(style, "basedOn")
+        return found
+
+    def _count(self, list_id: str, level: int) -> int | None:
+        # Lists made from one template count on from each other, unless one says where it starts.
+        template = setting(self._lists[list_id], "abstractNumId")
+        counts = self._counts.setdefault(template, {})
+        for deeper in [each for each in counts if each > level]:
+            del counts[deeper]
+        override = _at_level(self._lists[list_id], "lvlOverride", level)
+        definition = _at_level(override, "lvl", level)
+        if definition is None:
+            definition = _at_level(self._templates.get(template), "lvl", level)
+        if (list_id, level) not in self._begun and (restart := setting(override, "startOverride")):
+            counts[level] = int(restart)
+        elif level in counts:
+            counts[level] += 1
+        else:
+            counts[level] = int(setting(definition, "start") or 1)
+        self._begun.add((list_id, level))
+        return None if setting(definition, "numFmt") in (None, "bullet", "none") else counts[level]
+
+
+def _at_level(parent: Element | None, tag: str, level: int) -> Element | None:
+    return None if parent is None else parent.find(f"{W}{tag}[@{W}ilvl='{level}']")

@@ -1,0 +1,55 @@
+import io
+
+import pptx
+from pptx.presentation import Presentation
+from pptx.util import Inches
+
+from connectors.parsers.slides import parse
+from schema.documents import Document
+
+INCH = Inches(1)
+
+
+def read(deck: Presentation) -> Document:
+    stream = io.BytesIO()
+    deck.save(stream)
+    return parse(stream.getvalue())
+
+
+def test_titles_lists_groups_tables_and_notes() -> None:
+    deck = pptx.Presentation()
+    cover, hidden, slide = (deck.slides.add_slide(deck.slide_layouts[index]) for index in (0, 1, 1))
+    cover.shapes.title.text, cover.placeholders[1].text = "Roadmap", "Spring edition"
+    hidden.shapes.title.text = "Dropped plans"
+    hidden.element.set("show", "0")
+    slide.shapes.title.text = "Launch\vplan"
+    slide.placeholders[1].text = "Pilot\nTwo sites"
+    slide.placeholders[1].text_frame.paragraphs[1].level = 1
+    table = slide.shapes.add_table(2, 2, INCH, Inches(6), INCH, INCH).table
+    for cell, text in zip(table.iter_cells(), ["Site", "Robots", "Oslo", "4"], strict=True):
+        cell.text = text
+    slide.shapes.add_group_shape().shapes.add_textbox(INCH, Inches(5), INCH, INCH).text = "Grouped"
+    slide.notes_slide.notes_text_frame.text = "Dates may slip."
+    document = read(deck)
+    assert document.title == "Roadmap"
+    assert [(block.page, block.kind, block.level, block.text) for block in document.blocks] == [
+        (1, "paragraph", 0, "Spring edition"),
+        (3, "heading", 1, "Launch plan"),
+        (3, "item", 1, "Pilot"),
+        (3, "item", 2, "Two sites"),
+        (3, "paragraph", 0, "Grouped"),
+        (3, "row", 0, "Site: Oslo; Robots: 4"),
+        (3, "paragraph", 0, "Dates may slip."),
+    ]
+
+
+def test_links_and_bold_lines() -> None:
+    deck = pptx.Presentation()
+    frame = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(INCH, INCH, INCH, INCH).text_frame
+    frame.text = "Results\nThe report\nSales rose by half"
+    first, second, third = (paragraph.runs[0] for paragraph in frame.paragraphs)
+    first.font.bold = third.font.bold = True
+    second.hyperlink.address = "https://a.example/report"
+    blocks = read(deck).blocks
+    assert [block.kind for block in blocks] == ["heading", "paragraph", "paragraph"]
+    assert [link.url for link in blocks[1].links] == ["https://a.example/report"]
