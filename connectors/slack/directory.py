@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from connectors.slack.fields import Record, array, flag, record, seconds, string
+from connectors.slack.fields import Record, array, flag, one_line, record, seconds, string
 from schema.events import EMPLOYEES, Account, Audience, Standing, account_principal
 
 PROVIDER = "slack"
@@ -105,7 +105,7 @@ class Directory:
         user = self._users.get(key, {})
         profile = record(user.get("profile"))
         names = profile.get("real_name"), user.get("real_name"), profile.get("display_name"), user.get("name")
-        return string(*names).strip()
+        return one_line(*names)
 
     def is_bot(self, key: str) -> bool:
         user = self._users.get(key, {})

@@ -5,8 +5,9 @@ from typing import Any
 
 Record = dict[str, Any]
 
-# Control characters and halves of surrogate pairs, which Slack leaves where it cuts text short.
-_UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
+# Terminal colours from build bots, control characters, and the half of a surrogate pair that Slack
+# leaves where it cuts text short.
+_UNSTORABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 _TS = re.compile(r"[0-9]{1,10}(\.[0-9]+)?")
 
 
@@ -28,6 +29,10 @@ def string(*values: object) -> str:
         if isinstance(value, str) and (text := _UNSTORABLE.sub("", value)).strip():
             return text
     return ""
+
+
+def one_line(*values: object) -> str:
+    return " ".join(string(*values).split())
 
 
 def flag(value: object) -> bool:

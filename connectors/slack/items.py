@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 
 from connectors.slack.directory import Channel, Directory
-from connectors.slack.fields import Record, record, records, string, timestamp
+from connectors.slack.fields import Record, one_line, record, records, string, timestamp
 from schema.events import SLACK_MESSAGE, Item
 
 # These change while the message does not, and each change would be a new revision.
@@ -85,10 +85,10 @@ def _author(message: Record, directory: Directory) -> tuple[str, bool]:
     by_app = bool(message.get("bot_id")) and not directory.is_person(user)
     if by_app or message.get("subtype") == "bot_message" or directory.is_bot(user):
         profile = record(message.get("bot_profile"))
-        return string(message.get("username"), profile.get("name"), directory.user_name(user)), True
+        return one_line(message.get("username"), profile.get("name"), directory.user_name(user)), True
     profile = record(message.get("user_profile"))
     names = profile.get("real_name"), profile.get("display_name"), profile.get("name")
-    return string(directory.user_name(user), *names, user), False
+    return one_line(directory.user_name(user), *names, user), False
 
 
 def _content(message: Record, directory: Directory, channel: Channel) -> bytes:

@@ -23,7 +23,7 @@ _BARE_URL = re.compile(r"https?://[^\s<>`\0]*[^\s<>`\0*_~.,;:!?)]")
 _SLOT = re.compile(r"\0(\d+)\0")
 _CODE = re.compile(r"`([^`]+)`")
 _STRUCK = re.compile(r"(?<![^\W_])(~~?)(?![\s~])[^~]+(?<!\s)\1(?![^\W_])")
-_BOLD = re.compile(r"(?<![^\W_])(\*\*?)(?![\s*])([^*]+)(?<!\s)\1(?![^\W_])")
+_BOLD = re.compile(r"(?<![^\W_])(\*{1,3})(?![\s*])([^*]+)(?<!\s)\1(?![^\W_])")
 _ITALIC = re.compile(r"(?<!\w)_(?![\s_])(.{1,1000}?)(?<![\s_])_(?!\w)")
 _CODES = r"(?::[a-z0-9_+'-]+:)+"
 # Straight after a letter it is an emoji only at the line's end, unlike the middle of arn:aws:s3.
@@ -120,5 +120,5 @@ class Mrkdwn:
 
 def _unmark(text: str) -> str:
     if not _BARE_URL.fullmatch(text):
-        text = _ITALIC.sub(r"\1", _BOLD.sub(r"\2", _STRUCK.sub("", text)))
+        text = _STRUCK.sub("", _ITALIC.sub(r"\1", _BOLD.sub(r"\2", text)))
     return " ".join(_EMOJI.sub("", text).split())
