@@ -40,7 +40,7 @@ def opened(data: bytes, extension: str) -> Iterator[io.BytesIO]:
 def _check_archive(data: bytes, extension: str) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
-    if any(member.flag_bits & 1 for member in members):
+    if members and all(member.flag_bits & 1 or member.is_dir() for member in members):
         raise UnreadableError(_PROTECTED)
     # The stated sizes can be trusted, because zipfile reads no further than they say.
     total = sum(member.file_size for member in members)
