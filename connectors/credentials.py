@@ -46,17 +46,19 @@ _MAX_KEY = 20_000
 
 _URL_PASSWORD = re.compile(r"://[^\s:/?#]{0,128}:(?!\d{1,5}[/?#])([^\s/]{1,256})@[\w\[]")
 _PARAMETER = re.compile(
-    r"[?&;#](?:[\w-]{0,30}(?:token|secret|password|passwd|signature|api[_-]?key|access[_-]?key)"
+    r"[?&;#](?:[\w-]{0,30}(?:secret|password|passwd|signature|api[_-]?key|access[_-]?key)"
+    r"|(?:[\w-]{0,30}(?:access|api|auth|bot|id|private|refresh|reset|security|session|user|[_-]))?token"
     r"""|pwd|pass|passcode|sig|auth|(key))=([^\s&#"'<>()\[\]|;]+)""",
     re.IGNORECASE,
 )
 _AUTHORIZATION = re.compile(
-    r"""\b(?:(authorization["']? ?[:=] ?["']?)(?:(?:bearer|basic|token|bot|apikey) +)?|bearer +)"""
+    r"""\b(?:authorization["']? ?[:=] ?["']?((?:bearer|basic|token|bot|apikey) +)?|bearer +)"""
     r"([\w.~+/=-]{8,})",
     re.IGNORECASE,
 )
 _COMMAND = re.compile(
-    r"""(?:\bcurl\b[^\n]{0,200}? (?:-u|--user) ?["']?[^\s:]{1,100}:|--(?:password|token|api-key|secret) ["']?)"""
+    r"""(?:\bcurl\b[^\n]{0,200}? (?:-u|--user) ?["']?[^\s:]{1,100}:"""
+    r"""|--(?:password|token|api-key|secret) ["']?)"""
     r"""([^\s"'-][^\s"']{3,200})"""
 )
 
@@ -78,13 +80,18 @@ _SPOKEN = re.compile(
     r"(?: (?:now|still|just|currently|always))?:?| -| –| —|:)[ \t]{1,5}",
     re.IGNORECASE,
 )
+# A long value is judged by its start, so that rejecting one takes bounded time.
+_MAX_JUDGED = 200
 _VALUE = re.compile(
     r"""\\?"(?P<double>(?:[^"\\\n]|\\[^"\n]|\\"(?![,}\s])){1,500})\\?"|'(?P<single>[^'\n]{1,500})'"""
-    r"""|`(?P<ticks>[^`\n]{1,500})`|[“‘](?P<curly>[^”’\n]{1,500})[”’]|(?P<bare>(?:(?!;\w[\w ]{0,30}=)\S){1,4096})"""
+    r"""|`(?P<ticks>[^`\n]{1,500})`|[“‘](?P<curly>[^”’\n]{1,500})[”’]"""
+    rf"|(?P<bare>(?:[^\s;]|;(?!\w[\w ]{{0,30}}=)){{1,{_MAX_JUDGED}}})"
 )
+_REST = re.compile(r"""[^\s;"'`]+""")
 _VALUE_ENDS = re.compile(r"[ \t]{0,20}(?:[;\n]|\Z)")
 _STAND_IN = re.compile(
-    r"<.*|\[.*\]|\{.*|\$\{.*|\$\(.*|\$[A-Z_]+|%\w*%?|[*x•.…_-]+|(?:your|my|the|insert)[_-].*|.*[_-]here"
+    r"<[\w -]*>?|\[.*\]|\[[a-z]+|\{[{\w .}]*|\$[{(].*|(?-i:\$[A-Z_]+)|%\w*%|[*x•.…_-]+"
+    r"|(?:your|insert)[_-][a-z_-]+|[a-z_-]+[_-]here"
     r"|\w+://.*|[~.]{0,2}/[\w./-]+/[\w.-]+|[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+|[a-z_.]+(?:\(.*\)?|\[.*)"
     r"|(?:os|env|process|self|settings|config|secrets|var)\.[\w.]+|[\w-]+\.(?:com|org|gov|net|io)(?:/.*)?",
     re.IGNORECASE,
@@ -97,6 +104,16 @@ _NOT_A_PASSWORD = re.compile(
     r"|\d+(?:\+|(?:-\d+)?-[a-z]+|st|nd|rd|th)|\d+-\d\d?|\d+%",
     re.IGNORECASE,
 )
+# Words that end a sentence about a password without being it.
+_DESCRIPTION = re.compile(
+    r"\w+(?:ed|ing|ble|ive|ly|ous|ful|less|ary|ory|ent|ant|al|ic|where)|(?:in|un)?(?:correct|valid|safe|secure)"
+    r"|bad|better|complex|down|due|easy|fine|gone|good|hard|here|hers|his|key|known|long(?:er)?|lost|mine"
+    r"|new|not|okay|old|ours|out|private|random|ready|right|secret|set|short(?:er)?|shown|simple|stale"
+    r"|stolen|strong(?:er)?|that|theirs|there|this"
+    r"|today|tomorrow|unique|weak|what|wrong|yours|broken|forgotten|given|enough",
+    re.IGNORECASE,
+)
+_IN_QUERY = re.compile(r"[?&][\w-]*\Z")
 _UNIT = re.compile(r" (?:characters?|chars|digits|bits?|bytes|days|hours|minutes|seconds)\b")
 
 
@@ -140,11 +157,12 @@ def _in_requests(text: str) -> Iterator[Span]:
         value = match[2].rstrip(".,")
         # A bare `key` more often names a record or a spreadsheet than it grants access.
         plausible = re.fullmatch(r"[0-9a-f]{32,64}", value) if match[1] else len(value) >= 4
-        if plausible and not _STAND_IN.fullmatch(value[:200]):
+        if plausible and not _STAND_IN.fullmatch(value[:_MAX_JUDGED]):
             yield match.start(2), match.start(2) + len(value)
     for match in _AUTHORIZATION.finditer(text):
         value = match[2].rstrip(".")
-        if _looks_chosen(value) and (match[1] or len(value) >= 12) and not _STAND_IN.fullmatch(value[:200]):
+        plausible = _looks_chosen(value) if match[1] else _looks_generated(value, "bearer", assigned=False)
+        if plausible and not _STAND_IN.fullmatch(value[:_MAX_JUDGED]):
             yield match.start(2), match.start(2) + len(value)
 
 
@@ -158,6 +176,8 @@ def _labelled(text: str) -> Iterator[Span]:
             continue
         start, end = _bounds(value)
         if start < end and _is_secret(text[start:end], label, link, value):
+            if len(value["bare"] or "") == _MAX_JUDGED and (rest := _REST.match(text, value.end())):
+                end = rest.end()
             covered = end
             yield start, end
 
@@ -173,12 +193,14 @@ def _bounds(value: re.Match[str]) -> Span:
 
 def _is_secret(word: str, label: re.Match[str], link: re.Match[str], value: re.Match[str]) -> bool:
     text, quoted = label.string, not value["bare"]
-    if len(word) < 3 or _STAND_IN.fullmatch(word[:200]) or _NOT_A_PASSWORD.fullmatch(word):
+    if len(word) < 3 or _STAND_IN.fullmatch(word[:_MAX_JUDGED]) or _NOT_A_PASSWORD.fullmatch(word):
         return False
     if _UNIT.match(text, value.end()) or text[max(label.start() - 1, 0) : label.start()] == "1":
         return False  # a rule about length or age, or the product 1Password
     sign = link["sign"] if link.re is _ASSIGNED else ""
     if not label["password"]:
+        if _IN_QUERY.search(text, max(label.start() - 32, 0), label.start()):
+            return False  # _PARAMETER knows which of these grant access, and where they end
         return _looks_generated(word, label[0].lower(), assigned=bool(sign))
     if label[0].lower().startswith("pin"):
         return word.isdigit()
@@ -190,12 +212,12 @@ def _is_secret(word: str, label: re.Match[str], link: re.Match[str], value: re.M
     ends = bool(_VALUE_ENDS.match(text, value.start() + len(value[0].rstrip(";"))))
     if quoted or sign == "=" or (sign and ends and not value[0].endswith(".")):
         return True
-    return ends and word.isalpha() and _is_made_up(word)
+    return ends and word.isalpha() and not value[0].endswith("?") and not _DESCRIPTION.fullmatch(word)
 
 
 def _looks_chosen(word: str) -> bool:
     """Unlike a word of prose: it has a digit, a symbol or a capital inside."""
-    return bool(re.search(r"\d|[@#$%^&*+=~]|[!_](?=\w)|[a-z][A-Z]|(?:-[a-z]+){3}", word[:200])) and (
+    return bool(re.search(r"\d|[@#$%^&*+=~]|[!_](?=\w)|[a-z][A-Z]|(?:-[a-z]+){3}", word[:_MAX_JUDGED])) and (
         word.lower() not in ("lastpass", "keepass", "keepassxc", "nordpass", "onelogin", "github")
     )
 
@@ -212,8 +234,3 @@ def _looks_generated(word: str, label: str, *, assigned: bool) -> bool:
 
 def _is_opaque(word: str) -> bool:
     return bool(re.search(r"[A-Za-z0-9]{16}", word))
-
-
-def _is_made_up(word: str) -> bool:
-    """Longer than the adjectives that end a sentence about a password, as words run together are."""
-    return len(word) >= 16

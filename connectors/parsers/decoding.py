@@ -27,6 +27,7 @@ _SIGNATURES = {
 }
 _LEGACY = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r", "mac_roman")
 _EAST_ASIAN = ("cp932", "euc_jp", "gb18030", "big5", "cp949")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")  # in pasted terminal output
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # Windows-1252 read wrongly gives runs of accents, or symbols and capitals inside words.
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\x00-\x7f]{5}|[^\W\d][¡-¬¯-³¹-¿ƒ†‡ˆ‰˜][^\W\d]|[a-z][À-ÞŠŽŒŸ]")
@@ -38,6 +39,7 @@ def decode(data: bytes, *, declared: str | None = None) -> str:
         if data.startswith(signature):
             raise UnreadableError(f"the file is {kind}, not text; give it the extension of its real format")
     text = _decoded(data, declared).strip("\x00").rstrip("\x1a").replace("\ufeff", "")
+    text = _COLOUR.sub("", text)
     if len(_CONTROL.findall(text)) > max(3, len(text) // 50):
         raise UnreadableError("the file holds binary data, not text")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\x00", "")

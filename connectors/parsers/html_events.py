@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bs4 import NavigableString, PageElement, Tag
-from bs4.element import PreformattedString
+from bs4 import Tag
+from bs4.element import NavigableString, PageElement, PreformattedString
 
 HEADINGS = {f"h{rank}": rank for rank in range(1, 7)}
 LISTS = frozenset({"ul", "ol", "menu"})

@@ -4,10 +4,11 @@ from bs4 import Tag
 
 from connectors.parsers.html_events import BREAKS, HEADINGS, Run, integer, is_hidden, walk
 from connectors.parsers.lines import Line
-from connectors.parsers.rows import EMPTY, Value, linked_table
+from connectors.parsers.rows import EMPTY, Value, check_size, linked_table
 from schema.documents import Block
 
 _MAX_SPAN = 100
+_MAX_HEADER = 80
 
 
 def is_layout(table: Tag) -> bool:
@@ -38,7 +39,10 @@ def blocks(table: Tag) -> list[Block]:
     if depth == len(head) == 1 and len(_cells(rows[0])) == 1:
         return found + linked_table(grid)
     header = head[0] if len(head) == 1 else _stacked(head)
-    return found + linked_table([header, *grid[depth:]], headed=any(value.text for value in header))
+    # Markdown has no table without a header, so a list of labels and values puts its first pair there.
+    pair = len(header) == 2 and len(header[1].text) > _MAX_HEADER
+    headed = any(value.text for value in header) and not pair
+    return found + linked_table([header, *grid[depth:]], headed=headed)
 
 
 def _rows(table: Tag) -> list[Tag]:
@@ -76,10 +80,12 @@ def _grid(rows: list[Tag]) -> list[list[Value]]:
                 column += 1
             value = _value(cell)
             width = min(max(integer(cell, "colspan", 1), 1), _MAX_SPAN)
+            check_size(len(rows), column + width)
+            # A cell alone in its row is a caption or a note, not a value of every column.
+            alone = len(cells) == 1 and not placed[index]
             for covered in placed[index : index + max(integer(cell, "rowspan", 1), 1)]:
                 for offset in range(width):
-                    # A cell alone in its row is a caption or a note, not a value of every column.
-                    covered[column + offset] = EMPTY if offset and len(cells) == 1 else value
+                    covered[column + offset] = EMPTY if offset and alone else value
             column += width
     columns = range(max(max(values) for values in placed) + 1)
     return [[values.get(column, EMPTY) for column in columns] for values in placed]
@@ -95,15 +101,17 @@ def _stacked(head: list[list[Value]]) -> list[Value]:
 
 def _value(cell: Tag) -> Value:
     line = Line()
-    pending = False
+    broken = False
     for event in walk(cell):
         if isinstance(event, Run):
-            if pending and event.text.strip():
-                line.separate(",")
-                pending = False
+            if broken and (text := event.text.strip()):
+                broken = False
+                if text[0].isupper() or text[0].isdigit():
+                    line.separate(",")
             line.add(event.text, url=event.url)
-        elif event.tag.name in BREAKS:
-            pending = True
-        elif event.tag.name == "br":
+        elif event.tag.name == "li" and event.side == "open":
+            line.separate(",")
+        elif event.tag.name in BREAKS or event.tag.name == "br":
+            broken = True
             line.add(" ")
     return line.value()

@@ -1,6 +1,7 @@
 """Reads Markdown by rendering it, so that it and the HTML inside it follow the same rules."""
 
 import re
+import textwrap
 from dataclasses import replace
 
 from markdown_it import MarkdownIt
@@ -18,6 +19,8 @@ _INLINE_ELEMENTS = frozenset(
     | {"tbody", "tfoot", "thead", "tt", "u", "var", "video", "wbr"}
 )
 _TAG_NAME = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+_CONTAINER = re.compile(r"<(/?)(?:div|details|section|table|aside|figure)\b", re.IGNORECASE)
+_STRAY_BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)|(?<=[\w.:!?)])\*\*(?![\w*/])|(?<=[.:!?])\*\*(?=\w)")
 _CALLOUT = re.compile(r"\A\[!([A-Za-z]+)\][+-]?")
 
 
@@ -45,6 +48,25 @@ def _keep_placeholders(state: StateCore) -> None:
                     token.type = "text"
 
 
+def _drop_stray_bold(state: StateCore) -> None:
+    """Marks that a misplaced space, or a missing partner, kept from making anything bold."""
+    for block in state.tokens:
+        for token in block.children or ():
+            if token.type == "text":
+                token.content = _STRAY_BOLD.sub("", token.content)
+
+
+def _unindent_html(state: StateCore) -> None:
+    """Inside an open HTML element, indentation shows nesting and is not code."""
+    depth = 0
+    for token in state.tokens:
+        if token.type == "code_block" and depth and not state.env.get("nested"):
+            token.type = "html_block"
+            token.content = state.md.render(textwrap.dedent(token.content), {**state.env, "nested": True})
+        if token.type == "html_block":
+            depth = max(0, depth + sum(-1 if slash else 1 for slash in _CONTAINER.findall(token.content)))
+
+
 def _name_callouts(state: StateCore) -> None:
     """`> [!NOTE]` becomes `Note:`."""
     for token in state.tokens:
@@ -54,4 +76,6 @@ def _name_callouts(state: StateCore) -> None:
 
 _MARKDOWN = _Markdown("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 _MARKDOWN.core.ruler.before("inline", "callouts", _name_callouts)
+_MARKDOWN.core.ruler.before("inline", "unindent", _unindent_html)
+_MARKDOWN.core.ruler.after("inline", "stray_bold", _drop_stray_bold)
 _MARKDOWN.core.ruler.push("placeholders", _keep_placeholders)

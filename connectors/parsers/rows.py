@@ -7,7 +7,10 @@ from itertools import zip_longest
 from statistics import median_high
 
 from schema.documents import Block, Cell, Hyperlink
+from schema.errors import UnreadableError
 
+# A small ragged file can describe a huge rectangle.
+_MAX_CELLS = 5_000_000
 _MAX_TITLE_LINES = 12
 # Bare integers are left out: years, grades and steps are common column names.
 _DATUM = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?[$€£¥]|[\w.+-]+@[\w-]+\.[\w.-]+|https?://\S+")
@@ -81,10 +84,16 @@ def row(
     return Block(kind="row", text=text, page=page, sheet=sheet, links=tuple(links), cells=tuple(cells))
 
 
+def check_size(rows: int, columns: int) -> None:
+    if rows * columns > _MAX_CELLS:
+        raise UnreadableError(f"a table has more than {_MAX_CELLS:,} cells; split it into smaller ones")
+
+
 def _trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
     """A rectangle without empty rows or columns."""
     filled = [values for values in rows if any(value.text for value in values)]
     columns = sorted({column for values in filled for column, value in enumerate(values) if value.text})
+    check_size(len(filled), len(columns))
     return [[values[column] if column < len(values) else EMPTY for column in columns] for values in filled]
 
 
@@ -96,7 +105,8 @@ def _title_lines(grid: Sequence[Sequence[Value]]) -> int:
         texts = len({value.text for value in values if value.text})
         blank_corner = len(values) == 2 and not values[0].text
         if blank_corner or texts > 2 or (texts == 2 and usual < 4):
-            return index if index < len(grid) - 1 or usual > 1 or index == 1 else 0
+            # In a list with one stray note at its end, that note is not the header.
+            return 0 if index == len(grid) - 1 > 1 and usual == 1 else index
     return 0
 
 
