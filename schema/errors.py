@@ -15,3 +15,7 @@ class SourceError(BibleError):
 
 class UnreadableError(BibleError):
     """One item cannot be parsed. It is skipped, and the rest builds."""
+
+
+class NotFoundError(UsageError):
+    """It does not exist, or the reader may not know that it does. The two must look alike."""

@@ -1,0 +1,116 @@
+"""Records that the compiler derives from revisions. All can be regenerated."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from schema.documents import Cell, Hyperlink
+from schema.events import ItemKind
+
+ClaimKind = Literal["statement", "item", "row", "code", "link"]
+PageType = Literal["policy", "procedure", "project", "reference", "topic"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """One revision of one item, as a citation names it."""
+
+    item: str
+    revision: int
+    kind: ItemKind
+    title: str
+    path: str
+    url: str
+    ts: str | None = None
+    author: str | None = None
+    dated: date | None = None
+    outdated: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """`quote` stands at `start` in the rendition's text."""
+
+    source: Provenance
+    rendition: int
+    start: int
+    quote: str
+    page: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    evidence: Evidence
+    kind: ClaimKind
+    headings: tuple[str, ...] = ()
+    block: int = 0  # claims of one block form one paragraph
+    level: int = 0
+    number: int | None = None
+    links: tuple[Hyperlink, ...] = ()  # to a web address, or to a document's address key
+    cells: tuple[Cell, ...] = ()
+    portable: bool = False  # true when read away from its neighbours
+
+    @property
+    def text(self) -> str:
+        return self.evidence.quote
+
+    @property
+    def order(self) -> tuple[str, str, str, int]:
+        """Sorts by content alone, so that arrival order never shows."""
+        source = self.evidence.source
+        return source.ts or "", source.path, source.url, self.evidence.start
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mention:
+    """A phrase that a claim may be about. Whether it names a page depends on the reader."""
+
+    key: str
+    name: str
+    weight: int  # 3: the claim's subject; 2: its heading, link or thread; 1: elsewhere in it
+    named: bool  # written the way names are
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    """What one document is about."""
+
+    source: Provenance
+    key: str
+    name: str
+    type: PageType
+    folder: str
+    aliases: tuple[str, ...]
+    keys: tuple[str, ...]  # of its name, aliases and addresses
+    refers: tuple[str, ...]  # the address keys that it links to
+    redirect: str | None = None  # a stub's target
+    omitted: int = 0  # statements beyond what one page holds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """A searchable piece of a unit."""
+
+    context: str
+    pieces: tuple[Evidence, ...]
+    hints: str = ""  # keywords and aliases: matched, never shown
+    statements: tuple[str, ...] = ()  # what the wiki made of it, searched as well
+
+    @property
+    def text(self) -> str:
+        lines, speaker = [self.context], None
+        for piece in self.pieces:
+            author = piece.source.author
+            lines.append(f"{author}: {piece.quote}" if author and author != speaker else piece.quote)
+            speaker = author
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extraction:
+    """Everything that one unit yields."""
+
+    subject: Subject | None
+    claims: tuple[tuple[Claim, tuple[Mention, ...]], ...]
+    passages: tuple[Passage, ...]
+    people: frozenset[str] = frozenset()  # keys of names that belong to persons

@@ -1,0 +1,39 @@
+"""A revision's parsed and redacted text, and the units in which renditions are read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from schema.derived import Evidence, Provenance
+from schema.documents import Block, Document
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rendition:
+    id: int
+    source: Provenance
+    document: Document
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(block.text for block in self.document.blocks)
+
+    def blocks(self) -> Iterator[tuple[int, Block]]:
+        """Each block with its offset in `text`."""
+        offset = 0
+        for block in self.document.blocks:
+            yield offset, block
+            offset += len(block.text) + 1
+
+    def cite(self, start: int, end: int, page: int | None = None) -> Evidence:
+        return Evidence(source=self.source, rendition=self.id, start=start, quote=self.text[start:end], page=page)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unit:
+    """A file, a thread, or a burst of unthreaded chat."""
+
+    origin: str
+    renditions: tuple[Rendition, ...]
+    threaded: bool = False
+    automated: frozenset[int] = frozenset()  # the renditions of messages from bots

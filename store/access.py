@@ -1,0 +1,64 @@
+"""Turns a person into what they may read. Every read filters with `access.readable` in SQL."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from schema.events import EMPLOYEES, Standing
+from store.queries import Connection, column, rows, run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """With no principals and no team, a reader gets nothing."""
+
+    principals: frozenset[str] = frozenset()
+    standing: Standing = "employee"
+    whole_team: int | None = None  # reads what all of that team's members can: the view that git holds
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"principals": sorted(self.principals), "whole_team": self.whole_team}
+
+
+def email_principal(address: str) -> str:
+    return f"email:{address}"
+
+
+def team_principal(name: str) -> str:
+    return f"team:{name}"
+
+
+def reader(db: Connection, email: str | None) -> Reader:
+    """The person with this address. With none, an employee in no group."""
+    addresses = [email, *column(db, "access.other_addresses", email=email)] if email else []
+    accounts = rows(db, "access.accounts", addresses=addresses)
+    current = [account for account in accounts if account["email"] in addresses]
+    standings = {account["standing"] for account in current or accounts} or {"employee"}
+    if standings == {"deactivated"}:
+        return Reader(standing="deactivated")
+    principals = {email_principal(address) for address in addresses}
+    principals |= {account["principal"] for account in current if account["standing"] != "deactivated"}
+    if "employee" in standings:
+        principals.add(EMPLOYEES)
+    principals.update(map(team_principal, column(db, "access.teams_of", principals=sorted(principals))))
+    return Reader(principals=frozenset(principals), standing="employee" if EMPLOYEES in principals else "guest")
+
+
+def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[int]:
+    """The audiences of a team's items that every member can read now."""
+    readers = [reader(db, None if each == EMPLOYEES else each.removeprefix("email:")) for each in members]
+    views = [
+        set(column(db, "access.readable_in_team", team=team_id, **each.parameters))
+        for each in readers
+        if each.standing != "deactivated"
+    ]
+    return sorted(set.intersection(*views)) if views else []
+
+
+def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> None:
+    run(db, "access.replace_team_view", team=team_id, audiences=shared_audiences(db, team_id, members))
+
+
+def visible_teams(db: Connection, who: Reader) -> dict[str, int]:
+    """The teams that the reader belongs to or can read something of."""
+    return {row["name"]: row["id"] for row in rows(db, "access.visible_teams", **who.parameters)}

@@ -1,0 +1,57 @@
+"""Installs Postgres and pgvector from conda-forge, once per machine and user."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from schema.errors import BibleError
+from schema.progress import Progress
+
+# A data directory opens only under the major version that made it.
+MAJOR = 18
+PACKAGES = [f"postgresql {MAJOR}.*", "pgvector >=0.8,<0.9"]
+
+
+def postgres_programs(cache: Path, progress: Progress) -> Path:
+    prefix = cache / f"postgres-{MAJOR}"
+    done = prefix / ".installed"
+    if done.exists():
+        return prefix / "bin"
+    # The user that root drops to has to read all of this.
+    umask = os.umask(0o022)
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / "postgres.lock"):
+            if not done.exists():
+                progress.announce(
+                    f"First run: downloading Postgres {MAJOR} and pgvector (42 MB) from conda-forge to {cache}."
+                )
+                downloads = cache / "downloads"
+                for leftover in (prefix, downloads):
+                    shutil.rmtree(leftover, ignore_errors=True)
+                asyncio.run(_install(prefix, downloads))
+                shutil.rmtree(downloads, ignore_errors=True)
+                done.touch()
+    except Exception as error:  # rattler's errors share no base class
+        raise BibleError(
+            f"Could not install Postgres in {cache}: {error}\nCheck the connection to conda-forge, set "
+            "BIBLE_CACHE to a folder that you can write, or set BIBLE_DATABASE_URL to your own Postgres."
+        ) from error
+    finally:
+        os.umask(umask)
+    return prefix / "bin"
+
+
+async def _install(prefix: Path, downloads: Path) -> None:
+    from rattler import Gateway, VirtualPackage, install, solve
+
+    records = await solve(
+        ["conda-forge"],
+        PACKAGES,
+        gateway=Gateway(cache_dir=downloads / "index"),
+        virtual_packages=VirtualPackage.detect(),
+    )
+    await install(records, target_prefix=prefix, cache_dir=downloads / "packages", show_progress=False)

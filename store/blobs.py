@@ -1,0 +1,41 @@
+"""Originals, stored once under their SHA-256."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from schema.errors import BibleError
+from store.queries import Connection, run, value
+
+
+def location(home: Path, digest: bytes) -> Path:
+    name = digest.hex()
+    return home / "blobs" / name[:2] / name
+
+
+def put(db: Connection, home: Path, content: bytes, *, inline: bool) -> bytes:
+    digest = hashlib.sha256(content).digest()
+    path = location(home, digest)
+    if not inline:
+        # On disk before the row that promises it. Builds take turns, so one draft name will do.
+        path.parent.mkdir(exist_ok=True)
+        draft = path.parent.with_name("draft")
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    run(db, "history.add_blob", digest=digest, size=len(content), content=content if inline else None)
+    return digest
+
+
+def get(db: Connection, home: Path, digest: bytes) -> bytes:
+    content: bytes | None = value(db, "history.blob", digest=digest)
+    path = location(home, digest)
+    try:
+        content = path.read_bytes() if content is None else content
+    except OSError as error:
+        raise BibleError(f"Cannot read the original {path}: {error.strerror}. Restore that file.") from error
+    if hashlib.sha256(content).digest() != digest:
+        raise BibleError(f"The original {digest.hex()} was changed. Restore it from a backup.")
+    return content

@@ -1,0 +1,39 @@
+"""The hashing shared by the revision and audit chains. Stored history depends on every byte of it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+GENESIS = bytes(32)
+
+
+def _canonical(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+
+
+def seal(salt: bytes, about: Mapping[str, Any], blob: bytes = b"") -> bytes:
+    """Commits to erasable content without revealing it once the salt is gone."""
+    return hashlib.sha256(salt + blob + _canonical(about)).digest()
+
+
+def link(previous: bytes, position: int, at: datetime, sealed: bytes | None, facts: list[Any]) -> bytes:
+    moment = at.astimezone(UTC).isoformat(timespec="microseconds")
+    return hashlib.sha256(previous + _canonical([position, moment, sealed and sealed.hex(), *facts])).digest()
+
+
+def breaks(name: str, entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """What is wrong with a chain, given its rows in order with their contents."""
+    previous, expected = GENESIS, 1
+    for entry in entries:
+        position = entry["id"]
+        if position != expected:
+            yield f"{name} {expected} is missing"
+        elif entry["hash"] != link(previous, position, entry["at"], entry["seal"], entry["facts"]):
+            yield f"{name} {position} was changed"
+        if entry["seal"] and entry["salt"] is None:
+            yield f"the content of {name} {position} is missing"
+        elif entry["seal"] and entry["seal"] != seal(entry["salt"], entry["about"], entry["blob"]):
+            yield f"the content of {name} {position} was changed"
+        previous, expected = entry["hash"], position + 1

@@ -1,0 +1,111 @@
+"""Opens a home: its folder, its database and the migrations that it lacks."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.resources import files
+
+import psycopg
+from psycopg.rows import dict_row
+from psycopg_pool import ConnectionPool
+
+from schema.errors import BibleError, UsageError
+from schema.progress import SILENT, Progress
+from schema.settings import Settings
+from store import embedded
+from store.queries import Connection, column, run, value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Store:
+    settings: Settings
+    pool: ConnectionPool[Connection]
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self.pool.connection() as db, db.transaction():
+            yield db
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view, whatever a build does meanwhile."""
+        with self.pool.connection() as db, db.transaction():
+            run(db, "database.snapshot")
+            yield db
+
+    @contextmanager
+    def building(self, progress: Progress = SILENT) -> Iterator[Connection]:
+        """The one connection that may change sources and what derives from them."""
+        with self.pool.connection() as db:
+            if not value(db, "database.try_lock", name="build"):
+                progress.announce("Waiting for another build to finish.")
+                run(db, "database.lock", name="build")
+            try:
+                yield db
+            finally:
+                if not db.broken:
+                    run(db, "database.unlock", name="build")
+
+
+@contextmanager
+def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Store]:
+    _prepare_home(settings)
+    with ExitStack() as stack:
+        address = settings.database_url or stack.enter_context(embedded.connect(settings, progress))
+        try:
+            db = psycopg.connect(address, autocommit=True, row_factory=dict_row, connect_timeout=15)
+        except psycopg.ProgrammingError:
+            # The driver's message would repeat the password.
+            raise UsageError("BIBLE_DATABASE_URL is not of the form postgresql://USER@HOST/NAME.") from None
+        except psycopg.OperationalError as error:
+            raise BibleError(f"Cannot reach the database; check BIBLE_DATABASE_URL. {error}") from None
+        with db:
+            migrate(db)
+        pool: ConnectionPool[Connection] = ConnectionPool(
+            address,
+            # Access filters are too unlike each other to share a prepared plan.
+            kwargs={"autocommit": True, "row_factory": dict_row, "prepare_threshold": None},
+            configure=_configure,
+            check=ConnectionPool.check_connection,
+            min_size=1,
+            max_size=10,
+            open=False,
+        )
+        yield Store(settings=settings, pool=stack.enter_context(pool))
+
+
+def migrate(db: Connection) -> None:
+    folder = files("schema") / "migrations"
+    scripts = {int(file.name[:4]): file for file in folder.iterdir() if file.name.endswith(".sql")}
+    try:
+        with db.transaction():
+            run(db, "database.lock_transaction", name="migrate")
+            run(db, "database.create_ledger")
+            applied = set(column(db, "database.applied"))
+            if applied - scripts.keys():
+                raise BibleError("A newer Company Bible wrote this database. Upgrade this installation.")
+            for number in sorted(scripts.keys() - applied):
+                db.execute(scripts[number].read_text(encoding="utf-8"))
+                run(db, "database.record_migration", number=number)
+    except psycopg.Error as error:
+        raise BibleError(
+            f"Could not prepare the database: {error}\nIt must be a database of its own, with pgvector "
+            "available and the right to create tables and `CREATE EXTENSION vector`."
+        ) from error
+
+
+def _configure(db: Connection) -> None:
+    run(db, "database.configure")
+
+
+def _prepare_home(settings: Settings) -> None:
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for private in ("blobs", "wiki"):
+            (settings.home / private).mkdir(mode=0o700, exist_ok=True)
+        # Keeps a home that lies inside a source from being read as part of it.
+        (settings.home / ".bible-home").touch()
+    except OSError as error:
+        raise UsageError(
+            f"Cannot use {settings.home} as the home: {error.strerror}. Set BIBLE_HOME to a folder of yours."
+        ) from error

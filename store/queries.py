@@ -1,0 +1,47 @@
+"""Named SQL statements, loaded from the files in sql/."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import psycopg
+from psycopg.rows import DictRow
+
+Connection = psycopg.Connection[DictRow]
+
+
+@cache
+def _statements() -> dict[str, str]:
+    found: dict[str, str] = {}
+    for file in (files("store") / "sql").iterdir():
+        _, *parts = re.split(r"^-- (\w+) --$", file.read_text(encoding="utf-8"), flags=re.MULTILINE)
+        area = file.name.removesuffix(".sql")
+        found.update({f"{area}.{name}": body for name, body in zip(parts[::2], parts[1::2], strict=True)})
+    return found
+
+
+@cache
+def sql(name: str) -> str:
+    """The statement `file.name`, with each `{file.name}` in it replaced by that statement."""
+    return re.sub(r"\{(\w+\.\w+)\}", lambda match: sql(match[1]), _statements()[name])
+
+
+def run(db: Connection, query: str, /, **parameters: Any) -> int:
+    return db.execute(sql(query), parameters).rowcount
+
+
+def rows(db: Connection, query: str, /, **parameters: Any) -> list[DictRow]:
+    return db.execute(sql(query), parameters).fetchall()
+
+
+def first(db: Connection, query: str, /, **parameters: Any) -> DictRow | None:
+    return db.execute(sql(query), parameters).fetchone()
+
+
+def column(db: Connection, query: str, /, **parameters: Any) -> list[Any]:
+    return [next(iter(row.values())) for row in rows(db, query, **parameters)]
+
+
+def value(db: Connection, query: str, /, **parameters: Any) -> Any:
+    return next(iter(column(db, query, **parameters)), None)

@@ -1,0 +1,68 @@
+-- audiences --
+-- The one rule: no grant, no access.
+SELECT audience_id FROM grants
+WHERE principal = ANY(%(principals)s::text[]) AND (expires_at IS NULL OR expires_at > now())
+UNION ALL
+SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
+
+-- readable --
+-- The units that a reader may see, in one team or in all.
+SELECT u.id, u.team_id, i.audience_id FROM units u JOIN items i ON i.id = u.item_id
+WHERE i.audience_id IN ({access.audiences}) AND (%(team)s::bigint IS NULL OR u.team_id = %(team)s::bigint)
+
+-- readable_in_team --
+SELECT a.id FROM audiences a
+WHERE a.id IN ({access.audiences}) AND EXISTS (SELECT FROM items WHERE audience_id = a.id AND team_id = %(team)s)
+
+-- visible_teams --
+SELECT t.id, t.name FROM teams t
+WHERE t.members && %(principals)s::text[]
+    OR EXISTS (SELECT FROM items WHERE team_id = t.id AND live AND audience_id IN ({access.audiences}))
+ORDER BY t.name
+
+-- original --
+SELECT c.blob, c.about, i.kind, n.text, n.redactions
+FROM items i
+JOIN revision_contents c ON c.revision_id = i.head_id
+JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
+WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
+ORDER BY n.parser DESC LIMIT 1
+
+-- other_addresses --
+SELECT other.address FROM emails own JOIN emails other USING (person_id)
+WHERE own.address = %(email)s AND other.address <> own.address
+
+-- accounts --
+SELECT principal, email, standing FROM accounts WHERE seen_emails && %(addresses)s::text[]
+
+-- teams_of --
+SELECT name FROM teams WHERE members && %(principals)s::text[]
+
+-- audience --
+SELECT id FROM audiences WHERE key = %(key)s
+
+-- state_audience --
+INSERT INTO audiences AS a (key, label, source_id, as_of) VALUES (%(key)s, %(label)s, %(source)s, %(as_of)s)
+ON CONFLICT (key) DO UPDATE SET label = excluded.label, source_id = excluded.source_id,
+    as_of = greatest(a.as_of, excluded.as_of), refreshed_at = now()
+WHERE excluded.as_of >= a.as_of OR excluded.source_id = a.source_id
+RETURNING id
+
+-- replace_grants --
+WITH revoked AS (DELETE FROM grants WHERE audience_id = %(audience)s AND principal <> ALL(%(principals)s::text[]))
+INSERT INTO grants SELECT %(audience)s, unnest(%(principals)s::text[]) ON CONFLICT DO NOTHING
+
+-- replace_team_view --
+-- Whatever enters or leaves the team's view makes its pages stale.
+WITH closed AS (
+    DELETE FROM team_audiences WHERE team_id = %(team)s AND audience_id <> ALL(%(audiences)s::bigint[])
+    RETURNING audience_id
+), opened AS (
+    INSERT INTO team_audiences SELECT %(team)s, unnest(%(audiences)s::bigint[]) ON CONFLICT DO NOTHING
+    RETURNING audience_id
+)
+INSERT INTO stale_keys SELECT u.team_id, u.keys FROM units u JOIN items i ON i.id = u.item_id
+WHERE u.team_id = %(team)s AND i.audience_id IN (TABLE closed UNION TABLE opened)
+
+-- grants --
+SELECT principal FROM grants g JOIN audiences a ON a.id = g.audience_id WHERE a.key = %(key)s

@@ -1,0 +1,60 @@
+-- last_revision --
+SELECT id, hash FROM revisions ORDER BY id DESC LIMIT 1
+
+-- next_number --
+SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE item_id = %(item)s
+
+-- held_twin --
+SELECT h.revision_id FROM holdings h JOIN revision_contents c USING (revision_id)
+WHERE h.item_id = %(item)s AND c.blob = %(blob)s AND c.about = %(about)s
+
+-- append_revision --
+INSERT INTO revisions VALUES (%(id)s, %(item)s, %(number)s, %(at)s, %(seal)s, %(hash)s)
+
+-- add_content --
+INSERT INTO revision_contents VALUES (%(revision)s, %(salt)s, %(blob)s, %(about)s)
+
+-- add_blob --
+INSERT INTO blobs VALUES (%(digest)s, %(size)s, %(content)s) ON CONFLICT DO NOTHING
+
+-- blob --
+SELECT content FROM blobs WHERE digest = %(digest)s
+
+-- last_audit --
+SELECT id, hash FROM audit ORDER BY id DESC LIMIT 1
+
+-- append_audit --
+WITH entry AS (INSERT INTO audit VALUES (%(id)s, %(at)s, %(action)s, %(seal)s, %(hash)s))
+INSERT INTO audit_contents VALUES (%(id)s, %(salt)s, %(about)s)
+
+-- revision_chain --
+SELECT r.id, r.observed_at AS at, r.seal, r.hash, ARRAY[r.item_id, r.number] AS facts, c.salt, c.blob, c.about
+FROM revisions r LEFT JOIN revision_contents c ON c.revision_id = r.id ORDER BY r.id
+
+-- audit_chain --
+SELECT a.id, a.at, a.seal, a.hash, ARRAY[a.action] AS facts, c.salt, ''::bytea AS blob, c.about
+FROM audit a LEFT JOIN audit_contents c ON c.audit_id = a.id ORDER BY a.id
+
+-- lost_heads --
+-- A chain with its end cut off is still a chain, but items point past it.
+SELECT head_id FROM items i WHERE head_id IS NOT NULL AND NOT EXISTS (SELECT FROM revisions WHERE id = i.head_id)
+
+-- blob_digests --
+SELECT digest FROM blobs UNION SELECT blob FROM revision_contents
+
+-- quotes --
+-- Each current rendition beside every quote taken from it. Quotes from any other come with no text.
+WITH quotes AS (
+    SELECT record->'evidence' AS evidence FROM claims
+    UNION ALL
+    SELECT jsonb_array_elements(record->'pieces') FROM passages
+), grouped AS (
+    SELECT (evidence->'rendition')::bigint AS id, min(evidence->'source'->>'path') AS path,
+        jsonb_agg(jsonb_build_array(evidence->'start', evidence->'quote')) AS quotes
+    FROM quotes GROUP BY 1
+)
+SELECT g.id, g.path, g.quotes, n.text, n.parser, c.blob, c.about, i.live
+FROM grouped g
+LEFT JOIN renditions n ON n.id = g.id
+LEFT JOIN revision_contents c USING (revision_id)
+LEFT JOIN items i ON i.head_id = n.revision_id

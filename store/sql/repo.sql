@@ -1,0 +1,44 @@
+-- take_stale --
+WITH taken AS (DELETE FROM stale_keys WHERE team_id = %(team)s RETURNING keys)
+SELECT DISTINCT unnest(keys) FROM taken
+
+-- reached_by --
+SELECT slug, key, title, keys FROM pages
+WHERE team_id = %(team)s AND EXISTS (SELECT FROM unnest(keys) AS own WHERE own = ANY(%(keys)s::text[]))
+
+-- consulting --
+SELECT DISTINCT key FROM pages
+WHERE team_id = %(team)s AND EXISTS (SELECT FROM unnest(consulted) AS own WHERE own = ANY(%(keys)s::text[]))
+
+-- named --
+SELECT slug, key, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
+
+-- drop_pages --
+DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
+
+-- add_page --
+INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s, %(consulted)s,
+    %(markdown)s, %(git_hash)s)
+
+-- pages --
+SELECT slug, title, type, summary, git_hash FROM pages WHERE team_id = %(team)s ORDER BY slug
+
+-- markdown --
+SELECT slug, markdown FROM pages WHERE team_id = %(team)s AND slug = ANY(%(slugs)s::text[])
+
+-- log --
+-- What the whole team can read today, by the day that it was taken in. Of a deleted item, only the fact.
+SELECT (r.observed_at AT TIME ZONE 'UTC')::date AS day, i.live, i.kind,
+    CASE WHEN NOT i.live THEN '' WHEN i.kind = 'file' THEN s.record->>'name' ELSE '#' || (c.about->>'path') END AS title,
+    CASE WHEN i.live AND i.kind = 'file' THEN c.about->>'path' END AS path,
+    CASE WHEN i.live AND i.kind = 'file' THEN r.number END AS revision,
+    count(*) AS count
+FROM items i
+JOIN team_audiences t USING (team_id, audience_id)
+JOIN revisions r ON r.item_id = i.id AND (r.id = i.head_id OR (i.live AND i.kind = 'file' AND r.seal IS NOT NULL))
+LEFT JOIN revision_contents c ON c.revision_id = i.head_id
+LEFT JOIN units u ON u.item_id = i.id AND i.kind = 'file'
+LEFT JOIN subjects s ON s.unit_id = u.id AND s.record->>'redirect' IS NULL
+WHERE i.team_id = %(team)s AND (NOT i.live OR i.kind = 'message' OR s.unit_id IS NOT NULL)
+GROUP BY 1, 2, 3, 4, 5, 6
+ORDER BY max(r.id) DESC LIMIT %(limit)s
