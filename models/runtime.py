@@ -1,0 +1,70 @@
+"""Downloads model files once, and runs them on the CPU with all telemetry off."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from schema.errors import BibleError
+from schema.progress import Progress
+
+# Both libraries read these when they are first imported, which only happens below.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Release:
+    repository: str
+    commit: str
+    size: str
+
+    def file(self, name: str, progress: Progress) -> Path:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self.repository, name, revision=self.commit)
+        if isinstance(cached, str):
+            return Path(cached)
+        if name != "tokenizer.json":
+            progress.announce(f"First run: downloading {self.repository} ({self.size}) from Hugging Face.")
+        try:
+            return Path(str(hf_hub_download(self.repository, name, revision=self.commit, token=False)))
+        except Exception as error:  # the hub passes on its HTTP client's errors
+            raise BibleError(
+                f"Could not download {self.repository}: {error}\nCheck the connection to huggingface.co, "
+                "or copy another machine's Hugging Face cache and point HF_HOME at it."
+            ) from error
+
+
+class Network:
+    """A BERT-style ONNX graph with its tokenizer."""
+
+    def __init__(self, graph: Path, tokenizer: Path, max_tokens: int) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        # Texts run side by side, one to a core: nothing is padded, and no text affects another's result.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        self._truncation = Truncation(max_tokens)
+
+    def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
+        encoding = self._tokenizer.encode(text, encode_special_tokens=True, padding=None, truncation=self._truncation)
+        columns: dict[str, Any] = {
+            "input_ids": encoding.ids,
+            "attention_mask": encoding.attention_mask,
+            "token_type_ids": encoding.type_ids,
+        }
+        feed = {each.name: np.array([columns[each.name]], np.int64) for each in self._session.get_inputs()}
+        return np.asarray(self._session.run(None, feed)[0][0], np.float32)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
