@@ -1,0 +1,73 @@
+"""The files of a repo that are not pages: the index, the log and the conventions."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+from compiler.markup import escape
+
+Row = Mapping[str, Any]
+
+# Pages in one index file, and entries in the log; git keeps the older ones.
+INDEX_SIZE, LOG_SIZE = 300, 1000
+_PLURALS = {
+    "policy": "Policies",
+    "procedure": "Procedures",
+    "project": "Projects",
+    "reference": "Reference",
+    "topic": "Topics",
+}
+
+
+def conventions() -> str:
+    return (files("schema") / "defaults" / "AGENTS.md").read_text(encoding="utf-8")
+
+
+def index(team: str, pages: Sequence[Row]) -> dict[str, str]:
+    by_type = defaultdict(list)
+    for page in pages:
+        by_type[page["type"]].append(page)
+    top = [f"# {escape(team)} wiki", f"{_counted(len(pages), 'page')}. [AGENTS.md](AGENTS.md) explains them."]
+    made = {}
+    for page_type, group in sorted(by_type.items()):
+        heading = _PLURALS[page_type]
+        top.append(f"## {heading}")
+        if len(pages) <= INDEX_SIZE:
+            top.append(_lines(group, "pages"))
+            continue
+        parts = defaultdict(list)
+        for page in group:
+            initial = page["slug"][0] if "a" <= page["slug"][0] <= "z" else "other"
+            parts[initial if len(group) > INDEX_SIZE else ""].append(page)
+        entries = []
+        for initial, part in sorted(parts.items()):
+            path, title = (
+                f"index/{page_type}-{initial}".rstrip("-"),
+                f"{heading} {initial.capitalize()}".strip(),
+            )
+            made[f"{path}.md"] = f"# {title}\n\n{_lines(part, '../pages')}\n"
+            entries.append(f"- [{title}]({path}.md): {_counted(len(part), 'page')}")
+        top.append("\n".join(entries))
+    return {"index.md": "\n\n".join(top) + "\n", **made}
+
+
+def log(entries: Sequence[Row]) -> str:
+    """`entries` come newest first; the log reads oldest first."""
+    parts = ["# Log"]
+    for entry in reversed(entries):
+        counted = _counted(entry["count"], entry["kind"])
+        if entry["live"]:
+            detail = f"Revision {entry['revision']} of {escape(entry['path'])}" if entry["path"] else counted
+            parts += [f"## [{entry['day']}] ingest | {escape(entry['title'])}", f"{detail}."]
+        else:
+            parts.append(f"## [{entry['day']}] retract | {counted}")
+    return "\n\n".join(parts) + "\n"
+
+
+def _lines(pages: Sequence[Row], folder: str) -> str:
+    return "\n".join(f"- [{escape(p['title'])}]({folder}/{p['slug']}.md): {escape(p['summary'])}" for p in pages)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,83 @@
+"""Runs parse, extract and gate on the items that changed. Each stored step survives a crash."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from compiler import extract_chat, extract_document, gate, index, parse, subjects, units
+from schema.derived import Provenance
+from schema.documents import Document
+from schema.errors import UnreadableError
+from schema.progress import Progress
+from schema.renditions import Rendition, Unit
+from store import blobs, derived, renditions
+from store.queries import Connection, column, rows, run
+from store.renditions import Current
+
+# Raise this with any change to what is extracted or how pages are written.
+RULES = 1
+
+
+def derive(db: Connection, home: Path, progress: Progress) -> None:
+    run(db, "derived.adopt_version", version=f"{parse.VERSION}.{RULES}")
+    for row in progress.track(rows(db, "derived.unparsed", parser=parse.VERSION), "Parsing"):
+        try:
+            document, redactions = parse.parse(row["media_type"], blobs.get(db, home, row["blob"]))
+        except UnreadableError as error:
+            renditions.save_failure(db, row["revision"], parse.VERSION, str(error))
+        else:
+            renditions.save(db, row["revision"], parse.VERSION, document, redactions)
+    waiting = [[file] for file in renditions.pending_files(db, parse.VERSION)]
+    for origin in column(db, "derived.pending_channels"):
+        waiting += _new_conversations(db, origin)
+    for members in progress.track(waiting, "Extracting"):
+        _extract(db, members)
+    if run(db, "derived.clear_pending") > 100:
+        run(db, "database.analyze")
+
+
+def _new_conversations(db: Connection, origin: str) -> Iterator[list[Current]]:
+    streams = defaultdict(list)
+    for message in renditions.messages(db, origin, parse.VERSION):
+        streams[message.team_id, message.audience_id].append(message)
+    wanted = {_digest(each): each for stream in streams.values() for each in units.conversations(stream)}
+    present = set(column(db, "derived.keep_units", origin=origin, digests=list(wanted)))
+    return (members for digest, members in wanted.items() if digest not in present)
+
+
+def _digest(members: Sequence[Current]) -> bytes:
+    return hashlib.sha256(",".join(str(member.rendition_id) for member in members).encode()).digest()
+
+
+def _extract(db: Connection, members: Sequence[Current]) -> None:
+    documents = renditions.documents(db, [member.rendition_id for member in members])
+    unit = Unit(
+        origin=members[0].origin,
+        renditions=tuple(_rendition(member, documents[member.rendition_id]) for member in members),
+        threaded=any(member.thread for member in members),
+        automated=frozenset(member.rendition_id for member in members if member.automated),
+    )
+    extraction = (extract_document if members[0].kind == "file" else extract_chat).extract(unit)
+    gate.check(unit, extraction)
+    with db.transaction():
+        derived.add_unit(db, _digest(members), members, extraction, [*map(index.entry, extraction.passages)])
+
+
+def _rendition(current: Current, document: Document) -> Rendition:
+    about, path = current.about, current.about["path"]
+    authored = about["authored_at"] and datetime.fromisoformat(about["authored_at"]).date()
+    source = Provenance(
+        item=current.public_id,
+        revision=current.number,
+        kind=current.kind,
+        title=subjects.title(document, path, current.origin) if current.kind == "file" else f"#{path}",
+        path=path,
+        url=about["url"],
+        ts=current.ts,
+        author=about["author"],
+        dated=document.effective or authored,
+        outdated=document.outdated,
+    )
+    return Rendition(id=current.rendition_id, source=source, document=document)

@@ -1,0 +1,169 @@
+"""The extractive extract step for a file: its key facts, each with what it needs to be understood."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compiler import passages, phrases, sentences, subjects
+from compiler.words import key_of, words
+from schema.derived import Claim, ClaimKind, Extraction, Mention
+from schema.documents import Block, Hyperlink
+from schema.renditions import Rendition, Unit
+
+# What one page holds of one document. Search covers the rest.
+MOST_CLAIMS, MOST_ROWS, LONGEST_CLAIM = 250, 60, 1500
+
+_FILLER = re.compile(
+    r"(welcome\b|congratulations|thanks|thank you|good luck|read on|we hope|we['’]re (so )?(glad|excited|happy)"
+    r"|(back|return|jump) to\b|(still have )?questions\?|table of contents|on this page)",
+    re.IGNORECASE,
+)
+_NAMES = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w|[@#]\w|://")
+
+
+def extract(unit: Unit) -> Extraction:
+    (rendition,) = unit.renditions
+    found = list(_claims(rendition, unit.origin))
+    claims = _within_limits(found)
+    targets = (
+        subjects.address(link.url, rendition.source.path, unit.origin)
+        for block in rendition.document.blocks
+        for link in block.links
+    )
+    refers = {target for target in targets if target}
+    subject = subjects.describe(rendition, unit.origin, refers=refers, omitted=len(found) - len(claims))
+    if subject.redirect:
+        return Extraction(subject=subject, claims=(), passages=())
+    opening = next((claim for claim in claims if claim.portable), None)
+    titled = [replace(each, weight=2) for each in phrases.mentions(f"on {subject.name}", chat=False) if each.named]
+    return Extraction(
+        subject=subject if claims else None,
+        claims=tuple((claim, _mentions(claim, titled if claim is opening else [])) for claim in claims),
+        passages=tuple(passages.of_document(rendition, subject, opening)),
+    )
+
+
+def _claims(rendition: Rendition, origin: str) -> Iterator[Claim]:
+    placed = list(passages.under_headings(rendition))
+    found = False
+    for index, (offset, block, headings) in enumerate(placed):
+        after = placed[index + 1] if index + 1 < len(placed) else None
+        following = after[1] if after and after[2] == headings else None
+        before = placed[index - 1][1] if index and placed[index - 1][2] == headings else None
+        for start, end, leads in _key_spans(block, following):
+            text = block.text[start:end]
+            links = tuple(_links(block, start, end, rendition.source.path, origin))
+            found = True
+            yield Claim(
+                evidence=rendition.cite(offset + start, offset + end, block.page),
+                kind=_kind(block),
+                headings=headings,
+                block=index,
+                level=block.level if block.kind != "heading" else 0,
+                number=block.number,
+                links=links,
+                cells=block.cells if (start, end) == (0, len(block.text)) else (),
+                portable=not leads and _is_portable(text, block, before, headings),
+            )
+    if not found and placed:  # every document with content reaches a page
+        offset, block, _ = placed[0]
+        yield Claim(evidence=rendition.cite(offset, offset + min(len(block.text), LONGEST_CLAIM)), kind="statement")
+
+
+def _kind(block: Block) -> ClaimKind:
+    return block.kind if block.kind == "item" or block.kind == "row" or block.kind == "code" else "statement"
+
+
+def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int, bool]]:
+    """The parts of a block that belong on a page, and whether each leads into the next block."""
+    text = block.text
+    if not words(text) or _is_contents_entry(block):
+        return
+    introduces = following is not None and (
+        following.level > block.level or (block.kind == "paragraph" and following.kind in ("row", "code"))
+    )
+    if block.kind != "paragraph" and len(text) <= LONGEST_CLAIM:
+        yield 0, len(text), introduces
+        return
+    spans = [
+        (start + a, start + b)
+        for start, end in sentences.statements(text)
+        for a, b in sentences.pieces(text[start:end], LONGEST_CLAIM)
+    ]
+    needed = introduces or (following is not None and sentences.leans_back(following.text))
+    opening = True
+    for index, (start, end) in enumerate(spans):
+        statement, last = text[start:end], index == len(spans) - 1
+        linked = any(start <= link.start < end for link in block.links)
+        specific = linked or sentences.has_figure(statement) or sentences.has_rule(statement)
+        if not specific and not (last and needed) and _FILLER.match(statement):
+            continue
+        if opening or specific or (last and needed) or _NAMES.search(statement) or len(spans) <= 2:
+            yield start, end, last and introduces
+            opening = opening and sentences.is_question(statement)
+
+
+def _is_contents_entry(block: Block) -> bool:
+    anchored = sum(link.end - link.start for link in block.links if link.url.startswith("#"))
+    return anchored >= 0.9 * len(block.text)
+
+
+def _links(block: Block, start: int, end: int, path: str, origin: str) -> Iterator[Hyperlink]:
+    for link in block.links:
+        target = subjects.address(link.url, path, origin) or link.url
+        if link.start < end and link.end > start and not link.url.startswith("@"):
+            yield Hyperlink(start=max(link.start, start) - start, end=min(link.end, end) - start, url=target)
+
+
+def _is_portable(text: str, block: Block, before: Block | None, headings: tuple[str, ...]) -> bool:
+    if block.kind in ("code", "heading") or block.level > 1 or block.number is not None:
+        return False
+    if block.kind == "item" and not (text[0].isupper() and (len(words(text)) >= 8 or text.endswith("."))):
+        return False
+    return not (
+        len(text) < 20
+        or len(text) > 600
+        or text.endswith(":")
+        or sentences.is_question(text)
+        or sentences.leans_back(text)
+        or sentences.points_elsewhere(text)
+        or any(map(sentences.is_example, (text, *headings)))
+        or (before is not None and before.text.endswith(":") and sentences.is_example(before.text))
+    )
+
+
+def _within_limits(claims: list[Claim]) -> list[Claim]:
+    kept, rows = [], 0
+    for claim in claims:
+        rows = rows + 1 if claim.kind == "row" else 0
+        if rows <= MOST_ROWS:
+            kept.append(claim)
+    if len(kept) <= MOST_CLAIMS:
+        return kept
+    # Every section keeps its opening before any keeps more, and each is cut only at its end.
+    depth: dict[tuple[str, ...], int] = {}
+    ranks = []
+    for claim in kept:
+        depth[claim.headings] = depth.get(claim.headings, 0) + 1
+        ranks.append(depth[claim.headings])
+    chosen = sorted(range(len(kept)), key=ranks.__getitem__)[:MOST_CLAIMS]
+    return [kept[index] for index in sorted(chosen)]
+
+
+def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
+    if not claim.portable:
+        return ()
+    found = [*phrases.mentions(claim.text, chat=False), *inherited]
+    if claim.kind == "row":  # only its first cell says what a row is about
+        first = claim.text[claim.cells[0].start : claim.cells[0].end] if claim.cells else ""
+        found = [*phrases.mentions(f"on {first}", chat=False), *inherited]
+    elif sentences.has_figure(claim.text) or sentences.has_rule(claim.text):
+        heading = claim.headings[-1] if claim.headings else ""
+        if len(words(heading)) > 1:
+            found.append(Mention(key=key_of(heading), name=heading, weight=2, named=False))
+        found += [
+            Mention(key=link.url, name="", weight=2, named=False)
+            for link in claim.links
+            if subjects.is_address(link.url) and not re.match(r"(?i)\W*(see|read|learn|check|for more)\b", claim.text)
+        ]
+    return tuple(phrases.strongest(found))

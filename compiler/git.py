@@ -1,0 +1,115 @@
+"""The commit step: makes a repo's branch and files match what is wanted, however the last try ended."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from schema.errors import BibleError
+
+BRANCH = "refs/heads/main"
+NAME, EMAIL = "Company Bible", "bible@localhost"
+
+
+def blob_hash(text: str) -> str:
+    data = text.encode()
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+class Repo:
+    def __init__(self, path: Path, lock: int) -> None:
+        self.path, self._lock = path, lock
+        self._unfinished = path / ".git" / "bible-checkout"
+
+    def prepare(self) -> None:
+        dot_git = self.path / ".git"
+        if not dot_git.exists():
+            draft = self.path / ".git-draft"
+            shutil.rmtree(draft, ignore_errors=True)
+            self._git("init", "--quiet", "--template=", "--initial-branch=main", "--object-format=sha1", str(draft))
+            (draft / ".git").rename(dot_git)
+            draft.rmdir()
+        if self._unfinished.exists():
+            # The last run died in a commit, and we hold the lock that its git would still hold.
+            for stale in [*dot_git.glob("*.lock"), *dot_git.glob("refs/**/*.lock")]:
+                stale.unlink()
+            self._check_out()
+
+    def files(self) -> dict[str, str]:
+        """The blob hash of each file on the branch."""
+        entries = self._git("ls-tree", "-r", "-z", BRANCH).decode().split("\0")[:-1] if self.head() else []
+        return {entry.split("\t", 1)[1]: entry.split()[2] for entry in entries}
+
+    def head(self) -> str:
+        return self._git("for-each-ref", "--format=%(objectname)", BRANCH).decode().strip()
+
+    def commit(self, written: Mapping[str, str], deleted: Iterable[str], message: str) -> bool:
+        """Returns whether hand edits had to be set aside."""
+        parent = self.head()
+        edited = bool(parent and self._git("status", "--porcelain", "--untracked-files=no"))
+        if edited:
+            self._git("stash", "push", "--quiet", "--message", "Edits made by hand")
+        stream = [
+            f"commit {BRANCH}\ncommitter {NAME} <{EMAIL}> {int(time.time())} +0000\n".encode(),
+            _data(message),
+        ]
+        stream += [f"from {parent}\n".encode()] if parent else []
+        stream += [f"D {path}\n".encode() for path in deleted]
+        stream += [f"M 100644 inline {path}\n".encode() + _data(text) for path, text in written.items()]
+        self._unfinished.touch()
+        # With --done, a stream cut short by a crash commits nothing.
+        self._git("fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
+        self._check_out()
+        return edited
+
+    def _check_out(self) -> None:
+        if self.head():
+            self._git("symbolic-ref", "HEAD", BRANCH)
+            self._git("reset", "--quiet", "--hard")
+        self._unfinished.unlink()
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        # The operator's own git settings, hooks and GIT_DIR must not reach these repos.
+        environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+        options = [f"user.name={NAME}", f"user.email={EMAIL}", f"core.hooksPath={os.devnull}", "gc.auto=0"]
+        command = ["git", *(part for option in options for part in ("-c", option)), *arguments]
+        try:
+            done = subprocess.run(
+                command,
+                cwd=self.path,
+                env=environment,
+                input=stdin,
+                capture_output=True,
+                pass_fds=[self._lock],
+            )
+        except FileNotFoundError:
+            raise BibleError("git is not installed. Install it, then run `bible build` again.") from None
+        if done.returncode:
+            raise BibleError(
+                f"git {arguments[0]} failed in {self.path}: {done.stderr.decode(errors='replace').strip()}\n"
+                "Repair the repo or move it away; `bible build` writes all pages again."
+            )
+        return done.stdout
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Repo]:
+    path.mkdir(parents=True, exist_ok=True)
+    lock = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        repo = Repo(path, lock)
+        repo.prepare()
+        yield repo
+    finally:
+        os.close(lock)
+
+
+def _data(text: str) -> bytes:
+    data = text.encode()
+    return b"data %d\n%b\n" % (len(data), data)

@@ -1,0 +1,46 @@
+"""Writes source text into Markdown so that it stays text, on GitHub and in Obsidian."""
+
+import re
+from collections.abc import Callable, Iterable
+from urllib.parse import quote
+
+from compiler.words import URL
+from schema.documents import Hyperlink
+
+_SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|=(?==)|%(?=%)|\{(?=[{%])|\^(?=\w+$)")
+_WEB = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+
+
+def escape(text: str) -> str:
+    escaped = _SPECIAL.sub(r"\\\g<0>", re.sub(r"\s+", " ", text))
+    # Between two dollar signs, both viewers would see a formula.
+    return escaped.replace("$", r"\$") if text.count("$") > 1 else escaped
+
+
+def line_start(markdown: str) -> str:
+    """Keeps text from reading as a heading, quote, list or rule."""
+    markdown = re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", markdown.lstrip())
+    return re.sub(r"^(?=[#>+=-])", "\\\\", markdown)
+
+
+def link(label: str, url: str) -> str:
+    return f"[{label}]({quote(url, safe='/:?#@!$&+,;=%~')})"
+
+
+def inline(text: str, links: Iterable[Hyperlink] = (), page_of: Callable[[str], str | None] = lambda _: None) -> str:
+    """`page_of` gives the file that an address key leads to. Other links stay only if they go to the web."""
+    bare = [Hyperlink(start=match.start(), end=match.end(), url=match[0]) for match in URL.finditer(text)]
+    parts, position = [], 0
+    for each in sorted([*links, *bare], key=lambda each: each.start):
+        target = each.url if _WEB.match(each.url) else page_of(each.url)
+        if target and position <= each.start < each.end:
+            # A mark before the link would make it an image.
+            parts.append(re.sub(r"!$", r"\\!", escape(text[position : each.start])))
+            parts.append(link(escape(text[each.start : each.end]), target))
+            position = each.end
+    return "".join([*parts, escape(text[position:])])
+
+
+def fenced(code: str) -> list[str]:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return [fence, *code.splitlines(), fence]

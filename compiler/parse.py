@@ -1,0 +1,90 @@
+"""The parse step: from an original to a document with its credentials removed."""
+
+import re
+from dataclasses import replace
+
+from connectors import credentials
+from connectors.parsers import formats
+from connectors.slack import message
+from schema.documents import Block, Document
+from schema.events import SLACK_MESSAGE
+
+# Raise formats.VERSION with any change to a parser or to redaction: old renditions stay, new ones are made.
+VERSION = formats.VERSION
+REDACTED = "[redacted]"
+Span = tuple[int, int]
+
+
+def parse(media_type: str, content: bytes) -> tuple[Document, int]:
+    """The document, and how many credentials it held. Raises UnreadableError."""
+    is_message = media_type == SLACK_MESSAGE
+    return _redact(message.parse(content) if is_message else formats.parse(media_type, content))
+
+
+def _redact(document: Document) -> tuple[Document, int]:
+    # Searched as a whole, because a key may span blocks or stand below its label.
+    text = "\n".join(block.text for block in document.blocks)
+    found = credentials.find(text)
+    secrets = {text[start:end] for start, end in found if end - start >= 8}
+    repeats = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or r"(?!)")
+    spans = _merged([*found, *(match.span() for match in repeats.finditer(text))])
+    hits = len(spans)
+
+    def clean(value: str) -> str:
+        nonlocal hits
+        inside = _merged([*credentials.find(value), *(match.span() for match in repeats.finditer(value))])
+        hits += len(inside)
+        return _cut(value, inside)
+
+    blocks, offset, first = [], 0, 0
+    headers = {header: clean(header) for header in {c.header for b in document.blocks for c in b.cells}}
+    for block in document.blocks:
+        end = offset + len(block.text)
+        while first < len(spans) and spans[first][1] <= offset:
+            first += 1
+        last = first
+        while last < len(spans) and spans[last][0] < end:
+            last += 1
+        own = [(max(a, offset) - offset, min(b, end) - offset) for a, b in spans[first:last]]
+        safe = replace(
+            block,
+            links=tuple(link for link in block.links if clean(link.url) == link.url),
+            cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
+        )
+        blocks.append(_without(safe, own) if own else safe)
+        offset = end + 1
+    redacted = replace(
+        document,
+        blocks=tuple(blocks),
+        title=document.title and clean(document.title),
+        keywords=tuple(map(clean, document.keywords)),
+        redirect=document.redirect and clean(document.redirect),
+    )
+    return redacted, hits
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _cut(text: str, spans: list[Span]) -> str:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return REDACTED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _without(block: Block, spans: list[Span]) -> Block:
+    def moved(position: int) -> int:
+        return position + sum(len(REDACTED) - (min(b, position) - a) for a, b in spans if a < position)
+
+    return replace(
+        block,
+        text=_cut(block.text, spans),
+        links=tuple(replace(link, start=moved(link.start), end=moved(link.end)) for link in block.links),
+        cells=tuple(replace(cell, start=moved(cell.start), end=moved(cell.end)) for cell in block.cells),
+    )

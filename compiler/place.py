@@ -1,0 +1,144 @@
+"""The extractive place step: which pages exist for a reader, and what they are called.
+
+Every rule looks at one key and only at what the reader can see.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from compiler.subjects import humanise, is_address
+from compiler.words import key_of, slugify
+from schema.derived import PageType
+from store.wiki import Filed, Tally, View
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    """A page without its text."""
+
+    key: str
+    slug: str
+    title: str
+    type: PageType
+    aliases: tuple[str, ...]
+    keys: frozenset[str]  # all that lead here: names, aliases and addresses
+    documents: tuple[Filed, ...] = ()
+
+
+class Catalog:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._led_to: dict[str, list[Head]] = {}
+        self._named: dict[str, list[Head]] = {}
+
+    def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
+        """The pages that each key leads to."""
+        wanted = set(keys)
+        if unknown := wanted - self._led_to.keys():
+            self._look_up(unknown)
+        return {key: self._led_to[key] for key in wanted}
+
+    def reached(self, keys: Iterable[str]) -> list[Head]:
+        found = {head.slug: head for heads in self.resolve(keys).values() for head in heads}
+        return [found[slug] for slug in sorted(found)]
+
+    def named(self, keys: Iterable[str]) -> list[Head]:
+        """The pages whose own name has one of these keys, ordered by key and slug."""
+        resolved = self.resolve(keys)
+        return [head for key in sorted(resolved) for head in resolved[key] if head.key == key]
+
+    def by_slug(self, slug: str) -> Head | None:
+        return next((head for head in self.named([slug_key(slug)]) if head.slug == slug), None)
+
+    def after(self, slug: str) -> Iterator[Head]:
+        """Every page that follows `slug`, which need not exist."""
+        position = start = slug_key(slug)
+        while keys := self.view.keys_from(start, 500):
+            yield from (head for head in self.named(keys) if (head.key, head.slug) > (position, slug))
+            start = keys[-1] + " "
+
+    def _look_up(self, keys: set[str]) -> None:
+        filed = self.view.subjects(keys=keys)
+        targets = {each.subject.redirect for each in filed if each.subject.redirect}
+        filed_or_redirected = filed + (self.view.subjects(keys=targets) if targets else [])
+        names = {each.subject.key for each in filed_or_redirected if not each.subject.redirect}
+        self._group(names - self._named.keys())
+        self._led_to.update({key: [] for key in keys})
+        for head in sorted((head for name in names for head in self._named[name]), key=lambda head: head.slug):
+            for key in head.keys & keys:
+                self._led_to[key].append(head)
+        taken = {key for each in filed for key in each.subject.keys}
+        if free := [key for key in keys - taken if not is_address(key)]:
+            for tally in filter(_deserves_page, self.view.tallies(free)):
+                self._led_to[tally.key] = [_topic(tally)]
+
+    def _group(self, names: set[str]) -> None:
+        """Documents with one name share a page if they share a folder."""
+        if not names:
+            return
+        folders: dict[str, dict[str, list[Filed]]] = {name: defaultdict(list) for name in names}
+        addresses: set[str] = set()
+        for each in self.view.subjects(keys=names):
+            if each.subject.key in names and not each.subject.redirect:
+                folders[each.subject.key][slugify(each.subject.folder)].append(each)
+                addresses.update(filter(is_address, each.subject.keys))
+        stubs = [each for each in self.view.subjects(referring_to=addresses) if each.subject.redirect]
+        for name, groups in folders.items():
+            self._named[name] = [_document_page(group, list(groups.values()), stubs) for group in groups.values()]
+
+
+def slug_key(slug: str) -> str:
+    return key_of(slug.partition("--")[0])
+
+
+def _document_page(group: list[Filed], namesakes: list[list[Filed]], stubs: list[Filed]) -> Head:
+    documents = tuple(sorted(group, key=_precedence))
+    main = documents[0].subject
+    slug, title = slugify(main.name), main.name
+    if len(namesakes) > 1 and slugify(main.folder):
+        last = main.folder.rpartition("/")[2]
+        alike = sum(other[0].subject.folder.rpartition("/")[2] == last for other in namesakes)
+        qualifier = " / ".join(map(humanise, main.folder.split("/") if alike > 1 else [last]))
+        slug, title = f"{slug}--{slugify(main.folder)}", f"{title} ({qualifier})"
+    keys = {key for each in documents for key in each.subject.keys}
+    aliases = {alias for each in documents for alias in each.subject.aliases}
+    for stub in [each.subject for each in stubs if each.subject.redirect in keys]:
+        keys.update(stub.keys)
+        aliases.update([stub.name] if stub.key != main.key else [])
+    return Head(
+        key=main.key,
+        slug=slug,
+        title=title,
+        type=main.type,
+        aliases=tuple(sorted(aliases)),
+        keys=frozenset(keys),
+        documents=documents,
+    )
+
+
+def _precedence(filed: Filed) -> tuple[bool, bool, int, str, str]:
+    source = filed.subject.source
+    return (
+        not filed.shared,
+        source.outdated,
+        -(source.dated.toordinal() if source.dated else 0),
+        source.path,
+        source.url,
+    )
+
+
+def _deserves_page(tally: Tally) -> bool:
+    if len(tally.names) < max(2, tally.statements / 4):
+        return False
+    if tally.conversations >= 2 and tally.statements >= 3:
+        return True
+    return tally.featured >= 3 and tally.statements >= 5
+
+
+def _topic(tally: Tally) -> Head:
+    counts = Counter(tally.names)
+    # Lower case is how chat types, not how a name is spelled.
+    name = min(counts, key=lambda name: (name.islower(), -counts[name], name))
+    title = name[0].upper() + name[1:] if name.islower() else name
+    return Head(key=tally.key, slug=slugify(title), title=title, type="topic", aliases=(), keys=frozenset([tally.key]))

@@ -1,0 +1,92 @@
+"""Normal forms of words: slugs, subject keys and search terms."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+from compiler.vocabulary import ARTICLES, FUNCTION_WORDS
+
+WORD = re.compile(r"[^\W_]+")
+URL = re.compile(r"\b(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"”]")
+_UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
+_CONTRACTION = re.compile(r"['’](?:s|ll|re|ve|d|m)\b")
+_stemmers = threading.local()
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
+    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare.casefold())
+
+
+def words(text: str) -> list[str]:
+    plain = re.sub(r"\b(can|won)['’]t\b", "cannot", fold(text))
+    return WORD.findall(_CONTRACTION.sub("", re.sub(r"n['’]t\b", " not", plain)))
+
+
+def slugify(name: str) -> str:
+    spelled = re.sub(r"(?<=\b[a-z])#", " sharp", fold(name).replace("++", " plus plus").replace("&", " and "))
+    slug = "-".join(WORD.findall(re.sub(r"['’]", "", spelled)))
+    # File systems count bytes.
+    return slug.encode()[:100].decode(errors="ignore").strip("-")
+
+
+@lru_cache(maxsize=65536)
+def key_of(name: str) -> str:
+    """Equal for spelling variants ("Data jams", "the datajam"), and for a name and its slug."""
+    parts = slugify(name).split("-")
+    key = "".join(parts[1:] if parts[0] in ARTICLES and len(parts) > 1 else parts)
+    if len(key) > 5 and key.endswith("ies"):
+        return key[:-3] + "y"
+    return key[:-1] if len(key) > 4 and key.endswith("s") and not key.endswith("ss") else key
+
+
+@lru_cache(maxsize=65536)
+def stem(word: str) -> str:
+    if not hasattr(_stemmers, "english"):  # a stemmer may not be shared between threads
+        _stemmers.english = Stemmer.Stemmer("english")
+    return str(_stemmers.english.stemWord(word))
+
+
+def terms(text: str) -> list[str]:
+    """What keyword search matches. Scripts without spaces are cut into overlapping pairs."""
+    found = []
+    for word in words(text):
+        for index, part in enumerate(_UNSPACED.split(word)):
+            if index % 2:
+                found += [part[at : at + 2] for at in range(max(1, len(part) - 1))]
+            elif part and part not in FUNCTION_WORDS:
+                found.append(stem(part[:60]))
+    return found
+
+
+@lru_cache(maxsize=65536)
+def commonness(word: str) -> float:
+    """The Zipf scale of general English: 6 for "the"-like words, 4 for everyday ones, under 3 for rare ones."""
+    from wordfreq import freq_to_zipf, get_frequency_dict
+
+    frequency = get_frequency_dict("en").get(word.lower())
+    return float(freq_to_zipf(frequency)) if frequency else 0.0
+
+
+def readable(text: str) -> str:
+    """For the models, to which an address's punctuation and ids are expensive noise."""
+
+    def spell(match: re.Match[str]) -> str:
+        parts = WORD.findall(re.sub(r"^(https?://)?(www\.)?|[?#].*", "", match[0]))
+        return " ".join([part for part in parts if len(part) <= 20][:12])
+
+    return URL.sub(spell, text)
+
+
+def shorten(text: str, limit: int) -> str:
+    """A prefix that ends with a whole word."""
+    if len(text) <= limit:
+        return text
+    head = text[: limit + 1]
+    return (head.rsplit(None, 1)[0] if " " in head.strip() else head[:limit]).rstrip(" ,;:")
