@@ -3,7 +3,7 @@
 import json
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from connectors.files.stamps import stamp
@@ -22,8 +22,9 @@ _NO_FOLLOW: int = getattr(os, "O_NOFOLLOW", 0)
 
 
 class Folder:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, without: Collection[Path] = ()) -> None:
+        """`without` names files and folders below `root` to leave out."""
+        self._root, self._without = root, without
         self._name = _printable(root)
         self._scope = f"folder:{self._name}"
 
@@ -47,16 +48,12 @@ class Folder:
             # Whoever names a link as the source means its target.
             event = self._read_file(self._root.parent, self._root.name, known, follow=True)
         except OSError as error:
-            raise SourceError(
-                f"{self._name} cannot be read: {cause(error)}. Make it readable, {_OR_REMOVE}"
-            ) from error
+            raise SourceError(f"{self._name} cannot be read: {cause(error)}. Make it readable, {_OR_REMOVE}") from error
         yield Snapshot()
         yield event
 
-    def _read_folder(
-        self, status: os.stat_result, known: Mapping[str, str | None], cursor: str
-    ) -> Iterator[Event]:
-        found = survey(self._root)
+    def _read_folder(self, status: os.stat_result, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
+        found = survey(self._root, {path.relative_to(self._root).as_posix() for path in self._without})
         identity = [status.st_dev, status.st_ino]
         self._check_present(found, identity, len(known), cursor)
         yield Snapshot(cursor=json.dumps({"identity": identity, "mounts": found.mounts}))

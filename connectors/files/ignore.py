@@ -47,9 +47,7 @@ class IgnoreRules:
 
     def excludes(self, path: str, *, is_folder: bool) -> bool:
         return any(
-            next(
-                (rule.excludes for rule in reversed(chain) if rule.matches(path, is_folder=is_folder)), False
-            )
+            next((rule.excludes for rule in reversed(chain) if rule.matches(path, is_folder=is_folder)), False)
             for chain in self.chains
         )
 

@@ -1,6 +1,7 @@
 """Walks a folder and notes what is there, without reading any document."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,12 +41,12 @@ class Survey:
     inhabited: bool = False
 
 
-def survey(root: Path) -> Survey:
+def survey(root: Path, without: Collection[str] = ()) -> Survey:
     found = Survey()
     pending = [("", IgnoreRules())]
     while pending:
         path, rules = pending.pop()
-        pending += _visit(root, path, rules, found)
+        pending += _visit(root, path, rules, without, found)
     found.files.sort()
     found.mounts.sort()
     return found
@@ -55,7 +56,9 @@ def cause(error: OSError) -> str:
     return (error.strerror or type(error).__name__).lower()
 
 
-def _visit(root: Path, path: str, rules: IgnoreRules, found: Survey) -> list[tuple[str, IgnoreRules]]:
+def _visit(
+    root: Path, path: str, rules: IgnoreRules, without: Collection[str], found: Survey
+) -> list[tuple[str, IgnoreRules]]:
     """Note one folder's entries, and return the subfolders to visit."""
     folder, base = root / path, f"{path}/" if path else ""
     if os.path.ismount(folder):
@@ -85,7 +88,7 @@ def _visit(root: Path, path: str, rules: IgnoreRules, found: Survey) -> list[tup
     for name, is_folder in entries.items():
         if name.lower() in _CLUTTER:
             continue
-        if _is_hidden(name) or rules.excludes(base + name, is_folder=is_folder):
+        if _is_hidden(name) or base + name in without or rules.excludes(base + name, is_folder=is_folder):
             found.inhabited = True
         elif is_folder:
             subfolders.append((base + name, rules))

@@ -38,10 +38,7 @@ def _block(block: Block) -> Block:
         return offset - bisect_left(dropped, offset)
 
     spacing = _SPACING_IN_CODE if block.kind == "code" else _SPACING
-    links = (
-        replace(link, start=moved(link.start), end=moved(link.end), url=_line(link.url))
-        for link in block.links
-    )
+    links = (replace(link, start=moved(link.start), end=moved(link.end), url=_line(link.url)) for link in block.links)
     return replace(
         block,
         text=spacing.sub(" ", _DROPPED.sub("", block.text)),

@@ -55,9 +55,7 @@ def parse(media_type: str, data: bytes) -> Document:
         # Only the type, because a library's message may quote the file.
         raise UnreadableError(f"the parser failed on this file ({type(error).__name__})") from error
     if not document.blocks and not document.redirect:
-        raise UnreadableError(
-            "the file has a title but no text" if document.title else "the file has no text"
-        )
+        raise UnreadableError("the file has a title but no text" if document.title else "the file has no text")
     return document
 
 

@@ -47,9 +47,7 @@ def describe(fields: Fields) -> Document:
         addresses=tuple(dict.fromkeys(_strings(fields, "permalink", "redirect_from"))),
         redirect=next(iter(_strings(fields, "redirect_to")), None),
         effective=next(filter(None, map(_date, _strings(fields, *_DATE_KEYS))), None),
-        outdated=any(
-            flag.lower() not in ("false", "no", "off", "0") for flag in _strings(fields, "outdated")
-        ),
+        outdated=any(flag.lower() not in ("false", "no", "off", "0") for flag in _strings(fields, "outdated")),
     )
 
 

@@ -44,8 +44,6 @@ def _title(page: BeautifulSoup) -> str:
 
 def _meta(page: BeautifulSoup, key: str, name: str) -> str:
     tags = (
-        tag
-        for tag in page.find_all("meta")
-        if attribute(tag, key).lower() == name and not tag.find_parent("noscript")
+        tag for tag in page.find_all("meta") if attribute(tag, key).lower() == name and not tag.find_parent("noscript")
     )
     return next((attribute(tag, "content") for tag in tags), "")

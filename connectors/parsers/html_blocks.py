@@ -26,9 +26,7 @@ class _List:
 def tree(markup: str) -> BeautifulSoup:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusualUsageWarning)
-        return BeautifulSoup(
-            _EARLY_END.sub("", markup).encode(errors="replace"), "lxml", from_encoding="utf-8"
-        )
+        return BeautifulSoup(_EARLY_END.sub("", markup).encode(errors="replace"), "lxml", from_encoding="utf-8")
 
 
 def read(root: Tag) -> list[Block]:

@@ -93,9 +93,7 @@ def _grid(rows: list[Tag]) -> list[list[Value]]:
 
 def _stacked(head: list[list[Value]]) -> list[Value]:
     """One header from several rows of them: `2025` above `Q1` gives `2025 Q1`."""
-    names = (
-        dict.fromkeys(value.text for value in column if value.text) for column in zip(*head, strict=True)
-    )
+    names = (dict.fromkeys(value.text for value in column if value.text) for column in zip(*head, strict=True))
     return [Value(text=" ".join(parts)) for parts in names]
 
 

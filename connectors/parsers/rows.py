@@ -63,9 +63,7 @@ def linked_table(
     return blocks + [row(headers, values, page=page, sheet=sheet) for values in body]
 
 
-def row(
-    headers: Sequence[str], values: Sequence[Value], *, page: int | None = None, sheet: str | None = None
-) -> Block:
+def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = None, sheet: str | None = None) -> Block:
     """`Header: value; Header: value`, with a Cell for every column, empty or not."""
     text = ""
     cells: list[Cell] = []

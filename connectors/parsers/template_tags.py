@@ -10,9 +10,7 @@ _LOGIC = frozenset(
     | {"elsif", "extends", "filter", "for", "from", "if", "import", "increment", "layout", "liquid"}
     | {"load", "macro", "set", "unless", "when", "with"}
 )
-_PICTURE = re.compile(
-    r"(?:^|[_-])(?:image|img|icon|picture|figure|svg|video|youtube|vimeo|asset)s?(?:$|[_-])"
-)
+_PICTURE = re.compile(r"(?:^|[_-])(?:image|img|icon|picture|figure|svg|video|youtube|vimeo|asset)s?(?:$|[_-])")
 _INCLUDES = ("include", "render", "partial")
 _TEXT_KEYS = frozenset(
     {"body", "caption", "content", "description", "header", "heading", "label", "message", "note"}
@@ -83,9 +81,7 @@ def _is_logic(tag: str) -> bool:
 
 def _arguments(tag: str) -> list[_Argument]:
     return [
-        _Argument(
-            key=(match[1] or "").lower(), value=match[2] or match[3] or match[4] or "", quoted=not match[4]
-        )
+        _Argument(key=(match[1] or "").lower(), value=match[2] or match[3] or match[4] or "", quoted=not match[4])
         for match in _ARGUMENT.finditer(tag[len(name(tag)) :])
     ]
 

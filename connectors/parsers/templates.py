@@ -27,14 +27,9 @@ _END_TAG = re.compile(r"\{%-?\s*end_?(\w+)|\{\{[<%]\s*/([\w-]+)")
 _ENDS = {
     "<!--": re.compile("-->"),
     "{#": re.compile(r"#\}"),
-    **{
-        name: re.compile(rf"\{{%-?\s*end{name}\s*-?%\}}")
-        for name in ("comment", "raw", "verbatim", "highlight")
-    },
+    **{name: re.compile(rf"\{{%-?\s*end{name}\s*-?%\}}") for name in ("comment", "raw", "verbatim", "highlight")},
 }
-_TARGET_START = re.compile(
-    r"""(?:\]\(\s*<?|(?:href|src)\s*=\s*["']?|(?:\A|\n) {0,3}\[[^\]\n]+\]:\s*)[^\s()<>"']*\Z"""
-)
+_TARGET_START = re.compile(r"""(?:\]\(\s*<?|(?:href|src)\s*=\s*["']?|(?:\A|\n) {0,3}\[[^\]\n]+\]:\s*)[^\s()<>"']*\Z""")
 _INDENTED_BODY = re.compile(
     r"^(?P<open>\{%-? *(?!raw|verbatim|highlight)(?P<name>\w+)\b[^\n]{0,500}%\} *\n)"
     r"(?P<body>(?:(?:[ \t][^\n]*)?\n)++)(?=\{%-? *(?:end_?(?P=name)|else))",

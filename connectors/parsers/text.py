@@ -16,9 +16,7 @@ _MIN_WRAP = 40
 
 
 def parse(data: bytes) -> Document:
-    lines = [
-        line.rstrip() for line in decode(data).replace("\f", "\n\n").expandtabs(4).strip("\n").split("\n")
-    ]
+    lines = [line.rstrip() for line in decode(data).replace("\f", "\n\n").expandtabs(4).strip("\n").split("\n")]
     blocks = _blocks(lines)
     if len(blocks) > 1 and _is_title(blocks[0], [line.strip() for line in lines]):
         return Document(title=blocks[0].text, blocks=tuple(blocks[1:]))

@@ -36,9 +36,7 @@ class Styles:
         self._styles = {style.get(W + "styleId"): style for style in styles.iter(W + "style")}
         definitions = [] if numbering is None else list(numbering)
         self._lists = {each.get(W + "numId"): each for each in definitions if each.tag == W + "num"}
-        self._templates = {
-            each.get(W + "abstractNumId"): each for each in definitions if each.tag == W + "abstractNum"
-        }
+        self._templates = {each.get(W + "abstractNumId"): each for each in definitions if each.tag == W + "abstractNum"}
         self._counts: dict[str | None, dict[int, int]] = {}
         self._begun: set[tuple[str, int]] = set()
 

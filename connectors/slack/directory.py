@@ -33,9 +33,9 @@ class Directory:
     ) -> None:
         self._users = {string(user["id"]): user for user in users if string(user.get("id"))}
         self.tenant = _tenant(list(self._users.values()), channels)
-        self._organisations = {
-            _organisation(user) for user in self._users.values() if _team(user) == self.tenant
-        } - {""}
+        self._organisations = {_organisation(user) for user in self._users.values() if _team(user) == self.tenant} - {
+            ""
+        }
         self.updated = max((seconds(one.get("updated")) for one in (*users, *channels, *groups)), default=0.0)
 
         listed = [*channels, *({**group, "is_private": True} for group in groups)]

@@ -105,9 +105,7 @@ def _overview(archive: Archive, directory: Directory) -> _Overview:
                     counts[folder] += 1
                     latest = max(latest, latest_time(raw))
                     hosts.update(_hosts(raw, directory))
-    return _Overview(
-        latest=latest, host=max(sorted(hosts), key=hosts.__getitem__, default="slack.com"), counts=counts
-    )
+    return _Overview(latest=latest, host=max(sorted(hosts), key=hosts.__getitem__, default="slack.com"), counts=counts)
 
 
 def _hosts(raw: Record, directory: Directory) -> Iterator[str]:

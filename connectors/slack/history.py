@@ -70,9 +70,7 @@ class History:
     def current(self) -> Iterator[tuple[str, Version]]:
         """Each message in order of time, with the day whose file holds it."""
         threads = {
-            timestamp(version.message.get("thread_ts"))
-            for versions in self._versions.values()
-            for version in versions
+            timestamp(version.message.get("thread_ts")) for versions in self._versions.values() for version in versions
         }
         for ts in sorted(self._versions.keys() - self.deleted, key=lambda ts: (float(ts), ts)):
             versions = sorted(self._versions[ts], key=lambda version: version.edited)

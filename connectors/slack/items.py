@@ -32,9 +32,7 @@ _VOLATILE = frozenset(
     }
 )
 # Copies of other text, which would outlive its deletion, and the other places where a file was shared.
-_FOREIGN = frozenset(
-    {"channels", "groups", "ims", "original", "previous", "previous_message", "root", "shares"}
-)
+_FOREIGN = frozenset({"channels", "groups", "ims", "original", "previous", "previous_message", "root", "shares"})
 # Other sites use `t` too, as for a place in a video.
 _TOKEN = re.compile(
     r"(?:(https?://(?:[\w-]+\.)*slack(?:-files|-gov)?\.com/[^\s?|<>]*)\?t=|([?&])t=xox)[\w%.-]*(&(?:amp;)?)?"

@@ -71,9 +71,7 @@ def sync(connector: Connector, before: Stored | None = None) -> Stored:
             case Removed():
                 items.pop(event.key, None)
             case Listed():
-                items = {
-                    key: one for key, one in items.items() if key in reported or one.scope != event.scope
-                }
+                items = {key: one for key, one in items.items() if key in reported or one.scope != event.scope}
     return Stored(items=items, cursor=cursor, events=events)
 
 
@@ -98,14 +96,10 @@ def test_events_come_in_order(origin: Origin, tmp_path: Path) -> None:
 
 def test_equal_origins_give_equal_items(origin: Origin, tmp_path: Path) -> None:
     first, second = (sync(origin(tmp_path / "origin", TEXTS)).items for _ in range(2))
-    assert {key: item.content for key, item in first.items()} == {
-        key: item.content for key, item in second.items()
-    }
+    assert {key: item.content for key, item in first.items()} == {key: item.content for key, item in second.items()}
 
 
-def test_an_unchanged_origin_is_not_read_again(
-    origin: Origin, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_an_unchanged_origin_is_not_read_again(origin: Origin, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(stamps, "SETTLE_SECONDS", 0)
     connector = origin(tmp_path / "origin", TEXTS)
     first = sync(connector)

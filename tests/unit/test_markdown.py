@@ -41,17 +41,13 @@ def test_an_unclear_date_is_no_date(stated: str) -> None:
     assert parse(f"---\ndate: {stated}\n---\nBody").effective is None
 
 
-@pytest.mark.parametrize(
-    "front", ["---\ntitle: Leave: a guide\ntags: [a\n---", '+++\ntitle = "Leave: a guide"\n+++']
-)
+@pytest.mark.parametrize("front", ["---\ntitle: Leave: a guide\ntags: [a\n---", '+++\ntitle = "Leave: a guide"\n+++'])
 def test_broken_and_toml_front_matter(front: str) -> None:
     document = parse(f"{front}\nBody")
     assert (document.title, [block.text for block in document.blocks]) == ("Leave: a guide", ["Body"])
 
 
-@pytest.mark.parametrize(
-    "source", ["---\nKept.\n\n---\nMore", "---\ntitle: x\n\nKept.", "<!-- open\n\nKept."]
-)
+@pytest.mark.parametrize("source", ["---\nKept.\n\n---\nMore", "---\ntitle: x\n\nKept.", "<!-- open\n\nKept."])
 def test_what_only_looks_like_markup_loses_no_text(source: str) -> None:
     assert "Kept." in texts(source)
 

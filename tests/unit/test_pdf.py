@@ -19,9 +19,7 @@ def at(y: float, *lines: str, x: float = 72, size: float = 10, bold: bool = Fals
     return [(x, y - index * 1.2 * size, line, size, bold) for index, line in enumerate(lines)]
 
 
-def make(
-    *pages: Sequence[Text], title: str = "untitled", password: str | None = None, turn: int = 0
-) -> bytes:
+def make(*pages: Sequence[Text], title: str = "untitled", password: str | None = None, turn: int = 0) -> bytes:
     stream = io.BytesIO()
     canvas = Canvas(stream, pagesize=(792, 792), encrypt=password)
     canvas.setTitle(title)
@@ -60,9 +58,7 @@ def test_one_of_several_equal_headings_is_not_the_title() -> None:
     assert parse(make(page)).title is None
 
 
-@pytest.mark.parametrize(
-    "title", ["Microsoft Word - a", "Untitled document", "Leave v2.docx", "leave_v2", "17"]
-)
+@pytest.mark.parametrize("title", ["Microsoft Word - a", "Untitled document", "Leave v2.docx", "leave_v2", "17"])
 def test_metadata_left_by_a_tool_is_no_title(title: str) -> None:
     assert parse(make(at(700, *PROSE), title=title)).title is None
 

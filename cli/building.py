@@ -1,0 +1,103 @@
+"""`build`, `status` and `source`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.options import AsJson, Everyone, Readers
+from cli.terminal import TERMINAL, home, say, warn
+from schema.errors import UsageError
+
+source = typer.Typer(help="List and remove sources.", no_args_is_help=True)
+
+
+def build(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files, folders or Slack exports to add.")
+    ] = None,
+    team: Annotated[str | None, typer.Option(metavar="NAME", help="The wiki that they feed; company at first.")] = None,
+    readers: Readers = None,
+    everyone: Everyone = False,
+) -> None:
+    """Add each PATH, then sync and compile every source. Safe to repeat."""
+    from cli import reports
+    from jobs import build as job
+    from jobs import registry
+    from jobs.status import status as gather
+    from schema.settings import load
+    from store import sources
+    from store.audit import shell_actor
+
+    granted = registry.principals(readers, everyone)
+    if not paths and (team is not None or granted):
+        raise UsageError(
+            "--team, --readers and --everyone apply to a PATH; name it. For members, see `bible team set`."
+        )
+    # Refuse a bad PATH before any download or database start.
+    kinds = {registry.inspect(path, load().home)[1] for path in paths or []}
+    if team is not None:
+        registry.team_name(team)
+    if readers and "slack-export" in kinds:
+        warn("Note: a Slack export is read under its channels' own permissions. --readers does not narrow them.")
+    with home() as store:
+        with store.reading() as db:
+            before = {each.name for each in sources.active(db)}
+        if not paths and not before:
+            raise UsageError("There are no sources yet. Add one with `bible build PATH`, or try `bible demo`.")
+        report = job.build(store, shell_actor(), paths or [], team=team, readers=granted, progress=TERMINAL)
+        with store.reading() as db:
+            state = gather(db, store.settings)
+    reports.build(report, state)
+    for name in [each.name for each in state.sources if each.name not in before] or ["NAME"]:
+        say(f"To undo: bible source remove {shlex.quote(name)}")
+    if any(each.error for each in state.sources):
+        raise typer.Exit(1)
+
+
+def status(as_json: AsJson = False) -> None:
+    """Show sources, skipped items with their reasons, teams and the backlog."""
+    from cli import reports
+    from jobs.status import status as gather
+
+    with home() as store, store.reading() as db:
+        state = gather(db, store.settings)
+    if as_json:
+        say(state.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        reports.status(state)
+
+
+@source.command("list")
+def list_sources(as_json: AsJson = False) -> None:
+    """Show each source and who can read it."""
+    from cli import reports
+    from jobs.status import status as gather
+
+    with home() as store, store.reading() as db:
+        state = gather(db, store.settings)
+    if as_json:
+        say(state.model_dump_json(indent=2, ensure_ascii=True, include={"sources"}))
+    else:
+        reports.sources(state, most_skips=0)
+
+
+@source.command()
+def remove(name: Annotated[str, typer.Argument(help="The source's name or path.")]) -> None:
+    """Take a source out of pages, search and answers. Its raw history and old commits stay."""
+    from cli import reports
+    from jobs import build as job
+    from jobs import registry
+    from store import sources
+    from store.audit import shell_actor
+
+    with home() as store, store.building(TERMINAL) as db:
+        found = registry.find(db, name)
+        changes = registry.remove(db, store.settings.home, shell_actor(), found)
+        report = job.Report(changes=changes, wikis=job.compile_all(db, store.settings, TERMINAL))
+        outer = [each for each in sources.active(db) if found.kind == "folder" and job.nested(each, [found])]
+    reports.changes(report)
+    say(f"Removed {found.name}. Its raw history and earlier commits remain.")
+    for each in outer:
+        warn(f"Warning: it lies in {each.name}, whose readers get it at the next build unless a .bibleignore names it.")

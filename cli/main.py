@@ -1,0 +1,63 @@
+"""The `bible` command. Commands import what they need when they run, which keeps `--help` quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from cli import asking, building, demo, people, service
+from cli.terminal import say, warn
+from schema.errors import BibleError, UsageError
+
+app = typer.Typer(
+    name="bible",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # Its tracebacks would print local variables, which hold source text.
+    pretty_exceptions_enable=False,
+)
+for command in (demo.demo, building.build, asking.ask, asking.search, service.serve):
+    app.command()(command)
+for upkeep in (building.status, service.verify, service.stop):
+    app.command()(upkeep)
+app.add_typer(building.source, name="source")
+app.add_typer(people.team, name="team")
+app.add_typer(people.token, name="token")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(version("company-bible"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Compile Slack and documents into cited, access-controlled wikis. Try `bible demo` first."""
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except BibleError as error:
+        warn(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        warn(f"Error: {error}. Nothing stored was lost; fix the cause and run the command again.")
+        sys.exit(1)
+    except Exception as error:
+        import psycopg
+
+        if not isinstance(error, psycopg.OperationalError):
+            raise
+        warn(f"Error: the database failed: {error}\nNothing stored was lost; run the command again.")
+        sys.exit(1)

@@ -1,0 +1,82 @@
+"""Words for what a build did and what an installation holds."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from cli.terminal import counted, say, warn
+from jobs.build import Report
+from jobs.status import SourceStatus, Status
+from schema.events import EMPLOYEES
+
+
+def build(report: Report, state: Status) -> None:
+    sources(state, most_skips=10)
+    say()
+    changes(report, skipped=sum(skip.count for source in state.sources for skip in source.skipped))
+    for team in state.teams:
+        if team.withheld:
+            say(f"Kept out of the {team.name} repo: {counted(team.withheld, 'item')} that not every member can read.")
+
+
+def changes(report: Report, skipped: int | None = None) -> None:
+    parts = []
+    for verb in ("added", "changed", "removed"):
+        nouns = [counted(count, kind) for (done, kind), count in sorted(report.changes.items()) if done == verb]
+        parts.append(f"{verb} {' and '.join(nouns) or 0}")
+    say(f"Items: {', '.join(parts)}" + ("." if skipped is None else f", skipped {skipped:,}."))
+    for wiki in report.wikis:
+        did = f"commit {wiki.commit}: {wiki.added} added, {wiki.changed} changed, {wiki.removed} removed"
+        say(f"Wiki {wiki.team}: {counted(wiki.pages, 'page')} in {wiki.path} ({did if wiki.commit else 'unchanged'})")
+
+
+def status(state: Status) -> None:
+    say(f"Home: {state.home}\n")
+    sources(state, most_skips=None)
+    say()
+    for team in state.teams:
+        say(f"Team {team.name}: {people(team.members, state)}")
+        say(f"  {counted(team.pages, 'page')} in {team.wiki}; {counted(team.withheld, 'item')} withheld from git")
+    backlog = state.backlog
+    if backlog.items or backlog.embeddings or backlog.wikis:
+        waiting = f"{backlog.items:,} to compile, {backlog.embeddings:,} to embed, {backlog.wikis} to publish"
+        say(f"\nBacklog: {waiting}. `bible build` finishes it.")
+    else:
+        say("\nBacklog: none.")
+
+
+def sources(state: Status, most_skips: int | None) -> None:
+    if not state.sources:
+        say("No sources yet. Add one with `bible build PATH`.")
+    for source in state.sources:
+        say(
+            f"Source {source.name} ({source.kind}, team {source.team}): {counted(source.items, 'item')} from {source.location}"
+        )
+        _readers(source, state)
+        if source.redactions:
+            say(f"  Redacted {counted(source.redactions, 'credential')}")
+        for skip in source.skipped[:most_skips]:
+            say(f"  Skipped {skip.path}{f' ({skip.count:,})' if skip.count > 1 else ''}: {skip.reason}")
+        if most_skips is not None and len(source.skipped) > most_skips:
+            say(f"  Skipped {len(source.skipped) - most_skips:,}{' more' if most_skips else ''}; see `bible status`")
+        if source.error:
+            warn(f"  Error: {source.error} Nothing of it was changed.")
+
+
+def people(principals: Iterable[str], state: Status) -> str:
+    members = {f"team:{team.name}": team.members for team in state.teams}
+    flat = sorted({each for principal in principals for each in members.get(principal, [principal])})
+    if EMPLOYEES in flat:
+        return "all employees"
+    emails = [each.removeprefix("email:") for each in flat if each.startswith("email:")]
+    return ", ".join(emails) or ("members only" if flat else "nobody")
+
+
+def _readers(source: SourceStatus, state: Status) -> None:
+    channels = defaultdict(list)
+    for each in source.readers:
+        channels[people(each.principals, state)].append(each.label)
+    for who, labels in sorted(channels.items()):
+        shown = ", ".join(labels[:8]) + (f" and {len(labels) - 8:,} more" if len(labels) > 8 else "")
+        say(f"  Readable by {who}" + (f": {shown}" if source.kind != "folder" else ""))
+    if stale := [each.label for each in source.readers if each.unconfirmed]:
+        say(f"  Not in the newest export, so they keep their earlier readers: {', '.join(stale)}")

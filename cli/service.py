@@ -1,0 +1,78 @@
+"""`serve`, `verify` and `stop`."""
+
+import socket
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli.terminal import TERMINAL, home, say
+from schema.errors import UsageError
+
+if TYPE_CHECKING:
+    from store.database import Store
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+
+
+def serve(
+    host: Host = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+) -> None:
+    """Serve the REST API, with its reference at /docs."""
+    with home() as store, listen(host, port) as listener:
+        run_server(store, listener)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def run_server(store: "Store", listener: socket.socket) -> None:
+    import uvicorn
+
+    from answers.search import load_models
+    from api.app import create_app
+
+    app = create_app(store, load_models(store.settings, TERMINAL))
+    say(f"Serving on {address(listener)}, with the API reference at {address(listener)}/docs. Ctrl-C ends it.")
+    # No access log: its lines would hold people's searches.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def verify() -> None:
+    """Check the hash chains, the originals, every quote and the repos. Exits 1 on damage."""
+    from jobs.verify import verify as check
+
+    with home() as store:
+        found = check(store, TERMINAL)
+    say("Checked " + (", ".join(f"{noun}: {count:,}" for noun, count in found.checked.items())) + ".")
+    for damage in found.damage:
+        say(f"Damaged: {damage}")
+    if found.damage:
+        raise typer.Exit(1)
+    say("No damage found.")
+
+
+def stop() -> None:
+    """Stop the embedded database. The next command starts it again."""
+    from schema.settings import load
+    from store import embedded
+
+    settings = load()
+    stopped = embedded.stop(settings)
+    say("Stopped the database." if stopped else f"No embedded database is running in {settings.home}.")

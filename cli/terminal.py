@@ -1,0 +1,70 @@
+"""Output for people. Results go to stdout; notices and progress go to stderr."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from schema.progress import Progress
+
+if TYPE_CHECKING:
+    from store.database import Store
+
+T = TypeVar("T")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "") -> None:
+    # File names and source text must not be able to drive the terminal.
+    print(_CONTROL.sub("�", text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(_CONTROL.sub("�", text), file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+class Terminal(Progress):
+    def announce(self, message: str) -> None:
+        warn(message)
+
+    def track(self, steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+        total = len(steps) if isinstance(steps, Sized) else total
+        return _bar(steps, label, total) if sys.stderr.isatty() else _lines(steps, label, total)
+
+
+TERMINAL = Terminal()
+
+
+@contextmanager
+def home() -> Iterator["Store"]:
+    """The store that the environment names."""
+    from schema.settings import load
+    from store.database import open_store
+
+    with open_store(load(), TERMINAL) as store:
+        yield store
+
+
+def _bar(steps: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        yield from bar.track(steps, total=total, description=escape(label))
+
+
+def _lines(steps: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+    """For logs: a line now and then, and none for quick work."""
+    due = time.monotonic() + 3
+    for done, step in enumerate(steps):
+        if time.monotonic() >= due:
+            warn(f"{label}: {done / total:.0%}" if total else f"{label}: {done:,} so far")
+            due = time.monotonic() + 15
+        yield step

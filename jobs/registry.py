@@ -1,0 +1,160 @@
+"""Registers and removes sources, and sets who belongs to a team."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from connectors.parsers import formats
+from connectors.slack.export import is_export
+from schema.errors import UsageError
+from schema.events import EMPLOYEES
+from store import access, audiences, audit, intake, sources
+from store.intake import Changes
+from store.queries import Connection, run, value
+from store.sources import DEFAULT_TEAM, Source, SourceKind
+from store.tokens import email_address
+
+Principals = frozenset[str]
+
+
+def principals(readers: str | None, everyone: bool) -> Principals | None:
+    """What `--readers` or `--everyone` asks for, if either was given."""
+    if readers is None:
+        return frozenset([EMPLOYEES]) if everyone else None
+    if everyone:
+        raise UsageError("Give either --readers or --everyone, not both.")
+    addresses = [email_address(part) for part in readers.split(",") if part.strip()]
+    if not addresses:
+        raise UsageError("--readers names nobody. Give addresses, as in --readers ada@example.com,bo@example.com.")
+    return frozenset(map(access.email_principal, addresses))
+
+
+def team_name(name: str) -> str:
+    # It becomes a folder's name and a part of routes.
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,62}", name.lower()):
+        raise UsageError(f"{name!r} cannot name a team. Use up to 63 letters, digits, - and _, as in people-ops.")
+    return name.lower()
+
+
+def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
+    """A PATH's absolute location and kind, or the reason why it cannot be a source."""
+    try:
+        location = path.expanduser().resolve(strict=True)
+        str(location).encode()
+    except (OSError, RuntimeError, UnicodeError) as error:
+        reason = getattr(error, "strerror", None) or "its name cannot be stored"
+        raise UsageError(
+            f"Cannot read {str(path)!r}: {reason}. Check the path, and that its disk is mounted."
+        ) from None
+    if location.is_relative_to(home):
+        raise UsageError(f"{path} is inside BIBLE_HOME ({home}). Keep sources outside it.")
+    if not os.access(location, os.R_OK):
+        raise UsageError(f"You have no permission to read {path}.")
+    if is_export(location):
+        return location, "slack-export"
+    if location.is_dir() or formats.media_type(location.name):
+        return location, "folder"
+    if location.suffix.lower() == ".zip":
+        raise UsageError(f"{path} is damaged, or is no Slack export. Unpack it and build the folder.")
+    raise UsageError(f"{path} is of no supported type. These are: {', '.join(sorted(formats.MEDIA_TYPES))}.")
+
+
+def register(
+    db: Connection,
+    home: Path,
+    actor: str,
+    paths: Sequence[Path],
+    team: str | None,
+    readers: Principals | None,
+) -> Changes:
+    """Adds the new paths, and applies `team` and `readers`, where given, to the known ones."""
+    wanted = {str(location): kind for location, kind in (inspect(path, home) for path in paths)}
+    team = None if team is None else team_name(team)
+    changes = Changes()
+    with db.transaction():
+        known = {source.location: source for source in sources.active(db)}
+        if team and team not in sources.teams(db) and readers is None:
+            raise UsageError(f"The team {team} is new. Say who belongs to it, with --readers EMAIL,... or --everyone.")
+        homes = {at: team or (known[at].team if at in known else DEFAULT_TEAM) for at in wanted}
+        following = _teams_that_follow(db, homes) if readers else set()
+        for name in sorted(following):
+            set_members(db, actor, name, readers or frozenset())
+        for location, kind in wanted.items():
+            source, home_team = known.get(location), homes[location]
+            if source and source.kind != kind:
+                raise UsageError(
+                    f"{location} was added as a {source.kind}. Run `bible source remove {source.name}` first."
+                )
+            identifier = source.id if source else _add(db, actor, location, kind, home_team)
+            members = frozenset([access.team_principal(home_team)])
+            if source and source.team != home_team:
+                run(db, "sources.move", id=identifier, team=home_team)
+                audit.record(db, actor, "source.move", source=identifier, team=home_team)
+                changes += intake.resettle(db, home, source)
+            if kind == "folder":
+                granted = members if home_team in following else readers
+                _set_readers(db, actor, identifier, location, source, granted, members)
+    return changes
+
+
+def set_members(db: Connection, actor: str, team: str, members: Principals) -> None:
+    if team == DEFAULT_TEAM:
+        raise UsageError(f"The members of {DEFAULT_TEAM} are always all employees. Make another team.")
+    current = sources.teams(db).get(team)
+    if current is None or set(current.members) != members:
+        with db.transaction():
+            run(db, "sources.set_team", name=team, members=sorted(members))
+            audit.record(db, actor, "team.members", team=team, members=sorted(members))
+
+
+def find(db: Connection, name: str) -> Source:
+    active = sources.active(db)
+    location = os.path.realpath(Path(name).expanduser())
+    for source in [*(s for s in active if s.name == name), *(s for s in active if s.location == location)]:
+        return source
+    raise UsageError(f"There is no source {name!r}. `bible source list` shows the names.")
+
+
+def remove(db: Connection, home: Path, actor: str, source: Source) -> Changes:
+    """Retracts what only this source holds. Its history stays."""
+    with db.transaction():
+        run(db, "sources.remove", id=source.id)
+        audit.record(db, actor, "source.remove", source=source.id, location=source.location)
+        return intake.resettle(db, home, source)
+
+
+def _teams_that_follow(db: Connection, homes: dict[str, str]) -> set[str]:
+    """Readers become a team's members only where that can open no folder but those named."""
+    teams, active = sources.teams(db), sources.active(db)
+    unnamed = {source.team for source in active if source.location not in homes}
+    named = {source.team for source in active if homes.get(source.location) == source.team}
+    return {name for name in homes.values() if name not in teams or name in named - unnamed} - {DEFAULT_TEAM}
+
+
+def _add(db: Connection, actor: str, location: str, kind: SourceKind, team: str) -> int:
+    taken = {source.name for source in sources.active(db)}
+    parts = Path(location).parts[1:]
+    names = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
+    name = next((name for name in names if name not in taken), location)
+    identifier: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team)
+    audit.record(db, actor, "source.add", source=identifier, location=location, team=team)
+    return identifier
+
+
+def _set_readers(
+    db: Connection,
+    actor: str,
+    identifier: int,
+    location: str,
+    before: Source | None,
+    granted: Principals | None,
+    members: Principals,
+) -> None:
+    current = audiences.source_readers(db, identifier)
+    # A folder that its team read goes on being read by its team, wherever it moves.
+    if granted is None and (before is None or current == {access.team_principal(before.team)}):
+        granted = members
+    if granted is not None and granted != current:
+        audiences.set_source_readers(db, identifier, Path(location).name, granted)
+        audit.record(db, actor, "source.readers", source=identifier, readers=sorted(granted))

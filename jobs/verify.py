@@ -1,0 +1,77 @@
+"""Checks the hash chains, the originals, every quote, and the repos."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from psycopg.rows import DictRow
+
+from compiler import gate, git, parse
+from schema.errors import BibleError
+from schema.progress import SILENT, Progress
+from store import blobs, chain, sources
+from store.database import Store
+from store.queries import Connection, column, rows, sql
+
+
+@dataclass(kw_only=True)
+class Findings:
+    checked: Counter[str] = field(default_factory=Counter)
+    damage: list[str] = field(default_factory=list)
+
+
+def verify(store: Store, progress: Progress = SILENT) -> Findings:
+    found, home = Findings(), store.settings.home
+    # Under the build lock, so that the repos hold still as well.
+    with store.building(progress) as db, db.transaction():
+        found.damage += chain.breaks("revision", _stream(db, "history.revision_chain", found, "revisions"))
+        found.damage += chain.breaks("audit entry", _stream(db, "history.audit_chain", found, "audit entries"))
+        found.damage += [f"revision {head} is missing" for head in column(db, "history.lost_heads")]
+        for row in progress.track(_stream(db, "history.blob_digests", found, "originals"), "Checking originals"):
+            try:
+                blobs.get(db, home, row["digest"])
+            except BibleError as error:
+                found.damage.append(str(error))
+        for row in progress.track(_stream(db, "history.quotes", found, "cited items"), "Checking quotes"):
+            found.checked["quotes"] += len(row["quotes"])
+            found.damage += _quote_damage(db, home, row)
+        for team in sources.teams(db).values():
+            pages = rows(db, "repo.pages", team=team.id)
+            found.checked["pages"] += len(pages)
+            found.damage += _repo_damage(store.settings.wiki(team.name), pages)
+    return found
+
+
+def _stream(db: Connection, query: str, found: Findings, noun: str) -> Iterator[DictRow]:
+    with db.cursor(name="verify") as cursor:
+        for row in cursor.execute(sql(query)):
+            found.checked[noun] += 1
+            yield row
+
+
+def _quote_damage(db: Connection, home: Path, row: DictRow) -> Iterator[str]:
+    if not row["live"] or row["blob"] is None:
+        yield f"{row['path']} is quoted from a revision that is not its current one"
+        return
+    for start, quote in row["quotes"]:
+        if not gate.stands(row["text"], start, quote):
+            yield f"a quote from {row['path']} does not stand at character {start}"
+    if row["parser"] == parse.VERSION:
+        try:
+            document, _ = parse.parse(row["about"]["media_type"], blobs.get(db, home, row["blob"]))
+        except BibleError:
+            yield f"the text of {row['path']} cannot be checked against its original"
+            return
+        if "\n".join(block.text for block in document.blocks) != row["text"]:
+            yield f"the stored text of {row['path']} is not what its original says"
+
+
+def _repo_damage(path: Path, pages: list[DictRow]) -> Iterator[str]:
+    compiled = {f"pages/{page['slug']}.md": page["git_hash"] for page in pages}
+    committed = {}
+    if (path / ".git").exists():
+        with git.opened(path) as repo:
+            committed = {name: blob for name, blob in repo.files().items() if name.startswith("pages/")}
+    for name in sorted({name for name, _ in compiled.items() ^ committed.items()}):
+        yield f"the commit of {path / name} is not what was compiled; `bible build` restores it"
