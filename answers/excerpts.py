@@ -44,7 +44,7 @@ def choose(models: Models, question: str, hits: Sequence[Hit]) -> list[Excerpt]:
 
 def _statements(hit: Hit) -> Iterator[Evidence]:
     for piece in hit.passage.pieces:
-        for start, end in sentences.statements(piece.quote):
+        for start, end in sentences.statements(piece.quote, chat=piece.source.kind == "message"):
             for a, b in sentences.pieces(piece.quote[start:end], LENGTH):
                 yield replace(piece, start=piece.start + start + a, quote=piece.quote[start + a : start + b])
 

@@ -48,9 +48,8 @@ def sources(state: Status, most_skips: int | None) -> None:
     if not state.sources:
         say("No sources yet. Add one with `bible build PATH`.")
     for source in state.sources:
-        say(
-            f"Source {source.name} ({source.kind}, team {source.team}): {counted(source.items, 'item')} from {source.location}"
-        )
+        held = f"{counted(source.items, 'item')} from {source.location}"
+        say(f"Source {source.name} ({source.kind}, team {source.team}): {held}")
         _readers(source, state)
         if source.redactions:
             say(f"  Redacted {counted(source.redactions, 'credential')}")

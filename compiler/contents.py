@@ -16,6 +16,7 @@ _PLURALS = {
     "procedure": "Procedures",
     "project": "Projects",
     "reference": "Reference",
+    "system": "Systems",
     "topic": "Topics",
 }
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compiler import passages, phrases, sentences, subjects
+from compiler import passages, phrases, reconcile, sentences, subjects
 from compiler.words import key_of, words
-from schema.derived import Claim, ClaimKind, Extraction, Mention
+from schema.derived import Claim, ClaimKind, Extraction, Mention, Weight
 from schema.documents import Block, Hyperlink
 from schema.renditions import Rendition, Unit
 
@@ -15,9 +15,10 @@ MOST_CLAIMS, MOST_ROWS, LONGEST_CLAIM = 250, 60, 1500
 
 _FILLER = re.compile(
     r"(welcome\b|congratulations|thanks|thank you|good luck|read on|we hope|we['’]re (so )?(glad|excited|happy)"
-    r"|(back|return|jump) to\b|(still have )?questions\?|table of contents|on this page)",
+    r"|(still have )?questions\?|table of contents|on this page)",
     re.IGNORECASE,
 )
+_TURN = re.compile(r"(?i)\W*(back|return|jump|next|previous)( to| step:|:| page).{0,100}|.{0,100} [>»→]")
 _NAMES = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w|[@#]\w|://")
 
 
@@ -35,7 +36,11 @@ def extract(unit: Unit) -> Extraction:
     if subject.redirect:
         return Extraction(subject=subject, claims=(), passages=())
     opening = next((claim for claim in claims if claim.portable), None)
-    titled = [replace(each, weight=2) for each in phrases.mentions(f"on {subject.name}", chat=False) if each.named]
+    titled = [
+        replace(each, weight=Weight.CONTEXT)
+        for each in phrases.mentions(f"on {subject.name}", chat=False)
+        if each.named
+    ]
     return Extraction(
         subject=subject if claims else None,
         claims=tuple((claim, _mentions(claim, titled if claim is opening else [])) for claim in claims),
@@ -46,10 +51,12 @@ def extract(unit: Unit) -> Extraction:
 def _claims(rendition: Rendition, origin: str) -> Iterator[Claim]:
     placed = list(passages.under_headings(rendition))
     found = False
+    lead_in = None  # the block above the list that is being read
     for index, (offset, block, headings) in enumerate(placed):
         after = placed[index + 1] if index + 1 < len(placed) else None
         following = after[1] if after and after[2] == headings else None
         before = placed[index - 1][1] if index and placed[index - 1][2] == headings else None
+        lead_in = before if before is None or not before.level else lead_in
         for start, end, leads in _key_spans(block, following):
             text = block.text[start:end]
             links = tuple(_links(block, start, end, rendition.source.path, origin))
@@ -63,7 +70,7 @@ def _claims(rendition: Rendition, origin: str) -> Iterator[Claim]:
                 number=block.number,
                 links=links,
                 cells=block.cells if (start, end) == (0, len(block.text)) else (),
-                portable=not leads and _is_portable(text, block, before, headings),
+                portable=not leads and _is_portable(text, block, lead_in, headings),
             )
     if not found and placed:  # every document with content reaches a page
         offset, block, _ = placed[0]
@@ -77,7 +84,7 @@ def _kind(block: Block) -> ClaimKind:
 def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int, bool]]:
     """The parts of a block that belong on a page, and whether each leads into the next block."""
     text = block.text
-    if not words(text) or _is_contents_entry(block):
+    if not words(text) or _is_navigation(block):
         return
     introduces = following is not None and (
         following.level > block.level or (block.kind == "paragraph" and following.kind in ("row", "code"))
@@ -103,9 +110,9 @@ def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int
             opening = opening and sentences.is_question(statement)
 
 
-def _is_contents_entry(block: Block) -> bool:
+def _is_navigation(block: Block) -> bool:
     anchored = sum(link.end - link.start for link in block.links if link.url.startswith("#"))
-    return anchored >= 0.9 * len(block.text)
+    return anchored >= 0.9 * len(block.text) or bool(block.links and _TURN.fullmatch(block.text))
 
 
 def _links(block: Block, start: int, end: int, path: str, origin: str) -> Iterator[Hyperlink]:
@@ -120,6 +127,11 @@ def _is_portable(text: str, block: Block, before: Block | None, headings: tuple[
         return False
     if block.kind == "item" and not (text[0].isupper() and (len(words(text)) >= 8 or text.endswith("."))):
         return False
+    introduced = before is not None and before.text.endswith(":")
+    if block.kind == "item" and introduced and not re.match(r".{1,60} [-–—] ", text):
+        return False
+    if sum(link.end - link.start for link in block.links) > 0.8 * len(block.text):
+        return False
     return not (
         len(text) < 20
         or len(text) > 600
@@ -128,7 +140,7 @@ def _is_portable(text: str, block: Block, before: Block | None, headings: tuple[
         or sentences.leans_back(text)
         or sentences.points_elsewhere(text)
         or any(map(sentences.is_example, (text, *headings)))
-        or (before is not None and before.text.endswith(":") and sentences.is_example(before.text))
+        or (before is not None and introduced and sentences.is_example(before.text))
     )
 
 
@@ -153,17 +165,17 @@ def _within_limits(claims: list[Claim]) -> list[Claim]:
 def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
     if not claim.portable:
         return ()
-    found = [*phrases.mentions(claim.text, chat=False), *inherited]
+    found = [*phrases.mentions(claim.text, chat=False), *inherited, *reconcile.echoes(claim.text)]
     if claim.kind == "row":  # only its first cell says what a row is about
         first = claim.text[claim.cells[0].start : claim.cells[0].end] if claim.cells else ""
-        found = [*phrases.mentions(f"on {first}", chat=False), *inherited]
+        found = [*inherited, Mention(key=key_of(first), name=first, weight=Weight.CONTEXT, named=False)]
     elif sentences.has_figure(claim.text) or sentences.has_rule(claim.text):
         heading = claim.headings[-1] if claim.headings else ""
         if len(words(heading)) > 1:
-            found.append(Mention(key=key_of(heading), name=heading, weight=2, named=False))
+            found.append(Mention(key=key_of(heading), name=heading, weight=Weight.CONTEXT, named=False))
         found += [
-            Mention(key=link.url, name="", weight=2, named=False)
+            Mention(key=link.url, name="", weight=Weight.CONTEXT, named=False)
             for link in claim.links
-            if subjects.is_address(link.url) and not re.match(r"(?i)\W*(see|read|learn|check|for more)\b", claim.text)
+            if subjects.is_address(link.url)
         ]
-    return tuple(phrases.strongest(found))
+    return tuple(each for each in phrases.strongest(found) if each.key)

@@ -7,69 +7,63 @@ from dataclasses import dataclass
 from compiler.sentences import has_figure, has_rule
 from compiler.vocabulary import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_WORDS, VAGUE_WORDS
 from compiler.words import URL, commonness, key_of
-from schema.derived import Mention
+from schema.derived import Mention, Weight
 
 LONGEST = 5
-# Zipf frequencies: below RARE a word is jargon even in lower case; from EVERYDAY on, a capital proves nothing.
-RARE, EVERYDAY = 2.9, 4.4
+# Zipf frequencies. Below RARE a word is jargon even in lower case, and below UNCOMMON after "the".
+# From EVERYDAY on, a capital proves nothing.
+RARE, UNCOMMON, EVERYDAY = 2.9, 3.4, 4.4
 
-_TOKEN = re.compile(r"[^\W_]+(?:[.&'’][^\W_]+)*(?:\+\+|(?<=\b\w)#)?")
-_NOT_PROSE = re.compile(rf"{URL.pattern}|\S+@\S+|@[\w.-]+(?: [A-Z][\w'’-]+)*|\[redacted\]")
-_EDGE_WORDS = FUNCTION_WORDS | VAGUE_WORDS
+PERSON = r"@[\w.-]+(?: [A-Z][\w'’-]+)*"
+_TOKEN = re.compile(r"[^\W_]+(?:[.&'’-][^\W_]+)*(?:\+\+|(?<=\b\w)#)?")
+_NOT_PROSE = re.compile(rf"{URL.pattern}|(?<!\S)\S+@\S+|{PERSON}|\[redacted\]")
+_VERBS = frozenset(["is", "are", "has", "have", "must", "will"])
+_NEVER_NAMES = FUNCTION_WORDS | CALENDAR
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Token:
     text: str
     index: int
-    opens: bool  # first in its sentence, so a capital means nothing
+    opens: bool  # first in its sentence, so a capital means little
+    bounds: bool  # a phrase may begin or end here
+    distinctive: bool  # spelled like no ordinary word: CamelCase, an acronym, letters with digits
+    proper: bool
 
     @property
     def lower(self) -> str:
         return self.text.lower()
 
-    @property
-    def bounds(self) -> bool:
-        """Whether a phrase may begin or end here."""
-        if self.text.isupper() and len(self.text) > 1 and self.lower not in VAGUE_WORDS:
-            return True
-        return re.split("['’]", self.lower)[0].removesuffix("n") not in FUNCTION_WORDS and not (
-            self.lower in _EDGE_WORDS or re.search("n['’]t$", self.lower)
-        )
-
-    @property
-    def distinctive(self) -> bool:
-        """Spelled like no ordinary word: CamelCase, an acronym, or letters with digits."""
-        shaped = re.search(r".[A-Z]|[A-Za-z]\d|[a-z]\.[a-z]{2}|\+\+", self.text) and self.text[0].isalpha()
-        return bool(shaped) and not (self.text.isupper() and commonness(self.text) >= EVERYDAY + 0.4)
-
-    @property
-    def proper(self) -> bool:
-        if not self.bounds or self.lower in CALENDAR:
-            return False
-        capital = self.text[0].isupper() and (not self.opens or commonness(self.text) < EVERYDAY)
-        return self.distinctive or capital
-
 
 def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> list[Mention]:
     """`known` holds keys that the statement's own place shows to be names, such as its channel's."""
-    informative = chat or has_figure(text) or has_rule(text)
+    figure = has_figure(text)
+    informative = chat or figure or has_rule(text)
     found = []
     for run in _runs(text):
-        names = set(_names(run, chat))
+        proper = list(_proper_stretches(run))
+        names = set(_names(run, proper))
+        names |= _outermost({*names, *(_chat_names(run, figure) if chat else ())})
         for start, first in enumerate(run):
             for end in range(start + 1, min(start + LONGEST, len(run)) + 1):
-                if not (first.bounds and run[end - 1].bounds) and (start, end) not in names:
+                named = (start, end) in names
+                if not named and not (first.bounds and run[end - 1].bounds):
+                    continue
+                inside = not named and any(a <= start and end <= b and b - a > end - start for a, b in proper)
+                weight = Weight.SUBJECT if first.index < 4 and not inside else Weight.PASSING
+                if end - start == 1 and not chat and not named and not _counts_alone(run, start, inside):
                     continue
                 name = " ".join(token.text for token in run[start:end])
                 key = key_of(name)
-                weight = 3 if first.index < 4 else 1
-                # In a document, a lone ordinary word is too often just a word.
-                ordinary = end - start == 1 and not chat and not (first.proper and _apart(run, start))
-                if len(key) > 1 and not name[0].isdigit() and not ordinary and (weight > 1 or informative):
-                    named = (start, end) in names or key in known
-                    found.append(Mention(key=key, name=name, weight=weight, named=named))
+                if len(key) > 1 and not name.isdigit() and (weight > Weight.PASSING or informative):
+                    found.append(Mention(key=key, name=name, weight=weight, named=named or key in known))
     return strongest(found)
+
+
+def is_ordinary(name: str) -> bool:
+    """One word that is mostly used for something else, such as "Tools"."""
+    return max(commonness(name), commonness(name.removesuffix("s"))) >= UNCOMMON
 
 
 def strongest(found: Iterable[Mention]) -> list[Mention]:
@@ -90,54 +84,85 @@ def _runs(text: str) -> Iterator[list[_Token]]:
     position = 0
     for index, match in enumerate(_TOKEN.finditer(prose)):
         gap = prose[position : match.start()]
-        if run and gap.strip(" -_"):
+        if run and gap.strip(" _"):
             yield run
             run = []
-        opens = index == 0 or bool(re.search(r"[.!?:“\"]", gap))
-        run.append(_Token(text=re.sub(r"['’]s$", "", match[0]), index=index, opens=opens))
+        run.append(_token(match[0], index, opens=index == 0 or bool(re.search(r"[.!?:“\"]", gap))))
         position = match.end()
     if run:
         yield run
 
 
-def _apart(run: list[_Token], index: int) -> bool:
-    """Whether a capitalised word is a name alone, and not part of a longer one."""
-    if run[index].distinctive:
-        return True
-    beside = [token for token in run[max(0, index - 1) : index + 2] if token.lower != "project"]
-    return sum(token.proper and not token.distinctive for token in beside) == 1
+def _token(written: str, index: int, *, opens: bool) -> _Token:
+    text = re.sub(r"['’]s$|(?<=[A-Z]{2})s$", "", written)
+    lower, frequency = text.lower(), commonness(text)
+    acronym = text.isupper() and len(text) > 1
+    slight = re.split("['’]", lower)[0] in FUNCTION_WORDS or re.search("n['’]t$", lower)
+    bounds = lower not in VAGUE_WORDS and (acronym or not slight)
+    shaped = re.search(r"[^-][A-Z]|[A-Za-z]\d|[a-z]\.[a-z]{2}|\+\+", text) and not re.match(r"\w\.\w\b", text)
+    # Capitals are also how people shout.
+    shouted = acronym and frequency >= EVERYDAY + 0.4
+    distinctive = bool(shaped) and not shouted and not re.fullmatch(r"\d+([AP]M|[KMGT]B?)", text)
+    capital = text[0].isupper() and len(text) > 1 and "." not in text and (not opens or frequency < EVERYDAY)
+    proper = bounds and lower not in CALENDAR and (distinctive or capital)
+    return _Token(text=text, index=index, opens=opens, bounds=bounds, distinctive=distinctive, proper=proper)
 
 
-def _names(run: list[_Token], chat: bool) -> Iterator[tuple[int, int]]:
-    for start, end in _stretches([token.proper for token in run]):
-        titled = start > 0 and run[start - 1].lower == "project"
-        if run[start].lower == "project" and end - start > 1:
-            start, titled = start + 1, True
-        lone = end - start == 1 and not run[start].distinctive and not titled
-        if lone and commonness(run[start].text) >= EVERYDAY:
-            continue
-        # Opening a sentence, only an unusual word is taken for a name.
-        if lone and run[start].opens and not _jargon(run[start]):
+def _proper_stretches(run: list[_Token]) -> Iterator[Span]:
+    """Runs of capitalised words, through the "of" in "Office of Consulting"."""
+    capital = [token.proper or (token.text.istitle() and token.lower not in _NEVER_NAMES) for token in run]
+    marks = "".join("x" if flag else "o" if t.lower == "of" else " " for flag, t in zip(capital, run, strict=True))
+    return (match.span() for match in re.finditer("x+(?:ox+)?", marks))
+
+
+def _counts_alone(run: list[_Token], index: int, inside: bool) -> bool:
+    """In a document, a lone ordinary word is too often just a word."""
+    token = run[index]
+    if token.distinctive or not token.proper:
+        return token.distinctive
+    modifies = index + 1 < len(run) and run[index + 1].bounds and commonness(token.text) >= EVERYDAY
+    return not inside and not modifies
+
+
+def _names(run: list[_Token], proper: list[Span]) -> Iterator[Span]:
+    for start, end in proper:
+        titled = run[start].lower == "project" and end - start > 1
+        # "Contact PeopleOps" opens with a verb; "Google Calendar" does not.
+        if titled or (not run[start].proper and end - start == 2 and run[start + 1].distinctive):
+            start += 1
+        first = run[start]
+        if end - start == 1 and not first.distinctive and not titled:
+            # Opening a sentence, only an unusual word is taken for a name.
+            if commonness(first.text) >= EVERYDAY or (first.opens and not _unusual(first, RARE)) or not first.proper:
+                continue
+        elif end - start > 4 or not first.proper or (end - start == 1 and len(first.text) < 3 and first.text.isalpha()):
             continue
         if not all(token.lower in GENERIC_WORDS for token in run[start:end]):
             yield start, end
-    if not chat:
-        return
-    # Chat seldom capitalises: jargon and "the billing migration" are its names.
-    yield from ((index, index + 1) for index, token in enumerate(run) if token.bounds and _jargon(token))
-    nouns = [token.bounds and token.text.isalpha() and token.lower not in CALENDAR for token in run]
-    for start, end in _stretches(nouns):
-        if start and end - start >= 2 and run[start - 1].lower in DETERMINERS:
-            if not run[start + 1].lower.endswith(("ed", "ly")):
-                yield start, start + 2
 
 
-def _jargon(token: _Token) -> bool:
+def _chat_names(run: list[_Token], figure: bool) -> Iterator[Span]:
+    """Chat seldom capitalises. Its names are jargon, "the billing migration", and what a figure is stated of."""
+    nouns = [t.bounds and t.text.replace("-", "").isalpha() and t.lower not in CALENDAR for t in run]
+    for match in re.finditer("x+", "".join("x" if noun else " " for noun in nouns)):
+        start, end = match.span()
+        # Before another noun, a rare word may only describe it.
+        yield from ((at, at + 1) for at in range(start, end) if _unusual(run[at], RARE - (at < end - 1)))
+        determined = start > 0 and run[start - 1].lower in DETERMINERS
+        subject = run[start].index <= determined and end < len(run) and run[end].lower in _VERBS
+        if subject and end - start <= 3 and (figure or end - start > 1):
+            yield start, end
+        elif determined and end - start >= 2 and not run[start + 1].lower.endswith(("ed", "ly")):
+            yield start, start + 2
+        elif determined and ("-" in run[start].text or _unusual(run[start], UNCOMMON)):
+            yield start, start + 1
+
+
+def _unusual(token: _Token, below: float) -> bool:
     word = token.lower
     plain = word.isalpha() and len(word) > 3 and not re.search(r"(ing|ed|ly|able|ful|ness|ize)$|(.)\2\2", word)
-    return plain and max(commonness(word), commonness(word.removesuffix("s"))) < RARE
+    return plain and max(commonness(word), commonness(word.removesuffix("s"))) < below
 
 
-def _stretches(flags: list[bool]) -> Iterator[tuple[int, int]]:
-    marks = "".join("x" if flag else " " for flag in flags)
-    return (match.span() for match in re.finditer("x+", marks))
+def _outermost(spans: set[Span]) -> set[Span]:
+    return {(a, b) for a, b in spans if not any(c <= a and b <= d and d - c > b - a for c, d in spans)}

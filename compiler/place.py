@@ -129,9 +129,12 @@ def _precedence(filed: Filed) -> tuple[bool, bool, int, str, str]:
 
 
 def _deserves_page(tally: Tally) -> bool:
-    if len(tally.names) < max(2, tally.statements / 4):
+    if tally.declared and tally.units >= 3 and tally.statements + tally.nearby >= 4:
+        return True
+    if len(tally.names) < max(2, (tally.statements - tally.links) / 6):
         return False
-    if tally.conversations >= 2 and tally.statements >= 3:
+    # A shared link counts for half a statement.
+    if tally.conversations >= 2 and tally.statements - tally.links / 2 >= 2.5:
         return True
     return tally.featured >= 3 and tally.statements >= 5
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from compiler import contents, git
+from compiler import contents, git, reconcile
+from compiler.pages import Page
 from compiler.place import Catalog, Head
 from compiler.render import render
 from compiler.words import shorten
-from compiler.write import Page, write
+from compiler.write import write
 from schema.progress import Progress
 from store import access
 from store.queries import Connection, column, rows, run
@@ -39,11 +40,12 @@ def _render_stale(db: Connection, team: Team, stale: list[str], progress: Progre
     catalog = Catalog(View(db=db, reader=access.Reader(whole_team=team.id), team=team.id))
     keys = {head.key for head in catalog.reached(stale)}
     keys |= {row["key"] for row in rows(db, "repo.reached_by", team=team.id, keys=stale)}
-    # A page that came, went or was renamed also changes the pages that link to it.
+    # A page that came, went or was renamed also changes the pages that link to it,
+    # and a statement changes the pages that it repeats or disputes.
     before = {(r["slug"], r["title"], frozenset(r["keys"])) for r in rows(db, "repo.named", team=team.id, keys=[*keys])}
     after = {(head.slug, head.title, head.keys) for head in catalog.named(keys)}
     moved = {key for _, _, reaching in before ^ after for key in reaching}
-    keys.update(column(db, "repo.consulting", team=team.id, keys=[*moved]))
+    keys.update(column(db, "repo.consulting", team=team.id, keys=[*moved, *filter(reconcile.is_echo, stale)]))
     run(db, "repo.drop_pages", team=team.id, keys=[*keys])
     for head in progress.track(catalog.named(keys), f"Writing {team.name}"):
         _store(db, team, head, write(catalog, head))

@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from compiler.vocabulary import ARTICLES, FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS
-from compiler.words import URL, fold, stem, words
+from compiler.vocabulary import ARTICLES, DETERMINERS, FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS
+from compiler.words import URL, fold, stem, terms, words
+from schema.derived import Mention, Weight
 
 _PREAMBLE = re.compile(
-    r"^(?:(?:just |a |quick |friendly )*(?:reminder|fyi|psa|note|heads[ -]up|remember|again|btw)(?: that)?\W+)+"
+    r"^(?:(?:just |a |quick |friendly )*"
+    r"(?:reminder|fyi|psa|note|heads[ -]up|remember|again|btw|correction|update)\b(?: that)?\W+)+"
 )
 _FIGURE = re.compile(r"(?<![\w.])([$€£]?) ?(\d+(?:[.,:]\d+)*)(?:st|nd|rd|th)?[ -]?(%|[a-z]+)?")
 
@@ -25,6 +27,23 @@ def wording(text: str) -> tuple[str, ...]:
     """Equal for statements that differ only in case, punctuation, articles or a preamble."""
     tokens = re.findall(r"-?\d+(?:[.,:]\d+)*|[^\W\d_]+|[$€£%<>≤≥+]", _PREAMBLE.sub("", fold(text)))
     return tuple(token for token in tokens if token not in ARTICLES)
+
+
+def echo_key(text: str) -> str:
+    """Shared by statements that open alike, so that repeats and disputes meet whatever their pages."""
+    return "=" + " ".join(terms(_PREAMBLE.sub("", fold(text)))[:2])
+
+
+def is_echo(key: str) -> bool:
+    return key.startswith("=")
+
+
+def echoes(text: str) -> list[Mention]:
+    """None for "Requests must be approved in 5 days": a one-word subject takes its scope from its document."""
+    opening = [word for word in words(_PREAMBLE.sub("", fold(text))) if word not in DETERMINERS][:2]
+    if any(word in FUNCTION_WORDS for word in opening):
+        return []
+    return [Mention(key=echo_key(text), name="", weight=Weight.NEARBY, named=False)]
 
 
 def conflict(one: str, other: str) -> bool:

@@ -9,9 +9,9 @@ import yaml
 
 from compiler import markup
 from compiler.markup import escape, line_start
+from compiler.pages import Page, Section, Statement
 from compiler.place import Head
 from compiler.words import shorten
-from compiler.write import Page, Section, Statement
 from schema.derived import Claim, Evidence
 
 # A footnote repeats only the start of a long quote, which stands in full just above it.
@@ -89,7 +89,7 @@ class _Body:
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
         if main and main.source.outdated:
             yield "> **Outdated.** The main source marks itself as out of date."
-        if self._summary_stands_apart():
+        if page.summary_leads:
             gathered = not main or page.summary.claim.evidence.source != main.source
             yield self._gathered(page.summary) if gathered else line_start(self._cited(page.summary))
         for section in page.sections:
@@ -102,19 +102,11 @@ class _Body:
             for section in page.restricted:
                 yield from self._section(section, depth=3)
 
-    def _summary_stands_apart(self) -> bool:
-        """A summary that stays in its place is repeated only if that place is under a later heading."""
-        summary = self.page.summary
-        statements = self.page.sections[0].statements if self.page.sections else []
-        if not any(each is summary for each in statements):
-            return True
-        return summary.claim.portable and summary.claim.headings != statements[0].claim.headings != ()
-
     def _section(self, section: Section, depth: int) -> Iterator[str]:
         if section.heading:
             yield f"{'#' * depth} {escape(section.heading)}"
         if section.style == "gathered":
-            yield "\n".join(f"- {self._gathered(each)}" for each in section.statements)
+            yield "\n".join(self._gathered_list(section.statements))
             return
         above: tuple[str, ...] = ()
         for headings, statements in groupby(section.statements, lambda each: each.claim.headings):
@@ -157,21 +149,30 @@ class _Body:
             cells = [self._text(row.claim, cell.start, cell.end) for cell in row.claim.cells]
             yield f"| {' | '.join(cells)}{self._marks(row)} |"
 
-    def _gathered(self, statement: Statement) -> str:
-        claim = statement.claim
-        source = claim.evidence.source
+    def _gathered_list(self, statements: list[Statement]) -> Iterator[str]:
+        for _, group in groupby(statements, lambda each: (each.claim.evidence.source.item, each.claim.headings[-1:])):
+            yield f"- {self._gathered(*group)}"
+
+    def _gathered(self, *statements: Statement) -> str:
+        """Statements from one message, or from under one heading, after where they come from."""
+        first = statements[0]
+        source = first.claim.evidence.source
         if source.kind == "message":
             speaker = escape(f"{source.author or 'Someone'} in {source.title}")
-            said = self._text(claim) if claim.kind == "link" else f"“{self._text(claim)}”"
-            return f"**{source.dated}**, {speaker}: {said}{self._marks(statement)}"
-        label = page_link(statement.home) if statement.home else escape(source.title)
-        notes = [
-            *claim.headings[-1:],
-            *([str(source.dated)] if source.dated else []),
-            *["outdated"] * source.outdated,
-        ]
+            return f"**{source.dated}**, {speaker}: {' '.join(map(self._quoted, statements))}"
+        label = page_link(first.home) if first.home else escape(source.title)
+        notes = [*first.claim.headings[-1:], *([str(source.dated)] if source.dated else [])]
+        notes += ["outdated"] if source.outdated else []
         aside = f" ({escape(', '.join(notes))})" if notes else ""
-        return f"**{label}**{aside}: {self._cited(statement)}"
+        return f"**{label}**{aside}: {' '.join(map(self._cited, statements))}"
+
+    def _quoted(self, statement: Statement) -> str:
+        claim = statement.claim
+        if claim.kind != "link":
+            return f"“{self._text(claim)}”{self._marks(statement)}"
+        title = len(claim.text.partition("\n")[0])
+        preview = f" · “{self._text(claim, title + 1)}”" if title < len(claim.text) else ""
+        return f"{self._text(claim, 0, title)}{preview}{self._marks(statement)}"
 
     def _cited(self, statement: Statement) -> str:
         return re.sub(r"!$", r"\\!", self._text(statement.claim)) + self._marks(statement)

@@ -22,6 +22,11 @@ _POINTING = re.compile(
     r"\b(above|below|following|as follows|(this|these) \w+|previous(ly)? (step|section)|next step)\b",
     re.IGNORECASE,
 )
+_REFERRAL = re.compile(
+    r"^\W*(please )?(see|read|refer to|learn|visit|check out|review|view|go to|find out)\b"
+    r"|\b(for more|more (info|details)|learn more|read more|check out)",
+    re.IGNORECASE,
+)
 _EXAMPLE = re.compile(r"\b(examples?|for instance|suppose|imagine|let['’]s say|scenarios?|sample)\b", re.IGNORECASE)
 _RULE = re.compile(
     r"\b(must|shall|should|cannot|can|may|only|never|always|not|need|needs|requires?|required|entitled|eligible"
@@ -31,16 +36,16 @@ _RULE = re.compile(
 _FIGURE = re.compile(r"(?<![\w.-])\d[\d,.:]*(?:%|st|nd|rd|th|[ap]m|k)?(?![^\W\d])", re.IGNORECASE)
 
 
-def sentences(text: str) -> Iterator[Span]:
+def sentences(text: str, *, chat: bool = False) -> Iterator[Span]:
     start = len(text) - len(text.lstrip())
     for match in _END.finditer(text):
         before = text[max(start, match.start() - 12) : match.start()].rsplit(" ", 1)[-1].lstrip("(").lower()
         following = text[match.end() : match.end() + 1]
-        initial = len(before) == 1 and before.isalpha()
+        initial = re.fullmatch(r"([a-z]\.)*[a-z]", before) and before not in ("a.m", "p.m")
         if match[0][0] == "." and (before in ABBREVIATIONS or initial):
             continue
         # Chat often goes on in lower case, but so does a sentence after "etc." or "a.m."
-        if following.islower() and ("." in before or before == "etc" or match[0].startswith("..")):
+        if following.islower() and (not chat or "." in before or before == "etc" or match[0].startswith("..")):
             continue
         yield start, match.start() + len(match[0].rstrip())
         start = match.end()
@@ -48,10 +53,10 @@ def sentences(text: str) -> Iterator[Span]:
         yield start, len(text.rstrip())
 
 
-def statements(text: str) -> list[Span]:
+def statements(text: str, *, chat: bool = False) -> list[Span]:
     """Sentences, each joined by those after it that lean on it: a rule keeps its exception."""
     found: list[Span] = []
-    for start, end in sentences(text):
+    for start, end in sentences(text, chat=chat):
         sentence = text[start:end]
         if found and (leans_back(sentence) or sentence.startswith("(") or len(sentence) < 20):
             found[-1] = (found[-1][0], end)
@@ -83,7 +88,7 @@ def leans_back(text: str) -> bool:
 
 
 def points_elsewhere(text: str) -> bool:
-    return bool(_POINTING.search(text))
+    return bool(_POINTING.search(text) or _REFERRAL.search(text))
 
 
 def is_example(text: str) -> bool:

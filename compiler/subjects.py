@@ -19,6 +19,8 @@ _TYPES: dict[PageType, str] = {
     "reference": r"glossary|directory|faqs?|frequently asked|list of|contacts|org chart|schedule",
     "procedure": r"^how (to|do)|guide|runbook|playbook|checklist|procedures?|process|set ?up|steps",
 }
+_SYSTEM = r"is (an?|our|the|\w+['’]s) [^.]{0,80}\b(tool|platform|application|app|service|system|client|registry)\b"
+_OBLIGATION = re.compile(r"\b(must|shall|entitled|eligible|prohibited|allowed|required|requires|approval|may not)\b")
 
 
 def title(document: Document, path: str, origin: str) -> str:
@@ -37,7 +39,7 @@ def title(document: Document, path: str, origin: str) -> str:
 
 def humanise(name: str) -> str:
     spaced = " ".join(re.sub(r"_|(?<!\d)-|-(?!\d)", " ", re.sub(r"^\d{1,2}[-_. ]+(?=\D)", "", name)).split())
-    return spaced[:1].upper() + spaced[1:]
+    return re.sub(r"\bfaq\b", "FAQ", spaced[:1].upper() + spaced[1:], flags=re.IGNORECASE)
 
 
 def describe(rendition: Rendition, origin: str, *, refers: set[str], omitted: int) -> Subject:
@@ -109,8 +111,11 @@ def _type(name: str, document: Document) -> PageType:
     body = [block for block in document.blocks if block.kind != "heading"]
     if sum(block.kind == "row" for block in body) * 2 > len(body):
         return "reference"
-    rule = re.compile(r"\b(must|shall|entitled|eligible|prohibited|not allowed|required to)\b")
-    if sum(bool(rule.search(block.text)) for block in body) >= max(2, len(body) / 8):
+    if any(
+        re.search(rf"(?i){re.escape(name)} {_SYSTEM}|\buses? {re.escape(name)} (to|for)\b", b.text) for b in body[:3]
+    ):
+        return "system"
+    if sum(bool(_OBLIGATION.search(block.text)) for block in body) >= max(2, len(body) / 8):
         return "policy"
     steps = sum(block.number is not None for block in body)
     return "procedure" if steps >= max(3, len(body) / 4) else "topic"

@@ -51,11 +51,13 @@ FORM_WORDS = _words(
 # A title made only of these says nothing about its subject.
 GENERIC_WORDS = _words(
     """about action agenda appendix asked background contact contents copy default doc document draft faq faqs
-    final frequently general glossary getting home index info information intro introduction items links main
+    final frequently general getting home index info information intro introduction items links main
     meeting minutes misc new next notes of other overview page presentation purpose questions random readme
     resources sheet slide slides started steps summary table the tips todo untitled welcome"""
 )
-# Of those, the ones that stand for their whole folder.
+# Channels for everything, or for nothing to do with work.
+OPEN_CHANNELS = _words("all announcements chat company fun lounge offtopic social watercooler")
+# Of the generic words, the ones that stand for their whole folder.
 FRONT_PAGES = _words("about home index intro introduction main overview readme welcome")
 
 ABBREVIATIONS = _words("approx dept dr e.g ex fig i.e inc jr mr mrs ms no prof sec sr st u.s vs")

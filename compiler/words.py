@@ -41,6 +41,7 @@ def key_of(name: str) -> str:
     """Equal for spelling variants ("Data jams", "the datajam"), and for a name and its slug."""
     parts = slugify(name).split("-")
     key = "".join(parts[1:] if parts[0] in ARTICLES and len(parts) > 1 else parts)
+    key = re.sub(r"(?<=..)js$", "", key)  # as in "d3.js"
     if len(key) > 5 and key.endswith("ies"):
         return key[:-3] + "y"
     return key[:-1] if len(key) > 4 and key.endswith("s") and not key.endswith("ss") else key

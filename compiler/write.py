@@ -1,80 +1,54 @@
 """The extractive write step: chooses, merges and orders a page's statements."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
 
-from compiler import reconcile, sentences
+from compiler import phrases, reconcile, sentences, summary
+from compiler.pages import Page, Section, Statement
 from compiler.place import Catalog, Head
 from compiler.subjects import is_address
-from compiler.words import terms
-from schema.derived import Claim, Evidence
+from schema.derived import Claim, Voice, Weight
 from store.wiki import Filed, Remark
 
-MOST_CITATIONS, MOST_PER_DOCUMENT = 5, 2
-MOST = {"document": 12, "chat": 30, "link": 10}
-_DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b")
-
-
-@dataclass(kw_only=True)
-class Statement:
-    claim: Claim
-    repeats: list[Evidence] = field(default_factory=list)
-    disputes: list[Claim] = field(default_factory=list)
-    home: Head | None = None  # for a statement gathered from another document, that one's page
-
-    @property
-    def evidence(self) -> list[Evidence]:
-        """The first place that says it, and the last few."""
-        return [self.claim.evidence, *self.repeats[1 - MOST_CITATIONS :]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Section:
-    heading: str | None  # None: the main document, under its own headings
-    style: Literal["document", "gathered"]
-    statements: list[Statement]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Page:
-    head: Head
-    summary: Statement
-    sections: list[Section]
-    restricted: list[Section]  # what this reader can see, but not the whole team
-    wholly_restricted: bool
-    related: list[Head]
-    backlinks: list[Head]
-    targets: dict[str, list[Head]]  # every key that was looked up, and where it leads
+MOST_PER_DOCUMENT = 2
+MOST: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
 
 
 def write(catalog: Catalog, head: Head) -> Page:
     view, own = catalog.view, {each.unit for each in head.documents}
-    remarks = sorted((each for each in view.remarks(head.keys) if each.unit not in own), key=lambda r: r.claim.order)
-    referrers = view.subjects(referring_to=filter(is_address, head.keys)) if own else []
-    inward = {(each.unit, each.subject.key) for each in referrers if not each.subject.redirect}
-    inward |= {(each.unit, each.home) for each in remarks if each.home}
-    outward = {key for each in head.documents for key in each.subject.refers}
-    outward |= (view.mentioned_by(own) if own else set()) | {key for each in remarks for key in each.keys}
-    targets = catalog.resolve({head.key, *outward, *(key for _, key in inward)})
-    homes = {unit: page for unit, key in inward for page in targets[key] if unit in {d.unit for d in page.documents}}
+    mentioned = view.mentioned_by(own) if own else set()
+    remarks = _elsewhere(view.remarks(head.keys), own)
+    if any(each.weight == Weight.DECLARED for each in remarks) and not own and phrases.is_ordinary(head.title):
+        remarks = [each for each in remarks if each.named or each.weight in (Weight.NEARBY, Weight.CONTEXT)]
+    echoes = _elsewhere(view.remarks(filter(reconcile.is_echo, mentioned)), own) if own else []
 
-    writer = _Writer(catalog, head, homes)
-    sections = writer.sections([d for d in head.documents if d.shared], [r for r in remarks if r.shared])
-    narrower = writer.sections([d for d in head.documents if not d.shared], [r for r in remarks if not r.shared])
+    writer = _Writer(catalog, head)
+    shared = [each for each in head.documents if each.shared]
+    sections = writer.sections(shared, [r for r in remarks if r.shared], [r for r in echoes if r.shared])
+    narrower = writer.sections(head.documents[len(shared) :], [r for r in remarks if not r.shared], echoes)
     wholly_restricted = not sections
     if wholly_restricted:
         sections, narrower = narrower, []
-    summary = _take_summary(head, sections)
+
+    referrers = view.subjects(referring_to=filter(is_address, head.keys)) if own else []
+    inward = {(each.unit, each.subject.key) for each in referrers if not each.subject.redirect}
+    inward |= {(each.unit, each.home) for each in [*remarks, *(r for r, _ in writer.gathered)] if each.home}
+    outward = {head.key, *mentioned, *(key for each in head.documents for key in each.subject.refers)}
+    outward |= {key for each in remarks if each.weight for key in each.keys}
+    targets = catalog.resolve(outward | {key for _, key in inward})
+    homes = {unit: page for unit, key in inward for page in targets[key] if unit in {d.unit for d in page.documents}}
+    for remark, statement in writer.gathered:
+        statement.home = homes.get(remark.unit)
+
+    opening, leads = summary.take(head, sections)
     return Page(
         head=head,
-        summary=summary,
+        summary=opening,
+        summary_leads=leads,
         sections=[section for section in sections if section.statements],
         restricted=narrower,
         wholly_restricted=wholly_restricted,
-        related=_others(head, (page for key in {head.key, *outward} for page in targets[key])),
+        related=_others(head, (page for key in outward for page in targets[key])),
         backlinks=_others(head, homes.values()),
         targets=targets,
     )
@@ -83,130 +57,111 @@ def write(catalog: Catalog, head: Head) -> Page:
 class _Writer:
     """Remembers what the page has said, so that it says nothing twice."""
 
-    def __init__(self, catalog: Catalog, head: Head, homes: dict[int, Head]) -> None:
-        self.catalog, self.head, self.homes = catalog, head, homes
+    def __init__(self, catalog: Catalog, head: Head) -> None:
+        self.view, self.head = catalog.view, head
         self.said: dict[tuple[object, ...], Statement] = {}
-        self.closed: set[tuple[object, ...]] = set()
         self.shown: list[Statement] = []
+        self.gathered: list[tuple[Remark, Statement]] = []
+        # Statements of the whole team's part. Nothing narrower may join them, even as a footnote.
+        self.closed: set[Statement] = set()
 
-    def sections(self, documents: Sequence[Filed], remarks: Sequence[Remark]) -> list[Section]:
-        first = len(self.shown)
+    def sections(
+        self, documents: Sequence[Filed], remarks: Sequence[Remark], echoes: Sequence[Remark]
+    ) -> list[Section]:
         sections = []
         for each in documents:
-            statements = [new for claim in self.catalog.view.claims(each.unit) if (new := self._add(claim))]
+            statements = [new for claim in self.view.claims(each.unit) if (new := self._add(claim))]
             heading = None if each is self.head.documents[0] else f"From {each.subject.source.path}"
             sections.append(Section(heading=heading, style="document", statements=statements))
             self.shown += statements
-        headings = {
+        repeating, disputing = self._answering(echoes)
+        candidates = {each.claim.evidence: each for each in [*repeating, *disputing, *remarks]}
+        ordered = sorted(candidates.values(), key=lambda each: each.claim.order)
+        headings: dict[Voice, str] = {
             "document": "From other sources" if self.head.documents else "Key facts",
             "chat": "From chat",
             "link": "Links shared",
         }
         for voice, heading in headings.items():
-            statements = self._gather([each for each in remarks if _voice(each.claim) == voice], MOST[voice])
+            statements = self._gather([each for each in ordered if each.claim.voice == voice], disputing, MOST[voice])
             sections.append(Section(heading=heading, style="gathered", statements=statements))
             self.shown += statements
-        self._mark_disputes(first)
-        # What is narrower must not show, even as a footnote, beside what the whole team reads.
-        self.closed = set(self.said)
+        self._mark_disputes()
+        self.closed = set(self.said.values())
         return [section for section in sections if section.statements]
 
     def _add(self, claim: Claim) -> Statement | None:
         """A new statement, or None if the claim only repeats one."""
         # A fragment means what its place says, so it merges only with the same place in another copy.
         scope = () if claim.portable else (claim.headings, claim.block)
-        identity = (
-            *scope,
-            *reconcile.wording(claim.text),
-            *(link.url for link in claim.links if claim.kind == "link"),
-        )
+        urls = [link.url for link in claim.links if claim.kind == "link"]
+        identity = (*scope, *reconcile.wording(claim.text), *urls)
         earlier = self.said.get(identity)
         if earlier is None or _in_another_section(earlier.claim, claim):
             self.said[identity] = Statement(claim=claim)
             return self.said[identity]
-        if identity not in self.closed:
+        if earlier not in self.closed:
             earlier.repeats.append(claim.evidence)
         return None
 
-    def _gather(self, remarks: Sequence[Remark], limit: int) -> list[Statement]:
+    def _answering(self, echoes: Sequence[Remark]) -> tuple[list[Remark], list[Remark]]:
+        """Of the statements that open like the page's own, those that repeat one and those that dispute one."""
+        own = defaultdict(list)
+        for each in self.shown:
+            if each.claim.portable and each.claim.voice == "document":
+                own[reconcile.echo_key(each.claim.text)].append(each.claim.text)
+        repeating, disputing = [], []
+        for echo in echoes:
+            texts = own[reconcile.echo_key(echo.claim.text)]
+            if reconcile.wording(echo.claim.text) in map(reconcile.wording, texts):
+                repeating.append(echo)
+            elif any(reconcile.conflict(echo.claim.text, text) for text in texts):
+                disputing.append(echo)
+        return repeating, disputing
+
+    def _gather(self, remarks: Sequence[Remark], disputing: Sequence[Remark], limit: int) -> list[Statement]:
+        known = [each.claim.text for each in self.shown]
         fresh = [(remark, new) for remark in remarks if (new := self._add(remark.claim))]
-        # Stable, and reversed first, so that among equals the latest chat stays.
-        ranked = sorted(fresh[::-1], key=lambda pair: -self._worth(*pair))
+        urgent = {each.claim.evidence for each in disputing}
+        # Ascending and then reversed, so that among equals the latest chat stays.
+        fresh.sort(key=lambda pair: (pair[0].claim.evidence in urgent, self._worth(*pair)))
         taken: Counter[int] = Counter()
-        chosen = []
-        for remark, statement in ranked:
-            taken[remark.unit] += 1
-            statement.home = self.homes.get(remark.unit)
-            if not remark.home or taken[remark.unit] <= MOST_PER_DOCUMENT:
-                chosen.append(statement)
-        return sorted(chosen[:limit], key=lambda statement: statement.claim.order)
+        chosen: list[tuple[Remark, Statement]] = []
+        for remark, statement in reversed(fresh):
+            crowded = len(chosen) >= limit or (remark.home and taken[remark.unit] >= MOST_PER_DOCUMENT)
+            if not crowded and not any(text.startswith(remark.claim.text) for text in known):
+                taken[remark.unit] += 1
+                statement.weight = remark.weight
+                chosen.append((remark, statement))
+        self.gathered += chosen
+        return sorted((statement for _, statement in chosen), key=lambda each: each.claim.order)
 
     def _worth(self, remark: Remark, statement: Statement) -> float:
         text = remark.claim.text
-        defines = remark.weight == 3 and _defines(self.head, text)
+        defining = remark.weight >= Weight.SUBJECT and summary.defines(self.head, text)
         specific = sentences.has_figure(text) + 0.5 * sentences.has_rule(text)
         outdated = remark.claim.evidence.source.outdated
-        return remark.weight + 3 * defines + specific + min(len(statement.repeats), 2) - 2 * outdated
+        return remark.weight + 3 * defining + specific + min(len(statement.repeats), 2) - 2 * outdated
 
-    def _mark_disputes(self, first: int) -> None:
-        comparable = [
-            (at, each) for at, each in enumerate(self.shown) if each.claim.portable and each.claim.kind != "row"
-        ]
-        for at, later in comparable:
-            for before, earlier in comparable:
-                if before >= at or at < first:
-                    break
+    def _mark_disputes(self) -> None:
+        comparable = [each for each in self.shown if each.claim.portable and each.claim.kind in ("statement", "item")]
+        for at, later in enumerate(comparable):
+            for earlier in comparable[: 0 if later in self.closed else at]:
                 apart = earlier.claim.evidence.source.item != later.claim.evidence.source.item
                 if apart and reconcile.conflict(earlier.claim.text, later.claim.text):
                     later.disputes.append(earlier.claim)
-                    if before >= first:
+                    if earlier not in self.closed:
                         earlier.disputes.append(later.claim)
 
 
+def _elsewhere(remarks: Iterable[Remark], own: set[int]) -> list[Remark]:
+    return [each for each in remarks if each.unit not in own]
+
+
 def _in_another_section(earlier: Claim, claim: Claim) -> bool:
-    """Under another heading of the same document, the same words have another scope."""
-    return earlier.evidence.rendition == claim.evidence.rendition and earlier.headings != claim.headings
-
-
-def _voice(claim: Claim) -> str:
-    return "document" if claim.evidence.source.kind == "file" else "link" if claim.kind == "link" else "chat"
-
-
-def _defines(head: Head, text: str) -> bool:
-    match = _DEFINES.search(text[:120]) or re.search(r" [-–—] ", text[:80])
-    subject = terms(re.sub(r"\(.*?\)", "", text[: match.start()])) if match else []
-    return any(subject and "".join(subject) == "".join(terms(name)) for name in (head.title, *head.aliases))
-
-
-def _take_summary(head: Head, sections: list[Section]) -> Statement:
-    """Moves the statement that best introduces the subject to the top."""
-    if sections[0].style == "gathered":
-        pool = [(section, each) for section in sections for each in section.statements if each.claim.kind != "link"]
-        section, best = max(
-            pool or [(sections[0], sections[0].statements[0])],
-            key=lambda pair: (
-                _defines(head, pair[1].claim.text),
-                len(pair[1].repeats),
-                _opens_with(head, pair[1]),
-            ),
-        )
-        section.statements.remove(best)
-        return best
-    statements = sections[0].statements
-    prose = [each for each in statements[:8] if each.claim.kind == "statement" and each.claim.level == 0]
-    standing = [each for each in prose if each.claim.portable]
-    best = next(
-        iter([each for each in standing if _defines(head, each.claim.text)] or standing or prose),
-        statements[0],
-    )
-    # Taken out of the middle of a section, it would leave a gap there.
-    if best is statements[0] and best.claim.portable and best.claim.kind == "statement":
-        statements.remove(best)
-    return best
-
-
-def _opens_with(head: Head, statement: Statement) -> bool:
-    return "".join(terms(statement.claim.text)).startswith("".join(terms(head.title)))
+    """Under another heading of the same document, the same fragment or figure has another scope."""
+    apart = earlier.evidence.rendition == claim.evidence.rendition and earlier.headings != claim.headings
+    return apart and (not claim.portable or sentences.has_figure(claim.text))
 
 
 def _others(head: Head, pages: Iterable[Head]) -> list[Head]:

@@ -2,13 +2,25 @@
 
 from dataclasses import dataclass
 from datetime import date
+from enum import IntEnum
 from typing import Literal
 
 from schema.documents import Cell, Hyperlink
 from schema.events import ItemKind
 
 ClaimKind = Literal["statement", "item", "row", "code", "link"]
-PageType = Literal["policy", "procedure", "project", "reference", "topic"]
+PageType = Literal["policy", "procedure", "project", "reference", "system", "topic"]
+Voice = Literal["document", "chat", "link"]
+
+
+class Weight(IntEnum):
+    """How much a claim is about a phrase."""
+
+    NEARBY = 0  # it was said in the channel of that name, or opens with those words
+    PASSING = 1
+    CONTEXT = 2  # its heading, link or thread names it
+    SUBJECT = 3
+    DECLARED = 4  # it states the purpose of the channel of that name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +67,10 @@ class Claim:
         return self.evidence.quote
 
     @property
+    def voice(self) -> Voice:
+        return "document" if self.evidence.source.kind == "file" else "link" if self.kind == "link" else "chat"
+
+    @property
     def order(self) -> tuple[str, str, str, int]:
         """Sorts by content alone, so that arrival order never shows."""
         source = self.evidence.source
@@ -67,7 +83,7 @@ class Mention:
 
     key: str
     name: str
-    weight: int  # 3: the claim's subject; 2: its heading, link or thread; 1: elsewhere in it
+    weight: Weight
     named: bool  # written the way names are
 
 

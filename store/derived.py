@@ -39,7 +39,7 @@ def add_unit(
         _copy(db, "subjects", [(unit, list(subject.keys), list(subject.refers), _json(SUBJECT, subject))])
     _copy(db, "claims", [(unit, at, _json(CLAIM, claim)) for at, (claim, _) in enumerate(extraction.claims)])
     mentions: list[tuple[Any, ...]] = [
-        (unit, at, each.key, each.name, each.weight, each.named, _voice(claim))
+        (unit, at, each.key, each.name, int(each.weight), each.named, claim.voice)
         for at, (claim, found) in enumerate(extraction.claims)
         for each in found
     ]
@@ -56,12 +56,6 @@ def add_unit(
 
 def vector_literal(vector: Iterable[float]) -> str:
     return "[" + ",".join(f"{part:.7g}" for part in vector) + "]"
-
-
-def _voice(claim: Claim) -> str:
-    if claim.evidence.source.kind == "file":
-        return "document"
-    return "link" if claim.kind == "link" else "chat"
 
 
 def _digest(text: str) -> bytes:

@@ -28,9 +28,11 @@ class Tally:
     key: str
     statements: int
     conversations: int
-    documents: int
     featured: int  # documents with a statement that opens with it
-    chat_statements: int
+    links: int  # those of the statements that are shared links
+    nearby: int  # other statements in the channel of that name
+    units: int
+    declared: bool
     names: list[str]  # one for each time that it was written as a name
 
 
@@ -41,6 +43,7 @@ class Remark:
     unit: int
     claim: Claim
     weight: int
+    named: bool
     shared: bool
     keys: list[str]  # everything that it mentions
     home: str | None  # a key of its own document's page

@@ -111,6 +111,8 @@ def _title_lines(grid: Sequence[Sequence[Value]]) -> int:
 def _is_header(values: Sequence[Value]) -> bool:
     if len(values) == 2 and values[0].text.endswith(":") and not values[1].text.endswith(":"):
         return False  # a form: labels run down the side
+    if len(values) == 2 and len(values[1].text) > 30 and any(map(str.isdigit, values[1].text)):
+        return False  # a label and its value, such as an address
     return not any(_DATUM.fullmatch(value.text) for value in values)
 
 

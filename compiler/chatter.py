@@ -1,0 +1,105 @@
+"""Tells what a chat sentence states from what it only asks, proposes or chats about."""
+
+import re
+
+from compiler import sentences
+from compiler.phrases import PERSON
+from compiler.vocabulary import FUNCTION_WORDS, VAGUE_WORDS
+from compiler.words import URL, words
+
+_LEAD = re.compile(rf"(?:(?:{PERSON}|(?i:yes|yeah|yep|ok|okay|oh|so|also|and|btw|fyi))(?:[,:!]+\s*|\s+))*")
+_SALUTE = re.compile(r"(?i)(hi|hello|hey|(good )?morning|thanks)( (all|team|folks|everyone|y.all))?[,:]\s*")
+_NOT_STATED = re.compile(
+    r"""
+    # greetings, thanks and applause
+      ^(hi|hello|hey|good\s(morning|afternoon|evening|night|luck)|morning|welcome|happy|congrat\w*|sorry|wow|whoa
+        |nice|cool|awesome|great|love|glad|h[ae]h[ae]\w*|lol|looks?\s(good|great|like)|sounds|have\sa|hope|wish
+        |kudos|agreed|heh|hmm+|damn+|yay|ugh|oops|good\squestion|like,|kind\sof)\b
+    | \b(thanks|thank\syou|thx|cheers|excited|looking\sforward|can.t\swait)\b
+    # questions without their mark
+    | ^(who|what|why|how|anyone|anybody|curious|does|did|do\s(you|we)|(is|are)\s(there|it|you|we)
+        |(can|could|would|should|shall)\s(we|you|i|some\w+))\b
+    # proposals, wishes and guesses
+    | \b(let.?s|maybe|perhaps|probably|hopefully|hoping|might|what\sif|how\sabout|(we|i)\s(could|should)|gonna
+        |could\s(be|do|also|use)|would\s(be|love|like)|(i|we|it|that)['’]d|i\s(propose|suggest)|proposal:|wonder\w*
+        |thinking|not\ssure|feel\sfree|let\s(me|us)\sknow|if\sany(one|body)|jk|kidding)\b
+    | \bi\s(\w+\s)?(think|thought|guess|hope|feel|bet|wish|want|like|liked|love|suppose|believe|agree|know|need)\b
+    # RSVPs and personal plans
+    | \b(count\sme|see\s(you|y.all|ya)|i.?m\s(in|down|going|coming|running|out|happy|planning|on\smy)|i['’]ll
+        |i\s(will|can|won.t)|make\sit|be\sthere|works\sfor\sme)\b
+    # applause, and pointers to what stands above
+    | \b(awesome|amazing|cool|weird|funny|interesting|delightful)\b | \^\^ | \bis\shere\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_PERSONAL = re.compile(
+    r"""
+      \b(my|his|her|their|our|the|\w+['’]s)\s(wife|husband|girlfriend|boyfriend|son|daughter|kids?|baby|mom|mum|dad
+        |mother|father|family|wedding|funeral|surgery|doctor|dentist|therapist|birthday|diagnosis)\b
+    | (\b(is|am|was|been|feeling|got|out|off)|['’][sm])\s(sick(?!\s(leave|days?|time|pay))|ill|unwell|pregnant
+        |married|divorc\w+|diagnosed|in\s(the\s)?hospital|having\s(a\sbaby|surgery)|on\s(\w+\s)?leave)\b
+    | \b(has|got|had)\s(covid|cancer|the\sflu|a\sbaby|surgery)\b | \bpassed\saway\b | \bi\b.{0,40}\bchild\s?care\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_CLAUSE = re.compile(
+    r"""
+    # a verb that needs a subject, with one before it
+      .+?(\s(is|are|was|were|has|have|had|will|must|can|cannot|should|may|does|do|won.t|\w+n['’]t)|['’](re|ve|ll))\b
+    | (we|you\s(need|get)|every(one|body)|nobody|all|please|always|never|do\snot|don.t|use)\s
+    | (?!(an?|from|like|to|for|in|\w+ing\s(an?|the))\s)(\S+\s){1,4}?(?!(this|its|his|as|us|thus|plus)\b)(?<!\bof\s)(?<!\bthe\s)(?<!\bfor\s)(?<!\bsome\s)
+        ([a-z]+(s|ed)|went|took|got|made|ran|broke|won|lost|cost|chose|built|sent|left|began|paid|became)\s
+    | (the\s)?\w+s\s(?!(of|for|from|in|on|to|and|with|about)\b)[a-z]+\s
+    # or a label with its value
+    | [\w\s-]{3,40}:\s\S
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# A sentence that opens with its verb or its occasion is about the speaker.
+_DIARY = re.compile(
+    r"(just )?(?!need|speed|red\b|shared|fixed|unused|approved)(\w+ed|met|went|got|saw|having|going|has|have|is) "
+    r"|.*\b(i|my|me|myself)\b",
+    re.IGNORECASE,
+)
+_WORK_DONE = re.compile(
+    r"(?i)i(['’]ve| have)? (just |also )?(?!tried|missed|asked|picked)(\w+ed|made|built|wrote|set|put|sent|own|run) "
+    r"|i(['’]m| am) (the|responsible|on.call) "
+)
+_NAME = r"[A-Z][a-z]+(?: [A-Z][a-z]+)?"
+_PERSONS = re.compile(
+    rf"(?<!\w)@([\w.-]+(?: [A-Z][\w'’-]+)?)|\b({_NAME}),? and I\b|\b(?:[Tt]hanks|[Hh]i|[Hh]ey|I met),? ({_NAME})"
+    rf"|\b({_NAME}) (?:said|told|asked|thinks|mentioned)\b"
+)
+
+
+def is_stated(sentence: str) -> bool:
+    core = _core(sentence)
+    return not sentences.is_question(core) and not _NOT_STATED.search(core)
+
+
+def is_fact(sentence: str, *, linked: bool = False) -> bool:
+    """Stated, able to stand alone, and with something to say. A link's caption needs no verb."""
+    core = _core(sentence)
+    found = words(re.sub(PERSON, "", core))
+    content = [word for word in found if word not in FUNCTION_WORDS and word not in VAGUE_WORDS]
+    substantive = len(core) <= 900 and len(content) >= 3 and len(found) >= 5 - sentences.has_figure(core)
+    if not substantive:
+        return False
+    declared = _WORK_DONE.match(core) or ((linked or _CLAUSE.match(core)) and not _DIARY.match(core))
+    return bool(declared) and is_stated(sentence) and not sentences.leans_back(core)
+
+
+def is_personal(message: str) -> bool:
+    """Health, family and other news that has no place in a wiki."""
+    return bool(_PERSONAL.search(message))
+
+
+def persons(message: str) -> list[str]:
+    return ["".join(groups) for groups in _PERSONS.findall(message)]
+
+
+def _core(sentence: str) -> str:
+    for opening in (_SALUTE, _LEAD):
+        if match := opening.match(sentence):
+            sentence = sentence[match.end() :]
+    return URL.sub("", sentence).strip()

@@ -1,0 +1,51 @@
+"""Finds the statement that best introduces a subject."""
+
+import re
+
+from compiler.pages import Section, Statement
+from compiler.place import Head
+from compiler.words import terms
+from schema.derived import Weight
+
+_DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
+
+
+def defines(head: Head, text: str) -> bool:
+    match = _DEFINES.search(text[:140])
+    subject = _spelled(text[: match.start()]) if match else ""
+    return bool(subject) and subject in map(_spelled, (head.title, *head.aliases))
+
+
+def take(head: Head, sections: list[Section]) -> tuple[Statement, bool]:
+    """The summary, and whether it goes on top. It leaves its section unless that would leave a gap."""
+    statements = sections[0].statements
+    if sections[0].style == "gathered":
+        pool = [(section, each) for section in sections for each in section.statements]
+        section, best = max(pool, key=lambda pair: _worth(head, pair[1]) - (pair[0] is not sections[0]))
+        section.statements.remove(best)
+        return best, True
+    at, best = max(enumerate(statements[:120]), key=lambda pair: _worth(head, pair[1]) + _prominence(*pair))
+    if not best.claim.portable or best.claim.kind == "row":
+        return best, False
+    if at == 0 and best.claim.kind == "statement":
+        statements.remove(best)
+        return best, True
+    return best, bool(best.claim.headings) and at > 3
+
+
+def _worth(head: Head, statement: Statement) -> float:
+    claim, name = statement.claim, set(terms(head.title))
+    naming = len(name & set(terms(claim.text))) / max(len(name), 1)
+    opens = _spelled(claim.text).startswith(_spelled(head.title))
+    form = {"statement": 1, "item": 0}.get(claim.kind, -2) + 2 * claim.portable - (len(claim.text) > 300)
+    defining = statement.weight == Weight.DECLARED or defines(head, claim.text)
+    personal = bool(re.search(r"\b[Ii]\b|@|^[a-z]+ |^Channel purpose", claim.text))
+    return 4 * defining + 1.5 * naming + opens + form - 1.5 * personal + min(len(statement.repeats), 2) / 2
+
+
+def _prominence(position: int, statement: Statement) -> float:
+    return 1.5 * (not statement.claim.headings) + (position == 0) - min(position, 12) / 5
+
+
+def _spelled(text: str) -> str:
+    return "".join(terms(re.sub(r"\(.*?\)", "", text)))
