@@ -47,7 +47,8 @@ _CLAUSE = re.compile(
     # a verb that needs a subject, with one before it
       .+?(\s(is|are|was|were|has|have|had|will|must|can|cannot|should|may|does|do|won.t|\w+n['’]t)|['’](re|ve|ll))\b
     | (we|you\s(need|get)|every(one|body)|nobody|all|please|always|never|do\snot|don.t|use)\s
-    | (?!(an?|from|like|to|for|in|\w+ing\s(an?|the))\s)(\S+\s){1,4}?(?!(this|its|his|as|us|thus|plus)\b)(?<!\bof\s)(?<!\bthe\s)(?<!\bfor\s)(?<!\bsome\s)
+    | (?!(an?|from|like|to|for|in|\w+ing\s(an?|the))\s)(\S+\s){1,4}?
+        (?!(this|its|his|as|us|thus|plus)\b)(?<!\bof\s)(?<!\bthe\s)(?<!\bfor\s)(?<!\bsome\s)
         ([a-z]+(s|ed)|went|took|got|made|ran|broke|won|lost|cost|chose|built|sent|left|began|paid|became)\s
     | (the\s)?\w+s\s(?!(of|for|from|in|on|to|and|with|about)\b)[a-z]+\s
     # or a label with its value

@@ -1,0 +1,156 @@
+"""The five promises, over random sources, orders of arrival, readers, edits, deletions and revocations."""
+
+import json
+import re
+
+import psycopg
+import pytest
+
+from jobs.verify import verify
+from tests.companies import CHANNELS, EMPLOYEES, FOLDERS, MARKER, READERS, Company
+from tests.installation import git
+
+HISTORY = {"revisions": "id", "revision_contents": "revision_id", "renditions": "id", "audit": "id"}
+
+
+@pytest.fixture
+def company(tmp_path, company_seed):
+    return Company(tmp_path, company_seed)
+
+
+def evolve(company, bible, rounds=2):
+    company.build(bible)
+    for _ in range(rounds):
+        for _ in range(3):
+            company.change()
+        company.build(bible)
+
+
+def markers(value):
+    return set(MARKER.findall(json.dumps(value)))
+
+
+def test_evidence_every_statement_cites_words_that_its_source_holds_now(company, bible):
+    evolve(company, bible)
+    pages = [page for who in ("ada", "bo") for page in bible.pages(who).values()]
+    assert pages
+    for page in pages:
+        cited = {citation["n"]: citation for citation in page["citations"]}
+        for citation in cited.values():
+            source = citation["source"]
+            keys = [(source["path"], source["ts"])] if source["ts"] else [(f, source["path"]) for f in FOLDERS]
+            texts = [unlinked(company.things[key].text) for key in keys if key in company.things]
+            assert any(citation["quote"] in text for text in texts)
+        body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
+        for line in filter(None, body.split("dated", 1)[1].splitlines()[1:]):
+            if not line.startswith(("#", ">")):
+                assert re.search(r"\[\^\d+\]$", line)
+                marks = re.findall(r"\[\^(\d+)\]", line)
+                assert cited[int(marks[0])]["quote"] in unlinked(line).replace("\\", "")
+    assert verify(bible.store).damage == []
+
+
+def unlinked(markdown):
+    return re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", markdown)
+
+
+def test_access_readers_get_only_what_they_can_read_now(company, bible):
+    evolve(company, bible)
+    for who in READERS:
+        pages = bible.pages(who)
+        hidden = sorted({thing.marker for thing in company.things.values()} - company.markers(who)) or ["unknown"]
+        replies = [bible.search(" ".join(hidden), who, limit=50), bible.ask(f"What is the {hidden[0]} service?", who)]
+        assert markers([pages, replies]) <= company.markers(who)
+        readable = [thing.text for (place, _), thing in company.things.items() if company.can_read(who, place)]
+        assert markers(replies[0]) == markers([text for text in readable if "redirect_to" not in text])
+    for team, members in (("company", EMPLOYEES), ("crew", company.named["crew"])):
+        in_git = markers([text for path, text in bible.files().items() if path.startswith(team)])
+        assert all(in_git <= company.markers(who) for who in members)
+
+
+def test_access_an_unreadable_item_changes_no_page(company, bible):
+    company.build(bible)
+    before, commits = bible.pages("eve"), bible.commits()
+    insider = bible.pages("ada")
+    for place in ("closed", "crew", "vault") * 3:
+        company.add(place)
+    company.build(bible)
+    assert bible.pages("ada") != insider
+    assert bible.pages("eve") == before
+    assert bible.commits() == commits
+
+
+def test_retraction_old_text_goes_and_only_nearby_pages_change(company, bible):
+    company.build(bible)
+    for _ in range(4):
+        key = company.random.choice(sorted(key for key in company.things if company.can_read("eve", key[0])))
+        old, before = company.things[key], bible.files()
+        if "redirect_to" in old.text:
+            continue  # a stub has no statements
+        if company.random.random() < 0.5:
+            company.edit(key)
+        else:
+            del company.things[key]
+        company.save()
+        bible.build()
+        after = bible.files()
+        assert old.marker not in markers([after, bible.pages("eve"), bible.search(old.marker)])
+
+        both = {path: before.get(path, "") + after.get(path, "") for path in before | after if "/pages/" in path}
+        # An item feeds the pages that cite it, and those that cite the conversation that it is part of.
+        link = f"/open/{key[1]})" if key[0] == "open" else f"archives/C{CHANNELS.index(key[0]) + 1}/"
+        fed = {path.rpartition("/")[2] for path, text in both.items() if link in text}
+        linked = {name for path, text in both.items() if link in text for name in re.findall(r"\(([\w-]+\.md)\)", text)}
+        for path, text in both.items():
+            if path in before and path in after and before[path] != after[path]:
+                assert path.rpartition("/")[2] in fed | linked or any(f"({name})" in text for name in fed)
+
+
+def test_append_only_history_only_grows_and_any_tampering_shows(company, bible):
+    def history():
+        return {table: bible.sql(f"SELECT * FROM {table} ORDER BY {key}") for table, key in HISTORY.items()}
+
+    company.build(bible)
+    before = history()
+    company.edit(company.pick())
+    evolve(company, bible, rounds=1)
+    after = history()
+    assert len(after["revisions"]) > len(before["revisions"])
+    assert all(after[table][: len(rows)] == rows for table, rows in before.items())
+
+    for table, key in {**HISTORY, "blobs": "size", "audit_contents": "audit_id"}.items():
+        for statement in (f"UPDATE {table} SET {key} = DEFAULT", f"DELETE FROM {table}", f"TRUNCATE {table} CASCADE"):
+            with pytest.raises(psycopg.errors.RestrictViolation, match="append-only"):
+                bible.sql(statement)
+    assert verify(bible.store).damage == []
+    victim = company.random.choice(after["revision_contents"][:-1])["revision_id"]
+    tampering = [
+        f"DELETE FROM revisions WHERE id = {victim}",
+        f"UPDATE revisions SET observed_at = now() WHERE id = {victim}",
+        f'UPDATE revision_contents SET about = about || \'{{"author": "x"}}\' WHERE revision_id = {victim}',
+    ]
+    bible.tamper(company.random.choice(tampering))
+    assert any(f"revision {victim} " in damage for damage in verify(bible.store).damage)
+
+
+def test_rebuild_pages_depend_on_current_inputs_alone(company, install):
+    gradual, direct = install(), install()
+    arrival = company.random.sample(sorted(company.things), len(company.things))
+    company.save(only=arrival[: len(arrival) // 2])
+    company.register(gradual)
+    evolve(company, gradual, rounds=1)
+    for _ in range(5):
+        del company.things[company.pick()]
+        company.edit(company.pick())
+        company.save()
+        gradual.build()
+    company.register(direct)
+
+    assert gradual.files(log=False) == direct.files(log=False)
+    for who in ("ada", "gus"):
+        texts = [{key: page["markdown"] for key, page in each.pages(who).items()} for each in (gradual, direct)]
+        assert texts[0] == texts[1]
+    commits = gradual.commits()
+    assert not gradual.build().changes
+    assert gradual.commits() == commits
+    assert git(gradual.settings.wiki("company"), "status", "--porcelain") == ""

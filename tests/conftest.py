@@ -1,0 +1,72 @@
+import itertools
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+
+from schema.progress import SILENT
+from schema.settings import Settings
+from store import embedded
+from store.database import open_store
+from tests.installation import Installation
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=6, help="random companies for each property test")
+
+
+def pytest_generate_tests(metafunc):
+    if "company_seed" in metafunc.fixturenames:
+        metafunc.parametrize("company_seed", range(metafunc.config.getoption("seeds")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment():
+    """Tests must never reach the developer's own installation."""
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as home:
+        patch.setenv("BIBLE_HOME", home)
+        for name in ("BIBLE_DATABASE_URL", "BIBLE_PUBLIC_URL"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    """Makes empty databases on one real server, and gives their addresses."""
+    # Not under tmp_path, whose name may be too long for a socket.
+    settings = Settings(home=Path(tempfile.mkdtemp(prefix="bible-")))
+    numbers = itertools.count()
+    try:
+        with embedded.connect(settings, SILENT) as address, psycopg.connect(address, autocommit=True) as admin:
+            admin.execute("ALTER SYSTEM SET fsync = off")
+            admin.execute("SELECT pg_reload_conf()")
+
+            def create():
+                name = f"test_{next(numbers)}"
+                admin.execute(f"CREATE DATABASE {name}")
+                return make_conninfo(address, host=str(settings.home / "postgres"), dbname=name)
+
+            yield create
+    finally:
+        embedded.stop(settings)
+        shutil.rmtree(settings.home)
+
+
+@pytest.fixture
+def install(new_database, tmp_path_factory):
+    with ExitStack() as stack:
+
+        def create():
+            settings = Settings(home=tmp_path_factory.mktemp("home"), database_url=new_database())
+            return Installation(stack.enter_context(open_store(settings)))
+
+        yield create
+
+
+@pytest.fixture
+def bible(install):
+    return install()

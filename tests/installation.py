@@ -1,0 +1,101 @@
+"""Drives one installation in the test's own process, reading it through the real routes."""
+
+import subprocess
+from functools import cached_property
+
+from fastapi.testclient import TestClient
+
+from answers.search import load_models
+from api.app import create_app
+from jobs import build, registry, status
+from store import tokens
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def git(repo, *arguments):
+    return subprocess.run(["git", *arguments], cwd=repo, check=True, capture_output=True, text=True).stdout
+
+
+class Installation:
+    def __init__(self, store):
+        self.store, self.settings = store, store.settings
+        self._tokens = {}
+
+    @cached_property
+    def client(self):
+        return TestClient(create_app(self.store, load_models(self.settings)))
+
+    def build(self, *paths, team=None, readers=None, everyone=False):
+        readers = readers and ",".join(f"{name}@example.com" for name in readers)
+        return build.build(self.store, "test", paths, team=team, readers=registry.principals(readers, everyone))
+
+    def remove(self, path):
+        with self.store.building() as db:
+            registry.remove(db, self.settings.home, "test", registry.find(db, str(path)))
+            build.compile_all(db, self.settings)
+
+    def status(self):
+        with self.store.reading() as db:
+            return status.status(db, self.settings)
+
+    def sql(self, statement, parameters=None):
+        with self.store.writing() as db:
+            cursor = db.execute(statement, parameters)
+            return cursor.fetchall() if cursor.description else None
+
+    def tamper(self, statement):
+        """As a database superuser could, past the triggers."""
+        self.sql(f"SET LOCAL session_replication_role = replica; {statement}")
+
+    def headers(self, who):
+        if who not in self._tokens:
+            with self.store.writing() as db:
+                self._tokens[who] = tokens.create(db, "test", f"{who}@example.com")
+        return {"Authorization": f"Bearer {self._tokens[who]}"}
+
+    def get(self, path, who="eve", **parameters):
+        return self.client.get(path, headers=self.headers(who), params=parameters or None)
+
+    def ask(self, question, who="eve", **fields):
+        reply = self.client.post("/v1/ask", headers=self.headers(who), json={"question": question, **fields})
+        return reply.raise_for_status().json()
+
+    def search(self, query, who="eve", **parameters):
+        return self.get("/v1/search", who, q=query, **parameters).raise_for_status().json()["results"]
+
+    def found(self, query, who="eve"):
+        return "\n".join(result["text"] for result in self.search(query, who, limit=50))
+
+    def pages(self, who="eve"):
+        """Every page that the API gives this person, by team and slug."""
+        found = {}
+        for team in (each["name"] for each in self.get("/v1/teams", who).raise_for_status().json()["teams"]):
+            cursor = ""
+            while cursor is not None:
+                listing = self.get(f"/v1/teams/{team}/pages", who, cursor=cursor, limit=7).raise_for_status().json()
+                cursor = listing["next_cursor"]
+                for slug in (each["slug"] for each in listing["pages"]):
+                    assert f"{team}/{slug}" not in found
+                    found[f"{team}/{slug}"] = self.get(f"/v1/teams/{team}/pages/{slug}", who).raise_for_status().json()
+        return found
+
+    def files(self, *, log=True):
+        """Every file of every repo, by its path below wiki/."""
+        root = self.settings.home / "wiki"
+        paths = (path for path in sorted(root.rglob("*.md")) if log or path.name != "log.md")
+        return {path.relative_to(root).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+
+    def page(self, slug, team="company"):
+        return self.files()[f"{team}/pages/{slug}.md"]
+
+    def slugs(self, team="company"):
+        return {path.stem for path in self.settings.wiki(team).glob("pages/*.md")}
+
+    def commits(self, team="company"):
+        return git(self.settings.wiki(team), "rev-list", "HEAD").split()

@@ -1,0 +1,77 @@
+from datetime import UTC, datetime
+from importlib.resources import files
+
+import pytest
+
+from compiler import derive
+from jobs.verify import verify
+from schema.errors import BibleError
+from schema.settings import Settings
+from store import chain
+from store.database import open_store
+from tests.installation import git, write
+
+DOCS = {"a.md": "# Leave\n\nStaff get 20 days.", "copy/a.md": "# Leave\n\nStaff get 20 days."}
+
+
+def test_equal_files_share_one_original(bible, tmp_path):
+    bible.build(write(tmp_path / "docs", DOCS))
+    assert [path.read_text() for path in bible.settings.home.glob("blobs/*/*")] == [DOCS["a.md"]]
+
+
+@pytest.mark.parametrize(
+    ("tampering", "finding"),
+    [
+        ("DELETE FROM revisions WHERE id = 2", "revision 2 is missing"),
+        ("DELETE FROM revision_contents WHERE revision_id = 1", "the content of revision 1 is missing"),
+        ("UPDATE audit SET action = 'x' WHERE id = 1", "audit entry 1 was changed"),
+        ("UPDATE claims SET record = replace(record::text, '20 days', '40 days')::jsonb", "does not stand"),
+        ("UPDATE renditions SET text = text || ' And a car.'", "not what its original says"),
+    ],
+)
+def test_verify_names_damage_in_the_database(bible, tmp_path, tampering, finding):
+    bible.build(write(tmp_path / "docs", DOCS))
+    bible.tamper(tampering)
+    assert finding in "\n".join(verify(bible.store).damage)
+
+
+def test_verify_names_a_changed_original_and_a_forged_commit(bible, tmp_path):
+    bible.build(write(tmp_path / "docs", DOCS))
+    next(bible.settings.home.glob("blobs/*/*")).write_text("other")
+    repo = write(bible.settings.wiki("company"), {"pages/leave.md": "Staff get a car."})
+    git(repo, "-c", "user.name=x", "-c", "user.email=x@example.com", "-c", "commit.gpgsign=false", "commit", "-am", "x")
+    damage = "\n".join(verify(bible.store).damage)
+    assert "was changed. Restore" in damage
+    assert "leave.md is not what was compiled" in damage
+
+
+def test_new_rules_derive_everything_again_without_new_revisions(bible, tmp_path, monkeypatch):
+    bible.build(write(tmp_path / "docs", DOCS))
+    units, pages = bible.sql("SELECT id FROM units"), bible.files()
+    monkeypatch.setattr(derive, "RULES", derive.RULES + 1)
+    assert not bible.build().changes
+    assert not [unit for unit in bible.sql("SELECT id FROM units") if unit in units]
+    assert bible.files() == pages
+
+
+def test_migrations_are_numbered_without_gaps_and_a_newer_database_is_refused(bible):
+    numbers = sorted(int(file.name[:4]) for file in (files("schema") / "migrations").iterdir())
+    assert [row["number"] for row in bible.sql("TABLE migrations")] == numbers == [*range(1, len(numbers) + 1)]
+    bible.sql("INSERT INTO migrations (number) VALUES (9999)")
+    with pytest.raises(BibleError, match="Upgrade"), open_store(bible.settings):
+        pass
+
+
+@pytest.mark.parametrize("url", ["postgresql://u:hunter2@/x?host={}", "hunter2 is no address"])
+def test_a_bad_database_address_is_explained_without_its_password(tmp_path, url):
+    settings = Settings(home=tmp_path, database_url=url.format(tmp_path))
+    with pytest.raises(BibleError, match="BIBLE_DATABASE_URL") as caught, open_store(settings):
+        pass
+    assert "hunter2" not in str(caught.value)
+
+
+def test_the_chains_hashing_never_changes():
+    """Stored histories verify only while these hold."""
+    seal = chain.seal(b"salt", {"path": "é.md", "author": None}, b"blob")
+    link = chain.link(chain.GENESIS, 1, datetime(2026, 1, 2, tzinfo=UTC), seal, [7, 1])
+    assert (seal.hex()[:16], link.hex()[:16]) == ("8f1b597b95145c7a", "96e4ab124c1029bb")
