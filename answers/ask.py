@@ -27,7 +27,7 @@ class Answer:
 
 def ask(db: Connection, models: Models, reader: Reader, question: str, *, team: int | None) -> Answer:
     hits = search(db, models, reader, question, team=team, limit=5)
-    chosen = excerpts.choose(models, question, hits) if hits and (hits[0].score or 0) >= THRESHOLD else []
+    chosen = excerpts.choose(models, question, hits) if hits and hits[0].score >= THRESHOLD else []
     if not chosen:
         return Answer(answered=False, text=DECLINED)
     pages = {(team, head.slug): (team, head) for each in chosen for team, head in _pages(db, reader, each)}

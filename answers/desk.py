@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from answers.ask import ask
-from answers.search import Models, search
+from answers.search import RESULT_LENGTH, Models, search
 from compiler.place import Catalog
 from compiler.render import render
 from compiler.write import write
@@ -18,8 +18,6 @@ from schema.settings import Settings
 from store import access, blobs
 from store.queries import Connection, first
 from store.wiki import View
-
-RESULT_LENGTH = 1500
 
 
 @dataclass(frozen=True, kw_only=True)

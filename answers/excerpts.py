@@ -4,42 +4,48 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from answers.search import Hit, Models
-from compiler import reconcile, sentences
+from compiler import chatter, reconcile, sentences
 from compiler.words import readable
 from schema.derived import Evidence
 
-# Passages read, and characters of quotation in one answer.
-PASSAGES, LENGTH = 3, 420
+# Passages read, and characters in one answer.
+PASSAGES, LENGTH = 3, 480
 # In reranker logits: how far below the best a passage or a sentence may be and still be used.
-PASSAGE_MARGIN, SENTENCE_MARGIN = 3.0, 2.5
+PASSAGE_MARGIN, SENTENCE_MARGIN = 3.0, 2.0
+# Characters that a citation mark adds, and those that a chat quote's author and date do.
+MARK, ATTRIBUTION = 5, 30
 
 
 @dataclass(frozen=True, kw_only=True)
 class Excerpt:
     evidence: Evidence
     hit: Hit
-    score: float = 0
     disagrees: bool = False
 
 
 def choose(models: Models, question: str, hits: Sequence[Hit]) -> list[Excerpt]:
-    best = hits[0].score or 0
-    close = [hit for hit in hits[:PASSAGES] if (hit.score or 0) >= best - PASSAGE_MARGIN]
-    found = [Excerpt(evidence=evidence, hit=hit) for hit in close for evidence in _statements(hit)]
+    close = [hit for hit in hits[:PASSAGES] if hit.score >= hits[0].score - PASSAGE_MARGIN]
+    found = [Excerpt(evidence=each, hit=hit) for hit in close for each in _statements(hit) if _says_something(each)]
     texts = [readable(f"{each.hit.passage.context}\n{each.evidence.quote}") for each in found]
-    scored = [
-        replace(each, score=(own + (each.hit.score or 0)) / 2)
-        for each, own in zip(found, models.reranker.scores(question, texts), strict=True)
-    ]
-    ranked = sorted(range(len(scored)), key=lambda index: -scored[index].score)
+    logits = models.reranker.scores(question, texts)
+    scores = [logit + each.hit.score for each, logit in zip(found, logits, strict=True)]
     chosen: dict[tuple[str, ...], Excerpt] = {}
-    for index in ranked:
-        if scored[index].score < scored[ranked[0]].score - SENTENCE_MARGIN / 2:
+    room = LENGTH
+    for index in sorted(range(len(found)), key=lambda index: -scores[index]):
+        if scores[index] < max(scores) - SENTENCE_MARGIN:
             break
-        for each in _completed(scored, index):
-            if not chosen or sum(len(c.evidence.quote) for c in [*chosen.values(), each]) <= LENGTH:
-                chosen.setdefault(reconcile.wording(each.evidence.quote), each)
+        for each in _completed(found, index):
+            wording = reconcile.wording(each.evidence.quote)
+            cost = len(each.evidence.quote) + MARK + ATTRIBUTION * (each.evidence.source.kind == "message")
+            if chosen and cost > room:
+                break
+            if wording not in chosen:
+                chosen[wording], room = each, room - cost
     return _with_dispute(list(chosen.values()), hits)
+
+
+def _says_something(evidence: Evidence) -> bool:
+    return evidence.source.kind == "file" or not chatter.is_pleasantry(evidence.quote)
 
 
 def _statements(hit: Hit) -> Iterator[Evidence]:
@@ -49,13 +55,17 @@ def _statements(hit: Hit) -> Iterator[Evidence]:
                 yield replace(piece, start=piece.start + start + a, quote=piece.quote[start + a : start + b])
 
 
-def _completed(scored: list[Excerpt], index: int) -> list[Excerpt]:
-    """A question gives way to its replies, and a lead-in brings its list."""
-    excerpt = scored[index]
-    rest = [each for each in scored[index + 1 :] if each.hit is excerpt.hit]
-    if sentences.is_question(excerpt.evidence.quote):
-        return [each for each in rest if not sentences.is_question(each.evidence.quote)][:2]
-    return [excerpt, *rest[:6]] if excerpt.evidence.quote.endswith(":") else [excerpt]
+def _completed(found: list[Excerpt], index: int) -> list[Excerpt]:
+    """A question gives way to its replies, chat goes on with them, and a lead-in brings its list."""
+    excerpt = found[index]
+    quote = excerpt.evidence.quote
+    rest = [each for each in found[index + 1 :] if each.hit is excerpt.hit]
+    stated = [each for each in rest if not sentences.is_question(each.evidence.quote)]
+    if sentences.is_question(quote):
+        return stated[:4]
+    if excerpt.evidence.source.kind == "message":
+        return [excerpt, *stated[:3]]
+    return [excerpt, *rest[:8]] if quote.endswith(":") else [excerpt]
 
 
 def _with_dispute(chosen: list[Excerpt], hits: Sequence[Hit]) -> list[Excerpt]:

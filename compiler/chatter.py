@@ -4,7 +4,7 @@ import re
 
 from compiler import sentences
 from compiler.phrases import PERSON
-from compiler.vocabulary import FUNCTION_WORDS, VAGUE_WORDS
+from compiler.vocabulary import FUNCTION_WORDS, PLEASANTRIES, VAGUE_WORDS
 from compiler.words import URL, words
 
 _LEAD = re.compile(rf"(?:(?:{PERSON}|(?i:yes|yeah|yep|ok|okay|oh|so|also|and|btw|fyi))(?:[,:!]+\s*|\s+))*")
@@ -88,6 +88,12 @@ def is_fact(sentence: str, *, linked: bool = False) -> bool:
         return False
     declared = _WORK_DONE.match(core) or ((linked or _CLAUSE.match(core)) and not _DIARY.match(core))
     return bool(declared) and is_stated(sentence) and not sentences.leans_back(core)
+
+
+def is_pleasantry(sentence: str) -> bool:
+    """Thanks, applause and the like, with nothing else in it."""
+    found = words(re.sub(PERSON, "", sentence))
+    return all(word in FUNCTION_WORDS or word in VAGUE_WORDS or word in PLEASANTRIES for word in found)
 
 
 def is_personal(message: str) -> bool:

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from store.renditions import Current
 
-# Seconds of silence that end a burst of unthreaded chat.
-BURST_GAP = 2 * 3600
+# Seconds of silence that end a burst of unthreaded chat. One that has hardly begun waits longer for replies.
+GAP, OPENING_GAP, OPENING = 2 * 3600, 8 * 3600, 10
 
 
 def conversations(messages: Iterable[Current]) -> list[list[Current]]:
@@ -18,7 +18,7 @@ def conversations(messages: Iterable[Current]) -> list[list[Current]]:
         thread = message.thread or message.ts or ""
         if thread in threads:
             threads[thread].append(message)
-        elif bursts and _time(message) - _time(bursts[-1][-1]) <= BURST_GAP:
+        elif bursts and _time(message) - _time(bursts[-1][-1]) <= (OPENING_GAP if len(bursts[-1]) < OPENING else GAP):
             bursts[-1].append(message)
         else:
             bursts.append([message])

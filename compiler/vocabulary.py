@@ -34,6 +34,8 @@ VAGUE_WORDS = _words(
     using want way well whole wow yeah yes yesterday haha btw fyi imo"""
 )
 
+PLEASANTRIES = _words("agreed brilliant cheers folks glad guys love sounds thank thx welcome yep")
+
 CALENDAR = _words(
     """monday tuesday wednesday thursday friday saturday sunday january february march april may june july
     august september october november december jan feb mar apr jun jul aug sep sept oct nov dec am pm utc

@@ -46,7 +46,7 @@ class Company:
         if place in FOLDERS:
             key = (place, self.random.choice(PATHS))
         else:
-            second = START + self.random.randrange(2) * DAY + self.random.randrange(12) * 5000
+            second = START + self.random.randrange(2) * DAY + self.random.randrange(4) * 15_000
             key = (place, f"{second}.{self.serial:06}")
         self.edit(key)
 

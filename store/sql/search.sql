@@ -35,5 +35,11 @@ UNION
 SELECT unit_id FROM remarks WHERE named OR key IN (SELECT unnest(keys) FROM documents)
 
 -- passages --
-SELECT p.id, p.unit_id, u.team_id, p.record::text FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
+SELECT p.id, p.unit_id, u.team_id, p.record::text,
+    (
+        SELECT -min(e.vector <#> %(vector)s::vector) FROM probes b JOIN embeddings e USING (digest)
+        WHERE b.passage_id = p.id AND e.model = %(model)s
+    ) AS similarity,
+    ARRAY(SELECT record::text FROM passages WHERE unit_id = p.unit_id AND id > p.id ORDER BY id LIMIT 1) AS following
+FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
 WHERE p.id = ANY(%(ids)s::bigint[])
