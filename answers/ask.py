@@ -12,8 +12,8 @@ from store.access import Reader
 from store.queries import Connection
 from store.wiki import View
 
-# The reranker logit below which the best passage is taken not to answer.
-THRESHOLD = 0.0
+# The score below which the best passage is taken not to answer. Higher declines more, rightly and wrongly.
+THRESHOLD = 6.0
 DECLINED = "The sources that you can read do not say."
 
 

@@ -90,7 +90,7 @@ class Desk:
 
     def _team(self, name: str) -> int:
         if name not in self._teams:
-            raise NotFoundError("There is no such team.")
+            raise NotFoundError(f"There is no such team. You can read: {', '.join(self._teams) or 'none'}.")
         return self._teams[name]
 
     def _catalog(self, team: str) -> Catalog:

@@ -65,7 +65,10 @@ def _completed(found: list[Excerpt], index: int) -> list[Excerpt]:
         return stated[:4]
     if excerpt.evidence.source.kind == "message":
         return [excerpt, *stated[:3]]
-    return [excerpt, *rest[:8]] if quote.endswith(":") else [excerpt]
+    if quote.endswith(":"):
+        return [excerpt, *rest[:8]]
+    # A sentence with no figure often only announces the one that has the answer.
+    return [excerpt] if sentences.has_figure(quote) else [excerpt, *stated[:1]]
 
 
 def _with_dispute(chosen: list[Excerpt], hits: Sequence[Hit]) -> list[Excerpt]:

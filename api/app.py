@@ -3,14 +3,16 @@
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 
+import psycopg
 from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from answers.search import Models
-from api import problems
+from api import bearer, problems
 from api.routes import answers, health, reference, wiki
 from store.database import Store
 
-MOST_BYTES = 64 * 1024
+PREFIX, MOST_BYTES = "/v1", 64 * 1024
 # Replies are one reader's, and some hold source text: no cache may keep them and no browser may run them.
 HEADERS = {
     "Cache-Control": "no-store",
@@ -35,19 +37,29 @@ def create_app(store: Store, models: Models) -> FastAPI:
     app.include_router(health.router)
     app.include_router(reference.router)
     for router in (answers.router, wiki.router):
-        app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
+        app.include_router(router, prefix=PREFIX, responses=problems.DOCUMENTED)
     app.middleware("http")(_guard)
     return app
 
 
 async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    # A body is read before its sender is known, so its size is checked first.
-    length = request.headers.get("content-length", "0")
-    if "transfer-encoding" in request.headers:
-        response: Response = problems.problem(411, "Send the body with a Content-Length.")
-    elif not length.isdecimal() or int(length) > MOST_BYTES:
-        response = problems.problem(413, f"The body may be {MOST_BYTES:,} bytes at most.")
-    else:
-        response = await proceed(request)
+    try:
+        response = await run_in_threadpool(_refusal, request) or await proceed(request)
+    except psycopg.OperationalError:
+        response = problems.problem(503, "The database is not available. Try again shortly.")
     response.headers.update(HEADERS)
     return response
+
+
+def _refusal(request: Request) -> Response | None:
+    if request.scope["path"].startswith(PREFIX):
+        if not (caller := bearer.identify(request)):
+            detail = "Send `Authorization: Bearer TOKEN`, with a current token from `bible token create EMAIL`."
+            return problems.problem(401, detail, {"WWW-Authenticate": "Bearer"})
+        request.state.caller = caller
+    length = request.headers.get("content-length", "0")
+    if "transfer-encoding" in request.headers:
+        return problems.problem(411, "Send the body with a Content-Length.")
+    if not length.isdecimal() or int(length) > MOST_BYTES:
+        return problems.problem(413, f"The body may be {MOST_BYTES:,} bytes at most.")
+    return None

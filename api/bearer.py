@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
 
 from answers.desk import Desk
 from answers.search import Models
@@ -30,14 +30,20 @@ class _Caller:
             yield Desk(db=db, settings=self.store.settings, models=self.models, reader=self.reader)
 
 
-def _caller(request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_SCHEME)]) -> _Caller:
+def identify(request: Request) -> _Caller | None:
+    """Runs before the route is even chosen, so that a stranger learns nothing from any other error."""
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        return None
     store: Store = request.app.state.store
-    if given:
-        with store.reading() as db:
-            if reader := tokens.bearer(db, given.credentials):
-                return _Caller(store=store, models=request.app.state.models, reader=reader)
-    detail = "Send `Authorization: Bearer TOKEN`, with a current token from `bible token create EMAIL`."
-    raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+    with store.reading() as db:
+        reader = tokens.bearer(db, token.strip())
+    return _Caller(store=store, models=request.app.state.models, reader=reader) if reader else None
+
+
+def _caller(request: Request, _: Annotated[object, Depends(_SCHEME)]) -> _Caller:
+    caller: _Caller = request.state.caller
+    return caller
 
 
 Caller = Annotated[_Caller, Depends(_caller)]

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-import psycopg
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -30,7 +29,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def install(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, NotFoundError, psycopg.OperationalError, Exception):
+    for kind in (HTTPException, RequestValidationError, NotFoundError, Exception):
         app.add_exception_handler(kind, _handle)
 
 
@@ -42,7 +41,5 @@ def _handle(_: Request, error: Exception) -> JSONResponse:
             return problem(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
         case NotFoundError():
             return problem(404, str(error))
-        case psycopg.OperationalError():
-            return problem(503, "The database is not available. Try again shortly.")
         case _:
             return problem(500, "Something failed. The server's log has the cause.")

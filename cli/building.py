@@ -1,6 +1,5 @@
 """`build`, `status` and `source`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -27,7 +26,6 @@ def build(
     from jobs import registry
     from jobs.status import status as gather
     from schema.settings import load
-    from store import sources
     from store.audit import shell_actor
 
     granted = registry.principals(readers, everyone)
@@ -43,15 +41,14 @@ def build(
         warn("Note: a Slack export is read under its channels' own permissions. --readers does not narrow them.")
     with home() as store:
         with store.reading() as db:
-            before = {each.name for each in sources.active(db)}
-        if not paths and not before:
+            before = gather(db, store.settings)
+        if not paths and not before.sources:
             raise UsageError("There are no sources yet. Add one with `bible build PATH`, or try `bible demo`.")
         report = job.build(store, shell_actor(), paths or [], team=team, readers=granted, progress=TERMINAL)
         with store.reading() as db:
             state = gather(db, store.settings)
     reports.build(report, state)
-    for name in [each.name for each in state.sources if each.name not in before] or ["NAME"]:
-        say(f"To undo: bible source remove {shlex.quote(name)}")
+    reports.undo(before, state)
     if any(each.error for each in state.sources):
         raise typer.Exit(1)
 

@@ -1,5 +1,6 @@
 """Words for what a build did and what an installation holds."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -7,6 +8,12 @@ from cli.terminal import counted, say, warn
 from jobs.build import Report
 from jobs.status import SourceStatus, Status
 from schema.events import EMPLOYEES
+
+_ALL = "all employees"
+_DOUBTS = {
+    "omitted": "Missing from a newer export, so closed to all but their last known members",
+    "disputed": "Exports disagree on who reads these, so only those in all of them do",
+}
 
 
 def build(report: Report, state: Status) -> None:
@@ -27,6 +34,25 @@ def changes(report: Report, skipped: int | None = None) -> None:
     for wiki in report.wikis:
         did = f"commit {wiki.commit}: {wiki.added} added, {wiki.changed} changed, {wiki.removed} removed"
         say(f"Wiki {wiki.team}: {counted(wiki.pages, 'page')} in {wiki.path} ({did if wiki.commit else 'unchanged'})")
+        if wiki.narrowed:
+            warn(f"Warning: earlier commits in {wiki.path} still hold text that not all of its team may now read.")
+            warn("To drop that history, delete the folder and run `bible build`. Clones and remotes keep theirs.")
+
+
+def undo(before: Status, after: Status) -> None:
+    earlier = {each.name: each for each in before.sources}
+    for source in after.sources:
+        if source.name not in earlier:
+            say(f"To undo: bible source remove {shlex.quote(source.name)}")
+            continue
+        old = earlier[source.name]
+        options = ["--team", old.team] if old.team != source.team else []
+        if source.kind == "folder":
+            was, now = people(old.readers[0].principals, before), people(source.readers[0].principals, after)
+            if was != now:
+                options += ["--everyone"] if was == _ALL else ["--readers", was.replace(", ", ",")]
+        if options:
+            say(f"To undo: {shlex.join(['bible', 'build', source.location, *options])}")
 
 
 def status(state: Status) -> None:
@@ -65,7 +91,7 @@ def people(principals: Iterable[str], state: Status) -> str:
     members = {f"team:{team.name}": team.members for team in state.teams}
     flat = sorted({each for principal in principals for each in members.get(principal, [principal])})
     if EMPLOYEES in flat:
-        return "all employees"
+        return _ALL
     emails = [each.removeprefix("email:") for each in flat if each.startswith("email:")]
     return ", ".join(emails) or ("members only" if flat else "nobody")
 
@@ -77,5 +103,6 @@ def _readers(source: SourceStatus, state: Status) -> None:
     for who, labels in sorted(channels.items()):
         shown = ", ".join(labels[:8]) + (f" and {len(labels) - 8:,} more" if len(labels) > 8 else "")
         say(f"  Readable by {who}" + (f": {shown}" if source.kind != "folder" else ""))
-    if stale := [each.label for each in source.readers if each.unconfirmed]:
-        say(f"  Not in the newest export, so they keep their earlier readers: {', '.join(stale)}")
+    for doubt, explanation in _DOUBTS.items():
+        if labels := [each.label for each in source.readers if each.doubt == doubt]:
+            say(f"  {explanation}: {', '.join(labels)}")

@@ -47,7 +47,10 @@ def home() -> Iterator["Store"]:
     from schema.settings import load
     from store.database import open_store
 
-    with open_store(load(), TERMINAL) as store:
+    settings = load()
+    if settings.llm_model:
+        warn("Note: this version does not use BIBLE_LLM_MODEL. It works extractively, and no text leaves the machine.")
+    with open_store(settings, TERMINAL) as store:
         yield store
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
+import psycopg
+
 from compiler import extract_chat, extract_document, gate, index, parse, subjects, units
 from schema.derived import Provenance
 from schema.documents import Document
@@ -21,7 +23,7 @@ RULES = 1
 
 
 def derive(db: Connection, home: Path, progress: Progress) -> None:
-    run(db, "derived.adopt_version", version=f"{parse.VERSION}.{RULES}")
+    run(db, "derived.adopt_version", version=_version())
     for row in progress.track(rows(db, "derived.unparsed", parser=parse.VERSION), "Parsing"):
         try:
             document, redactions = parse.parse(row["media_type"], blobs.get(db, home, row["blob"]))
@@ -29,26 +31,39 @@ def derive(db: Connection, home: Path, progress: Progress) -> None:
             renditions.save_failure(db, row["revision"], parse.VERSION, str(error))
         else:
             renditions.save(db, row["revision"], parse.VERSION, document, redactions)
-    waiting = [[file] for file in renditions.pending_files(db, parse.VERSION)]
-    for origin in column(db, "derived.pending_channels"):
-        waiting += _new_conversations(db, origin)
-    for members in progress.track(waiting, "Extracting"):
-        _extract(db, members)
-    if run(db, "derived.clear_pending") > 100:
+    channels = column(db, "derived.pending_channels")
+    groups = [[file] for file in renditions.pending_files(db, parse.VERSION)]
+    groups += [members for origin in channels for members in _conversations(db, origin)]
+    wanted = {_digest(members): members for members in groups}
+    present = set(column(db, "derived.present", digests=list(wanted)))
+    for members in progress.track([each for digest, each in wanted.items() if digest not in present], "Extracting"):
+        try:
+            _extract(db, members)
+        except psycopg.OperationalError:
+            raise
+        except Exception as error:  # a fault on one unit must not hold back the others, or any retraction
+            reason = f"the compiler failed on it ({type(error).__name__}); please report this"
+            run(db, "derived.fail", items=[member.item_id for member in members], reason=reason)
+    with db.transaction():
+        run(db, "derived.drop_outgrown", origins=channels, digests=list(wanted))
+        finished = run(db, "derived.clear_pending")
+    if finished > 100:
         run(db, "database.analyze")
 
 
-def _new_conversations(db: Connection, origin: str) -> Iterator[list[Current]]:
+def _version() -> str:
+    return f"{parse.VERSION}.{RULES}"
+
+
+def _conversations(db: Connection, origin: str) -> Iterator[list[Current]]:
     streams = defaultdict(list)
     for message in renditions.messages(db, origin, parse.VERSION):
         streams[message.team_id, message.audience_id].append(message)
-    wanted = {_digest(each): each for stream in streams.values() for each in units.conversations(stream)}
-    present = set(column(db, "derived.keep_units", origin=origin, digests=list(wanted)))
-    return (members for digest, members in wanted.items() if digest not in present)
+    return (members for stream in streams.values() for members in units.conversations(stream))
 
 
 def _digest(members: Sequence[Current]) -> bytes:
-    return hashlib.sha256(",".join(str(member.rendition_id) for member in members).encode()).digest()
+    return hashlib.sha256(repr([_version(), *(member.rendition_id for member in members)]).encode()).digest()
 
 
 def _extract(db: Connection, members: Sequence[Current]) -> None:
@@ -61,7 +76,9 @@ def _extract(db: Connection, members: Sequence[Current]) -> None:
     )
     extraction = (extract_document if members[0].kind == "file" else extract_chat).extract(unit)
     gate.check(unit, extraction)
+    # What it replaces goes in the same transaction, so that readers never find a gap.
     with db.transaction():
+        run(db, "intake.drop_units", items=[member.item_id for member in members])
         derived.add_unit(db, _digest(members), members, extraction, [*map(index.entry, extraction.passages)])
 
 

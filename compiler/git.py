@@ -48,12 +48,18 @@ class Repo:
     def head(self) -> str:
         return self._git("for-each-ref", "--format=%(objectname)", BRANCH).decode().strip()
 
-    def commit(self, written: Mapping[str, str], deleted: Iterable[str], message: str) -> bool:
-        """Returns whether hand edits had to be set aside."""
+    def head_is_ours(self) -> bool:
+        return self._git("for-each-ref", "--format=%(committername)", BRANCH).decode().strip() in ("", NAME)
+
+    def stash_edits(self) -> bool:
+        """Returns whether there were any."""
+        if not (self.head() and self._git("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")):
+            return False
+        self._git("stash", "push", "--quiet", "--message", "Edits made by hand")
+        return True
+
+    def commit(self, written: Mapping[str, str], deleted: Iterable[str], message: str) -> None:
         parent = self.head()
-        edited = bool(parent and self._git("status", "--porcelain", "--untracked-files=no"))
-        if edited:
-            self._git("stash", "push", "--quiet", "--message", "Edits made by hand")
         stream = [
             f"commit {BRANCH}\ncommitter {NAME} <{EMAIL}> {int(time.time())} +0000\n".encode(),
             _data(message),
@@ -65,7 +71,6 @@ class Repo:
         # With --done, a stream cut short by a crash commits nothing.
         self._git("fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
         self._check_out()
-        return edited
 
     def _check_out(self) -> None:
         if self.head():

@@ -7,6 +7,7 @@ from connectors import credentials
 from connectors.parsers import formats
 from connectors.slack import message
 from schema.documents import Block, Document
+from schema.errors import UnreadableError
 from schema.events import SLACK_MESSAGE
 
 # Raise formats.VERSION with any change to a parser or to redaction: old renditions stay, new ones are made.
@@ -17,8 +18,12 @@ Span = tuple[int, int]
 
 def parse(media_type: str, content: bytes) -> tuple[Document, int]:
     """The document, and how many credentials it held. Raises UnreadableError."""
-    is_message = media_type == SLACK_MESSAGE
-    return _redact(message.parse(content) if is_message else formats.parse(media_type, content))
+    if media_type != SLACK_MESSAGE:
+        return _redact(formats.parse(media_type, content))
+    try:
+        return _redact(message.parse(content))
+    except Exception as error:  # messages come in shapes that Slack does not document
+        raise UnreadableError(f"a message has an unknown shape ({type(error).__name__})") from error
 
 
 def _redact(document: Document) -> tuple[Document, int]:

@@ -3,14 +3,19 @@
 Every rule looks at one key and only at what the reader can see.
 """
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from compiler.subjects import humanise, is_address
 from compiler.words import key_of, slugify
 from schema.derived import PageType
 from store.wiki import Filed, Tally, View
+
+# The most documents of one name and folder that share a page.
+COPIES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,23 +89,49 @@ class Catalog:
                 folders[each.subject.key][slugify(each.subject.folder)].append(each)
                 addresses.update(filter(is_address, each.subject.keys))
         stubs = [each for each in self.view.subjects(referring_to=addresses) if each.subject.redirect]
-        for name, groups in folders.items():
-            self._named[name] = [_document_page(group, list(groups.values()), stubs) for group in groups.values()]
+        for name, by_folder in folders.items():
+            groups = [sorted(group, key=_precedence) for group in by_folder.values()]
+            # Many documents under one title are a series, such as minutes, and not copies of one another.
+            groups = [
+                part for group in groups for part in ([[each] for each in group] if len(group) > COPIES else [group])
+            ]
+            qualified = zip(groups, _qualifiers(groups), strict=True)
+            self._named[name] = [_document_page(group, qualifier, stubs) for group, qualifier in qualified]
 
 
 def slug_key(slug: str) -> str:
     return key_of(slug.partition("--")[0])
 
 
-def _document_page(group: list[Filed], namesakes: list[list[Filed]], stubs: list[Filed]) -> Head:
-    documents = tuple(sorted(group, key=_precedence))
-    main = documents[0].subject
+def _qualifiers(groups: list[list[Filed]]) -> list[list[str]]:
+    """For each page of one name, the shortest end of its path that tells it from the others."""
+    # The whole team's pages are named among themselves, so that they are called the same for every reader.
+    mains = [group[0] for group in groups]
+    paths = [[*each.subject.folder.split("/"), PurePosixPath(each.subject.source.path).name] for each in mains]
+    endings: list[Counter[str]] = [Counter(), Counter()]
+    for main, path in zip(mains, paths, strict=True):
+        for among in endings[: 1 + main.shared]:
+            among.update({slugify(" ".join(ending)) for ending in _endings(path)})
+    return [
+        next(
+            (ending for ending in _endings(path) if endings[main.shared][slugify(" ".join(ending))] == 1),
+            [hashlib.sha256(main.subject.source.url.encode()).hexdigest()[:8]],
+        )
+        for main, path in zip(mains, paths, strict=True)
+    ]
+
+
+def _endings(path: list[str]) -> list[list[str]]:
+    *folder, file = path
+    stem = file.rpartition(".")[0]
+    return [[], *(folder[start:] for start in reversed(range(len(folder)))), [stem], [*folder, stem], path]
+
+
+def _document_page(group: list[Filed], qualifier: list[str], stubs: list[Filed]) -> Head:
+    documents, main = tuple(group), group[0].subject
     slug, title = slugify(main.name), main.name
-    if len(namesakes) > 1 and slugify(main.folder):
-        last = main.folder.rpartition("/")[2]
-        alike = sum(other[0].subject.folder.rpartition("/")[2] == last for other in namesakes)
-        qualifier = " / ".join(map(humanise, main.folder.split("/") if alike > 1 else [last]))
-        slug, title = f"{slug}--{slugify(main.folder)}", f"{title} ({qualifier})"
+    if qualifier:
+        slug, title = f"{slug}--{slugify(' '.join(qualifier))}", f"{title} ({' / '.join(map(humanise, qualifier))})"
     keys = {key for each in documents for key in each.subject.keys}
     aliases = {alias for each in documents for alias in each.subject.aliases}
     for stub in [each.subject for each in stubs if each.subject.redirect in keys]:

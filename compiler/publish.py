@@ -1,6 +1,6 @@
 """Brings a team's repo up to date, rendering only the pages that a change can reach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compiler import contents, git, reconcile
@@ -25,15 +25,16 @@ class Published:
     changed: int = 0
     removed: int = 0
     commit: str | None = None
+    narrowed: bool = False  # something that earlier commits may hold has closed
 
 
 def publish(db: Connection, team: Team, path: Path, progress: Progress) -> Published:
     with db.transaction():
-        access.refresh_team_view(db, team.id, team.members)
+        narrowed = access.refresh_team_view(db, team.id, team.members)
     with db.transaction():
         if stale := column(db, "repo.take_stale", team=team.id):
             _render_stale(db, team, stale, progress)
-    return _commit(db, team, path, progress)
+    return replace(_commit(db, team, path, progress), narrowed=narrowed)
 
 
 def _render_stale(db: Connection, team: Team, stale: list[str], progress: Progress) -> None:
@@ -86,6 +87,8 @@ def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Publi
     }
     wanted = {_file(page["slug"]): page for page in pages}
     with git.opened(path) as repo:
+        if repo.stash_edits():
+            progress.announce(f"Hand edits in {path} were set aside. `git stash list` there shows them.")
         present = repo.files()
         slugs = [page["slug"] for name, page in wanted.items() if present.get(name) != page["git_hash"]]
         written = {_file(r["slug"]): r["markdown"] for r in rows(db, "repo.markdown", team=team.id, slugs=slugs)}
@@ -96,11 +99,14 @@ def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Publi
         if not written and not deleted:
             return Published(team=team.name, path=path, pages=len(pages))
         changed, removed = len(slugs) - added, sum(name.startswith("pages/") for name in deleted)
+        if not repo.head_is_ours():
+            progress.announce(f"Commit {repo.head()[:7]} in {path} was made by hand. Its pages are compiled over.")
         # No titles here: a message cannot be retracted.
-        if repo.commit(written, deleted, f"Compile: {added} added, {changed} changed, {removed} removed\n"):
-            progress.announce(f"Hand edits in {path} were set aside. `git stash list` there shows them.")
-        counts = {"added": added, "changed": changed, "removed": removed}
-        return Published(team=team.name, path=path, pages=len(pages), commit=repo.head()[:7], **counts)
+        repo.commit(written, deleted, f"Compile: {added} added, {changed} changed, {removed} removed\n")
+        commit = repo.head()[:7]
+    return Published(
+        team=team.name, path=path, pages=len(pages), added=added, changed=changed, removed=removed, commit=commit
+    )
 
 
 def _file(slug: str) -> str:

@@ -76,8 +76,9 @@ def pieces(text: str, limit: int) -> Iterator[Span]:
             yield run
         while end - start > limit:
             space = text.rfind(" ", start + limit // 2, start + limit)
-            yield start, space if space > 0 else start + limit
-            start = space + 1 if space > 0 else start + limit
+            cut = space if space > 0 else start + limit
+            yield start, cut
+            start = next(at for at in range(cut, end) if not text[at].isspace())
         run = (start, end)
     if run:
         yield run

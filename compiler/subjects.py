@@ -52,7 +52,7 @@ def describe(rendition: Rendition, origin: str, *, refers: set[str], omitted: in
         key=key_of(source.title),
         name=source.title,
         type=_type(source.title, document),
-        folder=posixpath.dirname(source.path),
+        folder=posixpath.dirname(f"{PurePosixPath(origin).name}/{source.path}"),
         aliases=aliases,
         keys=tuple(sorted({key_of(name) for name in (source.title, *aliases)} | addresses)),
         refers=tuple(sorted(refers | ({redirect} if redirect else set()))),

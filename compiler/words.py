@@ -9,7 +9,9 @@ import Stemmer
 
 from compiler.vocabulary import ARTICLES, FUNCTION_WORDS
 
-WORD = re.compile(r"[^\W_]+")
+# `\w` leaves out the vowel marks of Hebrew, Arabic, Indic and Thai scripts.
+_MARKS = "".join(chr(code) for code in range(0x590, 0x1100) if unicodedata.category(chr(code)).startswith("M"))
+WORD = re.compile(rf"[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 URL = re.compile(r"\b(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"”]")
 _UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _CONTRACTION = re.compile(r"['’](?:s|ll|re|ve|d|m)\b")

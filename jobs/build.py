@@ -72,8 +72,12 @@ def _sync(db: Connection, home: Path, source: Source, active: list[Source], prog
 
 
 def _events(db: Connection, source: Source, active: list[Source]) -> Iterator[Event]:
-    location = Path(source.location)
-    connector: Connector = (
-        Folder(location, without=nested(source, active)) if source.kind == "folder" else SlackExport(location)
-    )
+    location, inside = Path(source.location), nested(source, active)
+    # Renamed, it would be read as part of this source, by this source's readers.
+    if lost := next((path for path in inside if location.exists() and not path.exists()), None):
+        raise SourceError(
+            f"{lost} has readers of its own and is missing, so the folder around it was not read. Restore it, or "
+            "build its new path with those readers and then drop the old one with `bible source remove`."
+        )
+    connector: Connector = Folder(location, without=inside) if source.kind == "folder" else SlackExport(location)
     return connector.read(known=intake.stamps(db, source), cursor=source.cursor)

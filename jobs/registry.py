@@ -16,6 +16,7 @@ from store.sources import DEFAULT_TEAM, Source, SourceKind
 from store.tokens import email_address
 
 Principals = frozenset[str]
+_OPEN = frozenset([EMPLOYEES, access.team_principal(DEFAULT_TEAM)])
 
 
 def principals(readers: str | None, everyone: bool) -> Principals | None:
@@ -61,40 +62,39 @@ def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
 
 
 def register(
-    db: Connection,
-    home: Path,
-    actor: str,
-    paths: Sequence[Path],
-    team: str | None,
-    readers: Principals | None,
+    db: Connection, home: Path, actor: str, paths: Sequence[Path], team: str | None, readers: Principals | None
 ) -> Changes:
     """Adds the new paths, and applies `team` and `readers`, where given, to the known ones."""
-    wanted = {str(location): kind for location, kind in (inspect(path, home) for path in paths)}
+    wanted = dict(inspect(path, home) for path in paths)
     team = None if team is None else team_name(team)
     changes = Changes()
     with db.transaction():
-        known = {source.location: source for source in sources.active(db)}
-        if team and team not in sources.teams(db) and readers is None:
+        if team and readers is None and team not in sources.teams(db):
             raise UsageError(f"The team {team} is new. Say who belongs to it, with --readers EMAIL,... or --everyone.")
-        homes = {at: team or (known[at].team if at in known else DEFAULT_TEAM) for at in wanted}
-        following = _teams_that_follow(db, homes) if readers else set()
+        following = _teams_that_follow(db, {str(location) for location in wanted}, team, readers)
         for name in sorted(following):
             set_members(db, actor, name, readers or frozenset())
-        for location, kind in wanted.items():
-            source, home_team = known.get(location), homes[location]
-            if source and source.kind != kind:
-                raise UsageError(
-                    f"{location} was added as a {source.kind}. Run `bible source remove {source.name}` first."
-                )
-            identifier = source.id if source else _add(db, actor, location, kind, home_team)
-            members = frozenset([access.team_principal(home_team)])
-            if source and source.team != home_team:
-                run(db, "sources.move", id=identifier, team=home_team)
-                audit.record(db, actor, "source.move", source=identifier, team=home_team)
-                changes += intake.resettle(db, home, source)
+        # Sorted, so that a folder comes before what lies inside it.
+        for location, kind in sorted(wanted.items()):
+            known = next((each for each in sources.active(db) if each.location == str(location)), None)
+            if known and known.kind != kind:
+                raise UsageError(f"{location} was added as a {known.kind}. Remove it with `bible source remove`.")
+            model = known or _predecessor(db, location, kind)
+            if model and model.location != str(location) and team is None and readers is None:
+                continue  # the folder around it reads it already
+            fed = team or (model.team if model else DEFAULT_TEAM)
+            identifier = known.id if known else _add(db, actor, str(location), kind, fed)
+            if known and known.team != fed:
+                run(db, "sources.move", id=identifier, team=fed)
+                audit.record(db, actor, "source.move", source=identifier, team=fed)
+                changes += intake.resettle(db, home, known)
             if kind == "folder":
-                granted = members if home_team in following else readers
-                _set_readers(db, actor, identifier, location, source, granted, members)
+                members = frozenset([access.team_principal(fed)])
+                kept = audiences.source_readers(db, model.id) if model else frozenset()
+                # A move narrows an open folder to its new team, but never opens a closed one.
+                moved = model is not None and model.team != fed
+                unchanged = members if not kept or (moved and kept <= _OPEN) else kept
+                _set_readers(db, actor, identifier, location, members if fed in following else readers or unchanged)
     return changes
 
 
@@ -121,15 +121,25 @@ def remove(db: Connection, home: Path, actor: str, source: Source) -> Changes:
     with db.transaction():
         run(db, "sources.remove", id=source.id)
         audit.record(db, actor, "source.remove", source=source.id, location=source.location)
+        audiences.settle(db, source.id)
         return intake.resettle(db, home, source)
 
 
-def _teams_that_follow(db: Connection, homes: dict[str, str]) -> set[str]:
-    """Readers become a team's members only where that can open no folder but those named."""
-    teams, active = sources.teams(db), sources.active(db)
-    unnamed = {source.team for source in active if source.location not in homes}
-    named = {source.team for source in active if homes.get(source.location) == source.team}
-    return {name for name in homes.values() if name not in teams or name in named - unnamed} - {DEFAULT_TEAM}
+def _teams_that_follow(db: Connection, locations: set[str], team: str | None, readers: Principals | None) -> set[str]:
+    """Readers become the members of a new team, and of one whose every source is named, short of opening it to all."""
+    active = sources.active(db)
+    if readers is None or (team and team not in sources.teams(db)):
+        return {team} if team and readers else set()
+    named = {each.team for each in active if each.location in locations and team in (None, each.team)}
+    unnamed = {each.team for each in active if each.location not in locations}
+    return set() if EMPLOYEES in readers else named - unnamed - {DEFAULT_TEAM}
+
+
+def _predecessor(db: Connection, location: Path, kind: SourceKind) -> Source | None:
+    """The source that has governed this path so far: the nearest folder around it, or its own removed entry."""
+    around = [each for each in sources.active(db) if each.kind == "folder" and location.is_relative_to(each.location)]
+    nearest = max(around, key=lambda each: len(each.location), default=None) if kind == "folder" else None
+    return sources.last_removed(db, str(location)) or nearest
 
 
 def _add(db: Connection, actor: str, location: str, kind: SourceKind, team: str) -> int:
@@ -142,19 +152,7 @@ def _add(db: Connection, actor: str, location: str, kind: SourceKind, team: str)
     return identifier
 
 
-def _set_readers(
-    db: Connection,
-    actor: str,
-    identifier: int,
-    location: str,
-    before: Source | None,
-    granted: Principals | None,
-    members: Principals,
-) -> None:
-    current = audiences.source_readers(db, identifier)
-    # A folder that its team read goes on being read by its team, wherever it moves.
-    if granted is None and (before is None or current == {access.team_principal(before.team)}):
-        granted = members
-    if granted is not None and granted != current:
-        audiences.set_source_readers(db, identifier, Path(location).name, granted)
+def _set_readers(db: Connection, actor: str, identifier: int, location: Path, granted: Principals) -> None:
+    if granted != audiences.source_readers(db, identifier):
+        audiences.set_source_readers(db, identifier, location.name, granted)
         audit.record(db, actor, "source.readers", source=identifier, readers=sorted(granted))

@@ -1,6 +1,7 @@
 """What an installation holds, who can read it, and what waits. `bible status --json` prints this."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -21,7 +22,7 @@ class Skip(BaseModel):
 class Readers(BaseModel):
     label: str
     principals: list[str]
-    unconfirmed: bool  # a newer export of the workspace does not list this channel
+    doubt: Literal["omitted", "disputed"] | None  # a newer export lacks the channel, or exports disagree
 
 
 class SourceStatus(BaseModel):

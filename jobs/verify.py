@@ -28,6 +28,7 @@ def verify(store: Store, progress: Progress = SILENT) -> Findings:
         found.damage += chain.breaks("revision", _stream(db, "history.revision_chain", found, "revisions"))
         found.damage += chain.breaks("audit entry", _stream(db, "history.audit_chain", found, "audit entries"))
         found.damage += [f"revision {head} is missing" for head in column(db, "history.lost_heads")]
+        found.damage += [f"revision {each} belongs to another item" for each in column(db, "history.misnamed")]
         for row in progress.track(_stream(db, "history.blob_digests", found, "originals"), "Checking originals"):
             try:
                 blobs.get(db, home, row["digest"])

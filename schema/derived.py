@@ -95,7 +95,7 @@ class Subject:
     key: str
     name: str
     type: PageType
-    folder: str
+    folder: str  # from the registered folder's own name down
     aliases: tuple[str, ...]
     keys: tuple[str, ...]  # of its name, aliases and addresses
     refers: tuple[str, ...]  # the address keys that it links to

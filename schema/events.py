@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
-Standing = Literal["employee", "guest", "deactivated"]
+Standing = Literal["employee", "guest", "deactivated"]  # from the most access to the least
 ItemKind = Literal["file", "message"]
 
 EMPLOYEES = "employees"
@@ -20,7 +20,7 @@ def account_principal(provider: str, tenant: str, external_id: str) -> str:
 class Snapshot:
     """Comes first. Where sources describe the same thing, the greatest `as_of` decides."""
 
-    as_of: tuple[float, float] = (0, 0)  # seconds since the epoch, and a tie-breaker
+    as_of: tuple[float, float] = (0, 0)  # the latest time in the content, and the time of its files
     cursor: str = ""  # handed back on the next read, once this one's data is stored
 
 
@@ -80,6 +80,7 @@ class Listed:
     """Everything in `scope` was reported, so what was not is deleted."""
 
     scope: str
+    through: str | None = None  # to list every scope that sorts from `scope` to this one
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path(APP))
     database_url: str | None = Field(default=None, repr=False)
     cache: Path = Field(default_factory=_default_cache)
+    llm_model: str | None = None
     public_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+(/\S*)?$")
 
     @field_validator("home", "cache")

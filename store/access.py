@@ -1,10 +1,13 @@
 """Turns a person into what they may read. Every read filters with `access.readable` in SQL."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, get_args
 
 from schema.events import EMPLOYEES, Standing
-from store.queries import Connection, column, rows, run
+from store.queries import Connection, column, rows, value
+from store.statements import Stated, deciding
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,16 +31,35 @@ def team_principal(name: str) -> str:
     return f"team:{name}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Account(Stated):
+    principal: str
+    email: str | None
+    standing: Standing
+
+
+def _accounts(db: Connection, addresses: list[str]) -> Iterator[_Account]:
+    said = defaultdict(list)
+    for row in rows(db, "access.accounts", addresses=addresses):
+        said[row["principal"]].append(_Account(**row))
+    for statements in said.values():
+        strictest = max(deciding(statements), key=lambda each: get_args(Standing).index(each.standing))
+        # Slack may leave out the address of someone who has left.
+        addressed = max(statements, key=lambda each: (each.email is not None, each.as_of))
+        yield replace(strictest, email=addressed.email)
+
+
 def reader(db: Connection, email: str | None) -> Reader:
     """The person with this address. With none, an employee in no group."""
     addresses = [email, *column(db, "access.other_addresses", email=email)] if email else []
-    accounts = rows(db, "access.accounts", addresses=addresses)
-    current = [account for account in accounts if account["email"] in addresses]
-    standings = {account["standing"] for account in current or accounts} or {"employee"}
+    accounts = list(_accounts(db, addresses))
+    current = [account for account in accounts if account.email in addresses]
+    # A former address still shows that its owner was no employee.
+    standings = {account.standing for account in current or accounts} or {"employee"}
     if standings == {"deactivated"}:
         return Reader(standing="deactivated")
     principals = {email_principal(address) for address in addresses}
-    principals |= {account["principal"] for account in current if account["standing"] != "deactivated"}
+    principals |= {account.principal for account in current if account.standing != "deactivated"}
     if "employee" in standings:
         principals.add(EMPLOYEES)
     principals.update(map(team_principal, column(db, "access.teams_of", principals=sorted(principals))))
@@ -46,6 +68,8 @@ def reader(db: Connection, email: str | None) -> Reader:
 
 def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[int]:
     """The audiences of a team's items that every member can read now."""
+    if not all(each == EMPLOYEES or each.startswith("email:") for each in members):
+        return []  # nothing is known to be readable by all of some other group
     readers = [reader(db, None if each == EMPLOYEES else each.removeprefix("email:")) for each in members]
     views = [
         set(column(db, "access.readable_in_team", team=team_id, **each.parameters))
@@ -55,8 +79,9 @@ def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[i
     return sorted(set.intersection(*views)) if views else []
 
 
-def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> None:
-    run(db, "access.replace_team_view", team=team_id, audiences=shared_audiences(db, team_id, members))
+def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> bool:
+    """Returns whether anything has closed that was open to the whole team."""
+    return bool(value(db, "access.replace_team_view", team=team_id, audiences=shared_audiences(db, team_id, members)))
 
 
 def visible_teams(db: Connection, who: Reader) -> dict[str, int]:

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from schema.errors import BibleError
@@ -13,6 +15,23 @@ def location(home: Path, digest: bytes) -> Path:
     return home / "blobs" / name[:2] / name
 
 
+@contextmanager
+def storing(db: Connection, home: Path) -> Iterator[None]:
+    """Wraps a transaction that puts blobs. Files that an earlier one left without a row are deleted first."""
+    journal = _journal(home)
+    if journal.exists():
+        for digest in (bytes.fromhex(name) for name in journal.read_text().split() if len(name) == 64):
+            if not value(db, "history.has_blob", digest=digest):
+                location(home, digest).unlink(missing_ok=True)
+        journal.with_name("draft").unlink(missing_ok=True)
+    yield
+    journal.unlink(missing_ok=True)
+
+
+def _journal(home: Path) -> Path:
+    return home / "blobs" / "journal"
+
+
 def put(db: Connection, home: Path, content: bytes, *, inline: bool) -> bytes:
     digest = hashlib.sha256(content).digest()
     path = location(home, digest)
@@ -20,6 +39,8 @@ def put(db: Connection, home: Path, content: bytes, *, inline: bool) -> bytes:
         # On disk before the row that promises it. Builds take turns, so one draft name will do.
         path.parent.mkdir(exist_ok=True)
         draft = path.parent.with_name("draft")
+        with _journal(home).open("a") as journal:
+            journal.write(f"\n{digest.hex()}\n")
         with draft.open("wb") as file:
             file.write(content)
             file.flush()

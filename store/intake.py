@@ -19,7 +19,7 @@ from schema.events import (
     Snapshot,
     account_principal,
 )
-from store import audiences
+from store import audiences, blobs
 from store.queries import Connection, column, rows, run, value
 from store.revisions import History, public_id
 from store.sources import Source
@@ -34,7 +34,7 @@ def stamps(db: Connection, source: Source) -> dict[str, str | None]:
 
 def take(db: Connection, home: Path, source: Source, events: Iterable[Event]) -> Changes:
     """All or nothing, so a cursor never runs ahead of its data."""
-    with db.transaction():
+    with blobs.storing(db, home), db.transaction():
         intake = _Intake(db, History(db, home), source)
         for event in events:
             intake.add(event)
@@ -54,7 +54,7 @@ class _Intake:
         self.audiences: dict[str | None, int] = {}
         self.seen: set[str] = set()
         self.touched: set[int] = set()
-        self.scopes: list[str] = []
+        self.listed: list[Listed] = []
         self.skipped: list[Skipped] = []
 
     @property
@@ -66,6 +66,7 @@ class _Intake:
         match event:
             case Snapshot():
                 self.snapshot = event
+                run(self.db, "audiences.unlist", source=self.source.id)
             case Account():
                 principal = account_principal(event.provider, event.tenant, event.external_id)
                 facts = {"name": event.name, "email": event.email, "standing": event.standing}
@@ -82,7 +83,7 @@ class _Intake:
                 item = value(self.db, "intake.name_item", public_id=public_id(event.key), key=event.key)
                 self._record(item, revision=None, audience=None, stamp=None, edited=0.0)
             case Listed():
-                self.scopes.append(event.scope)
+                self.listed.append(event)
             case Skipped():
                 self.skipped.append(event)
 
@@ -109,8 +110,14 @@ class _Intake:
         if self.snapshot is None:
             run(db, "sources.confirm", id=source)
             return Changes()
-        self.touched.update(column(db, "intake.release", source=source, scopes=self.scopes, seen=[*self.seen]))
-        wider = run(db, "intake.list_scopes", source=source, scopes=self.scopes)
+        run(db, "audiences.forget_removed", source=source, location=self.source.location)
+        audiences.settle(db, source)
+        ranges = {
+            "firsts": [each.scope for each in self.listed],
+            "lasts": [each.through or each.scope for each in self.listed],
+        }
+        self.touched.update(column(db, "intake.release", source=source, seen=[*self.seen], **ranges))
+        wider = run(db, "intake.list_scopes", source=source, **ranges)
         if wider or self.as_of != self.source.as_of:
             self.touched.update(column(db, "intake.bearing", source=source))
         skipped = Jsonb([asdict(each) for each in self.skipped])

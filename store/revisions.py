@@ -63,6 +63,7 @@ class History:
 
 def _about(item: Item) -> dict[str, Any]:
     return {
+        "key": item.key,
         "media_type": item.media_type,
         "path": item.path,
         "url": item.url,

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from psycopg.rows import DictRow
+
 from schema.events import Skipped
 from store.queries import Connection, rows
 
@@ -37,7 +39,13 @@ def teams(db: Connection) -> dict[str, Team]:
 
 
 def active(db: Connection) -> list[Source]:
-    found = rows(db, "sources.active")
-    for row in found:
-        row["skipped"] = [Skipped(**each) for each in row["skipped"]]
-    return [Source(**row) for row in found]
+    return [_source(row) for row in rows(db, "sources.active")]
+
+
+def last_removed(db: Connection, location: str) -> Source | None:
+    return next(map(_source, rows(db, "sources.last_removed", location=location)), None)
+
+
+def _source(row: DictRow) -> Source:
+    row["skipped"] = [Skipped(**each) for each in row["skipped"]]
+    return Source(**row)

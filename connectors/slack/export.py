@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from connectors.slack.archive import DAY_FILE, USER_FILES, Archive, is_export, open_archive
@@ -13,7 +14,7 @@ from connectors.slack.fields import Record, record, records, string
 from connectors.slack.history import History, latest_time
 from connectors.slack.items import message_item, message_key
 from schema.errors import SourceError, UnreadableError
-from schema.events import Event, Listed, Removed, Skipped, Snapshot
+from schema.events import Event, Kept, Listed, Removed, Skipped, Snapshot
 
 __all__ = ["SlackExport", "is_export"]
 
@@ -143,13 +144,17 @@ def _read_channel(
 
     audience = directory.audience_key(channel)
     for day, version in history.current():
-        yield message_item(
-            version.message,
-            directory=directory,
-            channel=channel,
-            host=host,
-            scope=f"{audience}:{day}",
-            edited=version.edited,
-        )
+        scope, ts = f"{audience}:{day}", version.message["ts"]
+        try:
+            yield message_item(
+                version.message, directory=directory, channel=channel, host=host, scope=scope, edited=version.edited
+            )
+        except RecursionError:
+            yield Skipped(path=f"{channel.name}/{day}.json", reason=f"message {ts} is nested too deeply")
+            yield Kept(key=message_key(directory, channel, ts))
     yield from (Removed(key=message_key(directory, channel, ts)) for ts in sorted(history.deleted))
-    yield from (Listed(scope=f"{audience}:{day}") for day in whole if whole[day])
+    # An export covers an unbroken run of dates, so a day between two files has no messages left.
+    for read, run in groupby(sorted(whole), whole.__getitem__):
+        days = list(run)
+        if read:
+            yield Listed(scope=f"{audience}:{days[0]}", through=f"{audience}:{days[-1]}")

@@ -46,15 +46,16 @@ CREATE TABLE sources (
 CREATE UNIQUE INDEX ON sources (name) WHERE removed_at IS NULL;
 CREATE UNIQUE INDEX ON sources (location) WHERE removed_at IS NULL;
 
--- A person's identity at a provider, tied to them by email.
+-- What a source says of a person's identity at a provider, which is tied to them by email.
 CREATE TABLE accounts (
-    principal text PRIMARY KEY,
+    principal text NOT NULL,
+    source_id bigint NOT NULL REFERENCES sources,
     name text NOT NULL,
     email text,
     seen_emails text[] NOT NULL,
     standing text NOT NULL CHECK (standing IN ('employee', 'guest', 'deactivated')),
-    source_id bigint NOT NULL REFERENCES sources,
-    as_of float8[] NOT NULL
+    as_of float8[] NOT NULL,
+    PRIMARY KEY (principal, source_id)
 );
 CREATE INDEX ON accounts USING gin (seen_emails);
 
@@ -62,10 +63,21 @@ CREATE TABLE audiences (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     key text NOT NULL UNIQUE,
     label text NOT NULL,
-    source_id bigint NOT NULL REFERENCES sources,
-    as_of float8[] NOT NULL,
-    refreshed_at timestamptz NOT NULL DEFAULT now()
+    doubt text  -- why its grants are narrower than a source says
 );
+
+-- What each source says of an audience. The grants are settled from these.
+CREATE TABLE audience_statements (
+    audience_id bigint NOT NULL REFERENCES audiences,
+    source_id bigint NOT NULL REFERENCES sources,
+    label text NOT NULL,
+    principals text[] NOT NULL,
+    as_of float8[] NOT NULL,
+    listed boolean NOT NULL,
+    stated_at timestamptz NOT NULL,
+    PRIMARY KEY (audience_id, source_id)
+);
+CREATE INDEX ON audience_statements (source_id);
 
 CREATE TABLE grants (
     audience_id bigint NOT NULL REFERENCES audiences,
@@ -82,12 +94,13 @@ CREATE TABLE items (
     key text NOT NULL,
     kind text NOT NULL,
     origin text NOT NULL,
-    scope text NOT NULL,
+    scope text COLLATE "C" NOT NULL,
     head_id bigint,
     live boolean NOT NULL DEFAULT false,
     team_id bigint REFERENCES teams,
     audience_id bigint REFERENCES audiences,
-    pending boolean NOT NULL DEFAULT false
+    pending boolean NOT NULL DEFAULT false,
+    failure text  -- why nothing could be derived from it
 );
 CREATE INDEX ON items (origin);
 CREATE INDEX ON items (scope);
@@ -117,7 +130,7 @@ CREATE TABLE revision_contents (
     revision_id bigint PRIMARY KEY REFERENCES revisions,
     salt bytea NOT NULL,
     blob bytea NOT NULL REFERENCES blobs,
-    about jsonb NOT NULL  -- media type, path, url, author, authored time, details
+    about jsonb NOT NULL  -- the item's key, media type, path, url, author, authored time, details
 );
 CREATE INDEX ON revision_contents (blob);
 
@@ -133,11 +146,12 @@ CREATE TABLE holdings (
 );
 CREATE INDEX ON holdings (item_id);
 
--- The scopes that a source has listed in full.
+-- The ranges of scopes that a source has listed in full.
 CREATE TABLE listings (
-    scope text NOT NULL,
     source_id bigint NOT NULL REFERENCES sources,
-    PRIMARY KEY (scope, source_id)
+    first text COLLATE "C" NOT NULL,
+    last text COLLATE "C" NOT NULL,
+    PRIMARY KEY (source_id, first, last)
 );
 
 CREATE TABLE renditions (

@@ -33,24 +33,13 @@ SELECT other.address FROM emails own JOIN emails other USING (person_id)
 WHERE own.address = %(email)s AND other.address <> own.address
 
 -- accounts --
-SELECT principal, email, standing FROM accounts WHERE seen_emails && %(addresses)s::text[]
+-- All that any source has said of the accounts that ever had one of these addresses.
+SELECT a.principal, a.email, a.standing, a.as_of, s.removed_at IS NULL AS active
+FROM accounts a JOIN sources s ON s.id = a.source_id
+WHERE a.principal IN (SELECT principal FROM accounts WHERE seen_emails && %(addresses)s::text[])
 
 -- teams_of --
 SELECT name FROM teams WHERE members && %(principals)s::text[]
-
--- audience --
-SELECT id FROM audiences WHERE key = %(key)s
-
--- state_audience --
-INSERT INTO audiences AS a (key, label, source_id, as_of) VALUES (%(key)s, %(label)s, %(source)s, %(as_of)s)
-ON CONFLICT (key) DO UPDATE SET label = excluded.label, source_id = excluded.source_id,
-    as_of = greatest(a.as_of, excluded.as_of), refreshed_at = now()
-WHERE excluded.as_of >= a.as_of OR excluded.source_id = a.source_id
-RETURNING id
-
--- replace_grants --
-WITH revoked AS (DELETE FROM grants WHERE audience_id = %(audience)s AND principal <> ALL(%(principals)s::text[]))
-INSERT INTO grants SELECT %(audience)s, unnest(%(principals)s::text[]) ON CONFLICT DO NOTHING
 
 -- replace_team_view --
 -- Whatever enters or leaves the team's view makes its pages stale.
@@ -60,9 +49,8 @@ WITH closed AS (
 ), opened AS (
     INSERT INTO team_audiences SELECT %(team)s, unnest(%(audiences)s::bigint[]) ON CONFLICT DO NOTHING
     RETURNING audience_id
+), marked AS (
+    INSERT INTO stale_keys SELECT u.team_id, u.keys FROM units u JOIN items i ON i.id = u.item_id
+    WHERE u.team_id = %(team)s AND i.audience_id IN (TABLE closed UNION TABLE opened)
 )
-INSERT INTO stale_keys SELECT u.team_id, u.keys FROM units u JOIN items i ON i.id = u.item_id
-WHERE u.team_id = %(team)s AND i.audience_id IN (TABLE closed UNION TABLE opened)
-
--- grants --
-SELECT principal FROM grants g JOIN audiences a ON a.id = g.audience_id WHERE a.key = %(key)s
+SELECT EXISTS (TABLE closed)

@@ -1,8 +1,7 @@
 -- adopt_version --
 -- Under other rules, everything is derived again. Embeddings of unchanged texts are reused.
-WITH changed AS (UPDATE pipeline SET version = %(version)s WHERE version <> %(version)s RETURNING version),
-    dropped AS (DELETE FROM units WHERE EXISTS (TABLE changed))
-UPDATE items SET pending = true WHERE live AND EXISTS (TABLE changed)
+WITH changed AS (UPDATE pipeline SET version = %(version)s WHERE version <> %(version)s RETURNING version)
+UPDATE items SET pending = true, failure = NULL WHERE live AND EXISTS (TABLE changed)
 
 -- unparsed --
 SELECT i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type
@@ -27,7 +26,7 @@ JOIN renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND n.error 
 
 -- pending_files --
 {derived.current}
-WHERE i.pending AND i.kind = 'file' AND NOT EXISTS (SELECT FROM unit_items WHERE item_id = i.id)
+WHERE i.pending AND i.kind = 'file'
 ORDER BY i.id
 
 -- pending_channels --
@@ -37,11 +36,15 @@ SELECT DISTINCT origin FROM items WHERE pending AND kind = 'message'
 {derived.current}
 WHERE i.origin = %(origin)s AND i.kind = 'message' AND n.text <> ''
 
--- keep_units --
--- Drops a channel's other units, and returns which of these exist already.
-WITH own AS (SELECT u.id, u.digest FROM units u JOIN items i ON i.id = u.item_id WHERE i.origin = %(origin)s),
-    dropped AS (DELETE FROM units WHERE id IN (SELECT id FROM own WHERE digest <> ALL(%(digests)s::bytea[])))
-SELECT digest FROM own WHERE digest = ANY(%(digests)s::bytea[])
+-- present --
+SELECT digest FROM units WHERE digest = ANY(%(digests)s::bytea[])
+
+-- drop_outgrown --
+DELETE FROM units u USING items i
+WHERE i.id = u.item_id AND (i.pending OR i.origin = ANY(%(origins)s::text[])) AND u.digest <> ALL(%(digests)s::bytea[])
+
+-- fail --
+UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
 
 -- clear_pending --
 UPDATE items SET pending = false WHERE pending
@@ -50,6 +53,8 @@ UPDATE items SET pending = false WHERE pending
 WITH unit AS (
     INSERT INTO units (digest, team_id, item_id, keys)
     VALUES (%(digest)s, %(team)s, (%(items)s::bigint[])[1], %(keys)s) RETURNING id
+), recovered AS (
+    UPDATE items SET failure = NULL WHERE id = ANY(%(items)s::bigint[]) AND failure IS NOT NULL
 ), members AS (INSERT INTO unit_items SELECT id, unnest(%(items)s::bigint[]) FROM unit)
 SELECT id FROM unit
 

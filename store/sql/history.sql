@@ -39,6 +39,14 @@ FROM audit a LEFT JOIN audit_contents c ON c.audit_id = a.id ORDER BY a.id
 -- A chain with its end cut off is still a chain, but items point past it.
 SELECT head_id FROM items i WHERE head_id IS NOT NULL AND NOT EXISTS (SELECT FROM revisions WHERE id = i.head_id)
 
+-- misnamed --
+-- The chain holds only an item's serial number. Its content holds its key.
+SELECT r.id FROM revisions r JOIN items i ON i.id = r.item_id JOIN revision_contents c ON c.revision_id = r.id
+WHERE c.about->>'key' <> i.key OR i.public_id <> left(encode(sha256(convert_to(i.key, 'UTF8')), 'hex'), 32)
+
+-- has_blob --
+SELECT EXISTS (SELECT FROM blobs WHERE digest = %(digest)s AND content IS NULL)
+
 -- blob_digests --
 SELECT digest FROM blobs UNION SELECT blob FROM revision_contents
 

@@ -5,9 +5,15 @@ SELECT id, name, members FROM teams ORDER BY name
 INSERT INTO teams (name, members) VALUES (%(name)s, %(members)s)
 ON CONFLICT (name) DO UPDATE SET members = excluded.members
 
--- active --
+-- all --
 SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.as_of, s.skipped, s.error, s.synced_at
-FROM sources s JOIN teams t ON t.id = s.team_id WHERE s.removed_at IS NULL ORDER BY s.name
+FROM sources s JOIN teams t ON t.id = s.team_id
+
+-- active --
+{sources.all} WHERE s.removed_at IS NULL ORDER BY s.name
+
+-- last_removed --
+{sources.all} WHERE s.removed_at IS NOT NULL AND s.location = %(location)s ORDER BY s.id DESC LIMIT 1
 
 -- add --
 INSERT INTO sources (name, kind, location, team_id)
@@ -32,25 +38,17 @@ UPDATE sources SET error = %(error)s WHERE id = %(id)s
 
 -- held --
 SELECT count(*) AS items, coalesce(sum(n.redactions), 0) AS redactions,
-    coalesce(jsonb_agg(jsonb_build_object('path', c.about->>'path', 'reason', n.error) ORDER BY c.about->>'path')
-        FILTER (WHERE n.error IS NOT NULL), '[]') AS unreadable
+    coalesce(jsonb_agg(jsonb_build_object('path', c.about->>'path', 'reason', coalesce(n.error, i.failure))
+        ORDER BY c.about->>'path') FILTER (WHERE c.about IS NOT NULL), '[]') AS unreadable
 FROM holdings h
 JOIN items i ON i.id = h.item_id AND i.live
 LEFT JOIN renditions n ON n.revision_id = i.head_id AND n.parser = %(parser)s
-LEFT JOIN revision_contents c ON c.revision_id = i.head_id AND n.error IS NOT NULL
+LEFT JOIN revision_contents c ON c.revision_id = i.head_id AND coalesce(n.error, i.failure) IS NOT NULL
 WHERE h.source_id = %(id)s
 
 -- readers --
--- A source's audiences, and whether a newer export of the workspace has left them out.
-SELECT a.label, ARRAY(SELECT principal FROM grants WHERE audience_id = a.id ORDER BY 1) AS principals,
-    a.key LIKE 'slack:%%' AND EXISTS (
-        SELECT FROM audiences newer
-        WHERE split_part(newer.key, ':', 2) = split_part(a.key, ':', 2) AND newer.refreshed_at <> a.refreshed_at
-            AND newer.key LIKE 'slack:%%' AND newer.as_of > a.as_of
-    ) AS unconfirmed
-FROM audiences a
-WHERE a.key = 'source:' || %(id)s::text OR a.id IN (SELECT audience_id FROM holdings WHERE source_id = %(id)s)
-ORDER BY a.label
+SELECT a.label, a.doubt, ARRAY(SELECT principal FROM grants WHERE audience_id = a.id ORDER BY 1) AS principals
+FROM audiences a JOIN audience_statements s ON s.audience_id = a.id WHERE s.source_id = %(id)s ORDER BY a.label
 
 -- team_figures --
 SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s) AS pages,

@@ -148,6 +148,15 @@ def test_titles_are_qualified_by_folder_and_stubs_are_aliases(bible, tmp_path):
     assert "**Outdated.**" in bible.page("2019-fire-drill")
 
 
+def test_one_title_in_two_sources_or_a_series_makes_separate_pages(bible, tmp_path):
+    countries = [
+        write(tmp_path / name, {"leave.md": f"# Leave\n\nStaff in {name} get leave."}) for name in ("uk", "us")
+    ]
+    minutes = write(tmp_path / "notes", {f"may-{day}.md": f"# Sync\n\nWe shipped {day} fixes." for day in range(1, 5)})
+    bible.build(*countries, minutes)
+    assert bible.slugs() == {"leave--uk", "leave--us", *(f"sync--may-{day}" for day in range(1, 5))}
+
+
 def test_rows_keep_their_headers_and_a_long_table_says_what_it_leaves_out(bible, tmp_path):
     rows = "".join(f"Depot {n},{n * 7}\n" for n in range(100))
     bible.build(write(tmp_path / "docs", {"depots.csv": f"Name,Vans\n{rows}"}))

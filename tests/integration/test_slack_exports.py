@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.slack_exports import channel, message, user, write_export
@@ -69,6 +71,38 @@ def test_overlapping_exports_agree_in_either_order(bible, tmp_path, order):
     bible.remove(tmp_path / "new")
     assert "fridayword" not in words("ada")
     assert "closedword" not in words("bo")
+
+
+def test_removing_an_export_takes_back_the_access_that_it_gave(bible, tmp_path):
+    bible.build(export(tmp_path / "old", private=[message(MONDAY, "closedword")]))
+    bible.build(export(tmp_path / "new", [message(FRIDAY, "fridayword")], members=["U1", "U2"]))
+    assert "closedword" in bible.found("closedword", "bo")
+    bible.remove(tmp_path / "new")
+    assert bible.found("closedword", "bo") == ""
+    assert "closedword" in bible.found("closedword", "ada")
+
+
+def test_a_later_export_of_earlier_dates_still_revokes(bible, tmp_path):
+    old = export(tmp_path / "old.zip", private=[message(FRIDAY, "closedword")], members=["U1", "U2"])
+    os.utime(old, (1701000000, 1701000000))
+    bible.build(old, export(tmp_path / "later.zip", [message(MONDAY, "mondayword")]))
+    assert "closedword" not in bible.found("closedword", "bo")
+    assert "disputed" in [each.doubt for each in bible.status().sources[0].readers]
+
+
+def test_a_message_that_was_alone_on_its_day_is_deleted_too(bible, tmp_path):
+    messages = [message(MONDAY, "mondayword"), message(TUESDAY, "deletedword"), message(FRIDAY, "fridayword")]
+    bible.build(export(tmp_path / "export", messages))
+    assert bible.build(export(tmp_path / "export", messages[::2])).changes == {("removed", "message"): 1}
+    assert "deletedword" not in bible.found("deletedword")
+
+
+def test_a_public_channel_that_a_newer_export_omits_closes_to_its_members(bible, tmp_path):
+    channels = [channel("C1", "general"), channel("C2", "ops", ["U1"])]
+    write_export(tmp_path / "old", users=USERS, channels=channels, messages={"ops": [message(MONDAY, "opsword")]})
+    bible.build(tmp_path / "old", export(tmp_path / "new", [message(FRIDAY, "fridayword")]))
+    assert "opsword" in bible.found("opsword", "ada")
+    assert "opsword" not in bible.found("opsword", "bo")
 
 
 def test_an_export_replaced_by_one_of_other_dates_deletes_nothing(bible, tmp_path):

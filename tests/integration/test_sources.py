@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from compiler import extract_document
 from connectors.files import stamps
 from jobs.verify import verify
 from schema.errors import UsageError
@@ -114,6 +115,47 @@ def test_a_folder_inside_another_source_has_only_its_own_readers(bible, tmp_path
     bible.build(docs / "hr", docs / "leave.md", readers=["ada"])
     assert readers(bible, "bonus") == readers(bible) == {"ada"}
     assert bible.slugs() == {"desks"}
+
+
+def test_no_slip_opens_a_closed_folder(bible, tmp_path):
+    docs = write(tmp_path / "docs", LEAVE)
+    bible.build(docs, team="hr", readers=["ada"])
+    bible.build(docs / "leave.md")
+    assert (readers(bible), len(bible.status().sources)) == ({"ada"}, 1)
+    bible.build(docs, team="company")
+    assert readers(bible) == {"ada"}
+    bible.remove(docs)
+    bible.build(docs)
+    assert readers(bible) == {"ada"}
+
+
+def test_opening_a_teams_only_folder_does_not_open_the_team(bible, tmp_path):
+    docs = write(tmp_path / "docs", LEAVE)
+    bible.build(docs, team="hr", readers=["ada"])
+    bible.build(docs, readers=["bo"])
+    bible.build(docs, everyone=True)
+    bible.build(write(tmp_path / "pay", {"pay.md": "The bonus is 5%."}), team="hr")
+    assert readers(bible, "bonus") == {"bo"}
+
+
+def test_renaming_a_closed_subfolder_does_not_hand_it_to_the_folder_around_it(bible, tmp_path):
+    docs = write(tmp_path / "docs", {**LEAVE, "hr/pay.md": "The bonus is 5%."})
+    bible.build(docs / "hr", readers=["ada"])
+    bible.build(docs)
+    (docs / "hr").rename(docs / "people")
+    bible.build()
+    assert readers(bible, "bonus") == {"ada"}
+    assert "readers of its own" in bible.status().sources[0].error
+
+
+def test_a_fault_on_one_file_is_named_and_holds_back_no_retraction(bible, tmp_path, monkeypatch):
+    docs = write(tmp_path / "docs", LEAVE)
+    bible.build(docs)
+    (docs / "leave.md").rename(docs / "odd.md")
+    monkeypatch.setattr(extract_document, "extract", lambda unit: 1 / 0)
+    bible.build()
+    assert bible.slugs() == {"desks"}
+    assert "ZeroDivisionError" in bible.status().sources[0].skipped[0].reason
 
 
 def test_removing_a_source_retracts_it_but_keeps_its_history(bible, tmp_path):

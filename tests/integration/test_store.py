@@ -3,7 +3,7 @@ from importlib.resources import files
 
 import pytest
 
-from compiler import derive
+from compiler import derive, gate
 from jobs.verify import verify
 from schema.errors import BibleError
 from schema.settings import Settings
@@ -24,6 +24,7 @@ def test_equal_files_share_one_original(bible, tmp_path):
     [
         ("DELETE FROM revisions WHERE id = 2", "revision 2 is missing"),
         ("DELETE FROM revision_contents WHERE revision_id = 1", "the content of revision 1 is missing"),
+        ("UPDATE items SET key = 'other' WHERE id = 1", "revision 1 belongs to another item"),
         ("UPDATE audit SET action = 'x' WHERE id = 1", "audit entry 1 was changed"),
         ("UPDATE claims SET record = replace(record::text, '20 days', '40 days')::jsonb", "does not stand"),
         ("UPDATE renditions SET text = text || ' And a car.'", "not what its original says"),
@@ -38,20 +39,32 @@ def test_verify_names_damage_in_the_database(bible, tmp_path, tampering, finding
 def test_verify_names_a_changed_original_and_a_forged_commit(bible, tmp_path):
     bible.build(write(tmp_path / "docs", DOCS))
     next(bible.settings.home.glob("blobs/*/*")).write_text("other")
-    repo = write(bible.settings.wiki("company"), {"pages/leave.md": "Staff get a car."})
+    repo = write(bible.settings.wiki("company"), {"pages/leave--copy.md": "Staff get a car."})
     git(repo, "-c", "user.name=x", "-c", "user.email=x@example.com", "-c", "commit.gpgsign=false", "commit", "-am", "x")
     damage = "\n".join(verify(bible.store).damage)
     assert "was changed. Restore" in damage
-    assert "leave.md is not what was compiled" in damage
+    assert "leave--copy.md is not what was compiled" in damage
 
 
 def test_new_rules_derive_everything_again_without_new_revisions(bible, tmp_path, monkeypatch):
     bible.build(write(tmp_path / "docs", DOCS))
     units, pages = bible.sql("SELECT id FROM units"), bible.files()
     monkeypatch.setattr(derive, "RULES", derive.RULES + 1)
+    meanwhile = []
+    monkeypatch.setattr(gate, "check", lambda *_: meanwhile.append(len(bible.pages())))
     assert not bible.build().changes
+    assert meanwhile == [2, 2]
     assert not [unit for unit in bible.sql("SELECT id FROM units") if unit in units]
     assert bible.files() == pages
+
+
+def test_an_interrupted_sync_leaves_no_original_behind(bible, tmp_path, monkeypatch):
+    docs = write(tmp_path / "docs", {"a.md": "A first draft."})
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(chain, "seal", lambda salt, about, blob=b"": 1 / 0 if blob else bytes(32))
+        bible.build(docs)
+    bible.build(write(docs, {"a.md": "The final text."}))
+    assert [path.read_text() for path in bible.settings.home.glob("blobs/*/*")] == ["The final text."]
 
 
 def test_migrations_are_numbered_without_gaps_and_a_newer_database_is_refused(bible):

@@ -210,7 +210,7 @@ def test_a_broken_day_is_not_listed_and_bad_timestamps_are_counted(tmp_path: Pat
     }
     path = build(tmp_path, files=files)
     assert len(only(Item, path)) == 1
-    assert only(Listed, path) == [Listed(scope="slack:T1:C1:2023-11-14")]
+    assert only(Listed, path) == [Listed(scope="slack:T1:C1:2023-11-14", through="slack:T1:C1:2023-11-14")]
     assert {one.path: one.count for one in only(Skipped, path)} == dict(zip(files, (3, 1), strict=True))
 
 

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -25,6 +25,7 @@ def test_a_rule_keeps_its_exception_and_abbreviations_end_nothing():
 
 
 @quick
+@example("a" + " " * 40 + "b", 5)
 @given(prose, st.integers(2, 30))
 def test_pieces_lose_nothing_and_respect_their_limit(text, limit):
     pieces = [text[a:b] for a, b in sentences.pieces(text, limit)]
