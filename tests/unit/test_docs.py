@@ -1,0 +1,42 @@
+import re
+from pathlib import Path
+
+import typer.main
+from fastapi.routing import iter_route_contexts
+
+from api.app import create_app
+from cli.main import app
+from schema.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+
+
+def commands(command, name):
+    for child, below in getattr(command, "commands", {}).items():
+        yield from commands(below, f"{name} {child}")
+    if not hasattr(command, "commands"):
+        yield name, {flag for each in command.params for flag in each.opts + each.secondary_opts if "--" in flag}
+
+
+def test_the_reference_lists_exactly_the_commands_and_their_options():
+    rows = re.findall(r"^\| `(bible(?: [a-z]+)+)[^|]*\|([^|]*)\|", REFERENCE, re.MULTILINE)
+    documented = {name: set(re.findall(r"--[\w-]+", options)) for name, options in rows}
+    assert documented == dict(commands(typer.main.get_command(app), "bible"))
+
+
+def test_the_reference_lists_exactly_the_settings():
+    assert set(re.findall(r"`BIBLE_(\w+)`", REFERENCE)) == {name.upper() for name in Settings.model_fields}
+
+
+def test_the_reference_lists_exactly_the_routes():
+    routes = iter_route_contexts(create_app(None, None).routes)
+    served = {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}}
+    assert set(re.findall(r"`((?:GET|POST) /\S*)`", REFERENCE)) == served
+
+
+def test_links_between_the_docs_lead_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    targets = [page.parent / link for page in pages for link in re.findall(r"\]\(([^):#]+)\)", page.read_text("utf-8"))]
+    assert targets
+    assert [target for target in targets if not target.exists()] == []
