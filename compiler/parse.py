@@ -32,12 +32,12 @@ def _redact(document: Document) -> tuple[Document, int]:
     found = credentials.find(text)
     secrets = {text[start:end] for start, end in found if end - start >= 8}
     repeats = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or r"(?!)")
-    spans = _merged([*found, *(match.span() for match in repeats.finditer(text))])
+    spans = credentials.merge([*found, *(match.span() for match in repeats.finditer(text))])
     hits = len(spans)
 
     def clean(value: str) -> str:
         nonlocal hits
-        inside = _merged([*credentials.find(value), *(match.span() for match in repeats.finditer(value))])
+        inside = credentials.merge([*credentials.find(value), *(match.span() for match in repeats.finditer(value))])
         hits += len(inside)
         return _cut(value, inside)
 
@@ -66,16 +66,6 @@ def _redact(document: Document) -> tuple[Document, int]:
         redirect=document.redirect and clean(document.redirect),
     )
     return redacted, hits
-
-
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
 
 
 def _cut(text: str, spans: list[Span]) -> str:

@@ -126,6 +126,10 @@ def find(text: str) -> list[Span]:
         *_in_requests(text),
         *_labelled(text),
     ]
+    return merge(spans)
+
+
+def merge(spans: list[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
