@@ -14,8 +14,8 @@ from schema.renditions import Rendition, Unit
 MOST_CLAIMS, MOST_ROWS, LONGEST_CLAIM = 250, 60, 1500
 
 _FILLER = re.compile(
-    r"(welcome\b|congratulations|thanks|thank you|good luck|read on|we hope|we['’]re (so )?(glad|excited|happy)"
-    r"|(still have )?questions\?|table of contents|on this page)",
+    r"(welcome\b|congratulations|thanks|thank you|good luck|read on|let['’]s|we hope"
+    r"|we['’]re (so )?(glad|excited|happy)|(still have )?questions\?|table of contents|on this page)",
     re.IGNORECASE,
 )
 _TURN = re.compile(r"(?i)\W*(back|return|jump|next|previous)( to| step:|:| page).{0,100}|.{0,100} [>»→]")
@@ -57,6 +57,8 @@ def _claims(rendition: Rendition, origin: str) -> Iterator[Claim]:
         following = after[1] if after and after[2] == headings else None
         before = placed[index - 1][1] if index and placed[index - 1][2] == headings else None
         lead_in = before if before is None or not before.level else lead_in
+        if _is_navigation(block, lead_in):
+            continue
         for start, end, leads in _key_spans(block, following):
             text = block.text[start:end]
             links = tuple(_links(block, start, end, rendition.source.path, origin))
@@ -84,7 +86,7 @@ def _kind(block: Block) -> ClaimKind:
 def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int, bool]]:
     """The parts of a block that belong on a page, and whether each leads into the next block."""
     text = block.text
-    if not words(text) or _is_navigation(block):
+    if not words(text):
         return
     introduces = following is not None and (
         following.level > block.level or (block.kind == "paragraph" and following.kind in ("row", "code"))
@@ -110,7 +112,9 @@ def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int
             opening = opening and sentences.is_question(statement)
 
 
-def _is_navigation(block: Block) -> bool:
+def _is_navigation(block: Block, lead_in: Block | None) -> bool:
+    if block.kind == "item" and lead_in and lead_in.text.endswith(":") and not _FILLER.match(lead_in.text):
+        return False  # its links may lead to sections below, but it completes a sentence
     anchored = sum(link.end - link.start for link in block.links if link.url.startswith("#"))
     return anchored >= 0.9 * len(block.text) or bool(block.links and _TURN.fullmatch(block.text))
 

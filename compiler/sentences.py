@@ -12,7 +12,8 @@ _DEPENDENT = re.compile(
     r"""\W*(?:
       (?:this|that)\b(?!\s+(?:week|month|year|quarter|\w+day|morning|evening)\b)
     | (?:these|those|it|its|they|their|he|she|his|her|such|both|either|here|however|but|otherwise|except|unless|also
-      |and|or|so|then|instead|therefore|thus|additionally|alternatively|similarly|likewise|again|yes|no[,.]|which
+      |and|or|so|then|instead|therefore|thus|additionally|furthermore|moreover|alternatively|similarly|likewise
+      |again|yes|no[,.]|which
       |if\s(?:so|not|it|they|this|that)|in\s(?:that|this|these|those|addition|other\swords)|for\s(?:example|instance)
       |as\s(?:a\sresult|such)|the\s(?:only\s)?exception|(?:after|once|because\sof)\s(?:that|this)|e\.g)(?:\b|(?<=[,.]))
     )""",

@@ -114,6 +114,13 @@ This reduces parental leave by 2 weeks.
     assert "## Related pages\n\n[Parental leave (PL)](parental-leave-pl.md)" in bible.page("payroll")
 
 
+def test_a_table_of_contents_goes_but_a_list_of_section_links_that_ends_a_sentence_stays(bible, tmp_path):
+    text = "# Leave\n\n- [Start](#start)\n\nFor holidays you can use:\n\n- [Annual leave](#annual)\n"
+    bible.build(write(tmp_path / "docs", {"leave.md": text}))
+    assert "you can use:[^1]\n\n- Annual leave[^2]" in bible.page("leave")
+    assert "Start" not in bible.page("leave")
+
+
 def test_a_dispute_shows_on_the_page_and_in_the_answer_until_it_is_corrected(bible, tmp_path):
     docs = write(tmp_path / "docs", {"r.md": "# Remote work\n\nThe home office budget is $600 per year."})
     bible.build(docs, chat(tmp_path, ["The home office budget is $750 per year."]))
