@@ -41,7 +41,10 @@ def choose(models: Models, question: str, hits: Sequence[Hit]) -> list[Excerpt]:
                 break
             if wording not in chosen:
                 chosen[wording], room = each, room - cost
-    return _with_dispute(list(chosen.values()), hits)
+    picked = list(chosen.values())
+    if len(picked) > 2 and all(each.hit is picked[0].hit for each in picked):  # such as steps, which have an order
+        picked.sort(key=found.index)
+    return _with_dispute(picked, hits)
 
 
 def _says_something(evidence: Evidence) -> bool:

@@ -28,7 +28,7 @@ _NOT_STATED = re.compile(
     | \b(count\sme|see\s(you|y.all|ya)|i.?m\s(in|down|going|coming|running|out|happy|planning|on\smy)|i['’]ll
         |i\s(will|can|won.t)|make\sit|be\sthere|works\sfor\sme)\b
     # applause, and pointers to what stands above
-    | \b(awesome|amazing|cool|weird|funny|interesting|delightful)\b | \^\^ | \bis\shere\b
+    | \b(awesome|amazing|cool|awful|weird|funny|interesting|delightful)\b | \^\^ | \bis\shere\b
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -37,7 +37,8 @@ _PERSONAL = re.compile(
       \b(my|his|her|their|our|the|\w+['’]s)\s(wife|husband|girlfriend|boyfriend|son|daughter|kids?|baby|mom|mum|dad
         |mother|father|family|wedding|funeral|surgery|doctor|dentist|therapist|birthday|diagnosis)\b
     | (\b(is|am|was|been|feeling|got|out|off)|['’][sm])\s(sick(?!\s(leave|days?|time|pay))|ill|unwell|pregnant
-        |married|divorc\w+|diagnosed|in\s(the\s)?hospital|having\s(a\sbaby|surgery)|on\s(\w+\s)?leave)\b
+        |married|divorc\w+|diagnosed|in\s(the\s)?hospital|having\s(a\sbaby|surgery)|on\s(\w+\s)?leave
+        |off\swith\s(his|her|a|the))\b
     | \b(has|got|had)\s(covid|cancer|the\sflu|a\sbaby|surgery)\b | \bpassed\saway\b | \bi\b.{0,40}\bchild\s?care\b
     """,
     re.IGNORECASE | re.VERBOSE,

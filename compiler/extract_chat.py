@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compiler import chatter, passages, phrases, reconcile, sentences, subjects
-from compiler.vocabulary import GENERIC_WORDS, OPEN_CHANNELS
+from compiler.vocabulary import GENERIC_WORDS, OPEN_CHANNELS, SOCIAL_CHANNELS
 from compiler.words import URL, key_of, words
 from schema.derived import Claim, Extraction, Mention, Weight
 from schema.documents import Block, Hyperlink
@@ -14,6 +14,7 @@ from schema.renditions import Rendition, Unit
 
 def extract(unit: Unit) -> Extraction:
     channel = _channel_subject(unit.renditions[0].source.path)
+    social = "".join(words(unit.renditions[0].source.path)) in SOCIAL_CHANNELS
     known = frozenset([channel.key] if channel else [])
     # A reply is about what its thread's opening names.
     opening = unit.renditions[0].document.blocks[:1] if unit.threaded else ()
@@ -28,7 +29,7 @@ def extract(unit: Unit) -> Extraction:
         for claim in _claims(rendition):
             found = _mentions(claim, known)
             specific = claim.kind == "link" or sentences.has_figure(claim.text) or any(m.named for m in found)
-            if rendition.id in unit.automated:  # a feed's repetitions do not make a subject
+            if social or rendition.id in unit.automated:  # neither small talk nor a feed makes a subject
                 found = [replace(mention, named=False) for mention in found]
             elif channel and claim.text.startswith(("Channel topic:", "Channel purpose:")):
                 found.insert(0, replace(channel, weight=Weight.DECLARED, named=True))

@@ -57,7 +57,7 @@ def _claims(rendition: Rendition, origin: str) -> Iterator[Claim]:
         following = after[1] if after and after[2] == headings else None
         before = placed[index - 1][1] if index and placed[index - 1][2] == headings else None
         lead_in = before if before is None or not before.level else lead_in
-        if _is_navigation(block, lead_in):
+        if _is_navigation(block, lead_in) or (index == 0 and key_of(block.text) == key_of(rendition.source.title)):
             continue
         for start, end, leads in _key_spans(block, following):
             text = block.text[start:end]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from compiler.vocabulary import ARTICLES, DETERMINERS, FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS
-from compiler.words import URL, fold, stem, terms, words
+from compiler.words import URL, commonness, fold, stem, terms, words
 from schema.derived import Mention, Weight
 
 _PREAMBLE = re.compile(
@@ -39,9 +39,9 @@ def is_echo(key: str) -> bool:
 
 
 def echoes(text: str) -> list[Mention]:
-    """None for "Requests must be approved in 5 days": a one-word subject takes its scope from its document."""
+    """None for "Requests must be approved in 5 days": an everyday word as subject takes its scope from its document."""
     opening = [word for word in words(_PREAMBLE.sub("", fold(text))) if word not in DETERMINERS][:2]
-    if any(word in FUNCTION_WORDS for word in opening):
+    if any(word in FUNCTION_WORDS for word in opening) and commonness(opening[0].removesuffix("s")) >= 4:
         return []
     return [Mention(key=echo_key(text), name="", weight=Weight.NEARBY, named=False)]
 

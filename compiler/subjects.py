@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from compiler.vocabulary import ARTICLES, FORM_WORDS, FRONT_PAGES, FUNCTION_WORDS, GENERIC_WORDS
-from compiler.words import key_of, shorten, slugify, words
+from compiler.words import commonness, key_of, shorten, slugify, words
 from schema.derived import PageType, Subject
 from schema.documents import Document
 from schema.renditions import Rendition
@@ -19,6 +19,7 @@ _TYPES: dict[PageType, str] = {
     "reference": r"glossary|directory|faqs?|frequently asked|list of|contacts|org chart|schedule",
     "procedure": r"^how (to|do)|guide|runbook|playbook|checklist|procedures?|process|set ?up|steps",
 }
+_CLUTTER = re.compile(r"^Copy of |( (?i:final|copy|v\d+|\(\d+\)|do not edit)| NEW| DRAFT)+$")
 _SYSTEM = r"is (an?|our|the|\w+['’]s) [^.]{0,80}\b(tool|platform|application|app|service|system|client|registry)\b"
 _OBLIGATION = re.compile(r"\b(must|shall|entitled|eligible|prohibited|allowed|required|requires|approval|may not)\b")
 
@@ -26,15 +27,29 @@ _OBLIGATION = re.compile(r"\b(must|shall|entitled|eligible|prohibited|allowed|re
 def title(document: Document, path: str, origin: str) -> str:
     """What a person would call the document: its own title, unless that says nothing."""
     file = PurePosixPath(path)
-    stated = shorten(" ".join((document.title or "").split()), 120)
-    for candidate in (stated, humanise(file.stem)):
+    stated = shorten(" ".join((document.title or _headline(document)).split()), 120)
+    if stated.isupper() and " " in stated:
+        stated = " ".join(word.lower() if commonness(word) >= 3 else word for word in stated.split())
+        stated = stated[0].upper() + stated[1:]
+    for candidate in (stated, _CLUTTER.sub("", humanise(file.stem)).strip()):
         if not _is_generic(candidate):
-            return candidate
+            return candidate[0].upper() + candidate[1:] if candidate != stated else candidate
     folder = humanise(file.parent.name or PurePosixPath(origin).name)
     form = stated if slugify(stated) else humanise(file.stem)
     if not slugify(folder):
         return form if slugify(form) else "Untitled"
     return folder if set(words(form)) <= FRONT_PAGES else f"{folder}: {form}"
+
+
+def _headline(document: Document) -> str:
+    """A first line that was typed as a title, without being marked as one."""
+    if len(document.blocks) < 2:
+        return ""
+    first, second = document.blocks[:2]
+    if first.kind != "paragraph" or first.links or second.kind == "item":
+        return ""
+    plain = first.text[:1].isupper() and not re.search(r"[.:;,!?]", first.text)
+    return first.text if plain and 2 <= len(first.text.split()) <= 7 else ""
 
 
 def humanise(name: str) -> str:

@@ -47,7 +47,7 @@ CALENDAR = _words(
 FORM_WORDS = _words(
     """about basics checklist charter brief doc docs documentation faq faqs guide guidelines guidance handbook
     how howto info information intro introduction manual notes overview plan playbook policies policy procedure
-    procedures process project runbook spec using"""
+    procedures process program programme project runbook scheme spec using"""
 )
 
 # A title made only of these says nothing about its subject.
@@ -57,8 +57,9 @@ GENERIC_WORDS = _words(
     meeting minutes misc new next notes of other overview page presentation purpose questions random readme
     resources sheet slide slides started steps summary table the tips todo untitled welcome"""
 )
-# Channels for everything, or for nothing to do with work.
-OPEN_CHANNELS = _words("all announcements chat company fun lounge offtopic social watercooler")
+# Channels for nothing to do with work, and those for everything.
+SOCIAL_CHANNELS = _words("banter fun lounge memes offtopic pets random social watercooler")
+OPEN_CHANNELS = SOCIAL_CHANNELS | _words("all announcements chat company")
 # Of the generic words, the ones that stand for their whole folder.
 FRONT_PAGES = _words("about home index intro introduction main overview readme welcome")
 

@@ -113,6 +113,11 @@ _DESCRIPTION = re.compile(
     r"|today|tomorrow|unique|weak|what|wrong|yours|broken|forgotten|given|enough",
     re.IGNORECASE,
 )
+# A user name and its password. With a bare slash, a dotted name would be a web address.
+_PAIR = re.compile(
+    r"(?i)\b(?:log-?in|creds|credentials|user ?/ ?pass\w{0,4})(?: for [\w .-]{1,40}?)?(?: is| are| ?[:=]) "
+    r"(?:[\w.@+-]{1,64} [/|:] |[\w@+-]{1,64}[/:](?!/))(\S{3,100}[^\s.,;])"
+)
 _IN_QUERY = re.compile(r"[?&][\w-]*\Z")
 _UNIT = re.compile(r" (?:characters?|chars|digits|bits?|bytes|days|hours|minutes|seconds)\b")
 
@@ -154,7 +159,7 @@ def _in_requests(text: str) -> Iterator[Span]:
     for match in _URL_PASSWORD.finditer(text):
         if not _STAND_IN.fullmatch(match[1]):
             yield match.span(1)
-    for match in _COMMAND.finditer(text):
+    for match in (*_COMMAND.finditer(text), *_PAIR.finditer(text)):
         if _looks_chosen(match[1]) and not _STAND_IN.fullmatch(match[1]):
             yield match.span(1)
     for match in _PARAMETER.finditer(text):

@@ -13,6 +13,7 @@ _LABEL = re.compile(r"[A-Z][\w /-]{0,30}: +\S")
 _MAX_TITLE = 80
 # No editor wraps as early as this, so a shorter line was ended on purpose.
 _MIN_WRAP = 40
+_MAX_JOTTED = 66
 
 
 def parse(data: bytes) -> Document:
@@ -27,6 +28,8 @@ def _blocks(lines: list[str]) -> list[Block]:
     found: list[tuple[Block, list[str]]] = []
     indents: list[int] = []
     previous = ""  # the line before, if this one may continue it
+    # Short lines with no full stop anywhere are notes, one to a line.
+    jotted = all(len(line) < _MAX_JOTTED and not line.endswith((".", ",")) for line in lines)
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         text = line.strip()
         item = _ITEM.fullmatch(line)
@@ -42,7 +45,7 @@ def _blocks(lines: list[str]) -> list[Block]:
             indents = [*(outer for outer in indents if outer < indent), indent]
             number = int(item[2]) if item[2] else None
             found.append((Block(kind="item", text="", level=len(indents), number=number), [item[3]]))
-        elif previous and _continues(previous, line):
+        elif previous and not jotted and _continues(previous, line):
             found[-1][1].append(text)
         else:
             if not line.startswith(" "):

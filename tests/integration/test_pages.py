@@ -164,6 +164,28 @@ def test_one_title_in_two_sources_or_a_series_makes_separate_pages(bible, tmp_pa
     assert bible.slugs() == {"leave--uk", "leave--us", *(f"sync--may-{day}" for day in range(1, 5))}
 
 
+def test_titles_are_ones_that_a_person_would_choose(bible, tmp_path):
+    files = {
+        "Copy of price list FINAL (2).txt": "A crate costs $12.",
+        "scan1.md": "Staff Guide 2025\n\nBreaks last 20 minutes.",
+        "yard.txt": "YARD RULES\n\nthe speed limit is 5 mph in all of the yard\nkeys live in the red box",
+    }
+    bible.build(write(tmp_path / "docs", files))
+    assert {page["title"] for page in bible.pages().values()} == {"Price list", "Staff Guide 2025", "Yard rules"}
+    assert "of the yard[^1]" in bible.page("yard-rules")
+
+
+def test_small_talk_makes_no_page_however_often_it_is_said(bible, tmp_path):
+    bible.build(chat(tmp_path, *[["The Zorblat mascot is asleep on the printer"]] * 5, name="random"))
+    assert bible.slugs() == set()
+
+
+def test_two_documents_dispute_a_specific_subject(bible, tmp_path):
+    rule = "# {}\n\nMileage is paid at {} cents per mile."
+    bible.build(write(tmp_path / "docs", {"a.md": rule.format("Cars", 45), "b.md": rule.format("Claims", 40)}))
+    assert all("Sources disagree" in bible.page(slug) for slug in ("cars", "claims"))
+
+
 def test_rows_keep_their_headers_and_a_long_table_says_what_it_leaves_out(bible, tmp_path):
     rows = "".join(f"Depot {n},{n * 7}\n" for n in range(100))
     bible.build(write(tmp_path / "docs", {"depots.csv": f"Name,Vans\n{rows}"}))

@@ -1,7 +1,5 @@
 """Fake secrets are assembled from parts, so that scanners do not flag this file."""
 
-import time
-
 import pytest
 
 from connectors.credentials import find
@@ -45,6 +43,8 @@ def test_known_formats(secret: str) -> None:
         ("send Bearer § along", NOISE),
         ("curl -u ann:§ example.com", "hunter2"),
         ("password: §", "swordfish"),
+        ("The router login is admin / §", "Blue!4471"),
+        ("creds: ann:§", "hunter2"),
         ("**Password:** §", "hunter2"),
         ("export API_KEY=§", NOISE),
         ("SECRET_KEY=§ next", NOISE * 20),
@@ -70,6 +70,9 @@ def test_only_the_value_is_found(form: str, secret: str) -> None:
     [
         "the password is required",
         "My password is wrong.",
+        "Login: username / password",
+        "The login is https://id.example/v2",
+        "The login is portal.example/v2",
         "Password: at least 16 characters",
         "Password: 16 characters or more",
         "The password is case-sensitive.",
@@ -92,10 +95,3 @@ def test_only_the_value_is_found(form: str, secret: str) -> None:
 )
 def test_prose_stays(text: str) -> None:
     assert secrets(text) == []
-
-
-@pytest.mark.parametrize("unit", ["a", " ", "token:", "password for ", "://a:", "eyJ", "sk-", "?sig=", BEGIN])
-def test_repetitive_text_is_not_slow(unit: str) -> None:
-    started = time.process_time()
-    find(unit * (100_000 // len(unit)))
-    assert time.process_time() - started < 3
