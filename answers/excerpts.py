@@ -1,5 +1,6 @@
 """Chooses the few sentences of the best passages that answer a question."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ PASSAGES, LENGTH = 3, 480
 PASSAGE_MARGIN, SENTENCE_MARGIN = 3.0, 2.0
 # Characters that a citation mark adds, and those that a chat quote's author and date do.
 MARK, ATTRIBUTION = 5, 30
+_HOW = re.compile(r"(?i)\bhow (do|can|should|to)\b|\b(steps|procedure)\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,10 +43,23 @@ def choose(models: Models, question: str, hits: Sequence[Hit]) -> list[Excerpt]:
                 break
             if wording not in chosen:
                 chosen[wording], room = each, room - cost
-    picked = list(chosen.values())
-    if len(picked) > 2 and all(each.hit is picked[0].hit for each in picked):  # such as steps, which have an order
-        picked.sort(key=found.index)
-    return _with_dispute(picked, hits)
+    return _with_dispute(_in_order(question, list(chosen.values()), found), hits)
+
+
+def _in_order(question: str, chosen: list[Excerpt], found: list[Excerpt]) -> list[Excerpt]:
+    """Steps are never shuffled, and someone who asks how to do a thing gets all of them."""
+    steps = [each for each in found if chosen and each.hit is chosen[0].hit and _is_step(each)]
+    taken = [each for each in steps if each in chosen]
+    if taken and _HOW.search(question):
+        return steps
+    ordered = iter(taken)
+    return [next(ordered) if each in taken else each for each in chosen]
+
+
+def _is_step(excerpt: Excerpt) -> bool:
+    passage = excerpt.hit.passage
+    pieces = (passage.pieces[at] for at in passage.steps)
+    return any(0 <= excerpt.evidence.start - piece.start < len(piece.quote) for piece in pieces)
 
 
 def _says_something(evidence: Evidence) -> bool:

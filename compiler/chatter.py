@@ -22,7 +22,7 @@ _NOT_STATED = re.compile(
     # proposals, wishes and guesses
     | \b(let.?s|maybe|perhaps|probably|hopefully|hoping|might|what\sif|how\sabout|(we|i)\s(could|should)|gonna
         |could\s(be|do|also|use)|would\s(be|love|like)|(i|we|it|that)['’]d|i\s(propose|suggest)|proposal:|wonder\w*
-        |thinking|not\ssure|feel\sfree|let\s(me|us)\sknow|if\sany(one|body)|jk|kidding)\b
+        |thinking|not\ssure|feel\sfree|let\s(me|us)\sknow|if\sany(one|body)|jk|lol|kidding)\b
     | \bi\s(\w+\s)?(think|thought|guess|hope|feel|bet|wish|want|like|liked|love|suppose|believe|agree|know|need)\b
     # RSVPs and personal plans
     | \b(count\sme|see\s(you|y.all|ya)|i.?m\s(in|down|going|coming|running|out|happy|planning|on\smy)|i['’]ll

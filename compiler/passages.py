@@ -32,13 +32,25 @@ def under_headings(rendition: Rendition) -> Iterator[tuple[int, Block, tuple[str
 def of_document(rendition: Rendition, subject: Subject, opening: Claim | None) -> Iterator[Passage]:
     names = ", ".join([*subject.aliases, PurePosixPath(subject.source.path).stem])
     keywords = ", ".join(rendition.document.keywords)
+    numbered = set(_numbered(rendition))
     for index, (headings, pieces) in enumerate(_sections(rendition)):
+        steps = tuple(at for at, piece in enumerate(pieces) if piece.start in numbered)
         context = " › ".join((subject.name, *headings))
         if len(context) > CONTEXT:
             context = shorten(f"{shorten(subject.name, 60)} › {headings[-1]}", CONTEXT)
         summary = (f"{subject.name}: {keywords}. {opening.text}",) if opening and _holds(pieces, opening) else ()
         hints = f"{names} {keywords}" if index == 0 else names
-        yield Passage(context=context, pieces=tuple(pieces), hints=hints, statements=summary)
+        yield Passage(context=context, pieces=tuple(pieces), steps=steps, hints=hints, statements=summary)
+
+
+def _numbered(rendition: Rendition) -> Iterator[int]:
+    """The offsets of numbered items, and of what is nested in them."""
+    inside = False
+    for offset, block in rendition.blocks():
+        nested = block.level > 1 if block.kind == "item" else block.level > 0 and block.kind != "heading"
+        inside = block.number is not None or (inside and nested)
+        if inside:
+            yield offset
 
 
 def _sections(rendition: Rendition) -> Iterator[tuple[tuple[str, ...], list[Evidence]]]:

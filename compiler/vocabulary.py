@@ -34,7 +34,7 @@ VAGUE_WORDS = _words(
     using want way well whole wow yeah yes yesterday haha btw fyi imo"""
 )
 
-PLEASANTRIES = _words("agreed brilliant cheers folks glad guys love sounds thank thx welcome yep")
+PLEASANTRIES = _words("agreed brilliant cheers course folks glad guys ha love sounds ta thank thx welcome yep")
 
 CALENDAR = _words(
     """monday tuesday wednesday thursday friday saturday sunday january february march april may june july

@@ -38,9 +38,10 @@ _WEBHOOK = re.compile(
 _KEY_BEGIN = re.compile(r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _KEY_END = re.compile(r"-{4,5} ?END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _KEY_DATA = re.compile(r"[A-Za-z0-9+/=]{16,}")
+# Atomic groups, because possessive quantifiers on a group mismatch before Python 3.11.5.
 _KEY_BODY = re.compile(
-    r"(?:(?:[\s>]|\\[rn])*+(?:(?:Proc-Type|DEK-Info|Version|Comment): ?[^\s\\]+|[A-Za-z0-9+/=]{16,}))++"
-    r"(?:(?:\s|\\[rn])++[A-Za-z0-9+/]{1,15}={1,2})?"
+    r"(?>(?:(?>(?:[\s>]|\\[rn])*)(?:(?:Proc-Type|DEK-Info|Version|Comment): ?[^\s\\]+|[A-Za-z0-9+/=]{16,}))+)"
+    r"(?:(?>(?:\s|\\[rn])+)[A-Za-z0-9+/]{1,15}={1,2})?"
 )
 _MAX_KEY = 20_000
 

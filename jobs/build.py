@@ -1,7 +1,7 @@
 """The main job: sync every source, compile, commit and embed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compiler import index
@@ -42,7 +42,11 @@ def build(
         active = sources.active(db)
         for source in active:
             changes += _sync(db, store.settings.home, source, active, progress)
-        return Report(changes=changes, wikis=compile_all(db, store.settings, progress))
+        # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
+        carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
+        wikis = compile_all(db, store.settings, progress)
+        wikis = [replace(each, narrowed=True) if each.team in carved and each.removed else each for each in wikis]
+        return Report(changes=changes, wikis=wikis)
 
 
 def compile_all(db: Connection, settings: Settings, progress: Progress = SILENT) -> list[Published]:

@@ -32,7 +32,7 @@ _ENDS = {
 _TARGET_START = re.compile(r"""(?:\]\(\s*<?|(?:href|src)\s*=\s*["']?|(?:\A|\n) {0,3}\[[^\]\n]+\]:\s*)[^\s()<>"']*\Z""")
 _INDENTED_BODY = re.compile(
     r"^(?P<open>\{%-? *(?!raw|verbatim|highlight)(?P<name>\w+)\b[^\n]{0,500}%\} *\n)"
-    r"(?P<body>(?:(?:[ \t][^\n]*)?\n)++)(?=\{%-? *(?:end_?(?P=name)|else))",
+    r"(?P<body>(?>(?:(?:[ \t][^\n]*)?\n)+))(?=\{%-? *(?:end_?(?P=name)|else))",
     re.MULTILINE,
 )
 _LOOK_BACK = 300

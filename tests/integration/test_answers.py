@@ -30,6 +30,15 @@ def test_a_lead_in_brings_its_list(built):
     assert "A passport [2] The invitation letter [3]" in built.ask("Which documents must I bring?")["answer"]
 
 
+@pytest.mark.parametrize("question", ["How do I clean a tank?", "tank cleaning steps"])
+def test_steps_keep_their_order_and_none_is_skipped(bible, tmp_path, question):
+    steps = ["Open the tank's vent.", "Wait for the gas.", "Circulate the cleaning fluid.", "Rinse the tank clean."]
+    text = "# Tank cleaning\n\nDo these in order:\n\n" + "".join(f"1. {step}\n" for step in steps)
+    bible.build(write(tmp_path / "docs", {"tank.md": text}))
+    quotes = [citation["quote"] for citation in bible.ask(question)["citations"]]
+    assert quotes[-4:] == steps
+
+
 def test_it_declines_what_the_sources_do_not_say(built):
     answer = built.ask("What is the dental plan's deductible?")
     assert (answer["answered"], answer["citations"], answer["pages"]) == (False, [], [])

@@ -112,7 +112,7 @@ def test_a_source_moves_between_teams(bible, tmp_path):
 def test_a_folder_inside_another_source_has_only_its_own_readers(bible, tmp_path):
     docs = write(tmp_path / "docs", {**LEAVE, "hr/pay.md": "# Pay\n\nThe bonus is 5%."})
     bible.build(docs)
-    bible.build(docs / "hr", docs / "leave.md", readers=["ada"])
+    assert bible.build(docs / "hr", docs / "leave.md", readers=["ada"]).wikis[0].narrowed
     assert readers(bible, "bonus") == readers(bible) == {"ada"}
     assert bible.slugs() == {"desks"}
 
