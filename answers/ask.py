@@ -19,7 +19,6 @@ DECLINED = "The sources that you can read do not say."
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
-    answered: bool
     text: str
     citations: Sequence[Evidence] = ()
     pages: Sequence[tuple[int, Head]] = ()  # each with its team
@@ -29,10 +28,9 @@ def ask(db: Connection, models: Models, reader: Reader, question: str, *, team: 
     hits = search(db, models, reader, question, team=team, limit=5)
     chosen = excerpts.choose(models, question, hits) if hits and hits[0].score >= THRESHOLD else []
     if not chosen:
-        return Answer(answered=False, text=DECLINED)
+        return Answer(text=DECLINED)
     pages = {(team, head.slug): (team, head) for each in chosen for team, head in _pages(db, reader, each)}
     return Answer(
-        answered=True,
         text=" ".join(_worded(chosen)),
         citations=[each.evidence for each in chosen],
         pages=list(pages.values())[:5],

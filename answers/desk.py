@@ -41,7 +41,7 @@ class Desk:
         answer = ask(self.db, self.models, self.reader, question, team=self._team(team) if team else None)
         names = {identifier: name for name, identifier in self._teams.items()}
         return replies.Answer(
-            answered=answer.answered,
+            answered=bool(answer.citations),
             answer=answer.text,
             citations=self._citations(answer.citations),
             pages=[replies.PageReference(team=names[t], slug=head.slug, title=head.title) for t, head in answer.pages],
@@ -118,4 +118,4 @@ class Desk:
         if not evidence.source.url.startswith("file:"):
             return evidence.source.url
         base = (self.settings.public_url or "").rstrip("/")
-        return f"{base}/v1/items/{evidence.source.item}/original" + (f"#page={evidence.page}" if evidence.page else "")
+        return f"{base}/v1/items/{evidence.source.item}/original{evidence.fragment}"

@@ -58,8 +58,7 @@ def _in_order(question: str, chosen: list[Excerpt], found: list[Excerpt]) -> lis
 
 def _is_step(excerpt: Excerpt) -> bool:
     passage = excerpt.hit.passage
-    pieces = (passage.pieces[at] for at in passage.steps)
-    return any(0 <= excerpt.evidence.start - piece.start < len(piece.quote) for piece in pieces)
+    return any(excerpt.evidence.starts_in(passage.pieces[at]) for at in passage.steps)
 
 
 def _says_something(evidence: Evidence) -> bool:
@@ -68,9 +67,8 @@ def _says_something(evidence: Evidence) -> bool:
 
 def _statements(hit: Hit) -> Iterator[Evidence]:
     for piece in hit.passage.pieces:
-        for start, end in sentences.statements(piece.quote, chat=piece.source.kind == "message"):
-            for a, b in sentences.pieces(piece.quote[start:end], LENGTH):
-                yield replace(piece, start=piece.start + start + a, quote=piece.quote[start + a : start + b])
+        for start, end in sentences.short_statements(piece.quote, LENGTH, chat=piece.source.kind == "message"):
+            yield replace(piece, start=piece.start + start, quote=piece.quote[start:end])
 
 
 def _completed(found: list[Excerpt], index: int) -> list[Excerpt]:

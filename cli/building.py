@@ -1,13 +1,17 @@
 """`build`, `status` and `source`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.options import AsJson, Everyone, Readers
 from cli.terminal import TERMINAL, home, say, warn
 from schema.errors import UsageError
+
+if TYPE_CHECKING:
+    from jobs.status import Status
+    from store.database import Store
 
 source = typer.Typer(help="List and remove sources.", no_args_is_help=True)
 
@@ -24,7 +28,6 @@ def build(
     from cli import reports
     from jobs import build as job
     from jobs import registry
-    from jobs.status import status as gather
     from schema.settings import load
     from store.audit import shell_actor
 
@@ -40,13 +43,11 @@ def build(
     if readers and "slack-export" in kinds:
         warn("Note: a Slack export is read under its channels' own permissions. --readers does not narrow them.")
     with home() as store:
-        with store.reading() as db:
-            before = gather(db, store.settings)
+        before = _state(store)
         if not paths and not before.sources:
             raise UsageError("There are no sources yet. Add one with `bible build PATH`, or try `bible demo`.")
         report = job.build(store, shell_actor(), paths or [], team=team, readers=granted, progress=TERMINAL)
-        with store.reading() as db:
-            state = gather(db, store.settings)
+        state = _state(store)
     reports.build(report, state)
     reports.undo(before, state)
     if any(each.error for each in state.sources):
@@ -56,10 +57,9 @@ def build(
 def status(as_json: AsJson = False) -> None:
     """Show sources, skipped items with their reasons, teams and the backlog."""
     from cli import reports
-    from jobs.status import status as gather
 
-    with home() as store, store.reading() as db:
-        state = gather(db, store.settings)
+    with home() as store:
+        state = _state(store)
     if as_json:
         say(state.model_dump_json(indent=2, ensure_ascii=True))
     else:
@@ -70,10 +70,9 @@ def status(as_json: AsJson = False) -> None:
 def list_sources(as_json: AsJson = False) -> None:
     """Show each source and who can read it."""
     from cli import reports
-    from jobs.status import status as gather
 
-    with home() as store, store.reading() as db:
-        state = gather(db, store.settings)
+    with home() as store:
+        state = _state(store)
     if as_json:
         say(state.model_dump_json(indent=2, ensure_ascii=True, include={"sources"}))
     else:
@@ -98,3 +97,10 @@ def remove(name: Annotated[str, typer.Argument(help="The source's name or path."
     say(f"Removed {found.name}. Its raw history and earlier commits remain.")
     for each in outer:
         warn(f"Warning: it lies in {each.name}, whose readers get it at the next build unless a .bibleignore names it.")
+
+
+def _state(store: "Store") -> "Status":
+    from jobs.status import status as gather
+
+    with store.reading() as db:
+        return gather(db, store.settings)

@@ -4,9 +4,10 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 
-from cli.terminal import counted, say, warn
+from cli.terminal import say, warn
 from jobs.build import Report
 from jobs.status import SourceStatus, Status
+from schema.counts import counted
 from schema.events import EMPLOYEES
 
 _ALL = "all employees"

@@ -25,16 +25,12 @@ def warn(text: str) -> None:
     print(_CONTROL.sub("�", text), file=sys.stderr, flush=True)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 class Terminal(Progress):
     def announce(self, message: str) -> None:
         warn(message)
 
-    def track(self, steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
-        total = len(steps) if isinstance(steps, Sized) else total
+    def track(self, steps: Iterable[T], label: str) -> Iterator[T]:
+        total = len(steps) if isinstance(steps, Sized) else None
         return _bar(steps, label, total) if sys.stderr.isatty() else _lines(steps, label, total)
 
 

@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from compiler.markup import escape
+from schema.counts import counted
 
 Row = Mapping[str, Any]
 
@@ -29,7 +30,7 @@ def index(team: str, pages: Sequence[Row]) -> dict[str, str]:
     by_type = defaultdict(list)
     for page in pages:
         by_type[page["type"]].append(page)
-    top = [f"# {escape(team)} wiki", f"{_counted(len(pages), 'page')}. [AGENTS.md](AGENTS.md) explains them."]
+    top = [f"# {escape(team)} wiki", f"{counted(len(pages), 'page')}. [AGENTS.md](AGENTS.md) explains them."]
     made = {}
     for page_type, group in sorted(by_type.items()):
         heading = _PLURALS[page_type]
@@ -48,7 +49,7 @@ def index(team: str, pages: Sequence[Row]) -> dict[str, str]:
                 f"{heading} {initial.capitalize()}".strip(),
             )
             made[f"{path}.md"] = f"# {title}\n\n{_lines(part, '../pages')}\n"
-            entries.append(f"- [{title}]({path}.md): {_counted(len(part), 'page')}")
+            entries.append(f"- [{title}]({path}.md): {counted(len(part), 'page')}")
         top.append("\n".join(entries))
     return {"index.md": "\n\n".join(top) + "\n", **made}
 
@@ -57,18 +58,14 @@ def log(entries: Sequence[Row]) -> str:
     """`entries` come newest first; the log reads oldest first."""
     parts = ["# Log"]
     for entry in reversed(entries):
-        counted = _counted(entry["count"], entry["kind"])
+        amount = counted(entry["count"], entry["kind"])
         if entry["live"]:
-            detail = f"Revision {entry['revision']} of {escape(entry['path'])}" if entry["path"] else counted
+            detail = f"Revision {entry['revision']} of {escape(entry['path'])}" if entry["path"] else amount
             parts += [f"## [{entry['day']}] ingest | {escape(entry['title'])}", f"{detail}."]
         else:
-            parts.append(f"## [{entry['day']}] retract | {counted}")
+            parts.append(f"## [{entry['day']}] retract | {amount}")
     return "\n\n".join(parts) + "\n"
 
 
 def _lines(pages: Sequence[Row], folder: str) -> str:
     return "\n".join(f"- [{escape(p['title'])}]({folder}/{p['slug']}.md): {escape(p['summary'])}" for p in pages)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

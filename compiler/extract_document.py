@@ -94,11 +94,7 @@ def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int
     if block.kind != "paragraph" and len(text) <= LONGEST_CLAIM:
         yield 0, len(text), introduces
         return
-    spans = [
-        (start + a, start + b)
-        for start, end in sentences.statements(text)
-        for a, b in sentences.pieces(text[start:end], LONGEST_CLAIM)
-    ]
+    spans = list(sentences.short_statements(text, LONGEST_CLAIM))
     needed = introduces or (following is not None and sentences.leans_back(following.text))
     opening = True
     for index, (start, end) in enumerate(spans):

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from connectors import credentials
+from connectors.credentials import Span
 from connectors.parsers import formats
 from connectors.slack import message
 from schema.documents import Block, Document
@@ -13,7 +14,6 @@ from schema.events import SLACK_MESSAGE
 # Raise formats.VERSION with any change to a parser or to redaction: old renditions stay, new ones are made.
 VERSION = formats.VERSION
 REDACTED = "[redacted]"
-Span = tuple[int, int]
 
 
 def parse(media_type: str, content: bytes) -> tuple[Document, int]:

@@ -110,8 +110,4 @@ def _size(pieces: Sequence[Evidence]) -> int:
 
 
 def _holds(pieces: Sequence[Evidence], claim: Claim) -> bool:
-    evidence = claim.evidence
-    return any(
-        piece.rendition == evidence.rendition and 0 <= evidence.start - piece.start < len(piece.quote)
-        for piece in pieces
-    )
+    return any(map(claim.evidence.starts_in, pieces))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from compiler.sentences import has_figure, has_rule
+from compiler.sentences import Span, has_figure, has_rule
 from compiler.vocabulary import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_WORDS, VAGUE_WORDS
 from compiler.words import URL, commonness, key_of
 from schema.derived import Mention, Weight
@@ -19,7 +19,6 @@ _TOKEN = re.compile(r"[^\W_]+(?:[.&'’-][^\W_]+)*(?:\+\+|(?<=\b\w)#)?")
 _NOT_PROSE = re.compile(rf"{URL.pattern}|(?<!\S)\S+@\S+|{PERSON}|\[redacted\]")
 _VERBS = frozenset(["is", "are", "has", "have", "must", "will"])
 _NEVER_NAMES = FUNCTION_WORDS | CALENDAR
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from compiler import contents, git, reconcile
 from compiler.pages import Page
-from compiler.place import Catalog, Head
+from compiler.place import Catalog
 from compiler.render import render
 from compiler.words import shorten
 from compiler.write import write
@@ -49,11 +49,11 @@ def _render_stale(db: Connection, team: Team, stale: list[str], progress: Progre
     keys.update(column(db, "repo.consulting", team=team.id, keys=[*moved, *filter(reconcile.is_echo, stale)]))
     run(db, "repo.drop_pages", team=team.id, keys=[*keys])
     for head in progress.track(catalog.named(keys), f"Writing {team.name}"):
-        _store(db, team, head, write(catalog, head))
+        _store(db, team, write(catalog, head))
 
 
-def _store(db: Connection, team: Team, head: Head, page: Page) -> None:
-    markdown = render(page).markdown
+def _store(db: Connection, team: Team, page: Page) -> None:
+    head, markdown = page.head, render(page).markdown
     run(
         db,
         "repo.add_page",

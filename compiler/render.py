@@ -25,7 +25,7 @@ class Rendered:
 
 
 def origin_url(evidence: Evidence) -> str:
-    return evidence.source.url + (f"#page={evidence.page}" if evidence.page else "")
+    return evidence.source.url + evidence.fragment
 
 
 def render(page: Page, url_of: Callable[[Evidence], str] = origin_url) -> Rendered:

@@ -85,6 +85,12 @@ def pieces(text: str, limit: int) -> Iterator[Span]:
         yield run
 
 
+def short_statements(text: str, limit: int, *, chat: bool = False) -> Iterator[Span]:
+    """Statements, with any that is longer than `limit` cut into pieces."""
+    for start, end in statements(text, chat=chat):
+        yield from ((start + a, start + b) for a, b in pieces(text[start:end], limit))
+
+
 def leans_back(text: str) -> bool:
     return bool(_DEPENDENT.match(text))
 

@@ -49,6 +49,14 @@ class Evidence:
     quote: str
     page: int | None = None
 
+    @property
+    def fragment(self) -> str:
+        """Added to a file's address, opens it at the quote's page."""
+        return f"#page={self.page}" if self.page else ""
+
+    def starts_in(self, other: "Evidence") -> bool:
+        return self.rendition == other.rendition and 0 <= self.start - other.start < len(other.quote)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:

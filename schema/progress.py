@@ -12,7 +12,7 @@ class Progress:
     def announce(self, message: str) -> None:
         return
 
-    def track(self, steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    def track(self, steps: Iterable[T], label: str) -> Iterator[T]:
         return iter(steps)
 
 
