@@ -19,3 +19,19 @@ class UnreadableError(BibleError):
 
 class NotFoundError(UsageError):
     """It does not exist, or the reader may not know that it does. The two must look alike."""
+
+
+class ModelError(BibleError):
+    """A model gave nothing usable. Its work stays pending."""
+
+
+class ReplyError(ModelError):
+    """This one prompt failed: it was refused, or its reply was malformed. Other prompts may succeed."""
+
+
+class TooLongError(ReplyError):
+    """The prompt or its reply did not fit. A shorter prompt may."""
+
+
+class UnavailableError(ModelError):
+    """No prompt can succeed for now: the server is down, the key is wrong, or the quota or budget is spent."""

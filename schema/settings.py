@@ -2,15 +2,27 @@
 
 import os
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import Field, ValidationError, field_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from schema.errors import UsageError
 
 APP = "company-bible"
+Address = Annotated[str, Field(pattern=r"^https?://[^\s/]+(/\S*)?$")]
 
 
 def _default_cache() -> Path:
@@ -20,27 +32,126 @@ def _default_cache() -> Path:
     return platformdirs.user_cache_path(APP)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    """One model at one OpenAI-compatible server. Prices are per million tokens."""
+
+    model: str
+    url: str
+    key: str | None = field(default=None, repr=False)
+    timeout: float = 120
+    most_output: int = 4096
+    price_in: float | None = None
+    price_out: float | None = None
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+    def cost(self, sent: float, received: float) -> float | None:
+        if self.price_in is None:
+            return None
+        return (sent * self.price_in + received * (self.price_out or 0)) / 1e6
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BIBLE_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path(APP))
     database_url: str | None = Field(default=None, repr=False)
     cache: Path = Field(default_factory=_default_cache)
+    public_url: Address | None = None
+
+    openai_base_url: Address = Field(default="https://api.openai.com/v1", validation_alias="openai_base_url")
+    openai_api_key: str | None = Field(default=None, validation_alias="openai_api_key", repr=False)
     llm_model: str | None = None
-    public_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+(/\S*)?$")
+    llm_send_restricted: bool = False
+    llm_concurrency: int = Field(default=4, ge=1, le=256)
+    llm_timeout: PositiveFloat = 120
+    llm_max_output: PositiveInt = 4096
+    llm_price_in: NonNegativeFloat | None = None
+    llm_price_out: NonNegativeFloat | None = None
+    judge_model: str | None = None
+    judge_base_url: Address | None = None
+    judge_api_key: str | None = Field(default=None, repr=False)
+    judge_price_in: NonNegativeFloat | None = None
+    judge_price_out: NonNegativeFloat | None = None
+    embedding_model: str | None = None
+    embedding_price: NonNegativeFloat | None = None
+    daily_budget: NonNegativeFloat | None = None
+    daily_tokens: int | None = Field(default=None, ge=0)
 
     @field_validator("home", "cache")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
 
+    @model_validator(mode="after")
+    def _priced(self) -> Self:
+        for name in ("llm", "judge"):
+            if (getattr(self, f"{name}_price_in") is None) != (getattr(self, f"{name}_price_out") is None):
+                raise ValueError(f"BIBLE_{name.upper()}_PRICE_IN and BIBLE_{name.upper()}_PRICE_OUT go together")
+        unpriced = [each.model for each in self.endpoints if each.price_in is None]
+        if self.daily_budget is not None and unpriced:
+            raise ValueError(f"BIBLE_DAILY_BUDGET needs a price for {unpriced[0]}; set one, or use BIBLE_DAILY_TOKENS")
+        return self
+
     def wiki(self, team: str) -> Path:
         return self.home / "wiki" / team
+
+    @property
+    def writer(self) -> Endpoint | None:
+        return self._endpoint(self.llm_model, self.llm_price_in, self.llm_price_out)
+
+    @property
+    def judge(self) -> Endpoint | None:
+        if not self.llm_model or not (self.judge_model or self.judge_base_url):
+            return self.writer
+        url = self.judge_base_url or self.openai_base_url
+        # One server's key must never reach another.
+        key = self.judge_api_key or (self.openai_api_key if url == self.openai_base_url else None)
+        return self._endpoint(self.judge_model or self.llm_model, self.judge_price_in, self.judge_price_out, (url, key))
+
+    @property
+    def embedder(self) -> Endpoint | None:
+        return self._endpoint(self.embedding_model, self.embedding_price, None)
+
+    @property
+    def endpoints(self) -> list[Endpoint]:
+        """Everything that may get text."""
+        return list(dict.fromkeys(each for each in (self.writer, self.judge, self.embedder) if each))
+
+    def _endpoint(
+        self,
+        model: str | None,
+        price_in: float | None,
+        price_out: float | None,
+        server: tuple[str, str | None] | None = None,
+    ) -> Endpoint | None:
+        if not model:
+            return None
+        url, key = server or (self.openai_base_url, self.openai_api_key)
+        return Endpoint(
+            model=model,
+            url=url,
+            key=key,
+            timeout=self.llm_timeout,
+            most_output=self.llm_max_output,
+            price_in=price_in,
+            price_out=price_out,
+        )
+
+
+def variable(name: str) -> str:
+    return name.upper() if name.startswith("openai_") else f"BIBLE_{name.upper()}"
 
 
 def load() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        problems = (f"BIBLE_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        problems = (
+            f"{variable(str(each['loc'][0]))}: {each['msg']}" if each["loc"] else str(each["ctx"]["error"])
+            for each in error.errors()
+        )
         raise UsageError("Fix this setting. " + "; ".join(problems)) from None
