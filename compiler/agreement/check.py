@@ -1,0 +1,57 @@
+"""The checks that code can make of a sentence against its evidence. Whether it means the same is a model's to judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from compiler.agreement.addresses import unknown_address, without_addresses
+from compiler.agreement.amounts import Amounts
+from compiler.agreement.dates import read_dates
+from compiler.agreement.measures import changed_period
+from compiler.agreement.names import unknown_name
+from compiler.agreement.negation import changed_negation
+from compiler.agreement.text import plain
+from compiler.agreement.timeline import Timeline, implied_dates
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grounds:
+    quotes: Sequence[str]  # whole sentences, list items or table rows
+    context: Sequence[str] = ()  # where they stand: titles, headings, a list's lead-in, the channel, the author
+    dates: Sequence[date] = ()  # when the quotes were written, if known
+
+
+def disagreement(sentence: str, grounds: Grounds) -> str | None:
+    """Why a paraphrase does not agree with its evidence, or None if it does."""
+    return _details(sentence, grounds, label=False) or changed_negation(
+        _prose(sentence), [_prose(quote) for quote in grounds.quotes], [_prose(line) for line in grounds.context]
+    )
+
+
+def unknown_details(label: str, grounds: Grounds) -> str | None:
+    """The same for a title or a label, whose capitals mean nothing and which affirms nothing."""
+    return _details(label, grounds, label=True)
+
+
+def stated_dates(text: str, written: date | None) -> set[date]:
+    """The full dates that a text states or implies: both, where "3/2/2026" or "on Friday" can mean two."""
+    return implied_dates(_prose(text), written)
+
+
+def _prose(text: str) -> str:
+    return without_addresses(plain(text))
+
+
+def _details(text: str, grounds: Grounds, *, label: bool) -> str | None:
+    evidence = "\n".join(plain(part) for part in (*grounds.quotes, *grounds.context))
+    timeline = Timeline(without_addresses(evidence), grounds.dates)
+    prose = _prose(text)
+    stated, rest = read_dates(prose)
+    return (
+        unknown_address(plain(text), evidence)
+        or timeline.unknown(stated)
+        or (None if label else timeline.passing(prose, stated))
+        or Amounts(timeline).unknown(rest)
+        or changed_period(prose, evidence)
+        or unknown_name(rest, evidence, label=label)
+    )
