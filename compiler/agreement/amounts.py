@@ -98,7 +98,7 @@ class Amounts:
         ours, theirs = _neighbours(figures, sentence), _neighbours(self._figures, self._text)
 
         def fit(figure: Figure, sources: list[Figure]) -> int:
-            return max(len(ours[figure] & theirs[source]) for source in sources)
+            return max(len(ours[figure] & theirs.get(source, set())) for source in sources)
 
         for (one, its), (two, others) in combinations(placed, 2):
             if one.unit == two.unit and not one.values & two.values:
@@ -110,7 +110,7 @@ class Amounts:
                 if rival.unit != figure.unit or rival.values & figure.values or bool(rival.code) != bool(figure.code):
                     continue
                 counted = not figure.unit and figure.noun and figure.noun == rival.noun
-                if counted and all(source.noun and figure.noun not in theirs[source] for source in sources):
+                if counted and all(source.noun and figure.noun not in theirs.get(source, ()) for source in sources):
                     return f"the figure {figure.text} counts something else in the evidence"
                 absent = not any(rival.values & other.values for other, _ in placed)
                 if absent and fit(figure, [rival]) >= 2 * fit(figure, sources) + 2 and not _ranged(rival, sources):
@@ -154,7 +154,7 @@ def _bounds(figure: Figure, text: str) -> tuple[str, str]:
 
 def _neighbours(figures: list[Figure], text: str) -> dict[Figure, set[str]]:
     """The words of each figure's clause, as far as the figures beside it."""
-    found: dict[Figure, set[str]] = defaultdict(set)
+    found: dict[Figure, set[str]] = {}
     firm = [figure for figure in figures if not figure.loose]
     for index, figure in enumerate(firm):
         start = firm[index - 1].end if index else 0

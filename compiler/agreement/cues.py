@@ -41,7 +41,9 @@ _BREAK = re.compile(
     r"[;!?\n()—]|[.,:](?=\s)| -+ |(?=\b(?:and|but|because|although|though|while|whereas|if|when|unless|which|who|so"
     r"|since|however|without|where|as long as|provided)\b)"
 )
-_LIGHT = listed("longer currently always necessarily really actually generally usually typically also able get got")
+_LIGHT = listed(
+    "self re longer currently always necessarily really actually generally usually typically also able get got"
+)
 _FORMS = {
     form: group.split()[0]
     for group in (

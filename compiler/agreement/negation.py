@@ -75,6 +75,10 @@ def _affinity(a: Cue, b: Cue, ours: Reading, theirs: Reading) -> float:
         return 0.01 * (1 + fit) if near or not b.scope else 0
     if best >= 2 and fit < 0.5 * best and (back < 0.5 * best_back or not back):
         return 0
+    # The negation has moved to a verb that the evidence affirms.
+    if fit < best and a.scope and b.scope and a.scope[0] in theirs.stems - theirs.clauses[b.clause]:
+        if b.scope[0] not in ours.clauses[a.clause]:
+            return 0
     return 0.5 + fit + back + 2 * (a.scope[:1] == b.scope[:1]) + (a.word == b.word)
 
 

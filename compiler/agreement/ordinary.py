@@ -17,7 +17,10 @@ _GIVEN = listed(
 _KNOWN = (FUNCTION_WORDS | VAGUE_WORDS | FORM_WORDS | GENERIC_WORDS | PLEASANTRIES | CALENDAR) | listed(
     "nobody nothing staff personnel children men women leadership internet everybody"
 )
-_ENDING = re.compile(r"..(?:[ts]ion|ment|ness|ity|ship|[ae]nce|[ai]ble|ing|ed|ly|ful|less|ous|ive|ical|ional|ware)s?$")
+_ENDING = re.compile(
+    r"..(?:[ts]ion|ment|ness|ity|ship|[ae]nce|[ai]ble|ing|ed|ly|ful|less|ous|ive|ical|ional|ware)s?$"
+    r"|....(?:er|or|ee|ist|ant|ent)s$"
+)
 
 
 @lru_cache(maxsize=65536)
@@ -32,7 +35,9 @@ def is_ordinary(word: str) -> bool:
         return True
     if commonness(word) >= 3.3 and commonness(word + "'s") < max(0.1, commonness(word) - 2.6):
         return True
-    # A compound such as "timesheets".
+    # A compound such as "timesheets". In the singular it is as likely to name a product.
+    if not word.endswith("s"):
+        return False
     halves = ((word[:at], word[at:]) for at in range(4, min(len(word), 20) - 3))
     return any(min(commonness(a), commonness(b)) >= 3.8 and is_ordinary(a) and is_ordinary(b) for a, b in halves)
 
