@@ -25,6 +25,7 @@ class Amounts:
         self._stems = set(content(self._text))
         self._words = set(re.findall(r"[a-z]+|[$€£¥₹%]", self._text.lower()))
         self._units = {UNITS[word] for word in self._words if word in UNITS and word not in ("s", "m", "d")}
+        self._attached = {figure.unit for figure in self._figures}
         self._by_value: dict[object, dict[object, Figure]] = defaultdict(dict)
         for figure in self._figures:
             for key in _keys(figure):
@@ -35,7 +36,11 @@ class Amounts:
     def unknown(self, sentence: str) -> str | None:
         placed: list[tuple[Figure, list[Figure]]] = []
         figures = read_figures(sentence)
+        seen = set()
         for figure in figures:
+            if len(placed) == _PAIRED and (figure.text, figure.noun) in seen:
+                continue
+            seen.add((figure.text, figure.noun))
             sources = self._sources(figure)
             if not sources and not self._excused(figure, figures):
                 return f"the figure {figure.text} is not in the evidence"
@@ -65,7 +70,13 @@ class Amounts:
             return ours.code in ("q", "fy", "h") or (not theirs.code and ours.code in self._words)
         if ours.unit:
             # A table gives the unit in its header, and chat often gives none.
-            return not theirs.code and (ours.unit in self._units or not (theirs.noun or theirs.loose or self._units))
+            if theirs.code or (theirs.loose and theirs.text.lower() != "one"):
+                return False
+            if ours.unit in self._units:
+                return not theirs.noun or ours.unit not in self._attached
+            return not (theirs.noun or theirs.loose or self._units - self._attached)
+        if not theirs.unit and all(re.fullmatch(r"\D*\d+\.\d+", one.text) for one in (ours, theirs)):
+            return ours.text.partition(".")[2] == theirs.text.partition(".")[2]  # version 2.10 is not 2.1
         if theirs.unit and ours.noun and not ours.ordinal:
             return ours.noun in self._stems or theirs.unit == "times"
         return True
@@ -113,7 +124,10 @@ class Amounts:
                 if counted and all(source.noun and figure.noun not in theirs.get(source, ()) for source in sources):
                     return f"the figure {figure.text} counts something else in the evidence"
                 absent = not any(rival.values & other.values for other, _ in placed)
-                if absent and fit(figure, [rival]) >= 2 * fit(figure, sources) + 2 and not _ranged(rival, sources):
+                # One word is enough where it is all that tells two clauses apart.
+                alone = len(theirs[rival]) == 1 and all(theirs.get(source) for source in sources)
+                margin = fit(figure, [rival]) - 2 * fit(figure, sources)
+                if absent and margin >= (1 if alone else 2) and not _ranged(rival, sources):
                     return f"the evidence has {rival.text} where the sentence has {figure.text}"
         return None
 
@@ -123,8 +137,7 @@ def _ranged(rival: Figure, sources: list[Figure]) -> bool:
 
 
 def _measured(figure: Figure) -> set[object]:
-    found: set[object] = {in_base_unit(value, figure.unit) for value in figure.values if isinstance(value, Fraction)}
-    return found
+    return {in_base_unit(value, figure.unit) for value in figure.values if isinstance(value, Fraction)}
 
 
 def _keys(figure: Figure) -> Iterator[object]:

@@ -12,59 +12,73 @@ from compiler.words import commonness, stem, words
 class Force(Enum):
     PLAIN = auto()  # "not"
     IMPLIED = auto()  # "prohibited"
-    FAINT = auto()  # "only": can stand for a negation, but asks for none
+    # The rest can stand for a negation, but ask for none.
+    FAINT = auto()  # "fails to"
+    CONTRAST = auto()  # "rather than"
+    OPPOSITE = auto()  # "difficult" for "not easy", "unpaid" for "not paid"
+
+
+def _stems(text: str) -> tuple[str, ...]:
+    return tuple(stem(word) for word in text.split())
 
 
 _PLAIN = NEGATIONS | listed("nobody nothing nowhere dont doesnt didnt isnt arent cant wont wasnt havent")
 _IMPLIED = listed(
-    """prohibited prohibits forbidden forbids banned bans barred disallowed excluded excludes optional exempt unable
-    ineligible lacks refrain avoid stopped discontinued ceased"""
+    """prohibited prohibits prohibit forbidden forbids forbid banned bans barred disallowed excluded excludes optional
+    exempt unable ineligible lacks refrain avoid stopped discontinued ceased"""
 )
 _FAINT = frozenset(
-    stem(word)
-    for word in _IMPLIED
-    | listed(
-        """only unless until except exception instead rather free stop end fail failure miss omit skip deny refuse
-        reject decline prevent block restrict discourage voluntary absent absence regardless irrespective waive lose
-        lost hardly rarely cancel cancelled remove drop against outside beyond solely exclusively alone yet still
-        pending remain off out away empty zero broken down private confidential secret closed wrong hard difficult
-        struggle trouble doubt separate different ignore disregard forfeit expire illegal impossible false nope
-        withhold independent anonymous disable retire deprecate leave left other unlike little few"""
+    _stems(
+        """exclude exclusion lack stop cease fail failure miss omit skip deny refuse reject decline prevent block ban
+        restrict discourage voluntary absent absence regardless irrespective waive hardly rarely cancel remove drop
+        zero doubt ignore disregard forfeit withhold disable retire deprecate unless except nope avoid unavailable
+        unnecessary impossible useless instead"""
     )
 )
+_CONTRAST = listed("instead rather unlike outside against opposed only solely exclusively yet pending")
+_OPPOSITES = {
+    word: _stems(positive)
+    for line in """
+        difficult hard: easy simple | private confidential secret internal: public share disclose
+        | free: cost charge pay fee | closed: open | wrong: correct right | broken down: work available
+        | different differ separate: same | little few: much many lot | overlook: consider notice | late: time
+        | expire: valid carry roll | lose lost: keep | keep remain stay unchanged: change lose delete leave
+        | anonymous: name identify | independent: depend | empty blank: contain fill | end: continue
+        | forget forgot: remember | false: true | rare: common often | plausible: far | full: room space
+        | unsure unclear unknown: know sure | off: enable active | manual: automatic | required mandatory must: optional
+        """.split("|")
+    for negative, positive in [line.split(":")]
+    for word in _stems(negative)
+}
+_LIMIT = re.compile(r"\b(?:no|not) \w{1,9}(?:er|ore|ess) than\b|\bnot to exceed\b")
 _IDIOM = re.compile(
     r"\b(?:not (?:only|just)|(?:whether )?or not|no matter|not limited to|no doubt|no worries|if not(?=,)|no(?=\. ?\d)"
-    r"|(?:do not|don't|never) (?:hesitate|forget|worry|be afraid|miss)|can(?:'t|not) wait|why not|not to mention"
-    r"|(?:no|not)(?= \w+(?:er|ore|ess) than\b)|not to exceed|yes or no|(?:feel|are|is) free(?= to))\b"
+    r"|(?:do not|don't|never) (?:hesitate|forget|worry|be afraid|miss|get me wrong)|can(?:'t|not) wait|why not"
+    r"|not to mention|yes or no|feel free|last but not least)\b"
 )
 _BREAK = re.compile(
-    r"[;!?\n()—]|[.,:](?=\s)| -+ |(?=\b(?:and|but|because|although|though|while|whereas|if|when|unless|which|who|so"
-    r"|since|however|without|where|as long as|provided)\b)"
+    r"[;!?\n()—]|[.,:](?=\s)|--| - |(?=\b(?:and|but|because|although|though|while|whereas|if|when|unless|which|who|so"
+    r"|since|however|without|where|as long as|provided|rather than|instead of"
+    r"|(?<!such )as (?:all|it|they|we|you|there|this))\b)"
 )
 _LIGHT = listed(
-    "self re longer currently always necessarily really actually generally usually typically also able get got"
+    """self re longer currently always necessarily really actually generally usually typically also able get got
+    considered note still"""
 )
 _FORMS = {
-    form: group.split()[0]
-    for group in (
-        "need requir necessari mandatori oblig",
-        "allow permit",
-        "pay paid",
-        "take taken took",
-        "give given gave",
-        "make made",
-        "send sent",
-        "keep kept",
-        "know known knew",
-        "see seen saw",
-        "find found",
-        "bring brought",
-        "buy bought",
-        "hold held",
-        "write written wrote",
-    )
-    for form in group.split()
+    form: group[0]
+    for line in """need require necessary mandatory oblige | allow permit | pay paid | take taken took | give given gave
+        | make made | send sent | keep kept | know known knew | see seen saw | find found | bring brought | buy bought
+        | hold held | write written wrote | hear heard | spend spent | meet met | tell told | run ran | come came
+        | go went gone | build built | choose chose chosen | begin began begun start | sell sold | wear worn
+        | reimburse repay repaid | leave left | think thought""".split("|")
+    for group in [_stems(line)]
+    for form in group
 }
+_PREFIXED = re.compile(
+    r"(?:un(?!der|i[otfqv]|less|til)|non|dis(?=like|agree|approv|connect|allow))(\w{4,})"
+    r"|(?:in|im|il|ir|dis)(\w{2,}(?:ble|id|ect|ive|ate|ent|ete|al))|(\w{4,})less"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +87,11 @@ class Cue:
     force: Force
     scope: tuple[str, ...]  # the stems that it negates, nearest first
     clause: int
+    opposites: tuple[str, ...]
+
+    @property
+    def firm(self) -> bool:
+        return self.force in (Force.PLAIN, Force.IMPLIED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,60 +103,59 @@ class Reading:
 
 
 def read_cues(text: str) -> Reading:
-    text = re.sub(r"\bno[ -]one\b", "nobody", _IDIOM.sub(" ", text.lower()))
-    # An aside does not end the clause: "must not, however, share".
-    text = re.sub(r"\b(not|never|cannot),[^,.;]{1,40},", r"\1", text)
-    text = re.sub(r"\bnon[- ](?=\w)", "non", text)
-    # A table's answer negates its header.
-    text = re.sub(r"(^|[;\n,])([^;\n:,]{1,80}): (?:no|none|false|n/a)(?=[;.\n]|$)", r"\1 not \2", text)
+    text = _prepare(text)
     clauses: list[frozenset[str]] = []
     cues: list[Cue] = []
     for part in _BREAK.split(text):
         found = words(part)
         stems = [_stem(word) for word in found]
         for index, word in enumerate(found):
-            if force := _force(word):
-                ahead = [one for one in stems[index + 1 : index + 16] if one]
-                behind = [one for one in reversed(stems[max(0, index - 8) : index]) if one]
-                if base := _base(word):
-                    scope = [_stem(base), *ahead]
-                elif force is Force.PLAIN:
-                    scope = ahead or behind
-                else:
-                    scope = ahead + behind
-                if word != "nor" and (word not in ("no", "not") or len(found) > 1):
-                    cues.append(Cue(word=word, force=force, scope=tuple(scope), clause=len(clauses)))
-                else:
-                    cues.append(Cue(word=word, force=Force.FAINT, scope=tuple(scope), clause=len(clauses)))
+            opposites = (_stem(root),) if (root := root_of(word)) else _OPPOSITES.get(stem(word[:60]), ())
+            if not (force := _force(word, alone=len(found) == 1) or (Force.OPPOSITE if opposites else None)):
+                continue
+            ahead = [one for one in stems[index + 1 : index + 20] if one]
+            behind = [one for one in reversed(stems[max(0, index - 10) : index]) if one]
+            scope = (ahead or behind) if force in (Force.PLAIN, Force.CONTRAST) else ahead + behind
+            opposites = tuple(_FORMS.get(one, one) for one in opposites)
+            cues.append(Cue(word=word, force=force, scope=tuple(scope), clause=len(clauses), opposites=opposites))
         if found:
-            clauses.append(frozenset(filter(None, stems + [_stem(_base(word)) for word in found])))
+            clauses.append(frozenset(filter(None, stems)))
     return Reading(clauses=clauses, cues=cues, words=frozenset(words(text)), stems=frozenset().union(*clauses))
 
 
+def root_of(word: str) -> str:
+    """The "paid" of "unpaid"."""
+    match = _PREFIXED.fullmatch(word[:40])
+    root = match[match.lastindex or 0] if match else ""
+    return root if root and commonness(root) >= max(3.0, commonness(word) - 0.3) else ""
+
+
+def _prepare(text: str) -> str:
+    # A capitalised negation inside a sentence belongs to a name, as in "the Do Not Call list".
+    text = re.sub(r"(?<=[a-z] )(?:Do )?(?:Not|No)(?= [A-Z])", "", text).lower()
+    text = _IDIOM.sub(" ", _LIMIT.sub("limit", text))
+    text = re.sub(r"\bno[ -]one\b", "nobody", text)
+    text = re.sub(r"\b(left|leaves?|leaving)((?: [\w']{1,20}){0,4}) out\b", r"excluded\2", text)
+    text = re.sub(r"\bnon[- ](?=\w)", "non", text)
+    # An aside does not end the clause: "must not, however, share".
+    text = re.sub(r"\b(not|never|cannot),[^,.;]{1,40},", r"\1", text)
+    # A table's answer negates its header.
+    return re.sub(r"(^|[;\n,])([^;\n:,]{1,80}): (?:no|none|false|n/a)(?=[;.\n]|$)", r"\1 not \2", text)
+
+
 def _stem(word: str) -> str:
-    if not word or word in FUNCTION_WORDS or word in _LIGHT or word in _PLAIN:
+    if word in FUNCTION_WORDS - {"much", "many"} or word in _LIGHT or word in _PLAIN:
         return ""
     root = stem(word[:60])
     return _FORMS.get(root, root)
 
 
-def _base(word: str) -> str:
-    """ "Paid" for "unpaid"."""
-    match = re.fullmatch(
-        r"(?:un(?!der|i[otfqv]|less|til)|non)(\w{4,})|(?:in|im|il|ir|dis)(\w{2,}(?:ble|id|ect|ive|ate|ent|ete|al|owed))|(\w{4,})less",
-        word,
-    )
-    base = match[match.lastindex or 0] if match else ""
-    return base if base and commonness(base) >= max(3.0, commonness(word)) else ""
-
-
-def _force(word: str) -> Force | None:
+def _force(word: str, *, alone: bool) -> Force | None:
     if word in _PLAIN:
-        return Force.PLAIN
-    if word in _IMPLIED or _base(word):
+        # "Nor" continues a negation, and a bare "no" answers a question that is not here.
+        return Force.FAINT if word == "nor" or alone else Force.PLAIN
+    if word in _IMPLIED:
         return Force.IMPLIED
+    if word in _CONTRAST:
+        return Force.CONTRAST
     return Force.FAINT if stem(word[:60]) in _FAINT else None
-
-
-def negates_its_root(cue: Cue) -> bool:
-    return bool(_base(cue.word))

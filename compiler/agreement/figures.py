@@ -107,6 +107,8 @@ def _amount(match: re.Match[str]) -> Figure | None:
         unit, kind = UNITS[match["currency"].strip().lower()], ""
     elif word in _TIMES:
         unit, kind = "times", ""
+    elif word == "biweekly":
+        unit = "week"
     elif ordinal and unit not in DURATIONS:
         unit = ""
     if word in ("a", "an") and not unit:

@@ -46,7 +46,7 @@ _ADVERBS = {
     "annually": "year",
     "annum": "year",
 }
-_SPAN = r"minute|hour|day|night|week|month|quarter|year"
+_SPAN = r"(?<=per )second|minute|hour|day|night|week|month|quarter|year"
 _RATE = re.compile(
     rf"(?:\b(?:per|an?|each|every|first|last|next|same|this|of the)[ -]|/ ?)(?:(?:calendar|fiscal|working|work|business) )?({_SPAN})\b"
     rf"|\b({'|'.join(_ADVERBS)})\b"

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 
 from compiler.agreement.measures import UNITS
 from compiler.agreement.numerals import NUMERAL
-from compiler.agreement.ordinary import is_ordinary
+from compiler.agreement.ordinary import is_ordinary, may_name
 from compiler.agreement.text import listed
 from compiler.vocabulary import FUNCTION_WORDS
-from compiler.words import WORD, fold, stem
+from compiler.words import WORD, commonness, fold, stem
 
 _OPENING = re.compile(r"[.!?:;\n\"(\[|—•]| - | '")
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){2,6}")
 _NO_NAMES = listed("i am pm ok id ids mr mrs ms dr tv faq pdf url q fy")
+_SPEECH = listed(
+    """said says asked asks thinks thought thanked suggested suggests noted recommends recommended likes wants wanted
+    met told wrote believes announced proposed shared offered plans planned approves approved owns leads signs"""
+)
+_AUXILIARIES = listed("is was has had does did can cannot will would must should may could")
 _ALIASES = (
     ("us", "usa", "united states", "american"),
     ("uk", "united kingdom", "britain"),
@@ -56,13 +61,27 @@ def unknown_name(sentence: str, evidence: str, *, label: bool = False) -> str | 
         elif (word.opens or label) and word.text.istitle():
             following = ours[index + 1 : index + 2]
             prefix = bool(following) and following[0].gap == "-" and not following[0].capital
-            if prefix or is_ordinary(word.key):
+            if prefix or (is_ordinary(word.key) and (label or not _acts(word, following, ours, theirs))):
                 continue
         # "Data Jam" for "datajam".
         pairs = (ours[max(0, index - 1) : index + 1], ours[index : index + 2])
         if not any("".join(part.key for part in pair) in known for pair in pairs):
             return f"the name {word.text[:60]} is not in the evidence"
     return _mixed(ours, theirs) or (None if label else _displaced(ours, theirs))
+
+
+def _acts(word: _Word, following: list[_Word], ours: list[_Word], theirs: list[_Word]) -> bool:
+    """Whether an ordinary word stands as a bare subject where the evidence has a name that the sentence lacks."""
+    if not following or following[0].gap != " " or not may_name(word.key):
+        return False
+    verb = following[0].key
+    if verb in _SPEECH:
+        return True
+    if commonness(word.key) >= 4.2 or not (verb in _AUXILIARIES or verb.endswith("ed")):
+        return False
+    present = {one.key for one in ours[:200]}
+    names = (one for one in theirs[:2000] if one.personal or (one.text.istitle() and not one.opens and one.key != "i"))
+    return any(one.key not in present for one in names)
 
 
 def _read(text: str) -> list[_Word]:

@@ -42,6 +42,17 @@ def is_ordinary(word: str) -> bool:
     return any(min(commonness(a), commonness(b)) >= 3.8 and is_ordinary(a) and is_ordinary(b) for a, b in halves)
 
 
+def may_name(word: str) -> bool:
+    """True for a word such as "slack" or "wren", which as a bare subject is more often a name than not."""
+    return not (
+        word in _KNOWN
+        or _ENDING.search(word)
+        or word.endswith(("s", "al", "age", "time"))
+        and len(word) > 5
+        or word.endswith("s")
+    )
+
+
 def _inflects(word: str) -> bool:
     root = word.removesuffix("e")
     plural = word[:-1] + "ies" if word.endswith("y") else word + ("es" if word.endswith(("s", "ch", "sh")) else "s")

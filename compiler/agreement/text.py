@@ -23,6 +23,7 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
         text = re.sub(r"[\u00ad\u200b-\u200f\ufeff]", "", text)
+    text = re.sub(r"\b([Bb]i)-(?=weekly)", r"\1", text)
     return re.sub(r"[^\S\n]+", " ", text).strip()
 
 
