@@ -41,7 +41,8 @@ _REMOVALS = (
     (r"\bwithout\b", "with"),
 )
 _AUXILIARY = re.compile(
-    r"\b(?:is|are|was|were|must|should|will|can|may|would|could|(?:has|have|had)(?= been| \w+ed\b))\b(?! not|['’]t| no| never)"
+    r"\b(?:is|are|was|were|must|should|will|can|may|would|could|(?:has|have|had)(?= been| \w+ed\b))\b"
+    r"(?! not|['’]t| no| never)"
 )
 _VERB = re.compile(
     r"\b(need|require|get|receive|use|cover|include|offer|provide|keep|run|lead|own|meet|take|pay|allow|recommend"

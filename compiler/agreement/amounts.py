@@ -120,6 +120,8 @@ class Amounts:
             for rival in theirs:
                 if rival.unit != figure.unit or rival.values & figure.values or bool(rival.code) != bool(figure.code):
                     continue
+                if rival.ordinal != figure.ordinal or _ranged(rival, sources):
+                    continue
                 counted = not figure.unit and figure.noun and figure.noun == rival.noun
                 if counted and all(source.noun and figure.noun not in theirs.get(source, ()) for source in sources):
                     return f"the figure {figure.text} counts something else in the evidence"
@@ -127,7 +129,7 @@ class Amounts:
                 # One word is enough where it is all that tells two clauses apart.
                 alone = len(theirs[rival]) == 1 and all(theirs.get(source) for source in sources)
                 margin = fit(figure, [rival]) - 2 * fit(figure, sources)
-                if absent and margin >= (1 if alone else 2) and not _ranged(rival, sources):
+                if absent and margin >= (1 if alone else 2):
                     return f"the evidence has {rival.text} where the sentence has {figure.text}"
         return None
 

@@ -12,7 +12,8 @@ WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|thu(?:rs?)?|fri|(?-i:Mon|Wed|Sat|Sun))"
 
 _FULL = r"january|february|(?-i:March|MARCH|May|MAY)|april|june|july|august|september|october|november|december"
-_MONTH = rf"(?P<month>{_FULL}|march|may(?! (?:be|not|have|also|apply)\b)|(?:jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec)\.?)"
+_SHORT = r"(?:jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec)\.?"
+_MONTH = rf"(?P<month>{_FULL}|march|may(?! (?:be|not|have|also|apply)\b)|{_SHORT})"
 _NTH = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
 _NO_AMOUNT = r"(?!\w|[:.,]\d| ?(?:%|[ap]\.?m\b))"
 _DAYS = rf"(?P<day>{_NTH})(?:(?: ?[-&] ?| (?:to|and|or|through) )(?P<last>{_NTH}))?"

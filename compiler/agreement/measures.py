@@ -48,8 +48,8 @@ _ADVERBS = {
 }
 _SPAN = r"(?<=per )second|minute|hour|day|night|week|month|quarter|year"
 _RATE = re.compile(
-    rf"(?:\b(?:per|an?|each|every|first|last|next|same|this|of the)[ -]|/ ?)(?:(?:calendar|fiscal|working|work|business) )?({_SPAN})\b"
-    rf"|\b({'|'.join(_ADVERBS)})\b"
+    r"(?:\b(?:per|an?|each|every|first|last|next|same|this|of the)[ -]|/ ?)"
+    rf"(?:(?:calendar|fiscal|working|work|business) )?({_SPAN})\b|\b({'|'.join(_ADVERBS)})\b"
 )
 
 
@@ -61,7 +61,7 @@ def in_base_unit(value: Fraction, unit: str) -> tuple[Fraction, str]:
 
 
 def changed_period(sentence: str, evidence: str) -> str | None:
-    """ "$600 a month" where the evidence has "$600 a year"."""
+    """Finds "$600 a month" where the evidence has "$600 a year"."""
     sentence, evidence = sentence.lower(), evidence.lower()
     if _rates(evidence).keys() - _spans(sentence):
         known = _spans(evidence)
@@ -77,8 +77,6 @@ def _rates(text: str) -> dict[str, str]:
 
 def _spans(text: str) -> set[str]:
     found = {*_rates(text), *re.findall(rf"\b(?:work)?({_SPAN})s?\b", text)}
-    return found | (
-        {"week", "fortnight"}
-        if found & {"week", "fortnight"} and re.search(r"\b(?:two|2|other|second)\b", text)
-        else set()
-    )
+    if found & {"week", "fortnight"} and re.search(r"\b(?:two|2|other|second)\b", text):
+        found |= {"week", "fortnight"}
+    return found

@@ -3,22 +3,25 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 from compiler.agreement.measures import UNITS
 from compiler.agreement.numerals import NUMERAL
 from compiler.agreement.ordinary import is_ordinary, may_name
 from compiler.agreement.text import listed
-from compiler.vocabulary import FUNCTION_WORDS
+from compiler.vocabulary import ARTICLES, FUNCTION_WORDS
 from compiler.words import WORD, commonness, fold, stem
 
 _OPENING = re.compile(r"[.!?:;\n\"(\[|—•]| - | '")
 _DOTTED = re.compile(r"\b(?:[A-Z]\.){2,6}")
+_POSSESSIVE = "\ue001"
 _NO_NAMES = listed("i am pm ok id ids mr mrs ms dr tv faq pdf url q fy")
 _SPEECH = listed(
     """said says asked asks thinks thought thanked suggested suggests noted recommends recommended likes wants wanted
     met told wrote believes announced proposed shared offered plans planned approves approved owns leads signs"""
 )
 _AUXILIARIES = listed("is was has had does did can cannot will would must should may could")
+_LINKS = listed("and or to in for of on at with")
 _ALIASES = (
     ("us", "usa", "united states", "american"),
     ("uk", "united kingdom", "britain"),
@@ -27,6 +30,10 @@ _ALIASES = (
     ("ct", "cst", "cdt", "central time"),
     ("pt", "pst", "pdt", "pacific time"),
     ("hr", "human resources"),
+    ("st", "street"),
+    ("ave", "avenue"),
+    ("dept", "department"),
+    ("nyc", "new york city"),
 )
 
 
@@ -45,11 +52,17 @@ class _Word:
     def personal(self) -> bool:
         return self.text.istitle() and len(self.key) > 1 and not is_ordinary(self.key)
 
+    @property
+    def named(self) -> bool:
+        return self.personal or (self.capital and self.key != "i" and not (self.opens and self.text.istitle()))
+
 
 def unknown_name(sentence: str, evidence: str, *, label: bool = False) -> str | None:
     ours, theirs = _read(sentence), _read(evidence)
     known = _spellings(theirs)
     initials = "".join(word.key[0] for word in theirs[:5000] if word.key not in FUNCTION_WORDS)
+    present = {word.key for word in ours}
+    missing = [(a, b) for a, b in pairwise([*theirs, *theirs[:1]]) if a.named and a.key not in present][:100]
     for index, word in enumerate(ours):
         if not word.capital or _is_known(word, known) or _is_common(word):
             continue
@@ -59,9 +72,9 @@ def unknown_name(sentence: str, evidence: str, *, label: bool = False) -> str | 
             if label and len(word.key) > 4 and is_ordinary(word.key):
                 continue
         elif (word.opens or label) and word.text.istitle():
-            following = ours[index + 1 : index + 2]
+            following = ours[index + 1 : index + 3]
             prefix = bool(following) and following[0].gap == "-" and not following[0].capital
-            if prefix or (is_ordinary(word.key) and (label or not _acts(word, following, ours, theirs))):
+            if prefix or (is_ordinary(word.key) and (label or not _acts(word, following, missing))):
                 continue
         # "Data Jam" for "datajam".
         pairs = (ours[max(0, index - 1) : index + 1], ours[index : index + 2])
@@ -70,22 +83,24 @@ def unknown_name(sentence: str, evidence: str, *, label: bool = False) -> str | 
     return _mixed(ours, theirs) or (None if label else _displaced(ours, theirs))
 
 
-def _acts(word: _Word, following: list[_Word], ours: list[_Word], theirs: list[_Word]) -> bool:
-    """Whether an ordinary word stands as a bare subject where the evidence has a name that the sentence lacks."""
-    if not following or following[0].gap != " " or not may_name(word.key):
+def _acts(word: _Word, following: list[_Word], missing: list[tuple[_Word, _Word]]) -> bool:
+    """Whether an ordinary word stands where a name would. `missing` pairs each name left out with the word after it."""
+    if not following or not may_name(word.key):
         return False
-    verb = following[0].key
-    if verb in _SPEECH:
+    second = following[0]
+    if second.gap == " " and second.key in _SPEECH:
         return True
-    if commonness(word.key) >= 4.2 or not (verb in _AUXILIARIES or verb.endswith("ed")):
-        return False
-    present = {one.key for one in ours[:200]}
-    names = (one for one in theirs[:2000] if one.personal or (one.text.istitle() and not one.opens and one.key != "i"))
-    return any(one.key not in present for one in names)
+    if second.capital and any(second.key == after.key and after.gap == " " for _, after in missing):
+        return True
+    verb = second.key in _AUXILIARIES or second.key.endswith("ed")
+    verb |= second.key.endswith("s") and any(third.key in ARTICLES for third in following[1:])
+    return bool(missing) and commonness(word.key) < 4.2 and (_POSSESSIVE in second.gap or (verb and second.gap == " "))
 
 
 def _read(text: str) -> list[_Word]:
-    text = re.sub(r"(?<=\w)'(?:s|ll|re|ve|d|m)\b|n't\b", "\ue001", _DOTTED.sub(lambda m: m[0].replace(".", ""), text))
+    text = re.sub(
+        r"(?<=\w)'(?:s|ll|re|ve|d|m)\b|n't\b", _POSSESSIVE, _DOTTED.sub(lambda m: m[0].replace(".", ""), text)
+    )
     found: list[_Word] = []
     end = 0
     for match in WORD.finditer(text):
@@ -122,8 +137,7 @@ def _is_common(word: _Word) -> bool:
 
 
 def _pairs(found: list[_Word]) -> list[tuple[_Word, _Word]]:
-    pairs = zip(found, found[1:], strict=False)
-    return [(a, b) for a, b in pairs if b.gap == " " and a.text.istitle() and b.text.istitle()]
+    return [(a, b) for a, b in pairwise(found) if b.gap == " " and a.text.istitle() and b.text.istitle()]
 
 
 def _mixed(ours: list[_Word], theirs: list[_Word]) -> str | None:
@@ -137,18 +151,10 @@ def _mixed(ours: list[_Word], theirs: list[_Word]) -> str | None:
     people = [(a.key, b.key) for a, b in _pairs(theirs) if a.personal]
     firsts, surnames = {a for a, _ in people}, {b for _, b in people}
     for a, b in _pairs(ours):
-        apart = frozenset((a.key, b.key)) not in together
-        if (
-            apart
-            and a.personal
-            and (
-                b.key in surnames
-                and (b.personal or a.key in firsts)
-                or a.key in firsts
-                and b.personal
-                and b.key not in firsts
-            )
-        ):
+        if not a.personal or frozenset((a.key, b.key)) in together:
+            continue
+        taken = b.key in surnames and (b.personal or a.key in firsts)
+        if taken or (a.key in firsts and b.personal and b.key not in firsts):
             return f"the name {a.text} {b.text} is not in the evidence"
     return None
 
@@ -162,12 +168,7 @@ def _roles(found: list[_Word]) -> list[tuple[list[_Word], tuple[str, ...]]]:
             run = [*run[-5:], word] if word.gap in (" ", ", ", " @", ", @") else [word]
         elif not (run and word.key in ("and", "or") and found[index + 1 : index + 2] and found[index + 1].capital):
             rest = found[index : index + 3]
-            if (
-                run
-                and len(rest) == 3
-                and all(part.gap == " " for part in rest)
-                and word.key not in ("and", "or", "to", "in", "for", "of", "on", "at", "with")
-            ):
+            if run and len(rest) == 3 and all(part.gap == " " for part in rest) and word.key not in _LINKS:
                 roles.append((run, tuple(stem(part.key) for part in rest)))
             run = []
     return roles
@@ -184,9 +185,9 @@ def _displaced(ours: list[_Word], theirs: list[_Word]) -> str | None:
     present = {word.key for word in ours}
     for run, deed in _roles(ours):
         keys = {word.key for word in run}
-        if deed in named and not keys & doers[deed] and not all(part in FUNCTION_WORDS for part in deed):
-            if any(word.personal for word in run) or not (
-                doers[deed] & present or run[-1].key.endswith("s") or run[-1].key in ("staff", "people")
-            ):
-                return f"the evidence says this of another name than {run[-1].text}"
+        if deed not in named or keys & doers[deed] or all(part in FUNCTION_WORDS for part in deed):
+            continue
+        general = run[-1].key.endswith("s") or run[-1].key in ("staff", "people")
+        if any(word.personal for word in run) or not (general or doers[deed] & present):
+            return f"the evidence says this of another name than {run[-1].text}"
     return None

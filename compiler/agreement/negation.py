@@ -13,17 +13,20 @@ _CLAUSES = 300
 
 _ANSWER = re.compile(r"^\W*(?:yes|no)(?:[,.:;!—]| -)", re.IGNORECASE)
 _DEMANDS = listed("only must need needs needed require requires required before first after once mandatory if")
+_CONDITIONS = listed("if when who")
+_UNLESS = listed("unless until")
+_CHOICES = listed("may can could needed want wish like choose encouraged recommended welcome optionally")
 _LIMITS = listed("up most maximum max limit limited limits cap capped caps within under less fewer")
 # A negation with a word on the left says what a word on the right says without one.
 _RECASTS = (
-    (listed("without unless until"), _DEMANDS),
     (listed("exceed exceeds more longer over above beyond"), _LIMITS),
     (listed("less fewer under below shorter"), listed("least minimum over above more only")),
     (listed("before earlier"), listed("after once from")),
     (listed("after later"), listed("before by until deadline")),
+    (listed("counting including"), listed("addition plus besides top")),
     (listed("other else outside except"), listed("only solely exclusively alone")),
 )
-_TURNS = frozenset().union(*(turn for turn, _ in _RECASTS))
+_TURNS = _UNLESS.union(*(turn for turn, _ in _RECASTS))
 
 
 def changed_negation(sentence: str, quotes: Sequence[str], context: Sequence[str]) -> str | None:
@@ -40,11 +43,16 @@ def changed_negation(sentence: str, quotes: Sequence[str], context: Sequence[str
             if firm := [cue for cue in spare if cue.firm]:
                 spare.remove(firm[0])
     for cue in spare:
-        if _denies(cue, ours, theirs) and not _recast(cue, ours, theirs) and not _repeats(cue, pairs):
+        if _denies(cue, ours, theirs) and not _recast(cue, ours, theirs) and not _repeats(cue, pairs, theirs):
             return f'the negation "{cue.word}" is not in the evidence'
     reverse = {other: cue for cue, other in pairs.items()}
     for cue in dropped:
-        if cue in reverse or not _denies(cue, theirs, ours) or _recast(cue, theirs, ours) or _repeats(cue, reverse):
+        if (
+            cue in reverse
+            or not _denies(cue, theirs, ours)
+            or _recast(cue, theirs, ours)
+            or _repeats(cue, reverse, ours)
+        ):
             continue
         if _restated(cue, theirs, ours):
             return f'the sentence drops the negation "{cue.word}"'
@@ -95,7 +103,7 @@ def _affinity(a: Cue, b: Cue, ours: Reading, theirs: Reading) -> float:
         return _stands_for(a, b, ours, theirs)
     fit, back = _fit(a, ours, theirs.clauses[b.clause]), _fit(b, theirs, ours.clauses[a.clause])
     best = _best_fit(a, ours, theirs)
-    if best >= 2 and fit < 0.5 * best and (not back or back < 0.5 * _best_fit(b, theirs, ours)):
+    if best >= 2 and fit < 0.5 * best and (back < 1.5 or back < 0.5 * _best_fit(b, theirs, ours)):
         return 0
     if a.force is b.force is Force.PLAIN and _moved(a, b, ours, theirs):
         return 0
@@ -105,34 +113,40 @@ def _affinity(a: Cue, b: Cue, ours: Reading, theirs: Reading) -> float:
 
 def _moved(a: Cue, b: Cue, ours: Reading, theirs: Reading) -> bool:
     """Whether the sentence negates a word that the evidence affirms, and not the one that it denies."""
-    if not (a.scope and b.scope) or b.scope[0] in a.scope[:2] or a.scope[0] in b.scope[:3]:
+    if not (a.scope and b.scope):
         return False
+    # "Not rejected" is the opposite of "not accepted".
+    if b.scope[0] not in a.scope[:2] and _doubled(a, ours) != _doubled(b, theirs):
+        return True
     clause, denied = ours.clauses[a.clause], theirs.clauses[b.clause]
-    if b.scope[0] in clause and a.scope[0] in denied:
-        return False
+    kept = a.scope[0] in denied or b.scope[0] in a.scope[:2]
     negated = {cue.clause for cue in theirs.cues if cue.firm}
     return any(
-        a.scope[0] in other and index not in negated and _share(other, clause) > _share(denied, clause)
+        a.scope[0] in other
+        and index not in negated
+        and _share(other, clause) > _share(denied, clause)
+        and (not kept or _fit(a, ours, other) > _fit(a, ours, denied) + 0.5)
         for index, other in enumerate(theirs.clauses[:_CLAUSES])
     )
 
 
+def _doubled(cue: Cue, own: Reading) -> bool:
+    negative = (one for one in own.cues[:_CLAUSES] if one.force is not Force.CONTRAST and not one.opposites)
+    return any(one.clause == cue.clause and stem(one.word[:60]) == cue.scope[0] for one in negative)
+
+
 def _stands_for(weak: Cue, firm: Cue, own: Reading, other: Reading) -> float:
     """How well a word such as "rather", "fails" or "difficult" answers to a negation in the other text."""
-    if set(weak.opposites) & set(firm.scope[:3]):
-        return 20
     fit = _fit(firm, other, own.clauses[weak.clause])
+    if set(weak.opposites) & set(firm.scope[:2]) - own.stems:
+        return 8 + fit
     if weak.force is Force.CONTRAST:
         if weak.word in other.words and weak.word not in ("instead", "rather"):
             return 0
         if weak.word in ("only", "solely", "exclusively"):
             # It denies what it does not name.
-            named = bool(firm.scope) and set(firm.scope) <= own.stems
-            return (
-                0.1
-                if not named and fit and (firm.scope[:1] and firm.scope[0] not in own.stems or other.words & _TURNS)
-                else 0
-            )
+            unnamed = set(firm.scope) - own.stems
+            return 0.1 if fit and unnamed and (firm.scope[0] in unnamed or other.words & _TURNS) else 0
         return 6 + fit if set(weak.scope[:2]) & set(firm.scope[:2]) else 0
     if weak.force is Force.OPPOSITE:
         # "Unable" for "cannot", "unsustainable" for "cannot last".
@@ -153,45 +167,52 @@ def _denies(cue: Cue, own: Reading, other: Reading) -> bool:
 def _restated(cue: Cue, own: Reading, other: Reading) -> bool:
     """Whether the other text says what the cue denies, rather than what another clause affirms."""
     clause = own.clauses[cue.clause]
-    scope = [*cue.opposites[:1], *cue.scope] if not cue.firm else list(cue.scope)
+    scope = list(cue.scope) if cue.firm else [*cue.opposites[:1], *cue.scope]
     shared = [word for word in scope if word in other.stems]
     if not shared:
         return False
     rivals = [one for index, one in enumerate(own.clauses[:_CLAUSES]) if index != cue.clause]
     telling = set(shared).difference(*rivals)
-    if scope[0] in telling and (len(shared) >= min(2, len(scope) / 2) or _share(clause, other.stems) >= 0.5):
+    mostly = len(shared) >= len(scope) / 2
+    if scope[0] in telling and (mostly or len(clause & other.stems) >= 2 or clause == set(scope)):
         return True
-    for part in other.clauses[:_CLAUSES]:
-        common = len(clause & part)
-        if len(part.intersection(scope)) < min(3, len(scope) / 2):
-            continue
-        if not any(
-            len(rival & part) > common
-            or (len(rival & part) >= min(2, common) and _share(rival, part) >= _share(clause, part))
-            for rival in rivals
-        ):
-            return True
-    return False
+    # A later clause may borrow the subject or object of this one, unless this one is a condition.
+    lends = any(len(one & other.stems) >= 2 for one in own.clauses[cue.clause + 1 : cue.clause + 3])
+    if mostly and (telling if own.wordings[cue.clause] & _CONDITIONS else len(telling) >= 2 and not lends):
+        return True
+    return any(
+        len(part.intersection(scope)) >= min(3, len(scope) / 2)
+        and not any(_closer(rival, clause, part) for rival in rivals)
+        for part in other.clauses[:_CLAUSES]
+    )
+
+
+def _closer(rival: frozenset[str], clause: frozenset[str], part: frozenset[str]) -> bool:
+    theirs, ours = len(rival & part), len(clause & part)
+    return theirs > ours or (theirs >= min(2, ours) and _share(rival, part) >= _share(clause, part))
 
 
 def _recast(cue: Cue, own: Reading, other: Reading) -> bool:
-    """Whether "not without approval" became "needs approval", or "not over five" became "up to five"."""
-    for turn, counterpart in _RECASTS:
-        if own.words & turn and not other.words & turn and other.words & counterpart:
-            if "without" not in turn:
-                if (other.words & counterpart) - own.words:
-                    return True
-            elif not any(one.force is Force.PLAIN for one in other.cues):
-                # Both halves must be there: "without" alone is a negation like any other.
-                return cue.word != "without" or any(one.firm and one.word != "without" for one in own.cues)
-    return False
+    """Whether the other text says the same with no negation: "up to five" for "not over five"."""
+    if cue.word == "optional" and other.words & _CHOICES and not other.words & {"must", "required", "mandatory"}:
+        return True
+    near = frozenset().union(*own.wordings[max(0, cue.clause - 1) : cue.clause + 2])
+    if other.words & _DEMANDS and not any(one.force is Force.PLAIN for one in other.cues):
+        # Two negations make a demand: "no travel without approval", "if not signed, it is not valid".
+        count = sum(one.firm and abs(one.clause - cue.clause) <= 2 for one in own.cues)
+        if count >= 2 and near & {"without", "that", *_CONDITIONS}:
+            return True
+        if cue.word != "without" and near & _UNLESS and not other.words & _UNLESS:
+            return True
+    wording = own.wordings[cue.clause]
+    return any(wording & turn - other.words and other.words & said - wording for turn, said in _RECASTS)
 
 
-def _repeats(cue: Cue, pairs: dict[Cue, Cue]) -> bool:
+def _repeats(cue: Cue, pairs: dict[Cue, Cue], other: Reading) -> bool:
     """Whether "does not print or scan" became "does not print and does not scan"."""
     return cue.word != "without" and any(
-        mine.clause != cue.clause and other.firm and set(cue.scope[:1]) & set(other.scope)
-        for mine, other in pairs.items()
+        theirs.firm and other.wordings[theirs.clause] & {"or", "nor"} and set(cue.scope[:1]) & set(theirs.scope)
+        for theirs in pairs.values()
     )
 
 

@@ -44,13 +44,8 @@ def is_ordinary(word: str) -> bool:
 
 def may_name(word: str) -> bool:
     """True for a word such as "slack" or "wren", which as a bare subject is more often a name than not."""
-    return not (
-        word in _KNOWN
-        or _ENDING.search(word)
-        or word.endswith(("s", "al", "age", "time"))
-        and len(word) > 5
-        or word.endswith("s")
-    )
+    abstract = _ENDING.search(word) or (len(word) > 5 and word.endswith(("al", "age", "time")))
+    return not (word in _KNOWN or abstract or word.endswith("s"))
 
 
 def _inflects(word: str) -> bool:

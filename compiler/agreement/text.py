@@ -17,6 +17,10 @@ def listed(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def rows(text: str) -> list[str]:
+    return [row.strip() for row in text.split("|")]
+
+
 def plain(text: str) -> str:
     text = re.sub(r"(?<=\d)(?=[¼½¾])", " ", text.encode(errors="replace").decode())
     text = unicodedata.normalize("NFKC", text).translate(_MARKS)

@@ -185,7 +185,7 @@ def _distances(match: re.Match[str], written: date) -> Iterator[int]:
 
 
 def _weeks(text: str, written: date) -> Iterator[tuple[Day, str]]:
-    """ "Next week" states no day, but may be given as "the week of" its Monday or of the writing date's weekday."""
+    """A paraphrase may give "next week" as "the week of" its Monday, or of the writing date's weekday."""
     for which in {match[1].lower() for match in _PERIOD.finditer(text) if match[2].lower() == "week"}:
         count = {"this": 0, "next": 7, "last": -7}[which]
         yield _shift(written, count), ""
