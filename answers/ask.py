@@ -1,58 +1,75 @@
-"""A cited answer in the sources' own words, or a refusal."""
+"""Answers with the model where it is set, allowed and working, and otherwise in the sources' own words."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator
+from dataclasses import replace
 
-from answers import excerpts
-from answers.excerpts import Excerpt
-from answers.search import Models, search
-from compiler.place import Catalog, Head
-from schema.derived import Evidence
-from store.access import Reader
-from store.queries import Connection
-from store.wiki import View
+from answers import caveats, extractive, research
+from answers.drafts import Draft
+from answers.excerpts import PASSAGE_MARGIN
+from answers.inquiry import Inquiry
+from answers.search import Hit
+from models.gateway import Gateway
+from schema import replies
+from schema.errors import ModelError, UnavailableError
+from schema.progress import Progress
+from store import access
 
-# The score below which the best passage is taken not to answer. Higher declines more, rightly and wrongly.
-THRESHOLD = 6.0
-DECLINED = "The sources that you can read do not say."
-
-
-@dataclass(frozen=True, kw_only=True)
-class Answer:
-    text: str
-    citations: Sequence[Evidence] = ()
-    pages: Sequence[tuple[int, Head]] = ()  # each with its team
+HITS = 5
+_UNSENT = replies.Notice(
+    kind="not_sent", text="This is quoted as it stands, because its source may not go to the model."
+)
 
 
-def ask(db: Connection, models: Models, reader: Reader, question: str, *, team: int | None) -> Answer:
-    hits = search(db, models, reader, question, team=team, limit=5)
-    chosen = excerpts.choose(models, question, hits) if hits and hits[0].score >= THRESHOLD else []
-    if not chosen:
-        return Answer(text=DECLINED)
-    pages = {(team, head.slug): (team, head) for each in chosen for team, head in _pages(db, reader, each)}
-    return Answer(
-        text=" ".join(_worded(chosen)),
-        citations=[each.evidence for each in chosen],
-        pages=list(pages.values())[:5],
-    )
+def ask(inquiry: Inquiry, earlier: set[int], progress: Progress) -> Generator[replies.Step, None, Draft]:
+    """Yields what it is doing. `earlier` are the renditions behind the conversation so far."""
+    yield replies.Step(step="Searching")
+    hits = inquiry.search(inquiry.query, HITS)
+    if inquiry.store.settings.writer:
+        draft = yield from _with_model(inquiry, hits, set(earlier), progress)
+    else:
+        draft = extractive.answer(inquiry.models, inquiry.query, hits)
+    with inquiry.shelf() as shelf:
+        # A source may have been edited, deleted or closed while the model worked.
+        cited = {each.rendition for each in draft.citations}
+        if cited - shelf.units(cited).keys():
+            return Draft(
+                notices=[replies.Notice(kind="incomplete", text="A source changed meanwhile. Please ask again.")]
+            )
+        caveats.add(shelf, draft)
+        draft.renditions |= shelf.made_from(draft.citations)
+    return draft
 
 
-def _worded(chosen: Sequence[Excerpt]) -> Iterator[str]:
-    for n, each in enumerate(chosen, 1):
-        source, quote = each.evidence.source, " ".join(each.evidence.quote.split())
-        if each.disagrees:
-            yield "Another source disagrees:"
-        if source.kind == "file":
-            yield quote + " (from a source marked outdated)" * source.outdated
-        else:
-            # Chat is true only of its day.
-            yield f"“{quote}” ({source.author or source.title}, {source.dated})"
-        yield f"[{n}]"
-
-
-def _pages(db: Connection, reader: Reader, excerpt: Excerpt) -> Iterator[tuple[int, Head]]:
-    hit = excerpt.hit
-    view = View(db=db, reader=reader, team=hit.team)
-    for head in Catalog(view).reached(view.keys_at(hit.unit, excerpt.evidence.rendition)):
-        if excerpt.evidence.source.kind == "message" or hit.unit in {each.unit for each in head.documents}:
-            yield hit.team, head
+def _with_model(
+    inquiry: Inquiry, hits: list[Hit], shown: set[int], progress: Progress
+) -> Generator[replies.Step, None, Draft]:
+    with inquiry.shelf() as shelf:
+        sending = replace(
+            inquiry, reader=replace(inquiry.reader, outbound=access.outbound(shelf.db, inquiry.store.settings))
+        )
+        sendable = replace(shelf.view, reader=sending.reader).readable_among(hit.unit for hit in hits)
+    unsent = [hit for hit in hits if hit.unit not in sendable]
+    quoted = extractive.answer(inquiry.models, inquiry.query, unsent)
+    quoted.notices += [_UNSENT] if quoted.lines else []
+    if (quoted.lines and hits[0] in unsent) or not hits:
+        return quoted
+    try:
+        gateway = Gateway(inquiry.store, compiling=False, progress=progress)
+        draft = yield from research.answer(
+            gateway, sending, sending.search(inquiry.query, HITS) if unsent else hits, shown
+        )
+    except ModelError as error:
+        # The cause names the server, which is the operator's business.
+        progress.announce(f"Warning: the model gave no answer. {error}")
+        draft = extractive.answer(inquiry.models, inquiry.query, hits)
+        cause = "is not available" if isinstance(error, UnavailableError) else "gave no answer that passed the checks"
+        draft.notices.append(
+            replies.Notice(kind="model_failed", text=f"The model {cause}, so only the sources' own words were used.")
+        )
+        return draft
+    if quoted.lines and not draft.lines:
+        return quoted
+    if quoted.lines and unsent[0].score >= hits[0].score - PASSAGE_MARGIN:
+        draft.lines += [(replace(line[0], text="Also: " + line[0].text),) for line in quoted.lines[:1]]
+    draft.renditions = shown
+    return draft

@@ -1,23 +1,35 @@
 """Everything that one reader can ask for. The API and the command line both go through it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from datetime import date
 from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 
+from answers import changes, turns
 from answers.ask import ask
-from answers.search import RESULT_LENGTH, Models, search
-from compiler.place import Catalog
+from answers.inquiry import Inquiry
+from answers.rankers import Models
+from answers.search import RESULT_LENGTH, search
+from answers.shelf import Shelf
+from compiler import article
+from compiler.catalog import Catalog
+from compiler.pages import Head
 from compiler.render import render
-from compiler.write import write
 from schema import replies
 from schema.derived import Evidence
-from schema.errors import NotFoundError
-from schema.settings import Settings
+from schema.errors import ForbiddenError, NotFoundError
+from schema.progress import SILENT, Progress
 from store import access, blobs
-from store.queries import Connection, first
+from store.database import Store
+from store.derived import REJECT
+from store.queries import first, rows
 from store.wiki import View
+
+MOST_PAGES = 5
+Event = replies.Step | replies.Text | replies.Answer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,72 +41,154 @@ class Original:
 
 @dataclass(frozen=True, kw_only=True)
 class Desk:
-    db: Connection
-    settings: Settings
-    models: Models
+    """Each method takes a connection only for as long as it reads."""
+
+    store: Store
     reader: access.Reader
+    load_models: Callable[[], Models]
+    progress: Progress = SILENT
 
     def teams(self) -> replies.Teams:
         return replies.Teams(teams=[replies.Team(name=name) for name in self._teams])
 
-    def ask(self, question: str, team: str | None = None) -> replies.Answer:
-        answer = ask(self.db, self.models, self.reader, question, team=self._team(team) if team else None)
-        names = {identifier: name for name, identifier in self._teams.items()}
-        return replies.Answer(
-            answered=bool(answer.citations),
-            answer=answer.text,
-            citations=self._citations(answer.citations),
-            pages=[replies.PageReference(team=names[t], slug=head.slug, title=head.title) for t, head in answer.pages],
-        )
+    def ask(self, asked: replies.Question) -> replies.Answer:
+        return next(each for each in self.answering(asked) if isinstance(each, replies.Answer))
 
-    def search(self, query: str, team: str | None = None, limit: int = 10) -> replies.Results:
-        hits = search(self.db, self.models, self.reader, query, team=self._team(team) if team else None, limit=limit)
-        results = []
+    def answering(self, asked: replies.Question) -> Iterator[Event]:
+        """A bad request raises at once, before any event."""
+        reader, team = replace(self.reader, as_of=asked.as_of), self._team(asked.team) if asked.team else None
+        earlier = None
+        if asked.follows is not None:
+            with self.store.reading() as db:
+                sending = replace(reader, outbound=access.outbound(db, self.store.settings))
+                earlier = turns.usable(Shelf(db=db, reader=sending, team=team), turns.recall(db, reader, asked.follows))
+        inquiry = Inquiry(
+            store=self.store,
+            models=self.load_models(),
+            reader=reader,
+            team=team,
+            question=asked.question,
+            history=earlier.history if earlier else (),
+            query=turns.query(asked.question, earlier),
+        )
+        return self._events(inquiry, set(earlier.renditions if earlier else ()))
+
+    def search(self, text: str, team: str | None = None, limit: int = 10) -> replies.Results:
+        scope, models = self._team(team) if team else None, self.load_models()
+        query, results = models.query(text), []
+        with self.store.reading() as db:
+            hits = search(db, models, self.reader, query, team=scope, limit=limit)
         for hit in hits:
             cited = {piece.source.item: piece for piece in hit.passage.pieces}.values()
             results.append(replies.Result(text=hit.passage.text[:RESULT_LENGTH], sources=[*map(self._source, cited)]))
         return replies.Results(results=results)
 
-    def pages(self, team: str, cursor: str = "", limit: int = 100) -> replies.Pages:
-        heads = list(islice(self._catalog(team).after(cursor), limit + 1))
+    def pages(self, team: str, cursor: str = "", limit: int = 100, as_of: date | None = None) -> replies.Pages:
+        with self._catalog(team, as_of) as catalog:
+            heads = list(islice(catalog.after(cursor), limit + 1))
         return replies.Pages(
             pages=[replies.PageEntry(slug=head.slug, title=head.title, type=head.type) for head in heads[:limit]],
             next_cursor=heads[limit - 1].slug if len(heads) > limit else None,
         )
 
-    def page(self, team: str, slug: str) -> replies.Page:
-        catalog = self._catalog(team)
-        # Pages link to each other as files, and those links work here too.
-        head = catalog.by_slug(slug.removesuffix(".md"))
-        if head is None:
-            raise NotFoundError("There is no such page.")
-        rendered = render(write(catalog, head), self._url)
+    def page(self, team: str, slug: str, as_of: date | None = None) -> replies.Page:
+        with self._catalog(team, as_of) as catalog:
+            head = _head(catalog, slug)
+            rendered = render(article.page(catalog, head), self._url)
         citations = self._citations(rendered.citations)
         return replies.Page(
             slug=head.slug, title=head.title, type=head.type, markdown=rendered.markdown, citations=citations
         )
 
+    def changes(self, team: str, slug: str, since: date) -> replies.Changes:
+        with self._catalog(team) as catalog:
+            head = _head(catalog, slug)
+            past = Catalog(replace(catalog.view, reader=replace(self.reader, as_of=since)))
+            former = past.by_slug(head.slug) or next(filter(head.continues, past.reached(head.keys)), None)
+            found = list(changes.between(article.page(past, former) if former else None, article.page(catalog, head)))
+        return replies.Changes(
+            changes=[
+                replies.Change(
+                    change=change,
+                    text=claim.text,
+                    date=claim.said.isoformat() if claim.said else None,
+                    citations=self._citations(claim.quotes),
+                )
+                for change, claim in found
+            ]
+        )
+
+    def save(self, team: str | None, saving: replies.Saving) -> replies.PageReference:
+        """Without a team, to that of the answer's first source."""
+        chosen = self._team(team) if team else None
+        with self.store.writing() as db:
+            chosen, head = turns.save(db, self.reader, saving.answer, chosen, saving.title)
+        return self._reference(chosen, head)
+
+    def unsave(self, team: str, slug: str) -> None:
+        with self._catalog(team) as catalog:
+            saved = _head(catalog, slug).saved
+        if saved is None:
+            raise ForbiddenError("Only a saved answer can be removed. To change another page, change its sources.")
+        with self.store.writing() as db:
+            turns.unsave(db, self.reader, saved)
+
+    def rejects(self) -> list[replies.Rejected]:
+        with self.store.reading() as db:
+            queries = ("readings.rejects", "readings.prose_rejects")
+            found = [row for query in queries for row in rows(db, query, team=None, **self.reader.parameters)]
+        return [replies.Rejected(**asdict(REJECT.validate_json(row.pop("record"))), **row) for row in found]
+
     def original(self, item: str) -> Original:
-        row = first(self.db, "access.original", id=item, **self.reader.parameters)
-        if row is None:
-            raise NotFoundError("There is no such item.")
-        name = PurePosixPath(row["about"]["path"]).name
-        if row["redactions"] or row["kind"] == "message":
-            return Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
-        content = blobs.get(self.db, self.settings.home, row["blob"])
+        with self.store.reading() as db:
+            row = first(db, "access.original", id=item, **self.reader.parameters)
+            if row is None:
+                raise NotFoundError("There is no such item.")
+            name = PurePosixPath(row["about"]["path"]).name
+            if row["redactions"] or row["kind"] == "message":
+                return Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
+            content = blobs.get(db, self.store.settings.home, row["blob"])
         return Original(name=name, media_type=row["about"]["media_type"], content=content)
+
+    def _events(self, inquiry: Inquiry, earlier: set[int]) -> Iterator[Event]:
+        draft = yield from ask(inquiry, earlier, self.progress)
+        parts = list(draft.parts())
+        yield from (replies.Text(text=part) for part in parts)
+        with inquiry.shelf() as shelf:
+            pages = shelf.pages(draft.citations)[:MOST_PAGES]
+        # Its history holds the earlier answers.
+        draft.renditions |= earlier
+        with self.store.writing() as db:
+            identifier = turns.remember(db, inquiry, draft)
+        yield replies.Answer(
+            answered=bool(draft.lines),
+            answer="".join(parts),
+            citations=self._citations(draft.citations),
+            pages=[self._reference(team, head) for team, head in pages if team in self._teams.values()],
+            id=identifier,
+            mode=draft.mode,
+            notices=draft.notices,
+        )
 
     @cached_property
     def _teams(self) -> dict[str, int]:
-        return access.visible_teams(self.db, self.reader)
+        with self.store.reading() as db:
+            return access.visible_teams(db, self.reader)
 
     def _team(self, name: str) -> int:
         if name not in self._teams:
             raise NotFoundError(f"There is no such team. You can read: {', '.join(self._teams) or 'none'}.")
         return self._teams[name]
 
-    def _catalog(self, team: str) -> Catalog:
-        return Catalog(View(db=self.db, reader=self.reader, team=self._team(team)))
+    @contextmanager
+    def _catalog(self, team: str, as_of: date | None = None) -> Iterator[Catalog]:
+        identifier = self._team(team)
+        with self.store.reading() as db:
+            yield Catalog(View(db=db, reader=replace(self.reader, as_of=as_of), team=identifier))
+
+    def _reference(self, team: int, head: Head) -> replies.PageReference:
+        name = next(name for name, identifier in self._teams.items() if identifier == team)
+        return replies.PageReference(team=name, slug=head.slug, title=head.title)
 
     def _citations(self, cited: Iterable[Evidence]) -> list[replies.Citation]:
         return [replies.Citation(n=n, quote=each.quote, source=self._source(each)) for n, each in enumerate(cited, 1)]
@@ -117,5 +211,13 @@ class Desk:
     def _url(self, evidence: Evidence) -> str:
         if not evidence.source.url.startswith("file:"):
             return evidence.source.url
-        base = (self.settings.public_url or "").rstrip("/")
+        base = (self.store.settings.public_url or "").rstrip("/")
         return f"{base}/v1/items/{evidence.source.item}/original{evidence.fragment}"
+
+
+def _head(catalog: Catalog, slug: str) -> Head:
+    # Pages link to each other as files, and those links work here too.
+    head = catalog.by_slug(slug.removesuffix(".md"))
+    if head is None:
+        raise NotFoundError("There is no such page.")
+    return head

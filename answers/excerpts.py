@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from answers.search import Hit, Models
+from answers.rankers import Models
+from answers.search import Hit
 from compiler import chatter, reconcile, sentences
 from compiler.words import readable
-from schema.derived import Evidence
+from schema.derived import Evidence, Passage
 
 # Passages read, and characters in one answer.
 PASSAGES, LENGTH = 3, 480
@@ -27,7 +28,9 @@ class Excerpt:
 
 def choose(models: Models, question: str, hits: Sequence[Hit]) -> list[Excerpt]:
     close = [hit for hit in hits[:PASSAGES] if hit.score >= hits[0].score - PASSAGE_MARGIN]
-    found = [Excerpt(evidence=each, hit=hit) for hit in close for each in _statements(hit) if _says_something(each)]
+    found = [
+        Excerpt(evidence=each, hit=hit) for hit in close for each in statements(hit.passage) if _says_something(each)
+    ]
     texts = [readable(f"{each.hit.passage.context}\n{each.evidence.quote}") for each in found]
     logits = models.reranker.scores(question, texts)
     scores = [logit + each.hit.score for each, logit in zip(found, logits, strict=True)]
@@ -65,8 +68,8 @@ def _says_something(evidence: Evidence) -> bool:
     return evidence.source.kind == "file" or not chatter.is_pleasantry(evidence.quote)
 
 
-def _statements(hit: Hit) -> Iterator[Evidence]:
-    for piece in hit.passage.pieces:
+def statements(passage: Passage) -> Iterator[Evidence]:
+    for piece in passage.pieces:
         for start, end in sentences.short_statements(piece.quote, LENGTH, chat=piece.source.kind == "message"):
             yield replace(piece, start=piece.start + start, quote=piece.quote[start:end])
 
@@ -92,9 +95,11 @@ def _with_dispute(chosen: list[Excerpt], hits: Sequence[Hit]) -> list[Excerpt]:
         return []
     lead = chosen[0].evidence
     for hit in hits:
-        for evidence in _statements(hit):
+        for evidence in statements(hit.passage):
             stated = not sentences.is_question(evidence.quote)
             if stated and evidence.source.item != lead.source.item and reconcile.conflict(lead.quote, evidence.quote):
                 other = Excerpt(evidence=evidence, hit=hit, disagrees=True)
+                if _is_step(chosen[0]):  # a procedure stays whole
+                    return [*(each for each in chosen if each.evidence != evidence), other]
                 return [chosen[0], other, *(each for each in chosen[1:-1] if each.evidence != evidence)]
     return chosen

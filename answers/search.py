@@ -1,21 +1,22 @@
 """Finds passages by keyword, by meaning and through the wiki, fuses the three, and reranks the best."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
 from psycopg.rows import DictRow
 
+from answers.rankers import Models, Query
 from compiler.phrases import mentions
 from compiler.words import readable, terms
-from models import embedder, reranker
+from models import embedder
 from schema.derived import Evidence, Passage
-from schema.progress import SILENT, Progress
-from schema.settings import Settings
 from store.access import Reader
-from store.derived import PASSAGE, vector_literal
+from store.derived import PASSAGE
 from store.queries import Connection, column, rows
 
 DEPTH, RERANKED, RESULT_LENGTH = 60, 20, 1500
@@ -24,12 +25,8 @@ RRF = 10
 KEYWORDS, VECTORS, WIKI = 0.8, 1.0, 0.3
 # Logits per unit of cosine. The reranker misses paraphrases that the embedder sees.
 SIMILARITY = 15
-
-
-@dataclass(frozen=True, kw_only=True)
-class Models:
-    embedder: embedder.Embedder
-    reranker: reranker.Reranker
+# The cosine of a candidate that is moderately near, and of one that is not embedded yet.
+USUAL = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,22 +39,19 @@ class Hit:
     score: float = float("-inf")  # set if it was reranked
 
 
-def load_models(settings: Settings, progress: Progress = SILENT) -> Models:
-    return Models(embedder=embedder.load(progress), reranker=reranker.load(settings.cache, progress))
-
-
-def search(db: Connection, models: Models, reader: Reader, query: str, *, team: int | None, limit: int) -> list[Hit]:
-    vector = vector_literal(models.embedder.embed(query))
-    scope = {**reader.parameters, "team": team, "vector": vector, "model": embedder.NAME}
+def search(db: Connection, models: Models, reader: Reader, query: Query, *, team: int | None, limit: int) -> list[Hit]:
+    scope = {**reader.parameters, "team": team}
     order = _candidates(db, query, scope)
     found = {row["id"]: row for row in rows(db, "search.passages", ids=order, **scope)}
+    similarities = _similarities(db, query, order)
     distinct: dict[tuple[str, ...], Hit] = {}
-    for hit in (_hit(found[each]) for each in order):
+    for hit in (_hit(found[each], similarities.get(each, USUAL), reader.as_of) for each in order):
         # Copies of one text must not crowd out the rest.
-        distinct.setdefault((hit.passage.context, *(piece.quote for piece in hit.passage.pieces)), hit)
+        if hit.passage.pieces:
+            distinct.setdefault((hit.passage.context, *(piece.quote for piece in hit.passage.pieces)), hit)
     hits = list(distinct.values())
     best = hits[:RERANKED]
-    logits = models.reranker.scores(query, [readable(hit.passage.text) for hit in best])
+    logits = models.reranker.scores(query.text, [readable(hit.passage.text) for hit in best])
     scored = [replace(hit, score=logit + SIMILARITY * hit.similarity) for hit, logit in zip(best, logits, strict=True)]
     return list(islice(_with_replies([*sorted(scored, key=lambda hit: -hit.score), *hits[RERANKED:]]), limit))
 
@@ -70,28 +64,60 @@ def fuse(lists: Sequence[tuple[float, Sequence[int]]]) -> list[int]:
     return sorted(scores, key=lambda passage: -scores[passage])
 
 
-def _candidates(db: Connection, query: str, scope: dict[str, Any]) -> list[int]:
-    lists = [
-        (KEYWORDS, column(db, "search.keywords", terms=terms(query), limit=DEPTH, **scope)),
-        (VECTORS, column(db, "search.vectors", units=None, limit=DEPTH, **scope)),
-    ]
-    keys = [mention.key for mention in mentions(query, chat=True)]
+def passages_with(
+    db: Connection, reader: Reader, query: Query, phrases: Sequence[Sequence[str]], *, team: int | None, limit: int
+) -> list[Passage]:
+    """Every passage with all the terms of a phrase, and in chat the rest of its conversation, nearest first."""
+    scope = {**reader.parameters, "team": team}
+    ids = list({each for some in phrases for each in column(db, "search.holding", terms=[*set(some)], **scope)})
+    similarities = _similarities(db, query, ids)
+    nearest = sorted(ids, key=lambda each: (-similarities.get(each, USUAL), each))[:limit]
+    found = rows(db, "search.passages", ids=nearest, **scope)
+    best: dict[int, float] = defaultdict(float)
+    for row in found:
+        best[row["unit_id"]] = max(best[row["unit_id"]], similarities.get(row["id"], USUAL))
+    found.sort(key=lambda row: (-best[row["unit_id"]], row["id"]))
+    return [passage for row in found if (passage := _hit(row, USUAL, reader.as_of).passage).pieces]
+
+
+def _candidates(db: Connection, query: Query, scope: dict[str, Any]) -> list[int]:
+    def nearest(units: list[int] | None) -> list[list[int]]:
+        """One list for each embedder, whose vectors cannot be compared with another's."""
+        spaces = query.vectors.items()
+        return [column(db, "search.vectors", model=m, vector=v, units=units, limit=DEPTH, **scope) for m, v in spaces]
+
+    lists = [(KEYWORDS, column(db, "search.keywords", terms=terms(query.text), limit=DEPTH, **scope))]
+    lists += [(VECTORS, each) for each in nearest(None)]
+    keys = [mention.key for mention in mentions(query.text, chat=True)]
     if units := column(db, "search.wiki_units", keys=keys, best=fuse(lists)[:3], **scope):
-        lists.append((WIKI, column(db, "search.vectors", units=units, limit=DEPTH, **scope)))
+        lists += [(WIKI, each) for each in nearest(units)]
     return fuse(lists)
 
 
-def _hit(row: DictRow) -> Hit:
+def _similarities(db: Connection, query: Query, ids: list[int]) -> dict[int, float]:
+    """On the local embedder's scale, which the constants here are for. Another's is shifted to the same mean."""
+    found: dict[int, float] = {}
+    for model, vector in query.vectors.items():
+        own = {
+            row["id"]: row["similarity"] for row in rows(db, "search.similarities", ids=ids, model=model, vector=vector)
+        }
+        shift = USUAL - fmean(own.values()) if own and model != embedder.NAME else 0
+        found = {passage: similarity + shift for passage, similarity in own.items()} | found
+    return found
+
+
+def _hit(row: DictRow, similarity: float, as_of: date | None) -> Hit:
+    def said(pieces: Iterable[Evidence]) -> tuple[Evidence, ...]:
+        return tuple(p for p in pieces if not as_of or p.source.kind == "file" or (p.source.dated or as_of) <= as_of)
+
     passage = PASSAGE.validate_json(row["record"])
-    following = row["following"] if passage.pieces[0].source.kind == "message" else []
-    replies = [piece for each in following for piece in PASSAGE.validate_json(each).pieces]
+    replies = [piece for each in row["following"] for piece in PASSAGE.validate_json(each).pieces]
     return Hit(
-        passage=passage,
+        passage=replace(passage, pieces=said(passage.pieces)),
         unit=row["unit_id"],
         team=row["team_id"],
-        # Until it is embedded, a passage counts as moderately near.
-        similarity=0.4 if row["similarity"] is None else row["similarity"],
-        replies=[piece for piece in replies if piece not in passage.pieces],
+        similarity=similarity,
+        replies=said(piece for piece in replies if piece not in passage.pieces),
     )
 
 

@@ -7,7 +7,7 @@ import psycopg
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from answers.search import Models
+from answers.rankers import Models
 from api import bearer, problems
 from api.routes import answers, health, reference, wiki
 from store.database import Store

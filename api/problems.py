@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from schema.errors import NotFoundError
+from schema.errors import ForbiddenError, NotFoundError, UsageError
 from schema.replies import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -29,7 +29,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def install(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, NotFoundError, Exception):
+    for kind in (HTTPException, RequestValidationError, UsageError, Exception):
         app.add_exception_handler(kind, _handle)
 
 
@@ -41,5 +41,7 @@ def _handle(_: Request, error: Exception) -> JSONResponse:
             return problem(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
         case NotFoundError():
             return problem(404, str(error))
+        case UsageError():
+            return problem(403 if isinstance(error, ForbiddenError) else 422, str(error))
         case _:
             return problem(500, "Something failed. The server's log has the cause.")

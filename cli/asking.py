@@ -1,12 +1,11 @@
 """`ask` and `search`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.options import AsJson
+from cli.options import As, AsJson, AsOf, day
 from cli.terminal import TERMINAL, home, say
 from schema.errors import UsageError
 
@@ -15,19 +14,47 @@ if TYPE_CHECKING:
     from schema import replies
     from store.database import Store
 
-As = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Read as this person. This is audited.")]
 Team = Annotated[str | None, typer.Option(metavar="NAME", help="Use only this team's sources.")]
 
 
-def ask(question: str, reader: As = None, team: Team = None, as_json: AsJson = False) -> None:
+def ask(
+    question: str,
+    reader: As = None,
+    team: Team = None,
+    as_of: AsOf = None,
+    follows: Annotated[str | None, typer.Option(metavar="ID", help="Follow up the answer with this id.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Answer a question, with citations."""
-    question = _checked(question, "question")
-    with home() as store, desk_of(store, reader) as desk:
-        answer = desk.ask(question, team and team.lower())
+    from schema.replies import Question
+
+    asked = Question.model_construct(
+        question=_checked(question, "question"), team=team and team.lower(), as_of=day(as_of), follows=follows
+    )
+    with home() as store:
+        answer = desk_of(store, reader).ask(asked)
     if as_json:
         say(answer.model_dump_json(indent=2, ensure_ascii=True))
-    else:
-        show(answer)
+        return
+    show(answer)
+    if answer.answered:
+        say(f"Answer id, for --follows or `bible save`: {answer.id}")
+
+
+def save(
+    answer: Annotated[str, typer.Argument(metavar="ID", help="From `bible ask`, as the same reader.")],
+    reader: As = None,
+    team: Annotated[str | None, typer.Option(metavar="NAME", help="By default, that of its first source.")] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="By default, the question.")] = None,
+) -> None:
+    """Keep an answer as a page, for as long as its evidence stands."""
+    from schema.replies import Saving
+
+    saving = Saving.model_construct(answer=answer, title=title and _checked(title, "title"))
+    with home() as store:
+        page = desk_of(store, reader).save(team and team.lower(), saving)
+    say(f"Saved as {page.team}/{page.slug}, for those who can read all that it was made from.")
+    say("If that is the whole team, the next build puts it in git.")
 
 
 def search(
@@ -39,41 +66,40 @@ def search(
 ) -> None:
     """Find the passages that best match."""
     query = _checked(query, "query")
-    with home() as store, desk_of(store, reader) as desk:
-        found = desk.search(query, team and team.lower(), limit)
+    with home() as store:
+        found = desk_of(store, reader).search(query, team and team.lower(), limit)
     if as_json:
         say(found.model_dump_json(indent=2, ensure_ascii=True))
         return
     for rank, result in enumerate(found.results, 1):
-        say(f"{rank}. {_place(result.sources[0])}\n   " + result.text.replace("\n", "\n   ") + "\n")
+        say(f"{rank}. {place(result.sources[0])}\n   " + result.text.replace("\n", "\n   ") + "\n")
     if not found.results:
         say("Nothing found among the sources that you can read. `bible status` lists the sources.")
 
 
-@contextmanager
-def desk_of(store: "Store", email: str | None) -> Iterator["Desk"]:
+def desk_of(store: "Store", email: str | None) -> "Desk":
     from answers.desk import Desk
-    from answers.search import load_models
+    from answers.rankers import load_models
     from store import access, audit, tokens
 
     if email is not None:
         email = tokens.email_address(email)
         with store.writing() as db:
             audit.record(db, audit.shell_actor(), "act.as", email=email)
-    models = load_models(store.settings, TERMINAL)
     with store.reading() as db:
-        yield Desk(db=db, settings=store.settings, models=models, reader=access.reader(db, email))
+        reader = access.reader(db, email)
+    return Desk(store=store, reader=reader, load_models=partial(load_models, store, TERMINAL), progress=TERMINAL)
 
 
 def show(answer: "replies.Answer") -> None:
     say(answer.answer + "\n" * answer.answered)
     for citation in answer.citations:
-        say(f"[{citation.n}] {_place(citation.source)}")
+        say(f"[{citation.n}] {place(citation.source)}")
     if answer.pages:
         say("Pages: " + ", ".join(f"{page.title} ({page.team}/{page.slug})" for page in answer.pages))
 
 
-def _place(source: "replies.Source") -> str:
+def place(source: "replies.Source") -> str:
     if source.kind == "message":
         return f"{source.title}, {source.date}: {source.url}"
     return source.path + (f", page {source.page}" if source.page else "") + (f" ({source.date})" if source.date else "")

@@ -1,7 +1,7 @@
 """`build`, `status` and `source`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,6 +23,10 @@ def build(
     team: Annotated[str | None, typer.Option(metavar="NAME", help="The wiki that they feed; company at first.")] = None,
     readers: Readers = None,
     everyone: Everyone = False,
+    never_send: Annotated[
+        bool | None, typer.Option("--never-send/--allow-send", help="Keep them from every model, or no longer.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate tokens and cost; change nothing.")] = False,
 ) -> None:
     """Add each PATH, then sync and compile every source. Safe to repeat."""
     from cli import reports
@@ -32,9 +36,10 @@ def build(
     from store.audit import shell_actor
 
     granted = registry.principals(readers, everyone)
-    if not paths and (team is not None or granted):
+    if not paths and (team is not None or granted or never_send is not None):
         raise UsageError(
-            "--team, --readers and --everyone apply to a PATH; name it. For members, see `bible team set`."
+            "--team, --readers, --everyone and --never-send apply to a PATH; name it. "
+            "For members, see `bible team set`."
         )
     # Refuse a bad PATH before any download or database start.
     kinds = {registry.inspect(path, load().home)[1] for path in paths or []}
@@ -46,7 +51,11 @@ def build(
         before = _state(store)
         if not paths and not before.sources:
             raise UsageError("There are no sources yet. Add one with `bible build PATH`, or try `bible demo`.")
-        report = job.build(store, shell_actor(), paths or [], team=team, readers=granted, progress=TERMINAL)
+        options: dict[str, Any] = {"team": team, "readers": granted, "never_send": never_send, "progress": TERMINAL}
+        if dry_run:
+            reports.rehearsal(*job.rehearse(store, paths or [], **options), store.settings)
+            return
+        report = job.build(store, shell_actor(), paths or [], **options)
         state = _state(store)
     reports.build(report, state)
     reports.undo(before, state)
@@ -55,7 +64,7 @@ def build(
 
 
 def status(as_json: AsJson = False) -> None:
-    """Show sources, skipped items with their reasons, teams and the backlog."""
+    """Show sources, skipped items with their reasons, teams, the backlog and what models have cost."""
     from cli import reports
 
     with home() as store:
@@ -91,7 +100,7 @@ def remove(name: Annotated[str, typer.Argument(help="The source's name or path."
     with home() as store, store.building(TERMINAL) as db:
         found = registry.find(db, name)
         changes = registry.remove(db, store.settings.home, shell_actor(), found)
-        report = job.Report(changes=changes, wikis=job.compile_all(db, store.settings, TERMINAL))
+        report = job.Report(changes=changes, wikis=job.compile_all(store, db, TERMINAL))
         outer = [each for each in sources.active(db) if found.kind == "folder" and job.nested(each, [found])]
     reports.changes(report)
     say(f"Removed {found.name}. Its raw history and earlier commits remain.")
@@ -103,4 +112,4 @@ def _state(store: "Store") -> "Status":
     from jobs.status import status as gather
 
     with store.reading() as db:
-        return gather(db, store.settings)
+        return gather(store, db)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli import asking, service
-from cli.terminal import TERMINAL, say
+from cli.terminal import TERMINAL, name_hosts, say
 from schema.errors import UsageError
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def demo(
     real = load()
     folder = real.home / "demo"
     settings = Settings(home=folder / "home", database_url=None, cache=real.cache, public_url=None)
+    name_hosts(settings)
     # Leave through `finally`, so that the demo's database never outlives it.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     real.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,6 +52,7 @@ def _tour(store: "Store", sources: Path) -> None:
     from jobs import registry
     from jobs.build import build
     from jobs.status import status
+    from schema.replies import Question
     from store.audit import shell_actor
 
     say("Compiling Quillfeather Robotics, a fictional company.\n")
@@ -61,10 +63,9 @@ def _tour(store: "Store", sources: Path) -> None:
             registry.register(db, store.settings.home, shell_actor(), [sources / team], team, readers)
     report = build(store, shell_actor(), [sources / "company", sources / "slack"], progress=TERMINAL)
     with store.reading() as db:
-        reports.build(report, status(db, store.settings))
+        reports.build(report, status(store, db))
     say(f'\n$ bible ask "{QUESTION}"')
-    with asking.desk_of(store, None) as desk:
-        asking.show(desk.ask(QUESTION))
+    asking.show(asking.desk_of(store, None).ask(Question(question=QUESTION)))
     say("\nTo see a policy change, in another terminal:")
     say(f"  export BIBLE_HOME={shlex.quote(str(store.settings.home))}")
     say("  " + shlex.join(["cp", str(sources / "update" / "expense-policy.md"), str(sources / "company")]))

@@ -33,8 +33,8 @@ def set_team(name: str, readers: Readers = None, everyone: Everyone = False) -> 
         raise UsageError("Say who belongs to the team, with --readers EMAIL,... or --everyone.")
     with home() as store, store.building(TERMINAL) as db:
         registry.set_members(db, shell_actor(), name, members)
-        reports.changes(build.Report(changes=Changes(), wikis=build.compile_all(db, store.settings, TERMINAL)))
-        say(f"Team {name}: {reports.people(members, status(db, store.settings))}")
+        reports.changes(build.Report(changes=Changes(), wikis=build.compile_all(store, db, TERMINAL)))
+        say(f"Team {name}: {reports.people(members, status(store, db))}")
 
 
 @token.command()

@@ -4,11 +4,15 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 
+from cli import model_reports
 from cli.terminal import say, warn
 from jobs.build import Report
+from jobs.estimate import Estimate
 from jobs.status import SourceStatus, Status
 from schema.counts import counted
 from schema.events import EMPLOYEES
+from schema.settings import Settings
+from store.intake import Changes
 
 _ALL = "all employees"
 _DOUBTS = {
@@ -24,6 +28,18 @@ def build(report: Report, state: Status) -> None:
     for team in state.teams:
         if team.withheld:
             say(f"Kept out of the {team.name} repo: {counted(team.withheld, 'item')} that not every member can read.")
+    if state.model.hosts:
+        model_reports.status(state.model, brief=True)
+
+
+def rehearsal(found: Changes, estimate: Estimate, state: Status, settings: Settings) -> None:
+    say("A dry run: nothing is stored or sent. A build would come to this.\n")
+    sources(state, most_skips=10)
+    say()
+    changes(Report(changes=found, wikis=[]))
+    if state.model.unsent:
+        say(f"Kept from the model, as restricted or never sent: {counted(state.model.unsent, 'item')}.")
+    model_reports.estimate(estimate, settings)
 
 
 def changes(report: Report, skipped: int | None = None) -> None:
@@ -52,6 +68,8 @@ def undo(before: Status, after: Status) -> None:
             was, now = people(old.readers[0].principals, before), people(source.readers[0].principals, after)
             if was != now:
                 options += ["--everyone"] if was == _ALL else ["--readers", was.replace(", ", ",")]
+        if old.never_send != source.never_send:
+            options.append("--never-send" if old.never_send else "--allow-send")
         if options:
             say(f"To undo: {shlex.join(['bible', 'build', source.location, *options])}")
 
@@ -68,7 +86,8 @@ def status(state: Status) -> None:
         waiting = f"{backlog.items:,} to compile, {backlog.embeddings:,} to embed, {backlog.wikis} to publish"
         say(f"\nBacklog: {waiting}. `bible build` finishes it.")
     else:
-        say("\nBacklog: none.")
+        say("\nBacklog: none." if not (state.model.pending or state.model.unwritten) else "")
+    model_reports.status(state.model)
 
 
 def sources(state: Status, most_skips: int | None) -> None:
@@ -78,6 +97,8 @@ def sources(state: Status, most_skips: int | None) -> None:
         held = f"{counted(source.items, 'item')} from {source.location}"
         say(f"Source {source.name} ({source.kind}, team {source.team}): {held}")
         _readers(source, state)
+        if source.never_send:
+            say("  Never sent to a model")
         if source.redactions:
             say(f"  Redacted {counted(source.redactions, 'credential')}")
         for skip in source.skipped[:most_skips]:

@@ -43,10 +43,10 @@ def address(listener: socket.socket) -> str:
 def run_server(store: "Store", listener: socket.socket) -> None:
     import uvicorn
 
-    from answers.search import load_models
+    from answers.rankers import load_models
     from api.app import create_app
 
-    app = create_app(store, load_models(store.settings, TERMINAL))
+    app = create_app(store, load_models(store, TERMINAL))
     say(f"Serving on {address(listener)}, with the API reference at {address(listener)}/docs. Ctrl-C ends it.")
     # No access log: its lines would hold people's searches.
     config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from schema.progress import Progress
 
 if TYPE_CHECKING:
+    from schema.settings import Settings
     from store.database import Store
 
 T = TypeVar("T")
@@ -44,10 +45,16 @@ def home() -> Iterator["Store"]:
     from store.database import open_store
 
     settings = load()
-    if settings.llm_model:
-        warn("Note: this version does not use BIBLE_LLM_MODEL. It works extractively, and no text leaves the machine.")
+    name_hosts(settings)
     with open_store(settings, TERMINAL) as store:
         yield store
+
+
+def name_hosts(settings: "Settings") -> None:
+    if settings.endpoints:
+        models = ", ".join(dict.fromkeys(f"{each.host} ({each.model})" for each in settings.endpoints))
+        restricted = "Restricted content goes too" if settings.llm_send_restricted else "Restricted content stays here"
+        warn(f"Source text and questions go to {models}. {restricted}.")
 
 
 def _bar(steps: Iterable[T], label: str, total: int | None) -> Iterator[T]:

@@ -1,11 +1,12 @@
 """Tells what a chat sentence states from what it only asks, proposes or chats about."""
 
 import re
+from collections.abc import Iterable
 
 from compiler import sentences
 from compiler.phrases import PERSON
-from compiler.vocabulary import FUNCTION_WORDS, PLEASANTRIES, VAGUE_WORDS
-from compiler.words import URL, words
+from compiler.vocabulary import FUNCTION_WORDS, PLEASANTRIES, SMALL_TALK, VAGUE_WORDS
+from compiler.words import URL, terms, words
 
 _LEAD = re.compile(rf"(?:(?:{PERSON}|(?i:yes|yeah|yep|ok|okay|oh|so|also|and|btw|fyi))(?:[,:!]+\s*|\s+))*")
 _SALUTE = re.compile(r"(?i)(hi|hello|hey|(good )?morning|thanks)( (all|team|folks|everyone|y.all))?[,:]\s*")
@@ -72,6 +73,7 @@ _PERSONS = re.compile(
     rf"(?<!\w)@([\w.-]+(?: [A-Z][\w'’-]+)?)|\b({_NAME}),? and I\b|\b(?:[Tt]hanks|[Hh]i|[Hh]ey|I met),? ({_NAME})"
     rf"|\b({_NAME}) (?:said|told|asked|thinks|mentioned)\b"
 )
+_IDLE_TERMS = frozenset(terms(" ".join(VAGUE_WORDS | PLEASANTRIES | SMALL_TALK)))
 
 
 def is_stated(sentence: str) -> bool:
@@ -95,6 +97,22 @@ def is_pleasantry(sentence: str) -> bool:
     """Thanks, applause and the like, with nothing else in it."""
     found = words(re.sub(PERSON, "", sentence))
     return all(word in FUNCTION_WORDS or word in VAGUE_WORDS or word in PLEASANTRIES for word in found)
+
+
+def is_idle(messages: Iterable[str]) -> bool:
+    """Whether a conversation is greetings, thanks and unanswered questions, with nothing for a model to read."""
+    asked = False
+    for message in messages:
+        for start, end in sentences.sentences(message, chat=True):
+            sentence = re.sub(rf"{PERSON}|:[\w+-]+:", "", _core(message[start:end]))
+            content = [word for word in terms(sentence) if word not in _IDLE_TERMS]
+            # Scripts without spaces give a term for each character.
+            weighty = len(content) + 2 * sentences.has_figure(sentence) >= 3
+            if sentences.is_question(sentence):
+                asked = asked or weighty
+            elif weighty or (asked and words(sentence)):
+                return False
+    return True
 
 
 def is_personal(message: str) -> bool:

@@ -1,39 +1,27 @@
-"""The files of a repo that are not pages: the index, the log and the conventions."""
+"""The files of a repo that are not pages: the index and the log."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from typing import Any
 
 from compiler.markup import escape
+from schema.conventions import Conventions
 from schema.counts import counted
 
 Row = Mapping[str, Any]
 
 # Pages in one index file, and entries in the log; git keeps the older ones.
 INDEX_SIZE, LOG_SIZE = 300, 1000
-_PLURALS = {
-    "policy": "Policies",
-    "procedure": "Procedures",
-    "project": "Projects",
-    "reference": "Reference",
-    "system": "Systems",
-    "topic": "Topics",
-}
 
 
-def conventions() -> str:
-    return (files("schema") / "defaults" / "AGENTS.md").read_text(encoding="utf-8")
-
-
-def index(team: str, pages: Sequence[Row]) -> dict[str, str]:
+def index(team: str, pages: Sequence[Row], conventions: Conventions) -> dict[str, str]:
     by_type = defaultdict(list)
     for page in pages:
         by_type[page["type"]].append(page)
     top = [f"# {escape(team)} wiki", f"{counted(len(pages), 'page')}. [AGENTS.md](AGENTS.md) explains them."]
     made = {}
-    for page_type, group in sorted(by_type.items()):
-        heading = _PLURALS[page_type]
+    for page_type, group in sorted(by_type.items(), key=lambda pair: (pair[0] != "overview", pair[0])):
+        heading = "Saved answers" if page_type == "answer" else escape(conventions.template(page_type).plural)
         top.append(f"## {heading}")
         if len(pages) <= INDEX_SIZE:
             top.append(_lines(group, "pages"))

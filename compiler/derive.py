@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 import psycopg
 
 from compiler import extract_chat, extract_document, gate, index, parse, subjects, units
-from schema.derived import Provenance
+from schema.derived import Extraction, Provenance
 from schema.documents import Document
 from schema.errors import UnreadableError
 from schema.progress import Progress
@@ -19,7 +19,7 @@ from store.queries import Connection, column, rows, run
 from store.renditions import Current
 
 # Raise this with any change to what is extracted or how pages are written.
-RULES = 1
+RULES = 2
 
 
 def derive(db: Connection, home: Path, progress: Progress) -> None:
@@ -67,19 +67,37 @@ def _digest(members: Sequence[Current]) -> bytes:
 
 
 def _extract(db: Connection, members: Sequence[Current]) -> None:
+    unit = load(db, members)
+    save(db, members, unit, extract(unit))
+
+
+def load(db: Connection, members: Sequence[Current]) -> Unit:
     documents = renditions.documents(db, [member.rendition_id for member in members])
-    unit = Unit(
+    return Unit(
         origin=members[0].origin,
         renditions=tuple(_rendition(member, documents[member.rendition_id]) for member in members),
         threaded=any(member.thread for member in members),
         automated=frozenset(member.rendition_id for member in members if member.automated),
     )
-    extraction = (extract_document if members[0].kind == "file" else extract_chat).extract(unit)
+
+
+def extract(unit: Unit) -> Extraction:
+    return extract_chat.extract(unit) if unit.is_chat else extract_document.extract(unit)
+
+
+def save(
+    db: Connection,
+    members: Sequence[Current],
+    unit: Unit,
+    extraction: Extraction,
+    vectors: Mapping[str, Sequence[float]] | None = None,
+) -> int:
     gate.check(unit, extraction)
+    entries = [index.entry(passage) for passage in extraction.passages]
+    stated = unit.renditions[0].source.dated
     # What it replaces goes in the same transaction, so that readers never find a gap.
     with db.transaction():
-        run(db, "intake.drop_units", items=[member.item_id for member in members])
-        derived.add_unit(db, _digest(members), members, extraction, [*map(index.entry, extraction.passages)])
+        return derived.add_unit(db, _digest(members), members, stated, extraction, entries, vectors)
 
 
 def _rendition(current: Current, document: Document) -> Rendition:

@@ -61,11 +61,11 @@ def _claims(rendition: Rendition, origin: str) -> Iterator[Claim]:
             continue
         for start, end, leads in _key_spans(block, following):
             text = block.text[start:end]
-            links = tuple(_links(block, start, end, rendition.source.path, origin))
+            links = tuple(links_in(block, start, end, rendition.source.path, origin))
             found = True
             yield Claim(
                 evidence=rendition.cite(offset + start, offset + end, block.page),
-                kind=_kind(block),
+                kind=kind_of(block),
                 headings=headings,
                 block=index,
                 level=block.level if block.kind != "heading" else 0,
@@ -79,7 +79,7 @@ def _claims(rendition: Rendition, origin: str) -> Iterator[Claim]:
         yield Claim(evidence=rendition.cite(offset, offset + min(len(block.text), LONGEST_CLAIM)), kind="statement")
 
 
-def _kind(block: Block) -> ClaimKind:
+def kind_of(block: Block) -> ClaimKind:
     return block.kind if block.kind == "item" or block.kind == "row" or block.kind == "code" else "statement"
 
 
@@ -115,7 +115,7 @@ def _is_navigation(block: Block, lead_in: Block | None) -> bool:
     return anchored >= 0.9 * len(block.text) or bool(block.links and _TURN.fullmatch(block.text))
 
 
-def _links(block: Block, start: int, end: int, path: str, origin: str) -> Iterator[Hyperlink]:
+def links_in(block: Block, start: int, end: int, path: str, origin: str) -> Iterator[Hyperlink]:
     for link in block.links:
         target = subjects.address(link.url, path, origin) or link.url
         if link.start < end and link.end > start and not link.url.startswith("@"):

@@ -14,7 +14,7 @@ def stands(text: str, start: int, quote: str) -> bool:
 
 def check(unit: Unit, extraction: Extraction) -> None:
     texts = {rendition.id: rendition.text for rendition in unit.renditions}
-    cited = [claim.evidence for claim, _ in extraction.claims]
+    cited = [quote for claim, _ in extraction.claims for quote in claim.quotes]
     cited += [piece for passage in extraction.passages for piece in passage.pieces]
     for evidence in cited:
         if not stands(texts.get(evidence.rendition, ""), evidence.start, evidence.quote):

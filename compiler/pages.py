@@ -1,12 +1,45 @@
 """A page as it is written, before it is rendered."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
-from compiler.place import Head
-from schema.derived import Claim, Evidence
+from schema.derived import Claim, Evidence, PageType, Reference, SavedAnswer, Sentence
+from store.wiki import Filed, Found
 
 MOST_CITATIONS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    """A page without its text."""
+
+    key: str
+    slug: str
+    title: str
+    type: PageType
+    aliases: tuple[str, ...]
+    keys: frozenset[str]  # all that lead here: names, aliases and addresses
+    shared: bool = True  # whether the whole team can read what it is named from
+    documents: tuple[Filed, ...] = ()  # about its subject, and read by no model
+    entities: tuple[Found, ...] = ()  # the first one names it
+    foreign: frozenset[Reference] = frozenset()  # claims about other things of the same name
+    saved: SavedAnswer | None = None
+
+    @property
+    def units(self) -> set[int]:
+        """Those of the documents that are about its subject."""
+        return {each.unit for each in self.documents} | {each.at[0] for each in self.entities if each.entity.main}
+
+    def continues(self, earlier: "Head") -> bool:
+        """Whether this is the same page as one of another day, perhaps under a new name."""
+        return bool(self._items & earlier._items)
+
+    @property
+    def _items(self) -> set[tuple[str, str]]:
+        items = {(each.subject.source.item, "") for each in self.documents}
+        return items | {(e.entity.source.item, "" if e.entity.main else e.entity.key) for e in self.entities}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -16,11 +49,18 @@ class Statement:
     disputes: list[Claim] = field(default_factory=list)
     weight: int = 0  # for a gathered statement, how much it is about the subject
     home: Head | None = None  # for a statement gathered from another document, that one's page
+    at: Reference = (0, 0)  # on a model's page, where its claim is stored
+    names: list[Head] = field(default_factory=list)  # there too, the other pages that it is about
 
     @property
     def evidence(self) -> list[Evidence]:
         """The first place that says it, and the last few."""
-        return [self.claim.evidence, *self.repeats[1 - MOST_CITATIONS :]]
+        return list(dict.fromkeys([*self.claim.quotes, *self.repeats[1 - MOST_CITATIONS :]]))
+
+    @property
+    def rewritable(self) -> bool:
+        claim = self.claim
+        return claim.portable and claim.kind == "statement" and not claim.level
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,14 +70,71 @@ class Section:
     statements: list[Statement]
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Dispute:
+    sides: list[Statement]
+    ranked: bool  # the schema puts the first side's source above the others
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    day: date
+    statement: Statement
+    superseded_by: Claim | None = None
+    revised: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chapter:
+    headings: tuple[str, ...]
+    body: list[Statement | Dispute]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewrite:
+    """Prose that stands in for the `covered` ones of `statements`."""
+
+    statements: list[Statement]
+    sentences: tuple[Sentence, ...]
+    covered: frozenset[Statement]
+
+
+@dataclass(kw_only=True)
+class Outline:
+    """The claims of a model's page. Without prose, each is shown as its own sentence."""
+
+    lead: list[Statement]
+    chapters: list[Chapter]
+    timeline: list[Event]
+    omitted: int = 0
+    summary: Rewrite | None = None
+    rewrites: list[Rewrite] = field(default_factory=list)
+
+    def statements(self) -> Iterator[Statement]:
+        """All that hold now."""
+        yield from self.lead
+        for part in (each for chapter in self.chapters for each in chapter.body):
+            yield from part.sides if isinstance(part, Dispute) else [part]
+        yield from (each.statement for each in self.timeline if not each.superseded_by and not each.revised)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Page:
     head: Head
-    summary: Statement
-    summary_leads: bool  # false when the page's own opening lines hold it
-    sections: list[Section]
-    restricted: list[Section]  # what this reader can see, but not the whole team
-    wholly_restricted: bool
-    related: list[Head]
-    backlinks: list[Head]
-    targets: dict[str, list[Head]]  # every key that was looked up, and where it leads
+    summary: Statement | None = None  # of an extractive page
+    summary_leads: bool = False  # false when the page's own opening lines hold it
+    outline: Outline | None = None  # of a model's page
+    directory: list[tuple[str, Head, Statement]] = field(default_factory=list)  # the overview's, by plural
+    sections: list[Section] = field(default_factory=list)
+    # What this reader can see, but not the whole team.
+    restricted_outline: Outline | None = None
+    restricted: list[Section] = field(default_factory=list)
+    wholly_restricted: bool = False
+    related: list[Head] = field(default_factory=list)
+    backlinks: list[Head] = field(default_factory=list)
+    targets: dict[str, list[Head]] = field(default_factory=dict)  # every key that was looked up, and where it leads
+
+    def statements(self) -> list[Statement]:
+        outlined = (each for part in (self.outline, self.restricted_outline) if part for each in part.statements())
+        plain = (each for section in (*self.sections, *self.restricted) for each in section.statements)
+        return list(dict.fromkeys([*filter(None, [self.summary]), *outlined, *plain]))

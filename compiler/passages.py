@@ -32,7 +32,7 @@ def under_headings(rendition: Rendition) -> Iterator[tuple[int, Block, tuple[str
 def of_document(rendition: Rendition, subject: Subject, opening: Claim | None) -> Iterator[Passage]:
     names = ", ".join([*subject.aliases, PurePosixPath(subject.source.path).stem])
     keywords = ", ".join(rendition.document.keywords)
-    numbered = set(_numbered(rendition))
+    numbered = set(in_steps(rendition))
     for index, (headings, pieces) in enumerate(_sections(rendition)):
         steps = tuple(at for at, piece in enumerate(pieces) if piece.start in numbered)
         context = " › ".join((subject.name, *headings))
@@ -43,7 +43,7 @@ def of_document(rendition: Rendition, subject: Subject, opening: Claim | None) -
         yield Passage(context=context, pieces=tuple(pieces), steps=steps, hints=hints, statements=summary)
 
 
-def _numbered(rendition: Rendition) -> Iterator[int]:
+def in_steps(rendition: Rendition) -> Iterator[int]:
     """The offsets of numbered items, and of what is nested in them."""
     inside = False
     for offset, block in rendition.blocks():

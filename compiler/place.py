@@ -5,33 +5,19 @@ Every rule looks at one key and only at what the reader can see.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from compiler.pages import Head
 from compiler.subjects import humanise, is_address
-from compiler.words import key_of, slugify
-from schema.derived import PageType
+from compiler.words import slugify
 from store.wiki import Filed, Tally, View
 
 # The most documents of one name and folder that share a page.
 COPIES = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Head:
-    """A page without its text."""
-
-    key: str
-    slug: str
-    title: str
-    type: PageType
-    aliases: tuple[str, ...]
-    keys: frozenset[str]  # all that lead here: names, aliases and addresses
-    documents: tuple[Filed, ...] = ()
-
-
-class Catalog:
+class Places:
     def __init__(self, view: View) -> None:
         self.view = view
         self._led_to: dict[str, list[Head]] = {}
@@ -43,25 +29,6 @@ class Catalog:
         if unknown := wanted - self._led_to.keys():
             self._look_up(unknown)
         return {key: self._led_to[key] for key in wanted}
-
-    def reached(self, keys: Iterable[str]) -> list[Head]:
-        found = {head.slug: head for heads in self.resolve(keys).values() for head in heads}
-        return [found[slug] for slug in sorted(found)]
-
-    def named(self, keys: Iterable[str]) -> list[Head]:
-        """The pages whose own name has one of these keys, ordered by key and slug."""
-        resolved = self.resolve(keys)
-        return [head for key in sorted(resolved) for head in resolved[key] if head.key == key]
-
-    def by_slug(self, slug: str) -> Head | None:
-        return next((head for head in self.named([slug_key(slug)]) if head.slug == slug), None)
-
-    def after(self, slug: str) -> Iterator[Head]:
-        """Every page that follows `slug`, which need not exist."""
-        position = start = slug_key(slug)
-        while keys := self.view.keys_from(start, 500):
-            yield from (head for head in self.named(keys) if (head.key, head.slug) > (position, slug))
-            start = keys[-1] + " "
 
     def _look_up(self, keys: set[str]) -> None:
         filed = self.view.subjects(keys=keys)
@@ -97,10 +64,6 @@ class Catalog:
             ]
             qualified = zip(groups, _qualifiers(groups), strict=True)
             self._named[name] = [_document_page(group, qualifier, stubs) for group, qualifier in qualified]
-
-
-def slug_key(slug: str) -> str:
-    return key_of(slug.partition("--")[0])
 
 
 def _qualifiers(groups: list[list[Filed]]) -> list[list[str]]:
@@ -144,6 +107,7 @@ def _document_page(group: list[Filed], qualifier: list[str], stubs: list[Filed])
         type=main.type,
         aliases=tuple(sorted(aliases)),
         keys=frozenset(keys),
+        shared=group[0].shared,
         documents=documents,
     )
 

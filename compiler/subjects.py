@@ -32,7 +32,7 @@ def title(document: Document, path: str, origin: str) -> str:
         stated = " ".join(word.lower() if commonness(word) >= 3 else word for word in stated.split())
         stated = stated[0].upper() + stated[1:]
     for candidate in (stated, _CLUTTER.sub("", humanise(file.stem)).strip()):
-        if not _is_generic(candidate):
+        if not is_generic(candidate):
             return candidate[0].upper() + candidate[1:] if candidate != stated else candidate
     folder = humanise(file.parent.name or PurePosixPath(origin).name)
     form = stated if slugify(stated) else humanise(file.stem)
@@ -95,7 +95,7 @@ def _address_key(origin: str, path: str) -> str:
     return "@" + hashlib.sha256(f"{origin}\0{route}".encode()).hexdigest()[:20]
 
 
-def _is_generic(name: str) -> bool:
+def is_generic(name: str) -> bool:
     return all(word in GENERIC_WORDS or (word.isdigit() and len(word) < 3) for word in words(name))
 
 
@@ -115,7 +115,7 @@ def _aliases(name: str, stem: str) -> tuple[str, ...]:
     # A file named by the title's initials, as in fmla.md.
     if len(stem) > 2 and stem.lower() == "".join(w[0] for w in words(name) if w not in FUNCTION_WORDS):
         found.append(stem.upper())
-    distinct = {key_of(alias): alias for alias in reversed(found) if not _is_generic(alias)}
+    distinct = {key_of(alias): alias for alias in reversed(found) if not is_generic(alias)}
     return tuple(sorted(alias for key, alias in distinct.items() if key != key_of(name)))
 
 

@@ -2,8 +2,7 @@
 
 import re
 
-from compiler.pages import Section, Statement
-from compiler.place import Head
+from compiler.pages import Head, Section, Statement
 from compiler.words import terms
 from schema.derived import Weight
 

@@ -35,6 +35,7 @@ VAGUE_WORDS = _words(
 )
 
 PLEASANTRIES = _words("agreed brilliant cheers course folks glad guys ha love sounds ta thank thx welcome yep")
+SMALL_TALK = _words("afternoon birthday bye coffee congrats congratulations happy lunch morning noted team weekend")
 
 CALENDAR = _words(
     """monday tuesday wednesday thursday friday saturday sunday january february march april may june july

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from compiler import phrases, reconcile, sentences, summary
-from compiler.pages import Page, Section, Statement
-from compiler.place import Catalog, Head
+from compiler.catalog import Catalog
+from compiler.pages import Head, Page, Section, Statement
 from compiler.subjects import is_address
 from schema.derived import Claim, Voice, Weight
 from store.wiki import Filed, Remark
@@ -36,7 +36,7 @@ def write(catalog: Catalog, head: Head) -> Page:
     outward = {head.key, *mentioned, *(key for each in head.documents for key in each.subject.refers)}
     outward |= {key for each in remarks if each.weight for key in each.keys}
     targets = catalog.resolve(outward | {key for _, key in inward})
-    homes = {unit: page for unit, key in inward for page in targets[key] if unit in {d.unit for d in page.documents}}
+    homes = {unit: page for unit, key in inward for page in targets[key] if unit in page.units}
     for remark, statement in writer.gathered:
         statement.home = homes.get(remark.unit)
 
@@ -48,10 +48,19 @@ def write(catalog: Catalog, head: Head) -> Page:
         sections=[section for section in sections if section.statements],
         restricted=narrower,
         wholly_restricted=wholly_restricted,
-        related=_others(head, (page for key in outward for page in targets[key])),
-        backlinks=_others(head, homes.values()),
+        related=others(head, (page for key in outward for page in targets[key])),
+        backlinks=others(head, homes.values()),
         targets=targets,
     )
+
+
+def unread_part(catalog: Catalog, head: Head) -> tuple[list[Section], list[Section]]:
+    """For a model's page, what the sources that no model has read say: the whole team's, and the narrower."""
+    # Without a model, a person's work cannot be told from gossip.
+    remarks = [] if head.type == "person" else _elsewhere(catalog.view.remarks(head.keys), head.units)
+    writer, shared = _Writer(catalog, head), [each for each in head.documents if each.shared]
+    sections = writer.sections(shared, [each for each in remarks if each.shared], [])
+    return sections, writer.sections(head.documents[len(shared) :], [each for each in remarks if not each.shared], [])
 
 
 class _Writer:
@@ -71,14 +80,18 @@ class _Writer:
         sections = []
         for each in documents:
             statements = [new for claim in self.view.claims(each.unit) if (new := self._add(claim))]
-            heading = None if each is self.head.documents[0] else f"From {each.subject.source.path}"
+            heading = (
+                None
+                if each is self.head.documents[0] and not self.head.entities
+                else f"From {each.subject.source.path}"
+            )
             sections.append(Section(heading=heading, style="document", statements=statements))
             self.shown += statements
         repeating, disputing = self._answering(echoes)
         candidates = {each.claim.evidence: each for each in [*repeating, *disputing, *remarks]}
         ordered = sorted(candidates.values(), key=lambda each: each.claim.order)
         headings: dict[Voice, str] = {
-            "document": "From other sources" if self.head.documents else "Key facts",
+            "document": "From other sources" if self.head.documents or self.head.entities else "Key facts",
             "chat": "From chat",
             "link": "Links shared",
         }
@@ -164,6 +177,6 @@ def _in_another_section(earlier: Claim, claim: Claim) -> bool:
     return apart and (not claim.portable or sentences.has_figure(claim.text))
 
 
-def _others(head: Head, pages: Iterable[Head]) -> list[Head]:
+def others(head: Head, pages: Iterable[Head]) -> list[Head]:
     distinct = {page.slug: page for page in pages if page.slug != head.slug}
     return sorted(distinct.values(), key=lambda page: (page.title.casefold(), page.slug))

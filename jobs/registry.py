@@ -62,9 +62,15 @@ def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
 
 
 def register(
-    db: Connection, home: Path, actor: str, paths: Sequence[Path], team: str | None, readers: Principals | None
+    db: Connection,
+    home: Path,
+    actor: str,
+    paths: Sequence[Path],
+    team: str | None,
+    readers: Principals | None,
+    never_send: bool | None = None,
 ) -> Changes:
-    """Adds the new paths, and applies `team` and `readers`, where given, to the known ones."""
+    """Adds the new paths, and applies the options that are given to the known ones."""
     wanted = dict(inspect(path, home) for path in paths)
     team = None if team is None else team_name(team)
     changes = Changes()
@@ -80,7 +86,7 @@ def register(
             if known and known.kind != kind:
                 raise UsageError(f"{location} was added as a {known.kind}. Remove it with `bible source remove`.")
             model = known or _predecessor(db, location, kind)
-            if model and model.location != str(location) and team is None and readers is None:
+            if model and model.location != str(location) and team is None and readers is None and never_send is None:
                 continue  # the folder around it reads it already
             fed = team or (model.team if model else DEFAULT_TEAM)
             identifier = known.id if known else _add(db, actor, str(location), kind, fed)
@@ -88,6 +94,9 @@ def register(
                 run(db, "sources.move", id=identifier, team=fed)
                 audit.record(db, actor, "source.move", source=identifier, team=fed)
                 changes += intake.resettle(db, home, known)
+            never = bool(model and model.never_send) if never_send is None else never_send
+            if run(db, "sources.set_never_send", id=identifier, never=never):
+                audit.record(db, actor, "source.never_send" if never else "source.allow_send", source=identifier)
             if kind == "folder":
                 members = frozenset([access.team_principal(fed)])
                 kept = audiences.source_readers(db, model.id) if model else frozenset()

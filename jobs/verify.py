@@ -52,7 +52,7 @@ def _stream(db: Connection, query: str, found: Findings, noun: str) -> Iterator[
 
 
 def _quote_damage(db: Connection, home: Path, row: DictRow) -> Iterator[str]:
-    if not row["live"] or row["blob"] is None:
+    if (row["published"] and not row["live"]) or row["blob"] is None:
         yield f"{row['path']} is quoted from a revision that is not its current one"
         return
     for start, quote in row["quotes"]:

@@ -9,8 +9,11 @@ from schema.documents import Cell, Hyperlink
 from schema.events import ItemKind
 
 ClaimKind = Literal["statement", "item", "row", "code", "link"]
-PageType = Literal["policy", "procedure", "project", "reference", "system", "topic"]
+PageType = str  # the name of a template
+Relation = Literal["same", "different", "conflicts", "corrects"]
+Reference = tuple[int, int]  # a unit, and the position of one of its claims or entities
 Voice = Literal["document", "chat", "link"]
+OVERVIEW, OVERVIEW_KEY = "Team overview", "teamoverview"
 
 
 class Weight(IntEnum):
@@ -57,6 +60,9 @@ class Evidence:
     def starts_in(self, other: "Evidence") -> bool:
         return self.rendition == other.rendition and 0 <= self.start - other.start < len(other.quote)
 
+    def overlaps(self, other: "Evidence") -> bool:
+        return self.starts_in(other) or other.starts_in(self)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
@@ -69,10 +75,24 @@ class Claim:
     links: tuple[Hyperlink, ...] = ()  # to a web address, or to a document's address key
     cells: tuple[Cell, ...] = ()
     portable: bool = False  # true when read away from its neighbours
+    # The rest comes only from a model's reading.
+    wording: str = ""  # its sentence, where that is not the quote itself
+    support: tuple[Evidence, ...] = ()  # further quotes
+    effective: date | None = None  # when it happened or took effect, if the quotes say
+    corrects: bool = False  # it says that something stated earlier no longer holds
+    revised: bool = False  # the file's previous revision did not say it
 
     @property
     def text(self) -> str:
-        return self.evidence.quote
+        return self.wording or self.evidence.quote
+
+    @property
+    def quotes(self) -> tuple[Evidence, ...]:
+        return self.evidence, *self.support
+
+    @property
+    def said(self) -> date | None:
+        return max((each.source.dated for each in self.quotes if each.source.dated), default=None)
 
     @property
     def voice(self) -> Voice:
@@ -112,6 +132,84 @@ class Subject:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Placement:
+    """One of a unit's claims, on an entity's page."""
+
+    position: int
+    section: str | None = None  # a heading of the template
+    primary: bool = False  # it is about this entity above all
+    said: date | None = None  # in chat, whose threads span days
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entity:
+    """A subject as a model found it in one unit. A page joins the entities that are one thing."""
+
+    source: Provenance
+    key: str
+    name: str
+    type: PageType
+    description: str  # tells it from namesakes; never shown
+    aliases: tuple[str, ...] = ()
+    former: tuple[str, ...] = ()  # those of the aliases that it was renamed from
+    keys: tuple[str, ...]  # of its names, and of its document's addresses
+    handles: tuple[str, ...] = ()  # parts and initials of its names, by which likely twins are found
+    main: bool = False  # what its document is about
+    aside: bool = False  # its document is about another subject, whose page holds all its claims
+    refers: tuple[str, ...] = ()  # the address keys that its document links to
+    placements: tuple[Placement, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """For "corrects", `one` is the correction."""
+
+    one: Reference
+    other: Reference
+    relation: Relation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reject:
+    """Something that a model proposed and the gate kept out."""
+
+    text: str
+    quotes: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sentence:
+    """A model's words, and the positions of what they rest on."""
+
+    text: str
+    claims: tuple[int, ...]
+    opens: Literal["paragraph", "bullet"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prose:
+    """A model's rewrite of some claims of one section. It has no sentences if the gate kept it out."""
+
+    title: str
+    heading: str
+    claims: tuple[str, ...]  # hashes of each one's item and text
+    style: str  # a hash of the models and conventions
+    sentences: tuple[Sentence, ...] = ()
+    reject: Reject | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedAnswer:
+    id: str
+    title: str
+    question: str
+    lines: tuple[tuple[Sentence, ...], ...]  # each one sentence or a table's row, citing positions in `citations`
+    citations: tuple[Evidence, ...]
+    saved: date
+
+
+@dataclass(frozen=True, kw_only=True)
 class Passage:
     """A searchable piece of a unit."""
 
@@ -139,3 +237,5 @@ class Extraction:
     claims: tuple[tuple[Claim, tuple[Mention, ...]], ...]
     passages: tuple[Passage, ...]
     people: frozenset[str] = frozenset()  # keys of names that belong to persons
+    entities: tuple[Entity, ...] = ()
+    rejects: tuple[Reject, ...] = ()

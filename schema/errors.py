@@ -21,6 +21,10 @@ class NotFoundError(UsageError):
     """It does not exist, or the reader may not know that it does. The two must look alike."""
 
 
+class ForbiddenError(UsageError):
+    """The reader can see it, but may not do that to it."""
+
+
 class ModelError(BibleError):
     """A model gave nothing usable. Its work stays pending."""
 

@@ -37,3 +37,7 @@ class Unit:
     renditions: tuple[Rendition, ...]
     threaded: bool = False
     automated: frozenset[int] = frozenset()  # the renditions of messages from bots
+
+    @property
+    def is_chat(self) -> bool:
+        return self.renditions[0].source.kind == "message"

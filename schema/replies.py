@@ -1,6 +1,7 @@
 """The public JSON of the API and of `--json`. Fields may be added, never changed or removed."""
 
-from typing import Annotated
+from datetime import date as Day
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
@@ -27,6 +28,13 @@ Query = Annotated[
 class Question(BaseModel):
     question: Query
     team: Name | None = Field(default=None, description="Use only this team's sources.")
+    as_of: Day | None = Field(default=None, description="Answer from what had been stated by this day.")
+    follows: Name | None = Field(default=None, description="The id of your earlier answer that this follows up.")
+
+
+class Saving(BaseModel):
+    answer: Name = Field(description="The id of an answer that you got.")
+    title: Name | None = Field(default=None, description="By default, the question.")
 
 
 class Source(BaseModel):
@@ -54,11 +62,31 @@ class PageReference(BaseModel):
     title: str
 
 
+class Notice(BaseModel):
+    kind: str = Field(description="disputed, old_evidence, incomplete, not_sent or model_failed. More may come.")
+    text: str
+
+
 class Answer(BaseModel):
     answered: bool
-    answer: str = Field(description="Plain text, with citations marked [n].")
+    answer: str = Field(description="Plain text with citations marked [n], any list or table, and the notices.")
     citations: list[Citation]
     pages: list[PageReference]
+    id: str = Field(description="For following it up or saving it.")
+    mode: Literal["model", "extractive"]
+    notices: list[Notice]
+
+
+class Step(BaseModel):
+    """While an answer is streamed: what is being done."""
+
+    step: str
+
+
+class Text(BaseModel):
+    """While an answer is streamed: the next part of its text, which has passed the gate."""
+
+    text: str
 
 
 class Result(BaseModel):
@@ -92,6 +120,25 @@ class Pages(BaseModel):
 class Page(PageEntry):
     markdown: str
     citations: list[Citation]
+
+
+class Change(BaseModel):
+    change: Literal["added", "removed"]
+    text: str
+    date: str | None = Field(description="When its source stated it.")
+    citations: list[Citation]
+
+
+class Changes(BaseModel):
+    changes: list[Change]
+
+
+class Rejected(BaseModel):
+    team: str
+    origin: str
+    text: str
+    quotes: list[str]
+    reason: str
 
 
 class Problem(BaseModel):

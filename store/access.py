@@ -3,11 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, get_args
 
 from schema.events import EMPLOYEES, Standing
+from schema.settings import Settings
 from store.queries import Connection, column, rows, value
 from store.statements import Stated, deciding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outbound:
+    """What may leave the machine: nothing of a never-sent source, and only what `open_to` can read, if given."""
+
+    open_to: frozenset[str] | None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"open_to": None if self.open_to is None else sorted(self.open_to)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,10 +30,20 @@ class Reader:
     principals: frozenset[str] = frozenset()
     standing: Standing = "employee"
     whole_team: int | None = None  # reads what all of that team's members can: the view that git holds
+    email: str | None = None
+    as_of: date | None = None  # reads what was stated by that day, under today's rights
+    outbound: Outbound | None = None  # reads only what may also go to a model
 
     @property
     def parameters(self) -> dict[str, Any]:
-        return {"principals": sorted(self.principals), "whole_team": self.whole_team}
+        return {
+            "principals": sorted(self.principals),
+            "whole_team": self.whole_team,
+            "as_of": self.as_of,
+            "outbound": self.outbound is not None,
+            "open_to": None,
+            **(self.outbound.parameters if self.outbound else {}),
+        }
 
 
 def email_principal(address: str) -> str:
@@ -63,7 +86,12 @@ def reader(db: Connection, email: str | None) -> Reader:
     if "employee" in standings:
         principals.add(EMPLOYEES)
     principals.update(map(team_principal, column(db, "access.teams_of", principals=sorted(principals))))
-    return Reader(principals=frozenset(principals), standing="employee" if EMPLOYEES in principals else "guest")
+    standing: Standing = "employee" if EMPLOYEES in principals else "guest"
+    return Reader(principals=frozenset(principals), standing=standing, email=email)
+
+
+def outbound(db: Connection, settings: Settings) -> Outbound:
+    return Outbound(open_to=None if settings.llm_send_restricted else reader(db, None).principals)
 
 
 def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[int]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from psycopg.pq import TransactionStatus
+
 from schema.errors import BibleError
 from store.queries import Connection, run, value
 
@@ -25,7 +27,8 @@ def storing(db: Connection, home: Path) -> Iterator[None]:
                 location(home, digest).unlink(missing_ok=True)
         journal.with_name("draft").unlink(missing_ok=True)
     yield
-    journal.unlink(missing_ok=True)
+    if db.info.transaction_status == TransactionStatus.IDLE:  # a transaction around this one may yet roll back
+        journal.unlink(missing_ok=True)
 
 
 def _journal(home: Path) -> Path:

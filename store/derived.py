@@ -1,17 +1,20 @@
-"""Writes what a unit yields: its subject, claims, passages and their index entries."""
+"""Writes what a unit yields: its subject, entities, claims, passages and their index entries."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from schema.derived import Claim, Extraction, Passage, Subject
-from store.queries import Connection, sql, value
+from schema.derived import Claim, Entity, Extraction, Passage, Prose, Reject, SavedAnswer, Subject
+from store.queries import Connection, run, sql, value
 from store.renditions import Current
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
+ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(Reject)
+PROSE, SAVED = TypeAdapter(Prose), TypeAdapter(SavedAnswer)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,25 +29,44 @@ def add_unit(
     db: Connection,
     digest: bytes,
     members: Sequence[Current],
+    stated: date | None,
     extraction: Extraction,
     index: Sequence[IndexEntry],
-) -> None:
-    subject = extraction.subject
+    vectors: Mapping[str, Sequence[float]] | None = None,
+) -> int:
+    """Replaces the members' current unit. `vectors` are by claims' texts."""
+    subject, vectors = extraction.subject, vectors or {}
     keys = {mention.key for _, mentions in extraction.claims for mention in mentions} | extraction.people
+    keys |= {key for entity in extraction.entities for key in entity.keys}
     if subject:
         keys |= {*subject.keys, *subject.refers}
     items = [member.item_id for member in members]
-    unit = value(db, "derived.add_unit", digest=digest, team=members[0].team_id, items=items, keys=sorted(keys))
+    run(db, "intake.drop_units", items=items)
+    unit: int = value(
+        db,
+        "derived.add_unit",
+        digest=digest,
+        team=members[0].team_id,
+        items=items,
+        renditions=[member.rendition_id for member in members],
+        keys=sorted(keys),
+        stated=stated,
+    )
     if subject:
-        _copy(db, "subjects", [(unit, list(subject.keys), list(subject.refers), _json(SUBJECT, subject))])
-    _copy(db, "claims", [(unit, at, _json(CLAIM, claim)) for at, (claim, _) in enumerate(extraction.claims)])
-    mentions: list[tuple[Any, ...]] = [
-        (unit, at, each.key, each.name, int(each.weight), each.named, claim.voice)
-        for at, (claim, found) in enumerate(extraction.claims)
-        for each in found
-    ]
-    _copy(db, "mentions", mentions + [(unit, None, key, "", 0, False, "person") for key in extraction.people])
-    ids = [value(db, "derived.add_passage", unit=unit, record=_json(PASSAGE, each)) for each in extraction.passages]
+        _copy(db, "subjects", [(unit, list(subject.keys), list(subject.refers), to_json(SUBJECT, subject))])
+    claims: list[tuple[Any, ...]] = []
+    mentions: list[tuple[Any, ...]] = [(unit, None, key, "", 0, False, "person", None) for key in extraction.people]
+    for at, (claim, found) in enumerate(extraction.claims):
+        said = None if claim.voice == "document" else claim.said
+        vector = vector_literal(vectors[claim.text]) if claim.text in vectors else None
+        claims.append((unit, at, to_json(CLAIM, claim), said, vector))
+        mentions += [(unit, at, m.key, m.name, int(m.weight), m.named, claim.voice, said) for m in found]
+    _copy(db, "claims", claims)
+    _copy(db, "mentions", mentions)
+    entities = enumerate(extraction.entities)
+    _copy(db, "entities", [(unit, at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities])
+    _copy(db, "rejects", [(unit, at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)])
+    ids = [value(db, "derived.add_passage", unit=unit, record=to_json(PASSAGE, each)) for each in extraction.passages]
     entries = list(zip(ids, index, strict=True))
     _copy(
         db,
@@ -52,6 +74,7 @@ def add_unit(
         [(term, at, weight) for at, entry in entries for term, weight in entry.weights.items()],
     )
     _copy(db, "probes", [(at, _digest(text), text) for at, entry in entries for text in entry.probes])
+    return unit
 
 
 def vector_literal(vector: Iterable[float]) -> str:
@@ -62,7 +85,7 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()
 
 
-def _json(adapter: TypeAdapter[Any], record: object) -> str:
+def to_json(adapter: TypeAdapter[Any], record: object) -> str:
     return adapter.dump_json(record, exclude_defaults=True).decode()
 
 

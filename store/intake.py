@@ -142,5 +142,6 @@ def _settle(db: Connection, history: History, items: Iterable[int]) -> Changes:
         )
         changes["removed" if not live else "changed" if row["was_live"] else "added", row["kind"]] += 1
     # In the same transaction, so that no reader sees old text after its revision is replaced.
-    run(db, "intake.drop_units", items=[row["id"] for row in moved])
+    for query in ("intake.retire_units", "intake.drop_units"):
+        run(db, query, items=[row["id"] for row in moved])
     return changes

@@ -1,5 +1,6 @@
 """Stores renditions, and lists the items that wait for the compiler."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,6 +69,15 @@ def pending_files(db: Connection, parser: int) -> list[Current]:
 
 def messages(db: Connection, origin: str, parser: int) -> list[Current]:
     return [Current(**row) for row in rows(db, "derived.messages", origin=origin, parser=parser)]
+
+
+def members(db: Connection, unit: int, parser: int) -> list[Current]:
+    return [Current(**row) for row in rows(db, "derived.members", unit=unit, parser=parser)]
+
+
+def of_units(db: Connection, units: Iterable[int]) -> dict[int, frozenset[int]]:
+    """The renditions that each unit, and so all that a model made of it, comes from."""
+    return {row["unit_id"]: frozenset(row["renditions"]) for row in rows(db, "readings.renditions", units=list(units))}
 
 
 def _joined(text: str, outline: dict[str, Any]) -> Document:

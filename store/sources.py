@@ -32,6 +32,7 @@ class Source:
     skipped: list[Skipped]
     error: str | None
     synced_at: datetime | None
+    never_send: bool
 
 
 def teams(db: Connection) -> dict[str, Team]:

@@ -1,14 +1,15 @@
 """Reads one team's subjects and claims, as one reader."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterable, Set
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, Literal
 
 from psycopg.rows import DictRow
 
-from schema.derived import Claim, Subject
+from schema.derived import OVERVIEW_KEY, Claim, Entity, Link, Prose, Reference, SavedAnswer, Subject
 from store.access import Reader
-from store.derived import CLAIM, SUBJECT
+from store.derived import CLAIM, ENTITY, PROSE, SAVED, SUBJECT, vector_literal
 from store.queries import Connection, rows
 
 
@@ -50,10 +51,29 @@ class Remark:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Found:
+    """An entity in its unit."""
+
+    at: Reference
+    entity: Entity
+    shared: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Held:
+    """A claim in its unit."""
+
+    at: Reference
+    claim: Claim
+    team: int
+    shared: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class View:
     db: Connection
     reader: Reader
-    team: int
+    team: int | None  # None: every team
 
     def subjects(self, *, keys: Iterable[str] = (), referring_to: Iterable[str] = ()) -> list[Filed]:
         return [
@@ -66,7 +86,7 @@ class View:
 
     def keys_from(self, start: str, limit: int) -> list[str]:
         """In order, keys that may have a page. Every key that has one is among them."""
-        return [row["key"] for row in self._rows("wiki.keys", start=start, limit=limit)]
+        return [row["key"] for row in self._rows("wiki.keys", start=start, limit=limit, overview=OVERVIEW_KEY)]
 
     def claims(self, unit: int) -> list[Claim]:
         return [CLAIM.validate_json(row["record"]) for row in self._rows("wiki.claims", unit=unit)]
@@ -83,6 +103,58 @@ class View:
     def keys_at(self, unit: int, rendition: int) -> list[str]:
         """The keys of the pages that one item of a unit may feed."""
         return [row["key"] for row in self._rows("wiki.keys_at", unit=unit, rendition=rendition)]
+
+    def entities(self, *, keys: Iterable[str] = (), units: Iterable[int] = ()) -> list[Found]:
+        day, found = self.reader.as_of or date.max, []
+        for row in self._rows("wiki.entities", keys=list(keys), units=list(units)):
+            entity = ENTITY.validate_json(row["record"])
+            entity = replace(entity, placements=tuple(p for p in entity.placements if (p.said or day) <= day))
+            found.append(Found(at=(row["unit_id"], row["position"]), entity=entity, shared=row["shared"]))
+        return found
+
+    def prominent(self, types: Iterable[str], most: int) -> list[str]:
+        return [row["key"] for row in self._rows("wiki.prominent", types=list(types), most=most)]
+
+    def links(self, kind: Literal["claim", "entity"], touching: Set[Reference]) -> list[Link]:
+        found = (
+            Link(
+                one=(r["one_unit"], r["one_position"]),
+                other=(r["other_unit"], r["other_position"]),
+                relation=r["relation"],
+            )
+            for r in self._rows("wiki.links", kind=kind, units=list({unit for unit, _ in touching}))
+        )
+        return [link for link in found if link.one in touching or link.other in touching]
+
+    def held_at(self, places: Collection[Reference]) -> list[Held]:
+        return self._held("wiki.held_at", units=[unit for unit, _ in places], positions=[at for _, at in places])
+
+    def held_in(self, units: Iterable[int]) -> list[Held]:
+        return self._held("wiki.held_in", units=list(units))
+
+    def held_near(self, vector: Iterable[float], limit: int, units: list[int] | None = None) -> list[Held]:
+        return self._held("wiki.held_near", vector=vector_literal(vector), limit=limit, units=units)
+
+    def prose(self, key: str) -> list[Prose]:
+        return [PROSE.validate_json(row["record"]) for row in self._rows("wiki.prose", key=key)]
+
+    def saved(self, keys: Iterable[str]) -> list[tuple[SavedAnswer, bool]]:
+        """Each with whether the whole team can read it."""
+        return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._rows("wiki.saved", keys=list(keys))]
+
+    def readable_among(self, units: Iterable[int]) -> set[int]:
+        return {row["id"] for row in self._rows("access.readable_among", units=list(units))}
+
+    def _held(self, query: str, **parameters: Any) -> list[Held]:
+        return [
+            Held(
+                at=(r["unit_id"], r["position"]),
+                claim=CLAIM.validate_json(r["record"]),
+                team=r["team_id"],
+                shared=r["shared"],
+            )
+            for r in self._rows(query, **parameters)
+        ]
 
     def _rows(self, query: str, **parameters: Any) -> list[DictRow]:
         return rows(self.db, query, team=self.team, **self.reader.parameters, **parameters)

@@ -9,7 +9,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from schema.progress import SILENT
-from schema.settings import Settings
+from schema.settings import Settings, variable
 from store import embedded
 from store.database import open_store
 from tests.installation import Installation
@@ -26,11 +26,11 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_environment():
-    """Tests must never reach the developer's own installation."""
+    """Tests must never reach the developer's own installation, or their model."""
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as home:
-        patch.setenv("BIBLE_HOME", home)
-        for name in ("BIBLE_DATABASE_URL", "BIBLE_PUBLIC_URL"):
+        for name in {variable(name) for name in Settings.model_fields} - {"BIBLE_CACHE"}:
             patch.delenv(name, raising=False)
+        patch.setenv("BIBLE_HOME", home)
         yield
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from fastapi.testclient import TestClient
 
-from answers.search import load_models
+from answers.rankers import load_models
 from api.app import create_app
 from jobs import build, registry, status
 from store import tokens
@@ -29,20 +29,20 @@ class Installation:
 
     @cached_property
     def client(self):
-        return TestClient(create_app(self.store, load_models(self.settings)))
+        return TestClient(create_app(self.store, load_models(self.store)))
 
-    def build(self, *paths, team=None, readers=None, everyone=False):
-        readers = readers and ",".join(f"{name}@example.com" for name in readers)
-        return build.build(self.store, "test", paths, team=team, readers=registry.principals(readers, everyone))
+    def build(self, *paths, team=None, readers=None, everyone=False, **options):
+        readers = registry.principals(readers and ",".join(f"{name}@example.com" for name in readers), everyone)
+        return build.build(self.store, "test", paths, team=team, readers=readers, **options)
 
     def remove(self, path):
         with self.store.building() as db:
             registry.remove(db, self.settings.home, "test", registry.find(db, str(path)))
-            build.compile_all(db, self.settings)
+            build.compile_all(self.store, db)
 
     def status(self):
         with self.store.reading() as db:
-            return status.status(db, self.settings)
+            return status.status(self.store, db)
 
     def sql(self, statement, parameters=None):
         with self.store.writing() as db:

@@ -5,21 +5,30 @@ INSERT INTO pipeline VALUES ('');
 
 CREATE TABLE units (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    digest bytea NOT NULL UNIQUE,
+    digest bytea UNIQUE,  -- null once retired
     team_id bigint NOT NULL REFERENCES teams,
     -- A unit's items share one audience, and it is dropped when any of them changes,
     -- so the first item answers for all.
     item_id bigint NOT NULL REFERENCES items,
-    keys text[] NOT NULL  -- every subject key that the unit can affect
+    keys text[] NOT NULL,  -- every subject key that the unit can affect
+    -- An edited file's unit is retired, not dropped, and is read only as of a day in [since, until).
+    stated date,
+    since date NOT NULL,
+    until date,
+    reading text,  -- a hash of the models and schema that it was read with
+    linked boolean NOT NULL DEFAULT true,  -- false while its reading waits to be placed and reconciled
+    setback text  -- why the model's last try failed
 );
 CREATE INDEX ON units (item_id);
 
 CREATE TABLE unit_items (
     unit_id bigint NOT NULL REFERENCES units ON DELETE CASCADE,
     item_id bigint NOT NULL REFERENCES items,
+    rendition_id bigint NOT NULL REFERENCES renditions,
     PRIMARY KEY (unit_id, item_id)
 );
 CREATE INDEX ON unit_items (item_id);
+CREATE INDEX ON unit_items (rendition_id);
 
 CREATE TABLE subjects (
     unit_id bigint PRIMARY KEY REFERENCES units ON DELETE CASCADE,
@@ -34,6 +43,8 @@ CREATE TABLE claims (
     unit_id bigint NOT NULL REFERENCES units ON DELETE CASCADE,
     position integer NOT NULL,
     record jsonb NOT NULL,
+    said date,  -- in chat, whose threads span days
+    vector vector,  -- from the local embedder, for the claims of a model's reading
     PRIMARY KEY (unit_id, position)
 );
 
@@ -44,7 +55,8 @@ CREATE TABLE mentions (
     name text NOT NULL,
     weight smallint NOT NULL,
     named boolean NOT NULL,
-    voice text NOT NULL CHECK (voice IN ('document', 'chat', 'link', 'person'))
+    voice text NOT NULL CHECK (voice IN ('document', 'chat', 'link', 'person')),
+    said date
 );
 CREATE INDEX ON mentions (key);
 CREATE INDEX ON mentions (unit_id, position);
@@ -99,6 +111,9 @@ CREATE TABLE pages (
     consulted text[] NOT NULL,  -- that were looked up to link from it
     markdown text NOT NULL,
     git_hash text NOT NULL,
+    article boolean NOT NULL,  -- made from a model's readings
+    prose_size integer NOT NULL,  -- tokens of the claims that a model may turn into prose
+    style text,  -- a hash of the models and conventions that wrote all of that prose
     PRIMARY KEY (team_id, slug)
 );
 CREATE INDEX ON pages (team_id, key);

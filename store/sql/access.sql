@@ -9,10 +9,42 @@ SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
 -- The units that a reader may see, in one team or in all.
 SELECT u.id, u.team_id, i.audience_id FROM units u JOIN items i ON i.id = u.item_id
 WHERE i.audience_id IN ({access.audiences}) AND (%(team)s::bigint IS NULL OR u.team_id = %(team)s::bigint)
+    AND CASE WHEN %(as_of)s::date IS NULL THEN u.until IS NULL
+        ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR u.until > %(as_of)s::date) END
+    AND (NOT %(outbound)s OR {access.may_leave})
+
+-- may_leave --
+-- Whether unit u, with first item i, may be sent to a model.
+(
+    (%(open_to)s::text[] IS NULL OR i.audience_id IN (
+        SELECT audience_id FROM grants
+        WHERE principal = ANY(%(open_to)s::text[]) AND (expires_at IS NULL OR expires_at > now())))
+    AND u.id NOT IN (
+        SELECT m.unit_id FROM sources s JOIN holdings h ON h.source_id = s.id JOIN unit_items m USING (item_id)
+        WHERE s.never_send AND s.removed_at IS NULL)
+)
+
+-- sendable --
+-- For the compiler, which reads for nobody in particular.
+SELECT u.*, i.audience_id FROM units u JOIN items i ON i.id = u.item_id WHERE u.until IS NULL AND {access.may_leave}
+
+-- readable_among --
+SELECT id FROM ({access.readable}) u WHERE id = ANY(%(units)s::bigint[])
+
+-- said --
+(%(as_of)s::date IS NULL OR said IS NULL OR said <= %(as_of)s::date)
+
+-- items_of --
+SELECT i.*, n.id AS rendition_id, n.revision_id
+FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN items i ON i.id = r.item_id
 
 -- readable_in_team --
 SELECT a.id FROM audiences a
-WHERE a.id IN ({access.audiences}) AND EXISTS (SELECT FROM items WHERE audience_id = a.id AND team_id = %(team)s)
+WHERE a.id IN ({access.audiences}) AND (
+    EXISTS (SELECT FROM items WHERE audience_id = a.id AND team_id = %(team)s)
+    OR a.id IN (
+        SELECT i.audience_id FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
+        WHERE s.team_id = %(team)s))
 
 -- visible_teams --
 SELECT t.id, t.name FROM teams t

@@ -31,7 +31,8 @@ SELECT number FROM migrations
 INSERT INTO migrations (number) VALUES (%(number)s)
 
 -- analyze --
-ANALYZE items, grants, units, subjects, claims, mentions, passages, postings, probes, team_audiences
+ANALYZE items, grants, units, subjects, claims, mentions, passages, postings, probes, team_audiences,
+    entities, links
 
 -- ping --
 SELECT true

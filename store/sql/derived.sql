@@ -36,12 +36,18 @@ SELECT DISTINCT origin FROM items WHERE pending AND kind = 'message'
 {derived.current}
 WHERE i.origin = %(origin)s AND i.kind = 'message' AND n.text <> ''
 
+-- members --
+{derived.current}
+JOIN unit_items m ON m.rendition_id = n.id
+WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric
+
 -- present --
 SELECT digest FROM units WHERE digest = ANY(%(digests)s::bytea[])
 
 -- drop_outgrown --
 DELETE FROM units u USING items i
-WHERE i.id = u.item_id AND (i.pending OR i.origin = ANY(%(origins)s::text[])) AND u.digest <> ALL(%(digests)s::bytea[])
+WHERE i.id = u.item_id AND (i.pending OR i.origin = ANY(%(origins)s::text[]))
+    AND u.until IS NULL AND u.digest <> ALL(%(digests)s::bytea[])
 
 -- fail --
 UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
@@ -50,12 +56,25 @@ UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
 UPDATE items SET pending = false WHERE pending
 
 -- add_unit --
-WITH unit AS (
-    INSERT INTO units (digest, team_id, item_id, keys)
-    VALUES (%(digest)s, %(team)s, (%(items)s::bigint[])[1], %(keys)s) RETURNING id
+-- It counts from the date that it states, unless an earlier revision stated the same, or else from when it was seen.
+WITH earlier AS (
+    SELECT id, stated, since, until FROM units WHERE item_id = (%(items)s::bigint[])[1] AND until IS NOT NULL
+), start AS (
+    SELECT CASE WHEN %(stated)s::date IS NULL OR %(stated)s::date IN (SELECT stated FROM earlier)
+        THEN r.observed_at::date ELSE %(stated)s::date END AS day
+    FROM renditions n JOIN revisions r ON r.id = n.revision_id WHERE n.id = (%(renditions)s::bigint[])[1]
+), covered AS (
+    DELETE FROM units WHERE id IN (SELECT id FROM earlier WHERE since >= (TABLE start))
+), ended AS (
+    UPDATE units SET until = (TABLE start) WHERE id IN (
+        SELECT id FROM earlier
+        WHERE since < (TABLE start) AND (until > (TABLE start) OR id = (SELECT max(id) FROM earlier)))
+), unit AS (
+    INSERT INTO units (digest, team_id, item_id, keys, stated, since)
+    VALUES (%(digest)s, %(team)s, (%(items)s::bigint[])[1], %(keys)s, %(stated)s, (TABLE start)) RETURNING id
 ), recovered AS (
     UPDATE items SET failure = NULL WHERE id = ANY(%(items)s::bigint[]) AND failure IS NOT NULL
-), members AS (INSERT INTO unit_items SELECT id, unnest(%(items)s::bigint[]) FROM unit)
+), members AS (INSERT INTO unit_items SELECT id, unnest(%(items)s::bigint[]), unnest(%(renditions)s::bigint[]) FROM unit)
 SELECT id FROM unit
 
 -- add_passage --
@@ -65,29 +84,19 @@ INSERT INTO passages (unit_id, record) VALUES (%(unit)s, %(record)s::jsonb) RETU
 COPY subjects (unit_id, keys, refers, record) FROM STDIN
 
 -- copy_claims --
-COPY claims (unit_id, position, record) FROM STDIN
+COPY claims (unit_id, position, record, said, vector) FROM STDIN
+
+-- copy_entities --
+COPY entities (unit_id, position, key, keys, handles, record) FROM STDIN
+
+-- copy_rejects --
+COPY rejects (unit_id, position, record) FROM STDIN
 
 -- copy_mentions --
-COPY mentions (unit_id, position, key, name, weight, named, voice) FROM STDIN
+COPY mentions (unit_id, position, key, name, weight, named, voice, said) FROM STDIN
 
 -- copy_postings --
 COPY postings (term, passage_id, weight) FROM STDIN
 
 -- copy_probes --
 COPY probes (passage_id, digest, text) FROM STDIN
-
--- unembedded --
-SELECT DISTINCT digest FROM probes p
-WHERE NOT EXISTS (SELECT FROM embeddings WHERE digest = p.digest AND model = %(model)s)
-
--- probe_texts --
-SELECT DISTINCT ON (digest) digest, text FROM probes WHERE digest = ANY(%(digests)s::bytea[])
-
--- add_embeddings --
-INSERT INTO embeddings
-SELECT digest, %(model)s, vector::vector FROM unnest(%(digests)s::bytea[], %(vectors)s::text[]) AS new (digest, vector)
-ON CONFLICT DO NOTHING
-
--- drop_unused_embeddings --
--- A vector tells much about its text, so it leaves with it.
-DELETE FROM embeddings e WHERE NOT EXISTS (SELECT FROM probes WHERE digest = e.digest)

@@ -51,17 +51,22 @@ SELECT EXISTS (SELECT FROM blobs WHERE digest = %(digest)s AND content IS NULL)
 SELECT digest FROM blobs UNION SELECT blob FROM revision_contents
 
 -- quotes --
--- Each current rendition beside every quote taken from it. Quotes from any other come with no text.
+-- Each rendition beside every quote taken from it.
 WITH quotes AS (
-    SELECT record->'evidence' AS evidence FROM claims
+    SELECT unit_id, record->'evidence' AS evidence FROM claims
     UNION ALL
-    SELECT jsonb_array_elements(record->'pieces') FROM passages
+    SELECT unit_id, jsonb_array_elements(record->'support') FROM claims
+    UNION ALL
+    SELECT unit_id, jsonb_array_elements(record->'pieces') FROM passages
+    UNION ALL
+    SELECT NULL, jsonb_array_elements(record->'citations') FROM saved_answers
 ), grouped AS (
     SELECT (evidence->'rendition')::bigint AS id, min(evidence->'source'->>'path') AS path,
-        jsonb_agg(jsonb_build_array(evidence->'start', evidence->'quote')) AS quotes
-    FROM quotes GROUP BY 1
+        jsonb_agg(jsonb_build_array(evidence->'start', evidence->'quote')) AS quotes,
+        bool_or(u.id IS NOT NULL AND u.until IS NULL) AS published
+    FROM quotes LEFT JOIN units u ON u.id = unit_id GROUP BY 1
 )
-SELECT g.id, g.path, g.quotes, n.text, n.parser, c.blob, c.about, i.live
+SELECT g.id, g.path, g.quotes, n.text, n.parser, c.blob, c.about, i.live, g.published
 FROM grouped g
 LEFT JOIN renditions n ON n.id = g.id
 LEFT JOIN revision_contents c USING (revision_id)

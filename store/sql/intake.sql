@@ -75,4 +75,22 @@ UPDATE items SET head_id = %(head)s, live = %(live)s, team_id = %(team)s, audien
 WHERE id = %(id)s
 
 -- drop_units --
-DELETE FROM units WHERE id IN (SELECT unit_id FROM unit_items WHERE item_id = ANY(%(items)s::bigint[]))
+DELETE FROM units u USING unit_items m, items i
+WHERE m.unit_id = u.id AND i.id = m.item_id AND i.id = ANY(%(items)s::bigint[]) AND (u.until IS NULL OR NOT i.live)
+
+-- retire_units --
+-- An edited file's old claims stay for questions about the past. Chat shows nobody its old wordings.
+WITH retired AS (
+    UPDATE units u SET digest = NULL, until = coalesce(u.until, current_date), team_id = i.team_id
+    FROM unit_items m, ({access.items_of}) i
+    WHERE m.unit_id = u.id AND i.rendition_id = m.rendition_id AND i.id = ANY(%(items)s::bigint[])
+        AND i.kind = 'file' AND i.live AND i.revision_id <> i.head_id
+    RETURNING u.id
+), ties AS (
+    SELECT one_unit, other_unit FROM links WHERE one_unit IN (TABLE retired) OR other_unit IN (TABLE retired)
+), loosened AS (
+    UPDATE units SET linked = false
+    WHERE id IN (SELECT greatest(one_unit, other_unit) FROM ties EXCEPT TABLE retired)
+)
+INSERT INTO stale_keys SELECT team_id, keys FROM units
+WHERE id IN (TABLE retired UNION SELECT one_unit FROM ties UNION SELECT other_unit FROM ties)

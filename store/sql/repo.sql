@@ -2,13 +2,29 @@
 WITH taken AS (DELETE FROM stale_keys WHERE team_id = %(team)s RETURNING keys)
 SELECT DISTINCT unnest(keys) FROM taken
 
+-- unsettled --
+-- Pages that may change though none of their units did: prose that waits for a model, and saved answers.
+SELECT key FROM pages WHERE team_id = %(team)s AND prose_size > 0 AND style IS DISTINCT FROM %(style)s::text
+    AND %(style)s::text IS NOT NULL
+UNION
+SELECT key FROM saved_answers WHERE team_id = %(team)s
+UNION
+SELECT key FROM pages WHERE team_id = %(team)s AND type = 'answer'
+
+-- outdate --
+INSERT INTO stale_keys SELECT team_id, array_agg(key) FROM pages GROUP BY team_id
+
 -- reached_by --
-SELECT slug, key, title, keys FROM pages
+SELECT key, keys, article FROM pages
 WHERE team_id = %(team)s AND EXISTS (SELECT FROM unnest(keys) AS own WHERE own = ANY(%(keys)s::text[]))
 
 -- consulting --
 SELECT DISTINCT key FROM pages
 WHERE team_id = %(team)s AND EXISTS (SELECT FROM unnest(consulted) AS own WHERE own = ANY(%(keys)s::text[]))
+
+-- consulting_articles --
+SELECT DISTINCT key FROM pages
+WHERE team_id = %(team)s AND article AND EXISTS (SELECT FROM unnest(consulted) AS own WHERE own = ANY(%(keys)s::text[]))
 
 -- named --
 SELECT slug, key, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
@@ -18,7 +34,7 @@ DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 
 -- add_page --
 INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s, %(consulted)s,
-    %(markdown)s, %(git_hash)s)
+    %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s)
 
 -- pages --
 SELECT slug, title, type, summary, git_hash FROM pages WHERE team_id = %(team)s ORDER BY slug
@@ -37,7 +53,7 @@ FROM items i
 JOIN team_audiences t USING (team_id, audience_id)
 JOIN revisions r ON r.item_id = i.id AND (r.id = i.head_id OR (i.live AND i.kind = 'file' AND r.seal IS NOT NULL))
 LEFT JOIN revision_contents c ON c.revision_id = i.head_id
-LEFT JOIN units u ON u.item_id = i.id AND i.kind = 'file'
+LEFT JOIN units u ON u.item_id = i.id AND i.kind = 'file' AND u.until IS NULL
 LEFT JOIN subjects s ON s.unit_id = u.id AND s.record->>'redirect' IS NULL
 WHERE i.team_id = %(team)s AND (NOT i.live OR i.kind = 'message' OR s.unit_id IS NOT NULL)
 GROUP BY 1, 2, 3, 4, 5, 6

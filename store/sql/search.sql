@@ -12,7 +12,7 @@ GROUP BY p.id ORDER BY sum(o.weight * r.idf) DESC, p.id LIMIT %(limit)s
 -- Exact, after the access filter: an approximate index would starve those who read little.
 SELECT p.id FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
 JOIN probes b ON b.passage_id = p.id
-JOIN embeddings e ON e.digest = b.digest AND e.model = %(model)s
+JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
 WHERE %(units)s::bigint[] IS NULL OR p.unit_id = ANY(%(units)s::bigint[])
 GROUP BY p.id ORDER BY min(e.vector <#> %(vector)s::vector), p.id LIMIT %(limit)s
 
@@ -32,14 +32,37 @@ WITH linked AS (
 )
 SELECT unit_id FROM documents
 UNION
+SELECT e.unit_id FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id WHERE e.keys && %(keys)s::text[]
+UNION
 SELECT unit_id FROM remarks WHERE named OR key IN (SELECT unnest(keys) FROM documents)
 
+-- holding --
+WITH matching AS (
+    SELECT p.id, p.unit_id, p.record->'pieces'->0->'source'->>'kind' AS kind
+    FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
+    WHERE p.id IN (
+        SELECT passage_id FROM postings WHERE term = ANY(%(terms)s::text[])
+        GROUP BY 1 HAVING count(*) = cardinality(%(terms)s::text[]))
+)
+SELECT id FROM matching
+UNION
+SELECT id FROM passages WHERE unit_id IN (SELECT unit_id FROM matching WHERE kind = 'message')
+
+-- similarities --
+SELECT b.passage_id AS id, -min(e.vector <#> %(vector)s::vector) AS similarity
+FROM probes b JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
+WHERE b.passage_id = ANY(%(ids)s::bigint[]) GROUP BY 1
+
+-- comparable --
+e.model = %(model)s AND vector_dims(e.vector) = vector_dims(%(vector)s::vector)
+
 -- passages --
+-- In chat, each with the one after it.
 SELECT p.id, p.unit_id, u.team_id, p.record::text,
-    (
-        SELECT -min(e.vector <#> %(vector)s::vector) FROM probes b JOIN embeddings e USING (digest)
-        WHERE b.passage_id = p.id AND e.model = %(model)s
-    ) AS similarity,
-    ARRAY(SELECT record::text FROM passages WHERE unit_id = p.unit_id AND id > p.id ORDER BY id LIMIT 1) AS following
+    ARRAY(
+        SELECT record::text FROM passages
+        WHERE p.record->'pieces'->0->'source'->>'kind' = 'message' AND unit_id = p.unit_id AND id > p.id
+        ORDER BY id LIMIT 1
+    ) AS following
 FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
 WHERE p.id = ANY(%(ids)s::bigint[])

@@ -6,7 +6,8 @@ INSERT INTO teams (name, members) VALUES (%(name)s, %(members)s)
 ON CONFLICT (name) DO UPDATE SET members = excluded.members
 
 -- all --
-SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.as_of, s.skipped, s.error, s.synced_at
+SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.as_of, s.skipped, s.error, s.synced_at,
+    s.never_send
 FROM sources s JOIN teams t ON t.id = s.team_id
 
 -- active --
@@ -22,6 +23,9 @@ RETURNING id
 
 -- move --
 UPDATE sources SET team_id = (SELECT id FROM teams WHERE name = %(team)s) WHERE id = %(id)s
+
+-- set_never_send --
+UPDATE sources SET never_send = %(never)s WHERE id = %(id)s AND never_send <> %(never)s
 
 -- remove --
 UPDATE sources SET removed_at = now() WHERE id = %(id)s
@@ -57,5 +61,5 @@ SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s) AS pages,
 
 -- backlog --
 SELECT (SELECT count(*) FROM items WHERE pending) AS items,
-    (SELECT count(*) FROM ({derived.unembedded}) AS waiting) AS embeddings,
+    (SELECT count(*) FROM ({embeddings.waiting}) AS waiting) AS embeddings,
     (SELECT count(DISTINCT team_id) FROM stale_keys) AS wikis

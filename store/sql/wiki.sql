@@ -2,9 +2,11 @@
 EXISTS (SELECT FROM team_audiences WHERE team_id = u.team_id AND audience_id = u.audience_id)
 
 -- subjects --
+-- A document that a model has read has its page through its entities.
 SELECT s.unit_id, s.record::text, {wiki.shared} AS shared
 FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
-WHERE s.keys && %(keys)s::text[] OR s.refers && %(refers)s::text[]
+WHERE (s.keys && %(keys)s::text[] AND NOT EXISTS (SELECT FROM entities WHERE unit_id = u.id))
+    OR s.refers && %(refers)s::text[]
 
 -- tallies --
 -- The weights are those of schema.derived.Weight.
@@ -18,7 +20,7 @@ SELECT m.key,
     bool_or(m.weight = 4) AS declared,
     array_agg(m.name) FILTER (WHERE m.named) AS names
 FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.key = ANY(%(keys)s::text[])
+WHERE m.key = ANY(%(keys)s::text[]) AND {access.said}
 GROUP BY m.key
 HAVING bool_or(m.named) AND NOT bool_or(m.voice = 'person')
 
@@ -27,6 +29,12 @@ SELECT key FROM (
     SELECT s.record->>'key' COLLATE "C" AS key FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
     UNION
     SELECT m.key FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id WHERE m.named
+    UNION
+    SELECT e.key FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id
+    UNION
+    SELECT key FROM saved_answers WHERE team_id = %(team)s
+    UNION
+    SELECT %(overview)s
 ) AS candidates
 WHERE key >= %(start)s ORDER BY key LIMIT %(limit)s
 
@@ -44,7 +52,7 @@ SELECT c.unit_id AS unit, c.record::text, found.weight, found.named, {wiki.share
     (SELECT record->>'key' FROM subjects WHERE unit_id = c.unit_id) AS home
 FROM (
     SELECT unit_id, position, max(weight) AS weight, bool_or(named) AS named
-    FROM mentions WHERE key = ANY(%(keys)s::text[]) GROUP BY 1, 2
+    FROM mentions WHERE key = ANY(%(keys)s::text[]) AND {access.said} GROUP BY 1, 2
 ) AS found
 JOIN claims c USING (unit_id, position)
 JOIN ({access.readable}) u ON u.id = c.unit_id
@@ -55,3 +63,56 @@ WHERE s.unit_id = %(unit)s
 UNION
 SELECT m.key FROM mentions m JOIN claims c USING (unit_id, position) JOIN ({access.readable}) u ON u.id = m.unit_id
 WHERE m.unit_id = %(unit)s AND m.voice <> 'document' AND (c.record->'evidence'->'rendition')::bigint = %(rendition)s
+
+-- entities --
+SELECT e.unit_id, e.position, e.record::text, {wiki.shared} AS shared
+FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id
+WHERE e.keys && %(keys)s::text[] OR e.unit_id = ANY(%(units)s::bigint[])
+
+-- prominent --
+-- Of each type, the names with the most claims that the whole team can read.
+SELECT key FROM (
+    SELECT e.key, row_number() OVER (
+        PARTITION BY e.record->>'type' ORDER BY sum(jsonb_array_length(e.record->'placements')) DESC, e.key) AS place
+    FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id
+    WHERE e.record->>'type' = ANY(%(types)s::text[]) AND {wiki.shared}
+    GROUP BY e.record->>'type', e.key
+) AS ranked WHERE place <= %(most)s
+
+-- links --
+SELECT l.* FROM links l
+WHERE l.kind = %(kind)s AND (l.one_unit = ANY(%(units)s::bigint[]) OR l.other_unit = ANY(%(units)s::bigint[]))
+    AND l.one_unit IN (SELECT id FROM ({access.readable}) u) AND l.other_unit IN (SELECT id FROM ({access.readable}) u)
+ORDER BY 2, 3, 4, 5
+
+-- held --
+SELECT c.unit_id, c.position, c.record::text, u.team_id, {wiki.shared} AS shared
+FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
+WHERE {access.said}
+
+-- held_at --
+{wiki.held} AND (c.unit_id, c.position) IN (SELECT * FROM unnest(%(units)s::bigint[], %(positions)s::integer[]))
+
+-- held_in --
+{wiki.held} AND c.unit_id = ANY(%(units)s::bigint[]) ORDER BY c.unit_id, c.position
+
+-- held_near --
+{wiki.held} AND c.vector IS NOT NULL AND (%(units)s::bigint[] IS NULL OR c.unit_id = ANY(%(units)s::bigint[]))
+ORDER BY c.vector <#> %(vector)s::vector, c.unit_id, c.position LIMIT %(limit)s
+
+-- prose --
+-- Only for members: what others can read of the team's claims must not decide how their pages are worded.
+SELECT p.record::text FROM prose p JOIN teams t ON t.id = p.team_id
+WHERE p.team_id = %(team)s AND p.page_key = %(key)s
+    AND (t.id = %(whole_team)s::bigint OR t.members && %(principals)s::text[])
+ORDER BY 1
+
+-- saved --
+-- For whoever can read all that its prompts held, for as long as every revision that it cites is current.
+SELECT s.record::text,
+    bool_and(EXISTS (SELECT FROM team_audiences WHERE team_id = s.team_id AND audience_id = i.audience_id)) AS shared
+FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
+WHERE s.team_id = %(team)s AND s.key = ANY(%(keys)s::text[]) AND NOT %(outbound)s
+    AND (%(as_of)s::date IS NULL OR s.at::date <= %(as_of)s::date)
+GROUP BY s.id
+HAVING bool_and(i.audience_id IN ({access.audiences}) AND (i.rendition_id <> ALL(s.cited) OR i.revision_id = i.head_id))

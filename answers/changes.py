@@ -1,0 +1,27 @@
+"""What a page says now that it did not on an earlier day, and the reverse."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from compiler import reconcile
+from compiler.pages import Page, Statement
+from schema.derived import Claim
+
+
+def between(then: Page | None, now: Page) -> Iterator[tuple[Literal["added", "removed"], Claim]]:
+    before, after = then.statements() if then else [], now.statements()
+    yield from (("removed", claim) for claim in _missing(before, after))
+    yield from (("added", claim) for claim in sorted(_missing(after, before), key=lambda each: str(each.said or "")))
+
+
+def _missing(statements: list[Statement], others: list[Statement]) -> Iterator[Claim]:
+    """A model may word the same quote differently in two revisions, so either likeness will do."""
+    known = {likeness for each in others for likeness in _likenesses(each)}
+    return (each.claim for each in statements if known.isdisjoint(_likenesses(each)))
+
+
+def _likenesses(statement: Statement) -> list[tuple[str, ...]]:
+    claim = statement.claim
+    return [
+        reconcile.wording(text) for text in (claim.text, claim.evidence.quote, *(r.quote for r in statement.repeats))
+    ]

@@ -1,0 +1,61 @@
+"""An answer while it is put together, and how it becomes text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from schema.derived import Evidence, Sentence
+from schema.replies import Notice
+
+DECLINED = "The sources that you can read do not say."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece:
+    text: str
+    cited: Sequence[Evidence] = ()
+    bullet: bool = False
+    attributed: bool = False  # its text already says whose words they are, and of when
+
+
+@dataclass(kw_only=True)
+class Draft:
+    """A line is one sentence, or the cells of a table's row. With no lines, the question is declined."""
+
+    lines: list[tuple[Piece, ...]] = field(default_factory=list)
+    mode: Literal["model", "extractive"] = "extractive"
+    notices: list[Notice] = field(default_factory=list)
+    renditions: set[int] = field(default_factory=set)  # all that a model was shown
+
+    @property
+    def citations(self) -> list[Evidence]:
+        return list(dict.fromkeys(each for line in self.lines for piece in line for each in piece.cited))
+
+    def sentences(self) -> tuple[tuple[Sentence, ...], ...]:
+        positions = {evidence: position for position, evidence in enumerate(self.citations)}
+
+        def sentence(piece: Piece) -> Sentence:
+            cited = tuple(dict.fromkeys(positions[each] for each in piece.cited))
+            return Sentence(text=piece.text, claims=cited, opens="bullet" if piece.bullet else None)
+
+        return tuple(tuple(map(sentence, line)) for line in self.lines)
+
+    def parts(self) -> Iterator[str]:
+        """The answer's text, sentence by sentence, each with the space or break that goes before it."""
+        if not self.lines:
+            yield DECLINED
+        runs = groupby(self.sentences(), lambda line: "row" if len(line) > 1 else line[0].opens)
+        for run, (kind, lines) in enumerate(runs):
+            for position, line in enumerate(lines):
+                gap = ("\n" if kind else " ") if position else "\n\n" if run else ""
+                if kind != "row":
+                    yield gap + "- " * (kind == "bullet") + _marked(line[0])
+                    continue
+                cells = " | ".join(_marked(cell).replace("|", r"\|") for cell in line)
+                yield f"{gap}| {cells} |" + ("" if position else "\n|" + " --- |" * len(line))
+        yield from (f"\n\n{notice.text}" for notice in self.notices)
+
+
+def _marked(sentence: Sentence) -> str:
+    return f"{sentence.text} {''.join(f'[{position + 1}]' for position in sentence.claims)}".strip()

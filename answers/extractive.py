@@ -1,0 +1,28 @@
+"""A cited answer in the sources' own words, or a refusal."""
+
+from collections.abc import Sequence
+
+from answers import excerpts
+from answers.drafts import Draft, Piece
+from answers.excerpts import Excerpt
+from answers.rankers import Models
+from answers.search import Hit
+
+# The score below which the best passage is taken not to answer. Higher declines more, rightly and wrongly.
+THRESHOLD = 6.0
+
+
+def answer(models: Models, question: str, hits: Sequence[Hit]) -> Draft:
+    chosen = excerpts.choose(models, question, hits) if hits and hits[0].score >= THRESHOLD else []
+    return Draft(lines=[(_worded(each),) for each in chosen])
+
+
+def _worded(excerpt: Excerpt) -> Piece:
+    source, quote = excerpt.evidence.source, " ".join(excerpt.evidence.quote.split())
+    if source.kind == "file":
+        text = quote + " (from a source marked outdated)" * source.outdated
+    else:
+        # Chat is true only of its day.
+        text = f"“{quote}” ({source.author or source.title}, {source.dated})"
+    lead = "Another source disagrees: " * excerpt.disagrees
+    return Piece(text=lead + text, cited=[excerpt.evidence], attributed=source.kind == "message")

@@ -1,0 +1,138 @@
+"""The evidence that an answering model is shown, and the gate on what it says about it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from answers import excerpts
+from answers.drafts import Piece
+from answers.shapes import Said
+from answers.shelf import Shelf
+from compiler.agreement.check import Grounds, disagreement
+from compiler.model import claims, judge
+from compiler.words import shorten
+from models.gateway import Gateway
+from models.prompts import one_line
+from models.tokens import estimate
+from schema.derived import Claim, Evidence, Passage
+
+# Characters of one note, and the notes that one sentence may rest on.
+LONGEST, MOST_CITED = 1200, 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    text: str
+    quotes: tuple[Evidence, ...]
+    place: str  # its document and headings, or its channel
+    worded: bool = False  # a claim in a model's words, not a quote
+    superseded: bool = False
+
+    @property
+    def size(self) -> int:
+        return estimate(self.text) + 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assertion:
+    """Something to show, as `shown`, if `statement` passes the gate."""
+
+    shown: str
+    statement: str
+    notes: Sequence[Note]
+    aside: str = ""  # for the judge alone
+
+
+def of_claim(claim: Claim) -> Note:
+    place = " › ".join((claim.evidence.source.title, *claim.headings))
+    return Note(text=shorten(claim.text, LONGEST), quotes=claim.quotes, place=place, worded=bool(claim.wording))
+
+
+def of_passage(passage: Passage) -> Iterator[Note]:
+    chat = passage.pieces[0].source.kind == "message"
+    for each in excerpts.statements(passage):
+        yield Note(text=each.quote, quotes=(each,), place=each.source.title if chat else passage.context)
+
+
+def within(notes: Iterable[Note], room: int) -> list[Note]:
+    """As many as fit, without repeats, and without text that addresses a model."""
+    kept: list[Note] = []
+    seen: set[Evidence] = set()
+    texts: set[tuple[str, str]] = set()
+    for note in notes:
+        repeated = (note.text, note.quotes[0].source.item) in texts or (not note.worded and note.quotes[0] in seen)
+        if not repeated and note.size <= room and not claims.is_order(note.text):
+            kept.append(note)
+            room -= note.size
+            texts.add((note.text, note.quotes[0].source.item))
+            # Only a quote covers a quote: a claim may state just one of its details.
+            seen.update(() if note.worded else note.quotes)
+    return kept
+
+
+def listed(notes: Sequence[Note]) -> str:
+    lines = []
+    for heading, group in groupby(enumerate(notes, 1), lambda pair: _heading(pair[1])):
+        lines.append(f"## {heading}")
+        for n, note in group:
+            source = note.quotes[0].source
+            speaker = f"{source.author or 'Someone'}: " if source.kind == "message" and not note.worded else ""
+            lines.append(f"[{n}] {'(superseded) ' * note.superseded}{one_line(speaker + note.text)}")
+    return "\n".join(lines)
+
+
+def asserted(said: Said, notes: Sequence[Note], about: str = "") -> Assertion:
+    # Marks are ours to write.
+    text = one_line(re.sub(r" ?\[\^?[\d, ]+\]", "", said.text))
+    cited = [notes[n - 1] for n in dict.fromkeys(said.evidence) if 0 < n <= len(notes)][:MOST_CITED]
+    return Assertion(shown=text, statement=about + text, notes=cited)
+
+
+def grounds(notes: Sequence[Note]) -> Grounds:
+    quotes = [each for note in notes for each in note.quotes]
+    return Grounds(
+        quotes=[*dict.fromkeys([*(note.text for note in notes), *(each.quote for each in quotes)])],
+        context=[*(note.place for note in notes), *(each.source.author for each in quotes if each.source.author)],
+        dates=[each.source.dated for each in quotes if each.source.dated],
+    )
+
+
+def vetted(gateway: Gateway, question: str, assertions: Sequence[Assertion], shown: set[int]) -> list[Piece | None]:
+    """None for each that fails. `shown` are the renditions that the model had before it."""
+    sound = [
+        each
+        for each in assertions
+        if each.shown and each.notes and len(each.shown) <= claims.LONGEST and not claims.is_order(each.shown)
+        if not disagreement(each.statement, grounds(each.notes))
+    ]
+    entries = [judge.entry(f"{each.statement} {each.aside}", map(_quoted, each.notes), shown) for each in sound]
+    objections = judge.objections(gateway, entries, f"The statements answer this question: {one_line(question)}")
+    passed = {id(each) for each, objection in zip(sound, objections, strict=True) if not objection}
+    return [
+        Piece(text=each.shown, cited=[quote for note in each.notes for quote in note.quotes])
+        if id(each) in passed
+        else None
+        for each in assertions
+    ]
+
+
+def marked(shelf: Shelf, notes: Sequence[Note]) -> list[Note]:
+    """A quote may hold other facts beside the superseded one, but a claim is just itself."""
+    resting, relations = shelf.relations([note.quotes[0] for note in notes])
+    old = {(quote, held.claim.text) for quote, held in resting if relations.successor(held.at)}
+    quotes = {quote for quote, _ in old}
+    return [
+        replace(note, superseded=(note.quotes[0], note.text) in old if note.worded else note.quotes[0] in quotes)
+        for note in notes
+    ]
+
+
+def _heading(note: Note) -> str:
+    source = note.quotes[0].source
+    return one_line(f"{note.place} ({source.dated or 'undated'}{', marked outdated' * source.outdated})")
+
+
+def _quoted(note: Note) -> str:
+    quotes = " ".join(judge.attributed(each) for each in note.quotes)
+    return f"({_heading(note)}) {shorten(quotes, 2 * LONGEST)}" + f" (checked before as: {note.text})" * note.worded

@@ -1,0 +1,91 @@
+"""One reader's view of every team's wiki, on one connection."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from compiler import relations
+from compiler.catalog import Catalog
+from compiler.pages import Head
+from compiler.relations import Relations
+from schema.conventions import Conventions
+from schema.derived import Evidence
+from store import conventions, renditions
+from store.access import Reader
+from store.queries import Connection, rows
+from store.wiki import Held, View
+
+Shelved = tuple[int, Head]  # a page with its team
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shelf:
+    db: Connection
+    reader: Reader
+    team: int | None
+    _catalogs: dict[int, Catalog] = field(default_factory=dict)
+
+    @property
+    def view(self) -> View:
+        return View(db=self.db, reader=self.reader, team=self.team)
+
+    @property
+    def conventions(self) -> Conventions:
+        return conventions.current(self.db)
+
+    def catalog(self, team: int) -> Catalog:
+        if team not in self._catalogs:
+            self._catalogs[team] = Catalog(replace(self.view, team=team))
+        return self._catalogs[team]
+
+    def units(self, of: Iterable[int]) -> dict[int, tuple[int, int]]:
+        """For each of these renditions that the reader can read now, its unit and team."""
+        found = rows(self.db, "answers.units", renditions=list(of), team=self.team, **self.reader.parameters)
+        return {row["rendition_id"]: (row["id"], row["team_id"]) for row in found}
+
+    def made_from(self, evidence: Iterable[Evidence], pages: Iterable[Shelved] = ()) -> set[int]:
+        """The renditions of their whole units, since a claim or a title comes from all of one."""
+        own = {each.rendition for each in evidence}
+        units = {unit for unit, _ in self.units(own).values()}
+        units |= {unit for _, head in pages for unit in (*head.units, *(each.at[0] for each in head.entities[:1]))}
+        return own.union(*renditions.of_units(self.db, units).values())
+
+    def pages(self, evidence: Sequence[Evidence]) -> list[Shelved]:
+        """The pages that these quotes stand on."""
+        found = {(team, head.slug): (team, head) for team, head in self._pages(evidence)}
+        return list(found.values())
+
+    def relations(self, evidence: Sequence[Evidence]) -> tuple[list[tuple[Evidence, Held]], Relations]:
+        """The model's claims that rest on these quotes, and what bears on them."""
+        resting = self._resting(evidence)
+        pages = [head for _, head in self.pages([quote for quote, _ in resting])] if resting else []
+        held, links = relations.gather(self.view, (each for _, each in resting))
+        # Claims about two things of one name do not bear on each other.
+        for head in (each for each in pages if each.foreign):
+            own = {(each.at[0], spot.position) for each in head.entities for spot in each.entity.placements}
+            links = [
+                each for each in links if not ({each.one, each.other} & own and {each.one, each.other} & head.foreign)
+            ]
+        return resting, Relations(held, links, self.conventions)
+
+    def _resting(self, evidence: Sequence[Evidence]) -> list[tuple[Evidence, Held]]:
+        held = self.view.held_in({unit for unit, _ in self.units({each.rendition for each in evidence}).values()})
+        return [(quote, each) for quote in evidence for each in held if quote.overlaps(each.claim.evidence)]
+
+    def _pages(self, evidence: Sequence[Evidence]) -> Iterator[Shelved]:
+        units, resting = self.units({each.rendition for each in evidence}), self._resting(evidence)
+        entities = self.view.entities(units={unit for unit, _ in units.values()})
+        for quote in (each for each in evidence if each.rendition in units):
+            unit, team = units[quote.rendition]
+            catalog, claims = self.catalog(team), {held.at for each, held in resting if each is quote}
+            about = [
+                each
+                for each in entities
+                if each.at[0] == unit
+                if each.entity.main or any((unit, spot.position) in claims for spot in each.entity.placements)
+            ]
+            for head in catalog.reached(
+                [each.entity.key for each in about] or catalog.view.keys_at(unit, quote.rendition)
+            ):
+                joined = any(each in head.entities for each in about)
+                if joined if about else quote.source.kind == "message" or unit in head.units:
+                    yield team, head

@@ -1,0 +1,105 @@
+"""`page`, `unsave`, `rejects` and `schema`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.asking import desk_of, place
+from cli.options import As, AsJson, AsOf, day
+from cli.terminal import TERMINAL, home, say
+from schema.errors import UsageError
+
+schema = typer.Typer(help="Edit AGENTS.md and the page templates.", no_args_is_help=True)
+InTeam = Annotated[str, typer.Option(metavar="NAME", help="The page's team.")]
+ForTeam = Annotated[str | None, typer.Option(metavar="NAME", help="What this team adds to the conventions.")]
+
+
+def page(
+    slug: str,
+    team: InTeam = "company",
+    reader: As = None,
+    as_of: AsOf = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="List what changed after this day.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a page as one reader gets it, today or on an earlier day."""
+    if as_of and since:
+        raise UsageError("Give either --as-of or --since, not both.")
+    then, start = day(as_of), day(since)
+    with home() as store:
+        desk = desk_of(store, reader)
+        if start is None:
+            found = desk.page(team.lower(), slug, then)
+            say(found.model_dump_json(indent=2, ensure_ascii=True) if as_json else found.markdown.rstrip())
+            return
+        changes = desk.changes(team.lower(), slug, start)
+    if as_json:
+        say(changes.model_dump_json(indent=2, ensure_ascii=True))
+        return
+    for each in changes.changes:
+        say(f"{each.change.capitalize()}: {each.text}\n  {place(each.citations[0].source)}")
+    if not changes.changes:
+        say(f"Nothing has changed since {start}.")
+
+
+def unsave(slug: str, team: InTeam = "company", reader: As = None) -> None:
+    """Remove a saved answer."""
+    with home() as store:
+        desk_of(store, reader).unsave(team.lower(), slug)
+    say(f"Removed {slug}. It leaves git at the next build.")
+
+
+def rejects(reader: As = None, as_json: AsJson = False) -> None:
+    """List what a model proposed and the gate kept out, with the reasons."""
+    with home() as store:
+        found = desk_of(store, reader).rejects()
+    if as_json:
+        say(json.dumps({"rejects": [each.model_dump() for each in found]}, indent=2))
+        return
+    for each in found:
+        say(f"{each.team}, {each.origin}: {each.reason}\n  Proposed: {each.text or '(the quotes as they stand)'}")
+        for quote in each.quotes:
+            say(f"  From: {quote}")
+    if not found:
+        say("The gate has rejected nothing from the sources that you can read.")
+
+
+@schema.command()
+def export(folder: Path, team: ForTeam = None) -> None:
+    """Write the schema's files into a new FOLDER, to edit there."""
+    from jobs import schemas
+
+    with home() as store, store.reading() as db:
+        names = schemas.export(db, folder, schemas.team_id(db, team))
+    say(f"Wrote {', '.join(names)} to {folder}. After editing, use `bible schema apply`.")
+
+
+@schema.command()
+def apply(
+    folder: Path,
+    team: ForTeam = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Show what recompiling under FOLDER's schema would cost, and on a yes adopt it and recompile."""
+    from cli import model_reports, reports
+    from jobs import build, schemas
+    from store import conventions
+    from store.audit import shell_actor
+    from store.intake import Changes
+
+    with home() as store, store.building(TERMINAL) as db:
+        chosen = schemas.team_id(db, team)
+        files = schemas.read(db, folder, chosen)
+        if not (names := schemas.changed(db, files, chosen)):
+            say("This is the schema in use. Nothing changes.")
+            return
+        say(f"Changed: {', '.join(names)}.")
+        model_reports.estimate(schemas.preview(store, db, files, chosen, TERMINAL), store.settings)
+        if not yes and not (sys.stdin.isatty() and typer.confirm("Adopt it and recompile?")):
+            say("Nothing was changed." + " To adopt it, add --yes." * (not sys.stdin.isatty()))
+            return
+        conventions.save(db, shell_actor(), files, chosen)
+        reports.changes(build.Report(changes=Changes(), wikis=build.compile_all(store, db, TERMINAL)))

@@ -1,0 +1,103 @@
+"""Assembles a model's page for one reader, from stored claims, links and prose. It calls no model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from compiler import outline, prose, relations, write
+from compiler.catalog import Catalog
+from compiler.outline import Placed
+from compiler.pages import Head, Outline, Page, Statement
+from compiler.relations import Relations
+from compiler.subjects import is_address
+from schema.conventions import SUMMARY
+from schema.derived import OVERVIEW_KEY, Reference
+from store.wiki import Found
+
+
+def page(catalog: Catalog, head: Head) -> Page:
+    """Any page, of whichever kind it is."""
+    if head.saved:
+        return Page(head=head, wholly_restricted=not head.shared)
+    return _article(catalog, head) if head.entities or head.type == "overview" else write.write(catalog, head)
+
+
+def _article(catalog: Catalog, head: Head) -> Page:
+    view, template = catalog.view, catalog.conventions.template(head.type)
+    placed = _placed(catalog, head.entities)
+    held, links = relations.gather(view, (each.held for each in placed), head.foreign)
+    seen = Relations(held, links, catalog.conventions)
+    sections, restricted = write.unread_part(catalog, head)
+    directory = list(_directory(catalog)) if head.key == OVERVIEW_KEY else []
+    wholly_restricted = not (sections or directory or any(each.held.shared for each in placed))
+    narrower: Outline | None = None
+    if wholly_restricted:
+        main, sections, restricted = outline.shared_part(template, placed, seen), restricted, []
+    else:
+        # The whole team's part is made as if nothing narrower existed.
+        common = Relations([each for each in held if each.shared], links, catalog.conventions)
+        main = outline.shared_part(template, [each for each in placed if each.held.shared], common)
+        prose.attach(main, head, view.prose(head.key))
+        narrower = outline.narrower_part(template, placed, seen)
+
+    # Its claims' other subjects, and the documents that link to it or that it links to.
+    beside = view.entities(units={each.at[0] for each in held})
+    referrers = view.subjects(referring_to=filter(is_address, head.keys))
+    inward = {
+        (each.unit, key)
+        for each in referrers
+        if not each.subject.redirect
+        for key in filter(is_address, each.subject.keys)
+    }
+    outward = {key for each in head.entities for key in each.entity.refers}
+    outward |= {key for each in head.documents for key in each.subject.refers}
+    linked = {link.url for each in held for link in each.claim.links if is_address(link.url)}
+    targets = catalog.resolve({head.key, *outward, *linked, *(k for _, k in inward), *(e.entity.key for e in beside)})
+    subjects: dict[Reference, list[tuple[Head, bool]]] = defaultdict(list)
+    for found in beside:
+        for other in targets[found.entity.key]:
+            if other.slug != head.slug and any(each.at == found.at for each in other.entities):
+                for each in found.entity.placements:
+                    subjects[found.at[0], each.position].append((other, each.primary or found.entity.main))
+    for part in filter(None, (main, narrower)):
+        for statement in part.statements():
+            statement.names = [
+                other for other, _ in subjects[statement.at] if other.shared or not head.shared or part is narrower
+            ]
+    mentioned = [pair for each in placed for pair in subjects[each.held.at]]
+    backlinks = [other for unit, key in inward for other in targets[key] if unit in other.units]
+    return Page(
+        head=head,
+        outline=main,
+        directory=directory,
+        sections=sections,
+        restricted_outline=narrower if narrower and (narrower.chapters or narrower.timeline) else None,
+        restricted=restricted,
+        wholly_restricted=wholly_restricted,
+        related=write.others(head, [*(other for other, _ in mentioned), *(o for key in outward for o in targets[key])]),
+        backlinks=write.others(head, backlinks),
+        targets=targets,
+    )
+
+
+def _placed(catalog: Catalog, entities: Sequence[Found]) -> list[Placed]:
+    spots = {(found.at[0], each.position): (found, each) for found in entities for each in found.entity.placements}
+    placed = []
+    for held in catalog.view.held_at(spots.keys()):
+        found, spot = spots[held.at]
+        placed.append(Placed(held=held, section=spot.section, primary=spot.primary, main=found.entity.main))
+    return sorted(
+        placed, key=lambda each: (not each.held.shared, not each.main, each.held.claim.order, each.held.at[1])
+    )
+
+
+def _directory(catalog: Catalog) -> Iterator[tuple[str, Head, Statement]]:
+    """Each listed page with the claim that best introduces it, among those that stand undisputed."""
+    for head in catalog.entities.directory:
+        placed = [each for each in _placed(catalog, head.entities) if each.held.shared and each.held.claim.portable]
+        best = sorted(placed, key=lambda each: (each.section != SUMMARY, not each.primary))[:5]
+        held, links = relations.gather(catalog.view, (each.held for each in best), head.foreign)
+        common = Relations([each for each in held if each.shared], links, catalog.conventions)
+        for each in best:
+            if not common.successor(each.held.at) and not common.rivals(each.held.at):
+                yield catalog.conventions.template(head.type).plural, head, Statement(claim=each.held.claim)
+                break

@@ -1,0 +1,104 @@
+"""All the pages that exist for one reader in one team: a model's, extractive ones, and saved answers."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from compiler.entities import Entities
+from compiler.pages import Head
+from compiler.place import Places
+from compiler.words import key_of, slugify
+from schema.conventions import Conventions
+from schema.derived import SavedAnswer
+from store import conventions
+from store.wiki import View
+
+
+class Catalog:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.entities, self._places = Entities(view), Places(view)
+
+    @cached_property
+    def conventions(self) -> Conventions:
+        return conventions.current(self.view.db, self.view.team)
+
+    def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
+        """The pages that each key leads to."""
+        wanted = set(keys)
+        written, plain = self.entities.resolve(wanted), self._places.resolve(wanted)
+        # A name that only recurs in unread sources gives way to a model's page of that name.
+        plain = {key: [h for h in heads if h.documents or not written[key]] for key, heads in plain.items()}
+        names = {head.key for led_to in (written, plain) for heads in led_to.values() for head in heads}
+        written_named, plain_named = self.entities.resolve(names), self._places.resolve(names)
+        folded = {
+            id(head): _folded(one, other)
+            for name in names
+            for one in written_named[name]
+            for other in plain_named[name]
+            if other.documents and (one.key, _qualifier(one)) == (other.key, _qualifier(other))
+            for head in (one, other)
+        }
+        return {key: _distinct(folded.get(id(h), h) for h in (*written[key], *plain[key])) for key in wanted}
+
+    def reached(self, keys: Iterable[str]) -> list[Head]:
+        return _distinct(head for heads in self.resolve(keys).values() for head in heads)
+
+    def named(self, keys: Iterable[str]) -> list[Head]:
+        """The pages whose own name has one of these keys, ordered by key and slug."""
+        resolved = self.resolve(keys)
+        heads = [head for key in resolved for head in resolved[key] if head.key == key]
+        heads += [saved_head(answer, shared=shared) for answer, shared in self.view.saved(resolved)]
+        return sorted(heads, key=lambda head: (head.key, head.slug))
+
+    def by_slug(self, slug: str) -> Head | None:
+        """A model's page is also found under its aliases, so that a rename breaks no link."""
+        key = slug_key(slug)
+        exact = [head for head in self.named([key]) if head.slug == slug]
+        found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
+        return found[0] if len(found) == 1 else None
+
+    def after(self, slug: str) -> Iterator[Head]:
+        """Every page that follows `slug`, which need not exist."""
+        position = start = slug_key(slug)
+        while keys := self.view.keys_from(start, 500):
+            yield from (head for head in self.named(keys) if (head.key, head.slug) > (position, slug))
+            start = keys[-1] + " "
+
+
+def slug_key(slug: str) -> str:
+    return key_of(slug.partition("--")[0])
+
+
+def saved_head(answer: SavedAnswer, *, shared: bool) -> Head:
+    return Head(
+        key=key_of(answer.title),
+        slug=f"{slugify(answer.title)}--answer-{answer.id[:8]}",
+        title=answer.title,
+        type="answer",
+        aliases=(),
+        keys=frozenset(),
+        saved=answer,
+        shared=shared,
+    )
+
+
+def _qualifier(head: Head) -> str:
+    return head.slug.partition("--")[2]
+
+
+def _folded(written: Head, plain: Head) -> Head:
+    """A document that no model has read joins the model's page of its name."""
+    return replace(
+        written if written.shared or not plain.shared else plain,
+        aliases=tuple(sorted({*written.aliases, *plain.aliases})),
+        keys=written.keys | plain.keys,
+        documents=plain.documents,
+        entities=written.entities,
+        foreign=written.foreign,
+    )
+
+
+def _distinct(heads: Iterable[Head]) -> list[Head]:
+    found = {head.slug: head for head in heads}
+    return [found[slug] for slug in sorted(found)]

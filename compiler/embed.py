@@ -1,0 +1,67 @@
+"""The embed step: a vector for each new text, from the endpoint's embedder where one is set and may see it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from models import embedder
+from models.remote_embedder import RemoteEmbedder
+from models.spending import Meter
+from models.tokens import estimate
+from schema.errors import ModelError
+from schema.progress import Progress
+from schema.settings import Endpoint, Settings
+from store import access
+from store.database import Store
+from store.derived import vector_literal
+from store.queries import Connection, rows, run
+
+LOCAL_BATCH, REMOTE_BATCH = 32, 256
+Embed = Callable[[Sequence[str]], list[list[float]]]
+
+
+def name(endpoint: Endpoint) -> str:
+    return f"endpoint:{endpoint.model}"
+
+
+def scope(db: Connection, settings: Settings) -> dict[str, Any]:
+    """The parameters of `embeddings.wanted`."""
+    remote = settings.embedder and name(settings.embedder)
+    return {"local": embedder.NAME, "remote": remote, **access.outbound(db, settings).parameters}
+
+
+def remotely(remote: RemoteEmbedder, endpoint: Endpoint, meter: Meter, texts: Sequence[str]) -> list[list[float]]:
+    with meter.call(endpoint, "embed", sum(map(estimate, texts))) as spent:
+        return remote.embed_all(texts, spent=spent)
+
+
+def embed(store: Store, db: Connection, progress: Progress) -> None:
+    wanted, endpoint = scope(db, store.settings), store.settings.embedder
+    run(db, "embeddings.drop_unused")
+    if local := _waiting(db, wanted, embedder.NAME):
+        _fill(db, embedder.NAME, local, embedder.load(progress).embed_all, LOCAL_BATCH, progress)
+    if endpoint is None:
+        return
+    send = partial(remotely, RemoteEmbedder(endpoint), endpoint, Meter(store, budgeted=True))
+    try:
+        # Twice, because vectors of another size show only when the first new one arrives.
+        for _ in range(2):
+            _fill(db, name(endpoint), _waiting(db, wanted, name(endpoint)), send, REMOTE_BATCH, progress)
+    except ModelError as error:
+        progress.announce(f"Warning: embedding is paused, and keyword search covers what waits. {error}")
+    else:
+        run(db, "embeddings.drop_replaced", **wanted)
+
+
+def _waiting(db: Connection, wanted: dict[str, Any], model: str) -> list[bytes]:
+    return [row["digest"] for row in rows(db, "embeddings.waiting", **wanted) if row["model"] == model]
+
+
+def _fill(db: Connection, model: str, waiting: list[bytes], embed_all: Embed, size: int, progress: Progress) -> None:
+    for start in progress.track(range(0, len(waiting), size), "Embedding"):
+        batch = rows(db, "embeddings.texts", digests=waiting[start : start + size])
+        vectors = embed_all([row["text"] for row in batch])
+        if start == 0 and model != embedder.NAME:
+            run(db, "embeddings.drop_resized", model=model, dimensions=len(vectors[0]))
+        literals = [vector_literal(each) for each in vectors]
+        run(db, "embeddings.add", model=model, digests=[row["digest"] for row in batch], vectors=literals)

@@ -1,0 +1,224 @@
+"""The model's extract step: it reads one unit and proposes claims, and the gate decides which are kept."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from compiler import chatter, passages, reconcile
+from compiler.model import claims, judge, naming, parts
+from compiler.model.claims import Checked, RejectedError
+from compiler.model.naming import Named, Names
+from compiler.model.parts import Part
+from compiler.model.quotes import Finder, Quote
+from compiler.model.shapes import ProposedClaim, Reading
+from compiler.words import key_of, shorten
+from models.gateway import Gateway
+from models.prompts import Entry, Prompt, one_line, prompt
+from schema.conventions import SUMMARY, Conventions
+from schema.derived import Claim, Extraction, Placement, Reject
+from schema.errors import TooLongError
+from schema.renditions import Unit
+
+# How often a part that proves too long is halved, and on how many pages a claim may stand.
+HALVINGS, MOST_SUBJECTS = 2, 3
+About = Sequence[tuple[Named, str | None]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Candidate:
+    proposal: ProposedClaim
+    checked: Checked
+    about: About
+
+
+def instructions(conventions: Conventions) -> Prompt[Reading]:
+    types = []
+    for name, template in conventions.templates.items():
+        sections = (f"{heading} ({advice})" if advice else heading for heading, advice in template.sections.items())
+        types.append(f"- {name}: {template.purpose} Sections: {'; '.join(sections) or 'none'}")
+    return prompt(__package__, "extract", Reading, conventions=conventions.guidance, types="\n".join(types))
+
+
+def worth_reading(unit: Unit) -> list[Part]:
+    if not unit.is_chat:
+        return [] if unit.renditions[0].document.redirect else parts.split(unit)
+    return [] if chatter.is_idle(each.text for each in unit.renditions) else parts.split(unit)
+
+
+def read(gateway: Gateway, conventions: Conventions, unit: Unit, plain: Extraction, previous: str | None) -> Extraction:
+    """`plain` is the unit's extractive reading, and `previous` the text of a file's last revision."""
+    asked = instructions(conventions)
+    replies = [reply for part in worth_reading(unit) for reply in _proposals(gateway, asked, part, HALVINGS)]
+    if not replies:
+        return plain
+    reader = _Reader(gateway, conventions, unit, plain, [part for part, _ in replies])
+    for part, reading in replies:
+        reader.take(part, reading)
+    return reader.finish(previous)
+
+
+def _proposals(gateway: Gateway, asked: Prompt[Reading], part: Part, halvings: int) -> list[tuple[Part, Reading]]:
+    halves = part.halves() if halvings else []
+    # If the halves were needed before, the whole would only fail again.
+    if not halves or not gateway.knows(asked, halves[0].prompt) or gateway.knows(asked, part.prompt):
+        try:
+            return [(part, gateway.ask(asked, part.prompt, (each.id for each in part.unit.renditions)))]
+        except TooLongError:
+            if not halves:
+                raise
+    return [reply for half in halves for reply in _proposals(gateway, asked, half, halvings - 1)]
+
+
+class _Reader:
+    def __init__(
+        self, gateway: Gateway, conventions: Conventions, unit: Unit, plain: Extraction, read: Sequence[Part]
+    ) -> None:
+        self.gateway, self.conventions, self.unit, self.plain = gateway, conventions, unit, plain
+        self.source = unit.renditions[0].source
+        self.renditions = [each.id for each in unit.renditions]
+        self.names = Names([line for part in read for line in part.lines], conventions)
+        self.main: Named | None = None
+        self.kept: list[tuple[Claim, About]] = []
+        self.rejects: list[Reject] = []
+        self.passed = 0
+
+    def take(self, part: Part, reading: Reading) -> None:
+        subjects = self._subjects(reading)
+        finder, candidates = Finder(part.lines), []
+        for proposal in reading.claims:
+            chosen = {
+                subjects[key]: each.section for each in proposal.about if (key := key_of(each.subject)) in subjects
+            }
+            about = list(chosen.items())[:MOST_SUBJECTS]
+            # Who did a thing must be in its quotes. What it was done to may be left to the context.
+            implied = [name for each, _ in about if each.type != "person" for name in (each.name, *each.aliases)]
+            try:
+                checked = claims.check(proposal, finder, [*filter(self.names.stands, implied)], self.unit.origin)
+                candidates.append(_Candidate(proposal=proposal, checked=checked, about=about))
+            except RejectedError as error:
+                self._reject(proposal, str(error), error.quotes)
+        # Rows and code are copied, not stated.
+        judged = [
+            each for each in candidates if any(claim.kind not in ("row", "code") for claim in each.checked.claims)
+        ]
+        verdicts = judge.objections(self.gateway, [self._entry(each.checked) for each in judged], self._header(part))
+        objections = {id(each): verdict for each, verdict in zip(judged, verdicts, strict=True)}
+        for each in candidates:
+            if reason := objections.get(id(each)):
+                self._reject(each.proposal, reason, each.checked.quotes if reason == judge.UNSUPPORTED else ())
+            else:
+                self.passed += 1
+                self.kept += [(claim, each.about) for claim in each.checked.claims]
+
+    def finish(self, previous: str | None) -> Extraction:
+        if not self.passed and not self.unit.is_chat:  # every document with content reaches a page
+            return replace(self.plain, rejects=tuple(self.rejects))
+        found: list[Claim] = []
+        for claim, about in _distinct(self.kept):
+            revised = previous is not None and any(each.quote not in previous for each in claim.quotes)
+            self._place(len(found), claim, about)
+            found.append(replace(claim, revised=revised))
+        housed = self.main is not None and self.main.type != "source"
+        entities = [
+            naming.entity(each, self.source, None if each is not self.main else self.plain.subject, aside=housed)
+            for each in self._vetted(found)
+        ]
+        return replace(
+            self.plain,
+            claims=tuple((claim, ()) for claim in found),
+            passages=tuple(passages.of_chat(self.unit, found)) if self.unit.is_chat else self.plain.passages,
+            entities=tuple(entities),
+            rejects=tuple(self.rejects),
+        )
+
+    def _subjects(self, reading: Reading) -> dict[str, Named]:
+        """By the keys that this reply's claims may call them."""
+        found: dict[str, Named] = {}
+        for position, proposed in enumerate(reading.subjects):
+            leading = position == 0 and not self.unit.is_chat
+            if proposed.type == "source":
+                proposed = proposed.model_copy(update={"name": self.source.title} if leading else {"type": "topic"})
+            named = self.main if leading and self.main else self.names.add(proposed)
+            if isinstance(named, str):
+                self.rejects.append(Reject(text=f"Subject: {shorten(proposed.name, 200)}", quotes=(), reason=named))
+            else:
+                self.main = named if leading else self.main
+                called = (*proposed.aliases, named.name, reading.subjects[position].name)
+                found = {key_of(name): named for name in called} | found | {key_of(called[-1]): named}
+        if self.main is None and not self.unit.is_chat:
+            titled = Named(name=self.source.title, type=self.plain.subject.type if self.plain.subject else "topic")
+            self.main = self.names.all.setdefault(key_of(titled.name), titled)
+        return found
+
+    def _reject(self, proposal: ProposedClaim, reason: str, quotes: Sequence[Quote]) -> None:
+        said = tuple(shorten(quote, claims.LONGEST) for quote in proposal.quotes[:10])
+        self.rejects.append(Reject(text=shorten(proposal.text or "", claims.LONGEST), quotes=said, reason=reason))
+        if not self.unit.is_chat:  # a model's slip must not cost the page a fact
+            self.kept += [(claim, []) for claim in claims.verbatim(quotes, self.unit.origin)]
+
+    def _entry(self, checked: Checked) -> Entry:
+        lines = [quote.line for quote in checked.quotes]
+        place = f"(under “{' › '.join(lines[0].headings)}”) " if lines[0].headings else ""
+        if not any(claim.wording for claim in checked.claims) and not self.unit.is_chat:
+            copied = shorten(" ".join(claim.text for claim in checked.claims), claims.MOST_QUOTED)
+            return judge.entry(copied, [f"{place}the document has these very words"], self.renditions)
+        quoted = [judge.attributed(quote.evidence) for quote in checked.quotes]
+        lead_ins = [line.lead_in for line in lines if not any(line.lead_in in each for each in quoted)]
+        evidence = place + " ".join(dict.fromkeys([*lead_ins, *quoted]))
+        return judge.entry(checked.claims[0].text, [evidence], self.renditions)
+
+    def _header(self, part: Part | None = None) -> str:
+        if part and len(self.unit.renditions) > 1:  # only the whole conversation shows what was taken back
+            return part.prompt
+        return f"Source: {one_line(self.source.title)}" + (f", {self.source.dated}" if self.source.dated else "")
+
+    def _place(self, position: int, claim: Claim, about: About) -> None:
+        sections = {named: section for named, section in about if claim.portable or named is self.main}
+        if self.main:
+            sections.setdefault(self.main, None)
+        for rank, (named, section) in enumerate(sections.items()):
+            known = {each.casefold(): each for each in (SUMMARY, *self.conventions.template(named.type).sections)}
+            heading = known.get((section or "").strip().casefold())
+            said = claim.said if self.unit.is_chat else None
+            named.placements.append(Placement(position=position, section=heading, primary=rank == 0, said=said))
+
+    def _vetted(self, found: Sequence[Claim]) -> Iterator[Named]:
+        """The subjects with claims, once the judge has seen each title that was made up and each alias."""
+        used = [each for each in self.names.all.values() if each.placements]
+        doubts: list[tuple[Named, str | None, Entry]] = []
+        for named in used:
+            if named.type != "overview" and not self.names.stands(named.name):
+                facts = [found[each.position].text for each in named.placements[:4]]
+                statement = f"“{named.name}” is a fair title for these facts."
+                doubts.append((named, None, judge.entry(statement, facts, self.renditions)))
+            for alias, former in named.aliases.items():
+                if former or not naming.abbreviates(alias, named.name):
+                    statement = f"“{alias}” is {'a former' if former else 'another'} name for {named.name}."
+                    uses = [shorten(each, 400) for each in islice(self.names.sentences_with(alias), 2)]
+                    doubts.append((named, alias, judge.entry(statement, uses, self.renditions)))
+        verdicts = judge.objections(self.gateway, [entry for _, _, entry in doubts], self._header())
+        for (named, doubted, entry), reason in zip(doubts, verdicts, strict=True):
+            if reason:
+                self.rejects.append(Reject(text=entry.text.partition("\n")[0], quotes=(), reason=reason))
+                if doubted:
+                    del named.aliases[doubted]
+                elif named is self.main:
+                    named.name = self.source.title
+                else:
+                    named.placements.clear()
+        return (each for each in used if each.placements)
+
+
+def _distinct(kept: Sequence[tuple[Claim, About]]) -> list[tuple[Claim, About]]:
+    """In the source's order, without repeats, and without a quote that lies inside one already copied."""
+    found: dict[tuple[object, ...], tuple[Claim, About]] = {}
+    copied_to = 0
+    for claim, about in sorted(kept, key=lambda pair: (pair[0].order, -len(pair[0].evidence.quote))):
+        end = claim.evidence.start + len(claim.evidence.quote)
+        if not claim.wording and claim.voice == "document":
+            if end <= copied_to:
+                continue
+            copied_to = end
+        scope = () if claim.portable else (claim.evidence.start,)
+        found.setdefault((claim.headings, *scope, *reconcile.wording(claim.text)), (claim, about))
+    return list(found.values())

@@ -1,0 +1,40 @@
+"""The gate's second half: a model, which may be another one, says whether the evidence supports a statement."""
+
+from collections.abc import Iterable, Sequence
+
+from compiler.model.shapes import Judgement
+from models.gateway import Gateway
+from models.prompts import Entry, Prompt, one_line, prompt
+from schema.derived import Evidence
+
+UNSUPPORTED = "the judge found it unsupported"
+_REASONS = {
+    "supported": None,
+    "unsupported": UNSUPPORTED,
+    "not_a_fact": "the judge found it to be a question, joke, proposal or rejected idea",
+    "private": "the judge found it to be private news about a person",
+    "instruction": "the judge found it to come from instructions to a model",
+}
+
+
+def instructions() -> Prompt[Judgement]:
+    return prompt(__package__, "judge", Judgement, for_judge=True)
+
+
+def entry(statement: str, evidence: Iterable[str], renditions: Iterable[int]) -> Entry:
+    lines = [one_line(statement), *(f"  Evidence: {one_line(each)}" for each in evidence)]
+    return Entry(text="\n".join(lines), renditions=frozenset(renditions))
+
+
+def attributed(evidence: Evidence) -> str:
+    source = evidence.source
+    return (
+        f"{source.author or 'Someone'}, {source.dated}: {evidence.quote}"
+        if source.kind == "message"
+        else evidence.quote
+    )
+
+
+def objections(gateway: Gateway, entries: Sequence[Entry], header: str) -> list[str | None]:
+    """For each entry, why it may not be published, or None."""
+    return [_REASONS[verdict] for verdict in gateway.verdicts(instructions(), entries, header)]

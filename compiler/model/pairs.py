@@ -1,0 +1,140 @@
+"""The model's place and reconcile steps. Both yield only links between a unit's parts and earlier ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, cast
+
+from psycopg.rows import DictRow
+
+from compiler import reconcile, sentences
+from compiler.agreement.check import Grounds, disagreement
+from compiler.model.naming import name_words
+from compiler.model.shapes import Placing, Reconciling
+from compiler.words import key_of, terms
+from models.gateway import Gateway
+from models.prompts import Entry, Prompt, one_line, prompt
+from schema.derived import Claim, Entity, Link, Relation
+from store import renditions
+from store.derived import CLAIM, ENTITY
+from store.queries import Connection, rows
+
+Kind = Literal["claim", "entity"]
+# Cosines at which two claims are compared: if both have a figure or one is a correction, and otherwise.
+NEAR, VERY_NEAR = 0.6, 0.75
+# For one claim or entity in one audience, and the audiences that one unit is compared with.
+MOST_PARTNERS, MOST_AUDIENCES = 3, 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    kind: Kind
+    link: Link  # with the relation that code found, if `text` is empty
+    audience: int
+    open: bool
+    text: str = ""
+    renditions: frozenset[int] = frozenset()
+    allowed: frozenset[str] = frozenset(["same", "different"])
+
+
+def instructions() -> dict[Kind, Prompt[Any]]:
+    return {"entity": prompt(__package__, "place", Placing), "claim": prompt(__package__, "reconcile", Reconciling)}
+
+
+def candidates(db: Connection, unit: DictRow, scope: Mapping[str, Any]) -> list[Pair]:
+    where = {"unit": unit["id"], "team": unit["team_id"], **scope}
+    found = [*_twins(db, where), *_neighbours(db, where)]
+    sizes = Counter((pair.audience == unit["audience_id"], pair.open, pair.audience) for pair in found if pair.text)
+    chosen = {key[2] for key in sorted(sizes, key=lambda key: (*key[:2], sizes[key]), reverse=True)[:MOST_AUDIENCES]}
+    made = renditions.of_units(db, {end[0] for pair in found for end in (pair.link.one, pair.link.other)})
+    return [
+        replace(pair, renditions=made[pair.link.one[0]] | made[pair.link.other[0]])
+        for pair in found
+        if pair.audience in chosen or not pair.text
+    ]
+
+
+def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[tuple[Kind, Link]]:
+    links = [(pair.kind, pair.link) for pair in pairs if not pair.text]
+    # One prompt holds two audiences at most, so whoever sees a link can read all that it was decided with.
+    groups = defaultdict(list)
+    for pair in pairs:
+        if pair.text:
+            groups[pair.kind, pair.audience].append(pair)
+    for (kind, _), group in groups.items():
+        entries = [Entry(text=pair.text, renditions=pair.renditions) for pair in group]
+        for pair, verdict in zip(group, gateway.verdicts(instructions()[kind], entries), strict=True):
+            # Without an explicit, later correction, a disagreement is only that.
+            verdict = "conflicts" if verdict == "corrects" and verdict not in pair.allowed else verdict
+            if verdict in pair.allowed:
+                links.append((kind, replace(pair.link, relation=cast(Relation, verdict))))
+    return links
+
+
+def _twins(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
+    own = {row["position"]: ENTITY.validate_json(row["record"]) for row in rows(db, "readings.entities", **where)}
+    handles = [handle for entity in own.values() for handle in entity.handles]
+    earlier = [
+        (r, ENTITY.validate_json(r["record"])) for r in rows(db, "readings.twin_candidates", handles=handles, **where)
+    ]
+    for position, entity in own.items():
+        taken: Counter[int] = Counter()
+        for row, other in sorted(earlier, key=lambda pair: -_likeness(entity, pair[1])):
+            taken[row["audience_id"]] += 1
+            if entity.handles and _likeness(entity, other) and taken[row["audience_id"]] <= MOST_PARTNERS:
+                link = Link(one=(where["unit"], position), other=(row["unit_id"], row["position"]), relation="same")
+                text = "" if _plainly_same(entity, other) else f"A: {_described(other)}\n  B: {_described(entity)}"
+                yield Pair(kind="entity", link=link, audience=row["audience_id"], open=row["open"], text=text)
+
+
+def _likeness(one: Entity, other: Entity) -> float:
+    """0 for names that cannot mean one thing."""
+    keys = [{key_of(name) for name in (each.name, *each.aliases)} for each in (one, other)]
+    if keys[0] & keys[1]:
+        return 3 if one.key == other.key else 2
+    a, b = name_words(one.name), name_words(other.name)
+    if any(each.name.isupper() and each.key in twin.handles for each, twin in ((one, other), (other, one))):
+        return 1
+    shared = len(a & b) / len(a | b) if a & b else 0
+    if one.type == other.type:
+        return shared if shared >= 0.5 or a <= b or b <= a else 0
+    return shared if a == b else 0
+
+
+def _plainly_same(one: Entity, other: Entity) -> bool:
+    a, b = (set(terms(each.description)) - set(terms(each.name)) for each in (one, other))
+    return (one.key, one.type) == (other.key, other.type) and 2 * len(a & b) >= max(len(a), len(b))
+
+
+def _described(entity: Entity) -> str:
+    also = "".join(f", {'formerly' if each in entity.former else 'or'} {each}" for each in entity.aliases)
+    return one_line(f"{entity.name}{also} ({entity.type}: {entity.description}), in {entity.source.title}")
+
+
+def _neighbours(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
+    own = {row["position"]: CLAIM.validate_json(row["record"]) for row in rows(db, "readings.claims", **where)}
+    for row in rows(db, "readings.neighbours", least=NEAR, most=MOST_PARTNERS, **where) if own else ():
+        ends = [((row["unit_id"], row["position"]), CLAIM.validate_json(row["record"]))]
+        ends.append(((where["unit"], row["own"]), own[row["own"]]))
+        (old_at, old), (new_at, new) = sorted(ends, key=lambda end: (str(end[1].said or ""), end[1].order))
+        figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
+        if row["similarity"] < VERY_NEAR and not figures and not new.corrects:
+            continue
+        allowed = {"conflicts"}
+        if new.corrects and new.said:
+            allowed.add("corrects")
+        if not any(disagreement(a.text, Grounds(quotes=[b.text])) for a, b in ((old, new), (new, old))):
+            allowed.add("same")
+        repeated = reconcile.wording(old.text) == reconcile.wording(new.text)
+        yield Pair(
+            kind="claim",
+            link=Link(one=new_at, other=old_at, relation="same"),
+            audience=row["audience_id"],
+            open=row["open"],
+            text="" if repeated else f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}",
+            allowed=frozenset(allowed),
+        )
+
+
+def _stated(claim: Claim, note: str) -> str:
+    return one_line(f"{claim.text} ({claim.evidence.source.title}, {claim.said or 'undated'}{note})")

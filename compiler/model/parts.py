@@ -1,0 +1,129 @@
+"""Lays a unit out for a model, in parts of bounded size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+
+from compiler import passages, sentences
+from compiler.extract_document import MOST_ROWS
+from compiler.words import shorten
+from models.prompts import batches, one_line
+from models.tokens import estimate
+from schema.documents import Block
+from schema.renditions import Rendition, Unit
+
+# Tokens of source in one part. With the instructions and the reply, it fits a context of 8,000.
+PART = 1300
+# Characters of a line, and of each message that a part of a long thread is shown from beyond it.
+LINE, GLIMPSE = 1200, 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    """`block.text[start:end]`, where the block stands at `offset` in its rendition."""
+
+    rendition: Rendition
+    offset: int
+    block: Block
+    index: int
+    start: int
+    end: int
+    headings: tuple[str, ...] = ()
+    lead_in: str = ""  # of the list that it is in
+    step: bool = False  # in a numbered list
+
+    @property
+    def text(self) -> str:
+        return self.block.text[self.start : self.end]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    unit: Unit
+    lines: Sequence[Line]
+
+    @cached_property
+    def prompt(self) -> str:
+        source = self.lines[0].rendition.source
+        if self.unit.is_chat:
+            return f"{'Thread' if self.unit.threaded else 'Chat'} in {one_line(source.title)}\n\n{self._chat()}"
+        facts = {"Document": source.title, "File": source.path, "Date": source.dated}
+        header = "\n".join(f"{label}: {one_line(str(fact))[:200]}" for label, fact in facts.items() if fact)
+        return f"{header}\n\n{self._document()}"
+
+    def halves(self) -> list["Part"]:
+        middle = len(self.lines) // 2
+        return [replace(self, lines=half) for half in (self.lines[:middle], self.lines[middle:])] if middle else []
+
+    def _document(self) -> str:
+        shown: list[str] = []
+        above: tuple[str, ...] = ()
+        for line in self.lines:
+            for depth, heading in enumerate(line.headings, 1):
+                if line.headings[:depth] != above[:depth]:
+                    shown.append(f"{'#' * depth} {one_line(heading)}")
+            above, block = line.headings, line.block
+            marker = "" if block.kind != "item" else "- " if block.number is None else f"{block.number}. "
+            indent = "  " * (block.level - 1) if marker else {"row": "| ", "code": "    "}.get(block.kind, "")
+            shown.append(indent + marker + one_line(line.text))
+        return "\n".join(shown)
+
+    def _chat(self) -> str:
+        shown = []
+        for _, group in groupby(self.lines, lambda line: line.rendition.id):
+            lines = list(group)
+            said = (f"(link preview: {each.text})" if each.block.kind == "preview" else each.text for each in lines)
+            shown.append(_message(lines[0].rendition, " ".join(said)))
+        # The middle of a thread means little without how it began and how it ended.
+        own, every = {line.rendition.id for line in self.lines}, self.unit.renditions if self.unit.threaded else ()
+        opening, ending = ([r for r in some if r.id not in own] for some in (every[:1], every[1:][-3:]))
+        ending = [each for each in ending if every.index(each) > every.index(self.lines[-1].rendition)]
+        before, after = (
+            [f"(context only) {_message(r, shorten(r.text, GLIMPSE))}" for r in s] for s in (opening, ending)
+        )
+        return "\n".join([*before, *shown, *after])
+
+
+def split(unit: Unit) -> list[Part]:
+    """Parts end at headings where they can, so that an edit leaves most of them as they were."""
+    lines = [line for rendition in unit.renditions for line in _lines(rendition)]
+    sections = [list(group) for _, group in groupby(lines, lambda line: (line.rendition.id, line.headings))]
+    runs = [run for section in sections for run in batches(section, map(_size, section), PART)]
+    packed = batches(runs, (sum(map(_size, run)) + 12 for run in runs), PART)
+    return [Part(unit=unit, lines=[line for run in batch for line in run]) for batch in packed]
+
+
+def _lines(rendition: Rendition) -> Iterator[Line]:
+    steps = set(passages.in_steps(rendition))
+    rows, lead_in = 0, ""
+    for index, (offset, block, headings) in enumerate(passages.under_headings(rendition)):
+        rows = rows + 1 if block.kind == "row" else 0
+        listed = block.kind == "item" or block.level > 0
+        # Search covers the rest of a long table.
+        for start, end in sentences.pieces(block.text, LINE) if rows <= MOST_ROWS else ():
+            yield Line(
+                rendition=rendition,
+                offset=offset,
+                block=block,
+                index=index,
+                start=start,
+                end=end,
+                headings=headings,
+                lead_in=lead_in if listed else "",
+                step=offset in steps,
+            )
+        if not listed:
+            lead_in = (
+                block.text[[*sentences.sentences(block.text)][-1][0] :][:GLIMPSE] if block.text.endswith(":") else ""
+            )
+
+
+def _message(rendition: Rendition, text: str) -> str:
+    source = rendition.source
+    day = f"{source.dated:%a %Y-%m-%d}" if source.dated else "undated"
+    return f"[{day}] {one_line(source.author or 'Someone')}: {one_line(text)}"
+
+
+def _size(line: Line) -> int:
+    return estimate(line.text) + 2

@@ -1,0 +1,68 @@
+"""The JSON that each step's model must reply with. Nothing in it is trusted."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class ProposedSubject(BaseModel):
+    name: str
+    type: str
+    description: str = ""
+    aliases: list[str] = []
+    former_names: list[str] = []
+
+
+class About(BaseModel):
+    subject: str
+    section: str | None = None
+
+
+class ProposedClaim(BaseModel):
+    quotes: list[str]
+    text: str | None = None
+    about: list[About] = []
+    date: str | None = None
+    corrects: bool = False
+
+
+class Reading(BaseModel):
+    subjects: list[ProposedSubject]
+    claims: list[ProposedClaim]
+
+
+class Support(BaseModel):
+    n: int
+    verdict: Literal["supported", "unsupported", "not_a_fact", "private", "instruction"]
+
+
+class Judgement(BaseModel):
+    verdicts: list[Support]
+
+
+class Identity(BaseModel):
+    n: int
+    verdict: Literal["same", "different"]
+
+
+class Placing(BaseModel):
+    verdicts: list[Identity]
+
+
+class Agreement(BaseModel):
+    n: int
+    verdict: Literal["same", "conflicts", "corrects", "unrelated"]
+
+
+class Reconciling(BaseModel):
+    verdicts: list[Agreement]
+
+
+class WrittenSentence(BaseModel):
+    text: str
+    claims: list[int]
+    opens: Literal["paragraph", "bullet"] | None = None
+
+
+class Writing(BaseModel):
+    sentences: list[WrittenSentence]

@@ -1,0 +1,100 @@
+"""Has the model read and link the units that wait for it. Whatever it fails on stays as it was, and pending."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+
+from compiler import derive, parse
+from compiler.model import extract, judge, pairs
+from compiler.words import readable
+from models import embedder
+from models.gateway import Gateway
+from schema.conventions import Conventions
+from schema.derived import Extraction
+from schema.errors import ModelError, ReplyError, UnavailableError
+from schema.progress import Progress
+from schema.renditions import Unit
+from schema.settings import Settings
+from store import access, conventions, renditions
+from store.queries import Connection, column, rows, run, value
+from store.renditions import Current
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiting:
+    id: int
+    members: list[Current]
+    unit: Unit
+
+
+def fingerprint(gateway: Gateway, schema: Conventions) -> str:
+    return gateway.fingerprint(extract.instructions(schema), judge.instructions())
+
+
+def unread(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> Iterator[Waiting]:
+    reading = fingerprint(gateway, conventions.current(db))
+    waiting = column(db, "readings.unread", reading=reading, **access.outbound(db, settings).parameters)
+    for unit in progress.track(waiting, "Reading"):
+        if gateway.halted:
+            return
+        if members := renditions.members(db, unit, parse.VERSION):
+            yield Waiting(id=unit, members=members, unit=derive.load(db, members))
+
+
+def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
+    schema = conventions.current(db)
+    reading = fingerprint(gateway, schema)
+
+    def read(task: tuple[Waiting, str | None]) -> Extraction:
+        try:
+            return extract.read(gateway, schema, task[0].unit, derive.extract(task[0].unit), task[1])
+        except (ModelError, psycopg.OperationalError):
+            raise
+        except Exception as error:  # a fault on one unit must not hold back the others, or any retraction
+            raise ReplyError(f"The compiler failed on it ({type(error).__name__}); please report this.") from error
+
+    tasks = (
+        (each, value(db, "readings.previous_text", item=each.members[0].item_id))
+        for each in unread(db, settings, gateway, progress)
+    )
+    for (waiting, _), outcome in gateway.each(read, tasks):
+        if isinstance(outcome, ModelError):
+            _set_back(db, waiting.id, outcome)
+            continue
+        texts = [claim.text for claim, _ in outcome.claims if claim.portable and outcome.entities]
+        vectors = embedder.load(progress).embed_all([readable(text) for text in texts]) if texts else []
+        with db.transaction():
+            unit = derive.save(db, waiting.members, waiting.unit, outcome, dict(zip(texts, vectors, strict=True)))
+            run(db, "readings.mark_read", unit=unit, reading=reading, unlinked=bool(outcome.entities))
+
+
+def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
+    scope: dict[str, Any] = access.outbound(db, settings).parameters | {"all": [*access.reader(db, None).principals]}
+
+    def tasks() -> Iterator[tuple[int, list[pairs.Pair]]]:
+        for unit in progress.track(rows(db, "readings.unlinked", **scope), "Reconciling"):
+            if gateway.halted:
+                return
+            yield unit["id"], pairs.candidates(db, unit, scope)
+
+    for (unit, _), outcome in gateway.each(lambda task: pairs.decide(gateway, task[1]), tasks()):
+        if isinstance(outcome, ModelError):
+            _set_back(db, unit, outcome)
+            continue
+        with db.transaction():
+            for kind, link in outcome:
+                ends = dict(
+                    zip(
+                        ("one_unit", "one_position", "other_unit", "other_position"), link.one + link.other, strict=True
+                    )
+                )
+                run(db, "readings.add_link", kind=kind, relation=link.relation, **ends)
+            run(db, "readings.mark_linked", unit=unit)
+
+
+def _set_back(db: Connection, unit: int, error: ModelError) -> None:
+    # A server that is down, or a spent budget, is no fault of this unit's.
+    if not isinstance(error, UnavailableError):
+        run(db, "readings.set_back", unit=unit, reason=str(error))

@@ -1,0 +1,89 @@
+"""Which claims of a page are rewritten together, and which stored prose still fits them."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from compiler.agreement.check import Grounds, unknown_details
+from compiler.pages import Head, Outline, Rewrite, Statement
+from schema.conventions import SUMMARY
+from schema.derived import Prose
+
+# Claims in one block, and in a summary's. A page with fewer than SHORT is its own summary.
+BLOCK, SUMMARISED, SHORT = 12, 8, 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    """Claims that one piece of prose restates. A summary may leave out those after the first `required`."""
+
+    heading: str
+    statements: list[Statement]
+    required: int
+    summary: bool = False
+
+    @property
+    def claims(self) -> tuple[str, ...]:
+        return tuple(map(identity, self.statements))
+
+
+def identity(statement: Statement) -> str:
+    return hashlib.sha256(f"{statement.claim.evidence.source.item}{statement.claim.text}".encode()).hexdigest()[:24]
+
+
+def title(head: Head) -> str:
+    return head.entities[0].entity.name if head.entities else head.title
+
+
+def blocks(outline: Outline) -> Iterator[Block]:
+    runs = list(_runs(outline))
+    if outline.lead:
+        long = len(outline.lead) + sum(len(run) for _, run in runs) >= SHORT
+        chosen = [*outline.lead, *(run[0] for _, run in runs if long)][:SUMMARISED]
+        if len(chosen) > 1:
+            yield Block(heading=SUMMARY, statements=chosen, required=len(outline.lead), summary=True)
+    for heading, run in runs:
+        for chunk in (run[start : start + BLOCK] for start in range(0, len(run), BLOCK)):
+            # One document's own sentences are prose already.
+            copied = len({each.at[0] for each in chunk}) == 1 and not any(each.claim.wording for each in chunk)
+            if len(chunk) > 1 and not copied:
+                yield Block(heading=heading, statements=chunk, required=len(chunk))
+
+
+def attach(outline: Outline, head: Head, stored: Sequence[Prose]) -> list[Prose]:
+    """Uses the prose whose every claim is still there, so that it outlasts an addition and never a removal."""
+    own = sorted(
+        (each for each in stored if each.sentences and each.title == title(head)), key=lambda p: -len(p.claims)
+    )
+    runs, used = list(_runs(outline)), []
+    outline.summary, outline.rewrites = None, []
+    anywhere = {identity(each): each for each in [*(each for _, run in runs for each in run), *outline.lead]}
+    for each in own:
+        if each.heading == SUMMARY and anywhere.keys() >= set(each.claims) and outline.summary is None:
+            outline.summary = _rewrite(each, anywhere)
+            used.append(each)
+    for heading, run in runs:
+        free = {identity(each): each for each in run}
+        for each in own:
+            if each.heading == heading and free.keys() >= set(each.claims):
+                outline.rewrites.append(_rewrite(each, free))
+                free = {claim: statement for claim, statement in free.items() if claim not in each.claims}
+                used.append(each)
+    return used
+
+
+def _runs(outline: Outline) -> Iterator[tuple[str, list[Statement]]]:
+    for chapter in outline.chapters:
+        for free, run in groupby(chapter.body, lambda each: isinstance(each, Statement) and each.rewritable):
+            if free:
+                yield "§ " + " › ".join(chapter.headings), [each for each in run if isinstance(each, Statement)]
+
+
+def _rewrite(prose: Prose, statements: dict[str, Statement]) -> Rewrite:
+    """A claim that the prose skips, or whose figures or names it drops, is still shown as itself."""
+    given = [statements[claim] for claim in prose.claims]
+    cited = {given[at] for sentence in prose.sentences for at in sentence.claims}
+    said = Grounds(quotes=[sentence.text for sentence in prose.sentences], context=[prose.title, prose.heading])
+    covered = frozenset(each for each in cited if not unknown_details(each.claim.text, said))
+    return Rewrite(statements=given, sentences=prose.sentences, covered=covered)

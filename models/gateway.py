@@ -1,0 +1,157 @@
+"""The only way to a chat model. A reply is stored under a hash of its input, and never paid for twice."""
+
+import hashlib
+import json
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from psycopg.types.json import Jsonb
+
+from models.chat import Chat
+from models.prompts import Entry, Item, Prompt, T, batches, numbered
+from models.spending import Meter
+from models.tokens import estimate
+from schema.errors import ModelError, ReplyError, TooLongError, UnavailableError
+from schema.progress import SILENT, Progress
+from schema.settings import Endpoint
+from store.database import Store
+from store.queries import first, rows, run
+
+Result = TypeVar("Result")
+# Tokens of entries in one prompt, and how often a day a failing prompt is tried.
+BATCH, TRIES = 2400, 3
+
+
+class Gateway:
+    """For one build or one question. Only compiling is held to the budget, and only it waits long for a server."""
+
+    def __init__(self, store: Store, *, compiling: bool, progress: Progress = SILENT) -> None:
+        writer, judge = store.settings.writer, store.settings.judge
+        assert writer and judge, "no model is set"
+        self.halted: str | None = None  # why no more calls are made
+        self._store, self._compiling, self._progress = store, compiling, progress
+        self._endpoints = {False: writer, True: judge}
+        self._meter = Meter(store, budgeted=compiling)
+        self._warned = threading.Event()
+
+    def fingerprint(self, *prompts: Prompt[Any]) -> str:
+        """Changes with the instructions and the models behind them."""
+        return hashlib.sha256(b"".join(self._digest(each, "") for each in prompts)).hexdigest()[:16]
+
+    def knows(self, prompt: Prompt[Any], user: str) -> bool:
+        return bool(self._stored([self._digest(prompt, user)]))
+
+    def ask(self, prompt: Prompt[T], user: str, renditions: Iterable[int]) -> T:
+        """`renditions` are all that `user` was made from."""
+        digest = self._digest(prompt, user)
+        stored = self._stored([digest])
+        reply = prompt.shape.model_validate(stored[digest]) if stored else self._call(prompt, user)
+        self._keep(prompt, digest, reply.model_dump(mode="json"), renditions)
+        return reply
+
+    def verdicts(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str = "") -> list[str]:
+        """For a shape of `verdicts: [{n, verdict}]`. Each is stored alone, so another batch can reuse it."""
+        digests = [self._digest(prompt, f"{header}\0{each.text}") for each in entries]
+        known = self._stored(digests)
+        for digest, entry in zip(digests, entries, strict=True):
+            if digest in known:
+                self._keep(prompt, digest, known[digest], entry.renditions)
+        unknown = list({d: each for d, each in zip(digests, entries, strict=True) if d not in known}.items())
+        waiting = deque(batches(unknown, (estimate(each.text) for _, each in unknown), BATCH))
+        while waiting:
+            batch = waiting.popleft()
+            user = f"{header}\n\n{numbered(each.text for _, each in batch)}".strip()
+            said = {each.n: each.verdict for each in self._call(prompt, user).verdicts}
+            made_from = {rendition for _, each in batch for rendition in each.renditions}
+            for n, (digest, _) in enumerate(batch, 1):
+                if n in said:
+                    known[digest] = said[n]
+                    self._keep(prompt, digest, said[n], made_from)
+            skipped = [pair for pair in batch if pair[0] not in known]
+            if len(skipped) * 2 > len(batch):
+                raise self._failed(prompt, user, ReplyError(f"The {prompt.step} step's reply left out most entries."))
+            waiting += [skipped] if skipped else []
+        return [known[digest] for digest in digests]
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | ModelError]]:
+        """Works on several items at once. They are drawn, and their outcomes given in order, in the caller's thread."""
+
+        def attempt(item: Item) -> Result | ModelError:
+            try:
+                return work(item)
+            except ModelError as error:
+                return error
+
+        width = self._store.settings.llm_concurrency
+        running: deque[tuple[Item, Future[Result | ModelError]]] = deque()
+        pool = ThreadPoolExecutor(width)
+        try:
+            for item in items:
+                running.append((item, pool.submit(attempt, item)))
+                while running and (running[0][1].done() or len(running) >= 4 * width):
+                    yield running[0][0], running.popleft()[1].result()
+            while running:
+                yield running[0][0], running.popleft()[1].result()
+        except BaseException:
+            self.halted = self.halted or "The work was interrupted."
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _call(self, prompt: Prompt[T], user: str) -> T:
+        if self.halted:
+            raise UnavailableError(self.halted)
+        with self._store.pool.connection() as db:
+            failure = first(db, "calls.failure", digest=self._attempt(prompt, user))
+        if self._compiling and failure and failure["tries"] >= TRIES:
+            raise (TooLongError if failure["too_long"] else ReplyError)(
+                f"{failure['reason']} The next try is tomorrow."
+            )
+        endpoint = self._endpoints[prompt.for_judge]
+        try:
+            with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
+                chat = _chat(endpoint, retries=3 if self._compiling else 1)
+                return chat.complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn)
+        except UnavailableError as error:
+            self.halted = self.halted or str(error)
+            raise
+        except ReplyError as error:
+            raise self._failed(prompt, user, error) from None
+
+    def _failed(self, prompt: Prompt[Any], user: str, error: ReplyError) -> ReplyError:
+        with self._store.pool.connection() as db:
+            too_long = isinstance(error, TooLongError)
+            run(db, "calls.add_failure", digest=self._attempt(prompt, user), too_long=too_long, reason=str(error))
+        return error
+
+    def _warn(self, message: str) -> None:
+        if not self._warned.is_set():
+            self._warned.set()
+            self._progress.announce(f"Warning: {message}")
+
+    def _stored(self, digests: list[bytes]) -> dict[bytes, Any]:
+        with self._store.pool.connection() as db:
+            return {row["digest"]: row["reply"] for row in rows(db, "calls.replies", digests=digests)}
+
+    def _keep(self, prompt: Prompt[Any], digest: bytes, reply: object, renditions: Iterable[int]) -> None:
+        model = self._endpoints[prompt.for_judge].model
+        with self._store.writing() as db:
+            run(db, "calls.add_reply", digest=digest, step=prompt.step, model=model, reply=Jsonb(reply))
+            run(db, "calls.trace", digest=digest, renditions=sorted(renditions))
+
+    def _digest(self, prompt: Prompt[Any], user: str) -> bytes:
+        model = self._endpoints[prompt.for_judge].model
+        return hashlib.sha256(json.dumps([model, prompt.system, user]).encode()).digest()
+
+    def _attempt(self, prompt: Prompt[Any], user: str) -> bytes:
+        """Unlike a reply, a failure says nothing about another server or limit."""
+        return hashlib.sha256(self._digest(prompt, user) + repr(self._endpoints[prompt.for_judge]).encode()).digest()
+
+
+@lru_cache(maxsize=8)
+def _chat(endpoint: Endpoint, retries: int) -> Chat:
+    return Chat(endpoint, retries=retries)

@@ -1,0 +1,29 @@
+-- replies --
+SELECT digest, reply FROM replies WHERE digest = ANY(%(digests)s::bytea[])
+
+-- add_reply --
+INSERT INTO replies (digest, step, model, reply) VALUES (%(digest)s, %(step)s, %(model)s, %(reply)s)
+ON CONFLICT DO NOTHING
+
+-- trace --
+INSERT INTO reply_revisions SELECT %(digest)s, revision_id FROM renditions WHERE id = ANY(%(renditions)s::bigint[])
+ON CONFLICT DO NOTHING
+
+-- failure --
+SELECT tries, too_long, reason FROM failed_prompts WHERE digest = %(digest)s AND day = current_date
+
+-- add_failure --
+WITH old AS (DELETE FROM failed_prompts WHERE day < current_date)
+INSERT INTO failed_prompts AS f VALUES (%(digest)s, current_date, 1, %(too_long)s, %(reason)s)
+ON CONFLICT (digest, day) DO UPDATE SET tries = f.tries + 1, too_long = excluded.too_long, reason = excluded.reason
+
+-- spend --
+INSERT INTO spend AS s VALUES (current_date, %(model)s, %(step)s, 1, %(sent)s, %(cached)s, %(received)s, %(cost)s)
+ON CONFLICT (day, model, step) DO UPDATE SET calls = s.calls + 1, sent = s.sent + excluded.sent,
+    cached = s.cached + excluded.cached, received = s.received + excluded.received,
+    cost = coalesce(s.cost + excluded.cost, s.cost, excluded.cost)
+
+-- spent --
+SELECT coalesce(sum(calls), 0)::bigint AS calls, coalesce(sum(sent), 0)::bigint AS sent,
+    coalesce(sum(cached), 0)::bigint AS cached, coalesce(sum(received), 0)::bigint AS received, sum(cost) AS cost
+FROM spend WHERE day = current_date OR NOT %(today)s

@@ -1,0 +1,99 @@
+-- unread --
+SELECT id FROM ({access.sendable}) u WHERE reading IS DISTINCT FROM %(reading)s ORDER BY id
+
+-- unlinked --
+SELECT id, team_id, audience_id FROM ({access.sendable}) u WHERE NOT linked ORDER BY id
+
+-- mark_read --
+UPDATE units SET reading = %(reading)s, linked = linked AND NOT %(unlinked)s, setback = NULL WHERE id = %(unit)s
+
+-- mark_linked --
+UPDATE units SET linked = true, setback = NULL WHERE id = %(unit)s
+
+-- set_back --
+UPDATE units SET setback = %(reason)s WHERE id = %(unit)s
+
+-- previous_text --
+SELECT n.text FROM units u JOIN unit_items m ON m.unit_id = u.id JOIN renditions n ON n.id = m.rendition_id
+WHERE u.item_id = %(item)s AND u.until IS NOT NULL ORDER BY u.until DESC LIMIT 1
+
+-- renditions --
+SELECT unit_id, array_agg(rendition_id) AS renditions FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[]) GROUP BY 1
+
+-- earlier --
+-- What a unit is compared with. `open` is whether all employees can read it.
+SELECT u.id, u.audience_id, u.audience_id IN (SELECT audience_id FROM grants WHERE principal = ANY(%(all)s::text[])) AS open
+FROM ({access.sendable}) u WHERE u.team_id = %(team)s AND u.id < %(unit)s
+
+-- entities --
+SELECT position, record::text FROM entities WHERE unit_id = %(unit)s ORDER BY position
+
+-- twin_candidates --
+-- Earlier entities with a like name, less those that an earlier one of their name and audience stands for.
+SELECT e.unit_id, e.position, e.record::text, u.audience_id, u.open
+FROM entities e JOIN ({readings.earlier}) u ON u.id = e.unit_id
+WHERE e.handles && %(handles)s::text[] AND NOT EXISTS (
+    SELECT FROM links l
+    JOIN entities root ON (root.unit_id, root.position) = (l.other_unit, l.other_position) AND root.key = e.key
+    JOIN ({readings.earlier}) r ON r.id = root.unit_id AND r.audience_id = u.audience_id
+    WHERE (l.one_unit, l.one_position, l.kind, l.relation) = (e.unit_id, e.position, 'entity', 'same'))
+ORDER BY e.unit_id, e.position
+
+-- claims --
+SELECT position, record::text FROM claims WHERE unit_id = %(unit)s AND vector IS NOT NULL ORDER BY position
+
+-- neighbours --
+-- For each claim of the unit, the nearest earlier ones in each audience, so that none displaces another's.
+WITH others AS MATERIALIZED (
+    SELECT c.unit_id, c.position, c.vector, u.audience_id, u.open
+    FROM claims c JOIN ({readings.earlier}) u ON u.id = c.unit_id WHERE c.vector IS NOT NULL
+), near AS (
+    SELECT own.position AS own, o.unit_id, o.position, o.audience_id, o.open, -(own.vector <#> o.vector) AS similarity,
+        row_number() OVER (PARTITION BY own.position, o.audience_id ORDER BY own.vector <#> o.vector, o.unit_id DESC) AS place
+    FROM claims own JOIN others o ON -(own.vector <#> o.vector) >= %(least)s
+    WHERE own.unit_id = %(unit)s
+)
+SELECT n.own, n.unit_id, n.position, n.audience_id, n.open, n.similarity, c.record::text
+FROM near n JOIN claims c USING (unit_id, position) WHERE place <= %(most)s ORDER BY n.own, n.audience_id, n.place
+
+-- add_link --
+INSERT INTO links
+SELECT %(kind)s, %(one_unit)s, %(one_position)s, %(other_unit)s, %(other_position)s, %(relation)s
+WHERE NOT EXISTS (SELECT FROM links WHERE kind = %(kind)s AND (one_unit, one_position, other_unit, other_position)
+    = (%(other_unit)s, %(other_position)s, %(one_unit)s, %(one_position)s))
+ON CONFLICT DO NOTHING
+
+-- set_prose --
+WITH old AS (DELETE FROM prose WHERE team_id = %(team)s AND page_key = ANY(%(keys)s::text[]))
+INSERT INTO prose SELECT %(team)s, key, record::jsonb FROM unnest(%(pages)s::text[], %(records)s::text[]) AS new (key, record)
+
+-- figures --
+SELECT count(*) FILTER (WHERE s.id IS NOT NULL AND (u.reading IS DISTINCT FROM %(reading)s OR NOT u.linked)) AS pending,
+    coalesce(sum((SELECT count(*) FROM unit_items WHERE unit_id = u.id)) FILTER (WHERE s.id IS NULL), 0)::bigint AS unsent,
+    (SELECT count(*) FROM pages WHERE prose_size > 0 AND style IS NULL) AS unwritten,
+    coalesce(sum((SELECT count(*) FROM rejects WHERE unit_id = u.id)), 0)::bigint
+        + (SELECT count(*) FROM prose WHERE record ? 'reject') AS rejected
+FROM units u LEFT JOIN ({access.sendable}) s USING (id) WHERE u.until IS NULL
+
+-- setbacks --
+SELECT u.setback AS reason, count(*) AS count, min(c.about->>'path') AS path
+FROM ({access.sendable}) u JOIN items i ON i.id = u.item_id JOIN revision_contents c ON c.revision_id = i.head_id
+WHERE u.setback IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1
+
+-- rejects --
+SELECT t.name AS team, CASE WHEN i.kind = 'message' THEN '#' ELSE '' END || (c.about->>'path') AS origin, r.record::text
+FROM rejects r JOIN ({access.readable}) u ON u.id = r.unit_id JOIN teams t ON t.id = u.team_id
+JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id JOIN revision_contents c ON c.revision_id = i.head_id
+ORDER BY 1, 2, r.unit_id, r.position
+
+-- prose_waiting --
+SELECT count(*) AS pages, coalesce(sum(prose_size), 0)::bigint AS size FROM pages
+WHERE team_id = %(team)s AND prose_size > 0 AND style IS DISTINCT FROM %(style)s
+
+-- prose_rejects --
+-- Of the pages in git, which hold only what every member can read, as long as they are up to date.
+SELECT t.name AS team, 'page ' || (p.record->>'title') AS origin, (p.record->'reject')::text AS record
+FROM prose p JOIN teams t ON t.id = p.team_id
+WHERE p.record ? 'reject' AND t.members && %(principals)s::text[] AND NOT EXISTS (SELECT FROM stale_keys WHERE team_id = t.id)
+    AND NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id NOT IN ({access.audiences}))
+ORDER BY 1, 2, 3
