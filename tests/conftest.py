@@ -13,6 +13,8 @@ from schema.settings import Settings, variable
 from store import embedded
 from store.database import open_store
 from tests.installation import Installation
+from tests.model_server import ModelServer
+from tests.scribe import Scribe
 
 
 def pytest_addoption(parser):
@@ -70,3 +72,21 @@ def install(new_database, tmp_path_factory):
 @pytest.fixture
 def bible(install):
     return install()
+
+
+@pytest.fixture
+def scribe():
+    return Scribe()
+
+
+@pytest.fixture
+def server(scribe, monkeypatch):
+    monkeypatch.setattr("models.client.sleep", lambda _: None)
+    with ModelServer(scribe) as served:
+        yield served
+
+
+@pytest.fixture
+def modelled(bible, server):
+    """An installation whose model is the scribe, behind the real SDK."""
+    return bible.using(llm_model="scribe", openai_base_url=server.url)

@@ -1,6 +1,7 @@
 """Drives one installation in the test's own process, reading it through the real routes."""
 
 import subprocess
+from dataclasses import replace
 from functools import cached_property
 
 from fastapi.testclient import TestClient
@@ -8,6 +9,7 @@ from fastapi.testclient import TestClient
 from answers.rankers import load_models
 from api.app import create_app
 from jobs import build, registry, status
+from schema.settings import Settings
 from store import tokens
 
 
@@ -26,6 +28,10 @@ class Installation:
     def __init__(self, store):
         self.store, self.settings = store, store.settings
         self._tokens = {}
+
+    def using(self, **settings):
+        """The same home and database, as a process with other settings would open them."""
+        return Installation(replace(self.store, settings=Settings(**self.settings.model_dump() | settings)))
 
     @cached_property
     def client(self):
