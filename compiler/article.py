@@ -94,7 +94,7 @@ def _directory(catalog: Catalog) -> Iterator[tuple[str, Head, Statement]]:
     """Each listed page with the claim that best introduces it, among those that stand undisputed."""
     for head in catalog.entities.directory:
         placed = [each for each in _placed(catalog, head.entities) if each.held.shared and each.held.claim.portable]
-        best = sorted(placed, key=lambda each: (each.section != SUMMARY, not each.primary))[:5]
+        best = sorted(placed, key=lambda each: (each.section != SUMMARY, not (each.primary or each.main)))[:5]
         held, links = relations.gather(catalog.view, (each.held for each in best), head.foreign)
         common = Relations([each for each in held if each.shared], links, catalog.conventions)
         for each in best:

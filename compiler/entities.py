@@ -130,8 +130,11 @@ def _deserves_page(group: Group) -> bool:
         return True
     if any(entity.type in ("decision", "term") for entity in primary):
         return True
-    homeless = sum(not entity.aside for entity in primary)
-    return homeless >= 2 or (len(entities) >= 2 and bool(primary) and sum(len(e.placements) for e in entities) >= 3)
+    if sum(not entity.aside for entity in primary) >= 2:
+        return True
+    return len(entities) >= 2 and sum(len(entity.placements) for entity in entities) >= (
+        2 if _type(group) == "person" else 3
+    )
 
 
 def _type(group: Group) -> str:

@@ -115,14 +115,15 @@ class _Sorter:
         return [chapter for _, chapter in sorted(self.chapters.values(), key=lambda pair: pair[0])]
 
     def _body(self, placed: Placed) -> list[Statement | Dispute]:
-        headings = placed.held.claim.headings
-        if placed.section in self.regular or not placed.main:
-            heading = placed.section if placed.section in self.regular else [*("Details", *self.regular)][-1]
-            headings, position = (heading,), self.order.index(heading) if self.regular else len(self.order)
-        elif not headings:
-            position = -1
-        else:
-            position = self.order.index(SOURCE_HEADINGS) if SOURCE_HEADINGS in self.order else len(self.order)
+        claim, headings = placed.held.claim, placed.held.claim.headings
+        # Steps, lists and tables mean what their own heading says.
+        kept = placed.main and (
+            placed.section not in self.regular or (headings and not Statement(claim=claim).rewritable)
+        )
+        if not kept:
+            headings = (placed.section if placed.section in self.regular else ["Details", *self.regular][-1],)
+        slots = [each for each in ([SOURCE_HEADINGS] * bool(kept) + [*headings[:1]]) if each in self.order]
+        position = -1 if not headings else self.order.index(slots[0]) if slots else len(self.order)
         return self.chapters.setdefault(headings, (position, Chapter(headings=headings, body=[])))[1].body
 
     def _statement(self, held: Held, *, main: bool) -> Statement:

@@ -11,7 +11,7 @@ from schema.conventions import SUMMARY
 from schema.derived import Prose
 
 # Claims in one block, and in a summary's. A page with fewer than SHORT is its own summary.
-BLOCK, SUMMARISED, SHORT = 12, 8, 6
+BLOCK, SUMMARISED, SHORT = 12, 8, 14
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,12 +36,12 @@ def title(head: Head) -> str:
     return head.entities[0].entity.name if head.entities else head.title
 
 
-def blocks(outline: Outline) -> Iterator[Block]:
+def blocks(outline: Outline, name: str) -> Iterator[Block]:
     runs = list(_runs(outline))
     if outline.lead:
         long = len(outline.lead) + sum(len(run) for _, run in runs) >= SHORT
         chosen = [*outline.lead, *(run[0] for _, run in runs if long)][:SUMMARISED]
-        if len(chosen) > 1:
+        if len(chosen) > 1 or name.casefold() not in chosen[0].claim.text.casefold():
             yield Block(heading=SUMMARY, statements=chosen, required=len(outline.lead), summary=True)
     for heading, run in runs:
         for chunk in (run[start : start + BLOCK] for start in range(0, len(run), BLOCK)):

@@ -90,7 +90,7 @@ def _draft(catalog: Catalog, outbound: View, head: Head, style: str | None) -> _
     if not page.outline or not head.entities:
         return _Draft(page=page)
     stored = [each for each in catalog.view.prose(head.key) if each.title == prose.title(head)]
-    blocks, namer = list(prose.blocks(page.outline)), head.entities[0].at[0]
+    blocks, namer = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
     sendable = outbound.readable_among({namer, *(each.at[0] for block in blocks for each in block.statements)})
     blocks = [block for block in blocks if sendable >= {namer, *(each.at[0] for each in block.statements)}]
     # With no model set, prose in any style will do.

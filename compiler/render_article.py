@@ -1,5 +1,6 @@
 """The body of a model's page as Markdown. The model supplies sentences; every heading, link and mark is ours."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -86,4 +87,8 @@ def _event(layout: Layout, event: Event) -> str:
         old = f"~~{layout.text(event.statement.claim)}~~{layout.marks(event.statement)}"
         by = f"Corrected by {escape(attribution(correction))}.{layout.mark(correction.evidence)}"
         return f"- **{event.day}**: **Superseded:** {old} {by}"
-    return f"- **{event.day}**: {'Revised: ' * event.revised}{layout.cited(event.statement)}"
+    claim, day = event.statement.claim, event.day
+    # The line opens with its date already.
+    text = re.sub(rf"^On (?:{day}|{day.day} {day:%B %Y}),? (.)", lambda match: match[1].upper(), claim.text)
+    said = layout.sentence(text, carried_links([claim], text), [event.statement])
+    return f"- **{day}**: {'Revised: ' * event.revised}{said}"

@@ -10,7 +10,7 @@ from schema.events import ItemKind
 
 ClaimKind = Literal["statement", "item", "row", "code", "link"]
 PageType = str  # the name of a template
-Relation = Literal["same", "different", "conflicts", "corrects"]
+Relation = Literal["same", "different", "conflicts", "corrects", "corrected", "unrelated"]
 Reference = tuple[int, int]  # a unit, and the position of one of its claims or entities
 Voice = Literal["document", "chat", "link"]
 OVERVIEW, OVERVIEW_KEY = "Team overview", "teamoverview"
@@ -162,7 +162,7 @@ class Entity:
 
 @dataclass(frozen=True, kw_only=True)
 class Link:
-    """For "corrects", `one` is the correction."""
+    """`one` corrects `other`, or is corrected by it. Readers get only the first form, and no unrelated pair."""
 
     one: Reference
     other: Reference

@@ -116,14 +116,7 @@ class View:
         return [row["key"] for row in self._rows("wiki.prominent", types=list(types), most=most)]
 
     def links(self, kind: Literal["claim", "entity"], touching: Set[Reference]) -> list[Link]:
-        found = (
-            Link(
-                one=(r["one_unit"], r["one_position"]),
-                other=(r["other_unit"], r["other_position"]),
-                relation=r["relation"],
-            )
-            for r in self._rows("wiki.links", kind=kind, units=list({unit for unit, _ in touching}))
-        )
+        found = map(_link, self._rows("wiki.links", kind=kind, units=list({unit for unit, _ in touching})))
         return [link for link in found if link.one in touching or link.other in touching]
 
     def held_at(self, places: Collection[Reference]) -> list[Held]:
@@ -158,3 +151,10 @@ class View:
 
     def _rows(self, query: str, **parameters: Any) -> list[DictRow]:
         return rows(self.db, query, team=self.team, **self.reader.parameters, **parameters)
+
+
+def _link(row: DictRow) -> Link:
+    one, other = (row["one_unit"], row["one_position"]), (row["other_unit"], row["other_position"])
+    if row["relation"] == "corrected":
+        return Link(one=other, other=one, relation="corrects")
+    return Link(one=one, other=other, relation=row["relation"])

@@ -23,7 +23,9 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     if "company_seed" in metafunc.fixturenames:
-        metafunc.parametrize("company_seed", range(metafunc.config.getoption("seeds")))
+        seeds = metafunc.config.getoption("seeds")
+        # With a model, each case takes much longer.
+        metafunc.parametrize("company_seed", range(max(seeds // 3, 1) if "server" in metafunc.fixturenames else seeds))
 
 
 @pytest.fixture(scope="session", autouse=True)

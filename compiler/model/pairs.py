@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, cast
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Any, Literal
 
 from psycopg.rows import DictRow
 
@@ -23,18 +24,18 @@ Kind = Literal["claim", "entity"]
 # Cosines at which two claims are compared: if both have a figure or one is a correction, and otherwise.
 NEAR, VERY_NEAR = 0.6, 0.75
 # For one claim or entity in one audience, and the audiences that one unit is compared with.
-MOST_PARTNERS, MOST_AUDIENCES = 3, 8
+MOST_PARTNERS, MOST_TWINS, MOST_AUDIENCES = 3, 6, 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pair:
     kind: Kind
-    link: Link  # with the relation that code found, if `text` is empty
+    link: Link  # with the relation that holds unless the model's verdict is one of `allowed`
     audience: int
     open: bool
-    text: str = ""
+    text: str = ""  # empty where code has decided
     renditions: frozenset[int] = frozenset()
-    allowed: frozenset[str] = frozenset(["same", "different"])
+    allowed: Mapping[str, Relation] = field(default_factory=dict)
 
 
 def instructions() -> dict[Kind, Prompt[Any]]:
@@ -42,7 +43,7 @@ def instructions() -> dict[Kind, Prompt[Any]]:
 
 
 def candidates(db: Connection, unit: DictRow, scope: Mapping[str, Any]) -> list[Pair]:
-    where = {"unit": unit["id"], "team": unit["team_id"], **scope}
+    where = {"unit": unit["id"], "team": unit["team_id"], "arrival": unit["arrival"], **scope}
     found = [*_twins(db, where), *_neighbours(db, where)]
     sizes = Counter((pair.audience == unit["audience_id"], pair.open, pair.audience) for pair in found if pair.text)
     chosen = {key[2] for key in sorted(sizes, key=lambda key: (*key[:2], sizes[key]), reverse=True)[:MOST_AUDIENCES]}
@@ -64,10 +65,7 @@ def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[tuple[Kind, Link]]:
     for (kind, _), group in groups.items():
         entries = [Entry(text=pair.text, renditions=pair.renditions) for pair in group]
         for pair, verdict in zip(group, gateway.verdicts(instructions()[kind], entries), strict=True):
-            # Without an explicit, later correction, a disagreement is only that.
-            verdict = "conflicts" if verdict == "corrects" and verdict not in pair.allowed else verdict
-            if verdict in pair.allowed:
-                links.append((kind, replace(pair.link, relation=cast(Relation, verdict))))
+            links.append((kind, replace(pair.link, relation=pair.allowed.get(verdict, pair.link.relation))))
     return links
 
 
@@ -81,10 +79,17 @@ def _twins(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
         taken: Counter[int] = Counter()
         for row, other in sorted(earlier, key=lambda pair: -_likeness(entity, pair[1])):
             taken[row["audience_id"]] += 1
-            if entity.handles and _likeness(entity, other) and taken[row["audience_id"]] <= MOST_PARTNERS:
+            if entity.handles and _likeness(entity, other) and taken[row["audience_id"]] <= MOST_TWINS:
                 link = Link(one=(where["unit"], position), other=(row["unit_id"], row["position"]), relation="same")
                 text = "" if _plainly_same(entity, other) else f"A: {_described(other)}\n  B: {_described(entity)}"
-                yield Pair(kind="entity", link=link, audience=row["audience_id"], open=row["open"], text=text)
+                yield Pair(
+                    kind="entity",
+                    link=link,
+                    audience=row["audience_id"],
+                    open=row["open"],
+                    text=text,
+                    allowed={"different": "different"},
+                )
 
 
 def _likeness(one: Entity, other: Entity) -> float:
@@ -112,29 +117,42 @@ def _described(entity: Entity) -> str:
 
 
 def _neighbours(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
-    own = {row["position"]: CLAIM.validate_json(row["record"]) for row in rows(db, "readings.claims", **where)}
-    for row in rows(db, "readings.neighbours", least=NEAR, most=MOST_PARTNERS, **where) if own else ():
-        ends = [((row["unit_id"], row["position"]), CLAIM.validate_json(row["record"]))]
-        ends.append(((where["unit"], row["own"]), own[row["own"]]))
-        (old_at, old), (new_at, new) = sorted(ends, key=lambda end: (str(end[1].said or ""), end[1].order))
+    claims = {row["position"]: CLAIM.validate_json(row["record"]) for row in rows(db, "readings.claims", **where)}
+    for row in rows(db, "readings.neighbours", least=NEAR, most=MOST_PARTNERS, **where) if claims else ():
+        own = claims[row["own"]]
+        old, new = sorted(
+            (CLAIM.validate_json(row["record"]), own), key=lambda each: (each.said or date.min, each.order)
+        )
+        repeated = reconcile.wording(old.text) == reconcile.wording(new.text) and _scope(old) == _scope(new)
         figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
-        if row["similarity"] < VERY_NEAR and not figures and not new.corrects:
-            continue
-        allowed = {"conflicts"}
-        if new.corrects and new.said:
-            allowed.add("corrects")
-        if not any(disagreement(a.text, Grounds(quotes=[b.text])) for a, b in ((old, new), (new, old))):
-            allowed.add("same")
-        repeated = reconcile.wording(old.text) == reconcile.wording(new.text)
+        asked = not repeated and (row["similarity"] >= VERY_NEAR or figures or new.corrects)
+        ends = (where["unit"], row["own"]), (row["unit_id"], row["position"])
         yield Pair(
             kind="claim",
-            link=Link(one=new_at, other=old_at, relation="same"),
+            link=Link(one=ends[0], other=ends[1], relation="same" if repeated else "unrelated"),
             audience=row["audience_id"],
             open=row["open"],
-            text="" if repeated else f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}",
-            allowed=frozenset(allowed),
+            text=f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}" if asked else "",
+            allowed=_allowed(old, new, "corrects" if new is own else "corrected") if asked else {},
         )
 
 
+def _allowed(old: Claim, new: Claim, correction: Relation) -> dict[str, Relation]:
+    # Without an explicit, dated correction, a disagreement is only that.
+    allowed: dict[str, Relation] = {
+        "conflicts": "conflicts",
+        "corrects": correction if new.corrects and new.said else "conflicts",
+    }
+    if not any(disagreement(a.text, Grounds(quotes=[b.text])) for a, b in ((old, new), (new, old))):
+        allowed["same"] = "same"
+    return allowed
+
+
+def _scope(claim: Claim) -> tuple[str, ...]:
+    """A model's sentence stands alone. A copied one may take its scope from where it stands."""
+    return () if claim.wording or claim.voice != "document" else (claim.evidence.source.title, *claim.headings[-1:])
+
+
 def _stated(claim: Claim, note: str) -> str:
-    return one_line(f"{claim.text} ({claim.evidence.source.title}, {claim.said or 'undated'}{note})")
+    place = " › ".join(_scope(claim)) or claim.evidence.source.title
+    return one_line(f"{claim.text} ({place}, {claim.said or 'undated'}{note})")

@@ -67,7 +67,7 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
         vectors = embedder.load(progress).embed_all([readable(text) for text in texts]) if texts else []
         with db.transaction():
             unit = derive.save(db, waiting.members, waiting.unit, outcome, dict(zip(texts, vectors, strict=True)))
-            run(db, "readings.mark_read", unit=unit, reading=reading, unlinked=bool(outcome.entities))
+            run(db, "readings.mark_read", unit=unit, reading=reading, linkable=bool(outcome.entities))
 
 
 def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
@@ -84,13 +84,17 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
             _set_back(db, unit, outcome)
             continue
         with db.transaction():
-            for kind, link in outcome:
-                ends = dict(
-                    zip(
-                        ("one_unit", "one_position", "other_unit", "other_position"), link.one + link.other, strict=True
-                    )
-                )
-                run(db, "readings.add_link", kind=kind, relation=link.relation, **ends)
+            run(db, "readings.drop_links", unit=unit)
+            run(
+                db,
+                "readings.add_links",
+                unit=unit,
+                kinds=[kind for kind, _ in outcome],
+                owns=[link.one[1] for _, link in outcome],
+                units=[link.other[0] for _, link in outcome],
+                positions=[link.other[1] for _, link in outcome],
+                relations=[link.relation for _, link in outcome],
+            )
             run(db, "readings.mark_linked", unit=unit)
 
 

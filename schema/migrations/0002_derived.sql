@@ -16,10 +16,12 @@ CREATE TABLE units (
     since date NOT NULL,
     until date,
     reading text,  -- a hash of the models and schema that it was read with
-    linked boolean NOT NULL DEFAULT true,  -- false while its reading waits to be placed and reconciled
+    arrival bigint NOT NULL,  -- its newest revision, which orders units the same however often they are derived
+    linked boolean,  -- false while its reading waits to be placed and reconciled
     setback text  -- why the model's last try failed
 );
 CREATE INDEX ON units (item_id);
+CREATE INDEX ON units (team_id, arrival) WHERE linked;
 
 CREATE TABLE unit_items (
     unit_id bigint NOT NULL REFERENCES units ON DELETE CASCADE,

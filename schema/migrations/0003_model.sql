@@ -59,14 +59,15 @@ CREATE TABLE entities (
 CREATE INDEX ON entities USING gin (keys) WITH (fastupdate = off);
 CREATE INDEX ON entities USING gin (handles) WITH (fastupdate = off);
 
--- Between two claims or two entities. Seen by whoever can read both units.
+-- Between two claims or two entities, from the unit that arrived later. Seen by whoever can read both.
+-- An unrelated pair is kept too, so that when one of it goes, the next nearest is compared.
 CREATE TABLE links (
     kind text NOT NULL CHECK (kind IN ('claim', 'entity')),
     one_unit bigint NOT NULL REFERENCES units ON DELETE CASCADE,
     one_position integer NOT NULL,
     other_unit bigint NOT NULL REFERENCES units ON DELETE CASCADE,
     other_position integer NOT NULL,
-    relation text NOT NULL CHECK (relation IN ('same', 'different', 'conflicts', 'corrects')),
+    relation text NOT NULL CHECK (relation IN ('same', 'different', 'conflicts', 'corrects', 'corrected', 'unrelated')),
     PRIMARY KEY (one_unit, other_unit, kind, one_position, other_position)
 );
 CREATE INDEX ON links (other_unit);
@@ -74,10 +75,9 @@ CREATE INDEX ON links (other_unit);
 CREATE FUNCTION mark_linked_stale() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO stale_keys SELECT team_id, keys FROM units
-    WHERE id IN (SELECT one_unit FROM changed UNION SELECT other_unit FROM changed);
+    WHERE id IN (SELECT unnest(ARRAY[one_unit, other_unit]) FROM changed WHERE relation <> 'unrelated');
     IF TG_OP = 'DELETE' THEN
-        -- The later unit may have been tied to others only through the one that went.
-        UPDATE units SET linked = false WHERE id IN (SELECT greatest(one_unit, other_unit) FROM changed);
+        UPDATE units SET linked = false WHERE id IN (SELECT one_unit FROM changed);
     END IF;
     RETURN NULL;
 END $$;

@@ -70,8 +70,10 @@ WITH earlier AS (
         SELECT id FROM earlier
         WHERE since < (TABLE start) AND (until > (TABLE start) OR id = (SELECT max(id) FROM earlier)))
 ), unit AS (
-    INSERT INTO units (digest, team_id, item_id, keys, stated, since)
-    VALUES (%(digest)s, %(team)s, (%(items)s::bigint[])[1], %(keys)s, %(stated)s, (TABLE start)) RETURNING id
+    INSERT INTO units (digest, team_id, item_id, keys, stated, since, arrival)
+    SELECT %(digest)s, %(team)s, (%(items)s::bigint[])[1], %(keys)s, %(stated)s, (TABLE start), max(revision_id)
+    FROM renditions WHERE id = ANY(%(renditions)s::bigint[])
+    RETURNING id
 ), recovered AS (
     UPDATE items SET failure = NULL WHERE id = ANY(%(items)s::bigint[]) AND failure IS NOT NULL
 ), members AS (INSERT INTO unit_items SELECT id, unnest(%(items)s::bigint[]), unnest(%(renditions)s::bigint[]) FROM unit)

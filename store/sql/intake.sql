@@ -90,7 +90,7 @@ WITH retired AS (
     SELECT one_unit, other_unit FROM links WHERE one_unit IN (TABLE retired) OR other_unit IN (TABLE retired)
 ), loosened AS (
     UPDATE units SET linked = false
-    WHERE id IN (SELECT greatest(one_unit, other_unit) FROM ties EXCEPT TABLE retired)
+    WHERE id IN (SELECT one_unit FROM ties EXCEPT TABLE retired)
 )
 INSERT INTO stale_keys SELECT team_id, keys FROM units
 WHERE id IN (TABLE retired UNION SELECT one_unit FROM ties UNION SELECT other_unit FROM ties)

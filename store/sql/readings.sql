@@ -2,10 +2,16 @@
 SELECT id FROM ({access.sendable}) u WHERE reading IS DISTINCT FROM %(reading)s ORDER BY id
 
 -- unlinked --
-SELECT id, team_id, audience_id FROM ({access.sendable}) u WHERE NOT linked ORDER BY id
+SELECT id, team_id, audience_id, arrival FROM ({access.sendable}) u WHERE NOT linked ORDER BY arrival
 
 -- mark_read --
-UPDATE units SET reading = %(reading)s, linked = linked AND NOT %(unlinked)s, setback = NULL WHERE id = %(unit)s
+-- If it was read late, those that arrived after it have not been compared with it.
+WITH read AS (
+    UPDATE units SET reading = %(reading)s, linked = CASE WHEN %(linkable)s THEN false END WHERE id = %(unit)s
+    RETURNING team_id, arrival
+)
+UPDATE units u SET linked = false FROM read
+WHERE %(linkable)s AND u.linked AND u.team_id = read.team_id AND u.arrival > read.arrival
 
 -- mark_linked --
 UPDATE units SET linked = true, setback = NULL WHERE id = %(unit)s
@@ -22,22 +28,22 @@ SELECT unit_id, array_agg(rendition_id) AS renditions FROM unit_items WHERE unit
 
 -- earlier --
 -- What a unit is compared with. `open` is whether all employees can read it.
-SELECT u.id, u.audience_id, u.audience_id IN (SELECT audience_id FROM grants WHERE principal = ANY(%(all)s::text[])) AS open
-FROM ({access.sendable}) u WHERE u.team_id = %(team)s AND u.id < %(unit)s
+SELECT u.id, u.arrival, u.audience_id,
+    u.audience_id IN (SELECT audience_id FROM grants WHERE principal = ANY(%(all)s::text[])) AS open
+FROM ({access.sendable}) u WHERE u.team_id = %(team)s AND u.arrival < %(arrival)s
 
 -- entities --
 SELECT position, record::text FROM entities WHERE unit_id = %(unit)s ORDER BY position
 
 -- twin_candidates --
--- Earlier entities with a like name, less those that an earlier one of their name and audience stands for.
-SELECT e.unit_id, e.position, e.record::text, u.audience_id, u.open
-FROM entities e JOIN ({readings.earlier}) u ON u.id = e.unit_id
-WHERE e.handles && %(handles)s::text[] AND NOT EXISTS (
-    SELECT FROM links l
-    JOIN entities root ON (root.unit_id, root.position) = (l.other_unit, l.other_position) AND root.key = e.key
-    JOIN ({readings.earlier}) r ON r.id = root.unit_id AND r.audience_id = u.audience_id
-    WHERE (l.one_unit, l.one_position, l.kind, l.relation) = (e.unit_id, e.position, 'entity', 'same'))
-ORDER BY e.unit_id, e.position
+-- Earlier entities with a like name. Of those with one name, type and audience, the first and the last.
+SELECT unit_id, position, record::text, audience_id, open FROM (
+    SELECT e.*, u.arrival, u.audience_id, u.open, row_number() OVER alike AS place, lead(true) OVER alike AS followed
+    FROM entities e JOIN ({readings.earlier}) u ON u.id = e.unit_id
+    WHERE e.handles && %(handles)s::text[]
+    WINDOW alike AS (PARTITION BY e.keys, e.record->>'type', u.audience_id ORDER BY u.arrival, e.position)
+) AS found
+WHERE place = 1 OR followed IS NULL ORDER BY arrival, position
 
 -- claims --
 SELECT position, record::text FROM claims WHERE unit_id = %(unit)s AND vector IS NOT NULL ORDER BY position
@@ -45,23 +51,27 @@ SELECT position, record::text FROM claims WHERE unit_id = %(unit)s AND vector IS
 -- neighbours --
 -- For each claim of the unit, the nearest earlier ones in each audience, so that none displaces another's.
 WITH others AS MATERIALIZED (
-    SELECT c.unit_id, c.position, c.vector, u.audience_id, u.open
+    SELECT c.unit_id, c.position, c.vector, u.arrival, u.audience_id, u.open
     FROM claims c JOIN ({readings.earlier}) u ON u.id = c.unit_id WHERE c.vector IS NOT NULL
 ), near AS (
     SELECT own.position AS own, o.unit_id, o.position, o.audience_id, o.open, -(own.vector <#> o.vector) AS similarity,
-        row_number() OVER (PARTITION BY own.position, o.audience_id ORDER BY own.vector <#> o.vector, o.unit_id DESC) AS place
+        row_number() OVER (
+            PARTITION BY own.position, o.audience_id ORDER BY own.vector <#> o.vector, o.arrival DESC, o.position
+        ) AS place
     FROM claims own JOIN others o ON -(own.vector <#> o.vector) >= %(least)s
     WHERE own.unit_id = %(unit)s
 )
 SELECT n.own, n.unit_id, n.position, n.audience_id, n.open, n.similarity, c.record::text
 FROM near n JOIN claims c USING (unit_id, position) WHERE place <= %(most)s ORDER BY n.own, n.audience_id, n.place
 
--- add_link --
-INSERT INTO links
-SELECT %(kind)s, %(one_unit)s, %(one_position)s, %(other_unit)s, %(other_position)s, %(relation)s
-WHERE NOT EXISTS (SELECT FROM links WHERE kind = %(kind)s AND (one_unit, one_position, other_unit, other_position)
-    = (%(other_unit)s, %(other_position)s, %(one_unit)s, %(one_position)s))
-ON CONFLICT DO NOTHING
+-- drop_links --
+-- Those to a retired unit stay, for questions about the past.
+DELETE FROM links l USING units u WHERE l.one_unit = %(unit)s AND u.id = l.other_unit AND u.until IS NULL
+
+-- add_links --
+INSERT INTO links SELECT kind, %(unit)s, own, unit, position, relation
+FROM unnest(%(kinds)s::text[], %(owns)s::int[], %(units)s::bigint[], %(positions)s::int[], %(relations)s::text[])
+    AS new (kind, own, unit, position, relation)
 
 -- set_prose --
 WITH old AS (DELETE FROM prose WHERE team_id = %(team)s AND page_key = ANY(%(keys)s::text[]))

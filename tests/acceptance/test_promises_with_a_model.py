@@ -1,0 +1,105 @@
+"""The promises again, where a model reads, links and writes. Append-only does not depend on one."""
+
+import json
+import re
+
+import pytest
+
+from jobs.verify import verify
+from tests.acceptance import test_promises as promises
+from tests.acceptance.test_promises import evolve, markers, unlinked
+from tests.companies import FOLDERS, READERS, Company
+from tests.scribe import claim
+
+
+@pytest.fixture
+def company(tmp_path, company_seed):
+    return Company(tmp_path, company_seed)
+
+
+@pytest.fixture
+def sending(modelled, company_seed):
+    """Restricted content goes to the model in two cases of three."""
+    return modelled.using(llm_send_restricted=company_seed % 3 != 1)
+
+
+def test_evidence_a_lying_model_gets_nothing_published(company, sending, scribe):
+    honest = scribe.reading
+
+    def lying(prompt):
+        reply = honest(prompt)
+        about = [each["name"] for each in reply["subjects"]][:1]
+        altered = [{**each, "text": re.sub(r"\b[23]\b", "77", each["text"])} for each in reply["claims"]]
+        invented = claim("Zorblat is run by a zqliar.", about=about)
+        return reply | {"claims": [invented, *altered, *reply["claims"]]}
+
+    scribe.reading = lying
+    evolve(company, sending, rounds=1)
+    pages = [page for who in ("ada", "bo") for page in sending.pages(who).values()]
+    assert any("it is said" in page["markdown"] for page in pages)
+    for page in pages:
+        for citation in page["citations"]:
+            source = citation["source"]
+            keys = [(source["path"], source["ts"])] if source["ts"] else [(f, source["path"]) for f in FOLDERS]
+            assert any(citation["quote"] in unlinked(company.things[key].text) for key in keys if key in company.things)
+        body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
+        assert "zqliar" not in body and " 77 " not in body
+        for line in filter(None, body.split("dated", 1)[1].splitlines()[1:]):
+            assert re.search(r"\[\^\d+\]$|^#|^>( [^-].*)?$", line)
+            quotes = [page["citations"][int(n) - 1]["quote"] for n in re.findall(r"\[\^(\d+)\]", line)]
+            said = re.sub(r"^- \*\*.*?\*\*|^> - .*?: |^#.*", "", unlinked(line))
+            assert markers(said) <= markers(quotes)
+    assert verify(sending.store).damage == []
+
+
+def test_access_readers_and_the_model_get_only_what_they_may(company, sending, server):
+    company.build(sending)
+    if not sending.settings.llm_send_restricted:
+        assert markers([each.user for each in server.requests]) <= company.markers("eve")
+    for _ in range(4):
+        company.change()
+    company.build(sending)
+    for who in READERS:
+        hidden = sorted({thing.marker for thing in company.things.values()} - company.markers(who)) or ["unknown"]
+        server.requests.clear()
+        replies = [sending.pages(who), sending.ask(f"What is the {hidden[0]} service?", who)]
+        prompts = [re.sub(r"(?m)^(Question|The statements answer).*", "", each.user) for each in server.requests]
+        assert markers([replies, prompts]) <= company.markers(who)
+    assert markers({k: v for k, v in sending.files().items() if k.startswith("company")}) <= company.markers("eve")
+
+
+def test_access_an_unreadable_item_changes_no_page(company, sending):
+    promises.test_access_an_unreadable_item_changes_no_page(company, sending)
+    guest = sending.pages("gus")
+    for place in ("open", "general") * 2:
+        company.add(place)
+    company.build(sending)
+    assert sending.pages("gus") == guest
+
+
+def test_retraction_old_text_goes_and_only_nearby_pages_change(company, sending):
+    promises.test_retraction_old_text_goes_and_only_nearby_pages_change(company, sending)
+    current = "SELECT record::text FROM {} WHERE unit_id IN (SELECT id FROM units WHERE until IS NULL)"
+    queries = [
+        *(current.format(table) for table in ("claims", "entities", "rejects")),
+        "SELECT record::text FROM prose",
+    ]
+    stored = json.dumps([sending.sql(query) for query in queries])
+    assert markers(stored) <= {thing.marker for thing in company.things.values()}
+
+
+def test_rebuild_stored_replies_give_the_same_pages_with_no_call(company, sending, server):
+    evolve(company, sending)
+    calls, commits = len(server.requests), sending.commits()
+    sending.build()
+    # Every page is written again, so one that a change failed to reach would show.
+    sending.sql("INSERT INTO stale_keys SELECT team_id, keys FROM units; DELETE FROM pages")
+    sending.build()
+    assert (len(server.requests), sending.commits()) == (calls, commits)
+
+    server.requests.clear()
+    sending.sql("UPDATE pipeline SET version = ''; DELETE FROM units WHERE until IS NULL; DELETE FROM prose")
+    before = sending.files(log=False)
+    sending.build()
+    assert [each.user for each in server.requests] == []
+    assert sending.files(log=False) == before
