@@ -161,7 +161,7 @@ class _Reader:
         place = f"(under “{' › '.join(lines[0].headings)}”) " if lines[0].headings else ""
         if not any(claim.wording for claim in checked.claims) and not self.unit.is_chat:
             copied = shorten(" ".join(claim.text for claim in checked.claims), claims.MOST_QUOTED)
-            return judge.entry(copied, [f"{place}the document has these very words"], self.renditions)
+            return judge.entry(copied, [f"{place}copied"], self.renditions)
         quoted = [judge.attributed(quote.evidence) for quote in checked.quotes]
         lead_ins = [line.lead_in for line in lines if not any(line.lead_in in each for each in quoted)]
         evidence = place + " ".join(dict.fromkeys([*lead_ins, *quoted]))
