@@ -1,6 +1,6 @@
 """Answers with the model where it is set, allowed and working, and otherwise in the sources' own words."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from answers import caveats, extractive, research
@@ -8,68 +8,74 @@ from answers.drafts import Draft
 from answers.excerpts import PASSAGE_MARGIN
 from answers.inquiry import Inquiry
 from answers.search import Hit
+from compiler.words import terms
 from models.gateway import Gateway
-from schema import replies
 from schema.errors import ModelError, UnavailableError
 from schema.progress import Progress
+from schema.replies import Notice, Step
 from store import access
 
 HITS = 5
-_UNSENT = replies.Notice(
-    kind="not_sent", text="This is quoted as it stands, because its source may not go to the model."
-)
+_CHANGED = Notice(kind="incomplete", text="A source changed meanwhile. Please ask again.")
+_UNSENT = Notice(kind="not_sent", text="A source is quoted as it stands, because it may not go to the model.")
 
 
-def ask(inquiry: Inquiry, earlier: set[int], progress: Progress) -> Generator[replies.Step, None, Draft]:
-    """Yields what it is doing. `earlier` are the renditions behind the conversation so far."""
-    yield replies.Step(step="Searching")
+def ask(inquiry: Inquiry, progress: Progress) -> Generator[Step, None, Draft]:
+    """Yields what it is doing."""
+    yield Step(step="Searching")
     hits = inquiry.search(inquiry.query, HITS)
-    if inquiry.store.settings.writer:
-        draft = yield from _with_model(inquiry, hits, set(earlier), progress)
+    if inquiry.store.settings.writer and hits:
+        draft = yield from _with_model(inquiry, hits, progress)
     else:
-        draft = extractive.answer(inquiry.models, inquiry.query, hits)
+        draft = _quoted(inquiry, hits)
     with inquiry.shelf() as shelf:
         # A source may have been edited, deleted or closed while the model worked.
-        cited = {each.rendition for each in draft.citations}
-        if cited - shelf.units(cited).keys():
-            return Draft(
-                notices=[replies.Notice(kind="incomplete", text="A source changed meanwhile. Please ask again.")]
-            )
-        caveats.add(shelf, draft)
-        draft.renditions |= shelf.made_from(draft.citations)
+        if shelf.holds(each.rendition for each in draft.citations):
+            caveats.add(shelf, draft, hits)
+            draft.renditions |= shelf.made_from(draft.citations)
+        else:
+            draft = Draft(notices=[_CHANGED])
+    draft.renditions |= inquiry.earlier
     return draft
 
 
-def _with_model(
-    inquiry: Inquiry, hits: list[Hit], shown: set[int], progress: Progress
-) -> Generator[replies.Step, None, Draft]:
-    with inquiry.shelf() as shelf:
-        sending = replace(
-            inquiry, reader=replace(inquiry.reader, outbound=access.outbound(shelf.db, inquiry.store.settings))
-        )
-        sendable = replace(shelf.view, reader=sending.reader).readable_among(hit.unit for hit in hits)
-    unsent = [hit for hit in hits if hit.unit not in sendable]
-    quoted = extractive.answer(inquiry.models, inquiry.query, unsent)
-    quoted.notices += [_UNSENT] if quoted.lines else []
-    if (quoted.lines and hits[0] in unsent) or not hits:
-        return quoted
+def _with_model(inquiry: Inquiry, hits: Sequence[Hit], progress: Progress) -> Generator[Step, None, Draft]:
+    sending, unsent = _for_sending(inquiry, hits)
+    # The model would answer from second-best evidence, and not know it.
+    if hits[0] in unsent and (whole := _quoted(inquiry, hits)).lines:
+        return replace(whole, notices=[_UNSENT])
+    shown = set(inquiry.earlier)
     try:
         gateway = Gateway(inquiry.store, compiling=False, progress=progress)
-        draft = yield from research.answer(
-            gateway, sending, sending.search(inquiry.query, HITS) if unsent else hits, shown
-        )
+        sendable = sending.search(inquiry.query, HITS) if unsent else hits
+        draft = yield from research.answer(gateway, sending, sendable, shown)
     except ModelError as error:
         # The cause names the server, which is the operator's business.
         progress.announce(f"Warning: the model gave no answer. {error}")
-        draft = extractive.answer(inquiry.models, inquiry.query, hits)
-        cause = "is not available" if isinstance(error, UnavailableError) else "gave no answer that passed the checks"
-        draft.notices.append(
-            replies.Notice(kind="model_failed", text=f"The model {cause}, so only the sources' own words were used.")
-        )
-        return draft
-    if quoted.lines and not draft.lines:
-        return quoted
-    if quoted.lines and unsent[0].score >= hits[0].score - PASSAGE_MARGIN:
-        draft.lines += [(replace(line[0], text="Also: " + line[0].text),) for line in quoted.lines[:1]]
-    draft.renditions = shown
-    return draft
+        return replace(_quoted(inquiry, hits), notices=[_failure(error)])
+    beside = _quoted(inquiry, unsent)
+    if beside.lines and not draft.lines:
+        return replace(beside, notices=[_UNSENT])
+    if beside.lines and unsent[0].score >= hits[0].score - PASSAGE_MARGIN:
+        (first,) = beside.lines[0]
+        draft.lines.append((replace(first, text=f"Also: {first.text}", disputed=False),))
+        draft.notices.append(_UNSENT)
+    return replace(draft, renditions=shown)
+
+
+def _for_sending(inquiry: Inquiry, hits: Sequence[Hit]) -> tuple[Inquiry, list[Hit]]:
+    """The inquiry as one that reads only what may go to the model, and the hits that may not."""
+    with inquiry.shelf() as shelf:
+        reader = replace(inquiry.reader, outbound=access.outbound(shelf.db, inquiry.store.settings))
+        sendable = replace(shelf.view, reader=reader).readable_among(hit.unit for hit in hits)
+    return replace(inquiry, reader=reader), [hit for hit in hits if hit.unit not in sendable]
+
+
+def _quoted(inquiry: Inquiry, hits: Sequence[Hit]) -> Draft:
+    # Among the passages found, a follow-up's own words choose the sentences, or the last answer would come again.
+    return extractive.answer(inquiry.models, inquiry.question if terms(inquiry.question) else inquiry.query, hits)
+
+
+def _failure(error: ModelError) -> Notice:
+    cause = "is not available" if isinstance(error, UnavailableError) else "gave no answer that passed the checks"
+    return Notice(kind="model_failed", text=f"The model {cause}, so only the sources' own words were used.")

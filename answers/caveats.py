@@ -1,63 +1,122 @@
 """What code adds to any answer, whoever wrote it: corrections, the other side of a dispute, and the evidence's age."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from answers import excerpts, extractive
 from answers.drafts import Draft, Piece
+from answers.search import Hit
 from answers.shelf import Shelf
 from compiler.relations import Relations
 from compiler.render_article import attribution
-from compiler.words import terms
-from schema.derived import Claim
+from compiler.words import terms, words
+from schema.derived import Claim, Evidence, Reference
 from schema.replies import Notice
 from store.wiki import Held
 
-MOST_ADDED = 3
+# Corrections, and other sides, that one answer gains. A sentence restates a claim if it has this share of its terms.
+MOST_ADDED, RESTATING = 3, 0.5
+_DISPUTED = Notice(kind="disputed", text="Sources disagree on this, and neither has been ruled out.")
 
 
-def add(shelf: Shelf, draft: Draft) -> None:
-    cited = draft.citations
-    resting, relations = shelf.relations(cited)
-    corrections: dict[Claim, Piece] = {}
-    others: dict[Claim, Piece] = {}
-    disputed = False
-    for position, line in enumerate(draft.lines):
-        pieces = list(line)
-        for at, piece in enumerate(line):
-            for held in _restated(piece, [each for quote, each in resting if quote in piece.cited]):
-                latest, rivals = [*relations.corrections(held.at)][-1:], relations.rivals(held.at)
-                disputed = disputed or bool(rivals)
-                if (latest or rivals) and not pieces[at].attributed:
-                    note = attribution(held.claim) + "; since corrected" * bool(latest) + _rank(relations, held)
-                    pieces[at] = replace(piece, text=f"{piece.text} ({note})", attributed=True)
-                for added, lead, some in ((corrections, "", latest), (others, "Another source disagrees: ", rivals)):
-                    for each in some:
-                        if not any(q.overlaps(twin.claim.evidence) for twin in relations.fact(each.at) for q in cited):
-                            text = f"{lead}{each.claim.text} ({attribution(each.claim)}{_rank(relations, each)})"
-                            added[each.claim] = Piece(text=text, cited=each.claim.quotes, attributed=True)
-        draft.lines[position] = tuple(pieces)
+def add(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
+    if draft.mode == "model" and draft.lines and draft.lines[0][0].cited and not draft.lines[0][0].tally:
+        _add_uncompared(shelf, draft, hits)
+    resting, relations = shelf.relations(draft.citations)
+    pieces = [piece for line in draft.lines for piece in line]
+    restated = {id(piece): _restated(piece, resting, relations) for piece in pieces}
+    told = [held for some in restated.values() for held in some]
+    corrections = [each for held in told for each in _latest(relations, held)]
+    rivals = [each for held in (*told, *corrections) for each in relations.rivals(held.at)]
+    known = {_fact(relations, held) for held in told}
+
+    def added(lead: str, claims: Sequence[Held]) -> list[tuple[Piece, ...]]:
+        untold = {_fact(relations, each): each for each in claims if _fact(relations, each) not in known}
+        return [(_stated(lead, relations, each),) for each in list(untold.values())[:MOST_ADDED]]
+
+    marked = [tuple(_marked(piece, restated[id(piece)], relations) for piece in line) for line in draft.lines]
     # What holds now comes first.
-    draft.lines[:0] = [(each,) for each in corrections.values()][:MOST_ADDED]
-    draft.lines += [(each,) for each in others.values()][:MOST_ADDED]
-    if disputed:
-        draft.notices.append(Notice(kind="disputed", text="Sources disagree on this, and neither has been ruled out."))
+    draft.lines = [*added("", corrections), *marked, *added("Another source disagrees: ", rivals)]
+    # Two quotes that differ are no dispute once one is known to correct the other.
+    if rivals or (any(piece.disputed for piece in pieces) and not corrections):
+        draft.notices.append(_DISPUTED)
     draft.notices += _age(shelf, draft)
 
 
-def _restated(piece: Piece, resting: list[Held]) -> list[Held]:
+def _add_uncompared(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
+    """Links join only what a model has read within one team. For the first sentence, code compares the rest."""
+    (lead,) = draft.lines[0]
+    units = shelf.units(piece.rendition for piece in (*lead.cited, *(hit.passage.pieces[0] for hit in hits)))
+    read = {each.at[0] for each in shelf.view.entities(units=[unit for unit, _ in units.values()])}
+    for quote in lead.cited:
+        unit, team = units[quote.rendition]
+        current = (hit for hit in hits if hit.passage.pieces[0].rendition in units)
+        uncompared = [hit for hit in current if hit.team != team or not {unit, hit.unit} <= read]
+        if other := next(excerpts.disagreeing(quote, uncompared), None):
+            rest = [line for line in draft.lines[1:] if len(line) > 1 or list(line[0].cited) != [other.evidence]]
+            draft.lines = [(replace(lead, cited=[quote, *lead.cited], disputed=True),), *rest]
+            draft.lines.append((extractive.worded(other, disputed=True),))
+            return
+
+
+def _restated(piece: Piece, resting: Sequence[tuple[Evidence, Held]], relations: Relations) -> list[Held]:
     """A quote may hold several claims, of which a sentence repeats only some."""
     said = set(terms(piece.text))
-    shares = [len(said & set(terms(each.claim.text))) / max(len(set(terms(each.claim.text))), 1) for each in resting]
-    best: dict[int, float] = {}
-    for each, share in zip(resting, shares, strict=True):
-        best[each.claim.evidence.rendition] = max(share, best.get(each.claim.evidence.rendition, 0))
-    return [e for e, share in zip(resting, shares, strict=True) if share >= min(0.5, best[e.claim.evidence.rendition])]
+    cited = {held.at: held for quote, held in resting if quote in piece.cited and not piece.tally}
+    shares = {at: len(said & (own := set(terms(held.claim.text)))) / max(len(own), 1) for at, held in cited.items()}
+
+    def enough(held: Held) -> float:
+        beside = (at for at, each in cited.items() if each.claim.evidence.rendition == held.claim.evidence.rendition)
+        return min(RESTATING, max(shares[at] for at in beside))
+
+    # Citing both sides is not telling both, so it counts for the one that it is most like.
+    kept: list[Held] = []
+    likely = (held for held in cited.values() if shares[held.at] >= enough(held))
+    for held in sorted(likely, key=lambda each: _likeness(piece, each.claim), reverse=True):
+        if not any(_opposes(relations, held, each) or _opposes(relations, each, held) for each in kept):
+            kept.append(held)
+    return kept
 
 
-def _rank(relations: Relations, held: Held) -> str:
-    rivals = relations.rivals(held.at)
-    return "; ranks higher" * (bool(rivals) and all(relations.rank(held) < relations.rank(each) for each in rivals))
+def _likeness(piece: Piece, claim: Claim) -> tuple[int, int]:
+    own = set(words(claim.text))
+    return len(own.intersection(words(piece.text))), -len(own)
+
+
+def _opposes(relations: Relations, one: Held, other: Held) -> bool:
+    against = (*relations.rivals(one.at), *relations.corrections(one.at))
+    return _fact(relations, other) in {_fact(relations, each) for each in against}
+
+
+def _fact(relations: Relations, held: Held) -> Reference:
+    return relations.fact(held.at)[0].at
+
+
+def _latest(relations: Relations, held: Held) -> list[Held]:
+    return [*relations.corrections(held.at)][-1:]
+
+
+def _marked(piece: Piece, restated: Sequence[Held], relations: Relations) -> Piece:
+    """With whose word it is, and of when, if that is contested."""
+    corrected = [each for each in restated if relations.successor(each.at)]
+    contested = corrected or [each for each in restated if relations.rivals(each.at)]
+    if not contested and not piece.disputed:
+        return piece
+    claim = contested[0].claim if contested else Claim(evidence=piece.cited[0], kind="statement")
+    remarks = [] if piece.attributed else [attribution(claim)]
+    remarks += ["since corrected"] if corrected else _rank(relations, contested[0]) if contested else []
+    return replace(piece, text=f"{piece.text} ({'; '.join(remarks)})") if remarks else piece
+
+
+def _stated(lead: str, relations: Relations, held: Held) -> Piece:
+    remarks = "; ".join([attribution(held.claim), *_rank(relations, held)])
+    return Piece(text=f"{lead}{' '.join(held.claim.text.split())} ({remarks})", cited=held.claim.quotes)
+
+
+def _rank(relations: Relations, held: Held) -> list[str]:
+    others = [relations.rank(each) for each in relations.rivals(held.at)]
+    return ["ranks higher"] if others and relations.rank(held) < min(others) else []
 
 
 def _age(shelf: Shelf, draft: Draft) -> Iterator[Notice]:

@@ -57,28 +57,23 @@ class Desk:
     def answering(self, asked: replies.Question) -> Iterator[Event]:
         """A bad request raises at once, before any event."""
         reader, team = replace(self.reader, as_of=asked.as_of), self._team(asked.team) if asked.team else None
-        earlier = None
-        if asked.follows is not None:
-            with self.store.reading() as db:
-                sending = replace(reader, outbound=access.outbound(db, self.store.settings))
-                earlier = turns.usable(Shelf(db=db, reader=sending, team=team), turns.recall(db, reader, asked.follows))
+        earlier = None if asked.follows is None else self._earlier(reader, asked.follows)
         inquiry = Inquiry(
             store=self.store,
             models=self.load_models(),
             reader=reader,
             team=team,
             question=asked.question,
-            history=earlier.history if earlier else (),
+            in_full=turns.in_full(asked.question, earlier),
             query=turns.query(asked.question, earlier),
+            history=earlier.history if earlier else (),
+            earlier=frozenset(earlier.renditions if earlier else ()),
         )
-        return self._events(inquiry, set(earlier.renditions if earlier else ()))
+        return self._events(inquiry)
 
     def search(self, text: str, team: str | None = None, limit: int = 10) -> replies.Results:
-        scope, models = self._team(team) if team else None, self.load_models()
-        query, results = models.query(text), []
-        with self.store.reading() as db:
-            hits = search(db, models, self.reader, query, team=scope, limit=limit)
-        for hit in hits:
+        scope, models, results = self._team(team) if team else None, self.load_models(), []
+        for hit in search(self.store, models, self.reader, models.query(text), team=scope, limit=limit):
             cited = {piece.source.item: piece for piece in hit.passage.pieces}.values()
             results.append(replies.Result(text=hit.passage.text[:RESULT_LENGTH], sources=[*map(self._source, cited)]))
         return replies.Results(results=results)
@@ -150,14 +145,17 @@ class Desk:
             content = blobs.get(db, self.store.settings.home, row["blob"])
         return Original(name=name, media_type=row["about"]["media_type"], content=content)
 
-    def _events(self, inquiry: Inquiry, earlier: set[int]) -> Iterator[Event]:
-        draft = yield from ask(inquiry, earlier, self.progress)
+    def _earlier(self, reader: access.Reader, answer: str) -> turns.Turn:
+        with self.store.reading() as db:
+            sending = replace(reader, outbound=access.outbound(db, self.store.settings))
+            return turns.usable(Shelf(db=db, reader=sending, team=None), turns.recall(db, reader, answer))
+
+    def _events(self, inquiry: Inquiry) -> Iterator[Event]:
+        draft = yield from ask(inquiry, self.progress)
         parts = list(draft.parts())
         yield from (replies.Text(text=part) for part in parts)
         with inquiry.shelf() as shelf:
             pages = shelf.pages(draft.citations)[:MOST_PAGES]
-        # Its history holds the earlier answers.
-        draft.renditions |= earlier
         with self.store.writing() as db:
             identifier = turns.remember(db, inquiry, draft)
         yield replies.Answer(

@@ -17,6 +17,8 @@ class Piece:
     cited: Sequence[Evidence] = ()
     bullet: bool = False
     attributed: bool = False  # its text already says whose words they are, and of when
+    disputed: bool = False  # one of two quotes that disagree
+    tally: bool = False  # code's count of the pieces that follow
 
 
 @dataclass(kw_only=True)

@@ -90,16 +90,19 @@ def _completed(found: list[Excerpt], index: int) -> list[Excerpt]:
     return [excerpt] if sentences.has_figure(quote) else [excerpt, *stated[:1]]
 
 
-def _with_dispute(chosen: list[Excerpt], hits: Sequence[Hit]) -> list[Excerpt]:
-    if not chosen:
-        return []
-    lead = chosen[0].evidence
+def disagreeing(quote: Evidence, hits: Sequence[Hit]) -> Iterator[Excerpt]:
+    """What other items say in nearly the same words, but with another figure or a negation."""
     for hit in hits:
         for evidence in statements(hit.passage):
             stated = not sentences.is_question(evidence.quote)
-            if stated and evidence.source.item != lead.source.item and reconcile.conflict(lead.quote, evidence.quote):
-                other = Excerpt(evidence=evidence, hit=hit, disagrees=True)
-                if _is_step(chosen[0]):  # a procedure stays whole
-                    return [*(each for each in chosen if each.evidence != evidence), other]
-                return [chosen[0], other, *(each for each in chosen[1:-1] if each.evidence != evidence)]
-    return chosen
+            if stated and evidence.source.item != quote.source.item and reconcile.conflict(quote.quote, evidence.quote):
+                yield Excerpt(evidence=evidence, hit=hit, disagrees=True)
+
+
+def _with_dispute(chosen: list[Excerpt], hits: Sequence[Hit]) -> list[Excerpt]:
+    other = next(disagreeing(chosen[0].evidence, hits), None) if chosen else None
+    if other is None:
+        return chosen
+    if _is_step(chosen[0]):  # a procedure stays whole
+        return [*(each for each in chosen if each.evidence != other.evidence), other]
+    return [chosen[0], other, *(each for each in chosen[1:-1] if each.evidence != other.evidence)]

@@ -14,10 +14,11 @@ THRESHOLD = 6.0
 
 def answer(models: Models, question: str, hits: Sequence[Hit]) -> Draft:
     chosen = excerpts.choose(models, question, hits) if hits and hits[0].score >= THRESHOLD else []
-    return Draft(lines=[(_worded(each),) for each in chosen])
+    disputed = [chosen[0], *others] if (others := [each for each in chosen if each.disagrees]) else []
+    return Draft(lines=[(worded(each, disputed=each in disputed),) for each in chosen])
 
 
-def _worded(excerpt: Excerpt) -> Piece:
+def worded(excerpt: Excerpt, *, disputed: bool) -> Piece:
     source, quote = excerpt.evidence.source, " ".join(excerpt.evidence.quote.split())
     if source.kind == "file":
         text = quote + " (from a source marked outdated)" * source.outdated
@@ -25,4 +26,4 @@ def _worded(excerpt: Excerpt) -> Piece:
         # Chat is true only of its day.
         text = f"“{quote}” ({source.author or source.title}, {source.dated})"
     lead = "Another source disagrees: " * excerpt.disagrees
-    return Piece(text=lead + text, cited=[excerpt.evidence], attributed=source.kind == "message")
+    return Piece(text=lead + text, cited=[excerpt.evidence], attributed=source.kind == "message", disputed=disputed)

@@ -1,102 +1,138 @@
 """Lists and counts: every passage that may hold an item is read, and code does the counting."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
 
 from answers import notes
 from answers.drafts import Draft, Piece
 from answers.inquiry import Inquiry
 from answers.notes import Note
-from answers.search import passages_with
+from answers.search import holding, passages_at
 from answers.shapes import Collection, Said, Sought
 from compiler.agreement.check import Grounds, unknown_details
 from compiler.words import key_of, shorten, terms, words
 from models.gateway import Gateway
 from models.prompts import batches, one_line, prompt
+from schema.derived import Evidence
 from schema.errors import ModelError, ReplyError
 from schema.replies import Notice
 
 # Tokens of evidence in one prompt, prompts for one question, and passages fetched for them.
 BATCH, MOST_BATCHES, MOST_PASSAGES = 2400, 20, 600
-MOST_PHRASES, NAMED_FIRST = 4, 12
+# Phrases looked up, items whose names stand beside the count, and characters of a name.
+MOST_PHRASES, NAMED_FIRST, LONGEST_NAME = 4, 12, 120
+_PEOPLE = re.compile(r"(?i)\b(whom?|people|persons?)\b")
+_INCOMPLETE = Notice(
+    kind="incomplete",
+    text="The list may be incomplete: some evidence was not read, may not go to the model, or failed its check.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Batch:
+    notes: list[Note]
+    renditions: set[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Harvest:
+    batches: list[_Batch]
+    strays: list[Evidence]  # found by meaning, where no phrase led
+    whole: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Item:
+    name: str
+    piece: Piece | None  # None if it failed the gate
 
 
 def answer(gateway: Gateway, inquiry: Inquiry, sought: Sought, found: Sequence[Note], shown: set[int]) -> Draft:
-    what = shorten(one_line(sought.what), 120)
-    asked = Grounds(quotes=[inquiry.query, *(text for turn in inquiry.history for text in turn)])
-    what = what if what and not unknown_details(what, asked) else "things that match"
-    phrases = [some for phrase in sought.phrases[:MOST_PHRASES] if (some := terms(phrase))] or [terms(what)]
-    vector = inquiry.models.query(inquiry.query)
-    with inquiry.shelf() as shelf:
-        passages = passages_with(shelf.db, shelf.reader, vector, phrases, team=shelf.team, limit=MOST_PASSAGES + 1)
-        everything = replace(shelf.reader, outbound=None)
-        unsent = len(passages_with(shelf.db, everything, vector, phrases, team=shelf.team, limit=MOST_PASSAGES + 1))
-        # What was found by meaning comes last, and only where no phrase led to it.
-        groups = [notes.within(notes.of_passage(each), BATCH) for each in passages]
-        quoted = {note.quotes[0] for group in groups for note in group}
-        groups += [[note] for note in found if note.quotes[0] not in quoted]
-        packed = list(batches(groups, (sum(note.size for note in group) for group in groups), BATCH))
-        read = [notes.marked(shelf, [note for group in batch for note in group]) for batch in packed[:MOST_BATCHES]]
-        made = [shown | shelf.made_from(quote for note in batch for quote in note.quotes) for batch in read]
-    whole = len(packed) <= MOST_BATCHES and len(passages) == unsent <= MOST_PASSAGES
+    what, harvest = _label(inquiry, sought), _harvest(inquiry, sought, found, shown)
+    shown.update(*(batch.renditions for batch in harvest.batches))
+    outcomes = [each for _, each in gateway.each(lambda b: _collect(gateway, inquiry, what, b), harvest.batches)]
+    failures = [each for each in outcomes if isinstance(each, ModelError)]
+    items = [item for each in outcomes if not isinstance(each, ModelError) for item in each]
+    passed = [(item.name, item.piece) for item in items if item.piece]
+    if not passed and (failures or items):
+        raise failures[0] if failures else ReplyError("Its answer did not pass the check against the evidence.")
 
-    def collect(index: int) -> list[tuple[str, Piece | None]]:
-        user = f"Question: {one_line(inquiry.query)}\nSought: {what}\n\n{notes.listed(read[index])}"
-        items = gateway.ask(prompt(__package__, "collect", Collection), user, made[index]).items
-        named = [
-            (one_line(each.name), notes.asserted(Said(text=each.text, evidence=each.evidence), read[index]))
-            for each in items
-        ]
-        assertions = [
-            replace(
-                each, aside=f"So “{name}” belongs among the {what}.", notes=each.notes if _names(name, each) else ()
-            )
-            for name, each in named
-        ]
-        return list(
-            zip((name for name, _ in named), notes.vetted(gateway, inquiry.query, assertions, made[index]), strict=True)
+    authors = {quote.source.author for batch in harvest.batches for note in batch.notes for quote in note.quotes}
+    names = [name for name, _ in passed]
+    merged, certain = _merged(passed, set(names) if _PEOPLE.search(what) else authors.intersection(names))
+    lost = {_key(item.name) for item in items} - set(map(_key, names))
+    # If the phrases missed one item, they may have missed more.
+    missed = any(all(quote in harvest.strays for quote in piece.cited) for piece in merged.values())
+    return _counted(what, merged, whole=harvest.whole and certain and not (failures or lost or missed))
+
+
+def _label(inquiry: Inquiry, sought: Sought) -> str:
+    what = shorten(notes.unmarked(sought.what), LONGEST_NAME)
+    asked = Grounds(quotes=[inquiry.in_full, *(text for turn in inquiry.history for text in turn)])
+    return what if what and not unknown_details(what, asked) else "things that match"
+
+
+def _harvest(inquiry: Inquiry, sought: Sought, found: Sequence[Note], shown: Set[int]) -> _Harvest:
+    given = [some for phrase in sought.phrases if (some := terms(phrase))]
+    phrases, query = given[:MOST_PHRASES], inquiry.embedded(inquiry.query)
+    with inquiry.shelf() as shelf:
+        ids = holding(shelf.db, shelf.reader, phrases, team=shelf.team)
+        readable = holding(shelf.db, replace(shelf.reader, outbound=None), phrases, team=shelf.team)
+        passages = passages_at(shelf.db, shelf.reader, query, ids, team=shelf.team, limit=MOST_PASSAGES)
+        groups = [notes.within(notes.of_passage(each), BATCH) for each in passages]
+        pieces = [piece for each in passages for piece in each.pieces]
+        strays = [note for note in found if not any(map(note.quotes[0].overlaps, pieces))]
+        groups += [[note] for note in strays]
+        packed = list(batches(groups, map(notes.size, groups), BATCH))
+        read = [notes.marked(shelf, [note for group in batch for note in group]) for batch in packed[:MOST_BATCHES]]
+        return _Harvest(
+            batches=[_Batch(notes=each, renditions=shelf.made_from(notes.behind(each)) | shown) for each in read],
+            strays=[quote for note in strays for quote in note.quotes],
+            whole=phrases == given and ids == readable and len(ids) <= MOST_PASSAGES and len(packed) <= MOST_BATCHES,
         )
 
-    collected: list[tuple[str, Piece | None]] = []
-    for _, outcome in gateway.each(collect, range(len(read))):
-        if isinstance(outcome, ModelError):
-            raise outcome
-        collected += outcome
-    shown.update(*made)
-    items = _merged([(name, piece) for name, piece in collected if piece])
-    if collected and not items:
-        raise ReplyError("Its answer did not pass the check against the evidence.")
-    whole = whole and {key_of(name) for name, _ in collected} <= {key_of(name) for name, piece in collected if piece}
-    return _counted(what, items, whole=whole)
+
+def _collect(gateway: Gateway, inquiry: Inquiry, what: str, batch: _Batch) -> list[_Item]:
+    user = f"Question: {one_line(inquiry.in_full)}\nSought: {what}\n\n{notes.listed(batch.notes)}"
+    items = gateway.ask(prompt(__package__, "collect", Collection), user, batch.renditions).items
+    names, assertions = [notes.unmarked(each.name) for each in items], []
+    for name, item in zip(names, items, strict=True):
+        assertion = notes.asserted(Said(text=item.text, evidence=item.evidence), batch.notes)
+        cited = assertion.notes if _is_name(name, assertion.notes) else ()
+        assertions.append(replace(assertion, aside=f"So “{name}” belongs among the {what}.", notes=cited))
+    pieces = notes.vetted(gateway, inquiry.in_full, assertions, batch.renditions)
+    return [_Item(name=name, piece=piece) for name, piece in zip(names, pieces, strict=True)]
 
 
-def _names(name: str, assertion: notes.Assertion) -> bool:
-    return bool(key_of(name)) and len(name) <= 120 and not unknown_details(name, notes.grounds(assertion.notes))
+def _is_name(name: str, cited: Sequence[Note]) -> bool:
+    return bool(key_of(name)) and len(name) <= LONGEST_NAME and not unknown_details(name, notes.grounds(cited))
 
 
-def _merged(items: Sequence[tuple[str, Piece]]) -> dict[str, Piece]:
-    """One entry for each thing. "Ada" is "Ada Park", if there is no other Ada."""
-    names = {key_of(name): name for name, _ in reversed(items)}
+def _key(name: str) -> tuple[str, ...]:
+    """With its figures apart, or releases 1.12 and 11.2 would be one."""
+    return key_of(name), *re.findall(r"\d+", name)
+
+
+def _merged(items: Sequence[tuple[str, Piece]], people: Set[str | None]) -> tuple[dict[str, Piece], bool]:
+    """One entry for each thing, and whether that is certain. Among people, "Ada" is "Ada Park" if no other Ada is."""
+    spellings = {_key(name): name for name, _ in reversed(items)}
+    full = [name for name in spellings.values() if name in people and len(words(name)) > 1]
     merged: dict[str, Piece] = {}
+    certain = True
     for name, piece in items:
-        fuller = [
-            each
-            for each in names.values()
-            if len(words(name)) == 1 and len(words(each)) == 2 and words(each)[:1] == words(name) and each.istitle()
-        ]
-        name = fuller[0] if len(fuller) == 1 else names[key_of(name)]
-        merged.setdefault(name, replace(piece, bullet=True))
-    return merged
+        meant = [each for each in full if words(each)[:1] == words(name)] or [spellings[_key(name)]]
+        if len(meant) == 1:
+            merged.setdefault(meant[0], replace(piece, bullet=True))
+        certain = certain and len(meant) == 1
+    return merged, certain
 
 
 def _counted(what: str, items: dict[str, Piece], *, whole: bool) -> Draft:
-    draft = Draft(mode="model")
+    draft = Draft(mode="model", notices=[] if whole else [_INCOMPLETE])
     if items:
         names = f" ({'; '.join(items)})" if len(items) <= NAMED_FIRST else ""
         lead = f"{what[0].upper()}{what[1:]}: {'' if whole else 'at least '}{len(items):,}{names}."
         cited = [piece.cited[0] for piece in items.values()] if names else []
-        draft.lines = [(Piece(text=lead, cited=cited, attributed=True),), *((piece,) for piece in items.values())]
-    if not whole:
-        text = "The list may be incomplete: some evidence was too much, may not go to the model, or failed its check."
-        draft.notices.append(Notice(kind="incomplete", text=text))
+        draft.lines = [(Piece(text=lead, cited=cited, tally=True),), *((piece,) for piece in items.values())]
     return draft

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from answers.rankers import Models
+from answers.rankers import Models, Query
 from answers.search import Hit, search
 from answers.shelf import Shelf
 from store.access import Reader
@@ -18,15 +18,21 @@ class Inquiry:
     reader: Reader
     team: int | None
     question: str
+    in_full: str  # the question, after the one before it if it leans on that
+    query: str  # what to search for
     history: Sequence[tuple[str, str]] = ()  # earlier questions, each with its answer if that may be shown
-    query: str  # the question, with the one before it if it leans on that
+    earlier: frozenset[int] = frozenset()  # the renditions behind those answers
+    _embedded: dict[str, Query] = field(default_factory=dict)
 
     @contextmanager
     def shelf(self) -> Iterator[Shelf]:
         with self.store.reading() as db:
             yield Shelf(db=db, reader=self.reader, team=self.team)
 
+    def embedded(self, text: str) -> Query:
+        if text not in self._embedded:
+            self._embedded[text] = self.models.query(text)
+        return self._embedded[text]
+
     def search(self, text: str, limit: int) -> list[Hit]:
-        query = self.models.query(text)
-        with self.store.reading() as db:
-            return search(db, self.models, self.reader, query, team=self.team, limit=limit)
+        return search(self.store, self.models, self.reader, self.embedded(text), team=self.team, limit=limit)

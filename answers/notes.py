@@ -19,6 +19,9 @@ from schema.derived import Claim, Evidence, Passage
 
 # Characters of one note, and the notes that one sentence may rest on.
 LONGEST, MOST_CITED = 1200, 8
+# Tokens of a note's number, speaker and mark.
+OVERHEAD = 12
+_MARK = re.compile(r" ?\[\^?[\d, ]+\]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,11 +30,7 @@ class Note:
     quotes: tuple[Evidence, ...]
     place: str  # its document and headings, or its channel
     worded: bool = False  # a claim in a model's words, not a quote
-    superseded: bool = False
-
-    @property
-    def size(self) -> int:
-        return estimate(self.text) + 12
+    superseded_by: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,20 +54,34 @@ def of_passage(passage: Passage) -> Iterator[Note]:
         yield Note(text=each.quote, quotes=(each,), place=each.source.title if chat else passage.context)
 
 
+def size(notes: Sequence[Note]) -> int:
+    """Tokens, as they are listed."""
+    return sum(estimate(note.text) + OVERHEAD for note in notes) + sum(map(estimate, set(map(_heading, notes))))
+
+
 def within(notes: Iterable[Note], room: int) -> list[Note]:
     """As many as fit, without repeats, and without text that addresses a model."""
     kept: list[Note] = []
-    seen: set[Evidence] = set()
+    quoted: set[Evidence] = set()
     texts: set[tuple[str, str]] = set()
+    headings: set[str] = set()
     for note in notes:
-        repeated = (note.text, note.quotes[0].source.item) in texts or (not note.worded and note.quotes[0] in seen)
-        if not repeated and note.size <= room and not claims.is_order(note.text):
+        text, heading = (note.text, note.quotes[0].source.item), _heading(note)
+        repeated = text in texts or (not note.worded and note.quotes[0] in quoted)
+        cost = estimate(note.text) + OVERHEAD + (0 if heading in headings else estimate(heading))
+        if not repeated and cost <= room and not claims.is_order(note.text):
             kept.append(note)
-            room -= note.size
-            texts.add((note.text, note.quotes[0].source.item))
+            room -= cost
+            texts.add(text)
+            headings.add(heading)
             # Only a quote covers a quote: a claim may state just one of its details.
-            seen.update(() if note.worded else note.quotes)
+            quoted.update(() if note.worded else note.quotes)
     return kept
+
+
+def behind(notes: Iterable[Note]) -> Iterator[Evidence]:
+    """All that listing them tells of."""
+    return (quote for note in notes for quote in (*note.quotes, *note.superseded_by))
 
 
 def listed(notes: Sequence[Note]) -> str:
@@ -78,13 +91,20 @@ def listed(notes: Sequence[Note]) -> str:
         for n, note in group:
             source = note.quotes[0].source
             speaker = f"{source.author or 'Someone'}: " if source.kind == "message" and not note.worded else ""
-            lines.append(f"[{n}] {'(superseded) ' * note.superseded}{one_line(speaker + note.text)}")
+            lines.append(f"[{n}] {'(superseded) ' * bool(note.superseded_by)}{one_line(speaker + note.text)}")
     return "\n".join(lines)
 
 
+def unmarked(text: str) -> str:
+    """Citation marks are ours to write. Taking one out may leave another."""
+    text = one_line(text)
+    while (bare := _MARK.sub("", text)) != text:
+        text = bare
+    return text.strip()
+
+
 def asserted(said: Said, notes: Sequence[Note], about: str = "") -> Assertion:
-    # Marks are ours to write.
-    text = one_line(re.sub(r" ?\[\^?[\d, ]+\]", "", said.text))
+    text = unmarked(said.text)
     cited = [notes[n - 1] for n in dict.fromkeys(said.evidence) if 0 < n <= len(notes)][:MOST_CITED]
     return Assertion(shown=text, statement=about + text, notes=cited)
 
@@ -103,7 +123,7 @@ def vetted(gateway: Gateway, question: str, assertions: Sequence[Assertion], sho
     sound = [
         each
         for each in assertions
-        if each.shown and each.notes and len(each.shown) <= claims.LONGEST and not claims.is_order(each.shown)
+        if each.shown and each.notes and len(each.shown) <= claims.LONGEST and not claims.is_order(each.statement)
         if not disagreement(each.statement, grounds(each.notes))
     ]
     entries = [judge.entry(f"{each.statement} {each.aside}", map(_quoted, each.notes), shown) for each in sound]
@@ -120,12 +140,14 @@ def vetted(gateway: Gateway, question: str, assertions: Sequence[Assertion], sho
 def marked(shelf: Shelf, notes: Sequence[Note]) -> list[Note]:
     """A quote may hold other facts beside the superseded one, but a claim is just itself."""
     resting, relations = shelf.relations([note.quotes[0] for note in notes])
-    old = {(quote, held.claim.text) for quote, held in resting if relations.successor(held.at)}
-    quotes = {quote for quote, _ in old}
-    return [
-        replace(note, superseded=(note.quotes[0], note.text) in old if note.worded else note.quotes[0] in quotes)
-        for note in notes
-    ]
+    old = [(quote, held.claim.text, new) for quote, held in resting if (new := relations.successor(held.at))]
+
+    def corrections(note: Note) -> Iterator[Evidence]:
+        for quote, text, new in old:
+            if quote == note.quotes[0] and (text == note.text or not note.worded):
+                yield new.claim.evidence
+
+    return [replace(note, superseded_by=tuple(corrections(note))) for note in notes]
 
 
 def _heading(note: Note) -> str:

@@ -1,8 +1,7 @@
 """The small models behind search, loaded once for a process."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 from compiler import embed
 from models import embedder, reranker
@@ -10,45 +9,60 @@ from models.remote_embedder import RemoteEmbedder
 from models.spending import Meter
 from schema.errors import ModelError
 from schema.progress import SILENT, Progress
+from schema.settings import Endpoint
 from store.database import Store
-from store.derived import vector_literal
+
+# Seconds that a search waits for the endpoint's embedder. It can do without.
+PATIENCE = 15
 
 
 @dataclass(frozen=True, kw_only=True)
 class Query:
     text: str
-    vectors: Mapping[str, str]  # by embedder, the local one first
+    vectors: Mapping[str, Sequence[float]]  # by embedder, the local one first
+
+    @property
+    def local(self) -> Sequence[float]:
+        return self.vectors[embedder.NAME]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Models:
     embedder: embedder.Embedder
     reranker: reranker.Reranker
-    remote: tuple[str, Callable[[Sequence[str]], list[list[float]]]] | None = None
+    remote: tuple[str, Callable[[str], list[float]]] | None = None
     progress: Progress = SILENT
 
     def query(self, text: str) -> Query:
         """Call this with no connection in hand: recording an endpoint's cost needs one."""
-        vectors = {embedder.NAME: vector_literal(self.embedder.embed(text))}
+        vectors = {embedder.NAME: self.embedder.embed(text)}
         if self.remote:
-            name, embed_all = self.remote
+            name, send = self.remote
             try:
-                vectors[name] = vector_literal(embed_all([text])[0])
+                vectors[name] = send(text)
             except ModelError as error:
-                self.progress.announce(
-                    f"Warning: this search goes by keywords where the endpoint's vectors fail. {error}"
-                )
+                self.progress.announce(f"Warning: this search goes without the endpoint's vectors. {error}")
         return Query(text=text, vectors=vectors)
 
 
 def load_models(store: Store, progress: Progress = SILENT) -> Models:
-    endpoint, remote = store.settings.embedder, None
-    if endpoint:
-        send = partial(embed.remotely, RemoteEmbedder(endpoint, retries=0), endpoint, Meter(store, budgeted=False))
-        remote = embed.name(endpoint), send
+    endpoint = store.settings.embedder
     return Models(
         embedder=embedder.load(progress),
         reranker=reranker.load(store.settings.cache, progress),
-        remote=remote,
+        remote=(embed.name(endpoint), _query_embedder(store, endpoint, progress)) if endpoint else None,
         progress=progress,
     )
+
+
+def _query_embedder(store: Store, endpoint: Endpoint, progress: Progress) -> Callable[[str], list[float]]:
+    remote = RemoteEmbedder(replace(endpoint, timeout=min(endpoint.timeout, PATIENCE)), retries=0)
+    meter = Meter(store, budgeted=False)
+
+    def send(text: str) -> list[float]:
+        (vector,) = embed.remotely(remote, endpoint, meter, [text])
+        if embed.notice_resizing(store, endpoint, len(vector)):
+            progress.announce(f"Warning: {endpoint.model} now gives vectors of another size. Run `bible build`.")
+        return vector
+
+    return send

@@ -1,7 +1,7 @@
 """Finds passages by keyword, by meaning and through the wiki, fuses the three, and reranks the best."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
@@ -16,7 +16,8 @@ from compiler.words import readable, terms
 from models import embedder
 from schema.derived import Evidence, Passage
 from store.access import Reader
-from store.derived import PASSAGE
+from store.database import Store
+from store.derived import PASSAGE, vector_literal
 from store.queries import Connection, column, rows
 
 DEPTH, RERANKED, RESULT_LENGTH = 60, 20, 1500
@@ -39,11 +40,13 @@ class Hit:
     score: float = float("-inf")  # set if it was reranked
 
 
-def search(db: Connection, models: Models, reader: Reader, query: Query, *, team: int | None, limit: int) -> list[Hit]:
+def search(store: Store, models: Models, reader: Reader, query: Query, *, team: int | None, limit: int) -> list[Hit]:
     scope = {**reader.parameters, "team": team}
-    order = _candidates(db, query, scope)
-    found = {row["id"]: row for row in rows(db, "search.passages", ids=order, **scope)}
-    similarities = _similarities(db, query, order)
+    # The connection goes back before reranking, which takes far longer.
+    with store.reading() as db:
+        order = _candidates(db, query, scope)
+        found = {row["id"]: row for row in rows(db, "search.passages", ids=order, **scope)}
+        similarities = _similarities(db, query, order)
     distinct: dict[tuple[str, ...], Hit] = {}
     for hit in (_hit(found[each], similarities.get(each, USUAL), reader.as_of) for each in order):
         # Copies of one text must not crowd out the rest.
@@ -64,26 +67,32 @@ def fuse(lists: Sequence[tuple[float, Sequence[int]]]) -> list[int]:
     return sorted(scores, key=lambda passage: -scores[passage])
 
 
-def passages_with(
-    db: Connection, reader: Reader, query: Query, phrases: Sequence[Sequence[str]], *, team: int | None, limit: int
-) -> list[Passage]:
-    """Every passage with all the terms of a phrase, and in chat the rest of its conversation, nearest first."""
+def holding(db: Connection, reader: Reader, phrases: Sequence[Sequence[str]], *, team: int | None) -> set[int]:
+    """Every passage with all the terms of a phrase, and in chat the rest of its conversation."""
     scope = {**reader.parameters, "team": team}
-    ids = list({each for some in phrases for each in column(db, "search.holding", terms=[*set(some)], **scope)})
-    similarities = _similarities(db, query, ids)
+    return {each for some in phrases for each in column(db, "search.holding", terms=[*set(some)], **scope)}
+
+
+def passages_at(
+    db: Connection, reader: Reader, query: Query, ids: Collection[int], *, team: int | None, limit: int
+) -> list[Passage]:
+    """Those nearest to the query, unit by unit."""
+    scope = {**reader.parameters, "team": team}
+    similarities = _similarities(db, query, list(ids))
     nearest = sorted(ids, key=lambda each: (-similarities.get(each, USUAL), each))[:limit]
     found = rows(db, "search.passages", ids=nearest, **scope)
     best: dict[int, float] = defaultdict(float)
     for row in found:
         best[row["unit_id"]] = max(best[row["unit_id"]], similarities.get(row["id"], USUAL))
-    found.sort(key=lambda row: (-best[row["unit_id"]], row["id"]))
+    found.sort(key=lambda row: (-best[row["unit_id"]], row["unit_id"], row["id"]))
     return [passage for row in found if (passage := _hit(row, USUAL, reader.as_of).passage).pieces]
 
 
 def _candidates(db: Connection, query: Query, scope: dict[str, Any]) -> list[int]:
+    spaces = [(model, vector_literal(vector)) for model, vector in query.vectors.items()]
+
     def nearest(units: list[int] | None) -> list[list[int]]:
         """One list for each embedder, whose vectors cannot be compared with another's."""
-        spaces = query.vectors.items()
         return [column(db, "search.vectors", model=m, vector=v, units=units, limit=DEPTH, **scope) for m, v in spaces]
 
     lists = [(KEYWORDS, column(db, "search.keywords", terms=terms(query.text), limit=DEPTH, **scope))]
@@ -98,9 +107,8 @@ def _similarities(db: Connection, query: Query, ids: list[int]) -> dict[int, flo
     """On the local embedder's scale, which the constants here are for. Another's is shifted to the same mean."""
     found: dict[int, float] = {}
     for model, vector in query.vectors.items():
-        own = {
-            row["id"]: row["similarity"] for row in rows(db, "search.similarities", ids=ids, model=model, vector=vector)
-        }
+        compared = rows(db, "search.similarities", ids=ids, model=model, vector=vector_literal(vector))
+        own = {row["id"]: row["similarity"] for row in compared}
         shift = USUAL - fmean(own.values()) if own and model != embedder.NAME else 0
         found = {passage: similarity + shift for passage, similarity in own.items()} | found
     return found

@@ -42,6 +42,11 @@ class Shelf:
         found = rows(self.db, "answers.units", renditions=list(of), team=self.team, **self.reader.parameters)
         return {row["rendition_id"]: (row["id"], row["team_id"]) for row in found}
 
+    def holds(self, of: Iterable[int]) -> bool:
+        """Whether the reader can read all these renditions now."""
+        wanted = set(of)
+        return self.units(wanted).keys() == wanted
+
     def made_from(self, evidence: Iterable[Evidence], pages: Iterable[Shelved] = ()) -> set[int]:
         """The renditions of their whole units, since a claim or a title comes from all of one."""
         own = {each.rendition for each in evidence}
@@ -51,13 +56,14 @@ class Shelf:
 
     def pages(self, evidence: Sequence[Evidence]) -> list[Shelved]:
         """The pages that these quotes stand on."""
-        found = {(team, head.slug): (team, head) for team, head in self._pages(evidence)}
+        found = {(team, head.slug): (team, head) for team, head in self._pages(evidence, self._resting(evidence))}
         return list(found.values())
 
     def relations(self, evidence: Sequence[Evidence]) -> tuple[list[tuple[Evidence, Held]], Relations]:
         """The model's claims that rest on these quotes, and what bears on them."""
         resting = self._resting(evidence)
-        pages = [head for _, head in self.pages([quote for quote, _ in resting])] if resting else []
+        quotes = list(dict.fromkeys(quote for quote, _ in resting))
+        pages = {(team, head.slug): head for team, head in self._pages(quotes, resting)}.values()
         held, links = relations.gather(self.view, (each for _, each in resting))
         # Claims about two things of one name do not bear on each other.
         for head in (each for each in pages if each.foreign):
@@ -71,12 +77,14 @@ class Shelf:
         held = self.view.held_in({unit for unit, _ in self.units({each.rendition for each in evidence}).values()})
         return [(quote, each) for quote in evidence for each in held if quote.overlaps(each.claim.evidence)]
 
-    def _pages(self, evidence: Sequence[Evidence]) -> Iterator[Shelved]:
-        units, resting = self.units({each.rendition for each in evidence}), self._resting(evidence)
+    def _pages(self, evidence: Sequence[Evidence], resting: Sequence[tuple[Evidence, Held]]) -> Iterator[Shelved]:
+        if not evidence:
+            return
+        units = self.units({each.rendition for each in evidence})
         entities = self.view.entities(units={unit for unit, _ in units.values()})
         for quote in (each for each in evidence if each.rendition in units):
             unit, team = units[quote.rendition]
-            catalog, claims = self.catalog(team), {held.at for each, held in resting if each is quote}
+            catalog, claims = self.catalog(team), {held.at for each, held in resting if each == quote}
             about = [
                 each
                 for each in entities

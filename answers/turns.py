@@ -12,24 +12,24 @@ from answers.inquiry import Inquiry
 from answers.shelf import Shelf
 from compiler.catalog import saved_head
 from compiler.pages import Head
+from compiler.phrases import mentions
 from compiler.words import key_of, shorten, terms
 from schema.derived import Evidence, SavedAnswer, Sentence
 from schema.errors import ForbiddenError, NotFoundError, UsageError
 from store import audit
 from store.access import Reader
 from store.derived import SAVED, to_json
-from store.queries import Connection, first, run, value
+from store.queries import Connection, run, value
 
 DAYS, REMEMBERED = 7, 3
-_LEANS = re.compile(
-    r"(?i)^\W*(and|also|but|what about|how about|why)\b"
-    r"|\b(it|its|he|him|his|she|her|they|them|their|that|those|this|there)\b"
-)
+_CONTINUES = re.compile(r"(?i)^\W*(and|also|but|what about|how about|why)\b")
+_ASKS = re.compile(r"(?i)\W*(who|what|when|where|which|how|is|are|do|does|did|can)\b")
+_PRONOUN = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|this|there)\b")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
-    query: str
+    question: str  # in full
     history: tuple[tuple[str, str], ...]  # the last questions and answers, ending with its own
     lines: tuple[tuple[Sentence, ...], ...]
     citations: tuple[Evidence, ...]
@@ -44,7 +44,7 @@ def remember(db: Connection, inquiry: Inquiry, draft: Draft) -> str:
     reader = inquiry.reader
     said = " ".join(each.text for line in draft.lines for each in line)
     turn = Turn(
-        query=inquiry.query,
+        question=inquiry.in_full,
         history=(*inquiry.history, (shorten(inquiry.question, 400), shorten(said, 600)))[-REMEMBERED:],
         lines=draft.sentences(),
         citations=tuple(draft.citations),
@@ -66,14 +66,22 @@ def recall(db: Connection, reader: Reader, identifier: str) -> Turn:
 
 def usable(shelf: Shelf, turn: Turn) -> Turn:
     """Without its answers, if anything behind them has changed, or may not be shown to a model."""
-    if replace(shelf, team=None).units(turn.renditions).keys() >= set(turn.renditions):
+    if shelf.holds(turn.renditions):
         return turn
     return replace(turn, history=tuple((question, "") for question, _ in turn.history), renditions=())
 
 
+def in_full(question: str, earlier: Turn | None) -> str:
+    """After the earlier question, if it cannot stand alone."""
+    short = len(terms(question)) < (2 if _ASKS.match(question) else 3)
+    leans = short or _CONTINUES.search(question) or _PRONOUN.search(question)
+    return f"{earlier.question[-300:]} {question}" if earlier and leans else question
+
+
 def query(question: str, earlier: Turn | None) -> str:
-    leans = earlier and (len(terms(question)) < 3 or _LEANS.search(question))
-    return f"{earlier.query[-300:]} {question}" if earlier and leans else question
+    """A pronoun needs only the earlier names. The rest of that question would find its answer again."""
+    names = _names(earlier.question) if earlier and terms(question) and _PRONOUN.search(question) else []
+    return f"{', '.join(names)}: {question}" if names else in_full(question, earlier)
 
 
 def save(db: Connection, reader: Reader, identifier: str, team: int | None, title: str | None) -> tuple[int, Head]:
@@ -85,8 +93,8 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
         raise UsageError("A source of this answer has changed. Ask again, and save the new answer.")
     team = team or units[turn.citations[0].rendition][1]
     if not value(db, "answers.is_member", team=team, **reader.parameters):
-        raise UsageError("Only its members can save a page to a team. Name a team of yours.")
-    question = turn.history[-1][0] if len(turn.query) <= len(turn.history[-1][0]) else shorten(turn.query, 400)
+        raise ForbiddenError("Only its members can save a page to a team. Name a team of yours.")
+    question = shorten(turn.question, 400)
     title = shorten(" ".join((title or question).split()).rstrip("?"), 90)
     if not key_of(title):
         raise UsageError("A title needs a letter or a digit.")
@@ -94,7 +102,6 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     saved = SavedAnswer(
         id=identifier, title=title, question=question, lines=turn.lines, citations=turn.citations, saved=today
     )
-    run(db, "answers.unsave", id=identifier)
     run(
         db,
         "answers.save",
@@ -112,11 +119,14 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
 
 def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
     """For whoever saved it, an admin, and the server's shell."""
-    allowed = first(db, "answers.may_unsave", id=saved.id, asker=_asker(reader))
-    if reader.email is not None and not allowed:
+    if reader.email is not None and not value(db, "answers.may_unsave", id=saved.id, asker=reader.email):
         raise ForbiddenError("Only the person who saved this page, or an admin, can remove it.")
     run(db, "answers.unsave", id=saved.id)
     audit.record(db, _asker(reader), "answer.unsave", answer=saved.id)
+
+
+def _names(text: str) -> list[str]:
+    return list(dict.fromkeys(each.name for each in mentions(text, chat=True) if each.named))
 
 
 def _asker(reader: Reader) -> str:

@@ -46,7 +46,7 @@ async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Respon
     try:
         response = await run_in_threadpool(_refusal, request) or await proceed(request)
     except psycopg.OperationalError:
-        response = problems.problem(503, "The database is not available. Try again shortly.")
+        response = problems.problem(503, problems.UNAVAILABLE)
     response.headers.update(HEADERS)
     return response
 

@@ -17,15 +17,21 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     for status, description in {
         401: "The token is missing, unknown or revoked.",
+        403: "The reader may see it, but not do this to it.",
         404: "It does not exist, or the reader may not see it.",
         422: "A parameter is wrong; the detail says which.",
     }.items()
 }
+UNAVAILABLE = "The database is not available. Try again shortly."
+FAILED = "Something failed. The server's log has the cause."
+
+
+def document(status: int, detail: str) -> Problem:
+    return Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    return JSONResponse(body.model_dump(), status, headers, media_type=MEDIA_TYPE)
+    return JSONResponse(document(status, detail).model_dump(), status, headers, media_type=MEDIA_TYPE)
 
 
 def install(app: FastAPI) -> None:
@@ -44,4 +50,4 @@ def _handle(_: Request, error: Exception) -> JSONResponse:
         case UsageError():
             return problem(403 if isinstance(error, ForbiddenError) else 422, str(error))
         case _:
-            return problem(500, "Something failed. The server's log has the cause.")
+            return problem(500, FAILED)

@@ -29,7 +29,10 @@ def ask(
     from schema.replies import Question
 
     asked = Question.model_construct(
-        question=_checked(question, "question"), team=team and team.lower(), as_of=day(as_of), follows=follows
+        question=_checked(question, "question"),
+        team=team and team.lower(),
+        as_of=day(as_of),
+        follows=follows and _checked(follows, "id"),
     )
     with home() as store:
         answer = desk_of(store, reader).ask(asked)
@@ -50,7 +53,7 @@ def save(
     """Keep an answer as a page, for as long as its evidence stands."""
     from schema.replies import Saving
 
-    saving = Saving.model_construct(answer=answer, title=title and _checked(title, "title"))
+    saving = Saving.model_construct(answer=_checked(answer, "id"), title=title and _checked(title, "title"))
     with home() as store:
         page = desk_of(store, reader).save(team and team.lower(), saving)
     say(f"Saved as {page.team}/{page.slug}, for those who can read all that it was made from.")

@@ -35,6 +35,15 @@ def remotely(remote: RemoteEmbedder, endpoint: Endpoint, meter: Meter, texts: Se
         return remote.embed_all(texts, spent=spent)
 
 
+def notice_resizing(store: Store, endpoint: Endpoint, dimensions: int) -> bool:
+    """Whether stored vectors are of another size. If so one is dropped, since a build with no new text asks for none.
+
+    The rest go only once the build has seen the new size for itself.
+    """
+    with store.writing() as db:
+        return bool(run(db, "embeddings.drop_one_resized", model=name(endpoint), dimensions=dimensions))
+
+
 def embed(store: Store, db: Connection, progress: Progress) -> None:
     wanted, endpoint = scope(db, store.settings), store.settings.embedder
     run(db, "embeddings.drop_unused")

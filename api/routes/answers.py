@@ -1,6 +1,9 @@
 """Questions and search."""
 
-from collections.abc import Iterator
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import psycopg
@@ -8,16 +11,20 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from answers.desk import Event
+from api import problems
 from api.bearer import Caller
 from schema import replies
 
+MOST_AT_ONCE = 32
 router = APIRouter(tags=["answers"])
+# A question may wait minutes for a model. On the threads that all routes share, enough of them would stop the rest.
+_asking = ThreadPoolExecutor(MOST_AT_ONCE, thread_name_prefix="ask")
 
 
 @router.post("/ask")
-def ask(desk: Caller, body: replies.Question) -> replies.Answer:
+async def ask(desk: Caller, body: replies.Question) -> replies.Answer:
     """A short, cited answer. `answered` is false when the sources do not say."""
-    return desk.ask(body)
+    return await asyncio.wrap_future(_asking.submit(desk.ask, body))
 
 
 def _answering(desk: Caller, body: replies.Question) -> Iterator[Event]:
@@ -26,14 +33,16 @@ def _answering(desk: Caller, body: replies.Question) -> Iterator[Event]:
 
 
 @router.post("/ask/stream", response_class=EventSourceResponse)
-def stream(events: Annotated[Iterator[Event], Depends(_answering)]) -> Iterator[ServerSentEvent]:
-    """The same as server-sent events: `step` while it works, `text` for each checked part, and last `answer`."""
+async def stream(events: Annotated[Iterator[Event], Depends(_answering)]) -> AsyncIterator[ServerSentEvent]:
+    """The same as server-sent events: `step` while it works, `text` for each checked part, last `answer` or `error`."""
     try:
-        for each in events:
-            yield ServerSentEvent(event=type(each).__name__.lower(), data=each)
+        while event := await asyncio.wrap_future(_asking.submit(lambda: next(events, None))):
+            yield ServerSentEvent(event=type(event).__name__.lower(), data=event)
     except psycopg.OperationalError:
-        failure = replies.Problem(title="Service Unavailable", status=503, detail="The database is not available.")
-        yield ServerSentEvent(event="error", data=failure)
+        yield ServerSentEvent(event="error", data=problems.document(503, problems.UNAVAILABLE))
+    except Exception:  # the status has been sent, so no handler can tell of it
+        logging.getLogger(__name__).exception("A streamed answer failed.")
+        yield ServerSentEvent(event="error", data=problems.document(500, problems.FAILED))
 
 
 @router.get("/search")

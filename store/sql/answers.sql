@@ -15,6 +15,7 @@ SELECT members && %(principals)s::text[] FROM teams WHERE id = %(team)s
 -- save --
 INSERT INTO saved_answers (id, team_id, key, saver, renditions, cited, record)
 VALUES (%(id)s, %(team)s, %(key)s, %(saver)s, %(renditions)s, %(cited)s, %(record)s::jsonb)
+ON CONFLICT (id) DO UPDATE SET team_id = excluded.team_id, key = excluded.key, record = excluded.record
 
 -- may_unsave --
 SELECT true FROM saved_answers WHERE id = %(id)s AND (saver = %(asker)s OR EXISTS (

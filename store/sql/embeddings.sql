@@ -20,6 +20,11 @@ ON CONFLICT DO NOTHING
 -- A server may put another model behind the same name.
 DELETE FROM embeddings WHERE model = %(model)s AND vector_dims(vector) <> %(dimensions)s
 
+-- drop_one_resized --
+DELETE FROM embeddings
+WHERE (digest, model) = (SELECT digest, model FROM embeddings WHERE model = %(model)s LIMIT 1)
+    AND vector_dims(vector) <> %(dimensions)s
+
 -- drop_unused --
 -- A vector tells much about its text, so it leaves with it.
 DELETE FROM embeddings e WHERE NOT EXISTS (SELECT FROM probes WHERE digest = e.digest)
