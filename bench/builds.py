@@ -1,11 +1,10 @@
-"""Times a first and a second build of PATH, start-up aside: python bench/builds.py PATH"""
+"""Times a first and a second build of PATH, start-up aside: python -m bench.builds PATH"""
 
 import sys
 import time
 from pathlib import Path
 
-from homes import temporary_home
-
+from bench.homes import temporary_home
 from jobs.build import build
 from schema.settings import Settings
 from store.database import open_store

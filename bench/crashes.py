@@ -1,4 +1,4 @@
-"""Kills first builds at evenly spread moments, and compares: python bench/crashes.py KILLS PATH...
+"""Kills first builds at evenly spread moments, and compares: python -m bench.crashes KILLS PATH...
 
 Every other kill takes the database down as well.
 """
@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from homes import BIBLE, bible, environment, temporary_home, wiki
+from bench.homes import BIBLE, bible, environment, temporary_home, wiki
 
 
 def kill_database(home: Path) -> None:

@@ -1,4 +1,4 @@
-"""Serves a real, tiny chat model with llama.cpp on loopback: `python bench/llama_server.py FOLDER`."""
+"""Serves a real, tiny chat model with llama.cpp on loopback: `python -m bench.llama_server FOLDER`."""
 
 import argparse
 import asyncio

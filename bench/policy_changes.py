@@ -1,4 +1,4 @@
-"""Checks that an edit replaces the old value in answers and pages: python bench/policy_changes.py FOLDER
+"""Checks that an edit replaces the old value in answers and pages: python -m bench.policy_changes FOLDER
 
 FOLDER holds changes.json, a list of {id, path, question, old_text, new_text}, and for each id a
 folder with before.md and after.md.
@@ -9,7 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from homes import bible, temporary_home, wiki
+from bench.homes import bible, temporary_home, wiki
 
 
 def main(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Writes the sample company's PDFs, the same bytes every time: `python bench/sample_pdfs.py`."""
+"""Writes the sample company's PDFs, the same bytes every time: `python -m bench.sample_pdfs`."""
 
 from pathlib import Path
 from typing import Any

@@ -10,7 +10,6 @@ from compiler import reconcile, sentences
 from compiler.words import terms
 
 NAME = re.compile(r"(?<![\w@#])[A-Z][A-Za-z]+(?: [A-Z][A-Za-z]+)*")
-MESSAGE = re.compile(r"\[\w{3} [\d-]{10}\] [^:]+: (.*)")
 
 
 def entries(prompt):
@@ -50,7 +49,11 @@ class Scribe:
         for line in body.splitlines():
             if line.startswith(("#", "(context only)")):
                 continue
-            said = re.sub(r"^\s*(- |\d+\. |\| )", "", line) if title else MESSAGE.match(line)[1]
+            said = (
+                re.sub(r"^\s*(- |\d+\. |\| )", "", line)
+                if title
+                else line.partition(": ")[2].partition(" (link preview)")[0]
+            )
             for start, end in [(0, len(said))] if line.startswith("| ") else sentences.sentences(said, chat=not title):
                 text = said[start:end]
                 if len(terms(text)) >= 2 and not sentences.is_question(text):

@@ -101,7 +101,7 @@ class _Reader:
         judged = [
             each for each in candidates if any(claim.kind not in ("row", "code") for claim in each.checked.claims)
         ]
-        verdicts = judge.objections(self.gateway, [self._entry(each.checked) for each in judged], self._header(part))
+        verdicts = self._judge(part, [each.checked for each in judged])
         objections = {id(each): verdict for each, verdict in zip(judged, verdicts, strict=True)}
         for each in candidates:
             if reason := objections.get(id(each)):
@@ -156,20 +156,33 @@ class _Reader:
         if not self.unit.is_chat:  # a model's slip must not cost the page a fact
             self.kept += [(claim, []) for claim in claims.verbatim(quotes, self.unit.origin)]
 
+    def _judge(self, part: Part, checked: Sequence[Checked]) -> list[str | None]:
+        if not self.unit.is_chat:
+            return judge.objections(self.gateway, [self._entry(each) for each in checked], self._header)
+        # Only the whole conversation shows what was taken back. With it there, the quotes need not be repeated.
+        cited = [dict.fromkeys(quote.line.rendition.id for quote in each.quotes) for each in checked]
+        ordered = [each for each in self.renditions if any(each in some for some in cited)]
+        labels = {rendition: f"(m{n}) " for n, rendition in enumerate(ordered, 1)}
+        entries = [
+            judge.entry(f"{each.claims[0].text} {''.join(map(labels.__getitem__, some))}", [], self.renditions)
+            for each, some in zip(checked, cited, strict=True)
+        ]
+        return judge.objections(self.gateway, entries, part.conversation(labels))
+
     def _entry(self, checked: Checked) -> Entry:
         lines = [quote.line for quote in checked.quotes]
         place = f"(under “{' › '.join(lines[0].headings)}”) " if lines[0].headings else ""
-        if not any(claim.wording for claim in checked.claims) and not self.unit.is_chat:
+        if not any(claim.wording for claim in checked.claims):
             copied = shorten(" ".join(claim.text for claim in checked.claims), claims.MOST_QUOTED)
             return judge.entry(copied, [f"{place}copied"], self.renditions)
-        quoted = [judge.attributed(quote.evidence) for quote in checked.quotes]
+        quoted = [quote.evidence.quote for quote in checked.quotes]
         lead_ins = [line.lead_in for line in lines if not any(line.lead_in in each for each in quoted)]
-        evidence = place + " ".join(dict.fromkeys([*lead_ins, *quoted]))
-        return judge.entry(checked.claims[0].text, [evidence], self.renditions)
+        return judge.entry(
+            checked.claims[0].text, [place + " ".join(dict.fromkeys([*lead_ins, *quoted]))], self.renditions
+        )
 
-    def _header(self, part: Part | None = None) -> str:
-        if part and len(self.unit.renditions) > 1:  # only the whole conversation shows what was taken back
-            return part.prompt
+    @property
+    def _header(self) -> str:
         return f"Source: {one_line(self.source.title)}" + (f", {self.source.dated}" if self.source.dated else "")
 
     def _place(self, position: int, claim: Claim, about: About) -> None:
@@ -196,7 +209,7 @@ class _Reader:
                     statement = f"“{alias}” is {'a former' if former else 'another'} name for {named.name}."
                     uses = [shorten(each, 400) for each in islice(self.names.sentences_with(alias), 2)]
                     doubts.append((named, alias, judge.entry(statement, uses, self.renditions)))
-        verdicts = judge.objections(self.gateway, [entry for _, _, entry in doubts], self._header())
+        verdicts = judge.objections(self.gateway, [entry for _, _, entry in doubts], self._header)
         for (named, doubted, entry), reason in zip(doubts, verdicts, strict=True):
             if reason:
                 self.rejects.append(Reject(text=entry.text.partition("\n")[0], quotes=(), reason=reason))

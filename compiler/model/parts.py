@@ -1,6 +1,6 @@
 """Lays a unit out for a model, in parts of bounded size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -47,7 +47,7 @@ class Part:
     def prompt(self) -> str:
         source = self.lines[0].rendition.source
         if self.unit.is_chat:
-            return f"{'Thread' if self.unit.threaded else 'Chat'} in {one_line(source.title)}\n\n{self._chat()}"
+            return self.conversation({})
         facts = {"Document": source.title, "File": source.path, "Date": source.dated}
         header = "\n".join(f"{label}: {one_line(str(fact))[:200]}" for label, fact in facts.items() if fact)
         return f"{header}\n\n{self._document()}"
@@ -69,20 +69,24 @@ class Part:
             shown.append(indent + marker + one_line(line.text))
         return "\n".join(shown)
 
-    def _chat(self) -> str:
-        shown = []
-        for _, group in groupby(self.lines, lambda line: line.rendition.id):
-            lines = list(group)
-            said = (f"(link preview: {each.text})" if each.block.kind == "preview" else each.text for each in lines)
-            shown.append(_message(lines[0].rendition, " ".join(said)))
+    def conversation(self, labels: Mapping[int, str]) -> str:
+        """`labels` mark messages by their renditions."""
+        said: dict[int, str] = {}
+        for line in self.lines:
+            text = f"(link preview) {line.text}" if line.block.kind == "preview" else line.text
+            said[line.rendition.id] = f"{said.get(line.rendition.id, '')} {text}"
         # The middle of a thread means little without how it began and how it ended.
-        own, every = {line.rendition.id for line in self.lines}, self.unit.renditions if self.unit.threaded else ()
-        opening, ending = ([r for r in some if r.id not in own] for some in (every[:1], every[1:][-3:]))
-        ending = [each for each in ending if every.index(each) > every.index(self.lines[-1].rendition)]
-        before, after = (
-            [f"(context only) {_message(r, shorten(r.text, GLIMPSE))}" for r in s] for s in (opening, ending)
-        )
-        return "\n".join([*before, *shown, *after])
+        every = self.unit.renditions
+        last = every.index(self.lines[-1].rendition)
+        around = {each.id for each in (every[0], *every[last + 1 :][-3:])} if self.unit.threaded else set()
+        shown, day = [f"{'Thread' if self.unit.threaded else 'Chat'} in {one_line(every[0].source.title)}\n"], None
+        for each in (each for each in every if each.id in said or each.id in around):
+            if each.source.dated != day and (day := each.source.dated):
+                shown.append(f"# {day:%A} {day.day} {day:%B %Y}")
+            label = labels.get(each.id, "") if each.id in said else "(context only) "
+            text = said.get(each.id) or shorten(each.text, GLIMPSE)
+            shown.append(f"{label}{one_line(each.source.author or 'Someone')}: {one_line(text)}")
+        return "\n".join(shown)
 
 
 def split(unit: Unit) -> list[Part]:
@@ -90,7 +94,7 @@ def split(unit: Unit) -> list[Part]:
     lines = [line for rendition in unit.renditions for line in _lines(rendition)]
     sections = [list(group) for _, group in groupby(lines, lambda line: (line.rendition.id, line.headings))]
     runs = [run for section in sections for run in batches(section, map(_size, section), PART)]
-    packed = batches(runs, (sum(map(_size, run)) + 12 for run in runs), PART)
+    packed = batches(runs, (sum(map(_size, run)) + 8 for run in runs), PART)
     return [Part(unit=unit, lines=[line for run in batch for line in run]) for batch in packed]
 
 
@@ -117,12 +121,6 @@ def _lines(rendition: Rendition) -> Iterator[Line]:
             lead_in = (
                 block.text[[*sentences.sentences(block.text)][-1][0] :][:GLIMPSE] if block.text.endswith(":") else ""
             )
-
-
-def _message(rendition: Rendition, text: str) -> str:
-    source = rendition.source
-    day = f"{source.dated:%a %Y-%m-%d}" if source.dated else "undated"
-    return f"[{day}] {one_line(source.author or 'Someone')}: {one_line(text)}"
 
 
 def _size(line: Line) -> int:

@@ -14,7 +14,7 @@ from schema.derived import Evidence
 SHORTEST = 8
 _PLAIN = str.maketrans("‘’“”–—‑", "''\"\"---")
 # What the prompt puts before a line.
-_MARKER = re.compile(r"^\s*(?:#+ .*|[-|] |\d+\. |\[\w{3} [\d-]{10}\] [^:]{1,80}: )")
+_MARKER = re.compile(r"^\s*(?:#+ .*|[-|] |\d+\. )|\(link preview\) ")
 _GAP = re.compile(r"\n|\[?(?:\.\.\.|…)\]?")
 
 
@@ -52,8 +52,12 @@ class Finder:
         if found := self._find(quote):
             return found
         fragments = (piece for line in quote.splitlines() for piece in _GAP.split(_MARKER.sub("", line)))
-        each = [self._find(piece) for piece in fragments if piece.strip()]
+        each = [self._find(piece) or self._find(self._unspoken(piece)) for piece in fragments if piece.strip()]
         return [one for some in each for one in some or ()] if each and all(each) else None
+
+    def _unspoken(self, quote: str) -> str:
+        speaker, _, said = quote.partition(": ")
+        return said if any(line.rendition.source.author == speaker for line in self._lines) else ""
 
     def _find(self, quote: str) -> list[Quote] | None:
         wanted = _squeezed(quote)

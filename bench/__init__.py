@@ -1,0 +1,1 @@
+"""Benchmarks, run from the project's root as `python -m bench.NAME`."""

@@ -1,0 +1,64 @@
+"""Counts the calls and tokens that compiling PATH takes: python -m bench.model_use PATH [REPLIES]
+
+The model is the tests' scribe, which restates every sentence, or else the replies that bench.relay has collected.
+"""
+
+import json
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
+
+from bench import llama_server, relay
+from bench.homes import temporary_home
+from jobs.build import build, rehearse
+from jobs.status import status
+from schema.settings import Settings
+from store.database import open_store
+from tests.model_server import ModelServer
+from tests.scribe import Scribe
+
+
+def main(path: Path, replies: Path | None = None) -> None:
+    file = hf_hub_download(llama_server.REPOSITORY, "tokenizer.json", revision=llama_server.COMMIT)
+    tokenizer = Tokenizer.from_file(file).compile()
+    calls, prefix, rest, received = Counter(), Counter(), Counter(), Counter()
+
+    def count(text: str) -> int:
+        return len(tokenizer.encode(text).ids)
+
+    with ModelServer(Scribe()) as server, temporary_home() as home:
+        if replies:
+            relay.relay(server, replies)
+        respond, answered = server.respond, []
+        server.respond = lambda request: answered.append((request, reply := respond(request))) or reply
+        model = {"llm_model": "bench", "openai_base_url": server.url, "llm_timeout": 7200, "llm_concurrency": 32}
+        with open_store(Settings(home=home, database_url=None, **model)) as store:
+            estimate = rehearse(store, [path])[1]
+            start = time.perf_counter()
+            (wiki,) = build(store, "bench", [path]).wikis
+            seconds = time.perf_counter() - start
+            with store.reading() as db:
+                source = sum(count(row["text"]) for row in db.execute("SELECT text FROM renditions"))
+                state = status(store, db).model
+    for request, reply in answered:
+        calls[request.shape] += 1
+        prefix[request.shape] += count(request.system)
+        rest[request.shape] += count(request.user)
+        received[request.shape] += count(json.dumps(reply, ensure_ascii=False))
+    print(
+        f"{source:,} source tokens, {wiki.pages} pages, {state.pending} pending, {state.rejected} rejects, {seconds:.0f} s"
+    )
+    print("Per source token: step, calls, sent beyond the prefix, prefix, received")
+    for step in [*calls, None]:
+        row = [each[step] if step else each.total() for each in (calls, rest, prefix, received)]
+        print(f"{step or 'All':12} {row[0]:6,}", *(f"{tokens / source:6.2f}" for tokens in row[1:]))
+    for name in ("calls", "sent", "received"):
+        print(f"Dry run, {name}: {getattr(estimate, name):,} for {getattr(state.total, name):,}")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
