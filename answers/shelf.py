@@ -62,9 +62,9 @@ class Shelf:
     def relations(self, evidence: Sequence[Evidence]) -> tuple[list[tuple[Evidence, Held]], Relations]:
         """The model's claims that rest on these quotes, and what bears on them."""
         resting = self._resting(evidence)
-        quotes = list(dict.fromkeys(quote for quote, _ in resting))
-        pages = {(team, head.slug): head for team, head in self._pages(quotes, resting)}.values()
         held, links = relations.gather(self.view, (each for _, each in resting))
+        quotes = list(dict.fromkeys(quote for quote, _ in resting)) if links else []
+        pages = {(team, head.slug): head for team, head in self._pages(quotes, resting)}.values()
         # Claims about two things of one name do not bear on each other.
         for head in (each for each in pages if each.foreign):
             own = {(each.at[0], spot.position) for each in head.entities for spot in each.entity.placements}

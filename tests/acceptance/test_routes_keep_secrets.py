@@ -13,18 +13,27 @@ SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]
 
 
+@pytest.fixture(params=["extractive", "model"])
+def company(request, bible, server):
+    if request.param == "extractive":
+        return bible
+    return bible.using(llm_model="scribe", openai_base_url=server.url, llm_send_restricted=True)
+
+
 @pytest.fixture
-def secrets(bible, tmp_path):
-    """Markers in each thing that could leak: text, title, file name, folder, team, channel and author."""
+def secrets(company, tmp_path):
+    """Markers in each thing that could leak: text, title, file name, folder, team, channel, author and answer."""
     falcon = "# Falcon\n\nFalcon is our billing service.\n\nThe Falcon budget is $100 a month.\n"
-    bible.build(write(tmp_path / "open", {"falcon.md": falcon}))
+    company.build(write(tmp_path / "open", {"falcon.md": falcon}))
+    twin = "---\ndate: {}\n---\n# Falcon\n\nFalcon has a {} in 3 places.\n"
     closed = {
         "zqfolder/zqname.md": "# Zqtitle\n\nThe Falcon budget is $900 a month.\n\nFalcon is sold to Zqbuyer in 2030.",
-        "zqtwin.md": "# Falcon\n\nFalcon has a zqflaw in 3 places.\n",
+        "zqtwin.md": twin.format("2020-01-01", "zqformer"),
     }
-    bible.build(write(tmp_path / "zqsource", closed), readers=["ada"])
+    company.build(write(tmp_path / "zqsource", closed), readers=["ada"])
+    write(tmp_path / "zqsource", {"zqtwin.md": twin.format("2021-01-01", "zqflaw")})
     promotions = write(tmp_path / "hr", {"p.md": "# Zqpromotions\n\nZqperson is being promoted in May."})
-    bible.build(promotions, team="zqteam", readers=["ada"])
+    company.build(promotions, team="zqteam", readers=["ada"])
     export = write_export(
         tmp_path / "export",
         users=[user("U1", "Ada Zqauthor"), user("U2", "Gus Guest", is_restricted=True)],
@@ -32,65 +41,89 @@ def secrets(bible, tmp_path):
         groups=[channel("G1", "zqchannel", ["U1"])],
         messages={"zqchannel": [message("1700000000.000100", "Falcon is losing 4 zqcustomers a week.")]},
     )
-    bible.build(export)
-    pages = bible.pages("ada")
+    company.build(export)
+    answer = company.ask("Is Zqperson being promoted?", "ada")["id"]
+    saving = company.client.post("/v1/teams/company/pages", headers=company.headers("ada"), json={"answer": answer})
+    assert saving.status_code == 201, saving.text
+    company.build()
+    pages = company.pages("ada")
     return {
         "team": ["company", "zqteam"],
-        "slug": [key.partition("/")[2] for key in pages],
+        "slug": sorted({key.partition("/")[2] for key in pages}),
         "item": sorted({each["source"]["id"] for page in pages.values() for each in page["citations"]}),
+        "answer": [answer],
     }
 
 
 def routes(bible):
     found = [(method, each.path) for each in iter_route_contexts(bible.client.app.routes) for method in each.methods]
     assert ("POST", "/v1/ask") in found
-    return [(method, path) for method, path in found if method != "HEAD"]
+    # What removes comes last.
+    return sorted(((method, path) for method, path in found if method != "HEAD"), key=lambda each: each[0] == "DELETE")
+
+
+def variants(bible, method, path, answer):
+    """The fields to send, as query and as body. A route gets every variant whose own field it takes."""
+    api = bible.client.app.openapi()
+    operation = api["paths"].get(path, {}).get(method.lower(), {})
+    taken = {each["name"] for each in operation.get("parameters", []) if each["in"] == "query"}
+    for body in operation.get("requestBody", {}).get("content", {}).values():
+        taken |= api["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]["properties"].keys()
+    base = {"q": QUESTIONS[0], "question": QUESTIONS[0], "since": "2020-06-01", "answer": answer}
+    others = [{name: each} for each in QUESTIONS[1:] for name in ("q", "question")]
+    others += [{"team": "zqteam"}, {"as_of": "2020-06-01"}, {"follows": answer}]
+    return [base, *(base | each for each in others if each.keys() <= taken)]
 
 
 def calls(bible, secrets, headers):
     for method, path in routes(bible):
         names = re.findall(r"{(\w+)}", path)
-        # A route with a new parameter fails here until `secrets` has values for it.
+        # A route with a new parameter fails here until `secrets` has values for it, or with a 422 until `variants` has.
         for values in itertools.product(*(secrets[name] for name in names)):
             url = path.format(**dict(zip(names, values, strict=True)))
-            asks = path in ("/v1/ask", "/v1/search")
-            for question, team in itertools.product(QUESTIONS, [None, "zqteam"]) if asks else [("Falcon", None)]:
-                scope = {"team": team} if team else {}
-                body = {"question": question, **scope} if method != "GET" else None
-                yield (
-                    path,
-                    bible.client.request(method, url, headers=headers, params={"q": question, **scope}, json=body),
-                )
+            for fields in variants(bible, method, path, *secrets["answer"]):
+                body = fields if method != "GET" else None
+                yield (method, path), bible.client.request(method, url, headers=headers, params=fields, json=body)
 
 
-def test_no_route_shows_an_outsider_a_marker(bible, secrets):
+def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company, secrets, server):
+    server.requests.clear()
     for who in ("eve", "gus"):
-        for path, reply in calls(bible, secrets, bible.headers(who)):
-            assert reply.status_code in (200, 404), path
-            assert not SECRET.search(reply.text + str(reply.headers)), path
-            assert "$900" not in reply.text
-            assert "disagree" not in reply.text
-    assert not SECRET.search(str({k: v for k, v in bible.files().items() if k.startswith("company")}))
+        for route, reply in calls(company, secrets, company.headers(who)):
+            assert reply.status_code in ((403, 404) if route[0] == "DELETE" else (200, 404)), route
+            assert not SECRET.search(reply.text + str(reply.headers)), route
+            assert "$900" not in reply.text and "disagree" not in reply.text, route
+    assert bool(server.requests) == bool(company.settings.writer)
+    assert not SECRET.search(str([request.body for request in server.requests]))
+    assert not SECRET.search(str({k: v for k, v in company.files().items() if k.startswith("company")}))
+    check_that_hidden_looks_like_absent(company, secrets)
+
+    replies = list(calls(company, secrets, company.headers("ada")))
+    showing = {
+        route
+        for route, reply in replies
+        if reply.status_code == 204 or (reply.is_success and SECRET.search(reply.text))
+    }
+    assert showing == {route for route in routes(company) if route[1].startswith("/v1")}
 
 
-def test_the_same_calls_show_an_insider_markers_on_every_data_route(bible, secrets):
-    showing = {path for path, reply in calls(bible, secrets, bible.headers("ada")) if SECRET.search(reply.text)}
-    assert showing == {path for _, path in routes(bible) if path.startswith("/v1")}
-
-
-@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Basic YTpi"}])
-def test_every_data_route_needs_a_token(bible, secrets, headers):
-    for path, reply in calls(bible, secrets, headers):
-        assert reply.status_code == (401 if path.startswith("/v1") else 200), path
-
-
-def test_what_is_hidden_looks_like_what_does_not_exist(bible, secrets):
+def check_that_hidden_looks_like_absent(bible, secrets):
     original = next(item for item in secrets["item"] if bible.get(f"/v1/items/{item}/original").status_code == 404)
+    saved = next(slug for slug in secrets["slug"] if "--answer-" in slug)
     for hidden, absent in [
         ("/v1/teams/zqteam/pages", "/v1/teams/none/pages"),
         ("/v1/teams/company/pages/zqtitle", "/v1/teams/company/pages/none"),
+        (f"/v1/teams/company/pages/{saved}", "/v1/teams/company/pages/none"),
+        ("/v1/teams/company/pages/zqtitle/changes", "/v1/teams/company/pages/none/changes"),
         (f"/v1/items/{original}/original", "/v1/items/none/original"),
     ]:
-        assert bible.get(hidden, "ada").status_code == 200
-        one, other = bible.get(hidden), bible.get(absent)
+        assert bible.get(hidden, "ada", since="2020-06-01").status_code == 200
+        one, other = bible.get(hidden, since="2020-06-01"), bible.get(absent, since="2020-06-01")
         assert (one.status_code, one.text, one.headers) == (404, other.text, other.headers)
+
+
+def test_every_data_route_needs_a_token(bible):
+    for headers in [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Basic YTpi"}]:
+        for method, path in routes(bible):
+            reply = bible.client.request(method, re.sub(r"{\w+}", "company", path), headers=headers)
+            assert reply.status_code == (401 if path.startswith("/v1") else 200), path
