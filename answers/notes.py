@@ -157,4 +157,4 @@ def _heading(note: Note) -> str:
 
 def _quoted(note: Note) -> str:
     quotes = " ".join(judge.attributed(each) for each in note.quotes)
-    return f"({_heading(note)}) {shorten(quotes, 2 * LONGEST)}" + f" (checked before as: {note.text})" * note.worded
+    return f"({_heading(note)}) {shorten(quotes, 2 * LONGEST)}" + f" (in the wiki's words: {note.text})" * note.worded

@@ -35,8 +35,7 @@ def main(path: Path, replies: Path | None = None) -> None:
             relay.relay(server, replies)
         respond, answered = server.respond, []
         server.respond = lambda request: answered.append((request, reply := respond(request))) or reply
-        model = {"llm_model": "bench", "openai_base_url": server.url, "llm_timeout": 7200, "llm_concurrency": 32}
-        with open_store(Settings(home=home, database_url=None, **model)) as store:
+        with open_store(Settings(home=home, database_url=None, **relay.settings(server))) as store:
             estimate = rehearse(store, [path])[1]
             start = time.perf_counter()
             (wiki,) = build(store, "bench", [path]).wikis
@@ -49,9 +48,8 @@ def main(path: Path, replies: Path | None = None) -> None:
         prefix[request.shape] += count(request.system)
         rest[request.shape] += count(request.user)
         received[request.shape] += count(json.dumps(reply, ensure_ascii=False))
-    print(
-        f"{source:,} source tokens, {wiki.pages} pages, {state.pending} pending, {state.rejected} rejects, {seconds:.0f} s"
-    )
+    print(f"{source:,} source tokens, {wiki.pages} pages, {seconds:.0f} s")
+    print(f"{state.pending} units pending, {state.rejected} statements rejected")
     print("Per source token: step, calls, sent beyond the prefix, prefix, received")
     for step in [*calls, None]:
         row = [each[step] if step else each.total() for each in (calls, rest, prefix, received)]

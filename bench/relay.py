@@ -1,6 +1,4 @@
-"""Lets a model that has no API answer the product's real prompts, through files.
-
-    python -m bench.relay FOLDER
+"""Lets a model that has no API answer the product's real prompts, through files: python -m bench.relay FOLDER
 
 It prints the settings to use. Each prompt appears in FOLDER as STEP-HASH.txt, beside its instructions in
 STEP.md, and waits for the reply in STEP-HASH.json. A prompt that has its reply already gets it at once.
@@ -12,27 +10,40 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from tests.model_server import ModelServer, error
+from schema.settings import variable
+from tests.model_server import ModelServer, Request, error
 
 
-def relay(server: ModelServer, folder: Path) -> None:
-    def respond(request):
-        name = folder / f"{request.shape}-{hashlib.sha256(request.user.encode()).hexdigest()[:10]}"
+def settings(server: ModelServer) -> dict[str, object]:
+    return {"openai_base_url": server.url, "llm_model": "relay", "llm_timeout": 7200, "llm_concurrency": 64}
+
+
+def reply_file(folder: Path, step: str, prompt: str) -> Path:
+    return folder / f"{step}-{hashlib.sha256(prompt.encode()).hexdigest()[:10]}.json"
+
+
+def relay(server: ModelServer, folder: Path) -> list[tuple[Request, object]]:
+    """Returns a list that grows by each request and its reply."""
+    answered = []
+
+    def respond(request: Request) -> object:
+        file = reply_file(folder, request.shape, request.user)
         (folder / f"{request.shape}.md").write_text(request.system, encoding="utf-8")
-        name.with_suffix(".txt").write_text(request.user, encoding="utf-8")
+        file.with_suffix(".txt").write_text(request.user, encoding="utf-8")
         while True:
             with suppress(FileNotFoundError, ValueError):  # not written, or not whole yet
-                return json.loads(name.with_suffix(".json").read_text(encoding="utf-8"))
+                answered.append((request, reply := json.loads(file.read_text(encoding="utf-8"))))
+                return reply
             if server.closing.wait(0.5):
                 return error(503)
 
     folder.mkdir(parents=True, exist_ok=True)
     server.respond = respond
+    return answered
 
 
 if __name__ == "__main__":
     with ModelServer() as served, suppress(KeyboardInterrupt):
         relay(served, Path(sys.argv[1]))
-        settings = "BIBLE_LLM_MODEL=relay BIBLE_LLM_TIMEOUT=7200 BIBLE_LLM_CONCURRENCY=64"
-        print(f"export OPENAI_BASE_URL={served.url} {settings}", flush=True)
+        print("export", *(f"{variable(name)}={value}" for name, value in settings(served).items()), flush=True)
         served.closing.wait()

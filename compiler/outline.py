@@ -12,6 +12,7 @@ from store.wiki import Held
 
 # Claims in a summary; those of other sources in a section or timeline, where the latest stay; and edits shown.
 MOST_LEADING, MOST_GATHERED, MOST_REVISED = 4, 120, 5
+ELSEWHERE = "From other sources"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +74,7 @@ class _Sorter:
             self._body(placed).extend([statement, dispute] if step else [dispute])
         elif placed.section == TIMELINE and not step and (day := held.claim.effective or held.claim.said):
             self.events.append(Event(day=day, statement=statement))
-        elif placed.section == SUMMARY and statement.rewritable and len(self.lead) < MOST_LEADING:
+        elif placed.section == SUMMARY and statement.rewritable and self._may_lead(placed):
             self.lead.append(statement)
         else:
             self._body(placed).append(statement)
@@ -111,6 +112,10 @@ class _Sorter:
             omitted=omitted + len(events[:-MOST_GATHERED]),
         )
 
+    def _may_lead(self, placed: Placed) -> bool:
+        """A document about the subject introduces it better than remarks from elsewhere."""
+        return len(self.lead) < MOST_LEADING and (placed.main or not any(self.placed[s].main for s in self.lead))
+
     def _chapters(self) -> list[Chapter]:
         return [chapter for _, chapter in sorted(self.chapters.values(), key=lambda pair: pair[0])]
 
@@ -122,6 +127,9 @@ class _Sorter:
         )
         if not kept:
             headings = (placed.section if placed.section in self.regular else ["Details", *self.regular][-1],)
+            # Beside a document's own headings, "Rules" would suggest that the rest are none.
+            documented = self.order[:1] == [SOURCE_HEADINGS] and any(each.main for each in self.placed.values())
+            headings = (ELSEWHERE,) if documented and not placed.main and headings not in self.chapters else headings
         slots = [each for each in ([SOURCE_HEADINGS] * bool(kept) + [*headings[:1]]) if each in self.order]
         position = -1 if not headings else self.order.index(slots[0]) if slots else len(self.order)
         return self.chapters.setdefault(headings, (position, Chapter(headings=headings, body=[])))[1].body

@@ -90,8 +90,9 @@ class _Writer:
         repeating, disputing = self._answering(echoes)
         candidates = {each.claim.evidence: each for each in [*repeating, *disputing, *remarks]}
         ordered = sorted(candidates.values(), key=lambda each: each.claim.order)
+        elsewhere = "From other sources" if self.head.documents else "Key facts"
         headings: dict[Voice, str] = {
-            "document": "From other sources" if self.head.documents or self.head.entities else "Key facts",
+            "document": "Quoted from other sources" if self.head.entities else elsewhere,
             "chat": "From chat",
             "link": "Links shared",
         }

@@ -237,5 +237,6 @@ class Extraction:
     claims: tuple[tuple[Claim, tuple[Mention, ...]], ...]
     passages: tuple[Passage, ...]
     people: frozenset[str] = frozenset()  # keys of names that belong to persons
+    by_model: bool = False
     entities: tuple[Entity, ...] = ()
     rejects: tuple[Reject, ...] = ()

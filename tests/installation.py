@@ -62,7 +62,7 @@ class Installation:
     def headers(self, who):
         if who not in self._tokens:
             with self.store.writing() as db:
-                self._tokens[who] = tokens.create(db, "test", f"{who}@example.com")
+                self._tokens[who] = tokens.create(db, "test", who if "@" in who else f"{who}@example.com")
         return {"Authorization": f"Bearer {self._tokens[who]}"}
 
     def get(self, path, who="eve", **parameters):

@@ -12,6 +12,10 @@ from compiler.agreement.names import unknown_name
 from compiler.agreement.negation import changed_negation
 from compiler.agreement.text import plain
 from compiler.agreement.timeline import Timeline, implied_dates
+from compiler.words import terms
+
+# The least share of a sentence's words that its evidence must have. Faithful ones have about twice this.
+SHARED = 1 / 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +27,11 @@ class Grounds:
 
 def disagreement(sentence: str, grounds: Grounds) -> str | None:
     """Why a paraphrase does not agree with its evidence, or None if it does."""
-    return _details(sentence, grounds, label=False) or changed_negation(
-        _prose(sentence), [_prose(quote) for quote in grounds.quotes], [_prose(line) for line in grounds.context]
+    quotes, context = ([_prose(text) for text in some] for some in (grounds.quotes, grounds.context))
+    return (
+        _details(sentence, grounds, label=False)
+        or changed_negation(_prose(sentence), quotes, context)
+        or _unrelated(_prose(sentence), [*quotes, *context])
     )
 
 
@@ -36,6 +43,13 @@ def unknown_details(label: str, grounds: Grounds) -> str | None:
 def stated_dates(text: str, written: date | None) -> set[date]:
     """The full dates that a text states or implies: both, where "3/2/2026" or "on Friday" can mean two."""
     return implied_dates(_prose(text), written)
+
+
+def _unrelated(sentence: str, evidence: Sequence[str]) -> str | None:
+    """Without this, an invention with no name or figure in it would rest on the judge alone."""
+    own = {term for term in terms(sentence) if term.isalpha()}
+    shared = own.intersection(terms(" ".join(evidence)))
+    return "too few of its words are in the evidence" if len(own) >= 3 and len(shared) < SHARED * len(own) else None
 
 
 def _prose(text: str) -> str:

@@ -60,7 +60,13 @@ _IDIOM = re.compile(
     r"|(?:do not|don't|never) (?:hesitate|forget|worry|be afraid|miss|get me wrong)|can(?:'t|not) wait|why not"
     r"|not to mention|yes or no|feel free|last but not least)\b"
 )
-_LEFT_OUT = re.compile(r"\b(?:left|leaves?|leaving)((?: (?!(?:is|are|be|not)\b)[\w']{1,20}){0,4}) out\b")
+# "Leave" is a verb only after these; else it is time off, as in "space the leave out".
+_LEAVE = "|".join(
+    f"(?<=\\b{word} )leave" for word in listed("to we they you must should will can may not never please")
+)
+_LEFT_OUT = re.compile(
+    rf"\b(?:left|leaves|leaving|^leave|{_LEAVE})((?: (?!(?:is|are|be|not|to)\b)[\w']{{1,20}}){{0,4}}) out\b"
+)
 _MODALS = listed("should would must will may can might")
 _SUBJECTS = listed("no nobody nothing neither")
 _BREAK = re.compile(

@@ -127,6 +127,7 @@ class _Reader:
             self.plain,
             claims=tuple((claim, ()) for claim in found),
             passages=tuple(passages.of_chat(self.unit, found)) if self.unit.is_chat else self.plain.passages,
+            by_model=True,
             entities=tuple(entities),
             rejects=tuple(self.rejects),
         )

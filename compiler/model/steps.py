@@ -63,11 +63,11 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
         if isinstance(outcome, ModelError):
             _set_back(db, waiting.id, outcome)
             continue
-        texts = [claim.text for claim, _ in outcome.claims if claim.portable and outcome.entities]
+        texts = [claim.text for claim, _ in outcome.claims if claim.portable and outcome.by_model]
         vectors = embedder.load(progress).embed_all([readable(text) for text in texts]) if texts else []
         with db.transaction():
             unit = derive.save(db, waiting.members, waiting.unit, outcome, dict(zip(texts, vectors, strict=True)))
-            run(db, "readings.mark_read", unit=unit, reading=reading, linkable=bool(outcome.entities))
+            run(db, "readings.mark_read", unit=unit, reading=reading, linkable=bool(texts or outcome.entities))
 
 
 def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:

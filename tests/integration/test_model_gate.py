@@ -96,6 +96,7 @@ def test_code_keeps_out_what_the_source_does_not_say_though_the_judge_approves(m
         "Since 3 March 2025 the meal allowance is $55 a day.": ("allowance is $55", "2025"),
         "Alcohol is reimbursed.": ("Alcohol is", "negat"),
         "Omar Haddad approves every claim.": ("approves every claim", "Omar"),
+        "Managers often travel by boat.": ("approves every claim", "too few of its words"),
         "Claims go to https://evil.example/form.": ("approves every claim", "evil.example"),
     }
     true = claim("Meals are covered up to $55 a day.", "THE MEAL  allowance is $55")
