@@ -45,9 +45,9 @@ def blocks(outline: Outline, name: str) -> Iterator[Block]:
             yield Block(heading=SUMMARY, statements=chosen, required=len(outline.lead), summary=True)
     for heading, run in runs:
         for chunk in (run[start : start + BLOCK] for start in range(0, len(run), BLOCK)):
-            # One document's own sentences are prose already.
-            copied = len({each.at[0] for each in chunk}) == 1 and not any(each.claim.wording for each in chunk)
-            if len(chunk) > 1 and not copied:
+            # A source's own sentences are prose already, and so are two that follow each other in it.
+            alone = len({each.at[0] for each in chunk}) == 1
+            if not alone or (len(chunk) > 2 and any(each.claim.wording for each in chunk)):
                 yield Block(heading=heading, statements=chunk, required=len(chunk))
 
 

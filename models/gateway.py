@@ -55,7 +55,7 @@ class Gateway:
 
     def verdicts(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str = "") -> list[str]:
         """For a shape of `verdicts: [{n, verdict}]`. Each is stored alone, so another batch can reuse it."""
-        digests = [self._digest(prompt, f"{header}\0{each.text}") for each in entries]
+        digests = [self._digest(prompt, f"{header}\0{each.heading}\0{each.text}") for each in entries]
         known = self._stored(digests)
         for digest, entry in zip(digests, entries, strict=True):
             if digest in known:
@@ -64,7 +64,7 @@ class Gateway:
         waiting = deque(batches(unknown, (estimate(each.text) for _, each in unknown), BATCH))
         while waiting:
             batch = waiting.popleft()
-            user = f"{header}\n\n{numbered(each.text for _, each in batch)}".strip()
+            user = f"{header}\n\n{numbered(each for _, each in batch)}".strip()
             said = {each.n: each.verdict for each in self._call(prompt, user).verdicts}
             made_from = {rendition for _, each in batch for rendition in each.renditions}
             for n, (digest, _) in enumerate(batch, 1):

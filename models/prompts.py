@@ -29,6 +29,7 @@ class Entry:
 
     text: str
     renditions: frozenset[int]
+    heading: str = ""  # shown once above a run of entries that share it
 
 
 def prompt(package: str, step: str, shape: type[T], *, for_judge: bool = False, **parts: str) -> Prompt[T]:
@@ -42,8 +43,12 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def numbered(texts: Iterable[str], start: int = 1) -> str:
-    return "\n".join(f"[{n}] {text}" for n, text in enumerate(texts, start))
+def numbered(entries: Iterable[Entry]) -> str:
+    lines, above = [], ""
+    for n, each in enumerate(entries, 1):
+        lines += [f"## {each.heading}".strip()] * (each.heading != above) + [f"[{n}] {each.text}"]
+        above = each.heading
+    return "\n".join(lines)
 
 
 def batches(items: Sequence[Item], sizes: Iterable[int], most: int) -> Iterator[list[Item]]:

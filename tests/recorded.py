@@ -44,7 +44,7 @@ class Recorded:
 
 
 def _header(prompt):
-    return prompt.partition("[1] ")[0]
+    return re.split(r"(?m)^(?:##|\[1\] )", prompt)[0]
 
 
 def _task(prompt):

@@ -172,15 +172,14 @@ class _Reader:
 
     def _entry(self, checked: Checked) -> Entry:
         lines = [quote.line for quote in checked.quotes]
-        place = f"(under “{' › '.join(lines[0].headings)}”) " if lines[0].headings else ""
+        heading = " › ".join(lines[0].headings)
         if not any(claim.wording for claim in checked.claims):
             copied = shorten(" ".join(claim.text for claim in checked.claims), claims.MOST_QUOTED)
-            return judge.entry(copied, [f"{place}copied"], self.renditions)
+            return judge.entry(f"(copied) {copied}", [], self.renditions, heading)
         quoted = [quote.evidence.quote for quote in checked.quotes]
         lead_ins = [line.lead_in for line in lines if not any(line.lead_in in each for each in quoted)]
-        return judge.entry(
-            checked.claims[0].text, [place + " ".join(dict.fromkeys([*lead_ins, *quoted]))], self.renditions
-        )
+        evidence = " ".join(dict.fromkeys([*lead_ins, *quoted]))
+        return judge.entry(checked.claims[0].text, [evidence], self.renditions, heading)
 
     @property
     def _header(self) -> str:

@@ -21,9 +21,9 @@ def instructions() -> Prompt[Judgement]:
     return prompt(__package__, "judge", Judgement, for_judge=True)
 
 
-def entry(statement: str, evidence: Iterable[str], renditions: Iterable[int]) -> Entry:
-    lines = [one_line(statement), *(f"  Evidence: {one_line(each)}" for each in evidence)]
-    return Entry(text="\n".join(lines), renditions=frozenset(renditions))
+def entry(statement: str, evidence: Iterable[str], renditions: Iterable[int], heading: str = "") -> Entry:
+    lines = [one_line(statement), *(f"  > {one_line(each)}" for each in evidence)]
+    return Entry(text="\n".join(lines), renditions=frozenset(renditions), heading=one_line(heading))
 
 
 def attributed(evidence: Evidence) -> str:

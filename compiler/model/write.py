@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from compiler import prose
+from compiler import prose, reconcile
 from compiler.agreement.check import Grounds, disagreement
 from compiler.model import claims, judge
 from compiler.model.shapes import Writing, WrittenSentence
@@ -73,7 +73,7 @@ def _write(
         (at, sentence, cited)
         for at, (block, draft) in enumerate(zip(blocks, drafts, strict=True))
         for sentence in draft.sentences
-        if (cited := [block.statements[n].claim.text for n in sentence.claims]) != [sentence.text]
+        if not _repeats(sentence.text, cited := [block.statements[n].claim.text for n in sentence.claims], title)
     ]
     entries = [judge.entry(sentence.text, [" ".join(cited)], renditions) for _, sentence, cited in doubted]
     for (at, sentence, cited), reason in zip(
@@ -82,6 +82,12 @@ def _write(
         if reason:
             drafts[at] = _refused(drafts[at], sentence.text, cited, reason)
     return drafts
+
+
+def _repeats(sentence: str, cited: Sequence[str], title: str) -> bool:
+    """Whether it is one claim word for word, but perhaps for an "it" where that opens with the page's subject."""
+    name, said, claimed = (" ".join(reconcile.wording(each)) for each in (title, sentence, cited[0]))
+    return len(cited) == 1 and said in (claimed, claimed.startswith(f"{name} ") and f"it{claimed.removeprefix(name)}")
 
 
 def _lines(title: str, blocks: Sequence[Block]) -> Iterator[str]:

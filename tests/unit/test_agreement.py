@@ -69,6 +69,7 @@ Mail help@acme.example. | + Staff mail Help@acme.example. | - Staff mail hr@acme
 See https://acme.example/a1 in #ops-eu. | + It is at acme.example/a1. | - See https://acme.example/a2. | - See #ops.
 """
 NEGATIONS = """
+You can space the leave out over a year. | + The leave can be spread over a year.
 Tips are not repaid. | + No, tips are never repaid. | + Tips are excluded. | - Tips are repaid.
 Leave is paid and does not count as vacation. | + Leave is paid. | - Leave is not paid. | - Leave counts as vacation.
 Pets are prohibited on site. | + Pets must not be on site. | - Pets are allowed on site. | - Pets are not prohibited.
