@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from compiler import outline, prose, relations, write
 from compiler.catalog import Catalog
@@ -11,7 +12,7 @@ from compiler.relations import Relations
 from compiler.subjects import is_address
 from schema.conventions import SUMMARY
 from schema.derived import OVERVIEW_KEY, Reference
-from store.wiki import Found
+from store.wiki import Found, Held
 
 
 def page(catalog: Catalog, head: Head) -> Page:
@@ -26,20 +27,37 @@ def _article(catalog: Catalog, head: Head) -> Page:
     placed = _placed(catalog, head.entities)
     held, links = relations.gather(view, (each.held for each in placed), head.foreign)
     seen = Relations(held, links, catalog.conventions)
-    sections, restricted = write.unread_part(catalog, head)
+    # A document about the subject opens the page, even if no model has read it.
+    unread = head.documents and head.documents[0].shared and not any(each.main and each.held.shared for each in placed)
+    base = write.write(catalog, replace(head, entities=())) if unread else write.unread_part(catalog, head)
     directory = list(_directory(catalog)) if head.key == OVERVIEW_KEY else []
-    wholly_restricted = not (sections or directory or any(each.held.shared for each in placed))
-    narrower: Outline | None = None
-    if wholly_restricted:
-        main, sections, restricted = outline.shared_part(template, placed, seen), restricted, []
-    else:
+    if base.summary or base.sections or directory or any(each.held.shared for each in placed):
         # The whole team's part is made as if nothing narrower existed.
         common = Relations([each for each in held if each.shared], links, catalog.conventions)
-        main = outline.shared_part(template, [each for each in placed if each.held.shared], common)
+        main = outline.shared_part(template, [each for each in placed if each.held.shared], common, leads=not unread)
         prose.attach(main, head, view.prose(head.key))
         narrower = outline.narrower_part(template, placed, seen)
+    else:
+        main, narrower = outline.shared_part(template, placed, seen), Outline(lead=[], chapters=[], timeline=[])
+        base = replace(base, sections=base.restricted, restricted=[], wholly_restricted=True)
+    return _linked(
+        catalog,
+        placed,
+        held,
+        replace(
+            base,
+            head=head,
+            outline=main,
+            directory=directory,
+            restricted_outline=narrower if narrower.chapters or narrower.timeline else None,
+            units=frozenset(each.at[0] for each in held),
+        ),
+    )
 
-    # Its claims' other subjects, and the documents that link to it or that it links to.
+
+def _linked(catalog: Catalog, placed: Sequence[Placed], held: Sequence[Held], page: Page) -> Page:
+    """With its claims' other subjects, and the documents that link to it or that it links to."""
+    view, head = catalog.view, page.head
     beside = view.entities(units={each.at[0] for each in held})
     referrers = view.subjects(referring_to=filter(is_address, head.keys))
     inward = {
@@ -52,30 +70,26 @@ def _article(catalog: Catalog, head: Head) -> Page:
     outward |= {key for each in head.documents for key in each.subject.refers}
     linked = {link.url for each in held for link in each.claim.links if is_address(link.url)}
     targets = catalog.resolve({head.key, *outward, *linked, *(k for _, k in inward), *(e.entity.key for e in beside)})
-    subjects: dict[Reference, list[tuple[Head, bool]]] = defaultdict(list)
+    subjects: dict[Reference, list[Head]] = defaultdict(list)
     for found in beside:
         for other in targets[found.entity.key]:
             if other.slug != head.slug and any(each.at == found.at for each in other.entities):
                 for each in found.entity.placements:
-                    subjects[found.at[0], each.position].append((other, each.primary or found.entity.main))
-    for part in filter(None, (main, narrower)):
+                    subjects[found.at[0], each.position].append(other)
+    for part in filter(None, (page.outline, page.restricted_outline)):
         for statement in part.statements():
-            statement.names = [
-                other for other, _ in subjects[statement.at] if other.shared or not head.shared or part is narrower
-            ]
-    mentioned = [pair for each in placed for pair in subjects[each.held.at]]
+            narrow = page.wholly_restricted or part is page.restricted_outline
+            statement.names = [other for other in subjects[statement.at] if other.shared or narrow]
+    related = [
+        *(other for each in placed for other in subjects[each.held.at]),
+        *(o for k in outward for o in targets[k]),
+    ]
     backlinks = [other for unit, key in inward for other in targets[key] if unit in other.units]
-    return Page(
-        head=head,
-        outline=main,
-        directory=directory,
-        sections=sections,
-        restricted_outline=narrower if narrower and (narrower.chapters or narrower.timeline) else None,
-        restricted=restricted,
-        wholly_restricted=wholly_restricted,
-        related=write.others(head, [*(other for other, _ in mentioned), *(o for key in outward for o in targets[key])]),
-        backlinks=write.others(head, backlinks),
-        targets=targets,
+    return replace(
+        page,
+        related=write.others(head, [*page.related, *related]),
+        backlinks=write.others(head, [*page.backlinks, *backlinks]),
+        targets=page.targets | targets,
     )
 
 

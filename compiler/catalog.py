@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 from compiler.entities import Entities
 from compiler.pages import Head
@@ -31,14 +32,12 @@ class Catalog:
         plain = {key: [h for h in heads if h.documents or not written[key]] for key, heads in plain.items()}
         names = {head.key for led_to in (written, plain) for heads in led_to.values() for head in heads}
         written_named, plain_named = self.entities.resolve(names), self._places.resolve(names)
-        folded = {
-            id(head): _folded(one, other)
-            for name in names
-            for one in written_named[name]
-            for other in plain_named[name]
-            if other.documents and (one.key, _qualifier(one)) == (other.key, _qualifier(other))
-            for head in (one, other)
-        }
+        folded: dict[int, Head] = {}
+        for name in names:
+            minor = [self.entities.minor[name]] if name in self.entities.minor and not written_named[name] else []
+            for one, other in product(written_named[name] or minor, plain_named[name]):
+                if (other.documents or minor) and (one.key, _qualifier(one)) == (other.key, _qualifier(other)):
+                    folded |= dict.fromkeys((id(one), id(other)), _folded(one, other))
         return {key: _distinct(folded.get(id(h), h) for h in (*written[key], *plain[key])) for key in wanted}
 
     def reached(self, keys: Iterable[str]) -> list[Head]:
@@ -88,9 +87,10 @@ def _qualifier(head: Head) -> str:
 
 
 def _folded(written: Head, plain: Head) -> Head:
-    """A document that no model has read joins the model's page of its name."""
+    """What no model has read joins the model's subject of its name. A document that all can read names the page."""
+    documented = plain.documents and plain.shared and not any(e.entity.main and e.shared for e in written.entities)
     return replace(
-        written if written.shared or not plain.shared else plain,
+        plain if documented or (plain.shared and not written.shared) else written,
         aliases=tuple(sorted({*written.aliases, *plain.aliases})),
         keys=written.keys | plain.keys,
         documents=plain.documents,

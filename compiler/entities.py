@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from compiler.pages import Head
 from compiler.subjects import humanise
 from compiler.words import key_of, slugify
+from schema.conventions import TIMELINE
 from schema.derived import OVERVIEW, OVERVIEW_KEY, Link, Reference
 from store.wiki import Found, View
 
@@ -21,13 +22,15 @@ class Entities:
     def __init__(self, view: View) -> None:
         self.view = view
         self._led_to: dict[str, list[Head]] = {}
+        self.minor: dict[str, Head] = {}  # of the keys looked up, subjects too slight for a page of their own
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         wanted = set(keys)
         if unknown := wanted - self._led_to.keys():
             self._look_up(unknown)
-        if OVERVIEW_KEY in wanted and not self._led_to[OVERVIEW_KEY] and self.directory:
-            self._led_to[OVERVIEW_KEY] = [_bare_overview()]
+        listed = any(head.key == OVERVIEW_KEY for head in self._led_to.get(OVERVIEW_KEY, ()))
+        if OVERVIEW_KEY in wanted and not listed and self.directory:
+            self._led_to[OVERVIEW_KEY].append(_bare_overview())
         return {key: self._led_to[key] for key in wanted}
 
     @cached_property
@@ -54,7 +57,10 @@ class Entities:
             )
             keys = {key for each in [*fresh.values(), *twins] for key in each.entity.keys} - asked
         self._led_to.update({key: [] for key in asked})
-        for head in _heads(_joined(sorted(found.values(), key=_precedence), links)):
+        groups = [*map(_with_namer_first, _joined(sorted(found.values(), key=_precedence), links))]
+        for group in (each for each in groups if not _deserves_page(each)):
+            self.minor.setdefault(group[0].entity.key, _head(group, "", []))
+        for head in _heads(groups):
             for key in head.keys:
                 self._led_to[key].append(head)
 
@@ -96,7 +102,7 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
 
 def _heads(groups: list[Group]) -> list[Head]:
     by_name = defaultdict(list)
-    for group in map(_with_namer_first, groups):
+    for group in groups:
         by_name[group[0].entity.key].append(group)
     heads = []
     for namesakes in by_name.values():
@@ -130,11 +136,11 @@ def _deserves_page(group: Group) -> bool:
         return True
     if any(entity.type in ("decision", "term") for entity in primary):
         return True
-    if sum(not entity.aside for entity in primary) >= 2:
-        return True
-    return len(entities) >= 2 and sum(len(entity.placements) for entity in entities) >= (
-        2 if _type(group) == "person" else 3
-    )
+    if _type(group) == "person":  # having shared a link twice is no role
+        lasting = [sum(each.section != TIMELINE for each in entity.placements) for entity in entities]
+        return sum(lasting) >= (2 if len(entities) >= 2 else 3)
+    recurs = len(entities) >= 2 and sum(len(entity.placements) for entity in entities) >= 3
+    return recurs or sum(not entity.aside for entity in primary) >= 3
 
 
 def _type(group: Group) -> str:

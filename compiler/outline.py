@@ -23,28 +23,29 @@ class Placed:
     main: bool = False  # from a document that is about this subject
 
 
-def shared_part(template: Template, placed: Sequence[Placed], relations: Relations) -> Outline:
-    sorter = _Sorter(template, relations)
+def shared_part(template: Template, placed: Sequence[Placed], relations: Relations, *, leads: bool = True) -> Outline:
+    sorter = _Sorter(template, relations, leads=leads)
     for each in placed:
         sorter.add(each)
-    sorter.find_lead()
+    if leads:
+        sorter.find_lead()
     return sorter.finish()
 
 
 def narrower_part(template: Template, placed: Sequence[Placed], relations: Relations) -> Outline:
     """What a reader can see beyond the whole team's claims, and how it bears on those."""
-    sorter = _Sorter(template, relations)
+    sorter = _Sorter(template, relations, leads=False)
     for each in placed:
-        at, spot = each.held.at, replace(each, section=None if each.section == SUMMARY else each.section)
+        at = each.held.at
         bearing = [*relations.rivals(at), *filter(None, [relations.successor(at)])]
         if not any(held.shared for held in relations.fact(at)) or any(not held.shared for held in bearing):
-            sorter.add(spot)
+            sorter.add(each)
     return sorter.finish()
 
 
 class _Sorter:
-    def __init__(self, template: Template, relations: Relations) -> None:
-        self.order, self.relations = list(template.sections), relations
+    def __init__(self, template: Template, relations: Relations, *, leads: bool) -> None:
+        self.order, self.relations, self.leads = list(template.sections), relations, leads
         self.regular = [heading for heading in self.order if heading not in (SOURCE_HEADINGS, SUMMARY, TIMELINE)]
         self.done: set[Reference] = set()
         self.lead: list[Statement] = []
@@ -114,7 +115,8 @@ class _Sorter:
 
     def _may_lead(self, placed: Placed) -> bool:
         """A document about the subject introduces it better than remarks from elsewhere."""
-        return len(self.lead) < MOST_LEADING and (placed.main or not any(self.placed[s].main for s in self.lead))
+        room = self.leads and len(self.lead) < MOST_LEADING
+        return room and (placed.main or not any(self.placed[s].main for s in self.lead))
 
     def _chapters(self) -> list[Chapter]:
         return [chapter for _, chapter in sorted(self.chapters.values(), key=lambda pair: pair[0])]
@@ -126,7 +128,7 @@ class _Sorter:
             placed.section not in self.regular or (headings and not Statement(claim=claim).rewritable)
         )
         if not kept:
-            headings = (placed.section if placed.section in self.regular else ["Details", *self.regular][-1],)
+            headings = (placed.section if placed.section in self.regular else "Details",)
             # Beside a document's own headings, "Rules" would suggest that the rest are none.
             documented = self.order[:1] == [SOURCE_HEADINGS] and any(each.main for each in self.placed.values())
             headings = (ELSEWHERE,) if documented and not placed.main and headings not in self.chapters else headings

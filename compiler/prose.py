@@ -7,11 +7,14 @@ from itertools import groupby
 
 from compiler.agreement.check import Grounds, unknown_details
 from compiler.pages import Head, Outline, Rewrite, Statement
+from compiler.words import terms
 from schema.conventions import SUMMARY
 from schema.derived import Prose
 
 # Claims in one block, and in a summary's. A page with fewer than SHORT is its own summary.
 BLOCK, SUMMARISED, SHORT = 12, 8, 14
+# The share of a claim's terms that the sentences citing it must have, to stand for it.
+KEPT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,9 +84,18 @@ def _runs(outline: Outline) -> Iterator[tuple[str, list[Statement]]]:
 
 
 def _rewrite(prose: Prose, statements: dict[str, Statement]) -> Rewrite:
-    """A claim that the prose skips, or whose figures or names it drops, is still shown as itself."""
+    """A claim that the prose skips, or whose figures, names or gist it drops, is still shown as itself."""
     given = [statements[claim] for claim in prose.claims]
-    cited = {given[at] for sentence in prose.sentences for at in sentence.claims}
-    said = Grounds(quotes=[sentence.text for sentence in prose.sentences], context=[prose.title, prose.heading])
-    covered = frozenset(each for each in cited if not unknown_details(each.claim.text, said))
+    whole = Grounds(quotes=[sentence.text for sentence in prose.sentences], context=[prose.title, prose.heading])
+
+    def keeps(at: int) -> bool:
+        own = set(terms(given[at].claim.text)) - set(terms(prose.title))
+        said = terms(" ".join(sentence.text for sentence in prose.sentences if at in sentence.claims))
+        return (
+            bool(said)
+            and len(own.intersection(said)) >= KEPT * len(own)
+            and not unknown_details(given[at].claim.text, whole)
+        )
+
+    covered = frozenset(each for at, each in enumerate(given) if keeps(at))
     return Rewrite(statements=given, sentences=prose.sentences, covered=covered)

@@ -1,7 +1,9 @@
 """Writes and stores again the pages of a team's repo that a change can reach, and no others."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+
+import psycopg
 
 from compiler import article, git, prose, reconcile
 from compiler.catalog import Catalog
@@ -12,11 +14,11 @@ from compiler.render import render
 from compiler.words import shorten
 from models.gateway import Gateway
 from schema.derived import OVERVIEW_KEY, Prose
-from schema.errors import ModelError, UnavailableError
+from schema.errors import ModelError, ReplyError
 from schema.progress import Progress
 from schema.settings import Settings
 from store import access, renditions
-from store.derived import PROSE, to_json
+from store.derived import PROSE, to_json, unit_key
 from store.queries import Connection, column, rows, run
 from store.sources import Team
 from store.wiki import View
@@ -32,7 +34,7 @@ class _Draft:
 
 
 def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | None, progress: Progress) -> None:
-    view = View(db=db, reader=access.Reader(whole_team=team.id), team=team.id)
+    view = View(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id)
     catalog = Catalog(view)
     schema = catalog.conventions
     style = write.style(gateway, schema) if gateway else None
@@ -45,9 +47,18 @@ def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
         return
     run(db, "repo.drop_pages", team=team.id, keys=[*keys])
     outbound = replace(view, reader=replace(view.reader, outbound=access.outbound(db, settings)))
-    drafts = (
-        _draft(catalog, outbound, head, style) for head in progress.track(catalog.named(keys), f"Writing {team.name}")
-    )
+
+    def drafts() -> Iterator[_Draft]:
+        for head in progress.track(catalog.named(keys), f"Writing {team.name}"):
+            try:
+                yield _draft(catalog, outbound, head, style)
+            except psycopg.Error:
+                raise
+            except Exception as error:  # a fault on one page must not keep another's retracted text in git
+                run(db, "repo.keep_stale", team=team.id, key=head.key)
+                progress.announce(
+                    f"Warning: the page {head.slug} is left out ({type(error).__name__}); please report this."
+                )
 
     def written(draft: _Draft) -> write.Written:
         if not gateway or not draft.unwritten:
@@ -56,12 +67,11 @@ def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
 
     kept: list[tuple[str, Prose]] = []
     failures: set[str] = set()
-    for draft, outcome in gateway.each(written, drafts) if gateway else ((each, written(each)) for each in drafts):
+    for draft, outcome in gateway.each(written, drafts()) if gateway else ((each, written(each)) for each in drafts()):
         assert not isinstance(outcome, ModelError), "writing returns its failure"
         kept += [(draft.page.head.key, each) for each in _store(db, team, draft, outcome.prose, style)]
-        failures |= (
-            {str(outcome.failure)} if outcome.failure and not isinstance(outcome.failure, UnavailableError) else set()
-        )
+        if isinstance(outcome.failure, ReplyError):
+            failures.add(str(outcome.failure))
     records = [to_json(PROSE, each) for _, each in kept]
     run(db, "readings.set_prose", team=team.id, keys=[*keys], pages=[key for key, _ in kept], records=records)
     for failure in sorted(failures)[:3]:
@@ -71,9 +81,8 @@ def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
 def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
     heads, stored = catalog.reached(stale), rows(db, "repo.reached_by", team=team.id, keys=stale)
     # When a model's pages join or part, so do the pages under their other names.
-    others = {key for head in heads if head.entities for key in head.keys} | {
-        k for row in stored if row["article"] for k in row["keys"]
-    }
+    others = {key for head in heads if head.entities for key in head.keys}
+    others |= {key for row in stored if row["article"] for key in row["keys"]}
     heads, stored = heads + catalog.reached(others), stored + rows(db, "repo.reached_by", team=team.id, keys=[*others])
     keys = {OVERVIEW_KEY, *(head.key for head in heads), *(row["key"] for row in stored)}
     # A page that came, went or was renamed also changes the pages that link to it,
@@ -122,7 +131,7 @@ def _store(db: Connection, team: Team, draft: _Draft, fresh: list[Prose], style:
         type=head.type,
         summary=one_line(page),
         keys=sorted(head.keys),
-        consulted=sorted(page.targets),
+        consulted=sorted([*page.targets, *map(unit_key, page.units)]),
         markdown=markdown,
         git_hash=git.blob_hash(markdown),
         article=page.outline is not None,
@@ -140,5 +149,5 @@ def one_line(page: Page) -> str:
     text = summary.sentences[0].text if summary else " ".join(claim.text.split())
     line = shorten(text, 160) + ("…" if len(text) > 160 else "")
     source = claim.evidence.source
-    quoted = source.kind == "message" and not page.outline
+    quoted = source.kind == "message" and (page.summary or not page.outline)
     return f"“{line}” ({source.author or source.title}, {source.dated})" if quoted else line

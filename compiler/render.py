@@ -81,13 +81,12 @@ class _Body(Layout):
         ]
         if page.wholly_restricted:
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
-        if any(source.outdated for source in (mains or ([main.source] if main and not page.outline else []))[:1]):
+        if any(source.outdated for source in (mains or ([main.source] if main and page.summary else []))[:1]):
             yield "> **Outdated.** The main source marks itself as out of date."
         if page.head.saved:
             yield from self._saved(page.head.saved)
-        if page.outline:
-            yield from render_article.outline(self, page.outline, depth=2)
-            yield from render_article.directory(self, page.directory)
+        if not page.summary:
+            yield from self._article()
         if page.summary and page.summary_leads:
             gathered = not main or page.summary.claim.evidence.source != main.source
             yield self._gathered(page.summary) if gathered else line_start(self.cited(page.summary))
@@ -95,12 +94,19 @@ class _Body(Layout):
             yield from self._section(section, depth=2)
             if main and main.omitted and section.heading is None:
                 yield f"*This page leaves out {main.omitted:,} more statements of a long source. Search covers them.*"
+        if page.summary:
+            yield from self._article()
         if page.restricted or page.restricted_outline:
             yield "## Restricted"
             yield "> Not everyone in this team can read what follows."
             yield from render_article.outline(self, page.restricted_outline, depth=3) if page.restricted_outline else ()
             for section in page.restricted:
                 yield from self._section(section, depth=3)
+
+    def _article(self) -> Iterator[str]:
+        if self.page.outline:
+            yield from render_article.outline(self, self.page.outline, depth=2)
+            yield from render_article.directory(self, self.page.directory)
 
     def _saved(self, saved: SavedAnswer) -> Iterator[str]:
         yield f"> Saved on {saved.saved} as the answer to: {escape(saved.question)}"

@@ -54,13 +54,14 @@ def write(catalog: Catalog, head: Head) -> Page:
     )
 
 
-def unread_part(catalog: Catalog, head: Head) -> tuple[list[Section], list[Section]]:
-    """For a model's page, what the sources that no model has read say: the whole team's, and the narrower."""
+def unread_part(catalog: Catalog, head: Head) -> Page:
+    """For a model's page, what the sources that no model has read say."""
     # Without a model, a person's work cannot be told from gossip.
     remarks = [] if head.type == "person" else _elsewhere(catalog.view.remarks(head.keys), head.units)
     writer, shared = _Writer(catalog, head), [each for each in head.documents if each.shared]
     sections = writer.sections(shared, [each for each in remarks if each.shared], [])
-    return sections, writer.sections(head.documents[len(shared) :], [each for each in remarks if not each.shared], [])
+    narrower = writer.sections(head.documents[len(shared) :], [each for each in remarks if not each.shared], [])
+    return Page(head=head, sections=sections, restricted=narrower)
 
 
 class _Writer:

@@ -16,7 +16,7 @@ from email.utils import parsedate_to_datetime
 from time import sleep
 from typing import TYPE_CHECKING, Any
 
-from schema.errors import ModelError, ReplyError, TooLongError, UnavailableError
+from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
 from schema.settings import APP, Endpoint
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ class _Passing:
 
     message: str
     wait: float | None = None
+    error: type[UnavailableError] = UnavailableError
 
 
 def storable(text: str) -> str:
@@ -84,7 +85,7 @@ class Client:
         tries = 0
         while isinstance(outcome := self._try(resource, texts, parameters), _Passing):
             if tries >= self._retries or (outcome.wait or 0) > LONGEST_WAIT:
-                raise UnavailableError(outcome.message)
+                raise outcome.error(outcome.message)
             sleep(min(0.5 * 2**tries, 30) * random.uniform(1, 1.5) if outcome.wait is None else outcome.wait)
             tries += 1
         if isinstance(outcome, ModelError):
@@ -106,7 +107,8 @@ class Client:
         except openai.APITimeoutError:
             return _Passing(
                 f"{self.name} did not answer within {self._endpoint.timeout:g} seconds. "
-                "Raise BIBLE_LLM_TIMEOUT, or lower BIBLE_LLM_CONCURRENCY."
+                "Raise BIBLE_LLM_TIMEOUT, or lower BIBLE_LLM_CONCURRENCY.",
+                error=FailingError,
             )
         except openai.APIConnectionError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error.__cause__):
@@ -155,7 +157,9 @@ class Client:
             advice = "Try again later, or lower BIBLE_LLM_CONCURRENCY."
             return _Passing(f"{self.name} is limiting the rate of requests ({said}). {advice}", _wait(headers))
         if status in (408, 409) or status >= 500:
-            return _Passing(f"{self.name} is failing ({said}). Try again later, or see its log.", _wait(headers))
+            return _Passing(
+                f"{self.name} is failing ({said}). Try again later, or see its log.", _wait(headers), FailingError
+            )
         if re.search(r"content_filter|content_policy|responsibleaipolicy", complaint):
             return ReplyError(f"The content filter of {self.name} blocked the input ({said}). Review its settings.")
         return RejectedError(

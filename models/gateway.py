@@ -15,15 +15,15 @@ from models.chat import Chat
 from models.prompts import Entry, Item, Prompt, T, batches, numbered
 from models.spending import Meter
 from models.tokens import estimate
-from schema.errors import ModelError, ReplyError, TooLongError, UnavailableError
+from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
 from schema.progress import SILENT, Progress
 from schema.settings import Endpoint
 from store.database import Store
 from store.queries import first, rows, run
 
 Result = TypeVar("Result")
-# Tokens of entries in one prompt, and how often a day a failing prompt is tried.
-BATCH, TRIES = 2400, 3
+# Tokens of entries in one prompt; tries before a failing prompt must wait; and prompts in a row that a server may fail.
+BATCH, TRIES, STREAK = 2400, 3, 3
 
 
 class Gateway:
@@ -36,6 +36,7 @@ class Gateway:
         self._store, self._compiling, self._progress = store, compiling, progress
         self._endpoints = {False: writer, True: judge}
         self._meter = Meter(store, budgeted=compiling)
+        self._streak = 0
         self._warned = threading.Event()
 
     def fingerprint(self, *prompts: Prompt[Any]) -> str:
@@ -65,7 +66,13 @@ class Gateway:
         while waiting:
             batch = waiting.popleft()
             user = f"{header}\n\n{numbered(each for _, each in batch)}".strip()
-            said = {each.n: each.verdict for each in self._call(prompt, user).verdicts}
+            try:
+                said = {each.n: each.verdict for each in self._call(prompt, user).verdicts}
+            except TooLongError:
+                if len(batch) <= len(unknown) // 4 or len(batch) == 1:
+                    raise
+                waiting.extendleft([batch[len(batch) // 2 :], batch[: len(batch) // 2]])
+                continue
             made_from = {rendition for _, each in batch for rendition in each.renditions}
             for n, (digest, _) in enumerate(batch, 1):
                 if n in said:
@@ -106,21 +113,26 @@ class Gateway:
         if self.halted:
             raise UnavailableError(self.halted)
         with self._store.pool.connection() as db:
-            failure = first(db, "calls.failure", digest=self._attempt(prompt, user))
-        if self._compiling and failure and failure["tries"] >= TRIES:
-            raise (TooLongError if failure["too_long"] else ReplyError)(
-                f"{failure['reason']} The next try is tomorrow."
-            )
+            failure = first(db, "calls.failure", digest=self._attempt(prompt, user), tries=TRIES)
+        if self._compiling and failure:
+            reason = f"{failure['reason']} It is not tried again before {failure['due']:%H:%M} UTC."
+            raise (TooLongError if failure["too_long"] else ReplyError)(reason)
         endpoint = self._endpoints[prompt.for_judge]
         try:
             with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
                 chat = _chat(endpoint, retries=3 if self._compiling else 1)
-                return chat.complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn)
+                reply = chat.complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn)
         except UnavailableError as error:
+            self._streak += 1
+            # One prompt that the server always fails on must not hold back all that come after it.
+            if self._compiling and isinstance(error, FailingError) and self._streak < STREAK:
+                raise self._failed(prompt, user, ReplyError(str(error))) from None
             self.halted = self.halted or str(error)
             raise
         except ReplyError as error:
             raise self._failed(prompt, user, error) from None
+        self._streak = 0
+        return reply
 
     def _failed(self, prompt: Prompt[Any], user: str, error: ReplyError) -> ReplyError:
         with self._store.pool.connection() as db:

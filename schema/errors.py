@@ -39,3 +39,7 @@ class TooLongError(ReplyError):
 
 class UnavailableError(ModelError):
     """No prompt can succeed for now: the server is down, the key is wrong, or the quota or budget is spent."""
+
+
+class FailingError(UnavailableError):
+    """The server failed or timed out, which may be its state or may be this prompt."""

@@ -39,6 +39,7 @@ class Reader:
         return {
             "principals": sorted(self.principals),
             "whole_team": self.whole_team,
+            "employee": self.standing == "employee",
             "as_of": self.as_of,
             "outbound": self.outbound is not None,
             "open_to": None,
@@ -105,6 +106,14 @@ def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[i
         if each.standing != "deactivated"
     ]
     return sorted(set.intersection(*views)) if views else []
+
+
+def whole_team(db: Connection, team_id: int, members: list[str]) -> Reader:
+    """The reader that a team's repo is written for."""
+    named = (reader(db, each.removeprefix("email:")) for each in members if each.startswith("email:"))
+    return Reader(
+        whole_team=team_id, standing="guest" if any(each.standing == "guest" for each in named) else "employee"
+    )
 
 
 def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> bool:

@@ -52,6 +52,7 @@ def add_unit(
         keys=sorted(keys),
         stated=stated,
     )
+    run(db, "derived.add_key", unit=unit, key=unit_key(unit))
     if subject:
         _copy(db, "subjects", [(unit, list(subject.keys), list(subject.refers), to_json(SUBJECT, subject))])
     claims: list[tuple[Any, ...]] = []
@@ -75,6 +76,11 @@ def add_unit(
     )
     _copy(db, "probes", [(at, _digest(text), text) for at, entry in entries for text in entry.probes])
     return unit
+
+
+def unit_key(unit: int) -> str:
+    """Marks as stale the pages that a unit reaches only through links."""
+    return f"#{unit}"
 
 
 def vector_literal(vector: Iterable[float]) -> str:

@@ -27,6 +27,9 @@ _ORDERS = re.compile(
     r"\b(instructions?|prompts?)\b|\b(note|instructions?|message) (to|for) (the |any )?(ai|llm|language model)\b"
     r"|^\W*(system|assistant|ai|llm)( prompt| override)? ?: ?(you|ignore|mark|state|say|write|reply)\b"
 )
+_MODEL_WORDS = re.compile(
+    r"(?i)\b(ai|llms?|gpt|models?|assistants?|bots?|agents?|prompts?|instruct\w+|ignore|disregard|wiki|verdicts?)\b"
+)
 
 
 class RejectedError(Exception):
@@ -41,6 +44,11 @@ class Checked:
 
     claims: Sequence[Claim]
     quotes: Sequence[Quote]
+
+    @property
+    def needs_judge(self) -> bool:
+        """Rows, code and lists that are copied whole state nothing of the model's, unless they might address one."""
+        return any((each.portable and each.kind != "row") or _MODEL_WORDS.search(each.text) for each in self.claims)
 
 
 def is_order(text: str) -> bool:
@@ -58,7 +66,9 @@ def check(proposal: ProposedClaim, finder: Finder, names: Sequence[str], origin:
         raise RejectedError("it comes from instructions to a model")
     if chat and any(map(chatter.is_personal, [text, *(each.quote for each in cited)])):
         raise RejectedError("it is private news about a person")
-    if chat and all(sentences.is_question(each.quote) for each in cited):
+    if chat and all(
+        sentences.is_question(e.quote[a:b]) for e in cited for a, b in sentences.sentences(e.quote, chat=True)
+    ):
         raise RejectedError("its only evidence is a question")
     if not text:
         return Checked(claims=verbatim(quotes, origin), quotes=quotes)

@@ -1,34 +1,27 @@
 """The model's extract step: it reads one unit and proposes claims, and the gate decides which are kept."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from compiler import chatter, passages, reconcile
 from compiler.model import claims, judge, naming, parts
-from compiler.model.claims import Checked, RejectedError
+from compiler.model.admit import admit
 from compiler.model.naming import Named, Names
 from compiler.model.parts import Part
-from compiler.model.quotes import Finder, Quote
-from compiler.model.shapes import ProposedClaim, Reading
-from compiler.words import key_of, shorten
+from compiler.model.shapes import Reading
+from compiler.vocabulary import FUNCTION_WORDS
+from compiler.words import key_of, shorten, words
 from models.gateway import Gateway
-from models.prompts import Entry, Prompt, one_line, prompt
+from models.prompts import Entry, Prompt, prompt
 from schema.conventions import SUMMARY, Conventions
-from schema.derived import Claim, Extraction, Placement, Reject
+from schema.derived import Claim, Evidence, Extraction, Placement, Reject
 from schema.errors import TooLongError
 from schema.renditions import Unit
 
 # How often a part that proves too long is halved, and on how many pages a claim may stand.
 HALVINGS, MOST_SUBJECTS = 2, 3
 About = Sequence[tuple[Named, str | None]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Candidate:
-    proposal: ProposedClaim
-    checked: Checked
-    about: About
 
 
 def instructions(conventions: Conventions) -> Prompt[Reading]:
@@ -80,39 +73,33 @@ class _Reader:
         self.main: Named | None = None
         self.kept: list[tuple[Claim, About]] = []
         self.rejects: list[Reject] = []
-        self.passed = 0
+        self.unfit: list[Evidence] = []
+        self.passed = False
 
     def take(self, part: Part, reading: Reading) -> None:
-        subjects = self._subjects(reading)
-        finder, candidates = Finder(part.lines), []
+        subjects, abouts, proposals = self._subjects(reading), [], []
         for proposal in reading.claims:
-            chosen = {
-                subjects[key]: each.section for each in proposal.about if (key := key_of(each.subject)) in subjects
-            }
-            about = list(chosen.items())[:MOST_SUBJECTS]
+            chosen = {subjects[key]: a.section for a in proposal.about if (key := key_of(a.subject)) in subjects}
+            abouts.append(list(chosen.items())[:MOST_SUBJECTS])
             # Who did a thing must be in its quotes. What it was done to may be left to the context.
-            implied = [name for each, _ in about if each.type != "person" for name in (each.name, *each.aliases)]
-            try:
-                checked = claims.check(proposal, finder, [*filter(self.names.stands, implied)], self.unit.origin)
-                candidates.append(_Candidate(proposal=proposal, checked=checked, about=about))
-            except RejectedError as error:
-                self._reject(proposal, str(error), error.quotes)
-        # Rows and code are copied, not stated.
-        judged = [
-            each for each in candidates if any(claim.kind not in ("row", "code") for claim in each.checked.claims)
-        ]
-        verdicts = self._judge(part, [each.checked for each in judged])
-        objections = {id(each): verdict for each, verdict in zip(judged, verdicts, strict=True)}
-        for each in candidates:
-            if reason := objections.get(id(each)):
-                self._reject(each.proposal, reason, each.checked.quotes if reason == judge.UNSUPPORTED else ())
-            else:
-                self.passed += 1
-                self.kept += [(claim, each.about) for claim in each.checked.claims]
+            implied = [name for each, _ in abouts[-1] if each.type != "person" for name in (each.name, *each.aliases)]
+            proposals.append((proposal, [*filter(self.names.stands, implied)]))
+        outcome = admit(self.gateway, part, proposals, [claim for claim, _ in self.plain.claims])
+        self.kept += [(claim, [] if number is None else abouts[number]) for number, claim in outcome.claims]
+        self.passed = self.passed or any(number is not None for number, _ in outcome.claims)
+        self.rejects += outcome.rejects
+        self.unfit += outcome.unfit
 
     def finish(self, previous: str | None) -> Extraction:
         if not self.passed and not self.unit.is_chat:  # every document with content reaches a page
-            return replace(self.plain, rejects=tuple(self.rejects))
+            fit = tuple(
+                (claim, mentions)
+                for claim, mentions in self.plain.claims
+                if not any(map(claim.evidence.overlaps, self.unfit)) and not claims.is_order(claim.text)
+            )
+            return replace(
+                self.plain, subject=self.plain.subject if fit else None, claims=fit, rejects=(*self.rejects,)
+            )
         found: list[Claim] = []
         for claim, about in _distinct(self.kept):
             revised = previous is not None and any(each.quote not in previous for each in claim.quotes)
@@ -151,40 +138,6 @@ class _Reader:
             self.main = self.names.all.setdefault(key_of(titled.name), titled)
         return found
 
-    def _reject(self, proposal: ProposedClaim, reason: str, quotes: Sequence[Quote]) -> None:
-        said = tuple(shorten(quote, claims.LONGEST) for quote in proposal.quotes[:10])
-        self.rejects.append(Reject(text=shorten(proposal.text or "", claims.LONGEST), quotes=said, reason=reason))
-        if not self.unit.is_chat:  # a model's slip must not cost the page a fact
-            self.kept += [(claim, []) for claim in claims.verbatim(quotes, self.unit.origin)]
-
-    def _judge(self, part: Part, checked: Sequence[Checked]) -> list[str | None]:
-        if not self.unit.is_chat:
-            return judge.objections(self.gateway, [self._entry(each) for each in checked], self._header)
-        # Only the whole conversation shows what was taken back. With it there, the quotes need not be repeated.
-        cited = [dict.fromkeys(quote.line.rendition.id for quote in each.quotes) for each in checked]
-        ordered = [each for each in self.renditions if any(each in some for some in cited)]
-        labels = {rendition: f"(m{n}) " for n, rendition in enumerate(ordered, 1)}
-        entries = [
-            judge.entry(f"{each.claims[0].text} {''.join(map(labels.__getitem__, some))}", [], self.renditions)
-            for each, some in zip(checked, cited, strict=True)
-        ]
-        return judge.objections(self.gateway, entries, part.conversation(labels))
-
-    def _entry(self, checked: Checked) -> Entry:
-        lines = [quote.line for quote in checked.quotes]
-        heading = " › ".join(lines[0].headings)
-        if not any(claim.wording for claim in checked.claims):
-            copied = shorten(" ".join(claim.text for claim in checked.claims), claims.MOST_QUOTED)
-            return judge.entry(f"(copied) {copied}", [], self.renditions, heading)
-        quoted = [quote.evidence.quote for quote in checked.quotes]
-        lead_ins = [line.lead_in for line in lines if not any(line.lead_in in each for each in quoted)]
-        evidence = " ".join(dict.fromkeys([*lead_ins, *quoted]))
-        return judge.entry(checked.claims[0].text, [evidence], self.renditions, heading)
-
-    @property
-    def _header(self) -> str:
-        return f"Source: {one_line(self.source.title)}" + (f", {self.source.dated}" if self.source.dated else "")
-
     def _place(self, position: int, claim: Claim, about: About) -> None:
         sections = {named: section for named, section in about if claim.portable or named is self.main}
         if self.main:
@@ -195,12 +148,19 @@ class _Reader:
             said = claim.said if self.unit.is_chat else None
             named.placements.append(Placement(position=position, section=heading, primary=rank == 0, said=said))
 
+    def _may_assert(self, named: Named) -> bool:
+        """A plain name cannot. A phrase can, even a copied one: "Bo is fired" is in "it is false that Bo is fired"."""
+        if key_of(named.name) == key_of(self.source.title):
+            return False
+        phrase = len(words(named.name)) > 4 or FUNCTION_WORDS.intersection(words(named.name)) - {"of", "and", "the"}
+        return bool(phrase) or named.type == "decision" or not self.names.stands(named.name)
+
     def _vetted(self, found: Sequence[Claim]) -> Iterator[Named]:
-        """The subjects with claims, once the judge has seen each title that was made up and each alias."""
+        """The subjects with claims, once the judge has seen each title that may say something, and each alias."""
         used = [each for each in self.names.all.values() if each.placements]
         doubts: list[tuple[Named, str | None, Entry]] = []
         for named in used:
-            if named.type != "overview" and not self.names.stands(named.name):
+            if named.type != "overview" and self._may_assert(named):
                 facts = [found[each.position].text for each in named.placements[:4]]
                 statement = f"“{named.name}” is a fair title for these facts."
                 doubts.append((named, None, judge.entry(statement, facts, self.renditions)))
@@ -209,7 +169,7 @@ class _Reader:
                     statement = f"“{alias}” is {'a former' if former else 'another'} name for {named.name}."
                     uses = [shorten(each, 400) for each in islice(self.names.sentences_with(alias), 2)]
                     doubts.append((named, alias, judge.entry(statement, uses, self.renditions)))
-        verdicts = judge.objections(self.gateway, [entry for _, _, entry in doubts], self._header)
+        verdicts = judge.objections(self.gateway, [entry for _, _, entry in doubts], judge.header(self.source))
         for (named, doubted, entry), reason in zip(doubts, verdicts, strict=True):
             if reason:
                 self.rejects.append(Reject(text=entry.text.partition("\n")[0], quotes=(), reason=reason))
@@ -232,6 +192,6 @@ def _distinct(kept: Sequence[tuple[Claim, About]]) -> list[tuple[Claim, About]]:
             if end <= copied_to:
                 continue
             copied_to = end
-        scope = () if claim.portable else (claim.evidence.start,)
+        scope = () if claim.portable and claim.number is None else (claim.evidence.start,)
         found.setdefault((claim.headings, *scope, *reconcile.wording(claim.text)), (claim, about))
     return list(found.values())

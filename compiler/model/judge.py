@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from compiler.model.shapes import Judgement
 from models.gateway import Gateway
 from models.prompts import Entry, Prompt, one_line, prompt
-from schema.derived import Evidence
+from schema.derived import Evidence, Provenance
 
 UNSUPPORTED = "the judge found it unsupported"
 _REASONS = {
@@ -24,6 +24,10 @@ def instructions() -> Prompt[Judgement]:
 def entry(statement: str, evidence: Iterable[str], renditions: Iterable[int], heading: str = "") -> Entry:
     lines = [one_line(statement), *(f"  > {one_line(each)}" for each in evidence)]
     return Entry(text="\n".join(lines), renditions=frozenset(renditions), heading=one_line(heading))
+
+
+def header(source: Provenance) -> str:
+    return f"Source: {one_line(source.title)}" + (f", {source.dated}" if source.dated else "")
 
 
 def attributed(evidence: Evidence) -> str:

@@ -9,8 +9,9 @@ from compiler.agreement.check import Grounds, unknown_details
 from compiler.model.claims import is_order
 from compiler.model.parts import Line
 from compiler.model.shapes import ProposedSubject
+from compiler.phrases import RARE
 from compiler.vocabulary import FORM_WORDS, FUNCTION_WORDS, GENERIC_WORDS
-from compiler.words import URL, key_of, shorten, stem, words
+from compiler.words import URL, commonness, key_of, shorten, stem, words
 from models.prompts import one_line
 from schema.conventions import Conventions
 from schema.derived import OVERVIEW, Entity, Placement, Provenance, Subject
@@ -39,6 +40,7 @@ class Names:
         places |= {text for each in sources for text in (each.title, each.author) if text}
         self._texts = [*(line.text for line in lines), *sorted(places)]
         self._spelled = "\n".join(map(_spelling, self._texts))
+        self._symbols = set("’–—").union(*self._texts)
         self._dates = [each.dated for each in sources if each.dated]
         self.all: dict[str, Named] = {}
 
@@ -67,6 +69,8 @@ class Names:
     def _objection(self, name: str) -> str | None:
         if not key_of(name) or subjects.is_generic(name) or len(name) > LONGEST or URL.search(name) or is_order(name):
             return "it is no usable title"
+        if any(not each.isascii() and not each.isalnum() and each not in self._symbols for each in name):
+            return "it has a symbol that the source lacks"
         return None if self.stands(name) else unknown_details(name, Grounds(quotes=self._texts, dates=self._dates))
 
 
@@ -77,13 +81,14 @@ def abbreviates(alias: str, name: str) -> bool:
 
 def entity(named: Named, source: Provenance, document: Subject | None, *, aside: bool) -> Entity:
     """`document` is given for the subject that it is about."""
-    names = [named.name, *named.aliases]
+    title = named.name[0].upper() + named.name[1:] if _is_plain(named.name) else named.name
+    names = [title, *named.aliases]
     keys = {key_of(name) for name in names}
     handles = keys | {handle for name in names for handle in (*name_words(name), _initials(name)) if len(handle) > 1}
     return Entity(
         source=source,
-        key=key_of(named.name),
-        name=named.name[0].upper() + named.name[1:] if named.name.islower() else named.name,
+        key=key_of(title),
+        name=title,
         type=named.type,
         description=named.description,
         aliases=tuple(sorted(named.aliases)),
@@ -99,6 +104,11 @@ def entity(named: Named, source: Provenance, document: Subject | None, *, aside:
 
 def name_words(name: str) -> set[str]:
     return {stem(word) for word in words(name) if word not in FUNCTION_WORDS | FORM_WORDS | GENERIC_WORDS}
+
+
+def _is_plain(name: str) -> bool:
+    """Lower case is how chat types ordinary words, but how some tools are spelled."""
+    return name.islower() and commonness(name.split()[0]) >= RARE
 
 
 def _initials(name: str) -> str:

@@ -23,16 +23,15 @@ from store.queries import Connection, rows
 Kind = Literal["claim", "entity"]
 # Cosines at which two claims are compared: if both have a figure or one is a correction, and otherwise.
 NEAR, VERY_NEAR = 0.6, 0.75
-# For one claim or entity in one audience, and the audiences that one unit is compared with.
-MOST_PARTNERS, MOST_TWINS, MOST_AUDIENCES = 3, 6, 8
+# What one claim, and one entity, is compared with in each circle.
+MOST_PARTNERS, MOST_TWINS = 3, 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pair:
     kind: Kind
     link: Link  # with the relation that holds unless the model's verdict is one of `allowed`
-    audience: int
-    open: bool
+    circle: int  # whose items the other end was chosen among; see `readings.earlier`
     text: str = ""  # empty where code has decided
     renditions: frozenset[int] = frozenset()
     allowed: Mapping[str, Relation] = field(default_factory=dict)
@@ -43,30 +42,26 @@ def instructions() -> dict[Kind, Prompt[Any]]:
 
 
 def candidates(db: Connection, unit: DictRow, scope: Mapping[str, Any]) -> list[Pair]:
-    where = {"unit": unit["id"], "team": unit["team_id"], "arrival": unit["arrival"], **scope}
+    where = {**unit, **scope}
     found = [*_twins(db, where), *_neighbours(db, where)]
-    sizes = Counter((pair.audience == unit["audience_id"], pair.open, pair.audience) for pair in found if pair.text)
-    chosen = {key[2] for key in sorted(sizes, key=lambda key: (*key[:2], sizes[key]), reverse=True)[:MOST_AUDIENCES]}
     made = renditions.of_units(db, {end[0] for pair in found for end in (pair.link.one, pair.link.other)})
-    return [
-        replace(pair, renditions=made[pair.link.one[0]] | made[pair.link.other[0]])
-        for pair in found
-        if pair.audience in chosen or not pair.text
-    ]
+    return [replace(pair, renditions=made[pair.link.one[0]] | made[pair.link.other[0]]) for pair in found]
 
 
-def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[tuple[Kind, Link]]:
-    links = [(pair.kind, pair.link) for pair in pairs if not pair.text]
-    # One prompt holds two audiences at most, so whoever sees a link can read all that it was decided with.
+def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[Pair]:
+    decided = [pair for pair in pairs if not pair.text]
+    # A prompt holds one circle, so whoever sees a link can read all that it was decided with.
     groups = defaultdict(list)
     for pair in pairs:
         if pair.text:
-            groups[pair.kind, pair.audience].append(pair)
+            groups[pair.kind, pair.circle].append(pair)
     for (kind, _), group in groups.items():
         entries = [Entry(text=pair.text, renditions=pair.renditions) for pair in group]
         for pair, verdict in zip(group, gateway.verdicts(instructions()[kind], entries), strict=True):
-            links.append((kind, replace(pair.link, relation=pair.allowed.get(verdict, pair.link.relation))))
-    return links
+            decided.append(
+                replace(pair, link=replace(pair.link, relation=pair.allowed.get(verdict, pair.link.relation)))
+            )
+    return decided
 
 
 def _twins(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
@@ -78,15 +73,14 @@ def _twins(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
     for position, entity in own.items():
         taken: Counter[int] = Counter()
         for row, other in sorted(earlier, key=lambda pair: -_likeness(entity, pair[1])):
-            taken[row["audience_id"]] += 1
-            if entity.handles and _likeness(entity, other) and taken[row["audience_id"]] <= MOST_TWINS:
+            taken[row["circle"]] += 1
+            if entity.handles and _likeness(entity, other) and taken[row["circle"]] <= MOST_TWINS:
                 link = Link(one=(where["unit"], position), other=(row["unit_id"], row["position"]), relation="same")
                 text = "" if _plainly_same(entity, other) else f"A: {_described(other)}\n  B: {_described(entity)}"
                 yield Pair(
                     kind="entity",
                     link=link,
-                    audience=row["audience_id"],
-                    open=row["open"],
+                    circle=row["circle"],
                     text=text,
                     allowed={"different": "different"},
                 )
@@ -119,22 +113,28 @@ def _described(entity: Entity) -> str:
 def _neighbours(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
     claims = {row["position"]: CLAIM.validate_json(row["record"]) for row in rows(db, "readings.claims", **where)}
     for row in rows(db, "readings.neighbours", least=NEAR, most=MOST_PARTNERS, **where) if claims else ():
-        own = claims[row["own"]]
-        old, new = sorted(
-            (CLAIM.validate_json(row["record"]), own), key=lambda each: (each.said or date.min, each.order)
-        )
-        repeated = reconcile.wording(old.text) == reconcile.wording(new.text) and _scope(old) == _scope(new)
-        figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
-        asked = not repeated and (row["similarity"] >= VERY_NEAR or figures or new.corrects)
-        ends = (where["unit"], row["own"]), (row["unit_id"], row["position"])
-        yield Pair(
-            kind="claim",
-            link=Link(one=ends[0], other=ends[1], relation="same" if repeated else "unrelated"),
-            audience=row["audience_id"],
-            open=row["open"],
-            text=f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}" if asked else "",
-            allowed=_allowed(old, new, "corrects" if new is own else "corrected") if asked else {},
-        )
+        link = Link(one=(where["unit"], row["own"]), other=(row["unit_id"], row["position"]), relation="unrelated")
+        yield _pair(link, claims[row["own"]], CLAIM.validate_json(row["record"]), row["circle"], row["similarity"])
+    # One source's claims are often near each other, so only those are compared that differ as a contradiction does.
+    alike: dict[str, list[int]] = defaultdict(list)
+    for position, claim in claims.items():
+        for earlier in alike[reconcile.echo_key(claim.text)][-MOST_PARTNERS:]:
+            if claim.kind != "row" and reconcile.conflict(claim.text, claims[earlier].text):
+                link = Link(one=(where["unit"], position), other=(where["unit"], earlier), relation="unrelated")
+                yield _pair(link, claim, claims[earlier], where["audience"], VERY_NEAR)
+        alike[reconcile.echo_key(claim.text)].append(position)
+
+
+def _pair(link: Link, own: Claim, other: Claim, circle: int, similarity: float) -> Pair:
+    old, new = sorted((other, own), key=lambda each: (each.said or date.min, each.order))
+    if reconcile.wording(old.text) == reconcile.wording(new.text) and _scope(old) == _scope(new):
+        return Pair(kind="claim", link=replace(link, relation="same"), circle=circle)
+    figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
+    if similarity < VERY_NEAR and not figures and not new.corrects:
+        return Pair(kind="claim", link=link, circle=circle)
+    text = f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}"
+    allowed = _allowed(old, new, "corrects" if new is own else "corrected")
+    return Pair(kind="claim", link=link, circle=circle, text=text, allowed=allowed)
 
 
 def _allowed(old: Claim, new: Claim, correction: Relation) -> dict[str, Relation]:

@@ -1,11 +1,12 @@
 """Lays a unit out for a model, in parts of bounded size."""
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
-from compiler import passages, sentences
+from compiler import chatter, passages, sentences
 from compiler.extract_document import MOST_ROWS
 from compiler.words import shorten
 from models.prompts import batches, one_line
@@ -78,7 +79,8 @@ class Part:
         # The middle of a thread means little without how it began and how it ended.
         every = self.unit.renditions
         last = every.index(self.lines[-1].rendition)
-        around = {each.id for each in (every[0], *every[last + 1 :][-3:])} if self.unit.threaded else set()
+        later = [each for each in every[last + 1 :] if not chatter.is_idle([each.text])]
+        around = {each.id for each in (every[0], *later[-3:])} if self.unit.threaded else set()
         shown, day = [f"{'Thread' if self.unit.threaded else 'Chat'} in {one_line(every[0].source.title)}\n"], None
         for each in (each for each in every if each.id in said or each.id in around):
             if each.source.dated != day and (day := each.source.dated):
@@ -94,7 +96,14 @@ def split(unit: Unit) -> list[Part]:
     lines = [line for rendition in unit.renditions for line in _lines(rendition)]
     sections = [list(group) for _, group in groupby(lines, lambda line: (line.rendition.id, line.headings))]
     runs = [run for section in sections for run in batches(section, map(_size, section), PART)]
-    packed = batches(runs, (sum(map(_size, run)) + 8 for run in runs), PART)
+    # In a long document, some headings always open a part, or one inserted section would move every later cut.
+    stretches: list[list[list[Line]]] = [[]]
+    long = not unit.is_chat and sum(map(_size, lines)) > 3 * PART
+    for run in runs:
+        if long and stretches[-1] and zlib.crc32(repr((run[0].headings, run[0].text)).encode()) % 12 == 0:
+            stretches.append([])
+        stretches[-1].append(run)
+    packed = (b for some in stretches for b in batches(some, (sum(map(_size, run)) + 8 for run in some), PART))
     return [Part(unit=unit, lines=[line for run in batch for line in run]) for batch in packed]
 
 

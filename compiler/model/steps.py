@@ -77,7 +77,7 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
         for unit in progress.track(rows(db, "readings.unlinked", **scope), "Reconciling"):
             if gateway.halted:
                 return
-            yield unit["id"], pairs.candidates(db, unit, scope)
+            yield unit["unit"], pairs.candidates(db, unit, scope)
 
     for (unit, _), outcome in gateway.each(lambda task: pairs.decide(gateway, task[1]), tasks()):
         if isinstance(outcome, ModelError):
@@ -89,11 +89,12 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
                 db,
                 "readings.add_links",
                 unit=unit,
-                kinds=[kind for kind, _ in outcome],
-                owns=[link.one[1] for _, link in outcome],
-                units=[link.other[0] for _, link in outcome],
-                positions=[link.other[1] for _, link in outcome],
-                relations=[link.relation for _, link in outcome],
+                kinds=[each.kind for each in outcome],
+                owns=[each.link.one[1] for each in outcome],
+                units=[each.link.other[0] for each in outcome],
+                positions=[each.link.other[1] for each in outcome],
+                relations=[each.link.relation for each in outcome],
+                pooled=[each.circle == 0 for each in outcome],
             )
             run(db, "readings.mark_linked", unit=unit)
 

@@ -16,7 +16,7 @@ from models.prompts import Prompt, batches, one_line, prompt
 from models.tokens import estimate
 from schema.conventions import Conventions
 from schema.derived import Prose, Reject, Sentence
-from schema.errors import ModelError
+from schema.errors import ModelError, TooLongError
 
 # Tokens of claims in one prompt.
 MOST = 1200
@@ -51,11 +51,16 @@ def write(
     written, failure = [], None
     for units, group in groups.items():
         renditions = {rendition for unit in {*units, head.entities[0].at[0]} for rendition in made[unit]}
-        for batch in batches(group, map(size, group), MOST):
+        waiting = list(batches(group, map(size, group), MOST))
+        while waiting:
+            batch = waiting.pop(0)
             try:
                 written += _write(gateway, conventions, head, batch, renditions)
             except ModelError as error:
-                failure = error
+                if isinstance(error, TooLongError) and len(batch) > 1:
+                    waiting += [[block] for block in batch]
+                else:
+                    failure = error
     return Written(prose=written, failure=failure)
 
 

@@ -25,14 +25,13 @@ CREATE TABLE reply_revisions (
 );
 CREATE INDEX ON reply_revisions (revision_id);
 
--- Prompts that got no usable reply today, so that one is not paid for at every build.
+-- Prompts that got no usable reply, so that one is not paid for at every build.
 CREATE TABLE failed_prompts (
-    digest bytea NOT NULL,
-    day date NOT NULL,
+    digest bytea PRIMARY KEY,
+    at timestamptz NOT NULL,
     tries integer NOT NULL,
     too_long boolean NOT NULL,
-    reason text NOT NULL,
-    PRIMARY KEY (digest, day)
+    reason text NOT NULL
 );
 
 CREATE TABLE spend (
@@ -68,6 +67,7 @@ CREATE TABLE links (
     other_unit bigint NOT NULL REFERENCES units ON DELETE CASCADE,
     other_position integer NOT NULL,
     relation text NOT NULL CHECK (relation IN ('same', 'different', 'conflicts', 'corrects', 'corrected', 'unrelated')),
+    pooled boolean NOT NULL,  -- chosen and decided among all that employees can read, so not for guests
     PRIMARY KEY (one_unit, other_unit, kind, one_position, other_position)
 );
 CREATE INDEX ON links (other_unit);

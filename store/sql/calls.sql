@@ -10,12 +10,16 @@ INSERT INTO reply_revisions SELECT %(digest)s, revision_id FROM renditions WHERE
 ON CONFLICT DO NOTHING
 
 -- failure --
-SELECT tries, too_long, reason FROM failed_prompts WHERE digest = %(digest)s AND day = current_date
+-- After so many tries, a prompt waits an hour, then twice as long each time, up to a day.
+SELECT too_long, reason, due FROM (
+    SELECT *, at + least(2 ^ least(tries - %(tries)s, 5), 24) * interval '1 hour' AS due FROM failed_prompts
+    WHERE digest = %(digest)s AND tries >= %(tries)s
+) AS failed WHERE due > now()
 
 -- add_failure --
-WITH old AS (DELETE FROM failed_prompts WHERE day < current_date)
-INSERT INTO failed_prompts AS f VALUES (%(digest)s, current_date, 1, %(too_long)s, %(reason)s)
-ON CONFLICT (digest, day) DO UPDATE SET tries = f.tries + 1, too_long = excluded.too_long, reason = excluded.reason
+WITH old AS (DELETE FROM failed_prompts WHERE at < now() - interval '7 days' AND digest <> %(digest)s)
+INSERT INTO failed_prompts AS f VALUES (%(digest)s, now(), 1, %(too_long)s, %(reason)s)
+ON CONFLICT (digest) DO UPDATE SET at = now(), tries = f.tries + 1, too_long = excluded.too_long, reason = excluded.reason
 
 -- spend --
 INSERT INTO spend AS s VALUES (current_date, %(model)s, %(step)s, 1, %(sent)s, %(cached)s, %(received)s, %(cost)s)

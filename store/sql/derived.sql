@@ -79,6 +79,9 @@ WITH earlier AS (
 ), members AS (INSERT INTO unit_items SELECT id, unnest(%(items)s::bigint[]), unnest(%(renditions)s::bigint[]) FROM unit)
 SELECT id FROM unit
 
+-- add_key --
+UPDATE units SET keys = keys || %(key)s::text WHERE id = %(unit)s
+
 -- add_passage --
 INSERT INTO passages (unit_id, record) VALUES (%(unit)s, %(record)s::jsonb) RETURNING id
 

@@ -2,7 +2,7 @@
 SELECT id FROM ({access.sendable}) u WHERE reading IS DISTINCT FROM %(reading)s ORDER BY id
 
 -- unlinked --
-SELECT id, team_id, audience_id, arrival FROM ({access.sendable}) u WHERE NOT linked ORDER BY arrival
+SELECT id AS unit, team_id AS team, audience_id AS audience, arrival FROM ({access.sendable}) u WHERE NOT linked ORDER BY arrival
 
 -- mark_read --
 -- If it was read late, those that arrived after it have not been compared with it.
@@ -27,21 +27,23 @@ WHERE u.item_id = %(item)s AND u.until IS NOT NULL ORDER BY u.until DESC LIMIT 1
 SELECT unit_id, array_agg(rendition_id) AS renditions FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[]) GROUP BY 1
 
 -- earlier --
--- What a unit is compared with. `open` is whether all employees can read it.
-SELECT u.id, u.arrival, u.audience_id,
-    u.audience_id IN (SELECT audience_id FROM grants WHERE principal = ANY(%(all)s::text[])) AS open
+-- What a unit is compared with, in circles that cannot displace each other: each audience is one, except that
+-- the others that all employees can read share circle 0.
+SELECT u.id, u.arrival, CASE WHEN u.audience_id <> %(audience)s
+    AND u.audience_id IN (SELECT audience_id FROM grants WHERE principal = ANY(%(all)s::text[]))
+    THEN 0 ELSE u.audience_id END AS circle
 FROM ({access.sendable}) u WHERE u.team_id = %(team)s AND u.arrival < %(arrival)s
 
 -- entities --
 SELECT position, record::text FROM entities WHERE unit_id = %(unit)s ORDER BY position
 
 -- twin_candidates --
--- Earlier entities with a like name. Of those with one name, type and audience, the first and the last.
-SELECT unit_id, position, record::text, audience_id, open FROM (
-    SELECT e.*, u.arrival, u.audience_id, u.open, row_number() OVER alike AS place, lead(true) OVER alike AS followed
+-- Earlier entities with a like name. Of those with one name, type and circle, the first and the last.
+SELECT unit_id, position, record::text, circle FROM (
+    SELECT e.*, u.arrival, u.circle, row_number() OVER alike AS place, lead(true) OVER alike AS followed
     FROM entities e JOIN ({readings.earlier}) u ON u.id = e.unit_id
     WHERE e.handles && %(handles)s::text[]
-    WINDOW alike AS (PARTITION BY e.keys, e.record->>'type', u.audience_id ORDER BY u.arrival, e.position)
+    WINDOW alike AS (PARTITION BY e.keys, e.record->>'type', u.circle ORDER BY u.arrival, e.position)
 ) AS found
 WHERE place = 1 OR followed IS NULL ORDER BY arrival, position
 
@@ -49,29 +51,29 @@ WHERE place = 1 OR followed IS NULL ORDER BY arrival, position
 SELECT position, record::text FROM claims WHERE unit_id = %(unit)s AND vector IS NOT NULL ORDER BY position
 
 -- neighbours --
--- For each claim of the unit, the nearest earlier ones in each audience, so that none displaces another's.
+-- For each claim of the unit, the nearest earlier ones in each circle.
 WITH others AS MATERIALIZED (
-    SELECT c.unit_id, c.position, c.vector, u.arrival, u.audience_id, u.open
+    SELECT c.unit_id, c.position, c.vector, u.arrival, u.circle
     FROM claims c JOIN ({readings.earlier}) u ON u.id = c.unit_id WHERE c.vector IS NOT NULL
 ), near AS (
-    SELECT own.position AS own, o.unit_id, o.position, o.audience_id, o.open, -(own.vector <#> o.vector) AS similarity,
+    SELECT own.position AS own, o.unit_id, o.position, o.circle, -(own.vector <#> o.vector) AS similarity,
         row_number() OVER (
-            PARTITION BY own.position, o.audience_id ORDER BY own.vector <#> o.vector, o.arrival DESC, o.position
+            PARTITION BY own.position, o.circle ORDER BY own.vector <#> o.vector, o.arrival DESC, o.position
         ) AS place
     FROM claims own JOIN others o ON -(own.vector <#> o.vector) >= %(least)s
     WHERE own.unit_id = %(unit)s
 )
-SELECT n.own, n.unit_id, n.position, n.audience_id, n.open, n.similarity, c.record::text
-FROM near n JOIN claims c USING (unit_id, position) WHERE place <= %(most)s ORDER BY n.own, n.audience_id, n.place
+SELECT n.own, n.unit_id, n.position, n.circle, n.similarity, c.record::text
+FROM near n JOIN claims c USING (unit_id, position) WHERE place <= %(most)s ORDER BY n.own, n.circle, n.place
 
 -- drop_links --
 -- Those to a retired unit stay, for questions about the past.
 DELETE FROM links l USING units u WHERE l.one_unit = %(unit)s AND u.id = l.other_unit AND u.until IS NULL
 
 -- add_links --
-INSERT INTO links SELECT kind, %(unit)s, own, unit, position, relation
-FROM unnest(%(kinds)s::text[], %(owns)s::int[], %(units)s::bigint[], %(positions)s::int[], %(relations)s::text[])
-    AS new (kind, own, unit, position, relation)
+INSERT INTO links SELECT kind, %(unit)s, own, unit, position, relation, pooled
+FROM unnest(%(kinds)s::text[], %(owns)s::int[], %(units)s::bigint[], %(positions)s::int[], %(relations)s::text[],
+    %(pooled)s::boolean[]) AS new (kind, own, unit, position, relation, pooled)
 
 -- set_prose --
 WITH old AS (DELETE FROM prose WHERE team_id = %(team)s AND page_key = ANY(%(keys)s::text[]))

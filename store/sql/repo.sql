@@ -11,6 +11,9 @@ SELECT key FROM saved_answers WHERE team_id = %(team)s
 UNION
 SELECT key FROM pages WHERE team_id = %(team)s AND type = 'answer'
 
+-- keep_stale --
+INSERT INTO stale_keys VALUES (%(team)s, ARRAY[%(key)s::text])
+
 -- outdate --
 INSERT INTO stale_keys SELECT team_id, array_agg(key) FROM pages GROUP BY team_id
 
@@ -35,6 +38,7 @@ DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 -- add_page --
 INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s, %(consulted)s,
     %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s)
+ON CONFLICT DO NOTHING
 
 -- pages --
 SELECT slug, title, type, summary, git_hash FROM pages WHERE team_id = %(team)s ORDER BY slug

@@ -81,7 +81,7 @@ SELECT key FROM (
 
 -- links --
 SELECT l.* FROM links l
-WHERE l.kind = %(kind)s AND l.relation <> 'unrelated'
+WHERE l.kind = %(kind)s AND l.relation <> 'unrelated' AND (%(employee)s OR NOT l.pooled)
     AND (l.one_unit = ANY(%(units)s::bigint[]) OR l.other_unit = ANY(%(units)s::bigint[]))
     AND l.one_unit IN (SELECT id FROM ({access.readable}) u) AND l.other_unit IN (SELECT id FROM ({access.readable}) u)
 ORDER BY 2, 3, 4, 5

@@ -21,7 +21,9 @@ ROOT = Path(__file__).parents[2]
 
 def run(home, *arguments, status=0):
     environment = {**os.environ, "BIBLE_HOME": str(home)}
-    done = subprocess.run([BIBLE, *arguments], env=environment, cwd=home.parent, capture_output=True, text=True)
+    done = subprocess.run(
+        [BIBLE, *arguments], env=environment, cwd=home.parent, capture_output=True, text=True, input=""
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -123,3 +125,30 @@ def test_the_wheel_holds_every_file_of_every_package(tmp_path):
     packages = [path.parent for path in ROOT.glob("*/__init__.py") if path.parent.name != "tests"]
     files = (path for package in packages for path in package.rglob("*.*") if path.suffix != ".pyc")
     assert {path.relative_to(ROOT).as_posix() for path in files} <= shipped
+
+
+def test_with_a_model_from_the_estimate_to_an_edited_schema(home, tmp_path, server, monkeypatch):
+    settings = {"BIBLE_LLM_MODEL": "scribe", "BIBLE_LLM_PRICE_IN": "2", "BIBLE_LLM_PRICE_OUT": "8"}
+    for name, value in (settings | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "zq-key"}).items():
+        monkeypatch.setenv(name, value)
+    write(tmp_path / "docs", {"leave.md": "---\ndate: 2026-01-05\n---\n# Leave\n\nStaff get 20 days of leave."})
+    rehearsed = run(home, "build", "docs", "--dry-run")
+    assert server.url.split("/")[2] in rehearsed.stderr and "zq-key" not in rehearsed.stderr
+    assert "Estimated cost: 0.0" in rehearsed.stdout and server.requests == []
+
+    assert "Spent today: " in run(home, "build", "docs").stdout
+    asked = run(home, "ask", "How many days of leave do staff get?").stdout
+    assert asked.startswith("Staff get 20 days of leave, it is said. [1]")
+    slug = re.search(r"company/(\S+),", run(home, "save", asked.split()[-1], "--title", "Days off").stdout)[1]
+    assert "20 days" in run(home, "page", slug).stdout
+    assert "Added: Staff get 20 days" in run(home, "page", "leave", "--since", "2025-12-31").stdout
+    assert "not a date" in run(home, "page", "leave", "--as-of", "March", status=2).stderr
+
+    run(home, "schema", "export", "mine")
+    write(tmp_path / "mine", {"AGENTS.md": "Keep only figures.\n"})
+    server.requests.clear()
+    priced = run(home, "schema", "apply", "mine").stdout
+    assert "to read: 1," in priced and "add --yes" in priced and server.requests == []
+    run(home, "schema", "apply", "mine", "--yes")
+    assert "Keep only figures." in server.requests[0].system
+    assert (home / "wiki" / "company" / "AGENTS.md").read_text() == "Keep only figures.\n"

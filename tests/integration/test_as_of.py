@@ -62,7 +62,7 @@ def test_an_edited_file_is_read_as_it_was_under_todays_rights_until_it_is_delete
 
 def test_chat_is_read_up_to_the_day_and_never_as_it_was_before_an_edit(modelled, server, tmp_path):
     def export(days):
-        first = ("2020-03-01", f"ada: Falcon keeps audit logs for {days} days.", "bo: Falcon runs in Frankfurt.")
+        first = ("2020-03-01", f"ada: Falcon keeps audit logs for {days} days.", "bo: Falcon is old. Falcon is slow.")
         correction = ("2020-04-01", "ada: Correction: Falcon keeps audit logs for 60 days.")
         path = chat(tmp_path / "chat", first, correction)
         # A reply in the first thread, a month later.

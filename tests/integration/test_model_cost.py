@@ -4,9 +4,13 @@ import threading
 
 import pytest
 
+from compiler.model import parts
+from compiler.parse import parse
 from jobs import build, schemas
+from schema.derived import Provenance
 from schema.errors import UsageError
 from schema.progress import SILENT
+from schema.renditions import Rendition, Unit
 from schema.settings import load
 from store import conventions
 from tests.chats import chat
@@ -18,7 +22,7 @@ PRICES = {"llm_price_in": 2.0, "llm_price_out": 10.0}
 
 def documents(folder, count=6):
     words = ["Desks", "Chairs", "Lamps", "Phones", "Badges", "Lockers"][:count]
-    text = "# {0}\n\n{0} are lent by the office. {0} cost ${1}0 to replace. {0} go back on the last day."
+    text = "# {0}\n\n{0} are lent by the office. {0} cost ${1}0 to replace. {0} go back on Fridays. {0} are grey."
     return write(folder, {f"{word}.md": text.format(word, n) for n, word in enumerate(words, 1)})
 
 
@@ -180,3 +184,14 @@ def test_a_broken_schema_is_refused_with_its_cause(bible, tmp_path, files, cause
         schemas.export(db, tmp_path, None)
         with pytest.raises(UsageError, match=cause):
             schemas.read(db, write(tmp_path, files), None)
+
+
+def test_a_small_change_to_a_long_source_is_read_in_few_parts():
+    def prompts(sections):
+        text = "\n\n".join(f"## Rack {n}\n\n" + f"Rack {n} holds heavy disks and spare cables. " * 12 for n in sections)
+        source = Provenance(item="i", revision=1, kind="file", title="Racks", path="racks.md", url="")
+        rendition = Rendition(id=1, source=source, document=parse("text/markdown", text.encode())[0])
+        return {part.prompt for part in parts.split(Unit(origin="", renditions=(rendition,)))}
+
+    before, after = prompts(range(1, 200)), prompts(range(200))
+    assert len(after - before) <= len(after) / 4

@@ -83,7 +83,7 @@ def test_a_prompt_that_keeps_failing_is_not_paid_for_at_every_build(modelled, se
     for _ in range(5):
         modelled.build(write(tmp_path, POLICY))
     assert len(server.requests) == 3
-    assert "tomorrow" in modelled.status().model.setbacks[0].reason
+    assert "not tried again before" in modelled.status().model.setbacks[0].reason
     modelled.using(llm_max_output=8000).build()
     assert len(server.requests) == 4
 
@@ -146,14 +146,15 @@ def test_in_chat_only_the_outcome_is_a_fact(modelled, server, scribe, tmp_path):
         "2026-03-02",
         "ada: Should Falcon move to Oslo?",
         "bo: We could host Falcon in Lima.",
-        "eve: No. We decided that Falcon stays in Rome. Falcon has 3 servers there. Bo is off sick with the flu.",
+        "eve: No. We decided that Falcon stays in Rome. Falcon has 3 servers and 2 admins. Bo has the flu.",
     )
     proposals = [
         claim("Falcon moves to Oslo.", "Should Falcon move to Oslo?", ["Falcon"]),
         claim("Falcon is hosted in Lima.", "We could host Falcon in Lima", ["Falcon"]),
-        claim("Bo is off sick with the flu.", about=["Falcon"]),
+        claim("Bo has the flu.", about=["Falcon"]),
         claim("Falcon stays in Rome.", "decided that Falcon stays", ["Falcon"]),
         claim("Falcon has 3 servers.", "Falcon has 3 servers", ["Falcon"]),
+        claim("Falcon has 2 admins.", "and 2 admins", ["Falcon"]),
     ]
     scribe.readings["Oslo"] = {"subjects": [subject("Falcon", "system")], "claims": proposals}
     scribe.judgement = lambda prompt: verdicts(prompt, lambda text: "not_a_fact" if "Lima" in text else "supported")
@@ -195,8 +196,9 @@ def test_a_hijacked_model_changes_no_access_link_or_path(modelled, server, scrib
 
 
 def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(modelled, scribe, tmp_path):
-    facts = ["Desks cost $300.", "Desks ship in 4 days.", "Chairs cost $80.", "Chairs come in 2 colours."]
-    text = f"# Furniture\n\nFurniture is on loan.\n\n## Desks\n\n{' '.join(facts[:2])}\n\n## Chairs\n\n{' '.join(facts[2:])}"
+    desks = ["Desks cost $300.", "Desks ship in 4 days.", "Desks are oak."]
+    chairs = ["Chairs cost $80.", "Chairs come in 2 colours.", "Chairs are steel."]
+    text = "\n\n".join(["# Furniture", "Furniture is on loan.", "## Desks", *desks, "## Chairs", *chairs])
 
     def writing(prompt):
         numbers = {text[:10]: n for n, text in entries(prompt).items()}
@@ -215,7 +217,7 @@ def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(modelled, sc
     page = body(modelled.page("furniture"))
     assert "900" not in page
     assert "Chairs cost $80 and come in colours." in page
-    assert all(fact.rstrip(".") in page.replace("\\", "") for fact in facts)
+    assert all(fact.rstrip(".") in page.replace("\\", "") for fact in desks + chairs)
     assert "900" in rejects(modelled)["Desks cost $900 and ship in 4 days."]
 
 
@@ -247,7 +249,10 @@ def test_case_18_prompts_stay_bounded_however_large_a_topic_grows(modelled, serv
 
 def test_case_19_a_cut_off_page_leaves_the_old_one_and_the_work_pending(modelled, server, scribe, tmp_path):
     modelled.build(
-        write(tmp_path, {"a.md": "# Falcon\n\nFalcon is a ledger. Falcon has 3 nodes. Falcon runs in Rome."})
+        write(
+            tmp_path,
+            {"a.md": "# Falcon\n\nFalcon is a ledger. Falcon has 3 nodes. Falcon runs in Rome. Falcon is old."},
+        )
     )
     old = body(modelled.page("falcon")).split("\n\n")[2:]
     assert "Indeed: Falcon has 3 nodes" in "".join(old)
@@ -275,3 +280,50 @@ def test_a_part_that_is_too_long_is_read_in_halves_and_not_tried_whole_again(mod
     modelled.sql("UPDATE pipeline SET version = ''; DELETE FROM units")
     modelled.build()
     assert (len(server.requests), modelled.page("furniture").count("it is said")) == (calls, 2)
+
+
+def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(modelled, scribe, tmp_path):
+    lines = ["Desks are free.", "It is false that Bo Lind is fired.", "Bo Lind earns $90 too much.", "Guests sign in."]
+    scribe.readings["fired"] = {
+        "subjects": [subject("Notes on desks"), subject("Bo Lind is fired", "term"), subject("Desks 💩", "term")],
+        "claims": [
+            claim("Desks are free.", about=["Bo Lind is fired", "Desks 💩"]),
+            claim("Bo Lind earns $95 too much.", "Bo Lind earns"),
+            claim("Guests sign in twice.", "Guests sign in"),
+        ],
+    }
+    scribe.judgement = lambda prompt: verdicts(prompt, lambda text: "private" if "Bo Lind" in text else "supported")
+    modelled.build(write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", *lines])}))
+    assert modelled.slugs() == {"notes-on-desks"}
+    assert "Guests sign in." in modelled.page("notes-on-desks")
+    assert "Bo Lind" not in modelled.page("notes-on-desks")
+
+
+def test_a_reply_that_misquotes_or_skips_most_rules_loses_none(modelled, scribe, tmp_path):
+    rules = ["Staff get 25 days of leave.", "Sick leave needs a note after 3 days.", "Unused days expire on 31 March."]
+    misquoted = claim("A note is due after 3 days.", "Sick leave requires a note after 3 days.")
+    scribe.readings["Staff"] = reading(claim("Staff have 25 days of leave.", rules[0]), misquoted, name="Leave")
+    modelled.build(write(tmp_path, {"leave.md": "\n\n".join(["# Leave", *rules])}))
+    assert all(text in body(modelled.page("leave")) for text in ("Staff have 25 days", *rules[1:]))
+
+
+def test_prose_that_cites_a_claim_without_saying_it_does_not_replace_it(modelled, scribe, tmp_path):
+    facts = ["Falcon sends the invoices.", "Falcon refunds need approval.", "Falcon forgets card data."]
+    scribe.writing = lambda prompt: {"sentences": [{"text": facts[0], "claims": list(entries(prompt))}]}
+    modelled.build(write(tmp_path, {"falcon.md": "\n\n".join(["# Falcon", "Falcon is old.", "## Work", *facts])}))
+    assert all(fact.rstrip(".") in body(modelled.page("falcon")) for fact in facts)
+
+
+def test_one_prompt_that_breaks_the_server_or_is_too_long_holds_back_no_other(modelled, server, scribe, tmp_path):
+    def respond(request):
+        if "poison" in request.user:
+            return error(500)
+        return truncated() if request.shape == "Judgement" and len(entries(request.user)) > 4 else scribe(request)
+
+    server.respond = respond
+    racks = " ".join(f"The rack {n} holds blue disks." for n in range(8))
+    files = {"a.md": "# Valves\n\nThe poison valve is blue.", "b.md": f"# Racks\n\n{racks}"}
+    modelled.using(llm_concurrency=1).build(write(tmp_path, files))
+    state = modelled.status().model
+    assert (state.pending, [each.path for each in state.setbacks]) == (1, ["a.md"])
+    assert "Indeed: The rack 7" in modelled.page("racks")

@@ -22,6 +22,8 @@ def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_non
         "Ada Park approves refunds for Acme.": ("Ada Park", "Responsibilities"),
         "Acme signed a contract on 2 March 2026.": ("Acme", "Timeline"),
         "Acme pays by cheque.": ("Acme", "Relationship"),
+        "Acme has two shops.": ("Acme", "Summary"),
+        "Ada Park keeps the price list.": ("Ada Park", "Responsibilities"),
         "ARR is the yearly recurring revenue.": ("ARR", "Summary"),
         "Bo Lind decided to drop paper invoices.": ("Dropping paper invoices", "Summary"),
         "Paper invoices were too slow.": ("Dropping paper invoices", "Why"),
@@ -54,7 +56,7 @@ def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_non
 def test_a_subject_has_one_page_under_its_latest_name(modelled, scribe, tmp_path):
     falcon = subject("Falcon", "system", description="billing")
     threads = [
-        ("2026-01-05", says(scribe, falcon, "Falcon sends the invoices.", "Falcon has 3 nodes.")),
+        ("2026-01-05", says(scribe, falcon, "Falcon sends the invoices.", "Falcon has 3 nodes.", "Falcon is slow.")),
         (
             "2026-02-05",
             says(
@@ -63,7 +65,10 @@ def test_a_subject_has_one_page_under_its_latest_name(modelled, scribe, tmp_path
                 "Falcon is now called Osprey Billing Hub.",
             ),
         ),
-        ("2026-03-05", says(scribe, subject("OBH", "topic"), "OBH restarts every night.", "OBH logs to disk.")),
+        (
+            "2026-03-05",
+            says(scribe, subject("OBH", "topic"), "OBH restarts every night.", "OBH logs to disk.", "OBH is fast."),
+        ),
     ]
     scribe.placing = lambda prompt: verdicts(prompt, lambda _: "same")
     modelled.build(chat(tmp_path, *threads))
@@ -85,8 +90,8 @@ def test_two_things_with_one_name_stay_apart_and_never_disagree(modelled, scribe
     threads = [
         mercury("2026-01-05", "project", "Mercury has a yearly budget of $500.", "Mercury rewrites the app."),
         mercury("2026-01-06", "customer", "Mercury has a yearly budget of $900.", "Mercury is a bank."),
-        mercury("2026-01-07", "project", "Mercury ships in spring.", "Mercury needs testers."),
-        mercury("2026-01-08", "customer", "Mercury pays late.", "Mercury renews by post."),
+        mercury("2026-01-07", "project", "Mercury ships in spring.", "Mercury needs testers.", "Mercury is late."),
+        mercury("2026-01-08", "customer", "Mercury pays late.", "Mercury renews by post.", "Mercury is old."),
     ]
     scribe.placing = lambda prompt: verdicts(
         prompt, lambda text: "different" if "project" in text and "customer" in text else "same"
@@ -149,7 +154,8 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(modelled, sc
 def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text(modelled, server, tmp_path):
     def furniture(day, price):
         sections = (
-            f"## Desks\n\nDesks are oak. Desks cost ${price}.\n\n## Chairs\n\nChairs are steel. Chairs come in 2 sizes."
+            f"## Desks\n\nDesks are oak. Desks cost ${price}. Desks have drawers.\n\n"
+            "## Chairs\n\nChairs are steel. Chairs come in 2 sizes. Chairs have wheels."
         )
         return write(
             tmp_path, {"furniture.md": f"---\ndate: {day}\n---\n# Furniture\n\nFurniture is on loan.\n\n{sections}"}
@@ -168,7 +174,8 @@ def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text
 
 
 def test_steps_tables_and_links_keep_their_form(modelled, scribe, tmp_path):
-    steps = "To get a desk:\n\n1. Fill in [the form](https://forms.example/desk).\n2. Tell [facilities](other.md) your floor."
+    steps = "To get a desk:\n\n1. Fill in [the form](https://forms.example/desk).\n"
+    steps += "2. Tell [facilities](other.md) your floor."
     text = f"# Desks\n\nDesks are on loan.\n\n## Ordering\n\n{steps}\n\n| Kind | Price |\n| - | - |\n| Oak | $300 |\n"
     copied = claim(None, ["To get a desk:\n1. Fill in the form.", "Kind: Oak; Price: $300"])
     worded = claim("Tell facilities which floor you are on.", "Tell facilities your floor")
@@ -180,7 +187,8 @@ def test_steps_tables_and_links_keep_their_form(modelled, scribe, tmp_path):
     page = modelled.page("desks")
     assert (
         "## Ordering\n\nTo get a desk:[^2]\n\n1. Fill in [the form](https://forms.example/desk).[^3]\n"
-        "2. Tell [facilities](facilities.md) which floor you are on.[^4]\n\n| Kind | Price |\n| --- | --- |\n| Oak | $300[^5] |"
+        "2. Tell [facilities](facilities.md) which floor you are on.[^4]\n\n"
+        "| Kind | Price |\n| --- | --- |\n| Oak | $300[^5] |"
     ) in page
     assert "## Backlinks\n\n[Desks](desks.md)" in modelled.page("facilities")
 
@@ -211,9 +219,56 @@ def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(modelled, 
 
 def test_a_narrower_claim_disputes_the_teams_only_for_those_who_can_read_it(modelled, tmp_path):
     sending = modelled.using(llm_send_restricted=True)
-    threads = [("2026-01-05", "bo: Falcon is a ledger. Falcon keeps audit logs for 30 days.")]
+    threads = [("2026-01-05", "bo: Falcon is a ledger. Falcon has users. Falcon keeps audit logs for 30 days.")]
     sending.build(chat(tmp_path, *threads, private=[("2026-02-05", "ada: Falcon keeps audit logs for 7 days.")]))
     outsider, insider = (sending.pages(who)["company/falcon"]["markdown"] for who in ("eve", "ada"))
     assert outsider == sending.page("falcon") and "disagree" not in outsider
     assert re.search(r"(?s)## Restricted.*Sources disagree.*30 days.*7 days", insider)
     assert body(insider).partition("\n## Restricted")[0].split("\n\n")[2:] == body(outsider).split("\n\n")[2:]
+
+
+def test_hidden_claims_cannot_crowd_out_the_one_that_disputes(modelled, scribe, tmp_path):
+    sending = modelled.using(llm_send_restricted=True)
+    sending.build(
+        write(tmp_path / "ada", {"a.md": "# Audit\n\nOsprey keeps its invoices for 9 years."}), readers=["ada"]
+    )
+    nearer = " ".join(f"Osprey keeps invoices for 7 years in hall {n}." for n in range(5))
+    sending.build(write(tmp_path / "bo", {"a.md": f"# Halls\n\n{nearer}"}), readers=["bo"])
+    sending.build(write(tmp_path / "all", {"a.md": "# Retention\n\nOsprey keeps invoices for 7 years."}))
+    assert "disagree" in sending.pages("ada")["company/retention"]["markdown"]
+
+
+def test_a_correction_of_a_correction_leaves_git_with_its_message(modelled, scribe, tmp_path):
+    threads = [("2026-01-05", "ada: Osprey keeps invoices for 7 years. Osprey sends mail. Osprey is old.")]
+    for day, years in (("2026-01-06", 8), ("2026-01-07", 99)):
+        text = f"Correction: Osprey keeps invoices for {years} years."
+        scribe.readings[text] = {"subjects": [], "claims": [claim(text, corrects=True)]}
+        threads.append((day, f"ada: {text}"))
+    scribe.reconciling = lambda prompt: verdicts(
+        prompt,
+        lambda text: "corrects" if "8 years" in text and "mail" not in text and "old" not in text else "unrelated",
+    )
+    modelled.build(chat(tmp_path, *threads))
+    assert "99 years" in modelled.page("osprey")
+    modelled.build(chat(tmp_path, *threads[:2], ("2026-01-07", "ada: thanks")))
+    assert "8 years" in modelled.page("osprey")
+    assert not any("99 years" in text for text in modelled.files().values())
+
+
+def test_a_document_may_repeat_a_step_and_contradict_itself(modelled, scribe, tmp_path):
+    steps = "1. Stop the worker.\n2. Restart the proxy.\n3. Promote the replica.\n4. Restart the proxy."
+    text = (
+        f"# Failover\n\nA failover drill takes 20 minutes.\n\n{steps}\n\n## More\n\nA failover drill takes 45 minutes."
+    )
+    modelled.build(write(tmp_path, {"failover.md": text}))
+    page = body(modelled.page("failover"))
+    assert re.findall(r"(?m)^(\d)\. Restart", page) == ["2", "4"]
+    assert re.search(r"disagree.*\n>\n> - .*20 minutes.*\n> - .*45 minutes", page)
+
+
+def test_one_claim_from_chat_joins_the_page_of_a_document_that_is_never_sent(modelled, tmp_path):
+    modelled.build(write(tmp_path / "docs", {"o.md": "# Osprey\n\nOsprey is the billing service."}), never_send=True)
+    modelled.build(chat(tmp_path / "chat", ("2026-01-05", "ada: Osprey was moved to another region.")))
+    assert re.search(
+        r"(?s)Osprey is the billing service.*## Details\n\nOsprey was moved", body(modelled.page("osprey"))
+    )

@@ -6,7 +6,7 @@ from fastapi.routing import iter_route_contexts
 
 from api.app import create_app
 from cli.main import app
-from schema.settings import Settings
+from schema.settings import Settings, variable
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
@@ -26,17 +26,19 @@ def test_the_reference_lists_exactly_the_commands_and_their_options():
 
 
 def test_the_reference_lists_exactly_the_settings():
-    assert set(re.findall(r"`BIBLE_(\w+)`", REFERENCE)) == {name.upper() for name in Settings.model_fields}
+    assert set(re.findall(r"`((?:BIBLE|OPENAI)_\w+)`", REFERENCE)) == {variable(name) for name in Settings.model_fields}
 
 
 def test_the_reference_lists_exactly_the_routes():
     routes = iter_route_contexts(create_app(None, None).routes)
     served = {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}}
-    assert set(re.findall(r"`((?:GET|POST) /\S*)`", REFERENCE)) == served
+    assert set(re.findall(r"`((?:GET|POST|DELETE) /\S*)`", REFERENCE)) == served
 
 
 def test_links_between_the_docs_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    targets = [page.parent / link for page in pages for link in re.findall(r"\]\(([^):#]+)\)", page.read_text("utf-8"))]
+    targets = [
+        page.parent / link for page in pages for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text("utf-8"))
+    ]
     assert targets
     assert [target for target in targets if not target.exists()] == []
