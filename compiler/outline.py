@@ -81,14 +81,12 @@ class _Sorter:
             self._body(placed).append(statement)
 
     def find_lead(self) -> None:
-        """Where no claim says what the subject is, the first one about it opens the page."""
-        free = [
-            (c, each) for c in self._chapters() for each in c.body if isinstance(each, Statement) and each.rewritable
-        ]
-        if free and not self.lead:
-            chapter, best = max(free, key=lambda pair: self.placed[pair[1]].primary or self.placed[pair[1]].main)
-            chapter.body.remove(best)
-            self.lead.append(best)
+        """Where no claim says what the subject is, the first that its sources make opens the page."""
+        homes = {each: chapter for chapter in self._chapters() for each in chapter.body}
+        first = next((each for each in self.placed if each in homes and each.rewritable), None)
+        if first and not self.lead:
+            homes[first].body.remove(first)
+            self.lead.append(first)
 
     def finish(self) -> Outline:
         omitted = 0

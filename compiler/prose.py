@@ -64,13 +64,13 @@ def attach(outline: Outline, head: Head, stored: Sequence[Prose]) -> list[Prose]
     anywhere = {identity(each): each for each in [*(each for _, run in runs for each in run), *outline.lead]}
     for each in own:
         if each.heading == SUMMARY and anywhere.keys() >= set(each.claims) and outline.summary is None:
-            outline.summary = _rewrite(each, anywhere)
+            outline.summary = _rewrite(each, anywhere, [])
             used.append(each)
     for heading, run in runs:
         free = {identity(each): each for each in run}
         for each in own:
             if each.heading == heading and free.keys() >= set(each.claims):
-                outline.rewrites.append(_rewrite(each, free))
+                outline.rewrites.append(_rewrite(each, free, outline.lead))
                 free = {claim: statement for claim, statement in free.items() if claim not in each.claims}
                 used.append(each)
     return used
@@ -83,10 +83,12 @@ def _runs(outline: Outline) -> Iterator[tuple[str, list[Statement]]]:
                 yield "§ " + " › ".join(chapter.headings), [each for each in run if isinstance(each, Statement)]
 
 
-def _rewrite(prose: Prose, statements: dict[str, Statement]) -> Rewrite:
+def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Statement]) -> Rewrite:
     """A claim that the prose skips, or whose figures, names or gist it drops, is still shown as itself."""
     given = [statements[claim] for claim in prose.claims]
-    whole = Grounds(quotes=[sentence.text for sentence in prose.sentences], context=[prose.title, prose.heading])
+    # What the summary has named may be "the company" further down.
+    introduced = [prose.title, prose.heading, *(each.claim.text for each in lead)]
+    whole = Grounds(quotes=[sentence.text for sentence in prose.sentences], context=introduced)
 
     def keeps(at: int) -> bool:
         own = set(terms(given[at].claim.text)) - set(terms(prose.title))

@@ -19,7 +19,8 @@ PARAGRAPH = 5
 def outline(layout: Layout, article: Outline, depth: int) -> Iterator[str]:
     yield from _paragraphs(layout, article.lead, [article.summary] if article.summary else [], always=True)
     above: tuple[str, ...] = ()
-    for chapter in article.chapters:
+    summarised = article.summary.covered if article.summary else frozenset()
+    for chapter in (each for each in article.chapters if not summarised.issuperset(each.body)):
         yield from headings(chapter.headings, above, depth)
         above = chapter.headings
         for kind, group in groupby(chapter.body, lambda each: None if isinstance(each, Dispute) else each.rewritable):

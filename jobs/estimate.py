@@ -1,6 +1,6 @@
 """What the next build would send to models, and cost. It sends nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from pydantic import BaseModel
 
@@ -13,11 +13,10 @@ from store import conventions, sources
 from store.database import Store
 from store.queries import Connection, rows
 
-# Only the extract prompts are known beforehand. The rest is reckoned as in docs/measurements.md:
-# for each token of source, the tokens of the claims that it yields and of the model's reply to it.
-CLAIMS, EXTRACTED = 0.8, 2.5
-# For each part read, the calls that write and those that judge or compare.
-WRITING_CALLS, JUDGING_CALLS = 1.5, 4
+# Only the extract prompts are known beforehand. The rest is reckoned from the runs in docs/measurements.md:
+# tokens of claims and of the reply for each token read, and calls that write or judge for each part.
+_PER_TOKEN = {"file": {"claims": 0.7, "reply": 2.0}, "chat": {"claims": 0.2, "reply": 1.0}}
+_PER_PART = {"file": {"writes": 1.5, "judgements": 4.0}, "chat": {"writes": 0.2, "judgements": 1.5}}
 
 
 class Estimate(BaseModel):
@@ -54,30 +53,32 @@ def _chat(
     store: Store, db: Connection, found: Estimate, progress: Progress
 ) -> tuple[dict[str, float], dict[str, float]]:
     gateway, schema = Gateway(store, compiling=True), conventions.current(db)
-    reading, parts = extract.instructions(schema), 0
+    reading, expected = extract.instructions(schema), defaultdict[str, float](float)
     for waiting in steps.unread(db, store.settings, gateway, progress):
         unknown = [each for each in extract.worth_reading(waiting.unit) if not gateway.knows(reading, each.prompt)]
+        size, kind = sum(tokens(each.prompt) for each in unknown), "chat" if waiting.unit.is_chat else "file"
         found.units += bool(unknown)
-        found.source_tokens += sum(tokens(each.prompt) for each in unknown)
-        parts += len(unknown)
+        found.source_tokens += size
+        for amount, rates in ((size, _PER_TOKEN[kind]), (len(unknown), {"parts": 1, **_PER_PART[kind]})):
+            for name, rate in rates.items():
+                expected[name] += amount * rate
     prose: Counter[str] = Counter()
     for team in sources.teams(db).values():
         style = write.style(gateway, conventions.current(db, team.id))
         prose.update(rows(db, "readings.prose_waiting", team=team.id, style=style)[0])
     found.pages = prose["pages"]
-    source = found.source_tokens
     # A unit that is read again has its pages written again, so the two must not be added.
-    claims = max(CLAIMS * source, prose["size"])
-    writes = max(WRITING_CALLS * parts, 2 * found.pages)
-    judgements = max(JUDGING_CALLS * parts, writes)
+    claims, writes = max(expected["claims"], prose["size"]), max(expected["writes"], 2 * found.pages)
+    judgements = max(expected["judgements"], writes)
+    prefixes = expected["parts"] * tokens(reading.system) + writes * tokens(write.instructions(schema).system)
     writing = {
-        "calls": parts + writes,
-        "sent": parts * tokens(reading.system) + source + writes * tokens(write.instructions(schema).system) + claims,
-        "received": EXTRACTED * source + 1.5 * claims,
+        "calls": expected["parts"] + writes,
+        "sent": prefixes + found.source_tokens + claims,
+        "received": expected["reply"] + claims,
     }
     judging = {
         "calls": judgements,
-        "sent": judgements * tokens(judge.instructions().system) + (1 + CLAIMS) * source + 2 * claims,
-        "received": 0.6 * claims,
+        "sent": judgements * tokens(judge.instructions().system) + found.source_tokens + 2.5 * claims,
+        "received": claims,
     }
     return writing, judging

@@ -58,6 +58,7 @@ def preview(store: Store, db: Connection, files: Mapping[str, str], team: int | 
 
 def _text(path: Path) -> str:
     try:
-        return "\n".join(decode(path.read_bytes()).replace("\0", "").splitlines()) + "\n" * bool(path.stat().st_size)
+        text = decode(path.read_bytes()).replace("\0", "").replace("\xa0", " ")
     except (OSError, UnreadableError) as error:
         raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+    return "".join(f"{line}\n" for line in text.splitlines())

@@ -65,8 +65,8 @@ def default_files() -> Mapping[str, str]:
 def parse(texts: Mapping[str, str], addition: str = "") -> Conventions:
     """`addition` holds a team's own conventions."""
     for needed in (AGENTS, "templates/topic.md"):
-        if needed not in texts:
-            raise UsageError(f"The schema has no {needed}. Start from `bible schema export FOLDER`.")
+        if not texts.get(needed, "").strip():
+            raise UsageError(f"The schema's {needed} is missing or empty. Start from `bible schema export FOLDER`.")
     options, body = _front_matter(texts[AGENTS])
     guidance = re.split(r"(?im)^## Conventions[ \t]*$", body, maxsplit=1)[-1].strip()
     templates = {name: text for name, text in sorted(texts.items()) if name != AGENTS}
