@@ -8,6 +8,7 @@ from answers import excerpts, extractive
 from answers.drafts import Draft, Piece
 from answers.search import Hit
 from answers.shelf import Shelf
+from compiler.agreement.check import stated_dates
 from compiler.relations import Relations
 from compiler.render_article import attribution
 from compiler.words import terms, words
@@ -104,7 +105,7 @@ def _marked(piece: Piece, restated: Sequence[Held], relations: Relations) -> Pie
     if not contested and not piece.disputed:
         return piece
     claim = contested[0].claim if contested else Claim(evidence=piece.cited[0], kind="statement")
-    remarks = [] if piece.attributed else [attribution(claim)]
+    remarks = [] if piece.attributed or claim.said in stated_dates(piece.text, None) else [attribution(claim)]
     remarks += ["since corrected"] if corrected else _rank(relations, contested[0]) if contested else []
     return replace(piece, text=f"{piece.text} ({'; '.join(remarks)})") if remarks else piece
 

@@ -39,7 +39,8 @@ def serve(folder: Path) -> Iterator[str]:
         program, model = _program(folder), _model(folder)
     # Port 0 lets the system choose a free one.
     options = f"--host 127.0.0.1 --port 0 --alias {MODEL} --ctx-size {CONTEXT} --parallel 1 --threads {cores()}"
-    switches = "--cache-prompt --cache-ram 512 --no-webui --offline"
+    # Without the two penalties, this model loops until it is cut off.
+    switches = "--cache-prompt --cache-ram 512 --no-webui --offline -fa off --repeat-penalty 1.1 --dry-multiplier 0.8"
     # llama.cpp also takes options, such as a key, from these variables.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
     log = folder / "server.log"

@@ -18,7 +18,7 @@ from store.derived import CLAIM, PROSE
 from tests import demo, gate_trial
 from tests.installation import Installation
 
-# It loops until it is stopped, at about ten tokens a second.
+# It writes about ten tokens a second, and may not stop.
 LIMITS = {"llm_max_output": 400, "llm_timeout": 900, "llm_concurrency": 1}
 
 

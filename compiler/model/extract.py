@@ -91,7 +91,8 @@ class _Reader:
         self.unfit += outcome.unfit
 
     def finish(self, previous: str | None) -> Extraction:
-        if not self.passed and not self.unit.is_chat:  # every document with content reaches a page
+        # Only of a conversation may a model find that it holds nothing. Otherwise the extractive reading stays.
+        if not self.passed and (self.rejects or not self.unit.is_chat):
             fit = tuple(
                 (claim, mentions)
                 for claim, mentions in self.plain.claims
