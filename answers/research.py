@@ -34,11 +34,12 @@ def answer(
 ) -> Generator[replies.Step, None, Draft]:
     """Yields what it is doing. `inquiry` reads only what may be sent, and `shown` grows by all that is."""
     found, pages = _opening(inquiry, hits)
+    tried: list[str] = []
     for left in reversed(range(STEPS)):
         with inquiry.shelf() as shelf:
             found = notes.marked(shelf, found)
             shown |= shelf.made_from(notes.behind(found), pages)
-        step = gateway.ask(prompt(__package__, "answer", Step), _prompt(inquiry, found, pages, left), shown)
+        step = gateway.ask(prompt(__package__, "answer", Step), _prompt(inquiry, found, pages, tried, left), shown)
         if step.action == "decline":
             return Draft(mode="model")
         if step.action == "answer":
@@ -50,6 +51,7 @@ def answer(
         if not left or not (step.read or step.search):
             break
         yield replies.Step(step="Reading further")
+        tried += [shorten(one_line(each), 80) for each in (*step.read[:MOST_LOOKS], *step.search[:MOST_LOOKS])]
         found, pages = _further(inquiry, step, found, pages)
     # To decline would claim that the sources do not say, which nobody has found.
     raise ReplyError(f"It neither answered nor declined within {STEPS} steps.")
@@ -119,7 +121,7 @@ def _listed(pages: Iterable[Shelved]) -> list[Shelved]:
     return list(traceable.values())[:LISTED]
 
 
-def _prompt(inquiry: Inquiry, found: Sequence[Note], pages: Sequence[Shelved], left: int) -> str:
+def _prompt(inquiry: Inquiry, found: Sequence[Note], pages: Sequence[Shelved], tried: Sequence[str], left: int) -> str:
     lines = [f"Today: {inquiry.reader.as_of or datetime.now(UTC).date()}"]
     for question, reply in inquiry.history:
         lines += [f"Earlier question: {one_line(question)}", f"Its answer: {one_line(reply) or '(not shown)'}"]
@@ -127,6 +129,7 @@ def _prompt(inquiry: Inquiry, found: Sequence[Note], pages: Sequence[Shelved], l
     lines += [
         f"Question: {one_line(inquiry.question)}",
         f"Steps left after this one: {left}",
+        *([f"Already read or searched: {'; '.join(tried)}"] if tried else []),
         f"Pages: {titles or 'none'}",
     ]
     return "\n".join([*lines, "", notes.listed(found)]).strip()
