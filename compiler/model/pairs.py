@@ -23,6 +23,8 @@ from store.queries import Connection, rows
 Kind = Literal["claim", "entity"]
 # Cosines at which two claims are compared: if both have a figure or one is a correction, and otherwise.
 NEAR, VERY_NEAR = 0.6, 0.75
+# Vectors that are NEAR differ in 113 of their 384 signs on average, and hardly ever in more than this.
+SIGNS = 140
 # What one claim, and one entity, is compared with in each circle.
 MOST_PARTNERS, MOST_TWINS = 3, 6
 
@@ -112,7 +114,7 @@ def _described(entity: Entity) -> str:
 
 def _neighbours(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
     claims = {row["position"]: CLAIM.validate_json(row["record"]) for row in rows(db, "readings.claims", **where)}
-    for row in rows(db, "readings.neighbours", least=NEAR, most=MOST_PARTNERS, **where) if claims else ():
+    for row in rows(db, "readings.neighbours", least=NEAR, signs=SIGNS, most=MOST_PARTNERS, **where) if claims else ():
         link = Link(one=(where["unit"], row["own"]), other=(row["unit_id"], row["position"]), relation="unrelated")
         yield _pair(link, claims[row["own"]], CLAIM.validate_json(row["record"]), row["circle"], row["similarity"])
     # One source's claims are often near each other, so only those are compared that differ as a contradiction does.

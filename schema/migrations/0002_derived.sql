@@ -47,8 +47,11 @@ CREATE TABLE claims (
     record jsonb NOT NULL,
     said date,  -- in chat, whose threads span days
     vector vector,  -- from the local embedder, for the claims of a model's reading
+    signs bit(384) GENERATED ALWAYS AS (binary_quantize(vector)) STORED,
     PRIMARY KEY (unit_id, position)
 );
+-- Out of line, each comparison would fetch it again.
+ALTER TABLE claims ALTER vector SET STORAGE MAIN;
 
 CREATE TABLE mentions (
     unit_id bigint NOT NULL REFERENCES units ON DELETE CASCADE,

@@ -51,17 +51,18 @@ WHERE place = 1 OR followed IS NULL ORDER BY arrival, position
 SELECT position, record::text FROM claims WHERE unit_id = %(unit)s AND vector IS NOT NULL ORDER BY position
 
 -- neighbours --
--- For each claim of the unit, the nearest earlier ones in each circle.
+-- For each claim of the unit, the nearest earlier ones in each circle. Signs are compared first, which is cheap.
 WITH others AS MATERIALIZED (
-    SELECT c.unit_id, c.position, c.vector, u.arrival, u.circle
-    FROM claims c JOIN ({readings.earlier}) u ON u.id = c.unit_id WHERE c.vector IS NOT NULL
-), near AS (
-    SELECT own.position AS own, o.unit_id, o.position, o.circle, -(own.vector <#> o.vector) AS similarity,
-        row_number() OVER (
-            PARTITION BY own.position, o.circle ORDER BY own.vector <#> o.vector, o.arrival DESC, o.position
-        ) AS place
-    FROM claims own JOIN others o ON -(own.vector <#> o.vector) >= %(least)s
+    SELECT c.unit_id, c.position, c.signs, u.arrival, u.circle
+    FROM claims c JOIN ({readings.earlier}) u ON u.id = c.unit_id WHERE c.signs IS NOT NULL
+), likely AS MATERIALIZED (
+    SELECT own.position AS own, o.unit_id, o.position, o.arrival, o.circle,
+        (SELECT -(own.vector <#> vector) FROM claims WHERE (unit_id, position) = (o.unit_id, o.position)) AS similarity
+    FROM claims own JOIN others o ON own.signs <~> o.signs <= %(signs)s
     WHERE own.unit_id = %(unit)s
+), near AS (
+    SELECT *, row_number() OVER (PARTITION BY own, circle ORDER BY similarity DESC, arrival DESC, position) AS place
+    FROM likely WHERE similarity >= %(least)s
 )
 SELECT n.own, n.unit_id, n.position, n.circle, n.similarity, c.record::text
 FROM near n JOIN claims c USING (unit_id, position) WHERE place <= %(most)s ORDER BY n.own, n.circle, n.place
