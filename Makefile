@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/bible demo
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

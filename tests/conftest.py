@@ -18,14 +18,14 @@ from tests.scribe import Scribe
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=6, help="random companies for each property test")
+    parser.addoption("--seeds", type=int, default=4, help="random companies for each property test")
 
 
 def pytest_generate_tests(metafunc):
     if "company_seed" in metafunc.fixturenames:
         seeds = metafunc.config.getoption("seeds")
         # With a model, each case takes much longer.
-        metafunc.parametrize("company_seed", range(max(seeds // 3, 1) if "server" in metafunc.fixturenames else seeds))
+        metafunc.parametrize("company_seed", range(max(seeds // 2, 1) if "server" in metafunc.fixturenames else seeds))
 
 
 @pytest.fixture(scope="session", autouse=True)

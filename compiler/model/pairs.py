@@ -1,9 +1,10 @@
 """The model's place and reconcile steps. Both yield only links between a unit's parts and earlier ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from typing import Any, Literal
 
 from psycopg.rows import DictRow
@@ -32,11 +33,11 @@ MOST_PARTNERS, MOST_TWINS = 3, 6
 @dataclass(frozen=True, kw_only=True)
 class Pair:
     kind: Kind
-    link: Link  # with the relation that holds unless the model's verdict is one of `allowed`
+    link: Link
     circle: int  # whose items the other end was chosen among; see `readings.earlier`
     text: str = ""  # empty where code has decided
     renditions: frozenset[int] = frozenset()
-    allowed: Mapping[str, Relation] = field(default_factory=dict)
+    settle: Callable[[str], Relation] | None = None  # what the model's verdict comes to
 
 
 def instructions() -> dict[Kind, Prompt[Any]]:
@@ -60,9 +61,8 @@ def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[Pair]:
     for (kind, _), group in groups.items():
         entries = [Entry(text=pair.text, renditions=pair.renditions) for pair in group]
         for pair, verdict in zip(group, gateway.verdicts(instructions()[kind], entries), strict=True):
-            decided.append(
-                replace(pair, link=replace(pair.link, relation=pair.allowed.get(verdict, pair.link.relation)))
-            )
+            assert pair.settle, "a pair with a text has it"
+            decided.append(replace(pair, link=replace(pair.link, relation=pair.settle(verdict))))
     return decided
 
 
@@ -84,7 +84,7 @@ def _twins(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
                     link=link,
                     circle=row["circle"],
                     text=text,
-                    allowed={"different": "different"},
+                    settle=_identity,
                 )
 
 
@@ -135,19 +135,21 @@ def _pair(link: Link, own: Claim, other: Claim, circle: int, similarity: float) 
     if similarity < VERY_NEAR and not figures and not new.corrects:
         return Pair(kind="claim", link=link, circle=circle)
     text = f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}"
-    allowed = _allowed(old, new, "corrects" if new is own else "corrected")
-    return Pair(kind="claim", link=link, circle=circle, text=text, allowed=allowed)
+    settle = partial(_relation, old, new, "corrects" if new is own else "corrected")
+    return Pair(kind="claim", link=link, circle=circle, text=text, settle=settle)
 
 
-def _allowed(old: Claim, new: Claim, correction: Relation) -> dict[str, Relation]:
-    # Without an explicit, dated correction, a disagreement is only that.
-    allowed: dict[str, Relation] = {
-        "conflicts": "conflicts",
-        "corrects": correction if new.corrects and new.said else "conflicts",
-    }
-    if not any(disagreement(a.text, Grounds(quotes=[b.text])) for a, b in ((old, new), (new, old))):
-        allowed["same"] = "same"
-    return allowed
+def _identity(verdict: str) -> Relation:
+    return "same" if verdict == "same" else "different"
+
+
+def _relation(old: Claim, new: Claim, correction: Relation, verdict: str) -> Relation:
+    """Without an explicit, dated correction, a disagreement is only that. Two claims are one only if code agrees."""
+    if verdict in ("conflicts", "corrects"):
+        return correction if verdict == "corrects" and new.corrects and new.said else "conflicts"
+    both_ways = ((old, new), (new, old))
+    same = verdict == "same" and not any(disagreement(a.text, Grounds(quotes=[b.text])) for a, b in both_ways)
+    return "same" if same else "unrelated"
 
 
 def _scope(claim: Claim) -> tuple[str, ...]:

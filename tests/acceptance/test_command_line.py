@@ -75,7 +75,8 @@ def test_from_a_first_build_to_removing_the_source(home, tmp_path):
         assert "changed 1 file" in run(home, "build").stdout
         served = client.post("/v1/ask", json={"question": question}).json()
         assert "25 days" in served["answer"]
-        assert json.loads(run(home, "ask", question, "--as", "ada@example.com", "--json").stdout) == served
+        printed = json.loads(run(home, "ask", question, "--as", "ada@example.com", "--json").stdout)
+        assert printed | {"id": served["id"]} == served
     assert json.loads(run(home, "search", "leave", "--json").stdout) == {"results": []}
 
     assert "Stopped" in run(home, "stop").stdout
@@ -122,7 +123,7 @@ def test_the_wheel_holds_every_file_of_every_package(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         shipped = set(wheel.namelist())
-    packages = [path.parent for path in ROOT.glob("*/__init__.py") if path.parent.name != "tests"]
+    packages = [path.parent for path in ROOT.glob("*/__init__.py") if path.parent.name not in ("tests", "bench")]
     files = (path for package in packages for path in package.rglob("*.*") if path.suffix != ".pyc")
     assert {path.relative_to(ROOT).as_posix() for path in files} <= shipped
 

@@ -8,6 +8,7 @@ from jobs.verify import verify
 from schema.settings import Settings
 from store.database import open_store
 from tests import demo, gate_trial
+from tests.chats import body
 from tests.installation import Installation
 from tests.model_server import ModelServer
 from tests.recorded import Recorded
@@ -26,7 +27,7 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
     assert (sample.status().model.pending, sample.status().model.unwritten) == (0, 0)
     assert len(demo.missing_facts(sample.files())) <= 0.1 * len(demo.table("demo_facts.txt"))
     pages = sample.pages("ines@quillfeather.example")
-    for name in ("magpie", "birdbath", "okonkwo", "lindqvist", "hartley", "all-hands", "expense", "overview"):
+    for name in ("magpie", "birdbath", "okonkwo", "lindqvist", "hartley", "larkmoor", "expense", "overview"):
         about = [key for key, page in pages.items() if name in key and page["type"] != "decision"]
         assert len([key for key in about if key.startswith("company/")]) == 1, name
     assert not any("--" in key for key in pages)
@@ -38,7 +39,9 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
         r"Sources disagree.*\n>\n> - .*2026-01-19.*\$600.*\n> - .*2026-02-17.*\$750", sample.page("remote-work-policy")
     )
     assert re.search(r"(?s)04:00.*## Timeline.*Superseded:\*\* ~~[^~]*02:00", sample.page("birdbath"))
-    assert not re.search("pension|every Friday|Thistledown", "".join(sample.page(slug) for slug in sample.slugs()))
+    assert not re.search(
+        "pension|every Friday|Thistledown", "".join(body(sample.page(slug)) for slug in sample.slugs())
+    )
     assert verify(sample.store).damage == []
     assert [(question, answer["answer"]) for question, answer, right in demo.answers(sample) if not right] == []
 

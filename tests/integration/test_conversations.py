@@ -150,7 +150,8 @@ def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(mode
     scribe.step = lambda prompt: looks.pop() if looks else step(prompt)
     desks = save(modelled, modelled.ask("When are desks booked?")).json()
     assert desks["title"] == "When are desks booked" and "quoth" not in modelled.found("quoth retention")
-    assert not any("quoth" in each.user or "Retention" in each.user for each in server.requests if each.shape == "Step")
+    offered = [each.user.partition("\nPages: ")[2] for each in server.requests if each.shape == "Step"]
+    assert all(offered) and not any("quoth" in each or "Retention" in each for each in offered)
 
     scribe.step = lambda _: {"action": "decline"}
     for refused, fields in [(modelled.ask("Why?"), {}), (answer, {"title": "!"})]:

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from compiler import chatter, gate, markup, phrases, reconcile, sentences
+from compiler.catalog import slug_key
 from compiler.extract_document import extract
-from compiler.place import slug_key
 from compiler.words import key_of, slugify
 from schema.derived import Provenance
 from schema.documents import Block, Document
