@@ -10,7 +10,7 @@ class UsageError(BibleError):
 
 
 class SourceError(BibleError):
-    """A whole source cannot be read now. Nothing of it may be changed."""
+    """A whole source cannot be read now. It keeps what it has."""
 
 
 class UnreadableError(BibleError):

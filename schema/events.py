@@ -1,12 +1,15 @@
 """What a connector reports about its origin."""
 
-from collections.abc import Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
 Standing = Literal["employee", "guest", "deactivated"]  # from the most access to the least
 ItemKind = Literal["file", "message"]
+# What is new since the cursor; who may read what; or all of the origin, whatever the cursor says.
+Depth = Literal["changes", "sweep", "full"]
 
 EMPLOYEES = "employees"
 SLACK_MESSAGE = "application/vnd.company-bible.slack-message+json"
@@ -16,12 +19,31 @@ def account_principal(provider: str, tenant: str, external_id: str) -> str:
     return f"{provider}:{tenant}:{external_id}"
 
 
+def email_principal(address: str) -> str:
+    return f"email:{address}"
+
+
+def domain_principal(domain: str) -> str:
+    return f"domain:{domain}"
+
+
+def group_principal(provider: str, identifier: str) -> str:
+    return f"group:{provider}:{identifier}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
-    """Comes first. Where sources describe the same thing, the greatest `as_of` decides."""
+    """Comes first. Where sources describe the same thing, the greatest `as_of` decides. A live origin needs none."""
 
     as_of: tuple[float, float] = (0, 0)  # the latest time in the content, and the time of its files
-    cursor: str = ""  # handed back on the next read, once this one's data is stored
+    cursor: str | None = None  # handed back on the next read, once all of this one is stored
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    """Stores all that came before it now, in one transaction with the cursor, if there is one."""
+
+    cursor: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,15 +54,42 @@ class Account:
     name: str
     email: str | None
     standing: Standing
+    aliases: frozenset[str] = frozenset()  # other addresses that the provider says are this person's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    principal: str
+    name: str  # as an admin would type it: @handle, or an address
+    members: frozenset[str]  # principals other than groups: nesting is flattened
 
 
 @dataclass(frozen=True, kw_only=True)
 class Audience:
-    """Who may read the items that name `key`. Comes before them."""
+    """Who may read the items that name `key`. Comes before them, in this read or an earlier one."""
 
     key: str
     label: str
     principals: frozenset[str]
+    expiring: Mapping[str, datetime] = field(default_factory=dict)  # those of them whose access ends, and when
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revoked:
+    """These principals have left an audience or a group, whose other members stay."""
+
+    key: str  # the audience's key, or the group's principal
+    principals: frozenset[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Complete:
+    """This read has reported all of them. Other accounts are deactivated, and other groups and audiences are gone.
+
+    Complete audiences also renew the time for which the source's permissions are trusted.
+    """
+
+    what: Literal["accounts", "groups", "audiences"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,45 +108,98 @@ class Item:
     author: str | None = None
     authored_at: datetime | None = None
     details: Mapping[str, str] = field(default_factory=dict)  # for a message: ts, and thread if in one
+    places: tuple[str, ...] = ()  # names and ids of its channel or folders, nearest first; routes match these
 
 
 @dataclass(frozen=True, kw_only=True)
 class Kept:
-    """The item is still there: unchanged, or unreadable for now."""
+    """The item is still there: its content is unchanged, or unreadable for now. What is None stays as it was."""
+
+    key: str
+    audience: str | None = None
+    places: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Removed:
+    """The origin says outright that the item was deleted, which binds every source of it. A message stays deleted."""
 
     key: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Removed:
-    """The origin says outright that the item was deleted."""
+class Dropped:
+    """This source no longer has the item. Another source may, and it may come back."""
 
     key: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Listed:
-    """Everything in `scope` was reported, so what was not is deleted."""
+    """This read has reported everything in `scope`, so what it has not is deleted."""
 
     scope: str
     through: str | None = None  # to list every scope that sorts from `scope` to this one
 
 
 @dataclass(frozen=True, kw_only=True)
+class Abandoned:
+    """This source no longer reads these scopes. It drops its items there, and says nothing of other sources'."""
+
+    scope: str
+    through: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Skipped:
-    path: str
-    reason: str
+    """Stands until its key is stored or dropped, or until a full read does not repeat it."""
+
+    path: str  # empty for a notice about the source as a whole
+    reason: str  # never names a file or channel, because admins who may not see `path` get it
     count: int = 1
+    key: str | None = None  # where it is about one item
+    audience: str | None = None  # who may see `path`. None: the readers that the admin gave the source, if any
+    missed: bool = False  # it should have been read, so this sync is no success
 
 
-Event = Snapshot | Account | Audience | Item | Kept | Removed | Listed | Skipped
+Event = (
+    Snapshot
+    | Checkpoint
+    | Account
+    | Group
+    | Audience
+    | Revoked
+    | Complete
+    | Item
+    | Kept
+    | Removed
+    | Dropped
+    | Listed
+    | Abandoned
+    | Skipped
+)
+
+
+class Known(Mapping[str, str | None]):
+    """The stamp of each item stored from a source. Used as a mapping, it loads them all; its own methods do not."""
+
+    @abstractmethod
+    def among(self, keys: Collection[str]) -> Mapping[str, str | None]: ...
+
+    @abstractmethod
+    def under(self, prefix: str) -> Mapping[str, str | None]:
+        """Those whose keys begin so."""
+
+    @abstractmethod
+    def origins(self) -> frozenset[str]: ...
 
 
 class Connector(Protocol):
-    def read(self, *, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
-        """Report the origin, given the stamp of each key stored from it and the last cursor.
+    def read(self, *, known: Known, cursor: str, depth: Depth = "full") -> Iterator[Event]:
+        """Report the origin, given what is stored from it and the last cursor.
 
-        Yields nothing at all when the cursor shows that nothing changed. Raises SourceError when
-        the origin as a whole cannot be read.
+        Events are stored in order and in batches, so `known` may lag behind those just yielded.
+        It may yield nothing at all when the cursor shows that nothing changed. Raises SourceError
+        when the origin as a whole cannot be read; what it has yielded by then is kept.
         """
         ...

@@ -1,0 +1,54 @@
+"""What an admin gives to connect a live source. Options are stored as they are, and secrets encrypted."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from schema.settings import Address
+
+Word = Annotated[str, Field(min_length=1, max_length=320, pattern=r"^[^\x00-\x1f\x7f]+$")]
+Lowered = Annotated[Word, AfterValidator(str.lower)]
+Secret = Annotated[str, Field(min_length=1, max_length=20_000, repr=False)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+class SlackOptions(_Strict):
+    api_url: Address | None = Field(default=None, description="For GovSlack, proxies and tests.")
+    include: tuple[Word, ...] = Field(default=(), description="Channel names, ids or patterns like eng-*. None: all.")
+    exclude: tuple[Word, ...] = Field(default=(), description="The same. It wins over `include`.")
+    join: bool = Field(default=True, description="Whether the bot joins the public channels that it is to read.")
+
+
+class SlackSecrets(_Strict):
+    token: Secret = Field(description="The bot token.")
+    app_token: Secret | None = Field(default=None, description="An app-level token, for events by Socket Mode.")
+    signing_secret: Secret | None = Field(default=None, description="For events by signed HTTP.")
+
+
+class DriveOptions(_Strict):
+    """With none of `my_drives`, `drives` and `folders`, all that the account can see is read."""
+
+    api_url: Address | None = Field(default=None, description="For proxies and tests.")
+    subject: Lowered | None = Field(default=None, description="The user to act as, under domain-wide delegation.")
+    domain: Lowered | None = Field(default=None, description="The company's domain. By default, the subject's.")
+    my_drives: tuple[Lowered, ...] = Field(default=(), description="Users whose My Drive is read. Needs delegation.")
+    drives: tuple[Word, ...] = Field(default=(), description="Shared drives, by id or name.")
+    folders: tuple[Word, ...] = Field(default=(), description="Folders, by id or link.")
+
+    @property
+    def home_domain(self) -> str | None:
+        return self.domain or (self.subject.rpartition("@")[2] if self.subject else None)
+
+
+class DriveSecrets(_Strict):
+    key: Secret = Field(description="The text of the service account's JSON key.")
+
+
+class Finding(BaseModel):
+    """One result of testing a connection. With a `failure` nothing can be read; with a `warning`, not everything."""
+
+    level: Literal["ok", "warning", "failure"]
+    text: str
