@@ -1,0 +1,1 @@
+"""Google Drive, with its users and groups."""

@@ -1,0 +1,94 @@
+"""What Drive says of one file, folder or shortcut, and where it lies."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from connectors.drive.grants import Grants, granted
+from connectors.drive.replies import Record, record, records, text, texts
+
+NATIVE = "application/vnd.google-apps."
+FOLDER = NATIVE + "folder"
+SHORTCUT = NATIVE + "shortcut"
+
+# Permissions are asked for whole, so that no field which narrows one can be left out.
+BASIC_FIELDS = "id,name,mimeType,parents,trashed,driveId,modifiedTime,version,md5Checksum,shortcutDetails,permissions"
+FIELDS = (
+    f"{BASIC_FIELDS},size,webViewLink,ownedByMe,owners(displayName,emailAddress),permissionIds,"
+    "hasAugmentedPermissions,inheritedPermissionsDisabled,capabilities(canListChildren)"
+)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    id: str
+    name: str = ""  # empty for a folder that the account cannot see
+    mime_type: str = FOLDER
+    parent: str = ""
+    drive: str = ""  # the shared drive's id
+    trashed: bool = False
+    modified: str = ""
+    version: str = ""
+    checksum: str = ""
+    size: int | None = None
+    link: str = ""
+    target: str = ""
+    owner: str = ""
+    author: str = ""
+    mine: bool | None = None
+    home: bool = False  # the top of a My Drive
+    limited: bool = False
+    shut: bool = False  # a folder that the account can see but not open
+    grants: Grants | None = None  # None: they must be asked for
+    inherited_ids: frozenset[str] = frozenset()  # of its permissions, if Drive says that all are inherited
+
+
+def parse(file: Record, *, user: str, drive: str = "") -> Entry:
+    """`user` is who asked, and `drive` the shared drive that they asked about, if any."""
+    permissions, size = records(file, "permissions"), text(file, "size")
+    owners = records(file, "owners") or [each for each in permissions if each.get("role") == "owner"] or [{}]
+    owner, mime_type = text(owners[0], "emailAddress").lower(), text(file, "mimeType")
+    mine = file.get("ownedByMe", owner == user if owner else None)
+    inherits_all = file.get("hasAugmentedPermissions") is False and not file.get("inheritedPermissionsDisabled")
+    return Entry(
+        id=text(file, "id"),
+        name=printable(text(file, "name")).replace("/", "_").replace("\\", "_") or "Untitled",
+        mime_type=sys.intern(mime_type),
+        parent=sys.intern(next(iter(texts(file, "parents")), "")),
+        drive=sys.intern(text(file, "driveId") or drive),
+        trashed=bool(file.get("trashed")),
+        modified=text(file, "modifiedTime"),
+        version=text(file, "version"),
+        checksum=text(file, "md5Checksum"),
+        size=int(size) if size.isdecimal() else None,
+        link=text(file, "webViewLink"),
+        target=text(record(file, "shortcutDetails"), "targetId"),
+        owner=sys.intern(owner),
+        author=sys.intern(printable(text(owners[0], "displayName")) or owner),
+        mine=None if mine is None else bool(mine),
+        limited=bool(file.get("inheritedPermissionsDisabled")),
+        shut=mime_type == FOLDER and record(file, "capabilities").get("canListChildren") is False,
+        grants=granted(permissions) if permissions else None,
+        inherited_ids=frozenset(map(sys.intern, texts(file, "permissionIds")) if inherits_all else ()),
+    )
+
+
+def item_key(file_id: str) -> str:
+    return f"drive:{file_id}"
+
+
+def printable(name: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", name).strip()
+
+
+def places(ancestors: Sequence[Entry]) -> tuple[str, ...]:
+    """Each one's id and path, nearest first. Paths begin with a shared drive's name, but not with "My Drive"."""
+    found: list[str] = []
+    names: list[str] = []
+    for folder in reversed(ancestors):
+        names = [*names, folder.name] if folder.name else []
+        found += ["/".join(names), folder.id]
+        if folder.home:
+            names = []
+    return tuple(filter(None, reversed(found)))

@@ -1,0 +1,34 @@
+"""The three ways in which a call to Google fails. No message quotes Google, whose own may name a file."""
+
+import re
+
+from schema.errors import SourceError
+
+
+class RefusedError(Exception):
+    """Google answered no, and would again."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        self.status, self.reason = status, reason
+        super().__init__(describe(status, reason))
+
+    @property
+    def hidden(self) -> bool:
+        """Whether it says that the thing is gone or closed to the account, rather than that the request was bad."""
+        return self.status in (403, 404)
+
+
+class PassingError(Exception):
+    """A later read may succeed."""
+
+    def __init__(self, cause: str, *, wait: float | None = None, answered: bool = True) -> None:
+        self.wait, self.answered = wait, answered
+        super().__init__(cause)
+
+
+class DeniedError(SourceError):
+    """The account cannot sign in or use the API at all, which says nothing about any file."""
+
+
+def describe(status: int, reason: str) -> str:
+    return f"HTTP {status} {reason}" if re.fullmatch(r"[A-Za-z_]{1,60}", reason) else f"HTTP {status}"

@@ -1,0 +1,135 @@
+"""Turns found files into events: first who may read those already stored, then the downloads."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from connectors.drive import contents
+from connectors.drive.entries import item_key, places
+from connectors.drive.failures import PassingError, RefusedError
+from connectors.drive.grants import CLOSED, Grants
+from connectors.drive.people import People
+from connectors.drive.survey import Found
+from connectors.drive.viewer import Viewer
+from schema.errors import UnreadableError
+from schema.events import Checkpoint, Dropped, Event, Item, Kept, Known, Skipped
+
+ROLE_ADVICE = "make it an editor who can share, or in a shared drive a member (Manager always suffices)"
+
+_PAGE = 200
+_DOWNLOADS_PER_CHECKPOINT = 25
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Access:
+    grants: Grants = CLOSED
+    problem: str = ""
+    passing: bool = False
+
+
+class Report:
+    def __init__(self, *, known: Known, people: People, viewers: Mapping[str, Viewer], namespace: str) -> None:
+        self._known, self._people, self._viewers, self._namespace = known, people, viewers, namespace
+        self._audiences: dict[Grants, str] = {}
+        self.scope = f"drive:{namespace}"
+        self.retry: set[str] = set()  # files that failed for a passing reason
+
+    def stored(self, ids: Collection[str]) -> dict[str, str | None]:
+        """The stamps of those that are stored, by id."""
+        ordered = list(ids)
+        stamps: dict[str, str | None] = {}
+        for start in range(0, len(ordered), _PAGE):
+            keys = {item_key(each): each for each in ordered[start : start + _PAGE]}
+            stamps |= {keys[key]: stamp for key, stamp in self._known.among(list(keys)).items()}
+        return stamps
+
+    def close(self, ids: Collection[str]) -> Iterator[Event]:
+        """For files about which nothing could be learnt."""
+        for file_id in sorted(self.stored(ids)):
+            yield from self._introduce(CLOSED)
+            yield Kept(key=item_key(file_id), audience=self._audiences[CLOSED])
+
+    def files(self, files: Collection[Found]) -> Iterator[Event]:
+        edited: list[tuple[Found, _Access | None]] = []
+        new: list[tuple[Found, _Access | None]] = []
+        # Permissions that came with the listing cost no call, so they go first.
+        ordered = sorted(files, key=lambda found: found.entry.grants is None)
+        for start in range(0, len(ordered), _PAGE):
+            page = ordered[start : start + _PAGE]
+            stamps = self.stored([found.entry.id for found in page])
+            for found in page:
+                if found.entry.id not in stamps:
+                    new.append((found, None))
+                    continue
+                access = self._access(found)
+                yield from self._introduce(access.grants)
+                audience = self._audiences[access.grants]
+                yield Kept(key=item_key(found.entry.id), audience=audience, places=places(found.ancestors))
+                if not access.passing and not contents.is_current(found.entry, stamps[found.entry.id]):
+                    edited.append((found, access))
+                elif access.problem:
+                    yield self._skipped(found, access, access.problem, missed=access.passing)
+            if stamps:
+                yield Checkpoint()
+        for count, (found, seen) in enumerate(edited + new, start=1):
+            yield from self._download(found, seen or self._access(found), stored=seen is not None)
+            if count % _DOWNLOADS_PER_CHECKPOINT == 0:
+                yield Checkpoint()
+
+    def _download(self, found: Found, access: _Access, *, stored: bool) -> Iterator[Event]:
+        entry, key = found.entry, item_key(found.entry.id)
+        yield from self._introduce(access.grants)
+        if access.passing:
+            yield self._skipped(found, access, access.problem, missed=True)
+            return
+        try:
+            content = contents.fetch(found.viewer, entry)
+        except PassingError as error:
+            yield self._skipped(found, access, f"could not be downloaded for now: {error}", missed=True)
+            return
+        except UnreadableError as error:
+            if stored:
+                yield Dropped(key=key)
+            yield self._skipped(found, access, str(error), missed=False)
+            return
+        yield Item(
+            key=key,
+            kind="file",
+            content=content.data,
+            media_type=content.media_type,
+            origin="Drive",
+            path=content.path,
+            url=entry.link if entry.link.startswith("http") else f"https://drive.google.com/file/d/{entry.id}/view",
+            scope=self.scope,
+            audience=self._audiences[access.grants],
+            stamp=content.stamp,
+            author=entry.author or None,
+            places=places(found.ancestors),
+        )
+        if access.problem:
+            yield self._skipped(found, access, access.problem, missed=False)
+
+    def _access(self, found: Found) -> _Access:
+        # Its owner can always see who may read it.
+        owner = self._viewers.get(found.entry.owner, found.viewer)
+        try:
+            return _Access(grants=owner.grants(found.entry, found.ancestors))
+        except PassingError as error:
+            return _Access(problem=f"closed to everyone until its permissions can be read: {error}", passing=True)
+        except RefusedError as refusal:
+            return _Access(
+                problem=f"closed to everyone, as the account may not see its permissions ({refusal}); {ROLE_ADVICE}"
+            )
+
+    def _introduce(self, grants: Grants) -> Iterator[Event]:
+        if grants not in self._audiences:
+            yield from self._people.groups(grants.groups)
+            audience = grants.audience(self._namespace)
+            self._audiences[grants] = audience.key
+            yield audience
+
+    def _skipped(self, found: Found, access: _Access, reason: str, *, missed: bool) -> Skipped:
+        entry = found.entry
+        if missed:
+            self.retry.add(entry.id)
+        audience = self._audiences[access.grants]
+        return Skipped(path=entry.name, key=item_key(entry.id), audience=audience, reason=reason, missed=missed)
