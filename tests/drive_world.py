@@ -302,7 +302,7 @@ class World:
         self.nodes[file] = Node(
             id=file, name=name, mime_type=mime_type, parent=parent, owner=owner, modified=self.clock(), **more
         )
-        self._record(file, [], None)
+        self._record(file, [], self.drive_of(file))
         return file
 
     def _reshare(self, file, who, shares):

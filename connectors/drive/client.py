@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import lru_cache, partial
+from functools import cache, partial
 from http.client import HTTPException
 from types import SimpleNamespace
 from typing import Any
@@ -99,7 +99,9 @@ class Client:
             raise denial.with_traceback(None)
         # Twice, because a token may be withdrawn before it expires.
         for _ in range(2):
-            request = getattr(_collection(self._root, collection), name)(**parameters)
+            request = getattr(_collection(collection), name)(**parameters)
+            if self._root:
+                request.uri = self._root + request.uri.split("/", 3)[3]
             try:
                 token = self._tokens.get(subject, scope, partial(self._post, subject, scope))
                 request.headers["authorization"] = f"Bearer {token}"
@@ -137,24 +139,17 @@ class Client:
         raise self._denied[subject, scope]
 
 
-@lru_cache(maxsize=64)
-def _collection(root: str | None, name: str) -> Any:
-    """Slow to make. It only writes requests, so all threads and accounts can share it."""
-    return getattr(_service(root, directory=name in _DIRECTORY_SCOPES), name)()
+@cache
+def _collection(name: str) -> Any:
+    """Slow to make. It only writes requests, so all threads and sources can share it."""
+    service = _service("admin", "directory_v1") if name in _DIRECTORY_SCOPES else _service("drive", "v3")
+    return getattr(service, name)()
 
 
-@lru_cache(maxsize=8)
-def _service(root: str | None, *, directory: bool) -> Any:
-    api, version, path = ("admin", "directory_v1", "") if directory else ("drive", "v3", "drive/v3/")
+@cache
+def _service(api: str, version: str) -> Any:
     # Given an `http`, the client looks for no default credentials.
-    return build(
-        api,
-        version,
-        http=httplib2.Http(),
-        static_discovery=True,
-        cache_discovery=False,
-        client_options={"api_endpoint": root + path} if root else None,
-    )
+    return build(api, version, http=httplib2.Http(), static_discovery=True, cache_discovery=False)
 
 
 def _failure(response: Any, content: bytes) -> RefusedError | PassingError:

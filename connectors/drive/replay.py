@@ -126,7 +126,7 @@ class Replay:
         elif not selected and (not sightings or (trashed and is_file)):
             # It may have been skipped, and that notice goes with it.
             self._dropped.append(file_id)
-        if self._selection.options.folders and file_id in self._last.folders.values() and not selected:
+        if file_id in self._last.folders.values() and not selected:
             self._needs_sweep = True
 
     def _sighting(self, user: str, file_id: str, said: list[Entry | None]) -> Found | None:

@@ -106,8 +106,13 @@ class Sweep:
     def _cursor(self, last: Cursor | None) -> Cursor:
         survey, files, groups = self._survey, self._report.retry, self._people.retry
         if survey.gaps and last:
-            # Nothing was deleted, so the deletions in the old logs are still to be applied.
-            return last.model_copy(update={"behind": True})
+            # Nothing was deleted, so the old logs must still be replayed, but must not drop what is newly selected.
+            wider = {
+                "drives": last.drives | self._drives,
+                "folders": last.folders | {choice: found for choice, found in self._folders.items() if found},
+                "targets": tuple(sorted(survey.targets.union(last.targets))),
+            }
+            return last.model_copy(update={"behind": True, **wider})
         overflow = len(files) + len(groups) > MAX_RETRIES
         return Cursor(
             selection=self._selection.digest,
