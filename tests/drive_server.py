@@ -11,7 +11,8 @@
         google.fail("files.export", 429, retry_after=3)
 
 The mutators and oracles are in drive_world.py, and the settings for paging in drive_api.py. Change things only between
-requests. As with Google, no log tells of changes to users, groups or a shared drive's members: a sweep finds those.
+requests. The oracles hold after a sweep. No log tells of changes to users, groups or a shared drive's members, nor of
+a change to a folder that the account cannot see, so a read of changes may miss those.
 """
 
 import base64

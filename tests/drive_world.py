@@ -193,8 +193,8 @@ class World:
             return False
         if options is not None:
             accounts = self._reached(options).get(file, set())
-            if accounts and self.nodes[file].owner in self._accounts(options):
-                accounts.add(self.nodes[file].owner)
+            if accounts:
+                accounts |= {self.nodes[file].owner, options.subject or ROBOT} & self._accounts(options)
             if not any(self.sees_permissions(account, file) for account in accounts):
                 return False
         return self.role(email, file) is not None

@@ -34,14 +34,14 @@ class Drive:
         yield Snapshot()
         with closing(self._client()) as client:
             selection, people = Selection(client, self._options), People(client, self._options)
-            report = Report(known=known, people=people, viewers=selection.viewers, namespace=self._namespace)
+            report = Report(known=known, people=people, selection=selection, namespace=self._namespace)
             last = Cursor.load(cursor, selection=selection.digest)
             if last and depth == "changes":
                 if (yield from Replay(last, selection=selection, people=people, report=report).read()):
                     return
                 # What the replay saw of drives and folders is older than the tokens that the sweep will take.
                 selection = Selection(client, self._options)
-                report = Report(known=known, people=people, viewers=selection.viewers, namespace=self._namespace)
+                report = Report(known=known, people=people, selection=selection, namespace=self._namespace)
             yield from Sweep(selection=selection, people=people, report=report).read(last)
 
     def check(self) -> list[Finding]:

@@ -1,15 +1,15 @@
 """Turns found files into events: first who may read those already stored, then the downloads."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from connectors.drive import contents
 from connectors.drive.entries import item_key, places
-from connectors.drive.failures import PassingError, RefusedError
+from connectors.drive.failures import DeniedError, PassingError, RefusedError
 from connectors.drive.grants import CLOSED, Grants
 from connectors.drive.people import People
+from connectors.drive.selection import Selection
 from connectors.drive.survey import Found
-from connectors.drive.viewer import Viewer
 from schema.errors import UnreadableError
 from schema.events import Checkpoint, Dropped, Event, Item, Kept, Known, Skipped
 
@@ -27,8 +27,8 @@ class _Access:
 
 
 class Report:
-    def __init__(self, *, known: Known, people: People, viewers: Mapping[str, Viewer], namespace: str) -> None:
-        self._known, self._people, self._viewers, self._namespace = known, people, viewers, namespace
+    def __init__(self, *, known: Known, people: People, selection: Selection, namespace: str) -> None:
+        self._known, self._people, self._selection, self._namespace = known, people, selection, namespace
         self._audiences: dict[Grants, str] = {}
         self.scope = f"drive:{namespace}"
         self.retry: set[str] = set()  # files that failed for a passing reason
@@ -109,16 +109,21 @@ class Report:
             yield self._skipped(found, access, access.problem, missed=False)
 
     def _access(self, found: Found) -> _Access:
-        # Its owner can always see who may read it.
-        owner = self._viewers.get(found.entry.owner, found.viewer)
-        try:
-            return _Access(grants=owner.grants(found.entry, found.ancestors))
-        except PassingError as error:
-            return _Access(problem=f"closed to everyone until its permissions can be read: {error}", passing=True)
-        except RefusedError as refusal:
-            return _Access(
-                problem=f"closed to everyone, as the account may not see its permissions ({refusal}); {ROLE_ADVICE}"
-            )
+        """One account may see the permissions that another may not."""
+        viewers, access = self._selection.viewers, _Access()
+        likely = (viewers.get(found.entry.owner), viewers.get(self._selection.main.user))
+        for viewer in filter(None, dict.fromkeys((found.viewer, *found.others, *likely))):
+            try:
+                return _Access(grants=viewer.grants(found.entry, found.ancestors))
+            except PassingError as error:
+                return _Access(problem=f"closed to everyone until its permissions can be read: {error}", passing=True)
+            except RefusedError as refusal:
+                problem = f"closed to everyone, as the account may not see its permissions ({refusal}); {ROLE_ADVICE}"
+                access = access if access.problem else _Access(problem=problem)
+            except DeniedError:
+                if viewer is found.viewer:
+                    raise
+        return access
 
     def _introduce(self, grants: Grants) -> Iterator[Event]:
         if grants not in self._audiences:

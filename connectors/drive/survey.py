@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from connectors.drive import contents
 from connectors.drive.cursor import mark
@@ -18,6 +18,7 @@ class Found:
     viewer: Viewer
     entry: Entry
     ancestors: tuple[Entry, ...]
+    others: tuple[Viewer, ...] = ()  # who came upon it too
 
     @property
     def rank(self) -> tuple[bool, bool]:
@@ -103,8 +104,11 @@ class Survey:
                     self._waiting.append((viewer, entry))
         elif contents.is_readable(entry):
             found = Found(viewer=viewer, entry=entry, ancestors=ancestors)
-            if entry.id not in self.files or found.rank > self.files[entry.id].rank:
-                self.files[entry.id] = found
+            if earlier := self.files.get(entry.id):
+                best = max(earlier, found, key=lambda each: each.rank)
+                everyone = dict.fromkeys((earlier.viewer, *earlier.others, viewer))
+                found = replace(best, others=tuple(each for each in everyone if each is not best.viewer))
+            self.files[entry.id] = found
         else:
             self.unsupported[entry.id] = contents.kind(entry)
 

@@ -86,6 +86,22 @@ def test_case_11_a_file_whose_permissions_are_hidden_stays_closed(google):
     assert source.events.index(skip) > source.events.index(source.item(hidden)), "storing an item clears its notice"
 
 
+def test_any_account_that_can_see_the_permissions_opens_the_file(google):
+    chosen = google.add_folder("Chosen")
+    doc = google.add_doc("Doc", "x", google.add_drive("Drive", {ADMIN: "reader", ADA: "writer"}))
+    google.shortcut(doc, chosen)
+    google.shortcut(doc, owner=ADA)
+    assert Source(google, folders=[chosen], my_drives=[ADA]).read().who(doc) == {ADMIN, ADA}
+
+
+def test_an_owner_who_cannot_sign_in_does_not_stop_the_sync(google):
+    folder = google.add_folder("Folder", owner=ADA)
+    doc = google.add_doc("Doc", "x", folder)
+    google.share(folder, ADMIN, "reader")
+    google.suspend(ADA)
+    assert Source(google, folders=[folder], my_drives=[ADA]).read().who(doc) == set()
+
+
 def test_a_passing_failure_of_permissions_closes_the_file_until_the_next_read(google):
     doc = google.add_doc("Doc", "x", google.add_drive("Drive"))
     source = Source(google).read()

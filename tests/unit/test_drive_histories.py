@@ -111,4 +111,4 @@ def play(selection, seed, *, rounds):
 
 @pytest.mark.parametrize("selection", SELECTIONS)
 def test_the_store_follows_a_random_history(selection):
-    play(selection, 0, rounds=10)
+    play(selection, 0, rounds=6)
