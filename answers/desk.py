@@ -207,7 +207,7 @@ class Desk:
         )
 
     def _url(self, evidence: Evidence) -> str:
-        if not evidence.source.url.startswith("file:"):
+        if not evidence.source.url.startswith(("file:", "/")):
             return evidence.source.url
         base = (self.store.settings.public_url or "").rstrip("/")
         return f"{base}/v1/items/{evidence.source.item}/original{evidence.fragment}"

@@ -16,7 +16,7 @@ from compiler.phrases import mentions
 from compiler.words import key_of, shorten, terms
 from schema.derived import Evidence, SavedAnswer, Sentence
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from store import audit
+from store import access, audit
 from store.access import Reader
 from store.derived import SAVED, to_json
 from store.queries import Connection, run, value
@@ -119,7 +119,8 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
 
 def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
     """For whoever saved it, an admin, and the server's shell."""
-    if reader.email is not None and not value(db, "answers.may_unsave", id=saved.id, asker=reader.email):
+    own = reader.email is None or value(db, "answers.is_saver", id=saved.id, email=reader.email)
+    if not own and not access.is_admin(db, reader):
         raise ForbiddenError("Only the person who saved this page, or an admin, can remove it.")
     run(db, "answers.unsave", id=saved.id)
     audit.record(db, _asker(reader), "answer.unsave", answer=saved.id)

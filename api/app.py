@@ -9,10 +9,13 @@ from fastapi.concurrency import run_in_threadpool
 
 from answers.rankers import Models
 from api import bearer, problems
-from api.routes import answers, health, reference, wiki
+from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
+from schema.admin import MOST_UPLOAD_BYTES
 from store.database import Store
 
 PREFIX, MOST_BYTES = "/v1", 64 * 1024
+# Base64 takes a third more.
+LARGER = {f"{PREFIX}/documents": MOST_UPLOAD_BYTES * 4 // 3 + MOST_BYTES, "/slack/": 2**20}
 # Replies are one reader's, and some hold source text: no cache may keep them and no browser may run them.
 HEADERS = {
     "Cache-Control": "no-store",
@@ -36,7 +39,8 @@ def create_app(store: Store, models: Models) -> FastAPI:
     problems.install(app)
     app.include_router(health.router)
     app.include_router(reference.router)
-    for router in (answers.router, wiki.router):
+    app.include_router(slack.router)
+    for router in (answers.router, wiki.router, documents.router, sources.router, teams.router):
         app.include_router(router, prefix=PREFIX, responses=problems.DOCUMENTED)
     app.middleware("http")(_guard)
     return app
@@ -60,6 +64,7 @@ def _refusal(request: Request) -> Response | None:
     length = request.headers.get("content-length", "0")
     if "transfer-encoding" in request.headers:
         return problems.problem(411, "Send the body with a Content-Length.")
-    if not length.isdecimal() or int(length) > MOST_BYTES:
-        return problems.problem(413, f"The body may be {MOST_BYTES:,} bytes at most.")
+    most = next((size for path, size in LARGER.items() if request.scope["path"].startswith(path)), MOST_BYTES)
+    if not length.isdecimal() or int(length) > most:
+        return problems.problem(413, f"The body may be {most:,} bytes at most.")
     return None

@@ -1,5 +1,7 @@
-"""Gives a route the desk of its token's reader, which is its only way to any data."""
+"""Gives a route the desk of its token's reader, which is its only way to any source's content."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -7,8 +9,11 @@ from fastapi.security import HTTPBearer
 
 from answers.desk import Desk
 from answers.rankers import Models
-from store import tokens
+from jobs import queue
+from schema.errors import ForbiddenError
+from store import access, tokens
 from store.database import Store
+from store.queries import Connection
 
 _SCHEME = HTTPBearer(auto_error=False, description="A token from `bible token create EMAIL`.")
 
@@ -31,3 +36,30 @@ def _caller(request: Request, _: Annotated[object, Depends(_SCHEME)]) -> Desk:
 
 
 Caller = Annotated[Desk, Depends(_caller)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Console:
+    """An admin's request."""
+
+    store: Store
+    db: Connection
+    reader: access.Reader
+
+    @property
+    def actor(self) -> str:
+        return str(self.reader.email)
+
+    def recompile(self) -> None:
+        queue.enqueue(self.db, "index")
+        queue.enqueue(self.db, "compile")
+
+
+def _admin(desk: Caller) -> Iterator[Console]:
+    with desk.store.pool.connection() as db:
+        if not access.is_admin(db, desk.reader):
+            raise ForbiddenError("This needs the admin role.")
+        yield Console(store=desk.store, db=db, reader=desk.reader)
+
+
+Admin = Annotated[Console, Depends(_admin)]

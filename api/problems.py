@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from schema.errors import ForbiddenError, NotFoundError, UsageError
+from schema.errors import ForbiddenError, NotFoundError, SourceError, UsageError
 from schema.replies import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -35,7 +35,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def install(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, UsageError, Exception):
+    for kind in (HTTPException, RequestValidationError, UsageError, SourceError, Exception):
         app.add_exception_handler(kind, _handle)
 
 
@@ -49,5 +49,7 @@ def _handle(_: Request, error: Exception) -> JSONResponse:
             return problem(404, str(error))
         case UsageError():
             return problem(403 if isinstance(error, ForbiddenError) else 422, str(error))
+        case SourceError():
+            return problem(502, str(error))
         case _:
             return problem(500, FAILED)

@@ -49,7 +49,7 @@ def demo(
 
 def _tour(store: "Store", sources: Path) -> None:
     from cli import reports
-    from jobs import registry
+    from jobs import registry, teams
     from jobs.build import build
     from jobs.status import status
     from schema.replies import Question
@@ -57,9 +57,9 @@ def _tour(store: "Store", sources: Path) -> None:
 
     say("Compiling Quillfeather Robotics, a fictional company.\n")
     shutil.copytree(SAMPLE, sources, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    with store.building(TERMINAL) as db:
+    with store.pool.connection() as db:
         for team, members in json.loads((SAMPLE / "teams.json").read_text(encoding="utf-8")).items():
-            readers = registry.principals(",".join(members), everyone=False)
+            readers = teams.principals(",".join(members), everyone=False)
             registry.register(db, store.settings.home, shell_actor(), [sources / team], team, readers)
     report = build(store, shell_actor(), [sources / "company", sources / "slack"], progress=TERMINAL)
     with store.reading() as db:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cli import asking, building, demo, people, service, wiki
+from cli import asking, building, demo, items, people, service, sources, wiki
 from cli.terminal import say, warn
 from schema.errors import BibleError, UsageError
 
@@ -18,11 +18,12 @@ app = typer.Typer(
     # Its tracebacks would print local variables, which hold source text.
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, building.build, asking.ask, asking.search, wiki.page, service.serve):
+for command in (demo.demo, building.build, asking.ask, asking.search, wiki.page, service.serve, service.worker):
     app.command()(command)
-for upkeep in (asking.save, wiki.unsave, building.status, wiki.rejects, service.verify, service.stop):
+for upkeep in (asking.save, wiki.unsave, building.status, building.lint, wiki.rejects, service.verify, service.stop):
     app.command()(upkeep)
-app.add_typer(building.source, name="source")
+app.add_typer(sources.source, name="source")
+app.add_typer(items.item, name="item")
 app.add_typer(wiki.schema, name="schema")
 app.add_typer(people.team, name="team")
 app.add_typer(people.token, name="token")

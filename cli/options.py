@@ -10,6 +10,8 @@ from schema.errors import UsageError
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Everyone = Annotated[bool, typer.Option("--everyone", help="Let all employees read.")]
 Readers = Annotated[str | None, typer.Option(metavar="EMAIL,...", help="Let only these people read.")]
+Team = Annotated[str | None, typer.Option(metavar="NAME", help="The wiki that it feeds; company at first.")]
+NeverSend = Annotated[bool | None, typer.Option("--never-send/--allow-send", help="Keep it from every model, or not.")]
 As = Annotated[str | None, typer.Option("--as", metavar="EMAIL", help="Read as this person. This is audited.")]
 AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="Use only what had been stated by this day.")]
 

@@ -1,15 +1,16 @@
 """`team` and `token`."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from cli.options import Everyone, Readers
+from cli.options import AsJson, Everyone, Readers
 from cli.terminal import TERMINAL, home, say
 from schema.errors import UsageError
 
-team = typer.Typer(help="Set who belongs to a team.", no_args_is_help=True)
+team = typer.Typer(help="List teams, and set who belongs to them.", no_args_is_help=True)
 token = typer.Typer(help="Create, list and revoke API tokens.", no_args_is_help=True)
 
 
@@ -20,21 +21,61 @@ class Role(StrEnum):
 
 
 @team.command("set")
-def set_team(name: str, readers: Readers = None, everyone: Everyone = False) -> None:
+def set_team(
+    name: str,
+    readers: Readers = None,
+    group: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A Slack user group as @handle, or a Google group.")
+    ] = None,
+    everyone: Everyone = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do it even if the team's repo loses something.")] = False,
+) -> None:
     """Create a team or replace its members, who read every folder that has no readers of its own."""
-    from cli import reports
-    from jobs import build, registry
-    from jobs.status import status
+    from cli import reports, source_reports
+    from jobs import teams
     from store.audit import shell_actor
-    from store.intake import Changes
 
-    name, members = registry.team_name(name), registry.principals(readers, everyone)
-    if members is None:
-        raise UsageError("Say who belongs to the team, with --readers EMAIL,... or --everyone.")
-    with home() as store, store.building(TERMINAL) as db:
-        registry.set_members(db, shell_actor(), name, members)
-        reports.changes(build.Report(changes=Changes(), wikis=build.compile_all(store, db, TERMINAL)))
-        say(f"Team {name}: {reports.people(members, status(store, db))}")
+    name, addresses = teams.team_name(name), [each for each in (readers or "").split(",") if each.strip()]
+    with home() as store:
+        with store.pool.connection() as db:
+            members = teams.circle(db, addresses, group or [], everyone)
+            if members is None:
+                raise UsageError("Say who belongs to the team, with --readers EMAIL,..., --group NAME or --everyone.")
+            change = teams.change_members(db, shell_actor(), None, name, members, confirmed=yes)
+            source_reports.losses(change)
+            if not change.applied:
+                if not (sys.stdin.isatty() and typer.confirm("Change the members?")):
+                    raise UsageError("Nothing was changed." + " To go ahead, add --yes." * (not sys.stdin.isatty()))
+                teams.set_members(db, shell_actor(), name, members)
+        reports.recompile(store)
+        say(f"Team {name}: {reports.people(members, reports.gather(store))}")
+
+
+@team.command("list")
+def list_teams(as_json: AsJson = False) -> None:
+    """Show each team's members and wiki."""
+    from cli import reports
+
+    with home() as store:
+        state = reports.gather(store)
+    if as_json:
+        say(state.model_dump_json(indent=2, ensure_ascii=True, include={"teams"}))
+    else:
+        reports.teams(state)
+
+
+@team.command()
+def groups() -> None:
+    """Show the Slack user groups and Google groups that a team's members can come from."""
+    from schema.counts import counted
+    from store.queries import rows
+
+    with home() as store, store.reading() as db:
+        known = rows(db, "people.groups")
+    for row in known:
+        say(f"{row['name']}  {counted(row['members'], 'member')}")
+    if not known:
+        say("No groups yet. They come with the first sync of Slack or Drive.")
 
 
 @token.command()
@@ -49,7 +90,7 @@ def create(
     email = tokens.email_address(email)
     with home() as store, store.writing() as db:
         if access.reader(db, email).standing == "deactivated":
-            TERMINAL.announce(f"Warning: {email} is deactivated in Slack, so this token will be refused.")
+            TERMINAL.announce(f"Warning: {email} is deactivated, so this token will be refused.")
         created = tokens.create(db, shell_actor(), email, role and role.value)
     say(created)
 

@@ -4,21 +4,34 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 
-from cli import model_reports
-from cli.terminal import say, warn
-from jobs.build import Report
+from cli import model_reports, source_reports
+from cli.terminal import TERMINAL, say, warn
+from jobs.build import Report, compile_now
 from jobs.estimate import Estimate
-from jobs.status import SourceStatus, Status
+from jobs.source_status import SourceStatus
+from jobs.status import Status
+from jobs.status import status as read_status
 from schema.counts import counted
 from schema.events import EMPLOYEES
 from schema.settings import Settings
-from store.intake import Changes
+from store.database import Store
+from store.settling import Changes
+from store.sources import LIVE
 
 _ALL = "all employees"
 _DOUBTS = {
-    "omitted": "Missing from a newer export, so closed to all but their last known members",
+    "omitted": "Missing from a newer export or sync, so closed to all but their last known members",
     "disputed": "Exports disagree on who reads these, so only those in all of them do",
 }
+
+
+def gather(store: Store) -> Status:
+    with store.reading() as db:
+        return read_status(store, db)
+
+
+def recompile(store: Store, found: Changes | None = None) -> None:
+    changes(Report(changes=found or Changes(), wikis=compile_now(store, TERMINAL)))
 
 
 def build(report: Report, state: Status) -> None:
@@ -78,35 +91,49 @@ def status(state: Status) -> None:
     say(f"Home: {state.home}\n")
     sources(state, most_skips=None)
     say()
-    for team in state.teams:
-        say(f"Team {team.name}: {people(team.members, state)}")
-        say(f"  {counted(team.pages, 'page')} in {team.wiki}; {counted(team.withheld, 'item')} withheld from git")
+    teams(state)
+    say(
+        "\nSchedule: running."
+        if state.scheduled
+        else "\nSchedule: not running. `bible serve` or `bible worker` runs it."
+    )
     backlog = state.backlog
     if backlog.items or backlog.embeddings or backlog.wikis:
         waiting = f"{backlog.items:,} to compile, {backlog.embeddings:,} to embed, {backlog.wikis} to publish"
-        say(f"\nBacklog: {waiting}. `bible build` finishes it.")
+        say(f"Backlog: {waiting}." + " `bible build` finishes it." * (not state.scheduled))
     else:
-        say("\nBacklog: none." if not (state.model.pending or state.model.unwritten) else "")
+        say("Backlog: none." if not (state.model.pending or state.model.unwritten) else "")
     model_reports.status(state.model)
+
+
+def teams(state: Status) -> None:
+    for team in state.teams:
+        say(f"Team {team.name}: {people(team.members, state)}")
+        say(f"  {counted(team.pages, 'page')} in {team.wiki}; {counted(team.withheld, 'item')} withheld from git")
 
 
 def sources(state: Status, most_skips: int | None) -> None:
     if not state.sources:
-        say("No sources yet. Add one with `bible build PATH`.")
+        say("No sources yet. Add one with `bible build PATH` or `bible source add`.")
     for source in state.sources:
-        held = f"{counted(source.items, 'item')} from {source.location}"
-        say(f"Source {source.name} ({source.kind}, team {source.team}): {held}")
+        origin = f" from {source.location}" if source.kind in ("folder", "slack-export") else ""
+        say(f"Source {source.name} ({source.kind}, team {source.team}): {counted(source.items, 'item')}{origin}")
+        if source.state != "ok" or source.kind in LIVE:
+            say(f"  {source_reports.progress(source)}")
         _readers(source, state)
+        for route in source.routes:
+            say(f"  Routed to team {route.team}: {route.place}")
         if source.never_send:
             say("  Never sent to a model")
         if source.redactions:
             say(f"  Redacted {counted(source.redactions, 'credential')}")
-        for skip in source.skipped[:most_skips]:
-            say(f"  Skipped {skip.path}{f' ({skip.count:,})' if skip.count > 1 else ''}: {skip.reason}")
+        source_reports.skips(source.skipped[:most_skips])
         if most_skips is not None and len(source.skipped) > most_skips:
             say(f"  Skipped {len(source.skipped) - most_skips:,}{' more' if most_skips else ''}; see `bible status`")
+        for alert in source.alerts:
+            warn(f"  Warning: {alert}")
         if source.error:
-            warn(f"  Error: {source.error} Nothing of it was changed.")
+            warn(f"  Error: {source.error} It keeps what it had.")
 
 
 def people(principals: Iterable[str], state: Status) -> str:
@@ -114,11 +141,14 @@ def people(principals: Iterable[str], state: Status) -> str:
     flat = sorted({each for principal in principals for each in members.get(principal, [principal])})
     if EMPLOYEES in flat:
         return _ALL
-    emails = [each.removeprefix("email:") for each in flat if each.startswith("email:")]
-    return ", ".join(emails) or ("members only" if flat else "nobody")
+    names = [each.removeprefix("email:") for each in flat if each.startswith("email:")]
+    names += [f"the group {group.name}" for group in state.groups if group.principal in flat]
+    return ", ".join(names) or ("members only" if flat else "nobody")
 
 
 def _readers(source: SourceStatus, state: Status) -> None:
+    if source.kind in ("drive", "uploads") and source.audiences:
+        say(f"  Readable as each file is shared: {counted(source.audiences, 'set')} of readers")
     channels = defaultdict(list)
     for each in source.readers:
         channels[people(each.principals, state)].append(each.label)

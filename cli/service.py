@@ -1,7 +1,11 @@
-"""`serve`, `verify` and `stop`."""
+"""`serve`, `worker`, `verify` and `stop`."""
 
+import logging
+import signal
 import socket
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,10 +22,29 @@ Host = Annotated[str, typer.Option(help="The address to listen on.")]
 def serve(
     host: Host = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    worker: Annotated[bool, typer.Option(help="Also run the schedule and a worker.")] = True,
 ) -> None:
-    """Serve the REST API, with its reference at /docs."""
+    """Serve the REST API, with its reference at /docs, and keep the wikis up with their sources."""
     with home() as store, listen(host, port) as listener:
-        run_server(store, listener)
+        run_server(store, listener, worker=worker)
+
+
+def worker() -> None:
+    """Run syncs and compiles, and the schedule if no other process does."""
+    with home() as store, _working(store):
+        say("Working. Ctrl-C ends it.")
+        threading.Event().wait()
+
+
+@contextmanager
+def _working(store: "Store") -> Iterator[None]:
+    from jobs.worker import working
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("jobs").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), working(store):
+        yield
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -40,7 +63,7 @@ def address(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
-def run_server(store: "Store", listener: socket.socket) -> None:
+def run_server(store: "Store", listener: socket.socket, *, worker: bool = True) -> None:
     import uvicorn
 
     from answers.rankers import load_models
@@ -50,7 +73,7 @@ def run_server(store: "Store", listener: socket.socket) -> None:
     say(f"Serving on {address(listener)}, with the API reference at {address(listener)}/docs. Ctrl-C ends it.")
     # No access log: its lines would hold people's searches.
     config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
-    with suppress(KeyboardInterrupt):
+    with _working(store) if worker else suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 

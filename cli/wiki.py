@@ -88,7 +88,7 @@ def apply(
     from jobs import build, schemas
     from store import conventions
     from store.audit import shell_actor
-    from store.intake import Changes
+    from store.settling import Changes
 
     with home() as store, store.building(TERMINAL) as db:
         chosen = schemas.team_id(db, team)

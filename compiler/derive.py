@@ -1,53 +1,52 @@
 """Runs parse, extract and gate on the items that changed. Each stored step survives a crash."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import psycopg
+from psycopg.rows import DictRow
 
 from compiler import extract_chat, extract_document, gate, index, parse, subjects, units
 from schema.derived import Extraction, Provenance
 from schema.documents import Document
 from schema.errors import UnreadableError
-from schema.progress import Progress
+from schema.progress import Progress, Stream
 from schema.renditions import Rendition, Unit
 from store import blobs, derived, renditions
-from store.queries import Connection, column, rows, run
+from store.database import changing_items
+from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
 
 # Raise this with any change to what is extracted or how pages are written.
 RULES = 2
+# New items after which the planner's statistics are renewed.
+MANY = 100
 
 
-def derive(db: Connection, home: Path, progress: Progress) -> None:
-    run(db, "derived.adopt_version", version=_version())
-    for row in progress.track(rows(db, "derived.unparsed", parser=parse.VERSION), "Parsing"):
+def derive(db: Connection, home: Path, progress: Progress, only: Collection[int] | None = None) -> None:
+    """Any number of these may run at once, and beside syncs: what is stored is checked under the items' lock."""
+    scope = {"only": None if only is None else list(only), "parser": parse.VERSION}
+    with changing_items(db):
+        run(db, "derived.adopt_version", version=_version())
+    total = value(db, "derived.count_pending", **scope)
+    for row in progress.track(Stream(_unparsed(db, scope), total), "Parsing"):
         try:
             document, redactions = parse.parse(row["media_type"], blobs.get(db, home, row["blob"]))
         except UnreadableError as error:
             renditions.save_failure(db, row["revision"], parse.VERSION, str(error))
         else:
             renditions.save(db, row["revision"], parse.VERSION, document, redactions)
-    channels = column(db, "derived.pending_channels")
-    groups = [[file] for file in renditions.pending_files(db, parse.VERSION)]
-    groups += [members for origin in channels for members in _conversations(db, origin)]
-    wanted = {_digest(members): members for members in groups}
-    present = set(column(db, "derived.present", digests=list(wanted)))
-    for members in progress.track([each for digest, each in wanted.items() if digest not in present], "Extracting"):
-        try:
-            _extract(db, members)
-        except psycopg.OperationalError:
-            raise
-        except Exception as error:  # a fault on one unit must not hold back the others, or any retraction
-            reason = f"the compiler failed on it ({type(error).__name__}); please report this"
-            run(db, "derived.fail", items=[member.item_id for member in members], reason=reason)
-    with db.transaction():
-        run(db, "derived.drop_outgrown", origins=channels, digests=list(wanted))
-        finished = run(db, "derived.clear_pending")
-    if finished > 100:
+    with changing_items(db):
+        _give_up(db, column(db, "derived.unusable", **scope))
+    if total > MANY:
+        run(db, "database.analyze")
+    for _ in progress.track(Stream(chain(_files(db, scope), _chats(db, scope)), total), "Extracting"):
+        pass
+    if total > MANY:
         run(db, "database.analyze")
 
 
@@ -55,20 +54,74 @@ def _version() -> str:
     return f"{parse.VERSION}.{RULES}"
 
 
-def _conversations(db: Connection, origin: str) -> Iterator[list[Current]]:
-    streams = defaultdict(list)
-    for message in renditions.messages(db, origin, parse.VERSION):
-        streams[message.team_id, message.audience_id].append(message)
-    return (members for stream in streams.values() for members in units.conversations(stream))
+def _unparsed(db: Connection, scope: Mapping[str, Any]) -> Iterator[DictRow]:
+    after = 0
+    while found := rows(db, "derived.unparsed", after=after, limit=500, **scope):
+        yield from found
+        after = found[-1]["id"]
+
+
+def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[Current]:
+    for item in column(db, "derived.pending_files", **scope):
+        if members := renditions.current(db, "derived.pending_file", item=item, **scope):
+            extracted = _extract(db, members)  # which may take long, so the file may change meanwhile
+            with changing_items(db):
+                now = renditions.current(db, "derived.pending_file", item=item, **scope)
+                if [each.rendition_id for each in now] == [members[0].rendition_id]:
+                    _store(db, now, extracted)
+            yield from members
+
+
+def _chats(db: Connection, scope: Mapping[str, Any]) -> Iterator[Current]:
+    for stream in rows(db, "derived.pending_streams", **scope):
+        waiting = units.Waiting(db, {**scope, **stream})
+        while True:
+            with changing_items(db):
+                groups = waiting.take()
+                for members in groups:
+                    _store(db, members, _extract(db, members))
+            if not groups:
+                break
+            yield from chain.from_iterable(groups)
 
 
 def _digest(members: Sequence[Current]) -> bytes:
     return hashlib.sha256(repr([_version(), *(member.rendition_id for member in members)]).encode()).digest()
 
 
-def _extract(db: Connection, members: Sequence[Current]) -> None:
-    unit = load(db, members)
-    save(db, members, unit, extract(unit))
+def _extract(db: Connection, members: Sequence[Current]) -> tuple[Unit, Extraction] | Exception | None:
+    """None if the unit stands already. A fault on one unit must not hold back the others, or any retraction."""
+    if value(db, "derived.present", digest=_digest(members)):
+        return None
+    try:
+        unit = load(db, members)
+        return unit, extract(unit)
+    except psycopg.Error:
+        raise
+    except Exception as error:
+        return error
+
+
+def _store(db: Connection, members: Sequence[Current], extracted: tuple[Unit, Extraction] | Exception | None) -> None:
+    items = [member.item_id for member in members]
+    if isinstance(extracted, tuple):
+        try:
+            save(db, members, *extracted)
+        except psycopg.OperationalError:
+            raise
+        except Exception as error:
+            extracted = error
+    if isinstance(extracted, Exception):
+        reason = f"the compiler failed on it ({type(extracted).__name__}); please report this"
+        run(db, "derived.fail", items=items, reason=reason)
+        _give_up(db, items)
+    elif extracted or value(db, "derived.present", digest=_digest(members)):
+        run(db, "derived.clear_pending", items=items)
+
+
+def _give_up(db: Connection, items: list[int]) -> None:
+    run(db, "intake.drop_units", items=items)
+    run(db, "derived.clear_pending", items=items)
 
 
 def load(db: Connection, members: Sequence[Current]) -> Unit:

@@ -69,6 +69,8 @@ def _waiting(db: Connection, wanted: dict[str, Any], model: str) -> list[bytes]:
 def _fill(db: Connection, model: str, waiting: list[bytes], embed_all: Embed, size: int, progress: Progress) -> None:
     for start in progress.track(range(0, len(waiting), size), "Embedding"):
         batch = rows(db, "embeddings.texts", digests=waiting[start : start + size])
+        if not batch:  # retracted meanwhile
+            continue
         vectors = embed_all([row["text"] for row in batch])
         if start == 0 and model != embedder.NAME:
             run(db, "embeddings.drop_resized", model=model, dimensions=len(vectors[0]))

@@ -8,8 +8,8 @@ from compiler.refresh import refresh
 from models.gateway import Gateway
 from schema.progress import Progress
 from schema.settings import Settings
-from store import access, conventions
-from store.queries import Connection, rows
+from store import access, conventions, sources
+from store.queries import Connection, rows, run
 from store.sources import Team
 
 
@@ -26,11 +26,19 @@ class Published:
 
 
 def publish(db: Connection, settings: Settings, team: Team, gateway: Gateway | None, progress: Progress) -> Published:
-    with db.transaction():
-        narrowed = access.refresh_team_view(db, team.id, team.members)
-    with db.transaction():
-        refresh(db, settings, team, gateway, progress)
-    return replace(_commit(db, team, settings.wiki(team.name), progress), narrowed=narrowed)
+    narrowed = _review(db, team)
+    while True:
+        with db.transaction():
+            run(db, "database.steady")
+            refresh(db, settings, team, gateway, progress)
+        # Writing may take long. What closed meanwhile must not be committed.
+        if not _review(db, team):
+            return replace(_commit(db, team, settings.wiki(team.name), progress), narrowed=narrowed)
+        narrowed = True
+
+
+def _review(db: Connection, team: Team) -> bool:
+    return access.refresh_team_view(db, team.id, sources.teams(db)[team.name].members)
 
 
 def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Published:

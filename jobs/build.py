@@ -1,6 +1,7 @@
 """The main job: sync every source, compile, commit and embed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,19 +9,17 @@ from compiler.derive import derive
 from compiler.embed import embed
 from compiler.model import steps
 from compiler.publish import Published, publish
-from connectors.files.folder import Folder
-from connectors.slack.export import SlackExport
 from jobs import registry
 from jobs.estimate import Estimate, estimate
+from jobs.origins import nested
 from jobs.status import Status, status
+from jobs.sync import lock_name, read, sync
 from models.gateway import Gateway
-from schema.errors import SourceError
-from schema.events import Connector, Event
 from schema.progress import SILENT, Progress
-from store import blobs, intake, sources
-from store.database import Store
-from store.intake import Changes
-from store.queries import Connection, column, run
+from store import blobs, sources
+from store.database import Store, holding
+from store.queries import Connection, column
+from store.settling import Changes
 from store.sources import Source
 
 
@@ -41,15 +40,17 @@ def build(
     progress: Progress = SILENT,
 ) -> Report:
     """A source that cannot be read keeps what it had and records why; the others still build."""
-    with store.building(progress) as db:
-        changes = registry.register(db, store.settings.home, actor, paths, team, readers, never_send)
+    settings = store.settings
+    with store.pool.connection() as db:
+        changes = registry.register(db, settings.home, actor, paths, team, readers, never_send)
         active = sources.active(db)
-        changes += _sync_all(db, store.settings.home, active, progress)
-        # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
-        carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
-        wikis = compile_all(store, db, progress)
-        wikis = [replace(each, narrowed=True) if each.team in carved and each.removed else each for each in wikis]
-        return Report(changes=changes, wikis=wikis)
+        for source in active:
+            changes += sync(db, settings, source, "full", progress, wait=True)
+    # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
+    carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
+    wikis = compile_now(store, progress)
+    wikis = [replace(each, narrowed=True) if each.team in carved and each.removed else each for each in wikis]
+    return Report(changes=changes, wikis=wikis)
 
 
 def rehearse(
@@ -62,15 +63,29 @@ def rehearse(
     progress: Progress = SILENT,
 ) -> tuple[Changes, Estimate, Status]:
     """Reads the sources as `build` would, up to the first model call, and then takes it all back."""
-    home = store.settings.home
-    with store.building(progress) as db:
+    settings, home = store.settings, store.settings.home
+
+    def rehearsed(db: Connection) -> list[Source]:
+        # Reading a live source again would hold up its events for as long, and the schedule has it up to date.
+        return [each for each in sources.active(db) if not (each.is_live and each.cursor)]
+
+    with store.building(progress) as db, ExitStack() as locks:
+        for source in rehearsed(db):
+            locks.enter_context(holding(db, lock_name(source, "full"), progress, "Waiting for a sync to finish."))
         with db.transaction(force_rollback=True):
             changes = registry.register(db, home, "rehearsal", paths, team, readers, never_send)
-            changes += _sync_all(db, home, sources.active(db), progress)
+            for source in rehearsed(db):
+                unseen = replace(source, options=source.options | {"join": False}) if source.kind == "slack" else source
+                changes += read(db, settings, unseen, "full", progress)
             derive(db, home, progress)
             outcome = changes, estimate(store, db, progress), status(store, db)
         with blobs.storing(db, home):  # which drops the originals that have no row
             return outcome
+
+
+def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
+    with store.building(progress) as db:
+        return compile_all(store, db, progress)
 
 
 def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> list[Published]:
@@ -80,7 +95,7 @@ def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> li
     if gateway:
         steps.read_all(db, settings, gateway, progress)
         steps.link_all(db, settings, gateway, progress)
-    fed = {source.team for source in sources.active(db)} | set(column(db, "answers.saving_teams"))
+    fed = column(db, "sources.fed_teams")
     wikis = [
         publish(db, settings, team, gateway, progress)
         for name, team in sources.teams(db).items()
@@ -90,33 +105,3 @@ def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> li
         progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")
     embed(store, db, progress)
     return wikis
-
-
-def nested(source: Source, others: Iterable[Source]) -> list[Path]:
-    """The sources inside this one. They have readers of their own, so it must not read them too."""
-    inside = (Path(other.location) for other in others if other.id != source.id)
-    return [path for path in inside if path.is_relative_to(source.location)]
-
-
-def _sync_all(db: Connection, home: Path, active: list[Source], progress: Progress) -> Changes:
-    return sum((_sync(db, home, source, active, progress) for source in active), Changes())
-
-
-def _sync(db: Connection, home: Path, source: Source, active: list[Source], progress: Progress) -> Changes:
-    try:
-        return intake.take(db, home, source, progress.track(_events(db, source, active), f"Reading {source.name}"))
-    except SourceError as error:
-        run(db, "sources.fail", id=source.id, error=str(error))
-        return Changes()
-
-
-def _events(db: Connection, source: Source, active: list[Source]) -> Iterator[Event]:
-    location, inside = Path(source.location), nested(source, active)
-    # Renamed, it would be read as part of this source, by this source's readers.
-    if lost := next((path for path in inside if location.exists() and not path.exists()), None):
-        raise SourceError(
-            f"{lost} has readers of its own and is missing, so the folder around it was not read. Restore it, or "
-            "build its new path with those readers and then drop the old one with `bible source remove`."
-        )
-    connector: Connector = Folder(location, without=inside) if source.kind == "folder" else SlackExport(location)
-    return connector.read(known=intake.stamps(db, source), cursor=source.cursor)

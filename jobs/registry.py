@@ -1,41 +1,21 @@
-"""Registers and removes sources, and sets who belongs to a team."""
+"""Registers paths as sources, and finds and removes sources."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from connectors.parsers import formats
 from connectors.slack.export import is_export
-from schema.errors import UsageError
+from jobs.teams import Principals, set_members, team_name
+from schema.errors import NotFoundError, UsageError
 from schema.events import EMPLOYEES
-from store import access, audiences, audit, intake, sources
-from store.intake import Changes
-from store.queries import Connection, run, value
+from store import access, audiences, audit, settling, sources
+from store.database import changing_items
+from store.queries import Connection, column, run
+from store.settling import Changes
 from store.sources import DEFAULT_TEAM, Source, SourceKind
-from store.tokens import email_address
 
-Principals = frozenset[str]
 _OPEN = frozenset([EMPLOYEES, access.team_principal(DEFAULT_TEAM)])
-
-
-def principals(readers: str | None, everyone: bool) -> Principals | None:
-    """What `--readers` or `--everyone` asks for, if either was given."""
-    if readers is None:
-        return frozenset([EMPLOYEES]) if everyone else None
-    if everyone:
-        raise UsageError("Give either --readers or --everyone, not both.")
-    addresses = [email_address(part) for part in readers.split(",") if part.strip()]
-    if not addresses:
-        raise UsageError("--readers names nobody. Give addresses, as in --readers ada@example.com,bo@example.com.")
-    return frozenset(map(access.email_principal, addresses))
-
-
-def team_name(name: str) -> str:
-    # It becomes a folder's name and a part of routes.
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,62}", name.lower()):
-        raise UsageError(f"{name!r} cannot name a team. Use up to 63 letters, digits, - and _, as in people-ops.")
-    return name.lower()
 
 
 def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
@@ -74,7 +54,7 @@ def register(
     wanted = dict(inspect(path, home) for path in paths)
     team = None if team is None else team_name(team)
     changes = Changes()
-    with db.transaction():
+    with changing_items(db):
         if team and readers is None and team not in sources.teams(db):
             raise UsageError(f"The team {team} is new. Say who belongs to it, with --readers EMAIL,... or --everyone.")
         following = _teams_that_follow(db, {str(location) for location in wanted}, team, readers)
@@ -93,10 +73,10 @@ def register(
             if known and known.team != fed:
                 run(db, "sources.move", id=identifier, team=fed)
                 audit.record(db, actor, "source.move", source=identifier, team=fed)
-                changes += intake.resettle(db, home, known)
-            never = bool(model and model.never_send) if never_send is None else never_send
-            if run(db, "sources.set_never_send", id=identifier, never=never):
-                audit.record(db, actor, "source.never_send" if never else "source.allow_send", source=identifier)
+                changes += settling.resettle(db, known.id)
+            set_never_send(
+                db, actor, identifier, bool(model and model.never_send) if never_send is None else never_send
+            )
             if kind == "folder":
                 members = frozenset([access.team_principal(fed)])
                 kept = audiences.source_readers(db, model.id) if model else frozenset()
@@ -107,31 +87,29 @@ def register(
     return changes
 
 
-def set_members(db: Connection, actor: str, team: str, members: Principals) -> None:
-    if team == DEFAULT_TEAM:
-        raise UsageError(f"The members of {DEFAULT_TEAM} are always all employees. Make another team.")
-    current = sources.teams(db).get(team)
-    if current is None or set(current.members) != members:
-        with db.transaction():
-            run(db, "sources.set_team", name=team, members=sorted(members))
-            audit.record(db, actor, "team.members", team=team, members=sorted(members))
+def set_never_send(db: Connection, actor: str, identifier: int, never: bool) -> None:
+    if run(db, "sources.set_never_send", id=identifier, never=never):
+        audit.record(db, actor, "source.never_send" if never else "source.allow_send", source=identifier)
 
 
 def find(db: Connection, name: str) -> Source:
-    active = sources.active(db)
-    location = os.path.realpath(Path(name).expanduser())
-    for source in [*(s for s in active if s.name == name), *(s for s in active if s.location == location)]:
+    """By its name, or else its path or id."""
+    active, location = sources.active(db), os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
+    for source in [
+        *(s for s in active if s.name == name),
+        *(s for s in active if s.location == location or str(s.id) == name),
+    ]:
         return source
-    raise UsageError(f"There is no source {name!r}. `bible source list` shows the names.")
+    raise NotFoundError(f"There is no source {name!r}. `bible source list` shows the names.")
 
 
-def remove(db: Connection, home: Path, actor: str, source: Source) -> Changes:
+def remove(db: Connection, actor: str, source: Source) -> Changes:
     """Retracts what only this source holds. Its history stays."""
-    with db.transaction():
+    with changing_items(db):
         run(db, "sources.remove", id=source.id)
         audit.record(db, actor, "source.remove", source=source.id, location=source.location)
         audiences.settle(db, source.id)
-        return intake.resettle(db, home, source)
+        return settling.resettle(db, source.id)
 
 
 def _teams_that_follow(db: Connection, locations: set[str], team: str | None, readers: Principals | None) -> set[str]:
@@ -140,7 +118,7 @@ def _teams_that_follow(db: Connection, locations: set[str], team: str | None, re
     if readers is None or (team and team not in sources.teams(db)):
         return {team} if team and readers else set()
     named = {each.team for each in active if each.location in locations and team in (None, each.team)}
-    unnamed = {each.team for each in active if each.location not in locations}
+    unnamed = {each.team for each in active if each.location not in locations} | {*column(db, "sources.routed_teams")}
     return set() if EMPLOYEES in readers else named - unnamed - {DEFAULT_TEAM}
 
 
@@ -156,9 +134,7 @@ def _add(db: Connection, actor: str, location: str, kind: SourceKind, team: str)
     parts = Path(location).parts[1:]
     names = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
     name = next((name for name in names if name not in taken), location)
-    identifier: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team)
-    audit.record(db, actor, "source.add", source=identifier, location=location, team=team)
-    return identifier
+    return sources.add(db, actor, name, kind, location, team)
 
 
 def _set_readers(db: Connection, actor: str, identifier: int, location: Path, granted: Principals) -> None:

@@ -1,44 +1,18 @@
 """What an installation holds, who can read it, and what waits. `bible status --json` prints this."""
 
-from datetime import datetime
-from typing import Literal
-
 from pydantic import BaseModel
 
-from compiler import embed, parse
+from compiler import embed
 from compiler.model import steps
+from jobs.source_status import SourceStatus, source_status
 from models.gateway import Gateway
+from schema.admin import Group, Skip
 from schema.settings import Settings
 from store import access, conventions, sources
-from store.database import Store
-from store.queries import Connection, first, rows
-from store.sources import Source, SourceKind, Team
-
-
-class Skip(BaseModel):
-    path: str
-    reason: str
-    count: int = 1
-
-
-class Readers(BaseModel):
-    label: str
-    principals: list[str]
-    doubt: Literal["omitted", "disputed"] | None  # a newer export lacks the channel, or exports disagree
-
-
-class SourceStatus(BaseModel):
-    name: str
-    kind: SourceKind
-    location: str
-    team: str
-    items: int
-    redactions: int
-    readers: list[Readers]
-    never_send: bool
-    skipped: list[Skip]
-    error: str | None
-    synced_at: datetime | None
+from store.access import Reader
+from store.database import LEADER, Store
+from store.queries import Connection, first, rows, value
+from store.sources import Team
 
 
 class TeamStatus(BaseModel):
@@ -80,24 +54,33 @@ class ModelStatus(BaseModel):
 
 class Status(BaseModel):
     home: str
+    scheduled: bool  # whether a worker runs the schedule
+    groups: list[Group]  # those that teams and readers name
     sources: list[SourceStatus]
     teams: list[TeamStatus]
     backlog: Backlog
     model: ModelStatus
 
 
-def status(store: Store, db: Connection) -> Status:
+def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status:
+    """With a viewer, the names of files and channels that they cannot read are withheld."""
     settings = store.settings
+    described = [source_status(db, source, viewer) for source in sources.active(db)]
+    teams = [team_status(db, settings, team) for team in sources.teams(db).values()]
+    named = {each for team in teams for each in team.members}
+    named |= {each for source in described for readers in source.readers for each in readers.principals}
     return Status(
         home=str(settings.home),
-        sources=[_source(db, source) for source in sources.active(db)],
-        teams=[_team(db, settings, team) for team in sources.teams(db).values()],
+        scheduled=value(db, "database.is_locked", name=LEADER),
+        groups=[Group(**row) for row in rows(db, "people.groups") if row["principal"] in named],
+        sources=described,
+        teams=teams,
         backlog=Backlog.model_validate(first(db, "sources.backlog", **embed.scope(db, settings))),
-        model=_model(store, db),
+        model=_model(store, db, viewer),
     )
 
 
-def _model(store: Store, db: Connection) -> ModelStatus:
+def _model(store: Store, db: Connection, viewer: Reader | None) -> ModelStatus:
     settings = store.settings
     outbound = access.outbound(db, settings).parameters
     reading = settings.writer and steps.fingerprint(Gateway(store, compiling=True), conventions.current(db))
@@ -107,7 +90,10 @@ def _model(store: Store, db: Connection) -> ModelStatus:
         name=settings.llm_model,
         hosts=sorted({each.host for each in settings.endpoints}),
         send_restricted=settings.llm_send_restricted,
-        setbacks=[Skip(**row) for row in rows(db, "readings.setbacks", **outbound)],
+        setbacks=[
+            Skip(path="" if viewer else row["path"], reason=row["reason"], count=row["count"])
+            for row in rows(db, "readings.setbacks", **outbound)
+        ],
         today=today,
         total=total,
         daily_budget=settings.daily_budget,
@@ -116,25 +102,7 @@ def _model(store: Store, db: Connection) -> ModelStatus:
     )
 
 
-def _source(db: Connection, source: Source) -> SourceStatus:
-    (held,) = rows(db, "sources.held", id=source.id, parser=parse.VERSION)
-    unreadable = [Skip(**each) for each in held["unreadable"]]
-    return SourceStatus(
-        name=source.name,
-        kind=source.kind,
-        location=source.location,
-        team=source.team,
-        items=held["items"] - len(unreadable),
-        redactions=held["redactions"],
-        readers=[Readers(**row) for row in rows(db, "sources.readers", id=source.id)],
-        skipped=unreadable + [Skip(path=each.path, reason=each.reason, count=each.count) for each in source.skipped],
-        never_send=source.never_send,
-        error=source.error,
-        synced_at=source.synced_at,
-    )
-
-
-def _team(db: Connection, settings: Settings, team: Team) -> TeamStatus:
+def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
     shared = access.shared_audiences(db, team.id, team.members)
     (figures,) = rows(db, "sources.team_figures", team=team.id, shared=shared)
     return TeamStatus(name=team.name, members=team.members, wiki=str(settings.wiki(team.name)), **figures)

@@ -8,7 +8,7 @@ from schema.settings import Address
 
 Word = Annotated[str, Field(min_length=1, max_length=320, pattern=r"^[^\x00-\x1f\x7f]+$")]
 Lowered = Annotated[Word, AfterValidator(str.lower)]
-Secret = Annotated[str, Field(min_length=1, max_length=20_000, repr=False)]
+Secret = Annotated[str, Field(min_length=1, max_length=20_000)]
 
 
 class _Strict(BaseModel):
@@ -23,9 +23,11 @@ class SlackOptions(_Strict):
 
 
 class SlackSecrets(_Strict):
-    token: Secret = Field(description="The bot token.")
-    app_token: Secret | None = Field(default=None, description="An app-level token, for events by Socket Mode.")
-    signing_secret: Secret | None = Field(default=None, description="For events by signed HTTP.")
+    token: Secret = Field(repr=False, description="The bot token.")
+    app_token: Secret | None = Field(
+        default=None, repr=False, description="An app-level token, for events by Socket Mode."
+    )
+    signing_secret: Secret | None = Field(default=None, repr=False, description="For events by signed HTTP.")
 
 
 class DriveOptions(_Strict):
@@ -44,7 +46,7 @@ class DriveOptions(_Strict):
 
 
 class DriveSecrets(_Strict):
-    key: Secret = Field(description="The text of the service account's JSON key.")
+    key: Secret = Field(repr=False, description="The text of the service account's JSON key.")
 
 
 class Finding(BaseModel):

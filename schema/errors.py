@@ -13,6 +13,10 @@ class SourceError(BibleError):
     """A whole source cannot be read now. It keeps what it has."""
 
 
+class HaltedError(BibleError):
+    """A source was paused or removed while it was being read."""
+
+
 class UnreadableError(BibleError):
     """One item cannot be parsed. It is skipped, and the rest builds."""
 

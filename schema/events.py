@@ -152,7 +152,7 @@ class Abandoned:
 
 @dataclass(frozen=True, kw_only=True)
 class Skipped:
-    """Stands until its key is stored or dropped, or until a full read does not repeat it."""
+    """Stands until a later read reports its key otherwise, or until a full read does not repeat it."""
 
     path: str  # empty for a notice about the source as a whole
     reason: str  # never names a file or channel, because admins who may not see `path` get it
@@ -198,7 +198,7 @@ class Connector(Protocol):
     def read(self, *, known: Known, cursor: str, depth: Depth = "full") -> Iterator[Event]:
         """Report the origin, given what is stored from it and the last cursor.
 
-        Events are stored in order and in batches, so `known` may lag behind those just yielded.
+        Events are stored in order and in batches, so `known` may lag behind those since the last Checkpoint.
         It may yield nothing at all when the cursor shows that nothing changed. Raises SourceError
         when the origin as a whole cannot be read; what it has yielded by then is kept.
         """

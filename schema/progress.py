@@ -1,13 +1,32 @@
 """How long work tells its caller what it is doing."""
 
+import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Stream(Generic[T]):
+    """Steps that are too many to list, with their expected number."""
+
+    steps: Iterable[T]
+    total: int
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self.steps)
+
+    def __len__(self) -> int:
+        return self.total
+
+
 class Progress:
-    """Says nothing. The command line overrides both methods."""
+    """Says nothing. The command line shows it, and a worker uses it to stop between steps."""
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
 
     def announce(self, message: str) -> None:
         return

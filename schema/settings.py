@@ -23,6 +23,7 @@ from schema.errors import UsageError
 
 APP = "company-bible"
 Address = Annotated[str, Field(pattern=r"^https?://[^\s/]+(/\S*)?$")]
+Seconds = Annotated[float, Field(gt=0, le=1e9)]
 
 
 def _default_cache() -> Path:
@@ -61,6 +62,16 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     cache: Path = Field(default_factory=_default_cache)
     public_url: Address | None = None
+    secret_key: str | None = Field(default=None, min_length=32, repr=False)
+    folder_roots: str = ""
+    api_urls: str = ""
+
+    sync_seconds: Seconds = 60
+    slack_poll_seconds: Seconds = 300
+    sweep_seconds: Seconds = 3600
+    rescan_seconds: Seconds = 86_400
+    trust_seconds: Seconds = 86_400
+    compile_seconds: Seconds = 30
 
     openai_base_url: Address = Field(default="https://api.openai.com/v1", validation_alias="openai_base_url")
     openai_api_key: str | None = Field(default=None, validation_alias="openai_api_key", repr=False)
@@ -95,6 +106,18 @@ class Settings(BaseSettings):
         if self.daily_budget is not None and unpriced:
             raise ValueError(f"BIBLE_DAILY_BUDGET needs a price for {unpriced[0]}; set one, or use BIBLE_DAILY_TOKENS")
         return self
+
+    @model_validator(mode="after")
+    def _workable(self) -> Self:
+        if self.trust_seconds <= self.sweep_seconds:
+            raise ValueError("BIBLE_TRUST_SECONDS must exceed BIBLE_SWEEP_SECONDS, or content closes between sweeps")
+        if not all(root.is_absolute() for root in self.roots):
+            raise ValueError("BIBLE_FOLDER_ROOTS must be absolute paths, separated by colons")
+        return self
+
+    @property
+    def roots(self) -> list[Path]:
+        return [Path(each) for each in self.folder_roots.split(os.pathsep) if each]
 
     def wiki(self, team: str) -> Path:
         return self.home / "wiki" / team

@@ -1,15 +1,15 @@
 """Turns a person into what they may read. Every read filters with `access.readable` in SQL."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import date
-from typing import Any, get_args
+from typing import Any
 
-from schema.events import EMPLOYEES, Standing
+from schema.events import Standing
 from schema.settings import Settings
+from store import people
+from store.people import Person
 from store.queries import Connection, column, rows, value
-from store.statements import Stated, deciding
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,48 +47,24 @@ class Reader:
         }
 
 
-def email_principal(address: str) -> str:
-    return f"email:{address}"
-
-
 def team_principal(name: str) -> str:
     return f"team:{name}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Account(Stated):
-    principal: str
-    email: str | None
-    standing: Standing
-
-
-def _accounts(db: Connection, addresses: list[str]) -> Iterator[_Account]:
-    said = defaultdict(list)
-    for row in rows(db, "access.accounts", addresses=addresses):
-        said[row["principal"]].append(_Account(**row))
-    for statements in said.values():
-        strictest = max(deciding(statements), key=lambda each: get_args(Standing).index(each.standing))
-        # Slack may leave out the address of someone who has left.
-        addressed = max(statements, key=lambda each: (each.email is not None, each.as_of))
-        yield replace(strictest, email=addressed.email)
-
-
 def reader(db: Connection, email: str | None) -> Reader:
     """The person with this address. With none, an employee in no group."""
-    addresses = [email, *column(db, "access.other_addresses", email=email)] if email else []
-    accounts = list(_accounts(db, addresses))
-    current = [account for account in accounts if account.email in addresses]
-    # A former address still shows that its owner was no employee.
-    standings = {account.standing for account in current or accounts} or {"employee"}
-    if standings == {"deactivated"}:
-        return Reader(standing="deactivated")
-    principals = {email_principal(address) for address in addresses}
-    principals |= {account.principal for account in current if account.standing != "deactivated"}
-    if "employee" in standings:
-        principals.add(EMPLOYEES)
-    principals.update(map(team_principal, column(db, "access.teams_of", principals=sorted(principals))))
-    standing: Standing = "employee" if EMPLOYEES in principals else "guest"
-    return Reader(principals=frozenset(principals), standing=standing, email=email)
+    return _reader(db, people.person(db, email) if email else people.anyone(db))
+
+
+def _reader(db: Connection, person: Person) -> Reader:
+    principals = set(person.principals)
+    principals.update(column(db, "people.groups_of", principals=sorted(principals)))
+    principals.update(map(team_principal, column(db, "people.teams_of", principals=sorted(principals))))
+    return Reader(principals=frozenset(principals), standing=person.standing, email=person.email)
+
+
+def is_admin(db: Connection, who: Reader) -> bool:
+    return who.standing == "employee" and bool(who.email and value(db, "people.is_admin", email=who.email))
 
 
 def outbound(db: Connection, settings: Settings) -> Outbound:
@@ -97,23 +73,21 @@ def outbound(db: Connection, settings: Settings) -> Outbound:
 
 def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[int]:
     """The audiences of a team's items that every member can read now."""
-    if not all(each == EMPLOYEES or each.startswith("email:") for each in members):
-        return []  # nothing is known to be readable by all of some other group
-    readers = [reader(db, None if each == EMPLOYEES else each.removeprefix("email:")) for each in members]
-    views = [
-        set(column(db, "access.readable_in_team", team=team_id, **each.parameters))
-        for each in readers
-        if each.standing != "deactivated"
-    ]
-    return sorted(set.intersection(*views)) if views else []
+    shared: list[int] | None = None
+    for person in people.members(db, members):
+        shared = column(db, "access.readable_in_team", team=team_id, among=shared, **_reader(db, person).parameters)
+    return sorted(shared or ())
 
 
 def whole_team(db: Connection, team_id: int, members: list[str]) -> Reader:
     """The reader that a team's repo is written for."""
-    named = (reader(db, each.removeprefix("email:")) for each in members if each.startswith("email:"))
-    return Reader(
-        whole_team=team_id, standing="guest" if any(each.standing == "guest" for each in named) else "employee"
-    )
+    guests = any(each.standing == "guest" for each in people.members(db, members))
+    return Reader(whole_team=team_id, standing="guest" if guests else "employee")
+
+
+def readable_keys(db: Connection, who: Reader, keys: Collection[str]) -> set[str]:
+    """Those of these audiences that are open to the reader."""
+    return set(column(db, "access.readable_keys", keys=list(keys), **who.parameters))
 
 
 def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> bool:

@@ -1,10 +1,14 @@
 """Writes who may read what. Reading it is the job of `access`."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
-from schema.events import EMPLOYEES, Audience
-from store.queries import Connection, rows, run, value
+from psycopg.types.json import Jsonb
+
+from schema.events import EMPLOYEES, Audience, Revoked
+from store.queries import Connection, column, rows, run, table, value
 from store.statements import Stated, clearly_newer, deciding
 
 
@@ -14,25 +18,35 @@ class _Statement(Stated):
     source: int
     label: str
     principals: list[str]
+    expiring: dict[str, str]
     listed: bool  # in the source's last read
+    live: bool
+    open_to: list[str]  # the principals that mean all employees
 
 
-def state(db: Connection, audience: Audience, source_id: int, as_of: list[float]) -> int:
-    """Record what one source says. It takes effect in `settle`."""
+def state(db: Connection, audience: Audience, *, source: int, as_of: list[float], live: bool = False) -> list[int]:
+    """Record what one source says. It takes effect when the ids that this returns are settled."""
+    expiring = Jsonb({principal: moment.isoformat() for principal, moment in audience.expiring.items()})
     said = {"key": audience.key, "label": audience.label, "principals": sorted(audience.principals)}
-    return int(value(db, "audiences.state", source=source_id, as_of=as_of, **said))
+    return column(db, "audiences.state", source=source, as_of=as_of, live=live, expiring=expiring, **said)
 
 
-def settle(db: Connection, source_id: int) -> None:
-    """Work out the grants of every audience that this source bears on."""
+def revoke(db: Connection, revoked: Revoked, **said: Any) -> list[int]:
+    return column(db, "audiences.revoke", key=revoked.key, principals=sorted(revoked.principals), **said)
+
+
+def settle(db: Connection, source_id: int, only: Collection[int] | None = None) -> None:
+    """Work out the grants of these audiences, or of all that the source bears on."""
+    wanted = sorted(column(db, "audiences.borne_on", source=source_id) if only is None else only)
+    run(db, "audiences.lock", ids=wanted)
     by_audience: dict[int, list[_Statement]] = defaultdict(list)
     by_source: dict[int, dict[int, _Statement]] = defaultdict(dict)
-    for each in (_Statement(**row) for row in rows(db, "audiences.statements", source=source_id)):
+    for each in (_Statement(**row) for row in rows(db, "audiences.statements", ids=wanted, source=source_id)):
         by_audience[each.audience].append(each)
         if each.listed:
             by_source[each.source][each.audience] = each
-    for audience, statements in by_audience.items():
-        decisive = deciding(statements)
+    for audience in wanted:
+        decisive = deciding(by_audience[audience])
         newest = max(decisive, key=lambda each: each.as_of)
         granted = set.intersection(*(set(each.principals) for each in decisive))
         # A public channel that a newer export of the workspace omits was made private, or deleted.
@@ -43,24 +57,27 @@ def settle(db: Connection, source_id: int) -> None:
             granted.discard(EMPLOYEES)
         disputed = len({frozenset(each.principals) for each in decisive}) > 1
         doubt = "omitted" if omitted else "disputed" if disputed else None
-        run(db, "audiences.grant", audience=audience, label=newest.label, doubt=doubt, principals=sorted(granted))
+        grants = table(_grant(principal, newest, decisive) for principal in sorted(granted))
+        run(db, "audiences.grant", audience=audience, label=newest.label, doubt=doubt, rows=grants)
 
 
 def set_source_readers(db: Connection, source_id: int, label: str, principals: frozenset[str]) -> None:
-    state(db, Audience(key=_key(source_id), label=label, principals=principals), source_id, [0.0, 0.0])
-    settle(db, source_id)
-
-
-def of_source(db: Connection, source_id: int) -> int:
-    return int(value(db, "audiences.find", key=_key(source_id)))
+    audience = Audience(key=source_key(source_id), label=label, principals=principals)
+    settle(db, source_id, state(db, audience, source=source_id, as_of=[0.0, 0.0]))
 
 
 def source_readers(db: Connection, source_id: int) -> frozenset[str]:
-    return frozenset(value(db, "audiences.stated", key=_key(source_id)) or ())
+    return frozenset(value(db, "audiences.stated", key=source_key(source_id)) or ())
 
 
-def _key(source_id: int) -> str:
+def source_key(source_id: int) -> str:
     return f"source:{source_id}"
+
+
+def _grant(principal: str, newest: _Statement, decisive: list[_Statement]) -> dict[str, Any]:
+    """What is open to all employees is not restricted, so it does not close when its source falls silent."""
+    relied_on = (each.source for each in decisive if each.live and each.active and principal not in each.open_to)
+    return {"principal": principal, "expires_at": newest.expiring.get(principal), "source_id": next(relied_on, None)}
 
 
 def _supersedes(one: dict[int, _Statement], other: dict[int, _Statement]) -> bool:

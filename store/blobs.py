@@ -2,14 +2,15 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from psycopg.pq import TransactionStatus
 
 from schema.errors import BibleError
-from store.queries import Connection, run, value
+from store.database import changing_items
+from store.queries import Connection, column, run, value
 
 
 def location(home: Path, digest: bytes) -> Path:
@@ -19,38 +20,50 @@ def location(home: Path, digest: bytes) -> Path:
 
 @contextmanager
 def storing(db: Connection, home: Path) -> Iterator[None]:
-    """Wraps a transaction that puts blobs. Files that an earlier one left without a row are deleted first."""
-    journal = _journal(home)
-    if journal.exists():
-        for digest in (bytes.fromhex(name) for name in journal.read_text().split() if len(name) == 64):
-            if not value(db, "history.has_blob", digest=digest):
+    """A transaction that may put blobs. Files that an earlier one left without a row are deleted first."""
+    outermost = db.info.transaction_status == TransactionStatus.IDLE  # or else its rows may yet be rolled back
+    with changing_items(db):
+        journal = _journal(home)
+        if outermost and journal.exists():
+            named = [bytes.fromhex(name) for name in journal.read_text().split() if len(name) == 64]
+            for digest in column(db, "history.absent_blobs", digests=named):
                 location(home, digest).unlink(missing_ok=True)
-        journal.with_name("draft").unlink(missing_ok=True)
-    yield
-    if db.info.transaction_status == TransactionStatus.IDLE:  # a transaction around this one may yet roll back
-        journal.unlink(missing_ok=True)
+            journal.with_name("draft").unlink(missing_ok=True)
+            journal.unlink()
+        yield
 
 
 def _journal(home: Path) -> Path:
     return home / "blobs" / "journal"
 
 
-def put(db: Connection, home: Path, content: bytes, *, inline: bool) -> bytes:
-    digest = hashlib.sha256(content).digest()
+def put(db: Connection, home: Path, files: Iterable[bytes], messages: Iterable[bytes]) -> None:
+    """Messages are small and many, so they go in the database."""
+    held: dict[bytes, tuple[int, bytes | None]] = {digest_of(each): (len(each), each) for each in messages}
+    for content in files:
+        digest = digest_of(content)
+        held[digest] = len(content), None
+        _write(home, digest, content)
+    sizes, contents = [size for size, _ in held.values()], [content for _, content in held.values()]
+    run(db, "history.add_blobs", digests=list(held), sizes=sizes, contents=contents)
+
+
+def digest_of(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()
+
+
+def _write(home: Path, digest: bytes, content: bytes) -> None:
+    # On disk before the row that promises it. Writers take turns, so one draft name will do.
     path = location(home, digest)
-    if not inline:
-        # On disk before the row that promises it. Builds take turns, so one draft name will do.
-        path.parent.mkdir(exist_ok=True)
-        draft = path.parent.with_name("draft")
-        with _journal(home).open("a") as journal:
-            journal.write(f"\n{digest.hex()}\n")
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    run(db, "history.add_blob", digest=digest, size=len(content), content=content if inline else None)
-    return digest
+    path.parent.mkdir(exist_ok=True)
+    draft = path.parent.with_name("draft")
+    with _journal(home).open("a") as journal:
+        journal.write(f"\n{digest.hex()}\n")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
 
 
 def get(db: Connection, home: Path, digest: bytes) -> bytes:
@@ -60,6 +73,6 @@ def get(db: Connection, home: Path, digest: bytes) -> bytes:
         content = path.read_bytes() if content is None else content
     except OSError as error:
         raise BibleError(f"Cannot read the original {path}: {error.strerror}. Restore that file.") from error
-    if hashlib.sha256(content).digest() != digest:
+    if digest_of(content) != digest:
         raise BibleError(f"The original {digest.hex()} was changed. Restore it from a backup.")
     return content

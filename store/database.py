@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib.metadata import version
 from importlib.resources import files
 
 import psycopg
@@ -13,12 +14,15 @@ from schema.errors import BibleError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import embedded
-from store.queries import Connection, column, run, value
+from store.queries import Connection, column, run, sql, value
+
+BUILD, LEADER = "build", "leader"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Store:
     settings: Settings
+    address: str = field(repr=False)
     pool: ConnectionPool[Connection]
 
     @contextmanager
@@ -35,16 +39,36 @@ class Store:
 
     @contextmanager
     def building(self, progress: Progress = SILENT) -> Iterator[Connection]:
-        """The one connection that may change sources and what derives from them."""
-        with self.pool.connection() as db:
-            if not value(db, "database.try_lock", name="build"):
-                progress.announce("Waiting for another build to finish.")
-                run(db, "database.lock", name="build")
-            try:
-                yield db
-            finally:
-                if not db.broken:
-                    run(db, "database.unlock", name="build")
+        """The one connection that may call the model, and write pages and repos."""
+        with self.pool.connection() as db, holding(db, BUILD, progress, "Waiting for another build to finish."):
+            yield db
+
+
+class BusyError(Exception):
+    """Another process holds the lock."""
+
+
+@contextmanager
+def holding(db: Connection, name: str, progress: Progress = SILENT, waiting: str | None = None) -> Iterator[None]:
+    """A lock that ends with its process. Without a notice to show while `waiting`, it raises BusyError instead."""
+    if not value(db, "database.try_lock", name=name):
+        if waiting is None:
+            raise BusyError(name)
+        progress.announce(waiting)
+        run(db, "database.lock", name=name)
+    try:
+        yield
+    finally:
+        if not db.broken:
+            run(db, "database.unlock", name=name)
+
+
+@contextmanager
+def changing_items(db: Connection) -> Iterator[None]:
+    """A transaction in which no other changes sources, items or units. Keep it short: Slack's events wait for it."""
+    with db.transaction():
+        run(db, "database.lock_transaction", name="items")
+        yield
 
 
 @contextmanager
@@ -68,10 +92,10 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
             configure=_configure,
             check=ConnectionPool.check_connection,
             min_size=1,
-            max_size=10,
+            max_size=20,
             open=False,
         )
-        yield Store(settings=settings, pool=stack.enter_context(pool))
+        yield Store(settings=settings, address=address, pool=stack.enter_context(pool))
 
 
 def migrate(db: Connection) -> None:
@@ -80,18 +104,29 @@ def migrate(db: Connection) -> None:
     try:
         with db.transaction():
             run(db, "database.lock_transaction", name="migrate")
-            run(db, "database.create_ledger")
+            db.execute(sql("database.create_ledger"))
             applied = set(column(db, "database.applied"))
             if applied - scripts.keys():
                 raise BibleError("A newer Company Bible wrote this database. Upgrade this installation.")
             for number in sorted(scripts.keys() - applied):
                 db.execute(scripts[number].read_text(encoding="utf-8"))
                 run(db, "database.record_migration", number=number)
+            _prepare_queue(db)
     except psycopg.Error as error:
         raise BibleError(
             f"Could not prepare the database: {error}\nIt must be a database of its own, with pgvector "
-            "available and the right to create tables and `CREATE EXTENSION vector`."
+            "available and the right to create tables, a schema and `CREATE EXTENSION vector`."
         ) from error
+
+
+def _prepare_queue(db: Connection) -> None:
+    """The schedule finds again whatever was queued, so another version of the queue starts empty."""
+    wanted = version("procrastinate").rpartition(".")[0]
+    if value(db, "database.queue_version") != wanted:
+        from procrastinate.schema import SchemaManager  # slow to import, and needed once
+
+        db.execute(sql("database.create_queue") + SchemaManager.get_schema())
+        run(db, "database.record_queue", version=wanted)
 
 
 def _configure(db: Connection) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from schema.derived import Claim, Entity, Extraction, Passage, Prose, Reject, SavedAnswer, Subject
-from store.queries import Connection, run, sql, value
+from store.queries import Connection, copy, run, value
 from store.renditions import Current
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
@@ -54,7 +54,7 @@ def add_unit(
     )
     run(db, "derived.add_key", unit=unit, key=unit_key(unit))
     if subject:
-        _copy(db, "subjects", [(unit, list(subject.keys), list(subject.refers), to_json(SUBJECT, subject))])
+        copy(db, "derived.copy_subjects", [(unit, list(subject.keys), list(subject.refers), to_json(SUBJECT, subject))])
     claims: list[tuple[Any, ...]] = []
     mentions: list[tuple[Any, ...]] = [(unit, None, key, "", 0, False, "person", None) for key in extraction.people]
     for at, (claim, found) in enumerate(extraction.claims):
@@ -62,19 +62,23 @@ def add_unit(
         vector = vector_literal(vectors[claim.text]) if claim.text in vectors else None
         claims.append((unit, at, to_json(CLAIM, claim), said, vector))
         mentions += [(unit, at, m.key, m.name, int(m.weight), m.named, claim.voice, said) for m in found]
-    _copy(db, "claims", claims)
-    _copy(db, "mentions", mentions)
+    copy(db, "derived.copy_claims", claims)
+    copy(db, "derived.copy_mentions", mentions)
     entities = enumerate(extraction.entities)
-    _copy(db, "entities", [(unit, at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities])
-    _copy(db, "rejects", [(unit, at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)])
+    copy(
+        db,
+        "derived.copy_entities",
+        [(unit, at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],
+    )
+    copy(db, "derived.copy_rejects", [(unit, at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)])
     ids = [value(db, "derived.add_passage", unit=unit, record=to_json(PASSAGE, each)) for each in extraction.passages]
     entries = list(zip(ids, index, strict=True))
-    _copy(
+    copy(
         db,
-        "postings",
+        "derived.copy_postings",
         [(term, at, weight) for at, entry in entries for term, weight in entry.weights.items()],
     )
-    _copy(db, "probes", [(at, _digest(text), text) for at, entry in entries for text in entry.probes])
+    copy(db, "derived.copy_probes", [(at, _digest(text), text) for at, entry in entries for text in entry.probes])
     return unit
 
 
@@ -93,10 +97,3 @@ def _digest(text: str) -> bytes:
 
 def to_json(adapter: TypeAdapter[Any], record: object) -> str:
     return adapter.dump_json(record, exclude_defaults=True).decode()
-
-
-def _copy(db: Connection, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
-    if rows:
-        with db.cursor() as cursor, cursor.copy(sql(f"derived.copy_{table}")) as copy:
-            for row in rows:
-                copy.write_row(row)

@@ -1,147 +1,133 @@
-"""Stores what a connector reports, and settles which revision of each item is current."""
+"""Stores what a connector reports, in short transactions. None is open while the connector waits for its origin."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from psycopg.types.json import Jsonb
-
+from schema.errors import HaltedError, SourceError
 from schema.events import (
+    Abandoned,
     Account,
     Audience,
+    Checkpoint,
+    Complete,
+    Depth,
+    Dropped,
     Event,
+    Group,
     Item,
     Kept,
     Listed,
     Removed,
+    Revoked,
     Skipped,
     Snapshot,
-    account_principal,
 )
-from store import audiences, blobs
-from store.queries import Connection, column, rows, run, value
-from store.revisions import History, public_id
+from schema.settings import Settings
+from store import blobs, settling, skips
+from store.holdings import Holdings
+from store.permissions import Permissions
+from store.queries import Connection, run, value
+from store.settling import Changes
 from store.sources import Source
 
-# Counts by ("added" | "changed" | "removed", item kind).
-Changes = Counter[tuple[str, str]]
+MOST_EVENTS, MOST_BYTES, MOST_SECONDS = 300, 32 * 2**20, 2.0
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
-def stamps(db: Connection, source: Source) -> dict[str, str | None]:
-    return {row["key"]: row["stamp"] for row in rows(db, "intake.stamps", source=source.id)}
+@dataclass(kw_only=True)
+class Intake:
+    """One read of one source. Without a depth, it is news of single items, and ends no listing."""
 
+    db: Connection
+    settings: Settings
+    source: Source
+    depth: Depth | None = None
+    changes: Changes = field(default_factory=Changes)
+    waiting: set[int] = field(default_factory=set)  # without a depth: the items that now wait for the compiler
 
-def take(db: Connection, home: Path, source: Source, events: Iterable[Event]) -> Changes:
-    """All or nothing, so a cursor never runs ahead of its data."""
-    with blobs.storing(db, home), db.transaction():
-        intake = _Intake(db, History(db, home), source)
-        for event in events:
-            intake.add(event)
-        return intake.finish()
-
-
-def resettle(db: Connection, home: Path, source: Source) -> Changes:
-    """Reconsider every item that a source bears on, after it was moved or removed."""
-    with db.transaction():
-        return _settle(db, History(db, home), column(db, "intake.bearing", source=source.id))
-
-
-class _Intake:
-    def __init__(self, db: Connection, history: History, source: Source) -> None:
-        self.db, self.history, self.source = db, history, source
-        self.snapshot: Snapshot | None = None
-        self.audiences: dict[str | None, int] = {}
-        self.seen: set[str] = set()
-        self.touched: set[int] = set()
-        self.listed: list[Listed] = []
-        self.skipped: list[Skipped] = []
+    def __post_init__(self) -> None:
+        self._started: datetime = value(self.db, "database.now")
+        self._snapshot: Snapshot | None = None
+        self._holdings = Holdings(self.db, self._home, self.source, self._started)
+        self._permissions = Permissions(self.db, self.source, self._started, self.settings.trust_seconds)
 
     @property
-    def as_of(self) -> list[float]:
-        assert self.snapshot, "a connector's first event is its Snapshot"
-        return [float(part) for part in self.snapshot.as_of]
+    def _home(self) -> Path:
+        return self.settings.home
 
-    def add(self, event: Event) -> None:
+    def take(self, events: Iterable[Event]) -> Changes:
+        for batch, last in _batches(events):
+            with blobs.storing(self.db, self._home):
+                if not value(self.db, "sources.is_running", id=self.source.id):
+                    raise HaltedError(f"{self.source.name} is paused, or was removed.")
+                for event in batch:
+                    self._add(_storable(event))
+                self._holdings.write()
+                self._permissions.settle()
+                if last and self._snapshot and self.depth:
+                    self._finish(self._snapshot, self.depth)
+                changes, waiting = settling.settle(self.db, self._holdings.take_touched())
+            self.changes += changes
+            self.waiting.update(waiting if self.depth is None else ())
+        return self.changes
+
+    def _add(self, event: Event) -> None:
         match event:
             case Snapshot():
-                self.snapshot = event
-                run(self.db, "audiences.unlist", source=self.source.id)
-            case Account():
-                principal = account_principal(event.provider, event.tenant, event.external_id)
-                facts = {"name": event.name, "email": event.email, "standing": event.standing}
-                stated = {"source": self.source.id, "as_of": self.as_of}
-                run(self.db, "intake.state_account", principal=principal, **facts, **stated)
-            case Audience():
-                self.audiences[event.key] = audiences.state(self.db, event, self.source.id, self.as_of)
-            case Item():
-                self._hold(event)
-            case Kept():
-                self.seen.add(public_id(event.key))
-            case Removed():
-                self.seen.add(public_id(event.key))
-                item = value(self.db, "intake.name_item", public_id=public_id(event.key), key=event.key)
-                self._record(item, revision=None, audience=None, stamp=None, edited=0.0)
-            case Listed():
-                self.listed.append(event)
+                self._snapshot = event
+                self._permissions.date(event)
+            case Checkpoint():
+                self._holdings.mark_seen()
+                self._advance(event.cursor)
+            case Account() | Group() | Audience() | Revoked() | Complete():
+                self._permissions.add(event)
+            case Item() | Kept() | Removed() | Dropped() | Listed() | Abandoned():
+                self._holdings.add(event)
             case Skipped():
-                self.skipped.append(event)
+                skips.add(self.db, self.source.id, event, self.depth, self._started)
 
-    def _hold(self, item: Item) -> None:
-        self.seen.add(identifier := public_id(item.key))
-        if item.audience is None and None not in self.audiences:
-            self.audiences[None] = audiences.of_source(self.db, self.source.id)
-        place = {"key": item.key, "kind": item.kind, "origin": item.origin, "scope": item.scope}
-        item_id = value(self.db, "intake.place_item", public_id=identifier, **place)
-        self._record(
-            item_id,
-            revision=self.history.observe(item_id, item),
-            audience=self.audiences[item.audience],
-            stamp=item.stamp,
-            edited=item.edited,
-        )
+    def _finish(self, snapshot: Snapshot, depth: Depth) -> None:
+        self._advance(snapshot.cursor)
+        skips.end_read(self.db, self.source.id, depth, self._started)
+        if self.source.kind == "slack-export":
+            self._permissions.add(Complete(what="audiences"))
+            if run(self.db, "sources.date", id=self.source.id, as_of=[float(part) for part in snapshot.as_of]):
+                self.changes += settling.resettle(self.db, self.source.id)
 
-    def _record(self, item: int, **holding: object) -> None:
-        run(self.db, "intake.hold", source=self.source.id, item=item, **holding)
-        self.touched.add(item)
-
-    def finish(self) -> Changes:
-        db, source = self.db, self.source.id
-        if self.snapshot is None:
-            run(db, "sources.confirm", id=source)
-            return Changes()
-        run(db, "audiences.forget_removed", source=source, location=self.source.location)
-        audiences.settle(db, source)
-        ranges = {
-            "firsts": [each.scope for each in self.listed],
-            "lasts": [each.through or each.scope for each in self.listed],
-        }
-        self.touched.update(column(db, "intake.release", source=source, seen=[*self.seen], **ranges))
-        wider = run(db, "intake.list_scopes", source=source, **ranges)
-        if wider or self.as_of != self.source.as_of:
-            self.touched.update(column(db, "intake.bearing", source=source))
-        skipped = Jsonb([asdict(each) for each in self.skipped])
-        run(db, "sources.advance", id=source, cursor=self.snapshot.cursor, as_of=self.as_of, skipped=skipped)
-        return _settle(db, self.history, self.touched)
+    def _advance(self, cursor: str | None) -> None:
+        if cursor is not None:
+            run(self.db, "sources.advance", id=self.source.id, cursor=cursor)
 
 
-def _settle(db: Connection, history: History, items: Iterable[int]) -> Changes:
-    changes = Changes()
-    moved = rows(db, "intake.unsettled", items=list(items))
-    for row in moved:
-        live = row["revision_id"] is not None
-        head = row["revision_id"] if live else history.delete(row["id"])
-        run(
-            db,
-            "intake.settle",
-            id=row["id"],
-            head=head,
-            live=live,
-            team=row["team"],
-            audience=row["audience"],
-        )
-        changes["removed" if not live else "changed" if row["was_live"] else "added", row["kind"]] += 1
-    # In the same transaction, so that no reader sees old text after its revision is replaced.
-    for query in ("intake.retire_units", "intake.drop_units"):
-        run(db, query, items=[row["id"] for row in moved])
-    return changes
+def _storable(event: Event) -> Event:
+    """Postgres refuses these characters, and one odd name must not stop a sync."""
+    mended: dict[str, Any] = {}
+    for name, held in vars(event).items():
+        if isinstance(held, str) and _UNSTORABLE.search(held):
+            mended[name] = _UNSTORABLE.sub("\ufffd", held)
+        elif name == "places" and held:
+            mended[name] = tuple(_UNSTORABLE.sub("\ufffd", each) for each in held)
+    return replace(event, **mended) if mended else event
+
+
+def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:
+    """Each with whether the read ended well there. What came before a failure is true, and is stored too."""
+    batch: list[Event] = []
+    size, began = 0, time.monotonic()
+    try:
+        for event in events:
+            batch.append(event)
+            size += len(event.content) if isinstance(event, Item) else 0
+            full = len(batch) >= MOST_EVENTS or size >= MOST_BYTES or time.monotonic() - began > MOST_SECONDS
+            if full or isinstance(event, Checkpoint):
+                yield batch, False
+                batch, size, began = [], 0, time.monotonic()
+    except SourceError:
+        yield batch, False
+        raise
+    yield batch, True

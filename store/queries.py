@@ -1,6 +1,8 @@
 """Named SQL statements, loaded from the files in sql/."""
 
+import json
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -45,3 +47,15 @@ def column(db: Connection, query: str, /, **parameters: Any) -> list[Any]:
 
 def value(db: Connection, query: str, /, **parameters: Any) -> Any:
     return next(iter(column(db, query, **parameters)), None)
+
+
+def copy(db: Connection, query: str, /, records: Sequence[Sequence[Any]]) -> None:
+    if records:
+        with db.cursor() as cursor, cursor.copy(sql(query)) as stream:
+            for record in records:
+                stream.write_row(record)
+
+
+def table(records: Iterable[Mapping[str, Any]]) -> str:
+    """For `jsonb_to_recordset`, which unlike `unnest` can hold a list in each row."""
+    return json.dumps(list(records))

@@ -63,16 +63,9 @@ def documents(db: Connection, ids: list[int]) -> dict[int, Document]:
     return {row["id"]: _joined(row["text"], row["outline"]) for row in rows(db, "derived.renditions", ids=ids)}
 
 
-def pending_files(db: Connection, parser: int) -> list[Current]:
-    return [Current(**row) for row in rows(db, "derived.pending_files", parser=parser)]
-
-
-def messages(db: Connection, origin: str, parser: int) -> list[Current]:
-    return [Current(**row) for row in rows(db, "derived.messages", origin=origin, parser=parser)]
-
-
-def members(db: Connection, unit: int, parser: int) -> list[Current]:
-    return [Current(**row) for row in rows(db, "derived.members", unit=unit, parser=parser)]
+def current(db: Connection, query: str, /, **parameters: Any) -> list[Current]:
+    """For any of the statements that build on `derived.current`."""
+    return [Current(**row) for row in rows(db, query, **parameters)]
 
 
 def of_units(db: Connection, units: Iterable[int]) -> dict[int, frozenset[int]]:

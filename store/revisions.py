@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ from psycopg.types.json import Jsonb
 
 from schema.events import Item
 from store import blobs, chain
-from store.queries import Connection, first, run, value
+from store.database import changing_items
+from store.queries import Connection, copy, first, rows
 
 
 def public_id(key: str) -> str:
@@ -18,47 +20,36 @@ def public_id(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
-class History:
-    """The end of the revision chain, held until the surrounding transaction ends."""
+def observe(db: Connection, home: Path, items: Mapping[int, Item]) -> dict[int, int]:
+    """For each item's id, the revision with this content: one that a source holds already, or a new one."""
+    contents = {each: (blobs.digest_of(item.content), _about(item)) for each, item in items.items()}
+    held = rows(db, "history.held", items=list(items))
+    found = {r["item_id"]: r["revision_id"] for r in held if (r["blob"], r["about"]) == contents[r["item_id"]]}
+    salts = {each: secrets.token_bytes(16) for each in items if each not in found}
+    files, messages = ([items[each].content for each in salts if items[each].kind == k] for k in ("file", "message"))
+    blobs.put(db, home, files, messages)
+    added = _append(db, {each: chain.seal(salt, contents[each][1], contents[each][0]) for each, salt in salts.items()})
+    records = [(added[each], salt, contents[each][0], Jsonb(contents[each][1])) for each, salt in salts.items()]
+    copy(db, "history.copy_contents", records)
+    return found | added
 
-    def __init__(self, db: Connection, home: Path) -> None:
-        run(db, "database.lock_transaction", name="revisions")
+
+def delete(db: Connection, items: Iterable[int]) -> dict[int, int]:
+    return _append(db, dict.fromkeys(items))
+
+
+def _append(db: Connection, seals: Mapping[int, bytes | None]) -> dict[int, int]:
+    if not seals:
+        return {}
+    with changing_items(db):
         last = first(db, "history.last_revision") or {"id": 0, "hash": chain.GENESIS}
-        self._db, self._home = db, home
-        self._position: int = last["id"]
-        self._hash: bytes = last["hash"]
-
-    def observe(self, item_id: int, item: Item) -> int:
-        """The revision with this content: one that a source holds already, or a new one."""
-        about = _about(item)
-        digest = hashlib.sha256(item.content).digest()
-        held: int | None = value(self._db, "history.held_twin", item=item_id, blob=digest, about=Jsonb(about))
-        if held:
-            return held
-        blobs.put(self._db, self._home, item.content, inline=item.kind == "message")
-        salt = secrets.token_bytes(16)
-        revision = self._append(item_id, chain.seal(salt, about, digest))
-        run(self._db, "history.add_content", revision=revision, salt=salt, blob=digest, about=Jsonb(about))
-        return revision
-
-    def delete(self, item_id: int) -> int:
-        return self._append(item_id, None)
-
-    def _append(self, item_id: int, seal: bytes | None) -> int:
-        number, at = value(self._db, "history.next_number", item=item_id), datetime.now(UTC)
-        self._position += 1
-        self._hash = chain.link(self._hash, self._position, at, seal, [item_id, number])
-        run(
-            self._db,
-            "history.append_revision",
-            id=self._position,
-            item=item_id,
-            number=number,
-            at=at,
-            seal=seal,
-            hash=self._hash,
-        )
-        return self._position
+        numbers = {row["id"]: row["number"] + 1 for row in rows(db, "history.last_numbers", items=list(seals))}
+        previous, at, records = last["hash"], datetime.now(UTC), []
+        for position, (item, seal) in enumerate(seals.items(), last["id"] + 1):
+            previous = chain.link(previous, position, at, seal, [item, numbers[item]])
+            records.append((position, item, numbers[item], at, seal, previous))
+        copy(db, "history.copy_revisions", records)
+    return {item: position for position, item, *_ in records}
 
 
 def _about(item: Item) -> dict[str, Any]:

@@ -1,16 +1,15 @@
 """The configured sources and teams."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from psycopg.rows import DictRow
-
-from schema.events import Skipped
-from store.queries import Connection, rows
+from store import audit
+from store.queries import Connection, rows, value
 
 DEFAULT_TEAM = "company"
-SourceKind = Literal["folder", "slack-export"]
+SourceKind = Literal["folder", "slack-export", "slack", "drive", "uploads"]
+LIVE: tuple[SourceKind, ...] = ("slack", "drive")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,14 +24,20 @@ class Source:
     id: int
     name: str
     kind: SourceKind
-    location: str
+    location: str  # a path, or else the kind and name
     team: str
     cursor: str
-    as_of: list[float]
-    skipped: list[Skipped]
-    error: str | None
-    synced_at: datetime | None
+    options: dict[str, Any]
+    secrets: bytes | None = field(repr=False)
+    paused: bool
     never_send: bool
+    synced_at: datetime | None
+    trusted_until: datetime | None
+    deafness: str | None
+
+    @property
+    def is_live(self) -> bool:
+        return self.kind in LIVE
 
 
 def teams(db: Connection) -> dict[str, Team]:
@@ -40,13 +45,18 @@ def teams(db: Connection) -> dict[str, Team]:
 
 
 def active(db: Connection) -> list[Source]:
-    return [_source(row) for row in rows(db, "sources.active")]
+    return [Source(**row) for row in rows(db, "sources.active")]
+
+
+def by_id(db: Connection, identifier: int) -> Source | None:
+    return next((Source(**row) for row in rows(db, "sources.one", id=identifier)), None)
 
 
 def last_removed(db: Connection, location: str) -> Source | None:
-    return next(map(_source, rows(db, "sources.last_removed", location=location)), None)
+    return next((Source(**row) for row in rows(db, "sources.last_removed", location=location)), None)
 
 
-def _source(row: DictRow) -> Source:
-    row["skipped"] = [Skipped(**each) for each in row["skipped"]]
-    return Source(**row)
+def add(db: Connection, actor: str, name: str, kind: SourceKind, location: str, team: str) -> int:
+    identifier: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE)
+    audit.record(db, actor, "source.add", source=identifier, location=location, team=team)
+    return identifier

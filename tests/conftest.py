@@ -7,14 +7,17 @@ from pathlib import Path
 import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
+from psycopg.rows import dict_row
 
 from schema.progress import SILENT
 from schema.settings import Settings, variable
 from store import embedded
-from store.database import open_store
+from store.database import migrate, open_store
+from tests.drive_server import DriveServer
 from tests.installation import Installation
 from tests.model_server import ModelServer
 from tests.scribe import Scribe
+from tests.slack_server import SlackServer
 
 
 def pytest_addoption(parser):
@@ -40,7 +43,7 @@ def _own_environment():
 
 @pytest.fixture(scope="session")
 def new_database():
-    """Makes empty databases on one real server, and gives their addresses."""
+    """Makes migrated, empty databases on one real server, and gives their addresses."""
     # Not under tmp_path, whose name may be too long for a socket.
     settings = Settings(home=Path(tempfile.mkdtemp(prefix="bible-")))
     numbers = itertools.count()
@@ -49,11 +52,13 @@ def new_database():
             admin.execute("ALTER SYSTEM SET fsync = off")
             admin.execute("SELECT pg_reload_conf()")
 
-            def create():
-                name = f"test_{next(numbers)}"
-                admin.execute(f"CREATE DATABASE {name}")
+            def create(name=None, template="migrated"):
+                name = name or f"test_{next(numbers)}"
+                admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
                 return make_conninfo(address, host=str(settings.home / "postgres"), dbname=name)
 
+            with psycopg.connect(create("migrated", "template0"), autocommit=True, row_factory=dict_row) as db:
+                migrate(db)
             yield create
     finally:
         embedded.stop(settings)
@@ -92,3 +97,15 @@ def server(scribe, monkeypatch):
 def modelled(bible, server):
     """An installation whose model is the scribe, behind the real SDK."""
     return bible.using(llm_model="scribe", openai_base_url=server.url)
+
+
+@pytest.fixture
+def slack():
+    with SlackServer() as served:
+        yield served
+
+
+@pytest.fixture
+def google():
+    with DriveServer() as served:
+        yield served

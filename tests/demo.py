@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from cli.demo import SAMPLE
-from jobs import build, registry
+from jobs import build, registry, teams
 
 RECORDINGS = Path(__file__).parent / "recordings"
 
@@ -13,7 +13,7 @@ RECORDINGS = Path(__file__).parent / "recordings"
 def compile_sample(store):
     with store.building() as db:
         for team, members in json.loads((SAMPLE / "teams.json").read_text()).items():
-            readers = registry.principals(",".join(members), everyone=False)
+            readers = teams.principals(",".join(members), everyone=False)
             registry.register(db, store.settings.home, "test", [SAMPLE / team], team, readers)
     return build.build(store, "test", [SAMPLE / "company", SAMPLE / "slack"])
 

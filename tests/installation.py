@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from answers.rankers import load_models
 from api.app import create_app
-from jobs import build, registry, status
+from jobs import build, registry, status, teams
 from schema.settings import Settings
 from store import tokens
 
@@ -38,12 +38,12 @@ class Installation:
         return TestClient(create_app(self.store, load_models(self.store)))
 
     def build(self, *paths, team=None, readers=None, everyone=False, **options):
-        readers = registry.principals(readers and ",".join(f"{name}@example.com" for name in readers), everyone)
+        readers = teams.principals(readers and ",".join(f"{name}@example.com" for name in readers), everyone)
         return build.build(self.store, "test", paths, team=team, readers=readers, **options)
 
     def remove(self, path):
         with self.store.building() as db:
-            registry.remove(db, self.settings.home, "test", registry.find(db, str(path)))
+            registry.remove(db, "test", registry.find(db, str(path)))
             build.compile_all(self.store, db)
 
     def status(self):
@@ -60,13 +60,18 @@ class Installation:
         self.sql(f"SET LOCAL session_replication_role = replica; {statement}")
 
     def headers(self, who):
+        """Root is the admin."""
         if who not in self._tokens:
             with self.store.writing() as db:
-                self._tokens[who] = tokens.create(db, "test", who if "@" in who else f"{who}@example.com")
+                address = who if "@" in who else f"{who}@example.com"
+                self._tokens[who] = tokens.create(db, "test", address, "admin" if who == "root" else None)
         return {"Authorization": f"Bearer {self._tokens[who]}"}
 
     def get(self, path, who="eve", **parameters):
         return self.client.get(path, headers=self.headers(who), params=parameters or None)
+
+    def admin(self, method, path, /, who="root", **body):
+        return self.client.request(method, f"/v1/admin{path}", headers=self.headers(who), json=body or None)
 
     def ask(self, question, who="eve", **fields):
         reply = self.client.post("/v1/ask", headers=self.headers(who), json={"question": question, **fields})

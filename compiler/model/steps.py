@@ -1,6 +1,6 @@
 """Has the model read and link the units that wait for it. Whatever it fails on stays as it was, and pending."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from schema.progress import Progress
 from schema.renditions import Unit
 from schema.settings import Settings
 from store import access, conventions, renditions
+from store.database import changing_items
 from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
 
@@ -35,11 +36,12 @@ def fingerprint(gateway: Gateway, schema: Conventions) -> str:
 
 def unread(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> Iterator[Waiting]:
     reading = fingerprint(gateway, conventions.current(db))
-    waiting = column(db, "readings.unread", reading=reading, **access.outbound(db, settings).parameters)
-    for unit in progress.track(waiting, "Reading"):
+    scope = access.outbound(db, settings).parameters
+    for unit in progress.track(column(db, "readings.unread", reading=reading, **scope), "Reading"):
         if gateway.halted:
             return
-        if members := renditions.members(db, unit, parse.VERSION):
+        members = renditions.current(db, "derived.members", unit=unit, parser=parse.VERSION)
+        if members and _sendable(db, [unit], scope):
             yield Waiting(id=unit, members=members, unit=derive.load(db, members))
 
 
@@ -65,7 +67,9 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
             continue
         texts = [claim.text for claim, _ in outcome.claims if claim.portable and outcome.by_model]
         vectors = embedder.load(progress).embed_all([readable(text) for text in texts]) if texts else []
-        with db.transaction():
+        with changing_items(db):
+            if not _sendable(db, [waiting.id], {"open_to": None}):
+                continue
             unit = derive.save(db, waiting.members, waiting.unit, outcome, dict(zip(texts, vectors, strict=True)))
             run(db, "readings.mark_read", unit=unit, reading=reading, linkable=bool(texts or outcome.entities))
 
@@ -77,13 +81,19 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
         for unit in progress.track(rows(db, "readings.unlinked", **scope), "Reconciling"):
             if gateway.halted:
                 return
-            yield unit["unit"], pairs.candidates(db, unit, scope)
+            with db.transaction():
+                run(db, "database.snapshot")
+                found = pairs.candidates(db, unit, scope) if _sendable(db, [unit["unit"]], scope) else None
+            if found is not None:
+                yield unit["unit"], found
 
     for (unit, _), outcome in gateway.each(lambda task: pairs.decide(gateway, task[1]), tasks()):
         if isinstance(outcome, ModelError):
             _set_back(db, unit, outcome)
             continue
-        with db.transaction():
+        with changing_items(db):
+            if not _sendable(db, {unit, *(each.link.other[0] for each in outcome)}, scope):
+                continue
             run(db, "readings.drop_links", unit=unit)
             run(
                 db,
@@ -97,6 +107,11 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
                 pooled=[each.circle == 0 for each in outcome],
             )
             run(db, "readings.mark_linked", unit=unit)
+
+
+def _sendable(db: Connection, units: Collection[int], scope: Mapping[str, Any]) -> bool:
+    """Syncs go on while the model works, so a unit may have gone or closed since it was listed."""
+    return bool(value(db, "readings.still_sendable", units=list(units), **scope))
 
 
 def _set_back(db: Connection, unit: int, error: ModelError) -> None:

@@ -11,7 +11,7 @@ from connectors.files.survey import EXPORT_ADVICE, Survey, cause, survey
 from connectors.parsers.formats import media_type
 from connectors.slack.archive import is_export
 from schema.errors import SourceError
-from schema.events import Event, Item, Kept, Listed, Skipped, Snapshot
+from schema.events import Depth, Event, Item, Kept, Listed, Skipped, Snapshot
 
 MAX_BYTES = 200 * 1024 * 1024
 
@@ -28,7 +28,7 @@ class Folder:
         self._name = _printable(root)
         self._scope = f"folder:{self._name}"
 
-    def read(self, *, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
+    def read(self, *, known: Mapping[str, str | None], cursor: str, depth: Depth = "full") -> Iterator[Event]:
         try:
             status = self._root.stat()
         except OSError as error:

@@ -22,7 +22,7 @@ CREATE TABLE tokens (
     revoked_at timestamptz
 );
 
--- A principal is 'employees', 'email:ADDRESS', 'team:NAME' or 'PROVIDER:TENANT:ID'.
+-- A principal is 'employees', 'email:ADDRESS', 'domain:NAME', 'team:NAME', 'group:PROVIDER:ID' or 'PROVIDER:TENANT:ID'.
 CREATE TABLE teams (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text NOT NULL UNIQUE,
@@ -38,13 +38,62 @@ CREATE TABLE sources (
     team_id bigint NOT NULL REFERENCES teams,
     cursor text NOT NULL DEFAULT '',
     as_of float8[] NOT NULL DEFAULT '{0,0}',
-    skipped jsonb NOT NULL DEFAULT '[]',
-    error text,
-    synced_at timestamptz,
+    options jsonb NOT NULL DEFAULT '{}',
+    secrets bytea,  -- encrypted
+    domain text,  -- the company's: what is shared with it is open to all employees
+    paused boolean NOT NULL DEFAULT false,
+    deafness text,  -- why no events arrive
+    requested_at timestamptz,  -- an admin's "sync now"
+    synced_at timestamptz,  -- when the last sync that missed nothing began
+    trusted_until timestamptz,  -- after which a live source's restricted content is closed
     removed_at timestamptz
 );
 CREATE UNIQUE INDEX ON sources (name) WHERE removed_at IS NULL;
 CREATE UNIQUE INDEX ON sources (location) WHERE removed_at IS NULL;
+
+-- The last sync of each depth.
+CREATE TABLE syncs (
+    source_id bigint NOT NULL REFERENCES sources,
+    depth text NOT NULL CHECK (depth IN ('changes', 'sweep', 'full')),
+    started_at timestamptz NOT NULL,
+    finished_at timestamptz,
+    error text,
+    PRIMARY KEY (source_id, depth)
+);
+
+CREATE TABLE skips (
+    source_id bigint NOT NULL REFERENCES sources,
+    digest bytea NOT NULL,  -- of the item's key, or else of the path and reason
+    key text,
+    path text NOT NULL,
+    reason text NOT NULL,
+    count integer NOT NULL,
+    audience text,
+    missed boolean NOT NULL,
+    depth text,
+    seen_at timestamptz NOT NULL,
+    PRIMARY KEY (source_id, digest)
+);
+
+-- Sends a channel or folder to another team than its source's.
+CREATE TABLE routes (
+    source_id bigint NOT NULL REFERENCES sources,
+    place text NOT NULL,
+    pattern text NOT NULL,  -- the place, for LIKE
+    team_id bigint NOT NULL REFERENCES teams,
+    PRIMARY KEY (source_id, pattern)
+);
+
+-- Slack's events, from their acknowledgement until they are stored.
+CREATE TABLE inbox (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    source_id bigint NOT NULL REFERENCES sources,
+    received_at timestamptz NOT NULL DEFAULT now(),
+    due_at timestamptz NOT NULL DEFAULT now(),
+    tries integer NOT NULL DEFAULT 0,
+    payload text NOT NULL
+);
+CREATE INDEX ON inbox (source_id, id);
 
 -- What a source says of a person's identity at a provider, which is tied to them by email.
 CREATE TABLE accounts (
@@ -52,12 +101,23 @@ CREATE TABLE accounts (
     source_id bigint NOT NULL REFERENCES sources,
     name text NOT NULL,
     email text,
+    aliases text[] NOT NULL,
     seen_emails text[] NOT NULL,
     standing text NOT NULL CHECK (standing IN ('employee', 'guest', 'deactivated')),
     as_of float8[] NOT NULL,
     PRIMARY KEY (principal, source_id)
 );
 CREATE INDEX ON accounts USING gin (seen_emails);
+
+CREATE TABLE groups (
+    principal text NOT NULL,
+    source_id bigint NOT NULL REFERENCES sources,
+    name text NOT NULL,
+    members text[] NOT NULL,
+    as_of float8[] NOT NULL,
+    PRIMARY KEY (principal, source_id)
+);
+CREATE INDEX ON groups USING gin (members);
 
 CREATE TABLE audiences (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -72,6 +132,7 @@ CREATE TABLE audience_statements (
     source_id bigint NOT NULL REFERENCES sources,
     label text NOT NULL,
     principals text[] NOT NULL,
+    expiring jsonb NOT NULL,
     as_of float8[] NOT NULL,
     listed boolean NOT NULL,
     stated_at timestamptz NOT NULL,
@@ -83,6 +144,7 @@ CREATE TABLE grants (
     audience_id bigint NOT NULL REFERENCES audiences,
     principal text NOT NULL,
     expires_at timestamptz,
+    source_id bigint REFERENCES sources,  -- the live source that must still be trusted, if any
     PRIMARY KEY (audience_id, principal)
 );
 CREATE INDEX ON grants (principal);
@@ -99,13 +161,24 @@ CREATE TABLE items (
     live boolean NOT NULL DEFAULT false,
     team_id bigint REFERENCES teams,
     audience_id bigint REFERENCES audiences,
+    ts numeric,  -- a message's, with that of its thread
+    thread numeric,
     pending boolean NOT NULL DEFAULT false,
     failure text  -- why nothing could be derived from it
 );
-CREATE INDEX ON items (origin);
+CREATE INDEX ON items (origin, ts);
+CREATE INDEX ON items (origin, thread) WHERE thread IS NOT NULL;
 CREATE INDEX ON items (scope);
+CREATE INDEX ON items (key text_pattern_ops);
 CREATE INDEX ON items (audience_id);
 CREATE INDEX ON items (id) WHERE pending;
+CREATE INDEX ON items (origin, ts) WHERE pending;
+
+-- By public id, because a preview shows items that are not stored yet.
+CREATE TABLE hidden (
+    public_id text PRIMARY KEY,
+    at timestamptz NOT NULL DEFAULT now()
+);
 
 -- Opaque ids and salted hashes only, so that erasing content leaves the chain whole.
 CREATE TABLE revisions (
@@ -141,17 +214,21 @@ CREATE TABLE holdings (
     revision_id bigint REFERENCES revisions,  -- null: the source says that it was deleted
     audience_id bigint REFERENCES audiences,
     stamp text,
-    edited float8 NOT NULL DEFAULT 0,
+    edited float8 NOT NULL,
+    scope text COLLATE "C" NOT NULL,
+    places text[] NOT NULL,
+    seen_at timestamptz NOT NULL,
     PRIMARY KEY (source_id, item_id)
 );
 CREATE INDEX ON holdings (item_id);
+CREATE INDEX ON holdings (source_id, scope);
 
 -- The ranges of scopes that a source has listed in full.
 CREATE TABLE listings (
     source_id bigint NOT NULL REFERENCES sources,
     first text COLLATE "C" NOT NULL,
     last text COLLATE "C" NOT NULL,
-    PRIMARY KEY (source_id, first, last)
+    PRIMARY KEY (source_id, first)
 );
 
 CREATE TABLE renditions (

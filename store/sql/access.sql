@@ -1,7 +1,12 @@
+-- grants --
+-- Those in force. They lapse here, by the clock, so that it takes no running job to close them.
+SELECT audience_id, principal FROM grants
+WHERE (expires_at IS NULL OR expires_at > now())
+    AND (source_id IS NULL OR source_id IN (SELECT id FROM sources WHERE trusted_until > now()))
+
 -- audiences --
 -- The one rule: no grant, no access.
-SELECT audience_id FROM grants
-WHERE principal = ANY(%(principals)s::text[]) AND (expires_at IS NULL OR expires_at > now())
+SELECT audience_id FROM ({access.grants}) g WHERE principal = ANY(%(principals)s::text[])
 UNION ALL
 SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
 
@@ -17,8 +22,7 @@ WHERE i.audience_id IN ({access.audiences}) AND (%(team)s::bigint IS NULL OR u.t
 -- Whether unit u, with first item i, may be sent to a model.
 (
     (%(open_to)s::text[] IS NULL OR i.audience_id IN (
-        SELECT audience_id FROM grants
-        WHERE principal = ANY(%(open_to)s::text[]) AND (expires_at IS NULL OR expires_at > now())))
+        SELECT audience_id FROM ({access.grants}) g WHERE principal = ANY(%(open_to)s::text[])))
     AND u.id NOT IN (
         SELECT m.unit_id FROM sources s JOIN holdings h ON h.source_id = s.id JOIN unit_items m USING (item_id)
         WHERE s.never_send AND s.removed_at IS NULL)
@@ -39,12 +43,16 @@ SELECT i.*, n.id AS rendition_id, n.revision_id
 FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN items i ON i.id = r.item_id
 
 -- readable_in_team --
+-- Among the given audiences, if any are.
 SELECT a.id FROM audiences a
-WHERE a.id IN ({access.audiences}) AND (
+WHERE a.id IN ({access.audiences}) AND (%(among)s::bigint[] IS NULL OR a.id = ANY(%(among)s::bigint[])) AND (
     EXISTS (SELECT FROM items WHERE audience_id = a.id AND team_id = %(team)s)
     OR a.id IN (
         SELECT i.audience_id FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
         WHERE s.team_id = %(team)s))
+
+-- readable_keys --
+SELECT key FROM audiences WHERE key = ANY(%(keys)s::text[]) AND id IN ({access.audiences})
 
 -- visible_teams --
 SELECT t.id, t.name FROM teams t
@@ -59,19 +67,6 @@ JOIN revision_contents c ON c.revision_id = i.head_id
 JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
 WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
 ORDER BY n.parser DESC LIMIT 1
-
--- other_addresses --
-SELECT other.address FROM emails own JOIN emails other USING (person_id)
-WHERE own.address = %(email)s AND other.address <> own.address
-
--- accounts --
--- All that any source has said of the accounts that ever had one of these addresses.
-SELECT a.principal, a.email, a.standing, a.as_of, s.removed_at IS NULL AS active
-FROM accounts a JOIN sources s ON s.id = a.source_id
-WHERE a.principal IN (SELECT principal FROM accounts WHERE seen_emails && %(addresses)s::text[])
-
--- teams_of --
-SELECT name FROM teams WHERE members && %(principals)s::text[]
 
 -- replace_team_view --
 -- Whatever enters or leaves the team's view makes its pages stale.

@@ -17,12 +17,8 @@ INSERT INTO saved_answers (id, team_id, key, saver, renditions, cited, record)
 VALUES (%(id)s, %(team)s, %(key)s, %(saver)s, %(renditions)s, %(cited)s, %(record)s::jsonb)
 ON CONFLICT (id) DO UPDATE SET team_id = excluded.team_id, key = excluded.key, record = excluded.record
 
--- may_unsave --
-SELECT true FROM saved_answers WHERE id = %(id)s AND (saver = %(asker)s OR EXISTS (
-    SELECT FROM emails e JOIN people p ON p.id = e.person_id WHERE e.address = %(asker)s AND p.role = 'admin'))
+-- is_saver --
+SELECT true FROM saved_answers WHERE id = %(id)s AND saver IN ({people.addresses})
 
 -- unsave --
 DELETE FROM saved_answers WHERE id = %(id)s
-
--- saving_teams --
-SELECT DISTINCT t.name FROM saved_answers s JOIN teams t ON t.id = s.team_id

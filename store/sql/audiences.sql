@@ -1,39 +1,69 @@
--- find --
-SELECT id FROM audiences WHERE key = %(key)s
-
 -- stated --
 SELECT s.principals FROM audience_statements s JOIN audiences a ON a.id = s.audience_id WHERE a.key = %(key)s
-
--- unlist --
--- Before a source is read again. The readers that the admin gave it are not its own to restate.
-UPDATE audience_statements s SET listed = false FROM audiences a
-WHERE s.source_id = %(source)s AND a.id = s.audience_id AND a.key NOT LIKE 'source:%%'
 
 -- state --
 WITH audience AS (
     INSERT INTO audiences (key, label) VALUES (%(key)s, %(label)s)
-    ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING id
+    ON CONFLICT (key) DO UPDATE SET label = audiences.label RETURNING id
 )
-INSERT INTO audience_statements SELECT id, %(source)s, %(label)s, %(principals)s, %(as_of)s, true, now() FROM audience
+INSERT INTO audience_statements AS s
+SELECT id, %(source)s, %(label)s, %(principals)s, %(expiring)s, %(as_of)s, true, clock_timestamp() FROM audience
 ON CONFLICT (audience_id, source_id) DO UPDATE SET label = excluded.label, principals = excluded.principals,
-    as_of = excluded.as_of, listed = true, stated_at = now()
+    expiring = excluded.expiring, as_of = excluded.as_of, listed = true, stated_at = excluded.stated_at
+WHERE NOT %(live)s OR s.as_of <= excluded.as_of
 RETURNING audience_id
 
--- statements --
--- Everything said about the audiences of this source, and of the sources that overlap it.
-WITH overlapping AS (
-    SELECT DISTINCT other.source_id FROM audience_statements own JOIN audience_statements other USING (audience_id)
-    WHERE own.source_id = %(source)s
+-- revoke --
+UPDATE audience_statements SET as_of = greatest(as_of, %(as_of)s::float8[]), stated_at = clock_timestamp(),
+    principals = ARRAY(SELECT unnest(principals) EXCEPT SELECT unnest(%(principals)s::text[]) ORDER BY 1)
+WHERE source_id = %(source)s AND audience_id = (SELECT id FROM audiences WHERE key = %(key)s FOR NO KEY UPDATE)
+RETURNING audience_id
+
+-- unlist --
+UPDATE audience_statements SET listed = false WHERE source_id = %(source)s AND listed AND stated_at < %(started)s
+
+-- forget_unstated --
+-- Permission sets that no file has any more.
+WITH gone AS (
+    DELETE FROM audience_statements WHERE source_id = %(source)s AND stated_at < %(started)s RETURNING audience_id
 )
-SELECT t.audience_id AS audience, t.source_id AS source, t.label, t.principals, t.as_of, t.listed,
-    s.removed_at IS NULL AS active
+DELETE FROM grants WHERE audience_id IN (TABLE gone)
+
+-- borne_on --
+-- The audiences of this source, and of the sources that overlap it.
+SELECT DISTINCT audience_id FROM audience_statements WHERE source_id IN (
+    SELECT other.source_id FROM audience_statements own JOIN audience_statements other USING (audience_id)
+    WHERE own.source_id = %(source)s)
+
+-- lock --
+SELECT FROM audiences WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id FOR NO KEY UPDATE
+
+-- statements --
+-- Everything said about these audiences, and by the other sources of a workspace. Only Slack's sources overlap.
+WITH rivals AS (
+    SELECT DISTINCT other.source_id FROM audience_statements own JOIN audience_statements other USING (audience_id)
+    WHERE own.source_id = %(source)s AND other.source_id <> own.source_id
+        AND EXISTS (SELECT FROM sources WHERE id = %(source)s AND kind IN ('slack', 'slack-export'))
+)
+SELECT t.audience_id AS audience, t.source_id AS source, t.label, t.principals, t.expiring, t.as_of, t.listed,
+    s.removed_at IS NULL AS active, s.trusted_until IS NOT NULL AS live,
+    array_remove(ARRAY['employees', 'domain:' || s.domain], NULL) AS open_to
 FROM audience_statements t JOIN sources s ON s.id = t.source_id
-WHERE t.audience_id IN (SELECT audience_id FROM audience_statements WHERE source_id IN (TABLE overlapping))
+WHERE t.audience_id IN (
+    SELECT unnest(%(ids)s::bigint[]) UNION SELECT audience_id FROM audience_statements WHERE source_id IN (TABLE rivals))
 
 -- grant --
-WITH described AS (UPDATE audiences SET label = %(label)s, doubt = %(doubt)s WHERE id = %(audience)s),
-    revoked AS (DELETE FROM grants WHERE audience_id = %(audience)s AND principal <> ALL(%(principals)s::text[]))
-INSERT INTO grants SELECT %(audience)s, unnest(%(principals)s::text[]) ON CONFLICT DO NOTHING
+WITH wanted AS (
+    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (principal text, expires_at timestamptz, source_id bigint)
+), described AS (
+    UPDATE audiences SET label = %(label)s, doubt = %(doubt)s
+    WHERE id = %(audience)s AND (label, doubt) IS DISTINCT FROM (%(label)s, %(doubt)s::text)
+), revoked AS (
+    DELETE FROM grants WHERE audience_id = %(audience)s AND principal NOT IN (SELECT principal FROM wanted)
+)
+INSERT INTO grants SELECT %(audience)s, * FROM (
+    TABLE wanted EXCEPT SELECT principal, expires_at, source_id FROM grants WHERE audience_id = %(audience)s) AS changed
+ON CONFLICT (audience_id, principal) DO UPDATE SET expires_at = excluded.expires_at, source_id = excluded.source_id
 
 -- forget_removed --
 -- A source that is added again speaks for itself again.

@@ -3,15 +3,30 @@
 WITH changed AS (UPDATE pipeline SET version = %(version)s WHERE version <> %(version)s RETURNING version)
 UPDATE items SET pending = true, failure = NULL WHERE live AND EXISTS (TABLE changed)
 
+-- wanted --
+-- Item i waits, and is among those that this run is for.
+i.pending AND (%(only)s::bigint[] IS NULL OR i.id = ANY(%(only)s::bigint[]))
+
+-- count_pending --
+SELECT count(*) FROM items i WHERE {derived.wanted} AND i.live
+
 -- unparsed --
-SELECT i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type
+SELECT i.id, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type
 FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
-WHERE i.pending AND NOT EXISTS (SELECT FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s)
-ORDER BY i.id
+WHERE {derived.wanted} AND i.id > %(after)s
+    AND NOT EXISTS (SELECT FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s)
+ORDER BY i.id LIMIT %(limit)s
+
+-- unusable --
+-- Deleted, unreadable, or a message with no words.
+SELECT i.id FROM items i WHERE {derived.wanted} AND (NOT i.live OR EXISTS (
+    SELECT FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s
+        AND (error IS NOT NULL OR (i.kind = 'message' AND text = ''))))
 
 -- add_rendition --
 INSERT INTO renditions (revision_id, parser, text, outline, redactions, error)
 VALUES (%(revision)s, %(parser)s, %(text)s, %(outline)s, %(redactions)s, %(error)s)
+ON CONFLICT DO NOTHING
 
 -- renditions --
 SELECT id, text, outline FROM renditions WHERE id = ANY(%(ids)s::bigint[])
@@ -25,16 +40,45 @@ JOIN revision_contents c ON c.revision_id = r.id
 JOIN renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND n.error IS NULL
 
 -- pending_files --
-{derived.current}
-WHERE i.pending AND i.kind = 'file'
-ORDER BY i.id
+SELECT i.id FROM items i WHERE {derived.wanted} AND i.kind = 'file' ORDER BY i.id
 
--- pending_channels --
-SELECT DISTINCT origin FROM items WHERE pending AND kind = 'message'
+-- pending_file --
+{derived.current} WHERE i.id = %(item)s AND i.pending
+
+-- pending_streams --
+SELECT DISTINCT origin, team_id AS team, audience_id AS audience FROM items i
+WHERE {derived.wanted} AND i.kind = 'message' AND i.live
 
 -- messages --
 {derived.current}
-WHERE i.origin = %(origin)s AND i.kind = 'message' AND n.text <> ''
+WHERE i.origin = %(origin)s AND i.team_id = %(team)s AND i.audience_id = %(audience)s AND i.kind = 'message' AND n.text <> ''
+
+-- in_thread --
+-- An export made before the first reply does not mark the parent.
+(i.thread IS NOT NULL OR EXISTS (
+    SELECT FROM items reply JOIN renditions ON revision_id = reply.head_id AND parser = %(parser)s AND text <> ''
+    WHERE reply.origin = i.origin AND reply.thread = i.ts AND (reply.team_id, reply.audience_id) = (i.team_id, i.audience_id)))
+
+-- pending_threaded --
+{derived.messages} AND {derived.wanted} AND {derived.in_thread} AND i.ts > %(after)s ORDER BY i.ts LIMIT %(limit)s
+
+-- threads --
+{derived.messages} AND (i.thread = ANY(%(threads)s::numeric[]) OR (i.thread IS NULL AND i.ts = ANY(%(threads)s::numeric[])))
+
+-- loose --
+{derived.messages} AND NOT {derived.in_thread}
+
+-- first_pending_loose --
+{derived.loose} AND {derived.wanted} ORDER BY i.ts LIMIT 1
+
+-- loose_before --
+{derived.loose} AND i.ts < %(ts)s ORDER BY i.ts DESC LIMIT %(limit)s
+
+-- loose_from --
+{derived.loose} AND i.ts >= %(ts)s ORDER BY i.ts LIMIT %(limit)s
+
+-- unit_starts --
+SELECT item_id FROM units WHERE item_id = ANY(%(items)s::bigint[])
 
 -- members --
 {derived.current}
@@ -42,18 +86,13 @@ JOIN unit_items m ON m.rendition_id = n.id
 WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric
 
 -- present --
-SELECT digest FROM units WHERE digest = ANY(%(digests)s::bytea[])
-
--- drop_outgrown --
-DELETE FROM units u USING items i
-WHERE i.id = u.item_id AND (i.pending OR i.origin = ANY(%(origins)s::text[]))
-    AND u.until IS NULL AND u.digest <> ALL(%(digests)s::bytea[])
+SELECT EXISTS (SELECT FROM units WHERE digest = %(digest)s)
 
 -- fail --
 UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
 
 -- clear_pending --
-UPDATE items SET pending = false WHERE pending
+UPDATE items SET pending = false WHERE pending AND id = ANY(%(items)s::bigint[])
 
 -- add_unit --
 -- It counts from the date that it states, unless an earlier revision stated the same, or else from when it was seen.

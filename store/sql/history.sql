@@ -1,21 +1,23 @@
 -- last_revision --
 SELECT id, hash FROM revisions ORDER BY id DESC LIMIT 1
 
--- next_number --
-SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE item_id = %(item)s
+-- last_numbers --
+SELECT id, (SELECT coalesce(max(number), 0) FROM revisions WHERE item_id = wanted.id) AS number
+FROM unnest(%(items)s::bigint[]) AS wanted (id)
 
--- held_twin --
-SELECT h.revision_id FROM holdings h JOIN revision_contents c USING (revision_id)
-WHERE h.item_id = %(item)s AND c.blob = %(blob)s AND c.about = %(about)s
+-- held --
+SELECT h.item_id, h.revision_id, c.blob, c.about FROM holdings h JOIN revision_contents c USING (revision_id)
+WHERE h.item_id = ANY(%(items)s::bigint[])
 
--- append_revision --
-INSERT INTO revisions VALUES (%(id)s, %(item)s, %(number)s, %(at)s, %(seal)s, %(hash)s)
+-- copy_revisions --
+COPY revisions FROM STDIN
 
--- add_content --
-INSERT INTO revision_contents VALUES (%(revision)s, %(salt)s, %(blob)s, %(about)s)
+-- copy_contents --
+COPY revision_contents FROM STDIN
 
--- add_blob --
-INSERT INTO blobs VALUES (%(digest)s, %(size)s, %(content)s) ON CONFLICT DO NOTHING
+-- add_blobs --
+INSERT INTO blobs SELECT * FROM unnest(%(digests)s::bytea[], %(sizes)s::bigint[], %(contents)s::bytea[])
+ON CONFLICT DO NOTHING
 
 -- blob --
 SELECT content FROM blobs WHERE digest = %(digest)s
@@ -44,8 +46,9 @@ SELECT head_id FROM items i WHERE head_id IS NOT NULL AND NOT EXISTS (SELECT FRO
 SELECT r.id FROM revisions r JOIN items i ON i.id = r.item_id JOIN revision_contents c ON c.revision_id = r.id
 WHERE c.about->>'key' <> i.key OR i.public_id <> left(encode(sha256(convert_to(i.key, 'UTF8')), 'hex'), 32)
 
--- has_blob --
-SELECT EXISTS (SELECT FROM blobs WHERE digest = %(digest)s AND content IS NULL)
+-- absent_blobs --
+SELECT unnest(%(digests)s::bytea[])
+EXCEPT SELECT digest FROM blobs WHERE digest = ANY(%(digests)s::bytea[]) AND content IS NULL
 
 -- blob_digests --
 SELECT digest FROM blobs UNION SELECT blob FROM revision_contents

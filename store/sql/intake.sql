@@ -2,45 +2,111 @@
 SELECT i.key, h.stamp FROM holdings h JOIN items i ON i.id = h.item_id
 WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL
 
--- state_account --
--- Every address is kept, so that losing one never makes a guest an employee.
-INSERT INTO accounts AS a
-VALUES (%(principal)s, %(source)s, %(name)s, %(email)s, array_remove(ARRAY[%(email)s::text], NULL), %(standing)s,
-    %(as_of)s)
-ON CONFLICT (principal, source_id) DO UPDATE SET name = excluded.name, email = coalesce(excluded.email, a.email),
-    seen_emails = ARRAY(SELECT DISTINCT unnest(a.seen_emails || excluded.seen_emails)),
-    standing = excluded.standing, as_of = excluded.as_of
+-- stamps_among --
+{intake.stamps} AND i.public_id = ANY(%(ids)s::text[])
 
--- place_item --
-INSERT INTO items (public_id, key, kind, origin, scope)
-VALUES (%(public_id)s, %(key)s, %(kind)s, %(origin)s, %(scope)s)
-ON CONFLICT (public_id) DO UPDATE SET kind = excluded.kind, origin = excluded.origin, scope = excluded.scope
-RETURNING id
+-- stamps_under --
+{intake.stamps} AND starts_with(i.key, %(prefix)s)
 
--- name_item --
--- A deletion may arrive before the item that it deletes.
-INSERT INTO items (public_id, key, kind, origin, scope) VALUES (%(public_id)s, %(key)s, '', '', '')
-ON CONFLICT (public_id) DO UPDATE SET key = excluded.key
-RETURNING id
+-- origins --
+SELECT DISTINCT i.origin FROM holdings h JOIN items i ON i.id = h.item_id
+WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL
+
+-- place --
+WITH placed AS (
+    INSERT INTO items (public_id, key, kind, origin, scope)
+    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id text, key text, kind text, origin text, scope text)
+    ON CONFLICT (public_id) DO UPDATE SET kind = excluded.kind, origin = excluded.origin, scope = excluded.scope
+    RETURNING id, key
+)
+SELECT p.id, p.key, h.item_id IS NOT NULL AND h.revision_id IS NULL AS deleted, coalesce(h.edited, 0) AS edited
+FROM placed p LEFT JOIN holdings h ON h.source_id = %(source)s AND h.item_id = p.id
+
+-- replacing --
+ON CONFLICT (source_id, item_id) DO UPDATE SET revision_id = excluded.revision_id, audience_id = excluded.audience_id,
+    stamp = excluded.stamp, edited = excluded.edited, scope = excluded.scope, places = excluded.places,
+    seen_at = excluded.seen_at
+RETURNING item_id
 
 -- hold --
-INSERT INTO holdings VALUES (%(source)s, %(item)s, %(revision)s, %(audience)s, %(stamp)s, %(edited)s)
-ON CONFLICT (source_id, item_id) DO UPDATE SET revision_id = excluded.revision_id,
-    audience_id = excluded.audience_id, stamp = excluded.stamp, edited = excluded.edited
+-- An audience that was never stated is null, which nobody can read.
+INSERT INTO holdings
+SELECT %(source)s, item, revision, (SELECT id FROM audiences WHERE key = audience), stamp, edited, scope, places,
+    clock_timestamp()
+FROM jsonb_to_recordset(%(rows)s::jsonb)
+    AS new (item bigint, revision bigint, audience text, stamp text, edited float8, scope text, places text[])
+{intake.replacing}
 
--- release --
-DELETE FROM holdings h USING items i, unnest(%(firsts)s::text[], %(lasts)s::text[]) AS l (first, last)
-WHERE h.source_id = %(source)s AND i.id = h.item_id AND i.scope BETWEEN l.first AND l.last
-    AND NOT EXISTS (SELECT FROM unnest(%(seen)s::text[]) AS seen (id) WHERE seen.id = i.public_id)
+-- hold_deletions --
+-- A deletion may arrive before the item that it deletes. A live origin states it once, so no listing releases it.
+WITH named AS (
+    INSERT INTO items (public_id, key, kind, origin, scope)
+    SELECT id, key, '', '', '' FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id text, key text)
+    ON CONFLICT (public_id) DO UPDATE SET key = excluded.key
+    RETURNING id, scope
+)
+INSERT INTO holdings
+SELECT %(source)s, id, NULL, NULL, NULL, 0, CASE WHEN %(live)s THEN '' ELSE scope END, '{}', clock_timestamp() FROM named
+{intake.replacing}
+
+-- move --
+UPDATE holdings h SET audience_id = wanted.audience_id, places = wanted.places
+FROM (
+    SELECT held.item_id, coalesce(new.places, held.places) AS places,
+        CASE WHEN new.audience IS NULL THEN held.audience_id ELSE (SELECT id FROM audiences WHERE key = new.audience) END
+            AS audience_id
+    FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id text, audience text, places text[])
+    JOIN items i ON i.public_id = new.id
+    JOIN holdings held ON held.source_id = %(source)s AND held.item_id = i.id AND held.revision_id IS NOT NULL
+) AS wanted
+WHERE h.source_id = %(source)s AND h.item_id = wanted.item_id
+    AND (h.audience_id, h.places) IS DISTINCT FROM (wanted.audience_id, wanted.places)
 RETURNING h.item_id
 
+-- named --
+SELECT id FROM items WHERE public_id = ANY(%(ids)s::text[])
+
+-- mark_seen --
+UPDATE holdings SET seen_at = clock_timestamp() WHERE source_id = %(source)s AND item_id IN ({intake.named})
+
+-- drop --
+DELETE FROM holdings WHERE source_id = %(source)s AND item_id IN ({intake.named}) RETURNING item_id
+
+-- release --
+DELETE FROM holdings h USING items i
+WHERE h.source_id = %(source)s AND h.scope BETWEEN %(first)s AND %(last)s AND h.seen_at < %(started)s
+    AND i.id = h.item_id AND i.public_id <> ALL(%(seen)s::text[])
+RETURNING h.item_id
+
+-- unheld --
+SELECT id FROM items i WHERE scope BETWEEN %(first)s AND %(last)s
+    AND NOT EXISTS (SELECT FROM holdings WHERE source_id = %(source)s AND item_id = i.id)
+
 -- list_scopes --
-INSERT INTO listings SELECT %(source)s, * FROM unnest(%(firsts)s::text[], %(lasts)s::text[]) ON CONFLICT DO NOTHING
+-- Returns what only other sources hold there.
+WITH listed AS (
+    INSERT INTO listings AS l VALUES (%(source)s, %(first)s, %(last)s)
+    ON CONFLICT (source_id, first) DO UPDATE SET last = excluded.last WHERE l.last < excluded.last
+)
+{intake.unheld} AND live
+
+-- abandon --
+WITH unlisted AS (DELETE FROM listings WHERE source_id = %(source)s AND first BETWEEN %(first)s AND %(last)s),
+    released AS (
+        DELETE FROM holdings WHERE source_id = %(source)s AND scope BETWEEN %(first)s AND %(last)s RETURNING item_id)
+TABLE released
 
 -- bearing --
 SELECT item_id FROM holdings WHERE source_id = %(source)s
 UNION
 SELECT i.id FROM listings l JOIN items i ON i.scope BETWEEN l.first AND l.last WHERE l.source_id = %(source)s
+
+-- routed --
+-- The team of holding h: by a route that names a place outright, else by the nearest that matches, else its source's.
+coalesce((
+    SELECT r.team_id FROM routes r JOIN unnest(h.places) WITH ORDINALITY AS p (place, distance) ON lower(p.place) LIKE r.pattern
+    WHERE r.source_id = s.id ORDER BY r.place LIKE '%%*%%', p.distance, length(r.place) DESC, r.place LIMIT 1
+), s.team_id)
 
 -- unsettled --
 -- The items whose state differs from what the sources now say, in whatever order they said it:
@@ -50,16 +116,20 @@ WITH listed AS (
     SELECT i.id, max(s.as_of) AS as_of
     FROM listings l JOIN sources s ON s.id = l.source_id AND s.removed_at IS NULL
     JOIN items i ON i.scope BETWEEN l.first AND l.last
-    WHERE i.id = ANY(%(items)s::bigint[]) GROUP BY i.id
+    WHERE i.id = ANY(%(items)s::bigint[])
+        AND NOT EXISTS (SELECT FROM holdings WHERE source_id = s.id AND item_id = i.id)
+    GROUP BY i.id
 )
-SELECT i.id, i.kind, i.live AS was_live, best.revision_id,
-    coalesce(best.team_id, i.team_id) AS team, coalesce(best.audience_id, i.audience_id) AS audience
+SELECT i.id, i.kind, i.live AS was_live, best.revision_id AS revision,
+    coalesce(best.team_id, i.team_id) AS team,
+    CASE WHEN best.revision_id IS NULL THEN i.audience_id ELSE best.audience_id END AS audience,
+    coalesce(i.kind = 'file' AND (i.head_id, i.team_id) = (best.revision_id, best.team_id), false) AS reshared
 FROM items i
 LEFT JOIN listed USING (id)
 LEFT JOIN LATERAL (
-    SELECT h.revision_id, h.audience_id, s.team_id, max(s.as_of) OVER () AS as_of
+    SELECT h.revision_id, h.audience_id, {intake.routed} AS team_id, max(s.as_of) OVER () AS as_of
     FROM holdings h JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL
-    WHERE h.item_id = i.id
+    WHERE h.item_id = i.id AND NOT EXISTS (SELECT FROM hidden WHERE public_id = i.public_id)
     ORDER BY h.revision_id IS NULL DESC, h.edited DESC, s.as_of DESC, s.location COLLATE "C" DESC
     LIMIT 1
 ) best ON listed.as_of IS NULL OR listed.as_of <= best.as_of
@@ -70,13 +140,35 @@ END
 ORDER BY i.id
 
 -- settle --
-UPDATE items SET head_id = %(head)s, live = %(live)s, team_id = %(team)s, audience_id = %(audience)s,
-    pending = true, failure = NULL
-WHERE id = %(id)s
+UPDATE items i SET head_id = new.head, live = new.revision IS NOT NULL, team_id = new.team, audience_id = new.audience,
+    ts = (c.about->'details'->>'ts')::numeric, thread = (c.about->'details'->>'thread')::numeric,
+    pending = i.pending OR NOT new.reshared, failure = CASE WHEN new.reshared THEN i.failure END
+FROM jsonb_to_recordset(%(rows)s::jsonb)
+    AS new (id bigint, head bigint, revision bigint, team bigint, audience bigint, reshared boolean)
+LEFT JOIN revision_contents c ON c.revision_id = new.head
+WHERE i.id = new.id
+
+-- reshare_units --
+-- A file with other readers is not read again. Only its pages and links depend on who they are.
+WITH own AS (SELECT id, team_id, keys FROM units WHERE item_id = ANY(%(items)s::bigint[]) AND until IS NULL),
+    loosened AS (
+        UPDATE units SET linked = false
+        WHERE linked AND id IN (SELECT id FROM own UNION SELECT one_unit FROM links WHERE other_unit IN (SELECT id FROM own)))
+INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE id IN (
+    SELECT id FROM own
+    UNION SELECT one_unit FROM links WHERE other_unit IN (SELECT id FROM own)
+    UNION SELECT other_unit FROM links WHERE one_unit IN (SELECT id FROM own))
 
 -- drop_units --
-DELETE FROM units u USING unit_items m, items i
-WHERE m.unit_id = u.id AND i.id = m.item_id AND i.id = ANY(%(items)s::bigint[]) AND (u.until IS NULL OR NOT i.live)
+-- The other messages of a dropped conversation wait to be grouped again, and are returned.
+WITH dropped AS (
+    DELETE FROM units u USING unit_items m, items i
+    WHERE m.unit_id = u.id AND i.id = m.item_id AND i.id = ANY(%(items)s::bigint[]) AND (u.until IS NULL OR NOT i.live)
+    RETURNING u.id
+)
+UPDATE items SET pending = true
+WHERE id IN (SELECT item_id FROM unit_items WHERE unit_id IN (TABLE dropped)) AND id <> ALL(%(items)s::bigint[])
+RETURNING id
 
 -- retire_units --
 -- An edited file's old claims stay for questions about the past. Chat shows nobody its old wordings.

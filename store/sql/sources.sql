@@ -6,9 +6,15 @@ INSERT INTO teams (name, members) VALUES (%(name)s, %(members)s)
 ON CONFLICT (name) DO UPDATE SET members = excluded.members
 
 -- all --
-SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.as_of, s.skipped, s.error, s.synced_at,
-    s.never_send
+SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.options, s.secrets, s.paused, s.never_send,
+    s.synced_at, s.trusted_until, s.deafness
 FROM sources s JOIN teams t ON t.id = s.team_id
+
+-- one --
+{sources.all} WHERE s.removed_at IS NULL AND s.id = %(id)s
+
+-- is_running --
+SELECT removed_at IS NULL AND NOT paused FROM sources WHERE id = %(id)s
 
 -- active --
 {sources.all} WHERE s.removed_at IS NULL ORDER BY s.name
@@ -17,9 +23,49 @@ FROM sources s JOIN teams t ON t.id = s.team_id
 {sources.all} WHERE s.removed_at IS NOT NULL AND s.location = %(location)s ORDER BY s.id DESC LIMIT 1
 
 -- add --
-INSERT INTO sources (name, kind, location, team_id)
-SELECT %(name)s, %(kind)s, %(location)s, id FROM teams WHERE name = %(team)s
+-- A live origin is newer than any export of it.
+INSERT INTO sources (name, kind, location, team_id, as_of)
+SELECT %(name)s, %(kind)s, %(location)s, id, CASE WHEN %(live)s THEN '{Infinity,Infinity}' ELSE '{0,0}' END::float8[]
+FROM teams WHERE name = %(team)s
 RETURNING id
+
+-- configure --
+UPDATE sources SET options = %(options)s, secrets = %(secrets)s, domain = %(domain)s, requested_at = clock_timestamp()
+WHERE id = %(id)s
+
+-- confine --
+UPDATE sources SET options = '{"confined": true}' WHERE id = %(id)s
+
+-- removed_since_build --
+SELECT location FROM sources WHERE removed_at > coalesce(
+    (SELECT started_at FROM syncs WHERE source_id = %(id)s AND depth = 'full'), '-infinity')
+
+-- untrusted --
+SELECT id, name FROM sources WHERE removed_at IS NULL AND trusted_until <= now()
+
+-- set_deafness --
+UPDATE sources SET deafness = %(problem)s WHERE id = %(id)s AND deafness IS DISTINCT FROM %(problem)s::text
+
+-- upload --
+SELECT i.key, s.id AS source, ARRAY(SELECT principal FROM grants WHERE audience_id = h.audience_id) AS principals
+FROM items i JOIN holdings h ON h.item_id = i.id JOIN sources s ON s.id = h.source_id
+WHERE i.public_id = %(item)s AND s.kind = 'uploads' AND s.removed_at IS NULL
+
+-- upload_revision --
+SELECT r.number FROM items i JOIN holdings h ON h.item_id = i.id JOIN revisions r ON r.id = h.revision_id
+WHERE i.public_id = %(item)s AND h.source_id = %(source)s
+
+-- pause --
+-- A live source's events were not kept meanwhile, so it is read in full on resuming.
+UPDATE sources SET paused = %(paused)s,
+    requested_at = CASE WHEN secrets IS NULL THEN requested_at ELSE clock_timestamp() END
+WHERE id = %(id)s AND paused <> %(paused)s
+
+-- request --
+UPDATE sources SET requested_at = clock_timestamp() WHERE id = %(id)s
+
+-- trust --
+UPDATE sources SET trusted_until = %(started)s + make_interval(secs => %(seconds)s) WHERE id = %(id)s
 
 -- move --
 UPDATE sources SET team_id = (SELECT id FROM teams WHERE name = %(team)s) WHERE id = %(id)s
@@ -28,21 +74,72 @@ UPDATE sources SET team_id = (SELECT id FROM teams WHERE name = %(team)s) WHERE 
 UPDATE sources SET never_send = %(never)s WHERE id = %(id)s AND never_send <> %(never)s
 
 -- remove --
-UPDATE sources SET removed_at = now() WHERE id = %(id)s
+WITH emptied AS (DELETE FROM inbox WHERE source_id = %(id)s), unskipped AS (DELETE FROM skips WHERE source_id = %(id)s)
+UPDATE sources SET removed_at = now(), secrets = NULL WHERE id = %(id)s
 
 -- advance --
-UPDATE sources SET cursor = %(cursor)s, as_of = %(as_of)s, skipped = %(skipped)s, error = NULL, synced_at = now()
-WHERE id = %(id)s
+UPDATE sources SET cursor = %(cursor)s WHERE id = %(id)s AND cursor <> %(cursor)s
 
--- confirm --
-UPDATE sources SET error = NULL, synced_at = now() WHERE id = %(id)s
+-- date --
+UPDATE sources SET as_of = %(as_of)s WHERE id = %(id)s AND as_of <> %(as_of)s::float8[]
 
--- fail --
-UPDATE sources SET error = %(error)s WHERE id = %(id)s
+-- routes --
+SELECT r.place, t.name AS team FROM routes r JOIN teams t ON t.id = r.team_id WHERE r.source_id = %(id)s ORDER BY 1
+
+-- route --
+INSERT INTO routes VALUES (%(id)s, %(place)s, %(pattern)s, %(team)s)
+ON CONFLICT (source_id, pattern) DO UPDATE SET place = excluded.place, team_id = excluded.team_id
+
+-- unroute --
+DELETE FROM routes WHERE source_id = %(id)s AND pattern = %(pattern)s
+
+-- matching --
+SELECT count(*) FROM holdings
+WHERE source_id = %(id)s AND EXISTS (SELECT FROM unnest(places) AS place WHERE lower(place) LIKE %(pattern)s)
+
+-- routed_teams --
+SELECT t.name FROM routes r JOIN sources s ON s.id = r.source_id JOIN teams t ON t.id = r.team_id WHERE s.removed_at IS NULL
+
+-- fed_teams --
+SELECT t.name FROM sources s JOIN teams t ON t.id = s.team_id WHERE s.removed_at IS NULL
+UNION
+{sources.routed_teams}
+UNION
+SELECT t.name FROM saved_answers s JOIN teams t ON t.id = s.team_id
+
+-- hide --
+INSERT INTO hidden VALUES (%(item)s) ON CONFLICT DO NOTHING
+
+-- unhide --
+DELETE FROM hidden WHERE public_id = %(item)s
+
+-- hidden --
+SELECT d.public_id AS id, d.at, held.path, held.audience FROM hidden d
+LEFT JOIN LATERAL (
+    SELECT c.about->>'path' AS path, a.key AS audience
+    FROM items i JOIN holdings h ON h.item_id = i.id JOIN revision_contents c ON c.revision_id = h.revision_id
+    JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL JOIN audiences a ON a.id = h.audience_id
+    WHERE i.public_id = d.public_id LIMIT 1
+) held ON true
+ORDER BY d.at
+
+-- leaving --
+-- What a team's repo holds now, and would not if only these audiences were shared.
+WITH lost AS (
+    SELECT i.id, i.kind, i.head_id, i.audience_id FROM items i WHERE i.team_id = %(team)s AND i.live
+        AND i.audience_id = ANY(%(before)s::bigint[]) AND i.audience_id <> ALL(%(after)s::bigint[])
+)
+SELECT CASE WHEN l.kind = 'message' THEN '#' ELSE '' END || (c.about->>'path') AS path, a.key AS audience,
+    count(*) AS count
+FROM lost l JOIN revision_contents c ON c.revision_id = l.head_id JOIN audiences a ON a.id = l.audience_id
+GROUP BY 1, 2 ORDER BY 3 DESC, 1
 
 -- held --
-SELECT count(*) AS items, coalesce(sum(n.redactions), 0) AS redactions,
-    coalesce(jsonb_agg(jsonb_build_object('path', c.about->>'path', 'reason', coalesce(n.error, i.failure))
+SELECT count(*) FILTER (WHERE i.kind = 'file' AND coalesce(n.error, i.failure) IS NULL) AS files,
+    count(*) FILTER (WHERE i.kind = 'message' AND coalesce(n.error, i.failure) IS NULL) AS messages,
+    coalesce(sum(n.redactions), 0) AS redactions, count(DISTINCT h.audience_id) AS audiences,
+    coalesce(jsonb_agg(jsonb_build_object('path', c.about->>'path', 'reason', coalesce(n.error, i.failure),
+        'item', i.public_id, 'audience', (SELECT key FROM audiences WHERE id = i.audience_id))
         ORDER BY c.about->>'path') FILTER (WHERE c.about IS NOT NULL), '[]') AS unreadable
 FROM holdings h
 JOIN items i ON i.id = h.item_id AND i.live
@@ -51,8 +148,10 @@ LEFT JOIN revision_contents c ON c.revision_id = i.head_id AND coalesce(n.error,
 WHERE h.source_id = %(id)s
 
 -- readers --
-SELECT a.label, a.doubt, ARRAY(SELECT principal FROM grants WHERE audience_id = a.id ORDER BY 1) AS principals
-FROM audiences a JOIN audience_statements s ON s.audience_id = a.id WHERE s.source_id = %(id)s ORDER BY a.label
+SELECT a.key, a.label, a.doubt, ARRAY(SELECT principal FROM grants WHERE audience_id = a.id ORDER BY 1) AS principals
+FROM audiences a JOIN audience_statements s ON s.audience_id = a.id
+WHERE s.source_id = %(id)s AND (NOT %(live)s OR a.id IN (SELECT audience_id FROM holdings WHERE source_id = %(id)s))
+ORDER BY a.label
 
 -- team_figures --
 SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s) AS pages,

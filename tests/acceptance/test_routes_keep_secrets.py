@@ -11,6 +11,11 @@ from tests.slack_exports import channel, message, user, write_export
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]
+# Routes that refuse fields which they do not take.
+WRITING = {
+    ("POST", "/v1/documents"): {"name": "zqupload.md", "text": "Falcon is fine."},
+    ("PUT", "/v1/admin/teams/{team}"): {"readers": ["ada@example.com", "new@example.com"]},
+}
 
 
 @pytest.fixture(params=["extractive", "model"])
@@ -28,6 +33,9 @@ def secrets(company, tmp_path):
     twin = "---\ndate: {}\n---\n# Falcon\n\nFalcon has a {} in 3 places.\n"
     closed = {
         "zqfolder/zqname.md": "# Zqtitle\n\nThe Falcon budget is $900 a month.\n\nFalcon is sold to Zqbuyer in 2030.",
+        "zqpay.csv": "Name,Salary\nZqearner,91000\nBo,78000",
+        "zqskipped.raw": "?",
+        "zqbroken.pdf": "?",
         "zqtwin.md": twin.format("2020-01-01", "zqformer"),
     }
     company.build(write(tmp_path / "zqsource", closed), readers=["ada"])
@@ -45,6 +53,8 @@ def secrets(company, tmp_path):
     answer = company.ask("Is Zqperson being promoted?", "ada")["id"]
     saving = company.client.post("/v1/teams/company/pages", headers=company.headers("ada"), json={"answer": answer})
     assert saving.status_code == 201, saving.text
+    sent = {"name": "zqupload.md", "text": "Falcon owes Zqlender 4 million."}
+    company.client.post("/v1/documents", headers=company.headers("ada"), json=sent).raise_for_status()
     company.build()
     pages = company.pages("ada")
     return {
@@ -52,6 +62,7 @@ def secrets(company, tmp_path):
         "slug": sorted({key.partition("/")[2] for key in pages}),
         "item": sorted({each["source"]["id"] for page in pages.values() for each in page["citations"]}),
         "answer": [answer],
+        "source": ["zqsource", "export"],
     }
 
 
@@ -68,15 +79,18 @@ def variants(bible, method, path, answer):
     operation = api["paths"].get(path, {}).get(method.lower(), {})
     taken = {each["name"] for each in operation.get("parameters", []) if each["in"] == "query"}
     for body in operation.get("requestBody", {}).get("content", {}).values():
-        taken |= api["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]["properties"].keys()
+        schema = api["components"]["schemas"].get(body["schema"].get("$ref", "").rpartition("/")[2], body["schema"])
+        taken |= schema.get("properties", {}).keys()
+    if (method, path) in WRITING:
+        return [WRITING[method, path]]
     base = {"q": QUESTIONS[0], "question": QUESTIONS[0], "since": "2020-06-01", "answer": answer}
     others = [{name: each} for each in QUESTIONS[1:] for name in ("q", "question")]
     others += [{"team": "zqteam"}, {"as_of": "2020-06-01"}, {"follows": answer}]
     return [base, *(base | each for each in others if each.keys() <= taken)]
 
 
-def calls(bible, secrets, headers):
-    for method, path in routes(bible):
+def calls(bible, secrets, headers, wanted=lambda method, path: True):
+    for method, path in (each for each in routes(bible) if wanted(*each)):
         names = re.findall(r"{(\w+)}", path)
         # A route with a new parameter fails here until `secrets` has values for it, or with a 422 until `variants` has.
         for values in itertools.product(*(secrets[name] for name in names)):
@@ -89,8 +103,9 @@ def calls(bible, secrets, headers):
 def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company, secrets, server):
     server.requests.clear()
     for who in ("eve", "gus"):
-        for route, reply in calls(company, secrets, company.headers(who)):
-            assert reply.status_code in ((403, 404) if route[0] == "DELETE" else (200, 404)), route
+        for route, reply in calls(company, secrets, company.headers(who), lambda *route: route not in WRITING):
+            refused = route[0] == "DELETE" or route[1].startswith(("/v1/admin", "/slack"))
+            assert reply.status_code in ((401, 403, 404) if refused else (200, 404)), route
             assert not SECRET.search(reply.text + str(reply.headers)), route
             assert "$900" not in reply.text and "disagree" not in reply.text, route
     assert bool(server.requests) == bool(company.settings.writer)
@@ -98,13 +113,33 @@ def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company
     assert not SECRET.search(str({k: v for k, v in company.files().items() if k.startswith("company")}))
     check_that_hidden_looks_like_absent(company, secrets)
 
-    replies = list(calls(company, secrets, company.headers("ada")))
+    replies = list(calls(company, secrets, company.headers("ada"), for_employees))
     showing = {
         route
         for route, reply in replies
         if reply.status_code == 204 or (reply.is_success and SECRET.search(reply.text))
     }
-    assert showing == {route for route in routes(company) if route[1].startswith("/v1")}
+    assert showing == {route for route in routes(company) if for_employees(*route)}
+
+
+def for_employees(_, path):
+    return path.startswith("/v1") and not path.startswith("/v1/admin")
+
+
+@pytest.mark.parametrize("company", ["extractive"], indirect=True)
+def test_an_admin_sees_sources_and_teams_by_name_but_nothing_that_they_cannot_read(company, secrets):
+    def shown(who):
+        replies = calls(company, secrets, company.headers(who), looking)
+        return {word.lower() for _, reply in replies for word in SECRET.findall(reply.text)}
+
+    def looking(method, path):
+        return path.startswith("/v1/admin") and (method == "GET" or path.endswith(("test", "preview", "{team}")))
+
+    for item in secrets["item"][::2]:
+        company.admin("PUT", f"/hidden/{item}").raise_for_status()
+    assert shown("root") == {"zqsource", "zqteam"}
+    company.sql("UPDATE people SET role = 'admin'")
+    assert shown("ada") > {"zqskipped", "zqbroken", "zqfolder", "zqchannel"}
 
 
 def check_that_hidden_looks_like_absent(bible, secrets):
@@ -126,4 +161,4 @@ def test_every_data_route_needs_a_token(bible):
     for headers in [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Basic YTpi"}]:
         for method, path in routes(bible):
             reply = bible.client.request(method, re.sub(r"{\w+}", "company", path), headers=headers)
-            assert reply.status_code == (401 if path.startswith("/v1") else 200), path
+            assert reply.status_code == (401 if path.startswith(("/v1", "/slack")) else 200), path

@@ -32,7 +32,7 @@ def test_the_reference_lists_exactly_the_settings():
 def test_the_reference_lists_exactly_the_routes():
     routes = iter_route_contexts(create_app(None, None).routes)
     served = {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}}
-    assert set(re.findall(r"`((?:GET|POST|DELETE) /\S*)`", REFERENCE)) == served
+    assert set(re.findall(r"`((?:GET|POST|PUT|DELETE) /\S*)`", REFERENCE)) == served
 
 
 def test_links_between_the_docs_lead_somewhere():

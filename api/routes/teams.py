@@ -1,0 +1,44 @@
+"""Administration of teams."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from api.bearer import Admin
+from jobs import teams
+from jobs.status import TeamStatus, team_status
+from schema import admin as shapes
+from schema.errors import UsageError
+from schema.replies import Name
+from store import sources
+from store.queries import rows
+
+router = APIRouter(prefix="/admin", tags=["admin"])
+
+
+class AllTeams(BaseModel):
+    teams: list[TeamStatus]
+
+
+@router.get("/teams")
+def list_teams(admin: Admin) -> AllTeams:
+    """Every team, with its members."""
+    every = sources.teams(admin.db).values()
+    return AllTeams(teams=[team_status(admin.db, admin.store.settings, team) for team in every])
+
+
+@router.put("/teams/{team}")
+def set_team(admin: Admin, team: Name, body: shapes.Members) -> shapes.MemberChange:
+    """Makes a team, or replaces its members. If its repo would lose anything, that takes `confirm`."""
+    members = teams.circle(admin.db, body.readers, body.groups, body.everyone)
+    if members is None:
+        raise UsageError("Say who belongs to the team, with `readers`, `groups` or `everyone`.")
+    change = teams.change_members(admin.db, admin.actor, admin.reader, team, members, confirmed=body.confirm)
+    if change.applied:
+        admin.recompile()
+    return change
+
+
+@router.get("/groups")
+def groups(admin: Admin) -> shapes.Groups:
+    """The Slack user groups and Google groups that members and readers can come from."""
+    return shapes.Groups(groups=[shapes.Group(**row) for row in rows(admin.db, "people.groups")])

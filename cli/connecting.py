@@ -1,0 +1,142 @@
+"""`source add`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from cli.options import Everyone, NeverSend, Readers, Team
+from cli.terminal import TERMINAL, home, say
+from schema.errors import UsageError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from schema.connections import DriveOptions, DriveSecrets, SlackOptions, SlackSecrets
+
+M = TypeVar("M", bound="BaseModel")
+add = typer.Typer(help="Add a source. Under a known name, this replaces its options.", no_args_is_help=True)
+
+NewName = Annotated[str, typer.Argument(help="What to call it.")]
+ApiUrl = Annotated[str | None, typer.Option(metavar="URL", help="Another address for the API, as of a proxy.")]
+Paused = Annotated[bool, typer.Option("--paused", help="Read nothing yet, as to preview it first.")]
+
+
+def _variable(text: str) -> Any:
+    return typer.Option(metavar="VAR", help=f"The environment variable that holds {text}.")
+
+
+@add.command()
+def slack(
+    name: NewName,
+    token_env: Annotated[str, _variable("the bot token")],
+    app_token_env: Annotated[str | None, _variable("an app-level token, for events by Socket Mode")] = None,
+    signing_secret_env: Annotated[str | None, _variable("the signing secret, for events by HTTP")] = None,
+    include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Read only these channels.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Never read these channels.")] = None,
+    join: Annotated[bool, typer.Option(help="Have the bot join the public channels that it is to read.")] = True,
+    team: Team = None,
+    never_send: NeverSend = None,
+    paused: Paused = False,
+    api_url: ApiUrl = None,
+) -> None:
+    """Connect a Slack workspace. `bible source manifest` prints the app to create."""
+    from schema.connections import SlackOptions, SlackSecrets
+
+    options = _parsed(SlackOptions, api_url=api_url, include=include or (), exclude=exclude or (), join=join)
+    named = {"token": token_env, "app_token": app_token_env, "signing_secret": signing_secret_env}
+    secrets = _parsed(SlackSecrets, **{key: _secret(key, each) for key, each in named.items() if each is not None})
+    _connect(name, options, secrets, team=team, never_send=never_send, paused=paused)
+
+
+@add.command()
+def drive(
+    name: NewName,
+    key_file: Annotated[Path, typer.Option(metavar="FILE", help="The service account's JSON key.")],
+    subject: Annotated[str | None, typer.Option(metavar="EMAIL", help="Act as this user, by delegation.")] = None,
+    domain: Annotated[str | None, typer.Option(help="The company's domain; by default the subject's.")] = None,
+    my_drive: Annotated[list[str] | None, typer.Option(metavar="EMAIL", help="Read this user's My Drive.")] = None,
+    drive: Annotated[list[str] | None, typer.Option(metavar="ID", help="Read this shared drive, or by name.")] = None,
+    folder: Annotated[list[str] | None, typer.Option(metavar="ID", help="Read this folder, or by link.")] = None,
+    team: Team = None,
+    never_send: NeverSend = None,
+    paused: Paused = False,
+    api_url: ApiUrl = None,
+) -> None:
+    """Connect Google Drive. Unless drives or folders are chosen, all that the account can see is read."""
+    from schema.connections import DriveOptions, DriveSecrets
+
+    chosen = {"my_drives": my_drive or (), "drives": drive or (), "folders": folder or ()}
+    options = _parsed(DriveOptions, api_url=api_url, subject=subject, domain=domain, **chosen)
+    try:
+        with key_file.expanduser().open(encoding="utf-8-sig") as file:
+            secrets = DriveSecrets(key=file.read(100_000))
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or "it is not a service account's JSON key"
+        raise UsageError(f"Cannot read {key_file}: {reason}.") from None
+    _connect(name, options, secrets, team=team, never_send=never_send, paused=paused)
+
+
+@add.command()
+def folder(
+    path: str,
+    team: Team = None,
+    readers: Readers = None,
+    everyone: Everyone = False,
+    never_send: NeverSend = None,
+    paused: Paused = False,
+) -> None:
+    """Watch a folder, file or Slack export, without building it now."""
+    from jobs import connecting, teams
+    from store.audit import shell_actor
+
+    given: dict[str, Any] = {
+        "team": team,
+        "readers": teams.principals(readers, everyone),
+        "never_send": never_send,
+        "paused": paused,
+    }
+    with home() as store, store.pool.connection() as db:
+        added = connecting.add_folder(db, store.settings, shell_actor(), path, confined=False, **given)
+    _say_next(added.name, paused)
+
+
+def _connect(
+    name: str, options: "SlackOptions | DriveOptions", secrets: "SlackSecrets | DriveSecrets", **given: Any
+) -> None:
+    from cli import source_reports
+    from jobs import connecting
+    from store.audit import shell_actor
+
+    with home() as store, store.pool.connection() as db:
+        added, found = connecting.connect(
+            db, store.settings, shell_actor(), name, options, secrets, confined=False, progress=TERMINAL, **given
+        )
+    source_reports.findings(found)
+    _say_next(added.name, added.paused)
+
+
+def _say_next(name: str, paused: bool) -> None:
+    then = f"`bible source resume {name}` starts it" if paused else "`bible build` or `bible serve` reads it"
+    say(f"Saved {name}. `bible source preview {name}` shows what it holds, and {then}.")
+
+
+def _secret(key: str, variable: str) -> str:
+    if held := os.environ.get(variable, "").strip():
+        return held
+    # What was given may be the secret itself, so it is repeated only if it looks like a name.
+    shown = variable if variable.isidentifier() and variable.isupper() else "that variable"
+    raise UsageError(
+        f"--{key.replace('_', '-')}-env takes the name of an environment variable, and {shown} is not set."
+    )
+
+
+def _parsed(model: type[M], **fields: Any) -> M:
+    from pydantic import ValidationError
+
+    try:
+        return model(**fields)
+    except ValidationError as error:
+        problems = (f"{str(each['loc'][0]).replace('_', ' ')}: {each['msg']}" for each in error.errors())
+        raise UsageError("Fix this option. " + "; ".join(problems)) from None

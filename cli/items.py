@@ -1,0 +1,50 @@
+"""`item`: hiding single files and messages."""
+
+from typing import Annotated
+
+import typer
+
+from cli.terminal import home, say
+
+item = typer.Typer(help="Hide single files and messages from everyone.", no_args_is_help=True)
+Id = Annotated[str, typer.Argument(metavar="ID", help="From a citation's `source.id`, or from a preview.")]
+
+
+@item.command()
+def hide(identifier: Id) -> None:
+    """Take an item out of pages, search and answers at once. Its raw history and old commits stay."""
+    _set(identifier, hidden=True)
+
+
+@item.command()
+def unhide(identifier: Id) -> None:
+    """Give a hidden item back to its readers."""
+    _set(identifier, hidden=False)
+
+
+@item.command()
+def hidden() -> None:
+    """Show what is hidden."""
+    from jobs import hiding
+
+    with home() as store, store.reading() as db:
+        found = hiding.listed(db, None)
+    for each in found:
+        say(f"{each.id}  since {each.at:%Y-%m-%d}  {each.path or '(in no source now)'}")
+    if not found:
+        say("Nothing is hidden.")
+
+
+def _set(identifier: str, *, hidden: bool) -> None:
+    from cli import reports
+    from jobs import hiding
+    from store.audit import shell_actor
+
+    with home() as store:
+        with store.pool.connection() as db:
+            stored = hiding.hide(db, shell_actor(), identifier, hidden=hidden)
+        if hidden and not stored:
+            say("No stored item has that id. Should one arrive, it is hidden.")
+            return
+        say(f"Hidden. To undo: bible item unhide {identifier}" if hidden else "It is no longer hidden.")
+        reports.recompile(store)

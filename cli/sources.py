@@ -1,0 +1,161 @@
+"""`source`: testing, previewing, pausing, syncing, routing and removing."""
+
+from typing import Annotated
+
+import typer
+
+from cli.connecting import add
+from cli.options import AsJson
+from cli.terminal import TERMINAL, home, say, warn
+from schema.errors import UsageError
+
+source = typer.Typer(help="Connect sources, and look after them.", no_args_is_help=True)
+source.add_typer(add, name="add")
+
+Name = Annotated[str, typer.Argument(help="The source's name or path.")]
+
+
+@source.command()
+def manifest() -> None:
+    """Print the manifest from which to create the Slack app."""
+    from connectors.slack.live.manifest import manifest as text
+
+    say(text().rstrip())
+
+
+@source.command("list")
+def list_sources(as_json: AsJson = False) -> None:
+    """Show each source, who can read it, and how its syncs are going."""
+    from cli import reports
+
+    with home() as store:
+        state = reports.gather(store)
+    if as_json:
+        say(state.model_dump_json(indent=2, ensure_ascii=True, include={"sources"}))
+    else:
+        reports.sources(state, most_skips=0)
+
+
+@source.command()
+def test(name: Name, as_json: AsJson = False) -> None:
+    """Check a source's connection, and name any missing scope or role. Exits 1 if it cannot be read."""
+    from cli import source_reports
+    from jobs import connecting, registry
+    from schema.admin import Findings
+
+    with home() as store, store.pool.connection() as db:
+        found = connecting.test(db, store.settings, registry.find(db, name), TERMINAL)
+    if as_json:
+        say(Findings(findings=found).model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        source_reports.findings(found)
+    if any(each.level == "failure" for each in found):
+        raise typer.Exit(1)
+
+
+@source.command()
+def preview(
+    name: Name,
+    limit: Annotated[int, typer.Option(min=1, help="The most items to read.")] = 1000,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a source holds, and widely shared files that look sensitive. Nothing is stored."""
+    from cli import source_reports
+    from jobs import registry
+    from jobs.preview import preview as look
+
+    with home() as store, store.pool.connection() as db:
+        seen = look(db, store.settings, registry.find(db, name), None, limit, TERMINAL)
+    if as_json:
+        say(seen.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        source_reports.preview(seen, limit)
+
+
+@source.command()
+def pause(name: Name) -> None:
+    """Stop reading a source. What it holds stays."""
+    _pause(name, paused=True)
+
+
+@source.command()
+def resume(name: Name) -> None:
+    """Read a paused source again."""
+    _pause(name, paused=False)
+
+
+@source.command()
+def sync(name: Name) -> None:
+    """Read one source in full now, and make it searchable. Its pages follow at the next compile."""
+    from cli import reports
+    from compiler.derive import derive
+    from jobs import connecting, registry
+    from jobs.build import Report
+    from jobs.sync import sync as read
+
+    with home() as store, store.pool.connection() as db:
+        found = registry.find(db, name)
+        connecting.check_syncable(found)
+        changes = read(db, store.settings, found, "full", TERMINAL, wait=True)
+        derive(db, store.settings.home, TERMINAL)
+        state = reports.gather(store)
+    state.sources = [each for each in state.sources if each.id == found.id]
+    reports.sources(state, most_skips=10)
+    reports.changes(Report(changes=changes, wikis=[]))
+    if not state.scheduled:
+        say("`bible build` writes its pages.")
+    if any(each.error for each in state.sources):
+        raise typer.Exit(1)
+
+
+@source.command()
+def route(
+    name: Name,
+    place: Annotated[str, typer.Argument(help="A channel or Drive folder: its name or path, id, or a pattern with *.")],
+    team: Annotated[str | None, typer.Option(metavar="NAME", help="The wiki that it feeds.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Remove the route.")] = False,
+) -> None:
+    """Send a channel or folder to a team's wiki. Who can read it does not change."""
+    from cli import reports
+    from jobs import registry, teams
+    from schema.counts import counted
+    from store.audit import shell_actor
+
+    if undo == (team is not None):
+        raise UsageError("Give either --team NAME or --undo.")
+    with home() as store:
+        with store.pool.connection() as db:
+            items = teams.route(db, shell_actor(), registry.find(db, name), place, team)
+        say(f"{'Removed the route for' if undo else 'Routed'} {place}, which holds {counted(items, 'item')} now.")
+        reports.recompile(store)
+
+
+@source.command()
+def remove(name: Name) -> None:
+    """Take a source out of pages, search and answers, and forget its credentials. Its raw history stays."""
+    from cli import reports
+    from jobs import origins, registry
+    from store import sources
+    from store.audit import shell_actor
+
+    with home() as store:
+        with store.pool.connection() as db:
+            found = registry.find(db, name)
+            changes = registry.remove(db, shell_actor(), found)
+            outer = [each for each in sources.active(db) if found.kind == "folder" and origins.nested(each, [found])]
+        reports.recompile(store, changes)
+    say(f"Removed {found.name}. Its raw history and earlier commits remain.")
+    for each in outer:
+        warn(f"Warning: it lies in {each.name}, whose readers get it at the next build unless a .bibleignore names it.")
+
+
+def _pause(name: str, *, paused: bool) -> None:
+    from jobs import connecting, registry
+    from store.audit import shell_actor
+
+    with home() as store, store.pool.connection() as db:
+        found = registry.find(db, name)
+        connecting.pause(db, shell_actor(), found.id, paused=paused)
+    say(f"{'Paused' if paused else 'Resumed'} {found.name}.")
+    if paused and found.trusted_until:
+        say(f"Unless it is resumed, its restricted content closes at {found.trusted_until:%Y-%m-%d %H:%M} UTC.")

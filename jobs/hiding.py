@@ -1,0 +1,31 @@
+"""Takes single items out of pages, search and answers, whatever their sources say."""
+
+import re
+
+from jobs.redaction import Redaction
+from schema.admin import Hidden
+from schema.errors import NotFoundError, UsageError
+from store import audit, settling
+from store.access import Reader
+from store.database import changing_items
+from store.queries import Connection, column, rows, run
+
+
+def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
+    """Returns whether the item is stored. One that only a preview has shown is hidden when it arrives."""
+    if not re.fullmatch(r"[0-9a-f]{32}", item):
+        raise UsageError(f"{item!r} is not an item's id. Take the 32 characters from a citation or a preview.")
+    with changing_items(db):
+        if run(db, "sources.hide" if hidden else "sources.unhide", item=item):
+            audit.record(db, actor, "item.hide" if hidden else "item.show", item=item)
+        elif not hidden:
+            raise NotFoundError("No hidden item has that id.")
+        stored = column(db, "intake.named", ids=[item])
+        settling.settle(db, stored)
+    return bool(stored)
+
+
+def listed(db: Connection, viewer: Reader | None) -> list[Hidden]:
+    found = rows(db, "sources.hidden")
+    redaction = Redaction(db, viewer, (row["audience"] for row in found))
+    return [Hidden(id=r["id"], at=r["at"], path=redaction.name(r["path"] or "", r["audience"]) or None) for r in found]

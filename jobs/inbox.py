@@ -1,0 +1,89 @@
+"""Slack's events, from their arrival until they can be searched."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from compiler.derive import derive
+from connectors.slack.live.events import matters, revocations
+from connectors.slack.live.workspace import SlackWorkspace
+from jobs import origins, queue
+from jobs.sync import contained
+from schema.errors import HaltedError, SourceError
+from schema.events import Account, Revoked, Skipped
+from schema.progress import Progress
+from store import skips, sources
+from store.database import Store, holding
+from store.holdings import Stamps
+from store.intake import Intake
+from store.permissions import Permissions
+from store.queries import Connection, rows, run, value
+from store.sources import Source
+
+AT_ONCE, TRIES, RETRY_SECONDS = 50, 4, 20
+
+
+def lock_name(source_id: int) -> str:
+    return f"events:{source_id}"
+
+
+def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
+    """Once this returns, the event may be acknowledged, and any access that it takes away is gone."""
+    if not matters(payload):
+        return
+    with store.pool.connection() as db:
+        source = sources.by_id(db, source_id)
+        if source is None:
+            return
+        permissions = Permissions(db, source, value(db, "database.now"), store.settings.trust_seconds)
+        for event in revocations(payload, source.cursor):
+            assert isinstance(event, Revoked | Account)
+            with db.transaction():
+                permissions.add(event)
+                permissions.settle()
+        if not source.paused:
+            run(db, "syncs.receive", source=source.id, payload=json.dumps(payload))
+            queue.enqueue(db, "follow", source=source.id)
+
+
+class Follower:
+    """Keeps each workspace's connector, and so the names that it has looked up."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self._store, self._progress = store, progress
+        self._workspaces: dict[int, tuple[bytes | None, SlackWorkspace]] = {}
+
+    def follow(self, source_id: int) -> None:
+        """Stores the events that wait. Raises BusyError if another worker is at it."""
+        with self._store.pool.connection() as db, holding(db, lock_name(source_id)):
+            while (source := sources.by_id(db, source_id)) and not source.paused:
+                waiting = rows(db, "syncs.inbox", source=source_id, limit=AT_ONCE)
+                if not waiting:
+                    break
+                # Those that failed together go singly, so that one bad event costs no other.
+                self._take(db, source, waiting[:1] if any(row["tries"] for row in waiting) else waiting)
+                queue.compile_soon(db, self._store.settings)
+
+    def _take(self, db: Connection, source: Source, waiting: list[dict[str, Any]]) -> None:
+        ids, payloads = [row["id"] for row in waiting], [json.loads(row["payload"]) for row in waiting]
+        intake, known = Intake(db=db, settings=self._store.settings, source=source), Stamps(db, source.id)
+        try:
+            intake.take(contained(lambda: self._workspace(source).follow(payloads, known=known, cursor=source.cursor)))
+        except HaltedError:
+            return
+        except SourceError as error:
+            if waiting[0]["tries"] + 1 < TRIES:
+                run(db, "syncs.put_off", ids=ids, seconds=RETRY_SECONDS)
+                ids = []
+            else:
+                lost = Skipped(path="", reason=f"an event waits for the next rescan: {error}", missed=True)
+                skips.add(db, source.id, lost, None, value(db, "database.now"))
+        run(db, "syncs.discard", ids=ids)
+        derive(db, self._store.settings.home, self._progress, only=intake.waiting)
+
+    def _workspace(self, source: Source) -> SlackWorkspace:
+        # Encrypted secrets differ each time that a source is configured.
+        if self._workspaces.get(source.id, (None,))[0] != source.secrets:
+            workspace = SlackWorkspace(*origins.slack_access(self._store.settings, source), sleep=self._progress.sleep)
+            self._workspaces[source.id] = source.secrets, workspace
+        return self._workspaces[source.id][1]

@@ -1,0 +1,54 @@
+"""Keeps one Socket Mode connection open for each workspace that has an app token."""
+
+import logging
+import time
+from collections.abc import Iterable
+from functools import partial
+
+from connectors.slack.live.socket_mode import Listener
+from jobs import inbox, origins
+from schema.errors import SourceError
+from store.database import Store
+from store.queries import run
+from store.sources import Source
+
+RETRY_SECONDS = 60
+log = logging.getLogger(__name__)
+
+
+class Listeners:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        # By a source's encrypted secrets, which differ each time that it is configured.
+        self._open: dict[bytes | None, Listener | None] = {}
+        self._retry_at: dict[bytes | None, float] = {}
+
+    def keep(self, active: Iterable[Source]) -> None:
+        """Paused sources too: their revocations still count."""
+        wanted = {source.secrets: source for source in active if source.kind == "slack"}
+        for key in self._open.keys() - wanted.keys():
+            if listener := self._open.pop(key):
+                listener.close()
+        for key, source in wanted.items():
+            if key not in self._open and self._retry_at.get(key, 0) <= time.monotonic():
+                self._report(source, self._start(source))
+            elif listener := self._open.get(key):
+                self._report(source, None if listener.connected else "The connection to Slack was lost.")
+
+    def _start(self, source: Source) -> str | None:
+        try:
+            options, secrets = origins.slack_access(self._store.settings, source)
+            listener = None
+            if secrets.app_token:
+                listener = Listener(options, secrets, partial(inbox.receive, self._store, source.id))
+                listener.start()
+        except SourceError as error:
+            self._retry_at[source.secrets] = time.monotonic() + RETRY_SECONDS
+            return str(error)
+        self._open[source.secrets] = listener
+        return None
+
+    def _report(self, source: Source, problem: str | None) -> None:
+        with self._store.pool.connection() as db:
+            if run(db, "sources.set_deafness", id=source.id, problem=problem) and problem:
+                log.warning("No events arrive from %s. %s", source.name, problem)

@@ -1,0 +1,133 @@
+"""Reads a source without storing it, to show what it holds and what is shared more widely than it looks meant to be."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from compiler import parse
+from connectors import sensitive
+from jobs import origins
+from jobs.redaction import RESTRICTED
+from jobs.sync import contained
+from schema.admin import Flag, Place, Preview, Skip
+from schema.errors import UnreadableError, UsageError
+from schema.events import EMPLOYEES, Audience, Event, Group, Item, Skipped
+from schema.progress import SILENT, Progress
+from schema.settings import Settings
+from store import access, audiences, people, sources
+from store.access import Reader
+from store.holdings import Stamps
+from store.queries import Connection, column
+from store.revisions import public_id
+from store.sources import Source
+
+# People, from which a file counts as widely shared.
+WIDE = 25
+NO_SOURCE = 0
+
+
+def preview(
+    db: Connection, settings: Settings, source: Source, viewer: Reader | None, limit: int, progress: Progress = SILENT
+) -> Preview:
+    if source.kind == "uploads":
+        raise UsageError(f"Documents are pushed to {source.name}, so it has nothing to preview.")
+    if source.kind == "slack":
+        source = replace(source, options=source.options | {"join": False})  # a preview leaves no trace in Slack
+
+    def events() -> Iterator[Event]:
+        return origins.connector(db, settings, source, "full", progress).read(known=Stamps(db, NO_SOURCE), cursor="")
+
+    survey = _Survey(db, source, viewer)
+    for event in progress.track(contained(events), f"Previewing {source.name}"):
+        if isinstance(event, Item) and survey.items == limit:
+            return survey.result(complete=False)
+        survey.add(event)
+    return survey.result(complete=not any(skip.missed for skip in survey.skipped))
+
+
+class _Survey:
+    def __init__(self, db: Connection, source: Source, viewer: Reader | None) -> None:
+        self._db, self._source, self._viewer = db, source, viewer
+        self._readers: dict[str | None, frozenset[str]] = {None: audiences.source_readers(db, source.id)}
+        self._groups: dict[str, frozenset[str]] = {
+            access.team_principal(name): frozenset(
+                each for one in people.members(db, team.members) for each in _own(one)
+            )
+            for name, team in sources.teams(db).items()
+        }
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._closed: set[str] = set()
+        self._flags: list[dict[str, Any]] = []
+        self.skipped: list[Skip] = []
+        self.items = 0
+
+    def add(self, event: Event) -> None:
+        match event:
+            case Group():
+                self._groups[event.principal] = event.members
+            case Audience():
+                self._readers[event.key] = event.principals
+            case Skipped():
+                path = self._shown(event.path, event.audience)
+                self.skipped.append(Skip(path=path, reason=event.reason, count=event.count, missed=event.missed))
+            case Item():
+                self._count(event)
+
+    def result(self, *, complete: bool) -> Preview:
+        hidden = set(column(self._db, "sources.hidden"))
+        places = (
+            Place(name=RESTRICTED if name in self._closed else name, files=each["file"], messages=each["message"])
+            for name, each in self._counts.items()
+        )
+        return Preview(
+            complete=complete,
+            places=sorted(places, key=lambda each: (each.name, each.files, each.messages)),
+            flagged=[Flag(hidden=each["id"] in hidden, **each) for each in self._flags],
+            skipped=self.skipped,
+        )
+
+    def _count(self, item: Item) -> None:
+        self.items += 1
+        place = self._place(item)
+        self._counts[place][item.kind] += 1
+        if self._shown(place, item.audience) != place:
+            self._closed.add(place)
+        if item.kind == "file" and (reach := self._reach(item.audience)) and (signs := _signs(item)):
+            path = self._shown(item.path, item.audience)
+            self._flags.append({"id": public_id(item.key), "path": path, "readers": reach, "signs": signs})
+
+    def _place(self, item: Item) -> str:
+        if self._source.kind == "folder":
+            return item.path.partition("/")[0] if "/" in item.path else "."
+        if self._source.kind == "drive":
+            return item.places[-1] if item.places else "Shared files"
+        return f"#{item.places[0]}"
+
+    def _everyone(self, audience: str | None) -> set[str]:
+        return {each for one in self._readers.get(audience, ()) for each in (one, *self._groups.get(one, ()))}
+
+    def _reach(self, audience: str | None) -> str | None:
+        readers = {each for each in self._everyone(audience) if each not in self._groups}
+        if EMPLOYEES in readers:
+            return "all employees"
+        if domains := sorted(each.partition(":")[2] for each in readers if each.startswith("domain:")):
+            return f"everyone at {', '.join(domains)}"
+        return f"{len(readers):,} people" if len(readers) >= WIDE else None
+
+    def _shown(self, name: str, audience: str | None) -> str:
+        return (
+            name if not name or not self._viewer or self._viewer.principals & self._everyone(audience) else RESTRICTED
+        )
+
+
+def _own(person: people.Person) -> list[str]:
+    """One principal for each person, so that they can be counted."""
+    return [f"email:{person.email}"] if person.email else sorted(person.principals)
+
+
+def _signs(item: Item) -> list[sensitive.Sign]:
+    try:
+        return sensitive.signs(item.path, parse.parse(item.media_type, item.content)[0])
+    except UnreadableError:
+        return []

@@ -1,0 +1,95 @@
+"""Decides when jobs are queued. Every worker runs it, and the one that holds the leader's lock acts."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import psycopg
+from apscheduler.schedulers.background import BackgroundScheduler
+from psycopg.rows import dict_row
+
+from jobs import inbox, queue, sync, timetable
+from jobs.listeners import Listeners
+from jobs.tasks import INDEX
+from store import sources
+from store.database import BUILD, LEADER, Store
+from store.queries import Connection, rows, run, value
+
+TICK_SECONDS, LISTEN_SECONDS, COMPILE_SECONDS, LINT_HOUR = 2.0, 5.0, 600, 3
+log = logging.getLogger(__name__)
+
+
+class Schedule:
+    def __init__(self, store: Store) -> None:
+        self._store, self._listeners = store, Listeners(store)
+        self._throne: Connection | None = None  # holds the lock, so that it ends with the connection
+        self._electing = threading.Lock()
+        self._closed: set[int] = set()
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+
+    def start(self) -> None:
+        add, now = self._scheduler.add_job, datetime.now(UTC)
+        add(self._as_leader, "interval", [self.tick], seconds=TICK_SECONDS, next_run_time=now)
+        add(self._listen, "interval", seconds=LISTEN_SECONDS, next_run_time=now)
+        # Grants expire, and a model's budget renews, with no event to tell of it.
+        add(self._as_leader, "interval", [lambda db: queue.enqueue(db, "compile")], seconds=COMPILE_SECONDS)
+        add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "lint")], hour=LINT_HOUR)
+        self._scheduler.start()
+
+    def stop(self) -> None:
+        if self._scheduler.running:
+            self._scheduler.shutdown()
+        self._listeners.keep([])
+        if self._throne:
+            self._throne.close()
+
+    def leads(self) -> bool:
+        with self._electing:
+            try:
+                if self._throne is None:
+                    self._throne = psycopg.connect(
+                        self._store.address, autocommit=True, row_factory=dict_row, connect_timeout=15
+                    )
+                return bool(value(self._throne, "database.lead", name=LEADER))
+            except psycopg.OperationalError:
+                if self._throne:
+                    self._throne.close()
+                self._throne = None
+                return False
+
+    def tick(self, db: Connection) -> None:
+        def free(lock: str) -> bool:
+            return not value(db, "database.is_locked", name=lock)
+
+        for source in sources.active(db):
+            for depth in timetable.due(db, self._store.settings, source):
+                if free(sync.lock_name(source, depth)):
+                    queue.enqueue(db, "sweep" if depth == "sweep" else "sync", source=source.id, depth=depth)
+            if value(db, "syncs.events_wait", source=source.id) and free(inbox.lock_name(source.id)):
+                queue.enqueue(db, "follow", source=source.id)
+        (waits,) = rows(db, "syncs.work_waits")
+        if waits["items"] and free(INDEX):
+            queue.enqueue(db, "index")
+        if waits["pages"] and free(BUILD):
+            queue.compile_soon(db, self._store.settings)
+        run(db, "syncs.drop_orphaned_jobs")
+        self._tell_of_closures(db)
+
+    def _tell_of_closures(self, db: Connection) -> None:
+        closed = {row["id"]: row["name"] for row in rows(db, "sources.untrusted")}
+        for source in closed.keys() - self._closed:
+            log.warning("The permissions of %s are out of date, so its restricted content is closed.", closed[source])
+            queue.enqueue(db, "compile")
+        self._closed = set(closed)
+
+    def _listen(self) -> None:
+        if not self._as_leader(lambda db: self._listeners.keep(sources.active(db))):
+            self._listeners.keep([])
+
+    def _as_leader(self, act: Callable[[Connection], None]) -> bool:
+        if not self.leads():
+            return False
+        with self._store.pool.connection() as db:
+            act(db)
+        return True

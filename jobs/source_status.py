@@ -1,0 +1,114 @@
+"""What one source holds, who can read it, and how its syncs are going."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from psycopg.rows import DictRow
+from pydantic import BaseModel, Field
+
+from compiler import parse
+from jobs import sync
+from jobs.redaction import Redaction
+from schema.admin import Route, Skip
+from store import audiences
+from store.access import Reader
+from store.queries import Connection, rows, value
+from store.revisions import public_id
+from store.sources import Source, SourceKind
+
+State = Literal["new", "syncing", "ok", "incomplete", "failed", "paused"]
+
+
+class Readers(BaseModel):
+    label: str
+    principals: list[str]
+    doubt: Literal["omitted", "disputed"] | None = Field(description="A newer source lacks the channel, or two differ.")
+
+
+class SourceStatus(BaseModel):
+    id: int
+    name: str
+    kind: SourceKind
+    location: str
+    team: str
+    options: dict[str, Any]
+    routes: list[Route]
+    state: State = Field(description="`incomplete`: something that should have been read was not.")
+    items: int
+    files: int
+    messages: int
+    redactions: int
+    audiences: int = Field(description="Distinct sets of readers.")
+    readers: list[Readers] = Field(description="For a folder, and for each channel.")
+    never_send: bool
+    skipped: list[Skip]
+    error: str | None
+    synced_at: datetime | None = Field(description="When the last sync that missed nothing began.")
+    lag_seconds: float | None = Field(description="The time since then.")
+    events_waiting: int
+    trusted_until: datetime | None = Field(description="When restricted content closes, unless permissions are read.")
+    alerts: list[str]
+
+
+def source_status(db: Connection, source: Source, viewer: Reader | None) -> SourceStatus:
+    (held,) = rows(db, "sources.held", id=source.id, parser=parse.VERSION)
+    skips = held.pop("unreadable") + [_skip(row, source) for row in rows(db, "syncs.skips", source=source.id)]
+    readers = (
+        [] if source.kind in ("drive", "uploads") else rows(db, "sources.readers", id=source.id, live=source.is_live)
+    )
+    redaction = Redaction(db, viewer, [*(row["audience"] for row in skips), *(row["key"] for row in readers)])
+    now, error = value(db, "database.now"), value(db, "syncs.error", source=source.id)
+    shown = [Skip(**row | {"path": redaction.name(row["path"], row["audience"])}) for row in skips]
+    return SourceStatus(
+        id=source.id,
+        name=source.name,
+        kind=source.kind,
+        location=source.location,
+        team=source.team,
+        options=source.options if source.is_live else {},
+        routes=[Route(**row) for row in rows(db, "sources.routes", id=source.id)],
+        state=_state(db, source, failed=bool(error), missed=any(skip.missed for skip in shown)),
+        items=held["files"] + held["messages"],
+        readers=[Readers(**row) for row in readers if source.kind == "folder" or redaction.shows(row["key"])],
+        # Sorted again, as the order of hidden names would tell of them.
+        skipped=sorted(shown, key=lambda skip: (not skip.missed, skip.path, skip.reason)),
+        never_send=source.never_send,
+        error=error,
+        synced_at=source.synced_at,
+        lag_seconds=round((now - source.synced_at).total_seconds(), 1) if source.synced_at else None,
+        events_waiting=value(db, "syncs.inbox_size", source=source.id),
+        trusted_until=source.trusted_until,
+        alerts=_alerts(source, now),
+        **held,
+    )
+
+
+def _skip(row: DictRow, source: Source) -> DictRow:
+    audience = row["audience"] or audiences.source_key(source.id)
+    return row | {"item": row["key"] and public_id(row["key"]), "audience": audience}
+
+
+def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> State:
+    runs = rows(db, "syncs.last", source=source.id)
+    unfinished = any(run["finished_at"] is None for run in runs)
+    if source.paused:
+        return "paused"
+    if unfinished and value(db, "database.is_locked", name=sync.lock_name(source, "full")):
+        return "syncing"
+    if missed or failed:
+        return "incomplete" if missed else "failed"
+    if not runs:
+        return "ok" if source.kind == "uploads" else "new"
+    return "incomplete" if any(run["finished_at"] is None and run["depth"] != "sweep" for run in runs) else "ok"
+
+
+def _alerts(source: Source, now: datetime) -> list[str]:
+    alerts = []
+    if source.trusted_until and source.trusted_until <= now:
+        alerts.append(
+            f"Its permissions are out of date, so its restricted content has been closed since "
+            f"{source.trusted_until:%Y-%m-%d %H:%M} UTC. A sync that reads them all opens it again."
+        )
+    if source.deafness:
+        alerts.append(f"No events arrive, so changes wait for the next poll. {source.deafness}")
+    return alerts

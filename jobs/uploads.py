@@ -1,0 +1,105 @@
+"""Documents that people upload and other systems push. Each belongs to whoever sent it."""
+
+import hashlib
+
+from compiler import parse
+from compiler.derive import derive
+from connectors.parsers import formats
+from jobs import queue, teams
+from schema.admin import Stored, Upload
+from schema.errors import ForbiddenError, NotFoundError, UnreadableError, UsageError
+from schema.events import Audience, Dropped, Event, Item, Snapshot, email_principal
+from schema.progress import SILENT
+from store import access, audit, sources
+from store.access import Reader
+from store.database import Store, changing_items
+from store.intake import Intake
+from store.queries import Connection, first, value
+from store.revisions import public_id
+from store.sources import Source
+
+
+def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[Stored, bool]:
+    """Also returns whether the document is new. It is searchable on return."""
+    media_type = _readable_type(upload.name, content)
+    with store.pool.connection() as db:
+        team, owner = _team(db, sender, upload.team), str(sender.email)
+        key = f"{_prefix(team, owner)}{upload.id or upload.name}"
+        source, earlier = _source(db, owner, team), first(db, "sources.upload", item=public_id(key))
+        chosen = teams.circle(db, upload.readers, upload.groups, upload.everyone)
+        readers = sorted({*(chosen or (earlier["principals"] if earlier else ())), email_principal(owner)})
+        audience = Audience(
+            key=f"upload:{source.id}:{hashlib.sha256(repr(readers).encode()).hexdigest()[:32]}",
+            label="uploaded documents",
+            principals=frozenset(readers),
+        )
+        item = Item(
+            key=key,
+            kind="file",
+            content=content,
+            media_type=media_type,
+            origin="Uploads",
+            path=upload.name,
+            url=upload.url or f"/v1/items/{public_id(key)}/original",
+            scope=source.location,
+            audience=audience.key,
+            author=owner,
+        )
+        _store(db, store, source, [audience, item], owner, "document.put", key)
+        revision = value(db, "sources.upload_revision", item=public_id(key), source=source.id)
+    return Stored(id=public_id(key), name=upload.name, team=team, revision=revision, readers=readers), earlier is None
+
+
+def remove(store: Store, sender: Reader, item: str) -> None:
+    """For whoever sent it. Admins can hide any item instead."""
+    with store.pool.connection() as db:
+        found = first(db, "sources.upload", item=item)
+        source = found and sources.by_id(db, found["source"])
+        if not found or not source or not found["key"].startswith(_prefix(source.team, str(sender.email))):
+            raise NotFoundError("You have sent no such document.")
+        _store(db, store, source, [Dropped(key=found["key"])], str(sender.email), "document.remove", found["key"])
+
+
+def _store(
+    db: Connection, store: Store, source: Source, events: list[Event], actor: str, action: str, key: str
+) -> None:
+    intake = Intake(db=db, settings=store.settings, source=source)
+    with changing_items(db):
+        intake.take([Snapshot(), *events])
+        audit.record(db, actor, action, item=public_id(key))
+    derive(db, store.settings.home, SILENT, only=intake.waiting)
+    queue.compile_soon(db, store.settings)
+
+
+def _prefix(team: str, owner: str) -> str:
+    return f"upload:{team}:<{owner}>:"
+
+
+def _readable_type(name: str, content: bytes) -> str:
+    media_type = formats.media_type(name)
+    if media_type is None:
+        raise UsageError(f"The name must end in a supported type: {', '.join(sorted(formats.MEDIA_TYPES))}.")
+    try:
+        parse.parse(media_type, content)
+    except UnreadableError as error:
+        raise UsageError(f"The document was not stored: {error}.") from None
+    return media_type
+
+
+def _team(db: Connection, sender: Reader, name: str) -> str:
+    if sender.standing != "employee":
+        raise ForbiddenError("Guests cannot add documents.")
+    if access.is_admin(db, sender) or access.team_principal(name) in sender.principals:
+        return teams.existing(db, name).name
+    raise NotFoundError("You belong to no such team.")
+
+
+def _source(db: Connection, actor: str, team: str) -> Source:
+    location = f"uploads:{team}"
+    with changing_items(db):
+        if not any(each.location == location for each in sources.active(db)):
+            sources.add(db, actor, location, "uploads", location, team)
+        source = next(each for each in sources.active(db) if each.location == location)
+    if source.paused:
+        raise ForbiddenError(f"An admin has paused uploads to {team}.")
+    return source

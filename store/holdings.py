@@ -1,0 +1,134 @@
+"""Which revision of each item a source has, and which scopes it has listed."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from schema.events import Abandoned, Dropped, Item, Kept, Known, Listed, Removed
+from store import audiences, revisions, skips
+from store.queries import Connection, column, rows, run, table
+from store.revisions import public_id
+from store.sources import Source
+
+# Up to this many unchanged items are remembered instead of marked, so that watching a folder writes nothing.
+MOST_REMEMBERED = 20_000
+
+
+class Stamps(Known):
+    def __init__(self, db: Connection, source_id: int) -> None:
+        self._db, self._source = db, source_id
+
+    def among(self, keys: Collection[str]) -> Mapping[str, str | None]:
+        return self._found("intake.stamps_among", ids=[*map(public_id, keys)])
+
+    def under(self, prefix: str) -> Mapping[str, str | None]:
+        return self._found("intake.stamps_under", prefix=prefix)
+
+    def origins(self) -> frozenset[str]:
+        return frozenset(column(self._db, "intake.origins", source=self._source))
+
+    def __getitem__(self, key: str) -> str | None:
+        return self._all[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @cached_property
+    def _all(self) -> Mapping[str, str | None]:
+        return self._found("intake.stamps")
+
+    def _found(self, query: str, **among: Any) -> dict[str, str | None]:
+        return {row["key"]: row["stamp"] for row in rows(self._db, query, source=self._source, **among)}
+
+
+class Holdings:
+    """Gathers one read's news of items, to write many in each statement."""
+
+    def __init__(self, db: Connection, home: Path, source: Source, started: datetime) -> None:
+        self._db, self._home, self._source, self._started = db, home, source, started
+        self._news: dict[str, Item | Kept | Removed | Dropped] = {}
+        self._seen: list[str] = []
+        self._touched: set[int] = set()
+
+    def add(self, event: Item | Kept | Removed | Dropped | Listed | Abandoned) -> None:
+        if isinstance(event, Listed | Abandoned):
+            self.write()
+            self._end_scopes(event)
+            return
+        if event.key in self._news:
+            self.write()
+        self._news[event.key] = event
+
+    def write(self) -> None:
+        news, self._news = list(self._news.values()), {}
+        if items := [each for each in news if isinstance(each, Item)]:
+            self._hold(items)
+        if removed := [{"id": public_id(each.key), "key": each.key} for each in news if isinstance(each, Removed)]:
+            self._change("intake.hold_deletions", rows=table(removed), live=self._source.is_live)
+        if dropped := [public_id(each.key) for each in news if isinstance(each, Dropped)]:
+            self._change("intake.drop", ids=dropped)
+        self._keep([each for each in news if isinstance(each, Kept)])
+        skips.clear(self._db, self._source.id, [each.key for each in news], self._started)
+
+    def mark_seen(self) -> None:
+        if self._seen:
+            run(self._db, "intake.mark_seen", source=self._source.id, ids=self._seen)
+            self._seen = []
+
+    def take_touched(self) -> set[int]:
+        touched, self._touched = self._touched, set()
+        return touched
+
+    def _hold(self, items: list[Item]) -> None:
+        places = (
+            {"id": public_id(one.key), "key": one.key, "kind": one.kind, "origin": one.origin, "scope": one.scope}
+            for one in items
+        )
+        placed = {row["key"]: row for row in rows(self._db, "intake.place", rows=table(places), source=self._source.id)}
+        fresh: dict[int, Item] = {}
+        for item in items:
+            held = placed[item.key]
+            # A scan and an event may cross, and Slack delivers events in any order.
+            if self._source.is_live and item.kind == "message" and (held["deleted"] or held["edited"] > item.edited):
+                self._seen.append(public_id(item.key))
+            else:
+                fresh[held["id"]] = item
+        made = revisions.observe(self._db, self._home, fresh)
+        holdings = (
+            {
+                "item": each,
+                "revision": made[each],
+                "audience": item.audience or audiences.source_key(self._source.id),
+                "stamp": item.stamp,
+                "edited": item.edited,
+                "scope": item.scope,
+                "places": item.places,
+            }
+            for each, item in fresh.items()
+        )
+        self._change("intake.hold", rows=table(holdings))
+
+    def _keep(self, kept: list[Kept]) -> None:
+        described = [each for each in kept if each.audience or each.places is not None]
+        if described:
+            moves = ({"id": public_id(one.key), "audience": one.audience, "places": one.places} for one in described)
+            self._change("intake.move", rows=table(moves))
+        self._seen += (public_id(each.key) for each in kept)
+        if len(self._seen) > MOST_REMEMBERED:
+            self.mark_seen()
+
+    def _end_scopes(self, event: Listed | Abandoned) -> None:
+        scopes = {"first": event.scope, "last": event.through or event.scope}
+        if isinstance(event, Abandoned):
+            self._change("intake.abandon", **scopes)
+        else:
+            self._change("intake.release", seen=self._seen, started=self._started, **scopes)
+            self._change("intake.list_scopes", **scopes)
+
+    def _change(self, query: str, **parameters: Any) -> None:
+        self._touched.update(column(self._db, query, source=self._source.id, **parameters))

@@ -1,0 +1,90 @@
+"""Who an address is, from what every provider says of it. Where they differ, the strictest holds."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from schema.events import EMPLOYEES, Standing, domain_principal, email_principal
+from store.queries import Connection, column, first, rows
+from store.statements import Stated, deciding
+
+_strictness = get_args(Standing).index
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    principals: frozenset[str]  # their own: groups and teams come on top
+    standing: Standing
+    email: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Account(Stated):
+    principal: str
+    email: str | None
+    standing: Standing
+
+    @property
+    def provider(self) -> str:
+        return self.principal.partition(":")[0]
+
+
+def anyone(db: Connection) -> Person:
+    """What every employee is taken to be."""
+    domains = map(domain_principal, column(db, "people.home_domains"))
+    return Person(principals=frozenset([EMPLOYEES, *domains]), standing="employee")
+
+
+def person(db: Connection, email: str) -> Person:
+    addresses = column(db, "people.addresses", email=email)
+    accounts = list(_accounts(db, addresses))
+    current = [account for account in accounts if account.email in addresses]
+    standing: Standing = "employee"
+    for provider in {account.provider for account in accounts}:
+        # A former address still shows that its owner was no employee.
+        now, ever = ([each.standing for each in some if each.provider == provider] for some in (current, accounts))
+        standing = max(standing, min(now or ever, key=_strictness), key=_strictness)
+    if standing == "deactivated":
+        return Person(principals=frozenset(), standing=standing)
+    active = [account for account in current if account.standing != "deactivated"]
+    principals = {*map(email_principal, addresses), *(account.principal for account in active)}
+    if standing == "employee":
+        principals.add(EMPLOYEES)
+    if standing == "employee" or any(account.provider == "google" for account in active):
+        principals.update(domain_principal(address.rpartition("@")[2]) for address in addresses)
+    return Person(principals=frozenset(principals), standing=standing, email=email)
+
+
+def members(db: Connection, principals: Collection[str]) -> Iterator[Person]:
+    """Someone for each of a team's members, with groups opened up. Those who were deactivated no longer count."""
+    groups = [each for each in principals if each.startswith("group:")]
+    inside = column(db, "people.members_of", principals=groups) if groups else []
+    everyone = (_behind(db, each) for each in sorted({*principals, *inside} - {*groups}))
+    return (each for each in everyone if each.standing != "deactivated")
+
+
+def _behind(db: Connection, principal: str) -> Person:
+    kind, _, name = principal.partition(":")
+    if principal == EMPLOYEES:
+        return anyone(db)
+    if kind == "domain":
+        return Person(principals=frozenset([principal, EMPLOYEES]), standing="employee")
+    if kind == "email":
+        return person(db, name)
+    account = first(db, "people.account", principal=principal)
+    if account and account["email"]:
+        return person(db, account["email"])
+    standing: Standing = account["standing"] if account else "guest"
+    return Person(principals=frozenset([principal, *[EMPLOYEES] * (standing == "employee")]), standing=standing)
+
+
+def _accounts(db: Connection, addresses: list[str]) -> Iterator[_Account]:
+    said = defaultdict(list)
+    for row in rows(db, "people.accounts", addresses=addresses):
+        said[row["principal"]].append(_Account(**row))
+    for statements in said.values():
+        strictest = max(deciding(statements), key=lambda each: _strictness(each.standing))
+        # Slack may leave out the address of someone who has left.
+        addressed = max(statements, key=lambda each: (each.email is not None, each.as_of))
+        yield replace(strictest, email=addressed.email)

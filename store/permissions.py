@@ -1,0 +1,67 @@
+"""Records what one read says of people, groups and audiences."""
+
+from datetime import datetime
+from typing import Any
+
+from schema.events import Account, Audience, Complete, Group, Revoked, Snapshot, account_principal
+from store import audiences
+from store.queries import Connection, column, run
+from store.sources import Source
+
+
+class Permissions:
+    """A live source's statements date from the start of their read, so a slow scan never undoes a later event."""
+
+    def __init__(self, db: Connection, source: Source, started: datetime, trust_seconds: float) -> None:
+        self._db, self._source, self._started, self._trust = db, source, started, trust_seconds
+        self._as_of = [started.timestamp()] * 2
+        self._stated: set[int] = set()
+
+    def date(self, snapshot: Snapshot) -> None:
+        if not self._source.is_live:
+            self._as_of = [float(part) for part in snapshot.as_of]
+        elif self._source.trusted_until is None:
+            self._trust_anew()
+
+    def add(self, event: Account | Group | Audience | Revoked | Complete) -> None:
+        db, said = self._db, self._said
+        match event:
+            case Account():
+                principal = account_principal(event.provider, event.tenant, event.external_id)
+                facts = {"name": event.name, "email": event.email, "standing": event.standing}
+                run(db, "people.state_account", principal=principal, aliases=sorted(event.aliases), **facts, **said)
+            case Group():
+                members = sorted(event.members)
+                run(db, "people.state_group", principal=event.principal, name=event.name, members=members, **said)
+            case Audience():
+                self._stated.update(audiences.state(db, event, **said))
+            case Revoked():
+                run(db, "people.leave_group", key=event.key, principals=sorted(event.principals), **said)
+                self._stated.update(audiences.revoke(db, event, **said))
+            case Complete(what="audiences"):
+                self._complete_audiences()
+            case Complete():
+                run(db, f"people.end_other_{event.what}", **said)
+
+    def settle(self) -> None:
+        if self._stated:
+            audiences.settle(self._db, self._source.id, self._stated)
+            self._stated = set()
+
+    @property
+    def _said(self) -> dict[str, Any]:
+        return {"source": self._source.id, "as_of": self._as_of, "live": self._source.is_live}
+
+    def _complete_audiences(self) -> None:
+        db, source = self._db, self._source
+        if source.kind == "drive":
+            run(db, "audiences.forget_unstated", source=source.id, started=self._started)
+        else:
+            run(db, "audiences.unlist", source=source.id, started=self._started)
+            run(db, "audiences.forget_removed", source=source.id, location=source.location)
+            self._stated.update(column(db, "audiences.borne_on", source=source.id))
+        if source.is_live:
+            self._trust_anew()
+
+    def _trust_anew(self) -> None:
+        run(self._db, "sources.trust", id=self._source.id, started=self._started, seconds=self._trust)

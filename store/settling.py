@@ -1,0 +1,37 @@
+"""Settles which revision of each item is current, and its team and audience, from what all sources hold."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from store import revisions
+from store.database import changing_items
+from store.queries import Connection, column, rows, run, table
+
+# Counts by ("added" | "changed" | "removed", item kind).
+Changes = Counter[tuple[str, str]]
+AT_ONCE = 2000
+
+
+def resettle(db: Connection, source_id: int) -> Changes:
+    """Reconsider every item that a source bears on, after it was routed, moved or removed."""
+    with changing_items(db):
+        return settle(db, column(db, "intake.bearing", source=source_id))[0]
+
+
+def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
+    """Also returns the items that now wait for the compiler. Call it inside `changing_items`."""
+    changes, waiting, ordered = Changes(), set[int](), sorted(items)
+    for start in range(0, len(ordered), AT_ONCE):
+        moved = rows(db, "intake.unsettled", items=ordered[start : start + AT_ONCE])
+        if not moved:
+            continue
+        deletions = revisions.delete(db, (row["id"] for row in moved if row["revision"] is None))
+        run(db, "intake.settle", rows=table(row | {"head": row["revision"] or deletions[row["id"]]} for row in moved))
+        for row in moved:
+            changes["removed" if not row["revision"] else "changed" if row["was_live"] else "added", row["kind"]] += 1
+        # In the same transaction, so that no reader sees old text after its revision is replaced.
+        run(db, "intake.reshare_units", items=[row["id"] for row in moved if row["reshared"]])
+        changed = [row["id"] for row in moved if not row["reshared"]]
+        run(db, "intake.retire_units", items=changed)
+        waiting.update(changed, column(db, "intake.drop_units", items=changed))
+    return changes, waiting

@@ -1,0 +1,29 @@
+"""What each source left out, and why."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import asdict
+from datetime import datetime
+
+from schema.events import Depth, Skipped
+from store.queries import Connection, run
+
+
+def add(db: Connection, source_id: int, skip: Skipped, depth: Depth | None, started: datetime) -> None:
+    digest = _digest(skip.key or f"{skip.path}\n{skip.reason}\n{skip.audience}")
+    run(db, "syncs.add_skip", source=source_id, digest=digest, depth=depth, started=started, **asdict(skip))
+
+
+def clear(db: Connection, source_id: int, keys: Collection[str], started: datetime) -> None:
+    """Drops what earlier reads said of these items."""
+    if keys:
+        run(db, "syncs.clear_skips", source=source_id, digests=[*map(_digest, keys)], started=started)
+
+
+def end_read(db: Connection, source_id: int, depth: Depth, started: datetime) -> None:
+    """Drops those that a whole read of this depth would have repeated."""
+    run(db, "syncs.drop_old_skips", source=source_id, depth=depth, started=started)
+
+
+def _digest(identity: str) -> bytes:
+    return hashlib.sha256(identity.encode()).digest()

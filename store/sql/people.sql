@@ -1,0 +1,67 @@
+-- state_account --
+-- Every address is kept, so that losing one never makes a guest an employee.
+INSERT INTO accounts AS a
+VALUES (%(principal)s, %(source)s, %(name)s, %(email)s, %(aliases)s,
+    array_remove(%(aliases)s::text[] || %(email)s::text, NULL), %(standing)s, %(as_of)s)
+ON CONFLICT (principal, source_id) DO UPDATE SET name = excluded.name, email = coalesce(excluded.email, a.email),
+    aliases = excluded.aliases, seen_emails = ARRAY(SELECT DISTINCT unnest(a.seen_emails || excluded.seen_emails)),
+    standing = excluded.standing, as_of = excluded.as_of
+WHERE NOT %(live)s OR a.as_of <= excluded.as_of
+
+-- end_other_accounts --
+UPDATE accounts SET standing = 'deactivated', as_of = %(as_of)s, aliases = '{}'
+WHERE source_id = %(source)s AND as_of < %(as_of)s::float8[]
+
+-- state_group --
+INSERT INTO groups AS g VALUES (%(principal)s, %(source)s, %(name)s, %(members)s, %(as_of)s)
+ON CONFLICT (principal, source_id) DO UPDATE SET name = excluded.name, members = excluded.members, as_of = excluded.as_of
+WHERE g.as_of <= excluded.as_of
+
+-- leave_group --
+UPDATE groups SET as_of = greatest(as_of, %(as_of)s::float8[]),
+    members = ARRAY(SELECT unnest(members) EXCEPT SELECT unnest(%(principals)s::text[]) ORDER BY 1)
+WHERE source_id = %(source)s AND principal = %(key)s
+
+-- end_other_groups --
+DELETE FROM groups WHERE source_id = %(source)s AND as_of < %(as_of)s::float8[]
+
+-- addresses --
+-- This address, and the others of the same person: those given here, and those that an active account lists.
+SELECT %(email)s::text AS address
+UNION
+SELECT other.address FROM emails own JOIN emails other USING (person_id) WHERE own.address = %(email)s
+UNION
+SELECT unnest(a.aliases || a.email) FROM accounts a JOIN sources s ON s.id = a.source_id AND s.removed_at IS NULL
+WHERE a.seen_emails @> ARRAY[%(email)s::text] AND %(email)s = ANY(a.aliases || a.email) AND a.aliases <> '{}'
+
+-- accounts --
+-- All that any source has said of the accounts that ever had one of these addresses.
+SELECT a.principal, a.email, a.standing, a.as_of, s.removed_at IS NULL AS active
+FROM accounts a JOIN sources s ON s.id = a.source_id
+WHERE a.principal IN (SELECT principal FROM accounts WHERE seen_emails && %(addresses)s::text[])
+
+-- account --
+SELECT email, standing FROM accounts WHERE principal = %(principal)s ORDER BY as_of DESC LIMIT 1
+
+-- home_domains --
+SELECT DISTINCT domain FROM sources WHERE removed_at IS NULL AND domain IS NOT NULL
+
+-- current_groups --
+SELECT g.*, s.trusted_until > now() AS trusted FROM groups g JOIN sources s ON s.id = g.source_id AND s.removed_at IS NULL
+
+-- groups_of --
+SELECT DISTINCT principal FROM ({people.current_groups}) g WHERE trusted AND members && %(principals)s::text[]
+
+-- members_of --
+SELECT DISTINCT unnest(members) FROM ({people.current_groups}) g WHERE principal = ANY(%(principals)s::text[])
+
+-- groups --
+SELECT principal, min(name) AS name, max(cardinality(members)) AS members FROM ({people.current_groups}) g
+GROUP BY principal ORDER BY 2
+
+-- teams_of --
+SELECT name FROM teams WHERE members && %(principals)s::text[]
+
+-- is_admin --
+SELECT EXISTS (
+    SELECT FROM emails e JOIN people p ON p.id = e.person_id WHERE p.role = 'admin' AND e.address IN ({people.addresses}))
