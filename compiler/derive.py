@@ -61,7 +61,7 @@ def _unparsed(db: Connection, scope: Mapping[str, Any]) -> Iterator[DictRow]:
         after = found[-1]["id"]
 
 
-def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[Current]:
+def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
     for item in column(db, "derived.pending_files", **scope):
         if members := renditions.current(db, "derived.pending_file", item=item, **scope):
             extracted = _extract(db, members)  # which may take long, so the file may change meanwhile
@@ -69,20 +69,19 @@ def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[Current]:
                 now = renditions.current(db, "derived.pending_file", item=item, **scope)
                 if [each.rendition_id for each in now] == [members[0].rendition_id]:
                     _store(db, now, extracted)
-            yield from members
+            yield item
 
 
-def _chats(db: Connection, scope: Mapping[str, Any]) -> Iterator[Current]:
+def _chats(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
     for stream in rows(db, "derived.pending_streams", **scope):
         waiting = units.Waiting(db, {**scope, **stream})
         while True:
             with changing_items(db):
                 groups = waiting.take()
-                for members in groups:
-                    _store(db, members, _extract(db, members))
+                done = sum(_store(db, members, _extract(db, members)) for members in groups)
             if not groups:
                 break
-            yield from chain.from_iterable(groups)
+            yield from range(done)
 
 
 def _digest(members: Sequence[Current]) -> bytes:
@@ -102,7 +101,8 @@ def _extract(db: Connection, members: Sequence[Current]) -> tuple[Unit, Extracti
         return error
 
 
-def _store(db: Connection, members: Sequence[Current], extracted: tuple[Unit, Extraction] | Exception | None) -> None:
+def _store(db: Connection, members: Sequence[Current], extracted: tuple[Unit, Extraction] | Exception | None) -> int:
+    """Returns how many of the members no longer wait."""
     items = [member.item_id for member in members]
     if isinstance(extracted, tuple):
         try:
@@ -114,14 +114,14 @@ def _store(db: Connection, members: Sequence[Current], extracted: tuple[Unit, Ex
     if isinstance(extracted, Exception):
         reason = f"the compiler failed on it ({type(extracted).__name__}); please report this"
         run(db, "derived.fail", items=items, reason=reason)
-        _give_up(db, items)
-    elif extracted or value(db, "derived.present", digest=_digest(members)):
-        run(db, "derived.clear_pending", items=items)
+        return _give_up(db, items)
+    stands = extracted or value(db, "derived.present", digest=_digest(members))
+    return run(db, "derived.clear_pending", items=items) if stands else 0
 
 
-def _give_up(db: Connection, items: list[int]) -> None:
+def _give_up(db: Connection, items: list[int]) -> int:
     run(db, "intake.drop_units", items=items)
-    run(db, "derived.clear_pending", items=items)
+    return run(db, "derived.clear_pending", items=items)
 
 
 def load(db: Connection, members: Sequence[Current]) -> Unit:

@@ -1,6 +1,6 @@
 """Administration of sources and their items."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
@@ -38,7 +38,7 @@ def list_sources(admin: Admin) -> Sources:
 def add(admin: Admin, body: shapes.NewSource) -> shapes.Added:
     """Tests a source and adds it. Under a known name or path, it replaces that source's options."""
     db, settings = admin.db, admin.store.settings
-    given = body.model_dump(include={"team", "never_send", "paused"}) | {"confined": True}
+    given: dict[str, Any] = body.model_dump(include={"team", "never_send", "paused"}) | {"confined": True}
     if isinstance(body, shapes.NewFolder):
         readers = teams.circle(db, body.readers, body.groups, body.everyone)
         source = connecting.add_folder(db, settings, admin.actor, body.path, readers=readers, **given)

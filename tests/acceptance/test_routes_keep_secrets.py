@@ -103,7 +103,7 @@ def calls(bible, secrets, headers, wanted=lambda method, path: True):
 def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company, secrets, server):
     server.requests.clear()
     for who in ("eve", "gus"):
-        for route, reply in calls(company, secrets, company.headers(who), lambda *route: route not in WRITING):
+        for route, reply in calls(company, secrets, company.headers(who), lambda *called: called not in WRITING):
             refused = route[0] == "DELETE" or route[1].startswith(("/v1/admin", "/slack"))
             assert reply.status_code in ((401, 403, 404) if refused else (200, 404)), route
             assert not SECRET.search(reply.text + str(reply.headers)), route
