@@ -1,1 +1,1 @@
-"""Slack exports and Slack's message format."""
+"""Slack exports, live workspaces and Slack's message format."""

@@ -22,6 +22,10 @@ class Channel:
     members: frozenset[str]
 
 
+def audience_key(tenant: str, channel_id: str) -> str:
+    return f"{PROVIDER}:{tenant}:{channel_id}"
+
+
 class Directory:
     def __init__(
         self,
@@ -30,10 +34,11 @@ class Directory:
         channels: Sequence[Record],
         groups: Sequence[Record] = (),
         direct: Sequence[Record] = (),
+        tenant: str = "",
     ) -> None:
         self._users = {string(user["id"]): user for user in users if string(user.get("id"))}
-        self.tenant = _tenant(list(self._users.values()), channels)
-        self._organisations = {_organisation(user) for user in self._users.values() if _team(user) == self.tenant} - {
+        self.tenant = tenant or _tenant(list(self._users.values()), channels)
+        self._organisations = {organisation_of(user) for user in self._users.values() if _team(user) == self.tenant} - {
             ""
         }
         self.updated = max((seconds(one.get("updated")) for one in (*users, *channels, *groups)), default=0.0)
@@ -41,7 +46,7 @@ class Directory:
         listed = [*channels, *({**group, "is_private": True} for group in groups)]
         self._direct = {
             _folded(string(entry.get(field)))
-            for entry in (*direct, *filter(_is_direct, listed))
+            for entry in (*direct, *filter(is_direct_entry, listed))
             for field in ("id", "name")
         } - {""}
         self.channels: dict[str, Channel] = {}
@@ -67,6 +72,9 @@ class Directory:
             channel = earlier
         self.channels[key] = channel
 
+    def channel(self, key: str) -> Channel | None:
+        return self.channels.get(key)
+
     def channels_named(self, folder: str) -> list[Channel]:
         return [self.channels[key] for key in sorted(self._by_folder.get(_folded(folder), ()))]
 
@@ -90,7 +98,7 @@ class Directory:
                 )
 
     def audience_key(self, channel: Channel) -> str:
-        return f"{PROVIDER}:{self.tenant}:{channel.id}"
+        return audience_key(self.tenant, channel.id)
 
     def audience(self, channel: Channel) -> Audience:
         # Members of a public channel are named too, because guests are not employees.
@@ -101,23 +109,26 @@ class Directory:
             principals=members if channel.private else members | {EMPLOYEES},
         )
 
+    def user(self, key: str) -> Record:
+        return self._users.get(key, {})
+
     def user_name(self, key: str) -> str:
-        user = self._users.get(key, {})
+        user = self.user(key)
         profile = record(user.get("profile"))
         names = profile.get("real_name"), user.get("real_name"), profile.get("display_name"), user.get("name")
         return one_line(*names)
 
     def is_bot(self, key: str) -> bool:
-        user = self._users.get(key, {})
+        user = self.user(key)
         return key == "USLACKBOT" or flag(user.get("is_bot")) or flag(user.get("is_workflow_bot"))
 
     def is_person(self, key: str) -> bool:
-        return key in self._users and not self.is_bot(key)
+        return bool(self.user(key)) and not self.is_bot(key)
 
     def _standing(self, user: Record) -> Standing:
         if flag(user.get("deleted")):
             return "deactivated"
-        ours = _team(user) in ("", self.tenant) or _organisation(user) in self._organisations
+        ours = _team(user) in ("", self.tenant) or organisation_of(user) in self._organisations
         restricted = flag(user.get("is_restricted")) or flag(user.get("is_ultra_restricted"))
         return "guest" if restricted or _is_stranger(user) or not ours else "employee"
 
@@ -147,7 +158,7 @@ def _team(user: Record) -> str:
     return string(user.get("team_id"), record(user.get("profile")).get("team"))
 
 
-def _organisation(user: Record) -> str:
+def organisation_of(user: Record) -> str:
     return string(record(user.get("enterprise_user")).get("enterprise_id"), user.get("enterprise_id"))
 
 
@@ -155,7 +166,7 @@ def _is_stranger(user: Record) -> bool:
     return flag(user.get("is_stranger")) or flag(user.get("is_external"))
 
 
-def _is_direct(entry: Record) -> bool:
+def is_direct_entry(entry: Record) -> bool:
     named_so = string(entry.get("name")).startswith("mpdm-")
     return named_so or flag(entry.get("is_im")) or flag(entry.get("is_mpim"))
 

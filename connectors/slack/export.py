@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from connectors.slack.fields import Record, record, records, string
 from connectors.slack.history import History, latest_time
 from connectors.slack.items import message_item, message_key
 from schema.errors import SourceError, UnreadableError
-from schema.events import Event, Kept, Listed, Removed, Skipped, Snapshot
+from schema.events import Depth, Event, Kept, Listed, Removed, Skipped, Snapshot
 
 __all__ = ["SlackExport", "is_export"]
 
@@ -36,7 +37,7 @@ class SlackExport:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def read(self, *, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
+    def read(self, *, known: Mapping[str, str | None], cursor: str, depth: Depth = "full") -> Iterator[Event]:
         with open_archive(self._path) as archive:
             if cursor and cursor == archive.fingerprint:
                 return
@@ -54,7 +55,9 @@ class SlackExport:
                 if directory.is_direct(folder):
                     direct += count
                 elif folder in archive.unreadable:
-                    yield Skipped(path=folder, reason="the folder cannot be read; check its permissions")
+                    audience = directory.audience_key(channels[0]) if len(channels) == 1 else None
+                    reason = "the folder cannot be read; check its permissions"
+                    yield Skipped(path=folder, reason=reason, audience=audience)
                 elif len(channels) == 1:
                     folders.setdefault(channels[0], []).append(folder)
                 else:
@@ -123,26 +126,26 @@ def _hosts(raw: Record, directory: Directory) -> Iterator[str]:
 def _read_channel(
     archive: Archive, folders: list[str], directory: Directory, channel: Channel, host: str
 ) -> Iterator[Event]:
-    history = History()
+    history, audience = History(), directory.audience_key(channel)
+    skipped = partial(Skipped, audience=audience)
     whole: dict[str, bool] = {}
     for folder in folders:
         for file in archive.folders[folder]:
             path, day = f"{folder}/{file}", file.removesuffix(".json")
             if not DAY_FILE.fullmatch(file):
                 if file.endswith(".json") and "canvas" not in file:
-                    yield Skipped(path=path, reason="not named like a day's messages (YYYY-MM-DD.json)")
+                    yield skipped(path=path, reason="not named like a day's messages (YYYY-MM-DD.json)")
                 continue
             try:
                 entries = archive.load(path)
             except UnreadableError as error:
                 whole[day] = False
-                yield Skipped(path=path, reason=f"cannot be read: {error}")
+                yield skipped(path=path, reason=f"cannot be read: {error}")
                 continue
             whole.setdefault(day, True)
             if unusable := sum(not history.add(record(entry), day) for entry in entries):
-                yield Skipped(path=path, reason="messages without a usable timestamp (ts)", count=unusable)
+                yield skipped(path=path, reason="messages without a usable timestamp (ts)", count=unusable)
 
-    audience = directory.audience_key(channel)
     for day, version in history.current():
         scope, ts = f"{audience}:{day}", version.message["ts"]
         try:
@@ -150,7 +153,7 @@ def _read_channel(
                 version.message, directory=directory, channel=channel, host=host, scope=scope, edited=version.edited
             )
         except RecursionError:
-            yield Skipped(path=f"{channel.name}/{day}.json", reason=f"message {ts} is nested too deeply")
+            yield skipped(path=f"{channel.name}/{day}.json", reason="a message is nested too deeply")
             yield Kept(key=message_key(directory, channel, ts))
     yield from (Removed(key=message_key(directory, channel, ts)) for ts in sorted(history.deleted))
     # An export covers an unbroken run of dates, so a day between two files has no messages left.

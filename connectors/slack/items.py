@@ -74,6 +74,7 @@ def message_item(
         author=author or None,
         authored_at=datetime.fromtimestamp(float(ts), UTC),
         details=details,
+        places=(channel.name, channel.id),
     )
 
 
@@ -99,7 +100,7 @@ def _content(message: Record, directory: Directory, channel: Channel) -> bytes:
     for key in _MENTION.findall(serialised):
         if name := directory.user_name(key):
             names[key] = name
-        elif (mentioned := directory.channels.get(key)) and _is_open(mentioned, channel):
+        elif (mentioned := directory.channel(key)) and _is_open(mentioned, channel):
             names[key] = mentioned.name
     return json.dumps({"message": stable, "names": names}, sort_keys=True, separators=(",", ":")).encode()
 

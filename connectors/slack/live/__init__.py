@@ -1,0 +1,1 @@
+"""A live Slack workspace, read through the Web API and followed through events."""

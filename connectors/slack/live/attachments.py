@@ -1,0 +1,102 @@
+"""Turns a message's attached files into items."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from connectors.files.folder import MAX_BYTES
+from connectors.parsers.formats import media_type
+from connectors.slack.fields import Record, flag, one_line, record, records, string
+from connectors.slack.live.downloads import TOO_LARGE, download
+from connectors.slack.live.retries import CallError
+from connectors.slack.live.scopes import lacking
+from connectors.slack.live.session import Session
+from connectors.slack.live.stamps import stamped
+from schema.events import Event, Item, Kept, Known, Removed, Skipped
+
+# A snippet can be edited in place, and these then move.
+_VERSION = ("id", "size", "timestamp", "updated")
+_REFUSED = ("sign_in_page", "http_401", "http_403", "missing_scope")
+
+
+def attached(message: Record) -> list[Record]:
+    return records(message.get("files")) or records([message.get("file")])
+
+
+class Attachments:
+    def __init__(self, session: Session, known: Known) -> None:
+        self._session, self._known = session, known
+        self.unsupported = 0
+
+    def events(self, message: Item, files: list[Record]) -> Iterator[Event]:
+        present = _present(message, files)
+        stored = self._known.among(list(present)) if present else {}
+        for key, file in present.items():
+            try:
+                yield from self._file(message, key, file, stored)
+            except CallError as error:
+                if error.code == TOO_LARGE:
+                    yield _skipped(message, key, file, f"larger than {MAX_BYTES // 2**20} MB")
+                    continue
+                reason = f"the file cannot be fetched: {error}"
+                if error.code in _REFUSED:
+                    reason += f"; most likely {lacking('files:read')}"
+                yield replace(_skipped(message, key, file, reason), missed=True)
+                if key in stored:
+                    yield Kept(key=key, places=message.places)
+
+    def removals(self, message: Item, files: list[Record]) -> Iterator[Event]:
+        gone = self._known.under(f"{message.key}:").keys() - _present(message, files).keys()
+        return (Removed(key=key) for key in sorted(gone))
+
+    def _file(self, message: Item, key: str, file: Record, stored: Mapping[str, str | None]) -> Iterator[Event]:
+        if file.get("file_access") == "check_file_info":  # in Slack Connect, a message gives only the id
+            file = record(self._session.client.call("files.info", file=file["id"]).get("file"))
+        url = string(file.get("url_private"), file.get("url_private_download"))
+        if file.get("mode") == "hidden_by_limit":
+            if key in stored:
+                yield Kept(key=key, places=message.places)
+            return
+        if file.get("mode") == "external" or flag(file.get("is_external")) or not url:
+            return
+        if not (kind := media_type(name := _name(file))):
+            self.unsupported += 1
+            return
+        item = replace(
+            message,
+            key=key,
+            kind="file",
+            content=b"",
+            media_type=kind,
+            origin=f"{message.origin}/{message.path}",
+            path=name,
+            url=string(file.get("permalink"), message.url),
+            stamp=None,
+            edited=0,
+            details={},
+        )
+        # A parent's files are not fetched again when it gains its first reply.
+        thread = message.details.get("thread", "")
+        item = stamped(item, "" if thread == message.details["ts"] else thread, [file.get(one) for one in _VERSION])
+        if stored.get(key) == item.stamp:
+            yield Kept(key=key)
+        else:
+            size = file["size"] if isinstance(file.get("size"), int) else None
+            yield replace(item, content=download(self._session.client, url, kind=kind, size=size))
+
+
+def _present(message: Item, files: list[Record]) -> dict[str, Record]:
+    return {
+        f"{message.key}:{key}": file
+        for file in files
+        if (key := string(file.get("id")))
+        and file.get("mode") != "tombstone"
+        and file.get("file_access") not in ("access_denied", "file_not_found", "not_visible")
+    }
+
+
+def _name(file: Record) -> str:
+    return one_line(file.get("name"), file.get("title"), file.get("id")).replace("/", "_").replace("\\", "_")
+
+
+def _skipped(message: Item, key: str, file: Record, reason: str) -> Skipped:
+    return Skipped(path=f"#{message.path}/{_name(file)}", reason=reason, key=key, audience=message.audience)

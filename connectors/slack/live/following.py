@@ -1,0 +1,138 @@
+"""Applies one batch of events. Messages are believed; any widening of access is confirmed with Slack first."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+
+from connectors.slack.directory import Channel, audience_key, organisation_of
+from connectors.slack.fields import Record, record, seconds
+from connectors.slack.live import events, membership, people
+from connectors.slack.live.conversations import Conversation
+from connectors.slack.live.cursor import Cursor
+from connectors.slack.live.events import Payload
+from connectors.slack.live.messages import Messages
+from connectors.slack.live.retries import CallError
+from connectors.slack.live.session import Session
+from schema.events import Audience, Complete, Event, Known, Skipped
+
+
+class Following:
+    def __init__(self, session: Session, known: Known, cursor: Cursor) -> None:
+        self._session, self._known, self._cursor = session, known, cursor
+        self._tenant = session.identity.tenant
+        self._stated: dict[str, Conversation | None] = {}  # channels whose audience this batch has settled
+
+    def events(self, payloads: Sequence[Payload]) -> Iterator[Event]:
+        self._session.roster.begin(bulk=False)
+        users: dict[str, list[Payload]] = {}
+        channels: dict[str, list[Payload]] = {}
+        groups: list[Payload] = []
+        messages: dict[str, list[Record]] = {}
+        for payload in payloads:
+            if not events.matters(payload) or not events.is_for(payload, self._tenant):
+                continue
+            event = events.event_of(payload)
+            kind = events.kind_of(event)
+            if kind in events.GROUP_EVENTS:
+                groups.append(payload)
+            elif kind == "message":
+                messages.setdefault(events.channels_of(event)[0], []).append(event)
+            else:
+                for key in events.channels_of(event):
+                    channels.setdefault(key, []).append(payload)
+                # Whoever joins may be an outsider, whom no other event announces.
+                if kind in (*events.USER_EVENTS, "member_joined_channel") and (key := events.user_of(event)):
+                    users.setdefault(key, []).append(payload)
+
+        for key, about in users.items():
+            yield from self._guarded(self._user(key, about), about)
+        if groups:
+            all_groups = yield from people.groups(self._session)
+            yield from [Complete(what="groups")] if all_groups else self._revoked(groups)
+        for key, about in channels.items():
+            yield from self._guarded(self._channel(key, about), about)
+        for key, posted in messages.items():
+            yield from self._guarded(self._messages(key, posted), [])
+        if error := self._session.roster.error:
+            yield Skipped(path="", reason=f"some names could not be looked up: {error}", missed=True)
+
+    def _guarded(self, confirmed: Iterator[Event], about: list[Payload]) -> Iterator[Event]:
+        try:
+            yield from confirmed
+        except CallError as error:
+            yield from self._revoked(about)
+            yield Skipped(path="", reason=f"an event is left to the next sync: {error}", missed=not error.absent)
+
+    def _revoked(self, about: list[Payload]) -> list[Event]:
+        return [event for payload in about for event in events.revoked(payload, self._tenant)]
+
+    def _user(self, key: str, about: list[Payload]) -> Iterator[Event]:
+        user, identity = self._session.roster.fetch_user(key), self._session.identity
+        if not user:
+            yield from self._revoked(about)
+        elif (
+            identity.organisation
+            and user.get("team_id") != self._tenant
+            and organisation_of(user) == identity.organisation
+        ):
+            # Only the workspace's own listing tells whether a colleague from another one belongs to it too.
+            found = people.account({**user, "team_id": self._tenant}, self._tenant)
+            yield from [found] if found and found.standing != "employee" else []
+        elif found := people.account(user, self._tenant):
+            yield found
+
+    def _channel(self, key: str, about: list[Payload]) -> Iterator[Event]:
+        session, audience = self._session, audience_key(self._tenant, key)
+        found = session.roster.fetch_conversation(key)
+        if found and not found.archived:
+            found, _ = membership.enter(session, found, held=False)
+        if found and membership.is_read(session, found):
+            yield session.roster.audience(replace(found.channel, members=membership.members(session, found.channel)))
+            self._stated[key] = found
+            return
+        self._stated[key] = None
+        if found and not found.channel.private:
+            yield session.roster.audience(found.channel)
+        else:
+            yield Audience(key=audience, label=f"#{key}", principals=frozenset())
+        # Whether an archived channel is still readable is for the next read to find out.
+        if not (found and found.archived):
+            yield membership.abandoned(audience)
+
+    def _messages(self, key: str, posted: list[Record]) -> Iterator[Event]:
+        channel = yield from self._admitted(key)
+        if not channel:
+            return
+        audience = audience_key(self._tenant, key)
+        latest = {ts: event for event in sorted(posted, key=_order) if (ts := events.message_of(event)["ts"])}
+        stored = self._known.among([f"{audience}:{ts}" for ts in latest])
+        # A message as it was first posted is never newer than a stored copy.
+        news = [event for ts, event in latest.items() if _is_change(event) or f"{audience}:{ts}" not in stored]
+        yield from Messages(self._session, self._known, channel).events([events.message_of(event) for event in news])
+
+    def _admitted(self, key: str) -> Generator[Event, None, Channel | None]:
+        """The channel, if it is read. Its audience is stated unless a read has done so."""
+        if key in self._stated:
+            return stated.channel if (stated := self._stated[key]) else None
+        session, new = self._session, key not in self._cursor.marks
+        found = session.roster.recall(key)
+        if found and found.member and not membership.is_read(session, found):
+            return None
+        # An audience is never stated from memory, which would undo what another worker has revoked.
+        if new or not found or not found.member:
+            found = session.roster.fetch_conversation(key)
+        if not found or not membership.is_read(session, found):
+            return None
+        if new:
+            yield from membership.audience(session, found.channel)
+        return found.channel
+
+
+def _is_change(event: Record) -> bool:
+    return event.get("subtype") in ("message_changed", "message_deleted", "tombstone")
+
+
+def _order(event: Record) -> tuple[bool, float, bool, float]:
+    """Of the events about one message, the greatest holds."""
+    message = events.message_of(event)
+    edited = seconds(record(message.get("edited")).get("ts"))
+    return message.get("subtype") == "tombstone", edited, events.is_edit(event), seconds(event.get("ts"))

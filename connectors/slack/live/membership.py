@@ -1,0 +1,82 @@
+"""Whether the bot reads a channel, and who else may."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from connectors.slack.directory import Channel, Directory
+from connectors.slack.fields import string
+from connectors.slack.live.client import listed
+from connectors.slack.live.conversations import Conversation, is_chosen
+from connectors.slack.live.retries import CallError
+from connectors.slack.live.session import Session
+from schema.events import Abandoned, Audience, Skipped
+
+INVITE = "invite the bot to it with /invite, or exclude it"
+
+
+def is_read(session: Session, found: Conversation) -> bool:
+    # Nobody invited a user token to its owner's private channels, and it needs no invitation to public ones.
+    admitted = not found.channel.private if session.identity.personal else found.member
+    return admitted and is_chosen(found.channel, session.options)
+
+
+def enter(session: Session, found: Conversation, *, held: bool) -> tuple[Conversation, str]:
+    """Join the channel if that is wanted. Gives it as it is then, and why it stays unread although it was chosen."""
+    if is_read(session, found) or found.channel.private or not is_chosen(found.channel, session.options):
+        return found, ""
+    if found.archived:
+        # Archiving may end the bot's membership and leave the history readable.
+        if held and _is_readable(session, found.channel):
+            return replace(found, member=True), ""
+        return found, "the channel was archived without the bot; to read it, unarchive it and invite the bot"
+    if not session.options.join:
+        return found, f"the bot is not in this channel, and joining is off; {INVITE}"
+    if not found.joinable:
+        return found, f"the bot does not join a channel that is shared with outsiders; {INVITE}"
+    try:
+        session.client.call("conversations.join", channel=found.channel.id)
+    except CallError as error:
+        return found, f"the bot could not join this channel: {error}; {INVITE}"
+    joined = replace(found, member=True)
+    session.roster.remember([joined])
+    return joined, ""
+
+
+def members(session: Session, channel: Channel) -> frozenset[str]:
+    """Raises CallError."""
+    pages = session.client.pages("conversations.members", channel=channel.id)
+    return frozenset(string(one) for page in pages for one in listed(page, "members", "conversations.members")) - {""}
+
+
+def audience(session: Session, channel: Channel) -> Generator[Audience | Skipped, None, frozenset[str] | None]:
+    """States a channel's audience, and returns its members. If they cannot be read, it closes and returns None."""
+    try:
+        found = members(session, channel)
+    except CallError as error:
+        yield session.roster.audience(channel)
+        closed = "everyone" if channel.private else "guests"
+        yield skipped(
+            session.roster, channel, f"its members cannot be read, so it is closed to {closed}: {error}", missed=True
+        )
+        return None
+    yield session.roster.audience(replace(channel, members=found))
+    return found
+
+
+def skipped(directory: Directory, channel: Channel, reason: str, *, count: int = 1, missed: bool = False) -> Skipped:
+    return Skipped(
+        path=f"#{channel.name}", reason=reason, count=count, audience=directory.audience_key(channel), missed=missed
+    )
+
+
+def abandoned(key: str) -> Abandoned:
+    """All of the channel that has this audience key."""
+    return Abandoned(scope=f"{key}:", through=f"{key}:9999-12-31")
+
+
+def _is_readable(session: Session, channel: Channel) -> bool:
+    try:
+        session.client.call("conversations.history", channel=channel.id, limit=1)
+    except CallError as error:
+        return error.code not in ("not_in_channel", "channel_not_found", "is_archived")
+    return True

@@ -1,0 +1,103 @@
+"""Turns a channel's messages, from any method or event, into the same items."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from connectors.slack.directory import Channel
+from connectors.slack.fields import Record, flag, record, string, timestamp
+from connectors.slack.history import History, Version
+from connectors.slack.items import message_item, message_key
+from connectors.slack.live.attachments import Attachments, attached
+from connectors.slack.live.membership import skipped
+from connectors.slack.live.session import Session
+from connectors.slack.live.stamps import stamped
+from schema.events import Dropped, Event, Kept, Known, Removed
+
+# History, replies and events agree on these fields, and each adds others of its own.
+_FIELDS = (
+    *("ts", "thread_ts", "subtype", "user", "bot_id", "app_id", "username", "bot_profile", "user_profile"),
+    *("text", "blocks", "attachments", "comment", "topic", "purpose"),
+)
+_FILE_FIELDS = ("id", "name", "title", "mode", "permalink")
+
+
+def day(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).date().isoformat()
+
+
+class Messages:
+    def __init__(self, session: Session, known: Known, channel: Channel) -> None:
+        self._session, self._known, self._channel = session, known, channel
+        self._attachments = Attachments(session, known)
+        self.any = False  # whether there was a message to store
+
+    @property
+    def unsupported(self) -> int:
+        return self._attachments.unsupported
+
+    def events(self, messages: Sequence[Record]) -> Iterator[Event]:
+        """Each message is whole, as it stands now, and has a usable ts."""
+        history = History()
+        for message in messages:
+            if not self._is_own(message):
+                history.add(message, "-")
+        versions = {version.message["ts"]: version for _, version in history.current()}
+        stored = self._known.among([self._key(one["ts"]) for one in messages]) if messages else {}
+        for ts, version in versions.items():
+            yield from self._message(self._key(ts), version, stored)
+        for ts in sorted(history.deleted):
+            yield from self.deletion(ts)
+        for ts in sorted({one["ts"] for one in messages} - versions.keys() - history.deleted):
+            if self._key(ts) in stored:  # an edit has left nothing of it
+                yield from (Dropped(key=key) for key in (self._key(ts), *self._known.under(f"{self._key(ts)}:")))
+
+    def deletion(self, ts: str) -> Iterator[Event]:
+        yield from (Removed(key=key) for key in (self._key(ts), *self._known.under(f"{self._key(ts)}:")))
+
+    def _key(self, ts: str) -> str:
+        return message_key(self._session.roster, self._channel, ts)
+
+    def _message(self, key: str, version: Version, stored: Mapping[str, str | None]) -> Iterator[Event]:
+        roster, message = self._session.roster, _canonical(version.message)
+        try:
+            item = message_item(
+                message,
+                directory=roster,
+                channel=self._channel,
+                host=self._session.identity.host,
+                scope=f"{roster.audience_key(self._channel)}:{day(float(message['ts']))}",
+                edited=version.edited,
+            )
+        except RecursionError:
+            yield replace(skipped(roster, self._channel, "a message is nested too deeply"), key=key)
+            yield from (Kept(key=one) for one in (key, *self._known.under(f"{key}:")) if key in stored)
+            return
+        item, self.any = stamped(item, item.details.get("thread", "")), True
+        unchanged = stored.get(key) == item.stamp
+        yield Kept(key=key) if unchanged else item
+        files = attached(version.message)
+        yield from self._attachments.events(item, files)
+        if key in stored and not unchanged:
+            yield from self._attachments.removals(item, files)
+
+    def _is_own(self, message: Record) -> bool:
+        """What the bot says is drawn from the store, for one reader, and must not come back as a source."""
+        identity, user = self._session.identity, string(message.get("user"))
+        if identity.bot:
+            return message.get("bot_id") == identity.bot or (bool(user) and user == identity.user)
+        # The token may be a person's, whose words count like anyone's.
+        return bool(user) and user == identity.user and not self._session.roster.is_person(user)
+
+
+def _canonical(message: Record) -> Record:
+    kept: Record = {"type": "message"} | {name: message[name] for name in _FIELDS if message.get(name)}
+    if kept.get("subtype") == "file_share":  # only events say so
+        del kept["subtype"]
+    if flag(message.get("reply_count")):
+        kept.setdefault("thread_ts", message["ts"])
+    if edited := timestamp(record(message.get("edited")).get("ts")):
+        kept["edited"] = {"ts": edited}
+    if files := attached(message):
+        kept["files"] = [{name: file[name] for name in _FILE_FIELDS if file.get(name)} for file in files]
+    return kept

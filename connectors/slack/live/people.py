@@ -1,0 +1,83 @@
+"""Accounts and user groups."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+
+from connectors.slack.directory import PROVIDER, Directory
+from connectors.slack.fields import Record, array, flag, one_line, records, string
+from connectors.slack.live.client import listed
+from connectors.slack.live.retries import CallError
+from connectors.slack.live.scopes import lacking
+from connectors.slack.live.session import Session
+from schema.events import Account, Event, Group, Skipped, account_principal, group_principal
+
+
+def account(user: Record, tenant: str) -> Account | None:
+    """None for a bot."""
+    return next(Directory(users=[user], channels=(), tenant=tenant).accounts(), None)
+
+
+def accounts(session: Session) -> Generator[Event, None, frozenset[str] | None]:
+    """States everyone in the workspace, and returns their ids if that was all of them."""
+    users: dict[str, Record] = {}
+    whole = True
+    try:
+        session.roster.list_users(users)
+    except CallError as error:
+        whole = False
+        reason = lacking("users:read") if error.code == "missing_scope" else f"not everyone could be listed: {error}"
+        yield Skipped(path="", reason=reason, missed=True)
+    found = list(Directory(users=list(users.values()), channels=(), tenant=session.identity.tenant).accounts())
+    yield from found
+    if found and not any(one.email for one in found):
+        yield Skipped(path="", reason=lacking("users:read.email"))
+    return frozenset(users) if whole else None
+
+
+def outsiders(session: Session, keys: frozenset[str]) -> Iterator[Event]:
+    """Members of channels who are not in the workspace, as through Slack Connect."""
+    for key in sorted(keys - {session.identity.user}):
+        try:
+            user = session.roster.fetch_user(key)
+        except CallError as error:
+            user = {}
+            yield Skipped(
+                path="", reason=f"an outsider could not be looked up, and reads nothing: {error}", missed=True
+            )
+        if found := account({**user, "id": key}, session.identity.tenant):
+            yield replace(found, standing="guest") if found.standing == "employee" else found
+
+
+def groups(session: Session) -> Generator[Event, None, bool]:
+    """States the enabled user groups, and returns whether that was all of them."""
+    tenant = session.identity.tenant
+    try:
+        for page in session.client.pages("usergroups.list", include_users="true"):
+            for entry in records(listed(page, "usergroups", "usergroups.list")):
+                if (key := string(entry.get("id"))) and not flag(entry.get("date_delete")):
+                    yield Group(
+                        principal=group_key(tenant, key),
+                        name="@" + one_line(entry.get("handle"), entry.get("name"), key),
+                        members=principals(tenant, _group_members(session, key, entry)),
+                    )
+    except CallError as error:
+        if error.code == "missing_scope":
+            yield Skipped(path="", reason=lacking("usergroups:read"))
+        elif not error.absent:
+            yield Skipped(path="", reason=f"user groups could not be listed: {error}", missed=True)
+        return False
+    return True
+
+
+def group_key(tenant: str, group_id: str) -> str:
+    return group_principal(PROVIDER, f"{tenant}:{group_id}")
+
+
+def principals(tenant: str, users: list[object]) -> frozenset[str]:
+    return frozenset(account_principal(PROVIDER, tenant, key) for key in map(string, users) if key)
+
+
+def _group_members(session: Session, key: str, entry: Record) -> list[object]:
+    if "users" not in entry and flag(entry.get("user_count", True)):
+        entry = session.client.call("usergroups.users.list", usergroup=key)
+    return array(entry.get("users"))

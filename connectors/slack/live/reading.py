@@ -1,0 +1,112 @@
+"""One read of a workspace: who may read what, and then the channels' messages."""
+
+from collections.abc import Generator, Iterator
+
+from connectors.slack.directory import audience_key
+from connectors.slack.live import membership, people
+from connectors.slack.live.conversations import Conversation, Listing, list_conversations
+from connectors.slack.live.cursor import Cursor, Mark
+from connectors.slack.live.scan import Scan
+from connectors.slack.live.scopes import lacking
+from connectors.slack.live.session import Session
+from connectors.slack.live.stamps import digest
+from schema.events import EMPLOYEES, Checkpoint, Complete, Depth, Event, Known, Revoked, Skipped
+
+
+class Reading:
+    def __init__(self, session: Session, known: Known, cursor: Cursor) -> None:
+        self._session, self._known = session, known
+        self._first = not cursor.tenant
+        self._cursor = Cursor(tenant=session.identity.tenant, marks=dict(cursor.marks))
+        prefix = audience_key(session.identity.tenant, "")
+        # The channels of which something is stored. A file's origin goes on after a slash.
+        self._held = {one.removeprefix(prefix).partition("/")[0] for one in known.origins() if one.startswith(prefix)}
+
+    def events(self, depth: Depth) -> Iterator[Event]:
+        session, surveying = self._session, depth != "changes" or self._first
+        session.roster.begin(bulk=True)
+        # People come first, so that a deactivation is stored even if channels cannot be listed.
+        insiders = (yield from people.accounts(session)) if surveying else None
+        all_groups = (yield from people.groups(session)) if surveying else False
+        listing = list_conversations(session.client)
+        session.roster.remember(listing.conversations.values())
+        read, members = yield from self._audiences(listing, surveying=surveying)
+        yield from self._departures(listing, read, surveying=surveying)
+        if insiders is not None:
+            yield from people.outsiders(session, frozenset().union(*filter(None, members)) - insiders)
+            if listing.error is None and None not in members:
+                yield Complete(what="accounts")
+        if all_groups:
+            yield Complete(what="groups")
+        # This renews the trust in the source's permissions, which rest on who is still an employee too.
+        if insiders is not None and listing.error is None:
+            yield Complete(what="audiences")
+        if depth == "sweep":
+            yield Checkpoint()
+            return
+        self._cursor.marks.update({key: self._mark(found) for key, found in read.items()})
+        yield Checkpoint(cursor=str(self._cursor))
+        yield from self._messages(read, depth)
+        if session.roster.error:
+            yield Skipped(path="", reason=f"some names could not be looked up: {session.roster.error}", missed=True)
+
+    def _audiences(
+        self, listing: Listing, *, surveying: bool
+    ) -> Generator[Event, None, tuple[dict[str, Conversation], list[frozenset[str] | None]]]:
+        """Returns the channels to read, and the members of those whose audience it stated."""
+        session, read, members = self._session, {}, []
+        for key, listed in listing.conversations.items():
+            found, obstacle = membership.enter(session, listed, held=key in self._held)
+            if membership.is_read(session, found):
+                read[key] = found
+                if surveying or not self._mark(found).backfilled:
+                    members.append((yield from membership.audience(session, found.channel)))
+            elif surveying and not found.channel.private:
+                # An export may hold this channel, and stays open.
+                yield session.roster.audience(found.channel)
+                if obstacle:
+                    yield membership.skipped(session.roster, found.channel, obstacle)
+        return read, members
+
+    def _departures(self, listing: Listing, read: dict[str, Conversation], *, surveying: bool) -> Iterator[Event]:
+        unread = (self._held | self._cursor.marks.keys()) - read.keys()
+        if listing.error:
+            yield Skipped(path="", reason=f"not every channel could be listed: {listing.error}", missed=True)
+            return
+        if listing.public_only and surveying:
+            yield Skipped(
+                path="", reason=lacking("groups:read"), missed=bool(unread & self._held - listing.conversations.keys())
+            )
+        for key in sorted(unread):
+            found, audience = listing.conversations.get(key), audience_key(self._cursor.tenant, key)
+            if not found or found.channel.private:
+                yield Revoked(key=audience, principals=frozenset({EMPLOYEES}))
+            if key in self._held and (found or listing.whole):
+                yield membership.abandoned(audience)
+            self._cursor.marks.pop(key, None)
+
+    def _mark(self, found: Conversation) -> Mark:
+        """A channel starts over if its name or privacy changed, or if a sweep has abandoned it meanwhile."""
+        key, facts = found.channel.id, digest(found.channel.name, found.channel.private)[:8]
+        mark = self._cursor.marks.get(key, Mark())
+        return mark if mark.facts == facts and (key in self._held or not mark.stored) else Mark(facts=facts)
+
+    def _messages(self, read: dict[str, Conversation], depth: Depth) -> Iterator[Event]:
+        marks = self._cursor.marks
+
+        def scan(key: str) -> Scan:
+            return Scan(self._session, self._known, self._cursor, read[key].channel)
+
+        if depth == "full":
+            # Unfinished and long unread ones first, so that reads which are often cut short still reach all.
+            for key in sorted(read, key=lambda key: (marks[key].backfilled, not marks[key].resume, marks[key].scanned)):
+                yield from scan(key).everything()
+            return
+        # What is new must not wait for a backfill.
+        for key, found in read.items():
+            if marks[key].resume or (marks[key].backfilled and not found.archived):
+                yield from scan(key).recent()
+        yield Checkpoint(cursor=str(self._cursor))
+        for key in read:
+            if not marks[key].backfilled:
+                yield from scan(key).backfill()

@@ -1,0 +1,67 @@
+"""The connector for a live Slack workspace."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from connectors.slack.live import checks
+from connectors.slack.live.client import Client
+from connectors.slack.live.cursor import Cursor
+from connectors.slack.live.events import Payload
+from connectors.slack.live.following import Following
+from connectors.slack.live.identity import identify
+from connectors.slack.live.reading import Reading
+from connectors.slack.live.roster import Roster
+from connectors.slack.live.session import Session
+from connectors.slack.live.socket_mode import app_client
+from schema.connections import Finding, SlackOptions, SlackSecrets
+from schema.errors import SourceError
+from schema.events import Depth, Event, Known, Snapshot
+
+
+class SlackWorkspace:
+    """Remembers names between calls, so keep it, and use it from one thread at a time."""
+
+    def __init__(
+        self, options: SlackOptions, secrets: SlackSecrets, *, sleep: Callable[[float], None] = time.sleep
+    ) -> None:
+        self._options = options
+        self._client = Client(options.api_url, secrets.token, sleep)
+        self._app = app_client(options, secrets.app_token, sleep) if secrets.app_token else None
+        self._session: Session | None = None
+
+    def read(self, *, known: Known, cursor: str, depth: Depth = "full") -> Iterator[Event]:
+        position = Cursor.parse(cursor)
+        session = _matching(self._connect(), position)
+        yield Snapshot()
+        yield from Reading(session, known, position).events(depth)
+
+    def follow(self, payloads: Sequence[Payload], *, known: Known, cursor: str) -> Iterator[Event]:
+        """Report what these Events API payloads change. It never moves the cursor."""
+        position = Cursor.parse(cursor)
+        session = _matching(self._session or self._connect(), position)
+        yield Snapshot()
+        yield from Following(session, known, position).events(payloads)
+
+    def check(self) -> list[Finding]:
+        found: list[Finding] = []
+        try:
+            found.extend(checks.findings(self._connect()))
+        except SourceError as error:
+            return [*found, Finding(level="failure", text=str(error))]
+        return [*found, checks.app_token_finding(self._app)] if self._app else found
+
+    def _connect(self) -> Session:
+        identity = identify(self._client)
+        if not self._session or self._session.identity != identity:
+            roster = Roster(self._client, identity.tenant)
+            self._session = Session(options=self._options, client=self._client, identity=identity, roster=roster)
+        return self._session
+
+
+def _matching(session: Session, cursor: Cursor) -> Session:
+    if cursor.tenant not in ("", session.identity.tenant):
+        raise SourceError(
+            f"The token belongs to the Slack workspace {session.identity.tenant}, but this source reads {cursor.tenant}. "
+            "Give it that workspace's token, or add the other workspace as a source of its own."
+        )
+    return session
