@@ -1,11 +1,21 @@
 """What a page says now that it did not on an earlier day, and the reverse."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
 from typing import Literal
 
-from compiler import reconcile
-from compiler.pages import Page, Statement
+from compiler import article, reconcile
+from compiler.catalog import Catalog
+from compiler.pages import Head, Page, Statement
 from schema.derived import Claim
+
+
+def as_of(catalog: Catalog, head: Head, day: date) -> Page | None:
+    """The same page on an earlier day, perhaps under another name."""
+    past = Catalog(replace(catalog.view, reader=replace(catalog.view.reader, as_of=day)))
+    former = past.by_slug(head.slug) or next(filter(head.continues, past.reached(head.keys)), None)
+    return article.page(past, former) if former else None
 
 
 def between(then: Page | None, now: Page) -> Iterator[tuple[Literal["added", "removed"], Claim]]:

@@ -17,7 +17,9 @@ from answers.shelf import Shelf
 from compiler import article
 from compiler.catalog import Catalog
 from compiler.pages import Head
+from compiler.phrases import mentions
 from compiler.render import render
+from compiler.words import key_of
 from schema import replies
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError
@@ -56,7 +58,7 @@ class Desk:
 
     def answering(self, asked: replies.Question) -> Iterator[Event]:
         """A bad request raises at once, before any event."""
-        reader, team = replace(self.reader, as_of=asked.as_of), self._team(asked.team) if asked.team else None
+        reader, team = replace(self.reader, as_of=asked.as_of), self.team_id(asked.team) if asked.team else None
         earlier = None if asked.follows is None else self._earlier(reader, asked.follows)
         inquiry = Inquiry(
             store=self.store,
@@ -72,42 +74,57 @@ class Desk:
         return self._events(inquiry)
 
     def search(self, text: str, team: str | None = None, limit: int = 10) -> replies.Results:
-        scope, models, results = self._team(team) if team else None, self.load_models(), []
+        scope, models, results = self.team_id(team) if team else None, self.load_models(), []
         for hit in search(self.store, models, self.reader, models.query(text), team=scope, limit=limit):
             cited = {piece.source.item: piece for piece in hit.passage.pieces}.values()
-            results.append(replies.Result(text=hit.passage.text[:RESULT_LENGTH], sources=[*map(self._source, cited)]))
+            own = [piece for piece in hit.passage.pieces if piece.rendition == hit.passage.pieces[0].rendition]
+            text, span = (
+                hit.passage.text[:RESULT_LENGTH],
+                {"start": own[0].start, "end": own[-1].start + len(own[-1].quote)},
+            )
+            results.append(replies.Result(text=text, sources=[*map(self._source, cited)], **span))
         return replies.Results(results=results)
 
     def pages(self, team: str, cursor: str = "", limit: int = 100, as_of: date | None = None) -> replies.Pages:
-        with self._catalog(team, as_of) as catalog:
+        with self.catalog(team, as_of) as catalog:
             heads = list(islice(catalog.after(cursor), limit + 1))
         return replies.Pages(
-            pages=[replies.PageEntry(slug=head.slug, title=head.title, type=head.type) for head in heads[:limit]],
+            pages=[*map(entry, heads[:limit])],
             next_cursor=heads[limit - 1].slug if len(heads) > limit else None,
         )
 
     def page(self, team: str, slug: str, as_of: date | None = None) -> replies.Page:
-        with self._catalog(team, as_of) as catalog:
-            head = _head(catalog, slug)
-            rendered = render(article.page(catalog, head), self._url)
-        citations = self._citations(rendered.citations)
+        with self.catalog(team, as_of) as catalog:
+            head = head_of(catalog, slug)
+            page = article.page(catalog, head)
+        rendered = render(page, self._url)
         return replies.Page(
-            slug=head.slug, title=head.title, type=head.type, markdown=rendered.markdown, citations=citations
+            **dict(entry(head)),
+            markdown=rendered.markdown,
+            citations=self.citations(rendered.citations),
+            related=[*map(entry, page.related)],
+            backlinks=[*map(entry, page.backlinks)],
         )
 
+    def named(self, text: str, team: str | None = None) -> list[replies.PageReference]:
+        """The pages that a query names."""
+        keys, found = {key_of(text), *(each.key for each in mentions(text, chat=True))}, []
+        for name in [team] if team else self._teams:
+            with self.catalog(name) as catalog:
+                found += [self._reference(self.team_id(name), head) for head in catalog.reached(keys)]
+        return found[:MOST_PAGES]
+
     def changes(self, team: str, slug: str, since: date) -> replies.Changes:
-        with self._catalog(team) as catalog:
-            head = _head(catalog, slug)
-            past = Catalog(replace(catalog.view, reader=replace(self.reader, as_of=since)))
-            former = past.by_slug(head.slug) or next(filter(head.continues, past.reached(head.keys)), None)
-            found = list(changes.between(article.page(past, former) if former else None, article.page(catalog, head)))
+        with self.catalog(team) as catalog:
+            head = head_of(catalog, slug)
+            found = list(changes.between(changes.as_of(catalog, head, since), article.page(catalog, head)))
         return replies.Changes(
             changes=[
                 replies.Change(
                     change=change,
                     text=claim.text,
                     date=claim.said.isoformat() if claim.said else None,
-                    citations=self._citations(claim.quotes),
+                    citations=self.citations(claim.quotes),
                 )
                 for change, claim in found
             ]
@@ -115,14 +132,14 @@ class Desk:
 
     def save(self, team: str | None, saving: replies.Saving) -> replies.PageReference:
         """Without a team, to that of the answer's first source."""
-        chosen = self._team(team) if team else None
+        chosen = self.team_id(team) if team else None
         with self.store.writing() as db:
             chosen, head = turns.save(db, self.reader, saving.answer, chosen, saving.title)
         return self._reference(chosen, head)
 
     def unsave(self, team: str, slug: str) -> None:
-        with self._catalog(team) as catalog:
-            saved = _head(catalog, slug).saved
+        with self.catalog(team) as catalog:
+            saved = head_of(catalog, slug).saved
         if saved is None:
             raise ForbiddenError("Only a saved answer can be removed. To change another page, change its sources.")
         with self.store.writing() as db:
@@ -161,7 +178,7 @@ class Desk:
         yield replies.Answer(
             answered=bool(draft.lines),
             answer="".join(parts),
-            citations=self._citations(draft.citations),
+            citations=self.citations(draft.citations),
             pages=[self._reference(team, head) for team, head in pages if team in self._teams.values()],
             id=identifier,
             mode=draft.mode,
@@ -173,14 +190,14 @@ class Desk:
         with self.store.reading() as db:
             return access.visible_teams(db, self.reader)
 
-    def _team(self, name: str) -> int:
+    def team_id(self, name: str) -> int:
         if name not in self._teams:
             raise NotFoundError(f"There is no such team. You can read: {', '.join(self._teams) or 'none'}.")
         return self._teams[name]
 
     @contextmanager
-    def _catalog(self, team: str, as_of: date | None = None) -> Iterator[Catalog]:
-        identifier = self._team(team)
+    def catalog(self, team: str, as_of: date | None = None) -> Iterator[Catalog]:
+        identifier = self.team_id(team)
         with self.store.reading() as db:
             yield Catalog(View(db=db, reader=replace(self.reader, as_of=as_of), team=identifier))
 
@@ -188,8 +205,11 @@ class Desk:
         name = next(name for name, identifier in self._teams.items() if identifier == team)
         return replies.PageReference(team=name, slug=head.slug, title=head.title)
 
-    def _citations(self, cited: Iterable[Evidence]) -> list[replies.Citation]:
-        return [replies.Citation(n=n, quote=each.quote, source=self._source(each)) for n, each in enumerate(cited, 1)]
+    def citations(self, cited: Iterable[Evidence]) -> list[replies.Citation]:
+        return [
+            replies.Citation(n=n, quote=each.quote, source=self._source(each), start=each.start)
+            for n, each in enumerate(cited, 1)
+        ]
 
     def _source(self, evidence: Evidence) -> replies.Source:
         source = evidence.source
@@ -213,7 +233,11 @@ class Desk:
         return f"{base}/v1/items/{evidence.source.item}/original{evidence.fragment}"
 
 
-def _head(catalog: Catalog, slug: str) -> Head:
+def entry(head: Head) -> replies.PageEntry:
+    return replies.PageEntry(slug=head.slug, title=head.title, type=head.type)
+
+
+def head_of(catalog: Catalog, slug: str) -> Head:
     # Pages link to each other as files, and those links work here too.
     head = catalog.by_slug(slug.removesuffix(".md"))
     if head is None:

@@ -52,13 +52,17 @@ def remember(db: Connection, inquiry: Inquiry, draft: Draft) -> str:
         renditions=tuple(sorted(draft.renditions)),
     )
     identifier = secrets.token_hex(16)
-    stored = {"asker": _asker(reader), "renditions": list(turn.renditions), "record": _TURN.dump_json(turn).decode()}
+    stored = {
+        "asker": reader.asker or _asker(reader),
+        "renditions": list(turn.renditions),
+        "record": _TURN.dump_json(turn).decode(),
+    }
     run(db, "answers.add_turn", id=identifier, days=DAYS, **stored)
     return identifier
 
 
 def recall(db: Connection, reader: Reader, identifier: str) -> Turn:
-    record = value(db, "answers.turn", id=identifier, asker=_asker(reader), days=DAYS)
+    record = value(db, "answers.turn", id=identifier, asker=reader.asker or _asker(reader), days=DAYS)
     if record is None:
         raise NotFoundError(f"There is no such answer. Each is kept for {DAYS} days, for the person who asked.")
     return _TURN.validate_json(record)

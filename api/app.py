@@ -1,28 +1,17 @@
 """Assembles the application."""
 
-from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 
-import psycopg
-from fastapi import FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 
 from answers.rankers import Models
-from api import bearer, problems
+from api import problems
+from api.guard import guard
+from api.limits import Limits
 from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
-from schema.admin import MOST_UPLOAD_BYTES
+from api.web import account, asking, browsing, corrections, evidence, signing_in
 from store.database import Store
-
-PREFIX, MOST_BYTES = "/v1", 64 * 1024
-# Base64 takes a third more.
-LARGER = {f"{PREFIX}/documents": MOST_UPLOAD_BYTES * 4 // 3 + MOST_BYTES, "/slack/": 2**20}
-# Replies are one reader's, and some hold source text: no cache may keep them and no browser may run them.
-HEADERS = {
-    "Cache-Control": "no-store",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
-}
 
 
 def create_app(store: Store, models: Models) -> FastAPI:
@@ -35,36 +24,14 @@ def create_app(store: Store, models: Models) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.store, app.state.models = store, models
+    app.state.store, app.state.models, app.state.limits = store, models, Limits(store.settings)
     problems.install(app)
-    app.include_router(health.router)
-    app.include_router(reference.router)
-    app.include_router(slack.router)
+    for router in (health.router, reference.router, slack.router):
+        app.include_router(router)
     for router in (answers.router, wiki.router, documents.router, sources.router, teams.router):
-        app.include_router(router, prefix=PREFIX, responses=problems.DOCUMENTED)
-    app.middleware("http")(_guard)
+        app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
+    for screens in (signing_in, asking, browsing, evidence, corrections, account):
+        app.include_router(screens.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("api.web", "static")]))
+    app.middleware("http")(guard)
     return app
-
-
-async def _guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-    try:
-        response = await run_in_threadpool(_refusal, request) or await proceed(request)
-    except psycopg.OperationalError:
-        response = problems.problem(503, problems.UNAVAILABLE)
-    response.headers.update(HEADERS)
-    return response
-
-
-def _refusal(request: Request) -> Response | None:
-    if request.scope["path"].startswith(PREFIX):
-        if not (caller := bearer.identify(request)):
-            detail = "Send `Authorization: Bearer TOKEN`, with a current token from `bible token create EMAIL`."
-            return problems.problem(401, detail, {"WWW-Authenticate": "Bearer"})
-        request.state.caller = caller
-    length = request.headers.get("content-length", "0")
-    if "transfer-encoding" in request.headers:
-        return problems.problem(411, "Send the body with a Content-Length.")
-    most = next((size for path, size in LARGER.items() if request.scope["path"].startswith(path)), MOST_BYTES)
-    if not length.isdecimal() or int(length) > most:
-        return problems.problem(413, f"The body may be {most:,} bytes at most.")
-    return None

@@ -24,10 +24,14 @@ def identify(request: Request) -> Desk | None:
     if scheme.lower() != "bearer":
         return None
     store: Store = request.app.state.store
-    models: Models = request.app.state.models
     with store.reading() as db:
         reader = tokens.bearer(db, token.strip())
-    return Desk(store=store, reader=reader, load_models=lambda: models, progress=models.progress) if reader else None
+    return desk_of(request, reader) if reader else None
+
+
+def desk_of(request: Request, reader: access.Reader) -> Desk:
+    models: Models = request.app.state.models
+    return Desk(store=request.app.state.store, reader=reader, load_models=lambda: models, progress=models.progress)
 
 
 def _caller(request: Request, _: Annotated[object, Depends(_SCHEME)]) -> Desk:
@@ -55,11 +59,11 @@ class Console:
         queue.enqueue(self.db, "compile")
 
 
-def _admin(desk: Caller) -> Iterator[Console]:
+def console(desk: Caller) -> Iterator[Console]:
     with desk.store.pool.connection() as db:
         if not access.is_admin(db, desk.reader):
             raise ForbiddenError("This needs the admin role.")
         yield Console(store=desk.store, db=db, reader=desk.reader)
 
 
-Admin = Annotated[Console, Depends(_admin)]
+Admin = Annotated[Console, Depends(console)]

@@ -1,15 +1,17 @@
-"""Turns every error into an RFC 9457 problem document."""
+"""Turns every error into an RFC 9457 problem document, or for a browser into a page."""
 
-from collections.abc import Mapping
+import logging
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
+import psycopg
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
-from schema.errors import ForbiddenError, NotFoundError, SourceError, UsageError
+from api.web import pages
+from schema.errors import ForbiddenError, NotFoundError, SourceError, TooOftenError, UsageError
 from schema.replies import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -20,9 +22,12 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
         403: "The reader may see it, but not do this to it.",
         404: "It does not exist, or the reader may not see it.",
         422: "A parameter is wrong; the detail says which.",
+        429: "Too many calls; Retry-After says when to try again.",
     }.items()
 }
 UNAVAILABLE = "The database is not available. Try again shortly."
+FOR_PROGRAMS = ("/v1", "/mcp", "/slack", "/healthz")
+_STATUSES = {TooOftenError: 429, NotFoundError: 404, ForbiddenError: 403, UsageError: 422, SourceError: 502}
 FAILED = "Something failed. The server's log has the cause."
 
 
@@ -30,26 +35,36 @@ def document(status: int, detail: str) -> Problem:
     return Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    return JSONResponse(document(status, detail).model_dump(), status, headers, media_type=MEDIA_TYPE)
-
-
 def install(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, UsageError, SourceError, Exception):
-        app.add_exception_handler(kind, _handle)
+    for kind in (HTTPException, RequestValidationError, UsageError, SourceError, psycopg.OperationalError, Exception):
+        app.add_exception_handler(kind, handle)
 
 
-def _handle(_: Request, error: Exception) -> JSONResponse:
+def handle(request: Request, error: Exception) -> Response:
+    found = _problem(error)
+    headers = error.headers if isinstance(error, HTTPException) else None
+    headers = {"Retry-After": str(error.seconds)} if isinstance(error, TooOftenError) else headers
+    if request.scope["path"].startswith(FOR_PROGRAMS) or "text/html" not in request.headers.get("accept", ""):
+        return JSONResponse(found.model_dump(), found.status, headers, media_type=MEDIA_TYPE)
+    return HTMLResponse(pages.fragment(request, "error.html", problem=found), found.status, headers)
+
+
+def late(error: Exception) -> Problem:
+    """For a failure in a stream, whose status has been sent, so that no handler can tell of it."""
+    found = _problem(error)
+    if found.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+        logging.getLogger(__name__).error("A streamed answer failed.", exc_info=error)
+    return found
+
+
+def _problem(error: Exception) -> Problem:
     match error:
         case HTTPException():
-            return problem(error.status_code, error.detail, error.headers)
+            return document(error.status_code, error.detail)
         case RequestValidationError():
-            return problem(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
-        case NotFoundError():
-            return problem(404, str(error))
-        case UsageError():
-            return problem(403 if isinstance(error, ForbiddenError) else 422, str(error))
-        case SourceError():
-            return problem(502, str(error))
+            return document(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
+        case psycopg.OperationalError():
+            return document(503, UNAVAILABLE)
         case _:
-            return problem(500, FAILED)
+            status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
+            return document(status, str(error)) if status else document(500, FAILED)

@@ -29,15 +29,15 @@ def seconds_until(slack: SlackServer, payload: dict, holds: Callable[[], bool]) 
 
 def measure(slack: SlackServer, client: httpx2.Client, channel: str, ada: str) -> None:
     def answer(room: str) -> str:
-        return client.post("/v1/ask", json={"question": f"What is the door code of the {room}?"}).json()["answer"]
+        return client.post("/v1/ask", json={"question": f"How many chairs does the {room} have?"}).json()["answer"]
 
     answer("first")
     posts, leaves = [], []
-    for code, room in enumerate(ROOMS, 4100):
-        posted = slack.post(channel, ada, f"The door code of the {room} is {code}.")
-        posts.append(seconds_until(slack, posted, lambda code=code, room=room: str(code) in answer(room)))
-        leaves.append(seconds_until(slack, slack.leave(channel, ada), lambda room=room: "code" not in answer(room)))
-        seconds_until(slack, slack.join(channel, ada), lambda code=code, room=room: str(code) in answer(room))
+    for count, room in enumerate(ROOMS, 410):
+        posted = slack.post(channel, ada, f"The {room} has {count} chairs now.")
+        posts.append(seconds_until(slack, posted, lambda count=count, room=room: str(count) in answer(room)))
+        leaves.append(seconds_until(slack, slack.leave(channel, ada), lambda room=room: "chairs" not in answer(room)))
+        seconds_until(slack, slack.join(channel, ada), lambda count=count, room=room: str(count) in answer(room))
     for label, times in (("A message is in the answer", posts), ("A leaver gets no answer", leaves)):
         print(f"{label} after {statistics.median(times):.1f} s (median of {len(times)}), {max(times):.1f} s at most.")
 

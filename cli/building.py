@@ -70,7 +70,7 @@ def status(as_json: AsJson = False) -> None:
 
 
 def lint(as_json: AsJson = False) -> None:
-    """Check each wiki for contradictions, broken links and orphans."""
+    """Check each wiki for contradictions, broken links and orphans, and list unanswered questions."""
     from jobs.lint import lint as check
     from schema.counts import counted
 
@@ -81,4 +81,6 @@ def lint(as_json: AsJson = False) -> None:
         return
     for fault in report.faults:
         say(f"{fault.team}/{fault.page}: {fault.kind}. {fault.detail}")
+    for gap in report.gaps:
+        say(f"Unanswered {counted(gap.count, 'time')}, last on {gap.day}: {gap.question}")
     say(f"Checked {counted(report.pages, 'page')}, and found {counted(len(report.faults), 'fault')}.")

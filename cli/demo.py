@@ -5,12 +5,13 @@ import shlex
 import shutil
 import signal
 import sys
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli import asking, service
+from cli import asking, people, service
 from cli.terminal import TERMINAL, name_hosts, say
 from schema.errors import UsageError
 
@@ -85,7 +86,9 @@ def _serve(store: "Store", host: str, port: int | None) -> None:
         listener = service.listen(host, 0)
     with listener:
         with store.writing() as db:
-            token = tokens.create(db, shell_actor(), ASKER)
+            token = tokens.create(db, shell_actor(), ASKER, "admin")
+            link = tokens.create(db, shell_actor(), ASKER, kind="link", lifetime=timedelta(days=1))
         say(f"To use the API as {ASKER}:")
         say(f'  curl -H "Authorization: Bearer {token}" {service.address(listener)}/v1/teams/company/pages\n')
+        say(f"To sign in to the web app as her, once:\n  {people.sign_in_link(service.address(listener), link)}\n")
         service.run_server(store, listener)

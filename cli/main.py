@@ -18,7 +18,16 @@ app = typer.Typer(
     # Its tracebacks would print local variables, which hold source text.
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, building.build, asking.ask, asking.search, wiki.page, service.serve, service.worker):
+for command in (
+    demo.demo,
+    building.build,
+    asking.ask,
+    asking.search,
+    wiki.page,
+    service.serve,
+    service.worker,
+    people.login,
+):
     app.command()(command)
 for upkeep in (asking.save, wiki.unsave, building.status, building.lint, wiki.rejects, service.verify, service.stop):
     app.command()(upkeep)

@@ -1,8 +1,9 @@
-"""`team` and `token`."""
+"""`team`, `token` and `login`."""
 
 import sys
+from datetime import timedelta
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +11,10 @@ from cli.options import AsJson, Everyone, Readers
 from cli.terminal import TERMINAL, home, say
 from schema.errors import UsageError
 
+if TYPE_CHECKING:
+    from store.tokens import Kind
+
+LINK_LIFETIME = timedelta(minutes=15)
 team = typer.Typer(help="List teams, and set who belongs to them.", no_args_is_help=True)
 token = typer.Typer(help="Create, list and revoke API tokens.", no_args_is_help=True)
 
@@ -51,6 +56,19 @@ def set_team(
         say(f"Team {name}: {reports.people(members, reports.gather(store))}")
 
 
+@team.command()
+def owner(
+    name: str, email: Annotated[str | None, typer.Argument(help="Left out, the team has no owner.")] = None
+) -> None:
+    """Name the person who gets a team's corrections. Without one, they go to the admins."""
+    from jobs import teams
+    from store.audit import shell_actor
+
+    with home() as store, store.pool.connection() as db:
+        teams.set_owner(db, shell_actor(), name, email)
+    say(f"Corrections to {name} now go to {email or 'the admins'}.")
+
+
 @team.command("list")
 def list_teams(as_json: AsJson = False) -> None:
     """Show each team's members and wiki."""
@@ -82,8 +100,28 @@ def groups() -> None:
 def create(
     email: str,
     role: Annotated[Role | None, typer.Option(help="Give the person this role. It grants no reading.")] = None,
+    days: Annotated[int, typer.Option(min=1, max=3650, help="How long it lasts.")] = 90,
 ) -> None:
     """Print a new token that reads as this person. It is shown only once."""
+    say(_issue(email, role, "api", timedelta(days=days)))
+
+
+def login(
+    email: str,
+    role: Annotated[Role | None, typer.Option(help="Give the person this role. It grants no reading.")] = None,
+    url: Annotated[str | None, typer.Option(help="Where `serve` listens, unless BIBLE_PUBLIC_URL says.")] = None,
+) -> None:
+    """Print a link that signs this person in to the web app. It works once, within 15 minutes."""
+    from schema.settings import load
+
+    say(sign_in_link(url or load().public_url or "http://127.0.0.1:8000", _issue(email, role, "link", LINK_LIFETIME)))
+
+
+def sign_in_link(address: str, token: str) -> str:
+    return f"{address.rstrip('/')}/login/link/{token}"
+
+
+def _issue(email: str, role: Role | None, kind: "Kind", lifetime: timedelta) -> str:
     from store import access, tokens
     from store.audit import shell_actor
 
@@ -91,8 +129,7 @@ def create(
     with home() as store, store.writing() as db:
         if access.reader(db, email).standing == "deactivated":
             TERMINAL.announce(f"Warning: {email} is deactivated, so this token will be refused.")
-        created = tokens.create(db, shell_actor(), email, role and role.value)
-    say(created)
+        return tokens.create(db, shell_actor(), email, role.value if role else None, kind=kind, lifetime=lifetime)
 
 
 @token.command("list")
@@ -103,8 +140,9 @@ def list_tokens() -> None:
     with home() as store, store.reading() as db:
         issued = tokens.issued(db)
     for each in issued:
-        state = f"revoked {each.revoked_at:%Y-%m-%d}" if each.revoked_at else "active"
-        say(f"{each.id:>4}  {each.email}  {each.role}  created {each.created_at:%Y-%m-%d}  {state}")
+        ends = f"{'active until' if each.is_valid else 'expired'} {each.expires_at:%Y-%m-%d}"
+        state = f"revoked {each.revoked_at:%Y-%m-%d}" if each.revoked_at else ends
+        say(f"{each.id:>4}  {each.email}  {each.role}  {each.kind}, created {each.created_at:%Y-%m-%d}  {state}")
     if not issued:
         say("No tokens yet. Make one with `bible token create EMAIL`.")
 

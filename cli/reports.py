@@ -108,7 +108,7 @@ def status(state: Status) -> None:
 
 def teams(state: Status) -> None:
     for team in state.teams:
-        say(f"Team {team.name}: {people(team.members, state)}")
+        say(f"Team {team.name}: {people(team.members, state)}" + f"; owner {team.owner}" * bool(team.owner))
         say(f"  {counted(team.pages, 'page')} in {team.wiki}; {counted(team.withheld, 'item')} withheld from git")
 
 

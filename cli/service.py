@@ -24,7 +24,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     worker: Annotated[bool, typer.Option(help="Also run the schedule and a worker.")] = True,
 ) -> None:
-    """Serve the REST API, with its reference at /docs, and keep the wikis up with their sources."""
+    """Serve the web app, the REST API and MCP, and keep the wikis up with their sources."""
     with home() as store, listen(host, port) as listener:
         run_server(store, listener, worker=worker)
 

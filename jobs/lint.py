@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from typing import Literal
 from urllib.parse import unquote
 
 from pydantic import BaseModel
 
+from answers import feedback
 from compiler import article
 from compiler.catalog import Catalog
 from compiler.pages import Dispute, Page
@@ -26,13 +28,22 @@ class Fault(BaseModel):
     detail: str
 
 
+class Gap(BaseModel):
+    """A question that the wiki could not answer. Who asked it is not kept."""
+
+    question: str
+    day: date
+    count: int
+
+
 class Report(BaseModel):
     pages: int = 0
     faults: list[Fault] = []
+    gaps: list[Gap] = []
 
 
 def lint(db: Connection) -> Report:
-    report = Report()
+    report = Report(gaps=[Gap(**row) for row in feedback.gaps(db)])
     for team in sources.teams(db).values():
         pages = {row["slug"]: row["type"] for row in rows(db, "repo.pages", team=team.id)}
         report.pages += len(pages)

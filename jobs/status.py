@@ -18,6 +18,7 @@ from store.sources import Team
 class TeamStatus(BaseModel):
     name: str
     members: list[str]
+    owner: str | None
     wiki: str
     pages: int
     withheld: int  # items kept out of git, because not every member can read them
@@ -105,4 +106,6 @@ def _model(store: Store, db: Connection, viewer: Reader | None) -> ModelStatus:
 def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
     shared = access.shared_audiences(db, team.id, team.members)
     (figures,) = rows(db, "sources.team_figures", team=team.id, shared=shared)
-    return TeamStatus(name=team.name, members=team.members, wiki=str(settings.wiki(team.name)), **figures)
+    return TeamStatus(
+        name=team.name, members=team.members, owner=team.owner, wiki=str(settings.wiki(team.name)), **figures
+    )

@@ -60,6 +60,14 @@ def set_members(db: Connection, actor: str, team: str, members: Principals) -> N
             audit.record(db, actor, "team.members", team=team, members=sorted(members))
 
 
+def set_owner(db: Connection, actor: str, team: str, owner: str | None) -> None:
+    """The owner gets the team's corrections. It grants no reading."""
+    owner = email_address(owner) if owner else None
+    with db.transaction():
+        if run(db, "sources.set_owner", id=existing(db, team).id, owner=owner):
+            audit.record(db, actor, "team.owner", team=team, owner=owner or "")
+
+
 def change_members(
     db: Connection, actor: str, viewer: Reader | None, name: str, members: Principals, *, confirmed: bool
 ) -> MemberChange:

@@ -79,6 +79,9 @@ class Routed(BaseModel):
 
 
 class Members(Circle):
+    owner: str | None = Field(
+        default=None, description="Who gets its corrections. Empty for nobody; left out, it stays."
+    )
     confirm: bool = Field(default=False, description="Apply it even if the team's repo loses something.")
 
 

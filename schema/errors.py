@@ -29,6 +29,14 @@ class ForbiddenError(UsageError):
     """The reader can see it, but may not do that to it."""
 
 
+class TooOftenError(UsageError):
+    """A rate limit was reached."""
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class ModelError(BibleError):
     """A model gave nothing usable. Its work stays pending."""
 

@@ -54,6 +54,7 @@ class Citation(BaseModel):
     n: int
     quote: str
     source: Source
+    start: int = Field(description="Where the quote stands in that revision's text, in characters.")
 
 
 class PageReference(BaseModel):
@@ -92,6 +93,8 @@ class Text(BaseModel):
 class Result(BaseModel):
     text: str
     sources: list[Source]
+    start: int = Field(description="Where it begins in the text of its first source.")
+    end: int
 
 
 class Results(BaseModel):
@@ -120,6 +123,8 @@ class Pages(BaseModel):
 class Page(PageEntry):
     markdown: str
     citations: list[Citation]
+    related: list[PageEntry]
+    backlinks: list[PageEntry]
 
 
 class Change(BaseModel):

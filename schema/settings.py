@@ -66,6 +66,14 @@ class Settings(BaseSettings):
     folder_roots: str = ""
     api_urls: str = ""
 
+    oidc_issuer: Address | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = Field(default=None, repr=False)
+    oidc_domains: str = ""
+    sign_in_hours: float = Field(default=24, gt=0, le=8760)
+    requests_per_minute: PositiveInt = 6000
+    questions_per_minute: PositiveInt = 600
+
     sync_seconds: Seconds = 60
     slack_poll_seconds: Seconds = 300
     sweep_seconds: Seconds = 3600
@@ -113,7 +121,17 @@ class Settings(BaseSettings):
             raise ValueError("BIBLE_TRUST_SECONDS must exceed BIBLE_SWEEP_SECONDS, or content closes between sweeps")
         if not all(root.is_absolute() for root in self.roots):
             raise ValueError("BIBLE_FOLDER_ROOTS must be absolute paths, separated by colons")
+        if self.oidc_issuer and not (
+            self.oidc_client_id and self.oidc_client_secret and self.domains and self.public_url
+        ):
+            raise ValueError(
+                "BIBLE_OIDC_ISSUER needs BIBLE_PUBLIC_URL, and BIBLE_OIDC_CLIENT_ID, _CLIENT_SECRET and _DOMAINS"
+            )
         return self
+
+    @property
+    def domains(self) -> frozenset[str]:
+        return frozenset(filter(None, (each.strip().lower().lstrip("@") for each in self.oidc_domains.split(","))))
 
     @property
     def roots(self) -> list[Path]:

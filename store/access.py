@@ -1,15 +1,15 @@
 """Turns a person into what they may read. Every read filters with `access.readable` in SQL."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from schema.events import Standing
+from schema.events import EMPLOYEES, Standing
 from schema.settings import Settings
 from store import people
 from store.people import Person
-from store.queries import Connection, column, rows, value
+from store.queries import Connection, column, first, rows, value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,8 @@ class Reader:
     standing: Standing = "employee"
     whole_team: int | None = None  # reads what all of that team's members can: the view that git holds
     email: str | None = None
+    within: tuple[int, ...] | None = None  # reads only these audiences: those that all who listen can read
+    asker: str | None = None  # whose earlier answers can be followed up, if not `email`'s
     as_of: date | None = None  # reads what was stated by that day, under today's rights
     outbound: Outbound | None = None  # reads only what may also go to a model
 
@@ -39,6 +41,7 @@ class Reader:
         return {
             "principals": sorted(self.principals),
             "whole_team": self.whole_team,
+            "within": None if self.within is None else list(self.within),
             "employee": self.standing == "employee",
             "as_of": self.as_of,
             "outbound": self.outbound is not None,
@@ -61,6 +64,25 @@ def _reader(db: Connection, person: Person) -> Reader:
     principals.update(column(db, "people.groups_of", principals=sorted(principals)))
     principals.update(map(team_principal, column(db, "people.teams_of", principals=sorted(principals))))
     return Reader(principals=frozenset(principals), standing=person.standing, email=person.email)
+
+
+def account_reader(db: Connection, principal: str) -> Reader | None:
+    """The person behind an account at a provider, or None if no source knows it."""
+    known = first(db, "people.account", principal=principal)
+    return _reader(db, people.behind(db, principal)) if known else None
+
+
+def before(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
+    """`who`, reading aloud to these accounts, and if `public` to any employee. An unknown account is a guest."""
+    others = people.members(
+        db, [EMPLOYEES, *column(db, "people.unlike_anyone", principals=[*listeners])] if public else listeners
+    )
+    reader = replace(who, within=tuple(column(db, "access.audiences", **who.parameters)))
+    for person in others:
+        heard = column(db, "access.audiences", **replace(_reader(db, person), within=reader.within).parameters)
+        standing = reader.standing if person.standing == "employee" else "guest"
+        reader = replace(reader, within=tuple(set(heard)), standing=standing)
+    return reader
 
 
 def is_admin(db: Connection, who: Reader) -> bool:

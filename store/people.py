@@ -60,11 +60,11 @@ def members(db: Connection, principals: Collection[str]) -> Iterator[Person]:
     """Someone for each of a team's members, with groups opened up. Those who were deactivated no longer count."""
     groups = [each for each in principals if each.startswith("group:")]
     inside = column(db, "people.members_of", principals=groups) if groups else []
-    everyone = (_behind(db, each) for each in sorted({*principals, *inside} - {*groups}))
+    everyone = (behind(db, each) for each in sorted({*principals, *inside} - {*groups}))
     return (each for each in everyone if each.standing != "deactivated")
 
 
-def _behind(db: Connection, principal: str) -> Person:
+def behind(db: Connection, principal: str) -> Person:
     kind, _, name = principal.partition(":")
     if principal == EMPLOYEES:
         return anyone(db)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from schema.events import Account, Audience, Complete, Group, Revoked, Snapshot, account_principal
-from store import audiences
+from store import audiences, tokens
 from store.queries import Connection, column, run
 from store.sources import Source
 
@@ -16,6 +16,7 @@ class Permissions:
         self._db, self._source, self._started, self._trust = db, source, started, trust_seconds
         self._as_of = [started.timestamp()] * 2
         self._stated: set[int] = set()
+        self._departed = False
 
     def date(self, snapshot: Snapshot) -> None:
         if not self._source.is_live:
@@ -29,6 +30,7 @@ class Permissions:
             case Account():
                 principal = account_principal(event.provider, event.tenant, event.external_id)
                 facts = {"name": event.name, "email": event.email, "standing": event.standing}
+                self._departed |= event.standing == "deactivated"
                 run(db, "people.state_account", principal=principal, aliases=sorted(event.aliases), **facts, **said)
             case Group():
                 members = sorted(event.members)
@@ -41,12 +43,16 @@ class Permissions:
             case Complete(what="audiences"):
                 self._complete_audiences()
             case Complete():
-                run(db, f"people.end_other_{event.what}", **said)
+                self._departed |= bool(run(db, f"people.end_other_{event.what}", **said))
 
     def settle(self) -> None:
         if self._stated:
             audiences.settle(self._db, self._source.id, self._stated)
             self._stated = set()
+        # An export may be an old one, so it ends nothing for good.
+        if self._departed and self._source.is_live:
+            tokens.end_those_of_leavers(self._db)
+            self._departed = False
 
     @property
     def _said(self) -> dict[str, Any]:

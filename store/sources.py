@@ -17,6 +17,7 @@ class Team:
     id: int
     name: str
     members: list[str]
+    owner: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,23 +1,34 @@
-"""People's roles and their bearer tokens. Only a token's hash is kept."""
+"""People's roles, and their API tokens, sign-ins and one-time links. Only a token's hash is kept."""
 
 import hashlib
 import re
 import secrets
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from typing import Literal
 
-from schema.errors import UsageError
-from store import access, audit
-from store.queries import Connection, rows, run, value
+from schema.errors import NotFoundError, UsageError
+from store import access, audit, people
+from store.queries import Connection, column, rows, run, value
+
+Kind = Literal["api", "session", "link"]
+Role = Literal["employee", "compliance", "admin"]
+DAYS, MOST_DAYS = 90, 3650
 
 
 @dataclass(frozen=True, kw_only=True)
 class Token:
     id: int
     email: str
-    role: str
+    role: Role
+    kind: Kind
     created_at: datetime
+    expires_at: datetime
     revoked_at: datetime | None
+
+    @property
+    def is_valid(self) -> bool:
+        return self.revoked_at is None and self.expires_at > datetime.now(UTC)
 
 
 def email_address(text: str) -> str:
@@ -27,39 +38,74 @@ def email_address(text: str) -> str:
     return address
 
 
-def create(db: Connection, actor: str, email: str, role: str | None = None) -> str:
+def create(
+    db: Connection,
+    actor: str,
+    email: str,
+    role: Role | None = None,
+    *,
+    kind: Kind = "api",
+    lifetime: timedelta = timedelta(days=DAYS),
+) -> str:
     """Without `role`, a known person keeps theirs and a new one is an employee."""
     email = email_address(email)
     token = "bible_" + secrets.token_urlsafe(32)
     with db.transaction():
-        run(db, "database.lock_transaction", name="people")
-        person = value(db, "tokens.person", email=email) or value(db, "tokens.add_person", email=email)
+        person = _person(db, email)
         if role:
-            run(db, "tokens.set_role", person=person, role=role)
-        token_id = value(db, "tokens.add", person=person, digest=_digest(token))
-        audit.record(db, actor, "token.create", email=email, token=token_id, role=role or "unchanged")
+            run(db, "tokens.set_role", email=email, role=role)
+        token_id = value(db, "tokens.add", person=person, digest=_digest(token), kind=kind, lifetime=lifetime)
+        action = "token.create" if kind == "api" else f"{kind}.create"
+        audit.record(db, actor, action, email=email, token=token_id, role=role or "unchanged")
     return token
 
 
-def revoke(db: Connection, actor: str, token_id: int) -> None:
+def set_role(db: Connection, actor: str, email: str, role: Role) -> None:
+    email = email_address(email)
     with db.transaction():
-        if not run(db, "tokens.revoke", id=token_id):
-            raise UsageError(f"There is no token {token_id}. `bible token list` shows the ids.")
+        _person(db, email)
+        run(db, "tokens.set_role", email=email, role=role)
+        audit.record(db, actor, "person.role", email=email, role=role)
+
+
+def revoke(db: Connection, actor: str, token_id: int, *, of: str | None = None) -> None:
+    """With `of`, only if it is that person's."""
+    with db.transaction():
+        if not run(db, "tokens.revoke", id=token_id, email=of):
+            raise NotFoundError(f"There is no token {token_id}. `bible token list` shows the ids.")
         audit.record(db, actor, "token.revoke", token=token_id)
 
 
-def issued(db: Connection) -> list[Token]:
-    return [Token(**row) for row in rows(db, "tokens.issued")]
+def end(db: Connection, token: str, kind: Kind) -> str | None:
+    """Whose it was, if it was still valid. Of two who use one link at once, only one gets that."""
+    email: str | None = value(db, "tokens.end", digest=_digest(token), kind=kind)
+    return email
 
 
-def bearer(db: Connection, token: str) -> access.Reader | None:
-    email = value(db, "tokens.bearer", digest=_digest(token))
+def end_those_of_leavers(db: Connection) -> None:
+    """For good, so that an address that is given to someone else brings no old token back."""
+    for email in column(db, "tokens.holders"):
+        if people.person(db, email).standing == "deactivated":
+            run(db, "tokens.end_all", email=email)
+
+
+def issued(db: Connection, of: str | None = None) -> list[Token]:
+    return [Token(**row) for row in rows(db, "tokens.issued", email=of)]
+
+
+def bearer(db: Connection, token: str, kind: Kind = "api") -> access.Reader | None:
+    email = value(db, "tokens.bearer", digest=_digest(token), kind=kind)
     if email is None:
         return None
     reader = access.reader(db, email)
     return None if reader.standing == "deactivated" else reader
 
 
+def _person(db: Connection, email: str) -> int:
+    run(db, "database.lock_transaction", name="people")
+    return int(value(db, "tokens.person", email=email) or value(db, "tokens.add_person", email=email))
+
+
 def _digest(token: str) -> bytes:
     # 256 random bits need no slow hash.
-    return hashlib.sha256(token.encode()).digest()
+    return hashlib.sha256(token.encode(errors="replace")).digest()

@@ -1,5 +1,6 @@
 """Drives one installation in the test's own process, reading it through the real routes."""
 
+import re
 import subprocess
 from dataclasses import replace
 from functools import cached_property
@@ -66,6 +67,16 @@ class Installation:
                 address = who if "@" in who else f"{who}@example.com"
                 self._tokens[who] = tokens.create(db, "test", address, "admin" if who == "root" else None)
         return {"Authorization": f"Bearer {self._tokens[who]}"}
+
+    def browser(self, who):
+        """A client that is signed in to the web app. `submit` posts a form with its CSRF token."""
+        client = TestClient(self.client.app, headers={"Accept": "text/html"})
+        with self.store.writing() as db:
+            address = who if "@" in who else f"{who}@example.com"
+            link = tokens.create(db, "test", address, "admin" if who == "root" else None, kind="link")
+        csrf = re.search(r'name="csrf" value="(\w+)"', client.get(f"/login/link/{link}").text)[1]
+        client.submit = lambda path, /, **fields: client.post(path, data={"csrf": csrf, **fields})
+        return client
 
     def get(self, path, who="eve", **parameters):
         return self.client.get(path, headers=self.headers(who), params=parameters or None)

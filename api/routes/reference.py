@@ -3,11 +3,11 @@
 from typing import Any
 
 from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader
+from fastapi.responses import HTMLResponse
+
+from api.web import pages
 
 router = APIRouter(include_in_schema=False)
-_templates = Environment(loader=PackageLoader("api"), autoescape=True)
 
 
 def _type_name(schema: dict[str, Any]) -> str:
@@ -22,10 +22,4 @@ def _type_name(schema: dict[str, Any]) -> str:
 
 @router.get("/docs")
 def reference(request: Request) -> HTMLResponse:
-    page = _templates.get_template("reference.html")
-    return HTMLResponse(page.render(api=request.app.openapi(), type_name=_type_name))
-
-
-@router.get("/")
-def front() -> RedirectResponse:
-    return RedirectResponse("docs")
+    return pages.show(request, "reference.html", api=request.app.openapi(), type_name=_type_name)

@@ -11,6 +11,7 @@ from schema.errors import UsageError
 from schema.replies import Name
 from store import sources
 from store.queries import rows
+from store.tokens import email_address
 
 router = APIRouter(prefix="/admin", tags=["admin"])
 
@@ -30,10 +31,15 @@ def list_teams(admin: Admin) -> AllTeams:
 def set_team(admin: Admin, team: Name, body: shapes.Members) -> shapes.MemberChange:
     """Makes a team, or replaces its members. If its repo would lose anything, that takes `confirm`."""
     members = teams.circle(admin.db, body.readers, body.groups, body.everyone)
-    if members is None:
+    if members is None and body.owner is None:
         raise UsageError("Say who belongs to the team, with `readers`, `groups` or `everyone`.")
-    change = teams.change_members(admin.db, admin.actor, admin.reader, team, members, confirmed=body.confirm)
+    owner = body.owner and email_address(body.owner)
+    change = shapes.MemberChange(team=teams.team_name(team), applied=True, loses=[])
+    if members is not None:
+        change = teams.change_members(admin.db, admin.actor, admin.reader, team, members, confirmed=body.confirm)
     if change.applied:
+        if owner is not None:
+            teams.set_owner(admin.db, admin.actor, team, owner)
         admin.recompile()
     return change
 

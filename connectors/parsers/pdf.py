@@ -13,7 +13,7 @@ from schema.documents import Document
 from schema.errors import UnreadableError
 
 # PDFium is not thread-safe, even across different documents.
-_PDFIUM = threading.Lock()
+PDFIUM = threading.Lock()
 
 _CAUSES = {
     pdfium.raw.FPDF_ERR_PASSWORD: "the PDF is password-protected; save a copy without the password",
@@ -36,7 +36,7 @@ _NOT_A_TITLE = re.compile(
 
 def parse(data: bytes) -> Document:
     try:
-        with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
+        with PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
             pages = _read_pages(pdf)
             stated = _metadata_title(pdf)
     except pdfium.PdfiumError as error:

@@ -18,7 +18,7 @@ CREATE TABLE tokens (
     person_id bigint NOT NULL REFERENCES people,
     digest bytea NOT NULL UNIQUE,
     created_at timestamptz NOT NULL DEFAULT now(),
-    expires_at timestamptz,
+    expires_at timestamptz NOT NULL,
     revoked_at timestamptz
 );
 

@@ -7,6 +7,7 @@ WHERE (expires_at IS NULL OR expires_at > now())
 -- audiences --
 -- The one rule: no grant, no access.
 SELECT audience_id FROM ({access.grants}) g WHERE principal = ANY(%(principals)s::text[])
+    AND (%(within)s::bigint[] IS NULL OR audience_id = ANY(%(within)s::bigint[]))
 UNION ALL
 SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
 

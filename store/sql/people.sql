@@ -46,6 +46,15 @@ SELECT email, standing FROM accounts WHERE principal = %(principal)s ORDER BY as
 -- home_domains --
 SELECT DISTINCT domain FROM sources WHERE removed_at IS NULL AND domain IS NOT NULL
 
+-- unlike_anyone --
+-- Those of these accounts that may lack something which every employee is taken to have.
+SELECT unnest(%(principals)s::text[])
+EXCEPT
+SELECT principal FROM accounts WHERE principal = ANY(%(principals)s::text[]) AND NOT EXISTS (
+    SELECT FROM accounts other WHERE other.seen_emails && accounts.seen_emails AND other.standing <> 'employee')
+GROUP BY principal
+HAVING bool_and(standing = 'employee' AND coalesce(split_part(email, '@', 2), '') = ALL({people.home_domains}))
+
 -- current_groups --
 SELECT g.*, s.trusted_until > now() AS trusted FROM groups g JOIN sources s ON s.id = g.source_id AND s.removed_at IS NULL
 

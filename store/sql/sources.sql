@@ -1,9 +1,12 @@
 -- teams --
-SELECT id, name, members FROM teams ORDER BY name
+SELECT id, name, members, owner FROM teams ORDER BY name
 
 -- set_team --
 INSERT INTO teams (name, members) VALUES (%(name)s, %(members)s)
 ON CONFLICT (name) DO UPDATE SET members = excluded.members
+
+-- set_owner --
+UPDATE teams SET owner = %(owner)s WHERE id = %(id)s AND owner IS DISTINCT FROM %(owner)s::text
 
 -- all --
 SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.options, s.secrets, s.paused, s.never_send,

@@ -1,0 +1,121 @@
+"""What stands around a quote: the rest of its document, its conversation, or its PDF page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from psycopg.rows import DictRow
+
+from answers.desk import Desk
+from connectors.parsers.formats import MEDIA_TYPES
+from schema.documents import Block
+from schema.errors import NotFoundError
+from store import blobs, renditions
+from store.queries import Connection, first, rows
+
+# Blocks, or messages, shown on either side of the quote.
+NEAR = 25
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    item: str
+    revision: int  # 0: the current one
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line:
+    block: Block
+    parts: tuple[str, str, str]  # before, in and after the quote
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """A message, or a stretch of a document."""
+
+    author: str | None
+    at: datetime | None
+    lines: list[Line]
+    cited: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    title: str
+    kind: str
+    path: str
+    url: str | None  # at its origin
+    team: str
+    revision: int
+    is_current: bool
+    seen_at: datetime
+    passages: list[Passage]
+    page: int | None
+    has_picture: bool
+    is_cut: bool
+
+
+def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
+    with desk.store.reading() as db:
+        found = _found(db, desk, place)
+        members = rows(db, "browsing.members", unit=found["unit"])
+        at = next(at for at, each in enumerate(members) if each["rendition"] == found["rendition"])
+        near = members if whole else members[max(at - NEAR, 0) : at + NEAR + 1]
+        documents = renditions.documents(db, [each["rendition"] for each in near])
+    passages, is_cut, page = [], len(near) < len(members), None
+    for member in near:
+        cited, about = member["rendition"] == found["rendition"], member["about"]
+        lines = list(_lines(documents[member["rendition"]].blocks, *((place.start, place.end) if cited else (0, 0))))
+        marked = [at for at, line in enumerate(lines) if line.parts[1]] or [0]
+        page = lines[marked[0]].block.page if cited and lines else page
+        shown = lines if whole else lines[max(marked[0] - NEAR, 0) : marked[-1] + NEAR + 1]
+        is_cut |= len(shown) < len(lines)
+        when = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
+        passages.append(Passage(author=about["author"], at=when, lines=shown, cited=cited))
+    about = found["about"]
+    return Context(
+        title=found["title"] or f"#{about['path']}",
+        path=about["path"],
+        url=about["url"] if about["url"].startswith(("http://", "https://")) else None,
+        passages=passages,
+        page=page,
+        has_picture=_has_picture(found),
+        is_cut=is_cut,
+        **{name: found[name] for name in ("kind", "team", "revision", "is_current", "seen_at")},
+    )
+
+
+def picture(desk: Desk, place: Place) -> bytes:
+    from connectors.parsers.pdf_picture import draw
+
+    with desk.store.reading() as db:
+        found = _found(db, desk, place)
+        if not _has_picture(found):
+            raise NotFoundError("There is no such picture.")
+        blocks = renditions.documents(db, [found["rendition"]])[found["rendition"]].blocks
+        content = blobs.get(db, desk.store.settings.home, found["blob"])
+    marked = [line for line in _lines(blocks, place.start, place.end) if line.parts[1]]
+    page = (marked[0].block if marked else blocks[0]).page or 1
+    return draw(content, page, [line.parts for line in marked if line.block.page == page])
+
+
+def _found(db: Connection, desk: Desk, place: Place) -> DictRow:
+    found = first(db, "browsing.cited", item=place.item, revision=place.revision, **desk.reader.parameters)
+    if found is None:
+        raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")
+    return found
+
+
+def _has_picture(found: DictRow) -> bool:
+    # A picture would show the credentials that were taken out of the text.
+    return bool(found["about"]["media_type"] == MEDIA_TYPES["pdf"] and not found["redactions"])
+
+
+def _lines(blocks: tuple[Block, ...], start: int, end: int) -> Iterator[Line]:
+    offset = 0
+    for block in blocks:
+        begins, ends = (min(max(edge - offset, 0), len(block.text)) for edge in (start, max(start, end)))
+        yield Line(block=block, parts=(block.text[:begins], block.text[begins:ends], block.text[ends:]))
+        offset += len(block.text) + 1

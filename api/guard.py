@@ -1,0 +1,59 @@
+"""What every request must pass before its route is even chosen, and the headers of every reply."""
+
+from collections.abc import Awaitable, Callable
+
+import psycopg
+from fastapi import HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from api import bearer, problems
+from api.limits import Limits
+from schema.admin import MOST_UPLOAD_BYTES
+from schema.errors import TooOftenError
+
+MOST_BYTES = 64 * 1024
+# Base64 takes a third more.
+LARGER = {"/v1/documents": MOST_UPLOAD_BYTES * 4 // 3 + MOST_BYTES, "/slack/": 2**20, "/mcp": 2**20, "/admin/": 2**20}
+WITH_TOKEN, QUESTIONS = ("/v1", "/mcp"), ("/v1/ask", "/v1/search")
+# Replies are one reader's, and some hold source text: no cache may keep them, and nothing in them may run.
+HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+}
+
+
+async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+    try:
+        await run_in_threadpool(_admit, request)
+        response = await proceed(request)
+    except (HTTPException, TooOftenError, psycopg.OperationalError) as error:
+        response = problems.handle(request, error)
+    response.headers.update(HEADERS)
+    if request.scope["path"].startswith("/static/"):
+        response.headers["Cache-Control"] = "no-cache"
+    return response
+
+
+def _admit(request: Request) -> None:
+    path = request.scope["path"]
+    limits: Limits = request.app.state.limits
+    if path.startswith(WITH_TOKEN):
+        if not (caller := bearer.identify(request)):
+            limits.spend("request", address(request))
+            detail = "Send `Authorization: Bearer TOKEN`, with a current token from `bible token create EMAIL`."
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        request.state.caller = caller
+        limits.spend("question" if path.startswith(QUESTIONS) else "request", str(caller.reader.email))
+    length = request.headers.get("content-length", "0")
+    if "transfer-encoding" in request.headers:
+        raise HTTPException(411, "Send the body with a Content-Length.")
+    most = next((size for start, size in LARGER.items() if path.startswith(start)), MOST_BYTES)
+    if not length.isdecimal() or int(length) > most:
+        raise HTTPException(413, f"The body may be {most:,} bytes at most.")
+
+
+def address(request: Request) -> str:
+    return request.client.host if request.client else ""

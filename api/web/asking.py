@@ -1,0 +1,100 @@
+"""Asking and searching, and what can be done with an answer."""
+
+import json
+from collections.abc import AsyncIterator, Iterator
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import PlainTextResponse, StreamingResponse
+
+from answers import feedback
+from answers.desk import Event
+from answers.history import recent
+from api import problems
+from api.streaming import apart, drawn
+from api.web import pages
+from api.web.visitor import SignedIn, Visitor
+from schema import replies
+
+RESULTS, RECENT = 15, 6
+router = APIRouter()
+Field = Annotated[replies.Name, Form()]
+
+
+@router.get("/")
+def home(request: Request, visitor: SignedIn) -> Response:
+    return pages.show(request, "home.html", recent=recent(visitor.desk, None, RECENT), asked=None)
+
+
+@router.post("/ask")
+async def ask(
+    request: Request,
+    visitor: SignedIn,
+    question: Annotated[replies.Query, Form()],
+    team: Field = "",
+    follows: Field = "",
+) -> Response:
+    request.app.state.limits.spend("question", visitor.email)
+    asked = replies.Question(question=question, team=team or None, follows=follows or None)
+    events = _noting_gaps(visitor, asked, await apart(lambda: visitor.desk.answering(asked)))
+    if _is_scripted(request):
+        return StreamingResponse(_lines(request, asked, events), media_type="application/x-ndjson")
+    *_, answer = await apart(lambda: list(events))
+    return pages.show(request, "home.html", recent=[], asked=asked, answer=answer)
+
+
+@router.get("/search")
+def search(request: Request, visitor: SignedIn, q: str = "", team: replies.Name = "") -> Response:
+    query = q.replace("\0", "").strip()[: replies.MOST_CHARACTERS]
+    results, named = [], []
+    if query:
+        request.app.state.limits.spend("question", visitor.email)
+        results = visitor.desk.search(query, team or None, RESULTS).results
+        named = visitor.desk.named(query, team or None)
+    return pages.show(request, "search.html", query=query, team=team, results=results, named=named)
+
+
+@router.post("/answers/{answer}/helpful")
+def helpful(request: Request, visitor: SignedIn, answer: replies.Name) -> Response:
+    with visitor.desk.store.writing() as db:
+        feedback.rate(db, visitor.desk.reader, answer, helpful=True)
+    return _done(request, "Thank you.")
+
+
+@router.post("/answers/{answer}/correct")
+def correct(request: Request, visitor: SignedIn, answer: replies.Name, text: Annotated[str, Form()] = "") -> Response:
+    with visitor.desk.store.writing() as db:
+        told = feedback.propose(db, visitor.desk.reader, answer, text)
+    return _done(request, feedback.receipt(told))
+
+
+@router.post("/answers/{answer}/save")
+def save(visitor: SignedIn, answer: replies.Name, team: Field = "", title: Field = "") -> Response:
+    page = visitor.desk.save(team or None, replies.Saving(answer=answer, title=title or None))
+    return pages.redirect(f"/wiki/{page.team}/{page.slug}", "Saved. It stays for as long as its evidence does.")
+
+
+def _noting_gaps(visitor: Visitor, asked: replies.Question, events: Iterator[Event]) -> Iterator[Event]:
+    for event in events:
+        if isinstance(event, replies.Answer) and not event.answered and not event.notices:
+            with visitor.desk.store.writing() as db:
+                feedback.note_gap(db, asked.question)
+        yield event
+
+
+async def _lines(request: Request, asked: replies.Question, events: Iterator[Event]) -> AsyncIterator[str]:
+    try:
+        async for event in drawn(events):
+            whole = isinstance(event, replies.Answer)
+            line = {"html": pages.fragment(request, "answer.html", asked=asked, answer=event)} if whole else dict(event)
+            yield json.dumps(line) + "\n"
+    except Exception as error:
+        yield json.dumps({"error": problems.late(error).detail}) + "\n"
+
+
+def _is_scripted(request: Request) -> bool:
+    return request.headers.get("x-requested-with") == "fetch"
+
+
+def _done(request: Request, news: str) -> Response:
+    return PlainTextResponse(news) if _is_scripted(request) else pages.redirect("/", news)

@@ -1,0 +1,105 @@
+"""Turns pages and answers into HTML in which source text stays text, and nothing loads from elsewhere."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from schema.replies import Answer, Citation, Page
+
+Linker = Callable[[Citation], str]
+_FOOTNOTE, _MARK = re.compile(r"\[\^(\d+)\]"), re.compile(r" ?\[(\d{1,4})\](?= ?\[\d|\s|$)")
+_PAGE_FILE = re.compile(r"([^/:#?]+)\.md")
+_TAGS = {"a", "blockquote", "br", "code", "em", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p", "pre", "strong"}
+_TAGS |= {"table", "tbody", "td", "th", "thead", "tr", "ul"}
+_ATTRIBUTES = {"a": {"href", "class", "title", "aria-label"}, "ol": {"start"}, "h2": {"id"}, "h3": {"id"}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    anchor: str
+    text: str
+    level: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Article:
+    byline: str
+    html: Markup
+    contents: list[Heading]
+
+
+def _footnote(state: StateInline, silent: bool) -> bool:
+    if not (match := _FOOTNOTE.match(state.src, state.pos)):
+        return False
+    if not silent:
+        state.push("footnote", "", 0).content = match[1]
+    state.pos = match.end()
+    return True
+
+
+_parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_parser.inline.ruler.before("link", "footnote", _footnote)
+
+
+def article(page: Page, folder: str, link: Linker) -> Article:
+    """The title, the links to other pages and the footnotes are left out, as the screen shows them itself."""
+    text = page.markdown.split("\n---\n", 1)[1]
+    _, byline, *rest = (text.rpartition("\n\n[^1]: ")[0] or text).strip().split("\n\n", 2)
+    tokens = _without_page_lists(_parser.parse("".join(rest)), page)
+    contents: list[Heading] = []
+    for token, inside in pairwise(tokens):
+        if token.type == "heading_open" and token.tag in ("h2", "h3"):
+            words = "".join(each.content for each in inside.children or () if each.type != "footnote")
+            contents.append(Heading(anchor=f"section-{len(contents) + 1}", text=words, level=int(token.tag[1])))
+            token.attrSet("id", contents[-1].anchor)
+    for child in (child for token in tokens for child in token.children or ()):
+        if child.type == "footnote":
+            child.type, child.content = "html_inline", _mark(page.citations, int(child.content), link)
+        elif child.type == "link_open" and (file := _PAGE_FILE.fullmatch(str(child.attrGet("href")))):
+            child.attrSet("href", f"{folder}/{file[1]}")
+    html = _parser.renderer.render(tokens, _parser.options, {})
+    clean = nh3.clean(html, tags=_TAGS, attributes=_ATTRIBUTES, url_schemes={"http", "https", "mailto"})
+    return Article(byline=byline, html=Markup(clean), contents=contents)
+
+
+def _without_page_lists(tokens: list[Token], page: Page) -> list[Token]:
+    # Each is a heading and a paragraph, of three tokens each.
+    return tokens[: len(tokens) - 6 * (bool(page.related) + bool(page.backlinks))]
+
+
+def answer(reply: Answer, link: Linker) -> Markup:
+    """An answer is plain text, with only its lists, tables and citation marks to set."""
+
+    def inline(text: str) -> str:
+        return _MARK.sub(lambda match: _mark(reply.citations, int(match[1]), link) or match[0], str(escape(text)))
+
+    def row(line: str, tag: str) -> str:
+        cells = (cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)[1:-1])
+        return "<tr>" + "".join(f"<{tag}>{inline(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    parts, notices = [], "".join(f"\n\n{notice.text}" for notice in reply.notices)
+    for block in reply.answer.removesuffix(notices).split("\n\n"):
+        for start, run in groupby(block.splitlines(), lambda line: line[:2] if line[:2] in ("- ", "| ") else ""):
+            lines = list(run)
+            if start == "| " and len(lines) > 2:
+                parts.append(f"<table>{row(lines[0], 'th')}{''.join(row(line, 'td') for line in lines[2:])}</table>")
+            elif start == "- ":
+                parts.append(f"<ul>{''.join(f'<li>{inline(line[2:])}</li>' for line in lines)}</ul>")
+            else:
+                parts.append(f"<p>{inline(' '.join(lines))}</p>")
+    return Markup("".join(parts))
+
+
+def _mark(citations: Sequence[Citation], n: int, link: Linker) -> str:
+    if not 1 <= n <= len(citations):
+        return ""
+    cited = citations[n - 1]
+    mark = Markup('<a class="cite" href="{0}" title="{2}" aria-label="Source {1}: {2}">{1}</a>')
+    return str(mark.format(link(cited), n, cited.source.title))

@@ -1,0 +1,42 @@
+"""The sign-in page, one-time links, and signing out."""
+
+from fastapi import APIRouter, Request, Response
+
+from api.guard import address
+from api.web import pages
+from api.web.visitor import SignedIn, cookie_name, is_secure, sign_in
+from store import tokens
+from store.database import Store
+
+router = APIRouter()
+
+
+@router.get("/login")
+def login(request: Request, then: str = "/") -> Response:
+    return _page(request, then)
+
+
+@router.get("/login/link/{token}")
+def use_link(request: Request, token: str) -> Response:
+    request.app.state.limits.spend("sign-in", address(request))
+    store: Store = request.app.state.store
+    with store.writing() as db:
+        email = tokens.end(db, token, "link")
+    if email is None:
+        return _page(request, "/", "That link has been used, or is too old. Ask for a new one.")
+    return sign_in(request, email, "link")
+
+
+@router.post("/logout")
+def logout(request: Request, visitor: SignedIn) -> Response:
+    with visitor.desk.store.writing() as db:
+        tokens.end(db, request.cookies[cookie_name(request)], "session")
+    response = pages.redirect("/login", "You are signed out.")
+    response.delete_cookie(cookie_name(request), secure=is_secure(request), httponly=True)
+    return response
+
+
+def _page(request: Request, then: str, problem: str = "") -> Response:
+    has_provider = bool(request.app.state.store.settings.oidc_issuer)
+    status = 403 if problem else 200
+    return pages.show(request, "login.html", status=status, then=then, has_provider=has_provider, problem=problem)

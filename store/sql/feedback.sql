@@ -1,0 +1,54 @@
+-- rate --
+INSERT INTO ratings (turn, helpful) VALUES (%(turn)s, %(helpful)s) ON CONFLICT (turn) DO UPDATE SET helpful = excluded.helpful
+
+-- ratings --
+SELECT count(*) FILTER (WHERE helpful) AS helpful, count(*) FILTER (WHERE NOT helpful) AS wrong FROM ratings
+
+-- add_gap --
+WITH expired AS (DELETE FROM gaps WHERE day < current_date - %(days)s::integer AND digest <> %(digest)s)
+INSERT INTO gaps VALUES (%(digest)s, %(question)s, current_date, 1)
+ON CONFLICT (digest) DO UPDATE SET day = excluded.day, count = gaps.count + 1
+
+-- gaps --
+SELECT question, day, count FROM gaps WHERE day >= current_date - %(days)s::integer ORDER BY count DESC, digest
+
+-- propose --
+INSERT INTO corrections (public_id, team_id, proposer, items, renditions, record)
+VALUES (%(id)s, coalesce(%(team)s::bigint, (SELECT id FROM teams WHERE name = 'company')), %(proposer)s,
+    ARRAY(SELECT DISTINCT id FROM ({access.items_of}) i WHERE rendition_id = ANY(%(renditions)s::bigint[])),
+    %(renditions)s, %(record)s::jsonb)
+RETURNING team_id
+
+-- corrections --
+-- Those that this reader proposed or may decide. `readable` is whether all that the answer came from is open to them.
+SELECT * FROM (
+    SELECT c.id, c.public_id, t.name AS team, c.proposer, c.at, c.record::text, c.renditions, c.state, c.decider, c.note,
+        c.proposer IN ({people.addresses}) AS own, %(admin)s OR coalesce(t.owner IN ({people.addresses}), false) AS keeper,
+        NOT EXISTS (
+            SELECT FROM items i WHERE i.id = ANY(c.items)
+                AND NOT (i.live AND coalesce(i.audience_id IN ({access.audiences}), false))) AS readable
+    FROM corrections c JOIN teams t ON t.id = c.team_id
+    WHERE %(id)s::text IS NULL OR c.public_id = %(id)s
+) AS found
+WHERE own OR (keeper AND readable) ORDER BY state <> 'open', id DESC LIMIT 200
+
+-- keepers --
+-- The team's owner first.
+SELECT owner AS email, true AS owns FROM teams WHERE id = %(team)s AND owner IS NOT NULL
+UNION ALL
+SELECT min(e.address), false FROM people p JOIN emails e ON e.person_id = p.id WHERE p.role = 'admin' GROUP BY p.id
+
+-- decide --
+UPDATE corrections SET state = %(state)s, decider = %(decider)s, decided_at = now(), note = %(note)s
+WHERE public_id = %(id)s AND state = 'open'
+
+-- tell --
+WITH expired AS (DELETE FROM outbox WHERE at < now() - interval '7 days')
+INSERT INTO outbox (correction_id, recipient)
+SELECT id, unnest(%(recipients)s::text[]) FROM corrections WHERE public_id = %(id)s
+
+-- outbox --
+SELECT o.id, o.recipient, c.public_id AS correction FROM outbox o JOIN corrections c ON c.id = o.correction_id ORDER BY o.id
+
+-- told --
+DELETE FROM outbox WHERE id = %(id)s

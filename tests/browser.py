@@ -1,0 +1,39 @@
+"""Serves an installation on loopback, for a real browser or client."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import uvicorn
+
+from store import tokens
+
+
+@contextmanager
+def served(app, listener=None):
+    """Gives the address."""
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1))
+    with listener or socket.create_server(("127.0.0.1", 0)) as bound:
+        thread = threading.Thread(target=server.run, args=([bound],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{bound.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def tab(chromium, bible, address, email, role=None, **options):
+    """A signed-in tab. On leaving, it fails for any script error, refusal by the CSP, or request to another site."""
+    with bible.store.writing() as db:
+        link = tokens.create(db, "test", email, role, kind="link")
+    faults = []
+    with chromium.new_context(base_url=address, **options) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page.goto(f"/login/link/{link}")
+        yield page
+    assert faults == []
