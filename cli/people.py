@@ -9,7 +9,7 @@ import typer
 
 from cli.options import AsJson, Everyone, Readers
 from cli.terminal import TERMINAL, home, say
-from schema.errors import UsageError
+from schema.errors import BibleError, UsageError
 
 if TYPE_CHECKING:
     from store.tokens import Kind
@@ -50,7 +50,7 @@ def set_team(
             source_reports.losses(change)
             if not change.applied:
                 if not (sys.stdin.isatty() and typer.confirm("Change the members?")):
-                    raise UsageError("Nothing was changed." + " To go ahead, add --yes." * (not sys.stdin.isatty()))
+                    raise BibleError("Nothing was changed." + " To go ahead, add --yes." * (not sys.stdin.isatty()))
                 teams.set_members(db, shell_actor(), name, members)
         reports.recompile(store)
         say(f"Team {name}: {reports.people(members, reports.gather(store))}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from cli import model_reports, source_reports
 from cli.terminal import TERMINAL, say, warn
+from compiler.publish import Published
 from jobs.build import Report, compile_now
 from jobs.estimate import Estimate
 from jobs.source_status import SourceStatus
@@ -31,7 +32,10 @@ def gather(store: Store) -> Status:
 
 
 def recompile(store: Store, found: Changes | None = None) -> None:
-    changes(Report(changes=found or Changes(), wikis=compile_now(store, TERMINAL)))
+    published = compile_now(store, TERMINAL)
+    if found is not None:
+        changes(Report(changes=found, wikis=[]))
+    _wikis(published)
 
 
 def build(report: Report, state: Status) -> None:
@@ -61,7 +65,11 @@ def changes(report: Report, skipped: int | None = None) -> None:
         nouns = [counted(count, kind) for (done, kind), count in sorted(report.changes.items()) if done == verb]
         parts.append(f"{verb} {' and '.join(nouns) or 0}")
     say(f"Items: {', '.join(parts)}" + ("." if skipped is None else f", skipped {skipped:,}."))
-    for wiki in report.wikis:
+    _wikis(report.wikis)
+
+
+def _wikis(published: Iterable[Published]) -> None:
+    for wiki in published:
         did = f"commit {wiki.commit}: {wiki.added} added, {wiki.changed} changed, {wiki.removed} removed"
         say(f"Wiki {wiki.team}: {counted(wiki.pages, 'page')} in {wiki.path} ({did if wiki.commit else 'unchanged'})")
         if wiki.narrowed:

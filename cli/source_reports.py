@@ -54,7 +54,7 @@ def preview(seen: Preview, limit: int) -> None:
     elif sum(place.files + place.messages for place in seen.places) == limit and not seen.complete:
         say(f"Stopped after {counted(limit, 'item')}. Raise --limit to see the rest.")
     if not seen.flagged:
-        say("\nNo widely shared file among these looks sensitive.")
+        say("\nNo widely shared file among these looks sensitive." + " Not all of it was seen." * (not seen.complete))
         return
     say("\nWidely shared, and possibly sensitive:")
     for flag in seen.flagged:

@@ -57,6 +57,7 @@ def test(name: Name, as_json: AsJson = False) -> None:
 def preview(
     name: Name,
     limit: Annotated[int, typer.Option(min=1, help="The most items to read.")] = 1000,
+    join: Annotated[bool, typer.Option("--join", help="Have Slack's bot join the channels that a sync would.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what a source holds, and widely shared files that look sensitive. Nothing is stored."""
@@ -65,7 +66,7 @@ def preview(
     from jobs.preview import preview as look
 
     with home() as store, store.pool.connection() as db:
-        seen = look(db, store.settings, registry.find(db, name), None, limit, TERMINAL)
+        seen = look(db, store.settings, registry.find(db, name), None, limit, TERMINAL, join=join)
     if as_json:
         say(seen.model_dump_json(indent=2, ensure_ascii=True))
     else:
@@ -104,7 +105,7 @@ def sync(name: Name) -> None:
     reports.changes(Report(changes=changes, wikis=[]))
     if not state.scheduled:
         say("`bible build` writes its pages.")
-    if any(each.error for each in state.sources):
+    if any(each.state in ("incomplete", "failed") for each in state.sources):
         raise typer.Exit(1)
 
 
@@ -127,6 +128,8 @@ def route(
         with store.pool.connection() as db:
             items = teams.route(db, shell_actor(), registry.find(db, name), place, team)
         say(f"{'Removed the route for' if undo else 'Routed'} {place}, which holds {counted(items, 'item')} now.")
+        if not items and not undo:
+            warn("Warning: nothing stored matches. Check the name against `bible source preview`.")
         reports.recompile(store)
 
 

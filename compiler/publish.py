@@ -26,18 +26,19 @@ class Published:
 
 
 def publish(db: Connection, settings: Settings, team: Team, gateway: Gateway | None, progress: Progress) -> Published:
-    narrowed = _review(db, team)
+    narrowed, _ = _review(db, team)
     while True:
         with db.transaction():
             run(db, "database.steady")
             refresh(db, settings, team, gateway, progress)
-        # Writing may take long. What closed meanwhile must not be committed.
-        if not _review(db, team):
+        # Writing may take long. What closed or was deleted meanwhile must not be committed.
+        closed, retracted = _review(db, team)
+        if not closed and not retracted:
             return replace(_commit(db, team, settings.wiki(team.name), progress), narrowed=narrowed)
-        narrowed = True
+        narrowed |= closed
 
 
-def _review(db: Connection, team: Team) -> bool:
+def _review(db: Connection, team: Team) -> tuple[bool, bool]:
     return access.refresh_team_view(db, team.id, sources.teams(db)[team.name].members)
 
 

@@ -17,8 +17,8 @@ from jobs.sync import lock_name, read, sync
 from models.gateway import Gateway
 from schema.progress import SILENT, Progress
 from store import blobs, sources
-from store.database import Store, holding
-from store.queries import Connection, column
+from store.database import LEADER, Store, holding
+from store.queries import Connection, column, value
 from store.settling import Changes
 from store.sources import Source
 
@@ -72,6 +72,8 @@ def rehearse(
     with store.building(progress) as db, ExitStack() as locks:
         for source in rehearsed(db):
             locks.enter_context(holding(db, lock_name(source, "full"), progress, "Waiting for a sync to finish."))
+        if value(db, "database.is_locked", name=LEADER):
+            progress.announce("Warning: until this dry run ends, running workers can store no change or revocation.")
         with db.transaction(force_rollback=True):
             changes = registry.register(db, home, "rehearsal", paths, team, readers, never_send)
             for source in rehearsed(db):

@@ -67,6 +67,8 @@ def connect(
         fed = team or (model.team if model else DEFAULT_TEAM)
         identifier = known.id if known else sources.add(db, actor, name, kind, location, fed)
         run(db, "sources.configure", id=identifier, **stored)
+        if kind == "drive" and any(each.level == "warning" for each in findings):
+            run(db, "people.forget_accounts", source=identifier)  # the next sync reads them again, if it may
         audit.record(db, actor, "source.configure", source=identifier, options=options.model_dump_json())
         if known and known.team != fed:
             run(db, "sources.move", id=identifier, team=fed)

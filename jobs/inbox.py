@@ -10,7 +10,7 @@ from connectors.slack.live.workspace import SlackWorkspace
 from jobs import origins, queue
 from jobs.sync import contained
 from schema.errors import HaltedError, SourceError
-from schema.events import Account, Revoked, Skipped
+from schema.events import Account, Audience, Revoked, Skipped
 from schema.progress import Progress
 from store import skips, sources
 from store.database import Store, holding
@@ -37,7 +37,7 @@ def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
             return
         permissions = Permissions(db, source, value(db, "database.now"), store.settings.trust_seconds)
         for event in revocations(payload, source.cursor):
-            assert isinstance(event, Revoked | Account)
+            assert isinstance(event, Revoked | Account | Audience)
             with db.transaction():
                 permissions.add(event)
                 permissions.settle()

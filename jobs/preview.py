@@ -7,6 +7,7 @@ from typing import Any
 
 from compiler import parse
 from connectors import sensitive
+from connectors.slack.live.membership import NOT_JOINED
 from jobs import origins
 from jobs.redaction import RESTRICTED
 from jobs.sync import contained
@@ -25,15 +26,24 @@ from store.sources import Source
 # People, from which a file counts as widely shared.
 WIDE = 25
 NO_SOURCE = 0
+_UNSEEN = "the first sync will join and read this channel; to preview it, let the bot join now (--join)"
 
 
 def preview(
-    db: Connection, settings: Settings, source: Source, viewer: Reader | None, limit: int, progress: Progress = SILENT
+    db: Connection,
+    settings: Settings,
+    source: Source,
+    viewer: Reader | None,
+    limit: int,
+    progress: Progress = SILENT,
+    *,
+    join: bool = False,
 ) -> Preview:
+    """Unless the bot may `join` channels now, a preview leaves no trace in Slack."""
     if source.kind == "uploads":
         raise UsageError(f"Documents are pushed to {source.name}, so it has nothing to preview.")
-    if source.kind == "slack":
-        source = replace(source, options=source.options | {"join": False})  # a preview leaves no trace in Slack
+    if holding_back := source.kind == "slack" and source.options.get("join", True) and not join:
+        source = replace(source, options=source.options | {"join": False})
 
     def events() -> Iterator[Event]:
         return origins.connector(db, settings, source, "full", progress).read(known=Stamps(db, NO_SOURCE), cursor="")
@@ -42,6 +52,8 @@ def preview(
     for event in progress.track(contained(events), f"Previewing {source.name}"):
         if isinstance(event, Item) and survey.items == limit:
             return survey.result(complete=False)
+        if holding_back and isinstance(event, Skipped) and event.reason == NOT_JOINED:
+            event = replace(event, reason=_UNSEEN, missed=True)
         survey.add(event)
     return survey.result(complete=not any(skip.missed for skip in survey.skipped))
 

@@ -56,6 +56,8 @@ def read(db: Connection, settings: Settings, source: Source, depth: Depth, progr
         problems.append(str(error))
     with db.transaction():
         run(db, "syncs.finish", error=problems[-1] if problems else None, **which)
+        if not source.is_live:
+            run(db, "syncs.supersede", **which)
         if depth != "sweep":
             run(db, "syncs.succeed", **which)
     return intake.changes

@@ -86,8 +86,13 @@ def change_members(
     return MemberChange(team=name, applied=applied, loses=sorted(losses, key=lambda each: (-each.items, each.path)))
 
 
-def route(db: Connection, actor: str, source: Source, place: str, team: str | None) -> int:
-    """Sends a channel or folder to a team, or with none back to the source's. Returns how many items lie there."""
+def route(
+    db: Connection, actor: str, source: Source, place: str, team: str | None, viewer: Reader | None = None
+) -> int:
+    """Sends a channel or folder to a team, or with none back to the source's.
+
+    Returns how many items lie there. Only those that the viewer can read count, or patterns would spell out names.
+    """
     if source.kind in ("folder", "uploads"):
         raise UsageError(
             "Only channels and Drive's folders are routed. For a path, use `bible build PATH --team NAME`."
@@ -103,7 +108,7 @@ def route(db: Connection, actor: str, source: Source, place: str, team: str | No
             raise NotFoundError(f"{source.name} has no route for {place!r}. `bible source list` shows its routes.")
         audit.record(db, actor, "source.route", source=source.id, place=place, team=team or source.team)
         settling.resettle(db, source.id)
-        return int(value(db, "sources.matching", **where))
+        return int(value(db, "sources.matching", all=viewer is None, **where, **(viewer or Reader()).parameters))
 
 
 def _group(db: Connection, name: str) -> str:

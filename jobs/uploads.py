@@ -6,7 +6,7 @@ from compiler import parse
 from compiler.derive import derive
 from connectors.parsers import formats
 from jobs import queue, teams
-from schema.admin import Stored, Upload
+from schema.admin import Circle, Stored, Upload
 from schema.errors import ForbiddenError, NotFoundError, UnreadableError, UsageError
 from schema.events import Audience, Dropped, Event, Item, Snapshot, email_principal
 from schema.progress import SILENT
@@ -27,7 +27,9 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
         key = f"{_prefix(team, owner)}{upload.id or upload.name}"
         source, earlier = _source(db, owner, team), first(db, "sources.upload", item=public_id(key))
         chosen = teams.circle(db, upload.readers, upload.groups, upload.everyone)
-        readers = sorted({*(chosen or (earlier["principals"] if earlier else ())), email_principal(owner)})
+        if earlier and upload.model_fields_set.isdisjoint(Circle.model_fields):
+            chosen = earlier["principals"]
+        readers = sorted({*(chosen or ()), email_principal(owner)})
         audience = Audience(
             key=f"upload:{source.id}:{hashlib.sha256(repr(readers).encode()).hexdigest()[:32]}",
             label="uploaded documents",
@@ -63,6 +65,8 @@ def remove(store: Store, sender: Reader, item: str) -> None:
 def _store(
     db: Connection, store: Store, source: Source, events: list[Event], actor: str, action: str, key: str
 ) -> None:
+    if source.paused:
+        raise ForbiddenError(f"An admin has paused changes to the uploads of {source.team}.")
     intake = Intake(db=db, settings=store.settings, source=source)
     with changing_items(db):
         intake.take([Snapshot(), *events])
@@ -99,7 +103,4 @@ def _source(db: Connection, actor: str, team: str) -> Source:
     with changing_items(db):
         if not any(each.location == location for each in sources.active(db)):
             sources.add(db, actor, location, "uploads", location, team)
-        source = next(each for each in sources.active(db) if each.location == location)
-    if source.paused:
-        raise ForbiddenError(f"An admin has paused uploads to {team}.")
-    return source
+        return next(each for each in sources.active(db) if each.location == location)

@@ -75,7 +75,7 @@ class Route(Request):
 
 
 class Routed(BaseModel):
-    items: int = Field(description="How many stored items lie there.")
+    items: int = Field(description="How many stored items lie there, of those that you can read.")
 
 
 class Members(Circle):

@@ -112,9 +112,10 @@ def readable_keys(db: Connection, who: Reader, keys: Collection[str]) -> set[str
     return set(column(db, "access.readable_keys", keys=list(keys), **who.parameters))
 
 
-def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> bool:
-    """Returns whether anything has closed that was open to the whole team."""
-    return bool(value(db, "access.replace_team_view", team=team_id, audiences=shared_audiences(db, team_id, members)))
+def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> tuple[bool, bool]:
+    """Returns whether anything that was open to the whole team has closed, and whether any was deleted."""
+    (found,) = rows(db, "access.replace_team_view", team=team_id, audiences=shared_audiences(db, team_id, members))
+    return found["narrowed"], found["retracted"]
 
 
 def visible_teams(db: Connection, who: Reader) -> dict[str, int]:

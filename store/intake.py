@@ -93,7 +93,7 @@ class Intake:
 
     def _finish(self, snapshot: Snapshot, depth: Depth) -> None:
         self._advance(snapshot.cursor)
-        skips.end_read(self.db, self.source.id, depth, self._started)
+        skips.end_read(self.db, self.source.id, depth if self.source.is_live else "full", self._started)
         if self.source.kind == "slack-export":
             self._permissions.add(Complete(what="audiences"))
             if run(self.db, "sources.date", id=self.source.id, as_of=[float(part) for part in snapshot.as_of]):

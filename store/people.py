@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import get_args
 
 from schema.events import EMPLOYEES, Standing, domain_principal, email_principal
-from store.queries import Connection, column, first, rows
+from store.queries import Connection, column, first, rows, value
 from store.statements import Stated, deciding
 
 _strictness = get_args(Standing).index
@@ -60,8 +61,17 @@ def members(db: Connection, principals: Collection[str]) -> Iterator[Person]:
     """Someone for each of a team's members, with groups opened up. Those who were deactivated no longer count."""
     groups = [each for each in principals if each.startswith("group:")]
     inside = column(db, "people.members_of", principals=groups) if groups else []
-    everyone = (behind(db, each) for each in sorted({*principals, *inside} - {*groups}))
+    named = (behind(db, each) for each in sorted({*principals} - {*groups}))
+    everyone = chain(named, (_brought_in(db, each) for each in sorted({*inside} - {*principals})))
     return (each for each in everyone if each.standing != "deactivated")
+
+
+def _brought_in(db: Connection, principal: str) -> Person:
+    """A group may hold outsiders, whom no admin has called employees."""
+    found = behind(db, principal)
+    if found.email and value(db, "people.is_stranger", email=found.email):
+        return replace(found, principals=found.principals - {EMPLOYEES}, standing="guest")
+    return found
 
 
 def behind(db: Connection, principal: str) -> Person:

@@ -1,19 +1,26 @@
 """Records what one read says of people, groups and audiences."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
-from schema.events import Account, Audience, Complete, Group, Revoked, Snapshot, account_principal
-from store import audiences, tokens
-from store.queries import Connection, column, run
+from schema.events import Account, Audience, Complete, Group, Revoked, Skipped, Snapshot, account_principal
+from store import audiences, skips, tokens
+from store.queries import Connection, column, run, value
 from store.sources import Source
+
+_BLIND = (
+    "the directory's users can no longer be listed, so restricted content will close. "
+    "Give that right back, or add the source again to do without it"
+)
 
 
 class Permissions:
     """A live source's statements date from the start of their read, so a slow scan never undoes a later event."""
 
     def __init__(self, db: Connection, source: Source, started: datetime, trust_seconds: float) -> None:
-        self._db, self._source, self._started, self._trust = db, source, started, trust_seconds
+        self._db, self._source, self._started = db, source, started
+        self._until = started + timedelta(seconds=trust_seconds)
+        self._completed: set[str] = set()
         self._as_of = [started.timestamp()] * 2
         self._stated: set[int] = set()
         self._departed = False
@@ -34,7 +41,15 @@ class Permissions:
                 run(db, "people.state_account", principal=principal, aliases=sorted(event.aliases), **facts, **said)
             case Group():
                 members = sorted(event.members)
-                run(db, "people.state_group", principal=event.principal, name=event.name, members=members, **said)
+                run(
+                    db,
+                    "people.state_group",
+                    principal=event.principal,
+                    name=event.name,
+                    members=members,
+                    until=self._until,
+                    **said,
+                )
             case Audience():
                 self._stated.update(audiences.state(db, event, **said))
             case Revoked():
@@ -43,6 +58,7 @@ class Permissions:
             case Complete(what="audiences"):
                 self._complete_audiences()
             case Complete():
+                self._completed.add(event.what)
                 self._departed |= bool(run(db, f"people.end_other_{event.what}", **said))
 
     def settle(self) -> None:
@@ -66,8 +82,12 @@ class Permissions:
             run(db, "audiences.unlist", source=source.id, started=self._started)
             run(db, "audiences.forget_removed", source=source.id, location=source.location)
             self._stated.update(column(db, "audiences.borne_on", source=source.id))
-        if source.is_live:
+        # Drive can be read without its directory, but then a suspension would never be seen.
+        blind = source.kind == "drive" and "accounts" not in self._completed
+        if blind and value(db, "people.has_accounts", source=source.id):
+            skips.add(db, source.id, Skipped(path="", reason=_BLIND, missed=True), "full", self._started)
+        elif source.is_live:
             self._trust_anew()
 
     def _trust_anew(self) -> None:
-        run(self._db, "sources.trust", id=self._source.id, started=self._started, seconds=self._trust)
+        run(self._db, "sources.trust", id=self._source.id, until=self._until)

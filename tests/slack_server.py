@@ -120,7 +120,7 @@ class SlackServer(Methods):
         }
 
     def push(self, payload, *, kind="events_api", wait=True):
-        """Sends a payload over the newest socket, and by default waits for its acknowledgement. Gives the envelope id."""
+        """Sends a payload over the newest socket, waits for its acknowledgement, and gives the envelope's id."""
         envelope = self._id("envelope")
         self._wait(lambda: self._links, "no client is connected")
         self._links[-1].send({"type": kind, "envelope_id": envelope, "payload": payload})

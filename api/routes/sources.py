@@ -63,10 +63,10 @@ def test(admin: Admin, source: Name) -> shapes.Findings:
 
 @router.post("/sources/{source}/preview")
 def preview(
-    admin: Admin, source: Name, limit: Annotated[int, Query(ge=1, le=10_000)] = shapes.PREVIEW_ITEMS
+    admin: Admin, source: Name, limit: Annotated[int, Query(ge=1, le=10_000)] = shapes.PREVIEW_ITEMS, join: bool = False
 ) -> shapes.Preview:
-    """What the source holds, and widely shared files that look sensitive. Nothing is stored."""
-    return look(admin.db, admin.store.settings, registry.find(admin.db, source), admin.reader, limit)
+    """What the source holds, and widely shared files that look sensitive. With `join`, the bot enters channels."""
+    return look(admin.db, admin.store.settings, registry.find(admin.db, source), admin.reader, limit, join=join)
 
 
 @router.post("/sources/{source}/pause", status_code=204)
@@ -93,7 +93,7 @@ def sync(admin: Admin, source: Name) -> SourceStatus:
 @router.post("/sources/{source}/routes")
 def route(admin: Admin, source: Name, body: shapes.Route) -> shapes.Routed:
     """Sends a channel or Drive folder to a team's wiki. Who can read it does not change."""
-    items = teams.route(admin.db, admin.actor, registry.find(admin.db, source), body.place, body.team)
+    items = teams.route(admin.db, admin.actor, registry.find(admin.db, source), body.place, body.team, admin.reader)
     admin.recompile()
     return shapes.Routed(items=items)
 

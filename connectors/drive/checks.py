@@ -13,6 +13,7 @@ from connectors.drive.selection import Selection
 from connectors.drive.tokens import GROUPS, USERS
 from connectors.drive.viewer import DISABLED, Viewer
 from schema.connections import Finding
+from schema.counts import counted
 from schema.errors import SourceError
 
 _LOOKED_AT = 1000  # entries in each place
@@ -97,12 +98,15 @@ class Check:
         tried = len(files) - len(unsure[_ASKED:])
         if hidden:
             self._warn(
-                f"{place}: the account may not see the permissions of {len(hidden)} of the {tried} files tried "
+                f"{place}: the account may not see the permissions of "
+                f"{len(hidden)} of the {counted(tried, 'file')} tried "
                 f"(ids {', '.join(hidden[:3])}), so they will be closed to everyone. To open them, {ROLE_ADVICE}."
             )
         else:
             result = (
-                f"so can the permissions of the {tried} files tried" if files else "no readable file was seen in it"
+                f"so can the permissions of the {counted(tried, 'file')} tried"
+                if files
+                else "no readable file was seen in it"
             )
             self._findings.append(Finding(level="ok", text=f"{place} can be read, and {result}."))
 

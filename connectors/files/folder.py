@@ -61,15 +61,16 @@ class Folder:
         for path, reason in sorted(found.refused.items()):
             yield Skipped(path=_printable(path) or ".", reason=reason)
         for path, reason in sorted(found.unreadable.items()):
-            yield Skipped(path=_printable(path), reason=f"the folder {reason}")
             prefix = _key(self._root, path) + "/"
+            yield Skipped(path=_printable(path), reason=f"the folder {reason}", key=prefix, missed=True)
             yield from (Kept(key=key) for key in known if key.startswith(prefix))
         for path in found.files:
             try:
                 yield self._read_file(self._root, path, known, follow=False)
             except OSError as error:
-                yield Skipped(path=_printable(path), reason=f"cannot be read: {cause(error)}")
-                if (key := _key(self._root, path)) in known:
+                key = _key(self._root, path)
+                yield Skipped(path=_printable(path), reason=f"cannot be read: {cause(error)}", key=key, missed=True)
+                if key in known:
                     yield Kept(key=key)
 
     def _check_present(self, found: Survey, identity: list[int], known: int, cursor: str) -> None:

@@ -115,6 +115,7 @@ CREATE TABLE groups (
     name text NOT NULL,
     members text[] NOT NULL,
     as_of float8[] NOT NULL,
+    trusted_until timestamptz NOT NULL,
     PRIMARY KEY (principal, source_id)
 );
 CREATE INDEX ON groups USING gin (members);

@@ -104,6 +104,13 @@ CREATE TABLE team_audiences (
     PRIMARY KEY (team_id, audience_id)
 );
 
+-- Items that have left one of those since: for another audience, or for none if they were hidden or deleted.
+CREATE TABLE departures (
+    team_id bigint NOT NULL,
+    audience_id bigint,
+    deleted boolean NOT NULL
+);
+
 -- The pages that belong in a team's repo. Readers' own pages are rendered on request.
 CREATE TABLE pages (
     team_id bigint NOT NULL REFERENCES teams,

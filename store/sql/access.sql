@@ -80,5 +80,7 @@ WITH closed AS (
 ), marked AS (
     INSERT INTO stale_keys SELECT u.team_id, u.keys FROM units u JOIN items i ON i.id = u.item_id
     WHERE u.team_id = %(team)s AND i.audience_id IN (TABLE closed UNION TABLE opened)
-)
-SELECT EXISTS (TABLE closed)
+), departed AS (DELETE FROM departures WHERE team_id = %(team)s RETURNING audience_id, deleted)
+SELECT EXISTS (TABLE closed) OR EXISTS (
+        SELECT FROM departed WHERE NOT deleted AND coalesce(audience_id <> ALL(%(audiences)s::bigint[]), true)) AS narrowed,
+    EXISTS (SELECT FROM departed WHERE deleted) AS retracted

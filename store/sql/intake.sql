@@ -111,10 +111,11 @@ coalesce((
 -- unsettled --
 -- The items whose state differs from what the sources now say, in whatever order they said it:
 -- a stated deletion wins, then the latest edit, then the newest source. A source newer than every
--- holder, which lists the item's scope without it, has seen it deleted.
+-- holder, which lists the item's scope without it, has seen it deleted. What a workspace saw deleted
+-- stays so after it is disconnected.
 WITH listed AS (
     SELECT i.id, max(s.as_of) AS as_of
-    FROM listings l JOIN sources s ON s.id = l.source_id AND s.removed_at IS NULL
+    FROM listings l JOIN sources s ON s.id = l.source_id AND (s.removed_at IS NULL OR s.kind = 'slack')
     JOIN items i ON i.scope BETWEEN l.first AND l.last
     WHERE i.id = ANY(%(items)s::bigint[])
         AND NOT EXISTS (SELECT FROM holdings WHERE source_id = s.id AND item_id = i.id)
@@ -128,7 +129,8 @@ FROM items i
 LEFT JOIN listed USING (id)
 LEFT JOIN LATERAL (
     SELECT h.revision_id, h.audience_id, {intake.routed} AS team_id, max(s.as_of) OVER () AS as_of
-    FROM holdings h JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL
+    FROM holdings h
+    JOIN sources s ON s.id = h.source_id AND (s.removed_at IS NULL OR (s.kind = 'slack' AND h.revision_id IS NULL))
     WHERE h.item_id = i.id AND NOT EXISTS (SELECT FROM hidden WHERE public_id = i.public_id)
     ORDER BY h.revision_id IS NULL DESC, h.edited DESC, s.as_of DESC, s.location COLLATE "C" DESC
     LIMIT 1
@@ -140,12 +142,20 @@ END
 ORDER BY i.id
 
 -- settle --
+WITH new AS (
+    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
+        AS new (id bigint, head bigint, revision bigint, team bigint, audience bigint, reshared boolean)
+), departed AS (
+    INSERT INTO departures
+    SELECT DISTINCT i.team_id, CASE WHEN new.revision IS NOT NULL THEN new.audience END,
+        new.revision IS NULL AND i.public_id NOT IN (SELECT public_id FROM hidden)
+    FROM new JOIN items i USING (id) JOIN team_audiences USING (team_id, audience_id)
+    WHERE i.live AND (new.revision IS NULL OR new.audience IS DISTINCT FROM i.audience_id)
+)
 UPDATE items i SET head_id = new.head, live = new.revision IS NOT NULL, team_id = new.team, audience_id = new.audience,
     ts = (c.about->'details'->>'ts')::numeric, thread = (c.about->'details'->>'thread')::numeric,
     pending = i.pending OR NOT new.reshared, failure = CASE WHEN new.reshared THEN i.failure END
-FROM jsonb_to_recordset(%(rows)s::jsonb)
-    AS new (id bigint, head bigint, revision bigint, team bigint, audience bigint, reshared boolean)
-LEFT JOIN revision_contents c ON c.revision_id = new.head
+FROM new LEFT JOIN revision_contents c ON c.revision_id = new.head
 WHERE i.id = new.id
 
 -- reshare_units --

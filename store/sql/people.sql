@@ -12,9 +12,21 @@ WHERE NOT %(live)s OR a.as_of <= excluded.as_of
 UPDATE accounts SET standing = 'deactivated', as_of = %(as_of)s, aliases = '{}'
 WHERE source_id = %(source)s AND as_of < %(as_of)s::float8[]
 
+-- has_accounts --
+SELECT EXISTS (SELECT FROM accounts WHERE source_id = %(source)s AND standing <> 'deactivated')
+
+-- forget_accounts --
+DELETE FROM accounts WHERE source_id = %(source)s AND standing <> 'deactivated'
+
+-- is_stranger --
+-- With no account, and outside the company's domains, if those are known.
+SELECT EXISTS ({people.home_domains}) AND split_part(%(email)s, '@', 2) NOT IN ({people.home_domains})
+    AND NOT EXISTS (SELECT FROM accounts WHERE seen_emails @> ARRAY[%(email)s::text])
+
 -- state_group --
-INSERT INTO groups AS g VALUES (%(principal)s, %(source)s, %(name)s, %(members)s, %(as_of)s)
-ON CONFLICT (principal, source_id) DO UPDATE SET name = excluded.name, members = excluded.members, as_of = excluded.as_of
+INSERT INTO groups AS g VALUES (%(principal)s, %(source)s, %(name)s, %(members)s, %(as_of)s, %(until)s)
+ON CONFLICT (principal, source_id) DO UPDATE SET name = excluded.name, members = excluded.members, as_of = excluded.as_of,
+    trusted_until = excluded.trusted_until
 WHERE g.as_of <= excluded.as_of
 
 -- leave_group --
@@ -31,8 +43,16 @@ SELECT %(email)s::text AS address
 UNION
 SELECT other.address FROM emails own JOIN emails other USING (person_id) WHERE own.address = %(email)s
 UNION
-SELECT unnest(a.aliases || a.email) FROM accounts a JOIN sources s ON s.id = a.source_id AND s.removed_at IS NULL
-WHERE a.seen_emails @> ARRAY[%(email)s::text] AND %(email)s = ANY(a.aliases || a.email) AND a.aliases <> '{}'
+SELECT unnest(own.addresses) FROM accounts a JOIN sources s ON s.id = a.source_id AND s.removed_at IS NULL,
+LATERAL (
+    -- A leaver's address is often made an alias of their manager's account. That does not make them one person.
+    SELECT a.email || ARRAY(
+        SELECT alias FROM unnest(a.aliases) AS alias WHERE NOT EXISTS (
+            SELECT FROM accounts former WHERE former.seen_emails @> ARRAY[alias] AND former.email = alias
+                AND former.principal <> a.principal
+                AND (former.standing = 'deactivated' OR former.source_id = a.source_id))) AS addresses
+) own
+WHERE a.seen_emails @> ARRAY[%(email)s::text] AND a.aliases <> '{}' AND %(email)s = ANY(own.addresses)
 
 -- accounts --
 -- All that any source has said of the accounts that ever had one of these addresses.
@@ -56,7 +76,8 @@ GROUP BY principal
 HAVING bool_and(standing = 'employee' AND coalesce(split_part(email, '@', 2), '') = ALL({people.home_domains}))
 
 -- current_groups --
-SELECT g.*, s.trusted_until > now() AS trusted FROM groups g JOIN sources s ON s.id = g.source_id AND s.removed_at IS NULL
+SELECT g.*, least(s.trusted_until, g.trusted_until) > now() AS trusted
+FROM groups g JOIN sources s ON s.id = g.source_id AND s.removed_at IS NULL
 
 -- groups_of --
 SELECT DISTINCT principal FROM ({people.current_groups}) g WHERE trusted AND members && %(principals)s::text[]

@@ -68,7 +68,7 @@ WHERE id = %(id)s AND paused <> %(paused)s
 UPDATE sources SET requested_at = clock_timestamp() WHERE id = %(id)s
 
 -- trust --
-UPDATE sources SET trusted_until = %(started)s + make_interval(secs => %(seconds)s) WHERE id = %(id)s
+UPDATE sources SET trusted_until = %(until)s WHERE id = %(id)s
 
 -- move --
 UPDATE sources SET team_id = (SELECT id FROM teams WHERE name = %(team)s) WHERE id = %(id)s
@@ -99,6 +99,7 @@ DELETE FROM routes WHERE source_id = %(id)s AND pattern = %(pattern)s
 -- matching --
 SELECT count(*) FROM holdings
 WHERE source_id = %(id)s AND EXISTS (SELECT FROM unnest(places) AS place WHERE lower(place) LIKE %(pattern)s)
+    AND (%(all)s OR audience_id IN ({access.audiences}))
 
 -- routed_teams --
 SELECT t.name FROM routes r JOIN sources s ON s.id = r.source_id JOIN teams t ON t.id = r.team_id WHERE s.removed_at IS NULL

@@ -10,6 +10,11 @@ WITH done AS (
 )
 DELETE FROM syncs WHERE source_id = %(source)s AND %(depth)s = 'full' AND started_at < (TABLE done)
 
+-- supersede --
+-- A local source is read whole at any depth.
+UPDATE syncs SET error = NULL, finished_at = coalesce(finished_at, clock_timestamp())
+WHERE source_id = %(source)s AND depth <> %(depth)s
+
 -- succeed --
 UPDATE sources SET synced_at = (SELECT started_at FROM syncs WHERE source_id = id AND depth = %(depth)s)
 WHERE id = %(source)s AND NOT EXISTS (SELECT FROM skips WHERE source_id = id AND missed)

@@ -153,3 +153,15 @@ def test_lint_finds_a_contradiction_an_orphan_and_a_broken_link(bible, tmp_path)
     assert {("contradiction", "leave--docs"), ("orphan", "kiln")} <= faults()
     bible.sql("DELETE FROM pages WHERE slug = 'portal'")
     assert ("broken-link", "leave--docs") in faults()
+
+
+def test_a_watched_folder_that_comes_back_is_no_longer_a_failure(bible, tmp_path):
+    docs = write(tmp_path / "docs", LEAVE | {"x.png": "?"})
+    bible.build(docs)
+    docs.rename(tmp_path / "away")
+    bible.build()
+    assert source(bible, "docs").state == "failed"
+    (tmp_path / "away").rename(docs)
+    (docs / "x.png").unlink()
+    sync(bible, "docs", "changes")
+    assert (source(bible, "docs").state, source(bible, "docs").skipped) == ("ok", [])

@@ -2,7 +2,9 @@ import random
 import re
 from datetime import UTC, datetime, timedelta
 
+from compiler import publish
 from store.revisions import public_id
+from tests.drive_server import USERS_SCOPE
 from tests.drive_world import DOMAIN
 from tests.live import Hasty, connect, held, readable, source, sync
 
@@ -84,7 +86,7 @@ def test_a_team_follows_a_nested_group_and_gets_the_folder_routed_to_it(bible, g
     google.share(drive, google.set_group(f"finance@{DOMAIN}", [ADA, f"clerks@{DOMAIN}"]))
     connected(bible, google)
     bible.admin("PUT", "/teams/finance", groups=[f"finance@{DOMAIN}"]).raise_for_status()
-    assert bible.admin("POST", "/sources/files/routes", place="Company/Finance", team="finance").json()["items"] == 1
+    assert bible.admin("POST", "/sources/files/routes", place="Company/Finance", team="finance").is_success
     bible.build()
     assert bible.slugs("finance") == {"pay-run"}
     # Drive does not show a file's folders to someone who can read only the file.
@@ -178,3 +180,59 @@ def test_a_thousand_files_with_a_thousand_permission_sets_share_their_pages(bibl
     google.calls.clear()
     assert not sync(bible, "files", "changes")
     assert len(google.calls) <= 10
+
+
+def test_a_leavers_address_on_their_managers_account_does_not_make_them_one_person(bible, google):
+    google.share(google.add_doc("Plan", "We ship in May."), ADA)
+    connected(bible, google)
+    bible.headers(BO)
+    bible.sql("UPDATE people SET role = 'admin'")
+    del google.users[BO]
+    google.users[ADA]["aliases"].append(BO)
+    sync(bible, "files")
+    assert (readable(bible, BO), len(readable(bible, ADA))) == (set(), 1)
+    assert bible.admin("GET", "/status", who=ADA).status_code == 403
+    google.users[ADA]["aliases"].clear()
+    google.add_user(BO)
+    sync(bible, "files")
+    assert bible.get("/v1/teams", BO).status_code == 401
+
+
+def test_permissions_are_not_trusted_anew_while_suspensions_cannot_be_seen(bible, google):
+    connected(bible, google)
+    trusted = source(bible, "files").trusted_until
+    google.delegated.remove(USERS_SCOPE)
+    sync(bible, "files")
+    assert (source(bible, "files").state, source(bible, "files").trusted_until) == ("incomplete", trusted)
+    connected(bible, google)
+    assert source(bible, "files").state == "ok"
+
+
+def test_an_outsider_in_a_teams_group_keeps_what_is_for_employees_out_of_its_repo(bible, google):
+    google.share(google.add_doc("Leave", "Staff get 20 days of leave."), "anyone")
+    group = google.set_group(f"project@{DOMAIN}", [ADA])
+    connected(bible, google)
+    bible.admin("PUT", "/teams/project", groups=[group])
+    connect(bible, "files", google.options(), google.secrets, team="project")
+    bible.build()
+    assert bible.slugs("project") == {"leave"}
+    google.set_group(group, [ADA, "vendor@other.test"])
+    bible.build()
+    assert bible.slugs("project") == set()
+
+
+def test_a_file_that_is_unshared_while_pages_are_written_is_not_committed(bible, google, monkeypatch):
+    leave, plan = google.add_doc("Leave", "Staff get 20 days of leave."), google.add_doc("Plan", "We ship in May.")
+    for each in (leave, plan):
+        google.share(each, DOMAIN)
+    connected(bible, google)
+    write_pages = publish.refresh
+
+    def slowly(*arguments):
+        write_pages(*arguments)
+        google.unshare(plan, DOMAIN)
+        sync(bible, "files")
+
+    monkeypatch.setattr(publish, "refresh", slowly)
+    (wiki,) = bible.build().wikis
+    assert (bible.slugs(), len(bible.commits()), wiki.narrowed) == ({"leave"}, 1, True)

@@ -2,6 +2,7 @@ import pytest
 
 from jobs.verify import verify
 from store.revisions import public_id
+from tests.installation import write
 from tests.live import Hasty, Killed, connect, deliver, follow, held, readable, source, sync
 from tests.slack_exports import channel, message, user, write_export
 from tests.slack_world import TEAM
@@ -62,7 +63,7 @@ def test_events_in_the_wrong_order_revive_nothing(bible, slack, office):
     assert held(bible) == slack.expected_messages()
 
 
-@pytest.mark.parametrize("loss", ["leaves", "is deactivated", "becomes a guest", "turns private"])
+@pytest.mark.parametrize("loss", ["leaves", "is deactivated", "becomes a guest", "turns private", "is deleted"])
 def test_a_revocation_holds_once_its_event_is_acknowledged_with_no_worker_and_no_call(bible, slack, office, loss):
     eve = slack.add_user("eve").id
     sync(bible, "chat")
@@ -72,12 +73,13 @@ def test_a_revocation_holds_once_its_event_is_acknowledged_with_no_worker_and_no
         "leaves": lambda: slack.leave(office.vault, office.bo),
         "is deactivated": lambda: slack.deactivate(eve),
         "becomes a guest": lambda: slack.make_guest(eve),
+        "is deleted": lambda: slack.delete_channel(office.general),
         "turns private": lambda: slack.make_private(office.general),
     }[loss]()
     slack.calls.clear()
     deliver(bible, slack, payload)
     assert slack.key(room, ts) not in readable(bible, f"{who}@example.com")
-    assert slack.key(room, ts) in readable(bible, "ada@example.com")
+    assert (slack.key(room, ts) in readable(bible, "ada@example.com")) == (loss != "is deleted")
     assert slack.calls == []
 
 
@@ -209,7 +211,7 @@ def test_a_team_follows_a_user_group_and_gets_the_channel_routed_to_it(bible, sl
     slack.attach(office.vault, office.ada, "terms.md", "# Terms\n\nThe zqprice is $9 million in cash.")
     sync(bible, "chat")
     assert bible.admin("PUT", "/teams/deals", groups=["@deals"]).json()["applied"]
-    assert bible.admin("POST", "/sources/chat/routes", place="#VAU*", team="deals").json() == {"items": 3}
+    assert bible.admin("POST", "/sources/chat/routes", place="#VAU*", team="deals").json() == {"items": 0}
     bible.build()
     assert "zqprice" in bible.page("terms", "deals")
     assert "zq" not in str({name: text for name, text in bible.files().items() if name.startswith("company")})
@@ -239,3 +241,38 @@ def test_a_paused_source_reads_nothing_but_still_takes_revocations(bible, slack,
     bible.admin("POST", "/sources/chat/resume")
     bible.build()
     assert held(bible) == slack.expected_messages()
+
+
+def test_a_deletion_holds_while_slack_is_failing_and_after_it_is_disconnected(bible, slack, office, tmp_path):
+    said = [message(office.lunch, "Lunch is served at 12:30 on Fridays.", office.ada)]
+    people, rooms = [user(office.ada, "Ada", team_id=TEAM)], [channel(office.general, "general", [office.ada])]
+    bible.build(write_export(tmp_path / "export", users=people, channels=rooms, messages={"general": said}))
+    slack.fail("conversations.info", 503, times=None)
+    deliver(bible, slack, slack.delete(office.general, office.lunch))
+    follow(bible)
+    assert "12:30" not in bible.found("lunch")
+    bible.admin("DELETE", "/sources/chat").raise_for_status()
+    bible.build()
+    assert held(bible) == {}
+
+
+def test_a_group_that_can_no_longer_be_read_stops_counting(bible, slack, office, tmp_path):
+    slack.set_group("payroll", [office.bo])
+    sync(bible, "chat")
+    bible.admin("PUT", "/teams/pay", groups=["@payroll"])
+    bible.build(write(tmp_path / "pay", {"run.md": "The zqrun closes on the 25th."}), team="pay")
+    assert "zqrun" in bible.found("zqrun", "bo")
+    bible.sql("UPDATE groups SET trusted_until = now()")
+    slack.scopes.remove("usergroups:read")
+    sync(bible, "chat", "sweep")
+    assert "zqrun" not in bible.found("zqrun", "bo")
+
+
+def test_a_preview_owns_up_to_the_channels_that_it_did_not_join(bible, slack):
+    ada = slack.add_user("ada").id
+    slack.attach(slack.add_channel("general", [ada], bot=False).id, ada, "pay.md", "Ada's salary is $91,000.")
+    connect(bible, "chat", slack.options(), slack.secrets(), paused=True)
+    seen = bible.admin("POST", "/sources/chat/preview").json()
+    assert (seen["complete"], "--join" in seen["skipped"][0]["reason"]) == (False, True)
+    assert slack.called("conversations.join") == []
+    assert bible.admin("POST", "/sources/chat/preview?join=true").json()["flagged"][0]["path"] == "pay.md"

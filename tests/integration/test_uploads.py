@@ -23,6 +23,7 @@ def test_a_document_is_its_senders_alone_until_shared_and_keeps_its_readers_when
     (citation,) = bible.ask("At how many degrees does the zqkiln fire?", "bo")["citations"]
     assert "950" in bible.get(citation["source"]["url"], "bo").text
     assert bible.found("zqkiln", "eve") == ""
+    assert push(bible, text=TEXT, readers=[]).json()["readers"] == ["email:ada@example.com"]
 
 
 def test_an_upload_reaches_the_wiki_and_only_its_sender_can_replace_or_remove_it(bible):

@@ -74,9 +74,7 @@ class Attachments:
             edited=0,
             details={},
         )
-        # A parent's files are not fetched again when it gains its first reply.
-        thread = message.details.get("thread", "")
-        item = stamped(item, "" if thread == message.details["ts"] else thread, [file.get(one) for one in _VERSION])
+        item = stamped(item, message.details.get("thread", ""), [file.get(one) for one in _VERSION])
         if stored.get(key) == item.stamp:
             yield Kept(key=key)
         else:

@@ -10,7 +10,7 @@ from connectors.slack.fields import Record, array, flag, record, records, string
 from connectors.slack.history import History
 from connectors.slack.live.cursor import Cursor
 from connectors.slack.live.people import account, group_key, principals
-from schema.events import EMPLOYEES, Event, Revoked
+from schema.events import EMPLOYEES, Audience, Event, Revoked
 
 Payload = Mapping[str, Any]
 
@@ -75,9 +75,12 @@ def revoked(payload: Payload, tenant: str) -> list[Event]:
         # A foreign team id alone is no sign of a guest: on Enterprise Grid, employees have one too.
         found = account({**record(event.get("user")), "team_id": tenant}, tenant)
         return [found] if found and found.standing != "employee" else []
+    if kind in ("channel_deleted", "group_deleted"):
+        channel = channels_of(event)[0]
+        return [Audience(key=audience_key(tenant, channel), label=f"#{channel}", principals=frozenset())]
     if kind == "member_left_channel":
         key, gone = audience_key(tenant, channels_of(event)[0]), principals(tenant, [user_of(event)])
-    elif kind in ("channel_convert_to_private", "channel_deleted"):
+    elif kind == "channel_convert_to_private":
         key, gone = audience_key(tenant, channels_of(event)[0]), frozenset({EMPLOYEES})
     elif kind == "subteam_members_changed":
         key, gone = (

@@ -12,7 +12,8 @@ from connectors.slack.live.events import Payload
 from connectors.slack.live.messages import Messages
 from connectors.slack.live.retries import CallError
 from connectors.slack.live.session import Session
-from schema.events import Audience, Complete, Event, Known, Skipped
+from schema.errors import SourceError
+from schema.events import Audience, Complete, Event, Known, Removed, Skipped
 
 
 class Following:
@@ -60,7 +61,8 @@ class Following:
             yield from confirmed
         except CallError as error:
             yield from self._revoked(about)
-            yield Skipped(path="", reason=f"an event is left to the next sync: {error}", missed=not error.absent)
+            if not error.absent:
+                raise SourceError(f"Slack could not confirm an event: {error}") from None
 
     def _revoked(self, about: list[Payload]) -> list[Event]:
         return [event for payload in about for event in events.revoked(payload, self._tenant)]
@@ -99,10 +101,14 @@ class Following:
             yield membership.abandoned(audience)
 
     def _messages(self, key: str, posted: list[Record]) -> Iterator[Event]:
+        audience = audience_key(self._tenant, key)
+        # A deletion needs no lookup, so it does not wait for one.
+        for message in map(events.message_of, posted):
+            if message.get("subtype") == "tombstone" and self._known.among([gone := f"{audience}:{message['ts']}"]):
+                yield from (Removed(key=each) for each in (gone, *self._known.under(f"{gone}:")))
         channel = yield from self._admitted(key)
         if not channel:
             return
-        audience = audience_key(self._tenant, key)
         latest = {ts: event for event in sorted(posted, key=_order) if (ts := events.message_of(event)["ts"])}
         stored = self._known.among([f"{audience}:{ts}" for ts in latest])
         # A message as it was first posted is never newer than a stored copy.

@@ -12,6 +12,7 @@ from connectors.slack.live.session import Session
 from schema.events import Abandoned, Audience, Skipped
 
 INVITE = "invite the bot to it with /invite, or exclude it"
+NOT_JOINED = f"the bot is not in this channel, and joining is off; {INVITE}"
 
 
 def is_read(session: Session, found: Conversation) -> bool:
@@ -30,7 +31,7 @@ def enter(session: Session, found: Conversation, *, held: bool) -> tuple[Convers
             return replace(found, member=True), ""
         return found, "the channel was archived without the bot; to read it, unarchive it and invite the bot"
     if not session.options.join:
-        return found, f"the bot is not in this channel, and joining is off; {INVITE}"
+        return found, NOT_JOINED
     if not found.joinable:
         return found, f"the bot does not join a channel that is shared with outsiders; {INVITE}"
     try:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from connectors.slack.directory import Channel
-from connectors.slack.fields import Record, flag, record, string, timestamp
+from connectors.slack.fields import Record, record, string, timestamp
 from connectors.slack.history import History, Version
 from connectors.slack.items import message_item, message_key
 from connectors.slack.live.attachments import Attachments, attached
@@ -94,8 +94,9 @@ def _canonical(message: Record) -> Record:
     kept: Record = {"type": "message"} | {name: message[name] for name in _FIELDS if message.get(name)}
     if kept.get("subtype") == "file_share":  # only events say so
         del kept["subtype"]
-    if flag(message.get("reply_count")):
-        kept.setdefault("thread_ts", message["ts"])
+    # A parent gains this with its first reply, which must not make a new revision of it.
+    if timestamp(kept.get("thread_ts")) == message["ts"]:
+        del kept["thread_ts"]
     if edited := timestamp(record(message.get("edited")).get("ts")):
         kept["edited"] = {"ts": edited}
     if files := attached(message):

@@ -61,7 +61,7 @@ class SlackWorkspace:
 def _matching(session: Session, cursor: Cursor) -> Session:
     if cursor.tenant not in ("", session.identity.tenant):
         raise SourceError(
-            f"The token belongs to the Slack workspace {session.identity.tenant}, but this source reads {cursor.tenant}. "
+            f"The token is for the Slack workspace {session.identity.tenant}, but this source reads {cursor.tenant}. "
             "Give it that workspace's token, or add the other workspace as a source of its own."
         )
     return session
