@@ -113,7 +113,9 @@ class Following:
         stored = self._known.among([f"{audience}:{ts}" for ts in latest])
         # A message as it was first posted is never newer than a stored copy.
         news = [event for ts, event in latest.items() if _is_change(event) or f"{audience}:{ts}" not in stored]
-        yield from Messages(self._session, self._known, channel).events([events.message_of(event) for event in news])
+        yield from Messages(self._session, self._known, channel, late=True).events(
+            [events.message_of(event) for event in news]
+        )
 
     def _admitted(self, key: str) -> Generator[Event, None, Channel | None]:
         """The channel, if it is read. Its audience is stated unless a read has done so."""

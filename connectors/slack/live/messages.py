@@ -12,7 +12,7 @@ from connectors.slack.live.attachments import Attachments, attached
 from connectors.slack.live.membership import skipped
 from connectors.slack.live.session import Session
 from connectors.slack.live.stamps import stamped
-from schema.events import Dropped, Event, Kept, Known, Removed
+from schema.events import Checkpoint, Dropped, Event, Kept, Known, Removed
 
 # History, replies and events agree on these fields, and each adds others of its own.
 _FIELDS = (
@@ -27,8 +27,9 @@ def day(moment: float) -> str:
 
 
 class Messages:
-    def __init__(self, session: Session, known: Known, channel: Channel) -> None:
-        self._session, self._known, self._channel = session, known, channel
+    def __init__(self, session: Session, known: Known, channel: Channel, *, late: bool = False) -> None:
+        """`late` messages come from events, which a deletion or a later edit may have overtaken."""
+        self._session, self._known, self._channel, self._late = session, known, channel, late
         self._attachments = Attachments(session, known)
         self.any = False  # whether there was a message to store
 
@@ -77,6 +78,11 @@ class Messages:
         unchanged = stored.get(key) == item.stamp
         yield Kept(key=key) if unchanged else item
         files = attached(version.message)
+        if self._late and not unchanged and (files or key in stored):
+            # Only the store knows whether this copy stands, and the files must follow the one that does.
+            yield Checkpoint()
+            if self._known.among([key]).get(key) != item.stamp:
+                return
         yield from self._attachments.events(item, files)
         if key in stored and not unchanged:
             yield from self._attachments.removals(item, files)
