@@ -223,7 +223,7 @@ class Passage:
     def text(self) -> str:
         lines, speaker = [self.context], None
         for piece in self.pieces:
-            author = piece.source.author
+            author = piece.source.author if piece.source.kind == "message" else None
             lines.append(f"{author}: {piece.quote}" if author and author != speaker else piece.quote)
             speaker = author
         return "\n".join(lines)

@@ -2,6 +2,7 @@ import itertools
 import shutil
 import tempfile
 from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 
 import psycopg
@@ -9,6 +10,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 from psycopg.rows import dict_row
 
+from models.runtime import Network
 from schema.progress import SILENT
 from schema.settings import Settings, variable
 from store import embedded
@@ -38,6 +40,14 @@ def _own_environment():
         for name in {variable(name) for name in Settings.model_fields} - {"BIBLE_CACHE"}:
             patch.delenv(name, raising=False)
         patch.setenv("BIBLE_HOME", home)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _remembering_models():
+    """The real embedder and reranker, which need not work out one text twice."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Network, "run", lru_cache(4096)(Network.run))
         yield
 
 

@@ -49,14 +49,14 @@ class Mirror(Known):
     def sync(self, connector, depth="full"):
         return self.apply(connector.read(known=self, cursor=self.cursor, depth=depth))
 
-    def apply(self, events):
+    def apply(self, events, *, ended=True):
         """`events` then holds those of this read, even if it fails."""
         self.events, seen = [], set()
         for event in events:
             assert isinstance(event, Snapshot) == (not self.events), "a read has one Snapshot, and it comes first"
             self.events.append(event)
             self._apply(event, seen)
-        if self.events and self.events[0].cursor is not None:
+        if ended and self.events and self.events[0].cursor is not None:
             self.cursor = self.events[0].cursor
         return self
 

@@ -7,7 +7,7 @@ import numpy as np
 from answers.graph import Graph
 from compiler.words import shorten
 
-ROUNDS, LABEL, COLUMN, ROW, COLUMNS = 200, 24, 184, 46, 6
+ROUNDS, LABEL, COLUMN, ROW, COLUMNS = 200, 24, 184, 60, 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +16,11 @@ class Drawing:
     height: int
     spots: dict[str, tuple[int, int]]
     labels: dict[str, str]
+
+    def curve(self, one: str, other: str) -> str:
+        """Bent, or a link between two pages of one row would seem to join all between them."""
+        (x1, y1), (x2, y2) = sorted((self.spots[one], self.spots[other]))
+        return f"M{x1} {y1}Q{(x1 + x2) // 2 + (y2 - y1) // 8} {(y1 + y2) // 2 - (x2 - x1) // 8} {x2} {y2}"
 
 
 def lay_out(graph: Graph) -> Drawing:

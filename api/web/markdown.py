@@ -11,13 +11,15 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from compiler.words import shorten, terms
 from schema.replies import Answer, Citation, Page
 
+SNIPPET = 320
 Linker = Callable[[Citation], str]
 _FOOTNOTE, _MARK = re.compile(r"\[\^(\d+)\]"), re.compile(r" ?\[(\d{1,4})\](?= ?\[\d|\s|$)")
 _PAGE_FILE = re.compile(r"([^/:#?]+)\.md")
 _TAGS = {"a", "blockquote", "br", "code", "em", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p", "pre", "strong"}
-_TAGS |= {"table", "tbody", "td", "th", "thead", "tr", "ul"}
+_TAGS |= {"s", "table", "tbody", "td", "th", "thead", "tr", "ul"}
 _ATTRIBUTES = {"a": {"href", "class", "title", "aria-label"}, "ol": {"start"}, "h2": {"id"}, "h3": {"id"}}
 
 
@@ -44,7 +46,7 @@ def _footnote(state: StateInline, silent: bool) -> bool:
     return True
 
 
-_parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 _parser.inline.ruler.before("link", "footnote", _footnote)
 
 
@@ -95,6 +97,17 @@ def answer(reply: Answer, link: Linker) -> Markup:
             else:
                 parts.append(f"<p>{inline(' '.join(lines))}</p>")
     return Markup("".join(parts))
+
+
+def snippet(text: str, query: str) -> Markup:
+    """A result's lines from the first that holds a word of the query, with those words in bold."""
+    wanted, lines = set(terms(query)), text.splitlines()[1:] or [text]
+    first = next((at for at, line in enumerate(lines) if wanted.intersection(terms(line))), 0)
+    rest = "\n".join(lines[first : first + 3])
+    parts = re.split(r"(\w+)", shorten(rest, SNIPPET) + "…" * (len(rest) > SNIPPET))
+    return Markup().join(
+        Markup("<b>{}</b>").format(each) if wanted.intersection(terms(each)) else each for each in parts
+    )
 
 
 def _mark(citations: Sequence[Citation], n: int, link: Linker) -> str:

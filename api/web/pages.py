@@ -38,7 +38,7 @@ templates = Environment(
 )
 templates.globals |= {"counted": counted, "citation_link": citation_link, "source_link": source_link}
 templates.filters |= {"clipped": _clipped, "moment": _moment, "segment": lambda text: quote(str(text), safe="")}
-templates.filters["answer_html"] = lambda answer: markdown.answer(answer, citation_link)
+templates.filters |= {"answer_html": lambda answer: markdown.answer(answer, citation_link), "snippet": markdown.snippet}
 
 
 def fragment(request: Request, template: str, **values: Any) -> str:

@@ -5,7 +5,9 @@ import re
 
 import pytest
 from fastapi.routing import iter_route_contexts
+from fastapi.testclient import TestClient
 
+from api.problems import FOR_PROGRAMS
 from tests.installation import write
 from tests.slack_exports import channel, message, user, write_export
 
@@ -66,11 +68,14 @@ def secrets(company, tmp_path):
     }
 
 
-def routes(bible):
-    found = [(method, each.path) for each in iter_route_contexts(bible.client.app.routes) for method in each.methods]
+def routes(bible, *, screens=False):
+    """Those for programs, or else the web app's. MCP's tools and the admin's screens have tests of their own."""
+    contexts = [each for each in iter_route_contexts(bible.client.app.routes) if each.path not in ("/static", "/mcp")]
+    found = [(method, each.path) for each in contexts for method in each.methods if method != "HEAD"]
     assert ("POST", "/v1/ask") in found
+    found = [each for each in found if each[1].startswith((*FOR_PROGRAMS, "/docs", "/openapi")) != screens]
     # What removes comes last.
-    return sorted(((method, path) for method, path in found if method != "HEAD"), key=lambda each: each[0] == "DELETE")
+    return sorted(found, key=lambda each: each[0] == "DELETE" or each[1].endswith(("/remove", "/logout")))
 
 
 def variants(bible, method, path, answer):
@@ -140,6 +145,40 @@ def test_an_admin_sees_sources_and_teams_by_name_but_nothing_that_they_cannot_re
     assert shown("root") == {"zqsource", "zqteam"}
     company.sql("UPDATE people SET role = 'admin'")
     assert shown("ada") > {"zqskipped", "zqbroken", "zqfolder", "zqchannel"}
+
+
+@pytest.mark.parametrize("company", ["extractive"], indirect=True)
+def test_no_screen_shows_an_outsider_the_markers_that_it_shows_an_insider(company, secrets):
+    (answer,), ada = secrets["answer"], company.browser("ada")
+    ada.submit(f"/answers/{answer}/correct", text="Zqcorrection.").raise_for_status()
+    company.admin("PUT", "/teams/zqteam", owner="eve@example.com").raise_for_status()
+    values = secrets | {"correction": [company.sql("TABLE corrections")[0]["public_id"]], "token": ["1"]}
+    screens = [each for each in routes(company, screens=True) if not each[1].startswith(("/admin", "/login"))]
+    fields = {"q": QUESTIONS[1], "question": QUESTIONS[0], "text": "No.", "verdict": "reject", "whole": "true"}
+
+    def visit(browser):
+        for method, path in screens:
+            names = re.findall(r"{(\w+)}", path)
+            for chosen in itertools.product(*(values[name] for name in names)):
+                url = path.format(**dict(zip(names, chosen, strict=True)))
+                yield (
+                    (method, path),
+                    browser.get(url, params=fields) if method == "GET" else browser.submit(url, **fields),
+                )
+
+    for who in ("eve", "gus"):
+        for route, reply in visit(company.browser(who)):
+            assert reply.status_code in (200, 403, 404), route
+            assert not SECRET.search(reply.text.replace(reply.url.path, "")) and "$900" not in reply.text, route
+    showing = {route for route, reply in visit(ada) if reply.is_success and SECRET.search(reply.text)}
+    assert {("GET", "/search"), ("POST", "/ask"), ("GET", "/corrections"), ("GET", "/source/{item}")} < showing
+    assert {route for route in screens if route[0] == "GET" and "{team}" in route[1]} < showing
+
+    stranger, eve = TestClient(company.client.app), company.browser("eve")
+    for method, path in screens:
+        url = re.sub(r"{\w+}", "1", path)
+        assert stranger.request(method, url).url.path == "/login", path
+        assert method == "GET" or eve.post(url, data=fields).status_code == 403, path
 
 
 def check_that_hidden_looks_like_absent(bible, secrets):

@@ -2,11 +2,11 @@ import re
 from pathlib import Path
 
 import typer.main
-from fastapi.routing import iter_route_contexts
 
 from api.app import create_app
 from cli.main import app
 from schema.settings import Settings, variable
+from store.database import Store
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
@@ -30,8 +30,9 @@ def test_the_reference_lists_exactly_the_settings():
 
 
 def test_the_reference_lists_exactly_the_routes():
-    routes = iter_route_contexts(create_app(None, None).routes)
-    served = {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}}
+    paths = create_app(Store(settings=Settings(), address="", pool=None), None).openapi()["paths"]
+    served = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    served |= {"GET /docs", "GET /openapi.json", "POST /mcp"}
     assert set(re.findall(r"`((?:GET|POST|PUT|DELETE) /\S*)`", REFERENCE)) == served
 
 

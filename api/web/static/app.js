@@ -94,6 +94,6 @@ if (filter) {
 for (const type of ["pointerover", "focusin"]) {
   document.querySelector(".graph")?.addEventListener(type, (event) => {
     const slug = event.target.closest("[data-slug]")?.dataset.slug;
-    for (const line of document.querySelectorAll(".graph line")) line.classList.toggle("lit", line.dataset.ends.split(" ").includes(slug));
+    for (const line of document.querySelectorAll(".graph path")) line.classList.toggle("lit", line.dataset.ends.split(" ").includes(slug));
   });
 }
