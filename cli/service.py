@@ -5,7 +5,7 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +14,7 @@ from cli.terminal import TERMINAL, home, say
 from schema.errors import UsageError
 
 if TYPE_CHECKING:
+    from api.bot.bots import Bots
     from store.database import Store
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -30,20 +31,26 @@ def serve(
 
 
 def worker() -> None:
-    """Run syncs and compiles, and the schedule if no other process does."""
-    with home() as store, _working(store):
-        say("Working. Ctrl-C ends it.")
-        threading.Event().wait()
+    """Run syncs and compiles, and the schedule and the Slack bot if no other process does."""
+    from answers.rankers import load_models
+    from api.bot.bots import Bots
+    from api.limits import Limits
+
+    with home() as store:
+        bots = Bots(store, lambda: load_models(store, TERMINAL), Limits(store.settings))
+        with closing(bots), _working(store, bots):
+            say("Working. Ctrl-C ends it.")
+            threading.Event().wait()
 
 
 @contextmanager
-def _working(store: "Store") -> Iterator[None]:
+def _working(store: "Store", bots: "Bots") -> Iterator[None]:
     from jobs.worker import working
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("jobs").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), working(store):
+    with suppress(KeyboardInterrupt), working(store, bots.listener, bots.send_news):
         yield
 
 
@@ -73,7 +80,7 @@ def run_server(store: "Store", listener: socket.socket, *, worker: bool = True) 
     say(f"Serving on {address(listener)}, with the API reference at {address(listener)}/docs. Ctrl-C ends it.")
     # No access log: its lines would hold people's searches.
     config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
-    with _working(store) if worker else suppress(KeyboardInterrupt):
+    with closing(app.state.bots), _working(store, app.state.bots) if worker else suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 

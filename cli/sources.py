@@ -16,11 +16,12 @@ Name = Annotated[str, typer.Argument(help="The source's name or path.")]
 
 
 @source.command()
-def manifest() -> None:
+def manifest(bot: Annotated[bool, typer.Option(help="Let the app answer questions, as well as read.")] = True) -> None:
     """Print the manifest from which to create the Slack app."""
-    from connectors.slack.live.manifest import manifest as text
+    from api.bot.manifest import manifest as answering
+    from connectors.slack.live.manifest import manifest as reading
 
-    say(text().rstrip())
+    say((answering() if bot else reading()).rstrip())
 
 
 @source.command("list")

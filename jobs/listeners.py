@@ -2,23 +2,26 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from connectors.slack.live.socket_mode import Listener
 from jobs import inbox, origins
+from schema.connections import SlackOptions, SlackSecrets
 from schema.errors import SourceError
 from store.database import Store
 from store.queries import run
 from store.sources import Source
 
 RETRY_SECONDS = 60
+ListenerFactory = Callable[[Source, SlackOptions, SlackSecrets], Listener]
 log = logging.getLogger(__name__)
 
 
 class Listeners:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, factory: ListenerFactory | None = None) -> None:
+        """Without a factory, a connection only takes in events."""
+        self._store, self._factory = store, factory or self._reading
         # By a source's encrypted secrets, which differ each time that it is configured.
         self._open: dict[bytes | None, Listener | None] = {}
         self._retry_at: dict[bytes | None, float] = {}
@@ -35,12 +38,15 @@ class Listeners:
             elif listener := self._open.get(key):
                 self._report(source, None if listener.connected else "The connection to Slack was lost.")
 
+    def _reading(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> Listener:
+        return Listener(options, secrets, partial(inbox.receive, self._store, source.id))
+
     def _start(self, source: Source) -> str | None:
         try:
             options, secrets = origins.slack_access(self._store.settings, source)
             listener = None
             if secrets.app_token:
-                listener = Listener(options, secrets, partial(inbox.receive, self._store, source.id))
+                listener = self._factory(source, options, secrets)
                 listener.start()
         except SourceError as error:
             self._retry_at[source.secrets] = time.monotonic() + RETRY_SECONDS

@@ -10,7 +10,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from psycopg.rows import dict_row
 
 from jobs import inbox, queue, sync, timetable
-from jobs.listeners import Listeners
+from jobs.listeners import ListenerFactory, Listeners
 from jobs.tasks import INDEX
 from store import sources
 from store.database import BUILD, LEADER, Store
@@ -21,8 +21,11 @@ log = logging.getLogger(__name__)
 
 
 class Schedule:
-    def __init__(self, store: Store) -> None:
-        self._store, self._listeners = store, Listeners(store)
+    def __init__(
+        self, store: Store, listener: ListenerFactory | None = None, chore: Callable[[], None] | None = None
+    ) -> None:
+        """The leader opens Slack's connections with `listener`, and calls `chore` every few seconds."""
+        self._store, self._listeners, self._chore = store, Listeners(store, listener), chore
         self._throne: Connection | None = None  # holds the lock, so that it ends with the connection
         self._electing = threading.Lock()
         self._closed: set[int] = set()
@@ -35,6 +38,8 @@ class Schedule:
         # Grants expire, and a model's budget renews, with no event to tell of it.
         add(self._as_leader, "interval", [lambda db: queue.enqueue(db, "compile")], seconds=COMPILE_SECONDS)
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "lint")], hour=LINT_HOUR)
+        if self._chore:
+            add(self._do_chore, "interval", seconds=LISTEN_SECONDS, next_run_time=now)
         self._scheduler.start()
 
     def stop(self) -> None:
@@ -82,6 +87,10 @@ class Schedule:
             log.warning("The permissions of %s are out of date, so its restricted content is closed.", closed[source])
             queue.enqueue(db, "compile")
         self._closed = set(closed)
+
+    def _do_chore(self) -> None:
+        if self._chore and self.leads():
+            self._chore()
 
     def _listen(self) -> None:
         if not self._as_leader(lambda db: self._listeners.keep(sources.active(db))):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from procrastinate import App, PsycopgConnector
 from psycopg import AsyncConnection
 
+from jobs.listeners import ListenerFactory
 from jobs.queue import LANES
 from jobs.schedule import Schedule
 from jobs.tasks import Tasks
@@ -46,9 +47,11 @@ class _Stoppable(Progress):
 
 
 @contextmanager
-def working(store: Store) -> Iterator[None]:
+def working(
+    store: Store, listener: ListenerFactory | None = None, chore: Callable[[], None] | None = None
+) -> Iterator[None]:
     """On leaving, each job ends after its current step, and is taken up again by the next worker."""
-    progress, schedule = _Stoppable(), Schedule(store)
+    progress, schedule = _Stoppable(), Schedule(store, listener, chore)
     # Their lines would tell of every tick and job.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     logging.getLogger("procrastinate").setLevel(logging.ERROR)

@@ -1,0 +1,82 @@
+"""A process's bots, one for each Slack source, and the threads that they share."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from answers.rankers import Models
+from api.bot import outbox
+from api.bot.app import Bot, cause
+from api.bot.questions import Questions
+from api.bot.socket_mode import BotListener
+from api.bot.workspace import Workspace
+from api.limits import Limits
+from jobs import origins
+from schema.connections import SlackOptions, SlackSecrets
+from schema.errors import SourceError
+from store import sources
+from store.database import Store
+from store.queries import first
+from store.sources import Source
+
+THREADS, LONGEST_WAIT = 4, 60
+log = logging.getLogger(__name__)
+
+
+class Bots:
+    def __init__(self, store: Store, load_models: Callable[[], Models], limits: Limits) -> None:
+        self._store, self._load_models, self._limits = store, load_models, limits
+        self._models: Models | None = None
+        self._bots: dict[int, tuple[bytes | None, Bot]] = {}
+        self._loading, self._closing = threading.Lock(), threading.Event()
+        # A form must open within three seconds of its click, so clicks never queue behind answers.
+        self.answering = ThreadPoolExecutor(THREADS, "bot-answers")
+        self.clicking = ThreadPoolExecutor(THREADS, "bot-clicks")
+
+    def of(self, source: Source) -> Bot:
+        # Encrypted secrets differ each time that a source is configured.
+        if source.id not in self._bots or self._bots[source.id][0] != source.secrets:
+            slack = Workspace(*origins.slack_access(self._store.settings, source), self._wait)
+            questions = Questions(store=self._store, slack=slack, load_models=self._loaded, limits=self._limits)
+            bot = Bot(source.id, questions, answering=self.answering, clicking=self.clicking)
+            self._bots[source.id] = source.secrets, bot
+        return self._bots[source.id][1]
+
+    def listener(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> BotListener:
+        return BotListener(options, secrets, self.of(source).receive)
+
+    def send_news(self) -> None:
+        """For the leader alone to call, every few seconds."""
+        try:
+            with self._store.reading() as db:
+                waits = first(db, "feedback.outbox")
+                active = [each for each in sources.active(db) if each.kind == "slack"] if waits else []
+            workspaces = {}
+            for source in active:
+                with suppress(SourceError):  # its secrets cannot be read, which its status shows
+                    workspaces[source.id] = Workspace(*origins.slack_access(self._store.settings, source), _give_up)
+            if workspaces:
+                outbox.deliver(self._store, workspaces, self._loaded)
+        except Exception as error:
+            log.warning("News of corrections was not sent: %s", cause(error))
+
+    def close(self) -> None:
+        """Finishes what was acknowledged, as Slack will not send it again, but waits out no rate limit."""
+        self._closing.set()
+        self.answering.shutdown()
+        self.clicking.shutdown()
+
+    def _loaded(self) -> Models:
+        with self._loading:
+            self._models = self._models or self._load_models()
+            return self._models
+
+    def _wait(self, seconds: float) -> None:
+        if seconds > LONGEST_WAIT or self._closing.wait(seconds):
+            _give_up(seconds)
+
+
+def _give_up(_: float) -> None:
+    raise SourceError("Slack is busy or cannot be reached.")

@@ -1,0 +1,52 @@
+"""What a click does. It always acts as the person who clicked."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from answers import feedback
+from answers.desk import Desk
+from answers.rankers import Models
+from api.bot import ledger, messages
+from api.bot.audience import Asker
+from api.bot.blocks import note
+from api.bot.workspace import Workspace
+from schema.replies import Saving
+from store.access import Reader
+from store.database import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class Buttons:
+    store: Store
+    slack: Workspace
+    load_models: Callable[[], Models]
+
+    def helpful(self, who: Asker, turn: str, url: str) -> None:
+        reader = self._reader(who, turn)
+        with self.store.writing() as db:
+            feedback.rate(db, reader, turn, helpful=True)
+        self.slack.whisper(who.user, url, note("Thank you."))
+
+    def wrong(self, who: Asker, turn: str, trigger: str) -> None:
+        self._reader(who, turn)  # before they type a correction of an answer that is gone
+        self.slack.client.call("views.open", trigger_id=trigger, view=json.dumps(messages.correction_form(turn)))
+
+    def correct(self, who: Asker, turn: str, text: str) -> None:
+        reader = self._reader(who, turn)
+        with self.store.writing() as db:
+            recipients = feedback.propose(db, reader, turn, text)
+        self.slack.post(who.user, note(feedback.receipt(recipients)))
+
+    def save(self, who: Asker, turn: str, url: str) -> None:
+        desk = Desk(store=self.store, reader=self._reader(who, turn), load_models=self.load_models)
+        self.slack.whisper(who.user, url, messages.saved(self.store.settings, desk.save(None, Saving(answer=turn))))
+
+    def decide(self, who: Asker, correction: str, url: str, *, accept: bool) -> None:
+        with self.store.writing() as db:
+            feedback.decide(db, who.reader, correction, accept=accept)
+        text = "Accepted. Now change the source, and the wiki will follow." if accept else "Rejected."
+        self.slack.whisper(who.user, url, note(text))
+
+    def _reader(self, who: Asker, turn: str) -> Reader:
+        return replace(who.reader, asker=ledger.find(self.store, turn, who.principal).asker)
