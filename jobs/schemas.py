@@ -35,9 +35,14 @@ def read(db: Connection, folder: Path, team: int | None) -> dict[str, str]:
     if not (folder / AGENTS).is_file():
         raise UsageError(f"There is no {AGENTS} in {folder}. Start from `bible schema export FOLDER`.")
     paths = [folder / AGENTS, *sorted(path for path in folder.glob("templates/*") if not path.name.startswith("."))]
-    if team is not None and paths[1:]:
+    return checked(db, {path.relative_to(folder).as_posix(): _text(path) for path in paths}, team)
+
+
+def checked(db: Connection, texts: Mapping[str, str], team: int | None) -> dict[str, str]:
+    """The texts with plain line ends, if they make a valid schema for every team."""
+    if team is not None and set(texts) != {AGENTS}:
         raise UsageError(f"Templates belong to the whole company. A team adds only conventions, in {AGENTS}.")
-    files = {path.relative_to(folder).as_posix(): _text(path) for path in paths}
+    files = {name: _plain(text) for name, text in texts.items()}
     if team is not None:
         parse(conventions.texts(db), files[AGENTS])
     for each in sources.teams(db).values() if team is None else ():
@@ -58,7 +63,10 @@ def preview(store: Store, db: Connection, files: Mapping[str, str], team: int | 
 
 def _text(path: Path) -> str:
     try:
-        text = decode(path.read_bytes()).replace("\0", "").replace("\xa0", " ")
+        return decode(path.read_bytes())
     except (OSError, UnreadableError) as error:
         raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
-    return "".join(f"{line}\n" for line in text.splitlines())
+
+
+def _plain(text: str) -> str:
+    return "".join(f"{line}\n" for line in text.replace("\0", "").replace("\xa0", " ").splitlines())

@@ -1,0 +1,23 @@
+"""Routes and options name channels and folders, which the admin who reads them may not be allowed to know of."""
+
+from api.bearer import Console
+from store.queries import rows
+from store.sources import Source
+
+
+class Places:
+    def __init__(self, admin: Console, source: Source) -> None:
+        known = rows(admin.db, "console.places", source=source.id, **admin.reader.parameters)
+        self.open: list[str] = [row["place"] for row in known if row["open"]]
+        self._open = {_spelling(each) for each in self.open}
+        self._closed = {_spelling(row["place"]) for row in known} - self._open
+
+    def shows(self, name: str, *, unread: bool = False) -> bool:
+        """What is `unread` has no known readers, so it shows only as a pattern."""
+        if unread:
+            return "*" in name or _spelling(name) in self._open
+        return _spelling(name) not in self._closed
+
+
+def _spelling(name: str) -> str:
+    return name.lower().removeprefix("#").strip("/")

@@ -1,0 +1,97 @@
+"""Which team's wiki each channel and Drive folder feeds."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request, Response
+
+from api.bearer import Console
+from api.web import pages
+from api.web.admin.forms import Fields, Sent
+from api.web.admin.places import Places
+from api.web.admin.screens import REFUSALS, show
+from api.web.admin.sources import Chosen
+from api.web.visitor import SignedInAdmin
+from jobs import teams
+from jobs.redaction import RESTRICTED
+from schema.admin import Route
+from schema.errors import NotFoundError
+from store import sources
+from store.queries import rows
+
+router = APIRouter()
+MOST_SUGGESTED = 500
+
+
+@dataclass(frozen=True, order=True)
+class Line:
+    place: str
+    team: str
+    source: str
+    handle: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    id: int
+    name: str
+    kind: str
+    team: str
+    routes: list[Line]
+    suggested: list[str]
+
+
+def tables(admin: Console) -> list[Table]:
+    found = []
+    for source in (each for each in sources.active(admin.db) if each.kind not in ("folder", "uploads")):
+        places = Places(admin, source)
+        routes = (
+            Line(row["place"] if places.shows(row["place"]) else RESTRICTED, row["team"], source.name, row["handle"])
+            for row in rows(admin.db, "console.routes", source=source.id)
+        )
+        # Ids are places too, but of no use as suggestions. Slack's have capitals, which no channel's name has.
+        names = [each for each in places.open if source.kind == "drive" or each == each.lower()]
+        found.append(
+            Table(
+                id=source.id,
+                name=source.name,
+                kind=source.kind,
+                team=source.team,
+                routes=sorted(routes),
+                suggested=names[:MOST_SUGGESTED],
+            )
+        )
+    return found
+
+
+@router.get("/routing")
+def listed(request: Request, admin: SignedInAdmin) -> Response:
+    return _screen(request, admin)
+
+
+@router.post("/sources/{source}/routes")
+def route(request: Request, admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
+    try:
+        wanted = Route(place=sent["place"], team=sent["team"])
+        items = teams.route(admin.db, admin.actor, chosen, wanted.place, wanted.team)
+    except REFUSALS as error:
+        return _screen(request, admin, chosen.id, sent, error)
+    admin.recompile()
+    news = "The route is saved." + " Nothing that has been read lies there yet, so check its spelling." * (not items)
+    return pages.redirect("/admin/routing", news)
+
+
+@router.post("/sources/{source}/routes/remove")
+def unroute(admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
+    places = {row["handle"]: row["place"] for row in rows(admin.db, "console.routes", source=chosen.id)}
+    if sent["route"] not in places:
+        raise NotFoundError("That route has been changed or removed meanwhile.")
+    teams.route(admin.db, admin.actor, chosen, places[sent["route"]], None)
+    admin.recompile()
+    return pages.redirect("/admin/routing", "The route is removed.")
+
+
+def _screen(
+    request: Request, admin: Console, failed: int = 0, sent: Fields | None = None, error: Exception | None = None
+) -> Response:
+    names = list(sources.teams(admin.db))
+    return show(request, "routing", tables=tables(admin), teams=names, failed=failed, sent=sent, error=error)
