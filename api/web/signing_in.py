@@ -13,7 +13,7 @@ router = APIRouter()
 
 @router.get("/login")
 def login(request: Request, then: str = "/") -> Response:
-    return _page(request, then)
+    return page(request, then)
 
 
 @router.get("/login/link/{token}")
@@ -23,7 +23,7 @@ def use_link(request: Request, token: str) -> Response:
     with store.writing() as db:
         email = tokens.end(db, token, "link")
     if email is None:
-        return _page(request, "/", "That link has been used, or is too old. Ask for a new one.")
+        return page(request, "/", "That link has been used, or is too old. Ask for a new one.")
     return sign_in(request, email, "link")
 
 
@@ -36,7 +36,7 @@ def logout(request: Request, visitor: SignedIn) -> Response:
     return response
 
 
-def _page(request: Request, then: str, problem: str = "") -> Response:
+def page(request: Request, then: str, problem: str = "", status: int = 403) -> Response:
     has_provider = bool(request.app.state.store.settings.oidc_issuer)
-    status = 403 if problem else 200
+    status = status if problem else 200
     return pages.show(request, "login.html", status=status, then=then, has_provider=has_provider, problem=problem)
