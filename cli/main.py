@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cli import asking, building, demo, items, people, service, sources, wiki
+from cli import agents, asking, building, demo, items, people, service, sources, wiki
 from cli.terminal import say, warn
 from schema.errors import BibleError, UsageError
 
@@ -26,6 +26,7 @@ for command in (
     wiki.page,
     service.serve,
     service.worker,
+    agents.mcp,
     people.login,
 ):
     app.command()(command)

@@ -1,0 +1,1 @@
+"""The MCP server, through which agents read the wikis and keep memories."""
