@@ -4,13 +4,16 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import Route
 
 from answers.rankers import Models
 from api import problems
+from api.agents.endpoint import Endpoint
+from api.bot.bots import Bots
 from api.guard import guard
 from api.limits import Limits
 from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
-from api.web import account, asking, browsing, corrections, evidence, signing_in
+from api.web import account, admin, asking, browsing, corrections, evidence, oidc, signing_in
 from store.database import Store
 
 
@@ -25,13 +28,15 @@ def create_app(store: Store, models: Models) -> FastAPI:
         redoc_url=None,
     )
     app.state.store, app.state.models, app.state.limits = store, models, Limits(store.settings)
+    app.state.bots = Bots(store, lambda: models, app.state.limits)
     problems.install(app)
     for router in (health.router, reference.router, slack.router):
         app.include_router(router)
     for router in (answers.router, wiki.router, documents.router, sources.router, teams.router):
         app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
-    for screens in (signing_in, asking, browsing, evidence, corrections, account):
+    for screens in (signing_in, oidc, asking, browsing, evidence, corrections, account, admin):
         app.include_router(screens.router, include_in_schema=False)
+    app.router.routes.append(Route("/mcp", Endpoint(app.state.limits), methods=["POST"], include_in_schema=False))
     app.mount("/static", StaticFiles(packages=[("api.web", "static")]))
     app.middleware("http")(guard)
     return app
