@@ -26,6 +26,8 @@ def create_app(store: Store, models: Models) -> FastAPI:
         # The stock pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
+        # Given an exporter, it would send out every search.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.store, app.state.models, app.state.limits = store, models, Limits(store.settings)
     app.state.bots = Bots(store, lambda: models, app.state.limits)

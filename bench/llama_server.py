@@ -1,7 +1,6 @@
 """Serves a real, tiny chat model with llama.cpp on loopback: `python -m bench.llama_server FOLDER`."""
 
 import argparse
-import asyncio
 import json
 import os
 import re
@@ -20,6 +19,7 @@ from filelock import FileLock
 
 from models.runtime import cores
 from schema.errors import BibleError
+from store.binaries import install
 
 MODEL = "SmolLM2-135M-Instruct"
 REPOSITORY = f"HuggingFaceTB/{MODEL}"
@@ -72,30 +72,19 @@ def _address(process: subprocess.Popen[bytes], log: Path) -> str:
 def _program(folder: Path) -> Path:
     if found := shutil.which("llama-server"):
         return Path(found)
-    prefix, downloads = folder / "llama.cpp", folder / "downloads"
+    prefix = folder / "llama.cpp"
     done = prefix / ".installed"
     if not done.exists():
         print(f"First run: downloading llama.cpp (1 GB unpacked) from conda-forge to {prefix}.", file=sys.stderr)
-        shutil.rmtree(prefix, ignore_errors=True)
         try:
-            asyncio.run(_install(prefix, downloads))
+            install([PACKAGE], prefix)
         except Exception as error:  # rattler's errors share no base class
             raise BibleError(
                 f"Could not install llama.cpp: {error}\n"
                 "Check the connection to conda-forge, or put llama-server on PATH."
             ) from error
-        finally:
-            shutil.rmtree(downloads, ignore_errors=True)
         done.touch()
     return prefix / "bin" / "llama-server"
-
-
-async def _install(prefix: Path, downloads: Path) -> None:
-    from rattler import Gateway, VirtualPackage, install, solve
-
-    gateway = Gateway(cache_dir=downloads / "index")
-    records = await solve(["conda-forge"], [PACKAGE], gateway=gateway, virtual_packages=VirtualPackage.detect())
-    await install(records, target_prefix=prefix, cache_dir=downloads / "packages", show_progress=False)
 
 
 def _model(folder: Path) -> Path:

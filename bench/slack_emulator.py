@@ -3,7 +3,6 @@
 It installs Node from conda-forge and the emulator from npm, in a temporary folder.
 """
 
-import asyncio
 import json
 import os
 import socket
@@ -15,10 +14,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rattler import Gateway, VirtualPackage, install, solve
 from slack_sdk import WebClient
 
 from bench.homes import bible, temporary_home
+from store.binaries import install
 
 # Later versions of this name are an unrelated package.
 EMULATOR = "emulate@0.12.2"
@@ -33,16 +32,10 @@ SEED = {
 }
 
 
-async def install_node(folder: Path) -> None:
-    gateway = Gateway(cache_dir=folder / "index")
-    records = await solve(["conda-forge"], ["nodejs 24.*"], gateway=gateway, virtual_packages=VirtualPackage.detect())
-    await install(records, target_prefix=folder / "node", cache_dir=folder / "packages", show_progress=False)
-
-
 @contextmanager
 def emulator(folder: Path) -> Iterator[str]:
     """Gives the address of its API."""
-    asyncio.run(install_node(folder))
+    install(["nodejs 24.*"], folder / "node")
     programs = folder / "node" / "bin"
     environment = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     npm = [programs / "npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", folder, EMULATOR]

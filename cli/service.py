@@ -105,4 +105,8 @@ def stop() -> None:
 
     settings = load()
     stopped = embedded.stop(settings)
-    say("Stopped the database." if stopped else f"No embedded database is running in {settings.home}.")
+    say(
+        "Stopped the database. A `serve` or `worker` that is running cannot work without it."
+        if stopped
+        else f"No embedded database is running in {settings.home}."
+    )

@@ -93,3 +93,9 @@ def shorten(text: str, limit: int) -> str:
         return text
     head = text[: limit + 1]
     return (head.rsplit(None, 1)[0] if " " in head.strip() else head[:limit]).rstrip(" ,;:")
+
+
+def clipped(text: str, limit: int) -> str:
+    """On one line, with an ellipsis if it had to be shortened."""
+    text = " ".join(text.split())
+    return shorten(text, limit) + "…" * (len(text) > limit)

@@ -10,14 +10,14 @@ from connectors.slack.live.workspace import SlackWorkspace
 from jobs import origins, queue
 from jobs.sync import contained
 from schema.errors import HaltedError, SourceError
-from schema.events import Account, Audience, Revoked, Skipped
+from schema.events import Account, Audience, Revoked, Skipped, account_principal
 from schema.progress import Progress
 from store import skips, sources
 from store.database import Store, holding
 from store.holdings import Stamps
 from store.intake import Intake
 from store.permissions import Permissions
-from store.queries import Connection, rows, run, value
+from store.queries import Connection, first, rows, run, value
 from store.sources import Source
 
 AT_ONCE, TRIES, RETRY_SECONDS = 50, 4, 20
@@ -38,12 +38,22 @@ def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
         permissions = Permissions(db, source, value(db, "database.now"), store.settings.trust_seconds)
         for event in revocations(payload, source.cursor):
             assert isinstance(event, Revoked | Account | Audience)
+            if isinstance(event, Account) and _has_left(db, event):
+                continue
             with db.transaction():
                 permissions.add(event)
                 permissions.settle()
         if not source.paused:
             run(db, "syncs.receive", source=source.id, payload=json.dumps(payload))
             queue.enqueue(db, "follow", source=source.id)
+
+
+def _has_left(db: Connection, account: Account) -> bool:
+    """A late event that made someone a guest must not undo their deactivation."""
+    known = first(
+        db, "people.account", principal=account_principal(account.provider, account.tenant, account.external_id)
+    )
+    return known is not None and known["standing"] == "deactivated"
 
 
 class Follower:

@@ -52,9 +52,10 @@ def working(
 ) -> Iterator[None]:
     """On leaving, each job ends after its current step, and is taken up again by the next worker."""
     progress, schedule = _Stoppable(), Schedule(store, listener, chore)
-    # Their lines would tell of every tick and job.
+    # Their lines would tell of every tick, job and attempt to connect.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     logging.getLogger("procrastinate").setLevel(logging.ERROR)
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
     thread = threading.Thread(target=asyncio.run, args=[_work(store, progress)], name="worker", daemon=True)
     thread.start()
     schedule.start()
@@ -73,15 +74,15 @@ async def _work(store: Store, progress: _Stoppable) -> None:
     for name, lane in LANES.items():
         app.task(name=name, queue=lane)(_job(getattr(tasks, name)))
     async with app.open_async():
-        lanes = [asyncio.create_task(_lane(app, name, threads)) for name, threads in THREADS.items()]
+        lanes = [asyncio.create_task(_lane(app, name, threads, progress.stopping)) for name, threads in THREADS.items()]
         await asyncio.to_thread(progress.stopping.wait)
         for each in lanes:
             each.cancel()
         await asyncio.gather(*lanes, return_exceptions=True)
 
 
-async def _lane(app: App, name: str, threads: int) -> None:
-    while True:
+async def _lane(app: App, name: str, threads: int, stopping: threading.Event) -> None:
+    while not stopping.is_set():
         try:
             await app.run_worker_async(
                 queues=[name],
@@ -90,7 +91,9 @@ async def _lane(app: App, name: str, threads: int) -> None:
                 install_signal_handlers=False,
                 fetch_job_polling_interval=1,
             )
-        except Exception as error:  # as when the database restarts
+        except Exception as error:  # as when the database restarts, which can also take a cancellation's place
+            if stopping.is_set():
+                return
             log.warning("The %s lane stopped (%s), and starts again.", name, type(error).__name__)
         await asyncio.sleep(RESTART_SECONDS)
 

@@ -51,12 +51,12 @@ def numbered(entries: Iterable[Entry]) -> str:
     return "\n".join(lines)
 
 
-def batches(items: Sequence[Item], sizes: Iterable[int], most: int) -> Iterator[list[Item]]:
-    """Runs of items whose sizes add up to `most` or less. One that is larger goes alone."""
+def batches(items: Sequence[Item], sizes: Iterable[int], most: int, count: int | None = None) -> Iterator[list[Item]]:
+    """Runs of items whose sizes add up to `most` or less, and at most `count` of them. One that is larger goes alone."""
     batch: list[Item] = []
     total = 0
     for item, size in zip(items, sizes, strict=True):
-        if batch and total + size > most:
+        if batch and (total + size > most or len(batch) == count):
             yield batch
             batch, total = [], 0
         batch.append(item)

@@ -3,10 +3,11 @@
 import base64
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from models.client import Client, RejectedError, count, part, storable
+from models.prompts import batches
 from models.tokens import Usage, cut, estimate
 from schema.errors import ReplyError, TooLongError
 from schema.settings import Endpoint
@@ -29,7 +30,8 @@ class RemoteEmbedder:
     def embed_all(self, texts: Sequence[str], *, spent: Callable[[Usage], None]) -> list[list[float]]:
         """One vector for each text, in order. A text that is too long is embedded by its start."""
         vectors: list[list[float]] = []
-        for batch in _batches(cut(storable(text).strip(), TEXT_TOKENS) or BLANK for text in texts):
+        fitted = [cut(storable(text).strip(), TEXT_TOKENS) or BLANK for text in texts]
+        for batch in batches(fitted, map(estimate, fitted), BATCH_TOKENS, BATCH_TEXTS):
             vectors += self._embed(batch, spent)
             if len({len(vector) for vector in vectors}) > 1:
                 raise self._unusable("vectors of mixed dimensions")
@@ -86,17 +88,3 @@ def _index(entry: object, place: int) -> int | None:
     if index is None:
         return place
     return index if isinstance(index, int) else None
-
-
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    tokens = 0
-    for text in texts:
-        size = estimate(text)
-        if len(batch) == BATCH_TEXTS or tokens + size > BATCH_TOKENS:
-            yield batch
-            batch, tokens = [], 0
-        batch.append(text)
-        tokens += size
-    if batch:
-        yield batch

@@ -77,6 +77,11 @@ class Answer(BaseModel):
     mode: Literal["model", "extractive"]
     notices: list[Notice]
 
+    @property
+    def statement(self) -> str:
+        """The text, for a screen that shows the notices apart."""
+        return self.answer.removesuffix("".join(f"\n\n{notice.text}" for notice in self.notices))
+
 
 class Step(BaseModel):
     """While an answer is streamed: what is being done."""

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -29,11 +30,7 @@ def postgres_programs(cache: Path, progress: Progress) -> Path:
                 progress.announce(
                     f"First run: downloading Postgres {MAJOR} and pgvector (42 MB) from conda-forge to {cache}."
                 )
-                downloads = cache / "downloads"
-                for leftover in (prefix, downloads):
-                    shutil.rmtree(leftover, ignore_errors=True)
-                asyncio.run(_install(prefix, downloads))
-                shutil.rmtree(downloads, ignore_errors=True)
+                install(PACKAGES, prefix)
                 done.touch()
     except Exception as error:  # rattler's errors share no base class
         raise BibleError(
@@ -45,13 +42,18 @@ def postgres_programs(cache: Path, progress: Progress) -> Path:
     return prefix / "bin"
 
 
-async def _install(prefix: Path, downloads: Path) -> None:
-    from rattler import Gateway, VirtualPackage, install, solve
+def install(packages: Sequence[str], prefix: Path) -> None:
+    """From conda-forge, in place of whatever an earlier try left."""
+    downloads = prefix.with_name(f"{prefix.name}-downloads")
+    for leftover in (prefix, downloads):
+        shutil.rmtree(leftover, ignore_errors=True)
+    asyncio.run(_install(packages, prefix, downloads))
+    shutil.rmtree(downloads, ignore_errors=True)
 
-    records = await solve(
-        ["conda-forge"],
-        PACKAGES,
-        gateway=Gateway(cache_dir=downloads / "index"),
-        virtual_packages=VirtualPackage.detect(),
-    )
-    await install(records, target_prefix=prefix, cache_dir=downloads / "packages", show_progress=False)
+
+async def _install(packages: Sequence[str], prefix: Path, downloads: Path) -> None:
+    import rattler
+
+    gateway, machine = rattler.Gateway(cache_dir=downloads / "index"), rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], packages, gateway=gateway, virtual_packages=machine)
+    await rattler.install(records, target_prefix=prefix, cache_dir=downloads / "packages", show_progress=False)

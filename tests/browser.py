@@ -35,5 +35,7 @@ def tab(chromium, bible, address, email, role=None, **options):
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
         page.goto(f"/login/link/{link}")
+        page.get_by_role("button", name="Continue").click()
+        page.wait_for_url(lambda url: "/login" not in url)
         yield page
     assert faults == []

@@ -81,7 +81,9 @@ def install(new_database, tmp_path_factory):
 
         def create():
             settings = Settings(home=tmp_path_factory.mktemp("home"), database_url=new_database())
-            return Installation(stack.enter_context(open_store(settings)))
+            made = Installation(stack.enter_context(open_store(settings)))
+            stack.callback(made.close)
+            return made
 
         yield create
 

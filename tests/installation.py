@@ -38,6 +38,10 @@ class Installation:
     def client(self):
         return TestClient(create_app(self.store, load_models(self.store)))
 
+    def close(self):
+        if "client" in vars(self):
+            self.client.app.state.bots.close()
+
     def build(self, *paths, team=None, readers=None, everyone=False, **options):
         readers = teams.principals(readers and ",".join(f"{name}@example.com" for name in readers), everyone)
         return build.build(self.store, "test", paths, team=team, readers=readers, **options)
@@ -74,7 +78,7 @@ class Installation:
         with self.store.writing() as db:
             address = who if "@" in who else f"{who}@example.com"
             link = tokens.create(db, "test", address, "admin" if who == "root" else None, kind="link")
-        csrf = re.search(r'name="csrf" value="(\w+)"', client.get(f"/login/link/{link}").text)[1]
+        csrf = re.search(r'name="csrf" value="(\w+)"', client.post(f"/login/link/{link}").text)[1]
         client.submit = lambda path, /, **fields: client.post(path, data={"csrf": csrf, **fields})
         return client
 

@@ -15,9 +15,9 @@ from api.bot.audience import Asker
 from api.bot.blocks import note
 from api.bot.buttons import Buttons
 from api.bot.questions import Questions
-from connectors.slack.fields import Record, record, records, string, timestamp
+from connectors.slack.fields import Record, record, string, timestamp
 from connectors.slack.live.client import SILENT
-from connectors.slack.live.events import Payload, event_of
+from connectors.slack.live.events import Payload
 from connectors.slack.live.retries import CallError
 from jobs import inbox
 from schema.errors import BibleError, SourceError, UsageError
@@ -53,8 +53,7 @@ class Bot:
 
     def receive(self, payload: Payload) -> None:
         """Once this returns, the payload may be acknowledged."""
-        if not _is_question(payload):
-            inbox.receive(self._store, self._source, payload)
+        inbox.receive(self._store, self._source, payload)
         try:
             response = self._app.dispatch(BoltRequest(body=dict(payload), mode="socket_mode"))
         except _MALFORMED:
@@ -128,11 +127,3 @@ def _on_error(error: Exception) -> BoltResponse:
     log.warning("The Slack bot could not take a request on: %s", cause(error))
     # Slack sends again what fails, which would not mend a malformed payload.
     return BoltResponse(status=200 if isinstance(error, _MALFORMED) else 500)
-
-
-def _is_question(payload: Payload) -> bool:
-    """Stored at once, a new mention would be the best match for itself while it is being answered."""
-    event = event_of(payload)
-    bots = [each.get("user_id") for each in records(payload.get("authorizations")) if each.get("is_bot")]
-    is_new = event.get("type") == "message" and event.get("subtype") in _SPOKEN
-    return is_new and any(f"<@{bot}>" in string(event.get("text")) for bot in bots)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from compiler.words import shorten
+from compiler.words import clipped
 from connectors.slack.fields import Record
 
 SECTION, BLOCKS, LONGEST_URL = 3000, 50, 1200
@@ -34,11 +34,6 @@ class Message:
 def escape(text: str) -> str:
     # A word joiner cannot be seen, and keeps a bare @here from being taken for a mention.
     return _BROADCAST.sub("@\u2060", text.translate(_ENTITIES))
-
-
-def clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return shorten(text, length) + "…" * (len(text) > length)
 
 
 def link(label: str, url: str | None) -> str:

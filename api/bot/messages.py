@@ -5,8 +5,9 @@ from urllib.parse import quote
 
 from answers import feedback, turns
 from answers.feedback import Correction
-from api.bot.blocks import Message, actions, button, clipped, context, escape, link, marked, plain, section, sections
+from api.bot.blocks import Message, actions, button, context, escape, link, marked, plain, section, sections
 from api.web.pages import citation_link
+from compiler.words import clipped
 from connectors.slack.fields import Record
 from schema.replies import MOST_CHARACTERS, Answer, Citation, PageReference
 from schema.settings import Settings
@@ -25,7 +26,7 @@ _SAVING = {
 
 
 def answer(settings: Settings, reply: Answer, *, public: bool, heading: str = "") -> Message:
-    text = reply.answer.removesuffix("".join(f"\n\n{notice.text}" for notice in reply.notices))
+    text = reply.statement
     if not reply.answered:
         text = f"I don't know. The sources that {'everyone here' if public else 'you'} can read do not say."
     blocks = [*([context(plain(heading))] if heading else []), *sections(text)]
@@ -50,7 +51,7 @@ def first_use(settings: Settings) -> Message:
         "No admin screen shows them. Whoever runs the server can read its database.",
         f"• A question with no answer, for {feedback.GAP_DAYS} days, without your name, for whoever runs the server.",
         "• Your corrections and saved answers, with your name. A correction goes to the team's owner.",
-        "• What you write in a channel that I read is a source, like any other message there.",
+        "• A message that mentions me is never a source. Others in the channels that I read are.",
         *([f"• Questions and source text go to the model at {hosts}."] if hosts else []),
     ]
     return Message(summary="What Company Bible keeps", blocks=sections("\n".join(lines)))

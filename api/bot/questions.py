@@ -9,10 +9,10 @@ from answers.desk import Desk
 from answers.rankers import Models
 from api.bot import audience, ledger, messages
 from api.bot.audience import Asker
-from api.bot.blocks import clipped
 from api.bot.ledger import Given
 from api.bot.workspace import Workspace
 from api.limits import Limits
+from compiler.words import clipped
 from connectors.slack.live.retries import CallError
 from connectors.slack.mrkdwn import Mrkdwn
 from schema.errors import SourceError, UsageError
@@ -20,7 +20,7 @@ from schema.replies import MOST_CHARACTERS, Answer, Question
 from store import access
 from store.access import Reader
 from store.database import Store
-from store.queries import rows, run, value
+from store.queries import rows, run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,10 +78,6 @@ class Questions:
         name = earlier.asker if earlier else place
         desk = Desk(store=self.store, reader=replace(reader, asker=name), load_models=self.load_models)
         reply = desk.ask(Question(question=question, follows=earlier.turn if earlier else None))
-        with self.store.reading() as db:
-            echoes = value(db, "bot.any_asked", stamps=[each.source.ts for each in reply.citations])
-        if echoes:  # a question to the bot is a message like any other, but it is evidence of nothing
-            reply = reply.model_copy(update={"answered": False, "citations": [], "notices": []})
         return Given(turn=reply.id, asker=name), reply
 
     def _hears_all(self, who: Asker, room: Reader) -> bool:

@@ -19,7 +19,9 @@ def account(request: Request, visitor: SignedIn) -> Response:
 
 
 @router.post("/account/tokens")
-def create(request: Request, visitor: SignedIn, days: Annotated[int, Form(ge=1, le=365)] = tokens.DAYS) -> Response:
+def create(
+    request: Request, visitor: SignedIn, days: Annotated[int, Form(ge=1, le=tokens.DAYS)] = tokens.DAYS
+) -> Response:
     with visitor.desk.store.writing() as db:
         token = tokens.create(db, visitor.email, visitor.email, lifetime=timedelta(days=days))
     return _page(request, visitor, token)

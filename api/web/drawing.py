@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from answers.graph import Graph
-from compiler.words import shorten
+from compiler.words import clipped
 
 ROUNDS, LABEL, COLUMN, ROW, COLUMNS = 200, 24, 184, 60, 6
 
@@ -33,7 +33,7 @@ def lay_out(graph: Graph) -> Drawing:
         nearest = int(np.argmin(np.hypot(*((cells - point) * (COLUMN, ROW)).T) + taken))
         taken[nearest] = np.inf
         spots[slug] = round((cells[nearest][0] + 0.5) * COLUMN), round((cells[nearest][1] + 0.5) * ROW)
-    labels = {slug: shorten(page.title, LABEL) + "…" * (len(page.title) > LABEL) for slug, page in graph.pages.items()}
+    labels = {slug: clipped(page.title, LABEL) for slug, page in graph.pages.items()}
     return Drawing(width=COLUMNS * COLUMN, height=rows * ROW + ROW // 2, spots=spots, labels=labels)
 
 

@@ -86,8 +86,8 @@ def answer(reply: Answer, link: Linker) -> Markup:
         cells = (cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)[1:-1])
         return "<tr>" + "".join(f"<{tag}>{inline(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-    parts, notices = [], "".join(f"\n\n{notice.text}" for notice in reply.notices)
-    for block in reply.answer.removesuffix(notices).split("\n\n"):
+    parts = []
+    for block in reply.statement.split("\n\n"):
         for start, run in groupby(block.splitlines(), lambda line: line[:2] if line[:2] in ("- ", "| ") else ""):
             lines = list(run)
             if start == "| " and len(lines) > 2:

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from api.web import markdown
-from compiler.words import shorten
+from compiler.words import clipped
 from schema.counts import counted
 from schema.replies import Citation, Source
 
@@ -24,11 +24,6 @@ def citation_link(citation: Citation) -> str:
     return source_link(citation.source, citation.start, citation.start + len(citation.quote))
 
 
-def _clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return shorten(text, length) + "…" * (len(text) > length)
-
-
 def _moment(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
@@ -37,7 +32,7 @@ templates = Environment(
     loader=PackageLoader("api.web"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 templates.globals |= {"counted": counted, "citation_link": citation_link, "source_link": source_link}
-templates.filters |= {"clipped": _clipped, "moment": _moment, "segment": lambda text: quote(str(text), safe="")}
+templates.filters |= {"clipped": clipped, "moment": _moment, "segment": lambda text: quote(str(text), safe="")}
 templates.filters |= {"answer_html": lambda answer: markdown.answer(answer, citation_link), "snippet": markdown.snippet}
 
 

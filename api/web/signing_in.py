@@ -9,6 +9,7 @@ from store import tokens
 from store.database import Store
 
 router = APIRouter()
+_SPENT = "That link has been used, or is too old. Ask for a new one."
 
 
 @router.get("/login")
@@ -17,14 +18,21 @@ def login(request: Request, then: str = "/") -> Response:
 
 
 @router.get("/login/link/{token}")
+def offer_link(request: Request, token: str) -> Response:
+    """Only a press of the button uses the link, since chat and mail programs fetch it for a preview."""
+    request.app.state.limits.spend("sign-in", address(request))
+    with request.app.state.store.reading() as db:
+        reader = tokens.bearer(db, token, "link")
+    return pages.show(request, "link.html", email=reader.email) if reader else page(request, "/", _SPENT)
+
+
+@router.post("/login/link/{token}")
 def use_link(request: Request, token: str) -> Response:
     request.app.state.limits.spend("sign-in", address(request))
     store: Store = request.app.state.store
     with store.writing() as db:
         email = tokens.end(db, token, "link")
-    if email is None:
-        return page(request, "/", "That link has been used, or is too old. Ask for a new one.")
-    return sign_in(request, email, "link")
+    return sign_in(request, email, "link") if email else page(request, "/", _SPENT)
 
 
 @router.post("/logout")

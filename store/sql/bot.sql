@@ -2,9 +2,6 @@
 WITH expired AS (DELETE FROM bot_requests WHERE at < now() - make_interval(days => %(days)s))
 INSERT INTO bot_requests (stamp, place) VALUES (%(stamp)s, %(place)s) ON CONFLICT DO NOTHING
 
--- any_asked --
-SELECT EXISTS (SELECT FROM bot_requests WHERE stamp = ANY(%(stamps)s::text[]))
-
 -- add_answer --
 WITH expired AS (DELETE FROM bot_answers WHERE at < now() - make_interval(days => %(days)s))
 INSERT INTO bot_answers (turn, asker, thread, addressee) VALUES (%(turn)s, %(asker)s, %(thread)s, %(addressee)s)

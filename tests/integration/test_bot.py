@@ -428,11 +428,9 @@ def test_a_worker_runs_the_bot_and_sends_its_news_even_for_a_paused_source(offic
 
 def test_after_a_sync_neither_a_question_nor_the_bots_answer_is_a_source(office):
     (earlier,) = office.mention(office.general, office.bo, LUNCH)
-    for room in office.slack.rooms.values():  # so that the sync changes no other test's sources
-        for ts in [ts for ts, message in room.messages.items() if message["text"].startswith("<@UBOT>")]:
-            office.slack.edit(room.id, ts, "")
     posted, mention = office.slack.mention(office.general, office.bo, "tell me the colour of the office sofa")
     sync(office.bible, "chat")
     assert office.slack.key(office.general, earlier.ts) not in held(office.bible)
+    assert "sofa" not in str(held(office.bible))
     (said,) = office.do(posted, mention)
     assert "I don't know" in said.text and "sofa" not in said.text

@@ -276,3 +276,9 @@ def test_a_preview_owns_up_to_the_channels_that_it_did_not_join(bible, slack):
     assert (seen["complete"], "--join" in seen["skipped"][0]["reason"]) == (False, True)
     assert slack.called("conversations.join") == []
     assert bible.admin("POST", "/sources/chat/preview?join=true").json()["flagged"][0]["path"] == "pay.md"
+
+
+def test_a_late_event_does_not_bring_a_leaver_back_as_a_guest(bible, slack, office):
+    for payload in reversed([slack.make_guest(office.bo), slack.deactivate(office.bo)]):
+        deliver(bible, slack, payload)
+    assert readable(bible, "bo@example.com") == set()

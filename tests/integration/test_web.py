@@ -40,20 +40,21 @@ def docs(bible, tmp_path):
 def test_a_link_works_once_and_in_time_and_no_kind_of_token_stands_for_another(bible):
     client, once = TestClient(bible.client.app, follow_redirects=False), link(bible)
     assert client.get("/wiki?x=1").headers["location"] == "/login?then=%2Fwiki%3Fx%3D1"
-    assert client.get(link(bible, lifetime=timedelta(0))).status_code == 403
-    assert [client.get(once).status_code for _ in range(2)] == [303, 403]
+    assert client.post(link(bible, lifetime=timedelta(0))).status_code == 403
+    assert "ada@example.com" in client.get(once).text and not client.cookies
+    assert [client.post(once).status_code for _ in range(2)] == [303, 403]
     assert client.get("/wiki").status_code == 200
 
     api = bible.headers("ada")["Authorization"].split()[1]
     for other in (client.cookies["bible"], link(bible).rpartition("/")[2]):
         assert client.get("/v1/teams", headers={"Authorization": f"Bearer {other}"}).status_code == 401
-    assert client.get(f"/login/link/{api}").status_code == 403
+    assert client.post(f"/login/link/{api}").status_code == 403
     assert TestClient(bible.client.app, cookies={"bible": api}).get("/wiki").url.path == "/login"
 
 
 def test_the_cookie_is_secure_under_https_and_ends_with_signing_out_or_its_time(bible):
     secure = bible.using(public_url="https://wiki.example")
-    cookie = secure.client.get(link(bible), follow_redirects=False).headers["set-cookie"]
+    cookie = secure.client.post(link(bible), follow_redirects=False).headers["set-cookie"]
     assert cookie.startswith("__Host-") and {"Secure", "HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
 
     ada, bo = bible.browser("ada"), bible.browser("bo")

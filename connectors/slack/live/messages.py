@@ -88,10 +88,14 @@ class Messages:
             yield from self._attachments.removals(item, files)
 
     def _is_own(self, message: Record) -> bool:
-        """What the bot says is drawn from the store, for one reader, and must not come back as a source."""
+        """What the bot says is drawn from the store, for one reader, and must not come back as a source.
+
+        Nor must a question to it, which would be the best match for itself.
+        """
         identity, user = self._session.identity, string(message.get("user"))
         if identity.bot:
-            return message.get("bot_id") == identity.bot or (bool(user) and user == identity.user)
+            asks = any(f"<@{identity.user}{end}" in string(message.get("text")) for end in ">|")
+            return asks or message.get("bot_id") == identity.bot or (bool(user) and user == identity.user)
         # The token may be a person's, whose words count like anyone's.
         return bool(user) and user == identity.user and not self._session.roster.is_person(user)
 
