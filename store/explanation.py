@@ -30,6 +30,7 @@ class Step:
 class Explanation:
     allowed: bool
     kind: str
+    is_live: bool  # neither hidden nor deleted
     name: str | None  # withheld, as are `readers`, unless the viewer can read the item
     readers: list[str]
     source: str | None
@@ -52,6 +53,7 @@ def explain(db: Connection, viewer: Reader, item: str, email: str) -> Explanatio
     return Explanation(
         allowed=found["live"] and found["open"],
         kind=found["kind"],
+        is_live=found["live"],
         name="#" * (found["kind"] == "message") + found["path"] if shown else None,
         readers=sorted(set(names.values())),
         source=found["source"],

@@ -26,7 +26,7 @@ PLACES = ("include", "exclude", "drives", "folders")
 
 @router.get("/connect")
 def new(request: Request, admin: SignedInAdmin, kind: Kind = "slack") -> Response:
-    name = {"slack": "slack", "drive": "drive"}.get(kind)
+    name = None if any(each.name == kind for each in sources.active(admin.db)) else kind
     return _form(request, admin, kind, None, Fields({"name": name, "team": DEFAULT_TEAM, "join": True, "paused": True}))
 
 
@@ -41,8 +41,8 @@ def settings(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response
     options = _options(chosen)
     for name, withheld in _withheld(admin, chosen).items():
         options[name] = [each for each in options[name] if each not in withheld]
-    current = {"team": chosen.team, "never_send": chosen.never_send, "keep": True}
-    return _form(request, admin, kind, chosen, Fields(options | current))
+    options |= {"team": chosen.team, "never_send": chosen.never_send, "keep": True}
+    return _form(request, admin, kind, chosen, Fields(options))
 
 
 @router.post("/sources/{source}/settings")

@@ -1,6 +1,9 @@
 """Routes and options name channels and folders, which the admin who reads them may not be allowed to know of."""
 
+import re
+
 from api.bearer import Console
+from jobs.redaction import RESTRICTED
 from store.queries import rows
 from store.sources import Source
 
@@ -17,6 +20,12 @@ class Places:
         if unread:
             return "*" in name or _spelling(name) in self._open
         return _spelling(name) not in self._closed
+
+    def redact(self, finding: str) -> str:
+        """A connection test names the drives, folders and channels that it tried."""
+        present = sorted((each for each in self._closed if each in finding.lower()), key=len, reverse=True)
+        pattern = rf"(?i)\b(shared drive|folder|matches) #?(?:{'|'.join(map(re.escape, present))})(?![\w*-])"
+        return re.sub(pattern, rf"\1 {RESTRICTED}", finding) if present else finding
 
 
 def _spelling(name: str) -> str:

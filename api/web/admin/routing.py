@@ -1,5 +1,6 @@
 """Which team's wiki each channel and Drive folder feeds."""
 
+import re
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
@@ -20,6 +21,8 @@ from store.queries import rows
 
 router = APIRouter()
 MOST_SUGGESTED = 500
+# Slack's and Drive's ids are places too, but of no use as suggestions.
+_ID = r"[CG][A-Z0-9]{8,}|[01][\w-]{18,}"
 
 
 @dataclass(frozen=True, order=True)
@@ -48,8 +51,7 @@ def tables(admin: Console) -> list[Table]:
             Line(row["place"] if places.shows(row["place"]) else RESTRICTED, row["team"], source.name, row["handle"])
             for row in rows(admin.db, "console.routes", source=source.id)
         )
-        # Ids are places too, but of no use as suggestions. Slack's have capitals, which no channel's name has.
-        names = [each for each in places.open if source.kind == "drive" or each == each.lower()]
+        names = [each for each in places.open if not re.fullmatch(_ID, each)]
         found.append(
             Table(
                 id=source.id,

@@ -71,7 +71,7 @@ def _wanted(texts: Mapping[str, str], sent: Fields) -> dict[str, str]:
 
 def _editor(request: Request, admin: Console, team: str, texts: Mapping[str, str], **values: Any) -> Response:
     base = _digest(conventions.texts(admin.db, schemas.team_id(admin.db, team or None)))
-    settings = admin.store.settings
+    values = {"review": None, "typed": Fields({"base": base}), **values}
     return show(
         request,
         "schema",
@@ -80,8 +80,8 @@ def _editor(request: Request, admin: Console, team: str, texts: Mapping[str, str
         address=_address(team),
         texts=texts,
         most=MOST_CHARACTERS,
-        has_model=bool(settings.endpoints),
-        **{"review": None, "typed": Fields({"base": base})} | values,
+        has_model=bool(admin.store.settings.endpoints),
+        **values,
     )
 
 

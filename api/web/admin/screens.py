@@ -40,7 +40,7 @@ def show(request: Request, template: str, *, error: Exception | None = None, **v
     def page_link(number: int) -> str:
         return "?" + urlencode({**request.query_params, "page": number})
 
-    shared = {"typed": Fields(), "problem": error and _cause(error), "page_link": page_link}
+    shared: dict[str, Any] = {"typed": Fields(), "problem": error and _cause(error), "page_link": page_link}
     shared |= {"money": _money, "span": _span, "number": "{:,}".format}
     return pages.show(request, f"admin/{template}.html", status=_status(error), **shared | values)
 

@@ -8,12 +8,14 @@ from fastapi import APIRouter, Depends, Request, Response
 from api.bearer import Console
 from api.web import pages
 from api.web.admin.forms import Sent
+from api.web.admin.places import Places
 from api.web.admin.screens import REFUSALS, show
 from api.web.visitor import SignedInAdmin
 from jobs import connecting, queue, registry
 from jobs.preview import preview as look
 from jobs.source_status import SourceStatus, source_status
 from schema.admin import PREVIEW_ITEMS
+from schema.connections import Finding
 from schema.errors import NotFoundError
 from schema.replies import Name
 from store import explanation, sources
@@ -42,11 +44,16 @@ def progress(admin: Console, statuses: Sequence[SourceStatus]) -> dict[str, Any]
     return {"queued": queued, "busy": any(running), "scheduled": value(admin.db, "database.is_locked", name=LEADER)}
 
 
-def screen(request: Request, admin: Console, source: Source, **values: Any) -> Response:
+def screen(
+    request: Request, admin: Console, source: Source, findings: Sequence[Finding] = (), **values: Any
+) -> Response:
     status = source_status(admin.db, source, admin.reader)
     granted = {each for readers in status.readers for each in readers.principals} if source.kind == "folder" else ()
-    known = {"source": status, "names": explanation.named(admin.db, granted), "findings": [], "added": False}
-    return show(request, "source", **known | progress(admin, [status]) | values)
+    if findings:
+        places = Places(admin, source)
+        findings = [Finding(level=each.level, text=places.redact(each.text)) for each in findings]
+    names, values = explanation.named(admin.db, granted), {"added": False, **progress(admin, [status]), **values}
+    return show(request, "source", source=status, names=names, findings=findings, **values)
 
 
 @router.get("")

@@ -80,6 +80,7 @@ def _list(request: Request, admin: Console, typed: Fields, error: Exception | No
 
 def _team(request: Request, admin: Console, team: Team, *, typed: Fields | None = None, **values: Any) -> Response:
     typed = typed or circles.fields(team.members)
+    values.setdefault("owner", Fields({"owner": team.owner}))
     return show(
         request,
         "team",
@@ -88,5 +89,5 @@ def _team(request: Request, admin: Console, team: Team, *, typed: Fields | None 
         groups=circles.groups(admin, typed),
         feeds=[(each.id, each.name) for each in sources.active(admin.db) if each.team == team.name],
         routes=[route for each in routing.tables(admin) for route in each.routes if route.team == team.name],
-        **{"owner": Fields({"owner": team.owner})} | values,
+        **values,
     )
