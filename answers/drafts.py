@@ -1,5 +1,6 @@
 """An answer while it is put together, and how it becomes text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -60,4 +61,6 @@ class Draft:
 
 
 def _marked(sentence: Sentence) -> str:
-    return f"{sentence.text} {''.join(f'[{position + 1}]' for position in sentence.claims)}".strip()
+    # A word joiner keeps a source's own [1] from passing for a citation.
+    text = re.sub(r"\[(?=\d+\])", "[\u2060", sentence.text)
+    return f"{text} {''.join(f'[{position + 1}]' for position in sentence.claims)}".strip()

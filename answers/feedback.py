@@ -14,6 +14,7 @@ from answers.shelf import Shelf
 from compiler.words import shorten
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError, UsageError
+from schema.events import email_principal
 from schema.replies import MOST_CHARACTERS
 from store import access, audit
 from store.access import Reader
@@ -58,12 +59,16 @@ def rate(db: Connection, reader: Reader, answer: str, *, helpful: bool) -> None:
 def note_gap(db: Connection, question: str) -> None:
     question = shorten(" ".join(question.split()), 400)
     digest = hashlib.sha256(question.casefold().rstrip("?").encode()).digest()
-    run(db, "feedback.add_gap", digest=digest, question=question, days=GAP_DAYS)
+    run(db, "feedback.add_gap", digest=digest, question=question)
 
 
 def gaps(db: Connection) -> list[DictRow]:
     """For the server's shell only: a question can tell of its asker, and of what they know."""
     return rows(db, "feedback.gaps", days=GAP_DAYS)
+
+
+def expire(db: Connection) -> None:
+    run(db, "feedback.expire", days=turns.DAYS, gap_days=GAP_DAYS)
 
 
 def propose(db: Connection, reader: Reader, answer: str, text: str) -> list[str]:
@@ -73,12 +78,15 @@ def propose(db: Connection, reader: Reader, answer: str, text: str) -> list[str]
         raise UsageError("Say what is wrong, or what the right answer is.")
     units = Shelf(db=db, reader=reader, team=None).units(turn.renditions)
     first = units.get(turn.citations[0].rendition) if turn.citations else None
-    proposal = Proposal(question=turn.history[-1][0], text=text, answer=turn.history[-1][1], citations=turn.citations)
+    question, given = turn.history[-1]
+    question = question if turn.author == reader.email else "(Someone else's question)"
+    proposal = Proposal(question=question, text=text, answer=given, citations=turn.citations)
     said = {"proposer": reader.email, "renditions": list(turn.renditions), "team": first[1] if first else None}
     with db.transaction():
         team = value(db, "feedback.propose", id=identifier, record=_PROPOSAL.dump_json(proposal).decode(), **said)
-        able = [row for row in rows(db, "feedback.keepers", team=team) if _may_decide(db, row["email"], identifier)]
+        able = [row for row in rows(db, "feedback.keepers", team=team) if _may_decide(db, reader, row["email"], turn)]
         recipients = sorted({row["email"] for row in [row for row in able if row["owns"]] or able})
+        run(db, "feedback.address", id=identifier, recipients=recipients)
         run(db, "feedback.tell", id=identifier, recipients=recipients)
         run(db, "feedback.rate", turn=answer, helpful=False)
         audit.record(db, reader.email, "correction.propose", correction=identifier, team=team)
@@ -92,8 +100,8 @@ def receipt(recipients: list[str]) -> str:
 
 
 def corrections(db: Connection, reader: Reader, identifier: str | None = None) -> list[Correction]:
-    """Those that the reader proposed, or looks after and can read the sources of."""
-    who = {"email": reader.email, "admin": access.is_admin(db, reader), **reader.parameters}
+    """Those that the reader proposed, or was sent and can still read the sources of."""
+    who = {"email": reader.email, **reader.parameters}
     return [_correction(db, reader, row) for row in rows(db, "feedback.corrections", id=identifier, **who)]
 
 
@@ -111,8 +119,10 @@ def decide(db: Connection, reader: Reader, identifier: str, *, accept: bool, not
         audit.record(db, str(reader.email), f"correction.{'accept' if accept else 'reject'}", correction=identifier)
 
 
-def _may_decide(db: Connection, email: str, identifier: str) -> bool:
-    return any(each.decidable for each in corrections(db, access.reader(db, email), identifier))
+def _may_decide(db: Connection, proposer: Reader, email: str, turn: turns.Turn) -> bool:
+    keeper = access.reader(db, email)
+    other = keeper.standing != "deactivated" and email_principal(email) not in proposer.principals
+    return other and Shelf(db=db, reader=keeper, team=None).holds(turn.renditions)
 
 
 def _correction(db: Connection, reader: Reader, row: DictRow) -> Correction:

@@ -22,8 +22,7 @@ def of_team(desk: Desk, team: str, around: str | None = None) -> Graph:
     """The most linked pages, or one page and its neighbours."""
     with desk.catalog(team) as catalog:
         centre = head_of(catalog, around).slug if around else None
-        # The overview links to everything, and would hide how the rest hangs together.
-        heads = [head for head in catalog.after("") if head.type != "overview" or head.slug == centre]
+        heads = list(catalog.after(""))
         view, reached, homes = catalog.view, defaultdict(set), defaultdict(set)
         for head in heads:
             for key in head.keys:

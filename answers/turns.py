@@ -29,6 +29,7 @@ _PRONOUN = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|th
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
+    author: str
     question: str  # in full
     history: tuple[tuple[str, str], ...]  # the last questions and answers, ending with its own
     lines: tuple[tuple[Sentence, ...], ...]
@@ -44,6 +45,7 @@ def remember(db: Connection, inquiry: Inquiry, draft: Draft) -> str:
     reader = inquiry.reader
     said = " ".join(each.text for line in draft.lines for each in line)
     turn = Turn(
+        author=_asker(reader),
         question=inquiry.in_full,
         history=(*inquiry.history, (shorten(inquiry.question, 400), shorten(said, 600)))[-REMEMBERED:],
         lines=draft.sentences(),
@@ -57,7 +59,7 @@ def remember(db: Connection, inquiry: Inquiry, draft: Draft) -> str:
         "renditions": list(turn.renditions),
         "record": _TURN.dump_json(turn).decode(),
     }
-    run(db, "answers.add_turn", id=identifier, days=DAYS, **stored)
+    run(db, "answers.add_turn", id=identifier, **stored)
     return identifier
 
 
@@ -90,6 +92,8 @@ def query(question: str, earlier: Turn | None) -> str:
 
 def save(db: Connection, reader: Reader, identifier: str, team: int | None, title: str | None) -> tuple[int, Head]:
     turn = recall(db, reader, identifier)
+    if turn.author != _asker(reader):
+        raise ForbiddenError("A saved page shows its question, so only the person who asked can save it.")
     if not turn.citations or turn.as_of:
         raise UsageError("Only an answer about the present, with evidence, can be saved.")
     units = Shelf(db=db, reader=reader, team=None).units(turn.renditions)
@@ -98,7 +102,7 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     team = team or units[turn.citations[0].rendition][1]
     if not value(db, "answers.is_member", team=team, **reader.parameters):
         raise ForbiddenError("Only its members can save a page to a team. Name a team of yours.")
-    question = shorten(turn.question, 400)
+    question = turn.history[-1][0]  # not in full: an earlier question may be nobody's business
     title = shorten(" ".join((title or question).split()).rstrip("?"), 90)
     if not key_of(title):
         raise UsageError("A title needs a letter or a digit.")

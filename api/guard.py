@@ -2,14 +2,12 @@
 
 from collections.abc import Awaitable, Callable
 
-import psycopg
 from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from api import bearer, problems
 from api.limits import Limits
 from schema.admin import MOST_UPLOAD_BYTES
-from schema.errors import TooOftenError
 
 MOST_BYTES = 64 * 1024
 # Base64 takes a third more.
@@ -29,7 +27,7 @@ async def guard(request: Request, proceed: Callable[[Request], Awaitable[Respons
     try:
         await run_in_threadpool(_admit, request)
         response = await proceed(request)
-    except (HTTPException, TooOftenError, psycopg.OperationalError) as error:
+    except Exception as error:
         response = problems.handle(request, error)
     response.headers.update(HEADERS)
     if request.scope["path"].startswith("/static/"):

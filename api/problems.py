@@ -1,6 +1,7 @@
 """Turns every error into an RFC 9457 problem document, or for a browser into a page."""
 
 import logging
+import traceback
 from http import HTTPStatus
 from typing import Any
 
@@ -36,12 +37,12 @@ def document(status: int, detail: str) -> Problem:
 
 
 def install(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, UsageError, SourceError, psycopg.OperationalError, Exception):
+    for kind in (HTTPException, RequestValidationError, UsageError, SourceError):
         app.add_exception_handler(kind, handle)
 
 
 def handle(request: Request, error: Exception) -> Response:
-    found = _problem(error)
+    found = of(error)
     headers = error.headers if isinstance(error, HTTPException) else None
     headers = {"Retry-After": str(error.seconds)} if isinstance(error, TooOftenError) else headers
     if request.scope["path"].startswith(FOR_PROGRAMS) or "text/html" not in request.headers.get("accept", ""):
@@ -49,15 +50,7 @@ def handle(request: Request, error: Exception) -> Response:
     return HTMLResponse(pages.fragment(request, "error.html", problem=found), found.status, headers)
 
 
-def late(error: Exception) -> Problem:
-    """For a failure in a stream, whose status has been sent, so that no handler can tell of it."""
-    found = _problem(error)
-    if found.status == HTTPStatus.INTERNAL_SERVER_ERROR:
-        logging.getLogger(__name__).error("A streamed answer failed.", exc_info=error)
-    return found
-
-
-def _problem(error: Exception) -> Problem:
+def of(error: Exception) -> Problem:
     match error:
         case HTTPException():
             return document(error.status_code, error.detail)
@@ -67,4 +60,8 @@ def _problem(error: Exception) -> Problem:
             return document(503, UNAVAILABLE)
         case _:
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
+            if status is None:
+                # Without the error's message, which may quote a question or a source.
+                frames = "".join(traceback.format_tb(error.__traceback__))
+                logging.getLogger(__name__).error("A request failed with %s:\n%s", type(error).__name__, frames)
             return document(status, str(error)) if status else document(500, FAILED)

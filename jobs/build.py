@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from answers import feedback
 from compiler.derive import derive
 from compiler.embed import embed
 from compiler.model import steps
@@ -92,6 +93,7 @@ def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
 
 def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> list[Published]:
     settings = store.settings
+    feedback.expire(db)
     derive(db, settings.home, progress)
     gateway = Gateway(store, compiling=True, progress=progress) if settings.writer else None
     if gateway:

@@ -52,7 +52,7 @@ def numbered(entries: Iterable[Entry]) -> str:
 
 
 def batches(items: Sequence[Item], sizes: Iterable[int], most: int, count: int | None = None) -> Iterator[list[Item]]:
-    """Runs of items whose sizes add up to `most` or less, and at most `count` of them. One that is larger goes alone."""
+    """Runs of items whose sizes add up to `most` or less, of up to `count` each. A larger item goes alone."""
     batch: list[Item] = []
     total = 0
     for item, size in zip(items, sizes, strict=True):

@@ -33,5 +33,6 @@ def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
         run(db, "intake.reshare_units", items=[row["id"] for row in moved if row["reshared"]])
         changed = [row["id"] for row in moved if not row["reshared"]]
         run(db, "intake.retire_units", items=changed)
+        run(db, "intake.drop_past", items=[row["id"] for row in moved if row["regranted"]])
         waiting.update(changed, column(db, "intake.drop_units", items=changed))
     return changes, waiting

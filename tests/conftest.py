@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import dict_row
 
 from models.runtime import Network
@@ -53,7 +53,7 @@ def _remembering_models():
 
 @pytest.fixture(scope="session")
 def new_database():
-    """Makes migrated, empty databases on one real server, and gives their addresses."""
+    """Makes migrated, empty databases on one real server, and gives their addresses. Its `drop` deletes one."""
     # Not under tmp_path, whose name may be too long for a socket.
     settings = Settings(home=Path(tempfile.mkdtemp(prefix="bible-")))
     numbers = itertools.count()
@@ -69,6 +69,7 @@ def new_database():
 
             with psycopg.connect(create("migrated", "template0"), autocommit=True, row_factory=dict_row) as db:
                 migrate(db)
+            create.drop = lambda url: admin.execute(f"DROP DATABASE {conninfo_to_dict(url)['dbname']} (FORCE)")
             yield create
     finally:
         embedded.stop(settings)
@@ -81,6 +82,8 @@ def install(new_database, tmp_path_factory):
 
         def create():
             settings = Settings(home=tmp_path_factory.mktemp("home"), database_url=new_database())
+            # Files that never reached the disk are far quicker to delete.
+            stack.callback(new_database.drop, settings.database_url)
             made = Installation(stack.enter_context(open_store(settings)))
             stack.callback(made.close)
             return made

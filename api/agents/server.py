@@ -1,12 +1,9 @@
 """Offers the tools over MCP, whatever the transport."""
 
-import logging
-import traceback
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-import psycopg
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from pydantic import ValidationError
@@ -39,7 +36,7 @@ def create_server(caller: Callable[[Context], Desk], limits: Limits) -> Server[A
         try:
             return await apart(lambda: _run(TOOLS[call.name], caller(context), call.arguments or {}, limits))
         except Exception as error:
-            return types.CallToolResult(content=[types.TextContent(text=_cause(call.name, error))], is_error=True)
+            return types.CallToolResult(content=[types.TextContent(text=problems.of(error).detail)], is_error=True)
 
     server: Server[Any] = Server(
         "company-bible",
@@ -82,14 +79,3 @@ def _run(tool: Tool, desk: Desk, arguments: dict[str, Any], limits: Limits) -> t
     # The text is for clients that do not pass structured content on.
     text = types.TextContent(text=reply.model_dump_json(exclude_none=True))
     return types.CallToolResult(content=[text], structured_content=reply.model_dump(mode="json"))
-
-
-def _cause(tool: str, error: Exception) -> str:
-    if isinstance(error, UsageError):
-        return str(error)
-    if isinstance(error, psycopg.OperationalError):
-        return problems.UNAVAILABLE
-    # Without the error's message, which may quote the query.
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger(__name__).error("The tool %s failed with %s:\n%s", tool, type(error).__name__, frames)
-    return problems.FAILED

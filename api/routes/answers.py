@@ -33,7 +33,7 @@ async def stream(events: Annotated[Iterator[Event], Depends(_answering)]) -> Asy
         async for event in drawn(events):
             yield ServerSentEvent(event=type(event).__name__.lower(), data=event)
     except Exception as error:
-        yield ServerSentEvent(event="error", data=problems.late(error))
+        yield ServerSentEvent(event="error", data=problems.of(error))
 
 
 @router.get("/search")

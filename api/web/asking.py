@@ -89,7 +89,7 @@ async def _lines(request: Request, asked: replies.Question, events: Iterator[Eve
             line = {"html": pages.fragment(request, "answer.html", asked=asked, answer=event)} if whole else dict(event)
             yield json.dumps(line) + "\n"
     except Exception as error:
-        yield json.dumps({"error": problems.late(error).detail}) + "\n"
+        yield json.dumps({"error": problems.of(error).detail}) + "\n"
 
 
 def _is_scripted(request: Request) -> bool:

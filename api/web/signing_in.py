@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request, Response
 from api.guard import address
 from api.web import pages
 from api.web.visitor import SignedIn, cookie_name, is_secure, sign_in
+from schema.errors import ForbiddenError
 from store import tokens
 from store.database import Store
 
@@ -29,6 +30,8 @@ def offer_link(request: Request, token: str) -> Response:
 @router.post("/login/link/{token}")
 def use_link(request: Request, token: str) -> Response:
     request.app.state.limits.spend("sign-in", address(request))
+    if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+        raise ForbiddenError("Another site tried to sign you in. If the link is yours, open it and press its button.")
     store: Store = request.app.state.store
     with store.writing() as db:
         email = tokens.end(db, token, "link")

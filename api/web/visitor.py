@@ -14,6 +14,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from answers.desk import Desk
 from api.bearer import Console, console, desk_of
+from api.guard import address
 from api.web import pages
 from schema.errors import ForbiddenError
 from schema.settings import Settings
@@ -61,6 +62,7 @@ def _recognise(request: Request) -> Visitor:
     with store.reading() as db:
         reader = tokens.bearer(db, token, "session") if token else None
         if reader is None:
+            request.app.state.limits.spend("request", address(request))
             wanted = request.url.path + f"?{request.url.query}" * bool(request.url.query)
             back = f"?{urlencode({'then': wanted})}" if request.method == "GET" and wanted != "/" else ""
             raise HTTPException(303, "Sign in first.", {"Location": f"/login{back}"})

@@ -5,12 +5,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from connectors.slack.fields import Record, array, flag, one_line, record, seconds, string
 from schema.events import EMPLOYEES, Account, Audience, Standing, account_principal
 
 PROVIDER = "slack"
 
+_OUR_NAME = re.compile(r"company[ _-]?bible", re.IGNORECASE)
 _DIRECT_NAME = re.compile(r"mpdm-.*|D[A-Z0-9]{2,}")
 
 
@@ -121,6 +123,15 @@ class Directory:
     def is_bot(self, key: str) -> bool:
         user = self.user(key)
         return key == "USLACKBOT" or flag(user.get("is_bot")) or flag(user.get("is_workflow_bot"))
+
+    def involves_our_bot(self, message: Record) -> bool:
+        """Its answers, and questions to it, are no sources. An export shows it only by the name that it came with."""
+        text = string(message.get("text"))
+        return any(message.get("user") == key or f"<@{key}>" in text for key in self._our_bots)
+
+    @cached_property
+    def _our_bots(self) -> list[str]:
+        return [key for key in self._users if self.is_bot(key) and _OUR_NAME.fullmatch(self.user_name(key))]
 
     def is_person(self, key: str) -> bool:
         return bool(self.user(key)) and not self.is_bot(key)

@@ -143,7 +143,8 @@ def _read_channel(
                 yield skipped(path=path, reason=f"cannot be read: {error}")
                 continue
             whole.setdefault(day, True)
-            if unusable := sum(not history.add(record(entry), day) for entry in entries):
+            spoken = (each for each in map(record, entries) if not directory.involves_our_bot(each))
+            if unusable := sum(not history.add(each, day) for each in spoken):
                 yield skipped(path=path, reason="messages without a usable timestamp (ts)", count=unusable)
 
     for day, version in history.current():

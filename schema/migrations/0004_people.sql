@@ -11,6 +11,7 @@ CREATE TABLE corrections (
     team_id bigint NOT NULL REFERENCES teams,
     proposer text NOT NULL,
     at timestamptz NOT NULL DEFAULT now(),
+    recipients text[] NOT NULL DEFAULT '{}',
     items bigint[] NOT NULL,
     renditions bigint[] NOT NULL,
     record jsonb NOT NULL,

@@ -3,7 +3,6 @@ SELECT m.rendition_id, u.id, u.team_id FROM unit_items m JOIN ({access.readable}
 WHERE m.rendition_id = ANY(%(renditions)s::bigint[])
 
 -- add_turn --
-WITH expired AS (DELETE FROM turns WHERE at < now() - make_interval(days => %(days)s))
 INSERT INTO turns (id, asker, renditions, record) VALUES (%(id)s, %(asker)s, %(renditions)s, %(record)s::jsonb)
 
 -- turn --

@@ -5,7 +5,6 @@ INSERT INTO ratings (turn, helpful) VALUES (%(turn)s, %(helpful)s) ON CONFLICT (
 SELECT count(*) FILTER (WHERE helpful) AS helpful, count(*) FILTER (WHERE NOT helpful) AS wrong FROM ratings
 
 -- add_gap --
-WITH expired AS (DELETE FROM gaps WHERE day < current_date - %(days)s::integer AND digest <> %(digest)s)
 INSERT INTO gaps VALUES (%(digest)s, %(question)s, current_date, 1)
 ON CONFLICT (digest) DO UPDATE SET day = excluded.day, count = gaps.count + 1
 
@@ -20,13 +19,14 @@ VALUES (%(id)s, coalesce(%(team)s::bigint, (SELECT id FROM teams WHERE name = 'c
 RETURNING team_id
 
 -- corrections --
--- Those that this reader proposed or may decide. `readable` is whether all that the answer came from is open to them.
+-- Those that this reader proposed or may decide. `readable` is whether all that the answer came from is open to them,
+-- or is gone: deleting the wrong source is one way to mend it.
 SELECT * FROM (
     SELECT c.id, c.public_id, t.name AS team, c.proposer, c.at, c.record::text, c.renditions, c.state, c.decider, c.note,
-        c.proposer IN ({people.addresses}) AS own, %(admin)s OR coalesce(t.owner IN ({people.addresses}), false) AS keeper,
+        c.proposer IN ({people.addresses}) AS own, c.recipients && ARRAY({people.addresses}) AS keeper,
         NOT EXISTS (
             SELECT FROM items i WHERE i.id = ANY(c.items)
-                AND NOT (i.live AND coalesce(i.audience_id IN ({access.audiences}), false))) AS readable
+                AND i.live AND NOT coalesce(i.audience_id IN ({access.audiences}), false)) AS readable
     FROM corrections c JOIN teams t ON t.id = c.team_id
     WHERE %(id)s::text IS NULL OR c.public_id = %(id)s
 ) AS found
@@ -38,12 +38,14 @@ SELECT owner AS email, true AS owns FROM teams WHERE id = %(team)s AND owner IS 
 UNION ALL
 SELECT min(e.address), false FROM people p JOIN emails e ON e.person_id = p.id WHERE p.role = 'admin' GROUP BY p.id
 
+-- address --
+UPDATE corrections SET recipients = %(recipients)s WHERE public_id = %(id)s
+
 -- decide --
 UPDATE corrections SET state = %(state)s, decider = %(decider)s, decided_at = now(), note = %(note)s
 WHERE public_id = %(id)s AND state = 'open'
 
 -- tell --
-WITH expired AS (DELETE FROM outbox WHERE at < now() - interval '7 days')
 INSERT INTO outbox (correction_id, recipient)
 SELECT id, unnest(%(recipients)s::text[]) FROM corrections WHERE public_id = %(id)s
 
@@ -52,3 +54,8 @@ SELECT o.id, o.recipient, c.public_id AS correction FROM outbox o JOIN correctio
 
 -- told --
 DELETE FROM outbox WHERE id = %(id)s
+
+-- expire --
+WITH unanswered AS (DELETE FROM gaps WHERE day < current_date - %(gap_days)s::integer),
+    unsent AS (DELETE FROM outbox WHERE at < now() - make_interval(days => %(days)s))
+DELETE FROM turns WHERE at < now() - make_interval(days => %(days)s)

@@ -124,7 +124,8 @@ WITH listed AS (
 SELECT i.id, i.kind, i.live AS was_live, best.revision_id AS revision,
     coalesce(best.team_id, i.team_id) AS team,
     CASE WHEN best.revision_id IS NULL THEN i.audience_id ELSE best.audience_id END AS audience,
-    coalesce(i.kind = 'file' AND (i.head_id, i.team_id) = (best.revision_id, best.team_id), false) AS reshared
+    coalesce(i.kind = 'file' AND (i.head_id, i.team_id) = (best.revision_id, best.team_id), false) AS reshared,
+    best.audience_id IS DISTINCT FROM i.audience_id AS regranted
 FROM items i
 LEFT JOIN listed USING (id)
 LEFT JOIN LATERAL (
@@ -168,6 +169,10 @@ INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE id IN (
     SELECT id FROM own
     UNION SELECT one_unit FROM links WHERE other_unit IN (SELECT id FROM own)
     UNION SELECT other_unit FROM links WHERE one_unit IN (SELECT id FROM own))
+
+-- drop_past --
+-- What was taken out of a file before it was shared anew must not reach its new readers.
+DELETE FROM units WHERE item_id = ANY(%(items)s::bigint[]) AND until IS NOT NULL
 
 -- drop_units --
 -- The other messages of a dropped conversation wait to be grouped again, and are returned.

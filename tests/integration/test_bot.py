@@ -338,19 +338,20 @@ def test_first_use_says_what_is_kept_once_and_privately(office):
     assert "Ask me" in said.text
 
 
-def test_anyone_in_the_thread_rates_saves_and_corrects_as_themselves(either):
+def test_anyone_in_the_thread_rates_and_corrects_as_themselves_but_cannot_pass_on_anothers_question(either):
     (said,) = either.mention(either.general, either.ada, LUNCH)
     (thanks,) = either.click(said, either.bo, "Helpful")
     assert thanks.only == either.bo and either.bible.sql("SELECT helpful FROM ratings") == [{"helpful": True}]
-    (saved,) = either.click(said, either.bo, "Save to wiki")
-    assert saved.only == either.bo and "<https://wiki.example.com/wiki/company/" in saved.text
-    assert either.bible.sql("SELECT saver FROM saved_answers") == [{"saver": "bo@example.com"}]
+    assert "only the person who asked" in either.click(said, either.bo, "Save to wiki")[0].text
+    (saved,) = either.click(said, either.ada, "Save to wiki")
+    assert saved.only == either.ada and "<https://wiki.example.com/wiki/company/" in saved.text
+    assert either.bible.sql("SELECT saver FROM saved_answers") == [{"saver": "ada@example.com"}]
 
     (receipt,) = either.correct(said, either.bo, "It moved to 13:00.")
     assert either.is_direct(receipt, either.bo) and "cy@example.com" in receipt.text
     (proposal,) = either.news()
     assert either.is_direct(proposal, either.cy)
-    assert all(words in proposal.text for words in ("bo@example.com", LUNCH, "12:30", "13:00"))
+    assert all(words in proposal.text for words in ("bo@example.com", "12:30", "13:00")) and LUNCH not in proposal.text
     assert "Someone else" in either.click(proposal, either.bo, "Accept")[0].text
     label = "Accept" if either.socket else "Reject"
     either.click(proposal, either.cy, label)

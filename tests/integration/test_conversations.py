@@ -113,8 +113,6 @@ def test_a_follow_up_is_the_askers_own_and_shows_earlier_answers_only_while_they
 
     modelled.sql("UPDATE turns SET at = at - interval '8 days'")
     assert post(modelled, "/v1/ask", question="Why?", follows=third["id"]).status_code == 404
-    modelled.ask("When is lunch served?")
-    assert len(modelled.sql("TABLE turns")) == 1
 
 
 def test_the_command_line_follows_up_and_saves(modelled, docs, monkeypatch, capsys):
@@ -126,7 +124,7 @@ def test_the_command_line_follows_up_and_saves(modelled, docs, monkeypatch, caps
     assert printed.startswith("Osprey is maintained by Ada Park. [1]")
     asking.save(printed.split()[-1], title="Upkeep")
     page = modelled.pages()[capsys.readouterr().out.split()[2].rstrip(",")]
-    assert f"{QUESTION} Who maintains it?" in page["markdown"]
+    assert "the answer to: Who maintains it?" in page["markdown"]
 
 
 def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(modelled, docs, scribe, server):

@@ -118,3 +118,14 @@ def test_a_channel_that_turned_private_closes_with_its_history(bible, tmp_path):
     bible.build(write_export(tmp_path / "new", users=USERS, channels=[], groups=groups, messages=messages))
     assert bible.found("mondayword", "bo") == ""
     assert "mondayword" in bible.found("mondayword", "ada")
+
+
+def test_the_bots_answers_and_questions_to_it_are_no_sources(bible, tmp_path):
+    said = [("U1", "<@UB> how long is zqleave?"), ("UB", "Zqleave is 20 days. [1]"), ("U1", "Zqleave starts in May.")]
+    export = write_export(
+        tmp_path / "export",
+        users=[user("U1", "Ada Park"), user("UB", "Company Bible", is_bot=True)],
+        channels=[channel("C1", "general", ["U1"])],
+        messages={"general": [message(f"170000000{at}.000100", text, who) for at, (who, text) in enumerate(said)]},
+    )
+    assert bible.build(export).changes == {("added", "message"): 1}

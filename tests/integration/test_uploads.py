@@ -67,3 +67,12 @@ def test_a_bad_document_is_refused_with_its_cause(bible, body, cause):
     reply = push(bible, **body)
     assert (reply.status_code, cause in reply.json()["detail"]) == (422, True), reply.text
     assert bible.sql("TABLE revisions") == []
+
+
+def test_what_was_taken_out_before_sharing_does_not_reach_the_new_readers(bible):
+    draft = "---\ndate: {}\n---\n" + TEXT
+    push(bible, text=draft.format("2020-01-01") + "\n\nWe will dismiss Zqpotter in 3 weeks.")
+    push(bible, text=draft.format("2021-01-01"))
+    assert "Zqpotter" in bible.get("/v1/teams/company/pages/kiln", "ada", as_of="2020-06-01").text
+    push(bible, text=draft.format("2021-01-01"), everyone=True)
+    assert bible.get("/v1/teams/company/pages/kiln", "bo", as_of="2020-06-01").status_code == 404

@@ -42,6 +42,7 @@ def test_a_link_works_once_and_in_time_and_no_kind_of_token_stands_for_another(b
     assert client.get("/wiki?x=1").headers["location"] == "/login?then=%2Fwiki%3Fx%3D1"
     assert client.post(link(bible, lifetime=timedelta(0))).status_code == 403
     assert "ada@example.com" in client.get(once).text and not client.cookies
+    assert client.post(once, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
     assert [client.post(once).status_code for _ in range(2)] == [303, 403]
     assert client.get("/wiki").status_code == 200
 
@@ -163,13 +164,14 @@ def test_a_correction_reaches_the_owner_and_its_outcome_the_asker(bible, docs):
     answer = asked(ada)["data-id"]
     assert eve.submit(f"/answers/{answer}/correct", text="Mine.").status_code == 404
     assert "went to bo@example.com" in ada.submit(f"/answers/{answer}/correct", text="It is 25 now.").text
-    assert "25 now" not in eve.get("/corrections").text
+    assert "25 now" not in eve.get("/corrections").text + bible.browser("root").get("/corrections").text
+    (docs / "leave.md").unlink()
+    bible.build()
 
     deciding = parsed(bo.get("/corrections")).article.form["action"]
     assert [each.submit(deciding, verdict="accept").status_code for each in (eve, ada)] == [404, 403]
     bo.submit(deciding, verdict="accept", note="Fixed today.").raise_for_status()
     assert bo.submit(deciding, verdict="reject").status_code == 422
-    bible.build(write(docs, {"leave.md": LEAVE.format("2021-06-01", 25)}))
     outcome = parsed(ada.get("/corrections")).text
     assert "Accepted by bo@example.com: Fixed today." in outcome and "20 days" not in outcome
     assert [row["recipient"] for row in bible.sql("TABLE outbox ORDER BY id")] == ["bo@example.com", "ada@example.com"]
@@ -194,3 +196,32 @@ def test_a_question_with_no_answer_is_kept_without_its_asker(bible, docs):
     with bible.store.reading() as db:
         assert [(each.question, each.count) for each in lint(db).gaps] == [("Who feeds the office tortoise?", 2)]
     assert "example.com" not in str(bible.sql("TABLE gaps"))
+
+
+def test_a_saved_follow_up_does_not_publish_the_question_before_it(bible, docs):
+    ada = bible.browser("ada")
+    first = asked(ada, "Whom do I tell about the zqfraud?")["data-id"]
+    second = parsed(ada.submit("/ask", question="And how many days of paid leave do staff get?", follows=first))
+    ada.submit(f"/answers/{second.select_one('[data-id]')['data-id']}/save").raise_for_status()
+    assert "how many days" in (shown := str(bible.pages("bo"))) and "zqfraud" not in shown
+
+
+def test_a_sources_own_brackets_are_no_citation(bible, tmp_path):
+    bible.build(write(tmp_path / "docs", {"key.txt": "The spare key is in drawer [1] of the rack room."}))
+    answer = asked(bible.browser("ada"), "Where is the spare key?").select_one(".prose")
+    assert len(answer.select(".cite")) == 1 and "drawer [1] of" in answer.text.replace("\u2060", "")
+
+
+def test_questions_are_deleted_in_time_with_no_new_one_to_prompt_it(bible, docs):
+    asked(bible.browser("ada"), "Who feeds the office tortoise?")
+    bible.sql("UPDATE turns SET at = at - interval '8 days'; UPDATE gaps SET day = day - 91")
+    bible.build()
+    assert bible.sql("TABLE turns") == bible.sql("TABLE gaps") == []
+
+
+def test_a_failure_tells_nothing_and_keeps_the_headers(bible, monkeypatch, caplog):
+    ada = bible.browser("ada")
+    monkeypatch.setattr("answers.desk.Desk.search", lambda _, text, *rest: {}[text])
+    reply = ada.get("/search?q=" + "zqquery")
+    assert (reply.status_code, reply.headers["cache-control"]) == (500, "no-store")
+    assert "KeyError" in caplog.text and "zqquery" not in caplog.text + reply.text

@@ -74,11 +74,11 @@ def listed(request: Request, admin: SignedInAdmin) -> Response:
 def route(request: Request, admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
     try:
         wanted = Route(place=sent["place"], team=sent["team"])
-        items = teams.route(admin.db, admin.actor, chosen, wanted.place, wanted.team)
+        items = teams.route(admin.db, admin.actor, chosen, wanted.place, wanted.team, admin.reader)
     except REFUSALS as error:
         return _screen(request, admin, chosen.id, sent, error)
     admin.recompile()
-    news = "The route is saved." + " Nothing that has been read lies there yet, so check its spelling." * (not items)
+    news = "The route is saved." + " Nothing that you can read lies there, so check its spelling." * (not items)
     return pages.redirect("/admin/routing", news)
 
 
