@@ -59,7 +59,8 @@ def remember(db: Connection, inquiry: Inquiry, draft: Draft) -> str:
         "renditions": list(turn.renditions),
         "record": _TURN.dump_json(turn).decode(),
     }
-    run(db, "answers.add_turn", id=identifier, **stored)
+    if value(db, "erasure.intact", renditions=list(turn.renditions)):
+        run(db, "answers.add_turn", id=identifier, **stored)
     return identifier
 
 

@@ -13,7 +13,8 @@ from api.bot.bots import Bots
 from api.guard import guard
 from api.limits import Limits
 from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
-from api.web import account, admin, asking, browsing, corrections, evidence, oidc, signing_in
+from api.routes import erasure as erasure_routes
+from api.web import account, admin, asking, browsing, corrections, erasure, evidence, oidc, signing_in
 from store.database import Store
 
 
@@ -34,9 +35,9 @@ def create_app(store: Store, models: Models) -> FastAPI:
     problems.install(app)
     for router in (health.router, reference.router, slack.router):
         app.include_router(router)
-    for router in (answers.router, wiki.router, documents.router, sources.router, teams.router):
+    for router in (answers.router, wiki.router, documents.router, sources.router, teams.router, erasure_routes.router):
         app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
-    for screens in (signing_in, oidc, asking, browsing, evidence, corrections, account, admin):
+    for screens in (signing_in, oidc, asking, browsing, evidence, corrections, account, admin, erasure):
         app.include_router(screens.router, include_in_schema=False)
     app.router.routes.append(Route("/mcp", Endpoint(app.state.limits), methods=["POST"], include_in_schema=False))
     app.mount("/static", StaticFiles(packages=[("api.web", "static")]))

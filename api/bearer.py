@@ -44,7 +44,7 @@ Caller = Annotated[Desk, Depends(_caller)]
 
 @dataclass(frozen=True, kw_only=True)
 class Console:
-    """An admin's request."""
+    """A request of an admin, or of compliance staff."""
 
     store: Store
     db: Connection
@@ -67,3 +67,13 @@ def console(desk: Caller) -> Iterator[Console]:
 
 
 Admin = Annotated[Console, Depends(console)]
+
+
+def compliance_console(desk: Caller) -> Iterator[Console]:
+    with desk.store.pool.connection() as db:
+        if not access.is_compliance(db, desk.reader):
+            raise ForbiddenError("This needs the compliance or the admin role.")
+        yield Console(store=desk.store, db=db, reader=desk.reader)
+
+
+Compliance = Annotated[Console, Depends(compliance_console)]

@@ -2,20 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cli.options import Everyone, NeverSend, Readers, Team
 from cli.terminal import TERMINAL, home, say
-from schema.errors import UsageError
+from schema.errors import UsageError, parsed
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
-
     from schema.connections import DriveOptions, DriveSecrets, SlackOptions, SlackSecrets
 
-M = TypeVar("M", bound="BaseModel")
 add = typer.Typer(help="Add a source. Under a known name, this replaces its options.", no_args_is_help=True)
 
 NewName = Annotated[str, typer.Argument(help="What to call it.")]
@@ -44,9 +41,9 @@ def slack(
     """Connect a Slack workspace. `bible source manifest` prints the app to create."""
     from schema.connections import SlackOptions, SlackSecrets
 
-    options = _parsed(SlackOptions, api_url=api_url, include=include or (), exclude=exclude or (), join=join)
+    options = parsed(SlackOptions, api_url=api_url, include=include or (), exclude=exclude or (), join=join)
     named = {"token": token_env, "app_token": app_token_env, "signing_secret": signing_secret_env}
-    secrets = _parsed(SlackSecrets, **{key: _secret(key, each) for key, each in named.items() if each is not None})
+    secrets = parsed(SlackSecrets, **{key: _secret(key, each) for key, each in named.items() if each is not None})
     _connect(name, options, secrets, team=team, never_send=never_send, paused=paused)
 
 
@@ -68,7 +65,7 @@ def drive(
     from schema.connections import DriveOptions, DriveSecrets
 
     chosen = {"my_drives": my_drive or (), "drives": drive or (), "folders": folder or ()}
-    options = _parsed(DriveOptions, api_url=api_url, subject=subject, domain=domain, **chosen)
+    options = parsed(DriveOptions, api_url=api_url, subject=subject, domain=domain, **chosen)
     try:
         with key_file.expanduser().open(encoding="utf-8-sig") as file:
             secrets = DriveSecrets(key=file.read(100_000))
@@ -130,13 +127,3 @@ def _secret(key: str, variable: str) -> str:
     raise UsageError(
         f"--{key.replace('_', '-')}-env takes the name of an environment variable, and {shown} is not set."
     )
-
-
-def _parsed(model: type[M], **fields: Any) -> M:
-    from pydantic import ValidationError
-
-    try:
-        return model(**fields)
-    except ValidationError as error:
-        problems = (f"{str(each['loc'][0]).replace('_', ' ')}: {each['msg']}" for each in error.errors())
-        raise UsageError("Fix this option. " + "; ".join(problems)) from None

@@ -74,7 +74,7 @@ def _wikis(published: Iterable[Published]) -> None:
         say(f"Wiki {wiki.team}: {counted(wiki.pages, 'page')} in {wiki.path} ({did if wiki.commit else 'unchanged'})")
         if wiki.narrowed:
             warn(f"Warning: earlier commits in {wiki.path} still hold text that not all of its team may now read.")
-            warn("To drop that history, delete the folder and run `bible build`. Clones and remotes keep theirs.")
+            warn("`bible purge --item ID` drops it, as does deleting the folder. Clones and remotes keep theirs.")
 
 
 def undo(before: Status, after: Status) -> None:
@@ -133,6 +133,8 @@ def sources(state: Status, most_skips: int | None) -> None:
             say(f"  Routed to team {route.team}: {route.place}")
         if source.never_send:
             say("  Never sent to a model")
+        if source.retention_days:
+            say(f"  Messages and deleted files are erased after {counted(source.retention_days, 'day')}")
         if source.redactions:
             say(f"  Redacted {counted(source.redactions, 'credential')}")
         source_reports.skips(source.skipped[:most_skips])

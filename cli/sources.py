@@ -135,6 +135,24 @@ def route(
 
 
 @source.command()
+def retain(
+    name: Name,
+    days: Annotated[int | None, typer.Option(min=1, max=36_500, help="How long to keep them.")] = None,
+    forever: Annotated[bool, typer.Option("--forever", help="Keep everything, as at first.")] = False,
+) -> None:
+    """Erase a source's messages, and its deleted files, once they are older than so many days."""
+    from jobs import registry
+    from jobs.erasure import orders
+    from store.audit import shell_actor
+
+    if forever == (days is not None):
+        raise UsageError("Give either --days N or --forever.")
+    with home() as store, store.pool.connection() as db:
+        orders.retain(db, shell_actor(), registry.find(db, name), days)
+    say(f"Each build, and each night, now erases what is over {days:,} days old." if days else "All of it is kept.")
+
+
+@source.command()
 def remove(name: Name) -> None:
     """Take a source out of pages, search and answers, and forget its credentials. Its raw history stays."""
     from cli import reports

@@ -72,6 +72,33 @@ class Repo:
         self._git("fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
         self._check_out()
 
+    def forget_since(self, parent: str) -> tuple[str, int, list[str]]:
+        """Replaces every commit after `parent` by one, and destroys all else that they held.
+
+        Returns the parent that it has, which is none if the given one is unknown, their number, and the refs that went.
+        """
+        history = self._git("rev-list", BRANCH).decode().split() if self.head() else []
+        parent = parent if parent in history else ""
+        kept = set(self._git("rev-list", parent).decode().split()) if parent else set()
+        self._unfinished.touch()
+        if replaced := len(set(history) - kept):
+            message = ["-m", "Compile, with the history of erased items removed", *(["-p", parent] if parent else [])]
+            self._git("update-ref", BRANCH, self._git("commit-tree", f"{BRANCH}^{{tree}}", *message).decode().strip())
+        refs = (
+            line.split()
+            for line in self._git("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)")
+            .decode()
+            .splitlines()
+        )
+        doomed = [name for name, *_, commit in refs if name != BRANCH and commit not in kept]
+        self._git("update-ref", "--no-deref", "--stdin", stdin="".join(f"delete {name}\n" for name in doomed).encode())
+        self._check_out()
+        for note in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "gc.pid"):
+            (self.path / ".git" / note).unlink(missing_ok=True)
+        shutil.rmtree(self.path / ".git" / "logs", ignore_errors=True)
+        self._git("gc", "--quiet", "--prune=now")
+        return parent, replaced, doomed
+
     def _check_out(self) -> None:
         if self.head():
             self._git("symbolic-ref", "HEAD", BRANCH)

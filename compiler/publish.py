@@ -9,7 +9,7 @@ from models.gateway import Gateway
 from schema.progress import Progress
 from schema.settings import Settings
 from store import access, conventions, sources
-from store.queries import Connection, rows, run
+from store.queries import Connection, column, rows, run
 from store.sources import Team
 
 
@@ -25,12 +25,19 @@ class Published:
     narrowed: bool = False  # something that earlier commits may hold has closed
 
 
+def publish_all(db: Connection, settings: Settings, gateway: Gateway | None, progress: Progress) -> list[Published]:
+    fed = column(db, "sources.fed_teams")
+    teams = [team for name, team in sources.teams(db).items() if name in fed or settings.wiki(name).exists()]
+    return [publish(db, settings, team, gateway, progress) for team in teams]
+
+
 def publish(db: Connection, settings: Settings, team: Team, gateway: Gateway | None, progress: Progress) -> Published:
     narrowed, _ = _review(db, team)
     while True:
         with db.transaction():
             run(db, "database.steady")
             refresh(db, settings, team, gateway, progress)
+            run(db, "erasure.expose", team=team.id)
         # Writing may take long. What closed or was deleted meanwhile must not be committed.
         closed, retracted = _review(db, team)
         if not closed and not retracted:
@@ -54,6 +61,7 @@ def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Publi
         if repo.stash_edits():
             progress.announce(f"Hand edits in {path} were set aside. `git stash list` there shows them.")
             progress.announce("To change AGENTS.md or a template, use `bible schema export` and `bible schema apply`.")
+        run(db, "erasure.date_exposures", team=team.id, parent=repo.head())
         present = repo.files()
         slugs = [page["slug"] for name, page in wanted.items() if present.get(name) != page["git_hash"]]
         written = {_file(r["slug"]): r["markdown"] for r in rows(db, "repo.markdown", team=team.id, slugs=slugs)}

@@ -9,8 +9,9 @@ from answers import feedback
 from compiler.derive import derive
 from compiler.embed import embed
 from compiler.model import steps
-from compiler.publish import Published, publish
+from compiler.publish import Published, publish_all
 from jobs import registry
+from jobs.erasure import finishing, orders
 from jobs.estimate import Estimate, estimate
 from jobs.origins import nested
 from jobs.status import Status, status
@@ -19,7 +20,7 @@ from models.gateway import Gateway
 from schema.progress import SILENT, Progress
 from store import blobs, sources
 from store.database import LEADER, Store, holding
-from store.queries import Connection, column, value
+from store.queries import Connection, value
 from store.settling import Changes
 from store.sources import Source
 
@@ -47,6 +48,8 @@ def build(
         active = sources.active(db)
         for source in active:
             changes += sync(db, settings, source, "full", progress, wait=True)
+        derive(db, settings.home, progress)  # a hold may depend on an item's words
+        orders.expire(db, settings.home)
     # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
     carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
     wikis = compile_now(store, progress)
@@ -94,17 +97,13 @@ def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
 def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> list[Published]:
     settings = store.settings
     feedback.expire(db)
+    finishing.finish(db, settings, progress)
     derive(db, settings.home, progress)
     gateway = Gateway(store, compiling=True, progress=progress) if settings.writer else None
     if gateway:
         steps.read_all(db, settings, gateway, progress)
         steps.link_all(db, settings, gateway, progress)
-    fed = column(db, "sources.fed_teams")
-    wikis = [
-        publish(db, settings, team, gateway, progress)
-        for name, team in sources.teams(db).items()
-        if name in fed or settings.wiki(name).exists()
-    ]
+    wikis = publish_all(db, settings, gateway, progress)
     if gateway and gateway.halted:
         progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")
     embed(store, db, progress)

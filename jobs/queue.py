@@ -11,7 +11,7 @@ from store.queries import Connection
 if TYPE_CHECKING:
     from procrastinate import App
 
-Task = Literal["follow", "sync", "sweep", "index", "compile", "lint"]
+Task = Literal["follow", "sync", "sweep", "index", "compile", "lint", "expire"]
 # Each lane has threads of its own, so that neither a backfill nor a model holds up events or sweeps.
 LANES: dict[Task, str] = {
     "follow": "events",
@@ -20,6 +20,7 @@ LANES: dict[Task, str] = {
     "index": "upkeep",
     "compile": "upkeep",
     "lint": "upkeep",
+    "expire": "upkeep",
 }
 
 

@@ -38,6 +38,7 @@ class Schedule:
         # Grants expire, and a model's budget renews, with no event to tell of it.
         add(self._as_leader, "interval", [lambda db: queue.enqueue(db, "compile")], seconds=COMPILE_SECONDS)
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "lint")], hour=LINT_HOUR)
+        add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "expire")], hour=LINT_HOUR - 1)
         if self._chore:
             add(self._do_chore, "interval", seconds=LISTEN_SECONDS, next_run_time=now)
         self._scheduler.start()

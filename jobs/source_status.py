@@ -41,6 +41,7 @@ class SourceStatus(BaseModel):
     audiences: int = Field(description="Distinct sets of readers.")
     readers: list[Readers] = Field(description="For a folder, and for each channel.")
     never_send: bool
+    retention_days: int | None
     skipped: list[Skip]
     error: str | None
     synced_at: datetime | None = Field(description="When the last sync that missed nothing began.")
@@ -73,6 +74,7 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         # Sorted again, as the order of hidden names would tell of them.
         skipped=sorted(shown, key=lambda skip: (not skip.missed, skip.path, skip.reason)),
         never_send=source.never_send,
+        retention_days=source.retention_days,
         error=error,
         synced_at=source.synced_at,
         lag_seconds=round((now - source.synced_at).total_seconds(), 1) if source.synced_at else None,

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from compiler.derive import derive
 from jobs import build, lint, queue, sync, timetable
+from jobs.erasure import orders
 from jobs.inbox import Follower
 from schema.events import Depth
 from schema.progress import Progress
@@ -52,6 +53,11 @@ class Tasks:
                     build.compile_all(self._store, db, self._progress)
             except BusyError:
                 queue.compile_soon(db, self._settings)
+
+    def expire(self) -> None:
+        with self._store.pool.connection() as db:
+            if erasure := orders.expire(db, self._settings.home):
+                log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
 
     def lint(self) -> None:
         with self._store.reading() as db:

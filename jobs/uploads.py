@@ -25,6 +25,8 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
     with store.pool.connection() as db:
         team, owner = _team(db, sender, upload.team), str(sender.email)
         key = f"{_prefix(team, owner)}{upload.id or upload.name}"
+        if value(db, "erasure.barred", ids=[public_id(key)]):
+            raise ForbiddenError("A document of that id was erased, and cannot be stored again.")
         source, earlier = _source(db, owner, team), first(db, "sources.upload", item=public_id(key))
         chosen = teams.circle(db, upload.readers, upload.groups, upload.everyone)
         if earlier and upload.model_fields_set.isdisjoint(Circle.model_fields):

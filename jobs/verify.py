@@ -8,6 +8,7 @@ from pathlib import Path
 from psycopg.rows import DictRow
 
 from compiler import gate, git, parse
+from jobs.erasure.orders import fingerprint
 from schema.errors import BibleError
 from schema.progress import SILENT, Progress
 from store import blobs, chain, sources
@@ -29,6 +30,7 @@ def verify(store: Store, progress: Progress = SILENT) -> Findings:
         found.damage += chain.breaks("audit entry", _stream(db, "history.audit_chain", found, "audit entries"))
         found.damage += [f"revision {head} is missing" for head in column(db, "history.lost_heads")]
         found.damage += [f"revision {each} belongs to another item" for each in column(db, "history.misnamed")]
+        found.damage += _erasure_damage(db)
         for row in progress.track(_stream(db, "history.blob_digests", found, "originals"), "Checking originals"):
             try:
                 blobs.get(db, home, row["digest"])
@@ -49,6 +51,13 @@ def _stream(db: Connection, query: str, found: Findings, noun: str) -> Iterator[
         for row in cursor.execute(sql(query)):
             found.checked[noun] += 1
             yield row
+
+
+def _erasure_damage(db: Connection) -> Iterator[str]:
+    for row in rows(db, "erasure.vouchers"):
+        if row["stated"] != fingerprint(row["revisions"]):
+            yield f"erasure {row['id']} covers other revisions than its audit entry says"
+    yield from (f"revision {each} was erased, but its content is there" for each in column(db, "erasure.remnants"))
 
 
 def _quote_damage(db: Connection, home: Path, row: DictRow) -> Iterator[str]:

@@ -19,7 +19,7 @@ from schema.errors import FailingError, ModelError, ReplyError, TooLongError, Un
 from schema.progress import SILENT, Progress
 from schema.settings import Endpoint
 from store.database import Store
-from store.queries import first, rows, run
+from store.queries import first, rows, run, value
 
 Result = TypeVar("Result")
 # Tokens of entries in one prompt; tries before a failing prompt must wait; and prompts in a row that a server may fail.
@@ -152,8 +152,10 @@ class Gateway:
     def _keep(self, prompt: Prompt[Any], digest: bytes, reply: object, renditions: Iterable[int]) -> None:
         model = self._endpoints[prompt.for_judge].model
         with self._store.writing() as db:
+            if not value(db, "erasure.intact", renditions=(made_from := sorted(renditions))):
+                return
             run(db, "calls.add_reply", digest=digest, step=prompt.step, model=model, reply=Jsonb(reply))
-            run(db, "calls.trace", digest=digest, renditions=sorted(renditions))
+            run(db, "calls.trace", digest=digest, renditions=made_from)
 
     def _digest(self, prompt: Prompt[Any], user: str) -> bytes:
         model = self._endpoints[prompt.for_judge].model

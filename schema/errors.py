@@ -1,5 +1,10 @@
 """Errors whose message is written for the person at the keyboard."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
 
 class BibleError(Exception):
     """Something failed; the message names the cause and what to do."""
@@ -55,3 +60,16 @@ class UnavailableError(ModelError):
 
 class FailingError(UnavailableError):
     """The server failed or timed out, which may be its state or may be this prompt."""
+
+
+def parsed(model: Callable[..., T], /, **fields: Any) -> T:
+    """A record from what someone typed. The error names the field, and never repeats what may be a secret."""
+    from pydantic import ValidationError  # slow to import, and `bible --help` needs this module
+
+    try:
+        return model(**fields)
+    except ValidationError as error:
+        faults = (
+            ": ".join([*(str(part).replace("_", " ") for part in e["loc"][:1]), e["msg"]]) for e in error.errors()
+        )
+        raise UsageError("Fix this. " + "; ".join(faults).replace("Value error, ", "") + ".") from None

@@ -86,7 +86,15 @@ def before(db: Connection, who: Reader, listeners: Collection[str], *, public: b
 
 
 def is_admin(db: Connection, who: Reader) -> bool:
-    return who.standing == "employee" and bool(who.email and value(db, "people.is_admin", email=who.email))
+    return _has_role(db, who, ["admin"])
+
+
+def is_compliance(db: Connection, who: Reader) -> bool:
+    return _has_role(db, who, ["compliance", "admin"])
+
+
+def _has_role(db: Connection, who: Reader, roles: list[str]) -> bool:
+    return who.standing == "employee" and bool(who.email and value(db, "people.has_role", email=who.email, roles=roles))
 
 
 def outbound(db: Connection, settings: Settings) -> Outbound:

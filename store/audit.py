@@ -18,8 +18,8 @@ def shell_actor() -> str:
         return f"shell:{os.geteuid()}"
 
 
-def record(db: Connection, actor: str, action: str, **details: str | int | list[str]) -> None:
-    """Call this inside the transaction that makes the change."""
+def record(db: Connection, actor: str, action: str, **details: str | int | list[str]) -> int:
+    """Call this inside the transaction that makes the change. Returns the entry's position."""
     with db.transaction():
         run(db, "database.lock_transaction", name="audit")
         last = first(db, "history.last_audit") or {"id": 0, "hash": chain.GENESIS}
@@ -37,3 +37,4 @@ def record(db: Connection, actor: str, action: str, **details: str | int | list[
             salt=salt,
             about=Jsonb(about),
         )
+    return int(position)

@@ -33,6 +33,19 @@ def storing(db: Connection, home: Path) -> Iterator[None]:
         yield
 
 
+def tidy(db: Connection, home: Path) -> None:
+    with storing(db, home):
+        pass
+
+
+def condemn(home: Path, digests: Iterable[bytes]) -> None:
+    """Their files go with the next `storing`, unless they have a row by then."""
+    with _journal(home).open("a") as journal:
+        journal.writelines(f"\n{digest.hex()}\n" for digest in digests)
+        journal.flush()
+        os.fsync(journal.fileno())
+
+
 def _journal(home: Path) -> Path:
     return home / "blobs" / "journal"
 
@@ -57,8 +70,7 @@ def _write(home: Path, digest: bytes, content: bytes) -> None:
     path = location(home, digest)
     path.parent.mkdir(exist_ok=True)
     draft = path.parent.with_name("draft")
-    with _journal(home).open("a") as journal:
-        journal.write(f"\n{digest.hex()}\n")
+    condemn(home, [digest])
     with draft.open("wb") as file:
         file.write(content)
         file.flush()

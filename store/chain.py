@@ -33,7 +33,7 @@ def breaks(name: str, entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:
         elif entry["hash"] != link(previous, position, entry["at"], entry["seal"], entry["facts"]):
             yield f"{name} {position} was changed"
         if entry["seal"] and entry["salt"] is None:
-            yield f"the content of {name} {position} is missing"
+            yield from [] if entry.get("erased") else [f"the content of {name} {position} is missing"]
         elif entry["seal"] and entry["seal"] != seal(entry["salt"], entry["about"], entry["blob"]):
             yield f"the content of {name} {position} was changed"
         previous, expected = entry["hash"], position + 1

@@ -31,7 +31,8 @@ from schema.settings import Settings
 from store import blobs, settling, skips
 from store.holdings import Holdings
 from store.permissions import Permissions
-from store.queries import Connection, run, value
+from store.queries import Connection, column, run, value
+from store.revisions import public_id
 from store.settling import Changes
 from store.sources import Source
 
@@ -65,8 +66,8 @@ class Intake:
             with blobs.storing(self.db, self._home):
                 if not value(self.db, "sources.is_running", id=self.source.id):
                     raise HaltedError(f"{self.source.name} is paused, or was removed.")
-                for event in batch:
-                    self._add(_storable(event))
+                for event in self._unbarred([*map(_storable, batch)]):
+                    self._add(event)
                 self._holdings.write()
                 self._permissions.settle()
                 if last and self._snapshot and self.depth:
@@ -75,6 +76,16 @@ class Intake:
             self.changes += changes
             self.waiting.update(waiting if self.depth is None else ())
         return self.changes
+
+    def _unbarred(self, batch: list[Event]) -> Iterator[Event]:
+        keyed = (Item, Removed, Skipped)
+        ids = {each.key: public_id(each.key) for each in batch if isinstance(each, keyed) and each.key}
+        barred = set(column(self.db, "erasure.barred", ids=list(ids.values()))) if ids else set()
+        for event in batch:
+            if not (isinstance(event, keyed) and ids.get(event.key or "") in barred):
+                yield event
+            elif isinstance(event, Item):
+                yield Skipped(path="", reason="erased here, and so never stored again")
 
     def _add(self, event: Event) -> None:
         match event:

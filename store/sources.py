@@ -35,6 +35,7 @@ class Source:
     synced_at: datetime | None
     trusted_until: datetime | None
     deafness: str | None
+    retention_days: int | None
 
     @property
     def is_live(self) -> bool:

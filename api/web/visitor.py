@@ -13,7 +13,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from answers.desk import Desk
-from api.bearer import Console, console, desk_of
+from api.bearer import Console, compliance_console, console, desk_of
 from api.guard import address
 from api.web import pages
 from schema.errors import ForbiddenError
@@ -27,6 +27,7 @@ class Visitor:
     desk: Desk
     email: str
     is_admin: bool
+    is_compliance: bool
     teams: list[str]
     csrf: str  # what each form must send back
 
@@ -66,12 +67,13 @@ def _recognise(request: Request) -> Visitor:
             wanted = request.url.path + f"?{request.url.query}" * bool(request.url.query)
             back = f"?{urlencode({'then': wanted})}" if request.method == "GET" and wanted != "/" else ""
             raise HTTPException(303, "Sign in first.", {"Location": f"/login{back}"})
-        admin = access.is_admin(db, reader)
+        admin, compliance = access.is_admin(db, reader), access.is_compliance(db, reader)
     desk = desk_of(request, reader)
     request.state.visitor = found = Visitor(
         desk=desk,
         email=str(reader.email),
         is_admin=admin,
+        is_compliance=compliance,
         teams=[team.name for team in desk.teams().teams],
         csrf=hmac.new(token.encode(), b"csrf", hashlib.sha256).hexdigest(),
     )
@@ -96,3 +98,10 @@ def _admin(visitor: SignedIn) -> Iterator[Console]:
 
 
 SignedInAdmin = Annotated[Console, Depends(_admin)]
+
+
+def _compliance(visitor: SignedIn) -> Iterator[Console]:
+    yield from compliance_console(visitor.desk)
+
+
+SignedInCompliance = Annotated[Console, Depends(_compliance)]

@@ -25,7 +25,8 @@ SELECT i.id FROM items i WHERE {derived.wanted} AND (NOT i.live OR EXISTS (
 
 -- add_rendition --
 INSERT INTO renditions (revision_id, parser, text, outline, redactions, error)
-VALUES (%(revision)s, %(parser)s, %(text)s, %(outline)s, %(redactions)s, %(error)s)
+SELECT revision_id, %(parser)s, %(text)s, %(outline)s, %(redactions)s, %(error)s
+FROM revision_contents WHERE revision_id = %(revision)s FOR KEY SHARE  -- it may be being erased
 ON CONFLICT DO NOTHING
 
 -- renditions --

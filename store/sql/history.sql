@@ -30,7 +30,8 @@ WITH entry AS (INSERT INTO audit VALUES (%(id)s, %(at)s, %(action)s, %(seal)s, %
 INSERT INTO audit_contents VALUES (%(id)s, %(salt)s, %(about)s)
 
 -- revision_chain --
-SELECT r.id, r.observed_at AS at, r.seal, r.hash, ARRAY[r.item_id, r.number] AS facts, c.salt, c.blob, c.about
+SELECT r.id, r.observed_at AS at, r.seal, r.hash, ARRAY[r.item_id, r.number] AS facts, c.salt, c.blob, c.about,
+    EXISTS (SELECT FROM erased_revisions WHERE revision_id = r.id) AS erased
 FROM revisions r LEFT JOIN revision_contents c ON c.revision_id = r.id ORDER BY r.id
 
 -- audit_chain --

@@ -16,7 +16,8 @@ WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL
 WITH placed AS (
     INSERT INTO items (public_id, key, kind, origin, scope)
     SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id text, key text, kind text, origin text, scope text)
-    ON CONFLICT (public_id) DO UPDATE SET kind = excluded.kind, origin = excluded.origin, scope = excluded.scope
+    ON CONFLICT (public_id) DO UPDATE SET key = excluded.key, kind = excluded.kind, origin = excluded.origin,
+        scope = excluded.scope
     RETURNING id, key
 )
 SELECT p.id, p.key, h.item_id IS NOT NULL AND h.revision_id IS NULL AS deleted, coalesce(h.edited, 0) AS edited
@@ -30,6 +31,10 @@ RETURNING item_id
 
 -- hold --
 -- An audience that was never stated is null, which nobody can read.
+WITH sighted AS (
+    INSERT INTO sightings SELECT %(source)s, item FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (item bigint)
+    ON CONFLICT DO NOTHING
+)
 INSERT INTO holdings
 SELECT %(source)s, item, revision, (SELECT id FROM audiences WHERE key = audience), stamp, edited, scope, places,
     clock_timestamp()

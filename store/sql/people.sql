@@ -92,6 +92,7 @@ GROUP BY principal ORDER BY 2
 -- teams_of --
 SELECT name FROM teams WHERE members && %(principals)s::text[]
 
--- is_admin --
+-- has_role --
 SELECT EXISTS (
-    SELECT FROM emails e JOIN people p ON p.id = e.person_id WHERE p.role = 'admin' AND e.address IN ({people.addresses}))
+    SELECT FROM emails e JOIN people p ON p.id = e.person_id
+    WHERE p.role = ANY(%(roles)s::text[]) AND e.address IN ({people.addresses}))

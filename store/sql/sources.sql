@@ -10,7 +10,7 @@ UPDATE teams SET owner = %(owner)s WHERE id = %(id)s AND owner IS DISTINCT FROM 
 
 -- all --
 SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.options, s.secrets, s.paused, s.never_send,
-    s.synced_at, s.trusted_until, s.deafness
+    s.synced_at, s.trusted_until, s.deafness, s.retention_days
 FROM sources s JOIN teams t ON t.id = s.team_id
 
 -- one --
@@ -110,6 +110,8 @@ UNION
 {sources.routed_teams}
 UNION
 SELECT t.name FROM saved_answers s JOIN teams t ON t.id = s.team_id
+UNION
+SELECT name FROM teams WHERE id IN (SELECT team_id FROM stale_keys UNION SELECT team_id FROM pages)
 
 -- hide --
 INSERT INTO hidden VALUES (%(item)s) ON CONFLICT DO NOTHING

@@ -40,7 +40,8 @@ SELECT EXISTS (
 DELETE FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL
 
 -- work_waits --
-SELECT EXISTS (SELECT FROM items WHERE pending) AS items, EXISTS (SELECT FROM stale_keys) AS pages
+SELECT EXISTS (SELECT FROM items WHERE pending) AS items,
+    EXISTS (SELECT FROM stale_keys) OR EXISTS ({erasure.unfinished}) AS pages
 
 -- add_skip --
 -- Counts add up within one read.

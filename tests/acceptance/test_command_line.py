@@ -82,11 +82,14 @@ def test_from_a_first_build_to_removing_the_source(home, tmp_path):
     assert "Stopped" in run(home, "stop").stdout
     assert json.loads(run(home, "status", "--json").stdout)["sources"][0]["skipped"][0]["path"] == "bad.pdf"
     assert "No damage" in run(home, "verify").stdout
+    erasing = ("erase", "--item", served["citations"][0]["source"]["id"], "--reason", "Asked for")
+    assert "add --yes" in run(home, *erasing, status=1).stderr
+    assert "Repo hr: 2 commits replaced by one" in run(home, *erasing, "--yes").stdout
     shutil.rmtree(docs)
     assert "mount it" in run(home, "build", status=1).stderr
-    assert "removed 2 files" in run(home, "source", "remove", "my docs").stdout
+    assert "removed 1 file" in run(home, "source", "remove", "my docs").stdout
     assert "No sources" in run(home, "source", "list").stdout
-    assert len(git(home / "wiki" / "hr", "log", "--oneline").splitlines()) == 3
+    assert len(git(home / "wiki" / "hr", "log", "--oneline").splitlines()) == 2
     next(home.glob("blobs/*/*")).unlink()
     assert "Damaged" in run(home, "verify", status=1).stdout
 

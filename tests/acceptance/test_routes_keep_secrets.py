@@ -13,6 +13,7 @@ from tests.slack_exports import channel, message, user, write_export
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]
+FOR_STAFF = ("/v1/admin", "/v1/compliance")
 # Routes that refuse fields which they do not take.
 WRITING = {
     ("POST", "/v1/documents"): {"name": "zqupload.md", "text": "Falcon is fine."},
@@ -65,6 +66,7 @@ def secrets(company, tmp_path):
         "item": sorted({each["source"]["id"] for page in pages.values() for each in page["citations"]}),
         "answer": [answer],
         "source": ["zqsource", "export"],
+        "number": ["1"],
     }
 
 
@@ -109,7 +111,7 @@ def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company
     server.requests.clear()
     for who in ("eve", "gus"):
         for route, reply in calls(company, secrets, company.headers(who), lambda *called: called not in WRITING):
-            refused = route[0] == "DELETE" or route[1].startswith(("/v1/admin", "/slack"))
+            refused = route[0] == "DELETE" or route[1].startswith((*FOR_STAFF, "/slack"))
             assert reply.status_code in ((401, 403, 404) if refused else (200, 404)), route
             assert not SECRET.search(reply.text + str(reply.headers)), route
             assert "$900" not in reply.text and "disagree" not in reply.text, route
@@ -128,7 +130,7 @@ def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company
 
 
 def for_employees(_, path):
-    return path.startswith("/v1") and not path.startswith("/v1/admin")
+    return path.startswith("/v1") and not path.startswith(FOR_STAFF)
 
 
 @pytest.mark.parametrize("company", ["extractive"], indirect=True)

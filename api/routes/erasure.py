@@ -1,0 +1,80 @@
+"""Erasure, retention and legal holds, for compliance staff and admins."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Response
+
+from api.bearer import Compliance
+from jobs import registry
+from jobs.erasure import holds, orders, targets
+from schema import erasure as shapes
+from schema.replies import Name
+
+router = APIRouter(prefix="/compliance", tags=["compliance"])
+Number = Annotated[int, Path(ge=0, lt=2**63)]
+
+
+@router.post("/matches")
+def preview(staff: Compliance, body: shapes.Target) -> shapes.Preview:
+    """What an erasure would take. A search by author or mentions covers only what you can read."""
+    return orders.preview(staff.db, body, staff.reader)
+
+
+@router.post("/matches/export", response_class=Response)
+def export(staff: Compliance, body: shapes.Target) -> Response:
+    """All the matching items, as JSON Lines."""
+    matched = orders.described(staff.db, body, targets.find(staff.db, body, staff.reader), staff.reader)
+    headers = {"Content-Disposition": 'attachment; filename="matches.jsonl"'}
+    return Response("".join(each.model_dump_json() + "\n" for each in matched), 200, headers, "application/jsonl")
+
+
+@router.post("/erasures", status_code=202)
+def erase(staff: Compliance, body: shapes.Order) -> shapes.Receipt:
+    """Erases what a preview showed. Readers lose it at once; a worker then rewrites pages and repos."""
+    identifier = orders.erase(staff.db, staff.store.settings.home, staff.actor, body, staff.reader)
+    staff.recompile()
+    return receipt(staff, identifier)
+
+
+@router.post("/purges", status_code=202)
+def purge(staff: Compliance, body: shapes.Purge) -> shapes.Receipt:
+    """Takes an item out of the git history of each team that can no longer all read it. The item stays."""
+    identifier = orders.purge(staff.db, staff.actor, body)
+    staff.recompile()
+    return receipt(staff, identifier)
+
+
+@router.get("/erasures")
+def receipts(staff: Compliance) -> shapes.Receipts:
+    """The latest 200 receipts."""
+    return shapes.Receipts(erasures=orders.receipts(staff.db))
+
+
+@router.get("/erasures/{number}")
+def receipt(staff: Compliance, number: Number) -> shapes.Receipt:
+    """One receipt."""
+    return orders.receipts(staff.db, number)[0]
+
+
+@router.get("/holds")
+def list_holds(staff: Compliance) -> shapes.Holds:
+    """The legal holds in force."""
+    return shapes.Holds(holds=holds.listed(staff.db))
+
+
+@router.post("/holds", status_code=201)
+def place(staff: Compliance, body: shapes.NewHold) -> shapes.Hold:
+    """Keeps what matches, now and later, from erasure, retention and purging."""
+    return holds.place(staff.db, staff.actor, body)
+
+
+@router.delete("/holds/{number}", status_code=204)
+def release(staff: Compliance, number: Number) -> None:
+    """Ends a hold."""
+    holds.release(staff.db, staff.actor, number)
+
+
+@router.put("/retention/{source}", status_code=204)
+def retain(staff: Compliance, source: Name, body: shapes.Retention) -> None:
+    """From the next night on, erases a source's messages, and its deleted files, after so many days."""
+    orders.retain(staff.db, staff.actor, registry.find(staff.db, source), body.days)

@@ -1,0 +1,41 @@
+"""Legal holds. One covers whatever its target names at the time of an erasure, so later items too."""
+
+from collections import defaultdict
+
+from psycopg.types.json import Jsonb
+
+from jobs.erasure import targets
+from schema.erasure import Hold, NewHold
+from schema.errors import NotFoundError
+from store import audit
+from store.database import changing_items
+from store.queries import Connection, rows, run, value
+
+
+def place(db: Connection, actor: str, hold: NewHold) -> Hold:
+    with changing_items(db):
+        targets.find(db, hold.target)  # a mistyped id or source must not pass for a hold
+        target = Jsonb(hold.target.model_dump(exclude_defaults=True))
+        identifier = value(db, "erasure.place", target=target, reason=hold.reason, actor=actor)
+        audit.record(db, actor, "hold.place", hold=identifier, reason=hold.reason)
+        return next(each for each in listed(db) if each.id == identifier)
+
+
+def release(db: Connection, actor: str, identifier: int) -> None:
+    with changing_items(db):
+        if not run(db, "erasure.release", id=identifier):
+            raise NotFoundError(f"There is no hold {identifier} in force.")
+        audit.record(db, actor, "hold.release", hold=identifier)
+
+
+def listed(db: Connection) -> list[Hold]:
+    return [Hold(**row) for row in rows(db, "erasure.holds")]
+
+
+def covering(db: Connection, items: list[int]) -> dict[int, list[int]]:
+    """The holds on each of these items that has any."""
+    found, wanted = defaultdict(list), set(items)
+    for hold in listed(db) if items else ():
+        for item in wanted.intersection(targets.find(db, hold.target, strict=False)):
+            found[item].append(hold.id)
+    return dict(found)

@@ -1,0 +1,129 @@
+"""Previews an erasure, and carries out its first half: all that is in the database."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from psycopg.types.json import Jsonb
+
+from jobs.erasure import holds, targets
+from jobs.redaction import RESTRICTED
+from schema.counts import counted
+from schema.erasure import ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
+from schema.errors import ForbiddenError, NotFoundError, UsageError
+from store import audit, blobs, settling
+from store.access import Reader
+from store.database import changing_items
+from store.queries import Connection, column, rows, run, value
+from store.sources import Source
+
+LISTED, AT_ONCE = 100, 500
+NOT_REACHED = (
+    "The item at its origin, and messages that quote or forward it, which are items of their own",
+    "Backups of the home or the database",
+    "Remotes and clones of the repos, and files in them that git does not track",
+    "Postgres's write-ahead log and freed pages, until it reuses them",
+    "What a model's provider was sent, and answers that people have seen or that the bot has posted",
+    "The names of sources, channels and people's accounts",
+)
+
+
+def preview(db: Connection, target: Target, viewer: Reader | None) -> Preview:
+    items = targets.find(db, target, viewer)
+    return Preview(
+        total=len(items),
+        held=len(holds.covering(db, items)),
+        items=list(described(db, target, items[:LISTED], viewer)),
+        repos=sorted(row["name"] for row in rows(db, "erasure.exposed", items=items, gone=False)),
+        confirm=fingerprint(items),
+    )
+
+
+def described(db: Connection, target: Target, items: list[int], viewer: Reader | None) -> Iterator[Matched]:
+    held, words = holds.covering(db, items), {"pattern": targets.pattern(target), "past": viewer is None}
+    for some in (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE)):
+        shown = set(column(db, "erasure.readable", items=some, **viewer.parameters) if viewer else some)
+        for row in rows(db, "erasure.described", items=some, **words):
+            item, about = row.pop("item"), row.pop("about")
+            path = "#" * (row["kind"] == "message") + about["path"]
+            named = {"path": path, "author": about["author"], "url": about["url"]}
+            withheld: dict[str, object] = {"path": RESTRICTED, "author": None, "url": None, "excerpts": []}
+            yield Matched.model_validate(row | (named if item in shown else withheld) | {"holds": held.get(item, [])})
+
+
+def erase(db: Connection, home: Path, actor: str, order: Order, viewer: Reader | None) -> int:
+    """Readers lose the items at once. `finishing.finish` does the rest, at the next compile."""
+    with changing_items(db):
+        items = targets.find(db, order.target, viewer)
+        if not items:
+            raise NotFoundError("Nothing stored matches, so nothing was erased.")
+        if order.confirm != fingerprint(items):
+            raise UsageError("What matches has changed since the preview. Nothing was erased; look at it again.")
+        _refuse_if_held(db, items)
+        return _erase(db, home, actor, "erasure", items, order.reason, targets.pattern(order.target))
+
+
+def purge(db: Connection, actor: str, order: Purge) -> int:
+    """Takes an item out of the history of each repo that may no longer hold it. The item itself stays."""
+    with changing_items(db):
+        items = targets.find(db, Target(items=[order.item]))
+        _refuse_if_held(db, items)
+        return _begin(db, actor, "purge", items, [], order.reason)
+
+
+def retain(db: Connection, actor: str, source: Source, days: int | None) -> None:
+    with changing_items(db):
+        run(db, "erasure.set_retention", source=source.id, days=days)
+        audit.record(db, actor, "source.retention", source=source.id, days=days or "forever")
+
+
+def expire(db: Connection, home: Path) -> int | None:
+    """Erases what is older than its sources keep, short of what is held."""
+    if not value(db, "erasure.expired"):
+        return None
+    with changing_items(db):
+        items = column(db, "erasure.with_attachments", items=column(db, "erasure.expired"))
+        free = sorted(set(items) - holds.covering(db, items).keys())
+        return _erase(db, home, "schedule", "retention", free, "Older than its source keeps.", None) if free else None
+
+
+def receipts(db: Connection, identifier: int | None = None) -> list[Receipt]:
+    found = rows(db, "erasure.receipts", id=identifier)
+    if identifier is not None and not found:
+        raise NotFoundError(f"There is no erasure {identifier}.")
+    return [Receipt(not_reached=list(NOT_REACHED[1:3] if r["kind"] == "purge" else NOT_REACHED), **r) for r in found]
+
+
+def fingerprint(numbers: list[int]) -> str:
+    """The audit chain holds this of an erasure's revisions, so it must never change."""
+    return hashlib.sha256(",".join(map(str, sorted(numbers))).encode()).hexdigest()
+
+
+def _refuse_if_held(db: Connection, items: list[int]) -> None:
+    if held := holds.covering(db, items):
+        numbers = ", ".join(map(str, sorted({each for some in held.values() for each in some})))
+        raise ForbiddenError(
+            f"A legal hold ({numbers}) covers {counted(len(held), 'item')} of these. Nothing was changed."
+        )
+
+
+def _begin(db: Connection, actor: str, kind: ErasureKind, items: list[int], revisions: list[int], reason: str) -> int:
+    entry = audit.record(db, actor, kind, reason=reason, items=len(items), revisions=fingerprint(revisions))
+    return int(value(db, "erasure.begin", kind=kind, audit=entry, items=items, revisions=revisions))
+
+
+def _erase(
+    db: Connection, home: Path, actor: str, kind: ErasureKind, items: list[int], reason: str, pattern: str | None
+) -> int:
+    revisions = column(db, "erasure.revisions", items=items)
+    identifier = _begin(db, actor, kind, items, revisions, reason)
+    run(db, "erasure.lock_contents", revisions=revisions)
+    run(db, "erasure.bar", items=items, kind=kind)
+    settling.settle(db, items)
+    (derived,) = rows(db, "erasure.drop_derived", revisions=revisions, pattern=pattern)
+    digests = column(db, "erasure.drop_contents", revisions=revisions, items=items)
+    originals = rows(db, "erasure.drop_blobs", digests=digests)
+    blobs.condemn(home, [row["digest"] for row in originals if row["on_disk"]])
+    removed = {"items": len(items), "revisions": len(revisions), "originals": len(originals), **derived}
+    run(db, "erasure.record", id=identifier, removed=Jsonb(removed), digests=digests)
+    return identifier

@@ -1,0 +1,78 @@
+"""Finds the items that a target names. A target that could mean several things is refused."""
+
+import re
+
+from schema.erasure import Target
+from schema.errors import NotFoundError, UsageError
+from store.access import Reader
+from store.queries import Connection, column, rows
+
+_ID = re.compile(r"(?:^|/source/|/v1/items/)([0-9a-f]{32})(?:$|[/?#])")
+_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})\b")
+_DRIVE_FILE = re.compile(r"^https://\w+\.google\.com/.*(?:/d/|[?&]id=)([\w-]+)")
+
+
+def find(db: Connection, target: Target, viewer: Reader | None = None, *, strict: bool = True) -> list[int]:
+    """A viewer's search by author or words covers only what they can read, as it would otherwise tell of the rest.
+
+    Unless `strict`, whatever the target might mean counts, as it must for a hold.
+    """
+    if target.items:
+        found = [each for name in target.items for each in _item(db, name, strict)]
+    elif target.source:
+        found = _of_source(db, target.source, strict)
+    elif target.author:
+        found = _of_author(db, target.author, strict)
+    else:
+        found = column(db, "erasure.by_mention", pattern=pattern(target))
+    if viewer and (target.author or target.mentions):
+        found = column(db, "erasure.readable", items=found, **viewer.parameters)
+    return column(db, "erasure.with_attachments", items=found)
+
+
+def pattern(target: Target) -> str | None:
+    """For Postgres. Scripts that are written without spaces have no edge of a word to match."""
+
+    def whole(phrase: str) -> str:
+        body = r"\s+".join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", word) for word in phrase.split())
+        return rf"(?<![a-z0-9]){body}(?![a-z0-9])"
+
+    return "|".join(map(whole, target.mentions)) or None
+
+
+def _item(db: Connection, name: str, strict: bool) -> list[int]:
+    if identifier := _ID.search(name):
+        found = column(db, "erasure.by_id", id=identifier[1])
+    else:
+        message, file = _MESSAGE.search(name), _DRIVE_FILE.match(name)
+        ending = f":{message[1]}:{message[2]}.{message[3]}" if message else f"drive:{file[1]}" if file else None
+        found = column(db, "erasure.by_link", url=name.partition("#")[0], ending=ending)
+    if strict and not found:
+        raise NotFoundError(f"No stored item has the id or link {name!r}. It may have been erased already.")
+    if strict and len(found) > 1:
+        raise UsageError(f"{len(found)} items have the link {name!r}. Name the one that you mean by its id.")
+    return found
+
+
+def _of_source(db: Connection, name: str, strict: bool) -> list[int]:
+    found = column(db, "erasure.sources_called", name=name)
+    if strict and not found:
+        raise NotFoundError(f"There is no source {name!r}, and there never was one.")
+    if strict and len(found) > 1:
+        raise UsageError(f"Several sources have been called {name}. Name one by its id: {', '.join(map(str, found))}.")
+    return [item for source in found for item in column(db, "erasure.by_source", source=source)]
+
+
+def _of_author(db: Connection, name: str, strict: bool) -> list[int]:
+    accounts = rows(db, "erasure.accounts_called", name=name, email=name.lower())
+    people = {row["email"] or row["principal"] for row in accounts}
+    if strict and "@" not in name and len(people) > 1:
+        raise UsageError(f"Several people are called {name}. Name one by their address: {', '.join(sorted(people))}.")
+    addresses = {each for person in {name.lower(), *people} for each in column(db, "people.addresses", email=person)}
+    accounts += [row for each in addresses for row in rows(db, "erasure.accounts_called", name="", email=each)]
+    own, names = [row["principal"] for row in accounts], [row["name"].lower() for row in accounts]
+    if strict and (others := column(db, "erasure.namesakes", names=names, own=own)):
+        raise UsageError(
+            f"Drive gives only an owner's name, which {', '.join(sorted(others))} shares. Name the items instead."
+        )
+    return column(db, "erasure.by_author", by_account=bool(own), principals=own, names=[*names, *addresses])

@@ -1,0 +1,105 @@
+"""The public JSON of erasure and legal holds. Fields may be added, never changed or removed."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, StringConstraints, model_validator
+
+from schema.admin import Request
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00]*$")]
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2, max_length=320, pattern=r"^[^\x00]*$")]
+ErasureKind = Literal["erasure", "retention", "purge"]
+
+
+class Target(Request):
+    """Exactly one of these."""
+
+    items: list[Text] = Field(default=[], description="Ids, or links to the originals or to their screens.")
+    source: Text | None = Field(default=None, description="All that a source ever held, even a removed one.")
+    author: Text | None = Field(default=None, description="All that a person wrote, by their address or name.")
+    mentions: list[Phrase] = Field(default=[], description="All that holds any of these as whole words, in any case.")
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if sum(map(bool, (self.items, self.source, self.author, self.mentions))) != 1:
+            raise ValueError("name exactly one of: items, a source, an author, or mentions")
+        return self
+
+    def __str__(self) -> str:
+        ((field, given),) = (each for each in self if each[1])
+        return f"{field} {given if isinstance(given, str) else ', '.join(given)}"
+
+
+class Matched(BaseModel):
+    id: str
+    kind: str
+    path: str
+    author: str | None
+    url: str | None
+    revisions: int
+    deleted: bool = Field(description="It is gone from the wiki already, but not from the raw store.")
+    holds: list[int] = Field(description="The legal holds that cover it.")
+    excerpts: list[str] = Field(description="For mentions, the lines of any revision that hold one.")
+
+
+class Preview(BaseModel):
+    total: int
+    held: int
+    items: list[Matched] = Field(description="The first of them.")
+    repos: list[str] = Field(description="The teams whose git history would be rewritten.")
+    confirm: str = Field(description="Send this back to erase exactly these items.")
+
+
+class Order(Request):
+    target: Target
+    reason: Text
+    confirm: Text = Field(description="From the preview.")
+
+
+class Purge(Request):
+    item: Text = Field(description="An id or a link.")
+    reason: Text
+
+
+class Rewrite(BaseModel):
+    team: str
+    commits: int = Field(description="How many were replaced by one.")
+    refs: list[str] = Field(description="Branches, tags and stashes that held them, and were deleted.")
+
+
+class Receipt(BaseModel):
+    id: int
+    kind: ErasureKind
+    at: datetime
+    actor: str
+    reason: str
+    audit_hash: str = Field(description="Of its entry in the audit chain.")
+    finished_at: datetime | None = Field(description="Null while pages and repos wait for the next compile.")
+    removed: dict[str, int]
+    repos: list[Rewrite]
+    copies: list[str] = Field(description="Other items with the very same content, which stay.")
+    not_reached: list[str]
+
+
+class Receipts(BaseModel):
+    erasures: list[Receipt]
+
+
+class NewHold(Request):
+    target: Target
+    reason: Text
+
+
+class Hold(NewHold):
+    id: int
+    placed_by: str
+    placed_at: datetime
+
+
+class Holds(BaseModel):
+    holds: list[Hold]
+
+
+class Retention(Request):
+    days: int | None = Field(ge=1, le=36_500, description="Null keeps everything.")

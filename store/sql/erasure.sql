@@ -1,0 +1,200 @@
+-- versions --
+SELECT r.item_id, r.id AS revision_id, c.about, c.blob FROM revisions r JOIN revision_contents c ON c.revision_id = r.id
+
+-- by_id --
+SELECT id FROM items WHERE public_id = %(id)s AND key <> ''
+
+-- by_link --
+SELECT DISTINCT item_id FROM ({erasure.versions}) v
+WHERE about->>'url' = %(url)s OR (%(ending)s::text IS NOT NULL AND right(about->>'key', length(%(ending)s)) = %(ending)s)
+
+-- sources_called --
+SELECT id FROM sources WHERE name = %(name)s OR location = %(name)s OR id::text = %(name)s
+
+-- by_source --
+SELECT item_id FROM sightings WHERE source_id = %(source)s
+
+-- accounts_called --
+SELECT DISTINCT principal, name, email FROM accounts
+WHERE lower(name) = lower(%(name)s) OR seen_emails && ARRAY({people.addresses})
+
+-- namesakes --
+SELECT DISTINCT coalesce(email, principal) FROM accounts
+WHERE lower(name) = ANY(%(names)s::text[]) AND principal NOT LIKE 'slack:%%' AND principal <> ALL(%(own)s::text[])
+
+-- by_author --
+-- A message is told by its author's id, since names change and repeat. A file has only a name or an address.
+SELECT DISTINCT v.item_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id JOIN blobs b ON b.digest = v.blob
+WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
+    THEN 'slack:' || split_part(i.key, ':', 2) || ':' || (
+        -- Postgres's JSON refuses two of the escapes that Slack's may hold.
+        regexp_replace(convert_from(b.content, 'UTF8'), '\\u(0000|d[89a-f])', '\\u0020', 'g')::jsonb #>> '{message,user}'
+    ) = ANY(%(principals)s::text[])
+    ELSE lower(v.about->>'author') = ANY(%(names)s::text[]) AND NOT (%(by_account)s AND starts_with(i.key, 'slack:')) END
+
+-- by_mention --
+SELECT DISTINCT v.item_id FROM ({erasure.versions}) v LEFT JOIN renditions n USING (revision_id)
+WHERE concat_ws(E'\n', n.text, n.outline->>'title', translate(v.about->>'path', '_-', '  '), v.about->>'author') ~* %(pattern)s
+
+-- with_attachments --
+-- Only those of which something is left. A file attached in Slack has its message's key, and more.
+SELECT id FROM (
+    SELECT unnest(%(items)s::bigint[]) AS id
+    UNION
+    SELECT id FROM items WHERE kind = 'file' AND starts_with(key, 'slack:') AND regexp_replace(key, ':[^:]*$', '') IN (
+        SELECT key FROM items WHERE id = ANY(%(items)s::bigint[]) AND kind = 'message')
+) AS found
+WHERE id IN (SELECT item_id FROM ({erasure.versions}) v) ORDER BY id
+
+-- readable --
+SELECT id FROM items WHERE id = ANY(%(items)s::bigint[]) AND live AND audience_id IN ({access.audiences}) ORDER BY id
+
+-- described --
+SELECT i.id AS item, i.public_id AS id, i.kind, NOT i.live AS deleted, latest.about, latest.revisions,
+    ARRAY(
+        SELECT DISTINCT line FROM revisions r JOIN renditions n ON n.revision_id = r.id, string_to_table(n.text, E'\n') AS line
+        WHERE r.item_id = i.id AND line ~* %(pattern)s::text AND (%(past)s OR r.id = i.head_id)) AS excerpts
+FROM items i, LATERAL (
+    SELECT about, count(*) OVER () AS revisions FROM ({erasure.versions}) v WHERE item_id = i.id
+    ORDER BY revision_id DESC LIMIT 1) latest
+WHERE i.id = ANY(%(items)s::bigint[]) ORDER BY i.id
+
+-- expired --
+-- Messages by when they were said, and files by when they were deleted. The longest period of any source holds.
+SELECT i.id FROM items i JOIN revisions r ON r.id = i.head_id
+JOIN sightings g ON g.item_id = i.id JOIN sources s ON s.id = g.source_id
+WHERE i.key <> '' AND NOT i.pending AND (i.kind = 'message' OR NOT i.live) 
+    AND (i.kind = 'message' OR i.public_id NOT IN (SELECT public_id FROM hidden))
+    AND EXISTS (SELECT FROM sources WHERE retention_days IS NOT NULL)
+GROUP BY i.id, r.id
+HAVING bool_and(s.retention_days IS NOT NULL) AND make_interval(days => max(s.retention_days)) < now() - CASE
+    WHEN i.kind = 'message' THEN to_timestamp(split_part(i.key, ':', 4)::float8) ELSE r.observed_at END
+
+-- set_retention --
+UPDATE sources SET retention_days = %(days)s WHERE id = %(source)s
+
+-- revisions --
+SELECT revision_id FROM ({erasure.versions}) v WHERE item_id = ANY(%(items)s::bigint[]) ORDER BY 1
+
+-- begin --
+WITH erasure AS (
+    INSERT INTO erasures (kind, audit_id, items) VALUES (%(kind)s, %(audit)s, %(items)s) RETURNING id
+), marked AS (INSERT INTO erased_revisions SELECT unnest(%(revisions)s::bigint[]), id FROM erasure)
+TABLE erasure
+
+-- bar --
+-- Retention does not bar a deleted file's name, under which a new file may come.
+WITH released AS (DELETE FROM holdings WHERE item_id = ANY(%(items)s::bigint[])),
+    unskipped AS (DELETE FROM skips WHERE key IN (SELECT key FROM items WHERE id = ANY(%(items)s::bigint[]))),
+    unqueued AS (
+        DELETE FROM inbox WHERE EXISTS (
+            SELECT FROM items WHERE id = ANY(%(items)s::bigint[]) AND kind = 'message'
+                AND strpos(payload, '"' || split_part(key, ':', 4) || '"') > 0))
+INSERT INTO barred SELECT public_id FROM items
+WHERE id = ANY(%(items)s::bigint[]) AND (%(kind)s <> 'retention' OR starts_with(key, 'slack:'))
+ON CONFLICT DO NOTHING
+
+-- barred --
+SELECT public_id FROM barred WHERE public_id = ANY(%(ids)s::text[])
+
+-- drop_derived --
+WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
+    texts AS (SELECT array_agg(id) AS ids FROM renditions WHERE revision_id IN (TABLE contents)),
+    replies AS (
+        DELETE FROM replies WHERE digest IN (SELECT digest FROM reply_revisions WHERE revision_id IN (TABLE contents))
+        RETURNING 1),
+    turns AS (DELETE FROM turns WHERE renditions && (TABLE texts) OR record::text ~* %(pattern)s::text RETURNING 1),
+    gaps AS (DELETE FROM gaps WHERE question ~* %(pattern)s::text RETURNING 1),
+    corrections AS (DELETE FROM corrections WHERE renditions && (TABLE texts) OR record::text ~* %(pattern)s::text RETURNING 1),
+    saved AS (DELETE FROM saved_answers WHERE renditions && (TABLE texts) RETURNING 1)
+SELECT (SELECT count(*) FROM replies) AS "model replies", (SELECT count(*) FROM saved) AS "saved answers",
+    (SELECT count(*) FROM turns) + (SELECT count(*) FROM gaps) AS "questions", (SELECT count(*) FROM corrections) AS "corrections"
+
+-- lock_contents --
+-- Whoever stores something made from them holds `erasure.intact`, and so comes wholly before or after this.
+SELECT FROM revision_contents WHERE revision_id = ANY(%(revisions)s::bigint[]) ORDER BY revision_id FOR UPDATE
+
+-- intact --
+-- Whether none of these renditions was erased. None can be, until the transaction ends.
+SELECT count(*) = (SELECT count(DISTINCT id) FROM unnest(%(renditions)s::bigint[]) AS id) FROM (
+    SELECT FROM renditions n JOIN revision_contents c USING (revision_id) WHERE n.id = ANY(%(renditions)s::bigint[])
+    ORDER BY c.revision_id FOR KEY SHARE OF c) AS locked
+
+-- drop_contents --
+WITH texts AS (DELETE FROM renditions WHERE revision_id = ANY(%(revisions)s::bigint[])),
+    names AS (UPDATE items SET key = '', origin = '', scope = '', failure = NULL WHERE id = ANY(%(items)s::bigint[]))
+DELETE FROM revision_contents WHERE revision_id = ANY(%(revisions)s::bigint[]) RETURNING blob
+
+-- drop_blobs --
+DELETE FROM blobs b WHERE digest = ANY(%(digests)s::bytea[]) AND NOT EXISTS (SELECT FROM revision_contents WHERE blob = b.digest)
+RETURNING digest, content IS NULL AS on_disk
+
+-- record --
+UPDATE erasures SET removed = %(removed)s, copies = ARRAY(
+    SELECT DISTINCT i.public_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id
+    WHERE v.blob = ANY(%(digests)s::bytea[]) ORDER BY 1)
+WHERE id = %(id)s
+
+-- expose --
+INSERT INTO exposures (team_id, item_id)
+SELECT %(team)s, id FROM (
+    SELECT i.id FROM items i JOIN team_audiences t USING (team_id, audience_id) WHERE team_id = %(team)s AND i.live
+    UNION
+    SELECT i.id FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
+    JOIN team_audiences t ON t.team_id = s.team_id AND t.audience_id = i.audience_id WHERE s.team_id = %(team)s
+    EXCEPT
+    SELECT item_id FROM exposures WHERE team_id = %(team)s
+) AS new
+
+-- date_exposures --
+UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND parent IS NULL
+
+-- exposed --
+-- The repos that may hold these items but no longer should, each with the commit from before the first of them.
+SELECT DISTINCT ON (t.id) t.id, t.name, e.id AS first, e.parent
+FROM exposures e JOIN teams t ON t.id = e.team_id JOIN items i ON i.id = e.item_id
+WHERE e.item_id = ANY(%(items)s::bigint[]) AND e.parent IS NOT NULL AND (NOT %(gone)s OR NOT i.live OR NOT EXISTS (
+    SELECT FROM team_audiences WHERE team_id = t.id AND audience_id = i.audience_id))
+ORDER BY t.id, e.id
+
+-- rewritten --
+WITH cleared AS (
+    DELETE FROM exposures e USING items i WHERE e.team_id = %(team)s AND e.item_id = ANY(%(items)s::bigint[]) AND i.id = e.item_id
+        AND (NOT i.live OR i.audience_id NOT IN (SELECT audience_id FROM team_audiences WHERE team_id = %(team)s))
+    RETURNING e.id
+), moved AS (
+    UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND id >= %(first)s AND id NOT IN (TABLE cleared)
+)
+UPDATE erasures SET repos = repos || %(rewrite)s WHERE id = %(id)s
+
+-- unfinished --
+SELECT id, items FROM erasures WHERE finished_at IS NULL ORDER BY id
+
+-- finish --
+UPDATE erasures SET finished_at = now() WHERE id = %(id)s
+
+-- receipts --
+SELECT e.id, e.kind, a.at, c.about->>'actor' AS actor, c.about->>'reason' AS reason, encode(a.hash, 'hex') AS audit_hash,
+    e.finished_at, e.removed, e.repos, e.copies
+FROM erasures e JOIN audit a ON a.id = e.audit_id JOIN audit_contents c USING (audit_id)
+WHERE %(id)s::bigint IS NULL OR e.id = %(id)s ORDER BY e.id DESC LIMIT 200
+
+-- vouchers --
+SELECT id, c.about->>'revisions' AS stated,
+    ARRAY(SELECT revision_id FROM erased_revisions WHERE erasure_id = named.id ORDER BY 1) AS revisions
+FROM (SELECT id FROM erasures UNION SELECT erasure_id FROM erased_revisions) AS named
+LEFT JOIN erasures e USING (id) LEFT JOIN audit_contents c USING (audit_id)
+
+-- remnants --
+SELECT revision_id FROM erased_revisions JOIN revision_contents USING (revision_id)
+UNION
+SELECT revision_id FROM erased_revisions JOIN renditions USING (revision_id)
+
+-- holds --
+SELECT id, target, reason, placed_by, placed_at FROM holds WHERE released_at IS NULL ORDER BY id
+
+-- place --
+INSERT INTO holds (target, reason, placed_by) VALUES (%(target)s, %(reason)s, %(actor)s) RETURNING id
+
+-- release --
+UPDATE holds SET released_at = now() WHERE id = %(id)s AND released_at IS NULL

@@ -1,0 +1,233 @@
+import json
+import subprocess
+
+import psycopg
+import pytest
+
+from compiler import git as repos
+from jobs.erasure import finishing, orders
+from jobs.verify import verify
+from schema.erasure import Order, Target
+from schema.progress import SILENT
+from store import binaries, tokens
+from store.revisions import public_id
+from tests.installation import git, write
+from tests.live import Killed, connect, deliver, follow, held, source, sync
+
+FALCON = "# Falcon\n\nFalcon is our billing service.\n\nThe Falcon budget is $100 a month.\n"
+SECRET = "---\ndate: {}\n---\n# Zqtitle\n\nThe Falcon budget is $900 a month.\n\nFalcon is sold to {} in 2030."
+
+
+def traces(bible, word="zq"):
+    """Where the word still is: in a dump, in the home's files, or in any git object."""
+    dump = binaries.postgres_programs(bible.settings.cache, SILENT) / "pg_dump"
+    found = {"dump": subprocess.run([dump, bible.settings.database_url], capture_output=True, check=True).stdout}
+    found["inline originals"] = b"".join(row["content"] or b"" for row in bible.sql("TABLE blobs"))
+    files = [path for path in bible.settings.home.rglob("*") if path.is_file()]
+    # Compressed objects hold any two letters by chance, and are read below.
+    readable = (path for path in files if "objects" not in path.parts and path.name != "index")
+    found |= {str(path): path.name.encode() + path.read_bytes() for path in readable}
+    for repo in bible.settings.home.glob("wiki/*"):
+        objects = git(repo, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+        found[repo.name] = "".join(git(repo, "cat-file", "-p", each) for each in objects).encode()
+    markers = [word + rest for rest in ("title", "name", "buyer", "first", "word", "note", "file")]
+    return {place for place, content in found.items() if any(each.encode() in content.lower() for each in markers)}
+
+
+def erase(bible, finish=True, **target):
+    with bible.store.pool.connection() as db:
+        confirm = orders.preview(db, Target(**target), None).confirm
+        order = Order(target=Target(**target), reason="Asked for.", confirm=confirm)
+        number = orders.erase(db, bible.settings.home, "test", order, None)
+    return finishing.finish_now(bible.store, number) if finish else None
+
+
+def staff(bible, method, path, /, **body):
+    with bible.store.writing() as db:
+        tokens.set_role(db, "test", "cleo@example.com", "compliance")
+    return bible.client.request(method, f"/v1/compliance{path}", headers=bible.headers("cleo"), json=body or None)
+
+
+@pytest.fixture
+def docs(tmp_path):
+    return write(tmp_path / "docs", {"falcon.md": FALCON})
+
+
+def item_of(docs, name="zqname.md"):
+    return public_id(f"file:{docs}:{name}")
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, modelled, docs, with_model):
+    bible = modelled if with_model else bible
+    bible.build(docs)
+    untouched, before = bible.commits(), bible.files(log=False)
+    for day, buyer in (("2020-01-01", "Zqfirst"), ("2021-01-01", "Zqbuyer")):
+        bible.build(write(docs, {"zqname.md": SECRET.format(day, buyer)}))
+    ada, answer = bible.browser("ada"), bible.ask("Is Falcon sold to Zqbuyer in 2030?", "ada")["id"]
+    ada.submit(f"/answers/{answer}/save").raise_for_status()
+    ada.submit(f"/answers/{answer}/correct", text="Zqnote.").raise_for_status()
+    repo = bible.settings.wiki("company")
+    git(repo, "tag", "kept", untouched[0])
+    git(repo, "branch", "mine")
+    write(repo, {"pages/zqtitle.md": bible.page("zqtitle") + "A note by hand."})
+    bible.build()
+    assert {"dump", "company"} < traces(bible)
+
+    receipt = erase(bible, items=[item_of(docs)])
+    assert traces(bible) == set()
+    assert (receipt.removed["revisions"], receipt.removed["saved answers"]) == (2, 1)
+    assert receipt.repos[0].refs == ["refs/heads/mine", "refs/stash"]
+    assert (bible.commits()[1:], git(repo, "tag"), git(repo, "status", "--porcelain")) == (untouched, "kept\n", "")
+
+    bible.build(write(docs, {"zqname.md": SECRET.format("2022-01-01", "Zqbuyer")}))
+    assert (traces(bible), verify(bible.store).damage, bible.files(log=False)) == (set(), [], before)
+    assert "erased here" in source(bible, "docs").skipped[0].reason
+
+
+@pytest.mark.parametrize("step", ["derive", "blobs.tidy", "update-ref", "gc"])
+def test_the_next_build_finishes_an_erasure_that_was_cut_short(bible, docs, monkeypatch, step):
+    bible.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
+    run = repos.Repo._git
+
+    def die(*_):
+        raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(
+            repos.Repo, "_git", lambda repo, *given, **more: die() if given[0] == step else run(repo, *given, **more)
+        )
+        if step in ("derive", "blobs.tidy"):
+            patch.setattr(f"jobs.erasure.finishing.{step}", die)
+        erase(bible, items=[item_of(docs)])
+    assert "Zq" not in bible.found("Zqbuyer") and traces(bible)
+    bible.build()
+    assert (traces(bible), verify(bible.store).damage) == (set(), [])
+    assert staff(bible, "GET", "/erasures/1").json()["finished_at"]
+
+
+def test_a_reply_that_arrives_after_its_source_was_erased_is_not_kept(modelled, scribe, docs):
+    modelled.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
+    answer = scribe.step
+    scribe.step = lambda prompt: erase(modelled, items=[item_of(docs)]) and answer(prompt)
+    assert not modelled.ask("To whom is Falcon sold in 2030?")["answered"]
+    assert traces(modelled) == set()
+
+
+def test_only_an_audited_erasure_excuses_missing_content(bible, docs):
+    bible.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
+    erase(bible, items=[item_of(docs)])
+    for table in ("revision_contents", "renditions", "blobs", "erased_revisions"):
+        with pytest.raises(psycopg.errors.RestrictViolation):
+            bible.sql(f"DELETE FROM {table}")
+    bible.tamper("INSERT INTO erased_revisions VALUES (1, 1)")
+    assert verify(bible.store).damage == [
+        "erasure 1 covers other revisions than its audit entry says",
+        "revision 1 was erased, but its content is there",
+    ]
+
+
+class Chat:
+    def __init__(self, bible, slack):
+        self.ada, self.bo, self.twin = (slack.add_user(name).id for name in ("ada", "bo", "twin"))
+        slack.rename_user(self.twin, "Ada")
+        self.room = slack.add_channel("general", [self.ada, self.bo, self.twin]).id
+        self.old = slack.attach(self.room, self.ada, "zqfile.md", "The zqword is 7.", text="See zqnote.", ago=40).id
+        slack.reply(self.room, self.old, self.bo, "Thanks, that is what Kim Ono needed.")
+        slack.post(self.room, self.twin, "Kimono orders close on Friday.")
+        connect(bible, "chat", slack.options(), slack.secrets())
+        bible.build()
+
+
+@pytest.mark.parametrize("by", ["permalink", "author", "mention", "retention"])
+def test_a_message_goes_with_its_file_and_neither_a_rescan_nor_an_event_brings_it_back(bible, slack, by):
+    chat = Chat(bible, slack)
+    link = f"https://acme.slack.com/archives/{chat.room}/p{chat.old.replace('.', '')}?thread_ts=1"
+    targets = {
+        "permalink": {"items": [link]},
+        "author": {"author": "ada@example.com"},
+        "mention": {"mentions": ["ZQNOTE"]},
+    }
+    if by == "retention":
+        staff(bible, "PUT", "/retention/chat", days=30).raise_for_status()
+    else:
+        erase(bible, **targets[by])
+    bible.build()
+    deliver(bible, slack, slack.edit(chat.room, chat.old, "See zqnote again."))
+    follow(bible)
+    sync(bible, "chat")
+    assert sorted(held(bible).values()) == ["Kimono orders close on Friday.", "Thanks, that is what Kim Ono needed."]
+    assert (traces(bible), verify(bible.store).damage) == (set(), [])
+
+
+def test_targets_are_exact_or_refused_and_a_hold_blocks_all_erasure(bible, slack):
+    chat = Chat(bible, slack)
+    assert "Several people are called Ada" in staff(bible, "POST", "/matches", author="Ada").json()["detail"]
+    assert staff(bible, "POST", "/matches", author="ada@example.com", source="chat").status_code == 422
+    (exported,) = staff(bible, "POST", "/matches/export", mentions=["kim  ono", "a.b(c"]).text.splitlines()
+    assert json.loads(exported)["excerpts"] == ["Thanks, that is what Kim Ono needed."]
+
+    target = {"source": "chat"}
+    order = {
+        "target": target,
+        "reason": "Done.",
+        "confirm": staff(bible, "POST", "/matches", **target).json()["confirm"],
+    }
+    hold = staff(bible, "POST", "/holds", target={"author": "ada@example.com"}, reason="Case 7").json()["id"]
+    staff(bible, "PUT", "/retention/chat", days=1)
+    bible.build()
+    assert "legal hold (1) covers 2 items" in staff(bible, "POST", "/erasures", **order).json()["detail"]
+    assert (
+        staff(bible, "POST", "/purges", item=public_id(slack.key(chat.room, chat.old)), reason="x").status_code == 403
+    )
+    assert len(held(bible)) == 4
+
+    staff(bible, "DELETE", f"/holds/{hold}").raise_for_status()
+    slack.post(chat.room, chat.bo, "One more.")
+    sync(bible, "chat")
+    assert "changed since the preview" in staff(bible, "POST", "/erasures", **order).json()["detail"]
+    order["confirm"] = staff(bible, "POST", "/matches", **target).json()["confirm"]
+    assert staff(bible, "POST", "/erasures", **order).json()["finished_at"] is None
+    assert held(bible) == {}
+
+
+def test_retention_spares_live_files_and_lets_a_deleted_name_be_used_again(bible, docs):
+    bible.build(write(docs, {"note.md": "The zqword is 7."}))
+    (docs / "note.md").unlink()
+    staff(bible, "PUT", "/retention/docs", days=30)
+    bible.build()
+    assert traces(bible)
+    bible.tamper("UPDATE revisions SET observed_at = observed_at - interval '31 days'")
+    bible.build()
+    assert (traces(bible), bible.slugs()) == (set(), {"falcon"})
+    bible.build(write(docs, {"note.md": "The kiln fires at 900 degrees."}))
+    assert "900" in bible.found("kiln")
+
+
+def test_a_purge_rewrites_only_a_repo_that_may_no_longer_hold_the_item(bible, docs, tmp_path):
+    bible.build(docs)
+    bible.build(hr := write(tmp_path / "hr", {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
+    for readers, rewritten in ((None, False), (["ada"], True)):
+        bible.build(hr, readers=readers)
+        number = staff(bible, "POST", "/purges", item=item_of(hr), reason="Shared by mistake.").json()["id"]
+        assert bool(finishing.finish_now(bible.store, number).repos) == rewritten
+        assert ("company" not in traces(bible)) == rewritten
+    assert "Zqbuyer" in bible.found("Zqbuyer", "ada")
+
+
+def test_the_screens_need_the_role_and_show_nothing_that_staff_cannot_read(bible, docs):
+    bible.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}), readers=["ada"])
+    assert bible.browser("eve").get("/compliance").status_code == 403
+    assert staff(bible, "POST", "/matches", mentions=["Zqbuyer"]).json()["total"] == 0
+    cleo, chosen = bible.browser("cleo"), {"by": "items", "what": item_of(docs)}
+    assert "No stored item" in cleo.submit("/compliance/matches", by="items", what="a" * 32).text
+    seen = [cleo.submit(f"/compliance/{path}", by="source", what="docs").text for path in ("matches", "matches/export")]
+    assert all("[restricted]" in each and "zqname" not in each for each in seen)
+
+    assert "Case 7" in cleo.submit("/compliance/holds", reason="Case 7", **chosen).text
+    assert "none can be erased" in cleo.submit("/compliance/matches", **chosen).text
+    cleo.submit("/compliance/holds/1/release").raise_for_status()
+    confirm = cleo.submit("/compliance/matches", **chosen).text.split('name="confirm" value="')[1][:64]
+    receipt = cleo.submit("/compliance/erasures", reason="Asked for.", confirm=confirm, **chosen)
+    assert "Backups" in receipt.text and "Zq" not in bible.found("Zqbuyer", "ada")
+    assert 'value="30"' in cleo.submit("/compliance/retention/docs", days="30").text
