@@ -8,7 +8,7 @@ import typer
 
 from cli.options import Everyone, NeverSend, Readers, Team
 from cli.terminal import TERMINAL, home, say
-from schema.errors import UsageError, parsed
+from schema.errors import UnreadableError, UsageError, parsed
 
 if TYPE_CHECKING:
     from schema.connections import DriveOptions, DriveSecrets, SlackOptions, SlackSecrets
@@ -62,14 +62,15 @@ def drive(
     api_url: ApiUrl = None,
 ) -> None:
     """Connect Google Drive. Unless drives or folders are chosen, all that the account can see is read."""
+    from connectors.parsers.decoding import decode
     from schema.connections import DriveOptions, DriveSecrets
 
     chosen = {"my_drives": my_drive or (), "drives": drive or (), "folders": folder or ()}
     options = parsed(DriveOptions, api_url=api_url, subject=subject, domain=domain, **chosen)
     try:
-        with key_file.expanduser().open(encoding="utf-8-sig") as file:
-            secrets = DriveSecrets(key=file.read(100_000))
-    except (OSError, ValueError) as error:
+        with key_file.expanduser().open("rb") as file:
+            secrets = DriveSecrets(key=decode(file.read(100_000)))
+    except (OSError, ValueError, UnreadableError) as error:
         reason = getattr(error, "strerror", None) or "it is not a service account's JSON key"
         raise UsageError(f"Cannot read {key_file}: {reason}.") from None
     _connect(name, options, secrets, team=team, never_send=never_send, paused=paused)

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,15 +48,34 @@ class Repo:
     def head(self) -> str:
         return self._git("for-each-ref", "--format=%(objectname)", BRANCH).decode().strip()
 
-    def head_is_ours(self) -> bool:
-        return self._git("for-each-ref", "--format=%(committername)", BRANCH).decode().strip() in ("", NAME)
+    def keep_edits(self, coming: Collection[str]) -> str | None:
+        """Moves uncommitted edits to a branch, and returns its name. Untracked files count if one is `coming` there."""
+        if not self.head():
+            return None
+        listing = self._git(
+            "--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"
+        )
+        states = {os.fsdecode(entry[3:]): entry[:2] for entry in listing.split(b"\0")[:-1]}
+        in_the_way = [path for path, state in states.items() if state == b"??" and path in coming]
+        if not in_the_way and set(states.values()) <= {b"??"}:
+            return None
+        self._git("add", "--update")
+        self._git("update-index", "--add", "--", *in_the_way)
+        tree = self._git("write-tree").decode().strip()
+        branch = self._branch(self._git("commit-tree", tree, "-p", "HEAD", "-m", "Edits made by hand").decode().strip())
+        self._unfinished.touch()
+        self._check_out()
+        return branch
 
-    def stash_edits(self) -> bool:
-        """Returns whether there were any."""
-        if not (self.head() and self._git("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")):
-            return False
-        self._git("stash", "push", "--quiet", "--message", "Edits made by hand")
-        return True
+    def keep_commits(self) -> str | None:
+        """If the last commit was made by hand, gives it a branch, and returns its name."""
+        committer = self._git("for-each-ref", "--format=%(committername)", BRANCH).decode().strip()
+        return None if committer in ("", NAME) else self._branch(self.head())
+
+    def _branch(self, commit: str) -> str:
+        name = f"hand-edits/{time.strftime('%Y-%m-%d', time.gmtime())}-{commit[:7]}"
+        self._git("update-ref", f"refs/heads/{name}", commit)
+        return name
 
     def commit(self, written: Mapping[str, str], deleted: Iterable[str], message: str) -> None:
         parent = self.head()

@@ -58,9 +58,7 @@ def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Publi
     }
     wanted = {_file(page["slug"]): page for page in pages}
     with git.opened(path) as repo:
-        if repo.stash_edits():
-            progress.announce(f"Hand edits in {path} were set aside. `git stash list` there shows them.")
-            progress.announce("To change AGENTS.md or a template, use `bible schema export` and `bible schema apply`.")
+        _warn_of(repo.keep_edits({*wanted, *fixed}), path, progress)
         run(db, "erasure.date_exposures", team=team.id, parent=repo.head())
         present = repo.files()
         slugs = [page["slug"] for name, page in wanted.items() if present.get(name) != page["git_hash"]]
@@ -72,14 +70,19 @@ def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Publi
         if not written and not deleted:
             return Published(team=team.name, path=path, pages=len(pages))
         changed, removed = len(slugs) - added, sum(name.startswith("pages/") for name in deleted)
-        if not repo.head_is_ours():
-            progress.announce(f"Commit {repo.head()[:7]} in {path} was made by hand. Its pages are compiled over.")
+        _warn_of(repo.keep_commits(), path, progress)
         # No titles here: a message cannot be retracted.
         repo.commit(written, deleted, f"Compile: {added} added, {changed} changed, {removed} removed\n")
         commit = repo.head()[:7]
     return Published(
         team=team.name, path=path, pages=len(pages), added=added, changed=changed, removed=removed, commit=commit
     )
+
+
+def _warn_of(branch: str | None, path: Path, progress: Progress) -> None:
+    if branch:
+        progress.announce(f"Warning: hand edits in {path} are compiled over, and kept on the branch {branch}.")
+        progress.announce("To change a page, change its source. For AGENTS.md and templates, see `bible schema`.")
 
 
 def _file(slug: str) -> str:

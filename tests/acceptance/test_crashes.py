@@ -56,4 +56,4 @@ def test_locks_left_by_a_killed_git_do_not_block_the_next_build(bible, tmp_path)
     write(folder, {"leave.md": "# Leave\n\nStaff get 25 days of leave."})
     bible.build()
     assert "25 days" in bible.page("leave")
-    assert git(repo, "status", "--porcelain") == git(repo, "stash", "list") == ""
+    assert git(repo, "status", "--porcelain") == git(repo, "branch", "--list", "hand-edits/*") == ""

@@ -77,7 +77,7 @@ def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, 
     receipt = erase(bible, items=[item_of(docs)])
     assert traces(bible) == set()
     assert (receipt.removed["revisions"], receipt.removed["saved answers"]) == (2, 1)
-    assert receipt.repos[0].refs == ["refs/heads/mine", "refs/stash"]
+    assert [ref.split("/")[2] for ref in receipt.repos[0].refs] == ["hand-edits", "mine"]
     assert (bible.commits()[1:], git(repo, "tag"), git(repo, "status", "--porcelain")) == (untouched, "kept\n", "")
 
     bible.build(write(docs, {"zqname.md": SECRET.format("2022-01-01", "Zqbuyer")}))

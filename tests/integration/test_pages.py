@@ -232,12 +232,23 @@ def test_the_repo_has_its_index_log_and_one_commit_per_change(bible, tmp_path, m
     assert len(bible.commits()) == 2
 
 
-def test_hand_edits_are_set_aside_and_a_lost_repo_is_written_again(bible, tmp_path):
+def test_hand_edits_are_kept_on_a_branch_and_a_lost_repo_is_written_again(bible, tmp_path):
     docs = write(tmp_path / "docs", {"a.md": "# Attic\n\nIt has 2 doors."})
     bible.build(docs)
-    repo = write(bible.settings.wiki("company"), {"pages/attic.md": "my note"})
-    bible.build(write(docs, {"a.md": "# Attic\n\nIt has 3 doors."}))
-    assert git(repo, "show", "stash:pages/attic.md") == "my note"
+    repo = write(
+        bible.settings.wiki("company"), {"pages/attic.md": "my note", "pages/barn.md": "my page", "mine.md": "?"}
+    )
+    bible.build(write(docs, {"a.md": "# Attic\n\nIt has 3 doors.", "b.md": "# Barn\n\nIt has 4 doors."}))
+    (branch,) = git(repo, "branch", "--list", "hand-edits/*").split()
+    assert [git(repo, "show", f"{branch}:pages/{name}.md") for name in ("attic", "barn")] == ["my note", "my page"]
+    assert git(repo, "status", "--porcelain") == "?? mine.md\n"
+    (repo / "mine.md").unlink()
+
+    write(repo, {"pages/attic.md": "my commit"})
+    git(repo, "-c", "user.name=x", "-c", "user.email=x@example.com", "-c", "commit.gpgsign=false", "commit", "-am", "x")
+    bible.build()
+    (other,) = set(git(repo, "branch", "--list", "hand-edits/*").split()) - {branch}
+    assert git(repo, "show", f"{other}:pages/attic.md") == "my commit" and "3 doors" in bible.page("attic")
     before = bible.files()
     repo.rename(tmp_path / "moved")
     bible.build()
