@@ -83,13 +83,14 @@ def propose(db: Connection, reader: Reader, answer: str, text: str) -> list[str]
     proposal = Proposal(question=question, text=text, answer=given, citations=turn.citations)
     said = {"proposer": reader.email, "renditions": list(turn.renditions), "team": first[1] if first else None}
     with db.transaction():
+        audit.record(db, reader.email, "correction.propose", correction=identifier)
+        turns.check_intact(db, turn)
         team = value(db, "feedback.propose", id=identifier, record=_PROPOSAL.dump_json(proposal).decode(), **said)
         able = [row for row in rows(db, "feedback.keepers", team=team) if _may_decide(db, reader, row["email"], turn)]
         recipients = sorted({row["email"] for row in [row for row in able if row["owns"]] or able})
         run(db, "feedback.address", id=identifier, recipients=recipients)
         run(db, "feedback.tell", id=identifier, recipients=recipients)
         run(db, "feedback.rate", turn=answer, helpful=False)
-        audit.record(db, reader.email, "correction.propose", correction=identifier, team=team)
     return recipients
 
 
@@ -113,10 +114,10 @@ def decide(db: Connection, reader: Reader, identifier: str, *, accept: bool, not
         raise ForbiddenError("Someone else must decide on a correction of yours.")
     decision = {"state": "accepted" if accept else "rejected", "decider": reader.email, "note": _words(note)}
     with db.transaction():
+        audit.record(db, str(reader.email), f"correction.{'accept' if accept else 'reject'}", correction=identifier)
         if not run(db, "feedback.decide", id=identifier, **decision):
             raise UsageError("That correction has been decided already.")
         run(db, "feedback.tell", id=identifier, recipients=[found.proposer])
-        audit.record(db, str(reader.email), f"correction.{'accept' if accept else 'reject'}", correction=identifier)
 
 
 def _may_decide(db: Connection, proposer: Reader, email: str, turn: turns.Turn) -> bool:

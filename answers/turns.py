@@ -107,6 +107,8 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     title = shorten(" ".join((title or question).split()).rstrip("?"), 90)
     if not key_of(title):
         raise UsageError("A title needs a letter or a digit.")
+    audit.record(db, _asker(reader), "answer.save", answer=identifier, team=team)
+    check_intact(db, turn)
     today = datetime.now(UTC).date()
     saved = SavedAnswer(
         id=identifier, title=title, question=question, lines=turn.lines, citations=turn.citations, saved=today
@@ -122,7 +124,6 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
         cited=[each.rendition for each in turn.citations],
         record=to_json(SAVED, saved),
     )
-    audit.record(db, _asker(reader), "answer.save", answer=identifier, team=team)
     return team, saved_head(saved, shared=False)
 
 
@@ -131,8 +132,14 @@ def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
     own = reader.email is None or value(db, "answers.is_saver", id=saved.id, email=reader.email)
     if not own and not access.is_admin(db, reader):
         raise ForbiddenError("Only the person who saved this page, or an admin, can remove it.")
-    run(db, "answers.unsave", id=saved.id)
     audit.record(db, _asker(reader), "answer.unsave", answer=saved.id)
+    run(db, "answers.unsave", id=saved.id)
+
+
+def check_intact(db: Connection, turn: Turn) -> None:
+    """Before copying a turn, and after the audit entry: an erasure takes its locks in that order."""
+    if not value(db, "erasure.intact", renditions=list(turn.renditions)):
+        raise NotFoundError("A source of that answer has been erased.")
 
 
 def _names(text: str) -> list[str]:

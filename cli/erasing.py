@@ -54,7 +54,7 @@ def erase(
             return
         warn(_preview(seen))
         order = parsed(Order, target=target, reason=reason, confirm=seen.confirm)
-        _agree("Erase them? This cannot be undone.", yes or not seen.total or bool(seen.held))
+        _agree("Erase them? This cannot be undone.", yes or not (seen.total or mention) or bool(seen.held))
         with store.pool.connection() as db:
             identifier = orders.erase(db, store.settings.home, shell_actor(), order, None)
         _show([finishing.finish_now(store, identifier, TERMINAL)], as_json)
@@ -159,7 +159,7 @@ def _preview(seen: "Preview") -> str:
         lines += [f"      {excerpt[:200]}" for excerpt in each.excerpts[:2]]
     lines += [f"  and {seen.total - len(seen.items):,} more; --export lists all"] * (seen.total > len(seen.items))
     lines += [
-        f"The git history of {team} is replaced by one commit, from where the first came in." for team in seen.repos
+        f"The git history of {team} becomes one commit from then on, without its branches." for team in seen.repos
     ]
     return "\n".join(lines)
 

@@ -98,25 +98,28 @@ class Repo:
         """
         history = self._git("rev-list", BRANCH).decode().split() if self.head() else []
         parent = parent if parent in history else ""
-        kept = set(self._git("rev-list", parent).decode().split()) if parent else set()
+        replaced = set(history) - (self._ancestry(parent) if parent else set())
+        names = self._git("for-each-ref", "--format=%(refname)").decode().splitlines()
+        doomed = [name for name in names if name != BRANCH and replaced & self._ancestry(*self._tips(name))]
         self._unfinished.touch()
-        if replaced := len(set(history) - kept):
+        # Before the branch, since afterwards nothing would show which commits they share with it.
+        self._git("update-ref", "--no-deref", "--stdin", stdin="".join(f"delete {name}\n" for name in doomed).encode())
+        if replaced:
             message = ["-m", "Compile, with the history of erased items removed", *(["-p", parent] if parent else [])]
             self._git("update-ref", BRANCH, self._git("commit-tree", f"{BRANCH}^{{tree}}", *message).decode().strip())
-        refs = (
-            line.split()
-            for line in self._git("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)")
-            .decode()
-            .splitlines()
-        )
-        doomed = [name for name, *_, commit in refs if name != BRANCH and commit not in kept]
-        self._git("update-ref", "--no-deref", "--stdin", stdin="".join(f"delete {name}\n" for name in doomed).encode())
         self._check_out()
-        for note in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "gc.pid"):
-            (self.path / ".git" / note).unlink(missing_ok=True)
-        shutil.rmtree(self.path / ".git" / "logs", ignore_errors=True)
+        notes = ("*_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "gc.pid", "fast_import_crash_*", "logs/**/*")
+        for note in [path for each in notes for path in (self.path / ".git").glob(each)]:
+            if note.is_file() and note.name != "stash":
+                note.unlink()
         self._git("gc", "--quiet", "--prune=now")
-        return parent, replaced, doomed
+        return parent, len(replaced), doomed
+
+    def _tips(self, ref: str) -> list[str]:
+        return self._git("rev-list", "--walk-reflogs", ref).decode().split() if ref == "refs/stash" else [ref]
+
+    def _ancestry(self, *tips: str) -> set[str]:
+        return set(self._git("rev-list", *tips).decode().split())
 
     def _check_out(self) -> None:
         if self.head():

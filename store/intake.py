@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -79,10 +80,10 @@ class Intake:
 
     def _unbarred(self, batch: list[Event]) -> Iterator[Event]:
         keyed = (Item, Removed, Skipped)
-        ids = {each.key: public_id(each.key) for each in batch if isinstance(each, keyed) and each.key}
-        barred = set(column(self.db, "erasure.barred", ids=list(ids.values()))) if ids else set()
+        ids = {each.key: _with_its_message(each.key) for each in batch if isinstance(each, keyed) and each.key}
+        barred = set(column(self.db, "erasure.barred", ids=[*chain(*ids.values())])) if ids else set()
         for event in batch:
-            if not (isinstance(event, keyed) and ids.get(event.key or "") in barred):
+            if not isinstance(event, keyed) or barred.isdisjoint(ids.get(event.key or "", ())):
                 yield event
             elif isinstance(event, Item):
                 yield Skipped(path="", reason="erased here, and so never stored again")
@@ -113,6 +114,11 @@ class Intake:
     def _advance(self, cursor: str | None) -> None:
         if cursor is not None:
             run(self.db, "sources.advance", id=self.source.id, cursor=cursor)
+
+
+def _with_its_message(key: str) -> list[str]:
+    """A file attached in Slack has its message's key, and more."""
+    return [public_id(key), *([public_id(key.rpartition(":")[0])] if key.startswith("slack:") else [])]
 
 
 def _storable(event: Event) -> Event:

@@ -28,7 +28,7 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
     for erasure in waiting:
         run(db, "embeddings.drop_unused")
         blobs.tidy(db, settings.home)
-        for team in rows(db, "erasure.exposed", items=erasure["items"], gone=True):
+        for team in rows(db, "erasure.exposed", gone=True, **erasure):
             with git.opened(settings.wiki(team["name"])) as repo:
                 parent, commits, refs = repo.forget_since(team["parent"])
             rewrite = Jsonb([Rewrite(team=team["name"], commits=commits, refs=refs).model_dump()])

@@ -9,12 +9,19 @@ from schema.erasure import Hold, NewHold
 from schema.errors import NotFoundError
 from store import audit
 from store.database import changing_items
-from store.queries import Connection, rows, run, value
+from store.queries import Connection, column, rows, run, value
 
 
 def place(db: Connection, actor: str, hold: NewHold) -> Hold:
     with changing_items(db):
-        targets.find(db, hold.target)  # a mistyped id or source must not pass for a hold
+        # A mistyped id, source or author must not pass for a hold.
+        author = hold.target.author
+        if (
+            not targets.find(db, hold.target)
+            and author
+            and not rows(db, "erasure.accounts_called", name=author, email=author.lower())
+        ):
+            raise NotFoundError(f"No source knows anyone as {author!r}, so no hold was placed.")
         target = Jsonb(hold.target.model_dump(exclude_defaults=True))
         identifier = value(db, "erasure.place", target=target, reason=hold.reason, actor=actor)
         audit.record(db, actor, "hold.place", hold=identifier, reason=hold.reason)
@@ -36,6 +43,8 @@ def covering(db: Connection, items: list[int]) -> dict[int, list[int]]:
     """The holds on each of these items that has any."""
     found, wanted = defaultdict(list), set(items)
     for hold in listed(db) if items else ():
-        for item in wanted.intersection(targets.find(db, hold.target, strict=False)):
+        # What has not been parsed may hold the words.
+        unread = column(db, "erasure.unread", items=items) if hold.target.mentions else []
+        for item in wanted.intersection([*targets.find(db, hold.target, strict=False), *unread]):
             found[item].append(hold.id)
     return dict(found)

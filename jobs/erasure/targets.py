@@ -1,12 +1,16 @@
 """Finds the items that a target names. A target that could mean several things is refused."""
 
 import re
+import string
+import unicodedata
 
 from schema.erasure import Target
 from schema.errors import NotFoundError, UsageError
 from store.access import Reader
 from store.queries import Connection, column, rows
 
+# Latin, Greek, Cyrillic and accents. Scripts that are written without spaces have no edge of a word to match.
+_LETTERS = "a-zA-Z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u052f\u1e00-\u1fff"
 _ID = re.compile(r"(?:^|/source/|/v1/items/)([0-9a-f]{32})(?:$|[/?#])")
 _MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})\b")
 _DRIVE_FILE = re.compile(r"^https://\w+\.google\.com/.*(?:/d/|[?&]id=)([\w-]+)")
@@ -31,13 +35,22 @@ def find(db: Connection, target: Target, viewer: Reader | None = None, *, strict
 
 
 def pattern(target: Target) -> str | None:
-    """For Postgres. Scripts that are written without spaces have no edge of a word to match."""
+    """For Postgres, whose own idea of letters and of case may end with ASCII."""
+
+    def either_case(character: str) -> str:
+        cases = sorted({each for each in (character, character.lower(), character.upper()) if len(each) == 1})
+        if len(cases) > 1:
+            return f"[{''.join(cases)}]"
+        return f"\\{character}" if character in string.punctuation else character
 
     def whole(phrase: str) -> str:
-        body = r"\s+".join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", word) for word in phrase.split())
-        return rf"(?<![a-z0-9]){body}(?![a-z0-9])"
+        body = r"\s+".join("".join(map(either_case, word)) for word in phrase.split())
+        return f"(?<![{_LETTERS}]){body}(?![{_LETTERS}])"
 
-    return "|".join(map(whole, target.mentions)) or None
+    spellings = {unicodedata.normalize(form, each) for each in target.mentions for form in ("NFC", "NFD")}
+    if not all(each.split() for each in spellings):
+        raise UsageError("A mention needs at least one word.")
+    return "|".join(map(whole, sorted(spellings))) or None
 
 
 def _item(db: Connection, name: str, strict: bool) -> list[int]:
@@ -70,9 +83,9 @@ def _of_author(db: Connection, name: str, strict: bool) -> list[int]:
         raise UsageError(f"Several people are called {name}. Name one by their address: {', '.join(sorted(people))}.")
     addresses = {each for person in {name.lower(), *people} for each in column(db, "people.addresses", email=person)}
     accounts += [row for each in addresses for row in rows(db, "erasure.accounts_called", name="", email=each)]
-    own, names = [row["principal"] for row in accounts], [row["name"].lower() for row in accounts]
+    own, names = [row["principal"] for row in accounts], [row["name"] for row in accounts]
     if strict and (others := column(db, "erasure.namesakes", names=names, own=own)):
         raise UsageError(
             f"Drive gives only an owner's name, which {', '.join(sorted(others))} shares. Name the items instead."
         )
-    return column(db, "erasure.by_author", by_account=bool(own), principals=own, names=[*names, *addresses])
+    return column(db, "erasure.by_author", by_account=bool(own), principals=own, names=[name, *names, *addresses])

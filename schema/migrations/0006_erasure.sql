@@ -25,6 +25,7 @@ CREATE TABLE erasures (
     kind text NOT NULL CHECK (kind IN ('erasure', 'retention', 'purge')),
     audit_id bigint NOT NULL UNIQUE REFERENCES audit,
     items bigint[] NOT NULL,
+    anchors bigint[] NOT NULL DEFAULT '{}',  -- items that stay, but from whose coming repos are rewritten too
     removed jsonb NOT NULL DEFAULT '{}',
     copies text[] NOT NULL DEFAULT '{}',
     repos jsonb NOT NULL DEFAULT '[]',
@@ -42,7 +43,7 @@ CREATE TABLE barred (public_id text PRIMARY KEY);
 
 CREATE TABLE holds (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    target jsonb NOT NULL,
+    target jsonb NOT NULL,  -- emptied on release, as it may name a person
     reason text NOT NULL,
     placed_by text NOT NULL,
     placed_at timestamptz NOT NULL DEFAULT now(),

@@ -20,7 +20,7 @@ WHERE lower(name) = lower(%(name)s) OR seen_emails && ARRAY({people.addresses})
 
 -- namesakes --
 SELECT DISTINCT coalesce(email, principal) FROM accounts
-WHERE lower(name) = ANY(%(names)s::text[]) AND principal NOT LIKE 'slack:%%' AND principal <> ALL(%(own)s::text[])
+WHERE lower(name) IN (SELECT lower(unnest(%(names)s::text[]))) AND principal NOT LIKE 'slack:%%' AND principal <> ALL(%(own)s::text[])
 
 -- by_author --
 -- A message is told by its author's id, since names change and repeat. A file has only a name or an address.
@@ -30,11 +30,18 @@ WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
         -- Postgres's JSON refuses two of the escapes that Slack's may hold.
         regexp_replace(convert_from(b.content, 'UTF8'), '\\u(0000|d[89a-f])', '\\u0020', 'g')::jsonb #>> '{message,user}'
     ) = ANY(%(principals)s::text[])
-    ELSE lower(v.about->>'author') = ANY(%(names)s::text[]) AND NOT (%(by_account)s AND starts_with(i.key, 'slack:')) END
+    ELSE lower(v.about->>'author') IN (SELECT lower(unnest(%(names)s::text[])))
+        AND NOT (%(by_account)s AND starts_with(i.key, 'slack:')) END
 
 -- by_mention --
-SELECT DISTINCT v.item_id FROM ({erasure.versions}) v LEFT JOIN renditions n USING (revision_id)
-WHERE concat_ws(E'\n', n.text, n.outline->>'title', translate(v.about->>'path', '_-', '  '), v.about->>'author') ~* %(pattern)s
+-- A message's path is its channel's name, which is not its own to mention.
+SELECT DISTINCT v.item_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id LEFT JOIN renditions n USING (revision_id)
+WHERE concat_ws(' | ', n.text, n.outline->>'title', v.about->>'author', CASE WHEN i.kind = 'file'
+    THEN concat_ws(' | ', v.about->>'path', translate(v.about->>'path', '_-', '  ')) END) ~* %(pattern)s
+
+-- unread --
+SELECT DISTINCT item_id FROM ({erasure.versions}) v
+WHERE item_id = ANY(%(items)s::bigint[]) AND NOT EXISTS (SELECT FROM renditions WHERE revision_id = v.revision_id)
 
 -- with_attachments --
 -- Only those of which something is left. A file attached in Slack has its message's key, and more.
@@ -67,7 +74,8 @@ WHERE i.key <> '' AND NOT i.pending AND (i.kind = 'message' OR NOT i.live)
     AND (i.kind = 'message' OR i.public_id NOT IN (SELECT public_id FROM hidden))
     AND EXISTS (SELECT FROM sources WHERE retention_days IS NOT NULL)
 GROUP BY i.id, r.id
-HAVING bool_and(s.retention_days IS NOT NULL) AND make_interval(days => max(s.retention_days)) < now() - CASE
+HAVING bool_and(s.retention_days IS NOT NULL OR s.removed_at IS NOT NULL)
+    AND make_interval(days => max(s.retention_days)) < now() - CASE
     WHEN i.kind = 'message' THEN to_timestamp(split_part(i.key, ':', 4)::float8) ELSE r.observed_at END
 
 -- set_retention --
@@ -85,11 +93,13 @@ TABLE erasure
 -- bar --
 -- Retention does not bar a deleted file's name, under which a new file may come.
 WITH released AS (DELETE FROM holdings WHERE item_id = ANY(%(items)s::bigint[])),
-    unskipped AS (DELETE FROM skips WHERE key IN (SELECT key FROM items WHERE id = ANY(%(items)s::bigint[]))),
+    unskipped AS (
+        DELETE FROM skips s USING items i WHERE i.id = ANY(%(items)s::bigint[])
+            AND i.key IN (s.key, CASE WHEN i.kind = 'message' THEN regexp_replace(s.key, ':[^:]*$', '') END)),
     unqueued AS (
         DELETE FROM inbox WHERE EXISTS (
             SELECT FROM items WHERE id = ANY(%(items)s::bigint[]) AND kind = 'message'
-                AND strpos(payload, '"' || split_part(key, ':', 4) || '"') > 0))
+                AND strpos(payload, '"ts": "' || split_part(key, ':', 4) || '"') > 0))
 INSERT INTO barred SELECT public_id FROM items
 WHERE id = ANY(%(items)s::bigint[]) AND (%(kind)s <> 'retention' OR starts_with(key, 'slack:'))
 ON CONFLICT DO NOTHING
@@ -103,10 +113,25 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
     replies AS (
         DELETE FROM replies WHERE digest IN (SELECT digest FROM reply_revisions WHERE revision_id IN (TABLE contents))
         RETURNING 1),
-    turns AS (DELETE FROM turns WHERE renditions && (TABLE texts) OR record::text ~* %(pattern)s::text RETURNING 1),
+    turns AS (
+        DELETE FROM turns WHERE renditions && (TABLE texts) OR record->>'question' ~* %(pattern)s::text OR EXISTS (
+            SELECT FROM jsonb_path_query(record, '$.history[*][*]') AS said WHERE said #>> '{}' ~* %(pattern)s::text)
+        RETURNING 1),
     gaps AS (DELETE FROM gaps WHERE question ~* %(pattern)s::text RETURNING 1),
-    corrections AS (DELETE FROM corrections WHERE renditions && (TABLE texts) OR record::text ~* %(pattern)s::text RETURNING 1),
-    saved AS (DELETE FROM saved_answers WHERE renditions && (TABLE texts) RETURNING 1)
+    corrections AS (
+        DELETE FROM corrections WHERE renditions && (TABLE texts)
+            OR concat_ws(' | ', record->>'question', record->>'text', note) ~* %(pattern)s::text
+        RETURNING 1),
+    saved AS (
+        DELETE FROM saved_answers WHERE renditions && (TABLE texts)
+            OR concat_ws(' | ', record->>'question', record->>'title') ~* %(pattern)s::text
+        RETURNING renditions),
+    -- A saved page came into a repo no sooner than its sources did.
+    dated AS (
+        UPDATE erasures SET anchors = ARRAY(
+            SELECT DISTINCT i.id FROM saved s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
+            WHERE NOT s.renditions && coalesce((TABLE texts), '{}'))
+        WHERE id = %(id)s)
 SELECT (SELECT count(*) FROM replies) AS "model replies", (SELECT count(*) FROM saved) AS "saved answers",
     (SELECT count(*) FROM turns) + (SELECT count(*) FROM gaps) AS "questions", (SELECT count(*) FROM corrections) AS "corrections"
 
@@ -153,8 +178,8 @@ UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND parent IS 
 -- The repos that may hold these items but no longer should, each with the commit from before the first of them.
 SELECT DISTINCT ON (t.id) t.id, t.name, e.id AS first, e.parent
 FROM exposures e JOIN teams t ON t.id = e.team_id JOIN items i ON i.id = e.item_id
-WHERE e.item_id = ANY(%(items)s::bigint[]) AND e.parent IS NOT NULL AND (NOT %(gone)s OR NOT i.live OR NOT EXISTS (
-    SELECT FROM team_audiences WHERE team_id = t.id AND audience_id = i.audience_id))
+WHERE e.parent IS NOT NULL AND (e.item_id = ANY(%(anchors)s::bigint[]) OR e.item_id = ANY(%(items)s::bigint[]) AND (
+    NOT %(gone)s OR NOT i.live OR NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id = i.audience_id)))
 ORDER BY t.id, e.id
 
 -- rewritten --
@@ -168,7 +193,7 @@ WITH cleared AS (
 UPDATE erasures SET repos = repos || %(rewrite)s WHERE id = %(id)s
 
 -- unfinished --
-SELECT id, items FROM erasures WHERE finished_at IS NULL ORDER BY id
+SELECT id, items, anchors FROM erasures WHERE finished_at IS NULL ORDER BY id
 
 -- finish --
 UPDATE erasures SET finished_at = now() WHERE id = %(id)s
@@ -197,4 +222,4 @@ SELECT id, target, reason, placed_by, placed_at FROM holds WHERE released_at IS 
 INSERT INTO holds (target, reason, placed_by) VALUES (%(target)s, %(reason)s, %(actor)s) RETURNING id
 
 -- release --
-UPDATE holds SET released_at = now() WHERE id = %(id)s AND released_at IS NULL
+UPDATE holds SET released_at = now(), target = '{}' WHERE id = %(id)s AND released_at IS NULL
