@@ -11,6 +11,7 @@ from connectors.parsers.formats import MEDIA_TYPES
 from schema.documents import Block
 from schema.errors import NotFoundError
 from store import blobs, renditions
+from store.audit_texts import Read
 from store.queries import Connection, first, rows
 
 # Blocks, or messages, shown on either side of the quote.
@@ -64,6 +65,7 @@ def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
         at = next(at for at, each in enumerate(members) if each["rendition"] == found["rendition"])
         near = members if whole else members[max(at - NEAR, 0) : at + NEAR + 1]
         documents = renditions.documents(db, [each["rendition"] for each in near])
+    desk.log(Read(action="item.context", shown=[(each["item"], each["revision"]) for each in near]))
     passages, is_cut, page = [], len(near) < len(members), None
     for member in near:
         cited, about = member["rendition"] == found["rendition"], member["about"]
@@ -96,6 +98,7 @@ def picture(desk: Desk, place: Place) -> bytes:
             raise NotFoundError("There is no such picture.")
         blocks = renditions.documents(db, [found["rendition"]])[found["rendition"]].blocks
         content = blobs.get(db, desk.store.settings.home, found["blob"])
+    desk.log(Read(action="item.picture", shown=[(place.item, found["revision"])]))
     marked = [line for line in _lines(blocks, place.start, place.end) if line.parts[1]]
     page = (marked[0].block if marked else blocks[0]).page or 1
     return draw(content, page, [line.parts for line in marked if line.block.page == page])

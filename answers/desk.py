@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 
-from answers import changes, turns
+from answers import changes, trail, turns
 from answers.ask import ask
 from answers.inquiry import Inquiry
 from answers.rankers import Models
@@ -24,10 +24,11 @@ from schema import replies
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError
 from schema.progress import SILENT, Progress
-from store import access, blobs
+from store import access, audit_texts, blobs
+from store.audit_texts import Read
 from store.database import Store
 from store.derived import REJECT
-from store.queries import first, rows
+from store.queries import Connection, first, rows
 from store.wiki import View
 
 MOST_PAGES = 5
@@ -49,6 +50,7 @@ class Desk:
     reader: access.Reader
     load_models: Callable[[], Models]
     progress: Progress = SILENT
+    stand_in: str | None = None  # who really reads, when the server's shell acts as the reader
 
     def teams(self) -> replies.Teams:
         return replies.Teams(teams=[replies.Team(name=name) for name in self._teams])
@@ -75,7 +77,9 @@ class Desk:
 
     def search(self, text: str, team: str | None = None, limit: int = 10) -> replies.Results:
         scope, models, results = self.team_id(team) if team else None, self.load_models(), []
-        for hit in search(self.store, models, self.reader, models.query(text), team=scope, limit=limit):
+        hits = search(self.store, models, self.reader, models.query(text), team=scope, limit=limit)
+        self.log(Read(action="search", shown=trail.revisions(p for hit in hits for p in hit.passage.pieces), text=text))
+        for hit in hits:
             cited = {piece.source.item: piece for piece in hit.passage.pieces}.values()
             own = [piece for piece in hit.passage.pieces if piece.rendition == hit.passage.pieces[0].rendition]
             text, span = (
@@ -97,7 +101,9 @@ class Desk:
         with self.catalog(team, as_of) as catalog:
             head = head_of(catalog, slug)
             page = article.page(catalog, head)
-        rendered = render(page, self._url)
+            rendered = render(page, self._url)
+            read = trail.of_page("page.read", catalog, head, rendered.citations)
+        self.log(read)
         return replies.Page(
             **dict(entry(head)),
             markdown=rendered.markdown,
@@ -118,6 +124,8 @@ class Desk:
         with self.catalog(team) as catalog:
             head = head_of(catalog, slug)
             found = list(changes.between(changes.as_of(catalog, head, since), article.page(catalog, head)))
+            read = trail.of_page("page.changes", catalog, head, [each for _, claim in found for each in claim.quotes])
+        self.log(read)
         return replies.Changes(
             changes=[
                 replies.Change(
@@ -158,9 +166,25 @@ class Desk:
                 raise NotFoundError("There is no such item.")
             name = PurePosixPath(row["about"]["path"]).name
             if row["redactions"] or row["kind"] == "message":
-                return Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
-            content = blobs.get(db, self.store.settings.home, row["blob"])
-        return Original(name=name, media_type=row["about"]["media_type"], content=content)
+                found = Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
+            else:
+                content = blobs.get(db, self.store.settings.home, row["blob"])
+                found = Original(name=name, media_type=row["about"]["media_type"], content=content)
+        self.log(Read(action="item.original", shown=[(item, row["revision"])]))
+        return found
+
+    def log(self, read: Read) -> None:
+        """Before the reader gets any of it, and while no other connection is held."""
+        with self.store.writing() as db:
+            self._log(db, read)
+
+    def _log(self, db: Connection, read: Read) -> None:
+        actor = trail.actor(self.reader)
+        if self.stand_in:
+            actor, read = self.stand_in, replace(read, details={**read.details, "as": actor})
+        if self.reader.within is not None:
+            read = replace(read, details={**read.details, "to": "channel"})
+        audit_texts.record(db, actor, read)
 
     def _earlier(self, reader: access.Reader, answer: str) -> turns.Turn:
         with self.store.reading() as db:
@@ -170,11 +194,13 @@ class Desk:
     def _events(self, inquiry: Inquiry) -> Iterator[Event]:
         draft = yield from ask(inquiry, self.progress)
         parts = list(draft.parts())
-        yield from (replies.Text(text=part) for part in parts)
         with inquiry.shelf() as shelf:
             pages = shelf.pages(draft.citations)[:MOST_PAGES]
+        shown = trail.revisions(draft.citations)
         with self.store.writing() as db:
+            self._log(db, Read(action="question", shown=shown, text=inquiry.question, renditions=draft.renditions))
             identifier = turns.remember(db, inquiry, draft)
+        yield from (replies.Text(text=part) for part in parts)
         yield replies.Answer(
             answered=bool(draft.lines),
             answer="".join(parts),

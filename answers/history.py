@@ -1,13 +1,13 @@
 """What changed lately, and how one page changed from day to day. Deleted items are in neither."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal
 
-from answers import changes
+from answers import changes, trail
 from answers.desk import Desk, entry, head_of
 from answers.shelf import Shelf
 from compiler import article
@@ -69,11 +69,14 @@ def of_page(desk: Desk, team: str, slug: str) -> tuple[PageEntry, list[Day]]:
         scope = {"items": list(items), "limit": MOST_DAYS, **view.reader.parameters}
         days = column(view.db, "browsing.days", **scope)
         versions = [now, *(_before(catalog, head, day) for day in days)]
+        read = trail.of_page("page.history", catalog, head, [e for each in now.statements() for e in each.evidence])
     found = [
         Day(day=day, edits=list(_edits(desk, older, newer)))
         for day, (newer, older) in zip(days, pairwise(versions), strict=True)
         if newer
     ]
+    cited = [each.source for day in found for edit in day.edits for each in edit.citations]
+    desk.log(replace(read, shown={(each.id, each.revision) for each in cited}))
     return entry(head), [each for each in found if each.edits]
 
 

@@ -13,8 +13,9 @@ from api.bot.bots import Bots
 from api.guard import guard
 from api.limits import Limits
 from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
+from api.routes import audit as audit_routes
 from api.routes import erasure as erasure_routes
-from api.web import account, admin, asking, browsing, corrections, erasure, evidence, oidc, signing_in
+from api.web import account, admin, asking, audit, browsing, corrections, erasure, evidence, oidc, signing_in
 from store.database import Store
 
 
@@ -35,9 +36,9 @@ def create_app(store: Store, models: Models) -> FastAPI:
     problems.install(app)
     for router in (health.router, reference.router, slack.router):
         app.include_router(router)
-    for router in (answers.router, wiki.router, documents.router, sources.router, teams.router, erasure_routes.router):
-        app.include_router(router, prefix="/v1", responses=problems.DOCUMENTED)
-    for screens in (signing_in, oidc, asking, browsing, evidence, corrections, account, admin, erasure):
+    for routes in (answers, wiki, documents, sources, teams, erasure_routes, audit_routes):
+        app.include_router(routes.router, prefix="/v1", responses=problems.DOCUMENTED)
+    for screens in (signing_in, oidc, asking, browsing, evidence, corrections, account, admin, erasure, audit):
         app.include_router(screens.router, include_in_schema=False)
     app.router.routes.append(Route("/mcp", Endpoint(app.state.limits), methods=["POST"], include_in_schema=False))
     app.mount("/static", StaticFiles(packages=[("api.web", "static")]))

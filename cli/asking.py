@@ -91,7 +91,8 @@ def desk_of(store: "Store", email: str | None) -> "Desk":
             audit.record(db, audit.shell_actor(), "act.as", email=email)
     with store.reading() as db:
         reader = access.reader(db, email)
-    return Desk(store=store, reader=reader, load_models=partial(load_models, store, TERMINAL), progress=TERMINAL)
+    models, stand_in = partial(load_models, store, TERMINAL), audit.shell_actor() if email else None
+    return Desk(store=store, reader=reader, load_models=models, progress=TERMINAL, stand_in=stand_in)
 
 
 def show(answer: "replies.Answer") -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cli import agents, asking, building, demo, erasing, items, people, service, sources, wiki
+from cli import agents, asking, auditing, building, demo, erasing, items, people, service, sources, wiki
 from cli.terminal import say, warn
 from schema.errors import BibleError, UsageError
 
@@ -34,6 +34,7 @@ for upkeep in (asking.save, wiki.unsave, building.status, building.lint, wiki.re
     app.command()(upkeep)
 for compliance in (erasing.erase, erasing.purge, erasing.erasures):
     app.command()(compliance)
+app.add_typer(auditing.audit, name="audit")
 app.add_typer(erasing.hold, name="hold")
 app.add_typer(sources.source, name="source")
 app.add_typer(items.item, name="item")

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -84,12 +85,19 @@ def run_server(store: "Store", listener: socket.socket, *, worker: bool = True) 
         uvicorn.Server(config).run([listener])
 
 
-def verify() -> None:
+def verify(
+    checkpoint: Annotated[Path | None, typer.Option(metavar="FILE", help="From `bible audit checkpoint`.")] = None,
+) -> None:
     """Check the hash chains, the originals, every quote and the repos. Exits 1 on damage."""
     from jobs.verify import verify as check
+    from schema.audit import Checkpoint
 
+    try:
+        earlier = Checkpoint.model_validate_json(checkpoint.read_bytes()) if checkpoint else None
+    except (OSError, ValueError):
+        raise UsageError(f"{checkpoint} cannot be read as a checkpoint. `bible audit checkpoint` prints one.") from None
     with home() as store:
-        found = check(store, TERMINAL)
+        found = check(store, TERMINAL, earlier)
     say("Checked " + (", ".join(f"{noun}: {count:,}" for noun, count in found.checked.items())) + ".")
     for damage in found.damage:
         say(f"Damaged: {damage}")

@@ -18,7 +18,7 @@ from jobs.status import Status, status
 from jobs.sync import lock_name, read, sync
 from models.gateway import Gateway
 from schema.progress import SILENT, Progress
-from store import blobs, sources
+from store import audit, audit_texts, blobs, sources
 from store.database import LEADER, Store, holding
 from store.queries import Connection, value
 from store.settling import Changes
@@ -79,7 +79,7 @@ def rehearse(
         if value(db, "database.is_locked", name=LEADER):
             progress.announce("Warning: until this dry run ends, running workers can store no change or revocation.")
         with db.transaction(force_rollback=True):
-            changes = registry.register(db, home, "rehearsal", paths, team, readers, never_send)
+            changes = registry.register(db, home, audit.REHEARSAL, paths, team, readers, never_send)
             for source in rehearsed(db):
                 unseen = replace(source, options=source.options | {"join": False}) if source.kind == "slack" else source
                 changes += read(db, settings, unseen, "full", progress)
@@ -97,6 +97,7 @@ def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
 def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> list[Published]:
     settings = store.settings
     feedback.expire(db)
+    audit_texts.expire(db, settings.audit_text_days)
     finishing.finish(db, settings, progress)
     derive(db, settings.home, progress)
     gateway = Gateway(store, compiling=True, progress=progress) if settings.writer else None

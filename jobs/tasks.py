@@ -9,7 +9,7 @@ from jobs.erasure import orders
 from jobs.inbox import Follower
 from schema.events import Depth
 from schema.progress import Progress
-from store import sources
+from store import audit_texts, sources
 from store.database import BUILD, BusyError, Store, holding
 from store.queries import value
 
@@ -56,6 +56,7 @@ class Tasks:
 
     def expire(self) -> None:
         with self._store.pool.connection() as db:
+            audit_texts.expire(db, self._settings.audit_text_days)
             if erasure := orders.expire(db, self._settings.home):
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
 

@@ -9,9 +9,10 @@ from psycopg.rows import DictRow
 
 from compiler import gate, git, parse
 from jobs.erasure.orders import fingerprint
+from schema.audit import Checkpoint
 from schema.errors import BibleError
 from schema.progress import SILENT, Progress
-from store import blobs, chain, sources
+from store import audit_texts, blobs, chain, checkpoints, sources
 from store.database import Store
 from store.queries import Connection, column, rows, sql
 
@@ -22,12 +23,16 @@ class Findings:
     damage: list[str] = field(default_factory=list)
 
 
-def verify(store: Store, progress: Progress = SILENT) -> Findings:
+def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | None = None) -> Findings:
     found, home = Findings(), store.settings.home
     # Under the build lock, so that the repos hold still as well.
     with store.building(progress) as db, db.transaction():
         found.damage += chain.breaks("revision", _stream(db, "history.revision_chain", found, "revisions"))
         found.damage += chain.breaks("audit entry", _stream(db, "history.audit_chain", found, "audit entries"))
+        found.damage += audit_texts.damage(db, _stream(db, "audit.texts", found, "audit texts"))
+        if checkpoint:
+            found.checked["checkpoints"] += 1
+            found.damage += checkpoints.damage(db, store.settings, checkpoint)
         found.damage += [f"revision {head} is missing" for head in column(db, "history.lost_heads")]
         found.damage += [f"revision {each} belongs to another item" for each in column(db, "history.misnamed")]
         found.damage += _erasure_damage(db)

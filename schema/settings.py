@@ -73,6 +73,7 @@ class Settings(BaseSettings):
     sign_in_hours: float = Field(default=24, gt=0, le=8760)
     requests_per_minute: PositiveInt = 6000
     questions_per_minute: PositiveInt = 600
+    audit_text_days: int = Field(default=90, ge=1, le=36_500)
 
     sync_seconds: Seconds = 60
     slack_poll_seconds: Seconds = 300

@@ -1,4 +1,4 @@
-"""The hash-chained log of administrative acts."""
+"""The hash-chained log of administrative acts, and of reading."""
 
 import os
 import pwd
@@ -10,6 +10,9 @@ from psycopg.types.json import Jsonb
 from store import chain
 from store.queries import Connection, first, run
 
+Detail = str | int | list[str] | list[int]
+REHEARSAL = "rehearsal"
+
 
 def shell_actor() -> str:
     try:
@@ -18,10 +21,17 @@ def shell_actor() -> str:
         return f"shell:{os.geteuid()}"
 
 
-def record(db: Connection, actor: str, action: str, **details: str | int | list[str]) -> int:
+def lock(db: Connection) -> None:
+    """Until the transaction ends. Every reader waits for it."""
+    run(db, "database.lock_transaction", name="audit")
+
+
+def record(db: Connection, actor: str, action: str, **details: Detail) -> int:
     """Call this inside the transaction that makes the change. Returns the entry's position."""
+    if actor == REHEARSAL:  # it is rolled back, and would hold up every reader until then
+        return 0
     with db.transaction():
-        run(db, "database.lock_transaction", name="audit")
+        lock(db)
         last = first(db, "history.last_audit") or {"id": 0, "hash": chain.GENESIS}
         position, at, salt = last["id"] + 1, datetime.now(UTC), secrets.token_bytes(16)
         about = {"actor": actor, **details}

@@ -1,4 +1,4 @@
-"""Encrypts sources' credentials, under a key that is never in the database."""
+"""Encrypts sources' credentials and signs checkpoints, under a key that is never in the database."""
 
 import base64
 import hashlib
@@ -8,6 +8,7 @@ import tempfile
 from contextlib import suppress
 
 from cryptography.fernet import Fernet, InvalidToken
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from schema.errors import SourceError
 from schema.settings import Settings
@@ -31,9 +32,18 @@ def unlock(settings: Settings, locked: bytes) -> str:
         ) from None
 
 
+def signing_key(settings: Settings, *, create: bool) -> Ed25519PrivateKey:
+    if create and settings.secret_key is None:
+        _create_key(settings)
+    return Ed25519PrivateKey.from_private_bytes(hashlib.sha256(b"checkpoints\0" + _secret(settings)).digest())
+
+
 def _cipher(settings: Settings) -> Fernet:
-    key = settings.secret_key or (settings.home / KEY_FILE).read_text(encoding="utf-8")
-    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(key.strip().encode()).digest()))
+    return Fernet(base64.urlsafe_b64encode(hashlib.sha256(_secret(settings)).digest()))
+
+
+def _secret(settings: Settings) -> bytes:
+    return (settings.secret_key or (settings.home / KEY_FILE).read_text(encoding="utf-8")).strip().encode()
 
 
 def _create_key(settings: Settings) -> None:

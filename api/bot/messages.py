@@ -38,7 +38,9 @@ def answer(settings: Settings, reply: Answer, *, public: bool, heading: str = ""
         blocks += [*_sources(settings, reply.citations), actions(buttons)]
     else:
         # A rule, not a report: whether this one was noted would tell a channel whether its asker got more.
-        blocks.append(context(plain("A question that finds no answer is noted as a gap, without the asker's name.")))
+        blocks.append(
+            context(plain("A question that finds no answer is noted as a gap. Only the audit log names its asker."))
+        )
         blocks.append(actions([button("I know the answer", "wrong", reply.id)]))
     return Message(summary=text, blocks=blocks)
 
@@ -47,9 +49,13 @@ def first_use(settings: Settings) -> Message:
     hosts = ", ".join(sorted({each.host for each in settings.endpoints}))
     lines = [
         "Before you start, this is what is kept, and who can see it:",
-        f"• Your questions and their answers, for {turns.DAYS} days, so that you can follow them up. "
-        "No admin screen shows them. Whoever runs the server can read its database.",
-        f"• A question with no answer, for {feedback.GAP_DAYS} days, without your name, for whoever runs the server.",
+        f"• Your questions and their answers, for {turns.DAYS} days, so that you can follow them up.",
+        "• An audit log, for good, of when you asked, searched or read, and which sources you were shown. "
+        "Compliance staff and admins can see it.",
+        f"• In that log, the words of your questions and searches, for {settings.audit_text_days} days. "
+        "Only whoever runs the server, and a compliance reviewer whom they grant it, can read those.",
+        f"• A question with no answer, for {feedback.GAP_DAYS} days, without your name, for whoever runs the server. "
+        "Those who can read the log's words can trace it to you.",
         "• Your corrections and saved answers, with your name. A correction goes to the team's owner.",
         "• A message that mentions me is never a source. Others in the channels that I read are.",
         *([f"• Questions and source text go to the model at {hosts}."] if hosts else []),

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path, Response
 
 from api.bearer import Compliance
 from jobs import registry
+from jobs.audit import grant
 from jobs.erasure import holds, orders, targets
 from schema import erasure as shapes
 from schema.replies import Name
@@ -16,14 +17,15 @@ Number = Annotated[int, Path(ge=0, lt=2**63)]
 
 @router.post("/matches")
 def preview(staff: Compliance, body: shapes.Target) -> shapes.Preview:
-    """What an erasure would take. A search by author or mentions covers only what you can read."""
-    return orders.preview(staff.db, body, staff.reader)
+    """What an erasure would take. A search by author or mentions covers what you can read, or with the grant all."""
+    return orders.preview(staff.db, body, grant.viewer(staff.db, staff.reader, "erasure.preview"))
 
 
 @router.post("/matches/export", response_class=Response)
 def export(staff: Compliance, body: shapes.Target) -> Response:
     """All the matching items, as JSON Lines."""
-    matched = orders.described(staff.db, body, targets.find(staff.db, body, staff.reader), staff.reader)
+    viewer = grant.viewer(staff.db, staff.reader, "erasure.export")
+    matched = orders.described(staff.db, body, targets.find(staff.db, body, viewer), viewer)
     headers = {"Content-Disposition": 'attachment; filename="matches.jsonl"'}
     return Response("".join(each.model_dump_json() + "\n" for each in matched), 200, headers, "application/jsonl")
 
@@ -31,7 +33,8 @@ def export(staff: Compliance, body: shapes.Target) -> Response:
 @router.post("/erasures", status_code=202)
 def erase(staff: Compliance, body: shapes.Order) -> shapes.Receipt:
     """Erases what a preview showed. Readers lose it at once; a worker then rewrites pages and repos."""
-    identifier = orders.erase(staff.db, staff.store.settings.home, staff.actor, body, staff.reader)
+    viewer = grant.viewer(staff.db, staff.reader, "erasure")
+    identifier = orders.erase(staff.db, staff.store.settings.home, staff.actor, body, viewer)
     staff.recompile()
     return receipt(staff, identifier)
 

@@ -44,6 +44,6 @@ def _page(request: Request, visitor: Visitor, created: str | None) -> Response:
         tokens=valid,
         created=created,
         address=(store.settings.public_url or str(request.base_url)).rstrip("/"),
-        kept={"answers": turns.DAYS, "gaps": feedback.GAP_DAYS},
+        kept={"answers": turns.DAYS, "gaps": feedback.GAP_DAYS, "audit": store.settings.audit_text_days},
         hosts=sorted({each.host for each in store.settings.endpoints}),
     )

@@ -11,7 +11,7 @@ from jobs.redaction import RESTRICTED
 from schema.counts import counted
 from schema.erasure import ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from store import audit, blobs, settling
+from store import audit, audit_texts, blobs, settling
 from store.access import Reader
 from store.database import changing_items
 from store.queries import Connection, column, rows, run, value
@@ -34,7 +34,7 @@ def preview(db: Connection, target: Target, viewer: Reader | None) -> Preview:
         total=len(items),
         held=len(holds.covering(db, items)),
         items=list(described(db, target, items[:LISTED], viewer)),
-        repos=sorted(row["name"] for row in rows(db, "erasure.exposed", items=items, gone=False)),
+        repos=sorted(row["name"] for row in rows(db, "erasure.exposed", items=items, anchors=[], gone=False)),
         confirm=fingerprint(items),
     )
 
@@ -55,7 +55,8 @@ def erase(db: Connection, home: Path, actor: str, order: Order, viewer: Reader |
     """Readers lose the items at once. `finishing.finish` does the rest, at the next compile."""
     with changing_items(db):
         items = targets.find(db, order.target, viewer)
-        if not items:
+        # Words may stand in questions alone.
+        if not items and (viewer or not order.target.mentions):
             raise NotFoundError("Nothing stored matches, so nothing was erased.")
         if order.confirm != fingerprint(items):
             raise UsageError("What matches has changed since the preview. Nothing was erased; look at it again.")
@@ -120,7 +121,8 @@ def _erase(
     run(db, "erasure.lock_contents", revisions=revisions)
     run(db, "erasure.bar", items=items, kind=kind)
     settling.settle(db, items)
-    (derived,) = rows(db, "erasure.drop_derived", revisions=revisions, pattern=pattern)
+    (derived,) = rows(db, "erasure.drop_derived", id=identifier, revisions=revisions, pattern=pattern)
+    derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern)
     digests = column(db, "erasure.drop_contents", revisions=revisions, items=items)
     originals = rows(db, "erasure.drop_blobs", digests=digests)
     blobs.condemn(home, [row["digest"] for row in originals if row["on_disk"]])

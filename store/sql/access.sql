@@ -62,8 +62,9 @@ WHERE t.members && %(principals)s::text[]
 ORDER BY t.name
 
 -- original --
-SELECT c.blob, c.about, i.kind, n.text, n.redactions
+SELECT c.blob, c.about, i.kind, n.text, n.redactions, r.number AS revision
 FROM items i
+JOIN revisions r ON r.id = i.head_id
 JOIN revision_contents c ON c.revision_id = i.head_id
 JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
 WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})

@@ -47,7 +47,7 @@ ORDER BY n.id DESC LIMIT 1
 
 -- members --
 -- They share the audience of the item that was asked for.
-SELECT m.rendition_id AS rendition, c.about
+SELECT m.rendition_id AS rendition, c.about, i.public_id AS item, r.number AS revision
 FROM unit_items m JOIN items i ON i.id = m.item_id JOIN renditions n ON n.id = m.rendition_id
-JOIN revision_contents c USING (revision_id)
+JOIN revision_contents c USING (revision_id) JOIN revisions r ON r.id = n.revision_id
 WHERE m.unit_id = %(unit)s ORDER BY i.ts

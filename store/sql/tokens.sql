@@ -7,7 +7,8 @@ INSERT INTO emails SELECT %(email)s, id FROM person RETURNING person_id
 
 -- set_role --
 -- Under every address of theirs, or a demotion would leave the role standing under an alias.
-UPDATE people SET role = %(role)s WHERE id IN (SELECT person_id FROM emails WHERE address IN ({people.addresses}))
+UPDATE people SET role = %(role)s, reads_all = reads_all AND %(role)s = 'compliance'
+WHERE id IN (SELECT person_id FROM emails WHERE address IN ({people.addresses}))
 
 -- add --
 WITH spent AS (DELETE FROM tokens WHERE kind <> 'api' AND expires_at < now())

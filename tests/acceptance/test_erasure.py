@@ -67,6 +67,9 @@ def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, 
     ada, answer = bible.browser("ada"), bible.ask("Is Falcon sold to Zqbuyer in 2030?", "ada")["id"]
     ada.submit(f"/answers/{answer}/save").raise_for_status()
     ada.submit(f"/answers/{answer}/correct", text="Zqnote.").raise_for_status()
+    assert "Zqbuyer" in bible.found("Zqbuyer")
+    for path in ("/wiki/company/zqtitle", "/wiki/company/zqtitle/history", f"/source/{item_of(docs)}"):
+        ada.get(path).raise_for_status()
     repo = bible.settings.wiki("company")
     git(repo, "tag", "kept", untouched[0])
     git(repo, "branch", "mine")
@@ -100,7 +103,7 @@ def test_the_next_build_finishes_an_erasure_that_was_cut_short(bible, docs, monk
         if step in ("derive", "blobs.tidy"):
             patch.setattr(f"jobs.erasure.finishing.{step}", die)
         erase(bible, items=[item_of(docs)])
-    assert "Zq" not in bible.found("Zqbuyer") and traces(bible)
+    assert "Zq" not in bible.found("Falcon is sold in 2030") and traces(bible)
     bible.build()
     assert (traces(bible), verify(bible.store).damage) == (set(), [])
     assert staff(bible, "GET", "/erasures/1").json()["finished_at"]
@@ -231,3 +234,51 @@ def test_the_screens_need_the_role_and_show_nothing_that_staff_cannot_read(bible
     receipt = cleo.submit("/compliance/erasures", reason="Asked for.", confirm=confirm, **chosen)
     assert "Backups" in receipt.text and "Zq" not in bible.found("Zqbuyer", "ada")
     assert 'value="30"' in cleo.submit("/compliance/retention/docs", days="30").text
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("özlem müller", ["a.md"]),
+        ("иванов", ["b.md"]),
+        ("Иван", []),
+        ("Ana", []),
+        ("田中", ["c.md"]),
+        ("jean luc", ["jean-luc.md"]),
+    ],
+)
+def test_mentions_are_whole_words_in_any_script_and_case(bible, tmp_path, words, found):
+    texts = {
+        "a.md": "Ask ÖZLEM MÜLLER.",
+        "b.md": "Иванов and Anaïs.",
+        "c.md": "担当は田中です。",
+        "jean-luc.md": "A note.",
+    }
+    bible.build(write(tmp_path / "docs", texts))
+    assert [each["path"] for each in staff(bible, "POST", "/matches", mentions=[words]).json()["items"]] == found
+
+
+def test_a_name_goes_from_a_saved_question_and_an_older_branch_stays(bible, docs):
+    bible.build(docs)
+    repo, ada = bible.settings.wiki("company"), bible.browser("ada")
+    write(repo, {"pages/falcon.md": "A note by hand."})
+    bible.build(write(docs, {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."}))
+    ada.submit(
+        f"/answers/{bible.ask('At how many degrees does the kiln fire, Zqword?', 'ada')['id']}/save"
+    ).raise_for_status()
+    other = bible.ask("What is the Falcon budget?", "ada")["id"]
+    bible.build()
+    assert "company" in traces(bible)
+    erase(bible, mentions=["Zqword", "Page"])
+    assert (traces(bible), "kiln" in bible.slugs(), "hand-edits" in git(repo, "branch")) == (set(), True, True)
+    assert ada.submit(f"/answers/{other}/helpful").is_success
+
+
+def test_a_file_that_had_not_been_downloaded_does_not_follow_its_erased_message(bible, slack):
+    slack.fail("download", 403, times=None)
+    chat = Chat(bible, slack)
+    erase(bible, items=[public_id(slack.key(chat.room, chat.old))])
+    assert traces(bible) == set()
+    slack.heal()
+    bible.build()
+    assert traces(bible) == set()

@@ -1,0 +1,1 @@
+"""Reading the audit log, and the grant to read all of it."""

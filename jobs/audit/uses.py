@@ -1,0 +1,60 @@
+"""Every page and answer that used an item, or anything of a source."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from answers.shelf import Shelf
+from compiler import article
+from compiler.catalog import Catalog, saved_head
+from compiler.pages import Head
+from compiler.render import render
+from jobs.audit.log import Log, chosen
+from jobs.redaction import RESTRICTED
+from schema.audit import Filter, Origin, Use, Uses
+from schema.derived import OVERVIEW_KEY
+from schema.errors import UsageError
+from store import sources
+from store.access import Reader
+from store.derived import SAVED
+from store.queries import Connection, column, rows
+
+ANSWERS = 100
+
+
+def find(db: Connection, viewer: Reader | None, origin: Origin) -> Uses:
+    if not (origin.item or origin.source):
+        raise UsageError("Name an item or a source.")
+    items, teams = chosen(db, origin), {team.id: team.name for team in sources.teams(db).values()}
+    # Pages are made for each reader, so these are the pages of one who is in every audience.
+    whole = Shelf(db=db, reader=Reader(principals=frozenset(column(db, "audit.all_principals"))), team=None)
+    own = Shelf(db=db, reader=viewer, team=None) if viewer else None
+
+    def use(team: int, head: Head | None) -> Use:
+        return Use(team=teams[team], slug=head.slug if head else None, title=head.title if head else RESTRICTED)
+
+    saved = []
+    for row in rows(db, "audit.saved", **items):
+        team, head = row["team_id"], saved_head(SAVED.validate_json(row["record"]), shared=False)
+        saved.append(use(team, own.catalog(team).by_slug(head.slug) if own else head))
+    return Uses(
+        pages=[use(team, head) for team, head in _pages(whole, own, items)],
+        saved_answers=saved,
+        answers=Log(db, viewer, Filter(action="question", **dict(origin))).window(None, ANSWERS),
+    )
+
+
+def _pages(whole: Shelf, own: Shelf | None, items: dict[str, Any]) -> Iterator[tuple[int, Head | None]]:
+    wanted = set(column(whole.db, "audit.public_ids", **items))
+
+    def citing(catalog: Catalog, keys: list[str]) -> list[Head]:
+        heads = catalog.reached([*keys, OVERVIEW_KEY])
+        cited = (render(article.page(catalog, head), lambda _: "").citations for head in heads)
+        return [head for head, some in zip(heads, cited, strict=True) if any(e.source.item in wanted for e in some)]
+
+    for row in rows(whole.db, "audit.fed", **items):
+        team = row["team_id"]
+        every = citing(whole.catalog(team), row["keys"])
+        # Even an open page's name would tell what a closed item is about, so only the viewer's own are named.
+        named = citing(own.catalog(team), row["keys"]) if own else every
+        yield from ((team, head) for head in named)
+        yield from [(team, None)] * (len(every) - len(named))

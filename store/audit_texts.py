@@ -1,0 +1,62 @@
+"""Entries for what people read. Their words lie in rows of their own, which expire and can be erased."""
+
+import secrets
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from store import audit, chain
+from store.queries import Connection, column, run, value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Read:
+    action: str
+    shown: Collection[tuple[str, int]]  # items' ids, with the numbers of their revisions
+    text: str | None = None
+    renditions: Collection[int] = ()  # all that lies behind it, shown or not
+    details: Mapping[str, audit.Detail] = field(default_factory=dict)
+
+
+def record(db: Connection, actor: str, read: Read) -> None:
+    """Call this first in its transaction: an erasure takes the chain's lock before any other, and so must this."""
+    items, numbers = [item for item, _ in read.shown], [number for _, number in read.shown]
+    shown, renditions = column(db, "audit.revisions_named", items=items, numbers=numbers), list(read.renditions)
+    audit.lock(db)
+    if (
+        read.text is None
+        or value(db, "audit.any_erased", revisions=shown)
+        or not value(db, "erasure.intact", renditions=renditions)
+    ):
+        audit.record(db, actor, read.action, shown=shown, **read.details)
+        return
+    salt, text = secrets.token_bytes(16), read.text.replace("\0", "").encode(errors="replace").decode()
+    position = audit.record(db, actor, read.action, shown=shown, seal=_seal(salt, text), **read.details)
+    run(db, "audit.add_text", id=position, salt=salt, text=text, shown=shown, renditions=renditions)
+
+
+def expire(db: Connection, days: int) -> None:
+    if through := value(db, "audit.last_expired", days=days):
+        with db.transaction():
+            audit.record(db, "schedule", "text.expire", through=through, days=days)
+            run(db, "audit.drop_through", through=through)
+
+
+def erase(db: Connection, actor: str, revisions: list[int], pattern: str | None) -> int:
+    """Inside an erasure's transaction. Returns how many entries lost their text."""
+    audit.lock(db)
+    if entries := column(db, "audit.tainted", revisions=revisions, pattern=pattern):
+        audit.record(db, actor, "text.erase", entries=entries)
+        run(db, "audit.drop_texts", entries=entries)
+    return len(entries)
+
+
+def damage(db: Connection, texts: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    for row in texts:
+        if row["seal"] != _seal(row["salt"], row["text"]):
+            yield f"the text of audit entry {row['id']} was changed"
+    yield from (f"the text of audit entry {each} is missing" for each in column(db, "audit.lost_texts"))
+
+
+def _seal(salt: bytes, text: str) -> str:
+    return chain.seal(salt, {"text": text}).hex()
