@@ -7,7 +7,7 @@ from answers.desk import Desk, entry, head_of
 from schema.replies import PageEntry
 from store.queries import rows
 
-MOST_PAGES = 60
+MOST_PAGES = 40
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ class Drawing:
 
 def lay_out(graph: Graph) -> Drawing:
     slugs = list(graph.pages)
-    rows = max(3, round(len(slugs) * 2.4 / COLUMNS))
+    rows = max(min(len(slugs), 6), round(len(slugs) * 1.7 / COLUMNS), 1)
     # Each page takes the free cell nearest to where the forces leave it. Odd rows are shifted by half a cell.
     cells = np.array([(x + y % 2 / 2, y) for y in range(rows) for x in range(COLUMNS - y % 2)])
     wanted, taken, spots = _forces(graph, slugs) * (COLUMNS - 1, rows - 1), np.zeros(len(cells)), {}
