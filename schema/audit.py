@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field, JsonValue
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
 from schema.admin import Request
 from schema.erasure import Text
@@ -44,7 +44,7 @@ class Entry(BaseModel):
     text: str | None = Field(description="The question, the query or the page's title.")
     text_state: Literal["none", "shown", "restricted", "deleted"]
     shown: list[Shown]
-    details: dict[str, JsonValue]
+    details: dict[str, str | int | list[str] | list[int]]
     hash: str
 
 

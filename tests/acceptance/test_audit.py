@@ -2,12 +2,15 @@ import json
 
 import psycopg
 import pytest
+from typer.testing import CliRunner
 
+from cli.main import app
 from jobs.audit import grant
 from jobs.verify import verify
 from schema.audit import Checkpoint
 from schema.errors import UsageError
 from store import audit_texts, tokens
+from store.audit import shell_actor
 from store.audit_texts import Read
 from tests.acceptance.test_erasure import FALCON, SECRET, erase, item_of, staff
 from tests.installation import write
@@ -116,3 +119,29 @@ def test_verify_names_each_kind_of_tampering(bible, tmp_path):
     ):
         bible.tamper(tampering)
         assert finding in damage(None).splitlines()
+
+
+def test_the_shell_reads_grants_and_checks_in_its_own_name(bible, tmp_path):
+    def run(line, status=0):
+        environment = {"BIBLE_HOME": str(bible.settings.home), "BIBLE_DATABASE_URL": bible.settings.database_url}
+        done = CliRunner().invoke(app, line, env=environment, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done.stdout
+
+    bible.build(write(tmp_path / "docs", {"falcon.md": FALCON}))
+    run("page falcon --as ada@example.com")
+    (read,) = map(json.loads, run("audit log --person ada@example.com --action page --export").splitlines())
+    assert (read["actor"], read["details"]["as"], read["text"]) == (shell_actor(), "ada@example.com", "Falcon")
+    assert "falcon.md, revision 1" in run("audit log --source docs")
+    assert "company/falcon" in run("audit uses --source docs")
+    with bible.store.writing() as db:
+        tokens.set_role(db, "test", "cleo@example.com", "compliance")
+    run("audit grant cleo@example.com --reason Case")
+    assert run("audit grants") == "cleo@example.com\n"
+    run("audit revoke cleo@example.com")
+    assert "Nobody" in run("audit grants")
+
+    (kept := tmp_path / "checkpoint.json").write_text(run("audit checkpoint"))
+    assert "No damage" in run(f"verify --checkpoint {kept}")
+    bible.tamper("DELETE FROM audit WHERE action = 'audit.checkpoint'")
+    assert "cut off" in run(f"verify --checkpoint {kept}", 1)
