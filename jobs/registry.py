@@ -107,9 +107,10 @@ def remove(db: Connection, actor: str, source: Source) -> Changes:
     """Retracts what only this source holds. Its history stays."""
     with changing_items(db):
         run(db, "sources.remove", id=source.id)
-        audit.record(db, actor, "source.remove", source=source.id, location=source.location)
         audiences.settle(db, source.id)
-        return settling.resettle(db, source.id)
+        changes = settling.resettle(db, source.id)
+        audit.record(db, actor, "source.remove", source=source.id, location=source.location)
+    return changes
 
 
 def _teams_that_follow(db: Connection, locations: set[str], team: str | None, readers: Principals | None) -> set[str]:

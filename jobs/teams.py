@@ -106,8 +106,8 @@ def route(
             run(db, "sources.route", place=place, team=existing(db, team).id, **where)
         elif not run(db, "sources.unroute", **where):
             raise NotFoundError(f"{source.name} has no route for {place!r}. `bible source list` shows its routes.")
-        audit.record(db, actor, "source.route", source=source.id, place=place, team=team or source.team)
         settling.resettle(db, source.id)
+        audit.record(db, actor, "source.route", source=source.id, place=place, team=team or source.team)
         return int(value(db, "sources.matching", all=viewer is None, **where, **(viewer or Reader()).parameters))
 
 

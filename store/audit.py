@@ -27,7 +27,7 @@ def lock(db: Connection) -> None:
 
 
 def record(db: Connection, actor: str, action: str, **details: Detail) -> int:
-    """Call this inside the transaction that makes the change. Returns the entry's position."""
+    """Call this late in the transaction that makes the change, as readers then wait. Returns the entry's position."""
     if actor == REHEARSAL:  # it is rolled back, and would hold up every reader until then
         return 0
     with db.transaction():
