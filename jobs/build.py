@@ -85,8 +85,8 @@ def rehearse(
                 changes += read(db, settings, unseen, "full", progress)
             derive(db, home, progress)
             outcome = changes, estimate(store, db, progress), status(store, db)
-        with blobs.storing(db, home):  # which drops the originals that have no row
-            return outcome
+        blobs.tidy(db, home)
+        return outcome
 
 
 def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:

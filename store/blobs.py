@@ -34,6 +34,7 @@ def storing(db: Connection, home: Path) -> Iterator[None]:
 
 
 def tidy(db: Connection, home: Path) -> None:
+    """Deletes the files that were left without a row."""
     with storing(db, home):
         pass
 
