@@ -1,6 +1,6 @@
 """Gives a route the desk of its token's reader, which is its only way to any source's content."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -59,21 +59,18 @@ class Console:
         queue.enqueue(self.db, "compile")
 
 
-def console(desk: Caller) -> Iterator[Console]:
-    with desk.store.pool.connection() as db:
-        if not access.is_admin(db, desk.reader):
-            raise ForbiddenError("This needs the admin role.")
-        yield Console(store=desk.store, db=db, reader=desk.reader)
+def _console(may: Callable[[Connection, access.Reader], bool], refusal: str) -> Callable[[Desk], Iterator[Console]]:
+    def opened(desk: Caller) -> Iterator[Console]:
+        with desk.store.pool.connection() as db:
+            if not may(db, desk.reader):
+                raise ForbiddenError(refusal)
+            yield Console(store=desk.store, db=db, reader=desk.reader)
+
+    return opened
 
 
+console = _console(access.is_admin, "This needs the admin role.")
 Admin = Annotated[Console, Depends(console)]
 
-
-def compliance_console(desk: Caller) -> Iterator[Console]:
-    with desk.store.pool.connection() as db:
-        if not access.is_compliance(db, desk.reader):
-            raise ForbiddenError("This needs the compliance or the admin role.")
-        yield Console(store=desk.store, db=db, reader=desk.reader)
-
-
+compliance_console = _console(access.is_compliance, "This needs the compliance or the admin role.")
 Compliance = Annotated[Console, Depends(compliance_console)]

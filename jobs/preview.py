@@ -13,7 +13,7 @@ from jobs.redaction import RESTRICTED
 from jobs.sync import contained
 from schema.admin import Flag, Place, Preview, Skip
 from schema.errors import UnreadableError, UsageError
-from schema.events import EMPLOYEES, Audience, Event, Group, Item, Skipped
+from schema.events import EMPLOYEES, Audience, Event, Group, Item, Skipped, email_principal
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import access, audiences, people, sources
@@ -135,7 +135,7 @@ class _Survey:
 
 def _own(person: people.Person) -> list[str]:
     """One principal for each person, so that they can be counted."""
-    return [f"email:{person.email}"] if person.email else sorted(person.principals)
+    return [email_principal(person.email)] if person.email else sorted(person.principals)
 
 
 def _signs(item: Item) -> list[sensitive.Sign]:
