@@ -29,8 +29,8 @@ def ask(inquiry: Inquiry, progress: Progress) -> Generator[Step, None, Draft]:
     else:
         draft = _quoted(inquiry, hits)
     with inquiry.shelf() as shelf:
-        # A source may have been edited, deleted or closed while the model worked.
-        if shelf.holds(each.rendition for each in draft.citations):
+        # A source may have been edited, deleted, closed or rejected while the model worked.
+        if shelf.upholds(draft.citations):
             caveats.add(shelf, draft, hits)
             draft.renditions |= shelf.made_from(draft.citations)
         else:

@@ -25,6 +25,7 @@ def add(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
     if draft.mode == "model" and draft.lines and draft.lines[0][0].cited and not draft.lines[0][0].tally:
         _add_uncompared(shelf, draft, hits)
     resting, relations = shelf.relations(draft.citations)
+    _drop_reconciled(draft, resting)
     pieces = [piece for line in draft.lines for piece in line]
     restated = {id(piece): _restated(piece, resting, relations) for piece in pieces}
     told = [held for some in restated.values() for held in some]
@@ -59,6 +60,15 @@ def _add_uncompared(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
             draft.lines = [(replace(lead, cited=[quote, *lead.cited], disputed=True),), *rest]
             draft.lines.append((extractive.worded(other, disputed=True),))
             return
+
+
+def _drop_reconciled(draft: Draft, resting: Sequence[tuple[Evidence, Held]]) -> None:
+    """Two quotes that only look at odds, as a reviewer has found."""
+    sides = [line for line in draft.lines if line[0].disputed]
+    claims = [[held.claim for quote, held in resting if quote == line[0].cited[0]] for line in sides]
+    if len(sides) == 2 and any(one.is_reconciled(other) for one in claims[0] for other in claims[1]):
+        kept = (line for line in draft.lines if line is not sides[1])
+        draft.lines = [(replace(line[0], disputed=False), *line[1:]) for line in kept]
 
 
 def _restated(piece: Piece, resting: Sequence[tuple[Evidence, Held]], relations: Relations) -> list[Held]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
 
-from answers import changes, trail, turns
+from answers import changes, feedback, trail, turns
 from answers.ask import ask
 from answers.inquiry import Inquiry
 from answers.rankers import Models
@@ -16,19 +16,21 @@ from answers.search import RESULT_LENGTH, search
 from answers.shelf import Shelf
 from compiler import article
 from compiler.catalog import Catalog
-from compiler.pages import Head
+from compiler.confirmation import Confirmation
+from compiler.pages import Head, Page
 from compiler.phrases import mentions
 from compiler.render import render
 from compiler.words import key_of
 from schema import replies
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError
+from schema.events import CORRECTION, SLACK_MESSAGE
 from schema.progress import SILENT, Progress
 from store import access, audit_texts, blobs
 from store.audit_texts import Read
 from store.database import Store
 from store.derived import REJECT
-from store.queries import Connection, first, rows
+from store.queries import Connection, first, rows, run
 from store.wiki import View
 
 MOST_PAGES = 5
@@ -51,6 +53,7 @@ class Desk:
     load_models: Callable[[], Models]
     progress: Progress = SILENT
     stand_in: str | None = None  # who really reads, when the server's shell acts as the reader
+    notes_gaps: bool = True  # the bot may try twice, and notes the outcome itself
 
     def teams(self) -> replies.Teams:
         return replies.Teams(teams=[replies.Team(name=name) for name in self._teams])
@@ -72,6 +75,7 @@ class Desk:
             query=turns.query(asked.question, earlier),
             history=earlier.history if earlier else (),
             earlier=frozenset(earlier.renditions if earlier else ()),
+            quoted=(*earlier.earlier, *earlier.citations) if earlier else (),
         )
         return self._events(inquiry)
 
@@ -100,17 +104,22 @@ class Desk:
     def page(self, team: str, slug: str, as_of: date | None = None) -> replies.Page:
         with self.catalog(team, as_of) as catalog:
             head = head_of(catalog, slug)
-            page = article.page(catalog, head)
-            rendered = render(page, self._url)
-            read = trail.of_page("page.read", catalog, head, rendered.citations)
+            shown, cited = self.present(catalog, article.page(catalog, head))
+            read = trail.of_page("page.read", catalog, head, cited)
         self.log(read)
-        return replies.Page(
-            **dict(entry(head)),
+        return shown
+
+    def present(self, catalog: Catalog, page: Page) -> tuple[replies.Page, list[Evidence]]:
+        """Also returns what it cites. The caller logs the read."""
+        rendered = render(catalog, page, self._url)
+        shown = replies.Page(
+            **dict(entry(page.head)),
             markdown=rendered.markdown,
-            citations=self.citations(rendered.citations),
+            citations=self.citations(rendered.citations, rendered.confirmation),
             related=[*map(entry, page.related)],
             backlinks=[*map(entry, page.backlinks)],
         )
+        return shown, rendered.citations
 
     def named(self, text: str, team: str | None = None) -> list[replies.PageReference]:
         """The pages that a query names."""
@@ -165,7 +174,7 @@ class Desk:
             if row is None:
                 raise NotFoundError("There is no such item.")
             name = PurePosixPath(row["about"]["path"]).name
-            if row["redactions"] or row["kind"] == "message":
+            if row["redactions"] or row["about"]["media_type"] in (SLACK_MESSAGE, CORRECTION):
                 found = Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
             else:
                 content = blobs.get(db, self.store.settings.home, row["blob"])
@@ -185,6 +194,8 @@ class Desk:
         if self.reader.within is not None:
             read = replace(read, details={**read.details, "to": "channel"})
         audit_texts.record(db, actor, read)
+        if read.action in ("question", "search"):
+            run(db, "lint.count_query", action=read.action, **self.reader.parameters)
 
     def _earlier(self, reader: access.Reader, answer: str) -> turns.Turn:
         with self.store.reading() as db:
@@ -196,15 +207,18 @@ class Desk:
         parts = list(draft.parts())
         with inquiry.shelf() as shelf:
             pages = shelf.pages(draft.citations)[:MOST_PAGES]
+            confirmed = Confirmation(approvals=shelf.view.approvals(draft.citations))
         shown = trail.revisions(draft.citations)
         with self.store.writing() as db:
             self._log(db, Read(action="question", shown=shown, text=inquiry.question, renditions=draft.renditions))
             identifier = turns.remember(db, inquiry, draft)
+            if self.notes_gaps and not draft.notices and not inquiry.reader.as_of:
+                feedback.note_outcome(db, inquiry.question, answered=bool(draft.lines))
         yield from (replies.Text(text=part) for part in parts)
         yield replies.Answer(
             answered=bool(draft.lines),
             answer="".join(parts),
-            citations=self.citations(draft.citations),
+            citations=self.citations(draft.citations, confirmed),
             pages=[self._reference(team, head) for team, head in pages if team in self._teams.values()],
             id=identifier,
             mode=draft.mode,
@@ -217,9 +231,7 @@ class Desk:
             return access.visible_teams(db, self.reader)
 
     def team_id(self, name: str) -> int:
-        if name not in self._teams:
-            raise NotFoundError(f"There is no such team. You can read: {', '.join(self._teams) or 'none'}.")
-        return self._teams[name]
+        return known_team(self._teams, name)
 
     @contextmanager
     def catalog(self, team: str, as_of: date | None = None) -> Iterator[Catalog]:
@@ -231,9 +243,17 @@ class Desk:
         name = next(name for name, identifier in self._teams.items() if identifier == team)
         return replies.PageReference(team=name, slug=head.slug, title=head.title)
 
-    def citations(self, cited: Iterable[Evidence]) -> list[replies.Citation]:
+    def citations(self, cited: Iterable[Evidence], confirmed: Confirmation | None = None) -> list[replies.Citation]:
+        confirmed = confirmed or Confirmation()
         return [
-            replies.Citation(n=n, quote=each.quote, source=self._source(each), start=each.start)
+            replies.Citation(
+                n=n,
+                quote=each.quote,
+                source=self._source(each),
+                start=each.start,
+                approval=confirmed.approvals.get(each),
+                unconfirmed=each in confirmed.unconfirmed,
+            )
             for n, each in enumerate(cited, 1)
         ]
 
@@ -257,6 +277,12 @@ class Desk:
             return evidence.source.url
         base = (self.store.settings.public_url or "").rstrip("/")
         return f"{base}/v1/items/{evidence.source.item}/original{evidence.fragment}"
+
+
+def known_team(visible: dict[str, int], name: str) -> int:
+    if name not in visible:
+        raise NotFoundError(f"There is no such team. You can read: {', '.join(visible) or 'none'}.")
+    return visible[name]
 
 
 def entry(head: Head) -> replies.PageEntry:

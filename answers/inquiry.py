@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from answers.rankers import Models, Query
 from answers.search import Hit, search
 from answers.shelf import Shelf
+from schema.derived import Evidence
 from store.access import Reader
 from store.database import Store
 
@@ -22,6 +23,7 @@ class Inquiry:
     query: str  # what to search for
     history: Sequence[tuple[str, str]] = ()  # earlier questions, each with its answer if that may be shown
     earlier: frozenset[int] = frozenset()  # the renditions behind those answers
+    quoted: Sequence[Evidence] = ()  # what they cited
     _embedded: dict[str, Query] = field(default_factory=dict)
 
     @contextmanager

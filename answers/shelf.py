@@ -47,6 +47,10 @@ class Shelf:
         wanted = set(of)
         return self.units(wanted).keys() == wanted
 
+    def upholds(self, quotes: Sequence[Evidence]) -> bool:
+        """Whether the reader can read all these now, and review has taken none of them away."""
+        return self.holds(each.rendition for each in quotes) and not self.view.is_cut(quotes)
+
     def made_from(self, evidence: Iterable[Evidence], pages: Iterable[Shelved] = ()) -> set[int]:
         """The renditions of their whole units, since a claim or a title comes from all of one."""
         own = {each.rendition for each in evidence}
@@ -67,7 +71,7 @@ class Shelf:
         pages = {(team, head.slug): head for team, head in self._pages(quotes, resting)}.values()
         # Claims about two things of one name do not bear on each other.
         for head in (each for each in pages if each.foreign):
-            own = {(each.at[0], spot.position) for each in head.entities for spot in each.entity.placements}
+            own = head.placements
             links = [
                 each for each in links if not ({each.one, each.other} & own and {each.one, each.other} & head.foreign)
             ]

@@ -36,6 +36,7 @@ class Turn:
     citations: tuple[Evidence, ...]
     as_of: date | None
     renditions: tuple[int, ...]
+    earlier: tuple[Evidence, ...] = ()  # what the answers before it cited
 
 
 _TURN = TypeAdapter(Turn)
@@ -52,6 +53,7 @@ def remember(db: Connection, inquiry: Inquiry, draft: Draft) -> str:
         citations=tuple(draft.citations),
         as_of=reader.as_of,
         renditions=tuple(sorted(draft.renditions)),
+        earlier=tuple(dict.fromkeys(inquiry.quoted)),
     )
     identifier = secrets.token_hex(16)
     stored = {
@@ -73,9 +75,11 @@ def recall(db: Connection, reader: Reader, identifier: str) -> Turn:
 
 def usable(shelf: Shelf, turn: Turn) -> Turn:
     """Without its answers, if anything behind them has changed, or may not be shown to a model."""
-    if shelf.holds(turn.renditions):
+    if shelf.holds(turn.renditions) and not shelf.view.is_cut([*turn.earlier, *turn.citations]):
         return turn
-    return replace(turn, history=tuple((question, "") for question, _ in turn.history), renditions=())
+    return replace(
+        turn, history=tuple((question, "") for question, _ in turn.history), renditions=(), earlier=(), citations=()
+    )
 
 
 def in_full(question: str, earlier: Turn | None) -> str:
@@ -97,8 +101,9 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
         raise ForbiddenError("A saved page shows its question, so only the person who asked can save it.")
     if not turn.citations or turn.as_of:
         raise UsageError("Only an answer about the present, with evidence, can be saved.")
-    units = Shelf(db=db, reader=reader, team=None).units(turn.renditions)
-    if not units.keys() >= set(turn.renditions):
+    shelf = Shelf(db=db, reader=reader, team=None)
+    units = shelf.units(turn.renditions)
+    if not units.keys() >= set(turn.renditions) or not shelf.upholds(turn.citations):
         raise UsageError("A source of this answer has changed. Ask again, and save the new answer.")
     team = team or units[turn.citations[0].rendition][1]
     if not value(db, "answers.is_member", team=team, **reader.parameters):
@@ -108,7 +113,7 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     if not key_of(title):
         raise UsageError("A title needs a letter or a digit.")
     audit.record(db, _asker(reader), "answer.save", answer=identifier, team=team)
-    check_intact(db, turn)
+    check_intact(db, list(turn.renditions))
     today = datetime.now(UTC).date()
     saved = SavedAnswer(
         id=identifier, title=title, question=question, lines=turn.lines, citations=turn.citations, saved=today
@@ -136,9 +141,9 @@ def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
     run(db, "answers.unsave", id=saved.id)
 
 
-def check_intact(db: Connection, turn: Turn) -> None:
+def check_intact(db: Connection, renditions: list[int]) -> None:
     """Before copying a turn, and after the audit entry: an erasure takes its locks in that order."""
-    if not value(db, "erasure.intact", renditions=list(turn.renditions)):
+    if not value(db, "erasure.intact", renditions=renditions):
         raise NotFoundError("A source of that answer has been erased.")
 
 

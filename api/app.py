@@ -14,9 +14,39 @@ from api.guard import guard
 from api.limits import Limits
 from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
 from api.routes import audit as audit_routes
+from api.routes import corrections as correction_routes
 from api.routes import erasure as erasure_routes
-from api.web import account, admin, asking, audit, browsing, corrections, erasure, evidence, oidc, signing_in
+from api.routes import lint as lint_routes
+from api.routes import review as review_routes
+from api.web import (
+    account,
+    admin,
+    asking,
+    audit,
+    browsing,
+    corrections,
+    erasure,
+    evidence,
+    lint,
+    oidc,
+    review,
+    signing_in,
+)
 from store.database import Store
+
+DATA = (
+    answers,
+    wiki,
+    documents,
+    correction_routes,
+    sources,
+    teams,
+    review_routes,
+    lint_routes,
+    erasure_routes,
+    audit_routes,
+)
+SCREENS = (signing_in, oidc, asking, browsing, evidence, corrections, account, admin, review, lint, erasure, audit)
 
 
 def create_app(store: Store, models: Models) -> FastAPI:
@@ -36,10 +66,10 @@ def create_app(store: Store, models: Models) -> FastAPI:
     problems.install(app)
     for router in (health.router, reference.router, slack.router):
         app.include_router(router)
-    for routes in (answers, wiki, documents, sources, teams, erasure_routes, audit_routes):
-        app.include_router(routes.router, prefix="/v1", responses=problems.DOCUMENTED)
-    for screens in (signing_in, oidc, asking, browsing, evidence, corrections, account, admin, erasure, audit):
-        app.include_router(screens.router, include_in_schema=False)
+    for module in DATA:
+        app.include_router(module.router, prefix="/v1", responses=problems.DOCUMENTED)
+    for module in SCREENS:
+        app.include_router(module.router, include_in_schema=False)
     app.router.routes.append(Route("/mcp", Endpoint(app.state.limits), methods=["POST"], include_in_schema=False))
     app.mount("/static", StaticFiles(packages=[("api.web", "static")]))
     app.middleware("http")(guard)

@@ -29,7 +29,7 @@ async def guard(request: Request, proceed: Callable[[Request], Awaitable[Respons
         response = await proceed(request)
     except Exception as error:
         response = problems.handle(request, error)
-    response.headers.update(HEADERS)
+    response.headers.update({name: value for name, value in HEADERS.items() if name not in response.headers})
     if request.scope["path"].startswith("/static/"):
         response.headers["Cache-Control"] = "no-cache"
     return response

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli.options import As, AsJson, AsOf, day
-from cli.terminal import TERMINAL, home, say
+from cli.terminal import TERMINAL, home, say, say_json
 from schema.errors import UsageError
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def ask(
     with home() as store:
         answer = desk_of(store, reader).ask(asked)
     if as_json:
-        say(answer.model_dump_json(indent=2, ensure_ascii=True))
+        say_json(answer)
         return
     show(answer)
     if answer.answered:
@@ -72,7 +72,7 @@ def search(
     with home() as store:
         found = desk_of(store, reader).search(query, team and team.lower(), limit)
     if as_json:
-        say(found.model_dump_json(indent=2, ensure_ascii=True))
+        say_json(found)
         return
     for rank, result in enumerate(found.results, 1):
         say(f"{rank}. {place(result.sources[0])}\n   " + result.text.replace("\n", "\n   ") + "\n")
@@ -98,7 +98,8 @@ def desk_of(store: "Store", email: str | None) -> "Desk":
 def show(answer: "replies.Answer") -> None:
     say(answer.answer + "\n" * answer.answered)
     for citation in answer.citations:
-        say(f"[{citation.n}] {place(citation.source)}")
+        approved = f" (approved by {citation.approval.reviewer})" if citation.approval else ""
+        say(f"[{citation.n}] {place(citation.source)}{approved}")
     if answer.pages:
         say("Pages: " + ", ".join(f"{page.title} ({page.team}/{page.slug})" for page in answer.pages))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli.options import AsJson, day
-from cli.terminal import home, say
+from cli.terminal import home, say, say_json
 from schema.errors import parsed
 
 if TYPE_CHECKING:
@@ -47,7 +47,10 @@ def log(
             sys.stdout.writelines(found.lines())
             return
         window = found.window(wanted.cursor, wanted.limit)
-    say(window.model_dump_json(indent=2, ensure_ascii=True) if as_json else _entries(window))
+    if as_json:
+        say_json(window)
+    else:
+        say(_entries(window))
 
 
 @audit.command()
@@ -60,7 +63,7 @@ def uses(source: Source = None, item: Item = None, as_json: AsJson = False) -> N
     with home() as store, store.pool.connection() as db:
         found = find(db, grant.viewer(db, None, "audit.uses"), parsed(Origin, source=source, item=item))
     if as_json:
-        say(found.model_dump_json(indent=2, ensure_ascii=True))
+        say_json(found)
         return
     for heading, pages in (("Pages", found.pages), ("Saved answers", found.saved_answers)):
         say("\n".join([f"{heading}: {len(pages):,}", *(f"  {each.team}/{each.slug}  {each.title}" for each in pages)]))
@@ -74,7 +77,7 @@ def checkpoint() -> None:
     from store.audit import shell_actor
 
     with home() as store, store.pool.connection() as db:
-        say(checkpoints.make(db, store.settings, shell_actor()).model_dump_json(indent=2))
+        say_json(checkpoints.make(db, store.settings, shell_actor()))
 
 
 @audit.command("grant")

@@ -1,4 +1,4 @@
-"""`build`, `status` and `lint`."""
+"""`build` and `status`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.options import AsJson, Everyone, NeverSend, Readers, Team
-from cli.terminal import TERMINAL, home, say, warn
+from cli.terminal import TERMINAL, home, say_json, warn
 from schema.errors import UsageError
 
 
@@ -64,23 +64,6 @@ def status(as_json: AsJson = False) -> None:
     with home() as store:
         state = reports.gather(store)
     if as_json:
-        say(state.model_dump_json(indent=2, ensure_ascii=True))
+        say_json(state)
     else:
         reports.status(state)
-
-
-def lint(as_json: AsJson = False) -> None:
-    """Check each wiki for contradictions, broken links and orphans, and list unanswered questions."""
-    from jobs.lint import lint as check
-    from schema.counts import counted
-
-    with home() as store, store.reading() as db:
-        report = check(db)
-    if as_json:
-        say(report.model_dump_json(indent=2, ensure_ascii=True))
-        return
-    for fault in report.faults:
-        say(f"{fault.team}/{fault.page}: {fault.kind}. {fault.detail}")
-    for gap in report.gaps:
-        say(f"Unanswered {counted(gap.count, 'time')}, last on {gap.day}: {gap.question}")
-    say(f"Checked {counted(report.pages, 'page')}, and found {counted(len(report.faults), 'fault')}.")

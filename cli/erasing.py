@@ -1,15 +1,14 @@
 """`erase`, `purge`, `erasures` and `hold`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli.options import AsJson
-from cli.terminal import TERMINAL, home, say, warn
+from cli.terminal import TERMINAL, agree, home, say, say_json, warn
 from schema.counts import counted
-from schema.errors import BibleError, UsageError, parsed
+from schema.errors import UsageError, parsed
 
 if TYPE_CHECKING:
     from schema.erasure import Preview, Receipt, Target
@@ -50,11 +49,14 @@ def erase(
                     matched = orders.described(db, target, targets.find(db, target), None)
                     file.writelines(each.model_dump_json() + "\n" for each in matched)
         if not reason.strip():
-            say(seen.model_dump_json(indent=2, ensure_ascii=True) if as_json else _preview(seen))
+            if as_json:
+                say_json(seen)
+            else:
+                say(_preview(seen))
             return
         warn(_preview(seen))
         order = parsed(Order, target=target, reason=reason, confirm=seen.confirm)
-        _agree("Erase them? This cannot be undone.", yes or not (seen.total or mention) or bool(seen.held))
+        agree("Erase them? This cannot be undone.", already=yes or not (seen.total or mention) or bool(seen.held))
         with store.pool.connection() as db:
             identifier = orders.erase(db, store.settings.home, shell_actor(), order, None)
         _show([finishing.finish_now(store, identifier, TERMINAL)], as_json)
@@ -69,7 +71,7 @@ def purge(
     from store.audit import shell_actor
 
     order = parsed(Purge, item=item, reason=reason)
-    _agree("Replace all commits since it came by one? This cannot be undone.", yes)
+    agree("Replace all commits since it came by one? This cannot be undone.", already=yes)
     with home() as store:
         with store.pool.connection() as db:
             identifier = orders.purge(db, shell_actor(), order)
@@ -84,7 +86,7 @@ def erasures(as_json: AsJson = False) -> None:
     with home() as store, store.reading() as db:
         found = orders.receipts(db)
     if as_json:
-        say(Receipts(erasures=found).model_dump_json(indent=2, ensure_ascii=True))
+        say_json(Receipts(erasures=found))
     elif found:
         _show(found, as_json=False)
     else:
@@ -119,7 +121,7 @@ def list_holds(as_json: AsJson = False) -> None:
     with home() as store, store.reading() as db:
         found = holds.listed(db)
     if as_json:
-        say(Holds(holds=found).model_dump_json(indent=2, ensure_ascii=True))
+        say_json(Holds(holds=found))
         return
     lines = [
         f"{each.id:>4}  {each.placed_at:%Y-%m-%d}  {each.placed_by}  {each.target}: {each.reason}" for each in found
@@ -146,11 +148,6 @@ def _target(items: list[str] | None, source: str | None, author: str | None, men
     return parsed(Target, items=items or [], source=source, author=author, mentions=mentions or [])
 
 
-def _agree(question: str, already: bool) -> None:
-    if not already and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
-        raise BibleError("Nothing was changed." + " To go ahead, add --yes." * (not sys.stdin.isatty()))
-
-
 def _preview(seen: "Preview") -> str:
     lines = [f"Matches: {counted(seen.total, 'item')}" + f", of which {seen.held:,} held" * bool(seen.held) + "."]
     for each in seen.items:
@@ -167,7 +164,7 @@ def _preview(seen: "Preview") -> str:
 def _show(receipts: "list[Receipt]", as_json: bool) -> None:
     for each in receipts:
         if as_json:
-            say(each.model_dump_json(indent=2, ensure_ascii=True))
+            say_json(each)
             continue
         state = "finished" if each.finished_at else "not finished; `bible build` finishes it"
         say(f"Receipt {each.id}: {each.kind} by {each.actor} at {each.at:%Y-%m-%d %H:%M} UTC, {state}")

@@ -6,7 +6,22 @@ from typing import Annotated
 
 import typer
 
-from cli import agents, asking, auditing, building, demo, erasing, items, people, service, sources, wiki
+from cli import (
+    agents,
+    asking,
+    auditing,
+    building,
+    correcting,
+    demo,
+    erasing,
+    items,
+    linting,
+    people,
+    reviewing,
+    service,
+    sources,
+    wiki,
+)
 from cli.terminal import say, warn
 from schema.errors import BibleError, UsageError
 
@@ -30,10 +45,21 @@ for command in (
     people.login,
 ):
     app.command()(command)
-for upkeep in (asking.save, wiki.unsave, building.status, building.lint, wiki.rejects, service.verify, service.stop):
+for upkeep in (
+    asking.save,
+    wiki.unsave,
+    building.status,
+    linting.lint,
+    linting.merge,
+    wiki.rejects,
+    service.verify,
+    service.stop,
+):
     app.command()(upkeep)
 for compliance in (erasing.erase, erasing.purge, erasing.erasures):
     app.command()(compliance)
+app.add_typer(reviewing.review, name="review")
+app.add_typer(correcting.correction, name="correction")
 app.add_typer(auditing.audit, name="audit")
 app.add_typer(erasing.hold, name="hold")
 app.add_typer(sources.source, name="source")

@@ -1,6 +1,5 @@
 """`team`, `token` and `login`."""
 
-import sys
 from datetime import timedelta
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli.options import AsJson, Everyone, Readers
-from cli.terminal import TERMINAL, home, say
-from schema.errors import BibleError, UsageError
+from cli.terminal import TERMINAL, agree, home, say
+from schema.errors import UsageError
 
 if TYPE_CHECKING:
     from store.tokens import Kind
@@ -49,8 +48,7 @@ def set_team(
             change = teams.change_members(db, shell_actor(), None, name, members, confirmed=yes)
             source_reports.losses(change)
             if not change.applied:
-                if not (sys.stdin.isatty() and typer.confirm("Change the members?")):
-                    raise BibleError("Nothing was changed." + " To go ahead, add --yes." * (not sys.stdin.isatty()))
+                agree("Change the members?")
                 teams.set_members(db, shell_actor(), name, members)
         reports.recompile(store)
         say(f"Team {name}: {reports.people(members, reports.gather(store))}")

@@ -6,7 +6,7 @@ from cli.terminal import say
 from jobs.source_status import SourceStatus
 from schema.admin import MemberChange, Preview, Skip
 from schema.connections import Finding
-from schema.counts import counted
+from schema.counts import counted, span
 
 MOST_LISTED = 20
 _LEVELS = {"ok": "OK", "warning": "Warning", "failure": "Failed"}
@@ -28,7 +28,7 @@ def findings(found: Iterable[Finding]) -> None:
 def progress(source: SourceStatus) -> str:
     parts = [_STATES[source.state]]
     if source.synced_at and source.lag_seconds is not None:
-        parts.append(f"last whole sync {source.synced_at:%Y-%m-%d %H:%M} UTC, {_span(source.lag_seconds)} ago")
+        parts.append(f"last whole sync {source.synced_at:%Y-%m-%d %H:%M} UTC, {span(source.lag_seconds)} ago")
     elif source.state != "new" and source.kind != "uploads":
         parts.append("no whole sync yet")
     if source.events_waiting:
@@ -71,10 +71,3 @@ def losses(change: MemberChange) -> None:
         if len(change.loses) > MOST_LISTED:
             say(f"  and {len(change.loses) - MOST_LISTED:,} more")
         say("Their readers still get them through the API. Earlier commits keep them, for whoever has the repo.")
-
-
-def _span(seconds: float) -> str:
-    unit, size = next(
-        ((u, s) for u, s in (("day", 86_400), ("hour", 3600), ("minute", 60)) if seconds >= s), ("second", 1)
-    )
-    return counted(int(seconds // size), unit)

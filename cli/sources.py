@@ -6,7 +6,7 @@ import typer
 
 from cli.connecting import add
 from cli.options import AsJson
-from cli.terminal import TERMINAL, home, say, warn
+from cli.terminal import TERMINAL, home, say, say_json, warn
 from schema.errors import UsageError
 
 source = typer.Typer(help="Connect sources, and look after them.", no_args_is_help=True)
@@ -47,7 +47,7 @@ def test(name: Name, as_json: AsJson = False) -> None:
     with home() as store, store.pool.connection() as db:
         found = connecting.test(db, store.settings, registry.find(db, name), TERMINAL)
     if as_json:
-        say(Findings(findings=found).model_dump_json(indent=2, ensure_ascii=True))
+        say_json(Findings(findings=found))
     else:
         source_reports.findings(found)
     if any(each.level == "failure" for each in found):
@@ -69,7 +69,7 @@ def preview(
     with home() as store, store.pool.connection() as db:
         seen = look(db, store.settings, registry.find(db, name), None, limit, TERMINAL, join=join)
     if as_json:
-        say(seen.model_dump_json(indent=2, ensure_ascii=True))
+        say_json(seen)
     else:
         source_reports.preview(seen, limit)
 

@@ -7,9 +7,14 @@ from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
+import typer
+
+from schema.errors import BibleError
 from schema.progress import Progress
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from schema.settings import Settings
     from store.database import Store
 
@@ -20,6 +25,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def say(text: str = "") -> None:
     # File names and source text must not be able to drive the terminal.
     print(_CONTROL.sub("�", text), flush=True)
+
+
+def say_json(record: "BaseModel") -> None:
+    say(record.model_dump_json(indent=2, ensure_ascii=True))
+
+
+def agree(question: str, *, already: bool = False) -> None:
+    """Raises, unless the person at the terminal says yes."""
+    if not already and not (sys.stdin.isatty() and typer.confirm(question, err=True)):
+        raise BibleError("Nothing was changed." + " To go ahead, add --yes." * (not sys.stdin.isatty()))
 
 
 def warn(text: str) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from cli.asking import desk_of, place
 from cli.options import As, AsJson, AsOf, day
-from cli.terminal import TERMINAL, home, say
+from cli.terminal import TERMINAL, home, say, say_json
 from schema.errors import UsageError
 
 schema = typer.Typer(help="Edit AGENTS.md and the page templates.", no_args_is_help=True)
@@ -33,11 +33,14 @@ def page(
         desk = desk_of(store, reader)
         if start is None:
             found = desk.page(team.lower(), slug, then)
-            say(found.model_dump_json(indent=2, ensure_ascii=True) if as_json else found.markdown.rstrip())
+            if as_json:
+                say_json(found)
+            else:
+                say(found.markdown.rstrip())
             return
         changes = desk.changes(team.lower(), slug, start)
     if as_json:
-        say(changes.model_dump_json(indent=2, ensure_ascii=True))
+        say_json(changes)
         return
     for each in changes.changes:
         say(f"{each.change.capitalize()}: {each.text}\n  {place(each.citations[0].source)}")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compiler import outline, prose, relations, write
+from compiler import amendments, outline, prose, relations, write
 from compiler.catalog import Catalog
 from compiler.outline import Placed
 from compiler.pages import Head, Outline, Page, Statement
@@ -19,7 +19,10 @@ def page(catalog: Catalog, head: Head) -> Page:
     """Any page, of whichever kind it is."""
     if head.saved:
         return Page(head=head, wholly_restricted=not head.shared)
-    return _article(catalog, head) if head.entities or head.type == "overview" else write.write(catalog, head)
+    catalog = catalog.writing(head)
+    made = _article(catalog, head) if head.entities or head.type == "overview" else write.write(catalog, head)
+    made = amendments.corrected(catalog, made) if catalog.rules.corrected else made
+    return amendments.linked(catalog, made) if catalog.rules.linked else made
 
 
 def _article(catalog: Catalog, head: Head) -> Page:
@@ -31,7 +34,8 @@ def _article(catalog: Catalog, head: Head) -> Page:
     unread = head.documents and head.documents[0].shared and not any(each.main and each.held.shared for each in placed)
     base = write.write(catalog, replace(head, entities=())) if unread else write.unread_part(catalog, head)
     directory = list(_directory(catalog)) if head.key == OVERVIEW_KEY else []
-    if base.summary or base.sections or directory or any(each.held.shared for each in placed):
+    emptied = head.shared and not placed and not base.restricted  # by corrections
+    if base.summary or base.sections or directory or emptied or any(each.held.shared for each in placed):
         # The whole team's part is made as if nothing narrower existed.
         common = Relations([each for each in held if each.shared], links, catalog.conventions)
         main = outline.shared_part(template, [each for each in placed if each.held.shared], common, leads=not unread)

@@ -1,10 +1,12 @@
 """All the pages that exist for one reader in one team: a model's, extractive ones, and saved answers."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
+from compiler import merges
 from compiler.entities import Entities
 from compiler.pages import Head
 from compiler.place import Places
@@ -12,7 +14,7 @@ from compiler.words import key_of, slugify
 from schema.conventions import Conventions
 from schema.derived import SavedAnswer
 from store import conventions
-from store.wiki import View
+from store.wiki import Rules, View
 
 
 class Catalog:
@@ -24,8 +26,28 @@ class Catalog:
     def conventions(self) -> Conventions:
         return conventions.current(self.view.db, self.view.team)
 
+    @cached_property
+    def rules(self) -> Rules:
+        return self.view.rules()
+
+    def writing(self, head: Head) -> "Catalog":
+        """The same pages, but only the claims that may stand on this one."""
+        if head.type not in self.rules.drafted:
+            return self
+        vetted = copy(self)
+        vetted.view = replace(self.view, vetted=True)
+        return vetted
+
     def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         """The pages that each key leads to."""
+        resolved = self.unmerged(keys)
+        return {key: _distinct(self._merged.get(h.slug, h) for h in heads) for key, heads in resolved.items()}
+
+    @cached_property
+    def _merged(self) -> dict[str, Head]:
+        return merges.apply(self.rules.merges, self.unmerged) if self.rules.merges else {}
+
+    def unmerged(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         wanted = set(keys)
         written, plain = self.entities.resolve(wanted), self._places.resolve(wanted)
         # A name that only recurs in unread sources gives way to a model's page of that name.
@@ -54,6 +76,7 @@ class Catalog:
         """A model's page is also found under its aliases, so that a rename breaks no link."""
         key = slug_key(slug)
         exact = [head for head in self.named([key]) if head.slug == slug]
+        exact = exact or [self._merged[each] for each in [slug] if each in self._merged]
         found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
         return found[0] if len(found) == 1 else None
 

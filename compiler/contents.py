@@ -1,7 +1,7 @@
 """The files of a repo that are not pages: the index and the log."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from compiler.markup import escape
@@ -42,17 +42,29 @@ def index(team: str, pages: Sequence[Row], conventions: Conventions) -> dict[str
     return {"index.md": "\n\n".join(top) + "\n", **made}
 
 
-def log(entries: Sequence[Row]) -> str:
-    """`entries` come newest first; the log reads oldest first."""
-    parts = ["# Log"]
-    for entry in reversed(entries):
-        amount = counted(entry["count"], entry["kind"])
-        if entry["live"]:
-            detail = f"Revision {entry['revision']} of {escape(entry['path'])}" if entry["path"] else amount
-            parts += [f"## [{entry['day']}] ingest | {escape(entry['title'])}", f"{detail}."]
-        else:
-            parts.append(f"## [{entry['day']}] retract | {amount}")
-    return "\n\n".join(parts) + "\n"
+def log(ingests: Sequence[Row], passes: Sequence[Row]) -> str:
+    """Both come newest first; the log reads oldest first."""
+    entries = [(each["day"], _ingest(each)) for each in reversed(ingests)]
+    entries += [(each["day"], text) for each in reversed(passes) for text in _pass(each)]
+    entries.sort(key=lambda entry: entry[0])
+    return "\n\n".join(["# Log", *(f"## [{day}] {text}" for day, text in entries)]) + "\n"
+
+
+def _ingest(entry: Row) -> str:
+    amount = counted(entry["count"], entry["kind"])
+    if not entry["live"]:
+        return f"retract | {amount}"
+    detail = f"Revision {entry['revision']} of {escape(entry['path'])}" if entry["path"] else amount
+    return f"ingest | {escape(entry['title'])}\n\n{detail}."
+
+
+def _pass(entry: Row) -> Iterator[str]:
+    if asked := entry["queries"]:
+        amounts = f"{asked.get('question', 0):,} asked, {asked.get('search', 0):,} searched"
+        yield f"query | {amounts}\n\nBy this team's members, since the pass before."
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in sorted(entry["faults"].items()))
+    found = f"{counted(sum(entry['faults'].values()), 'fault')} in {counted(entry['pages'], 'page')}"
+    yield f"lint | {found}" + f"\n\nFound: {kinds}. Fixed: {entry['fixed']:,}." * bool(kinds)
 
 
 def _lines(pages: Sequence[Row], folder: str) -> str:

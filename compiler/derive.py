@@ -10,7 +10,18 @@ from typing import Any
 import psycopg
 from psycopg.rows import DictRow
 
-from compiler import extract_chat, extract_document, gate, index, parse, subjects, units
+from compiler import (
+    binding,
+    corrections,
+    extract_chat,
+    extract_document,
+    gate,
+    index,
+    parse,
+    screening,
+    subjects,
+    units,
+)
 from schema.derived import Extraction, Provenance
 from schema.documents import Document
 from schema.errors import UnreadableError
@@ -22,7 +33,7 @@ from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
 
 # Raise this with any change to what is extracted or how pages are written.
-RULES = 2
+RULES = 3
 # New items after which the planner's statistics are renewed.
 MANY = 100
 
@@ -46,6 +57,8 @@ def derive(db: Connection, home: Path, progress: Progress, only: Collection[int]
         run(db, "database.analyze")
     for _ in progress.track(Stream(chain(_files(db, scope), _chats(db, scope)), total), "Extracting"):
         pass
+    if only is None:
+        screening.catch_up(db)
     if total > MANY:
         run(db, "database.analyze")
 
@@ -135,6 +148,8 @@ def load(db: Connection, members: Sequence[Current]) -> Unit:
 
 
 def extract(unit: Unit) -> Extraction:
+    if unit.is_correction:
+        return corrections.extract(unit)
     return extract_chat.extract(unit) if unit.is_chat else extract_document.extract(unit)
 
 
@@ -147,10 +162,13 @@ def save(
 ) -> int:
     gate.check(unit, extraction)
     entries = [index.entry(passage) for passage in extraction.passages]
-    stated = unit.renditions[0].source.dated
+    stated, labels = unit.renditions[0].source.dated, list(binding.labels(unit, extraction))
     # What it replaces goes in the same transaction, so that readers never find a gap.
     with db.transaction():
-        return derived.add_unit(db, _digest(members), members, stated, extraction, entries, vectors)
+        stored = derived.add_unit(db, _digest(members), members, stated, extraction, entries, labels, vectors)
+        if value(db, "review.bears_on", unit=stored):
+            screening.screen(db, stored)
+    return stored
 
 
 def _rendition(current: Current, document: Document) -> Rendition:

@@ -48,14 +48,21 @@ class Repo:
     def head(self) -> str:
         return self._git("for-each-ref", "--format=%(objectname)", BRANCH).decode().strip()
 
+    def edited(self) -> int:
+        """How many tracked files differ from the last commit."""
+        return sum(state != b"??" for state in self._states().values())
+
+    def _states(self) -> dict[str, bytes]:
+        listing = self._git(
+            "--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"
+        )
+        return {os.fsdecode(entry[3:]): entry[:2] for entry in listing.split(b"\0")[:-1]}
+
     def keep_edits(self, coming: Collection[str]) -> str | None:
         """Moves uncommitted edits to a branch, and returns its name. Untracked files count if one is `coming` there."""
         if not self.head():
             return None
-        listing = self._git(
-            "--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"
-        )
-        states = {os.fsdecode(entry[3:]): entry[:2] for entry in listing.split(b"\0")[:-1]}
+        states = self._states()
         in_the_way = [path for path, state in states.items() if state == b"??" and path in coming]
         if not in_the_way and set(states.values()) <= {b"??"}:
             return None

@@ -26,6 +26,7 @@ class Head:
     entities: tuple[Found, ...] = ()  # the first one names it
     foreign: frozenset[Reference] = frozenset()  # claims about other things of the same name
     saved: SavedAnswer | None = None
+    redirects: tuple[str, ...] = ()  # the slugs of pages that were merged into it
 
     @property
     def units(self) -> set[int]:
@@ -34,12 +35,28 @@ class Head:
 
     def continues(self, earlier: "Head") -> bool:
         """Whether this is the same page as one of another day, perhaps under a new name."""
-        return bool(self._items & earlier._items)
+        return not set(self.items).isdisjoint(earlier.items)
 
     @property
-    def _items(self) -> set[tuple[str, str]]:
-        items = {(each.subject.source.item, "") for each in self.documents}
-        return items | {(e.entity.source.item, "" if e.entity.main else e.entity.key) for e in self.entities}
+    def items(self) -> list[tuple[str, str]]:
+        """Those that make the page, each with its key unless all of it is about the subject."""
+        items = [(each.subject.source.item, "") for each in self.documents]
+        return items + [(e.entity.source.item, "" if e.entity.main else e.entity.key) for e in self.entities]
+
+    @property
+    def placements(self) -> set[Reference]:
+        return {(each.at[0], spot.position) for each in self.entities for spot in each.entity.placements}
+
+    @property
+    def place(self) -> dict[str, list[int] | list[str]]:
+        """The parameters of `wiki.on_page`."""
+        placed = list(self.placements)
+        return {
+            "units": list(self.units),
+            "keys": list(self.keys),
+            "placed_in": [unit for unit, _ in placed],
+            "placed_at": [position for _, position in placed],
+        }
 
 
 @dataclass(kw_only=True, eq=False)
@@ -126,6 +143,7 @@ class Page:
     outline: Outline | None = None  # of a model's page
     directory: list[tuple[str, Head, Statement]] = field(default_factory=list)  # the overview's, by plural
     sections: list[Section] = field(default_factory=list)
+    corrections: list[tuple[Statement, bool]] = field(default_factory=list)  # each with whether it is restricted
     # What this reader can see, but not the whole team.
     restricted_outline: Outline | None = None
     restricted: list[Section] = field(default_factory=list)
@@ -138,4 +156,13 @@ class Page:
     def statements(self) -> list[Statement]:
         outlined = (each for part in (self.outline, self.restricted_outline) if part for each in part.statements())
         plain = (each for section in (*self.sections, *self.restricted) for each in section.statements)
-        return list(dict.fromkeys([*filter(None, [self.summary]), *outlined, *plain]))
+        corrections = (each for each, _ in self.corrections)
+        return list(dict.fromkeys([*filter(None, [self.summary]), *outlined, *plain, *corrections]))
+
+    def conflicts(self) -> list[list[Claim]]:
+        """The sides of each dispute."""
+        outlines = filter(None, (self.outline, self.restricted_outline))
+        parts = (part for each in outlines for chapter in each.chapters for part in chapter.body)
+        found = [[side.claim for side in part.sides] for part in parts if isinstance(part, Dispute)]
+        found += [[each.claim, other] for each in self.statements() for other in each.disputes]
+        return list({frozenset(sides): sides for sides in reversed(found)}.values())[::-1]

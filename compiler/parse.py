@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 
+from compiler import corrections
 from connectors import credentials
 from connectors.credentials import Span
 from connectors.parsers import formats
 from connectors.slack import message
 from schema.documents import Block, Document
 from schema.errors import UnreadableError
-from schema.events import SLACK_MESSAGE
+from schema.events import CORRECTION, SLACK_MESSAGE
 
 # Raise formats.VERSION with any change to a parser or to redaction: old renditions stay, new ones are made.
 VERSION = formats.VERSION
@@ -18,6 +19,8 @@ REDACTED = "[redacted]"
 
 def parse(media_type: str, content: bytes) -> tuple[Document, int]:
     """The document, and how many credentials it held. Raises UnreadableError."""
+    if media_type == CORRECTION:
+        return _redact(corrections.parse(content))
     if media_type != SLACK_MESSAGE:
         return _redact(formats.parse(media_type, content))
     try:

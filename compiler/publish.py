@@ -50,13 +50,15 @@ def _review(db: Connection, team: Team) -> tuple[bool, bool]:
 
 
 def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Published:
-    pages, schema = rows(db, "repo.pages", team=team.id), conventions.current(db, team.id)
+    stored, schema = rows(db, "repo.pages", team=team.id), conventions.current(db, team.id)
+    pages = [each for each in stored if each["type"] != "redirect"]
+    ingests, passes = (rows(db, each, team=team.id, limit=contents.LOG_SIZE) for each in ("repo.log", "repo.passes"))
     fixed = {
         **schema.files,
-        "log.md": contents.log(rows(db, "repo.log", team=team.id, limit=contents.LOG_SIZE)),
+        "log.md": contents.log(ingests, passes),
         **contents.index(team.name, pages, schema),
     }
-    wanted = {_file(page["slug"]): page for page in pages}
+    wanted = {_file(page["slug"]): page for page in stored}
     with git.opened(path) as repo:
         _warn_of(repo.keep_edits({*wanted, *fixed}), path, progress)
         run(db, "erasure.date_exposures", team=team.id, parent=repo.head())

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from compiler.vocabulary import ARTICLES, DETERMINERS, FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS
 from compiler.words import URL, commonness, fold, stem, terms, words
-from schema.derived import Mention, Weight
+from schema.derived import Claim, Mention, Weight
 
 _PREAMBLE = re.compile(
     r"^(?:(?:just |a |quick |friendly )*"
@@ -44,6 +44,10 @@ def echoes(text: str) -> list[Mention]:
     if any(word in FUNCTION_WORDS for word in opening) and commonness(opening[0].removesuffix("s")) >= 4:
         return []
     return [Mention(key=echo_key(text), name="", weight=Weight.NEARBY, named=False)]
+
+
+def disagree(one: Claim, other: Claim) -> bool:
+    return conflict(one.text, other.text) and not one.is_reconciled(other)
 
 
 def conflict(one: str, other: str) -> bool:

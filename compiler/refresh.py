@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 import psycopg
 
@@ -10,7 +11,7 @@ from compiler.catalog import Catalog
 from compiler.model import write
 from compiler.pages import Head, Page
 from compiler.prose import Block
-from compiler.render import render
+from compiler.render import redirect, render
 from compiler.words import shorten
 from models.gateway import Gateway
 from schema.derived import OVERVIEW_KEY, Prose
@@ -19,7 +20,7 @@ from schema.progress import Progress
 from schema.settings import Settings
 from store import access, renditions
 from store.derived import PROSE, to_json, unit_key
-from store.queries import Connection, column, rows, run
+from store.queries import Connection, column, rows, run, table
 from store.sources import Team
 from store.wiki import View
 
@@ -69,7 +70,7 @@ def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
     failures: set[str] = set()
     for draft, outcome in gateway.each(written, drafts()) if gateway else ((each, written(each)) for each in drafts()):
         assert not isinstance(outcome, ModelError), "writing returns its failure"
-        kept += [(draft.page.head.key, each) for each in _store(db, team, draft, outcome.prose, style)]
+        kept += [(draft.page.head.key, each) for each in _store(catalog, team, draft, outcome.prose, style)]
         if isinstance(outcome.failure, ReplyError):
             failures.add(str(outcome.failure))
     records = [to_json(PROSE, each) for _, each in kept]
@@ -109,7 +110,7 @@ def _draft(catalog: Catalog, outbound: View, head: Head, style: str | None) -> _
     return _Draft(page=page, stored=stored, blocks=blocks, unwritten=unwritten, renditions=made)
 
 
-def _store(db: Connection, team: Team, draft: _Draft, fresh: list[Prose], style: str | None) -> list[Prose]:
+def _store(catalog: Catalog, team: Team, draft: _Draft, fresh: list[Prose], style: str | None) -> list[Prose]:
     """Returns the prose that the page goes on needing."""
     page, head = draft.page, draft.page.head
     known = {(each.heading, each.claims): each for each in [*draft.stored, *fresh]}
@@ -120,31 +121,41 @@ def _store(db: Connection, team: Team, draft: _Draft, fresh: list[Prose], style:
         else []
     )
     complete = len(fresh) == len(draft.unwritten)
-    markdown = render(page).markdown
-    run(
+    db, named = catalog.view.db, {"team": team.id, "key": head.key, "title": head.title}
+    stored = run(
         db,
         "repo.add_page",
-        team=team.id,
         slug=head.slug,
-        key=head.key,
-        title=head.title,
         type=head.type,
         summary=one_line(page),
         keys=sorted(head.keys),
         consulted=sorted([*page.targets, *map(unit_key, page.units)]),
-        markdown=markdown,
-        git_hash=git.blob_hash(markdown),
         article=page.outline is not None,
         prose_size=sum(map(write.size, draft.blocks if complete else draft.unwritten)),
         style=(style or next((each.style for each in current), None)) if complete else None,
+        **named,
+        **_file(render(catalog, page).markdown),
     )
+    for slug in head.redirects:
+        run(db, "repo.add_redirect", slug=slug, **named, **_file(redirect(head)))
+    pairs = (pair for sides in page.conflicts() for pair in permutations((each.evidence for each in sides), 2))
+    if stored and (disputes := [{"id": a.rendition, "start": a.start, "rival": b.rendition} for a, b in pairs]):
+        run(db, "review.add_disputes", team=team.id, slug=head.slug, rows=table(disputes))
     return list(dict.fromkeys([*used, *current]))
+
+
+def _file(markdown: str) -> dict[str, str]:
+    return {"markdown": markdown, "git_hash": git.blob_hash(markdown)}
 
 
 def one_line(page: Page) -> str:
     first = next(iter(page.statements()), None)
     if first is None:
-        return shorten(page.head.saved.question, 160) if page.head.saved else "The team's main pages."
+        return (
+            shorten(page.head.saved.question, 160)
+            if page.head.saved
+            else "The team's main pages." * bool(page.directory)
+        )
     claim, summary = first.claim, page.outline and page.outline.summary
     text = summary.sentences[0].text if summary else " ".join(claim.text.split())
     line = shorten(text, 160) + ("…" if len(text) > 160 else "")

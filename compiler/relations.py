@@ -51,7 +51,7 @@ class Relations:
             one, other = self.fact(link.one)[0], self.fact(link.other)[0]
             if link.relation == "corrects" and one is not other and self._supersedes(link):
                 self._successors[other.at].append(self._own(link.one))
-            elif link.relation != "same" and one is not other:
+            elif link.relation != "same" and one is not other and not one.claim.is_reconciled(other.claim):
                 self._rivals[one.at].append(other)
                 self._rivals[other.at].append(one)
 

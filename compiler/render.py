@@ -6,11 +6,14 @@ from itertools import groupby
 
 import yaml
 
-from compiler import markup, render_article
+from compiler import confirmation, markup, render_article
+from compiler.catalog import Catalog
+from compiler.confirmation import Confirmation
 from compiler.layout import Layout, headings, page_link
 from compiler.markup import escape, line_start
 from compiler.pages import Head, Page, Section, Statement
 from compiler.words import shorten
+from schema.counts import counted
 from schema.derived import Evidence, SavedAnswer
 
 # A footnote repeats only the start of a long quote, which an extractive page has in full just above it.
@@ -21,16 +24,18 @@ QUOTED, QUOTED_IN_ARTICLE = 120, 400
 class Rendered:
     markdown: str
     citations: list[Evidence]  # footnote n is citations[n - 1]
+    confirmation: Confirmation
 
 
 def origin_url(evidence: Evidence) -> str:
     return evidence.source.url + evidence.fragment
 
 
-def render(page: Page, url_of: Callable[[Evidence], str] = origin_url) -> Rendered:
+def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = origin_url) -> Rendered:
     body = _Body(page)
     blocks = list(body.whole())
     cited = list(body.numbers)
+    confirmed = confirmation.of(catalog, page, body.numbers)
     sources = {evidence.source.item: evidence.source for evidence in cited}.values()
     dated = max((source.dated for source in sources if source.dated), default=None)
     head = page.head
@@ -41,20 +46,36 @@ def render(page: Page, url_of: Callable[[Evidence], str] = origin_url) -> Render
         "sources": len(sources),
         "date": dated,
     }
-    count = f"{len(sources)} source{'s' * (len(sources) != 1)}"
+    count = counted(len(sources), "source")
     longest = QUOTED_IN_ARTICLE if page.outline or head.saved else QUOTED
     parts = [
         "---\n"
         + yaml.safe_dump({k: v for k, v in front.items() if v}, sort_keys=False, allow_unicode=True, width=500)
         + "---",
         f"# {escape(head.title)}",
-        f"{head.type.capitalize()} · {count} · {f'latest dated {dated}' if dated else 'undated'}",
+        f"{head.type.capitalize()} · {count} · {f'latest dated {dated}' if dated else 'undated'}"
+        + f" · {len(confirmed.approvals)} of {counted(len(cited), 'citation')} approved" * bool(confirmed.approvals)
+        + f" · {len(confirmed.unconfirmed)} old and unconfirmed" * bool(confirmed.unconfirmed),
         *blocks,
         *_page_list("Related pages", page.related),
         *_page_list("Backlinks", page.backlinks),
-        "\n".join(_footnote(n, each, body.places.get(each, ()), url_of, longest) for n, each in enumerate(cited, 1)),
+        "\n".join(
+            _footnote(n, each, body.places.get(each, ()), url_of, longest) + _standing(each, confirmed)
+            for n, each in enumerate(cited, 1)
+        ),
     ]
-    return Rendered(markdown="\n\n".join(parts) + "\n", citations=cited)
+    return Rendered(markdown="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
+
+
+def redirect(head: Head) -> str:
+    """What stays in git of a page that was merged into this one."""
+    return f"---\ntype: redirect\n---\n\nThis page was merged into {page_link(head)}.\n"
+
+
+def _standing(evidence: Evidence, confirmed: Confirmation) -> str:
+    if approval := confirmed.approvals.get(evidence):
+        return f" · **Approved** by {escape(approval.reviewer)} on {approval.day}"
+    return " · **Unconfirmed**" * (evidence in confirmed.unconfirmed)
 
 
 def _page_list(heading: str, pages: Sequence[Head]) -> list[str]:
@@ -83,6 +104,10 @@ class _Body(Layout):
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
         if any(source.outdated for source in (mains or ([main.source] if main and page.summary else []))[:1]):
             yield "> **Outdated.** The main source marks itself as out of date."
+        for correction, restricted in page.corrections:
+            claim = correction.claim
+            about = ", ".join([*claim.headings, str(claim.said), *["restricted"] * restricted])
+            yield f"> **Correction** ({escape(about)}): {self.cited(correction)}"
         if page.head.saved:
             yield from self._saved(page.head.saved)
         if not page.summary:

@@ -26,7 +26,7 @@ def write(catalog: Catalog, head: Head) -> Page:
     shared = [each for each in head.documents if each.shared]
     sections = writer.sections(shared, [r for r in remarks if r.shared], [r for r in echoes if r.shared])
     narrower = writer.sections(head.documents[len(shared) :], [r for r in remarks if not r.shared], echoes)
-    wholly_restricted = not sections
+    wholly_restricted = not sections and bool(narrower or not head.shared)
     if wholly_restricted:
         sections, narrower = narrower, []
 
@@ -40,7 +40,8 @@ def write(catalog: Catalog, head: Head) -> Page:
     for remark, statement in writer.gathered:
         statement.home = homes.get(remark.unit)
 
-    opening, leads = summary.take(head, sections)
+    # Corrections may have superseded all of it.
+    opening, leads = summary.take(head, sections) if sections else (None, False)
     return Page(
         head=head,
         summary=opening,
@@ -124,13 +125,13 @@ class _Writer:
         own = defaultdict(list)
         for each in self.shown:
             if each.claim.portable and each.claim.voice == "document":
-                own[reconcile.echo_key(each.claim.text)].append(each.claim.text)
+                own[reconcile.echo_key(each.claim.text)].append(each.claim)
         repeating, disputing = [], []
         for echo in echoes:
-            texts = own[reconcile.echo_key(echo.claim.text)]
-            if reconcile.wording(echo.claim.text) in map(reconcile.wording, texts):
+            alike = own[reconcile.echo_key(echo.claim.text)]
+            if any(reconcile.wording(echo.claim.text) == reconcile.wording(each.text) for each in alike):
                 repeating.append(echo)
-            elif any(reconcile.conflict(echo.claim.text, text) for text in texts):
+            elif any(reconcile.disagree(echo.claim, each) for each in alike):
                 disputing.append(echo)
         return repeating, disputing
 
@@ -163,7 +164,7 @@ class _Writer:
         for at, later in enumerate(comparable):
             for earlier in comparable[: 0 if later in self.closed else at]:
                 apart = earlier.claim.evidence.source.item != later.claim.evidence.source.item
-                if apart and reconcile.conflict(earlier.claim.text, later.claim.text):
+                if apart and reconcile.disagree(earlier.claim, later.claim):
                     later.disputes.append(earlier.claim)
                     if earlier not in self.closed:
                         earlier.disputes.append(later.claim)

@@ -4,9 +4,10 @@ import logging
 from contextlib import suppress
 
 from compiler.derive import derive
-from jobs import build, lint, queue, sync, timetable
+from jobs import build, queue, sync, timetable
 from jobs.erasure import orders
 from jobs.inbox import Follower
+from jobs.lint import passes
 from schema.events import Depth
 from schema.progress import Progress
 from store import audit_texts, sources
@@ -61,6 +62,7 @@ class Tasks:
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
 
     def lint(self) -> None:
-        with self._store.reading() as db:
-            report = lint.lint(db)
+        with self._store.pool.connection() as db:
+            report = passes.run_pass(db, self._settings, "schedule", None, fix=True)
+            queue.enqueue(db, "compile")
         log.info("Lint found %d faults in %d pages. `bible lint` lists them.", len(report.faults), report.pages)

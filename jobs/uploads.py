@@ -27,7 +27,7 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
         key = f"{_prefix(team, owner)}{upload.id or upload.name}"
         if value(db, "erasure.barred", ids=[public_id(key)]):
             raise ForbiddenError("A document of that id was erased, and cannot be stored again.")
-        source, earlier = _source(db, owner, team), first(db, "sources.upload", item=public_id(key))
+        source, earlier = source_of(db, owner, team), first(db, "sources.upload", item=public_id(key))
         chosen = teams.circle(db, upload.readers, upload.groups, upload.everyone)
         if earlier and upload.model_fields_set.isdisjoint(Circle.model_fields):
             chosen = earlier["principals"]
@@ -100,8 +100,8 @@ def _team(db: Connection, sender: Reader, name: str) -> str:
     raise NotFoundError("You belong to no such team.")
 
 
-def _source(db: Connection, actor: str, team: str) -> Source:
-    location = f"uploads:{team}"
+def source_of(db: Connection, actor: str, team: str, name: str = "uploads") -> Source:
+    location = f"{name}:{team}"
     with changing_items(db):
         if not any(each.location == location for each in sources.active(db)):
             sources.add(db, actor, location, "uploads", location, team)

@@ -12,7 +12,7 @@ from jobs.erasure.orders import fingerprint
 from schema.audit import Checkpoint
 from schema.errors import BibleError
 from schema.progress import SILENT, Progress
-from store import audit_texts, blobs, chain, checkpoints, sources
+from store import audit_texts, blobs, chain, checkpoints, reviews, sources
 from store.database import Store
 from store.queries import Connection, column, rows, sql
 
@@ -30,6 +30,7 @@ def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | N
         found.damage += chain.breaks("revision", _stream(db, "history.revision_chain", found, "revisions"))
         found.damage += chain.breaks("audit entry", _stream(db, "history.audit_chain", found, "audit entries"))
         found.damage += audit_texts.damage(db, _stream(db, "audit.texts", found, "audit texts"))
+        found.damage += reviews.damage(_stream(db, "review.sealed", found, "reviews"))
         if checkpoint:
             found.checked["checkpoints"] += 1
             found.damage += checkpoints.damage(db, store.settings, checkpoint)

@@ -9,20 +9,20 @@ from schema.admin import Request
 from schema.erasure import Text
 
 # A form sends its empty fields too.
-_Blank = BeforeValidator(lambda given: (given.strip() or None) if isinstance(given, str) else given)
+Blank = BeforeValidator(lambda given: (given.strip() or None) if isinstance(given, str) else given)
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Origin(BaseModel):
-    source: Annotated[Text | None, _Blank] = Field(default=None, description="A name or an id, even if removed.")
-    item: Annotated[Text | None, _Blank] = Field(default=None, description="An item's id, even if erased.")
+    source: Annotated[Text | None, Blank] = Field(default=None, description="A name or an id, even if removed.")
+    item: Annotated[Text | None, Blank] = Field(default=None, description="An item's id, even if erased.")
 
 
 class Filter(Origin):
-    person: Annotated[Text | None, _Blank] = Field(default=None, description="Who acted, or whose account it was.")
-    action: Annotated[Text | None, _Blank] = Field(default=None, description="As `page.read`, or `page` for all such.")
-    since: Annotated[date | None, _Blank] = Field(default=None, description="The first day, in UTC.")
-    until: Annotated[date | None, _Blank] = Field(default=None, description="The last day.")
+    person: Annotated[Text | None, Blank] = Field(default=None, description="Who acted, or whose account it was.")
+    action: Annotated[Text | None, Blank] = Field(default=None, description="As `page.read`, or `page` for all such.")
+    since: Annotated[date | None, Blank] = Field(default=None, description="The first day, in UTC.")
+    until: Annotated[date | None, Blank] = Field(default=None, description="The last day.")
 
 
 class Window(Filter):

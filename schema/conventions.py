@@ -95,7 +95,7 @@ def _front_matter(text: str) -> tuple[_Options, str]:
 
 
 def _type(name: str) -> str:
-    if not (match := re.fullmatch(r"templates/(?!answer\.)([a-z]{1,30}(?:-[a-z]{1,30})?)\.md", name)):
+    if not (match := re.fullmatch(r"templates/(?!answer\.|redirect\.)([a-z]{1,30}(?:-[a-z]{1,30})?)\.md", name)):
         raise UsageError(f"{name} cannot name a page type. Use a word or two in lower case, as in templates/vendor.md.")
     return match[1]
 

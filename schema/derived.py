@@ -1,7 +1,8 @@
-"""Records that the compiler derives from revisions. All can be regenerated."""
+"""Records that the compiler derives from revisions. All but reviews and saved answers can be regenerated."""
 
+import hashlib
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from enum import IntEnum
 from typing import Literal
 
@@ -12,6 +13,8 @@ ClaimKind = Literal["statement", "item", "row", "code", "link"]
 PageType = str  # the name of a template
 Relation = Literal["same", "different", "conflicts", "corrects", "corrected", "unrelated"]
 Reference = tuple[int, int]  # a unit, and the position of one of its claims or entities
+Verdict = Literal["approve", "reject", "flag", "reopen", "reconcile", "supersede"]
+ClaimState = Literal["unreviewed", "approved", "flagged", "lapsed", "rejected", "superseded"]
 Voice = Literal["document", "chat", "link"]
 OVERVIEW, OVERVIEW_KEY = "Team overview", "teamoverview"
 
@@ -57,8 +60,16 @@ class Evidence:
         """Added to a file's address, opens it at the quote's page."""
         return f"#page={self.page}" if self.page else ""
 
+    @property
+    def mark(self) -> str:
+        """The same for these words in any revision of their item."""
+        return hashlib.sha256(f"{self.source.item}{self.quote}".encode()).hexdigest()[:32]
+
     def starts_in(self, other: "Evidence") -> bool:
         return self.rendition == other.rendition and 0 <= self.start - other.start < len(other.quote)
+
+    def covers(self, other: "Evidence") -> bool:
+        return other.starts_in(self) and other.start + len(other.quote) <= self.start + len(self.quote)
 
     def overlaps(self, other: "Evidence") -> bool:
         return self.starts_in(other) or other.starts_in(self)
@@ -81,6 +92,11 @@ class Claim:
     effective: date | None = None  # when it happened or took effect, if the quotes say
     corrects: bool = False  # it says that something stated earlier no longer holds
     revised: bool = False  # the file's previous revision did not say it
+    # From a reviewer: the marks of quotes that only seem to disagree with it.
+    compatible: tuple[str, ...] = ()
+
+    def is_reconciled(self, other: "Claim") -> bool:
+        return other.evidence.mark in self.compatible
 
     @property
     def text(self) -> str:
@@ -207,6 +223,30 @@ class SavedAnswer:
     lines: tuple[tuple[Sentence, ...], ...]  # each one sentence or a table's row, citing positions in `citations`
     citations: tuple[Evidence, ...]
     saved: date
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binding:
+    """What a review is about, with what it takes to find that in a later revision."""
+
+    evidence: Evidence
+    text: str
+    headings: tuple[str, ...] = ()
+    closes: bool = False  # the quote ended its block without ending a sentence
+    spared: tuple[tuple[str, ...], ...] = ()  # other headings under which the same words stood
+    compatible: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    id: int
+    claim: str
+    verdict: Verdict
+    reviewer: str
+    at: datetime
+    until: datetime | None
+    note: str
+    binding: Binding
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,8 @@ Depth = Literal["changes", "sweep", "full"]
 
 EMPLOYEES = "employees"
 SLACK_MESSAGE = "application/vnd.company-bible.slack-message+json"
+CORRECTION = "application/vnd.company-bible.correction+json"
+CORRECTIONS = "Corrections"  # the origin of those that correct an item
 
 
 def account_principal(provider: str, tenant: str, external_id: str) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from schema.derived import Evidence, Provenance
 from schema.documents import Block, Document
+from schema.events import CORRECTIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,3 +42,7 @@ class Unit:
     @property
     def is_chat(self) -> bool:
         return self.renditions[0].source.kind == "message"
+
+    @property
+    def is_correction(self) -> bool:
+        return self.origin == CORRECTIONS

@@ -50,11 +50,19 @@ class Source(BaseModel):
     date: str | None = Field(default=None, description="The date that a file states, or a message's, in UTC.")
 
 
+class Approval(BaseModel):
+    reviewer: str
+    day: Day
+    until: Day
+
+
 class Citation(BaseModel):
     n: int
     quote: str
     source: Source
     start: int = Field(description="Where the quote stands in that revision's text, in characters.")
+    approval: Approval | None = Field(default=None, description="On pages and answers, if a reviewer's is in force.")
+    unconfirmed: bool = Field(default=False, description="On pages: it is old, and not approved or said again since.")
 
 
 class PageReference(BaseModel):

@@ -73,6 +73,7 @@ class Settings(BaseSettings):
     sign_in_hours: float = Field(default=24, gt=0, le=8760)
     requests_per_minute: PositiveInt = 6000
     questions_per_minute: PositiveInt = 600
+    approval_days: int = Field(default=365, ge=1, le=36_500)
     audit_text_days: int = Field(default=90, ge=1, le=36_500)
 
     sync_seconds: Seconds = 60

@@ -35,6 +35,7 @@ class Reader:
     asker: str | None = None  # whose earlier answers can be followed up, if not `email`'s
     as_of: date | None = None  # reads what was stated by that day, under today's rights
     outbound: Outbound | None = None  # reads only what may also go to a model
+    drafts: bool = False  # also reads the claims that wait for approval
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -44,6 +45,7 @@ class Reader:
             "within": None if self.within is None else list(self.within),
             "employee": self.standing == "employee",
             "as_of": self.as_of,
+            "drafts": self.drafts,
             "outbound": self.outbound is not None,
             "open_to": None,
             **(self.outbound.parameters if self.outbound else {}),
@@ -113,6 +115,11 @@ def whole_team(db: Connection, team_id: int, members: list[str]) -> Reader:
     """The reader that a team's repo is written for."""
     guests = any(each.standing == "guest" for each in people.members(db, members))
     return Reader(whole_team=team_id, standing="guest" if guests else "employee")
+
+
+def omniscient(db: Connection) -> Reader:
+    """One who is in every audience. Only for the server's shell and the audited grant."""
+    return Reader(principals=frozenset(column(db, "audit.all_principals")))
 
 
 def readable_keys(db: Connection, who: Reader, keys: Collection[str]) -> set[str]:

@@ -23,6 +23,8 @@ def record(db: Connection, actor: str, read: Read) -> None:
     items, numbers = [item for item, _ in read.shown], [number for _, number in read.shown]
     shown, renditions = column(db, "audit.revisions_named", items=items, numbers=numbers), list(read.renditions)
     audit.lock(db)
+    if read.action in ("question", "page.read"):
+        run(db, "review.count_uses", revisions=shown)
     if (
         read.text is None
         or value(db, "audit.any_erased", revisions=shown)

@@ -25,6 +25,14 @@ class IndexEntry:
     probes: Sequence[str]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Label:
+    """How reviewers find one claim."""
+
+    id: str
+    risks: list[str]
+
+
 def add_unit(
     db: Connection,
     digest: bytes,
@@ -32,6 +40,7 @@ def add_unit(
     stated: date | None,
     extraction: Extraction,
     index: Sequence[IndexEntry],
+    labels: Sequence[Label],
     vectors: Mapping[str, Sequence[float]] | None = None,
 ) -> int:
     """Replaces the members' current unit. `vectors` are by claims' texts."""
@@ -60,7 +69,7 @@ def add_unit(
     for at, (claim, found) in enumerate(extraction.claims):
         said = None if claim.voice == "document" else claim.said
         vector = vector_literal(vectors[claim.text]) if claim.text in vectors else None
-        claims.append((unit, at, to_json(CLAIM, claim), said, vector))
+        claims.append((unit, at, to_json(CLAIM, claim), said, vector, labels[at].id, labels[at].risks))
         mentions += [(unit, at, m.key, m.name, int(m.weight), m.named, claim.voice, said) for m in found]
     copy(db, "derived.copy_claims", claims)
     copy(db, "derived.copy_mentions", mentions)
@@ -72,14 +81,18 @@ def add_unit(
     )
     copy(db, "derived.copy_rejects", [(unit, at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)])
     ids = [value(db, "derived.add_passage", unit=unit, record=to_json(PASSAGE, each)) for each in extraction.passages]
-    entries = list(zip(ids, index, strict=True))
+    add_index(db, list(zip(ids, index, strict=True)))
+    return unit
+
+
+def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None:
+    """Each with the id of its passage."""
     copy(
         db,
         "derived.copy_postings",
         [(term, at, weight) for at, entry in entries for term, weight in entry.weights.items()],
     )
     copy(db, "derived.copy_probes", [(at, _digest(text), text) for at, entry in entries for text in entry.probes])
-    return unit
 
 
 def unit_key(unit: int) -> str:

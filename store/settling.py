@@ -35,4 +35,5 @@ def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
         run(db, "intake.retire_units", items=changed)
         run(db, "intake.drop_past", items=[row["id"] for row in moved if row["regranted"]])
         waiting.update(changed, column(db, "intake.drop_units", items=changed))
+        waiting.update(settle(db, column(db, "intake.followers", items=[row["id"] for row in moved]))[1])
     return changes, waiting

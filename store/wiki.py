@@ -1,16 +1,18 @@
 """Reads one team's subjects and claims, as one reader."""
 
-from collections.abc import Collection, Iterable, Set
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal
 
 from psycopg.rows import DictRow
 
-from schema.derived import OVERVIEW_KEY, Claim, Entity, Link, Prose, Reference, SavedAnswer, Subject
+from schema.derived import OVERVIEW_KEY, Claim, Entity, Evidence, Link, Prose, Reference, SavedAnswer, Subject
+from schema.replies import Approval
 from store.access import Reader
 from store.derived import CLAIM, ENTITY, PROSE, SAVED, SUBJECT, vector_literal
-from store.queries import Connection, rows
+from store.queries import Connection, rows, table, value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,10 +72,23 @@ class Held:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Rules:
+    """What people have decided for a team's pages."""
+
+    old_before: date | None
+    drafted: list[str | None]  # the types of page that hold only approved claims
+    merges: list[dict[str, Any]]
+    # Whether there is anything to look up for each page.
+    corrected: bool
+    linked: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class View:
     db: Connection
     reader: Reader
     team: int | None  # None: every team
+    vetted: bool = False  # only approved claims
 
     def subjects(self, *, keys: Iterable[str] = (), referring_to: Iterable[str] = ()) -> list[Filed]:
         return [
@@ -108,8 +123,10 @@ class View:
         day, found = self.reader.as_of or date.max, []
         for row in self._rows("wiki.entities", keys=list(keys), units=list(units)):
             entity = ENTITY.validate_json(row["record"])
-            entity = replace(entity, placements=tuple(p for p in entity.placements if (p.said or day) <= day))
-            found.append(Found(at=(row["unit_id"], row["position"]), entity=entity, shared=row["shared"]))
+            standing = [each for each in entity.placements if each.position not in row["withheld"]]
+            if standing or not entity.placements:  # a name can assert what its claims did
+                entity = replace(entity, placements=tuple(p for p in standing if (p.said or day) <= day))
+                found.append(Found(at=(row["unit_id"], row["position"]), entity=entity, shared=row["shared"]))
         return found
 
     def prominent(self, types: Iterable[str], most: int) -> list[str]:
@@ -135,6 +152,37 @@ class View:
         """Each with whether the whole team can read it."""
         return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._rows("wiki.saved", keys=list(keys))]
 
+    def rules(self) -> Rules:
+        return Rules(**self._rows("wiki.rules")[0])
+
+    def added_links(self, key: str) -> list[str]:
+        return [row["target"] for row in self._rows("wiki.added_links", key=key)]
+
+    def corrections(self, place: Mapping[str, Any]) -> list[Held]:
+        """`place` is a page's `Head.place`."""
+        return self._held("wiki.corrections", **place)
+
+    def approvals(self, quotes: Collection[Evidence]) -> dict[Evidence, Approval]:
+        """Of the quotes that an approved claim covers, and on which no other claim rests."""
+        approved: dict[int, list[tuple[Evidence, Approval]]] = defaultdict(list)
+        doubted: dict[int, list[Evidence]] = defaultdict(list)
+        for row in self._rows("wiki.approvals", renditions=list({each.rendition for each in quotes})):
+            claim = CLAIM.validate_json(row.pop("record"))
+            for own in claim.quotes if row["reviewer"] else ():
+                approved[own.rendition].append((own, Approval(**row)))
+            doubted[claim.evidence.rendition] += [] if row["reviewer"] else [claim.evidence]
+        return {
+            quote: approval
+            for quote in quotes
+            for own, approval in approved[quote.rendition]
+            if own.covers(quote) and not any(map(quote.overlaps, doubted[quote.rendition]))
+        }
+
+    def is_cut(self, quotes: Iterable[Evidence]) -> bool:
+        """Whether any of them is rejected, superseded or a draft."""
+        places = table({"rendition": each.rendition, "start": each.start, "quote": each.quote} for each in quotes)
+        return bool(value(self.db, "wiki.any_cut", quotes=places))
+
     def readable_among(self, units: Iterable[int]) -> set[int]:
         return {row["id"] for row in self._rows("access.readable_among", units=list(units))}
 
@@ -150,7 +198,8 @@ class View:
         ]
 
     def _rows(self, query: str, **parameters: Any) -> list[DictRow]:
-        return rows(self.db, query, team=self.team, **self.reader.parameters, **parameters)
+        standings = ["approved", *["open"] * (self.reader.drafts or not self.vetted), *["draft"] * self.reader.drafts]
+        return rows(self.db, query, team=self.team, standings=standings, **self.reader.parameters, **parameters)
 
 
 def _link(row: DictRow) -> Link:

@@ -5,8 +5,20 @@ import threading
 from contextlib import contextmanager
 
 import uvicorn
+from playwright.sync_api import expect
 
 from store import tokens
+
+# Controls with no name, images with no text, a missing or second title, and a page wider than the screen.
+FAULTS = """() => [
+    ...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+        .filter(e => !e.labels.length && !e.ariaLabel),
+    ...[...document.querySelectorAll("a, button")].filter(e => !e.textContent.trim() && !e.ariaLabel),
+    ...document.querySelectorAll("img:not([alt])"),
+].map(e => e.outerHTML).concat(
+    document.querySelectorAll("h1").length === 1 ? [] : "h1",
+    document.documentElement.scrollWidth > innerWidth ? "wide" : [])"""
+expect.set_options(timeout=30_000)
 
 
 @contextmanager

@@ -4,14 +4,16 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from answers import feedback
+from answers import corrections, feedback
 from answers.desk import Desk
 from answers.rankers import Models
 from api.bot import ledger, messages
 from api.bot.audience import Asker
 from api.bot.blocks import note
 from api.bot.workspace import Workspace
+from jobs.review import correcting
 from schema.replies import Saving
+from schema.review import Ruling
 from store.access import Reader
 from store.database import Store
 
@@ -35,17 +37,15 @@ class Buttons:
     def correct(self, who: Asker, turn: str, text: str) -> None:
         reader = self._reader(who, turn)
         with self.store.writing() as db:
-            recipients = feedback.propose(db, reader, turn, text)
-        self.slack.post(who.user, note(feedback.receipt(recipients)))
+            proposed = corrections.propose(db, reader, text, turn)
+        self.slack.post(who.user, note(corrections.receipt(proposed)))
 
     def save(self, who: Asker, turn: str, url: str) -> None:
         desk = Desk(store=self.store, reader=self._reader(who, turn), load_models=self.load_models)
         self.slack.whisper(who.user, url, messages.saved(self.store.settings, desk.save(None, Saving(answer=turn))))
 
     def decide(self, who: Asker, correction: str, url: str, *, accept: bool) -> None:
-        with self.store.writing() as db:
-            feedback.decide(db, who.reader, correction, accept=accept)
-        text = "Accepted. Now change the source, and the wiki will follow." if accept else "Rejected."
+        text = correcting.decide(self.store, who.reader, correction, Ruling(accept=accept))
         self.slack.whisper(who.user, url, note(text))
 
     def _reader(self, who: Asker, turn: str) -> Reader:

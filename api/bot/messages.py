@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from answers import feedback, turns
-from answers.feedback import Correction
+from answers.corrections import NOTICE, Correction
 from api.bot.blocks import Message, actions, button, context, escape, link, marked, plain, section, sections
 from api.web.pages import citation_link
 from compiler.words import clipped
@@ -17,6 +17,8 @@ HELP = (
     "Ask me a question here, with /bible, or by mentioning me in a channel. "
     "I answer from the sources that you can read, and cite them. Reply in an answer's thread to follow it up."
 )
+_FOR_TEAM = "Accepting publishes the question and the correction to the whole team."
+_FOR_READERS = "Accepting supersedes the quote [1], for all who can read it. The web app lets you choose another."
 _SAVING = {
     "title": plain("Save to wiki"),
     "text": plain("Whoever can read its sources will see the page, and the question on it."),
@@ -74,7 +76,7 @@ def correction_form(turn: str) -> Record:
         "close": plain("Cancel"),
         "blocks": [
             {"type": "input", "block_id": "correction", "label": plain("What is right?"), "element": field},
-            context(plain("This goes to the team's owner with your name, the question and the answer.")),
+            context(plain(NOTICE)),
         ],
     }
 
@@ -92,6 +94,7 @@ def correction(settings: Settings, found: Correction, citations: Sequence[Citati
     if found.note:
         blocks += sections(f"Their note: {found.note}")
     if found.decidable:
+        blocks.append(context(plain(_FOR_TEAM if found.for_team else _FOR_READERS)))
         accept = button("Accept", "accept", found.id, style="primary")
         blocks.append(actions([accept, button("Reject", "reject", found.id)]))
     return Message(summary=summary, blocks=blocks)
@@ -112,7 +115,7 @@ def _source(settings: Settings, citation: Citation) -> Record:
     # A local file's own address is a route of the API, which a browser has no token for.
     local = source.url.startswith(f"{(settings.public_url or '').rstrip('/')}/v1/items/")
     title = link(source.title, _web(settings, citation_link(citation)) if local else source.url)
-    facts = (source.page and f"page {source.page}", source.author, source.date)
+    facts = (source.page and f"page {source.page}", source.author, source.date, citation.approval and "approved")
     head = " · ".join([f"[{citation.n}] {title}", *(escape(clipped(each, 60)) for each in facts if each)])
     return context(marked(head), plain(f"“{clipped(citation.quote, QUOTE)}”"))
 

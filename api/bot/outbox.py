@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from psycopg.rows import DictRow
 
-from answers import feedback
+from answers import corrections
 from answers.desk import Desk
 from answers.rankers import Models
 from api.bot import audience, messages
@@ -50,7 +50,7 @@ def _tell(store: Store, source: int, slack: Workspace, row: DictRow, load_models
         if who is None:
             continue
         with store.reading() as db:
-            found = feedback.corrections(db, who.reader, row["correction"])
+            found = corrections.listed(db, who.reader, row["correction"])
         if found and (found[0].decidable or (found[0].own and found[0].decider)):
             cited = Desk(store=store, reader=who.reader, load_models=load_models).citations(found[0].proposal.citations)
             slack.post(who.user, messages.correction(store.settings, found[0], cited))

@@ -76,7 +76,9 @@ class Questions:
 
     def _ask(self, reader: Reader, question: str, place: str, earlier: Given | None) -> tuple[Given, Answer]:
         name = earlier.asker if earlier else place
-        desk = Desk(store=self.store, reader=replace(reader, asker=name), load_models=self.load_models)
+        desk = Desk(
+            store=self.store, reader=replace(reader, asker=name), load_models=self.load_models, notes_gaps=False
+        )
         reply = desk.ask(Question(question=question, follows=earlier.turn if earlier else None))
         return Given(turn=reply.id, asker=name), reply
 
@@ -115,9 +117,9 @@ class Questions:
                 run(db, "bot.drop_notice", principal=who.principal)
 
     def _note_gap(self, question: str, reply: Answer) -> None:
-        if not reply.answered and not reply.notices:
+        if not reply.notices:
             with self.store.writing() as db:
-                feedback.note_gap(db, question)
+                feedback.note_outcome(db, question, answered=reply.answered)
 
     def _place(self, channel: str, thread: str) -> str:
         return f"slack:{self.slack.identity.tenant}:{channel}:{thread}"

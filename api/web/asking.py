@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
-from answers import feedback
+from answers import corrections, feedback
 from answers.desk import Event
 from answers.history import recent
 from api import problems
 from api.streaming import apart, drawn
 from api.web import pages
-from api.web.visitor import SignedIn, Visitor
+from api.web.visitor import SignedIn
 from schema import replies
 
 RESULTS, RECENT = 15, 6
@@ -36,7 +36,7 @@ async def ask(
 ) -> Response:
     request.app.state.limits.spend("question", visitor.email)
     asked = replies.Question(question=question, team=team or None, follows=follows or None)
-    events = _noting_gaps(visitor, asked, await apart(lambda: visitor.desk.answering(asked)))
+    events = await apart(lambda: visitor.desk.answering(asked))
     if _is_scripted(request):
         return StreamingResponse(_lines(request, asked, events), media_type="application/x-ndjson")
     *_, answer = await apart(lambda: list(events))
@@ -58,28 +58,20 @@ def search(request: Request, visitor: SignedIn, q: str = "", team: replies.Name 
 def helpful(request: Request, visitor: SignedIn, answer: replies.Name) -> Response:
     with visitor.desk.store.writing() as db:
         feedback.rate(db, visitor.desk.reader, answer, helpful=True)
-    return _done(request, "Thank you.")
+    return done(request, "Thank you.")
 
 
 @router.post("/answers/{answer}/correct")
 def correct(request: Request, visitor: SignedIn, answer: replies.Name, text: Annotated[str, Form()] = "") -> Response:
     with visitor.desk.store.writing() as db:
-        told = feedback.propose(db, visitor.desk.reader, answer, text)
-    return _done(request, feedback.receipt(told))
+        proposed = corrections.propose(db, visitor.desk.reader, text, answer)
+    return done(request, corrections.receipt(proposed))
 
 
 @router.post("/answers/{answer}/save")
 def save(visitor: SignedIn, answer: replies.Name, team: Field = "", title: Field = "") -> Response:
     page = visitor.desk.save(team or None, replies.Saving(answer=answer, title=title or None))
     return pages.redirect(f"/wiki/{page.team}/{page.slug}", "Saved. It stays for as long as its evidence does.")
-
-
-def _noting_gaps(visitor: Visitor, asked: replies.Question, events: Iterator[Event]) -> Iterator[Event]:
-    for event in events:
-        if isinstance(event, replies.Answer) and not event.answered and not event.notices:
-            with visitor.desk.store.writing() as db:
-                feedback.note_gap(db, asked.question)
-        yield event
 
 
 async def _lines(request: Request, asked: replies.Question, events: Iterator[Event]) -> AsyncIterator[str]:
@@ -96,5 +88,5 @@ def _is_scripted(request: Request) -> bool:
     return request.headers.get("x-requested-with") == "fetch"
 
 
-def _done(request: Request, news: str) -> Response:
+def done(request: Request, news: str) -> Response:
     return PlainTextResponse(news) if _is_scripted(request) else pages.redirect("/", news)

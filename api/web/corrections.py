@@ -1,22 +1,35 @@
-"""Corrections that the visitor proposed, or has to decide."""
+"""Corrections that the visitor proposes, or has to decide."""
 
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from answers import feedback
+from answers import corrections
 from api.web import pages
+from api.web.evidence import Number
 from api.web.visitor import SignedIn
+from jobs.review import correcting
+from schema.errors import parsed
 from schema.replies import Name
+from schema.review import Quoted, Ruling
 
 router = APIRouter()
+Typed = Annotated[str, Form()]
 
 
 @router.get("/corrections")
 def listed(request: Request, visitor: SignedIn) -> Response:
-    with visitor.desk.store.reading() as db:
-        found = feedback.corrections(db, visitor.desk.reader)
-    return pages.show(request, "corrections.html", corrections=found, cite=visitor.desk.citations)
+    return pages.show(request, "corrections.html", corrections=correcting.listed(visitor.desk).corrections)
+
+
+@router.post("/source/{item}/correct")
+def propose(
+    visitor: SignedIn, item: Name, revision: Number = 0, start: Number = 0, end: Number = 0, text: Typed = ""
+) -> Response:
+    with visitor.desk.store.writing() as db:
+        quote = Quoted(item=item, revision=revision, start=start, end=end)
+        proposed = corrections.propose(db, visitor.desk.reader, text, quote)
+    return pages.redirect("/corrections", corrections.receipt(proposed))
 
 
 @router.post("/corrections/{correction}")
@@ -24,9 +37,9 @@ def decide(
     visitor: SignedIn,
     correction: Name,
     verdict: Annotated[Literal["accept", "reject"], Form()],
-    note: Annotated[str, Form()] = "",
+    replaces: Typed = "1",
+    note: Typed = "",
 ) -> Response:
-    with visitor.desk.store.writing() as db:
-        feedback.decide(db, visitor.desk.reader, correction, accept=verdict == "accept", note=note)
-    accepted = "Accepted. Now change the source, and the wiki will follow."
-    return pages.redirect("/corrections", accepted if verdict == "accept" else "Rejected.")
+    ruling = parsed(Ruling, accept=verdict == "accept", replaces=replaces, note=note)
+    outcome = correcting.decide(visitor.desk.store, visitor.desk.reader, correction, ruling)
+    return pages.redirect("/corrections", outcome)

@@ -114,5 +114,6 @@ def _mark(citations: Sequence[Citation], n: int, link: Linker) -> str:
     if not 1 <= n <= len(citations):
         return ""
     cited = citations[n - 1]
-    mark = Markup('<a class="cite" href="{0}" title="{2}" aria-label="Source {1}: {2}">{1}</a>')
-    return str(mark.format(link(cited), n, cited.source.title))
+    standing = "approved" if cited.approval else "unconfirmed" if cited.unconfirmed else ""
+    mark = Markup('<a class="cite {3}" href="{0}" title="{2}" aria-label="Source {1}: {2}">{1}</a>')
+    return str(mark.format(link(cited), n, cited.source.title + f" ({standing})" * bool(standing), standing))

@@ -8,6 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from answers.corrections import NOTICE
 from api.web import markdown
 from compiler.words import clipped
 from schema.counts import counted
@@ -32,6 +33,7 @@ templates = Environment(
     loader=PackageLoader("api.web"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 templates.globals |= {"counted": counted, "citation_link": citation_link, "source_link": source_link}
+templates.globals["correction_notice"] = NOTICE
 templates.filters |= {"clipped": clipped, "moment": _moment, "segment": lambda text: quote(str(text), safe="")}
 templates.filters |= {"answer_html": lambda answer: markdown.answer(answer, citation_link), "snippet": markdown.snippet}
 

@@ -34,7 +34,8 @@ def instructions(conventions: Conventions) -> Prompt[Reading]:
 
 def worth_reading(unit: Unit) -> list[Part]:
     if not unit.is_chat:
-        return [] if unit.renditions[0].document.redirect else parts.split(unit)
+        # A correction stands in the words that were accepted.
+        return [] if unit.renditions[0].document.redirect or unit.is_correction else parts.split(unit)
     return [] if chatter.is_idle(each.text for each in unit.renditions) else parts.split(unit)
 
 

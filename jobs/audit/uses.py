@@ -13,7 +13,7 @@ from jobs.redaction import RESTRICTED
 from schema.audit import Filter, Origin, Use, Uses
 from schema.derived import OVERVIEW_KEY
 from schema.errors import UsageError
-from store import sources
+from store import access, sources
 from store.access import Reader
 from store.derived import SAVED
 from store.queries import Connection, column, rows
@@ -26,7 +26,7 @@ def find(db: Connection, viewer: Reader | None, origin: Origin) -> Uses:
         raise UsageError("Name an item or a source.")
     items, teams = chosen(db, origin), {team.id: team.name for team in sources.teams(db).values()}
     # Pages are made for each reader, so these are the pages of one who is in every audience.
-    whole = Shelf(db=db, reader=Reader(principals=frozenset(column(db, "audit.all_principals"))), team=None)
+    whole = Shelf(db=db, reader=access.omniscient(db), team=None)
     own = Shelf(db=db, reader=viewer, team=None) if viewer else None
 
     def use(team: int, head: Head | None) -> Use:
@@ -48,7 +48,7 @@ def _pages(whole: Shelf, own: Shelf | None, items: dict[str, Any]) -> Iterator[t
 
     def citing(catalog: Catalog, keys: list[str]) -> list[Head]:
         heads = catalog.reached([*keys, OVERVIEW_KEY])
-        cited = (render(article.page(catalog, head), lambda _: "").citations for head in heads)
+        cited = (render(catalog, article.page(catalog, head)).citations for head in heads)
         return [head for head, some in zip(heads, cited, strict=True) if any(e.source.item in wanted for e in some)]
 
     for row in rows(whole.db, "audit.fed", **items):

@@ -27,6 +27,7 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
         publish_all(db, settings, None, progress)
     for erasure in waiting:
         run(db, "embeddings.drop_unused")
+        run(db, "lint.forget_unused")
         blobs.tidy(db, settings.home)
         for team in rows(db, "erasure.exposed", gone=True, **erasure):
             with git.opened(settings.wiki(team["name"])) as repo:

@@ -27,6 +27,9 @@ WHERE i.audience_id IN ({access.audiences}) AND (%(team)s::bigint IS NULL OR u.t
     AND u.id NOT IN (
         SELECT m.unit_id FROM sources s JOIN holdings h ON h.source_id = s.id JOIN unit_items m USING (item_id)
         WHERE s.never_send AND s.removed_at IS NULL)
+    AND (i.anchor_id IS NULL OR NOT EXISTS (
+        SELECT FROM sources s JOIN holdings h ON h.source_id = s.id
+        WHERE h.item_id = i.anchor_id AND s.never_send AND s.removed_at IS NULL))
 )
 
 -- sendable --

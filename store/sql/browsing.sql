@@ -7,6 +7,7 @@ SELECT unit_id AS unit, array_agg(DISTINCT key) AS keys FROM (
     SELECT unit_id, key FROM entities
     UNION ALL
     SELECT unit_id, key FROM mentions WHERE key = ANY(%(keys)s::text[]) AND named AND weight > 0
+        AND standing IN ('open', 'approved')
 ) AS found
 WHERE unit_id IN (SELECT id FROM readable) AND key = ANY(%(keys)s::text[]) GROUP BY unit_id
 

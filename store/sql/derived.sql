@@ -129,7 +129,7 @@ INSERT INTO passages (unit_id, record) VALUES (%(unit)s, %(record)s::jsonb) RETU
 COPY subjects (unit_id, keys, refers, record) FROM STDIN
 
 -- copy_claims --
-COPY claims (unit_id, position, record, said, vector) FROM STDIN
+COPY claims (unit_id, position, record, said, vector, id, risks) FROM STDIN
 
 -- copy_entities --
 COPY entities (unit_id, position, key, keys, handles, record) FROM STDIN

@@ -45,11 +45,14 @@ WHERE item_id = ANY(%(items)s::bigint[]) AND NOT EXISTS (SELECT FROM renditions 
 
 -- with_attachments --
 -- Only those of which something is left. A file attached in Slack has its message's key, and more.
+-- A correction repeats the title of what it corrects.
 SELECT id FROM (
     SELECT unnest(%(items)s::bigint[]) AS id
     UNION
     SELECT id FROM items WHERE kind = 'file' AND starts_with(key, 'slack:') AND regexp_replace(key, ':[^:]*$', '') IN (
         SELECT key FROM items WHERE id = ANY(%(items)s::bigint[]) AND kind = 'message')
+    UNION
+    SELECT id FROM items WHERE anchor_id = ANY(%(items)s::bigint[])
 ) AS found
 WHERE id IN (SELECT item_id FROM ({erasure.versions}) v) ORDER BY id
 
@@ -120,8 +123,15 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
     gaps AS (DELETE FROM gaps WHERE question ~* %(pattern)s::text RETURNING 1),
     corrections AS (
         DELETE FROM corrections WHERE renditions && (TABLE texts)
+            OR 'correction:' || public_id IN (SELECT about->>'key' FROM revision_contents WHERE revision_id IN (TABLE contents))
             OR concat_ws(' | ', record->>'question', record->>'text', note) ~* %(pattern)s::text
         RETURNING 1),
+    -- One note may have been written for the claims of several items.
+    decided AS (
+        DELETE FROM reviews WHERE (record->'evidence'->'rendition')::bigint IN (SELECT unnest(ids) FROM texts) RETURNING id, note),
+    notes AS (
+        UPDATE reviews SET note = NULL WHERE id NOT IN (SELECT id FROM decided)
+            AND note <> '' AND (note ~* %(pattern)s::text OR note IN (SELECT note FROM decided))),
     saved AS (
         DELETE FROM saved_answers WHERE renditions && (TABLE texts)
             OR concat_ws(' | ', record->>'question', record->>'title') ~* %(pattern)s::text
@@ -133,7 +143,8 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
             WHERE NOT s.renditions && coalesce((TABLE texts), '{}'))
         WHERE id = %(id)s)
 SELECT (SELECT count(*) FROM replies) AS "model replies", (SELECT count(*) FROM saved) AS "saved answers",
-    (SELECT count(*) FROM turns) + (SELECT count(*) FROM gaps) AS "questions", (SELECT count(*) FROM corrections) AS "corrections"
+    (SELECT count(*) FROM turns) + (SELECT count(*) FROM gaps) AS "questions", (SELECT count(*) FROM corrections) AS "corrections",
+    (SELECT count(*) FROM decided) AS "reviews"
 
 -- lock_contents --
 -- Whoever stores something made from them holds `erasure.intact`, and so comes wholly before or after this.

@@ -8,6 +8,9 @@ SELECT count(*) FILTER (WHERE helpful) AS helpful, count(*) FILTER (WHERE NOT he
 INSERT INTO gaps VALUES (%(digest)s, %(question)s, current_date, 1)
 ON CONFLICT (digest) DO UPDATE SET day = excluded.day, count = gaps.count + 1
 
+-- drop_gap --
+DELETE FROM gaps WHERE digest = %(digest)s
+
 -- gaps --
 SELECT question, day, count FROM gaps WHERE day >= current_date - %(days)s::integer ORDER BY count DESC, digest
 
@@ -36,7 +39,8 @@ WHERE own OR (keeper AND readable) ORDER BY state <> 'open', id DESC LIMIT 200
 -- The team's owner first.
 SELECT owner AS email, true AS owns FROM teams WHERE id = %(team)s AND owner IS NOT NULL
 UNION ALL
-SELECT min(e.address), false FROM people p JOIN emails e ON e.person_id = p.id WHERE p.role = 'admin' GROUP BY p.id
+SELECT min(e.address), false FROM people p JOIN emails e ON e.person_id = p.id
+WHERE p.role IN ('admin', 'compliance') GROUP BY p.id
 
 -- address --
 UPDATE corrections SET recipients = %(recipients)s WHERE public_id = %(id)s
@@ -59,3 +63,13 @@ DELETE FROM outbox WHERE id = %(id)s
 WITH unanswered AS (DELETE FROM gaps WHERE day < current_date - %(gap_days)s::integer),
     unsent AS (DELETE FROM outbox WHERE at < now() - make_interval(days => %(days)s))
 DELETE FROM turns WHERE at < now() - make_interval(days => %(days)s)
+
+-- anchor --
+-- A correction of a correction follows the item that the first one does.
+INSERT INTO items (public_id, key, kind, origin, scope, anchor_id)
+VALUES (%(id)s, %(key)s, 'file', '', '', (SELECT coalesce(anchor_id, id) FROM items WHERE public_id = %(corrected)s))
+RETURNING id
+
+-- claim_at --
+SELECT c.id FROM claims c JOIN unit_items m USING (unit_id)
+WHERE m.rendition_id = %(rendition)s AND c.record->'evidence' @> %(evidence)s ORDER BY c.position LIMIT 1

@@ -117,7 +117,7 @@ coalesce((
 -- The items whose state differs from what the sources now say, in whatever order they said it:
 -- a stated deletion wins, then the latest edit, then the newest source. A source newer than every
 -- holder, which lists the item's scope without it, has seen it deleted. What a workspace saw deleted
--- stays so after it is disconnected.
+-- stays so after it is disconnected. A correction goes wherever the item that it corrects does.
 WITH listed AS (
     SELECT i.id, max(s.as_of) AS as_of
     FROM listings l JOIN sources s ON s.id = l.source_id AND (s.removed_at IS NULL OR s.kind = 'slack')
@@ -134,10 +134,11 @@ SELECT i.id, i.kind, i.live AS was_live, best.revision_id AS revision,
 FROM items i
 LEFT JOIN listed USING (id)
 LEFT JOIN LATERAL (
-    SELECT h.revision_id, h.audience_id, {intake.routed} AS team_id, max(s.as_of) OVER () AS as_of
-    FROM holdings h
+    SELECT h.revision_id, CASE WHEN anchor.live THEN anchor.audience_id ELSE h.audience_id END AS audience_id,
+        coalesce(anchor.team_id, {intake.routed}) AS team_id, max(s.as_of) OVER () AS as_of
+    FROM holdings h LEFT JOIN items anchor ON anchor.id = i.anchor_id
     JOIN sources s ON s.id = h.source_id AND (s.removed_at IS NULL OR (s.kind = 'slack' AND h.revision_id IS NULL))
-    WHERE h.item_id = i.id AND NOT EXISTS (SELECT FROM hidden WHERE public_id = i.public_id)
+    WHERE h.item_id = i.id AND anchor.live IS NOT false AND NOT EXISTS (SELECT FROM hidden WHERE public_id = i.public_id)
     ORDER BY h.revision_id IS NULL DESC, h.edited DESC, s.as_of DESC, s.location COLLATE "C" DESC
     LIMIT 1
 ) best ON listed.as_of IS NULL OR listed.as_of <= best.as_of
@@ -146,6 +147,9 @@ WHERE i.id = ANY(%(items)s::bigint[]) AND CASE
     ELSE (i.head_id, i.team_id, i.audience_id) IS DISTINCT FROM (best.revision_id, best.team_id, best.audience_id)
 END
 ORDER BY i.id
+
+-- followers --
+SELECT id FROM items WHERE anchor_id = ANY(%(items)s::bigint[])
 
 -- settle --
 WITH new AS (

@@ -40,6 +40,11 @@ INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(su
     %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s)
 ON CONFLICT DO NOTHING
 
+-- add_redirect --
+-- Under the key of the page that it leads to, so that they are written and dropped together.
+INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, 'redirect', '', '{}', '{}', %(markdown)s, %(git_hash)s, false, 0)
+ON CONFLICT DO NOTHING
+
 -- pages --
 SELECT slug, title, type, summary, git_hash FROM pages WHERE team_id = %(team)s ORDER BY slug
 
@@ -62,3 +67,7 @@ LEFT JOIN subjects s ON s.unit_id = u.id AND s.record->>'redirect' IS NULL
 WHERE i.team_id = %(team)s AND (NOT i.live OR i.kind = 'message' OR s.unit_id IS NOT NULL)
 GROUP BY 1, 2, 3, 4, 5, 6
 ORDER BY max(r.id) DESC LIMIT %(limit)s
+
+-- passes --
+SELECT (at AT TIME ZONE 'UTC')::date AS day, pages, faults, fixed, queries FROM lint_passes WHERE team_id = %(team)s
+ORDER BY id DESC LIMIT %(limit)s

@@ -160,7 +160,7 @@ WHERE s.source_id = %(id)s AND (NOT %(live)s OR a.id IN (SELECT audience_id FROM
 ORDER BY a.label
 
 -- team_figures --
-SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s) AS pages,
+SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s AND type <> 'redirect') AS pages,
     (SELECT count(*) FROM items WHERE team_id = %(team)s AND live
         AND audience_id <> ALL(%(shared)s::bigint[])) AS withheld
 

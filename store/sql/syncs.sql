@@ -40,7 +40,7 @@ SELECT EXISTS (
 DELETE FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL
 
 -- work_waits --
-SELECT EXISTS (SELECT FROM items WHERE pending) AS items,
+SELECT EXISTS (SELECT FROM items WHERE pending) OR EXISTS (SELECT FROM units WHERE unscreened) AS items,
     EXISTS (SELECT FROM stale_keys) OR EXISTS ({erasure.unfinished}) AS pages
 
 -- add_skip --

@@ -1,12 +1,21 @@
 -- shared --
 EXISTS (SELECT FROM team_audiences WHERE team_id = u.team_id AND audience_id = u.audience_id)
 
+-- shown --
+-- Of a claim or a mention.
+standing = ANY(%(standings)s::text[]) AND {access.said}
+
+-- counted --
+-- A page outlasts a superseded claim, since the correction stands on it.
+standing = ANY(%(standings)s::text[] || '{superseded}')
+
 -- subjects --
 -- A document that a model has read has its page through its entities.
 SELECT s.unit_id, s.record::text, {wiki.shared} AS shared
 FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
-WHERE (s.keys && %(keys)s::text[] AND NOT EXISTS (SELECT FROM entities WHERE unit_id = u.id))
-    OR s.refers && %(refers)s::text[]
+WHERE ((s.keys && %(keys)s::text[] AND NOT EXISTS (SELECT FROM entities WHERE unit_id = u.id))
+        OR s.refers && %(refers)s::text[])
+    AND (s.record ? 'redirect' OR EXISTS (SELECT FROM claims WHERE unit_id = u.id AND {wiki.counted}))
 
 -- tallies --
 -- The weights are those of schema.derived.Weight.
@@ -20,7 +29,9 @@ SELECT m.key,
     bool_or(m.weight = 4) AS declared,
     array_agg(m.name) FILTER (WHERE m.named) AS names
 FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.key = ANY(%(keys)s::text[]) AND {access.said}
+WHERE m.key = ANY(%(keys)s::text[]) AND {access.said} AND ({wiki.counted} OR m.voice = 'person')
+    AND (m.standing <> 'open' OR m.voice = 'person' OR %(drafts)s
+        OR NOT EXISTS (SELECT FROM draft_rules WHERE type = 'topic' AND (team_id = u.team_id OR team_id IS NULL)))
 GROUP BY m.key
 HAVING bool_or(m.named) AND NOT bool_or(m.voice = 'person')
 
@@ -40,11 +51,11 @@ WHERE key >= %(start)s ORDER BY key LIMIT %(limit)s
 
 -- claims --
 SELECT c.record::text FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
-WHERE c.unit_id = %(unit)s ORDER BY c.position
+WHERE c.unit_id = %(unit)s AND {wiki.shown} ORDER BY c.position
 
 -- mentioned_by --
 SELECT DISTINCT m.key FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.unit_id = ANY(%(units)s::bigint[])
+WHERE m.unit_id = ANY(%(units)s::bigint[]) AND {wiki.shown}
 
 -- remarks --
 SELECT c.unit_id AS unit, c.record::text, found.weight, found.named, {wiki.shared} AS shared,
@@ -52,7 +63,7 @@ SELECT c.unit_id AS unit, c.record::text, found.weight, found.named, {wiki.share
     (SELECT record->>'key' FROM subjects WHERE unit_id = c.unit_id) AS home
 FROM (
     SELECT unit_id, position, max(weight) AS weight, bool_or(named) AS named
-    FROM mentions WHERE key = ANY(%(keys)s::text[]) AND {access.said} GROUP BY 1, 2
+    FROM mentions WHERE key = ANY(%(keys)s::text[]) AND {wiki.shown} GROUP BY 1, 2
 ) AS found
 JOIN claims c USING (unit_id, position)
 JOIN ({access.readable}) u ON u.id = c.unit_id
@@ -65,7 +76,8 @@ SELECT m.key FROM mentions m JOIN claims c USING (unit_id, position) JOIN ({acce
 WHERE m.unit_id = %(unit)s AND m.voice <> 'document' AND (c.record->'evidence'->'rendition')::bigint = %(rendition)s
 
 -- entities --
-SELECT e.unit_id, e.position, e.record::text, {wiki.shared} AS shared
+SELECT e.unit_id, e.position, e.record::text, {wiki.shared} AS shared,
+    ARRAY(SELECT position FROM claims WHERE unit_id = u.id AND NOT {wiki.counted}) AS withheld
 FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id
 WHERE e.keys && %(keys)s::text[] OR e.unit_id = ANY(%(units)s::bigint[])
 
@@ -89,7 +101,7 @@ ORDER BY 2, 3, 4, 5
 -- held --
 SELECT c.unit_id, c.position, c.record::text, u.team_id, {wiki.shared} AS shared
 FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
-WHERE {access.said}
+WHERE {wiki.shown}
 
 -- held_at --
 {wiki.held} AND (c.unit_id, c.position) IN (SELECT * FROM unnest(%(units)s::bigint[], %(positions)s::integer[]))
@@ -115,5 +127,53 @@ SELECT s.record::text,
 FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
 WHERE s.team_id = %(team)s AND s.key = ANY(%(keys)s::text[]) AND NOT %(outbound)s
     AND (%(as_of)s::date IS NULL OR s.at::date <= %(as_of)s::date)
+    AND NOT EXISTS (SELECT FROM jsonb_array_elements(s.record->'citations') AS quote WHERE {wiki.is_cut})
 GROUP BY s.id
 HAVING bool_and(i.audience_id IN ({access.audiences}) AND (i.rendition_id <> ALL(s.cited) OR i.revision_id = i.head_id))
+
+-- is_cut --
+EXISTS (
+    SELECT FROM cuts WHERE rendition_id = (quote->'rendition')::bigint
+        AND span && int4range((quote->'start')::integer, (quote->'start')::integer + length(quote->>'quote')))
+
+-- any_cut --
+SELECT EXISTS (SELECT FROM jsonb_array_elements(%(quotes)s::jsonb) AS quote WHERE {wiki.is_cut})
+
+-- approvals --
+-- All the claims of the units that hold one of these renditions and an approval in force.
+SELECT c.record::text, r.reviewer, (r.at AT TIME ZONE 'UTC')::date AS day, (r.until AT TIME ZONE 'UTC')::date AS until
+FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
+LEFT JOIN reviews r ON r.id = c.review_id AND c.state = 'approved' AND r.until > now()
+WHERE {wiki.shown} AND c.unit_id IN (
+    SELECT unit_id FROM unit_items m WHERE rendition_id = ANY(%(renditions)s::bigint[])
+        AND EXISTS (SELECT FROM reviews WHERE item_id = m.item_id AND verdict = 'approve'))
+
+-- on_page --
+-- Whether claim c belongs on the page with these units, keys and placements, whatever was decided about it.
+(c.unit_id = ANY(%(units)s::bigint[])
+    OR (c.unit_id, c.position) IN (
+        SELECT * FROM unnest(%(placed_in)s::bigint[], %(placed_at)s::integer[])
+        UNION ALL SELECT unit_id, position FROM mentions WHERE key = ANY(%(keys)s::text[])))
+
+-- corrections --
+-- Those of the page's documents, of the claims that stood on it, and of those corrections in turn.
+WITH RECURSIVE successions AS (
+    SELECT c.*, r.successor, r.item_id FROM reviews r JOIN claims c ON c.review_id = r.id WHERE r.successor IS NOT NULL
+), found AS (
+    SELECT i.id FROM units u JOIN items i ON i.anchor_id = u.item_id WHERE u.id = ANY(%(units)s::bigint[])
+    UNION
+    SELECT successor FROM successions c WHERE {wiki.on_page}
+    UNION
+    SELECT s.successor FROM found JOIN successions s ON s.item_id = found.id
+)
+{wiki.held} AND c.unit_id IN (SELECT id FROM units WHERE item_id IN (TABLE found))
+
+-- rules --
+SELECT old_before, ARRAY(SELECT type FROM draft_rules WHERE team_id = t.id OR team_id IS NULL) AS drafted,
+    EXISTS (SELECT FROM items WHERE anchor_id IS NOT NULL) AS corrected,
+    (SELECT coalesce(jsonb_agg(m ORDER BY id), '[]') FROM merges m WHERE team_id = t.id) AS merges,
+    EXISTS (SELECT FROM added_links WHERE team_id = t.id) AS linked
+FROM teams t WHERE id = %(team)s
+
+-- added_links --
+SELECT target FROM added_links WHERE team_id = %(team)s AND key = %(key)s

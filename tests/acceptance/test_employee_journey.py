@@ -4,23 +4,13 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.browser import served, tab
+from tests.browser import FAULTS, served, tab
 from tests.installation import write
 
 DOCS = {
     "leave.md": "# Leave\n\nStaff get 20 days of paid leave a year.\n\n## Booking\n\nUse the [portal](portal.md).",
     "portal.md": "# Portal\n\nRequests must be filed in the portal by Friday.",
 }
-# Controls with no name, images with no text, a missing or second title, and a page wider than the screen.
-FAULTS = """() => [
-    ...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
-        .filter(e => !e.labels.length && !e.ariaLabel),
-    ...[...document.querySelectorAll("a, button")].filter(e => !e.textContent.trim() && !e.ariaLabel),
-    ...document.querySelectorAll("img:not([alt])"),
-].map(e => e.outerHTML).concat(
-    document.querySelectorAll("h1").length === 1 ? [] : "h1",
-    document.documentElement.scrollWidth > innerWidth ? "wide" : [])"""
-expect.set_options(timeout=30_000)
 
 
 def test_from_a_question_to_its_evidence_and_back_to_the_wiki(chromium, modelled, scribe, tmp_path):

@@ -9,10 +9,11 @@ from jobs.erasure import finishing, orders
 from jobs.verify import verify
 from schema.erasure import Order, Target
 from schema.progress import SILENT
-from store import binaries, tokens
+from store import binaries
 from store.revisions import public_id
 from tests.installation import git, write
 from tests.live import Killed, connect, deliver, follow, held, source, sync
+from tests.reviewing import decide, staff
 
 FALCON = "# Falcon\n\nFalcon is our billing service.\n\nThe Falcon budget is $100 a month.\n"
 SECRET = "---\ndate: {}\n---\n# Zqtitle\n\nThe Falcon budget is $900 a month.\n\nFalcon is sold to {} in 2030."
@@ -42,12 +43,6 @@ def erase(bible, finish=True, **target):
     return finishing.finish_now(bible.store, number) if finish else None
 
 
-def staff(bible, method, path, /, **body):
-    with bible.store.writing() as db:
-        tokens.set_role(db, "test", "cleo@example.com", "compliance")
-    return bible.client.request(method, f"/v1/compliance{path}", headers=bible.headers("cleo"), json=body or None)
-
-
 @pytest.fixture
 def docs(tmp_path):
     return write(tmp_path / "docs", {"falcon.md": FALCON})
@@ -70,6 +65,12 @@ def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, 
     assert "Zqbuyer" in bible.found("Zqbuyer")
     for path in ("/wiki/company/zqtitle", "/wiki/company/zqtitle/history", f"/source/{item_of(docs)}"):
         ada.get(path).raise_for_status()
+    decide(bible, "approve", "$100", "$900", note="Zqnote.")
+    decide(bible, "flag", "sold")
+    staff(bible, "POST", "/merges", team="company", page="zqtitle", into="falcon").raise_for_status()
+    correction = bible.sql("TABLE corrections")[0]["public_id"]
+    bible.sql("UPDATE corrections SET recipients = '{cleo@example.com}'")
+    bible.browser("cleo").submit(f"/corrections/{correction}", verdict="accept", replaces="0").raise_for_status()
     repo = bible.settings.wiki("company")
     git(repo, "tag", "kept", untouched[0])
     git(repo, "branch", "mine")
@@ -79,7 +80,8 @@ def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, 
 
     receipt = erase(bible, items=[item_of(docs)])
     assert traces(bible) == set()
-    assert (receipt.removed["revisions"], receipt.removed["saved answers"]) == (2, 1)
+    assert (receipt.removed["revisions"], receipt.removed["saved answers"]) == (3, 1)
+    decide(bible, "reopen", "$100", state="approved")
     assert [ref.split("/")[2] for ref in receipt.repos[0].refs] == ["hand-edits", "mine"]
     assert (bible.commits()[1:], git(repo, "tag"), git(repo, "status", "--porcelain")) == (untouched, "kept\n", "")
 

@@ -58,6 +58,8 @@ def secrets(company, tmp_path):
     assert saving.status_code == 201, saving.text
     sent = {"name": "zqupload.md", "text": "Falcon owes Zqlender 4 million."}
     company.client.post("/v1/documents", headers=company.headers("ada"), json=sent).raise_for_status()
+    correction = {"answer": answer, "text": "Zqcorrection."}
+    proposed = company.client.post("/v1/corrections", headers=company.headers("ada"), json=correction).json()
     company.build()
     pages = company.pages("ada")
     return {
@@ -67,6 +69,7 @@ def secrets(company, tmp_path):
         "answer": [answer],
         "source": ["zqsource", "export"],
         "number": ["1"],
+        "correction": [proposed["id"]],
     }
 
 
@@ -90,6 +93,8 @@ def variants(bible, method, path, answer):
         taken |= schema.get("properties", {}).keys()
     if (method, path) in WRITING:
         return [WRITING[method, path]]
+    if method == "POST" and path.startswith("/v1/corrections"):
+        return [{"accept": True} if "{" in path else {"answer": answer, "text": "No."}]
     base = {"q": QUESTIONS[0], "question": QUESTIONS[0], "since": "2020-06-01", "answer": answer}
     others = [{name: each} for each in QUESTIONS[1:] for name in ("q", "question")]
     others += [{"team": "zqteam"}, {"as_of": "2020-06-01"}, {"follows": answer}]
@@ -129,8 +134,9 @@ def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company
     assert showing == {route for route in routes(company) if for_employees(*route)}
 
 
-def for_employees(_, path):
-    return path.startswith("/v1") and not path.startswith(FOR_STAFF)
+def for_employees(method, path):
+    """Short of proposing and deciding corrections, which show their sender no source."""
+    return path.startswith("/v1") and not path.startswith(FOR_STAFF) and not (method == "POST" and "/corr" in path)
 
 
 @pytest.mark.parametrize("company", ["extractive"], indirect=True)
@@ -151,10 +157,9 @@ def test_an_admin_sees_sources_and_teams_by_name_but_nothing_that_they_cannot_re
 
 @pytest.mark.parametrize("company", ["extractive"], indirect=True)
 def test_no_screen_shows_an_outsider_the_markers_that_it_shows_an_insider(company, secrets):
-    (answer,), ada = secrets["answer"], company.browser("ada")
-    ada.submit(f"/answers/{answer}/correct", text="Zqcorrection.").raise_for_status()
+    ada = company.browser("ada")
     company.admin("PUT", "/teams/zqteam", owner="eve@example.com").raise_for_status()
-    values = secrets | {"correction": [company.sql("TABLE corrections")[0]["public_id"]], "token": ["1"]}
+    values = secrets | {"token": ["1"]}
     screens = [each for each in routes(company, screens=True) if not each[1].startswith(("/admin", "/login"))]
     fields = {"q": QUESTIONS[1], "question": QUESTIONS[0], "text": "No.", "verdict": "reject", "whole": "true"}
 
@@ -174,7 +179,9 @@ def test_no_screen_shows_an_outsider_the_markers_that_it_shows_an_insider(compan
             assert not SECRET.search(reply.text.replace(reply.url.path, "")) and "$900" not in reply.text, route
     showing = {route for route, reply in visit(ada) if reply.is_success and SECRET.search(reply.text)}
     assert {("GET", "/search"), ("POST", "/ask"), ("GET", "/corrections"), ("GET", "/source/{item}")} < showing
-    assert {route for route in screens if route[0] == "GET" and "{team}" in route[1]} < showing
+    assert {
+        route for route in screens if route[0] == "GET" and "{team}" in route[1] and "compliance" not in route[1]
+    } < showing
 
     stranger, eve = TestClient(company.client.app), company.browser("eve")
     for method, path in screens:

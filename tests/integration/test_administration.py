@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from jobs.lint import lint
 from tests.installation import write
 from tests.live import connect, source, sync
 from tests.slack_server import SIGNING_SECRET, TOKEN
@@ -131,28 +130,6 @@ def test_a_bad_request_names_its_cause(bible, tmp_path, method, path, body, stat
     )
     reply = bible.admin(method, path, **body)
     assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
-
-
-def test_lint_finds_a_contradiction_an_orphan_and_a_broken_link(bible, tmp_path):
-    linked = {
-        "leave.md": "# Leave\n\nStaff get 20 days of paid leave a year. Book it in the [portal](portal.md) first.",
-        "portal.md": "# Portal\n\nRequests for [leave](leave.md) must be filed in the portal by Friday.",
-    }
-    bible.build(write(tmp_path / "docs", linked))
-
-    def faults():
-        with bible.store.reading() as db:
-            return {(each.kind, each.page) for each in lint(db).faults}
-
-    assert faults() == set()
-    more = {
-        "old/leave.md": "# Leave\n\nStaff get 25 days of paid leave a year.",
-        "x.md": "# Kiln\n\nIt fires at 900 C.",
-    }
-    bible.build(write(tmp_path / "docs", more))
-    assert {("contradiction", "leave--docs"), ("orphan", "kiln")} <= faults()
-    bible.sql("DELETE FROM pages WHERE slug = 'portal'")
-    assert ("broken-link", "leave--docs") in faults()
 
 
 def test_a_watched_folder_that_comes_back_is_no_longer_a_failure(bible, tmp_path):

@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
-from jobs.lint import lint
+from answers import feedback
 from store import tokens
 from tests.chats import chat
 from tests.installation import write
@@ -194,7 +194,9 @@ def test_a_question_with_no_answer_is_kept_without_its_asker(bible, docs):
         assert "noted as a gap" in asked(bible.browser(who), "Who feeds the office tortoise?").text
     asked(bible.browser("ada"))
     with bible.store.reading() as db:
-        assert [(each.question, each.count) for each in lint(db).gaps] == [("Who feeds the office tortoise?", 2)]
+        assert [(each["question"], each["count"]) for each in feedback.gaps(db)] == [
+            ("Who feeds the office tortoise?", 2)
+        ]
     assert "example.com" not in str(bible.sql("TABLE gaps"))
 
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from api.web import pages
 from api.web.admin.forms import Fields
-from schema.counts import counted
+from schema.counts import span
 from schema.errors import ForbiddenError, SourceError, UsageError
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ def show(request: Request, template: str, *, error: Exception | None = None, **v
         return "?" + urlencode({**request.query_params, "page": number})
 
     shared: dict[str, Any] = {"typed": Fields(), "problem": error and _cause(error), "page_link": page_link}
-    shared |= {"money": _money, "span": _span, "number": "{:,}".format}
+    shared |= {"money": _money, "span": span, "number": "{:,}".format}
     return pages.show(request, f"admin/{template}.html", status=_status(error), **shared | values)
 
 
@@ -66,8 +66,3 @@ def _money(amount: float | None) -> str:
     if amount is None:
         return "no price"
     return f"{amount:,.2f}" if amount >= 0.01 or not amount else f"{amount:.4f}"
-
-
-def _span(seconds: float) -> str:
-    sizes = (("day", 86_400), ("hour", 3600), ("minute", 60))
-    return next((counted(int(seconds // size), unit) for unit, size in sizes if seconds >= size), "under a minute")

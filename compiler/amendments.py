@@ -1,0 +1,34 @@
+"""What people add to a compiled page: accepted corrections, and the links that lint found missing."""
+
+import re
+from dataclasses import replace
+
+from compiler import reconcile, write
+from compiler.catalog import Catalog
+from compiler.pages import Head, Page, Statement
+from compiler.words import URL
+
+
+def corrected(catalog: Catalog, page: Page) -> Page:
+    standing = [each.claim for each in page.statements()]
+    found = sorted(catalog.view.corrections(page.head.place), key=lambda each: (each.claim.said, each.claim.order))
+    corrections: list[tuple[Statement, bool]] = []
+    for each in found:
+        others = [*standing, *(earlier.claim for earlier, _ in corrections)]
+        disputes = [other for other in others if reconcile.disagree(each.claim, other)]
+        corrections.append((Statement(claim=each.claim, disputes=disputes), not each.shared))
+    return replace(page, corrections=corrections)
+
+
+def linked(catalog: Catalog, page: Page) -> Page:
+    targets, text = catalog.resolve(catalog.view.added_links(page.head.key)), text_of(page)
+    named = [head for heads in targets.values() for head in heads if names(text, head)]
+    return replace(page, related=write.others(page.head, [*page.related, *named]), targets=page.targets | targets)
+
+
+def text_of(page: Page) -> str:
+    return URL.sub("", "\n".join(each.claim.text for each in page.statements() if each.claim.kind != "code"))
+
+
+def names(text: str, head: Head) -> bool:
+    return bool(re.search(rf"(?<![\w@./-]){re.escape(head.title)}(?![\w@/-])", text))

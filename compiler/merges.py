@@ -1,0 +1,43 @@
+"""Joins the pages that a person has merged. Each needs the whole team to be able to read both."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from compiler.pages import Head
+
+Merge = Mapping[str, str | None]
+
+
+def item_of(head: Head) -> str | None:
+    """What tells a page from its namesakes."""
+    return next((item for item, _ in head.items), None)
+
+
+def apply(merges: Sequence[Merge], resolve: Callable[[Iterable[str]], Mapping[str, list[Head]]]) -> dict[str, Head]:
+    """For the slug of each page that takes part in one, the page that it has become."""
+    heads = resolve({str(each[side]) for each in merges for side in ("key", "into_key")})
+    become: dict[str, Head] = {}
+
+    def current(key: str | None, item: str | None) -> Head | None:
+        fitting = (h for h in heads[str(key)] if h.shared and h.key == key and (not item or item in dict(h.items)))
+        head = next(fitting, None)
+        return head and become.get(head.slug, head)
+
+    for each in merges:
+        gone, kept = current(each["key"], each["item"]), current(each["into_key"], each["into_item"])
+        if gone and kept and gone.slug != kept.slug:
+            joined = _joined(gone, kept)
+            become |= dict.fromkeys([joined.slug, *joined.redirects], joined)
+    return become
+
+
+def _joined(gone: Head, kept: Head) -> Head:
+    return replace(
+        kept,
+        aliases=tuple(sorted({*kept.aliases, *gone.aliases, gone.title} - {kept.title})),
+        keys=kept.keys | gone.keys,
+        documents=tuple(sorted([*kept.documents, *gone.documents], key=lambda each: not each.shared)),
+        entities=(*kept.entities, *gone.entities),
+        foreign=(kept.foreign | gone.foreign) - kept.placements - gone.placements,
+        redirects=(*kept.redirects, gone.slug, *gone.redirects),
+    )

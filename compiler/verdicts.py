@@ -1,0 +1,85 @@
+"""What the reviews of a unit's items come to, for each of its claims."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from compiler.words import words
+from schema.derived import Claim, ClaimState, Evidence, Review
+
+# The share of their words that an approved claim and a new one have in common, from which one is an edit of the other.
+ALIKE = 0.4
+_STATES: Mapping[str, ClaimState] = {
+    "approve": "approved",
+    "reject": "rejected",
+    "supersede": "superseded",
+    "flag": "flagged",
+    "reopen": "unreviewed",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Located:
+    review: Review
+    places: Sequence[Evidence]  # where its quote stands in this unit
+
+    def touches(self, quotes: Iterable[Evidence]) -> bool:
+        return any(quote.overlaps(place) for quote in quotes for place in self.places)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    state: ClaimState
+    review: int | None
+    compatible: list[str]
+
+
+class Verdicts:
+    def __init__(self, located: Sequence[Located], claims: Mapping[str, Claim], now: datetime) -> None:
+        """`located` come oldest first, and `claims` are by id."""
+        self._claims, self._now = claims, now
+        self._own = {each.review.claim: each.review for each in located if each.review.verdict != "reconcile"}
+        self.withheld = _in_force(located, {"reject", "supersede"}, {"approve", "reopen"})
+        self._flags = [e for e in _in_force(located, {"flag"}, {"approve", "reopen"}) if e.review.claim not in claims]
+        self._reconciled = _in_force(located, {"reconcile"}, {"reopen"})
+        self._heirs = {
+            heir: each.review
+            for each in located
+            if each.review.verdict == "approve" and each.review.claim not in claims
+            if self._own[each.review.claim] is each.review
+            for heir in self._likest(each)
+        }
+
+    def of(self, identifier: str) -> Outcome:
+        claim = self._claims[identifier]
+        bearing = [each.review for each in self.withheld if each.touches(claim.quotes)]
+        bearing += filter(None, [self._own.get(identifier)])
+        bearing = bearing or [each.review for each in self._flags if each.touches([claim.evidence])]
+        review = max(bearing, key=lambda each: each.id, default=None) or self._heirs.get(identifier)
+        state = _STATES[review.verdict] if review else "unreviewed"
+        if review and review.until and (review.claim != identifier or review.until <= self._now):
+            state = "lapsed"
+        agreed = (each.review.binding.compatible for each in self._reconciled if each.touches([claim.evidence]))
+        return Outcome(state=state, review=review.id if review else None, compatible=sorted(set().union(*agreed)))
+
+    def _likest(self, approval: Located) -> list[str]:
+        """The claims that an approved one has become."""
+        item, said = approval.review.binding.evidence.source.item, set(words(approval.review.binding.text))
+        if resting := [name for name, claim in self._claims.items() if approval.touches([claim.evidence])]:
+            return resting
+        shares = {
+            name: len(said & (own := set(words(claim.text)))) / max(len(said | own), 1)
+            for name, claim in self._claims.items()
+            if claim.evidence.source.item == item
+        }
+        best = max(shares, key=shares.__getitem__, default=None)
+        return [best] if best is not None and shares[best] >= ALIKE else []
+
+
+def _in_force(located: Sequence[Located], verdicts: set[str], lifting: set[str]) -> list[Located]:
+    return [
+        each
+        for at, each in enumerate(located)
+        if each.review.verdict in verdicts
+        if not any(later.review.verdict in lifting and later.touches(each.places) for later in located[at + 1 :])
+    ]

@@ -1,0 +1,1 @@
+"""Finding what is wrong with a wiki, and mending what is safe to."""

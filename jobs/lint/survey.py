@@ -1,0 +1,52 @@
+"""One team's wiki as the whole team reads it, gone through once for all the checks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+from compiler import amendments, article, confirmation
+from compiler.catalog import Catalog
+from compiler.pages import Head, Page
+from compiler.subjects import is_address
+from compiler.words import clipped
+from store import access
+from store.queries import Connection
+from store.sources import Team
+from store.wiki import View
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surveyed:
+    head: Head
+    text: str
+    links: set[str]  # the slugs of related pages and backlinks
+    conflicts: list[str]
+    unmarked: int  # old statements that are neither confirmed nor marked
+    dead_ends: list[str]  # the words of links in its documents that lead to no document
+
+
+class Survey:
+    def __init__(self, db: Connection, team: Team) -> None:
+        self.team = team
+        self.catalog = Catalog(View(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id))
+        self.old_before = datetime.now(UTC).date() - timedelta(days=self.catalog.conventions.old_after_days)
+        self.pages = [self._surveyed(article.page(self.catalog, head)) for head in self.catalog.after("")]
+
+    def _surveyed(self, page: Page) -> Surveyed:
+        approved = self.catalog.view.approvals([quote for each in page.statements() for quote in each.evidence])
+        marked = confirmation.unconfirmed(page, approved, self.catalog.rules.old_before or date.min)
+        return Surveyed(
+            head=page.head,
+            text=amendments.text_of(page),
+            links={each.slug for each in (*page.related, *page.backlinks, *(entry[1] for entry in page.directory))},
+            conflicts=[" / ".join(sorted(clipped(each.text, 300) for each in sides)) for sides in page.conflicts()],
+            unmarked=len(set(confirmation.unconfirmed(page, approved, self.old_before)) - set(marked)),
+            dead_ends=list(dict.fromkeys(self._dead_ends(page))),
+        )
+
+    def _dead_ends(self, page: Page) -> Iterator[str]:
+        own = {item for item, key in page.head.items if not key}
+        claims = [each.claim for each in page.statements() if each.claim.evidence.source.item in own]
+        links = [(claim, link) for claim in claims for link in claim.links if is_address(link.url)]
+        targets = self.catalog.resolve(link.url for _, link in links)
+        return (clipped(claim.text[link.start : link.end], 80) for claim, link in links if not targets[link.url])

@@ -1,0 +1,1 @@
+"""Reviewing claims against their evidence, and deciding on corrections."""

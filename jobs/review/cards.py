@@ -1,0 +1,82 @@
+"""Describes claims for a reviewer: each quote in its context, and who has decided what."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from psycopg.rows import DictRow
+
+from jobs.review.reviewer import Reviewer
+from schema import review
+from schema.derived import Claim
+from schema.replies import Citation
+from store import reviews
+from store.derived import CLAIM
+from store.queries import rows
+
+# Characters shown on either side of a quote.
+CONTEXT = 240
+
+
+def claim_of(row: DictRow) -> Claim:
+    return CLAIM.validate_python(row["record"])
+
+
+def described(reviewer: Reviewer, found: Sequence[DictRow]) -> list[review.Claim]:
+    """`found` are rows of `review.claims`."""
+    claims = [*map(claim_of, found)]
+    renditions = list({quote.rendition for each in claims for quote in each.quotes})
+    origins = {row["id"]: row for row in rows(reviewer.db, "review.origins", renditions=renditions)}
+    history = {each["id"]: each for each in rows(reviewer.db, "review.history", units=[r["unit_id"] for r in found])}
+    by_claim = defaultdict(list)
+    for each in history.values():
+        by_claim[each["claim"]].append(each)
+    cards = []
+    for row, claim in zip(found, claims, strict=True):
+        deciding = history.get(row["review_id"])
+        # The one that decides may be of an earlier wording, or of another claim on the same quote.
+        own = {
+            each["id"]: each for name in {row["id"], deciding and deciding["claim"]} if name for each in by_claim[name]
+        }
+        own |= {deciding["id"]: deciding} if deciding else {}
+        cited = zip(reviewer.desk.citations(claim.quotes), claim.quotes, strict=True)
+        reviewed = deciding and reviews.loaded(deciding).binding.evidence.source.revision
+        cards.append(
+            review.Claim(
+                text=claim.text,
+                headings=list(claim.headings),
+                draft=row["standing"] == "draft",
+                evidence=[_exhibit(citation, origins[quote.rendition]) for citation, quote in cited],
+                source_changed=bool(reviewed) and reviewed != claim.evidence.source.revision,
+                reviews=[_review(reviewer, own[at], claim) for at in sorted(own, reverse=True)],
+                pages=[],
+                **{name: row[name] for name in ("id", "team", "state", "risks", "uses")},
+            )
+        )
+    return cards
+
+
+def shown(cards: Iterable[review.Claim]) -> set[tuple[str, int]]:
+    return {(each.source.id, each.source.revision) for card in cards for each in card.evidence}
+
+
+def _exhibit(citation: Citation, origin: DictRow) -> review.Exhibit:
+    start, end, text = citation.start, citation.start + len(citation.quote), origin["text"]
+    before, after = text[max(start - CONTEXT, 0) : start], text[end : end + CONTEXT]
+    return review.Exhibit(
+        **dict(citation),
+        before="…" + before.split(" ", 1)[-1] if start > CONTEXT else before,
+        after=after.rsplit(" ", 1)[0] + "…" if len(text) > end + CONTEXT else after,
+        hash=origin["hash"],
+        seen_at=origin["seen_at"],
+    )
+
+
+def _review(reviewer: Reviewer, row: DictRow, claim: Claim) -> review.Review:
+    past = reviews.loaded(row)
+    # What was edited out of a source is not for everyone who reads it now.
+    told = past.binding.text != claim.text and (row["recalled"] or past.reviewer == reviewer.name)
+    return review.Review(
+        revision=past.binding.evidence.source.revision,
+        text=past.binding.text if told else None,
+        **{name: getattr(past, name) for name in ("verdict", "reviewer", "at", "until", "note")},
+    )

@@ -1,0 +1,108 @@
+"""Decides on a correction. One that is accepted becomes a raw item, and supersedes the quote that it corrects."""
+
+from datetime import UTC, datetime
+
+from psycopg.types.json import Jsonb
+
+from answers import corrections, feedback
+from answers.corrections import UNNAMED, Correction
+from answers.desk import Desk
+from compiler import screening
+from compiler.corrections import Original
+from compiler.derive import derive
+from compiler.words import clipped
+from jobs import queue, uploads
+from schema import review
+from schema.derived import Evidence
+from schema.errors import ForbiddenError, NotFoundError, UsageError
+from schema.events import CORRECTION, CORRECTIONS, Audience, Item, Snapshot
+from schema.progress import SILENT
+from store import access, audit, reviews
+from store.access import Reader
+from store.database import Store, changing_items
+from store.intake import Intake
+from store.queries import Connection, run, value
+from store.revisions import public_id
+
+
+def listed(desk: Desk, identifier: str | None = None) -> review.Corrections:
+    with desk.store.reading() as db:
+        found = corrections.listed(db, desk.reader, identifier)
+    return review.Corrections(
+        corrections=[
+            review.Correction.model_validate(
+                vars(each)
+                | vars(each.proposal)
+                | {"citations": desk.citations(each.proposal.citations), "for_team": each.for_team}
+            )
+            for each in found
+        ]
+    )
+
+
+def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling) -> str:
+    """Returns what came of it, in words."""
+    decider, state = str(reader.email), "accepted" if ruling.accept else "rejected"
+    with store.pool.connection() as db:
+        with changing_items(db):
+            found = next(iter(corrections.listed(db, reader, identifier)), None)
+            if found is None:
+                raise NotFoundError("There is no such correction.")
+            if found.own:
+                raise ForbiddenError("Someone else must decide on a correction of yours.")
+            if not run(db, "feedback.decide", id=identifier, state=state, decider=decider, note=ruling.note):
+                raise UsageError("That correction has been decided already.")
+            run(db, "feedback.tell", id=identifier, recipients=[found.proposer])
+            waiting = _publish(db, store, found, decider, ruling) if ruling.accept else set()
+            audit.record(db, decider, f"correction.{'accept' if ruling.accept else 'reject'}", correction=identifier)
+        if not waiting:
+            return "Accepted, but not shown, since what it corrects is gone." if ruling.accept else "Rejected."
+        derive(db, store.settings.home, SILENT, only=waiting)
+        queue.compile_soon(db, store.settings)
+    return "Accepted. It is a source now." + " Mend the original too, if you can." * (not found.for_team)
+
+
+def _publish(db: Connection, store: Store, found: Correction, decider: str, ruling: review.Ruling) -> set[int]:
+    """Returns the items that wait for the compiler."""
+    if ruling.replaces > max(len(found.corrects), 1):
+        raise UsageError(f"That answer has no citation {ruling.replaces}.")
+    source = uploads.source_of(db, decider, found.team, "corrections")
+    if source.paused:
+        raise ForbiddenError(f"An admin has paused the source {source.name}.")
+    quote, key = found.corrects[max(ruling.replaces - 1, 0)] if found.corrects else None, f"correction:{found.id}"
+    item = value(db, "feedback.anchor", id=public_id(key), key=key, corrected=quote and quote.source.item)
+    bound = screening.texts(db, [quote])[quote.rendition].bind(quote) if quote else None
+    asked = found.proposal.text if found.proposal.question == UNNAMED else found.proposal.question
+    original = Original(
+        title=quote.source.title if quote else clipped(asked, 90).rstrip("?"),
+        heading="".join(bound.headings[-1:]) if bound else "",
+        text=found.proposal.text,
+        proposer=found.proposer,
+        accepter=decider,
+        day=datetime.now(UTC).date(),
+    )
+    team = Audience(key=source.location, label="corrections", principals=frozenset([access.team_principal(found.team)]))
+    raw = Item(
+        key=key,
+        kind="file",
+        content=original.model_dump_json().encode(),
+        media_type=CORRECTION,
+        origin=CORRECTIONS if quote else "Contributions",
+        path=f"Correction {found.id[:8]}",
+        url=f"/v1/items/{public_id(key)}/original",
+        scope=source.location,
+        audience=None if quote else team.key,
+        author=found.proposer,
+    )
+    intake = Intake(db=db, settings=store.settings, source=source)
+    intake.take([Snapshot(), team, raw])
+    if quote and bound and ruling.replaces:
+        reviews.add(db, decider, "supersede", _claim_at(db, quote), bound, note=ruling.note, successor=item)
+        screening.screen_items(db, [quote.source.item])
+    feedback.note_outcome(db, asked, answered=True)
+    return intake.waiting
+
+
+def _claim_at(db: Connection, quote: Evidence) -> str:
+    place = Jsonb({"rendition": quote.rendition, "start": quote.start, "quote": quote.quote})
+    return value(db, "feedback.claim_at", rendition=quote.rendition, evidence=place) or ""

@@ -1,0 +1,78 @@
+-- People's decisions on claims, and what the compiler makes of them.
+
+-- The latest decision counts. Each is sealed in the audit entry whose id it has.
+CREATE TABLE reviews (
+    id bigint PRIMARY KEY REFERENCES audit,
+    item_id bigint NOT NULL REFERENCES items,
+    claim text NOT NULL,  -- empty for a quote that was no claim
+    verdict text NOT NULL CHECK (verdict IN ('approve', 'reject', 'flag', 'reopen', 'reconcile', 'supersede')),
+    reviewer text NOT NULL,
+    at timestamptz NOT NULL,
+    until timestamptz,  -- the end of an approval's term
+    successor bigint REFERENCES items,  -- the correction that supersedes it
+    record jsonb NOT NULL,
+    salt bytea NOT NULL,
+    note text,  -- null once erased
+    note_seal bytea NOT NULL
+);
+CREATE INDEX ON reviews (item_id);
+
+CREATE TABLE draft_rules (
+    team_id bigint REFERENCES teams,  -- null: every team
+    type text,  -- null: every type of page
+    UNIQUE NULLS NOT DISTINCT (team_id, type)
+);
+
+-- A correction has the readers and the team of the item that it corrects.
+ALTER TABLE items ADD anchor_id bigint REFERENCES items;
+CREATE INDEX ON items (anchor_id) WHERE anchor_id IS NOT NULL;
+
+ALTER TABLE units ADD unscreened boolean NOT NULL DEFAULT false;
+CREATE INDEX ON units (id) WHERE unscreened;
+
+-- `standing` decides who sees it, and `state` is what reviewers are told.
+ALTER TABLE claims ADD id text NOT NULL DEFAULT '', ADD risks text[] NOT NULL DEFAULT '{}',
+    ADD standing text NOT NULL DEFAULT 'open' CHECK (standing IN ('open', 'approved', 'draft', 'rejected', 'superseded')),
+    ADD state text NOT NULL DEFAULT 'unreviewed', ADD review_id bigint;
+CREATE INDEX ON claims (id);
+CREATE INDEX ON claims (review_id) WHERE review_id IS NOT NULL;
+ALTER TABLE mentions ADD standing text NOT NULL DEFAULT 'open';
+
+ALTER TABLE passages ADD whole jsonb;  -- as it was extracted, if anything is cut from `record`
+
+-- The text that is cut from a unit's passages.
+CREATE TABLE cuts (
+    unit_id bigint NOT NULL REFERENCES units ON DELETE CASCADE,
+    rendition_id bigint NOT NULL,
+    span int4range NOT NULL
+);
+CREATE INDEX ON cuts (unit_id);
+CREATE INDEX ON cuts (rendition_id);
+
+-- The quotes that disagree on a page in git, in both orders.
+CREATE TABLE disputes (
+    team_id bigint NOT NULL,
+    slug text COLLATE "C" NOT NULL,
+    rendition_id bigint NOT NULL,
+    start integer NOT NULL,
+    rival bigint NOT NULL,  -- a rendition
+    FOREIGN KEY (team_id, slug) REFERENCES pages ON DELETE CASCADE
+);
+CREATE INDEX ON disputes (team_id, slug);
+
+-- How often an item was shown lately: `weight` halves each month after `at`.
+CREATE TABLE item_uses (
+    item_id bigint PRIMARY KEY,
+    weight float8 NOT NULL,
+    at timestamptz NOT NULL
+);
+
+-- A correction stands on the pages of the item that it corrects.
+CREATE OR REPLACE FUNCTION mark_stale() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO stale_keys SELECT team_id, keys FROM changed
+    UNION ALL
+    SELECT u.team_id, u.keys FROM changed c JOIN items i ON i.id = c.item_id
+    JOIN unit_items m ON m.item_id = i.anchor_id JOIN units u ON u.id = m.unit_id;
+    RETURN NULL;
+END $$;

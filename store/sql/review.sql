@@ -1,0 +1,157 @@
+-- origin --
+SELECT id, revision_id FROM ({access.items_of}) i WHERE rendition_id = %(rendition)s
+
+-- add --
+INSERT INTO reviews VALUES (%(id)s, %(item_id)s, %(claim)s, %(verdict)s, %(reviewer)s, %(at)s, %(until)s, %(successor)s,
+    %(record)s, %(salt)s, %(note)s, %(note_seal)s)
+
+-- sealed --
+-- Each review beside its audit entry. One may be missing only if its revision was erased.
+SELECT coalesce(r.id, a.audit_id) AS entry, a.about->>'review' AS sealed, r.*
+FROM reviews r FULL JOIN (
+    SELECT c.* FROM audit_contents c JOIN audit ON id = audit_id WHERE starts_with(action, 'review.') AND about ? 'review'
+) a ON a.audit_id = r.id
+WHERE r.id IS NOT NULL OR NOT EXISTS (SELECT FROM erased_revisions WHERE revision_id = ANY(numbers(a.about->'shown')))
+
+-- of_unit --
+SELECT r.* FROM reviews r JOIN unit_items m USING (item_id) WHERE m.unit_id = %(unit)s ORDER BY r.id
+
+-- bears_on --
+SELECT EXISTS ({review.of_unit})
+    OR EXISTS (SELECT FROM draft_rules r JOIN units u ON u.id = %(unit)s WHERE r.team_id = u.team_id OR r.team_id IS NULL)
+
+-- units_of --
+SELECT DISTINCT unit_id FROM unit_items m JOIN items i ON i.id = m.item_id WHERE i.public_id = ANY(%(items)s::text[])
+
+-- expired --
+SELECT c.unit_id FROM reviews r JOIN claims c ON c.review_id = r.id WHERE r.until <= now() AND c.state = 'approved'
+
+-- any_expired --
+SELECT EXISTS ({review.expired})
+
+-- note_expired --
+UPDATE units SET unscreened = true WHERE id IN ({review.expired})
+
+-- unscreened --
+SELECT id FROM units WHERE unscreened ORDER BY id LIMIT %(limit)s
+
+-- unit_claims --
+SELECT position, coalesce(nullif(id, ''), position::text) AS id, record::text FROM claims WHERE unit_id = %(unit)s ORDER BY position
+
+-- unit_passages --
+SELECT id, record::text, coalesce(whole, record)::text AS whole FROM passages WHERE unit_id = %(unit)s
+
+-- unit_entities --
+SELECT record::text FROM entities WHERE unit_id = %(unit)s
+
+-- unit_rules --
+SELECT ARRAY(SELECT type FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL) AS types,
+    coalesce((
+        SELECT s.record->>'type' FROM subjects s JOIN units home ON home.id = s.unit_id
+        WHERE home.id = u.id OR (home.item_id = i.anchor_id AND home.until IS NULL) LIMIT 1), '') AS type
+FROM units u JOIN items i ON i.id = u.item_id WHERE u.id = %(unit)s
+
+-- set_claims --
+WITH new AS (
+    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
+        AS new (position integer, standing text, state text, review bigint, compatible jsonb)
+), named AS (
+    UPDATE mentions m SET standing = new.standing FROM new
+    WHERE m.unit_id = %(unit)s AND m.position = new.position AND m.standing <> new.standing
+)
+UPDATE claims c SET standing = new.standing, state = new.state, review_id = new.review,
+    record = c.record || jsonb_build_object('compatible', new.compatible)
+FROM new WHERE c.unit_id = %(unit)s AND c.position = new.position
+    AND (c.standing, c.state, c.review_id, coalesce(c.record->'compatible', '[]'))
+        IS DISTINCT FROM (new.standing, new.state, new.review, new.compatible)
+
+-- set_passage --
+WITH unposted AS (DELETE FROM postings WHERE passage_id = %(id)s), unprobed AS (DELETE FROM probes WHERE passage_id = %(id)s)
+UPDATE passages SET record = %(record)s::jsonb, whole = %(whole)s::jsonb WHERE id = %(id)s
+
+-- set_cuts --
+WITH old AS (DELETE FROM cuts WHERE unit_id = %(unit)s)
+INSERT INTO cuts SELECT DISTINCT %(unit)s::bigint, id, int4range(start, start + length)
+FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, length integer)
+
+-- screened --
+-- Its claims also stand on the pages of those that they are linked with, or that it corrects.
+WITH done AS (UPDATE units SET unscreened = false WHERE id = %(unit)s AND unscreened)
+INSERT INTO stale_keys SELECT team_id, CASE WHEN %(changed)s THEN keys ELSE '{}' END FROM units WHERE id IN (
+    SELECT %(unit)s
+    UNION SELECT one_unit FROM links WHERE other_unit = %(unit)s AND relation <> 'unrelated'
+    UNION SELECT other_unit FROM links WHERE one_unit = %(unit)s AND relation <> 'unrelated'
+    UNION SELECT m.unit_id FROM units u JOIN items i ON i.id = u.item_id JOIN unit_items m ON m.item_id = i.anchor_id
+    WHERE u.id = %(unit)s)
+
+-- rules --
+SELECT t.name AS team, r.type FROM draft_rules r LEFT JOIN teams t ON t.id = r.team_id ORDER BY 1, 2
+
+-- add_rule --
+INSERT INTO draft_rules VALUES (%(team)s, %(type)s) ON CONFLICT DO NOTHING
+
+-- drop_rule --
+DELETE FROM draft_rules WHERE (team_id, type) IS NOT DISTINCT FROM (%(team)s::bigint, %(type)s::text)
+
+-- rescreen --
+WITH marked AS (
+    UPDATE units SET unscreened = true WHERE %(team)s::bigint IS NULL OR team_id = %(team)s::bigint RETURNING team_id, keys)
+INSERT INTO stale_keys TABLE marked
+
+-- count_unscreened --
+SELECT count(*) FROM ({access.readable}) u JOIN units own USING (id) WHERE own.unscreened
+
+-- weight --
+-- Of item_uses w, today.
+w.weight * 0.5 ^ least(extract(epoch FROM now() - w.at) / (30 * 86400), 100)
+
+-- count_uses --
+INSERT INTO item_uses AS w SELECT DISTINCT item_id, 1, now() FROM revisions WHERE id = ANY(%(revisions)s::bigint[])
+ON CONFLICT (item_id) DO UPDATE SET weight = {review.weight} + 1, at = now()
+
+-- claims --
+-- A conflict counts only for someone who can read its other side.
+SELECT c.id, c.unit_id, c.position, c.record, c.standing, c.review_id, t.name AS team, u.team_id,
+    CASE WHEN c.state = 'approved' AND r.until <= now() THEN 'lapsed' ELSE c.state END AS state,
+    round(coalesce({review.weight}, 0)) AS uses,
+    CASE WHEN ((c.record->'evidence'->'rendition')::bigint, (c.record->'evidence'->'start')::integer) IN (
+        SELECT rendition_id, start FROM disputes d JOIN (
+            SELECT m.rendition_id AS rival FROM unit_items m JOIN ({access.readable}) u ON u.id = m.unit_id
+        ) AS open USING (rival)
+    ) THEN '{conflict}' ELSE '{}'::text[] END || c.risks
+        || CASE WHEN coalesce(c.said, own.stated) < %(old_before)s THEN '{old}' ELSE '{}'::text[] END AS risks
+FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id JOIN units own ON own.id = u.id JOIN teams t ON t.id = u.team_id
+LEFT JOIN reviews r ON r.id = c.review_id LEFT JOIN item_uses w ON w.item_id = own.item_id
+
+-- queue --
+SELECT *, count(*) OVER () AS total FROM ({review.claims}) c
+WHERE CASE WHEN %(state)s::text IS NULL THEN state IN ('unreviewed', 'flagged', 'lapsed')
+    ELSE %(state)s IN (state, standing) END
+ORDER BY (1 + ln(1 + uses)) * (1 + (
+    SELECT coalesce(sum((%(weights)s::jsonb->>sign)::integer), 0) FROM unnest(risks || state || standing) AS sign)) DESC,
+    record->'evidence'->'source'->>'path', record->'evidence'->'source'->>'ts', unit_id, position
+OFFSET %(offset)s LIMIT %(limit)s
+
+-- named --
+{review.claims} WHERE c.id = ANY(%(ids)s::text[])
+
+-- of_page --
+-- Those that rest on these quotes, and those that were taken off it.
+SELECT * FROM ({review.claims} WHERE c.unit_id IN (SELECT unit_id FROM unit_items WHERE rendition_id = ANY(%(renditions)s::bigint[]))) c
+WHERE standing NOT IN ('rejected', 'superseded')
+UNION ALL
+{review.claims} WHERE c.review_id IS NOT NULL AND c.standing IN ('rejected', 'superseded') AND {wiki.on_page}
+ORDER BY unit_id, position
+
+-- origins --
+SELECT n.id, encode(c.blob, 'hex') AS hash, r.observed_at AS seen_at, n.text
+FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN revision_contents c ON c.revision_id = r.id
+WHERE n.id = ANY(%(renditions)s::bigint[])
+
+-- history --
+-- `recalled`: questions about the past can still cite the revision that was reviewed.
+SELECT r.*, EXISTS (SELECT FROM unit_items WHERE rendition_id = (r.record->'evidence'->'rendition')::bigint) AS recalled
+FROM reviews r WHERE r.item_id IN (SELECT item_id FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[])) ORDER BY r.id DESC
+
+-- add_disputes --
+INSERT INTO disputes SELECT %(team)s, %(slug)s, * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, rival bigint)
