@@ -21,25 +21,15 @@ DISTINCTIVE = 4
 
 def labels(unit: Unit, extraction: Extraction) -> Iterator[Label]:
     subjects = {spot.position: each.key for each in extraction.entities for spot in each.placements if spot.primary}
-    lead_ins = {} if unit.is_chat else _lead_ins(unit.renditions[0])
+    texts = {each.id: Text(each) for each in unit.renditions}
     seen: Counter[str] = Counter()
     for position, (claim, _) in enumerate(extraction.claims):
         source = claim.evidence.source
-        meaning = [source.title, source.outdated, claim.headings, lead_ins.get(claim.block), subjects.get(position)]
+        above = [each.quote for each in texts[claim.evidence.rendition].lead_ins(claim.evidence)]
+        meaning = [source.title, source.outdated, claim.headings, above, subjects.get(position)]
         said = json.dumps([claim.text, [(each.source.item, each.quote) for each in claim.quotes], meaning])
         seen[said] += 1
         yield Label(id=hashlib.sha256(f"{said}{seen[said]}".encode()).hexdigest()[:32], risks=_risks(claim))
-
-
-def _lead_ins(rendition: Rendition) -> dict[int, list[str]]:
-    """For each block in a list, those that it hangs from: "You may not:" changes all below it."""
-    found: dict[int, list[str]] = {}
-    above: list[tuple[int, str]] = []
-    for index, (_, block, _) in enumerate(under_headings(rendition)):
-        above = [each for each in above if each[0] < block.level]
-        found[index] = [text for _, text in above]
-        above.append((block.level, block.text))
-    return found
 
 
 def _risks(claim: Claim) -> list[str]:
@@ -58,14 +48,13 @@ class Text:
     def __init__(self, rendition: Rendition) -> None:
         self._rendition = rendition
 
-    def bind(self, evidence: Evidence, text: str = "", compatible: Sequence[str] = ()) -> Binding:
+    def bind(self, evidence: Evidence, compatible: Sequence[str] = ()) -> Binding:
         own, end = self._headings(evidence.start), evidence.start + len(evidence.quote)
         # "Meals are paid" ends a line here, and is another statement where "up to $50" follows.
         closes = evidence.quote[-1:] not in ".!?" and self._rendition.text[end : end + 1] in ("", "\n")
         others = {self._headings(each.start()) for each in self._matches(evidence.quote, closes=closes)} - {own}
         return Binding(
             evidence=evidence,
-            text=text or evidence.quote,
             headings=own,
             closes=closes,
             spared=tuple(sorted(others)),
@@ -82,15 +71,37 @@ class Text:
         ]
         return [bound.evidence, *found] if bound.evidence.rendition == self._rendition.id else found
 
+    def lead_ins(self, quote: Evidence) -> list[Evidence]:
+        """What a quote in a list hangs from: "You may never:" changes all below it."""
+        at = bisect_right(self._blocks, quote.start, key=lambda each: each[0].start)
+        return self._blocks[at - 1][2] if at else []
+
+    def hanging(self, places: Sequence[Evidence]) -> list[Evidence]:
+        """The blocks that hang from any of these."""
+        return [block for block, _, above in self._blocks if any(e.overlaps(p) for e in above for p in places)]
+
     def _matches(self, quote: str, *, closes: bool) -> Iterator[re.Match[str]]:
         body = r"\s+".join(map(re.escape, quote.split()))
         end = "$" if closes else r"(?!(?<=[a-z0-9])[a-z0-9]|(?<=\d\.)\d)"
         return re.finditer(rf"(?m)(?<![A-Za-z0-9]){body}{end}", self._rendition.text)
 
     def _headings(self, position: int) -> tuple[str, ...]:
-        at = bisect_right(self._outline, position, key=lambda each: each[0])
-        return self._outline[at - 1][1] if at else ()
+        at = bisect_right(self._blocks, position, key=lambda each: each[0].start)
+        return self._blocks[at - 1][1] if at else ()
 
     @cached_property
-    def _outline(self) -> list[tuple[int, tuple[str, ...]]]:
-        return [(offset, headings) for offset, _, headings in under_headings(self._rendition)]
+    def _blocks(self) -> list[tuple[Evidence, tuple[str, ...], list[Evidence]]]:
+        """Each with its headings and its lead-ins."""
+        found: list[tuple[Evidence, tuple[str, ...], list[Evidence]]] = []
+        above: list[tuple[int, Evidence]] = []
+        for offset, block, headings in under_headings(self._rendition):
+            same = found and found[-1][1] == headings
+            above = [each for each in above if same and each[0] < block.level]
+            whole = self._rendition.cite(offset, offset + len(block.text))
+            found.append((whole, headings, [each for _, each in above]))
+            if block.kind == "item":
+                above.append((block.level, whole))
+            elif block.text.endswith((":", "：")):
+                start = max((start for start, _ in sentences.sentences(block.text)), default=0)
+                above.append((block.level, self._rendition.cite(offset + start, offset + len(block.text))))
+        return found

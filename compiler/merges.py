@@ -41,3 +41,11 @@ def _joined(gone: Head, kept: Head) -> Head:
         foreign=(kept.foreign | gone.foreign) - kept.placements - gone.placements,
         redirects=(*kept.redirects, gone.slug, *gone.redirects),
     )
+
+
+def partners(merges: Sequence[Merge], keys: set[str]) -> set[str]:
+    """These keys, and those of the pages that they are merged with, which come back if one of them goes."""
+    pairs = [{str(each["key"]), str(each["into_key"])} for each in merges]
+    while more := {key for pair in pairs if pair & keys for key in pair} - keys:
+        keys = keys | more
+    return keys

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import psycopg
 
-from compiler import article, git, prose, reconcile
+from compiler import article, git, merges, prose, reconcile
 from compiler.catalog import Catalog
 from compiler.model import write
 from compiler.pages import Head, Page
@@ -86,6 +86,7 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     others |= {key for row in stored if row["article"] for key in row["keys"]}
     heads, stored = heads + catalog.reached(others), stored + rows(db, "repo.reached_by", team=team.id, keys=[*others])
     keys = {OVERVIEW_KEY, *(head.key for head in heads), *(row["key"] for row in stored)}
+    keys = merges.partners(catalog.rules.merges, keys)
     # A page that came, went or was renamed also changes the pages that link to it,
     # and a statement changes the pages that it repeats or disputes.
     before = {(r["slug"], r["title"], frozenset(r["keys"])) for r in rows(db, "repo.named", team=team.id, keys=[*keys])}
@@ -139,7 +140,8 @@ def _store(catalog: Catalog, team: Team, draft: _Draft, fresh: list[Prose], styl
     for slug in head.redirects:
         run(db, "repo.add_redirect", slug=slug, **named, **_file(redirect(head)))
     pairs = (pair for sides in page.conflicts() for pair in permutations((each.evidence for each in sides), 2))
-    if stored and (disputes := [{"id": a.rendition, "start": a.start, "rival": b.rendition} for a, b in pairs]):
+    disputes = [{"id": a.rendition, "start": a.start, "length": len(a.quote), "rival": b.rendition} for a, b in pairs]
+    if stored and disputes:
         run(db, "review.add_disputes", team=team.id, slug=head.slug, rows=table(disputes))
     return list(dict.fromkeys([*used, *current]))
 

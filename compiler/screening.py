@@ -44,19 +44,27 @@ def screen(db: Connection, unit: int) -> None:
     claims = {row["id"]: CLAIM.validate_json(row["record"]) for row in stored}
     passages = [(row, PASSAGE.validate_json(row["whole"])) for row in rows(db, "review.unit_passages", unit=unit)]
     quotes = [*(each.evidence for each in claims.values()), *(piece for _, one in passages for piece in one.pieces)]
-    verdicts = Verdicts(_located(db, unit, quotes), claims, value(db, "database.now"))
+    text = texts(db, quotes)
+    verdicts = Verdicts(_located(db, unit, quotes, text), claims, value(db, "database.now"))
+    outcomes = {name: verdicts.of(name) for name in claims}
+    approved = (claims[name].evidence for name, each in outcomes.items() if each.state == "approved")
+    lead_ins = [above for each in approved for above in text[each.rendition].lead_ins(each)]
     wholly, held = _drafts(db, unit)
     decided = []
     for row in stored:
-        outcome = verdicts.of(row["id"])
+        outcome, quote = outcomes[row["id"]], claims[row["id"]].evidence
         standing = _standing(outcome.state, draft=wholly or row["position"] in held)
+        standing = "approved" if standing == "draft" and any(map(quote.overlaps, lead_ins)) else standing
         decided.append({"position": row["position"], "id": row["id"], "standing": standing, **vars(outcome)})
 
-    def quotes_of(standing: str) -> list[Evidence]:
-        return [quote for each in decided if each["standing"] == standing for quote in claims[each["id"]].quotes]
+    def quotes_of(*standings: str) -> list[Evidence]:
+        return [quote for each in decided if each["standing"] in standings for quote in claims[each["id"]].quotes]
 
-    withheld = [place for each in verdicts.withheld for place in each.places]
-    layers = [(quotes_of("draft"), False), (quotes_of("approved"), True), (withheld, False)]
+    layers = [
+        (quotes_of("draft", "rejected", "superseded"), False),
+        ([*quotes_of("open", "approved"), *lead_ins], True),
+        ([place for each in verdicts.withheld for place in (*each.places, *each.hanging)], False),
+    ]
     changed = run(db, "review.set_claims", unit=unit, rows=table(decided))
     cuts = [cut for row, passage in passages for cut in _trim(db, row, passage, layers, shown=not wholly)]
     run(db, "review.set_cuts", unit=unit, rows=table(cuts))
@@ -70,15 +78,14 @@ def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
     return {at: Text(Rendition(id=at, source=sources[at], document=each)) for at, each in documents.items()}
 
 
-def _located(db: Connection, unit: int, quotes: Sequence[Evidence]) -> list[Located]:
-    current = {each.source.item: each for each in quotes}
-    found = [each for each in reviews.of_unit(db, unit) if each.binding.evidence.source.item in current]
-    anchors = [current[each.binding.evidence.source.item] for each in found]
-    text = texts(db, anchors)
-    return [
-        Located(review=each, places=text[anchor.rendition].locate(each.binding))
-        for each, anchor in zip(found, anchors, strict=True)
-    ]
+def _located(db: Connection, unit: int, quotes: Sequence[Evidence], text: Mapping[int, Text]) -> list[Located]:
+    current, found = {each.source.item: text[each.rendition] for each in quotes}, []
+    for review in reviews.of_unit(db, unit):
+        if own := current.get(review.binding.evidence.source.item):
+            places = own.locate(review.binding)
+            hanging = own.hanging(places) if review.verdict in ("reject", "supersede") else []
+            found.append(Located(review=review, places=places, hanging=hanging))
+    return found
 
 
 def _drafts(db: Connection, unit: int) -> tuple[bool, set[int]]:

@@ -22,6 +22,7 @@ _STATES: Mapping[str, ClaimState] = {
 class Located:
     review: Review
     places: Sequence[Evidence]  # where its quote stands in this unit
+    hanging: Sequence[Evidence]  # what means something else without it
 
     def touches(self, quotes: Iterable[Evidence]) -> bool:
         return any(quote.overlaps(place) for quote in quotes for place in self.places)
@@ -55,7 +56,8 @@ class Verdicts:
         bearing = [each.review for each in self.withheld if each.touches(claim.quotes)]
         bearing += filter(None, [self._own.get(identifier)])
         bearing = bearing or [each.review for each in self._flags if each.touches([claim.evidence])]
-        review = max(bearing, key=lambda each: each.id, default=None) or self._heirs.get(identifier)
+        orphaning = [each.review for each in self.withheld if any(map(claim.evidence.overlaps, each.hanging))]
+        review = max(orphaning or bearing, key=lambda each: each.id, default=None) or self._heirs.get(identifier)
         state = _STATES[review.verdict] if review else "unreviewed"
         if review and review.until and (review.claim != identifier or review.until <= self._now):
             state = "lapsed"
@@ -64,7 +66,7 @@ class Verdicts:
 
     def _likest(self, approval: Located) -> list[str]:
         """The claims that an approved one has become."""
-        item, said = approval.review.binding.evidence.source.item, set(words(approval.review.binding.text))
+        item, said = approval.review.binding.evidence.source.item, set(words(approval.review.text))
         if resting := [name for name, claim in self._claims.items() if approval.touches([claim.evidence])]:
             return resting
         shares = {

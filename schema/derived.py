@@ -230,7 +230,6 @@ class Binding:
     """What a review is about, with what it takes to find that in a later revision."""
 
     evidence: Evidence
-    text: str
     headings: tuple[str, ...] = ()
     closes: bool = False  # the quote ended its block without ending a sentence
     spared: tuple[tuple[str, ...], ...] = ()  # other headings under which the same words stood
@@ -246,6 +245,7 @@ class Review:
     at: datetime
     until: datetime | None
     note: str
+    text: str  # what the claim said
     binding: Binding
 
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from schema.derived import Binding, Review, Verdict
 from store import audit, chain
-from store.queries import Connection, rows, run
+from store.queries import Connection, column, rows, run
 
 _BINDING = TypeAdapter(Binding)
 
@@ -24,12 +24,18 @@ def add(
     binding: Binding,
     *,
     note: str = "",
+    wording: str = "",
+    made_from: Iterable[int] = (),
+    beside: Iterable[str] = (),
     days: int | None = None,
     successor: int | None = None,
 ) -> None:
-    """Call it inside `changing_items`, and screen the item in the same transaction."""
-    (origin,) = rows(db, "review.origin", rendition=binding.evidence.rendition)
-    salt, at = secrets.token_bytes(16), datetime.now(UTC)
+    """Call it inside `changing_items`, and screen the item in the same transaction.
+
+    `made_from` are the renditions behind a model's `wording`, and `beside` the items that are decided with this one.
+    """
+    (origin,) = rows(db, "review.origin", rendition=binding.evidence.rendition, beside=list(beside))
+    salt, at, words = secrets.token_bytes(16), datetime.now(UTC), {"note": note, "wording": wording}
     row = {
         "item_id": origin["id"],
         "claim": claim,
@@ -40,10 +46,12 @@ def add(
         "successor": successor,
         "record": _BINDING.dump_python(binding, mode="json", exclude_defaults=True),
         "salt": salt,
-        "note_seal": chain.seal(salt, {"note": note}),
+        "beside": origin["beside"],
+        "renditions": sorted({binding.evidence.rendition, *made_from}),
+        "words_seal": chain.seal(salt, words),
     }
     entry = audit.record(db, reviewer, f"review.{verdict}", shown=[origin["revision_id"]], review=_seal(row))
-    run(db, "review.add", id=entry, note=note, **row | {"record": Jsonb(row["record"])})
+    run(db, "review.add", id=entry, words=Jsonb(words), **row | {"record": Jsonb(row["record"])})
 
 
 def of_unit(db: Connection, unit: int) -> list[Review]:
@@ -52,7 +60,14 @@ def of_unit(db: Connection, unit: int) -> list[Review]:
 
 def loaded(row: DictRow) -> Review:
     plain = {name: row[name] for name in ("id", "claim", "verdict", "reviewer", "at", "until")}
-    return Review(note=row["note"] or "", binding=_BINDING.validate_python(row["record"]), **plain)
+    binding, words = _BINDING.validate_python(row["record"]), row["words"] or {"note": "", "wording": ""}
+    return Review(note=words["note"], text=words["wording"] or binding.evidence.quote, binding=binding, **plain)
+
+
+def erase(db: Connection, actor: str, items: list[int], revisions: list[int], pattern: str | None) -> None:
+    """Inside an erasure's transaction. A verdict on another item stays, or a rejected claim would come back."""
+    if emptied := column(db, "review.erase", items=items, revisions=revisions, pattern=pattern):
+        audit.record(db, actor, "review.erase", entries=emptied)
 
 
 def damage(stored: Iterable[Mapping[str, Any]]) -> Iterator[str]:
@@ -61,11 +76,12 @@ def damage(stored: Iterable[Mapping[str, Any]]) -> Iterator[str]:
             yield f"review {row['entry']} is missing"
         elif row["sealed"] != _seal(row):
             yield f"review {row['entry']} was changed"
-        elif row["note"] is not None and row["note_seal"] != chain.seal(row["salt"], {"note": row["note"]}):
+        elif not row["emptied"] and row["words_seal"] != chain.seal(row["salt"], row["words"] or {}):
             yield f"the note of review {row['entry']} was changed"
 
 
 def _seal(row: Mapping[str, Any]) -> str:
-    facts = {name: row[name] for name in ("item_id", "claim", "verdict", "reviewer", "successor", "record")}
+    names = ("item_id", "claim", "verdict", "reviewer", "successor", "record", "beside", "renditions")
+    facts = {name: row[name] for name in names}
     times = {name: row[name] and row[name].astimezone(UTC).isoformat() for name in ("at", "until")}
-    return chain.seal(row["salt"], facts | times, row["note_seal"]).hex()
+    return chain.seal(row["salt"], facts | times, row["words_seal"]).hex()

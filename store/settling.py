@@ -33,7 +33,8 @@ def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
         run(db, "intake.reshare_units", items=[row["id"] for row in moved if row["reshared"]])
         changed = [row["id"] for row in moved if not row["reshared"]]
         run(db, "intake.retire_units", items=changed)
-        run(db, "intake.drop_past", items=[row["id"] for row in moved if row["regranted"]])
-        waiting.update(changed, column(db, "intake.drop_units", items=changed))
-        waiting.update(settle(db, column(db, "intake.followers", items=[row["id"] for row in moved]))[1])
+        regranted = [row["id"] for row in moved if row["regranted"]]
+        followers = column(db, "intake.followers", items=[row["id"] for row in moved], regranted=regranted)
+        run(db, "intake.drop_past", items=regranted)
+        waiting.update(changed, column(db, "intake.drop_units", items=changed), settle(db, followers)[1])
     return changes, waiting

@@ -163,7 +163,7 @@ class View:
         return self._held("wiki.corrections", **place)
 
     def approvals(self, quotes: Collection[Evidence]) -> dict[Evidence, Approval]:
-        """Of the quotes that an approved claim covers, and on which no other claim rests."""
+        """Of the quotes that an approved claim covers, unless another claim covers them as closely."""
         approved: dict[int, list[tuple[Evidence, Approval]]] = defaultdict(list)
         doubted: dict[int, list[Evidence]] = defaultdict(list)
         for row in self._rows("wiki.approvals", renditions=list({each.rendition for each in quotes})):
@@ -175,7 +175,8 @@ class View:
             quote: approval
             for quote in quotes
             for own, approval in approved[quote.rendition]
-            if own.covers(quote) and not any(map(quote.overlaps, doubted[quote.rendition]))
+            if own.covers(quote)
+            if not any(each.covers(quote) and len(each.quote) <= len(own.quote) for each in doubted[quote.rendition])
         }
 
     def is_cut(self, quotes: Iterable[Evidence]) -> bool:

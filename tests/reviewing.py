@@ -6,7 +6,7 @@ from store import tokens
 def staff(bible, method, path, /, **body):
     with bible.store.writing() as db:
         tokens.set_role(db, "test", "cleo@example.com", "compliance")
-    sent = {"params": body} if method in ("GET", "DELETE") else {"json": body or None}
+    sent = {"params": body or None} if method in ("GET", "DELETE") else {"json": body or None}
     return bible.client.request(method, f"/v1/compliance{path}", headers=bible.headers("cleo"), **sent)
 
 

@@ -11,7 +11,7 @@ from jobs.redaction import RESTRICTED
 from schema.counts import counted
 from schema.erasure import ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from store import audit, audit_texts, blobs, settling
+from store import audit, audit_texts, blobs, reviews, settling
 from store.access import Reader
 from store.database import changing_items
 from store.queries import Connection, column, rows, run, value
@@ -123,6 +123,7 @@ def _erase(
     settling.settle(db, items)
     (derived,) = rows(db, "erasure.drop_derived", id=identifier, revisions=revisions, pattern=pattern)
     derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern)
+    reviews.erase(db, actor, items, revisions, pattern)
     digests = column(db, "erasure.drop_contents", revisions=revisions, items=items)
     originals = rows(db, "erasure.drop_blobs", digests=digests)
     blobs.condemn(home, [row["digest"] for row in originals if row["on_disk"]])

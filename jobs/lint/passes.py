@@ -48,10 +48,10 @@ def reads_repo(db: Connection, viewer: Reader | None, team: Team) -> bool:
 def _conclude(db: Connection, actor: str, survey: Survey, found: Sequence[Finding], *, fix: bool) -> None:
     team, mended = survey.team.id, [each for each in found if fix and each.fixable]
     with db.transaction():
-        # First, since a question takes the chain's lock and then counts itself.
-        audit.record(db, actor, "lint.fix" if fix else "lint", team=team)
         if fix:
             run(db, "lint.set_old_before", team=team, day=survey.old_before)
+        # Others lock a team before the chain, and the chain before the counts of queries.
+        audit.record(db, actor, "lint.fix" if fix else "lint", team=team)
         for each in mended:
             if each.page and each.other:
                 run(db, "lint.add_link", team=team, key=each.page.head.key, target=each.other.head.key)

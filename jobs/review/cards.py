@@ -26,7 +26,9 @@ def described(reviewer: Reviewer, found: Sequence[DictRow]) -> list[review.Claim
     claims = [*map(claim_of, found)]
     renditions = list({quote.rendition for each in claims for quote in each.quotes})
     origins = {row["id"]: row for row in rows(reviewer.db, "review.origins", renditions=renditions)}
-    history = {each["id"]: each for each in rows(reviewer.db, "review.history", units=[r["unit_id"] for r in found])}
+    past = rows(reviewer.db, "review.history", units=[row["unit_id"] for row in found], **reviewer.scope)
+    # That a claim was reconciled tells of the other side.
+    history = {each["id"]: each for each in past if each["open"] or each["verdict"] != "reconcile"}
     by_claim = defaultdict(list)
     for each in history.values():
         by_claim[each["claim"]].append(each)
@@ -74,9 +76,10 @@ def _exhibit(citation: Citation, origin: DictRow) -> review.Exhibit:
 def _review(reviewer: Reviewer, row: DictRow, claim: Claim) -> review.Review:
     past = reviews.loaded(row)
     # What was edited out of a source is not for everyone who reads it now.
-    told = past.binding.text != claim.text and (row["recalled"] or past.reviewer == reviewer.name)
+    told = past.text != claim.text and (row["recalled"] or past.reviewer == reviewer.name)
     return review.Review(
         revision=past.binding.evidence.source.revision,
-        text=past.binding.text if told else None,
-        **{name: getattr(past, name) for name in ("verdict", "reviewer", "at", "until", "note")},
+        note=past.note if row["open"] else "",
+        text=past.text if told else None,
+        **{name: getattr(past, name) for name in ("verdict", "reviewer", "at", "until")},
     )

@@ -53,8 +53,8 @@ def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling)
             if not run(db, "feedback.decide", id=identifier, state=state, decider=decider, note=ruling.note):
                 raise UsageError("That correction has been decided already.")
             run(db, "feedback.tell", id=identifier, recipients=[found.proposer])
-            waiting = _publish(db, store, found, decider, ruling) if ruling.accept else set()
             audit.record(db, decider, f"correction.{'accept' if ruling.accept else 'reject'}", correction=identifier)
+            waiting = _publish(db, store, found, decider, ruling) if ruling.accept else set()
         if not waiting:
             return "Accepted, but not shown, since what it corrects is gone." if ruling.accept else "Rejected."
         derive(db, store.settings.home, SILENT, only=waiting)
@@ -93,14 +93,22 @@ def _publish(db: Connection, store: Store, found: Correction, decider: str, ruli
         scope=source.location,
         audience=None if quote else team.key,
         author=found.proposer,
+        details=_grounds(db, quote, original) if quote else {},
     )
     intake = Intake(db=db, settings=store.settings, source=source)
     intake.take([Snapshot(), team, raw])
     if quote and bound and ruling.replaces:
-        reviews.add(db, decider, "supersede", _claim_at(db, quote), bound, note=ruling.note, successor=item)
+        claim, beside = _claim_at(db, quote), [public_id(key)]
+        reviews.add(db, decider, "supersede", claim, bound, note=ruling.note, beside=beside, successor=item)
         screening.screen_items(db, [quote.source.item])
     feedback.note_outcome(db, asked, answered=True)
     return intake.waiting
+
+
+def _grounds(db: Connection, quote: Evidence, original: Original) -> dict[str, str]:
+    """What the corrected item must still say when it is shared anew, for the correction to go along."""
+    earlier: dict[str, str] = value(db, "feedback.grounds", item=quote.source.item)
+    return earlier or {"title": original.title, "heading": original.heading, "quote": quote.quote}
 
 
 def _claim_at(db: Connection, quote: Evidence) -> str:

@@ -12,7 +12,7 @@ from schema import review
 from schema.counts import counted
 from schema.derived import Verdict
 from schema.errors import NotFoundError, UsageError
-from store import reviews
+from store import renditions, reviews
 from store.database import changing_items
 from store.queries import rows
 
@@ -44,13 +44,26 @@ def _record(reviewer: Reviewer, verdicts: Mapping[str, Verdict], note: str, days
         claims = {name: claim_of(found[name]) for name in verdicts}
         texts = screening.texts(db, [each.evidence for each in claims.values()])
         bound = {
-            name: texts[claim.evidence.rendition].bind(claim.evidence, claim.text, _marks(name, verdicts, found))
+            name: texts[claim.evidence.rendition].bind(claim.evidence, _marks(name, verdicts, found))
             for name, claim in claims.items()
         }
+        items = list({each.evidence.source.item for each in claims.values()})
+        behind = renditions.of_units(db, {row["unit_id"] for row in found.values()})
         for name, verdict in verdicts.items():
-            term = (days or settings.approval_days) if verdict == "approve" else None
-            reviews.add(db, reviewer.name, verdict, name, bound[name], note=note, days=term)
-        screening.screen_items(db, [each.evidence.source.item for each in claims.values()])
+            wording = claims[name].wording
+            reviews.add(
+                db,
+                reviewer.name,
+                verdict,
+                name,
+                bound[name],
+                note=note,
+                wording=wording,
+                made_from=behind[found[name]["unit_id"]] if wording else (),
+                beside=items,
+                days=(days or settings.approval_days) if verdict == "approve" else None,
+            )
+        screening.screen_items(db, items)
     queue.compile_soon(db, settings)
     return review.Decided(claims=len(verdicts))
 

@@ -39,8 +39,9 @@ def queue(reviewer: Reviewer, wanted: review.Wanted) -> review.Queue:
         found = rows(reviewer.db, "review.queue", **reviewer.scope | asked)
         claims = cards.described(reviewer, found)
         for row, card in zip(found, claims, strict=True):
-            heads = (head for _, head in shelf.pages([cards.claim_of(row).evidence]))
-            card.pages = [_reference(card.team, head) for head in heads]
+            disputing = filter(None, map(shelf.catalog(row["team_id"]).by_slug, row["disputed_on"] or ()))
+            heads = [*disputing, *(head for _, head in shelf.pages([cards.claim_of(row).evidence]))]
+            card.pages = [_reference(card.team, head) for head in {each.slug: each for each in heads}.values()]
     reviewer.log(Read(action="review.queue", shown=cards.shown(claims)))
     return review.Queue(total=found[0]["total"] if found else 0, claims=claims)
 

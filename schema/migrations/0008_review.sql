@@ -12,10 +12,13 @@ CREATE TABLE reviews (
     successor bigint REFERENCES items,  -- the correction that supersedes it
     record jsonb NOT NULL,
     salt bytea NOT NULL,
-    note text,  -- null once erased
-    note_seal bytea NOT NULL
+    beside bigint[] NOT NULL,  -- the other items that were decided with it, of which its note may tell
+    renditions bigint[] NOT NULL,  -- all that the claim's wording was made from
+    words jsonb,  -- the note and that wording; null once any of those is erased
+    words_seal bytea NOT NULL
 );
 CREATE INDEX ON reviews (item_id);
+CREATE INDEX ON reviews (successor) WHERE successor IS NOT NULL;
 
 CREATE TABLE draft_rules (
     team_id bigint REFERENCES teams,  -- null: every team
@@ -55,10 +58,12 @@ CREATE TABLE disputes (
     slug text COLLATE "C" NOT NULL,
     rendition_id bigint NOT NULL,
     start integer NOT NULL,
+    length integer NOT NULL,
     rival bigint NOT NULL,  -- a rendition
     FOREIGN KEY (team_id, slug) REFERENCES pages ON DELETE CASCADE
 );
 CREATE INDEX ON disputes (team_id, slug);
+CREATE INDEX ON disputes (rendition_id, start);
 
 -- How often an item was shown lately: `weight` halves each month after `at`.
 CREATE TABLE item_uses (

@@ -89,7 +89,8 @@ WHERE r.id = ANY(%(revisions)s::bigint[])
 -- fed --
 -- For each team, the keys of the pages that the chosen items may feed.
 SELECT u.team_id, array_agg(DISTINCT key) AS keys FROM units u, unnest(u.keys) AS key
-WHERE u.until IS NULL AND u.id IN (SELECT unit_id FROM unit_items WHERE item_id IN ({audit.chosen}))
+WHERE u.until IS NULL AND u.id IN (SELECT unit_id FROM unit_items WHERE item_id IN (
+    {audit.chosen} UNION SELECT anchor_id FROM items WHERE id IN ({audit.chosen})))
 GROUP BY 1 ORDER BY 1
 
 -- public_ids --

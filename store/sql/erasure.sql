@@ -126,12 +126,6 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
             OR 'correction:' || public_id IN (SELECT about->>'key' FROM revision_contents WHERE revision_id IN (TABLE contents))
             OR concat_ws(' | ', record->>'question', record->>'text', note) ~* %(pattern)s::text
         RETURNING 1),
-    -- One note may have been written for the claims of several items.
-    decided AS (
-        DELETE FROM reviews WHERE (record->'evidence'->'rendition')::bigint IN (SELECT unnest(ids) FROM texts) RETURNING id, note),
-    notes AS (
-        UPDATE reviews SET note = NULL WHERE id NOT IN (SELECT id FROM decided)
-            AND note <> '' AND (note ~* %(pattern)s::text OR note IN (SELECT note FROM decided))),
     saved AS (
         DELETE FROM saved_answers WHERE renditions && (TABLE texts)
             OR concat_ws(' | ', record->>'question', record->>'title') ~* %(pattern)s::text
@@ -143,8 +137,7 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
             WHERE NOT s.renditions && coalesce((TABLE texts), '{}'))
         WHERE id = %(id)s)
 SELECT (SELECT count(*) FROM replies) AS "model replies", (SELECT count(*) FROM saved) AS "saved answers",
-    (SELECT count(*) FROM turns) + (SELECT count(*) FROM gaps) AS "questions", (SELECT count(*) FROM corrections) AS "corrections",
-    (SELECT count(*) FROM decided) AS "reviews"
+    (SELECT count(*) FROM turns) + (SELECT count(*) FROM gaps) AS "questions", (SELECT count(*) FROM corrections) AS "corrections"
 
 -- lock_contents --
 -- Whoever stores something made from them holds `erasure.intact`, and so comes wholly before or after this.

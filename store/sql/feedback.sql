@@ -73,3 +73,7 @@ RETURNING id
 -- claim_at --
 SELECT c.id FROM claims c JOIN unit_items m USING (unit_id)
 WHERE m.rendition_id = %(rendition)s AND c.record->'evidence' @> %(evidence)s ORDER BY c.position LIMIT 1
+
+-- grounds --
+SELECT c.about->'details' FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
+WHERE i.public_id = %(item)s AND i.anchor_id IS NOT NULL

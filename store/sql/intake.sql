@@ -149,6 +149,20 @@ END
 ORDER BY i.id
 
 -- followers --
+-- A correction ends when its item is deleted, since another may take the name, or is shared anew without what it corrects.
+WITH ended AS (
+    DELETE FROM holdings h USING items f, items a, revision_contents c
+    WHERE a.id = ANY(%(items)s::bigint[]) AND f.anchor_id = a.id AND h.item_id = f.id AND c.revision_id = h.revision_id AND CASE
+        WHEN NOT a.live THEN a.public_id NOT IN (SELECT public_id FROM hidden)
+        ELSE a.id = ANY(%(regranted)s::bigint[]) AND NOT EXISTS (
+            SELECT FROM renditions n JOIN unit_items m ON m.rendition_id = n.id LEFT JOIN subjects s USING (unit_id)
+            WHERE n.revision_id = a.head_id AND s.record->>'name' = c.about->'details'->>'title'
+                AND strpos(n.text, c.about->'details'->>'heading') > 0 AND strpos(n.text, c.about->'details'->>'quote') > 0)
+        END
+), superseded AS (
+    UPDATE units SET unscreened = true WHERE id IN (
+        SELECT unit_id FROM reviews JOIN unit_items USING (item_id) WHERE successor = ANY(%(items)s::bigint[]))
+)
 SELECT id FROM items WHERE anchor_id = ANY(%(items)s::bigint[])
 
 -- settle --
@@ -197,7 +211,8 @@ RETURNING id
 -- retire_units --
 -- An edited file's old claims stay for questions about the past. Chat shows nobody its old wordings.
 WITH retired AS (
-    UPDATE units u SET digest = NULL, until = coalesce(u.until, current_date), team_id = i.team_id
+    UPDATE units u SET digest = NULL, until = coalesce(u.until, current_date), team_id = i.team_id,
+        unscreened = u.unscreened OR u.team_id <> i.team_id
     FROM unit_items m, ({access.items_of}) i
     WHERE m.unit_id = u.id AND i.rendition_id = m.rendition_id AND i.id = ANY(%(items)s::bigint[])
         AND i.kind = 'file' AND i.live AND i.revision_id <> i.head_id

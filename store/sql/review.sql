@@ -1,20 +1,28 @@
 -- origin --
-SELECT id, revision_id FROM ({access.items_of}) i WHERE rendition_id = %(rendition)s
+SELECT id, revision_id, ARRAY(
+        SELECT id FROM items WHERE public_id = ANY(%(beside)s::text[]) AND id <> i.id ORDER BY id) AS beside
+FROM ({access.items_of}) i WHERE rendition_id = %(rendition)s
 
 -- add --
 INSERT INTO reviews VALUES (%(id)s, %(item_id)s, %(claim)s, %(verdict)s, %(reviewer)s, %(at)s, %(until)s, %(successor)s,
-    %(record)s, %(salt)s, %(note)s, %(note_seal)s)
+    %(record)s, %(salt)s, %(beside)s, %(renditions)s, %(words)s, %(words_seal)s)
 
 -- sealed --
 -- Each review beside its audit entry. One may be missing only if its revision was erased.
-SELECT coalesce(r.id, a.audit_id) AS entry, a.about->>'review' AS sealed, r.*
+SELECT coalesce(r.id, a.audit_id) AS entry, a.about->>'review' AS sealed, r.*,
+    r.id IN (
+        SELECT unnest(numbers(about->'entries')) FROM audit_contents JOIN audit ON id = audit_id WHERE action = 'review.erase'
+    ) AS emptied
 FROM reviews r FULL JOIN (
     SELECT c.* FROM audit_contents c JOIN audit ON id = audit_id WHERE starts_with(action, 'review.') AND about ? 'review'
 ) a ON a.audit_id = r.id
 WHERE r.id IS NOT NULL OR NOT EXISTS (SELECT FROM erased_revisions WHERE revision_id = ANY(numbers(a.about->'shown')))
 
 -- of_unit --
-SELECT r.* FROM reviews r JOIN unit_items m USING (item_id) WHERE m.unit_id = %(unit)s ORDER BY r.id
+-- With its correction gone, a superseded claim is merely rejected.
+SELECT r.*, CASE WHEN NOT i.live THEN 'reject' ELSE r.verdict END AS verdict
+FROM reviews r JOIN unit_items m USING (item_id) LEFT JOIN items i ON i.id = r.successor
+WHERE m.unit_id = %(unit)s ORDER BY r.id
 
 -- bears_on --
 SELECT EXISTS ({review.of_unit})
@@ -114,14 +122,15 @@ ON CONFLICT (item_id) DO UPDATE SET weight = {review.weight} + 1, at = now()
 SELECT c.id, c.unit_id, c.position, c.record, c.standing, c.review_id, t.name AS team, u.team_id,
     CASE WHEN c.state = 'approved' AND r.until <= now() THEN 'lapsed' ELSE c.state END AS state,
     round(coalesce({review.weight}, 0)) AS uses,
-    CASE WHEN ((c.record->'evidence'->'rendition')::bigint, (c.record->'evidence'->'start')::integer) IN (
-        SELECT rendition_id, start FROM disputes d JOIN (
-            SELECT m.rendition_id AS rival FROM unit_items m JOIN ({access.readable}) u ON u.id = m.unit_id
-        ) AS open USING (rival)
-    ) THEN '{conflict}' ELSE '{}'::text[] END || c.risks
+    d.slugs AS disputed_on, CASE WHEN d.slugs IS NOT NULL THEN '{conflict}' ELSE '{}'::text[] END || c.risks
         || CASE WHEN coalesce(c.said, own.stated) < %(old_before)s THEN '{old}' ELSE '{}'::text[] END AS risks
 FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id JOIN units own ON own.id = u.id JOIN teams t ON t.id = u.team_id
 LEFT JOIN reviews r ON r.id = c.review_id LEFT JOIN item_uses w ON w.item_id = own.item_id
+LEFT JOIN (
+    SELECT d.rendition_id, d.start, d.length, array_agg(DISTINCT d.slug) AS slugs
+    FROM disputes d JOIN unit_items m ON m.rendition_id = d.rival JOIN ({access.readable}) u ON u.id = m.unit_id GROUP BY 1, 2, 3
+) d ON d.rendition_id = (c.record->'evidence'->'rendition')::bigint AND d.start = (c.record->'evidence'->'start')::integer
+    AND d.length = length(c.record->'evidence'->>'quote')
 
 -- queue --
 SELECT *, count(*) OVER () AS total FROM ({review.claims}) c
@@ -149,9 +158,19 @@ FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN revision_content
 WHERE n.id = ANY(%(renditions)s::bigint[])
 
 -- history --
--- `recalled`: questions about the past can still cite the revision that was reviewed.
-SELECT r.*, EXISTS (SELECT FROM unit_items WHERE rendition_id = (r.record->'evidence'->'rendition')::bigint) AS recalled
+-- `recalled`: questions about the past can still cite the revisions that were reviewed.
+SELECT r.*, NOT EXISTS (SELECT unnest(r.renditions) EXCEPT SELECT rendition_id FROM unit_items WHERE rendition_id = ANY(r.renditions)) AS recalled,
+    NOT EXISTS (SELECT FROM items WHERE id = ANY(r.beside) AND NOT coalesce(audience_id IN ({access.audiences}), false)) AS open
 FROM reviews r WHERE r.item_id IN (SELECT item_id FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[])) ORDER BY r.id DESC
 
 -- add_disputes --
-INSERT INTO disputes SELECT %(team)s, %(slug)s, * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, rival bigint)
+INSERT INTO disputes SELECT %(team)s, %(slug)s, * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, length integer, rival bigint)
+
+-- erase --
+-- Returns the reviews that stay, but lose their words.
+WITH texts AS (SELECT array_agg(id) AS ids FROM renditions WHERE revision_id = ANY(%(revisions)s::bigint[])),
+    own AS (DELETE FROM reviews WHERE item_id = ANY(%(items)s::bigint[]))
+UPDATE reviews SET words = NULL WHERE item_id <> ALL(%(items)s::bigint[]) AND words IS NOT NULL AND (
+    renditions && (TABLE texts) OR words->>'note' ~* %(pattern)s::text
+    OR (words->>'note' <> '' AND beside && %(items)s::bigint[]))
+RETURNING id

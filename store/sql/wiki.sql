@@ -129,7 +129,8 @@ WHERE s.team_id = %(team)s AND s.key = ANY(%(keys)s::text[]) AND NOT %(outbound)
     AND (%(as_of)s::date IS NULL OR s.at::date <= %(as_of)s::date)
     AND NOT EXISTS (SELECT FROM jsonb_array_elements(s.record->'citations') AS quote WHERE {wiki.is_cut})
 GROUP BY s.id
-HAVING bool_and(i.audience_id IN ({access.audiences}) AND (i.rendition_id <> ALL(s.cited) OR i.revision_id = i.head_id))
+HAVING bool_and(i.audience_id IN ({access.audiences}) AND (i.rendition_id <> ALL(s.cited) OR (i.revision_id = i.head_id
+    AND EXISTS (SELECT FROM unit_items WHERE rendition_id = i.rendition_id))))
 
 -- is_cut --
 EXISTS (
@@ -156,11 +157,15 @@ WHERE {wiki.shown} AND c.unit_id IN (
         UNION ALL SELECT unit_id, position FROM mentions WHERE key = ANY(%(keys)s::text[])))
 
 -- corrections --
--- Those of the page's documents, of the claims that stood on it, and of those corrections in turn.
+-- Those of the page's documents and messages, of the claims that stood on it, and of those corrections in turn.
 WITH RECURSIVE successions AS (
     SELECT c.*, r.successor, r.item_id FROM reviews r JOIN claims c ON c.review_id = r.id WHERE r.successor IS NOT NULL
 ), found AS (
     SELECT i.id FROM units u JOIN items i ON i.anchor_id = u.item_id WHERE u.id = ANY(%(units)s::bigint[])
+    UNION
+    SELECT i.id FROM items i JOIN items said ON said.id = i.anchor_id AND said.kind = 'message'
+    JOIN unit_items m ON m.item_id = said.id
+    JOIN claims c ON c.unit_id = m.unit_id AND (c.record->'evidence'->'rendition')::bigint = m.rendition_id WHERE {wiki.on_page}
     UNION
     SELECT successor FROM successions c WHERE {wiki.on_page}
     UNION

@@ -12,8 +12,9 @@ from schema.errors import UsageError
 from store import audit_texts, tokens
 from store.audit import shell_actor
 from store.audit_texts import Read
-from tests.acceptance.test_erasure import FALCON, SECRET, erase, item_of, staff
+from tests.acceptance.test_erasure import FALCON, SECRET, erase, item_of
 from tests.installation import write
+from tests.reviewing import staff
 
 
 @pytest.fixture

@@ -11,9 +11,11 @@ from schema.erasure import Order, Target
 from schema.progress import SILENT
 from store import binaries
 from store.revisions import public_id
+from tests.chats import chat
 from tests.installation import git, write
 from tests.live import Killed, connect, deliver, follow, held, source, sync
 from tests.reviewing import decide, staff
+from tests.scribe import claim, subject
 
 FALCON = "# Falcon\n\nFalcon is our billing service.\n\nThe Falcon budget is $100 a month.\n"
 SECRET = "---\ndate: {}\n---\n# Zqtitle\n\nThe Falcon budget is $900 a month.\n\nFalcon is sold to {} in 2030."
@@ -284,3 +286,14 @@ def test_a_file_that_had_not_been_downloaded_does_not_follow_its_erased_message(
     slack.heal()
     bible.build()
     assert traces(bible) == set()
+
+
+def test_a_rejection_outlasts_the_erasure_of_a_message_that_its_wording_came_from(modelled, scribe, tmp_path):
+    said = ["Finance owns the Zqword budget.", "The budget comes to 7 million."]
+    worded = claim("The Zqword budget comes to 7 million.", said, ["Budget"])
+    scribe.readings["Zqword"] = {"subjects": [subject("Budget")], "claims": [worded]}
+    modelled.build(chat(tmp_path / "chat", ("2026-03-01", f"ada: {said[0]}", f"bo: {said[1]}")))
+    decide(modelled, "reject", "7 million")
+    assert modelled.found("budget") == ""
+    erase(modelled, mentions=["Zqword"])
+    assert (traces(modelled), verify(modelled.store).damage, modelled.found("budget")) == (set(), [], "")

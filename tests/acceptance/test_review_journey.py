@@ -28,7 +28,7 @@ def test_from_the_queue_to_an_export_and_then_the_approval_lapses(chromium, bibl
         assert page.evaluate(FAULTS) == []
         page.get_by_role("link", name="Leave", exact=True).first.click()
         page.get_by_role("button", name="Approve only this").first.click()
-        expect(state("30 March")).to_have_text("rejected")
+        expect(state("31 March")).to_have_text("approved")
         page.wait_for_load_state()
         assert page.evaluate(FAULTS) == []
 
@@ -41,7 +41,7 @@ def test_from_the_queue_to_an_export_and_then_the_approval_lapses(chromium, bibl
             page.get_by_role("link", name="CSV").click()
         with download.value.path().open(encoding="utf-8-sig") as file:
             exported = [(row["state"], row["note"]) for row in csv.DictReader(file)]
-        assert [each for each, _ in exported] == ["approved", "approved", "flagged", "rejected"]
+        assert [each for each, _ in exported] == ["approved", "approved", "flagged"]
         assert exported[2][1] == "Which portal?"
         page.get_by_role("link", name="Printable").click()
         expect(page.locator("td").first).to_have_css("border-top-width", "1px")

@@ -170,7 +170,7 @@ def test_no_screen_shows_an_outsider_the_markers_that_it_shows_an_insider(compan
                 url = path.format(**dict(zip(names, chosen, strict=True)))
                 yield (
                     (method, path),
-                    browser.get(url, params=fields) if method == "GET" else browser.submit(url, **fields),
+                    browser.get(url, params=fields) if method == "GET" else browser.submit(f"{url}?end=5", **fields),
                 )
 
     for who in ("eve", "gus"):

@@ -19,6 +19,7 @@ from store.database import open_store
 from tests.bot_server import BotServer, texts
 from tests.installation import Installation, write
 from tests.live import connect, eventually, follow, held, sync
+from tests.reviewing import decide
 
 LUNCH, MERGER, SALARY = "When is lunch served?", "When does the merger close?", "What is the salary of an engineer?"
 UNKNOWN = "Which planet has the most moons?"
@@ -358,6 +359,9 @@ def test_anyone_in_the_thread_rates_and_corrects_as_themselves_but_cannot_pass_o
     (outcome,) = either.news()
     assert either.is_direct(outcome, either.bo) and f"{label.lower()}ed by cy@example.com" in outcome.text
     assert either.news() == []
+    if either.socket:  # other tests ask this too
+        decide(either.bible, "reopen", "12:30", state="superseded")
+        decide(either.bible, "reject", "13:00")
 
 
 def test_news_waits_out_a_passing_failure_and_is_dropped_if_it_would_show_nothing(office):

@@ -67,6 +67,7 @@ def test_a_correction_goes_wherever_its_source_does(bible, docs):
         assert ("25 days" in shown(bible) + str(bible.files())) == visible
     (docs / "leave.md").rename(docs / "other.txt")
     bible.build()
+    bible.build(write(docs, {"leave.md": "# Parking\n\nThere are 12 bays."}))
     assert "25 days" not in shown(bible) + str(bible.files())
 
 
@@ -87,3 +88,17 @@ def test_a_correction_can_add_to_a_source_or_fill_a_gap_and_can_be_taken_back(bi
     decide(bible, "reject", "30 days")
     bible.build()
     assert "30 days" not in shown(bible) + bible.page("leave")
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_correction_is_shared_anew_only_with_what_it_corrects(bible, docs, edited):
+    def send(text, **circle):
+        sent = {"name": "leave.md", "text": text, **circle}
+        bible.client.post("/v1/documents", headers=bible.headers("ada"), json=sent).raise_for_status()
+
+    send(LEAVE, readers=["bo@example.com"])
+    correct(bible)
+    send(LEAVE.replace("Amount", "Days") if edited else LEAVE + "\n\nBook it by Friday.")
+    send(LEAVE.replace("Amount", "Days") if edited else LEAVE + "\n\nBook it by Friday.", everyone=True)
+    bible.build()
+    assert ("25 days" in shown(bible), "Amount" in shown(bible)) == (not edited, not edited)

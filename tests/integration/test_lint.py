@@ -16,7 +16,7 @@ CLEAN = {
     "portal.md": "# Booking portal\n\nRequests for [leave](leave.md) must be filed in the portal by Friday.",
 }
 KILN = "Pots are fired at 900 degrees for 6 hours. You must wear gloves, and book in the [portal](portal.md)."
-OLD = "---\ndate: 2015-01-01\n---\n# Parking\n\nThe garage has 12 bays. Book one [here](portal.md). It opens at 7."
+OLD = "---\ndate: 2015-01-01\n---\n# Parking\n\nThe garage has 12 bays.\n\nIts [portal](portal.md) opens at 7."
 ZENDA = {
     f"{name}.md": f"# {name.title()}\n\n{text} in Zendatron, as the [portal](portal.md) says."
     for name, text in (
@@ -82,7 +82,7 @@ def test_fix_adds_links_marks_old_claims_and_restores_files_but_drops_and_merges
     assert (lint(bible), bible.slugs()) == ({"duplicate"}, slugs)
     assert "(leave-policy.md)" in bible.page("starting") and "hand-edits" in git(repo, "branch")
     cited = {each["quote"][:12]: each["unconfirmed"] for each in bible.pages()["company/parking"]["citations"]}
-    assert cited == {"The garage h": False, "Book one her": True}
+    assert cited == {"The garage h": False, "Its portal o": True}
     assert bible.page("parking").count("**Unconfirmed**") == 1 and "opens at 7" in bible.found("garage opens")
 
 
@@ -102,6 +102,11 @@ def test_a_merge_leaves_a_redirect_and_can_be_undone(bible, docs):
     staff(bible, "DELETE", "/merges/company/kiln").raise_for_status()
     bible.build(write(docs, SEEDED["duplicate"]))
     assert bible.files(log=False) == before
+    staff(bible, "POST", "/merges", team="company", page="kiln", into="pottery-oven").raise_for_status()
+    bible.build()
+    (docs / "oven.md").unlink()
+    bible.build()
+    assert "900 degrees" in bible.page("kiln")
 
 
 def test_a_pass_is_logged_with_counts_of_queries_and_tells_staff_only_what_they_can_read(bible, docs, tmp_path):

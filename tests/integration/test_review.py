@@ -187,6 +187,11 @@ def test_a_reviewer_sees_and_decides_only_what_they_can_read_unless_granted(bibl
     with bible.store.pool.connection() as db:
         grant.give(db, "test", "cleo@example.com", "Case 7")
     assert "30 days" in seen() and '"conflict"' in seen()
+    sides = [hidden, find(bible, "20 days")["id"]]
+    staff(bible, "POST", "/resolutions", claims=sides, keep=None, note="Zq is for managers.").raise_for_status()
+    with bible.store.pool.connection() as db:
+        grant.take(db, "test", "cleo@example.com")
+    assert "Zq" not in seen() and "reconcile" not in seen()
     entries = staff(bible, "GET", "/audit").json()["entries"]
     assert {"grant.use", "review.queue", "page.review", "review.export"} <= {each["action"] for each in entries}
 
@@ -210,7 +215,7 @@ def test_exports_keep_text_as_text(bible, tmp_path):
     ("tampering", "finding"),
     [
         ("UPDATE reviews SET reviewer = 'boss@example.com'", "review {} was changed"),
-        ("UPDATE reviews SET note = 'Fine.'", "the note of review {} was changed"),
+        ("UPDATE reviews SET words = NULL", "the note of review {} was changed"),
         ("DELETE FROM reviews", "review {} is missing"),
     ],
 )
@@ -221,3 +226,24 @@ def test_verify_names_a_review_that_was_tampered_with(bible, docs, tampering, fi
     assert verify(bible.store).damage == []
     bible.tamper(tampering)
     assert verify(bible.store).damage == [finding.format(number)]
+
+
+def test_a_list_item_is_never_shown_without_its_lead_in(bible, tmp_path):
+    rules = "# Travel\n\nFares rise monthly.\n\n## Kit\n\n- Laptops are insured\n\nYou may never:\n\n- Book first class"
+    docs = write(tmp_path / "docs", {"travel.md": rules})
+    bible.build(docs)
+    decide(bible, "approve", "first class", "Laptops")
+    staff(bible, "POST", "/drafts", team="company").raise_for_status()
+    bible.build(write(docs, {"travel.md": rules.replace("monthly", "weekly")}))
+    assert all(each in bible.page("travel") and each in bible.found("first class") for each in ("never", "Laptops"))
+    decide(bible, "reject", "never")
+    assert "first class" not in bible.found("first class") + str(bible.pages())
+
+
+def test_a_draft_stays_out_of_the_past_of_a_file_that_moves_to_a_held_team(bible, docs):
+    for day in ("2020-01-01", "2021-01-01"):
+        bible.build(write(docs, {"leave.md": f"---\ndate: {day}\n---\n{LEAVE}"}))
+    bible.admin("PUT", "/teams/legal", everyone=True).raise_for_status()
+    staff(bible, "POST", "/drafts", team="legal").raise_for_status()
+    bible.build(docs, team="legal")
+    assert not bible.ask(DAYS, as_of="2020-06-01")["answered"]
