@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from fastapi.testclient import TestClient
+from typer.testing import CliRunner
 
 from answers.rankers import load_models
 from api.app import create_app
+from cli.main import app
 from jobs import build, registry, status, teams
 from schema.settings import Settings
 from store import tokens
@@ -59,6 +61,13 @@ class Installation:
         with self.store.writing() as db:
             cursor = db.execute(statement, parameters)
             return cursor.fetchall() if cursor.description else None
+
+    def shell(self, line, status=0):
+        """What the `bible` command prints, run in this process."""
+        environment = {"BIBLE_HOME": str(self.settings.home), "BIBLE_DATABASE_URL": self.settings.database_url}
+        done = CliRunner().invoke(app, line, env=environment, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done.stdout
 
     def tamper(self, statement):
         """As a database superuser could, past the triggers."""

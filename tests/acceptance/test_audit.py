@@ -2,9 +2,7 @@ import json
 
 import psycopg
 import pytest
-from typer.testing import CliRunner
 
-from cli.main import app
 from jobs.audit import grant
 from jobs.verify import verify
 from schema.audit import Checkpoint
@@ -123,12 +121,7 @@ def test_verify_names_each_kind_of_tampering(bible, tmp_path):
 
 
 def test_the_shell_reads_grants_and_checks_in_its_own_name(bible, tmp_path):
-    def run(line, status=0):
-        environment = {"BIBLE_HOME": str(bible.settings.home), "BIBLE_DATABASE_URL": bible.settings.database_url}
-        done = CliRunner().invoke(app, line, env=environment, catch_exceptions=False)
-        assert done.exit_code == status, done.output
-        return done.stdout
-
+    run = bible.shell
     bible.build(write(tmp_path / "docs", {"falcon.md": FALCON}))
     run("page falcon --as ada@example.com")
     (read,) = map(json.loads, run("audit log --person ada@example.com --action page --export").splitlines())

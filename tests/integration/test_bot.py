@@ -165,6 +165,12 @@ def test_a_mention_is_answered_in_its_thread_with_numbered_quoted_dated_and_link
     assert list(said.buttons) == ["Helpful", "Wrong", "Save to wiki"]
 
 
+def test_a_question_in_a_channel_is_in_the_audit_log_under_its_asker(office):
+    office.mention(office.general, office.bo, LUNCH)
+    logged = office.bible.shell("audit log --person bo@example.com --action question --limit 2")
+    assert LUNCH in logged and "to='channel'" in logged and "revision 1" in logged
+
+
 def test_a_command_is_answered_to_its_asker_alone_and_once(either):
     command = either.slack.command(either.general, either.ada, SALARY)
     (said,) = either.do(command, command)

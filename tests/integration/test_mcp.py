@@ -259,3 +259,11 @@ def test_stdio_says_where_the_token_belongs(monkeypatch):
         agents.mcp()
     with pytest.raises(UsageError, match="Set the variable that --token-env names"):
         agents.mcp("bible_zqsecret")
+
+
+def test_an_agents_search_is_in_the_audit_log_under_its_person(company):
+    post(company, "ivy", "search", query="Heron budget")
+    (entry,) = map(
+        json.loads, company.shell("audit log --person ivy@example.com --action search --export").splitlines()
+    )
+    assert (entry["text"], "heron.md" in str(entry["shown"])) == ("Heron budget", True)

@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 from jobs.audit import grant
 from jobs.review.export import as_text
 from jobs.verify import verify
+from schema.errors import BibleError, ForbiddenError
 from tests.chats import chat
 from tests.installation import write
 from tests.reviewing import decide, find, queue, staff
@@ -247,3 +248,29 @@ def test_a_draft_stays_out_of_the_past_of_a_file_that_moves_to_a_held_team(bible
     staff(bible, "POST", "/drafts", team="legal").raise_for_status()
     bible.build(docs, team="legal")
     assert not bible.ask(DAYS, as_of="2020-06-01")["answered"]
+
+
+def test_the_shell_reviews_corrects_lints_and_merges(bible, docs, tmp_path):
+    run = bible.shell
+    bible.build(write(docs, {"faq.md": "# Holidays\n\nStaff get 25 days of paid leave a year."}))
+    assert "contradiction" in run("lint") and "lint |" in bible.files()["company/log.md"]
+    assert "«Staff get 20 days of paid leave a year.»" in run("review queue")
+    old, new = find(bible, "20 days")["id"], find(bible, "25 days")["id"]
+    assert f"In conflict: {old} {new}" in run("review page leave-policy")
+    run(f"review resolve {old} {new} --keep {old} --as cleo@example.com")
+    assert "**Approved** by cleo@example.com" in bible.page("leave-policy") and bible.slugs() == {"leave-policy"}
+    assert "(approved by cleo@example.com)" in run(f"ask '{DAYS}'")
+    with pytest.raises(ForbiddenError):
+        run(f"review reopen {new} --as eve@example.com")
+    run(f"review reopen {new}"), run(f"review flag {new} --note Why"), run(f"review export {tmp_path}/all.csv")
+    assert '"flagged"' in (tmp_path / "all.csv").read_text()
+    with pytest.raises(BibleError, match="--yes"):
+        run("merge holidays leave-policy")
+    run("merge holidays leave-policy --yes")
+    assert "merged into" in bible.page("holidays")
+
+    sent = run("correction propose 'Staff get 22 days.' --page leave-policy --citation 1 --as ada@example.com")
+    assert "22 days" in run("correction list --as cleo@example.com")
+    run(f"correction accept {sent.split()[-1]} --as cleo@example.com")
+    assert "22 days" in bible.page("leave-policy")
+    assert "all pages in company" in run("review hold --team company --yes") and "22 days" not in str(bible.files())
