@@ -13,7 +13,7 @@ from psycopg.rows import dict_row
 from models.runtime import Network
 from schema.progress import SILENT
 from schema.settings import Settings, variable
-from store import embedded
+from store import binaries, embedded
 from store.database import migrate, open_store
 from tests.drive_server import DriveServer
 from tests.installation import Installation
@@ -135,3 +135,9 @@ def chromium():
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
         yield browser
+
+
+@pytest.fixture(scope="session")
+def tesseract():
+    """The real program's path."""
+    return binaries.tesseract(Settings().cache, SILENT)

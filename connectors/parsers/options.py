@@ -1,0 +1,24 @@
+"""What a parser may use besides the file's bytes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+class NeedsTesseractError(Exception):
+    """Something must be read by OCR, and `Options.tesseract` is not set. The caller installs it and tries again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    passwords: tuple[str, ...] = field(default=(), repr=False)
+    tesseract: str | None = None  # the program's path
+    no_ocr: str | None = None  # why there will be none, after a try to get it
+    ocr_languages: str = "eng"  # Tesseract's codes, as in eng+deu
+    pdf_parser: Literal["pdfium", "unstructured"] = "pdfium"
+    depth: int = 0  # how many files this one is attached within
+    # Called after each page of slow work, which restarts the clock of the time limit.
+    advance: Callable[[], None] = field(default=lambda: None, repr=False)
+
+
+PLAIN = Options()
