@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pypdfium2 as pdfium
 
+from connectors.parsers.options import PLAIN, Options
 from connectors.parsers.pdf_layout import lay_out
 from connectors.parsers.pdf_lines import Line, read_lines
 from schema.documents import Document
@@ -34,7 +35,7 @@ _NOT_A_TITLE = re.compile(
 )
 
 
-def parse(data: bytes) -> Document:
+def parse(data: bytes, options: Options = PLAIN) -> Document:
     try:
         with PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
             pages = _read_pages(pdf)
