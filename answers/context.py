@@ -7,7 +7,7 @@ from datetime import datetime
 from psycopg.rows import DictRow
 
 from answers.desk import Desk
-from connectors.parsers.formats import MEDIA_TYPES
+from connectors.parsers.media import PDF
 from schema.documents import Block
 from schema.errors import NotFoundError
 from store import blobs, renditions
@@ -113,7 +113,7 @@ def _found(db: Connection, desk: Desk, place: Place) -> DictRow:
 
 def _has_picture(found: DictRow) -> bool:
     # A picture would show the credentials that were taken out of the text.
-    return bool(found["about"]["media_type"] == MEDIA_TYPES["pdf"] and not found["redactions"])
+    return bool(found["about"]["media_type"] == PDF and not found["redactions"] and found["drawable"])
 
 
 def _lines(blocks: tuple[Block, ...], start: int, end: int) -> Iterator[Line]:

@@ -23,7 +23,7 @@ class Query:
 
     @property
     def local(self) -> Sequence[float]:
-        return self.vectors[embedder.NAME]
+        return next(iter(self.vectors.values()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,7 @@ class Models:
 
     def query(self, text: str) -> Query:
         """Call this with no connection in hand: recording an endpoint's cost needs one."""
-        vectors = {embedder.NAME: self.embedder.embed(text)}
+        vectors = {self.embedder.name: self.embedder.embed(text)}
         if self.remote:
             name, send = self.remote
             try:
@@ -48,8 +48,8 @@ class Models:
 def load_models(store: Store, progress: Progress = SILENT) -> Models:
     endpoint = store.settings.embedder
     return Models(
-        embedder=embedder.load(progress),
-        reranker=reranker.load(store.settings.cache, progress),
+        embedder=embedder.load(store.settings, progress),
+        reranker=reranker.load(store.settings, progress),
         remote=(embed.name(endpoint), _query_embedder(store, endpoint, progress)) if endpoint else None,
         progress=progress,
     )

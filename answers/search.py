@@ -11,9 +11,9 @@ from typing import Any
 from psycopg.rows import DictRow
 
 from answers.rankers import Models, Query
+from compiler import keywords
 from compiler.phrases import mentions
-from compiler.words import readable, terms
-from models import embedder
+from compiler.words import readable
 from schema.derived import Evidence, Passage
 from store.access import Reader
 from store.database import Store
@@ -95,7 +95,7 @@ def _candidates(db: Connection, query: Query, scope: dict[str, Any]) -> list[int
         """One list for each embedder, whose vectors cannot be compared with another's."""
         return [column(db, "search.vectors", model=m, vector=v, units=units, limit=DEPTH, **scope) for m, v in spaces]
 
-    lists = [(KEYWORDS, column(db, "search.keywords", terms=terms(query.text), limit=DEPTH, **scope))]
+    lists = [(KEYWORDS, column(db, "search.keywords", terms=keywords.of_query(query.text), limit=DEPTH, **scope))]
     lists += [(VECTORS, each) for each in nearest(None)]
     keys = [mention.key for mention in mentions(query.text, chat=True)]
     if units := column(db, "search.wiki_units", keys=keys, best=fuse(lists)[:3], **scope):
@@ -109,7 +109,7 @@ def _similarities(db: Connection, query: Query, ids: list[int]) -> dict[int, flo
     for model, vector in query.vectors.items():
         compared = rows(db, "search.similarities", ids=ids, model=model, vector=vector_literal(vector))
         own = {row["id"]: row["similarity"] for row in compared}
-        shift = USUAL - fmean(own.values()) if own and model != embedder.NAME else 0
+        shift = USUAL - fmean(own.values()) if own and vector is not query.local else 0
         found = {passage: similarity + shift for passage, similarity in own.items()} | found
     return found
 

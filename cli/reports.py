@@ -51,7 +51,7 @@ def republish(store: Store, *, quietly: bool = False) -> None:
 def build(report: Report, state: Status) -> None:
     sources(state, most_skips=10)
     say()
-    changes(report, skipped=sum(skip.count for source in state.sources for skip in source.skipped))
+    changes(report, skipped=sum(skip.count for source in state.sources for skip in source.skipped if not skip.partial))
     for team in state.teams:
         if team.withheld:
             say(f"Kept out of the {team.name} repo: {counted(team.withheld, 'item')} that not every member can read.")

@@ -39,7 +39,7 @@ def progress(source: SourceStatus) -> str:
 def skips(some: Iterable[Skip]) -> None:
     for skip in some:
         what = f" {skip.path}" * bool(skip.path) + f" ({skip.count:,})" * (skip.count > 1)
-        say(f"  {'Missed' if skip.missed else 'Skipped'}{what}: {skip.reason}")
+        say(f"  {'Missed' if skip.missed else 'Partly read' if skip.partial else 'Skipped'}{what}: {skip.reason}")
 
 
 def preview(seen: Preview, limit: int) -> None:

@@ -1,5 +1,7 @@
 """`source`: testing, previewing, pausing, syncing, routing and removing."""
 
+import os
+import sys
 from typing import Annotated
 
 import typer
@@ -7,7 +9,7 @@ import typer
 from cli.connecting import add
 from cli.options import AsJson
 from cli.terminal import TERMINAL, home, say, say_json, warn
-from schema.errors import UsageError
+from schema.errors import UsageError, parsed
 
 source = typer.Typer(help="Connect sources, and look after them.", no_args_is_help=True)
 source.add_typer(add, name="add")
@@ -75,6 +77,42 @@ def preview(
 
 
 @source.command()
+def password(
+    name: Name,
+    variables: Annotated[
+        list[str] | None, typer.Option("--env", metavar="VAR", help="Holds a password. Repeat it for several.")
+    ] = None,
+    forget: Annotated[bool, typer.Option("--forget", help="Remove them. What they opened stays read.")] = False,
+) -> None:
+    """Set the passwords of a source's protected files, in place of any before. Without --env, it asks for one."""
+    from cli import reports
+    from jobs import registry
+    from schema.admin import Passwords
+    from store import passwords
+    from store.audit import shell_actor
+
+    if forget == bool(variables) and (forget or not sys.stdin.isatty()):
+        raise UsageError("Give either --env VAR or --forget.")
+    if unset := [each for each in variables or () if not os.environ.get(each)]:
+        raise UsageError(f"The variable {unset[0]} is empty, or not exported.")
+    given = [os.environ[each] for each in variables or ()] if forget or variables else [_asked()]
+    with home() as store:
+        with store.pool.connection() as db:
+            chosen = parsed(Passwords, passwords=given).passwords
+            passwords.save(db, store.settings, shell_actor(), registry.find(db, name).id, chosen)
+        say(
+            "Whoever may read one of those files now gets its text without the password."
+            if given
+            else "They are forgotten."
+        )
+        reports.recompile(store)
+
+
+def _asked() -> str:
+    return str(typer.prompt("Password", hide_input=True, err=True))
+
+
+@source.command()
 def pause(name: Name) -> None:
     """Stop reading a source. What it holds stays."""
     _pause(name, paused=True)
@@ -99,7 +137,7 @@ def sync(name: Name) -> None:
         found = registry.find(db, name)
         connecting.check_syncable(found)
         changes = read(db, store.settings, found, "full", TERMINAL, wait=True)
-        derive(db, store.settings.home, TERMINAL)
+        derive(db, store.settings, TERMINAL)
         state = reports.gather(store)
     state.sources = [each for each in state.sources if each.id == found.id]
     reports.sources(state, most_skips=10)

@@ -4,11 +4,9 @@ import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import psycopg
-from psycopg.rows import DictRow
 
 from compiler import (
     binding,
@@ -22,12 +20,14 @@ from compiler import (
     subjects,
     units,
 )
+from compiler.parsing import step
+from compiler.parsing.reader import FileReader
 from schema.derived import Extraction, Provenance
 from schema.documents import Document
-from schema.errors import UnreadableError
 from schema.progress import Progress, Stream
 from schema.renditions import Rendition, Unit
-from store import blobs, derived, renditions
+from schema.settings import Settings
+from store import derived, renditions
 from store.database import changing_items
 from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
@@ -38,19 +38,17 @@ RULES = 3
 MANY = 100
 
 
-def derive(db: Connection, home: Path, progress: Progress, only: Collection[int] | None = None) -> None:
+def derive(db: Connection, settings: Settings, progress: Progress, only: Collection[int] | None = None) -> None:
     """Any number of these may run at once, and beside syncs: what is stored is checked under the items' lock."""
     scope = {"only": None if only is None else list(only), "parser": parse.VERSION}
     with changing_items(db):
         run(db, "derived.adopt_version", version=_version())
+    reader = FileReader(settings=settings, progress=progress)
+    if only is None:
+        step.retry(db, reader)
     total = value(db, "derived.count_pending", **scope)
-    for row in progress.track(Stream(_unparsed(db, scope), total), "Parsing"):
-        try:
-            document, redactions = parse.parse(row["media_type"], blobs.get(db, home, row["blob"]))
-        except UnreadableError as error:
-            renditions.save_failure(db, row["revision"], parse.VERSION, str(error))
-        else:
-            renditions.save(db, row["revision"], parse.VERSION, document, redactions)
+    for _ in progress.track(Stream(step.parse_all(db, reader, scope), total), "Parsing"):
+        pass
     with changing_items(db):
         _give_up(db, column(db, "derived.unusable", **scope))
     if total > MANY:
@@ -65,13 +63,6 @@ def derive(db: Connection, home: Path, progress: Progress, only: Collection[int]
 
 def _version() -> str:
     return f"{parse.VERSION}.{RULES}"
-
-
-def _unparsed(db: Connection, scope: Mapping[str, Any]) -> Iterator[DictRow]:
-    after = 0
-    while found := rows(db, "derived.unparsed", after=after, limit=500, **scope):
-        yield from found
-        after = found[-1]["id"]
 
 
 def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:

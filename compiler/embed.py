@@ -17,17 +17,22 @@ from store.derived import vector_literal
 from store.queries import Connection, rows, run
 
 LOCAL_BATCH, REMOTE_BATCH = 32, 256
+REMOTE = "endpoint:"
 Embed = Callable[[Sequence[str]], list[list[float]]]
 
 
 def name(endpoint: Endpoint) -> str:
-    return f"endpoint:{endpoint.model}"
+    return REMOTE + endpoint.model
 
 
 def scope(db: Connection, settings: Settings) -> dict[str, Any]:
     """The parameters of `embeddings.wanted`."""
     remote = settings.embedder and name(settings.embedder)
-    return {"local": embedder.NAME, "remote": remote, **access.outbound(db, settings).parameters}
+    return {
+        "local": embedder.release(settings).repository,
+        "remote": remote,
+        **access.outbound(db, settings).parameters,
+    }
 
 
 def remotely(remote: RemoteEmbedder, endpoint: Endpoint, meter: Meter, texts: Sequence[str]) -> list[list[float]]:
@@ -47,8 +52,8 @@ def notice_resizing(store: Store, endpoint: Endpoint, dimensions: int) -> bool:
 def embed(store: Store, db: Connection, progress: Progress) -> None:
     wanted, endpoint = scope(db, store.settings), store.settings.embedder
     run(db, "embeddings.drop_unused")
-    if local := _waiting(db, wanted, embedder.NAME):
-        _fill(db, embedder.NAME, local, embedder.load(progress).embed_all, LOCAL_BATCH, progress)
+    if local := _waiting(db, wanted, wanted["local"]):
+        _fill(db, wanted["local"], local, embedder.load(store.settings, progress).embed_all, LOCAL_BATCH, progress)
     if endpoint is None:
         return
     send = partial(remotely, RemoteEmbedder(endpoint), endpoint, Meter(store, budgeted=True))
@@ -72,7 +77,7 @@ def _fill(db: Connection, model: str, waiting: list[bytes], embed_all: Embed, si
         if not batch:  # retracted meanwhile
             continue
         vectors = embed_all([row["text"] for row in batch])
-        if start == 0 and model != embedder.NAME:
+        if start == 0 and model.startswith(REMOTE):
             run(db, "embeddings.drop_resized", model=model, dimensions=len(vectors[0]))
         literals = [vector_literal(each) for each in vectors]
         run(db, "embeddings.add", model=model, digests=[row["digest"] for row in batch], vectors=literals)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from compiler import keywords
 from compiler.words import readable, terms
 from schema.derived import Passage
 from store.derived import IndexEntry
@@ -11,8 +12,9 @@ SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 1.2, 0.6, 60
 
 
 def entry(passage: Passage) -> IndexEntry:
-    counts = Counter(terms(f"{passage.text} {passage.hints}"))
-    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * counts.total() / USUAL_LENGTH)
+    text = f"{passage.text} {passage.hints}"
+    counts = Counter(keywords.of_passage(text))
+    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(terms(text)) / USUAL_LENGTH)
     return IndexEntry(
         weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},
         probes=[readable(text) for text in (passage.text, *passage.statements)],

@@ -7,6 +7,7 @@ from compiler import corrections
 from connectors import credentials
 from connectors.credentials import Span
 from connectors.parsers import formats
+from connectors.parsers.options import PLAIN, Options
 from connectors.slack import message
 from schema.documents import Block, Document
 from schema.errors import UnreadableError
@@ -17,12 +18,12 @@ VERSION = formats.VERSION
 REDACTED = "[redacted]"
 
 
-def parse(media_type: str, content: bytes) -> tuple[Document, int]:
-    """The document, and how many credentials it held. Raises UnreadableError."""
+def parse(media_type: str, content: bytes, options: Options = PLAIN) -> tuple[Document, int]:
+    """In this process, so for a file use `parsing.reader`. Also returns how many credentials it held."""
     if media_type == CORRECTION:
         return _redact(corrections.parse(content))
     if media_type != SLACK_MESSAGE:
-        return _redact(formats.parse(media_type, content))
+        return _redact(formats.parse(media_type, content, options))
     try:
         return _redact(message.parse(content))
     except Exception as error:  # messages come in shapes that Slack does not document

@@ -13,8 +13,11 @@ from compiler.vocabulary import ARTICLES, FUNCTION_WORDS
 _MARKS = "".join(chr(code) for code in range(0x590, 0x1100) if unicodedata.category(chr(code)).startswith("M"))
 WORD = re.compile(rf"[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 URL = re.compile(r"\b(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"”]")
-_UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
+UNSPACED = re.compile(r"([\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _CONTRACTION = re.compile(r"['’](?:s|ll|re|ve|d|m)\b")
+_LETTERS = str.maketrans(
+    {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
+)  # which Unicode does not take apart
 _stemmers = threading.local()
 
 
@@ -23,7 +26,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare.casefold())
+    return unicodedata.normalize("NFC", bare.casefold().translate(_LETTERS))
 
 
 def words(text: str) -> list[str]:
@@ -50,17 +53,18 @@ def key_of(name: str) -> str:
 
 
 @lru_cache(maxsize=65536)
-def stem(word: str) -> str:
-    if not hasattr(_stemmers, "english"):  # a stemmer may not be shared between threads
-        _stemmers.english = Stemmer.Stemmer("english")
-    return str(_stemmers.english.stemWord(word))
+def stem(word: str, language: str = "english") -> str:
+    own = vars(_stemmers)  # a stemmer may not be shared between threads
+    if language not in own:
+        own[language] = Stemmer.Stemmer(language)
+    return str(own[language].stemWord(word))
 
 
 def terms(text: str) -> list[str]:
     """What keyword search matches. Scripts without spaces are cut into overlapping pairs."""
     found = []
     for word in words(text):
-        for index, part in enumerate(_UNSPACED.split(word)):
+        for index, part in enumerate(UNSPACED.split(word)):
             if index % 2:
                 found += [part[at : at + 2] for at in range(max(1, len(part) - 1))]
             elif part and part not in FUNCTION_WORDS:

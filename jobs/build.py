@@ -48,7 +48,7 @@ def build(
         active = sources.active(db)
         for source in active:
             changes += sync(db, settings, source, "full", progress, wait=True)
-        derive(db, settings.home, progress)  # a hold may depend on an item's words
+        derive(db, settings, progress)  # a hold may depend on an item's words
         orders.expire(db, settings.home)
     # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
     carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
@@ -83,7 +83,7 @@ def rehearse(
             for source in rehearsed(db):
                 unseen = replace(source, options=source.options | {"join": False}) if source.kind == "slack" else source
                 changes += read(db, settings, unseen, "full", progress)
-            derive(db, home, progress)
+            derive(db, settings, progress)
             outcome = changes, estimate(store, db, progress), status(store, db)
         blobs.tidy(db, home)
         return outcome
@@ -99,7 +99,7 @@ def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> li
     feedback.expire(db)
     audit_texts.expire(db, settings.audit_text_days)
     finishing.finish(db, settings, progress)
-    derive(db, settings.home, progress)
+    derive(db, settings, progress)
     gateway = Gateway(store, compiling=True, progress=progress) if settings.writer else None
     if gateway:
         steps.read_all(db, settings, gateway, progress)

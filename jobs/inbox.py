@@ -89,7 +89,7 @@ class Follower:
                 lost = Skipped(path="", reason=f"an event waits for the next rescan: {error}", missed=True)
                 skips.add(db, source.id, lost, None, value(db, "database.now"))
         run(db, "syncs.discard", ids=ids)
-        derive(db, self._store.settings.home, self._progress, only=intake.waiting)
+        derive(db, self._store.settings, self._progress, only=intake.waiting)
 
     def _workspace(self, source: Source) -> SlackWorkspace:
         # Encrypted secrets differ each time that a source is configured.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from compiler import parse
+from compiler.parsing.reader import FileReader
 from connectors import sensitive
 from connectors.slack.live.membership import NOT_JOINED
 from jobs import origins
@@ -48,7 +48,7 @@ def preview(
     def events() -> Iterator[Event]:
         return origins.connector(db, settings, source, "full", progress).read(known=Stamps(db, NO_SOURCE), cursor="")
 
-    survey = _Survey(db, source, viewer)
+    survey = _Survey(db, source, viewer, FileReader(settings=settings, ocr=False))
     for event in progress.track(contained(events), f"Previewing {source.name}"):
         if isinstance(event, Item) and survey.items == limit:
             return survey.result(complete=False)
@@ -59,7 +59,8 @@ def preview(
 
 
 class _Survey:
-    def __init__(self, db: Connection, source: Source, viewer: Reader | None) -> None:
+    def __init__(self, db: Connection, source: Source, viewer: Reader | None, files: FileReader) -> None:
+        self._files = files
         self._db, self._source, self._viewer = db, source, viewer
         self._readers: dict[str | None, frozenset[str]] = {None: audiences.source_readers(db, source.id)}
         self._groups: dict[str, frozenset[str]] = {
@@ -105,7 +106,7 @@ class _Survey:
         self._counts[place][item.kind] += 1
         if self._shown(place, item.audience) != place:
             self._closed.add(place)
-        if item.kind == "file" and (reach := self._reach(item.audience)) and (signs := _signs(item)):
+        if item.kind == "file" and (reach := self._reach(item.audience)) and (signs := _signs(self._files, item)):
             path = self._shown(item.path, item.audience)
             self._flags.append({"id": public_id(item.key), "path": path, "readers": reach, "signs": signs})
 
@@ -138,8 +139,8 @@ def _own(person: people.Person) -> list[str]:
     return [email_principal(person.email)] if person.email else sorted(person.principals)
 
 
-def _signs(item: Item) -> list[sensitive.Sign]:
+def _signs(files: FileReader, item: Item) -> list[sensitive.Sign]:
     try:
-        return sensitive.signs(item.path, parse.parse(item.media_type, item.content)[0])
+        return sensitive.signs(item.path, files.read(item.media_type, item.content)[0])
     except UnreadableError:
         return []

@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from connectors.parsers import formats
+from connectors.files.folder import type_of
+from connectors.parsers import media
 from connectors.slack.export import is_export
 from jobs.teams import Principals, set_members, team_name
 from schema.errors import NotFoundError, UsageError
@@ -34,11 +35,11 @@ def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
         raise UsageError(f"You have no permission to read {path}.")
     if is_export(location):
         return location, "slack-export"
-    if location.is_dir() or formats.media_type(location.name):
+    if location.is_dir() or (location.is_file() and type_of(location)):
         return location, "folder"
     if location.suffix.lower() == ".zip":
         raise UsageError(f"{path} is damaged, or is no Slack export. Unpack it and build the folder.")
-    raise UsageError(f"{path} is of no supported type. These are: {', '.join(sorted(formats.MEDIA_TYPES))}.")
+    raise UsageError(f"{path} is of no supported type. These are: {', '.join(sorted(media.MEDIA_TYPES))}.")
 
 
 def register(

@@ -45,7 +45,7 @@ class Tasks:
 
     def index(self) -> None:
         with self._store.pool.connection() as db, suppress(BusyError), holding(db, INDEX):
-            derive(db, self._settings.home, self._progress)
+            derive(db, self._settings, self._progress)
 
     def compile(self) -> None:
         with self._store.pool.connection() as db:

@@ -2,28 +2,31 @@
 
 import hashlib
 
-from compiler import parse
 from compiler.derive import derive
-from connectors.parsers import formats
+from compiler.parsing.reader import FileReader
+from connectors.parsers import media
 from jobs import queue, teams
 from schema.admin import Circle, Stored, Upload
 from schema.errors import ForbiddenError, NotFoundError, UnreadableError, UsageError
 from schema.events import Audience, Dropped, Event, Item, Snapshot, email_principal
 from schema.progress import SILENT
-from store import access, audit, sources
+from store import access, audit, passwords, sources
 from store.access import Reader
 from store.database import Store, changing_items
 from store.intake import Intake
-from store.queries import Connection, first, value
+from store.queries import Connection, column, first, value
 from store.revisions import public_id
 from store.sources import Source
 
 
 def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[Stored, bool]:
     """Also returns whether the document is new. It is searchable on return."""
-    media_type = _readable_type(upload.name, content)
-    with store.pool.connection() as db:
+    with store.reading() as db:
         team, owner = _team(db, sender, upload.team), str(sender.email)
+        locked = column(db, "sources.passwords_at", location=f"uploads:{team}")
+    reader = FileReader(settings=store.settings, passwords=passwords.unlocked(store.settings, locked))
+    media_type = _readable_type(reader, upload.name, content)
+    with store.pool.connection() as db:
         key = f"{_prefix(team, owner)}{upload.id or upload.name}"
         if value(db, "erasure.barred", ids=[public_id(key)]):
             raise ForbiddenError("A document of that id was erased, and cannot be stored again.")
@@ -73,7 +76,7 @@ def _store(
     with changing_items(db):
         intake.take([Snapshot(), *events])
         audit.record(db, actor, action, item=public_id(key))
-    derive(db, store.settings.home, SILENT, only=intake.waiting)
+    derive(db, store.settings, SILENT, only=intake.waiting)
     queue.compile_soon(db, store.settings)
 
 
@@ -81,12 +84,12 @@ def _prefix(team: str, owner: str) -> str:
     return f"upload:{team}:<{owner}>:"
 
 
-def _readable_type(name: str, content: bytes) -> str:
-    media_type = formats.media_type(name)
+def _readable_type(reader: FileReader, name: str, content: bytes) -> str:
+    media_type = media.media_type(name, content)
     if media_type is None:
-        raise UsageError(f"The name must end in a supported type: {', '.join(sorted(formats.MEDIA_TYPES))}.")
+        raise UsageError(f"The name must end in a supported type: {', '.join(sorted(media.MEDIA_TYPES))}.")
     try:
-        parse.parse(media_type, content)
+        reader.read(media_type, content)
     except UnreadableError as error:
         raise UsageError(f"The document was not stored: {error}.") from None
     return media_type

@@ -8,6 +8,7 @@ from pathlib import Path
 from psycopg.rows import DictRow
 
 from compiler import gate, git, parse
+from compiler.parsing.reader import FileReader
 from jobs.erasure.orders import fingerprint
 from schema.audit import Checkpoint
 from schema.errors import BibleError
@@ -24,7 +25,7 @@ class Findings:
 
 
 def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | None = None) -> Findings:
-    found, home = Findings(), store.settings.home
+    found, home, reader = Findings(), store.settings.home, FileReader(settings=store.settings, ocr=False)
     # Under the build lock, so that the repos hold still as well.
     with store.building(progress) as db, db.transaction():
         found.damage += chain.breaks("revision", _stream(db, "history.revision_chain", found, "revisions"))
@@ -44,7 +45,7 @@ def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | N
                 found.damage.append(str(error))
         for row in progress.track(_stream(db, "history.quotes", found, "cited items"), "Checking quotes"):
             found.checked["quotes"] += len(row["quotes"])
-            found.damage += _quote_damage(db, home, row)
+            found.damage += _quote_damage(db, reader, row)
         for team in sources.teams(db).values():
             pages = rows(db, "repo.pages", team=team.id)
             found.checked["pages"] += len(pages)
@@ -66,16 +67,17 @@ def _erasure_damage(db: Connection) -> Iterator[str]:
     yield from (f"revision {each} was erased, but its content is there" for each in column(db, "erasure.remnants"))
 
 
-def _quote_damage(db: Connection, home: Path, row: DictRow) -> Iterator[str]:
+def _quote_damage(db: Connection, reader: FileReader, row: DictRow) -> Iterator[str]:
     if (row["published"] and not row["live"]) or row["blob"] is None:
         yield f"{row['path']} is quoted from a revision that is not its current one"
         return
     for start, quote in row["quotes"]:
         if not gate.stands(row["text"], start, quote):
             yield f"a quote from {row['path']} does not stand at character {start}"
-    if row["parser"] == parse.VERSION:
+    # OCR and other programs may read it differently today, and a password may be gone.
+    if row["parser"] == parse.VERSION and row["repeatable"]:
         try:
-            document, _ = parse.parse(row["about"]["media_type"], blobs.get(db, home, row["blob"]))
+            document, _ = reader.read(row["about"]["media_type"], blobs.get(db, reader.settings.home, row["blob"]))
         except BibleError:
             yield f"the text of {row['path']} cannot be checked against its original"
             return

@@ -1,4 +1,4 @@
-"""Builds an int8 ONNX graph from a BERT classifier's weights, so that torch is not needed."""
+"""Builds an int8 ONNX graph from a MiniLM's weights, so that torch is not needed."""
 
 from pathlib import Path
 from typing import Any
@@ -9,33 +9,28 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 RUNTIME = "com.microsoft"
+HEADS = 12  # in every MiniLM
 
 
-def classifier(weights: Path, *, layers: int, heads: int) -> bytes:
+def classifier(weights: Path) -> bytes:
     """A graph from one unpadded sequence to its logits."""
-    graph = _Graph(load_file(weights), heads)
-    hidden = graph.embeddings()
-    for index in range(layers):
-        # The classifier reads only the first token, so the last layer computes only that one.
-        hidden = graph.layer(f"bert.encoder.layer.{index}", hidden, first_only=index == layers - 1)
-    pooled = graph.node("Tanh", graph.dense("bert.pooler.dense", hidden, exact=True))
-    logits = graph.node("Reshape", graph.dense("classifier", pooled, exact=True), graph.integers(1, -1))
-    inputs = [
-        helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
-        for name in ("input_ids", "token_type_ids")
-    ]
-    output = helper.make_tensor_value_info(logits, TensorProto.FLOAT, [1, "labels"])
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "classifier", inputs, [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)],
-        ir_version=8,
-    )
-    return bytes(model.SerializeToString())
+    graph = _Graph(load_file(weights))
+    pooler, head = ("classifier.dense", "classifier.out_proj") if graph.is_roberta else ("pooler.dense", "classifier")
+    # The classifier reads only the first token, so the last layer computes only that one.
+    pooled = graph.node("Tanh", graph.dense(pooler, graph.encoded(first_only=True), exact=True))
+    return graph.model(graph.node("Reshape", graph.dense(head, pooled, exact=True), graph.integers(1, -1)), "labels")
+
+
+def encoder(weights: Path) -> bytes:
+    """A graph from one unpadded sequence to a vector for each token."""
+    graph = _Graph(load_file(weights))
+    return graph.model(graph.encoded(first_only=False), "tokens", "width")
 
 
 class _Graph:
-    def __init__(self, weights: dict[str, NDArray[Any]], heads: int) -> None:
-        self.weights, self.heads = weights, heads
+    def __init__(self, weights: dict[str, NDArray[Any]]) -> None:
+        self.is_roberta = any(name.startswith("roberta.") for name in weights)
+        self.weights = {name.removeprefix("bert.").removeprefix("roberta."): each for name, each in weights.items()}
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -66,16 +61,46 @@ class _Graph:
 
     def normalise(self, name: str, x: str, residual: str) -> str:
         scale, bias = (self.constant(self.weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias"))
-        return self.node("LayerNormalization", self.node("Add", x, residual), scale, bias, epsilon=1e-12)
+        epsilon = 1e-5 if self.is_roberta else 1e-12
+        return self.node("LayerNormalization", self.node("Add", x, residual), scale, bias, epsilon=epsilon)
+
+    def model(self, output: str, *shape: str) -> bytes:
+        names = ["input_ids", *["token_type_ids"] * (not self.is_roberta)]
+        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in names]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, *shape])]
+        model = helper.make_model(
+            helper.make_graph(self.nodes, "minilm", inputs, outputs, self.constants),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)],
+            ir_version=8,
+        )
+        return bytes(model.SerializeToString())
+
+    def encoded(self, *, first_only: bool) -> str:
+        layers = sum(name.endswith("intermediate.dense.bias") for name in self.weights)
+        hidden = self.embeddings()
+        for index in range(layers):
+            hidden = self.layer(f"encoder.layer.{index}", hidden, first_only=first_only and index == layers - 1)
+        return hidden
 
     def embeddings(self) -> str:
         words, types, positions = (
-            self.constant(self.weights[f"bert.embeddings.{table}_embeddings.weight"])
-            for table in ("word", "token_type", "position")
+            self.weights[f"embeddings.{table}_embeddings.weight"] for table in ("word", "token_type", "position")
         )
-        tokens = self.node("Add", self.node("Gather", words, "input_ids"), self.node("Gather", types, "token_type_ids"))
-        length = self.node("Shape", "input_ids", start=1)
-        return self.normalise("bert.embeddings", tokens, self.head(positions, length, axis=0))
+        # RoBERTa has one type of token, and counts positions from 2.
+        typed = (
+            self.constant(types[0]) if self.is_roberta else self.node("Gather", self.constant(types), "token_type_ids")
+        )
+        placed = self.head(self.constant(positions[2 * self.is_roberta :]), self.node("Shape", "input_ids", start=1), 0)
+        return self.normalise("embeddings", self.node("Add", self.looked_up(words), typed), placed)
+
+    def looked_up(self, words: NDArray[Any]) -> str:
+        """A multilingual vocabulary is most of its model's size, so it is kept in eight bits."""
+        if len(words) < 100_000:
+            return self.node("Gather", self.constant(words), "input_ids")
+        scale = np.maximum(np.abs(words).max(axis=1, keepdims=True), 1e-9).astype(np.float32) / 127
+        rows = self.node("Gather", self.constant(np.round(words / scale).astype(np.int8)), "input_ids")
+        scales = self.node("Gather", self.constant(scale), "input_ids")
+        return self.node("Mul", self.node("Cast", rows, to=TensorProto.FLOAT), scales)
 
     def layer(self, name: str, x: str, *, first_only: bool) -> str:
         asking = self.head(x, self.integers(1), axis=1) if first_only else x
@@ -84,7 +109,7 @@ class _Graph:
             self.dense(f"{name}.attention.self.query", asking),
             self.dense(f"{name}.attention.self.key", x),
             self.dense(f"{name}.attention.self.value", x),
-            num_heads=self.heads,
+            num_heads=HEADS,
             domain=RUNTIME,
         )
         output = f"{name}.attention.output"

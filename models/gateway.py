@@ -40,8 +40,9 @@ class Gateway:
         self._warned = threading.Event()
 
     def fingerprint(self, *prompts: Prompt[Any]) -> str:
-        """Changes with the instructions and the models behind them."""
-        return hashlib.sha256(b"".join(self._digest(each, "") for each in prompts)).hexdigest()[:16]
+        """Changes with the instructions and the models behind them, and with the embedder that compares claims."""
+        space = b"multilingual" * self._store.settings.multilingual
+        return hashlib.sha256(b"".join(self._digest(each, "") for each in prompts) + space).hexdigest()[:16]
 
     def knows(self, prompt: Prompt[Any], user: str) -> bool:
         return bool(self._stored([self._digest(prompt, user)]))

@@ -3,9 +3,10 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from schema.errors import BibleError
@@ -38,6 +39,27 @@ class Release:
                 f"Could not download {self.repository}: {error}\nCheck the connection to huggingface.co, "
                 "or copy another machine's Hugging Face cache and point HF_HOME at it."
             ) from error
+
+    def converted(self, kind: Literal["classifier", "encoder"], folder: Path, progress: Progress) -> Path:
+        """The path of an int8 graph, which is made from the weights once."""
+        graph = folder / f"{kind}-{self.commit[:12]}-int8-1.onnx"
+        if graph.exists():
+            return graph
+        from models import bert_graph
+
+        weights = self.file("model.safetensors", progress)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(graph.with_suffix(".lock")):
+                if not graph.exists():
+                    draft = graph.with_suffix(".draft")
+                    draft.write_bytes((bert_graph.classifier if kind == "classifier" else bert_graph.encoder)(weights))
+                    draft.replace(graph)
+        except OSError as error:
+            raise BibleError(
+                f"Cannot write {graph}: {error.strerror}. Set BIBLE_CACHE to a folder of yours."
+            ) from error
+        return graph
 
 
 class Network:

@@ -67,6 +67,11 @@ class Skip(BaseModel):
     count: int = 1
     item: str | None = None
     missed: bool = Field(default=False, description="It should have been read, and is tried again.")
+    partial: bool = Field(default=False, description="It was read, but for the part that the reason names.")
+
+
+class Passwords(Request):
+    passwords: list[Annotated[str, Field(min_length=1, max_length=500)]] = Field(max_length=50, repr=False)
 
 
 class Route(Request):

@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -75,6 +75,12 @@ class Settings(BaseSettings):
     questions_per_minute: PositiveInt = 600
     approval_days: int = Field(default=365, ge=1, le=36_500)
     audit_text_days: int = Field(default=90, ge=1, le=36_500)
+
+    parse_seconds: Seconds = 300
+    parse_megabytes: int = Field(default=4096, ge=256, le=2**24)
+    ocr_languages: str = Field(default="eng", pattern=r"^[A-Za-z_/]+(\+[A-Za-z_/]+)*$")
+    pdf_parser: Literal["pdfium", "unstructured"] = "pdfium"
+    multilingual: bool = False
 
     sync_seconds: Seconds = 60
     slack_poll_seconds: Seconds = 300

@@ -45,18 +45,18 @@ class Current:
         return details.get(name)
 
 
-def save(db: Connection, revision: int, parser: int, document: Document, redactions: int) -> None:
+def save(db: Connection, revision: int, parser: int, document: Document, redactions: int, means: str) -> None:
     bare = replace(document, blocks=tuple(replace(block, text="") for block in document.blocks))
     outline = _DOCUMENT.dump_python(bare, mode="json", exclude_defaults=True)
     outline["lengths"] = [len(block.text) for block in document.blocks]
     text = "\n".join(block.text for block in document.blocks)
     made = {"text": text, "outline": Jsonb(outline), "redactions": redactions, "error": None}
-    run(db, "derived.add_rendition", revision=revision, parser=parser, **made)
+    run(db, "derived.add_rendition", revision=revision, parser=parser, means=means, **made)
 
 
-def save_failure(db: Connection, revision: int, parser: int, reason: str) -> None:
+def save_failure(db: Connection, revision: int, parser: int, reason: str, means: str) -> None:
     made = {"text": "", "outline": None, "redactions": 0, "error": reason}
-    run(db, "derived.add_rendition", revision=revision, parser=parser, **made)
+    run(db, "derived.add_rendition", revision=revision, parser=parser, means=means, **made)
 
 
 def documents(db: Connection, ids: list[int]) -> dict[int, Document]:

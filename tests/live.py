@@ -46,7 +46,7 @@ def sync(bible, name, depth="full", progress=None):
     progress = progress or Hasty()
     with bible.store.pool.connection() as db:
         changes = read(db, bible.settings, registry.find(db, name), depth, progress, wait=False)
-        derive(db, bible.settings.home, progress)
+        derive(db, bible.settings, progress)
     return changes
 
 

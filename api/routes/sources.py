@@ -13,7 +13,7 @@ from jobs.status import Status
 from jobs.status import status as gather
 from schema import admin as shapes
 from schema.replies import Name
-from store import sources
+from store import passwords, sources
 
 router = APIRouter(prefix="/admin", tags=["admin"])
 
@@ -79,6 +79,13 @@ def pause(admin: Admin, source: Name) -> None:
 def resume(admin: Admin, source: Name) -> None:
     """Reads a paused source again."""
     connecting.pause(admin.db, admin.actor, registry.find(admin.db, source).id, paused=False)
+
+
+@router.put("/sources/{source}/passwords", status_code=204)
+def unlock(admin: Admin, source: Name, body: shapes.Passwords) -> None:
+    """Replaces the passwords of its protected files. Whoever may read such a file then gets its text."""
+    passwords.save(admin.db, admin.store.settings, admin.actor, registry.find(admin.db, source).id, body.passwords)
+    admin.recompile()
 
 
 @router.post("/sources/{source}/sync", status_code=202)

@@ -66,7 +66,7 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
             _set_back(db, waiting.id, outcome)
             continue
         texts = [claim.text for claim, _ in outcome.claims if claim.portable and outcome.by_model]
-        vectors = embedder.load(progress).embed_all([readable(text) for text in texts]) if texts else []
+        vectors = embedder.load(settings, progress).embed_all([readable(text) for text in texts]) if texts else []
         with changing_items(db):
             if not _sendable(db, [waiting.id], {"open_to": None}):
                 continue

@@ -10,8 +10,8 @@ from connectors.drive.entries import NATIVE, Entry
 from connectors.drive.failures import RefusedError
 from connectors.drive.replies import moment
 from connectors.drive.viewer import Viewer
-from connectors.files.folder import MAX_BYTES
-from connectors.parsers.formats import MEDIA_TYPES, media_type
+from connectors.parsers import limits
+from connectors.parsers.media import MEDIA_TYPES, evident, media_type
 from schema.errors import UnreadableError
 
 # Best first. A spreadsheet has no second choice, because CSV would silently leave out all tabs but one.
@@ -54,9 +54,9 @@ def is_current(entry: Entry, stamp: str | None) -> bool:
 
 def fetch(viewer: Viewer, entry: Entry) -> Content:
     """Raises UnreadableError for a lasting cause."""
-    too_large = UnreadableError(f"larger than {MAX_BYTES // 2**20} MB")
+    too_large = UnreadableError(limits.TOO_LARGE)
     upload = _upload_type(entry)
-    if upload and (entry.size or 0) > MAX_BYTES:
+    if upload and (entry.size or 0) > limits.FILE_BYTES:
         raise too_large
     racing = _may_change_unseen(entry)
     refusals = []
@@ -66,14 +66,14 @@ def fetch(viewer: Viewer, entry: Entry) -> Content:
         except RefusedError as refusal:
             refusals.append(refusal)
             continue
-        if len(data) > MAX_BYTES:
+        if len(data) > limits.FILE_BYTES:
             raise too_large
         if upload and entry.checksum:
             # If it was edited after it was listed, undoing the edit must not look like no change.
             racing = hashlib.md5(data, usedforsecurity=False).hexdigest() != entry.checksum
         return Content(
             data=data,
-            media_type=upload or MEDIA_TYPES[extension],
+            media_type=evident(data) or upload or MEDIA_TYPES[extension],
             path=entry.name if upload else f"{entry.name}.{extension}",
             stamp=_stamp(entry, strict=racing),
         )

@@ -5,15 +5,15 @@ import os
 import stat
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 from connectors.files.stamps import stamp
 from connectors.files.survey import EXPORT_ADVICE, Survey, cause, survey
-from connectors.parsers.formats import media_type
+from connectors.parsers import limits
+from connectors.parsers.media import media_type
 from connectors.slack.archive import is_export
 from schema.errors import SourceError
 from schema.events import Depth, Event, Item, Kept, Listed, Skipped, Snapshot
-
-MAX_BYTES = 200 * 1024 * 1024
 
 _OR_REMOVE = "or stop reading it with `bible source remove`."
 # Should a link or a pipe take a file's place after the check, neither follow it nor wait on it.
@@ -97,16 +97,15 @@ class Folder:
         status = file.stat(follow_symlinks=follow)
         if reason := _refusal(file, status):
             return Skipped(path=shown, reason=reason)
-        kind = media_type(file.name)
-        if kind is None:
-            suffix = _printable(file.suffix.lower()) or "no extension"
-            return Skipped(path=shown, reason=f"unsupported file type ({suffix})")
         # Taken before reading, so that a write during the read shows as a change next time.
         current = stamp(status)
         if current is not None and known.get(key) == current:
             return Kept(key=key)
-        flags = _NO_WAIT if follow else _NO_WAIT | _NO_FOLLOW
-        with open(file, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as stream:
+        with _opened(file, follow=follow) as stream:
+            if (kind := media_type(file.name, stream)) is None:
+                suffix = _printable(file.suffix.lower()) or "no extension"
+                return Skipped(path=shown, reason=f"unsupported file type ({suffix})")
+            stream.seek(0)
             content = stream.read()
         return Item(
             key=key,
@@ -121,6 +120,16 @@ class Folder:
         )
 
 
+def type_of(file: Path) -> str | None:
+    with _opened(file, follow=True) as stream:
+        return media_type(file.name, stream)
+
+
+def _opened(file: Path, *, follow: bool) -> BinaryIO:
+    flags = _NO_WAIT if follow else _NO_WAIT | _NO_FOLLOW
+    return open(file, "rb", opener=lambda name, mode: os.open(name, mode | flags))
+
+
 def _refusal(file: Path, status: os.stat_result) -> str | None:
     # A link leads outside, into what is left out, or to a file that is read under its own name.
     if stat.S_ISLNK(status.st_mode):
@@ -129,8 +138,8 @@ def _refusal(file: Path, status: os.stat_result) -> str | None:
         return "not a regular file"
     if file.suffix.lower() == ".zip" and is_export(file):
         return EXPORT_ADVICE
-    if status.st_size > MAX_BYTES:
-        return f"larger than {MAX_BYTES // 2**20} MB"
+    if status.st_size > limits.FILE_BYTES:
+        return limits.TOO_LARGE
     return None
 
 

@@ -99,4 +99,6 @@ def _visit(
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.endswith("~") or name == "node_modules"
+    """Also the lock files and working copies that editors leave beside a document."""
+    working = name.startswith("~") and name.lower().endswith(".tmp")
+    return working or name.startswith((".", "~$")) or name.endswith("~") or name == "node_modules"

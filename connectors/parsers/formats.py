@@ -1,96 +1,120 @@
-"""The formats that can be read, and the one way into their parsers."""
+"""The one way into the parsers. A file is read as what it is, whatever it is called."""
 
-from collections.abc import Callable
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
+from connectors.parsers import limits, media
 from connectors.parsers.cleaning import clean
+from connectors.parsers.decoding import decode
+from connectors.parsers.options import PLAIN, NeedsTesseractError, Options
 from schema.documents import Document
 from schema.errors import UnreadableError
 
 # Raise this when any parser's output changes, so that unchanged files are parsed again.
-VERSION = 1
+VERSION = 2
 
-_MARKDOWN = "text/markdown"
-_TEXT = "text/plain"
-_HTML = "text/html"
-_CSV = "text/csv"
-_TSV = "text/tab-separated-values"
-_PDF = "application/pdf"
-_WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-_SLIDES = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
-_SHEETS = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-
-MEDIA_TYPES = {
-    "md": _MARKDOWN,
-    "markdown": _MARKDOWN,
-    "txt": _TEXT,
-    "text": _TEXT,
-    "html": _HTML,
-    "htm": _HTML,
-    "csv": _CSV,
-    "tsv": _TSV,
-    "pdf": _PDF,
-    "docx": _WORD,
-    "pptx": _SLIDES,
-    "xlsx": _SHEETS,
+_COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
+_LEGACY = {media.DOC: "doc", media.XLS: "xls", media.PPT: "ppt"}
+# What exporters write under Office's extensions when it is no web page.
+_IN_PLAIN_TEXT = {media.DOC: media.TEXT, media.WORD: media.TEXT, media.XLS: media.CSV, media.SHEETS: media.CSV}
+_OPENINGS = {
+    media.HTML: r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|meta|table)\b",
+    media.VTT: r"WEBVTT\b",
+    media.SRT: r"\s*\d+\n\d\d:\d\d:\d\d[,.]\d+ --> ",
+    media.MAIL: r"(?i)(?=(.+\n)*?(mime-version|message-id):)[\w-]+: .*\n([\w-]+:|[ \t])",
 }
+_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
-def media_type(name: str) -> str | None:
-    """The type that a file's extension stands for, or None if no parser reads it."""
-    _, dot, extension = name.rpartition(".")
-    return MEDIA_TYPES.get(extension.lower()) if dot else None
-
-
-def parse(media_type: str, data: bytes) -> Document:
+def parse(media_type: str, data: bytes, options: Options = PLAIN) -> Document:
     """A document with text or a redirect. Whatever is wrong with `data` is an UnreadableError."""
-    # Outside the try: a broken installation is not the fault of one file.
-    parser = _parser(media_type)
     if not data:
         raise UnreadableError("the file is empty")
+    if data.startswith(_POINTER):
+        raise UnreadableError("the file is only a Git LFS pointer; run `git lfs pull` in its folder")
     try:
-        document = clean(parser(data))
-    except UnreadableError:
+        document = clean(_unwrapped(media_type, data, options))
+    # A broken installation is not the fault of one file.
+    except (UnreadableError, NeedsTesseractError, ImportError, MemoryError):
         raise
     except Exception as error:
         # Only the type, because a library's message may quote the file.
         raise UnreadableError(f"the parser failed on this file ({type(error).__name__})") from error
     if not document.blocks and not document.redirect:
-        raise UnreadableError("the file has a title but no text" if document.title else "the file has no text")
+        lack = "the file has a title but no text" if document.title else "the file has no text"
+        raise UnreadableError("; ".join([lack, *document.omissions]))
+    limits.check(sum(len(block.text) for block in document.blocks), limits.CHARACTERS, "characters")
     return document
 
 
-def _parser(media_type: str) -> Callable[[bytes], Document]:
+def _unwrapped(declared: str, data: bytes, options: Options) -> Document:
+    if not data.startswith(_COMPOUND_FILE):
+        return _read(media.evident(data) or _textual(declared, data), data, options)
+    from connectors.parsers import compound
+
+    kind, plain, locked = compound.opened(data, options.passwords)
+    document = _read(kind, plain, options)
+    return replace(document, made_with=(*document.made_with, *["password"] * locked))
+
+
+def _textual(declared: str, data: bytes) -> str:
+    if declared != media.MARKDOWN and not data.startswith(b"PK\x03\x04"):
+        with suppress(UnreadableError):
+            head = decode(data[:4096])
+            plain = _IN_PLAIN_TEXT.get(declared) if head.strip().count("\n") and not head.startswith("<") else None
+            return next((kind for kind, opening in _OPENINGS.items() if re.match(opening, head)), plain or declared)
+    return declared
+
+
+def _attached(options: Options, name: str, content: bytes) -> Document:
+    if options.depth >= limits.NESTING:
+        raise UnreadableError(f"attachments are nested more than {limits.NESTING} deep")
+    if (kind := media.media_type(name, content)) is None:
+        raise UnreadableError("its type is not supported")
+    return parse(kind, content, replace(options, depth=options.depth + 1))
+
+
+def _read(kind: str, data: bytes, options: Options) -> Document:
     # Imported on first use: the Office and PDF libraries are slow to load.
-    if media_type == _MARKDOWN:
-        from connectors.parsers import markdown
+    match kind:
+        case media.PDF:
+            from connectors.parsers import pdf
 
-        return markdown.parse
-    if media_type == _TEXT:
-        from connectors.parsers import text
+            return pdf.parse(data, options)
+        case _ if kind.startswith("image/"):
+            from connectors.parsers import image
 
-        return text.parse
-    if media_type == _HTML:
-        from connectors.parsers import html
+            return image.parse(data, options)
+        case media.MAIL:
+            from connectors.parsers import mail
 
-        return html.parse
-    if media_type in (_CSV, _TSV):
-        from connectors.parsers import delimited
+            return mail.parse(data, partial(_attached, options))
+        case media.DOC | media.XLS | media.PPT:
+            from connectors.parsers import legacy
 
-        return delimited.parse
-    if media_type == _PDF:
-        from connectors.parsers import pdf
-
-        return pdf.parse
-    if media_type == _WORD:
-        from connectors.parsers import word
-
-        return word.parse
-    if media_type == _SLIDES:
-        from connectors.parsers import slides
-
-        return slides.parse
-    if media_type == _SHEETS:
-        from connectors.parsers import sheets
-
-        return sheets.parse
-    raise UnreadableError(f"files of type {media_type} are not supported")
+            return legacy.parse(data, _LEGACY[kind])
+        case media.MARKDOWN:
+            from connectors.parsers.markdown import parse as read
+        case media.TEXT:
+            from connectors.parsers.text import parse as read
+        case media.HTML:
+            from connectors.parsers.html import parse as read
+        case media.CSV | media.TSV:
+            from connectors.parsers.delimited import parse as read
+        case media.VTT | media.SRT:
+            from connectors.parsers.transcript import parse as read
+        case media.RTF:
+            from connectors.parsers.rtf import parse as read
+        case media.WORD:
+            from connectors.parsers.word import parse as read
+        case media.SLIDES:
+            from connectors.parsers.slides import parse as read
+        case media.SHEETS:
+            from connectors.parsers.sheets import parse as read
+        case media.ODT | media.ODS | media.ODP:
+            from connectors.parsers.opendocument import parse as read
+        case _:
+            raise UnreadableError(f"files of type {kind} are not supported")
+    return read(data)

@@ -14,20 +14,23 @@ from pathlib import Path
 from typing import Any
 
 from connectors.files.stamps import stamp
+from connectors.parsers import limits
+from connectors.parsers.decoding import decode
 from connectors.slack.fields import string
 from schema.errors import SourceError, UnreadableError
 
 USER_FILES = ("org_users.json", "users.json")
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
-MAX_BYTES = 512 * 1024 * 1024
 
+_WORKSPACE = re.compile(r"teams/[^/]+/")
 _LISTINGS = ("channels.json", "groups.json", "dms.json", "mpims.json")
+_TOPS = (*_LISTINGS, "org_users.json")
 # RuntimeError is how zipfile reports a password or an unknown compression.
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 class Archive:
-    """Names are `file` or `folder/file`, below the export's root."""
+    """Names are `file` or `folder/file`, below the export's root or below `teams/NAME/` on Enterprise Grid."""
 
     def __init__(self, path: Path, zipped: zipfile.ZipFile | None) -> None:
         self._zipped = zipped
@@ -35,13 +38,8 @@ class Archive:
         self._files: dict[str, Path] = {}
         self._members = _zip_members(zipped) if zipped else {}
         if not zipped:
-            self._list(_unwrap(path))
+            self._list(_unwrap(path), ())
         self.names = frozenset(self._members or self._files)
-        self.folders: dict[str, list[str]] = {name: [] for name in self.unreadable}
-        for name in sorted(self.names):
-            folder, _, file = name.partition("/")
-            if file:
-                self.folders.setdefault(folder, []).append(file)
 
         files = [path] if zipped else [file for _, file in sorted(self._files.items())]
         statuses = [file.stat() for file in files]
@@ -51,15 +49,24 @@ class Archive:
         if all(stamps) and not self.unreadable:
             self.fingerprint = hashlib.sha256(json.dumps([sorted(self.names), stamps]).encode()).hexdigest()
 
+    def parts(self) -> dict[str, dict[str, list[str]]]:
+        """By the prefix of the root and then of each workspace, its folders with their files."""
+        found: dict[str, dict[str, list[str]]] = {"": {}}
+        for name in sorted([*self.names, *(f"{each}/" for each in self.unreadable)]):
+            inside = _WORKSPACE.match(name)
+            prefix = inside[0] if inside else ""
+            folder, below, file = name.removeprefix(prefix).partition("/")
+            folders = found.setdefault(prefix, {})
+            if below:
+                folders.setdefault(folder, []).extend([file] if file else [])
+        return found
+
     def load(self, name: str) -> list[Any]:
         """A file's JSON array. Raises UnreadableError."""
         try:
-            # Given bytes, json detects a byte order mark and UTF-16 by itself.
-            loaded = json.loads(self._read(name), strict=False)
+            loaded = _json(self._read(name))
         except json.JSONDecodeError as error:
             raise UnreadableError(f"not valid JSON (line {error.lineno}: {error.msg})") from error
-        except UnicodeDecodeError as error:
-            raise UnreadableError("not UTF-8 text") from error
         except _DAMAGE as error:
             raise UnreadableError(_cause(error)) from error
         if not isinstance(loaded, list):
@@ -68,22 +75,36 @@ class Archive:
 
     def _read(self, name: str) -> bytes:
         size = self._members[name].file_size if self._zipped else self._files[name].stat().st_size
-        if size > MAX_BYTES:
-            raise UnreadableError(f"larger than {MAX_BYTES // 2**20} MB")
+        if size > limits.FILE_BYTES:
+            raise UnreadableError(limits.TOO_LARGE)
         return self._zipped.read(self._members[name]) if self._zipped else self._files[name].read_bytes()
 
-    def _list(self, root: Path) -> None:
-        for entry in _entries(root):
-            name = _mend(entry.name)
-            if entry.is_dir():
+    def _list(self, folder: Path, above: tuple[str, ...]) -> None:
+        for entry in _entries(folder):
+            parts = (*above, _mend(entry.name))
+            if entry.is_file():
+                self._files[_name(parts)] = entry
+            elif entry.is_dir() and _belongs((*parts, "")):
                 try:
-                    files = [file for file in _entries(entry) if file.is_file()]
+                    self._list(entry, parts)
                 except OSError:
-                    self.unreadable.append(name)
-                else:
-                    self._files |= {f"{name}/{_mend(file.name)}": file for file in files}
-            elif entry.is_file():
-                self._files[name] = entry
+                    self.unreadable.append("/".join(parts))
+
+
+def _json(data: bytes) -> Any:
+    try:
+        # Given bytes, json detects a byte order mark and UTF-16 by itself.
+        return json.loads(data, strict=False)
+    except UnicodeDecodeError:
+        return json.loads(decode(data), strict=False)
+
+
+def _belongs(parts: tuple[str, ...]) -> bool:
+    return len(parts) <= (4 if parts[0] == "teams" else 2)
+
+
+def _name(parts: tuple[str, ...]) -> str:
+    return "/".join([*parts[:-1], parts[-1].lower()])
 
 
 @contextmanager
@@ -118,7 +139,8 @@ def is_export(path: Path) -> bool:
 
 def is_export_root(folder: Path, names: Collection[str]) -> bool:
     """Whether `folder`, which holds `names`, is itself the top of an export."""
-    if not any(listing in names for listing in _LISTINGS):
+    names = [name.lower() for name in names]
+    if not any(listing in names for listing in _TOPS):
         return False
     if _looks_like_export(names):
         return True
@@ -132,6 +154,8 @@ def is_export_root(folder: Path, names: Collection[str]) -> bool:
 def _looks_like_export(names: Collection[str]) -> bool:
     if "channels.json" in names and any(name in names for name in USER_FILES):
         return True
+    if "org_users.json" in names and any(name == "teams" or _WORKSPACE.match(name) for name in names):
+        return True
     # An incomplete export still counts, lest its private channels be read as ordinary files.
     return any(name in names for name in _LISTINGS) and any(
         DAY_FILE.fullmatch(name.partition("/")[2]) for name in names
@@ -139,15 +163,16 @@ def _looks_like_export(names: Collection[str]) -> bool:
 
 
 def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def _entries(folder: Path) -> list[Path]:
-    return [entry for entry in folder.iterdir() if not _is_clutter(entry.name)]
+    """Without links, which could lead anywhere."""
+    return [entry for entry in folder.iterdir() if not _is_clutter(entry.name) and not entry.is_symlink()]
 
 
 def _unwrap(folder: Path) -> Path:
-    while len(entries := _entries(folder)) == 1 and entries[0].is_dir() and not entries[0].is_symlink():
+    while len(entries := _entries(folder)) == 1 and entries[0].is_dir():
         folder = entries[0]
     return folder
 
@@ -160,14 +185,14 @@ def _zip_members(zipped: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
         if parts and not name.endswith("/") and not any(map(_is_clutter, parts)):
             members[parts] = member
     # Unlike a folder, a zip is an export even with a stray file beside the enclosing folder.
-    roots = {parts[:-1] for parts in members if parts[-1] in _LISTINGS}
+    roots = {parts[:-1] for parts in members if parts[-1].lower() in _TOPS}
     depth = min(map(len, roots), default=0)
     outermost = [root for root in roots if len(root) == depth]
     root = outermost[0] if len(outermost) == 1 else ()
     return {
-        "/".join(parts[len(root) :]): member
+        _name(parts[len(root) :]): member
         for parts, member in members.items()
-        if parts[: len(root)] == root and len(parts) - len(root) <= 2
+        if parts[: len(root)] == root and _belongs(parts[len(root) :])
     }
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -37,12 +37,14 @@ class Directory:
         groups: Sequence[Record] = (),
         direct: Sequence[Record] = (),
         tenant: str = "",
+        siblings: Iterable[str] = (),
     ) -> None:
+        """`siblings` are the other workspaces of its organisation."""
         self._users = {string(user["id"]): user for user in users if string(user.get("id"))}
-        self.tenant = tenant or _tenant(list(self._users.values()), channels)
-        self._organisations = {organisation_of(user) for user in self._users.values() if _team(user) == self.tenant} - {
-            ""
-        }
+        self.tenant = tenant or tenant_of(list(self._users.values()), channels)
+        self._teams = {self.tenant, *siblings}
+        own = (user for user in self._users.values() if _team(user) in self._teams)
+        self._organisations = set(map(organisation_of, own)) - {""}
         self.updated = max((seconds(one.get("updated")) for one in (*users, *channels, *groups)), default=0.0)
 
         listed = [*channels, *({**group, "is_private": True} for group in groups)]
@@ -139,12 +141,14 @@ class Directory:
     def _standing(self, user: Record) -> Standing:
         if flag(user.get("deleted")):
             return "deactivated"
-        ours = _team(user) in ("", self.tenant) or organisation_of(user) in self._organisations
+        ours = _team(user) in ("", *self._teams) or not self._organisations.isdisjoint(
+            [organisation_of(user), _team(user)]
+        )
         restricted = flag(user.get("is_restricted")) or flag(user.get("is_ultra_restricted"))
         return "guest" if restricted or _is_stranger(user) or not ours else "employee"
 
 
-def _tenant(users: Sequence[Record], channels: Sequence[Record]) -> str:
+def tenant_of(users: Sequence[Record], channels: Sequence[Record]) -> str:
     """The workspace's own team. Numbers decide last, as Slack Connect's outsiders may be the majority."""
     users = [user for user in users if _team(user) and not _is_stranger(user)]
     # The general channel cannot be shared with outsiders.
@@ -161,7 +165,8 @@ def _tenant(users: Sequence[Record], channels: Sequence[Record]) -> str:
         Counter(_team(user) for user in users if flag(user.get("is_admin"))),
         Counter(map(_team, users)),
     )
-    teams = sorted(signs[-1] or signs[0])
+    # On Enterprise Grid a user's team may be the organisation, whose id begins with E.
+    teams = sorted({*signs[-1], *(signs[0] if all(each.startswith("E") for each in signs[-1]) else ())})
     return max(teams, key=lambda team: [sign[team] for sign in signs], default="unknown")
 
 

@@ -9,12 +9,13 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from connectors.slack.archive import DAY_FILE, USER_FILES, Archive, is_export, open_archive
+from connectors.slack.archive import DAY_FILE, Archive, is_export, open_archive
 from connectors.slack.directory import Channel, Directory
 from connectors.slack.fields import Record, record, records, string
 from connectors.slack.history import History, latest_time
 from connectors.slack.items import message_item, message_key
-from schema.errors import SourceError, UnreadableError
+from connectors.slack.workspaces import Workspace, workspaces
+from schema.errors import UnreadableError
 from schema.events import Depth, Event, Kept, Listed, Removed, Skipped, Snapshot
 
 __all__ = ["SlackExport", "is_export"]
@@ -26,11 +27,12 @@ _MESSAGE_LINK = re.compile(_HOST + r"/archives/(\w+)")
 
 @dataclass(frozen=True, kw_only=True)
 class _Overview:
-    """What must be known about all the messages before the first is reported."""
+    """What must be known about all of a workspace's messages before the first is reported."""
 
     latest: float
     host: str
     counts: Mapping[str, int]  # records in each folder
+    authors: set[str]
 
 
 class SlackExport:
@@ -41,75 +43,53 @@ class SlackExport:
         with open_archive(self._path) as archive:
             if cursor and cursor == archive.fingerprint:
                 return
-            directory = self._directory(archive)
-            overview = _overview(archive, directory)
-            yield Snapshot(as_of=(overview.latest, archive.modified), cursor=archive.fingerprint)
-            yield from directory.accounts()
-            yield from map(directory.audience, directory.channels.values())
-
-            # A renamed channel may have a folder under its id as well as its name.
-            folders: dict[Channel, list[str]] = {}
-            direct = 0
-            for folder in archive.folders:
-                count, channels = overview.counts[folder], directory.channels_named(folder)
-                if directory.is_direct(folder):
-                    direct += count
-                elif folder in archive.unreadable:
-                    audience = directory.audience_key(channels[0]) if len(channels) == 1 else None
-                    reason = "the folder cannot be read; check its permissions"
-                    yield Skipped(path=folder, reason=reason, audience=audience)
-                elif len(channels) == 1:
-                    folders.setdefault(channels[0], []).append(folder)
-                else:
-                    listed = "several channels have" if channels else "no listed channel has"
-                    reason = f"{listed} this folder's name, so who may read it is unknown"
-                    yield Skipped(path=folder, reason=reason, count=max(count, 1))
-            if direct:
-                yield Skipped(path="direct messages", reason="direct messages are never read", count=direct)
-            for channel, names in folders.items():
-                yield from _read_channel(archive, names, directory, channel, overview.host)
-
-    def _directory(self, archive: Archive) -> Directory:
-        for choices in (USER_FILES, ("groups.json", "channels.json")):
-            if archive.names.isdisjoint(choices):
-                raise SourceError(
-                    f"The Slack export {self._path} has no {choices[-1]}, so who may read it is unknown. "
-                    "Download it again, or stop reading it with `bible source remove`."
-                )
-        direct = []
-        for name in archive.names & {"dms.json", "mpims.json"}:
-            # Without these files, direct messages are in no listing, and so stay closed.
-            with suppress(UnreadableError):
-                direct += records(archive.load(name))
-        return Directory(
-            users=[user for name in USER_FILES for user in self._listing(archive, name)],
-            channels=self._listing(archive, "channels.json"),
-            groups=self._listing(archive, "groups.json"),
-            direct=direct,
-        )
-
-    def _listing(self, archive: Archive, name: str) -> list[Record]:
-        try:
-            return records(archive.load(name)) if name in archive.names else []
-        except UnreadableError as error:
-            raise SourceError(
-                f"{name} in the Slack export {self._path} cannot be read: {error}. "
-                "Repair that file, or download the export again."
-            ) from error
+            surveyed = [(each, _overview(archive, each)) for each in workspaces(archive, self._path)]
+            latest = max(overview.latest for _, overview in surveyed)
+            yield Snapshot(as_of=(latest, archive.modified), cursor=archive.fingerprint)
+            for workspace, overview in surveyed:
+                yield from workspace.accounts(overview.authors)
+                yield from map(workspace.directory.audience, workspace.directory.channels.values())
+            for workspace, overview in surveyed:
+                yield from _read_workspace(archive, workspace, overview)
 
 
-def _overview(archive: Archive, directory: Directory) -> _Overview:
-    latest = directory.updated
+def _read_workspace(archive: Archive, workspace: Workspace, overview: _Overview) -> Iterator[Event]:
+    # A renamed channel may have a folder under its id as well as its name.
+    folders: dict[Channel, dict[str, list[str]]] = {}
+    directory, direct = workspace.directory, 0
+    for folder, files in workspace.folders.items():
+        path, count, channels = workspace.prefix + folder, overview.counts[folder], directory.channels_named(folder)
+        if directory.is_direct(folder):
+            direct += count
+        elif path in archive.unreadable:
+            audience = directory.audience_key(channels[0]) if len(channels) == 1 else None
+            yield Skipped(path=path, reason="the folder cannot be read; check its permissions", audience=audience)
+        elif len(channels) == 1:
+            folders.setdefault(channels[0], {})[path] = files
+        elif any(map(DAY_FILE.fullmatch, files)):
+            listed = "several channels have" if channels else "no listed channel has"
+            reason = f"{listed} this folder's name, so who may read it is unknown"
+            yield Skipped(path=path, reason=reason, count=max(count, 1))
+    if direct:
+        yield Skipped(path="direct messages", reason="direct messages are never read", count=direct)
+    for channel, own in folders.items():
+        yield from _read_channel(archive, own, directory, channel, overview.host)
+
+
+def _overview(archive: Archive, workspace: Workspace) -> _Overview:
+    latest, authors = workspace.directory.updated, set()
     hosts: Counter[str] = Counter()
     counts: Counter[str] = Counter()
-    for folder, files in archive.folders.items():
+    for folder, files in workspace.folders.items():
         for file in filter(DAY_FILE.fullmatch, files):
             with suppress(UnreadableError):  # reported with its channel
-                for raw in records(archive.load(f"{folder}/{file}")):
+                for raw in records(archive.load(f"{workspace.prefix}{folder}/{file}")):
                     counts[folder] += 1
                     latest = max(latest, latest_time(raw))
-                    hosts.update(_hosts(raw, directory))
-    return _Overview(latest=latest, host=max(sorted(hosts), key=hosts.__getitem__, default="slack.com"), counts=counts)
+                    hosts.update(_hosts(raw, workspace.directory))
+                    authors.add(string(raw.get("user")))
+    host = max(sorted(hosts), key=hosts.__getitem__, default="slack.com")
+    return _Overview(latest=latest, host=host, counts=counts, authors=authors)
 
 
 def _hosts(raw: Record, directory: Directory) -> Iterator[str]:
@@ -124,13 +104,13 @@ def _hosts(raw: Record, directory: Directory) -> Iterator[str]:
 
 
 def _read_channel(
-    archive: Archive, folders: list[str], directory: Directory, channel: Channel, host: str
+    archive: Archive, folders: Mapping[str, list[str]], directory: Directory, channel: Channel, host: str
 ) -> Iterator[Event]:
     history, audience = History(), directory.audience_key(channel)
     skipped = partial(Skipped, audience=audience)
     whole: dict[str, bool] = {}
-    for folder in folders:
-        for file in archive.folders[folder]:
+    for folder, files in folders.items():
+        for file in files:
             path, day = f"{folder}/{file}", file.removesuffix(".json")
             if not DAY_FILE.fullmatch(file):
                 if file.endswith(".json") and "canvas" not in file:

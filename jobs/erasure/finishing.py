@@ -23,7 +23,7 @@ def finish_now(store: Store, erasure: int, progress: Progress = SILENT) -> Recei
 def finish(db: Connection, settings: Settings, progress: Progress) -> None:
     """For a holder of the build lock. It calls no model, so that it costs nothing and never waits for one."""
     if waiting := rows(db, "erasure.unfinished"):
-        derive(db, settings.home, progress)
+        derive(db, settings, progress)
         publish_all(db, settings, None, progress)
     for erasure in waiting:
         run(db, "embeddings.drop_unused")

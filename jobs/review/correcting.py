@@ -57,7 +57,7 @@ def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling)
             waiting = _publish(db, store, found, decider, ruling) if ruling.accept else set()
         if not waiting:
             return "Accepted, but not shown, since what it corrects is gone." if ruling.accept else "Rejected."
-        derive(db, store.settings.home, SILENT, only=waiting)
+        derive(db, store.settings, SILENT, only=waiting)
         queue.compile_soon(db, store.settings)
     return "Accepted. It is a source now." + " Mend the original too, if you can." * (not found.for_team)
 

@@ -71,7 +71,7 @@ JOIN revisions r ON r.id = i.head_id
 JOIN revision_contents c ON c.revision_id = i.head_id
 JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
 WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
-ORDER BY n.parser DESC LIMIT 1
+ORDER BY n.id DESC LIMIT 1
 
 -- replace_team_view --
 -- Whatever enters or leaves the team's view makes its pages stale.

@@ -37,6 +37,7 @@ ORDER BY day DESC LIMIT %(limit)s
 -- cited --
 -- Only a revision that a unit still stands on: the current one, or one that questions about the past can cite.
 SELECT m.unit_id AS unit, n.id AS rendition, n.redactions, c.about, c.blob, i.kind, t.name AS team, r.number AS revision,
+    n.outline->'blocks'->0 ? 'page' AND NOT coalesce(n.outline->'made_with' ? 'password', false) AS drawable,
     r.id = i.head_id AS is_current, r.observed_at AS seen_at,
     CASE WHEN i.kind = 'file' THEN coalesce((SELECT record->>'name' FROM subjects WHERE unit_id = m.unit_id), c.about->>'path')
     END AS title

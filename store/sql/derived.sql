@@ -10,22 +10,54 @@ i.pending AND (%(only)s::bigint[] IS NULL OR i.id = ANY(%(only)s::bigint[]))
 -- count_pending --
 SELECT count(*) FROM items i WHERE {derived.wanted} AND i.live
 
+-- passwords --
+-- Those of the sources that hold item i.
+ARRAY(
+    SELECT s.passwords FROM holdings h JOIN sources s ON s.id = h.source_id
+    WHERE h.item_id = i.id AND i.kind = 'file' AND s.passwords IS NOT NULL ORDER BY s.id)
+
+-- lock --
+left(encode(sha256(convert_to({derived.passwords}::text, 'UTF8')), 'hex'), 16)
+
+-- tried --
+-- Item i has been read for good, or with the means at hand. Two processes with other means thus try once each.
+EXISTS (
+    SELECT FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s
+        AND means IN ('', %(ocr)s, %(means)s || {derived.lock}))
+
+-- improvable --
+SELECT i.id, n.error, n.outline FROM best_renditions n JOIN revisions r ON r.id = n.revision_id
+JOIN items i ON i.id = r.item_id AND i.head_id = r.id WHERE n.means <> '' AND n.parser = %(parser)s
+
+-- lacks_ocr --
+SELECT EXISTS ({derived.improvable} AND strpos(concat(n.error, n.outline->'omissions'), %(cause)s) > 0)
+
+-- retriable --
+{derived.improvable} AND NOT i.pending AND NOT {derived.tried}
+
+-- retry --
+UPDATE items SET pending = true WHERE id IN (SELECT id FROM ({derived.retriable}) i)
+
 -- unparsed --
-SELECT i.id, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type
+SELECT i.id, i.kind, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
+    {derived.passwords} AS passwords, {derived.lock} AS lock
 FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
-WHERE {derived.wanted} AND i.id > %(after)s
-    AND NOT EXISTS (SELECT FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s)
+WHERE {derived.wanted} AND i.id > %(after)s AND NOT {derived.tried}
 ORDER BY i.id LIMIT %(limit)s
 
 -- unusable --
 -- Deleted, unreadable, or a message with no words.
 SELECT i.id FROM items i WHERE {derived.wanted} AND (NOT i.live OR EXISTS (
-    SELECT FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s
+    SELECT FROM best_renditions WHERE revision_id = i.head_id AND parser = %(parser)s
         AND (error IS NOT NULL OR (i.kind = 'message' AND text = ''))))
 
 -- add_rendition --
-INSERT INTO renditions (revision_id, parser, text, outline, redactions, error)
-SELECT revision_id, %(parser)s, %(text)s, %(outline)s, %(redactions)s, %(error)s
+-- While a file was read again, another process may have dealt with its earlier rendition.
+WITH again AS (
+    UPDATE items i SET pending = true FROM revisions r WHERE r.id = %(revision)s AND i.id = r.item_id AND i.head_id = r.id
+        AND NOT i.pending AND EXISTS (SELECT FROM renditions WHERE revision_id = r.id AND means <> %(means)s))
+INSERT INTO renditions (revision_id, parser, text, outline, redactions, error, means)
+SELECT revision_id, %(parser)s, %(text)s, %(outline)s, %(redactions)s, %(error)s, %(means)s
 FROM revision_contents WHERE revision_id = %(revision)s FOR KEY SHARE  -- it may be being erased
 ON CONFLICT DO NOTHING
 
@@ -38,7 +70,7 @@ SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id,
 FROM items i
 JOIN revisions r ON r.id = i.head_id
 JOIN revision_contents c ON c.revision_id = r.id
-JOIN renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND n.error IS NULL
+JOIN best_renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND n.error IS NULL
 
 -- pending_files --
 SELECT i.id FROM items i WHERE {derived.wanted} AND i.kind = 'file' ORDER BY i.id

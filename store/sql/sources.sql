@@ -36,6 +36,12 @@ RETURNING id
 UPDATE sources SET options = %(options)s, secrets = %(secrets)s, domain = %(domain)s, requested_at = clock_timestamp()
 WHERE id = %(id)s
 
+-- set_passwords --
+UPDATE sources SET passwords = %(passwords)s WHERE id = %(id)s
+
+-- passwords_at --
+SELECT passwords FROM sources WHERE location = %(location)s AND passwords IS NOT NULL
+
 -- confine --
 UPDATE sources SET options = '{"confined": true}' WHERE id = %(id)s
 
@@ -78,7 +84,7 @@ UPDATE sources SET never_send = %(never)s WHERE id = %(id)s AND never_send <> %(
 
 -- remove --
 WITH emptied AS (DELETE FROM inbox WHERE source_id = %(id)s), unskipped AS (DELETE FROM skips WHERE source_id = %(id)s)
-UPDATE sources SET removed_at = now(), secrets = NULL WHERE id = %(id)s
+UPDATE sources SET removed_at = now(), secrets = NULL, passwords = NULL WHERE id = %(id)s
 
 -- advance --
 UPDATE sources SET cursor = %(cursor)s WHERE id = %(id)s AND cursor <> %(cursor)s
@@ -144,13 +150,15 @@ GROUP BY 1, 2 ORDER BY 3 DESC, 1
 SELECT count(*) FILTER (WHERE i.kind = 'file' AND coalesce(n.error, i.failure) IS NULL) AS files,
     count(*) FILTER (WHERE i.kind = 'message' AND coalesce(n.error, i.failure) IS NULL) AS messages,
     coalesce(sum(n.redactions), 0) AS redactions, count(DISTINCT h.audience_id) AS audiences,
-    coalesce(jsonb_agg(jsonb_build_object('path', c.about->>'path', 'reason', coalesce(n.error, i.failure),
+    coalesce(jsonb_agg(jsonb_build_object('path', c.about->>'path', 'partial', coalesce(n.error, i.failure) IS NULL,
+        'reason', coalesce(n.error, i.failure, array_to_string(ARRAY(SELECT jsonb_array_elements_text(n.outline->'omissions')), '; ')),
         'item', i.public_id, 'audience', (SELECT key FROM audiences WHERE id = i.audience_id))
         ORDER BY c.about->>'path') FILTER (WHERE c.about IS NOT NULL), '[]') AS unreadable
 FROM holdings h
 JOIN items i ON i.id = h.item_id AND i.live
-LEFT JOIN renditions n ON n.revision_id = i.head_id AND n.parser = %(parser)s
-LEFT JOIN revision_contents c ON c.revision_id = i.head_id AND coalesce(n.error, i.failure) IS NOT NULL
+LEFT JOIN best_renditions n ON n.revision_id = i.head_id AND n.parser = %(parser)s
+LEFT JOIN revision_contents c ON c.revision_id = i.head_id
+    AND (coalesce(n.error, i.failure) IS NOT NULL OR (n.means <> '' AND n.outline ? 'omissions'))
 WHERE h.source_id = %(id)s
 
 -- readers --

@@ -13,7 +13,7 @@ DOCS = {
 def stored(bible):
     """How many vectors there are of each embedder and size."""
     found = bible.sql("SELECT model, vector_dims(vector) AS size, count(*) FROM embeddings GROUP BY 1, 2")
-    return {(row["model"].replace(embedder.NAME, "local"), row["size"]): row["count"] for row in found}
+    return {(row["model"].replace(embedder.ENGLISH.repository, "local"), row["size"]): row["count"] for row in found}
 
 
 def size(model):

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from connectors.drive import contents
 from connectors.parsers.formats import parse
 from schema.events import Dropped, Item, Kept, Skipped
 from tests.drive_exports import DOCX, PPTX
@@ -76,7 +75,7 @@ def test_refused_exports_fall_back_to_other_formats(google):
 
 
 def test_uploads_are_read_by_name_or_type_up_to_a_size(google, monkeypatch):
-    monkeypatch.setattr(contents, "MAX_BYTES", 10)
+    monkeypatch.setattr("connectors.parsers.limits.FILE_BYTES", 10)
     named = google.add_file("a.md", "x", mime_type="application/octet-stream")
     typed = google.add_file("Notes", "x", mime_type="text/plain")
     large = google.add_file("large.txt", "x" * 11)

@@ -8,8 +8,9 @@ from typing import Any
 
 import pytest
 
-from connectors.files import folder, stamps
+from connectors.files import stamps
 from connectors.files.folder import Folder
+from connectors.parsers import limits
 from schema.errors import SourceError
 from schema.events import Event, Item, Kept, Listed, Skipped, Snapshot
 from tests.slack_exports import channel, message, user, write_export
@@ -133,9 +134,9 @@ def test_links_and_pipes_are_not_opened(tmp_path: Path) -> None:
 
 def test_large_and_unsupported_files_are_skipped(tmp_path: Path) -> None:
     write(tmp_path, "big.md", "tool.exe")
-    os.truncate(tmp_path / "big.md", folder.MAX_BYTES + 1)
+    os.truncate(tmp_path / "big.md", limits.FILE_BYTES + 1)
     assert skipped(read(tmp_path)) == {
-        "big.md": "larger than 200 MB",
+        "big.md": "larger than 500 MB",
         "tool.exe": "unsupported file type (.exe)",
     }
 

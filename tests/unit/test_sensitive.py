@@ -1,11 +1,11 @@
 import pytest
 
 from connectors import sensitive
-from connectors.parsers import formats
+from connectors.parsers import formats, media
 
 
 def signs(name, text):
-    return sensitive.signs(name, formats.parse(formats.media_type(name), text.encode()))
+    return sensitive.signs(name, formats.parse(media.media_type(name), text.encode()))
 
 
 @pytest.mark.parametrize(

@@ -222,3 +222,50 @@ def test_as_of_is_the_latest_time_in_the_content(tmp_path: Path) -> None:
     assert as_of(message(TS, "Hi", edited={"ts": NEXT_DAY})) == float(NEXT_DAY)
     assert as_of(users=[user("U1", "Ada Park", updated=1710000000)]) == 1710000000
     assert as_of(channels=[channel("C1", "general", updated=1720000000000)]) == 1720000000
+
+
+@pytest.mark.parametrize("name", ["export", "export.zip"])
+def test_an_enterprise_grid_export_is_read_workspace_by_workspace(tmp_path: Path, name: str) -> None:
+    ada, ben = user("U1", "Ada Park", team_id="E1"), user("U2", "Ben Ito", team_id="E1")
+    gus, eli = user("U3", "Gus Guest", team_id="E1"), user("U4", "Eli Else", team_id="T9")
+    files = {
+        "users.json": None,
+        "org_users.json": [ada, ben, gus, eli],
+        "teams/sales/users.json": [ada, ben | {"deleted": True}, gus | {"is_restricted": True}],
+        "teams/sales/channels.json": [channel("C2", "general", ["U1"], context_team_id="T2")],
+        "teams/sales/general/2023-11-14.json": [message(TS, "In sales")],
+        "teams/legal/users.json": [ben],
+        "teams/legal/channels.json": [channel("C3", "general", ["U2"], context_team_id="T3")],
+        "teams/legal/groups.json": [channel("G3", "suits", ["U2"])],
+        "teams/legal/dms.json": [{"id": "D33"}],
+        "teams/legal/suits/2023-11-14.json": [message(TS, "Private")],
+        "teams/legal/D33/2023-11-14.json": [message(TS, "Direct")],
+    }
+    shared = {"channels": [channel("C1", "teams", ["U1"])], "messages": {"teams": [message(TS, "For all")]}}
+    path = build(tmp_path / name, files=files, groups=[], enclosing="Acme export", **shared)
+    assert is_export(path)
+    assert {item.audience for item in only(Item, path)} == {"slack:E1:C1", "slack:T2:C2", "slack:T3:G3"}
+    assert {each.key: each.principals for each in only(Audience, path)}["slack:T3:G3"] == {"slack:T3:U2"}
+    accounts = only(Account, path)
+    standings = {("U1", "employee"), ("U2", "employee"), ("U3", "guest"), ("U4", "guest")}
+    assert {(each.external_id, each.standing) for each in accounts} == standings
+    assert {each.external_id for each in accounts if each.tenant == "T3"} == {"U1", "U2"}
+    assert [each.path for each in only(Skipped, path)] == ["direct messages"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_json_that_was_saved_again_reads_the_same(tmp_path: Path, encoding: str) -> None:
+    clean = build(tmp_path / "clean", message(TS, "Zoë’s café costs €5"), users=[user("U1", "Renée Park")])
+    for file in clean.rglob("*.json"):
+        saved = tmp_path / "saved" / file.relative_to(clean).with_suffix(".JSON")
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(json.loads(file.read_text()), ensure_ascii=False, indent=2)
+        saved.write_text(text, encoding=encoding, newline="\r\n")
+    assert is_export(tmp_path / "saved") and only(Item, tmp_path / "saved") == only(Item, clean) != []
+
+
+def test_a_link_in_an_export_is_not_followed(tmp_path: Path) -> None:
+    path, other = build(tmp_path / "export", message(TS, "Ours")), build(tmp_path / "other", message(NEXT_DAY, "Not"))
+    (path / "layoffs").symlink_to(other / "general")
+    (path / "general" / "2023-11-15.json").symlink_to(other / "general" / "2023-11-15.json")
+    assert [item.details["ts"] for item in only(Item, path)] == [TS]

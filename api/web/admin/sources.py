@@ -14,11 +14,12 @@ from api.web.visitor import SignedInAdmin
 from jobs import connecting, queue, registry
 from jobs.preview import preview as look
 from jobs.source_status import SourceStatus, source_status
-from schema.admin import PREVIEW_ITEMS
+from schema.admin import PREVIEW_ITEMS, Passwords
 from schema.connections import Finding
-from schema.errors import NotFoundError
+from schema.counts import counted
+from schema.errors import NotFoundError, parsed
 from schema.replies import Name
-from store import explanation, sources
+from store import explanation, passwords, sources
 from store.database import LEADER
 from store.queries import column, value
 from store.sources import Source
@@ -94,6 +95,14 @@ def resume(admin: SignedInAdmin, chosen: Chosen) -> Response:
     connecting.pause(admin.db, admin.actor, chosen.id, paused=False)
     queue.enqueue(admin.db, "sync", source=chosen.id, depth="full")
     return pages.redirect(f"/admin/sources/{chosen.id}", "Syncing is on.")
+
+
+@router.post("/{source}/passwords")
+def unlock(admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
+    given = parsed(Passwords, passwords=[each for each in sent.verbatim("passwords").splitlines() if each]).passwords
+    passwords.save(admin.db, admin.store.settings, admin.actor, chosen.id, given)
+    admin.recompile()
+    return pages.redirect(f"/admin/sources/{chosen.id}", f"It has {counted(len(given), 'password')} now.")
 
 
 @router.post("/{source}/sync")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from connectors.files.folder import MAX_BYTES
-from connectors.parsers.formats import media_type
+from connectors.parsers import limits
+from connectors.parsers.media import evident, media_type
 from connectors.slack.fields import Record, flag, one_line, record, records, string
 from connectors.slack.live.downloads import TOO_LARGE, download
 from connectors.slack.live.retries import CallError
@@ -35,7 +35,7 @@ class Attachments:
                 yield from self._file(message, key, file, stored)
             except CallError as error:
                 if error.code == TOO_LARGE:
-                    yield _skipped(message, key, file, f"larger than {MAX_BYTES // 2**20} MB")
+                    yield _skipped(message, key, file, limits.TOO_LARGE)
                     continue
                 reason = f"the file cannot be fetched: {error}"
                 if error.code in _REFUSED:
@@ -79,7 +79,8 @@ class Attachments:
             yield Kept(key=key)
         else:
             size = file["size"] if isinstance(file.get("size"), int) else None
-            yield replace(item, content=download(self._session.client, url, kind=kind, size=size))
+            content = download(self._session.client, url, kind=kind, size=size)
+            yield replace(item, content=content, media_type=evident(content) or kind)
 
 
 def _present(message: Item, files: list[Record]) -> dict[str, Record]:

@@ -6,7 +6,7 @@ from string import punctuation
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
-from connectors.files.folder import MAX_BYTES
+from connectors.parsers import limits
 from connectors.slack.live.client import Client
 from connectors.slack.live.retries import CallError, refusal, retrying
 
@@ -23,7 +23,7 @@ _SIGN_IN = re.compile(rb"sign.?in|log.?in|slack", re.IGNORECASE)
 
 def download(client: Client, url: str, *, kind: str, size: int | None) -> bytes:
     """`kind` and `size` are what the message says of the file. Raises CallError."""
-    if size and size > MAX_BYTES:
+    if size and size > limits.FILE_BYTES:
         raise CallError(_WHAT, TOO_LARGE)
     content, served_as = retrying(lambda: _attempt(client, url), client.sleep)
     if _is_sign_in_page(content, served_as, kind, size):
@@ -78,7 +78,7 @@ def _body(response: HTTPResponse) -> bytes:
     content = bytearray()
     while chunk := response.read(2**20):
         content += chunk
-        if len(content) > MAX_BYTES:
+        if len(content) > limits.FILE_BYTES:
             raise CallError(_WHAT, TOO_LARGE)
     if response.length:  # promised, but never sent
         raise CallError(_WHAT, "unreachable")

@@ -1,0 +1,50 @@
+"""What keyword search matches beyond `words.terms`: German, French and Spanish forms, and single East Asian signs."""
+
+import re
+import unicodedata
+
+from compiler.vocabulary import FUNCTION_WORDS
+from compiler.words import UNSPACED, stem, terms, words
+
+# Frequent in one language, and no words of English. They are folded.
+_TELLING = {
+    "german": "und der das ist nicht mit den von zu fur ein eine einen im auf dem des sind werden wird bei oder pro",
+    "french": "le les des et du une est pour dans sur par au aux qui sont avec pas ou ce chaque doit vous nous leur",
+    "spanish": "el los las del y que es por para una con se al su sus como mas cada deben debe este esta tienen",
+}
+_SIGNS = {language: frozenset(signs.split()) for language, signs in _TELLING.items()}
+_ACCENTS = {"german": "äöüß", "french": "àâçèéêëîôùûœ", "spanish": "áéíóúñ¿¡"}
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+
+
+def of_passage(text: str) -> list[str]:
+    singles = [sign for run in UNSPACED.findall(unicodedata.normalize("NFKC", text)) if run[1:] for sign in run]
+    stems = [each for language in _languages(text) for each in _stems(text, language)]
+    return [*terms(text), *terms(_spelled_out(text)), *singles, *stems]
+
+
+def of_query(text: str) -> list[str]:
+    """A query is too short to tell its language, so it is tried as each."""
+    return [*terms(text), *terms(_spelled_out(text)), *(each for language in _SIGNS for each in _stems(text, language))]
+
+
+def _languages(text: str) -> list[str]:
+    said, lower = words(text), unicodedata.normalize("NFC", text).lower()
+    english = sum(word in FUNCTION_WORDS for word in said)
+    counts = {
+        language: sum(word in signs for word in said) + any(letter in lower for letter in _ACCENTS[language])
+        for language, signs in _SIGNS.items()
+    }
+    return [language for language, count in counts.items() if count > english / 2 and count == max(counts.values())]
+
+
+def _stems(text: str, language: str) -> list[str]:
+    said = [*words(text), *words(_spelled_out(text) if language == "german" else "")]
+    own = (word[:60] for word in said if word.isalpha() and word.isascii() and word not in _SIGNS[language])
+    # Without its accent, the stemmer does not know the French ending -ée.
+    return [f"{language[0]}:{stem(word, language).rstrip('e')}" for word in own]
+
+
+def _spelled_out(text: str) -> str:
+    """The words with an umlaut, as they are typed without one."""
+    return " ".join(re.findall(r"\w*[äöü]\w*", unicodedata.normalize("NFC", text).lower())).translate(_UMLAUTS)

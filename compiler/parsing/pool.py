@@ -1,0 +1,140 @@
+"""The worker processes of this process. They start when needed, and end after a rest."""
+
+import atexit
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from multiprocessing import Pipe
+from pathlib import Path
+
+from compiler.parsing.wire import REPLY, TASK, Reply, Task
+from models.runtime import cores
+from schema.errors import BibleError
+
+SIZE, REST_SECONDS = min(cores(), 8), 60
+# No credential or database address reaches a process that handles untrusted files.
+_INHERITED = (
+    "PATH",
+    "HOME",
+    "LANG",
+    "LC_",
+    "PYTHON",
+    "LD_LIBRARY_PATH",
+    "TESSDATA_PREFIX",
+    "HF_HOME",
+    "XDG_CACHE_HOME",
+)
+_SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
+
+
+class _Worker:
+    def __init__(self, megabytes: int) -> None:
+        self.megabytes, self._scratch = megabytes, Path(tempfile.mkdtemp(prefix="bible-parse-"))
+        self._line, theirs = Pipe()
+        environment = {name: given for name, given in os.environ.items() if name.startswith(_INHERITED)}
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "compiler.parsing.worker", str(theirs.fileno()), str(megabytes)],
+                cwd=Path(__file__).parents[2],
+                env=environment | _SINGLE_THREADED | {"TMPDIR": str(self._scratch)},
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                # Libraries' warnings may quote the file.
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+        self.rest: threading.Timer | None = None
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def start(self) -> None:
+        """A worker that cannot even start must not pass for a file that crashes it."""
+        with suppress(EOFError, OSError):
+            self._line.recv_bytes()
+            return
+        self.end()
+        raise BibleError(
+            "The parser's process does not start. Reinstall Company Bible, or raise BIBLE_PARSE_MEGABYTES."
+        )
+
+    def run(self, task: Task, content: bytes, seconds: float) -> Reply:
+        try:
+            self._line.send_bytes(TASK.dump_json(task))
+            self._line.send_bytes(content)
+            while self._line.poll(seconds):
+                if (reply := REPLY.validate_json(self._line.recv_bytes())).state != "working":
+                    return reply
+            cause = f"reading it took over {seconds:g} s; split it up, or raise BIBLE_PARSE_SECONDS"
+        except (EOFError, OSError, ValueError):
+            cause = "the parser crashed on it; it may be damaged, or need more than BIBLE_PARSE_MEGABYTES"
+        self.end()
+        return Reply(state="unreadable", cause=cause)
+
+    def end(self) -> None:
+        if self._process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        self._line.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+_idle: list[_Worker] = []
+_changing, _places = threading.Lock(), threading.Semaphore(SIZE + 1)  # one more, so that an upload need not wait
+
+
+def run(task: Task, content: bytes, *, seconds: float, megabytes: int) -> Reply:
+    with _places:
+        worker = _taken(megabytes)
+        try:
+            reply = worker.run(task, content, seconds)
+        except BaseException:
+            worker.end()
+            raise
+        if reply.state == "out-of-memory" or not worker.is_alive:
+            worker.end()
+        else:
+            _shelve(worker)
+    return reply
+
+
+def _taken(megabytes: int) -> _Worker:
+    with _changing:
+        while _idle:
+            worker = _idle.pop()
+            if worker.rest:
+                worker.rest.cancel()
+            if worker.is_alive and worker.megabytes == megabytes:
+                return worker
+            worker.end()
+    (worker := _Worker(megabytes)).start()
+    return worker
+
+
+def _shelve(worker: _Worker) -> None:
+    worker.rest = threading.Timer(REST_SECONDS, _retire, [worker])
+    worker.rest.daemon = True
+    with _changing:
+        _idle.append(worker)
+        worker.rest.start()
+
+
+def _retire(worker: _Worker) -> None:
+    with _changing:
+        if worker in _idle:
+            _idle.remove(worker)
+            worker.end()
+
+
+@atexit.register
+def close() -> None:
+    for worker in list(_idle):
+        _retire(worker)

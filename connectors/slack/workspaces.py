@@ -1,0 +1,87 @@
+"""The workspaces of an export: one, or on Enterprise Grid the organisation's own channels and one for each team."""
+
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from connectors.slack.archive import USER_FILES, Archive
+from connectors.slack.directory import Directory, tenant_of
+from connectors.slack.fields import Record, flag, records, string
+from schema.errors import SourceError, UnreadableError
+from schema.events import Account
+
+_GUESTS = ("is_restricted", "is_ultra_restricted")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workspace:
+    prefix: str  # of its files' names
+    folders: dict[str, list[str]]
+    directory: Directory
+    listed: Set[str] | None  # its own users, where the directory has the whole organisation's
+
+    def accounts(self, authors: Set[str]) -> Iterator[Account]:
+        members = (member for channel in self.directory.channels.values() for member in channel.members)
+        own = None if self.listed is None else {*self.listed, *authors, *members}
+        return (each for each in self.directory.accounts() if own is None or each.external_id in own)
+
+
+def workspaces(archive: Archive, path: Path) -> list[Workspace]:
+    def listing(name: str) -> list[Record]:
+        try:
+            return records(archive.load(name)) if name in archive.names else []
+        except UnreadableError as error:
+            raise SourceError(
+                f"{name} in the Slack export {path} cannot be read: {error}. "
+                "Repair that file, or download the export again."
+            ) from error
+
+    parts = archive.parts()
+    for choices in (USER_FILES, ("groups.json", "channels.json")):
+        if archive.names.isdisjoint(prefix + name for prefix in parts for name in choices):
+            raise SourceError(
+                f"The Slack export {path} has no {choices[-1]}, so who may read it is unknown. "
+                "Download it again, or stop reading it with `bible source remove`."
+            )
+    users = {prefix: [user for name in USER_FILES for user in listing(prefix + name)] for prefix in parts}
+    channels = {prefix: listing(f"{prefix}channels.json") for prefix in parts}
+    everyone = _united(users) if len(parts) > 1 else users[""]
+    tenants = {prefix: tenant_of(users[prefix] or everyone, channels[prefix]) for prefix in parts}
+    siblings = {*tenants.values(), *[tenant_of(everyone, ())] * ("org_users.json" in archive.names)}
+    return [
+        Workspace(
+            prefix=prefix,
+            folders=folders,
+            listed={string(user.get("id")) for user in users[prefix]} if prefix else None,
+            directory=Directory(
+                users=everyone,
+                channels=channels[prefix],
+                groups=listing(f"{prefix}groups.json"),
+                direct=_direct(archive, prefix),
+                tenant=tenants[prefix],
+                siblings=siblings,
+            ),
+        )
+        for prefix, folders in parts.items()
+    ]
+
+
+def _united(users: dict[str, list[Record]]) -> list[Record]:
+    """Leaving one workspace is not leaving the organisation, but a guest anywhere is a guest."""
+    found: dict[str, Record] = {}
+    for some in users.values():  # the organisation's come first
+        for user in some:
+            known = found.get(key := string(user.get("id")), user)
+            narrower = {name: flag(user.get(name)) or flag(known.get(name)) for name in _GUESTS}
+            found[key] = {**user, **known, **narrower, "deleted": flag(known.get("deleted"))}
+    return list(found.values())
+
+
+def _direct(archive: Archive, prefix: str) -> list[Record]:
+    found = []
+    for name in archive.names & {f"{prefix}dms.json", f"{prefix}mpims.json"}:
+        # Without these files, direct messages are in no listing, and so stay closed.
+        with suppress(UnreadableError):
+            found += records(archive.load(name))
+    return found
