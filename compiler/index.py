@@ -13,8 +13,9 @@ SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 1.2, 0.6, 60
 
 def entry(passage: Passage) -> IndexEntry:
     text = f"{passage.text} {passage.hints}"
-    counts = Counter(keywords.of_passage(text))
-    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(terms(text)) / USUAL_LENGTH)
+    own = terms(text)
+    counts = Counter([*own, *keywords.of_passage(text)])
+    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / USUAL_LENGTH)
     return IndexEntry(
         weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},
         probes=[readable(text) for text in (passage.text, *passage.statements)],

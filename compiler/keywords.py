@@ -1,10 +1,10 @@
 """What keyword search matches beyond `words.terms`: German, French and Spanish forms, and single East Asian signs."""
 
-import re
 import unicodedata
+from collections import Counter
 
 from compiler.vocabulary import FUNCTION_WORDS
-from compiler.words import UNSPACED, stem, terms, words
+from compiler.words import UNSPACED, WORD, fold, stem, terms, words
 
 # Frequent in one language, and no words of English. They are folded.
 _TELLING = {
@@ -18,9 +18,10 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 
 def of_passage(text: str) -> list[str]:
+    """Those beyond its terms."""
     singles = [sign for run in UNSPACED.findall(unicodedata.normalize("NFKC", text)) if run[1:] for sign in run]
     stems = [each for language in _languages(text) for each in _stems(text, language)]
-    return [*terms(text), *terms(_spelled_out(text)), *singles, *stems]
+    return [*terms(_spelled_out(text)), *singles, *stems]
 
 
 def of_query(text: str) -> list[str]:
@@ -29,10 +30,10 @@ def of_query(text: str) -> list[str]:
 
 
 def _languages(text: str) -> list[str]:
-    said, lower = words(text), unicodedata.normalize("NFC", text).lower()
-    english = sum(word in FUNCTION_WORDS for word in said)
+    said, lower = Counter(WORD.findall(fold(text))), unicodedata.normalize("NFC", text).lower()
+    english = sum(said[word] for word in FUNCTION_WORDS.intersection(said))
     counts = {
-        language: sum(word in signs for word in said) + any(letter in lower for letter in _ACCENTS[language])
+        language: sum(said[word] for word in signs) + any(letter in lower for letter in _ACCENTS[language])
         for language, signs in _SIGNS.items()
     }
     return [language for language, count in counts.items() if count > english / 2 and count == max(counts.values())]
@@ -47,4 +48,5 @@ def _stems(text: str, language: str) -> list[str]:
 
 def _spelled_out(text: str) -> str:
     """The words with an umlaut, as they are typed without one."""
-    return " ".join(re.findall(r"\w*[äöü]\w*", unicodedata.normalize("NFC", text).lower())).translate(_UMLAUTS)
+    said = () if text.isascii() else WORD.findall(unicodedata.normalize("NFC", text).lower())
+    return " ".join(spelled for word in said if (spelled := word.translate(_UMLAUTS)) != word)

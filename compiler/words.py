@@ -62,14 +62,18 @@ def stem(word: str, language: str = "english") -> str:
 
 def terms(text: str) -> list[str]:
     """What keyword search matches. Scripts without spaces are cut into overlapping pairs."""
+    return [term for word in words(text) for term in _terms_of(word)]
+
+
+@lru_cache(maxsize=65536)
+def _terms_of(word: str) -> tuple[str, ...]:
     found = []
-    for word in words(text):
-        for index, part in enumerate(UNSPACED.split(word)):
-            if index % 2:
-                found += [part[at : at + 2] for at in range(max(1, len(part) - 1))]
-            elif part and part not in FUNCTION_WORDS:
-                found.append(stem(part[:60]))
-    return found
+    for index, part in enumerate(UNSPACED.split(word)):
+        if index % 2:
+            found += [part[at : at + 2] for at in range(max(1, len(part) - 1))]
+        elif part and part not in FUNCTION_WORDS:
+            found.append(stem(part[:60]))
+    return tuple(found)
 
 
 @lru_cache(maxsize=65536)
