@@ -32,6 +32,10 @@ def _line(text: str) -> str:
 
 
 def _block(block: Block) -> Block:
+    # Nearly every block is clean already, and a large table has millions of cells to copy.
+    labels = [block.sheet or "", *(cell.header for cell in block.cells)]
+    if not block.links and "".join([block.text, *labels]).isprintable() and labels == [*map(str.strip, labels)]:
+        return block
     dropped = [match.start() for match in _DROPPED.finditer(block.text)]
 
     def moved(offset: int) -> int:

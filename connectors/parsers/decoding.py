@@ -27,6 +27,8 @@ _SIGNATURES = {
 }
 _LEGACY = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r", "mac_roman")
 _EAST_ASIAN = ("cp932", "euc_jp", "gb18030", "big5", "cp949")
+# Pages and mail that name one of these nearly always mean its Windows extension.
+_SUPERSETS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}[A-Za-z]")  # in pasted terminal output
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # Windows-1252 read wrongly gives runs of accents, or symbols and capitals inside words.
@@ -51,6 +53,10 @@ def _decoded(data: bytes, declared: str | None) -> str:
             return data.decode(encoding, errors="replace")
     if wide := _unmarked_utf16(data):
         return data.decode(wide, errors="replace")
+    name = _codec(declared)
+    # These use ASCII bytes only, so they would pass for UTF-8.
+    if name.startswith(("iso2022", "utf-7")) and data.isascii():
+        return data.decode(name, errors="replace")
 
     # A few broken bytes among many sound characters are damage, not another encoding.
     text = data.decode("utf-8", errors="replace")
@@ -58,13 +64,18 @@ def _decoded(data: bytes, declared: str | None) -> str:
     if not broken or sum(character > "\x7f" for character in text) >= 4 * broken:
         return text
 
-    if declared:
+    if name and not name.startswith("utf"):
         with suppress(LookupError, ValueError):
-            name = codecs.lookup(declared).name
-            if not name.startswith("utf"):
-                # Pages that say Latin-1 nearly always mean Windows-1252.
-                return data.decode("cp1252" if name in ("iso8859-1", "ascii") else name)
+            return data.decode(name)
     return _legacy(data)
+
+
+def _codec(declared: str | None) -> str:
+    try:
+        name = codecs.lookup(declared or "").name
+    except (LookupError, ValueError):
+        return ""
+    return _SUPERSETS.get(name, name)
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

@@ -7,8 +7,9 @@ from collections import Counter
 from contextlib import suppress
 from itertools import islice
 
+from connectors.parsers import limits, sheet_layout
 from connectors.parsers.decoding import decode
-from connectors.parsers.rows import table
+from connectors.parsers.rows import plain
 from schema.documents import Document
 from schema.errors import UnreadableError
 
@@ -24,7 +25,8 @@ def parse(data: bytes) -> Document:
         text, delimiter = text[hint.end() :], hint[1]
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
-    return Document(blocks=tuple(table(_rows(text, delimiter))))
+    rows = [list(map(plain, cells)) for cells in _rows(text, delimiter)]
+    return Document(blocks=tuple(sheet_layout.blocks(rows)))
 
 
 def _fit(text: str, delimiter: str) -> tuple[float, int]:
@@ -45,9 +47,12 @@ def _rows(text: str, delimiter: str) -> list[list[str]]:
     reader = csv.reader(io.StringIO(f"{text}\n\0"), delimiter=delimiter, skipinitialspace=True)
     rows: list[list[str]] = []
     start = line = 1
+    count = 0
     try:
         for cells in reader:
             rows.append(cells)
+            count += len(cells) - cells.count("")
+            limits.check(count, limits.CELLS, "cells or more")
             start, line = line, reader.line_num + 1
     except csv.Error as error:
         raise UnreadableError(

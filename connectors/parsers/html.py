@@ -14,8 +14,16 @@ _REFRESH = re.compile(r"""0\s*[;,]\s*url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
 
 
 def parse(data: bytes) -> Document:
+    return from_text(decoded(data))
+
+
+def decoded(data: bytes) -> str:
     charset = _CHARSET.search(data[:2048])
-    page = html_blocks.tree(decode(data, declared=charset[1].decode() if charset else None))
+    return decode(data, declared=charset[1].decode() if charset else None)
+
+
+def from_text(markup: str) -> Document:
+    page = html_blocks.tree(markup)
     mains = page.find_all("main")
     blocks = html_blocks.read(mains[0]) if len(mains) == 1 else []
     blocks = blocks or html_blocks.read(page)

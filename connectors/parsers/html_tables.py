@@ -2,6 +2,7 @@
 
 from bs4 import Tag
 
+from connectors.parsers import grids
 from connectors.parsers.html_events import BREAKS, HEADINGS, Run, integer, is_hidden, walk
 from connectors.parsers.lines import Line
 from connectors.parsers.rows import EMPTY, Value, check_size, linked_table
@@ -30,19 +31,11 @@ def blocks(table: Tag) -> list[Block]:
 
     depth = next((index for index, row in enumerate(rows) if not _is_header(row)), len(rows))
     if depth == 0 or (depth == len(rows) and depth > 1):
-        sideways = depth == 0 and all(cells[0].name == "th" for cells in map(_cells, rows))
-        return found + linked_table(grid, headed=False if sideways and len(grid[0]) == 2 else None)
-
-    head = grid[:depth]
-    while len(head) > 1 and len(_cells(rows[depth - len(head)])) == 1:
-        found += linked_table([head.pop(0)])
-    if depth == len(head) == 1 and len(_cells(rows[0])) == 1:
-        return found + linked_table(grid)
-    header = head[0] if len(head) == 1 else _stacked(head)
+        sideways = depth == 0 and len(grid[0]) == 2 and all(cells[0].name == "th" for cells in map(_cells, rows))
+        return found + grids.blocks(grid, header_rows=0 if sideways else None)
     # Markdown has no table without a header, so a list of labels and values puts its first pair there.
-    pair = len(header) == 2 and len(header[1].text) > _MAX_HEADER
-    headed = any(value.text for value in header) and not pair
-    return found + linked_table([header, *grid[depth:]], headed=headed)
+    pair = depth == 1 and len(_cells(rows[0])) == len(grid[0]) == 2 and len(grid[0][1].text) > _MAX_HEADER
+    return found + grids.blocks(grid, header_rows=0 if pair else depth)
 
 
 def _rows(table: Tag) -> list[Tag]:
@@ -74,27 +67,17 @@ def _grid(rows: list[Tag]) -> list[list[Value]]:
     placed: list[dict[int, Value]] = [{} for _ in rows]
     for index, row in enumerate(rows):
         column = 0
-        cells = _cells(row)
-        for cell in cells:
+        for cell in _cells(row):
             while column in placed[index]:
                 column += 1
             value = _value(cell)
             width = min(max(integer(cell, "colspan", 1), 1), _MAX_SPAN)
             check_size(len(rows), column + width)
-            # A cell alone in its row is a caption or a note, not a value of every column.
-            alone = len(cells) == 1 and not placed[index]
             for covered in placed[index : index + max(integer(cell, "rowspan", 1), 1)]:
-                for offset in range(width):
-                    covered[column + offset] = EMPTY if offset and alone else value
+                covered.update(dict.fromkeys(range(column, column + width), value))
             column += width
     columns = range(max(max(values) for values in placed) + 1)
     return [[values.get(column, EMPTY) for column in columns] for values in placed]
-
-
-def _stacked(head: list[list[Value]]) -> list[Value]:
-    """One header from several rows of them: `2025` above `Q1` gives `2025 Q1`."""
-    names = (dict.fromkeys(value.text for value in column if value.text) for column in zip(*head, strict=True))
-    return [Value(text=" ".join(parts)) for parts in names]
 
 
 def _value(cell: Tag) -> Value:

@@ -6,17 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from statistics import median_high
 
+from connectors.parsers import limits
 from schema.documents import Block, Cell, Hyperlink
-from schema.errors import UnreadableError
 
-# A small ragged file can describe a huge rectangle.
-_MAX_CELLS = 5_000_000
 _MAX_TITLE_LINES = 12
 # Bare integers are left out: years, grades and steps are common column names.
 _DATUM = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?[$€£¥]|[\w.+-]+@[\w-]+\.[\w.-]+|https?://\S+")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Value:
     """One line of text, trimmed, with the links inside it."""
 
@@ -27,10 +25,13 @@ class Value:
 EMPTY = Value(text="")
 
 
+def plain(text: str) -> Value:
+    return Value(text=line) if (line := " ".join(text.split())) else EMPTY
+
+
 def table(rows: Sequence[Sequence[str]], *, page: int | None = None, sheet: str | None = None) -> list[Block]:
     """The blocks of a grid of plain strings, which may be ragged."""
-    values = [[Value(text=" ".join(cell.split())) if cell else EMPTY for cell in cells] for cells in rows]
-    return linked_table(values, page=page, sheet=sheet)
+    return linked_table([list(map(plain, cells)) for cells in rows], page=page, sheet=sheet)
 
 
 def linked_table(
@@ -41,17 +42,17 @@ def linked_table(
     headed: bool | None = None,
 ) -> list[Block]:
     """Like `table`, with links. `headed` says whether the first row is the header, if the format knows."""
-    grid = _trimmed(rows)
+    grid = trimmed(rows)
     if not grid:
         return []
     if len(grid[0]) == 1 or (len(grid) == 1 and headed is not False):
-        return [_paragraph(values, page, sheet) for values in grid]
+        return [paragraph(values, page, sheet) for values in grid]
 
-    start = 0 if headed is not None else _title_lines(grid)
-    blocks = [_paragraph(values, page, sheet) for values in grid[:start]]
-    grid = _trimmed(grid[start:])
+    start = 0 if headed is not None else title_lines(grid)
+    blocks = [paragraph(values, page, sheet) for values in grid[:start]]
+    grid = trimmed(grid[start:])
     if headed is None:
-        headed = _is_header(grid[0])
+        headed = is_header(grid[0])
     if not headed:
         return blocks + [row((), values, page=page, sheet=sheet) for values in grid]
 
@@ -59,7 +60,7 @@ def linked_table(
     # Printed tables repeat their header on every page.
     body = [values for values in grid[1:] if [value.text for value in values] != headers]
     if not body or any(value.links for value in grid[0]):
-        blocks.append(_paragraph(grid[0], page, sheet))
+        blocks.append(paragraph(grid[0], page, sheet))
     return blocks + [row(headers, values, page=page, sheet=sheet) for values in body]
 
 
@@ -83,11 +84,11 @@ def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = N
 
 
 def check_size(rows: int, columns: int) -> None:
-    if rows * columns > _MAX_CELLS:
-        raise UnreadableError(f"a table has more than {_MAX_CELLS:,} cells; split it into smaller ones")
+    # A small ragged file can describe a huge rectangle.
+    limits.check(rows * columns, limits.CELLS, "cells in one table")
 
 
-def _trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
+def trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
     """A rectangle without empty rows or columns."""
     filled = [values for values in rows if any(value.text for value in values)]
     columns = sorted({column for values in filled for column, value in enumerate(values) if value.text})
@@ -95,7 +96,7 @@ def _trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
     return [[values[column] if column < len(values) else EMPTY for column in columns] for values in filled]
 
 
-def _title_lines(grid: Sequence[Sequence[Value]]) -> int:
+def title_lines(grid: Sequence[Sequence[Value]]) -> int:
     """How many rows stand above the header."""
     usual = median_high(sum(bool(value.text) for value in values) for values in grid[:200])
     for index, values in enumerate(grid[:_MAX_TITLE_LINES]):
@@ -108,7 +109,7 @@ def _title_lines(grid: Sequence[Sequence[Value]]) -> int:
     return 0
 
 
-def _is_header(values: Sequence[Value]) -> bool:
+def is_header(values: Sequence[Value]) -> bool:
     if len(values) == 2 and values[0].text.endswith(":") and not values[1].text.endswith(":"):
         return False  # a form: labels run down the side
     if len(values) == 2 and len(values[1].text) > 30 and any(map(str.isdigit, values[1].text)):
@@ -116,7 +117,7 @@ def _is_header(values: Sequence[Value]) -> bool:
     return not any(_DATUM.fullmatch(value.text) for value in values)
 
 
-def _paragraph(values: Sequence[Value], page: int | None, sheet: str | None) -> Block:
+def paragraph(values: Sequence[Value], page: int | None, sheet: str | None) -> Block:
     distinct = [value for value in dict.fromkeys(values) if value.text]
     line = row((), distinct if len(distinct) == 1 else values, page=page, sheet=sheet)
     return replace(line, kind="paragraph", cells=())

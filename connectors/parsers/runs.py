@@ -4,9 +4,16 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from schema.documents import Hyperlink
+from connectors.parsers.lines import Line
+from connectors.parsers.rows import Value
+from schema.documents import Block, Hyperlink
 
 Run = tuple[str, str | None]  # text, and the address it links to
+_SYMBOLS = {
+    "wingdings": dict(zip(b"\x6f\x71\xa8\x78\xfd\xfe\xfb\xfc\xdf\xe0\xe8", "☐☐☐☒☒☑✗✓←→→", strict=True)),
+    "wingdings 2": dict(zip(b"\x4f\x50\x51\x52\x53\x54\xa3", "✗✓☒☑☒☒☐", strict=True)),
+    "symbol": dict(zip(b"\x2d\x44\x57\x61\x62\x6d\xa3\xae\xb0\xb1\xb3\xb4\xb9\xbb", "−ΔΩαβμ≤→°±≥×≠≈", strict=True)),
+}
 
 
 def could_be_heading(text: str) -> bool:
@@ -27,3 +34,27 @@ def join_runs(runs: Iterable[Run]) -> tuple[str, tuple[Hyperlink, ...]]:
             links.append(Hyperlink(start=start, end=start + len(label), url=url))
         text += piece
     return text.rstrip(), tuple(links)
+
+
+def join_blocks(blocks: Iterable[Block]) -> Value:
+    """A cell's or a note's paragraphs as one line."""
+    line = Line()
+    for block in blocks:
+        # A paragraph that begins in lower case only wraps the one before.
+        if block.kind != "paragraph" or not block.text[:1].islower():
+            line.separate(",")
+        line.add(" ")
+        position = 0
+        for link in block.links:
+            line.add(block.text[position : link.start])
+            line.add(block.text[link.start : link.end], url=link.url)
+            position = link.end
+        line.add(block.text[position:])
+    return line.value()
+
+
+def symbol(font: str, code: int) -> str:
+    """What a character of a picture font means. Those that only decorate give a space."""
+    if known := _SYMBOLS.get(font.lower()):
+        return known.get(code & 0xFF, " ")
+    return " " if code >= 0xF000 or "dings" in font.lower() else chr(code)

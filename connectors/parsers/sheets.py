@@ -1,50 +1,114 @@
-"""Excel workbooks: the rows of every visible sheet, with formulas as last calculated."""
+"""Excel workbooks: the tables and text boxes of every visible sheet, with formulas as last calculated."""
 
-import re
 import warnings
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.utils.cell import range_boundaries
+from openpyxl.utils.escape import unescape
 
-from connectors.parsers.office import opened
-from connectors.parsers.rows import table
+# The public streaming reader drops merged cells and links, and the other one takes several times the memory.
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+
+from connectors.parsers import drawings, limits, sheet_layout
+from connectors.parsers.grids import Grid
+from connectors.parsers.office import Package, opened
+from connectors.parsers.rows import EMPTY, Value, check_size
 from connectors.parsers.sheet_values import display
-from schema.documents import Block, Document
+from schema.documents import Block, Document, Hyperlink
 
-_DEFAULT_NAME = re.compile(
-    r"(sheet|worksheet|tabelle|tabellenblatt|feuil|feuille |hoja|foglio|planilha|folha|blad|ark|arkusz"
-    r"|лист|シート|工作表) ?\d*( \(\d+\))?",
-    re.IGNORECASE,
-)
+_Cells = dict[int, dict[int, Value]]  # by row, then column
 
 
 def parse(data: bytes) -> Document:
     blocks: list[Block] = []
+    omissions: list[str] = []
+    counts: Counter[str] = Counter()
     # openpyxl warns about each feature that it would lose on saving, and nothing is saved here.
-    with opened(data, ".xlsx") as stream, warnings.catch_warnings(action="ignore"):
+    with opened(data, ".xlsx") as (package, stream), warnings.catch_warnings(action="ignore"):
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
             for sheet in workbook.worksheets:
                 if sheet.sheet_state == "visible":
-                    blocks += _sheet(sheet)
-    return Document(blocks=tuple(blocks))
+                    blocks += _sheet(sheet, package, counts)
+                else:
+                    omissions.append(f"sheet {workbook.sheetnames.index(sheet.title) + 1} is hidden")
+    if counts["unsaved"]:
+        omissions.append(f"formulas with no saved result: {counts['unsaved']:,}; open the file and save it again")
+    return Document(blocks=tuple(blocks), omissions=tuple(omissions))
 
 
-def _sheet(sheet: Any) -> list[Block]:
-    name = " ".join(sheet.title.split())
-    blocks = table(list(_rows(sheet)), sheet=name)
-    if blocks and name and not _DEFAULT_NAME.fullmatch(name):
-        return [Block(kind="heading", text=name, level=1, sheet=name), *blocks]
-    return blocks
+class _Parser(WorkSheetParser):
+    unsaved = 0
+
+    def parse_cell(self, element: Any) -> Any:
+        cell = super().parse_cell(element)
+        # Programs that write formulas without calculating them leave no result. One of "" has the type "str".
+        if cell["value"] is None and element.get("t") != "str" and element.find(FORMULA_TAG) is not None:
+            self.unsaved += 1
+        return cell
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    # Exporters state wrong sizes, which would cut the sheet short or pad it to a million rows.
-    sheet.reset_dimensions()
-    for row in sheet.iter_rows():
-        values = ["" if cell.value is None else display(cell.value, cell.number_format or "") for cell in row]
-        while values and not values[-1]:
-            values.pop()
-        yield values
+def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> list[Block]:
+    name, book, part = " ".join(sheet.title.split()), sheet.parent, sheet._worksheet_path
+    cells: _Cells = {}
+    styles: dict[int, tuple[str, type[Value]]] = {}
+    with sheet._get_source() as source:
+        formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
+        parser: Any = _Parser(source, sheet._shared_strings, data_only=True, epoch=book.epoch, **formats)
+        for number, row in parser.parse():
+            for cell in row:
+                if (content := cell["value"]) is None:
+                    continue
+                if (style := cell["style_id"] or 0) not in styles:
+                    styles[style] = _style(sheet, style)
+                number_format, kind = styles[style]
+                if text := display(unescape(content) if isinstance(content, str) else content, number_format):
+                    cells.setdefault(number, {})[cell["column"]] = kind(text=text)
+            counts["cells"] += len(cells.get(number, ()))
+            limits.check(counts["cells"], limits.CELLS, "cells or more")
+    counts["unsaved"] += parser.unsaved
+
+    relations = package.relations(part)
+    for link in parser.hyperlinks.hyperlink:
+        column, number, _, _ = range_boundaries(link.ref)
+        if link.id in relations and column and number and (value := cells.get(number, {}).get(column)):
+            span = Hyperlink(start=0, end=len(value.text), url=relations[link.id].target)
+            cells[number][column] = replace(value, links=(span,))
+    merges = [merge.bounds for merge in parser.merged_cells.mergeCell] if parser.merged_cells else []
+    blocks = sheet_layout.blocks(_grid(cells, merges), sheet=name)
+    for drawing in package.related(part, "drawing"):
+        blocks += [Block(kind="paragraph", text=line, sheet=name) for line in drawings.lines(package.xml(drawing))]
+    return sheet_layout.named(name, blocks)
+
+
+def _style(sheet: Any, style: int) -> tuple[str, type[Value]]:
+    cell = ReadOnlyCell(sheet, 1, 1, None, style_id=style)
+    try:
+        return cell.number_format or "", sheet_layout.Bold if cell.font.b else Value
+    except IndexError:  # some exporters refer to styles that they never wrote
+        return "", Value
+
+
+def _grid(cells: _Cells, merges: list[tuple[int, int, int, int]]) -> Grid:
+    """The cells in use, with each run of empty rows or columns cut to one: a stray cell may lie a million rows down."""
+    numbers, columns = sorted(cells), sorted({column for row in cells.values() for column in row})
+    check_size(len(numbers), len(columns))
+    for left, top, right, bottom in merges:
+        if value := cells.get(top, {}).get(left):
+            covered = dict.fromkeys(columns[bisect_left(columns, left) : bisect_right(columns, right)], value)
+            for number in numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]:
+                cells[number].update(covered)
+    spaced = sorted({*columns, *(column + 1 for column in columns[:-1])})
+    grid: Grid = []
+    for number in numbers:
+        row = cells.pop(number)
+        grid.append([row.get(column, EMPTY) for column in spaced])
+        if number + 1 not in cells:
+            grid.append([])
+    return grid

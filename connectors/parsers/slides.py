@@ -1,13 +1,13 @@
-"""PowerPoint presentations: each visible slide's title, text, tables and notes."""
+"""PowerPoint presentations: each visible slide's title, text, tables, charts and notes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-import pptx
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml.ns import qn
+from pptx.package import Package
 from pptx.shapes.autoshape import Shape
 from pptx.shapes.base import BaseShape
 from pptx.shapes.graphfrm import GraphicFrame
@@ -16,26 +16,33 @@ from pptx.slide import Slide
 from pptx.table import Table
 from pptx.text.text import TextFrame
 
-from connectors.parsers.office import opened
-from connectors.parsers.rows import table
-from connectors.parsers.runs import Run, could_be_heading, join_runs
+from connectors.parsers import drawings, grids, limits
+from connectors.parsers.office import ONLY_PICTURES, opened
+from connectors.parsers.rows import Value
+from connectors.parsers.runs import Run, could_be_heading, join_blocks, join_runs
+from connectors.parsers.slide_order import Box, reading_order
 from schema.documents import Block, Document
+from schema.errors import UnreadableError
 
 _TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}
 _MARGINS = {PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.HEADER, PP_PLACEHOLDER.SLIDE_NUMBER}
+_OFF = ("0", "false")
 _BULLETS = tuple(qn(f"a:{name}") for name in ("buNone", "buAutoNum", "buChar", "buBlip"))
 
 
 def parse(data: bytes) -> Document:
     title = None
     blocks: list[Block] = []
-    with opened(data, ".pptx") as stream:
-        slides = enumerate(pptx.Presentation(stream).slides, 1)
-        shown = [(page, slide) for page, slide in slides if slide.element.get("show") not in ("0", "false")]
-        for page, slide in shown:
+    with opened(data, ".pptx") as (_, stream):
+        # Not pptx.Presentation, which turns templates and shows away.
+        slides: list[Slide] = list(Package.open(stream).presentation_part.presentation.slides)
+        limits.check(len(slides), limits.PAGES, "slides")
+        shown = {page: slide for page, slide in enumerate(slides, 1) if slide.element.get("show") not in _OFF}
+        for page, slide in shown.items():
+            _choose_content(slide)
             titles = [s for s in slide.shapes if isinstance(s, Shape) and _placeholder(s) in _TITLES]
             heading = " ".join(word for shape in titles for word in shape.text_frame.text.split())
-            if page == shown[0][0]:
+            if page == next(iter(shown)):
                 title = heading or None
             elif heading:
                 blocks.append(Block(kind="heading", text=heading, level=1, page=page))
@@ -46,7 +53,17 @@ def parse(data: bytes) -> Document:
                 blocks.append(replace(block, kind="paragraph", level=0) if alone else block)
             if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
                 blocks += _text(notes, [], page)
-    return Document(blocks=tuple(blocks), title=title)
+    if not blocks and not title and any(slide.element.xpath(".//p:pic") for slide in shown.values()):
+        raise UnreadableError(ONLY_PICTURES)
+    hidden = ", ".join(str(page) for page in range(1, len(slides) + 1) if page not in shown)
+    return Document(blocks=tuple(blocks), title=title, omissions=(f"hidden slides: {hidden}",) if hidden else ())
+
+
+def _choose_content(slide: Slide) -> None:
+    """A shape with an equation comes wrapped with a picture of itself, and python-pptx would see neither."""
+    for wrapper in slide.element.xpath("(.//p:spTree | .//p:grpSp)/*[local-name()='AlternateContent']"):
+        for shape in wrapper.findall(f"{{*}}Choice[1]/{qn('p:sp')}"):
+            wrapper.addprevious(shape)
 
 
 def _placeholder(shape: BaseShape) -> PP_PLACEHOLDER | None:
@@ -55,27 +72,46 @@ def _placeholder(shape: BaseShape) -> PP_PLACEHOLDER | None:
 
 def _shapes(shapes: Iterable[BaseShape], slide: Slide, page: int) -> Iterator[Block]:
     # Shapes are stored back to front. Placeholders follow their layout's reading order, which
-    # keeps a column with its caption; anything drawn by hand is read from the top.
-    ordered = list(shapes)
+    # keeps a column with its caption; anything drawn by hand is read by its place.
+    ordered = [shape for shape in shapes if _is_read(shape)]
     if not all(shape.is_placeholder for shape in ordered):
-        ordered.sort(key=lambda shape: (shape.top or 0, shape.left or 0))
+        boxes = [Box(left=s.left or 0, top=s.top or 0, width=s.width or 0, height=s.height or 0) for s in ordered]
+        ordered = [ordered[index] for index in reading_order(boxes)]
+
+    def part(key: str) -> bytes | None:
+        relation = slide.part.rels.get(key)
+        return None if relation is None or relation.is_external else bytes(relation.target_part.blob)
+
     for shape in ordered:
         if isinstance(shape, GroupShape):
             yield from _shapes(shape.shapes, slide, page)
-        elif isinstance(shape, GraphicFrame) and shape.has_table:
-            yield from table(_grid(shape.table), page=page)
-        elif isinstance(shape, Shape) and _placeholder(shape) not in _MARGINS:
+        elif isinstance(shape, Shape):
             yield from _text(shape.text_frame, _list_styles(shape, slide), page)
+        elif isinstance(shape, GraphicFrame) and shape.has_table:
+            yield from grids.blocks(_grid(shape.table), page=page)
+        else:
+            yield from drawings.graphic(shape.element, part, page)
 
 
-def _grid(source: Table) -> list[list[str]]:
-    grid: list[list[str]] = []
+def _is_read(shape: BaseShape) -> bool:
+    if shape.element.xpath("*/p:cNvPr[@hidden='1' or @hidden='true']"):
+        return False
+    if isinstance(shape, Shape):
+        return _placeholder(shape) not in _MARGINS and bool(shape.text_frame.text.strip())
+    return isinstance(shape, GroupShape | GraphicFrame)
+
+
+def _grid(source: Table) -> grids.Grid:
+    grid: grids.Grid = []
     for row in source.rows:
-        values = ["" if cell.is_spanned else " ".join(cell.text.split()) for cell in row.cells]
+        values: list[Value] = []
         for column, cell in enumerate(row.cells):
-            # A cell merged downwards belongs to each of its rows.
-            if cell._tc.vMerge and grid:
-                values[column] = grid[-1][column]
+            if cell._tc.vMerge and grid and column < len(grid[-1]):
+                values.append(grid[-1][column])
+            elif cell._tc.hMerge and values:
+                values.append(values[-1])
+            else:
+                values.append(join_blocks(_text(cell.text_frame, [], 0)))
         grid.append(values)
     return grid
 
@@ -116,6 +152,8 @@ def _text(frame: TextFrame, styles: list[Any], page: int) -> Iterator[Block]:
 
 def _runs(paragraph: Any, part: Any) -> Iterator[Run]:
     for element in paragraph.iterchildren(qn("a:r"), qn("a:fld"), qn("a:br")):
+        if element.find(qn("a:rPr")) is not None and element.find(qn("a:rPr")).get("strike", "noStrike") != "noStrike":
+            continue  # withdrawn
         link = element.find(f"{qn('a:rPr')}/{qn('a:hlinkClick')}")
         relation = None if link is None else part.rels.get(link.get(qn("r:id")))
         text = " " if element.tag == qn("a:br") else element.findtext(qn("a:t"), "")

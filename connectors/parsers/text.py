@@ -17,11 +17,20 @@ _MAX_JOTTED = 66
 
 
 def parse(data: bytes) -> Document:
-    lines = [line.rstrip() for line in decode(data).replace("\f", "\n\n").expandtabs(4).strip("\n").split("\n")]
-    blocks = _blocks(lines)
-    if len(blocks) > 1 and _is_title(blocks[0], [line.strip() for line in lines]):
-        return Document(title=blocks[0].text, blocks=tuple(blocks[1:]))
-    return Document(blocks=tuple(blocks))
+    lines = _lines(decode(data))
+    found = _blocks(lines)
+    if len(found) > 1 and _is_title(found[0], [line.strip() for line in lines]):
+        return Document(title=found[0].text, blocks=tuple(found[1:]))
+    return Document(blocks=tuple(found))
+
+
+def blocks(text: str) -> list[Block]:
+    """For text that has its title elsewhere."""
+    return _blocks(_lines(text))
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.replace("\f", "\n\n").expandtabs(4).strip("\n").split("\n")]
 
 
 def _blocks(lines: list[str]) -> list[Block]:

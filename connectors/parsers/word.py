@@ -1,154 +1,204 @@
-"""Word documents. The XML is walked directly, since python-docx hides insertions and content controls."""
+"""Word documents. The XML is walked directly, since python-docx hides insertions, notes and content controls."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
-import docx
-from docx.document import Document as WordFile
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml.ns import qn
 from lxml.etree import _Element as Element
 
-from connectors.parsers.office import opened
-from connectors.parsers.rows import table
-from connectors.parsers.runs import Run, could_be_heading, join_runs
+from connectors.parsers import drawings, grids, html, mail
+from connectors.parsers.office import ONLY_PICTURES, Package, R, opened
+from connectors.parsers.outline import note, outlined
+from connectors.parsers.page_margins import with_margins
+from connectors.parsers.rows import EMPTY, Value
+from connectors.parsers.runs import Run, could_be_heading, join_blocks, join_runs
+from connectors.parsers.word_runs import Runs, find
 from connectors.parsers.word_styles import Styles, W, is_on, setting
 from schema.documents import Block, Document
-
-# A fallback repeats the drawing beside it for older programs.
-_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_UNREAD = {W + "del", W + "moveFrom", W + "pPr", W + "rPr", W + "rt", _FALLBACK}
-_CHARACTERS = {W + "tab": " ", W + "ptab": " ", W + "br": " ", W + "cr": " ", W + "noBreakHyphen": "-"}
-_TEXT = {W + "t", qn("m:t")}
-_LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
+from schema.errors import UnreadableError
 
 
 def parse(data: bytes) -> Document:
-    with opened(data, ".docx") as stream:
-        return _Reader(docx.Document(stream)).read()
+    with opened(data, ".docx") as (package, _):
+        return _document(package, package.related("", "officeDocument")[0])
 
 
-class _Reader:
-    def __init__(self, file: WordFile) -> None:
-        relations = file.part.rels
-        numbering = [each for each in relations.values() if each.reltype == RELATIONSHIP_TYPE.NUMBERING]
-        self._body = file.element.body
-        self._styles = Styles(file.styles.element, numbering[0].target_part.element if numbering else None)
-        self._urls = {key: each.target_ref for key, each in relations.items() if each.is_external}
-        self._fields: list[str] = []  # the instruction of each field that is open
-        self._bold: set[Block] = set()
-        self._title: str | None = None
+def _document(package: Package, main: str) -> Document:
+    def related(kind: str) -> Element | None:
+        return next(map(package.xml, package.related(main, kind)), None)
 
-    def read(self) -> Document:
-        blocks = list(self._blocks(self._body))
-        ranks = [block.level for block in blocks if block.kind == "heading"]
-        if not ranks:
-            # Many authors never use heading styles, and make a short line bold instead.
-            blocks = [replace(b, kind="heading", level=1) if b in self._bold else b for b in blocks]
-        elif self._title is None and blocks[0].kind == "heading" and min(ranks[1:], default=10) > ranks[0]:
-            self._title = blocks.pop(0).text
-        return Document(blocks=tuple(blocks), title=self._title)
+    styles = Styles(related("styles"), related("numbering"))
+    notes: dict[tuple[str, str], Value] = {}
+    for kind in ("footnote", "endnote"):
+        for name in package.related(main, f"{kind}s"):
+            story = _Story(package, name, styles)
+            notes |= {(kind, each.get(W + "id")): story.value(each) for each in package.xml(name)}
 
-    def _blocks(self, container: Element) -> Iterator[Block]:
-        for element in _find(container, "p", "tbl"):
-            if element.tag == W + "tbl":
-                yield from self._table(element)
-                continue
-            yield from self._paragraph(element)
-            for box in _find(element, "txbxContent"):
-                yield from self._blocks(box)
+    body = package.xml(main).find(W + "body")
+    story = _Story(package, main, styles, notes=notes)
+    blocks = list(story.blocks(body))
+    title, blocks = outlined(blocks, story.bold, story.title)
+    if not blocks and not title and package.related(main, "image"):
+        raise UnreadableError(ONLY_PICTURES)
 
-    def _paragraph(self, paragraph: Element) -> Iterator[Block]:
-        text, links = join_runs(self._runs(paragraph, None))
-        if not text and setting(paragraph, "pPr", "rPr", "del") is not None:
-            return  # a deleted item takes no number
+    relations = package.relations(main)
+    margins = (relations[key].target for key in _margins(body, related("settings")) if key in relations)
+    lines = (
+        block.text
+        for name in dict.fromkeys(margins)
+        for block in _Story(package, name, styles, margin=True).blocks(package.xml(name))
+    )
+    omissions = (f"embedded files or objects that were not read: {story.unread}",) if story.unread else ()
+    return Document(blocks=tuple(with_margins(blocks, lines, title)), title=title, omissions=omissions)
+
+
+def _margins(body: Element, settings: Element | None) -> Iterator[str]:
+    """The headers and footers in use. Word keeps those for first and even pages after they are switched off."""
+    for section in body.iter(W + "sectPr"):
+        shown = {"first": is_on(section, "titlePg"), "even": is_on(settings, "evenAndOddHeaders")}
+        for reference in section.iterchildren(W + "headerReference", W + "footerReference"):
+            if shown.get(reference.get(W + "type"), True):
+                yield reference.get(R + "id")
+
+
+class _Story:
+    """Reads one part: the body, the notes, a header or a footer."""
+
+    def __init__(
+        self,
+        package: Package,
+        name: str,
+        styles: Styles,
+        *,
+        notes: dict[tuple[str, str], Value] | None = None,
+        margin: bool = False,
+    ) -> None:
+        self.title: str | None = None
+        self.bold: set[Block] = set()
+        self.unread = 0
+        self._package, self._styles, self._notes = package, styles, notes or {}
+        self._relations = package.relations(name)
+        self._runs = Runs(self._relations, margin=margin)
+        self._margin = margin
+        self._nesting = 0  # of cells and notes, which are read as one line
+        self._noted = 0
+
+    def blocks(self, container: Element) -> Iterator[Block]:
+        carried: list[Run] = []
+        for element in find(container, "p", "tbl", "altChunk"):
+            if element.tag == W + "p":
+                carried += self._runs.of(element)
+                # Deleting a paragraph's end joins it to the next, and a deleted item takes no number.
+                following = element.getnext()
+                if _is_deleted(element, "pPr", "rPr") and following is not None and following.tag == W + "p":
+                    yield from self._anchored(element)
+                    continue
+                found = list(self._paragraph(element, carried))
+                carried = []
+                yield from found
+                yield from self._new_notes(found[0].level if found and found[0].kind == "item" else 0)
+                yield from self._anchored(element)
+            else:
+                yield from self._table(element) if element.tag == W + "tbl" else self._imported(element)
+                yield from self._new_notes(0)
+
+    def value(self, container: Element) -> Value:
+        self._nesting += 1
+        value = join_blocks(self.blocks(container))
+        self._nesting -= 1
+        return value
+
+    def _paragraph(self, paragraph: Element, runs: Iterable[Run]) -> Iterator[Block]:
+        text, links = join_runs(runs)
+        if not text and _is_deleted(paragraph, "pPr", "rPr"):
+            return
         role = self._styles.role(paragraph)
         if not text or re.fullmatch(r"toc (\d|heading)", role.style):
             return
-        if role.style == "title" and self._title is None:
-            self._title = text
+        if role.style == "title" and self.title is None and not self._nesting and not self._margin:
+            self.title = text
         elif role.rank or role.style == "title":
             yield Block(kind="heading", text=text, level=role.rank or 1, links=links)
         elif role.depth:
             yield Block(kind="item", text=text, level=role.depth, number=role.number, links=links)
         else:
             block = Block(kind="paragraph", text=text, links=links)
-            if could_be_heading(text) and _is_bold(paragraph):
-                self._bold.add(block)
+            if not self._nesting and could_be_heading(text) and _is_bold(paragraph):
+                self.bold.add(block)
             yield block
 
-    def _runs(self, parent: Element, url: str | None) -> Iterator[Run]:
-        for element in parent:
-            tag = element.tag
-            if tag in _TEXT or tag in _CHARACTERS:
-                field = next(filter(None, map(_field_url, self._fields)), None)
-                yield _CHARACTERS.get(tag) or element.text or "", url or field
-            elif tag == W + "fldChar":
-                if element.get(W + "fldCharType") == "begin":
-                    self._fields.append("")
-                elif element.get(W + "fldCharType") == "end" and self._fields:
-                    self._fields.pop()
-            elif tag == W + "instrText" and self._fields:
-                self._fields[-1] += element.text or ""
-            elif tag == W + "hyperlink":
-                target, anchor = self._urls.get(element.get(qn("r:id"))), element.get(W + "anchor")
-                yield from self._runs(element, f"{target}#{anchor}" if target and anchor else target)
-            elif tag == W + "fldSimple":
-                yield from self._runs(element, _field_url(element.get(W + "instr", "")) or url)
-            elif tag != W + "txbxContent" and _is_shown(element):
-                yield from self._runs(element, url)
+    def _new_notes(self, level: int) -> Iterator[Block]:
+        while not self._nesting and self._noted < len(self._runs.notes):
+            value = self._notes.get(self._runs.notes[self._noted], EMPTY)
+            self._noted += 1
+            if value.text:
+                yield note(self._noted, value, level)
+
+    def _anchored(self, paragraph: Element) -> Iterator[Block]:
+        """The text boxes, charts and diagrams that hang from a paragraph."""
+        if next(paragraph.iter(W + "drawing", W + "pict", W + "object"), None) is None:
+            return
+        for frame in find(paragraph, "drawing", "pict", "object"):
+            self.unread += frame.tag == W + "object"
+            boxes = list(find(frame, "txbxContent"))
+            for box in boxes:
+                yield from self.blocks(box)
+            if not boxes:
+                yield from drawings.graphic(frame, self._part)
+
+    def _part(self, key: str) -> bytes | None:
+        relation = self._relations.get(key)
+        return None if relation is None or relation.external else self._package.read(relation.target)
+
+    def _imported(self, chunk: Element) -> Iterator[Block]:
+        """Exporters wrap a web page in a document, and leave it to Word to convert."""
+        key = chunk.get(R + "id", "")
+        content = self._part(key)
+        extension = self._relations[key].target.rpartition(".")[2].lower() if content else ""
+        if not content or extension not in ("htm", "html", "xhtml", "mht", "mhtml"):
+            self.unread += 1
+            return
+        page = mail.saved_page(content) if extension.startswith("mht") else html.parse(content)
+        if page.title:
+            yield Block(kind="heading", text=page.title, level=1)
+        yield from page.blocks
 
     def _table(self, element: Element) -> Iterator[Block]:
-        rows = [row for row in _find(element, "tr") if setting(row, "trPr", "del") is None]
-        cells = [list(_find(row, "tc")) for row in rows]
-        if len(rows) == 1 or all(len(row) == 1 for row in cells):
+        rows = [row for row in find(element, "tr") if not _is_deleted(row, "trPr")]
+        cells = [[cell for cell in find(row, "tc") if setting(cell, "tcPr", "cellDel") is None] for row in rows]
+        if self._margin or len(rows) == 1 or all(len(row) == 1 for row in cells):
             # A frame around ordinary text, with no headers to speak of.
-            yield from (block for row in cells for cell in row for block in self._blocks(cell))
+            yield from (
+                block for row in cells for cell in row if not _is_covered(cell, "vMerge") for block in self.blocks(cell)
+            )
             return
-        grid: list[list[str]] = []
+        grid: grids.Grid = []
         for row, row_cells in zip(rows, cells, strict=True):
-            values = [""] * _columns(setting(row, "trPr", "gridBefore"), 0)
+            values = [EMPTY] * _columns(setting(row, "trPr", "gridBefore"), 0)
             for cell in row_cells:
-                text = " ".join(filter(None, (self._cell_text(each) for each in _find(cell, "p"))))
-                # A cell merged downwards belongs to each of its rows.
-                if setting(cell, "tcPr", "vMerge") in ("", "continue") and grid:
-                    text = text or "".join(grid[-1][len(values) : len(values) + 1])
-                values += [text] + [""] * (_columns(setting(cell, "tcPr", "gridSpan"), 1) - 1)
+                value = self.value(cell)
+                if _is_covered(cell, "vMerge") and grid:
+                    value = next(iter(grid[-1][len(values) :]), value)
+                elif _is_covered(cell, "hMerge") and values:
+                    value = values[-1]
+                values += [value] * _columns(setting(cell, "tcPr", "gridSpan"), 1)
             grid.append(values)
-        yield from table(grid)
-
-    def _cell_text(self, paragraph: Element) -> str:
-        self._styles.role(paragraph)  # a list may run through the table
-        return join_runs(self._runs(paragraph, None))[0]
+        # Rows that repeat on each page are the header, unless the author marked them all.
+        marked = next((index for index, row in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 0)
+        yield from grids.blocks(grid, header_rows=marked or None)
 
 
-def _find(parent: Element, *names: str) -> Iterator[Element]:
-    """The outermost descendants with these names, looking through wrappers such as content controls."""
-    tags = [W + name for name in names]
-    for element in parent:
-        if element.tag in tags:
-            yield element
-        elif len(element) and _is_shown(element):
-            yield from _find(element, *names)
+def _is_deleted(element: Element, *path: str) -> bool:
+    return any(setting(element, *path, mark) is not None for mark in ("del", "moveFrom"))
 
 
-def _is_shown(element: Element) -> bool:
-    if element.tag == W + "r":
-        return not is_on(element, "rPr", "vanish")
-    if element.tag == W + "sdt":
-        return not is_on(element, "sdtPr", "showingPlcHdr")  # "Click here to enter text"
-    return element.tag not in _UNREAD
+def _is_covered(cell: Element, merge: str) -> bool:
+    """Whether it continues a merged cell, in which case Word shows none of its own text."""
+    return setting(cell, "tcPr", merge) in ("", "continue")
 
 
 def _is_bold(paragraph: Element) -> bool:
-    return all(is_on(run, "rPr", "b") for run in _find(paragraph, "r") if run.findtext(W + "t", "").strip())
-
-
-def _field_url(instruction: str) -> str | None:
-    match = _LINK_FIELD.match(instruction)
-    return match[1] if match else None
+    return all(is_on(run, "rPr", "b") for run in find(paragraph, "r") if run.findtext(W + "t", "").strip())
 
 
 def _columns(value: str | None, default: int) -> int:
-    return min(int(value or default), 63)  # Word's own limit
+    return min(max(int(value or default), default), 63)  # Word's own limit

@@ -3,10 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from docx.oxml.ns import nsmap
 from lxml.etree import _Element as Element
 
-W = f"{{{nsmap['w']}}}"
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _BODY_TEXT = 9  # the outline level that means "not a heading"
 
 
@@ -17,7 +16,7 @@ def setting(element: Element | None, *path: str) -> str | None:
     return None if element is None else str(element.get(W + "val", ""))
 
 
-def is_on(element: Element, *path: str) -> bool:
+def is_on(element: Element | None, *path: str) -> bool:
     return setting(element, *path) not in (None, "0", "false", "off")
 
 
@@ -32,8 +31,8 @@ class Role:
 class Styles:
     """Ask once for each paragraph, in order, because list numbers are counted and not stored."""
 
-    def __init__(self, styles: Element, numbering: Element | None) -> None:
-        self._styles = {style.get(W + "styleId"): style for style in styles.iter(W + "style")}
+    def __init__(self, styles: Element | None, numbering: Element | None) -> None:
+        self._styles = {} if styles is None else {style.get(W + "styleId"): style for style in styles.iter(W + "style")}
         definitions = [] if numbering is None else list(numbering)
         self._lists = {each.get(W + "numId"): each for each in definitions if each.tag == W + "num"}
         self._templates = {each.get(W + "abstractNumId"): each for each in definitions if each.tag == W + "abstractNum"}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pytest
 
-from connectors.parsers import office, sheets, slides, word
+from connectors.parsers import limits, sheets, slides, word
 from schema.documents import Document
 from schema.errors import UnreadableError
 
@@ -27,14 +27,14 @@ def archive(name: str, content: bytes = b"<a/>") -> bytes:
         (b"<html>Sign in</html>", "damaged"),
         (archive("notes.xml")[:-10], "damaged"),
         (archive("notes.xml"), "damaged"),
-        (archive("large.xml", bytes(2 * 2**20)), "unpacks to 2 MB"),
+        (archive("large.xml", bytes(2 * 2**20)), "2 MB of XML"),
     ],
     ids=["binary", "password", "html", "truncated", "other zip", "huge"],
 )
 def test_the_cause_is_named(
     parse: Callable[[bytes], Document], data: bytes, cause: str, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr(office, "MAX_XML_BYTES", 2**20)
+    monkeypatch.setattr(limits, "XML_BYTES", 2**20)
     with pytest.raises(UnreadableError, match=cause):
         parse(data)
 

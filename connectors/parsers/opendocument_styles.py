@@ -1,0 +1,52 @@
+"""Looks up what an OpenDocument style says, through the styles that it is based on."""
+
+from collections.abc import Iterator
+
+from lxml.etree import _Element as Element
+
+OFFICE, STYLE, TEXT, TABLE, DRAW, PRESENTATION, SVG, FO = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
+    for name in ("office", "style", "text", "table", "drawing", "presentation", "svg-compatible", "xsl-fo-compatible")
+)
+
+
+class Styles:
+    def __init__(self, *roots: Element) -> None:
+        """A later root's styles replace those of the same name."""
+        groups = [
+            group for root in roots for group in root.iterchildren(OFFICE + "styles", OFFICE + "automatic-styles")
+        ]
+        self._styles = {
+            (style.get(STYLE + "family", "list"), style.get(STYLE + "name")): style
+            for group in groups
+            for style in group.iterchildren(STYLE + "style", TEXT + "list-style")
+        }
+        self._known: dict[tuple[str, str | None, str], str | None] = {}
+
+    def get(self, family: str, name: str | None, attribute: str) -> str | None:
+        key = (family, name, attribute)
+        if key not in self._known:
+            values = (each.get(attribute) for style in self._ancestry(family, name) for each in (style, *style))
+            self._known[key] = next((value for value in values if value is not None), None)
+        return self._known[key]
+
+    def name(self, paragraph_style: str | None) -> str:
+        """The name that the author chose, as "Title". Formatting by hand makes a style called P1 or so below it."""
+        styles = self._ancestry("paragraph", paragraph_style)
+        named = (style.get(STYLE + "name") for style in styles if style.getparent().tag == OFFICE + "styles")
+        return next(named, paragraph_style or "").replace("_20_", " ")
+
+    def first_number(self, list_style: str | None, depth: int) -> int | None:
+        """Where a list counts from at this depth, or None if it has bullets."""
+        for style in self._ancestry("list", list_style):
+            for level in style.iterchildren(TEXT + "list-level-style-number"):
+                if level.get(TEXT + "level") == str(depth) and level.get(STYLE + "num-format"):
+                    return int(level.get(TEXT + "start-value", 1))
+        return None
+
+    def _ancestry(self, family: str, name: str | None) -> Iterator[Element]:
+        seen = set()
+        while name not in seen and (style := self._styles.get((family, name))) is not None:
+            yield style
+            seen.add(name)
+            name = style.get(STYLE + "parent-style-name")
