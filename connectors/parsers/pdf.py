@@ -1,27 +1,31 @@
-"""PDF files that have a text layer."""
+"""PDF files: their text layer where it is usable, and OCR where it is not."""
 
 import re
 import threading
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 import pypdfium2 as pdfium
 
+from connectors.parsers import limits, pdf_drawing, pdf_letters, pdf_scans, pdf_unstructured
 from connectors.parsers.options import PLAIN, Options
+from connectors.parsers.pdf_annotations import with_annotations
+from connectors.parsers.pdf_glyphs import Glyphs
 from connectors.parsers.pdf_layout import lay_out
-from connectors.parsers.pdf_lines import Line, read_lines
+from connectors.parsers.pdf_lines import read_lines
+from connectors.parsers.pdf_page import Page, rows_of
 from schema.documents import Document
 from schema.errors import UnreadableError
 
 # PDFium is not thread-safe, even across different documents.
 PDFIUM = threading.Lock()
 
-_CAUSES = {
-    pdfium.raw.FPDF_ERR_PASSWORD: "the PDF is password-protected; save a copy without the password",
-    pdfium.raw.FPDF_ERR_SECURITY: "the PDF is locked by rights management; save an unprotected copy",
-}
+_NO_PASSWORD = "the PDF is password-protected; set its password with `bible source password`"
+_WRONG_PASSWORD = "the PDF is password-protected, and the password is wrong; set it with `bible source password`"
+_RIGHTS = "the PDF is locked by rights management; save an unprotected copy"
 _DAMAGED = "the file is damaged or is not a PDF; export it again"
-_SCANNED = "the PDF is scanned or holds only pictures, with no text layer; run OCR on it first"
+_XFA = "the PDF is an XFA form, which only Adobe Reader can show; print it to a new PDF"
 
 # What export tools put in the title field when the author left it empty.
 _NOT_A_TITLE = re.compile(
@@ -36,26 +40,88 @@ _NOT_A_TITLE = re.compile(
 
 
 def parse(data: bytes, options: Options = PLAIN) -> Document:
-    try:
-        with PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
-            pages = _read_pages(pdf)
+    if options.pdf_parser == "unstructured":
+        pdf_unstructured.check()
+    with PDFIUM:
+        pdf, password = _open(data, options.passwords)
+        with closing(pdf):
+            limits.check(len(pdf), limits.PAGES, "pages")
+            document = _read(pdf, options)
+            if options.pdf_parser == "unstructured":
+                document = pdf_unstructured.reread(document, pdf, options)
             stated = _metadata_title(pdf)
-    except pdfium.PdfiumError as error:
-        raise UnreadableError(_CAUSES.get(error.err_code, _DAMAGED)) from error
-    title, blocks = lay_out(pages)
-    return Document(blocks=tuple(blocks), title=title or stated)
+    made_with = document.made_with + (("password",) if password else ())
+    return replace(document, title=document.title or stated, made_with=made_with)
 
 
-def _read_pages(pdf: pdfium.PdfDocument) -> Sequence[Sequence[Line]]:
-    pages = []
-    drawn = False
-    for index in range(len(pdf)):
-        with closing(pdf[index]) as page:
-            pages.append(read_lines(page, index + 1))
-            drawn = drawn or pdfium.raw.FPDFPage_CountObjects(page) > 0
-    if drawn and not any(pages):
-        raise UnreadableError(_SCANNED)
-    return pages
+def _open(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument, str | None]:
+    # A file that only forbids copying or printing opens without one.
+    for password in (None, *passwords):
+        try:
+            return pdfium.PdfDocument(data, password=password), password
+        except pdfium.PdfiumError as error:
+            if error.err_code != pdfium.raw.FPDF_ERR_PASSWORD:
+                raise UnreadableError(
+                    _RIGHTS if error.err_code == pdfium.raw.FPDF_ERR_SECURITY else _DAMAGED
+                ) from error
+    raise UnreadableError(_WRONG_PASSWORD if passwords else _NO_PASSWORD)
+
+
+def _read(pdf: pdfium.PdfDocument, options: Options) -> Document:
+    form = pdf.get_formtype()
+    pdf.init_forms()
+    pages, scans, damaged = {}, [], []
+    for number in range(1, len(pdf) + 1):
+        try:
+            with closing(pdf[number - 1]) as source:
+                pages[number], scan = _read_page(source, number)
+        except pdfium.PdfiumError:
+            damaged.append(number)
+            continue
+        scans += [scan] if scan else []
+        limits.check(len(scans), limits.SCANNED_PAGES, "scanned pages or more")
+        options.advance()
+    # Such a file's only page says that the reader is too old. The form itself is XML that a script lays out.
+    if (
+        form == pdfium.raw.FORMTYPE_XFA_FULL
+        and len(pdf) == 1
+        and not any(e.alone for p in pages.values() for e in p.lines)
+    ):
+        raise UnreadableError(_XFA)
+    recognised, omissions = pdf_scans.read(pdf, scans, options)
+    title, blocks = lay_out(list((pages | recognised).values()), options.advance)
+    if damaged:
+        omissions.append(f"{pdf_scans.named(damaged)} could not be read: the file is damaged; export it again")
+    if attached := pdf.count_attachments():
+        omissions.append(f"files attached to the PDF are not read ({attached}); save them beside it")
+    if not blocks:
+        drawn = "the PDF holds only pictures, and OCR found no readable text in them"
+        raise UnreadableError(
+            "; ".join(omissions)
+            or (
+                drawn
+                if recognised
+                else "the PDF has no text: its pages are blank, or their pictures too small or plain to hold any"
+            )
+        )
+    made_with = ("tesseract",) if recognised else ()
+    return Document(blocks=tuple(blocks), title=title, made_with=made_with, omissions=tuple(omissions))
+
+
+def _read_page(source: pdfium.PdfPage, number: int) -> tuple[Page, pdf_scans.Scan | None]:
+    with closing(source.get_textpage()) as textpage:
+        glyphs = Glyphs(textpage)
+        text, garbled = pdf_letters.usable(glyphs)
+        poor = pdf_letters.is_poor_ocr(glyphs, text)
+        page, frame = read_lines(glyphs, text, source.get_bbox(), number)
+    # Only lines that stand side by side can make a table.
+    if len(rows_of(page.lines)) < len(page.lines):
+        across, down = pdf_drawing.rules(source, frame)
+        page = replace(page, across=across, down=down)
+    annotated = with_annotations(page, source, frame)
+    if not pdf_scans.is_scan(source, page, frame, poor=poor):
+        return annotated, None
+    return annotated, pdf_scans.Scan(page=annotated, garbled=garbled, poor=poor)
 
 
 def _metadata_title(pdf: pdfium.PdfDocument) -> str | None:

@@ -2,25 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from statistics import median
+from typing import cast
 
-from connectors.parsers.pdf_lines import Line
+from connectors.parsers.pdf_columns import in_order
+from connectors.parsers.pdf_lines import BULLETS
 from connectors.parsers.pdf_margins import without_margins
-from connectors.parsers.pdf_wrapping import Unwrapper
+from connectors.parsers.pdf_page import UNSPACED, Line, Page
+from connectors.parsers.pdf_tables import Table, Tables
+from connectors.parsers.pdf_wrapping import Unwrapper, hyperlinks
 from schema.documents import Block
 
-# Word's bullets are private-use glyphs of symbol fonts and, one level down, the letter o.
-_BULLET = re.compile(r"[•◦‣⁃∙●○■□▪▫◆❖➢►✓✔☐\x7f\uf000-\uf0ff][\s\u200b]*(?=\S)")
+_BULLET = re.compile(rf"[{BULLETS}][\s\u200b]*(?=\S)")
+# One level down, Word's bullet is the letter o.
 _MARKER = re.compile(
     rf"{_BULLET.pattern}|(?:[-–*·]|o(?= [A-Z])|\(?(?P<number>\d{{1,3}})[.)])\u200b? (?=\S)"
     r"|(?=\(?(?:[a-z]|[ivx]{2,4})[.)] )"  # a letter stays in the text, since other clauses cite it
 )
-_SENTENCE_END = re.compile(r"[.!?:。][\"”’)]*$")
+_SENTENCE_END = re.compile(r"[.!?:。！？؟][\"”’)]*$")
 _SECTION = re.compile(r"(?:table of )?contents$|\d\.\d*\.? |1 ", re.IGNORECASE)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\d+$")
+_FIRST_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]*")
 _LARGER = 1.12
 _LONGEST_HEADING = 160
 _DEEPEST_HEADING = 6
@@ -31,29 +36,46 @@ class _Paragraph:
     text: str
     first: Line
     heading: tuple[float, bool] | None  # its size and weight, which sort by prominence
+    linked: Sequence[Line]
 
 
-def lay_out(pages: Sequence[Sequence[Line]]) -> tuple[str | None, list[Block]]:
+def lay_out(pages: Sequence[Page], advance: Callable[[], None] = lambda: None) -> tuple[str | None, list[Block]]:
     """The title, if the first page shows one, and the blocks without it."""
-    if not any(pages):
+    everything = [line for page in pages for part in (page, *page.sideways) for line in part.lines]
+    if not everything:
         return None, []
-    body = _body_style([line for page in pages for line in page])
-    lines = without_margins(pages, body[0])
-    unwrapper = Unwrapper([line.text for line in lines])
-    paragraphs = []
-    spacing = _line_spacing(lines)
+    body = _body_style(everything)
+    flow: list[Line | Table] = []
+    trimmed = without_margins(pages, body[0])
+    # Pages that are all alike are not all margin.
+    for page in trimmed if any(page.lines for page in trimmed) else pages:
+        flow += in_order(page, flow[-1].columns if flow and isinstance(flow[-1], Table) else ())
+        advance()
+    unwrapper = Unwrapper([line.text for each in flow for line in (each.lines if isinstance(each, Table) else [each])])
+    spacing = _line_spacing([each for each in flow if isinstance(each, Line)])
+    parts: list[_Paragraph | Table] = []
+    for is_table, run in groupby(flow, key=lambda each: isinstance(each, Table)):
+        if is_table:
+            parts += cast(Iterable[Table], run)
+        else:
+            parts += _paragraphs(cast(list[Line], list(run)), spacing, body, unwrapper)
+    title = _title([each for each in parts if isinstance(each, _Paragraph)]) if len(parts) > 1 else None
+    return title.text if title else None, _blocks([each for each in parts if each is not title], Tables(unwrapper))
+
+
+def _paragraphs(
+    lines: Sequence[Line], spacing: float, body: tuple[float, bool], unwrapper: Unwrapper
+) -> Iterator[_Paragraph]:
     groups = _group(lines, spacing)
     for index, group in enumerate(groups):
         text, first = unwrapper.join([line.text for line in group]), group[0]
-        heading = _heading_style(text, group, body)
+        heading = None if first.alone else _heading_style(text, group, body)
         # Bold alone is weak evidence: close under text, or close over more bold, it is a table's cell.
         neighbours = [each[-1] for each in groups[max(index - 1, 0) : index]]
         neighbours += [each[0] for each in groups[index + 1 : index + 2] if each[0].bold]
         if first.size < _LARGER * body[0] and any(_is_tight(each, first, spacing) for each in neighbours):
             heading = None
-        paragraphs.append(_Paragraph(text=text, first=first, heading=heading))
-    title = _title(paragraphs)
-    return title.text if title else None, _blocks([each for each in paragraphs if each is not title])
+        yield _Paragraph(text=text, first=first, heading=heading, linked=[line for line in group if line.links])
 
 
 def _body_style(lines: Sequence[Line]) -> tuple[float, bool]:
@@ -98,18 +120,18 @@ def _runs_on(above: Line, line: Line) -> bool:
 
 def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacing: float) -> bool:
     above = group[-1]
-    if abs(line.size - above.size) > 0.08 * above.size or _starts_item(group, line):
+    if above.alone or line.alone or abs(line.size - above.size) > 0.08 * above.size or _starts_item(group, line):
         return False
     runs_on, ended = _runs_on(above, line), bool(_SENTENCE_END.search(above.text))
     step = (line.baseline - above.baseline) / line.size
     if line.page != above.page or step < 0:
         # A new page or column has no gap to go by. A sentence is kept whole, under the page it starts on.
         unfinished = not ended and above.bold == line.bold and not _is_row(above, line)
-        return runs_on or (unfinished and len(above.text) >= 25 and _is_full(above, line, nearby, 0))
+        return runs_on or (unfinished and above.length >= 25 and _is_full(above, line, nearby, 0))
     if step > spacing * (1.5 if runs_on else 1.2):
         return False
     if runs_on:
-        return above.text.endswith("-") or len(above.text) >= 45 or _is_full(above, line, nearby, 0.3)
+        return above.text.endswith("-") or above.length >= 45 or _is_full(above, line, nearby, 0.3)
     if _is_row(above, line):
         return False
     if len(group) == 1 and above.bold and not line.bold:
@@ -122,7 +144,7 @@ def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacin
             return False
     elif ended and shift > 0.8:
         return False  # a first-line indent
-    return len(above.text) >= 25 and _is_full(above, line, nearby, 0)
+    return above.length >= 25 and _is_full(above, line, nearby, 0)
 
 
 def _is_row(above: Line, line: Line) -> bool:
@@ -151,10 +173,11 @@ def _is_full(above: Line, line: Line, nearby: Sequence[Line], slack: float) -> b
     """Whether `line`'s first word would not have fitted on `above`, give or take a share of the column."""
     edge = max(
         each.right
-        for each in nearby
+        for each in (above, *nearby)
         if abs(each.left - above.left) < 4 * above.size and each.size <= above.size * _LARGER
     )
-    letters = len(line.text.split()[0]) + 1
+    edge = min(edge, above.room)
+    letters = len(_FIRST_WORD.findall(line.text[:60])[0]) + 1
     word = letters * (line.right - line.left) / len(line.text)
     return edge - above.right < 1.2 * word + above.size + slack * (edge - above.left)
 
@@ -163,7 +186,7 @@ def _heading_style(text: str, group: Sequence[Line], body: tuple[float, bool]) -
     size, bold = group[0].size, all(line.bold for line in group)
     if len(text) > _LONGEST_HEADING or _BULLET.match(text) or not re.search(r"[^\W\d_]{2}", text):
         return None
-    if text.endswith((".", ",", ";")) and size < 1.5 * body[0]:
+    if text.endswith((".", ",", ";", "。")) and size < 1.5 * body[0]:
         return None
     if size >= _LARGER * body[0]:
         return size, bold
@@ -187,11 +210,15 @@ def _title(paragraphs: Sequence[_Paragraph]) -> _Paragraph | None:
     return paragraphs[index] if before < 300 and peers == 1 else None
 
 
-def _blocks(paragraphs: Sequence[_Paragraph]) -> list[Block]:
-    styles = sorted({each.heading for each in paragraphs if each.heading}, reverse=True)
+def _blocks(parts: Sequence[_Paragraph | Table], tables: Tables) -> list[Block]:
+    styles = sorted({each.heading for each in parts if isinstance(each, _Paragraph) and each.heading}, reverse=True)
     blocks = []
     indents: list[float] = []  # the left edge of each open list
-    for paragraph in paragraphs:
+    for before, paragraph in zip([None, *parts], parts, strict=False):
+        if isinstance(paragraph, Table):
+            indents.clear()
+            blocks += tables.blocks(paragraph, before)
+            continue
         text, line = paragraph.text, paragraph.first
         if paragraph.heading:
             indents.clear()
@@ -211,4 +238,6 @@ def _blocks(paragraphs: Sequence[_Paragraph]) -> list[Block]:
             while indents and not 0.5 < (line.left - indents[-1]) / line.size < 4:
                 indents.pop()
             blocks.append(Block(kind="paragraph", text=text, level=len(indents), page=line.page))
+        if text and paragraph.linked:
+            blocks[-1] = replace(blocks[-1], links=hyperlinks(text, paragraph.linked))
     return blocks

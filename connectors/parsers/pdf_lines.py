@@ -1,129 +1,245 @@
 """A PDF page's lines of text, with the place and font of each."""
 
-import ctypes
-import math
 import re
-from contextlib import closing
-from dataclasses import dataclass, replace
+import unicodedata
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from statistics import median
 
-import pypdfium2 as pdfium
+import numpy as np
+from numpy.typing import NDArray
 
-# PDFium puts one of these, and no line break, where a line ends in a hyphen.
-_LINE = re.compile(r"[^\s\x00\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
-_LETTERS = {0x02: "-", 0xFFFE: "-", 0x00: None} | {
-    0xFB00 + offset: letters for offset, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl", "st", "st"])
-}
-# The reported weight is a guess from stem width, so the name is the better witness.
-_BOLD = re.compile(rb"bold|black|heavy|demi(?!light)|-medi(?:ital)?$|(?:cm|sf)\w*bx|w[6-9]$", re.IGNORECASE)
-_FORCE_BOLD = 1 << 18
+from connectors.parsers.pdf_bidi import RIGHT_TO_LEFT, logical, mostly_right_to_left, unreversed
+from connectors.parsers.pdf_frame import Frame
+from connectors.parsers.pdf_glyphs import Glyphs, Style
+from connectors.parsers.pdf_letters import spelled
+from connectors.parsers.pdf_page import GAP, UNSPACED, Line, Page, joined, rows_of
 
-
-@dataclass(frozen=True, kw_only=True)
-class Line:
-    """Distances are in points and follow the text's direction, so a rotated page reads like any other."""
-
-    text: str
-    page: int
-    left: float
-    right: float
-    baseline: float  # from the top of the page
-    page_height: float
-    angle: int  # in degrees
-    size: float
-    bold: bool
+# PDFium puts one of these marks, and no line break, where a line ends in a hyphen.
+_LINE = re.compile(r"\x00?[^\s\x00\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
+_SPACES = np.array([chr(code).isspace() for code in range(0x3002)])
+_IDEOGRAPH = re.compile(f"[{UNSPACED}]")
+# Word's bullets are private-use glyphs of symbol fonts.
+BULLETS = "•◦‣⁃∙●○■□▪▫◆❖➢►✓✔☐\x7f\uf000-\uf0ff"
+_BULLET = re.compile(f"[{BULLETS}]\u200b?")
+_SHORT_LABEL = 30
 
 
-def read_lines(page: pdfium.PdfPage, number: int) -> list[Line]:
-    """Lines come in the order they were drawn, which is nearly always reading order, also in columns."""
-    lines: list[Line] = []
-    box = page.get_bbox()
-    with closing(page.get_textpage()) as textpage:
-        for match in _LINE.finditer(_characters(textpage)):
-            line = _measure(textpage.raw, match.start(), match.group().rstrip(), number, box)
-            if lines and _same_row(lines[-1], line):
-                lines[-1] = _merge(lines[-1], line)
-            elif line.text:
-                lines.append(line)
+def read_lines(glyphs: Glyphs, text: str, bounds: tuple[float, float, float, float], number: int) -> tuple[Page, Frame]:
+    """The page, seen so that most of its text is upright."""
+    spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    letters: Counter[int] = Counter()
+    vertical = _is_vertical(glyphs, text)
+    for start, end in _spans(glyphs, text):
+        style = glyphs.style(start)
+        angle = 270 if vertical and not style.angle else round(style.angle / 90) % 4 * 90
+        if 20 < style.angle % 90 < 70 and style.size >= 24:
+            continue  # a watermark
+        spans[angle].append((start, end))
+        letters[angle] += end - start
+    mixed = bool(RIGHT_TO_LEFT.search(text))
+    frame = Frame(bounds, max(letters, key=letters.__getitem__, default=0), mixed and mostly_right_to_left(text))
+
+    def read(view: Frame) -> list[Line]:
+        reader = _by_glyph if mixed else _by_word
+        lines = _mended(list(reader(glyphs, text, spans[view.angle], view, number)))
+        return [line for line in lines if line.right > 0 and line.left < view.width and _is_within(line, view, 0)]
+
+    lines, sideways = read(frame), []
+    for angle in sorted(letters.keys() - {frame.angle}):
+        view = replace(frame, angle=angle)
+        # Sideways along the page's edge stand stamps and printer's marks.
+        turned = [line for line in read(view) if _is_within(line, view, 0.08)]
+        if len(turned) > 2 and len(rows_of(turned)) == len(turned) and max(e.length for e in turned) < _SHORT_LABEL:
+            lines += [_stood_up(line, view, frame) for line in turned]
+        elif turned:
+            sideways.append(Page(number=number, height=view.height, lines=turned))
+    return Page(number=number, height=frame.height, lines=lines, sideways=sideways), frame
+
+
+def _spans(glyphs: Glyphs, text: str) -> Iterator[tuple[int, int]]:
+    """PDFium's lines, cut where it ran on into text at another angle."""
+    for match in _LINE.finditer(text):
+        start, end = match.start(), match.start() + len(match[0].rstrip())
+        if glyphs.style(start).angle != glyphs.style(end - 1).angle:
+            for at in range(start + 1, end):
+                if not text[at].isspace() and glyphs.style(at).angle != glyphs.style(start).angle:
+                    yield start, at
+                    start = at
+        yield start, end
+
+
+def _is_within(line: Line, frame: Frame, margin: float) -> bool:
+    return margin * frame.height < line.middle < (1 - margin) * frame.height
+
+
+def _stood_up(line: Line, view: Frame, frame: Frame) -> Line:
+    """A turned label, such as the header of a narrow column, as a short upright line where it starts."""
+    x, y = line.left + line.size - view.width / 2, line.middle - view.height / 2
+    for _ in range((view.angle - frame.angle) % 360 // 90):
+        x, y = y, -x
+    x, y = x + frame.width / 2, y + frame.height / 2
+    return replace(line, left=x - line.size / 2, right=x + line.size / 2, baseline=y, edges=())
+
+
+def _is_vertical(glyphs: Glyphs, text: str) -> bool:
+    """Whether upright ideographs run down the page. Turned a quarter, their columns are lines like any other."""
+    indexes = [] if text.isascii() else [match.start() for match in _IDEOGRAPH.finditer(text, 0, 600)]
+    if len(indexes) < 10 or glyphs.style(indexes[0]).angle:
+        return False
+    steps = np.diff(glyphs.boxes(indexes), axis=0)
+    return bool(np.mean(-steps[:, 1] > 3 * np.abs(steps[:, 0])) > 0.7)
+
+
+def _extents(boxes: NDArray[np.float32], frame: Frame) -> NDArray[np.float32]:
+    """Where each box starts and ends, from the left as the text is seen."""
+    left, bottom, right, top = frame.bounds
+    if frame.angle in (0, 90):
+        return boxes[:, [3, 1]] - bottom if frame.angle else boxes[:, [0, 2]] - left
+    return right - boxes[:, [2, 0]] if frame.angle == 180 else top - boxes[:, [1, 3]]
+
+
+def _words(text: str, spans: Sequence[tuple[int, int]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The index of each word's first and last character."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    inside = np.zeros(len(text) + 2, bool)
+    for start, end in spans:
+        inside[start + 1 : end + 1] = True
+    inside[1:-1] &= ~_SPACES[np.minimum(codes, len(_SPACES) - 1)]
+    joins = inside[:-1] & inside[1:]
+    joins[[start for start, _ in spans]] = False
+    starts, lasts = np.flatnonzero(inside[1:] & ~joins), np.flatnonzero(inside[:-1] & ~joins) - 1
+    named = (codes[starts] > 0) | (codes[lasts] > 0) | (lasts - starts > 1)
+    return starts[named], lasts[named]
+
+
+def _by_word(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame: Frame, page: int) -> Iterator[Line]:
+    if not spans:
+        return
+    first_indexes, last_indexes = _words(text, spans)
+    starts, lasts = first_indexes.tolist(), last_indexes.tolist()
+    places = _extents(glyphs.boxes(starts), frame)
+    places[:, 1] = _extents(glyphs.boxes(lasts), frame)[:, 1]
+    span = np.searchsorted([start for start, _ in spans], first_indexes, "right") - 1
+    sizes = np.array([glyphs.style(start).size for start, _ in spans])[span]
+    gaps = (places[1:, 0] - places[:-1, 1]) / sizes[1:]
+    cuts = np.flatnonzero((gaps >= GAP) | (gaps <= -2 * GAP) | (span[1:] != span[:-1])) + 1
+    edges = array("f", places.tobytes())
+    for start, stop in pairwise([0, *cuts.tolist(), len(starts)] if starts else []):
+        # Three samples see past a bullet, a bold lead-in or a footnote mark.
+        first, last = glyphs.style(starts[start]), glyphs.style(lasts[stop - 1])
+        style = first if first is last else _usual([first, glyphs.style(starts[(start + stop) // 2]), last])
+        words = " ".join(text[starts[start] : lasts[stop - 1] + 1].split())
+        line = _line(words, edges[2 * start : 2 * stop], style, frame, page)
+        if not words.isascii() and _IDEOGRAPH.search(line.text):
+            yield joined([line.part([word]) for word in line.words()])
+        elif line.text:
+            yield line
+
+
+def _usual(styles: Sequence[Style]) -> Style:
+    size, angle, _, x, y = sorted(styles)[1]
+    return Style(size, angle, all(style.bold for style in styles), x, y)
+
+
+def _line(text: str, edges: Sequence[float], style: Style, frame: Frame, page: int) -> Line:
+    return Line(
+        text=" ".join(spelled(text).split()) if "\0" in text else spelled(text),
+        page=page,
+        left=min(edges[0], edges[-2]),
+        right=max(edges[1], edges[-1]),
+        baseline=frame.point(style.x, style.y)[1],
+        size=style.size,
+        bold=style.bold,
+        edges=edges,
+    )
+
+
+def _by_glyph(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame: Frame, page: int) -> Iterator[Line]:
+    """For pages with right-to-left text, where PDFium's own order cannot be trusted and only places can."""
+    indexes = [at for span in spans for at in range(*span) if text[at] != "\0" and not text[at].isspace()]
+    pieces: list[Line] = []
+    for at, (left, right) in zip(indexes, _extents(glyphs.boxes(indexes), frame).tolist(), strict=True):
+        if pieces and pieces[-1].order == at - 1 and (pieces[-1].left, pieces[-1].right) == (left, right):
+            pieces[-1].text += text[at]  # a ligature
+        else:
+            pieces.append(_line(text[at], [left, right], glyphs.style(at), frame, page))
+        pieces[-1].order = at
+    # Some writers also label a Latin glyph with the right-to-left word beside it.
+    latin = {(each.left, each.right, each.baseline) for each in pieces if each.text.isascii()}
+    pieces = [each for each in pieces if each.text.isascii() or (each.left, each.right, each.baseline) not in latin]
+    for piece in pieces:
+        piece.text = unreversed(piece.text)
+    for before, piece in pairwise(pieces):
+        if piece.size < before.size and abs(piece.baseline - before.baseline) < 0.7 * before.size:
+            piece.baseline, piece.size = before.baseline, before.size  # a superscript stays in its line
+    lines = []
+    for row in rows_of(_with_marks([piece for piece in pieces if piece.text])):
+        cuts = [at for at in range(1, len(row)) if row[at].left - row[at - 1].right > GAP * row[at].size]
+        lines += [_in_reading_order(row[start:stop], text, frame) for start, stop in pairwise([0, *cuts, len(row)])]
+    yield from sorted(lines, key=lambda line: line.order)
+
+
+def _with_marks(pieces: Sequence[Line]) -> list[Line]:
+    """Each vowel sign goes to the nearest letter among those drawn about the same time."""
+    marks = {at for at, piece in enumerate(pieces) if all(map(unicodedata.combining, piece.text))}
+    for at in sorted(marks):
+        mark = pieces[at]
+        near = [pieces[other] for other in range(max(at - 4, 0), min(at + 5, len(pieces))) if other not in marks]
+        if at and at - 1 not in marks and abs(pieces[at - 1].left - mark.right) < 0.1 < mark.right - mark.left:
+            # PDFium shares a cluster's box out among its characters.
+            pieces[at - 1].text, pieces[at - 1].left = pieces[at - 1].text + mark.text, mark.left
+        elif near:
+            min(near, key=lambda piece: abs(piece.left + piece.right - mark.left - mark.right)).text += mark.text
+    return [piece for at, piece in enumerate(pieces) if at not in marks]
+
+
+def _in_reading_order(pieces: Sequence[Line], text: str, frame: Frame) -> Line:
+    seen, edges = [pieces[0].text], [pieces[0].left]
+    for before, piece in pairwise(pieces):
+        # The boxes of joined letters are too narrow, so a small gap counts only where the text has a space too.
+        first, last = sorted((before.order, piece.order))
+        unbroken = last - first < 5 and " " not in text[first:last] and (before.text[0] + piece.text[0]).isalpha()
+        if piece.left - before.right > (0.5 if unbroken else 0.13) * piece.size:
+            seen.append(" ")
+            edges += [before.right, piece.left]
+        seen.append(piece.text)
+    edges.append(pieces[-1].right)
+    if frame.mirrored:
+        edges = [frame.width - edge for edge in reversed(edges)]
+    whole = "".join(seen)
+    leftward = mostly_right_to_left(whole) or (frame.mirrored and bool(RIGHT_TO_LEFT.search(whole)))
+    return replace(
+        pieces[len(pieces) // 2],
+        text=logical(seen, right_to_left=leftward),
+        left=edges[0],
+        right=edges[-1],
+        size=median(piece.size for piece in pieces),
+        bold=all(piece.bold for piece in pieces),
+        order=min(piece.order for piece in pieces),
+        edges=edges,
+    )
+
+
+def _mended(pieces: Sequence[Line]) -> list[Line]:
+    """PDFium also breaks lines at superscripts, accents and bullets."""
+    groups: list[list[Line]] = []
+    for piece in pieces:
+        if groups and _follows(groups[-1][-1], piece):
+            groups[-1].append(piece)
+        else:
+            groups.append([piece])
+    lines = [joined(group) for group in groups]
+    for order, line in enumerate(lines):
+        line.order = order
     return lines
 
 
-def _characters(textpage: pdfium.PdfTextPage) -> str:
-    """The page's text, with offsets equal to PDFium's character indexes."""
-    count = textpage.count_chars()
-    text: str = textpage.get_text_range()
-    if len(text) == count:
-        return text
-    # Emoji and unmapped glyphs shift the offsets; only such pages pay for a call per character.
-    codes = (pdfium.raw.FPDFText_GetUnicode(textpage.raw, index) for index in range(count))
-    return "".join(chr(code) if code <= 0x10FFFF else "\0" for code in codes)
-
-
-def _measure(handle: object, start: int, text: str, page: int, box: tuple[float, ...]) -> Line:
-    # Three samples see past a bullet, a bold lead-in or a footnote mark. Spaces may have no font.
-    last = start + len(text) - 1
-    middle = last + 1 - len(text[len(text) // 2 :].lstrip())
-    samples = (start, middle, last)
-    size, cos, sin, index = sorted((*_scale(handle, index), index) for index in samples)[1]
-
-    def along(x: float, y: float) -> float:
-        return x * cos + y * sin
-
-    def upward(x: float, y: float) -> float:
-        return y * cos - x * sin
-
-    # Right-to-left lines start at the right, so take the extremes of both ends.
-    ends = [along(x, y) for end in (start, last) for x, y in _corners(handle, end)]
-    edges = [upward(x, y) for x in box[::2] for y in box[1::2]]
-    x, y = ctypes.c_double(), ctypes.c_double()
-    pdfium.raw.FPDFText_GetCharOrigin(handle, index, x, y)
-    paired = text.translate(_LETTERS).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    return Line(
-        text=" ".join(paired.split()),
-        page=page,
-        left=min(ends),
-        right=max(ends),
-        baseline=max(edges) - upward(x.value, y.value),
-        page_height=max(edges) - min(edges),
-        angle=round(math.degrees(math.atan2(sin, cos))) % 360,
-        size=max(round(size * 2) / 2, 1),
-        bold=all(_is_bold(handle, index) for index in samples),
-    )
-
-
-def _scale(handle: object, index: int) -> tuple[float, float, float]:
-    """A character's printed size and its direction. Many writers use size 1 and scale the matrix."""
-    matrix = pdfium.raw.FS_MATRIX()
-    pdfium.raw.FPDFText_GetMatrix(handle, index, matrix)
-    size = abs(pdfium.raw.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
-    angle = math.atan2(matrix.b, matrix.a)
-    return size, math.cos(angle), math.sin(angle)
-
-
-def _corners(handle: object, index: int) -> tuple[tuple[float, float], ...]:
-    box = pdfium.raw.FS_RECTF()
-    pdfium.raw.FPDFText_GetLooseCharBox(handle, index, box)
-    return (box.left, box.bottom), (box.right, box.top)
-
-
-def _is_bold(handle: object, index: int) -> bool:
-    name, flags = ctypes.create_string_buffer(128), ctypes.c_int()
-    pdfium.raw.FPDFText_GetFontInfo(handle, index, name, len(name), flags)
-    return bool(flags.value & _FORCE_BOLD or _BOLD.search(name.value))
-
-
-def _same_row(first: Line, second: Line) -> bool:
-    """PDFium also breaks lines at superscripts, accents and some bullets."""
+def _follows(first: Line, second: Line) -> bool:
     size = max(first.size, second.size)
-    level = first.angle == second.angle and abs(first.baseline - second.baseline) < 0.6 * size
-    return level and second.left > first.right - 2 * size
-
-
-def _merge(first: Line, second: Line) -> Line:
-    space = " " if second.left - first.right > 0.15 * first.size else ""
-    return replace(
-        max(second, first, key=lambda line: len(line.text)),
-        text=f"{first.text}{space}{second.text}".strip(),
-        left=first.left,
-        right=max(first.right, second.right),
-        bold=first.bold and second.bold,
-    )
+    if abs(first.baseline - second.baseline) > 0.7 * size or second.right < first.left:
+        return False
+    return -2 < (second.left - first.right) / size < (3 if _BULLET.fullmatch(first.text) else GAP)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from connectors.parsers.pdf_page import Line, is_unspaced
+from schema.documents import Hyperlink
+
 _WORD = re.compile(r"\w+(?:-\w+)*")
-_UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]{2}")  # Chinese and Japanese
 # On the Zipf scale: once in a million words, and once in ten million.
 _COMMON = 3.0
 _RARE = 2.0
@@ -15,8 +17,9 @@ class Unwrapper:
     """Decides from the document's own spelling first, and from an English word list second."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self._words = set(_WORD.findall(" ".join(lines).lower()))
-        splits = (split for first, second in pairwise(lines) if (split := _split_word(first, second)))
+        splits = [split for first, second in pairwise(lines) if (split := _split_word(first, second))]
+        tokens = set(" ".join(lines).lower().split()) if splits else ()
+        self._words = set(_WORD.findall(" ".join(tokens)))
         # Word processors do not hyphenate by default, and then every hyphen is the author's.
         self._hyphenates = any(
             head + tail in self._words or _frequency(head + tail) > min(_frequency(head), _frequency(tail))
@@ -33,7 +36,7 @@ class Unwrapper:
             # A capital after the hyphen marks a name, unless the document has it as one word.
             named = following[0].isupper() and head + tail not in self._words
             return line if named or self._is_compound(head, tail) else line[:-1]
-        if re.search(r"\S[-–—/\xad]$", line[-2:]) or _UNSPACED.match(line[-1] + following[0]):
+        if re.search(r"\S[-–—/\xad]$", line[-2:]) or is_unspaced(line, following):
             return line
         return line + " "
 
@@ -44,6 +47,20 @@ class Unwrapper:
             return False
         halves = min(_frequency(head), _frequency(tail))
         return min(len(head), len(tail)) > 2 and halves >= _COMMON and _frequency(head + tail) < _RARE
+
+
+def hyperlinks(text: str, lines: Sequence[Line]) -> tuple[Hyperlink, ...]:
+    """The links of `lines`, placed in the text that was joined from them."""
+    found: list[Hyperlink] = []
+    for line in lines:
+        offset = max(text.find(line.text[:-1], found[-1].start if found else 0), 0)
+        for words, url in line.links:
+            words = words.rstrip("-") or words
+            if (start := text.find(words, offset)) < 0:
+                continue
+            wrapped = found and found[-1].url == url and 0 <= start - found[-1].end <= 1
+            found.append(Hyperlink(start=found.pop().start if wrapped else start, end=start + len(words), url=url))
+    return tuple(found)
 
 
 def _split_word(line: str, following: str) -> tuple[str, str] | None:
