@@ -16,11 +16,14 @@ from schema.errors import UnreadableError
 # In order of preference: commas also occur inside the values of files split by the others.
 _DELIMITERS = "\t;|,"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[ \t,;]*\n', re.IGNORECASE)
+_FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)  # as copied from a chat
 _SAMPLE_ROWS = 200
 
 
 def parse(data: bytes) -> Document:
     text = decode(data)
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = fenced[1]
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
     else:

@@ -13,6 +13,7 @@ from schema.documents import Block
 Grid = list[list[Value]]
 
 _FIGURE = re.compile(r"[-+−(]*(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?-?\d[\d\s,.'’:/T-]*(?:[%$€£¥₹]| ?[A-Z]{3}|[AP]M)?\)?")
+_UNIT = re.compile(r"(?!(?i:n/?a|tb[acd]|none|[-–—?]+)$)\D{1,12}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -39,13 +40,18 @@ def blocks(
     # Printed tables repeat their header on every page.
     repeats = [[value.text for value in values] for values in head]
     body = [values for values in body if [value.text for value in values] not in repeats]
-    found += [paragraph(_once(values), page, sheet) for values in head if not body or any(v.links for v in values)]
-    for values in body:
-        if len(values) > 1 and values[0] is values[1] and len(distinct(values)) == 1:
-            found.append(paragraph(values, page, sheet))  # a note or a section's name, not a value of each column
-        else:
-            found.append(row(headers, _once(values, headers), page=page, sheet=sheet))
-    return found
+    lines = [
+        # One cell across the table is a note or a section's name, not a value of each column.
+        paragraph(values, page, sheet)
+        if len(values) > 1 and _is_title(values)
+        else row(headers, _once(values, headers), page=page, sheet=sheet)
+        for values in body
+    ]
+    # A header shows only beside a value, and a second row of them may have been data after all.
+    shown = {cell.header for line in lines for cell in line.cells if cell.start < cell.end}
+    if not shown or (len(head) > 1 and {*headers} - shown) or any(value.links for values in head for value in values):
+        found += [paragraph(_once(values), page, sheet) for values in head]
+    return found + lines
 
 
 def distinct(values: Sequence[Value]) -> list[Value]:
@@ -82,7 +88,14 @@ def _header(grid: Grid, marked: int | None) -> tuple[int, int]:
         start -= 1
     while end < len(grid) - 1 and (_groups(grid[end - 1], grid[end]) or _spread(grid[end - 1], grid[end])):
         end += 1
-    return start, end
+    return start, end + (end < len(grid) - 1 and _are_units(grid[end], grid[end + 1 : end + 4]))
+
+
+def _are_units(values: list[Value], below: Grid) -> bool:
+    """Whether a row has no label of its own, and only such things as `$` or `kg` above figures."""
+    filled = [column for column, value in enumerate(values) if value.text]
+    units = all(_UNIT.fullmatch(values[column].text) for column in filled)
+    return units and 0 not in filled and all(is_figure(cells[column]) for cells in below for column in filled)
 
 
 def _is_title(values: list[Value]) -> bool:

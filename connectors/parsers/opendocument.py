@@ -54,7 +54,7 @@ def _text(body: Element, styles: Styles, shared: Element) -> Document:
 def _spreadsheet(body: Element, styles: Styles) -> Document:
     blocks: list[Block] = []
     omissions = []
-    story = Story(styles)
+    story = Story(styles, sheet=True)
     for number, table in enumerate(body.iterchildren(TABLE + "table"), 1):
         if styles.get("table", table.get(TABLE + "style-name"), TABLE + "display") == "false":
             omissions.append(f"sheet {number} is hidden")

@@ -29,10 +29,11 @@ _Run = tuple[str, str | None, bool]  # text, its link, and whether it is bold
 
 
 class Story:
-    def __init__(self, styles: Styles, *, titled: bool = True, margin: bool = False) -> None:
+    def __init__(self, styles: Styles, *, titled: bool = True, margin: bool = False, sheet: bool = False) -> None:
         self.title: str | None = None
         self.bold: set[Block] = set()
         self._styles, self._titled, self._margin = styles, titled and not margin, margin
+        self._sheet = sheet  # where each line of a cell is a paragraph
         self._nesting = 0  # of cells and notes, which are read as one line
         self._notes: list[Element] = []
         self._noted = 0
@@ -95,7 +96,7 @@ class Story:
 
     def _value(self, container: Element) -> Value:
         self._nesting += 1
-        value = join_blocks(self.blocks(container))
+        value = join_blocks(self.blocks(container), mark="" if self._sheet else ",")
         self._nesting -= 1
         return value
 

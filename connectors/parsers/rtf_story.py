@@ -114,6 +114,8 @@ class Story:
     def _end_row(self) -> None:
         cells, self._cells = self._cells, []
         edges = self._edges
+        while len(cells) > len(edges) > 0 and not cells[-1]:
+            cells.pop()
         if len(edges) < len(cells):
             edges = [(1000 * (index + 1), "") for index in range(len(cells))]
         self._rows += (

@@ -36,13 +36,13 @@ def join_runs(runs: Iterable[Run]) -> tuple[str, tuple[Hyperlink, ...]]:
     return text.rstrip(), tuple(links)
 
 
-def join_blocks(blocks: Iterable[Block]) -> Value:
+def join_blocks(blocks: Iterable[Block], *, mark: str = ",") -> Value:
     """A cell's or a note's paragraphs as one line."""
     line = Line()
     for block in blocks:
         # A paragraph that begins in lower case only wraps the one before.
-        if block.kind != "paragraph" or not block.text[:1].islower():
-            line.separate(",")
+        if mark and (block.kind != "paragraph" or not block.text[:1].islower()):
+            line.separate(mark)
         line.add(" ")
         position = 0
         for link in block.links:

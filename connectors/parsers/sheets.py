@@ -11,6 +11,7 @@ import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 # The public streaming reader drops merged cells and links, and the other one takes several times the memory.
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
@@ -22,6 +23,7 @@ from connectors.parsers.rows import EMPTY, Value, check_size
 from connectors.parsers.sheet_values import display
 from schema.documents import Block, Document, Hyperlink
 
+_TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
 _Cells = dict[int, dict[int, Value]]  # by row, then column
 
 
@@ -47,7 +49,13 @@ class _Parser(WorkSheetParser):
     unsaved = 0
 
     def parse_cell(self, element: Any) -> Any:
+        # openpyxl builds a tree of objects for each inline string, which is slow. Most are one plain run.
+        plain = element.get("t") == "inlineStr" and len(element) == 1 and len(element[0]) == 1
+        text = element[0][0].text if plain and element[0][0].tag == _TEXT_TAG else None
+        if text:
+            element.remove(element[0])
         cell = super().parse_cell(element)
+        cell["value"] = text or cell["value"]
         # Programs that write formulas without calculating them leave no result. One of "" has the type "str".
         if cell["value"] is None and element.get("t") != "str" and element.find(FORMULA_TAG) is not None:
             self.unsaved += 1
@@ -56,7 +64,8 @@ class _Parser(WorkSheetParser):
 
 def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> list[Block]:
     name, book, part = " ".join(sheet.title.split()), sheet.parent, sheet._worksheet_path
-    cells: _Cells = {}
+    cells: _TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
+_Cells = {}
     styles: dict[int, tuple[str, type[Value]]] = {}
     with sheet._get_source() as source:
         formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}

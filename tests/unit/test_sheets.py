@@ -7,6 +7,7 @@ from openpyxl import Workbook
 
 from connectors.parsers.sheet_values import display
 from connectors.parsers.sheets import parse
+from schema.errors import UnreadableError
 
 
 def make(**sheets: list[list[object]]) -> bytes:
@@ -76,3 +77,43 @@ def test_unsupported_features_raise_no_warning() -> None:
 )
 def test_values_read_as_shown(value: object, number_format: str, shown: str) -> None:
     assert display(value, number_format) == shown
+
+
+def test_what_is_left_out_is_counted() -> None:
+    document = parse(make(Sheet1=[["Oslo", "=2*3"]], Hidden=[["Pay"]]))
+    assert document.omissions == (
+        "sheet 2 is hidden",
+        "formulas with no saved result: 1; open the file and save it again",
+    )
+
+
+def test_merged_cells_links_and_a_far_cell() -> None:
+    workbook = Workbook()
+    sheet = workbook.worksheets[0]
+    for row in (["Rates"], ["City", 2025], [None, "Q1", "Q2"], ["Oslo", 1, 2], [None, 3, 4]):
+        sheet.append(row)
+    for merge in ("A1:C1", "A2:A3", "B2:C2", "A4:A5"):
+        sheet.merge_cells(merge)
+    sheet["B4"].hyperlink, sheet["XFD1048576"] = "https://a.example", "Stray"
+    workbook.save(stream := io.BytesIO())
+    blocks = parse(stream.getvalue()).blocks
+    rows = ["City: Oslo; 2025 Q1: 1; 2025 Q2: 2", "City: Oslo; 2025 Q1: 3; 2025 Q2: 4"]
+    assert [block.text for block in blocks] == ["Rates", *rows, "Stray"]
+    assert [link.url for link in blocks[1].links] == ["https://a.example"]
+
+
+def test_entities_are_never_expanded() -> None:
+    data = edited(make(Sheet1=[["Oslo"]]), b"<worksheet ", b'<!DOCTYPE a [<!ENTITY e "x">]><worksheet ')
+    with pytest.raises(UnreadableError, match="entities"):
+        parse(data)
+
+
+def test_a_strict_template_with_macros() -> None:
+    data = edited(
+        make(Sheet1=[["Oslo"]]),
+        b"openxmlformats-officedocument.spreadsheetml.sheet.main",
+        b"ms-excel.template.macroEnabled.main",
+    )
+    for area in (b"officeDocument", b"spreadsheetml"):
+        data = edited(data, b"schemas.openxmlformats.org/%b/2006" % area, b"purl.oclc.org/ooxml/" + area)
+    assert parse(data).blocks[0].text == "Oslo"

@@ -1,9 +1,17 @@
 import io
 
 import pptx
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from pptx.opc.constants import CONTENT_TYPE
+from pptx.oxml.ns import nsdecls
 from pptx.presentation import Presentation
 from pptx.util import Inches
 
+from connectors.parsers import drawings, office
+from connectors.parsers.slide_order import Box, reading_order
 from connectors.parsers.slides import parse
 from schema.documents import Document
 
@@ -53,3 +61,32 @@ def test_links_and_bold_lines() -> None:
     blocks = read(deck).blocks
     assert [block.kind for block in blocks] == ["heading", "paragraph", "paragraph"]
     assert [link.url for link in blocks[1].links] == ["https://a.example/report"]
+
+
+def test_a_show_with_a_chart_and_a_hidden_slide() -> None:
+    deck = pptx.Presentation()
+    deck.part._content_type = CONTENT_TYPE.PML_SLIDESHOW_MAIN
+    data = CategoryChartData(number_format="0%")
+    data.categories = ["Oslo"]
+    data.add_series("Share", [0.25])
+    slide, hidden = (deck.slides.add_slide(deck.slide_layouts[6]) for _ in range(2))
+    slide.shapes.add_chart(XL_CHART_TYPE.PIE, INCH, INCH, INCH, INCH, data).chart.chart_title.text_frame.text = "Sales"
+    hidden.element.set("show", "0")
+    document = read(deck)
+    assert [(block.page, block.text) for block in document.blocks] == [(1, "Sales"), (1, "Oslo; Share: 25%")]
+    assert document.omissions == ("hidden slides: 2",)
+
+
+def test_smartart_keeps_its_hierarchy() -> None:
+    names = f'xmlns="http://schemas.openxmlformats.org/drawingml/2006/diagram" {nsdecls("a", "r")}'
+    points = "".join(f'<pt modelId="{name}"><t><a:p><a:t>{name}</a:t></a:p></t></pt>' for name in ("Bo", "Ann"))
+    model = f'<dataModel {names}>{points}<cxn srcId="Ann" destId="Bo"/></dataModel>'.encode()
+    blocks = drawings.graphic(office.xml(f'<relIds {names} r:dm="a"/>'.encode()), {"a": model}.get)
+    assert [(block.level, block.text) for block in blocks] == [(1, "Ann"), (2, "Bo")]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=20)
+@given(st.permutations(range(6)))
+def test_cards_are_read_one_at_a_time_in_any_stacking_order(order: list[int]) -> None:
+    boxes = [Box(left=n // 2 * 150, top=n % 2 * 25, width=100, height=20) for n in order]
+    assert [order[index] for index in reading_order(boxes)] == list(range(6))

@@ -3,8 +3,12 @@ import io
 import docx
 from docx.document import Document as WordFile
 from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml.ns import nsdecls
 from docx.oxml.parser import parse_xml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from connectors.parsers.word import parse
 from schema.documents import Document
@@ -86,3 +90,54 @@ def test_bold_lines_are_headings_where_no_style_is_used() -> None:
     for text in ("Booking", "Never book first class."):
         file.add_paragraph().add_run(text).bold = True
     assert [block.kind for block in read(file).blocks] == ["heading", "paragraph"]
+
+
+def test_notes_and_text_boxes_follow_their_paragraph() -> None:
+    file = docx.Document()
+    for kind in ("footnote", "endnote"):
+        notes = f'<w:{kind}s {nsdecls("w")}><w:{kind} w:id="2"><w:p>{run(f"An {kind}")}</w:p></w:{kind}></w:{kind}s>'
+        part = Part(PackURI(f"/word/{kind}s.xml"), "application/xml", notes.encode(), file.part.package)
+        file.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES.replace("footnote", kind))
+    box = f"<w:pict><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></w:pict>"
+    add_xml(file, f'{run("Paid")}<w:r><w:endnoteReference w:id="2"/><w:footnoteReference w:id="2"/>{box}</w:r>')
+    assert [block.text for block in read(file).blocks] == ["Paid[1][2]", "[1] An endnote", "[2] An footnote", "Boxed"]
+
+
+def test_margins_add_only_what_the_body_lacks() -> None:
+    file = docx.Document()
+    file.add_paragraph("Travel")
+    section = file.sections[0]
+    section.header.add_paragraph("Travel")
+    section.first_page_header.add_paragraph("Switched off")
+    number = parse_xml(f'<w:fldSimple {nsdecls("w")} w:instr="PAGE">{run("7")}</w:fldSimple>')
+    section.footer.add_paragraph("Version 3 | Page ")._p.append(number)
+    assert [block.text for block in read(file).blocks] == ["Travel", "Page headers and footers", "Version 3"]
+
+
+def test_merged_headers_and_a_short_row() -> None:
+    file = docx.Document()
+    table = file.add_table(3, 3)
+    table.cell(0, 0).merge(table.cell(1, 0)).text = "City"
+    table.cell(0, 1).merge(table.cell(0, 2)).text = "Cap"
+    for (row, column), text in {(1, 1): "Day", (1, 2): "Night", (2, 0): "Oslo", (2, 1): "9"}.items():
+        table.cell(row, column).text = text
+    table.rows[2]._tr.remove(table.cell(2, 2)._tc)
+    assert [block.text for block in read(file).blocks] == ["City: Oslo; Cap Day: 9"]
+
+
+def test_ticks_and_exponents_keep_their_meaning() -> None:
+    file = docx.Document()
+    raised = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>3</w:t></w:r>'
+    add_xml(file, f'<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>{run(" 10")}{raised}')
+    assert read(file).blocks[0].text == "☑ 10^3"
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=15)
+@given(st.lists(st.lists(st.sampled_from(["ins", "del", "moveFrom", "moveTo", "sdt", "smartTag"]), max_size=3)))
+def test_exactly_the_accepted_text_is_read(nests: list[list[str]]) -> None:
+    file, content = docx.Document(), run("start")
+    for number, tags in enumerate(nests):
+        content += "".join(f"<w:{t}>" for t in tags) + run(f" {number}") + "".join(f"</w:{t}>" for t in tags[::-1])
+    add_xml(file, content)
+    kept = [str(number) for number, tags in enumerate(nests) if not {"del", "moveFrom"} & set(tags)]
+    assert read(file).blocks[0].text.split() == ["start", *kept]
