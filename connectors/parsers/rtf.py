@@ -15,7 +15,7 @@ from schema.errors import UnreadableError
 
 _CHARACTERS = {"tab": " ", "line": " ", "~": " ", "_": "-", "emspace": " ", "enspace": " ", "qmspace": " "}
 _CHARACTERS |= {"emdash": "—", "endash": "–", "bullet": "•", "lquote": "‘", "rquote": "’"}
-_CHARACTERS |= {"ldblquote": "“", "rdblquote": "”", "nestcell": "; ", "zwj": "\u200d", "zwnj": "\u200c"}
+_CHARACTERS |= {"ldblquote": "“", "rdblquote": "”", "nestcell": " ", "zwj": "\u200d", "zwnj": "\u200c"}
 _PARAGRAPH_ENDS = ("par", "sect", "page", "\n", "\r")
 _UNREAD = {
     "info",

@@ -72,7 +72,9 @@ def _cut(rows: Grid, start: int, end: int | None) -> Grid:
 def _are_apart(rows: Grid, left: slice, first: int) -> bool:
     """Whether what begins in column `first` has labels of its own, and other rows than its neighbour."""
     right = [index for index, values in enumerate(rows) if len(distinct(values[first : first + 2])) == 2]
-    if len(right) < 2 or right[-1] - right[0] >= len(right) or any(is_figure(rows[i][first]) for i in right):
+    if len(right) < 2 or right[-1] - right[0] >= len(right):
+        return False
+    if any(is_figure(rows[index][first]) or _NO_FIGURE.fullmatch(rows[index][first].text) for index in right):
         return False
     beside = [index for index, values in enumerate(rows) if len(distinct(values[left])) > 1]
     if not beside or any(distinct(values[first:]) for values in rows[right[-1] + 1 : right[-1] + 2]):

@@ -11,10 +11,10 @@ import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
-from openpyxl.xml.constants import SHEET_MAIN_NS
 
 # The public streaming reader drops merged cells and links, and the other one takes several times the memory.
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from connectors.parsers import drawings, limits, sheet_layout
 from connectors.parsers.grids import Grid
@@ -64,8 +64,7 @@ class _Parser(WorkSheetParser):
 
 def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> list[Block]:
     name, book, part = " ".join(sheet.title.split()), sheet.parent, sheet._worksheet_path
-    cells: _TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
-_Cells = {}
+    cells: _Cells = {}
     styles: dict[int, tuple[str, type[Value]]] = {}
     with sheet._get_source() as source:
         formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}

@@ -122,7 +122,7 @@ def test_merged_headers_and_a_short_row() -> None:
     for (row, column), text in {(1, 1): "Day", (1, 2): "Night", (2, 0): "Oslo", (2, 1): "9"}.items():
         table.cell(row, column).text = text
     table.rows[2]._tr.remove(table.cell(2, 2)._tc)
-    assert [block.text for block in read(file).blocks] == ["City: Oslo; Cap Day: 9"]
+    assert [block.text for block in read(file).blocks] == ["City; Cap", "City; Day; Night", "City: Oslo; Cap Day: 9"]
 
 
 def test_ticks_and_exponents_keep_their_meaning() -> None:
