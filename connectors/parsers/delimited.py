@@ -22,6 +22,8 @@ _SAMPLE_ROWS = 200
 
 def parse(data: bytes) -> Document:
     text = decode(data)
+    limits.check(len(text), limits.CHARACTERS, "characters")
+    csv.field_size_limit(2 * limits.CHARACTERS)  # its own limit is shorter than some tickets and contracts
     if fenced := _FENCED.fullmatch(text.strip()):
         text = fenced[1]
     if hint := _EXCEL_HINT.match(text):
@@ -51,17 +53,11 @@ def _rows(text: str, delimiter: str) -> list[list[str]]:
     rows: list[list[str]] = []
     start = line = 1
     count = 0
-    try:
-        for cells in reader:
-            rows.append(cells)
-            count += len(cells) - cells.count("")
-            limits.check(count, limits.CELLS, "cells or more")
-            start, line = line, reader.line_num + 1
-    except csv.Error as error:
-        raise UnreadableError(
-            f"the row on line {line} has a value over {csv.field_size_limit():,} characters "
-            "or a quote that is never closed"
-        ) from error
+    for cells in reader:
+        rows.append(cells)
+        count += len(cells) - cells.count("")
+        limits.check(count, limits.CELLS, "cells or more")
+        start, line = line, reader.line_num + 1
     if rows.pop() != ["\0"]:
         raise UnreadableError(f"the row on line {start} has a quote that is never closed")
     return rows

@@ -28,6 +28,8 @@ _SETTINGS = (
     ("Writer/Content/Update", "Link", "2"),
     ("Calc/Content/Update", "Link", "1"),
 )
+# Linked pictures are fetched whatever those say, so it is left with no way to open any address but a local one.
+_PROVIDERS = {"file": "File", "vnd.sun.star.expand": "Expand", "vnd.sun.star.tdoc": "TransientDocuments"}
 
 
 def program() -> str | None:
@@ -75,6 +77,16 @@ def _profile(folder: Path) -> Path:
     items = "".join(
         f'<item oor:path="/org.openoffice.Office.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
         for path, name, value in _SETTINGS
+    )
+    providers = "".join(
+        f'<node oor:name="{name}" oor:op="replace"><prop oor:name="URLTemplate"><value>{scheme}</value></prop>'
+        f'<prop oor:name="ServiceName"><value>com.sun.star.ucb.{name}ContentProvider</value></prop>'
+        '<prop oor:name="Arguments"><value/></prop></node>'
+        for scheme, name in _PROVIDERS.items()
+    )
+    items += (
+        '<item oor:path="/org.openoffice.ucb.Configuration/ContentProviders/Local/SecondaryKeys">'
+        f'<node oor:name="Office" oor:op="replace"><node oor:name="ProviderData">{providers}</node></node></item>'
     )
     (user / "registrymodifications.xcu").write_text(
         f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>', encoding="utf-8"

@@ -107,7 +107,7 @@ def _below(rows: Grid) -> Iterator[tuple[Grid, Grid]]:
 
 def _begins_table(above: Grid, below: Grid) -> bool:
     wide = [values for values in below if len(distinct(values)) > 1]
-    if len(wide) < 2:
+    if len(wide) < 2 or not any(map(only_names, wide[:2])):
         return False
     above = above[title_lines(trimmed([*above, *below])) :]
     above = [values for values in above if len(distinct(values)) > 1]

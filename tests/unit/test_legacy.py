@@ -1,7 +1,8 @@
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-import docx
 import pytest
 
 from connectors.parsers import legacy
@@ -25,11 +26,24 @@ def test_a_failed_conversion_is_named(status: int, cause: str, tmp_path: Path, m
 
 
 @pytest.mark.skipif(legacy.program() is None, reason="needs LibreOffice")
-def test_an_old_word_file(tmp_path: Path) -> None:
-    file = docx.Document()
-    file.add_paragraph("Zoë gets 25 days.")
-    file.save(str(tmp_path / "a.docx"))
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    subprocess.run([str(legacy.program()), profile, "--convert-to", "doc", "a.docx"], cwd=tmp_path, check=True)
-    document = legacy.parse((tmp_path / "a.doc").read_bytes(), "doc")
-    assert ([block.text for block in document.blocks], document.made_with) == (["Zoë gets 25 days."], ("libreoffice",))
+def test_an_old_word_file_is_read_without_fetching_its_links(tmp_path: Path) -> None:
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *_: object) -> None:
+            requests.append(self.path)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/a.png"
+        (tmp_path / "a.html").write_text(f"<html><p>Zo&euml; gets 25 days.<img src='{url}' width=9 height=9>")
+        command = [str(legacy.program()), f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
+        command += ["--infilter=HTML (StarWriter)", "--convert-to", "doc:MS Word 97", "a.html"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        data = (tmp_path / "a.doc").read_bytes()
+        requests.clear()
+        document = legacy.parse(data, "doc")
+        server.shutdown()
+    assert url.encode() in data or url.encode("utf-16-le") in data
+    assert [block.text for block in document.blocks] == ["Zoë gets 25 days."]
+    assert (document.made_with, requests) == (("libreoffice",), [])
