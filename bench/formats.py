@@ -9,6 +9,7 @@ import re
 import sys
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -55,7 +56,9 @@ def compare(folder: Path) -> bool:
 
 def sample(extension: str, count: int) -> bytes:
     """`count` sections of prose, or ten times as many rows."""
-    rows = ([n, f"Customer {n % 977}", "Oslo", n * 1.25, "paid", f"Ticket {n}"] for n in range(count * 10))
+    rows: Iterator[Sequence[object]] = (
+        [n, f"Customer {n % 977}", "Oslo", n * 1.25, "paid", f"Ticket {n}"] for n in range(count * 10)
+    )
     stream = io.BytesIO()
     if extension == "xlsx":
         workbook = Workbook(write_only=True)
@@ -111,4 +114,7 @@ def scale() -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    sys.exit(scale() if sys.argv[1] == "--scale" else not compare(Path(sys.argv[1])))
+    if sys.argv[1] == "--scale":
+        scale()
+    elif not compare(Path(sys.argv[1])):
+        sys.exit(1)
