@@ -27,6 +27,7 @@ MOST_PIXELS = 25_000_000  # an A3 page at that resolution, and some to spare
 _WHOLE_PAGE, _ONE_BLOCK = 3, 6  # Tesseract's page segmentation modes
 _SURE, _DOUBTFUL = 75, 45  # confidence, of 100
 _STACK, _SPACING = 12_000, 30  # pixels
+_LOOKALIKES = {"O": "0", "o": "0", "l": "1", "I": "1", "|": "1"}
 _NUMBERS = re.compile(r"(\w+) ([-\d. e]+)")
 
 
@@ -42,6 +43,7 @@ class _Read(NamedTuple):
     words: Sequence[_Word]
     baseline: float
     size: float
+    in_table: bool = False
 
 
 def obstacle(options: Options) -> str | None:
@@ -68,6 +70,7 @@ def read(picture: Image.Image, scale: float, number: int, options: Options) -> P
         across, grids = pdf_raster.find_rules(pixels, scale)
         cells = [cell for grid in grids for cell in pdf_raster.lift_cells(pixels, grid, scale)]
         found = list(_recognise_cells(cells, scale, options))
+        found = [_among_figures(line, found) for line in found]
         if not pdf_raster.is_blank(rest := Image.fromarray(pixels)):
             found += _recognise(rest, _WHOLE_PAGE, scale, options)
         words = [word for line in found for word in line.words]
@@ -142,10 +145,25 @@ def _recognise_cells(cells: Sequence[pdf_raster.Cutting], scale: float, options:
         for cell, top in zip(batch, tops, strict=False):
             stack.paste(Image.fromarray(cell.pixels), (_SPACING, top))
         for line in _recognise(stack, _ONE_BLOCK, scale, options):
-            at = bisect(tops, line.baseline - line.size / 4, 1, count) - 1
-            x, y = batch[at].left - _SPACING, batch[at].top - tops[at]
-            words = [word._replace(box=Box(*map(float, np.add(word.box, (x, y, x, y))))) for word in line.words]
-            yield _Read(words, line.baseline + y, line.size)
+            homes = [bisect(tops, (word.box.top + word.box.bottom) / 2, 1, count) - 1 for word in line.words]
+            for at in dict.fromkeys(homes):
+                x, y = batch[at].left - _SPACING, batch[at].top - tops[at]
+                words = [word for word, home in zip(line.words, homes, strict=True) if home == at]
+                baseline = min(max(line.baseline, words[0].box.top), max(word.box.bottom for word in words))
+                moved = [word._replace(box=Box(*map(float, np.add(word.box, (x, y, x, y))))) for word in words]
+                yield _Read(moved, baseline + y, line.size, in_table=True)
+
+
+def _among_figures(line: _Read, cells: Sequence[_Read]) -> _Read:
+    """A lone 0 or 1 looks just like a letter, and only its column can tell."""
+    word = line.words[0]
+    if len(line.words) > 1 or word.text not in _LOOKALIKES:
+        return line
+    firsts = (cell.words[0] for cell in cells if abs(cell.baseline - line.baseline) < 12 * line.size)
+    column = [e.text for e in firsts if e.box.left < word.box.right and word.box.left < e.box.right]
+    if sum(text[0].isdigit() for text in column) < max(2, len(column) / 2):
+        return line
+    return line._replace(words=[word._replace(text=_LOOKALIKES[word.text])])
 
 
 def _facts(element: etree._Element) -> dict[str, list[float]]:
@@ -162,11 +180,11 @@ def _is_sure(word: _Word) -> bool:
 def _page(
     found: Sequence[_Read], size: tuple[int, int], scale: float, number: int, across: list[Rule], down: list[Rule]
 ) -> Page:
-    kept = [line for line in found if _is_text(line, down, scale)]
-    # A photograph yields a few chance words among much noise.
-    sure = sum(len(word.text) for line in kept for word in line.words if _is_sure(word))
-    if sure < 4 or (sure < 20 and sure < 0.4 * sum(len(word.text) for line in found for word in line.words)):
-        kept = []
+    sure = sum(len(word.text) for line in found for word in line.words if _is_sure(word))
+    share = sure / max(sum(len(word.text) for line in found for word in line.words), 1)
+    # A photograph yields a few chance words among much noise. On a page of print, a doubtful line is still a line.
+    noise, printed = sure < 4 or (sure < 20 and share < 0.4), sure > 60 and share > 0.6
+    kept = [] if noise else [line for line in found if _is_text(line, printed=printed)]
     width = size[0] / scale
     mirrored = mostly_right_to_left("".join(word.text for line in kept for word in line.words))
     if mirrored:
@@ -177,12 +195,15 @@ def _page(
     return Page(number=number, height=size[1] / scale, lines=lines, across=across, down=down)
 
 
-def _is_text(line: _Read, down: Sequence[Rule], scale: float) -> bool:
+def _is_text(line: _Read, *, printed: bool) -> bool:
     confidence = fmean([word.confidence for word in line.words], [len(word.text) for word in line.words])
     letters = sum(char.isalnum() for word in line.words for char in word.text)
-    if any(rule.start < line.baseline / scale < rule.end for rule in down):
-        return letters > 0 and confidence > _DOUBTFUL / 2
-    return letters > 0 and confidence >= (_DOUBTFUL if letters > 12 else _SURE - 10)
+    left, top, right, bottom = max(line.words, key=lambda word: len(word.text)).box
+    if not letters or (letters > 8 and bottom - top > 2 * (right - left)):
+        return False  # specks, or a stamp up the page's edge
+    if line.in_table or (printed and letters > 3):
+        return True
+    return confidence >= (_DOUBTFUL if letters > 12 or printed else _SURE - 10)
 
 
 def _pieces(line: _Read, scale: float, number: int, mirror: float | None) -> Iterator[Line]:

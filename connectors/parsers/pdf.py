@@ -43,7 +43,7 @@ def parse(data: bytes, options: Options = PLAIN) -> Document:
     if options.pdf_parser == "unstructured":
         pdf_unstructured.check()
     with PDFIUM:
-        pdf, password = _open(data, options.passwords)
+        pdf, password = unlocked(data, options.passwords)
         with closing(pdf):
             limits.check(len(pdf), limits.PAGES, "pages")
             document = _read(pdf, options)
@@ -54,8 +54,8 @@ def parse(data: bytes, options: Options = PLAIN) -> Document:
     return replace(document, title=document.title or stated, made_with=made_with)
 
 
-def _open(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument, str | None]:
-    # A file that only forbids copying or printing opens without one.
+def unlocked(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument, str | None]:
+    """The file, and the password that opened it. One that only forbids copying or printing needs none."""
     for password in (None, *passwords):
         try:
             return pdfium.PdfDocument(data, password=password), password

@@ -25,10 +25,10 @@ def aligned_tables(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns 
     """The rows, with those that make a table replaced by it. One with the `carried` columns may be short."""
     done = start = 0
     while start < len(rows):
-        if len(rows[start]) < 2:
+        if len(rows[start]) < 2 and (start or not carried):
             start += 1
             continue
-        end = _run_end(rows, start, rules)
+        end = _run_end(rows, start, rules, () if start else carried)
         first = start
         while first > max(done, start - 2) and _is_upper_header(rows[first - 1], rows[first], rows[start], rules):
             first -= 1
@@ -39,7 +39,7 @@ def aligned_tables(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns 
                 yield table
                 done = end
                 break
-        start = end
+        start = end if done == end or len(rows[start]) > 1 else start + 1
     yield from rows[done:]
 
 
@@ -63,14 +63,14 @@ def _overlapped(line: Line, columns: Columns) -> list[int]:
     return [at for at, (left, right) in enumerate(columns) if line.left < right and left < line.right]
 
 
-def _run_end(rows: Sequence[Row], start: int, rules: Sequence[Rule]) -> int:
+def _run_end(rows: Sequence[Row], start: int, rules: Sequence[Rule], carried: Columns) -> int:
     widest, end = rows[start], start + 1
     for at in range(start + 1, len(rows)):
         above, row = rows[at - 1], rows[at]
         step = _step(above, row)
         if step > _FARTHEST or row[0].size > 1.25 * max(line.size for line in widest):
             break
-        columns = [(line.left, line.right) for line in widest]
+        columns = carried if len(widest) < len(carried) else [(line.left, line.right) for line in widest]
         bridges = sum(len(_overlapped(line, columns)) > 1 for line in row)
         if len(row) > 1:
             restarts = is_bold([row]) and not is_bold([above]) and not any(is_amount(e.text) for e in row)
@@ -83,7 +83,7 @@ def _run_end(rows: Sequence[Row], start: int, rules: Sequence[Rule]) -> int:
         elif step < 0.85 and not _overlapped(row[0], [(line.left, line.right) for line in above]):
             end = at + 1  # centred beside a taller cell
         elif end == at and step < 1.45 and not _is_ruled(rules, above, row, widest[0].left, widest[-1].right):
-            hangs = row[0].left > widest[0].right or _is_tail(row[0]) or _is_closed(rows, at, rules, widest)
+            hangs = row[0].left > columns[0][1] or _is_tail(row[0]) or _is_closed(rows, at, rules, widest)
             end += hangs or bridges > 0
     return end
 
@@ -126,7 +126,7 @@ def _columns(rows: Sequence[Row]) -> list[tuple[float, float]]:
     counts = Counter(map(len, rows))
     fullest = max((length for length, count in counts.items() if count > max(1, len(rows) / 8)), default=max(counts))
     columns: list[tuple[float, float]] = []
-    for row in sorted(rows[::-1], key=lambda row: len(row) != fullest):
+    for row in [*sorted(rows[1:], key=lambda row: len(row) != fullest), rows[0]]:
         for line in row:
             found = _overlapped(line, columns)
             if not found and row is rows[0] and len(row) < fullest and columns[0][1] < line.left < columns[-1][0]:
@@ -244,12 +244,14 @@ def _is_table(levels: Sequence[Sequence[Cell]], head: int, body: Sequence[Sequen
     numbered = all(row[-1][-1].text.isdigit() for row in body if row[-1])
     if (figures < 2 or numbered) and sum(bool(LEADER.search(line.text)) for line in lines) > 0.3 * len(body):
         return False  # a table of contents
-    labels = [row[0][0].text for row in body if row[0]]
+    labels = [level[0][0].text for level in levels if level[0]]
     if not head and sum(_is_tail(cell[0]) for cell in body[0] if cell) > width / 2 and len(body) < 5:
         return False  # justified prose, with wide spaces
-    listed = width == 2 and sum(bool(LABEL.fullmatch(text)) for text in labels) > 0.6 * len(labels)
+    listed = (width == 2 or not figures) and sum(bool(LABEL.fullmatch(text)) for text in labels) > 0.6 * len(labels)
     if listed and not head and not continued:
         return False  # a list, or numbered clauses
+    if continued and len(body) == 1:
+        return True
     return _alignment(levels[head:] if len(levels) > head + 1 else levels) > (0.6 if head else 0.8)
 
 
@@ -282,7 +284,7 @@ def records(levels: Sequence[Sequence[Cell]], ruled: Sequence[int]) -> list[list
     for at, level in enumerate(levels):
         if not at or at in ruled:
             continues = False
-        elif len(drawn) > 1 and at not in drawn:
+        elif (len(drawn) > 1 or len(full) == 1) and at not in drawn:
             continues = True
         elif _has_two_figures(found[-1], level):
             continues = False

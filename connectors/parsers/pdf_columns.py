@@ -11,7 +11,7 @@ from connectors.parsers.pdf_aligned import LABEL, Columns, Row, aligned_tables
 from connectors.parsers.pdf_grids import grids, ruled_tables, whole
 from connectors.parsers.pdf_lines import BULLETS
 from connectors.parsers.pdf_page import GAP, Line, Page, joined, rows_of
-from connectors.parsers.pdf_tables import FIGURE, Table, is_bold
+from connectors.parsers.pdf_tables import FIGURE, Table, is_bold, same_columns
 
 _ITEM = re.compile(rf"[{BULLETS}]|[-–*] ")
 _TRIES, _DEEPEST = 10, 16
@@ -32,8 +32,13 @@ def in_order(page: Page, carried: Columns = ()) -> list[Line | Table]:
     tables, lines = ruled_tables(page.lines, grids(across, whole(page.down)))
     # While columns are sought, each ruled table stands in as one line.
     stand_ins = {_stand_in(table): table for table in tables}
-    flow: list[Line | Table] = []
     rows = rows_of([*lines, *stand_ins])
+    flow: list[Line | Table] = []
+    # The last rows of a table are too few to tell from columns, but for the page before.
+    first = next(aligned_tables(rows, across, carried), None) if carried and not tables else None
+    if isinstance(first, Table) and _goes_on(first, carried):
+        taken = max(line.baseline for line in first.lines)
+        flow, rows = [first], [row for row in rows if row[0].baseline > taken]
     for region in _regions(rows, 0):
         if len(region) > 2 and region is not rows:
             room = max(line.right for row in region for line in row)
@@ -49,6 +54,12 @@ def in_order(page: Page, carried: Columns = ()) -> list[Line | Table]:
             if rest := [line for line in row if line not in stand_ins]:
                 waiting.append(rest)
     return flow + [each for turned in page.sideways for each in in_order(turned)]
+
+
+def _goes_on(table: Table, carried: Columns) -> bool:
+    if not same_columns(table.columns, carried) or _is_prose([line for row in table.cells for line in row[0]]):
+        return False
+    return all(min(abs(a[0] - b[0]), abs(a[1] - b[1])) < 2 for a, b in zip(table.columns, carried, strict=True))
 
 
 def _stand_in(table: Table) -> Line:
@@ -112,7 +123,8 @@ def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
     apart = sum(a[0].left > b[0].right or b[0].left > a[0].right for a, b in pairwise(rows))
     if len(rows) < 2 or (apart < 3 and max(map(len, rows)) < 2):
         return []
-    narrowest = GAP * median(row[0].size for row in rows)
+    size = median(row[0].size for row in rows)
+    narrowest = 0.2 * size  # a gutter starts wider, but one long line may nearly close it
     free = [_free(row, narrowest) for row in rows]
     found: list[_Gutter] = []
     strips: dict[tuple[float, float], int] = {}
@@ -134,7 +146,7 @@ def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
                 found.append(_Gutter(left, right, start, at))
         for a, b in spaces:
             # An open side may yet turn out to be a gutter, where the columns' lines are not level.
-            if math.isinf(b - a) or not any(a <= left and right <= b for left, right in narrowed):
+            if math.isinf(b - a) or (b - a >= GAP * size and not any(a <= x and y <= b for x, y in narrowed)):
                 narrowed.setdefault((a, b), at)
         strips = dict(list(narrowed.items())[:60])
     return sorted({each for each in found if each.end - each.start > 1}, key=lambda e: (e.start - e.end, e.left))

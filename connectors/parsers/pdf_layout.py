@@ -23,6 +23,7 @@ _MARKER = re.compile(
     r"|(?=\(?(?:[a-z]|[ivx]{2,4})[.)] )"  # a letter stays in the text, since other clauses cite it
 )
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"”’)]*$")
+_NEXT_SENTENCE = re.compile(r"(?<=[^\WA-Z]{3})[.!?] (?=[A-ZÀ-ÞА-Я])|。(?=.)")
 _SECTION = re.compile(r"(?:table of )?contents$|\d\.\d*\.? |1 ", re.IGNORECASE)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\d+$")
 _FIRST_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]*")
@@ -66,7 +67,7 @@ def lay_out(pages: Sequence[Page], advance: Callable[[], None] = lambda: None) -
 def _paragraphs(
     lines: Sequence[Line], spacing: float, body: tuple[float, bool], unwrapper: Unwrapper
 ) -> Iterator[_Paragraph]:
-    groups = _group(lines, spacing)
+    groups = [part for group in _group(lines, spacing) for part in _by_page(group)]
     for index, group in enumerate(groups):
         text, first = unwrapper.join([line.text for line in group]), group[0]
         heading = None if first.alone else _heading_style(text, group, body)
@@ -102,6 +103,23 @@ def _group(lines: Sequence[Line], spacing: float) -> list[list[Line]]:
         else:
             groups.append([line])
     return groups
+
+
+def _by_page(group: Sequence[Line]) -> Iterator[list[Line]]:
+    """Cuts a paragraph after the sentence that crosses to a new page, so that the rest is cited where it stands."""
+    part: list[Line] = []
+    for line in group:
+        crossed = part and line.page != part[0].page
+        if crossed and _NEXT_SENTENCE.search(
+            f"{part[-1].text[-8:]} {line.text[0]}", max(len(part[-1].text[-8:]) - 1, 0)
+        ):
+            yield part
+            part = []
+        elif crossed and (end := _NEXT_SENTENCE.search(line.text)):
+            yield [*part, replace(line, text=line.text[: end.end()].rstrip())]
+            part, line = [], replace(line, text=line.text[end.end() :])
+        part.append(line)
+    yield part
 
 
 def _line_spacing(lines: Sequence[Line]) -> float:

@@ -13,6 +13,7 @@ _JUNK = re.compile(
 _DIGITS = re.compile("[0-9]+")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LATIN = re.compile("[A-Za-z]")
+_WORD = re.compile("[a-z]{3}|[A-Z]{4}")
 _GAPPED = re.compile(r"(?<![A-Za-z])([A-Za-z]*)[\0↵]([a-z]*)")
 _LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "ti", "tt", "ft")
 _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
@@ -35,7 +36,7 @@ def usable(glyphs: Glyphs) -> tuple[str, bool]:
         unmapped = set(glyphs.unmapped(range(len(text))))
         # Old TeX fonts name no letters either, but number them as ASCII does.
         numbered = "".join(each if at in unmapped else " " for at, each in enumerate(glyphs.text))
-        if len(_LATIN.findall(numbered)) < 12 or known_share(numbered, 0.4) < 0.4:
+        if len(_LATIN.findall(numbered)) < 12 or not _WORD.search(numbered) or known_share(numbered, 0.4) < 0.4:
             text = "".join("\0" if at in unmapped and each not in "\r\n" else each for at, each in enumerate(text))
     lost = text.count("\0")
     if lost and lost > _MOST_LOST * len("".join(text.split())):

@@ -203,7 +203,8 @@ def _in_reading_order(pieces: Sequence[Line], text: str, frame: Frame) -> Line:
         # The boxes of joined letters are too narrow, so a small gap counts only where the text has a space too.
         first, last = sorted((before.order, piece.order))
         unbroken = last - first < 5 and " " not in text[first:last] and (before.text[0] + piece.text[0]).isalpha()
-        if piece.left - before.right > (0.5 if unbroken else 0.13) * piece.size:
+        least = 0.5 if unbroken else 0.18
+        if piece.left - before.right > least * piece.size:
             seen.append(" ")
             edges += [before.right, piece.left]
         seen.append(piece.text)

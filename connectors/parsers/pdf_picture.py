@@ -2,22 +2,22 @@
 
 import io
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 import pypdfium2 as pdfium
 from PIL import ImageDraw
 
-from connectors.parsers.pdf import PDFIUM
+from connectors.parsers.pdf import PDFIUM, unlocked
 
 PIXELS, MARKER, MARGIN = 1800, (255, 205, 0, 90), 3
 
 
-def draw(data: bytes, number: int, quotes: Iterable[tuple[str, str, str]]) -> bytes:
+def draw(data: bytes, number: int, quotes: Iterable[tuple[str, str, str]], passwords: Sequence[str] = ()) -> bytes:
     """Each quote comes between the text before and after it, which tells it from a repeat."""
     with (
         PDFIUM,
-        closing(pdfium.PdfDocument(data)) as pdf,
+        closing(unlocked(data, passwords)[0]) as pdf,
         closing(pdf[number - 1]) as page,
         closing(page.render(scale=PIXELS / max(*page.get_size(), 1))) as bitmap,
     ):

@@ -77,6 +77,7 @@ class Tables:
         else:
             header = []
         self._header = header
+        body = [row for row in body if [self._value(cell) for cell in row] != header]  # repeated in the table
         # A column that nobody filled in would lose its name.
         if any(name.text and not any(row[at] and not _is_band(row) for row in body) for at, name in enumerate(header)):
             blocks += rows.linked_table([header], page=table.page)
@@ -85,7 +86,7 @@ class Tables:
             values = [self._value(cell) for cell in cells]
             if _is_band(cells):
                 blocks += rows.linked_table([values[:1]], page=table.page)
-            elif any(cells) and values != header:
+            elif any(cells):
                 # Without headers, nothing is gained by saying a merged cell twice.
                 distinct = [value for at, value in enumerate(values) if not at or cells[at] is not cells[at - 1]]
                 blocks.append(rows.row(names, values if names else distinct, page=table.page))
@@ -99,6 +100,8 @@ class Tables:
             return False  # a wrong header would turn each pair of a plain list into a false statement
         if len(first) == 2 and all(is_bold(row[:1]) and not is_bold(row[1:]) for row in body[:2]):
             return False  # labels run down the side
+        if first[0].text[:1].islower() != first[-1].text[:1].islower() and first[0].text:
+            return False
         if sum(each.text.endswith(":") for each in first) * 2 == len(first):
             return False
         sample = rows.linked_table([first, [rows.Value(text="-")] * len(first)])

@@ -11,7 +11,7 @@ import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfgen.canvas import Canvas
 
-from connectors.parsers import limits, pdf_unstructured
+from connectors.parsers import limits, pdf_picture, pdf_unstructured
 from connectors.parsers.options import Options
 from connectors.parsers.pdf import parse
 from schema.errors import UnreadableError
@@ -133,6 +133,14 @@ def test_a_sentence_stays_whole_across_pages() -> None:
     assert [(block.page, block.text) for block in document.blocks] == [(1, " ".join(PROSE))]
 
 
+def test_what_follows_that_sentence_is_on_its_own_page() -> None:
+    document = parse(make(at(90, PROSE[0]), at(700, "they are in the building. Children stay outside.")))
+    assert [(block.page, block.text) for block in document.blocks] == [
+        (1, f"{PROSE[0]} they are in the building."),
+        (2, "Children stay outside."),
+    ]
+
+
 def test_columns_are_read_one_after_the_other() -> None:
     left, right = ["The left column is read first and", "it ends here."], ["The right one follows."]
     assert texts(make(at(700, *left) + at(700, *right, x=400))) == [" ".join(left), *right]
@@ -147,6 +155,11 @@ def test_a_missing_password_is_told_from_a_wrong_one(passwords: tuple[str, ...],
 def test_any_of_the_passwords_opens_it() -> None:
     document = parse(make(at(700, *PROSE), password="secret"), Options(passwords=("guess", "secret")))
     assert (document.blocks[0].text, document.made_with) == (" ".join(PROSE), ("password",))
+
+
+def test_a_protected_page_is_drawn_with_its_quote_marked() -> None:
+    data = make(at(700, *PROSE), password="secret")
+    assert pdf_picture.draw(data, 1, [("", "front desk", "")], ["secret"]) != pdf_picture.draw(data, 1, [], ["secret"])
 
 
 def test_copy_protection_needs_no_password() -> None:
@@ -251,7 +264,8 @@ def mapped(shown: str, meant: str, drawing: str = "") -> bytes:
     pairs = " ".join(f"<{ord(a):02x}> <{ord(b):04x}>" for a, b in zip(shown, meant, strict=True))
     streams = [
         drawing or f"BT /F 20 Tf 72 700 Td ({shown}) Tj ET",
-        f"begincmap 1 begincodespacerange <00> <ff> endcodespacerange {len(shown)} beginbfchar {pairs} endbfchar endcmap",
+        "begincmap 1 begincodespacerange <00> <ff> endcodespacerange "
+        f"{len(shown)} beginbfchar {pairs} endbfchar endcmap",
     ]
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",

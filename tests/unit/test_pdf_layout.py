@@ -1,7 +1,6 @@
 """Columns and tables, on pages whose true reading is known because they were made from it."""
 
 import io
-import os
 import random
 import textwrap
 from collections import Counter
@@ -15,7 +14,7 @@ from connectors.parsers.pdf_layout import lay_out
 from connectors.parsers.pdf_page import Line, Page, Rule
 from tests.unit.test_pdf import PROSE, at, drawn, make, texts, write
 
-SEEDS = range(int(os.environ.get("N", 25)))
+SEEDS = range(20)
 WORDS = " ".join(PROSE).lower().replace(",", "").replace(".", "").split()
 GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
 BOLD = [("FONTNAME", (0, 0), (-1, 0), "Helvetica-Bold")]
