@@ -7,7 +7,7 @@ from compiler.vocabulary import ABBREVIATIONS
 
 Span = tuple[int, int]
 
-_END = re.compile(r"[.!?]{1,4}[\"”’)\]]{0,3}\s+|[。！？]\s*")
+_END = re.compile(r"[.!?]{1,4}[\"”’)\]]{0,3}(?:\[\d{1,3}\])*\s+|[。！？]\s*")
 _DEPENDENT = re.compile(
     r"""\W*(?:
       (?:this|that)\b(?!\s+(?:week|month|year|quarter|\w+day|morning|evening)\b)

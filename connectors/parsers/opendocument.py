@@ -52,16 +52,15 @@ def _text(body: Element, styles: Styles, shared: Element) -> Document:
 
 
 def _spreadsheet(body: Element, styles: Styles) -> Document:
-    blocks: list[Block] = []
-    omissions = []
+    sheets, omissions = [], []
     story = Story(styles, sheet=True)
     for number, table in enumerate(body.iterchildren(TABLE + "table"), 1):
         if styles.get("table", table.get(TABLE + "style-name"), TABLE + "display") == "false":
             omissions.append(f"sheet {number} is hidden")
             continue
         name = " ".join(table.get(TABLE + "name", "").split())
-        blocks += sheet_layout.named(name, sheet_layout.blocks(story.grid(table), sheet=name))
-    return Document(blocks=tuple(blocks), omissions=tuple(omissions))
+        sheets.append((name, sheet_layout.blocks(story.grid(table), sheet=name)))
+    return Document(blocks=tuple(sheet_layout.named(sheets)), omissions=tuple(omissions))
 
 
 def _presentation(body: Element, styles: Styles) -> Document:

@@ -25,12 +25,16 @@ class Bold(Value):
     """A cell in bold type, which is all that tells some headers from data."""
 
 
-def named(name: str, found: list[Block]) -> list[Block]:
-    """A sheet's blocks under its name, if its author gave it one."""
-    if not found or not name or _DEFAULT_NAME.fullmatch(name):
-        return found
-    repeated = len(found) > 1 and found[0].text == name
-    return [Block(kind="heading", text=name, level=1, sheet=name), *found[repeated:]]
+def named(sheets: Sequence[tuple[str, list[Block]]]) -> list[Block]:
+    """Each sheet's blocks under its name. A default name says nothing, unless it tells one sheet from another."""
+    used = [(name, found) for name, found in sheets if found]
+    joined: list[Block] = []
+    for name, found in used:
+        if name and (used[1:] or not _DEFAULT_NAME.fullmatch(name)):
+            repeated = len(found) > 1 and found[0].text == name
+            found = [Block(kind="heading", text=name, level=1, sheet=name), *found[repeated:]]
+        joined += found
+    return joined
 
 
 def blocks(rows: Grid, *, sheet: str | None = None) -> list[Block]:

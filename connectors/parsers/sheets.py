@@ -28,7 +28,7 @@ _Cells = dict[int, dict[int, Value]]  # by row, then column
 
 
 def parse(data: bytes) -> Document:
-    blocks: list[Block] = []
+    sheets = []
     omissions: list[str] = []
     counts: Counter[str] = Counter()
     # openpyxl warns about each feature that it would lose on saving, and nothing is saved here.
@@ -37,12 +37,12 @@ def parse(data: bytes) -> Document:
         with closing(workbook):
             for sheet in workbook.worksheets:
                 if sheet.sheet_state == "visible":
-                    blocks += _sheet(sheet, package, counts)
+                    sheets.append(_sheet(sheet, package, counts))
                 else:
                     omissions.append(f"sheet {workbook.sheetnames.index(sheet.title) + 1} is hidden")
     if counts["unsaved"]:
         omissions.append(f"formulas with no saved result: {counts['unsaved']:,}; open the file and save it again")
-    return Document(blocks=tuple(blocks), omissions=tuple(omissions))
+    return Document(blocks=tuple(sheet_layout.named(sheets)), omissions=tuple(omissions))
 
 
 class _Parser(WorkSheetParser):
@@ -62,7 +62,7 @@ class _Parser(WorkSheetParser):
         return cell
 
 
-def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> list[Block]:
+def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> tuple[str, list[Block]]:
     name, book, part = " ".join(sheet.title.split()), sheet.parent, sheet._worksheet_path
     cells: _Cells = {}
     styles: dict[int, tuple[str, type[Value]]] = {}
@@ -92,7 +92,7 @@ def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> list[Block]:
     blocks = sheet_layout.blocks(_grid(cells, merges), sheet=name)
     for drawing in package.related(part, "drawing"):
         blocks += [Block(kind="paragraph", text=line, sheet=name) for line in drawings.lines(package.xml(drawing))]
-    return sheet_layout.named(name, blocks)
+    return name, blocks
 
 
 def _style(sheet: Any, style: int) -> tuple[str, type[Value]]:

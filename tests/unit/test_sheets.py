@@ -36,6 +36,7 @@ def test_visible_sheets_under_their_own_names() -> None:
     rows: list[list[object]] = [["Site", "Opens"], ["Oslo", date(2026, 3, 2)]]
     blocks = parse(make(Sheet1=rows, Hidden=rows, Empty=[], Pilots=rows)).blocks
     assert [(block.sheet, block.kind, block.text) for block in blocks] == [
+        ("Sheet1", "heading", "Sheet1"),
         ("Sheet1", "row", "Site: Oslo; Opens: 2026-03-02"),
         ("Pilots", "heading", "Pilots"),
         ("Pilots", "row", "Site: Oslo; Opens: 2026-03-02"),

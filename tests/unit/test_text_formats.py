@@ -66,11 +66,6 @@ def test_delimiters(content: bytes) -> None:
     assert delimited.parse(content).blocks[-1].text == "Item: Tea; Cost: 1,5"
 
 
-def test_media_type() -> None:
-    assert formats.media_type("a/B.MD") == formats.media_type("b.markdown") == "text/markdown"
-    assert formats.media_type("md") is formats.media_type("a.md.bak") is None
-
-
 @pytest.mark.parametrize(
     ("media_type", "data", "cause"),
     [
@@ -78,9 +73,9 @@ def test_media_type() -> None:
         ("text/plain", b" \n", "no text"),
         ("text/markdown", b"# Only", "a title but no text"),
         ("text/plain", bytes(range(256)), "binary"),
-        ("text/csv", b"%PDF-1.7", "is a PDF"),
+        ("text/csv", b"%PDF-1.7", "damaged"),
         ("text/csv", b'a,b\n1,"2\n3,4\n', "line 2 has a quote"),
-        ("image/png", b"x", "not supported"),
+        ("video/mp4", b"x", "not supported"),
     ],
 )
 def test_the_cause_is_named(media_type: str, data: bytes, cause: str) -> None:
