@@ -45,7 +45,8 @@ def _pictures(data: bytes) -> Iterator[tuple[int, Image.Image, tuple[float, floa
             file.seek(index)
             limits.check(file.width * file.height, limits.PIXELS, "pixels")
             across, down = (float(each) for each in file.info.get("dpi", (0, 0)))
-            picture = _grey(ImageOps.exif_transpose(file))
+            ImageOps.exif_transpose(file, in_place=True)
+            picture = _grey(file)
         yield index + 1, picture, (across, down)
 
 
@@ -67,7 +68,7 @@ def _grey(picture: Image.Image) -> Image.Image:
         return Image.fromarray((values * (255 / max(float(values.max()), 1))).clip(0).astype(np.uint8))
     if not picture.has_transparency_data:
         return picture.convert("L")
-    grey, alpha = picture.convert("RGBA").convert("LA").split()
+    grey, alpha = (picture if picture.mode == "RGBA" else picture.convert("RGBA")).convert("LA").split()
     # White letters on nothing need a dark ground.
     light = alpha.getextrema()[0] == 0 and not any(grey.histogram(alpha)[:160])
     return Image.composite(grey, Image.new("L", grey.size, 0 if light else 255), alpha)
