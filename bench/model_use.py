@@ -24,7 +24,7 @@ from tests.scribe import Scribe
 
 def main(path: Path, replies: Path | None = None) -> None:
     file = hf_hub_download(llama_server.REPOSITORY, "tokenizer.json", revision=llama_server.COMMIT)
-    tokenizer = Tokenizer.from_file(file).compile()
+    tokenizer = Tokenizer.from_file(file)
     calls, prefix, rest, received = Counter(), Counter(), Counter(), Counter()
 
     def count(text: str) -> int:

@@ -7,16 +7,21 @@ import time
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 from pypdfium2 import PdfDocument
 from wordfreq import zipf_frequency
 
+from compiler.parsing import pool
+from compiler.parsing.reader import FileReader
 from connectors.parsers import pdf
 from connectors.parsers.options import Options
 from schema.documents import Document
 from schema.errors import UnreadableError
+from schema.settings import Settings
 
 
 def words(text: str) -> list[str]:
@@ -86,6 +91,16 @@ def book(document: Document, truth: Path) -> None:
     print(f"Book: {common / len(found):.1%} of the {len(found):,} words that were read are in it, in order")
 
 
+def throughput(folder: Path, parsed: dict[str, Document]) -> None:
+    """As a build reads them: in worker processes, with redaction. Each twice, so that no core is idle for long."""
+    texts = [each for each in folder.rglob("*.pdf") if each.stem in parsed and not parsed[each.stem].made_with]
+    contents = sorted((each.read_bytes() for each in texts * 2), key=len, reverse=True)
+    pages, began = sum(len(PdfDocument(each)) for each in contents), time.monotonic()
+    with ThreadPoolExecutor(pool.SIZE) as threads:
+        list(threads.map(partial(FileReader(settings=Settings()).read, "application/pdf"), contents))
+    print(f"{len(texts)} text PDFs twice, {pages:,} pages: {pages / (time.monotonic() - began):.0f} a second")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds documents/ and formats/")
@@ -94,6 +109,7 @@ def main() -> None:
     arguments = parser.parse_args()
     options = Options(tesseract=arguments.tesseract, passwords=tuple(arguments.password))
     parsed = every_file(arguments.data / "documents", options)
+    throughput(arguments.data / "documents", parsed)
     twins(arguments.data / "formats", options)
     truths = arguments.data / "documents" / "ground-truth"
     table(parsed["table-multi-row-column-cells"], truths / "table-multi-row-column-cells-actual.csv")

@@ -67,18 +67,19 @@ class Network:
 
     def __init__(self, graph: Path, tokenizer: Path, max_tokens: int) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
         # Texts run side by side, one to a core: nothing is padded, and no text affects another's result.
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
-        self._truncation = Truncation(max_tokens)
+        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(max_tokens)
 
     def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
-        encoding = self._tokenizer.encode(text, encode_special_tokens=True, padding=None, truncation=self._truncation)
+        encoding = self._tokenizer.encode(*([text] if isinstance(text, str) else text))
         columns: dict[str, Any] = {
             "input_ids": encoding.ids,
             "attention_mask": encoding.attention_mask,

@@ -89,11 +89,11 @@ def test_uploads_are_read_by_name_or_type_up_to_a_size(google, monkeypatch):
 
 def test_unsupported_types_are_counted_and_cost_no_calls(google):
     drive = google.add_drive("Media")
-    for mime_type in ("image/png", "image/png", "application/vnd.google-apps.form"):
+    for mime_type in ("video/mp4", "video/mp4", "application/vnd.google-apps.form"):
         google.add_file("Secret", "x", drive, mime_type=mime_type)
     assert Source(google).read().skipped == [
         Skipped(path="", reason="unsupported file type (Google form)"),
-        Skipped(path="", reason="unsupported file type (image/png)", count=2),
+        Skipped(path="", reason="unsupported file type (video/mp4)", count=2),
     ]
     assert not google.called("permissions.list", "files.download", "files.export")
 

@@ -53,7 +53,7 @@ def change_a_file(google, chance):
         case 2 | 3:
             google.add_doc("Doc", text, folder)
         case 4:
-            google.add_file(chance.choice(["notes.txt", "photo.png"]), text, folder)
+            google.add_file(chance.choice(["notes.txt", "film.mp4"]), text, folder)
         case 5:
             google.shortcut(node.id, folder)
         case 6 if node.mime_type not in (FOLDER, SHORTCUT):

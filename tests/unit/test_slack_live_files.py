@@ -95,7 +95,7 @@ def test_what_has_nothing_to_read_is_not_downloaded_and_images_are_counted(slack
         attach(office, mode=mode)
     attach(office, file_access="access_denied")
     attach(office, size=2**40)
-    for name in ("a.png", "b.mov"):
+    for name in ("a.mp3", "b.mov"):
         attach(office, name)
     store = office.sync()
     assert (office.files, slack.called("download"), office.missed) == ({}, [], [])
