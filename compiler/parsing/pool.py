@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
@@ -39,7 +40,7 @@ class _Worker:
         environment = {name: given for name, given in os.environ.items() if name.startswith(_INHERITED)}
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "compiler.parsing.worker", str(theirs.fileno()), str(megabytes)],
+                [sys.executable, "-m", "compiler.parsing.worker", str(theirs.fileno()), str(megabytes), self._scratch],
                 cwd=Path(__file__).parents[2],
                 env=environment | _SINGLE_THREADED | {"TMPDIR": str(self._scratch)},
                 pass_fds=[theirs.fileno()],
@@ -78,32 +79,45 @@ class _Worker:
         self.end()
         return Reply(state="unreadable", cause=cause)
 
+    def kill(self) -> None:
+        """With any program that it started."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
     def end(self) -> None:
         if self._process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            self.kill()
         self._process.wait()
         self._line.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 _idle: list[_Worker] = []
+_busy: dict[int, _Worker] = {}  # by the thread that waits for it
 _changing, _places = threading.Lock(), threading.Semaphore(SIZE + 1)  # one more, so that an upload need not wait
 
 
 def run(task: Task, content: bytes, *, seconds: float, megabytes: int) -> Reply:
     with _places:
-        worker = _taken(megabytes)
+        worker = _busy[threading.get_ident()] = _taken(megabytes)
         try:
             reply = worker.run(task, content, seconds)
         except BaseException:
             worker.end()
             raise
+        finally:
+            del _busy[threading.get_ident()]
         if reply.state == "out-of-memory" or not worker.is_alive:
             worker.end()
         else:
             _shelve(worker)
     return reply
+
+
+def abandon(threads: Iterable[int]) -> None:
+    """Frees these threads, whose files nobody waits for any more. A long scan would hold up the exit."""
+    for worker in filter(None, map(_busy.get, list(threads))):
+        worker.kill()
 
 
 def _taken(megabytes: int) -> _Worker:

@@ -1,5 +1,6 @@
 """Gives each waiting item a rendition, and reads a file again when new means may do better."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -43,7 +44,8 @@ def parse_all(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> I
             for each in wait(running, return_when=FIRST_COMPLETED).done:
                 yield _save(db, reader, running.pop(each), each.result())
 
-    threads = ThreadPoolExecutor(pool.SIZE)
+    started: list[int] = []
+    threads = ThreadPoolExecutor(pool.SIZE, initializer=lambda: started.append(threading.get_ident()))
     try:
         for row in _unparsed(db, {**scope, **means(reader)}):
             content = blobs.get(db, reader.settings.home, row["blob"])
@@ -56,6 +58,7 @@ def parse_all(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> I
         yield from finished(0)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
+        pool.abandon(started if running else ())
 
 
 def _unparsed(db: Connection, scope: Mapping[str, Any]) -> Iterator[DictRow]:

@@ -1,9 +1,10 @@
-"""A worker process: `python -m compiler.parsing.worker SOCKET MEGABYTES` parses files until that socket closes."""
+"""A worker process, which parses files until its socket closes. Its arguments are that, megabytes and a folder."""
 
 import gc
 import os
 import resource
 import select
+import shutil
 import signal
 import sys
 import threading
@@ -39,25 +40,31 @@ def serve(parent: Connection) -> None:
     say(Reply(state="out-of-memory"))
 
 
-def _die_with(parent: Connection) -> None:
+def _die_with(parent: Connection, scratch: str) -> None:
     """Even in the middle of a file, and with any program that was started for it."""
     hang_up = select.poll()
     hang_up.register(parent, select.POLLHUP)
     hang_up.poll()
+    shutil.rmtree(scratch, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)
 
 
 def main() -> None:
     parent, most = Connection(int(sys.argv[1])), int(sys.argv[2]) * 2**20
-    threading.Thread(target=_die_with, args=[parent], daemon=True).start()
+    # Not a daemon, so that it also tidies up after an idle worker.
+    threading.Thread(target=_die_with, args=[parent, sys.argv[3]]).start()
     # A core dump would leave a file's text on the disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # the limit is lower already
         resource.setrlimit(resource.RLIMIT_AS, (most, most))
     # Parsers make millions of small objects that all live to the end.
     gc.set_threshold(50_000)
-    with suppress(EOFError, BrokenPipeError):
+    try:
         serve(parent)
+    except (EOFError, ConnectionError):
+        pass
+    except BaseException:
+        os._exit(1)  # the parent sees a crash, and tidies up
 
 
 if __name__ == "__main__":

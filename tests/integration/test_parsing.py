@@ -106,6 +106,7 @@ def test_a_worker_ends_with_its_parent():
     (worker := pool._Worker(1024)).start()
     worker._line.close()
     eventually(lambda: not worker.is_alive)
+    assert not worker._scratch.exists()
     worker.end()
 
 

@@ -1,6 +1,8 @@
 """Telling what a file is, whatever it is called."""
 
 import io
+import subprocess
+import sys
 import zipfile
 
 import docx
@@ -102,3 +104,14 @@ def test_nesting_and_length_are_capped(monkeypatch):
     monkeypatch.setattr(limits, "CHARACTERS", 10)
     with pytest.raises(UnreadableError, match="30 characters, and the limit is 10"):
         read("kiln.txt", FACT.encode())
+
+
+def test_case_15_a_text_pdf_is_read_with_empty_caches_and_no_network(tmp_path):
+    script = (
+        "import sys\n"
+        "sys.addaudithook(lambda event, _: event.startswith(('socket.conn', 'socket.get')) and sys.exit(event))\n"
+        "from connectors.parsers.formats import parse\n"
+        "print(parse('application/pdf', sys.stdin.buffer.read()).blocks[0].text)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], input=pdf(), env={"HOME": str(tmp_path)}, capture_output=True)
+    assert (done.stdout.decode().strip(), list(tmp_path.iterdir())) == (FACT, []), done.stderr
