@@ -13,17 +13,20 @@ from schema.documents import Document
 from schema.errors import UnreadableError
 
 # Raise this when any parser's output changes, so that unchanged files are parsed again.
-VERSION = 2
+VERSION = 3
 
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _LEGACY = {media.DOC: "doc", media.XLS: "xls", media.PPT: "ppt"}
 # What exporters write under Office's extensions when it is no web page.
 _IN_PLAIN_TEXT = {media.DOC: media.TEXT, media.WORD: media.TEXT, media.XLS: media.CSV, media.SHEETS: media.CSV}
 _OPENINGS = {
-    media.HTML: r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|meta|table)\b",
+    media.HTML: r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*"
+    r"<((!doctype html|html|body)\b|(head|meta|table)\b[^>]*>\s*<)",
     media.VTT: r"WEBVTT\b",
     media.SRT: r"\s*\d+\n\d\d:\d\d:\d\d[,.]\d+ --> ",
-    media.MAIL: r"(?i)(?=(.+\n)*?(mime-version|message-id):)[\w-]+: .*\n([\w-]+:|[ \t])",
+    # Tickets and logs have a Message-ID too, but no sender.
+    media.MAIL: r"(?i)((?=(.+\n)*?mime-version:)|(?=(.+\n)*?message-id:)(?=(.+\n)*?from:))"
+    r"[\w-]+: .*\n([\w-]+:|[ \t])",
 }
 _POINTER = b"version https://git-lfs.github.com/spec/"
 

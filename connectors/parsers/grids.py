@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from connectors.parsers.rows import EMPTY, Value, is_header, paragraph, row, title_lines, trimmed
+from connectors.parsers.rows import EMPTY, Bold, Value, is_header, paragraph, row, title_lines, trimmed
 from schema.documents import Block
 
 Grid = list[list[Value]]
@@ -15,6 +15,7 @@ Grid = list[list[Value]]
 _FIGURE = re.compile(r"[-+−(]*(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?-?\d[\d\s,.'’:/T-]*(?:[%$€£¥₹]| ?[A-Z]{3}|[AP]M)?\)?")
 _UNIT = re.compile(r"(?!(?i:n/?a|tb[acd]|none|[-–—?]+)$)\D{1,12}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def blocks(
@@ -65,8 +66,11 @@ def is_figure(value: Value) -> bool:
 
 
 def only_names(values: Sequence[Value]) -> bool:
-    """Whether every cell could name a column. A run of years can; any other figure cannot."""
+    """Whether every cell could name a column. A run of years or months can; any other figure cannot."""
     figures = [value.text for value in distinct(values) if is_figure(value)]
+    if len(figures) > 2 and all(map(_DAY.fullmatch, figures)):
+        months = [12 * int(day[:4]) + int(day[5:7]) for day in figures]
+        return all(later - month == 1 for month, later in pairwise(months))
     if len(figures) == 1 or not all(map(_YEAR.fullmatch, figures)):
         return False
     return all(abs(int(one) - int(other)) == 1 for one, other in pairwise(dict.fromkeys(figures)))
@@ -81,7 +85,7 @@ def _header(grid: Grid, marked: int | None) -> tuple[int, int]:
         if start < marked:
             return start, marked + (marked < len(grid) - 1 and _groups(grid[marked - 1], grid[marked]))
     start = title_lines(grid)
-    if not is_header(grid[start]):
+    if not is_header(grid[start]) or _is_form(grid[start : start + 2]):
         return start, start
     end = start + 1
     while start and (_groups(grid[start - 1], grid[start]) or _spread(grid[start - 1], grid[start])):
@@ -89,6 +93,11 @@ def _header(grid: Grid, marked: int | None) -> tuple[int, int]:
     while end < len(grid) - 1 and (_groups(grid[end - 1], grid[end]) or _spread(grid[end - 1], grid[end])):
         end += 1
     return start, end + (end < len(grid) - 1 and _are_units(grid[end], grid[end + 1 : end + 4]))
+
+
+def _is_form(top: Grid) -> bool:
+    """Whether bold labels run down the side, each beside its plain value."""
+    return all([isinstance(value, Bold) for value in values if value.text] == [True, False] for values in top)
 
 
 def _are_units(values: list[Value], below: Grid) -> bool:

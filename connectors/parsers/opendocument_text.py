@@ -11,9 +11,8 @@ from connectors.parsers import grids, limits
 from connectors.parsers.opendocument_styles import DRAW, FO, OFFICE, STYLE, SVG, TABLE, TEXT, Styles
 from connectors.parsers.outline import note
 from connectors.parsers.page_margins import PAGE_NUMBER
-from connectors.parsers.rows import EMPTY, Value
+from connectors.parsers.rows import EMPTY, Bold, Value
 from connectors.parsers.runs import could_be_heading, join_blocks, join_runs
-from connectors.parsers.sheet_layout import Bold
 from connectors.parsers.sheet_values import display
 from schema.documents import Block
 

@@ -139,6 +139,16 @@ def _columns(rows: Sequence[Row]) -> list[tuple[float, float]]:
     return columns
 
 
+def _with_unused(columns: Columns, carried: Columns) -> Columns:
+    """A table that goes on keeps the columns that are empty on this page, as `Paid in` may be."""
+    unused = [old for old in carried if not any(old[0] < right and left < old[1] for left, right in columns)]
+    whole = sorted([*columns, *unused])
+    if len(columns) < 3 or not same_columns(whole, carried):
+        return columns
+    flush = all(min(abs(a[0] - b[0]), abs(a[1] - b[1])) < 2 for a, b in zip(whole, carried, strict=True))
+    return whole if flush else columns
+
+
 def _with_currency(row: Row) -> Row:
     """Accountants set the sign at the far left of its figure's cell."""
     kept: Row = []
@@ -179,9 +189,11 @@ def _table(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns) -> Tabl
     if not carried and (len(rows) < 2 or is_drawing([line for row in rows for line in row])):
         return None
     rows = [_with_currency(row) for row in rows]
-    columns = _columns(rows)
+    columns: Columns = _columns(rows)
     if len(columns) < 2:
         return None
+    if any(is_amount(line.text) for line in rows[0]):
+        columns = _with_unused(columns, carried)
     left, right = columns[0][0], columns[-1][1]
     levels = [_placed(row, columns, top=row is rows[0]) for row in rows]
     ruled = [at + 1 for at, pair in enumerate(pairwise(rows)) if _is_ruled(rules, *pair, left, right)]
@@ -278,6 +290,10 @@ def records(levels: Sequence[Sequence[Cell]], ruled: Sequence[int]) -> list[list
     steps = [_step(above, row) for above, row in pairwise(flat)]
     full = [at for at, level in enumerate(levels) if level[0] and any(level[1:])]
     drawn = _drawn_breaks(flat)
+    # Tesseract and some writers go down each column in turn, which says nothing about where rows end.
+    fused = [(above, at) for above, at in pairwise(full) if drawn.isdisjoint(range(above + 1, at + 1))]
+    if sum(_has_two_figures(levels[above], levels[at]) for above, at in fused) > max(1, len(full) / 2):
+        drawn = set()
     by_rules = len(ruled) >= max(2, len(full) / 2 - 1)
     loose = median_low([steps[at - 1] for at in full if at] or [0])
     found: list[list[Cell]] = []

@@ -22,6 +22,11 @@ class Value:
     links: tuple[Hyperlink, ...] = ()
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Bold(Value):
+    """A cell in bold type, which is all that tells some headers from data."""
+
+
 EMPTY = Value(text="")
 
 
@@ -98,12 +103,15 @@ def trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
 
 def title_lines(grid: Sequence[Sequence[Value]]) -> int:
     """How many rows stand above the header."""
-    usual = median_high(sum(bool(value.text) for value in values) for values in grid[:200])
+    counts = [sum(bool(value.text) for value in values) for values in grid[:200]]
+    usual = median_high(counts)
+    # Titles and the names of sections say nothing about how wide the table is.
+    width = median_high([count for count in counts if count > 1] or counts)
     for index, values in enumerate(grid[:_MAX_TITLE_LINES]):
         # Distinct texts, because some formats repeat a merged cell in each column that it covers.
         texts = len({value.text for value in values if value.text})
-        blank_corner = len(values) == 2 and not values[0].text
-        if blank_corner or texts > 2 or (texts == 2 and usual < 4):
+        blank_corner = not values[0].text and (len(values) == 2 or (texts == 2 and all(v.text for v in values[1:])))
+        if blank_corner or texts > 2 or (texts == 2 and width < 4):
             # In a list with one stray note at its end, that note is not the header.
             return 0 if index == len(grid) - 1 > 1 and usual == 1 else index
     return 0

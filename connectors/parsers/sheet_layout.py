@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from connectors.parsers import grids
 from connectors.parsers.grids import Grid, distinct, is_figure, only_names
-from connectors.parsers.rows import EMPTY, Value, is_header, paragraph, title_lines, trimmed
+from connectors.parsers.rows import EMPTY, Bold, Value, is_header, paragraph, title_lines, trimmed
 from schema.documents import Block
 
 _DEFAULT_NAME = re.compile(
@@ -18,11 +17,6 @@ _DEFAULT_NAME = re.compile(
 _NO_FIGURE = re.compile(r"n/?a|tb[acd]|none|null|unknown|pending|#.*|\W+", re.IGNORECASE)
 _SAMPLE_ROWS = 30
 _MAX_CAPTION_LINES = 6
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Bold(Value):
-    """A cell in bold type, which is all that tells some headers from data."""
 
 
 def named(sheets: Sequence[tuple[str, list[Block]]]) -> list[Block]:

@@ -38,7 +38,10 @@ def _clock(moment: time) -> str:
 def _number(value: float, number_format: str) -> str:
     # Excel keeps 15 digits; the rest is binary noise, as in 0.1 + 0.2.
     number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
-    section = number_format.split(";")[0]
+    section, *others = number_format.split(";")
+    # Negative amounts may have a word of their own, as in `0 "Dr";0 "Cr"`.
+    if number < 0 and others and _words(others[0]) != _words(section):
+        section = re.sub(r"(?<![_*])\\?[()-](?![^\[]*\])", "", others[0])  # its own sign would be a second
     bare = _LITERAL.sub(lambda literal: "\0" * len(literal[0]), section)
     patterns = list(_DIGITS.finditer(bare))
     # Fractions, exponents, phone numbers and amounts scaled to thousands are given in full.
@@ -54,6 +57,10 @@ def _number(value: float, number_format: str) -> str:
     before, after = _shown(section[: digits.start()]).lstrip(), _shown(section[digits.end() :]).rstrip()
     sign = "-" if number < 0 and rounded else ""
     return f"{sign}{before.removeprefix('+') if sign else before}{whole}{'.' * bool(fraction)}{fraction}{after}"
+
+
+def _words(section: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|[▲▼↑↓]", _shown(section))
 
 
 def _shown(affix: str) -> str:

@@ -19,7 +19,7 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 from connectors.parsers import drawings, limits, sheet_layout
 from connectors.parsers.grids import Grid
 from connectors.parsers.office import Package, opened
-from connectors.parsers.rows import EMPTY, Value, check_size
+from connectors.parsers.rows import EMPTY, Bold, Value, check_size
 from connectors.parsers.sheet_values import display
 from schema.documents import Block, Document, Hyperlink
 
@@ -98,7 +98,7 @@ def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> tuple[str, lis
 def _style(sheet: Any, style: int) -> tuple[str, type[Value]]:
     cell = ReadOnlyCell(sheet, 1, 1, None, style_id=style)
     try:
-        return cell.number_format or "", sheet_layout.Bold if cell.font.b else Value
+        return cell.number_format or "", Bold if cell.font.b else Value
     except IndexError:  # some exporters refer to styles that they never wrote
         return "", Value
 

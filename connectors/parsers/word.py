@@ -9,7 +9,7 @@ from connectors.parsers import drawings, grids, html, mail
 from connectors.parsers.office import ONLY_PICTURES, Package, R, opened
 from connectors.parsers.outline import note, outlined
 from connectors.parsers.page_margins import with_margins
-from connectors.parsers.rows import EMPTY, Value
+from connectors.parsers.rows import EMPTY, Bold, Value
 from connectors.parsers.runs import Run, could_be_heading, join_blocks, join_runs
 from connectors.parsers.word_runs import Runs, find
 from connectors.parsers.word_styles import Styles, W, is_on, setting
@@ -176,6 +176,8 @@ class _Story:
             values = [EMPTY] * _columns(setting(row, "trPr", "gridBefore"), 0)
             for cell in row_cells:
                 value = self.value(cell)
+                if value.text and _is_bold(cell):
+                    value = Bold(text=value.text, links=value.links)
                 if _is_covered(cell, "vMerge") and grid:
                     value = next(iter(grid[-1][len(values) :]), value)
                 elif _is_covered(cell, "hMerge") and values:

@@ -115,3 +115,8 @@ def test_case_15_a_text_pdf_is_read_with_empty_caches_and_no_network(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], input=pdf(), env={"HOME": str(tmp_path)}, capture_output=True)
     assert (done.stdout.decode().strip(), list(tmp_path.iterdir())) == (FACT, []), done.stderr
+
+
+@pytest.mark.parametrize("text", ["Ticket: 44\nMessage-ID: 9\nOwner: Ann", "<table> and <div> are banned.\nAsk Ann."])
+def test_text_that_only_begins_like_mail_or_a_page_stays_text(text: str) -> None:
+    assert " ".join(read("note.txt", text.encode())).split() == text.split()

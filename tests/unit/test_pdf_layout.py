@@ -12,7 +12,7 @@ from reportlab.lib.styles import ParagraphStyle
 from connectors.parsers.pdf import parse
 from connectors.parsers.pdf_layout import lay_out
 from connectors.parsers.pdf_page import Line, Page, Rule
-from tests.unit.test_pdf import PROSE, at, drawn, make, texts, write
+from tests.unit.test_pdf import PROSE, Text, at, drawn, make, texts, write
 
 SEEDS = range(20)
 WORDS = " ".join(PROSE).lower().replace(",", "").replace(".", "").split()
@@ -169,3 +169,20 @@ def test_a_turned_table_on_an_upright_page_is_read():
             )
 
     assert texts(drawn(draw)) == [" ".join(PROSE), "Item: Desk; Price: 300", "Item: Lamp; Price: 40"]
+
+
+def test_a_table_drawn_column_by_column_keeps_its_rows() -> None:
+    page = at(700, "Item", bold=True) + at(700, "Now", x=300, bold=True) + at(700, "Before", x=400, bold=True)
+    page += at(688, "Revenue:", "Goods", "Services", "Rent", "Fees")
+    page += at(676, "110", "120", "130", "140", x=300) + at(676, "210", "220", "230", "240", x=400)
+    assert "Item: Rent; Now: 130; Before: 230" in texts(make(page))
+
+
+def test_a_header_carries_over_to_a_page_where_one_column_is_empty() -> None:
+    def page(*rows: str) -> list[Text]:
+        cells = [(y, x, cell) for y, row in enumerate(rows) for x, cell in enumerate(row.split(",")) if cell]
+        return [(72 + 120 * x, 500 - 16 * y, cell, 10, rows[y].startswith("Payee")) for y, x, cell in cells]
+
+    first = page("Payee,Paid out,Paid in,Balance", "Rent,10.00,,90.00", "Sale,,30.00,120.00", "Power,20.00,,100.00")
+    second = page("Refund,,15.00,115.00", "Grant,,25.00,140.00", "Interest,,10.00,150.00")
+    assert "Payee: Grant; Paid in: 25.00; Balance: 140.00" in texts(make(first, second))

@@ -67,3 +67,13 @@ def test_no_layout_loses_a_value(shape: list[list[str]]) -> None:
     blocks = delimited.parse("\n".join(["sep=,", *map(",".join, rows)]).encode()).blocks
     kept = " ".join(block.text + "".join(cell.header for cell in block.cells) for block in blocks)
     assert all(value in kept for values in rows for value in values)
+
+
+def test_a_label_above_a_table_with_sections_is_not_its_header() -> None:
+    found = read("Budget\nOwner,Ann\nLine,Plan,Spent,Left\nStaff\nPay,9,5,4\nOffice\nRent,3,2,1")
+    assert found[-1] == "Line: Rent; Plan: 3; Spent: 2; Left: 1"
+
+
+def test_a_run_of_months_is_a_header() -> None:
+    found = read("City,Cap,Used,Left\nOslo,9,5,4\n\nLine,2025-11-30,2025-12-31,2026-01-31\nRent,1,2,3")
+    assert found[-1] == "Line: Rent; 2025-11-30: 1; 2025-12-31: 2; 2026-01-31: 3"

@@ -118,3 +118,8 @@ def test_a_strict_template_with_macros() -> None:
     for area in (b"officeDocument", b"spreadsheetml"):
         data = edited(data, b"schemas.openxmlformats.org/%b/2006" % area, b"purl.oclc.org/ooxml/" + area)
     assert parse(data).blocks[0].text == "Oslo"
+
+
+@pytest.mark.parametrize("negative", ['0 "Cr"', '[Red]\\-0 "Cr"', '\\(0 "Cr"\\)_-'])
+def test_a_negative_amount_has_its_own_word(negative: str) -> None:
+    assert [display(value, f'0 "Dr";{negative}') for value in (40, -40)] == ["40 Dr", "-40 Cr"]

@@ -141,3 +141,24 @@ def test_exactly_the_accepted_text_is_read(nests: list[list[str]]) -> None:
     add_xml(file, content)
     kept = [str(number) for number, tags in enumerate(nests) if not {"del", "moveFrom"} & set(tags)]
     assert read(file).blocks[0].text.split() == ["start", *kept]
+
+
+def test_bold_labels_down_the_side_are_no_header() -> None:
+    file = docx.Document()
+    table = file.add_table(0, 2)
+    for label, text in [("Customer", "Globex"), ("Term", "Two years")]:
+        left, right = table.add_row().cells
+        left.paragraphs[0].add_run(label).bold = True
+        right.text = text
+    assert [block.text for block in read(file).blocks] == ["Customer; Globex", "Term; Two years"]
+
+
+def test_two_years_merged_over_signs_and_figures_are_the_header() -> None:
+    file = docx.Document()
+    table = file.add_table(0, 5)
+    for texts in [("", "2025", "", "2024", ""), ("Sales", "$", "12", "$", "11"), ("Loss", "", "(3)", "", "(2)")]:
+        for cell, text in zip(table.add_row().cells, texts, strict=True):
+            cell.text = text
+    for column in (1, 3):
+        table.cell(0, column).merge(table.cell(0, column + 1))
+    assert read(file).blocks[-1].text == "Loss; 2025: (3); 2024: (2)"
