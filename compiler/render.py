@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, starmap
 
 import yaml
 
@@ -104,10 +104,7 @@ class _Body(Layout):
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
         if any(source.outdated for source in (mains or ([main.source] if main and page.summary else []))[:1]):
             yield "> **Outdated.** The main source marks itself as out of date."
-        for correction, restricted in page.corrections:
-            claim = correction.claim
-            about = ", ".join([*claim.headings, str(claim.said), *["restricted"] * restricted])
-            yield f"> **Correction** ({escape(about)}): {self.cited(correction)}"
+        yield from starmap(self._correction, page.corrections)
         if page.head.saved:
             yield from self._saved(page.head.saved)
         if not page.summary:
@@ -127,6 +124,11 @@ class _Body(Layout):
             yield from render_article.outline(self, page.restricted_outline, depth=3) if page.restricted_outline else ()
             for section in page.restricted:
                 yield from self._section(section, depth=3)
+
+    def _correction(self, correction: Statement, restricted: bool) -> str:
+        claim = correction.claim
+        about = ", ".join([*claim.headings, str(claim.said), *["restricted"] * restricted])
+        return f"> **Correction** ({escape(about)}): {self.cited(correction)}"
 
     def _article(self) -> Iterator[str]:
         if self.page.outline:

@@ -34,7 +34,6 @@ class Directory:
         *,
         users: Sequence[Record],
         channels: Sequence[Record],
-        groups: Sequence[Record] = (),
         direct: Sequence[Record] = (),
         tenant: str = "",
         siblings: Iterable[str] = (),
@@ -45,17 +44,16 @@ class Directory:
         self._teams = {self.tenant, *siblings}
         own = (user for user in self._users.values() if _team(user) in self._teams)
         self._organisations = set(map(organisation_of, own)) - {""}
-        self.updated = max((seconds(one.get("updated")) for one in (*users, *channels, *groups)), default=0.0)
+        self.updated = max((seconds(one.get("updated")) for one in (*users, *channels)), default=0.0)
 
-        listed = [*channels, *({**group, "is_private": True} for group in groups)]
         self._direct = {
             _folded(string(entry.get(field)))
-            for entry in (*direct, *filter(is_direct_entry, listed))
+            for entry in (*direct, *filter(is_direct_entry, channels))
             for field in ("id", "name")
         } - {""}
         self.channels: dict[str, Channel] = {}
         self._by_folder: dict[str, set[str]] = {}
-        for entry in listed:
+        for entry in channels:
             if (key := string(entry.get("id"))) and _folded(key) not in self._direct:
                 self._add(key, entry)
 

@@ -1,5 +1,6 @@
 """The workspaces of an export: one, or on Enterprise Grid the organisation's own channels and one for each team."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from connectors.slack.archive import USER_FILES, Archive
 from connectors.slack.directory import Directory, tenant_of
-from connectors.slack.fields import Record, flag, records, string
+from connectors.slack.fields import Record, array, flag, records, string
 from schema.errors import SourceError, UnreadableError
 from schema.events import Account
 
@@ -46,6 +47,19 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
             )
     users = {prefix: [user for name in USER_FILES for user in listing(prefix + name)] for prefix in parts}
     channels = {prefix: listing(f"{prefix}channels.json") for prefix in parts}
+    groups = {prefix: [e | {"is_private": True} for e in listing(f"{prefix}groups.json")] for prefix in parts}
+    entries = defaultdict(list)
+    for prefix in parts:
+        left = {string(user.get("id")) for user in users[prefix] if prefix and flag(user.get("deleted"))}
+        for entry in (*channels[prefix], *groups[prefix]):
+            members = [each for each in map(string, array(entry.get("members"))) if each not in left]
+            entries[string(entry.get("id"))].append(entry | {"members": members})
+
+    def listed_anywhere(prefix: str) -> list[Record]:
+        """Every entry for its channels, so that the narrowest holds in each workspace that lists one."""
+        own = dict.fromkeys(string(entry.get("id")) for entry in (*channels[prefix], *groups[prefix]))
+        return [entry for key in own for entry in entries[key]]
+
     everyone = _united(users) if len(parts) > 1 else users[""]
     tenants = {prefix: tenant_of(users[prefix] or everyone, channels[prefix]) for prefix in parts}
     siblings = {*tenants.values(), *[tenant_of(everyone, ())] * ("org_users.json" in archive.names)}
@@ -56,8 +70,7 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
             listed={string(user.get("id")) for user in users[prefix]} if prefix else None,
             directory=Directory(
                 users=everyone,
-                channels=channels[prefix],
-                groups=listing(f"{prefix}groups.json"),
+                channels=listed_anywhere(prefix),
                 direct=_direct(archive, prefix),
                 tenant=tenants[prefix],
                 siblings=siblings,
@@ -70,11 +83,13 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
 def _united(users: dict[str, list[Record]]) -> list[Record]:
     """Leaving one workspace is not leaving the organisation, but a guest anywhere is a guest."""
     found: dict[str, Record] = {}
+    stated = {string(user.get("id")) for user in users[""]}
     for some in users.values():  # the organisation's come first
         for user in some:
             known = found.get(key := string(user.get("id")), user)
             narrower = {name: flag(user.get(name)) or flag(known.get(name)) for name in _GUESTS}
-            found[key] = {**user, **known, **narrower, "deleted": flag(known.get("deleted"))}
+            deleted = flag(known.get("deleted")) and (key in stated or flag(user.get("deleted")))
+            found[key] = {**user, **known, **narrower, "deleted": deleted}
     return list(found.values())
 
 

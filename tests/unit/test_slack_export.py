@@ -234,6 +234,7 @@ def test_an_enterprise_grid_export_is_read_workspace_by_workspace(tmp_path: Path
         "teams/sales/users.json": [ada, ben | {"deleted": True}, gus | {"is_restricted": True}],
         "teams/sales/channels.json": [channel("C2", "general", ["U1"], context_team_id="T2")],
         "teams/sales/general/2023-11-14.json": [message(TS, "In sales")],
+        "teams/sales/groups.json": [channel("C1", "teams", ["U1", "U2"])],
         "teams/legal/users.json": [ben],
         "teams/legal/channels.json": [channel("C3", "general", ["U2"], context_team_id="T3")],
         "teams/legal/groups.json": [channel("G3", "suits", ["U2"])],
@@ -245,7 +246,8 @@ def test_an_enterprise_grid_export_is_read_workspace_by_workspace(tmp_path: Path
     path = build(tmp_path / name, files=files, groups=[], enclosing="Acme export", **shared)
     assert is_export(path)
     assert {item.audience for item in only(Item, path)} == {"slack:E1:C1", "slack:T2:C2", "slack:T3:G3"}
-    assert {each.key: each.principals for each in only(Audience, path)}["slack:T3:G3"] == {"slack:T3:U2"}
+    readers = {each.key: each.principals for each in only(Audience, path)}
+    assert (readers["slack:T3:G3"], readers["slack:E1:C1"]) == ({"slack:T3:U2"}, {"slack:E1:U1"})
     accounts = only(Account, path)
     standings = {("U1", "employee"), ("U2", "employee"), ("U3", "guest"), ("U4", "guest")}
     assert {(each.external_id, each.standing) for each in accounts} == standings
