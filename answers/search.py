@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 from statistics import fmean
-from typing import Any
 
 from psycopg.rows import DictRow
 
@@ -17,7 +16,8 @@ from compiler.words import readable
 from schema.derived import Evidence, Passage
 from store.access import Reader
 from store.database import Store
-from store.derived import PASSAGE, vector_literal
+from store.derived import PASSAGE
+from store.finding import Finder
 from store.queries import Connection, column, rows
 
 DEPTH, RERANKED, RESULT_LENGTH = 60, 20, 1500
@@ -44,9 +44,10 @@ def search(store: Store, models: Models, reader: Reader, query: Query, *, team: 
     scope = {**reader.parameters, "team": team}
     # The connection goes back before reranking, which takes far longer.
     with store.reading() as db:
-        order = _candidates(db, query, scope)
+        finder = Finder(db=db, reader=reader, team=team)
+        order = candidates(finder, query)
         found = {row["id"]: row for row in rows(db, "search.passages", ids=order, **scope)}
-        similarities = _similarities(db, query, order)
+        similarities = _similarities(finder, query, order)
     distinct: dict[tuple[str, ...], Hit] = {}
     for hit in (_hit(found[each], similarities.get(each, USUAL), reader.as_of) for each in order):
         # Copies of one text must not crowd out the rest.
@@ -69,8 +70,8 @@ def fuse(lists: Sequence[tuple[float, Sequence[int]]]) -> list[int]:
 
 def holding(db: Connection, reader: Reader, phrases: Sequence[Sequence[str]], *, team: int | None) -> set[int]:
     """Every passage with all the terms of a phrase, and in chat the rest of its conversation."""
-    scope = {**reader.parameters, "team": team}
-    return {each for some in phrases for each in column(db, "search.holding", terms=[*set(some)], **scope)}
+    finder = Finder(db=db, reader=reader, team=team)
+    return {each for some in phrases for each in finder.holding(some)}
 
 
 def passages_at(
@@ -78,7 +79,7 @@ def passages_at(
 ) -> list[Passage]:
     """Those nearest to the query, unit by unit."""
     scope = {**reader.parameters, "team": team}
-    similarities = _similarities(db, query, list(ids))
+    similarities = _similarities(Finder(db=db, reader=reader, team=team), query, ids)
     nearest = sorted(ids, key=lambda each: (-similarities.get(each, USUAL), each))[:limit]
     found = rows(db, "search.passages", ids=nearest, **scope)
     best: dict[int, float] = defaultdict(float)
@@ -88,27 +89,23 @@ def passages_at(
     return [passage for row in found if (passage := _hit(row, USUAL, reader.as_of).passage).pieces]
 
 
-def _candidates(db: Connection, query: Query, scope: dict[str, Any]) -> list[int]:
-    spaces = [(model, vector_literal(vector)) for model, vector in query.vectors.items()]
-
-    def nearest(units: list[int] | None) -> list[list[int]]:
-        """One list for each embedder, whose vectors cannot be compared with another's."""
-        return [column(db, "search.vectors", model=m, vector=v, units=units, limit=DEPTH, **scope) for m, v in spaces]
-
-    lists = [(KEYWORDS, column(db, "search.keywords", terms=keywords.of_query(query.text), limit=DEPTH, **scope))]
-    lists += [(VECTORS, each) for each in nearest(None)]
+def candidates(finder: Finder, query: Query) -> list[int]:
+    lists = [(KEYWORDS, finder.by_keywords(keywords.of_query(query.text), DEPTH))]
+    # One list for each embedder, whose vectors cannot be compared with another's.
+    lists += [(VECTORS, finder.by_vector(model, vector, DEPTH)) for model, vector in query.vectors.items()]
     keys = [mention.key for mention in mentions(query.text, chat=True)]
-    if units := column(db, "search.wiki_units", keys=keys, best=fuse(lists)[:3], **scope):
-        lists += [(WIKI, each) for each in nearest(units)]
+    scope = {**finder.reader.parameters, "team": finder.team}
+    if units := column(finder.db, "search.wiki_units", keys=keys, best=fuse(lists)[:3], **scope):
+        near = _similarities(finder, query, column(finder.db, "search.passages_of", units=units))
+        lists.append((WIKI, sorted(near, key=lambda each: (-near[each], each))[:DEPTH]))
     return fuse(lists)
 
 
-def _similarities(db: Connection, query: Query, ids: list[int]) -> dict[int, float]:
+def _similarities(finder: Finder, query: Query, ids: Collection[int]) -> dict[int, float]:
     """On the local embedder's scale, which the constants here are for. Another's is shifted to the same mean."""
     found: dict[int, float] = {}
     for model, vector in query.vectors.items():
-        compared = rows(db, "search.similarities", ids=ids, model=model, vector=vector_literal(vector))
-        own = {row["id"]: row["similarity"] for row in compared}
+        own = finder.similarities(model, vector, ids)
         shift = USUAL - fmean(own.values()) if own and vector is not query.local else 0
         found = {passage: similarity + shift for passage, similarity in own.items()} | found
     return found

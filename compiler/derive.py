@@ -33,7 +33,7 @@ from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
 
 # Raise this with any change to what is extracted or how pages are written.
-RULES = 3
+RULES = 4
 # New items after which the planner's statistics are renewed.
 MANY = 100
 

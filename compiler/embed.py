@@ -11,12 +11,12 @@ from models.tokens import estimate
 from schema.errors import ModelError
 from schema.progress import Progress
 from schema.settings import Endpoint, Settings
-from store import access
+from store import access, vectors
 from store.database import Store
 from store.derived import vector_literal
-from store.queries import Connection, rows, run
+from store.queries import Connection, rows, run, value
 
-LOCAL_BATCH, REMOTE_BATCH = 32, 256
+LOCAL_BATCH, REMOTE_BATCH = 128, 256
 REMOTE = "endpoint:"
 Embed = Callable[[Sequence[str]], list[list[float]]]
 
@@ -50,12 +50,30 @@ def notice_resizing(store: Store, endpoint: Endpoint, dimensions: int) -> bool:
 
 
 def embed(store: Store, db: Connection, progress: Progress) -> None:
-    wanted, endpoint = scope(db, store.settings), store.settings.embedder
     run(db, "embeddings.drop_unused")
+    if endpoint := store.settings.embedder:
+        _embed_with(endpoint, store, db, progress)
+        vectors.keep_indexed(db, name(endpoint))
+    else:
+        _embed_changes(store.settings, db, progress)
+    vectors.keep_indexed(db, embedder.release(store.settings).repository)
+
+
+def _embed_changes(settings: Settings, db: Connection, progress: Progress) -> None:
+    model = embedder.release(settings).repository
+    run(db, "embeddings.take_stock", model=model)
+    for _ in progress.track(range(0, value(db, "embeddings.count_changed"), LOCAL_BATCH), "Embedding"):
+        changed = rows(db, "embeddings.changed", model=model, limit=LOCAL_BATCH)
+        if new := {row["digest"]: row["text"] for row in changed if row["text"] is not None and not row["done"]}:
+            _add(db, model, list(new), embedder.load(settings, progress).embed_all(list(new.values())))
+        run(db, "embeddings.seen", ids=[row["id"] for row in changed], digests=[row["digest"] for row in changed])
+
+
+def _embed_with(endpoint: Endpoint, store: Store, db: Connection, progress: Progress) -> None:
+    wanted = scope(db, store.settings)
+    run(db, "embeddings.forget_stock")
     if local := _waiting(db, wanted, wanted["local"]):
         _fill(db, wanted["local"], local, embedder.load(store.settings, progress).embed_all, LOCAL_BATCH, progress)
-    if endpoint is None:
-        return
     send = partial(remotely, RemoteEmbedder(endpoint), endpoint, Meter(store, budgeted=True))
     try:
         # Twice, because vectors of another size show only when the first new one arrives.
@@ -76,8 +94,12 @@ def _fill(db: Connection, model: str, waiting: list[bytes], embed_all: Embed, si
         batch = rows(db, "embeddings.texts", digests=waiting[start : start + size])
         if not batch:  # retracted meanwhile
             continue
-        vectors = embed_all([row["text"] for row in batch])
+        made, digests = embed_all([row["text"] for row in batch]), [row["digest"] for row in batch]
         if start == 0 and model.startswith(REMOTE):
-            run(db, "embeddings.drop_resized", model=model, dimensions=len(vectors[0]))
-        literals = [vector_literal(each) for each in vectors]
-        run(db, "embeddings.add", model=model, digests=[row["digest"] for row in batch], vectors=literals)
+            run(db, "embeddings.drop_resized", model=model, dimensions=len(made[0]))
+        _add(db, model, digests, made)
+        run(db, "embeddings.drop_unused_among", digests=digests)
+
+
+def _add(db: Connection, model: str, digests: list[bytes], made: Sequence[Sequence[float]]) -> None:
+    run(db, "embeddings.add", model=model, digests=digests, vectors=[vector_literal(each) for each in made])

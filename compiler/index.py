@@ -5,7 +5,7 @@ from collections import Counter
 from compiler import keywords
 from compiler.words import readable, terms
 from schema.derived import Passage
-from store.derived import IndexEntry
+from store.index import IndexEntry
 
 # BM25's constants. The usual length is fixed, so that one passage's weights never depend on another.
 SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 1.2, 0.6, 60

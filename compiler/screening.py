@@ -11,9 +11,10 @@ from compiler.binding import Text
 from compiler.verdicts import Located, Verdicts
 from schema.derived import ClaimState, Evidence, Passage
 from schema.renditions import Rendition
-from store import derived, renditions, reviews
+from store import renditions, reviews
 from store.database import changing_items
 from store.derived import CLAIM, ENTITY, PASSAGE, to_json
+from store.index import add_index
 from store.queries import Connection, column, rows, run, table, value
 
 AT_ONCE = 20
@@ -121,7 +122,7 @@ def _trim(
     if passage != PASSAGE.validate_json(row["record"]):
         record, original = to_json(PASSAGE, passage), row["whole"] if cuts else None
         run(db, "review.set_passage", id=row["id"], record=record, whole=original)
-        derived.add_index(db, [(row["id"], index.entry(passage))] if passage.pieces else [])
+        add_index(db, [(row["id"], index.entry(passage))] if passage.pieces else [])
     return cuts
 
 

@@ -1,6 +1,5 @@
 """Writes what a unit yields: its subject, entities, claims, passages and their index entries."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -9,20 +8,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from schema.derived import Claim, Entity, Extraction, Passage, Prose, Reject, SavedAnswer, Subject
+from store.index import IndexEntry, add_index
 from store.queries import Connection, copy, run, value
 from store.renditions import Current
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
 ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(Reject)
 PROSE, SAVED = TypeAdapter(Prose), TypeAdapter(SavedAnswer)
-
-
-@dataclass(frozen=True, kw_only=True)
-class IndexEntry:
-    """How search finds one passage."""
-
-    weights: Mapping[str, float]
-    probes: Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,16 +77,6 @@ def add_unit(
     return unit
 
 
-def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None:
-    """Each with the id of its passage."""
-    copy(
-        db,
-        "derived.copy_postings",
-        [(term, at, weight) for at, entry in entries for term, weight in entry.weights.items()],
-    )
-    copy(db, "derived.copy_probes", [(at, _digest(text), text) for at, entry in entries for text in entry.probes])
-
-
 def unit_key(unit: int) -> str:
     """Marks as stale the pages that a unit reaches only through links."""
     return f"#{unit}"
@@ -102,10 +84,6 @@ def unit_key(unit: int) -> str:
 
 def vector_literal(vector: Iterable[float]) -> str:
     return "[" + ",".join(f"{part:.7g}" for part in vector) + "]"
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()
 
 
 def to_json(adapter: TypeAdapter[Any], record: object) -> str:

@@ -59,7 +59,7 @@ SELECT number FROM migrations
 INSERT INTO migrations (number) VALUES (%(number)s)
 
 -- analyze --
-ANALYZE (SKIP_LOCKED) items, holdings, renditions, grants, units, subjects, claims, mentions, passages, postings, probes, team_audiences,
+ANALYZE (SKIP_LOCKED) items, holdings, renditions, grants, units, subjects, claims, mentions, passages, keywords, probes, team_audiences,
     entities, links
 
 -- ping --

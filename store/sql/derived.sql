@@ -171,9 +171,3 @@ COPY rejects (unit_id, position, record) FROM STDIN
 
 -- copy_mentions --
 COPY mentions (unit_id, position, key, name, weight, named, voice, said) FROM STDIN
-
--- copy_postings --
-COPY postings (term, passage_id, weight) FROM STDIN
-
--- copy_probes --
-COPY probes (passage_id, digest, text) FROM STDIN

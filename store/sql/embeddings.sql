@@ -8,12 +8,34 @@ FROM probes b JOIN passages p ON p.id = b.passage_id JOIN units u ON u.id = p.un
 SELECT DISTINCT digest, model FROM ({embeddings.wanted}) w
 WHERE NOT EXISTS (SELECT FROM embeddings WHERE digest = w.digest AND model = w.model)
 
+-- take_stock --
+-- With another embedder than last time, every text may wait.
+WITH other AS (UPDATE pipeline SET embedder = %(model)s WHERE embedder IS DISTINCT FROM %(model)s RETURNING 1)
+INSERT INTO changed_probes (digest) SELECT digest FROM probes WHERE EXISTS (TABLE other)
+
+-- count_changed --
+SELECT count(*) FROM changed_probes
+
+-- changed --
+SELECT c.id, c.digest, (SELECT text FROM probes WHERE digest = c.digest LIMIT 1),
+    EXISTS (SELECT FROM embeddings WHERE digest = c.digest AND model = %(model)s) AS done
+FROM changed_probes c ORDER BY c.id LIMIT %(limit)s
+
+-- seen --
+WITH seen AS (DELETE FROM changed_probes WHERE id = ANY(%(ids)s::bigint[]))
+{embeddings.drop_unused_among}
+
+-- forget_stock --
+-- What goes to an endpoint depends on grants too, so with one, every text is looked at each time.
+WITH other AS (UPDATE pipeline SET embedder = NULL WHERE embedder IS NOT NULL)
+DELETE FROM changed_probes c WHERE EXISTS (SELECT FROM probes WHERE digest = c.digest)
+
 -- texts --
 SELECT DISTINCT ON (digest) digest, text FROM probes WHERE digest = ANY(%(digests)s::bytea[])
 
 -- add --
 INSERT INTO embeddings
-SELECT digest, %(model)s, vector::vector FROM unnest(%(digests)s::bytea[], %(vectors)s::text[]) AS new (digest, vector)
+SELECT digest, %(model)s, vector::halfvec FROM unnest(%(digests)s::bytea[], %(vectors)s::text[]) AS new (digest, vector)
 ON CONFLICT DO NOTHING
 
 -- drop_resized --
@@ -27,9 +49,34 @@ WHERE (digest, model) = (SELECT digest, model FROM embeddings WHERE model = %(mo
 
 -- drop_unused --
 -- A vector tells much about its text, so it leaves with it.
-DELETE FROM embeddings e WHERE NOT EXISTS (SELECT FROM probes WHERE digest = e.digest)
+WITH gone AS (DELETE FROM changed_probes c WHERE NOT EXISTS (SELECT FROM probes WHERE digest = c.digest) RETURNING digest)
+DELETE FROM embeddings WHERE digest = ANY(ARRAY(TABLE gone))
+
+-- drop_unused_among --
+-- A text may have gone while it was being embedded.
+DELETE FROM embeddings e WHERE digest = ANY(%(digests)s::bytea[]) AND NOT EXISTS (SELECT FROM probes WHERE digest = e.digest)
 
 -- drop_replaced --
 -- Only once nothing waits. Without an endpoint, its vectors stay: the setting may just be missing from one shell.
 DELETE FROM embeddings e
 WHERE NOT EXISTS (SELECT FROM ({embeddings.wanted}) w WHERE w.digest = e.digest AND w.model = e.model)
+
+-- size --
+SELECT vector_dims(vector) AS size FROM embeddings WHERE model = %(model)s LIMIT 1
+
+-- has --
+SELECT count(*) = %(count)s FROM (SELECT FROM embeddings WHERE model = %(model)s LIMIT %(count)s) some_of_them
+
+-- is_indexed --
+SELECT to_regclass(%(name)s) IS NOT NULL
+
+-- make_room --
+-- A graph that outgrows this is finished on disk, which is slower. Parallel workers would need it as shared memory.
+SELECT set_config('maintenance_work_mem', '512MB', true), set_config('max_parallel_maintenance_workers', '0', true)
+
+-- index --
+CREATE INDEX IF NOT EXISTS {name} ON embeddings USING hnsw ((vector::halfvec({size})) halfvec_ip_ops)
+WHERE model = {model} AND vector_dims(vector) = {size}
+
+-- analyze --
+ANALYZE embeddings

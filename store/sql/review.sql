@@ -74,7 +74,7 @@ FROM new WHERE c.unit_id = %(unit)s AND c.position = new.position
         IS DISTINCT FROM (new.standing, new.state, new.review, new.compatible)
 
 -- set_passage --
-WITH unposted AS (DELETE FROM postings WHERE passage_id = %(id)s), unprobed AS (DELETE FROM probes WHERE passage_id = %(id)s)
+WITH unindexed AS (DELETE FROM keywords WHERE passage_id = %(id)s), unprobed AS (DELETE FROM probes WHERE passage_id = %(id)s)
 UPDATE passages SET record = %(record)s::jsonb, whole = %(whole)s::jsonb WHERE id = %(id)s
 
 -- set_cuts --

@@ -1,20 +1,68 @@
+-- total --
+-- Counted while that is quick, and then estimated.
+SELECT CASE WHEN count(*) < 16 THEN (SELECT count(*) FROM keywords) ELSE 64 * count(*) END
+FROM keywords WHERE mod(passage_id, 64) = 0
+
+-- frequencies --
+SELECT term, (
+    SELECT CASE WHEN count(*) < 16 THEN (SELECT count(*) FROM keywords WHERE terms @> ARRAY[term]) ELSE 64 * count(*) END
+    FROM keywords WHERE terms @> ARRAY[term] AND mod(passage_id, 64) = 0) AS count
+FROM unnest(%(terms)s::integer[]) AS term
+
+-- few --
+SELECT coalesce(array_agg(id ORDER BY id), '{}')::text FROM (
+    SELECT p.id FROM ({access.readable}) u JOIN passages p ON p.unit_id = u.id LIMIT %(most)s + 1
+) own HAVING count(*) <= %(most)s
+
+-- open --
+-- Whether the reader can read the unit of row k. In this form it is asked row by row, in order, until enough pass.
+(SELECT true FROM ({access.readable}) u WHERE u.id = k.unit_id)
+
+-- keywords_among --
+SELECT passage_id FROM (
+    SELECT passage_id, weights <#> %(weights)s::sparsevec AS distance FROM keywords
+    WHERE passage_id = ANY(%(among)s::bigint[]) OFFSET 0
+) k WHERE distance < 0 ORDER BY distance, passage_id LIMIT %(limit)s
+
 -- keywords --
--- BM25. Rarity is counted over the whole installation; it affects only the order.
-WITH rarity AS MATERIALIZED (
-    SELECT term, ln(1 + ((SELECT count(*) FROM passages) - count(*) + 0.5) / (count(*) + 0.5)) AS idf
-    FROM postings WHERE term = ANY(%(terms)s::text[]) GROUP BY term
-)
-SELECT p.id FROM rarity r JOIN postings o USING (term)
-JOIN passages p ON p.id = o.passage_id JOIN ({access.readable}) u ON u.id = p.unit_id
-GROUP BY p.id ORDER BY sum(o.weight * r.idf) DESC, p.id LIMIT %(limit)s
+-- Among the passages that hold all the terms of some group.
+SELECT passage_id FROM (
+    SELECT DISTINCT held.* FROM unnest(%(groups)s::text[]) AS terms_of_group, LATERAL (
+        SELECT weights <#> %(weights)s::sparsevec AS distance, passage_id, unit_id FROM (
+            SELECT * FROM keywords WHERE terms @> terms_of_group::integer[] OFFSET 0
+        ) matching LIMIT %(most)s
+    ) held ORDER BY distance, passage_id OFFSET 0
+) k WHERE {search.open} LIMIT %(limit)s
+
+-- comparable --
+e.model = %(model)s AND vector_dims(e.vector) = vector_dims(%(vector)s::halfvec)
+
+-- similarities --
+SELECT b.passage_id AS id, -min(e.vector <#> %(vector)s::halfvec) AS similarity
+FROM probes b JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
+WHERE b.passage_id = ANY(%(among)s::bigint[]) GROUP BY 1
+
+-- vectors_among --
+SELECT id FROM ({search.similarities}) s ORDER BY similarity DESC, id LIMIT %(limit)s
+
+-- vectors_exactly --
+SELECT p.id FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
+JOIN probes b ON b.passage_id = p.id JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
+GROUP BY p.id ORDER BY min(e.vector <#> %(vector)s::halfvec), p.id LIMIT %(limit)s
+
+-- walk_far --
+-- The index goes on until enough of what it finds has passed the filter.
+SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '200', true),
+    set_config('hnsw.scan_mem_multiplier', '4', true)
 
 -- vectors --
--- Exact, after the access filter: an approximate index would starve those who read little.
-SELECT p.id FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
-JOIN probes b ON b.passage_id = p.id
-JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
-WHERE %(units)s::bigint[] IS NULL OR p.unit_id = ANY(%(units)s::bigint[])
-GROUP BY p.id ORDER BY min(e.vector <#> %(vector)s::vector), p.id LIMIT %(limit)s
+-- Twice as many as are wanted, since several may lead to one passage.
+SELECT found.id, e.distance FROM (
+    SELECT digest, vector::halfvec({size}) <#> %(vector)s::halfvec({size}) AS distance FROM embeddings
+    WHERE model = %(model)s AND vector_dims(vector) = {size} ORDER BY 2 LIMIT 20000
+) e, LATERAL (
+    SELECT k.id FROM probes b JOIN passages k ON k.id = b.passage_id WHERE b.digest = e.digest AND {search.open} LIMIT 5
+) found LIMIT 2 * %(limit)s
 
 -- wiki_units --
 -- The units behind the pages that a query names, and behind the pages that its best passages link to.
@@ -36,25 +84,18 @@ SELECT e.unit_id FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id 
 UNION
 SELECT unit_id FROM remarks WHERE named OR key IN (SELECT unnest(keys) FROM documents)
 
+-- passages_of --
+SELECT id FROM passages WHERE unit_id = ANY(%(units)s::bigint[])
+
 -- holding --
 WITH matching AS (
     SELECT p.id, p.unit_id, p.record->'pieces'->0->'source'->>'kind' AS kind
     FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
-    WHERE p.id IN (
-        SELECT passage_id FROM postings WHERE term = ANY(%(terms)s::text[])
-        GROUP BY 1 HAVING count(*) = cardinality(%(terms)s::text[]))
+    WHERE p.id IN (SELECT passage_id FROM keywords WHERE terms @> %(terms)s::integer[])
 )
 SELECT id FROM matching
 UNION
 SELECT id FROM passages WHERE unit_id IN (SELECT unit_id FROM matching WHERE kind = 'message')
-
--- similarities --
-SELECT b.passage_id AS id, -min(e.vector <#> %(vector)s::vector) AS similarity
-FROM probes b JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
-WHERE b.passage_id = ANY(%(ids)s::bigint[]) GROUP BY 1
-
--- comparable --
-e.model = %(model)s AND vector_dims(e.vector) = vector_dims(%(vector)s::vector)
 
 -- passages --
 -- In chat, each with the one after it.

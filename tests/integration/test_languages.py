@@ -2,7 +2,7 @@ import unicodedata
 
 from compiler import keywords
 from store import access
-from store.queries import column
+from store.finding import Finder
 from tests.installation import write
 
 DOCS = {
@@ -28,10 +28,10 @@ def test_keywords_alone_find_each_language_with_and_without_accents(bible, tmp_p
     bible.build(write(tmp_path / "docs", {f"{n}.txt": text for n, text in enumerate(DOCS.values())}))
     texts = {row["id"]: row["record"]["pieces"][0]["quote"] for row in bible.sql("TABLE passages")}
     with bible.store.reading() as db:
-        scope = {**access.reader(db, None).parameters, "team": None, "limit": 5}
+        finder = Finder(db=db, reader=access.reader(db, None), team=None)
 
         def found(query):
-            return [texts[each] for each in column(db, "search.keywords", terms=keywords.of_query(query), **scope)]
+            return [texts[each] for each in finder.by_keywords(keywords.of_query(query), 5)]
 
         asked = [(language, query) for language, queries in QUERIES.items() for query in queries.split()]
         assert [query for language, query in asked if found(query) != [DOCS[language]]] == []

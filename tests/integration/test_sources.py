@@ -68,7 +68,7 @@ def test_credentials_reach_nothing_derived(bible, tmp_path):
     bible.build(write(tmp_path / "docs", files))
     answer = bible.ask("What is the VPN password?")
     original = bible.get(answer["citations"][0]["source"]["url"]).text
-    tables = [bible.sql(f"TABLE {name}") for name in ("renditions", "claims", "passages", "postings", "mentions")]
+    tables = [bible.sql(f"TABLE {name}") for name in ("renditions", "claims", "passages", "probes", "mentions")]
     everything = str([tables, bible.files(), bible.pages(), answer, original]).lower()
     assert "[redacted]" in answer["answer"]
     assert "[wiki](https://w.example/)" in everything

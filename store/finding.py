@@ -1,0 +1,99 @@
+"""Ranks one reader's passages by keyword and by vector: all of them if they are few, or else through an index."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+from store import vectors
+from store.access import Reader
+from store.derived import vector_literal
+from store.index import array_literal, sparse_literal, term_number
+from store.queries import Connection, column, rows, run, value
+
+# A reader has few passages up to this times the root of all. There, comparing each costs what an index's filter does.
+FEW = 12
+# Passages scored for one query's keywords, and the pairs of common terms that may lead to them.
+SCORED, PAIRS = 6000, 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finder:
+    db: Connection
+    reader: Reader
+    team: int | None
+
+    def by_keywords(self, terms: Collection[str], limit: int) -> list[int]:
+        """BM25. Rarity is counted over the whole installation; it affects only the order."""
+        counted = rows(self.db, "search.frequencies", terms=[*{*map(term_number, terms)}])
+        counts = {row["term"]: min(row["count"], self._total) for row in counted if row["count"]}
+        if not counts:
+            return []
+        rarity = {term: math.log(1 + (self._total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
+        query = {"weights": sparse_literal(rarity), "limit": limit, **self._scope}
+        if self._few is not None:
+            return column(self.db, "search.keywords_among", among=self._few, **query)
+
+        def holding_any(groups: Sequence[Sequence[int]], most: int | None) -> list[int]:
+            return column(self.db, "search.keywords", groups=[*map(array_literal, groups)], most=most, **query)
+
+        found = holding_any(_telling(counts, self._total), SCORED)
+        if len(found) < limit and sum(counts.values()) > SCORED:  # pruning must starve no reader
+            return holding_any([[term] for term in counts], None)
+        return found
+
+    def by_vector(self, model: str, vector: Sequence[float], limit: int) -> list[int]:
+        query = {"model": model, "vector": vector_literal(vector), "limit": limit, **self._scope}
+        if self._few is not None:
+            return column(self.db, "search.vectors_among", among=self._few, **query)
+        found = self._through_index(model, len(vector), query)
+        # An index gives up after so many steps, as when all that is near is closed to this reader.
+        return found if len(found) == limit else column(self.db, "search.vectors_exactly", **query)
+
+    def similarities(self, model: str, vector: Sequence[float], among: Collection[int]) -> dict[int, float]:
+        compared = rows(self.db, "search.similarities", among=[*among], model=model, vector=vector_literal(vector))
+        return {row["id"]: row["similarity"] for row in compared}
+
+    def holding(self, terms: Collection[str]) -> list[int]:
+        """Every passage with all these terms, and in chat the rest of its conversation."""
+        return column(self.db, "search.holding", terms=[*map(term_number, terms)], **self._scope) if terms else []
+
+    def _through_index(self, model: str, size: int, query: Mapping[str, Any]) -> list[int]:
+        if not vectors.is_indexed(self.db, model, size):
+            return []
+        run(self.db, "search.walk_far")
+        found = self.db.execute(vectors.sized("search.vectors", size), query).fetchall()
+        nearest = dict.fromkeys(row["id"] for row in sorted(found, key=lambda row: (row["distance"], row["id"])))
+        return list(nearest)[: query["limit"]]
+
+    @cached_property
+    def _scope(self) -> dict[str, Any]:
+        return {**self.reader.parameters, "team": self.team}
+
+    @cached_property
+    def _total(self) -> int:
+        return int(value(self.db, "search.total"))
+
+    @cached_property
+    def _few(self) -> str | None:
+        """The reader's passages as an array, unless they are many."""
+        most = int(FEW * math.sqrt(self._total))
+        return value(self.db, "search.few", most=most, **self._scope)  # type: ignore[no-any-return]
+
+
+def _telling(counts: Mapping[int, int], total: int) -> list[Sequence[int]]:
+    """The rarest terms singly, and then the next in pairs. A passage with none of these would score little."""
+    ordered, room = sorted(counts, key=lambda term: (counts[term], term)), float(SCORED)
+    groups: list[Sequence[int]] = []
+    while ordered and (counts[ordered[0]] <= room or len(ordered) == 1):
+        room -= counts[ordered[0]]
+        groups.append([ordered.pop(0)])
+    sizes = {pair: counts[pair[0]] * counts[pair[1]] / total for pair in combinations(ordered[: PAIRS + 1], 2)}
+    room = SCORED
+    for pair in sorted(sizes, key=lambda pair: sizes[pair])[:PAIRS]:
+        if room > 0:
+            groups.append(pair)
+            room -= sizes[pair]
+    return groups
