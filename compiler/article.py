@@ -63,7 +63,7 @@ def _linked(catalog: Catalog, placed: Sequence[Placed], held: Sequence[Held], pa
     """With its claims' other subjects, and the documents that link to it or that it links to."""
     view, head = catalog.view, page.head
     beside = view.entities(units={each.at[0] for each in held})
-    referrers = view.subjects(referring_to=filter(is_address, head.keys))
+    referrers = view.referrers(filter(is_address, head.keys))
     inward = {
         (each.unit, key)
         for each in referrers

@@ -1,13 +1,15 @@
 """All the pages that exist for one reader in one team: a model's, extractive ones, and saved answers."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 
-from compiler import merges
+from compiler import material, merges
 from compiler.entities import Entities
+from compiler.material import Material
 from compiler.pages import Head
 from compiler.place import Places
 from compiler.words import key_of, slugify
@@ -16,11 +18,16 @@ from schema.derived import SavedAnswer
 from store import conventions
 from store.wiki import Rules, View
 
+# Pages whose material is read together.
+AT_ONCE = 100
+
 
 class Catalog:
     def __init__(self, view: View) -> None:
         self.view = view
         self.entities, self._places = Entities(view), Places(view)
+        self._prepared: dict[tuple[str, frozenset[str]], Material] = {}
+        self._resolved: dict[str, list[Head]] = {}
 
     @cached_property
     def conventions(self) -> Conventions:
@@ -35,13 +42,31 @@ class Catalog:
         if head.type not in self.rules.drafted:
             return self
         vetted = copy(self)
-        vetted.view = replace(self.view, vetted=True)
+        vetted.view, vetted._prepared = replace(self.view, vetted=True), {}
         return vetted
+
+    def prepared(self, heads: Iterable[Head]) -> Iterator[Head]:
+        """The same heads, each once its material has been read with that of its neighbours."""
+        waiting = iter(heads)
+        while some := list(islice(waiting, AT_ONCE)):
+            # A faulty record then fails only the pages that need it.
+            with suppress(ValueError):
+                gathered = material.gather(self.view, some)
+                self.resolve(set[str]().union(*(each.keys for each in gathered)))
+                self._prepared = {(head.slug, head.keys): each for head, each in zip(some, gathered, strict=True)}
+            yield from some
+            self._prepared = {}
+
+    def material(self, head: Head) -> Material:
+        return self._prepared.get((head.slug, head.keys)) or material.gather(self.view, [head])[0]
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         """The pages that each key leads to."""
-        resolved = self.unmerged(keys)
-        return {key: _distinct(self._merged.get(h.slug, h) for h in heads) for key, heads in resolved.items()}
+        wanted = set(keys)
+        if unknown := wanted.difference(self._resolved):
+            for key, heads in self.unmerged(unknown).items():
+                self._resolved[key] = heads and _distinct(self._merged.get(head.slug, head) for head in heads)
+        return {key: self._resolved[key] for key in wanted}
 
     @cached_property
     def _merged(self) -> dict[str, Head]:
@@ -51,7 +76,7 @@ class Catalog:
         wanted = set(keys)
         written, plain = self.entities.resolve(wanted), self._places.resolve(wanted)
         # A name that only recurs in unread sources gives way to a model's page of that name.
-        plain = {key: [h for h in heads if h.documents or not written[key]] for key, heads in plain.items()}
+        plain |= {key: [h for h in plain[key] if h.documents] for key, heads in written.items() if heads}
         names = {head.key for led_to in (written, plain) for heads in led_to.values() for head in heads}
         written_named, plain_named = self.entities.resolve(names), self._places.resolve(names)
         folded: dict[int, Head] = {}
@@ -60,7 +85,8 @@ class Catalog:
             for one, other in product(written_named[name] or minor, plain_named[name]):
                 if (other.documents or minor) and (one.key, _qualifier(one)) == (other.key, _qualifier(other)):
                     folded |= dict.fromkeys((id(one), id(other)), _folded(one, other))
-        return {key: _distinct(folded.get(id(h), h) for h in (*written[key], *plain[key])) for key in wanted}
+        led_to = ((key, written[key] + plain[key]) for key in wanted)
+        return {key: heads and _distinct(folded.get(id(h), h) for h in heads) for key, heads in led_to}
 
     def reached(self, keys: Iterable[str]) -> list[Head]:
         return _distinct(head for heads in self.resolve(keys).values() for head in heads)

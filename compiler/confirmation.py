@@ -17,7 +17,7 @@ class Confirmation:
 
 
 def of(catalog: Catalog, page: Page, cited: Collection[Evidence]) -> Confirmation:
-    approvals = catalog.view.approvals(cited)
+    approvals = catalog.view.approvals(cited) if catalog.rules.approved else {}
     old = unconfirmed(page, approvals, catalog.rules.old_before) if catalog.rules.old_before else []
     return Confirmation(approvals=approvals, unconfirmed={e for each in old for e in each.evidence if e in cited})
 

@@ -26,7 +26,7 @@ class Entities:
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         wanted = set(keys)
-        if unknown := wanted - self._led_to.keys():
+        if unknown := wanted.difference(self._led_to):
             self._look_up(unknown)
         listed = any(head.key == OVERVIEW_KEY for head in self._led_to.get(OVERVIEW_KEY, ()))
         if OVERVIEW_KEY in wanted and not listed and self.directory:

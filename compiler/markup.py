@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from urllib.parse import quote
 
 from compiler.words import URL
 from schema.documents import Hyperlink
 
 _SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|=(?==)|%(?=%)|\{(?=[{%])|\^(?=\w+$)")
+# Most text has none of these, and they are far quicker to look for.
+_SUSPECT = re.compile(r"[\\`*\[\]<|~_&=%{^$]")
+_SPACE = re.compile(r"\s+")
 _WEB = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 
 
 def escape(text: str) -> str:
-    escaped = _SPECIAL.sub(r"\\\g<0>", re.sub(r"\s+", " ", text))
+    spaced = text if text.isprintable() and "  " not in text else _SPACE.sub(" ", text)
+    if not _SUSPECT.search(spaced):
+        return spaced
+    escaped = _SPECIAL.sub(r"\\\g<0>", spaced)
     # Between two dollar signs, both viewers would see a formula.
     return escaped.replace("$", r"\$") if text.count("$") > 1 else escaped
 
@@ -24,12 +31,18 @@ def line_start(markdown: str) -> str:
 
 
 def link(label: str, url: str) -> str:
-    return f"[{label}]({quote(url, safe='/:?#@!$&+,;=%~')})"
+    return f"[{label}]({_quoted(url)})"
+
+
+@lru_cache(maxsize=256)
+def _quoted(url: str) -> str:
+    return quote(url, safe="/:?#@!$&+,;=%~")
 
 
 def inline(text: str, links: Iterable[Hyperlink] = (), page_of: Callable[[str], str | None] = lambda _: None) -> str:
     """`page_of` gives the file that an address key leads to. Other links stay only if they go to the web."""
-    bare = [Hyperlink(start=match.start(), end=match.end(), url=match[0]) for match in URL.finditer(text)]
+    addresses = URL.finditer(text) if "://" in text or "www." in text else ()
+    bare = [Hyperlink(start=match.start(), end=match.end(), url=match[0]) for match in addresses]
     parts, position = [], 0
     for each in sorted([*links, *bare], key=lambda each: each.start):
         target = each.url if _WEB.match(each.url) else page_of(each.url)

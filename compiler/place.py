@@ -5,12 +5,13 @@ Every rule looks at one key and only at what the reader can see.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 from compiler.pages import Head
 from compiler.subjects import humanise, is_address
 from compiler.words import slugify
+from schema.derived import Subject
 from store.wiki import Filed, Tally, View
 
 # The most documents of one name and folder that share a page.
@@ -26,16 +27,16 @@ class Places:
     def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         """The pages that each key leads to."""
         wanted = set(keys)
-        if unknown := wanted - self._led_to.keys():
+        if unknown := wanted.difference(self._led_to):
             self._look_up(unknown)
         return {key: self._led_to[key] for key in wanted}
 
     def _look_up(self, keys: set[str]) -> None:
-        filed = self.view.subjects(keys=keys)
+        filed = self.view.subjects(keys)
         targets = {each.subject.redirect for each in filed if each.subject.redirect}
-        filed_or_redirected = filed + (self.view.subjects(keys=targets) if targets else [])
+        filed_or_redirected = filed + self.view.subjects(targets)
         names = {each.subject.key for each in filed_or_redirected if not each.subject.redirect}
-        self._group(names - self._named.keys())
+        self._group(names.difference(self._named))
         self._led_to.update({key: [] for key in keys})
         for head in sorted((head for name in names for head in self._named[name]), key=lambda head: head.slug):
             for key in head.keys & keys:
@@ -51,11 +52,13 @@ class Places:
             return
         folders: dict[str, dict[str, list[Filed]]] = {name: defaultdict(list) for name in names}
         addresses: set[str] = set()
-        for each in self.view.subjects(keys=names):
+        for each in self.view.subjects(names):
             if each.subject.key in names and not each.subject.redirect:
                 folders[each.subject.key][slugify(each.subject.folder)].append(each)
                 addresses.update(filter(is_address, each.subject.keys))
-        stubs = [each for each in self.view.subjects(referring_to=addresses) if each.subject.redirect]
+        stubs = defaultdict(list)
+        for each in self.view.referrers(addresses, only_stubs=True):
+            stubs[each.subject.redirect].append(each.subject)
         for name, by_folder in folders.items():
             groups = [sorted(group, key=_precedence) for group in by_folder.values()]
             # Many documents under one title are a series, such as minutes, and not copies of one another.
@@ -68,6 +71,8 @@ class Places:
 
 def _qualifiers(groups: list[list[Filed]]) -> list[list[str]]:
     """For each page of one name, the shortest end of its path that tells it from the others."""
+    if len(groups) == 1:
+        return [[]]
     # The whole team's pages are named among themselves, so that they are called the same for every reader.
     mains = [group[0] for group in groups]
     paths = [[*each.subject.folder.split("/"), PurePosixPath(each.subject.source.path).name] for each in mains]
@@ -90,14 +95,14 @@ def _endings(path: list[str]) -> list[list[str]]:
     return [[], *(folder[start:] for start in reversed(range(len(folder)))), [stem], [*folder, stem], path]
 
 
-def _document_page(group: list[Filed], qualifier: list[str], stubs: list[Filed]) -> Head:
+def _document_page(group: list[Filed], qualifier: list[str], stubs: Mapping[str | None, list[Subject]]) -> Head:
     documents, main = tuple(group), group[0].subject
     slug, title = slugify(main.name), main.name
     if qualifier:
         slug, title = f"{slug}--{slugify(' '.join(qualifier))}", f"{title} ({' / '.join(map(humanise, qualifier))})"
     keys = {key for each in documents for key in each.subject.keys}
     aliases = {alias for each in documents for alias in each.subject.aliases}
-    for stub in [each.subject for each in stubs if each.subject.redirect in keys]:
+    for stub in [each for key in keys for each in stubs.get(key, ())]:
         keys.update(stub.keys)
         aliases.update([stub.name] if stub.key != main.key else [])
     return Head(

@@ -29,6 +29,7 @@ def wording(text: str) -> tuple[str, ...]:
     return tuple(token for token in tokens if token not in ARTICLES)
 
 
+@lru_cache(maxsize=65536)
 def echo_key(text: str) -> str:
     """Shared by statements that open alike, so that repeats and disputes meet whatever their pages."""
     return "=" + " ".join(terms(_PREAMBLE.sub("", fold(text)))[:2])

@@ -16,13 +16,16 @@ from compiler.words import shorten
 from models.gateway import Gateway
 from schema.derived import OVERVIEW_KEY, Prose
 from schema.errors import ModelError, ReplyError
-from schema.progress import Progress
+from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store import access, renditions
 from store.derived import PROSE, to_json, unit_key
-from store.queries import Connection, column, rows, run, table
+from store.queries import Connection, column, rows, run, table, texts, value
 from store.sources import Team
 from store.wiki import View
+
+# Up to this many statements that open alike, writing their pages again is quicker than telling whether one changed.
+FEW_ECHOES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +42,7 @@ def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
     catalog = Catalog(view)
     schema = catalog.conventions
     style = write.style(gateway, schema) if gateway else None
-    stale = column(db, "repo.take_stale", team=team.id)
+    stale = value(db, "repo.take_stale", team=team.id)
     keys = {
         *column(db, "repo.unsettled", team=team.id, style=style),
         *(_reached(db, team, catalog, stale) if stale else ()),
@@ -50,7 +53,8 @@ def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
     outbound = replace(view, reader=replace(view.reader, outbound=access.outbound(db, settings)))
 
     def drafts() -> Iterator[_Draft]:
-        for head in progress.track(catalog.named(keys), f"Writing {team.name}"):
+        heads = catalog.named(keys)
+        for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
             try:
                 yield _draft(catalog, outbound, head, style)
             except psycopg.Error:
@@ -80,11 +84,14 @@ def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
 
 
 def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
-    heads, stored = catalog.reached(stale), rows(db, "repo.reached_by", team=team.id, keys=stale)
+    heads, stored = catalog.reached(stale), rows(db, "repo.reached_by", team=team.id, keys=texts(stale))
     # When a model's pages join or part, so do the pages under their other names.
     others = {key for head in heads if head.entities for key in head.keys}
     others |= {key for row in stored if row["article"] for key in row["keys"]}
-    heads, stored = heads + catalog.reached(others), stored + rows(db, "repo.reached_by", team=team.id, keys=[*others])
+    heads, stored = (
+        heads + catalog.reached(others),
+        stored + rows(db, "repo.reached_by", team=team.id, keys=texts(others)),
+    )
     keys = {OVERVIEW_KEY, *(head.key for head in heads), *(row["key"] for row in stored)}
     keys = merges.partners(catalog.rules.merges, keys)
     # A page that came, went or was renamed also changes the pages that link to it,
@@ -92,8 +99,11 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     before = {(r["slug"], r["title"], frozenset(r["keys"])) for r in rows(db, "repo.named", team=team.id, keys=[*keys])}
     after = {(head.slug, head.title, head.keys) for head in catalog.named(keys)}
     moved = {key for _, _, reaching in before ^ after for key in reaching}
-    keys.update(column(db, "repo.consulting", team=team.id, keys=[*moved, *filter(reconcile.is_echo, stale)]))
-    return keys.union(column(db, "repo.consulting_articles", team=team.id, keys=[*stale, *others]))
+    echoes = set(filter(reconcile.is_echo, stale))
+    if muted := column(db, "repo.muted", team=team.id, keys=texts(echoes), few=FEW_ECHOES):
+        keys.update(column(db, "repo.disputing_the_past", team=team.id))
+    keys.update(column(db, "repo.consulting", team=team.id, keys=texts(moved | echoes.difference(muted))))
+    return keys.union(column(db, "repo.consulting_articles", team=team.id, keys=texts([*stale, *others])))
 
 
 def _draft(catalog: Catalog, outbound: View, head: Head, style: str | None) -> _Draft:
@@ -129,8 +139,8 @@ def _store(catalog: Catalog, team: Team, draft: _Draft, fresh: list[Prose], styl
         slug=head.slug,
         type=head.type,
         summary=one_line(page),
-        keys=sorted(head.keys),
-        consulted=sorted([*page.targets, *map(unit_key, page.units)]),
+        keys=texts(sorted(head.keys)),
+        consulted=texts(sorted([*page.targets, *map(unit_key, page.units)])),
         article=page.outline is not None,
         prose_size=sum(map(write.size, draft.blocks if complete else draft.unwritten)),
         style=(style or next((each.style for each in current), None)) if complete else None,

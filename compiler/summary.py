@@ -1,12 +1,14 @@
 """Finds the statement that best introduces a subject."""
 
 import re
+from functools import lru_cache
 
 from compiler.pages import Head, Section, Statement
 from compiler.words import terms
 from schema.derived import Weight
 
 _DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
+_PERSONAL = re.compile(r"\b[Ii]\b|@|^[a-z]+ |^Channel purpose")
 
 
 def defines(head: Head, text: str) -> bool:
@@ -33,12 +35,12 @@ def take(head: Head, sections: list[Section]) -> tuple[Statement, bool]:
 
 
 def _worth(head: Head, statement: Statement) -> float:
-    claim, name = statement.claim, set(terms(head.title))
-    naming = len(name & set(terms(claim.text))) / max(len(name), 1)
+    claim, name = statement.claim, set(_terms(head.title))
+    naming = len(name.intersection(_terms(claim.text))) / max(len(name), 1)
     opens = _spelled(claim.text).startswith(_spelled(head.title))
     form = {"statement": 1, "item": 0}.get(claim.kind, -2) + 2 * claim.portable - (len(claim.text) > 300)
     defining = statement.weight == Weight.DECLARED or defines(head, claim.text)
-    personal = bool(re.search(r"\b[Ii]\b|@|^[a-z]+ |^Channel purpose", claim.text))
+    personal = bool(_PERSONAL.search(claim.text))
     return 4 * defining + 1.5 * naming + opens + form - 1.5 * personal + min(len(statement.repeats), 2) / 2
 
 
@@ -47,4 +49,9 @@ def _prominence(position: int, statement: Statement) -> float:
 
 
 def _spelled(text: str) -> str:
-    return "".join(terms(re.sub(r"\(.*?\)", "", text)))
+    return "".join(_terms(re.sub(r"\(.*?\)", "", text) if "(" in text else text))
+
+
+@lru_cache(maxsize=64)
+def _terms(text: str) -> tuple[str, ...]:
+    return tuple(terms(text))

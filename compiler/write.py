@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from compiler import phrases, reconcile, sentences, summary
 from compiler.catalog import Catalog
+from compiler.material import Material
 from compiler.pages import Head, Page, Section, Statement
-from compiler.subjects import is_address
 from schema.derived import Claim, Voice, Weight
 from store.wiki import Filed, Remark
 
@@ -15,14 +16,12 @@ MOST: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
 
 
 def write(catalog: Catalog, head: Head) -> Page:
-    view, own = catalog.view, {each.unit for each in head.documents}
-    mentioned = view.mentioned_by(own) if own else set()
-    remarks = _elsewhere(view.remarks(head.keys), own)
+    material = catalog.material(head)
+    own, remarks, echoes = head.documents, material.remarks, material.echoes
     if any(each.weight == Weight.DECLARED for each in remarks) and not own and phrases.is_ordinary(head.title):
         remarks = [each for each in remarks if each.named or each.weight in (Weight.NEARBY, Weight.CONTEXT)]
-    echoes = _elsewhere(view.remarks(filter(reconcile.is_echo, mentioned)), own) if own else []
 
-    writer = _Writer(catalog, head)
+    writer = _Writer(material, head)
     shared = [each for each in head.documents if each.shared]
     sections = writer.sections(shared, [r for r in remarks if r.shared], [r for r in echoes if r.shared])
     narrower = writer.sections(head.documents[len(shared) :], [r for r in remarks if not r.shared], echoes)
@@ -30,10 +29,9 @@ def write(catalog: Catalog, head: Head) -> Page:
     if wholly_restricted:
         sections, narrower = narrower, []
 
-    referrers = view.subjects(referring_to=filter(is_address, head.keys)) if own else []
-    inward = {(each.unit, each.subject.key) for each in referrers if not each.subject.redirect}
+    inward = {(each.unit, each.subject.key) for each in material.referrers if not each.subject.redirect}
     inward |= {(each.unit, each.home) for each in [*remarks, *(r for r, _ in writer.gathered)] if each.home}
-    outward = {head.key, *mentioned, *(key for each in head.documents for key in each.subject.refers)}
+    outward = {head.key, *material.mentioned, *(key for each in head.documents for key in each.subject.refers)}
     outward |= {key for each in remarks if each.weight for key in each.keys}
     targets = catalog.resolve(outward | {key for _, key in inward})
     homes = {unit: page for unit, key in inward for page in targets[key] if unit in page.units}
@@ -57,9 +55,10 @@ def write(catalog: Catalog, head: Head) -> Page:
 
 def unread_part(catalog: Catalog, head: Head) -> Page:
     """For a model's page, what the sources that no model has read say."""
+    material, own = catalog.material(head), head.units
     # Without a model, a person's work cannot be told from gossip.
-    remarks = [] if head.type == "person" else _elsewhere(catalog.view.remarks(head.keys), head.units)
-    writer, shared = _Writer(catalog, head), [each for each in head.documents if each.shared]
+    remarks = [] if head.type == "person" else [each for each in material.remarks if each.unit not in own]
+    writer, shared = _Writer(material, head), [each for each in head.documents if each.shared]
     sections = writer.sections(shared, [each for each in remarks if each.shared], [])
     narrower = writer.sections(head.documents[len(shared) :], [each for each in remarks if not each.shared], [])
     return Page(head=head, sections=sections, restricted=narrower)
@@ -68,8 +67,8 @@ def unread_part(catalog: Catalog, head: Head) -> Page:
 class _Writer:
     """Remembers what the page has said, so that it says nothing twice."""
 
-    def __init__(self, catalog: Catalog, head: Head) -> None:
-        self.view, self.head = catalog.view, head
+    def __init__(self, material: Material, head: Head) -> None:
+        self.claims, self.head = material.claims, head
         self.said: dict[tuple[object, ...], Statement] = {}
         self.shown: list[Statement] = []
         self.gathered: list[tuple[Remark, Statement]] = []
@@ -81,7 +80,7 @@ class _Writer:
     ) -> list[Section]:
         sections = []
         for each in documents:
-            statements = [new for claim in self.view.claims(each.unit) if (new := self._add(claim))]
+            statements = [new for claim in self.claims[each.unit] if (new := self._add(claim))]
             heading = (
                 None
                 if each is self.head.documents[0] and not self.head.entities
@@ -122,6 +121,8 @@ class _Writer:
 
     def _answering(self, echoes: Sequence[Remark]) -> tuple[list[Remark], list[Remark]]:
         """Of the statements that open like the page's own, those that repeat one and those that dispute one."""
+        if not echoes:
+            return [], []
         own = defaultdict(list)
         for each in self.shown:
             if each.claim.portable and each.claim.voice == "document":
@@ -161,17 +162,13 @@ class _Writer:
 
     def _mark_disputes(self) -> None:
         comparable = [each for each in self.shown if each.claim.portable and each.claim.kind in ("statement", "item")]
-        for at, later in enumerate(comparable):
-            for earlier in comparable[: 0 if later in self.closed else at]:
-                apart = earlier.claim.evidence.source.item != later.claim.evidence.source.item
-                if apart and reconcile.disagree(earlier.claim, later.claim):
+        items = [each.claim.evidence.source.item for each in comparable]
+        for at, (later, item) in enumerate(zip(comparable, items, strict=True)):
+            for earlier in [] if later in self.closed else compress(comparable, map(item.__ne__, items[:at])):
+                if reconcile.disagree(earlier.claim, later.claim):
                     later.disputes.append(earlier.claim)
                     if earlier not in self.closed:
                         earlier.disputes.append(later.claim)
-
-
-def _elsewhere(remarks: Iterable[Remark], own: set[int]) -> list[Remark]:
-    return [each for each in remarks if each.unit not in own]
 
 
 def _in_another_section(earlier: Claim, claim: Claim) -> bool:

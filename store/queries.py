@@ -59,3 +59,9 @@ def copy(db: Connection, query: str, /, records: Sequence[Sequence[Any]]) -> Non
 def table(records: Iterable[Mapping[str, Any]]) -> str:
     """For `jsonb_to_recordset`, which unlike `unnest` can hold a list in each row."""
     return json.dumps(list(records))
+
+
+def texts(values: Iterable[str]) -> str:
+    """For a parameter that is cast to `text[]`. The driver takes ten times as long over a list."""
+    escaped = [each.replace("\\", "\\\\").replace('"', '\\"') for each in values]
+    return '{"' + '","'.join(escaped) + '"}' if escaped else "{}"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from psycopg.rows import DictRow
 
@@ -12,7 +12,7 @@ from schema.derived import OVERVIEW_KEY, Claim, Entity, Evidence, Link, Prose, R
 from schema.replies import Approval
 from store.access import Reader
 from store.derived import CLAIM, ENTITY, PROSE, SAVED, SUBJECT, vector_literal
-from store.queries import Connection, rows, table, value
+from store.queries import Connection, rows, table, texts, value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,18 @@ class Tally:
     units: int
     declared: bool
     names: list[str]  # one for each time that it was written as a name
+
+
+class Occurrence(NamedTuple):
+    """Where a claim mentions a subject, and how."""
+
+    at: Reference
+    weight: int
+    named: bool
+
+    def joined(self, other: "Occurrence") -> "Occurrence":
+        """With another name of the subject in the same claim."""
+        return Occurrence(self.at, max(self.weight, other.weight), self.named or other.named)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +93,7 @@ class Rules:
     # Whether there is anything to look up for each page.
     corrected: bool
     linked: bool
+    approved: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,30 +103,46 @@ class View:
     team: int | None  # None: every team
     vetted: bool = False  # only approved claims
 
-    def subjects(self, *, keys: Iterable[str] = (), referring_to: Iterable[str] = ()) -> list[Filed]:
-        return [
-            Filed(unit=row["unit_id"], subject=SUBJECT.validate_json(row["record"]), shared=row["shared"])
-            for row in self._rows("wiki.subjects", keys=list(keys), refers=list(referring_to))
-        ]
+    def subjects(self, keys: Iterable[str]) -> list[Filed]:
+        return self._filed("wiki.subjects", keys)
+
+    def referrers(self, addresses: Iterable[str], *, only_stubs: bool = False) -> list[Filed]:
+        """The documents that link or redirect to these."""
+        return self._filed("wiki.stubs" if only_stubs else "wiki.referrers", addresses)
 
     def tallies(self, keys: Iterable[str]) -> list[Tally]:
-        return [Tally(**row) for row in self._rows("wiki.tallies", keys=list(keys))]
+        return [Tally(**row) for row in self._by_keys("wiki.tallies", keys)]
 
     def keys_from(self, start: str, limit: int) -> list[str]:
         """In order, keys that may have a page. Every key that has one is among them."""
         return [row["key"] for row in self._rows("wiki.keys", start=start, limit=limit, overview=OVERVIEW_KEY)]
 
-    def claims(self, unit: int) -> list[Claim]:
-        return [CLAIM.validate_json(row["record"]) for row in self._rows("wiki.claims", unit=unit)]
+    def claims(self, units: Collection[int]) -> dict[int, list[Claim]]:
+        found: dict[int, list[Claim]] = {unit: [] for unit in units}
+        for row in self._rows("wiki.claims", units=list(units)) if units else ():
+            found[row["unit_id"]].append(CLAIM.validate_json(row["record"]))
+        return found
 
-    def mentioned_by(self, units: Iterable[int]) -> set[str]:
-        return {row["key"] for row in self._rows("wiki.mentioned_by", units=list(units))}
+    def mentioned_by(self, units: Collection[int]) -> dict[int, list[str]]:
+        found = self._rows("wiki.mentioned_by", units=list(units)) if units else ()
+        return {row["unit_id"]: row["keys"] for row in found}
 
-    def remarks(self, keys: Iterable[str]) -> list[Remark]:
-        return [
-            Remark(claim=CLAIM.validate_json(row.pop("record")), **row)
-            for row in self._rows("wiki.remarks", keys=list(keys))
-        ]
+    def occurrences(self, keys: Iterable[str]) -> dict[str, list[Occurrence]]:
+        found = defaultdict(list)
+        for row in self._by_keys("wiki.occurrences", keys):
+            found[row["key"]].append(Occurrence((row["unit_id"], row["position"]), row["weight"], row["named"]))
+        return found
+
+    def remarks(self, occurrences: Collection[Occurrence]) -> dict[Occurrence, Remark]:
+        places, said = {each.at for each in occurrences}, {}
+        for row in self._rows("wiki.remarks", **_places(places)) if places else ():
+            at, claim = (row["unit"], row.pop("position")), CLAIM.validate_json(row.pop("record"))
+            said[at] = {"claim": claim, **row}
+        return {
+            each: Remark(weight=each.weight, named=each.named, **said[each.at])
+            for each in occurrences
+            if each.at in said
+        }
 
     def keys_at(self, unit: int, rendition: int) -> list[str]:
         """The keys of the pages that one item of a unit may feed."""
@@ -121,7 +150,7 @@ class View:
 
     def entities(self, *, keys: Iterable[str] = (), units: Iterable[int] = ()) -> list[Found]:
         day, found = self.reader.as_of or date.max, []
-        for row in self._rows("wiki.entities", keys=list(keys), units=list(units)):
+        for row in self._rows("wiki.entities", keys=texts(keys), units=list(units)):
             entity = ENTITY.validate_json(row["record"])
             standing = [each for each in entity.placements if each.position not in row["withheld"]]
             if standing or not entity.placements:  # a name can assert what its claims did
@@ -137,7 +166,7 @@ class View:
         return [link for link in found if link.one in touching or link.other in touching]
 
     def held_at(self, places: Collection[Reference]) -> list[Held]:
-        return self._held("wiki.held_at", units=[unit for unit, _ in places], positions=[at for _, at in places])
+        return self._held("wiki.held_at", **_places(places))
 
     def held_in(self, units: Iterable[int]) -> list[Held]:
         return self._held("wiki.held_in", units=list(units))
@@ -150,7 +179,7 @@ class View:
 
     def saved(self, keys: Iterable[str]) -> list[tuple[SavedAnswer, bool]]:
         """Each with whether the whole team can read it."""
-        return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._rows("wiki.saved", keys=list(keys))]
+        return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._by_keys("wiki.saved", keys)]
 
     def rules(self) -> Rules:
         return Rules(**self._rows("wiki.rules")[0])
@@ -187,6 +216,15 @@ class View:
     def readable_among(self, units: Iterable[int]) -> set[int]:
         return {row["id"] for row in self._rows("access.readable_among", units=list(units))}
 
+    def _filed(self, query: str, keys: Iterable[str]) -> list[Filed]:
+        return [
+            Filed(unit=row["unit_id"], subject=SUBJECT.validate_json(row["record"]), shared=row["shared"])
+            for row in self._by_keys(query, keys)
+        ]
+
+    def _by_keys(self, query: str, keys: Iterable[str]) -> list[DictRow]:
+        return self._rows(query, keys=texts(wanted)) if (wanted := list(keys)) else []
+
     def _held(self, query: str, **parameters: Any) -> list[Held]:
         return [
             Held(
@@ -201,6 +239,10 @@ class View:
     def _rows(self, query: str, **parameters: Any) -> list[DictRow]:
         standings = ["approved", *["open"] * (self.reader.drafts or not self.vetted), *["draft"] * self.reader.drafts]
         return rows(self.db, query, team=self.team, standings=standings, **self.reader.parameters, **parameters)
+
+
+def _places(places: Collection[Reference]) -> dict[str, list[int]]:
+    return {"units": [unit for unit, _ in places], "positions": [at for _, at in places]}
 
 
 def _link(row: DictRow) -> Link:

@@ -30,10 +30,12 @@ class Survey:
         self.team = team
         self.catalog = Catalog(View(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id))
         self.old_before = datetime.now(UTC).date() - timedelta(days=self.catalog.conventions.old_after_days)
-        self.pages = [self._surveyed(article.page(self.catalog, head)) for head in self.catalog.after("")]
+        heads = self.catalog.prepared(self.catalog.after(""))
+        self.pages = [self._surveyed(article.page(self.catalog, head)) for head in heads]
 
     def _surveyed(self, page: Page) -> Surveyed:
-        approved = self.catalog.view.approvals([quote for each in page.statements() for quote in each.evidence])
+        quotes = [quote for each in page.statements() for quote in each.evidence]
+        approved = self.catalog.view.approvals(quotes) if self.catalog.rules.approved else {}
         marked = confirmation.unconfirmed(page, approved, self.catalog.rules.old_before or date.min)
         return Surveyed(
             head=page.head,

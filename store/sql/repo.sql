@@ -1,6 +1,6 @@
 -- take_stale --
 WITH taken AS (DELETE FROM stale_keys WHERE team_id = %(team)s RETURNING keys)
-SELECT DISTINCT unnest(keys) FROM taken
+SELECT coalesce(json_agg(DISTINCT key COLLATE "C"), '[]') FROM taken, unnest(keys) AS key
 
 -- unsettled --
 -- Pages that may change though none of their units did: prose that waits for a model, and saved answers.
@@ -18,16 +18,44 @@ INSERT INTO stale_keys VALUES (%(team)s, ARRAY[%(key)s::text])
 INSERT INTO stale_keys SELECT team_id, array_agg(key) FROM pages GROUP BY team_id
 
 -- reached_by --
-SELECT key, keys, article FROM pages
-WHERE team_id = %(team)s AND EXISTS (SELECT FROM unnest(keys) AS own WHERE own = ANY(%(keys)s::text[]))
+SELECT key, keys, article FROM pages WHERE team_id = %(team)s AND ctid = ANY(ARRAY(
+    SELECT p.ctid FROM {wiki.wanted} JOIN pages p ON p.keys @> ARRAY[wanted.key]))
 
 -- consulting --
-SELECT DISTINCT key FROM pages
-WHERE team_id = %(team)s AND EXISTS (SELECT FROM unnest(consulted) AS own WHERE own = ANY(%(keys)s::text[]))
+SELECT DISTINCT key FROM pages WHERE team_id = %(team)s AND ctid = ANY(ARRAY(
+    SELECT p.ctid FROM {wiki.wanted} JOIN pages p ON p.consulted @> ARRAY[wanted.key]))
 
 -- consulting_articles --
-SELECT DISTINCT key FROM pages
-WHERE team_id = %(team)s AND article AND EXISTS (SELECT FROM unnest(consulted) AS own WHERE own = ANY(%(keys)s::text[]))
+{repo.consulting} AND article AND EXISTS (SELECT FROM pages WHERE article)
+
+-- muted --
+-- Those of these echo keys whose statements are as they were. An edit makes all of a file's statements anew,
+-- and one that a template gave to a thousand files would otherwise have all their pages written again.
+WITH said AS (
+    SELECT m.key, sha256(convert_to(string_agg(
+        concat(c.record #- '{evidence,source,revision}' #- '{evidence,rendition}' #- '{evidence,start}' #- '{block}',
+            c.standing, c.state, c.review_id, (SELECT old_before FROM teams WHERE id = %(team)s)),
+        '' ORDER BY u.item_id, c.position), 'UTF8')) AS digest
+    FROM mentions m JOIN claims c USING (unit_id, position) JOIN units u ON u.id = m.unit_id
+    JOIN items i ON i.id = u.item_id JOIN team_audiences t ON (t.team_id, t.audience_id) = (u.team_id, i.audience_id)
+    WHERE u.team_id = %(team)s AND u.until IS NULL AND m.key = ANY(ARRAY(
+        SELECT key FROM {wiki.wanted} WHERE EXISTS (SELECT FROM mentions WHERE key = wanted.key OFFSET %(few)s)))
+    GROUP BY m.key
+), now AS (
+    SELECT key, sha256(convert_to(key, 'UTF8')) AS hashed, said.digest FROM {wiki.wanted} LEFT JOIN said USING (key)
+), dropped AS (
+    DELETE FROM echoes WHERE team_id = %(team)s AND key IN (SELECT hashed FROM now WHERE digest IS NULL)
+), kept AS (
+    INSERT INTO echoes AS e SELECT %(team)s, hashed, digest FROM now WHERE digest IS NOT NULL
+    ON CONFLICT (team_id, key) DO UPDATE SET digest = excluded.digest WHERE e.digest <> excluded.digest
+)
+SELECT now.key FROM now JOIN echoes e ON (e.team_id, e.key, e.digest) = (%(team)s, now.hashed, now.digest)
+
+-- disputing_the_past --
+-- A dispute is stored by rendition, so it does not outlast an edit that left its words alone.
+SELECT DISTINCT p.key FROM disputes d JOIN pages p USING (team_id, slug)
+WHERE d.team_id = %(team)s AND NOT EXISTS (
+    SELECT FROM unit_items m JOIN units u ON u.id = m.unit_id WHERE m.rendition_id = d.rendition_id AND u.until IS NULL)
 
 -- named --
 SELECT slug, key, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
@@ -36,7 +64,7 @@ SELECT slug, key, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(
 DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 
 -- add_page --
-INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s, %(consulted)s,
+INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s::text[], %(consulted)s::text[],
     %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s)
 ON CONFLICT DO NOTHING
 

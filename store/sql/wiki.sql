@@ -9,13 +9,25 @@ standing = ANY(%(standings)s::text[]) AND {access.said}
 -- A page outlasts a superseded claim, since the correction stands on it.
 standing = ANY(%(standings)s::text[] || '{superseded}')
 
--- subjects --
--- A document that a model has read has its page through its entities.
+-- filed --
 SELECT s.unit_id, s.record::text, {wiki.shared} AS shared
 FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
-WHERE ((s.keys && %(keys)s::text[] AND NOT EXISTS (SELECT FROM entities WHERE unit_id = u.id))
-        OR s.refers && %(refers)s::text[])
-    AND (s.record ? 'redirect' OR EXISTS (SELECT FROM claims WHERE unit_id = u.id AND {wiki.counted}))
+WHERE (s.record ? 'redirect' OR (SELECT true FROM claims WHERE unit_id = u.id AND {wiki.counted} LIMIT 1))
+
+-- wanted --
+-- Each key is looked up alone: `&&` would compare every row with all of them.
+unnest(%(keys)s::text[]) AS wanted (key)
+
+-- subjects --
+-- A document that a model has read has its page through its entities.
+{wiki.filed} AND NOT EXISTS (SELECT FROM entities WHERE unit_id = u.id)
+    AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki.wanted} JOIN subjects ON keys @> ARRAY[wanted.key]))
+
+-- referrers --
+{wiki.filed} AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki.wanted} JOIN subjects ON refers @> ARRAY[wanted.key]))
+
+-- stubs --
+{wiki.filed} AND s.record ? 'redirect' AND s.record->>'redirect' = ANY(%(keys)s::text[])
 
 -- tallies --
 -- The weights are those of schema.derived.Weight.
@@ -29,7 +41,8 @@ SELECT m.key,
     bool_or(m.weight = 4) AS declared,
     array_agg(m.name) FILTER (WHERE m.named) AS names
 FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.key = ANY(%(keys)s::text[]) AND {access.said} AND ({wiki.counted} OR m.voice = 'person')
+WHERE m.key = ANY(ARRAY(SELECT key FROM mentions WHERE key = ANY(%(keys)s::text[]) AND named GROUP BY key))
+    AND {access.said} AND ({wiki.counted} OR m.voice = 'person')
     AND (m.standing <> 'open' OR m.voice = 'person' OR %(drafts)s
         OR NOT EXISTS (SELECT FROM draft_rules WHERE type = 'topic' AND (team_id = u.team_id OR team_id IS NULL)))
 GROUP BY m.key
@@ -50,21 +63,22 @@ SELECT key FROM (
 WHERE key >= %(start)s ORDER BY key LIMIT %(limit)s
 
 -- claims --
-SELECT c.record::text FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
-WHERE c.unit_id = %(unit)s AND {wiki.shown} ORDER BY c.position
+SELECT c.unit_id, c.record::text FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
+WHERE c.unit_id = ANY(%(units)s::bigint[]) AND {wiki.shown} ORDER BY c.unit_id, c.position
 
 -- mentioned_by --
-SELECT DISTINCT m.key FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.unit_id = ANY(%(units)s::bigint[]) AND {wiki.shown}
+SELECT m.unit_id, json_agg(m.key) AS keys FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
+WHERE m.unit_id = ANY(%(units)s::bigint[]) AND {wiki.shown} GROUP BY 1
+
+-- occurrences --
+SELECT m.key, m.unit_id, m.position, m.weight, m.named FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
+WHERE m.key = ANY(%(keys)s::text[]) AND m.position IS NOT NULL AND {wiki.shown}
 
 -- remarks --
-SELECT c.unit_id AS unit, c.record::text, found.weight, found.named, {wiki.shared} AS shared,
+SELECT c.unit_id AS unit, c.position, c.record::text, {wiki.shared} AS shared,
     ARRAY(SELECT key FROM mentions WHERE unit_id = c.unit_id AND position = c.position AND voice <> 'document' AND weight > 0) AS keys,
     (SELECT record->>'key' FROM subjects WHERE unit_id = c.unit_id) AS home
-FROM (
-    SELECT unit_id, position, max(weight) AS weight, bool_or(named) AS named
-    FROM mentions WHERE key = ANY(%(keys)s::text[]) AND {wiki.shown} GROUP BY 1, 2
-) AS found
+FROM unnest(%(units)s::bigint[], %(positions)s::integer[]) AS found (unit_id, position)
 JOIN claims c USING (unit_id, position)
 JOIN ({access.readable}) u ON u.id = c.unit_id
 
@@ -177,7 +191,8 @@ WITH RECURSIVE successions AS (
 SELECT old_before, ARRAY(SELECT type FROM draft_rules WHERE team_id = t.id OR team_id IS NULL) AS drafted,
     EXISTS (SELECT FROM items WHERE anchor_id IS NOT NULL) AS corrected,
     (SELECT coalesce(jsonb_agg(m ORDER BY id), '[]') FROM merges m WHERE team_id = t.id) AS merges,
-    EXISTS (SELECT FROM added_links WHERE team_id = t.id) AS linked
+    EXISTS (SELECT FROM added_links WHERE team_id = t.id) AS linked,
+    EXISTS (SELECT FROM reviews WHERE verdict = 'approve') AS approved
 FROM teams t WHERE id = %(team)s
 
 -- added_links --

@@ -1,0 +1,65 @@
+"""What extractive pages are written from, read for many pages in a few statements."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from compiler.pages import Head
+from compiler.reconcile import is_echo
+from compiler.subjects import is_address
+from schema.derived import Claim, Reference
+from store.wiki import Filed, Occurrence, Remark, View
+
+
+@dataclass(frozen=True, kw_only=True)
+class Material:
+    claims: dict[int, list[Claim]]  # of the page's documents, by unit
+    mentioned: set[str]  # by those claims
+    remarks: list[Remark]  # of other units, on its subject
+    echoes: list[Remark]  # of other units, which open like one of its claims
+    referrers: list[Filed]
+
+    @property
+    def keys(self) -> set[str]:
+        """Most of those that the page will look up."""
+        homes = (each.home for each in self.remarks if each.home)
+        beside = (key for each in self.remarks if each.weight for key in each.keys)
+        return {*self.mentioned, *homes, *beside, *(each.subject.key for each in self.referrers)}
+
+
+def gather(view: View, heads: Collection[Head]) -> list[Material]:
+    """One for each head."""
+    owned = [{each.unit for each in head.documents} for head in heads]
+    claims, mentioned = view.claims(set().union(*owned)), view.mentioned_by(set().union(*owned))
+    mentions = [{key for unit in own for key in mentioned.get(unit, ())} for own in owned]
+    echoing = [[*filter(is_echo, keys)] for keys in mentions]
+    occurring = view.occurrences(set[str]().union(*echoing, *(head.keys for head in heads)))
+
+    def elsewhere(keys: Iterable[str], own: set[int]) -> dict[Reference, Occurrence]:
+        found: dict[Reference, Occurrence] = {}
+        for each in (each for key in keys for each in occurring.get(key, ()) if each.at[0] not in own):
+            found[each.at] = each.joined(found[each.at]) if each.at in found else each
+        return found
+
+    about = [elsewhere(head.keys, own) for head, own in zip(heads, owned, strict=True)]
+    alike = [elsewhere(keys, own) for keys, own in zip(echoing, owned, strict=True)]
+    remarks = view.remarks({each for found in (*about, *alike) for each in found.values()})
+    addresses = [{*filter(is_address, head.keys)} if head.documents else set() for head in heads]
+    referring = _referring(view, set().union(*addresses))
+    return [
+        Material(
+            claims={unit: claims[unit] for unit in owned[at]},
+            mentioned=mentions[at],
+            remarks=[remarks[each] for each in about[at].values() if each in remarks],
+            echoes=[remarks[each] for each in alike[at].values() if each in remarks],
+            referrers=[each for key in addresses[at] for each in referring[key]],
+        )
+        for at in range(len(heads))
+    ]
+
+
+def _referring(view: View, addresses: set[str]) -> dict[str, list[Filed]]:
+    found: dict[str, list[Filed]] = {key: [] for key in addresses}
+    for each in view.referrers(addresses):
+        for key in addresses.intersection(each.subject.refers):
+            found[key].append(each)
+    return found
