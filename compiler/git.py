@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from schema.errors import BibleError
@@ -43,10 +44,17 @@ class Repo:
     def files(self) -> dict[str, str]:
         """The blob hash of each file on the branch."""
         entries = self._git("ls-tree", "-r", "-z", BRANCH).decode().split("\0")[:-1] if self.head() else []
-        return {entry.split("\t", 1)[1]: entry.split()[2] for entry in entries}
+        return {name: about[-40:] for about, _, name in (entry.partition("\t") for entry in entries)}
 
     def head(self) -> str:
-        return self._git("for-each-ref", "--format=%(objectname)", BRANCH).decode().strip()
+        return self._tip[0]
+
+    @cached_property
+    def _tip(self) -> tuple[str, str]:
+        """The last commit and its committer, until `_check_out` follows the branch."""
+        found = self._git("for-each-ref", "--format=%(objectname) %(committername)", BRANCH).decode().strip()
+        commit, _, committer = found.partition(" ")
+        return commit, committer
 
     def edited(self) -> int:
         """How many tracked files differ from the last commit."""
@@ -76,8 +84,7 @@ class Repo:
 
     def keep_commits(self) -> str | None:
         """If the last commit was made by hand, gives it a branch, and returns its name."""
-        committer = self._git("for-each-ref", "--format=%(committername)", BRANCH).decode().strip()
-        return None if committer in ("", NAME) else self._branch(self.head())
+        return None if self._tip[1] in ("", NAME) else self._branch(self.head())
 
     def _branch(self, commit: str) -> str:
         name = f"hand-edits/{time.strftime('%Y-%m-%d', time.gmtime())}-{commit[:7]}"
@@ -98,6 +105,10 @@ class Repo:
         self._git("fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
         self._check_out()
 
+    def pack(self) -> None:
+        """Each commit stores the whole list of pages and the whole log, until they are packed as differences."""
+        self._git("repack", "-d", "-q", "-n")
+
     def forget_since(self, parent: str) -> tuple[str, int, list[str]]:
         """Replaces every commit after `parent` by one, and destroys all else that they held.
 
@@ -115,7 +126,8 @@ class Repo:
             message = ["-m", "Compile, with the history of erased items removed", *(["-p", parent] if parent else [])]
             self._git("update-ref", BRANCH, self._git("commit-tree", f"{BRANCH}^{{tree}}", *message).decode().strip())
         self._check_out()
-        notes = ("*_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "gc.pid", "fast_import_crash_*", "logs/**/*")
+        notes = ["*_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "gc.pid", "fast_import_crash_*", "logs/**/*"]
+        notes += ["objects/pack/.tmp-*"]  # of a packing that was killed
         for note in [path for each in notes for path in (self.path / ".git").glob(each)]:
             if note.is_file() and note.name != "stash":
                 note.unlink()
@@ -129,6 +141,7 @@ class Repo:
         return set(self._git("rev-list", *tips).decode().split())
 
     def _check_out(self) -> None:
+        vars(self).pop("_tip", None)
         if self.head():
             self._git("symbolic-ref", "HEAD", BRANCH)
             self._git("reset", "--quiet", "--hard")

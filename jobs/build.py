@@ -19,7 +19,7 @@ from jobs.sync import lock_name, read, sync
 from models.gateway import Gateway
 from schema.progress import SILENT, Progress
 from store import audit, audit_texts, blobs, sources
-from store.database import LEADER, Store, holding
+from store.database import EMBED, LEADER, Store, holding
 from store.queries import Connection, value
 from store.settling import Changes
 from store.sources import Source
@@ -91,10 +91,25 @@ def rehearse(
 
 def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
     with store.building(progress) as db:
-        return compile_all(store, db, progress)
+        wikis = compile_pages(store, db, progress)
+    with store.pool.connection() as db:  # so that no commit waits for it
+        _embed(store, db, progress)
+    return wikis
 
 
 def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> list[Published]:
+    wikis = compile_pages(store, db, progress)
+    _embed(store, db, progress)
+    return wikis
+
+
+def _embed(store: Store, db: Connection, progress: Progress) -> None:
+    with holding(db, EMBED, progress, "Waiting for another process to finish embedding."):
+        embed(store, db, progress)
+
+
+def compile_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:
+    """All but the embedding, for a holder of the build lock."""
     settings = store.settings
     feedback.expire(db)
     audit_texts.expire(db, settings.audit_text_days)
@@ -107,5 +122,4 @@ def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> li
     wikis = publish_all(db, settings, gateway, progress)
     if gateway and gateway.halted:
         progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")
-    embed(store, db, progress)
     return wikis

@@ -11,16 +11,20 @@ from store.queries import Connection
 if TYPE_CHECKING:
     from procrastinate import App
 
-Task = Literal["follow", "sync", "sweep", "index", "compile", "lint", "expire"]
-# Each lane has threads of its own, so that neither a backfill nor a model holds up events or sweeps.
+Task = Literal["follow", "sync", "walk", "sweep", "index", "compile", "commit", "embed", "lint", "expire", "pack"]
+# Each lane has threads of its own, so that no backfill, model or embedding holds up events, sweeps or commits.
 LANES: dict[Task, str] = {
     "follow": "events",
     "sync": "syncs",
+    "walk": "syncs",
     "sweep": "upkeep",
     "index": "upkeep",
     "compile": "upkeep",
+    "commit": "commits",
+    "embed": "vectors",
     "lint": "upkeep",
     "expire": "upkeep",
+    "pack": "upkeep",
 }
 
 

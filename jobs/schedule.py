@@ -12,9 +12,11 @@ from psycopg.rows import dict_row
 from jobs import inbox, queue, sync, timetable
 from jobs.listeners import ListenerFactory, Listeners
 from jobs.tasks import INDEX
+from jobs.watchers import Watchers
 from store import sources
 from store.database import BUILD, LEADER, Store
 from store.queries import Connection, rows, run, value
+from store.sources import Source
 
 TICK_SECONDS, LISTEN_SECONDS, COMPILE_SECONDS, LINT_HOUR = 2.0, 5.0, 600, 3
 log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ class Schedule:
     ) -> None:
         """The leader opens Slack's connections with `listener`, and calls `chore` every few seconds."""
         self._store, self._listeners, self._chore = store, Listeners(store, listener), chore
+        self._watchers = Watchers(store)
         self._throne: Connection | None = None  # holds the lock, so that it ends with the connection
         self._electing = threading.Lock()
         self._closed: set[int] = set()
@@ -39,6 +42,7 @@ class Schedule:
         add(self._as_leader, "interval", [lambda db: queue.enqueue(db, "compile")], seconds=COMPILE_SECONDS)
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "lint")], hour=LINT_HOUR)
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "expire")], hour=LINT_HOUR - 1)
+        add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "pack")], hour=LINT_HOUR + 1)
         if self._chore:
             add(self._do_chore, "interval", seconds=LISTEN_SECONDS, next_run_time=now)
         self._scheduler.start()
@@ -46,7 +50,7 @@ class Schedule:
     def stop(self) -> None:
         if self._scheduler.running:
             self._scheduler.shutdown()
-        self._listeners.keep([])
+        self._keep([])
         if self._throne:
             self._throne.close()
 
@@ -94,8 +98,12 @@ class Schedule:
             self._chore()
 
     def _listen(self) -> None:
-        if not self._as_leader(lambda db: self._listeners.keep(sources.active(db))):
-            self._listeners.keep([])
+        if not self._as_leader(lambda db: self._keep(sources.active(db))):
+            self._keep([])
+
+    def _keep(self, active: list[Source]) -> None:
+        self._listeners.keep(active)
+        self._watchers.keep(active)
 
     def _as_leader(self, act: Callable[[Connection], None]) -> bool:
         if not self.leads():

@@ -2,8 +2,12 @@
 
 import logging
 from contextlib import suppress
+from pathlib import Path
 
+from compiler import git
 from compiler.derive import derive
+from compiler.embed import embed
+from connectors.files.watch import FEW
 from jobs import build, queue, sync, timetable
 from jobs.erasure import orders
 from jobs.inbox import Follower
@@ -11,10 +15,13 @@ from jobs.lint import passes
 from schema.events import Depth
 from schema.progress import Progress
 from store import audit_texts, sources
-from store.database import BUILD, BusyError, Store, holding
-from store.queries import value
+from store.database import BUILD, EMBED, BusyError, Store, holding
+from store.queries import Connection, value
+from store.sources import Source
 
 INDEX = "index"
+# Seconds until a job that nothing else would bring back tries its lock again.
+AGAIN_SOON, AGAIN_LATER = 0.05, 2.0
 log = logging.getLogger(__name__)
 
 
@@ -31,17 +38,28 @@ class Tasks:
         with self._store.pool.connection() as db, suppress(BusyError):
             found = sources.by_id(db, source)
             # Another sync may have run while this one waited.
-            if found is None or depth not in timetable.due(db, self._settings, found):
-                return
-            before = value(db, "syncs.error", source=source)
-            if sync.sync(db, self._settings, found, depth, self._progress, wait=False):
-                queue.enqueue(db, "index")
-            if found.is_live and depth != "changes":  # other readers change what git may hold
-                queue.compile_soon(db, self._settings)
-            if (error := value(db, "syncs.error", source=source)) and error != before:
-                log.warning("The sync of %s failed. %s", found.name, error)
+            if found and depth in timetable.due(db, self._settings, found):
+                self._read(db, found, depth)
 
     sweep = sync
+
+    def walk(self, source: int) -> None:
+        """A folder's sync, ahead of its time. One that is running may have passed the change already."""
+        with self._store.pool.connection() as db:
+            try:
+                if found := sources.by_id(db, source):
+                    self._read(db, found, "changes")
+            except BusyError:
+                queue.enqueue(db, "walk", delay=AGAIN_LATER, source=source)
+
+    def _read(self, db: Connection, source: Source, depth: Depth) -> None:
+        before = value(db, "syncs.error", source=source.id)
+        if changes := sync.sync(db, self._settings, source, depth, self._progress, wait=False):
+            queue.enqueue(db, "commit" if source.kind == "folder" and changes.total() <= FEW else "index")
+        if source.is_live and depth != "changes":  # other readers change what git may hold
+            queue.compile_soon(db, self._settings)
+        if (error := value(db, "syncs.error", source=source.id)) and error != before:
+            log.warning("The sync of %s failed. %s", source.name, error)
 
     def index(self) -> None:
         with self._store.pool.connection() as db, suppress(BusyError), holding(db, INDEX):
@@ -49,17 +67,44 @@ class Tasks:
 
     def compile(self) -> None:
         with self._store.pool.connection() as db:
-            try:
-                with holding(db, BUILD):
-                    build.compile_all(self._store, db, self._progress)
-            except BusyError:
+            if not self._compiled(db):
                 queue.compile_soon(db, self._settings)
+
+    def commit(self) -> None:
+        """A compile that starts as soon as no other runs."""
+        with self._store.pool.connection() as db:
+            while not self._compiled(db):
+                self._progress.sleep(AGAIN_SOON)
+
+    def _compiled(self, db: Connection) -> bool:
+        try:
+            with holding(db, BUILD):
+                build.compile_pages(self._store, db, self._progress)
+        except BusyError:
+            return False
+        queue.enqueue(db, "embed")
+        return True
+
+    def embed(self) -> None:
+        with self._store.pool.connection() as db:
+            try:
+                with holding(db, EMBED):
+                    embed(self._store, db, self._progress)
+            except BusyError:
+                queue.enqueue(db, "embed", delay=AGAIN_LATER)
 
     def expire(self) -> None:
         with self._store.pool.connection() as db:
             audit_texts.expire(db, self._settings.audit_text_days)
             if erasure := orders.expire(db, self._settings.home):
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
+
+    def pack(self) -> None:
+        with self._store.pool.connection() as db:
+            paths = [self._settings.wiki(name) for name in sources.teams(db)]
+        for path in filter(Path.exists, paths):
+            with git.opened(path) as repo:
+                repo.pack()
 
     def lint(self) -> None:
         with self._store.pool.connection() as db:

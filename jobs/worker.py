@@ -20,7 +20,7 @@ from store.database import Store
 from store.queries import sql
 
 T = TypeVar("T")
-THREADS = {"events": 2, "syncs": 4, "upkeep": 4}
+THREADS = {"events": 2, "syncs": 4, "upkeep": 4, "commits": 1, "vectors": 1}
 RESTART_SECONDS = 5
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from schema.settings import Settings
 from store import embedded
 from store.queries import Connection, column, run, sql, value
 
-BUILD, LEADER = "build", "leader"
+BUILD, EMBED, LEADER = "build", "embed", "leader"
 
 
 @dataclass(frozen=True, kw_only=True)

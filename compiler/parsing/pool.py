@@ -114,6 +114,14 @@ def run(task: Task, content: bytes, *, seconds: float, megabytes: int) -> Reply:
     return reply
 
 
+def stand_by(megabytes: int) -> None:
+    """Has a worker ready for the next file. It holds nothing of any file yet, so it needs no end after a rest."""
+    if not _idle and not _busy:
+        worker = _taken(megabytes)
+        with _changing:
+            _idle.append(worker)
+
+
 def abandon(threads: Iterable[int]) -> None:
     """Frees these threads, whose files nobody waits for any more. A long scan would hold up the exit."""
     for worker in filter(None, map(_busy.get, list(threads))):

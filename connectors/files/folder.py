@@ -3,7 +3,8 @@
 import json
 import os
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +14,7 @@ from connectors.parsers import limits
 from connectors.parsers.media import media_type
 from connectors.slack.archive import is_export
 from schema.errors import SourceError
-from schema.events import Depth, Event, Item, Kept, Listed, Skipped, Snapshot
+from schema.events import Depth, Event, Item, Kept, Known, Listed, Skipped, Snapshot
 
 _OR_REMOVE = "or stop reading it with `bible source remove`."
 # Should a link or a pipe take a file's place after the check, neither follow it nor wait on it.
@@ -24,7 +25,7 @@ _NO_FOLLOW: int = getattr(os, "O_NOFOLLOW", 0)
 class Folder:
     def __init__(self, root: Path, without: Collection[Path] = ()) -> None:
         """`without` names files and folders below `root` to leave out."""
-        self._root, self._without = root, without
+        self._root, self._without = root, {path.relative_to(root).as_posix() for path in without}
         self._name = _printable(root)
         self._scope = f"folder:{self._name}"
 
@@ -41,6 +42,21 @@ class Folder:
             yield from self._read_single(known, cursor)
         yield Listed(scope=self._scope)
 
+    def saved(self, paths: Collection[str], *, known: Known, cursor: str) -> list[str] | None:
+        """Those of these paths that are files of this source. None if more has changed, which takes a whole read."""
+        status = self._root.stat()
+        if not cursor or json.loads(cursor)["identity"] != [status.st_dev, status.st_ino]:
+            return None
+        files = survey(self._root, self._without, paths).files
+        return None if known.among([_key(self._root, path) for path in {*paths} - {*files}]) else files
+
+    def glance(self, files: Iterable[str]) -> Iterator[Item]:
+        """Reads `saved` files. What is wrong with one is for a whole read to report."""
+        for path in files:
+            with suppress(OSError):
+                if isinstance(event := self._read_file(self._root, path, {}, follow=False), Item):
+                    yield event
+
     def _read_single(self, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
         if cursor:
             raise SourceError(f"{self._name} is no longer a folder. Restore it, {_OR_REMOVE}")
@@ -53,7 +69,7 @@ class Folder:
         yield event
 
     def _read_folder(self, status: os.stat_result, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
-        found = survey(self._root, {path.relative_to(self._root).as_posix() for path in self._without})
+        found = survey(self._root, self._without)
         identity = [status.st_dev, status.st_ino]
         self._check_present(found, identity, len(known), cursor)
         yield Snapshot(cursor=json.dumps({"identity": identity, "mounts": found.mounts}))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from connectors.files.ignore import IgnoreRules
 from connectors.slack.archive import is_export_root
@@ -34,6 +34,7 @@ class Survey:
     """Paths are below the root, with forward slashes. The root itself is the empty path."""
 
     files: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)  # all that were looked into
     refused: dict[str, str] = field(default_factory=dict)  # with the reason
     unreadable: dict[str, str] = field(default_factory=dict)  # with the reason; may pass
     mounts: list[str] = field(default_factory=list)
@@ -41,12 +42,14 @@ class Survey:
     inhabited: bool = False
 
 
-def survey(root: Path, without: Collection[str] = ()) -> Survey:
+def survey(root: Path, without: Collection[str] = (), only: Collection[str] | None = None) -> Survey:
+    """Given `only`, it goes straight to those paths, under the same rules."""
     found = Survey()
+    way = None if only is None else {*only, *(str(above) for each in only for above in PurePosixPath(each).parents)}
     pending = [("", IgnoreRules())]
     while pending:
         path, rules = pending.pop()
-        pending += _visit(root, path, rules, without, found)
+        pending += _visit(root, path, rules, without, way, found)
     found.files.sort()
     found.mounts.sort()
     return found
@@ -57,7 +60,7 @@ def cause(error: OSError) -> str:
 
 
 def _visit(
-    root: Path, path: str, rules: IgnoreRules, without: Collection[str], found: Survey
+    root: Path, path: str, rules: IgnoreRules, without: Collection[str], way: Collection[str] | None, found: Survey
 ) -> list[tuple[str, IgnoreRules]]:
     """Note one folder's entries, and return the subfolders to visit."""
     folder, base = root / path, f"{path}/" if path else ""
@@ -73,6 +76,7 @@ def _visit(
     if HOME_MARKER in entries:
         found.inhabited = True
         return []
+    found.folders.append(path)
     if is_export_root(folder, entries):
         found.refused[path] = EXPORT_ADVICE
         found.inhabited = True
@@ -86,7 +90,7 @@ def _visit(
 
     subfolders = []
     for name, is_folder in entries.items():
-        if name.lower() in _CLUTTER:
+        if name.lower() in _CLUTTER or (way is not None and base + name not in way):
             continue
         if _is_hidden(name) or base + name in without or rules.excludes(base + name, is_folder=is_folder):
             found.inhabited = True
@@ -96,6 +100,10 @@ def _visit(
             found.files.append(base + name)
             found.inhabited = True
     return subfolders
+
+
+def is_left_out(name: str) -> bool:
+    return name.lower() in _CLUTTER or _is_hidden(name)
 
 
 def _is_hidden(name: str) -> bool:

@@ -156,3 +156,11 @@ def test_with_a_model_from_the_estimate_to_an_edited_schema(home, tmp_path, serv
     run(home, "schema", "apply", "mine", "--yes")
     assert "Keep only figures." in server.requests[0].system
     assert (home / "wiki" / "company" / "AGENTS.md").read_text() == "Keep only figures.\n"
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, cli.main; cli.main.app(['--help'], standalone_mode=False); print(*sys.modules, file=sys.stderr)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stderr
+    packages = {name.partition(".")[0] for name in loaded.split() if not name.startswith("_")}
+    light = {"cli", "schema", "typer", "annotated_doc", "shellingham", "typing_extensions", "sitecustomize"}
+    assert packages - sys.stdlib_module_names <= light

@@ -1,0 +1,110 @@
+"""Reads a folder's files as soon as they are saved, without a walk of the whole folder."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from compiler.parsing import pool
+from compiler.words import commonness
+from connectors.files.folder import Folder
+from connectors.files.watch import EVERYTHING, hints
+from jobs import origins, queue
+from schema.errors import BibleError
+from schema.progress import SILENT
+from store import sources
+from store.database import BUILD, BusyError, Store, holding
+from store.holdings import Stamps
+from store.intake import Intake
+from store.queries import Connection
+from store.sources import Source
+
+# Each reading is kept for good, so a file that is saved without end is left to the poll after this many in an hour.
+MOST_READINGS, HOUR = 60, 3600
+PATIENCE_SECONDS = 2.0
+log = logging.getLogger(__name__)
+
+
+class Watchers:
+    """One thread for each folder source."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._running: dict[int, tuple[threading.Thread, threading.Event]] = {}
+
+    def keep(self, active: Iterable[Source]) -> None:
+        """Watches the folders among these, and no others."""
+        wanted = {each.id: each for each in active if each.kind == "folder" and not each.paused}
+        for source in self._running.keys() - wanted.keys():
+            thread, stop = self._running.pop(source)
+            stop.set()
+            thread.join(PATIENCE_SECONDS * 2)  # a mount may hang
+        for source in wanted.keys() - self._running.keys():
+            stop = threading.Event()
+            thread = threading.Thread(target=self._watch, args=[wanted[source], stop], name="watcher", daemon=True)
+            self._running[source] = thread, stop
+            thread.start()
+        if wanted:  # each takes longer to load than an edit takes to compile
+            commonness("word")
+            with suppress(BibleError):
+                pool.stand_by(self._store.settings.parse_megabytes)
+
+    def _watch(self, source: Source, stop: threading.Event) -> None:
+        allowance, told = Allowance(), None
+        while not stop.is_set():
+            try:
+                for paths in hints(Path(source.location), stop):
+                    if allowed := allowance.take(paths, time.monotonic()):
+                        notice(self._store, source.id, allowed)
+            except Exception as error:
+                # Only the type, because the message may name a file.
+                if told is not (told := type(error)):
+                    log.warning("%s cannot be watched for now (%s), but is still polled.", source.name, told.__name__)
+                stop.wait(self._store.settings.sync_seconds)
+
+
+class Allowance:
+    def __init__(self) -> None:
+        self._readings: Counter[str] = Counter()
+        self._hour = 0.0
+
+    def take(self, paths: Collection[str], now: float) -> frozenset[str]:
+        if now // HOUR != self._hour:
+            self._readings, self._hour = Counter(), now // HOUR
+        self._readings.update(paths)
+        return frozenset(path for path in paths if self._readings[path] <= MOST_READINGS)
+
+
+def notice(store: Store, source_id: int, paths: frozenset[str]) -> None:
+    """Stores the files at these paths. Whatever else has happened there takes a walk, with all of its checks."""
+    with store.pool.connection() as db, suppress(BibleError):  # the poll meets the same, and records it
+        source = sources.by_id(db, source_id)
+        if source is None:
+            return
+        folder = origins.connector(db, store.settings, source, "changes", SILENT)
+        assert isinstance(folder, Folder)
+        known = Stamps(db, source.id)
+        files = None if paths == EVERYTHING else folder.saved(paths, known=known, cursor=source.cursor)
+        if files is None:
+            queue.enqueue(db, "walk", source=source.id)
+        elif files:
+            with _between_compiles(db):
+                changes = Intake(db=db, settings=store.settings, source=source).take(folder.glance(files))
+            if changes:
+                queue.enqueue(db, "commit")
+
+
+@contextmanager
+def _between_compiles(db: Connection) -> Iterator[None]:
+    """One that is under way would commit the file's old page as gone, and not yet its new one. A long one goes on."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    with ExitStack() as lock:
+        while time.monotonic() < deadline:
+            with suppress(BusyError):
+                lock.enter_context(holding(db, BUILD))
+                break
+            time.sleep(0.02)
+        yield
