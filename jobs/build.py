@@ -42,6 +42,25 @@ def build(
     progress: Progress = SILENT,
 ) -> Report:
     """A source that cannot be read keeps what it had and records why; the others still build."""
+    changes, active = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
+    # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
+    carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
+    wikis = compile_now(store, progress)
+    wikis = [replace(each, narrowed=True) if each.team in carved and each.removed else each for each in wikis]
+    return Report(changes=changes, wikis=wikis)
+
+
+def ingest(
+    store: Store,
+    actor: str,
+    paths: Sequence[Path] = (),
+    *,
+    team: str | None = None,
+    readers: frozenset[str] | None = None,
+    never_send: bool | None = None,
+    progress: Progress = SILENT,
+) -> tuple[Changes, list[Source]]:
+    """A build up to where keyword search is ready. Also returns the sources as they were before it read them."""
     settings = store.settings
     with store.pool.connection() as db:
         changes = registry.register(db, settings.home, actor, paths, team, readers, never_send)
@@ -50,11 +69,7 @@ def build(
             changes += sync(db, settings, source, "full", progress, wait=True)
         derive(db, settings, progress)  # a hold may depend on an item's words
         orders.expire(db, settings.home)
-    # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
-    carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
-    wikis = compile_now(store, progress)
-    wikis = [replace(each, narrowed=True) if each.team in carved and each.removed else each for each in wikis]
-    return Report(changes=changes, wikis=wikis)
+    return changes, active
 
 
 def rehearse(
