@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from answers import turns
 from answers.shelf import Shelf
-from compiler import derive, parse
+from compiler import lots, parse
 from schema.derived import Evidence
 from schema.errors import NotFoundError, UsageError
 from schema.events import email_principal
@@ -109,7 +109,7 @@ def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple
     own = [each for each in members if found and each.rendition_id == found["rendition"]]
     if not own:
         raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")
-    (rendition,) = derive.load(db, own).renditions
+    (rendition,) = lots.load(db, own).renditions
     page = next((block.page for at, block in rendition.blocks() if at + len(block.text) > quote.start), None)
     evidence = rendition.cite(quote.start, quote.end, page)
     if not evidence.quote.strip() or quote.end > len(rendition.text) or len(evidence.quote) > 2 * MOST_CHARACTERS:

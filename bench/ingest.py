@@ -13,7 +13,8 @@ from jobs.build import ingest
 from schema.settings import Settings
 from store.database import open_store
 
-COUNTS = """SELECT (SELECT count(*) FROM items WHERE live AND NOT pending) AS messages, (SELECT count(*) FROM units) AS units,
+COUNTS = """
+SELECT (SELECT count(*) FROM items WHERE live AND NOT pending) AS messages, (SELECT count(*) FROM units) AS units,
     (SELECT count(*) FROM passages) AS passages, (SELECT count(*) FROM claims) AS claims"""
 
 

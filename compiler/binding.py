@@ -73,6 +73,8 @@ class Text:
 
     def lead_ins(self, quote: Evidence) -> list[Evidence]:
         """What a quote in a list hangs from: "You may never:" changes all below it."""
+        if len(self._rendition.document.blocks) < 2:
+            return []
         at = bisect_right(self._blocks, quote.start, key=lambda each: each[0].start)
         return self._blocks[at - 1][2] if at else []
 

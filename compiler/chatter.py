@@ -8,41 +8,48 @@ from compiler.phrases import PERSON
 from compiler.vocabulary import FUNCTION_WORDS, PLEASANTRIES, SMALL_TALK, VAGUE_WORDS
 from compiler.words import URL, terms, words
 
+_PERSON = re.compile(PERSON)
 _LEAD = re.compile(rf"(?:(?:{PERSON}|(?i:yes|yeah|yep|ok|okay|oh|so|also|and|btw|fyi))(?:[,:!]+\s*|\s+))*")
 _SALUTE = re.compile(r"(?i)(hi|hello|hey|(good )?morning|thanks)( (all|team|folks|everyone|y.all))?[,:]\s*")
-_NOT_STATED = re.compile(
+# These three are for lower-cased text, which is quicker than ignoring case. So is one \b before all branches.
+_NOT_OPENING = re.compile(
     r"""
     # greetings, thanks and applause
-      ^(hi|hello|hey|good\s(morning|afternoon|evening|night|luck)|morning|welcome|happy|congrat\w*|sorry|wow|whoa
+      (hi|hello|hey|good\s(morning|afternoon|evening|night|luck)|morning|welcome|happy|congrat\w*|sorry|wow|whoa
         |nice|cool|awesome|great|love|glad|h[ae]h[ae]\w*|lol|looks?\s(good|great|like)|sounds|have\sa|hope|wish
         |kudos|agreed|heh|hmm+|damn+|yay|ugh|oops|good\squestion|like,|kind\sof)\b
-    | \b(thanks|thank\syou|thx|cheers|excited|looking\sforward|can.t\swait)\b
     # questions without their mark
-    | ^(who|what|why|how|anyone|anybody|curious|does|did|do\s(you|we)|(is|are)\s(there|it|you|we)
+    | (who|what|why|how|anyone|anybody|curious|does|did|do\s(you|we)|(is|are)\s(there|it|you|we)
         |(can|could|would|should|shall)\s(we|you|i|some\w+))\b
-    # proposals, wishes and guesses
-    | \b(let.?s|maybe|perhaps|probably|hopefully|hoping|might|what\sif|how\sabout|(we|i)\s(could|should)|gonna
-        |could\s(be|do|also|use)|would\s(be|love|like)|(i|we|it|that)['’]d|i\s(propose|suggest)|proposal:|wonder\w*
-        |thinking|not\ssure|feel\sfree|let\s(me|us)\sknow|if\sany(one|body)|jk|lol|kidding)\b
-    | \bi\s(\w+\s)?(think|thought|guess|hope|feel|bet|wish|want|like|liked|love|suppose|believe|agree|know|need)\b
-    # RSVPs and personal plans
-    | \b(count\sme|see\s(you|y.all|ya)|i.?m\s(in|down|going|coming|running|out|happy|planning|on\smy)|i['’]ll
-        |i\s(will|can|won.t)|make\sit|be\sthere|works\sfor\sme)\b
-    # applause, and pointers to what stands above
-    | \b(awesome|amazing|cool|awful|weird|funny|interesting|delightful)\b | \^\^ | \bis\shere\b
     """,
-    re.IGNORECASE | re.VERBOSE,
+    re.VERBOSE,
+)
+_NOT_STATED = re.compile(
+    r"""\b(?=\w)(?:
+      thanks|thank\syou|thx|cheers|excited|looking\sforward|can.t\swait
+    # proposals, wishes and guesses
+    | let.?s|maybe|perhaps|probably|hopefully|hoping|might|what\sif|how\sabout|(we|i)\s(could|should)|gonna
+    | could\s(be|do|also|use)|would\s(be|love|like)|(i|we|it|that)['’]d|i\s(propose|suggest)|proposal:|wonder\w*
+    | thinking|not\ssure|feel\sfree|let\s(me|us)\sknow|if\sany(one|body)|jk|lol|kidding
+    | i\s(\w+\s)?(think|thought|guess|hope|feel|bet|wish|want|like|liked|love|suppose|believe|agree|know|need)
+    # RSVPs and personal plans
+    | count\sme|see\s(you|y.all|ya)|i.?m\s(in|down|going|coming|running|out|happy|planning|on\smy)|i['’]ll
+    | i\s(will|can|won.t)|make\sit|be\sthere|works\sfor\sme
+    # applause, and pointers to what stands above
+    | awesome|amazing|cool|awful|weird|funny|interesting|delightful|is\shere
+    )\b""",
+    re.VERBOSE,
 )
 _PERSONAL = re.compile(
-    r"""
-      \b(my|his|her|their|our|the|\w+['’]s)\s(wife|husband|girlfriend|boyfriend|son|daughter|kids?|baby|mom|mum|dad
-        |mother|father|family|wedding|funeral|surgery|doctor|dentist|therapist|birthday|diagnosis)\b
-    | (\b(is|am|was|been|feeling|got|out|off)|['’][sm])\s(sick(?!\s(leave|days?|time|pay))|ill|unwell|pregnant
+    r"""(?:\b(?=\w)|(?=['’]))(?:
+      (my|his|her|their|our|the|\w++['’]s)\s(wife|husband|girlfriend|boyfriend|son|daughter|kids?|baby|mom|mum|dad
+        |mother|father|family|wedding|funeral|surgery|doctor|dentist|therapist|birthday|diagnosis)
+    | (is|am|was|been|feeling|got|out|off|['’][sm])\s(sick(?!\s(leave|days?|time|pay))|ill|unwell|pregnant
         |married|divorc\w+|diagnosed|in\s(the\s)?hospital|having\s(a\sbaby|surgery)|on\s(\w+\s)?leave
-        |off\swith\s(his|her|a|the))\b
-    | \b(has|got|had)\s(covid|cancer|the\sflu|a\sbaby|surgery)\b | \bpassed\saway\b | \bi\b.{0,40}\bchild\s?care\b
-    """,
-    re.IGNORECASE | re.VERBOSE,
+        |off\swith\s(his|her|a|the))
+    | (has|got|had)\s(covid|cancer|the\sflu|a\sbaby|surgery) | passed\saway | i\b.{0,40}\bchild\s?care
+    )\b""",
+    re.VERBOSE,
 )
 _CLAUSE = re.compile(
     r"""
@@ -73,21 +80,23 @@ _PERSONS = re.compile(
     rf"(?<!\w)@([\w.-]+(?: [A-Z][\w'’-]+)?)|\b({_NAME}),? and I\b|\b(?:[Tt]hanks|[Hh]i|[Hh]ey|I met),? ({_NAME})"
     rf"|\b({_NAME}) (?:said|told|asked|thinks|mentioned)\b"
 )
+# Each of those holds one of these, which are quicker to look for.
+_ADDRESSING = re.compile(r"@| and I|hanks|[Hh](?:i|ey),? |I met| (?:said|told|asked|thinks|mentioned)")
 _IDLE_TERMS = frozenset(terms(" ".join(VAGUE_WORDS | PLEASANTRIES | SMALL_TALK)))
 
 
 def is_stated(sentence: str) -> bool:
-    core = _core(sentence)
-    return not sentences.is_question(core) and not _NOT_STATED.search(core)
+    core = _core(sentence).lower()
+    return not (sentences.is_question(core) or _NOT_OPENING.match(core) or "^^" in core or _NOT_STATED.search(core))
 
 
 def is_fact(sentence: str, *, linked: bool = False) -> bool:
     """Stated, able to stand alone, and with something to say. A link's caption needs no verb."""
     core = _core(sentence)
-    found = words(re.sub(PERSON, "", core))
+    found = words(_PERSON.sub("", core))
     content = [word for word in found if word not in FUNCTION_WORDS and word not in VAGUE_WORDS]
-    substantive = len(core) <= 900 and len(content) >= 3 and len(found) >= 5 - sentences.has_figure(core)
-    if not substantive:
+    long_enough = len(found) >= 5 or (len(found) == 4 and sentences.has_figure(core))
+    if len(core) > 900 or len(content) < 3 or not long_enough:
         return False
     declared = _WORK_DONE.match(core) or ((linked or _CLAUSE.match(core)) and not _DIARY.match(core))
     return bool(declared) and is_stated(sentence) and not sentences.leans_back(core)
@@ -95,7 +104,7 @@ def is_fact(sentence: str, *, linked: bool = False) -> bool:
 
 def is_pleasantry(sentence: str) -> bool:
     """Thanks, applause and the like, with nothing else in it."""
-    found = words(re.sub(PERSON, "", sentence))
+    found = words(_PERSON.sub("", sentence))
     return all(word in FUNCTION_WORDS or word in VAGUE_WORDS or word in PLEASANTRIES for word in found)
 
 
@@ -117,10 +126,12 @@ def is_idle(messages: Iterable[str]) -> bool:
 
 def is_personal(message: str) -> bool:
     """Health, family and other news that has no place in a wiki."""
-    return bool(_PERSONAL.search(message))
+    return bool(_PERSONAL.search(message.lower()))
 
 
 def persons(message: str) -> list[str]:
+    if not _ADDRESSING.search(message):
+        return []
     return ["".join(groups) for groups in _PERSONS.findall(message)]
 
 

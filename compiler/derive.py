@@ -1,34 +1,20 @@
 """Runs parse, extract and gate on the items that changed. Each stored step survives a crash."""
 
-import hashlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-import psycopg
-
-from compiler import (
-    binding,
-    corrections,
-    extract_chat,
-    extract_document,
-    gate,
-    index,
-    parse,
-    screening,
-    subjects,
-    units,
-)
+from compiler import lots, parse, screening, units
 from compiler.parsing import step
 from compiler.parsing.reader import FileReader
-from schema.derived import Extraction, Provenance
-from schema.documents import Document
+from schema.derived import Extraction
 from schema.progress import Progress, Stream
-from schema.renditions import Rendition, Unit
+from schema.renditions import Unit
 from schema.settings import Settings
-from store import derived, renditions
-from store.database import changing_items
+from store import renditions
+from store.database import BusyError, changing_items, holding
 from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
 
@@ -36,112 +22,122 @@ from store.renditions import Current
 RULES = 4
 # New items after which the planner's statistics are renewed.
 MANY = 100
+# Files that took this long to extract are stored together. It bounds how long the lock is held.
+FILE_SECONDS = 0.2
 
 
-def derive(db: Connection, settings: Settings, progress: Progress, only: Collection[int] | None = None) -> None:
-    """Any number of these may run at once, and beside syncs: what is stored is checked under the items' lock."""
-    scope = {"only": None if only is None else list(only), "parser": parse.VERSION}
-    with changing_items(db):
-        run(db, "derived.adopt_version", version=_version())
-    reader = FileReader(settings=settings, progress=progress)
+def derive(
+    db: Connection, settings: Settings, progress: Progress, only: Collection[int] | None = None, *, shared: bool = False
+) -> None:
+    """Any number of these may run at once, and beside syncs: what is stored is checked under the items' lock.
+
+    `shared` says that this ends work which `derive_unclaimed` began.
+    """
+    scope, reader = _begin(db, only), FileReader(settings=settings, progress=progress)
     if only is None:
         step.retry(db, reader)
-    total = value(db, "derived.count_pending", **scope)
-    for _ in progress.track(Stream(step.parse_all(db, reader, scope), total), "Parsing"):
+    files, messages = _count(db, scope)
+    for _ in progress.track(Stream(step.parse_files(db, reader, scope), files), "Parsing"):
         pass
-    with changing_items(db):
-        _give_up(db, column(db, "derived.unusable", **scope))
-    if total > MANY:
-        run(db, "database.analyze")
-    for _ in progress.track(Stream(chain(_files(db, scope), _chats(db, scope)), total), "Extracting"):
-        pass
+    _give_up(db, "derived.unusable", scope)
+    channels = (_channel(db, reader, scope | row) for row in rows(db, "derived.pending_channels", **scope))
+    _follow(chain(_files(db, scope), *channels), files + 2 * messages, progress)
     if only is None:
         screening.catch_up(db)
-    if total > MANY:
+    if shared or files + messages > MANY:
         run(db, "database.analyze")
+
+
+def derive_unclaimed(db: Connection, settings: Settings, progress: Progress) -> None:
+    """Only chat, and only the channels that no other call of this is at, so that processes can share the work."""
+    scope, reader = _begin(db, None), FileReader(settings=settings, progress=progress)
+
+    def counts() -> Iterator[int]:
+        for row in rows(db, "derived.pending_channels", **scope):
+            with suppress(BusyError), holding(db, f"derive:{row['origin']}"):
+                yield from _channel(db, reader, scope | row)
+
+    _follow(counts(), 2 * _count(db, scope)[1], progress)
+
+
+def count_messages(db: Connection) -> int:
+    """How many wait, or will under these rules."""
+    return _count(db, _begin(db, None))[1]
+
+
+def _begin(db: Connection, only: Collection[int] | None) -> dict[str, Any]:
+    if value(db, "derived.version") != _version():
+        with changing_items(db):
+            run(db, "derived.adopt_version", version=_version())
+    return {"only": None if only is None else list(only), "parser": parse.VERSION}
+
+
+def _count(db: Connection, scope: Mapping[str, Any]) -> tuple[int, int]:
+    (pending,) = rows(db, "derived.count_pending", **scope)
+    return pending["files"], pending["messages"]
 
 
 def _version() -> str:
     return f"{parse.VERSION}.{RULES}"
 
 
+def _follow(counts: Iterable[int], total: int, progress: Progress) -> None:
+    for _ in progress.track(Stream(chain.from_iterable(map(range, counts)), total), "Extracting"):
+        pass
+
+
+def _give_up(db: Connection, query: str, scope: Mapping[str, Any]) -> None:
+    if column(db, query, **scope):
+        with changing_items(db):
+            lots.give_up(db, column(db, query, **scope))
+
+
 def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
-    for item in column(db, "derived.pending_files", **scope):
-        if members := renditions.current(db, "derived.pending_file", item=item, **scope):
-            extracted = _extract(db, members)  # which may take long, so the file may change meanwhile
-            with changing_items(db):
-                now = renditions.current(db, "derived.pending_file", item=item, **scope)
-                if [each.rendition_id for each in now] == [members[0].rendition_id]:
-                    _store(db, now, extracted)
-            yield item
+    """Yields how many were done."""
+
+    def pending(items: Iterable[int]) -> list[Current]:
+        return renditions.current(db, "derived.pending_among", items=list(items), **scope)
+
+    waiting = iter(column(db, "derived.pending_files", **scope))
+    while True:
+        prepared: list[lots.Prepared] = []
+        due = time.monotonic() + FILE_SECONDS
+        for item in waiting:
+            prepared += lots.prepare(db, _version(), ([file] for file in pending([item])))
+            if prepared and time.monotonic() > due:
+                break
+        if not prepared:
+            return
+        with changing_items(db):  # extraction may take long, so a file may have changed meanwhile
+            now = {_state(file) for file in pending(each.members[0].item_id for each in prepared)}
+            done = lots.store(db, [each for each in prepared if _state(each.members[0]) in now])
+        yield done
 
 
-def _chats(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
+def _state(item: Current) -> tuple[int, int]:
+    """What a unit keeps of an item."""
+    return item.rendition_id, item.team_id
+
+
+def _channel(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> Iterator[int]:
+    """Yields how many messages were parsed, and then stored. A lot that changes before it is stored is read again."""
+    yield from step.parse_messages(db, reader, scope)
+    _give_up(db, "derived.wordless", scope)
     for stream in rows(db, "derived.pending_streams", **scope):
         waiting = units.Waiting(db, {**scope, **stream})
-        while True:
+        while lot := waiting.lot():
+            said = renditions.current(db, "derived.said", items=[each.item_id for each in chain(*lot)], **scope)
+            found = {_state(each): each for each in said}
+            wanted = [[(each.rendition_id, stream["team"]) for each in group] for group in lot]
+            if not found.keys() >= {*chain(*wanted)}:
+                continue
+            prepared = lots.prepare(db, _version(), ([found[each] for each in group] for group in wanted))
             with changing_items(db):
-                groups = waiting.take()
-                done = sum(_store(db, members, _extract(db, members)) for members in groups)
-            if not groups:
-                break
-            yield from range(done)
-
-
-def _digest(members: Sequence[Current]) -> bytes:
-    return hashlib.sha256(repr([_version(), *(member.rendition_id for member in members)]).encode()).digest()
-
-
-def _extract(db: Connection, members: Sequence[Current]) -> tuple[Unit, Extraction] | Exception | None:
-    """None if the unit stands already. A fault on one unit must not hold back the others, or any retraction."""
-    if value(db, "derived.present", digest=_digest(members)):
-        return None
-    try:
-        unit = load(db, members)
-        return unit, extract(unit)
-    except psycopg.Error:
-        raise
-    except Exception as error:
-        return error
-
-
-def _store(db: Connection, members: Sequence[Current], extracted: tuple[Unit, Extraction] | Exception | None) -> int:
-    """Returns how many of the members no longer wait."""
-    items = [member.item_id for member in members]
-    if isinstance(extracted, tuple):
-        try:
-            save(db, members, *extracted)
-        except psycopg.OperationalError:
-            raise
-        except Exception as error:
-            extracted = error
-    if isinstance(extracted, Exception):
-        reason = f"the compiler failed on it ({type(extracted).__name__}); please report this"
-        run(db, "derived.fail", items=items, reason=reason)
-        return _give_up(db, items)
-    stands = extracted or value(db, "derived.present", digest=_digest(members))
-    return run(db, "derived.clear_pending", items=items) if stands else 0
-
-
-def _give_up(db: Connection, items: list[int]) -> int:
-    run(db, "intake.drop_units", items=items)
-    return run(db, "derived.clear_pending", items=items)
-
-
-def load(db: Connection, members: Sequence[Current]) -> Unit:
-    documents = renditions.documents(db, [member.rendition_id for member in members])
-    return Unit(
-        origin=members[0].origin,
-        renditions=tuple(_rendition(member, documents[member.rendition_id]) for member in members),
-        threaded=any(member.thread for member in members),
-        automated=frozenset(member.rendition_id for member in members if member.automated),
-    )
-
-
-def extract(unit: Unit) -> Extraction:
-    if unit.is_correction:
-        return corrections.extract(unit)
-    return extract_chat.extract(unit) if unit.is_chat else extract_document.extract(unit)
+                if waiting.lot() != lot:
+                    continue
+                done = lots.store(db, prepared)
+            waiting.advance()
+            yield done
 
 
 def save(
@@ -149,32 +145,7 @@ def save(
     members: Sequence[Current],
     unit: Unit,
     extraction: Extraction,
-    vectors: Mapping[str, Sequence[float]] | None = None,
+    vectors: Mapping[str, Sequence[float]],
 ) -> int:
-    gate.check(unit, extraction)
-    entries = [index.entry(passage) for passage in extraction.passages]
-    stated, labels = unit.renditions[0].source.dated, list(binding.labels(unit, extraction))
-    # What it replaces goes in the same transaction, so that readers never find a gap.
-    with db.transaction():
-        stored = derived.add_unit(db, _digest(members), members, stated, extraction, entries, labels, vectors)
-        if value(db, "review.bears_on", unit=stored):
-            screening.screen(db, stored)
-    return stored
-
-
-def _rendition(current: Current, document: Document) -> Rendition:
-    about, path = current.about, current.about["path"]
-    authored = about["authored_at"] and datetime.fromisoformat(about["authored_at"]).date()
-    source = Provenance(
-        item=current.public_id,
-        revision=current.number,
-        kind=current.kind,
-        title=subjects.title(document, path, current.origin) if current.kind == "file" else f"#{path}",
-        path=path,
-        url=about["url"],
-        ts=current.ts,
-        author=about["author"],
-        dated=document.effective or authored,
-        outdated=document.outdated,
-    )
-    return Rendition(id=current.rendition_id, source=source, document=document)
+    """Stores a model's reading in place of its unit."""
+    return lots.add(db, [lots.rows_of(lots.digest_of(_version(), members), members, unit, extraction, vectors)])[0]

@@ -34,6 +34,9 @@ def _redact(document: Document) -> tuple[Document, int]:
     # Searched as a whole, because a key may span blocks or stand below its label.
     text = "\n".join(block.text for block in document.blocks)
     found = credentials.find(text)
+    labelled = document.title or document.keywords or document.redirect
+    if not (found or labelled or any(block.links or block.cells for block in document.blocks)):
+        return document, 0
     secrets = {text[start:end] for start, end in found if end - start >= 8}
     repeats = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or r"(?!)")
     spans = credentials.merge([*found, *(match.span() for match in repeats.finditer(text))])

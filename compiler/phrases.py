@@ -1,8 +1,10 @@
 """Finds the phrases that a statement may be about, looking at nothing but that statement."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from compiler.sentences import Span, has_figure, has_rule
 from compiler.vocabulary import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_WORDS, VAGUE_WORDS
@@ -15,24 +17,23 @@ LONGEST = 5
 RARE, UNCOMMON, EVERYDAY = 2.9, 3.4, 4.4
 
 PERSON = r"@[\w.-]+(?: [A-Z][\w'’-]+)*"
-_TOKEN = re.compile(r"[^\W_]+(?:[.&'’-][^\W_]+)*(?:\+\+|(?<=\b\w)#)?")
+_TOKEN = re.compile(r"([^\W_]+(?:[.&'’-][^\W_]+)*(?:\+\+|(?<=\b\w)#)?)")
+_STOP = re.compile(r"[.!?:“\"]")
 _NOT_PROSE = re.compile(rf"{URL.pattern}|(?<!\S)\S+@\S+|{PERSON}|\[redacted\]")
+_PROPER, _NOUNS = re.compile("x+(?:ox+)?"), re.compile("x+")
 _VERBS = frozenset(["is", "are", "has", "have", "must", "will"])
 _NEVER_NAMES = FUNCTION_WORDS | CALENDAR
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Token:
+class _Token(NamedTuple):
     text: str
-    index: int
+    lower: str
     opens: bool  # first in its sentence, so a capital means little
     bounds: bool  # a phrase may begin or end here
     distinctive: bool  # spelled like no ordinary word: CamelCase, an acronym, letters with digits
     proper: bool
-
-    @property
-    def lower(self) -> str:
-        return self.text.lower()
+    capital: bool  # it may be part of a proper name
+    noun: bool  # as far as its spelling tells
 
 
 def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> list[Mention]:
@@ -40,23 +41,22 @@ def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> l
     figure = has_figure(text)
     informative = chat or figure or has_rule(text)
     found = []
-    for run in _runs(text):
-        proper = list(_proper_stretches(run))
+    for before, run in _runs(text):
+        proper = _proper_stretches(run)
         names = set(_names(run, proper))
-        names |= _outermost({*names, *(_chat_names(run, figure) if chat else ())})
-        for start, first in enumerate(run):
-            for end in range(start + 1, min(start + LONGEST, len(run)) + 1):
-                named = (start, end) in names
-                if not named and not (first.bounds and run[end - 1].bounds):
-                    continue
-                inside = not named and any(a <= start and end <= b and b - a > end - start for a, b in proper)
-                weight = Weight.SUBJECT if first.index < 4 and not inside else Weight.PASSING
-                if end - start == 1 and not chat and not named and not _counts_alone(run, start, inside):
-                    continue
-                name = " ".join(token.text for token in run[start:end])
-                key = key_of(name)
-                if len(key) > 1 and not name.isdigit() and (weight > Weight.PASSING or informative):
-                    found.append(Mention(key=key, name=name, weight=weight, named=named or key in known))
+        names |= _outermost({*names, *(_chat_names(run, before, figure) if chat else ())})
+        texts, edges = [token.text for token in run], [at for at, token in enumerate(run) if token.bounds]
+        spans = {(a, b + 1) for at, a in enumerate(edges) for b in edges[at : at + LONGEST] if b - a < LONGEST}
+        for start, end in sorted(spans | {(a, b) for a, b in names if b - a <= LONGEST}):
+            named = (start, end) in names
+            inside = bool(proper) and not named and _is_inside(start, end, proper)
+            weight = Weight.SUBJECT if before + start < 4 and not inside else Weight.PASSING
+            if end - start == 1 and not chat and not named and not _counts_alone(run, start, inside):
+                continue
+            name = " ".join(texts[start:end])
+            key = key_of(name)
+            if len(key) > 1 and not name.isdigit() and (informative or weight > Weight.PASSING):
+                found.append(Mention(key=key, name=name, weight=weight, named=named or key in known))
     return strongest(found)
 
 
@@ -69,30 +69,34 @@ def strongest(found: Iterable[Mention]) -> list[Mention]:
     """One mention for each key."""
     best: dict[str, Mention] = {}
     for mention in found:
-        other = best.get(mention.key, mention)
+        other = best.setdefault(mention.key, mention)
+        if other is mention:
+            continue
         name = other.name if other.named or not mention.named else mention.name
         weight, named = max(other.weight, mention.weight), other.named or mention.named
         best[mention.key] = Mention(key=mention.key, name=name, weight=weight, named=named)
     return list(best.values())
 
 
-def _runs(text: str) -> Iterator[list[_Token]]:
-    """Words that no punctuation separates."""
-    prose = _NOT_PROSE.sub(" , ", text)
+def _runs(text: str) -> Iterator[tuple[int, list[_Token]]]:
+    """Words that no punctuation separates, with the number of words before them."""
+    parts = _TOKEN.split(_NOT_PROSE.sub(" , ", text))
     run: list[_Token] = []
-    position = 0
-    for index, match in enumerate(_TOKEN.finditer(prose)):
-        gap = prose[position : match.start()]
-        if run and gap.strip(" _"):
-            yield run
-            run = []
-        run.append(_token(match[0], index, opens=index == 0 or bool(re.search(r"[.!?:“\"]", gap))))
-        position = match.end()
+    before = 0
+    for gap, word in zip(parts[::2], parts[1::2], strict=False):
+        if run and not gap.strip(" _"):
+            run.append(_token(word, False))
+            continue
+        if run:
+            yield before, run
+        before += len(run)
+        run = [_token(word, not before or bool(_STOP.search(gap)))]
     if run:
-        yield run
+        yield before, run
 
 
-def _token(written: str, index: int, *, opens: bool) -> _Token:
+@lru_cache(maxsize=65536)
+def _token(written: str, opens: bool) -> _Token:
     text = re.sub(r"['’]s$|(?<=[A-Z]{2})s$", "", written)
     lower, frequency = text.lower(), commonness(text)
     acronym = text.isupper() and len(text) > 1
@@ -104,14 +108,22 @@ def _token(written: str, index: int, *, opens: bool) -> _Token:
     distinctive = bool(shaped) and not shouted and not re.fullmatch(r"\d+([AP]M|[KMGT]B?)", text)
     capital = text[0].isupper() and len(text) > 1 and "." not in text and (not opens or frequency < EVERYDAY)
     proper = bounds and lower not in CALENDAR and (distinctive or capital)
-    return _Token(text=text, index=index, opens=opens, bounds=bounds, distinctive=distinctive, proper=proper)
+    return _Token(
+        text=text,
+        lower=lower,
+        opens=opens,
+        bounds=bounds,
+        distinctive=distinctive,
+        proper=proper,
+        capital=proper or (text.istitle() and lower not in _NEVER_NAMES),
+        noun=bounds and text.replace("-", "").isalpha() and lower not in CALENDAR,
+    )
 
 
-def _proper_stretches(run: list[_Token]) -> Iterator[Span]:
+def _proper_stretches(run: list[_Token]) -> list[Span]:
     """Runs of capitalised words, through the "of" in "Office of Consulting"."""
-    capital = [token.proper or (token.text.istitle() and token.lower not in _NEVER_NAMES) for token in run]
-    marks = "".join("x" if flag else "o" if t.lower == "of" else " " for flag, t in zip(capital, run, strict=True))
-    return (match.span() for match in re.finditer("x+(?:ox+)?", marks))
+    marks = "".join(["x" if token.capital else "o" if token.lower == "of" else " " for token in run])
+    return [match.span() for match in _PROPER.finditer(marks)]
 
 
 def _counts_alone(run: list[_Token], index: int, inside: bool) -> bool:
@@ -140,15 +152,14 @@ def _names(run: list[_Token], proper: list[Span]) -> Iterator[Span]:
             yield start, end
 
 
-def _chat_names(run: list[_Token], figure: bool) -> Iterator[Span]:
+def _chat_names(run: list[_Token], before: int, figure: bool) -> Iterator[Span]:
     """Chat seldom capitalises. Its names are jargon, "the billing migration", and what a figure is stated of."""
-    nouns = [t.bounds and t.text.replace("-", "").isalpha() and t.lower not in CALENDAR for t in run]
-    for match in re.finditer("x+", "".join("x" if noun else " " for noun in nouns)):
+    for match in _NOUNS.finditer("".join(["x" if token.noun else " " for token in run])):
         start, end = match.span()
         # Before another noun, a rare word may only describe it.
         yield from ((at, at + 1) for at in range(start, end) if _unusual(run[at], RARE - (at < end - 1)))
         determined = start > 0 and run[start - 1].lower in DETERMINERS
-        subject = run[start].index <= determined and end < len(run) and run[end].lower in _VERBS
+        subject = before + start <= determined and end < len(run) and run[end].lower in _VERBS
         if subject and end - start <= 3 and (figure or end - start > 1):
             yield start, end
         elif determined and end - start >= 2 and not run[start + 1].lower.endswith(("ed", "ly")):
@@ -158,10 +169,19 @@ def _chat_names(run: list[_Token], figure: bool) -> Iterator[Span]:
 
 
 def _unusual(token: _Token, below: float) -> bool:
-    word = token.lower
+    return _plain_commonness(token.lower) < below
+
+
+@lru_cache(maxsize=65536)
+def _plain_commonness(word: str) -> float:
+    """Infinite for a word whose form shows it to be no name."""
     plain = word.isalpha() and len(word) > 3 and not re.search(r"(ing|ed|ly|able|ful|ness|ize)$|(.)\2\2", word)
-    return plain and max(commonness(word), commonness(word.removesuffix("s"))) < below
+    return max(commonness(word), commonness(word.removesuffix("s"))) if plain else math.inf
 
 
 def _outermost(spans: set[Span]) -> set[Span]:
-    return {(a, b) for a, b in spans if not any(c <= a and b <= d and d - c > b - a for c, d in spans)}
+    return {(start, end) for start, end in spans if not _is_inside(start, end, spans)}
+
+
+def _is_inside(start: int, end: int, spans: Iterable[Span]) -> bool:
+    return any(a <= start and end <= b and b - a > end - start for a, b in spans)

@@ -2,59 +2,71 @@
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
-from store import renditions
-from store.queries import Connection, column
-from store.renditions import Current
+from store.queries import Connection, column, rows
 
 # Seconds of silence that end a burst of unthreaded chat. One that has hardly begun waits longer for replies.
 GAP, OPENING_GAP, OPENING = 2 * 3600, 8 * 3600, 10
 DAY, LONGEST = 86_400, 60
-THREADS_AT_ONCE = 25
+# Messages in one lot, roughly. It must exceed two of the longest bursts.
+AT_ONCE = 500
+
+
+class Message(NamedTuple):
+    item_id: int
+    rendition_id: int
+    ts: Decimal
+    thread: Decimal | None
 
 
 class Waiting:
-    """The conversations that hold one channel's pending messages. Each lot must be stored before the next is taken."""
+    """The conversations that hold one channel's pending messages, in lots."""
 
     def __init__(self, db: Connection, scope: Mapping[str, Any]) -> None:
         self._db, self._scope = db, scope
         self._threads_after: Decimal | None = Decimal(0)
+        self._reached: Decimal | None = None
 
-    def take(self) -> list[list[Current]]:
+    def lot(self) -> list[list[Message]]:
+        """The same each time until it is stored, unless its messages change."""
         return self._threads() or self._bursts()
 
-    def _threads(self) -> list[list[Current]]:
+    def advance(self) -> None:
+        """The last lot is stored."""
+        self._threads_after = self._reached
+
+    def _threads(self) -> list[list[Message]]:
         if self._threads_after is None:
             return []
-        pending = self._messages("pending_threaded", after=self._threads_after, limit=THREADS_AT_ONCE)
-        self._threads_after = _time(pending[-1]) if pending else None
-        threads = [Decimal(each.thread or _time(each)) for each in pending]
-        return conversations(self._messages("threads", threads=threads)) if threads else []
+        pending = self._messages("pending_threaded", after=self._threads_after, limit=AT_ONCE)
+        self._reached = pending[-1].ts if pending else None
+        threads = {each.thread or each.ts for each in pending}
+        return conversations(self._messages("threads", threads=list(threads))) if threads else []
 
-    def _bursts(self) -> list[list[Current]]:
+    def _bursts(self) -> list[list[Message]]:
         """From the start of the last burst that stands. One that is cut anew leaves its other messages pending."""
         first = next(iter(self._messages("first_pending_loose")), None)
         if first is None:
             return []
-        before = self._messages("loose_before", ts=_time(first), limit=2 * LONGEST)
+        before = self._messages("loose_before", ts=first.ts, limit=2 * LONGEST)
         starts = set(column(self._db, "derived.unit_starts", items=[each.item_id for each in before]))
         reach = next((at for at, each in enumerate(before, 1) if each.item_id in starts), len(before))
-        after = self._messages("loose_from", ts=_time(first), limit=3 * LONGEST)
+        after = self._messages("loose_from", ts=first.ts, limit=AT_ONCE)
         bursts = conversations([*before[:reach], *after])
-        return bursts[:-1] if len(after) == 3 * LONGEST else bursts
+        return bursts[:-1] if len(after) == AT_ONCE else bursts
 
-    def _messages(self, query: str, **parameters: Any) -> list[Current]:
-        return renditions.current(self._db, f"derived.{query}", **self._scope, **parameters)
+    def _messages(self, query: str, **parameters: Any) -> list[Message]:
+        return [Message(**row) for row in rows(self._db, f"derived.{query}", **self._scope, **parameters)]
 
 
-def conversations(messages: Iterable[Current]) -> list[list[Current]]:
-    ordered = sorted(messages, key=_time)
-    threads: dict[str, list[Current]] = {each.thread: [] for each in ordered if each.thread}
-    bursts: list[list[Current]] = []
+def conversations(messages: Iterable[Message]) -> list[list[Message]]:
+    ordered = sorted(messages, key=lambda each: (each.ts, each.item_id))
+    threads: dict[Decimal, list[Message]] = {each.thread: [] for each in ordered if each.thread}
+    bursts: list[list[Message]] = []
     for message in ordered:
         # An export made before the first reply does not mark the parent.
-        thread = message.thread or message.ts or ""
+        thread = message.thread or message.ts
         if thread in threads:
             threads[thread].append(message)
         elif bursts and _continues(bursts[-1], message):
@@ -64,13 +76,9 @@ def conversations(messages: Iterable[Current]) -> list[list[Current]]:
     return [*threads.values(), *bursts]
 
 
-def _continues(burst: list[Current], message: Current) -> bool:
-    before, now = _time(burst[-1]), _time(message)
+def _continues(burst: list[Message], message: Message) -> bool:
+    before, now = burst[-1].ts, message.ts
     if len(burst) < OPENING:
         return now - before <= OPENING_GAP
     # Cut at midnight too, so that in a channel that never sleeps one change does not move every later cut.
     return now - before <= GAP and now // DAY == before // DAY and len(burst) < LONGEST
-
-
-def _time(message: Current) -> Decimal:
-    return Decimal(message.ts or 0)

@@ -15,6 +15,7 @@ WORD = re.compile(rf"[^\W_]+(?:[{_MARKS}]+[^\W_]*)*")
 URL = re.compile(r"\b(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"”]")
 UNSPACED = re.compile(r"([\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _CONTRACTION = re.compile(r"['’](?:s|ll|re|ve|d|m)\b")
+_CANNOT, _NOT = re.compile(r"\b(can|won)['’]t\b"), re.compile(r"n['’]t\b")
 _LETTERS = str.maketrans(
     {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
 )  # which Unicode does not take apart
@@ -30,13 +31,18 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    plain = re.sub(r"\b(can|won)['’]t\b", "cannot", fold(text))
-    return WORD.findall(_CONTRACTION.sub("", re.sub(r"n['’]t\b", " not", plain)))
+    plain = fold(text)
+    if "'" in plain or "’" in plain:
+        plain = _CONTRACTION.sub("", _NOT.sub(" not", _CANNOT.sub("cannot", plain)))
+    return WORD.findall(plain)
 
 
 def slugify(name: str) -> str:
-    spelled = re.sub(r"(?<=\b[a-z])#", " sharp", fold(name).replace("++", " plus plus").replace("&", " and "))
-    slug = "-".join(WORD.findall(re.sub(r"['’]", "", spelled)))
+    if name.isascii() and name.replace(" ", "").isalnum():  # as most are
+        slug = "-".join(name.lower().split())
+    else:
+        spelled = re.sub(r"(?<=\b[a-z])#", " sharp", fold(name).replace("++", " plus plus").replace("&", " and "))
+        slug = "-".join(WORD.findall(re.sub(r"['’]", "", spelled)))
     # File systems count bytes.
     return slug.encode()[:100].decode(errors="ignore").strip("-")
 
@@ -46,7 +52,7 @@ def key_of(name: str) -> str:
     """Equal for spelling variants ("Data jams", "the datajam"), and for a name and its slug."""
     parts = slugify(name).split("-")
     key = "".join(parts[1:] if parts[0] in ARTICLES and len(parts) > 1 else parts)
-    key = re.sub(r"(?<=..)js$", "", key)  # as in "d3.js"
+    key = key.removesuffix("js") if len(key) > 3 else key  # as in "d3.js"
     if len(key) > 5 and key.endswith("ies"):
         return key[:-3] + "y"
     return key[:-1] if len(key) > 4 and key.endswith("s") and not key.endswith("ss") else key

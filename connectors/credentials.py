@@ -70,6 +70,8 @@ _LABEL = re.compile(
     r"|(?<=[a-z]_)key|secret|token|credentials?)(?![a-z])",
     re.IGNORECASE,
 )
+# Every label holds one of these, which are far quicker to look for.
+_LABEL_PART = re.compile("pass|pw|psk|pin|code|key|secret|token|credential")
 _ASSIGNED = re.compile(
     r"""(?:[_-](?:\d|base|prod|production|staging|dev|value))?(?: \([^()\n]{1,40}\))?"""
     r"""\\?["'*`\]]{0,2}[ \t]{0,20}(?P<sign>:=|=>|[:=])(?:\*{1,2}(?= ))?[ \t]{0,20}""",
@@ -177,6 +179,8 @@ def _in_requests(text: str) -> Iterator[Span]:
 
 
 def _labelled(text: str) -> Iterator[Span]:
+    if text.isascii() and not _LABEL_PART.search(text.lower()):
+        return
     covered = 0
     for label in _LABEL.finditer(text):
         if label.start() < covered:

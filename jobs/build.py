@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from answers import feedback
-from compiler.derive import derive
+from compiler.derive import count_messages, derive, derive_unclaimed
 from compiler.embed import embed
 from compiler.model import steps
 from compiler.publish import Published, publish_all
 from jobs import registry
+from jobs.assistant import assisted
 from jobs.erasure import finishing, orders
 from jobs.estimate import Estimate, estimate
 from jobs.origins import nested
@@ -65,9 +66,13 @@ def ingest(
     with store.pool.connection() as db:
         changes = registry.register(db, settings.home, actor, paths, team, readers, never_send)
         active = sources.active(db)
-        for source in active:
-            changes += sync(db, settings, source, "full", progress, wait=True)
-        derive(db, settings, progress)  # a hold may depend on an item's words
+        with assisted(settings) as assistant:
+            for source in active:
+                changes += sync(db, settings, source, "full", progress, wait=True, stored=assistant.notice)
+            assistant.expect(count_messages(db))
+            if assistant.is_started:
+                derive_unclaimed(db, settings, progress)
+        derive(db, settings, progress, shared=assistant.is_started)  # a hold may depend on an item's words
         orders.expire(db, settings.home)
     return changes, active
 

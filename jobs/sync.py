@@ -12,7 +12,7 @@ from schema.settings import Settings
 from store import sources
 from store.database import holding
 from store.holdings import Stamps
-from store.intake import Intake
+from store.intake import Intake, Stored
 from store.queries import Connection, run
 from store.settling import Changes
 from store.sources import Source
@@ -24,16 +24,25 @@ def lock_name(source: Source, depth: Depth) -> str:
 
 
 def sync(
-    db: Connection, settings: Settings, source: Source, depth: Depth, progress: Progress, *, wait: bool
+    db: Connection,
+    settings: Settings,
+    source: Source,
+    depth: Depth,
+    progress: Progress,
+    *,
+    wait: bool,
+    stored: Stored | None = None,
 ) -> Changes:
     """A source that cannot be read keeps what it has, and records why. Unless told to `wait`, may raise BusyError."""
     notice = f"Waiting for a sync of {source.name} to finish." if wait else None
     with holding(db, lock_name(source, depth), progress, notice):
         current = sources.by_id(db, source.id)
-        return read(db, settings, current, depth, progress) if current else Changes()
+        return read(db, settings, current, depth, progress, stored) if current else Changes()
 
 
-def read(db: Connection, settings: Settings, source: Source, depth: Depth, progress: Progress) -> Changes:
+def read(
+    db: Connection, settings: Settings, source: Source, depth: Depth, progress: Progress, stored: Stored | None = None
+) -> Changes:
     """For a caller who holds the source's lock."""
     if source.paused or source.kind == "uploads":
         return Changes()
@@ -47,7 +56,7 @@ def read(db: Connection, settings: Settings, source: Source, depth: Depth, progr
                 problems.append(f"Part of it could not be read: {event.reason.rstrip('.')}.")
             yield event
 
-    intake = Intake(db=db, settings=settings, source=source, depth=depth)
+    intake = Intake(db=db, settings=settings, source=source, depth=depth, stored=stored)
     try:
         intake.take(progress.track(contained(events), f"Reading {source.name}"))
     except HaltedError:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,15 +51,16 @@ def _journal(home: Path) -> Path:
     return home / "blobs" / "journal"
 
 
-def put(db: Connection, home: Path, files: Iterable[bytes], messages: Iterable[bytes]) -> None:
-    """Messages are small and many, so they go in the database."""
-    held: dict[bytes, tuple[int, bytes | None]] = {digest_of(each): (len(each), each) for each in messages}
-    for content in files:
-        digest = digest_of(content)
-        held[digest] = len(content), None
+def put(db: Connection, home: Path, files: Mapping[bytes, bytes], messages: Mapping[bytes, bytes]) -> None:
+    """Both by digest. Messages are small and many, so they go in the database."""
+    if files:
+        condemn(home, files)
+    for digest, content in files.items():
         _write(home, digest, content)
-    sizes, contents = [size for size, _ in held.values()], [content for _, content in held.values()]
-    run(db, "history.add_blobs", digests=list(held), sizes=sizes, contents=contents)
+    if held := {**messages, **files}:
+        # An empty one stands for none, since a list of nulls has no type to be sent in.
+        contents = [b"" if digest in files else content for digest, content in held.items()]
+        run(db, "history.add_blobs", digests=list(held), sizes=[*map(len, held.values())], contents=contents)
 
 
 def digest_of(content: bytes) -> bytes:
@@ -71,7 +72,6 @@ def _write(home: Path, digest: bytes, content: bytes) -> None:
     path = location(home, digest)
     path.parent.mkdir(exist_ok=True)
     draft = path.parent.with_name("draft")
-    condemn(home, [digest])
     with draft.open("wb") as file:
         file.write(content)
         file.flush()
@@ -83,9 +83,12 @@ def get(db: Connection, home: Path, digest: bytes) -> bytes:
     content: bytes | None = value(db, "history.blob", digest=digest)
     path = location(home, digest)
     try:
-        content = path.read_bytes() if content is None else content
+        return checked(path.read_bytes() if content is None else content, digest)
     except OSError as error:
         raise BibleError(f"Cannot read the original {path}: {error.strerror}. Restore that file.") from error
+
+
+def checked(content: bytes, digest: bytes) -> bytes:
     if digest_of(content) != digest:
         raise BibleError(f"The original {digest.hex()} was changed. Restore it from a backup.")
     return content

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 GENESIS = bytes(32)
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def _canonical(value: object) -> bytes:
-    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+    return _ENCODER.encode(value).encode()
 
 
 def seal(salt: bytes, about: Mapping[str, Any], blob: bytes = b"") -> bytes:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from schema.derived import Claim, Entity, Extraction, Passage, Prose, Reject, SavedAnswer, Subject
 from store.index import IndexEntry, add_index
-from store.queries import Connection, copy, run, value
+from store.queries import Connection, column, copy, run, table
 from store.renditions import Current
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
@@ -25,56 +25,73 @@ class Label:
     risks: list[str]
 
 
-def add_unit(
-    db: Connection,
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    """A unit as it will be stored, short of its id. It is made beforehand, so that storing it takes little time."""
+
+    unit: dict[str, Any]
+    parts: dict[str, list[tuple[Any, ...]]]  # by the statement that copies them
+    passages: list[tuple[str, IndexEntry]]
+
+
+def rows_of(
     digest: bytes,
     members: Sequence[Current],
     stated: date | None,
     extraction: Extraction,
     index: Sequence[IndexEntry],
     labels: Sequence[Label],
-    vectors: Mapping[str, Sequence[float]] | None = None,
-) -> int:
-    """Replaces the members' current unit. `vectors` are by claims' texts."""
-    subject, vectors = extraction.subject, vectors or {}
+    vectors: Mapping[str, Sequence[float]],
+) -> Rows:
+    """`vectors` are by claims' texts."""
+    subject = extraction.subject
     keys = {mention.key for _, mentions in extraction.claims for mention in mentions} | extraction.people
     keys |= {key for entity in extraction.entities for key in entity.keys}
     if subject:
         keys |= {*subject.keys, *subject.refers}
-    items = [member.item_id for member in members]
-    run(db, "intake.drop_units", items=items)
-    unit: int = value(
-        db,
-        "derived.add_unit",
-        digest=digest,
-        team=members[0].team_id,
-        items=items,
-        renditions=[member.rendition_id for member in members],
-        keys=sorted(keys),
-        stated=stated,
-    )
-    run(db, "derived.add_key", unit=unit, key=unit_key(unit))
-    if subject:
-        copy(db, "derived.copy_subjects", [(unit, list(subject.keys), list(subject.refers), to_json(SUBJECT, subject))])
     claims: list[tuple[Any, ...]] = []
-    mentions: list[tuple[Any, ...]] = [(unit, None, key, "", 0, False, "person", None) for key in extraction.people]
+    mentions: list[tuple[Any, ...]] = [(None, key, "", 0, False, "person", None) for key in extraction.people]
     for at, (claim, found) in enumerate(extraction.claims):
-        said = None if claim.voice == "document" else claim.said
+        voice = claim.voice
+        said = None if voice == "document" else claim.said
         vector = vector_literal(vectors[claim.text]) if claim.text in vectors else None
-        claims.append((unit, at, to_json(CLAIM, claim), said, vector, labels[at].id, labels[at].risks))
-        mentions += [(unit, at, m.key, m.name, int(m.weight), m.named, claim.voice, said) for m in found]
-    copy(db, "derived.copy_claims", claims)
-    copy(db, "derived.copy_mentions", mentions)
+        claims.append((at, to_json(CLAIM, claim), said, vector, labels[at].id, labels[at].risks))
+        mentions += [(at, m.key, m.name, int(m.weight), m.named, voice, said) for m in found]
     entities = enumerate(extraction.entities)
-    copy(
-        db,
-        "derived.copy_entities",
-        [(unit, at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],
+    return Rows(
+        unit={
+            "digest": digest.hex(),
+            "team": members[0].team_id,
+            "items": [member.item_id for member in members],
+            "renditions": [member.rendition_id for member in members],
+            "keys": sorted(keys),
+            "stated": stated and stated.isoformat(),
+        },
+        parts={
+            "copy_subjects": [([*subject.keys], [*subject.refers], to_json(SUBJECT, subject))] if subject else [],
+            "copy_claims": claims,
+            "copy_mentions": mentions,
+            "copy_entities": [(at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],
+            "copy_rejects": [(at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)],
+        },
+        passages=[(to_json(PASSAGE, each), entry) for each, entry in zip(extraction.passages, index, strict=True)],
     )
-    copy(db, "derived.copy_rejects", [(unit, at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)])
-    ids = [value(db, "derived.add_passage", unit=unit, record=to_json(PASSAGE, each)) for each in extraction.passages]
-    add_index(db, list(zip(ids, index, strict=True)))
-    return unit
+
+
+def add_units(db: Connection, units: Sequence[Rows]) -> list[int]:
+    """Replaces their members' current units. Call it inside `changing_items`."""
+    run(db, "database.replan")
+    run(db, "intake.drop_units", items=[item for each in units for item in each.unit["items"]])
+    new = dict(zip(column(db, "derived.new_ids", table="units", count=len(units)), units, strict=True))
+    heads = (each.unit | {"id": at, "keys": [*each.unit["keys"], unit_key(at)]} for at, each in new.items())
+    run(db, "derived.add_units", rows=table(heads))
+    for query in units[0].parts:
+        copy(db, f"derived.{query}", [(at, *row) for at, each in new.items() for row in each.parts[query]])
+    owned = [(at, *passage) for at, each in new.items() for passage in each.passages]
+    passages = dict(zip(column(db, "derived.new_ids", table="passages", count=len(owned)), owned, strict=True))
+    copy(db, "derived.copy_passages", [(at, unit, record) for at, (unit, record, _) in passages.items()])
+    add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])
+    return list(new)
 
 
 def unit_key(unit: int) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain
@@ -37,8 +37,12 @@ from store.revisions import public_id
 from store.settling import Changes
 from store.sources import Source
 
-MOST_EVENTS, MOST_BYTES, MOST_SECONDS = 300, 32 * 2**20, 2.0
+MOST_EVENTS, MOST_BYTES, MOST_SECONDS = 1000, 32 * 2**20, 2.0
+# A file counts as at least this large, since it must reach the disk while others wait.
+LEAST_FILE = 2**17
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+# Told after each batch what the read has changed so far.
+Stored = Callable[[Changes], None]
 
 
 @dataclass(kw_only=True)
@@ -49,6 +53,7 @@ class Intake:
     settings: Settings
     source: Source
     depth: Depth | None = None
+    stored: Stored | None = None
     changes: Changes = field(default_factory=Changes)
     waiting: set[int] = field(default_factory=set)  # without a depth: the items that now wait for the compiler
 
@@ -67,6 +72,7 @@ class Intake:
             with blobs.storing(self.db, self._home):
                 if not value(self.db, "sources.is_running", id=self.source.id):
                     raise HaltedError(f"{self.source.name} is paused, or was removed.")
+                run(self.db, "database.replan")
                 for event in self._unbarred([*map(_storable, batch)]):
                     self._add(event)
                 self._holdings.write()
@@ -76,6 +82,8 @@ class Intake:
                 changes, waiting = settling.settle(self.db, self._holdings.take_touched())
             self.changes += changes
             self.waiting.update(waiting if self.depth is None else ())
+            if self.stored:
+                self.stored(self.changes)
         return self.changes
 
     def _unbarred(self, batch: list[Event]) -> Iterator[Event]:
@@ -108,7 +116,8 @@ class Intake:
         skips.end_read(self.db, self.source.id, depth if self.source.is_live else "full", self._started)
         if self.source.kind == "slack-export":
             self._permissions.add(Complete(what="audiences"))
-            if run(self.db, "sources.date", id=self.source.id, as_of=[float(part) for part in snapshot.as_of]):
+            dated = run(self.db, "sources.date", id=self.source.id, as_of=[float(part) for part in snapshot.as_of])
+            if dated and value(self.db, "intake.has_rival", source=self.source.id):
                 self.changes += settling.resettle(self.db, self.source.id)
 
     def _advance(self, cursor: str | None) -> None:
@@ -125,9 +134,9 @@ def _storable(event: Event) -> Event:
     """Postgres refuses these characters, and one odd name must not stop a sync."""
     mended: dict[str, Any] = {}
     for name, held in vars(event).items():
-        if isinstance(held, str) and _UNSTORABLE.search(held):
+        if isinstance(held, str) and not held.isprintable() and _UNSTORABLE.search(held):
             mended[name] = _UNSTORABLE.sub("\ufffd", held)
-        elif name == "places" and held:
+        elif name == "places" and held and _UNSTORABLE.search("".join(held)):
             mended[name] = tuple(_UNSTORABLE.sub("\ufffd", each) for each in held)
     return replace(event, **mended) if mended else event
 
@@ -139,7 +148,8 @@ def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:
     try:
         for event in events:
             batch.append(event)
-            size += len(event.content) if isinstance(event, Item) else 0
+            if isinstance(event, Item):
+                size += max(len(event.content), LEAST_FILE if event.kind == "file" else 0)
             full = len(batch) >= MOST_EVENTS or size >= MOST_BYTES or time.monotonic() - began > MOST_SECONDS
             if full or isinstance(event, Checkpoint):
                 yield batch, False

@@ -1,6 +1,5 @@
 """Named SQL statements, loaded from the files in sql/."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -9,8 +8,10 @@ from typing import Any
 
 import psycopg
 from psycopg.rows import DictRow
+from pydantic import TypeAdapter
 
 Connection = psycopg.Connection[DictRow]
+_RECORDS = TypeAdapter(list[Any])
 
 
 @cache
@@ -58,7 +59,7 @@ def copy(db: Connection, query: str, /, records: Sequence[Sequence[Any]]) -> Non
 
 def table(records: Iterable[Mapping[str, Any]]) -> str:
     """For `jsonb_to_recordset`, which unlike `unnest` can hold a list in each row."""
-    return json.dumps(list(records))
+    return _RECORDS.dump_json(list(records)).decode()
 
 
 def texts(values: Iterable[str]) -> str:

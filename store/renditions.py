@@ -1,17 +1,19 @@
 """Stores renditions, and lists the items that wait for the compiler."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from psycopg.types.json import Jsonb
 from pydantic import TypeAdapter
 
 from schema.documents import Document
 from schema.events import ItemKind
-from store.queries import Connection, rows, run
+from store.queries import Connection, rows, run, table
 
 _DOCUMENT = TypeAdapter(Document)
+# A document and how many credentials it held, or why there is none.
+Outcome = tuple[Document, int] | str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,37 +47,55 @@ class Current:
         return details.get(name)
 
 
-def save(db: Connection, revision: int, parser: int, document: Document, redactions: int, means: str) -> None:
-    bare = replace(document, blocks=tuple(replace(block, text="") for block in document.blocks))
-    outline = _DOCUMENT.dump_python(bare, mode="json", exclude_defaults=True)
-    outline["lengths"] = [len(block.text) for block in document.blocks]
-    text = "\n".join(block.text for block in document.blocks)
-    made = {"text": text, "outline": Jsonb(outline), "redactions": redactions, "error": None}
+class Stored(NamedTuple):
+    text: str
+    outline: dict[str, Any]
+
+    def document(self) -> Document:
+        offset = 0
+        for block, length in zip(self.outline["blocks"], self.outline["lengths"], strict=True):
+            block["text"] = self.text[offset : offset + length]
+            offset += length + 1
+        return _DOCUMENT.validate_python(self.outline)
+
+
+def save(db: Connection, revision: int, parser: int, outcome: Outcome, means: str) -> None:
+    made = _columns(outcome)
+    made["outline"] = made["outline"] and Jsonb(made["outline"])
     run(db, "derived.add_rendition", revision=revision, parser=parser, means=means, **made)
 
 
-def save_failure(db: Connection, revision: int, parser: int, reason: str, means: str) -> None:
-    made = {"text": "", "outline": None, "redactions": 0, "error": reason}
-    run(db, "derived.add_rendition", revision=revision, parser=parser, means=means, **made)
+def save_final(db: Connection, parser: int, outcomes: Mapping[int, Outcome]) -> None:
+    """By revision, small ones that no other means could improve on."""
+    made = ({"revision": revision, **_columns(each)} for revision, each in outcomes.items())
+    run(db, "derived.add_final_renditions", parser=parser, rows=table(made))
+
+
+def _columns(outcome: Outcome) -> dict[str, Any]:
+    if isinstance(outcome, str):
+        return {"text": "", "outline": None, "redactions": 0, "error": outcome}
+    document, redactions = outcome
+    outline = _DOCUMENT.dump_python(document, mode="json", exclude_defaults=True)
+    texts = [block["text"] for block in outline["blocks"]]
+    for block in outline["blocks"]:
+        block["text"] = ""
+    outline["lengths"] = [*map(len, texts)]
+    return {"text": "\n".join(texts), "outline": outline, "redactions": redactions, "error": None}
+
+
+def stored(db: Connection, ids: list[int]) -> dict[int, Stored]:
+    return {row["id"]: Stored(row["text"], row["outline"]) for row in rows(db, "derived.renditions", ids=ids)}
 
 
 def documents(db: Connection, ids: list[int]) -> dict[int, Document]:
-    return {row["id"]: _joined(row["text"], row["outline"]) for row in rows(db, "derived.renditions", ids=ids)}
+    return {at: each.document() for at, each in stored(db, ids).items()}
 
 
 def current(db: Connection, query: str, /, **parameters: Any) -> list[Current]:
-    """For any of the statements that build on `derived.current`."""
+    """For any of the statements with the columns of `derived.current`."""
     return [Current(**row) for row in rows(db, query, **parameters)]
 
 
 def of_units(db: Connection, units: Iterable[int]) -> dict[int, frozenset[int]]:
     """The renditions that each unit, and so all that a model made of it, comes from."""
     return {row["unit_id"]: frozenset(row["renditions"]) for row in rows(db, "readings.renditions", units=list(units))}
-
-
-def _joined(text: str, outline: dict[str, Any]) -> Document:
-    offset = 0
-    for block, length in zip(outline["blocks"], outline.pop("lengths"), strict=True):
-        block["text"] = text[offset : offset + length]
-        offset += length + 1
-    return _DOCUMENT.validate_python(outline)

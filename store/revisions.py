@@ -9,7 +9,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from schema.events import Item
+from schema.events import Item, ItemKind
 from store import blobs, chain
 from store.database import changing_items
 from store.queries import Connection, copy, first, rows
@@ -26,8 +26,10 @@ def observe(db: Connection, home: Path, items: Mapping[int, Item]) -> dict[int, 
     held = rows(db, "history.held", items=list(items))
     found = {r["item_id"]: r["revision_id"] for r in held if (r["blob"], r["about"]) == contents[r["item_id"]]}
     salts = {each: secrets.token_bytes(16) for each in items if each not in found}
-    files, messages = ([items[each].content for each in salts if items[each].kind == k] for k in ("file", "message"))
-    blobs.put(db, home, files, messages)
+    originals: dict[ItemKind, dict[bytes, bytes]] = {"file": {}, "message": {}}
+    for each in salts:
+        originals[items[each].kind][contents[each][0]] = items[each].content
+    blobs.put(db, home, originals["file"], originals["message"])
     added = _append(db, {each: chain.seal(salt, contents[each][1], contents[each][0]) for each, salt in salts.items()})
     records = [(added[each], salt, contents[each][0], Jsonb(contents[each][1])) for each, salt in salts.items()]
     copy(db, "history.copy_contents", records)

@@ -6,7 +6,7 @@ from typing import Any
 
 import psycopg
 
-from compiler import derive, parse
+from compiler import derive, lots, parse
 from compiler.model import extract, judge, pairs
 from compiler.words import readable
 from models import embedder
@@ -42,7 +42,7 @@ def unread(db: Connection, settings: Settings, gateway: Gateway, progress: Progr
             return
         members = renditions.current(db, "derived.members", unit=unit, parser=parse.VERSION)
         if members and _sendable(db, [unit], scope):
-            yield Waiting(id=unit, members=members, unit=derive.load(db, members))
+            yield Waiting(id=unit, members=members, unit=lots.load(db, members))
 
 
 def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
@@ -51,7 +51,7 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
 
     def read(task: tuple[Waiting, str | None]) -> Extraction:
         try:
-            return extract.read(gateway, schema, task[0].unit, derive.extract(task[0].unit), task[1])
+            return extract.read(gateway, schema, task[0].unit, lots.extract(task[0].unit), task[1])
         except (ModelError, psycopg.OperationalError):
             raise
         except Exception as error:  # a fault on one unit must not hold back the others, or any retraction

@@ -12,13 +12,14 @@ from psycopg.rows import DictRow
 from compiler import parse
 from compiler.parsing import pool
 from compiler.parsing.reader import NO_OCR, FileReader
-from schema.documents import Document
 from schema.errors import UnreadableError
 from store import blobs, passwords, renditions
 from store.database import changing_items
 from store.queries import Connection, rows, run, value
+from store.renditions import Outcome
 
-Outcome = tuple[Document, int] | str
+# Larger messages are fetched singly, so that a batch stays small.
+AT_ONCE, SMALL = 500, 2**16
 
 
 def means(reader: FileReader) -> dict[str, str]:
@@ -35,23 +36,39 @@ def retry(db: Connection, reader: FileReader) -> None:
             run(db, "derived.retry", **scope)
 
 
-def parse_all(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> Iterator[int]:
+def parse_messages(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> Iterator[int]:
+    """Those of the scope's channel. Yields how many each batch held."""
+    after = {"ts": 0, "id": 0}
+    while found := rows(db, "derived.unparsed_messages", limit=AT_ONCE, largest=SMALL, **after, **scope):
+        small: dict[int, Outcome] = {}
+        for row in found:
+            if row["content"] is None:
+                outcome = _outcome(reader, row, blobs.get(db, reader.settings.home, row["blob"]))
+                _save(db, row["revision"], outcome, "", "")
+            else:
+                small[row["revision"]] = _outcome(reader, row, blobs.checked(row["content"], row["blob"]))
+        renditions.save_final(db, parse.VERSION, small)
+        after = {name: found[-1][name] for name in after}
+        yield len(found)
+
+
+def parse_files(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> Iterator[int]:
     """Yields each item when it is done. Only a few files are in memory at once."""
     running: dict[Future[Outcome], DictRow] = {}
+    given = means(reader)
 
     def finished(most: int) -> Iterator[int]:
         while len(running) > most:
             for each in wait(running, return_when=FIRST_COMPLETED).done:
-                yield _save(db, reader, running.pop(each), each.result())
+                row = running.pop(each)
+                _save(db, row["revision"], each.result(), reader.means + row["lock"], given["ocr"])
+                yield row["id"]
 
     started: list[int] = []
     threads = ThreadPoolExecutor(pool.SIZE, initializer=lambda: started.append(threading.get_ident()))
     try:
-        for row in _unparsed(db, {**scope, **means(reader)}):
+        for row in _unparsed(db, {**scope, **given}):
             content = blobs.get(db, reader.settings.home, row["blob"])
-            if row["kind"] == "message":
-                yield _save(db, reader, row, _outcome(reader, row, content))
-                continue
             own = replace(reader, passwords=passwords.unlocked(reader.settings, row["passwords"]))
             running[threads.submit(_outcome, own, row, content)] = row
             yield from finished(pool.SIZE)
@@ -63,7 +80,7 @@ def parse_all(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> I
 
 def _unparsed(db: Connection, scope: Mapping[str, Any]) -> Iterator[DictRow]:
     after = 0
-    while found := rows(db, "derived.unparsed", after=after, limit=500, **scope):
+    while found := rows(db, "derived.unparsed_files", after=after, limit=AT_ONCE, **scope):
         yield from found
         after = found[-1]["id"]
 
@@ -75,19 +92,14 @@ def _outcome(reader: FileReader, row: DictRow, content: bytes) -> Outcome:
         return str(error)
 
 
-def _save(db: Connection, reader: FileReader, row: DictRow, outcome: Outcome) -> int:
-    def tried() -> str:
-        return "" if row["kind"] == "message" else reader.means + row["lock"]
-
+def _save(db: Connection, revision: int, outcome: Outcome, tried: str, scanned: str) -> None:
+    """With its means: `tried` if it failed or left something out, and `scanned` if it used OCR."""
     if not isinstance(outcome, str):
-        document, redactions = outcome
-        scanned = means(reader)["ocr"] if "tesseract" in document.made_with else ""
+        document = outcome[0]
+        used = tried if document.omissions else scanned if "tesseract" in document.made_with else ""
         try:
-            renditions.save(
-                db, row["revision"], parse.VERSION, document, redactions, tried() if document.omissions else scanned
-            )
-            return int(row["id"])
+            renditions.save(db, revision, parse.VERSION, outcome, used)
+            return
         except (psycopg.errors.ProgramLimitExceeded, psycopg.errors.InternalError_):
             outcome = "it has more rows or cells than can be stored; split it up"
-    renditions.save_failure(db, row["revision"], parse.VERSION, outcome, tried())
-    return int(row["id"])
+    renditions.save(db, revision, parse.VERSION, outcome, tried)

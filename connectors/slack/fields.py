@@ -26,7 +26,7 @@ def records(value: object) -> list[Record]:
 def string(*values: object) -> str:
     """The first value that is text and not blank."""
     for value in values:
-        if isinstance(value, str) and (text := _UNSTORABLE.sub("", value)).strip():
+        if isinstance(value, str) and (text := value if value.isprintable() else _UNSTORABLE.sub("", value)).strip():
             return text
     return ""
 

@@ -33,13 +33,15 @@ _VOLATILE = frozenset(
 )
 # Copies of other text, which would outlive its deletion, and the other places where a file was shared.
 _FOREIGN = frozenset({"channels", "groups", "ims", "original", "previous", "previous_message", "root", "shares"})
+_LEFT_OUT = _VOLATILE | _FOREIGN
 # Other sites use `t` too, as for a place in a video.
 _TOKEN = re.compile(
     r"(?:(https?://(?:[\w-]+\.)*slack(?:-files|-gov)?\.com/[^\s?|<>]*)\?t=|([?&])t=xox)[\w%.-]*(&(?:amp;)?)?"
 )
-_MENTION = re.compile(r'(?:<[@#]|"(?:user_id|channel_id)": ")(\w+)')
+_MENTION = re.compile(r'(?:<[@#]|"(?:user_id|channel_id)":")(\w+)')
 _GROUP = re.compile(r"<!subteam\^(\w+)\|@?([\w.-]+)>")
 _PERMALINK = re.compile(r"\.slack\.com/archives/([\w-]+)")
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def message_key(directory: Directory, channel: Channel, ts: str) -> str:
@@ -95,14 +97,15 @@ def _content(message: Record, directory: Directory, channel: Channel) -> bytes:
         shown = [one for one in records(message["attachments"]) if _may_show(one, directory, channel)]
         message = {**message, "attachments": shown}
     stable = _stable(message)
-    serialised = json.dumps(stable)
-    names = dict(_GROUP.findall(serialised))
+    serialised = _ENCODER.encode(stable)
+    # Of two names for one group, the later in the message counts.
+    names = dict(_GROUP.findall(json.dumps(stable))) if "<!subteam^" in serialised else {}
     for key in _MENTION.findall(serialised):
         if name := directory.user_name(key):
             names[key] = name
         elif (mentioned := directory.channel(key)) and _is_open(mentioned, channel):
             names[key] = mentioned.name
-    return json.dumps({"message": stable, "names": names}, sort_keys=True, separators=(",", ":")).encode()
+    return f'{{"message":{serialised},"names":{_ENCODER.encode(names)}}}'.encode()
 
 
 def _is_open(other: Channel, here: Channel) -> bool:
@@ -122,7 +125,7 @@ def _may_show(attachment: Record, directory: Directory, channel: Channel) -> boo
 
 def _stable(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _stable(value[key]) for key in value if key not in _VOLATILE and key not in _FOREIGN}
+        return {key: _stable(held) for key, held in value.items() if key not in _LEFT_OUT}
     if isinstance(value, list):
         return [_stable(entry) for entry in value]
     if isinstance(value, str) and "t=" in value:

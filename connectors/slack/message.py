@@ -62,12 +62,19 @@ def _words(message: Record, old_style: re.Match[str] | None, reader: Mrkdwn) -> 
         return reader.blocks(comment)
     if old_style:
         return reader.blocks(old_style["comment"] or "")
-    # For apps, `text` is often only the notification's summary. Of equals, max takes the first.
-    return max(reader.blocks(text), reader.blocks(as_mrkdwn(message.get("blocks"))), key=_weight)
+    return _fuller(text, message.get("blocks"), reader)
+
+
+def _fuller(text: str, layout: object, reader: Mrkdwn) -> list[Block]:
+    """For apps, `text` is often only the notification's summary. Of equals, max takes the first."""
+    laid_out = as_mrkdwn(layout)
+    if laid_out in ("", text):
+        return reader.blocks(text)
+    return max(reader.blocks(text), reader.blocks(laid_out), key=_weight)
 
 
 def _weight(blocks: list[Block]) -> int:
-    return sum(character.isalnum() for block in blocks for character in block.text)
+    return sum(sum(map(str.isalnum, block.text)) for block in blocks)
 
 
 def _is_preview(attachment: Record, message: Record) -> bool:
@@ -115,8 +122,7 @@ def _attachment(attachment: Record, reader: Mrkdwn) -> list[Block]:
         if (url := _plain(attachment.get("title_link"))) and not title.links:
             title = replace(title, links=(Hyperlink(start=0, end=len(title.text), url=url),))
         blocks.append(title)
-    text, layout = string(attachment.get("text")), as_mrkdwn(attachment.get("blocks"))
-    blocks += max(reader.blocks(text), reader.blocks(layout), key=_weight)
+    blocks += _fuller(string(attachment.get("text")), attachment.get("blocks"), reader)
     for field in records(attachment.get("fields")):
         value = field.get("value")
         label = string(field.get("title")).rstrip(": ")

@@ -12,8 +12,11 @@ _SHIELDS = {mark: f"&#{ord(mark)};" for mark in "*_~`:"}
 _CHARACTERS = {entity: character for character, entity in (_ENTITIES | _SHIELDS).items()}
 _ENTITY = re.compile("|".join(_CHARACTERS))
 _ESCAPE = str.maketrans(_ENTITIES | _SHIELDS)
+_ESCAPED = re.compile("|".join(map(re.escape, _ENTITIES | _SHIELDS)))
 _SHIELD = str.maketrans(_SHIELDS)
 
+# Whatever the rules for a line act on holds one of these.
+_SIGN = re.compile(r"[<`*_~:&\0]")
 _FENCE = re.compile(r"```(.+?)```", re.DOTALL)
 _QUOTE_REST = re.compile(r"\s*(?:&gt;|>){3}")
 _QUOTE = re.compile(r"\s*(?:&gt;|>)(?![\d=])")  # ">5 people" is a comparison
@@ -32,7 +35,7 @@ _EMOJI = re.compile(rf"(?<![\w:]){_CODES}(?![\w:])|(?<=[^\W\d]){_CODES}\s*$")
 
 def escape(text: str) -> str:
     """Literal text as mrkdwn."""
-    return text.translate(_ESCAPE)
+    return text.translate(_ESCAPE) if _ESCAPED.search(text) else text
 
 
 def unescape(text: str) -> str:
@@ -49,6 +52,8 @@ class Mrkdwn:
         return [block for block in self._blocks(text) if block.text.strip()]
 
     def line(self, text: str, kind: BlockKind) -> Block:
+        if not _SIGN.search(text):
+            return Block(kind=kind, text=" ".join(text.split()))
         # Tags are set aside, so that no mark inside a name or a URL is taken for formatting.
         slots: list[tuple[str, str]] = []
 
@@ -119,6 +124,6 @@ class Mrkdwn:
 
 
 def _unmark(text: str) -> str:
-    if not _BARE_URL.fullmatch(text):
+    if any(mark in text for mark in "*_~") and not _BARE_URL.fullmatch(text):
         text = _STRUCK.sub("", _ITALIC.sub(r"\1", _BOLD.sub(r"\2", text)))
-    return " ".join(_EMOJI.sub("", text).split())
+    return " ".join((_EMOJI.sub("", text) if ":" in text else text).split())

@@ -62,5 +62,9 @@ INSERT INTO migrations (number) VALUES (%(number)s)
 ANALYZE (SKIP_LOCKED) items, holdings, renditions, grants, units, subjects, claims, mentions, passages, keywords, probes, team_audiences,
     entities, links
 
+-- replan --
+-- Foreign keys keep their plans, and one made for a small table reads all of it for each new row.
+DISCARD PLANS
+
 -- ping --
 SELECT true

@@ -1,14 +1,18 @@
+-- version --
+SELECT version FROM pipeline
+
 -- adopt_version --
 -- Under other rules, everything is derived again. Embeddings of unchanged texts are reused.
 WITH changed AS (UPDATE pipeline SET version = %(version)s WHERE version <> %(version)s RETURNING version)
-UPDATE items SET pending = true, failure = NULL WHERE live AND EXISTS (TABLE changed)
+UPDATE items SET pending = true, failure = NULL WHERE live AND (NOT pending OR failure IS NOT NULL) AND EXISTS (TABLE changed)
 
 -- wanted --
 -- Item i waits, and is among those that this run is for.
 i.pending AND (%(only)s::bigint[] IS NULL OR i.id = ANY(%(only)s::bigint[]))
 
 -- count_pending --
-SELECT count(*) FROM items i WHERE {derived.wanted} AND i.live
+SELECT count(*) FILTER (WHERE kind = 'file') AS files, count(*) FILTER (WHERE kind = 'message') AS messages
+FROM items i WHERE {derived.wanted} AND i.live
 
 -- passwords --
 -- Those of the sources that hold item i.
@@ -38,18 +42,35 @@ SELECT EXISTS ({derived.improvable} AND strpos(concat(n.error, n.outline->'omiss
 -- retry --
 UPDATE items SET pending = true WHERE id IN (SELECT id FROM ({derived.retriable}) i)
 
--- unparsed --
-SELECT i.id, i.kind, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
+-- unparsed_files --
+SELECT i.id, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
     {derived.passwords} AS passwords, {derived.lock} AS lock
 FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
-WHERE {derived.wanted} AND i.id > %(after)s AND NOT {derived.tried}
+WHERE {derived.wanted} AND i.kind = 'file' AND i.id > %(after)s AND NOT {derived.tried}
 ORDER BY i.id LIMIT %(limit)s
 
+-- unparsed_messages --
+-- Here and below, a subquery for each row and not a join: while a channel arrives, no statistics know of it,
+-- and a join may be planned to read all of it for each few messages.
+SELECT i.id, i.ts, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
+    (SELECT content FROM blobs WHERE digest = c.blob AND size <= %(largest)s) AS content
+FROM (
+    SELECT id, ts, head_id FROM items i
+    WHERE {derived.wanted} AND origin = %(origin)s AND kind = 'message' AND live
+        AND ts >= %(ts)s AND (ts > %(ts)s OR id > %(id)s)
+        AND (SELECT id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) IS NULL
+    ORDER BY ts, id LIMIT %(limit)s
+) i, LATERAL (SELECT blob, about FROM revision_contents WHERE revision_id = i.head_id LIMIT 1) c
+ORDER BY i.ts, i.id
+
 -- unusable --
--- Deleted, unreadable, or a message with no words.
-SELECT i.id FROM items i WHERE {derived.wanted} AND (NOT i.live OR EXISTS (
-    SELECT FROM best_renditions WHERE revision_id = i.head_id AND parser = %(parser)s
-        AND (error IS NOT NULL OR (i.kind = 'message' AND text = ''))))
+-- Deleted, or an unreadable file.
+SELECT i.id FROM items i WHERE {derived.wanted} AND (NOT i.live OR i.kind = 'file' AND EXISTS (
+    SELECT FROM best_renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND error IS NOT NULL))
+
+-- wordless --
+SELECT i.id FROM items i WHERE {derived.wanted} AND i.origin = %(origin)s AND i.kind = 'message'
+    AND (SELECT text = '' FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1)
 
 -- add_rendition --
 -- While a file was read again, another process may have dealt with its earlier rendition.
@@ -59,6 +80,14 @@ WITH again AS (
 INSERT INTO renditions (revision_id, parser, text, outline, redactions, error, means)
 SELECT revision_id, %(parser)s, %(text)s, %(outline)s, %(redactions)s, %(error)s, %(means)s
 FROM revision_contents WHERE revision_id = %(revision)s FOR KEY SHARE  -- it may be being erased
+ON CONFLICT DO NOTHING
+
+-- add_final_renditions --
+-- What is being erased is skipped: to wait for it while holding the others could deadlock.
+INSERT INTO renditions (revision_id, parser, text, outline, redactions, error)
+SELECT revision, %(parser)s, text, outline, redactions, error
+FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (revision bigint, text text, outline jsonb, redactions integer, error text),
+    LATERAL (SELECT FROM revision_contents WHERE revision_id = new.revision FOR KEY SHARE SKIP LOCKED) c
 ON CONFLICT DO NOTHING
 
 -- renditions --
@@ -75,28 +104,45 @@ JOIN best_renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND n.e
 -- pending_files --
 SELECT i.id FROM items i WHERE {derived.wanted} AND i.kind = 'file' ORDER BY i.id
 
--- pending_file --
-{derived.current} WHERE i.id = %(item)s AND i.pending
+-- pending_among --
+{derived.current} WHERE i.id = ANY(%(items)s::bigint[]) AND i.pending
+
+-- pending_channels --
+SELECT origin FROM items i WHERE {derived.wanted} AND i.kind = 'message' AND i.live
+GROUP BY origin ORDER BY count(*) DESC, origin
 
 -- pending_streams --
-SELECT DISTINCT origin, team_id AS team, audience_id AS audience FROM items i
-WHERE {derived.wanted} AND i.kind = 'message' AND i.live
+SELECT DISTINCT team_id AS team, audience_id AS audience FROM items i
+WHERE {derived.wanted} AND i.origin = %(origin)s AND i.kind = 'message' AND i.live
+
+-- said --
+SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, n.id AS rendition_id,
+    (SELECT number FROM revisions WHERE id = i.head_id), (SELECT about FROM revision_contents WHERE revision_id = i.head_id)
+FROM unnest(%(items)s::bigint[]) AS wanted (id), LATERAL (SELECT * FROM items WHERE id = wanted.id LIMIT 1) i,
+    LATERAL (SELECT id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) n
 
 -- messages --
-{derived.current}
-WHERE i.origin = %(origin)s AND i.team_id = %(team)s AND i.audience_id = %(audience)s AND i.kind = 'message' AND n.text <> ''
+SELECT i.id AS item_id, n.id AS rendition_id, i.ts, i.thread
+FROM items i, LATERAL (SELECT id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND text <> '' LIMIT 1) n
+WHERE i.origin = %(origin)s AND ARRAY[i.team_id, i.audience_id] = ARRAY[%(team)s, %(audience)s]::bigint[] AND i.kind = 'message'
 
 -- in_thread --
 -- An export made before the first reply does not mark the parent.
 (i.thread IS NOT NULL OR EXISTS (
-    SELECT FROM items reply JOIN renditions ON revision_id = reply.head_id AND parser = %(parser)s AND text <> ''
-    WHERE reply.origin = i.origin AND reply.thread = i.ts AND (reply.team_id, reply.audience_id) = (i.team_id, i.audience_id)))
+    SELECT FROM items reply WHERE reply.origin = i.origin AND reply.thread = i.ts
+        AND ARRAY[reply.team_id, reply.audience_id] = ARRAY[i.team_id, i.audience_id]
+        AND (SELECT text <> '' FROM renditions WHERE revision_id = reply.head_id AND parser = %(parser)s LIMIT 1)
+    OFFSET 0))
 
 -- pending_threaded --
 {derived.messages} AND {derived.wanted} AND {derived.in_thread} AND i.ts > %(after)s ORDER BY i.ts LIMIT %(limit)s
 
 -- threads --
-{derived.messages} AND (i.thread = ANY(%(threads)s::numeric[]) OR (i.thread IS NULL AND i.ts = ANY(%(threads)s::numeric[])))
+SELECT m.* FROM unnest(%(threads)s::numeric[]) AS wanted (ts), LATERAL (
+    {derived.messages} AND i.thread = wanted.ts
+    UNION ALL
+    {derived.messages} AND i.ts = wanted.ts AND i.thread IS NULL
+    OFFSET 0) m
 
 -- loose --
 {derived.messages} AND NOT {derived.in_thread}
@@ -119,7 +165,7 @@ JOIN unit_items m ON m.rendition_id = n.id
 WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric
 
 -- present --
-SELECT EXISTS (SELECT FROM units WHERE digest = %(digest)s)
+SELECT digest FROM units WHERE digest = ANY(%(digests)s::bytea[])
 
 -- fail --
 UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
@@ -127,35 +173,46 @@ UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
 -- clear_pending --
 UPDATE items SET pending = false WHERE pending AND id = ANY(%(items)s::bigint[])
 
--- add_unit --
--- It counts from the date that it states, unless an earlier revision stated the same, or else from when it was seen.
-WITH earlier AS (
-    SELECT id, stated, since, until FROM units WHERE item_id = (%(items)s::bigint[])[1] AND until IS NOT NULL
-), start AS (
-    SELECT CASE WHEN %(stated)s::date IS NULL OR %(stated)s::date IN (SELECT stated FROM earlier)
-        THEN r.observed_at::date ELSE %(stated)s::date END AS day
-    FROM renditions n JOIN revisions r ON r.id = n.revision_id WHERE n.id = (%(renditions)s::bigint[])[1]
+-- new_ids --
+SELECT nextval((SELECT pg_get_serial_sequence(%(table)s, 'id')::regclass)) FROM generate_series(1, %(count)s)
+
+-- add_units --
+-- Each counts from the date that it states, unless an earlier revision stated the same, or else from when it was seen.
+WITH given AS (
+    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
+        AS given (id bigint, digest text, team bigint, items bigint[], renditions bigint[], keys text[], stated date)
+), earlier AS (
+    SELECT id, item_id, stated, since, until FROM units WHERE item_id = ANY(ARRAY(SELECT items[1] FROM given)) AND until IS NOT NULL
+), new AS (
+    SELECT *, CASE WHEN stated IS NULL OR stated IN (SELECT stated FROM earlier WHERE item_id = items[1])
+        THEN (SELECT observed_at::date FROM revisions WHERE id = (SELECT revision_id FROM renditions WHERE id = renditions[1]))
+        ELSE stated END AS day
+    FROM given
 ), covered AS (
-    DELETE FROM units WHERE id IN (SELECT id FROM earlier WHERE since >= (TABLE start))
+    DELETE FROM units WHERE id IN (SELECT e.id FROM earlier e JOIN new ON e.item_id = new.items[1] WHERE e.since >= new.day)
 ), ended AS (
-    UPDATE units SET until = (TABLE start) WHERE id IN (
-        SELECT id FROM earlier
-        WHERE since < (TABLE start) AND (until > (TABLE start) OR id = (SELECT max(id) FROM earlier)))
-), unit AS (
-    INSERT INTO units (digest, team_id, item_id, keys, stated, since, arrival)
-    SELECT %(digest)s, %(team)s, (%(items)s::bigint[])[1], %(keys)s, %(stated)s, (TABLE start), max(revision_id)
-    FROM renditions WHERE id = ANY(%(renditions)s::bigint[])
-    RETURNING id
+    UPDATE units u SET until = new.day FROM earlier e JOIN new ON e.item_id = new.items[1]
+    WHERE u.id = e.id AND e.since < new.day
+        AND (e.until > new.day OR e.id = (SELECT max(id) FROM earlier WHERE item_id = e.item_id))
+), added AS (
+    INSERT INTO units (id, digest, team_id, item_id, keys, stated, since, arrival) OVERRIDING SYSTEM VALUE
+    SELECT id, decode(digest, 'hex'), team, items[1], keys, stated, day,
+        (SELECT max((SELECT revision_id FROM renditions WHERE id = member)) FROM unnest(renditions) AS member)
+    FROM new
 ), recovered AS (
-    UPDATE items SET failure = NULL WHERE id = ANY(%(items)s::bigint[]) AND failure IS NOT NULL
-), members AS (INSERT INTO unit_items SELECT id, unnest(%(items)s::bigint[]), unnest(%(renditions)s::bigint[]) FROM unit)
-SELECT id FROM unit
+    UPDATE items SET failure = NULL WHERE id = ANY(ARRAY(SELECT unnest(items) FROM given)) AND failure IS NOT NULL
+)
+INSERT INTO unit_items SELECT id, unnest(items), unnest(renditions) FROM given
 
--- add_key --
-UPDATE units SET keys = keys || %(key)s::text WHERE id = %(unit)s
+-- to_screen --
+-- Those of these units that a review or a draft rule bears on.
+SELECT id FROM units u WHERE id = ANY(%(units)s::bigint[]) AND (
+    EXISTS (SELECT FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL)
+    OR EXISTS (SELECT FROM unit_items m JOIN reviews USING (item_id) WHERE m.unit_id = u.id OFFSET 0))
+ORDER BY id
 
--- add_passage --
-INSERT INTO passages (unit_id, record) VALUES (%(unit)s, %(record)s::jsonb) RETURNING id
+-- copy_passages --
+COPY passages (id, unit_id, record) FROM STDIN
 
 -- copy_subjects --
 COPY subjects (unit_id, keys, refers, record) FROM STDIN

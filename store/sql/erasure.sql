@@ -108,7 +108,7 @@ WHERE id = ANY(%(items)s::bigint[]) AND (%(kind)s <> 'retention' OR starts_with(
 ON CONFLICT DO NOTHING
 
 -- barred --
-SELECT public_id FROM barred WHERE public_id = ANY(%(ids)s::text[])
+SELECT public_id FROM barred WHERE public_id = ANY(%(ids)b::text[])
 
 -- drop_derived --
 WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),

@@ -16,7 +16,8 @@ COPY revisions FROM STDIN
 COPY revision_contents FROM STDIN
 
 -- add_blobs --
-INSERT INTO blobs SELECT * FROM unnest(%(digests)s::bytea[], %(sizes)s::bigint[], %(contents)s::bytea[])
+INSERT INTO blobs SELECT digest, size, nullif(content, '')
+FROM unnest(%(digests)b::bytea[], %(sizes)s::bigint[], %(contents)b::bytea[]) AS new (digest, size, content)
 ON CONFLICT DO NOTHING
 
 -- blob --

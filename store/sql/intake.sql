@@ -1,3 +1,6 @@
+-- In this file, LIMIT 1 and OFFSET 0 keep a subquery to one look-up for each row. Statistics lag behind a large read,
+-- so the planner would otherwise go through all that the source holds for each batch.
+
 -- stamps --
 SELECT i.key, h.stamp FROM holdings h JOIN items i ON i.id = h.item_id
 WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL
@@ -21,7 +24,7 @@ WITH placed AS (
     RETURNING id, key
 )
 SELECT p.id, p.key, h.item_id IS NOT NULL AND h.revision_id IS NULL AS deleted, coalesce(h.edited, 0) AS edited
-FROM placed p LEFT JOIN holdings h ON h.source_id = %(source)s AND h.item_id = p.id
+FROM placed p LEFT JOIN LATERAL (SELECT * FROM holdings WHERE source_id = %(source)s AND item_id = p.id LIMIT 1) h ON true
 
 -- replacing --
 ON CONFLICT (source_id, item_id) DO UPDATE SET revision_id = excluded.revision_id, audience_id = excluded.audience_id,
@@ -85,7 +88,7 @@ RETURNING h.item_id
 
 -- unheld --
 SELECT id FROM items i WHERE scope BETWEEN %(first)s AND %(last)s
-    AND NOT EXISTS (SELECT FROM holdings WHERE source_id = %(source)s AND item_id = i.id)
+    AND NOT EXISTS (SELECT FROM holdings WHERE source_id = %(source)s AND item_id = i.id OFFSET 0)
 
 -- list_scopes --
 -- Returns what only other sources hold there.
@@ -106,6 +109,10 @@ SELECT item_id FROM holdings WHERE source_id = %(source)s
 UNION
 SELECT i.id FROM listings l JOIN items i ON i.scope BETWEEN l.first AND l.last WHERE l.source_id = %(source)s
 
+-- has_rival --
+-- Only another source of messages can make an export's date matter.
+SELECT EXISTS (SELECT FROM sources WHERE kind IN ('slack', 'slack-export') AND id <> %(source)s)
+
 -- routed --
 -- The team of holding h: by a route that names a place outright, else by the nearest that matches, else its source's.
 coalesce((
@@ -118,21 +125,25 @@ coalesce((
 -- a stated deletion wins, then the latest edit, then the newest source. A source newer than every
 -- holder, which lists the item's scope without it, has seen it deleted. What a workspace saw deleted
 -- stays so after it is disconnected. A correction goes wherever the item that it corrects does.
-WITH listed AS (
-    SELECT i.id, max(s.as_of) AS as_of
-    FROM listings l JOIN sources s ON s.id = l.source_id AND (s.removed_at IS NULL OR s.kind = 'slack')
-    JOIN items i ON i.scope BETWEEN l.first AND l.last
-    WHERE i.id = ANY(%(items)s::bigint[])
-        AND NOT EXISTS (SELECT FROM holdings WHERE source_id = s.id AND item_id = i.id)
-    GROUP BY i.id
+WITH batch AS MATERIALIZED (SELECT * FROM items WHERE id = ANY(%(items)s::bigint[])),
+near AS MATERIALIZED (
+    SELECT l.* FROM listings l JOIN sources s ON s.id = l.source_id AND (s.removed_at IS NULL OR s.kind = 'slack')
+    WHERE l.first <= (SELECT max(scope) FROM batch) AND l.last >= (SELECT min(scope) FROM batch)
+), listers AS MATERIALIZED (
+    SELECT scope, array_agg(source_id) AS sources FROM (SELECT DISTINCT scope FROM batch) i JOIN near ON scope BETWEEN first AND last
+    GROUP BY scope
 )
 SELECT i.id, i.kind, i.live AS was_live, best.revision_id AS revision,
     coalesce(best.team_id, i.team_id) AS team,
     CASE WHEN best.revision_id IS NULL THEN i.audience_id ELSE best.audience_id END AS audience,
     coalesce(i.kind = 'file' AND (i.head_id, i.team_id) = (best.revision_id, best.team_id), false) AS reshared,
     best.audience_id IS DISTINCT FROM i.audience_id AS regranted
-FROM items i
-LEFT JOIN listed USING (id)
+FROM batch i
+LEFT JOIN listers USING (scope)
+CROSS JOIN LATERAL (
+    SELECT max((SELECT as_of FROM sources WHERE id = lister)) AS as_of FROM unnest(listers.sources) AS lister
+    WHERE NOT EXISTS (SELECT FROM holdings WHERE source_id = lister AND item_id = i.id OFFSET 0)
+) listed
 LEFT JOIN LATERAL (
     SELECT h.revision_id, CASE WHEN anchor.live THEN anchor.audience_id ELSE h.audience_id END AS audience_id,
         coalesce(anchor.team_id, {intake.routed}) AS team_id, max(s.as_of) OVER () AS as_of
@@ -142,7 +153,7 @@ LEFT JOIN LATERAL (
     ORDER BY h.revision_id IS NULL DESC, h.edited DESC, s.as_of DESC, s.location COLLATE "C" DESC
     LIMIT 1
 ) best ON listed.as_of IS NULL OR listed.as_of <= best.as_of
-WHERE i.id = ANY(%(items)s::bigint[]) AND CASE
+WHERE CASE
     WHEN best.revision_id IS NULL THEN i.live
     ELSE (i.head_id, i.team_id, i.audience_id) IS DISTINCT FROM (best.revision_id, best.team_id, best.audience_id)
 END

@@ -24,10 +24,6 @@ SELECT r.*, CASE WHEN NOT i.live THEN 'reject' ELSE r.verdict END AS verdict
 FROM reviews r JOIN unit_items m USING (item_id) LEFT JOIN items i ON i.id = r.successor
 WHERE m.unit_id = %(unit)s ORDER BY r.id
 
--- bears_on --
-SELECT EXISTS ({review.of_unit})
-    OR EXISTS (SELECT FROM draft_rules r JOIN units u ON u.id = %(unit)s WHERE r.team_id = u.team_id OR r.team_id IS NULL)
-
 -- units_of --
 SELECT DISTINCT unit_id FROM unit_items m JOIN items i ON i.id = m.item_id WHERE i.public_id = ANY(%(items)s::text[])
 

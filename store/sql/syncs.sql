@@ -53,7 +53,7 @@ ON CONFLICT (source_id, digest) DO UPDATE SET path = excluded.path, reason = exc
     depth = CASE WHEN s.depth = 'full' THEN s.depth ELSE excluded.depth END
 
 -- clear_skips --
-DELETE FROM skips WHERE source_id = %(source)s AND digest = ANY(%(digests)s::bytea[]) AND seen_at < %(started)s
+DELETE FROM skips WHERE source_id = %(source)s AND digest = ANY(%(digests)b::bytea[]) AND seen_at < %(started)s
 
 -- drop_old_skips --
 -- A poll does not come across a skipped item again, but it does repeat its own failures.

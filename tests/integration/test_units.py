@@ -1,12 +1,12 @@
 import random
 
 from compiler import parse, units
-from store import renditions
+from store.queries import rows
 from tests.live import connect, sync
 
 
 def test_conversations_formed_bit_by_bit_are_those_of_the_whole_channel(bible, slack, company_seed, monkeypatch):
-    for name, small in {"LONGEST": 4, "OPENING": 2, "THREADS_AT_ONCE": 2}.items():
+    for name, small in {"LONGEST": 4, "OPENING": 2, "AT_ONCE": 9}.items():
         monkeypatch.setattr(units, name, small)
     chance, ada = random.Random(company_seed), slack.add_user("ada").id
     room = slack.rooms[slack.add_channel("general", [ada]).id]
@@ -24,7 +24,8 @@ def test_conversations_formed_bit_by_bit_are_those_of_the_whole_channel(bible, s
         sync(bible, "chat")
         (stream,) = bible.sql("SELECT DISTINCT origin, team_id AS team, audience_id AS audience FROM items WHERE live")
         with bible.store.reading() as db:
-            whole = units.conversations(renditions.current(db, "derived.messages", parser=parse.VERSION, **stream))
+            said = rows(db, "derived.messages", parser=parse.VERSION, **stream)
+            whole = units.conversations(units.Message(**row) for row in said)
         stored = bible.sql("SELECT array_agg(item_id) AS items FROM unit_items GROUP BY unit_id")
         assert {frozenset(row["items"]) for row in stored} == {frozenset(m.item_id for m in each) for each in whole}
         assert bible.status().backlog.items == 0
