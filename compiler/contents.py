@@ -1,45 +1,76 @@
 """The files of a repo that are not pages: the index and the log."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from compiler.markup import escape
 from schema.conventions import Conventions
 from schema.counts import counted
 
 Row = Mapping[str, Any]
+Listing = Callable[[str, list[str]], Sequence[Row]]  # in order, the pages of one type with these initials
 
 # Pages in one index file, and entries in the log; git keeps the older ones.
 INDEX_SIZE, LOG_SIZE = 300, 1000
 
 
-def index(team: str, pages: Sequence[Row], conventions: Conventions) -> dict[str, str]:
-    by_type = defaultdict(list)
-    for page in pages:
-        by_type[page["type"]].append(page)
-    top = [f"# {escape(team)} wiki", f"{counted(len(pages), 'page')}. [AGENTS.md](AGENTS.md) explains them."]
-    made = {}
-    for page_type, group in sorted(by_type.items(), key=lambda pair: (pair[0] != "overview", pair[0])):
-        heading = "Saved answers" if page_type == "answer" else escape(conventions.template(page_type).plural)
-        top.append(f"## {heading}")
-        if len(pages) <= INDEX_SIZE:
-            top.append(_lines(group, "pages"))
-            continue
-        parts = defaultdict(list)
-        for page in group:
-            initial = page["slug"][0] if "a" <= page["slug"][0] <= "z" else "other"
-            parts[initial if len(group) > INDEX_SIZE else ""].append(page)
-        entries = []
-        for initial, part in sorted(parts.items()):
-            path, title = (
-                f"index/{page_type}-{initial}".rstrip("-"),
-                f"{heading} {initial.capitalize()}".strip(),
-            )
-            made[f"{path}.md"] = f"# {title}\n\n{_lines(part, '../pages')}\n"
-            entries.append(f"- [{title}]({path}.md): {counted(len(part), 'page')}")
-        top.append("\n".join(entries))
-    return {"index.md": "\n\n".join(top) + "\n", **made}
+class Index:
+    """`index.md`, and once the pages are many, the parts that it links to."""
+
+    def __init__(self, initials: Sequence[Row], listed: Listing, conventions: Conventions) -> None:
+        """`initials` counts the pages by type and by the first character of their slugs."""
+        self._listed, self._conventions = listed, conventions
+        self._sizes: dict[str, dict[str, int]] = defaultdict(dict)
+        for row in initials:
+            self._sizes[row["type"]][row["initial"]] = row["count"]
+        self.size = sum(row["count"] for row in initials)
+        self.parts: dict[str, _Part] = {}
+        for page_type, sizes in self._sizes.items() if self.size > INDEX_SIZE else ():
+            for initial in sizes:
+                letter = self._letter(page_type, initial)
+                part = self.parts.setdefault(_path(page_type, letter), _Part(page_type, letter, []))
+                part.initials.append(initial)
+
+    def path_of(self, page_type: str, slug: str) -> str:
+        """The part that would list such a page."""
+        return _path(page_type, self._letter(page_type, slug[:1]))
+
+    def top(self, team: str) -> str:
+        top = [f"# {escape(team)} wiki", f"{counted(self.size, 'page')}. [AGENTS.md](AGENTS.md) explains them."]
+        for page_type in sorted(self._sizes, key=lambda name: (name != "overview", name)):
+            own = sorted((part.letter, path, part) for path, part in self.parts.items() if part.type == page_type)
+            entries = [self._entry(path, part) for _, path, part in own]
+            listing = "\n".join(entries) or _lines(self._listed(page_type, list(self._sizes[page_type])), "pages")
+            top += [f"## {self._title(page_type)}", listing]
+        return "\n\n".join(top) + "\n"
+
+    def part(self, path: str) -> str:
+        page_type, letter, initials = self.parts[path]
+        return f"# {self._title(page_type, letter)}\n\n{_lines(self._listed(page_type, initials), '../pages')}\n"
+
+    def _entry(self, path: str, part: "_Part") -> str:
+        size = sum(self._sizes[part.type][each] for each in part.initials)
+        return f"- [{self._title(part.type, part.letter)}]({path}): {counted(size, 'page')}"
+
+    def _letter(self, page_type: str, initial: str) -> str:
+        if sum(self._sizes.get(page_type, {}).values()) <= INDEX_SIZE:
+            return ""
+        return initial if "a" <= initial <= "z" else "other"
+
+    def _title(self, page_type: str, letter: str = "") -> str:
+        heading = "Saved answers" if page_type == "answer" else escape(self._conventions.template(page_type).plural)
+        return f"{heading} {letter.capitalize()}".strip()
+
+
+class _Part(NamedTuple):
+    type: str
+    letter: str  # empty if the type has only one part
+    initials: list[str]
+
+
+def _path(page_type: str, letter: str) -> str:
+    return f"index/{page_type}-{letter}".rstrip("-") + ".md"
 
 
 def log(ingests: Sequence[Row], passes: Sequence[Row]) -> str:

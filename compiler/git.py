@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -41,9 +41,10 @@ class Repo:
                 stale.unlink()
             self._check_out()
 
-    def files(self) -> dict[str, str]:
-        """The blob hash of each file on the branch."""
-        entries = self._git("ls-tree", "-r", "-z", BRANCH).decode().split("\0")[:-1] if self.head() else []
+    def files(self, among: Collection[str] | None = None) -> dict[str, str]:
+        """The blob hash of each file on the branch, or of those at or below some paths."""
+        listing = self._git("ls-tree", "-r", "-z", BRANCH, "--", *among or ()) if self.head() else b""
+        entries = listing.decode().split("\0")[:-1]
         return {name: about[-40:] for about, _, name in (entry.partition("\t") for entry in entries)}
 
     def head(self) -> str:
@@ -66,7 +67,7 @@ class Repo:
         )
         return {os.fsdecode(entry[3:]): entry[:2] for entry in listing.split(b"\0")[:-1]}
 
-    def keep_edits(self, coming: Collection[str]) -> str | None:
+    def keep_edits(self, coming: Container[str]) -> str | None:
         """Moves uncommitted edits to a branch, and returns its name. Untracked files count if one is `coming` there."""
         if not self.head():
             return None
@@ -151,6 +152,7 @@ class Repo:
         # The operator's own git settings, hooks and GIT_DIR must not reach these repos.
         environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
         options = [f"user.name={NAME}", f"user.email={EMAIL}", f"core.hooksPath={os.devnull}", "gc.auto=0"]
+        options += ["core.compression=1"]  # each commit compresses the whole list of pages
         command = ["git", *(part for option in options for part in ("-c", option)), *arguments]
         try:
             done = subprocess.run(

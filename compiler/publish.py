@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from compiler import contents, git
+from compiler import git
 from compiler.refresh import refresh
+from compiler.tree import Tree, is_page
 from models.gateway import Gateway
 from schema.progress import Progress
 from schema.settings import Settings
-from store import access, conventions, sources
+from store import access, sources
 from store.queries import Connection, column, rows, run
 from store.sources import Team
 
@@ -38,6 +39,8 @@ def publish(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
             run(db, "database.steady")
             refresh(db, settings, team, gateway, progress)
             run(db, "erasure.expose", team=team.id)
+            for moved in rows(db, "repo.take_moves", team=team.id):
+                run(db, "repo.count_again", team=team.id, **moved)
         # Writing may take long. What closed or was deleted meanwhile must not be committed.
         closed, retracted = _review(db, team)
         if not closed and not retracted:
@@ -50,42 +53,26 @@ def _review(db: Connection, team: Team) -> tuple[bool, bool]:
 
 
 def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Published:
-    stored, schema = rows(db, "repo.pages", team=team.id), conventions.current(db, team.id)
-    pages = [each for each in stored if each["type"] != "redirect"]
-    ingests, passes = (rows(db, each, team=team.id, limit=contents.LOG_SIZE) for each in ("repo.log", "repo.passes"))
-    fixed = {
-        **schema.files,
-        "log.md": contents.log(ingests, passes),
-        **contents.index(team.name, pages, schema),
-    }
-    wanted = {_file(page["slug"]): page for page in stored}
     with git.opened(path) as repo:
-        _warn_of(repo.keep_edits({*wanted, *fixed}), path, progress)
+        wanted = Tree(db, team, repo.head())
+        _warn_of(repo.keep_edits(wanted), path, progress)
         run(db, "erasure.date_exposures", team=team.id, parent=repo.head())
-        present = repo.files()
-        slugs = [page["slug"] for name, page in wanted.items() if present.get(name) != page["git_hash"]]
-        written = {_file(r["slug"]): r["markdown"] for r in rows(db, "repo.markdown", team=team.id, slugs=slugs)}
-        added = len(written.keys() - present.keys())
-        written |= {name: text for name, text in fixed.items() if present.get(name) != git.blob_hash(text)}
-        ours = {name for name in present if name.startswith(("pages/", "index/", "templates/"))}
-        deleted = sorted(ours - wanted.keys() - fixed.keys())
-        if not written and not deleted:
-            return Published(team=team.name, path=path, pages=len(pages))
-        changed, removed = len(slugs) - added, sum(name.startswith("pages/") for name in deleted)
-        _warn_of(repo.keep_commits(), path, progress)
-        # No titles here: a message cannot be retracted.
-        repo.commit(written, deleted, f"Compile: {added} added, {changed} changed, {removed} removed\n")
-        commit = repo.head()[:7]
-    return Published(
-        team=team.name, path=path, pages=len(pages), added=added, changed=changed, removed=removed, commit=commit
-    )
+        present = repo.files(wanted.doubtful)
+        written, deleted = wanted.written(present), wanted.deleted(present)
+        outcome = Published(team=team.name, path=path, pages=wanted.pages)
+        if written or deleted:
+            pages = set(filter(is_page, written))
+            added, removed = len(pages.difference(present)), sum(map(is_page, deleted))
+            changed = len(pages) - added
+            _warn_of(repo.keep_commits(), path, progress)
+            # No titles here: a message cannot be retracted.
+            repo.commit(written, deleted, f"Compile: {added} added, {changed} changed, {removed} removed\n")
+            outcome = replace(outcome, added=added, changed=changed, removed=removed, commit=repo.head()[:7])
+        run(db, "repo.note_commit", team=team.id, commit=repo.head())
+    return outcome
 
 
 def _warn_of(branch: str | None, path: Path, progress: Progress) -> None:
     if branch:
         progress.announce(f"Warning: hand edits in {path} are compiled over, and kept on the branch {branch}.")
         progress.announce("To change a page, change its source. For AGENTS.md and templates, see `bible schema`.")
-
-
-def _file(slug: str) -> str:
-    return f"pages/{slug}.md"

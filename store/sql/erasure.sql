@@ -165,15 +165,16 @@ UPDATE erasures SET removed = %(removed)s, copies = ARRAY(
 WHERE id = %(id)s
 
 -- expose --
+-- Before `repo.take_moves`, in the same snapshot.
 INSERT INTO exposures (team_id, item_id)
 SELECT %(team)s, id FROM (
-    SELECT i.id FROM items i JOIN team_audiences t USING (team_id, audience_id) WHERE team_id = %(team)s AND i.live
+    SELECT i.id FROM items i JOIN team_audiences t USING (team_id, audience_id)
+    WHERE team_id = %(team)s AND i.live AND i.id = ANY(ARRAY(SELECT item_id FROM moves WHERE team_id = %(team)s))
     UNION
     SELECT i.id FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
     JOIN team_audiences t ON t.team_id = s.team_id AND t.audience_id = i.audience_id WHERE s.team_id = %(team)s
-    EXCEPT
-    SELECT item_id FROM exposures WHERE team_id = %(team)s
 ) AS new
+ON CONFLICT DO NOTHING
 
 -- date_exposures --
 UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND parent IS NULL

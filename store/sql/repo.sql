@@ -79,22 +79,66 @@ SELECT slug, title, type, summary, git_hash FROM pages WHERE team_id = %(team)s 
 -- markdown --
 SELECT slug, markdown FROM pages WHERE team_id = %(team)s AND slug = ANY(%(slugs)s::text[])
 
+-- changed --
+SELECT DISTINCT slug, type FROM changed_pages WHERE team_id = %(team)s
+
+-- committed --
+SELECT committed FROM teams WHERE id = %(team)s
+
+-- note_commit --
+WITH done AS (DELETE FROM changed_pages WHERE team_id = %(team)s)
+UPDATE teams SET committed = %(commit)s WHERE id = %(team)s AND committed IS DISTINCT FROM %(commit)s
+
+-- hashes --
+SELECT slug, git_hash FROM pages WHERE team_id = %(team)s AND (%(slugs)s::text[] IS NULL OR slug = ANY(%(slugs)s::text[]))
+
+-- initials --
+SELECT type, left(slug, 1) AS initial, count(*) FROM pages WHERE team_id = %(team)s AND type <> 'redirect' GROUP BY 1, 2
+
+-- listed --
+SELECT slug, title, summary FROM pages
+WHERE team_id = %(team)s AND type = %(type)s AND slug BETWEEN %(first)s AND %(last)s::text || chr(1114111)
+    AND left(slug, 1) = ANY(%(initials)s::text[])
+ORDER BY slug
+
+-- take_moves --
+-- The days and audiences whose counts they bear on.
+WITH taken AS (DELETE FROM moves WHERE team_id = %(team)s RETURNING *)
+SELECT (r.observed_at AT TIME ZONE 'UTC')::date AS day, array_agg(DISTINCT audience_id) AS audiences
+FROM taken JOIN revisions r ON r.id = head_id WHERE counted AND audience_id IS NOT NULL GROUP BY 1
+
+-- count_again --
+WITH old AS (
+    DELETE FROM log_counts WHERE team_id = %(team)s AND day = %(day)s AND audience_id = ANY(%(audiences)s::bigint[]))
+INSERT INTO log_counts
+SELECT i.team_id, i.audience_id, %(day)s, i.live, i.kind,
+    CASE WHEN i.live THEN '#' || (c.about->>'path') ELSE '' END, count(*), max(r.id)
+FROM items i JOIN revisions r ON r.id = i.head_id AND r.item_id = i.id
+LEFT JOIN revision_contents c ON c.revision_id = r.id
+WHERE i.team_id = %(team)s AND i.audience_id = ANY(%(audiences)s::bigint[]) AND (i.kind <> 'file' OR NOT i.live)
+    AND r.observed_at >= %(day)s::timestamp AT TIME ZONE 'UTC' AND r.observed_at < (%(day)s + 1)::timestamp AT TIME ZONE 'UTC'
+GROUP BY 1, 2, 4, 5, 6
+
 -- log --
 -- What the whole team can read today, by the day that it was taken in. Of a deleted item, only the fact.
-SELECT (r.observed_at AT TIME ZONE 'UTC')::date AS day, i.live, i.kind,
-    CASE WHEN NOT i.live THEN '' WHEN i.kind = 'file' THEN s.record->>'name' ELSE '#' || (c.about->>'path') END AS title,
-    CASE WHEN i.live AND i.kind = 'file' THEN c.about->>'path' END AS path,
-    CASE WHEN i.live AND i.kind = 'file' THEN r.number END AS revision,
-    count(*) AS count
-FROM items i
-JOIN team_audiences t USING (team_id, audience_id)
-JOIN revisions r ON r.item_id = i.id AND (r.id = i.head_id OR (i.live AND i.kind = 'file' AND r.seal IS NOT NULL))
-LEFT JOIN revision_contents c ON c.revision_id = i.head_id
-LEFT JOIN units u ON u.item_id = i.id AND i.kind = 'file' AND u.until IS NULL
-LEFT JOIN subjects s ON s.unit_id = u.id AND s.record->>'redirect' IS NULL
-WHERE i.team_id = %(team)s AND (NOT i.live OR i.kind = 'message' OR s.unit_id IS NOT NULL)
-GROUP BY 1, 2, 3, 4, 5, 6
-ORDER BY max(r.id) DESC LIMIT %(limit)s
+WITH latest AS (
+    SELECT i.id, i.head_id, s.title FROM items i, LATERAL (
+        SELECT record->>'name' AS title FROM units u JOIN subjects ON unit_id = u.id
+        WHERE u.item_id = i.id AND u.until IS NULL AND record->>'redirect' IS NULL LIMIT 1) s
+    WHERE i.team_id = %(team)s AND i.live AND i.kind = 'file'
+        AND (SELECT true FROM team_audiences WHERE team_id = %(team)s AND audience_id = i.audience_id)
+    ORDER BY i.head_id DESC LIMIT %(limit)s
+), entries AS (
+    SELECT (r.observed_at AT TIME ZONE 'UTC')::date AS day, true AS live, 'file' AS kind, i.title,
+        (SELECT about->>'path' FROM revision_contents WHERE revision_id = i.head_id) AS path,
+        r.number AS revision, 1 AS count, r.id AS last
+    FROM latest i JOIN revisions r ON r.item_id = i.id AND r.seal IS NOT NULL
+    UNION ALL
+    SELECT day, live, kind, title, NULL, NULL, count, last FROM log_counts JOIN team_audiences USING (team_id, audience_id)
+    WHERE team_id = %(team)s
+)
+SELECT day, live, kind, title, path, revision, sum(count)::bigint AS count FROM entries
+GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY max(last) DESC LIMIT %(limit)s
 
 -- passes --
 SELECT (at AT TIME ZONE 'UTC')::date AS day, pages, faults, fixed, queries FROM lint_passes WHERE team_id = %(team)s

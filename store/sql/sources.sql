@@ -117,7 +117,8 @@ UNION
 UNION
 SELECT t.name FROM saved_answers s JOIN teams t ON t.id = s.team_id
 UNION
-SELECT name FROM teams WHERE id IN (SELECT team_id FROM stale_keys UNION SELECT team_id FROM pages)
+SELECT name FROM teams t WHERE id IN (SELECT team_id FROM stale_keys)
+    OR (SELECT true FROM pages WHERE team_id = t.id LIMIT 1)
 
 -- hide --
 INSERT INTO hidden VALUES (%(item)s) ON CONFLICT DO NOTHING

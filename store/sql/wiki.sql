@@ -48,13 +48,16 @@ WHERE m.key = ANY(ARRAY(SELECT key FROM mentions WHERE key = ANY(%(keys)s::text[
 GROUP BY m.key
 HAVING bool_or(m.named) AND NOT bool_or(m.voice = 'person')
 
+-- next_keys --
+JOIN ({access.readable}) u ON u.id = unit_id WHERE key >= %(start)s ORDER BY key LIMIT %(limit)s
+
 -- keys --
 SELECT key FROM (
-    SELECT s.record->>'key' COLLATE "C" AS key FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
+    (SELECT DISTINCT key FROM (SELECT unit_id, (record->>'key') COLLATE "C" AS key FROM subjects) s {wiki.next_keys})
     UNION
-    SELECT m.key FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id WHERE m.named
+    (SELECT DISTINCT key FROM (SELECT unit_id, key FROM mentions WHERE named) m {wiki.next_keys})
     UNION
-    SELECT e.key FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id
+    (SELECT DISTINCT key FROM entities {wiki.next_keys})
     UNION
     SELECT key FROM saved_answers WHERE team_id = %(team)s
     UNION

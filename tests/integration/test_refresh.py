@@ -1,9 +1,12 @@
+import re
+
 import psycopg
 import pytest
 
-from compiler import refresh
+from compiler import contents, refresh
 from store.queries import texts
 from tests.installation import write
+from tests.live import connect
 
 NAMES = ["Kiln", "Lathe", "Forge", "Press", "Loom", "Crane", "Anvil", "Boiler"]
 STOCK = "Safety goggles must be replaced every {} days by the workshop."
@@ -58,3 +61,39 @@ def test_more_pages_take_no_more_reads(install, tmp_path, monkeypatch):
 def test_any_text_survives_as_an_array(bible):
     for given in ([], [""], ["NULL", 'a "b", {c}', "back\\slash\\", " é\n"]):
         assert bible.sql("SELECT %s::text[] AS found", [texts(given)]) == [{"found": given}]
+
+
+def test_commits_of_only_the_changes_add_up_to_a_whole_build(bible, install, tmp_path, monkeypatch):
+    monkeypatch.setattr(contents, "INDEX_SIZE", 2)
+    docs = write(tmp_path / "docs", {"first.md": document("Attic")})
+    steps = [
+        {"b.md": document("Barn"), "c.md": document("Barn rules")},
+        {"d.md": document("Éa"), "e.md": document("3D room"), "f.md": document("Ώρα")},
+        {"b.md": document("Barn", opening="The barn is a red building.\n\n")},
+        {"b.md": document("Attic door"), "d.md": document("Leave policy")},
+        {"b.md": "", "e.md": "", "f.md": ""},
+        {"c.md": ""},
+    ]
+    bible.build(docs)
+    for files in steps:
+        bible.build(write(docs, files))
+        bible.sql("UPDATE teams SET committed = NULL")
+        assert bible.build().wikis[0].commit is None
+    afresh = install()
+    afresh.build(docs)
+    assert bible.files(log=False) == afresh.files(log=False)
+
+
+def test_the_log_counts_what_the_team_can_read_now(bible, slack):
+    def logged():
+        bible.build()
+        return re.findall(r"\| (#\w+\s+)?(\d+) message", bible.files()["company/log.md"])
+
+    ada = slack.add_user("ada").id
+    general, vault = slack.add_channel("general", [ada]).id, slack.add_channel("vault", [ada], private=True).id
+    posted = [slack.post(general, ada, f"The kiln fires at {n}00 degrees.") for n in range(3)]
+    slack.post(vault, ada, "The merger closes on 3 March.")
+    connect(bible, "chat", slack.options(), slack.secrets())
+    assert logged() == [("#general\n\n", "3")]
+    slack.delete(general, posted[0]["event"]["ts"])
+    assert sorted(logged()) == [("", "1"), ("#general\n\n", "2")]

@@ -1,0 +1,60 @@
+"""The files that a team's repo should hold, and how a commit differs from them."""
+
+from collections.abc import Mapping, Sequence
+
+from compiler import contents, git
+from store import conventions
+from store.queries import Connection, rows, texts, value
+from store.sources import Team
+
+# With more changed pages than this, comparing all of them is as quick as naming them to git.
+MOST_NAMED = 100
+
+
+def is_page(name: str) -> bool:
+    return name.startswith("pages/")
+
+
+class Tree:
+    def __init__(self, db: Connection, team: Team, head: str) -> None:
+        """If `head` is the commit that was last written, only what has changed since is compared with it."""
+        self._db, self._team = db, team.id
+        schema, changed = conventions.current(db, team.id), rows(db, "repo.changed", team=team.id)
+        self._index = contents.Index(rows(db, "repo.initials", team=team.id), self._listed, schema)
+        self.pages = self._index.size
+        log = (rows(db, each, team=team.id, limit=contents.LOG_SIZE) for each in ("repo.log", "repo.passes"))
+        self._fixed = {**schema.files, "log.md": contents.log(*log), "index.md": self._index.top(team.name)}
+
+        known = head and head == value(db, "repo.committed", team=team.id) and len(changed) <= MOST_NAMED
+        slugs = [row["slug"] for row in changed] if known else None
+        # The files and folders that may differ. None: all.
+        self.doubtful = None if slugs is None else [*map(_file, slugs), *self._fixed, "index", "templates"]
+        self._parts = {self._index.path_of(row["type"], row["slug"]) for row in changed} if known else self._index.parts
+        stored = rows(db, "repo.hashes", team=team.id, slugs=None if slugs is None else texts(slugs))
+        self._pages = {_file(row["slug"]): row for row in stored}
+
+    def __contains__(self, name: object) -> bool:
+        """Of the doubtful files."""
+        return name in self._pages or name in self._fixed or name in self._index.parts
+
+    def written(self, present: Mapping[str, str]) -> dict[str, str]:
+        """The files that differ from these hashes, with their texts."""
+        slugs = [page["slug"] for name, page in self._pages.items() if present.get(name) != page["git_hash"]]
+        stored = rows(self._db, "repo.markdown", team=self._team, slugs=texts(slugs))
+        parts = (name for name in self._index.parts if name in self._parts or name not in present)
+        others = self._fixed | {name: self._index.part(name) for name in parts}
+        differing = {name: text for name, text in others.items() if present.get(name) != git.blob_hash(text)}
+        return {_file(row["slug"]): row["markdown"] for row in stored} | differing
+
+    def deleted(self, present: Mapping[str, str]) -> list[str]:
+        return sorted(
+            name for name in present if name.startswith(("pages/", "index/", "templates/")) and name not in self
+        )
+
+    def _listed(self, page_type: str, initials: list[str]) -> Sequence[contents.Row]:
+        span = {"first": min(initials), "last": max(initials)}
+        return rows(self._db, "repo.listed", team=self._team, type=page_type, initials=initials, **span)
+
+
+def _file(slug: str) -> str:
+    return f"pages/{slug}.md"
