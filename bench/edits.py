@@ -14,13 +14,10 @@ from pathlib import Path
 
 from bench.generated_documents import generate
 from bench.homes import BIBLE, environment, temporary_home
-from compiler.derive import derive
 from compiler.publish import publish_all
-from jobs import registry
-from jobs.sync import sync
+from jobs.build import ingest
 from schema.progress import SILENT
 from schema.settings import Settings
-from store import sources
 from store.database import Store, open_store
 
 EDITS, PAUSE_SECONDS, START_SECONDS, MOST_SECONDS = 20, 1.0, 15, 120
@@ -28,14 +25,11 @@ EDITS, PAUSE_SECONDS, START_SECONDS, MOST_SECONDS = 20, 1.0, 15, 120
 
 def build_unembedded(store: Store, folder: Path) -> Path:
     """Returns the repo."""
-    settings, began = store.settings, time.monotonic()
+    began = time.monotonic()
+    ingest(store, "bench", [folder])
+    indexed = time.monotonic()
     with store.building() as db:
-        registry.register(db, settings.home, "bench", [folder], None, None, None)
-        for source in sources.active(db):
-            sync(db, settings, source, "full", SILENT, wait=True)
-        derive(db, settings, SILENT)
-        indexed = time.monotonic()
-        (wiki,) = publish_all(db, settings, None, SILENT)
+        (wiki,) = publish_all(db, store.settings, None, SILENT)
     ended = time.monotonic()
     print(f"  Build before embedding: {ended - began:.1f} s, of which {ended - indexed:.1f} s for {wiki.pages} pages.")
     return wiki.path
