@@ -16,9 +16,8 @@ URL = re.compile(r"\b(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)\]'\"”]")
 UNSPACED = re.compile(r"([\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _CONTRACTION = re.compile(r"['’](?:s|ll|re|ve|d|m)\b")
 _CANNOT, _NOT = re.compile(r"\b(can|won)['’]t\b"), re.compile(r"n['’]t\b")
-_LETTERS = str.maketrans(
-    {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
-)  # which Unicode does not take apart
+_LETTERS = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}  # which Unicode does not take apart
+_LETTER, _ACCENT = re.compile(f"[{''.join(_LETTERS)}]"), re.compile(r"[\u0300-\u036f]")
 _stemmers = threading.local()
 
 
@@ -26,8 +25,8 @@ def fold(text: str) -> str:
     """Lower case, without accents."""
     if text.isascii():
         return text.lower()
-    bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare.casefold().translate(_LETTERS))
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    return unicodedata.normalize("NFC", _LETTER.sub(lambda letter: _LETTERS[letter[0]], bare))
 
 
 def words(text: str) -> list[str]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 
+from psycopg.rows import DictRow
+
 from store import revisions
 from store.database import changing_items
 from store.queries import Connection, column, rows, run, table
@@ -29,12 +31,21 @@ def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
         run(db, "intake.settle", rows=table(row | {"head": row["revision"] or deletions[row["id"]]} for row in moved))
         for row in moved:
             changes["removed" if not row["revision"] else "changed" if row["was_live"] else "added", row["kind"]] += 1
-        # In the same transaction, so that no reader sees old text after its revision is replaced.
-        run(db, "intake.reshare_units", items=[row["id"] for row in moved if row["reshared"]])
-        changed = [row["id"] for row in moved if not row["reshared"]]
-        run(db, "intake.retire_units", items=changed)
-        regranted = [row["id"] for row in moved if row["regranted"]]
-        followers = column(db, "intake.followers", items=[row["id"] for row in moved], regranted=regranted)
-        run(db, "intake.drop_past", items=regranted)
-        waiting.update(changed, column(db, "intake.drop_units", items=changed), settle(db, followers)[1])
+        waiting |= _retract(db, moved)
     return changes, waiting
+
+
+def _retract(db: Connection, moved: list[DictRow]) -> set[int]:
+    """In the same transaction, so that no reader sees old text after its revision is replaced."""
+    waiting = {row["id"] for row in moved if not row["reshared"]}
+    # Nothing rests on an item that had no revision, as is so for most of a large read.
+    if not (known := [row for row in moved if row["had_head"]]):
+        return waiting
+    run(db, "intake.reshare_units", items=[row["id"] for row in known if row["reshared"]])
+    changed = [row["id"] for row in known if not row["reshared"]]
+    run(db, "intake.retire_units", items=changed)
+    regranted = [row["id"] for row in known if row["regranted"]]
+    if followers := column(db, "intake.followers", items=[row["id"] for row in known]):
+        run(db, "intake.end_followers", followers=followers, regranted=regranted)
+    run(db, "intake.drop_past", items=regranted)
+    return waiting | {*column(db, "intake.drop_units", items=changed), *settle(db, followers)[1]}

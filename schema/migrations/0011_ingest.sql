@@ -11,6 +11,11 @@ BEGIN
 END $$;
 CREATE TRIGGER mentioned AFTER DELETE ON units FOR EACH ROW EXECUTE FUNCTION drop_mentions();
 
+-- Fewer indexes to write, and to mistake for the right one while statistics know nothing of a new source.
+ALTER TABLE holdings DROP CONSTRAINT holdings_pkey, ADD PRIMARY KEY (item_id, source_id);
+DROP INDEX holdings_item_id_idx, items_id_idx;
+CREATE INDEX ON items (id) WHERE pending AND kind = 'file';
+
 -- No plan depends on these, and they took most of the time of an ANALYZE.
 ALTER TABLE renditions ALTER outline SET STATISTICS 0;
 ALTER TABLE revision_contents ALTER about SET STATISTICS 0;

@@ -171,7 +171,8 @@ SELECT digest FROM units WHERE digest = ANY(%(digests)s::bytea[])
 UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
 
 -- clear_pending --
-UPDATE items SET pending = false WHERE pending AND id = ANY(%(items)s::bigint[])
+-- Written so that the index of all that wait, which statistics may take to be empty, is not read for it.
+UPDATE items SET pending = false WHERE coalesce(pending, false) AND id = ANY(%(items)s::bigint[])
 
 -- new_ids --
 SELECT nextval((SELECT pg_get_serial_sequence(%(table)s, 'id')::regclass)) FROM generate_series(1, %(count)s)

@@ -6,8 +6,9 @@ SELECT id, (SELECT coalesce(max(number), 0) FROM revisions WHERE item_id = wante
 FROM unnest(%(items)s::bigint[]) AS wanted (id)
 
 -- held --
-SELECT h.item_id, h.revision_id, c.blob, c.about FROM holdings h JOIN revision_contents c USING (revision_id)
-WHERE h.item_id = ANY(%(items)s::bigint[])
+-- One look-up for each, whatever statistics that lag behind a large read would suggest.
+SELECT item AS item_id, revision_id, blob, about FROM unnest(%(items)s::bigint[]) AS item,
+    LATERAL (SELECT * FROM holdings JOIN revision_contents USING (revision_id) WHERE item_id = item OFFSET 0) held
 
 -- copy_revisions --
 COPY revisions FROM STDIN

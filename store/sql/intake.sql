@@ -1,12 +1,14 @@
--- In this file, LIMIT 1 and OFFSET 0 keep a subquery to one look-up for each row. Statistics lag behind a large read,
--- so the planner would otherwise go through all that the source holds for each batch.
+-- Statistics lag behind a large read, so the planner may go through all that a source holds for each batch.
+-- In this file, LIMIT 1 and OFFSET 0 keep a subquery to one look-up for each row, and + 0 keeps that to the item's index.
 
 -- stamps --
 SELECT i.key, h.stamp FROM holdings h JOIN items i ON i.id = h.item_id
 WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL
 
 -- stamps_among --
-{intake.stamps} AND i.public_id = ANY(%(ids)s::text[])
+SELECT i.key, h.stamp FROM items i,
+    LATERAL (SELECT * FROM holdings WHERE source_id + 0 = %(source)s AND item_id = i.id LIMIT 1) h
+WHERE i.public_id = ANY(%(ids)s::text[]) AND h.revision_id IS NOT NULL
 
 -- stamps_under --
 {intake.stamps} AND starts_with(i.key, %(prefix)s)
@@ -24,7 +26,7 @@ WITH placed AS (
     RETURNING id, key
 )
 SELECT p.id, p.key, h.item_id IS NOT NULL AND h.revision_id IS NULL AS deleted, coalesce(h.edited, 0) AS edited
-FROM placed p LEFT JOIN LATERAL (SELECT * FROM holdings WHERE source_id = %(source)s AND item_id = p.id LIMIT 1) h ON true
+FROM placed p LEFT JOIN LATERAL (SELECT * FROM holdings WHERE source_id + 0 = %(source)s AND item_id = p.id LIMIT 1) h ON true
 
 -- replacing --
 ON CONFLICT (source_id, item_id) DO UPDATE SET revision_id = excluded.revision_id, audience_id = excluded.audience_id,
@@ -75,10 +77,10 @@ RETURNING h.item_id
 SELECT id FROM items WHERE public_id = ANY(%(ids)s::text[])
 
 -- mark_seen --
-UPDATE holdings SET seen_at = clock_timestamp() WHERE source_id = %(source)s AND item_id IN ({intake.named})
+UPDATE holdings SET seen_at = clock_timestamp() WHERE source_id + 0 = %(source)s AND item_id = ANY(ARRAY({intake.named}))
 
 -- drop --
-DELETE FROM holdings WHERE source_id = %(source)s AND item_id IN ({intake.named}) RETURNING item_id
+DELETE FROM holdings WHERE source_id + 0 = %(source)s AND item_id = ANY(ARRAY({intake.named})) RETURNING item_id
 
 -- release --
 DELETE FROM holdings h USING items i
@@ -88,7 +90,7 @@ RETURNING h.item_id
 
 -- unheld --
 SELECT id FROM items i WHERE scope BETWEEN %(first)s AND %(last)s
-    AND NOT EXISTS (SELECT FROM holdings WHERE source_id = %(source)s AND item_id = i.id OFFSET 0)
+    AND NOT EXISTS (SELECT FROM holdings WHERE source_id + 0 = %(source)s AND item_id = i.id OFFSET 0)
 
 -- list_scopes --
 -- Returns what only other sources hold there.
@@ -133,7 +135,7 @@ near AS MATERIALIZED (
     SELECT scope, array_agg(source_id) AS sources FROM (SELECT DISTINCT scope FROM batch) i JOIN near ON scope BETWEEN first AND last
     GROUP BY scope
 )
-SELECT i.id, i.kind, i.live AS was_live, best.revision_id AS revision,
+SELECT i.id, i.kind, i.live AS was_live, i.head_id IS NOT NULL AS had_head, best.revision_id AS revision,
     coalesce(best.team_id, i.team_id) AS team,
     CASE WHEN best.revision_id IS NULL THEN i.audience_id ELSE best.audience_id END AS audience,
     coalesce(i.kind = 'file' AND (i.head_id, i.team_id) = (best.revision_id, best.team_id), false) AS reshared,
@@ -142,13 +144,13 @@ FROM batch i
 LEFT JOIN listers USING (scope)
 CROSS JOIN LATERAL (
     SELECT max((SELECT as_of FROM sources WHERE id = lister)) AS as_of FROM unnest(listers.sources) AS lister
-    WHERE NOT EXISTS (SELECT FROM holdings WHERE source_id = lister AND item_id = i.id OFFSET 0)
+    WHERE NOT EXISTS (SELECT FROM holdings WHERE source_id + 0 = lister AND item_id = i.id OFFSET 0)
 ) listed
 LEFT JOIN LATERAL (
     SELECT h.revision_id, CASE WHEN anchor.live THEN anchor.audience_id ELSE h.audience_id END AS audience_id,
         coalesce(anchor.team_id, {intake.routed}) AS team_id, max(s.as_of) OVER () AS as_of
     FROM holdings h LEFT JOIN items anchor ON anchor.id = i.anchor_id
-    JOIN sources s ON s.id = h.source_id AND (s.removed_at IS NULL OR (s.kind = 'slack' AND h.revision_id IS NULL))
+    JOIN sources s ON s.id = h.source_id + 0 AND (s.removed_at IS NULL OR (s.kind = 'slack' AND h.revision_id IS NULL))
     WHERE h.item_id = i.id AND anchor.live IS NOT false AND NOT EXISTS (SELECT FROM hidden WHERE public_id = i.public_id)
     ORDER BY h.revision_id IS NULL DESC, h.edited DESC, s.as_of DESC, s.location COLLATE "C" DESC
     LIMIT 1
@@ -160,21 +162,24 @@ END
 ORDER BY i.id
 
 -- followers --
--- A correction ends when its item is deleted, since another may take the name, or is shared anew without what it corrects.
-WITH ended AS (
-    DELETE FROM holdings h USING items f, items a, revision_contents c
-    WHERE a.id = ANY(%(items)s::bigint[]) AND f.anchor_id = a.id AND h.item_id = f.id AND c.revision_id = h.revision_id AND CASE
-        WHEN NOT a.live THEN a.public_id NOT IN (SELECT public_id FROM hidden)
-        ELSE a.id = ANY(%(regranted)s::bigint[]) AND NOT EXISTS (
-            SELECT FROM renditions n JOIN unit_items m ON m.rendition_id = n.id LEFT JOIN subjects s USING (unit_id)
-            WHERE n.revision_id = a.head_id AND s.record->>'name' = c.about->'details'->>'title'
-                AND strpos(n.text, c.about->'details'->>'heading') > 0 AND strpos(n.text, c.about->'details'->>'quote') > 0)
-        END
-), superseded AS (
-    UPDATE units SET unscreened = true WHERE id IN (
-        SELECT unit_id FROM reviews JOIN unit_items USING (item_id) WHERE successor = ANY(%(items)s::bigint[]))
+-- The corrections of these items. What any of these items supersedes is screened again.
+WITH superseded AS (
+    UPDATE units SET unscreened = true WHERE id = ANY(ARRAY(
+        SELECT unit_id FROM reviews r, LATERAL (SELECT unit_id FROM unit_items WHERE item_id = r.item_id OFFSET 0) m
+        WHERE successor = ANY(%(items)s::bigint[])))
 )
-SELECT id FROM items WHERE anchor_id = ANY(%(items)s::bigint[])
+SELECT id FROM unnest(%(items)s::bigint[]) AS item, LATERAL (SELECT id FROM items WHERE anchor_id = item OFFSET 0) f
+
+-- end_followers --
+-- A correction ends when its item is deleted, since another may take the name, or is shared anew without what it corrects.
+DELETE FROM holdings h USING items f, items a, revision_contents c
+WHERE f.id = ANY(%(followers)s::bigint[]) AND f.anchor_id = a.id AND h.item_id = f.id AND c.revision_id = h.revision_id AND CASE
+    WHEN NOT a.live THEN a.public_id NOT IN (SELECT public_id FROM hidden)
+    ELSE a.id = ANY(%(regranted)s::bigint[]) AND NOT EXISTS (
+        SELECT FROM renditions n JOIN unit_items m ON m.rendition_id = n.id LEFT JOIN subjects s USING (unit_id)
+        WHERE n.revision_id = a.head_id AND s.record->>'name' = c.about->'details'->>'title'
+            AND strpos(n.text, c.about->'details'->>'heading') > 0 AND strpos(n.text, c.about->'details'->>'quote') > 0)
+    END
 
 -- settle --
 WITH new AS (
@@ -211,12 +216,13 @@ DELETE FROM units WHERE item_id = ANY(%(items)s::bigint[]) AND until IS NOT NULL
 -- drop_units --
 -- The other messages of a dropped conversation wait to be grouped again, and are returned.
 WITH dropped AS (
-    DELETE FROM units u USING unit_items m, items i
-    WHERE m.unit_id = u.id AND i.id = m.item_id AND i.id = ANY(%(items)s::bigint[]) AND (u.until IS NULL OR NOT i.live)
-    RETURNING u.id
+    DELETE FROM units WHERE id = ANY(ARRAY(
+        SELECT unit_id FROM unnest(%(items)s::bigint[]) AS item, LATERAL (SELECT unit_id FROM unit_items WHERE item_id = item OFFSET 0) m
+        WHERE (SELECT until IS NULL FROM units WHERE id = unit_id) OR NOT (SELECT live FROM items WHERE id = item)))
+    RETURNING id
 )
-UPDATE items SET pending = true
-WHERE id IN (SELECT item_id FROM unit_items WHERE unit_id IN (TABLE dropped)) AND id <> ALL(%(items)s::bigint[])
+UPDATE items SET pending = true WHERE id = ANY(ARRAY(
+    SELECT item_id FROM unit_items WHERE unit_id = ANY(ARRAY(TABLE dropped)) EXCEPT SELECT unnest(%(items)s::bigint[])))
 RETURNING id
 
 -- retire_units --
