@@ -11,7 +11,8 @@ from compiler.vocabulary import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_W
 from compiler.words import URL, commonness, key_of
 from schema.derived import Mention, Weight
 
-LONGEST = 5
+# Words in a phrase, and at the start of a statement, where its subject stands.
+LONGEST, OPENING = 5, 4
 # Zipf frequencies. Below RARE a word is jargon even in lower case, and below UNCOMMON after "the".
 # From EVERYDAY on, a capital proves nothing.
 RARE, UNCOMMON, EVERYDAY = 2.9, 3.4, 4.4
@@ -42,16 +43,18 @@ def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> l
     informative = chat or figure or has_rule(text)
     found = []
     for before, run in _runs(text):
+        if before >= OPENING and not informative:
+            break
         proper = _proper_stretches(run)
         names = set(_names(run, proper))
         names |= _outermost({*names, *(_chat_names(run, before, figure) if chat else ())})
         texts, edges = [token.text for token in run], [at for at, token in enumerate(run) if token.bounds]
         spans = {(a, b + 1) for at, a in enumerate(edges) for b in edges[at : at + LONGEST] if b - a < LONGEST}
         for start, end in sorted(spans | {(a, b) for a, b in names if b - a <= LONGEST}):
-            named = (start, end) in names
-            inside = bool(proper) and not named and _is_inside(start, end, proper)
-            weight = Weight.SUBJECT if before + start < 4 and not inside else Weight.PASSING
-            if end - start == 1 and not chat and not named and not _counts_alone(run, start, inside):
+            named, early, alone = (start, end) in names, before + start < OPENING, end - start == 1 and not chat
+            inside = (early or alone) and not named and bool(proper) and _is_inside(start, end, proper)
+            weight = Weight.SUBJECT if early and not inside else Weight.PASSING
+            if alone and not named and not _counts_alone(run, start, inside):
                 continue
             name = " ".join(texts[start:end])
             key = key_of(name)
@@ -180,7 +183,7 @@ def _plain_commonness(word: str) -> float:
 
 
 def _outermost(spans: set[Span]) -> set[Span]:
-    return {(start, end) for start, end in spans if not _is_inside(start, end, spans)}
+    return spans if len(spans) < 2 else {(start, end) for start, end in spans if not _is_inside(start, end, spans)}
 
 
 def _is_inside(start: int, end: int, spans: Iterable[Span]) -> bool:
