@@ -41,9 +41,9 @@ def git(repo: Path, *arguments: str) -> str:
 
 def seconds_to_commit(file: Path, repo: Path, figure: int) -> float | None:
     """None if the commit lacks the new sentence, as when the file is only a redirect or too long for its page."""
-    branch, sentence = repo / ".git/refs/heads/main", f"The spare parts budget is {figure} dollars"
+    branch, sentence = repo / ".git/refs/heads/main", f"Order {figure} covers the spare parts"
     before = branch.read_text().strip()
-    file.write_text(f"{file.read_text(encoding='utf-8')}\n\n## Budget\n\n{sentence}.\n", encoding="utf-8")
+    file.write_text(f"{file.read_text(encoding='utf-8')}\n\n## Orders\n\n{sentence}.\n", encoding="utf-8")
     began = time.monotonic()
     while (after := branch.read_text().strip()) == before:
         if time.monotonic() - began > MOST_SECONDS:

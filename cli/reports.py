@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from cli import model_reports, source_reports
 from cli.terminal import TERMINAL, say, warn
-from compiler.embed import embed
 from compiler.publish import Published, publish_all
-from jobs.build import Report, compile_now
+from jobs.build import Report, compile_now, embed_now
 from jobs.estimate import Estimate
 from jobs.source_status import SourceStatus
 from jobs.status import Status
@@ -43,8 +42,8 @@ def republish(store: Store, *, quietly: bool = False) -> None:
     """After a person's decision. It calls no model, so it costs nothing."""
     with store.building(TERMINAL) as db:
         published = publish_all(db, store.settings, None, TERMINAL)
-        if not store.settings.embedder:
-            embed(store, db, TERMINAL)
+    if not store.settings.embedder:
+        embed_now(store, TERMINAL)
     _wikis(each for each in published if each.commit and not quietly)
 
 

@@ -52,7 +52,8 @@ class Catalog:
             # A faulty record then fails only the pages that need it.
             with suppress(ValueError):
                 gathered = material.gather(self.view, some)
-                self.resolve(set[str]().union(*(each.keys for each in gathered)))
+                linked = {key for head in some for each in head.documents for key in each.subject.refers}
+                self.resolve(linked.union(*(each.keys for each in gathered)))
                 self._prepared = {(head.slug, head.keys): each for head, each in zip(some, gathered, strict=True)}
             yield from some
             self._prepared = {}

@@ -26,12 +26,18 @@ class Entities:
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         wanted = set(keys)
+        if not self._any:
+            return {key: [] for key in wanted}
         if unknown := wanted.difference(self._led_to):
             self._look_up(unknown)
         listed = any(head.key == OVERVIEW_KEY for head in self._led_to.get(OVERVIEW_KEY, ()))
         if OVERVIEW_KEY in wanted and not listed and self.directory:
             self._led_to[OVERVIEW_KEY].append(_bare_overview())
         return {key: self._led_to[key] for key in wanted}
+
+    @cached_property
+    def _any(self) -> bool:
+        return self.view.any_entities()
 
     @cached_property
     def directory(self) -> list[Head]:

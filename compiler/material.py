@@ -21,7 +21,7 @@ class Material:
     @property
     def keys(self) -> set[str]:
         """Most of those that the page will look up."""
-        homes = (each.home for each in self.remarks if each.home)
+        homes = (each.home for each in (*self.remarks, *self.echoes) if each.home)
         beside = (key for each in self.remarks if each.weight for key in each.keys)
         return {*self.mentioned, *homes, *beside, *(each.subject.key for each in self.referrers)}
 

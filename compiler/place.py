@@ -5,7 +5,7 @@ Every rule looks at one key and only at what the reader can see.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from compiler.pages import Head
@@ -23,6 +23,7 @@ class Places:
         self.view = view
         self._led_to: dict[str, list[Head]] = {}
         self._named: dict[str, list[Head]] = {}
+        self._filed: dict[str, Sequence[Filed]] = {}
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[Head]]:
         """The pages that each key leads to."""
@@ -32,9 +33,9 @@ class Places:
         return {key: self._led_to[key] for key in wanted}
 
     def _look_up(self, keys: set[str]) -> None:
-        filed = self.view.subjects(keys)
+        filed = self._subjects(keys)
         targets = {each.subject.redirect for each in filed if each.subject.redirect}
-        filed_or_redirected = filed + self.view.subjects(targets)
+        filed_or_redirected = filed + self._subjects(targets)
         names = {each.subject.key for each in filed_or_redirected if not each.subject.redirect}
         self._group(names.difference(self._named))
         self._led_to.update({key: [] for key in keys})
@@ -46,13 +47,22 @@ class Places:
             for tally in filter(_deserves_page, self.view.tallies(free)):
                 self._led_to[tally.key] = [_topic(tally)]
 
+    def _subjects(self, keys: set[str]) -> list[Filed]:
+        unknown = keys.difference(self._filed)
+        found = defaultdict(list)
+        for each in self.view.subjects(unknown):
+            for key in unknown.intersection(each.subject.keys):
+                found[key].append(each)
+        self._filed |= dict.fromkeys(unknown, ()) | found
+        return list({each.unit: each for key in keys for each in self._filed[key]}.values())
+
     def _group(self, names: set[str]) -> None:
         """Documents with one name share a page if they share a folder."""
         if not names:
             return
         folders: dict[str, dict[str, list[Filed]]] = {name: defaultdict(list) for name in names}
         addresses: set[str] = set()
-        for each in self.view.subjects(names):
+        for each in self._subjects(names):
             if each.subject.key in names and not each.subject.redirect:
                 folders[each.subject.key][slugify(each.subject.folder)].append(each)
                 addresses.update(filter(is_address, each.subject.keys))

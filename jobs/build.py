@@ -112,19 +112,21 @@ def rehearse(
 def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
     with store.building(progress) as db:
         wikis = compile_pages(store, db, progress)
-    with store.pool.connection() as db:  # so that no commit waits for it
-        _embed(store, db, progress)
+    embed_now(store, progress)  # without the build lock, so that no commit waits for it
     return wikis
 
 
 def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> list[Published]:
     wikis = compile_pages(store, db, progress)
-    _embed(store, db, progress)
+    embed_now(store, progress)
     return wikis
 
 
-def _embed(store: Store, db: Connection, progress: Progress) -> None:
-    with holding(db, EMBED, progress, "Waiting for another process to finish embedding."):
+def embed_now(store: Store, progress: Progress) -> None:
+    with (
+        store.pool.connection() as db,
+        holding(db, EMBED, progress, "Waiting for another process to finish embedding."),
+    ):
         embed(store, db, progress)
 
 

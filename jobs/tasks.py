@@ -1,6 +1,9 @@
 """What each queued job does. A job that finds its lock taken ends, and the schedule queues it again if it is due."""
 
 import logging
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,6 +26,13 @@ INDEX = "index"
 # Seconds until a job that nothing else would bring back tries its lock again.
 AGAIN_SOON, AGAIN_LATER = 0.05, 2.0
 log = logging.getLogger(__name__)
+
+
+def _give_way() -> None:
+    """Embedding fills every core. On Linux this holds for one thread and those that it starts, and cannot be undone."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(10)
 
 
 class Tasks:
@@ -88,8 +98,8 @@ class Tasks:
     def embed(self) -> None:
         with self._store.pool.connection() as db:
             try:
-                with holding(db, EMBED):
-                    embed(self._store, db, self._progress)
+                with holding(db, EMBED), ThreadPoolExecutor(1, initializer=_give_way) as thread:
+                    thread.submit(embed, self._store, db, self._progress).result()
             except BusyError:
                 queue.enqueue(db, "embed", delay=AGAIN_LATER)
 

@@ -148,6 +148,10 @@ class View:
         """The keys of the pages that one item of a unit may feed."""
         return [row["key"] for row in self._rows("wiki.keys_at", unit=unit, rendition=rendition)]
 
+    def any_entities(self) -> bool:
+        """Whether a model has read anything at all, for any reader."""
+        return bool(value(self.db, "wiki.any_entities"))
+
     def entities(self, *, keys: Iterable[str] = (), units: Iterable[int] = ()) -> list[Found]:
         day, found = self.reader.as_of or date.max, []
         for row in self._rows("wiki.entities", keys=texts(keys), units=list(units)):

@@ -16,6 +16,8 @@ from connectors.files.survey import is_left_out, survey
 QUIET_SECONDS = 0.2
 # More paths at once are a copy or a checkout. It must end first, since an ignore file may be the last to arrive.
 FEW, BULK_QUIET_SECONDS = 20, 1.0
+# But one file that never rests must not keep the others waiting for good.
+LONGEST_BULK_SECONDS = 60.0
 STEP_MILLISECONDS = 50
 EVERYTHING = frozenset([""])
 
@@ -25,16 +27,19 @@ class Burst:
 
     def __init__(self) -> None:
         self._changed: dict[str, float] = {}
+        self._bulk_began: float | None = None
 
     def add(self, paths: Collection[str], now: float) -> None:
         self._changed.update(dict.fromkeys(paths, now))
         if paths and ("" in self._changed or len(self._changed) > FEW):
-            self._changed = {"": now}
+            self._bulk_began = now if self._bulk_began is None else self._bulk_began
+            self._changed = {"": min(now, self._bulk_began + LONGEST_BULK_SECONDS)}
 
     def take(self, now: float) -> frozenset[str]:
         quiet = BULK_QUIET_SECONDS if "" in self._changed else QUIET_SECONDS
         rested = frozenset(path for path, at in self._changed.items() if now - at >= quiet)
         self._changed = {path: at for path, at in self._changed.items() if path not in rested}
+        self._bulk_began = self._bulk_began if self._changed else None
         return rested
 
 

@@ -92,6 +92,9 @@ UNION
 SELECT m.key FROM mentions m JOIN claims c USING (unit_id, position) JOIN ({access.readable}) u ON u.id = m.unit_id
 WHERE m.unit_id = %(unit)s AND m.voice <> 'document' AND (c.record->'evidence'->'rendition')::bigint = %(rendition)s
 
+-- any_entities --
+SELECT EXISTS (SELECT FROM entities)
+
 -- entities --
 SELECT e.unit_id, e.position, e.record::text, {wiki.shared} AS shared,
     ARRAY(SELECT position FROM claims WHERE unit_id = u.id AND NOT {wiki.counted}) AS withheld

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from compiler import git as repos
-from connectors.files.watch import BULK_QUIET_SECONDS, EVERYTHING, FEW, QUIET_SECONDS, Burst
+from connectors.files.watch import BULK_QUIET_SECONDS, EVERYTHING, FEW, LONGEST_BULK_SECONDS, QUIET_SECONDS, Burst
 from jobs import registry, watchers
 from jobs.tasks import Tasks
 from jobs.worker import working
@@ -105,6 +105,13 @@ def test_each_file_is_read_once_it_rests_and_a_bulk_change_once_all_of_it_does()
     burst.add([".bibleignore"], 10 + BULK_QUIET_SECONDS / 2)
     assert not burst.take(10 + BULK_QUIET_SECONDS)
     assert (burst.take(20), burst.take(21)) == (EVERYTHING, set())
+
+
+def test_a_file_that_never_rests_does_not_prolong_a_bulk_change_for_good():
+    burst = Burst()
+    burst.add(EVERYTHING, 0)
+    burst.add(["log.txt"], LONGEST_BULK_SECONDS + BULK_QUIET_SECONDS)
+    assert burst.take(LONGEST_BULK_SECONDS + BULK_QUIET_SECONDS) == EVERYTHING
 
 
 def test_a_file_that_is_saved_without_end_is_left_to_the_poll():
