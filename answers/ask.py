@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from answers import caveats, extractive, research
 from answers.drafts import Draft
-from answers.excerpts import PASSAGE_MARGIN
 from answers.inquiry import Inquiry
 from answers.search import Hit
 from compiler.words import terms
@@ -16,6 +15,8 @@ from schema.replies import Notice, Step
 from store import access
 
 HITS = 5
+# How far below the best a passage that may not be sent can score, and still be quoted beside the answer.
+PASSAGE_MARGIN = 3.0
 _CHANGED = Notice(kind="incomplete", text="A source changed meanwhile. Please ask again.")
 _UNSENT = Notice(kind="not_sent", text="A source is quoted as it stands, because it may not go to the model.")
 
@@ -73,7 +74,8 @@ def _for_sending(inquiry: Inquiry, hits: Sequence[Hit]) -> tuple[Inquiry, list[H
 
 def _quoted(inquiry: Inquiry, hits: Sequence[Hit]) -> Draft:
     # Among the passages found, a follow-up's own words choose the sentences, or the last answer would come again.
-    return extractive.answer(inquiry.models, inquiry.question if terms(inquiry.question) else inquiry.query, hits)
+    asked = inquiry.question if terms(inquiry.question) else inquiry.query
+    return extractive.answer(inquiry.models, inquiry.mended(asked), hits)
 
 
 def _failure(error: ModelError) -> Notice:

@@ -12,7 +12,7 @@ from answers import changes, feedback, trail, turns
 from answers.ask import ask
 from answers.inquiry import Inquiry
 from answers.rankers import Models
-from answers.search import RESULT_LENGTH, search
+from answers.search import RESULT_LENGTH
 from answers.shelf import Shelf
 from compiler import article
 from compiler.catalog import Catalog
@@ -80,18 +80,27 @@ class Desk:
         return self._events(inquiry)
 
     def search(self, text: str, team: str | None = None, limit: int = 10) -> replies.Results:
-        scope, models, results = self.team_id(team) if team else None, self.load_models(), []
-        hits = search(self.store, models, self.reader, models.query(text), team=scope, limit=limit)
+        scope, results = self.team_id(team) if team else None, []
+        inquiry = Inquiry(
+            store=self.store,
+            models=self.load_models(),
+            reader=self.reader,
+            team=scope,
+            question=text,
+            in_full=text,
+            query=text,
+        )
+        hits, mended = inquiry.search(text, limit), inquiry.mended(text)
         self.log(Read(action="search", shown=trail.revisions(p for hit in hits for p in hit.passage.pieces), text=text))
         for hit in hits:
             cited = {piece.source.item: piece for piece in hit.passage.pieces}.values()
             own = [piece for piece in hit.passage.pieces if piece.rendition == hit.passage.pieces[0].rendition]
-            text, span = (
+            shown, span = (
                 hit.passage.text[:RESULT_LENGTH],
                 {"start": own[0].start, "end": own[-1].start + len(own[-1].quote)},
             )
-            results.append(replies.Result(text=text, sources=[*map(self._source, cited)], **span))
-        return replies.Results(results=results)
+            results.append(replies.Result(text=shown, sources=[*map(self._source, cited)], **span))
+        return replies.Results(results=results, mended=mended if mended != text else None)
 
     def pages(self, team: str, cursor: str = "", limit: int = 100, as_of: date | None = None) -> replies.Pages:
         with self.catalog(team, as_of) as catalog:

@@ -3,19 +3,26 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from answers.rankers import Models
 from answers.search import Hit
 from compiler import chatter, reconcile, sentences
 from compiler.words import readable
+from models.qa import QaModel
+from models.reranker import Reranker
 from schema.derived import Evidence, Passage
 
 # Passages read, and characters in one answer.
-PASSAGES, LENGTH = 3, 480
-# In reranker logits: how far below the best a passage or a sentence may be and still be used.
-PASSAGE_MARGIN, SENTENCE_MARGIN = 3.0, 2.0
-# Characters that a citation mark adds, and those that a chat quote's author and date do.
-MARK, ATTRIBUTION = 5, 30
+PASSAGES, LENGTH = 3, 500
+# In logits: how far below the best a passage may be and still be read, and a statement and still be quoted.
+PASSAGE_MARGIN, MARGIN = 6.0, 18.0
+# Characters that a citation mark adds, and those that a chat quote's marks and date do.
+MARK, ATTRIBUTION = 5, 17
+# To answer, the best statement or else the best passage must reach these. Higher declines more, rightly and wrongly.
+# The QA model is for open questions: it knows no yes or no, and no bare topic.
+POINTED, TOPICAL, RERANKED = (-0.5, 12.0), (float("inf"), 6.0), (6.0, 9.0)
+_OPEN = re.compile(r"(?i)\b(who|whom|whose|what|which|when|where|why|how)\b")
 _HOW = re.compile(r"(?i)\bhow (do|can|should|to)\b|\b(steps|procedure)\b")
 
 
@@ -27,26 +34,65 @@ class Excerpt:
 
 
 def choose(models: Models, question: str, hits: Sequence[Hit]) -> list[Excerpt]:
+    """Nothing, if the sources do not seem to answer."""
     close = [hit for hit in hits[:PASSAGES] if hit.score >= hits[0].score - PASSAGE_MARGIN]
-    found = [
-        Excerpt(evidence=each, hit=hit) for hit in close for each in statements(hit.passage) if _says_something(each)
-    ]
-    texts = [readable(f"{each.hit.passage.context}\n{each.evidence.quote}") for each in found]
-    logits = models.reranker.scores(question, texts)
-    scores = [logit + each.hit.score for each, logit in zip(found, logits, strict=True)]
+    groups = [[Excerpt(evidence=e, hit=hit) for e in statements(hit.passage) if _says_something(e)] for hit in close]
+    groups = [group for group in groups if group]
+    found = [each for group in groups for each in group]
+    if not found:
+        return []
+    qa = models.load_qa()
+    own = _pointed(qa, question, groups) if qa else _reranked(models.reranker, question, found)
+    scores = [score + each.hit.score for each, score in zip(found, own, strict=True)]
+    best = max(scores)
+    statement, passage = RERANKED if qa is None else POINTED if _OPEN.search(question) else TOPICAL
+    if best < statement and hits[0].score < passage:
+        return []
+    likely = [at for at in sorted(range(len(found)), key=lambda at: -scores[at]) if scores[at] >= best - MARGIN]
+    return _with_dispute(_in_order(question, _fitted(found, likely), found), hits)
+
+
+def _pointed(qa: QaModel, question: str, groups: Sequence[Sequence[Excerpt]]) -> list[float]:
+    texts = [[group[0].hit.passage.context, *(readable(each.evidence.quote) for each in group)] for group in groups]
+    # An answer that is the title itself counts for the first statement under it.
+    return [each for title, first, *rest in qa.odds(question, texts) for each in (max(title, first), *rest)]
+
+
+def _reranked(reranker: Reranker, question: str, found: Sequence[Excerpt]) -> list[float]:
+    return reranker.scores(question, [readable(f"{e.hit.passage.context}\n{e.evidence.quote}") for e in found])
+
+
+def _fitted(found: list[Excerpt], likely: Sequence[int]) -> list[Excerpt]:
+    """The best with what completes it, and then the others while there is room."""
+    # A question that nobody answered says nothing.
+    usable = [at for at in likely if not _asks(found[at]) or _stated_after(found, at)]
+    if not usable:
+        return []
+    others = (_completed(found, at)[:2] if _leads_in(found[at]) else [found[at]] for at in usable)
     chosen: dict[tuple[str, ...], Excerpt] = {}
     room = LENGTH
-    for index in sorted(range(len(found)), key=lambda index: -scores[index]):
-        if scores[index] < max(scores) - SENTENCE_MARGIN:
-            break
-        for each in _completed(found, index):
+    for run in (_completed(found, usable[0]), *others, _sequel(found, usable[0])):
+        for each in run:
             wording = reconcile.wording(each.evidence.quote)
-            cost = len(each.evidence.quote) + MARK + ATTRIBUTION * (each.evidence.source.kind == "message")
-            if chosen and cost > room:
+            if wording in chosen:
+                continue
+            if chosen and _length(each.evidence) > room:
                 break
-            if wording not in chosen:
-                chosen[wording], room = each, room - cost
-    return _with_dispute(_in_order(question, list(chosen.values()), found), hits)
+            chosen[wording], room = each, room - _length(each.evidence)
+    return _as_written(list(chosen.values()), found)
+
+
+def _length(evidence: Evidence) -> int:
+    source = evidence.source
+    return len(evidence.quote) + MARK + (ATTRIBUTION + len(source.author or source.title)) * (source.kind == "message")
+
+
+def _as_written(chosen: list[Excerpt], found: list[Excerpt]) -> list[Excerpt]:
+    """The first leads, with those that go straight on from it. The others follow passage by passage, in order."""
+    following = found[found.index(chosen[0]) :]
+    lead = list(takewhile(lambda each: each in chosen and each.hit is chosen[0].hit, following))
+    hits = {id(each.hit): each.hit for each in chosen}.values()
+    return [*lead, *(each for hit in hits for each in found if each.hit is hit and each in chosen and each not in lead)]
 
 
 def _in_order(question: str, chosen: list[Excerpt], found: list[Excerpt]) -> list[Excerpt]:
@@ -75,19 +121,28 @@ def statements(passage: Passage) -> Iterator[Evidence]:
 
 
 def _completed(found: list[Excerpt], index: int) -> list[Excerpt]:
-    """A question gives way to its replies, chat goes on with them, and a lead-in brings its list."""
-    excerpt = found[index]
-    quote = excerpt.evidence.quote
-    rest = [each for each in found[index + 1 :] if each.hit is excerpt.hit]
-    stated = [each for each in rest if not sentences.is_question(each.evidence.quote)]
-    if sentences.is_question(quote):
-        return stated[:4]
-    if excerpt.evidence.source.kind == "message":
-        return [excerpt, *stated[:3]]
-    if quote.endswith(":"):
-        return [excerpt, *rest[:8]]
-    # A sentence with no figure often only announces the one that has the answer.
-    return [excerpt] if sentences.has_figure(quote) else [excerpt, *stated[:1]]
+    """A question gives way to its reply, and a lead-in brings its list."""
+    if _asks(found[index]):
+        return _stated_after(found, index)[:1]
+    return [found[index], *_stated_after(found, index)[: 8 * _leads_in(found[index])]]
+
+
+def _sequel(found: list[Excerpt], index: int) -> list[Excerpt]:
+    """Chat goes on with its replies. A sentence with no figure often only announces the one that has the answer."""
+    evidence, after = found[index].evidence, _stated_after(found, index)
+    return after[:3] if evidence.source.kind == "message" else [] if sentences.has_figure(evidence.quote) else after[:1]
+
+
+def _stated_after(found: list[Excerpt], index: int) -> list[Excerpt]:
+    return [each for each in found[index + 1 :] if each.hit is found[index].hit and not _asks(each)]
+
+
+def _asks(excerpt: Excerpt) -> bool:
+    return sentences.is_question(excerpt.evidence.quote)
+
+
+def _leads_in(excerpt: Excerpt) -> bool:
+    return excerpt.evidence.quote.endswith(":")
 
 
 def disagreeing(quote: Evidence, hits: Sequence[Hit]) -> Iterator[Excerpt]:

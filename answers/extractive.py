@@ -8,12 +8,9 @@ from answers.excerpts import Excerpt
 from answers.rankers import Models
 from answers.search import Hit
 
-# The score below which the best passage is taken not to answer. Higher declines more, rightly and wrongly.
-THRESHOLD = 6.0
-
 
 def answer(models: Models, question: str, hits: Sequence[Hit]) -> Draft:
-    chosen = excerpts.choose(models, question, hits) if hits and hits[0].score >= THRESHOLD else []
+    chosen = excerpts.choose(models, question, hits)
     disputed = [chosen[0], *others] if (others := [each for each in chosen if each.disagrees]) else []
     return Draft(lines=[(worded(each, disputed=each in disputed),) for each in chosen])
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from answers import spelling
 from answers.rankers import Models, Query
 from answers.search import Hit, search
 from answers.shelf import Shelf
 from schema.derived import Evidence
 from store.access import Reader
 from store.database import Store
+from store.finding import Finder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +26,7 @@ class Inquiry:
     history: Sequence[tuple[str, str]] = ()  # earlier questions, each with its answer if that may be shown
     earlier: frozenset[int] = frozenset()  # the renditions behind those answers
     quoted: Sequence[Evidence] = ()  # what they cited
+    _mended: dict[str, str] = field(default_factory=dict)
     _embedded: dict[str, Query] = field(default_factory=dict)
 
     @contextmanager
@@ -31,9 +34,15 @@ class Inquiry:
         with self.store.reading() as db:
             yield Shelf(db=db, reader=self.reader, team=self.team)
 
+    def mended(self, text: str) -> str:
+        if text not in self._mended:
+            with self.store.reading() as db:
+                self._mended[text] = spelling.mended(Finder(db=db, reader=self.reader, team=self.team), text)
+        return self._mended[text]
+
     def embedded(self, text: str) -> Query:
         if text not in self._embedded:
-            self._embedded[text] = self.models.query(text)
+            self._embedded[text] = self.models.query(text, self.mended(text))
         return self._embedded[text]
 
     def search(self, text: str, limit: int) -> list[Hit]:

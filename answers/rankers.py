@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from compiler import embed
-from models import embedder, reranker
+from compiler.words import commonness
+from models import embedder, qa, reranker
 from models.remote_embedder import RemoteEmbedder
 from models.spending import Meter
 from schema.errors import ModelError
@@ -30,16 +32,22 @@ class Query:
 class Models:
     embedder: embedder.Embedder
     reranker: reranker.Reranker
+    load_qa: Callable[[], qa.QaModel | None]  # loaded on demand, since a search does without it
     remote: tuple[str, Callable[[str], list[float]]] | None = None
     progress: Progress = SILENT
 
-    def query(self, text: str) -> Query:
+    def warm(self) -> None:
+        """Loads what the first question would have to wait for."""
+        self.load_qa()
+        commonness("the")
+
+    def query(self, typed: str, text: str) -> Query:
         """Call this with no connection in hand: recording an endpoint's cost needs one."""
         vectors = {self.embedder.name: self.embedder.embed(text)}
         if self.remote:
             name, send = self.remote
             try:
-                vectors[name] = send(text)
+                vectors[name] = send(typed)  # a mended word may come from what must not be sent
             except ModelError as error:
                 self.progress.announce(f"Warning: this search goes without the endpoint's vectors. {error}")
         return Query(text=text, vectors=vectors)
@@ -50,6 +58,7 @@ def load_models(store: Store, progress: Progress = SILENT) -> Models:
     return Models(
         embedder=embedder.load(store.settings, progress),
         reranker=reranker.load(store.settings, progress),
+        load_qa=partial(qa.load, store.settings, progress),
         remote=(embed.name(endpoint), _query_embedder(store, endpoint, progress)) if endpoint else None,
         progress=progress,
     )

@@ -1,33 +1,45 @@
-"""Finds passages by keyword, by meaning and through the wiki, fuses the three, and reranks the best."""
+"""Finds passages by keyword and by meaning, and reranks the best."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import islice
+from itertools import accumulate, islice
 from statistics import fmean
 
 from psycopg.rows import DictRow
 
 from answers.rankers import Models, Query
 from compiler import keywords
-from compiler.phrases import mentions
-from compiler.words import readable
+from compiler.vocabulary import FUNCTION_WORDS, NEGATIONS
+from compiler.words import WORD, readable, terms
 from schema.derived import Evidence, Passage
 from store.access import Reader
 from store.database import Store
 from store.derived import PASSAGE
 from store.finding import Finder
-from store.queries import Connection, column, rows
+from store.queries import Connection, rows
 
-DEPTH, RERANKED, RESULT_LENGTH = 60, 20, 1500
-# Reciprocal rank fusion: its constant, and the weight of each list.
-RRF = 10
-KEYWORDS, VECTORS, WIKI = 0.8, 1.0, 0.3
+DEPTH, RESULT_LENGTH = 40, 1500
+# The reranker reads so many passages, or so many characters. Its time is most of a search's.
+RERANKED, READ = 24, 11_000
+# What a full match of keywords is worth beside the cosine, in choosing the candidates.
+KEYWORDS = 0.3
 # Logits per unit of cosine. The reranker misses paraphrases that the embedder sees.
 SIMILARITY = 15
 # The cosine of a candidate that is moderately near, and of one that is not embedded yet.
 USUAL = 0.4
+_FILLER = re.compile(r"[,;](?!\d)|[()\[\]\"“”*]|['’](?:s|ll|re|ve|d|m)\b")
+# Not in capitals, as "IT" and "US" are.
+_SMALL = {form for word in FUNCTION_WORDS - NEGATIONS for form in (word, word.capitalize())} - {"May", "Will"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    id: int
+    similarity: float
+    match: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,37 +47,38 @@ class Hit:
     passage: Passage
     unit: int
     team: int
-    similarity: float
     replies: Sequence[Evidence]  # in chat, what was said next
     score: float = float("-inf")  # set if it was reranked
 
 
 def search(store: Store, models: Models, reader: Reader, query: Query, *, team: int | None, limit: int) -> list[Hit]:
-    scope = {**reader.parameters, "team": team}
     # The connection goes back before reranking, which takes far longer.
     with store.reading() as db:
-        finder = Finder(db=db, reader=reader, team=team)
-        order = candidates(finder, query)
-        found = {row["id"]: row for row in rows(db, "search.passages", ids=order, **scope)}
-        similarities = _similarities(finder, query, order)
+        best = candidates(Finder(db=db, reader=reader, team=team), query, max(DEPTH, 2 * limit))
+        ids = [each.id for each in best[: 2 * max(RERANKED, limit)]]
+        found = {row["id"]: row for row in rows(db, "search.passages", ids=ids, team=team, **reader.parameters)}
     distinct: dict[tuple[str, ...], Hit] = {}
-    for hit in (_hit(found[each], similarities.get(each, USUAL), reader.as_of) for each in order):
+    for each in best[: len(ids)]:
+        hit = _hit(found[each.id], reader.as_of)
         # Copies of one text must not crowd out the rest.
         if hit.passage.pieces:
-            distinct.setdefault((hit.passage.context, *(piece.quote for piece in hit.passage.pieces)), hit)
-    hits = list(distinct.values())
-    best = hits[:RERANKED]
-    logits = models.reranker.scores(query.text, [readable(hit.passage.text) for hit in best])
-    scored = [replace(hit, score=logit + SIMILARITY * hit.similarity) for hit, logit in zip(best, logits, strict=True)]
-    return list(islice(_with_replies([*sorted(scored, key=lambda hit: -hit.score), *hits[RERANKED:]]), limit))
+            scored = replace(hit, score=SIMILARITY * each.similarity)
+            distinct.setdefault((hit.passage.context, *(piece.quote for piece in hit.passage.pieces)), scored)
+    return list(islice(_with_replies(_reranked(models, query.text, list(distinct.values()))), limit))
 
 
-def fuse(lists: Sequence[tuple[float, Sequence[int]]]) -> list[int]:
-    scores: dict[int, float] = defaultdict(float)
-    for weight, ranking in lists:
-        for rank, passage in enumerate(ranking, 1):
-            scores[passage] += weight / (RRF + rank)
-    return sorted(scores, key=lambda passage: -scores[passage])
+def _reranked(models: Models, question: str, hits: Sequence[Hit]) -> list[Hit]:
+    texts = [_terse(readable(hit.passage.text)) for hit in hits[:RERANKED]]
+    count = sum(length <= READ for length in accumulate(map(len, texts)))
+    best, rest = hits[:count], [replace(hit, score=float("-inf")) for hit in hits[count:]]
+    logits = models.reranker.scores(question, texts[:count])
+    scored = [replace(hit, score=hit.score + logit) for hit, logit in zip(best, logits, strict=True)]
+    return [*sorted(scored, key=lambda hit: -hit.score), *rest]
+
+
+def _terse(text: str) -> str:
+    """Without its small words, a text ranks as well and takes two thirds of the time."""
+    return " ".join(WORD.sub(lambda word: "" if word[0] in _SMALL else word[0], _FILLER.sub(" ", text)).split())
 
 
 def holding(db: Connection, reader: Reader, phrases: Sequence[Sequence[str]], *, team: int | None) -> set[int]:
@@ -86,19 +99,18 @@ def passages_at(
     for row in found:
         best[row["unit_id"]] = max(best[row["unit_id"]], similarities.get(row["id"], USUAL))
     found.sort(key=lambda row: (-best[row["unit_id"]], row["unit_id"], row["id"]))
-    return [passage for row in found if (passage := _hit(row, USUAL, reader.as_of).passage).pieces]
+    return [passage for row in found if (passage := _hit(row, reader.as_of).passage).pieces]
 
 
-def candidates(finder: Finder, query: Query) -> list[int]:
-    lists = [(KEYWORDS, finder.by_keywords(keywords.of_query(query.text), DEPTH))]
+def candidates(finder: Finder, query: Query, depth: int = DEPTH) -> list[Candidate]:
+    """The best first. Scores are added, and not ranks, so that a weak match of keywords counts for little."""
+    words = finder.weigh(terms(query.text), keywords.variants(query.text))
+    ids = set(finder.by_keywords(words, depth))
     # One list for each embedder, whose vectors cannot be compared with another's.
-    lists += [(VECTORS, finder.by_vector(model, vector, DEPTH)) for model, vector in query.vectors.items()]
-    keys = [mention.key for mention in mentions(query.text, chat=True)]
-    scope = {**finder.reader.parameters, "team": finder.team}
-    if units := column(finder.db, "search.wiki_units", keys=keys, best=fuse(lists)[:3], **scope):
-        near = _similarities(finder, query, column(finder.db, "search.passages_of", units=units))
-        lists.append((WIKI, sorted(near, key=lambda each: (-near[each], each))[:DEPTH]))
-    return fuse(lists)
+    ids.update(*(finder.by_vector(model, vector, depth) for model, vector in query.vectors.items()))
+    similarities, matches = _similarities(finder, query, ids), finder.matches(words, ids)
+    found = [Candidate(id=at, similarity=similarities.get(at, USUAL), match=matches[at]) for at in sorted(ids)]
+    return sorted(found, key=lambda each: -(each.similarity + KEYWORDS * each.match))
 
 
 def _similarities(finder: Finder, query: Query, ids: Collection[int]) -> dict[int, float]:
@@ -111,7 +123,7 @@ def _similarities(finder: Finder, query: Query, ids: Collection[int]) -> dict[in
     return found
 
 
-def _hit(row: DictRow, similarity: float, as_of: date | None) -> Hit:
+def _hit(row: DictRow, as_of: date | None) -> Hit:
     def said(pieces: Iterable[Evidence]) -> tuple[Evidence, ...]:
         return tuple(p for p in pieces if not as_of or p.source.kind == "file" or (p.source.dated or as_of) <= as_of)
 
@@ -121,7 +133,6 @@ def _hit(row: DictRow, similarity: float, as_of: date | None) -> Hit:
         passage=replace(passage, pieces=said(passage.pieces)),
         unit=row["unit_id"],
         team=row["team_id"],
-        similarity=similarity,
         replies=said(piece for piece in replies if piece not in passage.pieces),
     )
 

@@ -74,6 +74,8 @@ def search(
     if as_json:
         say_json(found)
         return
+    if found.mended:
+        say(f"Results for: {found.mended}\n")
     for rank, result in enumerate(found.results, 1):
         say(f"{rank}. {place(result.sources[0])}\n   " + result.text.replace("\n", "\n   ") + "\n")
     if not found.results:

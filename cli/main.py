@@ -14,6 +14,7 @@ from cli import (
     correcting,
     demo,
     erasing,
+    evaluating,
     items,
     linting,
     people,
@@ -56,6 +57,7 @@ for upkeep in (
     service.stop,
 ):
     app.command()(upkeep)
+app.command("eval")(evaluating.evaluate)
 for compliance in (erasing.erase, erasing.purge, erasing.erasures):
     app.command()(compliance)
 app.add_typer(reviewing.review, name="review")

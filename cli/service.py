@@ -77,7 +77,9 @@ def run_server(store: "Store", listener: socket.socket, *, worker: bool = True) 
     from answers.rankers import load_models
     from api.app import create_app
 
-    app = create_app(store, load_models(store, TERMINAL))
+    models = load_models(store, TERMINAL)
+    models.warm()
+    app = create_app(store, models)
     say(f"Serving on {address(listener)}, with the API reference at {address(listener)}/docs. Ctrl-C ends it.")
     # No access log: its lines would hold people's searches.
     config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)

@@ -35,4 +35,4 @@ def extract(unit: Unit) -> Extraction:
     *_, (offset, block, headings) = passages.under_headings(rendition)
     claim = Claim(evidence=rendition.cite(offset, offset + len(block.text)), kind="statement", headings=headings)
     about = subjects.describe(rendition, unit.origin, refers=set(), omitted=0)
-    return Extraction(subject=None, claims=((claim, ()),), passages=tuple(passages.of_document(rendition, about, None)))
+    return Extraction(subject=None, claims=((claim, ()),), passages=tuple(passages.of_document(rendition, about)))

@@ -41,7 +41,7 @@ def extract(unit: Unit) -> Extraction:
     return Extraction(
         subject=None,
         claims=tuple(claims),
-        passages=tuple(passages.of_chat(unit, [claim for claim, _ in claims])),
+        passages=tuple(passages.of_chat(unit)),
         people=frozenset(key for each in unit.renditions if each.id not in unit.automated for key in _people(each)),
     )
 

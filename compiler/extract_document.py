@@ -44,7 +44,7 @@ def extract(unit: Unit) -> Extraction:
     return Extraction(
         subject=subject if claims else None,
         claims=tuple((claim, _mentions(claim, titled if claim is opening else [])) for claim in claims),
-        passages=tuple(passages.of_document(rendition, subject, opening)),
+        passages=tuple(passages.of_document(rendition, subject)),
     )
 
 

@@ -1,4 +1,4 @@
-"""The index step: keyword weights for each passage, and the texts whose vectors lead to it."""
+"""The index step: keyword weights for each passage, and the text whose vector leads to it."""
 
 from collections import Counter
 
@@ -18,5 +18,5 @@ def entry(passage: Passage) -> IndexEntry:
     damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / USUAL_LENGTH)
     return IndexEntry(
         weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},
-        probes=[readable(text) for text in (passage.text, *passage.statements)],
+        probe=readable(passage.text),
     )

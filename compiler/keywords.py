@@ -24,9 +24,9 @@ def of_passage(text: str) -> list[str]:
     return [*terms(_spelled_out(text)), *singles, *stems]
 
 
-def of_query(text: str) -> list[str]:
-    """A query is too short to tell its language, so it is tried as each."""
-    return [*terms(text), *terms(_spelled_out(text)), *(each for language in _SIGNS for each in _stems(text, language))]
+def variants(text: str) -> list[str]:
+    """Those beyond a query's terms. It is too short to tell its language, so it is tried as each."""
+    return [*terms(_spelled_out(text)), *(each for language in _SIGNS for each in _stems(text, language))]
 
 
 def _languages(text: str) -> list[str]:

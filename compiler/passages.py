@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from compiler import sentences
 from compiler.words import shorten
-from schema.derived import Claim, Evidence, Passage, Subject
+from schema.derived import Evidence, Passage, Subject
 from schema.documents import Block
 from schema.renditions import Rendition, Unit
 
@@ -29,7 +29,7 @@ def under_headings(rendition: Rendition) -> Iterator[tuple[int, Block, tuple[str
             yield offset, block, tuple(heading.text for heading in above)
 
 
-def of_document(rendition: Rendition, subject: Subject, opening: Claim | None) -> Iterator[Passage]:
+def of_document(rendition: Rendition, subject: Subject) -> Iterator[Passage]:
     names = ", ".join([*subject.aliases, PurePosixPath(subject.source.path).stem])
     keywords = ", ".join(rendition.document.keywords)
     numbered = set(in_steps(rendition))
@@ -38,9 +38,8 @@ def of_document(rendition: Rendition, subject: Subject, opening: Claim | None) -
         context = " › ".join((subject.name, *headings))
         if len(context) > CONTEXT:
             context = shorten(f"{shorten(subject.name, 60)} › {headings[-1]}", CONTEXT)
-        summary = (f"{subject.name}: {keywords}. {opening.text}",) if opening and _holds(pieces, opening) else ()
         hints = f"{names} {keywords}" if index == 0 else names
-        yield Passage(context=context, pieces=tuple(pieces), steps=steps, hints=hints, statements=summary)
+        yield Passage(context=context, pieces=tuple(pieces), steps=steps, hints=hints)
 
 
 def in_steps(rendition: Rendition) -> Iterator[int]:
@@ -73,16 +72,13 @@ def _sections(rendition: Rendition) -> Iterator[tuple[tuple[str, ...], list[Evid
         yield place[0], pieces
 
 
-def of_chat(unit: Unit, claims: Sequence[Claim]) -> Iterator[Passage]:
+def of_chat(unit: Unit) -> Iterator[Passage]:
     said = [
         rendition.cite(offset + start, offset + end)
         for rendition in unit.renditions
         for offset, block in rendition.blocks()
         for start, end in sentences.pieces(block.text, CHAT_SIZE)
     ]
-    facts: dict[int, list[Claim]] = {}
-    for claim in claims:
-        facts.setdefault(claim.evidence.rendition, []).append(claim)
     start = 0
     while start < len(said):
         # A reply means little without its thread's opening, or the message before it.
@@ -94,20 +90,10 @@ def of_chat(unit: Unit, claims: Sequence[Claim]) -> Iterator[Passage]:
         own = said[start:end]
         source = own[0].source
         when = f", {calendar.month_name[source.dated.month]} {source.dated.year}" if source.dated else ""
-        stated = (
-            claim.text
-            for rendition in dict.fromkeys(piece.rendition for piece in own)
-            for claim in facts.get(rendition, [])
-            if _holds(own, claim) and len(own) > 1
-        )
         context = shorten(f"#{source.path}{when}", 100)
-        yield Passage(context=context, pieces=(*pieces, *own), statements=tuple(stated))
+        yield Passage(context=context, pieces=(*pieces, *own))
         start = end
 
 
 def _size(pieces: Sequence[Evidence]) -> int:
     return sum(len(piece.quote) + len(piece.source.author or "") + 1 for piece in pieces)
-
-
-def _holds(pieces: Sequence[Evidence], claim: Claim) -> bool:
-    return any(map(claim.evidence.starts_in, pieces))

@@ -118,7 +118,7 @@ def _trim(
         steps += range(len(pieces), len(pieces) + len(kept)) if at in whole.steps else []
         pieces += kept
         cuts += ({"id": e.rendition, "start": e.start, "length": len(e.quote)} for e in _runs(piece, mask, b"\x00+"))
-    passage = replace(whole, pieces=tuple(pieces), steps=tuple(steps), statements=()) if cuts else whole
+    passage = replace(whole, pieces=tuple(pieces), steps=tuple(steps)) if cuts else whole
     if passage != PASSAGE.validate_json(row["record"]):
         record, original = to_json(PASSAGE, passage), row["whole"] if cuts else None
         run(db, "review.set_passage", id=row["id"], record=record, whole=original)

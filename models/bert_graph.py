@@ -1,5 +1,6 @@
-"""Builds an int8 ONNX graph from a MiniLM's weights, so that torch is not needed."""
+"""Builds an int8 ONNX graph from a small BERT's or RoBERTa's weights, so that torch is not needed."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +10,36 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 RUNTIME = "com.microsoft"
-HEADS = 12  # in every MiniLM
+HEADS = 12  # in each of our models
 
 
-def classifier(weights: Path) -> bytes:
+def classifier(weights: Path, *, exact: bool = False) -> bytes:
     """A graph from one unpadded sequence to its logits."""
-    graph = _Graph(load_file(weights))
+    graph = _Graph(load_file(weights), exact=exact)
     pooler, head = ("classifier.dense", "classifier.out_proj") if graph.is_roberta else ("pooler.dense", "classifier")
     # The classifier reads only the first token, so the last layer computes only that one.
     pooled = graph.node("Tanh", graph.dense(pooler, graph.encoded(first_only=True), exact=True))
     return graph.model(graph.node("Reshape", graph.dense(head, pooled, exact=True), graph.integers(1, -1)), "labels")
 
 
-def encoder(weights: Path) -> bytes:
+def encoder(weights: Path, *, exact: bool = False) -> bytes:
     """A graph from one unpadded sequence to a vector for each token."""
-    graph = _Graph(load_file(weights))
+    graph = _Graph(load_file(weights), exact=exact)
     return graph.model(graph.encoded(first_only=False), "tokens", "width")
 
 
+def pointer(weights: Path) -> bytes:
+    """A graph from one unpadded sequence to each token's logits for beginning and for ending the answer."""
+    graph = _Graph(load_file(weights), exact=False)
+    return graph.model(graph.dense("qa_outputs", graph.encoded(first_only=False), exact=True), "tokens", "ends")
+
+
+KINDS: dict[str, Callable[[Path], bytes]] = {"classifier": classifier, "encoder": encoder, "pointer": pointer}
+
+
 class _Graph:
-    def __init__(self, weights: dict[str, NDArray[Any]]) -> None:
+    def __init__(self, weights: dict[str, NDArray[Any]], *, exact: bool) -> None:
+        self.exact = exact  # in 32-bit floats throughout, as the model was published
         self.is_roberta = any(name.startswith("roberta.") for name in weights)
         self.weights = {name.removeprefix("bert.").removeprefix("roberta."): each for name, each in weights.items()}
         self.nodes: list[NodeProto] = []
@@ -52,7 +63,7 @@ class _Graph:
 
     def dense(self, name: str, x: str, *, exact: bool = False) -> str:
         weight, bias = self.weights[f"{name}.weight"].T, self.constant(self.weights[f"{name}.bias"])
-        if exact:
+        if exact or self.exact:
             return self.node("Add", self.node("MatMul", x, self.constant(weight)), bias)
         # Seven bits, because processors without VNNI overflow on eight.
         scale = (np.abs(weight).max(axis=0) / 63).astype(np.float32)
@@ -94,8 +105,8 @@ class _Graph:
         return self.normalise("embeddings", self.node("Add", self.looked_up(words), typed), placed)
 
     def looked_up(self, words: NDArray[Any]) -> str:
-        """A multilingual vocabulary is most of its model's size, so it is kept in eight bits."""
-        if len(words) < 100_000:
+        """The vocabulary is most of a small model's size, so it is kept in eight bits too."""
+        if self.exact:
             return self.node("Gather", self.constant(words), "input_ids")
         scale = np.maximum(np.abs(words).max(axis=1, keepdims=True), 1e-9).astype(np.float32) / 127
         rows = self.node("Gather", self.constant(np.round(words / scale).astype(np.int8)), "input_ids")

@@ -1,17 +1,18 @@
 """Turns texts into unit vectors."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from models.runtime import Network, Release, cores
+from models.runtime import Network, Release, side_by_side
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
-ENGLISH = Release(repository="Xenova/all-MiniLM-L6-v2", commit="751bff37182d3f1213fa05d7196b954e230abad9", size="90 MB")
+ENGLISH = Release(
+    repository="sentence-transformers/all-MiniLM-L6-v2", commit="1110a243fdf4706b3f48f1d95db1a4f5529b4d41", size="90 MB"
+)
 MULTILINGUAL = Release(
     repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     commit="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
@@ -22,20 +23,15 @@ MULTILINGUAL = Release(
 class Embedder:
     def __init__(self, release: Release, folder: Path, progress: Progress) -> None:
         self.name = release.repository
-        graph = (
-            release.file("onnx/model.onnx", progress)
-            if release is ENGLISH
-            else release.converted("encoder", folder, progress)
-        )
+        graph = release.converted("encoder", folder, progress)
         self._network = Network(graph, release.file("tokenizer.json", progress), max_tokens=256)
 
     def embed(self, text: str) -> list[float]:
         mean = self._network.run(text).mean(axis=0)
-        return [float(part) for part in mean / np.linalg.norm(mean)]
+        return list((mean / np.linalg.norm(mean)).tolist())
 
     def embed_all(self, texts: Sequence[str]) -> list[list[float]]:
-        with ThreadPoolExecutor(cores()) as pool:
-            return list(pool.map(self.embed, texts))
+        return side_by_side(self.embed, texts, len)
 
 
 def release(settings: Settings) -> Release:

@@ -1,11 +1,10 @@
 """Scores how well a text answers a question."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from models.runtime import Network, Release, cores
+from models.runtime import Network, Release, side_by_side
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
@@ -28,8 +27,7 @@ class Reranker:
 
     def scores(self, question: str, texts: Sequence[str]) -> list[float]:
         """Logits: above 0, the text more likely answers the question than not."""
-        with ThreadPoolExecutor(cores()) as pool:
-            return [float(out[0]) for out in pool.map(self._network.run, [(question, text) for text in texts])]
+        return side_by_side(lambda text: float(self._network.run((question, text))[0]), texts, len)
 
 
 def load(settings: Settings, progress: Progress = SILENT) -> Reranker:

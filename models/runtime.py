@@ -1,9 +1,11 @@
 """Downloads model files once, and runs them on the CPU with all telemetry off."""
 
 import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from filelock import FileLock
@@ -11,6 +13,9 @@ from numpy.typing import NDArray
 
 from schema.errors import BibleError
 from schema.progress import Progress
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # Both libraries read these when they are first imported, which only happens below.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -40,9 +45,9 @@ class Release:
                 "or copy another machine's Hugging Face cache and point HF_HOME at it."
             ) from error
 
-    def converted(self, kind: Literal["classifier", "encoder"], folder: Path, progress: Progress) -> Path:
+    def converted(self, kind: Literal["classifier", "encoder", "pointer"], folder: Path, progress: Progress) -> Path:
         """The path of an int8 graph, which is made from the weights once."""
-        graph = folder / f"{kind}-{self.commit[:12]}-int8-1.onnx"
+        graph = folder / f"{kind}-{self.commit[:12]}-int8-2.onnx"
         if graph.exists():
             return graph
         from models import bert_graph
@@ -53,7 +58,7 @@ class Release:
             with FileLock(graph.with_suffix(".lock")):
                 if not graph.exists():
                     draft = graph.with_suffix(".draft")
-                    draft.write_bytes((bert_graph.classifier if kind == "classifier" else bert_graph.encoder)(weights))
+                    draft.write_bytes(bert_graph.KINDS[kind](weights))
                     draft.replace(graph)
         except OSError as error:
             raise BibleError(
@@ -87,6 +92,19 @@ class Network:
         }
         feed = {each.name: np.array([columns[each.name]], np.int64) for each in self._session.get_inputs()}
         return np.asarray(self._session.run(None, feed)[0][0], np.float32)
+
+    def offsets(self, pair: tuple[str, str]) -> dict[int, int]:
+        """For each token of the second text, by its position, where it begins in that text."""
+        encoding = self._tokenizer.encode(*pair)
+        placed = enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True))
+        return {at: start for at, (text, (start, _)) in placed if text == 1}
+
+
+def side_by_side(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
+    """One to a core. The longest go first, so that the cores finish together."""
+    with ThreadPoolExecutor(cores()) as pool:
+        begun = {at: pool.submit(work, texts[at]) for at in sorted(range(len(texts)), key=lambda at: -size(texts[at]))}
+        return [begun[at].result() for at in range(len(texts))]
 
 
 def cores() -> int:

@@ -257,7 +257,6 @@ class Passage:
     pieces: tuple[Evidence, ...]
     steps: tuple[int, ...] = ()  # which pieces belong to a numbered list
     hints: str = ""  # keywords and aliases: matched, never shown
-    statements: tuple[str, ...] = ()  # what the wiki made of it, searched as well
 
     @property
     def text(self) -> str:

@@ -112,6 +112,7 @@ class Result(BaseModel):
 
 class Results(BaseModel):
     results: list[Result]
+    mended: str | None = Field(default=None, description="What was searched for, if a typing error was mended.")
 
 
 class Team(BaseModel):

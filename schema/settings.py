@@ -81,6 +81,7 @@ class Settings(BaseSettings):
     ocr_languages: str = Field(default="eng", pattern=r"^[A-Za-z_/]+(\+[A-Za-z_/]+)*$")
     pdf_parser: Literal["pdfium", "unstructured"] = "pdfium"
     multilingual: bool = False
+    qa_model: bool = True
 
     sync_seconds: Seconds = 60
     slack_poll_seconds: Seconds = 300

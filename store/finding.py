@@ -20,19 +20,30 @@ SCORED, PAIRS = 6000, 6
 
 
 @dataclass(frozen=True, kw_only=True)
+class Keywords:
+    counts: Mapping[int, int]  # for each term that occurs, the passages that have it
+    weights: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finder:
     db: Connection
     reader: Reader
     team: int | None
 
-    def by_keywords(self, terms: Collection[str], limit: int) -> list[int]:
-        """BM25. Rarity is counted over the whole installation; it affects only the order."""
-        counted = rows(self.db, "search.frequencies", terms=[*{*map(term_number, terms)}])
-        counts = {row["term"]: min(row["count"], self._total) for row in counted if row["count"]}
+    def weigh(self, terms: Collection[str], variants: Collection[str] = ()) -> Keywords:
+        """Rarity is counted over the whole installation; it affects only the order."""
+        counted = rows(self.db, "search.frequencies", terms=[*{*map(term_number, (*terms, *variants))}])
+        counts = {row["term"]: min(row["count"], self._total) for row in counted}
+        rarity = {term: math.log(1 + (self._total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
+        whole = sum(rarity[term] for term in {*map(term_number, terms)}) or 1
+        counts = {term: count for term, count in counts.items() if count}
+        return Keywords(counts=counts, weights=sparse_literal({term: rarity[term] / whole for term in counts}))
+
+    def by_keywords(self, keywords: Keywords, limit: int) -> list[int]:
+        counts, query = keywords.counts, {"weights": keywords.weights, "limit": limit, **self._scope}
         if not counts:
             return []
-        rarity = {term: math.log(1 + (self._total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
-        query = {"weights": sparse_literal(rarity), "limit": limit, **self._scope}
         if self._few is not None:
             return column(self.db, "search.keywords_among", among=self._few, **query)
 
@@ -43,6 +54,16 @@ class Finder:
         if len(found) < limit and sum(counts.values()) > SCORED:  # pruning must starve no reader
             return holding_any([[term] for term in counts], None)
         return found
+
+    def matches(self, keywords: Keywords, among: Collection[int]) -> dict[int, float]:
+        """BM25, on a scale where a passage of usual length that has each term once scores 1."""
+        scored = rows(self.db, "search.matches", among=[*among], weights=keywords.weights)
+        return {row["id"]: row["match"] for row in scored}
+
+    def used(self, terms: Collection[str]) -> set[str]:
+        """Those that stand in something that the reader can read."""
+        found = set(column(self.db, "search.used", terms=[*{*map(term_number, terms)}], **self._scope))
+        return {term for term in terms if term_number(term) in found}
 
     def by_vector(self, model: str, vector: Sequence[float], limit: int) -> list[int]:
         query = {"model": model, "vector": vector_literal(vector), "limit": limit, **self._scope}
@@ -65,8 +86,7 @@ class Finder:
             return []
         run(self.db, "search.walk_far")
         found = self.db.execute(vectors.sized("search.vectors", size), query).fetchall()
-        nearest = dict.fromkeys(row["id"] for row in sorted(found, key=lambda row: (row["distance"], row["id"])))
-        return list(nearest)[: query["limit"]]
+        return [row["id"] for row in sorted(found, key=lambda row: (row["distance"], row["id"]))]
 
     @cached_property
     def _scope(self) -> dict[str, Any]:

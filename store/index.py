@@ -1,4 +1,4 @@
-"""Writes how search finds each passage: its keywords, and the texts whose vectors lead to it."""
+"""Writes how search finds each passage: its keywords, and the text whose vector leads to it."""
 
 import hashlib
 import zlib
@@ -15,7 +15,7 @@ TERM_NUMBERS = 1_000_000_000
 @dataclass(frozen=True, kw_only=True)
 class IndexEntry:
     weights: Mapping[str, float]
-    probes: Sequence[str]
+    probe: str
 
 
 def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None:
@@ -25,7 +25,7 @@ def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None
     units = {row["id"]: row["unit_id"] for row in rows(db, "index.units", ids=[at for at, _ in entries])}
     numbered = [(at, {term_number(term): weight for term, weight in each.weights.items()}) for at, each in entries]
     copy(db, "index.copy_keywords", [(at, units[at], array_literal(own), sparse_literal(own)) for at, own in numbered])
-    copy(db, "index.copy_probes", [(at, _digest(text), text) for at, entry in entries for text in entry.probes])
+    copy(db, "index.copy_probes", [(at, _digest(each.probe), each.probe) for at, each in entries])
 
 
 @lru_cache(maxsize=65536)

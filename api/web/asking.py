@@ -46,12 +46,12 @@ async def ask(
 @router.get("/search")
 def search(request: Request, visitor: SignedIn, q: str = "", team: replies.Name = "") -> Response:
     query = q.replace("\0", "").strip()[: replies.MOST_CHARACTERS]
-    results, named = [], []
+    found, named = replies.Results(results=[]), []
     if query:
         request.app.state.limits.spend("question", visitor.email)
-        results = visitor.desk.search(query, team or None, RESULTS).results
+        found = visitor.desk.search(query, team or None, RESULTS)
         named = visitor.desk.named(query, team or None)
-    return pages.show(request, "search.html", query=query, team=team, results=results, named=named)
+    return pages.show(request, "search.html", query=query, team=team, named=named, **dict(found))
 
 
 @router.post("/answers/{answer}/helpful")

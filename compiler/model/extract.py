@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from compiler import chatter, passages, reconcile
+from compiler import chatter, reconcile
 from compiler.model import claims, judge, naming, parts
 from compiler.model.admit import admit
 from compiler.model.naming import Named, Names
@@ -115,7 +115,6 @@ class _Reader:
         return replace(
             self.plain,
             claims=tuple((claim, ()) for claim in found),
-            passages=tuple(passages.of_chat(self.unit, found)) if self.unit.is_chat else self.plain.passages,
             by_model=True,
             entities=tuple(entities),
             rejects=tuple(self.rejects),

@@ -26,7 +26,7 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
         derive(db, settings, progress)
         publish_all(db, settings, None, progress)
     for erasure in waiting:
-        run(db, "embeddings.drop_unused")
+        run(db, "embeddings.sweep")
         run(db, "lint.forget_unused")
         blobs.tidy(db, settings.home)
         for team in rows(db, "erasure.exposed", gone=True, **erasure):

@@ -36,6 +36,7 @@ SELECT DISTINCT ON (digest) digest, text FROM probes WHERE digest = ANY(%(digest
 -- add --
 INSERT INTO embeddings
 SELECT digest, %(model)s, vector::halfvec FROM unnest(%(digests)s::bytea[], %(vectors)s::text[]) AS new (digest, vector)
+WHERE EXISTS (SELECT FROM probes WHERE digest = new.digest)
 ON CONFLICT DO NOTHING
 
 -- drop_resized --
@@ -51,6 +52,9 @@ WHERE (digest, model) = (SELECT digest, model FROM embeddings WHERE model = %(mo
 -- A vector tells much about its text, so it leaves with it.
 WITH gone AS (DELETE FROM changed_probes c WHERE NOT EXISTS (SELECT FROM probes WHERE digest = c.digest) RETURNING digest)
 DELETE FROM embeddings WHERE digest = ANY(ARRAY(TABLE gone))
+
+-- sweep --
+DELETE FROM embeddings e WHERE NOT EXISTS (SELECT FROM probes WHERE digest = e.digest)
 
 -- drop_unused_among --
 -- A text may have gone while it was being embedded.

@@ -18,11 +18,16 @@ SELECT coalesce(array_agg(id ORDER BY id), '{}')::text FROM (
 -- Whether the reader can read the unit of row k. In this form it is asked row by row, in order, until enough pass.
 (SELECT true FROM ({access.readable}) u WHERE u.id = k.unit_id)
 
+-- used --
+SELECT term FROM unnest(%(terms)s::integer[]) AS term WHERE EXISTS (
+    SELECT FROM (SELECT unit_id FROM keywords WHERE terms @> ARRAY[term] OFFSET 0) k WHERE {search.open})
+
+-- matches --
+SELECT passage_id AS id, -(weights <#> %(weights)s::sparsevec) AS match FROM keywords
+WHERE passage_id = ANY(%(among)s::bigint[])
+
 -- keywords_among --
-SELECT passage_id FROM (
-    SELECT passage_id, weights <#> %(weights)s::sparsevec AS distance FROM keywords
-    WHERE passage_id = ANY(%(among)s::bigint[]) OFFSET 0
-) k WHERE distance < 0 ORDER BY distance, passage_id LIMIT %(limit)s
+SELECT id FROM ({search.matches} OFFSET 0) k WHERE match > 0 ORDER BY match DESC, id LIMIT %(limit)s
 
 -- keywords --
 -- Among the passages that hold all the terms of some group.
@@ -38,9 +43,9 @@ SELECT passage_id FROM (
 e.model = %(model)s AND vector_dims(e.vector) = vector_dims(%(vector)s::halfvec)
 
 -- similarities --
-SELECT b.passage_id AS id, -min(e.vector <#> %(vector)s::halfvec) AS similarity
+SELECT b.passage_id AS id, -(e.vector <#> %(vector)s::halfvec) AS similarity
 FROM probes b JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
-WHERE b.passage_id = ANY(%(among)s::bigint[]) GROUP BY 1
+WHERE b.passage_id = ANY(%(among)s::bigint[])
 
 -- vectors_among --
 SELECT id FROM ({search.similarities}) s ORDER BY similarity DESC, id LIMIT %(limit)s
@@ -48,7 +53,7 @@ SELECT id FROM ({search.similarities}) s ORDER BY similarity DESC, id LIMIT %(li
 -- vectors_exactly --
 SELECT p.id FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
 JOIN probes b ON b.passage_id = p.id JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
-GROUP BY p.id ORDER BY min(e.vector <#> %(vector)s::halfvec), p.id LIMIT %(limit)s
+ORDER BY e.vector <#> %(vector)s::halfvec, p.id LIMIT %(limit)s
 
 -- walk_far --
 -- The index goes on until enough of what it finds has passed the filter.
@@ -56,36 +61,13 @@ SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hns
     set_config('hnsw.scan_mem_multiplier', '4', true)
 
 -- vectors --
--- Twice as many as are wanted, since several may lead to one passage.
+-- Copies of one text must not crowd out the rest.
 SELECT found.id, e.distance FROM (
     SELECT digest, vector::halfvec({size}) <#> %(vector)s::halfvec({size}) AS distance FROM embeddings
     WHERE model = %(model)s AND vector_dims(vector) = {size} ORDER BY 2 LIMIT 20000
 ) e, LATERAL (
     SELECT k.id FROM probes b JOIN passages k ON k.id = b.passage_id WHERE b.digest = e.digest AND {search.open} LIMIT 5
-) found LIMIT 2 * %(limit)s
-
--- wiki_units --
--- The units behind the pages that a query names, and behind the pages that its best passages link to.
-WITH linked AS (
-    SELECT ARRAY(
-        SELECT unnest(s.refers) FROM subjects s JOIN passages p USING (unit_id) WHERE p.id = ANY(%(best)s::bigint[])
-    ) AS keys
-), documents AS (
-    SELECT s.unit_id, s.keys FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
-    WHERE s.keys && (%(keys)s::text[] || (SELECT keys FROM linked))
-), remarks AS (
-    SELECT m.unit_id, m.key, bool_or(m.named) OVER (PARTITION BY m.key) AS named
-    FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-    WHERE m.key = ANY(%(keys)s::text[]) AND m.position IS NOT NULL
-)
-SELECT unit_id FROM documents
-UNION
-SELECT e.unit_id FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id WHERE e.keys && %(keys)s::text[]
-UNION
-SELECT unit_id FROM remarks WHERE named OR key IN (SELECT unnest(keys) FROM documents)
-
--- passages_of --
-SELECT id FROM passages WHERE unit_id = ANY(%(units)s::bigint[])
+) found LIMIT %(limit)s
 
 -- holding --
 WITH matching AS (

@@ -1,5 +1,10 @@
+from unittest.mock import Mock
+
 import pytest
 
+from models import qa
+from schema.progress import Progress
+from schema.settings import Settings
 from store import tokens
 from tests.installation import write
 
@@ -42,6 +47,28 @@ def test_steps_keep_their_order_and_none_is_skipped(bible, tmp_path, question):
 def test_it_declines_what_the_sources_do_not_say(built):
     answer = built.ask("What is the dental plan's deductible?")
     assert (answer["answered"], answer["citations"], answer["pages"]) == (False, [], [])
+
+
+def test_it_declines_a_missing_detail_of_a_subject_that_is_covered(built):
+    assert not built.ask("Which hotel chain do we book?")["answered"]
+
+
+@pytest.mark.parametrize("asked", ["What is the hotel limit?", "hotel limit", "Can I spend $300 a night on a hotel?"])
+def test_the_reranker_alone_answers_too(built, asked):
+    for each in (built, built.using(qa_model=False)):
+        assert each.ask(asked)["answer"].startswith("The hotel limit is $180 per night. [1]")
+        assert not each.ask("What is the dental plan's deductible?")["answered"]
+
+
+def test_a_qa_model_that_cannot_be_had_is_done_without_and_named(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError("no route to the hub")
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    progress = Mock(Progress)
+    assert qa.load(Settings(cache=tmp_path), progress) is None
+    assert "no route to the hub" in progress.announce.call_args.args[0]
 
 
 @pytest.mark.parametrize(("query", "path"), [("my computer died", "it.md"), ("带薪年假", "文档.md")])

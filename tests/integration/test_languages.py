@@ -1,6 +1,7 @@
 import unicodedata
 
 from compiler import keywords
+from compiler.words import terms
 from store import access
 from store.finding import Finder
 from tests.installation import write
@@ -31,7 +32,8 @@ def test_keywords_alone_find_each_language_with_and_without_accents(bible, tmp_p
         finder = Finder(db=db, reader=access.reader(db, None), team=None)
 
         def found(query):
-            return [texts[each] for each in finder.by_keywords(keywords.of_query(query), 5)]
+            words = finder.weigh(terms(query), keywords.variants(query))
+            return [texts[each] for each in finder.by_keywords(words, 5)]
 
         asked = [(language, query) for language, queries in QUERIES.items() for query in queries.split()]
         assert [query for language, query in asked if found(query) != [DOCS[language]]] == []
