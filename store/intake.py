@@ -73,7 +73,7 @@ class Intake:
                 if not value(self.db, "sources.is_running", id=self.source.id):
                     raise HaltedError(f"{self.source.name} is paused, or was removed.")
                 run(self.db, "database.replan")
-                for event in self._unbarred([*map(_storable, batch)]):
+                for event in self._unbarred(batch):
                     self._add(event)
                 self._holdings.write()
                 self._permissions.settle()
@@ -147,7 +147,7 @@ def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:
     size, began = 0, time.monotonic()
     try:
         for event in events:
-            batch.append(event)
+            batch.append(_storable(event))
             if isinstance(event, Item):
                 size += max(len(event.content), LEAST_FILE if event.kind == "file" else 0)
             full = len(batch) >= MOST_EVENTS or size >= MOST_BYTES or time.monotonic() - began > MOST_SECONDS
