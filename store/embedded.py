@@ -24,7 +24,9 @@ from store.binaries import postgres_programs
 
 ROLE = "bible"
 PATIENCE = 120
-OPTIONS = ["listen_addresses=", "unix_socket_permissions=0700", "port=5432", "shared_buffers=256MB"]
+# Megabytes: an eighth of the memory, within bounds. Only as much is taken as the data fills.
+BUFFERS = min(max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 8 >> 20, 128), 2048)
+OPTIONS = ["listen_addresses=", "unix_socket_permissions=0700", "port=5432", f"shared_buffers={BUFFERS}MB"]
 # Failed statements would put source text in the log.
 OPTIONS += ["log_min_error_statement=panic", "log_error_verbosity=terse"]
 

@@ -14,9 +14,9 @@ from store.index import array_literal, sparse_literal, term_number
 from store.queries import Connection, column, rows, run, value
 
 # A reader has few passages up to this times the root of all. There, comparing each costs what an index's filter does.
-FEW = 12
+FEW = 20
 # Passages scored for one query's keywords, and the pairs of common terms that may lead to them.
-SCORED, PAIRS = 6000, 6
+SCORED, PAIRS = 3000, 6
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None
     units = {row["id"]: row["unit_id"] for row in rows(db, "index.units", ids=[at for at, _ in entries])}
     numbered = [(at, {term_number(term): weight for term, weight in each.weights.items()}) for at, each in entries]
     copy(db, "index.copy_keywords", [(at, units[at], array_literal(own), sparse_literal(own)) for at, own in numbered])
-    copy(db, "index.copy_probes", [(at, _digest(each.probe), each.probe) for at, each in entries])
+    copy(db, "index.copy_probes", [(at, units[at], _digest(each.probe), each.probe) for at, each in entries])
 
 
 @lru_cache(maxsize=65536)

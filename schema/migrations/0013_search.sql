@@ -16,6 +16,15 @@ CREATE INDEX ON keywords USING gin (terms) WITH (gin_pending_list_limit = 512);
 CREATE INDEX ON keywords USING gin (terms) WITH (gin_pending_list_limit = 64) WHERE mod(passage_id, 64) = 0;
 CREATE INDEX ON keywords (passage_id) WHERE mod(passage_id, 64) = 0;
 
+-- Search reads these from the indexes alone.
+ALTER TABLE probes ADD unit_id bigint;
+UPDATE probes SET unit_id = p.unit_id FROM passages p WHERE p.id = passage_id;
+DROP INDEX probes_passage_id_idx, probes_digest_idx, passages_unit_id_idx;
+ALTER TABLE probes ALTER unit_id SET NOT NULL;
+CREATE INDEX ON probes (passage_id) INCLUDE (digest);
+CREATE INDEX ON probes (digest) INCLUDE (passage_id, unit_id);
+CREATE INDEX ON passages (unit_id, id);
+
 ALTER TABLE embeddings ALTER vector TYPE halfvec, ALTER vector SET STORAGE MAIN;
 
 -- The texts that have come or gone since the embed step last looked, and the embedder that it then had.

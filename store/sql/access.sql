@@ -14,7 +14,17 @@ SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
 -- readable --
 -- The units that a reader may see, in one team or in all.
 SELECT u.id, u.team_id, i.audience_id FROM units u JOIN items i ON i.id = u.item_id
-WHERE i.audience_id IN ({access.audiences}) AND (%(team)s::bigint IS NULL OR u.team_id = %(team)s::bigint)
+WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
+
+-- is_readable --
+-- The same for the unit of one row k, without listing the reader's audiences. It is asked row by row, in their order.
+(
+    SELECT true FROM units u JOIN items i ON i.id = u.item_id WHERE u.id = k.unit_id AND {access.in_view}
+        AND (SELECT true FROM ({access.audiences}) a WHERE a.audience_id = i.audience_id LIMIT 1)
+)
+
+-- in_view --
+(%(team)s::bigint IS NULL OR u.team_id = %(team)s::bigint)
     AND CASE WHEN %(as_of)s::date IS NULL THEN u.until IS NULL
         ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR u.until > %(as_of)s::date) END
     AND (NOT %(outbound)s OR {access.may_leave})

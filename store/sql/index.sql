@@ -5,4 +5,4 @@ SELECT id, unit_id FROM passages WHERE id = ANY(%(ids)s::bigint[])
 COPY keywords (passage_id, unit_id, terms, weights) FROM STDIN
 
 -- copy_probes --
-COPY probes (passage_id, digest, text) FROM STDIN
+COPY probes (passage_id, unit_id, digest, text) FROM STDIN

@@ -5,22 +5,18 @@ FROM keywords WHERE mod(passage_id, 64) = 0
 
 -- frequencies --
 SELECT term, (
-    SELECT CASE WHEN count(*) < 16 THEN (SELECT count(*) FROM keywords WHERE terms @> ARRAY[term]) ELSE 64 * count(*) END
+    SELECT CASE WHEN count(*) < 8 THEN (SELECT count(*) FROM keywords WHERE terms @> ARRAY[term]) ELSE 64 * count(*) END
     FROM keywords WHERE terms @> ARRAY[term] AND mod(passage_id, 64) = 0) AS count
 FROM unnest(%(terms)s::integer[]) AS term
 
 -- few --
-SELECT coalesce(array_agg(id ORDER BY id), '{}')::text FROM (
+SELECT coalesce(array_agg(id), '{}')::text FROM (
     SELECT p.id FROM ({access.readable}) u JOIN passages p ON p.unit_id = u.id LIMIT %(most)s + 1
 ) own HAVING count(*) <= %(most)s
 
--- open --
--- Whether the reader can read the unit of row k. In this form it is asked row by row, in order, until enough pass.
-(SELECT true FROM ({access.readable}) u WHERE u.id = k.unit_id)
-
 -- used --
 SELECT term FROM unnest(%(terms)s::integer[]) AS term WHERE EXISTS (
-    SELECT FROM (SELECT unit_id FROM keywords WHERE terms @> ARRAY[term] OFFSET 0) k WHERE {search.open})
+    SELECT FROM (SELECT unit_id FROM keywords WHERE terms @> ARRAY[term] OFFSET 0) k WHERE {access.is_readable})
 
 -- matches --
 SELECT passage_id AS id, -(weights <#> %(weights)s::sparsevec) AS match FROM keywords
@@ -37,7 +33,7 @@ SELECT passage_id FROM (
             SELECT * FROM keywords WHERE terms @> terms_of_group::integer[] OFFSET 0
         ) matching LIMIT %(most)s
     ) held ORDER BY distance, passage_id OFFSET 0
-) k WHERE {search.open} LIMIT %(limit)s
+) k WHERE {access.is_readable} LIMIT %(limit)s
 
 -- comparable --
 e.model = %(model)s AND vector_dims(e.vector) = vector_dims(%(vector)s::halfvec)
@@ -57,7 +53,7 @@ ORDER BY e.vector <#> %(vector)s::halfvec, p.id LIMIT %(limit)s
 
 -- walk_far --
 -- The index goes on until enough of what it finds has passed the filter.
-SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '200', true),
+SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '600', true),
     set_config('hnsw.scan_mem_multiplier', '4', true)
 
 -- vectors --
@@ -66,7 +62,7 @@ SELECT found.id, e.distance FROM (
     SELECT digest, vector::halfvec({size}) <#> %(vector)s::halfvec({size}) AS distance FROM embeddings
     WHERE model = %(model)s AND vector_dims(vector) = {size} ORDER BY 2 LIMIT 20000
 ) e, LATERAL (
-    SELECT k.id FROM probes b JOIN passages k ON k.id = b.passage_id WHERE b.digest = e.digest AND {search.open} LIMIT 5
+    SELECT passage_id AS id FROM probes k WHERE k.digest = e.digest AND {access.is_readable} LIMIT 5
 ) found LIMIT %(limit)s
 
 -- holding --
