@@ -2,6 +2,7 @@
 
 import json
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
@@ -38,7 +39,7 @@ class Case(BaseModel):
 
     @property
     def answerable(self) -> bool:
-        return self.kind != "unanswerable"
+        return _spaced(self.kind or "") != " unanswerable "
 
     def is_met(self, text: str, cited: Iterable[replies.Source]) -> bool:
         named = [each for each in cited if not self.sources or each.path in self.sources]
@@ -133,4 +134,4 @@ def _share(marks: Sequence[bool]) -> float | None:
 
 
 def _spaced(text: str) -> str:
-    return f" {' '.join(WORD.findall(text.lower()))} "
+    return f" {' '.join(WORD.findall(unicodedata.normalize('NFKC', text).lower()))} "

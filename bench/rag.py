@@ -69,16 +69,21 @@ def show(name: str, scores: Scores) -> None:
 
 def built(home: Path, path: Path) -> Baseline:
     with open_store(Settings(home=home, database_url=None)) as store:
-        load_models(store).warm()  # so that no download is timed
+        models = load_models(store)
+        models.warm()  # so that no download is timed
         seconds = []
         for _ in range(2):
             began = time.perf_counter()
             (wiki,) = build(store, "bench", [path]).wikis
             seconds.append(time.perf_counter() - began)
-        baseline = Baseline(store)
-    bare = baseline.embedding_seconds
+        with store.reading() as db:
+            texts = [row["text"] for row in db.execute("SELECT DISTINCT text FROM probes")]
+        began = time.perf_counter()
+        models.embedder.embed_all(texts)
+        own, baseline = time.perf_counter() - began, Baseline(store)
     print(f"{wiki.pages} pages in {seconds[0]:.1f} s, and again in {seconds[1]:.2f} s.")
-    print(f"The baseline's embedding took {bare:.1f} s, so the build took {seconds[0] / bare:.2f} times that.")
+    for name, bare in (("the baseline", baseline.embedding_seconds), ("the product's int8 model", own)):
+        print(f"Bare embedding by {name} took {bare:.1f} s, and the build {seconds[0] / bare:.2f} times that.")
     return baseline
 
 

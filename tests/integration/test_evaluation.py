@@ -13,14 +13,14 @@ DOCS = {
 HOTEL = "How much can I spend on a hotel room?"
 CASES = [
     {"question": HOTEL, "answers": ["90", "180 PER-NIGHT"], "sources": ["travel.md"]},
-    {"question": "Where is lunch served?", "answers": ["café"]},
+    {"question": "Where is lunch served?", "answers": ["cafe\u0301"]},
     {"id": 3, "question": HOTEL, "answers": ["18"]},
     {"question": HOTEL, "answers": ["180"], "sources": ["food.md"]},
     {"question": HOTEL, "pages": [2]},
     {"question": "What is the dental plan's deductible?", "kind": "unanswerable"},
-    {"question": HOTEL, "kind": "unanswerable", "answers": []},
+    {"question": HOTEL, "kind": "Unanswerable", "answers": []},
 ]
-LINES = "\n".join(json.dumps(each, ensure_ascii=False) for each in CASES)
+LINES = "\n".join(map(json.dumps, CASES)).replace("lunch served", "lunch served at the café")
 
 
 def test_it_scores_each_kind_of_hit_and_miss_as_the_reader_and_notes_no_gap(bible, tmp_path):
