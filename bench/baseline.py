@@ -15,7 +15,7 @@ import bm25s
 import numpy as np
 import Stemmer
 
-from compiler import derive, parse, passages, sentences
+from compiler import lots, parse, passages, sentences
 from models import bert_graph, embedder, reranker
 from models.runtime import Network, Release, side_by_side
 from schema import replies
@@ -87,7 +87,7 @@ def _tokens(texts: Sequence[str]) -> list[list[str]]:
 def _units(store: Store) -> Iterator[Unit]:
     with store.reading() as db:
         for row in db.execute("SELECT id FROM units WHERE until IS NULL ORDER BY id").fetchall():
-            yield derive.load(db, renditions.current(db, "derived.members", unit=row["id"], parser=parse.VERSION))
+            yield lots.load(db, renditions.current(db, "derived.members", unit=row["id"], parser=parse.VERSION))
 
 
 def _chunks(unit: Unit) -> Iterator[Chunk]:

@@ -65,6 +65,9 @@ def test_from_a_first_build_to_removing_the_source(home, tmp_path):
         assert expected in first.stdout
     assert str(home / "wiki" / "hr") in first.stdout
 
+    write(docs, {"leave.md": "# Leave\n\nStaff get 22 days of leave."})
+    assert "changed 1 file" in run(home, "build").stdout
+
     token = run(home, "token", "create", "ada@example.com", "--role", "admin").stdout
     assert re.fullmatch(r"\S+\n", token)
     question = "How many days of leave do staff get?"
@@ -72,7 +75,7 @@ def test_from_a_first_build_to_removing_the_source(home, tmp_path):
         client.headers["Authorization"] = f"Bearer {token.strip()}"
         assert client.get("/healthz").status_code == 200
         write(docs, {"leave.md": "# Leave\n\nStaff get 25 days of leave."})
-        assert "changed 1 file" in run(home, "build").stdout
+        run(home, "build")  # either it or the server reads the change
         served = client.post("/v1/ask", json={"question": question}).json()
         assert "25 days" in served["answer"]
         printed = json.loads(run(home, "ask", question, "--as", "ada@example.com", "--json").stdout)

@@ -100,7 +100,7 @@ def test_a_message_edited_during_extraction_is_never_stored_as_it_was(bible, tmp
 
 
 def test_a_conversation_that_cannot_be_stored_holds_back_none_of_its_lot(bible, tmp_path, monkeypatch):
-    entry, unstorable = index.entry, IndexEntry(weights={"a": 1}, probes=["\0"])
+    entry, unstorable = index.entry, IndexEntry(weights={"a": 1}, probe="\0")
     monkeypatch.setattr(index, "entry", lambda passage: unstorable if FACTS[1] in passage.text else entry(passage))
     build.ingest(bible.store, "test", [export(tmp_path / "export", FACTS)])
     assert [fact in stored(bible) for fact in FACTS] == [True, False, True]

@@ -20,7 +20,7 @@ from tests.oidc_server import CLIENT, SECRET, OidcServer
 from tests.slack_exports import user, write_export
 
 SITE = "https://bible.test"
-NO_MODELS = Models(embedder=None, reranker=None)
+NO_MODELS = Models(embedder=None, reranker=None, load_qa=None)
 ENTRA = {"email_verified": None, "tid": "tenant"}
 
 
