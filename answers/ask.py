@@ -29,11 +29,15 @@ def ask(inquiry: Inquiry, progress: Progress) -> Generator[Step, None, Draft]:
         draft = yield from _with_model(inquiry, hits, progress)
     else:
         draft = _quoted(inquiry, hits)
+    # A model reads the question as it was typed.
+    read = inquiry.mended(inquiry.question) if draft.lines and draft.mode == "extractive" else inquiry.question
+    mending = [Notice(kind="mended", text=f"The question was read as: {read}")] * (read != inquiry.question)
     with inquiry.shelf() as shelf:
         # A source may have been edited, deleted, closed or rejected while the model worked.
         if shelf.upholds(draft.citations):
             caveats.add(shelf, draft, hits)
             draft.renditions |= shelf.made_from(draft.citations)
+            draft.notices += mending
         else:
             draft = Draft(notices=[_CHANGED])
     draft.renditions |= inquiry.earlier

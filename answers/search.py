@@ -109,7 +109,7 @@ def candidates(finder: Finder, query: Query, depth: int = DEPTH) -> list[Candida
     # One list for each embedder, whose vectors cannot be compared with another's.
     ids.update(*(finder.by_vector(model, vector, depth) for model, vector in query.vectors.items()))
     similarities, matches = _similarities(finder, query, ids), finder.matches(words, ids)
-    found = [Candidate(id=at, similarity=similarities.get(at, USUAL), match=matches[at]) for at in sorted(ids)]
+    found = [Candidate(id=at, similarity=similarities.get(at, USUAL), match=matches.get(at, 0)) for at in sorted(ids)]
     return sorted(found, key=lambda each: -(each.similarity + KEYWORDS * each.match))
 
 

@@ -46,6 +46,9 @@ def notice_resizing(store: Store, endpoint: Endpoint, dimensions: int) -> bool:
     The rest go only once the build has seen the new size for itself.
     """
     with store.writing() as db:
+        # Looking first, since even a delete of nothing would wait for an index that is being made.
+        if value(db, "embeddings.size", model=name(endpoint)) in (None, dimensions):
+            return False
         return bool(run(db, "embeddings.drop_one_resized", model=name(endpoint), dimensions=dimensions))
 
 

@@ -12,14 +12,14 @@ from compiler.parsing import pool
 from compiler.words import commonness
 from connectors.files.folder import Folder
 from connectors.files.watch import EVERYTHING, hints
-from jobs import origins, queue
+from jobs import origins, queue, sync
 from schema.errors import BibleError
 from schema.progress import SILENT
 from store import sources
 from store.database import BUILD, BusyError, Store, holding
 from store.holdings import Stamps
 from store.intake import Intake
-from store.queries import Connection
+from store.queries import Connection, value
 from store.sources import Source
 
 # Each reading is kept for good, so a file that is saved without end is left to the poll after this many in an hour.
@@ -95,6 +95,9 @@ def notice(store: Store, source_id: int, paths: frozenset[str]) -> None:
                 changes = Intake(db=db, settings=store.settings, source=source).take(folder.glance(files))
             if changes:
                 queue.enqueue(db, "commit")
+            # A walk that read the file before this save may yet store it over this reading.
+            if value(db, "database.is_locked", name=sync.lock_name(source, "changes")):
+                queue.enqueue(db, "walk", source=source.id)
 
 
 @contextmanager

@@ -54,6 +54,7 @@ WITH gone AS (DELETE FROM changed_probes c WHERE NOT EXISTS (SELECT FROM probes 
 DELETE FROM embeddings WHERE digest = ANY(ARRAY(TABLE gone))
 
 -- sweep --
+WITH noted AS (DELETE FROM changed_probes c WHERE NOT EXISTS (SELECT FROM probes WHERE digest = c.digest))
 DELETE FROM embeddings e WHERE NOT EXISTS (SELECT FROM probes WHERE digest = e.digest)
 
 -- drop_unused_among --

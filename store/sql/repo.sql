@@ -127,6 +127,8 @@ WITH latest AS (
         WHERE u.item_id = i.id AND u.until IS NULL AND record->>'redirect' IS NULL LIMIT 1) s
     WHERE i.team_id = %(team)s AND i.live AND i.kind = 'file'
         AND (SELECT true FROM team_audiences WHERE team_id = %(team)s AND audience_id = i.audience_id)
+        -- Not one that came while pages were written: erasure would not know that this commit names it.
+        AND (SELECT true FROM exposures WHERE team_id = %(team)s AND item_id = i.id LIMIT 1)
     ORDER BY i.head_id DESC LIMIT %(limit)s
 ), entries AS (
     SELECT (r.observed_at AT TIME ZONE 'UTC')::date AS day, true AS live, 'file' AS kind, i.title,

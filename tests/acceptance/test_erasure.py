@@ -5,6 +5,8 @@ import psycopg
 import pytest
 
 from compiler import git as repos
+from compiler import publish
+from jobs import build
 from jobs.erasure import finishing, orders
 from jobs.verify import verify
 from schema.erasure import Order, Target
@@ -297,3 +299,22 @@ def test_a_rejection_outlasts_the_erasure_of_a_message_that_its_wording_came_fro
     assert modelled.found("budget") == ""
     erase(modelled, mentions=["Zqword"])
     assert (traces(modelled), verify(modelled.store).damage, modelled.found("budget")) == (set(), [], "")
+
+
+def test_a_file_that_came_while_pages_were_written_leaves_no_name_in_the_log(bible, tmp_path, monkeypatch):
+    docs = write(tmp_path / "docs", {"falcon.md": FALCON})
+    refresh = publish.refresh
+
+    def overtaken(*arguments):
+        refresh(*arguments)
+        write(docs, {"zqfile.md": SECRET.format("2020-01-01", "Zqbuyer")})
+        build.ingest(bible.store, "test")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(publish, "refresh", overtaken)
+        bible.build(docs)
+    bible.build()
+    assert "Zqtitle" in bible.files()["company/log.md"]
+    erase(bible, item=bible.search("Zqbuyer")[0]["sources"][0]["id"])
+    assert traces(bible) == set()
+    assert bible.sql("TABLE changed_probes") == []

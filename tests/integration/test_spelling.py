@@ -20,7 +20,9 @@ def mended(bible, query, who="eve"):
 def test_slips_are_mended_but_real_words_names_and_addresses_are_not(bible, tmp_path):
     bible.build(write(tmp_path / "docs", DOCS))
     assert {query: mended(bible, query) for query in (*MENDED, *LEFT)} == MENDED | dict.fromkeys(LEFT)
-    assert bible.ask("How long does reimbrusement take?")["answer"].startswith("Reimbursement takes nine days.")
+    answer = bible.ask("How long does reimbrusement take?")["answer"]
+    assert answer.startswith("Reimbursement takes nine days.")
+    assert answer.endswith("The question was read as: How long does reimbursement take?")
     assert "Results for <strong>zorvatrix</strong>" in bible.browser("eve").get("/search?q=zorvatrx").text
     assert bible.shell("search zorvatrx").startswith("Results for: zorvatrix\n")
 

@@ -5,6 +5,7 @@ import pytest
 from compiler import git as repos
 from connectors.files.watch import BULK_QUIET_SECONDS, EVERYTHING, FEW, LONGEST_BULK_SECONDS, QUIET_SECONDS, Burst
 from jobs import registry, watchers
+from jobs.sync import lock_name
 from jobs.tasks import Tasks
 from jobs.worker import working
 from schema.progress import SILENT
@@ -72,6 +73,12 @@ def test_a_hint_reads_only_what_a_walk_would(bible, docs, tmp_path):
     write(docs, {"hr/leave.md": LEAVE.format(25), "kiln.md": "# Kiln\n\nIt is cold."})
     assert notice(bible, docs, "hr/leave.md") == ["commit"]
     assert len(bible.sql("SELECT 1 FROM items WHERE pending")) == 1
+
+
+def test_a_walk_that_may_hold_an_older_reading_is_followed_by_another(bible, docs):
+    write(docs, {"hr/leave.md": LEAVE.format(25)})
+    with bible.store.pool.connection() as db, holding(db, lock_name(registry.find(db, str(docs)), "changes")):
+        assert sorted(notice(bible, docs, "hr/leave.md")) == ["commit", "walk"]
 
 
 def test_a_hint_deletes_nothing_and_trusts_no_other_folder_in_the_same_place(bible, docs, tmp_path):
