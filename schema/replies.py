@@ -72,7 +72,7 @@ class PageReference(BaseModel):
 
 
 class Notice(BaseModel):
-    kind: str = Field(description="disputed, old_evidence, incomplete, mended, not_sent or model_failed. More may come.")
+    kind: str = Field(description="disputed, old_evidence, incomplete, mended, not_sent, model_failed, or a new one.")
     text: str
 
 

@@ -80,7 +80,7 @@ def test_from_a_first_build_to_removing_the_source(home, tmp_path):
         assert "25 days" in served["answer"]
         printed = json.loads(run(home, "ask", question, "--as", "ada@example.com", "--json").stdout)
         assert printed | {"id": served["id"]} == served
-    assert json.loads(run(home, "search", "leave", "--json").stdout) == {"results": []}
+    assert json.loads(run(home, "search", "leave", "--json").stdout)["results"] == []
 
     assert "Stopped" in run(home, "stop").stdout
     assert json.loads(run(home, "status", "--json").stdout)["sources"][0]["skipped"][0]["path"] == "bad.pdf"

@@ -315,6 +315,6 @@ def test_a_file_that_came_while_pages_were_written_leaves_no_name_in_the_log(bib
         bible.build(docs)
     bible.build()
     assert "Zqtitle" in bible.files()["company/log.md"]
-    erase(bible, item=bible.search("Zqbuyer")[0]["sources"][0]["id"])
+    erase(bible, items=[bible.search("Zqbuyer")[0]["sources"][0]["id"]])
     assert traces(bible) == set()
     assert bible.sql("TABLE changed_probes") == []
