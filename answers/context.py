@@ -97,7 +97,7 @@ def picture(desk: Desk, place: Place) -> bytes:
         if not _has_picture(found):
             raise NotFoundError("There is no such picture.")
         blocks = renditions.documents(db, [found["rendition"]])[found["rendition"]].blocks
-        content = blobs.get(db, desk.store.settings.home, found["blob"])
+        content = blobs.get(db, desk.store.settings, found["blob"])
     desk.log(Read(action="item.picture", shown=[(place.item, found["revision"])]))
     marked = [line for line in _lines(blocks, place.start, place.end) if line.parts[1]]
     page = (marked[0].block if marked else blocks[0]).page or 1

@@ -186,7 +186,7 @@ class Desk:
             if row["redactions"] or row["about"]["media_type"] in (SLACK_MESSAGE, CORRECTION):
                 found = Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
             else:
-                content = blobs.get(db, self.store.settings.home, row["blob"])
+                content = blobs.get(db, self.store.settings, row["blob"])
                 found = Original(name=name, media_type=row["about"]["media_type"], content=content)
         self.log(Read(action="item.original", shown=[(item, row["revision"])]))
         return found

@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from api.web import pages
-from schema.errors import ForbiddenError, NotFoundError, SourceError, TooOftenError, UsageError
+from schema.errors import ForbiddenError, NotFoundError, SourceError, StorageError, TooOftenError, UsageError
 from schema.replies import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -58,6 +58,9 @@ def of(error: Exception) -> Problem:
             return document(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
         case psycopg.OperationalError():
             return document(503, UNAVAILABLE)
+        case StorageError():
+            logging.getLogger(__name__).error("%s", error)
+            return document(503, "Originals cannot be read or stored now. The server's log has the cause.")
         case _:
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
             if status is None:

@@ -58,7 +58,7 @@ def erase(
         order = parsed(Order, target=target, reason=reason, confirm=seen.confirm)
         agree("Erase them? This cannot be undone.", already=yes or not (seen.total or mention) or bool(seen.held))
         with store.pool.connection() as db:
-            identifier = orders.erase(db, store.settings.home, shell_actor(), order, None)
+            identifier = orders.erase(db, shell_actor(), order, None)
         _show([finishing.finish_now(store, identifier, TERMINAL)], as_json)
 
 

@@ -73,7 +73,7 @@ def ingest(
             if assistant.is_started:
                 derive_unclaimed(db, settings, progress)
         derive(db, settings, progress, shared=assistant.is_started)  # a hold may depend on an item's words
-        orders.expire(db, settings.home)
+        orders.expire(db)
     return changes, active
 
 
@@ -105,7 +105,7 @@ def rehearse(
                 changes += read(db, settings, unseen, "full", progress)
             derive(db, settings, progress)
             outcome = changes, estimate(store, db, progress), status(store, db)
-        blobs.tidy(db, home)
+        blobs.tidy(db, settings)
         return outcome
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import psycopg
 
 from jobs import origins
-from schema.errors import BibleError, HaltedError, SourceError
+from schema.errors import BibleError, HaltedError, SourceError, StorageError
 from schema.events import Depth, Event, Skipped
 from schema.progress import Progress
 from schema.settings import Settings
@@ -61,7 +61,7 @@ def read(
         intake.take(progress.track(contained(events), f"Reading {source.name}"))
     except HaltedError:
         return intake.changes
-    except SourceError as error:
+    except (SourceError, StorageError) as error:
         problems.append(str(error))
     with db.transaction():
         run(db, "syncs.finish", error=problems[-1] if problems else None, **which)

@@ -106,7 +106,7 @@ class Tasks:
     def expire(self) -> None:
         with self._store.pool.connection() as db:
             audit_texts.expire(db, self._settings.audit_text_days)
-            if erasure := orders.expire(db, self._settings.home):
+            if erasure := orders.expire(db):
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
 
     def pack(self) -> None:

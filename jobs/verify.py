@@ -25,7 +25,7 @@ class Findings:
 
 
 def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | None = None) -> Findings:
-    found, home, reader = Findings(), store.settings.home, FileReader(settings=store.settings, ocr=False)
+    found, reader = Findings(), FileReader(settings=store.settings, ocr=False)
     # Under the build lock, so that the repos hold still as well.
     with store.building(progress) as db, db.transaction():
         found.damage += chain.breaks("revision", _stream(db, "history.revision_chain", found, "revisions"))
@@ -40,7 +40,7 @@ def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | N
         found.damage += _erasure_damage(db)
         for row in progress.track(_stream(db, "history.blob_digests", found, "originals"), "Checking originals"):
             try:
-                blobs.get(db, home, row["digest"])
+                blobs.get(db, store.settings, row["digest"])
             except BibleError as error:
                 found.damage.append(str(error))
         for row in progress.track(_stream(db, "history.quotes", found, "cited items"), "Checking quotes"):
@@ -77,7 +77,7 @@ def _quote_damage(db: Connection, reader: FileReader, row: DictRow) -> Iterator[
     # OCR and other programs may read it differently today, and a password may be gone.
     if row["parser"] == parse.VERSION and row["repeatable"]:
         try:
-            document, _ = reader.read(row["about"]["media_type"], blobs.get(db, reader.settings.home, row["blob"]))
+            document, _ = reader.read(row["about"]["media_type"], blobs.get(db, reader.settings, row["blob"]))
         except BibleError:
             yield f"the text of {row['path']} cannot be checked against its original"
             return

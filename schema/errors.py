@@ -18,6 +18,14 @@ class SourceError(BibleError):
     """A whole source cannot be read now. It keeps what it has."""
 
 
+class StorageError(BibleError):
+    """The volume of originals fails, as when it is full or out of reach."""
+
+
+class LostError(StorageError):
+    """One original is missing or changed."""
+
+
 class HaltedError(BibleError):
     """A source was paused or removed while it was being read."""
 

@@ -1,6 +1,7 @@
 """Every setting, read from the environment in this one place."""
 
 import os
+import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +56,16 @@ class Endpoint:
         return (sent * self.price_in + received * (self.price_out or 0)) / 1e6
 
 
+@dataclass(frozen=True, kw_only=True)
+class BucketAddress:
+    name: str
+    prefix: str  # empty, or ending in a slash
+    url: str | None
+    region: str | None
+    access_key: str | None = field(repr=False)
+    secret_key: str | None = field(repr=False)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BIBLE_", env_ignore_empty=True, frozen=True)
 
@@ -65,6 +76,13 @@ class Settings(BaseSettings):
     secret_key: str | None = Field(default=None, min_length=32, repr=False)
     folder_roots: str = ""
     api_urls: str = ""
+    log_format: Literal["json", "text"] | None = None
+
+    blobs: str | None = None
+    s3_url: Address | None = None
+    s3_region: str | None = None
+    s3_access_key: str | None = Field(default=None, repr=False)
+    s3_secret_key: str | None = Field(default=None, repr=False)
 
     oidc_issuer: Address | None = None
     oidc_client_id: str | None = None
@@ -125,6 +143,18 @@ class Settings(BaseSettings):
         return self
 
     @model_validator(mode="after")
+    def _stored(self) -> Self:
+        if self.blobs and not re.fullmatch(r"/.*|s3://[\w.-]+(/.*)?", self.blobs):
+            raise ValueError("BIBLE_BLOBS must be a folder's absolute path, or s3://BUCKET/PREFIX")
+        if (self.s3_access_key is None) != (self.s3_secret_key is None):
+            raise ValueError("BIBLE_S3_ACCESS_KEY and BIBLE_S3_SECRET_KEY go together")
+        if self.s3_url and not (self.bucket and self.s3_access_key):
+            raise ValueError("BIBLE_S3_URL needs BIBLE_BLOBS=s3://BUCKET/PREFIX, BIBLE_S3_ACCESS_KEY and _SECRET_KEY")
+        if self.s3_url and "@" in self.s3_url:
+            raise ValueError("BIBLE_S3_URL must hold no credentials")
+        return self
+
+    @model_validator(mode="after")
     def _workable(self) -> Self:
         if self.trust_seconds <= self.sweep_seconds:
             raise ValueError("BIBLE_TRUST_SECONDS must exceed BIBLE_SWEEP_SECONDS, or content closes between sweeps")
@@ -145,6 +175,25 @@ class Settings(BaseSettings):
     @property
     def roots(self) -> list[Path]:
         return [Path(each) for each in self.folder_roots.split(os.pathsep) if each]
+
+    @property
+    def blob_folder(self) -> Path:
+        """Unless there is a bucket."""
+        return Path(self.blobs) if self.blobs else self.home / "blobs"
+
+    @property
+    def bucket(self) -> BucketAddress | None:
+        if not self.blobs or not self.blobs.startswith("s3://"):
+            return None
+        name, _, prefix = self.blobs.removeprefix("s3://").partition("/")
+        return BucketAddress(
+            name=name,
+            prefix="".join(f"{part}/" for part in prefix.split("/") if part),
+            url=self.s3_url,
+            region=self.s3_region,
+            access_key=self.s3_access_key,
+            secret_key=self.s3_secret_key,
+        )
 
     def wiki(self, team: str) -> Path:
         return self.home / "wiki" / team

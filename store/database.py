@@ -16,7 +16,7 @@ from schema.settings import Settings
 from store import embedded
 from store.queries import Connection, column, run, sql, value
 
-BUILD, EMBED, LEADER = "build", "embed", "leader"
+BACKUP, BUILD, EMBED, LEADER = "backup", "build", "embed", "leader"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,8 +136,7 @@ def _configure(db: Connection) -> None:
 def _prepare_home(settings: Settings) -> None:
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for private in ("blobs", "wiki"):
-            (settings.home / private).mkdir(mode=0o700, exist_ok=True)
+        (settings.home / "wiki").mkdir(mode=0o700, exist_ok=True)
         # Keeps a home that lies inside a source from being read as part of it.
         (settings.home / ".bible-home").touch()
     except OSError as error:

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from schema.events import Abandoned, Dropped, Item, Kept, Known, Listed, Removed
+from schema.settings import Settings
 from store import audiences, revisions, skips
 from store.queries import Connection, column, rows, run, table
 from store.revisions import public_id
@@ -49,8 +49,8 @@ class Stamps(Known):
 class Holdings:
     """Gathers one read's news of items, to write many in each statement."""
 
-    def __init__(self, db: Connection, home: Path, source: Source, started: datetime) -> None:
-        self._db, self._home, self._source, self._started = db, home, source, started
+    def __init__(self, db: Connection, settings: Settings, source: Source, started: datetime) -> None:
+        self._db, self._settings, self._source, self._started = db, settings, source, started
         self._news: dict[str, Item | Kept | Removed | Dropped] = {}
         self._seen: list[str] = []
         self._touched: set[int] = set()
@@ -98,7 +98,7 @@ class Holdings:
                 self._seen.append(public_id(item.key))
             else:
                 fresh[held["id"]] = item
-        made = revisions.observe(self._db, self._home, fresh)
+        made = revisions.observe(self._db, self._settings, fresh)
         holdings = (
             {
                 "item": each,

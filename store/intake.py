@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from schema.errors import HaltedError, SourceError
@@ -60,16 +59,13 @@ class Intake:
     def __post_init__(self) -> None:
         self._started: datetime = value(self.db, "database.now")
         self._snapshot: Snapshot | None = None
-        self._holdings = Holdings(self.db, self._home, self.source, self._started)
+        self._holdings = Holdings(self.db, self.settings, self.source, self._started)
         self._permissions = Permissions(self.db, self.source, self._started, self.settings.trust_seconds)
-
-    @property
-    def _home(self) -> Path:
-        return self.settings.home
 
     def take(self, events: Iterable[Event]) -> Changes:
         for batch, last in _batches(events):
-            with blobs.storing(self.db, self._home):
+            files = any(isinstance(each, Item) and each.kind == "file" for each in batch)
+            with blobs.storing(self.db, self.settings, files=files):
                 if not value(self.db, "sources.is_running", id=self.source.id):
                     raise HaltedError(f"{self.source.name} is paused, or was removed.")
                 run(self.db, "database.replan")

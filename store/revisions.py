@@ -4,12 +4,12 @@ import hashlib
 import secrets
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from psycopg.types.json import Jsonb
 
 from schema.events import Item, ItemKind
+from schema.settings import Settings
 from store import blobs, chain
 from store.database import changing_items
 from store.queries import Connection, copy, first, rows
@@ -20,7 +20,7 @@ def public_id(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
-def observe(db: Connection, home: Path, items: Mapping[int, Item]) -> dict[int, int]:
+def observe(db: Connection, settings: Settings, items: Mapping[int, Item]) -> dict[int, int]:
     """For each item's id, the revision with this content: one that a source holds already, or a new one."""
     contents = {each: (blobs.digest_of(item.content), _about(item)) for each, item in items.items()}
     held = rows(db, "history.held", items=list(items))
@@ -29,7 +29,7 @@ def observe(db: Connection, home: Path, items: Mapping[int, Item]) -> dict[int, 
     originals: dict[ItemKind, dict[bytes, bytes]] = {"file": {}, "message": {}}
     for each in salts:
         originals[items[each].kind][contents[each][0]] = items[each].content
-    blobs.put(db, home, originals["file"], originals["message"])
+    blobs.put(db, settings, originals["file"], originals["message"])
     added = _append(db, {each: chain.seal(salt, contents[each][1], contents[each][0]) for each, salt in salts.items()})
     records = [(added[each], salt, contents[each][0], Jsonb(contents[each][1])) for each, salt in salts.items()]
     copy(db, "history.copy_contents", records)

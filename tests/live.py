@@ -67,7 +67,7 @@ def held(bible):
     """The content of each live item, by key. Of a message, its text."""
     query = "SELECT key, kind, blob FROM items JOIN revision_contents ON revision_id = head_id WHERE live"
     with bible.store.reading() as db:
-        found = [(row, blobs.get(db, bible.settings.home, row["blob"])) for row in db.execute(query).fetchall()]
+        found = [(row, blobs.get(db, bible.settings, row["blob"])) for row in db.execute(query).fetchall()]
     return {r["key"]: json.loads(data)["message"]["text"] if r["kind"] == "message" else data for r, data in found}
 
 

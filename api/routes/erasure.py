@@ -34,7 +34,7 @@ def export(staff: Compliance, body: shapes.Target) -> Response:
 def erase(staff: Compliance, body: shapes.Order) -> shapes.Receipt:
     """Erases what a preview showed. Readers lose it at once; a worker then rewrites pages and repos."""
     viewer = grant.viewer(staff.db, staff.reader, "erasure")
-    identifier = orders.erase(staff.db, staff.store.settings.home, staff.actor, body, viewer)
+    identifier = orders.erase(staff.db, staff.actor, body, viewer)
     staff.recompile()
     return receipt(staff, identifier)
 

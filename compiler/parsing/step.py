@@ -12,7 +12,7 @@ from psycopg.rows import DictRow
 from compiler import parse
 from compiler.parsing import pool
 from compiler.parsing.reader import NO_OCR, FileReader
-from schema.errors import UnreadableError
+from schema.errors import LostError, StorageError, UnreadableError
 from store import blobs, passwords, renditions
 from store.database import changing_items
 from store.queries import Connection, rows, run, value
@@ -43,7 +43,7 @@ def parse_messages(db: Connection, reader: FileReader, scope: Mapping[str, Any])
         small: dict[int, Outcome] = {}
         for row in found:
             if row["content"] is None:
-                outcome = _outcome(reader, row, blobs.get(db, reader.settings.home, row["blob"]))
+                outcome = _outcome(reader, row, blobs.get(db, reader.settings, row["blob"]))
                 _save(db, row["revision"], outcome, "", "")
             else:
                 small[row["revision"]] = _outcome(reader, row, blobs.checked(row["content"], row["blob"]))
@@ -68,7 +68,13 @@ def parse_files(db: Connection, reader: FileReader, scope: Mapping[str, Any]) ->
     threads = ThreadPoolExecutor(pool.SIZE, initializer=lambda: started.append(threading.get_ident()))
     try:
         for row in _unparsed(db, {**scope, **given}):
-            content = blobs.get(db, reader.settings.home, row["blob"])
+            try:
+                content = blobs.get(db, reader.settings, row["blob"])
+            except StorageError as error:  # it must not hold back the others, or any retraction
+                reader.progress.announce(f"Warning: a file waits to be parsed. {error}")
+                if isinstance(error, LostError):
+                    continue
+                break
             own = replace(reader, passwords=passwords.unlocked(reader.settings, row["passwords"]))
             running[threads.submit(_outcome, own, row, content)] = row
             yield from finished(pool.SIZE)

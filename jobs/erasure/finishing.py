@@ -28,7 +28,7 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
     for erasure in waiting:
         run(db, "embeddings.sweep")
         run(db, "lint.forget_unused")
-        blobs.tidy(db, settings.home)
+        blobs.drop_erased(db, settings)
         for team in rows(db, "erasure.exposed", gone=True, **erasure):
             with git.opened(settings.wiki(team["name"])) as repo:
                 parent, commits, refs = repo.forget_since(team["parent"])

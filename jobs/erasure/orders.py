@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from pathlib import Path
 
 from psycopg.types.json import Jsonb
 
@@ -11,7 +10,7 @@ from jobs.redaction import RESTRICTED
 from schema.counts import counted
 from schema.erasure import ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from store import audit, audit_texts, blobs, reviews, settling
+from store import audit, audit_texts, reviews, settling
 from store.access import Reader
 from store.database import changing_items
 from store.queries import Connection, column, rows, run, value
@@ -20,7 +19,7 @@ from store.sources import Source
 LISTED, AT_ONCE = 100, 500
 NOT_REACHED = (
     "The item at its origin, and messages that quote or forward it, which are items of their own",
-    "Backups of the home or the database",
+    "Backups, exports, and the old versions that a disk or a bucket keeps",
     "Remotes and clones of the repos, and files in them that git does not track",
     "Postgres's write-ahead log and freed pages, until it reuses them",
     "What a model's provider was sent, and answers that people have seen or that the bot has posted",
@@ -51,7 +50,7 @@ def described(db: Connection, target: Target, items: list[int], viewer: Reader |
             yield Matched.model_validate(row | (named if item in shown else withheld) | {"holds": held.get(item, [])})
 
 
-def erase(db: Connection, home: Path, actor: str, order: Order, viewer: Reader | None) -> int:
+def erase(db: Connection, actor: str, order: Order, viewer: Reader | None) -> int:
     """Readers lose the items at once. `finishing.finish` does the rest, at the next compile."""
     with changing_items(db):
         items = targets.find(db, order.target, viewer)
@@ -61,7 +60,7 @@ def erase(db: Connection, home: Path, actor: str, order: Order, viewer: Reader |
         if order.confirm != fingerprint(items):
             raise UsageError("What matches has changed since the preview. Nothing was erased; look at it again.")
         _refuse_if_held(db, items)
-        return _erase(db, home, actor, "erasure", items, order.reason, targets.pattern(order.target))
+        return _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target))
 
 
 def purge(db: Connection, actor: str, order: Purge) -> int:
@@ -78,14 +77,14 @@ def retain(db: Connection, actor: str, source: Source, days: int | None) -> None
         audit.record(db, actor, "source.retention", source=source.id, days=days or "forever")
 
 
-def expire(db: Connection, home: Path) -> int | None:
+def expire(db: Connection) -> int | None:
     """Erases what is older than its sources keep, short of what is held."""
     if not value(db, "erasure.expired"):
         return None
     with changing_items(db):
         items = column(db, "erasure.with_attachments", items=column(db, "erasure.expired"))
         free = sorted(set(items) - holds.covering(db, items).keys())
-        return _erase(db, home, "schedule", "retention", free, "Older than its source keeps.", None) if free else None
+        return _erase(db, "schedule", "retention", free, "Older than its source keeps.", None) if free else None
 
 
 def receipts(db: Connection, identifier: int | None = None) -> list[Receipt]:
@@ -113,9 +112,7 @@ def _begin(db: Connection, actor: str, kind: ErasureKind, items: list[int], revi
     return int(value(db, "erasure.begin", kind=kind, audit=entry, items=items, revisions=revisions))
 
 
-def _erase(
-    db: Connection, home: Path, actor: str, kind: ErasureKind, items: list[int], reason: str, pattern: str | None
-) -> int:
+def _erase(db: Connection, actor: str, kind: ErasureKind, items: list[int], reason: str, pattern: str | None) -> int:
     revisions = column(db, "erasure.revisions", items=items)
     identifier = _begin(db, actor, kind, items, revisions, reason)
     run(db, "erasure.lock_contents", revisions=revisions)
@@ -125,8 +122,7 @@ def _erase(
     derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern)
     reviews.erase(db, actor, items, revisions, pattern)
     digests = column(db, "erasure.drop_contents", revisions=revisions, items=items)
-    originals = rows(db, "erasure.drop_blobs", digests=digests)
-    blobs.condemn(home, [row["digest"] for row in originals if row["on_disk"]])
-    removed = {"items": len(items), "revisions": len(revisions), "originals": len(originals), **derived}
+    originals = value(db, "erasure.drop_blobs", digests=digests)
+    removed = {"items": len(items), "revisions": len(revisions), "originals": originals, **derived}
     run(db, "erasure.record", id=identifier, removed=Jsonb(removed), digests=digests)
     return identifier

@@ -155,8 +155,12 @@ WITH texts AS (DELETE FROM renditions WHERE revision_id = ANY(%(revisions)s::big
 DELETE FROM revision_contents WHERE revision_id = ANY(%(revisions)s::bigint[]) RETURNING blob
 
 -- drop_blobs --
-DELETE FROM blobs b WHERE digest = ANY(%(digests)s::bytea[]) AND NOT EXISTS (SELECT FROM revision_contents WHERE blob = b.digest)
-RETURNING digest, content IS NULL AS on_disk
+WITH gone AS (
+    DELETE FROM blobs b WHERE digest = ANY(%(digests)s::bytea[])
+        AND NOT EXISTS (SELECT FROM revision_contents WHERE blob = b.digest)
+    RETURNING digest, content IS NULL AS is_file
+), noted AS (INSERT INTO condemned SELECT digest FROM gone WHERE is_file ON CONFLICT DO NOTHING)
+SELECT count(*) FROM gone
 
 -- record --
 UPDATE erasures SET removed = %(removed)s, copies = ARRAY(

@@ -16,14 +16,6 @@ COPY revisions FROM STDIN
 -- copy_contents --
 COPY revision_contents FROM STDIN
 
--- add_blobs --
-INSERT INTO blobs SELECT digest, size, nullif(content, '')
-FROM unnest(%(digests)b::bytea[], %(sizes)s::bigint[], %(contents)b::bytea[]) AS new (digest, size, content)
-ON CONFLICT DO NOTHING
-
--- blob --
-SELECT content FROM blobs WHERE digest = %(digest)s
-
 -- last_audit --
 SELECT id, hash FROM audit ORDER BY id DESC LIMIT 1
 
@@ -48,10 +40,6 @@ SELECT head_id FROM items i WHERE head_id IS NOT NULL AND NOT EXISTS (SELECT FRO
 -- The chain holds only an item's serial number. Its content holds its key.
 SELECT r.id FROM revisions r JOIN items i ON i.id = r.item_id JOIN revision_contents c ON c.revision_id = r.id
 WHERE c.about->>'key' <> i.key OR i.public_id <> left(encode(sha256(convert_to(i.key, 'UTF8')), 'hex'), 32)
-
--- absent_blobs --
-SELECT unnest(%(digests)s::bytea[])
-EXCEPT SELECT digest FROM blobs WHERE digest = ANY(%(digests)s::bytea[]) AND content IS NULL
 
 -- blob_digests --
 SELECT digest FROM blobs UNION SELECT blob FROM revision_contents

@@ -43,7 +43,7 @@ def erase(bible, finish=True, **target):
     with bible.store.pool.connection() as db:
         confirm = orders.preview(db, Target(**target), None).confirm
         order = Order(target=Target(**target), reason="Asked for.", confirm=confirm)
-        number = orders.erase(db, bible.settings.home, "test", order, None)
+        number = orders.erase(db, "test", order, None)
     return finishing.finish_now(bible.store, number) if finish else None
 
 
@@ -94,7 +94,7 @@ def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, 
     assert "erased here" in source(bible, "docs").skipped[0].reason
 
 
-@pytest.mark.parametrize("step", ["derive", "blobs.tidy", "update-ref", "gc"])
+@pytest.mark.parametrize("step", ["derive", "blobs.drop_erased", "update-ref", "gc"])
 def test_the_next_build_finishes_an_erasure_that_was_cut_short(bible, docs, monkeypatch, step):
     bible.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
     run = repos.Repo._git
@@ -106,7 +106,7 @@ def test_the_next_build_finishes_an_erasure_that_was_cut_short(bible, docs, monk
         patch.setattr(
             repos.Repo, "_git", lambda repo, *given, **more: die() if given[0] == step else run(repo, *given, **more)
         )
-        if step in ("derive", "blobs.tidy"):
+        if step in ("derive", "blobs.drop_erased"):
             patch.setattr(f"jobs.erasure.finishing.{step}", die)
         erase(bible, items=[item_of(docs)])
     assert "Zq" not in bible.found("Falcon is sold in 2030") and traces(bible)

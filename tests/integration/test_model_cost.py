@@ -80,7 +80,7 @@ def test_a_dry_run_stores_and_sends_nothing_and_comes_near_the_cost(modelled, se
     changes, estimate, _ = build.rehearse(priced.store, [documents(tmp_path)])
     assert (changes["added", "file"], estimate.units) == (6, 6)
     assert (server.requests, priced.status().sources, priced.sql("SELECT id FROM revisions")) == ([], [], [])
-    assert [path for path in (priced.settings.home / "blobs").rglob("*") if path.is_file()] == []
+    assert list(priced.settings.home.glob("blobs/*/*")) == []
 
     priced.build(tmp_path)
     spent = priced.status().model.today
