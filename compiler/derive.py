@@ -45,6 +45,7 @@ def derive(
     if only is None:
         screening.catch_up(db)
     if shared or files + messages > MANY:
+        run(db, "index.settle")
         run(db, "database.analyze")
 
 

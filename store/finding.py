@@ -69,7 +69,9 @@ class Finder:
         query = {"model": model, "vector": vector_literal(vector), "limit": limit, **self._scope}
         if self._few is not None:
             return column(self.db, "search.vectors_among", among=self._few, **query)
-        found = self._through_index(model, len(vector), query)
+        if not vectors.is_indexed(self.db, model, len(vector)):
+            return column(self.db, "search.vectors_in_order", **query)
+        found = self._through_index(len(vector), query)
         # An index gives up after so many steps, as when all that is near is closed to this reader.
         return found if len(found) == limit else column(self.db, "search.vectors_exactly", **query)
 
@@ -81,9 +83,7 @@ class Finder:
         """Every passage with all these terms, and in chat the rest of its conversation."""
         return column(self.db, "search.holding", terms=[*map(term_number, terms)], **self._scope) if terms else []
 
-    def _through_index(self, model: str, size: int, query: Mapping[str, Any]) -> list[int]:
-        if not vectors.is_indexed(self.db, model, size):
-            return []
+    def _through_index(self, size: int, query: Mapping[str, Any]) -> list[int]:
         run(self.db, "search.walk_far")
         found = self.db.execute(vectors.sized("search.vectors", size), query).fetchall()
         return [row["id"] for row in sorted(found, key=lambda row: (row["distance"], row["id"]))]

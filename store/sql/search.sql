@@ -51,6 +51,13 @@ SELECT p.id FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
 JOIN probes b ON b.passage_id = p.id JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
 ORDER BY e.vector <#> %(vector)s::halfvec, p.id LIMIT %(limit)s
 
+-- vectors_in_order --
+-- The same, but quicker for a reader of much: access is looked up only until there are enough.
+SELECT passage_id FROM (
+    SELECT b.passage_id, b.unit_id FROM probes b JOIN embeddings e ON e.digest = b.digest AND {search.comparable}
+    ORDER BY e.vector <#> %(vector)s::halfvec, b.passage_id OFFSET 0
+) k WHERE {access.is_readable} LIMIT %(limit)s
+
 -- walk_far --
 -- The index goes on until enough of what it finds has passed the filter.
 SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '600', true),
