@@ -43,7 +43,7 @@ def slack(
 
     options = parsed(SlackOptions, api_url=api_url, include=include or (), exclude=exclude or (), join=join)
     named = {"token": token_env, "app_token": app_token_env, "signing_secret": signing_secret_env}
-    secrets = parsed(SlackSecrets, **{key: _secret(key, each) for key, each in named.items() if each is not None})
+    secrets = parsed(SlackSecrets, **{key: secret(key, each) for key, each in named.items() if each is not None})
     _connect(name, options, secrets, team=team, never_send=never_send, paused=paused)
 
 
@@ -120,7 +120,7 @@ def _say_next(name: str, paused: bool) -> None:
     say(f"Saved {name}. `bible source preview {name}` shows what it holds, and {then}.")
 
 
-def _secret(key: str, variable: str) -> str:
+def secret(key: str, variable: str) -> str:
     if held := os.environ.get(variable, "").strip():
         return held
     # What was given may be the secret itself, so it is repeated only if it looks like a name.

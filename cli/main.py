@@ -16,6 +16,7 @@ from cli import (
     erasing,
     evaluating,
     items,
+    keeping,
     linting,
     people,
     reviewing,
@@ -54,6 +55,10 @@ for upkeep in (
     linting.merge,
     wiki.rejects,
     service.verify,
+    keeping.rebuild,
+    keeping.backup,
+    keeping.restore,
+    keeping.migrate,
     service.stop,
 ):
     app.command()(upkeep)

@@ -67,6 +67,45 @@ def owner(
     say(f"Corrections to {name} now go to {email or 'the admins'}.")
 
 
+@team.command()
+def remote(
+    name: str,
+    url: Annotated[str | None, typer.Argument(help="An empty repo, over https or ssh, or a path.")] = None,
+    token_env: Annotated[
+        str | None, typer.Option(metavar="VAR", help="For https: the variable with a token, or with USER:TOKEN.")
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite what its main branch holds.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Stop pushing. The remote keeps what it has.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Push a team's repo to a git remote, now and after each commit."""
+    from cli import reports
+    from cli.connecting import secret
+    from compiler.transport import checked
+    from jobs import pushing, teams
+    from store import remotes
+    from store.audit import shell_actor
+
+    if remove == (url is not None):
+        raise UsageError("Give either the remote's URL or --remove.")
+    url, token = url and checked(url), secret("token", token_env) if token_env else None
+    with home() as store, store.pool.connection() as db:
+        chosen = teams.existing(db, name)
+        if url is None:
+            pushing.disconnect(db, shell_actor(), chosen)
+            say(f"The wiki of {chosen.name} is no longer pushed. The remote keeps what it has.")
+            return
+        say(f"Whoever can read {url} will see the wiki of {chosen.name}, with its history.")
+        say(f"Its members are: {reports.people(chosen.members, reports.gather(store))}")
+        agree("Push there?", already=yes)
+        pushing.connect(db, store.settings, shell_actor(), chosen, url, token, replace=replace)
+        pushing.push_now(db, store.settings, TERMINAL)
+        state = remotes.standing(db, chosen.id).remote
+    if state and state.error:
+        raise typer.Exit(1)
+    say("Pushed." if state and state.pushed_at else "It will be pushed after the next compile.")
+
+
 @team.command("list")
 def list_teams(as_json: AsJson = False) -> None:
     """Show each team's members and wiki."""

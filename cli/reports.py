@@ -35,7 +35,7 @@ def recompile(store: Store, found: Changes | None = None) -> None:
     published = compile_now(store, TERMINAL)
     if found is not None:
         changes(Report(changes=found, wikis=[]))
-    _wikis(published)
+    wikis(published)
 
 
 def republish(store: Store, *, quietly: bool = False) -> None:
@@ -44,7 +44,7 @@ def republish(store: Store, *, quietly: bool = False) -> None:
         published = publish_all(db, store.settings, None, TERMINAL)
     if not store.settings.embedder:
         embed_now(store, TERMINAL)
-    _wikis(each for each in published if each.commit and not quietly)
+    wikis(each for each in published if each.commit and not quietly)
 
 
 def build(report: Report, state: Status) -> None:
@@ -74,10 +74,10 @@ def changes(report: Report, skipped: int | None = None) -> None:
         nouns = [counted(count, kind) for (done, kind), count in sorted(report.changes.items()) if done == verb]
         parts.append(f"{verb} {' and '.join(nouns) or 0}")
     say(f"Items: {', '.join(parts)}" + ("." if skipped is None else f", skipped {skipped:,}."))
-    _wikis(report.wikis)
+    wikis(report.wikis)
 
 
-def _wikis(published: Iterable[Published]) -> None:
+def wikis(published: Iterable[Published]) -> None:
     for wiki in published:
         did = f"commit {wiki.commit}: {wiki.added} added, {wiki.changed} changed, {wiki.removed} removed"
         say(f"Wiki {wiki.team}: {counted(wiki.pages, 'page')} in {wiki.path} ({did if wiki.commit else 'unchanged'})")
@@ -127,6 +127,8 @@ def teams(state: Status) -> None:
     for team in state.teams:
         say(f"Team {team.name}: {people(team.members, state)}" + f"; owner {team.owner}" * bool(team.owner))
         say(f"  {counted(team.pages, 'page')} in {team.wiki}; {counted(team.withheld, 'item')} withheld from git")
+        if remote := team.remote:
+            say(f"  Remote {remote.url}: {remote.error or ('a push waits' if remote.behind else 'up to date')}")
 
 
 def sources(state: Status, most_skips: int | None) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import IO, Any
 
 from schema.errors import BibleError
 
@@ -22,10 +23,25 @@ def blob_hash(text: str) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
+def command(*arguments: str) -> list[str]:
+    options = [f"user.name={NAME}", f"user.email={EMAIL}", f"core.hooksPath={os.devnull}", "gc.auto=0"]
+    options += ["core.compression=1"]  # each commit compresses the whole list of pages
+    return ["git", *(part for option in options for part in ("-c", option)), *arguments]
+
+
+def environment() -> dict[str, str]:
+    """The operator's own git settings, hooks and GIT_DIR must not reach these repos."""
+    return {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+
+
+def exists(path: Path) -> bool:
+    return (path / ".git").exists()
+
+
 class Repo:
     def __init__(self, path: Path, lock: int) -> None:
         self.path, self._lock = path, lock
-        self._unfinished = path / ".git" / "bible-checkout"
+        self._unfinished, self._mark = path / ".git" / "bible-checkout", path / ".git" / "bible-rewritten"
 
     def prepare(self) -> None:
         dot_git = self.path / ".git"
@@ -40,6 +56,53 @@ class Repo:
             for stale in [*dot_git.glob("*.lock"), *dot_git.glob("refs/**/*.lock")]:
                 stale.unlink()
             self._check_out()
+
+    @property
+    def rewritten(self) -> int:
+        """How many of the team's rewrites this copy has had."""
+        noted = self._mark.read_text() if self._mark.exists() else ""
+        return int(noted) if noted.isdecimal() else 0
+
+    @rewritten.setter
+    def rewritten(self, count: int) -> None:
+        draft = self._mark.with_suffix(".draft")
+        draft.write_text(str(count))
+        draft.replace(self._mark)
+
+    def start_afresh(self, rewritten: int) -> None:
+        """Destroys the history and the tracked files."""
+        if self.head():
+            self._git("rm", "-r", "--force", "--quiet", "--ignore-unmatch", ".")
+            shutil.rmtree(self.path / ".git-draft", ignore_errors=True)
+            (self.path / ".git").rename(self.path / ".git-draft")
+            vars(self).pop("_tip", None)
+            self.prepare()
+        self.rewritten = rewritten
+
+    def has(self, commit: str) -> bool:
+        return not self._git("cat-file", "--batch-check", stdin=f"{commit}\n".encode()).endswith(b"missing\n")
+
+    def descends_from(self, commit: str) -> bool:
+        return bool(self.head()) and self.has(commit) and not self._git("rev-list", "-1", commit, f"^{BRANCH}")
+
+    def go_on_from(self, commit: str) -> None:
+        self._unfinished.touch()
+        self._git("update-ref", BRANCH, commit)
+        self._check_out()
+
+    def refs(self) -> dict[str, str]:
+        listed = self._git("for-each-ref", "--format=%(refname) %(objectname)").decode().splitlines()
+        return dict(line.split(" ") for line in listed)
+
+    def write_pack(self, commits: Iterable[str], file: IO[bytes]) -> None:
+        wanted = "".join(f"{each}\n" for each in commits).encode()
+        self._git("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted, stdout=file)
+
+    def read_pack(self, file: IO[bytes], refs: Mapping[str, str]) -> None:
+        self._unfinished.touch()
+        self._git("index-pack", "--stdin", "--strict", stdin=file)
+        self._git("update-ref", "--stdin", stdin="".join(f"update {name} {at}\n" for name, at in refs.items()).encode())
+        self._check_out()
 
     def files(self, among: Collection[str] | None = None) -> dict[str, str]:
         """The blob hash of each file on the branch, or of those at or below some paths."""
@@ -148,20 +211,17 @@ class Repo:
             self._git("reset", "--quiet", "--hard")
         self._unfinished.unlink()
 
-    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        # The operator's own git settings, hooks and GIT_DIR must not reach these repos.
-        environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
-        options = [f"user.name={NAME}", f"user.email={EMAIL}", f"core.hooksPath={os.devnull}", "gc.auto=0"]
-        options += ["core.compression=1"]  # each commit compresses the whole list of pages
-        command = ["git", *(part for option in options for part in ("-c", option)), *arguments]
+    def _git(self, *arguments: str, stdin: bytes | IO[bytes] = b"", stdout: IO[bytes] | None = None) -> bytes:
+        given: dict[str, Any] = {"input" if isinstance(stdin, bytes) else "stdin": stdin}
         try:
-            done = subprocess.run(
-                command,
+            done: subprocess.CompletedProcess[bytes] = subprocess.run(
+                command(*arguments),
                 cwd=self.path,
-                env=environment,
-                input=stdin,
-                capture_output=True,
+                env=environment(),
+                stdout=stdout or subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 pass_fds=[self._lock],
+                **given,
             )
         except FileNotFoundError:
             raise BibleError("git is not installed. Install it, then run `bible build` again.") from None

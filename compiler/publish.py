@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from compiler import git
+from compiler import copies, git
 from compiler.refresh import refresh
 from compiler.tree import Tree, is_page
 from models.gateway import Gateway
 from schema.progress import Progress
 from schema.settings import Settings
-from store import access, sources
+from store import access, remotes, sources
 from store.queries import Connection, column, rows, run
 from store.sources import Team
 
@@ -28,7 +28,7 @@ class Published:
 
 def publish_all(db: Connection, settings: Settings, gateway: Gateway | None, progress: Progress) -> list[Published]:
     fed = column(db, "sources.fed_teams")
-    teams = [team for name, team in sources.teams(db).items() if name in fed or settings.wiki(name).exists()]
+    teams = [team for name, team in sources.teams(db).items() if name in fed]
     return [publish(db, settings, team, gateway, progress) for team in teams]
 
 
@@ -44,7 +44,7 @@ def publish(db: Connection, settings: Settings, team: Team, gateway: Gateway | N
         # Writing may take long. What closed or was deleted meanwhile must not be committed.
         closed, retracted = _review(db, team)
         if not closed and not retracted:
-            return replace(_commit(db, team, settings.wiki(team.name), progress), narrowed=narrowed)
+            return replace(_commit(db, settings, team, progress), narrowed=narrowed)
         narrowed |= closed
 
 
@@ -52,8 +52,9 @@ def _review(db: Connection, team: Team) -> tuple[bool, bool]:
     return access.refresh_team_view(db, team.id, sources.teams(db)[team.name].members)
 
 
-def _commit(db: Connection, team: Team, path: Path, progress: Progress) -> Published:
-    with git.opened(path) as repo:
+def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
+    with git.opened(path := settings.wiki(team.name)) as repo:
+        copies.catch_up(repo, remotes.standing(db, team.id), settings, progress)
         wanted = Tree(db, team, repo.head())
         _warn_of(repo.keep_edits(wanted), path, progress)
         run(db, "erasure.date_exposures", team=team.id, parent=repo.head())

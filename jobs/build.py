@@ -10,7 +10,7 @@ from compiler.derive import count_messages, derive, derive_unclaimed
 from compiler.embed import embed
 from compiler.model import steps
 from compiler.publish import Published, publish_all
-from jobs import registry
+from jobs import pushing, queue, registry
 from jobs.assistant import assisted
 from jobs.erasure import finishing, orders
 from jobs.estimate import Estimate, estimate
@@ -112,7 +112,10 @@ def rehearse(
 def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
     with store.building(progress) as db:
         wikis = compile_pages(store, db, progress)
-    embed_now(store, progress)  # without the build lock, so that no commit waits for it
+    # Without the build lock, so that no commit waits for these.
+    with store.pool.connection() as db:
+        pushing.push_now(db, store.settings, progress)
+    embed_now(store, progress)
     return wikis
 
 
@@ -144,4 +147,5 @@ def compile_pages(store: Store, db: Connection, progress: Progress) -> list[Publ
     wikis = publish_all(db, settings, gateway, progress)
     if gateway and gateway.halted:
         progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")
+        queue.enqueue(db, "resume", delay=4 * settings.compile_seconds)
     return wikis

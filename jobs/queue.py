@@ -11,7 +11,9 @@ from store.queries import Connection
 if TYPE_CHECKING:
     from procrastinate import App
 
-Task = Literal["follow", "sync", "walk", "sweep", "index", "compile", "commit", "embed", "lint", "expire", "pack"]
+Task = Literal[
+    "follow", "sync", "walk", "sweep", "index", "compile", "resume", "commit", "push", "embed", "lint", "expire", "pack"
+]
 # Each lane has threads of its own, so that no backfill, model or embedding holds up events, sweeps or commits.
 LANES: dict[Task, str] = {
     "follow": "events",
@@ -20,7 +22,9 @@ LANES: dict[Task, str] = {
     "sweep": "upkeep",
     "index": "upkeep",
     "compile": "upkeep",
+    "resume": "upkeep",
     "commit": "commits",
+    "push": "upkeep",
     "embed": "vectors",
     "lint": "upkeep",
     "expire": "upkeep",

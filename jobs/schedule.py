@@ -9,16 +9,17 @@ import psycopg
 from apscheduler.schedulers.background import BackgroundScheduler
 from psycopg.rows import dict_row
 
-from jobs import inbox, queue, sync, timetable
+from compiler import copies
+from jobs import inbox, pushing, queue, sync, timetable
 from jobs.listeners import ListenerFactory, Listeners
 from jobs.tasks import INDEX
 from jobs.watchers import Watchers
 from store import sources
-from store.database import BUILD, LEADER, Store
+from store.database import BUILD, EMBED, LEADER, Store
 from store.queries import Connection, rows, run, value
 from store.sources import Source
 
-TICK_SECONDS, LISTEN_SECONDS, COMPILE_SECONDS, LINT_HOUR = 2.0, 5.0, 600, 3
+TICK_SECONDS, LISTEN_SECONDS, COPY_SECONDS, COMPILE_SECONDS, LINT_HOUR = 2.0, 5.0, 60, 600, 3
 log = logging.getLogger(__name__)
 
 
@@ -43,6 +44,7 @@ class Schedule:
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "lint")], hour=LINT_HOUR)
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "expire")], hour=LINT_HOUR - 1)
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "pack")], hour=LINT_HOUR + 1)
+        add(self._drop_outdated, "interval", seconds=COPY_SECONDS, next_run_time=now)
         if self._chore:
             add(self._do_chore, "interval", seconds=LISTEN_SECONDS, next_run_time=now)
         self._scheduler.start()
@@ -83,6 +85,10 @@ class Schedule:
             queue.enqueue(db, "index")
         if waits["pages"] and free(BUILD):
             queue.compile_soon(db, self._store.settings)
+        if waits["vectors"] and free(EMBED) and free(BUILD):
+            queue.enqueue(db, "embed")
+        if rows(db, "remotes.due", rest=pushing.REST_SECONDS) and free(pushing.PUSH):
+            queue.enqueue(db, "push")
         run(db, "syncs.drop_orphaned_jobs")
         self._tell_of_closures(db)
 
@@ -92,6 +98,10 @@ class Schedule:
             log.warning("The permissions of %s are out of date, so its restricted content is closed.", closed[source])
             queue.enqueue(db, "compile")
         self._closed = set(closed)
+
+    def _drop_outdated(self) -> None:
+        with self._store.pool.connection() as db:
+            copies.drop_outdated(db, self._store.settings)
 
     def _do_chore(self) -> None:
         if self._chore and self.leads():

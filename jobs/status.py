@@ -1,5 +1,7 @@
 """What an installation holds, who can read it, and what waits. `bible status --json` prints this."""
 
+from datetime import datetime
+
 from pydantic import BaseModel
 
 from compiler import embed
@@ -8,11 +10,18 @@ from jobs.source_status import SourceStatus, source_status
 from models.gateway import Gateway
 from schema.admin import Group, Skip
 from schema.settings import Settings
-from store import access, conventions, sources
+from store import access, conventions, remotes, sources
 from store.access import Reader
 from store.database import LEADER, Store
 from store.queries import Connection, first, rows, value
 from store.sources import Team
+
+
+class RemoteStatus(BaseModel):
+    url: str
+    pushed_at: datetime | None
+    behind: bool
+    error: str | None
 
 
 class TeamStatus(BaseModel):
@@ -22,6 +31,7 @@ class TeamStatus(BaseModel):
     wiki: str
     pages: int
     withheld: int  # items kept out of git, because not every member can read them
+    remote: RemoteStatus | None
 
 
 class Backlog(BaseModel):
@@ -107,5 +117,17 @@ def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
     shared = access.shared_audiences(db, team.id, team.members)
     (figures,) = rows(db, "sources.team_figures", team=team.id, shared=shared)
     return TeamStatus(
-        name=team.name, members=team.members, owner=team.owner, wiki=str(settings.wiki(team.name)), **figures
+        name=team.name,
+        members=team.members,
+        owner=team.owner,
+        wiki=str(settings.wiki(team.name)),
+        remote=_remote(remotes.standing(db, team.id)),
+        **figures,
     )
+
+
+def _remote(known: remotes.Standing) -> RemoteStatus | None:
+    if (remote := known.remote) is None:
+        return None
+    behind = remote.pushed != (known.committed or "")
+    return RemoteStatus(url=remote.url, pushed_at=remote.pushed_at, behind=behind, error=remote.error)

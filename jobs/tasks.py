@@ -11,13 +11,13 @@ from compiler import git
 from compiler.derive import derive
 from compiler.embed import embed
 from connectors.files.watch import FEW
-from jobs import build, queue, sync, timetable
+from jobs import build, pushing, queue, sync, timetable
 from jobs.erasure import orders
 from jobs.inbox import Follower
 from jobs.lint import passes
 from schema.events import Depth
 from schema.progress import Progress
-from store import audit_texts, sources
+from store import audit_texts, blobs, sources
 from store.database import BUILD, EMBED, BusyError, Store, holding
 from store.queries import Connection, value
 from store.sources import Source
@@ -80,6 +80,13 @@ class Tasks:
             if not self._compiled(db):
                 queue.compile_soon(db, self._settings)
 
+    # Under a name of its own, so that its long wait delays no other compile.
+    resume = compile
+
+    def push(self) -> None:
+        with self._store.pool.connection() as db, suppress(BusyError), holding(db, pushing.PUSH):
+            pushing.push_due(db, self._settings, self._progress)
+
     def commit(self) -> None:
         """A compile that starts as soon as no other runs."""
         with self._store.pool.connection() as db:
@@ -108,6 +115,7 @@ class Tasks:
             audit_texts.expire(db, self._settings.audit_text_days)
             if erasure := orders.expire(db):
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
+            blobs.tidy(db, self._settings)
 
     def pack(self) -> None:
         with self._store.pool.connection() as db:

@@ -88,7 +88,7 @@ def _quote_damage(db: Connection, reader: FileReader, row: DictRow) -> Iterator[
 def _repo_damage(path: Path, pages: list[DictRow]) -> Iterator[str]:
     compiled = {f"pages/{page['slug']}.md": page["git_hash"] for page in pages}
     committed = {}
-    if (path / ".git").exists():
+    if git.exists(path):
         with git.opened(path) as repo:
             committed = {name: blob for name, blob in repo.files().items() if name.startswith("pages/")}
     for name in sorted({name for name, _ in compiled.items() ^ committed.items()}):

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from importlib.metadata import version
-from importlib.resources import files
 
 import psycopg
 from psycopg.rows import dict_row
@@ -14,9 +12,10 @@ from schema.errors import BibleError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import embedded
-from store.queries import Connection, column, run, sql, value
+from store.migrations import migrate
+from store.queries import Connection, run, value
 
-BACKUP, BUILD, EMBED, LEADER = "backup", "build", "embed", "leader"
+BUILD, EMBED, LEADER = "build", "embed", "leader"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +71,8 @@ def changing_items(db: Connection) -> Iterator[None]:
 
 
 @contextmanager
-def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Store]:
+def connected(settings: Settings, progress: Progress = SILENT) -> Iterator[tuple[str, Connection]]:
+    """The database's address, and one connection to it as it is."""
     _prepare_home(settings)
     with ExitStack() as stack:
         address = settings.database_url or stack.enter_context(embedded.connect(settings, progress))
@@ -83,6 +83,13 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
             raise UsageError("BIBLE_DATABASE_URL is not of the form postgresql://USER@HOST/NAME.") from None
         except psycopg.OperationalError as error:
             raise BibleError(f"Cannot reach the database; check BIBLE_DATABASE_URL. {error}") from None
+        yield address, stack.enter_context(db)
+
+
+@contextmanager
+def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Store]:
+    with ExitStack() as stack:
+        address, db = stack.enter_context(connected(settings, progress))
         with db:
             migrate(db)
         pool: ConnectionPool[Connection] = ConnectionPool(
@@ -96,37 +103,6 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
             open=False,
         )
         yield Store(settings=settings, address=address, pool=stack.enter_context(pool))
-
-
-def migrate(db: Connection) -> None:
-    folder = files("schema") / "migrations"
-    scripts = {int(file.name[:4]): file for file in folder.iterdir() if file.name.endswith(".sql")}
-    try:
-        with db.transaction():
-            run(db, "database.lock_transaction", name="migrate")
-            db.execute(sql("database.create_ledger"))
-            applied = set(column(db, "database.applied"))
-            if applied - scripts.keys():
-                raise BibleError("A newer Company Bible wrote this database. Upgrade this installation.")
-            for number in sorted(scripts.keys() - applied):
-                db.execute(scripts[number].read_text(encoding="utf-8"))
-                run(db, "database.record_migration", number=number)
-            _prepare_queue(db)
-    except psycopg.Error as error:
-        raise BibleError(
-            f"Could not prepare the database: {error}\nIt must be a database of its own, with pgvector "
-            "available and the right to create tables, a schema and `CREATE EXTENSION vector`."
-        ) from error
-
-
-def _prepare_queue(db: Connection) -> None:
-    """The schedule finds again whatever was queued, so another version of the queue starts empty."""
-    wanted = version("procrastinate").rpartition(".")[0]
-    if value(db, "database.queue_version") != wanted:
-        from procrastinate.schema import SchemaManager  # slow to import, and needed once
-
-        db.execute(sql("database.create_queue") + SchemaManager.get_schema())
-        run(db, "database.record_queue", version=wanted)
 
 
 def _configure(db: Connection) -> None:

@@ -14,7 +14,8 @@ from models.runtime import Network
 from schema.progress import SILENT
 from schema.settings import Settings, variable
 from store import binaries, embedded
-from store.database import migrate, open_store
+from store.database import open_store
+from store.migrations import migrate
 from tests.drive_server import DriveServer
 from tests.installation import Installation
 from tests.model_server import ModelServer

@@ -20,7 +20,7 @@ LISTED, AT_ONCE = 100, 500
 NOT_REACHED = (
     "The item at its origin, and messages that quote or forward it, which are items of their own",
     "Backups, exports, and the old versions that a disk or a bucket keeps",
-    "Remotes and clones of the repos, and files in them that git does not track",
+    "Clones of the repos, what a remote keeps of commits that a push replaces, and files that git does not track",
     "Postgres's write-ahead log and freed pages, until it reuses them",
     "What a model's provider was sent, and answers that people have seen or that the bot has posted",
     "The names of sources, channels and people's accounts",

@@ -109,7 +109,7 @@ def _missing_pages(survey: Survey) -> Iterator[Finding]:
 
 
 def _hand_edits(path: Path) -> Iterator[Finding]:
-    if (path / ".git").exists():
+    if git.exists(path):
         with git.opened(path) as repo:
             edited = repo.edited()
         if edited:

@@ -8,7 +8,7 @@ CREATE INDEX ON blobs (digest) WHERE content IS NULL;
 -- Erased originals whose files are yet to be deleted.
 CREATE TABLE condemned (digest bytea PRIMARY KEY);
 
--- The last erasure that rewrote its repo. A copy of the repo that has missed it must lose its history.
+-- How often erasure has rewritten its repo. A copy of the repo that has missed a time must lose its history.
 ALTER TABLE teams ADD rewritten bigint NOT NULL DEFAULT 0;
 
 CREATE TABLE remotes (

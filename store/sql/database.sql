@@ -49,6 +49,12 @@ DROP SCHEMA IF EXISTS queue CASCADE;
 CREATE SCHEMA queue;
 SELECT set_config('search_path', 'queue, ' || current_setting('search_path'), true);
 
+-- search_path --
+SHOW search_path
+
+-- set_search_path --
+SELECT set_config('search_path', %(path)s, true)
+
 -- record_queue --
 INSERT INTO queue_version VALUES (%(version)s)
 

@@ -185,7 +185,7 @@ UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND parent IS 
 
 -- exposed --
 -- The repos that may hold these items but no longer should, each with the commit from before the first of them.
-SELECT DISTINCT ON (t.id) t.id, t.name, e.id AS first, e.parent
+SELECT DISTINCT ON (t.id) t.id, t.name, t.rewritten, e.id AS first, e.parent
 FROM exposures e JOIN teams t ON t.id = e.team_id JOIN items i ON i.id = e.item_id
 WHERE e.parent IS NOT NULL AND (e.item_id = ANY(%(anchors)s::bigint[]) OR e.item_id = ANY(%(items)s::bigint[]) AND (
     NOT %(gone)s OR NOT i.live OR NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id = i.audience_id)))
@@ -198,7 +198,7 @@ WITH cleared AS (
     RETURNING e.id
 ), moved AS (
     UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND id >= %(first)s AND id NOT IN (TABLE cleared)
-)
+), noted AS (UPDATE teams SET committed = %(head)s, rewritten = rewritten + 1 WHERE id = %(team)s)
 UPDATE erasures SET repos = repos || %(rewrite)s WHERE id = %(id)s
 
 -- unfinished --

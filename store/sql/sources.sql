@@ -117,7 +117,7 @@ UNION
 UNION
 SELECT t.name FROM saved_answers s JOIN teams t ON t.id = s.team_id
 UNION
-SELECT name FROM teams t WHERE id IN (SELECT team_id FROM stale_keys)
+SELECT name FROM teams t WHERE committed IS NOT NULL OR id IN (SELECT team_id FROM stale_keys)
     OR (SELECT true FROM pages WHERE team_id = t.id LIMIT 1)
 
 -- hide --

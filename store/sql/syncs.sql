@@ -41,7 +41,8 @@ DELETE FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL
 
 -- work_waits --
 SELECT EXISTS (SELECT FROM items WHERE pending) OR EXISTS (SELECT FROM units WHERE unscreened) AS items,
-    EXISTS (SELECT FROM stale_keys) OR EXISTS ({erasure.unfinished}) AS pages
+    EXISTS (SELECT FROM stale_keys) OR EXISTS (SELECT FROM changed_pages) OR EXISTS ({erasure.unfinished}) AS pages,
+    EXISTS (SELECT FROM changed_probes) AS vectors
 
 -- add_skip --
 -- Counts add up within one read.

@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import psycopg
 import pytest
@@ -7,13 +6,11 @@ import pytest
 from compiler import git as repos
 from compiler import publish
 from jobs import build
-from jobs.erasure import finishing, orders
+from jobs.erasure import finishing
 from jobs.verify import verify
-from schema.erasure import Order, Target
-from schema.progress import SILENT
-from store import binaries
 from store.revisions import public_id
 from tests.chats import chat
+from tests.erasing import erase, traces
 from tests.installation import git, write
 from tests.live import Killed, connect, deliver, follow, held, source, sync
 from tests.reviewing import decide, staff
@@ -21,30 +18,6 @@ from tests.scribe import claim, subject
 
 FALCON = "# Falcon\n\nFalcon is our billing service.\n\nThe Falcon budget is $100 a month.\n"
 SECRET = "---\ndate: {}\n---\n# Zqtitle\n\nThe Falcon budget is $900 a month.\n\nFalcon is sold to {} in 2030."
-
-
-def traces(bible, word="zq"):
-    """Where the word still is: in a dump, in the home's files, or in any git object."""
-    dump = binaries.postgres_programs(bible.settings.cache, SILENT) / "pg_dump"
-    found = {"dump": subprocess.run([dump, bible.settings.database_url], capture_output=True, check=True).stdout}
-    found["inline originals"] = b"".join(row["content"] or b"" for row in bible.sql("TABLE blobs"))
-    files = [path for path in bible.settings.home.rglob("*") if path.is_file()]
-    # Compressed objects hold any two letters by chance, and are read below.
-    readable = (path for path in files if "objects" not in path.parts and path.name != "index")
-    found |= {str(path): path.name.encode() + path.read_bytes() for path in readable}
-    for repo in bible.settings.home.glob("wiki/*"):
-        objects = git(repo, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
-        found[repo.name] = "".join(git(repo, "cat-file", "-p", each) for each in objects).encode()
-    markers = [word + rest for rest in ("title", "name", "buyer", "first", "word", "note", "file")]
-    return {place for place, content in found.items() if any(each.encode() in content.lower() for each in markers)}
-
-
-def erase(bible, finish=True, **target):
-    with bible.store.pool.connection() as db:
-        confirm = orders.preview(db, Target(**target), None).confirm
-        order = Order(target=Target(**target), reason="Asked for.", confirm=confirm)
-        number = orders.erase(db, "test", order, None)
-    return finishing.finish_now(bible.store, number) if finish else None
 
 
 @pytest.fixture

@@ -1,13 +1,16 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.resources import files
 
+import psycopg
 import pytest
+from psycopg.rows import dict_row
 
 from compiler import derive, gate
 from jobs.verify import verify
 from schema.errors import BibleError
 from schema.settings import Settings
-from store import chain
+from store import chain, migrations
 from store.database import open_store
 from tests.installation import git, write
 
@@ -88,3 +91,23 @@ def test_the_chains_hashing_never_changes():
     seal = chain.seal(b"salt", {"path": "é.md", "author": None}, b"blob")
     link = chain.link(chain.GENESIS, 1, datetime(2026, 1, 2, tzinfo=UTC), seal, [7, 1])
     assert (seal.hex()[:16], link.hex()[:16]) == ("8f1b597b95145c7a", "96e4ab124c1029bb")
+
+
+def test_processes_that_start_together_migrate_once(new_database):
+    address = new_database(template="template0")
+
+    def start(_):
+        with psycopg.connect(address, autocommit=True, row_factory=dict_row) as db:
+            return migrations.migrate(db)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(start, range(4))) == [[], [], [], list(migrations.scripts())]
+
+
+def test_a_lost_original_holds_back_no_other_file(bible, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("jobs.build.derive", lambda *_, **__: 1 / 0)
+        bible.build(write(tmp_path / "docs", DOCS | {"0.md": "# Kiln\n\nThe kiln is hot."}))
+    next(path for path in bible.settings.home.glob("blobs/*/*") if "kiln" in path.read_text()).unlink()
+    bible.build()
+    assert (bible.status().backlog.items, len(bible.sql("TABLE units"))) == (1, len(DOCS))

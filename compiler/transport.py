@@ -1,0 +1,91 @@
+"""Git's calls to a remote."""
+
+import base64
+import os
+import re
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from compiler import git
+from schema.errors import BibleError, UsageError
+
+ASK_SECONDS, SEND_SECONDS = 30, 900
+# What git and ssh need to reach the operator's servers. No other variable gets to them.
+_PASSED = re.compile(r"(?i)HOME|SSH_AUTH_SOCK|GIT_SSH_COMMAND|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|\w+_proxy")
+_HOST = r"(\w[\w.-]*|\[[0-9a-fA-F:]+\])"
+_ADDRESS = re.compile(
+    rf"/.+|https://{_HOST}(:\d+)?/[^\s?#]+|http://(localhost|127\.0\.0\.1)(:\d+)?/[^\s?#]+"
+    rf"|ssh://(\w[\w.-]*@)?{_HOST}(:\d+)?/\S+|\w[\w.-]*@{_HOST}:[\w~/]\S*"
+)
+
+
+class RemoteError(BibleError):
+    """A remote cannot be reached, or refuses."""
+
+
+def checked(url: str) -> str:
+    if not _ADDRESS.fullmatch(url) or not url.isprintable():
+        raise UsageError(
+            "A remote is https://HOST/PATH, ssh://USER@HOST/PATH, USER@HOST:PATH or an absolute path. "
+            "Its address must hold no credentials: use --token-env."
+        )
+    return url
+
+
+class Transport:
+    def __init__(self, repo: Path, url: str, token: str | None) -> None:
+        self._repo, self._url, self._token = repo, url, token
+
+    def tip(self) -> str:
+        """Its main branch's commit, or nothing."""
+        listed = (line.split() for line in self._git(ASK_SECONDS, "ls-remote", self._url, git.BRANCH).splitlines())
+        return next((commit for commit, name in listed if name == git.BRANCH), "")
+
+    def push(self, commit: str, replacing: str) -> None:
+        lease = f"--force-with-lease={git.BRANCH}:{replacing}"
+        self._git(SEND_SECONDS, "push", "--quiet", lease, self._url, f"{commit}:{git.BRANCH}")
+
+    def fetch(self) -> None:
+        """The objects of its main branch, under no name."""
+        if self.tip():  # which gives up far sooner on a server that is down
+            self._git(SEND_SECONDS, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", self._url, git.BRANCH)
+
+    def _git(self, seconds: int, *arguments: str) -> str:
+        with subprocess.Popen(
+            git.command(*arguments),
+            cwd=self._repo,
+            env=self._environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            start_new_session=True,  # so that nothing can prompt, and its ssh ends with it
+        ) as process:
+            try:
+                output, complaint = process.communicate(timeout=seconds)
+            except subprocess.TimeoutExpired:
+                raise RemoteError(f"{self._url} did not finish within {seconds} s.") from None
+            finally:
+                if process.poll() is None:
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode:
+            # The server's own lines may quote what was pushed, as a scanner for secrets does.
+            own = " ".join(line.strip() for line in complaint.splitlines() if not line.startswith(("remote:", "hint:")))
+            raise RemoteError(f"git {arguments[0]} failed for {self._url}: {own[:400]}")
+        return output
+
+    def _environment(self) -> dict[str, str]:
+        # In the environment, since other users can read a command line.
+        options = {"http.followRedirects": "false", "transfer.fsckObjects": "true", "maintenance.auto": "false"}
+        if self._token:
+            pair = self._token if ":" in self._token else f"x-access-token:{self._token}"
+            options["http.extraHeader"] = f"Authorization: Basic {base64.b64encode(pair.encode()).decode()}"
+        made = {name: text for name, text in os.environ.items() if _PASSED.fullmatch(name)} | git.environment()
+        made |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:http:https:ssh"}
+        for at, (key, text) in enumerate(options.items()):
+            made |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": text}
+        return made | {"GIT_CONFIG_COUNT": str(len(options))}

@@ -1,0 +1,1 @@
+"""Backing an installation up into one archive, and restoring it."""

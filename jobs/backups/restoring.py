@@ -1,0 +1,132 @@
+"""Restores an archive into an empty installation. The database's commit comes last, so a failed try can be repeated."""
+
+import json
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import psycopg
+
+from compiler import git
+from compiler.publish import publish_all
+from jobs.backups.archive import MANIFEST, ORIGINALS, REPOS, TABLES, Manifest
+from jobs.teams import team_name
+from schema.errors import BibleError, SourceError, UsageError
+from schema.progress import SILENT, Progress
+from schema.settings import Settings
+from store import audit, blobs, dumps, migrations, remotes, sources, vault
+from store.database import connected, open_store
+from store.queries import Connection, column, run, value
+from store.volumes import Volume, volume_of
+
+
+def restore(settings: Settings, actor: str, path: Path, progress: Progress = SILENT) -> Manifest:
+    with _opened(path) as (archive, manifest), connected(settings, progress) as (_, db), db.transaction():
+        run(db, "database.lock_transaction", name="migrate")
+        run(db, "dumps.unhurried")
+        volume = volume_of(settings)
+        _claim(db, settings, volume, manifest)
+        migrations.migrate(db, until=manifest.migration)
+        _tables(db, archive, manifest, progress)
+        migrations.migrate(db)
+        _originals(db, volume, archive, manifest, progress)
+        _repos(db, settings, archive, manifest)
+        if manifest.has_key:
+            with open(settings.home / vault.KEY_FILE, "wb", opener=partial(os.open, mode=0o600)) as key:
+                key.write(archive.read(vault.KEY_FILE))
+        audit.record(db, actor, "restore", made=manifest.at.isoformat())
+        blobs.mark(db, volume)
+    with open_store(settings, progress) as store, store.building(progress) as db:
+        publish_all(db, settings, None, progress)  # the archive may have caught a compile before its commit
+        _try_secrets(db, settings, progress)
+    return manifest
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+    try:
+        archive = ZipFile(path)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except BadZipFile:
+        raise UsageError(f"{path} is not an archive of `bible backup`, or its end is missing.") from None
+    with archive:
+        try:
+            yield archive, _manifest(archive, path)
+        except (BadZipFile, zlib.error, EOFError, KeyError, psycopg.DataError, psycopg.IntegrityError) as error:
+            # Postgres's message would quote the row.
+            cause = type(error).__name__ if isinstance(error, psycopg.Error) else error
+            raise BibleError(f"{path} is damaged ({cause}). The database is as it was.") from None
+
+
+def _manifest(archive: ZipFile, path: Path) -> Manifest:
+    try:
+        stated = json.loads(archive.read(MANIFEST))
+        is_newer = stated["format"] > 1 or stated["migration"] > max(migrations.scripts())
+        if not is_newer:
+            return Manifest.model_validate(stated)
+    except (KeyError, TypeError, ValueError):
+        raise UsageError(f"{path} is not an archive of `bible backup`.") from None
+    raise UsageError(f"A newer Company Bible wrote {path}. Upgrade this installation first.")
+
+
+def _claim(db: Connection, settings: Settings, volume: Volume, manifest: Manifest) -> None:
+    """Refuses unless all is empty, but for what an earlier try with this installation's archive left."""
+    prepared, begun = dumps.is_prepared(db), f"restoring {manifest.installation}".encode()
+    if prepared and value(db, "dumps.is_used"):
+        raise UsageError("This installation is not empty. Restore with a new BIBLE_HOME, and a new database if any.")
+    if volume.read(blobs.MARK) != begun:
+        if not volume.is_empty():
+            raise UsageError(f"{volume} is not empty. Give BIBLE_BLOBS a new folder or prefix.")
+        if any(settings.home.glob("wiki/*")) or (manifest.has_key and (settings.home / vault.KEY_FILE).exists()):
+            raise UsageError(f"{settings.home} holds wikis or a key. Restore with a new BIBLE_HOME.")
+        volume.write(blobs.MARK, begun)
+    if prepared:  # the archive may be of an earlier migration
+        migrations.undo(db)
+
+
+def _tables(db: Connection, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
+    if {name: each.columns for name, each in manifest.tables.items()} != dumps.tables(db):
+        raise BadZipFile("its tables are not those of its version")
+    with dumps.unguarded(db):
+        for name, table in progress.track(manifest.tables.items(), "Restoring tables"):
+            with archive.open(TABLES + name) as file:
+                if dumps.load(db, name, table.columns, file) != table.rows:
+                    raise BadZipFile(f"{name} has another number of rows than was saved")
+    dumps.set_sequences(db, manifest.sequences)
+
+
+def _originals(db: Connection, volume: Volume, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
+    lost = set(manifest.lost)
+    for digest in progress.track(column(db, "blobs.files"), "Restoring originals"):
+        if digest.hex() not in lost:
+            volume.write(blobs.name_of(digest), blobs.checked(archive.read(ORIGINALS + digest.hex()), digest))
+
+
+def _repos(db: Connection, settings: Settings, archive: ZipFile, manifest: Manifest) -> None:
+    for name, team in sources.teams(db).items():
+        shutil.rmtree(settings.wiki(team_name(name)), ignore_errors=True)
+        if name in manifest.repos:
+            with tempfile.TemporaryFile(dir=settings.home) as pack, archive.open(REPOS + name) as file:
+                shutil.copyfileobj(file, pack)
+                pack.seek(0)
+                with git.opened(settings.wiki(name)) as repo:
+                    repo.read_pack(pack, manifest.repos[name])
+                    repo.rewritten = remotes.standing(db, team.id).rewritten
+
+
+def _try_secrets(db: Connection, settings: Settings, progress: Progress) -> None:
+    try:
+        for locked in column(db, "dumps.secrets"):
+            vault.unlock(settings, locked)
+    except SourceError:
+        progress.announce(
+            f"Warning: stored credentials cannot be decrypted. Set the old BIBLE_SECRET_KEY, or copy {vault.KEY_FILE} "
+            "into the home, or add the sources and remotes again."
+        )

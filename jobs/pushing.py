@@ -1,0 +1,78 @@
+"""Pushes teams' repos to the remotes that an admin has confirmed."""
+
+from compiler import copies, git
+from compiler.transport import RemoteError, Transport, checked
+from schema.errors import BibleError, UsageError
+from schema.progress import SILENT, Progress
+from schema.settings import Settings
+from store import audit, remotes, sources, vault
+from store.database import holding
+from store.queries import Connection, column, run, value
+from store.sources import Team
+
+PUSH, REST_SECONDS = "push", 60
+_WAITING = "Waiting for a push to finish."
+
+
+def connect(
+    db: Connection, settings: Settings, actor: str, team: Team, url: str, token: str | None, *, replace: bool
+) -> None:
+    if token and not checked(url).startswith("http"):
+        raise UsageError("A token is for an https remote. For ssh, give this account a key and the host's own.")
+    if other := value(db, "remotes.other_user", url=checked(url), team=team.id):
+        raise UsageError(f"That remote holds the wiki of {other}. Each team needs its own.")
+    with holding(db, PUSH, SILENT, _WAITING):
+        with git.opened(settings.wiki(team.name)) as repo:
+            tip, before = Transport(repo.path, url, token).tip(), remotes.standing(db, team.id).remote
+            if tip and not replace and not repo.descends_from(tip) and not (before and before.pushed == tip):
+                raise UsageError(f"The main branch of {url} holds other commits. To overwrite it, add --replace.")
+        with db.transaction():
+            secret = vault.lock(settings, token) if token else None
+            run(db, "remotes.set", team=team.id, url=url, secret=secret, tip=tip, replace=replace)
+            audit.record(db, actor, "team.remote", team=team.name, url=url)
+
+
+def disconnect(db: Connection, actor: str, team: Team) -> None:
+    with holding(db, PUSH, SILENT, _WAITING), db.transaction():
+        if not run(db, "remotes.remove", team=team.id):
+            raise UsageError(f"{team.name} has no remote.")
+        audit.record(db, actor, "team.remote", team=team.name, url="")
+
+
+def push_now(db: Connection, settings: Settings, progress: Progress) -> None:
+    if column(db, "remotes.due", rest=0):
+        with holding(db, PUSH, progress, _WAITING):
+            push_due(db, settings, progress, rest=0)
+
+
+def push_due(db: Connection, settings: Settings, progress: Progress, rest: int = REST_SECONDS) -> None:
+    """For a holder of the push lock. A remote that fails is tried again after `rest`, and holds up nothing else."""
+    teams = sources.teams(db)
+    for team in (teams[name] for name in column(db, "remotes.due", rest=rest) if name in teams):
+        try:
+            _push(db, settings, team)
+        except BibleError as error:
+            run(db, "remotes.fail", team=team.id, error=str(error))
+            progress.announce(f"Warning: the wiki of {team.name} was not pushed. {error}")
+
+
+def _push(db: Connection, settings: Settings, team: Team) -> None:
+    if not git.exists(settings.wiki(team.name)):
+        return
+    # The repo is let go during each call, so that no commit waits for the network.
+    with git.opened(settings.wiki(team.name)) as repo:
+        known = remotes.standing(db, team.id)
+        remote, commit = known.remote, known.committed
+        if not remote or not commit or repo.rewritten != known.rewritten or not repo.descends_from(commit):
+            return  # another worker's copy has it
+        line = copies.transport(settings, repo, remote)
+    if (tip := line.tip()) != commit:
+        with git.opened(settings.wiki(team.name)) as repo:
+            # Only an erasure, or the admin's word, lets a push take commits away.
+            if tip and not repo.descends_from(tip) and (known.kept or tip != remote.pushed):
+                raise RemoteError(
+                    f"{remote.url} holds commits that this repo lacks. To overwrite them, "
+                    f"run `bible team remote {team.name}` again with --replace."
+                )
+        line.push(commit, tip)
+    run(db, "remotes.succeed", team=team.id, commit=commit, rewritten=known.rewritten)

@@ -1,0 +1,37 @@
+"""The git remote that an admin has confirmed for a team, and how far it has been pushed."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from store.queries import Connection, first, rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remote:
+    url: str
+    secret: bytes | None = field(repr=False)
+    pushed: str
+    rewritten: int
+    pushed_at: datetime | None  # None: `pushed` is not ours, but what the admin agreed to replace
+    error: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """What the database knows of a team's repo."""
+
+    committed: str | None
+    rewritten: int
+    remote: Remote | None
+
+    @property
+    def kept(self) -> Remote | None:
+        """The remote, if it holds history that the repo must go on from."""
+        own = self.remote and self.remote.pushed_at and self.remote.rewritten == self.rewritten
+        return self.remote if own else None
+
+
+def standing(db: Connection, team: int) -> Standing:
+    remote = first(db, "remotes.of_team", team=team)
+    (row,) = rows(db, "remotes.standing", team=team)
+    return Standing(**row, remote=Remote(**remote) if remote else None)

@@ -1,0 +1,15 @@
+-- any_readings --
+SELECT EXISTS (SELECT FROM units WHERE reading IS NOT NULL AND until IS NULL)
+
+-- outdate --
+-- A unit without its digest does not stand, and is replaced. Every item is counted again for the log.
+WITH units_ AS (UPDATE units SET digest = NULL WHERE until IS NULL),
+    items_ AS (UPDATE items SET pending = true, failure = NULL WHERE head_id IS NOT NULL),
+    pages_ AS (DELETE FROM pages), prose_ AS (DELETE FROM prose), echoes_ AS (DELETE FROM echoes),
+    counts_ AS (DELETE FROM log_counts)
+INSERT INTO moves SELECT team_id, id, audience_id, head_id, kind <> 'file' OR NOT live FROM items WHERE team_id IS NOT NULL
+
+-- drop_vectors --
+-- Not those that were paid for, which count as a model's replies.
+WITH other AS (UPDATE pipeline SET embedder = NULL)
+DELETE FROM embeddings WHERE NOT starts_with(model, %(paid)s)
