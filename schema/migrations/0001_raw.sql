@@ -2,9 +2,14 @@
 
 CREATE EXTENSION IF NOT EXISTS vector;
 
+-- The volume of originals is marked with it.
+CREATE TABLE installation (id uuid NOT NULL);
+INSERT INTO installation VALUES (gen_random_uuid());
+
 CREATE TABLE people (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    role text NOT NULL DEFAULT 'employee' CHECK (role IN ('employee', 'compliance', 'admin'))
+    role text NOT NULL DEFAULT 'employee' CHECK (role IN ('employee', 'compliance', 'admin')),
+    reads_all boolean NOT NULL DEFAULT false  -- the audited grant
 );
 
 CREATE TABLE emails (
@@ -19,14 +24,19 @@ CREATE TABLE tokens (
     digest bytea NOT NULL UNIQUE,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz NOT NULL,
-    revoked_at timestamptz
+    revoked_at timestamptz,
+    kind text NOT NULL DEFAULT 'api' CHECK (kind IN ('api', 'session', 'link'))
 );
 
 -- A principal is 'employees', 'email:ADDRESS', 'domain:NAME', 'team:NAME', 'group:PROVIDER:ID' or 'PROVIDER:TENANT:ID'.
 CREATE TABLE teams (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text NOT NULL UNIQUE,
-    members text[] NOT NULL
+    members text[] NOT NULL,
+    owner text,
+    old_before date,  -- statements dated before this day are marked, unless they are confirmed
+    committed text,  -- the commit that holds all its pages but the changed ones
+    rewritten bigint NOT NULL DEFAULT 0  -- how often erasure has rewritten its repo; a copy that missed a time must go
 );
 INSERT INTO teams (name, members) VALUES ('company', '{employees}');
 
@@ -46,7 +56,10 @@ CREATE TABLE sources (
     requested_at timestamptz,  -- an admin's "sync now"
     synced_at timestamptz,  -- when the last sync that missed nothing began
     trusted_until timestamptz,  -- after which a live source's restricted content is closed
-    removed_at timestamptz
+    removed_at timestamptz,
+    never_send boolean NOT NULL DEFAULT false,
+    retention_days integer CHECK (retention_days > 0),
+    passwords bytea  -- encrypted
 );
 CREATE UNIQUE INDEX ON sources (name) WHERE removed_at IS NULL;
 CREATE UNIQUE INDEX ON sources (location) WHERE removed_at IS NULL;
@@ -165,14 +178,17 @@ CREATE TABLE items (
     ts numeric,  -- a message's, with that of its thread
     thread numeric,
     pending boolean NOT NULL DEFAULT false,
-    failure text  -- why nothing could be derived from it
+    failure text,  -- why nothing could be derived from it
+    anchor_id bigint REFERENCES items  -- a correction has the readers and the team of the item that it corrects
 );
 CREATE INDEX ON items (origin, ts);
 CREATE INDEX ON items (origin, thread) WHERE thread IS NOT NULL;
 CREATE INDEX ON items (scope);
 CREATE INDEX ON items (key text_pattern_ops);
 CREATE INDEX ON items (audience_id);
-CREATE INDEX ON items (id) WHERE pending;
+CREATE INDEX ON items (anchor_id) WHERE anchor_id IS NOT NULL;
+CREATE INDEX ON items (team_id, head_id) WHERE live AND kind = 'file';
+CREATE INDEX ON items (id) WHERE pending AND kind = 'file';
 CREATE INDEX ON items (origin, ts) WHERE pending;
 
 -- By public id, because a preview shows items that are not stored yet.
@@ -191,14 +207,16 @@ CREATE TABLE revisions (
     hash bytea NOT NULL,
     UNIQUE (item_id, number)
 );
+CREATE INDEX ON revisions (observed_at);
 ALTER TABLE items ADD FOREIGN KEY (head_id) REFERENCES revisions;
 
--- Originals by SHA-256. Messages are held here; files lie in the blob folder.
+-- Originals by SHA-256. Messages are held here; files lie in a folder or a bucket.
 CREATE TABLE blobs (
     digest bytea PRIMARY KEY,
     size bigint NOT NULL,
     content bytea
 );
+CREATE INDEX ON blobs (digest) WHERE content IS NULL;
 
 CREATE TABLE revision_contents (
     revision_id bigint PRIMARY KEY REFERENCES revisions,
@@ -207,6 +225,8 @@ CREATE TABLE revision_contents (
     about jsonb NOT NULL  -- the item's key, media type, path, url, author, authored time, details
 );
 CREATE INDEX ON revision_contents (blob);
+-- Here and elsewhere: no plan depends on this column, and it would take most of the time of an ANALYZE.
+ALTER TABLE revision_contents ALTER about SET STATISTICS 0;
 
 -- The revision that each source holds of an item. Overlapping sources may hold different ones.
 CREATE TABLE holdings (
@@ -219,9 +239,8 @@ CREATE TABLE holdings (
     scope text COLLATE "C" NOT NULL,
     places text[] NOT NULL,
     seen_at timestamptz NOT NULL,
-    PRIMARY KEY (source_id, item_id)
+    PRIMARY KEY (item_id, source_id)
 );
-CREATE INDEX ON holdings (item_id);
 CREATE INDEX ON holdings (source_id, scope);
 
 -- The ranges of scopes that a source has listed in full.
@@ -240,8 +259,18 @@ CREATE TABLE renditions (
     outline jsonb,  -- the place map; null when parsing failed
     redactions integer NOT NULL,
     error text,
-    UNIQUE (revision_id, parser)
+    -- What a try that failed, left something out or used OCR had to work with. Empty if nothing could improve on it.
+    means text NOT NULL DEFAULT '',
+    UNIQUE (revision_id, parser, means)
 );
+CREATE INDEX ON renditions (revision_id) WHERE means <> '';
+ALTER TABLE renditions ALTER outline SET STATISTICS 0;
+
+-- The one that counts for each revision and parser: a final one, or else the last that gave any text, or else the last.
+CREATE VIEW best_renditions AS SELECT * FROM renditions n
+WHERE means = '' OR NOT EXISTS (
+    SELECT FROM renditions WHERE revision_id = n.revision_id AND parser = n.parser
+        AND (means = '', error IS NULL, id) > (false, n.error IS NULL, n.id));
 
 CREATE TABLE audit (
     id bigint PRIMARY KEY,
@@ -250,6 +279,7 @@ CREATE TABLE audit (
     seal bytea NOT NULL,
     hash bytea NOT NULL
 );
+CREATE INDEX ON audit (action, id);
 
 CREATE TABLE audit_contents (
     audit_id bigint PRIMARY KEY REFERENCES audit,
@@ -266,7 +296,7 @@ END $$;
 DO $$
 DECLARE name text;
 BEGIN
-    FOREACH name IN ARRAY '{revisions,revision_contents,blobs,renditions,audit,audit_contents}'::text[] LOOP
+    FOREACH name IN ARRAY '{revisions,audit,audit_contents}'::text[] LOOP
         EXECUTE format('CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON %I '
                        'FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()', name);
     END LOOP;

@@ -7,8 +7,6 @@ CREATE TABLE schema_versions (
     files jsonb NOT NULL
 );
 
-ALTER TABLE sources ADD never_send boolean NOT NULL DEFAULT false;
-
 -- By a hash of the model and its whole input. Prompts themselves are not kept.
 CREATE TABLE replies (
     digest bytea PRIMARY KEY,
@@ -55,6 +53,7 @@ CREATE TABLE entities (
     record jsonb NOT NULL,
     PRIMARY KEY (unit_id, position)
 );
+CREATE INDEX ON entities (key);
 CREATE INDEX ON entities USING gin (keys) WITH (fastupdate = off);
 CREATE INDEX ON entities USING gin (handles) WITH (fastupdate = off);
 

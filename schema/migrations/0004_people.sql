@@ -1,9 +1,5 @@
 -- What people say back: corrections, ratings, and questions that found no answer.
 
-ALTER TABLE teams ADD owner text;
-
-ALTER TABLE tokens ADD kind text NOT NULL DEFAULT 'api' CHECK (kind IN ('api', 'session', 'link'));
-
 -- Shown only to those who can read every one of `items`, which are all that the answer was made from.
 CREATE TABLE corrections (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

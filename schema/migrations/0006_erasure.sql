@@ -1,7 +1,5 @@
 -- Erasure, the one exception to append-only, with what limits it.
 
-ALTER TABLE sources ADD retention_days integer CHECK (retention_days > 0);
-
 -- Every source that ever held an item. Holdings end when the item is deleted.
 CREATE TABLE sightings (
     source_id bigint NOT NULL REFERENCES sources,
@@ -38,6 +36,9 @@ CREATE TABLE erased_revisions (
 );
 CREATE INDEX ON erased_revisions (erasure_id);
 
+-- Erased originals whose files are yet to be deleted.
+CREATE TABLE condemned (digest bytea PRIMARY KEY);
+
 -- What no sync may store again.
 CREATE TABLE barred (public_id text PRIMARY KEY);
 
@@ -66,7 +67,7 @@ DO $$
 DECLARE name text;
 BEGIN
     FOREACH name IN ARRAY '{revision_contents,renditions,blobs}'::text[] LOOP
-        EXECUTE format('CREATE OR REPLACE TRIGGER append_only BEFORE UPDATE OR TRUNCATE ON %I '
+        EXECUTE format('CREATE TRIGGER append_only BEFORE UPDATE OR TRUNCATE ON %I '
                        'FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()', name);
         EXECUTE format('CREATE TRIGGER erasable BEFORE DELETE ON %I '
                        'FOR EACH ROW EXECUTE FUNCTION refuse_unless_erased()', name);

@@ -1,6 +1,4 @@
--- What people read, in the audit chain, and the grant to see all of it.
-
-ALTER TABLE people ADD reads_all boolean NOT NULL DEFAULT false;
+-- What people read, in the audit chain.
 
 -- A question, or a page's name. Its entry holds a salted hash of it, so it can go while the entry stays.
 CREATE TABLE audit_texts (
@@ -12,8 +10,6 @@ CREATE TABLE audit_texts (
 
 CREATE FUNCTION numbers(list jsonb) RETURNS bigint[] LANGUAGE sql IMMUTABLE STRICT
 RETURN ARRAY(SELECT jsonb_array_elements_text(list)::bigint);
-
-CREATE INDEX ON audit (action, id);
 
 -- Text goes only straight after an entry that says so, which is how `verify` tells that from a loss.
 CREATE FUNCTION refuse_unless_announced() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -26,23 +26,6 @@ CREATE TABLE draft_rules (
     UNIQUE NULLS NOT DISTINCT (team_id, type)
 );
 
--- A correction has the readers and the team of the item that it corrects.
-ALTER TABLE items ADD anchor_id bigint REFERENCES items;
-CREATE INDEX ON items (anchor_id) WHERE anchor_id IS NOT NULL;
-
-ALTER TABLE units ADD unscreened boolean NOT NULL DEFAULT false;
-CREATE INDEX ON units (id) WHERE unscreened;
-
--- `standing` decides who sees it, and `state` is what reviewers are told.
-ALTER TABLE claims ADD id text NOT NULL DEFAULT '', ADD risks text[] NOT NULL DEFAULT '{}',
-    ADD standing text NOT NULL DEFAULT 'open' CHECK (standing IN ('open', 'approved', 'draft', 'rejected', 'superseded')),
-    ADD state text NOT NULL DEFAULT 'unreviewed', ADD review_id bigint;
-CREATE INDEX ON claims (id);
-CREATE INDEX ON claims (review_id) WHERE review_id IS NOT NULL;
-ALTER TABLE mentions ADD standing text NOT NULL DEFAULT 'open';
-
-ALTER TABLE passages ADD whole jsonb;  -- as it was extracted, if anything is cut from `record`
-
 -- The text that is cut from a unit's passages.
 CREATE TABLE cuts (
     unit_id bigint NOT NULL REFERENCES units ON DELETE CASCADE,
@@ -71,13 +54,3 @@ CREATE TABLE item_uses (
     weight float8 NOT NULL,
     at timestamptz NOT NULL
 );
-
--- A correction stands on the pages of the item that it corrects.
-CREATE OR REPLACE FUNCTION mark_stale() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    INSERT INTO stale_keys SELECT team_id, keys FROM changed
-    UNION ALL
-    SELECT u.team_id, u.keys FROM changed c JOIN items i ON i.id = c.item_id
-    JOIN unit_items m ON m.item_id = i.anchor_id JOIN units u ON u.id = m.unit_id;
-    RETURN NULL;
-END $$;

@@ -1,8 +1,5 @@
 -- Lint's passes, and what was decided on its findings.
 
--- Statements dated before this day are marked, unless they are confirmed.
-ALTER TABLE teams ADD old_before date;
-
 -- A page is named by its key and an item that it is about, since its slug changes when it gains a namesake.
 CREATE TABLE merges (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -1,13 +1,10 @@
--- What has changed since a team's last commit, so that the next need not look at the rest.
-
-ALTER TABLE teams ADD committed text;  -- the commit that holds all its pages but the changed ones
+-- What has changed since a team's last commit, so that the next need not look at the rest; and where commits go.
 
 CREATE TABLE changed_pages (
     team_id bigint NOT NULL,
     slug text COLLATE "C" NOT NULL,
     type text NOT NULL
 );
-CREATE INDEX ON pages (team_id, type, slug);
 
 CREATE FUNCTION note_pages() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -27,7 +24,6 @@ CREATE TABLE moves (
     head_id bigint,
     counted boolean NOT NULL
 );
-INSERT INTO moves SELECT team_id, id, audience_id, head_id, kind <> 'file' OR NOT live FROM items WHERE team_id IS NOT NULL;
 
 CREATE FUNCTION note_move() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -62,9 +58,14 @@ CREATE TABLE log_counts (
     last bigint NOT NULL  -- the newest revision
 );
 CREATE INDEX ON log_counts (team_id, day);
-CREATE INDEX ON revisions (observed_at);
-CREATE INDEX ON items (team_id, head_id) WHERE live AND kind = 'file';
 
--- For listing pages from any key on.
-CREATE INDEX ON subjects (((record->>'key') COLLATE "C"));
-CREATE INDEX ON entities (key);
+CREATE TABLE remotes (
+    team_id bigint PRIMARY KEY REFERENCES teams,
+    url text NOT NULL,
+    secret bytea,  -- encrypted
+    pushed text NOT NULL,  -- the commit that a push may replace; empty for none
+    rewritten bigint NOT NULL DEFAULT 0,  -- the team's, as of that commit
+    pushed_at timestamptz,
+    tried_at timestamptz,
+    error text
+);
