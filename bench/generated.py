@@ -129,11 +129,12 @@ class Workspace:
         }
 
 
-def slack_export(folder: Path, messages: int, seed: int = 0) -> Path:
+def slack_export(folder: Path, messages: int, seed: int = 0, *, people: int = PEOPLE) -> Path:
     """Writes it to `folder`. The busiest of its channels has over a quarter of the messages."""
     workspace = Workspace(seed)
     channels = workspace.channels.values
-    _write(folder / "users.json", workspace.people.values)
+    silent = [_person(number, f"person{number}", "silent") for number in range(PEOPLE, people)]
+    _write(folder / "users.json", [*workspace.people.values, *silent])
     _write(folder / "channels.json", [each for each in channels if not each["is_private"]])
     _write(folder / "groups.json", [each for each in channels if each["is_private"]])
     homes = [each["id"] for each in workspace.channels.some(messages)]
