@@ -20,6 +20,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from difflib import unified_diff
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ from cli.demo import SAMPLE
 from tests.model_server import ModelServer, Raw, Request
 from tests.scribe import Scribe
 
-KILLS, DOCUMENTS, FIRST, PATIENCE, FAULT_SECONDS = 50, 45, 9, 300, 20
+KILLS, DOCUMENTS, FIRST, PATIENCE, FULL_SECONDS, REFUSALS = 50, 45, 9, 300, 20, 24
 QUICK = {"BIBLE_SYNC_SECONDS": "2", "BIBLE_COMPILE_SECONDS": "1", "BIBLE_LLM_MODEL": "scribe"}
 BUSY = """SELECT DISTINCT application_name FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND granted AND objid <> hashtext('leader')::oid AND application_name ^@ 'worker'"""
@@ -136,11 +137,11 @@ class Run:
 class Faults:
     def __init__(self, small: Path, seed: int) -> None:
         self.seen, self._small, self._chance = Counter[str](), small, random.Random(seed)
-        self._scribe, self._model_back = Scribe(), 0.0
+        self._scribe, self._refusals_due = Scribe(), 0
 
     def respond(self, request: Request) -> object:
         time.sleep(0.02)
-        if time.monotonic() < self._model_back:
+        if self.seen["model calls hung up on"] < self._refusals_due:
             self.seen["model calls hung up on"] += 1
             return Raw("", 0)
         return self._scribe(request)
@@ -154,21 +155,23 @@ class Faults:
                 begun.append(worker.submit(next, steps, None))
                 if kill in (8, 24, 40):
                     begun.append(beside.submit(self._restart_database, run.cluster, cleanly=kill == 24))
-                elif kill in (14, 34):
+                elif kill in (14, 31):
                     begun.append(beside.submit(self._fill_disk))
                 elif kill in (4, 28):
-                    self._model_back = time.monotonic() + FAULT_SECONDS
+                    self._refusals_due += REFUSALS
                 time.sleep(self._chance.uniform(2, 5))
                 self._kill(run.cluster)
         for each in begun:
             each.result()
 
     def _kill(self, running: Cluster) -> None:
-        """One that is at work, if any is within three seconds."""
+        """Best one that is at work, but not always at the start of it."""
         for _ in range(60):
-            if busy := [row[0] for row in running.sql(BUSY) or []]:
+            if running.sql(BUSY):
                 break
             time.sleep(0.05)
+        time.sleep(self._chance.random())
+        busy = [row[0] for row in running.sql(BUSY) or []]
         alive = [name for name, each in running.processes.items() if "worker" in name and each.poll() is None]
         if not (chosen := [name for name in alive if name in busy] or alive):
             return self._kill(running)
@@ -185,7 +188,7 @@ class Faults:
         self.seen["database restarts"] += 1
 
     def _fill_disk(self) -> None:
-        ends = time.monotonic() + FAULT_SECONDS
+        ends = time.monotonic() + FULL_SECONDS
         with (self._small / "filler").open("wb", buffering=0) as filler:
             while time.monotonic() < ends:
                 with suppress(OSError):
@@ -255,7 +258,7 @@ def main(small: Path, seed: int) -> None:
     for name, holds in checks.items():
         print(f"  {'ok' if holds else 'FAILED'}: {name}")
     for name in sorted({name for name, _ in calm["pages"].items() ^ rough["pages"].items()}):
-        print(f"  Differs: {name}")
+        print("".join(unified_diff(*(each["pages"].get(name, "").splitlines(True) for each in (calm, rough)), name)))
     sys.exit(not all(checks.values()))
 
 

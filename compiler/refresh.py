@@ -34,6 +34,7 @@ class _Draft:
     stored: list[Prose] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)  # all that may have prose
     unwritten: list[Block] = field(default_factory=list)
+    unsent: bool = False  # it has other blocks too, which may not go to the model
     renditions: Mapping[int, frozenset[int]] = field(default_factory=dict)
 
 
@@ -111,14 +112,15 @@ def _draft(catalog: Catalog, outbound: View, head: Head, style: str | None) -> _
     if not page.outline or not head.entities:
         return _Draft(page=page)
     stored = [each for each in catalog.view.prose(head.key) if each.title == prose.title(head)]
-    blocks, namer = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
-    sendable = outbound.readable_among({namer, *(each.at[0] for block in blocks for each in block.statements)})
-    blocks = [block for block in blocks if sendable >= {namer, *(each.at[0] for each in block.statements)}]
+    every, namer = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
+    sendable = outbound.readable_among({namer, *(each.at[0] for block in every for each in block.statements)})
+    blocks = [block for block in every if sendable >= {namer, *(each.at[0] for each in block.statements)}]
     # With no model set, prose in any style will do.
     done = {(each.heading, each.claims) for each in stored if style in (None, each.style)}
     unwritten = [block for block in blocks if (block.heading, block.claims) not in done]
     made = renditions.of_units(catalog.view.db, sendable) if unwritten else {}
-    return _Draft(page=page, stored=stored, blocks=blocks, unwritten=unwritten, renditions=made)
+    unsent = len(blocks) < len(every)
+    return _Draft(page=page, stored=stored, blocks=blocks, unwritten=unwritten, unsent=unsent, renditions=made)
 
 
 def _store(catalog: Catalog, team: Team, draft: _Draft, fresh: list[Prose], style: str | None) -> list[Prose]:
@@ -126,11 +128,9 @@ def _store(catalog: Catalog, team: Team, draft: _Draft, fresh: list[Prose], styl
     page, head = draft.page, draft.page.head
     known = {(each.heading, each.claims): each for each in [*draft.stored, *fresh]}
     current = [known[key] for block in draft.blocks if (key := (block.heading, block.claims)) in known]
-    used = (
-        prose.attach(page.outline, head, sorted(known.values(), key=lambda p: to_json(PROSE, p)))
-        if page.outline
-        else []
-    )
+    # Earlier prose only bridges a gap. Kept any longer, it would make a page depend on when it was compiled.
+    usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current
+    used = prose.attach(page.outline, head, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
     complete = len(fresh) == len(draft.unwritten)
     db, named = catalog.view.db, {"team": team.id, "key": head.key, "title": head.title}
     stored = run(

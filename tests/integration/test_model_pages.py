@@ -272,3 +272,18 @@ def test_one_claim_from_chat_joins_the_page_of_a_document_that_is_never_sent(mod
     assert re.search(
         r"(?s)Osprey is the billing service.*## Details\n\nOsprey was moved", body(modelled.page("osprey"))
     )
+
+
+def test_a_page_is_the_same_whether_or_not_an_earlier_state_was_compiled(install, server, tmp_path):
+    """A long page's summary restates each section. A dispute then makes the page short."""
+    words = ["audit", "invoice", "glaze", "firing", "delivery", "repair", "permit", "survey", "lease", "refund"]
+    words += ["cooling", "training", "inspection"]
+    rules = "".join(f"\n\n## Rule {n}\n\nThe {word} takes {n + 2} days." for n, word in enumerate(words))
+    docs, model = tmp_path / "docs", {"llm_model": "scribe", "openai_base_url": server.url}
+    gradual, sudden = install().using(**model), install().using(**model)
+    gradual.build(write(docs, {"a.md": f"# Kiln\n\nThe Kiln is our oven.{rules}"}))
+    long = gradual.page("kiln")
+    gradual.build(write(docs, {"b.md": f"# Notes\n\nThe {words[-1]} takes 99 days."}))
+    sudden.build(docs)
+    assert long.count("Indeed") > gradual.page("kiln").count("Indeed")
+    assert gradual.files(log=False) == sudden.files(log=False)
