@@ -242,6 +242,10 @@ class Desk:
     def team_id(self, name: str) -> int:
         return known_team(self._teams, name)
 
+    def scope(self, team: str | None) -> dict[str, int]:
+        """That team, or all of the reader's, by name."""
+        return {team: self.team_id(team)} if team else self._teams
+
     @contextmanager
     def catalog(self, team: str, as_of: date | None = None) -> Iterator[Catalog]:
         identifier = self.team_id(team)

@@ -1,6 +1,6 @@
 """The render step: a page as Markdown, with a footnote for every statement."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, starmap
 
@@ -22,9 +22,19 @@ QUOTED, QUOTED_IN_ARTICLE = 120, 400
 
 @dataclass(frozen=True, kw_only=True)
 class Rendered:
-    markdown: str
+    properties: dict[str, object]
+    body: str
     citations: list[Evidence]  # footnote n is citations[n - 1]
     confirmation: Confirmation
+
+    @property
+    def markdown(self) -> str:
+        return f"{front_matter(self.properties)}\n{self.body}"
+
+
+def front_matter(properties: Mapping[str, object]) -> str:
+    given = {name: value for name, value in properties.items() if value}
+    return f"---\n{yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=500)}---\n"
 
 
 def origin_url(evidence: Evidence) -> str:
@@ -39,7 +49,7 @@ def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = ori
     sources = {evidence.source.item: evidence.source for evidence in cited}.values()
     dated = max((source.dated for source in sources if source.dated), default=None)
     head = page.head
-    front = {
+    front: dict[str, object] = {
         "title": head.title,
         "type": head.type,
         "aliases": list(head.aliases),
@@ -49,9 +59,6 @@ def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = ori
     count = counted(len(sources), "source")
     longest = QUOTED_IN_ARTICLE if page.outline or head.saved else QUOTED
     parts = [
-        "---\n"
-        + yaml.safe_dump({k: v for k, v in front.items() if v}, sort_keys=False, allow_unicode=True, width=500)
-        + "---",
         f"# {escape(head.title)}",
         f"{head.type.capitalize()} · {count} · {f'latest dated {dated}' if dated else 'undated'}"
         + f" · {len(confirmed.approvals)} of {counted(len(cited), 'citation')} approved" * bool(confirmed.approvals)
@@ -64,7 +71,7 @@ def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = ori
             for n, each in enumerate(cited, 1)
         ),
     ]
-    return Rendered(markdown="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
+    return Rendered(properties=front, body="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
 
 
 def redirect(head: Head) -> str:
@@ -90,7 +97,8 @@ def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable
         place = ", ".join(str(part) for part in (source.title, source.author, source.dated) if part)
     else:
         place = " › ".join([source.path + (f", page {evidence.page}" if evidence.page else ""), *above[-1:]])
-    return f'[^{n}]: "{escape(quote)}"{cut} {markup.link(escape(place), url_of(evidence))}'
+    url = url_of(evidence)
+    return f'[^{n}]: "{escape(quote)}"{cut} {markup.link(escape(place), url) if url else escape(place)}'
 
 
 class _Body(Layout):
