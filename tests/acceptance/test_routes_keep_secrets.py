@@ -1,7 +1,9 @@
 """Calls every route that the app has, so that a new one is covered without anyone remembering to."""
 
+import io
 import itertools
 import re
+import zipfile
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -22,7 +24,8 @@ WRITING = {
 
 
 @pytest.fixture(params=["extractive", "model"])
-def company(request, bible, server):
+def company(request, bible, server, scribe):
+    scribe.questions = lambda _: {"questions": []}
     if request.param == "extractive":
         return bible
     return bible.using(llm_model="scribe", openai_base_url=server.url, llm_send_restricted=True)
@@ -96,8 +99,9 @@ def variants(bible, method, path, answer):
     if method == "POST" and path.startswith("/v1/corrections"):
         return [{"accept": True} if "{" in path else {"answer": answer, "text": "No."}]
     base = {"q": QUESTIONS[0], "question": QUESTIONS[0], "since": "2020-06-01", "answer": answer}
-    others = [{name: each} for each in QUESTIONS[1:] for name in ("q", "question")]
-    others += [{"team": "zqteam"}, {"as_of": "2020-06-01"}, {"follows": answer}]
+    base |= {"topic": "Falcon"}
+    others = [{name: each} for each in QUESTIONS[1:] for name in ("q", "question", "topic")]
+    others += [{"team": "zqteam"}, {"as_of": "2020-06-01"}, {"follows": answer}, {"include_restricted": True}]
     return [base, *(base | each for each in others if each.keys() <= taken)]
 
 
@@ -112,14 +116,22 @@ def calls(bible, secrets, headers, wanted=lambda method, path: True):
                 yield (method, path), bible.client.request(method, url, headers=headers, params=fields, json=body)
 
 
+def text_of(reply):
+    """Of a zip, its files' names and contents."""
+    if reply.headers.get("content-type") != "application/zip":
+        return reply.text
+    with zipfile.ZipFile(io.BytesIO(reply.content)) as archive:
+        return "\n".join(f"{name}\n{archive.read(name).decode()}" for name in archive.namelist())
+
+
 def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company, secrets, server):
     server.requests.clear()
     for who in ("eve", "gus"):
         for route, reply in calls(company, secrets, company.headers(who), lambda *called: called not in WRITING):
             refused = route[0] == "DELETE" or route[1].startswith((*FOR_STAFF, "/slack"))
             assert reply.status_code in ((401, 403, 404) if refused else (200, 404)), route
-            assert not SECRET.search(reply.text + str(reply.headers)), route
-            assert "$900" not in reply.text and "disagree" not in reply.text, route
+            assert not SECRET.search(text_of(reply) + str(reply.headers)), route
+            assert "$900" not in text_of(reply) and "disagree" not in text_of(reply), route
     assert bool(server.requests) == bool(company.settings.writer)
     assert not SECRET.search(str([request.body for request in server.requests]))
     assert not SECRET.search(str({k: v for k, v in company.files().items() if k.startswith("company")}))
@@ -129,7 +141,7 @@ def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company
     showing = {
         route
         for route, reply in replies
-        if reply.status_code == 204 or (reply.is_success and SECRET.search(reply.text))
+        if reply.status_code == 204 or (reply.is_success and SECRET.search(text_of(reply)))
     }
     assert showing == {route for route in routes(company) if for_employees(*route)}
 

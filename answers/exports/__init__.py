@@ -1,0 +1,1 @@
+"""Copies of what one reader can read, to take elsewhere."""

@@ -1,0 +1,67 @@
+"""Where an export's files go. Nobody gets any of them unless all were written."""
+
+import os
+import shutil
+import stat
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from schema.errors import UsageError
+
+Write = Callable[[str, Iterable[str]], None]  # a relative path, and its text in parts
+
+
+@contextmanager
+def folder(path: Path) -> Iterator[Write]:
+    """A new or empty one, which only its owner can open."""
+    try:
+        existed = path.exists()
+        if existed and (not path.is_dir() or any(path.iterdir())):
+            raise UsageError(f"{path} is not an empty folder. An export replaces nothing, so name a new one.")
+        # A folder that exists may be a mount point or someone's working directory, so it is filled, not replaced.
+        staging = Path(tempfile.mkdtemp(prefix=".export-", dir=path if existed else path.parent))
+    except OSError as error:
+        raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
+    try:
+        yield partial(_write_file, staging)
+        if existed:
+            _fill(path, staging)
+        else:
+            staging.rename(path)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write_file(root: Path, name: str, parts: Iterable[str]) -> None:
+    for parent in reversed(Path(name).parents):
+        (root / parent).mkdir(mode=0o700, exist_ok=True)
+    with open(root / name, "xb", opener=partial(os.open, mode=0o600)) as file:
+        file.writelines(part.encode() for part in parts)
+
+
+def _fill(path: Path, staging: Path) -> None:
+    path.chmod(0o700)
+    with ExitStack() as undo:
+        for each in sorted(staging.iterdir()):
+            undo.callback(each.rename(path / each.name).rename, each)
+        undo.pop_all()
+
+
+@contextmanager
+def archive(file: IO[bytes]) -> Iterator[Write]:
+    """A zip with no time in it, so that equal exports are equal bytes."""
+    with zipfile.ZipFile(file, "w") as zipped:
+
+        def write(name: str, parts: Iterable[str]) -> None:
+            entry = zipfile.ZipInfo(name)
+            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, (stat.S_IFREG | 0o600) << 16
+            # The size of a stream is not known beforehand.
+            with zipped.open(entry, "w", force_zip64=isinstance(parts, Iterator)) as member:
+                member.writelines(part.encode() for part in parts)
+
+        yield write

@@ -1,0 +1,1 @@
+"""A fine-tuning set of questions, and answers that are made of claims."""
