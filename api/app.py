@@ -12,7 +12,7 @@ from api.agents.endpoint import Endpoint
 from api.bot.bots import Bots
 from api.guard import guard
 from api.limits import Limits
-from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
+from api.routes import answers, documents, exports, health, reference, slack, sources, teams, wiki
 from api.routes import audit as audit_routes
 from api.routes import corrections as correction_routes
 from api.routes import erasure as erasure_routes
@@ -38,6 +38,7 @@ DATA = (
     answers,
     wiki,
     documents,
+    exports,
     correction_routes,
     sources,
     teams,

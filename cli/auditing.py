@@ -55,7 +55,7 @@ def log(
 
 @audit.command()
 def uses(source: Source = None, item: Item = None, as_json: AsJson = False) -> None:
-    """Show every page and answer that used a source or an item."""
+    """Show every page, answer and export that used a source or an item."""
     from jobs.audit import grant
     from jobs.audit.uses import find
     from schema.audit import Origin
@@ -68,6 +68,7 @@ def uses(source: Source = None, item: Item = None, as_json: AsJson = False) -> N
     for heading, pages in (("Pages", found.pages), ("Saved answers", found.saved_answers)):
         say("\n".join([f"{heading}: {len(pages):,}", *(f"  {each.team}/{each.slug}  {each.title}" for each in pages)]))
     say("Answers, as `bible audit log --action question` lists them:\n" + _entries(found.answers))
+    say("Exports, as `bible audit log --action export` lists them:\n" + _entries(found.exports))
 
 
 @audit.command()

@@ -15,6 +15,7 @@ from cli import (
     demo,
     erasing,
     evaluating,
+    exporting,
     items,
     keeping,
     linting,
@@ -65,6 +66,7 @@ for upkeep in (
 app.command("eval")(evaluating.evaluate)
 for compliance in (erasing.erase, erasing.purge, erasing.erasures):
     app.command()(compliance)
+app.add_typer(exporting.export, name="export")
 app.add_typer(reviewing.review, name="review")
 app.add_typer(correcting.correction, name="correction")
 app.add_typer(auditing.audit, name="audit")

@@ -63,6 +63,7 @@ class Uses(BaseModel):
     pages: list[Use]
     saved_answers: list[Use]
     answers: Entries = Field(description="The log has the rest, for the action `question` and this cursor.")
+    exports: Entries = Field(description="The same, for the action `export`.")
 
 
 class Tip(Request):

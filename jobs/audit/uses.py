@@ -1,4 +1,4 @@
-"""Every page and answer that used an item, or anything of a source."""
+"""Every page, answer and export that used an item, or anything of a source."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -40,6 +40,7 @@ def find(db: Connection, viewer: Reader | None, origin: Origin) -> Uses:
         pages=[use(team, head) for team, head in _pages(whole, own, items)],
         saved_answers=saved,
         answers=Log(db, viewer, Filter(action="question", **dict(origin))).window(None, ANSWERS),
+        exports=Log(db, viewer, Filter(action="export", **dict(origin))).window(None, ANSWERS),
     )
 
 

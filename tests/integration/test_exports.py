@@ -199,7 +199,7 @@ def test_a_folder_is_private_and_written_whole_or_not_at_all(unchanged, tmp_path
     assert json.loads(unchanged.shell(f"export tuning {tmp_path}/out/empty --team Company --json"))["train"]
     made = list((tmp_path / "out").rglob("*"))
     assert {stat.S_IMODE(path.stat().st_mode) for path in made} == {0o700, 0o600}
-    assert "export.vault" in unchanged.shell("audit log --source docs --person ada@example.com")
+    assert "export.vault" in unchanged.shell("audit uses --source docs")
     for line, cause in {
         "vault {}/out/new": "not an empty folder",
         f"vault {unchanged.settings.home.parent}/docs/copy": "whose readers would get",
