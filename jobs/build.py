@@ -101,8 +101,7 @@ def rehearse(
         with db.transaction(force_rollback=True):
             changes = registry.register(db, home, audit.REHEARSAL, paths, team, readers, never_send)
             for source in rehearsed(db):
-                unseen = replace(source, options=source.options | {"join": False}) if source.kind == "slack" else source
-                changes += read(db, settings, unseen, "full", progress)
+                changes += read(db, settings, source.unobtrusive, "full", progress)
             derive(db, settings, progress)
             outcome = changes, estimate(store, db, progress), status(store, db)
         blobs.tidy(db, settings)

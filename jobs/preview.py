@@ -43,7 +43,7 @@ def preview(
     if source.kind == "uploads":
         raise UsageError(f"Documents are pushed to {source.name}, so it has nothing to preview.")
     if holding_back := source.kind == "slack" and source.options.get("join", True) and not join:
-        source = replace(source, options=source.options | {"join": False})
+        source = source.unobtrusive
 
     def events() -> Iterator[Event]:
         return origins.connector(db, settings, source, "full", progress).read(known=Stamps(db, NO_SOURCE), cursor="")

@@ -1,6 +1,6 @@
 """The configured sources and teams."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -40,6 +40,11 @@ class Source:
     @property
     def is_live(self) -> bool:
         return self.kind in LIVE
+
+    @property
+    def unobtrusive(self) -> "Source":
+        """The same, with a bot that joins no channel."""
+        return replace(self, options=self.options | {"join": False}) if self.kind == "slack" else self
 
 
 def teams(db: Connection) -> dict[str, Team]:

@@ -22,6 +22,7 @@ DEPTH, MATCHING = 60, 0.0
 # The share of a page's statements that must be on the topic: for any page, for one that is linked both ways, and
 # for one whose title is akin to the topic, which it is from this cosine on.
 FOUND, LINKED, TITLED, AKIN = 0.25, 0.1, 0.05, 0.4
+MOST_PARTLY = 5
 
 Reason = Literal["named", "found", "linked"]
 
@@ -75,6 +76,8 @@ def pages(shelf: Shelf, teams: Collection[int], topic: str, found: Matches) -> l
     touching = (each for each in near if gauge.reaches(each, TITLED))
     about = [each for each in touching if gauge.reaches(each, FOUND) or found.is_akin(each[1].title)]
     close = gauge.ranked(other for each in (named or about) for other in gauge.closely_linked(each))
+    if not named and not about:  # the topic is only a part of longer pages
+        about = gauge.ranked(each for each in shelf.pages(found.accepted) if each[0] in teams)[:MOST_PARTLY]
     groups: dict[Reason, list[Shelved]] = {"named": named, "found": about, "linked": close}
     chosen: dict[tuple[int, str], Choice] = {}
     for reason, group in groups.items():

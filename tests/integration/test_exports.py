@@ -124,6 +124,13 @@ def test_a_vault_and_a_topic_have_no_link_that_leads_nowhere(unchanged):
     assert len(download(unchanged, "topic", topic="parental leave", limit=1)) == 3
 
 
+def test_a_topic_that_is_one_section_of_a_long_page_finds_that_page(bible, tmp_path):
+    rules = "".join(f"\n\n## Room {n}\n\nRoom {n} has {n + 2} desks." for n in range(20))
+    text = f"# Office{rules}\n\n## Bicycles\n\nBicycle parking is in the basement."
+    bible.build(write(tmp_path / "docs", {"office.md": text}))
+    assert "company/pages/Office.md" in download(bible, "topic", topic="bicycle parking")
+
+
 def test_a_tuning_set_is_strict_cited_and_split_cleanly(unchanged):
     percent = next(n for n in range(51) if side_of("company/laptops", n) != side_of("company/journeys", n))
     files = download(unchanged, "tuning", test_percent=percent)
