@@ -1,64 +1,108 @@
 """Installs Postgres, pgvector and Tesseract from conda-forge, once per machine and user."""
 
 import asyncio
+import hashlib
 import os
 import shutil
+import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from schema.errors import BibleError
 from schema.progress import Progress
 
+if TYPE_CHECKING:
+    from rattler import RepoDataRecord
+
 # A data directory opens only under the major version that made it.
 MAJOR = 18
-PACKAGES = [f"postgresql {MAJOR}.*", "pgvector >=0.8,<0.9"]
-_TESSERACT, _DONE = "tesseract-5", ".installed"
+_DONE = ".installed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    name: str
+    folder: str
+    packages: tuple[str, ...]
+    described: str
+    alternative: str
+
+    def present(self, cache: Path) -> Path | None:
+        """The folder of its executables."""
+        return cache / self.folder / "bin" if (cache / self.folder / _DONE).exists() else None
+
+    def provide(self, cache: Path, progress: Progress, archives: Sequence[Path] = ()) -> Path:
+        """The same, installed if need be: from conda-forge, or else from the archives that `save` wrote."""
+        if present := self.present(cache):
+            return present
+        prefix = cache / self.folder
+        # The user that root drops to has to read all of this.
+        umask = os.umask(0o022)
+        try:
+            cache.mkdir(parents=True, exist_ok=True)
+            with FileLock(cache / f"{self.folder}.lock"):
+                if not self.present(cache):
+                    if not archives:
+                        progress.announce(f"First run: downloading {self.described} from conda-forge to {cache}.")
+                    install(archives or self.packages, prefix)
+                    (prefix / _DONE).touch()
+        except Exception as error:  # rattler's errors share no base class
+            raise BibleError(
+                f"Could not install {self.name} in {cache}: {error}\n"
+                + ("Set" if archives else "Check the connection to conda-forge, set")
+                + f" BIBLE_CACHE to a folder that you can write, or {self.alternative}."
+            ) from error
+        finally:
+            os.umask(umask)
+        return prefix / "bin"
+
+    def save(self, folder: Path, progress: Progress) -> None:
+        """Its packages' archives. Unlike an installation, which has its own path written in, they can be moved."""
+        progress.announce(f"Downloading {self.described} from conda-forge to {folder}.")
+        folder.mkdir()
+        try:
+            asyncio.run(_save(self.packages, folder))
+        except Exception as error:
+            raise BibleError(
+                f"Could not download {self.name}: {error}\nCheck the connection to conda-forge."
+            ) from error
+
+
+POSTGRES = Program(
+    name="Postgres",
+    folder=f"postgres-{MAJOR}",
+    packages=(f"postgresql {MAJOR}.*", "pgvector >=0.8,<0.9"),
+    described=f"Postgres {MAJOR} and pgvector (42 MB)",
+    alternative="set BIBLE_DATABASE_URL to your own Postgres",
+)
+TESSERACT = Program(
+    name="Tesseract",
+    folder="tesseract-5",
+    packages=("tesseract 5.*",),
+    described="Tesseract, which reads scans (220 MB),",
+    alternative="put your own tesseract on PATH",
+)
 
 
 def postgres_programs(cache: Path, progress: Progress) -> Path:
-    name, advice = f"Postgres {MAJOR} and pgvector (42 MB)", "set BIBLE_DATABASE_URL to your own Postgres"
-    return _programs(cache / f"postgres-{MAJOR}", PACKAGES, name, advice, progress)
+    return POSTGRES.provide(cache, progress)
 
 
 def present_tesseract(cache: Path) -> str | None:
-    own = cache / _TESSERACT
-    return shutil.which("tesseract") or (str(own / "bin" / "tesseract") if (own / _DONE).exists() else None)
+    own = TESSERACT.present(cache)
+    return shutil.which("tesseract") or (str(own / "tesseract") if own else None)
 
 
 def tesseract(cache: Path, progress: Progress) -> str:
-    name, advice = "Tesseract, which reads scans (220 MB),", "put your own tesseract on PATH"
-    return present_tesseract(cache) or str(
-        _programs(cache / _TESSERACT, ["tesseract 5.*"], name, advice, progress) / "tesseract"
-    )
+    return present_tesseract(cache) or str(TESSERACT.provide(cache, progress) / "tesseract")
 
 
-def _programs(prefix: Path, packages: Sequence[str], name: str, advice: str, progress: Progress) -> Path:
-    cache, done = prefix.parent, prefix / _DONE
-    if done.exists():
-        return prefix / "bin"
-    # The user that root drops to has to read all of this.
-    umask = os.umask(0o022)
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / f"{prefix.name}.lock"):
-            if not done.exists():
-                progress.announce(f"First run: downloading {name} from conda-forge to {cache}.")
-                install(packages, prefix)
-                done.touch()
-    except Exception as error:  # rattler's errors share no base class
-        raise BibleError(
-            f"Could not install {name.partition(' ')[0].rstrip(',')} in {cache}: {error}\nCheck the connection to "
-            f"conda-forge, set BIBLE_CACHE to a folder that you can write, or {advice}."
-        ) from error
-    finally:
-        os.umask(umask)
-    return prefix / "bin"
-
-
-def install(packages: Sequence[str], prefix: Path) -> None:
-    """From conda-forge, in place of whatever an earlier try left."""
+def install(packages: Sequence[str | Path], prefix: Path) -> None:
+    """Packages of conda-forge by name, or archives by path, in place of whatever an earlier try left."""
     downloads = prefix.with_name(f"{prefix.name}-downloads")
     for leftover in (prefix, downloads):
         shutil.rmtree(leftover, ignore_errors=True)
@@ -66,9 +110,31 @@ def install(packages: Sequence[str], prefix: Path) -> None:
     shutil.rmtree(downloads, ignore_errors=True)
 
 
-async def _install(packages: Sequence[str], prefix: Path, downloads: Path) -> None:
+async def _install(packages: Sequence[str | Path], prefix: Path, downloads: Path) -> None:
     import rattler
 
-    gateway, machine = rattler.Gateway(cache_dir=downloads / "index"), rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], packages, gateway=gateway, virtual_packages=machine)
+    records = [await rattler.RepoDataRecord.from_package_archive(each) for each in packages if isinstance(each, Path)]
+    if names := [each for each in packages if isinstance(each, str)]:
+        records += await _solve(names, downloads / "index")
     await rattler.install(records, target_prefix=prefix, cache_dir=downloads / "packages", show_progress=False)
+
+
+async def _save(packages: Sequence[str], folder: Path) -> None:
+    from rattler import Client
+    from rattler.package_streaming import download_to_path
+
+    with tempfile.TemporaryDirectory() as index:
+        records = await _solve(packages, Path(index))
+    client = Client.default_client()
+    for record in records:
+        await download_to_path(client, record.url, folder / record.file_name)
+        with (folder / record.file_name).open("rb") as file:
+            if record.sha256 and hashlib.file_digest(file, "sha256").digest() != record.sha256:
+                raise BibleError(f"{record.file_name} arrived damaged")
+
+
+async def _solve(packages: Sequence[str], index: Path) -> list["RepoDataRecord"]:
+    import rattler
+
+    gateway, machine = rattler.Gateway(cache_dir=index), rattler.VirtualPackage.detect()
+    return await rattler.solve(["conda-forge"], packages, gateway=gateway, virtual_packages=machine)
