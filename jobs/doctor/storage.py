@@ -1,0 +1,73 @@
+"""Whether this process has what belongs to the database: its originals, and the key to its credentials."""
+
+import secrets
+from typing import TYPE_CHECKING
+
+from jobs.doctor.disks import is_writable
+from jobs.doctor.findings import Findings, failure, ok, warning
+from schema.errors import SourceError, StorageError
+from schema.settings import Settings
+from store import blobs, vault
+from store.queries import Connection, rows
+from store.volumes import volume_of
+
+if TYPE_CHECKING:
+    from store.s3 import Bucket
+
+
+def originals(db: Connection, settings: Settings) -> Findings:
+    volume, folder = volume_of(settings), settings.blob_folder
+    blobs.check(db, volume)
+    if settings.bucket:
+        from store import s3  # slow to import
+
+        yield from _bucket(s3.bucket(settings.bucket))
+    elif settings.blobs and not folder.parent.is_dir():
+        yield failure(
+            f"{folder.parent} does not exist, so no original can be stored.", "Mount it, or mend BIBLE_BLOBS."
+        )
+    elif not is_writable(folder):
+        yield failure(f"No original can be stored in {folder}.", "Give it to this user, or mount it writable.")
+    else:
+        yield ok(f"Originals lie in {folder}.")
+
+
+def _bucket(bucket: "Bucket") -> Findings:
+    try:
+        if bucket.keeps_versions():
+            # No trial here, since it would stay behind too.
+            yield warning(
+                f"{bucket} keeps old versions, so erased originals stay in it.",
+                "Use a bucket without versioning, or a lifecycle rule that expires noncurrent versions.",
+            )
+            return
+    except StorageError:
+        yield warning(
+            f"{bucket} does not say whether it keeps old versions, in which erased originals would stay.",
+            "Allow s3:GetBucketVersioning, or see for yourself that versioning is off.",
+        )
+    # Only a trial tells what a bucket allows.
+    trial = f"doctor-{secrets.token_hex(8)}"
+    bucket.write(trial, b"")
+    bucket.delete(trial)
+    yield ok(f"Originals lie in {bucket}.")
+
+
+def key(db: Connection, settings: Settings) -> Findings:
+    stored = rows(db, "doctor.locked")
+    lost = [row for row in stored if not _opens(settings, row["locked"])]
+    for row in lost:
+        yield failure(
+            f"This process cannot decrypt {row['what']}.",
+            f"Give it the BIBLE_SECRET_KEY or {vault.KEY_FILE} of the others, or store them anew: `{row['command']}`.",
+        )
+    if stored and not lost:
+        yield ok("The secret key decrypts all stored credentials.")
+
+
+def _opens(settings: Settings, locked: bytes) -> bool:
+    try:
+        vault.unlock(settings, locked)
+    except (SourceError, UnicodeError):
+        return False
+    return True

@@ -1,0 +1,46 @@
+-- read_only --
+SELECT set_config('default_transaction_read_only', 'on', false), set_config('statement_timeout', '60s', false)
+
+-- server --
+SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding,
+    pg_is_in_recovery() AS is_standby,
+    (SELECT extversion FROM pg_extension WHERE extname = 'vector') AS installed,
+    offer.version AS offered, r.rolsuper OR coalesce(offer.trusted, false) AS may_install,
+    has_database_privilege(current_database(), 'CREATE')
+        AND coalesce(has_schema_privilege(current_schema(), 'CREATE'), false) AS may_create,
+    to_regclass('migrations') IS NOT NULL AS has_ledger
+FROM pg_roles r LEFT JOIN (
+    SELECT v.version, v.trusted FROM pg_available_extensions e
+    JOIN pg_available_extension_versions v ON (v.name, v.version) = (e.name, e.default_version) WHERE e.name = 'vector'
+) offer ON true
+WHERE r.rolname = current_user
+
+-- headroom --
+-- The tightest limit, not counting this connection. Superusers are bound by the server's alone.
+SELECT name, most - taken + 1 AS free FROM pg_roles r, pg_database d, LATERAL (VALUES
+    ('max_connections', current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int,
+        (SELECT sum(numbackends) FROM pg_stat_database)),
+    ('the role''s CONNECTION LIMIT', r.rolconnlimit, (SELECT count(*) FROM pg_stat_activity WHERE usesysid = r.oid)),
+    ('the database''s CONNECTION LIMIT', d.datconnlimit, (SELECT count(*) FROM pg_stat_activity WHERE datid = d.oid))
+) AS limits (name, most, taken)
+WHERE r.rolname = session_user AND d.datname = current_database() AND most >= 0
+    AND (name = 'max_connections' OR NOT r.rolsuper)
+ORDER BY free LIMIT 1
+
+-- locked --
+SELECT 'the credentials of ' || name AS what, secrets AS locked, 'bible source add' AS command
+FROM sources WHERE secrets IS NOT NULL
+UNION ALL
+SELECT 'the passwords of ' || name, passwords, 'bible source password' FROM sources WHERE passwords IS NOT NULL
+UNION ALL
+SELECT 'the credentials of the remote of ' || t.name, r.secret, 'bible team remote'
+FROM remotes r JOIN teams t ON t.id = r.team_id WHERE r.secret IS NOT NULL
+ORDER BY 1
+
+-- erasures --
+SELECT e.id, extract(epoch FROM now() - a.at)::float8 AS seconds
+FROM erasures e JOIN audit a ON a.id = e.audit_id WHERE e.finished_at IS NULL ORDER BY e.id
+
+-- remotes --
+SELECT t.name AS team, r.url, r.error, r.rewritten < t.rewritten AND r.pushed_at IS NOT NULL AS holds_erased
+FROM remotes r JOIN teams t ON t.id = r.team_id ORDER BY 1
