@@ -1,0 +1,16 @@
+# Pods on several nodes share these, so name a storageClassName that allows it.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: originals}
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 50Gi}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: wikis}
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 10Gi}
