@@ -200,7 +200,7 @@ def test_the_embedded_database_is_reached_but_never_started(monkeypatch):
 
 def test_a_database_that_is_older_or_newer(served):
     served.sql("UPDATE pg_extension SET extversion = '0.7.4' WHERE extname = 'vector'")
-    served.sql("DELETE FROM migrations WHERE number = 15")
+    served.sql("DELETE FROM migrations WHERE number = (SELECT max(number) FROM migrations)")
     for _ in range(2):  # so the first did not migrate it
         assert_named("database failure: pgvector 0.7.4 is too old", "migrations warning: .*lacks 1 migration")
     served.sql("INSERT INTO migrations VALUES (9999)")
