@@ -53,7 +53,7 @@ def pack(settings: Settings, programs: Sequence[Program], bundle: Path, progress
 def unpack(settings: Settings, programs: Sequence[Program], bundle: Path, progress: Progress) -> None:
     """Uses no network, and installs nothing unless the bundle is whole and has all that is asked for."""
     contents = _checked(bundle)
-    copies = {}
+    copies: dict[Path, Path] = {}
     for model in needed(settings):
         if not (graph := model.graph(bundle)):
             raise UsageError(

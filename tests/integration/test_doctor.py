@@ -21,7 +21,7 @@ from models.runtime import Network
 from schema.erasure import Purge
 from schema.progress import SILENT
 from schema.settings import Settings
-from store import binaries, embedded, passwords, vault
+from store import binaries, passwords, vault
 from store.database import LEADER, holding
 from tests import model_server
 from tests.installation import write
@@ -186,16 +186,15 @@ def test_a_model_that_refuses_the_key(server, monkeypatch):
     assert_named("endpoints failure: .*refused the key.*OPENAI_API_KEY")
 
 
-def test_the_embedded_database_is_reached_but_never_started(monkeypatch):
-    settings = Settings()
-    settings.home.mkdir(mode=0o700)
-    try:
-        with embedded.connect(settings, SILENT):
-            assert_named("migrations warning: .*bible migrate")
-    finally:
-        embedded.stop(settings)
+def test_the_embedded_database_is_reached_but_never_started(bible):
+    data = Settings().home / "postgres"
+    data.parent.mkdir(mode=0o700)
+    data.mkdir()
     assert_named("database warning: .*not running")
-    assert not embedded.stop(settings)
+    assert list(data.parent.rglob("*")) == [data]
+    data.rmdir()
+    data.symlink_to(conninfo_to_dict(bible.settings.database_url)["host"])  # the tests' own, which runs
+    assert_named("migrations warning: .*bible migrate")
 
 
 def test_a_database_that_is_older_or_newer(served):
