@@ -34,7 +34,9 @@ def demo(
 
     real = load()
     folder = real.home / "demo"
-    settings = Settings(home=folder / "home", database_url=None, cache=real.cache, public_url=None)
+    settings = Settings(
+        home=folder / "home", database_url=None, blobs=None, s3_url=None, cache=real.cache, public_url=None
+    )
     name_hosts(settings)
     # Leave through `finally`, so that the demo's database never outlives it.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -16,6 +16,7 @@ from cli import (
     erasing,
     evaluating,
     exporting,
+    installing,
     items,
     keeping,
     linting,
@@ -60,6 +61,8 @@ for upkeep in (
     keeping.backup,
     keeping.restore,
     keeping.migrate,
+    installing.doctor,
+    installing.fetch,
     service.stop,
 ):
     app.command()(upkeep)

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib.resources import files
 
 import psycopg
 from psycopg.conninfo import make_conninfo
@@ -17,6 +16,7 @@ from schema.connections import Finding
 from schema.counts import counted
 from schema.settings import Settings
 from store import binaries, embedded
+from store.migrations import scripts
 from store.queries import Connection, column, rows, run
 
 OLDEST_PGVECTOR, WORKER_CONNECTIONS = (0, 8), 28
@@ -117,7 +117,7 @@ def headroom(db: Connection) -> Findings:
 
 
 def migrations(db: Connection) -> Findings:
-    known = {int(file.name[:4]) for file in (files("schema") / "migrations").iterdir() if file.name.endswith(".sql")}
+    known = set(scripts())
     (facts,) = rows(db, "doctor.server")
     applied = set(column(db, "database.applied")) if facts["has_ledger"] else set()
     if applied - known:
