@@ -1,5 +1,6 @@
 """Assembles the application."""
 
+import asyncio
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -9,9 +10,11 @@ from starlette.routing import Route
 from answers.rankers import Models
 from api import problems
 from api.agents.endpoint import Endpoint
+from api.bearer import MOST_CONSOLES
 from api.bot.bots import Bots
 from api.guard import guard
 from api.limits import Limits
+from api.observer import Observer
 from api.routes import answers, documents, health, reference, slack, sources, teams, wiki
 from api.routes import audit as audit_routes
 from api.routes import corrections as correction_routes
@@ -32,6 +35,8 @@ from api.web import (
     review,
     signing_in,
 )
+from jobs.health import Health
+from jobs.metrics import Metrics
 from store.database import Store
 
 DATA = (
@@ -49,7 +54,7 @@ DATA = (
 SCREENS = (signing_in, oidc, asking, browsing, evidence, corrections, account, admin, review, lint, erasure, audit)
 
 
-def create_app(store: Store, models: Models) -> FastAPI:
+def create_app(store: Store, models: Models, metrics: Metrics | None = None) -> FastAPI:
     app = FastAPI(
         title="Company Bible",
         version=version("company-bible"),
@@ -63,6 +68,9 @@ def create_app(store: Store, models: Models) -> FastAPI:
     )
     app.state.store, app.state.models, app.state.limits = store, models, Limits(store.settings)
     app.state.bots = Bots(store, lambda: models, app.state.limits)
+    app.state.consoles = asyncio.Semaphore(MOST_CONSOLES)
+    app.state.metrics = metrics or Metrics(Health(store))
+    app.state.health = app.state.metrics.health
     problems.install(app)
     for router in (health.router, reference.router, slack.router):
         app.include_router(router)
@@ -73,4 +81,5 @@ def create_app(store: Store, models: Models) -> FastAPI:
     app.router.routes.append(Route("/mcp", Endpoint(app.state.limits), methods=["POST"], include_in_schema=False))
     app.mount("/static", StaticFiles(packages=[("api.web", "static")]))
     app.middleware("http")(guard)
+    app.add_middleware(Observer, routes=app.routes)
     return app

@@ -1,6 +1,6 @@
 """Gives a route the desk of its token's reader, which is its only way to any source's content."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -15,6 +15,8 @@ from store import access, tokens
 from store.database import Store
 from store.queries import Connection
 
+# Jobs may keep 12 of the pool's 20 connections.
+MOST_CONSOLES = 6
 _SCHEME = HTTPBearer(auto_error=False, description="A token from `bible token create EMAIL`.")
 
 
@@ -59,8 +61,19 @@ class Console:
         queue.enqueue(self.db, "compile")
 
 
-def _console(may: Callable[[Connection, access.Reader], bool], refusal: str) -> Callable[[Desk], Iterator[Console]]:
-    def opened(desk: Caller) -> Iterator[Console]:
+async def _turn(request: Request) -> AsyncIterator[None]:
+    """A console keeps its connection while it waits for a thread. With all kept so, no thread would ever get one."""
+    async with request.app.state.consoles:
+        yield
+
+
+Turn = Annotated[None, Depends(_turn)]
+
+
+def _console(
+    may: Callable[[Connection, access.Reader], bool], refusal: str
+) -> Callable[[Desk, None], Iterator[Console]]:
+    def opened(desk: Caller, _: Turn) -> Iterator[Console]:
         with desk.store.pool.connection() as db:
             if not may(db, desk.reader):
                 raise ForbiddenError(refusal)

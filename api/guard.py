@@ -7,12 +7,13 @@ from fastapi.concurrency import run_in_threadpool
 
 from api import bearer, problems
 from api.limits import Limits
+from jobs.health import OUTDATED
 from schema.admin import MOST_UPLOAD_BYTES
 
 MOST_BYTES = 64 * 1024
 # Base64 takes a third more.
 LARGER = {"/v1/documents": MOST_UPLOAD_BYTES * 4 // 3 + MOST_BYTES, "/slack/": 2**20, "/mcp": 2**20, "/admin/": 2**20}
-WITH_TOKEN, QUESTIONS = ("/v1", "/mcp"), ("/v1/ask", "/v1/search")
+WITH_TOKEN, QUESTIONS = ("/v1", "/mcp", "/metrics"), ("/v1/ask", "/v1/search")
 # Replies are one reader's, and some hold source text: no cache may keep them, and nothing in them may run.
 HEADERS = {
     "Cache-Control": "no-store",
@@ -25,7 +26,9 @@ HEADERS = {
 
 async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
     try:
-        await run_in_threadpool(_admit, request)
+        # A probe waits for none of the threads that requests share.
+        if request.scope["path"] not in problems.PROBES:
+            await run_in_threadpool(_admit, request)
         response = await proceed(request)
     except Exception as error:
         response = problems.handle(request, error)
@@ -38,6 +41,8 @@ async def guard(request: Request, proceed: Callable[[Request], Awaitable[Respons
 def _admit(request: Request) -> None:
     path = request.scope["path"]
     limits: Limits = request.app.state.limits
+    if request.app.state.health.is_outdated:
+        raise HTTPException(503, OUTDATED)
     if path.startswith(WITH_TOKEN):
         if not (caller := bearer.identify(request)):
             limits.spend("request", address(request))

@@ -1,7 +1,6 @@
 """Turns every error into an RFC 9457 problem document, or for a browser into a page."""
 
 import logging
-import traceback
 from http import HTTPStatus
 from typing import Any
 
@@ -12,7 +11,9 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from api.web import pages
+from jobs.health import UNAVAILABLE
 from schema.errors import ForbiddenError, NotFoundError, SourceError, StorageError, TooOftenError, UsageError
+from schema.logs import Public
 from schema.replies import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -26,10 +27,11 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
         429: "Too many calls; Retry-After says when to try again.",
     }.items()
 }
-UNAVAILABLE = "The database is not available. Try again shortly."
-FOR_PROGRAMS = ("/v1", "/mcp", "/slack", "/healthz")
+PROBES, RETRY = ("/healthz", "/livez"), {"Retry-After": "2"}
+FOR_PROGRAMS = ("/v1", "/mcp", "/slack", "/metrics", *PROBES)
 _STATUSES = {TooOftenError: 429, NotFoundError: 404, ForbiddenError: 403, UsageError: 422, SourceError: 502}
 FAILED = "Something failed. The server's log has the cause."
+log = logging.getLogger(__name__)
 
 
 def document(status: int, detail: str) -> Problem:
@@ -45,6 +47,7 @@ def handle(request: Request, error: Exception) -> Response:
     found = of(error)
     headers = error.headers if isinstance(error, HTTPException) else None
     headers = {"Retry-After": str(error.seconds)} if isinstance(error, TooOftenError) else headers
+    headers = RETRY if found.status == 503 else headers
     if request.scope["path"].startswith(FOR_PROGRAMS) or "text/html" not in request.headers.get("accept", ""):
         return JSONResponse(found.model_dump(), found.status, headers, media_type=MEDIA_TYPE)
     return HTMLResponse(pages.fragment(request, "error.html", problem=found), found.status, headers)
@@ -57,14 +60,14 @@ def of(error: Exception) -> Problem:
         case RequestValidationError():
             return document(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
         case psycopg.OperationalError():
+            log.warning("The database failed a request.", extra={"error": error})
             return document(503, UNAVAILABLE)
         case StorageError():
-            logging.getLogger(__name__).error("%s", error)
+            log.error("The volume of originals failed a request.", extra={"error": error})
             return document(503, "Originals cannot be read or stored now. The server's log has the cause.")
         case _:
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
             if status is None:
-                # Without the error's message, which may quote a question or a source.
-                frames = "".join(traceback.format_tb(error.__traceback__))
-                logging.getLogger(__name__).error("A request failed with %s:\n%s", type(error).__name__, frames)
+                # Not as `exc_info`, with which any other handler would print what may quote a question or a source.
+                log.error("A request failed with %s.", Public(type(error).__name__), extra={"error": error})
             return document(status, str(error)) if status else document(500, FAILED)

@@ -1,66 +1,168 @@
 """`serve`, `worker`, `verify` and `stop`."""
 
 import logging
-import signal
+import re
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.terminal import TERMINAL, home, say
-from schema.errors import UsageError
+from cli import lifetime, logs
+from cli.literals import GAP
+from cli.terminal import TERMINAL, home, hosts_notice, say
+from schema.errors import BibleError, UsageError
+from schema.logs import Public
+from schema.progress import LOGGED
 
 if TYPE_CHECKING:
-    from api.bot.bots import Bots
+    from jobs.metrics import Metrics
+    from schema.settings import Settings
     from store.database import Store
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
+MetricsPort = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="Answer /metrics, /healthz and /livez there, without a token.")
+]
+# Longer than a proxy keeps an idle connection, so that none is closed just as a request is sent on it.
+KEEP_ALIVE_SECONDS = 75
+log = logging.getLogger(__name__)
 
 
 def serve(
     host: Host = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     worker: Annotated[bool, typer.Option(help="Also run the schedule and a worker.")] = True,
+    metrics_port: MetricsPort = None,
 ) -> None:
     """Serve the web app, the REST API and MCP, and keep the wikis up with their sources."""
-    with home() as store, listen(host, port) as listener:
-        run_server(store, listener, worker=worker)
+    with _service(host, metrics_port) as (store, metrics), listen(host, port) as listener:
+        code = _serve(store, listener, metrics, worker=worker)
+    raise typer.Exit(code)
 
 
-def worker() -> None:
+def worker(host: Host = "127.0.0.1", metrics_port: MetricsPort = None) -> None:
     """Run syncs and compiles, and the schedule and the Slack bot if no other process does."""
-    from answers.rankers import load_models
-    from api.bot.bots import Bots
-    from api.limits import Limits
+    with _service(host, metrics_port) as (store, metrics):
+        from answers.rankers import load_models
+        from api.bot.bots import Bots
+        from api.limits import Limits
+        from jobs.worker import Worker
 
-    with home() as store:
-        bots = Bots(store, lambda: load_models(store, TERMINAL), Limits(store.settings))
-        with closing(bots), _working(store, bots):
-            say("Working. Ctrl-C ends it.")
-            threading.Event().wait()
+        bots = Bots(store, lambda: load_models(store, LOGGED), Limits(store.settings))
+        life = lifetime.Lifetime(metrics.health, Worker(store, bots.listener, bots.send_news))
+        say("Working. Ctrl-C ends it.")
+        life.run(stop_accepting=lambda: None, close=bots.close)
+
+
+def run_server(store: "Store", listener: socket.socket) -> None:
+    """For the demo, whose sign-in link must not scroll away under a line for each request."""
+    from jobs.health import Health
+    from jobs.metrics import Metrics
+
+    logs.install(store.settings.log_format, logging.WARNING)
+    raise typer.Exit(_serve(store, listener, Metrics(Health(store)), worker=True))
 
 
 @contextmanager
-def _working(store: "Store", bots: "Bots") -> Iterator[None]:
-    from jobs.worker import working
+def _service(host: str, metrics_port: int | None) -> Iterator[tuple["Store", "Metrics"]]:
+    """From here on, stderr gets only the log. The metrics port answers before the database is open."""
+    lifetime.exit_at_signal()
+    settings = _begin_log()
+    try:
+        with ExitStack() as stack:
+            from api.metrics_port import answering
+            from jobs.health import Health
+            from jobs.metrics import Metrics
+            from store.database import open_store
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("jobs").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), working(store, bots.listener, bots.send_news):
-        yield
+            metrics = Metrics(Health())
+            if metrics_port is not None:
+                listener = listen(host, metrics_port, "--metrics-port")
+                stack.enter_context(answering(listener, metrics))
+                log.info("Metrics and probes are at %s.", Public(address(listener)))
+            if notice := hosts_notice(settings):
+                log.info(Public(notice))
+            metrics.health.store = store = stack.enter_context(open_store(settings, LOGGED))
+            yield store, metrics
+    except Exception as error:
+        raise _failure(error, settings.database_url or "") from None
 
 
-def listen(host: str, port: int) -> socket.socket:
+def _begin_log() -> "Settings":
+    from schema.settings import load
+
+    try:
+        settings = load()
+    except UsageError as error:
+        logs.install(None)
+        raise _failure(error, "") from None
+    logs.install(settings.log_format)
+    logs.seal_stderr()
+    return settings
+
+
+def _failure(error: Exception, database_url: str) -> typer.Exit:
+    """Our own words about options and settings are logged whole. Those of a failed migration may quote a row."""
+    if isinstance(error, BibleError) and not getattr(error.__cause__, "sqlstate", None):
+        # The driver takes the rest of a password with an unescaped @ or / for the host or the port, and repeats it.
+        password = re.search(r"://[^:]*:(.*)@", database_url)
+        pieces = sorted(filter(None, re.split(r"[@/:?,]", password[1] if password else "")), key=len, reverse=True)
+        said = re.sub(rf"(?<!\w)({'|'.join(map(re.escape, pieces))})(?!\w)", GAP, str(error)) if pieces else str(error)
+        log.error(Public(said), extra={"error": None})
+    else:
+        log.error("The service cannot go on.", extra={"error": error})
+    return typer.Exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _serve(store: "Store", listener: socket.socket, metrics: "Metrics", *, worker: bool) -> int:
+    import uvicorn
+
+    from answers.rankers import load_models
+    from api.app import create_app
+    from jobs.worker import Worker
+
+    models = load_models(store, LOGGED)
+    models.warm()
+    app = create_app(store, models, metrics)
+    bots = app.state.bots
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=lifetime.GRACE_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    life = lifetime.Lifetime(metrics.health, Worker(store, bots.listener, bots.send_news) if worker else None)
+
+    def run() -> None:
+        try:
+            server.run([listener])
+        finally:
+            life.fail()
+
+    def stop_accepting() -> None:
+        server.should_exit = True
+        thread.join()
+
+    # Off the main thread, uvicorn leaves signals alone, so requests and jobs can end side by side.
+    thread = threading.Thread(target=run, name="http", daemon=True)
+    thread.start()
+    say(f"Serving on {address(listener)}, with the API reference at {address(listener)}/docs. Ctrl-C ends it.")
+    return life.run(stop_accepting=stop_accepting, close=bots.close)
+
+
+def listen(host: str, port: int, option: str = "--port") -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise UsageError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another {option} or --host."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -69,22 +171,6 @@ def listen(host: str, port: int) -> socket.socket:
 def address(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
-
-
-def run_server(store: "Store", listener: socket.socket, *, worker: bool = True) -> None:
-    import uvicorn
-
-    from answers.rankers import load_models
-    from api.app import create_app
-
-    models = load_models(store, TERMINAL)
-    models.warm()
-    app = create_app(store, models)
-    say(f"Serving on {address(listener)}, with the API reference at {address(listener)}/docs. Ctrl-C ends it.")
-    # No access log: its lines would hold people's searches.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, server_header=False)
-    with closing(app.state.bots), _working(store, app.state.bots) if worker else suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
 
 
 def verify(

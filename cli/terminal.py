@@ -66,10 +66,16 @@ def home() -> Iterator["Store"]:
 
 
 def name_hosts(settings: "Settings") -> None:
+    if notice := hosts_notice(settings):
+        warn(notice)
+
+
+def hosts_notice(settings: "Settings") -> str | None:
     if settings.endpoints:
         models = ", ".join(dict.fromkeys(f"{each.host} ({each.model})" for each in settings.endpoints))
         restricted = "Restricted content goes too" if settings.llm_send_restricted else "Restricted content stays here"
-        warn(f"Source text and questions go to {models}. {restricted}.")
+        return f"Source text and questions go to {models}. {restricted}."
+    return None
 
 
 def _bar(steps: Iterable[T], label: str, total: int | None) -> Iterator[T]:

@@ -57,4 +57,4 @@ class Listeners:
     def _report(self, source: Source, problem: str | None) -> None:
         with self._store.pool.connection() as db:
             if run(db, "sources.set_deafness", id=source.id, problem=problem) and problem:
-                log.warning("No events arrive from %s. %s", source.name, problem)
+                log.warning("No events arrive from source %d. `bible status` says why.", source.id)

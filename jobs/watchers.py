@@ -60,9 +60,8 @@ class Watchers:
                     if allowed := allowance.take(paths, time.monotonic()):
                         notice(self._store, source.id, allowed)
             except Exception as error:
-                # Only the type, because the message may name a file.
                 if told is not (told := type(error)):
-                    log.warning("%s cannot be watched for now (%s), but is still polled.", source.name, told.__name__)
+                    log.warning("Source %d cannot be watched for now, but is still polled.", source.id)
                 stop.wait(self._store.settings.sync_seconds)
 
 

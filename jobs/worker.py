@@ -3,25 +3,33 @@
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from procrastinate import App, PsycopgConnector
+from prometheus_client import Counter, Histogram
 from psycopg import AsyncConnection
 
 from jobs.listeners import ListenerFactory
 from jobs.queue import LANES
 from jobs.schedule import Schedule
 from jobs.tasks import Tasks
-from schema.progress import Progress
+from schema.logs import Public, about
+from schema.progress import Logged
 from store.database import Store
 from store.queries import sql
 
 T = TypeVar("T")
 THREADS = {"events": 2, "syncs": 4, "upkeep": 4, "commits": 1, "vectors": 1}
-RESTART_SECONDS = 5
+RESTART_SECONDS, SILENT_SECONDS = 1, 60
+# Prometheus gives each target a label `job` of its own.
+SECONDS = Histogram(
+    "bible_job_duration_seconds", "How long jobs ran.", ["task"], buckets=(0.1, 0.5, 2, 10, 30, 120, 600, 3600)
+)
+FAILURES = Counter("bible_job_failures", "Jobs that ended in an error.", ["task"])
 log = logging.getLogger(__name__)
 
 
@@ -29,7 +37,7 @@ class _Stopped(BaseException):
     """Not an Exception, which code that contains one item's fault would swallow."""
 
 
-class _Stoppable(Progress):
+class _Stoppable(Logged):
     def __init__(self) -> None:
         self.stopping = threading.Event()
 
@@ -37,48 +45,68 @@ class _Stoppable(Progress):
         if self.stopping.wait(seconds):
             raise _Stopped
 
-    def announce(self, message: str) -> None:
-        log.warning("%s", message)
-
     def track(self, steps: Iterable[T], label: str) -> Iterator[T]:
         for step in steps:
             self.sleep(0)
             yield step
 
 
+class Worker:
+    def __init__(
+        self, store: Store, listener: ListenerFactory | None = None, chore: Callable[[], None] | None = None
+    ) -> None:
+        self._store, self._progress, self._schedule = store, _Stoppable(), Schedule(store, listener, chore)
+        self._thread = threading.Thread(target=lambda: asyncio.run(self._work()), name="worker", daemon=True)
+        self._beat = time.monotonic()
+
+    def start(self) -> None:
+        # Their lines would tell of every tick, job and attempt to connect.
+        for library in ("apscheduler", "procrastinate", "psycopg.pool"):
+            logging.getLogger(library).setLevel(logging.ERROR)
+        self._thread.start()
+        self._schedule.start()
+
+    def stop(self) -> None:
+        """Each job ends after its current step, and is taken up again by the next worker."""
+        self._progress.stopping.set()
+        self._schedule.stop()
+        self._thread.join()
+
+    def has_died(self) -> bool:
+        """Its loop has ended or hangs, unasked. A long job does not count, as it runs on another thread."""
+        beats = self._thread.is_alive() and time.monotonic() - self._beat < SILENT_SECONDS
+        return not beats and not self._progress.stopping.is_set()
+
+    async def _work(self) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(sum(THREADS.values()) + 4))
+        # A lane tries again by itself. The pool's own tries would come ever more seldom while the database is away.
+        connector = PsycopgConnector(
+            conninfo=self._store.address, configure=_configure, min_size=0, max_size=4, timeout=5, reconnect_timeout=0
+        )
+        app, tasks, stopping = App(connector=connector), Tasks(self._store, self._progress), self._progress.stopping
+        for name, lane in LANES.items():
+            app.task(name=name, queue=lane)(_job(name, getattr(tasks, name)))
+        async with app.open_async():
+            lanes = [asyncio.create_task(_lane(app, name, threads, stopping)) for name, threads in THREADS.items()]
+            try:
+                while not any(each.done() for each in lanes) and not await asyncio.to_thread(stopping.wait, 1):
+                    self._beat = time.monotonic()
+            finally:
+                for each in lanes:
+                    each.cancel()
+                await asyncio.gather(*lanes, return_exceptions=True)
+
+
 @contextmanager
 def working(
     store: Store, listener: ListenerFactory | None = None, chore: Callable[[], None] | None = None
-) -> Iterator[None]:
-    """On leaving, each job ends after its current step, and is taken up again by the next worker."""
-    progress, schedule = _Stoppable(), Schedule(store, listener, chore)
-    # Their lines would tell of every tick, job and attempt to connect.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    logging.getLogger("procrastinate").setLevel(logging.ERROR)
-    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
-    thread = threading.Thread(target=asyncio.run, args=[_work(store, progress)], name="worker", daemon=True)
-    thread.start()
-    schedule.start()
+) -> Iterator[Worker]:
+    worker = Worker(store, listener, chore)
+    worker.start()
     try:
-        yield
+        yield worker
     finally:
-        progress.stopping.set()
-        schedule.stop()
-        thread.join()
-
-
-async def _work(store: Store, progress: _Stoppable) -> None:
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(sum(THREADS.values()) + 4))
-    connector = PsycopgConnector(conninfo=store.address, configure=_configure, min_size=1, max_size=4)
-    app, tasks = App(connector=connector), Tasks(store, progress)
-    for name, lane in LANES.items():
-        app.task(name=name, queue=lane)(_job(getattr(tasks, name)))
-    async with app.open_async():
-        lanes = [asyncio.create_task(_lane(app, name, threads, progress.stopping)) for name, threads in THREADS.items()]
-        await asyncio.to_thread(progress.stopping.wait)
-        for each in lanes:
-            each.cancel()
-        await asyncio.gather(*lanes, return_exceptions=True)
+        worker.stop()
 
 
 async def _lane(app: App, name: str, threads: int, stopping: threading.Event) -> None:
@@ -94,14 +122,21 @@ async def _lane(app: App, name: str, threads: int, stopping: threading.Event) ->
         except Exception as error:  # as when the database restarts, which can also take a cancellation's place
             if stopping.is_set():
                 return
-            log.warning("The %s lane stopped (%s), and starts again.", name, type(error).__name__)
+            log.warning("The %s lane stopped (%s), and starts again.", Public(name), Public(type(error).__name__))
         await asyncio.sleep(RESTART_SECONDS)
 
 
-def _job(task: Callable[..., None]) -> Callable[..., None]:
+def _job(name: str, task: Callable[..., None]) -> Callable[..., None]:
+    seconds, failures = SECONDS.labels(name), FAILURES.labels(name)
+
     def job(**arguments: Any) -> None:
-        with suppress(_Stopped):
-            task(**arguments)
+        source = {"source": arguments["source"]} if "source" in arguments else {}
+        with about(job=Public(name), **source), suppress(_Stopped), seconds.time():
+            try:
+                task(**arguments)
+            except Exception as error:  # the schedule queues it again, if it is still due
+                failures.inc()
+                log.error("A job failed.", extra={"error": error})
 
     return job
 

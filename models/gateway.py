@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,6 +25,7 @@ from store.queries import first, rows, run, value
 Result = TypeVar("Result")
 # Tokens of entries in one prompt; tries before a failing prompt must wait; and prompts in a row that a server may fail.
 BATCH, TRIES, STREAK = 2400, 3, 3
+log = logging.getLogger(__name__)
 
 
 class Gateway:
@@ -128,6 +130,8 @@ class Gateway:
             # One prompt that the server always fails on must not hold back all that come after it.
             if self._compiling and isinstance(error, FailingError) and self._streak < STREAK:
                 raise self._failed(prompt, user, ReplyError(str(error))) from None
+            if self._compiling and not self.halted:  # the log withholds `halted`, which may quote the server
+                log.info("The model is not called again in this compile.", extra={"error": error})
             self.halted = self.halted or str(error)
             raise
         except ReplyError as error:

@@ -12,6 +12,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from schema.errors import BibleError
+from schema.logs import Public
 from schema.progress import Progress
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ class Release:
         if isinstance(cached, str):
             return Path(cached)
         if name != "tokenizer.json":
-            progress.announce(f"First run: downloading {self.repository} ({self.size}) from Hugging Face.")
+            progress.announce(Public(f"First run: downloading {self.repository} ({self.size}) from Hugging Face."))
         try:
             return Path(str(hf_hub_download(self.repository, name, revision=self.commit, token=False)))
         except Exception as error:  # the hub passes on its HTTP client's errors
@@ -103,9 +104,21 @@ class Network:
 def side_by_side(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
     """One to a core. The longest go first, so that the cores finish together."""
     with ThreadPoolExecutor(cores()) as pool:
-        begun = {at: pool.submit(work, texts[at]) for at in sorted(range(len(texts)), key=lambda at: -size(texts[at]))}
-        return [begun[at].result() for at in range(len(texts))]
+        return _spread(pool, work, texts, size)
+
+
+def in_turn(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
+    """The same on threads that all readers share. With their own, a crowd would take the cores from everything else."""
+    return _spread(_SHARED, work, texts, size)
+
+
+def _spread(pool: ThreadPoolExecutor, work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
+    begun = {at: pool.submit(work, texts[at]) for at in sorted(range(len(texts)), key=lambda at: -size(texts[at]))}
+    return [begun[at].result() for at in range(len(texts))]
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+_SHARED = ThreadPoolExecutor(cores(), thread_name_prefix="model")

@@ -1,5 +1,6 @@
 """How long work tells its caller what it is doing."""
 
+import logging
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -35,4 +36,12 @@ class Progress:
         return iter(steps)
 
 
-SILENT = Progress()
+class Logged(Progress):
+    """For `serve` and `worker`."""
+
+    def announce(self, message: str) -> None:
+        level = logging.WARNING if message.startswith("Warning") else logging.INFO
+        logging.getLogger(__name__).log(level, message, stacklevel=2)
+
+
+SILENT, LOGGED = Progress(), Logged()

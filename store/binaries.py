@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from schema.errors import BibleError
+from schema.logs import Public
 from schema.progress import Progress
 
 # A data directory opens only under the major version that made it.
@@ -44,7 +45,7 @@ def _programs(prefix: Path, packages: Sequence[str], name: str, advice: str, pro
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / f"{prefix.name}.lock"):
             if not done.exists():
-                progress.announce(f"First run: downloading {name} from conda-forge to {cache}.")
+                progress.announce(Public(f"First run: downloading {name} from conda-forge to {cache}."))
                 install(packages, prefix)
                 done.touch()
     except Exception as error:  # rattler's errors share no base class

@@ -8,12 +8,12 @@ from importlib.resources import files
 
 import psycopg
 from psycopg.rows import dict_row
-from psycopg_pool import ConnectionPool
 
 from schema.errors import BibleError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import embedded
+from store.pool import Pool
 from store.queries import Connection, column, run, sql, value
 
 BACKUP, BUILD, EMBED, LEADER = "backup", "build", "embed", "leader"
@@ -23,7 +23,7 @@ BACKUP, BUILD, EMBED, LEADER = "backup", "build", "embed", "leader"
 class Store:
     settings: Settings
     address: str = field(repr=False)
-    pool: ConnectionPool[Connection]
+    pool: Pool
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -85,17 +85,7 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
             raise BibleError(f"Cannot reach the database; check BIBLE_DATABASE_URL. {error}") from None
         with db:
             migrate(db)
-        pool: ConnectionPool[Connection] = ConnectionPool(
-            address,
-            # Access filters are too unlike each other to share a prepared plan.
-            kwargs={"autocommit": True, "row_factory": dict_row, "prepare_threshold": None},
-            configure=_configure,
-            check=ConnectionPool.check_connection,
-            min_size=1,
-            max_size=20,
-            open=False,
-        )
-        yield Store(settings=settings, address=address, pool=stack.enter_context(pool))
+        yield Store(settings=settings, address=address, pool=stack.enter_context(Pool(address)))
 
 
 def migrate(db: Connection) -> None:
@@ -127,10 +117,6 @@ def _prepare_queue(db: Connection) -> None:
 
         db.execute(sql("database.create_queue") + SchemaManager.get_schema())
         run(db, "database.record_queue", version=wanted)
-
-
-def _configure(db: Connection) -> None:
-    run(db, "database.configure")
 
 
 def _prepare_home(settings: Settings) -> None:

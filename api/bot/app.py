@@ -21,6 +21,7 @@ from connectors.slack.live.events import Payload
 from connectors.slack.live.retries import CallError
 from jobs import inbox
 from schema.errors import BibleError, SourceError, UsageError
+from schema.logs import Public
 
 _SPOKEN = (None, "file_share", "thread_broadcast")
 _MALFORMED = (AttributeError, LookupError, TypeError)  # what Bolt raises on a payload of no shape that it knows
@@ -118,9 +119,9 @@ class Bot:
             self._slack.whisper(user, url, note(complaint))
 
 
-def cause(error: Exception) -> str:
+def cause(error: Exception) -> Public:
     """For the log. Any other error's message may quote a question."""
-    return str(error) if isinstance(error, CallError | SourceError) else type(error).__name__
+    return Public(error if isinstance(error, CallError) else type(error).__name__)
 
 
 def _on_error(error: Exception) -> BoltResponse:

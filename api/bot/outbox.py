@@ -12,6 +12,7 @@ from api.bot import audience, messages
 from api.bot.workspace import Workspace
 from connectors.slack.live.retries import CallError
 from schema.errors import ForbiddenError, SourceError
+from schema.logs import Public
 from store.database import Store
 from store.queries import column, rows, run
 
@@ -33,7 +34,7 @@ def deliver(store: Store, workspaces: Mapping[int, Workspace], load_models: Call
                 if isinstance(error, SourceError) or error.transient:
                     settled = False
                 else:
-                    log.warning("News of a correction was not sent by Slack: %s", error)
+                    log.warning("News of a correction was not sent by Slack: %s", Public(error))
         if settled:
             with store.writing() as db:
                 run(db, "feedback.told", id=row["id"])

@@ -21,7 +21,7 @@ class BotListener(Listener):
             return
         try:
             self._receive(record(request.payload))
-        except Exception as error:
-            log.warning("A Slack command or click was not taken on (%s).", type(error).__name__)
+        except Exception:
+            log.warning("A Slack command or click was not taken on.")
         else:
             client.send_socket_mode_response(SocketModeResponse(envelope_id=request.envelope_id))

@@ -37,11 +37,11 @@ async def stream(events: Annotated[Iterator[Event], Depends(_answering)]) -> Asy
 
 
 @router.get("/search")
-def search(
+async def search(
     desk: Caller,
     q: replies.Query,
     limit: Annotated[int, Query(ge=1, le=replies.MOST_RESULTS)] = 10,
     team: replies.Name | None = None,
 ) -> replies.Results:
     """The passages that best match, best first."""
-    return desk.search(q, team, limit)
+    return await apart(lambda: desk.search(q, team, limit), is_search=True)

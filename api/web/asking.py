@@ -13,7 +13,7 @@ from answers.history import recent
 from api import problems
 from api.streaming import apart, drawn
 from api.web import pages
-from api.web.visitor import SignedIn
+from api.web.visitor import SignedIn, Visitor
 from schema import replies
 
 RESULTS, RECENT = 15, 6
@@ -44,7 +44,11 @@ async def ask(
 
 
 @router.get("/search")
-def search(request: Request, visitor: SignedIn, q: str = "", team: replies.Name = "") -> Response:
+async def search(request: Request, visitor: SignedIn, q: str = "", team: replies.Name = "") -> Response:
+    return await apart(lambda: _results(request, visitor, q, team), is_search=True)
+
+
+def _results(request: Request, visitor: Visitor, q: str, team: str) -> Response:
     query = q.replace("\0", "").strip()[: replies.MOST_CHARACTERS]
     found, named = replies.Results(results=[]), []
     if query:

@@ -13,7 +13,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from answers.desk import Desk
-from api.bearer import Console, compliance_console, console, desk_of
+from api.bearer import Console, Turn, compliance_console, console, desk_of
 from api.guard import address
 from api.web import pages
 from schema.errors import ForbiddenError
@@ -93,15 +93,15 @@ async def _visitor(request: Request) -> Visitor:
 SignedIn = Annotated[Visitor, Depends(_visitor)]
 
 
-def _admin(visitor: SignedIn) -> Iterator[Console]:
-    yield from console(visitor.desk)
+def _admin(visitor: SignedIn, turn: Turn) -> Iterator[Console]:
+    yield from console(visitor.desk, turn)
 
 
 SignedInAdmin = Annotated[Console, Depends(_admin)]
 
 
-def _compliance(visitor: SignedIn) -> Iterator[Console]:
-    yield from compliance_console(visitor.desk)
+def _compliance(visitor: SignedIn, turn: Turn) -> Iterator[Console]:
+    yield from compliance_console(visitor.desk, turn)
 
 
 SignedInCompliance = Annotated[Console, Depends(_compliance)]

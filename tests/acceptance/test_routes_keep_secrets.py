@@ -13,7 +13,7 @@ from tests.slack_exports import channel, message, user, write_export
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]
-FOR_STAFF = ("/v1/admin", "/v1/compliance")
+FOR_STAFF = ("/v1/admin", "/v1/compliance", "/metrics")
 # Routes that refuse fields which they do not take.
 WRITING = {
     ("POST", "/v1/documents"): {"name": "zqupload.md", "text": "Falcon is fine."},

@@ -17,6 +17,7 @@ from connectors.slack.live.events import Payload
 from connectors.slack.live.retries import CallError
 from schema.connections import SlackOptions, SlackSecrets
 from schema.errors import SourceError
+from schema.logs import Public
 
 PING_SECONDS = 5.0  # also how soon a lost connection is made again
 
@@ -82,7 +83,9 @@ class Listener:
             self._receive(record(request.payload))
         except Exception as error:
             # Only the type, because the message may quote the event.
-            _log.warning("A Slack event was not stored (%s), so Slack will send it again.", type(error).__name__)
+            _log.warning(
+                "A Slack event was not stored (%s), so Slack will send it again.", Public(type(error).__name__)
+            )
         else:
             client.send_socket_mode_response(SocketModeResponse(envelope_id=request.envelope_id))
 

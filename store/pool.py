@@ -1,0 +1,54 @@
+"""A process's connections. It waits for a busy database, but not for one that is away."""
+
+import time
+
+import psycopg
+from psycopg.rows import dict_row
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from store.queries import Connection, run
+
+SIZE, GLANCE_SECONDS = 20, 0.5
+
+
+class Pool(ConnectionPool[Connection]):
+    def __init__(self, address: str) -> None:
+        self._refused_at = 0.0
+        super().__init__(
+            address,
+            # Access filters are too unlike each other to share a prepared plan.
+            kwargs={"autocommit": True, "row_factory": dict_row, "prepare_threshold": None, "connect_timeout": 5},
+            configure=_configure,
+            check=self._test,
+            min_size=1,
+            max_size=SIZE,
+            # Each caller brings a new try. The pool's own would come ever more seldom, and so delay the recovery.
+            reconnect_timeout=0,
+            open=False,
+        )
+
+    def getconn(self, timeout: float | None = None) -> Connection:
+        began = time.monotonic()
+        while True:
+            try:
+                return super().getconn(GLANCE_SECONDS)
+            except PoolTimeout:
+                if self._refused_at >= began:
+                    raise psycopg.OperationalError("It accepts no connection.") from None
+                if time.monotonic() - began >= (self.timeout if timeout is None else timeout):
+                    raise PoolTimeout("No connection to it came free in time.") from None
+
+    def reconnect_failed(self) -> None:
+        self._refused_at = time.monotonic()
+
+    def _test(self, db: Connection) -> None:
+        try:
+            self.check_connection(db)
+        except psycopg.OperationalError:
+            # After a restart all are broken, and the pool would pause ever longer between finding each.
+            self.drain()
+            raise
+
+
+def _configure(db: Connection) -> None:
+    run(db, "database.configure")
