@@ -50,7 +50,8 @@ def install(form: Literal["json", "text"] | None, level: int = logging.INFO) -> 
         logging.getLogger(package).setLevel(level)
     warnings.showwarning = _warned  # type: ignore[assignment]
     sys.excepthook = lambda _, error, __: _uncaught(error)
-    sys.unraisablehook = threading.excepthook = lambda failure: _uncaught(failure.exc_value)
+    sys.unraisablehook = lambda failure: _uncaught(failure.exc_value)
+    threading.excepthook = lambda failure: _uncaught(failure.exc_value)
 
 
 def seal_stderr() -> None:

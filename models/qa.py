@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.runtime import Network, Release, in_turn
+from models.runtime import Network, Release, side_by_side
 from schema.errors import BibleError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
@@ -26,7 +26,7 @@ class QaModel:
 
     def odds(self, question: str, texts: Sequence[Sequence[str]]) -> list[list[float]]:
         """For each line of each text, the log odds that the answer begins there, against the text's having none."""
-        return in_turn(lambda lines: self._odds(question, lines), texts, lambda lines: sum(map(len, lines)))
+        return side_by_side(lambda lines: self._odds(question, lines), texts, lambda lines: sum(map(len, lines)))
 
     def _odds(self, question: str, lines: Sequence[str]) -> list[float]:
         pair = question, "\n".join(lines)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from models.runtime import Network, Release, in_turn
+from models.runtime import Network, Release, side_by_side
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
@@ -27,7 +27,7 @@ class Reranker:
 
     def scores(self, question: str, texts: Sequence[str]) -> list[float]:
         """Logits: above 0, the text more likely answers the question than not."""
-        return in_turn(lambda text: float(self._network.run((question, text))[0]), texts, len)
+        return side_by_side(lambda text: float(self._network.run((question, text))[0]), texts, len)
 
 
 def load(settings: Settings, progress: Progress = SILENT) -> Reranker:

@@ -104,21 +104,9 @@ class Network:
 def side_by_side(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
     """One to a core. The longest go first, so that the cores finish together."""
     with ThreadPoolExecutor(cores()) as pool:
-        return _spread(pool, work, texts, size)
-
-
-def in_turn(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
-    """The same on threads that all readers share. With their own, a crowd would take the cores from everything else."""
-    return _spread(_SHARED, work, texts, size)
-
-
-def _spread(pool: ThreadPoolExecutor, work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
-    begun = {at: pool.submit(work, texts[at]) for at in sorted(range(len(texts)), key=lambda at: -size(texts[at]))}
-    return [begun[at].result() for at in range(len(texts))]
+        begun = {at: pool.submit(work, texts[at]) for at in sorted(range(len(texts)), key=lambda at: -size(texts[at]))}
+        return [begun[at].result() for at in range(len(texts))]
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-_SHARED = ThreadPoolExecutor(cores(), thread_name_prefix="model")

@@ -67,6 +67,8 @@ def _load(key: str) -> Credentials:
         raise UsageError(f"The service account's key lacks {' and '.join(missing)}. {_NEW_KEY}")
     if not text(given, "token_uri").startswith(("https://", "http://")):
         raise UsageError(f"The token_uri of the service account's key is not a web address. {_NEW_KEY}")
+    if not text(given, "client_email").isprintable():
+        raise UsageError(f"The client_email of the service account's key is damaged. {_NEW_KEY}")
     # Other fields could send google-auth to another universe of hosts.
     info = {name: text(given, name) for name in (*_NEEDED, "private_key_id") if text(given, name)}
     try:
