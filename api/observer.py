@@ -53,7 +53,9 @@ class Observer:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                MutableHeaders(scope=message)["X-Request-ID"] = identifier
+                # Not on others, so that the 404 of what is hidden stays the very same as that of what is absent.
+                if status >= 500:
+                    MutableHeaders(scope=message)["X-Request-ID"] = identifier
             await send(message)
 
         with about(request=identifier):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cli import logs
 from cli.terminal import TERMINAL, home
 from schema.errors import UsageError
 
@@ -22,4 +23,5 @@ def mcp(
     from api.agents import stdio
 
     with home() as store:
+        logs.install("text")
         stdio.serve(store, token, TERMINAL)

@@ -209,4 +209,4 @@ def test_every_data_route_needs_a_token(bible):
     for headers in [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Basic YTpi"}]:
         for method, path in routes(bible):
             reply = bible.client.request(method, re.sub(r"{\w+}", "company", path), headers=headers)
-            assert reply.status_code == (401 if path.startswith(("/v1", "/slack")) else 200), path
+            assert reply.status_code == (401 if path.startswith(("/v1", "/slack", "/metrics")) else 200), path

@@ -66,9 +66,9 @@ def test_whatever_fails_the_log_is_json_without_content_or_secrets(bible, docs, 
         running(bible.settings, log, *SERVE, first=NOISE, BIBLE_SYNC_SECONDS="0.2", **variables) as service,
         service.client(headers) as client,
     ):
-        answer = client.post("/v1/ask", json=QUESTION)
+        answer = client.post("/v1/ask", json=QUESTION, headers={"X-Request-ID": "a1" * 16})
         assert answer.json()["notices"][0]["kind"] == "model_failed"
-        assert service.logged("the model gave no answer")["request"] == answer.headers["x-request-id"]
+        assert service.logged("the model gave no answer")["request"] == "a1" * 16
         client.get("/v1/teams/zqteam/pages/zqslug?cursor=zqcursor", headers={"X-Request-ID": "zqid"})
         client.get("/v1/teams", headers={"Authorization": "Bearer zqtoken"})
         client.get("/login/link/zqlink")
@@ -78,8 +78,8 @@ def test_whatever_fails_the_log_is_json_without_content_or_secrets(bible, docs, 
         assert client.get(f"/v1/items/{answer.json()['citations'][0]['source']['id']}/original").status_code == 503
 
         bible.sql(REFUSE)
-        assert client.get("/v1/search", params={"q": "zqquery"}).status_code == 500
-        assert service.logged("A request failed")["errors"][0]["code"] == "23514"
+        identifier = client.get("/v1/search", params={"q": "zqquery"}).headers["x-request-id"]
+        assert service.logged(identifier)["errors"][0]["code"] == "23514"
         write(docs, {"zqnew.md": "# Zqkiln\n\nThe zqkiln fires at 900 degrees."})
         failure = service.logged("A job failed")
         assert failure["errors"][0]["type"] == "CheckViolation"
