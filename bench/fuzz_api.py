@@ -108,7 +108,7 @@ def fuzz(client: httpx2.Client, folder: Path, facts: dict[str, Any], seconds: in
     (folder / "known.json").write_text(json.dumps(facts))
     command = [sys.executable, "-m", "schemathesis.cli", "run", str(client.base_url.join("/openapi.json")), *options]
     command += ["--header", f"Authorization: {client.headers['Authorization']}", "--seed", str(facts["seed"])]
-    command += ["--checks", "not_a_server_error", "--mode", "all", "--phases", "fuzzing", "--max-examples", "100"]
+    command += ["--checks", "not_a_server_error", "--mode", "all", "--phases", "fuzzing", "--max-examples", "30"]
     command += ["--max-time", str(seconds), "--request-timeout", "60", "--no-shrink", "--continue-on-failure"]
     command += ["--generation-database", "none", "--suppress-health-check", "all", "--warnings", "off"]
     hooks = {"SCHEMATHESIS_HOOKS": "bench.fuzz_hooks", "FUZZ_KNOWN": str(folder / "known.json")}

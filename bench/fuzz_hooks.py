@@ -11,7 +11,8 @@ import schemathesis
 
 KNOWN = json.loads(Path(os.environ["FUZZ_KNOWN"]).read_text())
 REAL, AWKWARD = 0.8, 0.04
-TEXTS = ("\0", "a\0b", "\ud800", "a\udfffb", " ", "%", "\\", "'", "²", "9" * 30, "İß", "0001-01-01", "9999-12-31")
+# No lone surrogates, on which Schemathesis itself fails. `test_awkward_input.py` sends those.
+TEXTS = ("\0", "a\0b", " ", "%", "\\", "'", "²", "9" * 30, "İß", "0001-01-01", "9999-12-31")
 TEXTS += ("a@b.c\0", "http://a/\0", "http://[", "//[", "😀" * 320, "a" * 300, "..", "\n")
 NUMBERS = (0, -1, 2**31 - 1, 2**31, 2**63 - 1, 2**63, 10**30)
 rng = random.Random(KNOWN["seed"])

@@ -1,4 +1,4 @@
-"""The kinds of value that `bench.fuzz_api` mixes in, and what keeps its server from other hosts."""
+"""Values that a database or a library may choke on, and what keeps the fuzzed server from other hosts."""
 
 import json
 import subprocess
