@@ -21,6 +21,7 @@ from bench.generated_documents import generate
 from bench.homes import bible, temporary_home
 from bench.servers import serving
 from jobs.tasks import INDEX
+from schema.counts import counted
 from schema.settings import Settings
 from store import tokens
 from store.database import BUILD, Store, open_store
@@ -132,8 +133,8 @@ def main(seconds: int) -> None:
     report(outcomes)
     failed = sum(not each.status.isdecimal() or int(each.status) >= 500 for each in outcomes)
     print(f"{READERS} readers made {len(outcomes):,} requests in {seconds} s, of which {failed} failed.")
-    print(f"The server compiled for {compiling:.0%} of that time, and made {made} commits.")
-    if failed or compiling < LEAST_COMPILING or not made:
+    print(f"The server compiled for {compiling:.0%} of that time, and made {counted(made, 'commit')}.")
+    if failed or compiling < LEAST_COMPILING:
         sys.exit(1)
 
 

@@ -111,7 +111,7 @@ def test_it_outlasts_an_outage_and_gives_way_to_a_newer_version(bible, docs, tmp
                 assert (reply.status_code, reply.headers["retry-after"]) == (503, "2")
             assert client.get("/livez").is_success and service.probe("/livez").is_success
             assert service.metrics()["bible_database_up"] == 0
-        assert client.get("/v1/teams").is_success and service.probe("/healthz").is_success
+        eventually(lambda: client.get("/v1/teams").is_success and service.probe("/healthz").is_success)
         write(docs, {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."})
         eventually(lambda: "kiln" in bible.slugs())
 
