@@ -12,6 +12,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from schema.errors import BibleError
+from schema.logs import Public
 from schema.progress import Progress
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ class Release:
         if isinstance(cached, str):
             return Path(cached)
         if name != "tokenizer.json":
-            progress.announce(f"First run: downloading {self.repository} ({self.size}) from Hugging Face.")
+            progress.announce(Public(f"First run: downloading {self.repository} ({self.size}) from Hugging Face."))
         try:
             return Path(str(hf_hub_download(self.repository, name, revision=self.commit, token=False)))
         except Exception as error:  # the hub passes on its HTTP client's errors

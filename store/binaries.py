@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from schema.errors import BibleError
+from schema.logs import Public
 from schema.progress import Progress
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class Program:
             with FileLock(cache / f"{self.folder}.lock"):
                 if not self.present(cache):
                     if not archives:
-                        progress.announce(f"First run: downloading {self.described} from conda-forge to {cache}.")
+                        notice = f"First run: downloading {self.described} from conda-forge to {cache}."
+                        progress.announce(Public(notice))
                     install(archives or self.packages, prefix)
                     (prefix / _DONE).touch()
         except Exception as error:  # rattler's errors share no base class

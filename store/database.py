@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import psycopg
 from psycopg.rows import dict_row
-from psycopg_pool import ConnectionPool
 
 from schema.errors import BibleError, UsageError
 from schema.progress import SILENT, Progress
@@ -14,6 +13,7 @@ from schema.settings import Settings
 from store import embedded
 from store.migrations import migrate
 from store.queries import Connection, run, value
+from store.pool import Pool
 
 BUILD, EMBED, LEADER = "build", "embed", "leader"
 
@@ -22,7 +22,7 @@ BUILD, EMBED, LEADER = "build", "embed", "leader"
 class Store:
     settings: Settings
     address: str = field(repr=False)
-    pool: ConnectionPool[Connection]
+    pool: Pool
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -92,21 +92,9 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
         address, db = stack.enter_context(connected(settings, progress))
         with db:
             migrate(db)
-        pool: ConnectionPool[Connection] = ConnectionPool(
-            address,
-            # Access filters are too unlike each other to share a prepared plan.
-            kwargs={"autocommit": True, "row_factory": dict_row, "prepare_threshold": None},
-            configure=_configure,
-            check=ConnectionPool.check_connection,
-            min_size=1,
-            max_size=20,
-            open=False,
-        )
-        yield Store(settings=settings, address=address, pool=stack.enter_context(pool))
+        yield Store(settings=settings, address=address, pool=stack.enter_context(Pool(address)))
 
 
-def _configure(db: Connection) -> None:
-    run(db, "database.configure")
 
 
 def _prepare_home(settings: Settings) -> None:

@@ -15,7 +15,7 @@ from tests.slack_exports import channel, message, user, write_export
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]
-FOR_STAFF = ("/v1/admin", "/v1/compliance")
+FOR_STAFF = ("/v1/admin", "/v1/compliance", "/metrics")
 # Routes that refuse fields which they do not take.
 WRITING = {
     ("POST", "/v1/documents"): {"name": "zqupload.md", "text": "Falcon is fine."},
@@ -221,4 +221,4 @@ def test_every_data_route_needs_a_token(bible):
     for headers in [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Basic YTpi"}]:
         for method, path in routes(bible):
             reply = bible.client.request(method, re.sub(r"{\w+}", "company", path), headers=headers)
-            assert reply.status_code == (401 if path.startswith(("/v1", "/slack")) else 200), path
+            assert reply.status_code == (401 if path.startswith(("/v1", "/slack", "/metrics")) else 200), path
