@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Callable
-from importlib.resources import files
 
 import psycopg
 
 from store.database import Store
+from store.migrations import scripts
 from store.queries import column
 
 UNAVAILABLE = "The database is not available. Try again shortly."
@@ -14,7 +14,7 @@ OUTDATED = "A newer Company Bible has migrated the database, so this process doe
 STARTING, STOPPING, DIED = "It is starting.", "It is stopping.", "Its worker has died. Restart it."
 PATIENCE_SECONDS = 3
 # Read at once, because an upgrade in place puts the new version's files under a running process.
-MIGRATIONS = {int(each.name[:4]) for each in (files("schema") / "migrations").iterdir() if each.name.endswith(".sql")}
+MIGRATIONS = set(scripts())
 log = logging.getLogger(__name__)
 
 

@@ -93,11 +93,11 @@ class Schedule:
         self._tell_of_closures(db)
 
     def _tell_of_closures(self, db: Connection) -> None:
-        closed = {row["id"]: row["name"] for row in rows(db, "sources.untrusted")}
-        for source in closed.keys() - self._closed:
-            log.warning("The permissions of %s are out of date, so its restricted content is closed.", closed[source])
+        closed = {row["id"] for row in rows(db, "sources.untrusted")}
+        for source in closed - self._closed:
+            log.warning("The permissions of source %d are out of date, so its restricted content is closed.", source)
             queue.enqueue(db, "compile")
-        self._closed = set(closed)
+        self._closed = closed
 
     def _drop_outdated(self) -> None:
         with self._store.pool.connection() as db:

@@ -25,6 +25,7 @@ class RemoteStatus(BaseModel):
 
 
 class TeamStatus(BaseModel):
+    id: int
     name: str
     members: list[str]
     owner: str | None
@@ -117,6 +118,7 @@ def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
     shared = access.shared_audiences(db, team.id, team.members)
     (figures,) = rows(db, "sources.team_figures", team=team.id, shared=shared)
     return TeamStatus(
+        id=team.id,
         name=team.name,
         members=team.members,
         owner=team.owner,

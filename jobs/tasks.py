@@ -69,7 +69,7 @@ class Tasks:
         if source.is_live and depth != "changes":  # other readers change what git may hold
             queue.compile_soon(db, self._settings)
         if (error := value(db, "syncs.error", source=source.id)) and error != before:
-            log.warning("The sync of %s failed. %s", source.name, error)
+            log.warning("The sync of source %d failed. `bible status` says why.", source.id)
 
     def index(self) -> None:
         with self._store.pool.connection() as db, suppress(BusyError), holding(db, INDEX):

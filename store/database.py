@@ -12,8 +12,8 @@ from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import embedded
 from store.migrations import migrate
-from store.queries import Connection, run, value
 from store.pool import Pool
+from store.queries import Connection, run, value
 
 BUILD, EMBED, LEADER = "build", "embed", "leader"
 
@@ -93,8 +93,6 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
         with db:
             migrate(db)
         yield Store(settings=settings, address=address, pool=stack.enter_context(Pool(address)))
-
-
 
 
 def _prepare_home(settings: Settings) -> None:
