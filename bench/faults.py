@@ -234,9 +234,7 @@ def attempt(folder: Path, volume: Path, texts: list[str], faults: Faults, *, dis
                     run.done.set()
             print(f"{ended - began:.0f} s, {time.monotonic() - ended:.0f} s to finish, {len(model.requests)} calls.")
             print(f"  Requests: {dict(sorted(run.seen.items()))}. Starts: {running.starts}.", flush=True)
-            faults.seen["complaints of a full disk"] = sum(
-                map(running.log().count, ("The sync of source", "The volume of"))
-            )
+            faults.seen["failures to store"] = sum(map(running.log().count, ("The sync of source", "The volume of")))
             return run.outcome(volume) | {"no request got a 500": not any("500" in each for each in run.seen)}
 
 
