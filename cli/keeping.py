@@ -51,6 +51,7 @@ def _contents(manifest: "Manifest") -> str:
 def _end(manifest: "Manifest") -> None:
     if manifest.lost:
         warn(f"Warning: it lacks {counted(len(manifest.lost), 'original')}, lost before. `bible verify` names them.")
+    if manifest.lost or manifest.damaged:
         raise typer.Exit(1)
 
 

@@ -1,6 +1,7 @@
 """The `bible` command. Commands import what they need when they run, which keeps `--help` quick."""
 
 import io
+import signal
 import sys
 from typing import Annotated
 
@@ -100,6 +101,8 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Leave through `finally`, so that no half-written archive or export stays behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except BibleError as error:

@@ -5,9 +5,9 @@ from compiler.transport import Transport
 from schema.errors import BibleError
 from schema.progress import Progress
 from schema.settings import Settings
-from store import vault
+from store import sources, vault
 from store.queries import Connection, rows
-from store.remotes import Remote, Standing
+from store.remotes import Remote, Standing, standing
 
 
 def transport(settings: Settings, repo: git.Repo, remote: Remote) -> Transport:
@@ -16,7 +16,7 @@ def transport(settings: Settings, repo: git.Repo, remote: Remote) -> Transport:
 
 def catch_up(repo: git.Repo, known: Standing, settings: Settings, progress: Progress) -> None:
     """Whatever it leaves, the commit that follows holds every page."""
-    if not repo.head() or repo.rewritten < known.rewritten:
+    if not repo.head() or not repo.has_had(known.rewritten):
         repo.start_afresh(known.rewritten)
     remote = known.kept
     if remote is None or (repo.head() == known.committed and not remote.error) or repo.descends_from(remote.pushed):
@@ -38,5 +38,17 @@ def drop_outdated(db: Connection, settings: Settings) -> None:
     for team in rows(db, "remotes.rewritten"):
         if git.exists(path := settings.wiki(team["name"])):
             with git.opened(path) as repo:
-                if repo.rewritten < team["rewritten"]:
-                    repo.start_afresh(team["rewritten"])
+                if not repo.has_had(rewrite := standing(db, team["id"]).rewritten):
+                    repo.start_afresh(rewrite)
+
+
+def are_here(db: Connection, settings: Settings) -> bool:
+    """Whether this home has each team's last commit."""
+    for team in sources.teams(db).values():
+        if committed := standing(db, team.id).committed:
+            if not git.exists(settings.wiki(team.name)):
+                return False
+            with git.opened(settings.wiki(team.name)) as repo:
+                if not repo.has(committed):
+                    return False
+    return True

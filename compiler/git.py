@@ -15,6 +15,7 @@ from typing import IO, Any
 from schema.errors import BibleError
 
 BRANCH = "refs/heads/main"
+FOLDERS = ("pages", "index", "templates")  # all that lies in them is compiled
 NAME, EMAIL = "Company Bible", "bible@localhost"
 
 
@@ -57,27 +58,26 @@ class Repo:
                 stale.unlink()
             self._check_out()
 
-    @property
-    def rewritten(self) -> int:
-        """How many of the team's rewrites this copy has had."""
-        noted = self._mark.read_text() if self._mark.exists() else ""
-        return int(noted) if noted.isdecimal() else 0
+    def has_had(self, rewrite: str) -> bool:
+        """Whether this copy's history is free of what that erasure, and those before it, took."""
+        return rewrite in (self._mark.read_text().split() if self._mark.exists() else ["never"])
 
-    @rewritten.setter
-    def rewritten(self, count: int) -> None:
+    def mark(self, *rewrites: str) -> None:
         draft = self._mark.with_suffix(".draft")
-        draft.write_text(str(count))
+        draft.write_text(" ".join(rewrites))
         draft.replace(self._mark)
 
-    def start_afresh(self, rewritten: int) -> None:
-        """Destroys the history and the tracked files."""
+    def start_afresh(self, rewrite: str) -> None:
+        """Destroys the history and all that was compiled."""
         if self.head():
-            self._git("rm", "-r", "--force", "--quiet", "--ignore-unmatch", ".")
-            shutil.rmtree(self.path / ".git-draft", ignore_errors=True)
+            for folder in (*FOLDERS, ".git-draft"):
+                shutil.rmtree(self.path / folder, ignore_errors=True)
+            for name in ("index.md", "log.md", "AGENTS.md"):
+                (self.path / name).unlink(missing_ok=True)
             (self.path / ".git").rename(self.path / ".git-draft")
             vars(self).pop("_tip", None)
             self.prepare()
-        self.rewritten = rewritten
+        self.mark(rewrite)
 
     def has(self, commit: str) -> bool:
         return not self._git("cat-file", "--batch-check", stdin=f"{commit}\n".encode()).endswith(b"missing\n")
@@ -100,7 +100,7 @@ class Repo:
 
     def read_pack(self, file: IO[bytes], refs: Mapping[str, str]) -> None:
         self._unfinished.touch()
-        self._git("index-pack", "--stdin", "--strict", stdin=file)
+        self._git("index-pack", "--stdin", stdin=file)
         self._git("update-ref", "--stdin", stdin="".join(f"update {name} {at}\n" for name, at in refs.items()).encode())
         self._check_out()
 
@@ -182,7 +182,10 @@ class Repo:
         parent = parent if parent in history else ""
         replaced = set(history) - (self._ancestry(parent) if parent else set())
         names = self._git("for-each-ref", "--format=%(refname)").decode().splitlines()
-        doomed = [name for name in names if name != BRANCH and replaced & self._ancestry(*self._tips(name))]
+        # A branch may also stand on compiled commits that the main one left behind, when it took up a remote's.
+        compiled = self._git("rev-list", "--all", "--grep=^Compile", *(["--not", parent] if parent else []))
+        suspect = replaced.union(compiled.decode().split())
+        doomed = [name for name in names if name != BRANCH and suspect & self._ancestry(*self._tips(name))]
         self._unfinished.touch()
         # Before the branch, since afterwards nothing would show which commits they share with it.
         self._git("update-ref", "--no-deref", "--stdin", stdin="".join(f"delete {name}\n" for name in doomed).encode())
@@ -191,7 +194,7 @@ class Repo:
             self._git("update-ref", BRANCH, self._git("commit-tree", f"{BRANCH}^{{tree}}", *message).decode().strip())
         self._check_out()
         notes = ["*_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "gc.pid", "fast_import_crash_*", "logs/**/*"]
-        notes += ["objects/pack/.tmp-*"]  # of a packing that was killed
+        notes += ["objects/pack/.tmp-*", "objects/pack/*.keep"]  # of a git that was killed
         for note in [path for each in notes for path in (self.path / ".git").glob(each)]:
             if note.is_file() and note.name != "stash":
                 note.unlink()

@@ -47,9 +47,8 @@ class Tree:
         return {_file(row["slug"]): row["markdown"] for row in stored} | differing
 
     def deleted(self, present: Mapping[str, str]) -> list[str]:
-        return sorted(
-            name for name in present if name.startswith(("pages/", "index/", "templates/")) and name not in self
-        )
+        compiled = tuple(f"{each}/" for each in git.FOLDERS)
+        return sorted(name for name in present if name.startswith(compiled) and name not in self)
 
     def _listed(self, page_type: str, initials: list[str]) -> Sequence[contents.Row]:
         span = {"first": min(initials), "last": max(initials)}

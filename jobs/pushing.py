@@ -63,16 +63,18 @@ def _push(db: Connection, settings: Settings, team: Team) -> None:
     with git.opened(settings.wiki(team.name)) as repo:
         known = remotes.standing(db, team.id)
         remote, commit = known.remote, known.committed
-        if not remote or not commit or repo.rewritten != known.rewritten or not repo.descends_from(commit):
+        if not remote or not commit or not repo.has_had(known.rewritten) or not repo.descends_from(commit):
             return  # another worker's copy has it
         line = copies.transport(settings, repo, remote)
     if (tip := line.tip()) != commit:
         with git.opened(settings.wiki(team.name)) as repo:
             # Only an erasure, or the admin's word, lets a push take commits away.
-            if tip and not repo.descends_from(tip) and (known.kept or tip != remote.pushed):
+            may_go = tip in (remote.pushed, *remote.attempted) and (not known.kept or repo.descends_from(remote.pushed))
+            if tip and not may_go and not repo.descends_from(tip):
                 raise RemoteError(
                     f"{remote.url} holds commits that this repo lacks. To overwrite them, "
                     f"run `bible team remote {team.name}` again with --replace."
                 )
+        run(db, "remotes.attempt", team=team.id, commits=[tip, commit])
         line.push(commit, tip)
     run(db, "remotes.succeed", team=team.id, commit=commit, rewritten=known.rewritten)

@@ -1,11 +1,15 @@
 """Derives everything again from the raw history, the stored replies and people's decisions."""
 
+from dataclasses import replace
+
 from compiler import embed
+from compiler.model import steps
 from compiler.publish import Published
 from jobs import build, pushing
+from models.gateway import Gateway
 from schema.errors import UsageError
 from schema.progress import SILENT, Progress
-from store import audit
+from store import audit, conventions
 from store.database import EMBED, Store, changing_items, holding
 from store.queries import run, value
 
@@ -14,12 +18,15 @@ def rebuild(
     store: Store, actor: str, progress: Progress = SILENT, *, vectors: bool = True, without_model: bool = False
 ) -> list[Published]:
     """Units are replaced one by one, so readers go on. If this is cut short, the next compile finishes the pages."""
+    if without_model:
+        store = replace(store, settings=store.settings.model_copy(update={"llm_model": None}))
     settings = store.settings
     with store.building(progress) as db:
-        if not settings.writer and not without_model and value(db, "rebuild.any_readings"):
+        reading = settings.writer and steps.fingerprint(Gateway(store, compiling=True), conventions.current(db))
+        if not without_model and value(db, "rebuild.read_otherwise", reading=reading):
             raise UsageError(
-                "A model wrote this wiki. Set BIBLE_LLM_MODEL as it was, so that its stored replies are used again, "
-                "or add --without-model for extractive pages."
+                "A model wrote this wiki under other settings. Set BIBLE_LLM_MODEL and the judge as they were, so that "
+                "its stored replies serve again; or run `bible build` first; or add --without-model for quotes alone."
             )
         with changing_items(db):
             run(db, "rebuild.outdate")

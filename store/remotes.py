@@ -11,7 +11,8 @@ class Remote:
     url: str
     secret: bytes | None = field(repr=False)
     pushed: str
-    rewritten: int
+    rewritten: str | None
+    attempted: list[str]
     pushed_at: datetime | None  # None: `pushed` is not ours, but what the admin agreed to replace
     error: str | None
 
@@ -21,7 +22,7 @@ class Standing:
     """What the database knows of a team's repo."""
 
     committed: str | None
-    rewritten: int
+    rewritten: str
     remote: Remote | None
 
     @property

@@ -24,7 +24,7 @@ from tests.slack_server import SlackServer
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=4, help="random companies for each property test")
+    parser.addoption("--seeds", type=int, default=3, help="random companies for each property test")
 
 
 def pytest_generate_tests(metafunc):

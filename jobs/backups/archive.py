@@ -28,4 +28,5 @@ class Manifest(BaseModel):
     repos: dict[str, dict[Ref, Commit]]  # by team; each one's file is a git pack
     originals: int
     lost: list[str]  # originals that were missing or changed already
+    damaged: list[str]  # teams whose repo could not be read
     has_key: bool

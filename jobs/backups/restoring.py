@@ -1,13 +1,11 @@
 """Restores an archive into an empty installation. The database's commit comes last, so a failed try can be repeated."""
 
 import json
-import os
 import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -16,6 +14,7 @@ import psycopg
 from compiler import git
 from compiler.publish import publish_all
 from jobs.backups.archive import MANIFEST, ORIGINALS, REPOS, TABLES, Manifest
+from jobs.erasure import finishing
 from jobs.teams import team_name
 from schema.errors import BibleError, SourceError, UsageError
 from schema.progress import SILENT, Progress
@@ -23,7 +22,9 @@ from schema.settings import Settings
 from store import audit, blobs, dumps, migrations, remotes, sources, vault
 from store.database import connected, open_store
 from store.queries import Connection, column, run, value
-from store.volumes import Volume, volume_of
+from store.volumes import Folder, Volume, volume_of
+
+BEGUN = "restoring"
 
 
 def restore(settings: Settings, actor: str, path: Path, progress: Progress = SILENT) -> Manifest:
@@ -38,11 +39,13 @@ def restore(settings: Settings, actor: str, path: Path, progress: Progress = SIL
         _originals(db, volume, archive, manifest, progress)
         _repos(db, settings, archive, manifest)
         if manifest.has_key:
-            with open(settings.home / vault.KEY_FILE, "wb", opener=partial(os.open, mode=0o600)) as key:
-                key.write(archive.read(vault.KEY_FILE))
+            Folder(settings.home).write(vault.KEY_FILE, archive.read(vault.KEY_FILE))
         audit.record(db, actor, "restore", made=manifest.at.isoformat())
         blobs.mark(db, volume)
+    for place in (volume, Folder(settings.home)):
+        place.delete(BEGUN)
     with open_store(settings, progress) as store, store.building(progress) as db:
+        finishing.finish(db, settings, progress)
         publish_all(db, settings, None, progress)  # the archive may have caught a compile before its commit
         _try_secrets(db, settings, progress)
     return manifest
@@ -78,15 +81,17 @@ def _manifest(archive: ZipFile, path: Path) -> Manifest:
 
 def _claim(db: Connection, settings: Settings, volume: Volume, manifest: Manifest) -> None:
     """Refuses unless all is empty, but for what an earlier try with this installation's archive left."""
-    prepared, begun = dumps.is_prepared(db), f"restoring {manifest.installation}".encode()
+    prepared, begun = dumps.is_prepared(db), manifest.installation.encode()
     if prepared and value(db, "dumps.is_used"):
         raise UsageError("This installation is not empty. Restore with a new BIBLE_HOME, and a new database if any.")
-    if volume.read(blobs.MARK) != begun:
-        if not volume.is_empty():
-            raise UsageError(f"{volume} is not empty. Give BIBLE_BLOBS a new folder or prefix.")
-        if any(settings.home.glob("wiki/*")) or (manifest.has_key and (settings.home / vault.KEY_FILE).exists()):
-            raise UsageError(f"{settings.home} holds wikis or a key. Restore with a new BIBLE_HOME.")
-        volume.write(blobs.MARK, begun)
+    home = Folder(settings.home)
+    if volume.read(BEGUN) != begun and not volume.is_empty():
+        raise UsageError(f"{volume} is not empty. Give BIBLE_BLOBS a new folder or prefix.")
+    has_key = manifest.has_key and home.read(vault.KEY_FILE)
+    if home.read(BEGUN) != begun and (has_key or any(settings.home.glob("wiki/*"))):
+        raise UsageError(f"{home} holds wikis or a key. Restore with a new BIBLE_HOME.")
+    for place in (volume, home):
+        place.write(BEGUN, begun)
     if prepared:  # the archive may be of an earlier migration
         migrations.undo(db)
 
@@ -118,7 +123,7 @@ def _repos(db: Connection, settings: Settings, archive: ZipFile, manifest: Manif
                 pack.seek(0)
                 with git.opened(settings.wiki(name)) as repo:
                     repo.read_pack(pack, manifest.repos[name])
-                    repo.rewritten = remotes.standing(db, team.id).rewritten
+                    repo.mark(remotes.standing(db, team.id).rewritten)
 
 
 def _try_secrets(db: Connection, settings: Settings, progress: Progress) -> None:

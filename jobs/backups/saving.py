@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from compiler import git
 from jobs.backups.archive import MANIFEST, ORIGINALS, REPOS, TABLES, Manifest, Table
-from schema.errors import LostError, UsageError
+from schema.errors import BibleError, LostError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import audit, blobs, dumps, remotes, sources, vault
@@ -34,15 +34,22 @@ def backup(store: Store, actor: str, path: Path, progress: Progress = SILENT, *,
     settings, waiting = store.settings, "Waiting for another backup, or an erasure, to finish."
     key = settings.home / vault.KEY_FILE
     with store.pool.connection() as db, holding(db, BACKUP, progress, waiting), _new_archive(path) as archive:
+        if not value(db, "dumps.is_used"):
+            raise UsageError(f"The installation in {settings.home} is empty. Check BIBLE_HOME and BIBLE_DATABASE_URL.")
         blobs.check(db, volume_of(settings))
         audit.record(db, actor, "backup")
         # Before the snapshot, so that none holds a later commit than it knows.
-        branches = {name: _branches(settings.wiki(name)) for name in sources.teams(db)}
+        repos, damaged = dict[str, dict[str, str]](), list[str]()
+        for name in sources.teams(db):
+            with _noting(name, damaged, progress):
+                repos[name] = _branches(settings.wiki(name))
         with db.transaction():
             run(db, "database.snapshot")
             run(db, "dumps.unhurried")
-            at, teams = value(db, "database.now"), sources.teams(db).values()
-            repos = {each.name: _repo(db, settings, each, branches.get(each.name, {}), archive) for each in teams}
+            at = value(db, "database.now")
+            for name, team in sources.teams(db).items():
+                with _noting(name, damaged, progress):
+                    repos[name] = _repo(db, settings, team, repos.pop(name, {}), archive)
             tables = dict(_tables(db, archive, progress))
             migration, installation = max(column(db, "database.applied")), value(db, "blobs.installation")
             sequences, files = dumps.sequences(db), column(db, "blobs.files")
@@ -59,6 +66,7 @@ def backup(store: Store, actor: str, path: Path, progress: Progress = SILENT, *,
             repos={name: refs for name, refs in repos.items() if refs},
             originals=len(files) - len(lost),
             lost=lost,
+            damaged=sorted({*damaged}),
             has_key=has_key,
         )
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
@@ -81,6 +89,16 @@ def _new_archive(path: Path) -> Iterator[ZipFile]:
         Path(draft).unlink(missing_ok=True)
 
 
+@contextmanager
+def _noting(team: str, damaged: list[str], progress: Progress) -> Iterator[None]:
+    """Its pages are in the database too, so a broken repo costs only its history."""
+    try:
+        yield
+    except BibleError as error:
+        damaged.append(team)
+        progress.announce(f"Warning: the repo of {team} is left out. {error}")
+
+
 def _branches(path: Path) -> dict[str, str]:
     if not git.exists(path):
         return {}
@@ -96,7 +114,7 @@ def _repo(db: Connection, settings: Settings, team: Team, refs: dict[str, str], 
         return {}
     with tempfile.TemporaryFile(dir=path.parent) as pack:
         with git.opened(path) as repo:
-            if repo.rewritten < known.rewritten or not repo.has(known.committed):
+            if not repo.has_had(known.rewritten) or not repo.has(known.committed):
                 return {}
             refs = refs | {git.BRANCH: known.committed}
             repo.write_pack(refs.values(), pack)

@@ -1,10 +1,11 @@
 """The second half of an erasure: pages, vectors, files and git. Each step can be repeated after a crash."""
 
+import secrets
 from contextlib import suppress
 
 from psycopg.types.json import Jsonb
 
-from compiler import git
+from compiler import copies, git
 from compiler.derive import derive
 from compiler.publish import publish_all
 from jobs import pushing
@@ -14,13 +15,17 @@ from schema.errors import StorageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import blobs
-from store.database import BUILD, BusyError, Store, holding
+from store.database import BUILD, LEADER, BusyError, Store, holding
 from store.migrations import BACKUP
-from store.queries import Connection, rows, run
+from store.queries import Connection, rows, run, value
 
 
 def finish_now(store: Store, erasure: int, progress: Progress = SILENT) -> Receipt:
     with store.pool.connection() as db:
+        # Rewriting a copy that is made for the purpose would cost the workers' own its whole history.
+        if value(db, "database.is_locked", name=LEADER) and not copies.are_here(db, store.settings):
+            progress.announce("The repos are not here, so a worker finishes this. `bible erasures` says when it has.")
+            return orders.receipts(db, erasure)[0]
         with (
             holding(db, BACKUP, progress, "Waiting for a backup to finish. Readers have lost the items already."),
             holding(db, BUILD, progress, "Waiting for another build to finish."),
@@ -52,8 +57,9 @@ def _finish_all(db: Connection, settings: Settings, progress: Progress) -> None:
         for team in rows(db, "erasure.exposed", gone=True, **erasure):
             with git.opened(settings.wiki(team["name"])) as repo:
                 parent, commits, refs = repo.forget_since(team["parent"])
-                repo.rewritten = team["rewritten"] + 1
+                # With the old id too, which holds until the database has the new one.
+                repo.mark(team["rewritten"], mark := secrets.token_hex(8))
                 where = {"team": team["id"], "first": team["first"], "parent": parent, "head": repo.head()}
                 rewrite = Jsonb([Rewrite(team=team["name"], commits=commits, refs=refs).model_dump()])
-                run(db, "erasure.rewritten", rewrite=rewrite, **where, **erasure)
+                run(db, "erasure.rewritten", rewrite=rewrite, mark=mark, **where, **erasure)
         run(db, "erasure.finish", id=erasure["id"])

@@ -36,7 +36,7 @@ CREATE TABLE teams (
     owner text,
     old_before date,  -- statements dated before this day are marked, unless they are confirmed
     committed text,  -- the commit that holds all its pages but the changed ones
-    rewritten bigint NOT NULL DEFAULT 0  -- how often erasure has rewritten its repo; a copy that missed a time must go
+    rewritten text NOT NULL DEFAULT 'never'  -- a random id of its repo's last erasure; a copy that missed it must go
 );
 INSERT INTO teams (name, members) VALUES ('company', '{employees}');
 

@@ -64,7 +64,8 @@ CREATE TABLE remotes (
     url text NOT NULL,
     secret bytea,  -- encrypted
     pushed text NOT NULL,  -- the commit that a push may replace; empty for none
-    rewritten bigint NOT NULL DEFAULT 0,  -- the team's, as of that commit
+    rewritten text,  -- the team's, as of that commit
+    attempted text[] NOT NULL DEFAULT '{}',  -- what else it may hold, if a push's outcome is unknown
     pushed_at timestamptz,
     tried_at timestamptz,
     error text

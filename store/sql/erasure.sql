@@ -198,7 +198,7 @@ WITH cleared AS (
     RETURNING e.id
 ), moved AS (
     UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND id >= %(first)s AND id NOT IN (TABLE cleared)
-), noted AS (UPDATE teams SET committed = %(head)s, rewritten = rewritten + 1 WHERE id = %(team)s)
+), noted AS (UPDATE teams SET committed = %(head)s, rewritten = %(mark)s WHERE id = %(team)s)
 UPDATE erasures SET repos = repos || %(rewrite)s WHERE id = %(id)s
 
 -- unfinished --

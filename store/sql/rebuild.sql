@@ -1,5 +1,5 @@
--- any_readings --
-SELECT EXISTS (SELECT FROM units WHERE reading IS NOT NULL AND until IS NULL)
+-- read_otherwise --
+SELECT bool_and(reading IS DISTINCT FROM %(reading)s::text) FROM units WHERE reading IS NOT NULL AND until IS NULL
 
 -- outdate --
 -- A unit without its digest does not stand, and is replaced. Every item is counted again for the log.

@@ -1,11 +1,11 @@
 -- of_team --
-SELECT url, secret, pushed, rewritten, pushed_at, error FROM remotes WHERE team_id = %(team)s
+SELECT url, secret, pushed, rewritten, attempted, pushed_at, error FROM remotes WHERE team_id = %(team)s
 
 -- standing --
 SELECT committed, rewritten FROM teams WHERE id = %(team)s
 
 -- rewritten --
-SELECT name, rewritten FROM teams WHERE rewritten > 0
+SELECT id, name FROM teams WHERE rewritten <> 'never'
 
 -- other_user --
 SELECT name FROM remotes JOIN teams t ON t.id = team_id WHERE url = %(url)s AND team_id <> %(team)s
@@ -25,8 +25,11 @@ WHERE t.committed <> '' AND (r.pushed <> t.committed OR r.pushed_at IS NULL OR r
     AND (r.error IS NULL OR r.tried_at < now() - make_interval(secs => %(rest)s))
 ORDER BY t.name
 
+-- attempt --
+UPDATE remotes SET attempted = %(commits)s WHERE team_id = %(team)s
+
 -- succeed --
-UPDATE remotes SET pushed = %(commit)s, rewritten = %(rewritten)s, pushed_at = now(), tried_at = now(), error = NULL
+UPDATE remotes SET attempted = '{}', pushed = %(commit)s, rewritten = %(rewritten)s, pushed_at = now(), tried_at = now(), error = NULL
 WHERE team_id = %(team)s
 
 -- fail --

@@ -15,25 +15,36 @@ from jobs.rebuild import rebuild
 from jobs.verify import verify
 from schema.errors import BibleError, UsageError
 from schema.settings import Settings
-from store import dumps, migrations
+from store import blobs, dumps, migrations
 from store.database import open_store
 from tests.chats import chat
 from tests.erasing import erase, traces
 from tests.installation import Installation, git, write
-from tests.reviewing import decide
+from tests.reviewing import decide, staff
 
 TRAVEL = "---\ndate: {}\n---\n# Travel\n\nThe hotel limit is ${} per night.\n\nTaxis need a receipt from Falcon."
 FALCON = "# Falcon\n\nFalcon is our billing service.\n\nFalcon keeps logs\tfor 30 days, \\N or not.\n"
+KILN = "# Kiln\n\nThe kiln fires at 900 degrees."
+ASKED = ("What is our billing service?", "At how many degrees does the kiln fire?")
 SAID = ("2020-03-01", "ada: Falcon keeps logs for 90 days now.", "bo: We decided to move Falcon to Oslo.")
 SECRET = "# Zqtitle\n\nFalcon is sold to Zqbuyer in 2030."
 
 
 def furnish(bible, folder):
-    """Two teams, chat, an edit, a review and a hand edit."""
+    """Two teams, chat, an edit, a hand edit, and each kind of decision."""
     docs = write(folder / "docs", {"travel.md": TRAVEL.format("2020-01-10", 150), "falcon.md": FALCON})
     bible.build(docs, chat(folder / "chat", SAID))
     bible.build(write(folder / "pay", {"pay.md": "# Pay\n\nPay day is the 25th."}), team="hr", readers=["ada"])
+    bible.build(write(docs, {"kiln.md": KILN, "oven.md": "# Oven\n\nThe oven needs gas.", "x.md": "Zebras are out."}))
     decide(bible, "reject", "Taxis")
+    bible.admin("PUT", f"/hidden/{bible.search('zebras')[0]['sources'][0]['id']}").raise_for_status()
+    staff(bible, "POST", "/merges", team="company", page="oven", into="kiln").raise_for_status()
+    answers, ada = [bible.ask(each, "ada")["id"] for each in ASKED], {"headers": bible.headers("ada")}
+    bible.client.post("/v1/teams/company/pages", json={"answer": answers[0]}, **ada).raise_for_status()
+    bible.headers("root")
+    sent = bible.client.post("/v1/corrections", json={"answer": answers[1], "text": "The kiln fires at 950."}, **ada)
+    decided = {"json": {"accept": True}, "headers": bible.headers("root")}
+    bible.client.post(f"/v1/corrections/{sent.json()['id']}", **decided).raise_for_status()
     write(bible.settings.wiki("company"), {"pages/falcon.md": "Mine."})
     bible.build(write(docs, {"travel.md": TRAVEL.format("2020-06-10", 180), "zqname.md": SECRET}))
     return docs
@@ -133,13 +144,17 @@ def rewritten(archive, name, change):
     return made
 
 
-def test_a_restore_that_is_refused_or_fails_changes_nothing_and_can_be_repeated(bible, install, archive, restored):
+def test_a_restore_that_is_refused_or_fails_changes_nothing_and_can_be_repeated(
+    bible, install, archive, restored, monkeypatch
+):
     empty, before = install(), rows(bible, but=())
     place = {"home": empty.settings.home, "database_url": empty.settings.database_url}
     with pytest.raises(UsageError, match="not empty"):
         restored(archive, home=bible.settings.home, database_url=bible.settings.database_url)
     with pytest.raises(UsageError, match="new folder or prefix"):
         restored(archive, **place, blobs=str(bible.settings.blob_folder))
+    with pytest.raises(UsageError, match="is empty"):
+        empty.shell(f"backup {archive}.2")
     with pytest.raises(UsageError, match="exists already"):
         bible.shell(f"backup {archive}")
     for name, change, cause in [
@@ -154,13 +169,19 @@ def test_a_restore_that_is_refused_or_fails_changes_nothing_and_can_be_repeated(
             restored(rewritten(archive, name, change), **place)
     with pytest.raises(UsageError, match="its end is missing"):
         restored(write(archive.parent, {"cut.zip": archive.read_bytes()[:-99]}) / "cut.zip", **place)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(blobs, "mark", lambda *given, mark=blobs.mark: mark(*given) or 1 / 0)
+        restored(archive, **place)
+    with pytest.raises(UsageError, match="holds wikis"):
+        restored(archive, **place | {"home": bible.settings.home}, blobs=str(empty.settings.blob_folder))
     assert (rows(bible, but=()), empty.status().sources) == (before, [])
     assert restored(archive, **place).files() == bible.files()
 
 
-def test_a_backup_without_repos_or_an_original_keeps_the_rest(bible, archive, restored):
+def test_a_backup_of_a_broken_repo_or_without_an_original_keeps_the_rest(bible, archive, restored):
     files = bible.files()
-    shutil.rmtree(bible.settings.wiki("company"))
+    page = git(repo := bible.settings.wiki("company"), "rev-parse", "main:pages/falcon.md").strip()
+    (repo / ".git" / "objects" / page[:2] / page[2:]).unlink()
     next(bible.settings.home.glob("blobs/*/*")).unlink()
     assert "0 files, 0 repos" in bible.shell(f"backup {archive}.2", status=1)
     copy = restored(archive.with_name("all.zip.2"))
@@ -189,3 +210,7 @@ def test_a_rebuild_mends_what_is_derived_and_gives_the_same_pages_without_a_call
     if kind == "modelled":
         with pytest.raises(UsageError, match="--without-model"):
             bible.shell("rebuild")
+        with pytest.raises(UsageError, match="other settings"):
+            rebuild(bible.using(llm_model="another").store, "test")
+        rebuild(bible.store, "test", vectors=False, without_model=True)
+        assert "it is said" in str(before[0]) and "it is said" not in bible.page("travel")

@@ -5,8 +5,10 @@ import shutil
 import pytest
 
 from compiler import copies
+from compiler.transport import RemoteError, Transport
 from jobs.verify import verify
 from schema.errors import BibleError, UsageError
+from store.database import LEADER, holding
 from tests import git_server
 from tests.erasing import erase, traces
 from tests.installation import git, write
@@ -128,3 +130,37 @@ def test_a_process_with_another_volume_stores_no_file(bible, docs, tmp_path):
     assert "21 days" in bible.found("leave")
     bible.build()
     assert ("22 days" in bible.found("leave"), verify(bible.store).damage) == (True, [])
+
+
+def test_an_erasure_reaches_a_branch_on_abandoned_history_and_a_push_whose_end_was_not_heard(
+    bible, docs, remote, monkeypatch
+):
+    bible.build(write(docs, {"zqname.md": SECRET}))
+    bible.shell(f"team remote company {remote} --yes")
+    shutil.rmtree(repo := bible.settings.wiki("company"))
+    away, push = remote.rename(remote.with_name("away")), Transport.push
+    bible.build()
+    write(repo, {"pages/leave.md": "Mine."})
+    away.rename(remote)
+
+    def unheard(*arguments):
+        push(*arguments)
+        raise RemoteError("The connection was reset.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Transport, "push", unheard)
+        edit(bible, docs, 22)
+    git(repo, "repack", "-d")
+    next(repo.glob(".git/objects/pack/*.pack")).with_suffix(".keep").touch()
+    erase(bible, mentions=["Zqbuyer"])
+    assert (traces(bible), history(remote)) == (set(), bible.commits())
+
+
+def test_an_erasure_in_a_home_without_the_repos_leaves_them_to_the_workers(bible, docs, tmp_path):
+    clean = bible.commits()
+    bible.build(write(docs, {"zqname.md": SECRET}))
+    other = elsewhere(bible, tmp_path).using(blobs=str(bible.settings.blob_folder))
+    with bible.store.pool.connection() as db, holding(db, LEADER):
+        assert erase(other, mentions=["Zqbuyer"]).finished_at is None
+    bible.build()
+    assert (traces(bible), bible.commits()[1:]) == (set(), clean)
