@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from fastapi.testclient import TestClient
+from starlette.routing import Mount, Route
 from typer.testing import CliRunner
 
 from answers.rankers import load_models
@@ -14,6 +15,8 @@ from cli.main import app
 from jobs import build, registry, status, teams
 from schema.settings import Settings
 from store import tokens
+
+_ROUTERS = {}
 
 
 def write(folder, files):
@@ -38,7 +41,12 @@ class Installation:
 
     @cached_property
     def client(self):
-        return TestClient(create_app(self.store, load_models(self.store)))
+        made = create_app(self.store, load_models(self.store))
+        # Routers hold no state, and take longer to prepare than most tests take to run.
+        for at, route in enumerate(made.routes):
+            if not isinstance(route, Route | Mount):
+                made.routes[at] = _ROUTERS.setdefault(at, route)
+        return TestClient(made)
 
     def close(self):
         if "client" in vars(self):
