@@ -13,6 +13,7 @@ from jobs.backups import restoring, saving
 from jobs.erasure import orders
 from jobs.rebuild import rebuild
 from jobs.verify import verify
+from schema.audit import Checkpoint
 from schema.errors import BibleError, UsageError
 from schema.settings import Settings
 from store import blobs, dumps, migrations
@@ -20,6 +21,7 @@ from store.database import open_store
 from tests.chats import chat
 from tests.erasing import erase, traces
 from tests.installation import Installation, git, write
+from tests.released import RELEASES, migration_hashes
 from tests.reviewing import decide, staff
 
 TRAVEL = "---\ndate: {}\n---\n# Travel\n\nThe hotel limit is ${} per night.\n\nTaxis need a receipt from Falcon."
@@ -214,3 +216,18 @@ def test_a_rebuild_mends_what_is_derived_and_gives_the_same_pages_without_a_call
             rebuild(bible.using(llm_model="another").store, "test")
         rebuild(bible.store, "test", vectors=False, without_model=True)
         assert "it is said" in str(before[0]) and "it is said" not in bible.page("travel")
+
+
+def test_what_each_release_stored_opens_whole(restored):
+    releases = sorted(RELEASES.glob("*.zip"))
+    assert releases
+    for archive in releases:
+        facts, bible = json.loads(archive.with_suffix(".json").read_text()), restored(archive)
+        assert migration_hashes().items() >= facts["migrations"].items()
+        assert verify(bible.store, checkpoint=Checkpoint.model_validate(facts["checkpoint"])).damage == []
+        assert bible.commits()[-len(facts["commits"]) :] == facts["commits"]
+        bible.build()
+        assert "$180" in bible.page("travel") and "Taxis" not in bible.page("travel")
+        assert "$150" in bible.get("/v1/teams/company/pages/travel", as_of="2020-02-01").text
+        assert ("25th" in bible.found("pay day", "ada"), "25th" in bible.found("pay day")) == (True, False)
+        assert traces(bible) == set()
