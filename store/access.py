@@ -105,9 +105,10 @@ def outbound(db: Connection, settings: Settings) -> Outbound:
 
 def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[int]:
     """The audiences of a team's items that every member can read now."""
-    shared: list[int] | None = None
+    shared: tuple[int, ...] | None = None
     for person in people.members(db, members):
-        shared = column(db, "access.readable_in_team", team=team_id, among=shared, **_reader(db, person).parameters)
+        query = "access.readable_in_team" if shared is None else "access.audiences"
+        shared = tuple({*column(db, query, team=team_id, **replace(_reader(db, person), within=shared).parameters)})
     return sorted(shared or ())
 
 

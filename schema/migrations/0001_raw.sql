@@ -185,7 +185,7 @@ CREATE INDEX ON items (origin, ts);
 CREATE INDEX ON items (origin, thread) WHERE thread IS NOT NULL;
 CREATE INDEX ON items (scope);
 CREATE INDEX ON items (key text_pattern_ops);
-CREATE INDEX ON items (audience_id);
+CREATE INDEX ON items (audience_id, team_id);
 CREATE INDEX ON items (anchor_id) WHERE anchor_id IS NOT NULL;
 CREATE INDEX ON items (team_id, head_id) WHERE live AND kind = 'file';
 CREATE INDEX ON items (id) WHERE pending AND kind = 'file';

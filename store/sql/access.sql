@@ -57,9 +57,8 @@ SELECT i.*, n.id AS rendition_id, n.revision_id
 FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN items i ON i.id = r.item_id
 
 -- readable_in_team --
--- Among the given audiences, if any are.
 SELECT a.id FROM audiences a
-WHERE a.id IN ({access.audiences}) AND (%(among)s::bigint[] IS NULL OR a.id = ANY(%(among)s::bigint[])) AND (
+WHERE a.id IN ({access.audiences}) AND (
     EXISTS (SELECT FROM items WHERE audience_id = a.id AND team_id = %(team)s)
     OR a.id IN (
         SELECT i.audience_id FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
