@@ -36,10 +36,20 @@ def test_the_reference_lists_exactly_the_routes():
     assert set(re.findall(r"`((?:GET|POST|PUT|DELETE) /\S*)`", REFERENCE)) == served
 
 
-def test_links_between_the_docs_lead_somewhere():
+def anchors(page):
+    """As GitHub makes them from headings."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in re.findall(r"(?m)^#+ (.+)", prose)}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def test_links_between_the_docs_lead_to_a_page_and_a_heading():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    targets = [
-        page.parent / link for page in pages for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text("utf-8"))
-    ]
-    assert targets
-    assert [target for target in targets if not target.exists()] == []
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^):]+)\)", page.read_text("utf-8"))]
+    assert links
+    assert [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page, link)] == []
