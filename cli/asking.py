@@ -86,11 +86,14 @@ def desk_of(store: "Store", email: str | None) -> "Desk":
     from answers.desk import Desk
     from answers.rankers import load_models
     from store import access, audit, tokens
+    from store.queries import value
 
     if email is not None:
         email = tokens.email_address(email)
         with store.writing() as db:
             audit.record(db, audit.shell_actor(), "act.as", email=email)
+            if not value(db, "people.is_named", email=email):
+                TERMINAL.announce(f"Warning: nothing here names {email}, who therefore reads as any employee.")
     with store.reading() as db:
         reader = access.reader(db, email)
     models, stand_in = partial(load_models, store, TERMINAL), audit.shell_actor() if email else None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli.options import AsJson
+from cli.outputs import refuse_shared
 from cli.terminal import TERMINAL, agree, home, say, say_json, warn
 from schema.counts import counted
 from schema.errors import UsageError, parsed
@@ -33,6 +34,7 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase items everywhere and for good, and print a receipt. Without --reason, only show what would go."""
+    from jobs.audit import grant
     from jobs.erasure import finishing, orders, targets
     from schema.erasure import Order
     from store.audit import shell_actor
@@ -41,6 +43,10 @@ def erase(
     if yes and not reason.strip():
         raise UsageError("An erasure needs a --reason.")
     with home() as store:
+        if export:
+            refuse_shared(store, export)
+        with store.writing() as db:
+            grant.viewer(db, None, "erasure.export" if export else "erasure.preview")
         with store.reading() as db:
             seen = orders.preview(db, target, None)
             if export:

@@ -8,14 +8,14 @@ import typer
 
 from cli.asking import desk_of
 from cli.options import As, AsJson, AsOf, day
+from cli.outputs import refuse_shared
 from cli.terminal import home, say, say_json, warn
 from schema.counts import counted
-from schema.errors import UsageError, parsed
+from schema.errors import parsed
 
 if TYPE_CHECKING:
     from answers.desk import Desk
     from answers.exports.destinations import Write
-    from store.database import Store
 
 Wanted = TypeVar("Wanted")
 Report = TypeVar("Report")
@@ -110,17 +110,6 @@ def _written(
     from answers.exports import destinations
 
     with home() as store:
-        _refuse_sources(store, folder)
+        refuse_shared(store, folder)
         with destinations.folder(folder) as write:
             return make(desk_of(store, reader), wanted, write)
-
-
-def _refuse_sources(store: "Store", folder: Path) -> None:
-    """The next build would give the export to that source's readers, and a wiki's repo is its whole team's."""
-    from store import sources
-
-    with store.reading() as db:
-        read = [Path(each.location) for each in sources.active(db) if each.kind == "folder"]
-    for place in (*read, store.settings.home / "wiki"):
-        if folder.resolve().is_relative_to(place.resolve()):
-            raise UsageError(f"{folder} is inside {place}, whose readers would get the export. Name another folder.")

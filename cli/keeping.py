@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cli.outputs import refuse_shared
 from cli.terminal import TERMINAL, home, say, warn
 from schema.counts import counted
 
@@ -22,9 +23,10 @@ def backup(
 
     saving.check_target(file)
     with home() as store:
+        refuse_shared(store, file)
         manifest = saving.backup(store, shell_actor(), file, TERMINAL, with_key=key)
     say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {_contents(manifest)}.")
-    say("It is not encrypted, and holds all that anyone can read" + ", and the key" * manifest.has_key + ".")
+    say("It is not encrypted, and holds everything, restricted content too" + ", and the key" * manifest.has_key + ".")
     if store.settings.secret_key:
         say("Keep BIBLE_SECRET_KEY too: without it, sources must be connected again.")
     _end(manifest)

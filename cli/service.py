@@ -192,6 +192,8 @@ def verify(
     if found.damage:
         raise typer.Exit(1)
     say("No damage found.")
+    if not found.checked["revisions"]:
+        TERMINAL.announce(f"Warning: {store.settings.home} holds nothing. Check BIBLE_HOME and BIBLE_DATABASE_URL.")
 
 
 def stop() -> None:

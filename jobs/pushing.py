@@ -73,7 +73,7 @@ def _push(db: Connection, settings: Settings, team: Team) -> None:
             if tip and not may_go and not repo.descends_from(tip):
                 raise RemoteError(
                     f"{remote.url} holds commits that this repo lacks. To overwrite them, "
-                    f"run `bible team remote {team.name}` again with --replace."
+                    f"run `bible team remote {team.name} {remote.url} --replace`, with --token-env if it needs a token."
                 )
         run(db, "remotes.attempt", team=team.id, commits=[tip, commit])
         line.push(commit, tip)

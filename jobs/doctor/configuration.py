@@ -8,12 +8,14 @@ from urllib.parse import urlsplit
 from jobs.doctor.findings import Findings, warning
 from schema.settings import Settings, variable
 
+MCP_TOKEN = "BIBLE_TOKEN"
+
 
 def variables() -> Findings:
     # Without the prefix that they share, which would make any two look alike.
     known = {variable(name).removeprefix("BIBLE_"): variable(name) for name in Settings.model_fields}
     for name in sorted(os.environ):
-        if name.upper().startswith("BIBLE_") and name.upper() not in known.values():
+        if name.upper().startswith("BIBLE_") and name.upper() not in (*known.values(), MCP_TOKEN):
             near = get_close_matches(name.upper().removeprefix("BIBLE_"), known, n=1, cutoff=0.7)
             remedy = f"Did you mean {known[near[0]]}?" if near else "Unset it, or see docs/reference.md for the names."
             yield warning(f"{name} is not a setting, so it has no effect.", remedy)

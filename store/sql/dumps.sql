@@ -21,7 +21,8 @@ SELECT setval(quote_ident(name)::regclass, last) FROM unnest(%(names)s::text[], 
 SELECT to_regclass('revision_contents') IS NOT NULL
 
 -- is_used --
-SELECT EXISTS (TABLE sources) OR EXISTS (TABLE people) OR EXISTS (TABLE revisions) OR EXISTS (TABLE audit)
+SELECT EXISTS (TABLE sources) OR EXISTS (TABLE people) OR EXISTS (TABLE revisions) OR EXISTS (TABLE holds)
+    OR EXISTS (TABLE schema_versions) OR EXISTS (TABLE remotes) OR (SELECT count(*) > 1 FROM teams)
 
 -- unhurried --
 SELECT set_config('statement_timeout', '0', true), set_config('idle_in_transaction_session_timeout', '0', true),

@@ -96,3 +96,10 @@ SELECT name FROM teams WHERE members && %(principals)s::text[]
 SELECT EXISTS (
     SELECT FROM emails e JOIN people p ON p.id = e.person_id
     WHERE p.role = ANY(%(roles)s::text[]) AND e.address IN ({people.addresses}))
+
+-- is_named --
+SELECT EXISTS (SELECT FROM emails WHERE address = %(email)s)
+    OR EXISTS (SELECT FROM accounts WHERE seen_emails @> ARRAY[%(email)s::text])
+    OR EXISTS (SELECT FROM grants WHERE principal = 'email:' || %(email)s)
+    OR EXISTS (SELECT FROM teams WHERE 'email:' || %(email)s = ANY(members))
+    OR EXISTS (SELECT FROM groups WHERE members @> ARRAY['email:' || %(email)s])

@@ -231,3 +231,11 @@ def test_what_each_release_stored_opens_whole(restored):
         assert "$150" in bible.get("/v1/teams/company/pages/travel", as_of="2020-02-01").text
         assert ("25th" in bible.found("pay day", "ada"), "25th" in bible.found("pay day")) == (True, False)
         assert traces(bible) == set()
+
+
+def test_the_shell_logs_a_search_for_a_person_and_writes_nothing_where_others_read(bible, archive, tmp_path):
+    for line in (f"backup {tmp_path}/docs/all.zip", f"erase --mention Falcon --export {tmp_path}/docs/all.jsonl"):
+        with pytest.raises(UsageError, match="whose readers would get it"):
+            bible.shell(line)
+    bible.shell(f"erase --mention Falcon --export {tmp_path}/falcon.jsonl")
+    assert "erasure.export" in bible.shell("audit log --action grant.use")
