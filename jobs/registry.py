@@ -6,7 +6,7 @@ from pathlib import Path
 
 from connectors.files.folder import type_of
 from connectors.parsers import media
-from connectors.slack.export import is_export
+from connectors.slack.archive import is_export
 from jobs.teams import Principals, set_members, team_name
 from schema.errors import NotFoundError, UsageError
 from schema.events import EMPLOYEES

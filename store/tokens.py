@@ -13,7 +13,7 @@ from store.queries import Connection, column, rows, run, value
 
 Kind = Literal["api", "session", "link"]
 Role = Literal["employee", "compliance", "admin"]
-DAYS, MOST_DAYS = 90, 3650
+DAYS = 90
 
 
 @dataclass(frozen=True, kw_only=True)

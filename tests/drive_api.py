@@ -223,7 +223,7 @@ class Api(World):
         if not node.mime_type.startswith("application/vnd.google-apps."):
             reply |= {"md5Checksum": hashlib.md5(_bytes(node)).hexdigest(), "size": str(len(_bytes(node)))}
         if drive:
-            return reply | {"driveId": drive, "hasAugmentedPermissions": bool(node.shares or node.permissions_hidden)}
+            return reply | {"driveId": drive, "hasAugmentedPermissions": bool(node.shares)}
         name = self.users.get(node.owner, {}).get("name", node.owner)
         reply |= {"ownedByMe": node.owner == user, "owners": [{"displayName": name, "emailAddress": node.owner}]}
         return reply | ({"permissions": permissions} if self.sees_permissions(user, file) else {})

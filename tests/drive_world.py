@@ -42,7 +42,6 @@ class Node:
     modified: datetime | None = None
     version: int = 1
     refusals: dict = field(default_factory=dict)  # an export's type or "*" -> the reason of a 403
-    permissions_hidden: bool = False
 
     @property
     def text(self):
@@ -174,9 +173,6 @@ class World:
         """Its exports or downloads answer 403. A `reason` of None lifts that."""
         self.nodes[file].refusals[media_type] = reason
 
-    def hide_permissions(self, file, hidden=True):
-        self._change(file, permissions_hidden=hidden)
-
     # Oracles.
 
     def expected(self, options):
@@ -263,7 +259,7 @@ class World:
         return file in self.nodes and any(self.reaches(share, email) for share in self.shares(file))
 
     def sees_permissions(self, email, file):
-        return self.role(email, file) in ROLES[2:] and not self.nodes[file].permissions_hidden
+        return self.role(email, file) in ROLES[2:]
 
     def _accounts(self, options):
         alone = options.my_drives and not (options.drives or options.folders)

@@ -300,11 +300,6 @@ class World:
             if key in room.members or not (room.private or user["is_restricted"] or user["team_id"] != self.team)
         }
 
-    def group_members(self, handle):
-        group = self.groups[handle]
-        users = [] if group["date_delete"] else [self.users[key] for key in group["users"]]
-        return {user["profile"]["email"] for user in users if not user["deleted"]}
-
     def _content(self, channels):
         for channel in self.read_channels() if channels is None else channels:
             for one in self.rooms[channel].messages.values():

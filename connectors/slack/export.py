@@ -9,7 +9,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from connectors.slack.archive import DAY_FILE, Archive, is_export, open_archive
+from connectors.slack.archive import DAY_FILE, Archive, open_archive
 from connectors.slack.directory import Channel, Directory
 from connectors.slack.fields import Record, record, records, string
 from connectors.slack.history import History, latest_time
@@ -17,8 +17,6 @@ from connectors.slack.items import message_item, message_key
 from connectors.slack.workspaces import Workspace, workspaces
 from schema.errors import UnreadableError
 from schema.events import Depth, Event, Kept, Listed, Removed, Skipped, Snapshot
-
-__all__ = ["SlackExport", "is_export"]
 
 _HOST = r"https://((?!files\.|app\.)[a-z0-9-]+(?:\.enterprise)?\.slack(?:-gov)?\.com)"
 _FILE_LINK = re.compile(_HOST + "/files/")

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import pytest
 
-from connectors.slack.export import SlackExport, is_export
+from connectors.slack.archive import is_export
+from connectors.slack.export import SlackExport
 from schema.errors import SourceError
 from schema.events import Account, Audience, Event, Item, Listed, Removed, Skipped, Snapshot
 from tests.slack_exports import Record, channel, message, user, write_export
