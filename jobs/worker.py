@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from procrastinate import App, PsycopgConnector
@@ -95,18 +95,6 @@ class Worker:
                 for each in lanes:
                     each.cancel()
                 await asyncio.gather(*lanes, return_exceptions=True)
-
-
-@contextmanager
-def working(
-    store: Store, listener: ListenerFactory | None = None, chore: Callable[[], None] | None = None
-) -> Iterator[Worker]:
-    worker = Worker(store, listener, chore)
-    worker.start()
-    try:
-        yield worker
-    finally:
-        worker.stop()
 
 
 async def _lane(app: App, name: str, threads: int, stopping: threading.Event) -> None:

@@ -2,11 +2,13 @@
 
 import json
 import time
+from contextlib import contextmanager
 
 from compiler.derive import derive
 from jobs import connecting, registry
 from jobs.inbox import Follower
 from jobs.sync import sync as read
+from jobs.worker import Worker
 from schema.progress import Progress
 from store import access, blobs
 from store.queries import sql
@@ -77,6 +79,16 @@ def readable(bible, email):
         JOIN items i ON i.id = m.item_id"""
     with bible.store.reading() as db:
         return {row["key"] for row in db.execute(query, {"team": None, **access.reader(db, email).parameters})}
+
+
+@contextmanager
+def working(store, listener=None, chore=None):
+    worker = Worker(store, listener, chore)
+    worker.start()
+    try:
+        yield
+    finally:
+        worker.stop()
 
 
 def eventually(condition):

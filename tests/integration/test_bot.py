@@ -12,13 +12,12 @@ from api.bot.bots import THREADS, Bots
 from api.limits import Limits
 from cli import sources as source_commands
 from jobs import origins, registry, teams
-from jobs.worker import working
 from schema.replies import Notice
 from schema.settings import Settings
 from store.database import open_store
 from tests.bot_server import BotServer, texts
 from tests.installation import Installation, write
-from tests.live import connect, eventually, follow, held, sync
+from tests.live import connect, eventually, follow, held, sync, working
 from tests.reviewing import decide
 
 LUNCH, MERGER, SALARY = "When is lunch served?", "When does the merger close?", "What is the salary of an engineer?"

@@ -4,10 +4,9 @@ import pytest
 
 from jobs import registry, timetable
 from jobs.schedule import Schedule
-from jobs.worker import working
 from store.database import holding
 from tests.installation import write
-from tests.live import connect, eventually, readable, source, sync
+from tests.live import connect, eventually, readable, source, sync, working
 
 
 @pytest.fixture

@@ -7,11 +7,10 @@ from connectors.files.watch import BULK_QUIET_SECONDS, EVERYTHING, FEW, LONGEST_
 from jobs import registry, watchers
 from jobs.sync import lock_name
 from jobs.tasks import Tasks
-from jobs.worker import working
 from schema.progress import SILENT
 from store.database import EMBED, holding
 from tests.installation import git, write
-from tests.live import connect, eventually, sync
+from tests.live import connect, eventually, sync, working
 
 LEAVE = "# Leave\n\nStaff get {} days of leave."
 
