@@ -105,4 +105,6 @@ def apply(
             say("Nothing was changed." + " To adopt it, add --yes." * (not sys.stdin.isatty()))
             return
         conventions.save(db, shell_actor(), files, chosen)
-        reports.changes(build.Report(changes=Changes(), wikis=build.compile_all(store, db, TERMINAL)))
+        wikis = build.compile_pages(store, db, TERMINAL)
+        build.embed_now(store, TERMINAL)
+        reports.changes(build.Report(changes=Changes(), wikis=wikis))

@@ -1,7 +1,7 @@
 """The main job: sync every source, compile, commit and embed."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -118,18 +118,13 @@ def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
     return wikis
 
 
-def compile_all(store: Store, db: Connection, progress: Progress = SILENT) -> list[Published]:
-    wikis = compile_pages(store, db, progress)
-    embed_now(store, progress)
-    return wikis
-
-
 def embed_now(store: Store, progress: Progress) -> None:
-    with (
-        store.pool.connection() as db,
-        holding(db, EMBED, progress, "Waiting for another process to finish embedding."),
-    ):
+    with store.pool.connection() as db, embedding(db, progress):
         embed(store, db, progress)
+
+
+def embedding(db: Connection, progress: Progress) -> AbstractContextManager[object]:
+    return holding(db, EMBED, progress, "Waiting for another process to finish embedding.")
 
 
 def compile_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:

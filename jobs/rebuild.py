@@ -10,7 +10,7 @@ from models.gateway import Gateway
 from schema.errors import UsageError
 from schema.progress import SILENT, Progress
 from store import audit, conventions
-from store.database import EMBED, Store, changing_items, holding
+from store.database import Store, changing_items
 from store.queries import run, value
 
 
@@ -35,7 +35,7 @@ def rebuild(
     with store.pool.connection() as db:
         pushing.push_now(db, settings, progress)
         if vectors:
-            with holding(db, EMBED, progress, "Waiting for another process to finish embedding."):
+            with build.embedding(db, progress):
                 run(db, "rebuild.drop_vectors", paid=embed.REMOTE)
     build.embed_now(store, progress)
     return wikis

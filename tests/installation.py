@@ -59,7 +59,7 @@ class Installation:
     def remove(self, path):
         with self.store.building() as db:
             registry.remove(db, "test", registry.find(db, str(path)))
-            build.compile_all(self.store, db)
+        build.compile_now(self.store)
 
     def status(self):
         with self.store.reading() as db:
