@@ -1,7 +1,6 @@
 """`page`, `unsave`, `rejects` and `schema`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +8,8 @@ import typer
 
 from cli.asking import desk_of, place
 from cli.options import As, AsJson, AsOf, day
-from cli.terminal import TERMINAL, home, say, say_json
-from schema.errors import UsageError
+from cli.terminal import TERMINAL, agree, home, say, say_json
+from schema.errors import BibleError, UsageError
 
 schema = typer.Typer(help="Edit AGENTS.md and the page templates.", no_args_is_help=True)
 InTeam = Annotated[str, typer.Option(metavar="NAME", help="The page's team.")]
@@ -101,8 +100,10 @@ def apply(
             return
         say(f"Changed: {', '.join(names)}.")
         model_reports.estimate(schemas.preview(store, db, files, chosen, TERMINAL), store.settings)
-        if not yes and not (sys.stdin.isatty() and typer.confirm("Adopt it and recompile?")):
-            say("Nothing was changed." + " To adopt it, add --yes." * (not sys.stdin.isatty()))
+        try:
+            agree("Adopt it and recompile?", already=yes)
+        except BibleError as refusal:  # no failure, since this is also how to see the cost alone
+            say(str(refusal))
             return
         conventions.save(db, shell_actor(), files, chosen)
         wikis = build.compile_pages(store, db, TERMINAL)
