@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from answers.exports.destinations import is_taken
 from connectors.parsers.decoding import decode
 from jobs.estimate import Estimate, estimate
 from schema.conventions import AGENTS, parse
@@ -22,7 +23,7 @@ def team_id(db: Connection, name: str | None) -> int | None:
 
 def export(db: Connection, folder: Path, team: int | None) -> list[str]:
     files = conventions.texts(db, team)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if is_taken(folder):
         raise UsageError(f"{folder} is not an empty folder. Name a new one, so that nothing is overwritten.")
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

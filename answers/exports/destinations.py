@@ -16,12 +16,17 @@ from schema.errors import UsageError
 Write = Callable[[str, Iterable[str]], None]  # a relative path, and its text in parts
 
 
+def is_taken(path: Path) -> bool:
+    """By anything but an empty folder."""
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
 @contextmanager
 def folder(path: Path) -> Iterator[Write]:
     """A new or empty one, which only its owner can open."""
     try:
         existed = path.exists()
-        if existed and (not path.is_dir() or any(path.iterdir())):
+        if is_taken(path):
             raise UsageError(f"{path} is not an empty folder. An export replaces nothing, so name a new one.")
         # A folder that exists may be a mount point or someone's working directory, so it is filled, not replaced.
         staging = Path(tempfile.mkdtemp(prefix=".export-", dir=path if existed else path.parent))
