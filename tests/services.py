@@ -6,17 +6,30 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.live import eventually
 
+BIBLE = Path(sys.executable).with_name("bible")
+
 
 def samples(text):
     """By name and label values, as in `bible_backlog items`. The values are in the order of the labels' names."""
     found = (each for family in text_string_to_metric_families(text) for each in family.samples)
     return {" ".join([each.name, *(each.labels[key] for key in sorted(each.labels))]): each.value for each in found}
+
+
+def announced(server):
+    """Its address, once it is ready, and all that it printed until then."""
+    printed = ""
+    while not (found := re.search(r"Serving on (\S+),", printed)):
+        line = server.stdout.readline()
+        assert line, printed
+        printed += line
+    return found[1], printed
 
 
 class Service:
@@ -40,8 +53,7 @@ class Service:
         return samples(self.probe("/metrics").raise_for_status().text)
 
     def client(self, headers):
-        address = re.search(r"Serving on (\S+),", self.process.stdout.readline())[1]
-        return httpx2.Client(base_url=address, headers=headers, timeout=60, trust_env=False)
+        return httpx2.Client(base_url=announced(self.process)[0], headers=headers, timeout=60, trust_env=False)
 
     def end(self):
         self.process.terminate()

@@ -14,8 +14,8 @@ import httpx2
 import pytest
 
 from tests.installation import git, write
+from tests.services import BIBLE, announced
 
-BIBLE = Path(sys.executable).with_name("bible")
 ROOT = Path(__file__).parents[2]
 
 
@@ -37,12 +37,7 @@ def serving(home, command):
         [BIBLE, command, "--port", "0"], env=environment, stdout=subprocess.PIPE, text=True
     ) as server:
         try:
-            printed = ""
-            while "Serving on" not in printed:
-                line = server.stdout.readline()
-                assert line, printed
-                printed += line
-            address = re.search(r"Serving on (\S+),", printed)[1]
+            address, printed = announced(server)
             with httpx2.Client(base_url=address, timeout=120, trust_env=False) as client:
                 yield client, printed
         finally:

@@ -3,10 +3,8 @@
 import asyncio
 import json
 import re
-import sys
 import threading
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import httpx2
 import pytest
@@ -21,6 +19,7 @@ from store import tokens
 from store.database import open_store
 from tests.browser import served
 from tests.installation import Installation, write
+from tests.services import BIBLE
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 BUDGET = "What is the Falcon budget?"
@@ -228,7 +227,7 @@ def test_stdio_reads_as_its_token_until_that_is_revoked(company, monkeypatch):
         "BIBLE_DATABASE_URL": company.settings.database_url,
         "AGENT_TOKEN": company.headers("sam")["Authorization"].removeprefix("Bearer "),
     }
-    command, arguments = str(Path(sys.executable).with_name("bible")), ["mcp", "--token-env", "AGENT_TOKEN"]
+    command, arguments = str(BIBLE), ["mcp", "--token-env", "AGENT_TOKEN"]
     strays = []
 
     async def notice(message):
