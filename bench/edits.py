@@ -13,7 +13,8 @@ import time
 from pathlib import Path
 
 from bench.generated_documents import generate
-from bench.homes import BIBLE, environment, temporary_home
+from bench.homes import temporary_home
+from bench.servers import serving
 from compiler.publish import publish_all
 from jobs.build import ingest
 from schema.progress import SILENT
@@ -73,13 +74,9 @@ def main(corpus: str) -> None:
             shutil.copytree(corpus, folder, copy_function=shutil.copyfile)
         with open_store(Settings(home=home, database_url=None)) as store:
             repo = build_unembedded(store, folder)
-        with subprocess.Popen([BIBLE, "serve", "--port", "0"], env=environment(home), stdout=subprocess.PIPE) as server:
-            try:
-                server.stdout.readline()
-                time.sleep(START_SECONDS)
-                time_edits(folder, repo)
-            finally:
-                server.terminate()
+        with serving(home, {}):
+            time.sleep(START_SECONDS)
+            time_edits(folder, repo)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,15 @@
 """Times Slack's events through `bible serve`: `python -m bench.events [BACKFILL]`, beside a backfill of that size."""
 
 import os
-import re
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 
 import httpx2
 
-from bench.homes import BIBLE, bible, environment, temporary_home
+from bench.homes import bible, temporary_home
+from bench.servers import serving
 from tests.slack_server import APP_TOKEN, TOKEN, SlackServer
 
 ROOMS = ("attic", "cellar", "kitchen", "library", "lobby", "garage", "studio", "workshop", "gallery", "terrace")
@@ -51,20 +50,14 @@ def main(backfill: int) -> None:
         add = ("source", "add", "slack", "chat", "--api-url", slack.url, "--token-env", "SLACK_TOKEN")
         bible(home, *add, "--app-token-env", "SLACK_APP_TOKEN")
         bible(home, "build")
-        headers = {"Authorization": f"Bearer {bible(home, 'token', 'create', 'ada@example.com').strip()}"}
+        token = bible(home, "token", "create", "ada@example.com").strip()
         if backfill:
             slack.fill(slack.add_channel("archive", [bo], private=True).id, bo, backfill)
             bible(home, *add, "--app-token-env", "SLACK_APP_TOKEN")  # which asks for a full sync
-        command = [BIBLE, "serve", "--port", "0"]
-        with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE, text=True) as server:
-            try:
-                address = re.search(r"Serving on (\S+),", server.stdout.readline())[1]
-                with httpx2.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
-                    time.sleep(10)
-                    measure(slack, client, channel, ada)
-                print(bible(home, "source", "list"))
-            finally:
-                server.terminate()
+        with serving(home, {}) as server, server.client(token, timeout=60) as client:
+            time.sleep(10)
+            measure(slack, client, channel, ada)
+            print(bible(home, "source", "list"))
 
 
 if __name__ == "__main__":

@@ -140,9 +140,9 @@ def main(seed: int = 0, seconds: int = SECONDS) -> None:
         settings = {"BIBLE_FOLDER_ROOTS": str(sample), "BIBLE_API_URLS": f"{slack.url},{google.url}"}
         settings |= {"BIBLE_REQUESTS_PER_MINUTE": "1000000", "BIBLE_QUESTIONS_PER_MINUTE": "1000000"}
         with (
-            serving(home, settings, [sys.executable, "-m", "bench.confined", ",".join(ports)]) as address,
-            httpx2.Client(base_url=address, timeout=60) as employee,
-            httpx2.Client(base_url=address, timeout=60) as admin,
+            serving(home, settings, [sys.executable, "-m", "bench.confined", ",".join(ports)]) as server,
+            httpx2.Client(base_url=server.address, timeout=60) as employee,
+            httpx2.Client(base_url=server.address, timeout=60) as admin,
         ):
             for client, who in ((employee, [EMPLOYEE]), (admin, [ADMIN, "--role", "admin"])):
                 client.headers["Authorization"] = f"Bearer {bible(home, 'token', 'create', *who).strip()}"

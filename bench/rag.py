@@ -4,11 +4,9 @@ It builds PATH, and asks each question of both, the product through `bible serve
 """
 
 import re
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
@@ -17,7 +15,8 @@ from answers import evaluation
 from answers.evaluation import Scores
 from answers.rankers import load_models
 from bench.baseline import Baseline
-from bench.homes import BIBLE, bible, environment, temporary_home
+from bench.homes import bible, temporary_home
+from bench.servers import serving
 from jobs.build import build
 from schema import replies
 from schema.settings import Settings
@@ -35,20 +34,6 @@ class Served:
     def search(self, question: str) -> replies.Results:
         reply = self._client.get("/v1/search", params={"q": question, "limit": evaluation.RESULTS})
         return replies.Results.model_validate_json(reply.raise_for_status().content)
-
-
-@contextmanager
-def serving(home: Path) -> Iterator[tuple[Served, int]]:
-    """Also gives the server's process."""
-    headers = {"Authorization": f"Bearer {bible(home, 'token', 'create', 'bench@example.com').strip()}"}
-    command = [BIBLE, "serve", "--port", "0"]
-    with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
-            with httpx2.Client(base_url=address, headers=headers, timeout=300, trust_env=False) as client:
-                yield Served(client), server.pid
-        finally:
-            server.terminate()
 
 
 def megabytes(process: int) -> float:
@@ -90,14 +75,16 @@ def built(home: Path, path: Path) -> Baseline:
 def main(path: Path, question_files: list[Path]) -> None:
     with temporary_home() as home:
         baseline = built(home, path)
-        with serving(home) as (served, server):
+        token = bible(home, "token", "create", "bench@example.com").strip()
+        with serving(home, {}) as server, server.client(token, timeout=300) as client:
+            served = Served(client)
             postgres, most = int(next(home.rglob("postmaster.pid")).read_text().split()[0]), 0.0
             for file in question_files:
                 cases, theirs, ours = evaluation.read_cases(file), [], []
                 for case in cases:  # by turns, so that both meet the same load
                     theirs += evaluation.attempts([case], baseline.ask, baseline.search)
                     ours += evaluation.attempts([case], served.ask, served.search)
-                    most = max(most, megabytes(server) + megabytes(postgres))
+                    most = max(most, megabytes(server.pid) + megabytes(postgres))
                 plain, product = evaluation.scores(theirs), evaluation.scores(ours)
                 print(f"{file.name}, {len(cases)} questions")
                 show("Baseline", plain)

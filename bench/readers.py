@@ -118,12 +118,12 @@ def main(seconds: int) -> None:
         bible(home, "build", folder)
         with (
             open_store(Settings(home=home, database_url=None)) as store,
-            serving(home, {"BIBLE_SYNC_SECONDS": "1", "BIBLE_COMPILE_SECONDS": "0.1"}) as address,
+            serving(home, {"BIBLE_SYNC_SECONDS": "1", "BIBLE_COMPILE_SECONDS": "0.1"}) as server,
             ThreadPoolExecutor(READERS) as threads,
         ):
             with store.reading() as db:
                 pages = db.execute("SELECT slug, title FROM pages ORDER BY slug").fetchall()
-            readers, stop = [Reader(store, address, number) for number in range(READERS)], threading.Event()
+            readers, stop = [Reader(store, server.address, number) for number in range(READERS)], threading.Event()
             before, reading = commits(home), [threads.submit(each.read, pages, stop) for each in readers]
             try:
                 compiling = feed(store, sorted(later.rglob("*.md")), folder, seconds)
