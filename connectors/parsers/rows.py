@@ -34,39 +34,26 @@ def plain(text: str) -> Value:
     return Value(text=line) if (line := " ".join(text.split())) else EMPTY
 
 
-def table(rows: Sequence[Sequence[str]], *, page: int | None = None, sheet: str | None = None) -> list[Block]:
-    """The blocks of a grid of plain strings, which may be ragged."""
-    return linked_table([list(map(plain, cells)) for cells in rows], page=page, sheet=sheet)
-
-
-def linked_table(
-    rows: Sequence[Sequence[Value]],
-    *,
-    page: int | None = None,
-    sheet: str | None = None,
-    headed: bool | None = None,
-) -> list[Block]:
-    """Like `table`, with links. `headed` says whether the first row is the header, if the format knows."""
+def linked_table(rows: Sequence[Sequence[Value]], *, page: int | None = None) -> list[Block]:
+    """The blocks of a grid, which may be ragged."""
     grid = trimmed(rows)
     if not grid:
         return []
-    if len(grid[0]) == 1 or (len(grid) == 1 and headed is not False):
-        return [paragraph(values, page, sheet) for values in grid]
+    if len(grid[0]) == 1 or len(grid) == 1:
+        return [paragraph(values, page, None) for values in grid]
 
-    start = 0 if headed is not None else title_lines(grid)
-    blocks = [paragraph(values, page, sheet) for values in grid[:start]]
+    start = title_lines(grid)
+    blocks = [paragraph(values, page, None) for values in grid[:start]]
     grid = trimmed(grid[start:])
-    if headed is None:
-        headed = is_header(grid[0])
-    if not headed:
-        return blocks + [row((), values, page=page, sheet=sheet) for values in grid]
+    if not is_header(grid[0]):
+        return blocks + [row((), values, page=page) for values in grid]
 
     headers = [value.text for value in grid[0]]
     # Printed tables repeat their header on every page.
     body = [values for values in grid[1:] if [value.text for value in values] != headers]
     if not body or any(value.links for value in grid[0]):
-        blocks.append(paragraph(grid[0], page, sheet))
-    return blocks + [row(headers, values, page=page, sheet=sheet) for values in body]
+        blocks.append(paragraph(grid[0], page, None))
+    return blocks + [row(headers, values, page=page) for values in body]
 
 
 def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = None, sheet: str | None = None) -> Block:

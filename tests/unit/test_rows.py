@@ -2,9 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from connectors.parsers.rows import Value, row, table
-from schema.documents import Hyperlink
+from connectors.parsers.rows import Value, linked_table, plain, row
+from schema.documents import Block, Hyperlink
 from schema.errors import UnreadableError
+
+
+def table(rows: list[list[str]]) -> list[Block]:
+    return linked_table([list(map(plain, cells)) for cells in rows])
 
 
 def read(rows: list[list[str]]) -> list[tuple[str, str]]:
@@ -12,8 +16,8 @@ def read(rows: list[list[str]]) -> list[tuple[str, str]]:
 
 
 def test_empty_values_have_a_cell_but_no_text() -> None:
-    [block] = table([["Name", "Team", "Desk"], ["Ann", "", " 4\nB "]], sheet="Staff")
-    assert (block.text, block.sheet) == ("Name: Ann; Desk: 4 B", "Staff")
+    [block] = table([["Name", "Team", "Desk"], ["Ann", "", " 4\nB "]])
+    assert block.text == "Name: Ann; Desk: 4 B"
     cells = [(cell.header, block.text[cell.start : cell.end]) for cell in block.cells]
     assert cells == [("Name", "Ann"), ("Team", ""), ("Desk", "4 B")]
 
