@@ -175,8 +175,8 @@ class View:
     def held_in(self, units: Iterable[int]) -> list[Held]:
         return self._held("wiki.held_in", units=list(units))
 
-    def held_near(self, vector: Iterable[float], limit: int, units: list[int] | None = None) -> list[Held]:
-        return self._held("wiki.held_near", vector=vector_literal(vector), limit=limit, units=units)
+    def held_near(self, vector: Iterable[float], limit: int) -> list[Held]:
+        return self._held("wiki.held_near", vector=vector_literal(vector), limit=limit)
 
     def prose(self, key: str) -> list[Prose]:
         return [PROSE.validate_json(row["record"]) for row in self._rows("wiki.prose", key=key)]

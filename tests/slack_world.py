@@ -277,15 +277,15 @@ class World:
         """The key of a channel's audience; with a ts, of a message; with a file id too, of a file."""
         return ":".join(("slack", self.team, channel, *more))
 
-    def expected_messages(self, channels=None):
+    def expected_messages(self):
         """The text of each message that ought to be stored, by key."""
-        return {self.key(channel, one["ts"]): one["text"] for channel, one in self._content(channels)}
+        return {self.key(channel, one["ts"]): one["text"] for channel, one in self._content()}
 
-    def expected_files(self, channels=None):
+    def expected_files(self):
         """The bytes of each file that ought to be stored, by key."""
         return {
             self.key(channel, one["ts"], file["id"]): self.files[file["id"]]
-            for channel, one in self._content(channels)
+            for channel, one in self._content()
             for file in one.get("files", ())
             if file["mode"] == "hosted" and file["name"].lower().endswith(READABLE)
         }
@@ -300,8 +300,8 @@ class World:
             if key in room.members or not (room.private or user["is_restricted"] or user["team_id"] != self.team)
         }
 
-    def _content(self, channels):
-        for channel in self.read_channels() if channels is None else channels:
+    def _content(self):
+        for channel in self.read_channels():
             for one in self.rooms[channel].messages.values():
                 said = one.get("subtype") in (None, "bot_message", "thread_broadcast", "me_message")
                 if said and one.get("user") != BOT_USER and (one["text"] or one.get("files") or one.get("attachments")):

@@ -130,7 +130,7 @@ WHERE {wiki.shown}
 {wiki.held} AND c.unit_id = ANY(%(units)s::bigint[]) ORDER BY c.unit_id, c.position
 
 -- held_near --
-{wiki.held} AND c.vector IS NOT NULL AND (%(units)s::bigint[] IS NULL OR c.unit_id = ANY(%(units)s::bigint[]))
+{wiki.held} AND c.vector IS NOT NULL
 ORDER BY c.vector <#> %(vector)s::vector, c.unit_id, c.position LIMIT %(limit)s
 
 -- prose --
