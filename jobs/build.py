@@ -138,6 +138,7 @@ def compile_pages(store: Store, db: Connection, progress: Progress) -> list[Publ
     if gateway:
         steps.read_all(db, settings, gateway, progress)
         steps.link_all(db, settings, gateway, progress)
+        derive(db, settings, progress)  # or a file that was edited meanwhile would have no page in this commit
     wikis = publish_all(db, settings, gateway, progress)
     if gateway and gateway.halted:
         progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")

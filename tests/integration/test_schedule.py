@@ -5,7 +5,7 @@ import pytest
 from jobs import registry, timetable
 from jobs.schedule import Schedule
 from store.database import holding
-from tests.installation import write
+from tests.installation import git, write
 from tests.live import connect, eventually, readable, source, sync, working
 
 
@@ -64,7 +64,7 @@ def test_two_workers_keep_the_wiki_up_with_a_folder_a_drive_and_slack(quick, sla
         eventually(lambda: all(each.state == "ok" for each in quick.status().sources))
         write(docs, {"leave.md": "# Leave\n\nStaff get 25 days of leave."})
         google.share(google.add_doc("Kiln", "The kiln fires at 900 degrees."), "acme.test")
-        eventually(lambda: "kiln" in quick.slugs() and "25 days" in quick.page("leave"))
+        eventually(lambda: "kiln" in quick.slugs() and "25 days" in git(quick.settings.wiki("company"), "log", "-p"))
 
         # A long compile holds up no event.
         with quick.store.building():
