@@ -188,7 +188,9 @@ def test_no_screen_shows_an_outsider_the_markers_that_it_shows_an_insider(compan
     for who in ("eve", "gus"):
         for route, reply in visit(company.browser(who)):
             assert reply.status_code in (200, 403, 404), route
-            assert not SECRET.search(reply.text.replace(reply.url.path, "")) and "$900" not in reply.text, route
+            # A new token is random, and may spell a marker.
+            text = re.sub(r"bible_[\w-]{43}", "", reply.text.replace(reply.url.path, ""))
+            assert not SECRET.search(text) and "$900" not in text, route
     showing = {route for route, reply in visit(ada) if reply.is_success and SECRET.search(reply.text)}
     assert {("GET", "/search"), ("POST", "/ask"), ("GET", "/corrections"), ("GET", "/source/{item}")} < showing
     assert {

@@ -342,7 +342,9 @@ def test_an_erasure_that_is_not_finished(built):
 
 def test_pushes_that_fail_or_lag_behind_an_erasure(built):
     built.sql("INSERT INTO remotes (team_id, url, pushed, pushed_at) SELECT id, '/wiki.git', 'abc', now() FROM teams")
-    built.sql("UPDATE teams SET rewritten = 1")
+    built.sql("UPDATE remotes SET rewritten = 'never'")
+    assert_named()
+    built.sql("UPDATE teams SET rewritten = '0a1b'")
     assert_named("pushes warning: .*still holds what was erased")
     built.sql(
         "UPDATE remotes SET url = 'git@localhost:wiki', error = %s", [f"https://ada:{SECRET}@localhost/ refuses."]
