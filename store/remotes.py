@@ -31,6 +31,11 @@ class Standing:
         own = self.remote and self.remote.pushed_at and self.remote.rewritten == self.rewritten
         return self.remote if own else None
 
+    @property
+    def remote_holds_erased(self) -> bool:
+        """Whether its last push was before the last erasure."""
+        return bool(self.remote and self.remote.pushed_at) and not self.kept
+
 
 def standing(db: Connection, team: int) -> Standing:
     remote = first(db, "remotes.of_team", team=team)

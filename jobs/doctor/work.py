@@ -8,7 +8,7 @@ import shutil
 from jobs.doctor.findings import Findings, failure, ok, warning
 from jobs.source_status import SourceStatus, source_status
 from schema.counts import counted, span
-from store import sources
+from store import remotes, sources
 from store.database import LEADER
 from store.queries import Connection, rows, value
 
@@ -62,17 +62,18 @@ def erasures(db: Connection) -> Findings:
 def pushes(db: Connection) -> Findings:
     for row in rows(db, "doctor.remotes"):
         name = f"The remote of {row['team']}"
+        holds_erased = remotes.standing(db, row["id"]).remote_holds_erased
         if re.match(r"ssh://|[^/]+:(?!//)", row["url"]) and not shutil.which("ssh"):
             yield failure(
                 f"{name} is reached over ssh, which is not on PATH.", "Install an ssh client for the workers."
             )
         if row["error"]:
             cause = re.sub(r"://[^/\s]*@", "://", row["error"])
-            erased = " It still holds what was erased." * row["holds_erased"]
+            erased = " It still holds what was erased." * holds_erased
             yield failure(
                 f"{name} failed its last push: {cause}{erased}", "Mend it, or set it anew: `bible team remote`."
             )
-        elif row["holds_erased"]:
+        elif holds_erased:
             yield warning(f"{name} still holds what was erased.", "A worker or `bible build` pushes the new history.")
         else:
             yield ok(f"{name} has no failed push.")

@@ -42,5 +42,4 @@ SELECT e.id, extract(epoch FROM now() - a.at)::float8 AS seconds
 FROM erasures e JOIN audit a ON a.id = e.audit_id WHERE e.finished_at IS NULL ORDER BY e.id
 
 -- remotes --
-SELECT t.name AS team, r.url, r.error, r.rewritten IS DISTINCT FROM t.rewritten AND r.pushed_at IS NOT NULL AS holds_erased
-FROM remotes r JOIN teams t ON t.id = r.team_id ORDER BY 1
+SELECT t.id, t.name AS team, r.url, r.error FROM remotes r JOIN teams t ON t.id = r.team_id ORDER BY 1
