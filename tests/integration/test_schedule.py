@@ -64,7 +64,9 @@ def test_two_workers_keep_the_wiki_up_with_a_folder_a_drive_and_slack(quick, sla
         eventually(lambda: all(each.state == "ok" for each in quick.status().sources))
         write(docs, {"leave.md": "# Leave\n\nStaff get 25 days of leave."})
         google.share(google.add_doc("Kiln", "The kiln fires at 900 degrees."), "acme.test")
-        eventually(lambda: "kiln" in quick.slugs() and "25 days" in git(quick.settings.wiki("company"), "log", "-p"))
+        # From git, since the files change while the workers run.
+        wiki = quick.settings.wiki("company")
+        eventually(lambda: "kiln" in quick.slugs() and "25 days" in git(wiki, "log", "-p", "--", "pages/leave.md"))
 
         # A long compile holds up no event.
         with quick.store.building():
@@ -72,6 +74,7 @@ def test_two_workers_keep_the_wiki_up_with_a_folder_a_drive_and_slack(quick, sla
             eventually(lambda: "3 March" in quick.found("zqmerger", "ada"))
             slack.push(slack.leave(vault, ada))
             assert "zq" not in quick.found("zqmerger", "ada")
+    assert "25 days" in quick.page("leave")
     assert len(slack.called("apps.connections.open")) == len(slack.called("users.list")) + 1
     assert not quick.status().scheduled
 
