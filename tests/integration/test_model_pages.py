@@ -2,6 +2,9 @@
 
 import re
 
+from jobs import registry
+from jobs.sync import sync
+from schema.progress import SILENT
 from tests.chats import body, chat
 from tests.installation import write
 from tests.scribe import claim, subject, verdicts
@@ -287,3 +290,18 @@ def test_a_page_is_the_same_whether_or_not_an_earlier_state_was_compiled(install
     sudden.build(docs)
     assert long.count("Indeed") > gradual.page("kiln").count("Indeed")
     assert gradual.files(log=False) == sudden.files(log=False)
+
+
+def test_a_file_that_is_edited_while_the_model_reads_keeps_its_page(modelled, scribe, tmp_path):
+    reading = scribe.reading
+
+    def edit_and_read(prompt):
+        scribe.reading = reading
+        write(docs, {"leave.md": "# Leave\n\nStaff get 25 days of leave."})
+        with modelled.store.pool.connection() as db:
+            sync(db, modelled.settings, registry.find(db, "docs"), "full", SILENT, wait=False)
+        return reading(prompt)
+
+    scribe.reading = edit_and_read
+    modelled.build(docs := write(tmp_path / "docs", {"leave.md": "# Leave\n\nStaff get 20 days of leave."}))
+    assert "25 days" in modelled.page("leave")
