@@ -1,15 +1,5 @@
--- grants --
--- Those in force. They lapse here, by the clock, so that it takes no running job to close them.
-SELECT audience_id, principal FROM grants
-WHERE (expires_at IS NULL OR expires_at > now())
-    AND (source_id IS NULL OR source_id IN (SELECT id FROM sources WHERE trusted_until > now()))
-
 -- audiences --
--- The one rule: no grant, no access.
-SELECT audience_id FROM ({access.grants}) g WHERE principal = ANY(%(principals)s::text[])
-    AND (%(within)s::bigint[] IS NULL OR audience_id = ANY(%(within)s::bigint[]))
-UNION ALL
-SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
+{grants.of_reader}
 
 -- readable --
 -- The units that a reader may see, in one team or in all.
@@ -33,7 +23,7 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 -- Whether unit u, with first item i, may be sent to a model.
 (
     (%(open_to)s::text[] IS NULL OR i.audience_id IN (
-        SELECT audience_id FROM ({access.grants}) g WHERE principal = ANY(%(open_to)s::text[])))
+        SELECT audience_id FROM ({grants.in_force}) g WHERE principal = ANY(%(open_to)s::text[])))
     AND u.id NOT IN (
         SELECT m.unit_id FROM sources s JOIN holdings h ON h.source_id = s.id JOIN unit_items m USING (item_id)
         WHERE s.never_send AND s.removed_at IS NULL)

@@ -33,7 +33,7 @@ SELECT unit_id, array_agg(rendition_id) AS renditions FROM unit_items WHERE unit
 -- What a unit is compared with, in circles that cannot displace each other: each audience is one, except that
 -- the others that all employees can read share circle 0.
 SELECT u.id, u.arrival, CASE WHEN u.audience_id <> %(audience)s
-    AND u.audience_id IN (SELECT audience_id FROM ({access.grants}) g WHERE principal = ANY(%(all)s::text[]))
+    AND u.audience_id IN (SELECT audience_id FROM ({grants.in_force}) g WHERE principal = ANY(%(all)s::text[]))
     THEN 0 ELSE u.audience_id END AS circle
 FROM ({access.sendable}) u WHERE u.team_id = %(team)s AND u.arrival < %(arrival)s
 
