@@ -13,7 +13,7 @@ from schema.documents import Document
 from schema.errors import UnreadableError
 
 # Raise this when any parser's output changes, so that unchanged files are parsed again.
-VERSION = 3
+VERSION = 4
 
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _LEGACY = {media.DOC: "doc", media.XLS: "xls", media.PPT: "ppt"}
