@@ -36,6 +36,7 @@ class Reader:
     as_of: date | None = None  # reads what was stated by that day, under today's rights
     outbound: Outbound | None = None  # reads only what may also go to a model
     drafts: bool = False  # also reads the claims that wait for approval
+    whole_past: bool = False  # also reads earlier text from before they had access
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -46,6 +47,7 @@ class Reader:
             "employee": self.standing == "employee",
             "as_of": self.as_of,
             "drafts": self.drafts,
+            "whole_past": self.whole_past,
             "outbound": self.outbound is not None,
             "open_to": None,
             **(self.outbound.parameters if self.outbound else {}),
@@ -120,7 +122,7 @@ def whole_team(db: Connection, team_id: int, members: list[str]) -> Reader:
 
 def omniscient(db: Connection) -> Reader:
     """One who is in every audience. Only for the server's shell and the audited grant."""
-    return Reader(principals=frozenset(column(db, "audit.all_principals")))
+    return Reader(principals=frozenset(column(db, "audit.all_principals")), whole_past=True)
 
 
 def readable_keys(db: Connection, who: Reader, keys: Collection[str]) -> set[str]:

@@ -47,5 +47,4 @@ def _retract(db: Connection, moved: list[DictRow]) -> set[int]:
     regranted = [row["id"] for row in known if row["regranted"]]
     if followers := column(db, "intake.followers", items=[row["id"] for row in known]):
         run(db, "intake.end_followers", followers=followers, regranted=regranted)
-    run(db, "intake.drop_past", items=regranted)
     return waiting | {*column(db, "intake.drop_units", items=changed), *settle(db, followers)[1]}

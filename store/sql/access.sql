@@ -16,8 +16,16 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 -- in_view --
 (%(team)s::bigint IS NULL OR u.team_id = %(team)s::bigint)
     AND CASE WHEN %(as_of)s::date IS NULL THEN u.until IS NULL
-        ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR u.until > %(as_of)s::date) END
+        ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR (u.until > %(as_of)s::date AND {access.could_read})) END
     AND (NOT %(outbound)s OR {access.may_leave})
+
+-- could_read --
+-- Whether the reader, and a model that is to get it, could read retired unit u while it was current.
+-- Nothing is known of what a channel's listeners could read then.
+(%(within)s::bigint[] IS NULL AND EXISTS (
+    SELECT FROM unit_items m JOIN renditions n ON n.id = m.rendition_id JOIN past_readers p USING (revision_id)
+    WHERE m.unit_id = u.id AND (%(whole_past)s OR p.principals && %(principals)s::text[])
+        AND (NOT %(outbound)s OR %(open_to)s::text[] IS NULL OR p.principals && %(open_to)s::text[])))
 
 -- may_leave --
 -- Whether unit u, with first item i, may be sent to a model.

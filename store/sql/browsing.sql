@@ -32,6 +32,7 @@ ORDER BY l.at DESC, i.public_id
 SELECT DISTINCT coalesce(to_timestamp(i.ts)::date, u.since) AS day
 FROM items i JOIN unit_items m ON m.item_id = i.id JOIN units u ON u.id = m.unit_id
 WHERE i.public_id = ANY(%(items)s::text[]) AND i.audience_id IN ({access.audiences})
+    AND (u.until IS NULL OR {access.could_read})
 ORDER BY day DESC LIMIT %(limit)s
 
 -- cited --
@@ -43,7 +44,8 @@ SELECT m.unit_id AS unit, n.id AS rendition, n.redactions, c.about, c.blob, i.ki
     END AS title
 FROM items i JOIN teams t ON t.id = i.team_id JOIN unit_items m ON m.item_id = i.id JOIN renditions n ON n.id = m.rendition_id
 JOIN revisions r ON r.id = n.revision_id JOIN revision_contents c ON c.revision_id = r.id
-WHERE i.public_id = %(item)s AND i.live AND i.audience_id IN ({access.audiences})
+JOIN units u ON u.id = m.unit_id
+WHERE i.public_id = %(item)s AND i.live AND i.audience_id IN ({access.audiences}) AND (u.until IS NULL OR {access.could_read})
     AND CASE WHEN %(revision)s = 0 THEN r.id = i.head_id ELSE r.number = %(revision)s END
 ORDER BY n.id DESC LIMIT 1
 

@@ -191,6 +191,15 @@ WITH new AS (
         new.revision IS NULL AND i.public_id NOT IN (SELECT public_id FROM hidden)
     FROM new JOIN items i USING (id) JOIN team_audiences USING (team_id, audience_id)
     WHERE i.live AND (new.revision IS NULL OR new.audience IS DISTINCT FROM i.audience_id)
+), replaced AS (
+    -- The edit may have been made at any time since the last sync, so readers who came after that do not count.
+    INSERT INTO past_readers
+    SELECT r.id, readers_at(i.audience_id, greatest(r.observed_at, (
+        SELECT max(CASE WHEN s.kind = 'uploads' THEN now() ELSE s.synced_at END)
+        FROM audience_statements t JOIN sources s ON s.id = t.source_id WHERE t.audience_id = i.audience_id)))
+    FROM new JOIN items i USING (id) JOIN revisions r ON r.id = i.head_id
+    WHERE i.live AND new.revision <> i.head_id
+    ON CONFLICT (revision_id) DO UPDATE SET principals = excluded.principals
 )
 UPDATE items i SET head_id = new.head, live = new.revision IS NOT NULL, team_id = new.team, audience_id = new.audience,
     ts = (c.about->'details'->>'ts')::numeric, thread = (c.about->'details'->>'thread')::numeric,
@@ -208,10 +217,6 @@ INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE id IN (
     SELECT id FROM own
     UNION SELECT one_unit FROM links WHERE other_unit IN (SELECT id FROM own)
     UNION SELECT other_unit FROM links WHERE one_unit IN (SELECT id FROM own))
-
--- drop_past --
--- What was taken out of a file before it was shared anew must not reach its new readers.
-DELETE FROM units WHERE item_id = ANY(%(items)s::bigint[]) AND until IS NOT NULL
 
 -- drop_units --
 -- The other messages of a dropped conversation wait to be grouped again, and are returned.
