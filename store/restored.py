@@ -1,0 +1,38 @@
+"""A restored copy stays out of Slack and away from the remotes until it is activated, as the original may still run."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from store import audit
+from store.queries import Connection, first, run
+
+NOTICE = "This is a restored copy, so it does not answer in Slack, take Slack's events or push to git remotes."
+REMEDY = "If it replaces the original, stop the original and run `bible activate`."
+
+
+class RestoredCopy(BaseModel):
+    backup_at: datetime
+    paused_remotes: list[str]
+
+
+def begin(db: Connection, backup_at: datetime) -> None:
+    run(db, "restored.begin", backup_at=backup_at)
+
+
+def state(db: Connection) -> RestoredCopy | None:
+    """None unless this is a restored copy that has not been activated."""
+    row = first(db, "restored.state")
+    return RestoredCopy(**row) if row else None
+
+
+def resume_remote(db: Connection, url: str) -> None:
+    run(db, "restored.resume_remote", url=url)
+
+
+def activate(db: Connection, actor: str) -> bool:
+    """Returns whether it was waiting for that."""
+    with db.transaction():
+        if waited := run(db, "restored.end") > 0:
+            audit.record(db, actor, "restore.activate")
+    return waited
