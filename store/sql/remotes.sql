@@ -23,6 +23,7 @@ DELETE FROM remotes WHERE team_id = %(team)s
 SELECT t.name FROM remotes r JOIN teams t ON t.id = r.team_id
 WHERE t.committed <> '' AND (r.pushed <> t.committed OR r.pushed_at IS NULL OR r.error IS NOT NULL)
     AND (r.error IS NULL OR r.tried_at < now() - make_interval(secs => %(rest)s))
+    AND r.url NOT IN ({restored.paused_remotes})
 ORDER BY t.name
 
 -- attempt --
