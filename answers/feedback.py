@@ -19,9 +19,16 @@ def rate(db: Connection, reader: Reader, answer: str, *, helpful: bool) -> None:
 
 def note_outcome(db: Connection, question: str, *, answered: bool) -> None:
     """A gap closes when the same question finds an answer."""
-    question = shorten(" ".join(question.split()), 400)
-    digest = hashlib.sha256(question.casefold().rstrip("?").encode(errors="replace")).digest()
-    run(db, "feedback.drop_gap" if answered else "feedback.add_gap", digest=digest, question=question)
+    run(db, "feedback.drop_gap" if answered else "feedback.add_gap", digest=digest(question), question=_tidy(question))
+
+
+def digest(question: str) -> bytes:
+    """Identifies a question's gap."""
+    return hashlib.sha256(_tidy(question).casefold().rstrip("?").encode(errors="replace")).digest()
+
+
+def _tidy(question: str) -> str:
+    return shorten(" ".join(question.split()), 400)
 
 
 def gaps(db: Connection) -> list[DictRow]:

@@ -21,7 +21,7 @@ from store.access import Reader
 from store.derived import SAVED, to_json
 from store.queries import Connection, run, value
 
-DAYS, REMEMBERED = 7, 3
+DAYS, REMEMBERED, QUESTION_LENGTH = 7, 3, 400
 _CONTINUES = re.compile(r"(?i)^\W*(and|also|but|what about|how about|why)\b")
 _ASKS = re.compile(r"(?i)\W*(who|what|when|where|which|how|is|are|do|does|did|can)\b")
 _PRONOUN = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|this|there)\b")
@@ -48,7 +48,7 @@ def remember(db: Connection, inquiry: Inquiry, draft: Draft) -> str:
     turn = Turn(
         author=_asker(reader),
         question=inquiry.in_full,
-        history=(*inquiry.history, (shorten(inquiry.question, 400), shorten(said, 600)))[-REMEMBERED:],
+        history=(*inquiry.history, (shorten(inquiry.question, QUESTION_LENGTH), shorten(said, 600)))[-REMEMBERED:],
         lines=draft.sentences(),
         citations=tuple(draft.citations),
         as_of=reader.as_of,

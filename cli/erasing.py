@@ -62,7 +62,10 @@ def erase(
             return
         warn(_preview(seen))
         order = parsed(Order, target=target, reason=reason, confirm=seen.confirm)
-        agree("Erase them? This cannot be undone.", already=yes or not (seen.total or mention) or bool(seen.held))
+        agree(
+            "Erase them? This cannot be undone.",
+            already=yes or not (seen.total or seen.written or mention) or bool(seen.held),
+        )
         with store.pool.connection() as db:
             identifier = orders.erase(db, shell_actor(), order, None)
         _show([finishing.finish_now(store, identifier, TERMINAL)], as_json)
@@ -161,6 +164,7 @@ def _preview(seen: "Preview") -> str:
         lines.append(f"  {each.id}  {each.path} ({', '.join(str(note) for note in notes if note)})")
         lines += [f"      {excerpt[:200]}" for excerpt in each.excerpts[:2]]
     lines += [f"  and {seen.total - len(seen.items):,} more; --export lists all"] * (seen.total > len(seen.items))
+    lines += [f"Their {kind}: {count:,}" for kind, count in seen.written.items()]
     lines += [
         f"The git history of {team} becomes one commit from then on, without its branches." for team in seen.repos
     ]
@@ -173,6 +177,8 @@ def _show(receipts: "list[Receipt]", as_json: bool) -> None:
             say_json(each)
             continue
         state = "finished" if each.finished_at else "not finished; `bible build` finishes it"
+        if not each.complete:
+            state = "not complete" if each.finished_at else f"not complete, and {state}"
         say(f"Receipt {each.id}: {each.kind} by {each.actor} at {each.at:%Y-%m-%d %H:%M} UTC, {state}")
         say(f"  Reason: {each.reason}\n  Audit entry: {each.audit_hash}")
         if removed := [f"{what}: {count:,}" for what, count in each.removed.items() if count]:

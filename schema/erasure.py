@@ -10,6 +10,12 @@ from schema.admin import Request
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00]*$")]
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2, max_length=320, pattern=r"^[^\x00]*$")]
 ErasureKind = Literal["erasure", "retention", "purge"]
+INCOMPLETE = (
+    "Without the audit grant, a search by author or words covers only what its reviewer can read. Private channels, "
+    "restricted files, deleted items and earlier text may hold more. To complete the erasure, have someone with the "
+    "grant repeat it, or run `bible erase` on the server."
+)
+_COMPLETE = "False if the search by author or words covered only what a reviewer without the audit grant can read."
 
 
 class Target(Request):
@@ -48,6 +54,8 @@ class Preview(BaseModel):
     held: int
     items: list[Matched] = Field(description="The first of them.")
     repos: list[str] = Field(description="The teams whose git history would be rewritten.")
+    written: dict[str, int] = Field(description="For an author: their questions, corrections and so on, by kind.")
+    complete: bool = Field(description=_COMPLETE)
     confirm: str = Field(description="Send this back to erase exactly these items.")
 
 
@@ -76,9 +84,12 @@ class Receipt(BaseModel):
     reason: str
     audit_hash: str = Field(description="Of its entry in the audit chain.")
     finished_at: datetime | None = Field(description="Null while pages and repos wait for the next compile.")
+    complete: bool = Field(description=_COMPLETE)
     removed: dict[str, int]
     repos: list[Rewrite]
-    copies: list[str] = Field(description="Other items with the very same content, which stay.")
+    copies: list[str] = Field(
+        description="Other items with the very same content, which stay, as far as you can read them."
+    )
     not_reached: list[str]
 
 

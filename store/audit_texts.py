@@ -44,10 +44,10 @@ def expire(db: Connection, days: int) -> None:
             run(db, "audit.drop_through", through=through)
 
 
-def erase(db: Connection, actor: str, revisions: list[int], pattern: str | None) -> int:
+def erase(db: Connection, actor: str, revisions: list[int], pattern: str | None, writer: list[str]) -> int:
     """Inside an erasure's transaction. Returns how many entries lost their text."""
     audit.lock(db)
-    if entries := column(db, "audit.tainted", revisions=revisions, pattern=pattern):
+    if entries := column(db, "audit.tainted", revisions=revisions, pattern=pattern, writer=writer):
         audit.record(db, actor, "text.erase", entries=entries)
         run(db, "audit.drop_texts", entries=entries)
     return len(entries)

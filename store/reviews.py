@@ -64,9 +64,11 @@ def loaded(row: DictRow) -> Review:
     return Review(note=words["note"], text=words["wording"] or binding.evidence.quote, binding=binding, **plain)
 
 
-def erase(db: Connection, actor: str, items: list[int], revisions: list[int], pattern: str | None) -> None:
+def erase(
+    db: Connection, actor: str, items: list[int], revisions: list[int], pattern: str | None, writer: list[str]
+) -> None:
     """Inside an erasure's transaction. A verdict on another item stays, or a rejected claim would come back."""
-    if emptied := column(db, "review.erase", items=items, revisions=revisions, pattern=pattern):
+    if emptied := column(db, "review.erase", items=items, revisions=revisions, pattern=pattern, writer=writer):
         audit.record(db, actor, "review.erase", entries=emptied)
 
 

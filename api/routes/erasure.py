@@ -32,7 +32,10 @@ def export(staff: Compliance, body: shapes.Target) -> Response:
 
 @router.post("/erasures", status_code=202)
 def erase(staff: Compliance, body: shapes.Order) -> shapes.Receipt:
-    """Erases what a preview showed. Readers lose it at once; a worker then rewrites pages and repos."""
+    """Erases what a preview showed. Readers lose it at once; a worker then rewrites pages and repos.
+
+    `complete` is false after a search by author or mentions without the audit grant.
+    """
     viewer = grant.viewer(staff.db, staff.reader, "erasure")
     identifier = orders.erase(staff.db, staff.actor, body, viewer)
     staff.recompile()
@@ -50,13 +53,15 @@ def purge(staff: Compliance, body: shapes.Purge) -> shapes.Receipt:
 @router.get("/erasures")
 def receipts(staff: Compliance) -> shapes.Receipts:
     """The latest 200 receipts."""
-    return shapes.Receipts(erasures=orders.receipts(staff.db))
+    return shapes.Receipts(
+        erasures=orders.receipts(staff.db, None, grant.viewer(staff.db, staff.reader, "erasure.receipts"))
+    )
 
 
 @router.get("/erasures/{number}")
 def receipt(staff: Compliance, number: Number) -> shapes.Receipt:
     """One receipt."""
-    return orders.receipts(staff.db, number)[0]
+    return orders.receipts(staff.db, number, grant.viewer(staff.db, staff.reader, "erasure.receipts"))[0]
 
 
 @router.get("/holds")

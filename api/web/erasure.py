@@ -38,7 +38,7 @@ def preview(request: Request, staff: SignedInCompliance, chosen: Chosen) -> Resp
         seen = routes.preview(staff, parsed(shapes.Target, **chosen["fields"]))
     except UsageError as error:
         return _overview(request, staff, chosen, str(error))
-    return pages.show(request, "matches.html", seen=seen, chosen=chosen)
+    return pages.show(request, "matches.html", seen=seen, chosen=chosen, incomplete=shapes.INCOMPLETE)
 
 
 @router.post("/matches/export")
@@ -60,7 +60,7 @@ def purge(staff: SignedInCompliance, what: Typed = "", reason: Typed = "") -> Re
 
 @router.get("/erasures/{number}")
 def receipt(request: Request, staff: SignedInCompliance, number: routes.Number) -> Response:
-    return pages.show(request, "receipt.html", receipt=routes.receipt(staff, number))
+    return pages.show(request, "receipt.html", receipt=routes.receipt(staff, number), incomplete=shapes.INCOMPLETE)
 
 
 @router.post("/holds")

@@ -39,6 +39,11 @@ def listed(db: Connection) -> list[Hold]:
     return [Hold(**row) for row in rows(db, "erasure.holds")]
 
 
+def on_writer(db: Connection, writer: list[str]) -> list[int]:
+    """The holds on this person as an author, which also keep what they typed into the product."""
+    return [hold.id for hold in listed(db) if not set(writer).isdisjoint(targets.writer(db, hold.target))]
+
+
 def covering(db: Connection, items: list[int]) -> dict[int, list[int]]:
     """The holds on each of these items that has any."""
     found, wanted = defaultdict(list), set(items)

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 from psycopg.types.json import Jsonb
 
-from jobs.erasure import holds, targets
+from jobs.erasure import holds, targets, writings
 from jobs.redaction import RESTRICTED
 from schema.counts import counted
-from schema.erasure import ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
+from schema.erasure import INCOMPLETE, ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
 from store import audit, audit_texts, reviews, settling
 from store.access import Reader
 from store.database import changing_items
 from store.queries import Connection, column, rows, run, value
 from store.sources import Source
+from store.writings import count as count_written
 
 LISTED, AT_ONCE = 100, 500
 NOT_REACHED = (
@@ -24,6 +25,7 @@ NOT_REACHED = (
     "Postgres's write-ahead log and freed pages, until it reuses them",
     "What a model's provider was sent, and answers that people have seen or that the bot has posted",
     "The names of sources, channels and people's accounts",
+    "In a search by words, files whose text could not be read",
 )
 
 
@@ -34,6 +36,8 @@ def preview(db: Connection, target: Target, viewer: Reader | None) -> Preview:
         held=len(holds.covering(db, items)),
         items=list(described(db, target, items[:LISTED], viewer)),
         repos=sorted(row["name"] for row in rows(db, "erasure.exposed", items=items, anchors=[], gone=False)),
+        written=count_written(db, targets.writer(db, target)),
+        complete=not targets.is_limited(target, viewer),
         confirm=fingerprint(items),
     )
 
@@ -54,13 +58,21 @@ def erase(db: Connection, actor: str, order: Order, viewer: Reader | None) -> in
     """Readers lose the items at once. `finishing.finish` does the rest, at the next compile."""
     with changing_items(db):
         items = targets.find(db, order.target, viewer)
-        # Words may stand in questions alone.
-        if not items and (viewer or not order.target.mentions):
+        writer, limited = targets.writer(db, order.target), targets.is_limited(order.target, viewer)
+        # Words may stand in questions alone, and a person may have done nothing but ask.
+        if not items and not count_written(db, writer) and (viewer or not order.target.mentions):
+            if limited:
+                raise NotFoundError(f"Nothing that you can read matches, so nothing was erased. {INCOMPLETE}")
             raise NotFoundError("Nothing stored matches, so nothing was erased.")
         if order.confirm != fingerprint(items):
             raise UsageError("What matches has changed since the preview. Nothing was erased; look at it again.")
         _refuse_if_held(db, items)
-        return _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target))
+        if held := holds.on_writer(db, writer):
+            raise ForbiddenError(f"A legal hold ({held[0]}) covers all that this person wrote. Nothing was changed.")
+        identifier = _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target), writer)
+        if limited:
+            run(db, "erasure.mark_limited", id=identifier)
+        return identifier
 
 
 def purge(db: Connection, actor: str, order: Purge) -> int:
@@ -84,14 +96,20 @@ def expire(db: Connection) -> int | None:
     with changing_items(db):
         items = column(db, "erasure.with_attachments", items=column(db, "erasure.expired"))
         free = sorted(set(items) - holds.covering(db, items).keys())
-        return _erase(db, "schedule", "retention", free, "Older than its source keeps.", None) if free else None
+        return _erase(db, "schedule", "retention", free, "Older than its source keeps.", None, []) if free else None
 
 
-def receipts(db: Connection, identifier: int | None = None) -> list[Receipt]:
+def receipts(db: Connection, identifier: int | None = None, viewer: Reader | None = None) -> list[Receipt]:
     found = rows(db, "erasure.receipts", id=identifier)
     if identifier is not None and not found:
         raise NotFoundError(f"There is no erasure {identifier}.")
-    return [Receipt(not_reached=list(NOT_REACHED[1:3] if r["kind"] == "purge" else NOT_REACHED), **r) for r in found]
+    for row in found:
+        row["not_reached"] = list(NOT_REACHED[1:3] if row["kind"] == "purge" else NOT_REACHED)
+        if not row["complete"]:
+            row["not_reached"].insert(0, f"This erasure is not complete. {INCOMPLETE}")
+        if viewer and row["copies"]:
+            row["copies"] = sorted(column(db, "erasure.open_copies", ids=row["copies"], **viewer.parameters))
+    return [Receipt(**row) for row in found]
 
 
 def fingerprint(numbers: list[int]) -> str:
@@ -112,15 +130,20 @@ def _begin(db: Connection, actor: str, kind: ErasureKind, items: list[int], revi
     return int(value(db, "erasure.begin", kind=kind, audit=entry, items=items, revisions=revisions))
 
 
-def _erase(db: Connection, actor: str, kind: ErasureKind, items: list[int], reason: str, pattern: str | None) -> int:
+def _erase(
+    db: Connection, actor: str, kind: ErasureKind, items: list[int], reason: str, pattern: str | None, writer: list[str]
+) -> int:
     revisions = column(db, "erasure.revisions", items=items)
     identifier = _begin(db, actor, kind, items, revisions, reason)
     run(db, "erasure.lock_contents", revisions=revisions)
     run(db, "erasure.bar", items=items, kind=kind)
     settling.settle(db, items)
-    (derived,) = rows(db, "erasure.drop_derived", id=identifier, revisions=revisions, pattern=pattern)
-    derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern)
-    reviews.erase(db, actor, items, revisions, pattern)
+    derived = writings.erase(db, revisions, pattern, writer)
+    derived.update(
+        *rows(db, "erasure.drop_derived", id=identifier, revisions=revisions, pattern=pattern, writer=writer)
+    )
+    derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, writer)
+    reviews.erase(db, actor, items, revisions, pattern, writer)
     digests = column(db, "erasure.drop_contents", revisions=revisions, items=items)
     originals = value(db, "erasure.drop_blobs", digests=digests)
     removed = {"items": len(items), "revisions": len(revisions), "originals": originals, **derived}

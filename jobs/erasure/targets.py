@@ -4,6 +4,8 @@ import re
 import string
 import unicodedata
 
+from psycopg.rows import DictRow
+
 from schema.erasure import Target
 from schema.errors import NotFoundError, UsageError
 from store.access import Reader
@@ -25,13 +27,29 @@ def find(db: Connection, target: Target, viewer: Reader | None = None, *, strict
         found = [each for name in target.items for each in _item(db, name, strict)]
     elif target.source:
         found = _of_source(db, target.source, strict)
-    elif target.author:
-        found = _of_author(db, target.author, strict)
     else:
-        found = column(db, "erasure.by_mention", pattern=pattern(target))
-    if viewer and (target.author or target.mentions):
-        found = column(db, "erasure.readable", items=found, **viewer.parameters)
+        if target.author:
+            matches = _of_author(db, target.author, strict)
+        else:
+            matches = rows(db, "erasure.by_mention", pattern=pattern(target))
+        found = [row["item_id"] for row in matches]
+        if viewer:
+            revisions = [row["revision_id"] for row in matches]
+            found = column(db, "erasure.readable_versions", revisions=revisions, **viewer.parameters)
     return column(db, "erasure.with_attachments", items=found)
+
+
+def is_limited(target: Target, viewer: Reader | None) -> bool:
+    """Whether the search may have missed items. Whether it did is not for the viewer to know."""
+    return bool(viewer and (target.author or target.mentions))
+
+
+def writer(db: Connection, target: Target) -> list[str]:
+    """The addresses and accounts under which the target's author may have used the product. None for other targets."""
+    if not target.author:
+        return []
+    accounts, addresses = _identity(db, target.author, strict=False)
+    return sorted({*addresses, *(row["principal"] for row in accounts)})
 
 
 def pattern(target: Target) -> str | None:
@@ -76,16 +94,22 @@ def _of_source(db: Connection, name: str, strict: bool) -> list[int]:
     return [item for source in found for item in column(db, "erasure.by_source", source=source)]
 
 
-def _of_author(db: Connection, name: str, strict: bool) -> list[int]:
+def _identity(db: Connection, name: str, strict: bool) -> tuple[list[DictRow], set[str]]:
+    """A person's accounts and addresses."""
     accounts = rows(db, "erasure.accounts_called", name=name, email=name.lower())
     people = {row["email"] or row["principal"] for row in accounts}
     if strict and "@" not in name and len(people) > 1:
         raise UsageError(f"Several people are called {name}. Name one by their address: {', '.join(sorted(people))}.")
     addresses = {each for person in {name.lower(), *people} for each in column(db, "people.addresses", email=person)}
     accounts += [row for each in addresses for row in rows(db, "erasure.accounts_called", name="", email=each)]
+    return accounts, addresses
+
+
+def _of_author(db: Connection, name: str, strict: bool) -> list[DictRow]:
+    accounts, addresses = _identity(db, name, strict)
     own, names = [row["principal"] for row in accounts], [row["name"] for row in accounts]
     if strict and (others := column(db, "erasure.namesakes", names=names, own=own)):
         raise UsageError(
             f"Drive gives only an owner's name, which {', '.join(sorted(others))} shares. Name the items instead."
         )
-    return column(db, "erasure.by_author", by_account=bool(own), principals=own, names=[name, *names, *addresses])
+    return rows(db, "erasure.by_author", by_account=bool(own), principals=own, names=[name, *names, *addresses])

@@ -19,7 +19,9 @@ SELECT max(audit_id) FROM audit_texts t JOIN audit a ON a.id = t.audit_id WHERE 
 DELETE FROM audit_texts WHERE audit_id <= %(through)s
 
 -- tainted --
-SELECT audit_id FROM audit_texts WHERE revisions && %(revisions)s::bigint[] OR text ~* %(pattern)s::text ORDER BY 1
+SELECT audit_id FROM audit_texts WHERE revisions && %(revisions)s::bigint[] OR text ~* %(pattern)s::text
+UNION {writings.own_texts} AND %(writer)s::text[] <> '{}'
+UNION {writings.saved_titles} ORDER BY 1
 
 -- drop_texts --
 DELETE FROM audit_texts WHERE audit_id = ANY(%(entries)s::bigint[])

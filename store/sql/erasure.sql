@@ -24,7 +24,7 @@ WHERE lower(name) IN (SELECT lower(unnest(%(names)s::text[]))) AND principal NOT
 
 -- by_author --
 -- A message is told by its author's id, since names change and repeat. A file has only a name or an address.
-SELECT DISTINCT v.item_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id JOIN blobs b ON b.digest = v.blob
+SELECT v.item_id, v.revision_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id JOIN blobs b ON b.digest = v.blob
 WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
     THEN 'slack:' || split_part(i.key, ':', 2) || ':' || (
         -- Postgres's JSON refuses two of the escapes that Slack's may hold.
@@ -35,7 +35,7 @@ WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
 
 -- by_mention --
 -- A message's path is its channel's name, which is not its own to mention.
-SELECT DISTINCT v.item_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id LEFT JOIN renditions n USING (revision_id)
+SELECT v.item_id, v.revision_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id LEFT JOIN renditions n USING (revision_id)
 WHERE concat_ws(' | ', n.text, n.outline->>'title', v.about->>'author', CASE WHEN i.kind = 'file'
     THEN concat_ws(' | ', v.about->>'path', translate(v.about->>'path', '_-', '  ')) END) ~* %(pattern)s
 
@@ -58,6 +58,17 @@ WHERE id IN (SELECT item_id FROM ({erasure.versions}) v) ORDER BY id
 
 -- readable --
 SELECT id FROM items WHERE id = ANY(%(items)s::bigint[]) AND live AND audience_id IN ({access.audiences}) ORDER BY id
+
+-- readable_versions --
+-- The items of those of these revisions that the reader can open: current ones, and earlier text that they could read then.
+SELECT DISTINCT i.id FROM revisions r JOIN items i ON i.id = r.item_id
+WHERE r.id = ANY(%(revisions)s::bigint[]) AND i.live AND i.audience_id IN ({access.audiences}) AND (r.id = i.head_id OR EXISTS (
+    SELECT FROM renditions old JOIN unit_items member ON member.rendition_id = old.id JOIN units u ON u.id = member.unit_id
+    WHERE old.revision_id = r.id AND {access.could_read}))
+
+-- open_copies --
+-- Deleted ones too, which still hold the content.
+SELECT public_id FROM items WHERE public_id = ANY(%(ids)s::text[]) AND audience_id IN ({access.audiences})
 
 -- described --
 SELECT i.id AS item, i.public_id AS id, i.kind, NOT i.live AS deleted, latest.about, latest.revisions,
@@ -93,6 +104,9 @@ WITH erasure AS (
 ), marked AS (INSERT INTO erased_revisions SELECT unnest(%(revisions)s::bigint[]), id FROM erasure)
 TABLE erasure
 
+-- mark_limited --
+UPDATE erasures SET limited = true WHERE id = %(id)s
+
 -- bar --
 -- Retention does not bar a deleted file's name, under which a new file may come.
 WITH released AS (DELETE FROM holdings WHERE item_id = ANY(%(items)s::bigint[])),
@@ -122,12 +136,12 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
         RETURNING 1),
     gaps AS (DELETE FROM gaps WHERE question ~* %(pattern)s::text RETURNING 1),
     corrections AS (
-        DELETE FROM corrections WHERE renditions && (TABLE texts)
+        DELETE FROM corrections WHERE renditions && (TABLE texts) OR proposer = ANY(%(writer)s::text[])
             OR 'correction:' || public_id IN (SELECT about->>'key' FROM revision_contents WHERE revision_id IN (TABLE contents))
             OR concat_ws(' | ', record->>'question', record->>'text', note) ~* %(pattern)s::text
         RETURNING 1),
     saved AS (
-        DELETE FROM saved_answers WHERE renditions && (TABLE texts)
+        DELETE FROM saved_answers WHERE renditions && (TABLE texts) OR saver = ANY(%(writer)s::text[])
             OR concat_ws(' | ', record->>'question', record->>'title') ~* %(pattern)s::text
         RETURNING renditions),
     -- A saved page came into a repo no sooner than its sources did.
@@ -209,7 +223,7 @@ UPDATE erasures SET finished_at = now() WHERE id = %(id)s
 
 -- receipts --
 SELECT e.id, e.kind, a.at, c.about->>'actor' AS actor, c.about->>'reason' AS reason, encode(a.hash, 'hex') AS audit_hash,
-    e.finished_at, e.removed, e.repos, e.copies
+    e.finished_at, e.removed, e.repos, e.copies, NOT e.limited AS complete
 FROM erasures e JOIN audit a ON a.id = e.audit_id JOIN audit_contents c USING (audit_id)
 WHERE %(id)s::bigint IS NULL OR e.id = %(id)s ORDER BY e.id DESC LIMIT 200
 

@@ -168,5 +168,5 @@ WITH texts AS (SELECT array_agg(id) AS ids FROM renditions WHERE revision_id = A
     own AS (DELETE FROM reviews WHERE item_id = ANY(%(items)s::bigint[]))
 UPDATE reviews SET words = NULL WHERE item_id <> ALL(%(items)s::bigint[]) AND words IS NOT NULL AND (
     renditions && (TABLE texts) OR words->>'note' ~* %(pattern)s::text
-    OR (words->>'note' <> '' AND beside && %(items)s::bigint[]))
+    OR (words->>'note' <> '' AND (beside && %(items)s::bigint[] OR reviewer = ANY(%(writer)s::text[]))))
 RETURNING id

@@ -12,6 +12,7 @@ from api.bot.bots import THREADS, Bots
 from api.limits import Limits
 from cli import sources as source_commands
 from jobs import origins, registry, teams
+from jobs.erasure import writings
 from schema.replies import Notice
 from schema.settings import Settings
 from store.database import open_store
@@ -334,6 +335,15 @@ def test_not_knowing_is_said_and_noted_without_a_name(office):
     assert "I don't know" in said.text and list(said.buttons) == ["I know the answer"]
     (gap,) = office.bible.sql("TABLE gaps")
     assert (gap["question"], gap["count"]) == (UNKNOWN, 1) and "ada" not in str(gap)
+
+
+def test_an_erased_persons_question_leaves_the_follow_ups_of_others(office):
+    (said,) = office.mention(office.general, office.ada, f"{LUNCH} Zqword asks.")
+    office.mention(office.general, office.bo, "And where?", thread_ts=said.sent["thread_ts"])
+    assert ["Zqword" in str(row) for row in office.bible.sql("TABLE turns")].count(True) >= 2
+    with office.bible.store.pool.connection() as db, db.transaction(force_rollback=True):
+        writings.erase(db, [], None, ["ada@example.com"])
+        assert "Zqword" not in str(db.execute("TABLE turns").fetchall())
 
 
 def test_first_use_says_what_is_kept_once_and_privately(office):
