@@ -15,6 +15,7 @@ from jobs.status import status as read_status
 from schema.counts import counted
 from schema.events import EMPLOYEES
 from schema.settings import Settings
+from store import restored
 from store.database import Store
 from store.settling import Changes
 from store.sources import LIVE
@@ -106,6 +107,10 @@ def undo(before: Status, after: Status) -> None:
 
 def status(state: Status) -> None:
     say(f"Home: {state.home}\n")
+    if state.restored_copy:
+        say(f"{restored.NOTICE} {restored.REMEDY}\n")
+    for problem in state.needs_credentials:
+        say(f"{problem}\n")
     sources(state, most_skips=None)
     say()
     teams(state)

@@ -10,10 +10,11 @@ from jobs.source_status import SourceStatus, source_status
 from models.gateway import Gateway
 from schema.admin import Group, Skip
 from schema.settings import Settings
-from store import access, conventions, remotes, sources
+from store import access, conventions, credentials, remotes, restored, sources
 from store.access import Reader
 from store.database import LEADER, Store
 from store.queries import Connection, first, rows, value
+from store.restored import RestoredCopy
 from store.sources import Team
 
 
@@ -67,6 +68,8 @@ class ModelStatus(BaseModel):
 class Status(BaseModel):
     home: str
     scheduled: bool  # whether a worker runs the schedule
+    restored_copy: RestoredCopy | None  # until an admin activates it
+    needs_credentials: list[str]  # what this process cannot decrypt, each with the command that stores it anew
     groups: list[Group]  # those that teams and readers name
     sources: list[SourceStatus]
     teams: list[TeamStatus]
@@ -84,6 +87,8 @@ def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status
     return Status(
         home=str(settings.home),
         scheduled=value(db, "database.is_locked", name=LEADER),
+        restored_copy=restored.state(db),
+        needs_credentials=credentials.unreadable(db, settings),
         groups=[Group(**row) for row in rows(db, "people.groups") if row["principal"] in named],
         sources=described,
         teams=teams,

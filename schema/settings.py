@@ -78,6 +78,7 @@ class Settings(BaseSettings):
     api_urls: str = ""
     log_format: Literal["json", "text"] | None = None
 
+    ledger: Path | None = None
     blobs: str | None = None
     s3_url: Address | None = None
     s3_region: str | None = None
@@ -88,6 +89,7 @@ class Settings(BaseSettings):
     oidc_client_id: str | None = None
     oidc_client_secret: str | None = Field(default=None, repr=False)
     oidc_domains: str = ""
+    oidc_token_days: float = Field(default=7, gt=0, le=3650)
     sign_in_hours: float = Field(default=24, gt=0, le=8760)
     requests_per_minute: PositiveInt = 6000
     questions_per_minute: PositiveInt = 600
@@ -146,6 +148,8 @@ class Settings(BaseSettings):
     def _stored(self) -> Self:
         if self.blobs and not re.fullmatch(r"/.*|s3://[\w.-]+(/.*)?", self.blobs):
             raise ValueError("BIBLE_BLOBS must be a folder's absolute path, or s3://BUCKET/PREFIX")
+        if self.ledger and not self.ledger.is_absolute():
+            raise ValueError("BIBLE_LEDGER must be a file's absolute path")
         if (self.s3_access_key is None) != (self.s3_secret_key is None):
             raise ValueError("BIBLE_S3_ACCESS_KEY and BIBLE_S3_SECRET_KEY go together")
         if self.s3_url and not (self.bucket and self.s3_access_key):

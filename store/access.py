@@ -7,7 +7,7 @@ from typing import Any
 
 from schema.events import EMPLOYEES, Standing
 from schema.settings import Settings
-from store import people
+from store import disabled, people
 from store.people import Person
 from store.queries import Connection, column, first, rows, value
 
@@ -60,7 +60,13 @@ def team_principal(name: str) -> str:
 
 def reader(db: Connection, email: str | None) -> Reader:
     """The person with this address. With none, an employee in no group."""
-    return _reader(db, people.person(db, email) if email else people.anyone(db))
+    return _unless_disabled(db, people.person(db, email) if email else people.anyone(db))
+
+
+def _unless_disabled(db: Connection, person: Person) -> Reader:
+    if person.email and disabled.includes(db, person.email):
+        return Reader(standing="deactivated")
+    return _reader(db, person)
 
 
 def _reader(db: Connection, person: Person) -> Reader:
@@ -73,7 +79,7 @@ def _reader(db: Connection, person: Person) -> Reader:
 def account_reader(db: Connection, principal: str) -> Reader | None:
     """The person behind an account at a provider, or None if no source knows it."""
     known = first(db, "people.account", principal=principal)
-    return _reader(db, people.behind(db, principal)) if known else None
+    return _unless_disabled(db, people.behind(db, principal)) if known else None
 
 
 def before(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
