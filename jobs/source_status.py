@@ -10,11 +10,12 @@ from compiler import parse
 from jobs import sync
 from jobs.redaction import Redaction
 from schema.admin import Route, Skip
-from store import audiences
+from store import audiences, trust
 from store.access import Reader
 from store.queries import Connection, rows, value
 from store.revisions import public_id
 from store.sources import Source, SourceKind
+from store.trust import Trust
 
 State = Literal["new", "syncing", "ok", "incomplete", "failed", "paused"]
 
@@ -48,6 +49,7 @@ class SourceStatus(BaseModel):
     lag_seconds: float | None = Field(description="The time since then.")
     events_waiting: int
     trusted_until: datetime | None = Field(description="When restricted content closes, unless permissions are read.")
+    company_trusted_until: datetime | None = Field(description="The same, for what all employees can read.")
     alerts: list[str]
 
 
@@ -60,6 +62,8 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
     redaction = Redaction(db, viewer, [*(row["audience"] for row in skips), *(row["key"] for row in readers)])
     now, error = value(db, "database.now"), value(db, "syncs.error", source=source.id)
     shown = [Skip(**row | {"path": redaction.name(row["path"], row["audience"])}) for row in skips]
+    state = _state(db, source, failed=bool(error), missed=any(skip.missed for skip in shown))
+    trusted = trust.of_source(db, source.id)
     return SourceStatus(
         id=source.id,
         name=source.name,
@@ -68,7 +72,7 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         team=source.team,
         options=source.options if source.is_live else {},
         routes=[Route(**row) for row in rows(db, "sources.routes", id=source.id)],
-        state=_state(db, source, failed=bool(error), missed=any(skip.missed for skip in shown)),
+        state=state,
         items=held["files"] + held["messages"],
         readers=[Readers(**row) for row in readers if source.kind == "folder" or redaction.shows(row["key"])],
         # Sorted again, as the order of hidden names would tell of them.
@@ -80,7 +84,8 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         lag_seconds=round((now - source.synced_at).total_seconds(), 1) if source.synced_at else None,
         events_waiting=value(db, "syncs.inbox_size", source=source.id),
         trusted_until=source.trusted_until,
-        alerts=_alerts(source, now),
+        company_trusted_until=trusted.company_until if trusted else None,
+        alerts=_alerts(source, state, trusted),
         **held,
     )
 
@@ -104,13 +109,10 @@ def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> Sta
     return "incomplete" if any(run["finished_at"] is None and run["depth"] != "sweep" for run in runs) else "ok"
 
 
-def _alerts(source: Source, now: datetime) -> list[str]:
+def _alerts(source: Source, state: State, trusted: Trust | None) -> list[str]:
     alerts = []
-    if source.trusted_until and source.trusted_until <= now:
-        alerts.append(
-            f"Its permissions are out of date, so its restricted content has been closed since "
-            f"{source.trusted_until:%Y-%m-%d %H:%M} UTC. A sync that reads them all opens it again."
-        )
+    if trusted and (trusted.restricted_closed or state in ("paused", "failed")):
+        alerts.append(trusted.warning)
     if source.deafness:
         alerts.append(f"No events arrive, so changes wait for the next poll. {source.deafness}")
     return alerts

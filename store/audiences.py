@@ -75,9 +75,14 @@ def source_key(source_id: int) -> str:
 
 
 def _grant(principal: str, newest: _Statement, decisive: list[_Statement]) -> dict[str, Any]:
-    """What is open to all employees is not restricted, so it does not close when its source falls silent."""
-    relied_on = (each.source for each in decisive if each.live and each.active and principal not in each.open_to)
-    return {"principal": principal, "expires_at": newest.expiring.get(principal), "source_id": next(relied_on, None)}
+    """A grant from a live source lapses when that source falls silent, and later if it is to all employees."""
+    live = next((statement for statement in decisive if statement.live and statement.active), None)
+    return {
+        "principal": principal,
+        "expires_at": newest.expiring.get(principal),
+        "source_id": live and live.source,
+        "company_wide": live is not None and principal in live.open_to,
+    }
 
 
 def _supersedes(one: dict[int, _Statement], other: dict[int, _Statement]) -> bool:

@@ -151,9 +151,10 @@ def _term(grant: DictRow) -> Iterator[str]:
         yield f"But that share expired on {_moment(grant['expires_at'])}."
     elif not grant["in_force"]:
         since = f" since {_moment(grant['trusted_until'])}" if grant["trusted_until"] else ""
+        closed = "all of its content" if grant["company_wide"] else "its restricted content"
         yield (
             f"But the permissions of the source {grant['source']} have been out of date{since}, "
-            "so its restricted content is closed until a sync reads them all."
+            f"so {closed} is closed until a sync reads them all."
         )
     elif grant["expires_at"]:
         yield f"That share expires on {_moment(grant['expires_at'])}."

@@ -4,12 +4,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from schema.events import Account, Audience, Complete, Group, Revoked, Skipped, Snapshot, account_principal
-from store import audiences, skips, tokens
+from store import audiences, skips, tokens, trust
 from store.queries import Connection, column, run, value
 from store.sources import Source
 
 _BLIND = (
-    "the directory's users can no longer be listed, so restricted content will close. "
+    "the directory's users can no longer be listed, so this source's content will close. "
     "Give that right back, or add the source again to do without it"
 )
 
@@ -17,9 +17,12 @@ _BLIND = (
 class Permissions:
     """A live source's statements date from the start of their read, so a slow scan never undoes a later event."""
 
-    def __init__(self, db: Connection, source: Source, started: datetime, trust_seconds: float) -> None:
+    def __init__(
+        self, db: Connection, source: Source, started: datetime, trust_seconds: float, company_seconds: float = 1209600
+    ) -> None:
         self._db, self._source, self._started = db, source, started
         self._until = started + timedelta(seconds=trust_seconds)
+        self._company_until = started + timedelta(seconds=company_seconds)
         self._completed: set[str] = set()
         self._as_of = [started.timestamp()] * 2
         self._stated: set[int] = set()
@@ -90,4 +93,4 @@ class Permissions:
             self._trust_anew()
 
     def _trust_anew(self) -> None:
-        run(self._db, "sources.trust", id=self._source.id, until=self._until)
+        trust.renew(self._db, self._source.id, restricted_until=self._until, company_until=self._company_until)

@@ -54,16 +54,19 @@ WHERE t.audience_id IN (
 
 -- grant --
 WITH wanted AS (
-    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (principal text, expires_at timestamptz, source_id bigint)
+    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
+        AS new (principal text, expires_at timestamptz, source_id bigint, company_wide boolean)
 ), described AS (
     UPDATE audiences SET label = %(label)s, doubt = %(doubt)s
     WHERE id = %(audience)s AND (label, doubt) IS DISTINCT FROM (%(label)s, %(doubt)s::text)
 ), revoked AS (
     DELETE FROM grants WHERE audience_id = %(audience)s AND principal NOT IN (SELECT principal FROM wanted)
 )
-INSERT INTO grants SELECT %(audience)s, * FROM (
-    TABLE wanted EXCEPT SELECT principal, expires_at, source_id FROM grants WHERE audience_id = %(audience)s) AS changed
-ON CONFLICT (audience_id, principal) DO UPDATE SET expires_at = excluded.expires_at, source_id = excluded.source_id
+INSERT INTO grants (audience_id, principal, expires_at, source_id, company_wide) SELECT %(audience)s, * FROM (
+    TABLE wanted EXCEPT SELECT principal, expires_at, source_id, company_wide FROM grants WHERE audience_id = %(audience)s
+) AS changed
+ON CONFLICT (audience_id, principal) DO UPDATE SET expires_at = excluded.expires_at, source_id = excluded.source_id,
+    company_wide = excluded.company_wide
 
 -- forget_removed --
 -- A source that is added again speaks for itself again.

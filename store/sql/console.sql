@@ -20,7 +20,8 @@ FROM (
 
 -- grants --
 -- Lapsed ones too, which are the cause of a refusal.
-SELECT g.principal, g.expires_at, coalesce(g.expires_at <= now(), false) AS expired, s.name AS source, s.trusted_until,
+SELECT g.principal, g.expires_at, coalesce(g.expires_at <= now(), false) AS expired, s.name AS source, g.company_wide,
+    CASE WHEN g.company_wide THEN s.company_trusted_until ELSE s.trusted_until END AS trusted_until,
     EXISTS (SELECT FROM ({grants.in_force}) f WHERE (f.audience_id, f.principal) = (g.audience_id, g.principal)) AS in_force
 FROM grants g LEFT JOIN sources s ON s.id = g.source_id WHERE g.audience_id = %(audience)s ORDER BY g.principal
 
