@@ -9,7 +9,7 @@ from psycopg.rows import DictRow
 
 from schema.errors import NotFoundError
 from schema.events import EMPLOYEES
-from store import access, sources
+from store import access, disabled, sources
 from store.access import Reader
 from store.queries import Connection, column, first, rows
 
@@ -64,6 +64,8 @@ def explain(db: Connection, viewer: Reader, item: str, email: str) -> Explanatio
 
 def standing(db: Connection, email: str, reader: Reader) -> list[Step]:
     """What they are, and according to whom."""
+    if disabled.includes(db, email):
+        return [Step("denies", f"An admin has disabled {email}. Disabled people read nothing.")]
     said = rows(db, "console.standings", addresses=column(db, "people.addresses", email=email))
     agreeing = " and ".join(_witness(row) for row in said if row["standing"] == reader.standing)
     if not agreeing:
