@@ -15,7 +15,8 @@ from store.migrations import migrate
 from store.pool import Pool
 from store.queries import Connection, run, value
 
-BUILD, EMBED, LEADER = "build", "embed", "leader"
+BUILD, EMBED, LEADER, MODEL = "build", "embed", "leader", "model"
+WAITING_FOR_BUILD = "Waiting for another build to finish."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +39,8 @@ class Store:
 
     @contextmanager
     def building(self, progress: Progress = SILENT) -> Iterator[Connection]:
-        """The one connection that may call the model, and write pages and repos."""
-        with self.pool.connection() as db, holding(db, BUILD, progress, "Waiting for another build to finish."):
+        """The one connection that may write pages and repos. It must call no model, since retractions wait for it."""
+        with self.pool.connection() as db, holding(db, BUILD, progress, WAITING_FOR_BUILD):
             yield db
 
 
