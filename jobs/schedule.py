@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import psycopg
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -14,7 +14,7 @@ from jobs import inbox, pushing, queue, sync, timetable
 from jobs.listeners import ListenerFactory, Listeners
 from jobs.tasks import INDEX
 from jobs.watchers import Watchers
-from store import sources
+from store import sources, trust
 from store.database import BUILD, EMBED, LEADER, Store
 from store.queries import Connection, rows, run, value
 from store.sources import Source
@@ -32,7 +32,7 @@ class Schedule:
         self._watchers = Watchers(store)
         self._throne: Connection | None = None  # holds the lock, so that it ends with the connection
         self._electing = threading.Lock()
-        self._closed: set[int] = set()
+        self._warned: set[tuple[int, date, str]] = set()
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
 
     def start(self) -> None:
@@ -93,11 +93,12 @@ class Schedule:
         self._tell_of_closures(db)
 
     def _tell_of_closures(self, db: Connection) -> None:
-        closed = {row["id"] for row in rows(db, "sources.untrusted")}
-        for source in closed - self._closed:
-            log.warning("The permissions of source %d are out of date, so its restricted content is closed.", source)
+        """Once a day for each source that is not syncing, and at once when more of it closes."""
+        warnings = {(risk.source, risk.now.date(), risk.warning) for risk in trust.at_risk(db)}
+        for source, _, text in warnings - self._warned:
+            log.warning("Source %d is not syncing. %s", source, text)
             queue.enqueue(db, "compile")
-        self._closed = closed
+        self._warned = warnings
 
     def _drop_outdated(self) -> None:
         with self._store.pool.connection() as db:

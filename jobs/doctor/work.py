@@ -8,7 +8,7 @@ import shutil
 from jobs.doctor.findings import Findings, failure, ok, warning
 from jobs.source_status import SourceStatus, source_status
 from schema.counts import counted, span
-from store import remotes, sources
+from store import remotes, sources, trust
 from store.database import LEADER
 from store.queries import Connection, rows, value
 
@@ -28,6 +28,10 @@ def syncs(db: Connection) -> Findings:
     running = [source for source in sources.active(db) if not source.paused]
     faults = [fault for source in running for fault in _faults(source_status(db, source, None))]
     yield from faults or [ok(f"No fault is known in {counted(len(running), 'running source')}.")]
+    for source in sources.active(db):
+        if source.paused and (trusted := trust.of_source(db, source.id)):
+            resume = f"Resume it with `bible source resume {shlex.quote(source.name)}`."
+            yield warning(f"The source {source.name} is paused. {trusted.warning}", resume)
 
 
 def _faults(source: SourceStatus) -> Findings:
