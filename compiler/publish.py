@@ -6,10 +6,9 @@ from pathlib import Path
 from compiler import copies, git
 from compiler.refresh import refresh
 from compiler.tree import Tree, is_page
-from models.gateway import Gateway
 from schema.progress import Progress
 from schema.settings import Settings
-from store import access, remotes, sources
+from store import access, remotes, retractions, sources
 from store.queries import Connection, column, rows, run
 from store.sources import Team
 
@@ -26,21 +25,33 @@ class Published:
     narrowed: bool = False  # something that earlier commits may hold has closed
 
 
-def publish_all(db: Connection, settings: Settings, gateway: Gateway | None, progress: Progress) -> list[Published]:
+def publish_all(db: Connection, settings: Settings, _: None, progress: Progress) -> list[Published]:
+    """For a holder of the build lock. It calls no model."""
+    with retractions.committing(db):
+        return [publish(db, settings, team, progress) for team in fed_teams(db)]
+
+
+def fed_teams(db: Connection) -> list[Team]:
     fed = column(db, "sources.fed_teams")
-    teams = [team for name, team in sources.teams(db).items() if name in fed]
-    return [publish(db, settings, team, gateway, progress) for team in teams]
+    return [team for name, team in sources.teams(db).items() if name in fed]
 
 
-def publish(db: Connection, settings: Settings, team: Team, gateway: Gateway | None, progress: Progress) -> Published:
+def update_pages(db: Connection, settings: Settings, team: Team, progress: Progress) -> bool:
+    """Brings the stored pages up to date, and leaves the repo alone. Returns whether anything has closed."""
     narrowed, _ = _review(db, team)
+    with db.transaction():
+        run(db, "database.steady")
+        refresh(db, settings, team, progress)
+        run(db, "erasure.expose", team=team.id)
+        for moved in rows(db, "repo.take_moves", team=team.id):
+            run(db, "repo.count_again", team=team.id, **moved)
+    return narrowed
+
+
+def publish(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
+    narrowed = False
     while True:
-        with db.transaction():
-            run(db, "database.steady")
-            refresh(db, settings, team, gateway, progress)
-            run(db, "erasure.expose", team=team.id)
-            for moved in rows(db, "repo.take_moves", team=team.id):
-                run(db, "repo.count_again", team=team.id, **moved)
+        narrowed |= update_pages(db, settings, team, progress)
         # Writing may take long. What closed or was deleted meanwhile must not be committed.
         closed, retracted = _review(db, team)
         if not closed and not retracted:

@@ -1,6 +1,5 @@
 """Writes and stores again the pages of a team's repo that a change can reach, and no others."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 
@@ -13,12 +12,10 @@ from compiler.pages import Head, Page
 from compiler.prose import Block
 from compiler.render import redirect, render
 from compiler.words import shorten
-from models.gateway import Gateway
 from schema.derived import OVERVIEW_KEY, Prose
-from schema.errors import ModelError, ReplyError
 from schema.progress import Progress, Stream
 from schema.settings import Settings
-from store import access, renditions
+from store import access
 from store.derived import PROSE, to_json, unit_key
 from store.queries import Connection, column, rows, run, table, texts, value
 from store.sources import Team
@@ -29,59 +26,48 @@ FEW_ECHOES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Draft:
+class Draft:
     page: Page
     stored: list[Prose] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)  # all that may have prose
-    unwritten: list[Block] = field(default_factory=list)
     unsent: bool = False  # it has other blocks too, which may not go to the model
-    renditions: Mapping[int, frozenset[int]] = field(default_factory=dict)
+
+    def unwritten(self, style: str | None = None) -> list[Block]:
+        """The blocks that have no prose in this style or, without one, in any."""
+        done = {(written.heading, written.claims) for written in self.stored if style in (None, written.style)}
+        return [block for block in self.blocks if (block.heading, block.claims) not in done]
 
 
-def refresh(db: Connection, settings: Settings, team: Team, gateway: Gateway | None, progress: Progress) -> None:
+def team_views(db: Connection, settings: Settings, team: Team) -> tuple[Catalog, View]:
+    """The pages as the whole team reads them, and the part of that which may go to a model."""
     view = View(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id)
-    catalog = Catalog(view)
-    schema = catalog.conventions
-    style = write.style(gateway, schema) if gateway else None
+    return Catalog(view), replace(view, reader=replace(view.reader, outbound=access.outbound(db, settings)))
+
+
+def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
+    """It uses the prose that is stored, and calls no model."""
+    catalog, outbound = team_views(db, settings, team)
     stale = value(db, "repo.take_stale", team=team.id)
-    keys = {
-        *column(db, "repo.unsettled", team=team.id, style=style),
-        *(_reached(db, team, catalog, stale) if stale else ()),
-    }
+    keys = {*column(db, "repo.unsettled", team=team.id), *(_reached(db, team, catalog, stale) if stale else ())}
     if not keys:
         return
     run(db, "repo.drop_pages", team=team.id, keys=[*keys])
-    outbound = replace(view, reader=replace(view.reader, outbound=access.outbound(db, settings)))
-
-    def drafts() -> Iterator[_Draft]:
-        heads = catalog.named(keys)
-        for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
-            try:
-                yield _draft(catalog, outbound, head, style)
-            except psycopg.Error:
-                raise
-            except Exception as error:  # a fault on one page must not keep another's retracted text in git
-                run(db, "repo.keep_stale", team=team.id, key=head.key)
-                progress.announce(
-                    f"Warning: the page {head.slug} is left out ({type(error).__name__}); please report this."
-                )
-
-    def written(draft: _Draft) -> write.Written:
-        if not gateway or not draft.unwritten:
-            return write.Written(prose=[])
-        return write.write(gateway, schema, draft.page.head, draft.unwritten, draft.renditions)
-
     kept: list[tuple[str, Prose]] = []
-    failures: set[str] = set()
-    for draft, outcome in gateway.each(written, drafts()) if gateway else ((each, written(each)) for each in drafts()):
-        assert not isinstance(outcome, ModelError), "writing returns its failure"
-        kept += [(draft.page.head.key, each) for each in _store(catalog, team, draft, outcome.prose, style)]
-        if isinstance(outcome.failure, ReplyError):
-            failures.add(str(outcome.failure))
+    heads = catalog.named(keys)
+    for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
+        try:
+            drafted = draft_page(catalog, outbound, head)
+        except psycopg.Error:
+            raise
+        except Exception as error:  # a fault on one page must not keep another's retracted text in git
+            run(db, "repo.keep_stale", team=team.id, key=head.key)
+            progress.announce(
+                f"Warning: the page {head.slug} is left out ({type(error).__name__}); please report this."
+            )
+        else:
+            kept += [(drafted.page.head.key, needed) for needed in _store(catalog, team, drafted)]
     records = [to_json(PROSE, each) for _, each in kept]
     run(db, "readings.set_prose", team=team.id, keys=[*keys], pages=[key for key, _ in kept], records=records)
-    for failure in sorted(failures)[:3]:
-        progress.announce(f"Warning: some prose was not written, so its claims stand as they are. {failure}")
 
 
 def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
@@ -107,31 +93,26 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     return keys.union(column(db, "repo.consulting_articles", team=team.id, keys=texts([*stale, *others])))
 
 
-def _draft(catalog: Catalog, outbound: View, head: Head, style: str | None) -> _Draft:
+def draft_page(catalog: Catalog, outbound: View, head: Head) -> Draft:
     page = article.page(catalog, head)
     if not page.outline or not head.entities:
-        return _Draft(page=page)
+        return Draft(page=page)
     stored = [each for each in catalog.view.prose(head.key) if each.title == prose.title(head)]
     every, namer = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
     sendable = outbound.readable_among({namer, *(each.at[0] for block in every for each in block.statements)})
     blocks = [block for block in every if sendable >= {namer, *(each.at[0] for each in block.statements)}]
-    # With no model set, prose in any style will do.
-    done = {(each.heading, each.claims) for each in stored if style in (None, each.style)}
-    unwritten = [block for block in blocks if (block.heading, block.claims) not in done]
-    made = renditions.of_units(catalog.view.db, sendable) if unwritten else {}
-    unsent = len(blocks) < len(every)
-    return _Draft(page=page, stored=stored, blocks=blocks, unwritten=unwritten, unsent=unsent, renditions=made)
+    return Draft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
 
 
-def _store(catalog: Catalog, team: Team, draft: _Draft, fresh: list[Prose], style: str | None) -> list[Prose]:
+def _store(catalog: Catalog, team: Team, draft: Draft) -> list[Prose]:
     """Returns the prose that the page goes on needing."""
     page, head = draft.page, draft.page.head
-    known = {(each.heading, each.claims): each for each in [*draft.stored, *fresh]}
+    known = {(each.heading, each.claims): each for each in draft.stored}
     current = [known[key] for block in draft.blocks if (key := (block.heading, block.claims)) in known]
     # Earlier prose only bridges a gap. Kept any longer, it would make a page depend on when it was compiled.
     usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current
     used = prose.attach(page.outline, head, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
-    complete = len(fresh) == len(draft.unwritten)
+    unwritten, styles = draft.unwritten(), {written.style for written in current}
     db, named = catalog.view.db, {"team": team.id, "key": head.key, "title": head.title}
     stored = run(
         db,
@@ -142,8 +123,8 @@ def _store(catalog: Catalog, team: Team, draft: _Draft, fresh: list[Prose], styl
         keys=texts(sorted(head.keys)),
         consulted=texts(sorted([*page.targets, *map(unit_key, page.units)])),
         article=page.outline is not None,
-        prose_size=sum(map(write.size, draft.blocks if complete else draft.unwritten)),
-        style=(style or next((each.style for each in current), None)) if complete else None,
+        prose_size=sum(map(write.size, unwritten or draft.blocks)),
+        style=styles.pop() if len(styles) == 1 and not unwritten else None,
         **named,
         **_file(render(catalog, page).markdown),
     )

@@ -3,10 +3,7 @@ WITH taken AS (DELETE FROM stale_keys WHERE team_id = %(team)s RETURNING keys)
 SELECT coalesce(json_agg(DISTINCT key COLLATE "C"), '[]') FROM taken, unnest(keys) AS key
 
 -- unsettled --
--- Pages that may change though none of their units did: prose that waits for a model, and saved answers.
-SELECT key FROM pages WHERE team_id = %(team)s AND prose_size > 0 AND style IS DISTINCT FROM %(style)s::text
-    AND %(style)s::text IS NOT NULL
-UNION
+-- Saved answers, which may change though none of their units did.
 SELECT key FROM saved_answers WHERE team_id = %(team)s
 UNION
 SELECT key FROM pages WHERE team_id = %(team)s AND type = 'answer'
