@@ -12,25 +12,26 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="From a citation's `source
 
 @item.command()
 def hide(identifier: Id) -> None:
-    """Take an item out of pages, search and answers at once. Its raw history and old commits stay."""
+    """Take an item out of pages, search, answers and git history at once. The raw store keeps it."""
     _set(identifier, hidden=True)
 
 
 @item.command()
 def unhide(identifier: Id) -> None:
-    """Give a hidden item back to its readers."""
+    """Give a hidden item back to its readers, or release a file that was held back."""
     _set(identifier, hidden=False)
 
 
 @item.command()
 def hidden() -> None:
-    """Show what is hidden."""
+    """Show what is hidden or held back."""
     from jobs import hiding
 
     with home() as store, store.reading() as db:
         found = hiding.listed(db, None)
     for each in found:
-        say(f"{each.id}  since {each.at:%Y-%m-%d}  {each.path or '(in no source now)'}")
+        why = f" (held back: {each.held_back})" if each.held_back else ""
+        say(f"{each.id}  since {each.at:%Y-%m-%d}  {each.path or '(in no source now)'}{why}")
     if not found:
         say("Nothing is hidden.")
 

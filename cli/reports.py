@@ -88,12 +88,15 @@ def wikis(published: Iterable[Published]) -> None:
 
 
 def undo(before: Status, after: Status) -> None:
-    earlier = {each.name: each for each in before.sources}
+    earlier = {source.id: source for source in before.sources}
     for source in after.sources:
-        if source.name not in earlier:
-            say(f"To undo: bible source remove {shlex.quote(source.name)}")
+        if source.id not in earlier:
+            if all(source.location != old.location for old in before.sources):
+                say(f"To undo: bible source remove {shlex.quote(source.name)}")
             continue
-        old = earlier[source.name]
+        old = earlier[source.id]
+        if old.location != source.location:
+            say(f"{old.location} has moved to {source.location}, and keeps its settings as the source {source.name}.")
         options = ["--team", old.team] if old.team != source.team else []
         if source.kind == "folder":
             was, now = people(old.readers[0].principals, before), people(source.readers[0].principals, after)
@@ -153,9 +156,11 @@ def sources(state: Status, most_skips: int | None) -> None:
             say(f"  Messages and deleted files are erased after {counted(source.retention_days, 'day')}")
         if source.redactions:
             say(f"  Redacted {counted(source.redactions, 'credential')}")
-        source_reports.skips(source.skipped[:most_skips])
-        if most_skips is not None and len(source.skipped) > most_skips:
-            say(f"  Skipped {len(source.skipped) - most_skips:,}{' more' if most_skips else ''}; see `bible status`")
+        _held_back(source)
+        skipped = [skip for skip in source.skipped if not skip.held_back]
+        source_reports.skips(skipped[:most_skips])
+        if most_skips is not None and len(skipped) > most_skips:
+            say(f"  Skipped {len(skipped) - most_skips:,}{' more' if most_skips else ''}; see `bible status`")
         for alert in source.alerts:
             warn(f"  Warning: {alert}")
         if source.error:
@@ -170,6 +175,15 @@ def people(principals: Iterable[str], state: Status) -> str:
     names = [each.removeprefix("email:") for each in flat if each.startswith("email:")]
     names += [f"the group {group.name}" for group in state.groups if group.principal in flat]
     return ", ".join(names) or ("members only" if flat else "nobody")
+
+
+def _held_back(source: SourceStatus) -> None:
+    held = [skip for skip in source.skipped if skip.held_back]
+    for skip in held:
+        say(f"  Held back {skip.path}: {skip.reason}")
+        say(f"    To release it: bible item unhide {skip.item}")
+    if held and source.kind == "folder":
+        say("  Or say who may read such a file, or its subfolder: bible build PATH --readers EMAIL,... or --everyone")
 
 
 def _readers(source: SourceStatus, state: Status) -> None:

@@ -192,21 +192,20 @@ def retain(
 
 @source.command()
 def remove(name: Name) -> None:
-    """Take a source out of pages, search and answers, and forget its credentials. Its raw history stays."""
+    """Take a source out of pages, search, answers and git history, and forget its credentials."""
     from cli import reports
-    from jobs import origins, registry
-    from store import sources
+    from jobs import registry
     from store.audit import shell_actor
 
     with home() as store:
         with store.pool.connection() as db:
+            if moved := registry.moved_from(db, name):
+                say(f"{name} was moved to {moved.location}, and is now the source {moved.name}. Nothing was removed.")
+                return
             found = registry.find(db, name)
             changes = registry.remove(db, shell_actor(), found)
-            outer = [each for each in sources.active(db) if found.kind == "folder" and origins.nested(each, [found])]
         reports.recompile(store, changes)
-    say(f"Removed {found.name}. Its raw history and earlier commits remain.")
-    for each in outer:
-        warn(f"Warning: it lies in {each.name}, whose readers get it at the next build unless a .bibleignore names it.")
+    say(f"Removed {found.name}. The raw store keeps its history until `bible erase --source` erases it.")
 
 
 def _pause(name: str, *, paused: bool) -> None:

@@ -6,14 +6,14 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from compiler import lots, parse, screening, units
+from compiler import lots, parse, personal_data, screening, units
 from compiler.parsing import step
 from compiler.parsing.reader import FileReader
 from schema.derived import Extraction
 from schema.progress import Progress, Stream
 from schema.renditions import Unit
 from schema.settings import Settings
-from store import renditions
+from store import renditions, settling
 from store.database import BusyError, changing_items, holding
 from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
@@ -42,6 +42,8 @@ def derive(
     _give_up(db, "derived.unusable", scope)
     channels = (_channel(db, reader, scope | row) for row in rows(db, "derived.pending_channels", **scope))
     _follow(chain(_files(db, scope), *channels), files + 2 * messages, progress)
+    if returned := settling.reattach(db):
+        derive(db, settings, progress, only=returned)
     if only is None:
         screening.catch_up(db)
     if shared or files + messages > MANY:
@@ -104,7 +106,8 @@ def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
         prepared: list[lots.Prepared] = []
         due = time.monotonic() + FILE_SECONDS
         for item in waiting:
-            prepared += lots.prepare(db, _version(), ([file] for file in pending([item])))
+            free = ([file] for file in pending([item]) if not personal_data.holds_back(db, file))
+            prepared += lots.prepare(db, _version(), free)
             if prepared and time.monotonic() > due:
                 break
         if not prepared:

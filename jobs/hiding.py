@@ -5,7 +5,7 @@ import re
 from jobs.redaction import Redaction
 from schema.admin import Hidden
 from schema.errors import NotFoundError, UsageError
-from store import audit, settling
+from store import audit, held_back, settling
 from store.access import Reader
 from store.database import changing_items
 from store.queries import Connection, column, rows, run
@@ -19,13 +19,24 @@ def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
         if run(db, "sources.hide" if hidden else "sources.unhide", item=item):
             audit.record(db, actor, "item.hide" if hidden else "item.show", item=item)
         elif not hidden:
-            raise NotFoundError("No hidden item has that id.")
+            if not held_back.release(db, item):
+                raise NotFoundError("No item with that id is hidden or held back.")
+            audit.record(db, actor, "item.release", item=item)
         stored = column(db, "intake.named", ids=[item])
         settling.settle(db, stored)
     return bool(stored)
 
 
 def listed(db: Connection, viewer: Reader | None) -> list[Hidden]:
-    found = rows(db, "sources.hidden")
+    """What an admin has hidden, and what is held back until one releases it."""
+    found = [*rows(db, "sources.hidden"), *rows(db, "held_back.listed")]
     redaction = Redaction(db, viewer, (row["audience"] for row in found))
-    return [Hidden(id=r["id"], at=r["at"], path=redaction.name(r["path"] or "", r["audience"]) or None) for r in found]
+    return [
+        Hidden(
+            id=row["id"],
+            at=row["at"],
+            path=redaction.name(row["path"] or "", row["audience"]) or None,
+            held_back=row.get("reason"),
+        )
+        for row in sorted(found, key=lambda row: (row["at"], row["id"]))
+    ]

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 
 from connectors.files.folder import Folder
 from connectors.slack.export import SlackExport
+from jobs import moved_folders
+from jobs.moved_files import TrackedFolder
 from schema.connections import DriveOptions, DriveSecrets, SlackOptions, SlackSecrets
 from schema.errors import SourceError
-from schema.events import Connector, Depth
+from schema.events import Connector, Depth, Skipped
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import sources, vault
-from store.queries import Connection, column
+from store.queries import Connection
 from store.sources import Source
 
 if TYPE_CHECKING:
@@ -28,16 +30,27 @@ def connector(db: Connection, settings: Settings, source: Source, depth: Depth, 
         raise SourceError(f"{location} now leads elsewhere through a symbolic link, so it was not read.")
     if source.kind == "slack-export":
         return SlackExport(location)
-    inside = nested(source, sources.active(db))
-    # Renamed, it would be read as part of this source, by this source's readers.
-    if lost := next((path for path in inside if location.exists() and not path.exists()), None):
+    return _folder(db, source)
+
+
+def _folder(db: Connection, source: Source) -> TrackedFolder:
+    root, inside = Path(source.location), nested(source, sources.active(db))
+    # If it lies here under another name, and was changed too much to be recognised, these readers would get it.
+    if lost := next((path for path in inside if root.exists() and not path.exists()), None):
         raise SourceError(
             f"{lost} has readers of its own and is missing, so the folder around it was not read. Restore it, or "
             "build its new path with those readers and then drop the old one with `bible source remove`."
         )
-    # Only a person's build hands what a removed source held to the readers of the folder around it.
-    removed = map(Path, column(db, "sources.removed_since_build", id=source.id)) if depth != "full" else ()
-    return Folder(location, without=[*inside, *(path for path in removed if location in path.parents)])
+    closed = [Path(old.location) for old, outer in moved_folders.still_closed(db) if outer.id == source.id]
+    notices = [
+        Skipped(
+            path=path.relative_to(root).as_posix(),
+            reason="it had restrictions of its own as a source, so it is read only once it is built as a PATH again",
+        )
+        for path in closed
+        if path.exists()
+    ]
+    return TrackedFolder(db, source.id, Folder(root, without=[*inside, *closed]), notices)
 
 
 def live(settings: Settings, source: Source, progress: Progress = SILENT) -> "SlackWorkspace | Drive":

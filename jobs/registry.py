@@ -1,16 +1,18 @@
 """Registers paths as sources, and finds and removes sources."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from connectors.files.folder import type_of
+from connectors.files.folder import first_cursor, type_of
 from connectors.parsers import media
 from connectors.slack.archive import is_export
+from jobs import moved_folders
 from jobs.teams import Principals, set_members, team_name
 from schema.errors import NotFoundError, UsageError
 from schema.events import EMPLOYEES
-from store import access, audiences, audit, settling, sources
+from store import access, audiences, audit, held_back, settling, sources
 from store.database import changing_items
 from store.queries import Connection, column, run
 from store.settling import Changes
@@ -55,6 +57,7 @@ def register(
     wanted = dict(inspect(path, home) for path in paths)
     team = None if team is None else team_name(team)
     changes = Changes()
+    _follow_moves(db, actor, wanted)
     with changing_items(db):
         if team and readers is None and team not in sources.teams(db):
             raise UsageError(f"The team {team} is new. Say who belongs to it, with --readers EMAIL,... or --everyone.")
@@ -63,29 +66,66 @@ def register(
             set_members(db, actor, name, readers or frozenset())
         # Sorted, so that a folder comes before what lies inside it.
         for location, kind in sorted(wanted.items()):
-            known = next((each for each in sources.active(db) if each.location == str(location)), None)
-            if known and known.kind != kind:
-                raise UsageError(f"{location} was added as a {known.kind}. Remove it with `bible source remove`.")
-            model = known or _predecessor(db, location, kind)
-            if model and model.location != str(location) and team is None and readers is None and never_send is None:
-                continue  # the folder around it reads it already
-            fed = team or (model.team if model else DEFAULT_TEAM)
-            identifier = known.id if known else _add(db, actor, str(location), kind, fed)
-            if known and known.team != fed:
-                run(db, "sources.move", id=identifier, team=fed)
-                audit.record(db, actor, "source.move", source=identifier, team=fed)
-                changes += settling.resettle(db, known.id)
-            set_never_send(
-                db, actor, identifier, bool(model and model.never_send) if never_send is None else never_send
-            )
-            if kind == "folder":
-                members = frozenset([access.team_principal(fed)])
-                kept = audiences.source_readers(db, model.id) if model else frozenset()
-                # A move narrows an open folder to its new team, but never opens a closed one.
-                moved = model is not None and model.team != fed
-                unchanged = members if not kept or (moved and kept <= _OPEN) else kept
-                _set_readers(db, actor, identifier, location, members if fed in following else readers or unchanged)
+            options = _Options(team=team, readers=readers, never_send=never_send, following=following)
+            changes += _register(db, actor, location, kind, options)
     return changes
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Options:
+    """What an admin gave. What is None stays as it has been at that path."""
+
+    team: str | None
+    readers: Principals | None
+    never_send: bool | None
+    following: set[str]  # the teams whose members have just become these readers
+
+    @property
+    def given(self) -> bool:
+        return (self.team, self.readers, self.never_send) != (None, None, None)
+
+
+def _follow_moves(db: Connection, actor: str, wanted: Mapping[Path, SourceKind]) -> None:
+    moved_folders.follow(db, actor, [path for path, kind in wanted.items() if kind == "folder"])
+    for path in (path for path, kind in wanted.items() if kind == "slack-export"):
+        moved_folders.follow_export(db, actor, path)
+
+
+def _register(db: Connection, actor: str, location: Path, kind: SourceKind, options: _Options) -> Changes:
+    known = next((source for source in sources.active(db) if source.location == str(location)), None)
+    if known and known.kind != kind:
+        raise UsageError(f"{location} was added as a {known.kind}. Remove it with `bible source remove`.")
+    earlier, changes = known or _predecessor(db, location, kind), Changes()
+    if earlier and earlier.location != str(location) and not options.given:
+        return changes  # the folder around it reads it already
+    team = options.team or (earlier.team if earlier else DEFAULT_TEAM)
+    identifier = known.id if known else _add(db, actor, location, kind, team, earlier, options)
+    if known and known.team != team:
+        run(db, "sources.move", id=identifier, team=team)
+        audit.record(db, actor, "source.move", source=identifier, team=team)
+        changes += settling.resettle(db, identifier)
+    inherited = bool(earlier and earlier.never_send)
+    set_never_send(db, actor, identifier, inherited if options.never_send is None else options.never_send)
+    if readers := _readers(db, kind, team, earlier, options):
+        _set_readers(db, actor, identifier, location, readers)
+    if known and options.given:
+        if options.readers:
+            run(db, "sources.choose_readers", id=identifier)
+        changes += settling.settle(db, held_back.reconsider(db, identifier))[0]
+    return changes
+
+
+def _readers(db: Connection, kind: SourceKind, team: str, earlier: Source | None, options: _Options) -> Principals:
+    members = frozenset([access.team_principal(team)])
+    if options.readers:
+        opens_export = kind == "slack-export" and EMPLOYEES in options.readers
+        return members if team in options.following and not opens_export else options.readers
+    kept = audiences.source_readers(db, earlier.id) if earlier else frozenset()
+    if kind == "slack-export":
+        return kept
+    # A move to another team narrows an open folder, but never opens a closed one.
+    moved = earlier is not None and earlier.team != team
+    return members if not kept or (moved and kept <= _OPEN) else kept
 
 
 def set_never_send(db: Connection, actor: str, identifier: int, never: bool) -> None:
@@ -101,7 +141,19 @@ def find(db: Connection, name: str) -> Source:
         *(s for s in active if s.location == location or str(s.id) == name),
     ]:
         return source
+    if moved := moved_from(db, name):
+        return moved
     raise NotFoundError(f"There is no source {name!r}. `bible source list` shows the names.")
+
+
+def moved_from(db: Connection, name: str) -> Source | None:
+    """The source that had this name or path before it was moved, unless another has it now."""
+    names = {name, os.path.realpath(os.path.expanduser(name))}  # noqa: PTH111
+    if any(names & {source.name, source.location} for source in sources.active(db)):
+        return None
+    left = [entry for entry in sources.removed(db) if names & {entry.name, entry.location}]
+    last = max(left, key=lambda entry: entry.id, default=None)
+    return sources.by_id(db, last.moved_to) if last and last.moved_to else None
 
 
 def remove(db: Connection, actor: str, source: Source) -> Changes:
@@ -117,6 +169,8 @@ def remove(db: Connection, actor: str, source: Source) -> Changes:
 def _teams_that_follow(db: Connection, locations: set[str], team: str | None, readers: Principals | None) -> set[str]:
     """Readers become the members of a new team, and of one whose every source is named, short of opening it to all."""
     active = sources.active(db)
+    if team and readers == {access.team_principal(team)}:
+        return set()
     if readers is None or (team and team not in sources.teams(db)):
         return {team} if team and readers else set()
     named = {each.team for each in active if each.location in locations and team in (None, each.team)}
@@ -125,18 +179,25 @@ def _teams_that_follow(db: Connection, locations: set[str], team: str | None, re
 
 
 def _predecessor(db: Connection, location: Path, kind: SourceKind) -> Source | None:
-    """The source that has governed this path so far: the nearest folder around it, or its own removed entry."""
-    around = [each for each in sources.active(db) if each.kind == "folder" and location.is_relative_to(each.location)]
-    nearest = max(around, key=lambda each: len(each.location), default=None) if kind == "folder" else None
-    return sources.last_removed(db, str(location)) or nearest
+    """The source that has governed this path so far: its own removed entry, unless a folder around it has read it."""
+    outer = moved_folders.around(location, sources.active(db)) if kind == "folder" else None
+    own = sources.last_removed(db, str(location))
+    if own and outer and not held_back.loosens(db, own.id, outer.id):
+        return replace(outer, location=own.location)
+    return own or outer
 
 
-def _add(db: Connection, actor: str, location: str, kind: SourceKind, team: str) -> int:
-    taken = {source.name for source in sources.active(db)}
-    parts = Path(location).parts[1:]
-    names = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
-    name = next((name for name in names if name not in taken), location)
-    return sources.add(db, actor, name, kind, location, team)
+def _add(
+    db: Connection, actor: str, location: Path, kind: SourceKind, team: str, earlier: Source | None, options: _Options
+) -> int:
+    identifier = sources.add(db, actor, sources.free_name(db, str(location)), kind, str(location), team)
+    given = {"readers": options.readers, "sending": options.never_send}
+    vouched = [name for name, choice in given.items() if choice is not None]
+    chosen = {"chosen": options.readers is not None, "earlier": earlier and earlier.id}
+    run(db, "sources.note_choices", id=identifier, vouched=vouched, **chosen)
+    if kind == "folder":  # so that it is recognised if it is renamed before its first sync
+        run(db, "sources.advance", id=identifier, cursor=first_cursor(location))
+    return identifier
 
 
 def _set_readers(db: Connection, actor: str, identifier: int, location: Path, granted: Principals) -> None:

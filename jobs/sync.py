@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import psycopg
 
-from jobs import origins
+from jobs import moved_folders, origins
 from schema.errors import BibleError, HaltedError, SourceError, StorageError
 from schema.events import Depth, Event, Skipped
 from schema.progress import Progress
@@ -50,7 +50,8 @@ def read(
     run(db, "syncs.start", **which)
 
     def events() -> Iterator[Event]:
-        connector = origins.connector(db, settings, source, depth, progress)
+        current = moved_folders.follow_for(db, source) if source.kind == "folder" else source
+        connector = origins.connector(db, settings, current, depth, progress)
         for event in connector.read(known=Stamps(db, source.id), cursor=source.cursor, depth=depth):
             if isinstance(event, Skipped) and event.missed and event.key is None and not problems:
                 problems.append(f"Part of it could not be read: {event.reason.rstrip('.')}.")

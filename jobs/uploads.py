@@ -10,7 +10,7 @@ from schema.admin import Circle, Stored, Upload
 from schema.errors import ForbiddenError, NotFoundError, UnreadableError, UsageError
 from schema.events import Audience, Dropped, Event, Item, Snapshot, email_principal
 from schema.progress import SILENT
-from store import access, audit, passwords, sources
+from store import access, audit, barred, passwords, sources
 from store.access import Reader
 from store.database import Store, changing_items
 from store.intake import Intake
@@ -28,8 +28,6 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
     media_type = _readable_type(reader, upload.name, content)
     with store.pool.connection() as db:
         key = f"{_prefix(team, owner)}{upload.id or upload.name}"
-        if value(db, "erasure.barred", ids=[public_id(key)]):
-            raise ForbiddenError("A document of that id was erased, and cannot be stored again.")
         source, earlier = source_of(db, owner, team), first(db, "sources.upload", item=public_id(key))
         chosen = teams.circle(db, upload.readers, upload.groups, upload.everyone)
         if earlier and upload.model_fields_set.isdisjoint(Circle.model_fields):
@@ -52,6 +50,8 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
             audience=audience.key,
             author=owner,
         )
+        if barred.is_barred(db, item):
+            raise ForbiddenError("A document of that id or with that content was erased, and cannot be stored again.")
         _store(db, store, source, [audience, item], owner, "document.put", key)
         revision = value(db, "sources.upload_revision", item=public_id(key), source=source.id)
     return Stored(id=public_id(key), name=upload.name, team=team, revision=revision, readers=readers), earlier is None

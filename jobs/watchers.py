@@ -10,14 +10,13 @@ from pathlib import Path
 
 from compiler.parsing import pool
 from compiler.words import commonness
-from connectors.files.folder import Folder
 from connectors.files.watch import EVERYTHING, hints
-from jobs import origins, queue, sync
+from jobs import moved_folders, origins, queue, sync
+from jobs.moved_files import TrackedFolder
 from schema.errors import BibleError
 from schema.progress import SILENT
 from store import sources
 from store.database import BUILD, BusyError, Store, holding
-from store.holdings import Stamps
 from store.intake import Intake
 from store.queries import Connection, value
 from store.sources import Source
@@ -33,11 +32,11 @@ class Watchers:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._running: dict[int, tuple[threading.Thread, threading.Event]] = {}
+        self._running: dict[tuple[int, str], tuple[threading.Thread, threading.Event]] = {}
 
     def keep(self, active: Iterable[Source]) -> None:
         """Watches the folders among these, and no others."""
-        wanted = {each.id: each for each in active if each.kind == "folder" and not each.paused}
+        wanted = {(one.id, one.location): one for one in active if one.kind == "folder" and not one.paused}
         for source in self._running.keys() - wanted.keys():
             thread, stop = self._running.pop(source)
             stop.set()
@@ -83,10 +82,9 @@ def notice(store: Store, source_id: int, paths: frozenset[str]) -> None:
         source = sources.by_id(db, source_id)
         if source is None:
             return
-        folder = origins.connector(db, store.settings, source, "changes", SILENT)
-        assert isinstance(folder, Folder)
-        known = Stamps(db, source.id)
-        files = None if paths == EVERYTHING else folder.saved(paths, known=known, cursor=source.cursor)
+        folder = origins.connector(db, store.settings, moved_folders.follow_for(db, source), "changes", SILENT)
+        assert isinstance(folder, TrackedFolder)
+        files = None if paths == EVERYTHING else folder.saved(paths, cursor=source.cursor)
         if files is None:
             queue.enqueue(db, "walk", source=source.id)
         elif files:

@@ -68,6 +68,7 @@ class Skip(BaseModel):
     item: str | None = None
     missed: bool = Field(default=False, description="It should have been read, and is tried again.")
     partial: bool = Field(default=False, description="It was read, but for the part that the reason names.")
+    held_back: bool = Field(default=False, description="Nobody reads it until an admin unhides `item`.")
 
 
 class Passwords(Request):
@@ -136,6 +137,7 @@ class Hidden(BaseModel):
     id: str
     at: datetime
     path: str | None = Field(description="Null while no source holds it.")
+    held_back: str | None = Field(default=None, description="Why it waits for an admin, if nobody hid it.")
 
 
 class HiddenItems(BaseModel):

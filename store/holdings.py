@@ -7,7 +7,7 @@ from typing import Any
 
 from schema.events import Abandoned, Dropped, Item, Kept, Known, Listed, Removed
 from schema.settings import Settings
-from store import audiences, revisions, skips
+from store import audiences, held_back, locations, revisions, skips
 from store.queries import Connection, column, rows, run, table
 from store.revisions import public_id
 from store.sources import Source
@@ -98,6 +98,9 @@ class Holdings:
                 self._seen.append(public_id(item.key))
             else:
                 fresh[held["id"]] = item
+        if files := {item_id: item for item_id, item in fresh.items() if item.kind == "file"}:
+            held_back.check_arrivals(self._db, self._source.id, files)
+            locations.record(self._db, self._source.id, files)
         made = revisions.observe(self._db, self._settings, fresh)
         holdings = (
             {
@@ -112,6 +115,8 @@ class Holdings:
             for each, item in fresh.items()
         )
         self._change("intake.hold", rows=table(holdings))
+        if files:
+            self._touched.update(held_back.drop_outdated(self._db, self._source.id))
 
     def _keep(self, kept: list[Kept]) -> None:
         described = [each for each in kept if each.audience or each.places is not None]

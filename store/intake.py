@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import chain
 from typing import Any
 
 from schema.errors import HaltedError, SourceError
@@ -28,11 +27,10 @@ from schema.events import (
     Snapshot,
 )
 from schema.settings import Settings
-from store import blobs, settling, skips
+from store import barred, blobs, settling, skips
 from store.holdings import Holdings
 from store.permissions import Permissions
-from store.queries import Connection, column, run, value
-from store.revisions import public_id
+from store.queries import Connection, run, value
 from store.settling import Changes
 from store.sources import Source
 
@@ -69,7 +67,7 @@ class Intake:
                 if not value(self.db, "sources.is_running", id=self.source.id):
                     raise HaltedError(f"{self.source.name} is paused, or was removed.")
                 run(self.db, "database.replan")
-                for event in self._unbarred(batch):
+                for event in barred.without_barred(self.db, batch):
                     self._add(event)
                 self._holdings.write()
                 self._permissions.settle()
@@ -81,16 +79,6 @@ class Intake:
             if self.stored:
                 self.stored(self.changes)
         return self.changes
-
-    def _unbarred(self, batch: list[Event]) -> Iterator[Event]:
-        keyed = (Item, Removed, Skipped)
-        ids = {each.key: _with_its_message(each.key) for each in batch if isinstance(each, keyed) and each.key}
-        barred = set(column(self.db, "erasure.barred", ids=[*chain(*ids.values())])) if ids else set()
-        for event in batch:
-            if not isinstance(event, keyed) or barred.isdisjoint(ids.get(event.key or "", ())):
-                yield event
-            elif isinstance(event, Item):
-                yield Skipped(path="", reason="erased here, and so never stored again")
 
     def _add(self, event: Event) -> None:
         match event:
@@ -109,6 +97,7 @@ class Intake:
 
     def _finish(self, snapshot: Snapshot, depth: Depth) -> None:
         self._advance(snapshot.cursor)
+        run(self.db, "sources.end_vouching", id=self.source.id)
         skips.end_read(self.db, self.source.id, depth if self.source.is_live else "full", self._started)
         if self.source.kind == "slack-export":
             self._permissions.add(Complete(what="audiences"))
@@ -119,11 +108,6 @@ class Intake:
     def _advance(self, cursor: str | None) -> None:
         if cursor is not None:
             run(self.db, "sources.advance", id=self.source.id, cursor=cursor)
-
-
-def _with_its_message(key: str) -> list[str]:
-    """A file attached in Slack has its message's key, and more."""
-    return [public_id(key), *([public_id(key.rpartition(":")[0])] if key.startswith("slack:") else [])]
 
 
 def _storable(event: Event) -> Event:

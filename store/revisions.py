@@ -24,7 +24,7 @@ def observe(db: Connection, settings: Settings, items: Mapping[int, Item]) -> di
     """For each item's id, the revision with this content: one that a source holds already, or a new one."""
     contents = {each: (blobs.digest_of(item.content), _about(item)) for each, item in items.items()}
     held = rows(db, "history.held", items=list(items))
-    found = {r["item_id"]: r["revision_id"] for r in held if (r["blob"], r["about"]) == contents[r["item_id"]]}
+    found = {r["item_id"]: r["revision_id"] for r in held if _is_same(r, *contents[r["item_id"]])}
     salts = {each: secrets.token_bytes(16) for each in items if each not in found}
     originals: dict[ItemKind, dict[bytes, bytes]] = {"file": {}, "message": {}}
     for each in salts:
@@ -52,6 +52,12 @@ def _append(db: Connection, seals: Mapping[int, bytes | None]) -> dict[int, int]
             records.append((position, item, numbers[item], at, seal, previous))
         copy(db, "history.copy_revisions", records)
     return {item: position for position, item, *_ in records}
+
+
+def _is_same(held: Mapping[str, Any], digest: bytes, about: Mapping[str, Any]) -> bool:
+    """A file has not changed because its whole folder lies elsewhere."""
+    url = held["about"]["url"] if about["url"].startswith("file:") else about["url"]
+    return bool(held["blob"] == digest and held["about"] == {**about, "url": url})
 
 
 def _about(item: Item) -> dict[str, Any]:

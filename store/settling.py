@@ -35,6 +35,14 @@ def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
     return changes, waiting
 
 
+def reattach(db: Connection) -> set[int]:
+    """Brings back the corrections whose items have returned. Returns the items that now wait for the compiler."""
+    if not column(db, "intake.returned"):
+        return set()
+    with changing_items(db):
+        return settle(db, column(db, "intake.reattach"))[1]
+
+
 def _retract(db: Connection, moved: list[DictRow]) -> set[int]:
     """In the same transaction, so that no reader sees old text after its revision is replaced."""
     waiting = {row["id"] for row in moved if not row["reshared"]}
@@ -46,5 +54,5 @@ def _retract(db: Connection, moved: list[DictRow]) -> set[int]:
     run(db, "intake.retire_units", items=changed)
     regranted = [row["id"] for row in known if row["regranted"]]
     if followers := column(db, "intake.followers", items=[row["id"] for row in known]):
-        run(db, "intake.end_followers", followers=followers, regranted=regranted)
+        run(db, "intake.detach_followers", followers=followers, regranted=regranted)
     return waiting | {*column(db, "intake.drop_units", items=changed), *settle(db, followers)[1]}

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Literal
 
-from store import audit
+from store import audiences, audit
 from store.queries import Connection, rows, value
 
 DEFAULT_TEAM = "company"
@@ -36,6 +37,8 @@ class Source:
     trusted_until: datetime | None
     deafness: str | None
     retention_days: int | None
+    removed: bool
+    moved_to: int | None  # on the removed entry at the path that a source has left
 
     @property
     def is_live(self) -> bool:
@@ -55,8 +58,13 @@ def active(db: Connection) -> list[Source]:
     return [Source(**row) for row in rows(db, "sources.active")]
 
 
-def by_id(db: Connection, identifier: int) -> Source | None:
-    return next((Source(**row) for row in rows(db, "sources.one", id=identifier)), None)
+def removed(db: Connection) -> list[Source]:
+    """The folders and exports that are no longer read, as they last were."""
+    return [Source(**row) for row in rows(db, "sources.removed")]
+
+
+def by_id(db: Connection, identifier: int, *, removed_too: bool = False) -> Source | None:
+    return next((Source(**row) for row in rows(db, "sources.one", id=identifier, removed_too=removed_too)), None)
 
 
 def last_removed(db: Connection, location: str) -> Source | None:
@@ -67,3 +75,17 @@ def add(db: Connection, actor: str, name: str, kind: SourceKind, location: str, 
     identifier: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE)
     audit.record(db, actor, "source.add", source=identifier, location=location, team=team)
     return identifier
+
+
+def free_name(db: Connection, location: str) -> str:
+    """The shortest end of a path that names no source yet."""
+    taken, parts = {source.name for source in active(db)}, Path(location).parts[1:]
+    names = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
+    return next((name for name in names if name not in taken), location)
+
+
+def leave_behind(db: Connection, source: Source, *, active: bool) -> None:
+    """Gives the name and path that a source has just left an entry with its settings."""
+    entry = value(db, "sources.leave_behind", id=source.id, name=source.name, location=source.location, active=active)
+    if readers := audiences.source_readers(db, source.id):
+        audiences.set_source_readers(db, entry, Path(source.location).name, readers)

@@ -3,7 +3,7 @@
 import json
 import os
 import stat
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -14,7 +14,7 @@ from connectors.parsers import limits
 from connectors.parsers.media import media_type
 from connectors.slack.archive import is_export
 from schema.errors import SourceError
-from schema.events import Depth, Event, Item, Kept, Known, Listed, Skipped, Snapshot
+from schema.events import Depth, Event, Item, Kept, Listed, Skipped, Snapshot
 
 _OR_REMOVE = "or stop reading it with `bible source remove`."
 # Should a link or a pipe take a file's place after the check, neither follow it nor wait on it.
@@ -42,13 +42,21 @@ class Folder:
             yield from self._read_single(known, cursor)
         yield Listed(scope=self._scope)
 
-    def saved(self, paths: Collection[str], *, known: Known, cursor: str) -> list[str] | None:
+    def location(self, path: str) -> str:
+        """The absolute path of a path below the root."""
+        return f"{self._name}/{_printable(path)}"
+
+    def key(self, location: str) -> str:
+        """What the file at an absolute path is reported as."""
+        folder = _printable(self._root.parent) if location == self._name else self._name
+        return f"file:{folder}:{location[len(folder) + 1 :]}"
+
+    def saved(self, paths: Collection[str], *, known: Container[str], cursor: str) -> list[str] | None:
         """Those of these paths that are files of this source. None if more has changed, which takes a whole read."""
-        status = self._root.stat()
-        if not cursor or json.loads(cursor)["identity"] != [status.st_dev, status.st_ino]:
+        if not cursor or identity_in(cursor) != identity_of(self._root):
             return None
         files = survey(self._root, self._without, paths).files
-        return None if known.among([_key(self._root, path) for path in {*paths} - {*files}]) else files
+        return None if any(_key(self._root, path) in known for path in {*paths} - {*files}) else files
 
     def glance(self, files: Iterable[str]) -> Iterator[Item]:
         """Reads `saved` files. What is wrong with one is for a whole read to report."""
@@ -134,6 +142,24 @@ class Folder:
             scope=self._scope,
             stamp=current,
         )
+
+
+def identity_of(path: Path) -> list[int] | None:
+    """Where it lies on disk, which a rename leaves as it is. None if it is not there."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return [status.st_dev, status.st_ino]
+
+
+def identity_in(cursor: str) -> list[int] | None:
+    """That of the folder when it was last read. A single file has none, since editors replace it."""
+    return list(json.loads(cursor)["identity"]) if cursor else None
+
+
+def first_cursor(root: Path) -> str:
+    return json.dumps({"identity": identity_of(root)}) if root.is_dir() else ""
 
 
 def type_of(file: Path) -> str | None:

@@ -111,7 +111,7 @@ FROM dropped d JOIN sightings s ON s.item_id = d.id JOIN revisions r ON r.item_i
 
 ALTER TABLE sources
     ADD readers_chosen boolean NOT NULL DEFAULT true,  -- false: an admin has never said who reads this folder
-    ADD vouched boolean NOT NULL DEFAULT false,  -- an admin chose its readers for the files that its first sync finds
+    ADD vouched text[] NOT NULL DEFAULT '{}',  -- 'readers', 'sending': what an admin chose for all that its first sync finds
     ADD moved_to bigint REFERENCES sources;  -- on the removed entry that stays at a moved folder's old path
 UPDATE sources s SET readers_chosen = false FROM audience_statements t
 WHERE s.kind = 'folder' AND t.source_id = s.id AND t.principals = '{team:company}';
@@ -122,6 +122,7 @@ CREATE TABLE held_back (
     at timestamptz NOT NULL DEFAULT now(),
     cause text NOT NULL CHECK (cause IN ('personal', 'restricted', 'hidden')),
     reason text NOT NULL,
+    source_id bigint REFERENCES sources,  -- the restricted folder that it came from
     revision_id bigint REFERENCES revisions  -- in which personal data was found
 );
 

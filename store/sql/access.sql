@@ -16,7 +16,7 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 -- in_view --
 (%(team)s::bigint IS NULL OR u.team_id = %(team)s::bigint)
     AND CASE WHEN %(as_of)s::date IS NULL THEN u.until IS NULL
-        ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR (u.until > %(as_of)s::date AND {access.could_read})) END
+        ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR (u.until > %(as_of)s::date AND i.live AND {access.could_read})) END
     AND (NOT %(outbound)s OR {access.may_leave})
 
 -- could_read --
@@ -78,6 +78,8 @@ JOIN revisions r ON r.id = i.head_id
 JOIN revision_contents c ON c.revision_id = i.head_id
 JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
 WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
+    -- Until it has been derived, it may yet be held back.
+    AND (NOT i.pending OR i.kind = 'message' OR EXISTS (SELECT FROM units WHERE item_id = i.id AND until IS NULL))
 ORDER BY n.id DESC LIMIT 1
 
 -- replace_team_view --

@@ -122,6 +122,9 @@ coalesce((
     WHERE r.source_id = s.id ORDER BY r.place LIKE '%%*%%', p.distance, length(r.place) DESC, r.place LIMIT 1
 ), s.team_id)
 
+-- withheld --
+SELECT public_id FROM hidden UNION ALL SELECT public_id FROM held_back
+
 -- unsettled --
 -- The items whose state differs from what the sources now say, in whatever order they said it:
 -- a stated deletion wins, then the latest edit, then the newest source. A source newer than every
@@ -151,7 +154,8 @@ LEFT JOIN LATERAL (
         coalesce(anchor.team_id, {intake.routed}) AS team_id, max(s.as_of) OVER () AS as_of
     FROM holdings h LEFT JOIN items anchor ON anchor.id = i.anchor_id
     JOIN sources s ON s.id = h.source_id + 0 AND (s.removed_at IS NULL OR (s.kind = 'slack' AND h.revision_id IS NULL))
-    WHERE h.item_id = i.id AND anchor.live IS NOT false AND NOT EXISTS (SELECT FROM hidden WHERE public_id = i.public_id)
+    WHERE h.item_id = i.id AND anchor.live IS NOT false AND i.detached IS NULL
+        AND NOT EXISTS (SELECT FROM ({intake.withheld}) w WHERE public_id = i.public_id)
     ORDER BY h.revision_id IS NULL DESC, h.edited DESC, s.as_of DESC, s.location COLLATE "C" DESC
     LIMIT 1
 ) best ON listed.as_of IS NULL OR listed.as_of <= best.as_of
@@ -170,16 +174,32 @@ WITH superseded AS (
 )
 SELECT id FROM unnest(%(items)s::bigint[]) AS item, LATERAL (SELECT id FROM items WHERE anchor_id = item OFFSET 0) f
 
--- end_followers --
--- A correction ends when its item is deleted, since another may take the name, or is shared anew without what it corrects.
-DELETE FROM holdings h USING items f, items a, revision_contents c
-WHERE f.id = ANY(%(followers)s::bigint[]) AND f.anchor_id = a.id AND h.item_id = f.id AND c.revision_id = h.revision_id AND CASE
-    WHEN NOT a.live THEN a.public_id NOT IN (SELECT public_id FROM hidden)
-    ELSE a.id = ANY(%(regranted)s::bigint[]) AND NOT EXISTS (
-        SELECT FROM renditions n JOIN unit_items m ON m.rendition_id = n.id LEFT JOIN subjects s USING (unit_id)
-        WHERE n.revision_id = a.head_id AND s.record->>'name' = c.about->'details'->>'title'
-            AND strpos(n.text, c.about->'details'->>'heading') > 0 AND strpos(n.text, c.about->'details'->>'quote') > 0)
-    END
+-- still_says --
+-- Whether item a says what its correction f corrects, under the same title and heading.
+EXISTS (
+    SELECT FROM holdings h JOIN revision_contents c USING (revision_id), renditions n
+    JOIN unit_items m ON m.rendition_id = n.id LEFT JOIN subjects s USING (unit_id)
+    WHERE h.item_id = f.id AND n.revision_id = a.head_id AND (a.kind = 'message' OR s.record->>'name' = c.about->'details'->>'title')
+        AND strpos(n.text, c.about->'details'->>'heading') > 0 AND strpos(n.text, c.about->'details'->>'quote') > 0)
+
+-- detach_followers --
+-- A correction waits when its item is deleted, since another may take the name, or is shared anew without what it corrects.
+UPDATE items f SET detached = CASE WHEN a.live THEN 'shared' ELSE coalesce(f.detached, 'deleted') END FROM items a
+WHERE f.id = ANY(%(followers)s::bigint[]) AND f.anchor_id = a.id AND CASE
+    WHEN NOT a.live THEN a.public_id NOT IN ({intake.withheld})
+    ELSE a.id = ANY(%(regranted)s::bigint[]) AND NOT {intake.still_says} END
+
+-- returned --
+-- The waiting corrections whose item has what they correct, or is back exactly as it was.
+SELECT f.id FROM items f JOIN items a ON a.id = f.anchor_id
+WHERE f.detached IS NOT NULL AND a.live AND NOT a.pending AND ({intake.still_says} OR f.detached = 'deleted' AND (
+    SELECT count(DISTINCT blob) = 1 FROM (
+        SELECT c.blob FROM revisions r JOIN revision_contents c ON c.revision_id = r.id WHERE r.item_id = a.id
+            AND r.id >= (SELECT max(id) FROM revisions WHERE item_id = a.id AND seal IS NOT NULL
+                AND id < (SELECT max(id) FROM revisions WHERE item_id = a.id AND seal IS NULL))) AS since_then))
+
+-- reattach --
+UPDATE items SET detached = NULL WHERE id IN ({intake.returned}) RETURNING id
 
 -- settle --
 WITH new AS (
@@ -188,7 +208,7 @@ WITH new AS (
 ), departed AS (
     INSERT INTO departures
     SELECT DISTINCT i.team_id, CASE WHEN new.revision IS NOT NULL THEN new.audience END,
-        new.revision IS NULL AND i.public_id NOT IN (SELECT public_id FROM hidden)
+        new.revision IS NULL AND i.public_id NOT IN ({intake.withheld})
     FROM new JOIN items i USING (id) JOIN team_audiences USING (team_id, audience_id)
     WHERE i.live AND (new.revision IS NULL OR new.audience IS DISTINCT FROM i.audience_id)
 ), replaced AS (
@@ -220,10 +240,12 @@ INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE id IN (
 
 -- drop_units --
 -- The other messages of a dropped conversation wait to be grouped again, and are returned.
+-- A file's past goes when it is deleted or hidden, and waits while it is held back.
 WITH dropped AS (
     DELETE FROM units WHERE id = ANY(ARRAY(
         SELECT unit_id FROM unnest(%(items)s::bigint[]) AS item, LATERAL (SELECT unit_id FROM unit_items WHERE item_id = item OFFSET 0) m
-        WHERE (SELECT until IS NULL FROM units WHERE id = unit_id) OR NOT (SELECT live FROM items WHERE id = item)))
+        WHERE (SELECT until IS NULL FROM units WHERE id = unit_id)
+            OR NOT (SELECT live OR public_id IN (SELECT public_id FROM held_back) FROM items WHERE id = item)))
     RETURNING id
 )
 UPDATE items SET pending = true WHERE id = ANY(ARRAY(

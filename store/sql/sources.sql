@@ -10,11 +10,11 @@ UPDATE teams SET owner = %(owner)s WHERE id = %(id)s AND owner IS DISTINCT FROM 
 
 -- all --
 SELECT s.id, s.name, s.kind, s.location, t.name AS team, s.cursor, s.options, s.secrets, s.paused, s.never_send,
-    s.synced_at, s.trusted_until, s.deafness, s.retention_days
+    s.synced_at, s.trusted_until, s.deafness, s.retention_days, s.removed_at IS NOT NULL AS removed, s.moved_to
 FROM sources s JOIN teams t ON t.id = s.team_id
 
 -- one --
-{sources.all} WHERE s.removed_at IS NULL AND s.id = %(id)s
+{sources.all} WHERE (s.removed_at IS NULL OR %(removed_too)s) AND s.id = %(id)s
 
 -- is_running --
 SELECT removed_at IS NULL AND NOT paused FROM sources WHERE id = %(id)s
@@ -45,9 +45,28 @@ SELECT passwords FROM sources WHERE location = %(location)s AND passwords IS NOT
 -- confine --
 UPDATE sources SET options = '{"confined": true}' WHERE id = %(id)s
 
--- removed_since_build --
-SELECT location FROM sources WHERE removed_at > coalesce(
-    (SELECT started_at FROM syncs WHERE source_id = %(id)s AND depth = 'full'), '-infinity')
+-- removed --
+-- The last entry of each path that is no source any more.
+{sources.all} WHERE s.removed_at IS NOT NULL AND s.kind IN ('folder', 'slack-export') AND NOT EXISTS (
+    SELECT FROM sources WHERE location = s.location AND (removed_at IS NULL OR id > s.id))
+
+-- leave_behind --
+INSERT INTO sources (name, kind, location, team_id, options, paused, never_send, retention_days, readers_chosen, removed_at, moved_to)
+SELECT %(name)s, kind, %(location)s, team_id, options, paused, never_send, retention_days, readers_chosen,
+    CASE WHEN NOT %(active)s THEN now() END, CASE WHEN NOT %(active)s THEN id END
+FROM sources WHERE id = %(id)s
+RETURNING id
+
+-- note_choices --
+UPDATE sources SET vouched = %(vouched)s,
+    readers_chosen = %(chosen)s OR coalesce((SELECT readers_chosen FROM sources WHERE id = %(earlier)s), false)
+WHERE id = %(id)s
+
+-- choose_readers --
+UPDATE sources SET readers_chosen = true WHERE id = %(id)s AND NOT readers_chosen
+
+-- end_vouching --
+UPDATE sources SET vouched = '{}' WHERE id = %(id)s AND vouched <> '{}'
 
 -- untrusted --
 SELECT id, name FROM sources WHERE removed_at IS NULL AND trusted_until <= now()
@@ -154,7 +173,9 @@ SELECT count(*) FILTER (WHERE i.kind = 'file' AND coalesce(n.error, i.failure) I
     coalesce(jsonb_agg(jsonb_build_object('path', c.about->>'path', 'partial', coalesce(n.error, i.failure) IS NULL,
         'reason', coalesce(n.error, i.failure, array_to_string(ARRAY(SELECT jsonb_array_elements_text(n.outline->'omissions')), '; ')),
         'item', i.public_id, 'audience', (SELECT key FROM audiences WHERE id = i.audience_id))
-        ORDER BY c.about->>'path') FILTER (WHERE c.about IS NOT NULL), '[]') AS unreadable
+        ORDER BY c.about->>'path') FILTER (WHERE c.about IS NOT NULL), '[]') || (
+        SELECT coalesce(jsonb_agg(jsonb_build_object('path', path, 'reason', reason, 'item', id, 'audience', audience,
+            'held_back', true)), '[]') FROM ({held_back.listed}) b WHERE source_id = %(id)s) AS unreadable
 FROM holdings h
 JOIN items i ON i.id = h.item_id AND i.live
 LEFT JOIN best_renditions n ON n.revision_id = i.head_id AND n.parser = %(parser)s

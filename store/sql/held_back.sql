@@ -1,0 +1,71 @@
+-- source_of --
+-- The folder whose readers item o has, or last had.
+(SELECT t.source_id FROM audience_statements t JOIN sources s ON s.id = t.source_id AND s.kind = 'folder'
+    WHERE t.audience_id = o.audience_id LIMIT 1)
+
+-- arrivals --
+-- Those of these files that were moved, are held back, or come with the content of other items.
+SELECT * FROM (
+    SELECT o.id AS item, o.public_id, coalesce(o.location <> new.location, false) AS moved, b.cause,
+        coalesce(b.source_id, {held_back.source_of}) AS came_from,
+        (SELECT jsonb_agg(jsonb_build_object('item', o.id, 'source', coalesce(h.source_id, {held_back.source_of}),
+                'hidden', h.cause IS NOT DISTINCT FROM 'hidden' OR o.public_id IN (SELECT public_id FROM hidden)) ORDER BY o.id)
+            FROM items o LEFT JOIN held_back h USING (public_id)
+            WHERE o.id = ANY(owners.items) AND new.item <> ALL(owners.items)) AS originals
+    FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (item bigint, location text, digest text)
+    JOIN items o ON o.id = new.item LEFT JOIN held_back b USING (public_id),
+    LATERAL (
+        SELECT array_agg(DISTINCT r.item_id) AS items FROM revision_contents c JOIN revisions r ON r.id = c.revision_id
+        WHERE c.blob = decode(new.digest, 'hex')) owners
+) AS found WHERE moved OR cause IS NOT NULL OR originals IS NOT NULL
+
+-- note_copy --
+UPDATE items SET copy_of = %(original)s WHERE id = %(item)s
+
+-- differences --
+-- What a file would lose of one folder's restrictions in another.
+WITH folders AS (
+    SELECT s.*, readers_at(a.id, clock_timestamp()) AS readers FROM sources s JOIN audiences a ON a.key = 'source:' || s.id
+    WHERE s.id IN (%(old)s, %(new)s))
+SELECT old.name, new.vouched, old.never_send AND NOT new.never_send AS may_be_sent,
+    'employees' <> ALL(old.readers) AND NOT new.readers <@ old.readers AS more_readers
+FROM folders old, folders new WHERE old.id = %(old)s AND new.id = %(new)s
+
+-- add --
+-- The copy of a hidden file stays held back for that cause.
+INSERT INTO held_back AS b (public_id, cause, reason, source_id, revision_id)
+VALUES (%(id)s, %(cause)s, %(reason)s, %(source)s, %(revision)s)
+ON CONFLICT (public_id) DO UPDATE SET cause = excluded.cause, reason = excluded.reason, source_id = excluded.source_id,
+    revision_id = excluded.revision_id
+WHERE b.cause <> 'hidden'
+
+-- drop --
+DELETE FROM held_back WHERE public_id = %(id)s AND cause = %(cause)s
+
+-- drop_outdated --
+-- Personal data is looked for again in a new revision, and not at all once an admin has chosen the readers.
+DELETE FROM held_back b USING items i, holdings h, sources s
+WHERE b.cause = 'personal' AND i.public_id = b.public_id AND h.item_id = i.id AND s.id = h.source_id AND s.id = %(source)s
+    AND (h.revision_id <> b.revision_id OR s.readers_chosen)
+RETURNING i.id
+
+-- restricted --
+SELECT i.id AS item, b.public_id, b.source_id AS came_from
+FROM held_back b JOIN items i USING (public_id) JOIN holdings h ON h.item_id = i.id
+WHERE b.cause = 'restricted' AND h.source_id = %(source)s
+
+-- release --
+WITH released AS (DELETE FROM held_back WHERE public_id = %(id)s RETURNING public_id, cause)
+UPDATE items i SET released = i.released OR r.cause = 'personal' FROM released r WHERE i.public_id = r.public_id
+
+-- unchosen --
+-- The revision of a file whose readers nobody has chosen, unless an admin has released it.
+SELECT n.revision_id FROM items o JOIN renditions n ON n.id = %(rendition)s AND n.revision_id = o.head_id
+WHERE o.id = %(item)s AND NOT o.released AND o.anchor_id IS NULL
+    AND NOT (SELECT readers_chosen FROM sources WHERE id = {held_back.source_of})
+
+-- listed --
+SELECT b.public_id AS id, b.at, b.reason, c.about->>'path' AS path, a.key AS audience, h.source_id
+FROM held_back b JOIN items i USING (public_id) JOIN holdings h ON h.item_id = i.id
+JOIN revision_contents c ON c.revision_id = h.revision_id JOIN audiences a ON a.id = h.audience_id
+JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL
