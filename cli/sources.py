@@ -210,11 +210,13 @@ def remove(name: Name) -> None:
 
 def _pause(name: str, *, paused: bool) -> None:
     from jobs import connecting, registry
+    from store import trust
     from store.audit import shell_actor
 
     with home() as store, store.pool.connection() as db:
         found = registry.find(db, name)
         connecting.pause(db, shell_actor(), found.id, paused=paused)
+        trusted = trust.of_source(db, found.id)
     say(f"{'Paused' if paused else 'Resumed'} {found.name}.")
-    if paused and found.trusted_until:
-        say(f"Unless it is resumed, its restricted content closes at {found.trusted_until:%Y-%m-%d %H:%M} UTC.")
+    if paused and trusted:
+        say(trusted.warning)

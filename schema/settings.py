@@ -108,6 +108,7 @@ class Settings(BaseSettings):
     sweep_seconds: Seconds = 3600
     rescan_seconds: Seconds = 86_400
     trust_seconds: Seconds = 86_400
+    company_trust_seconds: Seconds = 14 * 86_400
     compile_seconds: Seconds = 30
 
     openai_base_url: Address = Field(default="https://api.openai.com/v1", validation_alias="openai_base_url")

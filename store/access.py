@@ -37,6 +37,7 @@ class Reader:
     outbound: Outbound | None = None  # reads only what may also go to a model
     drafts: bool = False  # also reads the claims that wait for approval
     whole_past: bool = False  # also reads earlier text from before they had access
+    lapsed: bool = False  # also reads what is closed only because its source has not synced; never to be served
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -48,6 +49,7 @@ class Reader:
             "as_of": self.as_of,
             "drafts": self.drafts,
             "whole_past": self.whole_past,
+            "lapsed": self.lapsed,
             "outbound": self.outbound is not None,
             "open_to": None,
             **(self.outbound.parameters if self.outbound else {}),
@@ -69,11 +71,12 @@ def _unless_disabled(db: Connection, person: Person) -> Reader:
     return _reader(db, person)
 
 
-def _reader(db: Connection, person: Person) -> Reader:
+def _reader(db: Connection, person: Person, *, lapsed: bool = False) -> Reader:
     principals = set(person.principals)
-    principals.update(column(db, "people.groups_of", principals=sorted(principals)))
+    groups = "grants.stated_groups_of" if lapsed else "people.groups_of"
+    principals.update(column(db, groups, principals=sorted(principals)))
     principals.update(map(team_principal, column(db, "people.teams_of", principals=sorted(principals))))
-    return Reader(principals=frozenset(principals), standing=person.standing, email=person.email)
+    return Reader(principals=frozenset(principals), standing=person.standing, email=person.email, lapsed=lapsed)
 
 
 def account_reader(db: Connection, principal: str) -> Reader | None:
@@ -111,12 +114,13 @@ def outbound(db: Connection, settings: Settings) -> Outbound:
     return Outbound(open_to=None if settings.llm_send_restricted else reader(db, None).principals)
 
 
-def shared_audiences(db: Connection, team_id: int, members: list[str]) -> list[int]:
-    """The audiences of a team's items that every member can read now."""
+def shared_audiences(db: Connection, team_id: int, members: list[str], *, lapsed: bool = False) -> list[int]:
+    """The audiences of a team's items that every member can read now, or with `lapsed`, could but for a lapse."""
     shared: tuple[int, ...] | None = None
     for person in people.members(db, members):
         query = "access.readable_in_team" if shared is None else "access.audiences"
-        shared = tuple({*column(db, query, team=team_id, **replace(_reader(db, person), within=shared).parameters)})
+        member = replace(_reader(db, person, lapsed=lapsed), within=shared)
+        shared = tuple({*column(db, query, team=team_id, **member.parameters)})
     return sorted(shared or ())
 
 

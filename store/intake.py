@@ -58,7 +58,9 @@ class Intake:
         self._started: datetime = value(self.db, "database.now")
         self._snapshot: Snapshot | None = None
         self._holdings = Holdings(self.db, self.settings, self.source, self._started)
-        self._permissions = Permissions(self.db, self.source, self._started, self.settings.trust_seconds)
+        self._permissions = Permissions(
+            self.db, self.source, self._started, self.settings.trust_seconds, self.settings.company_trust_seconds
+        )
 
     def take(self, events: Iterable[Event]) -> Changes:
         for batch, last in _batches(events):

@@ -92,9 +92,6 @@ WHERE id = %(id)s AND paused <> %(paused)s
 -- request --
 UPDATE sources SET requested_at = clock_timestamp() WHERE id = %(id)s
 
--- trust --
-UPDATE sources SET trusted_until = %(until)s WHERE id = %(id)s
-
 -- move --
 UPDATE sources SET team_id = (SELECT id FROM teams WHERE name = %(team)s) WHERE id = %(id)s
 
