@@ -117,6 +117,7 @@ class Settings(BaseSettings):
     llm_send_restricted: bool = False
     llm_concurrency: int = Field(default=4, ge=1, le=256)
     llm_timeout: PositiveFloat = 120
+    answer_timeout: PositiveFloat = 90
     llm_max_output: PositiveInt = 4096
     llm_price_in: NonNegativeFloat | None = None
     llm_price_out: NonNegativeFloat | None = None

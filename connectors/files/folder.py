@@ -86,7 +86,7 @@ class Folder:
             yield Skipped(path=_printable(path) or ".", reason=reason)
         for path, reason in sorted(found.unreadable.items()):
             prefix = _key(self._root, path) + "/"
-            yield Skipped(path=_printable(path), reason=f"the folder {reason}", key=prefix, missed=True)
+            yield Skipped(path=_printable(path), reason=f"the folder {reason}", missed=True)
             yield from (Kept(key=key) for key in known if key.startswith(prefix))
         for path in found.files:
             try:
