@@ -61,8 +61,8 @@ class Report:
                     new.append((found, None))
                     continue
                 access = self._access(found)
-                yield from self._introduce(grants.in_force)
-                audience = self._audiences[grants.in_force]
+                yield from self._introduce(access.grants)
+                audience = self._audiences[access.grants]
                 yield Kept(key=item_key(found.entry.id), audience=audience, places=places(found.ancestors))
                 if not access.passing and not contents.is_current(found.entry, stamps[found.entry.id]):
                     edited.append((found, access))
@@ -77,7 +77,7 @@ class Report:
 
     def _download(self, found: Found, access: _Access, *, stored: bool) -> Iterator[Event]:
         entry, key = found.entry, item_key(found.entry.id)
-        yield from self._introduce(grants.in_force)
+        yield from self._introduce(access.grants)
         if access.passing:
             yield self._skipped(found, access, access.problem, missed=True)
             return
@@ -100,7 +100,7 @@ class Report:
             path=content.path,
             url=entry.link if entry.link.startswith("http") else f"https://drive.google.com/file/d/{entry.id}/view",
             scope=self.scope,
-            audience=self._audiences[grants.in_force],
+            audience=self._audiences[access.grants],
             stamp=content.stamp,
             author=entry.author or None,
             places=places(found.ancestors),
@@ -136,5 +136,5 @@ class Report:
         entry = found.entry
         if missed:
             self.retry.add(entry.id)
-        audience = self._audiences[grants.in_force]
+        audience = self._audiences[access.grants]
         return Skipped(path=entry.name, key=item_key(entry.id), audience=audience, reason=reason, missed=missed)
