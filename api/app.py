@@ -15,7 +15,7 @@ from api.bot.bots import Bots
 from api.guard import guard
 from api.limits import Limits
 from api.observer import Observer
-from api.routes import answers, documents, exports, health, reference, slack, sources, teams, wiki
+from api.routes import activation, answers, documents, exports, health, people, reference, slack, sources, teams, wiki
 from api.routes import audit as audit_routes
 from api.routes import corrections as correction_routes
 from api.routes import erasure as erasure_routes
@@ -47,6 +47,8 @@ DATA = (
     correction_routes,
     sources,
     teams,
+    people,
+    activation,
     review_routes,
     lint_routes,
     erasure_routes,

@@ -22,13 +22,27 @@ _SCHEME = HTTPBearer(auto_error=False, description="A token from `bible token cr
 
 def identify(request: Request) -> Desk | None:
     """Runs before the route is even chosen, so that a stranger learns nothing from any other error."""
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
+    if not (token := _token(request)):
         return None
     store: Store = request.app.state.store
     with store.reading() as db:
-        reader = tokens.bearer(db, token.strip())
+        reader = tokens.bearer(db, token)
     return desk_of(request, reader) if reader else None
+
+
+def refusal(request: Request) -> str:
+    """What to tell someone whom `identify` did not know."""
+    store: Store = request.app.state.store
+    if token := _token(request):
+        with store.reading() as db:
+            if reason := tokens.why_paused(db, store.settings, token):
+                return reason
+    return "Send `Authorization: Bearer TOKEN`, with a current token from `bible token create EMAIL`."
+
+
+def _token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def desk_of(request: Request, reader: access.Reader) -> Desk:

@@ -46,8 +46,7 @@ def _admit(request: Request) -> None:
     if path.startswith(WITH_TOKEN):
         if not (caller := bearer.identify(request)):
             limits.spend("request", address(request))
-            detail = "Send `Authorization: Bearer TOKEN`, with a current token from `bible token create EMAIL`."
-            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+            raise HTTPException(401, bearer.refusal(request), {"WWW-Authenticate": "Bearer"})
         request.state.caller = caller
         limits.spend("question" if path.startswith(QUESTIONS) else "request", str(caller.reader.email))
     length = request.headers.get("content-length", "0")

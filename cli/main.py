@@ -79,6 +79,7 @@ app.add_typer(sources.source, name="source")
 app.add_typer(items.item, name="item")
 app.add_typer(wiki.schema, name="schema")
 app.add_typer(people.team, name="team")
+app.add_typer(people.person, name="person")
 app.add_typer(people.token, name="token")
 
 

@@ -1,4 +1,4 @@
-"""`team`, `token` and `login`."""
+"""`team`, `person`, `token` and `login`."""
 
 from datetime import timedelta
 from enum import StrEnum
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LINK_LIFETIME = timedelta(minutes=15)
 team = typer.Typer(help="List teams, and set who belongs to them.", no_args_is_help=True)
+person = typer.Typer(help="Disable a person, or enable them again.", no_args_is_help=True)
 token = typer.Typer(help="Create, list and revoke API tokens.", no_args_is_help=True)
 
 
@@ -83,7 +84,7 @@ def remote(
     from cli.connecting import secret
     from compiler.transport import checked
     from jobs import pushing, teams
-    from store import remotes
+    from store import remotes, restored
     from store.audit import shell_actor
 
     if remove == (url is not None):
@@ -99,6 +100,7 @@ def remote(
         say(f"Its members are: {reports.people(chosen.members, reports.gather(store))}")
         agree("Push there?", already=yes)
         pushing.connect(db, store.settings, shell_actor(), chosen, url, token, replace=replace)
+        restored.resume_remote(db, url)
         pushing.push_now(db, store.settings, TERMINAL)
         state = remotes.standing(db, chosen.id).remote
     if state and state.error:
@@ -133,6 +135,33 @@ def groups() -> None:
         say("No groups yet. They come with the first sync of Slack or Drive.")
 
 
+@person.command()
+def disable(email: str) -> None:
+    """End a person's sign-ins, tokens and links under all of their addresses, and block new ones."""
+    from jobs import offboarding
+    from schema.counts import counted
+    from store.audit import shell_actor
+    from store.tokens import email_address
+
+    email = email_address(email)
+    with home() as store, store.pool.connection() as db:
+        ended = offboarding.disable(db, shell_actor(), email, keep_an_admin=False)
+    say(f"Disabled {email}, and ended {counted(ended, 'credential')}. They can no longer sign in or get answers.")
+
+
+@person.command()
+def enable(email: str) -> None:
+    """Let a disabled person sign in again. Their old sign-ins, tokens and links stay ended."""
+    from jobs import offboarding
+    from store.audit import shell_actor
+    from store.tokens import email_address
+
+    email = email_address(email)
+    with home() as store, store.pool.connection() as db:
+        offboarding.enable(db, shell_actor(), email)
+    say(f"Enabled {email}. They need a new sign-in or token.")
+
+
 @token.command()
 def create(
     email: str,
@@ -164,9 +193,10 @@ def _issue(email: str, role: Role | None, kind: "Kind", lifetime: timedelta) -> 
 
     email = tokens.email_address(email)
     with home() as store, store.writing() as db:
+        made = tokens.create(db, shell_actor(), email, role.value if role else None, kind=kind, lifetime=lifetime)
         if access.reader(db, email).standing == "deactivated":
             TERMINAL.announce(f"Warning: {email} is deactivated, so this token will be refused.")
-        return tokens.create(db, shell_actor(), email, role.value if role else None, kind=kind, lifetime=lifetime)
+        return made
 
 
 @token.command("list")
@@ -178,6 +208,8 @@ def list_tokens() -> None:
         issued = tokens.issued(db)
     for each in issued:
         ends = f"{'active until' if each.is_valid else 'expired'} {each.expires_at:%Y-%m-%d}"
+        if each.is_valid and each.is_paused:
+            ends = f"paused until its owner signs in, expires {each.expires_at:%Y-%m-%d}"
         state = f"revoked {each.revoked_at:%Y-%m-%d}" if each.revoked_at else ends
         say(f"{each.id:>4}  {each.email}  {each.role}  {each.kind}, created {each.created_at:%Y-%m-%d}  {state}")
     if not issued:

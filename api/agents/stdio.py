@@ -30,8 +30,9 @@ def serve(store: Store, token: str, progress: Progress) -> None:
     def caller(_: object = None) -> Desk:
         with store.reading() as db:
             reader = tokens.bearer(db, token)
-        if reader is None:
-            raise ForbiddenError("The token is unknown, expired or revoked. Get one from `bible token create EMAIL`.")
+            if reader is None:
+                unknown = "The token is unknown, expired or revoked. Get one from `bible token create EMAIL`."
+                raise ForbiddenError(tokens.why_paused(db, store.settings, token) or unknown)
         return Desk(store=store, reader=reader, load_models=models, progress=progress)
 
     caller()  # so that a bad token stops the command, where its user will look

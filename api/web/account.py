@@ -23,7 +23,7 @@ def create(
     request: Request, visitor: SignedIn, days: Annotated[int, Form(ge=1, le=tokens.DAYS)] = tokens.DAYS
 ) -> Response:
     with visitor.desk.store.writing() as db:
-        token = tokens.create(db, visitor.email, visitor.email, lifetime=timedelta(days=days))
+        token = tokens.create(db, visitor.email, visitor.email, lifetime=timedelta(days=days), self_made=True)
     return _page(request, visitor, token)
 
 

@@ -49,7 +49,11 @@ def sign_in(request: Request, email: str, how: str, then: str = "/") -> Response
     with store.writing() as db:
         if access.reader(db, tokens.email_address(email)).standing == "deactivated":
             raise ForbiddenError("This account is deactivated. Ask an admin, if that is a mistake.")
+        # First, so that rows are locked in the same order as when a person is disabled.
+        tokens.person_id(db, tokens.email_address(email))
         tokens.end(db, request.cookies.get(cookie_name(request), ""), "session")
+        period = max(timedelta(days=store.settings.oidc_token_days), lifetime)
+        tokens.note_sign_in(db, email, period, at_provider=how == "oidc")
         token = tokens.create(db, f"sign-in:{how}", email, kind="session", lifetime=lifetime)
     response = pages.redirect(then if re.fullmatch(r"/(?![/\\])[!-~]*", then) else "/")
     seconds = int(lifetime.total_seconds())

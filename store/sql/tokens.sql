@@ -12,8 +12,20 @@ WHERE id IN (SELECT person_id FROM emails WHERE address IN ({people.addresses}))
 
 -- add --
 WITH spent AS (DELETE FROM tokens WHERE kind <> 'api' AND expires_at < now())
-INSERT INTO tokens (person_id, digest, kind, expires_at) VALUES (%(person)s, %(digest)s, %(kind)s, now() + %(lifetime)s)
-RETURNING id
+INSERT INTO tokens (person_id, digest, kind, expires_at, self_made)
+VALUES (%(person)s, %(digest)s, %(kind)s, now() + %(lifetime)s, %(self_made)s) RETURNING id
+
+-- note_sign_in --
+-- A link counts too, since an admin gave it, and it is the way in while the provider is down.
+UPDATE people SET sign_in_by = now() + %(period)s
+WHERE id IN (SELECT person_id FROM emails WHERE address IN ({people.addresses})) AND (%(at_provider)s OR sign_in_by IS NOT NULL)
+
+-- sign_in_by --
+-- Of token t.
+(SELECT sign_in_by FROM people WHERE id = t.person_id AND t.self_made)
+
+-- is_paused --
+SELECT {tokens.sign_in_by} <= now() FROM tokens t WHERE digest = %(digest)s AND {tokens.valid}
 
 -- revoke --
 UPDATE tokens SET revoked_at = coalesce(revoked_at, now())
@@ -39,7 +51,7 @@ SELECT DISTINCT address FROM tokens JOIN emails USING (person_id) WHERE {tokens.
 
 -- issued --
 SELECT t.id, (SELECT min(address) FROM emails WHERE person_id = p.id) AS email, p.role, t.kind, t.created_at,
-    t.expires_at, t.revoked_at
+    t.expires_at, t.revoked_at, {tokens.sign_in_by} AS sign_in_by
 FROM tokens t JOIN people p ON p.id = t.person_id
 WHERE (t.kind = 'api' OR (t.kind = 'session' AND {tokens.valid}))
     AND (%(email)s::text IS NULL OR p.id IN (SELECT person_id FROM emails WHERE address IN ({people.addresses})))
@@ -47,4 +59,4 @@ ORDER BY t.id
 
 -- bearer --
 SELECT min(e.address) FROM tokens t JOIN emails e USING (person_id)
-WHERE t.digest = %(digest)s AND t.kind = %(kind)s AND {tokens.valid}
+WHERE t.digest = %(digest)s AND t.kind = %(kind)s AND {tokens.valid} AND coalesce({tokens.sign_in_by} > now(), true)

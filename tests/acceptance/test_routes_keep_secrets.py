@@ -72,6 +72,7 @@ def secrets(company, tmp_path):
         "answer": [answer],
         "source": ["zqsource", "export"],
         "number": ["1"],
+        "email": ["ada@example.com"],
         "correction": [proposed["id"]],
     }
 

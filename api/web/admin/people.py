@@ -11,10 +11,10 @@ from api.web import pages
 from api.web.admin.forms import Fields, Sent
 from api.web.admin.screens import PAGE_SIZE, REFUSALS, Page, PageNumber, page_of, show
 from api.web.visitor import SignedInAdmin
-from schema.errors import UsageError
+from jobs import offboarding
 from schema.replies import Name
-from store import access, explanation, people, tokens
-from store.queries import Connection, column, rows, run, value
+from store import access, disabled, explanation, people, tokens
+from store.queries import Connection, column, rows, value
 
 router = APIRouter()
 
@@ -38,6 +38,7 @@ def person(request: Request, admin: SignedInAdmin, email: Name = "") -> Response
         "person",
         email=email,
         standing=explanation.standing(admin.db, email, reader),
+        is_disabled=disabled.includes(admin.db, email),
         aliases=sorted(set(column(admin.db, "people.addresses", email=email)) - {email}),
         circles=sorted(explanation.named(admin.db, circles).values()),
         tokens=[each for each in tokens.issued(admin.db, email) if each.is_valid],
@@ -56,6 +57,20 @@ def set_role(request: Request, admin: SignedInAdmin, sent: Sent) -> Response:
     return pages.redirect(back, f"{email} now has the role {role}.")
 
 
+@router.post("/people/disable")
+def disable(admin: SignedInAdmin, sent: Sent) -> Response:
+    email = tokens.email_address(sent["email"])
+    offboarding.disable(admin.db, admin.actor, email, keep_an_admin=True)
+    return pages.redirect(f"/admin/person?{urlencode({'email': email})}", f"{email} is disabled.")
+
+
+@router.post("/people/enable")
+def enable(admin: SignedInAdmin, sent: Sent) -> Response:
+    email = tokens.email_address(sent["email"])
+    offboarding.enable(admin.db, admin.actor, email)
+    return pages.redirect(f"/admin/person?{urlencode({'email': email})}", f"{email} can sign in again.")
+
+
 @router.get("/tokens")
 def issued(request: Request, admin: SignedInAdmin, page: PageNumber = 1) -> Response:
     valid = [each for each in reversed(tokens.issued(admin.db)) if each.is_valid]
@@ -71,11 +86,8 @@ def revoke(admin: SignedInAdmin, token: Annotated[int, Form(ge=0, lt=2**63)], se
 
 def _appoint(db: Connection, actor: str, email: str, role: tokens.Role) -> None:
     with db.transaction():
-        # Held to the end, so that two admins cannot demote each other at once.
-        run(db, "database.lock_transaction", name="people")
         tokens.set_role(db, actor, email, role)
-        if not any(access.is_admin(db, access.reader(db, each)) for each in column(db, "console.admins")):
-            raise UsageError(f"{email} is the last admin. Make another employee an admin first.")
+        offboarding.require_another_admin(db, email)
 
 
 def _list(request: Request, admin: Console, find: str, number: int, **values: Any) -> Response:
@@ -83,7 +95,8 @@ def _list(request: Request, admin: Console, find: str, number: int, **values: An
         admin.db, "console.people", part=find.strip().lower(), limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE
     )
     for row in found:
-        row["standing"] = people.person(admin.db, row["email"]).standing
+        is_disabled = disabled.includes(admin.db, row["email"])
+        row["standing"] = "disabled" if is_disabled else people.person(admin.db, row["email"]).standing
         row["role"] = value(admin.db, "console.role", email=row["email"])
     page = Page(entries=found, number=number, total=found[0]["total"] if found else 0)
     return show(request, "people", page=page, find=find, **values)

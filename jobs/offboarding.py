@@ -1,0 +1,37 @@
+"""Disables a person, and enables them again."""
+
+from schema.errors import NotFoundError, UsageError
+from store import access, audit, disabled, tokens
+from store.queries import Connection, column
+
+
+def disable(db: Connection, actor: str, email: str, *, keep_an_admin: bool) -> int:
+    """Returns how many sign-ins, tokens and links it ended."""
+    email = tokens.email_address(email)
+    with db.transaction():
+        # This holds the lock that a new token needs, so none is made meanwhile.
+        tokens.person_id(db, email)
+        was_admin = access.is_admin(db, access.reader(db, email))
+        changed, ended = disabled.add(db, email), tokens.end_all(db, email)
+        if keep_an_admin and was_admin:
+            require_another_admin(db, email)
+        if changed or ended:
+            audit.record(db, actor, "person.disable", email=email, ended=ended)
+    return ended
+
+
+def enable(db: Connection, actor: str, email: str) -> None:
+    email = tokens.email_address(email)
+    with db.transaction():
+        tokens.person_id(db, email)
+        if not disabled.remove(db, email):
+            raise NotFoundError(f"{email} is not disabled.")
+        # An address that became theirs while they were disabled may have tokens, which were only refused.
+        tokens.end_all(db, email)
+        audit.record(db, actor, "person.enable", email=email)
+
+
+def require_another_admin(db: Connection, email: str) -> None:
+    """Call it after taking the role from `email`, under the same lock, so that two admins cannot remove each other."""
+    if not any(access.is_admin(db, access.reader(db, admin)) for admin in column(db, "console.admins")):
+        raise UsageError(f"{email} is the last admin. Make another employee an admin first.")
