@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from psycopg.types.json import Jsonb
 
-from store import chain
+from store import chain, decisions
 from store.queries import Connection, first, run
 
 Detail = str | int | list[str] | list[int]
@@ -32,6 +32,9 @@ def record(db: Connection, actor: str, action: str, **details: Detail) -> int:
         return 0
     with db.transaction():
         lock(db)
+        # Reading, which says what was shown, is too frequent to bring the ledger up to date for.
+        if "shown" not in details or "review" in details:
+            decisions.note(db)
         last = first(db, "history.last_audit") or {"id": 0, "hash": chain.GENESIS}
         position, at, salt = last["id"] + 1, datetime.now(UTC), secrets.token_bytes(16)
         about = {"actor": actor, **details}

@@ -1,7 +1,7 @@
 """Named SQL statements, loaded from the files in sql/."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -48,6 +48,13 @@ def column(db: Connection, query: str, /, **parameters: Any) -> list[Any]:
 
 def value(db: Connection, query: str, /, **parameters: Any) -> Any:
     return next(iter(column(db, query, **parameters)), None)
+
+
+def stream(db: Connection, query: str, /, **parameters: Any) -> Iterator[Any]:
+    """Like `column`, for more rows than fit in memory."""
+    with db.cursor(name=query, withhold=True) as cursor:
+        for row in cursor.execute(sql(query), parameters):
+            yield next(iter(row.values()))
 
 
 def copy(db: Connection, query: str, /, records: Sequence[Sequence[Any]]) -> None:

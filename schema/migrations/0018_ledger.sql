@@ -29,7 +29,8 @@ CREATE TABLE restored_copy (
 CREATE TABLE ledger (
     position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     id text NOT NULL UNIQUE,
-    line text NOT NULL
+    line text NOT NULL,
+    replayed boolean NOT NULL  -- it came from a file, so its position does not say what that file lacks
 );
 CREATE TABLE ledger_progress (audit_id bigint NOT NULL);  -- the last audit entry that the ledger has taken in
 INSERT INTO ledger_progress VALUES (0);
@@ -41,5 +42,5 @@ CREATE TABLE erasure_terms (
     terms jsonb NOT NULL
 );
 
--- For a hold that was replayed from the ledger: the hashes of what it names, which later items may match.
-ALTER TABLE holds ADD hashed_target jsonb;
+-- For a hold that was replayed from the ledger: what the ledger calls it, and the hashes that later items may match.
+ALTER TABLE holds ADD ledger_subject text, ADD hashed_target jsonb;

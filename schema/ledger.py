@@ -1,0 +1,38 @@
+"""The lines of the ledger's file. They hold only ids and salted hashes, and every later version must read them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+ItemId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+# These actions have no entry in the audit log. All others are named as they are there.
+TOKENS_ENDED, CONTENTS_BARRED = "tokens.end", "contents.bar"
+# The value of an erasure from before there was a ledger.
+TERMS_UNKNOWN = "terms unknown"
+
+
+class Header(BaseModel):
+    ledger: Literal[1] = 1  # the format
+    installation: Digest
+
+
+class Phrase(BaseModel, frozen=True):
+    """With its length, it can be found again in a text that holds it."""
+
+    digest: Digest
+    length: int = Field(ge=1)
+
+
+class Entry(BaseModel):
+    id: Digest  # the hash of its audit entry, which unlike a serial number is not used again after a restore
+    at: AwareDatetime
+    action: str
+    subject: Digest | None = None  # the setting that it changes; a later entry on the same one overrules it
+    source: Digest | None = None  # of the location at which the source was added
+    team: Digest | None = None
+    items: list[ItemId] = []
+    barred: list[ItemId] = []
+    hashes: list[Digest] = []  # of addresses, readers, tokens or contents, depending on the action
+    phrases: list[Phrase] = []
+    value: str | int | None = None  # a role, a number of days, a kind of target: never anything that was typed

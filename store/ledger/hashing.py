@@ -1,0 +1,59 @@
+"""Hashes names and words with the installation's salt, and finds them again among known ones."""
+
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from schema.ledger import Phrase
+from store.queries import Connection, value
+
+# More places than those at which an erasure's pattern can begin, and never fewer.
+_STARTS = re.compile(r"(?<![a-zA-Z0-9])\S")
+
+
+class Hasher:
+    def __init__(self, db: Connection) -> None:
+        self._salt: bytes = value(db, "ledger.salt")
+
+    def __call__(self, plain: str | bytes) -> str:
+        data = plain if isinstance(plain, bytes) else plain.encode(errors="replace")
+        return hashlib.sha256(self._salt + data).hexdigest()
+
+    @property
+    def installation(self) -> str:
+        """Not its id, from which the salt can be worked out."""
+        return self("installation")
+
+    def all(self, names: Iterable[str | bytes]) -> list[str]:
+        return sorted({self(name) for name in names})
+
+    def among(self, hashes: Collection[str], names: Iterable[str]) -> list[str]:
+        wanted = set(hashes)
+        return sorted({name for name in names if self(name) in wanted})
+
+    def phrase(self, text: str) -> Phrase:
+        text = _normalised(text)
+        return Phrase(digest=self(text.casefold()), length=len(text))
+
+    def search(self, phrases: Collection[Phrase], texts: Iterable[str]) -> dict[Phrase, str]:
+        """The words of each phrase that stands in one of these texts."""
+        wanted: dict[int, dict[str, Phrase]] = defaultdict(dict)
+        for phrase in phrases:
+            wanted[phrase.length][phrase.digest] = phrase
+        found = {}
+        for text in map(_normalised, texts if phrases else ()):
+            for start in _STARTS.finditer(text):
+                for length, digests in wanted.items():
+                    words = text[start.start() : start.start() + length]
+                    if match := digests.pop(self(words.casefold()), None):
+                        found[match] = words
+            wanted = {length: digests for length, digests in wanted.items() if digests}
+            if not wanted:
+                break
+        return found
+
+
+def _normalised(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,0 +1,173 @@
+"""Derives the ledger's entries from the audit log, so that a crash or an earlier version leaves none out."""
+
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC
+from typing import Any
+
+from psycopg.rows import DictRow
+from psycopg.types.json import Jsonb
+
+from schema.ledger import CONTENTS_BARRED, TERMS_UNKNOWN, TOKENS_ENDED, Entry
+from store import item_names
+from store.ledger.hashing import Hasher
+from store.queries import Connection, column, first, rows, run, value
+
+Fields = dict[str, Any]
+# A restore undoes nothing of these that an admin would have to repeat.
+_UNRECORDED = [
+    *("session.create", "link.create", "token.revoke", "act.as", "grant.use", "audit.checkpoint", "audit.export"),
+    *("text.expire", "review.erase", "source.sync", "source.relocate", "rebuild", "lint"),
+]
+
+
+def note_terms(db: Connection, erasure: int, mentions: Iterable[str], writer: Iterable[str]) -> None:
+    """Inside an erasure's transaction, since nothing else keeps the words or the person that it was ordered by."""
+    hasher = Hasher(db)
+    terms = {"phrases": [hasher.phrase(mention).model_dump() for mention in mentions], "hashes": hasher.all(writer)}
+    run(db, "ledger.note_terms", erasure=erasure, terms=Jsonb(terms))
+
+
+def record(db: Connection) -> None:
+    """Adds what has happened since the last call to the ledger's table."""
+    with db.transaction():
+        lock(db)
+        through, describer = value(db, "ledger.last_audit"), _Describer(db)
+        decisions = rows(db, "ledger.decisions", through=through, unrecorded=_UNRECORDED)
+        add(db, [*map(describer.entry, decisions), *describer.unaudited()])
+        run(db, "ledger.advance", through=through)
+
+
+def skip(db: Connection) -> None:
+    """Leaves out what this transaction has done, as a replay must: the ledger has those entries already."""
+    run(db, "ledger.take_tokens")
+    run(db, "ledger.take_contents")
+    run(db, "ledger.advance", through=value(db, "ledger.last_audit"))
+
+
+def lock(db: Connection) -> None:
+    run(db, "database.lock_transaction", name="ledger")
+
+
+def add(db: Connection, entries: list[Entry], *, replayed: bool = False) -> None:
+    if entries:
+        lines = [entry.model_dump_json(exclude_defaults=True) for entry in entries]
+        run(db, "ledger.add", ids=[entry.id for entry in entries], lines=lines, replayed=replayed)
+
+
+def hold_subject(hasher: Hasher, hold: DictRow) -> str:
+    """A hold is known by when it was placed, since its number may be used again after a restore."""
+    return hold["ledger_subject"] or hasher(f"hold {hold['placed_at'].astimezone(UTC).isoformat()}")
+
+
+class _Describer:
+    """An action without a method of its own is recorded by its name alone, so that a restore can tell of it."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db, self._hash = db, Hasher(db)
+        self._methods: dict[str, Callable[[DictRow], Fields]] = {
+            **dict.fromkeys(("erasure", "retention", "purge"), self._erasure),
+            **dict.fromkeys(("item.hide", "item.show"), self._hiding),
+            **dict.fromkeys(("document.put", "document.remove"), self._upload),
+            **dict.fromkeys(("hold.place", "hold.release"), self._hold),
+            **dict.fromkeys(("person.disable", "person.enable"), lambda row: self._person(row, "disabled")),
+            **dict.fromkeys(("grant.give", "grant.take"), lambda row: self._person(row, "grant")),
+            **dict.fromkeys(("person.role", "token.create", "link.create"), lambda row: self._person(row, "role")),
+            **dict.fromkeys(("review.reject", "review.supersede", "review.reopen", "review.approve"), self._review),
+            **dict.fromkeys(("source.add", "source.remove"), lambda row: self._source(row, "exists")),
+            **dict.fromkeys(("source.never_send", "source.allow_send"), lambda row: self._source(row, "sending")),
+            "source.readers": lambda row: self._source(row, "readers"),
+            "source.retention": lambda row: self._source(row, "retention"),
+            "team.members": self._team,
+            "team.remote": self._team,
+            "text.erase": self._texts,
+        }
+
+    def entry(self, row: DictRow) -> Entry:
+        method = self._methods.get(row["action"])
+        return Entry(id=row["hash"].hex(), at=row["at"], action=row["action"], **(method(row) if method else {}))
+
+    def unaudited(self) -> Iterator[Entry]:
+        tokens = self._hash.all(column(self._db, "ledger.take_tokens"))
+        contents = [digest.hex() for digest in column(self._db, "ledger.take_contents")]
+        for action, hashes in ((TOKENS_ENDED, tokens), (CONTENTS_BARRED, contents)):
+            if hashes:
+                yield Entry(id=secrets.token_hex(32), at=value(self._db, "database.now"), action=action, hashes=hashes)
+
+    def _erasure(self, row: DictRow) -> Fields:
+        found = first(self._db, "ledger.erasure", audit=row["id"])
+        if found is None:
+            return {}
+        terms = found.pop("terms")
+        return {**found, **(terms or {}), "value": TERMS_UNKNOWN if terms is None else None}
+
+    def _texts(self, row: DictRow) -> Fields:
+        return {"hashes": [link.hex() for link in column(self._db, "ledger.audit_hashes", ids=row["about"]["entries"])]}
+
+    def _hiding(self, row: DictRow) -> Fields:
+        item = row["about"]["item"]
+        content = self._hash.all(column(self._db, "ledger.content", item=item, at=row["at"]))
+        return {"subject": self._hash(f"hidden {item}"), "items": [item], "hashes": content}
+
+    def _upload(self, row: DictRow) -> Fields:
+        item = row["about"]["item"]
+        upload = first(self._db, "sources.upload", item=item)
+        readers = self._hash.all(upload["principals"] if upload else ())
+        return {"subject": self._hash(f"upload {item}"), "items": [item], "hashes": readers}
+
+    def _hold(self, row: DictRow) -> Fields:
+        hold = first(self._db, "ledger.hold", id=row["about"]["hold"])
+        if hold is None:
+            return {}
+        # A released hold no longer has its target.
+        target = self._target(hold["target"]) if hold["target"] and row["action"] == "hold.place" else {}
+        return {"subject": hold_subject(self._hash, hold), **target}
+
+    def _target(self, target: Fields) -> Fields:
+        db = self._db
+        if names := target.get("items"):
+            items = [item for name in names for item in item_names.find(db, name)]
+            return {"value": "items", "items": column(db, "ledger.public_ids", items=items)}
+        if source := target.get("source"):
+            return {"value": "source", "hashes": self._hash.all(column(db, "ledger.source_names", name=source))}
+        if author := target.get("author", "").lower():
+            accounts = rows(db, "erasure.accounts_called", name=author, email=author)
+            addresses = (account["email"] for account in accounts if account["email"])
+            return {"value": "author", "hashes": self._hash.all([author, *addresses])}
+        return {"value": "mentions", "phrases": [self._hash.phrase(mention) for mention in target["mentions"]]}
+
+    def _person(self, row: DictRow, setting: str) -> Fields:
+        email, role = row["about"]["email"], row["about"].get("role")
+        if role == "unchanged":
+            return {}
+        addresses = self._hash.all(column(self._db, "people.addresses", email=email))
+        return {"subject": self._hash(f"{setting} {email}"), "hashes": addresses, "value": role}
+
+    def _review(self, row: DictRow) -> Fields:
+        review = first(self._db, "ledger.review", id=row["id"])
+        if review is None:  # its item has been erased
+            return {}
+        return {
+            "subject": self._hash(f"review {review['item']} {review['quote']}"),
+            "items": [review["item"]],
+            "phrases": [self._hash.phrase(review["quote"])],
+            "hashes": [self._hash(review["claim"])],
+        }
+
+    def _source(self, row: DictRow, setting: str) -> Fields:
+        about = row["about"]
+        location = value(self._db, "ledger.first_location", source=about["source"])
+        return {
+            "subject": self._hash(f"{setting} {location}"),
+            "source": self._hash(location or ""),
+            "hashes": self._hash.all(about.get("readers", ())),
+            "value": about.get("days"),
+        }
+
+    def _team(self, row: DictRow) -> Fields:
+        about = row["about"]
+        return {
+            "subject": self._hash(f"{row['action']} {about['team']}"),
+            "team": self._hash(about["team"]),
+            "hashes": self._hash.all(about["members"] if "members" in about else [about["url"]]),
+        }

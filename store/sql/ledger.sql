@@ -1,0 +1,83 @@
+-- salt --
+SELECT salt FROM installation
+
+-- last_audit --
+SELECT coalesce(max(id), 0) FROM audit
+
+-- decisions --
+-- An entry for reading says what was shown. A sign-in link counts if it also set a role.
+SELECT a.id, a.at, a.action, a.hash, c.about FROM audit a JOIN audit_contents c ON c.audit_id = a.id
+WHERE a.id > (TABLE ledger_progress) AND a.id <= %(through)s AND (NOT c.about ? 'shown' OR c.about ? 'review')
+    AND (a.action <> ALL(%(unrecorded)s::text[]) OR c.about->>'role' <> 'unchanged')
+ORDER BY a.id
+
+-- advance --
+WITH taken AS (
+    DELETE FROM erasure_terms t USING erasures e WHERE e.id = t.erasure_id AND e.audit_id <= %(through)s)
+UPDATE ledger_progress SET audit_id = %(through)s WHERE audit_id < %(through)s
+
+-- add --
+INSERT INTO ledger (id, line, replayed)
+SELECT id, line, %(replayed)s FROM unnest(%(ids)s::text[], %(lines)s::text[]) WITH ORDINALITY AS new (id, line, turn)
+ORDER BY turn ON CONFLICT DO NOTHING
+
+-- own_position --
+SELECT position FROM ledger WHERE id = %(id)s AND NOT replayed
+
+-- lines_after --
+SELECT id, line FROM ledger WHERE position > %(position)s ORDER BY position
+
+-- ids --
+SELECT id FROM ledger
+
+-- lines --
+SELECT line FROM ledger ORDER BY position
+
+-- take_tokens --
+-- Whoever holds a row's lock is revoking it too, and records it afterwards.
+UPDATE tokens SET in_ledger = true WHERE id IN (
+    SELECT id FROM tokens WHERE revoked_at IS NOT NULL AND NOT in_ledger AND expires_at > now() FOR UPDATE SKIP LOCKED)
+RETURNING digest
+
+-- take_contents --
+INSERT INTO ledger_contents SELECT digest FROM barred_contents EXCEPT TABLE ledger_contents RETURNING digest
+
+-- note_terms --
+INSERT INTO erasure_terms VALUES (%(erasure)s, %(terms)s)
+
+-- erasure --
+SELECT ARRAY(SELECT public_id FROM items WHERE id = ANY(e.items) ORDER BY 1) AS items,
+    ARRAY(SELECT public_id FROM items JOIN barred USING (public_id) WHERE id = ANY(e.items) ORDER BY 1) AS barred,
+    coalesce(t.terms, CASE WHEN e.kind <> 'erasure' THEN '{}'::jsonb END) AS terms
+FROM erasures e LEFT JOIN erasure_terms t ON t.erasure_id = e.id WHERE e.audit_id = %(audit)s
+
+-- audit_hashes --
+SELECT hash FROM audit WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id
+
+-- content --
+-- The last that an item had by then.
+SELECT c.blob FROM items i JOIN revisions r ON r.item_id = i.id JOIN revision_contents c ON c.revision_id = r.id
+WHERE i.public_id = %(item)s AND r.observed_at <= %(at)s::timestamptz ORDER BY r.id DESC LIMIT 1
+
+-- hold --
+SELECT target, placed_at, ledger_subject FROM holds WHERE id = %(id)s
+
+-- public_ids --
+SELECT public_id FROM items WHERE id = ANY(%(items)s::bigint[]) ORDER BY 1
+
+-- first_locations --
+-- Where each source was added. Unlike its id, that means the same source after a restore, and a move leaves it alone.
+SELECT s.*, coalesce(added.location, s.location) AS first_location FROM sources s LEFT JOIN (
+    SELECT (c.about->>'source')::bigint AS id, c.about->>'location' AS location
+    FROM audit a JOIN audit_contents c ON c.audit_id = a.id WHERE a.action = 'source.add') AS added USING (id)
+
+-- first_location --
+SELECT first_location FROM ({ledger.first_locations}) s WHERE id = %(source)s
+
+-- source_names --
+SELECT unnest(ARRAY[location, first_location, CASE WHEN name = %(name)s THEN name ELSE location END])
+FROM ({ledger.first_locations}) s WHERE id IN ({erasure.sources_called})
+
+-- review --
+SELECT i.public_id AS item, r.claim, r.record #>> '{evidence,quote}' AS quote
+FROM reviews r JOIN items i ON i.id = r.item_id WHERE r.id = %(id)s
