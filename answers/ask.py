@@ -9,7 +9,7 @@ from answers.inquiry import Inquiry
 from answers.search import Hit
 from compiler.words import terms
 from models.gateway import Gateway
-from schema.errors import ModelError, UnavailableError
+from schema.errors import ModelError, SilentError, UnavailableError
 from schema.progress import Progress
 from schema.replies import Notice, Step
 from store import access
@@ -51,13 +51,14 @@ def _with_model(inquiry: Inquiry, hits: Sequence[Hit], progress: Progress) -> Ge
         return replace(whole, notices=[_UNSENT])
     shown = set(inquiry.earlier)
     try:
-        gateway = Gateway(inquiry.store, compiling=False, progress=progress)
+        gateway = Gateway(inquiry.store, compiling=False, progress=progress, waited=inquiry.lost_seconds)
         sendable = sending.search(inquiry.query, HITS) if unsent else hits
         draft = yield from research.answer(gateway, sending, sendable, shown)
     except ModelError as error:
         # The cause names the server, which is the operator's business.
-        progress.announce(f"Warning: the model gave no answer. {error}")
-        return replace(_quoted(inquiry, hits), notices=[_failure(error)])
+        advice = " If it is only slow, raise BIBLE_ANSWER_TIMEOUT." if isinstance(error, SilentError) else ""
+        progress.announce(f"Warning: the model gave no answer. {error}{advice}")
+        return replace(_quoted(inquiry, hits), notices=[_failure(error, inquiry.store.settings.answer_timeout)])
     beside = _quoted(inquiry, unsent)
     if beside.lines and not draft.lines:
         return replace(beside, notices=[_UNSENT])
@@ -82,6 +83,12 @@ def _quoted(inquiry: Inquiry, hits: Sequence[Hit]) -> Draft:
     return extractive.answer(inquiry.models, inquiry.mended(asked), hits)
 
 
-def _failure(error: ModelError) -> Notice:
-    cause = "is not available" if isinstance(error, UnavailableError) else "gave no answer that passed the checks"
+def _failure(error: ModelError, seconds: float) -> Notice:
+    match error:
+        case SilentError():
+            cause = f"did not answer within {seconds:g} seconds"
+        case UnavailableError():
+            cause = "is not available"
+        case _:
+            cause = "gave no answer that passed the checks"
     return Notice(kind="model_failed", text=f"The model {cause}, so only the sources' own words were used.")

@@ -42,8 +42,13 @@ class Inquiry:
 
     def embedded(self, text: str) -> Query:
         if text not in self._embedded:
-            self._embedded[text] = self.models.query(text, self.mended(text))
+            self._embedded[text] = self.models.query(text, self.mended(text), remotely=not self.lost_seconds)
         return self._embedded[text]
+
+    @property
+    def lost_seconds(self) -> float:
+        """How long the endpoint's embedder took to fail. It is not tried twice for one question."""
+        return sum(query.lost_seconds for query in self._embedded.values())
 
     def search(self, text: str, limit: int) -> list[Hit]:
         return search(self.store, self.models, self.reader, self.embedded(text), team=self.team, limit=limit)

@@ -1,5 +1,6 @@
 """The small models behind search, loaded once for a process."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,7 @@ from compiler import embed
 from compiler.words import commonness
 from models import embedder, qa, reranker
 from models.remote_embedder import RemoteEmbedder
+from models.silence import SilenceLimit
 from models.spending import Meter
 from schema.errors import ModelError
 from schema.progress import SILENT, Progress
@@ -22,6 +24,7 @@ PATIENCE = 15
 class Query:
     text: str
     vectors: Mapping[str, Sequence[float]]  # by embedder, the local one first
+    lost_seconds: float = 0  # spent on an endpoint's embedder that then gave nothing
 
     @property
     def local(self) -> Sequence[float]:
@@ -41,15 +44,16 @@ class Models:
         self.load_qa()
         commonness("the")
 
-    def query(self, typed: str, text: str) -> Query:
+    def query(self, typed: str, text: str, *, remotely: bool = True) -> Query:
         """Call this with no connection in hand: recording an endpoint's cost needs one."""
         vectors = {self.embedder.name: self.embedder.embed(text)}
-        if self.remote:
-            name, send = self.remote
+        if self.remote and remotely:
+            (name, send), began = self.remote, time.monotonic()
             try:
                 vectors[name] = send(typed)  # a mended word may come from what must not be sent
             except ModelError as error:
                 self.progress.announce(f"Warning: this search goes without the endpoint's vectors. {error}")
+                return Query(text=text, vectors=vectors, lost_seconds=time.monotonic() - began)
         return Query(text=text, vectors=vectors)
 
 
@@ -69,7 +73,10 @@ def _query_embedder(store: Store, endpoint: Endpoint, progress: Progress) -> Cal
     meter = Meter(store, budgeted=False)
 
     def send(text: str) -> list[float]:
-        (vector,) = embed.remotely(remote, endpoint, meter, [text])
+        limit = SilenceLimit(min(PATIENCE, store.settings.answer_timeout))
+        (vector,) = limit.run(
+            lambda _: embed.remotely(remote, endpoint, meter, [text]), f"{endpoint.model} at {endpoint.host}"
+        )
         if embed.notice_resizing(store, endpoint, len(vector)):
             progress.announce(f"Warning: {endpoint.model} now gives vectors of another size. Run `bible build`.")
         return vector

@@ -33,10 +33,17 @@ class Chat:
         self._refused: frozenset[str] = frozenset()
 
     def complete(
-        self, system: str, user: str, shape: type[T], *, spent: Callable[[Usage], None], warn: Callable[[str], None]
+        self,
+        system: str,
+        user: str,
+        shape: type[T],
+        *,
+        spent: Callable[[Usage], None],
+        warn: Callable[[str], None],
+        abandoned: threading.Event | None = None,
     ) -> T:
-        """Calls `spent` for every billed reply, usable or not."""
-        reply = self._ask(storable(system), storable(user), shape)
+        """Calls `spent` for every billed reply, usable or not. Once `abandoned` is set, it does not try again."""
+        reply = self._ask(storable(system), storable(user), shape, abandoned)
         choices = reply.get("choices")
         choice = choices[0] if isinstance(choices, list) and choices else None
         text = _text(part(choice, "message", "content"))
@@ -65,14 +72,14 @@ class Chat:
             )
         return self._parse(text, shape)
 
-    def _ask(self, system: str, user: str, shape: type[BaseModel]) -> dict[str, Any]:
+    def _ask(self, system: str, user: str, shape: type[BaseModel], abandoned: threading.Event | None) -> dict[str, Any]:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         refused = self._refused
         while True:
             parameters = self._parameters(shape, refused)
             try:
                 reply = self._client.send(
-                    lambda sdk: sdk.chat.completions, [system, user], messages=messages, **parameters
+                    lambda sdk: sdk.chat.completions, [system, user], abandoned, messages=messages, **parameters
                 )
             except RejectedError as error:
                 if error.mentions(_OUTPUT_TOO_HIGH):

@@ -80,13 +80,21 @@ class Client:
         self._lock = threading.Lock()
         self._sdk: OpenAI | None = None
 
-    def send(self, resource: Callable[["OpenAI"], Any], texts: Sequence[str], **parameters: Any) -> dict[str, Any]:
+    def send(
+        self,
+        resource: Callable[["OpenAI"], Any],
+        texts: Sequence[str],
+        abandoned: threading.Event | None = None,
+        **parameters: Any,
+    ) -> dict[str, Any]:
         """The JSON reply to the resource's `create`. `texts` are the private parts of the parameters."""
         tries = 0
         while isinstance(outcome := self._try(resource, texts, parameters), _Passing):
             if tries >= self._retries or (outcome.wait or 0) > LONGEST_WAIT:
                 raise outcome.error(outcome.message)
             sleep(min(0.5 * 2**tries, 30) * random.uniform(1, 1.5) if outcome.wait is None else outcome.wait)
+            if abandoned and abandoned.is_set():
+                raise outcome.error(outcome.message)
             tries += 1
         if isinstance(outcome, ModelError):
             raise outcome

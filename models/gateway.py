@@ -7,18 +7,20 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from psycopg.types.json import Jsonb
 
 from models.chat import Chat
 from models.prompts import Entry, Item, Prompt, T, batches, numbered
+from models.silence import SilenceLimit
 from models.spending import Meter
-from models.tokens import estimate
+from models.tokens import Usage, estimate
 from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
 from schema.progress import SILENT, Progress
-from schema.settings import Endpoint
+from schema.settings import Endpoint, Settings
 from store.database import Store
 from store.queries import first, rows, run, value
 
@@ -31,13 +33,15 @@ log = logging.getLogger(__name__)
 class Gateway:
     """For one build or one question. Only compiling is held to the budget, and only it waits long for a server."""
 
-    def __init__(self, store: Store, *, compiling: bool, progress: Progress = SILENT) -> None:
+    def __init__(self, store: Store, *, compiling: bool, progress: Progress = SILENT, waited: float = 0) -> None:
+        """`waited` is the seconds that an asker has already lost to a silent endpoint."""
         writer, judge = store.settings.writer, store.settings.judge
         assert writer and judge, "no model is set"
-        self.halted: str | None = None  # why no more calls are made
+        self.halted: UnavailableError | None = None  # why no more calls are made
         self._store, self._compiling, self._progress = store, compiling, progress
         self._endpoints = {False: writer, True: judge}
         self._meter = Meter(store, budgeted=compiling)
+        self._silence = SilenceLimit(store.settings.answer_timeout, waited=waited)
         self._streak = 0
         self._warned = threading.Event()
 
@@ -56,6 +60,15 @@ class Gateway:
         reply = prompt.shape.model_validate(stored[digest]) if stored else self._call(prompt, user)
         self._keep(prompt, digest, reply.model_dump(mode="json"), renditions)
         return reply
+
+    def recall(self, prompt: Prompt[Any], name: str) -> Any:
+        """What was remembered under this name, or None."""
+        digest = self._digest(prompt, f"\0{name}")
+        return self._stored([digest]).get(digest)
+
+    def remember(self, prompt: Prompt[Any], name: str, outcome: object, renditions: Iterable[int]) -> None:
+        """Stores one part of a reply by itself, so that it serves again when the other parts have changed."""
+        self._keep(prompt, self._digest(prompt, f"\0{name}"), outcome, renditions)
 
     def verdicts(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str = "") -> list[str]:
         """For a shape of `verdicts: [{n, verdict}]`. Each is stored alone, so another batch can reuse it."""
@@ -107,14 +120,14 @@ class Gateway:
             while running:
                 yield running[0][0], running.popleft()[1].result()
         except BaseException:
-            self.halted = self.halted or "The work was interrupted."
+            self.halted = self.halted or UnavailableError("The work was interrupted.")
             raise
         finally:
             pool.shutdown(cancel_futures=True)
 
     def _call(self, prompt: Prompt[T], user: str) -> T:
         if self.halted:
-            raise UnavailableError(self.halted)
+            raise type(self.halted)(str(self.halted))
         with self._store.pool.connection() as db:
             failure = first(db, "calls.failure", digest=self._attempt(prompt, user), tries=TRIES)
         if self._compiling and failure:
@@ -123,8 +136,7 @@ class Gateway:
         endpoint = self._endpoints[prompt.for_judge]
         try:
             with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
-                chat = _chat(endpoint, retries=3 if self._compiling else 1)
-                reply = chat.complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn)
+                reply = self._complete(endpoint, prompt, user, spent)
         except UnavailableError as error:
             self._streak += 1
             # One prompt that the server always fails on must not hold back all that come after it.
@@ -132,12 +144,22 @@ class Gateway:
                 raise self._failed(prompt, user, ReplyError(str(error))) from None
             if self._compiling and not self.halted:  # the log withholds `halted`, which may quote the server
                 log.info("The model is not called again in this compile.", extra={"error": error})
-            self.halted = self.halted or str(error)
+            self.halted = self.halted or error
             raise
         except ReplyError as error:
             raise self._failed(prompt, user, error) from None
         self._streak = 0
         return reply
+
+    def _complete(self, endpoint: Endpoint, prompt: Prompt[T], user: str, spent: Callable[[Usage], None]) -> T:
+        if self._compiling:
+            return _chat(endpoint, retries=3).complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn)
+        # Raising the limit for a slow model would not help if each call still timed out before it.
+        if (limit := self._store.settings.answer_timeout) > Settings.model_fields["answer_timeout"].default:
+            endpoint = replace(endpoint, timeout=max(endpoint.timeout, limit))
+        complete = partial(_chat(endpoint, retries=1).complete, prompt.system, user, spent=spent, warn=self._warn)
+        name = f"{endpoint.model} at {endpoint.host}"
+        return self._silence.run(lambda abandoned: complete(prompt.shape, abandoned=abandoned), name)
 
     def _failed(self, prompt: Prompt[Any], user: str, error: ReplyError) -> ReplyError:
         with self._store.pool.connection() as db:

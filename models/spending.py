@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 
 from models.tokens import Usage
-from schema.errors import UnavailableError
+from schema.errors import BudgetError
 from schema.settings import Endpoint
 from store.database import Store
 from store.queries import rows, run
@@ -47,6 +47,6 @@ class Meter:
         cost = (today["cost"] or 0) + sum(cost for _, cost in shares)
         for name, used, most in (("BUDGET", cost, settings.daily_budget), ("TOKENS", tokens, settings.daily_tokens)):
             if most is not None and used > most:
-                raise UnavailableError(
+                raise BudgetError(
                     f"Today's budget is spent (BIBLE_DAILY_{name} is {most:,}). A build after midnight UTC goes on."
                 )

@@ -66,6 +66,14 @@ class UnavailableError(ModelError):
     """No prompt can succeed for now: the server is down, the key is wrong, or the quota or budget is spent."""
 
 
+class BudgetError(UnavailableError):
+    """Today's budget is spent. That is a limit which the admin set, and no failure."""
+
+
+class SilentError(UnavailableError):
+    """An asker has waited for as long as the settings allow."""
+
+
 class FailingError(UnavailableError):
     """The server failed or timed out, which may be its state or may be this prompt."""
 
