@@ -53,7 +53,7 @@ def build(
         state = reports.gather(store)
     reports.build(report, state)
     reports.undo(before, state)
-    if any(each.error and each.state != "paused" for each in state.sources):
+    if report.model_failed or any(source.error and source.state != "paused" for source in state.sources):
         raise typer.Exit(1)
 
 

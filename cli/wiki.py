@@ -92,7 +92,7 @@ def apply(
     from store.audit import shell_actor
     from store.settling import Changes
 
-    with home() as store, store.building(TERMINAL) as db:
+    with home() as store, store.pool.connection() as db:
         chosen = schemas.team_id(db, team)
         files = schemas.read(db, folder, chosen)
         if not (names := schemas.changed(db, files, chosen)):
@@ -106,6 +106,4 @@ def apply(
             say(str(refusal))
             return
         conventions.save(db, shell_actor(), files, chosen)
-        wikis = build.compile_pages(store, db, TERMINAL)
-        build.embed_now(store, TERMINAL)
-        reports.changes(build.Report(changes=Changes(), wikis=wikis))
+        reports.changes(build.Report(changes=Changes(), wikis=build.compile_now(store, TERMINAL)))

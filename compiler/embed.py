@@ -52,14 +52,17 @@ def notice_resizing(store: Store, endpoint: Endpoint, dimensions: int) -> bool:
         return bool(run(db, "embeddings.drop_one_resized", model=name(endpoint), dimensions=dimensions))
 
 
-def embed(store: Store, db: Connection, progress: Progress) -> None:
+def embed(store: Store, db: Connection, progress: Progress) -> ModelError | None:
+    """Returns the error that stopped the endpoint's embedder, if one did."""
     run(db, "embeddings.drop_unused")
+    failure = None
     if endpoint := store.settings.embedder:
-        _embed_with(endpoint, store, db, progress)
+        failure = _embed_with(endpoint, store, db, progress)
         vectors.keep_indexed(db, name(endpoint))
     else:
         _embed_changes(store.settings, db, progress)
     vectors.keep_indexed(db, embedder.release(store.settings).repository)
+    return failure
 
 
 def _embed_changes(settings: Settings, db: Connection, progress: Progress) -> None:
@@ -72,7 +75,7 @@ def _embed_changes(settings: Settings, db: Connection, progress: Progress) -> No
         run(db, "embeddings.seen", ids=[row["id"] for row in changed], digests=[row["digest"] for row in changed])
 
 
-def _embed_with(endpoint: Endpoint, store: Store, db: Connection, progress: Progress) -> None:
+def _embed_with(endpoint: Endpoint, store: Store, db: Connection, progress: Progress) -> ModelError | None:
     wanted = scope(db, store.settings)
     run(db, "embeddings.forget_stock")
     if local := _waiting(db, wanted, wanted["local"]):
@@ -84,8 +87,9 @@ def _embed_with(endpoint: Endpoint, store: Store, db: Connection, progress: Prog
             _fill(db, name(endpoint), _waiting(db, wanted, name(endpoint)), send, REMOTE_BATCH, progress)
     except ModelError as error:
         progress.announce(f"Warning: embedding is paused, and keyword search covers what waits. {error}")
-    else:
-        run(db, "embeddings.drop_replaced", **wanted)
+        return error
+    run(db, "embeddings.drop_replaced", **wanted)
+    return None
 
 
 def _waiting(db: Connection, wanted: dict[str, Any], model: str) -> list[bytes]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from answers import feedback
 from compiler.derive import count_messages, derive, derive_unclaimed
 from compiler.embed import embed
-from compiler.model import steps
+from compiler.model import steps, write_pages
 from compiler.publish import Published, publish_all
 from jobs import pushing, queue, registry
 from jobs.assistant import assisted
@@ -18,9 +18,10 @@ from jobs.origins import nested
 from jobs.status import Status, status
 from jobs.sync import lock_name, read, sync
 from models.gateway import Gateway
+from schema.errors import BudgetError, ModelError
 from schema.progress import SILENT, Progress
-from store import audit, audit_texts, blobs, sources
-from store.database import EMBED, LEADER, Store, holding
+from store import audit, audit_texts, blobs, retractions, sources
+from store.database import BUILD, EMBED, LEADER, MODEL, WAITING_FOR_BUILD, Store, holding
 from store.queries import Connection, value
 from store.settling import Changes
 from store.sources import Source
@@ -30,6 +31,7 @@ from store.sources import Source
 class Report:
     changes: Changes
     wikis: list[Published]
+    model_failed: bool = False  # a model could not be used at all, as with a wrong key; a spent budget does not count
 
 
 def build(
@@ -46,9 +48,9 @@ def build(
     changes, active = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
     # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
     carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
-    wikis = compile_now(store, progress)
-    wikis = [replace(each, narrowed=True) if each.team in carved and each.removed else each for each in wikis]
-    return Report(changes=changes, wikis=wikis)
+    report = _compile(store, progress)
+    wikis = [replace(wiki, narrowed=True) if wiki.team in carved and wiki.removed else wiki for wiki in report.wikis]
+    return replace(report, changes=changes, wikis=wikis)
 
 
 def ingest(
@@ -67,7 +69,8 @@ def ingest(
         changes = registry.register(db, settings.home, actor, paths, team, readers, never_send)
         active = sources.active(db)
         with assisted(settings) as assistant:
-            for source in active:
+            # New ones first, so that a subfolder takes its files over before the folder around it drops them.
+            for source in sorted(active, key=lambda source: source.synced_at is not None):
                 changes += sync(db, settings, source, "full", progress, wait=True, stored=assistant.notice)
             assistant.expect(count_messages(db))
             if assistant.is_started:
@@ -109,38 +112,77 @@ def rehearse(
 
 
 def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
-    with store.building(progress) as db:
-        wikis = compile_pages(store, db, progress)
-    # Without the build lock, so that no commit waits for these.
+    return _compile(store, progress).wikis
+
+
+def _compile(store: Store, progress: Progress) -> Report:
+    """Commits what was retracted, lets the model work, commits the rest, and embeds."""
+    retracted: list[Published] = []
     with store.pool.connection() as db:
-        pushing.push_now(db, store.settings, progress)
-    embed_now(store, progress)
+        halted = None
+        if store.settings.writer:
+            if retractions.are_pending(db):
+                retracted = _commit_and_push(store, db, progress)
+            with holding(db, MODEL, progress, "Waiting for another build's calls to the model."):
+                halted = run_model(store, db, progress)
+        wikis = _commit_and_push(store, db, progress)
+    failures = halted, embed_now(store, progress)
+    failed = any(failure and not isinstance(failure, BudgetError) for failure in failures)
+    return Report(changes=Changes(), wikis=_in_order(retracted, wikis), model_failed=failed)
+
+
+def commit_now(store: Store, progress: Progress = SILENT) -> list[Published]:
+    """A compile that calls no model, for after something was taken away. The next build does the model's part."""
+    with store.pool.connection() as db:
+        wikis = _commit_and_push(store, db, progress)
+    if not store.settings.embedder:
+        embed_now(store, progress)
     return wikis
 
 
-def embed_now(store: Store, progress: Progress) -> None:
+def _commit_and_push(store: Store, db: Connection, progress: Progress) -> list[Published]:
+    with holding(db, BUILD, progress, WAITING_FOR_BUILD):
+        wikis = commit_pages(store, db, progress)
+    # Without the build lock, so that no commit waits for a remote.
+    pushing.push_now(db, store.settings, progress)
+    return wikis
+
+
+def _in_order(earlier: list[Published], later: list[Published]) -> list[Published]:
+    """Every commit that was made, and one entry for each repo that got none."""
+    made = [wiki for wiki in earlier if wiki.commit]
+    teams = {wiki.team for wiki in made}
+    return made + [wiki for wiki in later if wiki.commit or wiki.team not in teams]
+
+
+def embed_now(store: Store, progress: Progress) -> ModelError | None:
     with store.pool.connection() as db, embedding(db, progress):
-        embed(store, db, progress)
+        return embed(store, db, progress)
 
 
 def embedding(db: Connection, progress: Progress) -> AbstractContextManager[object]:
     return holding(db, EMBED, progress, "Waiting for another process to finish embedding.")
 
 
-def compile_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:
-    """All but the embedding, for a holder of the build lock."""
+def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:
+    """Brings pages and repos up to date with what is stored, for a holder of the build lock. It calls no model."""
     settings = store.settings
     feedback.expire(db)
     audit_texts.expire(db, settings.audit_text_days)
     finishing.finish(db, settings, progress)
     derive(db, settings, progress)
-    gateway = Gateway(store, compiling=True, progress=progress) if settings.writer else None
-    if gateway:
-        steps.read_all(db, settings, gateway, progress)
-        steps.link_all(db, settings, gateway, progress)
-        derive(db, settings, progress)  # or a file that was edited meanwhile would have no page in this commit
-    wikis = publish_all(db, settings, gateway, progress)
-    if gateway and gateway.halted:
+    return publish_all(db, settings, None, progress)
+
+
+def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | None:
+    """Has the model read, link and write, for a holder of the model lock. Returns what stopped it, if anything did."""
+    settings, gateway = store.settings, Gateway(store, compiling=True, progress=progress)
+    derive(db, settings, progress)
+    steps.read_all(db, settings, gateway, progress)
+    steps.link_all(db, settings, gateway, progress)
+    derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page, and its prose with it
+    write_pages.write_all(db, settings, gateway, progress)
+    if gateway.halted:
         progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")
         queue.enqueue(db, "resume", delay=4 * settings.compile_seconds)
-    return wikis
+    return gateway.halted

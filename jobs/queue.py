@@ -12,7 +12,20 @@ if TYPE_CHECKING:
     from procrastinate import App
 
 Task = Literal[
-    "follow", "sync", "walk", "sweep", "index", "compile", "resume", "commit", "push", "embed", "lint", "expire", "pack"
+    "follow",
+    "sync",
+    "walk",
+    "sweep",
+    "index",
+    "compile",
+    "model",
+    "resume",
+    "commit",
+    "push",
+    "embed",
+    "lint",
+    "expire",
+    "pack",
 ]
 # Each lane has threads of its own, so that no backfill, model or embedding holds up events, sweeps or commits.
 LANES: dict[Task, str] = {
@@ -22,7 +35,8 @@ LANES: dict[Task, str] = {
     "sweep": "upkeep",
     "index": "upkeep",
     "compile": "upkeep",
-    "resume": "upkeep",
+    "model": "model",
+    "resume": "model",
     "commit": "commits",
     "push": "upkeep",
     "embed": "vectors",

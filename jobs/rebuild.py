@@ -5,7 +5,7 @@ from dataclasses import replace
 from compiler import embed
 from compiler.model import steps
 from compiler.publish import Published
-from jobs import build, pushing
+from jobs import build
 from models.gateway import Gateway
 from schema.errors import UsageError
 from schema.progress import SILENT, Progress
@@ -31,11 +31,9 @@ def rebuild(
         with changing_items(db):
             run(db, "rebuild.outdate")
             audit.record(db, actor, "rebuild")
-        wikis = build.compile_pages(store, db, progress)
-    with store.pool.connection() as db:
-        pushing.push_now(db, settings, progress)
-        if vectors:
-            with build.embedding(db, progress):
-                run(db, "rebuild.drop_vectors", paid=embed.REMOTE)
-    build.embed_now(store, progress)
+    wikis = build.compile_now(store, progress)
+    if vectors:
+        with store.pool.connection() as db, build.embedding(db, progress):
+            run(db, "rebuild.drop_vectors", paid=embed.REMOTE)
+        build.embed_now(store, progress)
     return wikis

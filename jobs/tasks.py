@@ -17,8 +17,8 @@ from jobs.inbox import Follower
 from jobs.lint import passes
 from schema.events import Depth
 from schema.progress import Progress
-from store import audit_texts, blobs, sources
-from store.database import BUILD, EMBED, BusyError, Store, holding
+from store import audit_texts, blobs, retractions, sources
+from store.database import BUILD, EMBED, MODEL, BusyError, Store, holding
 from store.queries import Connection, value
 from store.sources import Source
 
@@ -80,8 +80,21 @@ class Tasks:
             if not self._compiled(db):
                 queue.compile_soon(db, self._settings)
 
+    def model(self) -> None:
+        """The model's part of a compile, and the commit of what it wrote."""
+        with self._store.pool.connection() as db:
+            if self._settings.writer:
+                try:
+                    with holding(db, MODEL):
+                        build.run_model(self._store, db, self._progress)
+                except BusyError:
+                    queue.enqueue(db, "model", delay=AGAIN_LATER)
+                    return
+            while not self._committed(db):
+                self._progress.sleep(AGAIN_SOON)
+
     # Under a name of its own, so that its long wait delays no other compile.
-    resume = compile
+    resume = model
 
     def push(self) -> None:
         with self._store.pool.connection() as db, suppress(BusyError), holding(db, pushing.PUSH):
@@ -94,9 +107,17 @@ class Tasks:
                 self._progress.sleep(AGAIN_SOON)
 
     def _compiled(self, db: Connection) -> bool:
+        """With a model, new text is committed once that has read it. A retraction is committed at once."""
+        if not self._settings.writer:
+            return self._committed(db)
+        done = not retractions.are_pending(db) or self._committed(db)
+        queue.enqueue(db, "model")
+        return done
+
+    def _committed(self, db: Connection) -> bool:
         try:
             with holding(db, BUILD):
-                build.compile_pages(self._store, db, self._progress)
+                build.commit_pages(self._store, db, self._progress)
         except BusyError:
             return False
         queue.enqueue(db, "embed")

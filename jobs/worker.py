@@ -23,7 +23,7 @@ from store.database import Store
 from store.queries import sql
 
 T = TypeVar("T")
-THREADS = {"events": 2, "syncs": 4, "upkeep": 4, "commits": 1, "vectors": 1}
+THREADS = {"events": 2, "syncs": 4, "upkeep": 4, "commits": 1, "model": 1, "vectors": 1}
 RESTART_SECONDS, SILENT_SECONDS = 1, 60
 # Prometheus gives each target a label `job` of its own.
 SECONDS = Histogram(

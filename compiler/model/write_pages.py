@@ -1,0 +1,105 @@
+"""Has the model write the prose that stored pages lack. No transaction or build lock is held during a call."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import psycopg
+
+from compiler.model import write
+from compiler.pages import Head
+from compiler.prose import Block, title
+from compiler.publish import fed_teams, update_pages
+from compiler.refresh import draft_page, team_views
+from models.gateway import Gateway
+from schema.conventions import Conventions
+from schema.derived import Prose
+from schema.errors import ModelError, ReplyError
+from schema.progress import Progress, Stream
+from schema.settings import Settings
+from store import conventions, prose, renditions
+from store.database import BUILD, WAITING_FOR_BUILD, holding
+from store.derived import PROSE
+from store.queries import Connection, run
+from store.sources import Team
+
+# Pages that are drafted from one snapshot. Few, so that what is sent is seldom out of date.
+PAGES_AT_ONCE = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Unwritten:
+    head: Head
+    blocks: list[Block]
+    renditions: Mapping[int, frozenset[int]]  # by unit
+
+    @property
+    def all_renditions(self) -> set[int]:
+        return {rendition for renditions in self.renditions.values() for rendition in renditions}
+
+
+def write_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
+    for team in fed_teams(db):
+        if gateway.halted:
+            return
+        with holding(db, BUILD, progress, WAITING_FOR_BUILD):
+            update_pages(db, settings, team, progress)
+        _write_team(db, settings, team, gateway, progress)
+
+
+def _write_team(db: Connection, settings: Settings, team: Team, gateway: Gateway, progress: Progress) -> None:
+    schema = conventions.current(db, team.id)
+    style = write.style(gateway, schema)
+    keys = prose.wanted(db, team.id, style)
+
+    def pages() -> Iterator[_Unwritten]:
+        for start in range(0, len(keys), PAGES_AT_ONCE):
+            if not gateway.halted:
+                yield from _unwritten(db, settings, team, keys[start : start + PAGES_AT_ONCE], style)
+
+    failures: set[str] = set()
+    tracked = progress.track(Stream(pages(), len(keys)), f"Writing prose for {team.name}")
+    for page, outcome in gateway.each(partial(_write_page, gateway, schema), tracked):
+        assert not isinstance(outcome, ModelError), "writing returns its failure"
+        if outcome.prose or not outcome.failure:
+            prose.add(db, team.id, page.head.key, outcome.prose, page.all_renditions)
+        if isinstance(outcome.failure, ReplyError):
+            failures.add(str(outcome.failure))
+    for failure in sorted(failures)[:3]:
+        progress.announce(f"Warning: some prose was not written, so its claims stand as they are. {failure}")
+
+
+def _write_page(gateway: Gateway, schema: Conventions, page: _Unwritten) -> write.Written:
+    """An edited file's page loses its prose until the file is read again. Unchanged blocks get theirs back for free."""
+    prompt, style = write.instructions(schema), write.style(gateway, schema)
+
+    def name(block: Block | Prose) -> str:
+        return json.dumps([style, title(page.head), block.heading, block.claims])
+
+    recalled = {name(block): gateway.recall(prompt, name(block)) for block in page.blocks}
+    new = [block for block in page.blocks if not recalled[name(block)]]
+    written = write.write(gateway, schema, page.head, new, page.renditions)
+    every = [*(PROSE.validate_python(record) for record in recalled.values() if record), *written.prose]
+    for block in every:
+        gateway.remember(prompt, name(block), PROSE.dump_python(block, mode="json"), page.all_renditions)
+    return replace(written, prose=every)
+
+
+def _unwritten(db: Connection, settings: Settings, team: Team, keys: list[str], style: str) -> list[_Unwritten]:
+    found = []
+    with db.transaction():
+        run(db, "database.snapshot")
+        catalog, outbound = team_views(db, settings, team)
+        for head in catalog.prepared(catalog.named(keys)):
+            try:
+                draft = draft_page(catalog, outbound, head)
+            except psycopg.Error:
+                raise
+            except Exception:  # updating the pages has reported this fault, and it must not hold back the others
+                continue
+            blocks = draft.unwritten(style)
+            units = {statement.at[0] for block in blocks for statement in block.statements}
+            made = renditions.of_units(db, {draft.page.head.entities[0].at[0], *units}) if blocks else {}
+            found.append(_Unwritten(head=draft.page.head, blocks=blocks, renditions=made))
+    return found
