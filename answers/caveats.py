@@ -25,7 +25,7 @@ def add(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
     if draft.mode == "model" and draft.lines and draft.lines[0][0].cited and not draft.lines[0][0].tally:
         _add_uncompared(shelf, draft, hits)
     resting, relations = shelf.relations(draft.citations)
-    _drop_reconciled(draft, resting)
+    _unmark_reconciled(draft, resting)
     pieces = [piece for line in draft.lines for piece in line]
     restated = {id(piece): _restated(piece, resting, relations) for piece in pieces}
     told = [held for some in restated.values() for held in some]
@@ -39,7 +39,7 @@ def add(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
 
     marked = [tuple(_marked(piece, restated[id(piece)], relations) for piece in line) for line in draft.lines]
     # What holds now comes first.
-    draft.lines = [*added("", corrections), *marked, *added("Another source disagrees: ", rivals)]
+    draft.lines = [*added("", corrections), *marked, *added(extractive.DISAGREES, rivals)]
     # Two quotes that differ are no dispute once one is known to correct the other.
     if rivals or (any(piece.disputed for piece in pieces) and not corrections):
         draft.notices.append(_DISPUTED)
@@ -62,13 +62,15 @@ def _add_uncompared(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
             return
 
 
-def _drop_reconciled(draft: Draft, resting: Sequence[tuple[Evidence, Held]]) -> None:
-    """Two quotes that only look at odds, as a reviewer has found."""
+def _unmark_reconciled(draft: Draft, resting: Sequence[tuple[Evidence, Held]]) -> None:
+    """Two quotes that only look at odds, as a reviewer has found. Both stay."""
     sides = [line for line in draft.lines if line[0].disputed]
     claims = [[held.claim for quote, held in resting if quote == line[0].cited[0]] for line in sides]
     if len(sides) == 2 and any(one.is_reconciled(other) for one in claims[0] for other in claims[1]):
-        kept = (line for line in draft.lines if line is not sides[1])
-        draft.lines = [(replace(line[0], disputed=False), *line[1:]) for line in kept]
+        draft.lines = [
+            (replace(first, text=first.text.removeprefix(extractive.DISAGREES), disputed=False), *rest)
+            for first, *rest in draft.lines
+        ]
 
 
 def _restated(piece: Piece, resting: Sequence[tuple[Evidence, Held]], relations: Relations) -> list[Held]:

@@ -8,6 +8,8 @@ from answers.excerpts import Excerpt
 from answers.rankers import Models
 from answers.search import Hit
 
+DISAGREES = "Another source disagrees: "
+
 
 def answer(models: Models, question: str, hits: Sequence[Hit]) -> Draft:
     chosen = excerpts.choose(models, question, hits)
@@ -22,5 +24,5 @@ def worded(excerpt: Excerpt, *, disputed: bool) -> Piece:
     else:
         # Chat is true only of its day.
         text = f"“{quote}” ({source.author or source.title}, {source.dated})"
-    lead = "Another source disagrees: " * excerpt.disagrees
+    lead = DISAGREES if excerpt.disagrees else ""
     return Piece(text=lead + text, cited=[excerpt.evidence], attributed=source.kind == "message", disputed=disputed)

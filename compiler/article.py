@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compiler import amendments, outline, prose, relations, write
+from compiler import amendments, outline, prose, relations, settled, write
 from compiler.catalog import Catalog
 from compiler.outline import Placed
 from compiler.pages import Head, Outline, Page, Statement
@@ -12,7 +12,7 @@ from compiler.relations import Relations
 from compiler.subjects import is_address
 from schema.conventions import SUMMARY
 from schema.derived import OVERVIEW_KEY, Reference
-from store.wiki import Found, Held
+from store.wiki import Found, Held, View
 
 
 def page(catalog: Catalog, head: Head) -> Page:
@@ -27,7 +27,9 @@ def page(catalog: Catalog, head: Head) -> Page:
 
 def _article(catalog: Catalog, head: Head) -> Page:
     view, template = catalog.view, catalog.conventions.template(head.type)
-    placed = _placed(catalog, head.entities)
+    standing = _placed(view, head.entities)
+    withdrawn = _placed(replace(view, withdrawn=True), head.entities)
+    placed = sorted([*standing, *settled.additions(catalog, head, standing, withdrawn)], key=_order)
     held, links = relations.gather(view, (each.held for each in placed), head.foreign)
     seen = Relations(held, links, catalog.conventions)
     # A document about the subject opens the page, even if no model has read it.
@@ -54,7 +56,7 @@ def _article(catalog: Catalog, head: Head) -> Page:
             outline=main,
             directory=directory,
             restricted_outline=narrower if narrower.chapters or narrower.timeline else None,
-            units=frozenset(each.at[0] for each in held),
+            units=frozenset(claim.at[0] for claim in (*held, *(spot.held for spot in withdrawn))),
         ),
     )
 
@@ -97,21 +99,29 @@ def _linked(catalog: Catalog, placed: Sequence[Placed], held: Sequence[Held], pa
     )
 
 
-def _placed(catalog: Catalog, entities: Sequence[Found]) -> list[Placed]:
-    spots = {(found.at[0], each.position): (found, each) for found in entities for each in found.entity.placements}
+def _placed(view: View, entities: Sequence[Found]) -> list[Placed]:
+    spots = {
+        (found.at[0], spot.position): (found, spot)
+        for found in entities
+        for spot in (*found.entity.placements, *found.withheld)
+    }
     placed = []
-    for held in catalog.view.held_at(spots.keys()):
+    for held in view.held_at(spots.keys()):
         found, spot = spots[held.at]
         placed.append(Placed(held=held, section=spot.section, primary=spot.primary, main=found.entity.main))
-    return sorted(
-        placed, key=lambda each: (not each.held.shared, not each.main, each.held.claim.order, each.held.at[1])
-    )
+    return sorted(placed, key=_order)
+
+
+def _order(placed: Placed) -> tuple[bool, bool, tuple[str, str, str, int], int]:
+    return not placed.held.shared, not placed.main, placed.held.claim.order, placed.held.at[1]
 
 
 def _directory(catalog: Catalog) -> Iterator[tuple[str, Head, Statement]]:
     """Each listed page with the claim that best introduces it, among those that stand undisputed."""
     for head in catalog.entities.directory:
-        placed = [each for each in _placed(catalog, head.entities) if each.held.shared and each.held.claim.portable]
+        placed = [
+            each for each in _placed(catalog.view, head.entities) if each.held.shared and each.held.claim.portable
+        ]
         best = sorted(placed, key=lambda each: (each.section != SUMMARY, not (each.primary or each.main)))[:5]
         held, links = relations.gather(catalog.view, (each.held for each in best), head.foreign)
         common = Relations([each for each in held if each.shared], links, catalog.conventions)

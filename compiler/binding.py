@@ -5,13 +5,13 @@ import json
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from compiler import sentences
 from compiler.passages import under_headings
-from compiler.words import words
-from schema.derived import Binding, Claim, Evidence, Extraction
+from compiler.words import key_of, words
+from schema.derived import Binding, Claim, Entity, Evidence, Extraction, Provenance
 from schema.renditions import Rendition, Unit
 from store.derived import Label
 
@@ -20,16 +20,27 @@ DISTINCTIVE = 4
 
 
 def labels(unit: Unit, extraction: Extraction) -> Iterator[Label]:
-    subjects = {spot.position: each.key for each in extraction.entities for spot in each.placements if spot.primary}
-    texts = {each.id: Text(each) for each in unit.renditions}
+    claims, texts = [claim for claim, _ in extraction.claims], {each.id: Text(each) for each in unit.renditions}
+    for claim, identifier in zip(claims, claim_ids(claims, extraction.entities, texts), strict=True):
+        yield Label(id=identifier, risks=_risks(claim))
+
+
+def claim_ids(
+    claims: Sequence[Claim], entities: Sequence[Entity], texts: Mapping[int, "Text"], original: Provenance | None = None
+) -> Iterator[str]:
+    """Given the `original` of a copy, the ids that the copy's claims would have there."""
+    subjects = {spot.position: entity.key for entity in entities for spot in entity.placements if spot.primary}
     seen: Counter[str] = Counter()
-    for position, (claim, _) in enumerate(extraction.claims):
-        source = claim.evidence.source
-        above = [each.quote for each in texts[claim.evidence.rendition].lead_ins(claim.evidence)]
-        meaning = [source.title, source.outdated, claim.headings, above, subjects.get(position)]
-        said = json.dumps([claim.text, [(each.source.item, each.quote) for each in claim.quotes], meaning])
+    for position, claim in enumerate(claims):
+        source, text = claim.evidence.source, texts[claim.evidence.rendition]
+        title, subject = source.title, subjects.get(position)
+        if original and not text.rendition.document.title:  # its title is only the name that the copy was given
+            title, subject = original.title, key_of(original.title) if subject == key_of(title) else subject
+        above = [quote.quote for quote in text.lead_ins(claim.evidence)]
+        quotes = [((original or quote.source).item, quote.quote) for quote in claim.quotes]
+        said = json.dumps([claim.text, quotes, [title, source.outdated, claim.headings, above, subject]])
         seen[said] += 1
-        yield Label(id=hashlib.sha256(f"{said}{seen[said]}".encode()).hexdigest()[:32], risks=_risks(claim))
+        yield hashlib.sha256(f"{said}{seen[said]}".encode()).hexdigest()[:32]
 
 
 def _risks(claim: Claim) -> list[str]:
@@ -46,12 +57,12 @@ class Text:
     """Finds a reviewed quote again, in whichever revision of its item."""
 
     def __init__(self, rendition: Rendition) -> None:
-        self._rendition = rendition
+        self.rendition = rendition
 
     def bind(self, evidence: Evidence, compatible: Sequence[str] = ()) -> Binding:
         own, end = self._headings(evidence.start), evidence.start + len(evidence.quote)
         # "Meals are paid" ends a line here, and is another statement where "up to $50" follows.
-        closes = evidence.quote[-1:] not in ".!?" and self._rendition.text[end : end + 1] in ("", "\n")
+        closes = evidence.quote[-1:] not in ".!?" and self.rendition.text[end : end + 1] in ("", "\n")
         others = {self._headings(each.start()) for each in self._matches(evidence.quote, closes=closes)} - {own}
         return Binding(
             evidence=evidence,
@@ -65,15 +76,22 @@ class Text:
         quote = bound.evidence.quote
         moves = len(words(quote)) >= DISTINCTIVE
         found = [
-            self._rendition.cite(*each.span())
+            self.rendition.cite(*each.span())
             for each in self._matches(quote, closes=bound.closes)
             if (above := self._headings(each.start())) == bound.headings or (moves and above not in bound.spared)
         ]
-        return [bound.evidence, *found] if bound.evidence.rendition == self._rendition.id else found
+        return [bound.evidence, *found] if bound.evidence.rendition == self.rendition.id else found
+
+    def sentences(self) -> Iterator[Evidence]:
+        """All but the headings."""
+        chat = self.rendition.source.kind == "message"
+        for offset, block, _ in under_headings(self.rendition):
+            for start, end in sentences.sentences(block.text, chat=chat):
+                yield self.rendition.cite(offset + start, offset + end, block.page)
 
     def lead_ins(self, quote: Evidence) -> list[Evidence]:
         """What a quote in a list hangs from: "You may never:" changes all below it."""
-        if len(self._rendition.document.blocks) < 2:
+        if len(self.rendition.document.blocks) < 2:
             return []
         at = bisect_right(self._blocks, quote.start, key=lambda each: each[0].start)
         return self._blocks[at - 1][2] if at else []
@@ -85,7 +103,7 @@ class Text:
     def _matches(self, quote: str, *, closes: bool) -> Iterator[re.Match[str]]:
         body = r"\s+".join(map(re.escape, quote.split()))
         end = "$" if closes else r"(?!(?<=[a-z0-9])[a-z0-9]|(?<=\d\.)\d)"
-        return re.finditer(rf"(?m)(?<![A-Za-z0-9]){body}{end}", self._rendition.text)
+        return re.finditer(rf"(?m)(?<![A-Za-z0-9]){body}{end}", self.rendition.text)
 
     def _headings(self, position: int) -> tuple[str, ...]:
         at = bisect_right(self._blocks, position, key=lambda each: each[0].start)
@@ -96,14 +114,14 @@ class Text:
         """Each with its headings and its lead-ins."""
         found: list[tuple[Evidence, tuple[str, ...], list[Evidence]]] = []
         above: list[tuple[int, Evidence]] = []
-        for offset, block, headings in under_headings(self._rendition):
+        for offset, block, headings in under_headings(self.rendition):
             same = found and found[-1][1] == headings
             above = [each for each in above if same and each[0] < block.level]
-            whole = self._rendition.cite(offset, offset + len(block.text))
+            whole = self.rendition.cite(offset, offset + len(block.text))
             found.append((whole, headings, [each for _, each in above]))
             if block.kind == "item":
                 above.append((block.level, whole))
             elif block.text.endswith((":", "：")):
                 start = max((start for start, _ in sentences.sentences(block.text)), default=0)
-                above.append((block.level, self._rendition.cite(offset + start, offset + len(block.text))))
+                above.append((block.level, self.rendition.cite(offset + start, offset + len(block.text))))
         return found

@@ -1,10 +1,10 @@
 """What extractive pages are written from, read for many pages in a few statements."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compiler.pages import Head
-from compiler.reconcile import is_echo
+from compiler.reconcile import echoes, is_echo
 from compiler.subjects import is_address
 from schema.derived import Claim, Reference
 from store.wiki import Filed, Occurrence, Remark, View
@@ -13,7 +13,8 @@ from store.wiki import Filed, Occurrence, Remark, View
 @dataclass(frozen=True, kw_only=True)
 class Material:
     claims: dict[int, list[Claim]]  # of the page's documents, by unit
-    mentioned: set[str]  # by those claims
+    withdrawn: dict[int, list[Claim]]  # those of their claims that are rejected or superseded
+    mentioned: set[str]  # by the claims that stand, and how the others open
     remarks: list[Remark]  # of other units, on its subject
     echoes: list[Remark]  # of other units, which open like one of its claims
     referrers: list[Filed]
@@ -30,6 +31,12 @@ def gather(view: View, heads: Collection[Head]) -> list[Material]:
     """One for each head."""
     owned = [{each.unit for each in head.documents} for head in heads]
     claims, mentioned = view.claims(set().union(*owned)), view.mentioned_by(set().union(*owned))
+    withdrawn = replace(view, withdrawn=True).claims(set().union(*owned))
+    for unit, lost in withdrawn.items():
+        if remaining := [*filter(None, map(view.remaining, lost))]:
+            claims[unit] = sorted([*claims[unit], *remaining], key=lambda claim: claim.evidence.start)
+        openings = (echo.key for claim in lost if claim.portable for echo in echoes(claim.text))
+        mentioned.setdefault(unit, []).extend(openings)
     mentions = [{key for unit in own for key in mentioned.get(unit, ())} for own in owned]
     echoing = [[*filter(is_echo, keys)] for keys in mentions]
     occurring = view.occurrences(set[str]().union(*echoing, *(head.keys for head in heads)))
@@ -48,6 +55,7 @@ def gather(view: View, heads: Collection[Head]) -> list[Material]:
     return [
         Material(
             claims={unit: claims[unit] for unit in owned[at]},
+            withdrawn={unit: withdrawn[unit] for unit in owned[at]},
             mentioned=mentions[at],
             remarks=[remarks[each] for each in about[at].values() if each in remarks],
             echoes=[remarks[each] for each in alike[at].values() if each in remarks],

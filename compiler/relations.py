@@ -47,13 +47,15 @@ class Relations:
                 self._join(link.one, link.other)
         self._successors: dict[Reference, list[Held]] = defaultdict(list)
         self._rivals: dict[Reference, list[Held]] = defaultdict(list)
+        self._reconciled: dict[Reference, list[Held]] = defaultdict(list)
         for link in links:
             one, other = self.fact(link.one)[0], self.fact(link.other)[0]
             if link.relation == "corrects" and one is not other and self._supersedes(link):
                 self._successors[other.at].append(self._own(link.one))
-            elif link.relation != "same" and one is not other and not one.claim.is_reconciled(other.claim):
-                self._rivals[one.at].append(other)
-                self._rivals[other.at].append(one)
+            elif link.relation != "same" and one is not other:
+                sides = self._reconciled if one.claim.is_reconciled(other.claim) else self._rivals
+                sides[one.at].append(other)
+                sides[other.at].append(one)
 
     def __contains__(self, at: Reference) -> bool:
         return at in self._facts
@@ -79,6 +81,10 @@ class Relations:
         """The facts that disagree with it, and still stand."""
         found = {each.at: each for each in self._rivals.get(self.fact(at)[0].at, []) if not self.successor(each.at)}
         return [] if self.successor(at) else sorted(found.values(), key=self.precedence)
+
+    def reconciled(self, at: Reference) -> list[Held]:
+        """The facts that only seem to disagree with it, as a reviewer has found."""
+        return sorted(self._reconciled.get(self.fact(at)[0].at, []), key=self.precedence)
 
     def precedence(self, held: Held) -> tuple[object, ...]:
         return self.rank(held), not held.shared, held.claim.voice != "document", _time(held)

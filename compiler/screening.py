@@ -1,23 +1,23 @@
 """The screen step: applies reviews and draft rules to a stored unit, and undoes what they no longer ask."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from psycopg.rows import DictRow
-
-from compiler import index
+from compiler import index, inheritance, withheld_keys
 from compiler.binding import Text
 from compiler.verdicts import Located, Verdicts
-from schema.derived import ClaimState, Evidence, Passage
+from schema.derived import Claim, ClaimState, Entity, Evidence, Passage
 from schema.renditions import Rendition
-from store import renditions, reviews
+from store import renditions, reviews, screened
 from store.database import changing_items
-from store.derived import CLAIM, ENTITY, PASSAGE, to_json
 from store.index import add_index
-from store.queries import Connection, column, rows, run, table, value
+from store.queries import Connection, column, run, value
+from store.screened import Screened, Status, Unscreened
 
 AT_ONCE = 20
+# Quotes, and whether to show or hide them. Each layer lies over those before it.
+Layers = Sequence[tuple[Sequence[Evidence], bool]]
 
 
 def catch_up(db: Connection, most: int | None = None) -> None:
@@ -34,42 +34,90 @@ def catch_up(db: Connection, most: int | None = None) -> None:
 
 
 def screen_items(db: Connection, items: Sequence[str]) -> None:
-    """Their past as well, so that a rejected claim is in no answer about an earlier day."""
+    """Their copies too, and their past, so that a rejected claim is in no answer about an earlier day."""
     for unit in column(db, "review.units_of", items=list(items)):
         screen(db, unit)
 
 
 def screen(db: Connection, unit: int) -> None:
     """Call it inside `changing_items`."""
-    stored = rows(db, "review.unit_claims", unit=unit)
-    claims = {row["id"]: CLAIM.validate_json(row["record"]) for row in stored}
-    passages = [(row, PASSAGE.validate_json(row["whole"])) for row in rows(db, "review.unit_passages", unit=unit)]
-    quotes = [*(each.evidence for each in claims.values()), *(piece for _, one in passages for piece in one.pieces)]
+    given, stored = screened.load(db, unit)
+    changed = screened.save(db, unit, given, stored, work_out(db, unit, given))
+    add_index(db, [(at, index.entry(passage)) for at, passage in changed.items() if passage.pieces])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewed:
+    verdicts: Verdicts
+    texts: Mapping[int, Text]
+
+
+def reviewed(db: Connection, unit: int, given: Unscreened) -> Reviewed:
+    """Finds the reviews of the unit's items, and of those that they are copies of, in its text."""
+    quotes = [claim.evidence for claim in given.claims.values()]
+    quotes += [piece for passage in given.passages.values() for piece in passage.pieces]
     text = texts(db, quotes)
-    verdicts = Verdicts(_located(db, unit, quotes, text), claims, value(db, "database.now"))
-    outcomes = {name: verdicts.of(name) for name in claims}
-    approved = (claims[name].evidence for name, each in outcomes.items() if each.state == "approved")
-    lead_ins = [above for each in approved for above in text[each.rendition].lead_ins(each)]
-    wholly, held = _drafts(db, unit)
-    decided = []
-    for row in stored:
-        outcome, quote = outcomes[row["id"]], claims[row["id"]].evidence
-        standing = _standing(outcome.state, draft=wholly or row["position"] in held)
-        standing = "approved" if standing == "draft" and any(map(quote.overlaps, lead_ins)) else standing
-        decided.append({"position": row["position"], "id": row["id"], "standing": standing, **vars(outcome)})
+    current, located = {quote.source.item: text[quote.rendition] for quote in quotes}, []
+    for review in reviews.of_unit(db, unit):
+        # Only files are copies, and a file is a unit of its own.
+        item = next(iter(current), "") if review.inherited else review.binding.evidence.source.item
+        if own := current.get(item):
+            places = own.locate(review.binding)
+            hanging = own.hanging(places) if review.verdict in ("reject", "supersede") else []
+            located.append(Located(review=review, places=places, hanging=hanging))
+    adopted = inheritance.adopted(located, given.claims, [*given.entities.values()], text)
+    return Reviewed(verdicts=Verdicts(adopted, given.claims, value(db, "database.now")), texts=text)
 
-    def quotes_of(*standings: str) -> list[Evidence]:
-        return [quote for each in decided if each["standing"] in standings for quote in claims[each["id"]].quotes]
 
-    layers = [
-        (quotes_of("draft", "rejected", "superseded"), False),
-        ([*quotes_of("open", "approved"), *lead_ins], True),
-        ([place for each in verdicts.withheld for place in (*each.places, *each.hanging)], False),
+def work_out(db: Connection, unit: int, given: Unscreened) -> Screened:
+    """All that people's decisions imply for the unit. It changes nothing."""
+    found, claims = reviewed(db, unit, given), given.claims
+    outcomes = {name: found.verdicts.of(name) for name in claims}
+    approved = (claims[name].evidence for name, outcome in outcomes.items() if outcome.state == "approved")
+    lead_ins = [above for quote in approved for above in found.texts[quote.rendition].lead_ins(quote)]
+    wholly, held = _drafts(given)
+    drafts = {name for position, name in enumerate(claims) if wholly or position in held}
+    standings = {name: _standing(outcomes[name].state, draft=name in drafts) for name in claims}
+    for name, claim in claims.items():
+        if standings[name] == "draft" and any(map(claim.evidence.overlaps, lead_ins)):
+            standings[name] = "approved"
+    shown = [claims[name] for name in claims if standings[name] in ("open", "approved")]
+    partly = {name for name in claims if outcomes[name].partly} - drafts
+    hidden = [claims[name] for name in claims if standings[name] not in ("open", "approved") and name not in partly]
+    withheld = [place for verdict in found.verdicts.withheld for place in (*verdict.places, *verdict.hanging)]
+    layers = [(_quotes(hidden), False), ([*_quotes(shown), *lead_ins], True), (withheld, False)]
+    trimmed = {at: _trim(passage, layers, shown=not wholly) for at, passage in given.passages.items()}
+    passages = {at: passage for at, (passage, _) in trimmed.items()}
+    cuts = [cut for _, some in trimmed.values() for cut in some]
+
+    def remainder(claim: Claim) -> tuple[Evidence, ...]:
+        elsewhere = [([*withheld, *(other.evidence for other in shown), *_quotes(hidden)], False)]
+        return tuple(_runs(claim.evidence, _mask(claim.evidence, elsewhere, shown=True), b"\x01+"))
+
+    statuses = [
+        Status(
+            standing=standings[name],
+            state=outcome.state,
+            review=outcome.review,
+            compatible=tuple(outcome.compatible),
+            remainder=remainder(claims[name]) if name in partly else (),
+        )
+        for name, outcome in outcomes.items()
     ]
-    changed = run(db, "review.set_claims", unit=unit, rows=table(decided))
-    cuts = [cut for row, passage in passages for cut in _trim(db, row, passage, layers, shown=not wholly)]
-    run(db, "review.set_cuts", unit=unit, rows=table(cuts))
-    run(db, "review.screened", unit=unit, changed=bool(changed))
+    files = [text.rendition for text in found.texts.values() if cuts and text.rendition.source.kind == "file"]
+    unlinked = {key for file in files for key in withheld_keys.addresses(file, given.origin, cuts)}
+
+    def keys(entity: Entity) -> list[str]:
+        unnamed = withheld_keys.aliases(entity, passages.values()) if cuts else set()
+        return sorted(unnamed | unlinked.intersection(entity.refers))
+
+    return Screened(
+        claims=statuses,
+        passages=passages,
+        cuts=frozenset((cut.rendition, cut.start, cut.start + len(cut.quote)) for cut in cuts),
+        subject_keys=sorted(unlinked.intersection(given.refers)),
+        entity_keys={position: keys(entity) for position, entity in given.entities.items()},
+    )
 
 
 def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
@@ -79,51 +127,41 @@ def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
     return {at: Text(Rendition(id=at, source=sources[at], document=each)) for at, each in documents.items()}
 
 
-def _located(db: Connection, unit: int, quotes: Sequence[Evidence], text: Mapping[int, Text]) -> list[Located]:
-    current, found = {each.source.item: text[each.rendition] for each in quotes}, []
-    for review in reviews.of_unit(db, unit):
-        if own := current.get(review.binding.evidence.source.item):
-            places = own.locate(review.binding)
-            hanging = own.hanging(places) if review.verdict in ("reject", "supersede") else []
-            found.append(Located(review=review, places=places, hanging=hanging))
-    return found
-
-
-def _drafts(db: Connection, unit: int) -> tuple[bool, set[int]]:
+def _drafts(given: Unscreened) -> tuple[bool, set[int]]:
     """Whether all of the unit needs approval, and else which of its claims do."""
-    (rules,) = rows(db, "review.unit_rules", unit=unit)
-    entities = [ENTITY.validate_json(each) for each in column(db, "review.unit_entities", unit=unit)]
-    held = [each for each in entities if each.type in rules["types"]]
-    wholly = None in rules["types"] or any(each.main for each in held)
-    positions = {spot.position for each in held for spot in each.placements}
-    return wholly or (not entities and rules["type"] in rules["types"]), positions
+    held = [entity for entity in given.entities.values() if entity.type in given.drafted]
+    wholly = None in given.drafted or any(entity.main for entity in held)
+    positions = {spot.position for entity in held for spot in entity.placements}
+    return wholly or (not given.entities and given.type in given.drafted), positions
 
 
 def _standing(state: ClaimState, *, draft: bool) -> str:
     return state if state in ("approved", "rejected", "superseded") else "draft" if draft else "open"
 
 
-def _trim(
-    db: Connection, row: DictRow, whole: Passage, layers: Sequence[tuple[Sequence[Evidence], bool]], *, shown: bool
-) -> list[Mapping[str, int]]:
-    """Each layer shows or hides its quotes, over those before it. Returns what is cut."""
-    pieces: list[Evidence] = []
-    steps, cuts = list[int](), list[Mapping[str, int]]()
+def _quotes(claims: Iterable[Claim]) -> list[Evidence]:
+    return [quote for claim in claims for quote in claim.quotes]
+
+
+def _trim(whole: Passage, layers: Layers, *, shown: bool) -> tuple[Passage, list[Evidence]]:
+    """Also returns what is cut."""
+    pieces, steps, cuts = list[Evidence](), list[int](), list[Evidence]()
     for at, piece in enumerate(whole.pieces):
-        mask = bytearray([shown]) * len(piece.quote)
-        for quote, show in ((each, show) for some, show in layers for each in some if each.overlaps(piece)):
-            start, end = max(quote.start - piece.start, 0), min(quote.start + len(quote.quote) - piece.start, len(mask))
-            mask[start:end] = bytes([show]) * (end - start)
+        mask = _mask(piece, layers, shown=shown)
         kept = [piece] if all(mask) else list(_runs(piece, mask, b"\x01+"))
         steps += range(len(pieces), len(pieces) + len(kept)) if at in whole.steps else []
         pieces += kept
-        cuts += ({"id": e.rendition, "start": e.start, "length": len(e.quote)} for e in _runs(piece, mask, b"\x00+"))
-    passage = replace(whole, pieces=tuple(pieces), steps=tuple(steps)) if cuts else whole
-    if passage != PASSAGE.validate_json(row["record"]):
-        record, original = to_json(PASSAGE, passage), row["whole"] if cuts else None
-        run(db, "review.set_passage", id=row["id"], record=record, whole=original)
-        add_index(db, [(row["id"], index.entry(passage))] if passage.pieces else [])
-    return cuts
+        cuts += _runs(piece, mask, b"\x00+")
+    return replace(whole, pieces=tuple(pieces), steps=tuple(steps)) if cuts else whole, cuts
+
+
+def _mask(piece: Evidence, layers: Layers, *, shown: bool) -> bytearray:
+    """For each character, whether it is shown."""
+    mask = bytearray([shown]) * len(piece.quote)
+    for quote, show in ((quote, show) for some, show in layers for quote in some if quote.overlaps(piece)):
+        start, end = max(quote.start - piece.start, 0), min(quote.start + len(quote.quote) - piece.start, len(mask))
+        mask[start:end] = bytes([show]) * (end - start)
+    return mask
 
 
 def _runs(piece: Evidence, mask: bytearray, pattern: bytes) -> Iterator[Evidence]:

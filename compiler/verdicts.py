@@ -33,6 +33,7 @@ class Outcome:
     state: ClaimState
     review: int | None
     compatible: list[str]
+    partly: bool  # it is withheld for some words that a correction replaced, or that a rejected claim rests on too
 
 
 class Verdicts:
@@ -40,9 +41,9 @@ class Verdicts:
         """`located` come oldest first, and `claims` are by id."""
         self._claims, self._now = claims, now
         self._own = {each.review.claim: each.review for each in located if each.review.verdict != "reconcile"}
-        self.withheld = _in_force(located, {"reject", "supersede"}, {"approve", "reopen"})
-        self._flags = [e for e in _in_force(located, {"flag"}, {"approve", "reopen"}) if e.review.claim not in claims]
-        self._reconciled = _in_force(located, {"reconcile"}, {"reopen"})
+        self.withheld = in_force(located, {"reject", "supersede"})
+        self._flags = [e for e in in_force(located, {"flag"}) if e.review.claim not in claims]
+        self._reconciled = in_force(located, {"reconcile"}, ("reopen",))
         self._heirs = {
             heir: each.review
             for each in located
@@ -62,7 +63,12 @@ class Verdicts:
         if review and review.until and (review.claim != identifier or review.until <= self._now):
             state = "lapsed"
         agreed = (each.review.binding.compatible for each in self._reconciled if each.touches([claim.evidence]))
-        return Outcome(state=state, review=review.id if review else None, compatible=sorted(set().union(*agreed)))
+        return Outcome(
+            state=state,
+            review=review.id if review else None,
+            compatible=sorted(set().union(*agreed)),
+            partly=bool(review and (review.successor or (state == "rejected" and review.claim != identifier))),
+        )
 
     def _likest(self, approval: Located) -> list[str]:
         """The claims that an approved one has become."""
@@ -78,7 +84,9 @@ class Verdicts:
         return [best] if best is not None and shares[best] >= ALIKE else []
 
 
-def _in_force(located: Sequence[Located], verdicts: set[str], lifting: set[str]) -> list[Located]:
+def in_force(
+    located: Sequence[Located], verdicts: set[str], lifting: Sequence[str] = ("approve", "reopen")
+) -> list[Located]:
     return [
         each
         for at, each in enumerate(located)

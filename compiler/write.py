@@ -68,7 +68,7 @@ class _Writer:
     """Remembers what the page has said, so that it says nothing twice."""
 
     def __init__(self, material: Material, head: Head) -> None:
-        self.claims, self.head = material.claims, head
+        self.claims, self.withdrawn, self.head = material.claims, material.withdrawn, head
         self.said: dict[tuple[object, ...], Statement] = {}
         self.shown: list[Statement] = []
         self.gathered: list[tuple[Remark, Statement]] = []
@@ -88,7 +88,7 @@ class _Writer:
             )
             sections.append(Section(heading=heading, style="document", statements=statements))
             self.shown += statements
-        repeating, disputing = self._answering(echoes)
+        repeating, disputing = self._answering(echoes, [c for each in documents for c in self.withdrawn[each.unit]])
         candidates = {each.claim.evidence: each for each in [*repeating, *disputing, *remarks]}
         ordered = sorted(candidates.values(), key=lambda each: each.claim.order)
         elsewhere = "From other sources" if self.head.documents else "Key facts"
@@ -119,20 +119,26 @@ class _Writer:
             earlier.repeats.append(claim.evidence)
         return None
 
-    def _answering(self, echoes: Sequence[Remark]) -> tuple[list[Remark], list[Remark]]:
-        """Of the statements that open like the page's own, those that repeat one and those that dispute one."""
+    def _answering(self, echoes: Sequence[Remark], withdrawn: Sequence[Claim]) -> tuple[list[Remark], list[Remark]]:
+        """Of the statements that open like the page's own, those that repeat one and those that dispute one.
+
+        The other side of a conflict stays on the page once a reviewer has kept it, or has found that both hold.
+        """
         if not echoes:
             return [], []
-        own = defaultdict(list)
+        own, lost = defaultdict(list), defaultdict(list)
+        for claim in withdrawn:
+            if claim.portable:
+                lost[reconcile.echo_key(claim.text)].append(claim)
         for each in self.shown:
             if each.claim.portable and each.claim.voice == "document":
                 own[reconcile.echo_key(each.claim.text)].append(each.claim)
         repeating, disputing = [], []
         for echo in echoes:
-            alike = own[reconcile.echo_key(echo.claim.text)]
+            alike = own[key := reconcile.echo_key(echo.claim.text)]
             if any(reconcile.wording(echo.claim.text) == reconcile.wording(each.text) for each in alike):
                 repeating.append(echo)
-            elif any(reconcile.disagree(echo.claim, each) for each in alike):
+            elif any(reconcile.conflict(echo.claim.text, claim.text) for claim in [*alike, *lost[key]]):
                 disputing.append(echo)
         return repeating, disputing
 

@@ -1,7 +1,7 @@
 """Records that the compiler derives from revisions. All but reviews and saved answers can be regenerated."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from enum import IntEnum
 from typing import Literal
@@ -94,9 +94,31 @@ class Claim:
     revised: bool = False  # the file's previous revision did not say it
     # From a reviewer: the marks of quotes that only seem to disagree with it.
     compatible: tuple[str, ...] = ()
+    remainder: tuple[Evidence, ...] = ()  # what still holds of its quote, if it is withheld for other words
 
     def is_reconciled(self, other: "Claim") -> bool:
         return other.evidence.mark in self.compatible
+
+    def remaining(self) -> "Claim | None":
+        """Its remainder, in the source's own words."""
+        if not self.remainder:
+            return None
+        first, *rest = self.remainder
+        shift = first.start - self.evidence.start
+        links = (replace(link, start=link.start - shift, end=link.end - shift) for link in self.links)
+        return Claim(
+            evidence=first,
+            kind="item" if self.kind == "item" else "statement",
+            headings=self.headings,
+            block=self.block,
+            level=self.level,
+            number=self.number,
+            links=tuple(
+                link for link in links if not self.wording and link.start >= 0 and link.end <= len(first.quote)
+            ),
+            wording=" ".join(part.quote for part in self.remainder) if rest else "",
+            support=tuple(rest),
+        )
 
     @property
     def text(self) -> str:
@@ -247,6 +269,8 @@ class Review:
     note: str
     text: str  # what the claim said
     binding: Binding
+    successor: int | None  # the correction that supersedes it
+    inherited: bool  # it was made on the item that this one is a copy of
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,8 @@ from store import audit, chain
 from store.queries import Connection, column, rows, run
 
 _BINDING = TypeAdapter(Binding)
+# In place of the name of someone who decided on an item that the reader cannot read.
+UNNAMED = "a reviewer"
 
 
 def add(
@@ -55,11 +57,13 @@ def add(
 
 
 def of_unit(db: Connection, unit: int) -> list[Review]:
-    return [loaded(row) for row in rows(db, "review.of_unit", unit=unit)]
+    return [loaded(row) for row in rows(db, "review.of_unit", units=[unit])]
 
 
 def loaded(row: DictRow) -> Review:
-    plain = {name: row[name] for name in ("id", "claim", "verdict", "reviewer", "at", "until")}
+    plain = {
+        name: row[name] for name in ("id", "claim", "verdict", "reviewer", "at", "until", "successor", "inherited")
+    }
     binding, words = _BINDING.validate_python(row["record"]), row["words"] or {"note": "", "wording": ""}
     return Review(note=words["note"], text=words["wording"] or binding.evidence.quote, binding=binding, **plain)
 

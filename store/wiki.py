@@ -8,11 +8,23 @@ from typing import Any, Literal, NamedTuple
 
 from psycopg.rows import DictRow
 
-from schema.derived import OVERVIEW_KEY, Claim, Entity, Evidence, Link, Prose, Reference, SavedAnswer, Subject
+from schema.derived import (
+    OVERVIEW_KEY,
+    Claim,
+    Entity,
+    Evidence,
+    Link,
+    Placement,
+    Prose,
+    Reference,
+    SavedAnswer,
+    Subject,
+)
 from schema.replies import Approval
 from store.access import Reader
 from store.derived import CLAIM, ENTITY, PROSE, SAVED, SUBJECT, vector_literal
 from store.queries import Connection, rows, table, texts, value
+from store.reviews import UNNAMED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +83,7 @@ class Found:
     at: Reference
     entity: Entity
     shared: bool
+    withheld: tuple[Placement, ...] = ()  # those of its claims that are rejected or drafts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,6 +115,7 @@ class View:
     reader: Reader
     team: int | None  # None: every team
     vetted: bool = False  # only approved claims
+    withdrawn: bool = False  # only rejected and superseded claims, to find what takes their place
 
     def subjects(self, keys: Iterable[str]) -> list[Filed]:
         return self._filed("wiki.subjects", keys)
@@ -137,12 +151,19 @@ class View:
         places, said = {each.at for each in occurrences}, {}
         for row in self._rows("wiki.remarks", **_places(places)) if places else ():
             at, claim = (row["unit"], row.pop("position")), CLAIM.validate_json(row.pop("record"))
-            said[at] = {"claim": claim, **row}
+            if not row.pop("superseded"):
+                said[at] = {"claim": claim, **row}
+            elif rest := self.remaining(claim):
+                said[at] = {"claim": rest, **row, "keys": []}
         return {
             each: Remark(weight=each.weight, named=each.named, **said[each.at])
             for each in occurrences
             if each.at in said
         }
+
+    def remaining(self, claim: Claim) -> Claim | None:
+        """What a decision has left of a withheld claim. Nobody has approved that."""
+        return None if self.vetted else claim.remaining()
 
     def keys_at(self, unit: int, rendition: int) -> list[str]:
         """The keys of the pages that one item of a unit may feed."""
@@ -155,11 +176,13 @@ class View:
     def entities(self, *, keys: Iterable[str] = (), units: Iterable[int] = ()) -> list[Found]:
         day, found = self.reader.as_of or date.max, []
         for row in self._rows("wiki.entities", keys=texts(keys), units=list(units)):
-            entity = ENTITY.validate_json(row["record"])
-            standing = [each for each in entity.placements if each.position not in row["withheld"]]
+            entity = _without(ENTITY.validate_json(row["record"]), row["withheld"])
+            withheld = tuple(spot for spot in entity.placements if spot.position in row["uncounted"])
+            standing = [spot for spot in entity.placements if row["overruled"] or spot not in withheld]
             if standing or not entity.placements:  # a name can assert what its claims did
                 entity = replace(entity, placements=tuple(p for p in standing if (p.said or day) <= day))
-                found.append(Found(at=(row["unit_id"], row["position"]), entity=entity, shared=row["shared"]))
+                at = row["unit_id"], row["position"]
+                found.append(Found(at=at, entity=entity, shared=row["shared"], withheld=withheld))
         return found
 
     def prominent(self, types: Iterable[str], most: int) -> list[str]:
@@ -201,6 +224,8 @@ class View:
         doubted: dict[int, list[Evidence]] = defaultdict(list)
         for row in self._rows("wiki.approvals", renditions=list({each.rendition for each in quotes})):
             claim = CLAIM.validate_json(row.pop("record"))
+            if not row.pop("named") and row["reviewer"]:
+                row["reviewer"] = UNNAMED
             for own in claim.quotes if row["reviewer"] else ():
                 approved[own.rendition].append((own, Approval(**row)))
             doubted[claim.evidence.rendition] += [] if row["reviewer"] else [claim.evidence]
@@ -221,10 +246,13 @@ class View:
         return {row["id"] for row in self._rows("access.readable_among", units=list(units))}
 
     def _filed(self, query: str, keys: Iterable[str]) -> list[Filed]:
-        return [
-            Filed(unit=row["unit_id"], subject=SUBJECT.validate_json(row["record"]), shared=row["shared"])
-            for row in self._by_keys(query, keys)
-        ]
+        found = []
+        for row in self._by_keys(query, keys):
+            subject = SUBJECT.validate_json(row["record"])
+            if row["withheld"]:
+                subject = replace(subject, refers=tuple(key for key in subject.refers if key not in row["withheld"]))
+            found.append(Filed(unit=row["unit_id"], subject=subject, shared=row["shared"]))
+        return found
 
     def _by_keys(self, query: str, keys: Iterable[str]) -> list[DictRow]:
         return self._rows(query, keys=texts(wanted)) if (wanted := list(keys)) else []
@@ -242,7 +270,18 @@ class View:
 
     def _rows(self, query: str, **parameters: Any) -> list[DictRow]:
         standings = ["approved", *["open"] * (self.reader.drafts or not self.vetted), *["draft"] * self.reader.drafts]
+        if self.withdrawn:
+            standings = ["rejected", "superseded"]
         return rows(self.db, query, team=self.team, standings=standings, **self.reader.parameters, **parameters)
+
+
+def _without(entity: Entity, withheld: list[str]) -> Entity:
+    """`withheld` are its links and other names that only cut text gives, with the keys of those names."""
+    if not withheld:
+        return entity
+    lists = {name: getattr(entity, name) for name in ("aliases", "former", "keys", "refers")}
+    kept: dict[str, Any] = {name: tuple(v for v in values if v not in withheld) for name, values in lists.items()}
+    return replace(entity, **kept)
 
 
 def _places(places: Collection[Reference]) -> dict[str, list[int]]:

@@ -28,20 +28,21 @@ def described(reviewer: Reviewer, found: Sequence[DictRow]) -> list[review.Claim
     origins = {row["id"]: row for row in rows(reviewer.db, "review.origins", renditions=renditions)}
     past = rows(reviewer.db, "review.history", units=[row["unit_id"] for row in found], **reviewer.scope)
     # That a claim was reconciled tells of the other side.
-    history = {each["id"]: each for each in past if each["open"] or each["verdict"] != "reconcile"}
+    history = {
+        (entry["unit_id"], entry["id"]): entry for entry in past if entry["open"] or entry["verdict"] != "reconcile"
+    }
     by_claim = defaultdict(list)
-    for each in history.values():
-        by_claim[each["claim"]].append(each)
+    for entry in history.values():
+        by_claim[entry["unit_id"], entry["claim"]].append(entry)
     cards = []
     for row, claim in zip(found, claims, strict=True):
-        deciding = history.get(row["review_id"])
+        deciding = history.get((row["unit_id"], row["review_id"]))
         # The one that decides may be of an earlier wording, or of another claim on the same quote.
-        own = {
-            each["id"]: each for name in {row["id"], deciding and deciding["claim"]} if name for each in by_claim[name]
-        }
+        names = filter(None, {row["id"], deciding and deciding["claim"]})
+        own = {entry["id"]: entry for name in names for entry in by_claim[row["unit_id"], name]}
         own |= {deciding["id"]: deciding} if deciding else {}
         cited = zip(reviewer.desk.citations(claim.quotes), claim.quotes, strict=True)
-        reviewed = deciding and reviews.loaded(deciding).binding.evidence.source.revision
+        reviewed = deciding and not deciding["inherited"] and reviews.loaded(deciding).binding.evidence.source.revision
         cards.append(
             review.Claim(
                 text=claim.text,
@@ -75,11 +76,12 @@ def _exhibit(citation: Citation, origin: DictRow) -> review.Exhibit:
 
 def _review(reviewer: Reviewer, row: DictRow, claim: Claim) -> review.Review:
     past = reviews.loaded(row)
-    # What was edited out of a source is not for everyone who reads it now.
-    told = past.text != claim.text and (row["recalled"] or past.reviewer == reviewer.name)
+    # What was edited out of a source is not for everyone who reads it now, and a note may repeat it.
+    known = row["named"] and (past.text == claim.text or row["recalled"] or past.reviewer == reviewer.name)
     return review.Review(
-        revision=past.binding.evidence.source.revision,
-        note=past.note if row["open"] else "",
-        text=past.text if told else None,
-        **{name: getattr(past, name) for name in ("verdict", "reviewer", "at", "until")},
+        reviewer=past.reviewer if row["named"] else reviews.UNNAMED,
+        revision=(past.binding.evidence if row["named"] else claim.evidence).source.revision,
+        note=past.note if known and row["open"] else "",
+        text=past.text if known and past.text != claim.text else None,
+        **{name: getattr(past, name) for name in ("verdict", "at", "until")},
     )

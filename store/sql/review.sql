@@ -18,14 +18,28 @@ FROM reviews r FULL JOIN (
 ) a ON a.audit_id = r.id
 WHERE r.id IS NOT NULL OR NOT EXISTS (SELECT FROM erased_revisions WHERE revision_id = ANY(numbers(a.about->'shown')))
 
+-- bearing --
+-- The reviews of these units' items, and of the items that those are copies of. A conflict is between two items, so
+-- the finding that its sides all hold is not inherited.
+WITH RECURSIVE lineage (unit_id, item_id, inherited) AS (
+    SELECT unit_id, item_id, false FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[])
+    UNION
+    SELECT l.unit_id, i.copy_of, true FROM lineage l JOIN items i ON i.id = l.item_id WHERE i.copy_of IS NOT NULL
+)
+SELECT r.*, l.unit_id, l.inherited FROM lineage l JOIN reviews r USING (item_id) WHERE NOT l.inherited OR r.verdict <> 'reconcile'
+
 -- of_unit --
 -- With its correction gone, a superseded claim is merely rejected.
 SELECT r.*, CASE WHEN NOT i.live THEN 'reject' ELSE r.verdict END AS verdict
-FROM reviews r JOIN unit_items m USING (item_id) LEFT JOIN items i ON i.id = r.successor
-WHERE m.unit_id = %(unit)s ORDER BY r.id
+FROM ({review.bearing}) r LEFT JOIN items i ON i.id = r.successor ORDER BY r.id
 
 -- units_of --
-SELECT DISTINCT unit_id FROM unit_items m JOIN items i ON i.id = m.item_id WHERE i.public_id = ANY(%(items)s::text[])
+WITH RECURSIVE family AS (
+    SELECT id FROM items WHERE public_id = ANY(%(items)s::text[])
+    UNION
+    SELECT i.id FROM family f JOIN items i ON i.copy_of = f.id
+)
+SELECT DISTINCT unit_id FROM unit_items WHERE item_id = ANY(ARRAY(TABLE family))
 
 -- expired --
 SELECT c.unit_id FROM reviews r JOIN claims c ON c.review_id = r.id WHERE r.until <= now() AND c.state = 'approved'
@@ -40,34 +54,39 @@ UPDATE units SET unscreened = true WHERE id IN ({review.expired})
 SELECT id FROM units WHERE unscreened ORDER BY id LIMIT %(limit)s
 
 -- unit_claims --
-SELECT position, coalesce(nullif(id, ''), position::text) AS id, record::text FROM claims WHERE unit_id = %(unit)s ORDER BY position
+SELECT position, coalesce(nullif(id, ''), position::text) AS id, record::text, standing, state, review_id
+FROM claims WHERE unit_id = %(unit)s ORDER BY position
 
 -- unit_passages --
 SELECT id, record::text, coalesce(whole, record)::text AS whole FROM passages WHERE unit_id = %(unit)s
 
 -- unit_entities --
-SELECT record::text FROM entities WHERE unit_id = %(unit)s
+SELECT position, record::text, withheld FROM entities WHERE unit_id = %(unit)s ORDER BY position
+
+-- unit_cuts --
+SELECT rendition_id AS id, lower(span) AS start, upper(span) AS stop FROM cuts WHERE unit_id = %(unit)s
 
 -- unit_rules --
 SELECT ARRAY(SELECT type FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL) AS types,
     coalesce((
         SELECT s.record->>'type' FROM subjects s JOIN units home ON home.id = s.unit_id
-        WHERE home.id = u.id OR (home.item_id = i.anchor_id AND home.until IS NULL) LIMIT 1), '') AS type
-FROM units u JOIN items i ON i.id = u.item_id WHERE u.id = %(unit)s
+        WHERE home.id = u.id OR (home.item_id = i.anchor_id AND home.until IS NULL) LIMIT 1), '') AS type,
+    i.origin, coalesce(own.refers, '{}') AS refers, coalesce(own.withheld, '{}') AS withheld
+FROM units u JOIN items i ON i.id = u.item_id LEFT JOIN subjects own ON own.unit_id = u.id WHERE u.id = %(unit)s
 
 -- set_claims --
 WITH new AS (
     SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
-        AS new (position integer, standing text, state text, review bigint, compatible jsonb)
+        AS new (position integer, standing text, state text, review bigint, compatible jsonb, remainder jsonb)
 ), named AS (
     UPDATE mentions m SET standing = new.standing FROM new
     WHERE m.unit_id = %(unit)s AND m.position = new.position AND m.standing <> new.standing
 )
 UPDATE claims c SET standing = new.standing, state = new.state, review_id = new.review,
-    record = c.record || jsonb_build_object('compatible', new.compatible)
+    record = c.record || jsonb_build_object('compatible', new.compatible, 'remainder', new.remainder)
 FROM new WHERE c.unit_id = %(unit)s AND c.position = new.position
-    AND (c.standing, c.state, c.review_id, coalesce(c.record->'compatible', '[]'))
-        IS DISTINCT FROM (new.standing, new.state, new.review, new.compatible)
+    AND (c.standing, c.state, c.review_id, coalesce(c.record->'compatible', '[]'), coalesce(c.record->'remainder', '[]'))
+        IS DISTINCT FROM (new.standing, new.state, new.review, new.compatible, new.remainder)
 
 -- set_passage --
 WITH unindexed AS (DELETE FROM keywords WHERE passage_id = %(id)s), unprobed AS (DELETE FROM probes WHERE passage_id = %(id)s)
@@ -75,8 +94,13 @@ UPDATE passages SET record = %(record)s::jsonb, whole = %(whole)s::jsonb WHERE i
 
 -- set_cuts --
 WITH old AS (DELETE FROM cuts WHERE unit_id = %(unit)s)
-INSERT INTO cuts SELECT DISTINCT %(unit)s::bigint, id, int4range(start, start + length)
-FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, length integer)
+INSERT INTO cuts SELECT %(unit)s::bigint, id, int4range(start, stop)
+FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, stop integer)
+
+-- set_withheld --
+WITH subject AS (UPDATE subjects SET withheld = %(subject)s::text[] WHERE unit_id = %(unit)s)
+UPDATE entities e SET withheld = new.keys FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (position integer, keys text[])
+WHERE e.unit_id = %(unit)s AND e.position = new.position
 
 -- screened --
 -- Its claims also stand on the pages of those that they are linked with, or that it corrects.
@@ -154,10 +178,17 @@ FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN revision_content
 WHERE n.id = ANY(%(renditions)s::bigint[])
 
 -- history --
--- `recalled`: questions about the past can still cite the revisions that were reviewed.
-SELECT r.*, NOT EXISTS (SELECT unnest(r.renditions) EXCEPT SELECT rendition_id FROM unit_items WHERE rendition_id = ANY(r.renditions)) AS recalled,
-    NOT EXISTS (SELECT FROM items WHERE id = ANY(r.beside) AND NOT coalesce(audience_id IN ({access.audiences}), false)) AS open
-FROM reviews r WHERE r.item_id IN (SELECT item_id FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[])) ORDER BY r.id DESC
+-- `recalled`: the reader can still open the revisions that were reviewed. `named`: they can read the item itself.
+SELECT r.*, NOT EXISTS (
+        SELECT unnest(r.renditions) EXCEPT SELECT old.rendition_id FROM unit_items old JOIN units u ON u.id = old.unit_id
+        WHERE old.rendition_id = ANY(r.renditions) AND (u.until IS NULL OR {access.could_read})) AS recalled,
+    NOT EXISTS (SELECT FROM items WHERE id = ANY(r.beside) AND NOT coalesce(audience_id IN ({access.audiences}), false)) AS open,
+    {review.is_named} AS named
+FROM ({review.bearing}) r ORDER BY r.id DESC
+
+-- is_named --
+-- Whether the reader may know who made review r, which may be of another item than the copy that they are reading.
+EXISTS (SELECT FROM items WHERE id = r.item_id AND audience_id IN ({access.audiences}))
 
 -- add_disputes --
 INSERT INTO disputes SELECT %(team)s, %(slug)s, * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, length integer, rival bigint)

@@ -9,10 +9,19 @@ standing = ANY(%(standings)s::text[]) AND {access.said}
 -- A page outlasts a superseded claim, since the correction stands on it.
 standing = ANY(%(standings)s::text[] || '{superseded}')
 
+-- overruled --
+-- Whether a claim of unit u lost a conflict to a message. Its page then stays, since chat has no page of its own.
+(
+    SELECT true FROM claims c JOIN reviews lost ON lost.id = c.review_id
+    JOIN reviews r ON r.item_id = ANY(lost.beside) AND r.verdict = 'approve' AND lost.item_id = ANY(r.beside)
+    JOIN items i ON i.id = r.item_id AND i.kind = 'message' AND i.live AND i.audience_id IN ({access.audiences})
+    WHERE c.unit_id = u.id AND c.standing = 'rejected' LIMIT 1
+)
+
 -- filed --
-SELECT s.unit_id, s.record::text, {wiki.shared} AS shared
+SELECT s.unit_id, s.record::text, s.withheld, {wiki.shared} AS shared
 FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
-WHERE (s.record ? 'redirect' OR (SELECT true FROM claims WHERE unit_id = u.id AND {wiki.counted} LIMIT 1))
+WHERE (s.record ? 'redirect' OR (SELECT true FROM claims WHERE unit_id = u.id AND {wiki.counted} LIMIT 1) OR {wiki.overruled})
 
 -- wanted --
 -- Each key is looked up alone: `&&` would compare every row with all of them.
@@ -24,7 +33,8 @@ unnest(%(keys)s::text[]) AS wanted (key)
     AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki.wanted} JOIN subjects ON keys @> ARRAY[wanted.key]))
 
 -- referrers --
-{wiki.filed} AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki.wanted} JOIN subjects ON refers @> ARRAY[wanted.key]))
+{wiki.filed} AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki.wanted} JOIN subjects ON refers @> ARRAY[wanted.key]
+    WHERE wanted.key <> ALL(withheld)))
 
 -- stubs --
 {wiki.filed} AND s.record ? 'redirect' AND s.record->>'redirect' = ANY(%(keys)s::text[])
@@ -75,10 +85,10 @@ WHERE m.unit_id = ANY(%(units)s::bigint[]) AND {wiki.shown} GROUP BY 1
 
 -- occurrences --
 SELECT m.key, m.unit_id, m.position, m.weight, m.named FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.key = ANY(%(keys)s::text[]) AND m.position IS NOT NULL AND {wiki.shown}
+WHERE m.key = ANY(%(keys)s::text[]) AND m.position IS NOT NULL AND {wiki.counted} AND {access.said}
 
 -- remarks --
-SELECT c.unit_id AS unit, c.position, c.record::text, {wiki.shared} AS shared,
+SELECT c.unit_id AS unit, c.position, c.record::text, c.standing = 'superseded' AS superseded, {wiki.shared} AS shared,
     ARRAY(SELECT key FROM mentions WHERE unit_id = c.unit_id AND position = c.position AND voice <> 'document' AND weight > 0) AS keys,
     (SELECT record->>'key' FROM subjects WHERE unit_id = c.unit_id) AS home
 FROM unnest(%(units)s::bigint[], %(positions)s::integer[]) AS found (unit_id, position)
@@ -96,8 +106,9 @@ WHERE m.unit_id = %(unit)s AND m.voice <> 'document' AND (c.record->'evidence'->
 SELECT EXISTS (SELECT FROM entities)
 
 -- entities --
-SELECT e.unit_id, e.position, e.record::text, {wiki.shared} AS shared,
-    ARRAY(SELECT position FROM claims WHERE unit_id = u.id AND NOT {wiki.counted}) AS withheld
+SELECT e.unit_id, e.position, e.record::text, e.withheld, {wiki.shared} AS shared,
+    ARRAY(SELECT position FROM claims WHERE unit_id = u.id AND NOT {wiki.counted}) AS uncounted,
+    e.record ? 'main' AND {wiki.overruled} AS overruled
 FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id
 WHERE e.keys && %(keys)s::text[] OR e.unit_id = ANY(%(units)s::bigint[])
 
@@ -162,12 +173,12 @@ SELECT EXISTS (SELECT FROM jsonb_array_elements(%(quotes)s::jsonb) AS quote WHER
 
 -- approvals --
 -- All the claims of the units that hold one of these renditions and an approval in force.
-SELECT c.record::text, r.reviewer, (r.at AT TIME ZONE 'UTC')::date AS day, (r.until AT TIME ZONE 'UTC')::date AS until
+SELECT c.record::text, r.reviewer, {review.is_named} AS named, (r.at AT TIME ZONE 'UTC')::date AS day, (r.until AT TIME ZONE 'UTC')::date AS until
 FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
 LEFT JOIN reviews r ON r.id = c.review_id AND c.state = 'approved' AND r.until > now()
 WHERE {wiki.shown} AND c.unit_id IN (
     SELECT unit_id FROM unit_items m WHERE rendition_id = ANY(%(renditions)s::bigint[])
-        AND EXISTS (SELECT FROM reviews WHERE item_id = m.item_id AND verdict = 'approve'))
+        AND EXISTS (SELECT FROM claims WHERE unit_id = m.unit_id AND review_id IS NOT NULL AND state = 'approved'))
 
 -- on_page --
 -- Whether claim c belongs on the page with these units, keys and placements, whatever was decided about it.
