@@ -1,13 +1,15 @@
 """Corrections of an answer or of a quote, from their proposal until someone else decides on them."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from psycopg.rows import DictRow
 from pydantic import TypeAdapter
 
-from answers import turns
+from answers import replaceable, turns
+from answers.replaceable import Candidate
 from answers.shelf import Shelf
 from compiler import lots, parse
 from schema.derived import Evidence
@@ -24,6 +26,7 @@ NOTICE = (
     "Once accepted it is published under your name, with the question if no source had an answer."
 )
 UNNAMED = "(Someone else's question)"
+CLOSED = "(A source that you can no longer read)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,11 @@ class Proposal:
     text: str  # what the proposer says is right
     answer: str = ""
     citations: tuple[Evidence, ...] = ()
+
+    @property
+    def of_quote(self) -> bool:
+        """Whether it corrects a quote, and not an answer."""
+        return [(quote.source.title, quote.quote) for quote in self.citations] == [(self.question, self.answer)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +57,7 @@ class Correction:
     note: str
     own: bool
     decidable: bool
+    candidates: Sequence[Candidate]  # what it could replace, while this reader may decide it
 
     @property
     def for_team(self) -> bool:
@@ -90,6 +99,19 @@ def receipt(proposed: Proposed) -> str:
     return "Your correction is kept, but no other owner or admin can read its sources. Tell their author too."
 
 
+def effect(found: Correction) -> str:
+    """What accepting it would do, unless its decider chooses otherwise."""
+    if found.for_team:
+        return f"Accepting shows the question and the correction to all of {found.team}."
+    if meant := replaceable.plainly_meant(found.candidates):
+        return f"Accepting replaces “{meant.sentence.quote}”, for everyone who can read that source."
+    if replaceable.needs_choice(found.candidates):
+        return "Another correction of the same quote was accepted already. Choose what this one replaces, if anything."
+    if found.candidates:
+        return "Accepting adds it to the first source and removes nothing, unless you choose a sentence to replace."
+    return "Accepting adds it to the first source. The words that it corrects are gone already."
+
+
 def listed(db: Connection, reader: Reader, identifier: str | None = None) -> list[Correction]:
     """Those that the reader proposed, or was sent and can still read the sources of."""
     who = {"email": reader.email, **reader.parameters}
@@ -127,11 +149,16 @@ def _may_decide(db: Connection, proposer: Reader, email: str, behind: list[int])
 def _correction(db: Connection, reader: Reader, row: DictRow) -> Correction:
     whole = _PROPOSAL.validate_json(row["record"])
     current = Shelf(db=db, reader=reader, team=None).holds(row["renditions"])
+    question = CLOSED if whole.of_quote and not (row["readable"] and row["live"]) else whole.question
+    decidable = row["state"] == "open" and not row["own"]
     return Correction(
         id=row["public_id"],
-        proposal=whole if current else Proposal(question=whole.question, text=whole.text),
+        proposal=whole if current else Proposal(question=question, text=whole.text),
         corrects=whole.citations,
-        decidable=row["state"] == "open" and not row["own"],
+        decidable=decidable,
+        candidates=replaceable.find(db, reader, whole.text, whole.citations, marked=whole.of_quote)
+        if decidable
+        else (),
         note=row["note"] if row["readable"] else "",
         **{name: row[name] for name in ("team", "proposer", "at", "state", "decider", "own")},
     )

@@ -56,7 +56,11 @@ def listed(who: Who, as_json: AsJson = False) -> None:
         say(f"{each.id}  {each.state}, from {each.proposer} on {each.at.date()}\n  About: {each.question!r}")
         for cited in each.citations:
             say(f"  [{cited.n}] {cited.quote!r} {place(cited.source)}")
-        say(f"  Correction: {each.text!r}" + "\n  It would be shown to the whole team." * each.for_team)
+        say(f"  Correction: {each.text!r}")
+        for option in each.sentences:
+            say(f"  --sentence {option.id}  {'An earlier correction: ' if option.earlier else ''}{option.text!r}")
+        if each.effect:
+            say(f"  {each.effect}")
     if not found.corrections:
         say("There are no corrections.")
 
@@ -65,11 +69,15 @@ def listed(who: Who, as_json: AsJson = False) -> None:
 def accept(
     identifier: Id,
     who: Who,
-    replaces: Annotated[int, typer.Option(metavar="N", help="The citation that it supersedes; 0 for none.")] = 1,
+    replaces: Annotated[int | None, typer.Option(metavar="N", help="The citation that is wrong; 0 for none.")] = None,
+    sentence: Annotated[str | None, typer.Option(metavar="ID", help="The wrong sentence, from the list.")] = None,
     note: Note = "",
 ) -> None:
-    """Make it a source, for those who can read what it corrects."""
-    _decide(identifier, who, accept=True, replaces=replaces, note=note)
+    """Make it a source, for those who can read what it corrects.
+
+    It replaces the sentence that you name, or else the one that it plainly means, or else nothing.
+    """
+    _decide(identifier, who, accept=True, replaces=replaces, sentence=sentence, note=note)
 
 
 @correction.command()

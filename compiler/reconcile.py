@@ -51,6 +51,11 @@ def disagree(one: Claim, other: Claim) -> bool:
     return conflict(one.text, other.text) and not one.is_reconciled(other)
 
 
+def restates(new: str, old: str) -> bool:
+    """Whether `new` says `old` again with another figure or a negation, and of no other subject or case."""
+    return conflict(new, old) and echo_key(new) == echo_key(old) and _read(new).content <= _read(old).content
+
+
 def conflict(one: str, other: str) -> bool:
     """True for nearly the same words with another figure, or with one of them negated."""
     a, b = _read(one), _read(other)

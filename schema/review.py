@@ -127,8 +127,21 @@ class Proposed(BaseModel):
 
 class Ruling(Request):
     accept: bool
-    replaces: int = Field(default=1, ge=0, description="The citation that it supersedes. 0: it only adds.")
+    replaces: int | None = Field(
+        default=None,
+        ge=0,
+        description="The citation that holds the wrong sentence. 0: it only adds. Null: the `suggested` one, if any.",
+    )
+    sentence: Name | None = Field(default=None, description="Or the id of the one of its `sentences` that is wrong.")
     note: Note = ""
+
+
+class Replaceable(BaseModel):
+    id: str
+    citation: int
+    text: str
+    earlier: bool = Field(description="It is from a correction of that citation which was accepted already.")
+    suggested: bool = Field(description="The correction plainly means it, so accepting replaces it by default.")
 
 
 class Correction(BaseModel):
@@ -136,7 +149,7 @@ class Correction(BaseModel):
     team: str
     proposer: str
     at: datetime
-    question: str = Field(description="Or the title of the source that it corrects.")
+    question: str = Field(description="Or the title of the source that it corrects, while you can read that.")
     text: str
     answer: str = Field(description="Or the quote. Empty once a source of it has changed or closed.")
     citations: list[Citation]
@@ -146,6 +159,8 @@ class Correction(BaseModel):
     note: str
     own: bool
     decidable: bool
+    sentences: list[Replaceable] = Field(description="What it could replace, while you may decide it.")
+    effect: str = Field(description="What accepting it does by default, while you may decide it.")
 
 
 class Corrections(BaseModel):

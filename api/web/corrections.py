@@ -37,9 +37,11 @@ def decide(
     visitor: SignedIn,
     correction: Name,
     verdict: Annotated[Literal["accept", "reject"], Form()],
-    replaces: Typed = "1",
+    replaces: Typed = "",
+    sentence: Typed = "",
     note: Typed = "",
 ) -> Response:
-    ruling = parsed(Ruling, accept=verdict == "accept", replaces=replaces, note=note)
+    choice = {"replaces": 0} if sentence == "none" else {"replaces": replaces or None, "sentence": sentence or None}
+    ruling = parsed(Ruling, accept=verdict == "accept", note=note, **choice)
     outcome = correcting.decide(visitor.desk.store, visitor.desk.reader, correction, ruling)
     return pages.redirect("/corrections", outcome)

@@ -1,12 +1,13 @@
-"""Decides on a correction. One that is accepted becomes a raw item, and supersedes the quote that it corrects."""
+"""Decides on a correction. One that is accepted becomes a raw item, and supersedes the wrong sentence."""
 
 from datetime import UTC, datetime
 
 from psycopg.types.json import Jsonb
 
-from answers import corrections, feedback
+from answers import corrections, feedback, replaceable
 from answers.corrections import UNNAMED, Correction
 from answers.desk import Desk
+from answers.replaceable import Candidate
 from compiler import screening
 from compiler.corrections import Original
 from compiler.derive import derive
@@ -19,6 +20,7 @@ from schema.events import CORRECTION, CORRECTIONS, Audience, Item, Snapshot
 from schema.progress import SILENT
 from store import access, audit, reviews
 from store.access import Reader
+from store.corrections import being_published
 from store.database import Store, changing_items
 from store.intake import Intake
 from store.queries import Connection, run, value
@@ -28,16 +30,24 @@ from store.revisions import public_id
 def listed(desk: Desk, identifier: str | None = None) -> review.Corrections:
     with desk.store.reading() as db:
         found = corrections.listed(db, desk.reader, identifier)
-    return review.Corrections(
-        corrections=[
-            review.Correction.model_validate(
-                vars(each)
-                | vars(each.proposal)
-                | {"citations": desk.citations(each.proposal.citations), "for_team": each.for_team}
-            )
-            for each in found
-        ]
-    )
+    return review.Corrections(corrections=[_described(desk, correction) for correction in found])
+
+
+def _described(desk: Desk, found: Correction) -> review.Correction:
+    meant = replaceable.plainly_meant(found.candidates)
+    sentences = [
+        review.Replaceable(
+            id=option.id,
+            citation=option.citation,
+            text=option.sentence.quote,
+            earlier=option.earlier,
+            suggested=option is meant,
+        )
+        for option in found.candidates
+    ]
+    more = {"citations": desk.citations(found.proposal.citations), "for_team": found.for_team, "sentences": sentences}
+    effect = corrections.effect(found) if found.decidable else ""
+    return review.Correction.model_validate(vars(found) | vars(found.proposal) | more | {"effect": effect})
 
 
 def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling) -> str:
@@ -54,22 +64,55 @@ def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling)
                 raise UsageError("That correction has been decided already.")
             run(db, "feedback.tell", id=identifier, recipients=[found.proposer])
             audit.record(db, decider, f"correction.{'accept' if ruling.accept else 'reject'}", correction=identifier)
-            waiting = _publish(db, store, found, decider, ruling) if ruling.accept else set()
+            wrong = _wrong_sentence(db, found, ruling) if ruling.accept else None
+            waiting = _publish(db, store, found, decider, wrong, ruling.note) if ruling.accept else set()
         if not waiting:
             return "Accepted, but not shown, since what it corrects is gone." if ruling.accept else "Rejected."
         derive(db, store.settings, SILENT, only=waiting)
         queue.compile_soon(db, store.settings)
-    return "Accepted. It is a source now." + " Mend the original too, if you can." * (not found.for_team)
+    if found.for_team:
+        return "Accepted. It is a source now."
+    replaced = f"replaces “{wrong.quote}”" if wrong else "replaces nothing"
+    return f"Accepted. It is a source now, and {replaced}. Mend the original too, if you can."
 
 
-def _publish(db: Connection, store: Store, found: Correction, decider: str, ruling: review.Ruling) -> set[int]:
-    """Returns the items that wait for the compiler."""
-    if ruling.replaces > max(len(found.corrects), 1):
+def _wrong_sentence(db: Connection, found: Correction, ruling: review.Ruling) -> Evidence | None:
+    """The one that the decider chose, or else the one that is plainly meant. A guess could remove what is true."""
+    if (ruling.replaces or 0) > max(len(found.corrects), 1):
         raise UsageError(f"That answer has no citation {ruling.replaces}.")
+    if ruling.replaces == 0:
+        if ruling.sentence:
+            raise UsageError("A correction that only adds replaces no sentence. Give one of the two choices.")
+        return None
+    if being_published(db, [quote.source.item for quote in found.corrects]):
+        raise UsageError("Another correction of that source is still being published. Try again in a moment.")
+    options = [option for option in found.candidates if ruling.replaces in (None, option.citation)]
+    if ruling.sentence:
+        chosen = next((option for option in options if option.id == ruling.sentence), None)
+        if chosen is None:
+            raise UsageError("That sentence is not among those that it can replace now. Look at the correction again.")
+        return chosen.sentence
+    chosen = options[0] if ruling.replaces and len(options) == 1 else replaceable.plainly_meant(options)
+    if chosen is None and replaceable.needs_choice(options):
+        raise _choose("Another correction of the same quote was accepted already.", options)
+    if chosen is None and ruling.replaces and options:
+        raise _choose(f"Citation {ruling.replaces} has several sentences.", options)
+    return chosen.sentence if chosen else None
+
+
+def _choose(reason: str, options: list[Candidate]) -> UsageError:
+    listing = "".join(f"\n{option.id}  {clipped(option.sentence.quote, 200)}" for option in options)
+    return UsageError(f"{reason} Choose the sentence that this one replaces, or choose to replace nothing.{listing}")
+
+
+def _publish(
+    db: Connection, store: Store, found: Correction, decider: str, wrong: Evidence | None, note: str
+) -> set[int]:
+    """Returns the items that wait for the compiler."""
     source = uploads.source_of(db, decider, found.team, "corrections")
     if source.paused:
         raise ForbiddenError(f"An admin has paused the source {source.name}.")
-    quote, key = found.corrects[max(ruling.replaces - 1, 0)] if found.corrects else None, f"correction:{found.id}"
+    quote, key = wrong or next(iter(found.corrects), None), f"correction:{found.id}"
     item = value(db, "feedback.anchor", id=public_id(key), key=key, corrected=quote and quote.source.item)
     bound = screening.texts(db, [quote])[quote.rendition].bind(quote) if quote else None
     asked = found.proposal.text if found.proposal.question == UNNAMED else found.proposal.question
@@ -97,10 +140,10 @@ def _publish(db: Connection, store: Store, found: Correction, decider: str, ruli
     )
     intake = Intake(db=db, settings=store.settings, source=source)
     intake.take([Snapshot(), team, raw])
-    if quote and bound and ruling.replaces:
-        claim, beside = _claim_at(db, quote), [public_id(key)]
-        reviews.add(db, decider, "supersede", claim, bound, note=ruling.note, beside=beside, successor=item)
-        screening.screen_items(db, [quote.source.item])
+    if wrong and bound:
+        claim, beside = _claim_at(db, wrong), [public_id(key)]
+        reviews.add(db, decider, "supersede", claim, bound, note=note, beside=beside, successor=item)
+        screening.screen_items(db, [wrong.source.item])
     feedback.note_outcome(db, asked, answered=True)
     return intake.waiting
 

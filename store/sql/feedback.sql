@@ -23,13 +23,13 @@ RETURNING team_id
 
 -- corrections --
 -- Those that this reader proposed or may decide. `readable` is whether all that the answer came from is open to them,
--- or is gone: deleting the wrong source is one way to mend it.
+-- or would be if it were not gone: deleting the wrong source is one way to mend it.
 SELECT * FROM (
     SELECT c.id, c.public_id, t.name AS team, c.proposer, c.at, c.record::text, c.renditions, c.state, c.decider, c.note,
         c.proposer IN ({people.addresses}) AS own, c.recipients && ARRAY({people.addresses}) AS keeper,
         NOT EXISTS (
-            SELECT FROM items i WHERE i.id = ANY(c.items)
-                AND i.live AND NOT coalesce(i.audience_id IN ({access.audiences}), false)) AS readable
+            SELECT FROM items i WHERE i.id = ANY(c.items) AND NOT coalesce(i.audience_id IN ({access.audiences}), false)) AS readable,
+        NOT EXISTS (SELECT FROM items WHERE id = ANY(c.items) AND NOT live) AS live
     FROM corrections c JOIN teams t ON t.id = c.team_id
     WHERE %(id)s::text IS NULL OR c.public_id = %(id)s
 ) AS found
@@ -69,6 +69,24 @@ DELETE FROM turns WHERE at < now() - make_interval(days => %(days)s)
 INSERT INTO items (public_id, key, kind, origin, scope, anchor_id)
 VALUES (%(id)s, %(key)s, 'file', '', '', (SELECT coalesce(anchor_id, id) FROM items WHERE public_id = %(corrected)s))
 RETURNING id
+
+-- current --
+SELECT m.unit_id, m.rendition_id FROM items own JOIN unit_items m ON m.item_id = own.id JOIN ({access.readable}) u ON u.id = m.unit_id
+WHERE own.public_id = %(item)s
+
+-- public_id --
+SELECT public_id FROM items WHERE id = %(item)s
+
+-- additions --
+SELECT i.public_id, c.record->'citations' AS citations FROM corrections c JOIN items i ON i.key = 'correction:' || c.public_id
+WHERE c.items && ARRAY(SELECT id FROM items WHERE public_id = ANY(%(items)s::text[]))
+    AND i.live AND NOT EXISTS (SELECT FROM reviews WHERE successor = i.id)
+ORDER BY i.id
+
+-- being_published --
+SELECT EXISTS (
+    SELECT FROM items cited JOIN items i ON i.anchor_id = coalesce(cited.anchor_id, cited.id)
+    WHERE cited.public_id = ANY(%(items)s::text[]) AND i.live AND i.pending AND NOT EXISTS (SELECT FROM units WHERE item_id = i.id))
 
 -- claim_at --
 SELECT c.id FROM claims c JOIN unit_items m USING (unit_id)

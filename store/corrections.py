@@ -1,0 +1,32 @@
+"""Looks up what a correction bears on."""
+
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter
+
+from schema.derived import Evidence
+from store.access import Reader
+from store.queries import Connection, first, rows, value
+
+_QUOTES = TypeAdapter(list[Evidence])
+
+
+def current(db: Connection, reader: Reader, item: str) -> tuple[int, int] | None:
+    """The item's unit and rendition, if the reader can read it."""
+    row = first(db, "feedback.current", item=item, team=None, **reader.parameters)
+    return (row["unit_id"], row["rendition_id"]) if row else None
+
+
+def public_id(db: Connection, item: int) -> str:
+    return str(value(db, "feedback.public_id", item=item))
+
+
+def additions(db: Connection, items: Sequence[str]) -> list[tuple[str, list[Evidence]]]:
+    """The accepted corrections of these items that superseded nothing: each one's item, and what it was about."""
+    found = rows(db, "feedback.additions", items=list(items))
+    return [(row["public_id"], _QUOTES.validate_python(row["citations"] or [])) for row in found]
+
+
+def being_published(db: Connection, items: Sequence[str]) -> bool:
+    """Whether a correction of one of these items was accepted, and waits for the compiler."""
+    return bool(value(db, "feedback.being_published", items=list(items)))
