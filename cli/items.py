@@ -48,4 +48,4 @@ def _set(identifier: str, *, hidden: bool) -> None:
             say("No stored item has that id. Should one arrive, it is hidden.")
             return
         say(f"Hidden. To undo: bible item unhide {identifier}" if hidden else "It is no longer hidden.")
-        reports.recompile(store)
+        (reports.republish if hidden else reports.recompile)(store)

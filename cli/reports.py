@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from cli import model_reports, source_reports
 from cli.terminal import TERMINAL, say, warn
-from compiler.publish import Published, publish_all
-from jobs.build import Report, compile_now, embed_now
+from compiler.publish import Published
+from jobs.build import Report, commit_now, compile_now
 from jobs.estimate import Estimate
 from jobs.source_status import SourceStatus
 from jobs.status import Status
@@ -32,20 +32,16 @@ def gather(store: Store) -> Status:
         return read_status(store, db)
 
 
-def recompile(store: Store, found: Changes | None = None) -> None:
-    published = compile_now(store, TERMINAL)
+def recompile(store: Store) -> None:
+    wikis(compile_now(store, TERMINAL))
+
+
+def republish(store: Store, found: Changes | None = None, *, quietly: bool = False) -> None:
+    """After a person's decision or a retraction. It calls no model, so it costs nothing and waits for none."""
+    published = commit_now(store, TERMINAL)
     if found is not None:
         changes(Report(changes=found, wikis=[]))
-    wikis(published)
-
-
-def republish(store: Store, *, quietly: bool = False) -> None:
-    """After a person's decision. It calls no model, so it costs nothing."""
-    with store.building(TERMINAL) as db:
-        published = publish_all(db, store.settings, None, TERMINAL)
-    if not store.settings.embedder:
-        embed_now(store, TERMINAL)
-    wikis(each for each in published if each.commit and not quietly)
+    wikis(wiki for wiki in published if (wiki.commit or wiki.narrowed) and not quietly)
 
 
 def build(report: Report, state: Status) -> None:

@@ -204,7 +204,7 @@ def remove(name: Name) -> None:
                 return
             found = registry.find(db, name)
             changes = registry.remove(db, shell_actor(), found)
-        reports.recompile(store, changes)
+        reports.republish(store, changes)
     say(f"Removed {found.name}. The raw store keeps its history until `bible erase --source` erases it.")
 
 
