@@ -369,10 +369,10 @@ def test_anyone_in_the_thread_rates_and_corrects_as_themselves_but_cannot_pass_o
     assert either.is_direct(proposal, either.cy)
     assert all(words in proposal.text for words in ("bo@example.com", "12:30", "13:00")) and LUNCH not in proposal.text
     assert "Someone else" in either.click(proposal, either.bo, "Accept")[0].text
-    label = "Accept" if either.socket else "Reject"
+    label, state = ("Replace sentence 1", "accepted") if either.socket else ("Reject", "rejected")
     either.click(proposal, either.cy, label)
     (outcome,) = either.news()
-    assert either.is_direct(outcome, either.bo) and f"{label.lower()}ed by cy@example.com" in outcome.text
+    assert either.is_direct(outcome, either.bo) and f"{state} by cy@example.com" in outcome.text
     assert either.news() == []
     if either.socket:  # other tests ask this too
         decide(either.bible, "reopen", "12:30", state="superseded")
