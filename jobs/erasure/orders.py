@@ -10,7 +10,7 @@ from jobs.redaction import RESTRICTED
 from schema.counts import counted
 from schema.erasure import INCOMPLETE, ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from store import audit, audit_texts, reviews, settling
+from store import audit, audit_texts, barred, reviews, settling
 from store.access import Reader
 from store.database import changing_items
 from store.queries import Connection, column, rows, run, value
@@ -138,6 +138,7 @@ def _erase(
     run(db, "erasure.lock_contents", revisions=revisions)
     run(db, "erasure.bar", items=items, kind=kind)
     settling.settle(db, items)
+    barred.add_files(db, items, for_good=kind != "retention")
     derived = writings.erase(db, revisions, pattern, writer)
     derived.update(
         *rows(db, "erasure.drop_derived", id=identifier, revisions=revisions, pattern=pattern, writer=writer)

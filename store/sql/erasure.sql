@@ -121,9 +121,6 @@ INSERT INTO barred SELECT public_id FROM items
 WHERE id = ANY(%(items)s::bigint[]) AND (%(kind)s <> 'retention' OR starts_with(key, 'slack:'))
 ON CONFLICT DO NOTHING
 
--- barred --
-SELECT public_id FROM barred WHERE public_id = ANY(%(ids)b::text[])
-
 -- drop_derived --
 WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
     texts AS (SELECT array_agg(id) AS ids FROM renditions WHERE revision_id IN (TABLE contents)),
