@@ -72,8 +72,12 @@ class Purge(Request):
 
 class Rewrite(BaseModel):
     team: str
-    commits: int = Field(description="How many were replaced by one.")
-    refs: list[str] = Field(description="Branches, tags and stashes that held them, and were deleted.")
+    commits: int = Field(description="How many were rewritten.")
+    refs: list[str] = Field(description="Refs that were deleted. One that names a commit is rewritten instead.")
+    versions: int = Field(default=0, description="How many versions of files were removed.")
+    hand_edits: list[str] = Field(
+        default=[], description="Branches, tags and stashes that lost a file changed by hand."
+    )
 
 
 class Receipt(BaseModel):
