@@ -65,7 +65,8 @@ def test_a_correction_goes_wherever_its_source_does(bible, docs):
         bible.admin(method, f"/hidden/{item}").raise_for_status()
         bible.build()
         assert ("25 days" in shown(bible) + str(bible.files())) == visible
-    (docs / "leave.md").rename(docs / "other.txt")
+    (docs / "leave.md").unlink()
+    write(docs, {"other.txt": "Desks are shared."})
     bible.build()
     bible.build(write(docs, {"leave.md": "# Parking\n\nThere are 12 bays."}))
     assert "25 days" not in shown(bible) + str(bible.files())
