@@ -4,18 +4,17 @@ import re
 from dataclasses import replace
 
 from compiler import corrections
-from connectors import credentials
-from connectors.credentials import Span
 from connectors.parsers import formats
 from connectors.parsers.options import PLAIN, Options
 from connectors.slack import message
 from schema.documents import Block, Document
 from schema.errors import UnreadableError
 from schema.events import CORRECTION, SLACK_MESSAGE
+from store.redaction import credentials, tables
+from store.redaction.credentials import REDACTED, Span, masked
 
 # Raise formats.VERSION with any change to a parser or to redaction: old renditions stay, new ones are made.
 VERSION = formats.VERSION
-REDACTED = "[redacted]"
 
 
 def parse(media_type: str, content: bytes, options: Options = PLAIN) -> tuple[Document, int]:
@@ -31,13 +30,14 @@ def parse(media_type: str, content: bytes, options: Options = PLAIN) -> tuple[Do
 
 
 def _redact(document: Document) -> tuple[Document, int]:
-    # Searched as a whole, because a key may span blocks or stand below its label.
-    text = "\n".join(block.text for block in document.blocks)
-    found = credentials.find(text)
-    labelled = document.title or document.keywords or document.redirect
-    if not (found or labelled or any(block.links or block.cells for block in document.blocks)):
+    # Searched as a whole, because a key may span blocks or stand below its label, which may be the title.
+    whole = [Block(kind="heading", text=document.title or ""), *document.blocks]
+    text = "\n".join(block.text for block in whole)
+    in_tables, in_headers = tables.find(whole, text)
+    found = credentials.merge([*in_tables, *credentials.find(text)])
+    if not (found or document.keywords or document.redirect or any(b.links or b.cells or b.sheet for b in whole)):
         return document, 0
-    secrets = {text[start:end] for start, end in found if end - start >= 8}
+    secrets = {text[start:end] for start, end in found if end - start >= 8} | in_headers
     repeats = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or r"(?!)")
     spans = credentials.merge([*found, *(match.span() for match in repeats.finditer(text))])
     hits = len(spans)
@@ -46,11 +46,12 @@ def _redact(document: Document) -> tuple[Document, int]:
         nonlocal hits
         inside = credentials.merge([*credentials.find(value), *(match.span() for match in repeats.finditer(value))])
         hits += len(inside)
-        return _cut(value, inside)
+        return masked(value, inside)
 
     blocks, offset, first = [], 0, 0
-    headers = {header: clean(header) for header in {c.header for b in document.blocks for c in b.cells}}
-    for block in document.blocks:
+    headers = {header: clean(header) for header in {c.header for b in whole for c in b.cells}}
+    sheets = {sheet: sheet and clean(sheet) for sheet in {block.sheet for block in whole}}
+    for block in whole:
         end = offset + len(block.text)
         while first < len(spans) and spans[first][1] <= offset:
             first += 1
@@ -60,6 +61,7 @@ def _redact(document: Document) -> tuple[Document, int]:
         own = [(max(a, offset) - offset, min(b, end) - offset) for a, b in spans[first:last]]
         safe = replace(
             block,
+            sheet=sheets[block.sheet],
             links=tuple(link for link in block.links if clean(link.url) == link.url),
             cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
         )
@@ -67,17 +69,12 @@ def _redact(document: Document) -> tuple[Document, int]:
         offset = end + 1
     redacted = replace(
         document,
-        blocks=tuple(blocks),
-        title=document.title and clean(document.title),
+        blocks=tuple(blocks[1:]),
+        title=blocks[0].text or None,
         keywords=tuple(map(clean, document.keywords)),
         redirect=document.redirect and clean(document.redirect),
     )
     return redacted, hits
-
-
-def _cut(text: str, spans: list[Span]) -> str:
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    return REDACTED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 def _without(block: Block, spans: list[Span]) -> Block:
@@ -86,7 +83,7 @@ def _without(block: Block, spans: list[Span]) -> Block:
 
     return replace(
         block,
-        text=_cut(block.text, spans),
+        text=masked(block.text, spans),
         links=tuple(replace(link, start=moved(link.start), end=moved(link.end)) for link in block.links),
         cells=tuple(replace(cell, start=moved(cell.start), end=moved(cell.end)) for cell in block.cells),
     )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from connectors.credentials import find
+from store.redaction.credentials import find
 
 NOISE = "a1B2c3D4e5" * 5
 BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
