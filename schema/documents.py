@@ -51,3 +51,5 @@ class Document:
     made_with: tuple[str, ...] = ()
     # Parts that could not be read, with the cause. Admins see these, so none names or quotes any content.
     omissions: tuple[str, ...] = ()
+    # Its author hid rows, slides or text, which were left out. So nobody is given the original.
+    has_hidden: bool = False

@@ -4,8 +4,9 @@ import re
 
 from bs4 import BeautifulSoup, Tag
 
-from connectors.parsers import html_blocks
+from connectors.parsers import html_blocks, html_tables
 from connectors.parsers.decoding import decode
+from connectors.parsers.hidden import Hidden, noted
 from connectors.parsers.html_events import attribute
 from schema.documents import Document
 
@@ -23,7 +24,8 @@ def decoded(data: bytes) -> str:
 
 
 def from_text(markup: str) -> Document:
-    page = html_blocks.tree(markup)
+    page, hidden = html_blocks.tree(markup), Hidden()
+    html_tables.remove_hidden(page, hidden)
     mains = page.find_all("main")
     blocks = html_blocks.read(mains[0]) if len(mains) == 1 else []
     blocks = blocks or html_blocks.read(page)
@@ -35,12 +37,13 @@ def from_text(markup: str) -> Document:
         title, rest = html_blocks.split_title(blocks, stated)
 
     refresh = _REFRESH.match(_meta(page, "http-equiv", "refresh"))
-    return Document(
+    document = Document(
         blocks=tuple(rest),
         title=title,
         keywords=tuple(filter(None, map(str.strip, _meta(page, "name", "keywords").split(",")))),
         redirect=refresh[1].strip() if refresh else None,
     )
+    return noted(document, hidden.notes("in tables"))
 
 
 def _title(page: BeautifulSoup) -> str:

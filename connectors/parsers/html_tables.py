@@ -1,15 +1,48 @@
 """Lays an HTML table out as a grid, with merged cells filled in."""
 
+import re
+
 from bs4 import Tag
 
 from connectors.parsers import grids
-from connectors.parsers.html_events import BREAKS, HEADINGS, Run, integer, is_hidden, walk
+from connectors.parsers.hidden import Hidden
+from connectors.parsers.html_events import BREAKS, HEADINGS, Run, attribute, integer, is_hidden, walk
 from connectors.parsers.lines import Line
 from connectors.parsers.rows import EMPTY, Value, check_size, linked_table
 from schema.documents import Block
 
 _MAX_SPAN = 100
 _MAX_HEADER = 80
+
+
+def remove_hidden(page: Tag, hidden: Hidden) -> None:
+    """A spreadsheet that was saved as a web page marks a hidden column once, and not in each of its cells."""
+    for number, table in enumerate(page.find_all("table")):
+        marks = [tag for tag in table.find_all("col") if tag.find_parent("table") is table]
+        unseen = [_is_unseen(tag) for tag in marks for _ in range(min(max(integer(tag, "span", 1), 1), _MAX_SPAN))]
+        taken: dict[int, int] = {}  # by column, the first row that no cell above reaches
+        for index, row in enumerate(tag for tag in table.find_all("tr") if tag.find_parent("table") is table):
+            column = 0
+            if _is_unseen(row) and row.get_text(strip=True):
+                hidden.rows.add(id(row))
+                row["hidden"] = ""
+            for cell in row.find_all(["td", "th"], recursive=False):
+                while taken.get(column, 0) > index:
+                    column += 1
+                span = range(column, column + min(max(integer(cell, "colspan", 1), 1), _MAX_SPAN))
+                taken |= dict.fromkeys(span, index + integer(cell, "rowspan", 1))
+                shown = sum(not (at < len(unseen) and unseen[at]) for at in span)
+                if not shown or _is_unseen(cell):
+                    hidden.columns.update([number * 2**14 + column] if cell.get_text(strip=True) else [])
+                    cell["hidden"] = ""
+                elif shown < len(span):
+                    cell["colspan"] = str(shown)
+                column = span.stop
+
+
+def _is_unseen(tag: Tag) -> bool:
+    collapsed = re.search(r"(?i)visibility\s*:\s*collapse", attribute(tag, "style"))
+    return is_hidden(tag) or bool(collapsed) or (tag.name == "col" and attribute(tag, "width") == "0")
 
 
 def is_layout(table: Tag) -> bool:

@@ -44,6 +44,7 @@ def parse(data: bytes, attached: Callable[[str, bytes], Document]) -> Document:
     body = [Block(kind="paragraph", text=envelope)] if envelope else []
     attachments: list[Block] = []
     made_with: set[str] = set()
+    has_hidden = False
     omissions: Counter[str] = Counter()
     for part in _parts(message):
         try:
@@ -59,12 +60,14 @@ def parse(data: bytes, attached: Callable[[str, bytes], Document]) -> Document:
             continue
         attachments += _section(name, document)
         made_with.update(document.made_with)
+        has_hidden |= document.has_hidden
         omissions.update(f"read in part: {cause}" for cause in document.omissions)
     return Document(
         blocks=(*body, *attachments),
         title=_header(message, "Subject") or None,
         effective=sent,
         made_with=tuple(sorted(made_with)),
+        has_hidden=has_hidden,
         omissions=tuple(f"{count} attachment{'s' * (count > 1)} {cause}" for cause, count in omissions.items()),
     )
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from lxml.etree import _Element as Element
 
 from connectors.parsers import limits, sheet_layout
+from connectors.parsers.hidden import Hidden, noted
 from connectors.parsers.office import ONLY_PICTURES, PROTECTED, opened
-from connectors.parsers.opendocument_styles import DRAW, OFFICE, PRESENTATION, STYLE, SVG, TABLE, TEXT, Styles
+from connectors.parsers.opendocument_styles import DRAW, OFFICE, PRESENTATION, STYLE, SVG, TABLE, TEXT, Styles, points
 from connectors.parsers.opendocument_text import Story
 from connectors.parsers.outline import outlined
 from connectors.parsers.page_margins import with_margins
@@ -18,7 +19,6 @@ from schema.errors import UnreadableError
 
 _MARGINS = [STYLE + name + side for name in ("header", "footer") for side in ("", "-left", "-first")]
 _FURNITURE = ("date-time", "footer", "header", "page-number")
-_POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12}
 
 
 def parse(data: bytes) -> Document:
@@ -48,19 +48,22 @@ def _text(body: Element, styles: Styles, shared: Element) -> Document:
     margins = (each for each in shared.iter(*_MARGINS) if each.get(STYLE + "display") != "false")
     margin = Story(Styles(shared), margin=True)
     lines = (block.text for each in margins for block in margin.blocks(each))
-    return Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
+    document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
+    return noted(document, story.hidden.notes("in the document"))
 
 
 def _spreadsheet(body: Element, styles: Styles) -> Document:
-    sheets, omissions = [], []
+    sheets, notes = [], []
     story = Story(styles, sheet=True)
     for number, table in enumerate(body.iterchildren(TABLE + "table"), 1):
         if styles.get("table", table.get(TABLE + "style-name"), TABLE + "display") == "false":
-            omissions.append(f"sheet {number} is hidden")
+            notes.append(f"sheet {number} is hidden")
             continue
         name = " ".join(table.get(TABLE + "name", "").split())
+        story.hidden = Hidden()
         sheets.append((name, sheet_layout.blocks(story.grid(table), sheet=name)))
-    return Document(blocks=tuple(sheet_layout.named(sheets)), omissions=tuple(omissions))
+        notes += story.hidden.notes(f"on sheet {number}")
+    return noted(Document(blocks=tuple(sheet_layout.named(sheets))), notes)
 
 
 def _presentation(body: Element, styles: Styles) -> Document:
@@ -68,13 +71,14 @@ def _presentation(body: Element, styles: Styles) -> Document:
     limits.check(len(slides), limits.PAGES, "slides")
     blocks: list[Block] = []
     hidden: list[str] = []
+    notes: list[str] = []
     title = None
     for page, slide in enumerate(slides, 1):
         if styles.get("drawing-page", slide.get(DRAW + "style-name"), PRESENTATION + "visibility") == "hidden":
             hidden.append(str(page))
             continue
         story = Story(styles, titled=False)
-        shapes = [each for each in _shapes(slide) if each.get(PRESENTATION + "class") not in _FURNITURE]
+        shapes = [each for each in _shapes(slide, story) if each.get(PRESENTATION + "class") not in _FURNITURE]
         titles = [shape for shape in shapes if shape.get(PRESENTATION + "class") == "title"]
         heading = " ".join(join_blocks(story.blocks(shape)).text for shape in titles).strip()
         if page == len(hidden) + 1:
@@ -85,16 +89,19 @@ def _presentation(body: Element, styles: Styles) -> Document:
         shapes = [shapes[index] for index in reading_order(list(map(_box, shapes)))]
         shapes += slide.findall(f"{PRESENTATION}notes/*[@{PRESENTATION}class='notes']")
         blocks += [replace(block, page=page) for shape in shapes for block in story.blocks(shape)]
-    omissions = (f"hidden slides: {', '.join(hidden)}",) if hidden else ()
-    return Document(blocks=tuple(blocks), title=title, omissions=omissions)
+        notes += story.hidden.notes(f"on slide {page}")
+    notes += [f"hidden slides: {', '.join(hidden)}"] if hidden else []
+    return noted(Document(blocks=tuple(blocks), title=title), notes)
 
 
-def _shapes(parent: Element) -> list[Element]:
+def _shapes(parent: Element, story: Story) -> list[Element]:
     """Those with text. Shapes in a group have their places on the slide like any other."""
     found = []
     for shape in parent.iterchildren(DRAW + "*"):
+        if story.hides(shape):
+            continue
         if shape.tag in (DRAW + "g", DRAW + "a"):
-            found += _shapes(shape)
+            found += _shapes(shape, story)
         elif any("".join(paragraph.itertext()) for paragraph in shape.iter(TEXT + "p", TEXT + "h")):
             found.append(shape)
     return found
@@ -102,7 +109,6 @@ def _shapes(parent: Element) -> list[Element]:
 
 def _box(shape: Element) -> Box:
     def length(name: str) -> float:
-        match = re.fullmatch(r"(-?\d*\.?\d+)([a-z]+)", shape.get(SVG + name, ""))
-        return float(match[1]) * _POINTS.get(match[2], 1) if match else 0
+        return points(shape.get(SVG + name)) or 0
 
     return Box(left=length("x"), top=length("y"), width=length("width"), height=length("height"))

@@ -1,5 +1,6 @@
 """Looks up what an OpenDocument style says, through the styles that it is based on."""
 
+import re
 from collections.abc import Iterator
 
 from lxml.etree import _Element as Element
@@ -8,6 +9,12 @@ OFFICE, STYLE, TEXT, TABLE, DRAW, PRESENTATION, SVG, FO = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "style", "text", "table", "drawing", "presentation", "svg-compatible", "xsl-fo-compatible")
 )
+_POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12}
+
+
+def points(length: str | None) -> float | None:
+    match = re.fullmatch(r"(-?\d*\.?\d+)([a-z]+)", length or "")
+    return float(match[1]) * _POINTS.get(match[2], 1) if match else None
 
 
 class Styles:

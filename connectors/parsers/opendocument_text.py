@@ -8,7 +8,8 @@ from datetime import datetime
 from lxml.etree import _Element as Element
 
 from connectors.parsers import grids, limits
-from connectors.parsers.opendocument_styles import DRAW, FO, OFFICE, STYLE, SVG, TABLE, TEXT, Styles
+from connectors.parsers.hidden import Hidden
+from connectors.parsers.opendocument_styles import DRAW, FO, OFFICE, STYLE, SVG, TABLE, TEXT, Styles, points
 from connectors.parsers.outline import note
 from connectors.parsers.page_margins import PAGE_NUMBER
 from connectors.parsers.rows import EMPTY, Bold, Value
@@ -20,9 +21,11 @@ _HREF = "{http://www.w3.org/1999/xlink}href"
 # Deleted text is kept among the tracked changes, and comments are annotations.
 _UNREAD = {TEXT + "tracked-changes", TEXT + "table-of-content", TEXT + "number", TEXT + "ruby-text", TEXT + "script"}
 _UNREAD |= {OFFICE + "annotation", OFFICE + "binary-data", OFFICE + "forms", SVG + "title", SVG + "desc"}
-_UNREAD |= {TEXT + "placeholder", TEXT + "hidden-text"}
+_UNREAD |= {TEXT + "placeholder"}
 _SPACES = {TEXT + "s", TEXT + "tab", TEXT + "line-break"}
-_ROW_GROUPS = (TABLE + "table-header-rows", TABLE + "table-rows", TABLE + "table-row-group")
+_SIZES = {"row": STYLE + "row-height", "column": STYLE + "column-width"}
+_MIN_POINTS = 2  # nothing can be read in a lower row or a narrower column
+_SHAPE_DISPLAY = (DRAW + "display", "{http://openoffice.org/2010/draw}display")
 
 _Run = tuple[str, str | None, bool]  # text, its link, and whether it is bold
 
@@ -31,6 +34,7 @@ class Story:
     def __init__(self, styles: Styles, *, titled: bool = True, margin: bool = False, sheet: bool = False) -> None:
         self.title: str | None = None
         self.bold: set[Block] = set()
+        self.hidden = Hidden()
         self._styles, self._titled, self._margin = styles, titled and not margin, margin
         self._sheet = sheet  # where each line of a cell is a paragraph
         self._nesting = 0  # of cells and notes, which are read as one line
@@ -41,6 +45,8 @@ class Story:
 
     def blocks(self, container: Element, depth: int = 0, list_style: str | None = None) -> Iterator[Block]:
         for element in container:
+            if self.hides(element):
+                continue
             if element.tag in (TEXT + "p", TEXT + "h"):
                 frames: list[Element] = []
                 block = self._paragraph(element, frames, depth)
@@ -52,15 +58,31 @@ class Story:
             elif element.tag == TABLE + "table":
                 yield from self._table(element)
                 yield from self._new_notes(0)
-            elif element.tag not in _UNREAD and element.get(TEXT + "display") != "none":
+            elif element.tag not in _UNREAD:
                 yield from self.blocks(element, depth, list_style)
+
+    def hides(self, element: Element) -> bool:
+        """Whether its author hid this section, paragraph, span or shape. If so it is counted."""
+        family = "text" if element.tag == TEXT + "span" else "paragraph"
+        display = element.get(TEXT + "display")
+        if element.tag in (TEXT + "span", TEXT + "p", TEXT + "h"):
+            display = self._styles.get(family, element.get(TEXT + "style-name"), TEXT + "display")
+            if element.find(f"{TEXT}hidden-paragraph[@{TEXT}is-hidden='true']") is not None:
+                display = "none"
+        is_shape = any(element.get(name) in ("none", "printer") for name in _SHAPE_DISPLAY)
+        by_condition = display == "condition" and element.get(TEXT + "is-hidden") != "false"
+        if not (is_shape or by_condition or display == "none" or element.tag == TEXT + "hidden-text"):
+            return False
+        held = "".join(element.itertext()).strip() or element.get(TEXT + "string-value")
+        self.hidden.others["shapes" if is_shape else "pieces of text"] += bool(held)
+        return True
 
     def grid(self, table: Element) -> grids.Grid:
         """A sheet repeats its last empty row and column up to a million times, so those are never laid out."""
         grid: grids.Grid = []
         merged: dict[int, tuple[Value, int]] = {}  # by column, with the number of the first row below it
-        number = 0
-        for row in _rows(table):
+        number, unseen = 0, self._hidden_columns(table)
+        for row, shown in self._lines(table, "row"):
             values: list[Value] = []
             column = 0
             for cell in row.iterchildren(TABLE + "table-cell", TABLE + "covered-table-cell"):
@@ -74,15 +96,42 @@ class Story:
                     merged |= dict.fromkeys(range(column, column + _count(cell, "columns-spanned")), span)
                 else:
                     found = []
+                    self.hidden.others["cells"] += bool(cell.get(OFFICE + "value") or cell.get(OFFICE + "string-value"))
                 if any(value.text for value in found):
                     values += [EMPTY] * (column - len(values)) + found
                 column += count
             count = _count(row, "rows-repeated")
             self._cells += len(values) * count
             limits.check(self._cells, limits.CELLS, "cells or more")
-            grid += [values.copy() for _ in range(count if values else 1)]
+            if shown and unseen:
+                self.hidden.columns.update(at for at, value in enumerate(values) if value.text and at in unseen)
+                values = [value for at, value in enumerate(values) if at not in unseen]
+            if shown:
+                grid += [values.copy() for _ in range(count if values else 1)]
+            elif values:
+                self.hidden.rows.update(range(number, number + count))
             number += count
         return grid
+
+    def _hidden_columns(self, table: Element) -> set[int]:
+        found, start = set[int](), 0
+        for column, shown in self._lines(table, "column"):
+            end = min(start + _count(column, "columns-repeated"), 2**14)
+            found.update(() if shown else range(start, end))
+            start = end
+        return found
+
+    def _lines(self, parent: Element, kind: str, shown: bool = True) -> Iterator[tuple[Element, bool]]:
+        """The rows or the columns, each with whether it shows. A filter or a collapsed group hides one too."""
+        groups = (f"{TABLE}table-header-{kind}s", f"{TABLE}table-{kind}s", f"{TABLE}table-{kind}-group")
+        for element in parent.iterchildren(f"{TABLE}table-{kind}", *groups):
+            if element.tag in groups:
+                yield from self._lines(element, kind, shown and element.get(TABLE + "display") != "false")
+                continue
+            size = points(self._styles.get(f"table-{kind}", element.get(TABLE + "style-name"), _SIZES[kind]))
+            # Outside sheets, a table's rows grow with their text.
+            shrunk = self._sheet and size is not None and size < _MIN_POINTS
+            yield element, shown and not shrunk and element.get(TABLE + "visibility", "visible") == "visible"
 
     def _cell(self, cell: Element) -> Value:
         if cell.get(OFFICE + "value-type") == "date" and re.match(
@@ -100,7 +149,7 @@ class Story:
         return value
 
     def _table(self, table: Element) -> Iterator[Block]:
-        cells = [row.findall(TABLE + "table-cell") for row in _rows(table)]
+        cells = [row.findall(TABLE + "table-cell") for row, _ in self._lines(table, "row")]
         if self._margin or len(cells) == 1 or all(len(row) == 1 for row in cells):
             # A frame around ordinary text, with no headers to speak of.
             yield from (block for row in cells for cell in row for block in self.blocks(cell))
@@ -146,12 +195,14 @@ class Story:
             return self._styles.get(family, parent.get(TEXT + "style-name"), attribute)
 
         # Struck-out text was withdrawn; without its line it would read as true.
-        if look(TEXT + "display") == "none" or look(STYLE + "text-line-through-style") not in (None, "none"):
+        if look(STYLE + "text-line-through-style") not in (None, "none"):
             return
         bold = bold if look(FO + "font-weight") is None else look(FO + "font-weight") == "bold"
         yield parent.text or "", url, bold
         for element in parent:
-            if element.tag in _SPACES:
+            if self.hides(element):
+                pass
+            elif element.tag in _SPACES:
                 yield " ", url, bold
             elif element.tag == TEXT + "note":
                 self._notes += element.findall(TEXT + "note-body")
@@ -169,11 +220,6 @@ class Story:
             self._noted += 1
             if (value := self._value(self._notes[self._noted - 1])).text:
                 yield note(self._noted, value, depth)
-
-
-def _rows(parent: Element) -> Iterator[Element]:
-    for element in parent.iterchildren(TABLE + "table-row", *_ROW_GROUPS):
-        yield from _rows(element) if element.tag in _ROW_GROUPS else [element]
 
 
 def _count(element: Element, name: str) -> int:

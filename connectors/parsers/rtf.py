@@ -4,6 +4,7 @@ import codecs
 import re
 from dataclasses import dataclass, field, replace
 
+from connectors.parsers.hidden import noted
 from connectors.parsers.office import ONLY_PICTURES
 from connectors.parsers.outline import outlined
 from connectors.parsers.page_margins import PAGE_NUMBER, with_margins
@@ -74,7 +75,7 @@ class _Reader:
         self._fonts: dict[int | None, str] = {}
         self._styles: dict[int, str] = {}
         self._skip = 0
-        self._optional = self._pictures = False
+        self._optional = self._pictures = self._hidden_text = False
 
     def read(self, data: bytes) -> Document:
         for token in tokens(data):
@@ -95,7 +96,8 @@ class _Reader:
         if not blocks and not title and self._pictures:
             raise UnreadableError(ONLY_PICTURES)
         lines = [block.text for block in self._margins.finish()]
-        return Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
+        document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
+        return noted(document, ["hidden text in the document"] if self._hidden_text else [])
 
     def _close(self) -> None:
         closed = self._stack.pop()
@@ -120,6 +122,8 @@ class _Reader:
         group = self._stack[-1]
         if group.into == "text" and not group.hiding:
             group.story.add(text, group.url, bold=group.bold)
+        elif group.into == "text":
+            self._hidden_text |= "v" in group.hiding and bool(text.strip())
         elif group.into in ("listtext", "pntext"):
             group.story.bullet += text or " "
         elif group.into == "fldinst":

@@ -1,5 +1,6 @@
-"""Excel workbooks: the tables and text boxes of every visible sheet, with formulas as last calculated."""
+"""Excel workbooks: the visible cells and text boxes of every visible sheet, with formulas as last calculated."""
 
+import re
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -18,31 +19,36 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from connectors.parsers import drawings, limits, sheet_layout
 from connectors.parsers.grids import Grid
+from connectors.parsers.hidden import Hidden, noted
 from connectors.parsers.office import Package, opened
 from connectors.parsers.rows import EMPTY, Bold, Value, check_size
 from connectors.parsers.sheet_values import display
+from connectors.parsers.sheet_visibility import Visibility
 from schema.documents import Block, Document, Hyperlink
 
 _TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
+_BLANK_FORMAT = re.compile(r'(?:""|\s)*(?:;(?:""|\s)*){2,3}')  # ";;;", which shows nothing
 _Cells = dict[int, dict[int, Value]]  # by row, then column
 
 
 def parse(data: bytes) -> Document:
     sheets = []
-    omissions: list[str] = []
+    notes: list[str] = []
     counts: Counter[str] = Counter()
     # openpyxl warns about each feature that it would lose on saving, and nothing is saved here.
     with opened(data, ".xlsx") as (package, stream), warnings.catch_warnings(action="ignore"):
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
             for sheet in workbook.worksheets:
+                number, hidden = workbook.sheetnames.index(sheet.title) + 1, Hidden()
                 if sheet.sheet_state == "visible":
-                    sheets.append(_sheet(sheet, package, counts))
+                    sheets.append(_sheet(sheet, package, counts, hidden))
+                    notes += hidden.notes(f"on sheet {number}")
                 else:
-                    omissions.append(f"sheet {workbook.sheetnames.index(sheet.title) + 1} is hidden")
-    if counts["unsaved"]:
-        omissions.append(f"formulas with no saved result: {counts['unsaved']:,}; open the file and save it again")
-    return Document(blocks=tuple(sheet_layout.named(sheets)), omissions=tuple(omissions))
+                    notes.append(f"sheet {number} is hidden")
+    unsaved = f"formulas with no saved result: {counts['unsaved']:,}; open the file and save it again"
+    document = Document(blocks=tuple(sheet_layout.named(sheets)), omissions=(unsaved,) if counts["unsaved"] else ())
+    return noted(document, notes)
 
 
 class _Parser(WorkSheetParser):
@@ -62,7 +68,7 @@ class _Parser(WorkSheetParser):
         return cell
 
 
-def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> tuple[str, list[Block]]:
+def _sheet(sheet: Any, package: Package, counts: Counter[str], hidden: Hidden) -> tuple[str, list[Block]]:
     name, book, part = " ".join(sheet.title.split()), sheet.parent, sheet._worksheet_path
     cells: _Cells = {}
     styles: dict[int, tuple[str, type[Value]]] = {}
@@ -76,7 +82,11 @@ def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> tuple[str, lis
                 if (style := cell["style_id"] or 0) not in styles:
                     styles[style] = _style(sheet, style)
                 number_format, kind = styles[style]
-                if text := display(unescape(content) if isinstance(content, str) else content, number_format):
+                if _BLANK_FORMAT.fullmatch(number_format) and (
+                    number_format.count(";") == 3 or not isinstance(content, str)
+                ):
+                    hidden.others["cells"] += 1
+                elif text := display(unescape(content) if isinstance(content, str) else content, number_format):
                     cells.setdefault(number, {})[cell["column"]] = kind(text=text)
             counts["cells"] += len(cells.get(number, ()))
             limits.check(counts["cells"], limits.CELLS, "cells or more")
@@ -89,9 +99,11 @@ def _sheet(sheet: Any, package: Package, counts: Counter[str]) -> tuple[str, lis
             span = Hyperlink(start=0, end=len(value.text), url=relations[link.id].target)
             cells[number][column] = replace(value, links=(span,))
     merges = [merge.bounds for merge in parser.merged_cells.mergeCell] if parser.merged_cells else []
-    blocks = sheet_layout.blocks(_grid(cells, merges), sheet=name)
+    visibility = Visibility(parser.row_dimensions, parser.column_dimensions, parser.sheet_format)
+    blocks = sheet_layout.blocks(_grid(cells, merges, visibility, hidden), sheet=name)
     for drawing in package.related(part, "drawing"):
-        blocks += [Block(kind="paragraph", text=line, sheet=name) for line in drawings.lines(package.xml(drawing))]
+        shown = visibility.without_hidden_shapes(package.xml(drawing), hidden)
+        blocks += [Block(kind="paragraph", text=line, sheet=name) for line in drawings.lines(shown)]
     return name, blocks
 
 
@@ -103,8 +115,9 @@ def _style(sheet: Any, style: int) -> tuple[str, type[Value]]:
         return "", Value
 
 
-def _grid(cells: _Cells, merges: list[tuple[int, int, int, int]]) -> Grid:
+def _grid(cells: _Cells, merges: list[tuple[int, int, int, int]], visibility: Visibility, hidden: Hidden) -> Grid:
     """The cells in use, with each run of empty rows or columns cut to one: a stray cell may lie a million rows down."""
+    merges = visibility.remove_hidden(cells, merges, hidden)
     numbers, columns = sorted(cells), sorted({column for row in cells.values() for column in row})
     check_size(len(numbers), len(columns))
     for left, top, right, bottom in merges:
@@ -112,11 +125,12 @@ def _grid(cells: _Cells, merges: list[tuple[int, int, int, int]]) -> Grid:
             covered = dict.fromkeys(columns[bisect_left(columns, left) : bisect_right(columns, right)], value)
             for number in numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]:
                 cells[number].update(covered)
-    spaced = sorted({*columns, *(column + 1 for column in columns[:-1])})
+    # What is hidden leaves no gap, which would part one table into two.
+    spaced = sorted({*columns, *map(visibility.next_column, columns[:-1])})
     grid: Grid = []
     for number in numbers:
         row = cells.pop(number)
         grid.append([row.get(column, EMPTY) for column in spaced])
-        if number + 1 not in cells:
+        if visibility.next_row(number) not in cells:
             grid.append([])
     return grid

@@ -17,6 +17,7 @@ from pptx.table import Table
 from pptx.text.text import TextFrame
 
 from connectors.parsers import drawings, grids, limits
+from connectors.parsers.hidden import noted
 from connectors.parsers.office import ONLY_PICTURES, opened
 from connectors.parsers.rows import Value
 from connectors.parsers.runs import Run, could_be_heading, join_blocks, join_runs
@@ -33,6 +34,7 @@ _BULLETS = tuple(qn(f"a:{name}") for name in ("buNone", "buAutoNum", "buChar", "
 def parse(data: bytes) -> Document:
     title = None
     blocks: list[Block] = []
+    hidden_parts: list[str] = []
     with opened(data, ".pptx") as (_, stream):
         # Not pptx.Presentation, which turns templates and shows away.
         slides: list[Slide] = list(Package.open(stream).presentation_part.presentation.slides)
@@ -40,6 +42,8 @@ def parse(data: bytes) -> Document:
         shown = {page: slide for page, slide in enumerate(slides, 1) if slide.element.get("show") not in _OFF}
         for page, slide in shown.items():
             _choose_content(slide)
+            if count := _remove_hidden(slide):
+                hidden_parts.append(f"hidden shapes on slide {page}: {count}")
             titles = [s for s in slide.shapes if isinstance(s, Shape) and _placeholder(s) in _TITLES]
             heading = " ".join(word for shape in titles for word in shape.text_frame.text.split())
             if page == next(iter(shown)):
@@ -56,7 +60,16 @@ def parse(data: bytes) -> Document:
     if not blocks and not title and any(slide.element.xpath(".//p:pic") for slide in shown.values()):
         raise UnreadableError(ONLY_PICTURES)
     hidden = ", ".join(str(page) for page in range(1, len(slides) + 1) if page not in shown)
-    return Document(blocks=tuple(blocks), title=title, omissions=(f"hidden slides: {hidden}",) if hidden else ())
+    hidden_parts += [f"hidden slides: {hidden}"] if hidden else []
+    return noted(Document(blocks=tuple(blocks), title=title), hidden_parts)
+
+
+def _remove_hidden(slide: Slide) -> int:
+    """Returns how many of those shapes had text, a chart or a diagram."""
+    hidden = slide.element.xpath(".//p:spTree//*[*/p:cNvPr[@hidden='1' or @hidden='true']]")
+    for shape in hidden:
+        shape.getparent().remove(shape)
+    return sum(bool(drawings.lines(shape)) or shape.tag == qn("p:graphicFrame") for shape in hidden)
 
 
 def _choose_content(slide: Slide) -> None:
@@ -94,8 +107,6 @@ def _shapes(shapes: Iterable[BaseShape], slide: Slide, page: int) -> Iterator[Bl
 
 
 def _is_read(shape: BaseShape) -> bool:
-    if shape.element.xpath("*/p:cNvPr[@hidden='1' or @hidden='true']"):
-        return False
     if isinstance(shape, Shape):
         return _placeholder(shape) not in _MARGINS and bool(shape.text_frame.text.strip())
     return isinstance(shape, GroupShape | GraphicFrame)

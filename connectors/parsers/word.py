@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from lxml.etree import _Element as Element
 
 from connectors.parsers import drawings, grids, html, mail
+from connectors.parsers.hidden import Hidden, noted
 from connectors.parsers.office import ONLY_PICTURES, Package, R, opened
 from connectors.parsers.outline import note, outlined
 from connectors.parsers.page_margins import with_margins
 from connectors.parsers.rows import EMPTY, Bold, Value
 from connectors.parsers.runs import Run, could_be_heading, join_blocks, join_runs
+from connectors.parsers.word_hidden import without_hidden
 from connectors.parsers.word_runs import Runs, find
 from connectors.parsers.word_styles import Styles, W, is_on, setting
 from schema.documents import Block, Document
@@ -26,14 +28,17 @@ def _document(package: Package, main: str) -> Document:
     def related(kind: str) -> Element | None:
         return next(map(package.xml, package.related(main, kind)), None)
 
-    styles = Styles(related("styles"), related("numbering"))
+    def shown(name: str) -> Element:
+        return without_hidden(package.xml(name), styles, hidden)
+
+    styles, hidden = Styles(related("styles"), related("numbering")), Hidden()
     notes: dict[tuple[str, str], Value] = {}
     for kind in ("footnote", "endnote"):
         for name in package.related(main, f"{kind}s"):
             story = _Story(package, name, styles)
-            notes |= {(kind, each.get(W + "id")): story.value(each) for each in package.xml(name)}
+            notes |= {(kind, each.get(W + "id")): story.value(each) for each in shown(name)}
 
-    body = package.xml(main).find(W + "body")
+    body = shown(main).find(W + "body")
     story = _Story(package, main, styles, notes=notes)
     blocks = list(story.blocks(body))
     title, blocks = outlined(blocks, story.bold, story.title)
@@ -45,10 +50,11 @@ def _document(package: Package, main: str) -> Document:
     lines = (
         block.text
         for name in dict.fromkeys(margins)
-        for block in _Story(package, name, styles, margin=True).blocks(package.xml(name))
+        for block in _Story(package, name, styles, margin=True).blocks(shown(name))
     )
     omissions = (f"embedded files or objects that were not read: {story.unread}",) if story.unread else ()
-    return Document(blocks=tuple(with_margins(blocks, lines, title)), title=title, omissions=omissions)
+    document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title, omissions=omissions)
+    return noted(document, hidden.notes("in the document"))
 
 
 def _margins(body: Element, settings: Element | None) -> Iterator[str]:

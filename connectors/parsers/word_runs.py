@@ -15,7 +15,7 @@ _M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _UNREAD = {W + "del", W + "moveFrom", W + "pPr", W + "rPr", W + "rt", _FALLBACK}
 # Struck-out text was withdrawn; without its line it would read as true.
-_HIDING = (W + "vanish", W + "strike", W + "dstrike")
+_HIDING = (W + "strike", W + "dstrike")
 _CHARACTERS = {W + "tab": " ", W + "ptab": " ", W + "br": " ", W + "cr": " ", W + "noBreakHyphen": "-"}
 _OPERATORS = {_M + "den": "/", _M + "sup": "^"}
 _NOTES = {W + "footnoteReference": "footnote", W + "endnoteReference": "endnote"}

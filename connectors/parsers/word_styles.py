@@ -36,6 +36,7 @@ class Styles:
         definitions = [] if numbering is None else list(numbering)
         self._lists = {each.get(W + "numId"): each for each in definitions if each.tag == W + "num"}
         self._templates = {each.get(W + "abstractNumId"): each for each in definitions if each.tag == W + "abstractNum"}
+        self.any_hidden = any(is_on(style, "rPr", "vanish") for style in self._styles.values())
         self._counts: dict[str | None, dict[int, int]] = {}
         self._begun: set[tuple[str, int]] = set()
 
@@ -58,6 +59,12 @@ class Styles:
         nested = re.fullmatch(r"list (?:bullet|number) (\d)", name)
         depth = max(level + 1, int(nested[1]) if nested else 0)
         return Role(style=name, rank=rank, depth=depth, number=self._count(list_id, level))
+
+    def hides(self, run: Element, paragraph: Element) -> bool:
+        """Whether the run is hidden text, by its own formatting or by a style."""
+        own, outer = setting(run, "rPr", "rStyle"), setting(paragraph, "pPr", "pStyle")
+        sources = (run, *self._ancestry(own), *self._ancestry(outer))
+        return is_on(next((one for one in sources if setting(one, "rPr", "vanish") is not None), None), "rPr", "vanish")
 
     def _ancestry(self, style_id: str | None) -> list[Element]:
         found: list[Element] = []
