@@ -9,6 +9,7 @@ from connectors.slack.live.socket_mode import Listener
 from jobs import inbox, origins
 from schema.connections import SlackOptions, SlackSecrets
 from schema.errors import SourceError
+from store import restored
 from store.database import Store
 from store.queries import run
 from store.sources import Source
@@ -29,6 +30,10 @@ class Listeners:
     def keep(self, active: Iterable[Source]) -> None:
         """Paused sources too: their revocations still count."""
         wanted = {source.secrets: source for source in active if source.kind == "slack"}
+        if wanted:
+            with self._store.reading() as db:
+                # Slack would send this copy a share of the payloads that are meant for the original.
+                wanted = {} if restored.state(db) else wanted
         for key in self._open.keys() - wanted.keys():
             if listener := self._open.pop(key):
                 listener.close()

@@ -16,7 +16,7 @@ from api.limits import Limits
 from jobs import origins
 from schema.connections import SlackOptions, SlackSecrets
 from schema.errors import SourceError
-from store import sources
+from store import restored, sources
 from store.database import Store
 from store.queries import first
 from store.sources import Source
@@ -51,7 +51,7 @@ class Bots:
         """For the leader alone to call, every few seconds."""
         try:
             with self._store.reading() as db:
-                waits = first(db, "feedback.outbox")
+                waits = first(db, "feedback.outbox") and not restored.state(db)
                 active = [each for each in sources.active(db) if each.kind == "slack"] if waits else []
             workspaces = {}
             for source in active:

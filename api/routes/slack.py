@@ -13,7 +13,7 @@ from connectors.slack.fields import Record
 from connectors.slack.live.events import is_signed
 from jobs import origins
 from schema.errors import SourceError, UsageError
-from store import sources
+from store import restored, sources
 from store.database import Store
 
 router = APIRouter(tags=["slack"])
@@ -29,6 +29,7 @@ async def events(source: str, request: Request) -> Response:
 def _receive(store: Store, bots: Bots, name: str, body: bytes, headers: Mapping[str, str]) -> Response:
     with store.reading() as db:
         source = next((each for each in sources.active(db) if each.name == name and each.kind == "slack"), None)
+        is_paused = restored.state(db) is not None
     try:
         secret = source and origins.slack_access(store.settings, source)[1].signing_secret
     except SourceError:
@@ -38,6 +39,8 @@ def _receive(store: Store, bots: Bots, name: str, body: bytes, headers: Mapping[
     payload = _payload(body, headers)
     if payload.get("type") == "url_verification":
         return JSONResponse({"challenge": str(payload.get("challenge", ""))})
+    if is_paused:
+        raise HTTPException(503, f"{restored.NOTICE} {restored.REMEDY}")
     bots.of(source).receive(payload)
     # Slack would show any body as the reply to a command.
     return Response()
