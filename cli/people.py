@@ -51,7 +51,7 @@ def set_team(
             if not change.applied:
                 agree("Change the members?")
                 teams.set_members(db, shell_actor(), name, members)
-        reports.recompile(store)
+        reports.republish(store)
         say(f"Team {name}: {reports.people(members, reports.gather(store))}")
 
 
