@@ -42,5 +42,12 @@ CREATE TABLE erasure_terms (
     terms jsonb NOT NULL
 );
 
+-- Salted hashes of what the ledger says was hidden, since a backup may never have seen the file that had it.
+CREATE TABLE hidden_contents (
+    digest bytea NOT NULL,
+    public_id text NOT NULL REFERENCES hidden ON DELETE CASCADE,
+    PRIMARY KEY (digest, public_id)
+);
+
 -- For a hold that was replayed from the ledger: what the ledger calls it, and the hashes that later items may match.
 ALTER TABLE holds ADD ledger_subject text, ADD hashed_target jsonb;

@@ -9,6 +9,9 @@ INSERT INTO barred (public_id) SELECT unnest(%(ids)s::text[]) ON CONFLICT DO NOT
 -- bar_contents --
 INSERT INTO barred_contents (digest) SELECT decode(unnest(%(hashes)s::text[]), 'hex') ON CONFLICT DO NOTHING
 
+-- hide_contents --
+INSERT INTO hidden_contents SELECT decode(unnest(%(hashes)s::text[]), 'hex'), %(item)s ON CONFLICT DO NOTHING
+
 -- is_hashed --
 encode(sha256((SELECT salt FROM installation) || plain), 'hex') = ANY(%(hashes)s::text[])
 
