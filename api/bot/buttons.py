@@ -12,6 +12,7 @@ from api.bot.audience import Asker
 from api.bot.blocks import note
 from api.bot.workspace import Workspace
 from jobs.review import correcting
+from schema.errors import parsed
 from schema.replies import Saving
 from schema.review import Ruling
 from store.access import Reader
@@ -45,7 +46,9 @@ class Buttons:
         self.slack.whisper(who.user, url, messages.saved(self.store.settings, desk.save(None, Saving(answer=turn))))
 
     def decide(self, who: Asker, correction: str, url: str, *, accept: bool) -> None:
-        text = correcting.decide(self.store, who.reader, correction, Ruling(accept=accept))
+        identifier, _, sentence = correction.partition(":")
+        choice = {"replaces": 0} if sentence == "none" else {"sentence": sentence or None}
+        text = correcting.decide(self.store, who.reader, identifier, parsed(Ruling, accept=accept, **choice))
         self.slack.whisper(who.user, url, note(text))
 
     def _reader(self, who: Asker, turn: str) -> Reader:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from answers import feedback, turns
+from answers import corrections, feedback, replaceable, turns
 from answers.corrections import NOTICE, Correction
 from api.bot.blocks import Message, actions, button, context, escape, link, marked, plain, section, sections
 from api.web.pages import citation_link
@@ -12,13 +12,11 @@ from connectors.slack.fields import Record
 from schema.replies import MOST_CHARACTERS, Answer, Citation, PageReference
 from schema.settings import Settings
 
-QUOTE = 200
+QUOTE, MAX_CHOICES = 200, 12
 HELP = (
     "Ask me a question here, with /bible, or by mentioning me in a channel. "
     "I answer from the sources that you can read, and cite them. Reply in an answer's thread to follow it up."
 )
-_FOR_TEAM = "Accepting publishes the question and the correction to the whole team."
-_FOR_READERS = "Accepting supersedes the quote [1], for all who can read it. The web app lets you choose another."
 _SAVING = {
     "title": plain("Save to wiki"),
     "text": plain("Whoever can read its sources will see the page, and the question on it."),
@@ -94,10 +92,22 @@ def correction(settings: Settings, found: Correction, citations: Sequence[Citati
     if found.note:
         blocks += sections(f"Their note: {found.note}")
     if found.decidable:
-        blocks.append(context(plain(_FOR_TEAM if found.for_team else _FOR_READERS)))
-        accept = button("Accept", "accept", found.id, style="primary")
-        blocks.append(actions([accept, button("Reject", "reject", found.id)]))
+        blocks += _choices(found)
     return Message(summary=summary, blocks=blocks)
+
+
+def _choices(found: Correction) -> list[Record]:
+    """A button's value is the correction's id, and after a colon the sentence that it replaces, or "none"."""
+    accept = button("Accept", "accept", found.id, style="primary")
+    if replaceable.needs_choice(found.candidates):
+        accept = button("Only add it", "accept", f"{found.id}:none")
+    blocks = [*sections(corrections.effect(found)), actions([accept, button("Reject", "reject", found.id)])]
+    meant = replaceable.plainly_meant(found.candidates)
+    for number, option in enumerate([other for other in found.candidates if other is not meant][:MAX_CHOICES], 1):
+        lead = "an earlier correction: " if option.earlier else ""
+        blocks += sections(f"Sentence {number}: {lead}“{clipped(option.sentence.quote, QUOTE)}”")
+        blocks.append(actions([button(f"Replace sentence {number}", "accept", f"{found.id}:{option.id}")]))
+    return blocks
 
 
 def saved(settings: Settings, page: PageReference) -> Message:
