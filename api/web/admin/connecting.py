@@ -1,5 +1,6 @@
 """Adds a source, or replaces its settings and credentials."""
 
+import os
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -12,10 +13,10 @@ from api.web.admin.screens import REFUSALS, show
 from api.web.admin.sources import Chosen, screen
 from api.web.visitor import SignedInAdmin
 from connectors.slack.live.manifest import manifest
-from jobs import connecting
+from jobs import connecting, teams
 from schema.connections import DriveOptions, DriveSecrets, Finding, SlackOptions, SlackSecrets
 from schema.errors import UsageError
-from store import sources
+from store import access, sources
 from store.sources import DEFAULT_TEAM, Source
 
 router = APIRouter()
@@ -68,6 +69,14 @@ def _folder(
         raise UsageError("Give the folder's whole path on the server, starting with /.")
     # Names count even with their choice left unticked, or the folder would open to more people than were meant.
     readers = circles.chosen(admin, sent) if sent["who"] or sent["readers"] or sent["groups"] else None
+    if not known:
+        if any(source.location == os.path.realpath(path) for source in sources.active(admin.db)):
+            raise UsageError("That path is a source already. Open it under Sources to change its settings.")
+        # A field that was left as it came must not undo what the path has inherited.
+        team = None if given["team"] == DEFAULT_TEAM else given["team"]
+        given |= {"team": team, "never_send": given["never_send"] or None}
+        if team and not readers:
+            readers = frozenset([access.team_principal(teams.existing(admin.db, team).name)])
     source = connecting.add_folder(admin.db, settings, admin.actor, path, readers=readers, confined=True, **given)
     return source, connecting.test(admin.db, settings, source)
 
