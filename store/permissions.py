@@ -18,7 +18,7 @@ class Permissions:
     """A live source's statements date from the start of their read, so a slow scan never undoes a later event."""
 
     def __init__(
-        self, db: Connection, source: Source, started: datetime, trust_seconds: float, company_seconds: float = 1209600
+        self, db: Connection, source: Source, started: datetime, trust_seconds: float, company_seconds: float = 0
     ) -> None:
         self._db, self._source, self._started = db, source, started
         self._until = started + timedelta(seconds=trust_seconds)

@@ -12,7 +12,7 @@ SELECT audience_id, principal FROM grants WHERE (expires_at IS NULL OR expires_a
 
 -- of_reader --
 -- The one rule: no grant, no access.
-SELECT audience_id FROM ({grants.in_force}) g WHERE principal = ANY(%(principals)s::text[])
+SELECT audience_id FROM ({grants.stated} AND (%(lapsed)s OR {grants.trusted})) g WHERE principal = ANY(%(principals)s::text[])
     AND (%(within)s::bigint[] IS NULL OR audience_id = ANY(%(within)s::bigint[]))
 UNION ALL
 SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint

@@ -2,6 +2,8 @@
 
 import pytest
 
+from jobs.doctor import work
+from store import access, sources
 from tests.live import connect, readable, source, sync
 from tests.reviewing import decide
 
@@ -58,3 +60,34 @@ def test_a_failing_source_warns_of_both_deadlines_at_once(bible, slack, chat):
     state = source(bible, "chat")
     assert (state.company_trusted_until - state.trusted_until).days == 13
     assert f"what all employees can read closes at {state.company_trusted_until:%Y-%m-%d}" in state.alerts[0]
+
+
+def test_the_pause_message_and_doctor_name_the_day_on_which_everything_closes(bible, chat):
+    day = f"what all employees can read closes at {source(bible, 'chat').company_trusted_until:%Y-%m-%d}"
+    assert day in bible.shell("source pause chat")
+    with bible.store.reading() as db:
+        assert [finding for finding in work.syncs(db) if day in finding.text]
+
+
+def test_the_limit_is_a_setting(bible, chat):
+    sync(bible.using(company_trust_seconds=30 * 86_400), "chat", "sweep")
+    wait(bible, 29)
+    assert "12:30" in bible.found("lunch")
+    wait(bible, 1)
+    assert bible.found("lunch") == ""
+
+
+def test_a_lapse_can_be_told_from_a_closing(bible, slack, chat):
+    slack.set_group("deals", [key for key, user in slack.users.items() if user["name"] == "ada"])
+    sync(bible, "chat")
+    bible.admin("PUT", "/teams/deals", groups=["@deals"])
+    bible.admin("POST", "/sources/chat/routes", place="*", team="deals")
+
+    def shared(**how):
+        with bible.store.reading() as db:
+            team = sources.teams(db)["deals"]
+            return access.shared_audiences(db, team.id, team.members, **how)
+
+    before = shared()
+    wait(bible, 14)
+    assert (len(before), shared(), shared(lapsed=True)) == (2, [], before)
