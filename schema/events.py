@@ -74,6 +74,7 @@ class Audience:
     label: str
     principals: frozenset[str]
     expiring: Mapping[str, datetime] = field(default_factory=dict)  # those of them whose access ends, and when
+    downloaders: frozenset[str] | None = None  # those of them who may have a file's original. None: all of them
 
 
 @dataclass(frozen=True, kw_only=True)

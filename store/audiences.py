@@ -27,7 +27,8 @@ class _Statement(Stated):
 def state(db: Connection, audience: Audience, *, source: int, as_of: list[float], live: bool = False) -> list[int]:
     """Record what one source says. It takes effect when the ids that this returns are settled."""
     expiring = Jsonb({principal: moment.isoformat() for principal, moment in audience.expiring.items()})
-    said = {"key": audience.key, "label": audience.label, "principals": sorted(audience.principals)}
+    said: dict[str, Any] = {"key": audience.key, "label": audience.label, "principals": sorted(audience.principals)}
+    said["downloaders"] = None if audience.downloaders is None else sorted(audience.downloaders)
     return column(db, "audiences.state", source=source, as_of=as_of, live=live, expiring=expiring, **said)
 
 

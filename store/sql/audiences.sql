@@ -3,8 +3,8 @@ SELECT s.principals FROM audience_statements s JOIN audiences a ON a.id = s.audi
 
 -- state --
 WITH audience AS (
-    INSERT INTO audiences (key, label) VALUES (%(key)s, %(label)s)
-    ON CONFLICT (key) DO UPDATE SET label = audiences.label RETURNING id
+    INSERT INTO audiences (key, label, downloaders) VALUES (%(key)s, %(label)s, %(downloaders)s)
+    ON CONFLICT (key) DO UPDATE SET downloaders = excluded.downloaders RETURNING id
 )
 INSERT INTO audience_statements AS s
 SELECT id, %(source)s, %(label)s, %(principals)s, %(expiring)s, %(as_of)s, true, clock_timestamp() FROM audience
