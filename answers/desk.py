@@ -26,7 +26,7 @@ from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError
 from schema.events import CORRECTION, SLACK_MESSAGE
 from schema.progress import SILENT, Progress
-from store import access, audit_texts, blobs
+from store import access, audit_texts, blobs, downloads
 from store.audit_texts import Read
 from store.database import Store
 from store.derived import REJECT
@@ -34,6 +34,7 @@ from store.queries import Connection, first, rows, run
 from store.wiki import View
 
 MOST_PAGES = 5
+NO_DOWNLOAD = "Downloading and copying this file are restricted, so it is not available here. Open it in Drive:"
 Event = replies.Step | replies.Text | replies.Answer
 
 
@@ -182,6 +183,8 @@ class Desk:
             row = first(db, "access.original", id=item, **self.reader.parameters)
             if row is None:
                 raise NotFoundError("There is no such item.")
+            if not downloads.allowed(db, self.reader, item):
+                raise ForbiddenError(f"{NO_DOWNLOAD} {row['about']['url']}")
             name = PurePosixPath(row["about"]["path"]).name
             if row["redactions"] or row["about"]["media_type"] in (SLACK_MESSAGE, CORRECTION):
                 found = Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())

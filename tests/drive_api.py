@@ -57,6 +57,8 @@ class Api(World):
         node = self._find(user, file, query)
         if node.mime_type.startswith("application/vnd.google-apps."):
             raise ApiError(403, "fileNotDownloadable")
+        if not self.may_download(user, file):
+            raise ApiError(403, "cannotDownloadFile")
         if reason := node.refusals.get("*"):
             raise ApiError(403, reason)
         return _bytes(node)
@@ -67,6 +69,8 @@ class Api(World):
             raise ApiError(403, "fileNotExportable")
         if media_type not in FORMATS[node.mime_type]:
             raise ApiError(400, "badRequest")
+        if not self.may_download(user, file):
+            raise ApiError(403, "cannotExportFile")
         if reason := node.refusals.get("*") or node.refusals.get(media_type):
             raise ApiError(403, reason)
         content = export(node, media_type)
@@ -84,7 +88,7 @@ class Api(World):
         ids, more = self._page(
             query, lambda: [each for each in self.drives if self.role(user, each)], default=10, most=100
         )
-        return {"drives": [{"id": each, "name": self.nodes[each].name} for each in ids], **more}
+        return {"drives": [*map(self._drive, ids)], **more}
 
     def changes_getStartPageToken(self, user, query):
         if drive := query.get("driveId"):
@@ -200,6 +204,14 @@ class Api(World):
             return {"changeType": "file", "fileId": change.id, "removed": False, "file": self._file(user, change.id)}
         return {"changeType": "file", "fileId": change.id, "removed": True}
 
+    def _drive(self, drive):
+        node = self.nodes[drive]
+        restrictions = {name: name in node.restrictions for name in ("driveMembersOnly", "domainUsersOnly")} | {
+            "copyRequiresWriterPermission": bool(node.no_downloads),
+            "downloadRestriction": _download_restriction(node.no_downloads),
+        }
+        return {"kind": "drive#drive", "id": drive, "name": node.name, "restrictions": restrictions}
+
     def _file(self, user, file):
         node, drive, permissions = self.nodes[file], self.drive_of(file), self._permissions(file)
         reply = {
@@ -211,6 +223,11 @@ class Api(World):
             "version": str(node.version),
             "webViewLink": f"https://drive.google.test/open/{file}",
             "inheritedPermissionsDisabled": node.limited,
+            "copyRequiresWriterPermission": bool(self.download_ban(file)),
+            "downloadRestrictions": {
+                "itemDownloadRestriction": _download_restriction(node.no_downloads),
+                "effectiveDownloadRestrictionWithContext": _download_restriction(self.download_ban(file)),
+            },
             "permissionIds": [each["id"] for each in permissions],
             "capabilities": {"canListChildren": node.mime_type == FOLDER and bool(self.role(user, file))},
         }
@@ -253,6 +270,10 @@ class Api(World):
             ]
             permissions.append(permission)
         return permissions
+
+
+def _download_restriction(whom):
+    return {"restrictedForReaders": bool(whom), "restrictedForWriters": whom == "writers"}
 
 
 def _flag(query, name):

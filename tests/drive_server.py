@@ -56,7 +56,7 @@ _ROUTES = (
         "PermissionList",
         "nextPageToken,permissions(id,type,role)",
     ),
-    ("drives.list", "/drive/v3/drives", DRIVE_SCOPE, "DriveList", "*"),
+    ("drives.list", "/drive/v3/drives", DRIVE_SCOPE, "DriveList", "nextPageToken,drives(kind,id,name)"),
     ("changes.getStartPageToken", "/drive/v3/changes/startPageToken", DRIVE_SCOPE, "StartPageToken", "*"),
     (
         "changes.list",

@@ -42,6 +42,8 @@ class Node:
     modified: datetime | None = None
     version: int = 1
     refusals: dict = field(default_factory=dict)  # an export's type or "*" -> the reason of a 403
+    restrictions: set = field(default_factory=set)  # a shared drive's: driveMembersOnly, domainUsersOnly
+    no_downloads: str | None = None  # for "readers", or for "writers" too
 
     @property
     def text(self):
@@ -60,6 +62,7 @@ class World:
     def __init__(self):
         self.nodes, self.drives, self.users, self.groups, self.log = {}, [], {}, {}, []
         self.group_aliases = {}
+        self.domains = {DOMAIN}  # the company's
         self.clock = self._tick
         self._numbers = itertools.count(1)
         self.add_user(ADMIN, admin=True)
@@ -169,6 +172,16 @@ class World:
     def limit_access(self, folder, limited=True):
         self._change(folder, limited=limited)
 
+    def restrict(self, drive, *restrictions, logged=True):
+        """Replaces a shared drive's restrictions. Its files and their permissions stay as they are."""
+        self.nodes[drive].restrictions = set(restrictions)
+        if logged:
+            self._record(drive, [], drive)
+
+    def forbid_downloads(self, file, whom="readers"):
+        """Of a file or a shared drive. `whom` is "readers", "writers" or None."""
+        self._change(file, no_downloads=whom)
+
     def refuse(self, file, reason="exportSizeLimitExceeded", *, media_type="*"):
         """Its exports or downloads answer 403. A `reason` of None lifts that."""
         self.nodes[file].refusals[media_type] = reason
@@ -251,12 +264,32 @@ class World:
             found += [each for each in self.groups.get(member, ()) if each not in found]
         return found
 
+    def is_blocked(self, email, file):
+        """By the restrictions of its shared drive, whatever its permissions say."""
+        drive = self.nodes.get(self.drive_of(file))
+        if drive and "domainUsersOnly" in drive.restrictions and email.rpartition("@")[2] not in self.domains:
+            return True
+        members_only = drive and "driveMembersOnly" in drive.restrictions
+        return bool(members_only) and not any(self.reaches(share, email) for share in drive.shares.values())
+
+    def download_ban(self, file):
+        bans = {self.nodes[one].no_downloads for one in (file, self.drive_of(file)) if one}
+        return "writers" if "writers" in bans else "readers" if "readers" in bans else None
+
+    def may_download(self, email, file):
+        least = {None: "reader", "readers": "writer", "writers": "organizer"}[self.download_ban(file)]
+        return self.role(email, file) in ROLES[ROLES.index(least) :]
+
     def role(self, email, file):
+        if self.is_blocked(email, file):
+            return None
         roles = [each.role for each in self.shares(file) if not each.metadata_only and self.reaches(each, email)]
         return max(roles, key=ROLES.index, default=None)
 
     def sees(self, email, file):
-        return file in self.nodes and any(self.reaches(share, email) for share in self.shares(file))
+        if file not in self.nodes or self.is_blocked(email, file):
+            return False
+        return any(self.reaches(share, email) for share in self.shares(file))
 
     def sees_permissions(self, email, file):
         return self.role(email, file) in ROLES[2:]

@@ -88,11 +88,11 @@ class Check:
     def _sample(self, place: str, viewer: Viewer, entries: Iterator[Entry]) -> None:
         files = [entry for entry in islice(entries, _LOOKED_AT) if contents.is_readable(entry)]
         self._readable = True
-        unsure = [entry for entry in files if entry.grants is None]
+        unsure = [entry for entry in files if entry.shares is None]
         hidden = []
         for entry in unsure[:_ASKED]:
             try:
-                viewer.grants(entry, ())
+                viewer.shares(entry, ())
             except RefusedError:
                 hidden.append(entry.id)
         tried = len(files) - len(unsure[_ASKED:])

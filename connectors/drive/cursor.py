@@ -16,6 +16,8 @@ class Cursor(BaseModel):
     behind: bool = False  # the logs cannot bring the store up to date, so the next read is full
     logs: dict[str, dict[str, str]] = {}  # user -> shared drive, or "" for the user's own -> token
     drives: dict[str, str] = {}  # the selected shared drives' names, by id
+    # The restrictions of each shared drive that has a log, since none of its files changes with them. None: not known.
+    restrictions: dict[str, str] | None = None
     folders: dict[str, str] = {}  # the chosen folders' ids by choice; empty where one is lost
     targets: tuple[str, ...] = ()  # marks of user and id, for what shortcuts lead to
     # Marks of the folders and shortcuts on which items depend, since a removal does not say what was removed.

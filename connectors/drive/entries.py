@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from connectors.drive.grants import Grants, granted
+from connectors.drive.grants import Role, Share, download_role, shares_of
 from connectors.drive.replies import Record, record, records, text, texts
 
 NATIVE = "application/vnd.google-apps."
@@ -13,10 +13,13 @@ FOLDER = NATIVE + "folder"
 SHORTCUT = NATIVE + "shortcut"
 
 # Permissions are asked for whole, so that no field which narrows one can be left out.
-BASIC_FIELDS = "id,name,mimeType,parents,trashed,driveId,modifiedTime,version,md5Checksum,shortcutDetails,permissions"
+BASIC_FIELDS = (
+    "id,name,mimeType,parents,trashed,driveId,modifiedTime,version,md5Checksum,shortcutDetails,permissions,"
+    "copyRequiresWriterPermission"
+)
 FIELDS = (
     f"{BASIC_FIELDS},size,webViewLink,ownedByMe,owners(displayName,emailAddress),permissionIds,"
-    "hasAugmentedPermissions,inheritedPermissionsDisabled,capabilities(canListChildren)"
+    "hasAugmentedPermissions,inheritedPermissionsDisabled,capabilities(canListChildren),downloadRestrictions"
 )
 
 
@@ -40,7 +43,8 @@ class Entry:
     home: bool = False  # the top of a My Drive
     limited: bool = False
     shut: bool = False  # a folder that the account can see but not open
-    grants: Grants | None = None  # None: they must be asked for
+    shares: tuple[Share, ...] | None = None  # None: they must be asked for
+    download: Role = Role.READER  # the least role that may download it
     inherited_ids: frozenset[str] = frozenset()  # of its permissions, if Drive says that all are inherited
 
 
@@ -50,6 +54,7 @@ def parse(file: Record, *, user: str, drive: str = "") -> Entry:
     owners = records(file, "owners") or [each for each in permissions if each.get("role") == "owner"] or [{}]
     owner, mime_type = text(owners[0], "emailAddress").lower(), text(file, "mimeType")
     mine = file.get("ownedByMe", owner == user if owner else None)
+    bans = record(file, "downloadRestrictions")
     inherits_all = file.get("hasAugmentedPermissions") is False and not file.get("inheritedPermissionsDisabled")
     return Entry(
         id=text(file, "id"),
@@ -69,7 +74,10 @@ def parse(file: Record, *, user: str, drive: str = "") -> Entry:
         mine=None if mine is None else bool(mine),
         limited=bool(file.get("inheritedPermissionsDisabled")),
         shut=mime_type == FOLDER and record(file, "capabilities").get("canListChildren") is False,
-        grants=granted(permissions) if permissions else None,
+        shares=shares_of(permissions) if permissions else None,
+        download=download_role(
+            file, record(bans, "itemDownloadRestriction"), record(bans, "effectiveDownloadRestrictionWithContext")
+        ),
         inherited_ids=frozenset(map(sys.intern, texts(file, "permissionIds")) if inherits_all else ()),
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from connectors.drive.client import Client
 from connectors.drive.entries import printable
 from connectors.drive.failures import DeniedError, PassingError, RefusedError
-from connectors.drive.grants import PROVIDER
+from connectors.drive.grants import COMPANY_ONLY, PROVIDER, group_address
 from connectors.drive.replies import Record, pages, record, records, text, texts
 from connectors.drive.tokens import GROUPS
 from schema.connections import DriveOptions
@@ -21,6 +21,8 @@ from schema.events import (
     email_principal,
     group_principal,
 )
+
+_UNREAD = "a group grants nothing until its members can be read: {}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,8 @@ class People:
         self._direct: dict[str, _Members] = {}
         self._listed: dict[str, frozenset[str]] = {}  # address -> aliases
         self._reported: set[str] = set()
+        self._noted: set[str] = set()  # groups whose problems, if any, have been reported
+        self._domains: frozenset[str] | None = None
         self.retry: set[str] = set()  # groups that lack members for a passing reason
         self.missed = False  # users or groups could not be listed, for a passing reason
 
@@ -61,31 +65,82 @@ class People:
             yield from records(page, what)
 
     def groups(self, addresses: Iterable[str]) -> Iterator[Event]:
+        """An address that ends in COMPANY_ONLY gives a group of its own."""
         for address in addresses:
             if address in self._reported:
                 continue
-            reached, waiting = {address}, [address]
-            while waiting:
-                group = waiting.pop()
-                if group not in self._direct:
-                    self._direct[group] = found = self._members(group)
-                    if found.problem:
-                        yield Skipped(path=group, reason=found.problem, missed=found.passing)
-                waiting += sorted(self._direct[group].groups - reached)
-                reached |= self._direct[group].groups
-            members = frozenset(each for group in reached for each in self._direct[group].principals)
+            reached = self._reach(address.removesuffix(COMPANY_ONLY))
+            for group in sorted(reached.keys() - self._noted):
+                self._noted.add(group)
+                if reached[group].problem:
+                    yield Skipped(path=group, reason=reached[group].problem, missed=reached[group].passing)
+            members = frozenset(one for found in reached.values() for one in found.principals)
+            passing = any(found.passing for found in reached.values())
+            if address.endswith(COMPANY_ONLY):
+                try:
+                    members = frozenset(filter(self.is_inside, members))
+                except PassingError as error:
+                    members, passing = frozenset(), True
+                    yield Skipped(path=address, reason=_UNREAD.format(error), missed=True)
             names = {address, *self._listed.get(address, ())} - self._reported
             self._reported |= names
-            if any(self._direct[group].passing for group in reached):
+            if passing:
                 self.retry |= names
             for name in sorted(names):
                 yield Group(principal=group_principal(PROVIDER, name), name=name, members=members)
 
+    def expanded(self, principal: str) -> frozenset[str]:
+        """A group's members, or else the principal itself. Raises PassingError if some may be missing for now."""
+        if not (address := group_address(principal)):
+            return frozenset([principal])
+        reached = self._reach(address).values()
+        if any(found.passing for found in reached):
+            raise PassingError("a group's members could not be listed")
+        return frozenset(one for found in reached for one in found.principals)
+
+    def is_inside(self, principal: str) -> bool:
+        """Whether an address or a domain is the company's. Raises PassingError."""
+        domain = principal.partition(":")[2].rpartition("@")[2]
+        return domain == self._options.home_domain or domain in self.domains()
+
+    def domains(self) -> frozenset[str]:
+        """The source's domain, and any other in which the directory has a user. Raises PassingError."""
+        if self._domains is None:
+            try:
+                self._note_domains(list(self._users()))
+            except (RefusedError, DeniedError):
+                self._note_domains([])
+        return self._domains or frozenset()
+
+    def _note_domains(self, accounts: list[Account]) -> None:
+        addresses = (one for user in accounts if user.standing != "guest" for one in (user.email, *user.aliases))
+        found = {address.rpartition("@")[2] for address in addresses if address}
+        self._domains = frozenset(filter(None, (*found, self._options.home_domain)))
+
+    def _reach(self, address: str) -> dict[str, _Members]:
+        """The group and those nested in it, by address."""
+        reached, waiting = {}, [address]
+        while waiting:
+            group = waiting.pop()
+            if group not in self._direct:
+                self._direct[group] = self._members(group)
+            reached[group] = self._direct[group]
+            waiting += sorted(reached[group].groups - reached.keys())
+        return reached
+
     def _accounts(self) -> Iterator[Event]:
-        found = False
+        accounts = []
+        for account in self._users():
+            accounts.append(account)
+            yield account
+        self._note_domains(accounts)
+        # A real directory holds at least its administrator, so an empty one is no reason to deactivate everyone.
+        if accounts:
+            yield Complete(what="accounts")
+
+    def _users(self) -> Iterator[Account]:
         for user in self.listing("users", size=500):
             if address := text(user, "primaryEmail").lower():
-                found = True
                 yield Account(
                     provider=PROVIDER,
                     tenant=text(user, "customerId") or self._options.home_domain or address.rpartition("@")[2],
@@ -95,9 +150,6 @@ class People:
                     standing=_standing(user),
                     aliases=_aliases(user) - {address},
                 )
-        # A real directory holds at least its administrator, so an empty one is no reason to deactivate everyone.
-        if found:
-            yield Complete(what="accounts")
 
     def _all_groups(self) -> Iterator[Event]:
         self._listed = {text(each, "email").lower(): _aliases(each) for each in self.listing("groups", size=200)}
@@ -111,7 +163,7 @@ class People:
         try:
             members = [each for page in pages(fetch) for each in records(page, "members")]
         except PassingError as error:
-            return _Members(problem=f"a group grants nothing until its members can be read: {error}", passing=True)
+            return _Members(problem=_UNREAD.format(error), passing=True)
         except (RefusedError, DeniedError) as error:
             if isinstance(error, RefusedError) and error.status == 404:
                 return _Members(problem="a group grants nothing: it is deleted, or belongs to another organisation")

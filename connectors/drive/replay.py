@@ -79,6 +79,7 @@ class Replay:
             drives, unknown = self._selection.drives()
             missing = [choice for choice, folder in self._last.folders.items() if not folder]
             self._needs_sweep = drives != self._last.drives or any(map(self._selection.folder, missing))
+            self._needs_sweep |= self._selection.restrictions(self._last.logs) != self._last.restrictions
         except (PassingError, DeniedError) as error:
             reason = f"the chosen drives and folders could not be looked up: {error}"
             self._notices.append(Skipped(path="", reason=reason, missed=True))

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from connectors.drive import contents
 from connectors.drive.entries import item_key, places
 from connectors.drive.failures import DeniedError, PassingError, RefusedError
-from connectors.drive.grants import CLOSED, Grants
+from connectors.drive.grants import CLOSED, Grants, granted
 from connectors.drive.people import People
+from connectors.drive.restrictions import among_members, inside_company
 from connectors.drive.selection import Selection
 from connectors.drive.survey import Found
+from connectors.drive.viewer import Viewer
 from schema.errors import UnreadableError
 from schema.events import Checkpoint, Dropped, Event, Item, Kept, Known, Skipped
 
@@ -52,7 +54,7 @@ class Report:
         edited: list[tuple[Found, _Access | None]] = []
         new: list[tuple[Found, _Access | None]] = []
         # Permissions that came with the listing cost no call, so they go first.
-        ordered = sorted(files, key=lambda found: found.entry.grants is None)
+        ordered = sorted(files, key=lambda found: found.entry.shares is None)
         for start in range(0, len(ordered), _PAGE):
             page = ordered[start : start + _PAGE]
             stamps = self.stored([found.entry.id for found in page])
@@ -114,7 +116,7 @@ class Report:
         likely = (viewers.get(found.entry.owner), viewers.get(self._selection.main.user))
         for viewer in filter(None, dict.fromkeys((found.viewer, *found.others, *likely))):
             try:
-                return _Access(grants=viewer.grants(found.entry, found.ancestors))
+                return _Access(grants=self._grants(viewer, found))
             except PassingError as error:
                 return _Access(problem=f"closed to everyone until its permissions can be read: {error}", passing=True)
             except RefusedError as refusal:
@@ -124,6 +126,15 @@ class Report:
                 if viewer is found.viewer:
                     raise
         return access
+
+    def _grants(self, viewer: Viewer, found: Found) -> Grants:
+        entry = found.entry
+        shares, restrictions = viewer.shares(entry, found.ancestors), viewer.restrictions(entry.drive)
+        if restrictions.members_only:
+            shares = tuple(among_members(shares, viewer.members(entry.drive), self._people))
+        if restrictions.domain_only:
+            shares = tuple(inside_company(shares, self._people))
+        return granted(shares, download=max(entry.download, restrictions.download))
 
     def _introduce(self, grants: Grants) -> Iterator[Event]:
         if grants not in self._audiences:

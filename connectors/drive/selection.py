@@ -2,9 +2,10 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from connectors.drive.client import Client
+from connectors.drive.cursor import mark
 from connectors.drive.entries import Entry
 from connectors.drive.viewer import Viewer
 from schema.connections import DriveOptions
@@ -44,6 +45,15 @@ class Selection:
             found |= {each: visible[each] for each in ids}
             unknown += [] if ids else [choice]
         return found, unknown
+
+    def restrictions(self, logs: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
+        """A mark of the restrictions of each shared drive in a cursor's logs. Raises PassingError."""
+        return {
+            mark(user, drive): mark(repr(self.viewers[user].restrictions(drive)))
+            for user, tokens in logs.items()
+            for drive in tokens
+            if drive
+        }
 
     def folder(self, choice: str) -> Entry | None:
         """None if it is deleted, in the trash, or closed to the account."""

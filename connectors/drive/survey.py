@@ -23,7 +23,7 @@ class Found:
     @property
     def rank(self) -> tuple[bool, bool]:
         """Of two accounts that see a file, the one that sees more of it."""
-        return self.entry.grants is not None, bool(self.entry.mine)
+        return self.entry.shares is not None, bool(self.entry.mine)
 
 
 class Survey:

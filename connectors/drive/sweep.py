@@ -103,6 +103,12 @@ class Sweep:
             else:
                 self._lost.append(lost("folder", choice))
 
+    def _restrictions(self) -> dict[str, str] | None:
+        try:
+            return self._selection.restrictions(self._survey.logs)
+        except (PassingError, DeniedError):
+            return None
+
     def _cursor(self, last: Cursor | None) -> Cursor:
         survey, files, groups = self._survey, self._report.retry, self._people.retry
         if survey.gaps and last:
@@ -119,6 +125,7 @@ class Sweep:
             behind=bool(survey.gaps) or survey.unwatched or self._people.missed or overflow,
             logs=survey.logs,
             drives=self._drives,
+            restrictions=self._restrictions(),
             folders=self._folders,
             targets=tuple(sorted(survey.targets)),
             marks=bounded(survey.marks),

@@ -7,13 +7,15 @@ from functools import cached_property
 from connectors.drive.client import Client
 from connectors.drive.entries import BASIC_FIELDS, FIELDS, Entry, parse, printable
 from connectors.drive.failures import DeniedError, PassingError, RefusedError
-from connectors.drive.grants import Grants, granted
+from connectors.drive.grants import Share, shares_of
 from connectors.drive.replies import Record, pages, record, records, text
+from connectors.drive.restrictions import NONE, UNKNOWN, Restrictions, restrictions_of
 from connectors.drive.tokens import DRIVE
 
 DISABLED = ("accessNotConfigured", "SERVICE_DISABLED")
 
 _ALL_DRIVES = {"supportsAllDrives": True, "includeItemsFromAllDrives": True}
+_DRIVE_FIELDS = "nextPageToken,drives(id,name,restrictions)"
 _CHANGE_FIELDS = "nextPageToken,newStartPageToken,changes(changeType,fileId,driveId,removed,file({}))"
 # Refusals that are known to be about one file, and so cast no doubt on the account.
 _OF_ONE_FILE = ("notFound", "exportSizeLimitExceeded", "cannotExportFile", "cannotDownloadFile", "badRequest")
@@ -33,7 +35,8 @@ class Viewer:
         self._folders: dict[str, Entry] = {}
         self._failed: dict[str, str] = {}
         self._accepted: dict[str, str] = {}
-        self._inherited: dict[tuple[str, frozenset[str]], Grants] = {}
+        self._inherited: dict[tuple[str, frozenset[str]], tuple[Share, ...]] = {}
+        self._members: dict[str, tuple[Share, ...]] = {}
 
     def probe(self) -> None:
         """Raise unless Drive works for this account. Only then does a refusal mean that something is gone."""
@@ -56,15 +59,24 @@ class Viewer:
     @cached_property
     def drives(self) -> dict[str, str] | None:
         """The names of the shared drives that it is a member of, by id. None if the server will not list them."""
+        listed = self._listed_drives
+        return None if listed is None else {key: printable(text(drive, "name")) for key, drive in listed.items()}
 
-        def fetch(token: str | None) -> Record:
-            return self._client.ask("drives.list", self._subject, pageSize=100, pageToken=token)
+    def restrictions(self, drive: str) -> Restrictions:
+        if not drive:
+            return NONE
+        if (listed := self._listed_drives) is None:
+            return UNKNOWN
+        if drive in listed:
+            return restrictions_of(listed[drive])
+        # Drive shows them only to members. A non-member that sees a file shows that the drive is not for members only,
+        # and a service account, which is in no domain, that it is not for one domain only.
+        return Restrictions(domain_only=self._subject is not None)
 
-        try:
-            listed = [each for page in pages(fetch) for each in records(page, "drives")]
-        except RefusedError:
-            return None
-        return {text(each, "id"): printable(text(each, "name")) for each in listed if text(each, "id")}
+    def members(self, drive: str) -> tuple[Share, ...]:
+        if drive not in self._members:
+            self._members[drive] = shares_of(self._permissions(drive))
+        return self._members[drive]
 
     def listing(self, *, corpora: str, drive: str = "", parent: str = "") -> Iterator[Entry]:
         """What is not in the trash. Raises after the last entry if Drive says that some are missing."""
@@ -109,25 +121,21 @@ class Viewer:
             line[entry.drive] = Entry(id=entry.drive, name=name.replace("/", "_"), drive=entry.drive)
         return tuple(line.values())
 
-    def grants(self, entry: Entry, ancestors: Sequence[Entry]) -> Grants:
-        if entry.grants is not None:
-            return entry.grants
+    def shares(self, entry: Entry, ancestors: Sequence[Entry]) -> tuple[Share, ...]:
+        """As Drive lists them, whatever the restrictions of the file's shared drive."""
+        if entry.shares is not None:
+            return entry.shares
         # Files in one folder that have no permissions of their own have the same ones.
         siblings = (entry.parent, entry.inherited_ids)
         if siblings in self._inherited:
             return self._inherited[siblings]
-
-        def fetch(token: str | None) -> Record:
-            parameters = {"fileId": entry.id, "pageSize": 100, "pageToken": token, "supportsAllDrives": True}
-            return self._client.ask("permissions.list", self._subject, fields="nextPageToken,permissions", **parameters)
-
-        permissions = [each for page in pages(fetch) for each in records(page, "permissions")]
+        permissions = self._permissions(entry.id)
         limit = next((depth for depth, each in enumerate((entry, *ancestors)) if each.limited), len(ancestors))
-        grants = granted(permissions, cut_off={folder.id for folder in ancestors[limit:]})
+        shares = shares_of(permissions, cut_off={folder.id for folder in ancestors[limit:]})
         # Other ids would mean that this file was shared after it was listed.
         if all(siblings) and {text(each, "id") for each in permissions} == entry.inherited_ids:
-            self._inherited[siblings] = grants
-        return grants
+            self._inherited[siblings] = shares
+        return shares
 
     def content(self, file_id: str, *, export: str | None) -> bytes:
         if export:
@@ -157,6 +165,24 @@ class Viewer:
                 else:
                     files[file_id] = self.get(file_id)
         return Log(files=files, drives=drives, token=end)
+
+    @cached_property
+    def _listed_drives(self) -> dict[str, Record] | None:
+        def fetch(token: str | None) -> Record:
+            return self._client.ask("drives.list", self._subject, fields=_DRIVE_FIELDS, pageSize=100, pageToken=token)
+
+        try:
+            listed = [drive for page in pages(fetch) for drive in records(page, "drives")]
+        except RefusedError:
+            return None
+        return {text(drive, "id"): drive for drive in listed if text(drive, "id")}
+
+    def _permissions(self, file_id: str) -> list[Record]:
+        def fetch(token: str | None) -> Record:
+            parameters = {"fileId": file_id, "pageSize": 100, "pageToken": token, "supportsAllDrives": True}
+            return self._client.ask("permissions.list", self._subject, fields="nextPageToken,permissions", **parameters)
+
+        return [permission for page in pages(fetch) for permission in records(page, "permissions")]
 
     @cached_property
     def _home(self) -> Entry | None:

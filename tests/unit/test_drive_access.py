@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from connectors.drive.grants import granted
+from connectors.drive.grants import Role, granted, shares_of
 from schema.events import EMPLOYEES, Account, Audience, Checkpoint, Complete, Group, Item, Kept
 from tests.drive_server import DRIVE_SCOPE
 from tests.drive_source import ADA, BO, CY, Source, google_fixture  # noqa: F401
@@ -12,6 +12,10 @@ from tests.drive_world import ADMIN, CUSTOMER, ROBOT
 
 ENG, OPS = "eng@acme.test", "ops@acme.test"
 READER = {"type": "user", "role": "reader", "emailAddress": "Ada@Acme.test"}
+
+
+def grants(permissions, **options):
+    return granted(shares_of(permissions, **options), download=Role.READER)
 
 
 @pytest.mark.parametrize(
@@ -32,21 +36,21 @@ READER = {"type": "user", "role": "reader", "emailAddress": "Ada@Acme.test"}
     ],
 )
 def test_what_a_permission_grants(permission, principals):
-    assert granted([permission]).audience("n").principals == principals
+    assert grants([permission]).audience("n").principals == principals
 
 
 def test_of_two_grants_the_longer_holds():
     early, late = ({**READER, "expirationTime": f"{year}-01-01T00:00:00.000Z"} for year in (2030, 2031))
     for pair in ((early, late), (late, early)):
-        assert granted(pair).audience("n").expiring == {f"email:{ADA}": datetime(2031, 1, 1, tzinfo=UTC)}
-    assert granted([early, READER, late]) == granted([READER])
+        assert grants(pair).audience("n").expiring == {f"email:{ADA}": datetime(2031, 1, 1, tzinfo=UTC)}
+    assert grants([early, READER, late]) == grants([READER])
 
 
 def test_only_managers_inherit_past_a_limited_folder_whatever_the_server_lists():
     details = [{"inherited": True, "inheritedFrom": "drive"}]
     member, manager = ({**READER, "role": role, "permissionDetails": details} for role in ("writer", "organizer"))
-    assert not granted([member], cut_off={"drive"}).ends
-    assert granted([manager], cut_off={"drive"}) == granted([member]) == granted([READER])
+    assert not grants([member], cut_off={"drive"}).ends
+    assert grants([manager], cut_off={"drive"}) == grants([member]) == grants([READER])
 
 
 def test_there_is_one_audience_for_each_set_of_permissions(google):
