@@ -1,13 +1,16 @@
 """`build` and `status`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cli.options import AsJson, Everyone, NeverSend, Readers, Team
 from cli.terminal import TERMINAL, home, say_json, warn
 from schema.errors import UsageError
+
+if TYPE_CHECKING:
+    from jobs.status import Status
 
 
 def build(
@@ -47,14 +50,19 @@ def build(
             )
         options: dict[str, Any] = {"team": team, "readers": granted, "never_send": never_send, "progress": TERMINAL}
         if dry_run:
-            reports.rehearsal(*job.rehearse(store, paths or [], **options), store.settings)
-            return
+            changes, estimate, state = job.rehearse(store, paths or [], **options)
+            reports.rehearsal(changes, estimate, state, store.settings)
+            raise typer.Exit(int(_has_failed_source(state)))
         report = job.build(store, shell_actor(), paths or [], **options)
         state = reports.gather(store)
     reports.build(report, state)
     reports.undo(before, state)
-    if report.model_failed or any(source.error and source.state != "paused" for source in state.sources):
+    if report.model_failed or _has_failed_source(state):
         raise typer.Exit(1)
+
+
+def _has_failed_source(state: "Status") -> bool:
+    return any(source.error and source.state != "paused" for source in state.sources)
 
 
 def status(as_json: AsJson = False) -> None:

@@ -1,7 +1,7 @@
 """The main job: sync every source, compile, commit and embed."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,13 +16,14 @@ from jobs.erasure import finishing, orders
 from jobs.estimate import Estimate, estimate
 from jobs.origins import nested
 from jobs.status import Status, status
-from jobs.sync import lock_name, read, sync
+from jobs.sync import read, sync
 from models.gateway import Gateway
 from schema.errors import BudgetError, ModelError
 from schema.progress import SILENT, Progress
-from store import audit, audit_texts, blobs, retractions, sources
-from store.database import BUILD, EMBED, LEADER, MODEL, WAITING_FOR_BUILD, Store, holding
-from store.queries import Connection, value
+from store import audit_texts, retractions, sources
+from store.database import BUILD, EMBED, MODEL, WAITING_FOR_BUILD, Store, holding
+from store.queries import Connection
+from store.scratch import scratch_copy
 from store.settling import Changes
 from store.sources import Source
 
@@ -69,8 +70,7 @@ def ingest(
         changes = registry.register(db, settings.home, actor, paths, team, readers, never_send)
         active = sources.active(db)
         with assisted(settings) as assistant:
-            # New ones first, so that a subfolder takes its files over before the folder around it drops them.
-            for source in sorted(active, key=lambda source: source.synced_at is not None):
+            for source in _new_first(active):
                 changes += sync(db, settings, source, "full", progress, wait=True, stored=assistant.notice)
             assistant.expect(count_messages(db))
             if assistant.is_started:
@@ -89,26 +89,21 @@ def rehearse(
     never_send: bool | None = None,
     progress: Progress = SILENT,
 ) -> tuple[Changes, Estimate, Status]:
-    """Reads the sources as `build` would, up to the first model call, and then takes it all back."""
-    settings, home = store.settings, store.settings.home
+    """Reads the sources as `build` would, up to the first model call, into a copy of the store that is then dropped."""
+    with scratch_copy(store) as (copy, db):
+        settings = copy.settings
+        changes = registry.register(db, settings.home, "dry run", paths, team, readers, never_send)
+        for source in _new_first(sources.active(db)):
+            # The schedule keeps a live source up to date, and reading it again would use up its rate limits.
+            if not (source.is_live and source.cursor) and (current := sources.by_id(db, source.id)):
+                changes += read(db, settings, current.unobtrusive, "full", progress)
+        derive(db, settings, progress)
+        return changes, estimate(copy, db, progress), status(copy, db)
 
-    def rehearsed(db: Connection) -> list[Source]:
-        # Reading a live source again would hold up its events for as long, and the schedule has it up to date.
-        return [each for each in sources.active(db) if not (each.is_live and each.cursor)]
 
-    with store.building(progress) as db, ExitStack() as locks:
-        for source in rehearsed(db):
-            locks.enter_context(holding(db, lock_name(source, "full"), progress, "Waiting for a sync to finish."))
-        if value(db, "database.is_locked", name=LEADER):
-            progress.announce("Warning: until this dry run ends, running workers can store no change or revocation.")
-        with db.transaction(force_rollback=True):
-            changes = registry.register(db, home, audit.REHEARSAL, paths, team, readers, never_send)
-            for source in rehearsed(db):
-                changes += read(db, settings, source.unobtrusive, "full", progress)
-            derive(db, settings, progress)
-            outcome = changes, estimate(store, db, progress), status(store, db)
-        blobs.tidy(db, settings)
-        return outcome
+def _new_first(active: Sequence[Source]) -> list[Source]:
+    """So that a subfolder takes its files over before the folder around it drops them."""
+    return sorted(active, key=lambda source: source.synced_at is not None)
 
 
 def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:

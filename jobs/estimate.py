@@ -1,6 +1,8 @@
 """What the next build would send to models, and cost. It sends nothing."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -8,6 +10,7 @@ from compiler import embed
 from compiler.model import extract, judge, steps, write
 from models.gateway import Gateway
 from models.tokens import estimate as tokens
+from schema.conventions import Conventions
 from schema.progress import Progress
 from store import conventions, sources
 from store.database import Store
@@ -17,6 +20,8 @@ from store.queries import Connection, rows
 # tokens of claims and of the reply for each token read, and calls that write or judge for each part.
 _PER_TOKEN = {"file": {"claims": 0.7, "reply": 2.0}, "chat": {"claims": 0.2, "reply": 1.0}}
 _PER_PART = {"file": {"writes": 1.5, "judgements": 4.0}, "chat": {"writes": 0.2, "judgements": 1.5}}
+# The schema of a team, by its id, or of the company.
+SchemaOf = Callable[[int | None], Conventions]
 
 
 class Estimate(BaseModel):
@@ -30,11 +35,12 @@ class Estimate(BaseModel):
     cost: float | None = None  # None without a price for every model
 
 
-def estimate(store: Store, db: Connection, progress: Progress) -> Estimate:
+def estimate(store: Store, db: Connection, progress: Progress, schema_of: SchemaOf | None = None) -> Estimate:
+    """`schema_of` stands in for the stored schema, to price another."""
     settings, found = store.settings, Estimate()
     costs = []
     if settings.writer and settings.judge:
-        writing, judging = _chat(store, db, found, progress)
+        writing, judging = _chat(store, db, found, progress, schema_of or partial(conventions.current, db))
         for endpoint, use in ((settings.writer, writing), (settings.judge, judging)):
             found.calls += round(use["calls"])
             found.sent += round(use["sent"])
@@ -50,11 +56,11 @@ def estimate(store: Store, db: Connection, progress: Progress) -> Estimate:
 
 
 def _chat(
-    store: Store, db: Connection, found: Estimate, progress: Progress
+    store: Store, db: Connection, found: Estimate, progress: Progress, schema_of: SchemaOf
 ) -> tuple[dict[str, float], dict[str, float]]:
-    gateway, schema = Gateway(store, compiling=True), conventions.current(db)
+    gateway, schema = Gateway(store, compiling=True), schema_of(None)
     reading, expected = extract.instructions(schema), defaultdict[str, float](float)
-    for waiting in steps.unread(db, store.settings, gateway, progress):
+    for waiting in steps.unread(db, store.settings, gateway, schema, progress):
         unknown = [each for each in extract.worth_reading(waiting.unit) if not gateway.knows(reading, each.prompt)]
         size, kind = sum(tokens(each.prompt) for each in unknown), "chat" if waiting.unit.is_chat else "file"
         found.units += bool(unknown)
@@ -64,7 +70,7 @@ def _chat(
                 expected[name] += amount * rate
     prose: Counter[str] = Counter()
     for team in sources.teams(db).values():
-        style = write.style(gateway, conventions.current(db, team.id))
+        style = write.style(gateway, schema_of(team.id))
         prose.update(rows(db, "readings.prose_waiting", team=team.id, style=style)[0])
     found.pages = prose["pages"]
     # A unit that is read again has its pages written again, so the two must not be added.

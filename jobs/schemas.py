@@ -57,9 +57,12 @@ def changed(db: Connection, files: Mapping[str, str], team: int | None) -> list[
 
 
 def preview(store: Store, db: Connection, files: Mapping[str, str], team: int | None, progress: Progress) -> Estimate:
-    with db.transaction(force_rollback=True):
-        conventions.save(db, "preview", files, team)
-        return estimate(store, db, progress)
+    """What a build under these files would cost. It writes nothing and takes no lock."""
+
+    def texts(owner: int | None) -> Mapping[str, str]:
+        return files if owner == team else conventions.texts(db, owner)
+
+    return estimate(store, db, progress, lambda owner: parse(texts(None), texts(owner)[AGENTS] if owner else ""))
 
 
 def _text(path: Path) -> str:

@@ -1,6 +1,7 @@
 """A process's connections. It waits for a busy database, but not for one that is away."""
 
 import time
+from typing import Any
 
 import psycopg
 from psycopg.rows import dict_row
@@ -9,6 +10,12 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from store.queries import Connection, run
 
 SIZE, GLANCE_SECONDS = 20, 0.5
+CONNECTION_OPTIONS: dict[str, Any] = {
+    "autocommit": True,
+    "row_factory": dict_row,
+    "prepare_threshold": None,  # access filters are too unlike each other to share a prepared plan
+    "connect_timeout": 5,
+}
 
 
 class Pool(ConnectionPool[Connection]):
@@ -16,8 +23,7 @@ class Pool(ConnectionPool[Connection]):
         self._refused_at = 0.0
         super().__init__(
             address,
-            # Access filters are too unlike each other to share a prepared plan.
-            kwargs={"autocommit": True, "row_factory": dict_row, "prepare_threshold": None, "connect_timeout": 5},
+            kwargs=CONNECTION_OPTIONS,
             configure=_configure,
             check=self._test,
             min_size=1,

@@ -2,10 +2,13 @@
 
 import os
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Protocol
+
+from pydantic import Field, InstanceOf
 
 from schema.errors import StorageError
 from schema.settings import Settings
@@ -27,7 +30,46 @@ class Volume(Protocol):
         """What writers that died have left. Only while nobody writes."""
 
 
+class Overlay:
+    """Reads through to a volume, and keeps what is written in a file that has no name, so that nothing outlasts it."""
+
+    def __init__(self, beneath: Volume, file: IO[bytes]) -> None:
+        self._beneath, self._file, self._lock = beneath, file, threading.Lock()
+        self._places: dict[str, tuple[int, int] | None] = {}  # offset and size, or None once deleted
+
+    def __str__(self) -> str:
+        return str(self._beneath)
+
+    def read(self, name: str) -> bytes | None:
+        if name not in self._places:
+            return self._beneath.read(name)
+        if (place := self._places[name]) is None:
+            return None
+        with self._lock:
+            self._file.seek(place[0])
+            return self._file.read(place[1])
+
+    def write(self, name: str, content: bytes) -> None:
+        with self._lock:
+            self._places[name] = self._file.seek(0, os.SEEK_END), self._file.write(content)
+
+    def delete(self, name: str) -> None:
+        self._places[name] = None
+
+    def is_empty(self) -> bool:
+        return not any(self._places.values()) and self._beneath.is_empty()
+
+    def drop_drafts(self) -> None:
+        """It has none, and those beneath it belong to live writers."""
+
+
+class OverlaySettings(Settings):
+    volume: InstanceOf[Overlay] = Field(exclude=True)
+
+
 def volume_of(settings: Settings) -> Volume:
+    if isinstance(settings, OverlaySettings):
+        return settings.volume
     if settings.bucket is None:
         return Folder(settings.blob_folder)
     from store import s3  # slow to import

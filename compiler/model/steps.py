@@ -34,8 +34,10 @@ def fingerprint(gateway: Gateway, schema: Conventions) -> str:
     return gateway.fingerprint(extract.instructions(schema), judge.instructions())
 
 
-def unread(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> Iterator[Waiting]:
-    reading = fingerprint(gateway, conventions.current(db))
+def unread(
+    db: Connection, settings: Settings, gateway: Gateway, schema: Conventions, progress: Progress
+) -> Iterator[Waiting]:
+    reading = fingerprint(gateway, schema)
     scope = access.outbound(db, settings).parameters
     for unit in progress.track(column(db, "readings.unread", reading=reading, **scope), "Reading"):
         if gateway.halted:
@@ -59,7 +61,7 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
 
     tasks = (
         (each, value(db, "readings.previous_text", item=each.members[0].item_id))
-        for each in unread(db, settings, gateway, progress)
+        for each in unread(db, settings, gateway, schema, progress)
     )
     for (waiting, _), outcome in gateway.each(read, tasks):
         if isinstance(outcome, ModelError):

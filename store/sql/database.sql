@@ -21,17 +21,21 @@ SELECT EXISTS (
 SELECT CASE WHEN EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()) THEN true
     ELSE pg_try_advisory_lock(hashtext(%(name)s)) END
 
+-- lock_key --
+-- Only a dry run sets the suffix.
+hashtext(concat(%(name)s::text, current_setting('bible.lock_suffix', true)))
+
 -- try_lock --
-SELECT pg_try_advisory_lock(hashtext(%(name)s))
+SELECT pg_try_advisory_lock({database.lock_key})
 
 -- lock --
-SELECT pg_advisory_lock(hashtext(%(name)s))
+SELECT pg_advisory_lock({database.lock_key})
 
 -- unlock --
-SELECT pg_advisory_unlock(hashtext(%(name)s))
+SELECT pg_advisory_unlock({database.lock_key})
 
 -- lock_transaction --
-SELECT pg_advisory_xact_lock(hashtext(%(name)s))
+SELECT pg_advisory_xact_lock({database.lock_key})
 
 -- create_ledger --
 CREATE TABLE IF NOT EXISTS migrations (

@@ -1,0 +1,52 @@
+"""A private copy of the store for a dry run. It takes none of the store's locks, and ends with its connection."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import psycopg
+
+from schema.errors import BibleError
+from store.database import Store
+from store.migrations import made
+from store.pool import CONNECTION_OPTIONS
+from store.queries import Connection, column, run
+from store.volumes import Overlay, OverlaySettings, volume_of
+
+# Large tables whose rows neither a sync nor an estimate reads.
+_UNREAD = ["audit", "audit_contents", "audit_texts", "item_uses", "keywords", "replies", "reply_revisions", "turns"]
+
+
+@contextmanager
+def scratch_copy(store: Store) -> Iterator[tuple[Store, Connection]]:
+    """The connection sees copies in place of the tables, and originals stored under the settings are not kept."""
+    settings = store.settings
+    with (
+        psycopg.connect(store.address, **CONNECTION_OPTIONS) as db,
+        tempfile.TemporaryFile(dir=settings.home) as file,
+    ):
+        run(db, "database.configure")
+        try:
+            _copy_tables(db, empty=_UNREAD if settings.embedder else [*_UNREAD, "embeddings"])
+            overlaid = OverlaySettings.model_construct(**dict(settings), volume=Overlay(volume_of(settings), file))
+            yield replace(store, settings=overlaid), db
+        finally:
+            with suppress(psycopg.Error):
+                run(db, "scratch.discard")
+
+
+def _copy_tables(db: Connection, empty: list[str]) -> None:
+    steps = column(db, "scratch.steps", made=made("TABLE"), views=made("VIEW"), empty=empty)
+    run(db, "scratch.isolate")
+    try:
+        with db.transaction():
+            run(db, "database.steady")
+            for statement in steps:
+                db.execute(statement)
+    except psycopg.errors.InsufficientPrivilege:
+        raise BibleError(
+            "A dry run works on temporary tables, which this database role may not create. "
+            "Give it that right with `GRANT TEMPORARY ON DATABASE`."
+        ) from None
+    run(db, "scratch.seal")
