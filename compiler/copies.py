@@ -1,45 +1,60 @@
 """Makes this machine's copy of a repo fit to commit to, though it was lost, or another machine wrote the last."""
 
 from compiler import git
+from compiler.scrub import scrub
 from compiler.transport import Transport
+from schema.erasure import Rewrite
 from schema.errors import BibleError
-from schema.progress import Progress
+from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import sources, vault
-from store.queries import Connection, rows
-from store.remotes import Remote, Standing, standing
+from store.queries import Connection, column
+from store.remotes import Remote, standing
+from store.sources import Team
 
 
 def transport(settings: Settings, repo: git.Repo, remote: Remote) -> Transport:
     return Transport(repo.path, remote.url, vault.unlock(settings, remote.secret) if remote.secret else None)
 
 
-def catch_up(repo: git.Repo, known: Standing, settings: Settings, progress: Progress) -> None:
+def follow(db: Connection, team: Team, repo: git.Repo, progress: Progress) -> Rewrite | None:
+    """Rewrites this copy, if anything has left the team's history since it last was."""
+    if repo.has_had(rewrite := standing(db, team.id).rewritten):
+        return None
+    done = scrub(db, team, repo, progress) if repo.refs() else None
+    repo.mark(rewrite)
+    return done
+
+
+def catch_up(db: Connection, team: Team, repo: git.Repo, settings: Settings, progress: Progress) -> None:
     """Whatever it leaves, the commit that follows holds every page."""
-    if not repo.head() or not repo.has_had(known.rewritten):
-        repo.start_afresh(known.rewritten)
-    remote = known.kept
+    follow(db, team, repo, progress)
+    known = standing(db, team.id)
+    # A remote that has missed a rewrite is only better than no history at all.
+    remote = known.remote if known.remote_holds_erased and not repo.head() else known.kept
     if remote is None or (repo.head() == known.committed and not remote.error) or repo.descends_from(remote.pushed):
         return
+    if known.remote_holds_erased:
+        repo.mark("")
     try:
         transport(settings, repo, remote).fetch()
     except BibleError as error:
         progress.announce(f"Warning: {repo.path} lacks its remote's history for now. {error}")
-        return
     if repo.has(remote.pushed):
         repo.keep_commits()
         repo.keep_edits(())
         repo.go_on_from(remote.pushed)
         progress.announce(f"Restored the history of {repo.path} from {remote.url}.")
+    follow(db, team, repo, progress)
 
 
 def drop_outdated(db: Connection, settings: Settings) -> None:
-    """An erasure rewrites only the copies of the worker that finishes it."""
-    for team in rows(db, "remotes.rewritten"):
-        if git.exists(path := settings.wiki(team["name"])):
+    """Each worker rewrites its own copies."""
+    teams = sources.teams(db)
+    for name in column(db, "remotes.rewritten"):
+        if git.exists(path := settings.wiki(name)):
             with git.opened(path) as repo:
-                if not repo.has_had(rewrite := standing(db, team["id"]).rewritten):
-                    repo.start_afresh(rewrite)
+                follow(db, teams[name], repo, SILENT)
 
 
 def are_here(db: Connection, settings: Settings) -> bool:

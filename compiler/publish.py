@@ -8,7 +8,7 @@ from compiler.refresh import refresh
 from compiler.tree import Tree, is_page
 from schema.progress import Progress
 from schema.settings import Settings
-from store import access, remotes, retractions, sources
+from store import access, remotes, retractions, sources, versions
 from store.queries import Connection, column, rows, run
 from store.sources import Team
 
@@ -36,41 +36,37 @@ def fed_teams(db: Connection) -> list[Team]:
     return [team for name, team in sources.teams(db).items() if name in fed]
 
 
-def update_pages(db: Connection, settings: Settings, team: Team, progress: Progress) -> bool:
-    """Brings the stored pages up to date, and leaves the repo alone. Returns whether anything has closed."""
-    narrowed, _ = _review(db, team)
+def update_pages(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
+    """Brings the stored pages up to date, and leaves the repo alone."""
+    _review(db, team)
     with db.transaction():
         run(db, "database.steady")
         refresh(db, settings, team, progress)
-        run(db, "erasure.expose", team=team.id)
         for moved in rows(db, "repo.take_moves", team=team.id):
             run(db, "repo.count_again", team=team.id, **moved)
-    return narrowed
 
 
 def publish(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
-    narrowed = False
-    while True:
-        narrowed |= update_pages(db, settings, team, progress)
-        # Writing may take long. What closed or was deleted meanwhile must not be committed.
-        closed, retracted = _review(db, team)
-        if not closed and not retracted:
-            return replace(_commit(db, settings, team, progress), narrowed=narrowed)
-        narrowed |= closed
+    update_pages(db, settings, team, progress)
+    # Rendering may take long. What closed or was deleted meanwhile must not be committed.
+    while _review(db, team):
+        update_pages(db, settings, team, progress)
+    return _commit(db, settings, team, progress)
 
 
-def _review(db: Connection, team: Team) -> tuple[bool, bool]:
-    return access.refresh_team_view(db, team.id, sources.teams(db)[team.name].members)
+def _review(db: Connection, team: Team) -> bool:
+    """Whether anything has left the team's view."""
+    return any(access.refresh_team_view(db, team.id, sources.teams(db)[team.name].members))
 
 
 def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
     with git.opened(path := settings.wiki(team.name)) as repo:
-        copies.catch_up(repo, remotes.standing(db, team.id), settings, progress)
+        copies.catch_up(db, team, repo, settings, progress)
         wanted = Tree(db, team, repo.head())
         _warn_of(repo.keep_edits(wanted), path, progress)
-        run(db, "erasure.date_exposures", team=team.id, parent=repo.head())
         present = repo.files(wanted.doubtful)
         written, deleted = wanted.written(present), wanted.deleted(present)
+        versions.record(db, team.id, wanted.inputs)
         outcome = Published(team=team.name, path=path, pages=wanted.pages)
         if written or deleted:
             pages = set(filter(is_page, written))
@@ -80,7 +76,7 @@ def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) 
             # No titles here: a message cannot be retracted.
             repo.commit(written, deleted, f"Compile: {added} added, {changed} changed, {removed} removed\n")
             outcome = replace(outcome, added=added, changed=changed, removed=removed, commit=repo.head()[:7])
-        run(db, "repo.note_commit", team=team.id, commit=repo.head())
+        remotes.note_commit(db, team.id, repo.head())
     return outcome
 
 

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import psycopg
 
-from compiler import article, git, merges, prose, reconcile
+from compiler import article, git, inputs, merges, prose, reconcile
 from compiler.catalog import Catalog
 from compiler.model import write
 from compiler.pages import Head, Page
@@ -114,6 +114,8 @@ def _store(catalog: Catalog, team: Team, draft: Draft) -> list[Prose]:
     used = prose.attach(page.outline, head, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
     unwritten, styles = draft.unwritten(), {written.style for written in current}
     db, named = catalog.view.db, {"team": team.id, "key": head.key, "title": head.title}
+    rendered = render(catalog, page)
+    revisions = inputs.of_page(catalog.view, page, rendered)
     stored = run(
         db,
         "repo.add_page",
@@ -125,11 +127,13 @@ def _store(catalog: Catalog, team: Team, draft: Draft) -> list[Prose]:
         article=page.outline is not None,
         prose_size=sum(map(write.size, unwritten or draft.blocks)),
         style=styles.pop() if len(styles) == 1 and not unwritten else None,
+        revisions=revisions,
+        summary_revisions=revisions if len(revisions) == 1 else inputs.of_summary(catalog.view, page),
         **named,
-        **_file(render(catalog, page).markdown),
+        **_file(rendered.markdown),
     )
     for slug in head.redirects:
-        run(db, "repo.add_redirect", slug=slug, **named, **_file(redirect(head)))
+        run(db, "repo.add_redirect", slug=slug, revisions=revisions, **named, **_file(redirect(head)))
     pairs = (pair for sides in page.conflicts() for pair in permutations((each.evidence for each in sides), 2))
     disputes = [{"id": a.rendition, "start": a.start, "length": len(a.quote), "rival": b.rendition} for a, b in pairs]
     if stored and disputes:

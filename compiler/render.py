@@ -38,7 +38,9 @@ def front_matter(properties: Mapping[str, object]) -> str:
 
 
 def origin_url(evidence: Evidence) -> str:
-    return evidence.source.url + evidence.fragment
+    """Nothing for a local file, whose address is a path on the server."""
+    url = evidence.source.url
+    return url + evidence.fragment if url and not url.lower().startswith("file:") else ""
 
 
 def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = origin_url) -> Rendered:

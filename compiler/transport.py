@@ -47,6 +47,12 @@ class Transport:
         lease = f"--force-with-lease={git.BRANCH}:{replacing}"
         self._git(SEND_SECONDS, "push", "--quiet", lease, self._url, f"{commit}:{git.BRANCH}")
 
+    def prune(self) -> None:
+        """Destroys the commits that pushes have replaced. Only a remote on this machine lets us."""
+        if self._url.startswith("/"):
+            folder = self._url if Path(self._url).exists() else f"{self._url}.git"
+            self._git(SEND_SECONDS, "-C", folder, "-c", "gc.reflogExpireUnreachable=now", *git.PRUNE)
+
     def fetch(self) -> None:
         """The objects of its main branch, under no name."""
         if self.tip():  # which gives up far sooner on a server that is down

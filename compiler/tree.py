@@ -6,6 +6,7 @@ from compiler import contents, git
 from store import conventions
 from store.queries import Connection, rows, texts, value
 from store.sources import Team
+from store.versions import Inputs, Version, answers_in
 
 # With more changed pages than this, comparing all of them is as quick as naming them to git.
 MOST_NAMED = 100
@@ -20,10 +21,22 @@ class Tree:
         """If `head` is the commit that was last written, only what has changed since is compared with it."""
         self._db, self._team = db, team.id
         schema, changed = conventions.current(db, team.id), rows(db, "repo.changed", team=team.id)
+        self._listings: list[contents.Row] = []
+        # Of each version that is new or was made again. A commit must not hold one before this is stored.
+        self.inputs = {
+            Version(path, row["git_hash"]): Inputs(revisions=row["revisions"], answers=answers_in(path))
+            for row in rows(db, "repo.changed_inputs", team=team.id)
+            for path in [_file(row["slug"])]
+        }
         self._index = contents.Index(rows(db, "repo.initials", team=team.id), self._listed, schema)
         self.pages = self._index.size
-        log = (rows(db, each, team=team.id, limit=contents.LOG_SIZE) for each in ("repo.log", "repo.passes"))
-        self._fixed = {**schema.files, "log.md": contents.log(*log), "index.md": self._index.top(team.name)}
+        ingests, passes = (
+            rows(db, query, team=team.id, limit=contents.LOG_SIZE) for query in ("repo.log", "repo.passes")
+        )
+        log = contents.log(ingests, passes)
+        logged = [revision for entry in ingests for revision in entry["sources"]]
+        self.inputs[Version("log.md", git.blob_hash(log))] = Inputs(revisions=logged)
+        self._fixed = {**schema.files, "log.md": log, "index.md": self._noted("index.md", self._index.top(team.name))}
 
         known = head and head == value(db, "repo.committed", team=team.id) and len(changed) <= MOST_NAMED
         slugs = [row["slug"] for row in changed] if known else None
@@ -42,7 +55,7 @@ class Tree:
         slugs = [page["slug"] for name, page in self._pages.items() if present.get(name) != page["git_hash"]]
         stored = rows(self._db, "repo.markdown", team=self._team, slugs=texts(slugs))
         parts = (name for name in self._index.parts if name in self._parts or name not in present)
-        others = self._fixed | {name: self._index.part(name) for name in parts}
+        others = self._fixed | {name: self._noted(name, self._index.part(name)) for name in parts}
         differing = {name: text for name, text in others.items() if present.get(name) != git.blob_hash(text)}
         return {_file(row["slug"]): row["markdown"] for row in stored} | differing
 
@@ -52,7 +65,17 @@ class Tree:
 
     def _listed(self, page_type: str, initials: list[str]) -> Sequence[contents.Row]:
         span = {"first": min(initials), "last": max(initials)}
-        return rows(self._db, "repo.listed", team=self._team, type=page_type, initials=initials, **span)
+        listed = rows(self._db, "repo.listed", team=self._team, type=page_type, initials=initials, **span)
+        self._listings += listed
+        return listed
+
+    def _noted(self, path: str, index: str) -> str:
+        """A file of the index rests on the pages that were listed to make it."""
+        revisions = [revision for page in self._listings for revision in page["summary_revisions"]]
+        answers = [answer for page in self._listings for answer in answers_in(_file(page["slug"]))]
+        self.inputs[Version(path, git.blob_hash(index))] = Inputs(revisions=revisions, answers=answers)
+        self._listings = []
+        return index
 
 
 def _file(slug: str) -> str:

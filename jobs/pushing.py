@@ -68,7 +68,7 @@ def _push(db: Connection, settings: Settings, team: Team) -> None:
         line = copies.transport(settings, repo, remote)
     if (tip := line.tip()) != commit:
         with git.opened(settings.wiki(team.name)) as repo:
-            # Only an erasure, or the admin's word, lets a push take commits away.
+            # Only a rewrite, or the admin's word, lets a push take commits away.
             may_go = tip in (remote.pushed, *remote.attempted) and (not known.kept or repo.descends_from(remote.pushed))
             if tip and not may_go and not repo.descends_from(tip):
                 raise RemoteError(
@@ -77,4 +77,6 @@ def _push(db: Connection, settings: Settings, team: Team) -> None:
                 )
         run(db, "remotes.attempt", team=team.id, commits=[tip, commit])
         line.push(commit, tip)
+    if not known.kept:
+        line.prune()
     run(db, "remotes.succeed", team=team.id, commit=commit, rewritten=known.rewritten)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from store.queries import Connection, first, rows
+from store.queries import Connection, first, rows, run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Standing:
 
     @property
     def remote_holds_erased(self) -> bool:
-        """Whether its last push was before the last erasure."""
+        """Whether its last push was before the last rewrite."""
         return bool(self.remote and self.remote.pushed_at) and not self.kept
 
 
@@ -41,3 +41,8 @@ def standing(db: Connection, team: int) -> Standing:
     remote = first(db, "remotes.of_team", team=team)
     (row,) = rows(db, "remotes.standing", team=team)
     return Standing(**row, remote=Remote(**remote) if remote else None)
+
+
+def note_commit(db: Connection, team: int, commit: str) -> None:
+    """That commit holds all the team's stored pages."""
+    run(db, "repo.note_commit", team=team, commit=commit)

@@ -1,16 +1,12 @@
 """The second half of an erasure: pages, vectors, files and git. Each step can be repeated after a crash."""
 
-import secrets
 from contextlib import suppress
 
-from psycopg.types.json import Jsonb
-
-from compiler import copies, git
+from compiler import copies
 from compiler.derive import derive
-from compiler.publish import publish_all
-from jobs import pushing
+from jobs import history, pushing
 from jobs.erasure import orders
-from schema.erasure import Receipt, Rewrite
+from schema.erasure import Receipt
 from schema.errors import StorageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
@@ -22,7 +18,7 @@ from store.queries import Connection, rows, run, value
 
 def finish_now(store: Store, erasure: int, progress: Progress = SILENT) -> Receipt:
     with store.pool.connection() as db:
-        # Rewriting a copy that is made for the purpose would cost the workers' own its whole history.
+        # The receipt must not say that it is finished while the workers' copies still hold the items.
         if value(db, "database.is_locked", name=LEADER) and not copies.are_here(db, store.settings):
             progress.announce("The repos are not here, so a worker finishes this. `bible erasures` says when it has.")
             return orders.receipts(db, erasure)[0]
@@ -50,16 +46,8 @@ def _finish_all(db: Connection, settings: Settings, progress: Progress) -> None:
     if waiting := rows(db, "erasure.unfinished"):
         blobs.drop_erased(db, settings)
         derive(db, settings, progress)
-        publish_all(db, settings, None, progress)
+        history.publish_and_clean(db, settings, progress)
     for erasure in waiting:
         run(db, "embeddings.sweep")
         run(db, "lint.forget_unused")
-        for team in rows(db, "erasure.exposed", gone=True, **erasure):
-            with git.opened(settings.wiki(team["name"])) as repo:
-                parent, commits, refs = repo.forget_since(team["parent"])
-                # With the old id too, which holds until the database has the new one.
-                repo.mark(team["rewritten"], mark := secrets.token_hex(8))
-                where = {"team": team["id"], "first": team["first"], "parent": parent, "head": repo.head()}
-                rewrite = Jsonb([Rewrite(team=team["name"], commits=commits, refs=refs).model_dump()])
-                run(db, "erasure.rewritten", rewrite=rewrite, mark=mark, **where, **erasure)
         run(db, "erasure.finish", id=erasure["id"])

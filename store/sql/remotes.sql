@@ -5,7 +5,7 @@ SELECT url, secret, pushed, rewritten, attempted, pushed_at, error FROM remotes 
 SELECT committed, rewritten FROM teams WHERE id = %(team)s
 
 -- rewritten --
-SELECT id, name FROM teams WHERE rewritten <> 'never'
+SELECT name FROM teams WHERE rewritten <> 'never'
 
 -- other_user --
 SELECT name FROM remotes JOIN teams t ON t.id = team_id WHERE url = %(url)s AND team_id <> %(team)s
@@ -21,7 +21,8 @@ DELETE FROM remotes WHERE team_id = %(team)s
 
 -- due --
 SELECT t.name FROM remotes r JOIN teams t ON t.id = r.team_id
-WHERE t.committed <> '' AND (r.pushed <> t.committed OR r.pushed_at IS NULL OR r.error IS NOT NULL)
+WHERE t.committed <> ''
+    AND (r.pushed <> t.committed OR r.rewritten IS DISTINCT FROM t.rewritten OR r.pushed_at IS NULL OR r.error IS NOT NULL)
     AND (r.error IS NULL OR r.tried_at < now() - make_interval(secs => %(rest)s))
     AND r.url NOT IN ({restored.paused_remotes})
 ORDER BY t.name

@@ -62,12 +62,13 @@ DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 
 -- add_page --
 INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s::text[], %(consulted)s::text[],
-    %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s)
+    %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s, %(revisions)s::bigint[], %(summary_revisions)s::bigint[])
 ON CONFLICT DO NOTHING
 
 -- add_redirect --
 -- Under the key of the page that it leads to, so that they are written and dropped together.
-INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, 'redirect', '', '{}', '{}', %(markdown)s, %(git_hash)s, false, 0)
+INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, 'redirect', '', '{}', '{}', %(markdown)s, %(git_hash)s, false, 0,
+    NULL, %(revisions)s::bigint[])
 ON CONFLICT DO NOTHING
 
 -- pages --
@@ -78,6 +79,9 @@ SELECT slug, markdown FROM pages WHERE team_id = %(team)s AND slug = ANY(%(slugs
 
 -- changed --
 SELECT DISTINCT slug, type FROM changed_pages WHERE team_id = %(team)s
+
+-- changed_inputs --
+SELECT slug, git_hash, revisions FROM pages WHERE team_id = %(team)s AND slug = ANY(ARRAY(SELECT slug FROM ({repo.changed}) c))
 
 -- committed --
 SELECT committed FROM teams WHERE id = %(team)s
@@ -93,7 +97,7 @@ SELECT slug, git_hash FROM pages WHERE team_id = %(team)s AND (%(slugs)s::text[]
 SELECT type, left(slug, 1) AS initial, count(*) FROM pages WHERE team_id = %(team)s AND type <> 'redirect' GROUP BY 1, 2
 
 -- listed --
-SELECT slug, title, summary FROM pages
+SELECT slug, title, summary, summary_revisions FROM pages
 WHERE team_id = %(team)s AND type = %(type)s AND slug BETWEEN %(first)s AND %(last)s::text || chr(1114111)
     AND left(slug, 1) = ANY(%(initials)s::text[])
 ORDER BY slug
@@ -124,19 +128,19 @@ WITH latest AS (
         WHERE u.item_id = i.id AND u.until IS NULL AND record->>'redirect' IS NULL LIMIT 1) s
     WHERE i.team_id = %(team)s AND i.live AND i.kind = 'file'
         AND (SELECT true FROM team_audiences WHERE team_id = %(team)s AND audience_id = i.audience_id)
-        -- Not one that came while pages were written: erasure would not know that this commit names it.
-        AND (SELECT true FROM exposures WHERE team_id = %(team)s AND item_id = i.id LIMIT 1)
     ORDER BY i.head_id DESC LIMIT %(limit)s
 ), entries AS (
     SELECT (r.observed_at AT TIME ZONE 'UTC')::date AS day, true AS live, 'file' AS kind, i.title,
         (SELECT about->>'path' FROM revision_contents WHERE revision_id = i.head_id) AS path,
-        r.number AS revision, 1 AS count, r.id AS last
+        r.number AS revision, 1 AS count, r.id AS last, i.head_id AS source
     FROM latest i JOIN revisions r ON r.item_id = i.id AND r.seal IS NOT NULL
     UNION ALL
-    SELECT day, live, kind, title, NULL, NULL, count, last FROM log_counts JOIN team_audiences USING (team_id, audience_id)
+    SELECT day, live, kind, title, NULL, NULL, count, last, last FROM log_counts JOIN team_audiences USING (team_id, audience_id)
     WHERE team_id = %(team)s
 )
-SELECT day, live, kind, title, path, revision, sum(count)::bigint AS count FROM entries
+SELECT day, live, kind, title, path, revision, sum(count)::bigint AS count,
+    coalesce(array_agg(source) FILTER (WHERE live), '{}') AS sources
+FROM entries
 GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY max(last) DESC LIMIT %(limit)s
 
 -- passes --

@@ -234,5 +234,6 @@ def test_a_file_that_is_unshared_while_pages_are_written_is_not_committed(bible,
         sync(bible, "files")
 
     monkeypatch.setattr(publish, "refresh", slowly)
-    (wiki,) = bible.build().wikis
-    assert (bible.slugs(), len(bible.commits()), wiki.narrowed) == ({"leave"}, 1, True)
+    bible.build()
+    assert (bible.slugs(), len(bible.commits())) == ({"leave"}, 1)
+    assert bible.sql("SELECT rewritten FROM teams") == [{"rewritten": "never"}]

@@ -106,6 +106,7 @@ def test_an_erasure_rewrites_the_remote_and_a_lost_repo_does_not_bring_it_back(b
     shutil.rmtree(bible.settings.wiki("company"))
     bible.build()
     assert (traces(bible), history(remote)) == (set(), bible.commits())
+    assert "20 days" in git(remote, "log", "--patch", "main")
 
 
 @pytest.mark.parametrize("compiles", [True, False])
@@ -120,7 +121,8 @@ def test_another_workers_copy_loses_what_was_erased(bible, docs, tmp_path, compi
     with bible.store.pool.connection() as db:
         copies.drop_outdated(db, bible.settings)
         other.build() if compiles else copies.drop_outdated(db, other.settings)
-    assert (traces(other), other.files(), bible.commits()) == (set(), bible.files() if compiles else {}, kept)
+    assert (traces(other), other.page("leave"), bible.commits()) == (set(), bible.page("leave"), kept)
+    assert (other.files() == bible.files(), len(other.commits())) == (compiles, 1 + compiles)
 
 
 def test_a_process_with_another_volume_stores_no_file(bible, docs, tmp_path):
@@ -163,4 +165,4 @@ def test_an_erasure_in_a_home_without_the_repos_leaves_them_to_the_workers(bible
     with bible.store.pool.connection() as db, holding(db, LEADER):
         assert erase(other, mentions=["Zqbuyer"]).finished_at is None
     bible.build()
-    assert (traces(bible), bible.commits()[1:]) == (set(), clean)
+    assert (traces(bible), bible.commits()[2:]) == (set(), clean)

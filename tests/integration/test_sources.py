@@ -6,7 +6,7 @@ from compiler import extract_document
 from connectors.files import stamps
 from jobs.verify import verify
 from schema.errors import UsageError
-from tests.installation import write
+from tests.installation import git, write
 
 LEAVE = {"leave.md": "# Leave\n\nStaff get 20 days of annual leave.", "desk.md": "# Desks\n\nDesks are shared."}
 
@@ -112,7 +112,8 @@ def test_a_source_moves_between_teams(bible, tmp_path):
 def test_a_folder_inside_another_source_has_only_its_own_readers(bible, tmp_path):
     docs = write(tmp_path / "docs", {**LEAVE, "hr/pay.md": "# Pay\n\nThe bonus is 5%."})
     bible.build(docs)
-    assert bible.build(docs / "hr", docs / "leave.md", readers=["ada"]).wikis[0].narrowed
+    bible.build(docs / "hr", docs / "leave.md", readers=["ada"])
+    assert "bonus" not in git(bible.settings.wiki("company"), "log", "--patch")
     assert readers(bible, "bonus") == readers(bible) == {"ada"}
     assert bible.slugs() == {"desks"}
 
@@ -145,7 +146,7 @@ def test_renaming_a_closed_subfolder_does_not_hand_it_to_the_folder_around_it(bi
     (docs / "hr").rename(docs / "people")
     bible.build()
     assert readers(bible, "bonus") == {"ada"}
-    assert "readers of its own" in bible.status().sources[0].error
+    assert [(s.name, s.error) for s in bible.status().sources] == [("docs", None), ("people", None)]
 
 
 def test_a_fault_on_one_file_is_named_and_holds_back_no_retraction(bible, tmp_path, monkeypatch):
