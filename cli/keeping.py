@@ -1,5 +1,6 @@
-"""`backup`, `restore`, `rebuild` and `migrate`."""
+"""`backup`, `restore`, `replay`, `activate`, `rebuild` and `migrate`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,38 +12,114 @@ from schema.counts import counted
 
 if TYPE_CHECKING:
     from jobs.backups.archive import Manifest
+    from jobs.backups.replay.ledger import Outcome
 
 
 def backup(
     file: Annotated[Path, typer.Argument(help="A new file. It is a zip.")],
-    key: Annotated[bool, typer.Option(help="Include the home's key to sources' credentials.")] = True,
+    key: Annotated[bool, typer.Option(help="Include the home's key to sources' credentials.")] = False,
 ) -> None:
     """Write one consistent archive of the database, the originals and the repos. Safe beside `serve`."""
     from jobs.backups import saving
+    from store import vault
     from store.audit import shell_actor
+    from store.ledger.file import path_of
 
     saving.check_target(file)
     with home() as store:
         refuse_shared(store, file)
         manifest = saving.backup(store, shell_actor(), file, TERMINAL, with_key=key)
+        with store.reading() as db:
+            ledger = path_of(db, store.settings)
     say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {_contents(manifest)}.")
-    say("It is not encrypted, and holds everything, restricted content too" + ", and the key" * manifest.has_key + ".")
-    if store.settings.secret_key:
-        say("Keep BIBLE_SECRET_KEY too: without it, sources must be connected again.")
+    say("It is not encrypted, and holds all content, restricted content too.")
+    key_file = store.settings.home / vault.KEY_FILE
+    if manifest.has_key:
+        say("It also holds the key to the stored credentials.")
+    elif store.settings.secret_key or key_file.exists():
+        name = "BIBLE_SECRET_KEY" if store.settings.secret_key else key_file
+        say(f"It does not hold the key. Keep {name} somewhere else, or a restore will need the credentials again.")
+    say(f"To restore it, you will also need the latest ledger, {ledger}. Keep that outside your backups.")
     _end(manifest)
 
 
-def restore(file: Annotated[Path, typer.Argument(help="From `bible backup`.")]) -> None:
+def restore(
+    file: Annotated[Path, typer.Argument(help="From `bible backup`.")],
+    ledger: Annotated[
+        Path | None,
+        typer.Option(help="The original's ledger.jsonl. What was erased, revoked or held since is repeated from it."),
+    ] = None,
+) -> None:
     """Restore an archive into an empty home, with the embedded database or an empty external one."""
     from jobs.backups import restoring
     from schema.settings import load
     from store.audit import shell_actor
+    from store.restored import NOTICE, REMEDY
 
     settings = load()
-    manifest = restoring.restore(settings, shell_actor(), file, TERMINAL)
+    restored = restoring.restore(settings, shell_actor(), file, TERMINAL, ledger=ledger)
+    manifest, outcome = restored.manifest, restored.ledger
     say(f"Restored {settings.home} as of {manifest.at:%Y-%m-%d %H:%M} UTC: {_contents(manifest)}.")
-    say("Repeat any erasure, and revoke any token, that came after that. `bible verify` checks the rest.")
+    if outcome:
+        _tell_of_replay(outcome)
+    if not outcome or not outcome.is_current:
+        cause = "That ledger ends before the backup was made" if outcome else "No ledger was given"
+        say(
+            f"{cause}, so all that was decided after the backup is undone. Erased, purged and hidden items, rejected "
+            "claims, revoked tokens, disabled people and removed readers may have come back, and later legal holds "
+            "are gone. To repeat those decisions, run `bible replay` with the original's latest ledger.jsonl."
+        )
+    for problem in restored.needs_credentials:
+        say(problem)
+    say(f"{NOTICE} {REMEDY}")
     _end(manifest)
+
+
+def replay(ledger: Annotated[Path, typer.Argument(help="This installation's ledger.jsonl.")]) -> None:
+    """Repeat the erasures, revocations and holds that a ledger has and the database lacks."""
+    from jobs.backups import restoring
+    from jobs.backups.replay import ledger as job
+    from store.audit import shell_actor
+
+    with home() as store:
+        with store.pool.connection() as db:
+            outcome = job.replay(db, store.settings, shell_actor(), ledger)
+        restoring.bring_up_to_date(store, TERMINAL)
+    _tell_of_replay(outcome)
+
+
+def _tell_of_replay(outcome: "Outcome") -> None:
+    def listed(counts: Mapping[str, int]) -> str:
+        return ", ".join(f"{action} ({count:,})" for action, count in sorted(counts.items()))
+
+    if outcome.ends_at:
+        say(f"The last entry of the ledger {outcome.path} is from {outcome.ends_at:%Y-%m-%d %H:%M} UTC.")
+    say(f"Replayed: {listed(outcome.replayed) or 'nothing'}.")
+    if outcome.not_replayed:
+        say(
+            f"Not replayed, or only in part: {listed(outcome.not_replayed)}. The ledger holds no names or text, and "
+            "a replay gives nobody more access, so repeat those that you still want."
+        )
+    if outcome.without_terms:
+        say(
+            f"For {counted(outcome.without_terms, 'erasure')} from before the ledger began, only the items are known. "
+            "If you erased by --mention, do so again: saved answers, corrections and notes may still hold the words."
+        )
+    say("Changes in the sources themselves, such as deleted files and narrowed sharing, return with the next sync.")
+
+
+def activate() -> None:
+    """Let a restored copy answer in Slack and push to the git remotes. Stop the original first."""
+    from jobs import pushing
+    from store import restored
+    from store.audit import shell_actor
+
+    with home() as store, store.pool.connection() as db:
+        if not restored.activate(db, shell_actor()):
+            say("This installation is active already.")
+            return
+        say("Activated. This installation now answers in Slack and pushes to its remotes.")
+        pushing.push_now(db, store.settings, TERMINAL)
 
 
 def _contents(manifest: "Manifest") -> str:

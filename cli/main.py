@@ -61,6 +61,8 @@ for upkeep in (
     keeping.rebuild,
     keeping.backup,
     keeping.restore,
+    keeping.replay,
+    keeping.activate,
     keeping.migrate,
     installing.doctor,
     installing.fetch,

@@ -38,7 +38,7 @@ def keep(bible, name):
     erase(bible, mentions=["Zqbuyer"])
     bible.build()
     checkpoint = bible.client.post("/v1/compliance/checkpoints", headers=bible.headers("root")).json()
-    saving.backup(bible.store, "test", RELEASES / f"{name}.zip")
+    saving.backup(bible.store, "test", RELEASES / f"{name}.zip", with_key=True)
     facts = {"migrations": migration_hashes(), "checkpoint": checkpoint, "commits": bible.commits()}
     (RELEASES / f"{name}.json").write_text(json.dumps(facts, indent=1) + "\n")
 

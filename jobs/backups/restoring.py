@@ -6,28 +6,46 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 import psycopg
 
 from compiler import git
+from compiler.derive import derive
 from compiler.publish import publish_all
 from jobs.backups.archive import MANIFEST, ORIGINALS, REPOS, TABLES, Manifest
+from jobs.backups.replay.ledger import Outcome, replay
 from jobs.erasure import finishing
 from jobs.teams import team_name
-from schema.errors import BibleError, SourceError, UsageError
+from schema.errors import BibleError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
-from store import audit, blobs, dumps, migrations, remotes, sources, vault
-from store.database import connected, open_store
+from store import audit, blobs, credentials, dumps, migrations, remotes, restored, sources, vault
+from store.database import Store, connected, open_store
+from store.ledger import file as ledger_file
 from store.queries import Connection, column, run, value
 from store.volumes import Folder, Volume, volume_of
 
 BEGUN = "restoring"
 
 
-def restore(settings: Settings, actor: str, path: Path, progress: Progress = SILENT) -> Manifest:
+@dataclass(frozen=True, kw_only=True)
+class Restored:
+    manifest: Manifest
+    ledger: Outcome | None
+    needs_credentials: list[str]
+
+
+def restore(
+    settings: Settings, actor: str, path: Path, progress: Progress = SILENT, *, ledger: Path | None = None
+) -> Restored:
+    """Without a `ledger`, it replays the one that this installation would go on writing, if that exists."""
+    own = (settings.ledger, settings.home / ledger_file.NAME)
+    ledger = ledger or next((place for place in own if place and place.exists()), None)
+    if ledger:
+        ledger_file.read(ledger)  # a mistyped path should not cost a whole restore
     with _opened(path) as (archive, manifest), connected(settings, progress) as (_, db), db.transaction():
         run(db, "database.lock_transaction", name="migrate")
         run(db, "dumps.unhurried")
@@ -40,15 +58,25 @@ def restore(settings: Settings, actor: str, path: Path, progress: Progress = SIL
         _repos(db, settings, archive, manifest)
         if manifest.has_key:
             Folder(settings.home).write(vault.KEY_FILE, archive.read(vault.KEY_FILE))
+        # In this transaction, so that nobody ever reads what the ledger takes away.
+        outcome = replay(db, settings, actor, ledger) if ledger else None
+        restored.begin(db, manifest.at)
         audit.record(db, actor, "restore", made=manifest.at.isoformat())
         blobs.mark(db, volume)
     for place in (volume, Folder(settings.home)):
         place.delete(BEGUN)
-    with open_store(settings, progress) as store, store.building(progress) as db:
-        finishing.finish(db, settings, progress)
-        publish_all(db, settings, None, progress)  # the archive may have caught a compile before its commit
-        _try_secrets(db, settings, progress)
-    return manifest
+    with open_store(settings, progress) as store:
+        bring_up_to_date(store, progress)
+        with store.reading() as db:
+            return Restored(manifest=manifest, ledger=outcome, needs_credentials=credentials.unreadable(db, settings))
+
+
+def bring_up_to_date(store: Store, progress: Progress) -> None:
+    """Pages and repos, after a replay or a backup that caught a compile before its commit. It calls no model."""
+    with store.building(progress) as db:
+        finishing.finish(db, store.settings, progress)
+        derive(db, store.settings, progress)
+        publish_all(db, store.settings, None, progress)
 
 
 @contextmanager
@@ -124,14 +152,3 @@ def _repos(db: Connection, settings: Settings, archive: ZipFile, manifest: Manif
                 with git.opened(settings.wiki(name)) as repo:
                     repo.read_pack(pack, manifest.repos[name])
                     repo.mark(remotes.standing(db, team.id).rewritten)
-
-
-def _try_secrets(db: Connection, settings: Settings, progress: Progress) -> None:
-    try:
-        for locked in column(db, "dumps.secrets"):
-            vault.unlock(settings, locked)
-    except SourceError:
-        progress.announce(
-            f"Warning: stored credentials cannot be decrypted. Set the old BIBLE_SECRET_KEY, or copy {vault.KEY_FILE} "
-            "into the home, or add the sources and remotes again."
-        )

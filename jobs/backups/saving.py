@@ -29,7 +29,7 @@ def check_target(path: Path) -> None:
         raise UsageError(f"{path.parent} is not a folder that you can write to.")
 
 
-def backup(store: Store, actor: str, path: Path, progress: Progress = SILENT, *, with_key: bool = True) -> Manifest:
+def backup(store: Store, actor: str, path: Path, progress: Progress = SILENT, *, with_key: bool = False) -> Manifest:
     check_target(path)
     settings, waiting = store.settings, "Waiting for another backup, or an erasure, to finish."
     key = settings.home / vault.KEY_FILE

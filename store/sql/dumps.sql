@@ -41,10 +41,3 @@ SELECT lift, restore FROM (
     SELECT 3, format('ALTER TABLE %%I DISABLE TRIGGER USER', relname), format('ALTER TABLE %%I ENABLE TRIGGER USER', relname)
     FROM ({dumps.own}) t
 ) steps ORDER BY turn
-
--- secrets --
-SELECT locked FROM (
-    SELECT secrets AS locked FROM sources WHERE removed_at IS NULL
-    UNION ALL SELECT passwords FROM sources WHERE removed_at IS NULL
-    UNION ALL SELECT secret FROM remotes
-) stored WHERE locked IS NOT NULL

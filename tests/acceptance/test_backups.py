@@ -52,7 +52,7 @@ def furnish(bible, folder):
     return docs
 
 
-def rows(bible, but=("audit", "audit_contents")):
+def rows(bible, but=("audit", "audit_contents", "ledger", "ledger_progress", "restored_copy")):
     with bible.store.reading() as db:
         names = dumps.tables(db).keys() - set(but)
     return {name: sorted(row["t"] for row in bible.sql(f"SELECT t::text FROM {name} t")) for name in names}
@@ -91,7 +91,7 @@ def test_all_is_restored_into_a_database_of_another_locale_by_its_mere_owner(bib
     docs, checkpoint = furnish(bible, tmp_path), tmp_path / "checkpoint"
     checkpoint.write_text(bible.shell("audit checkpoint"))
     token, pages = bible.headers("ada"), bible.pages("ada")
-    assert "2 repos" in bible.shell(f"backup {tmp_path}/all.zip")
+    assert "2 repos" in bible.shell(f"backup {tmp_path}/all.zip --key")
     assert (tmp_path / "all.zip").stat().st_mode & 0o077 == 0
     with psycopg.connect(bible.settings.database_url, autocommit=True) as admin:
         admin.execute("CREATE ROLE keeper LOGIN")

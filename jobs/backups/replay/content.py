@@ -1,0 +1,140 @@
+"""Replays what took text away or protects it: erasures, holds, hidden items and rejected claims."""
+
+from psycopg.types.json import Jsonb
+
+from compiler import screening
+from jobs import hiding
+from jobs.backups.replay import hold_targets
+from jobs.backups.replay.context import Replay, Step, reason
+from jobs.erasure import holds, orders
+from jobs.review.cards import claim_of
+from schema.derived import Verdict
+from schema.erasure import ErasureKind, Purge
+from schema.errors import ForbiddenError, NotFoundError
+from schema.ledger import CONTENTS_BARRED, Entry
+from store import audit, reviews
+from store.ledger.recording import hold_subject
+from store.queries import column, rows, run, value
+
+
+def _erase(replay: Replay, entry: Entry) -> bool:
+    db = replay.db
+    kind: ErasureKind = "retention" if entry.action == "retention" else "erasure"
+    stored = column(db, "replay.items", ids=entry.items, before=entry.at if kind == "retention" else None)
+    items = column(db, "erasure.with_attachments", items=stored)
+    words = [replay.erased_words[phrase] for phrase in entry.phrases if phrase in replay.erased_words]
+    people = [*column(db, "replay.people"), *column(db, "replay.actors")] if entry.hashes else []
+    writer = replay.hasher.among(entry.hashes, people)
+    if items or words or writer:
+        orders.repeat(db, replay.actor, kind, items, reason(entry), words, writer)
+    run(db, "replay.bar", ids=entry.barred)
+    return True
+
+
+def _bar_contents(replay: Replay, entry: Entry) -> bool:
+    run(replay.db, "replay.bar_contents", hashes=entry.hashes)
+    return True
+
+
+def _erase_texts(replay: Replay, entry: Entry) -> bool:
+    """The erasure before it has done this already, unless the ledger does not know its words."""
+    if entries := column(replay.db, "replay.audit_texts", hashes=entry.hashes):
+        audit.record(replay.db, replay.actor, "text.erase", entries=entries)
+        run(replay.db, "audit.drop_texts", entries=entries)
+    return True
+
+
+def _purge(replay: Replay, entry: Entry) -> bool:
+    try:
+        for item in entry.items:
+            if value(replay.db, "erasure.by_id", id=item):
+                orders.purge(replay.db, replay.actor, Purge(item=item, reason=reason(entry)))
+    except ForbiddenError:
+        return False
+    return True
+
+
+def _place_hold(replay: Replay, entry: Entry) -> bool:
+    # One without a target was released before the ledger took it in.
+    if entry.value and not _holds(replay, entry):
+        target, hashed = hold_targets.recover(replay.db, entry)
+        number = value(
+            replay.db,
+            "replay.place_hold",
+            target=Jsonb(target.model_dump(exclude_defaults=True)),
+            reason=reason(entry),
+            actor=replay.actor,
+            at=entry.at,
+            subject=entry.subject,
+            hashed=hashed and Jsonb(hashed.model_dump(mode="json")),
+        )
+        audit.record(replay.db, replay.actor, "hold.place", hold=number, reason=reason(entry))
+    return True
+
+
+def _release_hold(replay: Replay, entry: Entry) -> bool:
+    for number in _holds(replay, entry):
+        holds.release(replay.db, replay.actor, number)
+    return True
+
+
+def _holds(replay: Replay, entry: Entry) -> list[int]:
+    return [
+        hold["id"] for hold in rows(replay.db, "replay.holds") if hold_subject(replay.hasher, hold) == entry.subject
+    ]
+
+
+def _hide(replay: Replay, entry: Entry) -> bool:
+    for item in entry.items:
+        hiding.hide(replay.db, replay.actor, item)
+        run(replay.db, "replay.hide_contents", item=item, hashes=entry.hashes)
+    return True
+
+
+def _show(replay: Replay, entry: Entry) -> bool:
+    """It may have been shown again only because it was edited, and the backup has the text from before."""
+    for item in entry.items:
+        stored = replay.hasher.all(column(replay.db, "ledger.content", item=item, at="infinity"))
+        if stored and stored != entry.hashes:
+            return False
+        try:
+            hiding.hide(replay.db, replay.actor, item, hidden=False)
+        except NotFoundError:
+            continue
+    return True
+
+
+def _review(replay: Replay, entry: Entry) -> bool:
+    """The ledger has no wording, so a correction only rejects its claim, and an approval only reopens it."""
+    if not entry.items:
+        return True  # its item was erased
+    db, rejects = replay.db, entry.action in ("review.reject", "review.supersede")
+    verdict: Verdict = "reject" if rejects else "reopen"
+    found = [
+        row
+        for row in rows(db, "replay.claims", items=entry.items)
+        if replay.hasher.phrase(claim_of(row).evidence.quote) in entry.phrases
+    ]
+    # The same words may stand twice in a file. If the very claim is not there, a rejection takes them all.
+    chosen = [row for row in found if replay.hasher(row["id"]) in entry.hashes][:1] or (found if rejects else [])
+    for row in chosen:
+        if rejects != (row["standing"] in ("rejected", "superseded")):
+            quote = claim_of(row).evidence
+            binding = screening.texts(db, [quote])[quote.rendition].bind(quote)
+            reviews.add(db, replay.actor, verdict, row["id"], binding, note=reason(entry))
+    screening.screen_items(db, entry.items)
+    return bool(chosen) and entry.action == f"review.{verdict}"
+
+
+STEPS: dict[str, Step] = {
+    "erasure": _erase,
+    "retention": _erase,
+    CONTENTS_BARRED: _bar_contents,
+    "text.erase": _erase_texts,
+    "purge": _purge,
+    "hold.place": _place_hold,
+    "hold.release": _release_hold,
+    "item.hide": _hide,
+    "item.show": _show,
+    **dict.fromkeys(("review.reject", "review.supersede", "review.reopen", "review.approve"), _review),
+}
