@@ -23,7 +23,7 @@ def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) ->
         originals = row["originals"] or []
         if originals:
             run(db, "held_back.note_copy", item=row["item"], original=originals[0]["item"])
-        if any(original["hidden"] for original in originals):
+        if row["was_hidden"] or any(original["hidden"] for original in originals):
             add(db, row["public_id"], "hidden", "it has the same content as a hidden file")
         elif row["moved"] or row["cause"] == "restricted":
             _check_restrictions(db, row["public_id"], [row["came_from"]], source_id)

@@ -8,6 +8,8 @@
 SELECT * FROM (
     SELECT o.id AS item, o.public_id, coalesce(o.location <> new.location, false) AS moved, b.cause,
         coalesce(b.source_id, {held_back.source_of}) AS came_from,
+        EXISTS (SELECT FROM hidden_contents c, installation
+            WHERE c.digest = sha256(salt || decode(new.digest, 'hex')) AND c.public_id <> o.public_id) AS was_hidden,
         (SELECT jsonb_agg(jsonb_build_object('item', o.id, 'source', coalesce(h.source_id, {held_back.source_of}),
                 'hidden', h.cause IS NOT DISTINCT FROM 'hidden' OR o.public_id IN (SELECT public_id FROM hidden)) ORDER BY o.id)
             FROM items o LEFT JOIN held_back h USING (public_id)
@@ -17,7 +19,7 @@ SELECT * FROM (
     LATERAL (
         SELECT array_agg(DISTINCT r.item_id) AS items FROM revision_contents c JOIN revisions r ON r.id = c.revision_id
         WHERE c.blob = decode(new.digest, 'hex')) owners
-) AS found WHERE moved OR cause IS NOT NULL OR originals IS NOT NULL
+) AS found WHERE moved OR was_hidden OR cause IS NOT NULL OR originals IS NOT NULL
 
 -- note_copy --
 UPDATE items SET copy_of = %(original)s WHERE id = %(item)s
