@@ -92,10 +92,9 @@ class _Sources:
         reviews = [found.review for found in self._withheld[sentence.source.item] if found.touches([sentence])]
         if not reviews:
             yield sentence
-        for review in reviews:
-            # The correction of a copy's original is not for the copy's readers to take away.
-            if review.successor and not review.inherited:
-                for part in self.sentences_of(corrections.public_id(self._db, review.successor)):
+        for successor in filter(None, (review.successor for review in reviews)):
+            if correction := corrections.own_correction(self._db, sentence.source.item, successor):
+                for part in self.sentences_of(correction):
                     yield from self.standing(part)
 
     def leads_in(self, sentence: Evidence) -> bool:

@@ -17,7 +17,7 @@ def corrected(catalog: Catalog, page: Page) -> Page:
         others = [*standing, *(earlier.claim for earlier, _ in corrections)]
         disputes = [other for other in others if reconcile.disagree(each.claim, other)]
         corrections.append((Statement(claim=each.claim, disputes=disputes), not each.shared))
-    return replace(page, corrections=corrections)
+    return replace(page, corrections=corrections, units=page.units | {held.at[0] for held in found})
 
 
 def linked(catalog: Catalog, page: Page) -> Page:

@@ -151,7 +151,7 @@ class Page:
     related: list[Head] = field(default_factory=list)
     backlinks: list[Head] = field(default_factory=list)
     targets: dict[str, list[Head]] = field(default_factory=dict)  # every key that was looked up, and where it leads
-    units: frozenset[int] = frozenset()  # of a model's page, all whose claims bear on it
+    units: frozenset[int] = frozenset()  # its corrections, and on a model's page all whose claims bear on it
 
     def statements(self) -> list[Statement]:
         outlined = (each for part in (self.outline, self.restricted_outline) if part for each in part.statements())

@@ -71,6 +71,7 @@ class _Writer:
         self.claims, self.withdrawn, self.head = material.claims, material.withdrawn, head
         self.said: dict[tuple[object, ...], Statement] = {}
         self.shown: list[Statement] = []
+        self.lost: list[Claim] = []  # what was withdrawn from the documents so far
         self.gathered: list[tuple[Remark, Statement]] = []
         # Statements of the whole team's part. Nothing narrower may join them, even as a footnote.
         self.closed: set[Statement] = set()
@@ -88,7 +89,8 @@ class _Writer:
             )
             sections.append(Section(heading=heading, style="document", statements=statements))
             self.shown += statements
-        repeating, disputing = self._answering(echoes, [c for each in documents for c in self.withdrawn[each.unit]])
+            self.lost += self.withdrawn[each.unit]
+        repeating, disputing = self._answering(echoes)
         candidates = {each.claim.evidence: each for each in [*repeating, *disputing, *remarks]}
         ordered = sorted(candidates.values(), key=lambda each: each.claim.order)
         elsewhere = "From other sources" if self.head.documents else "Key facts"
@@ -119,7 +121,7 @@ class _Writer:
             earlier.repeats.append(claim.evidence)
         return None
 
-    def _answering(self, echoes: Sequence[Remark], withdrawn: Sequence[Claim]) -> tuple[list[Remark], list[Remark]]:
+    def _answering(self, echoes: Sequence[Remark]) -> tuple[list[Remark], list[Remark]]:
         """Of the statements that open like the page's own, those that repeat one and those that dispute one.
 
         The other side of a conflict stays on the page once a reviewer has kept it, or has found that both hold.
@@ -127,7 +129,7 @@ class _Writer:
         if not echoes:
             return [], []
         own, lost = defaultdict(list), defaultdict(list)
-        for claim in withdrawn:
+        for claim in self.lost:
             if claim.portable:
                 lost[reconcile.echo_key(claim.text)].append(claim)
         for each in self.shown:

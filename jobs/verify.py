@@ -1,4 +1,4 @@
-"""Checks the hash chains, the originals, every quote, and the repos."""
+"""Checks the hash chains, the originals, every quote, the effects of people's decisions, and the repos."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from psycopg.rows import DictRow
 from compiler import gate, git, parse
 from compiler.parsing.reader import FileReader
 from jobs.erasure.orders import fingerprint
+from jobs.review import checking
 from schema.audit import Checkpoint
 from schema.errors import BibleError
 from schema.progress import SILENT, Progress
@@ -26,12 +27,15 @@ class Findings:
 
 def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | None = None) -> Findings:
     found, reader = Findings(), FileReader(settings=store.settings, ocr=False)
+    with store.reading() as db:
+        undone = list(checking.damage(db))
     # Under the build lock, so that the repos hold still as well.
     with store.building(progress) as db, db.transaction():
         found.damage += chain.breaks("revision", _stream(db, "history.revision_chain", found, "revisions"))
         found.damage += chain.breaks("audit entry", _stream(db, "history.audit_chain", found, "audit entries"))
         found.damage += audit_texts.damage(db, _stream(db, "audit.texts", found, "audit texts"))
         found.damage += reviews.damage(_stream(db, "review.sealed", found, "reviews"))
+        found.damage += undone
         if checkpoint:
             found.checked["checkpoints"] += 1
             found.damage += checkpoints.damage(db, store.settings, checkpoint)

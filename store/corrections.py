@@ -17,8 +17,10 @@ def current(db: Connection, reader: Reader, item: str) -> tuple[int, int] | None
     return (row["unit_id"], row["rendition_id"]) if row else None
 
 
-def public_id(db: Connection, item: int) -> str:
-    return str(value(db, "feedback.public_id", item=item))
+def own_correction(db: Connection, item: str, correction: int) -> str | None:
+    """The correction's public id, unless it belongs to a file that this item is only a copy of."""
+    found: str | None = value(db, "feedback.own_correction", item=item, correction=correction)
+    return found
 
 
 def additions(db: Connection, items: Sequence[str]) -> list[tuple[str, list[Evidence]]]:

@@ -31,10 +31,13 @@ def add(
     beside: Iterable[str] = (),
     days: int | None = None,
     successor: int | None = None,
+    repeats: Review | None = None,
+    actor: str | None = None,
 ) -> None:
     """Call it inside `changing_items`, and screen the item in the same transaction.
 
     `made_from` are the renditions behind a model's `wording`, and `beside` the items that are decided with this one.
+    When an `actor` only `repeats` an earlier review, it keeps that one's date and term.
     """
     (origin,) = rows(db, "review.origin", rendition=binding.evidence.rendition, beside=list(beside))
     salt, at, words = secrets.token_bytes(16), datetime.now(UTC), {"note": note, "wording": wording}
@@ -43,8 +46,8 @@ def add(
         "claim": claim,
         "verdict": verdict,
         "reviewer": reviewer,
-        "at": at,
-        "until": at + timedelta(days=days) if days else None,
+        "at": repeats.at if repeats else at,
+        "until": repeats.until if repeats else at + timedelta(days=days) if days else None,
         "successor": successor,
         "record": _BINDING.dump_python(binding, mode="json", exclude_defaults=True),
         "salt": salt,
@@ -52,12 +55,27 @@ def add(
         "renditions": sorted({binding.evidence.rendition, *made_from}),
         "words_seal": chain.seal(salt, words),
     }
-    entry = audit.record(db, reviewer, f"review.{verdict}", shown=[origin["revision_id"]], review=_seal(row))
+    entry = audit.record(db, actor or reviewer, f"review.{verdict}", shown=[origin["revision_id"]], review=_seal(row))
     run(db, "review.add", id=entry, words=Jsonb(words), **row | {"record": Jsonb(row["record"])})
 
 
 def of_unit(db: Connection, unit: int) -> list[Review]:
     return [loaded(row) for row in rows(db, "review.of_unit", units=[unit])]
+
+
+def wordings(db: Connection, ids: list[int | None]) -> dict[int | None, str]:
+    """What the claims of these reviews said, unless that was erased."""
+    return {row["id"]: row["text"] for row in rows(db, "review.wordings", ids=ids)}
+
+
+def inheriting(db: Connection, items: list[int]) -> list[int]:
+    """The units of other items to which the reviews of these may apply."""
+    return column(db, "review.inheriting", erased=items)
+
+
+def leaving(db: Connection, unit: int, items: list[int]) -> dict[int, str]:
+    """The unit's reviews that are of these items, each with the reviewer's name if it has the same readers."""
+    return {row["id"]: row["reviewer"] or UNNAMED for row in rows(db, "review.leaving", units=[unit], items=items)}
 
 
 def loaded(row: DictRow) -> Review:

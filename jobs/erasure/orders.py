@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from psycopg.types.json import Jsonb
 
-from jobs.erasure import holds, targets, writings
+from compiler import screening
+from jobs.erasure import copies, holds, targets, writings
 from jobs.redaction import RESTRICTED
 from schema.counts import counted
 from schema.erasure import INCOMPLETE, ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
@@ -136,6 +137,7 @@ def _erase(
     revisions = column(db, "erasure.revisions", items=items)
     identifier = _begin(db, actor, kind, items, revisions, reason)
     run(db, "erasure.lock_contents", revisions=revisions)
+    inheriting = copies.hand_over(db, actor, items)
     run(db, "erasure.bar", items=items, kind=kind)
     settling.settle(db, items)
     barred.add_files(db, items, for_good=kind != "retention")
@@ -145,6 +147,8 @@ def _erase(
     )
     derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, writer)
     reviews.erase(db, actor, items, revisions, pattern, writer)
+    for unit in inheriting:
+        screening.screen(db, unit)
     digests = column(db, "erasure.drop_contents", revisions=revisions, items=items)
     originals = value(db, "erasure.drop_blobs", digests=digests)
     removed = {"items": len(items), "revisions": len(revisions), "originals": originals, **derived}

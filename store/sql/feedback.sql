@@ -74,14 +74,21 @@ RETURNING id
 SELECT m.unit_id, m.rendition_id FROM items own JOIN unit_items m ON m.item_id = own.id JOIN ({access.readable}) u ON u.id = m.unit_id
 WHERE own.public_id = %(item)s
 
--- public_id --
-SELECT public_id FROM items WHERE id = %(item)s
+-- own_correction --
+SELECT i.public_id FROM items i JOIN items own ON i.anchor_id = coalesce(own.anchor_id, own.id)
+WHERE i.id = %(correction)s AND own.public_id = %(item)s
 
 -- additions --
 SELECT i.public_id, c.record->'citations' AS citations FROM corrections c JOIN items i ON i.key = 'correction:' || c.public_id
 WHERE c.items && ARRAY(SELECT id FROM items WHERE public_id = ANY(%(items)s::text[]))
     AND i.live AND NOT EXISTS (SELECT FROM reviews WHERE successor = i.id)
 ORDER BY i.id
+
+-- follow_copies --
+-- A file that was moved by a copy and a later deletion takes its corrections along, if its readers are the same.
+UPDATE items f SET anchor_id = heir.id FROM items a, LATERAL (
+    SELECT min(id) AS id FROM items WHERE copy_of IN (a.id, a.copy_of) AND id > a.id AND live AND audience_id = a.audience_id) heir
+WHERE f.detached = 'deleted' AND a.id = f.anchor_id AND NOT a.live AND heir.id IS NOT NULL
 
 -- being_published --
 SELECT EXISTS (

@@ -16,9 +16,7 @@ SELECT NOT EXISTS (SELECT FROM team_audiences WHERE team_id = %(team)s AND audie
 SELECT key, mode() WITHIN GROUP (ORDER BY name) AS name, count(DISTINCT unit_id) AS sources FROM (
     SELECT unit_id, key, name FROM mentions WHERE named AND weight > 0 AND standing IN ('open', 'approved')
     UNION ALL
-    SELECT unit_id, key, record->>'name' FROM entities e WHERE record->>'type' <> 'person' AND EXISTS (
-        SELECT FROM claims WHERE unit_id = e.unit_id AND standing IN ('open', 'approved')
-            AND e.record->'placements' @> jsonb_build_array(jsonb_build_object('position', position)))
+    SELECT unit_id, key, record->>'name' FROM entities e WHERE record->>'type' <> 'person' AND {wiki.has_claim}
 ) AS named
 WHERE unit_id IN (SELECT id FROM ({access.readable}) u) AND key NOT IN (
     SELECT key FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id WHERE voice = 'person')

@@ -4,6 +4,7 @@ SELECT bool_and(reading IS DISTINCT FROM %(reading)s::text) FROM units WHERE rea
 -- outdate --
 -- A unit without its digest does not stand, and is replaced. Every item is counted again for the log.
 WITH units_ AS (UPDATE units SET digest = NULL WHERE until IS NULL),
+    past_ AS (UPDATE units SET unscreened = true WHERE until IS NOT NULL),
     items_ AS (UPDATE items SET pending = true, failure = NULL WHERE head_id IS NOT NULL),
     pages_ AS (DELETE FROM pages), prose_ AS (DELETE FROM prose), echoes_ AS (DELETE FROM echoes),
     counts_ AS (DELETE FROM log_counts)

@@ -19,27 +19,56 @@ FROM reviews r FULL JOIN (
 WHERE r.id IS NOT NULL OR NOT EXISTS (SELECT FROM erased_revisions WHERE revision_id = ANY(numbers(a.about->'shown')))
 
 -- bearing --
--- The reviews of these units' items, and of the items that those are copies of. A conflict is between two items, so
--- the finding that its sides all hold is not inherited.
-WITH RECURSIVE lineage (unit_id, item_id, inherited) AS (
-    SELECT unit_id, item_id, false FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[])
+-- The reviews of these units' items, of the items that those are copies of, and of the earlier copies of the same,
+-- through which a file may have been moved. The finding that a conflict's sides all hold is about those items alone.
+WITH RECURSIVE lineage AS (
+    SELECT m.unit_id, m.item_id AS own, i.id, i.copy_of FROM unit_items m JOIN items i ON i.id = m.item_id
+    WHERE m.unit_id = ANY(%(units)s::bigint[])
     UNION
-    SELECT l.unit_id, i.copy_of, true FROM lineage l JOIN items i ON i.id = l.item_id WHERE i.copy_of IS NOT NULL
+    SELECT l.unit_id, l.own, i.id, i.copy_of FROM lineage l JOIN items i ON i.id = l.copy_of
+), family AS (
+    SELECT unit_id, id AS item_id, id <> own AS inherited FROM lineage
+    UNION
+    SELECT l.unit_id, i.id, i.id <> l.own FROM lineage l JOIN items i ON i.copy_of = l.copy_of AND i.id < l.id
 )
-SELECT r.*, l.unit_id, l.inherited FROM lineage l JOIN reviews r USING (item_id) WHERE NOT l.inherited OR r.verdict <> 'reconcile'
+SELECT r.*, f.unit_id, f.inherited FROM family f JOIN reviews r USING (item_id) WHERE NOT f.inherited OR r.verdict <> 'reconcile'
 
 -- of_unit --
 -- With its correction gone, a superseded claim is merely rejected.
 SELECT r.*, CASE WHEN NOT i.live THEN 'reject' ELSE r.verdict END AS verdict
 FROM ({review.bearing}) r LEFT JOIN items i ON i.id = r.successor ORDER BY r.id
 
--- units_of --
-WITH RECURSIVE family AS (
-    SELECT id FROM items WHERE public_id = ANY(%(items)s::text[])
+-- heirs --
+-- The items in `decided`, and those that inherit their reviews.
+heirs AS (
+    SELECT id FROM decided UNION SELECT i.id FROM decided d JOIN items i ON i.copy_of = d.copy_of AND i.id > d.id
     UNION
-    SELECT i.id FROM family f JOIN items i ON i.copy_of = f.id
+    SELECT i.id FROM heirs h JOIN items i ON i.copy_of = h.id
 )
-SELECT DISTINCT unit_id FROM unit_items WHERE item_id = ANY(ARRAY(TABLE family))
+
+-- units_of --
+WITH RECURSIVE decided AS (SELECT id, copy_of FROM items WHERE public_id = ANY(%(items)s::text[])), {review.heirs}
+SELECT DISTINCT unit_id FROM unit_items WHERE item_id = ANY(ARRAY(TABLE heirs))
+
+-- inheriting --
+WITH RECURSIVE decided AS (
+    SELECT id, copy_of FROM items WHERE id = ANY(%(erased)s::bigint[]) AND id IN (SELECT item_id FROM reviews)), {review.heirs}
+SELECT DISTINCT unit_id FROM unit_items WHERE item_id = ANY(ARRAY(TABLE heirs EXCEPT SELECT unnest(%(erased)s::bigint[])))
+ORDER BY 1 DESC
+
+-- leaving --
+SELECT r.id, CASE WHEN original.audience_id = own.audience_id THEN r.reviewer END AS reviewer
+FROM ({review.bearing}) r JOIN items original ON original.id = r.item_id
+JOIN units u ON u.id = r.unit_id JOIN items own ON own.id = u.item_id WHERE r.item_id = ANY(%(items)s::bigint[])
+
+-- wordings --
+SELECT id, coalesce(nullif(words->>'wording', ''), record->'evidence'->>'quote') AS text FROM reviews
+WHERE id = ANY(%(ids)s::bigint[]) AND words IS NOT NULL
+
+-- superseded_by --
+-- The units that these corrections take something out of.
+SELECT c.unit_id FROM reviews r, LATERAL (SELECT unit_id FROM claims WHERE review_id = r.id OFFSET 0) c
+WHERE r.successor = ANY(%(items)s::bigint[])
 
 -- expired --
 SELECT c.unit_id FROM reviews r JOIN claims c ON c.review_id = r.id WHERE r.until <= now() AND c.state = 'approved'

@@ -112,6 +112,12 @@ SELECT e.unit_id, e.position, e.record::text, e.withheld, {wiki.shared} AS share
 FROM entities e JOIN ({access.readable}) u ON u.id = e.unit_id
 WHERE e.keys && %(keys)s::text[] OR e.unit_id = ANY(%(units)s::bigint[])
 
+-- has_claim --
+-- Whether a claim that readers get is about entity e.
+EXISTS (
+    SELECT FROM claims WHERE unit_id = e.unit_id AND standing IN ('open', 'approved')
+        AND e.record->'placements' @> jsonb_build_array(jsonb_build_object('position', position)))
+
 -- prominent --
 -- Of each type, the names with the most claims that the whole team can read.
 SELECT key FROM (

@@ -103,3 +103,114 @@ def test_a_correction_is_shared_anew_only_with_what_it_corrects(bible, docs, edi
     send(LEAVE.replace("Amount", "Days") if edited else LEAVE + "\n\nBook it by Friday.", everyone=True)
     bible.build()
     assert ("25 days" in shown(bible), "Amount" in shown(bible)) == (not edited, not edited)
+
+
+RULES = """# Leave
+
+Staff get 20 days of paid leave a year. This excludes public holidays. Contractors get 10 days of paid leave a year.
+"""
+
+
+def propose(bible, text, start=0, end=None):
+    """For the part of the source between these words, as its screen offers it for a search result."""
+    item = bible.sql("SELECT public_id FROM items WHERE anchor_id IS NULL ORDER BY id")[0]["public_id"]
+    source = bible.sql("SELECT text FROM renditions ORDER BY id")[0]["text"]
+    place = {"start": source.index(start or "Staff"), "end": source.index(end) + len(end) if end else len(source)}
+    return post(bible, "ada", quote={"item": item, **place}, text=text).raise_for_status().json()["id"]
+
+
+def card(bible, correction, who="bo"):
+    (found,) = [card for card in bible.get("/v1/corrections", who).json()["corrections"] if card["id"] == correction]
+    return found
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize(
+    ("text", "gone"),
+    [
+        ("Contractors get 12 days of paid leave a year.", "10 days"),
+        ("That is old. Staff get 25 days of paid leave a year.", "20 days"),
+        ("Interns get 5 days of paid leave a year.", None),
+        ("It is 25 now.", None),
+    ],
+)
+def test_by_default_a_correction_replaces_only_the_sentence_that_it_plainly_means(
+    bible, modelled, docs, with_model, text, gone
+):
+    bible = modelled if with_model else bible
+    bible.build(write(docs, {"leave.md": RULES}))
+    correction = propose(bible, text)
+    assert (gone or "removes nothing") in card(bible, correction)["effect"]
+    post(bible, "bo", f"/{correction}", accept=True).raise_for_status()
+    bible.build()
+    for said in (bible.page("leave"), bible.found("paid leave")):
+        assert text in said
+        assert [words for words in ("20 days", "public holidays", "10 days") if words not in said] == [gone][
+            : bool(gone)
+        ]
+
+
+def test_a_correction_of_an_answer_leaves_its_true_first_sentence(bible, docs):
+    bible.build(write(docs, {"leave.md": RULES}))
+    assert "20 days" in bible.ask(DAYS)["citations"][0]["quote"]
+    correct(bible, "Contractors get 12 days of paid leave a year.")
+    assert ("20 days" in shown(bible), "10 days" in shown(bible)) == (True, False)
+
+
+def test_a_decider_must_choose_one_sentence_of_a_passage_and_can_take_it_back(bible, docs):
+    bible.build(write(docs, {"leave.md": RULES}))
+    correction = propose(bible, "Public holidays count.")
+    assert "several sentences" in post(bible, "bo", f"/{correction}", accept=True, replaces=1).json()["detail"]
+    assert post(bible, "bo", f"/{correction}", accept=True, sentence="other").status_code == 422
+    wrong, bo = card(bible, correction)["sentences"][1], bible.browser("bo")
+    assert all(
+        wrong["id"] in said
+        for said in (bo.get("/corrections").text, bible.shell("correction list --as bo@example.com"))
+    )
+    bo.submit(f"/corrections/{correction}", verdict="accept", sentence=wrong["id"]).raise_for_status()
+    assert "excludes" not in shown(bible) and "20 days" in bible.pages()["company/leave"]["markdown"]
+    assert verify(bible.store).damage == []
+    decide(bible, "reopen", "excludes", state="superseded")
+    assert "excludes" in bible.pages()["company/leave"]["markdown"]
+
+
+def test_a_second_correction_of_a_quote_replaces_the_first_or_asks(bible, docs):
+    bible.build(docs)
+    first, second = (propose(bible, text) for text in (RIGHT, "The allowance is 27 days."))
+    vague = post(bible, "ada", answer=bible.ask(DAYS, "ada")["id"], text="It is 30 days now.").json()["id"]
+    for correction in (first, second):
+        post(bible, "bo", f"/{correction}", accept=True).raise_for_status()
+    assert [days in shown(bible) for days in ("20 days", "25 days", "27 days")] == [False, False, True]
+    assert "accepted already" in post(bible, "bo", f"/{vague}", accept=True).json()["detail"]
+    assert "replaces “The allowance" in bible.shell(f"correction accept {vague} --replaces 1 --as bo@example.com")
+    assert [days in bible.page("leave") for days in ("25 days", "27 days", "30 days")] == [False, False, True]
+
+
+@pytest.mark.parametrize("how", ["narrowed", "hidden"])
+def test_a_card_loses_the_title_of_a_source_that_its_reader_has_lost(bible, docs, how):
+    bible.build(write(docs, {"leave.md": LEAVE.replace("# Leave", "# Zqtitle")}))
+    correction = propose(bible, RIGHT)
+    assert card(bible, correction, "ada")["question"] == "Zqtitle"
+    if how == "narrowed":
+        bible.build(docs, readers=["bo"])
+    else:
+        bible.admin("PUT", f"/hidden/{bible.sql('TABLE items')[0]['public_id']}").raise_for_status()
+    cards = [card(bible, correction, "ada"), bible.browser("ada").get("/corrections").text]
+    assert "Zqtitle" not in str([*cards, bible.shell("correction list --as ada@example.com")])
+    assert ("Zqtitle" in str(card(bible, correction))) == (how == "narrowed")
+
+
+def test_a_correction_stands_on_a_copy_for_its_own_readers_and_follows_a_move_by_copying(bible, docs, tmp_path):
+    bible.build(write(docs, {"leave.md": LEAVE + "\n\nBook it by Friday."}))
+    correct(bible)
+    text = (docs / "leave.md").read_text()
+    bible.build(write(tmp_path / "other", {"leave.md": text}), everyone=True)
+    assert "25 days" in bible.page("leave--other") and "20 days" not in shown(bible)
+    bible.build(docs, readers=["ada", "bo"])
+    assert "days" not in bible.page("leave") and "25 days" not in shown(bible)
+
+    bible.build(write(docs, {"new/leave.md": text}))
+    (docs / "leave.md").unlink()
+    bible.build()
+    assert "25 days" in shown(bible, "ada") and "20 days" not in shown(bible, "ada")
+    assert verify(bible.store).damage == []
