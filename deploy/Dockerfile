@@ -26,7 +26,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 bible \
     && useradd --uid 10001 --gid bible --no-log-init --no-create-home --home-dir /var/lib/bible bible \
-    && install -d -o bible -g bible -m 700 /var/lib/bible /var/lib/originals
+    && install -d -o bible -g bible -m 700 /var/lib/bible /var/lib/originals /var/lib/ledger
 COPY --from=build /opt/bible /opt/bible
 # Below the mount points, so that the service makes these folders and can keep them to itself.
 ENV BIBLE_HOME=/var/lib/bible/home \

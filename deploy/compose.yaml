@@ -8,6 +8,7 @@ x-bible: &bible
   environment:
     BIBLE_DATABASE_URL: postgresql://bible:${POSTGRES_PASSWORD:?set it in .env}@postgres/bible
     BIBLE_SECRET_KEY: ${BIBLE_SECRET_KEY:?set it in .env}
+    BIBLE_LEDGER: /var/lib/ledger/ledger.jsonl
     BIBLE_FOLDER_ROOTS: /sources
   read_only: true
   cap_drop: [ALL]
@@ -39,6 +40,7 @@ services:
     ports: ["${LISTEN:-127.0.0.1:8000}:8000"]
     volumes:
       - originals:/var/lib/originals
+      - ledger:/var/lib/ledger
       - ${SOURCES:-./sources}:/sources:ro
     # It needs no repos, so its home is not kept.
     tmpfs: [/tmp, "/var/lib/bible:uid=10001,gid=10001,mode=0700"]
@@ -52,6 +54,7 @@ services:
     volumes:
       - home:/var/lib/bible
       - originals:/var/lib/originals
+      - ledger:/var/lib/ledger
       - ${SOURCES:-./sources}:/sources:ro
     tmpfs: [/tmp]
     healthcheck:
@@ -87,4 +90,6 @@ services:
 volumes:
   home:
   originals:
+  # It must outlast the others, since a restore replays it.
+  ledger:
   postgres:

@@ -37,9 +37,11 @@ spec:
             limits: {memory: 3Gi}
           volumeMounts:
             - {name: originals, mountPath: /var/lib/originals}
+            - {name: ledger, mountPath: /var/lib/ledger}
       volumes:
         - {name: home, emptyDir: {}}
         - {name: originals, persistentVolumeClaim: {claimName: originals}}
+        - {name: ledger, persistentVolumeClaim: {claimName: ledger}}
 ---
 apiVersion: v1
 kind: Service

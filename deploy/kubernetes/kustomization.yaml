@@ -14,6 +14,7 @@ configMapGenerator:
   - name: settings
     literals:
       - BIBLE_PUBLIC_URL=https://bible.example.com
+      - BIBLE_LEDGER=/var/lib/ledger/ledger.jsonl
       # The addresses of your ingress. Without them, everyone shares one limit on sign-ins.
       - FORWARDED_ALLOW_IPS=127.0.0.1
 patches:

@@ -14,3 +14,12 @@ spec:
   accessModes: [ReadWriteMany]
   resources:
     requests: {storage: 10Gi}
+---
+# It must outlast the others and the database, since a restore replays it.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: ledger}
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 1Gi}

@@ -26,9 +26,11 @@ spec:
             limits: {memory: 6Gi}
           volumeMounts:
             - {name: originals, mountPath: /var/lib/originals}
+            - {name: ledger, mountPath: /var/lib/ledger}
       volumes:
         - {name: home, persistentVolumeClaim: {claimName: wikis}}
         - {name: originals, persistentVolumeClaim: {claimName: originals}}
+        - {name: ledger, persistentVolumeClaim: {claimName: ledger}}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
