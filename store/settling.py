@@ -37,6 +37,7 @@ def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
 
 def reattach(db: Connection) -> set[int]:
     """Brings back the corrections whose items have returned. Returns the items that now wait for the compiler."""
+    run(db, "feedback.follow_copies")
     if not column(db, "intake.returned"):
         return set()
     with changing_items(db):

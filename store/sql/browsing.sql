@@ -2,9 +2,9 @@
 -- For each readable unit, those of these keys that it links to, or names as more than a passing mention.
 WITH readable AS MATERIALIZED ({access.readable})
 SELECT unit_id AS unit, array_agg(DISTINCT key) AS keys FROM (
-    SELECT unit_id, unnest(refers) AS key FROM subjects
+    SELECT unit_id, key FROM subjects, unnest(refers) AS key WHERE key <> ALL(withheld)
     UNION ALL
-    SELECT unit_id, key FROM entities
+    SELECT unit_id, key FROM entities e WHERE {wiki.has_claim}
     UNION ALL
     SELECT unit_id, key FROM mentions WHERE key = ANY(%(keys)s::text[]) AND named AND weight > 0
         AND standing IN ('open', 'approved')

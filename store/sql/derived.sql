@@ -209,7 +209,8 @@ INSERT INTO unit_items SELECT id, unnest(items), unnest(renditions) FROM given
 -- Those of these units that a review or a draft rule bears on.
 SELECT id FROM units u WHERE id = ANY(%(units)s::bigint[]) AND (
     EXISTS (SELECT FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL)
-    OR EXISTS (SELECT FROM unit_items m JOIN reviews USING (item_id) WHERE m.unit_id = u.id OFFSET 0))
+    OR EXISTS (SELECT FROM unit_items m JOIN reviews USING (item_id) WHERE m.unit_id = u.id OFFSET 0)
+    OR (EXISTS (SELECT FROM reviews) AND (SELECT copy_of IS NOT NULL FROM items WHERE id = u.item_id)))
 ORDER BY id
 
 -- copy_passages --

@@ -22,7 +22,8 @@ SELECT * FROM (
 ) AS found WHERE moved OR was_hidden OR cause IS NOT NULL OR originals IS NOT NULL
 
 -- note_copy --
-UPDATE items SET copy_of = %(original)s WHERE id = %(item)s
+-- Only a new file, since the decisions that an item inherits must not change when it is edited.
+UPDATE items SET copy_of = %(original)s WHERE id = %(item)s AND head_id IS NULL
 
 -- differences --
 -- What a file would lose of one folder's restrictions in another.

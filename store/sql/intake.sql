@@ -167,11 +167,7 @@ ORDER BY i.id
 
 -- followers --
 -- The corrections of these items. What any of these items supersedes is screened again.
-WITH superseded AS (
-    UPDATE units SET unscreened = true WHERE id = ANY(ARRAY(
-        SELECT unit_id FROM reviews r, LATERAL (SELECT unit_id FROM unit_items WHERE item_id = r.item_id OFFSET 0) m
-        WHERE successor = ANY(%(items)s::bigint[])))
-)
+WITH superseded AS (UPDATE units SET unscreened = true WHERE id = ANY(ARRAY({review.superseded_by})))
 SELECT id FROM unnest(%(items)s::bigint[]) AS item, LATERAL (SELECT id FROM items WHERE anchor_id = item OFFSET 0) f
 
 -- still_says --

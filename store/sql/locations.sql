@@ -18,10 +18,12 @@ FROM items i
 {locations.candidates} WHERE i.location = %(location)s ORDER BY root NULLS LAST, head_id DESC LIMIT 1
 
 -- with_content --
+-- A deleted file that lives on as a copy does not return under a new name, since later decisions are on the copy.
 {locations.candidates} WHERE i.location <> '' AND i.id IN (
     SELECT r.item_id FROM revision_contents c JOIN revisions r ON r.id = c.revision_id
     WHERE c.blob = %(digest)s
         AND NOT EXISTS (SELECT FROM revisions WHERE item_id = r.item_id AND number > r.number AND seal IS NOT NULL))
+    AND (i.live OR NOT EXISTS (SELECT FROM items WHERE copy_of IN (i.id, i.copy_of) AND id > i.id AND live))
 ORDER BY root NULLS LAST, head_id DESC
 
 -- is_taken --
