@@ -70,4 +70,4 @@ def losses(change: MemberChange) -> None:
             say(f"  {each.path}" + f" ({each.items:,})" * (each.items > 1))
         if len(change.loses) > MOST_LISTED:
             say(f"  and {len(change.loses) - MOST_LISTED:,} more")
-        say("Their readers still get them through the API. Earlier commits keep them, for whoever has the repo.")
+        say("Their readers still get them through the API. They also leave the repo's history, for good.")
