@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from psycopg.types.json import Jsonb
 
+from jobs.backups.replay.hold_targets import targets_of
 from jobs.erasure import targets
 from schema.erasure import Hold, NewHold
 from schema.errors import NotFoundError
@@ -41,7 +42,11 @@ def listed(db: Connection) -> list[Hold]:
 
 def on_writer(db: Connection, writer: list[str]) -> list[int]:
     """The holds on this person as an author, which also keep what they typed into the product."""
-    return [hold.id for hold in listed(db) if not set(writer).isdisjoint(targets.writer(db, hold.target))]
+    return [
+        hold.id
+        for hold in listed(db)
+        if any(not set(writer).isdisjoint(targets.writer(db, target)) for target in targets_of(db, hold, []))
+    ]
 
 
 def covering(db: Connection, items: list[int]) -> dict[int, list[int]]:
@@ -50,6 +55,7 @@ def covering(db: Connection, items: list[int]) -> dict[int, list[int]]:
     for hold in listed(db) if items else ():
         # What has not been parsed may hold the words.
         unread = column(db, "erasure.unread", items=items) if hold.target.mentions else []
-        for item in wanted.intersection([*targets.find(db, hold.target, strict=False), *unread]):
+        named = [item for target in targets_of(db, hold, items) for item in targets.find(db, target, strict=False)]
+        for item in wanted.intersection([*named, *unread]):
             found[item].append(hold.id)
     return dict(found)

@@ -14,6 +14,7 @@ from schema.errors import ForbiddenError, NotFoundError, UsageError
 from store import audit, audit_texts, barred, reviews, settling
 from store.access import Reader
 from store.database import changing_items
+from store.ledger.recording import note_terms
 from store.queries import Connection, column, rows, run, value
 from store.sources import Source
 from store.writings import count as count_written
@@ -71,9 +72,17 @@ def erase(db: Connection, actor: str, order: Order, viewer: Reader | None) -> in
         if held := holds.on_writer(db, writer):
             raise ForbiddenError(f"A legal hold ({held[0]}) covers all that this person wrote. Nothing was changed.")
         identifier = _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target), writer)
+        note_terms(db, identifier, order.target.mentions, writer)
         if limited:
             run(db, "erasure.mark_limited", id=identifier)
         return identifier
+
+
+def repeat(
+    db: Connection, actor: str, kind: ErasureKind, items: list[int], reason: str, mentions: list[str], writer: list[str]
+) -> None:
+    """An erasure that a restore has undone. No hold stops it, since none did then. Call it inside `changing_items`."""
+    _erase(db, actor, kind, items, reason, targets.pattern(Target(mentions=mentions)) if mentions else None, writer)
 
 
 def purge(db: Connection, actor: str, order: Purge) -> int:

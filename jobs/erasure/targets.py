@@ -1,6 +1,5 @@
 """Finds the items that a target names. A target that could mean several things is refused."""
 
-import re
 import string
 import unicodedata
 
@@ -8,14 +7,12 @@ from psycopg.rows import DictRow
 
 from schema.erasure import Target
 from schema.errors import NotFoundError, UsageError
+from store import item_names
 from store.access import Reader
 from store.queries import Connection, column, rows
 
 # Latin, Greek, Cyrillic and accents. Scripts that are written without spaces have no edge of a word to match.
 _LETTERS = "a-zA-Z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u052f\u1e00-\u1fff"
-_ID = re.compile(r"(?:^|/source/|/v1/items/)([0-9a-f]{32})(?:$|[/?#])")
-_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})\b")
-_DRIVE_FILE = re.compile(r"^https://\w+\.google\.com/.*(?:/d/|[?&]id=)([\w-]+)")
 
 
 def find(db: Connection, target: Target, viewer: Reader | None = None, *, strict: bool = True) -> list[int]:
@@ -72,12 +69,7 @@ def pattern(target: Target) -> str | None:
 
 
 def _item(db: Connection, name: str, strict: bool) -> list[int]:
-    if identifier := _ID.search(name):
-        found = column(db, "erasure.by_id", id=identifier[1])
-    else:
-        message, file = _MESSAGE.search(name), _DRIVE_FILE.match(name)
-        ending = f":{message[1]}:{message[2]}.{message[3]}" if message else f"drive:{file[1]}" if file else None
-        found = column(db, "erasure.by_link", url=name.partition("#")[0], ending=ending)
+    found = item_names.find(db, name)
     if strict and not found:
         raise NotFoundError(f"No stored item has the id or link {name!r}. It may have been erased already.")
     if strict and len(found) > 1:

@@ -242,4 +242,4 @@ SELECT id, target, reason, placed_by, placed_at FROM holds WHERE released_at IS 
 INSERT INTO holds (target, reason, placed_by) VALUES (%(target)s, %(reason)s, %(actor)s) RETURNING id
 
 -- release --
-UPDATE holds SET released_at = now(), target = '{}' WHERE id = %(id)s AND released_at IS NULL
+UPDATE holds SET released_at = now(), target = '{}', hashed_target = NULL WHERE id = %(id)s AND released_at IS NULL
