@@ -13,6 +13,7 @@ from schema.errors import NotFoundError
 from store import blobs, renditions
 from store.audit_texts import Read
 from store.queries import Connection, first, rows
+from store.redaction import file_names
 
 # Blocks, or messages, shown on either side of the quote.
 NEAR = 25
@@ -76,11 +77,13 @@ def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
         is_cut |= len(shown) < len(lines)
         when = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
         passages.append(Passage(author=about["author"], at=when, lines=shown, cited=cited))
-    about = found["about"]
+    path, url = found["about"]["path"], found["about"]["url"]
+    if found["kind"] == "file":  # an earlier revision may have been stored under other rules for names
+        path, url = file_names.redact(path), file_names.address(url, path, place.item)
     return Context(
-        title=found["title"] or f"#{about['path']}",
-        path=about["path"],
-        url=about["url"] if about["url"].startswith(("http://", "https://")) else None,
+        title=found["title"] or f"#{path}",
+        path=path,
+        url=url if url.startswith(("http://", "https://")) else None,
         passages=passages,
         page=page,
         has_picture=_has_picture(found),

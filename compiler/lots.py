@@ -14,6 +14,7 @@ from schema.documents import Document
 from schema.renditions import Rendition, Unit
 from store import derived, renditions
 from store.queries import Connection, column, run
+from store.redaction import file_names
 from store.renditions import Current, Stored
 
 
@@ -57,6 +58,17 @@ def store(db: Connection, prepared: Sequence[Prepared]) -> int:
             done += sum(store(db, [each]) for each, _ in new) if new[1:] else _fail(db, new[0][0].members, error)
     items = [member.item_id for each in prepared if each.digest in standing for member in each.members]
     return done + run(db, "derived.clear_pending", items=items)
+
+
+def extracted(db: Connection, file: Current) -> derived.Rows | None:
+    """The unit of one revision of a file, which need not be its current one. None if the compiler fails on it."""
+    try:
+        unit = load(db, [file])
+        return rows_of(b"", [file], unit, extract(unit), {})
+    except psycopg.OperationalError:
+        raise
+    except Exception:
+        return None
 
 
 def give_up(db: Connection, items: list[int]) -> int:
@@ -117,15 +129,17 @@ def add(db: Connection, made: Sequence[derived.Rows]) -> list[int]:
 
 
 def _rendition(current: Current, document: Document) -> Rendition:
-    about, path = current.about, current.about["path"]
+    about, path, url = current.about, current.about["path"], current.about["url"]
+    if current.kind == "file":  # an earlier revision may have been stored under other rules for names
+        path, url = file_names.redact(path), file_names.address(url, path, current.public_id)
     authored = about["authored_at"] and datetime.fromisoformat(about["authored_at"]).date()
     source = Provenance(
         item=current.public_id,
         revision=current.number,
         kind=current.kind,
-        title=subjects.title(document, path, current.origin) if current.kind == "file" else f"#{path}",
+        title=subjects.title(document, path, file_names.redact(current.origin)) if current.kind == "file" else f"#{path}",
         path=path,
-        url=about["url"],
+        url=url,
         ts=current.ts,
         author=about["author"],
         dated=document.effective or authored,

@@ -20,6 +20,7 @@ from store import access, audiences, people, sources
 from store.access import Reader
 from store.holdings import Stamps
 from store.queries import Connection, column
+from store.redaction import file_names
 from store.revisions import public_id
 from store.sources import Source
 
@@ -82,7 +83,7 @@ class _Survey:
             case Audience():
                 self._readers[event.key] = event.principals
             case Skipped():
-                path = self._shown(event.path, event.audience)
+                path = self._shown(file_names.redact(event.path), event.audience)
                 self.skipped.append(Skip(path=path, reason=event.reason, count=event.count, missed=event.missed))
             case Item():
                 self._count(event)
@@ -107,12 +108,12 @@ class _Survey:
         if self._shown(place, item.audience) != place:
             self._closed.add(place)
         if item.kind == "file" and (reach := self._reach(item.audience)) and (signs := _signs(self._files, item)):
-            path = self._shown(item.path, item.audience)
+            path = self._shown(file_names.redact(item.path), item.audience)
             self._flags.append({"id": public_id(item.key), "path": path, "readers": reach, "signs": signs})
 
     def _place(self, item: Item) -> str:
         if self._source.kind == "folder":
-            return item.path.partition("/")[0] if "/" in item.path else "."
+            return file_names.redact(item.path.partition("/")[0]) if "/" in item.path else "."
         if self._source.kind == "drive":
             return item.places[-1] if item.places else "Shared files"
         return f"#{item.places[0]}"

@@ -85,13 +85,18 @@ def add_units(db: Connection, units: Sequence[Rows]) -> list[int]:
     new = dict(zip(column(db, "derived.new_ids", table="units", count=len(units)), units, strict=True))
     heads = (each.unit | {"id": at, "keys": [*each.unit["keys"], unit_key(at)]} for at, each in new.items())
     run(db, "derived.add_units", rows=table(heads))
-    for query in units[0].parts:
+    add_parts(db, new)
+    return list(new)
+
+
+def add_parts(db: Connection, new: Mapping[int, Rows]) -> None:
+    """What these units yield, by their ids."""
+    for query in next(iter(new.values())).parts:
         copy(db, f"derived.{query}", [(at, *row) for at, each in new.items() for row in each.parts[query]])
     owned = [(at, *passage) for at, each in new.items() for passage in each.passages]
     passages = dict(zip(column(db, "derived.new_ids", table="passages", count=len(owned)), owned, strict=True))
     copy(db, "derived.copy_passages", [(at, unit, record) for at, (unit, record, _) in passages.items()])
     add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])
-    return list(new)
 
 
 def unit_key(unit: int) -> str:

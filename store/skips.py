@@ -7,11 +7,13 @@ from datetime import datetime
 
 from schema.events import Depth, Skipped
 from store.queries import Connection, run
+from store.redaction import file_names
 
 
 def add(db: Connection, source_id: int, skip: Skipped, depth: Depth | None, started: datetime) -> None:
     digest = _digest(skip.key or f"{skip.path}\n{skip.reason}\n{skip.audience}")
-    run(db, "syncs.add_skip", source=source_id, digest=digest, depth=depth, started=started, **asdict(skip))
+    shown = asdict(skip) | {"path": file_names.redact(skip.path)}
+    run(db, "syncs.add_skip", source=source_id, digest=digest, depth=depth, started=started, **shown)
 
 
 def clear(db: Connection, source_id: int, keys: Collection[str], started: datetime) -> None:

@@ -84,6 +84,20 @@ def parse_files(db: Connection, reader: FileReader, scope: Mapping[str, Any]) ->
         pool.abandon(started if running else ())
 
 
+def parse_earlier(db: Connection, reader: FileReader) -> None:
+    """The revisions that are no longer current, and that only an earlier parser has read."""
+    for row in reader.progress.track(rows(db, "reparsing.unparsed", parser=parse.VERSION), "Parsing earlier versions"):
+        try:
+            content = blobs.get(db, reader.settings, row["blob"])
+        except StorageError as error:
+            reader.progress.announce(f"Warning: an earlier version of a file waits to be parsed. {error}")
+            if isinstance(error, LostError):
+                continue
+            break
+        own = replace(reader, passwords=passwords.unlocked(reader.settings, row["passwords"]))
+        _save(db, row["revision"], _outcome(own, row, content), reader.means + row["lock"], means(reader)["ocr"])
+
+
 def _unparsed(db: Connection, scope: Mapping[str, Any]) -> Iterator[DictRow]:
     after = 0
     while found := rows(db, "derived.unparsed_files", after=after, limit=AT_ONCE, **scope):

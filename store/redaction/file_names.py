@@ -31,9 +31,7 @@ def redact(path: str) -> str:
 def address(url: str, path: str, item: str) -> str:
     """The link to a file. One that would give away a secret leads to the stored copy instead."""
     secrets = [_letters(name[start:end]) for name in path.split("/") for start, end in _spans(name)]
-    plain = unquote(url)
-    revealing = any(secret in _letters(plain) for secret in secrets)
-    return f"/v1/items/{item}/original" if revealing or (url.startswith("file:") and redact(plain) != plain) else url
+    return f"/v1/items/{item}/original" if any(secret in _letters(unquote(url)) for secret in secrets) else url
 
 
 def _spans(name: str) -> list[Span]:

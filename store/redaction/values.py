@@ -42,7 +42,8 @@ DESCRIPTION = re.compile(
 )
 # Words of a rule for passwords, or of a note on where one is kept.
 _ADVICE = re.compile(
-    r"(?i)^\W*(?:see|ask|use[sd]? (?:your|the same)|same|via|[io]n (?:the|your|our|file)|from|per|contact|call|enter|type|choose|check|no|not|none|set|sent|your"
+    r"(?i)^\W*(?:see|ask|use[sd]? (?:your|the same)|same|via|[io]n (?:the|your|our|file)"
+    r"|from|per|contact|call|enter|type|choose|check|no|not|none|set|sent|your"
     r"|n/a|tb[ad]|yes|only|at least|min|max)\b|\b(?:passwords?|passphrases?|char(?:acter)?s|digits|letters|symbols"
     r"|length|minimum|maximum|must|should|required?|optional|expir\w+|rotat\w+|change[ds]?|reset|stored|kept|hashed"
     r"|encrypted|generated|provided|managed|manager|protected|vault|1password|lastpass|keepass\w*|bitwarden|okta|sso"

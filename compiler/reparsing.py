@@ -1,0 +1,42 @@
+"""After an upgrade, takes what is now redacted or hidden out of the names and the past of stored files.
+
+Current text needs nothing from here: it is parsed and derived like any that has changed.
+"""
+
+from compiler import lots, parse, screening
+from compiler.parsing import step
+from compiler.parsing.reader import FileReader
+from schema.errors import StorageError
+from store import blobs, reparsing
+from store.database import changing_items
+from store.queries import Connection
+
+
+def redact_names(db: Connection, reader: FileReader) -> None:
+    """Call it before files are parsed."""
+    for file in reparsing.with_secret_names(db) if reparsing.is_due(db) else ():
+        try:
+            if file.is_held:
+                with blobs.storing(db, reader.settings, files=True):
+                    reparsing.rename(db, reader.settings, file)
+        except StorageError as error:
+            reader.progress.announce(f"Warning: a file waits to have its name redacted. {error}")
+
+
+def revise_past(db: Connection, reader: FileReader) -> None:
+    """Call it after current text is derived. No model is asked: the past that has changed is read by code alone."""
+    if not reparsing.is_due(db):
+        return
+    step.parse_earlier(db, reader)
+    for retired in reparsing.retired(db, parse.VERSION):
+        new = retired.new
+        if new and new.rendition_id == retired.old and not reparsing.has_secret_name(new.about):
+            continue
+        made = new and lots.extracted(db, new)
+        with changing_items(db):
+            if not made:
+                reparsing.drop_unit(db, retired.unit)
+            elif reparsing.replace_unit(db, retired.unit, made):
+                screening.screen(db, retired.unit)
+    with changing_items(db):
+        reparsing.finish(db, parse.VERSION, [file.revision for file in reparsing.with_secret_names(db)])
