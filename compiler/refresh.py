@@ -90,6 +90,9 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     if muted := column(db, "repo.muted", team=team.id, keys=texts(echoes), few=FEW_ECHOES):
         keys.update(column(db, "repo.disputing_the_past", team=team.id))
     keys.update(column(db, "repo.consulting", team=team.id, keys=texts(moved | echoes.difference(muted))))
+    if catalog.rules.corrected:  # a correction may stand on the page of a copy, whose keys it does not have
+        units = (key for key in stale if key.startswith("#"))
+        keys.update(column(db, "repo.consulting", team=team.id, keys=texts(units)))
     return keys.union(column(db, "repo.consulting_articles", team=team.id, keys=texts([*stale, *others])))
 
 
