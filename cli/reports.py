@@ -41,7 +41,7 @@ def republish(store: Store, found: Changes | None = None, *, quietly: bool = Fal
     published = commit_now(store, TERMINAL)
     if found is not None:
         changes(Report(changes=found, wikis=[]))
-    wikis(wiki for wiki in published if (wiki.commit or wiki.narrowed) and not quietly)
+    wikis(wiki for wiki in published if wiki.commit and not quietly)
 
 
 def build(report: Report, state: Status) -> None:
@@ -78,9 +78,6 @@ def wikis(published: Iterable[Published]) -> None:
     for wiki in published:
         did = f"commit {wiki.commit}: {wiki.added} added, {wiki.changed} changed, {wiki.removed} removed"
         say(f"Wiki {wiki.team}: {counted(wiki.pages, 'page')} in {wiki.path} ({did if wiki.commit else 'unchanged'})")
-        if wiki.narrowed:
-            warn(f"Warning: earlier commits in {wiki.path} still hold text that not all of its team may now read.")
-            warn("`bible purge --item ID` drops it, as does deleting the folder. Clones and remotes keep theirs.")
 
 
 def undo(before: Status, after: Status) -> None:
@@ -131,6 +128,8 @@ def teams(state: Status) -> None:
     for team in state.teams:
         say(f"Team {team.name}: {people(team.members, state)}" + f"; owner {team.owner}" * bool(team.owner))
         say(f"  {counted(team.pages, 'page')} in {team.wiki}; {counted(team.withheld, 'item')} withheld from git")
+        if team.held_in_history:
+            say(f"  A legal hold keeps {counted(team.held_in_history, 'withdrawn item')} in its git history")
         if remote := team.remote:
             say(f"  Remote {remote.url}: {remote.error or ('a push waits' if remote.behind else 'up to date')}")
 

@@ -10,7 +10,7 @@ from jobs.source_status import SourceStatus, source_status
 from models.gateway import Gateway
 from schema.admin import Group, Skip
 from schema.settings import Settings
-from store import access, conventions, credentials, remotes, restored, sources
+from store import access, conventions, credentials, remotes, restored, sources, versions
 from store.access import Reader
 from store.database import LEADER, Store
 from store.queries import Connection, first, rows, value
@@ -33,6 +33,7 @@ class TeamStatus(BaseModel):
     wiki: str
     pages: int
     withheld: int  # items kept out of git, because not every member can read them
+    held_in_history: int  # items that would have left its git history, but for a legal hold
     remote: RemoteStatus | None
 
 
@@ -128,6 +129,7 @@ def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
         members=team.members,
         owner=team.owner,
         wiki=str(settings.wiki(team.name)),
+        held_in_history=versions.deferred(db, team.id),
         remote=_remote(remotes.standing(db, team.id)),
         **figures,
     )

@@ -114,6 +114,11 @@ def outbound(db: Connection, settings: Settings) -> Outbound:
     return Outbound(open_to=None if settings.llm_send_restricted else reader(db, None).principals)
 
 
+def stated_members(db: Connection, members: list[str]) -> list[Reader]:
+    """Each of a team's members, with the access that they would have but for a lapse."""
+    return [_reader(db, person, lapsed=True) for person in people.members(db, members)]
+
+
 def shared_audiences(db: Connection, team_id: int, members: list[str], *, lapsed: bool = False) -> list[int]:
     """The audiences of a team's items that every member can read now, or with `lapsed`, could but for a lapse."""
     shared: tuple[int, ...] | None = None
