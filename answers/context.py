@@ -1,22 +1,24 @@
 """What stands around a quote: the rest of its document, its conversation, or its PDF page."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from psycopg.rows import DictRow
 
-from answers.desk import Desk
+from answers.desk import NO_DOWNLOAD, Desk
 from connectors.parsers.media import PDF
 from schema.documents import Block
-from schema.errors import NotFoundError
-from store import blobs, renditions
+from schema.errors import ForbiddenError, NotFoundError
+from store import blobs, downloads, renditions
 from store.audit_texts import Read
 from store.queries import Connection, first, rows
 from store.redaction import file_names
 
 # Blocks, or messages, shown on either side of the quote.
 NEAR = 25
+# Of a file that the reader may not download, only the quote is shown, and no more of it than this.
+MAX_QUOTE = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,7 @@ class Context:
     page: int | None
     has_picture: bool
     is_cut: bool
+    may_download: bool
 
 
 def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
@@ -66,6 +69,9 @@ def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
         at = next(at for at, each in enumerate(members) if each["rendition"] == found["rendition"])
         near = members if whole else members[max(at - NEAR, 0) : at + NEAR + 1]
         documents = renditions.documents(db, [each["rendition"] for each in near])
+        may_download = downloads.allowed(db, desk.reader, place.item)
+    if not may_download:
+        place = replace(place, end=min(place.end, place.start + MAX_QUOTE))
     desk.log(Read(action="item.context", shown=[(each["item"], each["revision"]) for each in near]))
     passages, is_cut, page = [], len(near) < len(members), None
     for member in near:
@@ -75,6 +81,8 @@ def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
         page = lines[marked[0]].block.page if cited and lines else page
         shown = lines if whole else lines[max(marked[0] - NEAR, 0) : marked[-1] + NEAR + 1]
         is_cut |= len(shown) < len(lines)
+        if not may_download:
+            shown = [Line(block=line.block, parts=("", line.parts[1], "")) for line in shown if line.parts[1]]
         when = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
         passages.append(Passage(author=about["author"], at=when, lines=shown, cited=cited))
     path, url = found["about"]["path"], found["about"]["url"]
@@ -86,8 +94,9 @@ def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
         url=url if url.startswith(("http://", "https://")) else None,
         passages=passages,
         page=page,
-        has_picture=_has_picture(found),
-        is_cut=is_cut,
+        has_picture=may_download and _has_picture(found),
+        is_cut=may_download and is_cut,
+        may_download=may_download,
         **{name: found[name] for name in ("kind", "team", "revision", "is_current", "seen_at")},
     )
 
@@ -99,6 +108,8 @@ def picture(desk: Desk, place: Place) -> bytes:
         found = _found(db, desk, place)
         if not _has_picture(found):
             raise NotFoundError("There is no such picture.")
+        if not downloads.allowed(db, desk.reader, place.item):
+            raise ForbiddenError(f"{NO_DOWNLOAD} {found['about']['url']}")
         blocks = renditions.documents(db, [found["rendition"]])[found["rendition"]].blocks
         content = blobs.get(db, desk.store.settings, found["blob"])
     desk.log(Read(action="item.picture", shown=[(place.item, found["revision"])]))
