@@ -98,7 +98,7 @@ def _tell_of_replay(outcome: "Outcome") -> None:
     if outcome.not_replayed:
         say(
             f"Not replayed, or only in part: {listed(outcome.not_replayed)}. The ledger holds no names or text, and "
-            "a replay gives nobody more access, so repeat those that you still want."
+            "a replay gives nobody more access, so run `bible build`, and then repeat those that you still want."
         )
     if outcome.without_terms:
         say(

@@ -14,7 +14,7 @@ import psycopg
 
 from compiler import git
 from compiler.derive import derive
-from compiler.publish import publish_all
+from jobs import history
 from jobs.backups.archive import MANIFEST, ORIGINALS, REPOS, TABLES, Manifest
 from jobs.backups.replay.ledger import Outcome, replay
 from jobs.erasure import finishing
@@ -76,7 +76,7 @@ def bring_up_to_date(store: Store, progress: Progress) -> None:
     with store.building(progress) as db:
         finishing.finish(db, store.settings, progress)
         derive(db, store.settings, progress)
-        publish_all(db, store.settings, None, progress)
+        history.publish_and_clean(db, store.settings, progress)
 
 
 @contextmanager

@@ -66,7 +66,7 @@ class _Describer:
     def __init__(self, db: Connection) -> None:
         self._db, self._hash = db, Hasher(db)
         self._methods: dict[str, Callable[[DictRow], Fields]] = {
-            **dict.fromkeys(("erasure", "retention", "purge"), self._erasure),
+            **dict.fromkeys(("erasure", "retention"), self._erasure),
             **dict.fromkeys(("item.hide", "item.show"), self._hiding),
             **dict.fromkeys(("document.put", "document.remove"), self._upload),
             **dict.fromkeys(("hold.place", "hold.release"), self._hold),
@@ -76,6 +76,7 @@ class _Describer:
             **dict.fromkeys(("review.reject", "review.supersede", "review.reopen", "review.approve"), self._review),
             **dict.fromkeys(("source.add", "source.remove"), lambda row: self._source(row, "exists")),
             **dict.fromkeys(("source.never_send", "source.allow_send"), lambda row: self._source(row, "sending")),
+            "purge": self._purge,
             "source.readers": lambda row: self._source(row, "readers"),
             "source.retention": lambda row: self._source(row, "retention"),
             "team.members": self._team,
@@ -100,6 +101,11 @@ class _Describer:
             return {}
         terms = found.pop("terms")
         return {**found, **(terms or {}), "value": TERMS_UNKNOWN if terms is None else None}
+
+    def _purge(self, row: DictRow) -> Fields:
+        items = self._erasure(row).get("items", [])
+        contents = (blob for item in items for blob in column(self._db, "ledger.content", item=item, at=row["at"]))
+        return {"items": items, "hashes": self._hash.all(contents)}
 
     def _texts(self, row: DictRow) -> Fields:
         return {"hashes": [link.hex() for link in column(self._db, "ledger.audit_hashes", ids=row["about"]["entries"])]}

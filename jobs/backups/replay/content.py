@@ -45,13 +45,14 @@ def _erase_texts(replay: Replay, entry: Entry) -> bool:
 
 
 def _purge(replay: Replay, entry: Entry) -> bool:
+    """If the backup is from before the edit, the text to be purged is still current. It can go only after a sync."""
+    stored = [item for item in entry.items if value(replay.db, "erasure.by_id", id=item)]
     try:
-        for item in entry.items:
-            if value(replay.db, "erasure.by_id", id=item):
-                orders.purge(replay.db, replay.actor, Purge(item=item, reason=reason(entry)))
+        for item in stored:
+            orders.purge(replay.db, replay.actor, Purge(item=item, reason=reason(entry)))
     except ForbiddenError:
         return False
-    return True
+    return not any(_has_other_content(replay, entry, item) for item in stored)
 
 
 def _place_hold(replay: Replay, entry: Entry) -> bool:
@@ -94,14 +95,18 @@ def _hide(replay: Replay, entry: Entry) -> bool:
 def _show(replay: Replay, entry: Entry) -> bool:
     """It may have been shown again only because it was edited, and the backup has the text from before."""
     for item in entry.items:
-        stored = replay.hasher.all(column(replay.db, "ledger.content", item=item, at="infinity"))
-        if stored and stored != entry.hashes:
+        if _has_other_content(replay, entry, item):
             return False
         try:
             hiding.hide(replay.db, replay.actor, item, hidden=False)
         except NotFoundError:
             continue
     return True
+
+
+def _has_other_content(replay: Replay, entry: Entry, item: str) -> bool:
+    stored = replay.hasher.all(column(replay.db, "ledger.content", item=item, at="infinity"))
+    return not set(stored) <= set(entry.hashes)
 
 
 def _review(replay: Replay, entry: Entry) -> bool:
