@@ -3,10 +3,10 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from functools import partial
 
+from connectors.slack.live.events import Payload
 from connectors.slack.live.socket_mode import Listener
-from jobs import inbox, origins
+from jobs import origins, slack_routing
 from schema.connections import SlackOptions, SlackSecrets
 from schema.errors import SourceError
 from store import restored
@@ -44,7 +44,10 @@ class Listeners:
                 self._report(source, None if listener.connected else "The connection to Slack was lost.")
 
     def _reading(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> Listener:
-        return Listener(options, secrets, partial(inbox.receive, self._store, source.id))
+        return Listener(options, secrets, self._deliver)
+
+    def _deliver(self, payload: Payload) -> None:
+        slack_routing.deliver(self._store, slack_routing.workspaces(self._store), payload)
 
     def _start(self, source: Source) -> str | None:
         try:

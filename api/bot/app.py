@@ -19,7 +19,6 @@ from connectors.slack.fields import Record, record, string, timestamp
 from connectors.slack.live.client import SILENT
 from connectors.slack.live.events import Payload
 from connectors.slack.live.retries import CallError
-from jobs import inbox
 from schema.errors import BibleError, SourceError, UsageError
 from schema.logs import Public
 
@@ -29,8 +28,8 @@ log = logging.getLogger(__name__)
 
 
 class Bot:
-    def __init__(self, source: int, questions: Questions, *, answering: Executor, clicking: Executor) -> None:
-        self._source, self._questions, self._answering, self._clicking = source, questions, answering, clicking
+    def __init__(self, questions: Questions, *, answering: Executor, clicking: Executor) -> None:
+        self._questions, self._answering, self._clicking = questions, answering, clicking
         self._store, self._slack = questions.store, questions.slack
         self._buttons = Buttons(store=self._store, slack=self._slack, load_models=questions.load_models)
         self._app = app = App(
@@ -54,7 +53,6 @@ class Bot:
 
     def receive(self, payload: Payload) -> None:
         """Once this returns, the payload may be acknowledged."""
-        inbox.receive(self._store, self._source, payload)
         try:
             response = self._app.dispatch(BoltRequest(body=dict(payload), mode="socket_mode"))
         except _MALFORMED:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -13,7 +13,8 @@ from api.bot.questions import Questions
 from api.bot.socket_mode import BotListener
 from api.bot.workspace import Workspace
 from api.limits import Limits
-from jobs import origins
+from connectors.slack.live.events import Payload
+from jobs import origins, slack_routing
 from schema.connections import SlackOptions, SlackSecrets
 from schema.errors import SourceError
 from store import restored, sources
@@ -40,12 +41,20 @@ class Bots:
         if source.id not in self._bots or self._bots[source.id][0] != source.secrets:
             slack = Workspace(*origins.slack_access(self._store.settings, source), self._wait)
             questions = Questions(store=self._store, slack=slack, load_models=self._loaded, limits=self._limits)
-            bot = Bot(source.id, questions, answering=self.answering, clicking=self.clicking)
+            bot = Bot(questions, answering=self.answering, clicking=self.clicking)
             self._bots[source.id] = source.secrets, bot
         return self._bots[source.id][1]
 
     def listener(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> BotListener:
-        return BotListener(options, secrets, self.of(source).receive)
+        # Only Slack can send on this connection, so it may speak for any workspace.
+        return BotListener(
+            options, secrets, lambda payload: self.receive(source, slack_routing.workspaces(self._store), payload)
+        )
+
+    def receive(self, via: Source, candidates: Sequence[Source], payload: Payload) -> None:
+        """Once this returns, the payload may be acknowledged. It came over the connection or the URL of `via`."""
+        slack_routing.deliver(self._store, candidates, payload)
+        self.of(slack_routing.answerer(self._store, via, candidates, payload)).receive(payload)
 
     def send_news(self) -> None:
         """For the leader alone to call, every few seconds."""

@@ -1,4 +1,4 @@
-"""The one Socket Mode connection of a workspace, since Slack may send any payload over any that is open."""
+"""A Socket Mode connection that takes every kind of payload, since Slack may send any over any that is open."""
 
 import logging
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from typing import NoReturn
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -11,10 +12,13 @@ from fastapi.responses import JSONResponse
 from api.bot.bots import Bots
 from connectors.slack.fields import Record
 from connectors.slack.live.events import is_signed
-from jobs import origins
+from jobs import origins, slack_routing
+from schema.connections import SlackSecrets
 from schema.errors import SourceError, UsageError
-from store import restored, sources
+from store import restored
 from store.database import Store
+from store.queries import run
+from store.sources import Source
 
 router = APIRouter(tags=["slack"])
 
@@ -27,23 +31,47 @@ async def events(source: str, request: Request) -> Response:
 
 
 def _receive(store: Store, bots: Bots, name: str, body: bytes, headers: Mapping[str, str]) -> Response:
-    with store.reading() as db:
-        source = next((each for each in sources.active(db) if each.name == name and each.kind == "slack"), None)
-        is_paused = restored.state(db) is not None
-    try:
-        secret = source and origins.slack_access(store.settings, source)[1].signing_secret
-    except SourceError:
-        secret = None
-    if not source or not secret or not is_signed(secret, body, headers):
+    workspaces = slack_routing.workspaces(store)
+    source = next((source for source in workspaces if source.name == name), None)
+    secrets = source and _secrets(store, source)
+    if not source or not secrets or not secrets.signing_secret or not is_signed(secrets.signing_secret, body, headers):
         raise HTTPException(401, "The request is not signed with the signing secret of a Slack source of that name.")
     payload = _payload(body, headers)
     if payload.get("type") == "url_verification":
         return JSONResponse({"challenge": str(payload.get("challenge", ""))})
-    if is_paused:
-        raise HTTPException(503, f"{restored.NOTICE} {restored.REMEDY}")
-    bots.of(source).receive(payload)
+    with store.reading() as db:
+        if restored.state(db):
+            raise HTTPException(503, f"{restored.NOTICE} {restored.REMEDY}")
+    # An app has one request URL for all its workspaces. Its signature must not speak for another app's.
+    siblings = [other for other in workspaces if other is source or _is_same_app(secrets, _secrets(store, other))]
+    if (meant := slack_routing.installed_in(workspaces, payload)) and not slack_routing.installed_in(siblings, payload):
+        _refuse(store, meant, source)
+    bots.receive(source, siblings, payload)
     # Slack would show any body as the reply to a command.
     return Response()
+
+
+def _secrets(store: Store, source: Source) -> SlackSecrets | None:
+    try:
+        return origins.slack_access(store.settings, source)[1]
+    except SourceError:
+        return None
+
+
+def _is_same_app(one: SlackSecrets, other: SlackSecrets | None) -> bool:
+    if other is None:
+        return False
+    return one.signing_secret == other.signing_secret or (bool(one.app_token) and one.app_token == other.app_token)
+
+
+def _refuse(store: Store, meant: Source, via: Source) -> NoReturn:
+    problem = (
+        f"Slack sends this workspace's events to the URL of the source {via.name}. "
+        "If both use one Slack app, give this source that app's signing secret too."
+    )
+    with store.writing() as db:
+        run(db, "sources.set_deafness", id=meant.id, problem=problem)
+    raise HTTPException(401, "The request is for a workspace whose source has another signing secret, or none.")
 
 
 def _payload(body: bytes, headers: Mapping[str, str]) -> Record:
