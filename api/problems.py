@@ -12,7 +12,16 @@ from starlette.exceptions import HTTPException
 
 from api.web import pages
 from jobs.health import UNAVAILABLE
-from schema.errors import ForbiddenError, NotFoundError, SourceError, StorageError, TooOftenError, UsageError
+from schema.errors import (
+    DISK_FULL,
+    ForbiddenError,
+    NotFoundError,
+    SourceError,
+    StorageError,
+    TooOftenError,
+    UsageError,
+    is_disk_full,
+)
 from schema.logs import Public
 from schema.replies import Problem
 
@@ -59,6 +68,9 @@ def of(error: Exception) -> Problem:
             return document(error.status_code, error.detail)
         case RequestValidationError():
             return document(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
+        case _ if is_disk_full(error):
+            log.error("A request failed.", extra={"error": error})
+            return document(503, DISK_FULL)
         case psycopg.OperationalError():
             log.warning("The database failed a request.", extra={"error": error})
             return document(503, UNAVAILABLE)

@@ -74,7 +74,7 @@ class Lifetime:
 
     def _watch(self) -> None:
         while not self._health.is_outdated and not self._ending.wait(CHECK_SECONDS):
-            self._health.reaches_database()
+            self._health.keep_database()
         self._retire()
 
     def _retire(self) -> None:

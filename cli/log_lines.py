@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from cli.literals import GAP, written
+from schema.errors import DISK_FULL, is_disk_full
 from schema.logs import SUBJECT, Public
 
 PACKAGES = ("schema", "store", "connectors", "models", "compiler", "answers", "jobs", "api", "cli")
@@ -48,7 +49,11 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
     }
     handled = sys.exception() if record.levelno >= logging.WARNING else None
     error = getattr(record, "error", record.exc_info[1] if record.exc_info else handled)
-    return fields | {"errors": list(_causes(error))} if isinstance(error, BaseException) else fields
+    if not isinstance(error, BaseException):
+        return fields
+    if is_disk_full(error):  # the system's and Postgres's own words for it are withheld, like all of theirs
+        fields["message"] = f"{fields['message']} {DISK_FULL}"
+    return fields | {"errors": list(_causes(error))}
 
 
 def _shown(given: object) -> object:

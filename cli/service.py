@@ -14,7 +14,7 @@ import typer
 from cli import lifetime, logs
 from cli.literals import GAP
 from cli.terminal import TERMINAL, home, hosts_notice, say
-from schema.errors import BibleError, UsageError
+from schema.errors import BibleError, UsageError, is_disk_full
 from schema.logs import Public
 from schema.progress import LOGGED
 
@@ -107,7 +107,7 @@ def _begin_log() -> "Settings":
 
 def _failure(error: Exception, database_url: str) -> typer.Exit:
     """Our own words about options and settings are logged whole. Those of a failed migration may quote a row."""
-    if isinstance(error, BibleError) and not getattr(error.__cause__, "sqlstate", None):
+    if isinstance(error, BibleError) and not is_disk_full(error) and not getattr(error.__cause__, "sqlstate", None):
         # The driver takes the rest of a password with an unescaped @ or / for the host or the port, and repeats it.
         password = re.search(r"://[^:]*:(.*)@", database_url)
         pieces = sorted(filter(None, re.split(r"[@/:?,]", password[1] if password else "")), key=len, reverse=True)
@@ -204,7 +204,7 @@ def stop() -> None:
     settings = load()
     stopped = embedded.stop(settings)
     say(
-        "Stopped the database. A `serve` or `worker` that is running cannot work without it."
+        "Stopped the database. A running `serve` or `worker` waits until another command starts it."
         if stopped
         else f"No embedded database is running in {settings.home}."
     )

@@ -1,10 +1,15 @@
 """Whether this process is alive, and whether it can do its work."""
 
 import logging
+import subprocess
 from collections.abc import Callable
 
 import psycopg
 
+from schema.errors import DISK_FULL, BibleError, is_disk_full
+from schema.logs import Public
+from schema.progress import SILENT
+from store import embedded
 from store.database import Store
 from store.migrations import scripts
 from store.queries import column
@@ -12,6 +17,10 @@ from store.queries import column
 UNAVAILABLE = "The database is not available. Try again shortly."
 OUTDATED = "A newer Company Bible has migrated the database, so this process does no more work. Upgrade it."
 STARTING, STOPPING, DIED = "It is starting.", "It is stopping.", "Its worker has died. Restart it."
+STOPPED = "The database was stopped with `bible stop`. Restart this process, or run any other `bible` command."
+UNREVIVED = (
+    "The embedded database has died, and could not be started again. See postgres.log, and restart this process."
+)
 PATIENCE_SECONDS = 3
 # Read at once, because an upgrade in place puts the new version's files under a running process.
 MIGRATIONS = set(scripts())
@@ -25,13 +34,16 @@ class Health:
         self.phase: str | None = None if store else STARTING
         self.has_died: Callable[[], bool] = lambda: False
         self.is_outdated = False
-        self._reached = True
+        self._outage: str | None = None  # why the database failed when it was last tried
+        self._unrevived: str | None = None  # why the embedded one stays down
 
     def why_dead(self) -> str | None:
-        return DIED if self.has_died() else None
+        return DIED if self.has_died() else self._unrevived
 
     def why_unready(self) -> str | None:
-        reason = self.phase or self.why_dead() or (None if self.reaches_database() else UNAVAILABLE)
+        reason = self.phase or (DIED if self.has_died() else None)
+        if not reason and not self.reaches_database():
+            reason = self._unrevived or self._outage or UNAVAILABLE
         return OUTDATED if self.is_outdated else reason
 
     def reaches_database(self) -> bool:
@@ -42,14 +54,33 @@ class Health:
             with self.store.pool.connection(PATIENCE_SECONDS) as db:
                 unknown = set(column(db, "database.applied")) - MIGRATIONS
         except psycopg.Error as error:
-            if self._reached:
+            outage = DISK_FULL if is_disk_full(error) else UNAVAILABLE
+            if outage != self._outage and outage == DISK_FULL:
+                log.error("The database has stopped.", extra={"error": error})
+            elif not self._outage:
                 log.error("The database does not answer.", extra={"error": error})
-            self._reached = False
+            self._outage = outage
             return False
-        if not self._reached:
+        if self._outage:
             log.info("The database answers again.")
         if unknown and not self.is_outdated:
             self.is_outdated = True
             log.error(OUTDATED)
-        self._reached = True
+        self._outage = self._unrevived = None
         return True
+
+    def keep_database(self) -> None:
+        """Checks the database, and starts the embedded one again if it has died."""
+        if self.reaches_database() or self.store is None or self.store.settings.database_url:
+            return
+        try:
+            embedded.revive(self.store.settings, self.store.address, SILENT)
+        except (BibleError, OSError, psycopg.Error, subprocess.SubprocessError) as error:
+            reason = STOPPED if isinstance(error, embedded.StoppedError) else UNREVIVED
+            if is_disk_full(error):  # a restart would not help, and a later try will
+                self._unrevived = None
+            elif reason != self._unrevived:
+                self._unrevived = reason
+                log.error(Public(reason), extra={"error": error})
+        else:
+            self._unrevived = None

@@ -1,9 +1,13 @@
 """Errors whose message is written for the person at the keyboard."""
 
+import errno
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+DISK_FULL = "A disk is full. Make room on it, or enlarge it; `bible doctor` shows how much is free."
+_NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 class BibleError(Exception):
@@ -76,6 +80,15 @@ class SilentError(UnavailableError):
 
 class FailingError(UnavailableError):
     """The server failed or timed out, which may be its state or may be this prompt."""
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Whether a full disk is behind it. Git and Postgres's start say so only in words, which are the system's."""
+    while error is not None and not isinstance(error, UsageError):
+        if getattr(error, "sqlstate", None) == "53100" or any(words in str(error) for words in _NO_ROOM):
+            return True
+        error = error.__cause__
+    return False
 
 
 def parsed(model: Callable[..., T], /, **fields: Any) -> T:

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import psycopg
-from psycopg.rows import dict_row
 
-from schema.errors import BibleError, UsageError
+from schema.errors import BibleError, UsageError, is_disk_full
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
-from store import embedded
+from store import embedded, pooler
 from store.migrations import migrate
-from store.pool import Pool
+from store.pool import CONNECTION_OPTIONS, Pool
 from store.queries import Connection, run, value
 
 BUILD, EMBED, LEADER, MODEL = "build", "embed", "leader", "model"
@@ -78,13 +78,17 @@ def connected(settings: Settings, progress: Progress = SILENT) -> Iterator[tuple
     with ExitStack() as stack:
         address = settings.database_url or stack.enter_context(embedded.connect(settings, progress))
         try:
-            db = psycopg.connect(address, autocommit=True, row_factory=dict_row, connect_timeout=15)
+            db = psycopg.connect(address, **CONNECTION_OPTIONS | {"connect_timeout": 15})
         except psycopg.ProgrammingError:
             # The driver's message would repeat the password.
             raise UsageError("BIBLE_DATABASE_URL is not of the form postgresql://USER@HOST/NAME.") from None
         except psycopg.OperationalError as error:
+            embedded.check_room(settings)
             raise BibleError(f"Cannot reach the database; check BIBLE_DATABASE_URL. {error}") from None
-        yield address, stack.enter_context(db)
+        stack.enter_context(db)
+        if settings.database_url and pooler.shares_sessions(db, address):
+            raise UsageError(f"{pooler.FAULT} {pooler.REMEDY}")
+        yield address, db
 
 
 @contextmanager
@@ -93,7 +97,11 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
         address, db = stack.enter_context(connected(settings, progress))
         with db:
             migrate(db)
-        yield Store(settings=settings, address=address, pool=stack.enter_context(Pool(address)))
+        yield Store(
+            settings=settings,
+            address=address,
+            pool=stack.enter_context(Pool(address, partial(embedded.check_room, settings))),
+        )
 
 
 def _prepare_home(settings: Settings) -> None:
@@ -103,6 +111,8 @@ def _prepare_home(settings: Settings) -> None:
         # Keeps a home that lies inside a source from being read as part of it.
         (settings.home / ".bible-home").touch()
     except OSError as error:
+        if is_disk_full(error):
+            raise
         raise UsageError(
             f"Cannot use {settings.home} as the home: {error.strerror}. Set BIBLE_HOME to a folder of yours."
         ) from error

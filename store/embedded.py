@@ -24,6 +24,10 @@ from store.binaries import postgres_programs
 
 ROLE = "bible"
 PATIENCE = 120
+# Postgres cannot go on without room for its next file of write-ahead log, which takes 16 MB.
+LEAST_FREE = 17 * 2**20
+# Left in the data directory by `bible stop`, so that a running server can tell that from a crash.
+STOPPED = "bible.stopped"
 # Megabytes: an eighth of the memory, within bounds. Only as much is taken as the data fills.
 BUFFERS = min(max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 8 >> 20, 128), 2048)
 OPTIONS = ["listen_addresses=", "unix_socket_permissions=0700", "port=5432", f"shared_buffers={BUFFERS}MB"]
@@ -45,15 +49,43 @@ def connect(settings: Settings, progress: Progress) -> Iterator[str]:
         yield address
 
 
+class StoppedError(BibleError):
+    """An admin has stopped the database."""
+
+
+def revive(settings: Settings, address: str, progress: Progress) -> None:
+    """Starts the server again under a process that has its address, unless it was stopped on purpose."""
+    data = settings.home / "postgres"
+    with FileLock(settings.home / "postgres.lock"):
+        if (data / STOPPED).exists():
+            raise StoppedError
+        _ensure_running(settings, data, address, progress)
+
+
+def check_room(settings: Settings) -> None:
+    """For when the database has failed: it may have had no room even to log why."""
+    if settings.database_url:
+        return
+    data = settings.home / "postgres"
+    try:
+        disk = os.statvfs(data if data.exists() else settings.home)
+    except OSError:
+        return
+    if disk.f_bavail * disk.f_frsize < LEAST_FREE or (disk.f_files and not disk.f_favail):
+        raise psycopg.errors.DiskFull(f"The database has no room in {data}.")
+
+
 def stop(settings: Settings) -> bool:
     """Whether there was a server to stop."""
     data = settings.home / "postgres"
     if not data.exists():
         return False
     with FileLock(settings.home / "postgres.lock"), _opened(data) as handle:
+        with suppress(OSError):  # a full disk must not keep it from stopping
+            (data / STOPPED).touch()
         if _claim(handle):
             return False
-        for _ in _waiting(f"The database did not stop. See {settings.home / 'postgres.log'}."):
+        for _ in _waiting(settings, f"The database did not stop. See {settings.home / 'postgres.log'}."):
             with suppress(FileNotFoundError, IndexError, ProcessLookupError):
                 os.kill(int((data / "postmaster.pid").read_text().split()[0]), signal.SIGINT)
             if _claim(handle):
@@ -64,14 +96,16 @@ def stop(settings: Settings) -> bool:
 def _ensure_running(settings: Settings, data: Path, address: str, progress: Progress) -> None:
     log = settings.home / "postgres.log"
     server = None
-    for _ in _waiting(f"The database does not answer. See {log}, or run `bible stop` and try again."):
+    (data / STOPPED).unlink(missing_ok=True)
+    for _ in _waiting(settings, f"The database does not answer. See {log}, or run `bible stop` and try again."):
         with suppress(psycopg.OperationalError):
-            psycopg.connect(address).close()
+            psycopg.connect(address, connect_timeout=15).close()
             return
         with _opened(data) as handle:
             if not _claim(handle):
                 continue
             if server:
+                check_room(settings)
                 reason = "\n".join(log.read_text(errors="replace").splitlines()[-3:])
                 raise BibleError(f"The database failed to start. From {log}:\n{reason}")
             server = postgres_programs(settings.cache, progress) / "postgres"
@@ -157,9 +191,10 @@ def _opened(directory: Path) -> Iterator[int]:
         os.close(handle)
 
 
-def _waiting(complaint: str) -> Iterator[None]:
+def _waiting(settings: Settings, complaint: str) -> Iterator[None]:
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         yield
         time.sleep(0.05)
+    check_room(settings)
     raise BibleError(complaint)

@@ -39,6 +39,8 @@ def migrate(db: Connection, until: int | None = None) -> list[int]:
                 run(db, "database.record_migration", number=number)
             _prepare_queue(db)
             return due
+    except psycopg.OperationalError:  # the server failed, as on a full disk, and the advice below would mislead
+        raise
     except psycopg.Error as error:
         raise BibleError(
             f"Could not prepare the database: {error}\nIt must be a database of its own, with pgvector "

@@ -1,6 +1,8 @@
 """A process's connections. It waits for a busy database, but not for one that is away."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
@@ -19,8 +21,9 @@ CONNECTION_OPTIONS: dict[str, Any] = {
 
 
 class Pool(ConnectionPool[Connection]):
-    def __init__(self, address: str) -> None:
-        self._refused_at = 0.0
+    def __init__(self, address: str, explain: Callable[[], None]) -> None:
+        """When a connection fails, `explain` may raise an error that names the cause."""
+        self._refused_at, self._explain = 0.0, explain
         super().__init__(
             address,
             kwargs=CONNECTION_OPTIONS,
@@ -32,6 +35,17 @@ class Pool(ConnectionPool[Connection]):
             reconnect_timeout=0,
             open=False,
         )
+
+    @contextmanager
+    def connection(self, timeout: float | None = None) -> Iterator[Connection]:
+        try:
+            with super().connection(timeout) as db:
+                yield db
+        except psycopg.OperationalError as error:
+            # Without a code, the server has gone and given no reason. The others say that it is crashing or starting.
+            if not isinstance(error, PoolTimeout) and (error.sqlstate or "57P").startswith("57P"):
+                self._explain()
+            raise
 
     def getconn(self, timeout: float | None = None) -> Connection:
         began = time.monotonic()

@@ -8,15 +8,16 @@ from contextlib import ExitStack, contextmanager
 
 import psycopg
 from psycopg.conninfo import make_conninfo
-from psycopg.rows import dict_row
 
 from jobs.doctor.findings import Findings, failure, ok, warning
 from jobs.doctor.programs import numbers, unfetched
 from schema.connections import Finding
 from schema.counts import counted
+from schema.errors import is_disk_full
 from schema.settings import Settings
-from store import binaries, embedded
+from store import binaries, embedded, pooler
 from store.migrations import scripts
+from store.pool import CONNECTION_OPTIONS
 from store.queries import Connection, column, rows, run
 
 OLDEST_PGVECTOR, WORKER_CONNECTIONS = (0, 8), 28
@@ -43,17 +44,23 @@ def visit(settings: Settings) -> Iterator[Connection]:
     with ExitStack() as stack:
         address = settings.database_url or _embedded(settings, stack)
         try:
-            db = stack.enter_context(
-                psycopg.connect(address, autocommit=True, row_factory=dict_row, connect_timeout=10)
-            )
-            run(db, "database.configure")
-            run(db, "doctor.read_only")
+            db = stack.enter_context(psycopg.connect(address, **CONNECTION_OPTIONS | {"connect_timeout": 10}))
+            if settings.database_url and pooler.shares_sessions(db, address):
+                raise AbsentError(failure(pooler.FAULT, pooler.REMEDY))
         except (psycopg.ProgrammingError, UnicodeError):
             form = "BIBLE_DATABASE_URL is not of the form postgresql://USER:PASSWORD@HOST/NAME."
             raise AbsentError(failure(form, _CHECK_URL)) from None
         except psycopg.OperationalError as error:
-            raise AbsentError(_refusal(settings, str(error))) from None
+            raise AbsentError(_refusal(settings, error)) from None
         yield db
+
+
+def looking(db: Connection, findings: Findings) -> Findings:
+    """Runs a check in a read-only transaction, whose settings end with it."""
+    with db.transaction(force_rollback=True):
+        run(db, "database.configure")
+        run(db, "doctor.read_only")
+        yield from findings
 
 
 def _embedded(settings: Settings, stack: ExitStack) -> str:
@@ -73,9 +80,15 @@ def _unstartable(settings: Settings) -> Finding | None:
     return None if binaries.POSTGRES.present(settings.cache) else unfetched("Postgres", settings.cache)
 
 
-def _refusal(settings: Settings, said: str) -> Finding:
+def _refusal(settings: Settings, error: psycopg.Error) -> Finding:
+    try:
+        embedded.check_room(settings)
+    except psycopg.errors.DiskFull as full:
+        error = full
+    if is_disk_full(error):
+        return failure("The database has stopped, because its disk is full.", "Make room on it, or enlarge it.")
     for pattern, (fault, remedy) in _REFUSALS.items():
-        if re.search(pattern, said):
+        if re.search(pattern, str(error)):
             return failure(f"The database {fault}.", remedy)
     if settings.database_url:
         return failure("The database does not answer.", f"Start it, and open the way to its port. {_CHECK_URL}")

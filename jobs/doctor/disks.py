@@ -54,7 +54,12 @@ def _is_open(path: Path) -> bool:
 
 
 def space(settings: Settings) -> Findings:
-    folders = [settings.home, settings.home / "wiki", *([] if settings.bucket else [settings.blob_folder])]
+    folders = [
+        settings.home,
+        settings.home / "postgres",
+        settings.home / "wiki",
+        *([] if settings.bucket else [settings.blob_folder]),
+    ]
     try:
         folders.append(Path(tempfile.gettempdir()))
     except FileNotFoundError:
@@ -63,4 +68,9 @@ def space(settings: Settings) -> Findings:
     for folder in sorted(disks.values()):
         free = shutil.disk_usage(nearest(folder)).free
         text = f"The disk of {folder} has {free / 1e9:,.1f} GB free."
-        yield ok(text) if free >= LOW else (warning if free >= FULL else failure)(text, "Make room, or enlarge it.")
+        if free < FULL:
+            yield failure(
+                f"The disk of {folder} is full: it has {free / 1e6:,.0f} MB free.", "Make room, or enlarge it."
+            )
+        else:
+            yield ok(text) if free >= LOW else warning(text, "Make room, or enlarge it.")

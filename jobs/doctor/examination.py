@@ -43,9 +43,13 @@ def _with_database(settings: Settings) -> Iterator[Diagnosis]:
         except database.AbsentError as absent:
             yield Diagnosis(check="database", level=absent.finding.level, text=f"{absent.finding.text} {UNCHECKED}")
             return
-        yield from _run("database", database.server(db))
-        yield from _run("connections", database.headroom(db))
-        state = list(_run("migrations", database.migrations(db)))
+
+        def check(name: str, findings: Findings) -> Iterator[Diagnosis]:
+            return _run(name, database.looking(db, findings))
+
+        yield from check("database", database.server(db))
+        yield from check("connections", database.headroom(db))
+        state = list(check("migrations", database.migrations(db)))
         if state[0].level != "ok":
             yield state[0].model_copy(update={"text": f"{state[0].text} {UNCHECKED}"})
             return
@@ -58,7 +62,7 @@ def _with_database(settings: Settings) -> Iterator[Diagnosis]:
             "erasures": work.erasures(db),
             "pushes": work.pushes(db),
         }.items():
-            yield from _run(name, findings)
+            yield from check(name, findings)
 
 
 def _run(name: str, findings: Findings) -> Iterator[Diagnosis]:

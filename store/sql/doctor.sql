@@ -1,5 +1,5 @@
 -- read_only --
-SELECT set_config('default_transaction_read_only', 'on', false), set_config('statement_timeout', '60s', false)
+SELECT set_config('transaction_read_only', 'on', true), set_config('statement_timeout', '60s', true)
 
 -- server --
 SELECT current_setting('server_version_num')::int / 10000 AS major, current_setting('server_encoding') AS encoding,
