@@ -16,6 +16,7 @@ from jobs.tasks import INDEX
 from jobs.watchers import Watchers
 from store import sources, trust
 from store.database import BUILD, EMBED, LEADER, Store
+from store.ledger import file as ledger_file
 from store.queries import Connection, rows, run, value
 from store.sources import Source
 
@@ -45,6 +46,7 @@ class Schedule:
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "expire")], hour=LINT_HOUR - 1)
         add(self._as_leader, "cron", [lambda db: queue.enqueue(db, "pack")], hour=LINT_HOUR + 1)
         add(self._drop_outdated, "interval", seconds=COPY_SECONDS, next_run_time=now)
+        add(self._update_ledger, "interval", seconds=COPY_SECONDS)
         if self._chore:
             add(self._do_chore, "interval", seconds=LISTEN_SECONDS, next_run_time=now)
         self._scheduler.start()
@@ -103,6 +105,11 @@ class Schedule:
     def _drop_outdated(self) -> None:
         with self._store.pool.connection() as db:
             copies.drop_outdated(db, self._store.settings)
+
+    def _update_ledger(self) -> None:
+        """With what another process could not write, or did not live to."""
+        with self._store.pool.connection() as db:
+            ledger_file.catch_up(db, self._store.settings)
 
     def _do_chore(self) -> None:
         if self._chore and self.leads():

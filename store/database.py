@@ -10,7 +10,8 @@ import psycopg
 from schema.errors import BibleError, UsageError, is_disk_full
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
-from store import embedded, pooler
+from store import decisions, embedded, pooler
+from store.ledger import file as ledger_file
 from store.migrations import migrate
 from store.pool import CONNECTION_OPTIONS, Pool
 from store.queries import Connection, run, value
@@ -97,11 +98,12 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
         address, db = stack.enter_context(connected(settings, progress))
         with db:
             migrate(db)
-        yield Store(
-            settings=settings,
-            address=address,
-            pool=stack.enter_context(Pool(address, partial(embedded.check_room, settings))),
-        )
+        update_ledger = partial(ledger_file.catch_up, settings=settings)
+        connection_class = decisions.connection_class(update_ledger)
+        pool = stack.enter_context(Pool(address, connection_class, partial(embedded.check_room, settings)))
+        with pool.connection() as db:
+            update_ledger(db)  # with what a crash left out
+        yield Store(settings=settings, address=address, pool=pool)
 
 
 def _prepare_home(settings: Settings) -> None:

@@ -21,11 +21,12 @@ CONNECTION_OPTIONS: dict[str, Any] = {
 
 
 class Pool(ConnectionPool[Connection]):
-    def __init__(self, address: str, explain: Callable[[], None]) -> None:
+    def __init__(self, address: str, connection_class: type[Connection], explain: Callable[[], None]) -> None:
         """When a connection fails, `explain` may raise an error that names the cause."""
         self._refused_at, self._explain = 0.0, explain
         super().__init__(
             address,
+            connection_class=connection_class,
             kwargs=CONNECTION_OPTIONS,
             configure=_configure,
             check=self._test,

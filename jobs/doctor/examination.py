@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import psycopg
 
-from jobs.doctor import configuration, database, disks, endpoints, programs, storage, work
+from jobs.doctor import configuration, database, disks, endpoints, programs, recovery, storage, work
 from jobs.doctor.findings import Diagnosis, Findings, failure
 from schema.connections import Finding
 from schema.errors import BibleError
@@ -57,6 +57,8 @@ def _with_database(settings: Settings) -> Iterator[Diagnosis]:
         for name, findings in {
             "originals": storage.originals(db, settings),
             "key": storage.key(db, settings),
+            "ledger": recovery.ledger(db, settings),
+            "activation": recovery.activation(db),
             "worker": work.worker(db),
             "sources": work.syncs(db),
             "erasures": work.erasures(db),

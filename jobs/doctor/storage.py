@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from jobs.doctor.disks import is_writable
 from jobs.doctor.findings import Findings, failure, ok, warning
-from schema.errors import SourceError, StorageError
+from schema.connections import Finding
+from schema.errors import StorageError
 from schema.settings import Settings
-from store import blobs, vault
-from store.queries import Connection, rows
+from store import blobs, credentials
+from store.queries import Connection
 from store.volumes import volume_of
 
 if TYPE_CHECKING:
@@ -54,20 +55,7 @@ def _bucket(bucket: "Bucket") -> Findings:
 
 
 def key(db: Connection, settings: Settings) -> Findings:
-    stored = rows(db, "doctor.locked")
-    lost = [row for row in stored if not _opens(settings, row["locked"])]
-    for row in lost:
-        yield failure(
-            f"This process cannot decrypt {row['what']}.",
-            f"Give it the BIBLE_SECRET_KEY or {vault.KEY_FILE} of the others, or store them anew: `{row['command']}`.",
-        )
-    if stored and not lost:
+    lost = credentials.unreadable(db, settings)
+    yield from (Finding(level="failure", text=problem) for problem in lost)
+    if credentials.any_stored(db) and not lost:
         yield ok("The secret key decrypts all stored credentials.")
-
-
-def _opens(settings: Settings, locked: bytes) -> bool:
-    try:
-        vault.unlock(settings, locked)
-    except (SourceError, UnicodeError):
-        return False
-    return True

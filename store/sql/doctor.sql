@@ -27,16 +27,6 @@ WHERE r.rolname = session_user AND d.datname = current_database() AND most >= 0
     AND (name = 'max_connections' OR NOT r.rolsuper)
 ORDER BY free LIMIT 1
 
--- locked --
-SELECT 'the credentials of ' || name AS what, secrets AS locked, 'bible source add' AS command
-FROM sources WHERE secrets IS NOT NULL
-UNION ALL
-SELECT 'the passwords of ' || name, passwords, 'bible source password' FROM sources WHERE passwords IS NOT NULL
-UNION ALL
-SELECT 'the credentials of the remote of ' || t.name, r.secret, 'bible team remote'
-FROM remotes r JOIN teams t ON t.id = r.team_id WHERE r.secret IS NOT NULL
-ORDER BY 1
-
 -- erasures --
 SELECT e.id, extract(epoch FROM now() - a.at)::float8 AS seconds
 FROM erasures e JOIN audit a ON a.id = e.audit_id WHERE e.finished_at IS NULL ORDER BY e.id

@@ -1,0 +1,37 @@
+"""Whether this is a restored copy, and whether the ledger would serve a restore."""
+
+import os
+
+from jobs.backups.replay.ledger import count_missing
+from jobs.doctor.findings import Findings, failure, ok, warning
+from schema.counts import counted
+from schema.settings import Settings
+from store import restored
+from store.ledger import file
+from store.ledger.hashing import Hasher
+from store.queries import Connection
+
+
+def activation(db: Connection) -> Findings:
+    if restored.state(db):
+        yield warning(restored.NOTICE, restored.REMEDY)
+
+
+def ledger(db: Connection, settings: Settings) -> Findings:
+    path = file.path_of(db, settings)
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        yield failure(
+            f"The ledger {path} cannot be written, so a restore would bring back what is erased or revoked.",
+            "Mount its folder writable, or correct BIBLE_LEDGER.",
+        )
+    elif not path.exists():
+        yield ok(f"The ledger will be written to {path}.")
+    elif file.read(path)[0].installation != Hasher(db).installation:
+        yield failure(f"{path} is the ledger of another installation.", "Give BIBLE_LEDGER a file of its own.")
+    elif missing := count_missing(db, path):
+        yield failure(
+            f"The ledger {path} has {counted(missing, 'decision')} that the database lacks, as after a restore.",
+            f"Run `bible replay {path}`.",
+        )
+    else:
+        yield ok(f"The ledger is {path}.")
