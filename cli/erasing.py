@@ -74,13 +74,13 @@ def erase(
 def purge(
     item: Annotated[str, typer.Option(metavar="ID", help="An item's id or link.")], reason: Reason, yes: Yes = False
 ) -> None:
-    """Take an item out of the git history of each team that can no longer all read it. The item stays."""
+    """Take the text that was edited out of an item, or a deleted item, out of git history now."""
     from jobs.erasure import finishing, orders
     from schema.erasure import Purge
     from store.audit import shell_actor
 
     order = parsed(Purge, item=item, reason=reason)
-    agree("Replace all commits since it came by one? This cannot be undone.", already=yes)
+    agree("Remove its earlier text from git history? This cannot be undone.", already=yes)
     with home() as store:
         with store.pool.connection() as db:
             identifier = orders.purge(db, shell_actor(), order)
@@ -165,9 +165,7 @@ def _preview(seen: "Preview") -> str:
         lines += [f"      {excerpt[:200]}" for excerpt in each.excerpts[:2]]
     lines += [f"  and {seen.total - len(seen.items):,} more; --export lists all"] * (seen.total > len(seen.items))
     lines += [f"Their {kind}: {count:,}" for kind, count in seen.written.items()]
-    lines += [
-        f"The git history of {team} becomes one commit from then on, without its branches." for team in seen.repos
-    ]
+    lines += [f"The git history of {team} loses the versions of files that draw on these." for team in seen.repos]
     return "\n".join(lines)
 
 
@@ -184,10 +182,13 @@ def _show(receipts: "list[Receipt]", as_json: bool) -> None:
         if removed := [f"{what}: {count:,}" for what, count in each.removed.items() if count]:
             say(f"  Removed {', '.join(removed)}; with their passages, vectors, claims and prose")
         for repo in each.repos:
-            refs = f"; deleted {', '.join(repo.refs)}" * bool(repo.refs)
-            say(f"  Repo {repo.team}: {counted(repo.commits, 'commit')} replaced by one{refs}")
+            say(f"  Repo {repo.team}: {counted(repo.commits, 'commit')} rewritten")
+            if repo.hand_edits:
+                say(f"    Files changed by hand that held the text were removed from {', '.join(repo.hand_edits)}")
+            if repo.refs:
+                say(f"    Deleted {', '.join(repo.refs)}")
         if each.kind == "purge" and not each.repos:
-            say("  No repo was changed: each that held it may still hold it")
+            say("  No repo was changed: none held earlier text of this item")
         if each.copies:
             say(f"  Items with the very same content, which stay: {', '.join(each.copies)}")
         say("  Not reached:\n" + "\n".join(f"    {what}" for what in each.not_reached))

@@ -44,7 +44,7 @@ def erase(staff: Compliance, body: shapes.Order) -> shapes.Receipt:
 
 @router.post("/purges", status_code=202)
 def purge(staff: Compliance, body: shapes.Purge) -> shapes.Receipt:
-    """Takes an item out of the git history of each team that can no longer all read it. The item stays."""
+    """Takes the text that was edited out of an item, or a deleted item, out of git history now."""
     identifier = orders.purge(staff.db, staff.actor, body)
     staff.recompile()
     return receipt(staff, identifier)

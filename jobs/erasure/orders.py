@@ -11,7 +11,7 @@ from jobs.redaction import RESTRICTED
 from schema.counts import counted
 from schema.erasure import INCOMPLETE, ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from store import audit, audit_texts, barred, reviews, settling
+from store import audit, audit_texts, barred, reviews, settling, versions
 from store.access import Reader
 from store.database import changing_items
 from store.ledger.recording import note_terms
@@ -23,7 +23,7 @@ LISTED, AT_ONCE = 100, 500
 NOT_REACHED = (
     "The item at its origin, and messages that quote or forward it, which are items of their own",
     "Backups, exports, and the old versions that a disk or a bucket keeps",
-    "Clones of the repos, what a remote keeps of commits that a push replaces, and files that git does not track",
+    "Clones of the repos, untracked files, a remote's other branches, and what its host keeps of replaced commits",
     "Postgres's write-ahead log and freed pages, until it reuses them",
     "What a model's provider was sent, and answers that people have seen or that the bot has posted",
     "The names of sources, channels and people's accounts",
@@ -37,7 +37,7 @@ def preview(db: Connection, target: Target, viewer: Reader | None) -> Preview:
         total=len(items),
         held=len(holds.covering(db, items)),
         items=list(described(db, target, items[:LISTED], viewer)),
-        repos=sorted(row["name"] for row in rows(db, "erasure.exposed", items=items, anchors=[], gone=False)),
+        repos=versions.teams_holding(db, items),
         written=count_written(db, targets.writer(db, target)),
         complete=not targets.is_limited(target, viewer),
         confirm=fingerprint(items),
@@ -86,7 +86,7 @@ def repeat(
 
 
 def purge(db: Connection, actor: str, order: Purge) -> int:
-    """Takes an item out of the history of each repo that may no longer hold it. The item itself stays."""
+    """Takes out of git what was edited out of an item, or all of it if it is deleted. The item itself stays."""
     with changing_items(db):
         items = targets.find(db, Target(items=[order.item]))
         _refuse_if_held(db, items)
@@ -151,9 +151,7 @@ def _erase(
     settling.settle(db, items)
     barred.add_files(db, items, for_good=kind != "retention")
     derived = writings.erase(db, revisions, pattern, writer)
-    derived.update(
-        *rows(db, "erasure.drop_derived", id=identifier, revisions=revisions, pattern=pattern, writer=writer)
-    )
+    derived.update(*rows(db, "erasure.drop_derived", revisions=revisions, pattern=pattern, writer=writer))
     derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, writer)
     reviews.erase(db, actor, items, revisions, pattern, writer)
     for unit in inheriting:

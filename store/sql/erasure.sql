@@ -140,13 +140,7 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
     saved AS (
         DELETE FROM saved_answers WHERE renditions && (TABLE texts) OR saver = ANY(%(writer)s::text[])
             OR concat_ws(' | ', record->>'question', record->>'title') ~* %(pattern)s::text
-        RETURNING renditions),
-    -- A saved page came into a repo no sooner than its sources did.
-    dated AS (
-        UPDATE erasures SET anchors = ARRAY(
-            SELECT DISTINCT i.id FROM saved s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
-            WHERE NOT s.renditions && coalesce((TABLE texts), '{}'))
-        WHERE id = %(id)s)
+        RETURNING 1)
 SELECT (SELECT count(*) FROM replies) AS "model replies", (SELECT count(*) FROM saved) AS "saved answers",
     (SELECT count(*) FROM turns) + (SELECT count(*) FROM gaps) AS "questions", (SELECT count(*) FROM corrections) AS "corrections"
 
@@ -179,41 +173,8 @@ UPDATE erasures SET removed = %(removed)s, copies = ARRAY(
     WHERE v.blob = ANY(%(digests)s::bytea[]) ORDER BY 1)
 WHERE id = %(id)s
 
--- expose --
--- Before `repo.take_moves`, in the same snapshot.
-INSERT INTO exposures (team_id, item_id)
-SELECT %(team)s, id FROM (
-    SELECT i.id FROM items i JOIN team_audiences t USING (team_id, audience_id)
-    WHERE team_id = %(team)s AND i.live AND i.id = ANY(ARRAY(SELECT item_id FROM moves WHERE team_id = %(team)s))
-    UNION
-    SELECT i.id FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
-    JOIN team_audiences t ON t.team_id = s.team_id AND t.audience_id = i.audience_id WHERE s.team_id = %(team)s
-) AS new
-ON CONFLICT DO NOTHING
-
--- date_exposures --
-UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND parent IS NULL
-
--- exposed --
--- The repos that may hold these items but no longer should, each with the commit from before the first of them.
-SELECT DISTINCT ON (t.id) t.id, t.name, t.rewritten, e.id AS first, e.parent
-FROM exposures e JOIN teams t ON t.id = e.team_id JOIN items i ON i.id = e.item_id
-WHERE e.parent IS NOT NULL AND (e.item_id = ANY(%(anchors)s::bigint[]) OR e.item_id = ANY(%(items)s::bigint[]) AND (
-    NOT %(gone)s OR NOT i.live OR NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id = i.audience_id)))
-ORDER BY t.id, e.id
-
--- rewritten --
-WITH cleared AS (
-    DELETE FROM exposures e USING items i WHERE e.team_id = %(team)s AND e.item_id = ANY(%(items)s::bigint[]) AND i.id = e.item_id
-        AND (NOT i.live OR i.audience_id NOT IN (SELECT audience_id FROM team_audiences WHERE team_id = %(team)s))
-    RETURNING e.id
-), moved AS (
-    UPDATE exposures SET parent = %(parent)s WHERE team_id = %(team)s AND id >= %(first)s AND id NOT IN (TABLE cleared)
-), noted AS (UPDATE teams SET committed = %(head)s, rewritten = %(mark)s WHERE id = %(team)s)
-UPDATE erasures SET repos = repos || %(rewrite)s WHERE id = %(id)s
-
 -- unfinished --
-SELECT id, items, anchors FROM erasures WHERE finished_at IS NULL ORDER BY id
+SELECT id FROM erasures WHERE finished_at IS NULL ORDER BY id
 
 -- finish --
 UPDATE erasures SET finished_at = now() WHERE id = %(id)s

@@ -59,8 +59,9 @@ def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, 
     assert traces(bible) == set()
     assert (receipt.removed["revisions"], receipt.removed["saved answers"]) == (3, 1)
     decide(bible, "reopen", "$100", state="approved")
-    assert [ref.split("/")[2] for ref in receipt.repos[0].refs] == ["hand-edits", "mine"]
-    assert (bible.commits()[1:], git(repo, "tag"), git(repo, "status", "--porcelain")) == (untouched, "kept\n", "")
+    assert [ref.split("/")[2] for ref in receipt.repos[0].hand_edits] == ["hand-edits"]
+    assert (bible.commits()[-1:], git(repo, "tag"), git(repo, "status", "--porcelain")) == (untouched, "kept\n", "")
+    assert git(repo, "rev-parse", "mine").strip() in bible.commits()
 
     bible.build(write(docs, {"zqname.md": SECRET.format("2022-01-01", "Zqbuyer")}))
     assert (traces(bible), verify(bible.store).damage, bible.files(log=False)) == (set(), [], before)
@@ -70,14 +71,14 @@ def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, 
 @pytest.mark.parametrize("step", ["derive", "blobs.drop_erased", "update-ref", "gc"])
 def test_the_next_build_finishes_an_erasure_that_was_cut_short(bible, docs, monkeypatch, step):
     bible.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
-    run = repos.Repo._git
+    run = repos.Repo.run
 
     def die(*_):
         raise Killed
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(
-            repos.Repo, "_git", lambda repo, *given, **more: die() if given[0] == step else run(repo, *given, **more)
+            repos.Repo, "run", lambda repo, *given, **more: die() if given[0] == step else run(repo, *given, **more)
         )
         if step in ("derive", "blobs.drop_erased"):
             patch.setattr(f"jobs.erasure.finishing.{step}", die)
@@ -186,15 +187,13 @@ def test_retention_spares_live_files_and_lets_a_deleted_name_be_used_again(bible
     assert "900" in bible.found("kiln")
 
 
-def test_a_purge_rewrites_only_a_repo_that_may_no_longer_hold_the_item(bible, docs, tmp_path):
-    bible.build(docs)
-    bible.build(hr := write(tmp_path / "hr", {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
-    for readers, rewritten in ((None, False), (["ada"], True)):
-        bible.build(hr, readers=readers)
-        number = staff(bible, "POST", "/purges", item=item_of(hr), reason="Shared by mistake.").json()["id"]
+def test_a_purge_rewrites_only_a_repo_that_holds_earlier_text(bible, docs):
+    for buyer, rewritten in (("Zqbuyer", False), ("Acme", True)):
+        bible.build(write(docs, {"sale.md": f"# Sale\n\nFalcon is sold to {buyer} in 2030."}))
+        number = staff(bible, "POST", "/purges", item=item_of(docs, "sale.md"), reason="A mistake.").json()["id"]
         assert bool(finishing.finish_now(bible.store, number).repos) == rewritten
         assert ("company" not in traces(bible)) == rewritten
-    assert "Zqbuyer" in bible.found("Zqbuyer", "ada")
+    assert "Acme" in bible.page("sale")
 
 
 def test_the_screens_need_the_role_and_show_nothing_that_staff_cannot_read(bible, docs):
