@@ -63,9 +63,10 @@ def test_all_that_a_person_typed_goes_and_what_others_typed_stays(modelled, scri
     bible.build()
     assert "zqbuyer" in bible.shell("lint") and {"dump", "company"} < traces(bible)
 
-    assert "Their saved answers: 1" in bible.shell("erase --author cleo@example.com")
+    preview = bible.shell("erase --author cleo@example.com")
     assert "UTC, finished" in bible.shell("erase --author cleo@example.com --reason Asked --yes")
     assert (traces(bible), verify(bible.store).damage) == (set(), [])
+    assert "Their saved answers: 1" in preview
     assert "cactus" in bible.shell("lint") and "cactus" in bible.shell("audit log --person bo@example.com")
     assert "Ask Finance." in bo.get("/corrections").text and any("--answer-" in slug for slug in bible.slugs())
 

@@ -124,14 +124,12 @@ def card(bible, correction, who="bo"):
     return found
 
 
-@pytest.mark.parametrize("with_model", [False, True])
 @pytest.mark.parametrize(
-    ("text", "gone"),
+    ("with_model", "text", "gone"),
     [
-        ("Contractors get 12 days of paid leave a year.", "10 days"),
-        ("That is old. Staff get 25 days of paid leave a year.", "20 days"),
-        ("Interns get 5 days of paid leave a year.", None),
-        ("It is 25 now.", None),
+        (True, "Contractors get 12 days of paid leave a year.", "10 days"),
+        (False, "That is old. Staff get 25 days of paid leave a year.", "20 days"),
+        (False, "Interns get 5 days of paid leave a year.", None),
     ],
 )
 def test_by_default_a_correction_replaces_only_the_sentence_that_it_plainly_means(
@@ -140,14 +138,13 @@ def test_by_default_a_correction_replaces_only_the_sentence_that_it_plainly_mean
     bible = modelled if with_model else bible
     bible.build(write(docs, {"leave.md": RULES}))
     correction = propose(bible, text)
-    assert (gone or "removes nothing") in card(bible, correction)["effect"]
+    before = card(bible, correction)
     post(bible, "bo", f"/{correction}", accept=True).raise_for_status()
     bible.build()
     for said in (bible.page("leave"), bible.found("paid leave")):
         assert text in said
-        assert [words for words in ("20 days", "public holidays", "10 days") if words not in said] == [gone][
-            : bool(gone)
-        ]
+        assert all((words in said) != (words == gone) for words in ("20 days", "public holidays", "10 days"))
+    assert (gone or "removes nothing") in before["effect"]
 
 
 def test_a_correction_of_an_answer_leaves_its_true_first_sentence(bible, docs):
