@@ -28,7 +28,7 @@ from cli import (
     wiki,
 )
 from cli.terminal import say, warn
-from schema.errors import BibleError, UsageError
+from schema.errors import DISK_FULL, BibleError, UsageError, is_disk_full
 
 app = typer.Typer(
     name="bible",
@@ -108,16 +108,17 @@ def run() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
-    except BibleError as error:
-        warn(f"Error: {error}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        warn(f"Error: {error}. Nothing stored was lost; fix the cause and run the command again.")
-        sys.exit(1)
     except Exception as error:
         import psycopg
 
-        if not isinstance(error, psycopg.OperationalError):
+        if is_disk_full(error):
+            warn(f"Error: {DISK_FULL} Nothing stored was lost.\n{error}")
+        elif isinstance(error, BibleError):
+            warn(f"Error: {error}")
+        elif isinstance(error, OSError):
+            warn(f"Error: {error}. Nothing stored was lost; fix the cause and run the command again.")
+        elif isinstance(error, psycopg.OperationalError):
+            warn(f"Error: the database failed: {error}\nNothing stored was lost; run the command again.")
+        else:
             raise
-        warn(f"Error: the database failed: {error}\nNothing stored was lost; run the command again.")
-        sys.exit(1)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
