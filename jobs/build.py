@@ -9,18 +9,17 @@ from answers import feedback
 from compiler.derive import count_messages, derive, derive_unclaimed
 from compiler.embed import embed
 from compiler.model import steps, write_pages
-from compiler.publish import Published, publish_all
-from jobs import pushing, queue, registry
+from compiler.publish import Published
+from jobs import history, pushing, queue, registry
 from jobs.assistant import assisted
 from jobs.erasure import finishing, orders
 from jobs.estimate import Estimate, estimate
-from jobs.origins import nested
 from jobs.status import Status, status
 from jobs.sync import read, sync
 from models.gateway import Gateway
 from schema.errors import BudgetError, ModelError
 from schema.progress import SILENT, Progress
-from store import audit_texts, retractions, sources
+from store import audit_texts, retractions, sources, versions
 from store.database import BUILD, EMBED, MODEL, WAITING_FOR_BUILD, Store, holding
 from store.queries import Connection
 from store.scratch import scratch_copy
@@ -46,12 +45,10 @@ def build(
     progress: Progress = SILENT,
 ) -> Report:
     """A source that cannot be read keeps what it had and records why; the others still build."""
-    changes, active = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
-    # Files that leave a folder for a source of their own are gone from its pages, but not from its history.
-    carved = {source.team for source in active if nested(source, (new for new in active if not new.synced_at))}
-    report = _compile(store, progress)
-    wikis = [replace(wiki, narrowed=True) if wiki.team in carved and wiki.removed else wiki for wiki in report.wikis]
-    return replace(report, changes=changes, wikis=wikis)
+    changes = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
+    with store.pool.connection() as db:
+        versions.request_full_check(db)
+    return replace(_compile(store, progress), changes=changes)
 
 
 def ingest(
@@ -63,21 +60,20 @@ def ingest(
     readers: frozenset[str] | None = None,
     never_send: bool | None = None,
     progress: Progress = SILENT,
-) -> tuple[Changes, list[Source]]:
-    """A build up to where keyword search is ready. Also returns the sources as they were before it read them."""
+) -> Changes:
+    """A build up to where keyword search is ready."""
     settings = store.settings
     with store.pool.connection() as db:
         changes = registry.register(db, settings.home, actor, paths, team, readers, never_send)
-        active = sources.active(db)
         with assisted(settings) as assistant:
-            for source in _new_first(active):
+            for source in _new_first(sources.active(db)):
                 changes += sync(db, settings, source, "full", progress, wait=True, stored=assistant.notice)
             assistant.expect(count_messages(db))
             if assistant.is_started:
                 derive_unclaimed(db, settings, progress)
         derive(db, settings, progress, shared=assistant.is_started)  # a hold may depend on an item's words
         orders.expire(db)
-    return changes, active
+    return changes
 
 
 def rehearse(
@@ -166,7 +162,7 @@ def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Publi
     audit_texts.expire(db, settings.audit_text_days)
     finishing.finish(db, settings, progress)
     derive(db, settings, progress)
-    return publish_all(db, settings, None, progress)
+    return history.publish_and_clean(db, settings, progress)
 
 
 def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | None:

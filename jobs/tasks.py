@@ -17,7 +17,7 @@ from jobs.inbox import Follower
 from jobs.lint import passes
 from schema.events import Depth
 from schema.progress import Progress
-from store import audit_texts, blobs, retractions, sources
+from store import audit_texts, blobs, retractions, sources, versions
 from store.database import BUILD, EMBED, MODEL, BusyError, Store, holding
 from store.queries import Connection, value
 from store.sources import Source
@@ -136,6 +136,8 @@ class Tasks:
             audit_texts.expire(db, self._settings.audit_text_days)
             if erasure := orders.expire(db):
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
+            versions.request_full_check(db)
+            queue.enqueue(db, "compile")
             blobs.tidy(db, self._settings)
 
     def pack(self) -> None:
