@@ -19,7 +19,8 @@ def activation(db: Connection) -> Findings:
 
 def ledger(db: Connection, settings: Settings) -> Findings:
     path = file.path_of(db, settings)
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
+    will_be_made = path.parent == settings.home and not settings.home.exists()
+    if not will_be_made and not os.access(path if path.exists() else path.parent, os.W_OK):
         yield failure(
             f"The ledger {path} cannot be written, so a restore would bring back what is erased or revoked.",
             "Mount its folder writable, or correct BIBLE_LEDGER.",

@@ -8,8 +8,10 @@ import time
 import pytest
 
 from schema.settings import Settings
+from tests.bot_server import BotServer
 from tests.integration.test_hanging_model import documents, hanging
 from tests.integration.test_mcp import post as call_tool
+from tests.live import connect, eventually, sync
 from tests.model_server import error
 
 QUESTION = "What do lamps cost to replace?"
@@ -41,6 +43,20 @@ def test_every_surface_gives_quotes_and_says_why(impatient, server, monkeypatch)
     assert [name for name, text in answers.items() if "$40" in text and NOTICE in text] == list(answers)
     monkeypatch.delenv("BIBLE_ANSWER_TIMEOUT")
     assert Settings().answer_timeout == 90
+
+
+def test_the_bot_gives_quotes_and_says_why(impatient, server):
+    with BotServer() as slack:
+        asker = slack.add_user("ada").id
+        slack.add_channel("general", [asker])
+        connect(impatient, "chat", slack.options(), slack.secrets())
+        sync(impatient, "chat")
+        body, headers = slack.sign(slack.write(asker, QUESTION))
+        with hanging(server, "Step"):
+            impatient.client.post("/slack/events/chat", content=body, headers=headers).raise_for_status()
+            eventually(lambda: NOTICE in json.dumps(slack.said, default=vars))
+        impatient.close()
+    assert "$40" in json.dumps(slack.said, default=vars)
 
 
 def test_the_wait_for_a_retry_counts_and_the_retry_is_not_made(impatient, server, monkeypatch):
