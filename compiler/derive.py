@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from compiler import lots, parse, personal_data, screening, units
+from compiler import lots, parse, personal_data, reparsing, screening, units
 from compiler.parsing import step
 from compiler.parsing.reader import FileReader
 from schema.derived import Extraction
@@ -17,6 +17,7 @@ from store import renditions, settling
 from store.database import BusyError, changing_items, holding
 from store.queries import Connection, column, rows, run, value
 from store.renditions import Current
+from store.reparsing import enqueue
 
 # Raise this with any change to what is extracted or how pages are written.
 RULES = 4
@@ -36,6 +37,7 @@ def derive(
     scope, reader = _begin(db, only), FileReader(settings=settings, progress=progress)
     if only is None:
         step.retry(db, reader)
+        reparsing.redact_names(db, reader)
     files, messages = _count(db, scope)
     for _ in progress.track(Stream(step.parse_files(db, reader, scope), files), "Parsing"):
         pass
@@ -45,6 +47,7 @@ def derive(
     if returned := settling.reattach(db):
         derive(db, settings, progress, only=returned)
     if only is None:
+        reparsing.revise_past(db, reader)
         screening.catch_up(db)
     if shared or files + messages > MANY:
         run(db, "index.settle")
@@ -72,6 +75,7 @@ def _begin(db: Connection, only: Collection[int] | None) -> dict[str, Any]:
     if value(db, "derived.version") != _version():
         with changing_items(db):
             run(db, "derived.adopt_version", version=_version())
+            enqueue(db, parse.VERSION)
     return {"only": None if only is None else list(only), "parser": parse.VERSION}
 
 
@@ -107,7 +111,7 @@ def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
         due = time.monotonic() + FILE_SECONDS
         for item in waiting:
             free = ([file] for file in pending([item]) if not personal_data.holds_back(db, file))
-            prepared += lots.prepare(db, _version(), free)
+            prepared += lots.prepare(db, str(RULES), free)
             if prepared and time.monotonic() > due:
                 break
         if not prepared:
@@ -135,7 +139,7 @@ def _channel(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> It
             wanted = [[(each.rendition_id, stream["team"]) for each in group] for group in lot]
             if not found.keys() >= {*chain(*wanted)}:
                 continue
-            prepared = lots.prepare(db, _version(), ([found[each] for each in group] for group in wanted))
+            prepared = lots.prepare(db, str(RULES), ([found[each] for each in group] for group in wanted))
             with changing_items(db):
                 if waiting.lot() != lot:
                     continue
@@ -152,4 +156,4 @@ def save(
     vectors: Mapping[str, Sequence[float]],
 ) -> int:
     """Stores a model's reading in place of its unit."""
-    return lots.add(db, [lots.rows_of(lots.digest_of(_version(), members), members, unit, extraction, vectors)])[0]
+    return lots.add(db, [lots.rows_of(lots.digest_of(str(RULES), members), members, unit, extraction, vectors)])[0]

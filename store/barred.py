@@ -8,6 +8,7 @@ from typing import Any
 from schema.events import Event, Item, Removed, Skipped
 from store import blobs, locations
 from store.queries import Connection, column, run, table, value
+from store.redaction import file_names
 from store.revisions import public_id
 
 _KEYED = (Item, Removed, Skipped)
@@ -50,7 +51,7 @@ def _files(batch: Sequence[Event]) -> list[Item]:
 def _marks(file: Item) -> dict[str, Any]:
     """What a file is known by. An edited one counts only with its name, so that a cleaned file can take another."""
     digest, location = blobs.digest_of(file.content), locations.of(file)
-    hashed = [digest, digest + PurePosixPath(file.path).name.encode()] if file.content else []
+    hashed = [digest, digest + PurePosixPath(file_names.redact(file.path)).name.encode()] if file.content else []
     if location:
         hashed.append(location.encode())
     return {"id": public_id(file.key), "digest": digest.hex(), "hashed": [mark.hex() for mark in hashed]}

@@ -13,6 +13,7 @@ from schema.settings import Settings
 from store import blobs, chain
 from store.database import changing_items
 from store.queries import Connection, copy, first, rows
+from store.redaction import file_names
 
 
 def public_id(key: str) -> str:
@@ -61,11 +62,14 @@ def _is_same(held: Mapping[str, Any], digest: bytes, about: Mapping[str, Any]) -
 
 
 def _about(item: Item) -> dict[str, Any]:
+    path, url = item.path, item.url
+    if item.kind == "file":
+        path, url = file_names.redact(path), file_names.address(url, path, public_id(item.key))
     return {
         "key": item.key,
         "media_type": item.media_type,
-        "path": item.path,
-        "url": item.url,
+        "path": path,
+        "url": url,
         "author": item.author,
         "authored_at": item.authored_at and item.authored_at.astimezone(UTC).isoformat(),
         "details": dict(item.details),

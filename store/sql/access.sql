@@ -72,11 +72,12 @@ WHERE t.members && %(principals)s::text[]
 ORDER BY t.name
 
 -- original --
-SELECT c.blob, c.about, i.kind, n.text, n.redactions, r.number AS revision
+SELECT c.blob, c.about, i.kind, n.text, n.redactions, n.outline ? 'has_hidden' AS has_hidden, r.number AS revision
 FROM items i
 JOIN revisions r ON r.id = i.head_id
 JOIN revision_contents c ON c.revision_id = i.head_id
 JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
+    AND n.parser = (SELECT max(parser) FROM renditions WHERE revision_id = i.head_id)
 WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
     -- Until it has been derived, it may yet be held back.
     AND (NOT i.pending OR i.kind = 'message' OR EXISTS (SELECT FROM units WHERE item_id = i.id AND until IS NULL))

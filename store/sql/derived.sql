@@ -77,15 +77,16 @@ SELECT i.id FROM items i WHERE {derived.wanted} AND i.origin = %(origin)s AND i.
 WITH again AS (
     UPDATE items i SET pending = true FROM revisions r WHERE r.id = %(revision)s AND i.id = r.item_id AND i.head_id = r.id
         AND NOT i.pending AND EXISTS (SELECT FROM renditions WHERE revision_id = r.id AND means <> %(means)s))
-INSERT INTO renditions (revision_id, parser, text, outline, redactions, error, means)
-SELECT revision_id, %(parser)s, %(text)s, %(outline)s, %(redactions)s, %(error)s, %(means)s
-FROM revision_contents WHERE revision_id = %(revision)s FOR KEY SHARE  -- it may be being erased
+INSERT INTO renditions (revision_id, parser, text, outline, redactions, error, means, same_as)
+SELECT revision, %(parser)s, text, outline, %(redactions)s, %(error)s, %(means)s, {reparsing.same_as}
+FROM (VALUES (%(revision)s::bigint, %(text)s::text, %(outline)s::jsonb)) AS new (revision, text, outline),
+    revision_contents c WHERE c.revision_id = new.revision FOR KEY SHARE OF c  -- it may be being erased
 ON CONFLICT DO NOTHING
 
 -- add_final_renditions --
 -- What is being erased is skipped: to wait for it while holding the others could deadlock.
-INSERT INTO renditions (revision_id, parser, text, outline, redactions, error)
-SELECT revision, %(parser)s, text, outline, redactions, error
+INSERT INTO renditions (revision_id, parser, text, outline, redactions, error, same_as)
+SELECT revision, %(parser)s, text, outline, redactions, error, {reparsing.same_as}
 FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (revision bigint, text text, outline jsonb, redactions integer, error text),
     LATERAL (SELECT FROM revision_contents WHERE revision_id = new.revision FOR KEY SHARE SKIP LOCKED) c
 ON CONFLICT DO NOTHING
@@ -95,7 +96,7 @@ SELECT id, text, outline FROM renditions WHERE id = ANY(%(ids)s::bigint[])
 
 -- current --
 SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, r.number,
-    n.id AS rendition_id, c.about
+    coalesce(n.same_as, n.id) AS rendition_id, c.about
 FROM items i
 JOIN revisions r ON r.id = i.head_id
 JOIN revision_contents c ON c.revision_id = r.id
@@ -119,11 +120,12 @@ WHERE {derived.wanted} AND i.origin = %(origin)s AND i.kind = 'message' AND i.li
 SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, n.id AS rendition_id,
     (SELECT number FROM revisions WHERE id = i.head_id), (SELECT about FROM revision_contents WHERE revision_id = i.head_id)
 FROM unnest(%(items)s::bigint[]) AS wanted (id), LATERAL (SELECT * FROM items WHERE id = wanted.id LIMIT 1) i,
-    LATERAL (SELECT id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) n
+    LATERAL (SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) n
 
 -- messages --
 SELECT i.id AS item_id, n.id AS rendition_id, i.ts, i.thread
-FROM items i, LATERAL (SELECT id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND text <> '' LIMIT 1) n
+FROM items i, LATERAL (
+    SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND text <> '' LIMIT 1) n
 WHERE i.origin = %(origin)s AND ARRAY[i.team_id, i.audience_id] = ARRAY[%(team)s, %(audience)s]::bigint[] AND i.kind = 'message'
 
 -- in_thread --
@@ -161,7 +163,7 @@ SELECT item_id FROM units WHERE item_id = ANY(%(items)s::bigint[])
 
 -- members --
 {derived.current}
-JOIN unit_items m ON m.rendition_id = n.id
+JOIN unit_items m ON m.item_id = i.id AND m.rendition_id = coalesce(n.same_as, n.id)
 WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric
 
 -- present --

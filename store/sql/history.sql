@@ -60,7 +60,8 @@ WITH quotes AS (
         bool_or(u.id IS NOT NULL AND u.until IS NULL) AS published
     FROM quotes LEFT JOIN units u ON u.id = unit_id GROUP BY 1
 )
-SELECT g.id, g.path, g.quotes, n.text, n.parser, c.blob, c.about, i.live, g.published,
+SELECT g.id, g.path, g.quotes, n.text,
+    (SELECT max(parser) FROM renditions WHERE revision_id = n.revision_id AND n.id IN (id, same_as)) AS parser, c.blob, c.about, i.live, g.published,
     n.means = '' AND NOT n.outline ? 'made_with' AS repeatable
 FROM grouped g
 LEFT JOIN renditions n ON n.id = g.id
