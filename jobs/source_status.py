@@ -1,5 +1,6 @@
 """What one source holds, who can read it, and how its syncs are going."""
 
+import shlex
 from datetime import datetime
 from typing import Any, Literal
 
@@ -10,7 +11,8 @@ from compiler import parse
 from jobs import sync
 from jobs.redaction import Redaction
 from schema.admin import Route, Skip
-from store import audiences, trust
+from schema.events import EMPLOYEES
+from store import audiences, explanation, trust, workspaces
 from store.access import Reader
 from store.queries import Connection, rows, value
 from store.revisions import public_id
@@ -41,6 +43,9 @@ class SourceStatus(BaseModel):
     redactions: int
     audiences: int = Field(description="Distinct sets of readers.")
     readers: list[Readers] = Field(description="For a folder, and for each channel.")
+    access: list[str] = Field(
+        description="Where its channels have fewer readers than usual: why, and how to open them."
+    )
     never_send: bool
     retention_days: int | None
     skipped: list[Skip]
@@ -77,6 +82,7 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         readers=[Readers(**row) for row in readers if source.kind == "folder" or redaction.shows(row["key"])],
         # Sorted again, as the order of hidden names would tell of them.
         skipped=sorted(shown, key=lambda skip: (not skip.missed, skip.path, skip.reason)),
+        access=_access(db, source),
         never_send=source.never_send,
         retention_days=source.retention_days,
         error=error,
@@ -107,6 +113,30 @@ def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> Sta
     if not runs:
         return "ok" if source.kind == "uploads" else "new"
     return "incomplete" if any(run["finished_at"] is None and run["depth"] != "sweep" for run in runs) else "ok"
+
+
+def _access(db: Connection, source: Source) -> list[str]:
+    def opening(name: str, location: str) -> str:
+        live = source.is_live and location == source.location
+        return f"`bible {f'source add slack {name}' if live else f'build {shlex.quote(location)}'} --everyone`"
+
+    notes, own = [], opening(source.name, source.location)
+    if workspaces.has_members_only(db, source.id):
+        opened = EMPLOYEES in workspaces.readers(db, source.id)
+        notes.append(
+            "Only the members of its Slack workspace can read its public channels, because the company is on "
+            "Enterprise Grid or has more than one workspace. To open them to all employees, "
+            + ("give --everyone to the newest source of that workspace too." if opened else f"run {own}.")
+        )
+    for limit in workspaces.limits(db, source.id):
+        people = ", ".join(sorted(explanation.named(db, limit.readers).values()))
+        export = f"the removed export {limit.name}" if limit.removed else limit.name
+        channels = "Its channels are" if limit.source == source.id else f"The channels that it shares with {export} are"
+        notes.append(
+            f"{channels} limited to {people}, who can read only those that Slack lets them read. "
+            f"To lift this, run {own if limit.removed else opening(limit.name, limit.location)}."
+        )
+    return notes
 
 
 def _alerts(source: Source, state: State, trusted: Trust | None) -> list[str]:

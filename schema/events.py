@@ -29,8 +29,21 @@ def domain_principal(domain: str) -> str:
     return f"domain:{domain}"
 
 
+def workspace_principal(provider: str, tenant: str) -> str:
+    """Its full members: neither its guests, nor colleagues from other workspaces."""
+    return f"workspace:{provider}:{tenant}"
+
+
 def group_principal(provider: str, identifier: str) -> str:
     return f"group:{provider}:{identifier}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tenant:
+    """A Slack workspace."""
+
+    id: str
+    on_grid: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +52,7 @@ class Snapshot:
 
     as_of: tuple[float, float] = (0, 0)  # the latest time in the content, and the time of its files
     cursor: str | None = None  # handed back on the next read, once all of this one is stored
+    tenants: frozenset[Tenant] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +71,7 @@ class Account:
     email: str | None
     standing: Standing
     aliases: frozenset[str] = frozenset()  # other addresses that the provider says are this person's
+    in_workspace: bool = True  # false for someone who is known only from a shared channel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +90,7 @@ class Audience:
     principals: frozenset[str]
     expiring: Mapping[str, datetime] = field(default_factory=dict)  # those of them whose access ends, and when
     downloaders: frozenset[str] | None = None  # those of them who may have a file's original. None: all of them
+    in_workspace: bool = True  # false for a channel of a Grid organisation as a whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +102,17 @@ class Revoked:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Frozen(Revoked):
+    """The audience can no longer be read. It keeps its other members until it is stated again."""
+
+    principals: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Complete:
     """This read has reported all of them. Other accounts are deactivated, and other groups and audiences are gone.
 
+    A colleague from another workspace is forgotten instead, since only their own workspace can say that they left.
     Complete audiences also renew the time for which the source's permissions are trusted.
     """
 
@@ -195,6 +219,14 @@ class Known(Mapping[str, str | None]):
 
     @abstractmethod
     def origins(self) -> frozenset[str]: ...
+
+    def people(self) -> Collection[Account]:
+        """The accounts that the source has reported."""
+        return ()
+
+    def frozen(self) -> Mapping[str, Audience]:
+        """The audiences that it has frozen, by key."""
+        return {}
 
 
 class Connector(Protocol):

@@ -9,11 +9,15 @@ from psycopg.rows import DictRow
 
 from schema.errors import NotFoundError
 from schema.events import EMPLOYEES
-from store import access, disabled, sources
+from store import access, disabled, sources, workspaces
 from store.access import Reader
 from store.queries import Connection, column, first, rows
 
 _STANDINGS = {"employee": "an employee", "guest": "a guest", "deactivated": "deactivated"}
+_IN_CHANNEL = {
+    EMPLOYEES: "Its channel is public, so all employees can read it.",
+    "workspace": "Its channel is public, and they are a member of its Slack workspace.",
+}
 _DOUBTS = {
     "omitted": "The newest listing of the workspace lacks this channel, so it is no longer open to all employees.",
     "disputed": "Two sources differ about who is in this channel, so only those whom both name can read it.",
@@ -81,11 +85,15 @@ def standing(db: Connection, email: str, reader: Reader) -> list[Step]:
 
 def named(db: Connection, principals: Collection[str]) -> dict[str, str]:
     """Each principal in plain words."""
-    known = {row["principal"]: row["name"] for row in rows(db, "console.names", principals=list(principals))}
+    plain = [*map(workspaces.unlimited, principals)]
+    known = {row["principal"]: row["name"] for row in rows(db, "console.names", principals=plain)}
 
     def words(principal: str) -> str:
+        if (inner := workspaces.unlimited(principal)) != principal:
+            return f"{words(inner)} (if among the export's readers)"
         kind, _, name = principal.partition(":")
         return {
+            "workspace": "the members of its Slack workspace",
             EMPLOYEES: "all employees",
             "email": name,
             "domain": f"everyone at {name}",
@@ -121,7 +129,10 @@ class _Ties:
             yield f"{name} is another address of theirs."
         elif kind == "domain":
             yield f"They have an address at {name}."
-        elif kind not in (EMPLOYEES, "email"):
+        elif kind == "within":
+            yield from self.chain(workspaces.unlimited(principal))
+            yield "They are also among the readers that an admin gave its export."
+        elif kind not in (EMPLOYEES, "email", "workspace"):
             yield f"Their {kind.capitalize()} account is matched to them by its address."
 
     def _through(self, members: list[str]) -> Iterator[str]:
@@ -138,12 +149,22 @@ def _sharing(ties: _Ties, item: DictRow, grants: list[DictRow]) -> Iterator[Step
         principal = grant["principal"]
         opening = f"It is shared with {names[principal]}."
         if in_channel:
-            public = "Its channel is public, so all employees can read it."
-            opening = public if principal == EMPLOYEES else "They are a member of its channel."
+            kind = workspaces.unlimited(principal).partition(":")[0]
+            opening = _IN_CHANNEL.get(kind, "They are a member of its channel.")
         effective = grant["in_force"] and principal in ties.reader.principals
         yield Step("allows" if effective else "denies", " ".join([opening, *ties.chain(principal), *_term(grant)]))
     if not theirs:
-        yield Step("denies", _lack(ties.reader, {grant["principal"] for grant in grants}, in_channel=in_channel))
+        granted = {workspaces.unlimited(grant["principal"]) for grant in grants}
+        if item["limited_by"] and granted & ties.principals:
+            yield Step(
+                "denies", "Slack lets them read it, but they are not among the readers that an admin gave its export."
+            )
+        elif item["members_only"] and ties.reader.standing == "employee":
+            yield Step(
+                "denies", "Its channel is public only in its own Slack workspace, of which they are not a member."
+            )
+        else:
+            yield Step("denies", _lack(ties.reader, granted, in_channel=in_channel))
     if item["doubt"]:
         yield Step("fact", _DOUBTS[item["doubt"]])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import get_args
 
-from schema.events import EMPLOYEES, Standing, domain_principal, email_principal
+from schema.events import EMPLOYEES, Account, Standing, domain_principal, email_principal, workspace_principal
 from store.queries import Connection, column, first, rows, value
 from store.statements import Stated, deciding
 
@@ -25,10 +25,17 @@ class _Account(Stated):
     principal: str
     email: str | None
     standing: Standing
+    in_workspace: bool
 
     @property
     def provider(self) -> str:
         return self.principal.partition(":")[0]
+
+    @property
+    def workspace(self) -> str | None:
+        """The principal of the Slack workspace of which this is a full member."""
+        member = self.provider == "slack" and self.standing == "employee" and self.in_workspace
+        return workspace_principal(self.provider, self.principal.split(":")[1]) if member else None
 
 
 def anyone(db: Connection) -> Person:
@@ -51,7 +58,7 @@ def person(db: Connection, email: str) -> Person:
     active = [account for account in current if account.standing != "deactivated"]
     principals = {*map(email_principal, addresses), *(account.principal for account in active)}
     if standing == "employee":
-        principals.add(EMPLOYEES)
+        principals.update([EMPLOYEES], (account.workspace for account in active if account.workspace))
     if standing == "employee" or any(account.provider == "google" for account in active):
         principals.update(domain_principal(address.rpartition("@")[2]) for address in addresses)
     return Person(principals=frozenset(principals), standing=standing, email=email)
@@ -89,12 +96,16 @@ def behind(db: Connection, principal: str) -> Person:
     return Person(principals=frozenset([principal, *[EMPLOYEES] * (standing == "employee")]), standing=standing)
 
 
+def accounts_of(db: Connection, source_id: int) -> list[Account]:
+    return [Account(**row) for row in rows(db, "accounts.of_source", source=source_id)]
+
+
 def _accounts(db: Connection, addresses: list[str]) -> Iterator[_Account]:
     said = defaultdict(list)
-    for row in rows(db, "people.accounts", addresses=addresses):
+    for row in rows(db, "accounts.by_address", addresses=addresses):
         said[row["principal"]].append(_Account(**row))
     for statements in said.values():
-        strictest = max(deciding(statements), key=lambda each: _strictness(each.standing))
+        strictest = max(deciding(statements), key=lambda said: (_strictness(said.standing), not said.in_workspace))
         # Slack may leave out the address of someone who has left.
         addressed = max(statements, key=lambda each: (each.email is not None, each.as_of))
         yield replace(strictest, email=addressed.email)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from schema.events import Account, Audience, Complete, Group, Revoked, Skipped, Snapshot, account_principal
-from store import audiences, skips, tokens, trust
+from store import audiences, skips, tokens, trust, workspaces
 from store.queries import Connection, column, run, value
 from store.sources import Source
 
@@ -33,6 +33,9 @@ class Permissions:
             self._as_of = [float(part) for part in snapshot.as_of]
         elif self._source.trusted_until is None:
             self._trust_anew()
+        if snapshot.tenants:
+            for narrowed in sorted(workspaces.state(self._db, self._source.id, snapshot.tenants)):
+                audiences.settle(self._db, narrowed)
 
     def add(self, event: Account | Group | Audience | Revoked | Complete) -> None:
         db, said = self._db, self._said
@@ -41,7 +44,8 @@ class Permissions:
                 principal = account_principal(event.provider, event.tenant, event.external_id)
                 facts = {"name": event.name, "email": event.email, "standing": event.standing}
                 self._departed |= event.standing == "deactivated"
-                run(db, "people.state_account", principal=principal, aliases=sorted(event.aliases), **facts, **said)
+                ties = {"aliases": sorted(event.aliases), "in_workspace": event.in_workspace}
+                run(db, "accounts.state", principal=principal, **ties, **facts, **said)
             case Group():
                 members = sorted(event.members)
                 run(
@@ -62,7 +66,8 @@ class Permissions:
                 self._complete_audiences()
             case Complete():
                 self._completed.add(event.what)
-                self._departed |= bool(run(db, f"people.end_other_{event.what}", **said))
+                ending = "accounts.end_others" if event.what == "accounts" else "people.end_other_groups"
+                self._departed |= bool(run(db, ending, **said))
 
     def settle(self) -> None:
         if self._stated:

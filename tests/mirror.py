@@ -10,6 +10,7 @@ from schema.events import (
     Checkpoint,
     Complete,
     Dropped,
+    Frozen,
     Group,
     Item,
     Kept,
@@ -26,7 +27,7 @@ from schema.events import (
 class Mirror(Known):
     def __init__(self):
         self.held, self.audiences, self.groups, self.accounts = {}, {}, {}, {}
-        self.cursor, self.events = "", []
+        self.cursor, self.events, self._frozen = "", [], set()
 
     def __getitem__(self, key):
         return self.held[key].stamp
@@ -45,6 +46,12 @@ class Mirror(Known):
 
     def origins(self):
         return frozenset(item.origin for item in self.held.values())
+
+    def people(self):
+        return list(self.accounts.values())
+
+    def frozen(self):
+        return {key: self.audiences[key] for key in self._frozen}
 
     def sync(self, connector, depth="full"):
         return self.apply(connector.read(known=self, cursor=self.cursor, depth=depth))
@@ -85,11 +92,14 @@ class Mirror(Known):
                 self.groups[event.principal] = event
             case Audience():
                 self.audiences[event.key] = event
+                self._frozen.discard(event.key)
             case Revoked(key=key) if key in self.groups:
                 self.groups[key] = replace(self.groups[key], members=self.groups[key].members - event.principals)
             case Revoked(key=key) if key in self.audiences:
                 left = self.audiences[key].principals - event.principals
                 self.audiences[key] = replace(self.audiences[key], principals=left)
+                if isinstance(event, Frozen):
+                    self._frozen.add(key)
             case Complete(what="accounts"):
                 for key in self.accounts.keys() - seen:
                     self.accounts[key] = replace(self.accounts[key], standing="deactivated")

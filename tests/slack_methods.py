@@ -40,13 +40,13 @@ class Methods(World):
             "team_id": self.team,
             "user_id": BOT_USER,
             "bot_id": BOT_ID,
+            **({"enterprise_id": self.organisation} if self.organisation else {}),
         }
 
     def api_users_list(self, query):
         self.need("users:read")
-        keys, more = self._page(
-            query, sorted(key for key, user in self.users.items() if user["team_id"] != "T0PARTNER")
-        )
+        listed = (key for key, user in self.users.items() if key == BOT_USER or self.belongs(user))
+        keys, more = self._page(query, sorted(listed))
         return {"members": [self._user(key) for key in keys], **more}
 
     def api_users_info(self, query):
@@ -54,6 +54,13 @@ class Methods(World):
         if query.get("user") not in self.users:
             raise Refusal("user_not_found")
         return {"user": self._user(query["user"])}
+
+    def api_users_lookupByEmail(self, query):
+        self.need("users:read.email")
+        for key, user in self.users.items():
+            if user["profile"].get("email") == query.get("email") and not user["deleted"]:
+                return {"user": self._user(key)}
+        raise Refusal("users_not_found")
 
     def api_usergroups_list(self, query):
         self.need("usergroups:read")

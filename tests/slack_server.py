@@ -105,7 +105,7 @@ class SlackServer(Methods):
         event = payload["event"]
         channel = event.get("channel")
         room = self.rooms.get(channel["id"] if isinstance(channel, dict) else channel)
-        if not room or event["type"].endswith("_left") or event["type"].startswith("channel_"):
+        if not room or event["type"].endswith(("_left", "_archive")) or event["type"].startswith("channel_"):
             return True
         return BOT_USER in room.members and not room.direct
 

@@ -49,6 +49,7 @@ class World:
     def __init__(self):
         self.lock = threading.RLock()
         self.team = TEAM
+        self.organisation = ""  # on Enterprise Grid
         self.users = {BOT_USER: {"id": BOT_USER, "team_id": TEAM, "name": "bible", "is_bot": True, "profile": {}}}
         self.rooms, self.groups, self.files = {}, {}, {}
         self.hidden_before = 0  # the free plan's limit, as a time
@@ -57,11 +58,14 @@ class World:
     # People
 
     @mutator
-    def add_user(self, name, *, guest=False, outsider=False):
-        """Their address is name@example.com, or name@partner.example for a Slack Connect outsider."""
+    def add_user(self, name, *, guest=False, outsider=False, teams=None):
+        """Their address is name@example.com, or name@partner.example for a Slack Connect outsider.
+
+        On Enterprise Grid, `teams` are the workspaces that they belong to, their first one first.
+        """
         key, domain = self._id("U"), "partner.example" if outsider else "example.com"
         profile = {"real_name": name.title(), "email": f"{name}@{domain}"}
-        team = "T0PARTNER" if outsider else self.team
+        team = "T0PARTNER" if outsider else teams[0] if teams else self.team
         self.users[key] = {
             "id": key,
             "team_id": team,
@@ -70,6 +74,12 @@ class World:
             "is_restricted": guest,
             "profile": profile,
         }
+        if self.organisation and not outsider:
+            self.users[key]["enterprise_user"] = {
+                "id": key,
+                "enterprise_id": self.organisation,
+                "teams": teams or [team],
+            }
         return self._event(key, type="user_change" if outsider else "team_join", user=self.users[key])
 
     @mutator
@@ -151,8 +161,15 @@ class World:
 
     @mutator
     def archive(self, channel):
-        self.rooms[channel].archived = True
+        """The bot is removed. So is everyone else from a public channel, while a private one keeps its people."""
+        room = self.rooms[channel]
+        room.archived, room.members = True, room.members - {BOT_USER} if room.private else set()
         return self._event(channel, type=self._about(channel, "archive"), channel=channel)
+
+    @mutator
+    def unarchive(self, channel):
+        self.rooms[channel].archived = False
+        return self._event(channel, type=self._about(channel, "unarchive"), channel=channel)
 
     @mutator
     def delete_channel(self, channel):
@@ -297,8 +314,11 @@ class World:
             user["profile"]["email"]
             for key, user in self.users.items()
             if not user.get("is_bot") and not user["deleted"]
-            if key in room.members or not (room.private or user["is_restricted"] or user["team_id"] != self.team)
+            if key in room.members or not (room.private or user["is_restricted"] or not self.belongs(user))
         }
+
+    def belongs(self, user):
+        return self.team in user.get("enterprise_user", {}).get("teams", [user["team_id"]])
 
     def _content(self):
         for channel in self.read_channels():

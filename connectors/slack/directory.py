@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from connectors.slack.fields import Record, array, flag, one_line, record, seconds, string
-from schema.events import EMPLOYEES, Account, Audience, Standing, account_principal
+from schema.events import EMPLOYEES, Account, Audience, Standing, Tenant, account_principal
 
 PROVIDER = "slack"
 
@@ -37,13 +37,16 @@ class Directory:
         direct: Sequence[Record] = (),
         tenant: str = "",
         siblings: Iterable[str] = (),
+        organisation: str = "",
+        listed: Set[str] | None = None,
     ) -> None:
-        """`siblings` are the other workspaces of its organisation."""
+        """`siblings` are the other workspaces of its organisation. `listed` is the workspace's own list of people."""
+        self._listed_users = listed
         self._users = {string(user["id"]): user for user in users if string(user.get("id"))}
         self.tenant = tenant or tenant_of(list(self._users.values()), channels)
         self._teams = {self.tenant, *siblings}
         own = (user for user in self._users.values() if _team(user) in self._teams)
-        self._organisations = set(map(organisation_of, own)) - {""}
+        self._organisations = {organisation, *map(organisation_of, own)} - {""}
         self.updated = max((seconds(one.get("updated")) for one in (*users, *channels)), default=0.0)
 
         self._direct = {
@@ -97,7 +100,14 @@ class Directory:
                     name=self.user_name(key) or key,
                     email=email.strip().lower() or None,
                     standing=self._standing(user),
+                    in_workspace=self._belongs(key, user),
                 )
+
+    @property
+    def described(self) -> Tenant:
+        # An organisation's id begins with E.
+        on_grid = self._organisations or len(self._teams) > 1 or any(team.startswith("E") for team in self._teams)
+        return Tenant(id=self.tenant, on_grid=bool(on_grid))
 
     def audience_key(self, channel: Channel) -> str:
         return audience_key(self.tenant, channel.id)
@@ -135,6 +145,16 @@ class Directory:
 
     def is_person(self, key: str) -> bool:
         return bool(self.user(key)) and not self.is_bot(key)
+
+    def _belongs(self, key: str, user: Record) -> bool:
+        """Whether they are in this workspace, and not only in a channel that is shared with it."""
+        if self._listed_users is not None and key not in self._listed_users:
+            return False
+        if teams := array(record(user.get("enterprise_user")).get("teams")):
+            return self.tenant in teams
+        if not (team := _team(user)) or team.startswith("E"):
+            return self._listed_users is not None or not self.described.on_grid
+        return team == self.tenant
 
     def _standing(self, user: Record) -> Standing:
         if flag(user.get("deleted")):

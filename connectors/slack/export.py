@@ -43,10 +43,11 @@ class SlackExport:
                 return
             surveyed = [(each, _overview(archive, each)) for each in workspaces(archive, self._path)]
             latest = max(overview.latest for _, overview in surveyed)
-            yield Snapshot(as_of=(latest, archive.modified), cursor=archive.fingerprint)
+            tenants = frozenset(workspace.directory.described for workspace, _ in surveyed)
+            yield Snapshot(as_of=(latest, archive.modified), cursor=archive.fingerprint, tenants=tenants)
             for workspace, overview in surveyed:
                 yield from workspace.accounts(overview.authors)
-                yield from map(workspace.directory.audience, workspace.directory.channels.values())
+                yield from workspace.audiences()
             for workspace, overview in surveyed:
                 yield from _read_workspace(archive, workspace, overview)
 
@@ -61,7 +62,8 @@ def _read_workspace(archive: Archive, workspace: Workspace, overview: _Overview)
             direct += count
         elif path in archive.unreadable:
             audience = directory.audience_key(channels[0]) if len(channels) == 1 else None
-            yield Skipped(path=path, reason="the folder cannot be read; check its permissions", audience=audience)
+            reason = "the folder cannot be read; check its permissions"
+            yield Skipped(path=path, reason=reason, audience=audience, missed=True)
         elif len(channels) == 1:
             folders.setdefault(channels[0], {})[path] = files
         elif any(map(DAY_FILE.fullmatch, files)):

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from connectors.slack.archive import USER_FILES, Archive
 from connectors.slack.directory import Directory, tenant_of
 from connectors.slack.fields import Record, array, flag, records, string
 from schema.errors import SourceError, UnreadableError
-from schema.events import Account
+from schema.events import Account, Audience
 
 _GUESTS = ("is_restricted", "is_ultra_restricted")
 
@@ -21,6 +21,11 @@ class Workspace:
     folders: dict[str, list[str]]
     directory: Directory
     listed: Set[str] | None  # its own users, where the directory has the whole organisation's
+    organisation_wide: bool  # its channels are shared between workspaces, and the export does not say which
+
+    def audiences(self) -> Iterator[Audience]:
+        for channel in self.directory.channels.values():
+            yield replace(self.directory.audience(channel), in_workspace=not self.organisation_wide)
 
     def accounts(self, authors: Set[str]) -> Iterator[Account]:
         members = (member for channel in self.directory.channels.values() for member in channel.members)
@@ -60,6 +65,12 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
         own = dict.fromkeys(string(entry.get("id")) for entry in (*channels[prefix], *groups[prefix]))
         return [entry for key in own for entry in entries[key]]
 
+    def own_users(prefix: str) -> set[str] | None:
+        name = f"{prefix}users.json"
+        if name not in archive.names:
+            return None
+        return {string(user.get("id")) for user in listing(name) if not flag(user.get("deleted"))}
+
     everyone = _united(users) if len(parts) > 1 else users[""]
     tenants = {prefix: tenant_of(users[prefix] or everyone, channels[prefix]) for prefix in parts}
     siblings = {*tenants.values(), *[tenant_of(everyone, ())] * ("org_users.json" in archive.names)}
@@ -68,12 +79,14 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
             prefix=prefix,
             folders=folders,
             listed={string(user.get("id")) for user in users[prefix]} if prefix else None,
+            organisation_wide=not prefix and len(parts) > 1,
             directory=Directory(
                 users=everyone,
                 channels=listed_anywhere(prefix),
                 direct=_direct(archive, prefix),
                 tenant=tenants[prefix],
                 siblings=siblings,
+                listed=own_users(prefix),
             ),
         )
         for prefix, folders in parts.items()

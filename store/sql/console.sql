@@ -1,6 +1,7 @@
 -- item --
 -- `open` is the decision itself. A hidden item has no current revision, so it is described by what a source holds.
-SELECT found.*, a.key AS audience, a.doubt, coalesce(found.audience_id IN ({access.audiences}), false) AS open
+SELECT found.*, a.key AS audience, a.doubt, a.members_only, a.limited_by,
+    coalesce(found.audience_id IN ({access.audiences}), false) AS open
 FROM (
     SELECT i.kind, i.live, i.pending, t.name AS team, held.source, held.path,
         CASE WHEN i.live THEN i.audience_id ELSE held.audience_id END AS audience_id,
@@ -28,7 +29,7 @@ FROM grants g LEFT JOIN sources s ON s.id = g.source_id WHERE g.audience_id = %(
 -- standings --
 SELECT DISTINCT split_part(a.principal, ':', 1) AS provider, s.name AS source, a.standing
 FROM accounts a JOIN sources s ON s.id = a.source_id
-WHERE a.principal IN (SELECT principal FROM ({people.accounts}) known) ORDER BY 1, 2, 3
+WHERE a.principal IN (SELECT principal FROM ({accounts.by_address}) known) ORDER BY 1, 2, 3
 
 -- memberships --
 SELECT g.principal, g.members, coalesce(g.trusted, false) AS trusted, s.name AS source

@@ -142,7 +142,7 @@ def test_revocations_need_no_call_and_only_take_away(slack, office):
 
 
 def test_direct_messages_noise_and_garbage_do_not_matter(slack, office):
-    ignored = [slack.post(office.general, BOT_USER, "Answer"), slack.archive(office.vault)]
+    ignored = [slack.post(office.general, BOT_USER, "Answer"), slack.unarchive(office.vault)]
     for kind in ("im", "mpim"):
         posted = slack.post(key := slack.add_channel(kind, direct=kind).id, office.ada, "Private")
         ignored += [posted, slack.edit(key, posted.id, "Still private"), slack.delete(key, posted.id)]

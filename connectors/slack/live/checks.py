@@ -1,12 +1,13 @@
 """Tests a connection, changing nothing in the workspace."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from connectors.slack.fields import record, records
+from connectors.slack.directory import Channel
+from connectors.slack.fields import record, records, string
 from connectors.slack.live.client import Client
-from connectors.slack.live.conversations import Conversation, is_chosen, list_conversations, matches
-from connectors.slack.live.membership import is_read
+from connectors.slack.live.conversations import Conversation, list_conversations
+from connectors.slack.live.membership import is_read, members
 from connectors.slack.live.retries import CallError
 from connectors.slack.live.scopes import SCOPES, lacking
 from connectors.slack.live.session import Session
@@ -50,11 +51,23 @@ def app_token_finding(client: Client) -> Finding:
     return Finding(level="ok", text="The app-level token opens Socket Mode.")
 
 
+def visible_to(session: Session, channels: Collection[Channel], addresses: Collection[str]) -> list[Channel]:
+    """The public ones, and the private ones that Slack says the person with these addresses is in."""
+    visible, own = [channel for channel in channels if not channel.private], set()
+    for address in addresses:
+        with suppress(CallError):
+            own.add(string(record(session.client.call("users.lookupByEmail", email=address).get("user")).get("id")))
+    for channel in channels:
+        with suppress(CallError):
+            if channel.private and own and own & (channel.members or members(session, channel)):
+                visible.append(channel)
+    return visible
+
+
 def _channels(session: Session, visible: list[Conversation], read: int, *, joins: bool) -> Iterator[Finding]:
-    for pattern in session.options.include:
-        if not any(matches(one.channel, [pattern]) for one in visible):
-            yield _warning(f"no channel that the bot sees matches {pattern}. A private one needs an invitation")
-    outside = [one for one in visible if is_chosen(one.channel, session.options) and not is_read(session, one)]
+    for pattern in session.choice.unmatched(session.options.include, [one.channel for one in visible]):
+        yield _warning(f"no channel that the bot sees matches {pattern}. A private one needs an invitation")
+    outside = [one for one in visible if session.choice.takes(one.channel) and not is_read(session, one)]
     joinable = sum(one.joinable for one in outside) if joins else 0
     if read or joinable:
         yield Finding(level="ok", text=f"Channels to read: {read + joinable}, of which the bot will join {joinable}.")

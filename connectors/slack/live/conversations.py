@@ -1,15 +1,12 @@
-"""The channels that the token sees, and which of them the admin chose."""
+"""The channels that the token sees."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from connectors.slack.directory import Channel, is_direct_entry
 from connectors.slack.fields import Record, flag, one_line, records, string
 from connectors.slack.live.client import Client, listed
 from connectors.slack.live.retries import CallError
 from connectors.slack.live.scopes import lacking
-from schema.connections import SlackOptions
 from schema.errors import SourceError
 
 
@@ -30,6 +27,10 @@ class Listing:
     conversations: dict[str, Conversation]
     error: CallError | None  # what cut it short
     public_only: bool
+
+    @property
+    def channels(self) -> list[Channel]:
+        return [found.channel for found in self.conversations.values()]
 
     @property
     def whole(self) -> bool:
@@ -60,16 +61,6 @@ def list_conversations(client: Client) -> Listing:
     if listing.error and not listing.conversations:
         raise client.failure(listing.error)
     return listing
-
-
-def is_chosen(channel: Channel, options: SlackOptions) -> bool:
-    return (not options.include or matches(channel, options.include)) and not matches(channel, options.exclude)
-
-
-def matches(channel: Channel, patterns: Iterable[str]) -> bool:
-    # An id is never matched as a pattern, or c* would take every channel.
-    wanted = (pattern.strip().removeprefix("#").casefold() for pattern in patterns)
-    return any(one == channel.id.casefold() or fnmatchcase(channel.name.casefold(), one) for one in wanted)
 
 
 def _list(client: Client, *, public_only: bool) -> Listing:

@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass, field
 
+from connectors.slack.live.choice import Matched
+
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
@@ -18,13 +20,16 @@ class Mark:
 class Cursor:
     tenant: str = ""
     marks: dict[str, Mark] = field(default_factory=dict)  # by channel id
+    matched: Matched = field(default_factory=dict)
 
     @classmethod
     def parse(cls, text: str) -> "Cursor":
         """What cannot be understood is an empty cursor, which costs only a rescan."""
         try:
             loaded = json.loads(text)
-            return cls(tenant=loaded["tenant"], marks={key: Mark(**mark) for key, mark in loaded["channels"].items()})
+            marks = {key: Mark(**mark) for key, mark in loaded["channels"].items()}
+            matched = {key: (name, entries) for key, (name, entries) in loaded.get("matched", {}).items()}
+            return cls(tenant=loaded["tenant"], marks=marks, matched=matched)
         except (ValueError, LookupError, TypeError, AttributeError):
             return cls()
 
@@ -32,4 +37,4 @@ class Cursor:
         channels = {
             key: {name: value for name, value in vars(mark).items() if value} for key, mark in self.marks.items()
         }
-        return json.dumps({"tenant": self.tenant, "channels": channels}, separators=(",", ":"))
+        return json.dumps({"tenant": self.tenant, "channels": channels, "matched": self.matched}, separators=(",", ":"))

@@ -10,7 +10,7 @@ from connectors.slack.fields import Record, array, flag, record, records, string
 from connectors.slack.history import History
 from connectors.slack.live.cursor import Cursor
 from connectors.slack.live.people import account, group_key, principals
-from schema.events import EMPLOYEES, Audience, Event, Revoked
+from schema.events import EMPLOYEES, Audience, Event, Frozen, Revoked
 
 Payload = Mapping[str, Any]
 
@@ -23,6 +23,7 @@ CHANNEL_EVENTS = frozenset(
         "channel_id_changed",
         "channel_left",
         "channel_rename",
+        "group_archive",
         "group_deleted",
         "group_left",
         "group_rename",
@@ -31,7 +32,7 @@ CHANNEL_EVENTS = frozenset(
     }
 )
 # These come as messages.
-CONVERSIONS = frozenset({"channel_convert_to_private", "channel_convert_to_public"})
+NOTICES = frozenset({"channel_archive", "channel_convert_to_private", "channel_convert_to_public", "group_archive"})
 
 
 def is_signed(signing_secret: str, body: bytes, headers: Mapping[str, str]) -> bool:
@@ -52,7 +53,7 @@ def matters(payload: Payload) -> bool:
     if not channels or channels[0].startswith("D") or event.get("channel_type") in ("im", "mpim", "app_home"):
         return False
     if kind != "message":
-        return kind in CHANNEL_EVENTS | CONVERSIONS
+        return kind in CHANNEL_EVENTS | NOTICES
     bots = [one.get("user_id") for one in records(payload.get("authorizations")) if flag(one.get("is_bot"))]
     if (author := string(message_of(event).get("user"))) and author in bots:
         return False
@@ -78,6 +79,8 @@ def revoked(payload: Payload, tenant: str) -> list[Event]:
     if kind in ("channel_deleted", "group_deleted"):
         channel = channels_of(event)[0]
         return [Audience(key=audience_key(tenant, channel), label=f"#{channel}", principals=frozenset())]
+    if kind in ("channel_archive", "group_archive"):
+        return [Frozen(key=audience_key(tenant, channels_of(event)[0]))]
     if kind == "member_left_channel":
         key, gone = audience_key(tenant, channels_of(event)[0]), principals(tenant, [user_of(event)])
     elif kind == "channel_convert_to_private":
@@ -106,7 +109,7 @@ def event_of(payload: Payload) -> Record:
 
 
 def kind_of(event: Record) -> str:
-    return subtype if (subtype := string(event.get("subtype"))) in CONVERSIONS else string(event.get("type"))
+    return subtype if (subtype := string(event.get("subtype"))) in NOTICES else string(event.get("type"))
 
 
 def is_edit(event: Record) -> bool:

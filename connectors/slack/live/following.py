@@ -3,9 +3,10 @@
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
-from connectors.slack.directory import Channel, audience_key, organisation_of
+from connectors.slack.directory import Channel, audience_key
 from connectors.slack.fields import Record, record, seconds
 from connectors.slack.live import events, membership, people
+from connectors.slack.live.archives import Archives
 from connectors.slack.live.conversations import Conversation
 from connectors.slack.live.cursor import Cursor
 from connectors.slack.live.events import Payload
@@ -71,15 +72,9 @@ class Following:
         user, identity = self._session.roster.fetch_user(key), self._session.identity
         if not user:
             yield from self._revoked(about)
-        elif (
-            identity.organisation
-            and user.get("team_id") != self._tenant
-            and organisation_of(user) == identity.organisation
-        ):
-            # Only the workspace's own listing tells whether a colleague from another one belongs to it too.
-            found = people.account({**user, "team_id": self._tenant}, self._tenant)
-            yield from [found] if found and found.standing != "employee" else []
-        elif found := people.account(user, self._tenant):
+        elif found := people.account(user, self._tenant, identity.organisation):
+            if not found.in_workspace:
+                yield from Archives(self._session, self._known).left_by(key)
             yield found
 
     def _channel(self, key: str, about: list[Payload]) -> Iterator[Event]:
@@ -92,13 +87,15 @@ class Following:
             self._stated[key] = found
             return
         self._stated[key] = None
+        archives = Archives(session, self._known)
+        if kept := archives.kept(key, found):
+            yield archives.freeze(kept)
+            return
         if found and not found.channel.private:
             yield session.roster.audience(found.channel)
         else:
             yield Audience(key=audience, label=f"#{key}", principals=frozenset())
-        # Whether an archived channel is still readable is for the next read to find out.
-        if not (found and found.archived):
-            yield membership.abandoned(audience)
+        yield membership.abandoned(audience)
 
     def _messages(self, key: str, posted: list[Record]) -> Iterator[Event]:
         audience = audience_key(self._tenant, key)

@@ -26,6 +26,7 @@ settings:
       - channel_id_changed
       - channel_left
       - channel_rename
+      - group_archive
       - group_deleted
       - group_left
       - group_rename

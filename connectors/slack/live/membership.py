@@ -6,7 +6,7 @@ from dataclasses import replace
 from connectors.slack.directory import Channel, Directory
 from connectors.slack.fields import string
 from connectors.slack.live.client import listed
-from connectors.slack.live.conversations import Conversation, is_chosen
+from connectors.slack.live.conversations import Conversation
 from connectors.slack.live.retries import CallError
 from connectors.slack.live.session import Session
 from schema.events import Abandoned, Audience, Skipped
@@ -18,12 +18,12 @@ NOT_JOINED = f"the bot is not in this channel, and joining is off; {INVITE}"
 def is_read(session: Session, found: Conversation) -> bool:
     # Nobody invited a user token to its owner's private channels, and it needs no invitation to public ones.
     admitted = not found.channel.private if session.identity.personal else found.member
-    return admitted and is_chosen(found.channel, session.options)
+    return admitted and session.choice.takes(found.channel)
 
 
 def enter(session: Session, found: Conversation, *, held: bool) -> tuple[Conversation, str]:
     """Join the channel if that is wanted. Gives it as it is then, and why it stays unread although it was chosen."""
-    if is_read(session, found) or found.channel.private or not is_chosen(found.channel, session.options):
+    if is_read(session, found) or found.channel.private or not session.choice.takes(found.channel):
         return found, ""
     if found.archived:
         # Archiving may end the bot's membership and leave the history readable.

@@ -1,9 +1,9 @@
 """Accounts and user groups."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator
 from dataclasses import replace
 
-from connectors.slack.directory import PROVIDER, Directory
+from connectors.slack.directory import PROVIDER, Directory, organisation_of
 from connectors.slack.fields import Record, array, flag, one_line, records, string
 from connectors.slack.live.client import listed
 from connectors.slack.live.retries import CallError
@@ -12,9 +12,9 @@ from connectors.slack.live.session import Session
 from schema.events import Account, Event, Group, Skipped, account_principal, group_principal
 
 
-def account(user: Record, tenant: str) -> Account | None:
+def account(user: Record, tenant: str, organisation: str = "") -> Account | None:
     """None for a bot."""
-    return next(Directory(users=[user], channels=(), tenant=tenant).accounts(), None)
+    return next(Directory(users=[user], channels=(), tenant=tenant, organisation=organisation).accounts(), None)
 
 
 def accounts(session: Session) -> Generator[Event, None, frozenset[str] | None]:
@@ -27,25 +27,43 @@ def accounts(session: Session) -> Generator[Event, None, frozenset[str] | None]:
         whole = False
         reason = lacking("users:read") if error.code == "missing_scope" else f"not everyone could be listed: {error}"
         yield Skipped(path="", reason=reason, missed=True)
-    found = list(Directory(users=list(users.values()), channels=(), tenant=session.identity.tenant).accounts())
+    tenant, organisation = session.identity.tenant, session.identity.organisation
+    everyone = list(users.values())
+    directory = Directory(users=everyone, channels=(), tenant=tenant, organisation=organisation, listed=users.keys())
+    found = list(directory.accounts())
     yield from found
     if found and not any(one.email for one in found):
         yield Skipped(path="", reason=lacking("users:read.email"))
     return frozenset(users) if whole else None
 
 
-def outsiders(session: Session, keys: frozenset[str]) -> Iterator[Event]:
-    """Members of channels who are not in the workspace, as through Slack Connect."""
-    for key in sorted(keys - {session.identity.user}):
+def outsiders(
+    session: Session, members: frozenset[str], former: frozenset[str], known: Collection[str]
+) -> Generator[Event, None, bool]:
+    """States people who are not in the workspace, and returns whether all that are `known` could be looked up.
+
+    Channels have `members` from Slack Connect and from other workspaces on Enterprise Grid. Those who are in no
+    channel any more, the `former`, are stated only if they belong to the organisation.
+    """
+    identity, whole = session.identity, True
+    for key in sorted((members | former) - {identity.user}):
         try:
             user = session.roster.fetch_user(key)
         except CallError as error:
+            yield Skipped(path="", reason=f"someone outside the workspace could not be looked up: {error}", missed=True)
+            if key in known:
+                whole = False
+                continue
             user = {}
-            yield Skipped(
-                path="", reason=f"an outsider could not be looked up, and reads nothing: {error}", missed=True
-            )
-        if found := account({**user, "id": key}, session.identity.tenant):
-            yield replace(found, standing="guest") if found.standing == "employee" else found
+        colleague = identity.organisation != "" and identity.organisation in (
+            organisation_of(user),
+            user.get("team_id"),
+        )
+        found = account({**user, "id": key}, identity.tenant, identity.organisation)
+        if found and (colleague or key in members):
+            standing = "guest" if found.standing == "employee" and not colleague else found.standing
+            yield replace(found, standing=standing, in_workspace=False)
+    return whole
 
 
 def groups(session: Session) -> Generator[Event, None, bool]:

@@ -1,16 +1,19 @@
 """One read of a workspace: who may read what, and then the channels' messages."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator, Set
+from dataclasses import replace
 
-from connectors.slack.directory import audience_key
+from connectors.slack.directory import Channel, audience_key
 from connectors.slack.live import membership, people
+from connectors.slack.live.archives import Archives
+from connectors.slack.live.choice import spelling
 from connectors.slack.live.conversations import Conversation, Listing, list_conversations
 from connectors.slack.live.cursor import Cursor, Mark
 from connectors.slack.live.scan import Scan
 from connectors.slack.live.scopes import lacking
 from connectors.slack.live.session import Session
 from connectors.slack.live.stamps import digest
-from schema.events import EMPLOYEES, Checkpoint, Complete, Depth, Event, Known, Revoked, Skipped
+from schema.events import EMPLOYEES, Account, Checkpoint, Complete, Depth, Event, Known, Revoked, Skipped
 
 
 class Reading:
@@ -18,6 +21,7 @@ class Reading:
         self._session, self._known = session, known
         self._first = not cursor.tenant
         self._cursor = Cursor(tenant=session.identity.tenant, marks=dict(cursor.marks))
+        self._obstacles: dict[str, str] = {}  # why chosen channels are not read
         prefix = audience_key(session.identity.tenant, "")
         # The channels of which something is stored. A file's origin goes on after a slash.
         self._held = {one.removeprefix(prefix).partition("/")[0] for one in known.origins() if one.startswith(prefix)}
@@ -30,12 +34,34 @@ class Reading:
         all_groups = (yield from people.groups(session)) if surveying else False
         listing = list_conversations(session.client)
         session.roster.remember(listing.conversations.values())
+        self._session = session = replace(session, choice=session.choice.seeing(listing.channels))
+        self._cursor = replace(self._cursor, matched=session.choice.matched)
         read, members = yield from self._audiences(listing, surveying=surveying)
-        yield from self._departures(listing, read, surveying=surveying)
-        if insiders is not None:
-            yield from people.outsiders(session, frozenset().union(*filter(None, members)) - insiders)
-            if listing.error is None and None not in members:
-                yield Complete(what="accounts")
+        archives = Archives(session, self._known)
+        kept = [
+            channel
+            for key in sorted(self._held - read.keys())
+            if (channel := archives.kept(key, listing.conversations.get(key)))
+        ]
+        yield from self._departures(listing, {*read, *(channel.id for channel in kept)}, surveying=surveying)
+        if surveying:
+            yield from self._unread(listing, read, kept)
+            known = self._known.people()
+            # Whoever leaves the workspace leaves its archived channels too.
+            inside = {account.external_id for account in known if account.in_workspace}
+            leavers = set() if insiders is None else inside - insiders
+            for channel in kept:
+                yield from archives.report(channel, leavers)
+            if kept:
+                yield Checkpoint()
+                archives = Archives(session, self._known)
+                members += (archives.members(channel.id) for channel in kept)
+            if insiders is not None:
+                whole = yield from self._outsiders(members, insiders, known, depth)
+                if whole and listing.error is None and None not in members:
+                    yield Complete(what="accounts")
+        else:
+            yield from map(archives.freeze, kept)
         if all_groups:
             yield Complete(what="groups")
         # This renews the trust in the source's permissions, which rest on who is still an employee too.
@@ -61,15 +87,39 @@ class Reading:
                 read[key] = found
                 if surveying or not self._mark(found).backfilled:
                     members.append((yield from membership.audience(session, found.channel)))
-            elif surveying and not found.channel.private:
-                # An export may hold this channel, and stays open.
-                yield session.roster.audience(found.channel)
-                if obstacle:
-                    yield membership.skipped(session.roster, found.channel, obstacle)
+            elif obstacle:
+                self._obstacles[key] = obstacle
         return read, members
 
-    def _departures(self, listing: Listing, read: dict[str, Conversation], *, surveying: bool) -> Iterator[Event]:
-        unread = (self._held | self._cursor.marks.keys()) - read.keys()
+    def _unread(self, listing: Listing, read: Collection[str], kept: Collection[Channel]) -> Iterator[Event]:
+        roster, choice = self._session.roster, self._session.choice
+        for channel in listing.channels:
+            if not (channel.private or channel.id in read or channel in kept):
+                # An export may hold this channel, and stays open.
+                yield roster.audience(channel)
+                if obstacle := self._obstacles.get(channel.id):
+                    yield membership.skipped(roster, channel, obstacle)
+        # An archived private channel is in no listing, so an entry that has ever matched counts.
+        used = {entry for _, entries in choice.matched.values() for entry in entries}
+        for entry in choice.options.exclude if listing.error is None else ():
+            if spelling(entry) not in used:
+                reason = (
+                    "this entry among the channels never to read matches none that the bot can see; check its spelling"
+                )
+                yield Skipped(path=entry, reason=reason)
+
+    def _outsiders(
+        self, members: list[frozenset[str] | None], insiders: frozenset[str], known: Collection[Account], depth: Depth
+    ) -> Generator[Event, None, bool]:
+        """On Enterprise Grid, someone who has left the workspace or its channels may still be a colleague."""
+        followed = (account for account in known if depth == "full" or account.standing != "deactivated")
+        former = frozenset(account.external_id for account in followed if self._session.identity.organisation)
+        present = frozenset().union(*filter(None, members))
+        ids = {account.external_id for account in known}
+        return people.outsiders(self._session, present - insiders, former - insiders, ids)
+
+    def _departures(self, listing: Listing, staying: Set[str], *, surveying: bool) -> Iterator[Event]:
+        unread = (self._held | self._cursor.marks.keys()) - staying
         if listing.error:
             yield Skipped(path="", reason=f"not every channel could be listed: {listing.error}", missed=True)
             return

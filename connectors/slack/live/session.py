@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from connectors.slack.live.choice import Choice
 from connectors.slack.live.client import Client
 from connectors.slack.live.identity import Identity
 from connectors.slack.live.roster import Roster
@@ -10,7 +11,11 @@ from schema.connections import SlackOptions
 
 @dataclass(frozen=True, kw_only=True)
 class Session:
-    options: SlackOptions
+    choice: Choice
     client: Client
     identity: Identity
     roster: Roster
+
+    @property
+    def options(self) -> SlackOptions:
+        return self.choice.options

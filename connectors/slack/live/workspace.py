@@ -1,10 +1,14 @@
 """The connector for a live Slack workspace."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 
 from connectors.slack.live import checks
+from connectors.slack.live.archives import Archives
+from connectors.slack.live.choice import Choice
 from connectors.slack.live.client import Client
+from connectors.slack.live.conversations import list_conversations
 from connectors.slack.live.cursor import Cursor
 from connectors.slack.live.events import Payload
 from connectors.slack.live.following import Following
@@ -15,7 +19,7 @@ from connectors.slack.live.session import Session
 from connectors.slack.live.socket_mode import app_client
 from schema.connections import Finding, SlackOptions, SlackSecrets
 from schema.errors import SourceError
-from schema.events import Depth, Event, Known, Snapshot
+from schema.events import Depth, Event, Known, Snapshot, Tenant
 
 
 class SlackWorkspace:
@@ -32,14 +36,14 @@ class SlackWorkspace:
     def read(self, *, known: Known, cursor: str, depth: Depth = "full") -> Iterator[Event]:
         position = Cursor.parse(cursor)
         session = _matching(self._connect(), position)
-        yield Snapshot()
+        yield _snapshot(session)
         yield from Reading(session, known, position).events(depth)
 
     def follow(self, payloads: Sequence[Payload], *, known: Known, cursor: str) -> Iterator[Event]:
         """Report what these Events API payloads change. It never moves the cursor."""
         position = Cursor.parse(cursor)
         session = _matching(self._session or self._connect(), position)
-        yield Snapshot()
+        yield Snapshot() if position.tenant else _snapshot(session)
         yield from Following(session, known, position).events(payloads)
 
     def check(self) -> list[Finding]:
@@ -50,11 +54,26 @@ class SlackWorkspace:
             return [*found, Finding(level="failure", text=str(error))]
         return [*found, checks.app_token_finding(self._app)] if self._app else found
 
+    def match(self, known: Known, cursor: str, viewer: Collection[str] | None) -> tuple[list[str], str]:
+        """The entries of `include` and `exclude` that match no channel, and the cursor that remembers the matches.
+
+        Given a `viewer`'s addresses, an entry that matches only private channels that they are not in is returned too.
+        Raises SourceError.
+        """
+        position = Cursor.parse(cursor)
+        session = _matching(self._connect(), position)
+        channels = [*list_conversations(session.client).channels, *Archives(session, known).private.values()]
+        choice = session.choice.seeing(channels)
+        entries = [*self._options.exclude, *self._options.include]
+        named = [channel for channel in channels if choice.matches(channel, entries)]
+        unmatched = choice.unmatched(entries, named if viewer is None else checks.visible_to(session, named, viewer))
+        return unmatched, str(replace(position, matched=choice.matched))
+
     def _connect(self) -> Session:
         identity = identify(self._client)
         if not self._session or self._session.identity != identity:
             roster = Roster(self._client, identity.tenant)
-            self._session = Session(options=self._options, client=self._client, identity=identity, roster=roster)
+            self._session = Session(choice=Choice(self._options), client=self._client, identity=identity, roster=roster)
         return self._session
 
 
@@ -64,4 +83,9 @@ def _matching(session: Session, cursor: Cursor) -> Session:
             f"The token is for the Slack workspace {session.identity.tenant}, but this source reads {cursor.tenant}. "
             "Give it that workspace's token, or add the other workspace as a source of its own."
         )
-    return session
+    return replace(session, choice=replace(session.choice, matched=cursor.matched))
+
+
+def _snapshot(session: Session) -> Snapshot:
+    tenant = Tenant(id=session.identity.tenant, on_grid=bool(session.identity.organisation))
+    return Snapshot(tenants=frozenset([tenant]))

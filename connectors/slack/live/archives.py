@@ -1,0 +1,58 @@
+"""Archiving a channel removes the bot from it. What was read there stays, for those who could read it."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from connectors.slack.directory import PROVIDER, Channel, audience_key
+from connectors.slack.live.conversations import Conversation
+from connectors.slack.live.membership import is_read, skipped
+from connectors.slack.live.people import principals
+from connectors.slack.live.session import Session
+from schema.events import EMPLOYEES, Event, Frozen, Known, Revoked, account_principal
+
+
+class Archives:
+    def __init__(self, session: Session, known: Known) -> None:
+        self._session, self._tenant = session, session.identity.tenant
+        self._known, self._frozen = known, known.frozen()
+
+    @cached_property
+    def private(self) -> dict[str, Channel]:
+        """By id. Slack hides these from a bot that is not in them, so only an event told of their archiving."""
+        ids = {key.rpartition(":")[2]: audience for key, audience in self._frozen.items()}
+        return {
+            key: Channel(id=key, name=audience.label.removeprefix("#"), private=True, members=self.members(key))
+            for key, audience in ids.items()
+            if EMPLOYEES not in audience.principals
+        }
+
+    def kept(self, key: str, found: Conversation | None) -> Channel | None:
+        """The channel, if it is archived and stays although the bot cannot read it. `found` is what Slack shows."""
+        if found:
+            channel = found.channel if found.archived and not is_read(self._session, found) else None
+        else:
+            channel = self.private.get(key)  # a public one that has gone was deleted, or made private
+        return channel if channel and self._session.choice.takes(channel) else None
+
+    def freeze(self, channel: Channel, leavers: Collection[str] = ()) -> Frozen:
+        gone = principals(self._tenant, [*leavers]) | ({EMPLOYEES} if channel.private else set())
+        return Frozen(key=audience_key(self._tenant, channel.id), principals=gone)
+
+    def report(self, channel: Channel, leavers: Collection[str]) -> Iterator[Event]:
+        yield self.freeze(channel, leavers)
+        yield skipped(
+            self._session.roster, channel, "it is archived, so what was read stays as it was; to drop it, exclude it"
+        )
+
+    def left_by(self, user: str) -> list[Revoked]:
+        """For someone who is not in the workspace now. If they were, they have left its archived channels too."""
+        if not self._frozen or not any(one.external_id == user and one.in_workspace for one in self._known.people()):
+            return []
+        return [Revoked(key=key, principals=principals(self._tenant, [user])) for key in self._frozen]
+
+    def members(self, key: str) -> frozenset[str]:
+        """The ids of those who were in it. Empty until it has been frozen and stored."""
+        prefix = account_principal(PROVIDER, self._tenant, "")
+        audience = self._frozen.get(audience_key(self._tenant, key))
+        named = audience.principals if audience else ()
+        return frozenset(principal.removeprefix(prefix) for principal in named if principal.startswith(prefix))
