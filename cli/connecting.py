@@ -1,6 +1,7 @@
 """`source add`."""
 
 import os
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,13 +12,20 @@ from cli.terminal import TERMINAL, home, say
 from schema.errors import UnreadableError, UsageError, parsed
 
 if TYPE_CHECKING:
-    from schema.connections import DriveOptions, DriveSecrets, SlackOptions, SlackSecrets
+    from schema.connections import DriveOptions, DriveSecretChanges, SlackOptions, SlackSecretChanges
 
-add = typer.Typer(help="Add a source. Under a known name, this replaces its options.", no_args_is_help=True)
+add = typer.Typer(
+    help="Add a source. Under a known name, this changes only the options that you give.", no_args_is_help=True
+)
 
 NewName = Annotated[str, typer.Argument(help="What to call it.")]
 ApiUrl = Annotated[str | None, typer.Option(metavar="URL", help="Another address for the API, as of a proxy.")]
 Paused = Annotated[bool, typer.Option("--paused", help="Read nothing yet, as to preview it first.")]
+
+
+class OptionalSecret(StrEnum):
+    APP_TOKEN = "app-token"
+    SIGNING_SECRET = "signing-secret"
 
 
 def _variable(text: str) -> Any:
@@ -27,30 +35,41 @@ def _variable(text: str) -> Any:
 @add.command()
 def slack(
     name: NewName,
-    token_env: Annotated[str, _variable("the bot token")],
+    token_env: Annotated[str | None, _variable("the bot token")] = None,
     app_token_env: Annotated[str | None, _variable("an app-level token, for events by Socket Mode")] = None,
     signing_secret_env: Annotated[str | None, _variable("the signing secret, for events by HTTP")] = None,
+    remove_secret: Annotated[list[OptionalSecret] | None, typer.Option(help="Delete this stored secret.")] = None,
     include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Read only these channels.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Never read these channels.")] = None,
-    join: Annotated[bool, typer.Option(help="Have the bot join the public channels that it is to read.")] = True,
+    allow_unmatched: Annotated[
+        bool, typer.Option("--allow-unmatched", help="Accept names that match no channel that the bot can see.")
+    ] = False,
+    join: Annotated[
+        bool | None, typer.Option(help="Have the bot join public channels to read them, as at first.")
+    ] = None,
+    everyone: Annotated[
+        bool | None, typer.Option(help="Open its public channels to all employees, even those outside the workspace.")
+    ] = None,
     team: Team = None,
     never_send: NeverSend = None,
     paused: Paused = False,
     api_url: ApiUrl = None,
 ) -> None:
     """Connect a Slack workspace. `bible source manifest` prints the app to create."""
-    from schema.connections import SlackOptions, SlackSecrets
+    from schema.connections import SlackOptions, SlackSecretChanges
 
-    options = parsed(SlackOptions, api_url=api_url, include=include or (), exclude=exclude or (), join=join)
+    options = parsed(SlackOptions, **_given(api_url=api_url, include=include, exclude=exclude, join=join))
     named = {"token": token_env, "app_token": app_token_env, "signing_secret": signing_secret_env}
-    secrets = parsed(SlackSecrets, **{key: secret(key, each) for key, each in named.items() if each is not None})
-    _connect(name, options, secrets, team=team, never_send=never_send, paused=paused)
+    secrets = parsed(SlackSecretChanges, **{key: secret(key, variable) for key, variable in named.items() if variable})
+    removed = [choice.name.lower() for choice in remove_secret or ()]
+    choices = {"everyone": everyone, "allow_unmatched": allow_unmatched, "remove_secrets": removed}
+    _connect(name, options, secrets, team=team, never_send=never_send, paused=paused, **choices)
 
 
 @add.command()
 def drive(
     name: NewName,
-    key_file: Annotated[Path, typer.Option(metavar="FILE", help="The service account's JSON key.")],
+    key_file: Annotated[Path | None, typer.Option(metavar="FILE", help="The service account's JSON key.")] = None,
     subject: Annotated[str | None, typer.Option(metavar="EMAIL", help="Act as this user, by delegation.")] = None,
     domain: Annotated[str | None, typer.Option(help="The company's domain; by default the subject's.")] = None,
     my_drive: Annotated[list[str] | None, typer.Option(metavar="EMAIL", help="Read this user's My Drive.")] = None,
@@ -63,13 +82,15 @@ def drive(
 ) -> None:
     """Connect Google Drive. Unless drives or folders are chosen, all that the account can see is read."""
     from connectors.parsers.decoding import decode
-    from schema.connections import DriveOptions, DriveSecrets
+    from schema.connections import DriveOptions, DriveSecretChanges, DriveSecrets
 
-    chosen = {"my_drives": my_drive or (), "drives": drive or (), "folders": folder or ()}
-    options = parsed(DriveOptions, api_url=api_url, subject=subject, domain=domain, **chosen)
+    chosen = {"my_drives": my_drive, "drives": drive, "folders": folder}
+    options = parsed(DriveOptions, **_given(api_url=api_url, subject=subject, domain=domain, **chosen))
+    secrets = DriveSecretChanges()
     try:
-        with key_file.expanduser().open("rb") as file:
-            secrets = DriveSecrets(key=decode(file.read(100_000)))
+        if key_file:
+            with key_file.expanduser().open("rb") as file:
+                secrets = DriveSecrets(key=decode(file.read(100_000)))
     except (OSError, ValueError, UnreadableError) as error:
         reason = getattr(error, "strerror", None) or "it is not a service account's JSON key"
         raise UsageError(f"Cannot read {key_file}: {reason}.") from None
@@ -100,8 +121,14 @@ def folder(
     _say_next(added.name, paused)
 
 
+def _given(**options: str | list[str] | bool | None) -> dict[str, Any]:
+    """The options that were typed. An empty one, as in --exclude '', clears what is stored."""
+    typed = {name: choice for name, choice in options.items() if choice is not None}
+    return {name: None if choice == "" else [] if choice == [""] else choice for name, choice in typed.items()}
+
+
 def _connect(
-    name: str, options: "SlackOptions | DriveOptions", secrets: "SlackSecrets | DriveSecrets", **given: Any
+    name: str, options: "SlackOptions | DriveOptions", secrets: "SlackSecretChanges | DriveSecretChanges", **given: Any
 ) -> None:
     from cli import source_reports
     from jobs import connecting

@@ -3,18 +3,29 @@
 import json
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from psycopg.types.json import Jsonb
 
-from jobs import origins, registry, teams
+from jobs import channel_names, origins, registry, source_settings, teams
 from jobs.sync import contained
-from schema.connections import DriveOptions, DriveSecrets, Finding, SlackOptions, SlackSecrets
+from schema.connections import (
+    DriveOptions,
+    DriveSecretChanges,
+    DriveSecrets,
+    Finding,
+    SlackOptions,
+    SlackSecretChanges,
+    SlackSecrets,
+)
 from schema.errors import ForbiddenError, SourceError, UsageError
+from schema.events import EMPLOYEES
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
-from store import audit, settling, sources, vault
+from store import audiences, audit, settling, sources, vault
+from store.access import Reader
 from store.database import changing_items
 from store.holdings import Stamps
 from store.queries import Connection, run
@@ -26,6 +37,9 @@ OFFICIAL = (
     "https://oauth2.googleapis.com",
     "https://accounts.google.com",
 )
+_NO_EVENTS = (
+    "It has no app-level token or signing secret, so access that is taken away in Slack lasts until the next sweep."
+)
 
 
 def connect(
@@ -34,28 +48,42 @@ def connect(
     actor: str,
     name: str,
     options: SlackOptions | DriveOptions,
-    secrets: SlackSecrets | DriveSecrets,
+    changes: SlackSecretChanges | DriveSecretChanges,
     *,
     team: str | None = None,
     never_send: bool | None = None,
     paused: bool = False,
+    everyone: bool | None = None,
+    allow_unmatched: bool = False,
+    remove_secrets: Collection[str] = (),
     confined: bool,
+    viewer: Reader | None = None,
     progress: Progress = SILENT,
 ) -> tuple[Source, list[Finding]]:
-    """Under a known name, it replaces that source's options and credentials, and keeps what was read.
+    """Under a known name, it changes the options and credentials that are given, and keeps the rest and what was read.
 
     `confined` is for callers without the server's shell, who may name only servers and paths that it has approved.
+    They are the `viewer`, who learns nothing of private channels that they are not in.
     """
     kind: SourceKind = "slack" if isinstance(options, SlackOptions) else "drive"
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,62}", name, re.ASCII):
         raise UsageError(f"{name!r} cannot name a source. Use up to 63 letters, digits, dots, - and _.")
     team = team and teams.existing(db, team).name
-    _known(db, name, kind)
+    known = _known(db, name, kind)
+    options = source_settings.options(known, options)
+    credentials = source_settings.secrets(settings, known, options.api_url, changes, remove_secrets)
+    secrets = SlackSecrets(**credentials) if kind == "slack" else DriveSecrets(**credentials)
     if confined:
         _check_servers(settings, options, secrets)
     findings = origins.remote(options, secrets, name, progress).check()
     if failures := [each.text for each in findings if each.level == "failure"]:
         raise UsageError(f"{' '.join(failures)} Nothing was changed.")
+    cursor = None
+    if isinstance(options, SlackOptions) and isinstance(secrets, SlackSecrets):
+        checked = channel_names.check(db, known, options, secrets, viewer, progress, allow_unmatched=allow_unmatched)
+        findings, cursor = [*findings, *checked.findings], checked.cursor
+        if known and not (secrets.app_token or secrets.signing_secret):
+            findings.append(Finding(level="warning", text=_NO_EVENTS))
     stored = {
         "options": Jsonb(options.model_dump(mode="json", exclude_defaults=True)),
         "secrets": vault.lock(settings, secrets.model_dump_json()),
@@ -67,6 +95,10 @@ def connect(
         fed = team or (model.team if model else DEFAULT_TEAM)
         identifier = known.id if known else sources.add(db, actor, name, kind, location, fed)
         run(db, "sources.configure", id=identifier, **stored)
+        if cursor is not None:
+            run(db, "sources.advance", id=identifier, cursor=cursor)
+        if everyone is not None:
+            _open(db, actor, identifier, name, frozenset([EMPLOYEES] if everyone else []))
         if kind == "drive" and any(each.level == "warning" for each in findings):
             run(db, "people.forget_accounts", source=identifier)  # the next sync reads them again, if it may
         audit.record(db, actor, "source.configure", source=identifier, options=options.model_dump_json())
@@ -144,6 +176,12 @@ def check_syncable(source: Source) -> None:
         raise UsageError(f"{source.name} is paused. Resume it first.")
     if source.kind == "uploads":
         raise UsageError(f"Documents are pushed to {source.name}, so it has nothing to sync.")
+
+
+def _open(db: Connection, actor: str, source_id: int, name: str, readers: frozenset[str]) -> None:
+    if readers != audiences.source_readers(db, source_id):
+        audiences.set_source_readers(db, source_id, name, readers)
+        audit.record(db, actor, "source.readers", source=source_id, readers=sorted(readers))
 
 
 def _check_servers(

@@ -9,6 +9,7 @@ from schema.settings import Address
 Word = Annotated[str, Field(min_length=1, max_length=320, pattern=r"^[^\x00-\x1f\x7f]+$")]
 Lowered = Annotated[Word, AfterValidator(str.lower)]
 Secret = Annotated[str, Field(min_length=1, max_length=20_000)]
+SecretOrBlank = Annotated[str, Field(max_length=20_000)] | None
 
 
 class _Strict(BaseModel):
@@ -22,12 +23,16 @@ class SlackOptions(_Strict):
     join: bool = Field(default=True, description="Whether the bot joins the public channels that it is to read.")
 
 
-class SlackSecrets(_Strict):
-    token: Secret = Field(repr=False, description="The bot token.")
-    app_token: Secret | None = Field(
-        default=None, repr=False, description="An app-level token, for events by Socket Mode."
-    )
-    signing_secret: Secret | None = Field(default=None, repr=False, description="For events by signed HTTP.")
+class SlackSecretChanges(_Strict):
+    """One that is blank or left out keeps what is stored."""
+
+    token: SecretOrBlank = Field(default=None, repr=False, description="The bot token. A new source needs it.")
+    app_token: SecretOrBlank = Field(default=None, repr=False, description="An app-level token, for Socket Mode.")
+    signing_secret: SecretOrBlank = Field(default=None, repr=False, description="For events by signed HTTP.")
+
+
+class SlackSecrets(SlackSecretChanges):
+    token: Secret = Field(repr=False)
 
 
 class DriveOptions(_Strict):
@@ -45,8 +50,14 @@ class DriveOptions(_Strict):
         return self.domain or (self.subject.rpartition("@")[2] if self.subject else None)
 
 
-class DriveSecrets(_Strict):
-    key: Secret = Field(repr=False, description="The text of the service account's JSON key.")
+class DriveSecretChanges(_Strict):
+    """A key that is blank or left out keeps what is stored."""
+
+    key: SecretOrBlank = Field(default=None, repr=False, description="The text of the service account's JSON key.")
+
+
+class DriveSecrets(DriveSecretChanges):
+    key: Secret = Field(repr=False)
 
 
 class Finding(BaseModel):

@@ -36,7 +36,7 @@ def list_sources(admin: Admin) -> Sources:
 
 @router.post("/sources", status_code=201)
 def add(admin: Admin, body: shapes.NewSource) -> shapes.Added:
-    """Tests a source and adds it. Under a known name or path, it replaces that source's options."""
+    """Tests a source and adds it. Under a known name or path, it changes only what is given."""
     db, settings = admin.db, admin.store.settings
     given: dict[str, Any] = body.model_dump(include={"team", "never_send", "paused"}) | {"confined": True}
     if isinstance(body, shapes.NewFolder):
@@ -44,6 +44,7 @@ def add(admin: Admin, body: shapes.NewSource) -> shapes.Added:
         source = connecting.add_folder(db, settings, admin.actor, body.path, readers=readers, **given)
         findings = connecting.test(db, settings, source)
     else:
+        given |= body.model_dump(include={"everyone", "allow_unmatched", "remove_secrets"}) | {"viewer": admin.reader}
         source, findings = connecting.connect(db, settings, admin.actor, body.name, body.options, body.secrets, **given)
     admin.recompile()
     return shapes.Added(id=source.id, name=source.name, findings=findings)

@@ -35,7 +35,13 @@ def test_a_refused_source_comes_back_with_its_cause_and_all_but_its_secrets(bibl
 def test_new_credentials_keep_the_channels_whose_names_are_withheld(bible, slack):
     ada = slack.add_user("ada").id
     slack.post(slack.add_channel("vault", [ada], private=True).id, ada, "The merger closes on 3 March.")
-    added = connect(bible, "chat", slack.options(include=["vault"], exclude=["board", "tmp-*"]), slack.secrets())
+    added = connect(
+        bible,
+        "chat",
+        slack.options(include=["vault"], exclude=["board", "tmp-*"]),
+        slack.secrets(),
+        allow_unmatched=True,
+    )
     sync(bible, "chat")
     root, here = bible.using(api_urls=slack.url).browser("root"), f"/admin/sources/{added.id}"
     assert "Keep 2 further names" in root.get(f"{here}/settings").text

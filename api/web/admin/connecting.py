@@ -14,9 +14,10 @@ from api.web.admin.sources import Chosen, screen
 from api.web.visitor import SignedInAdmin
 from connectors.slack.live.manifest import manifest
 from jobs import connecting, teams
-from schema.connections import DriveOptions, DriveSecrets, Finding, SlackOptions, SlackSecrets
+from schema.connections import DriveOptions, DriveSecretChanges, Finding, SlackOptions, SlackSecretChanges
 from schema.errors import UsageError
-from store import access, sources
+from schema.events import EMPLOYEES
+from store import access, audiences, sources
 from store.sources import DEFAULT_TEAM, Source
 
 router = APIRouter()
@@ -42,7 +43,12 @@ def settings(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response
     options = _options(chosen)
     for name, withheld in _withheld(admin, chosen).items():
         options[name] = [each for each in options[name] if each not in withheld]
-    options |= {"team": chosen.team, "never_send": chosen.never_send, "keep": True}
+    options |= {
+        "team": chosen.team,
+        "never_send": chosen.never_send,
+        "keep": True,
+        "everyone": _is_opened(admin, chosen),
+    }
     return _form(request, admin, kind, chosen, Fields(options))
 
 
@@ -91,19 +97,22 @@ def _live(
         )
     kept = _withheld(admin, known) if known and sent["keep"] else {}
     options: SlackOptions | DriveOptions
-    secrets: SlackSecrets | DriveSecrets
+    secrets: SlackSecretChanges | DriveSecretChanges
     if kind == "slack":
         chosen = {field: (*sent.words(field), *kept.get(field, ())) for field in ("include", "exclude")}
         options = SlackOptions(api_url=sent["api_url"] or None, join=bool(sent["join"]), **chosen)
-        optional = {field: sent[field] or None for field in ("app_token", "signing_secret")}
-        secrets = SlackSecrets(token=sent["token"], **optional)
+        secrets = SlackSecretChanges(**{field: sent[field] for field in SlackSecretChanges.model_fields})
+        given |= {field: bool(sent[field]) for field in ("everyone", "allow_unmatched")}
+        given["remove_secrets"] = [field for field in ("app_token", "signing_secret") if sent[f"remove_{field}"]]
     else:
         chosen = {field: (*sent.lines(field), *kept.get(field, ())) for field in ("drives", "folders")}
         optional = {field: sent[field] or None for field in ("api_url", "subject", "domain")}
         options = DriveOptions.model_validate({"my_drives": sent.words("my_drives"), **chosen, **optional})
-        secrets = DriveSecrets(key=sent["key_file"] or sent["key"])
+        secrets = DriveSecretChanges(key=sent["key_file"] or sent["key"])
     settings = admin.store.settings
-    return connecting.connect(admin.db, settings, admin.actor, name, options, secrets, confined=True, **given)
+    return connecting.connect(
+        admin.db, settings, admin.actor, name, options, secrets, confined=True, viewer=admin.reader, **given
+    )
 
 
 def _form(
@@ -130,6 +139,10 @@ def _kind(source: Source) -> Kind:
     if source.kind == "uploads":
         raise UsageError(f"Documents are pushed to {source.name}, so it has no settings.")
     return "slack" if source.kind == "slack" else "drive" if source.kind == "drive" else "folder"
+
+
+def _is_opened(admin: Console, source: Source) -> bool:
+    return source.kind == "slack" and EMPLOYEES in audiences.source_readers(admin.db, source.id)
 
 
 def _options(source: Source) -> dict[str, Any]:
