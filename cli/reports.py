@@ -143,6 +143,8 @@ def sources(state: Status, most_skips: int | None) -> None:
         if source.state != "ok" or source.kind in LIVE:
             say(f"  {source_reports.progress(source)}")
         _readers(source, state)
+        for note in source.access:
+            say(f"  {note}")
         for route in source.routes:
             say(f"  Routed to team {route.team}: {route.place}")
         if source.never_send:
@@ -168,6 +170,10 @@ def people(principals: Iterable[str], state: Status) -> str:
     if EMPLOYEES in flat:
         return _ALL
     names = [each.removeprefix("email:") for each in flat if each.startswith("email:")]
+    if any(principal.startswith("within:") for principal in flat):
+        return "those of the export's readers whom Slack allows"
+    if any(principal.startswith("workspace:") for principal in flat):
+        return "the workspace's members"
     names += [f"the group {group.name}" for group in state.groups if group.principal in flat]
     return ", ".join(names) or ("members only" if flat else "nobody")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from schema.connections import DriveOptions, DriveSecrets, Finding, SlackOptions, SlackSecrets, Word
+from schema.connections import DriveOptions, DriveSecretChanges, Finding, SlackOptions, SlackSecretChanges, Word
 from schema.settings import Address
 
 MOST_UPLOAD_BYTES, PREVIEW_ITEMS = 50 * 2**20, 1000
@@ -32,14 +32,21 @@ class NewSlack(_NewSource):
     kind: Literal["slack"]
     name: Word
     options: SlackOptions = SlackOptions()
-    secrets: SlackSecrets
+    secrets: SlackSecretChanges = SlackSecretChanges()
+    remove_secrets: list[Literal["app_token", "signing_secret"]] = Field(
+        default=[], description="Stored ones to delete."
+    )
+    everyone: bool | None = Field(
+        default=None, description="Open its public channels to all employees, even those outside the workspace."
+    )
+    allow_unmatched: bool = Field(default=False, description="Accept names that match no channel that you can see.")
 
 
 class NewDrive(_NewSource):
     kind: Literal["drive"]
     name: Word
     options: DriveOptions = DriveOptions()
-    secrets: DriveSecrets
+    secrets: DriveSecretChanges = DriveSecretChanges()
 
 
 class NewFolder(_NewSource, Circle):

@@ -7,7 +7,7 @@ from typing import Any
 
 from schema.events import EMPLOYEES, Standing
 from schema.settings import Settings
-from store import disabled, people
+from store import disabled, people, workspaces
 from store.people import Person
 from store.queries import Connection, column, first, rows, value
 
@@ -76,6 +76,7 @@ def _reader(db: Connection, person: Person, *, lapsed: bool = False) -> Reader:
     groups = "grants.stated_groups_of" if lapsed else "people.groups_of"
     principals.update(column(db, groups, principals=sorted(principals)))
     principals.update(map(team_principal, column(db, "people.teams_of", principals=sorted(principals))))
+    principals.update(workspaces.limited_principals(db, principals))
     return Reader(principals=frozenset(principals), standing=person.standing, email=person.email, lapsed=lapsed)
 
 

@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from schema.events import Abandoned, Dropped, Item, Kept, Known, Listed, Removed
+from schema.events import Abandoned, Account, Audience, Dropped, Item, Kept, Known, Listed, Removed
 from schema.settings import Settings
-from store import audiences, held_back, locations, revisions, skips
+from store import audiences, held_back, locations, people, revisions, skips
 from store.queries import Connection, column, rows, run, table
 from store.revisions import public_id
 from store.sources import Source
@@ -28,6 +28,12 @@ class Stamps(Known):
 
     def origins(self) -> frozenset[str]:
         return frozenset(column(self._db, "intake.origins", source=self._source))
+
+    def people(self) -> Collection[Account]:
+        return people.accounts_of(self._db, self._source)
+
+    def frozen(self) -> Mapping[str, Audience]:
+        return audiences.frozen(self._db, self._source)
 
     def __getitem__(self, key: str) -> str | None:
         return self._all[key]
