@@ -1,6 +1,6 @@
 -- Who may read a file's earlier text, and what follows a file when it is moved or copied.
 
-ALTER TABLE grants ADD since timestamptz NOT NULL DEFAULT '-infinity';
+ALTER TABLE grants ADD since timestamptz NOT NULL DEFAULT 'epoch';
 ALTER TABLE grants ALTER since SET DEFAULT now();
 
 -- Who has belonged to each team and group, and when. Grants that have ended are here too, under 'audience:ID'.
@@ -45,7 +45,7 @@ CREATE TRIGGER ended AFTER DELETE ON grants REFERENCING OLD TABLE AS ended
 
 -- The audit log dates the readers of folders and the members of teams. Nothing dates a group's members.
 INSERT INTO memberships SELECT principal, source_id, unnest(members) FROM groups;
-INSERT INTO memberships VALUES ('team:company', 0, 'employees', '-infinity');
+INSERT INTO memberships VALUES ('team:company', 0, 'employees', 'epoch');
 
 WITH entries AS (
     SELECT a.at, coalesce('team:' || (c.about->>'team'), 'audience:' || folder.id) AS whose, folder.id AS audience,

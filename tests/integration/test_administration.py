@@ -93,7 +93,7 @@ def test_a_hidden_item_goes_at_once_and_stays_gone_through_edits(bible, tmp_path
     assert [each for each in actions if each.startswith("item")] == ["item.hide", "item.show"]
 
 
-def test_only_a_build_gives_a_removed_inner_folder_to_the_readers_around_it(bible, tmp_path):
+def test_nothing_gives_a_removed_inner_folder_to_the_readers_around_it(bible, tmp_path):
     docs = write(tmp_path / "docs", {**LEAVE, "hr/pay.md": "# Pay\n\nThe zqbonus is 9 percent."})
     bible.build(docs / "hr", readers=["ada"])
     bible.build(docs)
@@ -101,7 +101,7 @@ def test_only_a_build_gives_a_removed_inner_folder_to_the_readers_around_it(bibl
     sync(bible, "docs", "changes")
     assert "zq" not in bible.found("zqbonus")
     bible.build()
-    assert "zq" in bible.found("zqbonus")
+    assert "zq" not in bible.found("zqbonus")
 
 
 def test_a_fault_in_one_connector_stops_no_other_source(bible, slack, tmp_path, monkeypatch):
