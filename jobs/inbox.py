@@ -12,8 +12,8 @@ from jobs.sync import contained
 from schema.errors import HaltedError, SourceError
 from schema.events import Account, Audience, Revoked, Skipped, account_principal
 from schema.progress import Progress
-from store import skips, sources
-from store.database import Store, holding
+from store import channel_names, settling, skips, sources
+from store.database import Store, changing_items, holding
 from store.holdings import Stamps
 from store.intake import Intake
 from store.permissions import Permissions
@@ -36,7 +36,7 @@ def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
         if source is None:
             return
         permissions = Permissions(db, source, value(db, "database.now"), store.settings.trust_seconds)
-        for event in revocations(payload, source.cursor):
+        for event in (revoked := revocations(payload, source.cursor)):
             assert isinstance(event, Revoked | Account | Audience)
             if isinstance(event, Account) and _has_left(db, event):
                 continue
@@ -45,6 +45,7 @@ def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
                 permissions.settle()
         if not source.paused:
             run(db, "syncs.receive", source=source.id, payload=json.dumps(payload))
+        if revoked or not source.paused:
             queue.enqueue(db, "follow", source=source.id)
 
 
@@ -73,6 +74,16 @@ class Follower:
                 # Those that failed together go singly, so that one bad event costs no other.
                 self._take(db, source, waiting[:1] if any(row["tries"] for row in waiting) else waiting)
                 queue.compile_soon(db, self._store.settings)
+            if source and source.paused:
+                self._withdraw_names(db)
+
+    def _withdraw_names(self, db: Connection) -> None:
+        """A paused source stores no event, but one that made a channel private still counts."""
+        with changing_items(db):
+            _, waiting = settling.settle(db, channel_names.withdraw(db, self._store.settings))
+        if waiting:
+            derive(db, self._store.settings, self._progress, only=waiting)
+            queue.compile_soon(db, self._store.settings)
 
     def _take(self, db: Connection, source: Source, waiting: list[dict[str, Any]]) -> None:
         ids, payloads = [row["id"] for row in waiting], [json.loads(row["payload"]) for row in waiting]

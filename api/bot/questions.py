@@ -13,11 +13,12 @@ from api.bot.ledger import Given
 from api.bot.workspace import Workspace
 from api.limits import Limits
 from compiler.words import clipped
+from connectors.slack.directory import audience_key
 from connectors.slack.live.retries import CallError
 from connectors.slack.mrkdwn import Mrkdwn
 from schema.errors import SourceError, UsageError
 from schema.replies import MOST_CHARACTERS, Answer, Question
-from store import access
+from store import access, channel_names
 from store.access import Reader
 from store.database import Store
 from store.queries import rows, run
@@ -101,8 +102,13 @@ class Questions:
     def _plain(self, text: str) -> str:
         text = re.sub(rf"<@{re.escape(self.slack.identity.user)}(\|[^>]*)?>[,:]?", " ", text)
         users = {self.slack.principal(user): user for user in re.findall(r"<@(\w+)", text)}
+        channels = {
+            audience_key(self.slack.identity.tenant, channel): channel for channel in re.findall(r"<#(\w+)", text)
+        }
         with self.store.reading() as db:
             names = {users[row["principal"]]: row["name"] for row in rows(db, "bot.names", principals=list(users))}
+            # Others may see the question: in a saved answer, a correction or the list of unanswered questions.
+            names |= {channels[key]: name for key, name in channel_names.public(db, channels).items()}
         return " ".join(block.text for block in Mrkdwn(names=names, titles={}).blocks(text)).strip()
 
     def _introduce(self, who: Asker) -> None:

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from connectors.slack.directory import Channel, Directory
 from connectors.slack.fields import Record, one_line, record, records, string, timestamp
+from connectors.slack.forwards import without_copy
+from connectors.slack.mrkdwn import without_channel_labels
 from schema.events import SLACK_MESSAGE, Item
 
 # These change while the message does not, and each change would be a new revision.
@@ -40,7 +42,6 @@ _TOKEN = re.compile(
 )
 _MENTION = re.compile(r'(?:<[@#]|"(?:user_id|channel_id)":")(\w+)')
 _GROUP = re.compile(r"<!subteam\^(\w+)\|@?([\w.-]+)>")
-_PERMALINK = re.compile(r"\.slack\.com/archives/([\w-]+)")
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
@@ -94,8 +95,7 @@ def _author(message: Record, directory: Directory) -> tuple[str, bool]:
 
 def _content(message: Record, directory: Directory, channel: Channel) -> bytes:
     if "attachments" in message:
-        shown = [one for one in records(message["attachments"]) if _may_show(one, directory, channel)]
-        message = {**message, "attachments": shown}
+        message = {**message, "attachments": [*map(without_copy, records(message["attachments"]))]}
     stable = _stable(message)
     serialised = _ENCODER.encode(stable)
     # Of two names for one group, the later in the message counts.
@@ -103,24 +103,11 @@ def _content(message: Record, directory: Directory, channel: Channel) -> bytes:
     for key in _MENTION.findall(serialised):
         if name := directory.user_name(key):
             names[key] = name
-        elif (mentioned := directory.channel(key)) and _is_open(mentioned, channel):
+        elif (mentioned := directory.channel(key)) and (not mentioned.private or mentioned.id == channel.id):
             names[key] = mentioned.name
+    serialised = without_channel_labels(serialised, keep=names)
+    # The store finds the names at the end, to take out a channel's when that is made private.
     return f'{{"message":{serialised},"names":{_ENCODER.encode(names)}}}'.encode()
-
-
-def _is_open(other: Channel, here: Channel) -> bool:
-    return not other.private or other.id == here.id
-
-
-def _may_show(attachment: Record, directory: Directory, channel: Channel) -> bool:
-    """A forwarded message carries its channel's name and words, so that channel must be known to be open."""
-    source = string(attachment.get("channel_id"), attachment.get("channel_name"))
-    if not source and (link := _PERMALINK.search(string(attachment.get("from_url")))):
-        source = link[1]
-    if not source:
-        return True
-    origins = directory.channels_named(source)
-    return bool(origins) and all(_is_open(origin, channel) for origin in origins)
 
 
 def _stable(value: object) -> object:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from connectors.slack import forwards
 from connectors.slack.block_kit import as_mrkdwn
 from connectors.slack.fields import Record, record, records, string
-from connectors.slack.mrkdwn import Mrkdwn, escape, unescape
+from connectors.slack.mrkdwn import Mrkdwn, escape, unescape, without_channel_labels
 from schema.documents import Block, Document, Hyperlink
 from schema.errors import UnreadableError
 
@@ -29,11 +30,12 @@ _PREVIEW_URLS = ("original_url", "from_url", "app_unfurl_url")
 def parse(data: bytes) -> Document:
     """The author's words, then what was attached to them. The result may have no blocks."""
     try:
-        content = record(json.loads(data))
+        content = record(json.loads(without_channel_labels(data.decode())))
     except (ValueError, RecursionError) as error:
         raise UnreadableError("the stored Slack message is not valid JSON") from error
     message = record(content.get("message"))
-    attachments = records(message.get("attachments"))
+    copies = [one for one in records(message.get("attachments")) if forwards.is_copy(one)]
+    attachments = [one for one in records(message.get("attachments")) if one not in copies]
     names = {key: string(name) for key, name in record(content.get("names")).items()}
     previews = [one for one in attachments if _is_preview(one, message)]
     reader = Mrkdwn(names=names, titles=_titles(previews))
@@ -47,6 +49,7 @@ def parse(data: bytes) -> Document:
         else:
             said = {block.text for block in blocks}
             blocks += [block for block in _attachment(attachment, reader) if block.text not in said]
+    blocks += _forwarded(copies, blocks)
     blocks += _files(message, old_style)
     return Document(blocks=tuple(blocks))
 
@@ -78,7 +81,7 @@ def _weight(blocks: list[Block]) -> int:
 
 
 def _is_preview(attachment: Record, message: Record) -> bool:
-    if any(attachment.get(key) for key in (*_PREVIEW_URLS, "is_msg_unfurl", "is_share")):
+    if any(map(attachment.get, _PREVIEW_URLS)):
         return True
     # Only an app can write an attachment of its own.
     by_app = message.get("bot_id") or message.get("app_id") or message.get("subtype") == "bot_message"
@@ -129,6 +132,16 @@ def _attachment(attachment: Record, reader: Mrkdwn) -> list[Block]:
         if value := str(value) if isinstance(value, int | float) else string(value):
             blocks += reader.blocks(f"{label}: {value}" if label else value)
     return blocks or reader.blocks(string(attachment.get("fallback")))
+
+
+def _forwarded(copies: list[Record], said: list[Block]) -> list[Block]:
+    """Shows that the author's words are about another message, and not about the one before theirs."""
+    blocks, text = [], "Forwarded message"
+    for url in dict.fromkeys(map(forwards.permalink, copies) if said else ()):
+        if not url or not any(link.url.startswith(url) for block in said for link in block.links):
+            links = (Hyperlink(start=0, end=len(text), url=url),) if url else ()
+            blocks.append(Block(kind="preview", text=text, links=links))
+    return blocks
 
 
 def _files(message: Record, old_style: re.Match[str] | None) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """Slack's mrkdwn, read into blocks of plain text."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from schema.documents import Block, BlockKind, Hyperlink
@@ -22,6 +22,7 @@ _QUOTE_REST = re.compile(r"\s*(?:&gt;|>){3}")
 _QUOTE = re.compile(r"\s*(?:&gt;|>)(?![\d=])")  # ">5 people" is a comparison
 _LIST = re.compile(r"([ \t]*)(?:[•◦▪▫‣]\ufe0e?\s*|[*-]\s+|(\d{1,3})[.)]\s+)")
 _TAG = re.compile(r"<([@#!][^<>|]+|[A-Za-z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
+_CHANNEL_IN_JSON = re.compile(r'<#(\w+)\|(?:[^<>"\\]|\\.)*>')
 _BARE_URL = re.compile(r"https?://[^\s<>`\0]*[^\s<>`\0*_~.,;:!?)]")
 _SLOT = re.compile(r"\0(\d+)\0")
 _CODE = re.compile(r"`([^`]+)`")
@@ -40,6 +41,11 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: _CHARACTERS[entity[0]], text)
+
+
+def without_channel_labels(serialised: str, keep: Container[str] = ()) -> str:
+    """Turns each `<#ID|name>` in a message's JSON into `<#ID>`, unless the id is one to keep."""
+    return _CHANNEL_IN_JSON.sub(lambda tag: tag[0] if tag[1] in keep else f"<#{tag[1]}>", serialised)
 
 
 class Mrkdwn:
@@ -107,7 +113,8 @@ class Mrkdwn:
         if sign == "@":
             return "@" + (self._names.get(key) or label.lstrip("@") or key), ""
         if sign == "#":
-            return "#" + (self._names.get(key) or label.lstrip("#") or "private-channel"), ""
+            # Never the label, which Slack fills in for private channels too.
+            return "#" + (self._names.get(key) or "private-channel"), ""
         if sign != "!":
             return self._link(unescape(target), unescape(_unmark(tag[2] or "")))
         command, _, argument = key.partition("^")

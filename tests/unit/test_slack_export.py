@@ -143,7 +143,7 @@ def test_a_private_channel_does_not_leak_through_mentions_or_forwards(tmp_path: 
     (item,) = only(Item, build(tmp_path, message(TS, "<#G1> <#C1>", attachments=forwards, files=[file])))
     assert b"layoffs" not in item.content
     assert b"Secret" not in item.content
-    assert b"Known" in item.content
+    assert b"Known" not in item.content
     assert json.loads(item.content)["names"] == {"C1": "general"}
 
 

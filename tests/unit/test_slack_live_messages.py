@@ -214,14 +214,14 @@ def test_a_poll_backfills_a_new_channel_and_one_that_a_sweep_abandoned(slack, of
     office.assert_mirrored()
 
 
-def test_mentions_and_forwards_show_only_channels_that_are_known_to_be_open(slack, office):
+def test_mentions_name_only_channels_that_are_known_to_be_open_and_forwards_keep_no_copy(slack, office):
     other = slack.add_channel("plans", [office.ada]).id
     forwards = [{"is_share": True, "channel_id": key, "text": f"From {key}"} for key in (other, office.vault, "C404")]
     ts = office.say(f"<#{other}> <#{office.vault}> <@{office.bo}>", attachments=forwards)
     office.sync()
     content = json.loads(office.item(ts).content)
     assert content["names"] == {other: "plans", office.bo: "Bo"}
-    assert content["message"]["attachments"] == forwards[:1]
+    assert content["message"]["attachments"] == [{"is_share": True, "from_url": ""}] * 3
     slack.make_private(other)
     office.sync()
     assert b"plans" not in office.item(ts).content and b"From" not in office.item(ts).content

@@ -89,6 +89,63 @@ def test_a_bare_link_takes_its_previews_title() -> None:
     assert lines(f"<{TAG}|This>", attachments=[preview])[:2] == ["paragraph|This", "preview|Q3 plan"]
 
 
+PERMALINK = "https://acme.slack.com/archives/C1/p1700000000000100"
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"is_share": True},
+        {"is_msg_unfurl": True, "from_url": f"{PERMALINK}?thread_ts=1.1"},
+        {"channel_id": "C1", "ts": "1700000000.000100"},
+        {"original_url": "https://acme.slack.com/archives/zqchannel/p1700000000000100"},
+        {"from_url": "https://app.slack.com/client/T1/G1"},
+        {"ts": "1700000000.000100", "footer": f"<{PERMALINK}|View message>"},
+    ],
+)
+@pytest.mark.parametrize("author", [{"user": "U1"}, {"bot_id": "B1"}])
+def test_a_copy_of_another_message_is_not_read(marks: dict[str, Any], author: dict[str, str]) -> None:
+    copy = {"title": "zqtitle", "pretext": "zqlead", "text": "zqwords", "fallback": "zqwords", **marks}
+    parsed = blocks("I disagree.", attachments=[copy], **author)
+    assert [block.text for block in parsed] == ["I disagree.", "Forwarded message"]
+    assert "zq" not in repr(parsed)
+    assert blocks(attachments=[copy], **author) == ()
+
+
+def test_a_forward_links_to_its_message_once() -> None:
+    copy = {"is_msg_unfurl": True, "from_url": PERMALINK, "title": "zqtitle", "text": "zqwords"}
+    assert links(blocks("See this.", attachments=[copy])[1]) == [("Forwarded message", PERMALINK)]
+    assert lines(f"See <{PERMALINK}>", attachments=[copy]) == [f"paragraph|See {PERMALINK}"]
+
+
+def test_an_apps_own_attachment_may_link_to_a_message() -> None:
+    alert = {"title": "Disk full", "title_link": PERMALINK, "ts": 1700000999}
+    assert lines(bot_id="B1", attachments=[alert]) == ["paragraph|Disk full"]
+
+
+MENTIONS = "<#G1|zqsecret> <#C1|zqold>"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"text": MENTIONS},
+        {"text": f"```{MENTIONS}```"},
+        {"subtype": "channel_topic", "topic": MENTIONS},
+        {"subtype": "channel_purpose", "text": f"set the channel purpose: {MENTIONS}"},
+        {"blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": MENTIONS}}]},
+        {"blocks": [{"type": "markdown", "text": MENTIONS}]},
+        {"bot_id": "B1", "attachments": [{"fields": [{"title": "In", "value": MENTIONS}], "footer": MENTIONS}]},
+        {"text": "<#G1> <#C1>", "files": [{"title": MENTIONS}]},
+        {"blocks": [{"type": "header", "text": {"type": "plain_text", "text": MENTIONS}}]},
+    ],
+)
+def test_a_channel_is_never_named_by_its_label(fields: dict[str, Any]) -> None:
+    text = "\n".join(lines(**fields))
+    assert "zq" not in text
+    assert "#private-channel #dev_ops_" in text or "<#G1> <#C1>" in text
+
+
 def test_a_webhooks_attachments_are_its_own_words() -> None:
     attachment = {
         "pretext": "Alert",

@@ -1,0 +1,34 @@
+-- public --
+SELECT key, label FROM audiences a WHERE key = ANY(%(keys)s::text[]) AND {workspaces.is_public}
+
+-- private_among --
+-- Of these channels, the others in the workspace of the channel with this key that are known not to be public.
+SELECT channel FROM unnest(%(channels)s::text[]) AS channel
+JOIN audiences a ON a.key = 'slack:' || split_part(%(origin)s, ':', 2) || ':' || channel
+WHERE a.key <> %(origin)s AND NOT {workspaces.is_public}
+
+-- exposed --
+-- Held revisions that name another channel of their workspace which is not public. One for each item.
+WITH closed AS MATERIALIZED (
+    SELECT key, split_part(key, ':', 3) AS channel FROM audiences a
+    WHERE starts_with(key, 'slack:') AND NOT {workspaces.is_public}
+), naming AS MATERIALIZED (
+    SELECT digest, content, named_channels(content) AS channels FROM blobs
+    WHERE named_channels(content) <> '{}' AND named_channels(content) && ARRAY(SELECT channel FROM closed)
+)
+SELECT DISTINCT ON (i.id) i.id AS item, i.origin, i.scope, c.revision_id AS revision, c.about, b.content, exposed.channels
+FROM naming b, LATERAL (SELECT * FROM revision_contents WHERE blob = b.digest OFFSET 0) c,
+    LATERAL (SELECT * FROM items WHERE id = (SELECT item_id FROM revisions WHERE id = c.revision_id) LIMIT 1) i,
+    LATERAL (
+        SELECT array_agg(channel) AS channels FROM closed
+        WHERE channel = ANY(b.channels) AND split_part(key, ':', 2) = split_part(i.origin, ':', 2) AND key <> i.origin
+    ) exposed
+WHERE i.kind = 'message' AND exposed.channels IS NOT NULL
+    AND EXISTS (SELECT FROM holdings WHERE item_id = i.id AND revision_id = c.revision_id OFFSET 0)
+ORDER BY i.id LIMIT %(limit)s
+
+-- replace --
+-- The stamp keeps only its thread, so that a rescan gives the name back if the channel is public again.
+UPDATE holdings h SET revision_id = moved.new, stamp = substring(h.stamp FROM ':.*')
+FROM jsonb_to_recordset(%(rows)s::jsonb) AS moved (item bigint, old bigint, new bigint)
+WHERE h.item_id = moved.item AND h.revision_id = moved.old
