@@ -27,7 +27,7 @@ from schema.events import (
     Snapshot,
 )
 from schema.settings import Settings
-from store import barred, blobs, settling, skips
+from store import barred, blobs, channel_names, settling, skips
 from store.holdings import Holdings
 from store.permissions import Permissions
 from store.queries import Connection, run, value
@@ -75,7 +75,10 @@ class Intake:
                 self._permissions.settle()
                 if last and self._snapshot and self.depth:
                     self._finish(self._snapshot, self.depth)
-                changes, waiting = settling.settle(self.db, self._holdings.take_touched())
+                touched = self._holdings.take_touched()
+                if self.source.kind in ("slack", "slack-export"):
+                    touched |= channel_names.withdraw(self.db, self.settings)
+                changes, waiting = settling.settle(self.db, touched)
             self.changes += changes
             self.waiting.update(waiting if self.depth is None else ())
             if self.stored:
@@ -92,6 +95,9 @@ class Intake:
                 self._advance(event.cursor)
             case Account() | Group() | Audience() | Revoked() | Complete():
                 self._permissions.add(event)
+            case Item() if channel_names.named(event):
+                self._permissions.settle()  # this read may have made one of them public
+                self._holdings.add(channel_names.without_private(self.db, event))
             case Item() | Kept() | Removed() | Dropped() | Listed() | Abandoned():
                 self._holdings.add(event)
             case Skipped():
