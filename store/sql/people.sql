@@ -1,17 +1,3 @@
--- state_account --
--- Every address is kept, so that losing one never makes a guest an employee.
-INSERT INTO accounts AS a
-VALUES (%(principal)s, %(source)s, %(name)s, %(email)s, %(aliases)s,
-    array_remove(%(aliases)s::text[] || %(email)s::text, NULL), %(standing)s, %(as_of)s)
-ON CONFLICT (principal, source_id) DO UPDATE SET name = excluded.name, email = coalesce(excluded.email, a.email),
-    aliases = excluded.aliases, seen_emails = ARRAY(SELECT DISTINCT unnest(a.seen_emails || excluded.seen_emails)),
-    standing = excluded.standing, as_of = excluded.as_of
-WHERE NOT %(live)s OR a.as_of <= excluded.as_of
-
--- end_other_accounts --
-UPDATE accounts SET standing = 'deactivated', as_of = %(as_of)s, aliases = '{}'
-WHERE source_id = %(source)s AND as_of < %(as_of)s::float8[]
-
 -- has_accounts --
 SELECT EXISTS (SELECT FROM accounts WHERE source_id = %(source)s AND standing <> 'deactivated')
 
@@ -53,12 +39,6 @@ LATERAL (
                 AND (former.standing = 'deactivated' OR former.source_id = a.source_id))) AS addresses
 ) own
 WHERE a.seen_emails @> ARRAY[%(email)s::text] AND a.aliases <> '{}' AND %(email)s = ANY(own.addresses)
-
--- accounts --
--- All that any source has said of the accounts that ever had one of these addresses.
-SELECT a.principal, a.email, a.standing, a.as_of, s.removed_at IS NULL AS active
-FROM accounts a JOIN sources s ON s.id = a.source_id
-WHERE a.principal IN (SELECT principal FROM accounts WHERE seen_emails && %(addresses)s::text[])
 
 -- account --
 SELECT email, standing FROM accounts WHERE principal = %(principal)s ORDER BY as_of DESC LIMIT 1
