@@ -10,7 +10,7 @@ from tests.git_server import serving
 from tests.installation import git, write
 from tests.integration.test_bot import LUNCH, Office
 from tests.integration.test_doctor import faults
-from tests.live import connect, source, sync
+from tests.live import connect, eventually, source, sync, working
 from tests.restoring import restored_copy
 
 KILN = {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."}
@@ -44,6 +44,12 @@ def test_a_restore_without_the_key_works_and_names_what_needs_credentials(bible,
     copy.shell("build", status=1)
     assert "cannot be decrypted" in source(copy, "chat").error
     assert "Fridays" in copy.found("dogs") and "12:30" in copy.found("lunch")
+
+    copy.shell("activate")
+    assert "cannot be decrypted" in copy.status().teams[0].remote.error
+    with working(copy.store):
+        eventually(lambda: any("cannot be decrypted" in alert for alert in source(copy, "chat").alerts))
+        assert copy.client.get("/healthz").status_code == 200
 
     connect(copy, "chat", slack.options(), slack.secrets())
     sync(copy, "chat")
