@@ -1,34 +1,42 @@
 """Makes this machine's copy of a repo fit to commit to, though it was lost, or another machine wrote the last."""
 
+import logging
+import shutil
+from collections.abc import Callable
+
 from compiler import git
-from compiler.scrub import scrub
+from compiler.scrub import report, scrub
 from compiler.transport import Transport
 from schema.erasure import Rewrite
 from schema.errors import BibleError
-from schema.progress import SILENT, Progress
+from schema.progress import Progress
 from schema.settings import Settings
 from store import sources, vault
 from store.queries import Connection, column
 from store.remotes import Remote, standing
 from store.sources import Team
 
+log = logging.getLogger(__name__)
+
 
 def transport(settings: Settings, repo: git.Repo, remote: Remote) -> Transport:
     return Transport(repo.path, remote.url, vault.unlock(settings, remote.secret) if remote.secret else None)
 
 
-def follow(db: Connection, team: Team, repo: git.Repo, progress: Progress) -> Rewrite | None:
+def follow(db: Connection, team: Team, repo: git.Repo, tell: Callable[[str], None]) -> Rewrite | None:
     """Rewrites this copy, if anything has left the team's history since it last was."""
     if repo.has_had(rewrite := standing(db, team.id).rewritten):
         return None
-    done = scrub(db, team, repo, progress) if repo.refs() else None
+    done = scrub(db, team, repo) if repo.refs() else None
     repo.mark(rewrite)
+    if done:
+        report(done, repo.path, tell)
     return done
 
 
 def catch_up(db: Connection, team: Team, repo: git.Repo, settings: Settings, progress: Progress) -> None:
     """Whatever it leaves, the commit that follows holds every page."""
-    follow(db, team, repo, progress)
+    follow(db, team, repo, progress.announce)
     known = standing(db, team.id)
     # A remote that has missed a rewrite is only better than no history at all.
     remote = known.remote if known.remote_holds_erased and not repo.head() else known.kept
@@ -45,7 +53,25 @@ def catch_up(db: Connection, team: Team, repo: git.Repo, settings: Settings, pro
         repo.keep_edits(())
         repo.go_on_from(remote.pushed)
         progress.announce(f"Restored the history of {repo.path} from {remote.url}.")
-    follow(db, team, repo, progress)
+    follow(db, team, repo, progress.announce)
+
+
+def rewrite_remote_refs(db: Connection, team: Team, settings: Settings, remote: Remote, progress: Progress) -> None:
+    """Rewrites the branches and tags that people have pushed there, which lead to the commits that were replaced."""
+    # At a fixed place, so that the next try deletes what a crash left of it.
+    shutil.rmtree(path := settings.wiki(team.name) / ".git" / "bible-remote", ignore_errors=True)
+    try:
+        with git.opened(path) as copy:
+            line = transport(settings, copy, remote)
+            if line.refs().keys() - {git.BRANCH}:
+                with copy.moving_refs():
+                    line.fetch_all()
+                before, done = copy.refs(), scrub(db, team, copy)
+                after = copy.refs()
+                line.move({name: (at, after.get(name, "")) for name, at in before.items() if name != git.BRANCH})
+                report(done, remote.url, progress.announce)
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def drop_outdated(db: Connection, settings: Settings) -> None:
@@ -54,7 +80,7 @@ def drop_outdated(db: Connection, settings: Settings) -> None:
     for name in column(db, "remotes.rewritten"):
         if git.exists(path := settings.wiki(name)):
             with git.opened(path) as repo:
-                follow(db, teams[name], repo, SILENT)
+                follow(db, teams[name], repo, log.warning)
 
 
 def are_here(db: Connection, settings: Settings) -> bool:

@@ -53,7 +53,7 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
         return
     run(db, "repo.drop_pages", team=team.id, keys=[*keys])
     kept: list[tuple[str, Prose]] = []
-    heads = catalog.named(keys)
+    heads, tracer = catalog.named(keys), inputs.Tracer(db, team.id)
     for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
         try:
             drafted = draft_page(catalog, outbound, head)
@@ -65,7 +65,7 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
                 f"Warning: the page {head.slug} is left out ({type(error).__name__}); please report this."
             )
         else:
-            kept += [(drafted.page.head.key, needed) for needed in _store(catalog, team, drafted)]
+            kept += [(drafted.page.head.key, needed) for needed in _store(catalog, team, tracer, drafted)]
     records = [to_json(PROSE, each) for _, each in kept]
     run(db, "readings.set_prose", team=team.id, keys=[*keys], pages=[key for key, _ in kept], records=records)
 
@@ -107,7 +107,7 @@ def draft_page(catalog: Catalog, outbound: View, head: Head) -> Draft:
     return Draft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
 
 
-def _store(catalog: Catalog, team: Team, draft: Draft) -> list[Prose]:
+def _store(catalog: Catalog, team: Team, tracer: inputs.Tracer, draft: Draft) -> list[Prose]:
     """Returns the prose that the page goes on needing."""
     page, head = draft.page, draft.page.head
     known = {(each.heading, each.claims): each for each in draft.stored}
@@ -118,7 +118,7 @@ def _store(catalog: Catalog, team: Team, draft: Draft) -> list[Prose]:
     unwritten, styles = draft.unwritten(), {written.style for written in current}
     db, named = catalog.view.db, {"team": team.id, "key": head.key, "title": head.title}
     rendered = render(catalog, page)
-    revisions = inputs.of_page(catalog.view, page, rendered)
+    revisions = tracer.of_page(page, rendered)
     stored = run(
         db,
         "repo.add_page",
@@ -131,7 +131,7 @@ def _store(catalog: Catalog, team: Team, draft: Draft) -> list[Prose]:
         prose_size=sum(map(write.size, unwritten or draft.blocks)),
         style=styles.pop() if len(styles) == 1 and not unwritten else None,
         revisions=revisions,
-        summary_revisions=revisions if len(revisions) == 1 else inputs.of_summary(catalog.view, page),
+        summary_revisions=revisions if len(revisions) == 1 else tracer.of_summary(page),
         **named,
         **_file(rendered.markdown),
     )

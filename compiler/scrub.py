@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from itertools import chain
 
 from compiler import git, overlap
@@ -10,7 +10,6 @@ from compiler.overlap import Phrase
 from compiler.rewrite import STASH, History
 from schema.counts import counted
 from schema.erasure import Rewrite
-from schema.progress import Progress
 from store import versions
 from store.queries import Connection
 from store.sources import Team
@@ -30,7 +29,7 @@ def without_server_paths(content: bytes) -> bytes:
     return _SERVER_LINK.sub(rb"\1", content) if b"](file:" in content else content
 
 
-def scrub(db: Connection, team: Team, repo: git.Repo, progress: Progress) -> Rewrite:
+def scrub(db: Connection, team: Team, repo: git.Repo) -> Rewrite:
     """A compiled version stays if it is recorded. One made by hand stays unless it repeats a version that goes."""
     repo.keep_edits(())
     history, recorded = History(repo), versions.recorded(db, team.id)
@@ -61,17 +60,19 @@ def scrub(db: Connection, team: Team, repo: git.Repo, progress: Progress) -> Rew
         {blob: content for blob, content in replaced.items() if blob in needed},
         lambda message: _NO_MESSAGE if withdrawn.intersection(worded.get(message, ())) else message,
     )
-    done = Rewrite(
+    return Rewrite(
         team=team.name, commits=commits, versions=len(dropped), refs=deleted, hand_edits=_holders(history, lost)
     )
-    if dropped:
-        progress.announce(f"Removed {counted(len(dropped), 'version')} of files from the history of {repo.path}.")
-    if done.hand_edits or deleted:
-        progress.announce(
-            f"Warning: in {repo.path}, files that were changed by hand held withdrawn text, and were removed from "
-            f"{', '.join([*done.hand_edits, *deleted])}."
+
+
+def report(done: Rewrite, place: object, tell: Callable[[str], None]) -> None:
+    if done.versions:
+        tell(f"Removed {counted(done.versions, 'version')} of files from the history of {place}.")
+    if done.hand_edits or done.refs:
+        tell(
+            f"Warning: in {place}, files that were changed by hand held withdrawn text, and were removed from "
+            f"{', '.join([*done.hand_edits, *done.refs])}."
         )
-    return done
 
 
 def _lines(repo: git.Repo, some: Collection[Version]) -> Iterator[str]:

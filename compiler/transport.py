@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,14 +39,24 @@ class Transport:
     def __init__(self, repo: Path, url: str, token: str | None) -> None:
         self._repo, self._url, self._token = repo, url, token
 
+    def refs(self) -> dict[str, str]:
+        """Its branches and tags."""
+        listed = self._git(ASK_SECONDS, "ls-remote", "--refs", "--heads", "--tags", self._url).splitlines()
+        return {name: at for at, _, name in (line.partition("\t") for line in listed)}
+
     def tip(self) -> str:
         """Its main branch's commit, or nothing."""
-        listed = (line.split() for line in self._git(ASK_SECONDS, "ls-remote", self._url, git.BRANCH).splitlines())
-        return next((commit for commit, name in listed if name == git.BRANCH), "")
+        return self.refs().get(git.BRANCH, "")
 
     def push(self, commit: str, replacing: str) -> None:
-        lease = f"--force-with-lease={git.BRANCH}:{replacing}"
-        self._git(SEND_SECONDS, "push", "--quiet", lease, self._url, f"{commit}:{git.BRANCH}")
+        self.move({git.BRANCH: (replacing, commit)})
+
+    def move(self, refs: Mapping[str, tuple[str, str]]) -> None:
+        """Each from where it is thought to be to another place, or with none, away."""
+        moves = [(name, old, new) for name, (old, new) in refs.items() if old != new]
+        leases = [f"--force-with-lease={name}:{old}" for name, old, _ in moves]
+        if moves:
+            self._git(SEND_SECONDS, "push", "--quiet", *leases, self._url, *(f"{new}:{name}" for name, _, new in moves))
 
     def prune(self) -> None:
         """Destroys the commits that pushes have replaced. Only a remote on this machine lets us."""
@@ -57,6 +68,11 @@ class Transport:
         """The objects of its main branch, under no name."""
         if self.tip():  # which gives up far sooner on a server that is down
             self._git(SEND_SECONDS, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", self._url, git.BRANCH)
+
+    def fetch_all(self) -> None:
+        """Into an empty repo."""
+        wanted = (f"refs/{kind}/*:refs/{kind}/*" for kind in ("heads", "tags"))
+        self._git(SEND_SECONDS, "fetch", "--quiet", "--update-head-ok", "--no-write-fetch-head", self._url, *wanted)
 
     def _git(self, seconds: int, *arguments: str) -> str:
         with subprocess.Popen(

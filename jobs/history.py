@@ -26,6 +26,10 @@ def publish_and_clean(db: Connection, settings: Settings, progress: Progress) ->
     """For a holder of the build lock. While a backup runs, rewriting is left to a later compile."""
     wikis = publish_all(db, settings, None, progress)
     teams = sources.teams(db)
+    for name in versions.unrecorded_teams(db):
+        with git.opened(settings.wiki(name)) as repo:
+            old_versions.record(db, teams[name].id, repo)
+    versions.take_reparsed(db)
     with suppress(BusyError):
         return [_clean(db, settings, teams[wiki.team], wiki, progress) for wiki in wikis]
     return wikis
@@ -33,9 +37,6 @@ def publish_and_clean(db: Connection, settings: Settings, progress: Progress) ->
 
 def _clean(db: Connection, settings: Settings, team: Team, wiki: Published, progress: Progress) -> Published:
     check = versions.due(db, team.id)
-    if check.unrecorded:
-        with git.opened(wiki.path) as repo:
-            old_versions.record(db, team.id, repo)
     found = versions.withdrawn(db, team, check)
     held = holds.covering(db, sorted({cause.item for cause in found if cause.cause != "erased"}))
     versions.defer(db, team.id, check, [cause.revision for cause in found if cause.item in held])
@@ -51,7 +52,7 @@ def _clean(db: Connection, settings: Settings, team: Team, wiki: Published, prog
             publish(db, settings, team, progress)
             with git.opened(wiki.path) as repo:
                 _withdraw(db, team, repo, check, causes, answers)
-                if done := copies.follow(db, team, repo, progress):
+                if done := copies.follow(db, team, repo, progress.announce):
                     remotes.note_commit(db, team.id, repo.head())
                     items, rewrite = [cause.item for cause in causes.values()], Jsonb([done.model_dump()])
                     run(db, "versions.add_to_receipts", rewrite=rewrite, items=items, answers=bool(answers))

@@ -50,13 +50,13 @@ def push_due(db: Connection, settings: Settings, progress: Progress, rest: int =
     teams = sources.teams(db)
     for team in (teams[name] for name in column(db, "remotes.due", rest=rest) if name in teams):
         try:
-            _push(db, settings, team)
+            _push(db, settings, team, progress)
         except BibleError as error:
             run(db, "remotes.fail", team=team.id, error=str(error))
             progress.announce(f"Warning: the wiki of {team.name} was not pushed. {error}")
 
 
-def _push(db: Connection, settings: Settings, team: Team) -> None:
+def _push(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
     if not git.exists(settings.wiki(team.name)):
         return
     # The repo is let go during each call, so that no commit waits for the network.
@@ -77,6 +77,8 @@ def _push(db: Connection, settings: Settings, team: Team) -> None:
                 )
         run(db, "remotes.attempt", team=team.id, commits=[tip, commit])
         line.push(commit, tip)
+    if remote.rewritten not in (None, known.rewritten):
+        copies.rewrite_remote_refs(db, team, settings, remote, progress)
     if not known.kept:
         line.prune()
     run(db, "remotes.succeed", team=team.id, commit=commit, rewritten=known.rewritten)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from store import access, people
+from store import access
 from store.queries import Connection, column, rows, run, table, value
 from store.sources import Team
 
@@ -53,6 +53,26 @@ def answers_in(text: str) -> list[str]:
     return _ANSWER.findall(text)
 
 
+def behind(db: Connection, renditions: Collection[int], units: Collection[int]) -> list[int]:
+    """The revisions of these renditions and units."""
+    return sorted(set(column(db, "versions.behind", renditions=list(renditions), units=list(units))))
+
+
+def stubs(db: Connection, team: int, addresses: list[str]) -> list[int]:
+    """The units that redirect to these."""
+    return column(db, "versions.stubs", team=team, addresses=addresses) if addresses else []
+
+
+def naming(db: Connection, team: int, key: str) -> list[int]:
+    """One rendition that uses this name. The name tells nothing new for as long as that one stays."""
+    return column(db, "versions.naming", team=team, key=key)
+
+
+def answered_from(db: Connection, answer: str) -> list[int]:
+    """The renditions that a saved answer's prompts held."""
+    return column(db, "versions.answered_from", id=answer)
+
+
 def record(db: Connection, team: int, made: Mapping[Version, Inputs]) -> None:
     records = (
         {**version._asdict(), "revisions": sorted(set(inputs.revisions)), "answers": list(inputs.answers)}
@@ -79,6 +99,15 @@ def request_full_check(db: Connection) -> None:
     run(db, "versions.request_full_check")
 
 
+def unrecorded_teams(db: Connection) -> list[str]:
+    return column(db, "versions.unrecorded_teams")
+
+
+def take_reparsed(db: Connection) -> None:
+    """Withdraws all that has been committed of the items which a new parser reads differently."""
+    run(db, "versions.take_reparsed")
+
+
 def due(db: Connection, team: int) -> Check:
     (row,) = rows(db, "versions.due", team=team)
     return Check(**row)
@@ -91,15 +120,9 @@ def checked(db: Connection, team: int, check: Check, waiting: Iterable[int]) -> 
 def withdrawn(db: Connection, team: Team, check: Check) -> list[Withdrawal]:
     if check.items == []:
         return []
-    members = table({"principals": _principals(db, person)} for person in people.members(db, team.members))
+    members = table({"principals": sorted(who.principals)} for who in access.stated_members(db, team.members))
     found = rows(db, "versions.withdrawn", team=team.id, members=members, items=check.items, deletions=check.deletions)
     return [Withdrawal(**row) for row in found]
-
-
-def _principals(db: Connection, person: people.Person) -> list[str]:
-    """With the groups that they were last known to be in, so that a lapse changes nothing."""
-    own = [*person.principals, *column(db, "grants.stated_groups_of", principals=sorted(person.principals))]
-    return [*own, *map(access.team_principal, column(db, "people.teams_of", principals=own))]
 
 
 def defer(db: Connection, team: int, check: Check, revisions: list[int]) -> None:

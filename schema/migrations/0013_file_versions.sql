@@ -51,5 +51,7 @@ ALTER TABLE teams
     ADD unrecorded boolean NOT NULL DEFAULT false;  -- it has commits from before this table; `exposures` serves only those
 UPDATE teams SET unrecorded = true WHERE committed IS NOT NULL OR id IN (SELECT team_id FROM exposures);
 
+ALTER TABLE erasures DROP anchors;
+
 -- Pages are rendered again, with their revisions and without the server's paths. That calls no model.
 INSERT INTO stale_keys SELECT team_id, array_agg(key) FROM pages GROUP BY team_id;

@@ -1,18 +1,21 @@
 -- behind --
--- The revisions of these renditions, units and saved answer, and of the stubs that redirect to these addresses.
--- A name that many items use tells nothing for as long as one of them stays, so one stands for them all.
-SELECT DISTINCT revision_id FROM renditions WHERE id = ANY(%(renditions)s::bigint[] || ARRAY(
-    SELECT rendition_id FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[] || ARRAY(
-        SELECT unit_id FROM ({wiki.filed}) f JOIN subjects s USING (unit_id)
-        WHERE s.record ? 'redirect' AND s.record->>'redirect' = ANY(%(addresses)s::text[])))
-    UNION ALL
-    SELECT unnest(renditions) FROM saved_answers WHERE id = %(answer)s
-    UNION ALL
-    SELECT (
-        SELECT (c.record->'evidence'->'rendition')::bigint FROM mentions k JOIN claims c USING (unit_id, position)
-        WHERE k.key = name.key AND k.named AND {access.is_readable} LIMIT 1)
-    FROM unnest(%(names)s::text[]) AS name (key)))
-ORDER BY 1
+SELECT revision_id FROM renditions WHERE id = ANY(%(renditions)s::bigint[] || ARRAY(
+    SELECT rendition_id FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[])))
+
+-- is_shared --
+-- Whether unit k is current, and the whole team can read it.
+(SELECT true FROM units u JOIN items i ON i.id = u.item_id WHERE u.id = k.unit_id AND u.team_id = %(team)s AND u.until IS NULL
+    AND (SELECT true FROM team_audiences WHERE team_id = u.team_id AND audience_id = i.audience_id))
+
+-- stubs --
+SELECT unit_id FROM subjects k WHERE record ? 'redirect' AND record->>'redirect' = ANY(%(addresses)s::text[]) AND {versions.is_shared}
+
+-- naming --
+SELECT (SELECT (record->'evidence'->'rendition')::bigint FROM claims WHERE unit_id = k.unit_id AND position = k.position)
+FROM mentions k WHERE key = %(key)s AND named AND {versions.is_shared} LIMIT 1
+
+-- answered_from --
+SELECT unnest(renditions) FROM saved_answers WHERE id = %(id)s
 
 -- record --
 -- The same text may come to rest on other revisions. Either set accounts for all of it, so the latest is kept.
@@ -43,6 +46,14 @@ SELECT count(DISTINCT item_id) FROM repo_inputs WHERE team_id = %(team)s AND def
 
 -- request_full_check --
 INSERT INTO history_checks (team_id) SELECT id FROM teams WHERE committed IS NOT NULL
+
+-- unrecorded_teams --
+SELECT name FROM teams WHERE unrecorded AND committed IS NOT NULL
+
+-- take_reparsed --
+WITH taken AS (DELETE FROM reparsed_items RETURNING item_id),
+    marked AS (UPDATE repo_inputs SET reparsed = true WHERE item_id = ANY(ARRAY(TABLE taken)) RETURNING team_id, item_id)
+INSERT INTO history_checks (team_id, item_id) SELECT DISTINCT team_id, item_id FROM marked
 
 -- state --
 -- A hash of all that can withdraw an item of team t without changing the item.
@@ -180,7 +191,7 @@ WHERE finished_at IS NULL AND (items && %(items)s::bigint[] OR (%(answers)s AND 
 SELECT r.id, i.kind, c.about - 'details' AS about,
     (SELECT outline->>'title' FROM renditions WHERE revision_id = r.id AND i.kind = 'file' ORDER BY id LIMIT 1) AS title
 FROM exposures e JOIN items i ON i.id = e.item_id JOIN revisions r ON r.item_id = i.id AND r.seal IS NOT NULL
-LEFT JOIN revision_contents c ON c.revision_id = r.id WHERE e.team_id = %(team)s ORDER BY r.id
+LEFT JOIN revision_contents c ON c.revision_id = r.id WHERE e.team_id = %(team)s ORDER BY i.live, r.id
 
 -- holding_name --
 SELECT revision_id FROM renditions n JOIN revision_contents c USING (revision_id)

@@ -6,16 +6,19 @@ import pytest
 
 from compiler import git as repos
 from jobs import build, hiding, teams
+from jobs.backups import restoring
 from jobs.tasks import Tasks
 from jobs.verify import verify
 from schema.progress import SILENT
-from store.database import holding
+from schema.settings import Settings
+from store.database import holding, open_store
 from store.migrations import BACKUP
 from store.revisions import public_id
 from tests.chats import chat
 from tests.erasing import erase
-from tests.installation import git, write
+from tests.installation import Installation, git, write
 from tests.live import Killed, connect
+from tests.released import RELEASES
 from tests.reviewing import staff
 
 LEAVE = "# Leave\n\nStaff get {} days of leave."
@@ -156,6 +159,19 @@ def test_hand_edits_tags_and_stashes_lose_only_the_files_that_held_the_text(bibl
     assert bible.page("leave").endswith("Stashed.\n") and git(repo, "fsck", "--no-dangling") == ""
 
 
+def test_branches_and_tags_that_people_pushed_to_the_remote_are_rewritten_too(bible, docs, tmp_path):
+    _, remote = with_remote(bible, tmp_path)
+    git(tmp_path, "clone", str(remote), "clone")
+    clone = write(tmp_path / "clone", {"notes.md": "Ask about lunch."})
+    git(clone, "add", ".")
+    git(clone, *BY_HAND, "commit", "-m", "Add notes")
+    git(clone, "push", "origin", "main:notes", "main~:refs/tags/v1")
+    hide(bible, docs)
+    assert not has_secret(remote) and not has_secret(bible.settings.wiki("company"))
+    assert git(remote, "show", "notes:notes.md") == "Ask about lunch."
+    assert git(remote, "rev-parse", "notes~", "v1").split() == [bible.commits()[1]] * 2
+
+
 def test_the_admin_is_told_when_a_hand_edit_has_to_go(bible, docs):
     write(bible.settings.wiki("company"), {"pages/zqtitle.md": bible.page("zqtitle") + "A note by hand."})
     told = []
@@ -287,3 +303,22 @@ def test_a_rewrite_waits_for_a_backup(bible, docs):
     assert (bible.commits()[1:], "zqtitle" in bible.slugs()) == (before, False)
     build.compile_now(bible.store)
     assert not has_secret(bible.settings.wiki("company"))
+
+
+def test_a_repo_of_the_first_release_keeps_the_history_that_is_safe(new_database, tmp_path):
+    """Its three commits edit Leave, and add and delete the secret. It has chat, a tag, a hand edit and a password."""
+    settings = Settings(home=tmp_path / "home", database_url=new_database())
+    restoring.restore(settings, "test", RELEASES / "history" / "0.1.0.zip")
+    repo = settings.wiki("company")
+    assert not has_secret(repo) and b"/acme/" not in objects(repo) and b"zqpass" not in objects(repo)
+    assert [len(log(repo, f"pages/{slug}.md")) for slug in ("leave", "kiln", "ledgerly")] == [3, 1, 1]
+    assert git(repo, "show", "v1:pages/leave.md").endswith('"Staff get 21 days of leave." leave.md\n')
+    assert {"index.md", "log.md"} < set(git(repo, "ls-tree", "--name-only", "v1~").split())
+    (edits,) = git(repo, "branch", "--list", "hand-edits/*").split()
+    assert git(repo, "show", f"{edits}:pages/leave.md").endswith("leave.md\nA note by hand.\n")
+
+    with open_store(settings) as store:
+        bible = Installation(store)
+        hide(bible, "/tmp/acme/docs", "kiln (old).md")
+        assert b"kiln" not in objects(repo) and len(log(repo, "pages/leave.md")) == 3
+        assert verify(store).damage == []
