@@ -22,10 +22,9 @@ class Published:
     changed: int = 0
     removed: int = 0
     commit: str | None = None
-    narrowed: bool = False  # something that earlier commits may hold has closed
 
 
-def publish_all(db: Connection, settings: Settings, _: None, progress: Progress) -> list[Published]:
+def publish_all(db: Connection, settings: Settings, progress: Progress) -> list[Published]:
     """For a holder of the build lock. It calls no model."""
     with retractions.committing(db):
         return [publish(db, settings, team, progress) for team in fed_teams(db)]

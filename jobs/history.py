@@ -24,7 +24,7 @@ from store.versions import Check, Version, Withdrawal
 
 def publish_and_clean(db: Connection, settings: Settings, progress: Progress) -> list[Published]:
     """For a holder of the build lock. While a backup runs, rewriting is left to a later compile."""
-    wikis = publish_all(db, settings, None, progress)
+    wikis = publish_all(db, settings, progress)
     teams = sources.teams(db)
     for name in versions.unrecorded_teams(db):
         with git.opened(settings.wiki(name)) as repo:
