@@ -55,7 +55,7 @@ def filled(path, values):
 
 def state(bible):
     tables = bible.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
-    return {row["tablename"]: str(bible.sql(f"TABLE {row['tablename']}")) for row in tables}
+    return {row["tablename"]: str(bible.sql(f"SELECT t::text FROM {row['tablename']} t")) for row in tables}
 
 
 def test_an_admin_sees_only_the_markers_that_they_can_read_and_looking_changes_nothing(bible, values):
