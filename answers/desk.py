@@ -186,7 +186,7 @@ class Desk:
             if not downloads.allowed(db, self.reader, item):
                 raise ForbiddenError(f"{NO_DOWNLOAD} {row['about']['url']}")
             name = PurePosixPath(row["about"]["path"]).name
-            if row["redactions"] or row["about"]["media_type"] in (SLACK_MESSAGE, CORRECTION):
+            if row["redactions"] or row["has_hidden"] or row["about"]["media_type"] in (SLACK_MESSAGE, CORRECTION):
                 found = Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
             else:
                 content = blobs.get(db, self.store.settings, row["blob"])
