@@ -12,4 +12,5 @@ CREATE FUNCTION named_channels(content bytea) RETURNS text[] LANGUAGE sql IMMUTA
             regexp_matches(parts[cardinality(parts)], '(?:^|,)"([^UW"][^"]*)":"', 'g') AS found
         WHERE cardinality(parts) > 1)
 $$;
-CREATE INDEX ON blobs USING gin (named_channels(content)) WHERE named_channels(content) <> '{}';
+-- Each batch of a sync looks up every private channel, and would go through a list of pending entries once for each.
+CREATE INDEX ON blobs USING gin (named_channels(content)) WITH (fastupdate = off) WHERE named_channels(content) <> '{}';
