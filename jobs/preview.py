@@ -7,6 +7,7 @@ from typing import Any
 
 from compiler.parsing.reader import FileReader
 from connectors import sensitive
+from connectors.slack.live.cursor import Cursor
 from connectors.slack.live.membership import NOT_JOINED
 from jobs import origins
 from jobs.redaction import RESTRICTED
@@ -47,7 +48,10 @@ def preview(
         source = source.unobtrusive
 
     def events() -> Iterator[Event]:
-        return origins.connector(db, settings, source, "full", progress).read(known=Stamps(db, NO_SOURCE), cursor="")
+        # An excluded channel stays out under a new name.
+        cursor = str(Cursor(matched=Cursor.parse(source.cursor).matched)) if source.kind == "slack" else ""
+        connector = origins.connector(db, settings, source, "full", progress)
+        return connector.read(known=Stamps(db, NO_SOURCE), cursor=cursor)
 
     survey = _Survey(db, source, viewer, FileReader(settings=settings, ocr=False))
     for event in progress.track(contained(events), f"Previewing {source.name}"):
