@@ -7,6 +7,7 @@ from datetime import datetime
 from psycopg.rows import DictRow
 
 from answers.desk import NO_DOWNLOAD, Desk
+from compiler.parsing.reader import FileReader
 from connectors.parsers.media import PDF
 from schema.documents import Block
 from schema.errors import ForbiddenError, NotFoundError
@@ -102,8 +103,6 @@ def around(desk: Desk, place: Place, *, whole: bool = False) -> Context:
 
 
 def picture(desk: Desk, place: Place) -> bytes:
-    from connectors.parsers.pdf_picture import draw
-
     with desk.store.reading() as db:
         found = _found(db, desk, place)
         if not _has_picture(found):
@@ -115,7 +114,9 @@ def picture(desk: Desk, place: Place) -> bytes:
     desk.log(Read(action="item.picture", shown=[(place.item, found["revision"])]))
     marked = [line for line in _lines(blocks, place.start, place.end) if line.parts[1]]
     page = (marked[0].block if marked else blocks[0]).page or 1
-    return draw(content, page, [line.parts for line in marked if line.block.page == page])
+    return FileReader(settings=desk.store.settings).draw(
+        content, page, [line.parts for line in marked if line.block.page == page]
+    )
 
 
 def _found(db: Connection, desk: Desk, place: Place) -> DictRow:

@@ -130,14 +130,16 @@ def add(db: Connection, made: Sequence[derived.Rows]) -> list[int]:
 
 def _rendition(current: Current, document: Document) -> Rendition:
     about, path, url = current.about, current.about["path"], current.about["url"]
+    title = f"#{path}"
     if current.kind == "file":  # an earlier revision may have been stored under other rules for names
         path, url = file_names.redact(path), file_names.address(url, path, current.public_id)
+        title = subjects.title(document, path, file_names.redact(current.origin))
     authored = about["authored_at"] and datetime.fromisoformat(about["authored_at"]).date()
     source = Provenance(
         item=current.public_id,
         revision=current.number,
         kind=current.kind,
-        title=subjects.title(document, path, file_names.redact(current.origin)) if current.kind == "file" else f"#{path}",
+        title=title,
         path=path,
         url=url,
         ts=current.ts,

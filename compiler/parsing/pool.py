@@ -2,8 +2,10 @@
 
 import atexit
 import os
+import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -13,22 +15,17 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
 
-from compiler.parsing.wire import REPLY, TASK, Reply, Task
+from compiler.parsing import sandbox
+from compiler.parsing.wire import REPLY, SETUP, TASK, Reply, Setup, Task
 from models.runtime import cores
 from schema.errors import BibleError
 
 SIZE, REST_SECONDS = min(cores(), 8), 60
-# No credential or database address reaches a process that handles untrusted files.
-_INHERITED = (
-    "PATH",
-    "HOME",
-    "LANG",
-    "LC_",
-    "PYTHON",
-    "LD_LIBRARY_PATH",
-    "TESSDATA_PREFIX",
-    "HF_HOME",
-    "XDG_CACHE_HOME",
+# No credential or database address reaches a process that handles untrusted files. These are whole names:
+# LANGFUSE_SECRET_KEY also begins with LANG.
+_INHERITED = re.compile(
+    r"PATH|HOME|LANG|LC_(ALL|CTYPE)|LD_LIBRARY_PATH|TESSDATA_PREFIX"
+    r"|PYTHON(PATH|HOME|USERBASE|NOUSERSITE|UTF8|DONTWRITEBYTECODE|HASHSEED)"
 )
 _SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
 
@@ -36,12 +33,13 @@ _SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MALLOC
 class _Worker:
     def __init__(self, megabytes: int) -> None:
         self.megabytes, self._scratch = megabytes, Path(tempfile.mkdtemp(prefix="bible-parse-"))
-        self._line, theirs = Pipe()
-        environment = {name: given for name, given in os.environ.items() if name.startswith(_INHERITED)}
+        self._line, theirs = socket.socketpair()
+        environment = {name: given for name, given in os.environ.items() if _INHERITED.fullmatch(name)}
+        sandbox.shield_caller()
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "compiler.parsing.worker", str(theirs.fileno()), str(megabytes), self._scratch],
-                cwd=Path(__file__).parents[2],
+                cwd=sandbox.ROOT,
                 env=environment | _SINGLE_THREADED | {"TMPDIR": str(self._scratch)},
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
@@ -58,21 +56,25 @@ class _Worker:
 
     def start(self) -> None:
         """A worker that cannot even start must not pass for a file that crashes it."""
-        with suppress(EOFError, OSError):
-            self._line.recv_bytes()
-            return
+        with suppress(OSError):
+            if self._line.recv(16):
+                return
         self.end()
         raise BibleError(
             "The parser's process does not start. Reinstall Company Bible, or raise BIBLE_PARSE_MEGABYTES."
         )
 
-    def run(self, task: Task, content: bytes, seconds: float) -> Reply:
+    def run(self, setup: Setup, task: Task, content: bytes, seconds: float) -> Reply:
+        line, theirs = Pipe()
         try:
-            self._line.send_bytes(TASK.dump_json(task))
-            self._line.send_bytes(content)
-            while self._line.poll(seconds):
-                if (reply := REPLY.validate_json(self._line.recv_bytes())).state != "working":
-                    return reply
+            with line:
+                with theirs:
+                    socket.send_fds(self._line, [SETUP.dump_json(setup)], [theirs.fileno()])
+                line.send_bytes(TASK.dump_json(task))
+                line.send_bytes(content)
+                while line.poll(seconds):
+                    if (reply := REPLY.validate_json(line.recv_bytes())).state != "working":
+                        return reply
             cause = f"reading it took over {seconds:g} s; split it up, or raise BIBLE_PARSE_SECONDS"
         except (EOFError, OSError, ValueError):
             cause = "the parser crashed on it; it may be damaged, or need more than BIBLE_PARSE_MEGABYTES"
@@ -97,11 +99,11 @@ _busy: dict[int, _Worker] = {}  # by the thread that waits for it
 _changing, _places = threading.Lock(), threading.Semaphore(SIZE + 1)  # one more, so that an upload need not wait
 
 
-def run(task: Task, content: bytes, *, seconds: float, megabytes: int) -> Reply:
+def run(setup: Setup, task: Task, content: bytes, *, seconds: float, megabytes: int) -> Reply:
     with _places:
         worker = _busy[threading.get_ident()] = _taken(megabytes)
         try:
-            reply = worker.run(task, content, seconds)
+            reply = worker.run(setup, task, content, seconds)
         except BaseException:
             worker.end()
             raise
@@ -115,7 +117,7 @@ def run(task: Task, content: bytes, *, seconds: float, megabytes: int) -> Reply:
 
 
 def stand_by(megabytes: int) -> None:
-    """Has a worker ready for the next file. It holds nothing of any file yet, so it needs no end after a rest."""
+    """Has a worker ready for the next file. It has loaded no library yet, so it needs no end after a rest."""
     if not _idle and not _busy:
         worker = _taken(megabytes)
         with _changing:

@@ -1,14 +1,15 @@
 """Reads one original with this installation's settings and tools."""
 
 import hashlib
-import shutil
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from compiler import parse
 from compiler.parsing import pool
-from compiler.parsing.wire import Reply, Task
+from compiler.parsing.wire import Protection, Reply, Setup, Task
+from connectors.parsers import libreoffice, media
 from schema.documents import Document
 from schema.errors import BibleError, UnreadableError
 from schema.events import CORRECTION, SLACK_MESSAGE
@@ -46,6 +47,17 @@ class FileReader:
             reply.cause or f"reading it takes over {most:,} MB; split it up, or raise BIBLE_PARSE_MEGABYTES"
         )
 
+    def draw(self, pdf: bytes, page: int, quotes: Iterable[tuple[str, str, str]]) -> bytes:
+        """One page as a PNG image, with these quotes marked. Raises UnreadableError."""
+        reply = self._run(Task(job="draw", media_type=media.PDF, page=page, quotes=tuple(quotes)), pdf)
+        if not reply.picture:
+            raise UnreadableError("This page could not be drawn.")
+        return reply.picture
+
+    def protections(self) -> tuple[Protection, ...]:
+        """What confines a parser on this system, as one that is started now reports it."""
+        return self._run(Task(job="report", media_type=media.TEXT), b"").protections
+
     def tesseract(self) -> str | None:
         cache = self.settings.cache
         with _installing:
@@ -61,7 +73,7 @@ class FileReader:
     def means(self) -> str:
         """Changes with whatever might let a file be read that could not be."""
         settings = self.settings
-        tools = [binaries.present_tesseract(settings.cache), shutil.which("soffice") or shutil.which("libreoffice")]
+        tools = [binaries.present_tesseract(settings.cache), libreoffice.program()]
         given = [settings.ocr_languages, settings.pdf_parser, settings.parse_seconds, settings.parse_megabytes]
         return hashlib.sha256(repr([*map(bool, tools), *given]).encode()).hexdigest()[:16]
 
@@ -75,4 +87,14 @@ class FileReader:
             ocr_languages=settings.ocr_languages,
             pdf_parser=settings.pdf_parser,
         )
-        return pool.run(task, content, seconds=settings.parse_seconds, megabytes=settings.parse_megabytes)
+        return self._run(task, content)
+
+    def _run(self, task: Task, content: bytes) -> Reply:
+        settings = self.settings
+        setup = Setup(
+            media_type=task.media_type,
+            pdf_parser=task.pdf_parser,
+            programs=tuple(filter(None, [task.tesseract, libreoffice.program()])),
+            private=(str(settings.home), str(settings.blob_folder)),
+        )
+        return pool.run(setup, task, content, seconds=settings.parse_seconds, megabytes=settings.parse_megabytes)

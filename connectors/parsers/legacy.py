@@ -1,13 +1,13 @@
 """The binary formats of Office 97 to 2003, which LibreOffice converts to the current ones."""
 
 import os
-import shutil
 import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from connectors.parsers import sheets, slides, word
+from connectors.parsers.libreoffice import program
 from connectors.parsers.office import COMPOUND_FILE
 from schema.documents import Document
 from schema.errors import UnreadableError
@@ -18,7 +18,6 @@ _FORMATS = {
     "xls": ("MS Excel 97", "xlsx", sheets.parse),
     "ppt": ("MS PowerPoint 97", "pptx", slides.parse),
 }
-_MAC_PROGRAMS = "/Applications/LibreOffice.app/Contents/MacOS"  # its installer leaves PATH alone
 # No macros, no links followed or updated, and no formulas calculated anew.
 _SETTINGS = (
     ("Common/Security/Scripting", "DisableMacrosExecution", "true"),
@@ -30,10 +29,6 @@ _SETTINGS = (
 )
 # Linked pictures are fetched whatever those say, so it is left with no way to open any address but a local one.
 _PROVIDERS = {"file": "File", "vnd.sun.star.expand": "Expand", "vnd.sun.star.tdoc": "TransientDocuments"}
-
-
-def program() -> str | None:
-    return shutil.which("soffice") or shutil.which("libreoffice") or shutil.which("soffice", path=_MAC_PROGRAMS)
 
 
 def parse(data: bytes, extension: str) -> Document:

@@ -38,6 +38,15 @@ def check() -> None:
         )
 
 
+def load() -> None:
+    """Imports the library and its language model, which takes seconds."""
+    check()
+    _partition(io.BytesIO())
+    from unstructured.nlp.tokenize import word_tokenize
+
+    word_tokenize("Ready.")
+
+
 def reread(own: Document, pdf: pdfium.PdfDocument, options: Options) -> Document:
     """Its reading of each page, or ours where it has little: it skips scans, and some text without saying why."""
     theirs: dict[int | None, list[Block]] = {}

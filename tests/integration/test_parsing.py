@@ -55,7 +55,7 @@ def test_a_scan_waits_for_tesseract_and_is_read_when_that_comes(bible, tmp_path,
     without = bible.using(cache=tmp_path / "cache")
     with monkeypatch.context() as patch:
         patch.setattr(binaries, "install", offline)
-        patch.setattr("shutil.which", lambda _: None)
+        patch.setattr("shutil.which", lambda *_, **__: None)
         without.build(write(tmp_path / "docs", {"kiln.png": scan.getvalue(), **LEAVE}))
     assert "Tesseract could not be installed" in reasons(bible)[0] and bible.slugs() == {"leave"}
     bible.build()
@@ -85,16 +85,17 @@ def test_a_file_over_a_limit_is_refused_and_the_next_is_read(limit, cause):
 
 def test_a_crash_costs_one_file_and_no_worker_sees_a_secret(bible, tmp_path, monkeypatch):
     pool.close()
-    monkeypatch.setenv("OPENAI_API_KEY", "zqkey")
+    for name in ("OPENAI_API_KEY", "LANGFUSE_SECRET_KEY", "HOMEBREW_GITHUB_API_TOKEN", "PYTHONANYWHERE_TOKEN"):
+        monkeypatch.setenv(name, "zqkey")
     run, environments = pool._Worker.run, []
 
-    def crashing(worker, task, content, seconds):
+    def crashing(worker, setup, task, content, seconds):
         if content == SLOW:
             pid = worker._process.pid
             with open(f"/proc/{pid}/environ") as file:  # noqa: PTH123
                 environments.append(file.read())
-            threading.Timer(0.05, os.kill, [pid, signal.SIGSEGV]).start()
-        return run(worker, task, content, seconds)
+            threading.Timer(0.05, os.killpg, [pid, signal.SIGSEGV]).start()
+        return run(worker, setup, task, content, seconds)
 
     monkeypatch.setattr(pool._Worker, "run", crashing)
     bible.build(write(tmp_path / "docs", {"big.csv": SLOW, **LEAVE})), bible.build()
