@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import psycopg
 
-from jobs.doctor import configuration, database, disks, endpoints, programs, recovery, storage, work
+from jobs.doctor import configuration, database, disks, endpoints, parsers, programs, recovery, storage, work
 from jobs.doctor.findings import Diagnosis, Findings, failure
 from schema.connections import Finding
 from schema.errors import BibleError
@@ -30,6 +30,7 @@ def examine() -> Iterator[Diagnosis]:
         "models": programs.models,
         "tesseract": programs.tesseract,
         "converters": programs.converters,
+        "parsers": parsers.confinement,
         "endpoints": endpoints.answer,
     }.items():
         yield from _run(name, check(settings))

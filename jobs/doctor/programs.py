@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from connectors.parsers import legacy, ocr, pdf_unstructured
+from connectors.parsers import libreoffice, ocr, pdf_unstructured
 from connectors.parsers.options import Options
 from jobs.doctor.disks import is_writable
 from jobs.doctor.findings import Findings, failure, ok, warning
@@ -84,7 +84,7 @@ def tesseract(settings: Settings) -> Findings:
 
 def converters(settings: Settings) -> Findings:
     # Optional, so the sources' check warns only where a file waits for it.
-    if legacy.program():
+    if libreoffice.program():
         yield ok("LibreOffice reads old doc, xls and ppt files.")
     else:
         yield ok("LibreOffice is not installed. Only old doc, xls and ppt files need it.")
