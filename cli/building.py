@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cli.options import AsJson, Everyone, NeverSend, Readers, Team
-from cli.terminal import TERMINAL, home, say_json, warn
+from cli.terminal import TERMINAL, home, say_json
 from schema.errors import UsageError
 
 if TYPE_CHECKING:
@@ -37,11 +37,10 @@ def build(
             "For members, see `bible team set`."
         )
     # Refuse a bad PATH before any download or database start.
-    kinds = {registry.inspect(path, load().home)[1] for path in paths or []}
+    for path in paths or []:
+        registry.inspect(path, load().home)
     if team is not None:
         teams.team_name(team)
-    if readers and "slack-export" in kinds:
-        warn("Note: a Slack export is read under its channels' own permissions. --readers does not narrow them.")
     with home() as store:
         before = reports.gather(store)
         if not paths and not before.sources:
