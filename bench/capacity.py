@@ -48,7 +48,7 @@ def show_each(name: str, work: Callable[[str], object], cases: Iterable[str]) ->
 
 def publish(store: Store) -> None:
     with store.building() as db:
-        publish_all(db, store.settings, None, SILENT)
+        publish_all(db, store.settings, SILENT)
 
 
 def compiling(store: Store, export: Path) -> None:

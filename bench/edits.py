@@ -30,7 +30,7 @@ def build_unembedded(store: Store, folder: Path) -> Path:
     ingest(store, "bench", [folder])
     indexed = time.monotonic()
     with store.building() as db:
-        (wiki,) = publish_all(db, store.settings, None, SILENT)
+        (wiki,) = publish_all(db, store.settings, SILENT)
     ended = time.monotonic()
     print(f"  Build before embedding: {ended - began:.1f} s, of which {ended - indexed:.1f} s for {wiki.pages} pages.")
     return wiki.path

@@ -79,7 +79,7 @@ def connected(settings: Settings, progress: Progress = SILENT) -> Iterator[tuple
     with ExitStack() as stack:
         address = settings.database_url or stack.enter_context(embedded.connect(settings, progress))
         try:
-            db = psycopg.connect(address, **CONNECTION_OPTIONS | {"connect_timeout": 15})
+            db = psycopg.connect(address, connect_timeout=15, **CONNECTION_OPTIONS)
         except psycopg.ProgrammingError:
             # The driver's message would repeat the password.
             raise UsageError("BIBLE_DATABASE_URL is not of the form postgresql://USER@HOST/NAME.") from None

@@ -16,7 +16,6 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "autocommit": True,
     "row_factory": dict_row,
     "prepare_threshold": None,  # access filters are too unlike each other to share a prepared plan
-    "connect_timeout": 5,
 }
 
 
@@ -27,7 +26,7 @@ class Pool(ConnectionPool[Connection]):
         super().__init__(
             address,
             connection_class=connection_class,
-            kwargs=CONNECTION_OPTIONS,
+            kwargs=CONNECTION_OPTIONS | {"connect_timeout": 5},
             configure=_configure,
             check=self._test,
             min_size=1,

@@ -16,7 +16,7 @@ def shares_sessions(db: Connection, address: str) -> bool:
     """It changes nothing in any session, since another client may get that next."""
     if _session(db) == db.info.backend_pid:  # a pooler tells its clients a number of its own
         return False
-    with psycopg.connect(address, **CONNECTION_OPTIONS) as other:
+    with psycopg.connect(address, connect_timeout=15, **CONNECTION_OPTIONS) as other:
         own, others = set[int](), set[int]()
         for connection in (db, other):
             run(connection, "database.pin")

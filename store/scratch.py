@@ -23,7 +23,7 @@ def scratch_copy(store: Store) -> Iterator[tuple[Store, Connection]]:
     """The connection sees copies in place of the tables, and originals stored under the settings are not kept."""
     settings = store.settings
     with (
-        psycopg.connect(store.address, **CONNECTION_OPTIONS) as db,
+        psycopg.connect(store.address, connect_timeout=15, **CONNECTION_OPTIONS) as db,
         tempfile.TemporaryFile(dir=settings.home) as file,
     ):
         run(db, "database.configure")

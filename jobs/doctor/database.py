@@ -44,7 +44,7 @@ def visit(settings: Settings) -> Iterator[Connection]:
     with ExitStack() as stack:
         address = settings.database_url or _embedded(settings, stack)
         try:
-            db = stack.enter_context(psycopg.connect(address, **CONNECTION_OPTIONS | {"connect_timeout": 10}))
+            db = stack.enter_context(psycopg.connect(address, connect_timeout=10, **CONNECTION_OPTIONS))
             if settings.database_url and pooler.shares_sessions(db, address):
                 raise AbsentError(failure(pooler.FAULT, pooler.REMEDY))
         except (psycopg.ProgrammingError, UnicodeError):
