@@ -16,7 +16,10 @@ from connectors.slack.history import History, latest_time
 from connectors.slack.items import message_item, message_key
 from connectors.slack.workspaces import Workspace, workspaces
 from schema.errors import UnreadableError
-from schema.events import Depth, Event, Kept, Listed, Removed, Skipped, Snapshot
+from schema.events import Depth, Event, Item, Kept, Listed, Removed, Skipped, Snapshot
+
+# Raising it reads the people and channels of every export again, and leaves the messages that are stored alone.
+PERMISSIONS_VERSION = 2
 
 _HOST = r"https://((?!files\.|app\.)[a-z0-9-]+(?:\.enterprise)?\.slack(?:-gov)?\.com)"
 _FILE_LINK = re.compile(_HOST + "/files/")
@@ -39,17 +42,20 @@ class SlackExport:
 
     def read(self, *, known: Mapping[str, str | None], cursor: str, depth: Depth = "full") -> Iterator[Event]:
         with open_archive(self._path) as archive:
-            if cursor and cursor == archive.fingerprint:
+            position = archive.fingerprint and f"{archive.fingerprint}:{PERMISSIONS_VERSION}"
+            if cursor and cursor == position:
                 return
+            unchanged = known if cursor and cursor.partition(":")[0] == archive.fingerprint else {}
             surveyed = [(each, _overview(archive, each)) for each in workspaces(archive, self._path)]
             latest = max(overview.latest for _, overview in surveyed)
             tenants = frozenset(workspace.directory.described for workspace, _ in surveyed)
-            yield Snapshot(as_of=(latest, archive.modified), cursor=archive.fingerprint, tenants=tenants)
+            yield Snapshot(as_of=(latest, archive.modified), cursor=position, tenants=tenants)
             for workspace, overview in surveyed:
                 yield from workspace.accounts(overview.authors)
                 yield from workspace.audiences()
             for workspace, overview in surveyed:
-                yield from _read_workspace(archive, workspace, overview)
+                for event in _read_workspace(archive, workspace, overview):
+                    yield Kept(key=event.key) if isinstance(event, Item) and event.key in unchanged else event
 
 
 def _read_workspace(archive: Archive, workspace: Workspace, overview: _Overview) -> Iterator[Event]:

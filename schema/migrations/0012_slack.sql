@@ -48,6 +48,3 @@ WITH narrowed AS (
     RETURNING a.id
 )
 UPDATE audiences SET members_only = true WHERE id IN (TABLE narrowed);
-
--- Only an export's own files say whether it is from Enterprise Grid, and who belongs to which workspace.
-UPDATE sources SET cursor = '' WHERE kind = 'slack-export';
