@@ -32,6 +32,8 @@ def chat(bible, slack):
 @pytest.mark.parametrize("trouble", ["paused", "failing"])
 def test_company_wide_access_lapses_after_14_days_with_a_warning_from_the_first(bible, slack, chat, trouble):
     decide(bible, "approve", "12:30")
+    bible.build()
+    history = bible.commits()
     if trouble == "paused":
         bible.admin("POST", "/sources/chat/pause")
     else:
@@ -51,6 +53,7 @@ def test_company_wide_access_lapses_after_14_days_with_a_warning_from_the_first(
     bible.build()
     assert "12:30" in bible.page("lunch")
     assert source(bible, "chat").alerts == []
+    assert set(history) < set(bible.commits())
     assert [row["state"] for row in bible.sql("SELECT state FROM claims WHERE state <> 'unreviewed'")] == ["approved"]
 
 
