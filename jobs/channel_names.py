@@ -35,7 +35,9 @@ def check(
         return Checked([], None)
     from connectors.slack.live.workspace import SlackWorkspace  # the SDK is slow to load
 
-    addresses = viewer and [name.removeprefix("email:") for name in viewer.principals if name.startswith("email:")]
+    addresses = None
+    if viewer:
+        addresses = [name.removeprefix("email:") for name in viewer.principals if name.startswith("email:")]
     stamps, cursor = (Stamps(db, known.id), known.cursor) if known else (Stamps(db, _NO_SOURCE), "")
     try:
         unmatched, cursor = SlackWorkspace(options, secrets, sleep=progress.sleep).match(stamps, cursor, addresses)
