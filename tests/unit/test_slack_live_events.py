@@ -79,14 +79,15 @@ def test_messages_of_excluded_channels_and_other_workspaces_are_ignored(slack, o
 
 
 @pytest.mark.parametrize("doubt", ["turned private", "cannot be looked up"])
-def test_a_forward_is_left_out_unless_its_channel_is_open_right_now(slack, office, doubt):
+def test_a_mentioned_channel_is_not_named_unless_it_is_open_right_now(slack, office, doubt):
     if doubt == "turned private":
         slack.make_private(office.general)
     else:
         slack.fail("conversations.info", 500, times=None, channel=office.general)
     forward = {"is_share": True, "channel_id": office.general, "text": "Secret"}
-    (item,) = office.follow(slack.post(office.vault, office.ada, "Look", attachments=[forward])).last(Item)
-    assert b"Secret" not in item.content
+    mention = f"Look in <#{office.general}|general>"
+    (item,) = office.follow(slack.post(office.vault, office.ada, mention, attachments=[forward])).last(Item)
+    assert b"Secret" not in item.content and b"general" not in item.content
 
 
 def test_access_widens_only_as_far_as_slack_confirms(slack, office):

@@ -88,7 +88,7 @@ class Roster(Directory):
         return self._people.get(key, (0, {}))[1]
 
     def channel(self, key: str) -> Channel | None:
-        """For mentions and forwards. A channel is open only if Slack has said so just now."""
+        """For mentions. A channel is open only if Slack has said so just now."""
         if not _CHANNEL_ID.fullmatch(key) or key in self._failed:
             return None
         at, found = self._seen.get(key, (-float("inf"), None))
@@ -99,10 +99,6 @@ class Roster(Directory):
                 self._fail(key, error)
                 return None
         return found.channel if found else None
-
-    def channels_named(self, folder: str) -> list[Channel]:
-        # By id alone: a name may since have passed from a private channel to a public one.
-        return [found] if (found := self.channel(folder)) else []
 
     def _knows(self, key: str) -> bool:
         return key in self._people and monotonic() - self._people[key][0] < USER_SECONDS
