@@ -21,13 +21,14 @@ from store.writings import count as count_written
 
 LISTED, AT_ONCE = 100, 500
 NOT_REACHED = (
-    "The item at its origin, and messages that quote or forward it, which are items of their own",
+    "The item at its origin, and messages whose authors quote it, which are items of their own",
     "Backups, exports, and the old versions that a disk or a bucket keeps",
-    "Clones of the repos, untracked files, a remote's other branches, and what its host keeps of replaced commits",
+    "Clones of the repos, files that git does not track, and what a hosting service keeps of replaced commits",
     "Postgres's write-ahead log and freed pages, until it reuses them",
     "What a model's provider was sent, and answers that people have seen or that the bot has posted",
     "The names of sources, channels and people's accounts",
     "In a search by words, files whose text could not be read",
+    "The copy in a Slack forward that version 0.1.0 stored. No reader gets it, and an erasure by its words reaches it",
 )
 
 
