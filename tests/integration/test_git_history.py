@@ -126,6 +126,19 @@ def test_under_serve_a_deleted_file_leaves_the_history_at_night(bible, docs):
     assert not has_secret(repo)
 
 
+def test_a_folder_that_becomes_a_closed_source_does_not_wait_for_the_night(bible, docs):
+    build.ingest(bible.store, "test", [docs / "deals"], readers=frozenset(["email:ada@example.com"]))
+    build.compile_now(bible.store)
+    assert not has_secret(bible.settings.wiki("company"))
+
+
+def test_a_file_that_is_held_back_for_an_edit_keeps_its_earlier_history(bible, tmp_path):
+    bible.build(docs := write(tmp_path / "docs", {"pay.md": PAY.format("")}))
+    before = bible.commits()
+    bible.build(write(docs, {"pay.md": PAY.format("Ada Park's salary is $90,000 a year.")}))
+    assert (bible.slugs(), bible.commits()[1:]) == (set(), before)
+
+
 def test_an_ordinary_edit_rewrites_nothing(bible, docs):
     before = bible.commits()
     bible.build(write(docs, {"deals/zqfile.md": "# Plan\n\nNothing is sold in 2030."}))
@@ -203,6 +216,17 @@ def test_a_new_member_gets_no_text_that_was_edited_out_and_a_leaver_changes_noth
     bible.build(write(hr, {"leave.md": LEAVE.format(30)}))
     set_members(bible, "ada", "cy", "di")
     assert b"20 days" not in objects(repo)
+
+
+def test_a_new_member_gets_nothing_of_a_file_that_was_deleted_that_day(bible, tmp_path):
+    hr = write(tmp_path / "hr", {"zqfile.md": SECRET, "leave.md": LEAVE.format(20)})
+    bible.build(hr, team="people", readers=["ada"])
+    (hr / "zqfile.md").unlink()
+    build.ingest(bible.store, "test")
+    build.compile_now(bible.store)
+    assert has_secret(repo := bible.settings.wiki("people"))
+    set_members(bible, "ada", "bo")
+    assert not has_secret(repo)
 
 
 def test_a_member_who_cannot_read_a_folder_closes_its_history(bible, tmp_path):
