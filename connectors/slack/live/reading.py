@@ -46,22 +46,16 @@ class Reading:
         yield from self._departures(listing, {*read, *(channel.id for channel in kept)}, surveying=surveying)
         if surveying:
             yield from self._unread(listing, read, kept)
-            known = self._known.people()
-            # Whoever leaves the workspace leaves its archived channels too.
-            inside = {account.external_id for account in known if account.in_workspace}
-            leavers = set() if insiders is None else inside - insiders
-            for channel in kept:
-                yield from archives.report(channel, leavers)
-            if kept:
-                yield Checkpoint()
-                archives = Archives(session, self._known)
-                members += (archives.members(channel.id) for channel in kept)
-            if insiders is not None:
-                whole = yield from self._outsiders(members, insiders, known, depth)
-                if whole and listing.error is None and None not in members:
-                    yield Complete(what="accounts")
-        else:
-            yield from map(archives.freeze, kept)
+        known = () if insiders is None else self._known.people()
+        # Whoever leaves the workspace leaves its archived channels too.
+        leavers = {account.external_id for account in known if account.in_workspace}.difference(insiders or ())
+        for channel in kept:
+            yield from archives.report(channel, leavers) if surveying else [archives.freeze(channel)]
+        if insiders is not None:
+            present = frozenset().union(*filter(None, members), (yield from self._archived_members(kept)))
+            whole = yield from self._outsiders(present, insiders, known, depth)
+            if whole and listing.error is None and None not in members:
+                yield Complete(what="accounts")
         if all_groups:
             yield Complete(what="groups")
         # This renews the trust in the source's permissions, which rest on who is still an employee too.
@@ -108,13 +102,20 @@ class Reading:
                 )
                 yield Skipped(path=entry, reason=reason)
 
+    def _archived_members(self, kept: Collection[Channel]) -> Generator[Event, None, set[str]]:
+        """Only the store knows them, and only once it has frozen these channels."""
+        if not kept:
+            return set()
+        yield Checkpoint()
+        archives = Archives(self._session, self._known)
+        return {member for channel in kept for member in archives.members(channel.id)}
+
     def _outsiders(
-        self, members: list[frozenset[str] | None], insiders: frozenset[str], known: Collection[Account], depth: Depth
+        self, present: frozenset[str], insiders: frozenset[str], known: Collection[Account], depth: Depth
     ) -> Generator[Event, None, bool]:
         """On Enterprise Grid, someone who has left the workspace or its channels may still be a colleague."""
         followed = (account for account in known if depth == "full" or account.standing != "deactivated")
         former = frozenset(account.external_id for account in followed if self._session.identity.organisation)
-        present = frozenset().union(*filter(None, members))
         ids = {account.external_id for account in known}
         return people.outsiders(self._session, present - insiders, former - insiders, ids)
 
