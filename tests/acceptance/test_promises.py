@@ -98,9 +98,12 @@ def test_retraction_old_text_goes_and_only_nearby_pages_change(company, bible):
 
         both = {path: before.get(path, "") + after.get(path, "") for path in before | after if "/pages/" in path}
         # An item feeds the pages that cite it, and those that cite the conversation that it is part of.
-        link = f"/open/{key[1]})" if key[0] == "open" else f"archives/C{CHANNELS.index(key[0]) + 1}/"
-        fed = {path.rpartition("/")[2] for path, text in both.items() if link in text}
-        linked = {name for path, text in both.items() if link in text for name in re.findall(r"\(([\w-]+\.md)\)", text)}
+        footnote = rf'(?m)^\[\^\d+\]: ".*"( …)? {re.escape(key[1])}( ›|$)' if key[0] == "open" else ""
+        link = re.compile(footnote or f"archives/C{CHANNELS.index(key[0]) + 1}/")
+        fed = {path.rpartition("/")[2] for path, text in both.items() if link.search(text)}
+        linked = {
+            name for path, text in both.items() if link.search(text) for name in re.findall(r"\(([\w-]+\.md)\)", text)
+        }
         for path, text in both.items():
             if path in before and path in after and before[path] != after[path]:
                 assert path.rpartition("/")[2] in fed | linked or any(f"({name})" in text for name in fed)

@@ -282,6 +282,18 @@ def test_a_saved_answer_and_a_models_prose_leave_with_their_source(modelled, tmp
     assert not has_secret(repo) and b"to-whom" not in objects(repo)
 
 
+def test_an_alias_from_a_stub_and_the_redirect_of_a_merged_page_leave_with_their_items(bible, docs):
+    bible.build(write(docs, {"old.md": "---\ntitle: Zqalias\nredirect_to: leave.md\n---\nMoved."}))
+    staff(bible, "POST", "/merges", team="company", page="zqtitle", into="falcon").raise_for_status()
+    bible.build()
+    assert "Zqalias" in bible.page("leave") and "merged into" in bible.page("zqtitle")
+    repo = bible.settings.wiki("company")
+    hide(bible, docs, "old.md")
+    assert b"zqalias" not in objects(repo) and has_secret(repo)
+    hide(bible, docs)
+    assert not has_secret(repo)
+
+
 def test_the_parts_of_a_split_index_lose_only_their_own_versions(bible, docs, monkeypatch):
     monkeypatch.setattr("compiler.contents.INDEX_SIZE", 1)
     write(docs, {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."})

@@ -2,13 +2,13 @@ import threading
 
 import pytest
 
-from compiler import git as repos
 from connectors.files.watch import BULK_QUIET_SECONDS, EVERYTHING, FEW, LONGEST_BULK_SECONDS, QUIET_SECONDS, Burst
 from jobs import registry, watchers
 from jobs.sync import lock_name
 from jobs.tasks import Tasks
 from schema.progress import SILENT
 from store.database import EMBED, holding
+from tests.erasing import erase
 from tests.installation import git, write
 from tests.live import connect, eventually, sync, working
 
@@ -134,7 +134,6 @@ def test_packing_keeps_the_history_and_erasure_still_destroys_it(bible, docs):
     Tasks(bible.store, SILENT).pack()
     assert committed(bible) == before
     assert git(path, "count-objects").startswith("0 objects")
-    with repos.opened(path) as repo:
-        repo.forget_since("")
+    erase(bible, mentions=["20 days"])
     assert "20 days" not in committed(bible)
     assert git(path, "fsck", "--unreachable", "--no-reflogs") == ""
