@@ -60,9 +60,7 @@ class _Worker:
             if self._line.recv(16):
                 return
         self.end()
-        raise BibleError(
-            "The parser's process does not start. Reinstall Company Bible, or raise BIBLE_PARSE_MEGABYTES."
-        )
+        raise BibleError("The parser's process does not start. Reinstall Company Bible.")
 
     def run(self, setup: Setup, task: Task, content: bytes, seconds: float) -> Reply:
         line, theirs = Pipe()

@@ -27,7 +27,8 @@ from connectors.parsers.options import NeedsTesseractError, Options
 from schema.errors import UnreadableError
 
 
-def serve(parent: socket.socket, scratch: str) -> None:
+def serve(parent: socket.socket, scratch: str, max_bytes: int) -> None:
+    bare = _mapped_bytes()
     parent.send(b"ready")
     while True:
         message, handles, _, _ = socket.recv_fds(parent, 2**16, 1)
@@ -38,6 +39,10 @@ def serve(parent: socket.socket, scratch: str) -> None:
         folder, (ended, alive) = tempfile.mkdtemp(dir=scratch), os.pipe()
         if not (child := os.fork()):
             parent.close()
+            # The libraries do not count: those of the pdf extra map gigabytes that they never touch.
+            limit = max_bytes + _mapped_bytes() - bare
+            with suppress(ValueError):  # the limit is lower already
+                resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
             _run_child(Connection(handles[0]), setup, folder)
         os.close(handles[0])
         os.close(alive)
@@ -47,6 +52,11 @@ def serve(parent: socket.socket, scratch: str) -> None:
         os.waitpid(child, 0)
         os.close(ended)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _mapped_bytes() -> int:
+    statm = Path("/proc/self/statm")
+    return int(statm.read_text().split()[0]) * resource.getpagesize() if statm.exists() else 0
 
 
 @cache
@@ -112,15 +122,13 @@ def _done(task: Task, content: bytes, protections: tuple[Protection, ...], advan
 
 
 def main() -> None:
-    most, scratch = int(sys.argv[2]) * 2**20, sys.argv[3]
+    max_bytes, scratch = int(sys.argv[2]) * 2**20, sys.argv[3]
     # A core dump would leave a file's text on the disk.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # the limit is lower already
-        resource.setrlimit(resource.RLIMIT_AS, (most, most))
     # Parsers make millions of small objects that all live to the end.
     gc.set_threshold(50_000)
     try:
-        serve(socket.socket(fileno=int(sys.argv[1])), scratch)
+        serve(socket.socket(fileno=int(sys.argv[1])), scratch, max_bytes)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         os.killpg(0, signal.SIGKILL)  # with any program that was started for a file

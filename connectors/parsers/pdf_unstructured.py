@@ -78,6 +78,8 @@ def _excerpt(pdf: pdfium.PdfDocument, start: int) -> io.BytesIO:
 def _partition(file: io.BytesIO) -> Any:
     # It reports usage unless told not to before it is imported. Its log may quote the file.
     os.environ.update(DO_NOT_TRACK="1", SCARF_NO_ANALYTICS="true", UNSTRUCTURED_DISABLE_NOTICE="1")
+    # Numba would write what it compiles beside the library, which a confined parser may not.
+    os.environ["NUMBA_DISABLE_JIT"] = "1"
     for name in ("unstructured", "pdfminer"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
