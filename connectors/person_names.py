@@ -12,6 +12,7 @@ _FUNCTION_WORDS = re.compile(
     r"|his|her|my|who|what|which|there|here|and|or|but|so|if|when|as|at|in|on|of|for|from|to|by|with|per|after|before"
     r"|since|also|then|now|today|yesterday|currently|however|note|fyi|re|hi|hello|dear|yes|ok|n/?a|tb[acd]"
     r"|(?:any|every|some|no)(?:one|body|thing)|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|january|february|march|july|september|october|november|december"
 )
 _COMMON_NOUNS = re.compile(
     r"(?:(?:employ|train|assign|retir)ee|(?:engine|manag|design|develop|offic|work|memb|research|writ|lead|own|recruit"
@@ -25,6 +26,8 @@ _COMMON_NOUNS = re.compile(
     r"|average|median|minimum|maximum|min|max|mid|entry|base|annual|monthly|hourly|gross|net|salary|pay|payroll|bonus"
     r"|wage|rate|referral|signing|retention|holiday|overtime|standard|federal|state|name|first|last|full|example|sample"
     r"|placeholder|vacant|vacancy|open|unknown|year|month|quarter|inc|llc|ltd|gmbh|corp|co|plc|ceo|cto|cfo|coo|vp|hr"
+    r"|cost|saving|chef|cook|counsel|attorney|mechanic|electrician|guard|trainer|planner|buyer|controller|secretary|therapist|artist"
+    r"|offer|letter|agreement|contract|payslip|compensation|benefit|guide|handbook|description|posting|overview|review"
     r"|[a-z]{0,3}[-.]?\d+|ii|iii|iv|x+)s?"
 )
 _CAPITALISED = re.compile(NAME)
@@ -39,6 +42,18 @@ def is_name(text: str) -> bool:
         return False
     words = [word for word in re.findall(r"[^\s,.]+", text) if len(word) > 1]
     return bool(words) and not any(map(_is_ordinary, words)) and not (len(words) == 1 and words[0].isupper())
+
+
+def is_full_name(text: str) -> bool:
+    return " " in text and is_name(text)
+
+
+def is_personal_title(title: str) -> bool:
+    """Titles are capitalised whatever they name. But a first name, unlike a word, is as common in German texts."""
+    from wordfreq import zipf_frequency  # slow to import
+
+    first = title.partition(" ")[0]
+    return is_full_name(title) and zipf_frequency(first, "en") - zipf_frequency(first, "de") < 1.1
 
 
 def ends_in_name(text: str) -> bool:

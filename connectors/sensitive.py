@@ -5,12 +5,13 @@ Policies, pay scales and blank forms use the same words about nobody in particul
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
-from connectors.person_names import NAME, ends_in_name, is_name
+from connectors.person_names import NAME, ends_in_name, is_full_name, is_name, is_personal_title
 from schema.documents import Block, Document
 
 Sign = Literal["pay", "health", "identity numbers"]
@@ -30,96 +31,118 @@ _CONDITION = (
     r"(?:cancer|leuka?emia|lymphoma|tumou?r|chemo(?:therapy)?|radiotherapy|dialysis|diabet(?:es|ic)|epilep(?:sy|tic)"
     r"|asthma|hiv|hepatitis|depression|anxiety disorder|panic attacks|bipolar|schizophrenia|ptsd|adhd|autism|dementia"
     r"|multiple sclerosis|(?:crohn|parkinson|alzheimer)['’]?s|migraines?|miscarriage|ivf|heart (?:attack|condition)"
-    r"|stroke|surgery|pneumonia|covid|eating disorder|alcoholism|addiction|rehab|burnout|pregnancy|concussion)"
+    r"|stroke|surgery|pneumonia|covid|eating disorder|alcoholism|addiction|rehab|burnout|pregnancy|concussion"
+    r"|(?:fractured|broken) (?:arm|leg|wrist|ankle|hip|rib)s?|(?:back|knee|head) injury|arthritis|anxiety|transplant)"
 )
 _WHO = rf"(?P<who>{NAME}|\b(?:s?he|I)\b)"
 _WHOSE = rf"(?:(?P<who>{NAME})['’]s?|\b(?i:his|her|my))"
+_ASIDE = r"(?:,[^,]{1,60},| \([^()]{1,60}\))?"
+_AMOUNT = rf"\S{{0,9}}?{_MONEY}"
+# What makes pay a rule or a sum for many.
+_OF_MANY = r"(?:band|range|pool|formula|budget|polic|plan|scale|structure|cap|program|bill|cost)"
 _NEAR = r"[^;]{0,80}?"
 
-_HINT = re.compile(
-    r"salar|compensation|remuneration|wage|severance|bonus|earn|pay|paid|\bcomp\b|rate|\bote\b|ctc|raise|mak(?:es|ing)"
-    r"|offer|diagnos|prescri|medic|hospital|treat|pregnan|positive|sick|therap|allerg|disab|suffer|condition|\d-\d\d-\d"
-    rf"|\b{_ID}|\b{_CONDITION}|\d\d ?[a-d]\b"
+# Far quicker to look for than the statements, each of which holds one of these.
+_PAY_HINT = re.compile(r"salar|comp|remuner|wage|severance|bonus|earn|pa[yi]|hourly|ote|ctc|rais|bump|mak[ei]|is on")
+_HEALTH_HINT = re.compile(
+    rf"diagnos|prescri|medic|hospital|pregnan|positive|signed off|antidep|psychi|oncol|{_CONDITION}"
 )
-_SENTENCE_END = re.compile(r"(?<=[a-z\d)]{3}[.?!])\s+|\n")
-_SUPPOSED = re.compile(
-    r"(?i)\b(?:example|e\.g|for instance|suppose|imagine|assum(?:e|ing)|hypothetical|let['’]s say|if|whether|unless"
-    r"|such as|sample|format|placeholder|dummy|fake|fictional|looks? like)\b"
+_ID_HINT = re.compile(r"\d\d[ -]?\d\d[ -]?\d")
+_SENTENCE_END = re.compile(r"(?<=[a-z\d)]{3}[.?!])(?<!Mrs\.)\s+|\n")
+_SUPPOSED = re.compile(r"(?i)\b(?:e\.g|assum(?:e|ing)|if|whether|unless|such as|format|looks? like)\b")
+_INVENTED = re.compile(r"(?i)\b(?:example(?!\.\w)|for instance|hypothetical|sample|placeholder|dummy|fake|fictional)\b")
+_ILLUSTRATION = re.compile(
+    r"(?i)\W*(?:for |an |worked )?(?:example|scenario|sample|suppose|imagine|let['’]s say)s?\b(?! (?:corp|inc|ltd|co)\b)"
 )
-_ILLUSTRATION = re.compile(r"(?i)\W*(?:for |an |worked )?(?:example|scenario|sample|suppose|imagine|let['’]s say)s?\b")
-_STATEMENTS: dict[Sign, list[re.Pattern[str]]] = {
+_STATEMENTS: dict[Sign, list[str]] = {
     "pay": [
-        re.compile(rf"{_WHOSE} (?:[\w-]+ ){{0,3}}(?i:{_PAY}|pay|comp|raise)\b{_NEAR}{_MONEY}"),
-        re.compile(
-            rf"{_WHO}(?:,[^,]{{1,60}},| \([^()]{{1,60}}\))? (?:(?:now|currently|will|is|was|be|has|been|am|only) ){{0,3}}"
-            rf"(?:earn(?:s|ed|ing)?|(?:(?<=is )|(?<=was )|(?<=be )|(?<=am )|gets )paid)"
-            rf" (?:\w+ ){{0,2}}\S{{0,9}}?{_MONEY}"
-        ),
-        re.compile(
-            rf"{_WHO} (?:\w+ ){{0,2}}(?:mak(?:es?|ing)|is on) \S{{0,9}}?{_MONEY}\S* ?(?:an?|per|/) ?(?:year|hour|month)"
-        ),
-        re.compile(
-            rf"{_WHO}(?:,[^,]{{1,60}},| \([^()]{{1,60}}\))? (?:will |was |has |is )?(?:got|gets?|receive[ds]?|has"
-            rf"|accepted|offered|awarded|given|hired|joins|joined|starts?|promoted)\b{_NEAR}"
-            rf"(?:\b(?:{_PAY}|raise)\b{_NEAR}{_MONEY}|{_MONEY}\S* (?:\w+ )?(?:{_PAY}|raise|base)\b)"
-        ),
-        re.compile(rf"\b(?i:{_PAY}|raise) (?:for|of) (?P<who>{NAME})(?: is| was| will be|:) {_NEAR}{_MONEY}"),
-        re.compile(rf"^(?P<who>{NAME})(?:[,:;(]| [-–—|(]){_NEAR}\b(?i:{_PAY})(?: is| of)?[ :=]+\S{{0,9}}?{_MONEY}"),
-        re.compile(rf"\b(?:offer(?:ed)?|pay(?:ing)?) (?P<who>{NAME}) {_NEAR}\b{_PAY}\b{_NEAR}{_MONEY}"),
+        rf"{_WHOSE} (?:(?!minimum|average|median)[\w-]+ ){{0,3}}"
+        rf"(?i:{_PAY}|pay|comp|raise)\b(?! {_OF_MANY}){_NEAR}{_MONEY}",
+        rf"{_WHO}{_ASIDE} (?:(?:now|currently|will|is|was|be|has|been|am|only) ){{0,3}}"
+        r"(?:earn(?:s|ed|ing)?|mak(?:es|ing)|(?:(?<=is )|(?<=was )|(?<=be )|(?<=am )|gets )paid)"
+        rf" (?:\w+ ){{0,2}}(?!\S*,\d{{3}},|\S+ ?(?:[mb]illion|[MB]\b)){_AMOUNT}"
+        r"(?!.*\b(?:revenue|profit|quarter|sales))(?!(?<=000) (?!dollars|euros|pounds|plus)[a-z]+s\b)",
+        rf"{_WHO} is on {_AMOUNT}\S* ?(?:an?|per|/) ?(?:year|hour)",
+        rf"{_WHO}{_ASIDE} (?:will |was |has |is )?(?:got|gets?|receive[ds]?|has|accepted|offered|awarded|given|hired"
+        rf"|joins|joined|starts?|promoted)\b{_NEAR}"
+        rf"(?:\b(?:{_PAY}|raise)\b(?! {_OF_MANY}){_NEAR}{_MONEY}"
+        rf"|{_MONEY}\S* (?:\w+ )?(?:{_PAY}|raise|base)\b(?! {_OF_MANY}))",
+        rf"\b(?i:{_PAY}|raise|pay) (?:for|of) (?P<who>{NAME})(?: is| was| will be|:) {_NEAR}{_MONEY}",
+        rf"^(?P<who>{NAME})(?:[,:;(]| [-–—|(]){_NEAR}"
+        rf"(?:\b(?i:{_PAY})(?: is| of)?[ :=]+{_AMOUNT}|{_MONEY}\S* (?:base|annual) salary)",
+        rf"\b(?:offer(?:ed)?|pay(?:ing)?) (?P<who>{NAME}) {_NEAR}\b{_PAY}\b{_NEAR}{_MONEY}",
+        rf"\b(?:rais(?:e|ed|ing)|bump(?:ed)?) (?P<who>{NAME}) (?:from \S+ )?to {_AMOUNT}",
     ],
     "health": [
-        re.compile(
-            rf"{_WHO}(?:,[^,]{{1,60}},| \([^()]{{1,60}}\))? (?:(?:is|was|am|has|have|had|been|being|got|just|recently"
-            r"|also) ){1,3}(?:diagnosed with|prescribed \w+ (?:for|\d)|hospitali[sz]ed|admitted to (?:the )?hospital"
-            r"|(?:\w+ (?:weeks|months) )?pregnant|signed off (?:sick|work)|on (?:medication|antidepressants))"
-        ),
-        re.compile(rf"{_WHO} (?:has )?tested positive for"),
-        re.compile(
-            rf"{_WHO}(?:,[^,]{{1,60}},| \([^()]{{1,60}}\))? (?:is|was|am|has|have|had|will|suffer(?:s|ed)|underwent"
-            rf"|takes|needs|starts|started|disclosed)\b(?: [\w-]+){{0,8}}? (?i:{_CONDITION})\b"
-            r"(?! (?:research|awareness|charity|screening|coverage|cover|policy|project|study|of))"
-        ),
-        re.compile(rf"{_WHOSE} (?:[\w-]+ ){{0,2}}(?i:{_CONDITION}|medication|psychiatrist|oncologist)\b"),
+        rf"{_WHO}{_ASIDE} (?:(?:is|was|am|has|have|had|been|being|got|just|recently|also) ){{1,3}}"
+        r"(?:diagnosed with|prescribed \w+ (?:for|\d)|hospitali[sz]ed|admitted to (?:the )?hospital"
+        r"|(?:\w+ (?:weeks|months) )?pregnant|signed off (?:sick|work)|on (?:medication|antidepressants))",
+        rf"{_WHO} (?:has )?tested positive for",
+        rf"{_WHO}{_ASIDE} (?:has|have|had|is|am|underwent|needs|starts|started|disclosed|suffer(?:s|ed) from"
+        r"|(?:is|was|am|will be|has been|takes|took)(?: \w+){0,3} (?:undergoing|having|battling|recovering from"
+        r"|(?:out|off|away|absent|leave|treated|treatment|hospital|medication)(?: \w+){0,4}"
+        r" (?:for|with|after|due to|because of)))"
+        rf" (?:(?!for|on|of|and)[\w-]+ ){{0,3}}(?i:{_CONDITION})\b"
+        r"(?! (?:research|awareness|charit|screening|cover|benefit|policy|pro(?:gram|ject)|study|support|of\b))",
+        rf"{_WHOSE} (?:[\w-]+ ){{0,2}}(?i:{_CONDITION}|medication|psychiatrist|oncologist)\b"
+        r"(?! (?:research|awareness|charit|cover|benefit|policy|pro(?:gram|ject)|leave|of\b))",
     ],
 }
-# Facts that are somebody's in a letter or a form, though their own sentence names nobody.
-_ADDRESSED_PAY = re.compile(rf"(?i:\b{_PAY}\b){_NEAR}{_MONEY}")
-_YOUR_PAY = re.compile(rf"\b[Yy]our (?:[\w-]+ ){{0,3}}(?:salary|base pay) (?:will be|is) \S{{0,9}}?{_MONEY}")
-_GREETING = re.compile(rf"(?:Dear|Hi|Hello) (?P<who>{NAME})")
+_PATTERNS = {sign: [*map(re.compile, patterns)] for sign, patterns in _STATEMENTS.items()}
+_HAS_MONEY = re.compile(_MONEY)
+_MAX_SENTENCE = 2000
+_YOUR_PAY = re.compile(rf"\b[Yy]our (?:[\w-]+ ){{0,3}}(?:salary|base pay) (?:will be|is) {_AMOUNT}")
+# Pay that is somebody's in a letter, a contract or a payslip, though its own sentence names nobody.
+_ADDRESSED_PAY = re.compile(
+    rf"(?i)\b(?:your?|the employee)\b[^;]{{0,200}}?\b(?:{_PAY}|paid)\b(?! {_OF_MANY}){_NEAR}{_MONEY}"
+    r"|\b(?:gross|net|basic|take-home) (?:pay|salary|earnings)\W{1,4}\d[\d,.]{2}"
+)
+_ADDRESSEE = re.compile(
+    rf"^(?:Dear|Hi|Hello) (?P<who>{NAME})|(?P<party>{NAME}),? \((?:the )?[\"“]?(?:Employee|Executive)"
+)
 _SSN = re.compile(r"(?<![\w/.=-])(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}(?![\w/-])")
 _NINO = re.compile(r"\b[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b")
 _LABELLED_ID = re.compile(
-    rf"(?i:\b{_ID})(?: (?:for|of) {NAME})?(?: is| was)?[ :#=]+(?P<number>[A-Z]{{0,5}}\d[\dA-Z -]{{4,18}}[\dA-Z])"
+    rf"(?i:\b{_ID})(?: (?:for|of) {NAME})?(?: is| was|\) is)?[ :#=]+"
+    r"(?P<number>[A-Z]{0,5} ?\d[\dA-Z -]{4,18}[\dA-Z])"
 )
-_SPECIMEN = re.compile(r"(\d)\1+|0?1234567?8?9?0?|987654321|078051120|219099999|111223333|[A-Z]{2}123456[A-D]")
-_SOMEBODY = re.compile(rf"(?P<who>{NAME})|\b(?:his|her|my)\b")
+_SPECIMEN = re.compile(
+    r"(\d)\1+|(?:000|666)\d{6}|0?1234567?8?9?0?|987654321|078051120|219099999|111223333|[A-Z]{2}123456[A-D]"
+)
+_OTHER_NUMBER = re.compile(
+    r"(?i)\b(?:part|order|invoice|serial|model|ref\w*|ticket|sku|item|case|phone|tel|fax|account)\b"
+)
 
 _LABELS: dict[str, re.Pattern[str]] = {
+    "name": re.compile(r"(?:(?:full|first|last|given|family|legal|preferred) ?)?name|surname|who"),
     "person": re.compile(
-        r"(?:(?:full|first|last|given|family|legal|preferred) ?)?name|surname|who|e-?mail(?: address)?"
-        r"|(?:employee|staff(?: member)?|team member|worker|person|candidate|applicant|patient|payee|new hire|hire"
-        r"|contractor|student|travell?er)(?: s)?(?: (?:full |first |last )?name)?|name of \w+"
+        r"(?:name of )?(?:employee|staff(?: member)?|team member|worker|person|candidate|applicant|patient|payee"
+        r"|new hire|contractor|student|travell?er)(?: s)?(?: (?:full |first |last )?name)?"
     ),
+    "address": re.compile(r"(?:work )?e-?mail(?: address)?"),
+    "number": re.compile(r"(?:emp(?:loyee)?|staff|personnel|payroll|patient) ?(?:id|no|number|#)"),
+    "diagnosis": re.compile(r"(?:\w+ )?diagnos[ie]s"),
     "pay": re.compile(
         rf"(?!.*\b(?:band|range|grade|scale|min|max|minimum|maximum|midpoint|budget|date|review|year$|id|code|cap)\b)"
         rf"(?:.*\b{_PAY}\b.*|pay|base|gross|comp|raise)"
     ),
     "health": re.compile(
-        r"(?:\w+ )?(?:diagnos[ie]s|medications?|prescriptions?|illness|disability|allergies)"
+        r"(?:\w+ )?(?:medications?|prescriptions?|illness|disability|allergies)"
         r"|(?:medical|health) (?:conditions?|notes?|history|issues?|reason|details)|icd(?: ?10)?(?: code)?"
     ),
     "reason": re.compile(r".*\b(?:reason|condition|notes?|comments?|details|accommodation|treatment)\b.*"),
     "identity numbers": re.compile(rf"(?:\w+ )?{_ID}"),
-    "tax id": re.compile(r"tax ?(?:id|number)|tin"),
     "birth": re.compile(r"date of birth|dob|birth ?date"),
 }
-_FIELD = re.compile(r"(?:^|(?<=[;|,] )|(?<=\n))([^\W\d][\w '’/#().-]{1,40}): *([^;|\n]{1,120}?)(?=$|[;|\n]|, \D)")
-_FIGURE = re.compile(rf"(?:{_CURRENCY} ?)?[1-9]\d[\d,.' ]*(?:k\b|{_CURRENCY}|/|per |a year|\(|$)|{_CURRENCY} ?[1-9]")
+_FIGURE = re.compile(rf"[1-9][\d,.']+\d*(?: ?(?:k\b|{_CURRENCY}|/|per |an? |\()|$| [A-Z])|{_CURRENCY} ?[1-9]")
 _RANGE = re.compile(r"\d[kK]? ?(?:[-–—]|to) ?\D?\d")
 _NO_ANSWER = re.compile(r"(?i)\W*(?:none|no|n/?a|nil|unknown|tb[acd]|not .*|yes ?/ ?no)?\W*|[\[<{(_].*")
 _NAMED_CONDITION = re.compile(rf"(?i)\b{_CONDITION}\b")
-_PAY_LIST = re.compile(r"(?i)(?<![a-z])(?:salaries|payroll|pay ?(?:slip|stub)s?|bonuses)(?![a-z])")
-_NAME_AND_AMOUNT = re.compile(rf"(?P<who>{NAME})[ :;,–—-]+(?=\S{{0,9}}?{_MONEY})\S+(?: \S+){{0,2}}")
+_PAY_LIST = re.compile(
+    r"(?i)(?<![a-z])(?:salaries|payroll|pay ?(?:slip|stub)s?|bonus(?:es|[ _-]payouts)|raises)(?![a-z])"
+)
+_NAME_AND_AMOUNT = re.compile(rf"(?P<who>{NAME})[ :;,–—-]+(?={_AMOUNT})\S+(?: \S+){{0,2}}")
+_NAME = re.compile(NAME)
 
 _IBAN = re.compile(r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b")
 _CARD = re.compile(r"\b[3-6]\d{3}(?:[ -]?\d{4}){3}\b")
@@ -129,33 +152,45 @@ _CARD = re.compile(r"\b[3-6]\d{3}(?:[ -]?\d{4}){3}\b")
 class _Field:
     kind: str  # a key of _LABELS
     value: str
+    in_line: bool = False
 
 
 def personal_data(name: str, document: Document) -> list[Sign]:
     """What the file at this path plainly holds about a person."""
     found: set[Sign] = set()
-    in_form: set[Sign] = set()
+    # Facts that name nobody, which count if the whole document is about one person.
+    unnamed: set[Sign] = set()
     has_subject = False
     lists_pay = bool(_PAY_LIST.search(f"{name.rpartition('/')[2]} {document.title}"))
     illustrating = False
     for block in document.blocks:
+        text = block.text
         if block.kind == "heading":
-            illustrating = bool(_ILLUSTRATION.match(block.text))
+            illustrating = bool(_ILLUSTRATION.match(text))
         if illustrating:
             continue
-        fields = list(_fields(block))
-        named = any(field.kind == "person" and is_name(field.value) for field in fields)
-        facts = {sign for field in fields if (sign := _sign_of(field))}
-        found |= facts if named else set()
-        has_subject = has_subject or (named and block.kind != "row") or _is_named(_GREETING.match(block.text))
-        if block.kind != "row" or len(block.cells) == 2:
-            in_form |= facts
-        if lists_pay and _is_named(_NAME_AND_AMOUNT.fullmatch(block.text)):
+        if len(text) < 60 and not block.cells:
+            lists_pay = lists_pay or bool(_PAY_LIST.match(text))
+            has_subject = has_subject or (lists_pay and is_full_name(text))
+        if lists_pay and _is_named(_NAME_AND_AMOUNT.fullmatch(text)):
             found.add("pay")
-        if _HINT.search(block.text.lower()):
-            found.update(_stated(block.text))
-    if has_subject:
-        found |= in_form
+        columns = list(_columns(block))
+        if any(map(_identifies, columns)):
+            found.update(_facts(columns))
+        lines = list(_form_fields(block))
+        has_subject = has_subject or any(field.kind != "address" and _identifies(field) for field in lines)
+        unnamed.update(_facts(lines))
+        if not has_subject and (addressee := _ADDRESSEE.search(text[:300])):
+            has_subject = ends_in_name(addressee["who"] or addressee["party"])
+        # Large tables are mostly short values, which hold no sentence.
+        if block.cells and all(cell.end - cell.start <= 20 for cell in block.cells) and not _SSN.search(text):
+            continue
+        for sentence in _sentences(text):
+            found.update(_stated(sentence))
+            if _PAY_HINT.search(sentence.lower()) and _ADDRESSED_PAY.search(sentence) and not _RANGE.search(sentence):
+                unnamed.add("pay")
+    if unnamed and (has_subject or is_personal_title(document.title or "")):
+        found |= unnamed
     return [sign for sign in _ORDER if sign in found]
 
 
@@ -163,7 +198,7 @@ def signs(name: str, document: Document) -> list[Sign]:
     """For the preview: personal data, and also birth dates and bank details, which may be a company's own."""
     found = set(personal_data(name, document))
     text = "\n".join(block.text for block in document.blocks)
-    fields = (field for block in document.blocks for field in _fields(block))
+    fields = (field for block in document.blocks for field in (*_columns(block), *_form_fields(block)))
     if (
         any(map(_is_iban, _IBAN.findall(text)))
         or any(map(_is_card, _CARD.findall(text)))
@@ -173,56 +208,108 @@ def signs(name: str, document: Document) -> list[Sign]:
     return [sign for sign in _ORDER if sign in found]
 
 
-def _fields(block: Block) -> Iterator[_Field]:
-    """The labelled values of a row, or of a line of a form."""
-    pairs = [(cell.header, block.text[cell.start : cell.end]) for cell in block.cells if cell.header]
-    for label, value in pairs or (_FIELD.findall(block.text) if ":" in block.text else []):
-        if kind := _kind(label):
-            yield _Field(kind, value.strip())
+def _columns(block: Block) -> Iterator[_Field]:
+    for cell in block.cells:
+        if kind := _kind(cell.header):
+            value = block.text[cell.start : cell.end]
+            yield _Field(kind, value.title() if kind in ("name", "person") and value.islower() else value)
+
+
+def _form_fields(block: Block) -> Iterator[_Field]:
+    """Labels with their values, in a line or side by side in a row."""
+    if not block.cells and ":" in block.text:
+        pairs = [(_label_in(before), after.strip()) for before, after in pairwise(re.split(r"[:;|\n]", block.text))]
+    elif 0 < len(block.cells) <= 4:
+        pairs = list(pairwise(block.text[cell.start : cell.end] for cell in block.cells))
+        # The first line of such a form is often taken for the table's header.
+        if len(block.cells) == 2 and is_full_name(block.cells[1].header):
+            pairs.append((block.cells[0].header, block.cells[1].header))
+    else:
+        return
+    yield from (_Field(kind, value, not block.cells) for label, value in pairs if (kind := _kind(label)))
+
+
+def _label_in(text: str) -> str:
+    """Markdown runs a form's lines together, so a label may have the last line's value before it."""
+    words = text.split()
+    starts = [at for at in range(max(len(words) - 4, 0), len(words)) if at == 0 or words[at][0].isupper()]
+    labels = (" ".join(words[at:]) for at in starts)
+    # A "Project Name" is nobody's.
+    return next((label for label in labels if _kind(label) and (_kind(label) != "name" or label == text.strip())), "")
+
+
+def _identifies(field: _Field) -> bool:
+    if field.kind == "number":
+        return any(map(str.isdigit, field.value))
+    if field.kind not in ("name", "person", "address"):
+        return False
+    # The next label of a form may follow the name.
+    words = field.value.split()
+    return is_name(field.value) or (field.in_line and len(words) <= 5 and is_name(" ".join(words[:2])))
 
 
 @lru_cache(maxsize=4096)
 def _kind(label: str) -> str | None:
+    if len(label) > 60:
+        return None
     words = " ".join(re.findall(r"[a-z\d#-]+", re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", label).lower()))
-    return next((kind for kind, pattern in _LABELS.items() if len(words) < 50 and pattern.fullmatch(words)), None)
+    return next((kind for kind, pattern in _LABELS.items() if pattern.fullmatch(words)), None)
 
 
-def _sign_of(field: _Field) -> Sign | None:
-    match field.kind:
-        case "pay" if _FIGURE.match(field.value) and not _RANGE.search(field.value):
-            return "pay"
-        case "health" if not _NO_ANSWER.fullmatch(field.value):
-            return "health"
-        case "reason" if _NAMED_CONDITION.search(field.value):
-            return "health"
-        case "identity numbers" if len(re.findall(r"\d", field.value)) >= 6 and len(field.value) < 25:
-            return "identity numbers"
-    return None
-
-
-def _stated(text: str) -> Iterator[Sign]:
-    for sentence in _SENTENCE_END.split(text):
-        if _ILLUSTRATION.match(sentence):
-            return
-        if not _HINT.search(sentence.lower()):
-            continue
-        supposed = _SUPPOSED.search(sentence)
-        plain = sentence[: supposed.start()] if supposed else sentence
-        for sign, patterns in _STATEMENTS.items():
-            if any(_is_named(match) for pattern in patterns for match in pattern.finditer(plain)):
-                yield sign
-        if _YOUR_PAY.search(plain):
-            yield "pay"
-        numbers = [*_SSN.findall(plain), *_NINO.findall(plain), *_LABELLED_ID.findall(plain)]
-        for number in (re.sub(r"[ -]", "", number) for number in numbers):
-            if sum(map(str.isdigit, number)) >= 6 and (not _SPECIMEN.fullmatch(number) or _names_somebody(plain)):
+def _facts(fields: Sequence[_Field]) -> Iterator[Sign]:
+    for field in fields:
+        match field.kind:
+            case "pay" if _FIGURE.match(field.value) and not _RANGE.search(field.value):
+                yield "pay"
+            case "health" if not _NO_ANSWER.fullmatch(field.value):
+                yield "health"
+            case "reason" | "diagnosis" if _NAMED_CONDITION.search(field.value):
+                yield "health"
+            # Faults are diagnosed too.
+            case "diagnosis" if not _NO_ANSWER.fullmatch(field.value) and all(f.kind != "name" for f in fields):
+                yield "health"
+            case "identity numbers" if re.match(r"[A-Z]{0,5} ?\d(?:[ -]?\d){5}", field.value):
                 yield "identity numbers"
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """Those that may state such a fact, without what they only suppose."""
+    lower = text.lower()
+    about_pay = _PAY_HINT.search(lower) and re.search(r"\d", text)
+    if about_pay or _HEALTH_HINT.search(lower) or _ID_HINT.search(text):
+        for sentence in _SENTENCE_END.split(text):
+            if _ILLUSTRATION.match(sentence):
+                return
+            if not _INVENTED.search(sentence):
+                yield _SUPPOSED.split(sentence[:_MAX_SENTENCE])[0]
+
+
+def _stated(sentence: str) -> Iterator[Sign]:
+    def says(sign: Sign) -> bool:
+        return any(_is_named(match) for pattern in _PATTERNS[sign] for match in pattern.finditer(sentence))
+
+    lower = sentence.lower()
+    if _PAY_HINT.search(lower) and _HAS_MONEY.search(sentence) and (_YOUR_PAY.search(sentence) or says("pay")):
+        yield "pay"
+    if _HEALTH_HINT.search(lower) and says("health"):
+        yield "health"
+    if _ID_HINT.search(sentence) and _has_id(sentence):
+        yield "identity numbers"
+
+
+def _has_id(sentence: str) -> bool:
+    labelled = [re.sub(r"[ -]", "", number) for number in _LABELLED_ID.findall(sentence)]
+    labelled = [number for number in labelled if sum(map(str.isdigit, number)) >= 6]
+    bare = (_SSN.search(sentence) or _NINO.search(sentence)) and not _OTHER_NUMBER.search(sentence)
+    # A well-known specimen, or a number without its label, needs somebody beside it.
+    return not all(map(_SPECIMEN.fullmatch, labelled)) or bool((labelled or bare) and _names_somebody(sentence))
 
 
 def _names_somebody(sentence: str) -> bool:
     rest = re.sub(rf"(?i)\b{_ID}", "", sentence)
     return bool(re.search(r"(?i)\b(?:his|her|my)\b", rest)) or any(
-        " " in match[0] and ends_in_name(match[0]) for match in re.finditer(NAME, rest)
+        (" " in match[0] or rest[match.end() :].startswith(("'s", "’s"))) and ends_in_name(match[0])
+        for match in _NAME.finditer(rest)
     )
 
 
