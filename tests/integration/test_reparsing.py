@@ -11,7 +11,9 @@ from compiler.parsing.reader import FileReader
 from jobs.verify import verify
 from store.redaction import file_names
 from store.revisions import public_id
+from tests.acceptance.test_backups import restored  # noqa: F401
 from tests.installation import git, write
+from tests.released import RELEASES
 from tests.reviewing import decide
 from tests.unit.test_hidden import hide, saved, workbook
 
@@ -127,3 +129,10 @@ def test_an_upgrade_takes_secrets_out_of_the_present_and_the_past(bible, earlier
     assert "3 floors" in bible.get("/v1/teams/company/pages/wifi-password-redacted", as_of=THEN).text
     assert any(citation["approval"] for citation in bible.pages()["company/kiln"]["citations"])
     assert bible.sql("TABLE reparse_queue") == [] and verify(bible.store).damage == []
+
+
+def test_the_units_of_a_release_stand_after_the_upgrade(restored):  # noqa: F811
+    bible = restored(RELEASES / "0.1.0.zip")
+    before = bible.sql("SELECT id, reading FROM units ORDER BY id")
+    bible.build()
+    assert bible.sql("SELECT id, reading FROM units ORDER BY id") == before and any(unit["reading"] for unit in before)

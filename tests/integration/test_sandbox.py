@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from compiler.parsing import sandbox
 from compiler.parsing.reader import FileReader
+from jobs.doctor import parsers
 from schema.errors import UnreadableError
 from schema.settings import Settings
 from tests.unit.test_formats import FACT, pdf
@@ -124,3 +125,10 @@ def test_a_page_is_drawn_outside_the_server(bible, tmp_path, monkeypatch):
     monkeypatch.setattr("pypdfium2.PdfDocument", None)
     item = bible.search(FACT)[0]["sources"][0]["id"]
     assert bible.browser("eve").get(f"/source/{item}/page.png").content.startswith(b"\x89PNG")
+
+
+def test_doctor_says_what_is_in_force(monkeypatch):
+    assert [finding.level for finding in parsers.confinement(Settings())] == ["ok"] * 3
+    monkeypatch.setattr(FileReader, "protections", lambda _: ("sockets", "privileges"))
+    lacking, *_ = parsers.confinement(Settings())
+    assert lacking.level == "warning" and "read the key" in lacking.text
