@@ -52,7 +52,8 @@ _SENTENCE_END = re.compile(r"(?<=[a-z\d)]{3}[.?!])(?<!Mrs\.)\s+|\n")
 _SUPPOSED = re.compile(r"(?i)\b(?:e\.g|assum(?:e|ing)|if|whether|unless|such as|format|looks? like)\b")
 _INVENTED = re.compile(r"(?i)\b(?:example(?!\.\w)|for instance|hypothetical|sample|placeholder|dummy|fake|fictional)\b")
 _ILLUSTRATION = re.compile(
-    r"(?i)\W*(?:for |an |worked )?(?:example|scenario|sample|suppose|imagine|let['’]s say)s?\b(?! (?:corp|inc|ltd|co)\b)"
+    r"(?i)\W*(?:for |an |worked )?(?:example|scenario|sample|suppose|imagine|let['’]s say)s?\b"
+    r"(?! (?:corp|inc|ltd|co)\b)"
 )
 _STATEMENTS: dict[Sign, list[str]] = {
     "pay": [

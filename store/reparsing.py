@@ -48,14 +48,10 @@ def with_secret_names(db: Connection) -> list[File]:
 
 def rename(db: Connection, settings: Settings, file: File) -> None:
     """Stores the file again, as a sync would now, which redacts its name. Call it inside `changing_items`."""
-    about = file.about
-    item = Item(
-        kind="file",
-        content=blobs.get(db, settings, file.blob),
-        origin=file.origin,
-        scope=file.scope,
-        **about | {"authored_at": about["authored_at"] and datetime.fromisoformat(about["authored_at"])},
-    )
+    about = dict(file.about)
+    about["authored_at"] = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
+    content = blobs.get(db, settings, file.blob)
+    item = Item(kind="file", content=content, origin=file.origin, scope=file.scope, **about)
     new = revisions.observe(db, settings, {file.item_id: item})[file.item_id]
     run(db, "reparsing.hold_instead", item=file.item_id, old=file.revision, new=new)
     settling.settle(db, [file.item_id])

@@ -53,6 +53,7 @@ def parse(data: bytes) -> Document:
 
 class _Parser(WorkSheetParser):
     unsaved = 0
+    sheet_format = None  # set only if the sheet states one
 
     def parse_cell(self, element: Any) -> Any:
         # openpyxl builds a tree of objects for each inline string, which is slow. Most are one plain run.

@@ -174,7 +174,7 @@ def _in_typed_tables(blocks: Sequence[Block]) -> Iterator[_Hit]:
             drawn = delimiter in (_BARS, _TABS)
             if len(head) < 2 or not (drawn or _could_head(head, delimiter)):
                 continue
-            rows = []
+            rows: list[list[_Cell]] = []
             while at + len(rows) < len(lines) and len(cells := _split(delimiter, *lines[at + len(rows)])) == len(head):
                 rows.append([cell._replace(header=header.text) for cell, header in zip(cells, head, strict=True)])
             if delimiter is _WORDS:

@@ -1,8 +1,9 @@
 -- enqueue --
--- Hidden and held back items too, whose past comes back with them.
+-- Also what is hidden or held back, since it may return, and what could not be read, since its name is shown.
 INSERT INTO reparse_queue
 SELECT DISTINCT n.revision_id FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN items i ON i.id = r.item_id
-WHERE n.parser <> %(parser)s AND n.error IS NULL AND (i.live OR EXISTS (SELECT FROM units WHERE item_id = i.id))
+WHERE n.parser <> %(parser)s AND (i.live OR EXISTS (SELECT FROM holdings WHERE item_id = i.id AND revision_id IS NOT NULL)
+    OR EXISTS (SELECT FROM units WHERE item_id = i.id))
 ON CONFLICT DO NOTHING
 
 -- any --
@@ -63,7 +64,8 @@ SELECT EXISTS (TABLE unit)
 -- finish --
 -- A revision is done once it has been read, and no unit stands on text that it no longer has.
 WITH read AS (
-    SELECT q.revision_id, r.item_id, new.same_as IS NULL OR r.id = ANY(%(renamed)s::bigint[]) AS changed
+    SELECT q.revision_id, r.item_id, r.id = ANY(%(renamed)s::bigint[]) OR (new.same_as IS NULL AND EXISTS (
+        SELECT FROM renditions WHERE revision_id = r.id AND parser <> %(parser)s AND error IS NULL)) AS changed
     FROM reparse_queue q JOIN revisions r ON r.id = q.revision_id JOIN items i ON i.id = r.item_id
     JOIN best_renditions new ON new.revision_id = r.id AND new.parser = %(parser)s
     WHERE NOT (i.pending AND i.head_id = r.id) AND NOT EXISTS (

@@ -117,14 +117,16 @@ def test_an_upgrade_takes_secrets_out_of_the_present_and_the_past(bible, earlier
         "router.md": dated(1, "# Router\n\nThe router is in room 12.\n\nSign in with user: admin pass: Zq7old today."),
         "kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees.\n\nConnect with mysql -u root -pZq7kiln every 2 days.",
         "wifi password Zq7name.md": dated(1, "The guest network covers 3 floors."),
+        "vpn password Zq7empty.md": "",
     }
     with earlier_parser():
         bible.build(folder := write(tmp_path / "docs", files), everyone=True)
         bible.build(write(folder, {"router.md": dated(6, "# Router\n\nThe router is in room 14.")}))
         decide(bible, "approve", "900 degrees")
-        assert all(word in everything(bible) for word in ("zq7old", "zq7kiln", "zq7name"))
+        seen = everything(bible)
+        assert all(word in seen for word in ("zq7old", "zq7kiln", "zq7name", "zq7empty"))
     bible.build()
-    assert "zq7" not in everything(bible)
+    assert "zq7" not in everything(bible) + git(bible.settings.wiki("company"), "log", "-p", "--all").lower()
     assert "room 12" in bible.get("/v1/teams/company/pages/router", as_of=THEN).text
     assert "3 floors" in bible.get("/v1/teams/company/pages/wifi-password-redacted", as_of=THEN).text
     assert any(citation["approval"] for citation in bible.pages()["company/kiln"]["citations"])

@@ -1,6 +1,7 @@
 """What an author hid is left out, and reported."""
 
 import io
+import re
 import zipfile
 from email.message import EmailMessage
 
@@ -58,6 +59,13 @@ def texts(document):
 def test_hidden_rows_and_columns_leave_one_table(change):
     document = formats.parse(media.SHEETS, workbook(change))
     assert (texts(document), document.omissions, document.has_hidden) == (SHOWN, NOTES, True)
+
+
+def test_a_sheet_need_not_state_its_default_sizes():
+    with zipfile.ZipFile(io.BytesIO(workbook(hide))) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as target:
+        for name in source.namelist():
+            target.writestr(name, re.sub(rb"<sheetFormatPr[^>]*>", b"", source.read(name)))
+    assert texts(formats.parse(media.SHEETS, file.getvalue())) == SHOWN
 
 
 def test_one_entry_hides_a_range_of_columns():
