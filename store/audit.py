@@ -11,7 +11,6 @@ from store import chain, decisions
 from store.queries import Connection, first, run
 
 Detail = str | int | list[str] | list[int]
-REHEARSAL = "rehearsal"
 
 
 def shell_actor() -> str:
@@ -28,8 +27,6 @@ def lock(db: Connection) -> None:
 
 def record(db: Connection, actor: str, action: str, **details: Detail) -> int:
     """Call this late in the transaction that makes the change, as readers then wait. Returns the entry's position."""
-    if actor == REHEARSAL:  # it is rolled back, and would hold up every reader until then
-        return 0
     with db.transaction():
         lock(db)
         # Reading, which says what was shown, is too frequent to bring the ledger up to date for.
