@@ -24,7 +24,7 @@ _COMMON_NOUNS = re.compile(
     r"|office|group|unit|level|grade|band|step|tier|zone|range|scale|role|job|title|position|plan|policy|program|fund"
     r"|budget|project|product|sale|marketing|engineering|finance|support|operation|legal|design|service|total|subtotal"
     r"|average|median|minimum|maximum|min|max|mid|entry|base|annual|monthly|hourly|gross|net|salary|pay|payroll|bonus"
-    r"|wage|rate|referral|signing|retention|holiday|overtime|standard|federal|state|name|first|last|full|example|sample"
+    r"|wage|rate|referral|signing|retention|holiday|overtime|standard|federal|state|name|first|last|full"
     r"|placeholder|vacant|vacancy|open|unknown|year|month|quarter|inc|llc|ltd|gmbh|corp|co|plc|ceo|cto|cfo|coo|vp|hr"
     r"|cost|saving|chef|cook|counsel|attorney|mechanic|electrician|guard|trainer|planner|buyer|controller|secretary|therapist|artist"
     r"|offer|letter|agreement|contract|payslip|compensation|benefit|guide|handbook|description|posting|overview|review"

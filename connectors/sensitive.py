@@ -50,7 +50,10 @@ _HEALTH_HINT = re.compile(
 _ID_HINT = re.compile(r"\d\d[ -]?\d\d[ -]?\d")
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)]{3}[.?!])(?<!Mrs\.)\s+|\n")
 _SUPPOSED = re.compile(r"(?i)\b(?:e\.g|assum(?:e|ing)|if|whether|unless|such as|format|looks? like)\b")
-_INVENTED = re.compile(r"(?i)\b(?:example(?!\.\w)|for instance|hypothetical|sample|placeholder|dummy|fake|fictional)\b")
+# With a capital inside a sentence, such a word is somebody's or a company's name.
+_INVENTED = re.compile(
+    r"\b(?:example(?!\.\w)|sample)\b|(?i:\b(?:for instance|hypothetical|placeholder|dummy|fake|fictional)\b)"
+)
 _ILLUSTRATION = re.compile(
     r"(?i)\W*(?:for |an |worked )?(?:example|scenario|sample|suppose|imagine|let['’]s say)s?\b"
     r"(?! (?:corp|inc|ltd|co)\b)"

@@ -151,7 +151,7 @@ def test(db: Connection, settings: Settings, source: Source, progress: Progress 
     try:
         if source.is_live:
             return origins.live(settings, source, progress).check()
-        connector = origins.connector(db, settings, source, "full", progress)
+        connector = origins.connector(db, settings, source, progress)
         next(contained(lambda: connector.read(known=Stamps(db, source.id), cursor=source.cursor)), None)
     except SourceError as error:
         return [Finding(level="failure", text=str(error))]

@@ -28,7 +28,7 @@ class TrackedFolder:
         for event in self._folder.read(known=stamps, cursor=cursor, depth=depth):
             if isinstance(event, Item):
                 yield replace(event, key=self._key_of(event, self._held.get(event.key)))
-            elif isinstance(event, Kept | Skipped) and event.key in self._held:
+            elif isinstance(event, Kept | Skipped) and event.key and event.key in self._held:
                 yield replace(event, key=self._held[event.key].key)
             else:
                 yield event

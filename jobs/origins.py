@@ -10,7 +10,7 @@ from jobs import moved_folders
 from jobs.moved_files import TrackedFolder
 from schema.connections import DriveOptions, DriveSecrets, SlackOptions, SlackSecrets
 from schema.errors import SourceError
-from schema.events import Connector, Depth, Skipped
+from schema.events import Connector, Skipped
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store import sources, vault
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from connectors.slack.live.workspace import SlackWorkspace
 
 
-def connector(db: Connection, settings: Settings, source: Source, depth: Depth, progress: Progress) -> Connector:
+def connector(db: Connection, settings: Settings, source: Source, progress: Progress) -> Connector:
     if source.is_live:
         return live(settings, source, progress)
     location = Path(source.location)

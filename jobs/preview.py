@@ -50,7 +50,7 @@ def preview(
     def events() -> Iterator[Event]:
         # An excluded channel stays out under a new name.
         cursor = str(Cursor(matched=Cursor.parse(source.cursor).matched)) if source.kind == "slack" else ""
-        connector = origins.connector(db, settings, source, "full", progress)
+        connector = origins.connector(db, settings, source, progress)
         return connector.read(known=Stamps(db, NO_SOURCE), cursor=cursor)
 
     survey = _Survey(db, source, viewer, FileReader(settings=settings, ocr=False))

@@ -169,7 +169,7 @@ def remove(db: Connection, actor: str, source: Source) -> Changes:
 def _teams_that_follow(db: Connection, locations: set[str], team: str | None, readers: Principals | None) -> set[str]:
     """Readers become the members of a new team, and of one whose every source is named, short of opening it to all."""
     active = sources.active(db)
-    if team and readers == {access.team_principal(team)}:
+    if team and readers == frozenset([access.team_principal(team)]):
         return set()
     if readers is None or (team and team not in sources.teams(db)):
         return {team} if team and readers else set()

@@ -51,7 +51,7 @@ def read(
 
     def events() -> Iterator[Event]:
         current = moved_folders.follow_for(db, source) if source.kind == "folder" else source
-        connector = origins.connector(db, settings, current, depth, progress)
+        connector = origins.connector(db, settings, current, progress)
         for event in connector.read(known=Stamps(db, source.id), cursor=source.cursor, depth=depth):
             if isinstance(event, Skipped) and event.missed and event.key is None and not problems:
                 problems.append(f"Part of it could not be read: {event.reason.rstrip('.')}.")

@@ -82,7 +82,7 @@ def notice(store: Store, source_id: int, paths: frozenset[str]) -> None:
         source = sources.by_id(db, source_id)
         if source is None:
             return
-        folder = origins.connector(db, store.settings, moved_folders.follow_for(db, source), "changes", SILENT)
+        folder = origins.connector(db, store.settings, moved_folders.follow_for(db, source), SILENT)
         assert isinstance(folder, TrackedFolder)
         files = None if paths == EVERYTHING else folder.saved(paths, cursor=source.cursor)
         if files is None:

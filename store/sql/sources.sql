@@ -68,9 +68,6 @@ UPDATE sources SET readers_chosen = true WHERE id = %(id)s AND NOT readers_chose
 -- end_vouching --
 UPDATE sources SET vouched = '{}' WHERE id = %(id)s AND vouched <> '{}'
 
--- untrusted --
-SELECT id, name FROM sources WHERE removed_at IS NULL AND trusted_until <= now()
-
 -- set_deafness --
 UPDATE sources SET deafness = %(problem)s WHERE id = %(id)s AND deafness IS DISTINCT FROM %(problem)s::text
 

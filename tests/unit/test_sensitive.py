@@ -13,6 +13,7 @@ def signs(name, text):
     [
         ("staff.csv", "Name,Base pay\nAda,91000\nBo,78000", "pay"),
         ("offer.md", "Your salary will be $120,000 a year.", "pay"),
+        ("note.md", "Dana Sample's salary is $120,000 at Example Corp.", "pay"),
         ("Salaries 2026.txt", "Ada 91,000", "pay"),
         ("notes.md", "Bo was diagnosed with asthma.", "health"),
         ("trip.csv", "Name,Medication\nAda,insulin\nBo,none", "health"),
