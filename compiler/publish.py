@@ -8,7 +8,7 @@ from compiler.refresh import refresh
 from compiler.tree import Tree, is_page
 from schema.progress import Progress
 from schema.settings import Settings
-from store import access, remotes, retractions, sources, versions
+from store import access, remotes, sources, versions
 from store.queries import Connection, column, rows, run
 from store.sources import Team
 
@@ -26,8 +26,7 @@ class Published:
 
 def publish_all(db: Connection, settings: Settings, progress: Progress) -> list[Published]:
     """For a holder of the build lock. It calls no model."""
-    with retractions.committing(db):
-        return [publish(db, settings, team, progress) for team in fed_teams(db)]
+    return [publish(db, settings, team, progress) for team in fed_teams(db)]
 
 
 def fed_teams(db: Connection) -> list[Team]:

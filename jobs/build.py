@@ -19,7 +19,7 @@ from jobs.sync import read, sync
 from models.gateway import Gateway
 from schema.errors import BudgetError, ModelError
 from schema.progress import SILENT, Progress
-from store import audit_texts, retractions, sources, versions
+from store import audit_texts, locations, retractions, sources, versions
 from store.database import BUILD, EMBED, MODEL, WAITING_FOR_BUILD, Store, holding
 from store.queries import Connection
 from store.scratch import scratch_copy
@@ -73,6 +73,7 @@ def ingest(
                 derive_unclaimed(db, settings, progress)
         derive(db, settings, progress, shared=assistant.is_started)  # a hold may depend on an item's words
         orders.expire(db)
+        locations.drop_past_of_deleted(db)
     return changes
 
 

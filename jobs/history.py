@@ -14,7 +14,7 @@ from compiler.publish import Published, publish, publish_all
 from jobs.erasure import holds
 from schema.progress import Progress
 from schema.settings import Settings
-from store import remotes, sources, versions
+from store import remotes, retractions, sources, versions
 from store.database import BusyError, holding
 from store.migrations import BACKUP
 from store.queries import Connection, run
@@ -24,13 +24,15 @@ from store.versions import Check, Version, Withdrawal
 
 def publish_and_clean(db: Connection, settings: Settings, progress: Progress) -> list[Published]:
     """For a holder of the build lock. While a backup runs, rewriting is left to a later compile."""
-    wikis = publish_all(db, settings, progress)
-    teams = sources.teams(db)
-    for name in versions.unrecorded_teams(db):
-        with git.opened(settings.wiki(name)) as repo:
-            old_versions.record(db, teams[name].id, repo)
-    versions.take_reparsed(db)
-    with suppress(BusyError):
+    wikis: list[Published] = []
+    # A retraction whose rewrite has to wait stays pending.
+    with suppress(BusyError), retractions.committing(db):
+        wikis = publish_all(db, settings, progress)
+        teams = sources.teams(db)
+        for name in versions.unrecorded_teams(db):
+            with git.opened(settings.wiki(name)) as repo:
+                old_versions.record(db, teams[name].id, repo)
+        versions.take_reparsed(db)
         return [_clean(db, settings, teams[wiki.team], wiki, progress) for wiki in wikis]
     return wikis
 

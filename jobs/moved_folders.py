@@ -51,6 +51,8 @@ def follow(db: Connection, actor: str, new_paths: Collection[Path] = (), only: S
             doubts.append(found)
         elif found:
             relocate(db, actor, source, found)
+        elif source.removed and around(Path(source.location), folders) in searched:
+            sources.stop_looking_for(db, source.id)
     return doubts
 
 

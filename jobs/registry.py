@@ -96,7 +96,7 @@ def _register(db: Connection, actor: str, location: Path, kind: SourceKind, opti
     if known and known.kind != kind:
         raise UsageError(f"{location} was added as a {known.kind}. Remove it with `bible source remove`.")
     earlier, changes = known or _predecessor(db, location, kind), Changes()
-    if earlier and earlier.location != str(location) and not options.given:
+    if earlier and not earlier.removed and earlier.location != str(location) and not options.given:
         return changes  # the folder around it reads it already
     team = options.team or (earlier.team if earlier else DEFAULT_TEAM)
     identifier = known.id if known else _add(db, actor, location, kind, team, earlier, options)
@@ -106,8 +106,10 @@ def _register(db: Connection, actor: str, location: Path, kind: SourceKind, opti
         changes += settling.resettle(db, identifier)
     inherited = bool(earlier and earlier.never_send)
     set_never_send(db, actor, identifier, inherited if options.never_send is None else options.never_send)
-    if readers := _readers(db, kind, team, earlier, options):
-        _set_readers(db, actor, identifier, location, readers)
+    readers = _readers(db, kind, team, earlier, options)
+    if readers is not None and (not known or readers != audiences.source_readers(db, identifier)):
+        audiences.set_source_readers(db, identifier, location.name, readers)
+        audit.record(db, actor, "source.readers", source=identifier, readers=sorted(readers))
     if known and options.given:
         if options.readers:
             run(db, "sources.choose_readers", id=identifier)
@@ -115,17 +117,20 @@ def _register(db: Connection, actor: str, location: Path, kind: SourceKind, opti
     return changes
 
 
-def _readers(db: Connection, kind: SourceKind, team: str, earlier: Source | None, options: _Options) -> Principals:
+def _readers(
+    db: Connection, kind: SourceKind, team: str, earlier: Source | None, options: _Options
+) -> Principals | None:
     members = frozenset([access.team_principal(team)])
     if options.readers:
         opens_export = kind == "slack-export" and EMPLOYEES in options.readers
         return members if team in options.following and not opens_export else options.readers
     kept = audiences.source_readers(db, earlier.id) if earlier else frozenset()
     if kind == "slack-export":
-        return kept
+        return kept or None
+    if earlier is None or earlier.kind != kind:
+        return kept or members
     # A move to another team narrows an open folder, but never opens a closed one.
-    moved = earlier is not None and earlier.team != team
-    return members if not kept or (moved and kept <= _OPEN) else kept
+    return members if earlier.team != team and not kept.isdisjoint(_OPEN) else kept
 
 
 def set_never_send(db: Connection, actor: str, identifier: int, never: bool) -> None:
@@ -179,12 +184,20 @@ def _teams_that_follow(db: Connection, locations: set[str], team: str | None, re
 
 
 def _predecessor(db: Connection, location: Path, kind: SourceKind) -> Source | None:
-    """The source that has governed this path so far: its own removed entry, unless a folder around it has read it."""
+    """The source that has governed this path so far, which may be a removed one."""
     outer = moved_folders.around(location, sources.active(db)) if kind == "folder" else None
     own = sources.last_removed(db, str(location))
-    if own and outer and not held_back.loosens(db, own.id, outer.id):
-        return replace(outer, location=own.location)
-    return own or outer
+    if kind == "folder" and not own:
+        own = moved_folders.around(location, [source for source in sources.removed(db) if _is_restricted(db, source)])
+    if not own or not outer:
+        return own or outer
+    if len(own.location) > len(outer.location) and held_back.loosens(db, own.id, outer.id):
+        return own
+    return replace(outer, location=own.location) if own.location == str(location) else outer
+
+
+def _is_restricted(db: Connection, source: Source) -> bool:
+    return source.never_send or audiences.source_readers(db, source.id).isdisjoint(_OPEN)
 
 
 def _add(
@@ -198,9 +211,3 @@ def _add(
     if kind == "folder":  # so that it is recognised if it is renamed before its first sync
         run(db, "sources.advance", id=identifier, cursor=first_cursor(location))
     return identifier
-
-
-def _set_readers(db: Connection, actor: str, identifier: int, location: Path, granted: Principals) -> None:
-    if granted != audiences.source_readers(db, identifier):
-        audiences.set_source_readers(db, identifier, location.name, granted)
-        audit.record(db, actor, "source.readers", source=identifier, readers=sorted(granted))

@@ -17,7 +17,7 @@ from jobs.inbox import Follower
 from jobs.lint import passes
 from schema.events import Depth
 from schema.progress import Progress
-from store import audit_texts, blobs, retractions, sources, versions
+from store import audit_texts, blobs, locations, retractions, sources, versions
 from store.database import BUILD, EMBED, MODEL, BusyError, Store, holding
 from store.queries import Connection, value
 from store.sources import Source
@@ -138,6 +138,7 @@ class Tasks:
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
             versions.request_full_check(db)
             queue.enqueue(db, "compile")
+            locations.drop_past_of_deleted(db)
             blobs.tidy(db, self._settings)
 
     def pack(self) -> None:

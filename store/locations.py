@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from schema.events import Item
+from store.database import changing_items
 from store.queries import Connection, first, rows, run, table, value
 from store.revisions import public_id
 
@@ -72,3 +73,9 @@ def relocate(db: Connection, source_id: int, name: str, location: Path) -> None:
 def continues_export(db: Connection, source_id: int, channels: list[str], latest: float) -> bool:
     """Whether an export of these audiences, up to that time, is the same as this source or a later one of it."""
     return bool(value(db, "locations.continues_export", source=source_id, keys=channels, latest=latest))
+
+
+def drop_past_of_deleted(db: Connection) -> None:
+    """Once every folder has been read, a file that has turned up in none was deleted."""
+    with changing_items(db):
+        run(db, "locations.drop_past_of_deleted")

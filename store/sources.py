@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from store import audiences, audit
-from store.queries import Connection, rows, value
+from store.queries import Connection, rows, run, value
 
 DEFAULT_TEAM = "company"
 SourceKind = Literal["folder", "slack-export", "slack", "drive", "uploads"]
@@ -38,7 +38,7 @@ class Source:
     deafness: str | None
     retention_days: int | None
     removed: bool
-    moved_to: int | None  # on the removed entry at the path that a source has left
+    moved_to: int | None  # on the removed entry at the path that a source has left; its own id if it is gone
 
     @property
     def is_live(self) -> bool:
@@ -87,5 +87,11 @@ def free_name(db: Connection, location: str) -> str:
 def leave_behind(db: Connection, source: Source, *, active: bool) -> None:
     """Gives the name and path that a source has just left an entry with its settings."""
     entry = value(db, "sources.leave_behind", id=source.id, name=source.name, location=source.location, active=active)
-    if readers := audiences.source_readers(db, source.id):
+    readers = audiences.source_readers(db, source.id)
+    if readers or source.kind == "folder":
         audiences.set_source_readers(db, entry, Path(source.location).name, readers)
+
+
+def stop_looking_for(db: Connection, identifier: int) -> None:
+    """For a removed source that has been deleted too. Looking costs every sync another walk."""
+    run(db, "sources.stop_looking", id=identifier)

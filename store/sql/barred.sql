@@ -38,5 +38,7 @@ WHERE {barred.salted} IN (TABLE barred_contents) AND NOT EXISTS (
 WITH seen AS (SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS seen (id text, digest text, hashed text[])),
     learnt AS (UPDATE barred SET hashed = true WHERE NOT hashed AND public_id IN (SELECT id FROM seen) RETURNING public_id)
 INSERT INTO barred_contents SELECT {barred.salted} FROM seen, unnest(seen.hashed) AS given, decode(given, 'hex') AS plain
-WHERE given <> seen.digest OR seen.id IN (TABLE learnt)
+WHERE (given <> seen.digest OR seen.id IN (TABLE learnt))
+    -- Another file that it was copied over keeps its path.
+    AND NOT EXISTS (SELECT FROM items WHERE public_id = seen.id AND key <> '')
 ON CONFLICT DO NOTHING

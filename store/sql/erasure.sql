@@ -85,7 +85,7 @@ WHERE i.id = ANY(%(items)s::bigint[]) ORDER BY i.id
 SELECT i.id FROM items i JOIN revisions r ON r.id = i.head_id
 JOIN sightings g ON g.item_id = i.id JOIN sources s ON s.id = g.source_id
 WHERE i.key <> '' AND NOT i.pending AND (i.kind = 'message' OR NOT i.live) 
-    AND (i.kind = 'message' OR i.public_id NOT IN (SELECT public_id FROM hidden))
+    AND (i.kind = 'message' OR i.public_id NOT IN ({intake.withheld}))
     AND EXISTS (SELECT FROM sources WHERE retention_days IS NOT NULL)
 GROUP BY i.id, r.id
 HAVING bool_and(s.retention_days IS NOT NULL OR s.removed_at IS NOT NULL)

@@ -214,7 +214,7 @@ WITH new AS (
         SELECT max(CASE WHEN s.kind = 'uploads' THEN now() ELSE s.synced_at END)
         FROM audience_statements t JOIN sources s ON s.id = t.source_id WHERE t.audience_id = i.audience_id)))
     FROM new JOIN items i USING (id) JOIN revisions r ON r.id = i.head_id
-    WHERE i.live AND new.revision <> i.head_id
+    WHERE i.live AND new.head <> i.head_id
     ON CONFLICT (revision_id) DO UPDATE SET principals = excluded.principals
 )
 UPDATE items i SET head_id = new.head, live = new.revision IS NOT NULL, team_id = new.team, audience_id = new.audience,
@@ -234,14 +234,17 @@ INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE id IN (
     UNION SELECT one_unit FROM links WHERE other_unit IN (SELECT id FROM own)
     UNION SELECT other_unit FROM links WHERE one_unit IN (SELECT id FROM own))
 
+-- keeps_past --
+-- A file that has left a folder may be about to turn up in another. Until it does, nobody reads its past.
+(i.live OR coalesce(i.location <> '', false) AND i.public_id NOT IN (SELECT public_id FROM hidden))
+
 -- drop_units --
 -- The other messages of a dropped conversation wait to be grouped again, and are returned.
--- A file's past goes when it is deleted or hidden, and waits while it is held back.
 WITH dropped AS (
     DELETE FROM units WHERE id = ANY(ARRAY(
         SELECT unit_id FROM unnest(%(items)s::bigint[]) AS item, LATERAL (SELECT unit_id FROM unit_items WHERE item_id = item OFFSET 0) m
         WHERE (SELECT until IS NULL FROM units WHERE id = unit_id)
-            OR NOT (SELECT live OR public_id IN (SELECT public_id FROM held_back) FROM items WHERE id = item)))
+            OR NOT (SELECT {intake.keeps_past} FROM items i WHERE id = item)))
     RETURNING id
 )
 UPDATE items SET pending = true WHERE id = ANY(ARRAY(
@@ -255,7 +258,7 @@ WITH retired AS (
         unscreened = u.unscreened OR u.team_id <> i.team_id
     FROM unit_items m, ({access.items_of}) i
     WHERE m.unit_id = u.id AND i.rendition_id = m.rendition_id AND i.id = ANY(%(items)s::bigint[])
-        AND i.kind = 'file' AND i.live AND i.revision_id <> i.head_id
+        AND i.kind = 'file' AND {intake.keeps_past} AND i.revision_id <> i.head_id
     RETURNING u.id
 ), ties AS (
     SELECT one_unit, other_unit FROM links WHERE one_unit IN (TABLE retired) OR other_unit IN (TABLE retired)

@@ -30,7 +30,7 @@ ORDER BY root NULLS LAST, head_id DESC
 SELECT EXISTS (SELECT FROM items WHERE public_id = %(id)s AND location IS NOT NULL)
 
 -- record --
--- A file lies in one source. Returns the items that another has lost.
+-- A file lies in one source, so any other lets go of it.
 WITH new AS (SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (item bigint, location text)),
     moved AS (
         UPDATE items i SET location = new.location, released = released AND EXISTS (
@@ -64,3 +64,7 @@ UPDATE sources SET name = %(name)s, location = %(location)s WHERE id = %(source)
 SELECT EXISTS (
     SELECT FROM sources s JOIN audience_statements t ON t.source_id = s.id JOIN audiences a ON a.id = t.audience_id
     WHERE s.id = %(source)s AND s.as_of[1] <= %(latest)s AND a.key = ANY(%(keys)s::text[]))
+
+-- drop_past_of_deleted --
+DELETE FROM units u USING items i
+WHERE u.until IS NOT NULL AND i.id = u.item_id AND NOT i.live AND i.public_id NOT IN (SELECT public_id FROM held_back)

@@ -57,6 +57,9 @@ SELECT %(name)s, kind, %(location)s, team_id, options, paused, never_send, reten
 FROM sources WHERE id = %(id)s
 RETURNING id
 
+-- stop_looking --
+UPDATE sources SET moved_to = id WHERE id = %(id)s
+
 -- note_choices --
 UPDATE sources SET vouched = %(vouched)s,
     readers_chosen = %(chosen)s OR coalesce((SELECT readers_chosen FROM sources WHERE id = %(earlier)s), false)

@@ -4,6 +4,7 @@ import pytest
 
 from jobs import hiding
 from jobs.verify import verify
+from store import audiences
 from tests.chats import chat
 from tests.erasing import erase
 from tests.installation import write
@@ -164,6 +165,44 @@ def test_a_held_back_file_that_is_moved_back_has_its_readers_again(bible, hb):
     assert readers(bible, "merger") == {"ada"} and not held_back(bible)
 
 
+def test_a_subfolder_of_a_removed_source_keeps_its_restrictions(bible, tmp_path):
+    hr = write(tmp_path / "hr", {f"deals/{name}": text for name, text in HR.items()})
+    bible.build(hr, readers=["ada"], never_send=True)
+    bible.remove(hr)
+    bible.build(hr / "deals")
+    assert readers(bible) == {"ada"} and source(bible, hr / "deals").never_send
+
+
+def test_a_folder_that_is_left_with_no_readers_is_not_opened_by_a_build(bible, hb):
+    with bible.store.pool.connection() as db:
+        audiences.set_source_readers(db, source(bible, hb / "hr").id, "hr", frozenset())
+    bible.build(hb / "hr")
+    (hb / "hr").rename(hb / "people")
+    bible.build(write(hb, {"hr/new.md": "Zqcorp is bought."}))
+    assert readers(bible) == set()
+
+
+def test_retention_does_not_take_a_held_back_file_for_a_deleted_one(bible, hb):
+    for name in ("hb", "hr"):
+        bible.shell(f"source retain {name} --days 30")
+    (hb / "hr" / "merger.md").rename(hb / "merger.md")
+    bible.build()
+    bible.tamper("UPDATE revisions SET observed_at = observed_at - interval '31 days'")
+    bible.build()
+    bible.build()
+    assert readers(bible, "merger") == set() and list(held_back(bible)) == ["merger.md"]
+
+
+def test_a_file_that_is_moved_to_a_source_that_is_read_later_keeps_its_past(bible, hb):
+    for day, fee in [("2020-01-01", 150), ("2020-06-01", 180)]:
+        bible.build(write(hb, {"fee.md": f"---\ndate: {day}\n---\n# Fee\n\nThe fee is ${fee}."}))
+    (hb / "fee.md").rename(hb / "hr" / "fee.md")
+    bible.build()
+    for day, fee in [("2020-03-01", "$150"), ("2020-07-01", "$180")]:
+        answers = [bible.ask("What is the fee?", who, as_of=day)["answer"] for who in ("ada", "eve")]
+        assert [fee in answer for answer in answers] == [True, False]
+
+
 DECIDED = {
     "hidden.md": "# Offices\n\nThe Zqhidden office closes in May.",
     "erased.md": "# Complaint\n\nZqerased complained in May.",
@@ -230,6 +269,13 @@ def test_a_cleaned_file_comes_back_under_another_name_and_a_new_file_may_take_a_
     bible.build(write(decided, {"hidden.md": "# Parking\n\nParking is free."}))
     assert bible.slugs() == {"complaint", "parking", "travel"}
     assert verify(bible.store).damage == []
+
+
+def test_a_file_that_erased_content_was_copied_over_is_read_again_once_it_is_mended(bible, decided):
+    for text in (HANDBOOK["desks.md"], DECIDED["erased.md"], "# Desks\n\nDesks are booked."):
+        bible.build(write(decided, {"desks.md": text}))
+        assert "Zq" not in str(bible.files())
+    assert "booked" in bible.page("desks")
 
 
 def test_erased_content_is_refused_as_an_upload_and_only_its_salted_hash_is_kept(bible, decided):
