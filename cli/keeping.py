@@ -1,6 +1,7 @@
 """`backup`, `restore`, `replay`, `activate`, `rebuild` and `migrate`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ import typer
 from cli.outputs import refuse_shared
 from cli.terminal import TERMINAL, home, say, warn
 from schema.counts import counted
+from schema.errors import BibleError
 
 if TYPE_CHECKING:
     from jobs.backups.archive import Manifest
@@ -57,11 +59,39 @@ def restore(
     from store.restored import NOTICE, REMEDY
 
     settings = load()
-    restored = restoring.restore(settings, shell_actor(), file, TERMINAL, ledger=ledger)
-    manifest, outcome = restored.manifest, restored.ledger
-    say(f"Restored {settings.home} as of {manifest.at:%Y-%m-%d %H:%M} UTC: {_contents(manifest)}.")
-    if outcome:
-        _tell_of_replay(outcome)
+    with ExitStack() as after_commit:
+
+        def tell(restored: restoring.Restored) -> None:
+            after_commit.enter_context(_finishing("The restore"))
+            manifest, outcome = restored.manifest, restored.ledger
+            say(f"Restored {settings.home} as of {manifest.at:%Y-%m-%d %H:%M} UTC: {_contents(manifest)}.")
+            if outcome:
+                _tell_of_replay(outcome)
+            _tell_of_gap(outcome)
+            for problem in restored.needs_credentials:
+                say(problem)
+            say(f"{NOTICE} {REMEDY}")
+
+        manifest = restoring.restore(settings, shell_actor(), file, TERMINAL, ledger=ledger, committed=tell).manifest
+    _end(manifest)
+
+
+@contextmanager
+def _finishing(what: str) -> Iterator[None]:
+    """For the work after a commit. The usual advice, to run the command again, would be wrong."""
+    import psycopg
+
+    try:
+        yield
+    except BaseException as error:
+        say(f"{what} stands, but pages and repos may still hold what it took away. `bible build` finishes the work.")
+        if not isinstance(error, BibleError | OSError | psycopg.OperationalError):
+            raise
+        warn(f"Error: {error}")
+        raise typer.Exit(1) from error
+
+
+def _tell_of_gap(outcome: "Outcome | None") -> None:
     if not outcome or not outcome.is_current:
         cause = "That ledger ends before the backup was made" if outcome else "No ledger was given"
         say(
@@ -69,10 +99,6 @@ def restore(
             "claims, revoked tokens, disabled people and removed readers may have come back, and later legal holds "
             "are gone. To repeat those decisions, run `bible replay` with the original's latest ledger.jsonl."
         )
-    for problem in restored.needs_credentials:
-        say(problem)
-    say(f"{NOTICE} {REMEDY}")
-    _end(manifest)
 
 
 def replay(ledger: Annotated[Path, typer.Argument(help="This installation's ledger.jsonl.")]) -> None:
@@ -84,8 +110,9 @@ def replay(ledger: Annotated[Path, typer.Argument(help="This installation's ledg
     with home() as store:
         with store.pool.connection() as db:
             outcome = job.replay(db, store.settings, shell_actor(), ledger)
-        restoring.bring_up_to_date(store, TERMINAL)
-    _tell_of_replay(outcome)
+        _tell_of_replay(outcome)
+        with _finishing("The replay"):
+            restoring.bring_up_to_date(store, TERMINAL)
 
 
 def _tell_of_replay(outcome: "Outcome") -> None:
@@ -108,16 +135,31 @@ def _tell_of_replay(outcome: "Outcome") -> None:
     say("Changes in the sources themselves, such as deleted files and narrowed sharing, return with the next sync.")
 
 
-def activate() -> None:
-    """Let a restored copy answer in Slack and push to the git remotes. Stop the original first."""
+def activate(
+    ledger: Annotated[
+        Path | None, typer.Option(help="The original's ledger.jsonl, if it is not where `restore` found it.")
+    ] = None,
+    without_ledger: Annotated[
+        bool, typer.Option("--without-ledger", help="Go on even if the ledger that `restore` replayed is gone.")
+    ] = False,
+) -> None:
+    """Replay the ledger, then let a restored copy answer in Slack and push to remotes. Stop the original first."""
     from jobs import pushing
+    from jobs.backups import activating, restoring
     from store import restored
     from store.audit import shell_actor
 
     with home() as store, store.pool.connection() as db:
-        if not restored.activate(db, shell_actor()):
-            say("This installation is active already.")
+        if not restored.state(db):
+            say("This installation is active already." + (" `bible replay` replays a ledger." if ledger else ""))
             return
+        outcomes = activating.catch_up(db, store.settings, shell_actor(), ledger, without_ledger=without_ledger)
+        for outcome in outcomes:
+            _tell_of_replay(outcome)
+        _tell_of_gap(max(outcomes, key=lambda outcome: outcome.is_current, default=None))
+        if outcomes:
+            restoring.bring_up_to_date(store, TERMINAL)
+        restored.activate(db, shell_actor())
         say("Activated. This installation now answers in Slack and pushes to its remotes.")
         pushing.push_now(db, store.settings, TERMINAL)
 

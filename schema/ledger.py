@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 ItemId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 # These actions have no entry in the audit log. All others are named as they are there.
-TOKENS_ENDED, CONTENTS_BARRED = "tokens.end", "contents.bar"
+TOKENS_ENDED, CONTENTS_BARRED, HELD_BACK = "tokens.end", "contents.bar", "item.hold_back"
 # The value of an erasure from before there was a ledger.
 TERMS_UNKNOWN = "terms unknown"
 
@@ -29,7 +29,8 @@ class Entry(BaseModel):
     at: AwareDatetime
     action: str
     subject: Digest | None = None  # the setting that it changes; a later entry on the same one overrules it
-    source: Digest | None = None  # of the location at which the source was added
+    source: Digest | None = None  # its `ledger_id`, which stays with it when it is moved
+    location: Digest | None = None  # where the source or the file was then
     team: Digest | None = None
     items: list[ItemId] = []
     barred: list[ItemId] = []

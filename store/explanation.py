@@ -95,6 +95,7 @@ def named(db: Connection, principals: Collection[str]) -> dict[str, str]:
         return {
             "workspace": "the members of its Slack workspace",
             EMPLOYEES: "all employees",
+            workspaces.NOBODY: "nobody",
             "email": name,
             "domain": f"everyone at {name}",
             "team": f"the team {name}",

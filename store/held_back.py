@@ -6,7 +6,7 @@ from typing import Literal
 from psycopg.rows import DictRow
 
 from schema.events import Item
-from store import blobs, locations
+from store import blobs, decisions, locations
 from store.queries import Connection, column, first, rows, run, table, value
 
 Cause = Literal["personal", "restricted", "hidden"]
@@ -14,12 +14,12 @@ Cause = Literal["personal", "restricted", "hidden"]
 
 def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) -> None:
     """Holds back what would escape a restriction by a move or a copy. Call it before the files are stored."""
-    arriving = (
+    arriving = table(
         {"item": item_id, "location": locations.of(item), "digest": blobs.digest_of(item.content).hex()}
         for item_id, item in files.items()
         if item.content
     )
-    for row in rows(db, "held_back.arrivals", rows=table(arriving)):
+    for row in rows(db, "held_back.arrivals", rows=arriving):
         originals = row["originals"] or []
         if originals:
             run(db, "held_back.note_copy", item=row["item"], original=originals[0]["item"])
@@ -29,6 +29,17 @@ def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) ->
             _check_restrictions(db, row["public_id"], [row["came_from"]], source_id)
         elif locations.of(files[row["item"]]):
             _check_restrictions(db, row["public_id"], [original["source"] for original in originals], source_id)
+    for row in rows(db, "held_back.take_marks", rows=arriving):
+        # The same content may arrive in the restricted folder itself.
+        if row["same_place"] or not row["came_from"] or _lost_restriction(db, row["came_from"], source_id):
+            repeat(db, row["public_id"], row["came_from"])
+    if run(db, "held_back.mark", rows=arriving):
+        decisions.note(db)
+
+
+def repeat(db: Connection, item: str, came_from: int | None) -> None:
+    """For a file that the ledger names. With no folder to compare readers with, only an admin can release it."""
+    add(db, item, "restricted" if came_from else "hidden", "it was held back before a restore", source=came_from)
 
 
 def loosens(db: Connection, old_source: int, new_source: int) -> bool:

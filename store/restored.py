@@ -1,11 +1,12 @@
 """A restored copy stays out of Slack and away from the remotes until it is activated, as the original may still run."""
 
 from datetime import datetime
+from pathlib import Path
 
 from pydantic import BaseModel
 
 from store import audit
-from store.queries import Connection, first, run
+from store.queries import Connection, first, run, value
 
 NOTICE = "This is a restored copy, so it does not answer in Slack, take Slack's events or push to git remotes."
 REMEDY = "If it replaces the original, stop the original and run `bible activate`."
@@ -16,8 +17,18 @@ class RestoredCopy(BaseModel):
     paused_remotes: list[str]
 
 
-def begin(db: Connection, backup_at: datetime) -> None:
-    run(db, "restored.begin", backup_at=backup_at)
+def begin(db: Connection, backup_at: datetime, ledger: Path | None) -> None:
+    run(db, "restored.begin", backup_at=backup_at, ledger=ledger and str(ledger.absolute()))
+
+
+def note_ledger(db: Connection, ledger: Path) -> None:
+    run(db, "restored.note_ledger", ledger=str(ledger.absolute()))
+
+
+def last_ledger(db: Connection) -> Path | None:
+    """The one that this copy replayed last."""
+    path = value(db, "restored.ledger")
+    return Path(path) if path else None
 
 
 def state(db: Connection) -> RestoredCopy | None:

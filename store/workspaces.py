@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from schema.events import EMPLOYEES, Tenant
 from store.queries import Connection, column, rows, run, value
 
+NOBODY = "nobody"  # as a source's only reader, since no readers at all means no limit
 _LIMITED = "within:"
 
 

@@ -1,14 +1,31 @@
 """Activating a restored copy."""
 
+from collections import Counter
+
 from fastapi import APIRouter
+from pydantic import BaseModel, Field
 
 from api.bearer import Admin
+from jobs.backups import activating
 from store import restored
 
 router = APIRouter(prefix="/admin", tags=["admin"])
 
 
-@router.post("/activate", status_code=204)
-def activate(admin: Admin) -> None:
-    """Lets a restored copy answer in Slack and push to the remotes. Stop the original first."""
+class Activation(BaseModel):
+    ledger_is_current: bool = Field(description="Whether a ledger was replayed that reaches at least to the backup.")
+    replayed: dict[str, int] = Field(description="The number of entries, by action.")
+    not_replayed: dict[str, int] = Field(description="Those that hold only in part, or not at all.")
+
+
+@router.post("/activate")
+def activate(admin: Admin) -> Activation:
+    """Replays the ledger, then lets a restored copy answer in Slack and push to remotes. Stop the original first."""
+    outcomes = activating.catch_up(admin.db, admin.store.settings, admin.actor) if restored.state(admin.db) else []
+    admin.recompile()
     restored.activate(admin.db, admin.actor)
+    return Activation(
+        ledger_is_current=any(outcome.is_current for outcome in outcomes),
+        replayed=sum((outcome.replayed for outcome in outcomes), Counter()),
+        not_replayed=sum((outcome.not_replayed for outcome in outcomes), Counter()),
+    )

@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,9 +39,18 @@ class Restored:
 
 
 def restore(
-    settings: Settings, actor: str, path: Path, progress: Progress = SILENT, *, ledger: Path | None = None
+    settings: Settings,
+    actor: str,
+    path: Path,
+    progress: Progress = SILENT,
+    *,
+    ledger: Path | None = None,
+    committed: Callable[[Restored], None] | None = None,
 ) -> Restored:
-    """Without a `ledger`, it replays the one that this installation would go on writing, if that exists."""
+    """Without a `ledger`, it replays the one that this installation would go on writing, if that exists.
+
+    Once `committed` has been called, a failure no longer undoes the restore, and the next build finishes it.
+    """
     own = (settings.ledger, settings.home / ledger_file.NAME)
     ledger = ledger or next((place for place in own if place and place.exists()), None)
     if ledger:
@@ -60,15 +69,17 @@ def restore(
             Folder(settings.home).write(vault.KEY_FILE, archive.read(vault.KEY_FILE))
         # In this transaction, so that nobody ever reads what the ledger takes away.
         outcome = replay(db, settings, actor, ledger) if ledger else None
-        restored.begin(db, manifest.at)
+        restored.begin(db, manifest.at, ledger)
         audit.record(db, actor, "restore", made=manifest.at.isoformat())
         blobs.mark(db, volume)
+        result = Restored(manifest=manifest, ledger=outcome, needs_credentials=credentials.unreadable(db, settings))
+    if committed:
+        committed(result)
     for place in (volume, Folder(settings.home)):
         place.delete(BEGUN)
     with open_store(settings, progress) as store:
         bring_up_to_date(store, progress)
-        with store.reading() as db:
-            return Restored(manifest=manifest, ledger=outcome, needs_credentials=credentials.unreadable(db, settings))
+    return result
 
 
 def bring_up_to_date(store: Store, progress: Progress) -> None:

@@ -22,7 +22,8 @@ CREATE INDEX ON tokens (id) WHERE revoked_at IS NOT NULL AND NOT in_ledger;
 -- It has a row from a restore until an admin activates the copy.
 CREATE TABLE restored_copy (
     backup_at timestamptz NOT NULL,
-    paused_remotes text[] NOT NULL
+    paused_remotes text[] NOT NULL,
+    ledger text  -- the path of the last one that was replayed
 );
 
 -- The ledger's file is a copy of this table, which holds only ids and salted hashes.
@@ -51,3 +52,19 @@ CREATE TABLE hidden_contents (
 
 -- For a hold that was replayed from the ledger: what the ledger calls it, and the hashes that later items may match.
 ALTER TABLE holds ADD ledger_subject text, ADD hashed_target jsonb;
+
+-- What the ledger calls a source. Unlike its serial number, a restored copy that adds the same source arrives at the same.
+ALTER TABLE sources ADD ledger_id text UNIQUE;
+CREATE FUNCTION source_ledger_id(location text, turn bigint) RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT encode(sha256(salt || convert_to('source ' || turn || ' ' || location, 'UTF8')), 'hex') FROM installation
+$$;
+UPDATE sources s SET ledger_id = source_ledger_id(location, (SELECT count(*) FROM sources WHERE location = s.location AND id < s.id));
+ALTER TABLE sources ALTER ledger_id SET NOT NULL;
+
+-- Salted hashes of the place and the content of files that were held back for where they came from.
+CREATE TABLE held_back_marks (
+    location text NOT NULL,
+    content text NOT NULL,
+    source text,  -- the ledger_id of the restricted folder; null for the copy of a hidden file
+    replayed boolean NOT NULL  -- true: it waits for its file to arrive. False: it waits for the ledger to take it in
+);

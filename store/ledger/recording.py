@@ -8,7 +8,7 @@ from typing import Any
 from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 
-from schema.ledger import CONTENTS_BARRED, TERMS_UNKNOWN, TOKENS_ENDED, Entry
+from schema.ledger import CONTENTS_BARRED, HELD_BACK, TERMS_UNKNOWN, TOKENS_ENDED, Entry
 from store import item_names
 from store.ledger.hashing import Hasher
 from store.queries import Connection, column, first, rows, run, value
@@ -17,7 +17,7 @@ Fields = dict[str, Any]
 # A restore undoes nothing of these that an admin would have to repeat.
 _UNRECORDED = [
     *("session.create", "link.create", "token.revoke", "act.as", "grant.use", "audit.checkpoint", "audit.export"),
-    *("text.expire", "review.erase", "source.sync", "source.relocate", "rebuild", "lint"),
+    *("text.expire", "review.erase", "source.sync", "rebuild", "lint"),
 ]
 
 
@@ -78,6 +78,7 @@ class _Describer:
             **dict.fromkeys(("source.never_send", "source.allow_send"), lambda row: self._source(row, "sending")),
             "purge": self._purge,
             "source.readers": lambda row: self._source(row, "readers"),
+            "source.relocate": lambda row: self._source(row, "location"),
             "source.retention": lambda row: self._source(row, "retention"),
             "team.members": self._team,
             "team.remote": self._team,
@@ -93,7 +94,12 @@ class _Describer:
         contents = [digest.hex() for digest in column(self._db, "ledger.take_contents")]
         for action, hashes in ((TOKENS_ENDED, tokens), (CONTENTS_BARRED, contents)):
             if hashes:
-                yield Entry(id=secrets.token_hex(32), at=value(self._db, "database.now"), action=action, hashes=hashes)
+                yield self._now(action, hashes=hashes)
+        for mark in rows(self._db, "ledger.take_marks"):
+            yield self._now(HELD_BACK, source=mark["source"], location=mark["location"], hashes=[mark["content"]])
+
+    def _now(self, action: str, **fields: Any) -> Entry:
+        return Entry(id=secrets.token_hex(32), at=value(self._db, "database.now"), action=action, **fields)
 
     def _erasure(self, row: DictRow) -> Fields:
         found = first(self._db, "ledger.erasure", audit=row["id"])
@@ -135,7 +141,9 @@ class _Describer:
             items = [item for name in names for item in item_names.find(db, name)]
             return {"value": "items", "items": column(db, "ledger.public_ids", items=items)}
         if source := target.get("source"):
-            return {"value": "source", "hashes": self._hash.all(column(db, "ledger.source_names", name=source))}
+            found = rows(db, "ledger.sources_called", name=source)
+            names = self._hash.all(name for each in found for name in (each["name"], each["location"]))
+            return {"value": "source", "hashes": [*names, *(each["ledger_id"] for each in found)]}
         if author := target.get("author", "").lower():
             accounts = rows(db, "erasure.accounts_called", name=author, email=author)
             addresses = (account["email"] for account in accounts if account["email"])
@@ -162,10 +170,11 @@ class _Describer:
 
     def _source(self, row: DictRow, setting: str) -> Fields:
         about = row["about"]
-        location = value(self._db, "ledger.first_location", source=about["source"])
+        (source,) = rows(self._db, "ledger.source", source=about["source"])
         return {
-            "subject": self._hash(f"{setting} {location}"),
-            "source": self._hash(location or ""),
+            "subject": self._hash(f"{setting} {source['ledger_id']}"),
+            "source": source["ledger_id"],
+            "location": self._hash(about.get("location", source["location"])),
             "hashes": self._hash.all(about.get("readers", ())),
             "value": about.get("days"),
         }

@@ -72,3 +72,26 @@ SELECT b.public_id AS id, b.at, b.reason, c.about->>'path' AS path, a.key AS aud
 FROM held_back b JOIN items i USING (public_id) JOIN holdings h ON h.item_id = i.id
 JOIN revision_contents c ON c.revision_id = h.revision_id JOIN audiences a ON a.id = h.audience_id
 JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL
+
+-- place --
+-- The salted hash of where item i lies. One that is in no folder keeps its key wherever it is moved.
+encode(sha256((SELECT salt FROM installation) || convert_to(coalesce(i.location, i.key), 'UTF8')), 'hex')
+
+-- arriving --
+SELECT i.public_id, encode(sha256(salt || convert_to(coalesce(new.location, i.key), 'UTF8')), 'hex') AS location,
+    encode(sha256(salt || decode(new.digest, 'hex')), 'hex') AS content
+FROM installation, jsonb_to_recordset(%(rows)s::jsonb) AS new (item bigint, location text, digest text)
+JOIN items i ON i.id = new.item
+
+-- take_marks --
+-- A mark counts once. From then on, the file itself is held back or released.
+WITH new AS ({held_back.arriving}), taken AS (
+    DELETE FROM held_back_marks
+    WHERE replayed AND (location IN (SELECT location FROM new) OR content IN (SELECT content FROM new)) RETURNING *)
+SELECT new.public_id, new.location = taken.location AS same_place, (SELECT id FROM sources WHERE ledger_id = taken.source) AS came_from
+FROM taken JOIN new ON new.location = taken.location OR new.content = taken.content
+
+-- mark --
+-- Personal data needs no mark, since it is found again.
+INSERT INTO held_back_marks SELECT new.location, new.content, (SELECT ledger_id FROM sources WHERE id = b.source_id), false
+FROM ({held_back.arriving}) new JOIN held_back b USING (public_id) WHERE b.cause <> 'personal'

@@ -42,6 +42,9 @@ RETURNING digest
 -- take_contents --
 INSERT INTO ledger_contents SELECT digest FROM barred_contents EXCEPT TABLE ledger_contents RETURNING digest
 
+-- take_marks --
+DELETE FROM held_back_marks WHERE NOT replayed RETURNING location, content, source
+
 -- note_terms --
 INSERT INTO erasure_terms VALUES (%(erasure)s, %(terms)s)
 
@@ -65,18 +68,12 @@ SELECT target, placed_at, ledger_subject FROM holds WHERE id = %(id)s
 -- public_ids --
 SELECT public_id FROM items WHERE id = ANY(%(items)s::bigint[]) ORDER BY 1
 
--- first_locations --
--- Where each source was added. Unlike its id, that means the same source after a restore, and a move leaves it alone.
-SELECT s.*, coalesce(added.location, s.location) AS first_location FROM sources s LEFT JOIN (
-    SELECT (c.about->>'source')::bigint AS id, c.about->>'location' AS location
-    FROM audit a JOIN audit_contents c ON c.audit_id = a.id WHERE a.action = 'source.add') AS added USING (id)
+-- source --
+SELECT ledger_id, location FROM sources WHERE id = %(source)s
 
--- first_location --
-SELECT first_location FROM ({ledger.first_locations}) s WHERE id = %(source)s
-
--- source_names --
-SELECT unnest(ARRAY[location, first_location, CASE WHEN name = %(name)s THEN name ELSE location END])
-FROM ({ledger.first_locations}) s WHERE id IN ({erasure.sources_called})
+-- sources_called --
+SELECT ledger_id, location, CASE WHEN name = %(name)s THEN name ELSE location END AS name
+FROM sources WHERE id IN ({erasure.sources_called})
 
 -- review --
 SELECT i.public_id AS item, r.claim, r.record #>> '{evidence,quote}' AS quote

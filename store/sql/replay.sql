@@ -64,11 +64,22 @@ UNION SELECT unnest(members || ('team:' || name)) FROM teams
 UNION SELECT principal FROM grants
 
 -- source_names --
-SELECT name, location, first_location FROM ({ledger.first_locations}) s ORDER BY id
+SELECT name, location, ledger_id FROM sources ORDER BY id
 
--- sources --
-SELECT id FROM (SELECT *, convert_to(first_location, 'UTF8') AS plain FROM ({ledger.first_locations}) s) s
-WHERE removed_at IS NULL AND {replay.is_hashed}
+-- source --
+SELECT id FROM sources WHERE ledger_id = %(ledger_id)s
+
+-- name_source --
+UPDATE sources SET ledger_id = %(ledger_id)s WHERE location = %(location)s AND removed_at IS NULL
+
+-- marked_items --
+-- Stored files that are the one which the entry held back, or a later version of it.
+SELECT i.id, i.public_id FROM items i JOIN revisions r ON r.id = i.head_id JOIN revision_contents c ON c.revision_id = r.id
+WHERE i.kind = 'file' AND {held_back.place} = %(location)s
+    AND (r.observed_at > %(at)s OR (SELECT {replay.is_hashed} FROM (SELECT c.blob AS plain) content))
+
+-- mark --
+INSERT INTO held_back_marks SELECT %(location)s, unnest(%(hashes)s::text[]), %(source)s, true
 
 -- files_within --
 SELECT id, public_id FROM items WHERE live AND (location = %(location)s OR starts_with(location, %(location)s || '/'))

@@ -25,10 +25,15 @@ SELECT removed_at IS NULL AND NOT paused FROM sources WHERE id = %(id)s
 -- last_removed --
 {sources.all} WHERE s.removed_at IS NOT NULL AND s.location = %(location)s ORDER BY s.id DESC LIMIT 1
 
+-- new_ledger_id --
+(SELECT name FROM generate_series(0, (SELECT count(*) FROM sources)) AS turn, source_ledger_id(%(location)s, turn) AS name
+    WHERE name NOT IN (SELECT ledger_id FROM sources) ORDER BY turn LIMIT 1)
+
 -- add --
 -- A live origin is newer than any export of it.
-INSERT INTO sources (name, kind, location, team_id, as_of)
-SELECT %(name)s, %(kind)s, %(location)s, id, CASE WHEN %(live)s THEN '{Infinity,Infinity}' ELSE '{0,0}' END::float8[]
+INSERT INTO sources (name, kind, location, team_id, as_of, ledger_id)
+SELECT %(name)s, %(kind)s, %(location)s, id, CASE WHEN %(live)s THEN '{Infinity,Infinity}' ELSE '{0,0}' END::float8[],
+    {sources.new_ledger_id}
 FROM teams WHERE name = %(team)s
 RETURNING id
 
@@ -51,9 +56,10 @@ UPDATE sources SET options = '{"confined": true}' WHERE id = %(id)s
     SELECT FROM sources WHERE location = s.location AND (removed_at IS NULL OR id > s.id))
 
 -- leave_behind --
-INSERT INTO sources (name, kind, location, team_id, options, paused, never_send, retention_days, readers_chosen, removed_at, moved_to)
+INSERT INTO sources (name, kind, location, team_id, options, paused, never_send, retention_days, readers_chosen, removed_at, moved_to,
+    ledger_id)
 SELECT %(name)s, kind, %(location)s, team_id, options, paused, never_send, retention_days, readers_chosen,
-    CASE WHEN NOT %(active)s THEN now() END, CASE WHEN NOT %(active)s THEN id END
+    CASE WHEN NOT %(active)s THEN now() END, CASE WHEN NOT %(active)s THEN id END, {sources.new_ledger_id}
 FROM sources WHERE id = %(id)s
 RETURNING id
 

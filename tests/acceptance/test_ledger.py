@@ -6,9 +6,10 @@ from functools import partial
 
 import pytest
 
+from jobs import history
 from jobs.erasure import orders
 from jobs.verify import verify
-from schema.errors import ForbiddenError, UsageError
+from schema.errors import BibleError, ForbiddenError, UsageError
 from schema.settings import Settings
 from store.database import open_store
 from store.ledger import file as ledger_file
@@ -21,6 +22,7 @@ from tests.restoring import restored_copy
 from tests.reviewing import decide
 
 ADA, BO = "ada@example.com", "bo@example.com"
+FERRY = ("2020-03-01", "ada: The ferry leaves at six.")
 FILES = {
     "zqname.md": "# Zqtitle\n\nFalcon is sold to Zqbuyer in 2030.",
     "kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees.\n\nTaxis need a receipt.",
@@ -184,6 +186,127 @@ def test_what_took_access_away_is_replayed_and_what_gave_it_is_named(bible, docs
     assert (readable("ada"), readable("bo")) == ({"25th", "June", "two", "900"}, {"900"})
     assert [source.name for source in copy.status().sources if source.never_send] == ["pay"]
     assert verify(copy.store).damage == []
+
+
+def readers(bible, word):
+    return {who for who in ("ada", "bo", "eve") if word in bible.found(word, who)}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "left"),
+    [
+        ({"readers": ["ada"]}, {"readers": ["bo"]}, set()),
+        ({"readers": ["ada"]}, {"everyone": True}, {"ada"}),
+        ({}, {"readers": ["ada"]}, {"ada"}),
+        ({}, {"readers": ["ada"], "team": "new"}, set()),
+    ],
+)
+def test_a_replay_limits_an_export_and_never_opens_it(bible, tmp_path, restore, before, after, left):
+    bible.build(export := chat(tmp_path / "chat", FERRY), **before)
+    back_up(bible, tmp_path)
+    bible.build(export, **after)
+    copy = restore(f"--ledger {ledger_of(bible)}")
+    copy.build(export)
+    assert readers(copy, "ferry") == left
+    assert left or "nobody" in copy.shell("status")
+
+
+@pytest.mark.parametrize("removed", ["before the backup", "after the backup"])
+def test_a_replay_does_not_lift_the_limit_that_another_export_put_on_a_channel(bible, tmp_path, restore, removed):
+    bible.build(first := chat(tmp_path / "first", FERRY), readers=["ada"])
+    bible.build(second := chat(tmp_path / "second", FERRY))
+    if removed == "before the backup":
+        bible.remove(first)
+    back_up(bible, tmp_path)
+    bible.build(second, readers=["ada", "bo"])
+    if removed == "after the backup":
+        bible.remove(first)
+    assert readers(bible, "ferry") == {"ada", "bo"}
+    assert readers(restore(f"--ledger {ledger_of(bible)}"), "ferry") == {"ada"}
+
+
+@pytest.mark.parametrize("backup_first", [True, False])
+def test_a_moved_source_is_told_from_what_took_its_old_path(bible, tmp_path, restore, backup_first):
+    bible.build(old := write(tmp_path / "old", {"law.md": "The lawsuit ends in June."}), readers=["ada", "bo"])
+    if backup_first:
+        back_up(bible, tmp_path)
+    new = old.rename(tmp_path / "new")
+    bible.build(new, write(old, {"tram.md": "The tram is free."}))
+    if not backup_first:
+        back_up(bible, tmp_path)
+    bible.build(old, readers=["bo"])
+    bible.build(new, readers=["ada"])
+    copy = restore(f"--ledger {ledger_of(bible)}")
+    copy.build()
+    assert (readers(copy, "lawsuit"), readers(copy, "tram")) == ({"ada"}, {"bo"})
+    bible.remove(old)
+    copy.shell(f"replay {ledger_of(bible)}")
+    assert (readers(copy, "lawsuit"), readers(copy, "tram")) == ({"ada"}, set())
+
+
+@pytest.mark.parametrize("case", ["edited", "renamed", "from a later source", "replayed late"])
+def test_a_file_that_was_held_back_after_the_backup_still_is(bible, docs, tmp_path, restore, case):
+    hr = write(tmp_path / "hr", {"plan.md": "The plan has 2 parts."})
+    if case != "from a later source":
+        bible.build(hr, readers=["ada"])
+    back_up(bible, tmp_path)
+    bible.build(write(hr, {"merger.md": "The merger closes in May."}), readers=["ada"])
+    moved = (hr / "merger.md").rename(docs / "merger.md")
+    bible.build()
+    assert "merger" not in ledger_of(bible).read_text()
+    if case == "renamed":
+        moved = moved.rename(docs / "deal.md")
+    else:
+        moved.write_text("The merger closes in June.")
+
+    copy = restore("" if case == "replayed late" else f"--ledger {ledger_of(bible)}")
+    copy.build()
+    if case == "replayed late":
+        copy.shell(f"replay {ledger_of(bible)}")
+    assert readers(copy, "merger") == set() and "closes" not in str(copy.files())
+    (held,) = (skip for source in copy.status().sources for skip in source.skipped if skip.held_back)
+    copy.shell(f"item unhide {held.item}")
+    copy.build(write(docs, {moved.name: "The merger closes in July."}))
+    assert readers(copy, "July") == {"ada", "bo", "eve"}
+
+
+@pytest.mark.parametrize("through", ["shell", "api"])
+def test_a_standby_catches_up_when_it_is_activated(bible, docs, tmp_path, restore, through):
+    token = bible.shell(f"token create {BO}")
+    back_up(bible, tmp_path)
+    copy = restore(f"--ledger {ledger_of(bible)}")
+    erase(bible, mentions=["Zqbuyer"])
+    bible.shell(f"person disable {BO}")
+    if through == "shell":
+        assert "erasure (1)" in copy.shell("activate") and traces(copy) == set()
+    else:
+        assert copy.admin("POST", "/activate").raise_for_status().json()["replayed"]["erasure"] == 1
+    assert not works(copy, token) and "Zqbuyer" not in copy.found("Falcon") and not copy.status().restored_copy
+
+
+def test_a_standby_whose_ledger_is_gone_is_activated_only_if_the_admin_insists(bible, docs, tmp_path, restore):
+    back_up(bible, tmp_path)
+    copy = restore(f"--ledger {ledger_of(bible)}")
+    ledger_of(bible).unlink()
+    with pytest.raises(UsageError, match="--without-ledger"):
+        copy.shell("activate")
+    assert copy.admin("POST", "/activate").is_client_error and copy.status().restored_copy
+    assert "may have come back" in copy.shell("activate --without-ledger") and not copy.status().restored_copy
+
+
+def test_a_restore_that_fails_after_its_commit_tells_its_outcome(bible, docs, tmp_path, install, monkeypatch):
+    def fail(*_):
+        raise BibleError("Git failed.")
+
+    back_up(bible, tmp_path)
+    erase(bible, mentions=["Zqbuyer"])
+    copy = install()
+    with monkeypatch.context() as patch:
+        patch.setattr(history, "publish_and_clean", fail)
+        said = copy.shell(f"restore {tmp_path}/old.zip --ledger {ledger_of(bible)}", status=1)
+    assert all(words in said for words in ("Restored", "erasure (1)", "`bible build` finishes"))
+    copy.build()
+    assert (traces(copy), verify(copy.store).damage) == (set(), [])
 
 
 def test_a_purge_is_repeated_or_named_if_its_text_is_still_current(bible, docs, tmp_path, restore):

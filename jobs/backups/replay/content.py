@@ -11,8 +11,8 @@ from jobs.review.cards import claim_of
 from schema.derived import Verdict
 from schema.erasure import ErasureKind, Purge
 from schema.errors import ForbiddenError, NotFoundError
-from schema.ledger import CONTENTS_BARRED, Entry
-from store import audit, reviews
+from schema.ledger import CONTENTS_BARRED, HELD_BACK, Entry
+from store import audit, held_back, reviews, settling
 from store.ledger.recording import hold_subject
 from store.queries import column, rows, run, value
 
@@ -92,6 +92,18 @@ def _hide(replay: Replay, entry: Entry) -> bool:
     return True
 
 
+def _hold_back(replay: Replay, entry: Entry) -> bool:
+    """Now if the file is stored, or else when it arrives."""
+    db = replay.db
+    stored = rows(db, "replay.marked_items", location=entry.location, hashes=entry.hashes, at=entry.at)
+    for item in stored:
+        held_back.repeat(db, item["public_id"], value(db, "replay.source", ledger_id=entry.source))
+    settling.settle(db, [item["id"] for item in stored])
+    if not stored:
+        run(db, "replay.mark", location=entry.location, hashes=entry.hashes, source=entry.source)
+    return True
+
+
 def _show(replay: Replay, entry: Entry) -> bool:
     """It may have been shown again only because it was edited, and the backup has the text from before."""
     for item in entry.items:
@@ -140,6 +152,7 @@ STEPS: dict[str, Step] = {
     "hold.place": _place_hold,
     "hold.release": _release_hold,
     "item.hide": _hide,
+    HELD_BACK: _hold_back,
     "item.show": _show,
     **dict.fromkeys(("review.reject", "review.supersede", "review.reopen", "review.approve"), _review),
 }

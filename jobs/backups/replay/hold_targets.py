@@ -38,5 +38,5 @@ def _matching(db: Connection, entry: Entry, items: list[int]) -> Iterator[Target
         yield from (Target(author=name) for name in names)
     else:
         for source in rows(db, "replay.source_names"):
-            if hasher.among(wanted, source.values()):
+            if source["ledger_id"] in wanted or hasher.among(wanted, (source["name"], source["location"])):
                 yield Target(source=source["name"] if hasher(source["name"]) in wanted else source["location"])

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from jobs.backups.replay import access, content
+from jobs.backups.replay import access, content, sources
 from jobs.backups.replay.context import Replay
 from schema.errors import UsageError
 from schema.ledger import TERMS_UNKNOWN, Entry
 from schema.settings import Settings
-from store import audit
+from store import audit, restored
 from store.database import changing_items
 from store.ledger import file, recording
 from store.ledger.hashing import Hasher
 from store.queries import Connection, column, run, stream
 
-STEPS = content.STEPS | access.STEPS
+STEPS = content.STEPS | access.STEPS | sources.STEPS
 # They only show how far a ledger reaches.
 _MARKERS = ("backup", "restore", "restore.activate", "ledger.replay")
 
@@ -59,6 +59,7 @@ def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcom
                 outcome.without_terms += entry.value == TERMS_UNKNOWN
         recording.skip(db)
         recording.add(db, missing, replayed=True)
+        restored.note_ledger(db, path)
         audit.record(db, actor, "ledger.replay", entries=len(missing))
     return outcome
 

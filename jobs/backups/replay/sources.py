@@ -1,0 +1,157 @@
+"""Replays what was decided on sources, as far as it gives nobody more access."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+from jobs import moved_folders, registry
+from jobs.backups.replay import readers
+from jobs.backups.replay.context import Replay, Step
+from jobs.erasure import orders
+from schema.errors import UsageError
+from schema.events import EMPLOYEES
+from schema.ledger import Entry
+from store import audiences, audit, held_back, settling, sources, workspaces
+from store.queries import column, rows, run, value
+from store.sources import Source
+
+_MOVED = "its folder became a source of its own after the backup"
+_SLACK = ("slack", "slack-export")
+
+
+def _add(replay: Replay, entry: Entry) -> bool:
+    """Only a source inside another folder, whose readers would otherwise get its files. Later entries narrow it."""
+    db = replay.db
+    for outer in [] if _own(replay, entry) or _at_its_place(replay, entry) else _folders(replay):
+        if location := _located(replay, entry, chain(_stored_in(replay, outer), Path(outer.location).rglob("*"))):
+            for row in rows(db, "replay.files_within", location=str(location)):
+                held_back.add(db, row["public_id"], "restricted", _MOVED, source=outer.id)
+                settling.settle(db, [row["id"]])
+            try:
+                registry.register(db, replay.settings.home, replay.actor, [location], outer.team, None)
+            except UsageError:
+                return False
+            if not _own(replay, entry):
+                run(db, "replay.name_source", location=str(location), ledger_id=entry.source)
+            break
+    return _active(replay, entry) is not None
+
+
+def _relocate(replay: Replay, entry: Entry) -> bool:
+    """The new path is looked for beside the old one, and in the folders that are read."""
+    if (source := _own(replay, entry)) and replay.hasher(source.location) != entry.location:
+        inside = (path for folder in _folders(replay) for path in Path(folder.location).rglob("*"))
+        if location := _located(replay, entry, chain(Path(source.location).parent.glob("*"), inside)):
+            moved_folders.relocate(replay.db, replay.actor, source, location)
+            source = _own(replay, entry)
+    return source is not None and replay.hasher(source.location) == entry.location
+
+
+def _remove(replay: Replay, entry: Entry) -> bool:
+    if source := _active(replay, entry):
+        with _keeping_limits(replay):
+            registry.remove(replay.db, replay.actor, source)
+    return _own(replay, entry) is not None or _at_its_place(replay, entry) is None
+
+
+def _never_send(replay: Replay, entry: Entry) -> bool:
+    if source := _to_restrict(replay, entry):
+        registry.set_never_send(replay.db, replay.actor, source.id, True)
+    return _active(replay, entry) is not None
+
+
+def _retain(replay: Replay, entry: Entry) -> bool:
+    """A period that was made longer must hold too, or the next night would erase what it keeps."""
+    if source := _active(replay, entry):
+        orders.retain(replay.db, replay.actor, source, entry.value if isinstance(entry.value, int) else None)
+    return source is not None
+
+
+def _set_readers(replay: Replay, entry: Entry) -> bool:
+    source = _to_restrict(replay, entry)
+    if source is None:
+        return False
+    old = audiences.source_readers(replay.db, source.id)
+    with _keeping_limits(replay):
+        narrow = _narrowed_in_slack if source.kind in _SLACK else readers.narrowed
+        _give(replay, source, narrow(replay, entry, old))
+    left = audiences.source_readers(replay.db, source.id)
+    return _active(replay, entry) is not None and replay.hasher.all(left) == entry.hashes
+
+
+def _narrowed_in_slack(replay: Replay, entry: Entry, old: frozenset[str]) -> frozenset[str]:
+    """Here no readers means no limit, and all employees means that public channels are opened too."""
+    if replay.hasher(EMPLOYEES) in entry.hashes:
+        return old
+    if not entry.hashes:
+        return old - {EMPLOYEES}
+    return _limited(replay, old, readers.named(replay, entry))
+
+
+def _limited(replay: Replay, old: frozenset[str], limit: list[str]) -> frozenset[str]:
+    left = readers.in_both(replay.db, old, limit) if old and EMPLOYEES not in old else frozenset(limit)
+    return left or frozenset([workspaces.NOBODY])
+
+
+@contextmanager
+def _keeping_limits(replay: Replay) -> Iterator[None]:
+    """A removed export's limit on a channel ends when another source of it has readers. That one takes it over."""
+    db = replay.db
+    before = {source.id: workspaces.limits(db, source.id) for source in sources.active(db) if source.kind in _SLACK}
+    yield
+    for source in (source for source in sources.active(db) if source.id in before):
+        for limit in before[source.id]:
+            if workspaces.readers(db, source.id) and not sources.by_id(db, limit.source):
+                _give(replay, source, _limited(replay, workspaces.readers(db, source.id), limit.readers))
+
+
+def _give(replay: Replay, source: Source, principals: frozenset[str]) -> None:
+    if principals != audiences.source_readers(replay.db, source.id):
+        audiences.set_source_readers(replay.db, source.id, Path(source.location).name, principals)
+        audit.record(replay.db, replay.actor, "source.readers", source=source.id, readers=sorted(principals))
+
+
+def _own(replay: Replay, entry: Entry) -> Source | None:
+    identifier = value(replay.db, "replay.source", ledger_id=entry.source)
+    return sources.by_id(replay.db, identifier, removed_too=True) if identifier else None
+
+
+def _active(replay: Replay, entry: Entry) -> Source | None:
+    source = _own(replay, entry)
+    return source if source and not source.removed else None
+
+
+def _to_restrict(replay: Replay, entry: Entry) -> Source | None:
+    """If a move could not be replayed, the source that did not move reads the files of the one that took its path."""
+    return _active(replay, entry) or _at_its_place(replay, entry)
+
+
+def _at_its_place(replay: Replay, entry: Entry) -> Source | None:
+    return next((each for each in sources.active(replay.db) if replay.hasher(each.location) == entry.location), None)
+
+
+def _folders(replay: Replay) -> list[Source]:
+    """From the inside out."""
+    folders = (source for source in sources.active(replay.db) if source.kind == "folder")
+    return sorted(folders, key=lambda folder: folder.location, reverse=True)
+
+
+def _located(replay: Replay, entry: Entry, paths: Iterable[Path]) -> Path | None:
+    return next((path for path in paths if replay.hasher(str(path)) == entry.location), None)
+
+
+def _stored_in(replay: Replay, folder: Source) -> Iterator[Path]:
+    root = Path(folder.location)
+    for file in map(Path, column(replay.db, "replay.locations", source=folder.id)):
+        yield from (path for path in (file, *file.parents) if root in path.parents)
+
+
+STEPS: dict[str, Step] = {
+    "source.add": _add,
+    "source.relocate": _relocate,
+    "source.remove": _remove,
+    "source.never_send": _never_send,
+    "source.retention": _retain,
+    "source.readers": _set_readers,
+}
