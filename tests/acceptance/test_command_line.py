@@ -82,12 +82,12 @@ def test_from_a_first_build_to_removing_the_source(home, tmp_path):
     assert "No damage" in run(home, "verify").stdout
     erasing = ("erase", "--item", served["citations"][0]["source"]["id"], "--reason", "Asked for")
     assert "add --yes" in run(home, *erasing, status=1).stderr
-    assert re.search(r"Repo hr: \d commits replaced by one", run(home, *erasing, "--yes").stdout)
+    assert re.search(r"Repo hr: \d commits? rewritten", run(home, *erasing, "--yes").stdout)
     shutil.rmtree(docs)
     assert "mount it" in run(home, "build", status=1).stderr
     assert "removed 1 file" in run(home, "source", "remove", "my docs").stdout
     assert "No sources" in run(home, "source", "list").stdout
-    assert len(git(home / "wiki" / "hr", "log", "--oneline").splitlines()) == 2
+    assert "days of leave" not in git(home / "wiki" / "hr", "log", "--all", "--patch")
     next(home.glob("blobs/*/*")).unlink()
     assert "Damaged" in run(home, "verify", status=1).stdout
 

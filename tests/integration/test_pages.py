@@ -223,11 +223,11 @@ def test_the_repo_has_its_index_log_and_one_commit_per_change(bible, tmp_path, m
     assert len(bible.commits()) == 1
 
     monkeypatch.setattr(contents, "INDEX_SIZE", 1)
-    (docs / "Barn.md").rename(docs / "Shed.md")
-    bible.build()
+    (docs / "Barn.md").unlink()
+    bible.build(write(docs, {"Bunker.md": "# Bunker\n\nBunker has 1 hatch."}))
     files = bible.files()
     assert "- [Topics A](index/topic-a.md): 1 page" in files["company/index.md"]
-    assert "[Barn](../pages/barn.md)" in files["company/index/topic-b.md"]
+    assert "[Bunker](../pages/bunker.md)" in files["company/index/topic-b.md"]
     assert "retract | 1 file" in files["company/log.md"]
     assert len(bible.commits()) == 2
 
