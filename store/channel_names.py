@@ -43,12 +43,18 @@ def withdraw(db: Connection, settings: Settings) -> set[int]:
     Call it inside `changing_items`, and settle the items that it returns.
     """
     changed: set[int] = set()
-    while found := rows(db, "channel_names.exposed", limit=AT_ONCE):
+    audiences = column(db, "channel_names.take_checks")
+    while audiences and (found := rows(db, "channel_names.exposed", audiences=audiences, limit=AT_ONCE)):
         made = revisions.observe(db, settings, {row["item"]: _successor(row) for row in found})
         moves = ({"item": row["item"], "old": row["revision"], "new": made[row["item"]]} for row in found)
         run(db, "channel_names.replace", rows=table(moves))
         changed.update(made)
     return changed
+
+
+def check_all(db: Connection) -> None:
+    """For messages that are held again without being read, and so may name a channel that closed meanwhile."""
+    run(db, "channel_names.check_all")
 
 
 def _successor(row: DictRow) -> Item:

@@ -3,7 +3,8 @@
 ALTER TABLE grants ADD since timestamptz NOT NULL DEFAULT 'epoch';
 ALTER TABLE grants ALTER since SET DEFAULT now();
 
--- Who has belonged to each team and group, and when. Grants that have ended are here too, under 'audience:ID'.
+-- Who has belonged to each team and group, and when. Grants that have ended are here too, under 'audience:ID',
+-- and so are the members of Slack workspaces, and under 'source:ID' the readers that limit a source's channels.
 CREATE TABLE memberships (
     principal text NOT NULL,
     source_id bigint NOT NULL,  -- the source that knows a group, and otherwise 0
@@ -11,7 +12,9 @@ CREATE TABLE memberships (
     since timestamptz NOT NULL DEFAULT now(),
     until timestamptz
 );
-CREATE INDEX ON memberships (principal);
+CREATE INDEX ON memberships (principal, member);
+-- A workspace's members may be nearly all of the rows, which would make every look-up a scan.
+CREATE INDEX ON memberships (principal) WHERE NOT starts_with(principal, 'workspace:');
 
 CREATE FUNCTION note_members() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE whose text; source bigint := 0;
@@ -61,19 +64,58 @@ WITH entries AS (
 INSERT INTO memberships SELECT whose, 0, jsonb_array_elements_text(people), at, until FROM spans
 WHERE audience IS NULL OR until IS NOT NULL;
 
--- The people who could read an audience at a moment, with teams and groups opened up.
-CREATE FUNCTION readers_at(audience bigint, moment timestamptz) RETURNS text[] LANGUAGE sql STABLE AS $$
+-- These principals at a moment, with teams and groups opened up. A workspace may have too many members to list for each
+-- edit, so it is followed by a space and the moment, and `was_among` looks them up.
+CREATE FUNCTION members_at(principals text[], moment timestamptz) RETURNS text[] LANGUAGE sql STABLE AS $$
     WITH RECURSIVE found (principal) AS (
-        SELECT 'audience:' || audience
-        UNION
-        SELECT principal FROM grants
-        WHERE audience_id = audience AND since <= moment AND (expires_at IS NULL OR expires_at > moment)
+        SELECT unnest(principals)
         UNION
         SELECT m.member FROM found JOIN memberships m USING (principal)
-        WHERE m.since <= moment AND (m.until IS NULL OR m.until > moment)
+        WHERE NOT starts_with(m.principal, 'workspace:') AND m.since <= moment AND (m.until IS NULL OR m.until > moment)
     )
-    SELECT ARRAY(SELECT principal FROM found WHERE principal !~ '^(audience|team|group):' ORDER BY 1)
+    SELECT ARRAY(
+        SELECT CASE WHEN starts_with(principal, 'workspace:') THEN principal || ' ' || extract(epoch FROM moment) ELSE principal END
+        FROM found WHERE principal !~ '^(audience|source|team|group):')
 $$;
+
+-- Whether someone with these principals is one of those that `members_at` or `readers_at` returned.
+CREATE FUNCTION was_among(past text[], principals text[]) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT past && principals OR EXISTS (
+        SELECT FROM (
+            SELECT split_part(dated, ' ', 1) AS principal, split_part(dated, ' ', 2)::numeric AS moment
+            FROM unnest(past) AS dated WHERE starts_with(dated, 'workspace:') OFFSET 0
+        ) workspace, LATERAL (
+            SELECT FROM memberships m WHERE m.principal = workspace.principal AND m.member = ANY(principals)
+                AND extract(epoch FROM m.since) <= moment AND (m.until IS NULL OR extract(epoch FROM m.until) > moment) LIMIT 1
+        ) member)
+$$;
+
+-- The people who could read an audience at a moment. Of a grant to `within:4,7:employees`, they are those who were in
+-- each of three circles: all employees, and the readers of sources 4 and 7.
+CREATE FUNCTION readers_at(audience bigint, moment timestamptz) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+DECLARE granted text[]; readers text[]; limits text; circle text[]; inside text[]; source text;
+BEGIN
+    granted := members_at(('audience:' || audience) || ARRAY(
+        SELECT principal FROM grants
+        WHERE audience_id = audience AND since <= moment AND (expires_at IS NULL OR expires_at > moment)), moment);
+    readers := ARRAY(SELECT principal FROM unnest(granted) AS principal WHERE NOT starts_with(principal, 'within:'));
+    FOR limits, inside IN
+        SELECT split_part(principal, ':', 2), array_agg(substr(principal, length(split_part(principal, ':', 2)) + 9))
+        FROM unnest(granted) AS principal WHERE starts_with(principal, 'within:') GROUP BY 1
+    LOOP
+        inside := members_at(inside, moment);
+        FOREACH source IN ARRAY string_to_array(limits, ',') LOOP
+            circle := members_at(ARRAY['source:' || source], moment);
+            inside := CASE WHEN 'employees' = ANY(circle) THEN inside ELSE ARRAY(
+                -- A limit names people by their addresses, and a channel by their accounts.
+                SELECT member FROM unnest(circle) AS member, substring(member FROM '^email:(.*)') AS address
+                WHERE was_among(inside, ARRAY[member, 'employees'] || ARRAY(
+                    SELECT principal FROM accounts WHERE seen_emails @> ARRAY[address] AND address = ANY(aliases || email)))) END;
+        END LOOP;
+        readers := readers || inside;
+    END LOOP;
+    RETURN ARRAY(SELECT DISTINCT unnest(readers) ORDER BY 1);
+END $$;
 
 -- For a revision that an edit replaced: who could read it when it was last known to be current.
 CREATE TABLE past_readers (

@@ -26,6 +26,36 @@ CREATE TABLE workspaces (
 ALTER TABLE sources ADD channel_readers text[];
 
 ALTER TABLE accounts ADD in_workspace boolean NOT NULL DEFAULT true;  -- false: known only from a shared channel
+
+-- Who was in a workspace or within a limit, and when, for `readers_at`.
+CREATE FUNCTION note_channel_readers() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE memberships SET until = now()
+    WHERE principal = 'source:' || NEW.id AND until IS NULL AND member NOT IN (SELECT unnest(NEW.channel_readers));
+    INSERT INTO memberships SELECT 'source:' || NEW.id, 0, member
+    FROM (SELECT unnest(NEW.channel_readers) EXCEPT SELECT unnest(OLD.channel_readers)) AS joined (member);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER joined AFTER UPDATE OF channel_readers ON sources FOR EACH ROW EXECUTE FUNCTION note_channel_readers();
+
+CREATE FUNCTION workspace_of(account accounts) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN starts_with(account.principal, 'slack:') AND account.standing = 'employee' AND account.in_workspace
+        THEN 'workspace:slack:' || split_part(account.principal, ':', 2) END
+$$;
+CREATE FUNCTION note_workspace_member() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE was text := workspace_of(OLD); is_now text := workspace_of(NEW);
+BEGIN
+    IF was IS NOT NULL AND is_now IS NULL THEN
+        UPDATE memberships SET until = now()
+        WHERE principal = was AND member = OLD.principal AND source_id = OLD.source_id AND until IS NULL;
+    ELSIF was IS NULL AND is_now IS NOT NULL THEN
+        INSERT INTO memberships VALUES (is_now, NEW.source_id, NEW.principal);
+    END IF;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER joined AFTER INSERT OR UPDATE OR DELETE ON accounts FOR EACH ROW EXECUTE FUNCTION note_workspace_member();
+INSERT INTO memberships SELECT workspace_of(a), source_id, principal, 'epoch' FROM accounts a WHERE workspace_of(a) IS NOT NULL;
+
 ALTER TABLE audience_statements
     ADD frozen boolean NOT NULL DEFAULT false,  -- the channel was archived, and its members can no longer be read
     ADD in_workspace boolean NOT NULL DEFAULT true;  -- false: it belongs to a Grid organisation as a whole

@@ -12,5 +12,26 @@ CREATE FUNCTION named_channels(content bytea) RETURNS text[] LANGUAGE sql IMMUTA
             regexp_matches(parts[cardinality(parts)], '(?:^|,)"([^UW"][^"]*)":"', 'g') AS found
         WHERE cardinality(parts) > 1)
 $$;
--- Each batch of a sync looks up every private channel, and would go through a list of pending entries once for each.
+-- A first sync looks up every private channel, and would go through a list of pending entries once for each.
 CREATE INDEX ON blobs USING gin (named_channels(content)) WITH (fastupdate = off) WHERE named_channels(content) <> '{}';
+
+-- Channels that may have stopped being public since messages were last searched for their names.
+CREATE TABLE name_checks (audience_id bigint NOT NULL);
+INSERT INTO name_checks SELECT id FROM audiences WHERE starts_with(key, 'slack:');
+
+CREATE FUNCTION check_name() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_TABLE_NAME = 'audiences' THEN
+        INSERT INTO name_checks VALUES (NEW.id);
+    ELSE
+        INSERT INTO name_checks SELECT id FROM audiences WHERE id = OLD.audience_id AND starts_with(key, 'slack:');
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER first_seen AFTER INSERT ON audiences
+    FOR EACH ROW WHEN (starts_with(NEW.key, 'slack:')) EXECUTE FUNCTION check_name();
+CREATE TRIGGER closed AFTER UPDATE OF members_only ON audiences
+    FOR EACH ROW WHEN (OLD.members_only AND NOT NEW.members_only) EXECUTE FUNCTION check_name();
+CREATE TRIGGER closed AFTER DELETE ON grants
+    FOR EACH ROW WHEN (OLD.principal ~ '^(within:[0-9,]+:)?employees$') EXECUTE FUNCTION check_name();

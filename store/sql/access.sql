@@ -24,7 +24,7 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 -- Nothing is known of what a channel's listeners could read then.
 (%(within)s::bigint[] IS NULL AND EXISTS (
     SELECT FROM unit_items m JOIN renditions n ON n.id = m.rendition_id JOIN past_readers p USING (revision_id)
-    WHERE m.unit_id = u.id AND (%(whole_past)s OR p.principals && %(principals)s::text[])
+    WHERE m.unit_id = u.id AND (%(whole_past)s OR was_among(p.principals, %(principals)s::text[]))
         AND (NOT %(outbound)s OR %(open_to)s::text[] IS NULL OR p.principals && %(open_to)s::text[])))
 
 -- may_leave --

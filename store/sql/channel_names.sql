@@ -7,11 +7,17 @@ SELECT channel FROM unnest(%(channels)s::text[]) AS channel
 JOIN audiences a ON a.key = 'slack:' || split_part(%(origin)s, ':', 2) || ':' || channel
 WHERE a.key <> %(origin)s AND NOT {workspaces.is_public}
 
+-- take_checks --
+WITH taken AS (DELETE FROM name_checks RETURNING audience_id) SELECT DISTINCT audience_id FROM taken
+
+-- check_all --
+INSERT INTO name_checks SELECT id FROM audiences WHERE starts_with(key, 'slack:')
+
 -- exposed --
--- Held revisions that name another channel of their workspace which is not public. One for each item.
+-- Held revisions that name another channel of their workspace which is among these and not public. One for each item.
 WITH closed AS MATERIALIZED (
     SELECT key, split_part(key, ':', 3) AS channel FROM audiences a
-    WHERE starts_with(key, 'slack:') AND NOT {workspaces.is_public}
+    WHERE id = ANY(%(audiences)s::bigint[]) AND NOT {workspaces.is_public}
 ), naming AS MATERIALIZED (
     SELECT digest, content, named_channels(content) AS channels FROM blobs
     WHERE named_channels(content) <> '{}' AND named_channels(content) && ARRAY(SELECT channel FROM closed)

@@ -126,13 +126,13 @@ judged AS (
                 (%(deletions)s AND NOT EXISTS (
                     SELECT FROM held_back, holdings h WHERE public_id = o.public_id AND h.item_id = o.id AND h.revision_id IS NOT NULL))
                 OR p.deferred OR o.id IN (TABLE purged) OR {versions.taken_away}
-                OR EXISTS (SELECT FROM members WHERE NOT principals && coalesce(
+                OR EXISTS (SELECT FROM members WHERE NOT was_among(coalesce(
                     (SELECT principals FROM past_readers WHERE revision_id = p.revision_id),
-                    readers_at(o.audience_id, ended.observed_at))))
+                    readers_at(o.audience_id, ended.observed_at)), members.principals)))
             LIMIT 1)
         WHEN p.revision_id <> p.head_id AND (p.item_id IN (TABLE purged) OR EXISTS (
             SELECT FROM members m WHERE NOT EXISTS (
-                SELECT FROM past_readers WHERE revision_id = p.revision_id AND principals && m.principals))) THEN 'edited'
+                SELECT FROM past_readers WHERE revision_id = p.revision_id AND was_among(principals, m.principals)))) THEN 'edited'
     END AS cause FROM inputs p
 )
 SELECT * FROM judged WHERE cause IS NOT NULL

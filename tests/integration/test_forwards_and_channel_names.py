@@ -3,6 +3,7 @@ import json
 import pytest
 
 from connectors.slack import items
+from store import channel_names
 from store.revisions import public_id
 from tests.bot_server import BotServer
 from tests.erasing import erase
@@ -107,6 +108,15 @@ def test_a_name_leaves_old_exports_when_a_newer_one_shows_the_channel_as_private
     bible.build()
     assert bible.sql("TABLE revisions") == revisions
     bible.shell("verify")
+
+
+def test_messages_are_searched_for_names_only_when_a_channel_is_new_or_has_closed(bible, tmp_path, monkeypatch):
+    mention = message(FIRST, "The offsite is planned in <#C2|zqplans>.")
+    bible.build(export(tmp_path / "chat", {"general": [mention]}, private=True))
+    asked, rows = [], channel_names.rows
+    monkeypatch.setattr(channel_names, "rows", lambda db, name, **given: asked.append(name) or rows(db, name, **given))
+    bible.build(export(tmp_path / "chat", {"general": [mention, message(LATER, "Lunch is at 12.")]}, private=True))
+    assert "at 12" in bible.found("lunch") and "channel_names.exposed" not in asked
 
 
 @pytest.mark.parametrize("paused", [False, True])
