@@ -34,10 +34,14 @@ def claim_ids(
     for position, claim in enumerate(claims):
         source, text = claim.evidence.source, texts[claim.evidence.rendition]
         title, subject = source.title, subjects.get(position)
-        if original and not text.rendition.document.title:  # its title is only the name that the copy was given
+        # Its title may be only the name that the copy was given.
+        if original and original.ts == source.ts and not text.rendition.document.title:
             title, subject = original.title, key_of(original.title) if subject == key_of(title) else subject
         above = [quote.quote for quote in text.lead_ins(claim.evidence)]
-        quotes = [((original or quote.source).item, quote.quote) for quote in claim.quotes]
+        quotes = [
+            ((original if original and original.ts == quote.source.ts else quote.source).item, quote.quote)
+            for quote in claim.quotes
+        ]
         said = json.dumps([claim.text, quotes, [title, source.outdated, claim.headings, above, subject]])
         seen[said] += 1
         yield hashlib.sha256(f"{said}{seen[said]}".encode()).hexdigest()[:32]

@@ -17,7 +17,8 @@ def redact_names(db: Connection, reader: FileReader) -> None:
     for file in reparsing.with_secret_names(db) if reparsing.is_due(db) else ():
         try:
             if file.is_held:
-                with blobs.storing(db, reader.settings, files=True):
+                blobs.tidy_if_idle(db, reader.settings)
+                with changing_items(db):
                     reparsing.rename(db, reader.settings, file)
         except StorageError as error:
             reader.progress.announce(f"Warning: a file waits to have its name redacted. {error}")

@@ -58,9 +58,11 @@ def reviewed(db: Connection, unit: int, given: Unscreened) -> Reviewed:
     quotes += [piece for passage in given.passages.values() for piece in passage.pieces]
     text = texts(db, quotes)
     current, located = {quote.source.item: text[quote.rendition] for quote in quotes}, []
+    # A message's copy has the same ts. A file has none, and is a unit of its own.
+    by_ts = {quote.source.ts: quote.source.item for quote in quotes}
     for review in reviews.of_unit(db, unit):
-        # Only files are copies, and a file is a unit of its own.
-        item = next(iter(current), "") if review.inherited else review.binding.evidence.source.item
+        reviewed_source = review.binding.evidence.source
+        item = by_ts.get(reviewed_source.ts, "") if review.inherited else reviewed_source.item
         if own := current.get(item):
             places = own.locate(review.binding)
             hanging = own.hanging(places) if review.verdict in ("reject", "supersede") else []

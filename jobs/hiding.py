@@ -5,7 +5,7 @@ import re
 from jobs.redaction import Redaction
 from schema.admin import Hidden
 from schema.errors import NotFoundError, UsageError
-from store import audit, held_back, settling
+from store import audit, held_back, settling, slack_copies
 from store.access import Reader
 from store.database import changing_items
 from store.queries import Connection, column, rows, run
@@ -16,13 +16,15 @@ def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
     if not re.fullmatch(r"[0-9a-f]{32}", item):
         raise UsageError(f"{item!r} is not an item's id. Take the 32 characters from a citation or a preview.")
     with changing_items(db):
-        if run(db, "sources.hide" if hidden else "sources.unhide", item=item):
-            audit.record(db, actor, "item.hide" if hidden else "item.show", item=item)
-        elif not hidden:
+        ids = [item, *slack_copies.public_ids(db, item)]
+        changed = [one for one in ids if run(db, "sources.hide" if hidden else "sources.unhide", item=one)]
+        for one in changed:
+            audit.record(db, actor, "item.hide" if hidden else "item.show", item=one)
+        if not changed and not hidden:
             if not held_back.release(db, item):
                 raise NotFoundError("No item with that id is hidden or held back.")
             audit.record(db, actor, "item.release", item=item)
-        stored = column(db, "intake.named", ids=[item])
+        stored = column(db, "intake.named", ids=ids)
         settling.settle(db, stored)
     return bool(stored)
 

@@ -9,12 +9,11 @@ from connectors.slack.live.events import matters, revocations
 from connectors.slack.live.workspace import SlackWorkspace
 from jobs import origins, queue
 from jobs.sync import contained
-from schema.errors import HaltedError, SourceError
+from schema.errors import HaltedError, SourceError, StorageError
 from schema.events import Account, Audience, Revoked, Skipped, account_principal
 from schema.progress import Progress
 from store import channel_names, settling, skips, sources
 from store.database import Store, changing_items, holding
-from store.holdings import Stamps
 from store.intake import Intake
 from store.permissions import Permissions
 from store.queries import Connection, first, rows, run, value
@@ -87,12 +86,13 @@ class Follower:
 
     def _take(self, db: Connection, source: Source, waiting: list[dict[str, Any]]) -> None:
         ids, payloads = [row["id"] for row in waiting], [json.loads(row["payload"]) for row in waiting]
-        intake, known = Intake(db=db, settings=self._store.settings, source=source), Stamps(db, source.id)
+        intake = Intake(db=db, settings=self._store.settings, source=source)
+        known = intake.known
         try:
             intake.take(contained(lambda: self._workspace(source).follow(payloads, known=known, cursor=source.cursor)))
         except HaltedError:
             return
-        except SourceError as error:
+        except (SourceError, StorageError) as error:
             if waiting[0]["tries"] + 1 < TRIES:
                 run(db, "syncs.put_off", ids=ids, seconds=RETRY_SECONDS)
                 ids = []

@@ -11,7 +11,6 @@ from schema.progress import Progress
 from schema.settings import Settings
 from store import sources
 from store.database import holding
-from store.holdings import Stamps
 from store.intake import Intake, Stored
 from store.queries import Connection, run
 from store.settling import Changes
@@ -52,7 +51,7 @@ def read(
     def events() -> Iterator[Event]:
         current = moved_folders.follow_for(db, source) if source.kind == "folder" else source
         connector = origins.connector(db, settings, current, progress)
-        for event in connector.read(known=Stamps(db, source.id), cursor=source.cursor, depth=depth):
+        for event in connector.read(known=intake.known, cursor=source.cursor, depth=depth):
             if isinstance(event, Skipped) and event.missed and event.key is None and not problems:
                 problems.append(f"Part of it could not be read: {event.reason.rstrip('.')}.")
             yield event

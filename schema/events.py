@@ -109,6 +109,11 @@ class Frozen(Revoked):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Restored(Frozen):
+    """A channel that was reported as Lost had been archived. It gets its members and items back."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Complete:
     """This read has reported all of them. Other accounts are deactivated, and other groups and audiences are gone.
 
@@ -145,6 +150,8 @@ class Kept:
     key: str
     audience: str | None = None
     places: tuple[str, ...] | None = None
+    # Whether the origin has newer content, if that is known. If so, `audience` takes readers away but adds none.
+    outdated: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,6 +185,14 @@ class Abandoned:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Lost(Abandoned):
+    """The origin no longer shows this channel, and has not said why. Comes before its audience is closed."""
+
+    key: str  # its audience's
+    at: float | None = None  # when the bot was removed, if an event says so
+
+
+@dataclass(frozen=True, kw_only=True)
 class Skipped:
     """Stands until a later read reports its key otherwise, or until a full read does not repeat it."""
 
@@ -207,6 +222,12 @@ Event = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class LostChannel:
+    audience: Audience  # as it was, without those who have left since
+    at: float
+
+
 class Known(Mapping[str, str | None]):
     """The stamp of each item stored from a source. Used as a mapping, it loads them all; its own methods do not."""
 
@@ -227,6 +248,14 @@ class Known(Mapping[str, str | None]):
     def frozen(self) -> Mapping[str, Audience]:
         """The audiences that it has frozen, by key."""
         return {}
+
+    def lost(self) -> Mapping[str, LostChannel]:
+        """The channels that can still be Restored, by their audiences' keys."""
+        return {}
+
+    def can_store_files(self) -> bool:
+        """False once this read has failed to store one. The next read fetches them, so this one need not."""
+        return True
 
 
 class Connector(Protocol):

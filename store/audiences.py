@@ -43,7 +43,9 @@ def state(db: Connection, audience: Audience, *, source: int, as_of: list[float]
 
 def revoke(db: Connection, revoked: Revoked, **said: Any) -> list[int]:
     principals, freeze = sorted(revoked.principals), isinstance(revoked, Frozen)
-    return column(db, "audiences.revoke", key=revoked.key, principals=principals, freeze=freeze, **said)
+    changed = column(db, "audiences.revoke", key=revoked.key, principals=principals, freeze=freeze, **said)
+    run(db, "audiences.revoke_lost", key=revoked.key, principals=principals, source=said["source"])
+    return changed
 
 
 def frozen(db: Connection, source_id: int) -> dict[str, Audience]:

@@ -1,12 +1,13 @@
-"""Keeps what was erased from being stored again: by its id, and a file also by salted hashes of content and path."""
+"""Keeps what was erased from being stored again: by its id, and by salted hashes of what else it is known by."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
 from schema.events import Event, Item, Removed, Skipped
-from store import blobs, locations
+from store import blobs, locations, slack_copies
 from store.queries import Connection, column, run, table, value
 from store.redaction import file_names
 from store.revisions import public_id
@@ -14,8 +15,9 @@ from store.revisions import public_id
 _KEYED = (Item, Removed, Skipped)
 
 
-def add_files(db: Connection, items: list[int], *, for_good: bool) -> None:
-    """Call it while erasing these items, before their contents go. What merely expired may come again."""
+def add(db: Connection, items: list[int], *, for_good: bool) -> None:
+    """Call it while erasing these items, before their contents go. A file that merely expired may come again."""
+    _add_marks(db, (mark for _, mark in slack_copies.stored_marks(db, items)))
     if for_good:
         run(db, "barred.add_erased", items=items)
     run(db, "barred.forget_places", items=items)
@@ -26,7 +28,12 @@ def is_barred(db: Connection, item: Item) -> bool:
 
 
 def without_barred(db: Connection, batch: Sequence[Event]) -> Iterator[Event]:
+    in_slack = [event for event in batch if isinstance(event, Item) and event.key.startswith("slack:")]
+    if in_slack and value(db, "barred.any"):
+        _bar_new_ids(db, in_slack)
     barred = _barred_keys(db, batch)
+    # What was erased may have been edited since, or was erased before marks were kept.
+    _add_marks(db, (mark for item in in_slack if item.key in barred for mark in _slack_marks(item)))
     if files := [file for file in _files(batch) if file.key in barred]:
         run(db, "barred.follow", rows=table(map(_marks, files)))
     for event in batch:
@@ -34,6 +41,28 @@ def without_barred(db: Connection, batch: Sequence[Event]) -> Iterator[Event]:
             yield event
         elif isinstance(event, Item):
             yield Skipped(path="", reason="erased here, and so never stored again")
+
+
+def _bar_new_ids(db: Connection, items: list[Item]) -> None:
+    """For those that were erased while their channel had another id. A message's files are then barred by its id."""
+    salt = value(db, "ledger.salt")
+    marked = [(_salted(salt, mark), item.key) for item in items for mark in _slack_marks(item)]
+    if erased := set(column(db, "barred.among", digests=[digest for digest, _ in marked])):
+        run(db, "barred.add_ids", ids=[public_id(key) for digest, key in marked if digest in erased])
+
+
+def _add_marks(db: Connection, marks: Iterable[bytes]) -> None:
+    if distinct := set(marks):
+        salt = value(db, "ledger.salt")
+        run(db, "barred.add_digests", digests=[_salted(salt, mark) for mark in distinct])
+
+
+def _slack_marks(item: Item) -> list[bytes]:
+    return slack_copies.marks(item.key, item.path, item.content)
+
+
+def _salted(salt: bytes, mark: bytes) -> bytes:
+    return hashlib.sha256(salt + mark).digest()
 
 
 def _barred_keys(db: Connection, batch: Sequence[Event]) -> set[str]:

@@ -1,8 +1,7 @@
 """Originals, stored once under their SHA-256."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 
 from psycopg.pq import TransactionStatus
 
@@ -24,14 +23,10 @@ def digest_of(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
-@contextmanager
-def storing(db: Connection, settings: Settings, *, files: bool) -> Iterator[None]:
-    """A transaction that may put blobs. Without `files` it leaves the volume alone, and so outlasts its failure."""
-    outermost = db.info.transaction_status == TransactionStatus.IDLE  # or else its rows may yet be rolled back
-    with changing_items(db):
-        if outermost and files:
-            _drop_strays(db, volume_of(settings))
-        yield
+def tidy_if_idle(db: Connection, settings: Settings) -> None:
+    """Call it before a transaction that may put files."""
+    if db.info.transaction_status == TransactionStatus.IDLE:  # or else its rows may yet be rolled back
+        tidy(db, settings)
 
 
 def tidy(db: Connection, settings: Settings) -> None:

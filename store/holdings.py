@@ -5,9 +5,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from schema.events import Abandoned, Account, Audience, Dropped, Item, Kept, Known, Listed, Removed
+from schema.errors import StorageError
+from schema.events import Abandoned, Account, Audience, Dropped, Item, Kept, Known, Listed, Lost, LostChannel, Removed
 from schema.settings import Settings
-from store import audiences, held_back, locations, people, revisions, skips
+from store import audiences, blobs, held_back, locations, lost_channels, outdated, people, revisions, skips
 from store.queries import Connection, column, rows, run, table
 from store.revisions import public_id
 from store.sources import Source
@@ -17,8 +18,8 @@ MOST_REMEMBERED = 20_000
 
 
 class Stamps(Known):
-    def __init__(self, db: Connection, source_id: int) -> None:
-        self._db, self._source = db, source_id
+    def __init__(self, db: Connection, source_id: int, read: "Holdings | None" = None) -> None:
+        self._db, self._source, self._read = db, source_id, read
 
     def among(self, keys: Collection[str]) -> Mapping[str, str | None]:
         return self._found("intake.stamps_among", ids=[*map(public_id, keys)])
@@ -34,6 +35,12 @@ class Stamps(Known):
 
     def frozen(self) -> Mapping[str, Audience]:
         return audiences.frozen(self._db, self._source)
+
+    def lost(self) -> Mapping[str, LostChannel]:
+        return lost_channels.recent(self._db, self._source)
+
+    def can_store_files(self) -> bool:
+        return self._read is None or self._read.failure is None
 
     def __getitem__(self, key: str) -> str | None:
         return self._all[key]
@@ -60,6 +67,19 @@ class Holdings:
         self._news: dict[str, Item | Kept | Removed | Dropped] = {}
         self._seen: list[str] = []
         self._touched: set[int] = set()
+        self.failure: StorageError | None = None  # why this read stores no more files
+
+    def prepare_for_files(self) -> None:
+        """Call it before a transaction that may store files."""
+        if self.failure is None:
+            try:
+                blobs.tidy_if_idle(self._db, self._settings)
+            except StorageError as error:
+                self.failure = error
+
+    def restore(self, key: str) -> None:
+        self.write()
+        self._touched.update(lost_channels.restore(self._db, self._source.id, key))
 
     def add(self, event: Item | Kept | Removed | Dropped | Listed | Abandoned) -> None:
         if isinstance(event, Listed | Abandoned):
@@ -72,8 +92,9 @@ class Holdings:
 
     def write(self) -> None:
         news, self._news = list(self._news.values()), {}
-        if items := [each for each in news if isinstance(each, Item)]:
-            self._hold(items)
+        if unstored := self._hold_what_can_be([each for each in news if isinstance(each, Item)]):
+            self._seen += map(public_id, unstored)
+            news = [event for event in news if event.key not in unstored]
         if removed := [{"id": public_id(each.key), "key": each.key} for each in news if isinstance(each, Removed)]:
             self._change("intake.hold_deletions", rows=table(removed), live=self._source.is_live)
         if dropped := [public_id(each.key) for each in news if isinstance(each, Dropped)]:
@@ -89,6 +110,21 @@ class Holdings:
     def take_touched(self) -> set[int]:
         touched, self._touched = self._touched, set()
         return touched
+
+    def _hold_what_can_be(self, items: list[Item]) -> set[str]:
+        """Returns the keys of the files that cannot be stored. What was held of them stays."""
+        files = {item.key for item in items if item.kind == "file"}
+        if files and self.failure is None:
+            try:
+                with self._db.transaction():
+                    self._hold(items)
+            except StorageError as error:
+                self.failure = error
+            else:
+                return set()
+        if messages := [item for item in items if item.key not in files]:
+            self._hold(messages)
+        return files
 
     def _hold(self, items: list[Item]) -> None:
         places = (
@@ -122,6 +158,7 @@ class Holdings:
         )
         self._change("intake.hold", rows=table(holdings))
         if files:
+            outdated.clear(self._db, self._source.id, [file.key for file in files.values()])
             self._touched.update(held_back.drop_outdated(self._db, self._source.id))
 
     def _keep(self, kept: list[Kept]) -> None:
@@ -129,13 +166,17 @@ class Holdings:
         if described:
             moves = ({"id": public_id(one.key), "audience": one.audience, "places": one.places} for one in described)
             self._change("intake.move", rows=table(moves))
+        outdated.clear(self._db, self._source.id, [one.key for one in described if one.outdated is False])
         self._seen += (public_id(each.key) for each in kept)
         if len(self._seen) > MOST_REMEMBERED:
             self.mark_seen()
 
     def _end_scopes(self, event: Listed | Abandoned) -> None:
         scopes = {"first": event.scope, "last": event.through or event.scope}
+        if isinstance(event, Lost) and lost_channels.is_overtaken(self._db, self._source.id, event, self._started):
+            return
         if isinstance(event, Abandoned):
+            lost_channels.note(self._db, self._source.id, event)
             self._change("intake.abandon", **scopes)
         else:
             self._change("intake.release", seen=self._seen, started=self._started, **scopes)

@@ -22,13 +22,15 @@ from schema.events import (
     Kept,
     Listed,
     Removed,
+    Restored,
     Revoked,
     Skipped,
     Snapshot,
 )
 from schema.settings import Settings
-from store import barred, blobs, channel_names, settling, skips
-from store.holdings import Holdings
+from store import barred, channel_names, outdated, settling, skips, slack_copies
+from store.database import changing_items
+from store.holdings import Holdings, Stamps
 from store.permissions import Permissions
 from store.queries import Connection, run, value
 from store.settling import Changes
@@ -58,14 +60,17 @@ class Intake:
         self._started: datetime = value(self.db, "database.now")
         self._snapshot: Snapshot | None = None
         self._holdings = Holdings(self.db, self.settings, self.source, self._started)
+        self.known = Stamps(self.db, self.source.id, self._holdings)
         self._permissions = Permissions(
             self.db, self.source, self._started, self.settings.trust_seconds, self.settings.company_trust_seconds
         )
 
     def take(self, events: Iterable[Event]) -> Changes:
+        """If files cannot be stored, all else still is, and StorageError comes at the end."""
         for batch, last in _batches(events):
-            files = any(isinstance(each, Item) and each.kind == "file" for each in batch)
-            with blobs.storing(self.db, self.settings, files=files):
+            if any(isinstance(each, Item) and each.kind == "file" for each in batch):
+                self._holdings.prepare_for_files()
+            with changing_items(self.db):
                 if not value(self.db, "sources.is_running", id=self.source.id):
                     raise HaltedError(f"{self.source.name} is paused, or was removed.")
                 run(self.db, "database.replan")
@@ -73,16 +78,19 @@ class Intake:
                     self._add(event)
                 self._holdings.write()
                 self._permissions.settle()
-                if last and self._snapshot and self.depth:
+                if last and self._snapshot and self.depth and not self._holdings.failure:
                     self._finish(self._snapshot, self.depth)
                 touched = self._holdings.take_touched()
                 if self.source.kind in ("slack", "slack-export"):
                     touched |= channel_names.withdraw(self.db, self.settings)
+                    touched |= slack_copies.share_decisions(self.db, touched)
                 changes, waiting = settling.settle(self.db, touched)
             self.changes += changes
             self.waiting.update(waiting if self.depth is None else ())
             if self.stored:
                 self.stored(self.changes)
+        if self._holdings.failure:
+            raise self._holdings.failure
         return self.changes
 
     def _add(self, event: Event) -> None:
@@ -92,12 +100,20 @@ class Intake:
                 self._permissions.date(event)
             case Checkpoint():
                 self._holdings.mark_seen()
+                self._holdings.write()  # which tells whether its files can be stored
                 self._advance(event.cursor)
+            case Restored():
+                self._permissions.add(event)
+                self._holdings.restore(event.key)
             case Account() | Group() | Audience() | Revoked() | Complete():
                 self._permissions.add(event)
             case Item() if channel_names.named(event):
                 self._permissions.settle()  # this read may have made one of them public
                 self._holdings.add(channel_names.without_private(self.db, event))
+            case Kept(outdated=True):
+                if audience := outdated.narrowed(self.db, self.source.id, event, self._started):
+                    self._permissions.add(audience)
+                self._holdings.add(replace(event, audience=audience.key) if audience else event)
             case Item() | Kept() | Removed() | Dropped() | Listed() | Abandoned():
                 self._holdings.add(event)
             case Skipped():
@@ -114,7 +130,8 @@ class Intake:
                 self.changes += settling.resettle(self.db, self.source.id)
 
     def _advance(self, cursor: str | None) -> None:
-        if cursor is not None:
+        """The next read must come across the files that this one could not store."""
+        if cursor is not None and not self._holdings.failure:
             run(self.db, "sources.advance", id=self.source.id, cursor=cursor)
 
 

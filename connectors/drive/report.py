@@ -65,14 +65,19 @@ class Report:
                 access = self._access(found)
                 yield from self._introduce(access.grants)
                 audience = self._audiences[access.grants]
-                yield Kept(key=item_key(found.entry.id), audience=audience, places=places(found.ancestors))
-                if not access.passing and not contents.is_current(found.entry, stamps[found.entry.id]):
+                outdated = not contents.is_current(found.entry, stamps[found.entry.id])
+                yield Kept(
+                    key=item_key(found.entry.id), audience=audience, places=places(found.ancestors), outdated=outdated
+                )
+                if outdated and not access.passing:
                     edited.append((found, access))
                 elif access.problem:
                     yield self._skipped(found, access, access.problem, missed=access.passing)
             if stamps:
                 yield Checkpoint()
         for count, (found, seen) in enumerate(edited + new, start=1):
+            if not self._known.can_store_files():
+                return
             yield from self._download(found, seen or self._access(found), stored=seen is not None)
             if count % _DOWNLOADS_PER_CHECKPOINT == 0:
                 yield Checkpoint()

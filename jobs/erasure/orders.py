@@ -150,7 +150,7 @@ def _erase(
     inheriting = copies.hand_over(db, actor, items)
     run(db, "erasure.bar", items=items, kind=kind)
     settling.settle(db, items)
-    barred.add_files(db, items, for_good=kind != "retention")
+    barred.add(db, items, for_good=kind != "retention")
     derived = writings.erase(db, revisions, pattern, writer)
     derived.update(*rows(db, "erasure.drop_derived", revisions=revisions, pattern=pattern, writer=writer))
     derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, writer)

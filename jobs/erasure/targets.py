@@ -7,7 +7,7 @@ from psycopg.rows import DictRow
 
 from schema.erasure import Target
 from schema.errors import NotFoundError, UsageError
-from store import item_names
+from store import item_names, slack_copies
 from store.access import Reader
 from store.queries import Connection, column, rows
 
@@ -33,7 +33,7 @@ def find(db: Connection, target: Target, viewer: Reader | None = None, *, strict
         if viewer:
             revisions = [row["revision_id"] for row in matches]
             found = column(db, "erasure.readable_versions", revisions=revisions, **viewer.parameters)
-    return column(db, "erasure.with_attachments", items=found)
+    return column(db, "erasure.with_attachments", items=slack_copies.with_copies(db, found))
 
 
 def is_limited(target: Target, viewer: Reader | None) -> bool:

@@ -5,6 +5,8 @@ SELECT s.principals FROM audience_statements s JOIN audiences a ON a.id = s.audi
 WITH audience AS (
     INSERT INTO audiences (key, label, downloaders) VALUES (%(key)s, %(label)s, %(downloaders)s)
     ON CONFLICT (key) DO UPDATE SET downloaders = excluded.downloaders RETURNING id
+), readable_again AS (
+    DELETE FROM lost_channels WHERE source_id = %(source)s AND audience_id = (TABLE audience) AND %(principals)s::text[] <> '{}'
 )
 INSERT INTO audience_statements AS s (audience_id, source_id, label, principals, expiring, as_of, listed, stated_at, in_workspace)
 SELECT id, %(source)s, %(label)s, %(principals)s, %(expiring)s, %(as_of)s, true, clock_timestamp(), %(in_workspace)s FROM audience
@@ -19,6 +21,10 @@ UPDATE audience_statements SET as_of = greatest(as_of, %(as_of)s::float8[]), sta
     frozen = frozen OR %(freeze)s, listed = listed OR %(freeze)s, principals = ARRAY(SELECT unnest(principals) EXCEPT SELECT unnest(%(principals)s::text[]) ORDER BY 1)
 WHERE source_id = %(source)s AND audience_id = (SELECT id FROM audiences WHERE key = %(key)s FOR NO KEY UPDATE)
 RETURNING audience_id
+
+-- revoke_lost --
+UPDATE lost_channels SET principals = ARRAY(SELECT unnest(principals) EXCEPT SELECT unnest(%(principals)s::text[]) ORDER BY 1)
+WHERE source_id = %(source)s AND audience_id = (SELECT id FROM audiences WHERE key = %(key)s)
 
 -- frozen --
 SELECT a.key, t.label, t.principals FROM audience_statements t JOIN audiences a ON a.id = t.audience_id

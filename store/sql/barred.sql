@@ -7,6 +7,18 @@ SELECT EXISTS (SELECT FROM barred_contents)
 -- ids --
 SELECT public_id FROM barred WHERE public_id = ANY(%(ids)b::text[])
 
+-- among --
+SELECT digest FROM barred_contents WHERE digest = ANY(%(digests)b::bytea[])
+
+-- add_digests --
+INSERT INTO barred_contents SELECT unnest(%(digests)b::bytea[]) ON CONFLICT DO NOTHING
+
+-- add_ids --
+-- An item that is stored stays until it is erased itself: its source may keep messages for longer, or a hold cover it.
+INSERT INTO barred (public_id) SELECT given FROM unnest(%(ids)s::text[]) AS given
+WHERE NOT EXISTS (SELECT FROM items i JOIN revisions r ON r.item_id = i.id WHERE i.public_id = given)
+ON CONFLICT DO NOTHING
+
 -- add_erased --
 WITH hashed AS (
     UPDATE barred SET hashed = true WHERE public_id IN (SELECT public_id FROM items WHERE id = ANY(%(items)s::bigint[])))

@@ -208,14 +208,12 @@ WITH new AS (
     FROM new JOIN items i USING (id) JOIN team_audiences USING (team_id, audience_id)
     WHERE i.live AND (new.revision IS NULL OR new.audience IS DISTINCT FROM i.audience_id)
 ), replaced AS (
-    -- The edit may have been made at any time since the last sync, so readers who came after that do not count.
-    INSERT INTO past_readers
-    SELECT r.id, readers_at(i.audience_id, greatest(r.observed_at, (
-        SELECT max(CASE WHEN s.kind = 'uploads' THEN now() ELSE s.synced_at END)
-        FROM audience_statements t JOIN sources s ON s.id = t.source_id WHERE t.audience_id = i.audience_id)))
+    -- Those of a revision that was known to be outdated were noted then.
+    INSERT INTO past_readers AS p SELECT r.id, readers_at(i.audience_id, {outdated.last_current})
     FROM new JOIN items i USING (id) JOIN revisions r ON r.id = i.head_id
     WHERE i.live AND new.head <> i.head_id
-    ON CONFLICT (revision_id) DO UPDATE SET principals = excluded.principals
+    ON CONFLICT (revision_id) DO UPDATE SET outdated_for = NULL,
+        principals = CASE WHEN p.outdated_for IS NULL THEN excluded.principals ELSE p.principals END
 )
 UPDATE items i SET head_id = new.head, live = new.revision IS NOT NULL, team_id = new.team, audience_id = new.audience,
     ts = (c.about->'details'->>'ts')::numeric, thread = (c.about->'details'->>'thread')::numeric,

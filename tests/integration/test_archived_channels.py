@@ -1,6 +1,8 @@
 import pytest
 
-from tests.live import connect, deliver, follow, source, sync
+from store.revisions import public_id
+from tests.erasing import erase
+from tests.live import connect, deliver, follow, held, source, sync
 
 WORDS = ("zqlunch", "zqmerger")
 
@@ -89,3 +91,69 @@ def test_moving_to_another_grid_workspace_ends_access_to_an_archived_channel(bib
     sync(bible, "chat")
     assert seen(bible, "ada") == set()
     assert bible.get("/v1/teams", "ada").status_code == 200
+
+
+def handle(bible, slack, *payloads):
+    for payload in payloads:
+        deliver(bible, slack, payload)
+        follow(bible)
+
+
+@pytest.mark.parametrize("first", ["event", "changes", "sweep"])
+def test_a_private_channel_comes_back_when_its_archiving_is_told_after_the_removal(bible, slack, office, first):
+    archived, removed = slack.archive(office.vault), slack.kick_bot(office.vault)
+    if first != "event":
+        sync(bible, "chat", first)
+    handle(bible, slack, removed)
+    assert seen(bible, "ada") == {"zqlunch"}
+    handle(bible, slack, archived, removed, archived)
+    assert seen(bible, "ada") == {*WORDS}
+    sync(bible, "chat")
+    assert [seen(bible, who) for who in ("ada", "bo", "pat@partner.example")] == [{*WORDS}, {"zqlunch"}, {"zqmerger"}]
+    assert [skip.path for skip in source(bible, "chat").skipped if "archived" in skip.reason] == ["#vault"]
+    bible.shell("verify")
+
+
+def test_what_went_between_the_two_events_does_not_come_back(bible, slack, office):
+    deleted = slack.attach(office.vault, office.ada, "a.md", "The fee is $5.", text="The fee.").id
+    erased = slack.post(office.vault, office.ada, "The bonus is $9.").id
+    sync(bible, "chat")
+    late = [slack.delete(office.vault, deleted), slack.leave(office.vault, office.ada)]
+    archived, removed = slack.archive(office.vault), slack.kick_bot(office.vault)
+    handle(bible, slack, removed, *late)
+    erase(bible, items=[public_id(slack.key(office.vault, erased))])
+    handle(bible, slack, archived)
+    assert (seen(bible, "ada"), seen(bible, "pat@partner.example")) == ({"zqlunch"}, {"zqmerger"})
+    assert len(held(bible)) == 2
+
+
+@pytest.mark.parametrize("order", ["rda", "rad", "dra", "dar", "together"])
+def test_a_channel_that_was_archived_and_deleted_goes_in_any_order(bible, slack, office, order):
+    told = {
+        "a": slack.archive(office.vault),
+        "r": slack.kick_bot(office.vault),
+        "d": slack.delete_channel(office.vault),
+    }
+    if order == "together":
+        for letter in "dar":
+            deliver(bible, slack, told[letter])
+        follow(bible)
+    else:
+        handle(bible, slack, *(told[letter] for letter in order))
+    assert (seen(bible, "ada"), len(held(bible))) == ({"zqlunch"}, 1)
+
+
+@pytest.mark.parametrize("why", ["removed before", "excluded", "too late"])
+def test_a_dropped_channel_stays_dropped(bible, slack, office, why):
+    if why == "removed before":
+        removed, archived = slack.kick_bot(office.vault), slack.archive(office.vault)
+    else:
+        archived, removed = slack.archive(office.vault), slack.kick_bot(office.vault)
+    handle(bible, slack, removed)
+    if why == "excluded":
+        connect(bible, "chat", slack.options(exclude=["vault"]), slack.secrets(), allow_unmatched=True)
+    elif why == "too late":
+        bible.sql("UPDATE lost_channels SET lost_at = lost_at - interval '2 hours'")
+        archived["event"]["event_ts"] = "1700000000.000000"
+    handle(bible, slack, archived)
+    assert (seen(bible, "ada"), len(held(bible))) == ({"zqlunch"}, 1)

@@ -40,6 +40,9 @@ def test_originals_in_a_bucket_are_served_backed_up_erased_and_waited_for(instal
                 volume_of(bible.using(**wrong).settings).read("installation")
 
     # The store is down: what needs no original goes on.
+    leave = bible.search("leave")[0]["sources"][0]["url"]
+    assert bible.get(leave).status_code == 503
+    (docs / "leave.md").unlink()
     bible.build(
         write(docs, {"pets.md": "# Pets\n\nDogs may visit."}),
         chat(tmp_path / "chat", ("2020-03-01", "ada: The kiln is in Oslo.")),
@@ -47,7 +50,7 @@ def test_originals_in_a_bucket_are_served_backed_up_erased_and_waited_for(instal
     errors = {source.name: source.error for source in bible.status().sources}
     assert "EndpointConnectionError" in errors["docs"] and "zqword" not in errors["docs"]
     assert "Oslo" in bible.found("kiln")
-    assert bible.get(bible.search("leave")[0]["sources"][0]["url"]).status_code == 503
+    assert "20 days" not in bible.found("leave") + str(bible.files())
 
 
 @pytest.mark.parametrize(

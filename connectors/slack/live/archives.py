@@ -8,13 +8,13 @@ from connectors.slack.live.conversations import Conversation
 from connectors.slack.live.membership import is_read, skipped
 from connectors.slack.live.people import principals
 from connectors.slack.live.session import Session
-from schema.events import EMPLOYEES, Event, Frozen, Known, Revoked, account_principal
+from schema.events import EMPLOYEES, Event, Frozen, Known, Restored, Revoked, account_principal
 
 
 class Archives:
     def __init__(self, session: Session, known: Known) -> None:
         self._session, self._tenant = session, session.identity.tenant
-        self._known, self._frozen = known, known.frozen()
+        self._known, self._frozen, self._lost = known, known.frozen(), known.lost()
 
     @cached_property
     def private(self) -> dict[str, Channel]:
@@ -34,6 +34,18 @@ class Archives:
             channel = self.private.get(key)  # a public one that has gone was deleted, or made private
         return channel if channel and self._session.choice.takes(channel) else None
 
+    def restored(self, key: str, archived_at: float) -> Restored | None:
+        """For a private channel that was dropped before its archiving was known, unless the bot had left it by then."""
+        lost = self._lost.get(audience_key(self._tenant, key))
+        if not lost or lost.at < archived_at:
+            return None
+        channel = Channel(id=key, name=lost.audience.label.removeprefix("#"), private=True, members=frozenset())
+        return Restored(key=lost.audience.key) if self._session.choice.takes(channel) else None
+
+    def leave_lost(self, leavers: Collection[str]) -> list[Revoked]:
+        gone = principals(self._tenant, [*leavers])
+        return [Revoked(key=key, principals=gone) for key in self._lost if gone]
+
     def freeze(self, channel: Channel, leavers: Collection[str] = ()) -> Frozen:
         gone = principals(self._tenant, [*leavers]) | ({EMPLOYEES} if channel.private else set())
         return Frozen(key=audience_key(self._tenant, channel.id), principals=gone)
@@ -46,9 +58,10 @@ class Archives:
 
     def left_by(self, user: str) -> list[Revoked]:
         """For someone who is not in the workspace now. If they were, they have left its archived channels too."""
-        if not self._frozen or not any(one.external_id == user and one.in_workspace for one in self._known.people()):
+        keys = [*self._frozen, *self._lost]
+        if not keys or not any(one.external_id == user and one.in_workspace for one in self._known.people()):
             return []
-        return [Revoked(key=key, principals=principals(self._tenant, [user])) for key in self._frozen]
+        return [Revoked(key=key, principals=principals(self._tenant, [user])) for key in keys]
 
     def members(self, key: str) -> frozenset[str]:
         """The ids of those who were in it. Empty until it has been frozen and stored."""

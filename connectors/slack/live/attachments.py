@@ -75,7 +75,7 @@ class Attachments:
             details={},
         )
         item = stamped(item, message.details.get("thread", ""), [file.get(one) for one in _VERSION])
-        if stored.get(key) == item.stamp:
+        if stored.get(key) == item.stamp or not self._known.can_store_files():
             yield Kept(key=key)
         else:
             size = file["size"] if isinstance(file.get("size"), int) else None

@@ -87,21 +87,31 @@ class Following:
             self._stated[key] = found
             return
         self._stated[key] = None
-        archives = Archives(session, self._known)
-        if kept := archives.kept(key, found):
-            yield archives.freeze(kept)
-            return
+        archives, deleted = Archives(session, self._known), _times(about, "channel_deleted", "group_deleted")
+        if not deleted:
+            archived = [] if found else _times(about, "channel_archive", "group_archive")
+            if archived and (restored := archives.restored(key, max(archived))):
+                yield restored
+                return
+            if kept := archives.kept(key, found):
+                yield archives.freeze(kept)
+                return
+        if found or deleted:
+            yield membership.abandoned(audience)
+        else:
+            removed = filter(None, _times(about, "channel_left", "group_left"))
+            yield membership.lost(audience, min(removed, default=None))
         if found and not found.channel.private:
             yield session.roster.audience(found.channel)
         else:
             yield Audience(key=audience, label=f"#{key}", principals=frozenset())
-        yield membership.abandoned(audience)
 
     def _messages(self, key: str, posted: list[Record]) -> Iterator[Event]:
         audience = audience_key(self._tenant, key)
         # A deletion needs no lookup, so it does not wait for one.
         for message in map(events.message_of, posted):
-            if message.get("subtype") == "tombstone" and self._known.among([gone := f"{audience}:{message['ts']}"]):
+            gone = f"{audience}:{message['ts']}"
+            if message.get("subtype") == "tombstone" and (self._known.among([gone]) or audience in self._known.lost()):
                 yield from (Removed(key=each) for each in (gone, *self._known.under(f"{gone}:")))
         channel = yield from self._admitted(key)
         if not channel:
@@ -130,6 +140,12 @@ class Following:
         if new:
             yield from membership.audience(session, found.channel)
         return found.channel
+
+
+def _times(payloads: list[Payload], *kinds: str) -> list[float]:
+    """When the events of these kinds happened."""
+    found = (event for event in map(events.event_of, payloads) if events.kind_of(event) in kinds)
+    return [seconds(event.get("event_ts") or event.get("ts")) for event in found]
 
 
 def _is_change(event: Record) -> bool:

@@ -9,7 +9,7 @@ from connectors.slack.live.client import listed
 from connectors.slack.live.conversations import Conversation
 from connectors.slack.live.retries import CallError
 from connectors.slack.live.session import Session
-from schema.events import Abandoned, Audience, Skipped
+from schema.events import Abandoned, Audience, Lost, Skipped
 
 INVITE = "invite the bot to it with /invite, or exclude it"
 NOT_JOINED = f"the bot is not in this channel, and joining is off; {INVITE}"
@@ -73,6 +73,10 @@ def skipped(directory: Directory, channel: Channel, reason: str, *, count: int =
 def abandoned(key: str) -> Abandoned:
     """All of the channel that has this audience key."""
     return Abandoned(scope=f"{key}:", through=f"{key}:9999-12-31")
+
+
+def lost(key: str, at: float | None = None) -> Lost:
+    return Lost(**vars(abandoned(key)), key=key, at=at)
 
 
 def _is_readable(session: Session, channel: Channel) -> bool:

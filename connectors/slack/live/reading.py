@@ -49,6 +49,7 @@ class Reading:
         known = () if insiders is None else self._known.people()
         # Whoever leaves the workspace leaves its archived channels too.
         leavers = {account.external_id for account in known if account.in_workspace}.difference(insiders or ())
+        yield from archives.leave_lost(leavers)
         for channel in kept:
             yield from archives.report(channel, leavers) if surveying else [archives.freeze(channel)]
         if insiders is not None:
@@ -130,10 +131,10 @@ class Reading:
             )
         for key in sorted(unread):
             found, audience = listing.conversations.get(key), audience_key(self._cursor.tenant, key)
+            if key in self._held and (found or listing.whole):
+                yield membership.abandoned(audience) if found else membership.lost(audience)
             if not found or found.channel.private:
                 yield Revoked(key=audience, principals=frozenset({EMPLOYEES}))
-            if key in self._held and (found or listing.whole):
-                yield membership.abandoned(audience)
             self._cursor.marks.pop(key, None)
 
     def _mark(self, found: Conversation) -> Mark:
