@@ -44,9 +44,9 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
 def _finish_all(db: Connection, settings: Settings, progress: Progress) -> None:
     """It calls no model, so that it costs nothing and never waits for one."""
     if waiting := rows(db, "erasure.unfinished"):
-        blobs.drop_erased(db, settings)
         derive(db, settings, progress)
         history.publish_and_clean(db, settings, progress)
+        blobs.drop_erased(db, settings)  # last, so that a failing volume keeps nothing in the repos
     for erasure in waiting:
         run(db, "embeddings.sweep")
         run(db, "lint.forget_unused")

@@ -3,8 +3,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from schema.errors import StorageError
 from tests.drive_world import DOMAIN
-from tests.installation import write
+from tests.erasing import erase, traces
+from tests.installation import git, write
 from tests.live import connect, deliver, follow, held, readable, source, sync
 
 ADA, BO = f"ada@{DOMAIN}", f"bo@{DOMAIN}"
@@ -85,3 +87,13 @@ def test_slack_deletes_messages_while_an_attachment_cannot_be_stored(bible, slac
         assert "zqbonus" not in bible.found("zqbonus", "ada")
     sync(bible, "chat", "changes" if by_event else "full")
     assert "zqplan" in bible.found("zqplan", "ada")
+
+
+def test_an_erasure_reaches_the_repos_while_its_original_cannot_be_deleted(bible, tmp_path):
+    bible.build(write(tmp_path / "docs", {"a.md": "The Zqbuyer pays $5.", "b.md": "Lunch is at noon."}), everyone=True)
+    with broken(bible):
+        with pytest.raises(StorageError):
+            erase(bible, mentions=["Zqbuyer"])
+        assert "Zqbuyer" not in git(bible.settings.wiki("company"), "log", "--all", "-p")
+    bible.build()
+    assert traces(bible) == set()
