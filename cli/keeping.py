@@ -1,5 +1,6 @@
 """`backup`, `restore`, `replay`, `activate`, `rebuild` and `migrate`."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -127,6 +128,8 @@ def _tell_of_replay(outcome: "Outcome") -> None:
             f"Not replayed, or only in part: {listed(outcome.not_replayed)}. The ledger holds no names or text, and "
             "a replay gives nobody more access, so run `bible build`, and then repeat those that you still want."
         )
+    for path in outcome.unread:
+        say(f"Nobody can read {path}. To give it readers, run `bible build {shlex.quote(path)} --readers EMAIL,...`.")
     if outcome.without_terms:
         say(
             f"For {counted(outcome.without_terms, 'erasure')} from before the ledger began, only the items are known. "

@@ -12,7 +12,7 @@ from jobs import sync
 from jobs.redaction import Redaction
 from schema.admin import Route, Skip
 from schema.events import EMPLOYEES
-from store import audiences, explanation, trust, workspaces
+from store import audiences, explanation, sources, trust, workspaces
 from store.access import Reader
 from store.queries import Connection, rows, value
 from store.revisions import public_id
@@ -44,7 +44,7 @@ class SourceStatus(BaseModel):
     audiences: int = Field(description="Distinct sets of readers.")
     readers: list[Readers] = Field(description="For a folder, and for each channel.")
     access: list[str] = Field(
-        description="Where its channels have fewer readers than usual: why, and how to open them."
+        description="Where it or its channels have fewer readers than usual: why, and how to open them."
     )
     never_send: bool
     retention_days: int | None
@@ -121,6 +121,8 @@ def _access(db: Connection, source: Source) -> list[str]:
         return f"`bible {f'source add slack {name}' if live else f'build {shlex.quote(location)}'} --everyone`"
 
     notes, own = [], opening(source.name, source.location)
+    if sources.has_no_readers(db, source):
+        notes.append(f"To give it readers, run `bible build {shlex.quote(source.location)} --readers EMAIL,...`.")
     if workspaces.has_members_only(db, source.id):
         opened = EMPLOYEES in workspaces.readers(db, source.id)
         notes.append(

@@ -8,7 +8,18 @@ from typing import Any
 from schema.errors import StorageError
 from schema.events import Abandoned, Account, Audience, Dropped, Item, Kept, Known, Listed, Lost, LostChannel, Removed
 from schema.settings import Settings
-from store import audiences, blobs, held_back, locations, lost_channels, outdated, people, revisions, skips
+from store import (
+    audiences,
+    blobs,
+    channel_names,
+    held_back,
+    locations,
+    lost_channels,
+    outdated,
+    people,
+    revisions,
+    skips,
+)
 from store.queries import Connection, column, rows, run, table
 from store.revisions import public_id
 from store.sources import Source
@@ -80,6 +91,7 @@ class Holdings:
     def restore(self, key: str) -> None:
         self.write()
         self._touched.update(lost_channels.restore(self._db, self._source.id, key))
+        channel_names.check_all(self._db)
 
     def add(self, event: Item | Kept | Removed | Dropped | Listed | Abandoned) -> None:
         if isinstance(event, Listed | Abandoned):

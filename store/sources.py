@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from store import audiences, audit
+from store import audiences, audit, workspaces
 from store.queries import Connection, rows, run, value
 
 DEFAULT_TEAM = "company"
@@ -90,6 +90,12 @@ def leave_behind(db: Connection, source: Source, *, active: bool) -> None:
     readers = audiences.source_readers(db, source.id)
     if readers or source.kind == "folder":
         audiences.set_source_readers(db, entry, Path(source.location).name, readers)
+
+
+def has_no_readers(db: Connection, source: Source) -> bool:
+    """As a replay of the ledger can leave a folder or an export."""
+    readers = audiences.source_readers(db, source.id)
+    return not readers if source.kind == "folder" else readers == {workspaces.NOBODY}
 
 
 def stop_looking_for(db: Connection, identifier: int) -> None:

@@ -171,11 +171,13 @@ class _Describer:
     def _source(self, row: DictRow, setting: str) -> Fields:
         about = row["about"]
         (source,) = rows(self._db, "ledger.source", source=about["source"])
+        # A new folder's place on disk, by which a replay finds it under another name.
+        identity = [source["identity"]] if row["action"] == "source.add" and source["identity"] else []
         return {
             "subject": self._hash(f"{setting} {source['ledger_id']}"),
             "source": source["ledger_id"],
             "location": self._hash(about.get("location", source["location"])),
-            "hashes": self._hash.all(about.get("readers", ())),
+            "hashes": self._hash.all(about.get("readers", identity)),
             "value": about.get("days"),
         }
 

@@ -69,7 +69,8 @@ SELECT target, placed_at, ledger_subject FROM holds WHERE id = %(id)s
 SELECT public_id FROM items WHERE id = ANY(%(items)s::bigint[]) ORDER BY 1
 
 -- source --
-SELECT ledger_id, location FROM sources WHERE id = %(source)s
+SELECT ledger_id, location, CASE WHEN kind = 'folder' THEN nullif(cursor, '')::jsonb->>'identity' END AS identity
+FROM sources WHERE id = %(source)s
 
 -- sources_called --
 SELECT ledger_id, location, CASE WHEN name = %(name)s THEN name ELSE location END AS name

@@ -244,6 +244,32 @@ def test_a_moved_source_is_told_from_what_took_its_old_path(bible, tmp_path, res
     assert (readers(copy, "lawsuit"), readers(copy, "tram")) == ({"ada"}, set())
 
 
+@pytest.mark.parametrize("case", ["renamed", "made later", "renamed unseen", "in a renamed folder", "away"])
+def test_a_subfolder_that_was_closed_and_moved_after_the_backup_stays_closed(bible, docs, tmp_path, restore, case):
+    secret = {"pay/day.md": "Pay day is the 25th."}
+    if case in ("renamed", "away"):
+        bible.build(write(docs, secret))
+    back_up(bible, tmp_path)
+    bible.build(write(docs, secret) / "pay", readers=["ada"], never_send=True)
+    if case == "in a renamed folder":
+        bible.build(pay := docs.rename(tmp_path / "handbook"))
+        pay /= "pay"
+    else:
+        pay = (docs / "pay").rename(tmp_path / "away" if case == "away" else docs / "wages")
+    if case in ("renamed", "made later"):
+        bible.build()
+    copy = restore(f"--ledger {ledger_of(bible)}")
+    if case == "away":
+        pay.rename(docs / "wages")
+    said = copy.shell("build")
+    assert readers(copy, "25th") == set() and "25th" not in str(copy.files())
+    if case != "away":
+        assert all(f"bible build {pay} --readers" in text for text in (copy.said, said))
+        copy.build(pay, readers=["ada"])
+        assert readers(copy, "25th") == {"ada"}
+        assert [source.location for source in copy.status().sources if source.never_send] == [str(pay)]
+
+
 @pytest.mark.parametrize("case", ["edited", "renamed", "from a later source", "replayed late"])
 def test_a_file_that_was_held_back_after_the_backup_still_is(bible, docs, tmp_path, restore, case):
     hr = write(tmp_path / "hr", {"plan.md": "The plan has 2 parts."})

@@ -1,6 +1,6 @@
 """What each step of a replay works with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from schema.ledger import Entry, Phrase
@@ -15,6 +15,7 @@ class Replay:
     settings: Settings
     actor: str
     hasher: Hasher
+    entries: Sequence[Entry]  # all that are being replayed, in order
     erased_words: Mapping[Phrase, str]  # those that stand in what people typed
 
 

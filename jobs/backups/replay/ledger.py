@@ -28,6 +28,7 @@ class Outcome:
     is_current: bool = False  # whether it reaches at least to the backup that the database came from
     replayed: Counter[str] = field(default_factory=Counter)  # by action
     not_replayed: Counter[str] = field(default_factory=Counter)
+    unread: list[str] = field(default_factory=list)  # the paths of sources that are left with no readers
     without_terms: int = 0  # erasures whose items are known, but not the words that they may have been ordered by
 
 
@@ -49,7 +50,7 @@ def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcom
         outcome.is_current = not backups or any(entry.id == backups[-1] for entry in entries)
         phrases = {phrase for entry in missing if entry.action == "erasure" for phrase in entry.phrases}
         words = hasher.search(phrases, stream(db, "replay.typed"))
-        context = Replay(db=db, settings=settings, actor=actor, hasher=hasher, erased_words=words)
+        context = Replay(db=db, settings=settings, actor=actor, hasher=hasher, entries=missing, erased_words=words)
         decided = {entry.subject: entry.at for entry in sorted(known, key=lambda entry: entry.at) if entry.subject}
         for entry in missing:
             is_overruled = entry.subject in decided and decided[str(entry.subject)] > entry.at
@@ -57,6 +58,7 @@ def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcom
                 step = STEPS.get(entry.action)
                 (outcome.replayed if step and step(context, entry) else outcome.not_replayed)[entry.action] += 1
                 outcome.without_terms += entry.value == TERMS_UNKNOWN
+        outcome.unread = sources.without_readers(db)
         recording.skip(db)
         recording.add(db, missing, replayed=True)
         restored.note_ledger(db, path)

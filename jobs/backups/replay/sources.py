@@ -1,10 +1,11 @@
 """Replays what was decided on sources, as far as it gives nobody more access."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
+from connectors.files.folder import identity_of
 from jobs import moved_folders, registry
 from jobs.backups.replay import readers
 from jobs.backups.replay.context import Replay, Step
@@ -13,7 +14,7 @@ from schema.errors import UsageError
 from schema.events import EMPLOYEES
 from schema.ledger import Entry
 from store import audiences, audit, held_back, settling, sources, workspaces
-from store.queries import column, rows, run, value
+from store.queries import Connection, column, rows, run, value
 from store.sources import Source
 
 _MOVED = "its folder became a source of its own after the backup"
@@ -22,30 +23,62 @@ _SLACK = ("slack", "slack-export")
 
 def _add(replay: Replay, entry: Entry) -> bool:
     """Only a source inside another folder, whose readers would otherwise get its files. Later entries narrow it."""
-    db = replay.db
-    for outer in [] if _own(replay, entry) or _at_its_place(replay, entry) else _folders(replay):
-        if location := _located(replay, entry, chain(_stored_in(replay, outer), Path(outer.location).rglob("*"))):
-            for row in rows(db, "replay.files_within", location=str(location)):
-                held_back.add(db, row["public_id"], "restricted", _MOVED, source=outer.id)
-                settling.settle(db, [row["id"]])
-            try:
-                registry.register(db, replay.settings.home, replay.actor, [location], outer.team, None)
-            except UsageError:
-                return False
-            if not _own(replay, entry):
-                run(db, "replay.name_source", location=str(location), ledger_id=entry.source)
-            break
+    if not _own(replay, entry) and not _at_its_place(replay, entry):
+        _place(replay, entry)
     return _active(replay, entry) is not None
+
+
+def _place(replay: Replay, entry: Entry) -> None:
+    """It may have been moved since. If it is not found, its stored files stay closed wherever they turn up."""
+    db, history = replay.db, _history(replay, entry)
+    places = [each.location for each in history]
+    identities = {digest for each in history if each.action == "source.add" for digest in each.hashes}
+    for outer in _folders(replay):
+        on_disk = {replay.hasher(str(path)): path for path in Path(outer.location).rglob("*")}
+        renamed = (path for path in on_disk.values() if replay.hasher(str(identity_of(path))) in identities)
+        found = next(chain((on_disk[place] for place in places if place in on_disk), renamed), None)
+        stored = replay.hasher.among(set(filter(None, places)), map(str, _stored_in(replay, outer)))
+        placed = found is not None and _register(replay, entry, found, outer)
+        for location in {*stored, *([str(found)] if placed else [])}:
+            for row in rows(db, "replay.files_within", location=location):
+                held_back.add(db, row["public_id"], "restricted" if placed else "hidden", _MOVED, source=outer.id)
+                settling.settle(db, [row["id"]])
+        if placed:
+            return
+
+
+def _register(replay: Replay, entry: Entry, location: Path, outer: Source) -> bool:
+    if any(source.location == str(location) for source in sources.active(replay.db)):
+        return False
+    try:
+        registry.register(replay.db, replay.settings.home, replay.actor, [location], outer.team, None)
+    except UsageError:
+        return False
+    return bool(run(replay.db, "replay.name_source", location=str(location), ledger_id=entry.source))
+
+
+def _history(replay: Replay, entry: Entry) -> list[Entry]:
+    return [each for each in replay.entries if each.source == entry.source and each.action in STEPS]
 
 
 def _relocate(replay: Replay, entry: Entry) -> bool:
     """The new path is looked for beside the old one, and in the folders that are read."""
+    if not _own(replay, entry):  # it may lie in a folder that has only now been moved
+        _place(replay, entry)
+        for earlier in takewhile(lambda each: each is not entry, _history(replay, entry)):
+            if earlier.action not in ("source.add", "source.relocate") and _own(replay, entry):
+                STEPS[earlier.action](replay, earlier)
     if (source := _own(replay, entry)) and replay.hasher(source.location) != entry.location:
         inside = (path for folder in _folders(replay) for path in Path(folder.location).rglob("*"))
-        if location := _located(replay, entry, chain(Path(source.location).parent.glob("*"), inside)):
+        paths = chain(Path(source.location).parent.glob("*"), inside)
+        if location := next((path for path in paths if replay.hasher(str(path)) == entry.location), None):
             moved_folders.relocate(replay.db, replay.actor, source, location)
             source = _own(replay, entry)
     return source is not None and replay.hasher(source.location) == entry.location
+
+
+def without_readers(db: Connection) -> list[str]:
+    return [source.location for source in sources.active(db) if sources.has_no_readers(db, source)]
 
 
 def _remove(replay: Replay, entry: Entry) -> bool:
@@ -135,10 +168,6 @@ def _folders(replay: Replay) -> list[Source]:
     """From the inside out."""
     folders = (source for source in sources.active(replay.db) if source.kind == "folder")
     return sorted(folders, key=lambda folder: folder.location, reverse=True)
-
-
-def _located(replay: Replay, entry: Entry, paths: Iterable[Path]) -> Path | None:
-    return next((path for path in paths if replay.hasher(str(path)) == entry.location), None)
 
 
 def _stored_in(replay: Replay, folder: Source) -> Iterator[Path]:
