@@ -136,7 +136,10 @@ def groups() -> None:
 
 
 @person.command()
-def disable(email: str) -> None:
+def disable(
+    email: str,
+    unknown: Annotated[bool, typer.Option("--unknown", help="Block an address that nothing here names yet.")] = False,
+) -> None:
     """End a person's sign-ins, tokens and links under all of their addresses, and block new ones."""
     from jobs import offboarding
     from schema.counts import counted
@@ -145,7 +148,7 @@ def disable(email: str) -> None:
 
     email = email_address(email)
     with home() as store, store.pool.connection() as db:
-        ended = offboarding.disable(db, shell_actor(), email, keep_an_admin=False)
+        ended = offboarding.disable(db, shell_actor(), email, keep_an_admin=False, unknown_too=unknown)
     say(f"Disabled {email}, and ended {counted(ended, 'credential')}. They can no longer sign in or get answers.")
 
 

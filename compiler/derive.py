@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from compiler import lots, parse, personal_data, reparsing, screening, units
+from compiler import holding_back, lots, parse, reparsing, screening, units
 from compiler.parsing import step
 from compiler.parsing.reader import FileReader
 from schema.derived import Extraction
@@ -110,7 +110,7 @@ def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
         prepared: list[lots.Prepared] = []
         due = time.monotonic() + FILE_SECONDS
         for item in waiting:
-            free = ([file] for file in pending([item]) if not personal_data.holds_back(db, file))
+            free = ([file] for file in pending([item]) if not holding_back.holds_back(db, file))
             prepared += lots.prepare(db, str(RULES), free)
             if prepared and time.monotonic() > due:
                 break

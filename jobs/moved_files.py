@@ -18,7 +18,10 @@ from store.queries import Connection
 class TrackedFolder:
     """The connector names each file by its path. This gives it the key of the item that it has been so far."""
 
-    def __init__(self, db: Connection, source_id: int, folder: Folder, notices: Sequence[Skipped] = ()) -> None:
+    def __init__(
+        self, db: Connection, source_id: int, folder: Folder, notices: Sequence[Skipped], *, takes_new_files: bool
+    ) -> None:
+        self._takes_new_files = takes_new_files
         self._db, self._source, self._folder, self._notices = db, source_id, folder, notices
         self._taken: set[str] = set()  # by files of this read, which may not be stored yet
 
@@ -26,6 +29,8 @@ class TrackedFolder:
         # A preview knows nothing, so that every file is read.
         stamps = {key: file.stamp for key, file in self._held.items() if file.key in known}
         for event in self._folder.read(known=stamps, cursor=cursor, depth=depth):
+            if not self._takes_new_files and isinstance(event, Item | Skipped) and event.key not in self._held:
+                continue
             if isinstance(event, Item):
                 yield replace(event, key=self._key_of(event, self._held.get(event.key)))
             elif isinstance(event, Kept | Skipped) and event.key and event.key in self._held:
@@ -37,6 +42,8 @@ class TrackedFolder:
 
     def saved(self, paths: Collection[str], *, cursor: str) -> list[str] | None:
         """Those of these paths that are files of this source. None if more has changed, which takes a whole read."""
+        if not self._takes_new_files:
+            return None
         held = locations.held(self._db, self._source, [self._folder.location(path) for path in paths])
         return self._folder.saved(paths, known={self._folder.key(file.location) for file in held}, cursor=cursor)
 

@@ -2,13 +2,17 @@
 
 from schema.errors import NotFoundError, UsageError
 from store import access, audit, disabled, tokens
-from store.queries import Connection, column
+from store.queries import Connection, column, value
+
+_UNKNOWN = "To block it all the same, add --unknown to the command, or ?unknown=true to the request."
 
 
-def disable(db: Connection, actor: str, email: str, *, keep_an_admin: bool) -> int:
+def disable(db: Connection, actor: str, email: str, *, keep_an_admin: bool, unknown_too: bool = False) -> int:
     """Returns how many sign-ins, tokens and links it ended."""
     email = tokens.email_address(email)
     with db.transaction():
+        if not unknown_too and not value(db, "people.is_named", email=email):
+            raise NotFoundError(f"Nothing here names {email}, so nobody was disabled. Check the spelling. {_UNKNOWN}")
         # This holds the lock that a new token needs, so none is made meanwhile.
         tokens.person_id(db, email)
         was_admin = access.is_admin(db, access.reader(db, email))

@@ -35,12 +35,6 @@ def connector(db: Connection, settings: Settings, source: Source, progress: Prog
 
 def _folder(db: Connection, source: Source) -> TrackedFolder:
     root, inside = Path(source.location), nested(source, sources.active(db))
-    # If it lies here under another name, and was changed too much to be recognised, these readers would get it.
-    if lost := next((path for path in inside if root.exists() and not path.exists()), None):
-        raise SourceError(
-            f"{lost} has readers of its own and is missing, so the folder around it was not read. Restore it, or "
-            "build its new path with those readers and then drop the old one with `bible source remove`."
-        )
     closed = [Path(old.location) for old, outer in moved_folders.still_closed(db) if outer.id == source.id]
     notices = [
         Skipped(
@@ -50,7 +44,18 @@ def _folder(db: Connection, source: Source) -> TrackedFolder:
         for path in closed
         if path.exists()
     ]
-    return TrackedFolder(db, source.id, Folder(root, without=[*inside, *closed]), notices)
+    # If one lies here under another name, and was changed too much to be recognised, these readers would get it.
+    missing = [path for path in inside if not path.exists()]
+    notices += [
+        Skipped(
+            path=path.relative_to(root).as_posix(),
+            reason="it has readers of its own and is missing, so new files around it are not read. If it was moved, "
+            "build its new path with those readers. Then, or if it was deleted, drop it with `bible source remove`",
+            missed=True,
+        )
+        for path in missing
+    ]
+    return TrackedFolder(db, source.id, Folder(root, without=[*inside, *closed]), notices, takes_new_files=not missing)
 
 
 def live(settings: Settings, source: Source, progress: Progress = SILENT) -> "SlackWorkspace | Drive":

@@ -31,9 +31,18 @@ def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) ->
             _check_restrictions(db, row["public_id"], [original["source"] for original in originals], source_id)
     for row in rows(db, "held_back.take_marks", rows=arriving):
         # The same content may arrive in the restricted folder itself.
-        if row["same_place"] or not row["came_from"] or _lost_restriction(db, row["came_from"], source_id):
+        if row["same_place"] or not row["came_from"] or lost_restriction(db, row["came_from"], source_id):
             repeat(db, row["public_id"], row["came_from"])
-    if run(db, "held_back.mark", rows=arriving):
+    _mark(db, arriving)
+
+
+def mark_stored(db: Connection, item_id: int) -> None:
+    """Tells the ledger of a file that was held back after it was stored."""
+    _mark(db, table(rows(db, "held_back.stored", item=item_id)))
+
+
+def _mark(db: Connection, files: str) -> None:
+    if run(db, "held_back.mark", rows=files):
         decisions.note(db)
 
 
@@ -78,7 +87,7 @@ def release(db: Connection, item: str) -> bool:
 
 def _check_restrictions(db: Connection, item: str, came_from: list[int | None], source_id: int) -> None:
     """Content that one of its earlier folders already showed to these readers is not held back."""
-    reasons = {old: _lost_restriction(db, old, source_id) for old in came_from if old}
+    reasons = {old: lost_restriction(db, old, source_id) for old in came_from if old}
     if reasons and all(reasons.values()):
         old, reason = next(iter(reasons.items()))
         add(db, item, "restricted", reason, source=old)
@@ -86,8 +95,9 @@ def _check_restrictions(db: Connection, item: str, came_from: list[int | None], 
         run(db, "held_back.drop", id=item, cause="restricted")
 
 
-def _lost_restriction(db: Connection, old_source: int, new_source: int) -> str:
-    found = _differences(db, old_source, new_source)
+def lost_restriction(db: Connection, old_source: int, new_source: int, revision: int | None = None) -> str:
+    """Why a file of one folder is held back in another, if it is. `revision` names one that is stored already."""
+    found = _differences(db, old_source, new_source, revision)
     if found and found["more_readers"] and "readers" not in found["vouched"]:
         return f"it comes from {found['name']}, which not all of these readers can read"
     if found and found["may_be_sent"] and "sending" not in found["vouched"]:
@@ -95,5 +105,5 @@ def _lost_restriction(db: Connection, old_source: int, new_source: int) -> str:
     return ""
 
 
-def _differences(db: Connection, old_source: int, new_source: int) -> DictRow | None:
-    return first(db, "held_back.differences", old=old_source, new=new_source)
+def _differences(db: Connection, old_source: int, new_source: int, revision: int | None = None) -> DictRow | None:
+    return first(db, "held_back.differences", old=old_source, new=new_source, revision=revision)

@@ -18,9 +18,9 @@ class PersonState(BaseModel):
 
 
 @router.post("/{email}/disable")
-def disable(admin: Admin, email: Name) -> PersonState:
+def disable(admin: Admin, email: Name, unknown: bool = False) -> PersonState:
     """Ends a person's sign-ins, tokens and links under all of their addresses, and blocks new ones."""
-    ended = offboarding.disable(admin.db, admin.actor, email, keep_an_admin=True)
+    ended = offboarding.disable(admin.db, admin.actor, email, keep_an_admin=True, unknown_too=unknown)
     return PersonState(email=email_address(email), disabled=True, ended=ended)
 
 

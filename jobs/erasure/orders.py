@@ -11,7 +11,7 @@ from jobs.redaction import RESTRICTED
 from schema.counts import counted
 from schema.erasure import INCOMPLETE, ErasureKind, Matched, Order, Preview, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from store import audit, audit_texts, barred, reviews, settling, versions
+from store import audit, audit_texts, barred, edited_copies, reviews, settling, versions
 from store.access import Reader
 from store.database import changing_items
 from store.ledger.recording import note_terms
@@ -151,6 +151,8 @@ def _erase(
     run(db, "erasure.bar", items=items, kind=kind)
     settling.settle(db, items)
     barred.add(db, items, for_good=kind != "retention")
+    if kind == "retention":
+        edited_copies.forget(db, items)
     derived = writings.erase(db, revisions, pattern, writer)
     derived.update(*rows(db, "erasure.drop_derived", revisions=revisions, pattern=pattern, writer=writer))
     derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, writer)

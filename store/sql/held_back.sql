@@ -30,7 +30,8 @@ UPDATE items SET copy_of = %(original)s WHERE id = %(item)s AND head_id IS NULL
 WITH folders AS (
     SELECT s.*, readers_at(a.id, clock_timestamp()) AS readers FROM sources s JOIN audiences a ON a.key = 'source:' || s.id
     WHERE s.id IN (%(old)s, %(new)s))
-SELECT old.name, new.vouched, old.never_send AND NOT new.never_send AS may_be_sent,
+SELECT old.name, CASE WHEN new.vouched_until IS NULL OR %(revision)s <= new.vouched_until THEN new.vouched ELSE '{}' END AS vouched,
+    old.never_send AND NOT new.never_send AS may_be_sent,
     'employees' <> ALL(old.readers) AND NOT new.readers <@ old.readers AS more_readers
 FROM folders old, folders new WHERE old.id = %(old)s AND new.id = %(new)s
 
@@ -59,7 +60,9 @@ WHERE b.cause = 'restricted' AND h.source_id = %(source)s
 
 -- release --
 WITH released AS (DELETE FROM held_back WHERE public_id = %(id)s RETURNING public_id, cause)
-UPDATE items i SET released = i.released OR r.cause = 'personal' FROM released r WHERE i.public_id = r.public_id
+UPDATE items i SET released = i.released OR r.cause = 'personal',
+    released_revision = (SELECT max(revision_id) FROM holdings WHERE item_id = i.id)
+FROM released r WHERE i.public_id = r.public_id
 
 -- unchosen --
 -- The revision of a file whose readers nobody has chosen, unless an admin has released it.
@@ -95,3 +98,7 @@ FROM taken JOIN new ON new.location = taken.location OR new.content = taken.cont
 -- Personal data needs no mark, since it is found again.
 INSERT INTO held_back_marks SELECT new.location, new.content, (SELECT ledger_id FROM sources WHERE id = b.source_id), false
 FROM ({held_back.arriving}) new JOIN held_back b USING (public_id) WHERE b.cause <> 'personal'
+
+-- stored --
+SELECT i.id AS item, i.location, encode(c.blob, 'hex') AS digest
+FROM items i JOIN revision_contents c ON c.revision_id = i.head_id WHERE i.id = %(item)s

@@ -75,7 +75,7 @@ WHERE id = %(id)s
 UPDATE sources SET readers_chosen = true WHERE id = %(id)s AND NOT readers_chosen
 
 -- end_vouching --
-UPDATE sources SET vouched = '{}' WHERE id = %(id)s AND vouched <> '{}'
+UPDATE sources SET vouched_until = (SELECT coalesce(max(id), 0) FROM revisions) WHERE id = %(id)s AND vouched_until IS NULL
 
 -- set_deafness --
 UPDATE sources SET deafness = %(problem)s WHERE id = %(id)s AND deafness IS DISTINCT FROM %(problem)s::text

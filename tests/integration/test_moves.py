@@ -304,5 +304,45 @@ def test_a_file_that_was_away_comes_back_with_its_correction(bible, tmp_path, re
     assert "$1" not in str(bible.pages()) + bible.found("hotel limit")
     bible.build(write(docs, {returns_as: text + added}))
     page = bible.page("travel")
-    # Moved and edited at once, nothing shows that it is the same file.
-    assert ("$180" in page, "$150" in page) == ((False, True) if added and "/" in returns_as else (True, False))
+    assert "$180" in page and "$150" not in page
+
+
+MEMO = "# Memo\n\nThe merger with Zqmemo closes in May. Staff are told a week earlier.\n\nThe price stays secret."
+
+
+@pytest.mark.parametrize("edit", [MEMO + "\n\nUpdated.", MEMO.replace("\n", "\r\n"), MEMO.replace("a week", "a day")])
+@pytest.mark.parametrize("moved", [True, False])
+def test_an_edit_does_not_free_a_file_that_leaves_a_restricted_folder(bible, hb, edit, moved):
+    bible.build(write(hb / "hr", {"memo.md": MEMO}))
+    if moved:
+        (hb / "hr" / "memo.md").unlink()
+    bible.build(write(hb, {"draft.md": edit}))
+    (hb / "draft.md").unlink()
+    bible.build(write(hb, {"final.md": edit + "\n\nThat is all for now."}))
+    assert "eve" not in readers(bible, "Zqmemo") and "Zqmemo" not in str(bible.files())
+
+    with bible.store.pool.connection() as db:
+        hiding.hide(db, "admin", held_back(bible)["final.md"], hidden=False)
+    bible.build(write(hb, {"final.md": edit + "\n\nThat is all, and it is official."}))
+    assert "eve" in readers(bible, "Zqmemo")
+
+
+def test_files_that_share_a_template_or_a_heading_or_were_given_readers_are_not_held_back(bible, hb, tmp_path):
+    form = "# Notes of the weekly meeting\n\nWrite down who was there. List each decision. Name an owner for each."
+    bible.build(write(hb, {"form.md": form}))
+    bible.build(write(hb / "hr", {"notes.md": form + " Zqcorp is bought.", "memo.md": MEMO}))
+    bible.build(write(hb / "hr", {"short.md": "# Notes of the monthly meeting\n\nNothing was decided."}))
+    new = {"notes.md": form + " Lunch is at noon.", "short.md": "# Notes of the monthly meeting\n\nDesks are moved."}
+    bible.build(write(hb, new))
+    news = write(tmp_path / "news", {"memo.md": MEMO + " This is now official."})
+    bible.build(news, everyone=True, never_send=False)
+    assert not held_back(bible) and readers(bible, "Zqmemo") == {"ada", "eve"}
+
+
+def test_decisions_follow_files_that_are_moved_and_edited_at_once(bible, decided):
+    for name, text in DECIDED.items():
+        (decided / name).unlink()
+        write(decided, {f"{name}.d/new-{name}": text + "\n\nUpdated."})
+    bible.build()
+    assert "Zq" not in str(bible.files()) and "travel" in bible.slugs()
+    assert len(held_back(bible)) == 2 and verify(bible.store).damage == []

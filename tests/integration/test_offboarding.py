@@ -101,7 +101,9 @@ def test_disabling_ends_and_blocks_every_way_in_under_every_address(bible, site,
 
 def test_someone_never_seen_can_be_disabled_and_a_later_alias_is_too(bible, tmp_path):
     token = bible.shell("token create park@example.com")
-    bible.shell(f"person disable {ADA}")
+    with pytest.raises(NotFoundError, match="Check the spelling"):
+        bible.shell(f"person disable {ADA}")
+    bible.shell(f"person disable {ADA} --unknown")
     give_alias(bible, tmp_path, "park@example.com")
     assert status(bible, token) == 401
     bible.shell(f"person enable {ADA}")

@@ -1,7 +1,7 @@
-"""Holds back a file with a person's pay, government id or health, unless an admin has said who reads its folder."""
+"""Holds back a file whose text shows that its readers may not be the intended ones."""
 
 from connectors import sensitive
-from store import held_back, renditions, settling
+from store import edited_copies, held_back, renditions, settling
 from store.database import changing_items
 from store.queries import Connection
 from store.renditions import Current
@@ -9,6 +9,18 @@ from store.renditions import Current
 
 def holds_back(db: Connection, file: Current) -> bool:
     """Call it before anything is derived from the file."""
+    return _is_restricted_copy(db, file) or _has_personal_data(db, file)
+
+
+def _is_restricted_copy(db: Connection, file: Current) -> bool:
+    with changing_items(db):
+        if held := edited_copies.check(db, file):
+            settling.settle(db, [file.item_id])
+    return held
+
+
+def _has_personal_data(db: Connection, file: Current) -> bool:
+    """A person's pay, government id or health counts only until an admin says who reads the folder."""
     if not held_back.unchosen_revision(db, file.item_id, file.rendition_id):
         return False
     documents = renditions.documents(db, [file.rendition_id]).values()
