@@ -35,7 +35,7 @@ def check(db: Connection, file: Current) -> bool:
         return held_back.lost_restriction(db, other.folder, own["folder"], own["revision"])
 
     def is_original(other: _Other, shared: int) -> bool:
-        return shared > 0 and 2 * shared >= other.size and 4 * shared >= own["size"]
+        return 2 * shared > other.size and 4 * shared >= own["size"]
 
     alike = [other for other in others if is_original(other, len(other.hashes))]
     if original := next((other for other in alike if other.decided or other.state == "absent"), None):

@@ -38,12 +38,15 @@ BEGIN
 END $$;
 CREATE TRIGGER joined AFTER UPDATE OF channel_readers ON sources FOR EACH ROW EXECUTE FUNCTION note_channel_readers();
 
-CREATE FUNCTION workspace_of(account accounts) RETURNS text LANGUAGE sql IMMUTABLE AS $$
-    SELECT CASE WHEN starts_with(account.principal, 'slack:') AND account.standing = 'employee' AND account.in_workspace
-        THEN 'workspace:slack:' || split_part(account.principal, ':', 2) END
+-- It takes columns and not a row, since a dry run's copy of the table has another row type.
+CREATE FUNCTION workspace_of(principal text, standing text, in_workspace boolean) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN starts_with(principal, 'slack:') AND standing = 'employee' AND in_workspace
+        THEN 'workspace:slack:' || split_part(principal, ':', 2) END
 $$;
 CREATE FUNCTION note_workspace_member() RETURNS trigger LANGUAGE plpgsql AS $$
-DECLARE was text := workspace_of(OLD); is_now text := workspace_of(NEW);
+DECLARE
+    was text := workspace_of(OLD.principal, OLD.standing, OLD.in_workspace);
+    is_now text := workspace_of(NEW.principal, NEW.standing, NEW.in_workspace);
 BEGIN
     IF was IS NOT NULL AND is_now IS NULL THEN
         UPDATE memberships SET until = now()
@@ -54,7 +57,8 @@ BEGIN
     RETURN NULL;
 END $$;
 CREATE TRIGGER joined AFTER INSERT OR UPDATE OR DELETE ON accounts FOR EACH ROW EXECUTE FUNCTION note_workspace_member();
-INSERT INTO memberships SELECT workspace_of(a), source_id, principal, 'epoch' FROM accounts a WHERE workspace_of(a) IS NOT NULL;
+INSERT INTO memberships SELECT workspace, source_id, principal, 'epoch'
+FROM accounts, workspace_of(principal, standing, in_workspace) AS workspace WHERE workspace IS NOT NULL;
 
 ALTER TABLE audience_statements
     ADD frozen boolean NOT NULL DEFAULT false,  -- the channel was archived, and its members can no longer be read

@@ -79,7 +79,7 @@ def test_what_was_erased_hidden_or_revoked_since_the_backup_stays_so(bible, docs
     bible.shell("token revoke 2")
     browser.submit("/logout")
     for email in (BO, "stranger@example.com"):
-        bible.shell(f"person disable {email}")
+        bible.shell(f"person disable {email} --unknown")
 
     text = ledger_of(bible).read_text().lower()
     installation = str(bible.sql("SELECT id FROM installation")[0]["id"])
@@ -107,13 +107,13 @@ def test_without_a_ledger_restore_says_what_came_back_and_it_can_be_replayed_lat
     stale = shutil.copy(ledger_of(bible), tmp_path / "stale")
     back_up(bible, tmp_path)
     erase(bible, mentions=["Zqbuyer"])
-    bible.shell(f"person disable {BO}")
+    bible.shell(f"person disable {BO} --unknown")
     assert "ends before the backup" in restore(f"--ledger {stale}").said
 
     copy = restore()
     assert "No ledger was given" in copy.said and "may have come back" in copy.said and traces(copy)
     copy.build(write(docs, {"pets.md": "# Pets\n\nDogs may visit on Fridays."}))
-    copy.shell(f"person disable {BO}")
+    copy.shell(f"person disable {BO} --unknown")
     copy.shell(f"person enable {BO}")
     copy.shell(f"replay {ledger_of(bible)}")
     assert (traces(copy), verify(copy.store).damage) == (set(), [])
@@ -302,7 +302,7 @@ def test_a_standby_catches_up_when_it_is_activated(bible, docs, tmp_path, restor
     back_up(bible, tmp_path)
     copy = restore(f"--ledger {ledger_of(bible)}")
     erase(bible, mentions=["Zqbuyer"])
-    bible.shell(f"person disable {BO}")
+    bible.shell(f"person disable {BO} --unknown")
     if through == "shell":
         assert "erasure (1)" in copy.shell("activate") and traces(copy) == set()
     else:
@@ -360,7 +360,7 @@ def test_a_wrong_ledger_is_refused_before_anything_is_restored(bible, install, d
     back_up(bible, tmp_path)
     other, copy = install(), install()
     other.sql("UPDATE installation SET salt = sha256('other')")  # the tests' databases are copies of one
-    other.shell(f"person disable {BO}")
+    other.shell(f"person disable {BO} --unknown")
     damaged = ledger_of(bible).read_bytes().replace(b'"action"', b"action", 1)
     write(tmp_path, {"damaged": damaged, "empty": ""})
     for path, cause in [
@@ -402,7 +402,7 @@ def test_processes_share_a_ledger_that_a_trial_copy_leaves_alone(bible, docs, tm
     monkeypatch.setenv("BIBLE_LEDGER", str(shared))
     monkeypatch.setenv("BIBLE_HOME", str(bible.settings.home))
     monkeypatch.setenv("BIBLE_DATABASE_URL", bible.settings.database_url)
-    assert "Disabled" in bible.shell(f"person disable {BO}")
+    assert "Disabled" in bible.shell(f"person disable {BO} --unknown")
     assert any(fault.startswith("ledger failure") for fault in faults())
     shared.parent.mkdir()
     back_up(bible, tmp_path)
@@ -415,7 +415,7 @@ def test_processes_share_a_ledger_that_a_trial_copy_leaves_alone(bible, docs, tm
 
     copy = install()
     assert "erasure (1)" in copy.shell(f"restore {tmp_path}/old.zip")
-    copy.shell(f"person disable {ADA}")
+    copy.shell(f"person disable {ADA} --unknown")
     assert shared.read_text().splitlines() == lines
     copy.shell("activate")
     assert shared.read_text().count("person.disable") == 2

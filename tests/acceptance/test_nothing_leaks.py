@@ -225,7 +225,11 @@ class Company:
         for as_of in (None, "2020-01-20"):
             yield f"answer as of {as_of}", str(bible.ask("To whom is Falcon Billing sold?", who, as_of=as_of))
             days = {"as_of": as_of} if as_of else {}
-            with zipfile.ZipFile(io.BytesIO(bible.get("/v1/exports/vault", who, **days).content)) as vault:
+            export = bible.get("/v1/exports/vault", who, **days)
+            if export.status_code == 404:
+                assert as_of or not pages
+                continue
+            with zipfile.ZipFile(io.BytesIO(export.content)) as vault:
                 yield f"vault as of {as_of}", str([(name, vault.read(name)) for name in vault.namelist()])
         for team, _, slug in (key.partition("/") for key in pages):
             yield "changes", bible.get(f"/v1/teams/{team}/pages/{slug}/changes", who, since="2020-01-20").text

@@ -293,7 +293,7 @@ def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(m
         ],
     }
     scribe.judgement = lambda prompt: verdicts(prompt, lambda text: "private" if "Bo Lind" in text else "supported")
-    modelled.build(write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", *lines])}))
+    modelled.build(write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", *lines])}), everyone=True)
     assert modelled.slugs() == {"notes-on-desks"}
     assert "Guests sign in." in modelled.page("notes-on-desks")
     assert "Bo Lind" not in modelled.page("notes-on-desks")
