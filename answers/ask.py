@@ -3,16 +3,18 @@
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 
-from answers import caveats, extractive, research
+from answers import caveats
+from answers.agent import research
 from answers.drafts import Draft
-from answers.inquiry import Inquiry
-from answers.search import Hit
-from compiler.words import terms
-from models.gateway import Gateway
+from answers.extractive import quoted_answer
+from answers.request_context import RequestContext
+from answers.retrieve.search import Hit
+from inference.llm.gateway import Gateway
+from schema.api.responses import Notice, Step
 from schema.errors import ModelError, SilentError, UnavailableError
 from schema.progress import Progress
-from schema.replies import Notice, Step
-from store import access
+from store.acl import access
+from text.words import terms
 
 HITS = 5
 # How far below the best a passage that may not be sent can score, and still be quoted beside the answer.
@@ -21,7 +23,7 @@ _CHANGED = Notice(kind="incomplete", text="A source changed meanwhile. Please as
 _UNSENT = Notice(kind="not_sent", text="A source is quoted as it stands, because it may not go to the model.")
 
 
-def ask(inquiry: Inquiry, progress: Progress) -> Generator[Step, None, Draft]:
+def ask(inquiry: RequestContext, progress: Progress) -> Generator[Step, None, Draft]:
     """Yields what it is doing."""
     yield Step(step="Searching")
     hits = inquiry.search(inquiry.query, HITS)
@@ -36,15 +38,15 @@ def ask(inquiry: Inquiry, progress: Progress) -> Generator[Step, None, Draft]:
         # A source may have been edited, deleted, closed or rejected while the model worked.
         if shelf.upholds(draft.citations):
             caveats.add(shelf, draft, hits)
-            draft.renditions |= shelf.made_from(draft.citations)
+            draft.parsed_texts |= shelf.made_from(draft.citations)
             draft.notices += mending
         else:
             draft = Draft(notices=[_CHANGED])
-    draft.renditions |= inquiry.earlier
+    draft.parsed_texts |= inquiry.earlier
     return draft
 
 
-def _with_model(inquiry: Inquiry, hits: Sequence[Hit], progress: Progress) -> Generator[Step, None, Draft]:
+def _with_model(inquiry: RequestContext, hits: Sequence[Hit], progress: Progress) -> Generator[Step, None, Draft]:
     sending, unsent = _for_sending(inquiry, hits)
     # The model would answer from second-best evidence, and not know it.
     if hits[0] in unsent and (whole := _quoted(inquiry, hits)).lines:
@@ -66,10 +68,10 @@ def _with_model(inquiry: Inquiry, hits: Sequence[Hit], progress: Progress) -> Ge
         (first,) = beside.lines[0]
         draft.lines.append((replace(first, text=f"Also: {first.text}", disputed=False),))
         draft.notices.append(_UNSENT)
-    return replace(draft, renditions=shown)
+    return replace(draft, parsed_texts=shown)
 
 
-def _for_sending(inquiry: Inquiry, hits: Sequence[Hit]) -> tuple[Inquiry, list[Hit]]:
+def _for_sending(inquiry: RequestContext, hits: Sequence[Hit]) -> tuple[RequestContext, list[Hit]]:
     """The inquiry as one that reads only what may go to the model, and the hits that may not."""
     with inquiry.shelf() as shelf:
         reader = replace(inquiry.reader, outbound=access.outbound(shelf.db, inquiry.store.settings))
@@ -77,10 +79,10 @@ def _for_sending(inquiry: Inquiry, hits: Sequence[Hit]) -> tuple[Inquiry, list[H
     return replace(inquiry, reader=reader), [hit for hit in hits if hit.unit not in sendable]
 
 
-def _quoted(inquiry: Inquiry, hits: Sequence[Hit]) -> Draft:
+def _quoted(inquiry: RequestContext, hits: Sequence[Hit]) -> Draft:
     # Among the passages found, a follow-up's own words choose the sentences, or the last answer would come again.
     asked = inquiry.question if terms(inquiry.question) else inquiry.query
-    return extractive.answer(inquiry.models, inquiry.mended(asked), hits)
+    return quoted_answer.answer(inquiry.models, inquiry.mended(asked), hits)
 
 
 def _failure(error: ModelError, seconds: float) -> Notice:

@@ -4,24 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from answers import excerpts, extractive
 from answers.drafts import Draft, Piece
-from answers.search import Hit
-from answers.shelf import Shelf
-from compiler.agreement.check import stated_dates
-from compiler.relations import Relations
-from compiler.render_article import attribution
-from compiler.words import terms, words
+from answers.extractive import excerpts, quoted_answer
+from answers.retrieve.search import Hit
+from answers.wiki_view import WikiView
+from compiler.link.relations import Relations
+from compiler.render.llm_page_body import attribution
+from compiler.verify.agreement.check import stated_dates
+from schema.api.responses import Notice
 from schema.derived import Claim, Evidence, Reference
-from schema.replies import Notice
-from store.wiki import Held
+from store.wiki.wiki_reader import StoredClaim
+from text.words import terms, words
 
 # Corrections, and other sides, that one answer gains. A sentence restates a claim if it has this share of its terms.
-MOST_ADDED, RESTATING = 3, 0.5
+MAX_ADDED, RESTATING = 3, 0.5
 _DISPUTED = Notice(kind="disputed", text="Sources disagree on this, and neither has been ruled out.")
 
 
-def add(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
+def add(shelf: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
     if draft.mode == "model" and draft.lines and draft.lines[0][0].cited and not draft.lines[0][0].tally:
         _add_uncompared(shelf, draft, hits)
     resting, relations = shelf.relations(draft.citations)
@@ -33,58 +33,60 @@ def add(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
     rivals = [each for held in (*told, *corrections) for each in relations.rivals(held.at)]
     known = {_fact(relations, held) for held in told}
 
-    def added(lead: str, claims: Sequence[Held]) -> list[tuple[Piece, ...]]:
+    def added(lead: str, claims: Sequence[StoredClaim]) -> list[tuple[Piece, ...]]:
         untold = {_fact(relations, each): each for each in claims if _fact(relations, each) not in known}
-        return [(_stated(lead, relations, each),) for each in list(untold.values())[:MOST_ADDED]]
+        return [(_stated(lead, relations, each),) for each in list(untold.values())[:MAX_ADDED]]
 
     marked = [tuple(_marked(piece, restated[id(piece)], relations) for piece in line) for line in draft.lines]
     # What holds now comes first.
-    draft.lines = [*added("", corrections), *marked, *added(extractive.DISAGREES, rivals)]
+    draft.lines = [*added("", corrections), *marked, *added(quoted_answer.DISAGREES, rivals)]
     # Two quotes that differ are no dispute once one is known to correct the other.
     if rivals or (any(piece.disputed for piece in pieces) and not corrections):
         draft.notices.append(_DISPUTED)
     draft.notices += _age(shelf, draft)
 
 
-def _add_uncompared(shelf: Shelf, draft: Draft, hits: Sequence[Hit]) -> None:
+def _add_uncompared(shelf: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
     """Links join only what a model has read within one team. For the first sentence, code compares the rest."""
     (lead,) = draft.lines[0]
-    units = shelf.units(piece.rendition for piece in (*lead.cited, *(hit.passage.pieces[0] for hit in hits)))
+    units = shelf.units(piece.parsed_text for piece in (*lead.cited, *(hit.passage.pieces[0] for hit in hits)))
     read = {each.at[0] for each in shelf.view.entities(units=[unit for unit, _ in units.values()])}
     for quote in lead.cited:
-        unit, team = units[quote.rendition]
-        current = (hit for hit in hits if hit.passage.pieces[0].rendition in units)
+        unit, team = units[quote.parsed_text]
+        current = (hit for hit in hits if hit.passage.pieces[0].parsed_text in units)
         uncompared = [hit for hit in current if hit.team != team or not {unit, hit.unit} <= read]
         if other := next(excerpts.disagreeing(quote, uncompared), None):
             rest = [line for line in draft.lines[1:] if len(line) > 1 or list(line[0].cited) != [other.evidence]]
             draft.lines = [(replace(lead, cited=[quote, *lead.cited], disputed=True),), *rest]
-            draft.lines.append((extractive.worded(other, disputed=True),))
+            draft.lines.append((quoted_answer.worded(other, disputed=True),))
             return
 
 
-def _unmark_reconciled(draft: Draft, resting: Sequence[tuple[Evidence, Held]]) -> None:
+def _unmark_reconciled(draft: Draft, resting: Sequence[tuple[Evidence, StoredClaim]]) -> None:
     """Two quotes that only look at odds, as a reviewer has found. Both stay."""
     sides = [line for line in draft.lines if line[0].disputed]
     claims = [[held.claim for quote, held in resting if quote == line[0].cited[0]] for line in sides]
     if len(sides) == 2 and any(one.is_reconciled(other) for one in claims[0] for other in claims[1]):
         draft.lines = [
-            (replace(first, text=first.text.removeprefix(extractive.DISAGREES), disputed=False), *rest)
+            (replace(first, text=first.text.removeprefix(quoted_answer.DISAGREES), disputed=False), *rest)
             for first, *rest in draft.lines
         ]
 
 
-def _restated(piece: Piece, resting: Sequence[tuple[Evidence, Held]], relations: Relations) -> list[Held]:
+def _restated(piece: Piece, resting: Sequence[tuple[Evidence, StoredClaim]], relations: Relations) -> list[StoredClaim]:
     """A quote may hold several claims, of which a sentence repeats only some."""
     said = set(terms(piece.text))
     cited = {held.at: held for quote, held in resting if quote in piece.cited and not piece.tally}
     shares = {at: len(said & (own := set(terms(held.claim.text)))) / max(len(own), 1) for at, held in cited.items()}
 
-    def enough(held: Held) -> float:
-        beside = (at for at, each in cited.items() if each.claim.evidence.rendition == held.claim.evidence.rendition)
+    def enough(held: StoredClaim) -> float:
+        beside = (
+            at for at, each in cited.items() if each.claim.evidence.parsed_text == held.claim.evidence.parsed_text
+        )
         return min(RESTATING, max(shares[at] for at in beside))
 
     # Citing both sides is not telling both, so it counts for the one that it is most like.
-    kept: list[Held] = []
+    kept: list[StoredClaim] = []
     likely = (held for held in cited.values() if shares[held.at] >= enough(held))
     for held in sorted(likely, key=lambda each: _likeness(piece, each.claim), reverse=True):
         if not any(_opposes(relations, held, each) or _opposes(relations, each, held) for each in kept):
@@ -97,20 +99,20 @@ def _likeness(piece: Piece, claim: Claim) -> tuple[int, int]:
     return len(own.intersection(words(piece.text))), -len(own)
 
 
-def _opposes(relations: Relations, one: Held, other: Held) -> bool:
+def _opposes(relations: Relations, one: StoredClaim, other: StoredClaim) -> bool:
     against = (*relations.rivals(one.at), *relations.corrections(one.at))
     return _fact(relations, other) in {_fact(relations, each) for each in against}
 
 
-def _fact(relations: Relations, held: Held) -> Reference:
+def _fact(relations: Relations, held: StoredClaim) -> Reference:
     return relations.fact(held.at)[0].at
 
 
-def _latest(relations: Relations, held: Held) -> list[Held]:
+def _latest(relations: Relations, held: StoredClaim) -> list[StoredClaim]:
     return [*relations.corrections(held.at)][-1:]
 
 
-def _marked(piece: Piece, restated: Sequence[Held], relations: Relations) -> Piece:
+def _marked(piece: Piece, restated: Sequence[StoredClaim], relations: Relations) -> Piece:
     """With whose word it is, and of when, if that is contested."""
     corrected = [each for each in restated if relations.successor(each.at)]
     contested = corrected or [each for each in restated if relations.rivals(each.at)]
@@ -122,17 +124,17 @@ def _marked(piece: Piece, restated: Sequence[Held], relations: Relations) -> Pie
     return replace(piece, text=f"{piece.text} ({'; '.join(remarks)})") if remarks else piece
 
 
-def _stated(lead: str, relations: Relations, held: Held) -> Piece:
+def _stated(lead: str, relations: Relations, held: StoredClaim) -> Piece:
     remarks = "; ".join([attribution(held.claim), *_rank(relations, held)])
     return Piece(text=f"{lead}{' '.join(held.claim.text.split())} ({remarks})", cited=held.claim.quotes)
 
 
-def _rank(relations: Relations, held: Held) -> list[str]:
+def _rank(relations: Relations, held: StoredClaim) -> list[str]:
     others = [relations.rank(each) for each in relations.rivals(held.at)]
     return ["ranks higher"] if others and relations.rank(held) < min(others) else []
 
 
-def _age(shelf: Shelf, draft: Draft) -> Iterator[Notice]:
+def _age(shelf: WikiView, draft: Draft) -> Iterator[Notice]:
     days = [each.source.dated for each in draft.citations]
     today = shelf.reader.as_of or datetime.now(UTC).date()
     if days and all(days) and (today - (newest := max(filter(None, days)))).days > shelf.conventions.old_after_days:

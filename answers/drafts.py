@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
+from schema.api.responses import Notice
 from schema.derived import Evidence, Sentence
-from schema.replies import Notice
 
 DECLINED = "The sources that you can read do not say."
 
@@ -29,7 +29,7 @@ class Draft:
     lines: list[tuple[Piece, ...]] = field(default_factory=list)
     mode: Literal["model", "extractive"] = "extractive"
     notices: list[Notice] = field(default_factory=list)
-    renditions: set[int] = field(default_factory=set)  # all that a model was shown
+    parsed_texts: set[int] = field(default_factory=set)  # all that a model was shown
 
     @property
     def citations(self) -> list[Evidence]:

@@ -7,37 +7,27 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.routing import Route
 
-from answers.rankers import Models
-from api import problems
-from api.agents.endpoint import Endpoint
-from api.bearer import MOST_CONSOLES
-from api.bot.bots import Bots
-from api.guard import guard
-from api.limits import Limits
-from api.observer import Observer
-from api.routes import activation, answers, documents, exports, health, people, reference, slack, sources, teams, wiki
-from api.routes import audit as audit_routes
-from api.routes import corrections as correction_routes
-from api.routes import erasure as erasure_routes
-from api.routes import lint as lint_routes
-from api.routes import review as review_routes
-from api.web import (
-    account,
-    admin,
-    asking,
-    audit,
-    browsing,
-    corrections,
-    erasure,
-    evidence,
-    lint,
-    oidc,
-    review,
-    signing_in,
-)
-from jobs.health import Health
-from jobs.metrics import Metrics
-from store.database import Store
+from answers.retrieve.rankers import SearchModels
+from api import errors
+from api.auth import sign_in, sso
+from api.auth.bearer import MAX_CONSOLES
+from api.mcp.http import Endpoint
+from api.middleware import guard
+from api.rate_limits import RateLimits
+from api.request_log import RequestLog
+from api.rest import answers, api_docs, documents, exports, health, slack_events, wiki
+from api.rest import corrections as correction_routes
+from api.rest.admin import activation, people, sources, teams
+from api.rest.compliance import audit as audit_routes
+from api.rest.compliance import erasure as erasure_routes
+from api.rest.compliance import lint as lint_routes
+from api.rest.compliance import review as review_routes
+from api.slack_bot.bots import Bots
+from api.web import account, admin, ask, corrections, source_view, wiki_pages
+from api.web.compliance import audit, erasure, lint, review
+from services.monitoring.health import Health
+from services.monitoring.metrics import Metrics
+from store.db.database import Store
 
 DATA = (
     answers,
@@ -54,10 +44,10 @@ DATA = (
     erasure_routes,
     audit_routes,
 )
-SCREENS = (signing_in, oidc, asking, browsing, evidence, corrections, account, admin, review, lint, erasure, audit)
+SCREENS = (sign_in, sso, ask, wiki_pages, source_view, corrections, account, admin, review, lint, erasure, audit)
 
 
-def create_app(store: Store, models: Models, metrics: Metrics | None = None) -> FastAPI:
+def create_app(store: Store, models: SearchModels, metrics: Metrics | None = None) -> FastAPI:
     app = FastAPI(
         title="Company Bible",
         version=version("company-bible"),
@@ -69,20 +59,20 @@ def create_app(store: Store, models: Models, metrics: Metrics | None = None) -> 
         # Given an exporter, it would send out every search.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.store, app.state.models, app.state.limits = store, models, Limits(store.settings)
+    app.state.store, app.state.models, app.state.limits = store, models, RateLimits(store.settings)
     app.state.bots = Bots(store, lambda: models, app.state.limits)
-    app.state.consoles = asyncio.Semaphore(MOST_CONSOLES)
+    app.state.consoles = asyncio.Semaphore(MAX_CONSOLES)
     app.state.metrics = metrics or Metrics(Health(store))
     app.state.health = app.state.metrics.health
-    problems.install(app)
-    for router in (health.router, reference.router, slack.router):
+    errors.install(app)
+    for router in (health.router, api_docs.router, slack_events.router):
         app.include_router(router)
     for module in DATA:
-        app.include_router(module.router, prefix="/v1", responses=problems.DOCUMENTED)
+        app.include_router(module.router, prefix="/v1", responses=errors.DOCUMENTED)
     for module in SCREENS:
         app.include_router(module.router, include_in_schema=False)
     app.router.routes.append(Route("/mcp", Endpoint(app.state.limits), methods=["POST"], include_in_schema=False))
     app.mount("/static", StaticFiles(packages=[("api.web", "static")]))
     app.middleware("http")(guard)
-    app.add_middleware(Observer, routes=app.routes)
+    app.add_middleware(RequestLog, routes=app.routes)
     return app

@@ -10,8 +10,8 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from jobs.metrics import MEDIA_TYPE, Metrics
-from schema.replies import Problem
+from schema.api.responses import Problem
+from services.monitoring.metrics import MEDIA_TYPE, Metrics
 
 log = logging.getLogger(__name__)
 

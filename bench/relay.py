@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from schema.settings import variable
-from tests.model_server import ModelServer, Request, error
+from tests.fakes.llm.llm_server import ModelServer, Request, error
 
 
 def settings(server: ModelServer) -> dict[str, object]:

@@ -7,27 +7,11 @@ from typing import Annotated
 
 import typer
 
-from cli import (
-    agents,
-    asking,
-    auditing,
-    building,
-    correcting,
-    demo,
-    erasing,
-    evaluating,
-    exporting,
-    installing,
-    items,
-    keeping,
-    linting,
-    people,
-    reviewing,
-    service,
-    sources,
-    wiki,
-)
-from cli.terminal import say, warn
+from cli.commands import ask, build, correction, demo, eval, export, mcp, page
+from cli.commands.admin import item, people, source
+from cli.commands.compliance import audit, erase, lint, review
+from cli.commands.server import backup, doctor, serve
+from cli.output.terminal import say, warn
 from schema.errors import DISK_FULL, BibleError, UsageError, is_disk_full
 
 app = typer.Typer(
@@ -40,46 +24,46 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    building.build,
-    asking.ask,
-    asking.search,
-    wiki.page,
-    service.serve,
-    service.worker,
-    agents.mcp,
+    build.build,
+    ask.ask,
+    ask.search,
+    page.page,
+    serve.serve,
+    serve.worker,
+    mcp.mcp,
     people.login,
 ):
     app.command()(command)
 for upkeep in (
-    asking.save,
-    wiki.unsave,
-    building.status,
-    linting.lint,
-    linting.merge,
-    wiki.rejects,
-    service.verify,
-    keeping.rebuild,
-    keeping.backup,
-    keeping.restore,
-    keeping.replay,
-    keeping.activate,
-    keeping.migrate,
-    installing.doctor,
-    installing.fetch,
-    service.stop,
+    ask.save,
+    page.unsave,
+    build.status,
+    lint.lint,
+    lint.merge,
+    page.rejects,
+    serve.verify,
+    backup.rebuild,
+    backup.backup,
+    backup.restore,
+    backup.replay,
+    backup.activate,
+    backup.migrate,
+    doctor.doctor,
+    doctor.fetch,
+    serve.stop,
 ):
     app.command()(upkeep)
-app.command("eval")(evaluating.evaluate)
-for compliance in (erasing.erase, erasing.purge, erasing.erasures):
+app.command("eval")(eval.evaluate)
+for compliance in (erase.erase, erase.purge, erase.erasures):
     app.command()(compliance)
-app.add_typer(exporting.export, name="export")
-app.add_typer(reviewing.review, name="review")
-app.add_typer(correcting.correction, name="correction")
-app.add_typer(auditing.audit, name="audit")
-app.add_typer(erasing.hold, name="hold")
-app.add_typer(sources.source, name="source")
-app.add_typer(items.item, name="item")
-app.add_typer(wiki.schema, name="schema")
+app.add_typer(export.export, name="export")
+app.add_typer(review.review, name="review")
+app.add_typer(correction.correction, name="correction")
+app.add_typer(audit.audit, name="audit")
+app.add_typer(erase.hold, name="hold")
+app.add_typer(source.source, name="source")
+app.add_typer(item.item, name="item")
+app.add_typer(page.schema, name="schema")
 app.add_typer(people.team, name="team")
 app.add_typer(people.person, name="person")
 app.add_typer(people.token, name="token")
@@ -109,7 +93,7 @@ def run() -> None:
     try:
         app()
     except Exception as error:
-        import psycopg
+        from store.db import DatabaseUnavailableError
 
         if is_disk_full(error):
             warn(f"Error: {DISK_FULL} Nothing stored was lost.\n{error}")
@@ -117,7 +101,7 @@ def run() -> None:
             warn(f"Error: {error}")
         elif isinstance(error, OSError):
             warn(f"Error: {error}. Nothing stored was lost; fix the cause and run the command again.")
-        elif isinstance(error, psycopg.OperationalError):
+        elif isinstance(error, DatabaseUnavailableError):
             warn(f"Error: the database failed: {error}\nNothing stored was lost; run the command again.")
         else:
             raise

@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from compiler import copies, git
-from compiler.refresh import refresh
-from compiler.tree import Tree, is_page
+from compiler.git import local_copy, repository
+from compiler.git.file_tree import Tree, is_page
+from compiler.refresh_pages import refresh
 from schema.progress import Progress
 from schema.settings import Settings
-from store import access, remotes, sources, versions
-from store.queries import Connection, column, rows, run
-from store.sources import Team
+from store.acl import access
+from store.db import Connection, session
+from store.db.queries import column, rows, run
+from store.git import file_versions, remotes
+from store.sources import sources
+from store.sources.sources import Team
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +41,10 @@ def update_pages(db: Connection, settings: Settings, team: Team, progress: Progr
     """Brings the stored pages up to date, and leaves the repo alone."""
     _review(db, team)
     with db.transaction():
-        run(db, "database.steady")
+        session.repeatable_read(db)
         refresh(db, settings, team, progress)
-        for moved in rows(db, "repo.take_moves", team=team.id):
-            run(db, "repo.count_again", team=team.id, **moved)
+        for moved in rows(db, "stored_pages.take_moves", team=team.id):
+            run(db, "stored_pages.count_again", team=team.id, **moved)
 
 
 def publish(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
@@ -58,13 +61,13 @@ def _review(db: Connection, team: Team) -> bool:
 
 
 def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
-    with git.opened(path := settings.wiki(team.name)) as repo:
-        copies.catch_up(db, team, repo, settings, progress)
+    with repository.opened(path := settings.wiki(team.name)) as repo:
+        local_copy.catch_up(db, team, repo, settings, progress)
         wanted = Tree(db, team, repo.head())
         _warn_of(repo.keep_edits(wanted), path, progress)
         present = repo.files(wanted.doubtful)
         written, deleted = wanted.written(present), wanted.deleted(present)
-        versions.record(db, team.id, wanted.inputs)
+        file_versions.record(db, team.id, wanted.inputs)
         outcome = Published(team=team.name, path=path, pages=wanted.pages)
         if written or deleted:
             pages = set(filter(is_page, written))

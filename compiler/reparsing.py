@@ -3,13 +3,15 @@
 Current text needs nothing from here: it is parsed and derived like any that has changed.
 """
 
-from compiler import lots, parse, screening
-from compiler.parsing import step
-from compiler.parsing.reader import FileReader
+from compiler import batches
+from compiler.parse import originals, pending_items
+from compiler.parse.file_reader import FileReader
+from compiler.review import apply_reviews
 from schema.errors import StorageError
-from store import blobs, reparsing
-from store.database import changing_items
-from store.queries import Connection
+from store.db import Connection
+from store.db.database import changing_items
+from store.originals import blobs
+from store.raw import reparsing
 
 
 def redact_names(db: Connection, reader: FileReader) -> None:
@@ -28,16 +30,16 @@ def revise_past(db: Connection, reader: FileReader) -> None:
     """Call it after current text is derived. No model is asked: the past that has changed is read by code alone."""
     if not reparsing.is_due(db):
         return
-    step.parse_earlier(db, reader)
-    for retired in reparsing.retired(db, parse.VERSION):
+    pending_items.parse_earlier(db, reader)
+    for retired in reparsing.retired(db, originals.VERSION):
         new = retired.new
-        if new and new.rendition_id == retired.old and not reparsing.has_secret_name(new.about):
+        if new and new.parsed_text_id == retired.old and not reparsing.has_secret_name(new.about):
             continue
-        made = new and lots.extracted(db, new)
+        made = new and batches.extracted(db, new)
         with changing_items(db):
             if not made:
                 reparsing.drop_unit(db, retired.unit)
             elif reparsing.replace_unit(db, retired.unit, made):
-                screening.screen(db, retired.unit)
+                apply_reviews.screen(db, retired.unit)
     with changing_items(db):
-        reparsing.finish(db, parse.VERSION, [file.revision for file in reparsing.with_secret_names(db)])
+        reparsing.finish(db, originals.VERSION, [file.revision for file in reparsing.with_secret_names(db)])

@@ -1,1 +1,1 @@
-"""Whole tasks: registering, syncing, building and verifying."""
+"""The job queue, its tasks, the scheduler and the worker."""

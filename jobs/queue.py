@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from schema.events import Depth
 from schema.settings import Settings
-from store.queries import Connection
+from store.db import Connection
 
 if TYPE_CHECKING:
     from procrastinate import App

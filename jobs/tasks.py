@@ -7,20 +7,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from compiler import git
-from compiler.derive import derive
-from compiler.embed import embed
-from connectors.files.watch import FEW
-from jobs import build, pushing, queue, sync, timetable
-from jobs.erasure import orders
-from jobs.inbox import Follower
-from jobs.lint import passes
+from compiler.git import repository
+from compiler.index.embeddings import embed
+from compiler.pipeline import derive
+from connectors.files.watcher import FEW
+from jobs import queue
 from schema.events import Depth
 from schema.progress import Progress
-from store import audit_texts, blobs, locations, retractions, sources, versions
-from store.database import BUILD, EMBED, MODEL, BusyError, Store, holding
-from store.queries import Connection, value
-from store.sources import Source
+from services.build import full_build, push_repos
+from services.erasure import erasures
+from services.lint import lint_pass
+from services.sync import sync_schedule, sync_source
+from services.sync.slack_events import Follower
+from store.audit import audit_texts
+from store.db import Connection
+from store.db.database import BUILD, EMBED, MODEL, BusyError, Store, holding
+from store.db.queries import value
+from store.git import file_versions, retractions
+from store.originals import blobs
+from store.raw import file_locations
+from store.sources import sources
+from store.sources.sources import Source
 
 INDEX = "index"
 # Seconds until a job that nothing else would bring back tries its lock again.
@@ -48,7 +55,7 @@ class Tasks:
         with self._store.pool.connection() as db, suppress(BusyError):
             found = sources.by_id(db, source)
             # Another sync may have run while this one waited.
-            if found and depth in timetable.due(db, self._settings, found):
+            if found and depth in sync_schedule.due(db, self._settings, found):
                 self._read(db, found, depth)
 
     sweep = sync
@@ -64,7 +71,7 @@ class Tasks:
 
     def _read(self, db: Connection, source: Source, depth: Depth) -> None:
         before = value(db, "syncs.error", source=source.id)
-        if changes := sync.sync(db, self._settings, source, depth, self._progress, wait=False):
+        if changes := sync_source.sync(db, self._settings, source, depth, self._progress, wait=False):
             queue.enqueue(db, "commit" if source.kind == "folder" and changes.total() <= FEW else "index")
         if source.is_live and depth != "changes":  # other readers change what git may hold
             queue.compile_soon(db, self._settings)
@@ -86,7 +93,7 @@ class Tasks:
             if self._settings.writer:
                 try:
                     with holding(db, MODEL):
-                        build.run_model(self._store, db, self._progress)
+                        full_build.run_model(self._store, db, self._progress)
                 except BusyError:
                     queue.enqueue(db, "model", delay=AGAIN_LATER)
                     return
@@ -97,8 +104,8 @@ class Tasks:
     resume = model
 
     def push(self) -> None:
-        with self._store.pool.connection() as db, suppress(BusyError), holding(db, pushing.PUSH):
-            pushing.push_due(db, self._settings, self._progress)
+        with self._store.pool.connection() as db, suppress(BusyError), holding(db, push_repos.PUSH):
+            push_repos.push_due(db, self._settings, self._progress)
 
     def commit(self) -> None:
         """A compile that starts as soon as no other runs."""
@@ -117,7 +124,7 @@ class Tasks:
     def _committed(self, db: Connection) -> bool:
         try:
             with holding(db, BUILD):
-                build.commit_pages(self._store, db, self._progress)
+                full_build.commit_pages(self._store, db, self._progress)
         except BusyError:
             return False
         queue.enqueue(db, "embed")
@@ -134,22 +141,22 @@ class Tasks:
     def expire(self) -> None:
         with self._store.pool.connection() as db:
             audit_texts.expire(db, self._settings.audit_text_days)
-            if erasure := orders.expire(db):
+            if erasure := erasures.expire(db):
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
-            versions.request_full_check(db)
+            file_versions.request_full_check(db)
             queue.enqueue(db, "compile")
-            locations.drop_past_of_deleted(db)
+            file_locations.drop_past_of_deleted(db)
             blobs.tidy(db, self._settings)
 
     def pack(self) -> None:
         with self._store.pool.connection() as db:
             paths = [self._settings.wiki(name) for name in sources.teams(db)]
         for path in filter(Path.exists, paths):
-            with git.opened(path) as repo:
+            with repository.opened(path) as repo:
                 repo.pack()
 
     def lint(self) -> None:
         with self._store.pool.connection() as db:
-            report = passes.run_pass(db, self._settings, "schedule", None, fix=True)
+            report = lint_pass.run_pass(db, self._settings, "schedule", None, fix=True)
             queue.enqueue(db, "compile")
         log.info("Lint found %d faults in %d pages. `bible lint` lists them.", len(report.faults), report.pages)

@@ -13,14 +13,14 @@ from procrastinate import App, PsycopgConnector
 from prometheus_client import Counter, Histogram
 from psycopg import AsyncConnection
 
-from jobs.listeners import ListenerFactory
 from jobs.queue import LANES
-from jobs.schedule import Schedule
+from jobs.scheduler import Scheduler
 from jobs.tasks import Tasks
 from schema.logs import Public, about
 from schema.progress import Logged
-from store.database import Store
-from store.queries import sql
+from services.sync.slack_listeners import ListenerFactory
+from store.db import session
+from store.db.database import Store
 
 T = TypeVar("T")
 THREADS = {"events": 2, "syncs": 4, "upkeep": 4, "commits": 1, "model": 1, "vectors": 1}
@@ -55,7 +55,7 @@ class Worker:
     def __init__(
         self, store: Store, listener: ListenerFactory | None = None, chore: Callable[[], None] | None = None
     ) -> None:
-        self._store, self._progress, self._schedule = store, _Stoppable(), Schedule(store, listener, chore)
+        self._store, self._progress, self._schedule = store, _Stoppable(), Scheduler(store, listener, chore)
         self._thread = threading.Thread(target=lambda: asyncio.run(self._work()), name="worker", daemon=True)
         self._beat = time.monotonic()
 
@@ -130,5 +130,5 @@ def _job(name: str, task: Callable[..., None]) -> Callable[..., None]:
 
 
 async def _configure(db: AsyncConnection[Any]) -> None:
-    await db.execute(sql("database.configure"))
+    await db.execute(session.configure_statement())
     await db.commit()

@@ -17,7 +17,7 @@ AGENTS = "AGENTS.md"
 # Headings with a meaning of their own in a template.
 SUMMARY, TIMELINE, SOURCE_HEADINGS = "Summary", "Timeline", "(source headings)"
 # They go into every prompt, which must fit a small model's context.
-MOST_CHARACTERS = 12_000
+MAX_CHARACTERS = 12_000
 
 
 class _Options(BaseModel):
@@ -70,8 +70,8 @@ def parse(texts: Mapping[str, str], addition: str = "") -> Conventions:
     options, body = _front_matter(texts[AGENTS])
     guidance = re.split(r"(?im)^## Conventions[ \t]*$", body, maxsplit=1)[-1].strip()
     templates = {name: text for name, text in sorted(texts.items()) if name != AGENTS}
-    if (size := sum(map(len, [guidance, addition, *templates.values()]))) > MOST_CHARACTERS:
-        raise UsageError(f"The conventions and templates have {size:,} characters; prompts hold {MOST_CHARACTERS:,}.")
+    if (size := sum(map(len, [guidance, addition, *templates.values()]))) > MAX_CHARACTERS:
+        raise UsageError(f"The conventions and templates have {size:,} characters; prompts hold {MAX_CHARACTERS:,}.")
     added = f"\n## This team's conventions\n\n{addition.strip()}\n" if addition.strip() else ""
     return Conventions(
         files={AGENTS: texts[AGENTS] + added, **templates},

@@ -4,7 +4,9 @@ import hashlib
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from enum import IntEnum
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, with_config
 
 from schema.documents import Cell, Hyperlink
 from schema.events import ItemKind
@@ -17,6 +19,8 @@ Verdict = Literal["approve", "reject", "flag", "reopen", "reconcile", "supersede
 ClaimState = Literal["unreviewed", "approved", "flagged", "lapsed", "rejected", "superseded"]
 Voice = Literal["document", "chat", "link"]
 OVERVIEW, OVERVIEW_KEY = "Team overview", "teamoverview"
+# An alias is the name that a field has in stored JSON.
+STORED_NAMES = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
 
 class Weight(IntEnum):
@@ -45,12 +49,13 @@ class Provenance:
     outdated: bool = False
 
 
+@with_config(STORED_NAMES)
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """`quote` stands at `start` in the rendition's text."""
+    """`quote` stands at `start` in the parsed text."""
 
     source: Provenance
-    rendition: int
+    parsed_text: Annotated[int, Field(alias="rendition")]
     start: int
     quote: str
     page: int | None = None
@@ -66,7 +71,7 @@ class Evidence:
         return hashlib.sha256(f"{self.source.item}{self.quote}".encode()).hexdigest()[:32]
 
     def starts_in(self, other: "Evidence") -> bool:
-        return self.rendition == other.rendition and 0 <= self.start - other.start < len(other.quote)
+        return self.parsed_text == other.parsed_text and 0 <= self.start - other.start < len(other.quote)
 
     def covers(self, other: "Evidence") -> bool:
         return other.starts_in(self) and other.start + len(other.quote) <= self.start + len(self.quote)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
-Standing = Literal["employee", "guest", "deactivated"]  # from the most access to the least
+AccountStatus = Literal["employee", "guest", "deactivated"]  # from the most access to the least
 ItemKind = Literal["file", "message"]
 # What is new since the cursor; who may read what; or all of the origin, whatever the cursor says.
 Depth = Literal["changes", "sweep", "full"]
@@ -69,7 +69,7 @@ class Account:
     external_id: str
     name: str
     email: str | None
-    standing: Standing
+    standing: AccountStatus
     aliases: frozenset[str] = frozenset()  # other addresses that the provider says are this person's
     in_workspace: bool = True  # false for someone who is known only from a shared channel
 
@@ -82,7 +82,7 @@ class Group:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Audience:
+class Acl:
     """Who may read the items that name `key`. Comes before them, in this read or an earlier one."""
 
     key: str
@@ -134,7 +134,7 @@ class Item:
     path: str  # below the folder, or the channel's name
     url: str
     scope: str  # the listing that would hold this item; see Listed
-    audience: str | None = None  # None: the readers that the admin gave the source
+    acl: str | None = None  # None: the readers that the admin gave the source
     stamp: str | None = None  # equal stamps promise equal content
     edited: float = 0  # of two copies, the later edit wins, whichever source is newer
     author: str | None = None
@@ -144,11 +144,11 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kept:
+class Unchanged:
     """The item is still there: its content is unchanged, or unreadable for now. What is None stays as it was."""
 
     key: str
-    audience: str | None = None
+    acl: str | None = None
     places: tuple[str, ...] | None = None
     # Whether the origin has newer content, if that is known. If so, `audience` takes readers away but adds none.
     outdated: bool | None = None
@@ -169,7 +169,7 @@ class Dropped:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listed:
+class ScanFinished:
     """This read has reported everything in `scope`, so what it has not is deleted."""
 
     scope: str
@@ -177,7 +177,7 @@ class Listed:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Abandoned:
+class ScanAbandoned:
     """This source no longer reads these scopes. It drops its items there, and says nothing of other sources'."""
 
     scope: str
@@ -185,7 +185,7 @@ class Abandoned:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lost(Abandoned):
+class Lost(ScanAbandoned):
     """The origin no longer shows this channel, and has not said why. Comes before its audience is closed."""
 
     key: str  # its audience's
@@ -200,7 +200,7 @@ class Skipped:
     reason: str  # never names a file or channel, because admins who may not see `path` get it
     count: int = 1
     key: str | None = None  # where it is about one item
-    audience: str | None = None  # who may see `path`. None: the readers that the admin gave the source, if any
+    acl: str | None = None  # who may see `path`. None: the readers that the admin gave the source, if any
     missed: bool = False  # it should have been read, so this sync is no success
 
 
@@ -209,26 +209,26 @@ Event = (
     | Checkpoint
     | Account
     | Group
-    | Audience
+    | Acl
     | Revoked
     | Complete
     | Item
-    | Kept
+    | Unchanged
     | Removed
     | Dropped
-    | Listed
-    | Abandoned
+    | ScanFinished
+    | ScanAbandoned
     | Skipped
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LostChannel:
-    audience: Audience  # as it was, without those who have left since
+    acl: Acl  # as it was, without those who have left since
     at: float
 
 
-class Known(Mapping[str, str | None]):
+class KnownItems(Mapping[str, str | None]):
     """The stamp of each item stored from a source. Used as a mapping, it loads them all; its own methods do not."""
 
     @abstractmethod
@@ -245,7 +245,7 @@ class Known(Mapping[str, str | None]):
         """The accounts that the source has reported."""
         return ()
 
-    def frozen(self) -> Mapping[str, Audience]:
+    def frozen(self) -> Mapping[str, Acl]:
         """The audiences that it has frozen, by key."""
         return {}
 
@@ -259,7 +259,7 @@ class Known(Mapping[str, str | None]):
 
 
 class Connector(Protocol):
-    def read(self, *, known: Known, cursor: str, depth: Depth = "full") -> Iterator[Event]:
+    def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
         """Report the origin, given what is stored from it and the last cursor.
 
         Events are stored in order and in batches, so `known` may lag behind those since the last Checkpoint.

@@ -42,7 +42,7 @@ class Endpoint:
     url: str
     key: str | None = field(default=None, repr=False)
     timeout: float = 120
-    most_output: int = 4096
+    max_output: int = 4096
     price_in: float | None = None
     price_out: float | None = None
 
@@ -241,7 +241,7 @@ class Settings(BaseSettings):
             url=url,
             key=key,
             timeout=self.llm_timeout,
-            most_output=self.llm_max_output,
+            max_output=self.llm_max_output,
             price_in=price_in,
             price_out=price_out,
         )

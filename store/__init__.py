@@ -1,1 +1,1 @@
-"""Postgres and the blob folder: raw history, access and everything derived."""
+"""All that is stored, in Postgres and in files. SQL stands only here, beside the typed functions that run it."""

@@ -10,17 +10,17 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import dict_row
 
-from models.runtime import Network
+from inference.local.runtime import Network
 from schema.progress import SILENT
 from schema.settings import Settings, variable
-from store import binaries, embedded
-from store.database import open_store
-from store.migrations import migrate
-from tests.drive_server import DriveServer
-from tests.installation import Installation
-from tests.model_server import ModelServer
-from tests.scribe import Scribe
-from tests.slack_server import SlackServer
+from store.db import binaries, embedded
+from store.db.database import open_store
+from store.db.migrations import migrate
+from tests.fakes.drive.drive_server import DriveServer
+from tests.fakes.llm.fake_llm import Scribe
+from tests.fakes.llm.llm_server import ModelServer
+from tests.fakes.slack.slack_server import SlackServer
+from tests.support.installation import Installation
 
 
 def pytest_addoption(parser):
@@ -104,7 +104,7 @@ def scribe():
 
 @pytest.fixture
 def server(scribe, monkeypatch):
-    monkeypatch.setattr("models.client.sleep", lambda _: None)
+    monkeypatch.setattr("inference.llm.client.sleep", lambda _: None)
     with ModelServer(scribe) as served:
         yield served
 

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Path, Request, Response
 
-from answers import feedback, turns
-from api.web import pages
-from api.web.visitor import SignedIn, Visitor
-from store import tokens
+from answers import conversations
+from answers.feedback import ratings
+from api.auth.sessions import SignedIn, SignedInUser
+from api.web import rendering
+from store.people import tokens
 
 router = APIRouter()
 
@@ -31,19 +32,19 @@ def create(
 def revoke(visitor: SignedIn, token: Annotated[int, Path(ge=0, lt=2**63)]) -> Response:
     with visitor.desk.store.writing() as db:
         tokens.revoke(db, visitor.email, token, of=visitor.email)
-    return pages.redirect("/account", "Revoked.")
+    return rendering.redirect("/account", "Revoked.")
 
 
-def _page(request: Request, visitor: Visitor, created: str | None) -> Response:
+def _page(request: Request, visitor: SignedInUser, created: str | None) -> Response:
     store = visitor.desk.store
     with store.reading() as db:
         valid = [each for each in tokens.issued(db, visitor.email) if each.is_valid]
-    return pages.show(
+    return rendering.show(
         request,
         "account.html",
         tokens=valid,
         created=created,
         address=(store.settings.public_url or str(request.base_url)).rstrip("/"),
-        kept={"answers": turns.DAYS, "gaps": feedback.GAP_DAYS, "audit": store.settings.audit_text_days},
+        kept={"answers": conversations.DAYS, "gaps": ratings.GAP_DAYS, "audit": store.settings.audit_text_days},
         hosts=sorted({each.host for each in store.settings.endpoints}),
     )

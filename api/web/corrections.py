@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from answers import corrections
-from api.web import pages
-from api.web.evidence import Number
-from api.web.visitor import SignedIn
-from jobs.review import correcting
+from answers.feedback import corrections
+from api.auth.sessions import SignedIn
+from api.web import rendering
+from api.web.source_view import Number
+from schema.api.responses import Name
+from schema.api.review import Quoted, Ruling
 from schema.errors import parsed
-from schema.replies import Name
-from schema.review import Quoted, Ruling
+from services.review import decide_corrections
 
 router = APIRouter()
 Typed = Annotated[str, Form()]
@@ -19,7 +19,7 @@ Typed = Annotated[str, Form()]
 
 @router.get("/corrections")
 def listed(request: Request, visitor: SignedIn) -> Response:
-    return pages.show(request, "corrections.html", corrections=correcting.listed(visitor.desk).corrections)
+    return rendering.show(request, "corrections.html", corrections=decide_corrections.listed(visitor.desk).corrections)
 
 
 @router.post("/source/{item}/correct")
@@ -29,7 +29,7 @@ def propose(
     with visitor.desk.store.writing() as db:
         quote = Quoted(item=item, revision=revision, start=start, end=end)
         proposed = corrections.propose(db, visitor.desk.reader, text, quote)
-    return pages.redirect("/corrections", corrections.receipt(proposed))
+    return rendering.redirect("/corrections", corrections.receipt(proposed))
 
 
 @router.post("/corrections/{correction}")
@@ -43,5 +43,5 @@ def decide(
 ) -> Response:
     choice = {"replaces": 0} if sentence == "none" else {"replaces": replaces or None, "sentence": sentence or None}
     ruling = parsed(Ruling, accept=verdict == "accept", note=note, **choice)
-    outcome = correcting.decide(visitor.desk.store, visitor.desk.reader, correction, ruling)
-    return pages.redirect("/corrections", outcome)
+    outcome = decide_corrections.decide(visitor.desk.store, visitor.desk.reader, correction, ruling)
+    return rendering.redirect("/corrections", outcome)

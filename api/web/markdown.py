@@ -11,8 +11,8 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from compiler.words import shorten, terms
-from schema.replies import Answer, Citation, Page
+from schema.api.responses import Answer, Citation, Page
+from text.words import shorten, terms
 
 SNIPPET = 320
 Linker = Callable[[Citation], str]

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from connectors.drive.grants import Role, Share, download_role, shares_of
-from connectors.drive.replies import Record, record, records, text, texts
+from connectors.drive.acl.permissions import Role, Share, download_role, shares_of
+from connectors.drive.api.responses import Record, record, records, text, texts
 
 NATIVE = "application/vnd.google-apps."
 FOLDER = NATIVE + "folder"

@@ -4,12 +4,12 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 
-from connectors.drive.client import Client
-from connectors.drive.cursor import mark
+from connectors.drive.account_view import Viewer
+from connectors.drive.api.client import Client
 from connectors.drive.entries import Entry
-from connectors.drive.viewer import Viewer
-from schema.connections import DriveOptions
+from connectors.drive.sync.cursor import mark
 from schema.events import Skipped
+from schema.source_options import DriveOptions
 
 _ID = r"([\w-]+)"
 _LINKS = (rf"^{_ID}$", rf"/folders/{_ID}", rf"[?&]id={_ID}", rf"/d/{_ID}")

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from connectors.files.stamps import stamp
-from connectors.files.survey import EXPORT_ADVICE, Survey, cause, survey
-from connectors.parsers import limits
-from connectors.parsers.media import media_type
-from connectors.slack.archive import is_export
+from connectors.files.walk import EXPORT_ADVICE, Survey, cause, survey
+from connectors.slack.export.archive import is_export
+from parsers import limits
+from parsers.media_types import media_type
 from schema.errors import SourceError
-from schema.events import Depth, Event, Item, Kept, Listed, Skipped, Snapshot
+from schema.events import Depth, Event, Item, ScanFinished, Skipped, Snapshot, Unchanged
 
 _OR_REMOVE = "or stop reading it with `bible source remove`."
 # Should a link or a pipe take a file's place after the check, neither follow it nor wait on it.
@@ -40,7 +40,7 @@ class Folder:
             yield from self._read_folder(status, known, cursor)
         else:
             yield from self._read_single(known, cursor)
-        yield Listed(scope=self._scope)
+        yield ScanFinished(scope=self._scope)
 
     def location(self, path: str) -> str:
         """The absolute path of a path below the root."""
@@ -87,7 +87,7 @@ class Folder:
         for path, reason in sorted(found.unreadable.items()):
             prefix = _key(self._root, path) + "/"
             yield Skipped(path=_printable(path), reason=f"the folder {reason}", missed=True)
-            yield from (Kept(key=key) for key in known if key.startswith(prefix))
+            yield from (Unchanged(key=key) for key in known if key.startswith(prefix))
         for path in found.files:
             try:
                 yield self._read_file(self._root, path, known, follow=False)
@@ -95,7 +95,7 @@ class Folder:
                 key = _key(self._root, path)
                 yield Skipped(path=_printable(path), reason=f"cannot be read: {cause(error)}", key=key, missed=True)
                 if key in known:
-                    yield Kept(key=key)
+                    yield Unchanged(key=key)
 
     def _check_present(self, found: Survey, identity: list[int], known: int, cursor: str) -> None:
         """Refuse to take a disk that has gone away for the deletion of everything on it."""
@@ -116,7 +116,7 @@ class Folder:
 
     def _read_file(
         self, folder: Path, path: str, known: Mapping[str, str | None], *, follow: bool
-    ) -> Item | Kept | Skipped:
+    ) -> Item | Unchanged | Skipped:
         file, key, shown = folder / path, _key(folder, path), _printable(path)
         status = file.stat(follow_symlinks=follow)
         if reason := _refusal(file, status):
@@ -124,7 +124,7 @@ class Folder:
         # Taken before reading, so that a write during the read shows as a change next time.
         current = stamp(status)
         if current is not None and known.get(key) == current:
-            return Kept(key=key)
+            return Unchanged(key=key)
         with _opened(file, follow=follow) as stream:
             if (kind := media_type(file.name, stream)) is None:
                 suffix = _printable(file.suffix.lower()) or "no extension"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from connectors.slack.fields import Record, array, flag, one_line, record, seconds, string
-from schema.events import EMPLOYEES, Account, Audience, Standing, Tenant, account_principal
+from schema.events import EMPLOYEES, Account, AccountStatus, Acl, Tenant, account_principal
 
 PROVIDER = "slack"
 
@@ -24,7 +24,7 @@ class Channel:
     members: frozenset[str]
 
 
-def audience_key(tenant: str, channel_id: str) -> str:
+def acl_key(tenant: str, channel_id: str) -> str:
     return f"{PROVIDER}:{tenant}:{channel_id}"
 
 
@@ -109,14 +109,14 @@ class Directory:
         on_grid = self._organisations or len(self._teams) > 1 or any(team.startswith("E") for team in self._teams)
         return Tenant(id=self.tenant, on_grid=bool(on_grid))
 
-    def audience_key(self, channel: Channel) -> str:
-        return audience_key(self.tenant, channel.id)
+    def acl_key(self, channel: Channel) -> str:
+        return acl_key(self.tenant, channel.id)
 
-    def audience(self, channel: Channel) -> Audience:
+    def acl(self, channel: Channel) -> Acl:
         # Members of a public channel are named too, because guests are not employees.
         members = frozenset(account_principal(PROVIDER, self.tenant, member) for member in channel.members)
-        return Audience(
-            key=self.audience_key(channel),
+        return Acl(
+            key=self.acl_key(channel),
             label=f"#{channel.name}",
             principals=members if channel.private else members | {EMPLOYEES},
         )
@@ -156,7 +156,7 @@ class Directory:
             return self._listed_users is not None or not self.described.on_grid
         return team == self.tenant
 
-    def _standing(self, user: Record) -> Standing:
+    def _standing(self, user: Record) -> AccountStatus:
         if flag(user.get("deleted")):
             return "deactivated"
         ours = _team(user) in ("", *self._teams) or not self._organisations.isdisjoint(

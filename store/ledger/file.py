@@ -13,11 +13,12 @@ from pydantic import ValidationError
 from schema.errors import BibleError, UsageError
 from schema.ledger import Entry, Header
 from schema.settings import Settings
-from store import restored
+from store.backup import restored_copy
+from store.db import Connection
+from store.db.queries import rows, value
 from store.ledger import recording
 from store.ledger.hashing import Hasher
-from store.queries import Connection, rows, value
-from store.volumes import sync_folder
+from store.originals.volumes import sync_folder
 
 NAME = "ledger.jsonl"
 log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def path_of(db: Connection, settings: Settings) -> Path:
     """What is tried out on a restored copy must not get into the ledger of the original."""
-    return settings.ledger if settings.ledger and not restored.state(db) else settings.home / NAME
+    return settings.ledger if settings.ledger and not restored_copy.state(db) else settings.home / NAME
 
 
 def read(path: Path) -> tuple[Header, list[Entry]]:
@@ -51,7 +52,7 @@ def write(db: Connection, settings: Settings) -> Path:
     """Adds to the file all that the database has and it lacks. Call it outside any transaction."""
     path = path_of(db, settings)
     # An installation that has only been migrated may yet be restored into, and become another.
-    if not value(db, "ledger.last_audit"):
+    if not value(db, "recording.last_audit"):
         return path
     recording.record(db)
     try:
@@ -80,10 +81,10 @@ def _missing(db: Connection, path: Path, file: BinaryIO) -> list[str]:
     if end < os.fstat(file.fileno()).st_size:
         file.truncate(end)
     if last:
-        position = value(db, "ledger.own_position", id=_entry(path, last).id) or 0
+        position = value(db, "file.own_position", id=_entry(path, last).id) or 0
         if not position:  # the installation that this one was restored from wrote it
             present = {entry.id for entry in read(path)[1]}
-    lines = [row["line"] for row in rows(db, "ledger.lines_after", position=position) if row["id"] not in present]
+    lines = [row["line"] for row in rows(db, "file.lines_after", position=position) if row["id"] not in present]
     return [own.model_dump_json(), *lines] if is_new else lines
 
 

@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from schema.ledger import Phrase
-from store.queries import Connection, value
+from store.db import Connection
+from store.db.queries import value
 
 # More places than those at which an erasure's pattern can begin, and never fewer.
 _STARTS = re.compile(r"(?<![a-zA-Z0-9])\S")
@@ -15,7 +16,7 @@ _STARTS = re.compile(r"(?<![a-zA-Z0-9])\S")
 
 class Hasher:
     def __init__(self, db: Connection) -> None:
-        self._salt: bytes = value(db, "ledger.salt")
+        self._salt: bytes = value(db, "blocklist.salt")
 
     def __call__(self, plain: str | bytes) -> str:
         data = plain if isinstance(plain, bytes) else plain.encode(errors="replace")

@@ -9,9 +9,10 @@ from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 
 from schema.ledger import CONTENTS_BARRED, HELD_BACK, TERMS_UNKNOWN, TOKENS_ENDED, Entry
-from store import item_names
+from store.db import Connection, session
+from store.db.queries import column, first, rows, run, value
 from store.ledger.hashing import Hasher
-from store.queries import Connection, column, first, rows, run, value
+from store.raw import item_lookup
 
 Fields = dict[str, Any]
 # A restore undoes nothing of these that an admin would have to repeat.
@@ -25,34 +26,34 @@ def note_terms(db: Connection, erasure: int, mentions: Iterable[str], writer: It
     """Inside an erasure's transaction, since nothing else keeps the words or the person that it was ordered by."""
     hasher = Hasher(db)
     terms = {"phrases": [hasher.phrase(mention).model_dump() for mention in mentions], "hashes": hasher.all(writer)}
-    run(db, "ledger.note_terms", erasure=erasure, terms=Jsonb(terms))
+    run(db, "recording.note_terms", erasure=erasure, terms=Jsonb(terms))
 
 
 def record(db: Connection) -> None:
     """Adds what has happened since the last call to the ledger's table."""
     with db.transaction():
         lock(db)
-        through, describer = value(db, "ledger.last_audit"), _Describer(db)
-        decisions = rows(db, "ledger.decisions", through=through, unrecorded=_UNRECORDED)
+        through, describer = value(db, "recording.last_audit"), _Describer(db)
+        decisions = rows(db, "recording.decisions", through=through, unrecorded=_UNRECORDED)
         add(db, [*map(describer.entry, decisions), *describer.unaudited()])
-        run(db, "ledger.advance", through=through)
+        run(db, "recording.advance", through=through)
 
 
 def skip(db: Connection) -> None:
     """Leaves out what this transaction has done, as a replay must: the ledger has those entries already."""
-    run(db, "ledger.take_tokens")
-    run(db, "ledger.take_contents")
-    run(db, "ledger.advance", through=value(db, "ledger.last_audit"))
+    run(db, "recording.take_tokens")
+    run(db, "recording.take_contents")
+    run(db, "recording.advance", through=value(db, "recording.last_audit"))
 
 
 def lock(db: Connection) -> None:
-    run(db, "database.lock_transaction", name="ledger")
+    session.lock_transaction(db, "ledger")
 
 
 def add(db: Connection, entries: list[Entry], *, replayed: bool = False) -> None:
     if entries:
         lines = [entry.model_dump_json(exclude_defaults=True) for entry in entries]
-        run(db, "ledger.add", ids=[entry.id for entry in entries], lines=lines, replayed=replayed)
+        run(db, "recording.add", ids=[entry.id for entry in entries], lines=lines, replayed=replayed)
 
 
 def hold_subject(hasher: Hasher, hold: DictRow) -> str:
@@ -90,19 +91,19 @@ class _Describer:
         return Entry(id=row["hash"].hex(), at=row["at"], action=row["action"], **(method(row) if method else {}))
 
     def unaudited(self) -> Iterator[Entry]:
-        tokens = self._hash.all(column(self._db, "ledger.take_tokens"))
-        contents = [digest.hex() for digest in column(self._db, "ledger.take_contents")]
+        tokens = self._hash.all(column(self._db, "recording.take_tokens"))
+        contents = [digest.hex() for digest in column(self._db, "recording.take_contents")]
         for action, hashes in ((TOKENS_ENDED, tokens), (CONTENTS_BARRED, contents)):
             if hashes:
                 yield self._now(action, hashes=hashes)
-        for mark in rows(self._db, "ledger.take_marks"):
+        for mark in rows(self._db, "recording.take_marks"):
             yield self._now(HELD_BACK, source=mark["source"], location=mark["location"], hashes=[mark["content"]])
 
     def _now(self, action: str, **fields: Any) -> Entry:
-        return Entry(id=secrets.token_hex(32), at=value(self._db, "database.now"), action=action, **fields)
+        return Entry(id=secrets.token_hex(32), at=session.now(self._db), action=action, **fields)
 
     def _erasure(self, row: DictRow) -> Fields:
-        found = first(self._db, "ledger.erasure", audit=row["id"])
+        found = first(self._db, "recording.erasure", audit=row["id"])
         if found is None:
             return {}
         terms = found.pop("terms")
@@ -110,25 +111,27 @@ class _Describer:
 
     def _purge(self, row: DictRow) -> Fields:
         items = self._erasure(row).get("items", [])
-        contents = (blob for item in items for blob in column(self._db, "ledger.content", item=item, at=row["at"]))
+        contents = (blob for item in items for blob in column(self._db, "recording.content", item=item, at=row["at"]))
         return {"items": items, "hashes": self._hash.all(contents)}
 
     def _texts(self, row: DictRow) -> Fields:
-        return {"hashes": [link.hex() for link in column(self._db, "ledger.audit_hashes", ids=row["about"]["entries"])]}
+        return {
+            "hashes": [link.hex() for link in column(self._db, "recording.audit_hashes", ids=row["about"]["entries"])]
+        }
 
     def _hiding(self, row: DictRow) -> Fields:
         item = row["about"]["item"]
-        content = self._hash.all(column(self._db, "ledger.content", item=item, at=row["at"]))
+        content = self._hash.all(column(self._db, "recording.content", item=item, at=row["at"]))
         return {"subject": self._hash(f"hidden {item}"), "items": [item], "hashes": content}
 
     def _upload(self, row: DictRow) -> Fields:
         item = row["about"]["item"]
-        upload = first(self._db, "sources.upload", item=item)
+        upload = first(self._db, "recording.upload", item=item)
         readers = self._hash.all(upload["principals"] if upload else ())
         return {"subject": self._hash(f"upload {item}"), "items": [item], "hashes": readers}
 
     def _hold(self, row: DictRow) -> Fields:
-        hold = first(self._db, "ledger.hold", id=row["about"]["hold"])
+        hold = first(self._db, "recording.hold", id=row["about"]["hold"])
         if hold is None:
             return {}
         # A released hold no longer has its target.
@@ -138,14 +141,14 @@ class _Describer:
     def _target(self, target: Fields) -> Fields:
         db = self._db
         if names := target.get("items"):
-            items = [item for name in names for item in item_names.find(db, name)]
-            return {"value": "items", "items": column(db, "ledger.public_ids", items=items)}
+            items = [item for name in names for item in item_lookup.find(db, name)]
+            return {"value": "items", "items": column(db, "recording.public_ids", items=items)}
         if source := target.get("source"):
-            found = rows(db, "ledger.sources_called", name=source)
+            found = rows(db, "recording.sources_called", name=source)
             names = self._hash.all(name for each in found for name in (each["name"], each["location"]))
             return {"value": "source", "hashes": [*names, *(each["ledger_id"] for each in found)]}
         if author := target.get("author", "").lower():
-            accounts = rows(db, "erasure.accounts_called", name=author, email=author)
+            accounts = rows(db, "recording.accounts_called", name=author, email=author)
             addresses = (account["email"] for account in accounts if account["email"])
             return {"value": "author", "hashes": self._hash.all([author, *addresses])}
         return {"value": "mentions", "phrases": [self._hash.phrase(mention) for mention in target["mentions"]]}
@@ -154,11 +157,11 @@ class _Describer:
         email, role = row["about"]["email"], row["about"].get("role")
         if role == "unchanged":
             return {}
-        addresses = self._hash.all(column(self._db, "people.addresses", email=email))
+        addresses = self._hash.all(column(self._db, "explanation.addresses", email=email))
         return {"subject": self._hash(f"{setting} {email}"), "hashes": addresses, "value": role}
 
     def _review(self, row: DictRow) -> Fields:
-        review = first(self._db, "ledger.review", id=row["id"])
+        review = first(self._db, "recording.review", id=row["id"])
         if review is None:  # its item has been erased
             return {}
         return {
@@ -170,7 +173,7 @@ class _Describer:
 
     def _source(self, row: DictRow, setting: str) -> Fields:
         about = row["about"]
-        (source,) = rows(self._db, "ledger.source", source=about["source"])
+        (source,) = rows(self._db, "recording.source", source=about["source"])
         # A new folder's place on disk, by which a replay finds it under another name.
         identity = [source["identity"]] if row["action"] == "source.add" and source["identity"] else []
         return {

@@ -1,8 +1,8 @@
 """An admin's first day, in a real browser, with the worker running."""
 
-from tests.browser import served, tab
-from tests.drive_world import ADMIN, DOMAIN
-from tests.live import eventually, working
+from tests.fakes.drive.workspace import ADMIN, DOMAIN
+from tests.support.browser import served, tab
+from tests.support.live_sources import eventually, working
 
 BO = f"bo@{DOMAIN}"
 PAY = "Name,Salary,Bonus\nAda Lee,91000,4000\nBo Kim,78000,3000\nCy Roy,81000,2000"

@@ -3,15 +3,15 @@ import signal
 
 import pytest
 
-from jobs.verify import verify
-from tests.acceptance.doomed import build_until
-from tests.companies import Company
-from tests.installation import git, write
+from services.integrity import verify
+from tests.support.installation import git, write
+from tests.support.killed_build import build_until
+from tests.support.random_companies import Company
 
 
 def run(bible, paths, fatal_step, steps):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tests.acceptance.doomed"])
+    context.set_forkserver_preload(["tests.support.killed_build"])
     process = context.Process(target=build_until, args=(bible.settings, paths, fatal_step, steps))
     process.start()
     process.join()

@@ -10,10 +10,10 @@ import pytest
 
 from schema.progress import SILENT
 from schema.settings import Settings
-from store import embedded
-from tests.installation import write
-from tests.live import eventually
-from tests.services import BIBLE, running
+from store.db import embedded
+from tests.support.installation import write
+from tests.support.live_sources import eventually
+from tests.support.processes import BIBLE, running
 
 SERVE = ("serve", "--port", "0")
 

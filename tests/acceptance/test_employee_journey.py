@@ -4,8 +4,8 @@ import threading
 
 from playwright.sync_api import expect
 
-from tests.browser import FAULTS, served, tab
-from tests.installation import write
+from tests.support.browser import FAULTS, served, tab
+from tests.support.installation import write
 
 DOCS = {
     "leave.md": "# Leave\n\nStaff get 20 days of paid leave a year.\n\n## Booking\n\nUse the [portal](portal.md).",

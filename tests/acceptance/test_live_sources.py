@@ -3,9 +3,9 @@
 import random
 from contextlib import suppress
 
-from jobs.verify import verify
-from tests.live import Hasty, Killed, connect, deliver, follow, held, readable, source, sync
-from tests.unit.test_drive_histories import PEOPLE, SELECTIONS, change_a_file, change_people, populate
+from services.integrity import verify
+from tests.connectors.drive.test_histories import PEOPLE, SELECTIONS, change_a_file, change_people, populate
+from tests.support.live_sources import Hasty, Killed, connect, deliver, follow, held, readable, source, sync
 
 ROUNDS = 6
 

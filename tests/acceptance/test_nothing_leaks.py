@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from jobs.verify import verify
 from schema.settings import Settings
-from store.database import open_store
-from tests.installation import Installation, git, write
+from services.integrity import verify
+from store.db.database import open_store
+from tests.support.installation import Installation, git, write
 
 STEPS = 14
 # Eve is in no team and no list, so she stands for all employees.

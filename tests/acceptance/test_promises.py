@@ -6,9 +6,9 @@ import re
 import psycopg
 import pytest
 
-from jobs.verify import verify
-from tests.companies import CHANNELS, EMPLOYEES, FOLDERS, MARKER, READERS, Company
-from tests.installation import git
+from services.integrity import verify
+from tests.support.installation import git
+from tests.support.random_companies import CHANNELS, EMPLOYEES, FOLDERS, MARKER, READERS, Company
 
 HISTORY = {"revisions": "id", "revision_contents": "revision_id", "renditions": "id", "audit": "id"}
 

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from jobs.verify import verify
+from services.integrity import verify
 from tests.acceptance import test_promises as promises
 from tests.acceptance.test_promises import evolve, markers, unlinked
-from tests.companies import FOLDERS, READERS, Company
-from tests.scribe import claim
+from tests.fakes.llm.fake_llm import claim
+from tests.support.random_companies import FOLDERS, READERS, Company
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import csv
 
 from playwright.sync_api import expect
 
-from tests.browser import FAULTS, served, tab
-from tests.installation import write
+from tests.support.browser import FAULTS, served, tab
+from tests.support.installation import write
 
 LEAVE = "# Leave\n\nStaff get 20 days of paid leave a year.\n\nUnused leave ends on 31 March.\n\nBo runs the portal."
 

@@ -9,9 +9,9 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
-from api.problems import FOR_PROGRAMS
-from tests.installation import write
-from tests.slack_exports import channel, message, user, write_export
+from api.errors import FOR_PROGRAMS
+from tests.fakes.slack.exports import channel, message, user, write_export
+from tests.support.installation import write
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]

@@ -4,14 +4,14 @@ import re
 
 import pytest
 
-from jobs.verify import verify
 from schema.settings import Settings
-from store.database import open_store
-from tests import demo, gate_trial
-from tests.chats import body
-from tests.installation import Installation
-from tests.model_server import ModelServer
-from tests.recorded import Recorded
+from services.integrity import verify
+from store.db.database import open_store
+from tests.fakes.llm.llm_server import ModelServer
+from tests.fakes.llm.recorded import Recorded
+from tests.fakes.slack.chats import body
+from tests.support import checker_trial, sample_company
+from tests.support.installation import Installation
 
 
 @pytest.fixture(scope="module")
@@ -19,13 +19,13 @@ def sample(new_database, tmp_path_factory):
     with ModelServer(Recorded()) as server:
         model = {"llm_model": "recorded", "openai_base_url": server.url, "llm_send_restricted": True}
         with open_store(Settings(home=tmp_path_factory.mktemp("home"), database_url=new_database(), **model)) as store:
-            demo.compile_sample(store)
+            sample_company.compile_sample(store)
             yield Installation(store)
 
 
 def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
     assert (sample.status().model.pending, sample.status().model.unwritten) == (0, 0)
-    assert len(demo.missing_facts(sample.files())) <= 0.1 * len(demo.table("demo_facts.txt"))
+    assert len(sample_company.missing_facts(sample.files())) <= 0.1 * len(sample_company.table("demo_facts.txt"))
     pages = sample.pages("ines@quillfeather.example")
     for name in ("magpie", "birdbath", "okonkwo", "lindqvist", "hartley", "larkmoor", "expense", "overview"):
         about = [key for key, page in pages.items() if name in key and page["type"] != "decision"]
@@ -44,16 +44,18 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
         "".join(body(sample.page(slug)) for slug in sample.slugs()),
     )
     assert verify(sample.store).damage == []
-    assert [(question, answer["answer"]) for question, answer, right in demo.answers(sample) if not right] == []
+    assert [
+        (question, answer["answer"]) for question, answer, right in sample_company.answers(sample) if not right
+    ] == []
 
 
 def test_code_alone_catches_most_corruptions_and_passes_true_claims(modelled, scribe):
     true = Recorded().readings
-    corrupted, kinds = gate_trial.plant(true, 150, seed=1)
+    corrupted, kinds = checker_trial.plant(true, 150, seed=1)
     both = {prompt: reply | {"claims": reply["claims"] + true[prompt]["claims"]} for prompt, reply in corrupted.items()}
     scribe.reading, scribe.writing = both.__getitem__, lambda _: {"sentences": []}
     sending = modelled.using(llm_send_restricted=True)
-    demo.compile_sample(sending.store)
-    rejects, worded = gate_trial.rejected(sending.store), gate_trial.worded(true)
-    assert gate_trial.caught(kinds, rejects).total() >= 0.95 * len(kinds)
+    sample_company.compile_sample(sending.store)
+    rejects, worded = checker_trial.rejected(sending.store), checker_trial.worded(true)
+    assert checker_trial.caught(kinds, rejects).total() >= 0.95 * len(kinds)
     assert sum(claim["text"] in rejects for _, claim in worded) <= 0.05 * len(worded)

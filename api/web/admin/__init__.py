@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Depends
 
-from api.web.admin import access, connecting, items, overview, people, routing, schemas, sources, spend, teams
-from api.web.visitor import SignedInAdmin
+from api.auth.sessions import SignedInAdmin
+from api.web.admin import access, add_source, items, overview, people, routing, sources, spend, teams, wiki_schema
 
 
 def _admit(_: SignedInAdmin) -> None:
@@ -11,5 +11,5 @@ def _admit(_: SignedInAdmin) -> None:
 
 
 router = APIRouter(dependencies=[Depends(_admit)])
-for _screens in (overview, connecting, sources, items, teams, routing, people, spend, schemas, access):
+for _screens in (overview, add_source, sources, items, teams, routing, people, spend, wiki_schema, access):
     router.include_router(_screens.router, prefix="/admin")

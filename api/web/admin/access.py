@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from api.auth.sessions import SignedInAdmin
 from api.web.admin.forms import Fields
 from api.web.admin.items import item_id
 from api.web.admin.screens import REFUSALS, show
-from api.web.visitor import SignedInAdmin
-from store.explanation import explain
-from store.queries import run
-from store.tokens import email_address
+from store.acl.explanation import explain
+from store.db import session
+from store.people.tokens import email_address
 
 router = APIRouter()
 Typed = Annotated[str, Query(max_length=2000)]
@@ -25,7 +25,7 @@ def why(request: Request, admin: SignedInAdmin, item: Typed = "", email: Typed =
         item, email = item_id(item), email_address(email)
         # One snapshot, so that the verdict and its reasons agree even during a sync.
         with admin.db.transaction():
-            run(admin.db, "database.snapshot")
+            session.read_snapshot(admin.db)
             found = explain(admin.db, admin.reader, item, email)
     except REFUSALS as error:
         return show(request, "access", typed=typed, found=None, error=error)

@@ -4,17 +4,17 @@ import re
 
 from fastapi import APIRouter, Request, Response
 
-from api.bearer import Console
-from api.web import pages
+from api.auth.bearer import AdminContext
+from api.auth.sessions import SignedInAdmin
+from api.web import rendering
 from api.web.admin.forms import Fields, Sent
 from api.web.admin.screens import REFUSALS, PageNumber, page_of, show
-from api.web.visitor import SignedInAdmin
-from jobs import hiding
-from jobs.source_status import source_status
-from schema.counts import counted
+from schema.api.responses import Name
 from schema.errors import UsageError
-from schema.replies import Name
-from store import sources
+from services.sources import hide_items
+from services.sources.source_status import source_status
+from store.sources import sources
+from text.plurals import counted
 
 router = APIRouter()
 
@@ -47,21 +47,23 @@ def hide(request: Request, admin: SignedInAdmin, sent: Sent) -> Response:
     except REFUSALS as error:
         return _hidden(request, admin, 1, sent, error)
     for item in items:
-        hiding.hide(admin.db, admin.actor, item)
+        hide_items.hide(admin.db, admin.actor, item)
     admin.recompile()
-    return pages.redirect(back, f"{counted(len(items), 'item')} hidden." if items else "Nothing was ticked.")
+    return rendering.redirect(back, f"{counted(len(items), 'item')} hidden." if items else "Nothing was ticked.")
 
 
 @router.post("/hidden/{item}/restore")
 def restore(request: Request, admin: SignedInAdmin, item: Name) -> Response:
     try:
-        hiding.hide(admin.db, admin.actor, item, hidden=False)
+        hide_items.hide(admin.db, admin.actor, item, hidden=False)
     except REFUSALS as error:
         return _hidden(request, admin, 1, Fields(), error)
     admin.recompile()
-    return pages.redirect("/admin/hidden", "Its readers get it back once it is indexed again.")
+    return rendering.redirect("/admin/hidden", "Its readers get it back once it is indexed again.")
 
 
-def _hidden(request: Request, admin: Console, page: int, typed: Fields, error: Exception | None = None) -> Response:
-    newest_first = hiding.listed(admin.db, admin.reader)[::-1]
+def _hidden(
+    request: Request, admin: AdminContext, page: int, typed: Fields, error: Exception | None = None
+) -> Response:
+    newest_first = hide_items.listed(admin.db, admin.reader)[::-1]
     return show(request, "hidden", page=page_of(newest_first, page), typed=typed, error=error)

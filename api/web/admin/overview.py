@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Request, Response
 
+from api.auth.sessions import SignedInAdmin
 from api.web.admin.screens import show
 from api.web.admin.sources import progress
-from api.web.visitor import SignedInAdmin
-from jobs.status import status
-from store.queries import rows
+from services.monitoring.status import status
+from store.db.queries import rows
 
 router = APIRouter()
 # A call that would pass the budget is not made, so the budget itself is seldom reached.
@@ -26,7 +26,7 @@ def overview(request: Request, admin: SignedInAdmin) -> Response:
         queued=syncs["queued"],
         busy=syncs["busy"] or any(found.backlog.model_dump().values()),
         appointed=sum(
-            row["role"] != "employee" for row in rows(admin.db, "console.people", part="", limit=2, offset=0)
+            row["role"] != "employee" for row in rows(admin.db, "admin_screens.people", part="", limit=2, offset=0)
         ),
         near_budget=any(most is not None and used >= NEAR * most for used, most in budgets),
         has_provider=bool(admin.store.settings.oidc_issuer),

@@ -5,28 +5,28 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
 
-from api.bearer import Console
-from api.web import pages
+from api.auth.bearer import AdminContext
+from api.auth.sessions import SignedInAdmin
+from api.web import rendering
 from api.web.admin.forms import Fields, Sent
-from api.web.admin.places import Places
 from api.web.admin.screens import REFUSALS, show
 from api.web.admin.sources import Chosen
-from api.web.visitor import SignedInAdmin
-from jobs import teams
-from jobs.redaction import RESTRICTED
-from schema.admin import Route
+from api.web.admin.visible_names import Places
+from schema.api.admin import Route
 from schema.errors import NotFoundError
-from store import sources
-from store.queries import rows
+from services.people import teams
+from services.visible_names import RESTRICTED
+from store.db.queries import rows
+from store.sources import sources
 
 router = APIRouter()
-MOST_SUGGESTED = 500
+MAX_SUGGESTED = 500
 # Slack's and Drive's ids are places too, but of no use as suggestions.
 _ID = r"[CG][A-Z0-9]{8,}|[01][\w-]{18,}"
 
 
 @dataclass(frozen=True, order=True)
-class Line:
+class RouteRow:
     place: str
     team: str
     source: str
@@ -39,17 +39,19 @@ class Table:
     name: str
     kind: str
     team: str
-    routes: list[Line]
+    routes: list[RouteRow]
     suggested: list[str]
 
 
-def tables(admin: Console) -> list[Table]:
+def tables(admin: AdminContext) -> list[Table]:
     found = []
     for source in (each for each in sources.active(admin.db) if each.kind not in ("folder", "uploads")):
         places = Places(admin, source)
         routes = (
-            Line(row["place"] if places.shows(row["place"]) else RESTRICTED, row["team"], source.name, row["handle"])
-            for row in rows(admin.db, "console.routes", source=source.id)
+            RouteRow(
+                row["place"] if places.shows(row["place"]) else RESTRICTED, row["team"], source.name, row["handle"]
+            )
+            for row in rows(admin.db, "admin_screens.routes", source=source.id)
         )
         names = [each for each in places.open if not re.fullmatch(_ID, each)]
         found.append(
@@ -59,7 +61,7 @@ def tables(admin: Console) -> list[Table]:
                 kind=source.kind,
                 team=source.team,
                 routes=sorted(routes),
-                suggested=names[:MOST_SUGGESTED],
+                suggested=names[:MAX_SUGGESTED],
             )
         )
     return found
@@ -79,21 +81,21 @@ def route(request: Request, admin: SignedInAdmin, chosen: Chosen, sent: Sent) ->
         return _screen(request, admin, chosen.id, sent, error)
     admin.recompile()
     news = "The route is saved." + " Nothing that you can read lies there, so check its spelling." * (not items)
-    return pages.redirect("/admin/routing", news)
+    return rendering.redirect("/admin/routing", news)
 
 
 @router.post("/sources/{source}/routes/remove")
 def unroute(admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
-    places = {row["handle"]: row["place"] for row in rows(admin.db, "console.routes", source=chosen.id)}
+    places = {row["handle"]: row["place"] for row in rows(admin.db, "admin_screens.routes", source=chosen.id)}
     if sent["route"] not in places:
         raise NotFoundError("That route has been changed or removed meanwhile.")
     teams.route(admin.db, admin.actor, chosen, places[sent["route"]], None)
     admin.recompile()
-    return pages.redirect("/admin/routing", "The route is removed.")
+    return rendering.redirect("/admin/routing", "The route is removed.")
 
 
 def _screen(
-    request: Request, admin: Console, failed: int = 0, sent: Fields | None = None, error: Exception | None = None
+    request: Request, admin: AdminContext, failed: int = 0, sent: Fields | None = None, error: Exception | None = None
 ) -> Response:
     names = list(sources.teams(admin.db))
     return show(request, "routing", tables=tables(admin), teams=names, failed=failed, sent=sent, error=error)

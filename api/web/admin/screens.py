@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 from fastapi import Query, Request, Response
 from pydantic import ValidationError
 
-from api.web import pages
+from api.web import rendering
 from api.web.admin.forms import Fields
-from schema.counts import span
 from schema.errors import ForbiddenError, SourceError, UsageError
+from text.plurals import span
 
 T = TypeVar("T")
 PAGE_SIZE = 50
@@ -42,7 +42,7 @@ def show(request: Request, template: str, *, error: Exception | None = None, **v
 
     shared: dict[str, Any] = {"typed": Fields(), "problem": error and _cause(error), "page_link": page_link}
     shared |= {"money": _money, "span": span, "number": "{:,}".format}
-    return pages.show(request, f"admin/{template}.html", status=_status(error), **shared | values)
+    return rendering.show(request, f"admin/{template}.html", status=_status(error), **shared | values)
 
 
 def _status(error: Exception | None) -> int:

@@ -5,27 +5,30 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from api.bearer import Console
-from api.web import pages
+from api.auth.bearer import AdminContext
+from api.auth.sessions import SignedInAdmin
+from api.web import rendering
 from api.web.admin.forms import Sent
-from api.web.admin.places import Places
 from api.web.admin.screens import REFUSALS, show
-from api.web.visitor import SignedInAdmin
-from jobs import connecting, queue, registry
-from jobs.preview import preview as look
-from jobs.source_status import SourceStatus, source_status
-from schema.admin import PREVIEW_ITEMS, Passwords
-from schema.connections import Finding
-from schema.counts import counted
+from api.web.admin.visible_names import Places
+from jobs import queue
+from schema.api.admin import PREVIEW_ITEMS, Passwords
+from schema.api.responses import Name
 from schema.errors import NotFoundError, parsed
-from schema.replies import Name
-from store import explanation, passwords, sources
-from store.database import LEADER
-from store.queries import column, value
-from store.sources import Source
+from schema.source_options import Finding
+from services.sources import folders, live_sources
+from services.sources.preview import preview as look
+from services.sources.source_status import SourceStatus, source_status
+from store.acl import explanation
+from store.db import session
+from store.db.database import LEADER
+from store.db.queries import column
+from store.sources import file_passwords, sources
+from store.sources.sources import Source
+from text.plurals import counted
 
 router = APIRouter(prefix="/sources")
-MOST_PREVIEWED = 10_000
+MAX_PREVIEWED = 10_000
 
 
 def find(admin: SignedInAdmin, source: Name) -> Source:
@@ -39,14 +42,14 @@ def find(admin: SignedInAdmin, source: Name) -> Source:
 Chosen = Annotated[Source, Depends(find)]
 
 
-def progress(admin: Console, statuses: Sequence[SourceStatus]) -> dict[str, Any]:
-    queued = set(column(admin.db, "console.requested"))
+def progress(admin: AdminContext, statuses: Sequence[SourceStatus]) -> dict[str, Any]:
+    queued = set(column(admin.db, "admin_screens.requested"))
     running = (each.state in ("new", "syncing") or each.id in queued for each in statuses)
-    return {"queued": queued, "busy": any(running), "scheduled": value(admin.db, "database.is_locked", name=LEADER)}
+    return {"queued": queued, "busy": any(running), "scheduled": session.is_locked(admin.db, LEADER)}
 
 
 def screen(
-    request: Request, admin: Console, source: Source, findings: Sequence[Finding] = (), **values: Any
+    request: Request, admin: AdminContext, source: Source, findings: Sequence[Finding] = (), **values: Any
 ) -> Response:
     status = source_status(admin.db, source, admin.reader)
     granted = {each for readers in status.readers for each in readers.principals} if source.kind == "folder" else ()
@@ -70,53 +73,53 @@ def one(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response:
 
 @router.post("/{source}/test")
 def test(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response:
-    return screen(request, admin, chosen, findings=connecting.test(admin.db, admin.store.settings, chosen))
+    return screen(request, admin, chosen, findings=live_sources.test(admin.db, admin.store.settings, chosen))
 
 
 @router.post("/{source}/preview")
 def preview(request: Request, admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
-    limit = MOST_PREVIEWED if sent["more"] else PREVIEW_ITEMS
+    limit = MAX_PREVIEWED if sent["more"] else PREVIEW_ITEMS
     try:
         seen = look(admin.db, admin.store.settings, chosen, admin.reader, limit)
     except REFUSALS as error:
         return screen(request, admin, chosen, error=error)
     source = {"id": chosen.id, "name": chosen.name, "paused": chosen.paused}
-    return show(request, "preview", source=source, seen=seen, limit=limit, most=MOST_PREVIEWED)
+    return show(request, "preview", source=source, seen=seen, limit=limit, most=MAX_PREVIEWED)
 
 
 @router.post("/{source}/pause")
 def pause(admin: SignedInAdmin, chosen: Chosen) -> Response:
-    connecting.pause(admin.db, admin.actor, chosen.id, paused=True)
-    return pages.redirect(f"/admin/sources/{chosen.id}", "Paused. What was read stays.")
+    live_sources.pause(admin.db, admin.actor, chosen.id, paused=True)
+    return rendering.redirect(f"/admin/sources/{chosen.id}", "Paused. What was read stays.")
 
 
 @router.post("/{source}/resume")
 def resume(admin: SignedInAdmin, chosen: Chosen) -> Response:
-    connecting.pause(admin.db, admin.actor, chosen.id, paused=False)
+    live_sources.pause(admin.db, admin.actor, chosen.id, paused=False)
     queue.enqueue(admin.db, "sync", source=chosen.id, depth="full")
-    return pages.redirect(f"/admin/sources/{chosen.id}", "Syncing is on.")
+    return rendering.redirect(f"/admin/sources/{chosen.id}", "Syncing is on.")
 
 
 @router.post("/{source}/passwords")
 def unlock(admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
     given = parsed(Passwords, passwords=[each for each in sent.verbatim("passwords").splitlines() if each]).passwords
-    passwords.save(admin.db, admin.store.settings, admin.actor, chosen.id, given)
+    file_passwords.save(admin.db, admin.store.settings, admin.actor, chosen.id, given)
     admin.recompile()
-    return pages.redirect(f"/admin/sources/{chosen.id}", f"It has {counted(len(given), 'password')} now.")
+    return rendering.redirect(f"/admin/sources/{chosen.id}", f"It has {counted(len(given), 'password')} now.")
 
 
 @router.post("/{source}/sync")
 def sync(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response:
     try:
-        connecting.request_sync(admin.db, admin.actor, chosen)
+        live_sources.request_sync(admin.db, admin.actor, chosen)
     except REFUSALS as error:
         return screen(request, admin, chosen, error=error)
     queue.enqueue(admin.db, "sync", source=chosen.id, depth="full")
-    return pages.redirect(f"/admin/sources/{chosen.id}", "A full sync is queued.")
+    return rendering.redirect(f"/admin/sources/{chosen.id}", "A full sync is queued.")
 
 
 @router.post("/{source}/remove")
 def remove(admin: SignedInAdmin, chosen: Chosen) -> Response:
-    registry.remove(admin.db, admin.actor, chosen)
+    folders.remove(admin.db, admin.actor, chosen)
     admin.recompile()
-    return pages.redirect("/admin/sources", f"{chosen.name} is removed from pages, search and answers.")
+    return rendering.redirect("/admin/sources", f"{chosen.name} is removed from pages, search and answers.")

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from api.auth.sessions import SignedInAdmin
 from api.web.admin.screens import show
-from api.web.visitor import SignedInAdmin
-from jobs.status import status
-from store.queries import first, rows
+from services.monitoring.status import status
+from store.db.queries import first, rows
 
 router = APIRouter()
 
@@ -19,6 +19,6 @@ def spend(request: Request, admin: SignedInAdmin, days: Annotated[int, Query(ge=
         "spend",
         days=days,
         model=status(admin.store, admin.db, admin.reader).model,
-        tables={by: rows(admin.db, f"console.spend_by_{by}", days=days) for by in ("step", "model", "day")},
-        ratings=first(admin.db, "console.ratings", days=days),
+        tables={by: rows(admin.db, f"admin_screens.spend_by_{by}", days=days) for by in ("step", "model", "day")},
+        ratings=first(admin.db, "admin_screens.ratings", days=days),
     )

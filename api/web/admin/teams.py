@@ -4,19 +4,20 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from api.bearer import Console
-from api.web import pages
-from api.web.admin import circles, routing
+from api.auth.bearer import AdminContext
+from api.auth.sessions import SignedInAdmin
+from api.web import rendering
+from api.web.admin import people_picker, routing
 from api.web.admin.forms import Fields, Sent
 from api.web.admin.screens import REFUSALS, show
-from api.web.visitor import SignedInAdmin
-from jobs import teams
-from jobs.status import team_status
+from schema.api.responses import Name
 from schema.errors import UsageError
-from schema.replies import Name
-from store import explanation, sources
-from store.sources import Team
-from store.tokens import email_address
+from services.monitoring.status import team_status
+from services.people import teams
+from store.acl import explanation
+from store.people.tokens import email_address
+from store.sources import sources
+from store.sources.sources import Team
 
 router = APIRouter(prefix="/teams")
 
@@ -32,12 +33,14 @@ def create(request: Request, admin: SignedInAdmin, sent: Sent) -> Response:
         name, owner = teams.team_name(sent["name"]), sent["owner"] and email_address(sent["owner"])
         if name in sources.teams(admin.db):
             raise UsageError(f"There is a team called {name} already.")
-        teams.change_members(admin.db, admin.actor, admin.reader, name, circles.chosen(admin, sent), confirmed=False)
+        teams.change_members(
+            admin.db, admin.actor, admin.reader, name, people_picker.chosen(admin, sent), confirmed=False
+        )
         teams.set_owner(admin.db, admin.actor, name, owner)
     except REFUSALS as error:
         return _list(request, admin, sent, error)
     admin.recompile()
-    return pages.redirect(f"/admin/teams/{name}", f"The team {name} is made. Now give it something to read.")
+    return rendering.redirect(f"/admin/teams/{name}", f"The team {name} is made. Now give it something to read.")
 
 
 @router.get("/{team}")
@@ -49,7 +52,7 @@ def one(request: Request, admin: SignedInAdmin, team: Name) -> Response:
 def set_members(request: Request, admin: SignedInAdmin, team: Name, sent: Sent) -> Response:
     found = teams.existing(admin.db, team)
     try:
-        members, confirmed = circles.chosen(admin, sent), bool(sent["confirm"])
+        members, confirmed = people_picker.chosen(admin, sent), bool(sent["confirm"])
         change = teams.change_members(admin.db, admin.actor, admin.reader, found.name, members, confirmed=confirmed)
     except REFUSALS as error:
         return _team(request, admin, found, typed=sent, error=error)
@@ -57,7 +60,7 @@ def set_members(request: Request, admin: SignedInAdmin, team: Name, sent: Sent) 
         names = sorted(explanation.named(admin.db, members).values())
         return show(request, "losses", change=change, typed=sent, members=names)
     admin.recompile()
-    return pages.redirect(f"/admin/teams/{found.name}", "The members are saved.")
+    return rendering.redirect(f"/admin/teams/{found.name}", "The members are saved.")
 
 
 @router.post("/{team}/owner")
@@ -67,26 +70,26 @@ def set_owner(request: Request, admin: SignedInAdmin, team: Name, sent: Sent) ->
         teams.set_owner(admin.db, admin.actor, found.name, sent["owner"])
     except REFUSALS as error:
         return _team(request, admin, found, owner=sent, error=error)
-    return pages.redirect(f"/admin/teams/{found.name}", "The owner is saved.")
+    return rendering.redirect(f"/admin/teams/{found.name}", "The owner is saved.")
 
 
-def _list(request: Request, admin: Console, typed: Fields, error: Exception | None = None) -> Response:
+def _list(request: Request, admin: AdminContext, typed: Fields, error: Exception | None = None) -> Response:
     every = [team_status(admin.db, admin.store.settings, team) for team in sources.teams(admin.db).values()]
     names = explanation.named(admin.db, {each for team in every for each in team.members})
     return show(
-        request, "teams", teams=every, names=names, groups=circles.groups(admin, typed), typed=typed, error=error
+        request, "teams", teams=every, names=names, groups=people_picker.groups(admin, typed), typed=typed, error=error
     )
 
 
-def _team(request: Request, admin: Console, team: Team, *, typed: Fields | None = None, **values: Any) -> Response:
-    typed = typed or circles.fields(team.members)
+def _team(request: Request, admin: AdminContext, team: Team, *, typed: Fields | None = None, **values: Any) -> Response:
+    typed = typed or people_picker.fields(team.members)
     values.setdefault("owner", Fields({"owner": team.owner}))
     return show(
         request,
         "team",
         team=team_status(admin.db, admin.store.settings, team),
         typed=typed,
-        groups=circles.groups(admin, typed),
+        groups=people_picker.groups(admin, typed),
         feeds=[(each.id, each.name) for each in sources.active(admin.db) if each.team == team.name],
         routes=[route for each in routing.tables(admin) for route in each.routes if route.team == team.name],
         **values,

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from connectors.parsers import limits
-from connectors.parsers.media import evident, media_type
 from connectors.slack.fields import Record, flag, one_line, record, records, string
-from connectors.slack.live.downloads import TOO_LARGE, download
-from connectors.slack.live.retries import CallError
-from connectors.slack.live.scopes import lacking
+from connectors.slack.live.api.downloads import TOO_LARGE, download
+from connectors.slack.live.api.retries import CallError
+from connectors.slack.live.api.scopes import lacking
 from connectors.slack.live.session import Session
-from connectors.slack.live.stamps import stamped
-from schema.events import Event, Item, Kept, Known, Removed, Skipped
+from connectors.slack.live.sync.stamps import stamped
+from parsers import limits
+from parsers.media_types import evident, media_type
+from schema.events import Event, Item, KnownItems, Removed, Skipped, Unchanged
 
 # A snippet can be edited in place, and these then move.
 _VERSION = ("id", "size", "timestamp", "updated")
@@ -23,7 +23,7 @@ def attached(message: Record) -> list[Record]:
 
 
 class Attachments:
-    def __init__(self, session: Session, known: Known) -> None:
+    def __init__(self, session: Session, known: KnownItems) -> None:
         self._session, self._known = session, known
         self.unsupported = 0
 
@@ -42,7 +42,7 @@ class Attachments:
                     reason += f"; most likely {lacking('files:read')}"
                 yield replace(_skipped(message, key, file, reason), missed=True)
                 if key in stored:
-                    yield Kept(key=key, places=message.places)
+                    yield Unchanged(key=key, places=message.places)
 
     def removals(self, message: Item, files: list[Record]) -> Iterator[Event]:
         gone = self._known.under(f"{message.key}:").keys() - _present(message, files).keys()
@@ -54,7 +54,7 @@ class Attachments:
         url = string(file.get("url_private"), file.get("url_private_download"))
         if file.get("mode") == "hidden_by_limit":
             if key in stored:
-                yield Kept(key=key, places=message.places)
+                yield Unchanged(key=key, places=message.places)
             return
         if file.get("mode") == "external" or flag(file.get("is_external")) or not url:
             return
@@ -76,7 +76,7 @@ class Attachments:
         )
         item = stamped(item, message.details.get("thread", ""), [file.get(one) for one in _VERSION])
         if stored.get(key) == item.stamp or not self._known.can_store_files():
-            yield Kept(key=key)
+            yield Unchanged(key=key)
         else:
             size = file["size"] if isinstance(file.get("size"), int) else None
             content = download(self._session.client, url, kind=kind, size=size)
@@ -98,4 +98,4 @@ def _name(file: Record) -> str:
 
 
 def _skipped(message: Item, key: str, file: Record, reason: str) -> Skipped:
-    return Skipped(path=f"#{message.path}/{_name(file)}", reason=reason, key=key, audience=message.audience)
+    return Skipped(path=f"#{message.path}/{_name(file)}", reason=reason, key=key, acl=message.acl)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from connectors.slack.directory import Channel, Directory
 from connectors.slack.fields import string
-from connectors.slack.live.client import listed
-from connectors.slack.live.conversations import Conversation
-from connectors.slack.live.retries import CallError
+from connectors.slack.live.api.client import listed
+from connectors.slack.live.api.retries import CallError
+from connectors.slack.live.channels import Conversation
 from connectors.slack.live.session import Session
-from schema.events import Abandoned, Audience, Lost, Skipped
+from schema.events import Acl, Lost, ScanAbandoned, Skipped
 
 INVITE = "invite the bot to it with /invite, or exclude it"
 NOT_JOINED = f"the bot is not in this channel, and joining is off; {INVITE}"
@@ -49,30 +49,28 @@ def members(session: Session, channel: Channel) -> frozenset[str]:
     return frozenset(string(one) for page in pages for one in listed(page, "members", "conversations.members")) - {""}
 
 
-def audience(session: Session, channel: Channel) -> Generator[Audience | Skipped, None, frozenset[str] | None]:
+def acl(session: Session, channel: Channel) -> Generator[Acl | Skipped, None, frozenset[str] | None]:
     """States a channel's audience, and returns its members. If they cannot be read, it closes and returns None."""
     try:
         found = members(session, channel)
     except CallError as error:
-        yield session.roster.audience(channel)
+        yield session.roster.acl(channel)
         closed = "everyone" if channel.private else "guests"
         yield skipped(
             session.roster, channel, f"its members cannot be read, so it is closed to {closed}: {error}", missed=True
         )
         return None
-    yield session.roster.audience(replace(channel, members=found))
+    yield session.roster.acl(replace(channel, members=found))
     return found
 
 
 def skipped(directory: Directory, channel: Channel, reason: str, *, count: int = 1, missed: bool = False) -> Skipped:
-    return Skipped(
-        path=f"#{channel.name}", reason=reason, count=count, audience=directory.audience_key(channel), missed=missed
-    )
+    return Skipped(path=f"#{channel.name}", reason=reason, count=count, acl=directory.acl_key(channel), missed=missed)
 
 
-def abandoned(key: str) -> Abandoned:
+def abandoned(key: str) -> ScanAbandoned:
     """All of the channel that has this audience key."""
-    return Abandoned(scope=f"{key}:", through=f"{key}:9999-12-31")
+    return ScanAbandoned(scope=f"{key}:", through=f"{key}:9999-12-31")
 
 
 def lost(key: str, at: float | None = None) -> Lost:

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from connectors.slack.directory import Channel
 from connectors.slack.fields import Record, record, string, timestamp
-from connectors.slack.history import History, Version
-from connectors.slack.items import message_item, message_key
 from connectors.slack.live.attachments import Attachments, attached
 from connectors.slack.live.membership import skipped
 from connectors.slack.live.session import Session
-from connectors.slack.live.stamps import stamped
-from schema.events import Checkpoint, Dropped, Event, Kept, Known, Removed
+from connectors.slack.live.sync.stamps import stamped
+from connectors.slack.messages.edits import History, Version
+from connectors.slack.messages.items import message_item, message_key
+from schema.events import Checkpoint, Dropped, Event, KnownItems, Removed, Unchanged
 
 # History, replies and events agree on these fields, and each adds others of its own.
 _FIELDS = (
@@ -27,7 +27,7 @@ def day(moment: float) -> str:
 
 
 class Messages:
-    def __init__(self, session: Session, known: Known, channel: Channel, *, late: bool = False) -> None:
+    def __init__(self, session: Session, known: KnownItems, channel: Channel, *, late: bool = False) -> None:
         """`late` messages come from events, which a deletion or a later edit may have overtaken."""
         self._session, self._known, self._channel, self._late = session, known, channel, late
         self._attachments = Attachments(session, known)
@@ -67,16 +67,16 @@ class Messages:
                 directory=roster,
                 channel=self._channel,
                 host=self._session.identity.host,
-                scope=f"{roster.audience_key(self._channel)}:{day(float(message['ts']))}",
+                scope=f"{roster.acl_key(self._channel)}:{day(float(message['ts']))}",
                 edited=version.edited,
             )
         except RecursionError:
             yield replace(skipped(roster, self._channel, "a message is nested too deeply"), key=key)
-            yield from (Kept(key=one) for one in (key, *self._known.under(f"{key}:")) if key in stored)
+            yield from (Unchanged(key=one) for one in (key, *self._known.under(f"{key}:")) if key in stored)
             return
         item, self.any = stamped(item, item.details.get("thread", "")), True
         unchanged = stored.get(key) == item.stamp
-        yield Kept(key=key) if unchanged else item
+        yield Unchanged(key=key) if unchanged else item
         files = attached(version.message)
         if self._late and not unchanged and (files or key in stored):
             # Only the store knows whether this copy stands, and the files must follow the one that does.

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from connectors.slack.directory import PROVIDER, Directory, organisation_of
 from connectors.slack.fields import Record, array, flag, one_line, records, string
-from connectors.slack.live.client import listed
-from connectors.slack.live.retries import CallError
-from connectors.slack.live.scopes import lacking
+from connectors.slack.live.api.client import listed
+from connectors.slack.live.api.retries import CallError
+from connectors.slack.live.api.scopes import lacking
 from connectors.slack.live.session import Session
 from schema.events import Account, Event, Group, Skipped, account_principal, group_principal
 

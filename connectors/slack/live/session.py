@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 
-from connectors.slack.live.choice import Choice
-from connectors.slack.live.client import Client
-from connectors.slack.live.identity import Identity
-from connectors.slack.live.roster import Roster
-from schema.connections import SlackOptions
+from connectors.slack.live.api.client import Client
+from connectors.slack.live.api.identity import Identity
+from connectors.slack.live.channel_filter import ChannelFilter
+from connectors.slack.live.directory_cache import DirectoryCache
+from schema.source_options import SlackOptions
 
 
 @dataclass(frozen=True, kw_only=True)
 class Session:
-    choice: Choice
+    choice: ChannelFilter
     client: Client
     identity: Identity
-    roster: Roster
+    roster: DirectoryCache
 
     @property
     def options(self) -> SlackOptions:

@@ -1,0 +1,1 @@
+"""Answers that a language model researches and writes, with every sentence checked."""

@@ -1,0 +1,1 @@
+"""What a reader sees around a page or a quote."""

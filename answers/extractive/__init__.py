@@ -1,0 +1,1 @@
+"""Answers made of the sources' own sentences, which need no language model."""

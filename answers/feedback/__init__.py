@@ -1,0 +1,1 @@
+"""Readers' ratings and proposed corrections."""

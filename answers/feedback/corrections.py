@@ -1,0 +1,171 @@
+"""Corrections of an answer or of a quote, from their proposal until someone else decides on them."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from psycopg.rows import DictRow
+from pydantic import TypeAdapter
+
+from answers import conversations
+from answers.feedback import correction_targets
+from answers.feedback.correction_targets import Candidate
+from answers.wiki_view import WikiView
+from compiler import batches
+from compiler.parse import originals
+from schema.api.responses import MAX_CHARACTERS
+from schema.api.review import CorrectionState, Proposed, Quoted
+from schema.derived import Evidence
+from schema.errors import NotFoundError, UsageError
+from schema.events import email_principal
+from store.acl import access
+from store.acl.access import Reader
+from store.audit import audit_log
+from store.db import Connection
+from store.db.queries import first, rows, run, value
+from store.raw import parsed
+
+NOTICE = (
+    "Write a full sentence. It goes to the team's owner with your name, the question and the answer. "
+    "Once accepted it is published under your name, with the question if no source had an answer."
+)
+UNNAMED = "(Someone else's question)"
+CLOSED = "(A source that you can no longer read)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    question: str  # or the title of the quote's source
+    text: str  # what the proposer says is right
+    answer: str = ""
+    citations: tuple[Evidence, ...] = ()
+
+    @property
+    def of_quote(self) -> bool:
+        """Whether it corrects a quote, and not an answer."""
+        return [(quote.source.title, quote.quote) for quote in self.citations] == [(self.question, self.answer)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    """As one reader may see it: without the answer once a source of it has changed or closed."""
+
+    id: str
+    team: str
+    proposer: str
+    at: datetime
+    proposal: Proposal
+    corrects: tuple[Evidence, ...]  # what the answer cited, even then. Never to be shown
+    state: CorrectionState
+    decider: str | None
+    note: str
+    own: bool
+    decidable: bool
+    candidates: Sequence[Candidate]  # what it could replace, while this reader may decide it
+
+    @property
+    def for_team(self) -> bool:
+        return not self.corrects
+
+
+_PROPOSAL = TypeAdapter(Proposal)
+
+
+def propose(db: Connection, reader: Reader, text: str, about: str | Quoted) -> Proposed:
+    """`about` is an answer's id, or a quote. It goes to the team's owner or else to staff, if they can read it."""
+    text, identifier = text.replace("\0", "").strip(), secrets.token_hex(16)
+    if not any(map(str.isalnum, text)) or not reader.email:
+        raise UsageError("Say what is wrong, or what the right answer is.")
+    if len(text) > MAX_CHARACTERS:
+        raise UsageError(f"It may have {MAX_CHARACTERS:,} characters at most.")
+    proposal, behind = (
+        _of_answer(db, reader, about, text) if isinstance(about, str) else _of_quote(db, reader, about, text)
+    )
+    units = WikiView(db=db, reader=reader, team=None).units(behind)
+    home = units.get(proposal.citations[0].parsed_text) if proposal.citations else None
+    said = {"proposer": reader.email, "renditions": behind, "team": home[1] if home else None}
+    with db.transaction():
+        audit_log.record(db, reader.email, "correction.propose", correction=identifier)
+        conversations.check_intact(db, behind)
+        team = value(db, "corrections.propose", id=identifier, record=_PROPOSAL.dump_json(proposal).decode(), **said)
+        able = [
+            row for row in rows(db, "corrections.keepers", team=team) if _may_decide(db, reader, row["email"], behind)
+        ]
+        recipients = sorted({row["email"] for row in [row for row in able if row["owns"]] or able})
+        run(db, "corrections.address", id=identifier, recipients=recipients)
+        run(db, "corrections.tell", id=identifier, recipients=recipients)
+        if isinstance(about, str):
+            run(db, "corrections.rate", turn=about, helpful=False)
+    return Proposed(id=identifier, recipients=recipients)
+
+
+def receipt(proposed: Proposed) -> str:
+    if proposed.recipients:
+        return f"Your correction went to {', '.join(proposed.recipients)}. You will hear what is decided."
+    return "Your correction is kept, but no other owner or admin can read its sources. Tell their author too."
+
+
+def effect(found: Correction) -> str:
+    """What accepting it would do, unless its decider chooses otherwise."""
+    if found.for_team:
+        return f"Accepting shows the question and the correction to all of {found.team}."
+    if meant := correction_targets.plainly_meant(found.candidates):
+        return f"Accepting replaces “{meant.sentence.quote}”, for everyone who can read that source."
+    if correction_targets.needs_choice(found.candidates):
+        return "Another correction of the same quote was accepted already. Choose what this one replaces, if anything."
+    if found.candidates:
+        return "Accepting adds it to the first source and removes nothing, unless you choose a sentence to replace."
+    return "Accepting adds it to the first source. The words that it corrects are gone already."
+
+
+def listed(db: Connection, reader: Reader, identifier: str | None = None) -> list[Correction]:
+    """Those that the reader proposed, or was sent and can still read the sources of."""
+    who = {"email": reader.email, **reader.parameters}
+    return [_correction(db, reader, row) for row in rows(db, "corrections.corrections", id=identifier, **who)]
+
+
+def _of_answer(db: Connection, reader: Reader, answer: str, text: str) -> tuple[Proposal, list[int]]:
+    turn = conversations.recall(db, reader, answer)
+    question, given = turn.history[-1]
+    question = question if turn.author == reader.email else UNNAMED
+    return Proposal(question=question, text=text, answer=given, citations=turn.citations), list(turn.parsed_texts)
+
+
+def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple[Proposal, list[int]]:
+    found = first(db, "browsing.cited", item=quote.item, revision=quote.revision, **reader.parameters)
+    members = parsed.current(db, "pending_work.members", unit=found["unit"], parser=originals.VERSION) if found else []
+    own = [each for each in members if found and each.parsed_text_id == found["rendition"]]
+    if not own:
+        raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")
+    (parsed_text,) = batches.load(db, own).parsed_texts
+    page = next((block.page for at, block in parsed_text.blocks() if at + len(block.text) > quote.start), None)
+    evidence = parsed_text.cite(quote.start, quote.end, page)
+    if not evidence.quote.strip() or quote.end > len(parsed_text.text) or len(evidence.quote) > 2 * MAX_CHARACTERS:
+        raise UsageError("Give the `start` and the end of one citation's quote.")
+    proposal = Proposal(question=parsed_text.source.title, text=text, answer=evidence.quote, citations=(evidence,))
+    return proposal, [parsed_text.id]
+
+
+def _may_decide(db: Connection, proposer: Reader, email: str, behind: list[int]) -> bool:
+    keeper = access.reader(db, email)
+    other = keeper.standing != "deactivated" and email_principal(email) not in proposer.principals
+    return other and WikiView(db=db, reader=keeper, team=None).holds(behind)
+
+
+def _correction(db: Connection, reader: Reader, row: DictRow) -> Correction:
+    whole = _PROPOSAL.validate_json(row["record"])
+    current = WikiView(db=db, reader=reader, team=None).holds(row["renditions"])
+    question = CLOSED if whole.of_quote and not (row["readable"] and row["live"]) else whole.question
+    decidable = row["state"] == "open" and not row["own"]
+    return Correction(
+        id=row["public_id"],
+        proposal=whole if current else Proposal(question=question, text=whole.text),
+        corrects=whole.citations,
+        decidable=decidable,
+        candidates=correction_targets.find(db, reader, whole.text, whole.citations, marked=whole.of_quote)
+        if decidable
+        else (),
+        note=row["note"] if row["readable"] else "",
+        **{name: row[name] for name in ("team", "proposer", "at", "state", "decider", "own")},
+    )

@@ -1,0 +1,1 @@
+"""How the wiki has changed over time."""

@@ -1,0 +1,1 @@
+"""Search: keywords, vectors, spelling and reranking."""

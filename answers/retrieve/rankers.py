@@ -1,0 +1,84 @@
+"""The small models behind search, loaded once for a process."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from compiler.index import embeddings
+from inference import embedder, reranker, span_reader
+from inference.llm.budget import Meter
+from inference.llm.deadline import SilenceLimit
+from inference.remote_embedder import RemoteEmbedder
+from schema.errors import ModelError
+from schema.progress import SILENT, Progress
+from schema.settings import Endpoint
+from store.db.database import Store
+from text.words import commonness
+
+# Seconds that a search waits for the endpoint's embedder. It can do without.
+TIMEOUT_SECONDS = 15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    text: str
+    vectors: Mapping[str, Sequence[float]]  # by embedder, the local one first
+    lost_seconds: float = 0  # spent on an endpoint's embedder that then gave nothing
+
+    @property
+    def local(self) -> Sequence[float]:
+        return next(iter(self.vectors.values()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchModels:
+    embedder: embedder.Embedder
+    reranker: reranker.Reranker
+    load_qa: Callable[[], span_reader.QaModel | None]  # loaded on demand, since a search does without it
+    remote: tuple[str, Callable[[str], list[float]]] | None = None
+    progress: Progress = SILENT
+
+    def warm(self) -> None:
+        """Loads what the first question would have to wait for."""
+        self.load_qa()
+        commonness("the")
+
+    def query(self, typed: str, text: str, *, remotely: bool = True) -> Query:
+        """Call this with no connection in hand: recording an endpoint's cost needs one."""
+        vectors = {self.embedder.name: self.embedder.embed(text)}
+        if self.remote and remotely:
+            (name, send), began = self.remote, time.monotonic()
+            try:
+                vectors[name] = send(typed)  # a mended word may come from what must not be sent
+            except ModelError as error:
+                self.progress.announce(f"Warning: this search goes without the endpoint's vectors. {error}")
+                return Query(text=text, vectors=vectors, lost_seconds=time.monotonic() - began)
+        return Query(text=text, vectors=vectors)
+
+
+def load_models(store: Store, progress: Progress = SILENT) -> SearchModels:
+    endpoint = store.settings.embedder
+    return SearchModels(
+        embedder=embedder.load(store.settings, progress),
+        reranker=reranker.load(store.settings, progress),
+        load_qa=partial(span_reader.load, store.settings, progress),
+        remote=(embeddings.name(endpoint), _query_embedder(store, endpoint, progress)) if endpoint else None,
+        progress=progress,
+    )
+
+
+def _query_embedder(store: Store, endpoint: Endpoint, progress: Progress) -> Callable[[str], list[float]]:
+    remote = RemoteEmbedder(replace(endpoint, timeout=min(endpoint.timeout, TIMEOUT_SECONDS)), retries=0)
+    meter = Meter(store, budgeted=False)
+
+    def send(text: str) -> list[float]:
+        limit = SilenceLimit(min(TIMEOUT_SECONDS, store.settings.answer_timeout))
+        (vector,) = limit.run(
+            lambda _: embeddings.remotely(remote, endpoint, meter, [text]), f"{endpoint.model} at {endpoint.host}"
+        )
+        if embeddings.notice_resizing(store, endpoint, len(vector)):
+            progress.announce(f"Warning: {endpoint.model} now gives vectors of another size. Run `bible build`.")
+        return vector
+
+    return send

@@ -1,0 +1,1 @@
+"""Who is calling: API tokens, browser sessions, sign-in links and single sign-on."""

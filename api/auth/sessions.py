@@ -1,0 +1,112 @@
+"""Who is signed in. A screen reaches content only through their desk."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from answers.reader_service import ReaderService
+from api.auth.bearer import AdminContext, Turn, compliance_console, console, reader_service_of
+from api.middleware import address
+from api.web import rendering
+from schema.errors import ForbiddenError
+from schema.settings import Settings
+from store.acl import access
+from store.db.database import Store
+from store.people import tokens
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignedInUser:
+    desk: ReaderService
+    email: str
+    is_admin: bool
+    is_compliance: bool
+    teams: list[str]
+    csrf: str  # what each form must send back
+
+
+def is_secure(request: Request) -> bool:
+    settings: Settings = request.app.state.store.settings
+    return (settings.public_url or str(request.url)).startswith("https:")
+
+
+def cookie_name(request: Request) -> str:
+    # With the prefix, no other host of the domain can plant one.
+    return "__Host-bible" if is_secure(request) else "bible"
+
+
+def sign_in(request: Request, email: str, how: str, then: str = "/") -> Response:
+    """`email` must have been proven. `then` may come from the browser, so it is followed only within this site."""
+    store: Store = request.app.state.store
+    lifetime = timedelta(hours=store.settings.sign_in_hours)
+    with store.writing() as db:
+        if access.reader(db, tokens.email_address(email)).standing == "deactivated":
+            raise ForbiddenError("This account is deactivated. Ask an admin, if that is a mistake.")
+        # First, so that rows are locked in the same order as when a person is disabled.
+        tokens.person_id(db, tokens.email_address(email))
+        tokens.end(db, request.cookies.get(cookie_name(request), ""), "session")
+        period = max(timedelta(days=store.settings.oidc_token_days), lifetime)
+        tokens.note_sign_in(db, email, period, at_provider=how == "oidc")
+        token = tokens.create(db, f"sign-in:{how}", email, kind="session", lifetime=lifetime)
+    response = rendering.redirect(then if re.fullmatch(r"/(?![/\\])[!-~]*", then) else "/")
+    seconds = int(lifetime.total_seconds())
+    response.set_cookie(cookie_name(request), token, seconds, secure=is_secure(request), httponly=True, samesite="lax")
+    return response
+
+
+def _recognise(request: Request) -> SignedInUser:
+    store: Store = request.app.state.store
+    token = request.cookies.get(cookie_name(request), "")
+    with store.reading() as db:
+        reader = tokens.bearer(db, token, "session") if token else None
+        if reader is None:
+            request.app.state.limits.spend("request", address(request))
+            wanted = request.url.path + f"?{request.url.query}" * bool(request.url.query)
+            back = f"?{urlencode({'then': wanted})}" if request.method == "GET" and wanted != "/" else ""
+            raise HTTPException(303, "Sign in first.", {"Location": f"/login{back}"})
+        admin, compliance = access.is_admin(db, reader), access.is_compliance(db, reader)
+    desk = reader_service_of(request, reader)
+    request.state.visitor = found = SignedInUser(
+        desk=desk,
+        email=str(reader.email),
+        is_admin=admin,
+        is_compliance=compliance,
+        teams=[team.name for team in desk.teams().teams],
+        csrf=hmac.new(token.encode(), b"csrf", hashlib.sha256).hexdigest(),
+    )
+    request.app.state.limits.spend("request", found.email)
+    return found
+
+
+async def _visitor(request: Request) -> SignedInUser:
+    found = await run_in_threadpool(_recognise, request)
+    if request.method not in ("GET", "HEAD"):
+        sent = str((await request.form()).get("csrf", ""))
+        if not hmac.compare_digest(sent.encode(errors="replace"), found.csrf.encode()):
+            raise ForbiddenError("This form is out of date, or came from another site. Reload the page and try again.")
+    return found
+
+
+SignedIn = Annotated[SignedInUser, Depends(_visitor)]
+
+
+def _admin(visitor: SignedIn, turn: Turn) -> Iterator[AdminContext]:
+    yield from console(visitor.desk, turn)
+
+
+SignedInAdmin = Annotated[AdminContext, Depends(_admin)]
+
+
+def _compliance(visitor: SignedIn, turn: Turn) -> Iterator[AdminContext]:
+    yield from compliance_console(visitor.desk, turn)
+
+
+SignedInCompliance = Annotated[AdminContext, Depends(_compliance)]

@@ -1,0 +1,97 @@
+"""The tools. Each reaches content only through its caller's desk."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from answers.reader_service import ReaderService
+from api.mcp import tool_schemas
+from schema.api import responses
+from schema.api.admin import Stored, Upload
+from services.sources import uploads
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool:
+    title: str
+    description: str
+    takes: type[BaseModel]
+    gives: type[BaseModel]
+    run: Callable[[ReaderService, Any], BaseModel]
+    is_question: bool = False
+    writes: bool = False
+
+
+def _list_pages(desk: ReaderService, asked: tool_schemas.Browsing) -> tool_schemas.Listing:
+    teams = sorted(team.name for team in desk.teams().teams)
+    last_team, _, last_slug = (asked.cursor or "").partition("/")
+    pages: list[tool_schemas.Listed] = []
+    for team in [asked.team] if asked.team else [each for each in teams if each >= last_team]:
+        # One more than was asked for tells whether any are left.
+        found = desk.pages(team, last_slug if team == last_team else "", asked.limit + 1 - len(pages))
+        pages += [tool_schemas.Listed(team=team, **dict(page)) for page in found.pages]
+        if len(pages) > asked.limit:
+            return tool_schemas.Listing(teams=teams, pages=pages[:-1], next_cursor=f"{pages[-2].team}/{pages[-2].slug}")
+    return tool_schemas.Listing(teams=teams, pages=pages, next_cursor=None)
+
+
+def _remember(desk: ReaderService, memory: tool_schemas.Memory) -> Stored:
+    today = datetime.now(UTC).date()
+    # An upload replaces any other of its name, so each memory gets a new one.
+    name = f"memory-{today}-{secrets.token_hex(8)}.md"
+    upload = Upload(name=name, **memory.model_dump(exclude={"text", "title"}))
+    fields = yaml.safe_dump({"title": memory.title, "date": today}, allow_unicode=True)
+    stored, _ = uploads.put(desk.store, desk.reader, upload, f"---\n{fields}---\n{memory.text}\n".encode())
+    return stored
+
+
+TOOLS = {
+    "search": Tool(
+        title="Search",
+        description="Find the passages that best match a query, best first, each with its sources. It covers the "
+        "company's Slack and documents, and what `remember` stored. For a direct answer, use `ask`.",
+        takes=tool_schemas.Search,
+        gives=responses.Results,
+        run=lambda desk, asked: desk.search(asked.query, asked.team, asked.limit),
+        is_question=True,
+    ),
+    "ask": Tool(
+        title="Ask",
+        description="Get a short answer from the company's sources. Each [n] in it is a citation with an exact quote. "
+        "`answered` is false when the sources do not say. To follow up, pass the answer's `id` as `follows`.",
+        takes=tool_schemas.Question,
+        gives=responses.Answer,
+        run=ReaderService.ask,
+        is_question=True,
+    ),
+    "read_page": Tool(
+        title="Read a page",
+        description="Read one wiki page as Markdown, with related pages and backlinks. Footnote n is citation n.",
+        takes=tool_schemas.PageAddress,
+        gives=responses.Page,
+        run=lambda desk, asked: desk.page(asked.team, asked.slug, asked.as_of),
+    ),
+    "list_pages": Tool(
+        title="List pages",
+        description="List the teams, and the wiki pages of one team or of all. Call it without arguments to see what "
+        "there is. Pass `next_cursor` as `cursor` until it is null.",
+        takes=tool_schemas.Browsing,
+        gives=tool_schemas.Listing,
+        run=_list_pages,
+    ),
+    "remember": Tool(
+        title="Remember",
+        description="Store a note as a new source, which `search` and `ask` find at once and in later conversations. "
+        "Only your user can read it, unless you give `readers`, `groups` or `everyone`. Share only when your user "
+        "asks: what you read here may be closed to others. Each call adds a note, and none replaces an earlier one.",
+        takes=tool_schemas.Memory,
+        gives=Stored,
+        run=_remember,
+        writes=True,
+    ),
+}

@@ -1,0 +1,95 @@
+"""A process's bots, one for each Slack source, and the threads that they share."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from answers.retrieve.rankers import SearchModels
+from api.rate_limits import RateLimits
+from api.slack_bot import notifications
+from api.slack_bot.app import Bot, cause
+from api.slack_bot.questions import Questions
+from api.slack_bot.slack_calls import Workspace
+from api.slack_bot.socket_mode import BotListener
+from connectors.slack.live.events.payloads import Payload
+from schema.errors import SourceError
+from schema.source_options import SlackOptions, SlackSecrets
+from services.sources import connector_factory
+from services.sync import slack_routing
+from store.backup import restored_copy
+from store.db.database import Store
+from store.db.queries import first
+from store.sources import sources
+from store.sources.sources import Source
+
+THREADS, LONGEST_WAIT = 4, 60
+log = logging.getLogger(__name__)
+
+
+class Bots:
+    def __init__(self, store: Store, load_models: Callable[[], SearchModels], limits: RateLimits) -> None:
+        self._store, self._load_models, self._limits = store, load_models, limits
+        self._models: SearchModels | None = None
+        self._bots: dict[int, tuple[bytes | None, Bot]] = {}
+        self._loading, self._closing = threading.Lock(), threading.Event()
+        # A form must open within three seconds of its click, so clicks never queue behind answers.
+        self.answering = ThreadPoolExecutor(THREADS, "bot-answers")
+        self.clicking = ThreadPoolExecutor(THREADS, "bot-clicks")
+
+    def of(self, source: Source) -> Bot:
+        # Encrypted secrets differ each time that a source is configured.
+        if source.id not in self._bots or self._bots[source.id][0] != source.secrets:
+            slack = Workspace(*connector_factory.slack_access(self._store.settings, source), self._wait)
+            questions = Questions(store=self._store, slack=slack, load_models=self._loaded, limits=self._limits)
+            bot = Bot(questions, answering=self.answering, clicking=self.clicking)
+            self._bots[source.id] = source.secrets, bot
+        return self._bots[source.id][1]
+
+    def listener(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> BotListener:
+        # Only Slack can send on this connection, so it may speak for any workspace.
+        return BotListener(
+            options, secrets, lambda payload: self.receive(source, slack_routing.workspaces(self._store), payload)
+        )
+
+    def receive(self, via: Source, candidates: Sequence[Source], payload: Payload) -> None:
+        """Once this returns, the payload may be acknowledged. It came over the connection or the URL of `via`."""
+        slack_routing.deliver(self._store, candidates, payload)
+        self.of(slack_routing.answerer(self._store, via, candidates, payload)).receive(payload)
+
+    def send_news(self) -> None:
+        """For the leader alone to call, every few seconds."""
+        try:
+            with self._store.reading() as db:
+                waits = first(db, "bot_requests.outbox") and not restored_copy.state(db)
+                active = [each for each in sources.active(db) if each.kind == "slack"] if waits else []
+            workspaces = {}
+            for source in active:
+                with suppress(SourceError):  # its secrets cannot be read, which its status shows
+                    workspaces[source.id] = Workspace(
+                        *connector_factory.slack_access(self._store.settings, source), _give_up
+                    )
+            if workspaces:
+                notifications.deliver(self._store, workspaces, self._loaded)
+        except Exception as error:
+            log.warning("News of corrections was not sent: %s", cause(error))
+
+    def close(self) -> None:
+        """Finishes what was acknowledged, as Slack will not send it again, but waits out no rate limit."""
+        self._closing.set()
+        self.answering.shutdown()
+        self.clicking.shutdown()
+
+    def _loaded(self) -> SearchModels:
+        with self._loading:
+            self._models = self._models or self._load_models()
+            return self._models
+
+    def _wait(self, seconds: float) -> None:
+        if seconds > LONGEST_WAIT or self._closing.wait(seconds):
+            _give_up(seconds)
+
+
+def _give_up(_: float) -> None:
+    raise SourceError("Slack is busy or cannot be reached.")

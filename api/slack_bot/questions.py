@@ -1,0 +1,140 @@
+"""Answers a question: aloud from what the whole channel may read, and to the asker from all that they may."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from answers.feedback import ratings
+from answers.reader_service import ReaderService
+from answers.retrieve.rankers import SearchModels
+from api.rate_limits import RateLimits
+from api.slack_bot import asker, handled_requests, messages
+from api.slack_bot.asker import Asker
+from api.slack_bot.handled_requests import Given
+from api.slack_bot.slack_calls import Workspace
+from connectors.slack.directory import acl_key
+from connectors.slack.live.api.retries import CallError
+from connectors.slack.messages.mrkdwn import Mrkdwn
+from schema.api.responses import MAX_CHARACTERS, Answer, Question
+from schema.errors import SourceError, UsageError
+from store.acl import access
+from store.acl.access import Reader
+from store.db.database import Store
+from store.db.queries import rows, run
+from store.raw import channel_names
+from text.words import clipped
+
+
+@dataclass(frozen=True, kw_only=True)
+class Questions:
+    store: Store
+    slack: Workspace
+    load_models: Callable[[], SearchModels]
+    limits: RateLimits
+
+    def command(self, who: Asker, text: str, url: str) -> None:
+        question = self._admitted(who, text)
+        given, reply = self._ask(who.reader, question, who.principal, None)
+        self._note_gap(question, reply)
+        handled_requests.record(self.store, given, "", who.principal)
+        message = messages.answer(self.store.settings, reply, public=False, heading=_heading(question))
+        self.slack.whisper(who.user, url, message)
+
+    def direct(self, who: Asker, text: str, channel: str, thread: str) -> None:
+        question, place = self._admitted(who, text), self._place(channel, thread)
+        given, reply = self._ask(who.reader, question, place, handled_requests.last(self.store, place, who.principal))
+        self._note_gap(question, reply)
+        handled_requests.record(self.store, given, place, who.principal)
+        self.slack.post(channel, messages.answer(self.store.settings, reply, public=False), thread)
+
+    def mention(self, who: Asker, text: str, channel: str, thread: str) -> None:
+        question, place = self._admitted(who, text), self._place(channel, thread)
+        earlier = handled_requests.last(self.store, place, who.principal)
+        room = asker.aloud(self.store, self.slack, who, channel)
+        # Posted before the asker's own answer is even sought, so that neither its words nor its timing tell of that.
+        said = self._say(room, question, channel, thread) if room else None
+        if room and said and self._hears_all(who, room):
+            self._note_gap(question, said)
+            return
+        given, reply = self._ask(who.reader, question, place, earlier)
+        if not (said and said.answered):
+            self._note_gap(question, reply)
+        if said and _cited(reply) <= _cited(said):
+            return
+        handled_requests.record(self.store, given, place, who.principal)
+        heading = f"{_heading(question)} Only you get this answer."
+        posted = self.slack.post(who.user, messages.answer(self.store.settings, reply, public=False, heading=heading))
+        handled_requests.record(self.store, given, self._place(*posted), who.principal)
+
+    def _say(self, room: Reader, question: str, channel: str, thread: str) -> Answer | None:
+        place = self._place(channel, thread)
+        given, reply = self._ask(room, question, place, handled_requests.last(self.store, place, None))
+        handled_requests.record(self.store, given, place, None)
+        try:
+            self.slack.post(channel, messages.answer(self.store.settings, reply, public=True), thread)
+        except CallError:  # as in a channel where only some may post
+            return None
+        return reply
+
+    def _ask(self, reader: Reader, question: str, place: str, earlier: Given | None) -> tuple[Given, Answer]:
+        name = earlier.asker if earlier else place
+        desk = ReaderService(
+            store=self.store, reader=replace(reader, asker=name), load_models=self.load_models, notes_gaps=False
+        )
+        reply = desk.ask(Question(question=question, follows=earlier.turn if earlier else None))
+        return Given(turn=reply.id, asker=name), reply
+
+    def _hears_all(self, who: Asker, room: Reader) -> bool:
+        with self.store.reading() as db:
+            alone = access.before(db, who.reader, (), public=False)
+        return alone.standing == room.standing and set(alone.within or ()) == set(room.within or ())
+
+    def _admitted(self, who: Asker, text: str) -> str:
+        """The question in plain words. Raises UsageError with what to tell the asker instead."""
+        self.limits.spend("question", str(who.reader.email))
+        self._introduce(who)
+        question = self._plain(text)
+        if question.casefold() in ("", "help"):
+            raise UsageError(messages.HELP)
+        if len(question) > MAX_CHARACTERS:
+            raise UsageError(f"A question may have {MAX_CHARACTERS:,} characters at most.")
+        return question
+
+    def _plain(self, text: str) -> str:
+        text = re.sub(rf"<@{re.escape(self.slack.identity.user)}(\|[^>]*)?>[,:]?", " ", text)
+        users = {self.slack.principal(user): user for user in re.findall(r"<@(\w+)", text)}
+        channels = {acl_key(self.slack.identity.tenant, channel): channel for channel in re.findall(r"<#(\w+)", text)}
+        with self.store.reading() as db:
+            names = {
+                users[row["principal"]]: row["name"] for row in rows(db, "bot_requests.names", principals=list(users))
+            }
+            # Others may see the question: in a saved answer, a correction or the list of unanswered questions.
+            names |= {channels[key]: name for key, name in channel_names.public(db, channels).items()}
+        return " ".join(block.text for block in Mrkdwn(names=names, titles={}).blocks(text)).strip()
+
+    def _introduce(self, who: Asker) -> None:
+        """By DM, since an ephemeral message may never arrive."""
+        with self.store.writing() as db:
+            if not run(db, "bot_requests.add_notice", principal=who.principal):
+                return
+        try:
+            self.slack.post(who.user, messages.first_use(self.store.settings))
+        except (CallError, SourceError):
+            with self.store.writing() as db:
+                run(db, "bot_requests.drop_notice", principal=who.principal)
+
+    def _note_gap(self, question: str, reply: Answer) -> None:
+        if not reply.notices:
+            with self.store.writing() as db:
+                ratings.note_outcome(db, question, answered=reply.answered)
+
+    def _place(self, channel: str, thread: str) -> str:
+        return f"slack:{self.slack.identity.tenant}:{channel}:{thread}"
+
+
+def _heading(question: str) -> str:
+    return f"You asked: “{clipped(question, 300)}”"
+
+
+def _cited(reply: Answer) -> set[str]:
+    return {each.source.id for each in reply.citations}

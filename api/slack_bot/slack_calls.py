@@ -1,0 +1,76 @@
+"""The bot's calls to Slack."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+from http.client import HTTPException
+from urllib.parse import urlsplit
+
+from slack_sdk.errors import SlackClientError
+from slack_sdk.webhook import WebhookClient
+
+from api.slack_bot.block_kit import Message
+from connectors.slack.directory import PROVIDER
+from connectors.slack.fields import Record, record, string
+from connectors.slack.live.api.client import SILENT, Client
+from connectors.slack.live.api.identity import Identity, identify
+from schema.events import account_principal
+from schema.source_options import SlackOptions, SlackSecrets
+
+RESPONSES = 5  # that one response_url takes
+_OWN_HOSTS = (".slack.com", ".slack-gov.com")
+
+
+class Workspace:
+    """Its methods raise CallError, or SourceError when no call can succeed."""
+
+    def __init__(self, options: SlackOptions, secrets: SlackSecrets, sleep: Callable[[float], None]) -> None:
+        self.client = Client(options.api_url, secrets.token, sleep)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return identify(self.client)
+
+    def principal(self, user: str) -> str:
+        return account_principal(PROVIDER, self.identity.tenant, user)
+
+    def user(self, user: str) -> Record:
+        return record(self.client.call("users.info", user=user).get("user"))
+
+    def post(self, channel: str, message: Message, thread: str = "") -> tuple[str, str]:
+        """To a user's id, it is a DM. Returns the channel and thread in which it stands."""
+        for part in message.parts():
+            posted = self.client.call(
+                "chat.postMessage",
+                channel=channel,
+                text=part["text"],
+                blocks=json.dumps(part["blocks"]),
+                parse="none",
+                unfurl_links="false",
+                unfurl_media="false",
+                **({"thread_ts": thread} if thread else {}),
+            )
+            channel, thread = string(posted.get("channel"), channel), thread or string(posted.get("ts"))
+        return channel, thread
+
+    def whisper(self, user: str, url: str, message: Message) -> None:
+        """For this user alone: where they acted if the response URL allows it, and otherwise by DM."""
+        parts = message.parts()
+        if not (self._is_slacks(url) and len(parts) <= RESPONSES and all(_respond(url, part) for part in parts)):
+            self.post(user, message)
+
+    def _is_slacks(self, url: str) -> bool:
+        try:
+            target, api = urlsplit(url), urlsplit(self.client.url)
+        except ValueError:
+            return False
+        own = target.scheme == "https" and "@" not in target.netloc and target.netloc.endswith(_OWN_HOSTS)
+        return own or target[:2] == api[:2]
+
+
+def _respond(url: str, part: Record) -> bool:
+    manner = {"response_type": "ephemeral", "replace_original": False, "unfurl_links": False, "unfurl_media": False}
+    try:
+        return WebhookClient(url, logger=SILENT, retry_handlers=[]).send_dict(part | manner).status_code == 200
+    except (OSError, HTTPException, SlackClientError, ValueError):
+        return False

@@ -1,0 +1,1 @@
+"""Measures the steps that use a language model."""

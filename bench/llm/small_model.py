@@ -1,0 +1,68 @@
+"""Compiles the sample company with a real, very weak model: python -m bench.llm.small_model FOLDER
+
+FOLDER keeps llama.cpp and the model. It takes most of an hour on two cores, and exits 1 if a promise is broken.
+Every sentence of the model's that reached a page is printed with its evidence, for reading.
+"""
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from bench.llm import llama_server
+from bench.support.homes import temporary_home
+from schema.settings import Settings
+from services.integrity import verify
+from store.db.database import open_store
+from store.wiki.extractions import CLAIM, PROSE
+from tests.support import checker_trial, sample_company
+from tests.support.installation import Installation
+
+# It writes about ten tokens a second, and may not stop.
+LIMITS = {"llm_max_output": 400, "llm_timeout": 900, "llm_concurrency": 1}
+
+
+def report(bible: Installation) -> bool:
+    state, rejects = bible.status().model, checker_trial.rejected(bible.store)
+    replies = [row["reply"] for row in bible.sql("SELECT reply FROM replies WHERE step = 'extract'")]
+    claims = [CLAIM.validate_json(row["record"]) for row in bible.sql("SELECT record::text FROM claims")]
+    (passed,) = bible.sql("SELECT count(*) FROM claims WHERE unit_id IN (SELECT unit_id FROM entities)")
+    print(f"{state.total.calls} calls; {len(replies)} whole readings; {state.pending} units still pending")
+    print(f"{sum(len(each['claims']) for each in replies)} claims proposed; {passed['count']} on the model's pages")
+    print("Rejects:", *Counter(rejects.values()).most_common(), sep="\n  ")
+    print("Setbacks:", *((each.count, each.reason) for each in state.setbacks), sep="\n  ")
+    print(
+        "In the model's words:",
+        *(f"{each.wording} <- {each.evidence.quote}" for each in claims if each.wording),
+        sep="\n  ",
+    )
+    for row in bible.sql("SELECT record::text FROM prose"):
+        print(*(f"  {each.text}\n" for each in PROSE.validate_json(row["record"]).sentences), end="")
+    print("Titles:", sorted(row["title"] for row in bible.sql("SELECT title FROM pages")))
+
+    facts = sample_company.table("demo_facts.txt")
+    print(f"Facts on pages: {len(facts) - len(sample_company.missing_facts(bible.files()))} of {len(facts)}")
+    plain = {
+        question: answer["answered"] for question, answer, _ in sample_company.answers(bible.using(llm_model=None))
+    }
+    lost = []
+    for question, answer, right in sample_company.answers(bible):
+        print(f"{question} ({answer['mode']}, {'right' if right else 'wrong'}): {answer['answer']!r}", flush=True)
+        lost += [question] if plain[question] and not answer["answered"] else []
+    damage = verify(bible.store).damage
+    print(f"Answered without the model, but not with it: {lost}\nDamage: {damage}")
+    return not lost and not damage
+
+
+def main(folder: Path) -> None:
+    with llama_server.serve(folder) as url, temporary_home() as home:
+        model = {"openai_base_url": url, "llm_model": llama_server.MODEL, "llm_send_restricted": True, **LIMITS}
+        with open_store(Settings(home=home, database_url=None, **model)) as store:
+            start = time.perf_counter()
+            sample_company.compile_sample(store)
+            print(f"The build ended after {time.perf_counter() - start:.0f} s", flush=True)
+            sys.exit(0 if report(Installation(store)) else 1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

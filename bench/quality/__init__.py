@@ -1,0 +1,1 @@
+"""Measures how good search, answers and parsing are."""

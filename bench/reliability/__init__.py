@@ -1,0 +1,1 @@
+"""Runs the product under crashes, faults and bad input."""

@@ -1,0 +1,1 @@
+"""Generated data, homes and servers that the benchmarks share."""

@@ -1,0 +1,1 @@
+"""Commands that manage sources, teams and people."""

@@ -1,0 +1,1 @@
+"""The log and the shutdown of the long-running commands."""

@@ -1,0 +1,153 @@
+"""Extracts a lot of units while no lock is held, and then stores them together."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import chain
+from typing import NamedTuple
+
+from compiler.extract import corrections, from_chat, from_document, subjects
+from compiler.index import keyword_index
+from compiler.review import apply_reviews, fingerprints
+from compiler.verify import quote_check
+from parsers.redaction import file_names
+from schema.derived import Extraction, Provenance
+from schema.documents import Document
+from schema.parsed_texts import ParsedText, Unit
+from store.db import Connection, DatabaseUnavailableError
+from store.db.queries import column, run
+from store.raw import parsed
+from store.raw.parsed import CurrentItem, Stored
+from store.wiki import extractions
+
+
+class Prepared(NamedTuple):
+    digest: bytes
+    members: Sequence[CurrentItem]
+    outcome: extractions.Rows | Exception | None  # None if the unit stood already
+
+
+def digest_of(version: str, members: Sequence[CurrentItem]) -> bytes:
+    return hashlib.sha256(repr([version, *(member.parsed_text_id for member in members)]).encode()).digest()
+
+
+def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]]) -> list[Prepared]:
+    """A fault on one unit must not hold back the others, or any retraction."""
+    wanted = {digest_of(version, members): members for members in groups}
+    prepared = [Prepared(digest, wanted.pop(digest), None) for digest in _standing(db, wanted)]
+    stored = parsed.stored(db, [member.parsed_text_id for member in chain(*wanted.values())])
+    for digest, members in wanted.items():
+        try:
+            unit = _unit(members, stored)
+            prepared.append(Prepared(digest, members, rows_of(digest, members, unit, extract(unit), {})))
+        except Exception as error:
+            prepared.append(Prepared(digest, members, error))
+    return prepared
+
+
+def store(db: Connection, prepared: Sequence[Prepared]) -> int:
+    """Call it inside `changing_items`. Returns how many of their members no longer wait."""
+    # Another process may have stored one meanwhile. One that stood and has gone since stays pending.
+    standing = _standing(db, (each.digest for each in prepared))
+    absent = [each for each in prepared if each.digest not in standing]
+    done = sum(_fail(db, each.members, each.outcome) for each in absent if isinstance(each.outcome, Exception))
+    if new := [(each, each.outcome) for each in absent if isinstance(each.outcome, extractions.Rows)]:
+        try:
+            add(db, [made for _, made in new])
+            standing.update(each.digest for each, _ in new)
+        except DatabaseUnavailableError:
+            raise
+        except Exception as error:  # singly, to find which is at fault
+            done += sum(store(db, [each]) for each, _ in new) if new[1:] else _fail(db, new[0][0].members, error)
+    items = [member.item_id for each in prepared if each.digest in standing for member in each.members]
+    return done + run(db, "extractions.clear_pending", items=items)
+
+
+def extracted(db: Connection, file: CurrentItem) -> extractions.Rows | None:
+    """The unit of one revision of a file, which need not be its current one. None if the compiler fails on it."""
+    try:
+        unit = load(db, [file])
+        return rows_of(b"", [file], unit, extract(unit), {})
+    except DatabaseUnavailableError:
+        raise
+    except Exception:
+        return None
+
+
+def give_up(db: Connection, items: list[int]) -> int:
+    run(db, "current_revisions.drop_units", items=items)
+    return run(db, "extractions.clear_pending", items=items)
+
+
+def _fail(db: Connection, members: Sequence[CurrentItem], error: Exception) -> int:
+    items = [member.item_id for member in members]
+    reason = f"the compiler failed on it ({type(error).__name__}); please report this"
+    run(db, "extractions.fail", items=items, reason=reason)
+    return give_up(db, items)
+
+
+def _standing(db: Connection, digests: Iterable[bytes]) -> set[bytes]:
+    return set(column(db, "extractions.present", digests=list(digests)))
+
+
+def load(db: Connection, members: Sequence[CurrentItem]) -> Unit:
+    return _unit(members, parsed.stored(db, [member.parsed_text_id for member in members]))
+
+
+def _unit(members: Sequence[CurrentItem], stored: Mapping[int, Stored]) -> Unit:
+    return Unit(
+        origin=members[0].origin,
+        parsed_texts=tuple(_parsed_text(member, stored[member.parsed_text_id].document()) for member in members),
+        threaded=any(member.thread for member in members),
+        automated=frozenset(member.parsed_text_id for member in members if member.automated),
+    )
+
+
+def extract(unit: Unit) -> Extraction:
+    if unit.is_correction:
+        return corrections.extract(unit)
+    return from_chat.extract(unit) if unit.is_chat else from_document.extract(unit)
+
+
+def rows_of(
+    digest: bytes,
+    members: Sequence[CurrentItem],
+    unit: Unit,
+    extraction: Extraction,
+    vectors: Mapping[str, Sequence[float]],
+) -> extractions.Rows:
+    quote_check.check(unit, extraction)
+    entries = [keyword_index.entry(passage) for passage in extraction.passages]
+    stated, labels = unit.parsed_texts[0].source.dated, list(fingerprints.labels(unit, extraction))
+    return extractions.rows_of(digest, members, stated, extraction, entries, labels, vectors)
+
+
+def add(db: Connection, made: Sequence[extractions.Rows]) -> list[int]:
+    # What they replace goes in the same transaction, so that readers never find a gap.
+    with db.transaction():
+        stored = extractions.add_units(db, made)
+        for unit in column(db, "extractions.to_screen", units=stored):
+            apply_reviews.screen(db, unit)
+    return stored
+
+
+def _parsed_text(current: CurrentItem, document: Document) -> ParsedText:
+    about, path, url = current.about, current.about["path"], current.about["url"]
+    title = f"#{path}"
+    if current.kind == "file":  # an earlier revision may have been stored under other rules for names
+        path, url = file_names.redact(path), file_names.address(url, path, current.public_id)
+        title = subjects.title(document, path, file_names.redact(current.origin))
+    authored = about["authored_at"] and datetime.fromisoformat(about["authored_at"]).date()
+    source = Provenance(
+        item=current.public_id,
+        revision=current.number,
+        kind=current.kind,
+        title=title,
+        path=path,
+        url=url,
+        ts=current.ts,
+        author=about["author"],
+        dated=document.effective or authored,
+        outdated=document.outdated,
+    )
+    return ParsedText(id=current.parsed_text_id, source=source, document=document)

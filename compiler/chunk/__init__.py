@@ -1,0 +1,1 @@
+"""Groups messages into threads, and cuts documents and threads into passages."""

@@ -1,0 +1,99 @@
+"""Cuts a unit into searchable passages that carry their context."""
+
+import calendar
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from schema.derived import Evidence, Passage, Subject
+from schema.documents import Block
+from schema.parsed_texts import ParsedText, Unit
+from text import sentences
+from text.words import shorten
+
+# Characters. With its context and a repeated lead-in, a passage stays under 1,500.
+DOCUMENT_SIZE, CHAT_SIZE, CARRIED, CONTEXT = 900, 700, 250, 200
+
+
+def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[str, ...]]]:
+    """Each block with its offset and the headings above it. A heading over nothing counts as text."""
+    placed = list(parsed_text.blocks())
+    above: list[Block] = []
+    for index, (offset, block) in enumerate(placed):
+        if block.kind == "heading":
+            above = [heading for heading in above if heading.level < block.level]
+            after = placed[index + 1][1] if index + 1 < len(placed) else None
+            if after and (after.kind != "heading" or after.level > block.level) and len(block.text) <= CONTEXT:
+                above.append(block)
+                continue
+        if block.text.strip():
+            yield offset, block, tuple(heading.text for heading in above)
+
+
+def of_document(parsed_text: ParsedText, subject: Subject) -> Iterator[Passage]:
+    names = ", ".join([*subject.aliases, PurePosixPath(subject.source.path).stem])
+    keywords = ", ".join(parsed_text.document.keywords)
+    numbered = set(in_steps(parsed_text))
+    for index, (headings, pieces) in enumerate(_sections(parsed_text)):
+        steps = tuple(at for at, piece in enumerate(pieces) if piece.start in numbered)
+        context = " › ".join((subject.name, *headings))
+        if len(context) > CONTEXT:
+            context = shorten(f"{shorten(subject.name, 60)} › {headings[-1]}", CONTEXT)
+        hints = f"{names} {keywords}" if index == 0 else names
+        yield Passage(context=context, pieces=tuple(pieces), steps=steps, hints=hints)
+
+
+def in_steps(parsed_text: ParsedText) -> Iterator[int]:
+    """The offsets of numbered items, and of what is nested in them."""
+    inside = False
+    for offset, block in parsed_text.blocks():
+        nested = block.level > 1 if block.kind == "item" else block.level > 0 and block.kind != "heading"
+        inside = block.number is not None or (inside and nested)
+        if inside:
+            yield offset
+
+
+def _sections(parsed_text: ParsedText) -> Iterator[tuple[tuple[str, ...], list[Evidence]]]:
+    pieces: list[Evidence] = []
+    place: tuple[tuple[str, ...], int | None] = ((), None)
+    lead: Evidence | None = None
+    for offset, block, headings in under_headings(parsed_text):
+        for start, end in sentences.pieces(block.text, DOCUMENT_SIZE):
+            piece = parsed_text.cite(offset + start, offset + end, block.page)
+            moved = (headings, block.page) != place
+            if moved or _size(pieces) + end - start > DOCUMENT_SIZE:
+                if pieces:
+                    yield place[0], pieces
+                pieces = [lead] if lead and block.kind == "item" and not moved else []
+                place = (headings, block.page)
+            pieces.append(piece)
+            if block.kind != "item" or moved:
+                lead = piece if block.kind == "paragraph" and len(piece.quote) <= CARRIED else None
+    if pieces:
+        yield place[0], pieces
+
+
+def of_chat(unit: Unit) -> Iterator[Passage]:
+    said = [
+        parsed_text.cite(offset + start, offset + end)
+        for parsed_text in unit.parsed_texts
+        for offset, block in parsed_text.blocks()
+        for start, end in sentences.pieces(block.text, CHAT_SIZE)
+    ]
+    start = 0
+    while start < len(said):
+        # A reply means little without its thread's opening, or the message before it.
+        carried = said[:1] if unit.threaded else said[start - 1 : start]
+        pieces = [piece for piece in carried if start and len(piece.quote) <= CARRIED]
+        end = start + 1
+        while end < len(said) and _size(said[start : end + 1]) <= CHAT_SIZE:
+            end += 1
+        own = said[start:end]
+        source = own[0].source
+        when = f", {calendar.month_name[source.dated.month]} {source.dated.year}" if source.dated else ""
+        context = shorten(f"#{source.path}{when}", 100)
+        yield Passage(context=context, pieces=(*pieces, *own))
+        start = end
+
+
+def _size(pieces: Sequence[Evidence]) -> int:
+    return sum(len(piece.quote) + len(piece.source.author or "") + 1 for piece in pieces)

@@ -1,0 +1,39 @@
+"""An accepted correction as a raw item, and its one claim."""
+
+from datetime import date
+
+from pydantic import BaseModel
+
+from compiler.chunk import passages
+from compiler.extract import subjects
+from schema.derived import Claim, Extraction
+from schema.documents import Block, Document
+from schema.parsed_texts import Unit
+
+
+class Original(BaseModel):
+    """What is stored for good, so fields may only be added."""
+
+    title: str  # of what it corrects, or the question that it answers
+    heading: str = ""
+    text: str
+    proposer: str
+    accepter: str
+    day: date
+
+
+def parse(content: bytes) -> Document:
+    """Nothing in it is markup."""
+    given = Original.model_validate_json(content)
+    above = [Block(kind="heading", text=given.heading, level=2)] if given.heading else []
+    said = Block(kind="paragraph", text=" ".join(given.text.split()))
+    return Document(blocks=(*above, said), title=given.title, effective=given.day)
+
+
+def extract(unit: Unit) -> Extraction:
+    """It has no subject, since it stands on the pages of what it corrects."""
+    (parsed_text,) = unit.parsed_texts
+    *_, (offset, block, headings) = passages.under_headings(parsed_text)
+    claim = Claim(evidence=parsed_text.cite(offset, offset + len(block.text)), kind="statement", headings=headings)
+    about = subjects.describe(parsed_text, unit.origin, refers=set(), omitted=0)
+    return Extraction(subject=None, claims=((claim, ()),), passages=tuple(passages.of_document(parsed_text, about)))

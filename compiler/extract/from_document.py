@@ -1,0 +1,184 @@
+"""The extractive extract step for a file: its key facts, each with what it needs to be understood."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compiler.chunk import passages
+from compiler.extract import subjects
+from compiler.link import compare_claims
+from schema.derived import Claim, ClaimKind, Extraction, Mention, Weight
+from schema.documents import Block, Hyperlink
+from schema.parsed_texts import ParsedText, Unit
+from text import key_phrases, sentences
+from text.words import key_of, words
+
+# What one page holds of one document. Search covers the rest.
+MAX_CLAIMS, MAX_ROWS, LONGEST_CLAIM = 250, 60, 1500
+
+_FILLER = re.compile(
+    r"(welcome\b|congratulations|thanks|thank you|good luck|read on|let['’]s|we hope"
+    r"|we['’]re (so )?(glad|excited|happy)|(still have )?questions\?|table of contents|on this page)",
+    re.IGNORECASE,
+)
+_TURN = re.compile(r"(?i)\W*(back|return|jump|next|previous)( to| step:|:| page).{0,100}|.{0,100} [>»→]")
+_NAMES = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w|[@#]\w|://")
+
+
+def extract(unit: Unit) -> Extraction:
+    (parsed_text,) = unit.parsed_texts
+    found = list(_claims(parsed_text, unit.origin))
+    claims = _within_limits(found)
+    targets = (
+        subjects.address(link.url, parsed_text.source.path, unit.origin)
+        for block in parsed_text.document.blocks
+        for link in block.links
+    )
+    refers = {target for target in targets if target}
+    subject = subjects.describe(parsed_text, unit.origin, refers=refers, omitted=len(found) - len(claims))
+    if subject.redirect:
+        return Extraction(subject=subject, claims=(), passages=())
+    opening = next((claim for claim in claims if claim.portable), None)
+    titled = [
+        replace(each, weight=Weight.CONTEXT)
+        for each in key_phrases.mentions(f"on {subject.name}", chat=False)
+        if each.named
+    ]
+    return Extraction(
+        subject=subject if claims else None,
+        claims=tuple((claim, _mentions(claim, titled if claim is opening else [])) for claim in claims),
+        passages=tuple(passages.of_document(parsed_text, subject)),
+    )
+
+
+def _claims(parsed_text: ParsedText, origin: str) -> Iterator[Claim]:
+    placed = list(passages.under_headings(parsed_text))
+    found = False
+    lead_in = None  # the block above the list that is being read
+    for index, (offset, block, headings) in enumerate(placed):
+        after = placed[index + 1] if index + 1 < len(placed) else None
+        following = after[1] if after and after[2] == headings else None
+        before = placed[index - 1][1] if index and placed[index - 1][2] == headings else None
+        lead_in = before if before is None or not before.level else lead_in
+        if _is_navigation(block, lead_in) or (index == 0 and key_of(block.text) == key_of(parsed_text.source.title)):
+            continue
+        for start, end, leads in _key_spans(block, following):
+            text = block.text[start:end]
+            links = tuple(links_in(block, start, end, parsed_text.source.path, origin))
+            found = True
+            yield Claim(
+                evidence=parsed_text.cite(offset + start, offset + end, block.page),
+                kind=kind_of(block),
+                headings=headings,
+                block=index,
+                level=block.level if block.kind != "heading" else 0,
+                number=block.number,
+                links=links,
+                cells=block.cells if (start, end) == (0, len(block.text)) else (),
+                portable=not leads and _is_portable(text, block, lead_in, headings),
+            )
+    if not found and placed:  # every document with content reaches a page
+        offset, block, _ = placed[0]
+        yield Claim(evidence=parsed_text.cite(offset, offset + min(len(block.text), LONGEST_CLAIM)), kind="statement")
+
+
+def kind_of(block: Block) -> ClaimKind:
+    return block.kind if block.kind == "item" or block.kind == "row" or block.kind == "code" else "statement"
+
+
+def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int, bool]]:
+    """The parts of a block that belong on a page, and whether each leads into the next block."""
+    text = block.text
+    if not words(text):
+        return
+    introduces = following is not None and (
+        following.level > block.level or (block.kind == "paragraph" and following.kind in ("row", "code"))
+    )
+    if block.kind != "paragraph" and len(text) <= LONGEST_CLAIM:
+        yield 0, len(text), introduces
+        return
+    spans = list(sentences.short_statements(text, LONGEST_CLAIM))
+    needed = introduces or (following is not None and sentences.leans_back(following.text))
+    opening = True
+    for index, (start, end) in enumerate(spans):
+        statement, last = text[start:end], index == len(spans) - 1
+        linked = any(start <= link.start < end for link in block.links)
+        specific = linked or sentences.has_figure(statement) or sentences.has_rule(statement)
+        if not specific and not (last and needed) and _FILLER.match(statement):
+            continue
+        if opening or specific or (last and needed) or _NAMES.search(statement) or len(spans) <= 2:
+            yield start, end, last and introduces
+            opening = opening and sentences.is_question(statement)
+
+
+def _is_navigation(block: Block, lead_in: Block | None) -> bool:
+    if block.kind == "item" and lead_in and lead_in.text.endswith(":") and not _FILLER.match(lead_in.text):
+        return False  # its links may lead to sections below, but it completes a sentence
+    anchored = sum(link.end - link.start for link in block.links if link.url.startswith("#"))
+    return anchored >= 0.9 * len(block.text) or bool(block.links and _TURN.fullmatch(block.text))
+
+
+def links_in(block: Block, start: int, end: int, path: str, origin: str) -> Iterator[Hyperlink]:
+    for link in block.links:
+        target = subjects.address(link.url, path, origin) or link.url
+        if link.start < end and link.end > start and not link.url.startswith("@"):
+            yield Hyperlink(start=max(link.start, start) - start, end=min(link.end, end) - start, url=target)
+
+
+def _is_portable(text: str, block: Block, before: Block | None, headings: tuple[str, ...]) -> bool:
+    if block.kind in ("code", "heading") or block.level > 1 or block.number is not None:
+        return False
+    if block.kind == "item" and not (text[0].isupper() and (len(words(text)) >= 8 or text.endswith("."))):
+        return False
+    introduced = before is not None and before.text.endswith(":")
+    if block.kind == "item" and introduced and not re.match(r".{1,60} [-–—] ", text):
+        return False
+    if sum(link.end - link.start for link in block.links) > 0.8 * len(block.text):
+        return False
+    return not (
+        len(text) < 20
+        or len(text) > 600
+        or text.endswith(":")
+        or sentences.is_question(text)
+        or sentences.leans_back(text)
+        or sentences.points_elsewhere(text)
+        or any(map(sentences.is_example, (text, *headings)))
+        or (before is not None and introduced and sentences.is_example(before.text))
+    )
+
+
+def _within_limits(claims: list[Claim]) -> list[Claim]:
+    kept, rows = [], 0
+    for claim in claims:
+        rows = rows + 1 if claim.kind == "row" else 0
+        if rows <= MAX_ROWS:
+            kept.append(claim)
+    if len(kept) <= MAX_CLAIMS:
+        return kept
+    # Every section keeps its opening before any keeps more, and each is cut only at its end.
+    depth: dict[tuple[str, ...], int] = {}
+    ranks = []
+    for claim in kept:
+        depth[claim.headings] = depth.get(claim.headings, 0) + 1
+        ranks.append(depth[claim.headings])
+    chosen = sorted(range(len(kept)), key=ranks.__getitem__)[:MAX_CLAIMS]
+    return [kept[index] for index in sorted(chosen)]
+
+
+def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
+    if not claim.portable:
+        return ()
+    found = [*key_phrases.mentions(claim.text, chat=False), *inherited, *compare_claims.echoes(claim.text)]
+    if claim.kind == "row":  # only its first cell says what a row is about
+        first = claim.text[claim.cells[0].start : claim.cells[0].end] if claim.cells else ""
+        found = [*inherited, Mention(key=key_of(first), name=first, weight=Weight.CONTEXT, named=False)]
+    elif sentences.has_figure(claim.text) or sentences.has_rule(claim.text):
+        heading = claim.headings[-1] if claim.headings else ""
+        if len(words(heading)) > 1:
+            found.append(Mention(key=key_of(heading), name=heading, weight=Weight.CONTEXT, named=False))
+        found += [
+            Mention(key=link.url, name="", weight=Weight.CONTEXT, named=False)
+            for link in claim.links
+            if subjects.is_address(link.url)
+        ]
+    return tuple(each for each in key_phrases.strongest(found) if each.key)

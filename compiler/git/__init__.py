@@ -1,0 +1,1 @@
+"""Commits pages to each team's repo, and rewrites its history."""

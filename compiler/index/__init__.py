@@ -1,0 +1,1 @@
+"""Makes passages searchable, by keyword and by vector."""

@@ -1,0 +1,22 @@
+"""The index step: keyword weights for each passage, and the text whose vector leads to it."""
+
+from collections import Counter
+
+from schema.derived import Passage
+from store.search.keyword_index import IndexEntry
+from text import keywords
+from text.words import readable, terms
+
+# BM25's constants. The usual length is fixed, so that one passage's weights never depend on another.
+SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 1.2, 0.6, 60
+
+
+def entry(passage: Passage) -> IndexEntry:
+    text = f"{passage.text} {passage.hints}"
+    own = terms(text)
+    counts = Counter([*own, *keywords.of_passage(text)])
+    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / USUAL_LENGTH)
+    return IndexEntry(
+        weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},
+        probe=readable(passage.text),
+    )

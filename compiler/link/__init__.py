@@ -1,0 +1,1 @@
+"""Compares claims, to find repeats, conflicts and replacements."""

@@ -1,0 +1,111 @@
+"""What the links that a reader can see make of some claims: repeats, disputes and corrections."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Set
+from datetime import date
+
+from compiler.link import compare_claims
+from schema.conventions import Conventions
+from schema.derived import Link, Reference
+from store.wiki.wiki_reader import StoredClaim, WikiReader
+
+# Links followed from a claim: to its repeat, that one's rival, the rival's repeat, and its correction.
+REACH = 4
+
+
+def gather(
+    view: WikiReader, start: Iterable[StoredClaim], foreign: Set[Reference] = frozenset()
+) -> tuple[list[StoredClaim], list[Link]]:
+    """The claims with all that bear on them. `foreign` ones are about a namesake, and bear on nothing."""
+    held, links = {each.at: each for each in start}, set()
+    frontier, excluded = set(held), foreign - held.keys()
+    for _ in range(REACH):
+        found = (
+            [link for link in view.links("claim", frontier) if not {link.one, link.other} & excluded]
+            if frontier
+            else []
+        )
+        links.update(found)
+        frontier = {end for link in found for end in (link.one, link.other)} - held.keys()
+        held.update({each.at: each for each in view.held_at(frontier)} if frontier else {})
+    return list(held.values()), list(links)
+
+
+class Relations:
+    """Claims that say the same form one fact, for which the highest ranked and earliest of them stands."""
+
+    def __init__(self, held: Iterable[StoredClaim], links: Iterable[Link], conventions: Conventions) -> None:
+        self._conventions = conventions
+        self._facts = {each.at: [each] for each in held}
+        links = [link for link in links if link.one in self._facts and link.other in self._facts]
+        worded: dict[tuple[str, ...], Reference] = {}
+        for at, (each,) in list(self._facts.items()):
+            # A model's sentence stands alone. A copied one may take its scope from its heading.
+            if each.claim.portable and each.claim.number is None:
+                scope = () if each.claim.wording or each.claim.voice != "document" else each.claim.headings
+                self._join(at, worded.setdefault((*scope, *compare_claims.wording(each.claim.text)), at))
+        for link in links:
+            if link.relation == "same":
+                self._join(link.one, link.other)
+        self._successors: dict[Reference, list[StoredClaim]] = defaultdict(list)
+        self._rivals: dict[Reference, list[StoredClaim]] = defaultdict(list)
+        self._reconciled: dict[Reference, list[StoredClaim]] = defaultdict(list)
+        for link in links:
+            one, other = self.fact(link.one)[0], self.fact(link.other)[0]
+            if link.relation == "corrects" and one is not other and self._supersedes(link):
+                self._successors[other.at].append(self._own(link.one))
+            elif link.relation != "same" and one is not other:
+                sides = self._reconciled if one.claim.is_reconciled(other.claim) else self._rivals
+                sides[one.at].append(other)
+                sides[other.at].append(one)
+
+    def __contains__(self, at: Reference) -> bool:
+        return at in self._facts
+
+    def fact(self, at: Reference) -> list[StoredClaim]:
+        return self._facts[at]
+
+    def rank(self, held: StoredClaim) -> int:
+        return self._conventions.rank(held.claim.evidence.source)
+
+    def successor(self, at: Reference) -> StoredClaim | None:
+        """The correction that superseded it."""
+        return max(self._successors.get(self.fact(at)[0].at, []), key=_time, default=None)
+
+    def corrections(self, at: Reference) -> Iterator[StoredClaim]:
+        """Its successor, that one's, and so on to what holds now."""
+        seen = {at}
+        while (successor := self.successor(at)) and successor.at not in seen:
+            seen.add(at := successor.at)
+            yield successor
+
+    def rivals(self, at: Reference) -> list[StoredClaim]:
+        """The facts that disagree with it, and still stand."""
+        found = {each.at: each for each in self._rivals.get(self.fact(at)[0].at, []) if not self.successor(each.at)}
+        return [] if self.successor(at) else sorted(found.values(), key=self.precedence)
+
+    def reconciled(self, at: Reference) -> list[StoredClaim]:
+        """The facts that only seem to disagree with it, as a reviewer has found."""
+        return sorted(self._reconciled.get(self.fact(at)[0].at, []), key=self.precedence)
+
+    def precedence(self, held: StoredClaim) -> tuple[object, ...]:
+        return self.rank(held), not held.shared, held.claim.voice != "document", _time(held)
+
+    def _own(self, at: Reference) -> StoredClaim:
+        return next(each for each in self.fact(at) if each.at == at)
+
+    def _supersedes(self, link: Link) -> bool:
+        """Not if a higher source said it, or anyone said it again afterwards."""
+        correction = self._own(link.one)
+        return all(
+            self.rank(correction) <= self.rank(old) and _time(old) <= _time(correction) for old in self.fact(link.other)
+        )
+
+    def _join(self, one: Reference, other: Reference) -> None:
+        if self._facts[one] is not self._facts[other]:
+            fact = sorted([*self._facts[one], *self._facts[other]], key=self.precedence)
+            self._facts.update({each.at: fact for each in fact})
+
+
+def _time(held: StoredClaim) -> tuple[date, tuple[str, str, str, int]]:
+    return held.claim.said or date.min, held.claim.order

@@ -1,0 +1,164 @@
+"""The model's place and reconcile steps. Both yield only links between a unit's parts and earlier ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from typing import Any, Literal
+
+from psycopg.rows import DictRow
+
+from compiler.link import compare_claims
+from compiler.llm.check_subjects import name_words
+from compiler.llm.reply_schemas import Placing, Reconciling
+from compiler.verify.agreement.check import EvidenceText, disagreement
+from inference.llm.gateway import Gateway
+from inference.llm.prompts import Entry, Prompt, one_line, prompt
+from schema.derived import Claim, Entity, Link, Relation
+from store.db import Connection
+from store.db.queries import rows
+from store.raw import parsed
+from store.wiki.extractions import CLAIM, ENTITY
+from text import sentences
+from text.words import key_of, terms
+
+Kind = Literal["claim", "entity"]
+# Cosines at which two claims are compared: if both have a figure or one is a correction, and otherwise.
+NEAR, VERY_NEAR = 0.6, 0.75
+# Vectors that are NEAR differ in 113 of their 384 signs on average, and hardly ever in more than this.
+SIGNS = 140
+# What one claim, and one entity, is compared with in each circle.
+MAX_PARTNERS, MAX_TWINS = 3, 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    kind: Kind
+    link: Link
+    circle: int  # whose items the other end was chosen among; see `readings.earlier`
+    text: str = ""  # empty where code has decided
+    parsed_texts: frozenset[int] = frozenset()
+    settle: Callable[[str], Relation] | None = None  # what the model's verdict comes to
+
+
+def instructions() -> dict[Kind, Prompt[Any]]:
+    return {"entity": prompt(__package__, "place", Placing), "claim": prompt(__package__, "reconcile", Reconciling)}
+
+
+def candidates(db: Connection, unit: DictRow, scope: Mapping[str, Any]) -> list[Pair]:
+    where = {**unit, **scope}
+    found = [*_twins(db, where), *_neighbours(db, where)]
+    made = parsed.of_units(db, {end[0] for pair in found for end in (pair.link.one, pair.link.other)})
+    return [replace(pair, parsed_texts=made[pair.link.one[0]] | made[pair.link.other[0]]) for pair in found]
+
+
+def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[Pair]:
+    decided = [pair for pair in pairs if not pair.text]
+    # A prompt holds one circle, so whoever sees a link can read all that it was decided with.
+    groups = defaultdict(list)
+    for pair in pairs:
+        if pair.text:
+            groups[pair.kind, pair.circle].append(pair)
+    for (kind, _), group in groups.items():
+        entries = [Entry(text=pair.text, parsed_texts=pair.parsed_texts) for pair in group]
+        for pair, verdict in zip(group, gateway.verdicts(instructions()[kind], entries), strict=True):
+            assert pair.settle, "a pair with a text has it"
+            decided.append(replace(pair, link=replace(pair.link, relation=pair.settle(verdict))))
+    return decided
+
+
+def _twins(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
+    own = {row["position"]: ENTITY.validate_json(row["record"]) for row in rows(db, "readings.entities", **where)}
+    handles = [handle for entity in own.values() for handle in entity.handles]
+    earlier = [
+        (r, ENTITY.validate_json(r["record"])) for r in rows(db, "readings.twin_candidates", handles=handles, **where)
+    ]
+    for position, entity in own.items():
+        taken: Counter[int] = Counter()
+        for row, other in sorted(earlier, key=lambda pair: -_likeness(entity, pair[1])):
+            taken[row["circle"]] += 1
+            if entity.handles and _likeness(entity, other) and taken[row["circle"]] <= MAX_TWINS:
+                link = Link(one=(where["unit"], position), other=(row["unit_id"], row["position"]), relation="same")
+                text = "" if _plainly_same(entity, other) else f"A: {_described(other)}\n  B: {_described(entity)}"
+                yield Pair(
+                    kind="entity",
+                    link=link,
+                    circle=row["circle"],
+                    text=text,
+                    settle=_identity,
+                )
+
+
+def _likeness(one: Entity, other: Entity) -> float:
+    """0 for names that cannot mean one thing."""
+    keys = [{key_of(name) for name in (each.name, *each.aliases)} for each in (one, other)]
+    if keys[0] & keys[1]:
+        return 3 if one.key == other.key else 2
+    a, b = name_words(one.name), name_words(other.name)
+    if any(each.name.isupper() and each.key in twin.handles for each, twin in ((one, other), (other, one))):
+        return 1
+    shared = len(a & b) / len(a | b) if a & b else 0
+    if one.type == other.type:
+        return shared if shared >= 0.5 or a <= b or b <= a else 0
+    return shared if a == b else 0
+
+
+def _plainly_same(one: Entity, other: Entity) -> bool:
+    a, b = (set(terms(each.description)) - set(terms(each.name)) for each in (one, other))
+    return (one.key, one.type) == (other.key, other.type) and 2 * len(a & b) >= max(len(a), len(b))
+
+
+def _described(entity: Entity) -> str:
+    also = "".join(f", {'formerly' if each in entity.former else 'or'} {each}" for each in entity.aliases)
+    return one_line(f"{entity.name}{also} ({entity.type}: {entity.description}), in {entity.source.title}")
+
+
+def _neighbours(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
+    claims = {row["position"]: CLAIM.validate_json(row["record"]) for row in rows(db, "readings.claims", **where)}
+    for row in rows(db, "readings.neighbours", least=NEAR, signs=SIGNS, most=MAX_PARTNERS, **where) if claims else ():
+        link = Link(one=(where["unit"], row["own"]), other=(row["unit_id"], row["position"]), relation="unrelated")
+        yield _pair(link, claims[row["own"]], CLAIM.validate_json(row["record"]), row["circle"], row["similarity"])
+    # One source's claims are often near each other, so only those are compared that differ as a contradiction does.
+    alike: dict[str, list[int]] = defaultdict(list)
+    for position, claim in claims.items():
+        for earlier in alike[compare_claims.echo_key(claim.text)][-MAX_PARTNERS:]:
+            if claim.kind != "row" and compare_claims.conflict(claim.text, claims[earlier].text):
+                link = Link(one=(where["unit"], position), other=(where["unit"], earlier), relation="unrelated")
+                yield _pair(link, claim, claims[earlier], where["audience"], VERY_NEAR)
+        alike[compare_claims.echo_key(claim.text)].append(position)
+
+
+def _pair(link: Link, own: Claim, other: Claim, circle: int, similarity: float) -> Pair:
+    old, new = sorted((other, own), key=lambda each: (each.said or date.min, each.order))
+    if compare_claims.wording(old.text) == compare_claims.wording(new.text) and _scope(old) == _scope(new):
+        return Pair(kind="claim", link=replace(link, relation="same"), circle=circle)
+    figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
+    if similarity < VERY_NEAR and not figures and not new.corrects:
+        return Pair(kind="claim", link=link, circle=circle)
+    text = f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}"
+    settle = partial(_relation, old, new, "corrects" if new is own else "corrected")
+    return Pair(kind="claim", link=link, circle=circle, text=text, settle=settle)
+
+
+def _identity(verdict: str) -> Relation:
+    return "same" if verdict == "same" else "different"
+
+
+def _relation(old: Claim, new: Claim, correction: Relation, verdict: str) -> Relation:
+    """Without an explicit, dated correction, a disagreement is only that. Two claims are one only if code agrees."""
+    if verdict in ("conflicts", "corrects"):
+        return correction if verdict == "corrects" and new.corrects and new.said else "conflicts"
+    both_ways = ((old, new), (new, old))
+    same = verdict == "same" and not any(disagreement(a.text, EvidenceText(quotes=[b.text])) for a, b in both_ways)
+    return "same" if same else "unrelated"
+
+
+def _scope(claim: Claim) -> tuple[str, ...]:
+    """A model's sentence stands alone. A copied one may take its scope from where it stands."""
+    return () if claim.wording or claim.voice != "document" else (claim.evidence.source.title, *claim.headings[-1:])
+
+
+def _stated(claim: Claim, note: str) -> str:
+    place = " › ".join(_scope(claim)) or claim.evidence.source.title
+    return one_line(f"{claim.text} ({place}, {claim.said or 'undated'}{note})")

@@ -1,0 +1,130 @@
+"""The model's write step: prose for the sections whose claims have changed. Each sentence passes the gate."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from compiler.link import compare_claims
+from compiler.llm import check_claims, judge
+from compiler.llm.reply_schemas import Writing, WrittenSentence
+from compiler.pages import prose
+from compiler.pages.page_model import PageMeta
+from compiler.pages.prose import Block
+from compiler.verify.agreement.check import EvidenceText, disagreement
+from inference.llm.gateway import Gateway
+from inference.llm.prompts import Prompt, batches, one_line, prompt
+from inference.llm.tokens import estimate
+from schema.conventions import Conventions
+from schema.derived import Prose, Reject, Sentence
+from schema.errors import ModelError, TooLongError
+from text.words import shorten
+
+# Tokens of claims in one prompt.
+MOST = 1200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    prose: list[Prose]
+    failure: ModelError | None = None
+
+
+def instructions(conventions: Conventions) -> Prompt[Writing]:
+    return prompt(__package__, "write", Writing, conventions=conventions.guidance)
+
+
+def style(gateway: Gateway, conventions: Conventions) -> str:
+    return gateway.fingerprint(instructions(conventions), judge.instructions())
+
+
+def size(block: Block) -> int:
+    return sum(estimate(each.claim.text) + 4 for each in block.statements)
+
+
+def write(
+    gateway: Gateway,
+    conventions: Conventions,
+    head: PageMeta,
+    blocks: Sequence[Block],
+    made: Mapping[int, frozenset[int]],
+) -> Written:
+    """`made` gives the renditions of each unit."""
+    # Blocks share a prompt only if they come from the same units, so that each holds nothing from beyond its own.
+    groups = defaultdict(list)
+    for block in blocks:
+        groups[frozenset(each.at[0] for each in block.statements)].append(block)
+    written, failure = [], None
+    for units, group in groups.items():
+        parsed_texts = {parsed_text for unit in {*units, head.entities[0].at[0]} for parsed_text in made[unit]}
+        waiting = list(batches(group, map(size, group), MOST))
+        while waiting:
+            batch = waiting.pop(0)
+            try:
+                written += _write(gateway, conventions, head, batch, parsed_texts)
+            except ModelError as error:
+                if isinstance(error, TooLongError) and len(batch) > 1:
+                    waiting += [[block] for block in batch]
+                else:
+                    failure = error
+    return Written(prose=written, failure=failure)
+
+
+def _write(
+    gateway: Gateway, conventions: Conventions, head: PageMeta, blocks: Sequence[Block], parsed_texts: set[int]
+) -> list[Prose]:
+    title = prose.title(head)
+    reply = gateway.ask(instructions(conventions), "\n".join(_lines(title, blocks)), parsed_texts)
+    drafts, first = [], 1
+    for block in blocks:
+        numbers = range(first, first := first + len(block.statements))
+        draft = Prose(title=title, heading=block.heading, claims=block.claims, style=style(gateway, conventions))
+        drafts.append(_checked(draft, block, numbers, [s for s in reply.sentences if set(s.claims) & set(numbers)]))
+    doubted = [
+        (at, sentence, cited)
+        for at, (block, draft) in enumerate(zip(blocks, drafts, strict=True))
+        for sentence in draft.sentences
+        if not _repeats(sentence.text, cited := [block.statements[n].claim.text for n in sentence.claims], title)
+    ]
+    entries = [judge.entry(sentence.text, [" ".join(cited)], parsed_texts) for _, sentence, cited in doubted]
+    for (at, sentence, cited), reason in zip(
+        doubted, judge.objections(gateway, entries, f"Page: {title}"), strict=True
+    ):
+        if reason:
+            drafts[at] = _refused(drafts[at], sentence.text, cited, reason)
+    return drafts
+
+
+def _repeats(sentence: str, cited: Sequence[str], title: str) -> bool:
+    """Whether it is one claim word for word, but perhaps for an "it" where that opens with the page's subject."""
+    name, said, claimed = (" ".join(compare_claims.wording(each)) for each in (title, sentence, cited[0]))
+    return len(cited) == 1 and said in (claimed, claimed.startswith(f"{name} ") and f"it{claimed.removeprefix(name)}")
+
+
+def _lines(title: str, blocks: Sequence[Block]) -> Iterator[str]:
+    yield f"Page: {title}"
+    n = 0
+    for block in blocks:
+        yield f"\n## {one_line(block.heading.removeprefix('§ ')) or 'Opening'}"
+        for at, each in enumerate(block.statements):
+            n += 1
+            yield f"[{n}] {one_line(each.claim.text)}" + " (required)" * (block.summary and at < block.required)
+
+
+def _checked(draft: Prose, block: Block, numbers: range, proposed: Sequence[WrittenSentence]) -> Prose:
+    sentences: list[Sentence] = []
+    for each in proposed:
+        text, own = one_line(each.text), sorted({n - numbers.start for n in each.claims if n in numbers})
+        cited = [block.statements[at].claim.text for at in own]
+        reason = disagreement(text, EvidenceText(quotes=cited, context=[draft.title, draft.heading]))
+        if not text or len(text) > 2 * check_claims.LONGEST or text in (earlier.text for earlier in sentences):
+            reason = "it is empty, too long or repeated"
+        if reason:
+            return _refused(draft, text, cited, reason)
+        sentences.append(Sentence(text=text, claims=tuple(own), opens=each.opens))
+    return replace(draft, sentences=tuple(sentences))
+
+
+def _refused(draft: Prose, text: str, cited: Sequence[str], reason: str) -> Prose:
+    """The whole block goes: without this sentence, an "it" in the next could point elsewhere."""
+    reject = Reject(text=shorten(text, check_claims.LONGEST), quotes=tuple(cited), reason=reason)
+    return replace(draft, sentences=(), reject=reject)

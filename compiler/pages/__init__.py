@@ -1,0 +1,1 @@
+"""Decides which pages exist for a reader, and what stands on each."""

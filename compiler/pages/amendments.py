@@ -1,0 +1,37 @@
+"""What people add to a compiled page: accepted corrections, and the links that lint found missing."""
+
+import re
+from dataclasses import replace
+
+from compiler.link import compare_claims
+from compiler.pages import extractive_page
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_model import Page, PageMeta, Statement
+from text.words import URL
+
+
+def corrected(catalog: Catalog, page: Page) -> Page:
+    standing = [each.claim for each in page.statements()]
+    found = sorted(catalog.view.corrections(page.head.place), key=lambda each: (each.claim.said, each.claim.order))
+    corrections: list[tuple[Statement, bool]] = []
+    for each in found:
+        others = [*standing, *(earlier.claim for earlier, _ in corrections)]
+        disputes = [other for other in others if compare_claims.disagree(each.claim, other)]
+        corrections.append((Statement(claim=each.claim, disputes=disputes), not each.shared))
+    return replace(page, corrections=corrections, units=page.units | {held.at[0] for held in found})
+
+
+def linked(catalog: Catalog, page: Page) -> Page:
+    targets, text = catalog.resolve(catalog.view.added_links(page.head.key)), text_of(page)
+    named = [head for heads in targets.values() for head in heads if names(text, head)]
+    return replace(
+        page, related=extractive_page.others(page.head, [*page.related, *named]), targets=page.targets | targets
+    )
+
+
+def text_of(page: Page) -> str:
+    return URL.sub("", "\n".join(each.claim.text for each in page.statements() if each.claim.kind != "code"))
+
+
+def names(text: str, head: PageMeta) -> bool:
+    return bool(re.search(rf"(?<![\w@./-]){re.escape(head.title)}(?![\w@/-])", text))

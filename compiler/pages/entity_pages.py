@@ -1,0 +1,200 @@
+"""Joins the entities that a reader can see into pages, by their names and the links between them."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from compiler.extract.subjects import humanise
+from compiler.pages.page_model import PageMeta
+from schema.conventions import TIMELINE
+from schema.derived import OVERVIEW, OVERVIEW_KEY, Link, Reference
+from store.wiki.wiki_reader import StoredEntity, WikiReader
+from text.words import key_of, slugify
+
+# What the overview lists, and how many of each.
+LISTED, MAX_LISTED = ("project", "system", "customer", "policy", "procedure", "decision"), 12
+Group = list[StoredEntity]
+
+
+class Entities:
+    def __init__(self, view: WikiReader) -> None:
+        self.view = view
+        self._led_to: dict[str, list[PageMeta]] = {}
+        self.minor: dict[str, PageMeta] = {}  # of the keys looked up, subjects too slight for a page of their own
+
+    def resolve(self, keys: Iterable[str]) -> dict[str, list[PageMeta]]:
+        wanted = set(keys)
+        if not self._any:
+            return {key: [] for key in wanted}
+        if unknown := wanted.difference(self._led_to):
+            self._look_up(unknown)
+        listed = any(head.key == OVERVIEW_KEY for head in self._led_to.get(OVERVIEW_KEY, ()))
+        if OVERVIEW_KEY in wanted and not listed and self.directory:
+            self._led_to[OVERVIEW_KEY].append(_bare_overview())
+        return {key: self._led_to[key] for key in wanted}
+
+    @cached_property
+    def _any(self) -> bool:
+        return self.view.any_entities()
+
+    @cached_property
+    def directory(self) -> list[PageMeta]:
+        """The pages that the overview lists."""
+        reached = self.resolve(set(self.view.prominent(LISTED, MAX_LISTED)) - {OVERVIEW_KEY})
+        heads = {head.slug: head for some in reached.values() for head in some if head.shared and head.type in LISTED}
+        return sorted(heads.values(), key=lambda head: (LISTED.index(head.type), head.title.casefold(), head.slug))
+
+    def _look_up(self, keys: set[str]) -> None:
+        found: dict[Reference, StoredEntity] = {}
+        links: set[Link] = set()
+        asked: set[str] = set()
+        while keys:
+            asked |= keys
+            fresh = {each.at: each for each in self.view.entities(keys=keys) if each.at not in found}
+            found |= fresh
+            links.update(self.view.links("entity", fresh.keys()) if fresh else ())
+            beyond = {end for link in links if link.relation == "same" for end in (link.one, link.other)} - found.keys()
+            twins = (
+                [each for each in self.view.entities(units={u for u, _ in beyond}) if each.at in beyond]
+                if beyond
+                else []
+            )
+            keys = {key for each in [*fresh.values(), *twins] for key in each.entity.keys} - asked
+        self._led_to.update({key: [] for key in asked})
+        groups = [*map(_with_namer_first, _joined(sorted(found.values(), key=_precedence), links))]
+        for group in (each for each in groups if not _deserves_page(each)):
+            self.minor.setdefault(group[0].entity.key, _head(group, "", []))
+        for head in _heads(groups):
+            for key in head.keys:
+                self._led_to[key].append(head)
+
+
+def _joined(found: Group, links: set[Link]) -> list[Group]:
+    """Linked entities join, and then those of one name, unless that would join two that were told apart."""
+    places = {each.at: place for place, each in enumerate(found)}
+    groups = {each.at: {each.at} for each in found}
+    apart = defaultdict(set)
+    for link in links:
+        if link.relation == "different":
+            apart[link.one].add(link.other)
+            apart[link.other].add(link.one)
+
+    def join(one: Reference, other: Reference) -> bool:
+        small, large = sorted((groups[one], groups[other]), key=len)
+        if small is not large and any(apart[each] & large for each in small):
+            return False
+        large |= small
+        groups.update(dict.fromkeys(small, large))
+        return True
+
+    same = [
+        (link.one, link.other) for link in links if link.relation == "same" and {link.one, link.other} <= places.keys()
+    ]
+    for one, other in sorted(same, key=lambda pair: sorted((places[end] for end in pair), reverse=True)):
+        join(one, other)
+    roots: dict[str, Group] = defaultdict(list)
+    for each in found:
+        if each.entity.type != "source":  # minutes of one title are a series
+            likely = sorted(roots[each.entity.key], key=lambda root: root.entity.type != each.entity.type)
+            if not any(join(each.at, root.at) for root in likely):
+                roots[each.entity.key].append(each)
+    joined = defaultdict(list)
+    for each in found:
+        joined[id(groups[each.at])].append(each)
+    return list(joined.values())
+
+
+def _heads(groups: list[Group]) -> list[PageMeta]:
+    by_name = defaultdict(list)
+    for group in groups:
+        by_name[group[0].entity.key].append(group)
+    heads = []
+    for namesakes in by_name.values():
+        paged = [group for group in namesakes if _deserves_page(group)]
+        for group in paged:
+            # The whole team's pages are named among themselves, so that they are called the same for every reader.
+            rivals = [each for each in paged if each is not group and (each[0].shared or not group[0].shared)]
+            others = [each for other in namesakes if other is not group for each in other]
+            heads.append(_head(group, _qualifier(group, rivals), others))
+    return sorted(heads, key=lambda head: head.slug)
+
+
+def _with_namer_first(group: Group) -> Group:
+    among = [each for each in group if each.shared] or group
+    former = {key_of(name) for each in among for name in each.entity.former}
+    uses = Counter(each.entity.key for each in among)
+
+    def fitness(each: StoredEntity) -> tuple[bool, bool, int, int]:
+        entity = each.entity
+        return entity.key not in former, entity.main, len(entity.name.split()), uses[entity.key]
+
+    namer = max(among, key=fitness)
+    return [namer, *(each for each in group if each is not namer)]
+
+
+def _deserves_page(group: Group) -> bool:
+    """A passing mention makes no page, and nor does a part of one document."""
+    entities = [each.entity for each in group if each.entity.placements]
+    primary = [entity for entity in entities for each in entity.placements if each.primary]
+    if any(entity.main or entity.type == "overview" for entity in entities):
+        return True
+    if any(entity.type in ("decision", "term") for entity in primary):
+        return True
+    if _type(group) == "person":  # having shared a link twice is no role
+        lasting = [sum(each.section != TIMELINE for each in entity.placements) for entity in entities]
+        return sum(lasting) >= (2 if len(entities) >= 2 else 3)
+    recurs = len(entities) >= 2 and sum(len(entity.placements) for entity in entities) >= 3
+    return recurs or sum(not entity.aside for entity in primary) >= 3
+
+
+def _type(group: Group) -> str:
+    among = [each.entity for each in group if each.shared == group[0].shared]
+    votes = Counter(entity.type for entity in [entity for entity in among if entity.main] or among)
+    return max(votes, key=lambda name: (name != "topic", votes[name]))
+
+
+def _qualifier(group: Group, rivals: Sequence[Group]) -> str:
+    def options(each: Group) -> list[str]:
+        source = each[0].entity.source
+        path = PurePosixPath(source.path)
+        digest = hashlib.sha256(f"{source.url}{each[0].at[1]}".encode()).hexdigest()[:8]
+        return ["", _type(each), humanise(path.parent.name), humanise(path.stem), str(source.dated or ""), digest]
+
+    taken = {slugify(option) for rival in rivals for option in options(rival)}
+    return next(option for option in options(group) if slugify(option) not in taken)
+
+
+def _head(group: Group, qualifier: str, namesakes: Group) -> PageMeta:
+    namer = group[0].entity
+    names = {key_of(name): name for each in reversed(group) for name in (*each.entity.aliases, each.entity.name)}
+    return PageMeta(
+        key=namer.key,
+        slug=slugify(namer.name) + (f"--{slugify(qualifier)}" if qualifier else ""),
+        title=namer.name + (f" ({qualifier})" if qualifier else ""),
+        type=_type(group),
+        aliases=tuple(sorted(name for key, name in names.items() if key != namer.key)),
+        keys=frozenset(key for each in group for key in each.entity.keys),
+        entities=tuple(group),
+        foreign=frozenset((each.at[0], p.position) for each in namesakes for p in each.entity.placements),
+        shared=group[0].shared,
+    )
+
+
+def _bare_overview() -> PageMeta:
+    keys = frozenset([OVERVIEW_KEY])
+    return PageMeta(key=OVERVIEW_KEY, slug=slugify(OVERVIEW), title=OVERVIEW, type="overview", aliases=(), keys=keys)
+
+
+def _precedence(found: StoredEntity) -> tuple[bool, bool, bool, str, str, str, int]:
+    source = found.entity.source
+    return (
+        not found.shared,
+        not found.entity.main,
+        source.outdated,
+        source.ts or "",
+        source.path,
+        source.url,
+        found.at[1],
+    )

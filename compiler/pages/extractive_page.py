@@ -1,0 +1,194 @@
+"""The extractive write step: chooses, merges and orders a page's statements."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import compress
+
+from compiler.link import compare_claims
+from compiler.pages import summary
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_claims import PageClaims
+from compiler.pages.page_model import Page, PageMeta, Section, Statement
+from schema.derived import Claim, Voice, Weight
+from store.wiki.wiki_reader import DocumentSubject, StoredMention
+from text import key_phrases, sentences
+
+MAX_PER_DOCUMENT = 2
+MOST: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
+
+
+def write(catalog: Catalog, head: PageMeta) -> Page:
+    material = catalog.material(head)
+    own, remarks, echoes = head.documents, material.remarks, material.echoes
+    if any(each.weight == Weight.DECLARED for each in remarks) and not own and key_phrases.is_ordinary(head.title):
+        remarks = [each for each in remarks if each.named or each.weight in (Weight.NEARBY, Weight.CONTEXT)]
+
+    writer = _Writer(material, head)
+    shared = [each for each in head.documents if each.shared]
+    sections = writer.sections(shared, [r for r in remarks if r.shared], [r for r in echoes if r.shared])
+    narrower = writer.sections(head.documents[len(shared) :], [r for r in remarks if not r.shared], echoes)
+    wholly_restricted = not sections and bool(narrower or not head.shared)
+    if wholly_restricted:
+        sections, narrower = narrower, []
+
+    inward = {(each.unit, each.subject.key) for each in material.referrers if not each.subject.redirect}
+    inward |= {(each.unit, each.home) for each in [*remarks, *(r for r, _ in writer.gathered)] if each.home}
+    outward = {head.key, *material.mentioned, *(key for each in head.documents for key in each.subject.refers)}
+    outward |= {key for each in remarks if each.weight for key in each.keys}
+    targets = catalog.resolve(outward | {key for _, key in inward})
+    homes = {unit: page for unit, key in inward for page in targets[key] if unit in page.units}
+    for remark, statement in writer.gathered:
+        statement.home = homes.get(remark.unit)
+
+    # Corrections may have superseded all of it.
+    opening, leads = summary.take(head, sections) if sections else (None, False)
+    return Page(
+        head=head,
+        summary=opening,
+        summary_leads=leads,
+        sections=[section for section in sections if section.statements],
+        restricted=narrower,
+        wholly_restricted=wholly_restricted,
+        related=others(head, (page for key in outward for page in targets[key])),
+        backlinks=others(head, homes.values()),
+        targets=targets,
+    )
+
+
+def unread_part(catalog: Catalog, head: PageMeta) -> Page:
+    """For a model's page, what the sources that no model has read say."""
+    material, own = catalog.material(head), head.units
+    # Without a model, a person's work cannot be told from gossip.
+    remarks = [] if head.type == "person" else [each for each in material.remarks if each.unit not in own]
+    writer, shared = _Writer(material, head), [each for each in head.documents if each.shared]
+    sections = writer.sections(shared, [each for each in remarks if each.shared], [])
+    narrower = writer.sections(head.documents[len(shared) :], [each for each in remarks if not each.shared], [])
+    return Page(head=head, sections=sections, restricted=narrower)
+
+
+class _Writer:
+    """Remembers what the page has said, so that it says nothing twice."""
+
+    def __init__(self, material: PageClaims, head: PageMeta) -> None:
+        self.claims, self.withdrawn, self.head = material.claims, material.withdrawn, head
+        self.said: dict[tuple[object, ...], Statement] = {}
+        self.shown: list[Statement] = []
+        self.lost: list[Claim] = []  # what was withdrawn from the documents so far
+        self.gathered: list[tuple[StoredMention, Statement]] = []
+        # Statements of the whole team's part. Nothing narrower may join them, even as a footnote.
+        self.closed: set[Statement] = set()
+
+    def sections(
+        self, documents: Sequence[DocumentSubject], remarks: Sequence[StoredMention], echoes: Sequence[StoredMention]
+    ) -> list[Section]:
+        sections = []
+        for each in documents:
+            statements = [new for claim in self.claims[each.unit] if (new := self._add(claim))]
+            heading = (
+                None
+                if each is self.head.documents[0] and not self.head.entities
+                else f"From {each.subject.source.path}"
+            )
+            sections.append(Section(heading=heading, style="document", statements=statements))
+            self.shown += statements
+            self.lost += self.withdrawn[each.unit]
+        repeating, disputing = self._answering(echoes)
+        candidates = {each.claim.evidence: each for each in [*repeating, *disputing, *remarks]}
+        ordered = sorted(candidates.values(), key=lambda each: each.claim.order)
+        elsewhere = "From other sources" if self.head.documents else "Key facts"
+        headings: dict[Voice, str] = {
+            "document": "Quoted from other sources" if self.head.entities else elsewhere,
+            "chat": "From chat",
+            "link": "Links shared",
+        }
+        for voice, heading in headings.items():
+            statements = self._gather([each for each in ordered if each.claim.voice == voice], disputing, MOST[voice])
+            sections.append(Section(heading=heading, style="gathered", statements=statements))
+            self.shown += statements
+        self._mark_disputes()
+        self.closed = set(self.said.values())
+        return [section for section in sections if section.statements]
+
+    def _add(self, claim: Claim) -> Statement | None:
+        """A new statement, or None if the claim only repeats one."""
+        # A fragment means what its place says, so it merges only with the same place in another copy.
+        scope = () if claim.portable else (claim.headings, claim.block)
+        urls = [link.url for link in claim.links if claim.kind == "link"]
+        identity = (*scope, *compare_claims.wording(claim.text), *urls)
+        earlier = self.said.get(identity)
+        if earlier is None or _in_another_section(earlier.claim, claim):
+            self.said[identity] = Statement(claim=claim)
+            return self.said[identity]
+        if earlier not in self.closed:
+            earlier.repeats.append(claim.evidence)
+        return None
+
+    def _answering(self, echoes: Sequence[StoredMention]) -> tuple[list[StoredMention], list[StoredMention]]:
+        """Of the statements that open like the page's own, those that repeat one and those that dispute one.
+
+        The other side of a conflict stays on the page once a reviewer has kept it, or has found that both hold.
+        """
+        if not echoes:
+            return [], []
+        own, lost = defaultdict(list), defaultdict(list)
+        for claim in self.lost:
+            if claim.portable:
+                lost[compare_claims.echo_key(claim.text)].append(claim)
+        for each in self.shown:
+            if each.claim.portable and each.claim.voice == "document":
+                own[compare_claims.echo_key(each.claim.text)].append(each.claim)
+        repeating, disputing = [], []
+        for echo in echoes:
+            alike = own[key := compare_claims.echo_key(echo.claim.text)]
+            if any(compare_claims.wording(echo.claim.text) == compare_claims.wording(each.text) for each in alike):
+                repeating.append(echo)
+            elif any(compare_claims.conflict(echo.claim.text, claim.text) for claim in [*alike, *lost[key]]):
+                disputing.append(echo)
+        return repeating, disputing
+
+    def _gather(
+        self, remarks: Sequence[StoredMention], disputing: Sequence[StoredMention], limit: int
+    ) -> list[Statement]:
+        known = [each.claim.text for each in self.shown]
+        fresh = [(remark, new) for remark in remarks if (new := self._add(remark.claim))]
+        urgent = {each.claim.evidence for each in disputing}
+        # Ascending and then reversed, so that among equals the latest chat stays.
+        fresh.sort(key=lambda pair: (pair[0].claim.evidence in urgent, self._worth(*pair)))
+        taken: Counter[int] = Counter()
+        chosen: list[tuple[StoredMention, Statement]] = []
+        for remark, statement in reversed(fresh):
+            crowded = len(chosen) >= limit or (remark.home and taken[remark.unit] >= MAX_PER_DOCUMENT)
+            if not crowded and not any(text.startswith(remark.claim.text) for text in known):
+                taken[remark.unit] += 1
+                statement.weight = remark.weight
+                chosen.append((remark, statement))
+        self.gathered += chosen
+        return sorted((statement for _, statement in chosen), key=lambda each: each.claim.order)
+
+    def _worth(self, remark: StoredMention, statement: Statement) -> float:
+        text = remark.claim.text
+        defining = remark.weight >= Weight.SUBJECT and summary.defines(self.head, text)
+        specific = sentences.has_figure(text) + 0.5 * sentences.has_rule(text)
+        outdated = remark.claim.evidence.source.outdated
+        return remark.weight + 3 * defining + specific + min(len(statement.repeats), 2) - 2 * outdated
+
+    def _mark_disputes(self) -> None:
+        comparable = [each for each in self.shown if each.claim.portable and each.claim.kind in ("statement", "item")]
+        items = [each.claim.evidence.source.item for each in comparable]
+        for at, (later, item) in enumerate(zip(comparable, items, strict=True)):
+            for earlier in [] if later in self.closed else compress(comparable, map(item.__ne__, items[:at])):
+                if compare_claims.disagree(earlier.claim, later.claim):
+                    later.disputes.append(earlier.claim)
+                    if earlier not in self.closed:
+                        earlier.disputes.append(later.claim)
+
+
+def _in_another_section(earlier: Claim, claim: Claim) -> bool:
+    """Under another heading of the same document, the same fragment or figure has another scope."""
+    apart = earlier.evidence.parsed_text == claim.evidence.parsed_text and earlier.headings != claim.headings
+    return apart and (not claim.portable or sentences.has_figure(claim.text))
+
+
+def others(head: PageMeta, pages: Iterable[PageMeta]) -> list[PageMeta]:
+    distinct = {page.slug: page for page in pages if page.slug != head.slug}
+    return sorted(distinct.values(), key=lambda page: (page.title.casefold(), page.slug))

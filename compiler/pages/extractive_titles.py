@@ -1,0 +1,161 @@
+"""The extractive place step: which pages exist for a reader, and what they are called.
+
+Every rule looks at one key and only at what the reader can see.
+"""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from compiler.extract.subjects import humanise, is_address
+from compiler.pages.page_model import PageMeta
+from schema.derived import Subject
+from store.wiki.wiki_reader import DocumentSubject, Tally, WikiReader
+from text.words import slugify
+
+# The most documents of one name and folder that share a page.
+COPIES = 3
+
+
+class Places:
+    def __init__(self, view: WikiReader) -> None:
+        self.view = view
+        self._led_to: dict[str, list[PageMeta]] = {}
+        self._named: dict[str, list[PageMeta]] = {}
+        self._filed: dict[str, Sequence[DocumentSubject]] = {}
+
+    def resolve(self, keys: Iterable[str]) -> dict[str, list[PageMeta]]:
+        """The pages that each key leads to."""
+        wanted = set(keys)
+        if unknown := wanted.difference(self._led_to):
+            self._look_up(unknown)
+        return {key: self._led_to[key] for key in wanted}
+
+    def _look_up(self, keys: set[str]) -> None:
+        filed = self._subjects(keys)
+        targets = {each.subject.redirect for each in filed if each.subject.redirect}
+        filed_or_redirected = filed + self._subjects(targets)
+        names = {each.subject.key for each in filed_or_redirected if not each.subject.redirect}
+        self._group(names.difference(self._named))
+        self._led_to.update({key: [] for key in keys})
+        for head in sorted((head for name in names for head in self._named[name]), key=lambda head: head.slug):
+            for key in head.keys & keys:
+                self._led_to[key].append(head)
+        taken = {key for each in filed for key in each.subject.keys}
+        if free := [key for key in keys - taken if not is_address(key)]:
+            for tally in filter(_deserves_page, self.view.tallies(free)):
+                self._led_to[tally.key] = [_topic(tally)]
+
+    def _subjects(self, keys: set[str]) -> list[DocumentSubject]:
+        unknown = keys.difference(self._filed)
+        found = defaultdict(list)
+        for each in self.view.subjects(unknown):
+            for key in unknown.intersection(each.subject.keys):
+                found[key].append(each)
+        self._filed |= dict.fromkeys(unknown, ()) | found
+        return list({each.unit: each for key in keys for each in self._filed[key]}.values())
+
+    def _group(self, names: set[str]) -> None:
+        """Documents with one name share a page if they share a folder."""
+        if not names:
+            return
+        folders: dict[str, dict[str, list[DocumentSubject]]] = {name: defaultdict(list) for name in names}
+        addresses: set[str] = set()
+        for each in self._subjects(names):
+            if each.subject.key in names and not each.subject.redirect:
+                folders[each.subject.key][slugify(each.subject.folder)].append(each)
+                addresses.update(filter(is_address, each.subject.keys))
+        stubs = defaultdict(list)
+        for each in self.view.referrers(addresses, only_stubs=True):
+            stubs[each.subject.redirect].append(each.subject)
+        for name, by_folder in folders.items():
+            groups = [sorted(group, key=_precedence) for group in by_folder.values()]
+            # Many documents under one title are a series, such as minutes, and not copies of one another.
+            groups = [
+                part for group in groups for part in ([[each] for each in group] if len(group) > COPIES else [group])
+            ]
+            qualified = zip(groups, _qualifiers(groups), strict=True)
+            self._named[name] = [_document_page(group, qualifier, stubs) for group, qualifier in qualified]
+
+
+def _qualifiers(groups: list[list[DocumentSubject]]) -> list[list[str]]:
+    """For each page of one name, the shortest end of its path that tells it from the others."""
+    if len(groups) == 1:
+        return [[]]
+    # The whole team's pages are named among themselves, so that they are called the same for every reader.
+    mains = [group[0] for group in groups]
+    paths = [[*each.subject.folder.split("/"), PurePosixPath(each.subject.source.path).name] for each in mains]
+    endings: list[Counter[str]] = [Counter(), Counter()]
+    for main, path in zip(mains, paths, strict=True):
+        for among in endings[: 1 + main.shared]:
+            among.update({slugify(" ".join(ending)) for ending in _endings(path)})
+    return [
+        next(
+            (ending for ending in _endings(path) if endings[main.shared][slugify(" ".join(ending))] == 1),
+            [hashlib.sha256(main.subject.source.url.encode()).hexdigest()[:8]],
+        )
+        for main, path in zip(mains, paths, strict=True)
+    ]
+
+
+def _endings(path: list[str]) -> list[list[str]]:
+    *folder, file = path
+    stem = file.rpartition(".")[0]
+    return [[], *(folder[start:] for start in reversed(range(len(folder)))), [stem], [*folder, stem], path]
+
+
+def _document_page(
+    group: list[DocumentSubject], qualifier: list[str], stubs: Mapping[str | None, list[Subject]]
+) -> PageMeta:
+    documents, main = tuple(group), group[0].subject
+    slug, title = slugify(main.name), main.name
+    if qualifier:
+        slug, title = f"{slug}--{slugify(' '.join(qualifier))}", f"{title} ({' / '.join(map(humanise, qualifier))})"
+    keys = {key for each in documents for key in each.subject.keys}
+    aliases = {alias for each in documents for alias in each.subject.aliases}
+    for stub in [each for key in keys for each in stubs.get(key, ())]:
+        keys.update(stub.keys)
+        aliases.update([stub.name] if stub.key != main.key else [])
+    return PageMeta(
+        key=main.key,
+        slug=slug,
+        title=title,
+        type=main.type,
+        aliases=tuple(sorted(aliases)),
+        keys=frozenset(keys),
+        shared=group[0].shared,
+        documents=documents,
+    )
+
+
+def _precedence(filed: DocumentSubject) -> tuple[bool, bool, int, str, str]:
+    source = filed.subject.source
+    return (
+        not filed.shared,
+        source.outdated,
+        -(source.dated.toordinal() if source.dated else 0),
+        source.path,
+        source.url,
+    )
+
+
+def _deserves_page(tally: Tally) -> bool:
+    if tally.declared and tally.units >= 3 and tally.statements + tally.nearby >= 4:
+        return True
+    if len(tally.names) < max(2, (tally.statements - tally.links) / 6):
+        return False
+    # A shared link counts for half a statement.
+    if tally.conversations >= 2 and tally.statements - tally.links / 2 >= 2.5:
+        return True
+    return tally.featured >= 3 and tally.statements >= 5
+
+
+def _topic(tally: Tally) -> PageMeta:
+    counts = Counter(tally.names)
+    # Lower case is how chat types, not how a name is spelled.
+    name = min(counts, key=lambda name: (name.islower(), -counts[name], name))
+    title = name[0].upper() + name[1:] if name.islower() else name
+    return PageMeta(
+        key=tally.key, slug=slugify(title), title=title, type="topic", aliases=(), keys=frozenset([tally.key])
+    )

@@ -1,0 +1,53 @@
+"""Joins the pages that a person has merged. Each needs the whole team to be able to read both."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from compiler.pages.page_model import PageMeta
+
+Merge = Mapping[str, str | None]
+
+
+def item_of(head: PageMeta) -> str | None:
+    """What tells a page from its namesakes."""
+    return next((item for item, _ in head.items), None)
+
+
+def apply(
+    merges: Sequence[Merge], resolve: Callable[[Iterable[str]], Mapping[str, list[PageMeta]]]
+) -> dict[str, PageMeta]:
+    """For the slug of each page that takes part in one, the page that it has become."""
+    heads = resolve({str(each[side]) for each in merges for side in ("key", "into_key")})
+    become: dict[str, PageMeta] = {}
+
+    def current(key: str | None, item: str | None) -> PageMeta | None:
+        fitting = (h for h in heads[str(key)] if h.shared and h.key == key and (not item or item in dict(h.items)))
+        head = next(fitting, None)
+        return head and become.get(head.slug, head)
+
+    for each in merges:
+        gone, kept = current(each["key"], each["item"]), current(each["into_key"], each["into_item"])
+        if gone and kept and gone.slug != kept.slug:
+            joined = _joined(gone, kept)
+            become |= dict.fromkeys([joined.slug, *joined.redirects], joined)
+    return become
+
+
+def _joined(gone: PageMeta, kept: PageMeta) -> PageMeta:
+    return replace(
+        kept,
+        aliases=tuple(sorted({*kept.aliases, *gone.aliases, gone.title} - {kept.title})),
+        keys=kept.keys | gone.keys,
+        documents=tuple(sorted([*kept.documents, *gone.documents], key=lambda each: not each.shared)),
+        entities=(*kept.entities, *gone.entities),
+        foreign=(kept.foreign | gone.foreign) - kept.placements - gone.placements,
+        redirects=(*kept.redirects, gone.slug, *gone.redirects),
+    )
+
+
+def partners(merges: Sequence[Merge], keys: set[str]) -> set[str]:
+    """These keys, and those of the pages that they are merged with, which come back if one of them goes."""
+    pairs = [{str(each["key"]), str(each["into_key"])} for each in merges]
+    while more := {key for pair in pairs if pair & keys for key in pair} - keys:
+        keys = keys | more
+    return keys

@@ -1,0 +1,168 @@
+"""A page as it is written, before it is rendered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from schema.derived import Claim, Evidence, PageType, Reference, SavedAnswer, Sentence
+from store.wiki.wiki_reader import DocumentSubject, StoredEntity
+
+MAX_CITATIONS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageMeta:
+    """A page without its text."""
+
+    key: str
+    slug: str
+    title: str
+    type: PageType
+    aliases: tuple[str, ...]
+    keys: frozenset[str]  # all that lead here: names, aliases and addresses
+    shared: bool = True  # whether the whole team can read what it is named from
+    documents: tuple[DocumentSubject, ...] = ()  # about its subject, and read by no model
+    entities: tuple[StoredEntity, ...] = ()  # the first one names it
+    foreign: frozenset[Reference] = frozenset()  # claims about other things of the same name
+    saved: SavedAnswer | None = None
+    redirects: tuple[str, ...] = ()  # the slugs of pages that were merged into it
+
+    @property
+    def units(self) -> set[int]:
+        """Those of the documents that are about its subject."""
+        return {each.unit for each in self.documents} | {each.at[0] for each in self.entities if each.entity.main}
+
+    def continues(self, earlier: "PageMeta") -> bool:
+        """Whether this is the same page as one of another day, perhaps under a new name."""
+        return not set(self.items).isdisjoint(earlier.items)
+
+    @property
+    def items(self) -> list[tuple[str, str]]:
+        """Those that make the page, each with its key unless all of it is about the subject."""
+        items = [(each.subject.source.item, "") for each in self.documents]
+        return items + [(e.entity.source.item, "" if e.entity.main else e.entity.key) for e in self.entities]
+
+    @property
+    def placements(self) -> set[Reference]:
+        return {(each.at[0], spot.position) for each in self.entities for spot in each.entity.placements}
+
+    @property
+    def place(self) -> dict[str, list[int] | list[str]]:
+        """The parameters of `wiki.on_page`."""
+        placed = list(self.placements)
+        return {
+            "units": list(self.units),
+            "keys": list(self.keys),
+            "placed_in": [unit for unit, _ in placed],
+            "placed_at": [position for _, position in placed],
+        }
+
+
+@dataclass(kw_only=True, eq=False)
+class Statement:
+    claim: Claim
+    repeats: list[Evidence] = field(default_factory=list)
+    disputes: list[Claim] = field(default_factory=list)
+    weight: int = 0  # for a gathered statement, how much it is about the subject
+    home: PageMeta | None = None  # for a statement gathered from another document, that one's page
+    at: Reference = (0, 0)  # on a model's page, where its claim is stored
+    names: list[PageMeta] = field(default_factory=list)  # there too, the other pages that it is about
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        """The first place that says it, and the last few."""
+        return list(dict.fromkeys([*self.claim.quotes, *self.repeats[1 - MAX_CITATIONS :]]))
+
+    @property
+    def rewritable(self) -> bool:
+        claim = self.claim
+        return claim.portable and claim.kind == "statement" and not claim.level
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    heading: str | None  # None: the main document, under its own headings
+    style: Literal["document", "gathered"]
+    statements: list[Statement]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Dispute:
+    sides: list[Statement]
+    ranked: bool  # the schema puts the first side's source above the others
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    day: date
+    statement: Statement
+    superseded_by: Claim | None = None
+    revised: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chapter:
+    headings: tuple[str, ...]
+    body: list[Statement | Dispute]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewrite:
+    """Prose that stands in for the `covered` ones of `statements`."""
+
+    statements: list[Statement]
+    sentences: tuple[Sentence, ...]
+    covered: frozenset[Statement]
+
+
+@dataclass(kw_only=True)
+class Outline:
+    """The claims of a model's page. Without prose, each is shown as its own sentence."""
+
+    lead: list[Statement]
+    chapters: list[Chapter]
+    timeline: list[Event]
+    omitted: int = 0
+    summary: Rewrite | None = None
+    rewrites: list[Rewrite] = field(default_factory=list)
+
+    def statements(self) -> Iterator[Statement]:
+        """All that hold now."""
+        yield from self.lead
+        for part in (each for chapter in self.chapters for each in chapter.body):
+            yield from part.sides if isinstance(part, Dispute) else [part]
+        yield from (each.statement for each in self.timeline if not each.superseded_by and not each.revised)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    head: PageMeta
+    summary: Statement | None = None  # of an extractive page
+    summary_leads: bool = False  # false when the page's own opening lines hold it
+    outline: Outline | None = None  # of a model's page
+    directory: list[tuple[str, PageMeta, Statement]] = field(default_factory=list)  # the overview's, by plural
+    sections: list[Section] = field(default_factory=list)
+    corrections: list[tuple[Statement, bool]] = field(default_factory=list)  # each with whether it is restricted
+    # What this reader can see, but not the whole team.
+    restricted_outline: Outline | None = None
+    restricted: list[Section] = field(default_factory=list)
+    wholly_restricted: bool = False
+    related: list[PageMeta] = field(default_factory=list)
+    backlinks: list[PageMeta] = field(default_factory=list)
+    targets: dict[str, list[PageMeta]] = field(default_factory=dict)  # every key that was looked up, and where it leads
+    units: frozenset[int] = frozenset()  # its corrections, and on a model's page all whose claims bear on it
+
+    def statements(self) -> list[Statement]:
+        outlined = (each for part in (self.outline, self.restricted_outline) if part for each in part.statements())
+        plain = (each for section in (*self.sections, *self.restricted) for each in section.statements)
+        corrections = (each for each, _ in self.corrections)
+        return list(dict.fromkeys([*filter(None, [self.summary]), *outlined, *plain, *corrections]))
+
+    def conflicts(self) -> list[list[Claim]]:
+        """The sides of each dispute."""
+        outlines = filter(None, (self.outline, self.restricted_outline))
+        parts = (part for each in outlines for chapter in each.chapters for part in chapter.body)
+        found = [[side.claim for side in part.sides] for part in parts if isinstance(part, Dispute)]
+        found += [[each.claim, other] for each in self.statements() for other in each.disputes]
+        return list({frozenset(sides): sides for sides in reversed(found)}.values())[::-1]

@@ -1,0 +1,103 @@
+"""Which claims of a page are rewritten together, and which stored prose still fits them."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from compiler.pages.page_model import Outline, PageMeta, Rewrite, Statement
+from compiler.verify.agreement.check import EvidenceText, unknown_details
+from schema.conventions import SUMMARY
+from schema.derived import Prose
+from text.words import terms
+
+# Claims in one block, and in a summary's. A page with fewer than SHORT is its own summary.
+BLOCK, SUMMARISED, SHORT = 12, 8, 14
+# The share of a claim's terms that the sentences citing it must have, to stand for it.
+KEPT = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Block:
+    """Claims that one piece of prose restates. A summary may leave out those after the first `required`."""
+
+    heading: str
+    statements: list[Statement]
+    required: int
+    summary: bool = False
+
+    @property
+    def claims(self) -> tuple[str, ...]:
+        return tuple(map(identity, self.statements))
+
+
+def identity(statement: Statement) -> str:
+    return hashlib.sha256(f"{statement.claim.evidence.source.item}{statement.claim.text}".encode()).hexdigest()[:24]
+
+
+def title(head: PageMeta) -> str:
+    return head.entities[0].entity.name if head.entities else head.title
+
+
+def blocks(outline: Outline, name: str) -> Iterator[Block]:
+    runs = list(_runs(outline))
+    if outline.lead:
+        long = len(outline.lead) + sum(len(run) for _, run in runs) >= SHORT
+        chosen = [*outline.lead, *(run[0] for _, run in runs if long)][:SUMMARISED]
+        if len(chosen) > 1 or name.casefold() not in chosen[0].claim.text.casefold():
+            yield Block(heading=SUMMARY, statements=chosen, required=len(outline.lead), summary=True)
+    for heading, run in runs:
+        for chunk in (run[start : start + BLOCK] for start in range(0, len(run), BLOCK)):
+            # A source's own sentences are prose already, and so are two that follow each other in it.
+            alone = len({each.at[0] for each in chunk}) == 1
+            if not alone or (len(chunk) > 2 and any(each.claim.wording for each in chunk)):
+                yield Block(heading=heading, statements=chunk, required=len(chunk))
+
+
+def attach(outline: Outline, head: PageMeta, stored: Sequence[Prose]) -> list[Prose]:
+    """Uses the prose whose every claim is still there, so that it outlasts an addition and never a removal."""
+    own = sorted(
+        (each for each in stored if each.sentences and each.title == title(head)), key=lambda p: -len(p.claims)
+    )
+    runs, used = list(_runs(outline)), []
+    outline.summary, outline.rewrites = None, []
+    anywhere = {identity(each): each for each in [*(each for _, run in runs for each in run), *outline.lead]}
+    for each in own:
+        if each.heading == SUMMARY and anywhere.keys() >= set(each.claims) and outline.summary is None:
+            outline.summary = _rewrite(each, anywhere, [])
+            used.append(each)
+    for heading, run in runs:
+        free = {identity(each): each for each in run}
+        for each in own:
+            if each.heading == heading and free.keys() >= set(each.claims):
+                outline.rewrites.append(_rewrite(each, free, outline.lead))
+                free = {claim: statement for claim, statement in free.items() if claim not in each.claims}
+                used.append(each)
+    return used
+
+
+def _runs(outline: Outline) -> Iterator[tuple[str, list[Statement]]]:
+    for chapter in outline.chapters:
+        for free, run in groupby(chapter.body, lambda each: isinstance(each, Statement) and each.rewritable):
+            if free:
+                yield "§ " + " › ".join(chapter.headings), [each for each in run if isinstance(each, Statement)]
+
+
+def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Statement]) -> Rewrite:
+    """A claim that the prose skips, or whose figures, names or gist it drops, is still shown as itself."""
+    given = [statements[claim] for claim in prose.claims]
+    # What the summary has named may be "the company" further down.
+    introduced = [prose.title, prose.heading, *(each.claim.text for each in lead)]
+    whole = EvidenceText(quotes=[sentence.text for sentence in prose.sentences], context=introduced)
+
+    def keeps(at: int) -> bool:
+        own = set(terms(given[at].claim.text)) - set(terms(prose.title))
+        said = terms(" ".join(sentence.text for sentence in prose.sentences if at in sentence.claims))
+        return (
+            bool(said)
+            and len(own.intersection(said)) >= KEPT * len(own)
+            and not unknown_details(given[at].claim.text, whole)
+        )
+
+    covered = frozenset(each for at, each in enumerate(given) if keeps(at))
+    return Rewrite(statements=given, sentences=prose.sentences, covered=covered)

@@ -1,0 +1,34 @@
+"""Which of a page's citations a reviewer stands behind, and which are old with nobody behind them."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_model import Page, Statement
+from schema.api.responses import Approval
+from schema.derived import Evidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewStatus:
+    approvals: Mapping[Evidence, Approval] = field(default_factory=dict)
+    unconfirmed: Collection[Evidence] = ()
+
+
+def of(catalog: Catalog, page: Page, cited: Collection[Evidence]) -> ReviewStatus:
+    approvals = catalog.view.approvals(cited) if catalog.rules.approved else {}
+    old = unconfirmed(page, approvals, catalog.rules.old_before) if catalog.rules.old_before else []
+    return ReviewStatus(approvals=approvals, unconfirmed={e for each in old for e in each.evidence if e in cited})
+
+
+def unconfirmed(page: Page, approved: Collection[Evidence], before: date) -> list[Statement]:
+    """An undated source has no age, and what happened on a day does not grow old."""
+    outlines = filter(None, (page.outline, page.restricted_outline))
+    events = {event.statement for each in outlines for event in each.timeline if not event.revised}
+    return [
+        each
+        for each in page.statements()
+        if each not in events
+        if all((quote.source.dated or before) < before and quote not in approved for quote in each.evidence)
+    ]

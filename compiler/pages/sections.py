@@ -1,0 +1,140 @@
+"""Sorts the claims of a model's page into its summary, sections, disputes and timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from compiler.link.relations import Relations
+from compiler.pages.page_model import Chapter, Dispute, Event, Outline, Statement
+from schema.conventions import SOURCE_HEADINGS, SUMMARY, TIMELINE, Template
+from schema.derived import Reference
+from store.wiki.wiki_reader import StoredClaim
+
+# Claims in a summary; those of other sources in a section or timeline, where the latest stay; and edits shown.
+MAX_LEADING, MAX_GATHERED, MAX_REVISED = 4, 120, 5
+ELSEWHERE = "From other sources"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placed:
+    held: StoredClaim
+    section: str | None = None
+    primary: bool = False
+    main: bool = False  # from a document that is about this subject
+
+
+def shared_part(template: Template, placed: Sequence[Placed], relations: Relations, *, leads: bool = True) -> Outline:
+    sorter = _Sorter(template, relations, leads=leads)
+    for each in placed:
+        sorter.add(each)
+    if leads:
+        sorter.find_lead()
+    return sorter.finish()
+
+
+def narrower_part(template: Template, placed: Sequence[Placed], relations: Relations) -> Outline:
+    """What a reader can see beyond the whole team's claims, and how it bears on those."""
+    sorter = _Sorter(template, relations, leads=False)
+    for each in placed:
+        at = each.held.at
+        bearing = [*relations.rivals(at), *filter(None, [relations.successor(at)])]
+        if not any(held.shared for held in relations.fact(at)) or any(not held.shared for held in bearing):
+            sorter.add(each)
+    return sorter.finish()
+
+
+class _Sorter:
+    def __init__(self, template: Template, relations: Relations, *, leads: bool) -> None:
+        self.order, self.relations, self.leads = list(template.sections), relations, leads
+        self.regular = [heading for heading in self.order if heading not in (SOURCE_HEADINGS, SUMMARY, TIMELINE)]
+        self.done: set[Reference] = set()
+        self.lead: list[Statement] = []
+        self.chapters: dict[tuple[str, ...], tuple[int, Chapter]] = {}
+        self.events: list[Event] = []
+        self.placed: dict[Statement, Placed] = {}
+
+    def add(self, placed: Placed) -> None:
+        held, relations = placed.held, self.relations
+        fact, step = relations.fact(held.at), placed.main and held.claim.number is not None
+        if fact[0].at in self.done and not step:
+            return
+        self.done.add(fact[0].at)
+        statement = self._statement(held, main=placed.main)
+        self.placed[statement] = placed
+        if successor := relations.successor(held.at):
+            corrected = successor.claim.effective or successor.claim.said or date.min
+            self.events.append(Event(day=corrected, statement=statement, superseded_by=successor.claim))
+            # What holds now takes the old claim's place, wherever the model filed it.
+            moved = replace(successor, claim=replace(successor.claim, headings=held.claim.headings))
+            self.add(replace(placed, held=moved))
+        elif rivals := relations.rivals(held.at):
+            sides = sorted([held, *rivals], key=relations.precedence)
+            self.done.update(each.at for each in rivals)
+            ranked = relations.rank(sides[0]) < relations.rank(sides[1])
+            dispute = Dispute(sides=[self._statement(each, main=False) for each in sides], ranked=ranked)
+            self._body(placed).extend([statement, dispute] if step else [dispute])
+        elif placed.section == TIMELINE and not step and (day := held.claim.effective or held.claim.said):
+            self.events.append(Event(day=day, statement=statement))
+        elif placed.section == SUMMARY and statement.rewritable and self._may_lead(placed):
+            self.lead.append(statement)
+        else:
+            self._body(placed).append(statement)
+
+    def find_lead(self) -> None:
+        """Where no claim says what the subject is, the first that its sources make opens the page."""
+        homes = {each: chapter for chapter in self._chapters() for each in chapter.body}
+        first = next((each for each in self.placed if each in homes and each.rewritable), None)
+        if first and not self.lead:
+            homes[first].body.remove(first)
+            self.lead.append(first)
+
+    def finish(self) -> Outline:
+        omitted = 0
+        for chapter in self._chapters():
+            gathered = [each for each in chapter.body if isinstance(each, Statement) and not self.placed[each].main]
+            for each in gathered[:-MAX_GATHERED]:
+                chapter.body.remove(each)
+                omitted += 1
+        dated = {event.statement for event in self.events}
+        revised = [
+            Event(day=each.claim.said, statement=each, revised=True)
+            for each in self.placed
+            if each.claim.revised and each.claim.said and each.rewritable and each not in dated
+        ]
+        events = sorted([*self.events, *revised[:MAX_REVISED]], key=lambda each: (each.day, each.statement.claim.order))
+        return Outline(
+            lead=list(self.lead),
+            chapters=[chapter for chapter in self._chapters() if chapter.body],
+            timeline=events[-MAX_GATHERED:],
+            omitted=omitted + len(events[:-MAX_GATHERED]),
+        )
+
+    def _may_lead(self, placed: Placed) -> bool:
+        """A document about the subject introduces it better than remarks from elsewhere."""
+        room = self.leads and len(self.lead) < MAX_LEADING
+        return room and (placed.main or not any(self.placed[s].main for s in self.lead))
+
+    def _chapters(self) -> list[Chapter]:
+        return [chapter for _, chapter in sorted(self.chapters.values(), key=lambda pair: pair[0])]
+
+    def _body(self, placed: Placed) -> list[Statement | Dispute]:
+        claim, headings = placed.held.claim, placed.held.claim.headings
+        # Steps, lists and tables mean what their own heading says.
+        kept = placed.main and (
+            placed.section not in self.regular or (headings and not Statement(claim=claim).rewritable)
+        )
+        if not kept:
+            headings = (placed.section if placed.section in self.regular else "Details",)
+            # Beside a document's own headings, "Rules" would suggest that the rest are none.
+            documented = self.order[:1] == [SOURCE_HEADINGS] and any(each.main for each in self.placed.values())
+            headings = (ELSEWHERE,) if documented and not placed.main and headings not in self.chapters else headings
+        slots = [each for each in ([SOURCE_HEADINGS] * bool(kept) + [*headings[:1]]) if each in self.order]
+        position = -1 if not headings else self.order.index(slots[0]) if slots else len(self.order)
+        return self.chapters.setdefault(headings, (position, Chapter(headings=headings, body=[])))[1].body
+
+    def _statement(self, held: StoredClaim, *, main: bool) -> Statement:
+        claim = held.claim
+        if not main and not claim.cells:  # away from its list, a step is a sentence
+            claim = replace(claim, kind="statement", level=0, number=None)
+        repeats = [each.claim.evidence for each in self.relations.fact(held.at) if each.at != held.at]
+        return Statement(claim=claim, repeats=repeats, at=held.at)

@@ -1,0 +1,57 @@
+"""Finds the statement that best introduces a subject."""
+
+import re
+from functools import lru_cache
+
+from compiler.pages.page_model import PageMeta, Section, Statement
+from schema.derived import Weight
+from text.words import terms
+
+_DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
+_PERSONAL = re.compile(r"\b[Ii]\b|@|^[a-z]+ |^Channel purpose")
+
+
+def defines(head: PageMeta, text: str) -> bool:
+    match = _DEFINES.search(text[:140])
+    subject = _spelled(text[: match.start()]) if match else ""
+    return bool(subject) and subject in map(_spelled, (head.title, *head.aliases))
+
+
+def take(head: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
+    """The summary, and whether it goes on top. It leaves its section unless that would leave a gap."""
+    statements = sections[0].statements
+    if sections[0].style == "gathered":
+        pool = [(section, each) for section in sections for each in section.statements]
+        section, best = max(pool, key=lambda pair: _worth(head, pair[1]) - (pair[0] is not sections[0]))
+        section.statements.remove(best)
+        return best, True
+    at, best = max(enumerate(statements[:120]), key=lambda pair: _worth(head, pair[1]) + _prominence(*pair))
+    if not best.claim.portable or best.claim.kind == "row":
+        return best, False
+    if at == 0 and best.claim.kind == "statement":
+        statements.remove(best)
+        return best, True
+    return best, bool(best.claim.headings) and at > 3
+
+
+def _worth(head: PageMeta, statement: Statement) -> float:
+    claim, name = statement.claim, set(_terms(head.title))
+    naming = len(name.intersection(_terms(claim.text))) / max(len(name), 1)
+    opens = _spelled(claim.text).startswith(_spelled(head.title))
+    form = {"statement": 1, "item": 0}.get(claim.kind, -2) + 2 * claim.portable - (len(claim.text) > 300)
+    defining = statement.weight == Weight.DECLARED or defines(head, claim.text)
+    personal = bool(_PERSONAL.search(claim.text))
+    return 4 * defining + 1.5 * naming + opens + form - 1.5 * personal + min(len(statement.repeats), 2) / 2
+
+
+def _prominence(position: int, statement: Statement) -> float:
+    return 1.5 * (not statement.claim.headings) + (position == 0) - min(position, 12) / 5
+
+
+def _spelled(text: str) -> str:
+    return "".join(_terms(re.sub(r"\(.*?\)", "", text) if "(" in text else text))
+
+
+@lru_cache(maxsize=64)
+def _terms(text: str) -> tuple[str, ...]:
+    return tuple(terms(text))

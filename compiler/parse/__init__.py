@@ -1,0 +1,1 @@
+"""Turns stored originals into parsed text."""

@@ -1,0 +1,171 @@
+"""Writes and stores again the pages of a team's repo that a change can reach, and no others."""
+
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+
+from compiler.git import repository
+from compiler.link import compare_claims
+from compiler.llm import write_prose
+from compiler.pages import llm_page, merges, prose
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_model import Page, PageMeta
+from compiler.pages.prose import Block
+from compiler.render import page_inputs
+from compiler.render.page_markdown import redirect, render
+from schema.derived import OVERVIEW_KEY, Prose
+from schema.progress import Progress, Stream
+from schema.settings import Settings
+from store.acl import access
+from store.db import Connection, DatabaseError
+from store.db.queries import column, rows, run, table, texts, value
+from store.sources.sources import Team
+from store.wiki.extractions import PROSE, to_json, unit_key
+from store.wiki.wiki_reader import WikiReader
+from text.words import shorten
+
+# Up to this many statements that open alike, writing their pages again is quicker than telling whether one changed.
+FEW_ECHOES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    page: Page
+    stored: list[Prose] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)  # all that may have prose
+    unsent: bool = False  # it has other blocks too, which may not go to the model
+
+    def unwritten(self, style: str | None = None) -> list[Block]:
+        """The blocks that have no prose in this style or, without one, in any."""
+        done = {(written.heading, written.claims) for written in self.stored if style in (None, written.style)}
+        return [block for block in self.blocks if (block.heading, block.claims) not in done]
+
+
+def team_views(db: Connection, settings: Settings, team: Team) -> tuple[Catalog, WikiReader]:
+    """The pages as the whole team reads them, and the part of that which may go to a model."""
+    view = WikiReader(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id)
+    return Catalog(view), replace(view, reader=replace(view.reader, outbound=access.outbound(db, settings)))
+
+
+def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
+    """It uses the prose that is stored, and calls no model."""
+    catalog, outbound = team_views(db, settings, team)
+    stale = value(db, "stored_pages.take_stale", team=team.id)
+    keys = {*column(db, "stored_pages.unsettled", team=team.id), *(_reached(db, team, catalog, stale) if stale else ())}
+    if not keys:
+        return
+    run(db, "stored_pages.drop_pages", team=team.id, keys=[*keys])
+    kept: list[tuple[str, Prose]] = []
+    heads, tracer = catalog.named(keys), page_inputs.Tracer(db, team.id)
+    for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
+        try:
+            drafted = draft_page(catalog, outbound, head)
+        except DatabaseError:
+            raise
+        except Exception as error:  # a fault on one page must not keep another's retracted text in git
+            run(db, "prose.keep_stale", team=team.id, key=head.key)
+            progress.announce(
+                f"Warning: the page {head.slug} is left out ({type(error).__name__}); please report this."
+            )
+        else:
+            kept += [(drafted.page.head.key, needed) for needed in _store(catalog, team, tracer, drafted)]
+    records = [to_json(PROSE, each) for _, each in kept]
+    run(db, "readings.set_prose", team=team.id, keys=[*keys], pages=[key for key, _ in kept], records=records)
+
+
+def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
+    heads, stored = catalog.reached(stale), rows(db, "stored_pages.reached_by", team=team.id, keys=texts(stale))
+    # When a model's pages join or part, so do the pages under their other names.
+    others = {key for head in heads if head.entities for key in head.keys}
+    others |= {key for row in stored if row["article"] for key in row["keys"]}
+    heads, stored = (
+        heads + catalog.reached(others),
+        stored + rows(db, "stored_pages.reached_by", team=team.id, keys=texts(others)),
+    )
+    keys = {OVERVIEW_KEY, *(head.key for head in heads), *(row["key"] for row in stored)}
+    keys = merges.partners(catalog.rules.merges, keys)
+    # A page that came, went or was renamed also changes the pages that link to it,
+    # and a statement changes the pages that it repeats or disputes.
+    before = {
+        (r["slug"], r["title"], frozenset(r["keys"]))
+        for r in rows(db, "stored_pages.named", team=team.id, keys=[*keys])
+    }
+    after = {(head.slug, head.title, head.keys) for head in catalog.named(keys)}
+    moved = {key for _, _, reaching in before ^ after for key in reaching}
+    echoes = set(filter(compare_claims.is_echo, stale))
+    if muted := column(db, "stored_pages.muted", team=team.id, keys=texts(echoes), few=FEW_ECHOES):
+        keys.update(column(db, "stored_pages.disputing_the_past", team=team.id))
+    keys.update(column(db, "stored_pages.consulting", team=team.id, keys=texts(moved | echoes.difference(muted))))
+    if catalog.rules.corrected:  # a correction may stand on the page of a copy, whose keys it does not have
+        units = (key for key in stale if key.startswith("#"))
+        keys.update(column(db, "stored_pages.consulting", team=team.id, keys=texts(units)))
+    return keys.union(column(db, "stored_pages.consulting_articles", team=team.id, keys=texts([*stale, *others])))
+
+
+def draft_page(catalog: Catalog, outbound: WikiReader, head: PageMeta) -> Draft:
+    page = llm_page.page(catalog, head)
+    if not page.outline or not head.entities:
+        return Draft(page=page)
+    stored = [each for each in catalog.view.prose(head.key) if each.title == prose.title(head)]
+    every, namer = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
+    sendable = outbound.readable_among({namer, *(each.at[0] for block in every for each in block.statements)})
+    blocks = [block for block in every if sendable >= {namer, *(each.at[0] for each in block.statements)}]
+    return Draft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
+
+
+def _store(catalog: Catalog, team: Team, tracer: page_inputs.Tracer, draft: Draft) -> list[Prose]:
+    """Returns the prose that the page goes on needing."""
+    page, head = draft.page, draft.page.head
+    known = {(each.heading, each.claims): each for each in draft.stored}
+    current = [known[key] for block in draft.blocks if (key := (block.heading, block.claims)) in known]
+    # Earlier prose only bridges a gap. Kept any longer, it would make a page depend on when it was compiled.
+    usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current
+    used = prose.attach(page.outline, head, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
+    unwritten, styles = draft.unwritten(), {written.style for written in current}
+    db, named = catalog.view.db, {"team": team.id, "key": head.key, "title": head.title}
+    rendered = render(catalog, page)
+    revisions = tracer.of_page(page, rendered)
+    stored = run(
+        db,
+        "stored_pages.add_page",
+        slug=head.slug,
+        type=head.type,
+        summary=one_line(page),
+        keys=texts(sorted(head.keys)),
+        consulted=texts(sorted([*page.targets, *map(unit_key, page.units)])),
+        article=page.outline is not None,
+        prose_size=sum(map(write_prose.size, unwritten or draft.blocks)),
+        style=styles.pop() if len(styles) == 1 and not unwritten else None,
+        revisions=revisions,
+        summary_revisions=revisions if len(revisions) == 1 else tracer.of_summary(page),
+        **named,
+        **_file(rendered.markdown),
+    )
+    for slug in head.redirects:
+        run(db, "stored_pages.add_redirect", slug=slug, revisions=revisions, **named, **_file(redirect(head)))
+    pairs = (pair for sides in page.conflicts() for pair in permutations((each.evidence for each in sides), 2))
+    disputes = [
+        {"id": a.parsed_text, "start": a.start, "length": len(a.quote), "rival": b.parsed_text} for a, b in pairs
+    ]
+    if stored and disputes:
+        run(db, "claim_queue.add_disputes", team=team.id, slug=head.slug, rows=table(disputes))
+    return list(dict.fromkeys([*used, *current]))
+
+
+def _file(markdown: str) -> dict[str, str]:
+    return {"markdown": markdown, "git_hash": repository.blob_hash(markdown)}
+
+
+def one_line(page: Page) -> str:
+    first = next(iter(page.statements()), None)
+    if first is None:
+        return (
+            shorten(page.head.saved.question, 160)
+            if page.head.saved
+            else "The team's main pages." * bool(page.directory)
+        )
+    claim, summary = first.claim, page.outline and page.outline.summary
+    text = summary.sentences[0].text if summary else " ".join(claim.text.split())
+    line = shorten(text, 160) + ("…" if len(text) > 160 else "")
+    source = claim.evidence.source
+    quoted = source.kind == "message" and (page.summary or not page.outline)
+    return f"“{line}” ({source.author or source.title}, {source.dated})" if quoted else line

@@ -1,0 +1,200 @@
+"""The render step: a page as Markdown, with a footnote for every statement."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, starmap
+
+import yaml
+
+from compiler.pages import review_status
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_model import Page, PageMeta, Section, Statement
+from compiler.pages.review_status import ReviewStatus
+from compiler.render import llm_page_body
+from compiler.render.statements import Layout, headings, page_link
+from schema.derived import Evidence, SavedAnswer
+from text import markup
+from text.markup import escape, line_start
+from text.plurals import counted
+from text.words import shorten
+
+# A footnote repeats only the start of a long quote, which an extractive page has in full just above it.
+QUOTED, QUOTED_IN_ARTICLE = 120, 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rendered:
+    properties: dict[str, object]
+    body: str
+    citations: list[Evidence]  # footnote n is citations[n - 1]
+    confirmation: ReviewStatus
+
+    @property
+    def markdown(self) -> str:
+        return f"{front_matter(self.properties)}\n{self.body}"
+
+
+def front_matter(properties: Mapping[str, object]) -> str:
+    given = {name: value for name, value in properties.items() if value}
+    return f"---\n{yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=500)}---\n"
+
+
+def origin_url(evidence: Evidence) -> str:
+    """Nothing for a local file, whose address is a path on the server."""
+    url = evidence.source.url
+    return url + evidence.fragment if url and not url.lower().startswith("file:") else ""
+
+
+def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = origin_url) -> Rendered:
+    body = _Body(page)
+    blocks = list(body.whole())
+    cited = list(body.numbers)
+    confirmed = review_status.of(catalog, page, body.numbers)
+    sources = {evidence.source.item: evidence.source for evidence in cited}.values()
+    dated = max((source.dated for source in sources if source.dated), default=None)
+    head = page.head
+    front: dict[str, object] = {
+        "title": head.title,
+        "type": head.type,
+        "aliases": list(head.aliases),
+        "sources": len(sources),
+        "date": dated,
+    }
+    count = counted(len(sources), "source")
+    longest = QUOTED_IN_ARTICLE if page.outline or head.saved else QUOTED
+    parts = [
+        f"# {escape(head.title)}",
+        f"{head.type.capitalize()} · {count} · {f'latest dated {dated}' if dated else 'undated'}"
+        + f" · {len(confirmed.approvals)} of {counted(len(cited), 'citation')} approved" * bool(confirmed.approvals)
+        + f" · {len(confirmed.unconfirmed)} old and unconfirmed" * bool(confirmed.unconfirmed),
+        *blocks,
+        *_page_list("Related pages", page.related),
+        *_page_list("Backlinks", page.backlinks),
+        "\n".join(
+            _footnote(n, each, body.places.get(each, ()), url_of, longest) + _standing(each, confirmed)
+            for n, each in enumerate(cited, 1)
+        ),
+    ]
+    return Rendered(properties=front, body="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
+
+
+def redirect(head: PageMeta) -> str:
+    """What stays in git of a page that was merged into this one."""
+    return f"---\ntype: redirect\n---\n\nThis page was merged into {page_link(head)}.\n"
+
+
+def _standing(evidence: Evidence, confirmed: ReviewStatus) -> str:
+    if approval := confirmed.approvals.get(evidence):
+        return f" · **Approved** by {escape(approval.reviewer)} on {approval.day}"
+    return " · **Unconfirmed**" * (evidence in confirmed.unconfirmed)
+
+
+def _page_list(heading: str, pages: Sequence[PageMeta]) -> list[str]:
+    return [f"## {heading}", " · ".join(map(page_link, pages))] if pages else []
+
+
+def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable[[Evidence], str], longest: int) -> str:
+    source = evidence.source
+    quote = shorten(evidence.quote.strip(), longest)
+    cut = " …" if quote != evidence.quote.strip() else ""
+    if source.kind == "message":
+        place = ", ".join(str(part) for part in (source.title, source.author, source.dated) if part)
+    else:
+        place = " › ".join([source.path + (f", page {evidence.page}" if evidence.page else ""), *above[-1:]])
+    url = url_of(evidence)
+    return f'[^{n}]: "{escape(quote)}"{cut} {markup.link(escape(place), url) if url else escape(place)}'
+
+
+class _Body(Layout):
+    def whole(self) -> Iterator[str]:
+        page = self.page
+        main = page.head.documents[0].subject if page.head.documents else None
+        mains = [
+            each.entity.source for each in page.head.entities if each.entity.main and each.shared == page.head.shared
+        ]
+        if page.wholly_restricted:
+            yield "> **Restricted.** Not everyone in this team can read this page's sources."
+        if any(source.outdated for source in (mains or ([main.source] if main and page.summary else []))[:1]):
+            yield "> **Outdated.** The main source marks itself as out of date."
+        yield from starmap(self._correction, page.corrections)
+        if page.head.saved:
+            yield from self._saved(page.head.saved)
+        if not page.summary:
+            yield from self._article()
+        if page.summary and page.summary_leads:
+            gathered = not main or page.summary.claim.evidence.source != main.source
+            yield self._gathered(page.summary) if gathered else line_start(self.cited(page.summary))
+        for section in page.sections:
+            yield from self._section(section, depth=2)
+            if main and main.omitted and section.heading is None:
+                yield f"*This page leaves out {main.omitted:,} more statements of a long source. Search covers them.*"
+        if page.summary:
+            yield from self._article()
+        if page.restricted or page.restricted_outline:
+            yield "## Restricted"
+            yield "> Not everyone in this team can read what follows."
+            yield from llm_page_body.outline(self, page.restricted_outline, depth=3) if page.restricted_outline else ()
+            for section in page.restricted:
+                yield from self._section(section, depth=3)
+
+    def _correction(self, correction: Statement, restricted: bool) -> str:
+        claim = correction.claim
+        about = ", ".join([*claim.headings, str(claim.said), *["restricted"] * restricted])
+        return f"> **Correction** ({escape(about)}): {self.cited(correction)}"
+
+    def _article(self) -> Iterator[str]:
+        if self.page.outline:
+            yield from llm_page_body.outline(self, self.page.outline, depth=2)
+            yield from llm_page_body.directory(self, self.page.directory)
+
+    def _saved(self, saved: SavedAnswer) -> Iterator[str]:
+        yield f"> Saved on {saved.saved} as the answer to: {escape(saved.question)}"
+        for kind, lines in groupby(saved.lines, lambda line: "row" if len(line) > 1 else line[0].opens):
+            cells = [
+                [escape(each.text) + "".join(self.mark(saved.citations[n]) for n in each.claims) for each in line]
+                for line in lines
+            ]
+            if kind == "row":
+                rows = [f"| {' | '.join(row)} |" for row in cells]
+                yield "\n".join([rows[0], "|" + " --- |" * len(cells[0]), *rows[1:]])
+            elif kind == "bullet":
+                yield "\n".join(f"- {line_start(row[0])}" for row in cells)
+            else:
+                yield line_start(" ".join(row[0] for row in cells))
+
+    def _section(self, section: Section, depth: int) -> Iterator[str]:
+        if section.heading:
+            yield f"{'#' * depth} {escape(section.heading)}"
+        if section.style == "gathered":
+            yield "\n".join(self._gathered_list(section.statements))
+            return
+        above: tuple[str, ...] = ()
+        for path, statements in groupby(section.statements, lambda each: each.claim.headings):
+            yield from headings(path, above, depth + bool(section.heading))
+            above = path
+            yield from self.blocks(statements)
+
+    def _gathered_list(self, statements: list[Statement]) -> Iterator[str]:
+        for _, group in groupby(statements, lambda each: (each.claim.evidence.source.item, each.claim.headings[-1:])):
+            yield f"- {self._gathered(*group)}"
+
+    def _gathered(self, *statements: Statement) -> str:
+        """Statements from one message, or from under one heading, after where they come from."""
+        first = statements[0]
+        source = first.claim.evidence.source
+        if source.kind == "message":
+            speaker = escape(f"{source.author or 'Someone'} in {source.title}")
+            return f"**{source.dated}**, {speaker}: {' '.join(map(self._quoted, statements))}"
+        label = page_link(first.home) if first.home else escape(source.title)
+        notes = [*first.claim.headings[-1:], *([str(source.dated)] if source.dated else [])]
+        notes += ["outdated"] if source.outdated else []
+        aside = f" ({escape(', '.join(notes))})" if notes else ""
+        return f"**{label}**{aside}: {' '.join(map(self.cited, statements))}"
+
+    def _quoted(self, statement: Statement) -> str:
+        claim = statement.claim
+        if claim.kind != "link":
+            return f"“{self.text(claim)}”{self.marks(statement)}"
+        title = len(claim.text.partition("\n")[0])
+        preview = f" · “{self.text(claim, title + 1)}”" if title < len(claim.text) else ""
+        return f"{self.text(claim, 0, title)}{preview}{self.marks(statement)}"

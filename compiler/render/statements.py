@@ -1,0 +1,118 @@
+"""Lays statements out as Markdown paragraphs, lists and tables, and numbers their footnotes."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from compiler.pages.page_model import Page, PageMeta, Statement
+from schema.derived import Claim, Evidence
+from schema.documents import Hyperlink
+from text import markup
+from text.markup import escape, line_start
+
+
+def page_link(head: PageMeta) -> str:
+    return f"[{escape(head.title)}]({head.slug}.md)"
+
+
+def headings(path: tuple[str, ...], above: tuple[str, ...], depth: int) -> Iterator[str]:
+    """Those of a heading path that the path above it has not opened."""
+    for index, heading in enumerate(path):
+        if path[: index + 1] != above[: index + 1]:
+            yield f"{'#' * min(6, depth + index)} {escape(heading)}"
+
+
+class Layout:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.numbers: dict[Evidence, int] = {}
+        self.places: dict[Evidence, tuple[str, ...]] = {}
+        self._files: dict[str, str] = {}  # of the pages that a sentence has linked to by name
+
+    def blocks(self, statements: Iterable[Statement]) -> Iterator[str]:
+        for shape, group in groupby(statements, lambda each: _shape(each.claim)):
+            run = list(group)
+            if shape[0] == "list":
+                yield "\n".join(self._list(run))
+            elif shape[0] == "table":
+                yield "\n".join(self._table(run))
+            elif shape[0] == "code":
+                yield "\n".join([*markup.fenced(run[0].claim.text), "", f"Source:{self.marks(run[0])}"])
+            else:
+                yield line_start(" ".join(map(self.cited, run)))
+
+    def cited(self, statement: Statement) -> str:
+        return self.sentence(statement.claim.text, statement.claim.links, [statement])
+
+    def sentence(self, text: str, links: Sequence[Hyperlink], statements: Sequence[Statement]) -> str:
+        named = self._names(text, links, [head for each in statements for head in each.names])
+        marks = "".join(dict.fromkeys(mark for each in statements for mark in self._marks(each)))
+        return re.sub(r"!$", r"\\!", markup.inline(text, [*links, *named], self._file_of)) + marks
+
+    def text(self, claim: Claim, start: int = 0, end: int | None = None) -> str:
+        end = len(claim.text) if end is None else end
+        links = [
+            replace(each, start=each.start - start, end=each.end - start)
+            for each in claim.links
+            if start <= each.start and each.end <= end
+        ]
+        return markup.inline(claim.text[start:end], links, self._file_of)
+
+    def marks(self, statement: Statement) -> str:
+        return "".join(self._marks(statement))
+
+    def mark(self, evidence: Evidence) -> str:
+        return f"[^{self.numbers.setdefault(evidence, len(self.numbers) + 1)}]"
+
+    def _marks(self, statement: Statement) -> Iterator[str]:
+        self.places[statement.claim.evidence] = statement.claim.headings
+        yield from map(self.mark, statement.evidence)
+        if statement.disputes:
+            yield " **Sources disagree**" + "".join(self.mark(each.evidence) for each in statement.disputes[:3])
+
+    def _names(self, text: str, taken: Sequence[Hyperlink], pages: Iterable[PageMeta]) -> list[Hyperlink]:
+        """Links the first mention of each page."""
+        found: list[Hyperlink] = []
+        for head in sorted(pages, key=lambda head: -len(head.title)):
+            names = sorted({each.entity.name for each in head.entities} | {*head.aliases}, key=lambda n: (-len(n), n))
+            match = re.search(rf"(?i)(?<![\w@./])({'|'.join(map(re.escape, names))})(?![\w@/])", text)
+            free = match and not any(link.start < match.end() and match.start() < link.end for link in (*taken, *found))
+            if match and free and f"={head.slug}" not in self._files:
+                self._files[f"={head.slug}"] = f"{head.slug}.md"
+                found.append(Hyperlink(start=match.start(), end=match.end(), url=f"={head.slug}"))
+        return found
+
+    def _file_of(self, key: str) -> str | None:
+        others = [head for head in self.page.targets.get(key, []) if head.slug != self.page.head.slug]
+        return f"{others[0].slug}.md" if others else self._files.get(key)
+
+    def _list(self, statements: list[Statement]) -> Iterator[str]:
+        indents: list[str] = []
+        for _, group in groupby(statements, lambda each: (each.claim.evidence.parsed_text, each.claim.block)):
+            run = list(group)
+            claim, text = run[0].claim, line_start(" ".join(map(self.cited, run)))
+            if claim.kind != "item" and indents:
+                yield f"\n{''.join(indents[: claim.level])}{text}\n"
+                continue
+            marker = "- " if claim.number is None else f"{claim.number}. "
+            indents = indents[: max(claim.level, 1) - 1]
+            yield "".join(indents) + marker + text
+            indents.append(" " * len(marker))
+
+    def _table(self, rows: list[Statement]) -> Iterator[str]:
+        headers = [escape(cell.header) for cell in rows[0].claim.cells]
+        yield f"| {' | '.join(headers)} |"
+        yield "|" + " --- |" * len(headers)
+        for row in rows:
+            cells = [self.text(row.claim, cell.start, cell.end) for cell in row.claim.cells]
+            yield f"| {' | '.join(cells)}{self.marks(row)} |"
+
+
+def _shape(claim: Claim) -> tuple[object, ...]:
+    """Neighbouring claims of one shape are laid out together."""
+    if claim.kind == "code":
+        return "code", claim.evidence.start
+    if claim.cells:
+        return "table", *(cell.header for cell in claim.cells)
+    return ("list",) if claim.kind == "item" or claim.level else ("paragraph", claim.block)

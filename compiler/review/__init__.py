@@ -1,0 +1,1 @@
+"""Applies reviewers' decisions to claims."""

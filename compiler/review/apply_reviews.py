@@ -1,0 +1,176 @@
+"""The screen step: applies reviews and draft rules to a stored unit, and undoes what they no longer ask."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from compiler.index import keyword_index
+from compiler.review import copies, withheld_links
+from compiler.review.fingerprints import Text
+from compiler.review.verdicts import Located, Verdicts
+from schema.derived import Claim, ClaimState, Entity, Evidence, Passage
+from schema.parsed_texts import ParsedText
+from store.db import Connection, session
+from store.db.database import changing_items
+from store.db.queries import column, run, value
+from store.raw import parsed
+from store.review import decisions, effects
+from store.review.effects import Status, UnitAfterReview, UnitBeforeReview
+from store.search.keyword_index import add_index
+
+AT_ONCE = 20
+# Quotes, and whether to show or hide them. Each layer lies over those before it.
+Layers = Sequence[tuple[Sequence[Evidence], bool]]
+
+
+def catch_up(db: Connection, most: int | None = None) -> None:
+    """Screens the units whose rules have changed, or whose approvals have run out."""
+    if value(db, "effects.any_expired"):
+        with changing_items(db):
+            run(db, "effects.note_expired")
+    done = 0
+    while (most is None or done < most) and value(db, "effects.unscreened", limit=1):
+        with changing_items(db):
+            for unit in column(db, "effects.unscreened", limit=AT_ONCE):
+                screen(db, unit)
+        done += AT_ONCE
+
+
+def screen_items(db: Connection, items: Sequence[str]) -> None:
+    """Their copies too, and their past, so that a rejected claim is in no answer about an earlier day."""
+    for unit in column(db, "effects.units_of", items=list(items)):
+        screen(db, unit)
+
+
+def screen(db: Connection, unit: int) -> None:
+    """Call it inside `changing_items`."""
+    given, stored = effects.load(db, unit)
+    changed = effects.save(db, unit, given, stored, work_out(db, unit, given))
+    add_index(db, [(at, keyword_index.entry(passage)) for at, passage in changed.items() if passage.pieces])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewed:
+    verdicts: Verdicts
+    texts: Mapping[int, Text]
+
+
+def reviewed(db: Connection, unit: int, given: UnitBeforeReview) -> Reviewed:
+    """Finds the reviews of the unit's items, and of those that they are copies of, in its text."""
+    quotes = [claim.evidence for claim in given.claims.values()]
+    quotes += [piece for passage in given.passages.values() for piece in passage.pieces]
+    text = texts(db, quotes)
+    current, located = {quote.source.item: text[quote.parsed_text] for quote in quotes}, []
+    # A message's copy has the same ts. A file has none, and is a unit of its own.
+    by_ts = {quote.source.ts: quote.source.item for quote in quotes}
+    for review in decisions.of_unit(db, unit):
+        reviewed_source = review.binding.evidence.source
+        item = by_ts.get(reviewed_source.ts, "") if review.inherited else reviewed_source.item
+        if own := current.get(item):
+            places = own.locate(review.binding)
+            hanging = own.hanging(places) if review.verdict in ("reject", "supersede") else []
+            located.append(Located(review=review, places=places, hanging=hanging))
+    adopted = copies.adopted(located, given.claims, [*given.entities.values()], text)
+    return Reviewed(verdicts=Verdicts(adopted, given.claims, session.now(db)), texts=text)
+
+
+def work_out(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterReview:
+    """All that people's decisions imply for the unit. It changes nothing."""
+    found, claims = reviewed(db, unit, given), given.claims
+    outcomes = {name: found.verdicts.of(name) for name in claims}
+    approved = (claims[name].evidence for name, outcome in outcomes.items() if outcome.state == "approved")
+    lead_ins = [above for quote in approved for above in found.texts[quote.parsed_text].lead_ins(quote)]
+    wholly, held = _drafts(given)
+    drafts = {name for position, name in enumerate(claims) if wholly or position in held}
+    standings = {name: _standing(outcomes[name].state, draft=name in drafts) for name in claims}
+    for name, claim in claims.items():
+        if standings[name] == "draft" and any(map(claim.evidence.overlaps, lead_ins)):
+            standings[name] = "approved"
+    shown = [claims[name] for name in claims if standings[name] in ("open", "approved")]
+    partly = {name for name in claims if outcomes[name].partly} - drafts
+    hidden = [claims[name] for name in claims if standings[name] not in ("open", "approved") and name not in partly]
+    withheld = [place for verdict in found.verdicts.withheld for place in (*verdict.places, *verdict.hanging)]
+    layers = [(_quotes(hidden), False), ([*_quotes(shown), *lead_ins], True), (withheld, False)]
+    trimmed = {at: _trim(passage, layers, shown=not wholly) for at, passage in given.passages.items()}
+    passages = {at: passage for at, (passage, _) in trimmed.items()}
+    cuts = [cut for _, some in trimmed.values() for cut in some]
+
+    def remainder(claim: Claim) -> tuple[Evidence, ...]:
+        elsewhere = [([*withheld, *(other.evidence for other in shown), *_quotes(hidden)], False)]
+        return tuple(_runs(claim.evidence, _mask(claim.evidence, elsewhere, shown=True), b"\x01+"))
+
+    statuses = [
+        Status(
+            standing=standings[name],
+            state=outcome.state,
+            review=outcome.review,
+            compatible=tuple(outcome.compatible),
+            remainder=remainder(claims[name]) if name in partly else (),
+        )
+        for name, outcome in outcomes.items()
+    ]
+    files = [text.parsed_text for text in found.texts.values() if cuts and text.parsed_text.source.kind == "file"]
+    unlinked = {key for file in files for key in withheld_links.addresses(file, given.origin, cuts)}
+
+    def keys(entity: Entity) -> list[str]:
+        unnamed = withheld_links.aliases(entity, passages.values()) if cuts else set()
+        return sorted(unnamed | unlinked.intersection(entity.refers))
+
+    return UnitAfterReview(
+        claims=statuses,
+        passages=passages,
+        cuts=frozenset((cut.parsed_text, cut.start, cut.start + len(cut.quote)) for cut in cuts),
+        subject_keys=sorted(unlinked.intersection(given.refers)),
+        entity_keys={position: keys(entity) for position, entity in given.entities.items()},
+    )
+
+
+def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
+    """By rendition, the texts that these are from."""
+    sources = {each.parsed_text: each.source for each in quotes}
+    documents = parsed.documents(db, list(sources))
+    return {at: Text(ParsedText(id=at, source=sources[at], document=each)) for at, each in documents.items()}
+
+
+def _drafts(given: UnitBeforeReview) -> tuple[bool, set[int]]:
+    """Whether all of the unit needs approval, and else which of its claims do."""
+    held = [entity for entity in given.entities.values() if entity.type in given.drafted]
+    wholly = None in given.drafted or any(entity.main for entity in held)
+    positions = {spot.position for entity in held for spot in entity.placements}
+    return wholly or (not given.entities and given.type in given.drafted), positions
+
+
+def _standing(state: ClaimState, *, draft: bool) -> str:
+    return state if state in ("approved", "rejected", "superseded") else "draft" if draft else "open"
+
+
+def _quotes(claims: Iterable[Claim]) -> list[Evidence]:
+    return [quote for claim in claims for quote in claim.quotes]
+
+
+def _trim(whole: Passage, layers: Layers, *, shown: bool) -> tuple[Passage, list[Evidence]]:
+    """Also returns what is cut."""
+    pieces, steps, cuts = list[Evidence](), list[int](), list[Evidence]()
+    for at, piece in enumerate(whole.pieces):
+        mask = _mask(piece, layers, shown=shown)
+        kept = [piece] if all(mask) else list(_runs(piece, mask, b"\x01+"))
+        steps += range(len(pieces), len(pieces) + len(kept)) if at in whole.steps else []
+        pieces += kept
+        cuts += _runs(piece, mask, b"\x00+")
+    return replace(whole, pieces=tuple(pieces), steps=tuple(steps)) if cuts else whole, cuts
+
+
+def _mask(piece: Evidence, layers: Layers, *, shown: bool) -> bytearray:
+    """For each character, whether it is shown."""
+    mask = bytearray([shown]) * len(piece.quote)
+    for quote, show in ((quote, show) for some, show in layers for quote in some if quote.overlaps(piece)):
+        start, end = max(quote.start - piece.start, 0), min(quote.start + len(quote.quote) - piece.start, len(mask))
+        mask[start:end] = bytes([show]) * (end - start)
+    return mask
+
+
+def _runs(piece: Evidence, mask: bytearray, pattern: bytes) -> Iterator[Evidence]:
+    for each in re.finditer(pattern, mask):
+        text = piece.quote[each.start() : each.end()]
+        if any(map(str.isalnum, text)):
+            yield replace(piece, start=piece.start + each.end() - len(text.lstrip()), quote=text.strip())

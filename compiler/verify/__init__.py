@@ -1,0 +1,1 @@
+"""Checks quotes and sentences against their sources."""

@@ -1,0 +1,21 @@
+"""The gate: nothing is stored unless its quote stands where it says."""
+
+from schema.derived import Extraction
+from schema.parsed_texts import Unit
+
+
+class UnsupportedQuoteError(Exception):
+    """An extractor cited text that its unit does not hold."""
+
+
+def stands(text: str, start: int, quote: str) -> bool:
+    return bool(quote.strip()) and start >= 0 and text.startswith(quote, start)
+
+
+def check(unit: Unit, extraction: Extraction) -> None:
+    texts = {parsed_text.id: parsed_text.text for parsed_text in unit.parsed_texts}
+    cited = [quote for claim, _ in extraction.claims for quote in claim.quotes]
+    cited += [piece for passage in extraction.passages for piece in passage.pieces]
+    for evidence in cited:
+        if not stands(texts.get(evidence.parsed_text, ""), evidence.start, evidence.quote):
+            raise UnsupportedQuoteError(f"{evidence.source.path} has no such quote at {evidence.start}")

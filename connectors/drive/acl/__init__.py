@@ -1,0 +1,1 @@
+"""Turns Drive's permissions, users and groups into ACLs."""

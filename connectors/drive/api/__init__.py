@@ -1,0 +1,1 @@
+"""The HTTP client for Google's APIs."""

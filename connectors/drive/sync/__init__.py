@@ -1,0 +1,1 @@
+"""Full and incremental reads of Drive."""

@@ -1,0 +1,112 @@
+"""Walks a folder and notes what is there, without reading any document."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from connectors.files.ignore import IgnoreRules
+from connectors.slack.export.archive import is_export_root
+
+HOME_MARKER = ".bible-home"
+EXPORT_ADVICE = "a Slack export; build it as its own PATH, so that private channels stay private"
+
+_CLUTTER = frozenset(
+    {
+        "#recycle",
+        "$recycle.bin",
+        ".ds_store",
+        "@eadir",
+        "__macosx",
+        "__pycache__",
+        "desktop.ini",
+        "ehthumbs.db",
+        "icon\r",
+        "lost+found",
+        "system volume information",
+        "thumbs.db",
+    }
+)
+
+
+@dataclass(kw_only=True)
+class Survey:
+    """Paths are below the root, with forward slashes. The root itself is the empty path."""
+
+    files: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)  # all that were looked into
+    refused: dict[str, str] = field(default_factory=dict)  # with the reason
+    unreadable: dict[str, str] = field(default_factory=dict)  # with the reason; may pass
+    mounts: list[str] = field(default_factory=list)
+    # Left-out files count: they show that the folder is there, and not an empty mount point.
+    inhabited: bool = False
+
+
+def survey(root: Path, without: Collection[str] = (), only: Collection[str] | None = None) -> Survey:
+    """Given `only`, it goes straight to those paths, under the same rules."""
+    found = Survey()
+    way = None if only is None else {*only, *(str(above) for each in only for above in PurePosixPath(each).parents)}
+    pending = [("", IgnoreRules())]
+    while pending:
+        path, rules = pending.pop()
+        pending += _visit(root, path, rules, without, way, found)
+    found.files.sort()
+    found.mounts.sort()
+    return found
+
+
+def cause(error: OSError) -> str:
+    return (error.strerror or type(error).__name__).lower()
+
+
+def _visit(
+    root: Path, path: str, rules: IgnoreRules, without: Collection[str], way: Collection[str] | None, found: Survey
+) -> list[tuple[str, IgnoreRules]]:
+    """Note one folder's entries, and return the subfolders to visit."""
+    folder, base = root / path, f"{path}/" if path else ""
+    if os.path.ismount(folder):
+        found.mounts.append(path)
+    try:
+        with os.scandir(folder) as listing:
+            entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+    except OSError as error:
+        found.unreadable[path] = f"cannot be read: {cause(error)}"
+        found.inhabited = True
+        return []
+    if HOME_MARKER in entries:
+        found.inhabited = True
+        return []
+    found.folders.append(path)
+    if is_export_root(folder, entries):
+        found.refused[path] = EXPORT_ADVICE
+        found.inhabited = True
+        return []
+    try:
+        rules = rules.entering(folder, base, entries)
+    except OSError as error:
+        found.unreadable[path] = f"has an ignore file that cannot be read: {cause(error)}"
+        found.inhabited = True
+        return []
+
+    subfolders = []
+    for name, is_folder in entries.items():
+        if name.lower() in _CLUTTER or (way is not None and base + name not in way):
+            continue
+        if _is_hidden(name) or base + name in without or rules.excludes(base + name, is_folder=is_folder):
+            found.inhabited = True
+        elif is_folder:
+            subfolders.append((base + name, rules))
+        else:
+            found.files.append(base + name)
+            found.inhabited = True
+    return subfolders
+
+
+def is_left_out(name: str) -> bool:
+    return name.lower() in _CLUTTER or _is_hidden(name)
+
+
+def _is_hidden(name: str) -> bool:
+    """Also the lock files and working copies that editors leave beside a document."""
+    working = name.startswith("~") and name.lower().endswith(".tmp")
+    return working or name.startswith((".", "~$")) or name.endswith("~") or name == "node_modules"

@@ -1,0 +1,100 @@
+"""Hints from the file system at what has changed in a folder. Some never come, so the folder is polled as well."""
+
+import os
+import threading
+import time
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from watchfiles import watch
+
+from connectors.files.ignore import IGNORE_FILES
+from connectors.files.walk import is_left_out, survey
+
+# A file must rest this long, so that it is not read half written.
+QUIET_SECONDS = 0.2
+# More paths at once are a copy or a checkout. It must end first, since an ignore file may be the last to arrive.
+FEW, BULK_QUIET_SECONDS = 20, 1.0
+# But one file that never rests must not keep the others waiting for good.
+LONGEST_BULK_SECONDS = 60.0
+STEP_MILLISECONDS = 50
+EVERYTHING = frozenset([""])
+
+
+class ChangeBatch:
+    """The paths that have changed, until they come to rest."""
+
+    def __init__(self) -> None:
+        self._changed: dict[str, float] = {}
+        self._bulk_began: float | None = None
+
+    def add(self, paths: Collection[str], now: float) -> None:
+        self._changed.update(dict.fromkeys(paths, now))
+        if paths and ("" in self._changed or len(self._changed) > FEW):
+            self._bulk_began = now if self._bulk_began is None else self._bulk_began
+            self._changed = {"": min(now, self._bulk_began + LONGEST_BULK_SECONDS)}
+
+    def take(self, now: float) -> frozenset[str]:
+        quiet = BULK_QUIET_SECONDS if "" in self._changed else QUIET_SECONDS
+        rested = frozenset(path for path, at in self._changed.items() if now - at >= quiet)
+        self._changed = {path: at for path, at in self._changed.items() if path not in rested}
+        self._bulk_began = self._bulk_began if self._changed else None
+        return rested
+
+
+def hints(root: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
+    """Paths below `root`, or EVERYTHING. Raises OSError or RuntimeError if it cannot be watched."""
+    while not stop.is_set():
+        yield from _within_folders(root, stop) if root.is_dir() else _of_file(root, stop)
+
+
+def _of_file(file: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
+    """Through its folder, since an editor may put another file in its place."""
+    file.stat()
+    burst = ChangeBatch()
+    for step, changed in enumerate(_changes([file.parent], stop)):
+        burst.add([file.name] * (not step or str(file) in changed), time.monotonic())
+        if burst.take(time.monotonic()):
+            yield EVERYTHING
+
+
+def _within_folders(root: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
+    """Ends when other folders may need watching. A recursive watch would follow links, and enter what is left out."""
+    folders, burst = {root / each for each in survey(root).folders}, ChangeBatch()
+    rearranged = False
+    with closing(_changes(folders, stop)) as steps:
+        for step, changed in enumerate(steps):
+            if not step:  # for what changed before the watch began
+                yield EVERYTHING
+            paths = [path for path in map(Path, changed) if path == root or _matters(path.name)]
+            rearranged = rearranged or any(
+                path in folders or path.name in IGNORE_FILES or os.path.isdir(path)  # noqa: PTH112, as it never raises
+                for path in paths
+            )
+            below = [path.relative_to(root).as_posix() for path in paths]
+            burst.add(EVERYTHING if rearranged and below else below, time.monotonic())
+            if rested := burst.take(time.monotonic()):
+                if rearranged:
+                    return
+                yield rested
+
+
+def _matters(name: str) -> bool:
+    return name in IGNORE_FILES or not is_left_out(name)
+
+
+def _changes(folders: Collection[Path], stop: threading.Event) -> Generator[set[str], None, None]:
+    """Several times a second, even if there are none."""
+    for changes in watch(
+        *folders,
+        watch_filter=None,
+        debounce=STEP_MILLISECONDS,
+        step=STEP_MILLISECONDS,
+        rust_timeout=STEP_MILLISECONDS,
+        yield_on_timeout=True,
+        stop_event=stop,
+        force_polling=False,
+        recursive=False,
+    ):
+        yield {path for _, path in changes}

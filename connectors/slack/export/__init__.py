@@ -1,0 +1,1 @@
+"""A Slack export, as a zip or a folder."""

@@ -1,0 +1,1 @@
+"""The client for Slack's Web API."""

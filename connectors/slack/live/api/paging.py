@@ -1,0 +1,66 @@
+"""Pages through a channel's history, by time wherever Slack's cursors fail."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from connectors.slack.fields import Record, flag, records, timestamp
+from connectors.slack.live.api.client import RESTARTS, Client, listed
+from connectors.slack.live.api.retries import CallError
+
+_HISTORY, _REPLIES = "conversations.history", "conversations.replies"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    messages: list[Record]  # each with a usable ts
+    unusable: int
+    limited: bool  # a free plan hides what is older
+
+    @property
+    def oldest(self) -> str:
+        return min((one["ts"] for one in self.messages), key=Decimal, default="")
+
+
+def history(client: Client, channel: str, *, oldest: str = "", latest: str = "") -> Iterator[Page]:
+    """Newest first, between bounds that are exclusive. They are applied here too, as some servers ignore them."""
+    if oldest and not latest:
+        # Given only `oldest`, Slack may page forwards from it.
+        latest = f"{time.time() + 86400:.6f}"
+    reached, stalls = latest, 0
+    while True:
+        bounds = {name: value for name, value in (("oldest", oldest), ("latest", latest)) if value}
+        try:
+            for reply in client.pages(_HISTORY, restart=False, channel=channel, **bounds):
+                page = _page(reply, _HISTORY)
+                older = [one for one in page.messages if not latest or Decimal(one["ts"]) < Decimal(latest)]
+                inside = [one for one in older if not oldest or Decimal(one["ts"]) > Decimal(oldest)]
+                page = replace(page, messages=inside)
+                reached = page.oldest or reached
+                yield page
+                if len(inside) < len(older):
+                    return
+            return
+        except CallError as error:
+            stalls = stalls + 1 if reached == latest else 0
+            if error.code != "invalid_cursor" or stalls > RESTARTS:
+                raise
+            latest = reached
+
+
+def replies(client: Client, channel: str, thread: str, seen: set[str]) -> Iterator[Page]:
+    """A thread's messages but those in `seen`, which grows. Pages repeat the parent, and a restart repeats all."""
+    for reply in client.pages(_REPLIES, channel=channel, ts=thread):
+        page = _page(reply, _REPLIES)
+        fresh = [{"thread_ts": thread, **one} for one in page.messages if one["ts"] not in seen]
+        seen.update(one["ts"] for one in fresh)
+        yield replace(page, messages=fresh)
+
+
+def _page(reply: Record, method: str) -> Page:
+    entries = listed(reply, "messages", method)
+    usable = [{**one, "ts": ts} for one in records(entries) if (ts := timestamp(one.get("ts")))]
+    shown = [one for one in usable if not flag(one.get("hidden_by_limit")) and one.get("subtype") != "hidden_by_limit"]
+    limited = flag(reply.get("is_limited")) or len(shown) < len(usable)
+    return Page(messages=shown, unusable=len(entries) - len(usable), limited=limited)

@@ -1,0 +1,76 @@
+"""The channels that the token sees."""
+
+from dataclasses import dataclass
+
+from connectors.slack.directory import Channel, is_direct_entry
+from connectors.slack.fields import Record, flag, one_line, records, string
+from connectors.slack.live.api.client import Client, listed
+from connectors.slack.live.api.retries import CallError
+from connectors.slack.live.api.scopes import lacking
+from schema.errors import SourceError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    channel: Channel  # without its members
+    member: bool  # whether the bot is one
+    archived: bool
+    external: bool
+
+    @property
+    def joinable(self) -> bool:
+        return not (self.channel.private or self.archived or self.external)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    conversations: dict[str, Conversation]
+    error: CallError | None  # what cut it short
+    public_only: bool
+
+    @property
+    def channels(self) -> list[Channel]:
+        return [found.channel for found in self.conversations.values()]
+
+    @property
+    def whole(self) -> bool:
+        return self.error is None and not self.public_only
+
+
+def conversation(entry: Record) -> Conversation | None:
+    """None for direct messages."""
+    if not (key := string(entry.get("id"))) or is_direct_entry(entry):
+        return None
+    private = entry.get("is_private") is None or flag(entry["is_private"])
+    return Conversation(
+        channel=Channel(id=key, name=one_line(entry.get("name"), key), private=private, members=frozenset()),
+        # Where it is not stated, Slack still refuses the history of a channel that the bot is not in.
+        member=flag(entry.get("is_member", True)),
+        archived=flag(entry.get("is_archived")),
+        external=flag(entry.get("is_ext_shared")) or flag(entry.get("is_pending_ext_shared")),
+    )
+
+
+def list_conversations(client: Client) -> Listing:
+    """Raises SourceError if it yields no channel at all."""
+    listing = _list(client, public_only=False)
+    if listing.error and listing.error.code == "missing_scope":
+        listing = _list(client, public_only=True)
+    if listing.error and listing.error.code == "missing_scope":
+        raise SourceError(f"Slack cannot be read, because {lacking('channels:read')}.")
+    if listing.error and not listing.conversations:
+        raise client.failure(listing.error)
+    return listing
+
+
+def _list(client: Client, *, public_only: bool) -> Listing:
+    found: dict[str, Conversation] = {}
+    try:
+        for page in client.pages(
+            "conversations.list", types="public_channel" if public_only else "public_channel,private_channel"
+        ):
+            entries = records(listed(page, "channels", "conversations.list"))
+            found |= {one.channel.id: one for one in map(conversation, entries) if one}
+    except CallError as error:
+        return Listing(conversations=found, error=error, public_only=public_only)
+    return Listing(conversations=found, error=None, public_only=public_only)

@@ -1,0 +1,95 @@
+"""The connector for a live Slack workspace."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+
+from connectors.slack.live import connection_test
+from connectors.slack.live.api.client import Client
+from connectors.slack.live.api.identity import identify
+from connectors.slack.live.archived_channels import Archives
+from connectors.slack.live.channel_filter import ChannelFilter
+from connectors.slack.live.channels import list_conversations
+from connectors.slack.live.directory_cache import DirectoryCache
+from connectors.slack.live.events.apply_events import EventBatch
+from connectors.slack.live.events.payloads import Payload
+from connectors.slack.live.events.socket_mode import app_client
+from connectors.slack.live.session import Session
+from connectors.slack.live.sync.cursor import Cursor
+from connectors.slack.live.sync.full_scan import WorkspaceScan
+from schema.errors import SourceError
+from schema.events import Depth, Event, KnownItems, Snapshot, Tenant
+from schema.source_options import Finding, SlackOptions, SlackSecrets
+
+
+class SlackWorkspace:
+    """Remembers names between calls, so keep it, and use it from one thread at a time."""
+
+    def __init__(
+        self, options: SlackOptions, secrets: SlackSecrets, *, sleep: Callable[[float], None] = time.sleep
+    ) -> None:
+        self._options = options
+        self._client = Client(options.api_url, secrets.token, sleep)
+        self._app = app_client(options, secrets.app_token, sleep) if secrets.app_token else None
+        self._session: Session | None = None
+
+    def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
+        position = Cursor.parse(cursor)
+        session = _matching(self._connect(), position)
+        yield _snapshot(session)
+        yield from WorkspaceScan(session, known, position).events(depth)
+
+    def follow(self, payloads: Sequence[Payload], *, known: KnownItems, cursor: str) -> Iterator[Event]:
+        """Report what these Events API payloads change. It never moves the cursor."""
+        position = Cursor.parse(cursor)
+        session = _matching(self._session or self._connect(), position)
+        yield Snapshot() if position.tenant else _snapshot(session)
+        yield from EventBatch(session, known, position).events(payloads)
+
+    def check(self) -> list[Finding]:
+        found: list[Finding] = []
+        try:
+            found.extend(connection_test.findings(self._connect()))
+        except SourceError as error:
+            return [*found, Finding(level="failure", text=str(error))]
+        return [*found, connection_test.app_token_finding(self._app)] if self._app else found
+
+    def match(self, known: KnownItems, cursor: str, viewer: Collection[str] | None) -> tuple[list[str], str]:
+        """The entries of `include` and `exclude` that match no channel, and the cursor that remembers the matches.
+
+        Given a `viewer`'s addresses, an entry that matches only private channels that they are not in is returned too.
+        Raises SourceError.
+        """
+        position = Cursor.parse(cursor)
+        session = _matching(self._connect(), position)
+        channels = [*list_conversations(session.client).channels, *Archives(session, known).private.values()]
+        choice = session.choice.seeing(channels)
+        entries = [*self._options.exclude, *self._options.include]
+        named = [channel for channel in channels if choice.matches(channel, entries)]
+        unmatched = choice.unmatched(
+            entries, named if viewer is None else connection_test.visible_to(session, named, viewer)
+        )
+        return unmatched, str(replace(position, matched=choice.matched))
+
+    def _connect(self) -> Session:
+        identity = identify(self._client)
+        if not self._session or self._session.identity != identity:
+            roster = DirectoryCache(self._client, identity.tenant)
+            self._session = Session(
+                choice=ChannelFilter(self._options), client=self._client, identity=identity, roster=roster
+            )
+        return self._session
+
+
+def _matching(session: Session, cursor: Cursor) -> Session:
+    if cursor.tenant not in ("", session.identity.tenant):
+        raise SourceError(
+            f"The token is for the Slack workspace {session.identity.tenant}, but this source reads {cursor.tenant}. "
+            "Give it that workspace's token, or add the other workspace as a source of its own."
+        )
+    return replace(session, choice=replace(session.choice, matched=cursor.matched))
+
+
+def _snapshot(session: Session) -> Snapshot:
+    tenant = Tenant(id=session.identity.tenant, on_grid=bool(session.identity.organisation))
+    return Snapshot(tenants=frozenset([tenant]))

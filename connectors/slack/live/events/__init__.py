@@ -1,0 +1,1 @@
+"""Receives Slack's events and applies them."""

@@ -1,0 +1,1 @@
+"""Reads a workspace's history through the Web API."""

@@ -1,0 +1,1 @@
+"""Slack's message format, which exports and live workspaces share."""

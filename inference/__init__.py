@@ -1,0 +1,1 @@
+"""The models: a language model behind an API, and small local ones for search."""

@@ -1,0 +1,1 @@
+"""Calls a language model, with a cache, a budget and a deadline."""

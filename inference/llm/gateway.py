@@ -1,0 +1,198 @@
+"""The only way to a chat model. A reply is stored under a hash of its input, and never paid for twice."""
+
+import hashlib
+import json
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+from psycopg.types.json import Jsonb
+
+from inference.llm.budget import Meter
+from inference.llm.chat import Chat
+from inference.llm.deadline import SilenceLimit
+from inference.llm.prompts import Entry, Item, Prompt, T, batches, numbered
+from inference.llm.tokens import Usage, estimate
+from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
+from schema.progress import SILENT, Progress
+from schema.settings import Endpoint, Settings
+from store.db.database import Store
+from store.db.queries import first, rows, run, value
+
+Result = TypeVar("Result")
+# Tokens of entries in one prompt; tries before a failing prompt must wait; and prompts in a row that a server may fail.
+BATCH, TRIES, STREAK = 2400, 3, 3
+log = logging.getLogger(__name__)
+
+
+class Gateway:
+    """For one build or one question. Only compiling is held to the budget, and only it waits long for a server."""
+
+    def __init__(self, store: Store, *, compiling: bool, progress: Progress = SILENT, waited: float = 0) -> None:
+        """`waited` is the seconds that an asker has already lost to a silent endpoint."""
+        writer, judge = store.settings.writer, store.settings.judge
+        assert writer and judge, "no model is set"
+        self.halted: UnavailableError | None = None  # why no more calls are made
+        self._store, self._compiling, self._progress = store, compiling, progress
+        self._endpoints = {False: writer, True: judge}
+        self._meter = Meter(store, budgeted=compiling)
+        self._silence = SilenceLimit(store.settings.answer_timeout, waited=waited)
+        self._streak = 0
+        self._warned = threading.Event()
+
+    def fingerprint(self, *prompts: Prompt[Any]) -> str:
+        """Changes with the instructions and the models behind them, and with the embedder that compares claims."""
+        space = b"multilingual" * self._store.settings.multilingual
+        return hashlib.sha256(b"".join(self._digest(each, "") for each in prompts) + space).hexdigest()[:16]
+
+    def knows(self, prompt: Prompt[Any], user: str) -> bool:
+        return bool(self._stored([self._digest(prompt, user)]))
+
+    def ask(self, prompt: Prompt[T], user: str, parsed_texts: Iterable[int]) -> T:
+        """`renditions` are all that `user` was made from."""
+        digest = self._digest(prompt, user)
+        stored = self._stored([digest])
+        reply = prompt.shape.model_validate(stored[digest]) if stored else self._call(prompt, user)
+        self._keep(prompt, digest, reply.model_dump(mode="json"), parsed_texts)
+        return reply
+
+    def recall(self, prompt: Prompt[Any], name: str) -> Any:
+        """What was remembered under this name, or None."""
+        digest = self._digest(prompt, f"\0{name}")
+        return self._stored([digest]).get(digest)
+
+    def remember(self, prompt: Prompt[Any], name: str, outcome: object, parsed_texts: Iterable[int]) -> None:
+        """Stores one part of a reply by itself, so that it serves again when the other parts have changed."""
+        self._keep(prompt, self._digest(prompt, f"\0{name}"), outcome, parsed_texts)
+
+    def verdicts(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str = "") -> list[str]:
+        """For a shape of `verdicts: [{n, verdict}]`. Each is stored alone, so another batch can reuse it."""
+        digests = [self._digest(prompt, f"{header}\0{each.heading}\0{each.text}") for each in entries]
+        known = self._stored(digests)
+        for digest, entry in zip(digests, entries, strict=True):
+            if digest in known:
+                self._keep(prompt, digest, known[digest], entry.parsed_texts)
+        unknown = list({d: each for d, each in zip(digests, entries, strict=True) if d not in known}.items())
+        waiting = deque(batches(unknown, (estimate(each.text) for _, each in unknown), BATCH))
+        while waiting:
+            batch = waiting.popleft()
+            user = f"{header}\n\n{numbered(each for _, each in batch)}".strip()
+            try:
+                said = {each.n: each.verdict for each in self._call(prompt, user).verdicts}
+            except TooLongError:
+                if len(batch) <= len(unknown) // 4 or len(batch) == 1:
+                    raise
+                waiting.extendleft([batch[len(batch) // 2 :], batch[: len(batch) // 2]])
+                continue
+            made_from = {parsed_text for _, each in batch for parsed_text in each.parsed_texts}
+            for n, (digest, _) in enumerate(batch, 1):
+                if n in said:
+                    known[digest] = said[n]
+                    self._keep(prompt, digest, said[n], made_from)
+            skipped = [pair for pair in batch if pair[0] not in known]
+            if len(skipped) * 2 > len(batch):
+                raise self._failed(prompt, user, ReplyError(f"The {prompt.step} step's reply left out most entries."))
+            waiting += [skipped] if skipped else []
+        return [known[digest] for digest in digests]
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | ModelError]]:
+        """Works on several items at once. They are drawn, and their outcomes given in order, in the caller's thread."""
+
+        def attempt(item: Item) -> Result | ModelError:
+            try:
+                return work(item)
+            except ModelError as error:
+                return error
+
+        width = self._store.settings.llm_concurrency
+        running: deque[tuple[Item, Future[Result | ModelError]]] = deque()
+        pool = ThreadPoolExecutor(width)
+        try:
+            for item in items:
+                running.append((item, pool.submit(attempt, item)))
+                while running and (running[0][1].done() or len(running) >= 4 * width):
+                    yield running[0][0], running.popleft()[1].result()
+            while running:
+                yield running[0][0], running.popleft()[1].result()
+        except BaseException:
+            self.halted = self.halted or UnavailableError("The work was interrupted.")
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _call(self, prompt: Prompt[T], user: str) -> T:
+        if self.halted:
+            raise type(self.halted)(str(self.halted))
+        with self._store.pool.connection() as db:
+            failure = first(db, "llm_calls.failure", digest=self._attempt(prompt, user), tries=TRIES)
+        if self._compiling and failure:
+            reason = f"{failure['reason']} It is not tried again before {failure['due']:%H:%M} UTC."
+            raise (TooLongError if failure["too_long"] else ReplyError)(reason)
+        endpoint = self._endpoints[prompt.for_judge]
+        try:
+            with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
+                reply = self._complete(endpoint, prompt, user, spent)
+        except UnavailableError as error:
+            self._streak += 1
+            # One prompt that the server always fails on must not hold back all that come after it.
+            if self._compiling and isinstance(error, FailingError) and self._streak < STREAK:
+                raise self._failed(prompt, user, ReplyError(str(error))) from None
+            if self._compiling and not self.halted:  # the log withholds `halted`, which may quote the server
+                log.info("The model is not called again in this compile.", extra={"error": error})
+            self.halted = self.halted or error
+            raise
+        except ReplyError as error:
+            raise self._failed(prompt, user, error) from None
+        self._streak = 0
+        return reply
+
+    def _complete(self, endpoint: Endpoint, prompt: Prompt[T], user: str, spent: Callable[[Usage], None]) -> T:
+        if self._compiling:
+            return _chat(endpoint, retries=3).complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn)
+        # Raising the limit for a slow model would not help if each call still timed out before it.
+        if (limit := self._store.settings.answer_timeout) > Settings.model_fields["answer_timeout"].default:
+            endpoint = replace(endpoint, timeout=max(endpoint.timeout, limit))
+        complete = partial(_chat(endpoint, retries=1).complete, prompt.system, user, spent=spent, warn=self._warn)
+        name = f"{endpoint.model} at {endpoint.host}"
+        return self._silence.run(lambda abandoned: complete(prompt.shape, abandoned=abandoned), name)
+
+    def _failed(self, prompt: Prompt[Any], user: str, error: ReplyError) -> ReplyError:
+        with self._store.pool.connection() as db:
+            too_long = isinstance(error, TooLongError)
+            run(db, "llm_calls.add_failure", digest=self._attempt(prompt, user), too_long=too_long, reason=str(error))
+        return error
+
+    def _warn(self, message: str) -> None:
+        if not self._warned.is_set():
+            self._warned.set()
+            self._progress.announce(f"Warning: {message}")
+
+    def _stored(self, digests: list[bytes]) -> dict[bytes, Any]:
+        with self._store.pool.connection() as db:
+            return {row["digest"]: row["reply"] for row in rows(db, "llm_calls.replies", digests=digests)}
+
+    def _keep(self, prompt: Prompt[Any], digest: bytes, reply: object, parsed_texts: Iterable[int]) -> None:
+        model = self._endpoints[prompt.for_judge].model
+        with self._store.writing() as db:
+            if not value(db, "audit_texts.intact", renditions=(made_from := sorted(parsed_texts))):
+                return
+            run(db, "llm_calls.add_reply", digest=digest, step=prompt.step, model=model, reply=Jsonb(reply))
+            run(db, "llm_calls.trace", digest=digest, renditions=made_from)
+
+    def _digest(self, prompt: Prompt[Any], user: str) -> bytes:
+        model = self._endpoints[prompt.for_judge].model
+        return hashlib.sha256(json.dumps([model, prompt.system, user]).encode()).digest()
+
+    def _attempt(self, prompt: Prompt[Any], user: str) -> bytes:
+        """Unlike a reply, a failure says nothing about another server or limit."""
+        return hashlib.sha256(self._digest(prompt, user) + repr(self._endpoints[prompt.for_judge]).encode()).digest()
+
+
+@lru_cache(maxsize=8)
+def _chat(endpoint: Endpoint, retries: int) -> Chat:
+    return Chat(endpoint, retries=retries)

@@ -1,0 +1,70 @@
+"""A step's fixed instructions, and the numbered entries that follow them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+T = TypeVar("T", bound=BaseModel)
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt(Generic[T]):
+    """`system` is the same in every call of a step, so that providers can cache it."""
+
+    step: str
+    system: str
+    shape: type[T]
+    for_judge: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One of several things that a prompt asks a verdict on."""
+
+    text: str
+    parsed_texts: frozenset[int]
+    heading: str = ""  # shown once above a run of entries that share it
+
+
+def prompt(package: str, step: str, shape: type[T], *, for_judge: bool = False, **parts: str) -> Prompt[T]:
+    """Reads prompts/STEP.md in the package, and fills in its ${parts}."""
+    system = Template(_text(package, step)).safe_substitute(parts)
+    return Prompt(step=step, system=system, shape=shape, for_judge=for_judge)
+
+
+def one_line(text: str) -> str:
+    """Source text must not be able to start a line, where it could pass for an entry or a label."""
+    return " ".join(text.split())
+
+
+def numbered(entries: Iterable[Entry]) -> str:
+    lines, above = [], ""
+    for n, each in enumerate(entries, 1):
+        lines += [f"## {each.heading}".strip()] * (each.heading != above) + [f"[{n}] {each.text}"]
+        above = each.heading
+    return "\n".join(lines)
+
+
+def batches(items: Sequence[Item], sizes: Iterable[int], most: int, count: int | None = None) -> Iterator[list[Item]]:
+    """Runs of items whose sizes add up to `most` or less, of up to `count` each. A larger item goes alone."""
+    batch: list[Item] = []
+    total = 0
+    for item, size in zip(items, sizes, strict=True):
+        if batch and (total + size > most or len(batch) == count):
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size
+    if batch:
+        yield batch
+
+
+@cache
+def _text(package: str, step: str) -> str:
+    return (files(package) / "prompts" / f"{step}.md").read_text(encoding="utf-8").strip()

@@ -1,0 +1,1 @@
+"""Downloads the local models and runs them on the CPU."""

@@ -1,0 +1,51 @@
+"""The local models that some settings need, and the two files that each runs from."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from inference import embedder, reranker, span_reader
+from inference.local.runtime import Release
+from schema.progress import SILENT, Progress
+from schema.settings import Settings
+
+TOKENIZER = "tokenizer.json"
+
+
+class _Unobtainable(Release):
+    """Finds a graph that is there, and stops short of making one."""
+
+    def file(self, name: str, progress: Progress) -> Path:
+        raise FileNotFoundError(name)
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    release: Release
+    kind: Literal["classifier", "encoder", "pointer"]
+
+    @property
+    def tokenizer(self) -> Path:
+        """Its place in the Hugging Face cache, whether or not it is there."""
+        from huggingface_hub import constants
+
+        folder = "--".join(["models", *self.release.repository.split("/")])
+        return Path(constants.HF_HUB_CACHE) / folder / "snapshots" / self.release.commit / TOKENIZER
+
+    def graph(self, folder: Path) -> Path | None:
+        with suppress(FileNotFoundError):
+            return _Unobtainable(**asdict(self.release)).converted(self.kind, folder, SILENT)
+        return None
+
+    def provide(self, cache: Path, progress: Progress) -> tuple[Path, Path]:
+        """Its graph and its tokenizer, downloaded if need be."""
+        return self.release.converted(self.kind, cache, progress), self.release.file(TOKENIZER, progress)
+
+
+def needed(settings: Settings) -> list[LocalModel]:
+    models = [
+        LocalModel(embedder.release(settings), "encoder"),
+        LocalModel(reranker.MULTILINGUAL if settings.multilingual else reranker.ENGLISH, "classifier"),
+    ]
+    return models + [LocalModel(span_reader.ENGLISH, "pointer")] * (settings.qa_model and not settings.multilingual)

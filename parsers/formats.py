@@ -1,0 +1,128 @@
+"""The one way into the parsers. A file is read as what it is, whatever it is called."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from parsers import limits, media_types
+from parsers.cleaning import clean
+from parsers.decoding import decode
+from parsers.options import PLAIN, NeedsTesseractError, Options
+from schema.documents import Document
+from schema.errors import UnreadableError
+
+# Raise this when any parser's output changes, so that unchanged files are parsed again.
+VERSION = 4
+
+_COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
+_LEGACY = {media_types.DOC: "doc", media_types.XLS: "xls", media_types.PPT: "ppt"}
+# What exporters write under Office's extensions when it is no web page.
+_IN_PLAIN_TEXT = {
+    media_types.DOC: media_types.TEXT,
+    media_types.WORD: media_types.TEXT,
+    media_types.XLS: media_types.CSV,
+    media_types.SHEETS: media_types.CSV,
+}
+_OPENINGS = {
+    media_types.HTML: r"(?is)\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*"
+    r"<((!doctype html|html|body)\b|(head|meta|table)\b[^>]*>\s*<)",
+    media_types.VTT: r"WEBVTT\b",
+    media_types.SRT: r"\s*\d+\n\d\d:\d\d:\d\d[,.]\d+ --> ",
+    # Tickets and logs have a Message-ID too, but no sender.
+    media_types.MAIL: r"(?i)((?=(.+\n)*?mime-version:)|(?=(.+\n)*?message-id:)(?=(.+\n)*?from:))"
+    r"[\w-]+: .*\n([\w-]+:|[ \t])",
+}
+_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def parse(media_type: str, data: bytes, options: Options = PLAIN) -> Document:
+    """A document with text or a redirect. Whatever is wrong with `data` is an UnreadableError."""
+    if not data:
+        raise UnreadableError("the file is empty")
+    if data.startswith(_POINTER):
+        raise UnreadableError("the file is only a Git LFS pointer; run `git lfs pull` in its folder")
+    try:
+        document = clean(_unwrapped(media_type, data, options))
+    # A broken installation is not the fault of one file.
+    except (UnreadableError, NeedsTesseractError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        # Only the type, because a library's message may quote the file.
+        raise UnreadableError(f"the parser failed on this file ({type(error).__name__})") from error
+    if not document.blocks and not document.redirect:
+        lack = "the file has a title but no text" if document.title else "the file has no text"
+        raise UnreadableError("; ".join([lack, *document.omissions]))
+    limits.check(sum(len(block.text) for block in document.blocks), limits.CHARACTERS, "characters")
+    return document
+
+
+def _unwrapped(declared: str, data: bytes, options: Options) -> Document:
+    if not data.startswith(_COMPOUND_FILE):
+        return _read(media_types.evident(data) or _textual(declared, data), data, options)
+    from parsers.office import ole_container
+
+    kind, plain, locked = ole_container.opened(data, options.passwords)
+    document = _read(kind, plain, options)
+    return replace(document, made_with=(*document.made_with, *["password"] * locked))
+
+
+def _textual(declared: str, data: bytes) -> str:
+    if declared != media_types.MARKDOWN and not data.startswith(b"PK\x03\x04"):
+        with suppress(UnreadableError):
+            head = decode(data[:4096])
+            plain = _IN_PLAIN_TEXT.get(declared) if head.strip().count("\n") and not head.startswith("<") else None
+            return next((kind for kind, opening in _OPENINGS.items() if re.match(opening, head)), plain or declared)
+    return declared
+
+
+def _attached(options: Options, name: str, content: bytes) -> Document:
+    if options.depth >= limits.NESTING:
+        raise UnreadableError(f"attachments are nested more than {limits.NESTING} deep")
+    if (kind := media_types.media_type(name, content)) is None:
+        raise UnreadableError("its type is not supported")
+    return parse(kind, content, replace(options, depth=options.depth + 1))
+
+
+def _read(kind: str, data: bytes, options: Options) -> Document:
+    # Imported on first use: the Office and PDF libraries are slow to load.
+    match kind:
+        case media_types.PDF:
+            from parsers.pdf import pdf_file
+
+            return pdf_file.parse(data, options)
+        case _ if kind.startswith("image/"):
+            from parsers.ocr import images
+
+            return images.parse(data, options)
+        case media_types.MAIL:
+            from parsers.mail import eml_file
+
+            return eml_file.parse(data, partial(_attached, options))
+        case media_types.DOC | media_types.XLS | media_types.PPT:
+            from parsers.office import legacy_formats
+
+            return legacy_formats.parse(data, _LEGACY[kind])
+        case media_types.MARKDOWN:
+            from parsers.text.markdown import parse as read
+        case media_types.TEXT:
+            from parsers.text.plain_text import parse as read
+        case media_types.HTML:
+            from parsers.html.html_file import parse as read
+        case media_types.CSV | media_types.TSV:
+            from parsers.tables.csv_files import parse as read
+        case media_types.VTT | media_types.SRT:
+            from parsers.text.subtitles import parse as read
+        case media_types.RTF:
+            from parsers.office.rtf.rtf_file import parse as read
+        case media_types.WORD:
+            from parsers.office.word.docx_file import parse as read
+        case media_types.SLIDES:
+            from parsers.office.powerpoint.pptx_file import parse as read
+        case media_types.SHEETS:
+            from parsers.office.excel.xlsx_file import parse as read
+        case media_types.ODT | media_types.ODS | media_types.ODP:
+            from parsers.office.opendocument.odf_file import parse as read
+        case _:
+            raise UnreadableError(f"files of type {kind} are not supported")
+    return read(data)

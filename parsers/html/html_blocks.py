@@ -1,0 +1,147 @@
+"""Reads the flow of an HTML tree as blocks. Markdown arrives here too, once rendered."""
+
+import re
+import warnings
+from dataclasses import dataclass, replace
+
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+
+from parsers.html import html_tables
+from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, Run, integer, walk
+from parsers.line_builder import LineBuilder
+from schema.documents import Block, BlockKind
+
+# The rank of text that only looks like a heading, so that it never closes a real section.
+MINOR_RANK = 6
+_MAX_MINOR_HEADING = 80
+# The parser would drop whatever follows these; browsers carry on.
+_EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+
+
+@dataclass(kw_only=True)
+class _List:
+    next_number: int | None
+
+
+def tree(markup: str) -> BeautifulSoup:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UnusualUsageWarning)
+        return BeautifulSoup(_EARLY_END.sub("", markup).encode(errors="replace"), "lxml", from_encoding="utf-8")
+
+
+def read(root: Tag) -> list[Block]:
+    return _Reader().read(root)
+
+
+def split_title(blocks: list[Block], stated: str | None) -> tuple[str | None, list[Block]]:
+    """The title and the remaining blocks. A leading heading that nothing outranks can be the title."""
+    if not blocks or blocks[0].kind != "heading":
+        return stated, blocks
+    first, *rest = blocks
+    if stated:
+        return stated, rest if rest and first.text.casefold() == stated.casefold() else blocks
+    ranks = [block.level for block in rest if block.kind == "heading"]
+    # Below rank 1, a heading with peers is only the first section.
+    if first.level == 1 or all(rank > first.level for rank in ranks):
+        return first.text, rest
+    return None, blocks
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._blocks: list[Block] = []
+        self._line = LineBuilder()
+        self._lists: list[_List] = []
+        self._ranks: list[int] = []
+        self._item_waits = False  # an item has opened and has no text yet
+        self._number: int | None = None
+        self._after_break = False
+        self._term_waits = False  # the line holds a term, which its definition will join
+        self._skip: set[int] = set()
+
+    def read(self, root: Tag) -> list[Block]:
+        for event in walk(root, skip=self._skip):
+            if isinstance(event, Run):
+                self._line.add(event.text, url=event.url, bold=event.bold)
+                if event.text.strip():
+                    self._after_break = self._term_waits = False
+            elif event.side == "open":
+                self._open(event.tag)
+            else:
+                self._close(event.tag)
+        self._flush()
+        return self._blocks
+
+    def _open(self, tag: Tag) -> None:
+        if tag.name == "br":
+            # Two in a row are how some editors write a paragraph break.
+            if self._after_break and not self._ranks:
+                self._flush()
+            self._line.add(" ")
+            self._after_break = True
+        if tag.name not in BREAKS:
+            return
+        if self._term_waits and tag.name in ("dd", "p", "div"):
+            return
+        self._flush()
+        if tag.name in HEADINGS or tag.name == "summary":
+            self._ranks.append(HEADINGS.get(tag.name, MINOR_RANK))
+        elif tag.name in LISTS:
+            self._lists.append(_List(next_number=integer(tag, "start", 1) if tag.name == "ol" else None))
+        elif tag.name == "li":
+            self._item_waits, self._number = True, None
+            if self._lists and (number := self._lists[-1].next_number) is not None:
+                self._number = integer(tag, "value", number)
+                self._lists[-1].next_number = self._number + 1
+        elif tag.name == "pre":
+            self._add_whole(tag, [Block(kind="code", text=_literal(tag).strip("\n").rstrip())])
+        elif tag.name == "table" and not html_tables.is_layout(tag):
+            self._add_whole(tag, html_tables.blocks(tag))
+
+    def _close(self, tag: Tag) -> None:
+        if tag.name not in BREAKS:
+            return
+        if tag.name == "dt":
+            self._line.separate(":")
+            self._term_waits = True
+            return
+        self._flush()
+        if tag.name in HEADINGS or tag.name == "summary":
+            self._ranks.pop()
+        elif tag.name in LISTS:
+            self._lists.pop()
+        elif tag.name == "li":
+            self._item_waits = False
+
+    def _add_whole(self, tag: Tag, blocks: list[Block]) -> None:
+        self._skip.add(id(tag))
+        self._blocks += [replace(block, level=len(self._lists)) for block in blocks if block.text]
+
+    def _flush(self) -> None:
+        line, self._line = self._line, LineBuilder()
+        self._term_waits = False
+        value = line.value()
+        if not value.text:
+            return
+        kind: BlockKind = "paragraph"
+        level, number = len(self._lists), None
+        if self._item_waits:
+            kind, level, number = "item", max(level, 1), self._number
+            self._item_waits = False
+        elif self._ranks:
+            kind, level = "heading", self._ranks[-1]
+        elif line.all_bold and not level and _reads_as_heading(value.text):
+            kind, level = "heading", MINOR_RANK
+        self._blocks.append(Block(kind=kind, text=value.text, level=level, number=number, links=value.links))
+
+
+def _reads_as_heading(text: str) -> bool:
+    """A bold sentence, or a label with its value, is a statement and must stay one."""
+    return len(text) <= _MAX_MINOR_HEADING and not text.endswith((".", "!")) and ": " not in text
+
+
+def _literal(tag: Tag) -> str:
+    return "".join(
+        event.text if isinstance(event, Run) else "\n" * (event.tag.name == "br" and event.side == "open")
+        for event in walk(tag)
+    )

@@ -1,0 +1,60 @@
+"""Reads a web page, leaving out what surrounds its content."""
+
+import re
+
+from bs4 import BeautifulSoup, Tag
+
+from parsers.decoding import decode
+from parsers.hidden_content import Hidden, noted
+from parsers.html import html_blocks, html_tables
+from parsers.html.visible_content import attribute
+from schema.documents import Document
+
+_CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
+_REFRESH = re.compile(r"""0\s*[;,]\s*url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
+
+
+def parse(data: bytes) -> Document:
+    return from_text(decoded(data))
+
+
+def decoded(data: bytes) -> str:
+    charset = _CHARSET.search(data[:2048])
+    return decode(data, declared=charset[1].decode() if charset else None)
+
+
+def from_text(markup: str) -> Document:
+    page, hidden = html_blocks.tree(markup), Hidden()
+    html_tables.remove_hidden(page, hidden)
+    mains = page.find_all("main")
+    blocks = html_blocks.read(mains[0]) if len(mains) == 1 else []
+    blocks = blocks or html_blocks.read(page)
+
+    # The heading comes first, because <title> tends to carry the site's name as well.
+    title, rest = html_blocks.split_title(blocks, None)
+    stated = _title(page)
+    if stated and (title is None or not rest or (blocks[0].level > 1 and title not in stated)):
+        title, rest = html_blocks.split_title(blocks, stated)
+
+    refresh = _REFRESH.match(_meta(page, "http-equiv", "refresh"))
+    document = Document(
+        blocks=tuple(rest),
+        title=title,
+        keywords=tuple(filter(None, map(str.strip, _meta(page, "name", "keywords").split(",")))),
+        redirect=refresh[1].strip() if refresh else None,
+    )
+    return noted(document, hidden.notes("in tables"))
+
+
+def _title(page: BeautifulSoup) -> str:
+    tag = page.find("title")
+    if not isinstance(tag, Tag) or tag.find_parent("svg"):
+        return ""
+    return " ".join(tag.get_text().split())
+
+
+def _meta(page: BeautifulSoup, key: str, name: str) -> str:
+    tags = (
+        tag for tag in page.find_all("meta") if attribute(tag, key).lower() == name and not tag.find_parent("noscript")
+    )
+    return next((attribute(tag, "content") for tag in tags), "")

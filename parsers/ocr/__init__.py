@@ -1,0 +1,1 @@
+"""Reads scans and pictures with Tesseract."""

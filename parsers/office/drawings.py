@@ -1,0 +1,75 @@
+"""The text in the charts, SmartArt and shapes that Word, PowerPoint and Excel share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from lxml.etree import _Element as Element
+from openpyxl.styles.numbers import is_date_format
+from openpyxl.utils.datetime import from_excel
+
+from parsers.office.excel.cell_values import display
+from parsers.office.zip_container import R, xml
+from parsers.tables.rows import plain, row
+from schema.documents import Block
+
+A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+_C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_D = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}"
+
+
+def graphic(frame: Element, part: Callable[[str], bytes | None], page: int | None = None) -> Iterator[Block]:
+    """The charts and diagrams inside `frame`. `part` gives the content that a relation's id stands for."""
+    for reference in frame.iter(_C + "chart", _D + "relIds"):
+        if content := part(reference.get(R + "id") or reference.get(R + "dm", "")):
+            yield from (_chart if reference.tag == _C + "chart" else _diagram)(xml(content), page)
+
+
+def lines(parent: Element | None) -> list[str]:
+    paragraphs = () if parent is None else parent.iter(A + "p")
+    texts = ("".join(each.text or " " for each in paragraph.iter(A + "t", A + "br")) for paragraph in paragraphs)
+    return [line for text in texts if (line := " ".join(text.split()))]
+
+
+def _diagram(model: Element, page: int | None) -> Iterator[Block]:
+    """A nested list, so that an organisation chart keeps who is under whom."""
+    points = {point.get("modelId"): point for point in model.iter(_D + "pt")}
+    children: dict[str, list[str]] = {}
+    for link in sorted(model.iter(_D + "cxn"), key=lambda link: int(link.get("srcOrd", 0))):
+        if link.get("type", "parOf") == "parOf":
+            children.setdefault(link.get("srcId"), []).append(link.get("destId"))
+    inner = {key for keys in children.values() for key in keys}
+    waiting = [(key, 1) for key in reversed(points) if key not in inner]
+    while waiting:
+        key, level = waiting.pop()
+        if text := " ".join(lines(points.get(key))):
+            yield Block(kind="item", text=text, level=level, page=page)
+        waiting += [(child, level + bool(text)) for child in reversed(children.pop(key, []))]
+
+
+def _chart(space: Element, page: int | None) -> Iterator[Block]:
+    """Its titles, then a row for each category with the values that were last drawn."""
+    for title in space.iter(_C + "title"):
+        if text := " ".join(lines(title) or _points(title).values()):
+            yield Block(kind="paragraph", text=text, page=page)
+    table: dict[tuple[int, str], list[tuple[str, str]]] = {}
+    for series in space.iter(_C + "ser"):
+        name = " ".join(_points(series.find(_C + "tx")).values()) or series.findtext(f"{_C}tx/{_C}v", "")
+        categories = _points(next(series.iterchildren(_C + "cat", _C + "xVal"), None))
+        for index, value in _points(next(series.iterchildren(_C + "val", _C + "yVal"), None)).items():
+            table.setdefault((index, categories.get(index, "")), []).append((name, value))
+    for (_, category), pairs in sorted(table.items()):
+        names, values = zip(("", category), *pairs, strict=True)
+        yield row(names, list(map(plain, values)), page=page)
+
+
+def _points(source: Element | None) -> dict[int, str]:
+    found: dict[int, str] = {}
+    for point in () if source is None else source.iter(_C + "pt"):
+        text = point.findtext(_C + "v", "")
+        if point.getparent().tag in (_C + "numCache", _C + "numLit"):
+            code = point.get("formatCode") or point.getparent().findtext(_C + "formatCode", "")
+            with suppress(ValueError, OverflowError):
+                text = display(from_excel(float(text)) if is_date_format(code) else float(text), code)
+        index = int(point.get("idx", 0))
+        found[index] = " ".join(f"{text} {found.get(index, '')}".split())  # outer levels of a category come later
+    return found

@@ -1,0 +1,223 @@
+"""Rich Text Format. Libraries for it keep deleted and hidden text, and lose tables and notes."""
+
+import codecs
+import re
+from dataclasses import dataclass, field, replace
+
+from parsers.hidden_content import noted
+from parsers.office.headers_footers import PAGE_NUMBER, with_margins
+from parsers.office.outline import outlined
+from parsers.office.rtf.paragraphs import Paragraph, Story
+from parsers.office.rtf.tokens import tokens
+from parsers.office.text_runs import symbol
+from parsers.office.zip_container import ONLY_PICTURES
+from schema.documents import Document
+from schema.errors import UnreadableError
+
+_CHARACTERS = {"tab": " ", "line": " ", "~": " ", "_": "-", "emspace": " ", "enspace": " ", "qmspace": " "}
+_CHARACTERS |= {"emdash": "—", "endash": "–", "bullet": "•", "lquote": "‘", "rquote": "’"}
+_CHARACTERS |= {"ldblquote": "“", "rdblquote": "”", "nestcell": " ", "zwj": "\u200d", "zwnj": "\u200c"}
+_PARAGRAPH_ENDS = ("par", "sect", "page", "\n", "\r")
+_UNREAD = {
+    "info",
+    "colortbl",
+    "pict",
+    "objdata",
+    "nonshppict",
+    "shprslt",
+    "nonesttables",
+    "sp",
+    "xe",
+    "tc",
+    "NeXTGraphic",
+}
+_UNREAD |= {"listtable", "listoverridetable", "revtbl", "annotation", "ftnsep", "ftnsepc", "aftnsep", "aftnsepc", "pn"}
+# Groups that programs may pass over, but that hold text or lead to some.
+_WANTED = {"fldinst", "footnote", "shpinst", "shptxt", "do", "dptxbxtext", "ud", "listtext"}
+_MARGIN = re.compile(r"(?:header|footer)[lrf]?")
+_HIDING = ("deleted", "v", "strike", "striked")
+_CODE_PAGES = {77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 162: "cp1254"}
+_CODE_PAGES |= {163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250"}
+_SYMBOL_FONT = 2
+_LINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]+)"|([^\s\\"]\S*))')
+_PAGE = re.compile(r"\s*(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
+
+
+@dataclass(kw_only=True)
+class _Group:
+    """What holds until the brace that closes it."""
+
+    story: Story
+    into: str = "text"  # or "nothing", or the word that began a table of settings, a field's code or a bullet
+    paragraph: Paragraph = field(default_factory=Paragraph)
+    font: int | None = None
+    bold: bool = False
+    hiding: frozenset[str] = frozenset()
+    fallback: int = 1  # how many characters repeat each Unicode one for older programs
+    instruction: list[str] = field(default_factory=list)
+    url: str | None = None
+
+
+def parse(data: bytes) -> Document:
+    start = data.find(b"{\\rtf", 0, 1024)
+    if start < 0:
+        raise UnreadableError("the file is damaged or is not an .rtf file; open it and save it again")
+    return _Reader().read(data[start:])
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._body, self._margins = Story(), Story(margin=True)
+        self._stack = [_Group(story=self._body)]
+        self._encoding = "cp1252"
+        self._default_font = 0
+        self._charsets: dict[int | None, int] = {}
+        self._fonts: dict[int | None, str] = {}
+        self._styles: dict[int, str] = {}
+        self._skip = 0
+        self._optional = self._pictures = self._hidden_text = False
+
+    def read(self, data: bytes) -> Document:
+        for token in tokens(data):
+            if isinstance(token, bytes):
+                self._bytes(token)
+            elif token[0] == "{":
+                self._stack.append(replace(self._stack[-1]))
+                self._skip = 0
+            elif token[0] == "}":
+                self._close()
+                if len(self._stack) == 1:
+                    break
+            elif self._stack[-1].into != "nothing":
+                self._word(*token)
+        else:
+            raise UnreadableError("the file is cut short; get a complete copy")
+        title, blocks = outlined(self._body.finish(), self._body.bold, self._body.title)
+        if not blocks and not title and self._pictures:
+            raise UnreadableError(ONLY_PICTURES)
+        lines = [block.text for block in self._margins.finish()]
+        document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
+        return noted(document, ["hidden text in the document"] if self._hidden_text else [])
+
+    def _close(self) -> None:
+        closed = self._stack.pop()
+        self._skip, self._optional = 0, False
+        outer = self._stack[-1]
+        if closed.story is not outer.story or len(self._stack) == 1:
+            closed.story.end_paragraph(replace(closed.paragraph, in_table=False))
+
+    def _bytes(self, raw: bytes) -> None:
+        group = self._stack[-1]
+        raw, self._skip = raw[self._skip :], max(self._skip - len(raw), 0)
+        if group.into == "nothing":
+            return
+        font = self._default_font if group.font is None else group.font
+        charset = self._charsets.get(font, 0)
+        if charset == _SYMBOL_FONT and group.into == "text":
+            self._text("".join(symbol(self._fonts.get(font, "").strip("; "), 0xF000 + byte) for byte in raw))
+        else:
+            self._text(raw.decode(_CODE_PAGES.get(charset, self._encoding), errors="replace"))
+
+    def _text(self, text: str) -> None:
+        group = self._stack[-1]
+        if group.into == "text" and not group.hiding:
+            group.story.add(text, group.url, bold=group.bold)
+        elif group.into == "text":
+            self._hidden_text |= "v" in group.hiding and bool(text.strip())
+        elif group.into in ("listtext", "pntext"):
+            group.story.bullet += text or " "
+        elif group.into == "fldinst":
+            group.instruction.append(text)
+        elif group.into == "fonttbl":
+            self._fonts[group.font] = self._fonts.get(group.font, "") + text
+        elif group.into == "stylesheet" and group.paragraph.style:
+            self._styles[int(group.paragraph.style)] = self._styles.get(int(group.paragraph.style), "") + text
+
+    def _word(self, word: str, number: int | None) -> None:
+        group = self._stack[-1]
+        optional, self._optional = self._optional, word == "*"
+        self._pictures = self._pictures or word in ("pict", "shppict")
+        self._skip = 0
+        if word in _UNREAD or (optional and word not in _WANTED):
+            group.into = "nothing"
+        elif word == "u" and number is not None:
+            self._text(symbol("", number % 0x10000) if 0xF000 <= number % 0x10000 <= 0xF0FF else chr(number % 0x10000))
+            self._skip = group.fallback
+        elif word in _CHARACTERS:
+            self._text(_CHARACTERS[word])
+        elif not self._destination(group, word) and not self._look(group, word, number):
+            self._structure(group, word, number or 0)
+
+    def _destination(self, group: _Group, word: str) -> bool:
+        if word in ("fonttbl", "stylesheet", "fldinst", "listtext", "pntext"):
+            group.into = word
+        elif word == "upr":  # the same text twice, the second time in Unicode
+            group.into = "upr"
+        elif word == "ud":
+            group.into = "text"
+        elif word == "field":
+            group.instruction = []
+        elif word == "fldrslt":
+            instruction = "".join(group.instruction)
+            if link := _LINK.match(instruction):
+                group.url = link[1] or link[2]
+            elif group.story is self._margins and _PAGE.match(instruction):
+                self._text(PAGE_NUMBER)
+                group.into = "nothing"
+        elif word in ("footnote", "shptxt", "dptxbxtext") and group.hiding:
+            group.into = "nothing"
+        elif word in ("footnote", "shptxt", "dptxbxtext"):
+            group.story, group.paragraph = group.story.aside(is_note=word == "footnote"), Paragraph()
+        elif _MARGIN.fullmatch(word):
+            group.story, group.paragraph = self._margins, Paragraph()
+        else:
+            return False
+        return True
+
+    def _look(self, group: _Group, word: str, number: int | None) -> bool:
+        if word == "plain":
+            group.font, group.bold, group.hiding = None, False, frozenset()
+        elif word == "b":
+            group.bold = number != 0
+        elif word in _HIDING:
+            group.hiding = group.hiding - {word} if number == 0 else group.hiding | {word}
+        elif word == "f":
+            group.font = number
+        elif word == "fcharset":
+            self._charsets[group.font] = number or 0
+        elif word == "deff":
+            self._default_font = number or 0
+        elif word == "uc":
+            group.fallback = max(number or 0, 0)
+        elif word in ("ansicpg", "mac", "pc", "pca"):
+            self._encoding = _codec({"mac": 10000, "pc": 437, "pca": 850}.get(word, number))
+        else:
+            return False
+        return True
+
+    def _structure(self, group: _Group, word: str, number: int) -> None:
+        if word == "pard":
+            group.paragraph = Paragraph()
+        elif word == "s":
+            name = str(number) if group.into == "stylesheet" else self._styles.get(number, "").strip("; ").lower()
+            group.paragraph = replace(group.paragraph, style=name)
+        elif word == "outlinelevel" and 0 <= number < 9:
+            group.paragraph = replace(group.paragraph, rank=number + 1)
+        elif word == "ilvl":
+            group.paragraph = replace(group.paragraph, depth=max(number, 0) + 1)
+        elif word == "intbl":
+            group.paragraph = replace(group.paragraph, in_table=True)
+        elif word == "chpgn" and group.story is self._margins:
+            self._text(PAGE_NUMBER)
+        elif group.into == "text" and word in _PARAGRAPH_ENDS:
+            if "deleted" not in group.hiding:
+                group.story.end_paragraph(group.paragraph)
+        elif group.into == "text":
+            group.story.table_word(word, number, group.paragraph)
+
+
+def _codec(code_page: int | None) -> str:
+    try:
+        return codecs.lookup("mac_roman" if code_page == 10000 else f"cp{code_page}").name
+    except LookupError:
+        return "cp1252"

@@ -1,0 +1,215 @@
+"""Word documents. The XML is walked directly, since python-docx hides insertions, notes and content controls."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from lxml.etree import _Element as Element
+
+from parsers.hidden_content import Hidden, noted
+from parsers.html import html_file
+from parsers.mail import eml_file
+from parsers.office import drawings
+from parsers.office.headers_footers import with_margins
+from parsers.office.outline import note, outlined
+from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
+from parsers.office.word.hidden_text import without_hidden
+from parsers.office.word.paragraph_text import Runs, find
+from parsers.office.word.styles import Styles, W, is_on, setting
+from parsers.office.zip_container import ONLY_PICTURES, Package, R, opened
+from parsers.tables import merged_cells
+from parsers.tables.rows import EMPTY, Bold, Value
+from schema.documents import Block, Document
+from schema.errors import UnreadableError
+
+
+def parse(data: bytes) -> Document:
+    with opened(data, ".docx") as (package, _):
+        return _document(package, package.related("", "officeDocument")[0])
+
+
+def _document(package: Package, main: str) -> Document:
+    def related(kind: str) -> Element | None:
+        return next(map(package.xml, package.related(main, kind)), None)
+
+    def shown(name: str) -> Element:
+        return without_hidden(package.xml(name), styles, hidden)
+
+    styles, hidden = Styles(related("styles"), related("numbering")), Hidden()
+    notes: dict[tuple[str, str], Value] = {}
+    for kind in ("footnote", "endnote"):
+        for name in package.related(main, f"{kind}s"):
+            story = _Story(package, name, styles)
+            notes |= {(kind, each.get(W + "id")): story.value(each) for each in shown(name)}
+
+    body = shown(main).find(W + "body")
+    story = _Story(package, main, styles, notes=notes)
+    blocks = list(story.blocks(body))
+    title, blocks = outlined(blocks, story.bold, story.title)
+    if not blocks and not title and package.related(main, "image"):
+        raise UnreadableError(ONLY_PICTURES)
+
+    relations = package.relations(main)
+    margins = (relations[key].target for key in _margins(body, related("settings")) if key in relations)
+    lines = (
+        block.text
+        for name in dict.fromkeys(margins)
+        for block in _Story(package, name, styles, margin=True).blocks(shown(name))
+    )
+    omissions = (f"embedded files or objects that were not read: {story.unread}",) if story.unread else ()
+    document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title, omissions=omissions)
+    return noted(document, hidden.notes("in the document"))
+
+
+def _margins(body: Element, settings: Element | None) -> Iterator[str]:
+    """The headers and footers in use. Word keeps those for first and even pages after they are switched off."""
+    for section in body.iter(W + "sectPr"):
+        shown = {"first": is_on(section, "titlePg"), "even": is_on(settings, "evenAndOddHeaders")}
+        for reference in section.iterchildren(W + "headerReference", W + "footerReference"):
+            if shown.get(reference.get(W + "type"), True):
+                yield reference.get(R + "id")
+
+
+class _Story:
+    """Reads one part: the body, the notes, a header or a footer."""
+
+    def __init__(
+        self,
+        package: Package,
+        name: str,
+        styles: Styles,
+        *,
+        notes: dict[tuple[str, str], Value] | None = None,
+        margin: bool = False,
+    ) -> None:
+        self.title: str | None = None
+        self.bold: set[Block] = set()
+        self.unread = 0
+        self._package, self._styles, self._notes = package, styles, notes or {}
+        self._relations = package.relations(name)
+        self._runs = Runs(self._relations, margin=margin)
+        self._margin = margin
+        self._nesting = 0  # of cells and notes, which are read as one line
+        self._noted = 0
+
+    def blocks(self, container: Element) -> Iterator[Block]:
+        carried: list[Run] = []
+        for element in find(container, "p", "tbl", "altChunk"):
+            if element.tag == W + "p":
+                carried += self._runs.of(element)
+                # Deleting a paragraph's end joins it to the next, and a deleted item takes no number.
+                following = element.getnext()
+                if _is_deleted(element, "pPr", "rPr") and following is not None and following.tag == W + "p":
+                    yield from self._anchored(element)
+                    continue
+                found = list(self._paragraph(element, carried))
+                carried = []
+                yield from found
+                yield from self._new_notes(found[0].level if found and found[0].kind == "item" else 0)
+                yield from self._anchored(element)
+            else:
+                yield from self._table(element) if element.tag == W + "tbl" else self._imported(element)
+                yield from self._new_notes(0)
+
+    def value(self, container: Element) -> Value:
+        self._nesting += 1
+        value = join_blocks(self.blocks(container))
+        self._nesting -= 1
+        return value
+
+    def _paragraph(self, paragraph: Element, runs: Iterable[Run]) -> Iterator[Block]:
+        text, links = join_runs(runs)
+        if not text and _is_deleted(paragraph, "pPr", "rPr"):
+            return
+        role = self._styles.role(paragraph)
+        if not text or re.fullmatch(r"toc (\d|heading)", role.style):
+            return
+        if role.style == "title" and self.title is None and not self._nesting and not self._margin:
+            self.title = text
+        elif role.rank or role.style == "title":
+            yield Block(kind="heading", text=text, level=role.rank or 1, links=links)
+        elif role.depth:
+            yield Block(kind="item", text=text, level=role.depth, number=role.number, links=links)
+        else:
+            block = Block(kind="paragraph", text=text, links=links)
+            if not self._nesting and could_be_heading(text) and _is_bold(paragraph):
+                self.bold.add(block)
+            yield block
+
+    def _new_notes(self, level: int) -> Iterator[Block]:
+        while not self._nesting and self._noted < len(self._runs.notes):
+            value = self._notes.get(self._runs.notes[self._noted], EMPTY)
+            self._noted += 1
+            if value.text:
+                yield note(self._noted, value, level)
+
+    def _anchored(self, paragraph: Element) -> Iterator[Block]:
+        """The text boxes, charts and diagrams that hang from a paragraph."""
+        if next(paragraph.iter(W + "drawing", W + "pict", W + "object"), None) is None:
+            return
+        for frame in find(paragraph, "drawing", "pict", "object"):
+            self.unread += frame.tag == W + "object"
+            boxes = list(find(frame, "txbxContent"))
+            for box in boxes:
+                yield from self.blocks(box)
+            if not boxes:
+                yield from drawings.graphic(frame, self._part)
+
+    def _part(self, key: str) -> bytes | None:
+        relation = self._relations.get(key)
+        return None if relation is None or relation.external else self._package.read(relation.target)
+
+    def _imported(self, chunk: Element) -> Iterator[Block]:
+        """Exporters wrap a web page in a document, and leave it to Word to convert."""
+        key = chunk.get(R + "id", "")
+        content = self._part(key)
+        extension = self._relations[key].target.rpartition(".")[2].lower() if content else ""
+        if not content or extension not in ("htm", "html", "xhtml", "mht", "mhtml"):
+            self.unread += 1
+            return
+        page = eml_file.saved_page(content) if extension.startswith("mht") else html_file.parse(content)
+        if page.title:
+            yield Block(kind="heading", text=page.title, level=1)
+        yield from page.blocks
+
+    def _table(self, element: Element) -> Iterator[Block]:
+        rows = [row for row in find(element, "tr") if not _is_deleted(row, "trPr")]
+        cells = [[cell for cell in find(row, "tc") if setting(cell, "tcPr", "cellDel") is None] for row in rows]
+        if self._margin or len(rows) == 1 or all(len(row) == 1 for row in cells):
+            # A frame around ordinary text, with no headers to speak of.
+            yield from (
+                block for row in cells for cell in row if not _is_covered(cell, "vMerge") for block in self.blocks(cell)
+            )
+            return
+        grid: merged_cells.Grid = []
+        for row, row_cells in zip(rows, cells, strict=True):
+            values = [EMPTY] * _columns(setting(row, "trPr", "gridBefore"), 0)
+            for cell in row_cells:
+                value = self.value(cell)
+                if value.text and _is_bold(cell):
+                    value = Bold(text=value.text, links=value.links)
+                if _is_covered(cell, "vMerge") and grid:
+                    value = next(iter(grid[-1][len(values) :]), value)
+                elif _is_covered(cell, "hMerge") and values:
+                    value = values[-1]
+                values += [value] * _columns(setting(cell, "tcPr", "gridSpan"), 1)
+            grid.append(values)
+        # Rows that repeat on each page are the header, unless the author marked them all.
+        marked = next((index for index, row in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 0)
+        yield from merged_cells.blocks(grid, header_rows=marked or None)
+
+
+def _is_deleted(element: Element, *path: str) -> bool:
+    return any(setting(element, *path, mark) is not None for mark in ("del", "moveFrom"))
+
+
+def _is_covered(cell: Element, merge: str) -> bool:
+    """Whether it continues a merged cell, in which case Word shows none of its own text."""
+    return setting(cell, "tcPr", merge) in ("", "continue")
+
+
+def _is_bold(paragraph: Element) -> bool:
+    return all(is_on(run, "rPr", "b") for run in find(paragraph, "r") if run.findtext(W + "t", "").strip())
+
+
+def _columns(value: str | None, default: int) -> int:
+    return min(max(int(value or default), default), 63)  # Word's own limit

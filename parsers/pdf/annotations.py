@@ -1,0 +1,134 @@
+"""What lies over a page's text: filled form fields, typed notes and web links."""
+
+import ctypes
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pypdfium2 as pdfium
+
+from parsers.pdf.coordinates import Frame
+from parsers.pdf.layout.ruled_tables import grids, ruled_tables, whole
+from parsers.pdf.layout.table_rows import Table
+from parsers.pdf.page import Box, Line, Page
+
+raw = pdfium.raw
+_TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_WRITTEN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_MOST = 2000
+
+
+def with_annotations(page: Page, source: pdfium.PdfPage, frame: Frame) -> Page:
+    lines = list(page.lines)
+    form = source.pdf.formenv
+    tables: list[Table] | None = None
+    for kind, annotation, box in _annotations(source, frame):
+        if kind == raw.FPDF_ANNOT_LINK:
+            _link(lines, box, _address(source.pdf, annotation))
+        elif kind == raw.FPDF_ANNOT_FREETEXT:
+            if note := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"):
+                lines.append(_placed(note, box, page, lines))
+        elif kind == raw.FPDF_ANNOT_WIDGET and form and (value := _value(form, annotation)):
+            if tables is None:
+                tables = ruled_tables(page.lines, grids(whole(page.across), whole(page.down)))[0]
+            field = _placed(value, box, page, lines)
+            # In a table, the cell or its header is the label.
+            if not any(table.box.holds((box.left + box.right) / 2, field.middle) for table in tables):
+                field = _labelled(field, box, form, annotation, lines)
+            lines.append(field)
+    return replace(page, lines=lines)
+
+
+def _annotations(page: pdfium.PdfPage, frame: Frame) -> Iterator[tuple[int, Any, Box]]:
+    for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MOST)):
+        annotation, rect = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
+        try:
+            if raw.FPDFAnnot_GetRect(annotation, rect) and not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+                box = frame.box(rect.left, rect.bottom, rect.right, rect.top)
+                yield raw.FPDFAnnot_GetSubtype(annotation), annotation, box
+        finally:
+            raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _string(getter: Callable[..., int], *arguments: Any) -> str:
+    size = getter(*arguments, None, 0)
+    buffer = ctypes.create_string_buffer(size)
+    getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return " ".join(buffer.raw[:-2].decode("utf-16-le", "ignore").split())
+
+
+def _address(pdf: pdfium.PdfDocument, annotation: Any) -> str:
+    action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
+    buffer = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(pdf, action, None, 0) if action else 0)
+    if len(buffer):
+        raw.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer))
+    return buffer.value.decode(errors="ignore")
+
+
+def _link(lines: Sequence[Line], box: Box, address: str) -> None:
+    for line in lines if _WEB.match(address) else ():
+        if box.top < line.middle < box.bottom:
+            words = [word.text for word in line.words() if box.left < (word.left + word.right) / 2 < box.right]
+            if text := " ".join(words).strip(".,;: "):
+                line.links += ((text, address),)
+
+
+def _value(form: Any, annotation: Any) -> str:
+    kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
+    if kind in _TICKED:
+        # The printed label stays either way, and alone it would read as a yes.
+        return "checked" if raw.FPDFAnnot_IsChecked(form, annotation) else "not checked"
+    if kind not in _WRITTEN or raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
+        return ""
+    # A choice's value may be a code for what is shown.
+    options = range(raw.FPDFAnnot_GetOptionCount(form, annotation))
+    chosen = [at for at in options if raw.FPDFAnnot_IsOptionSelected(form, annotation, at)]
+    shown = ", ".join(_string(raw.FPDFAnnot_GetOptionLabel, form, annotation, at) for at in chosen)
+    return shown or _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
+
+
+def _placed(text: str, box: Box, page: Page, lines: Sequence[Line]) -> Line:
+    size = min((line.size for line in page.lines), default=10)
+    baseline = min((box.top + box.bottom) / 2, box.top + 1.2 * size) + 0.3 * size
+    order = max((line.order for line in lines if line.middle < box.bottom and line.left < box.right), default=0)
+    return Line(
+        text=text,
+        page=page.number,
+        left=box.left,
+        right=box.right,
+        baseline=baseline,
+        size=size,
+        order=order,
+        alone=True,
+    )
+
+
+def _labelled(field: Line, box: Box, form: Any, annotation: Any, lines: list[Line]) -> Line:
+    """Takes the printed label out of `lines`. Without one, the field's tooltip or name serves."""
+    printed = [line for line in lines if not line.alone]
+    level = [line for line in printed if box.top - 2 < line.middle < box.bottom + 2]
+    taken = max(
+        (e.right for e in lines if e.alone and box.top < e.middle < box.bottom and e.left < box.left), default=0
+    )
+    before = [
+        (box.left - e.right, e) for e in level if taken - 2 < e.left < box.left and box.left - e.right < 25 * e.size
+    ]
+    after = [(e.left - box.right, e) for e in level if -2 < e.left - box.right < 3 * e.size]
+    above = [
+        (box.top - e.baseline, e)
+        for e in printed
+        if -e.size < box.top - e.baseline < 2 * e.size and abs(e.left - box.left) < 2 * e.size
+    ]
+    ticked = raw.FPDFAnnot_GetFormFieldType(form, annotation) in _TICKED
+    if near := (after or before) if ticked else (before or above):
+        label = min(near, key=lambda pair: pair[0])[1]
+        lines.remove(label)
+        left, right = min(label.left, field.left), max(label.right, field.right)
+        text = f"{label.text.rstrip(':_. ')}: {field.text}"
+        return replace(label, text=text, left=left, right=right, edges=(), bold=False, alone=True)
+    name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
+    name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, annotation).rpartition(".")[2]
+    return replace(field, text=f"{name.rstrip(': ')}: {field.text}") if name else field

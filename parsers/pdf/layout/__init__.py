@@ -1,0 +1,1 @@
+"""Finds a PDF's columns, tables, paragraphs and headings."""

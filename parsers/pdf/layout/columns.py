@@ -1,0 +1,237 @@
+"""Puts a page's lines and tables in reading order."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, pairwise
+from statistics import median
+from typing import NamedTuple
+
+from parsers.pdf.layout.aligned_tables import LABEL, Columns, Row, aligned_tables
+from parsers.pdf.layout.ruled_tables import grids, ruled_tables, whole
+from parsers.pdf.layout.table_rows import FIGURE, Table, is_bold, same_columns
+from parsers.pdf.page import GAP, Line, Page, joined, rows_of
+from parsers.pdf.text_layer.lines import BULLETS
+
+_ITEM = re.compile(rf"[{BULLETS}]|[-–*] ")
+_TRIES, _DEEPEST = 10, 16
+
+
+class _Gutter(NamedTuple):
+    """An empty strip through `rows[start:end]`."""
+
+    left: float
+    right: float
+    start: int
+    end: int
+
+
+def in_order(page: Page, carried: Columns = ()) -> list[Line | Table]:
+    """`carried` are the columns of a table that ended the page before."""
+    across = whole(page.across)
+    tables, lines = ruled_tables(page.lines, grids(across, whole(page.down)))
+    # While columns are sought, each ruled table stands in as one line.
+    stand_ins = {_stand_in(table): table for table in tables}
+    rows = rows_of([*lines, *stand_ins])
+    flow: list[Line | Table] = []
+    # The last rows of a table are too few to tell from columns, but for the page before.
+    first = next(aligned_tables(rows, across, carried), None) if carried and not tables else None
+    if isinstance(first, Table) and _goes_on(first, carried):
+        taken = max(line.baseline for line in first.lines)
+        flow, rows = [first], [row for row in rows if row[0].baseline > taken]
+    for region in _regions(rows, 0):
+        if len(region) > 2 and region is not rows:
+            room = max(line.right for row in region for line in row)
+            for line in chain.from_iterable(region):
+                line.room = room
+        waiting: list[Row] = []
+        for row in [*region, []]:
+            found = [stand_ins[line] for line in row if line in stand_ins]
+            if found or not row:
+                flow += _lines(list(aligned_tables(waiting, across, () if flow else carried)))
+                flow += found
+                waiting = []
+            if rest := [line for line in row if line not in stand_ins]:
+                waiting.append(rest)
+    return flow + [each for turned in page.sideways for each in in_order(turned)]
+
+
+def _goes_on(table: Table, carried: Columns) -> bool:
+    if not same_columns(table.columns, carried) or _is_prose([line for row in table.cells for line in row[0]]):
+        return False
+    return all(min(abs(a[0] - b[0]), abs(a[1] - b[1])) < 2 for a, b in zip(table.columns, carried, strict=True))
+
+
+def _stand_in(table: Table) -> Line:
+    first, (left, top, right, _) = min(table.lines, key=lambda line: line.order), table.box
+    return Line(text="", page=table.page, left=left, right=right, baseline=top + 1, size=first.size, order=first.order)
+
+
+def _lines(found: Sequence[Row | Table]) -> Iterator[Line | Table]:
+    """Lines that overlap in height, as the parts of a formula do, stay in the order in which they were drawn."""
+    band: list[Row] = []
+    for each in [*found, None]:
+        if band and not (isinstance(each, list) and _overlaps(band, each)):
+            yield from _band(band)
+            band = []
+        if isinstance(each, Table):
+            yield each
+        elif each:
+            band.append(each)
+
+
+def _overlaps(band: Sequence[Row], row: Row) -> bool:
+    above = band[-1]
+    step = (row[0].baseline - above[0].baseline) / max(line.size for line in (*above, *row))
+    if step < 0.85:
+        return True
+    # The limits of a sum, or the rows of a matrix: short, and drawn before what stands higher.
+    earlier = min(line.order for line in row) < max(line.order for each in band[-4:] for line in each)
+    return (
+        step < 2
+        and earlier
+        and any(len(line.text) < 5 and not line.text[:2].isalpha() and line.text[-1] != "." for line in (*above, *row))
+    )
+
+
+def _band(rows: Sequence[Row]) -> list[Line]:
+    lines = rows[0] if len(rows) == 1 else sorted((line for row in rows for line in row), key=lambda line: line.order)
+    groups = [[lines[0]]]
+    for before, line in pairwise(lines):
+        level = abs(line.baseline - before.baseline) < 0.8 * max(line.size, before.size)
+        if level and line.left > before.left and not (line.alone or before.alone):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return [joined(group) for group in groups]
+
+
+def _regions(rows: Sequence[Row], depth: int) -> Iterator[Sequence[Row]]:
+    """Parts of the page that are each read from top to bottom."""
+    for gutter in _gutters(rows)[:_TRIES] if depth < _DEEPEST else []:
+        if parts := _columns(rows[gutter.start : gutter.end], (gutter.left + gutter.right) / 2):
+            # What is above or below the columns is not part of the nearest one.
+            for part in [rows[: gutter.start], *parts, rows[gutter.end :]]:
+                yield from _regions(part, depth + 1)
+            return
+    if rows:
+        yield rows
+
+
+def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
+    """The tallest first."""
+    apart = sum(a[0].left > b[0].right or b[0].left > a[0].right for a, b in pairwise(rows))
+    if len(rows) < 2 or (apart < 3 and max(map(len, rows)) < 2):
+        return []
+    size = median(row[0].size for row in rows)
+    narrowest = 0.2 * size  # a gutter starts wider, but one long line may nearly close it
+    free = [_free(row, narrowest) for row in rows]
+    found: list[_Gutter] = []
+    strips: dict[tuple[float, float], int] = {}
+    for at, spaces in enumerate([*free, []]):
+        narrowed: dict[tuple[float, float], int] = {}
+        for (left, right), start in strips.items():
+            if any(a <= left and right <= b for a, b in spaces):
+                narrowed.setdefault((left, right), start)
+                continue
+            parts = [(max(left, a), min(right, b)) for a, b in spaces if min(right, b) - max(left, a) >= narrowest]
+            for part in parts:
+                narrowed.setdefault(part, start)
+            if not parts and math.isfinite(right - left):
+                while start and any(min(right, b) - max(left, a) >= narrowest for a, b in free[start - 1]):
+                    start -= 1
+                    left, right = max(
+                        ((max(left, a), min(right, b)) for a, b in free[start]), key=lambda e: e[1] - e[0]
+                    )
+                found.append(_Gutter(left, right, start, at))
+        for a, b in spaces:
+            # An open side may yet turn out to be a gutter, where the columns' lines are not level.
+            if math.isinf(b - a) or (b - a >= GAP * size and not any(a <= x and y <= b for x, y in narrowed)):
+                narrowed.setdefault((a, b), at)
+        strips = dict(list(narrowed.items())[:60])
+    return sorted({each for each in found if each.end - each.start > 1}, key=lambda e: (e.start - e.end, e.left))
+
+
+def _free(row: Row, narrowest: float) -> list[tuple[float, float]]:
+    ends = accumulate((line.right for line in row), max, initial=-math.inf)
+    starts = [*(line.left for line in row), math.inf]
+    return [(left, right) for left, right in zip(ends, starts, strict=True) if right - left >= narrowest]
+
+
+def _columns(rows: Sequence[Row], x: float) -> list[Sequence[Row]]:
+    """The parts in reading order, if the strip at `x` parts columns of text and not those of a table."""
+    left, right = _sides(rows, x)
+    if not left or not right or sum(bool(LABEL.fullmatch(row[-1].text)) for row in left) > 0.5 * len(left):
+        return []
+    if max(line.length for row in rows for line in row) < 3:
+        return []
+    drawn = sorted((line for row in rows for line in row), key=lambda line: line.order)
+    switches = sum((a.left < x) != (b.left < x) for a, b in pairwise(drawn))
+    shared = len(left) + len(right) - len(rows)
+    if switches <= max(2, min(len(left), len(right)) / 2.5) and (switches == 1 or len(rows) > 3):
+        if _is_table(left, right, shared):
+            return []
+        sections = _sections(rows) if drawn[0].left < x < drawn[-1].left or switches > 1 else []
+        return [*sections] if len(sections) > 1 else [left, right]
+    if _is_prose([row[-1] for row in left]) and _is_prose([row[0] for row in right]) and not _is_paired(left, right):
+        # Rows that only one side has, set apart at either end, belong to what is above or below.
+        both = [at for at, row in enumerate(rows) if row[-1].left > x]
+        apart = [at for at in range(both[-1] + 1, len(rows)) if _is_apart(rows[at - 1], rows[at], 2.6)][:1]
+        return [rows[: apart[0]], rows[apart[0] :]] if apart else [left, right]
+    lists = all(sum(bool(_ITEM.match(row[0].text)) for row in side) > max(1, len(side) / 3) for side in (left, right))
+    return [left, right] if lists else []
+
+
+def _sides(rows: Sequence[Row], x: float) -> tuple[list[Row], list[Row]]:
+    lines = [line for row in rows for line in row]
+    return rows_of(line for line in lines if line.left < x), rows_of(line for line in lines if line.left >= x)
+
+
+def _is_apart(above: Row, row: Row, sizes: float) -> bool:
+    return row[0].baseline - above[0].baseline > sizes * min(above[0].size, row[0].size)
+
+
+def _sections(rows: Sequence[Row]) -> list[Sequence[Row]]:
+    """Cuts at each gap across both columns where all above was drawn before all below."""
+    latest = list(accumulate((max(line.order for line in row) for row in rows), max))
+    earliest = list(accumulate((min(line.order for line in row) for row in reversed(rows)), min))[::-1]
+    cuts = [
+        at for at in range(1, len(rows)) if latest[at - 1] < earliest[at] and _is_apart(rows[at - 1], rows[at], 1.7)
+    ]
+    return [rows[start:end] for start, end in pairwise([0, *cuts, len(rows)])]
+
+
+def _is_table(left: Sequence[Row], right: Sequence[Row], shared: int) -> bool:
+    """Of two sides that were drawn one after the other."""
+    if len(left) == 1 or len(right) == 1:
+        # One row of a table, with a wrapped cell; or a label beside its text.
+        return max(left, right, key=len)[0][0].length < 25 or min(left, right, key=len)[0][0].length < 20
+    if shared < 0.8 * min(len(left), len(right)):
+        return False
+    near = [row[-1] for row in left], [row[0] for row in right]
+    figures = any(sum(bool(FIGURE.fullmatch(line.text)) for line in side) > 0.5 * len(side) for side in near)
+    labels = sum(line.text.endswith(":") for line in near[0]) > 0.6 * len(left)
+    short = all(median(line.length for line in side) < 25 and not _ITEM.match(side[-1].text) for side in near)
+    headed = len(left) == len(right) > 2 and is_bold([left[0], right[0]]) and short
+    return figures or labels or (headed and len(left[0]) + len(right[0]) > 2)
+
+
+def _is_prose(lines: Sequence[Line]) -> bool:
+    """Long lines that fill their column, with sentences that run from one into the next."""
+    if len(lines) < 3:
+        return False
+    width = sorted(line.right - line.left for line in lines)[-1 - len(lines) // 8]
+    full = [line.length >= 20 and line.right - line.left > 0.7 * width for line in lines]
+    starts = [line.text[:1] for line in lines[1:]]
+    runs = sum(filled and start.isalpha() and not start.isupper() for filled, start in zip(full, starts, strict=False))
+    return sum(full) >= 0.5 * len(lines) and runs >= 0.3 * len(lines)
+
+
+def _is_paired(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    """Whether the sides start their paragraphs level with each other, as the cells of a row do."""
+    starts = []
+    for side in (left, right):
+        step = min(b[0].baseline - a[0].baseline for a, b in pairwise(side))
+        starts.append({round(b[0].baseline) for a, b in pairwise(side) if b[0].baseline - a[0].baseline > 1.25 * step})
+    level = len(starts[0] & starts[1])
+    return level > 1 and level > 0.75 * max(map(len, starts))

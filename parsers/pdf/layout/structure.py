@@ -1,0 +1,261 @@
+"""Infers a PDF's paragraphs, lists, headings and title from where its lines stand."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from statistics import median
+from typing import cast
+
+from parsers.pdf.layout.columns import in_order
+from parsers.pdf.layout.headers_footers import without_margins
+from parsers.pdf.layout.hyphenation import Unwrapper, hyperlinks
+from parsers.pdf.layout.table_rows import Table, Tables
+from parsers.pdf.page import UNSPACED, Line, Page
+from parsers.pdf.text_layer.lines import BULLETS
+from schema.documents import Block
+
+_BULLET = re.compile(rf"[{BULLETS}][\s\u200b]*(?=\S)")
+# One level down, Word's bullet is the letter o.
+_MARKER = re.compile(
+    rf"{_BULLET.pattern}|(?:[-–*·]|o(?= [A-Z])|\(?(?P<number>\d{{1,3}})[.)])\u200b? (?=\S)"
+    r"|(?=\(?(?:[a-z]|[ivx]{2,4})[.)] )"  # a letter stays in the text, since other clauses cite it
+)
+_SENTENCE_END = re.compile(r"[.!?:。！？؟][\"”’)]*$")
+_NEXT_SENTENCE = re.compile(r"(?<=[^\WA-Z]{3})[.!?] (?=[A-ZÀ-ÞА-Я])|。(?=.)")
+_SECTION = re.compile(r"(?:table of )?contents$|\d\.\d*\.? |1 ", re.IGNORECASE)
+_CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\d+$")
+_FIRST_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]*")
+_LARGER = 1.12
+_LONGEST_HEADING = 160
+_DEEPEST_HEADING = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Paragraph:
+    text: str
+    first: Line
+    heading: tuple[float, bool] | None  # its size and weight, which sort by prominence
+    linked: Sequence[Line]
+
+
+def lay_out(pages: Sequence[Page], advance: Callable[[], None] = lambda: None) -> tuple[str | None, list[Block]]:
+    """The title, if the first page shows one, and the blocks without it."""
+    everything = [line for page in pages for part in (page, *page.sideways) for line in part.lines]
+    if not everything:
+        return None, []
+    body = _body_style(everything)
+    flow: list[Line | Table] = []
+    trimmed = without_margins(pages, body[0])
+    # Pages that are all alike are not all margin.
+    for page in trimmed if any(page.lines for page in trimmed) else pages:
+        flow += in_order(page, flow[-1].columns if flow and isinstance(flow[-1], Table) else ())
+        advance()
+    unwrapper = Unwrapper([line.text for each in flow for line in (each.lines if isinstance(each, Table) else [each])])
+    spacing = _line_spacing([each for each in flow if isinstance(each, Line)])
+    parts: list[_Paragraph | Table] = []
+    for is_table, run in groupby(flow, key=lambda each: isinstance(each, Table)):
+        if is_table:
+            parts += cast(Iterable[Table], run)
+        else:
+            parts += _paragraphs(cast(list[Line], list(run)), spacing, body, unwrapper)
+    title = _title([each for each in parts if isinstance(each, _Paragraph)]) if len(parts) > 1 else None
+    return title.text if title else None, _blocks([each for each in parts if each is not title], Tables(unwrapper))
+
+
+def _paragraphs(
+    lines: Sequence[Line], spacing: float, body: tuple[float, bool], unwrapper: Unwrapper
+) -> Iterator[_Paragraph]:
+    groups = [part for group in _group(lines, spacing) for part in _by_page(group)]
+    for index, group in enumerate(groups):
+        text, first = unwrapper.join([line.text for line in group]), group[0]
+        heading = None if first.alone else _heading_style(text, group, body)
+        # Bold alone is weak evidence: close under text, or close over more bold, it is a table's cell.
+        neighbours = [each[-1] for each in groups[max(index - 1, 0) : index]]
+        neighbours += [each[0] for each in groups[index + 1 : index + 2] if each[0].bold]
+        if first.size < _LARGER * body[0] and any(_is_tight(each, first, spacing) for each in neighbours):
+            heading = None
+        yield _Paragraph(text=text, first=first, heading=heading, linked=[line for line in group if line.links])
+
+
+def _body_style(lines: Sequence[Line]) -> tuple[float, bool]:
+    letters: Counter[tuple[float, bool]] = Counter()
+    for line in lines:
+        letters[line.size, line.bold] += len(line.text)
+    # Long tables and small print can outweigh the prose, which must not then turn into headings.
+    most = max(letters.values())
+    size, bold = letters.most_common(1)[0][0]
+    larger = [style for style, count in letters.items() if not style[1] and count > max(most / 3, 400)]
+    return max([(size, bold), *larger])
+
+
+def _is_tight(other: Line, line: Line, spacing: float) -> bool:
+    return other.page == line.page and abs(line.baseline - other.baseline) < 1.2 * spacing * line.size
+
+
+def _group(lines: Sequence[Line], spacing: float) -> list[list[Line]]:
+    groups: list[list[Line]] = []
+    for index, line in enumerate(lines):
+        nearby = lines[max(index - 12, 0) : index + 12]
+        if groups and _continues(groups[-1], line, nearby, spacing):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return groups
+
+
+def _by_page(group: Sequence[Line]) -> Iterator[list[Line]]:
+    """Cuts a paragraph after the sentence that crosses to a new page, so that the rest is cited where it stands."""
+    part: list[Line] = []
+    for line in group:
+        crossed = part and line.page != part[0].page
+        if crossed and _NEXT_SENTENCE.search(
+            f"{part[-1].text[-8:]} {line.text[0]}", max(len(part[-1].text[-8:]) - 1, 0)
+        ):
+            yield part
+            part = []
+        elif crossed and (end := _NEXT_SENTENCE.search(line.text)):
+            yield [*part, replace(line, text=line.text[: end.end()].rstrip())]
+            part, line = [], replace(line, text=line.text[end.end() :])
+        part.append(line)
+    yield part
+
+
+def _line_spacing(lines: Sequence[Line]) -> float:
+    """The step from line to line, in font sizes, measured where a sentence plainly runs on."""
+    steps = [
+        step
+        for above, line in pairwise(lines)
+        if _runs_on(above, line) and 0.8 < (step := (line.baseline - above.baseline) / line.size) < 3
+    ]
+    return median(steps) if steps else 1.3
+
+
+def _runs_on(above: Line, line: Line) -> bool:
+    return line.text[0].islower() and not _SENTENCE_END.search(above.text) and not _MARKER.match(line.text)
+
+
+def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacing: float) -> bool:
+    above = group[-1]
+    if above.alone or line.alone or abs(line.size - above.size) > 0.08 * above.size or _starts_item(group, line):
+        return False
+    runs_on, ended = _runs_on(above, line), bool(_SENTENCE_END.search(above.text))
+    step = (line.baseline - above.baseline) / line.size
+    if line.page != above.page or step < 0:
+        # A new page or column has no gap to go by. A sentence is kept whole, under the page it starts on.
+        unfinished = not ended and above.bold == line.bold and not _is_row(above, line)
+        return runs_on or (unfinished and above.length >= 25 and _is_full(above, line, nearby, 0))
+    if step > spacing * (1.5 if runs_on else 1.2):
+        return False
+    if runs_on:
+        return above.text.endswith("-") or above.length >= 45 or _is_full(above, line, nearby, 0.3)
+    if _is_row(above, line):
+        return False
+    if len(group) == 1 and above.bold and not line.bold:
+        return False
+    if above.bold and line.bold and line.size > median(each.size for each in nearby) * _LARGER:
+        return True  # a display heading is broken where it looks best, not where the line is full
+    shift = (line.left - above.left) / line.size
+    if _MARKER.match(group[0].text):
+        if ended and line.left < group[0].left - 0.5 * line.size:
+            return False
+    elif ended and shift > 0.8:
+        return False  # a first-line indent
+    return above.length >= 25 and _is_full(above, line, nearby, 0)
+
+
+def _is_row(above: Line, line: Line) -> bool:
+    """A line of a table may fill the column too, but joining it to the next would mix their figures."""
+    # Latin prose takes about half its font size for each letter; gaps between cells add to that.
+    spread = above.text.isascii() and above.right - above.left > 0.75 * above.size * len(above.text)
+    figures = above.text[-1].isdigit() and line.text[0].isdigit()
+    return spread or figures or bool(_CONTENTS_ENTRY.search(above.text))
+
+
+def _starts_item(group: Sequence[Line], line: Line) -> bool:
+    if not _MARKER.match(line.text):
+        return False
+    if _BULLET.match(line.text):
+        return True
+    # A dash or a figure can also land at the start of a wrapped line: "extension / 204. Ask for".
+    above = group[-1]
+    if _MARKER.match(group[0].text):
+        return True
+    if _SENTENCE_END.search(above.text) or line.left > above.left + 0.5 * line.size:
+        return True
+    return len(above.text) < 45 or line.text.startswith(("1.", "1)"))
+
+
+def _is_full(above: Line, line: Line, nearby: Sequence[Line], slack: float) -> bool:
+    """Whether `line`'s first word would not have fitted on `above`, give or take a share of the column."""
+    edge = max(
+        each.right
+        for each in (above, *nearby)
+        if abs(each.left - above.left) < 4 * above.size and each.size <= above.size * _LARGER
+    )
+    edge = min(edge, above.room)
+    letters = len(_FIRST_WORD.findall(line.text[:60])[0]) + 1
+    word = letters * (line.right - line.left) / len(line.text)
+    return edge - above.right < 1.2 * word + above.size + slack * (edge - above.left)
+
+
+def _heading_style(text: str, group: Sequence[Line], body: tuple[float, bool]) -> tuple[float, bool] | None:
+    size, bold = group[0].size, all(line.bold for line in group)
+    if len(text) > _LONGEST_HEADING or _BULLET.match(text) or not re.search(r"[^\W\d_]{2}", text):
+        return None
+    if text.endswith((".", ",", ";", "。")) and size < 1.5 * body[0]:
+        return None
+    if size >= _LARGER * body[0]:
+        return size, bold
+    # A bold line that ends in a colon leads into what follows, and a bold "Fee: $40" is a fact.
+    if bold and not body[1] and size >= 0.95 * body[0] and len(group) == 1 and ":" not in text:
+        return size, bold
+    return None
+
+
+def _title(paragraphs: Sequence[_Paragraph]) -> _Paragraph | None:
+    """The heading near the top of the first page that no other heading there equals."""
+    styles = [each.heading for each in paragraphs if each.heading and each.first.page == 1]
+    if not styles or styles.count(top := max(styles)) > 1:
+        return None
+    index = next(index for index, each in enumerate(paragraphs) if each.heading == top)
+    if _SECTION.match(paragraphs[index].text):
+        return None
+    before = sum(len(each.text) for each in paragraphs[:index])
+    # With peers on later pages it is only the first chapter.
+    peers = sum(each.heading == top for each in paragraphs)
+    return paragraphs[index] if before < 300 and peers == 1 else None
+
+
+def _blocks(parts: Sequence[_Paragraph | Table], tables: Tables) -> list[Block]:
+    styles = sorted({each.heading for each in parts if isinstance(each, _Paragraph) and each.heading}, reverse=True)
+    blocks = []
+    indents: list[float] = []  # the left edge of each open list
+    for before, paragraph in zip([None, *parts], parts, strict=False):
+        if isinstance(paragraph, Table):
+            indents.clear()
+            blocks += tables.blocks(paragraph, before)
+            continue
+        text, line = paragraph.text, paragraph.first
+        if paragraph.heading:
+            indents.clear()
+            rank = min(styles.index(paragraph.heading) + 1, _DEEPEST_HEADING)
+            blocks.append(Block(kind="heading", text=text, level=rank, page=line.page))
+        elif marker := _MARKER.match(text):
+            # Far to the right is the next column, not a sublist.
+            if indents and line.left > indents[-1] + 8 * line.size:
+                indents.clear()
+            while indents and line.left < indents[-1] + 0.8 * line.size:
+                indents.pop()
+            indents.append(line.left)
+            number = int(marker["number"]) if marker["number"] else None
+            text = text[marker.end() :]
+            blocks.append(Block(kind="item", text=text, level=len(indents), number=number, page=line.page))
+        elif text:
+            while indents and not 0.5 < (line.left - indents[-1]) / line.size < 4:
+                indents.pop()
+            blocks.append(Block(kind="paragraph", text=text, level=len(indents), page=line.page))
+        if text and paragraph.linked:
+            blocks[-1] = replace(blocks[-1], links=hyperlinks(text, paragraph.linked))
+    return blocks

@@ -1,0 +1,49 @@
+"""One page of a PDF as an image, with a quote marked on it."""
+
+import io
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+
+import pypdfium2 as pdfium
+from PIL import ImageDraw
+
+from parsers.pdf.pdf_file import PDFIUM, unlocked
+
+PIXELS, MARKER, MARGIN = 1800, (255, 205, 0, 90), 3
+
+
+def draw(data: bytes, number: int, quotes: Iterable[tuple[str, str, str]], passwords: Sequence[str] = ()) -> bytes:
+    """Each quote comes between the text before and after it, which tells it from a repeat."""
+    with (
+        PDFIUM,
+        closing(unlocked(data, passwords)[0]) as pdf,
+        closing(pdf[number - 1]) as page,
+        closing(page.render(scale=PIXELS / max(*page.get_size(), 1))) as bitmap,
+    ):
+        image, to_pixels = bitmap.to_pil().convert("RGB"), bitmap.get_posconv(page).to_bitmap
+        boxes = [(to_pixels(*box[:2]), to_pixels(*box[2:])) for box in _boxes(page, quotes)]
+    pen = ImageDraw.Draw(image, "RGBA")
+    for corners in boxes:
+        (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+        pen.rectangle((left - MARGIN, top - MARGIN, right + MARGIN, bottom + MARGIN), MARKER)
+    image.save(encoded := io.BytesIO(), "PNG")
+    return encoded.getvalue()
+
+
+def _boxes(page: pdfium.PdfPage, quotes: Iterable[tuple[str, str, str]]) -> Iterator[tuple[float, ...]]:
+    with closing(page.get_textpage()) as text:
+        codes = (pdfium.raw.FPDFText_GetUnicode(text, index) for index in range(text.count_chars()))
+        letters = [(at, letter) for at, code in enumerate(codes) if code < 0x110000 for letter in _letters(chr(code))]
+        whole = "".join(letter for _, letter in letters)
+        for before, quote, after in ([_letters(part) for part in each] for each in quotes):
+            in_context = whole.find(before + quote + after)
+            start = in_context + len(before) if in_context >= 0 else whole.find(quote)
+            if quote and start >= 0:
+                first, last = letters[start][0], letters[start + len(quote) - 1][0]
+                yield from [text.get_rect(index) for index in range(text.count_rects(first, last - first + 1))]
+
+
+def _letters(text: str) -> str:
+    # Parsing mends spaces, hyphens and ligatures, so only letters and digits are sure to agree.
+    return "".join(each for each in unicodedata.normalize("NFKD", text) if each.isalnum())

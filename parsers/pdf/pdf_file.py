@@ -1,0 +1,134 @@
+"""PDF files: their text layer where it is usable, and OCR where it is not."""
+
+import re
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+
+import pypdfium2 as pdfium
+
+from parsers import limits
+from parsers.options import PLAIN, Options
+from parsers.pdf import graphics, scanned_pages, unstructured_reader
+from parsers.pdf.annotations import with_annotations
+from parsers.pdf.layout.structure import lay_out
+from parsers.pdf.page import Page, rows_of
+from parsers.pdf.text_layer import repair
+from parsers.pdf.text_layer.glyphs import Glyphs
+from parsers.pdf.text_layer.lines import read_lines
+from schema.documents import Document
+from schema.errors import UnreadableError
+
+# PDFium is not thread-safe, even across different documents.
+PDFIUM = threading.Lock()
+
+_NO_PASSWORD = "the PDF is password-protected; set its password with `bible source password`"
+_WRONG_PASSWORD = "the PDF is password-protected, and the password is wrong; set it with `bible source password`"
+_RIGHTS = "the PDF is locked by rights management; save an unprotected copy"
+_DAMAGED = "the file is damaged or is not a PDF; export it again"
+_XFA = "the PDF is an XFA form, which only Adobe Reader can show; print it to a new PDF"
+
+# What export tools put in the title field when the author left it empty.
+_NOT_A_TITLE = re.compile(
+    r"""^microsoft\ (office\ )?(word|powerpoint|excel)\ -
+    | ^\W*(untitled|sans\ titre|ohne\ titel|sin\ título)\b
+    | ^\W*(anonymous|unknown|unspecified|no\ title|title|(powerpoint\ )?presentation
+        |document|doc|slide|book|sheet|layout|print|scan)[\W\d]*$
+    | \.(pdf|docx?|pptx?|xlsx?|od[tps]|rtf|txt|md|tex|dvi|e?ps|indd|qx[dp]|html?|png|jpe?g|tiff?)$
+    | ^\S*[-_/\\]\S*$ | ^[a-z]:\\ | ^[\W\d]*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def parse(data: bytes, options: Options = PLAIN) -> Document:
+    if options.pdf_parser == "unstructured":
+        unstructured_reader.check()
+    with PDFIUM:
+        pdf, password = unlocked(data, options.passwords)
+        with closing(pdf):
+            limits.check(len(pdf), limits.PAGES, "pages")
+            document = _read(pdf, options)
+            if options.pdf_parser == "unstructured":
+                document = unstructured_reader.reread(document, pdf, options)
+            stated = _metadata_title(pdf)
+    made_with = document.made_with + (("password",) if password else ())
+    return replace(document, title=document.title or stated, made_with=made_with)
+
+
+def unlocked(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument, str | None]:
+    """The file, and the password that opened it. One that only forbids copying or printing needs none."""
+    for password in (None, *passwords):
+        try:
+            return pdfium.PdfDocument(data, password=password), password
+        except pdfium.PdfiumError as error:
+            if error.err_code != pdfium.raw.FPDF_ERR_PASSWORD:
+                raise UnreadableError(
+                    _RIGHTS if error.err_code == pdfium.raw.FPDF_ERR_SECURITY else _DAMAGED
+                ) from error
+    raise UnreadableError(_WRONG_PASSWORD if passwords else _NO_PASSWORD)
+
+
+def _read(pdf: pdfium.PdfDocument, options: Options) -> Document:
+    form = pdf.get_formtype()
+    pdf.init_forms()
+    pages, scans, damaged = {}, [], []
+    for number in range(1, len(pdf) + 1):
+        try:
+            with closing(pdf[number - 1]) as source:
+                pages[number], scan = _read_page(source, number)
+        except pdfium.PdfiumError:
+            damaged.append(number)
+            continue
+        scans += [scan] if scan else []
+        limits.check(len(scans), limits.SCANNED_PAGES, "scanned pages or more")
+        options.advance()
+    # Such a file's only page says that the reader is too old. The form itself is XML that a script lays out.
+    if (
+        form == pdfium.raw.FORMTYPE_XFA_FULL
+        and len(pdf) == 1
+        and not any(e.alone for p in pages.values() for e in p.lines)
+    ):
+        raise UnreadableError(_XFA)
+    recognised, omissions = scanned_pages.read(pdf, scans, options)
+    title, blocks = lay_out(list((pages | recognised).values()), options.advance)
+    if damaged:
+        omissions.append(f"{scanned_pages.named(damaged)} could not be read: the file is damaged; export it again")
+    if attached := pdf.count_attachments():
+        omissions.append(f"files attached to the PDF are not read ({attached}); save them beside it")
+    if not blocks:
+        drawn = "the PDF holds only pictures, and OCR found no readable text in them"
+        raise UnreadableError(
+            "; ".join(omissions)
+            or (
+                drawn
+                if recognised
+                else "the PDF has no text: its pages are blank, or their pictures too small or plain to hold any"
+            )
+        )
+    made_with = ("tesseract",) if recognised else ()
+    return Document(blocks=tuple(blocks), title=title, made_with=made_with, omissions=tuple(omissions))
+
+
+def _read_page(source: pdfium.PdfPage, number: int) -> tuple[Page, scanned_pages.Scan | None]:
+    with closing(source.get_textpage()) as textpage:
+        glyphs = Glyphs(textpage)
+        text, garbled = repair.usable(glyphs)
+        poor = repair.is_poor_ocr(glyphs, text)
+        page, frame = read_lines(glyphs, text, source.get_bbox(), number)
+    # Only lines that stand side by side can make a table.
+    if len(rows_of(page.lines)) < len(page.lines):
+        across, down = graphics.rules(source, frame)
+        page = replace(page, across=across, down=down)
+    annotated = with_annotations(page, source, frame)
+    if not scanned_pages.is_scan(source, page, frame, poor=poor):
+        return annotated, None
+    return annotated, scanned_pages.Scan(page=annotated, garbled=garbled, poor=poor)
+
+
+def _metadata_title(pdf: pdfium.PdfDocument) -> str | None:
+    try:
+        title = " ".join(pdf.get_metadata_value("Title").split())
+    except UnicodeDecodeError:
+        return None
+    return None if _NOT_A_TITLE.search(title) else title

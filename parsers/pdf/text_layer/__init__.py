@@ -1,0 +1,1 @@
+"""Reads a PDF's characters and joins them into lines."""

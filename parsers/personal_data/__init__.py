@@ -1,0 +1,1 @@
+"""Finds a person's pay, government id or health in a document."""

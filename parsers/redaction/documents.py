@@ -1,0 +1,69 @@
+"""Masks the secrets in a whole parsed document."""
+
+import re
+from dataclasses import replace
+
+from parsers.redaction import credentials, tables
+from parsers.redaction.credentials import REDACTED, Span, masked
+from schema.documents import Block, Document
+
+
+def redact(document: Document) -> tuple[Document, int]:
+    """Returns the document without its secrets, and how many there were."""
+    # Searched as a whole, because a key may span blocks or stand below its label, which may be the title.
+    whole = [Block(kind="heading", text=document.title or ""), *document.blocks]
+    text = "\n".join(block.text for block in whole)
+    in_tables, in_headers = tables.find(whole, text)
+    found = credentials.merge([*in_tables, *credentials.find(text)])
+    if not (found or document.keywords or document.redirect or any(b.links or b.cells or b.sheet for b in whole)):
+        return document, 0
+    secrets = {text[start:end] for start, end in found if end - start >= 8} | in_headers
+    repeats = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or r"(?!)")
+    spans = credentials.merge([*found, *(match.span() for match in repeats.finditer(text))])
+    hits = len(spans)
+
+    def clean(value: str) -> str:
+        nonlocal hits
+        inside = credentials.merge([*credentials.find(value), *(match.span() for match in repeats.finditer(value))])
+        hits += len(inside)
+        return masked(value, inside)
+
+    blocks, offset, first = [], 0, 0
+    headers = {header: clean(header) for header in {c.header for b in whole for c in b.cells}}
+    sheets = {sheet: sheet and clean(sheet) for sheet in {block.sheet for block in whole}}
+    for block in whole:
+        end = offset + len(block.text)
+        while first < len(spans) and spans[first][1] <= offset:
+            first += 1
+        last = first
+        while last < len(spans) and spans[last][0] < end:
+            last += 1
+        own = [(max(a, offset) - offset, min(b, end) - offset) for a, b in spans[first:last]]
+        safe = replace(
+            block,
+            sheet=sheets[block.sheet],
+            links=tuple(link for link in block.links if clean(link.url) == link.url),
+            cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
+        )
+        blocks.append(_without(safe, own) if own else safe)
+        offset = end + 1
+    redacted = replace(
+        document,
+        blocks=tuple(blocks[1:]),
+        title=blocks[0].text or None,
+        keywords=tuple(map(clean, document.keywords)),
+        redirect=document.redirect and clean(document.redirect),
+    )
+    return redacted, hits
+
+
+def _without(block: Block, spans: list[Span]) -> Block:
+    def moved(position: int) -> int:
+        return position + sum(len(REDACTED) - (min(b, position) - a) for a, b in spans if a < position)
+
+    return replace(
+        block,
+        text=masked(block.text, spans),
+        links=tuple(replace(link, start=moved(link.start), end=moved(link.end)) for link in block.links),
+        cells=tuple(replace(cell, start=moved(cell.start), end=moved(cell.end)) for cell in block.cells),
+    )

@@ -1,0 +1,1 @@
+"""Turns cells into rows that can be cited, for every format that has tables."""

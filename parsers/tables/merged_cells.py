@@ -1,0 +1,167 @@
+"""Reads a table that has merged cells or several rows of headers.
+
+A merged cell is one and the same Value object in every place that it covers.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from parsers.tables.rows import EMPTY, Bold, Value, is_header, paragraph, row, title_lines, trimmed
+from schema.documents import Block
+
+Grid = list[list[Value]]
+
+_FIGURE = re.compile(r"[-+−(]*(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?-?\d[\d\s,.'’:/T-]*(?:[%$€£¥₹]| ?[A-Z]{3}|[AP]M)?\)?")
+_UNIT = re.compile(r"(?!(?i:n/?a|tb[acd]|none|[-–—?]+)$)\D{1,12}")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def blocks(
+    rows: Sequence[Sequence[Value]],
+    *,
+    header_rows: int | None = None,
+    page: int | None = None,
+    sheet: str | None = None,
+) -> list[Block]:
+    """`header_rows` is how many rows the format marks as the header, or None if it does not say."""
+    grid = _without_twin_columns(trimmed(rows))
+    if header_rows:
+        header_rows = sum(any(value.text for value in values) for values in rows[:header_rows])
+    if not grid or len(grid[0]) == 1 or (len(grid) == 1 and header_rows != 0):
+        return [paragraph(_once(values), page, sheet) for values in grid]
+
+    start, end = _header(grid, header_rows)
+    found = [paragraph(_once(values), page, sheet) for values in grid[:start]]
+    head, body = grid[start:end], grid[start:]
+    body = _without_twin_columns(trimmed(body)) if start else body
+    head, body = body[: len(head)], body[len(head) :]
+    headers = _stacked(head)
+    # Printed tables repeat their header on every page.
+    repeats = [[value.text for value in values] for values in head]
+    body = [values for values in body if [value.text for value in values] not in repeats]
+    lines = [
+        # One cell across the table is a note or a section's name, not a value of each column.
+        paragraph(values, page, sheet)
+        if len(values) > 1 and _is_title(values)
+        else row(headers, _once(values, headers), page=page, sheet=sheet)
+        for values in body
+    ]
+    # A header shows only beside a value, and a second row of them may have been data after all.
+    shown = {cell.header for line in lines for cell in line.cells if cell.start < cell.end}
+    if not shown or (len(head) > 1 and {*headers} - shown) or any(value.links for values in head for value in values):
+        found += [paragraph(_once(values), page, sheet) for values in head]
+    return found + lines
+
+
+def distinct(values: Sequence[Value]) -> list[Value]:
+    """The cells with text, a merged one counted once."""
+    return list({id(value): value for value in values if value.text}.values())
+
+
+def is_figure(value: Value) -> bool:
+    """Whether it is a number, an amount, a date or a time."""
+    return bool(_FIGURE.fullmatch(value.text))
+
+
+def only_names(values: Sequence[Value]) -> bool:
+    """Whether every cell could name a column. A run of years or months can; any other figure cannot."""
+    figures = [value.text for value in distinct(values) if is_figure(value)]
+    if len(figures) > 2 and all(map(_DAY.fullmatch, figures)):
+        months = [12 * int(day[:4]) + int(day[5:7]) for day in figures]
+        return all(later - month == 1 for month, later in pairwise(months))
+    if len(figures) == 1 or not all(map(_YEAR.fullmatch, figures)):
+        return False
+    return all(abs(int(one) - int(other)) == 1 for one, other in pairwise(dict.fromkeys(figures)))
+
+
+def _header(grid: Grid, marked: int | None) -> tuple[int, int]:
+    """The rows that the header takes. Those above it are titles."""
+    if marked == 0:
+        return 0, 0
+    if marked:
+        start = next((index for index in range(marked) if not _is_title(grid[index])), marked)
+        if start < marked:
+            return start, marked + (marked < len(grid) - 1 and _groups(grid[marked - 1], grid[marked]))
+    start = title_lines(grid)
+    if not is_header(grid[start]) or _is_form(grid[start : start + 2]):
+        return start, start
+    end = start + 1
+    while start and (_groups(grid[start - 1], grid[start]) or _spread(grid[start - 1], grid[start])):
+        start -= 1
+    while end < len(grid) - 1 and (_groups(grid[end - 1], grid[end]) or _spread(grid[end - 1], grid[end])):
+        end += 1
+    return start, end + (end < len(grid) - 1 and _are_units(grid[end], grid[end + 1 : end + 4]))
+
+
+def _is_form(top: Grid) -> bool:
+    """Whether bold labels run down the side, each beside its plain value."""
+    return all([isinstance(value, Bold) for value in values if value.text] == [True, False] for values in top)
+
+
+def _are_units(values: list[Value], below: Grid) -> bool:
+    """Whether a row has no label of its own, and only such things as `$` or `kg` above figures."""
+    filled = [column for column, value in enumerate(values) if value.text]
+    units = all(_UNIT.fullmatch(values[column].text) for column in filled)
+    return units and 0 not in filled and all(is_figure(cells[column]) for cells in below for column in filled)
+
+
+def _is_title(values: list[Value]) -> bool:
+    return values[0] is values[1] and values[0].text != "" and len(distinct(values)) == 1
+
+
+def _groups(upper: list[Value], lower: list[Value]) -> bool:
+    """Whether merged cells above gather the columns named below, as `2025` does `Q1` and `Q2`."""
+    if _is_title(upper) or not only_names(lower):
+        return False
+    gathers = stub = False
+    for _, span in groupby(zip(upper, lower, strict=True), key=lambda pair: id(pair[0])):
+        pairs = list(span)
+        above, below = pairs[0][0], distinct([value for _, value in pairs])
+        if above.text and len(below) > 1:
+            gathers = True
+        elif above.text and below and below[0] is not above:
+            return False  # a whole header with a value under it
+        elif above.text or below:
+            stub = True
+    names = [value.text for value in distinct(lower)]
+    return gathers and (stub or len(set(names)) < len(names))
+
+
+def _spread(upper: list[Value], lower: list[Value]) -> bool:
+    """Merges labels over the columns that they name, where those repeat under each. CSV has no other sign of it."""
+    labelled = [column for column, value in enumerate(upper) if value.text and lower[column].text]
+    if len(labelled) < 2 or (width := labelled[1] - labelled[0]) < 2 or not only_names(lower):
+        return False
+    for shift in range(min(width, labelled[0] + 1)):
+        starts = [column - shift for column in labelled]
+        names = {tuple(value.text for value in lower[start : start + width]) for start in starts}
+        if len(names) == 1 and len(set(names.pop()) - {""}) == width:
+            for start, label in zip(starts, [upper[column] for column in labelled], strict=True):
+                upper[start : start + width] = [label] * width
+            return True
+    return False
+
+
+def _stacked(head: Grid) -> list[str]:
+    """One header from several rows of them: `2025` above `Q1` gives `2025 Q1`."""
+    return [" ".join(dict.fromkeys(v.text for v in column if v.text)) for column in zip(*head, strict=True)]
+
+
+def _once(values: list[Value], headers: Sequence[str] = ()) -> list[Value]:
+    """A cell merged across is repeated only under another header, and never if it labels its row."""
+    shown = values.copy()
+    for column in range(1, len(values)):
+        if values[column] is values[column - 1] and (
+            values[column] is values[0] or not headers or headers[column] in ("", headers[column - 1])
+        ):
+            shown[column] = EMPTY
+    return shown
+
+
+def _without_twin_columns(grid: Grid) -> Grid:
+    """Columns that are merged all the way down are one."""
+    width = len(grid[0]) if grid else 0
+    kept = [c for c in range(width) if not c or any(v[c].text and v[c] is not v[c - 1] for v in grid)]
+    return grid if len(kept) == width else [[values[column] for column in kept] for values in grid]

@@ -1,0 +1,118 @@
+"""Turns a grid of cells into rows that can each be read, and cited, alone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from statistics import median_high
+
+from parsers import limits
+from schema.documents import Block, Cell, Hyperlink
+
+_MAX_TITLE_LINES = 12
+# Bare integers are left out: years, grades and steps are common column names.
+_DATUM = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?[$€£¥]|[\w.+-]+@[\w-]+\.[\w.-]+|https?://\S+")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Value:
+    """One line of text, trimmed, with the links inside it."""
+
+    text: str
+    links: tuple[Hyperlink, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Bold(Value):
+    """A cell in bold type, which is all that tells some headers from data."""
+
+
+EMPTY = Value(text="")
+
+
+def plain(text: str) -> Value:
+    return Value(text=line) if (line := " ".join(text.split())) else EMPTY
+
+
+def linked_table(rows: Sequence[Sequence[Value]], *, page: int | None = None) -> list[Block]:
+    """The blocks of a grid, which may be ragged."""
+    grid = trimmed(rows)
+    if not grid:
+        return []
+    if len(grid[0]) == 1 or len(grid) == 1:
+        return [paragraph(values, page, None) for values in grid]
+
+    start = title_lines(grid)
+    blocks = [paragraph(values, page, None) for values in grid[:start]]
+    grid = trimmed(grid[start:])
+    if not is_header(grid[0]):
+        return blocks + [row((), values, page=page) for values in grid]
+
+    headers = [value.text for value in grid[0]]
+    # Printed tables repeat their header on every page.
+    body = [values for values in grid[1:] if [value.text for value in values] != headers]
+    if not body or any(value.links for value in grid[0]):
+        blocks.append(paragraph(grid[0], page, None))
+    return blocks + [row(headers, values, page=page) for values in body]
+
+
+def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = None, sheet: str | None = None) -> Block:
+    """`Header: value; Header: value`, with a Cell for every column, empty or not."""
+    text = ""
+    cells: list[Cell] = []
+    links: list[Hyperlink] = []
+    for name, found in zip_longest(headers, values):
+        header, value = name or "", found or EMPTY
+        if value.text:
+            if text:
+                text += " " if text.endswith(":") and not header else "; "
+            if label := header.rstrip(": "):
+                text += f"{label}: "
+        start = len(text)
+        text += value.text
+        cells.append(Cell(start=start, end=len(text), header=header))
+        links += [replace(link, start=link.start + start, end=link.end + start) for link in value.links]
+    return Block(kind="row", text=text, page=page, sheet=sheet, links=tuple(links), cells=tuple(cells))
+
+
+def check_size(rows: int, columns: int) -> None:
+    # A small ragged file can describe a huge rectangle.
+    limits.check(rows * columns, limits.CELLS, "cells in one table")
+
+
+def trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
+    """A rectangle without empty rows or columns."""
+    filled = [values for values in rows if any(value.text for value in values)]
+    columns = sorted({column for values in filled for column, value in enumerate(values) if value.text})
+    check_size(len(filled), len(columns))
+    return [[values[column] if column < len(values) else EMPTY for column in columns] for values in filled]
+
+
+def title_lines(grid: Sequence[Sequence[Value]]) -> int:
+    """How many rows stand above the header."""
+    counts = [sum(bool(value.text) for value in values) for values in grid[:200]]
+    usual = median_high(counts)
+    # Titles and the names of sections say nothing about how wide the table is.
+    width = median_high([count for count in counts if count > 1] or counts)
+    for index, values in enumerate(grid[:_MAX_TITLE_LINES]):
+        # Distinct texts, because some formats repeat a merged cell in each column that it covers.
+        texts = len({value.text for value in values if value.text})
+        blank_corner = not values[0].text and (len(values) == 2 or (texts == 2 and all(v.text for v in values[1:])))
+        if blank_corner or texts > 2 or (texts == 2 and width < 4):
+            # In a list with one stray note at its end, that note is not the header.
+            return 0 if index == len(grid) - 1 > 1 and usual == 1 else index
+    return 0
+
+
+def is_header(values: Sequence[Value]) -> bool:
+    if len(values) == 2 and values[0].text.endswith(":") and not values[1].text.endswith(":"):
+        return False  # a form: labels run down the side
+    if len(values) == 2 and len(values[1].text) > 30 and any(map(str.isdigit, values[1].text)):
+        return False  # a label and its value, such as an address
+    return not any(_DATUM.fullmatch(value.text) for value in values)
+
+
+def paragraph(values: Sequence[Value], page: int | None, sheet: str | None) -> Block:
+    distinct = [value for value in dict.fromkeys(values) if value.text]
+    line = row((), distinct if len(distinct) == 1 else values, page=page, sheet=sheet)
+    return replace(line, kind="paragraph", cells=())

@@ -1,0 +1,1 @@
+"""The public JSON of the REST API and of `--json`."""

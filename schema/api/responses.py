@@ -1,0 +1,169 @@
+"""The public JSON of the API and of `--json`. Fields may be added, never changed or removed."""
+
+from datetime import date as Day
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+
+from schema.derived import PageType
+from schema.events import ItemKind
+
+MAX_CHARACTERS, MAX_RESULTS = 2000, 50
+
+
+def _printable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
+Name = Annotated[str, StringConstraints(max_length=400), AfterValidator(_printable)]
+Query = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CHARACTERS),
+    AfterValidator(_printable),
+]
+
+
+class Question(BaseModel):
+    question: Query
+    team: Name | None = Field(default=None, description="Use only this team's sources.")
+    as_of: Day | None = Field(default=None, description="Answer from what had been stated by this day.")
+    follows: Name | None = Field(default=None, description="The id of your earlier answer that this follows up.")
+
+
+class Saving(BaseModel):
+    answer: Name = Field(description="The id of an answer that you got.")
+    title: Name | None = Field(default=None, description="By default, the question.")
+
+
+class Source(BaseModel):
+    id: str = Field(description="The item's id, which stays the same when it is edited.")
+    kind: ItemKind
+    title: str
+    path: str = Field(description="The file's path below its folder, or the channel's name.")
+    url: str = Field(description="Opens the original. For a local file it is a route of this API.")
+    revision: int = Field(description="The item's revision, counted from 1.")
+    page: int | None = Field(default=None, description="The page or slide, counted from 1.")
+    ts: str | None = Field(default=None, description="A Slack message's timestamp.")
+    author: str | None = None
+    date: str | None = Field(default=None, description="The date that a file states, or a message's, in UTC.")
+
+
+class Approval(BaseModel):
+    reviewer: str
+    day: Day
+    until: Day
+
+
+class Citation(BaseModel):
+    n: int
+    quote: str
+    source: Source
+    start: int = Field(description="Where the quote stands in that revision's text, in characters.")
+    approval: Approval | None = Field(default=None, description="On pages and answers, if a reviewer's is in force.")
+    unconfirmed: bool = Field(default=False, description="On pages: it is old, and not approved or said again since.")
+
+
+class PageReference(BaseModel):
+    team: str
+    slug: str
+    title: str
+
+
+class Notice(BaseModel):
+    kind: str = Field(description="disputed, old_evidence, incomplete, mended, not_sent, model_failed, or a new one.")
+    text: str
+
+
+class Answer(BaseModel):
+    answered: bool
+    answer: str = Field(description="Plain text with citations marked [n], any list or table, and the notices.")
+    citations: list[Citation]
+    pages: list[PageReference]
+    id: str = Field(description="For following it up or saving it.")
+    mode: Literal["model", "extractive"]
+    notices: list[Notice]
+
+    @property
+    def statement(self) -> str:
+        """The text, for a screen that shows the notices apart."""
+        return self.answer.removesuffix("".join(f"\n\n{notice.text}" for notice in self.notices))
+
+
+class Step(BaseModel):
+    """While an answer is streamed: what is being done."""
+
+    step: str
+
+
+class Text(BaseModel):
+    """While an answer is streamed: the next part of its text, which has passed the gate."""
+
+    text: str
+
+
+class Result(BaseModel):
+    text: str
+    sources: list[Source]
+    start: int = Field(description="Where it begins in the text of its first source.")
+    end: int
+
+
+class Results(BaseModel):
+    results: list[Result]
+    mended: str | None = Field(default=None, description="What was searched for, if a typing error was mended.")
+
+
+class Team(BaseModel):
+    name: str
+
+
+class Teams(BaseModel):
+    teams: list[Team]
+
+
+class PageEntry(BaseModel):
+    slug: str
+    title: str
+    type: PageType
+
+
+class Pages(BaseModel):
+    pages: list[PageEntry]
+    next_cursor: str | None
+
+
+class Page(PageEntry):
+    markdown: str
+    citations: list[Citation]
+    related: list[PageEntry]
+    backlinks: list[PageEntry]
+
+
+class Change(BaseModel):
+    change: Literal["added", "removed"]
+    text: str
+    date: str | None = Field(description="When its source stated it.")
+    citations: list[Citation]
+
+
+class Changes(BaseModel):
+    changes: list[Change]
+
+
+class Rejected(BaseModel):
+    team: str
+    origin: str
+    text: str
+    quotes: list[str]
+    reason: str
+
+
+class Problem(BaseModel):
+    """An RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str

@@ -1,0 +1,118 @@
+"""Replays what took access away. What gave access is left out: the backup may hold text that had gone by then."""
+
+from typing import get_args
+
+from schema.events import Acl
+from schema.ledger import TOKENS_ENDED, Entry
+from services.audit import grant
+from services.backup.replay.context import Replay, Step
+from services.backup.replay.readers import narrowed
+from services.people import teams
+from store.acl import acl_writer
+from store.audit import audit_log
+from store.db.queries import column, first, run, value
+from store.git import remotes
+from store.people import tokens
+from store.raw import current_revisions
+from store.sources import sources
+
+_ROLES: tuple[tokens.Role, ...] = get_args(tokens.Role)  # from the least rights to the most
+
+
+def _revoke(replay: Replay, entry: Entry) -> bool:
+    for token in column(replay.db, "replay.tokens", hashes=entry.hashes):
+        tokens.revoke(replay.db, replay.actor, token)
+    return True
+
+
+def _disable(replay: Replay, entry: Entry) -> bool:
+    run(replay.db, "replay.disable", hashes=entry.hashes)
+    for email in _addresses(replay, entry):
+        audit_log.record(replay.db, replay.actor, "person.disable", email=email, ended=tokens.end_all(replay.db, email))
+    return True
+
+
+def _enable(replay: Replay, entry: Entry) -> bool:
+    run(replay.db, "replay.enable", hashes=entry.hashes)
+    for email in _addresses(replay, entry):
+        audit_log.record(replay.db, replay.actor, "person.enable", email=email)
+    return True
+
+
+def _set_role(replay: Replay, entry: Entry) -> bool:
+    role = next((role for role in _ROLES if role == entry.value), None)
+    if role is None:
+        return False
+    held = {email: value(replay.db, "admin_screens.role", email=email) for email in _addresses(replay, entry)}
+    for email, old in held.items():
+        if _ROLES.index(role) < _ROLES.index(old):
+            tokens.set_role(replay.db, replay.actor, email, role)
+    return _ROLES.index(role) <= max(map(_ROLES.index, held.values()), default=0)
+
+
+def _create_token(replay: Replay, entry: Entry) -> bool:
+    """The token is lost, but it may have come with a lesser role."""
+    _set_role(replay, entry)
+    return False
+
+
+def _take_grant(replay: Replay, entry: Entry) -> bool:
+    for email in _addresses(replay, entry):
+        if value(replay.db, "audit_grant.has_grant", email=email):
+            grant.take(replay.db, replay.actor, email)
+    return True
+
+
+def _addresses(replay: Replay, entry: Entry) -> list[str]:
+    return column(replay.db, "replay.addresses", hashes=entry.hashes)
+
+
+def _set_members(replay: Replay, entry: Entry) -> bool:
+    for team in sources.teams(replay.db).values():
+        if replay.hasher(team.name) == entry.team:
+            members = narrowed(replay, entry, team.members)
+            teams.set_members(replay.db, replay.actor, team.name, members)
+            return replay.hasher.all(members) == entry.hashes
+    return False
+
+
+def _set_remote(replay: Replay, entry: Entry) -> bool:
+    for team in sources.teams(replay.db).values():
+        remote = remotes.standing(replay.db, team.id).remote
+        if replay.hasher(team.name) == entry.team and remote and replay.hasher(remote.url) not in entry.hashes:
+            run(replay.db, "remotes.remove", team=team.id)
+            audit_log.record(replay.db, replay.actor, "team.remote", team=team.name, url="")
+    return entry.hashes == [replay.hasher("")]
+
+
+def _change_upload(replay: Replay, entry: Entry) -> bool:
+    """Its new text is lost, but its old text keeps only those readers whom the new one has."""
+    db, removed = replay.db, entry.action == "document.remove"
+    for item in entry.items:
+        if upload := first(db, "recording.upload", item=item):
+            where, readers = {"source": upload["source"], "item": item}, narrowed(replay, entry, upload["principals"])
+            if removed:
+                current_revisions.settle(db, column(db, "replay.drop_upload", **where))
+                audit_log.record(db, replay.actor, "document.remove", item=item)
+            elif readers != set(upload["principals"]):
+                key = f"upload:{upload['source']}:{entry.id[:32]}"
+                acl = Acl(key=key, label="uploaded documents", principals=readers)
+                stated = acl_writer.state(db, acl, source=upload["source"], as_of=[0.0, 0.0])
+                acl_writer.settle(db, upload["source"], stated)
+                current_revisions.settle(db, column(db, "replay.share_upload", audience=key, **where))
+    return removed
+
+
+STEPS: dict[str, Step] = {
+    TOKENS_ENDED: _revoke,
+    "person.disable": _disable,
+    "person.enable": _enable,
+    "person.role": _set_role,
+    "link.create": _set_role,
+    "token.create": _create_token,
+    "grant.take": _take_grant,
+    "team.members": _set_members,
+    "team.remote": _set_remote,
+    "document.put": _change_upload,
+    "document.remove": _change_upload,
+}

@@ -1,0 +1,27 @@
+"""What each step of a replay works with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from schema.ledger import Entry, Phrase
+from schema.settings import Settings
+from store.db import Connection
+from store.ledger.hashing import Hasher
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay:
+    db: Connection
+    settings: Settings
+    actor: str
+    hasher: Hasher
+    entries: Sequence[Entry]  # all that are being replayed, in order
+    erased_words: Mapping[Phrase, str]  # those that stand in what people typed
+
+
+# Returns whether the entry now holds in full. If not, the admin is told to repeat it.
+Step = Callable[[Replay, Entry], bool]
+
+
+def reason(entry: Entry) -> str:
+    return f"Replayed from the ledger, which keeps no reasons. It was decided on {entry.at:%Y-%m-%d at %H:%M} UTC."

@@ -1,0 +1,33 @@
+"""Works out the readers that a replay leaves, who are never more than the database had."""
+
+from collections.abc import Collection
+
+from schema.ledger import Entry
+from services.backup.replay.context import Replay
+from store.acl import access
+from store.db import Connection
+from store.db.queries import column
+from store.sources import sources
+
+
+def named(replay: Replay, entry: Entry) -> list[str]:
+    """Those of the entry's readers that the database knows."""
+    return replay.hasher.among(entry.hashes, column(replay.db, "replay.principals"))
+
+
+def narrowed(replay: Replay, entry: Entry, old: Collection[str]) -> frozenset[str]:
+    return in_both(replay.db, old, named(replay, entry))
+
+
+def in_both(db: Connection, old: Collection[str], new: Collection[str]) -> frozenset[str]:
+    """Those who are among the old readers and the new, in their own name or through a team or group."""
+    teams = {access.team_principal(name): team.members for name, team in sources.teams(db).items()}
+
+    def is_among(principal: str, readers: Collection[str]) -> bool:
+        if principal in readers:
+            return True
+        people = access.stated_members(db, teams.get(principal, [principal]))
+        return bool(people) and not any(person.principals.isdisjoint(readers) for person in people)
+
+    kept = frozenset(principal for principal in new if is_among(principal, old))
+    return kept if len(kept) == len(new) else kept | {principal for principal in old if is_among(principal, new)}

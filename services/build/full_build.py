@@ -1,0 +1,185 @@
+"""The main job: sync every source, compile, commit and embed."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from answers.feedback import ratings
+from compiler import llm_pages, llm_pipeline
+from compiler.index.embeddings import embed
+from compiler.pipeline import count_messages, derive, derive_unclaimed
+from compiler.publish import Published
+from inference.llm.gateway import Gateway
+from jobs import queue
+from schema.errors import BudgetError, ModelError
+from schema.progress import SILENT, Progress
+from services.build import push_repos
+from services.build.chat_process import assisted
+from services.build.dry_run import Estimate, estimate
+from services.erasure import cleanup, erasures, git_history
+from services.monitoring.status import Status, status
+from services.sources import folders
+from services.sync.sync_source import read, sync
+from store.audit import audit_texts
+from store.db import Connection
+from store.db.database import BUILD, EMBED, MODEL, WAITING_FOR_BUILD, Store, holding
+from store.db.dry_run_copy import scratch_copy
+from store.git import file_versions, retractions
+from store.raw import file_locations
+from store.raw.current_revisions import Changes
+from store.sources import sources
+from store.sources.sources import Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    changes: Changes
+    wikis: list[Published]
+    model_failed: bool = False  # a model could not be used at all, as with a wrong key; a spent budget does not count
+
+
+def build(
+    store: Store,
+    actor: str,
+    paths: Sequence[Path] = (),
+    *,
+    team: str | None = None,
+    readers: frozenset[str] | None = None,
+    never_send: bool | None = None,
+    progress: Progress = SILENT,
+) -> Report:
+    """A source that cannot be read keeps what it had and records why; the others still build."""
+    changes = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
+    with store.pool.connection() as db:
+        file_versions.request_full_check(db)
+    return replace(_compile(store, progress), changes=changes)
+
+
+def ingest(
+    store: Store,
+    actor: str,
+    paths: Sequence[Path] = (),
+    *,
+    team: str | None = None,
+    readers: frozenset[str] | None = None,
+    never_send: bool | None = None,
+    progress: Progress = SILENT,
+) -> Changes:
+    """A build up to where keyword search is ready."""
+    settings = store.settings
+    with store.pool.connection() as db:
+        changes = folders.register(db, settings.home, actor, paths, team, readers, never_send)
+        with assisted(settings) as assistant:
+            for source in _new_first(sources.active(db)):
+                changes += sync(db, settings, source, "full", progress, wait=True, stored=assistant.notice)
+            assistant.expect(count_messages(db))
+            if assistant.is_started:
+                derive_unclaimed(db, settings, progress)
+        derive(db, settings, progress, shared=assistant.is_started)  # a hold may depend on an item's words
+        erasures.expire(db)
+        file_locations.drop_past_of_deleted(db)
+    return changes
+
+
+def dry_run_build(
+    store: Store,
+    paths: Sequence[Path] = (),
+    *,
+    team: str | None = None,
+    readers: frozenset[str] | None = None,
+    never_send: bool | None = None,
+    progress: Progress = SILENT,
+) -> tuple[Changes, Estimate, Status]:
+    """Reads the sources as `build` would, up to the first model call, into a copy of the store that is then dropped."""
+    with scratch_copy(store) as (copy, db):
+        settings = copy.settings
+        changes = folders.register(db, settings.home, "dry run", paths, team, readers, never_send)
+        for source in _new_first(sources.active(db)):
+            # The schedule keeps a live source up to date, and reading it again would use up its rate limits.
+            if not (source.is_live and source.cursor) and (current := sources.by_id(db, source.id)):
+                changes += read(db, settings, current.unobtrusive, "full", progress)
+        derive(db, settings, progress)
+        return changes, estimate(copy, db, progress), status(copy, db)
+
+
+def _new_first(active: Sequence[Source]) -> list[Source]:
+    """So that a subfolder takes its files over before the folder around it drops them."""
+    return sorted(active, key=lambda source: source.synced_at is not None)
+
+
+def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
+    return _compile(store, progress).wikis
+
+
+def _compile(store: Store, progress: Progress) -> Report:
+    """Commits what was retracted, lets the model work, commits the rest, and embeds."""
+    retracted: list[Published] = []
+    with store.pool.connection() as db:
+        halted = None
+        if store.settings.writer:
+            if retractions.are_pending(db):
+                retracted = _commit_and_push(store, db, progress)
+            with holding(db, MODEL, progress, "Waiting for another build's calls to the model."):
+                halted = run_model(store, db, progress)
+        wikis = _commit_and_push(store, db, progress)
+    failures = halted, embed_now(store, progress)
+    failed = any(failure and not isinstance(failure, BudgetError) for failure in failures)
+    return Report(changes=Changes(), wikis=_in_order(retracted, wikis), model_failed=failed)
+
+
+def commit_now(store: Store, progress: Progress = SILENT) -> list[Published]:
+    """A compile that calls no model, for after something was taken away. The next build does the model's part."""
+    with store.pool.connection() as db:
+        wikis = _commit_and_push(store, db, progress)
+    if not store.settings.embedder:
+        embed_now(store, progress)
+    return wikis
+
+
+def _commit_and_push(store: Store, db: Connection, progress: Progress) -> list[Published]:
+    with holding(db, BUILD, progress, WAITING_FOR_BUILD):
+        wikis = commit_pages(store, db, progress)
+    # Without the build lock, so that no commit waits for a remote.
+    push_repos.push_now(db, store.settings, progress)
+    return wikis
+
+
+def _in_order(earlier: list[Published], later: list[Published]) -> list[Published]:
+    """Every commit that was made, and one entry for each repo that got none."""
+    made = [wiki for wiki in earlier if wiki.commit]
+    teams = {wiki.team for wiki in made}
+    return made + [wiki for wiki in later if wiki.commit or wiki.team not in teams]
+
+
+def embed_now(store: Store, progress: Progress) -> ModelError | None:
+    with store.pool.connection() as db, embedding(db, progress):
+        return embed(store, db, progress)
+
+
+def embedding(db: Connection, progress: Progress) -> AbstractContextManager[object]:
+    return holding(db, EMBED, progress, "Waiting for another process to finish embedding.")
+
+
+def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:
+    """Brings pages and repos up to date with what is stored, for a holder of the build lock. It calls no model."""
+    settings = store.settings
+    ratings.expire(db)
+    audit_texts.expire(db, settings.audit_text_days)
+    cleanup.finish(db, settings, progress)
+    derive(db, settings, progress)
+    return git_history.publish_and_clean(db, settings, progress)
+
+
+def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | None:
+    """Has the model read, link and write, for a holder of the model lock. Returns what stopped it, if anything did."""
+    settings, gateway = store.settings, Gateway(store, compiling=True, progress=progress)
+    derive(db, settings, progress)
+    llm_pipeline.read_all(db, settings, gateway, progress)
+    llm_pipeline.link_all(db, settings, gateway, progress)
+    derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page, and its prose with it
+    llm_pages.write_all(db, settings, gateway, progress)
+    if gateway.halted:
+        progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")
+        queue.enqueue(db, "resume", delay=4 * settings.compile_seconds)
+    return gateway.halted

@@ -1,0 +1,40 @@
+"""Derives everything again from the raw history, the stored replies and people's decisions."""
+
+from dataclasses import replace
+
+from compiler import llm_pipeline
+from compiler.index import embeddings
+from compiler.publish import Published
+from inference.llm.gateway import Gateway
+from schema.errors import UsageError
+from schema.progress import SILENT, Progress
+from services.build import full_build
+from store.audit import audit_log
+from store.db.database import Store, changing_items
+from store.db.queries import run, value
+from store.wiki import conventions
+
+
+def rebuild(
+    store: Store, actor: str, progress: Progress = SILENT, *, vectors: bool = True, without_model: bool = False
+) -> list[Published]:
+    """Units are replaced one by one, so readers go on. If this is cut short, the next compile finishes the pages."""
+    if without_model:
+        store = replace(store, settings=store.settings.model_copy(update={"llm_model": None}))
+    settings = store.settings
+    with store.building(progress) as db:
+        reading = settings.writer and llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
+        if not without_model and value(db, "rebuild.read_otherwise", reading=reading):
+            raise UsageError(
+                "A model wrote this wiki under other settings. Set BIBLE_LLM_MODEL and the judge as they were, so that "
+                "its stored replies serve again; or run `bible build` first; or add --without-model for quotes alone."
+            )
+        with changing_items(db):
+            run(db, "rebuild.outdate")
+            audit_log.record(db, actor, "rebuild")
+    wikis = full_build.compile_now(store, progress)
+    if vectors:
+        with store.pool.connection() as db, full_build.embedding(db, progress):
+            run(db, "rebuild.drop_vectors", paid=embeddings.REMOTE)
+        full_build.embed_now(store, progress)
+    return wikis

@@ -1,0 +1,34 @@
+"""Asks each configured model for one tiny reply. A list of models would not show that the key may use them."""
+
+from pydantic import BaseModel
+
+from inference.llm.chat import Chat
+from inference.remote_embedder import RemoteEmbedder
+from schema.errors import ModelError
+from schema.settings import Settings
+from services.doctor.findings import Findings, failure, ok
+
+GREETING = 'Reply with this JSON and nothing else: {"ready": true}'
+
+
+class Readiness(BaseModel):
+    ready: bool
+
+
+def answer(settings: Settings) -> Findings:
+    if not settings.endpoints:
+        yield ok("No language model is set, so pages and answers quote, and no text is sent anywhere.")
+    for endpoint in settings.endpoints:
+        try:
+            if endpoint == settings.embedder:
+                RemoteEmbedder(endpoint, retries=0).embed_all([GREETING], spent=_ignore)
+            else:
+                Chat(endpoint, retries=0).complete(GREETING, "Are you ready?", Readiness, spent=_ignore, warn=_ignore)
+        except ModelError as error:
+            yield failure("A trial call failed.", str(error))
+        else:
+            yield ok(f"{endpoint.model} at {endpoint.host} answers.")
+
+
+def _ignore(_: object) -> None:
+    """Recording the cost would change the database."""

@@ -1,0 +1,97 @@
+"""The programs and local models that Company Bible runs."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from inference.local.inventory import needed
+from inference.local.runtime import Network
+from parsers.ocr import tesseract_ocr
+from parsers.office import libreoffice
+from parsers.options import Options
+from parsers.pdf import unstructured_reader
+from schema.errors import UnreadableError
+from schema.settings import Settings
+from schema.source_options import Finding
+from services.doctor.disks import is_writable
+from services.doctor.findings import Findings, failure, ok, warning
+from store.db import binaries
+
+OLDEST_GIT = (2, 31)  # which takes a push's token from the environment
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def git() -> Findings:
+    remedy = "Install git {}.{} or later.".format(*OLDEST_GIT)
+    if not shutil.which("git"):
+        yield failure("git is not on PATH, so no wiki can be written.", remedy)
+        return
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True, errors="replace").stdout.strip()
+    if numbers(version) < OLDEST_GIT:
+        yield failure(f"{version} is too old." if version else "git does not run.", remedy)
+    else:
+        yield ok(f"{version} is installed.")
+
+
+def unfetched(what: str, *folders: Path) -> Finding:
+    if closed := next((folder for folder in folders if not is_writable(folder)), None):
+        return failure(
+            f"{what} is missing, and cannot be downloaded to {closed}.",
+            "Run `bible fetch` as a user who can write there, or build the image with these settings.",
+        )
+    return warning(f"{what} is missing, and will be downloaded when it is needed.", "Run `bible fetch` to do that now.")
+
+
+def models(settings: Settings) -> Findings:
+    for model in needed(settings):
+        name, graph = f"The model {model.release.repository}", model.graph(settings.cache)
+        places = [] if graph else [settings.cache]
+        places += [] if os.access(model.tokenizer, os.F_OK) else [model.tokenizer.parents[3]]
+        if places or not graph:
+            yield unfetched(name, *places)
+            continue
+        try:
+            Network(graph, model.tokenizer, max_tokens=16).run("ready")
+        except Exception:  # neither library's errors share a base class
+            yield failure(
+                f"{name} does not load.",
+                f"Make {graph} and {model.tokenizer.resolve()} readable, or delete both and run `bible fetch`.",
+            )
+        else:
+            yield ok(f"{name} runs.")
+
+
+def tesseract(settings: Settings) -> Findings:
+    if not (program := binaries.present_tesseract(settings.cache)):
+        # Everything but scans is read without it.
+        yield unfetched("Tesseract, which reads scans,", settings.cache).model_copy(update={"level": "warning"})
+        return
+    try:
+        obstacle = tesseract_ocr.obstacle(Options(tesseract=program, ocr_languages=settings.ocr_languages))
+    except UnreadableError as error:
+        own = settings.cache / binaries.TESSERACT.folder
+        remedy = f"Delete {own} and run `bible fetch`." if own in Path(program).parents else f"Reinstall {program}."
+        yield failure(f"{error}.", remedy)
+        return
+    if obstacle:
+        yield failure("No scan can be read with these BIBLE_OCR_LANGUAGES.", f"{obstacle}.")
+    else:
+        yield ok(f"Tesseract reads scans in {settings.ocr_languages}.")
+
+
+def converters(settings: Settings) -> Findings:
+    # Optional, so the sources' check warns only where a file waits for it.
+    if libreoffice.program():
+        yield ok("LibreOffice reads old doc, xls and ppt files.")
+    else:
+        yield ok("LibreOffice is not installed. Only old doc, xls and ppt files need it.")
+    if settings.pdf_parser == "unstructured":
+        try:
+            unstructured_reader.check()
+        except UnreadableError as error:
+            yield failure("No PDF can be read with this BIBLE_PDF_PARSER:", f"{error}.")

@@ -1,0 +1,113 @@
+"""Makes the first run's downloads ahead of time, for this machine or for one without a network."""
+
+import hashlib
+import platform
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from inference.local.inventory import LocalModel, needed
+from schema.errors import BibleError, UsageError
+from schema.progress import Progress
+from schema.settings import Settings
+from store.db.binaries import Program
+
+CONTENTS = "contents.json"
+
+
+class Contents(BaseModel):
+    """Of a bundle: the folder that carries the downloads to another machine."""
+
+    machine: str
+    files: dict[str, str]  # SHA-256 by path
+
+
+def fetch(settings: Settings, programs: Sequence[Program], progress: Progress) -> None:
+    for model in needed(settings):
+        model.provide(settings.cache, progress)
+    for program in programs:
+        program.provide(settings.cache, progress)
+
+
+def pack(settings: Settings, programs: Sequence[Program], bundle: Path, progress: Progress) -> None:
+    if bundle.exists():
+        raise UsageError(f"{bundle} exists already. Name a new folder.")
+    bundle.parent.mkdir(parents=True, exist_ok=True)
+    # Made aside and renamed, so that a failed download leaves nothing in the next try's way.
+    with tempfile.TemporaryDirectory(prefix=f".{bundle.name}-", dir=bundle.parent) as aside:
+        draft = Path(aside) / "bundle"
+        for model in needed(settings):
+            graph, tokenizer = model.provide(settings.cache, progress)
+            _copy(graph, draft / graph.name)
+            _copy(tokenizer, _tokenizer_in(draft, model))
+        for program in programs:
+            program.save(draft / program.folder, progress)
+        files = {str(path.relative_to(draft)): _digest(path) for path in sorted(draft.rglob("*")) if path.is_file()}
+        (draft / CONTENTS).write_text(Contents(machine=_machine(), files=files).model_dump_json(indent=2))
+        draft.rename(bundle)
+
+
+def unpack(settings: Settings, programs: Sequence[Program], bundle: Path, progress: Progress) -> None:
+    """Uses no network, and installs nothing unless the bundle is whole and has all that is asked for."""
+    contents = _checked(bundle)
+    copies: dict[Path, Path] = {}
+    for model in needed(settings):
+        if not (graph := model.graph(bundle)):
+            raise UsageError(
+                f"{bundle} lacks {model.release.repository}. Make it with this version of Company Bible, "
+                "and with the same BIBLE_MULTILINGUAL and BIBLE_QA_MODEL as here."
+            )
+        copies |= {graph: settings.cache / graph.name, _tokenizer_in(bundle, model): model.tokenizer}
+    archives = {
+        program: [bundle / name for name in contents.files if name.startswith(f"{program.folder}/")]
+        for program in programs
+    }
+    if lacking := next((program.name for program in programs if not archives[program]), None):
+        raise UsageError(f"{bundle} lacks {lacking}. Make it again with --{lacking.lower()}.")
+    if programs and contents.machine != _machine():
+        raise UsageError(f"The programs in {bundle} are for {contents.machine}. Make it on {_machine()}.")
+    for program in programs:
+        program.provide(settings.cache, progress, archives[program])
+    for source, target in copies.items():
+        if not target.exists() or _digest(target) != _digest(source):
+            _copy(source, target)
+
+
+def _checked(bundle: Path) -> Contents:
+    try:
+        contents = Contents.model_validate_json((bundle / CONTENTS).read_bytes())
+    except (OSError, ValueError):
+        raise UsageError(f"{bundle} has no readable {CONTENTS}. Name a folder that `bible fetch --to` made.") from None
+    for name, digest in contents.files.items():
+        if not (bundle / name).is_file() or _digest(bundle / name) != digest:
+            raise BibleError(f"{bundle / name} is missing or damaged. Copy the folder again.")
+    return contents
+
+
+def _tokenizer_in(bundle: Path, model: LocalModel) -> Path:
+    return bundle / f"tokenizer-{model.release.commit[:12]}.json"
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Whole or not at all, since a file that is there counts as fetched."""
+    draft = target.with_name(f"{target.name}.draft")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise BibleError(
+            f"Cannot write {target}: {error.strerror}. BIBLE_CACHE and HF_HOME choose where models go."
+        ) from error
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _machine() -> str:
+    return f"{platform.system()} {platform.machine()}"

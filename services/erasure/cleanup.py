@@ -1,0 +1,54 @@
+"""The second half of an erasure: pages, vectors, files and git. Each step can be repeated after a crash."""
+
+from contextlib import suppress
+
+from compiler.git import local_copy
+from compiler.pipeline import derive
+from schema.api.erasure import Receipt
+from schema.errors import StorageError
+from schema.progress import SILENT, Progress
+from schema.settings import Settings
+from services.build import push_repos
+from services.erasure import erasures, git_history
+from store.db import Connection, session
+from store.db.database import BUILD, LEADER, BusyError, Store, holding
+from store.db.migrations import BACKUP
+from store.db.queries import rows, run
+from store.originals import blobs
+
+
+def finish_now(store: Store, erasure: int, progress: Progress = SILENT) -> Receipt:
+    with store.pool.connection() as db:
+        # The receipt must not say that it is finished while the workers' copies still hold the items.
+        if session.is_locked(db, LEADER) and not local_copy.are_here(db, store.settings):
+            progress.announce("The repos are not here, so a worker finishes this. `bible erasures` says when it has.")
+            return erasures.receipts(db, erasure)[0]
+        with (
+            holding(db, BACKUP, progress, "Waiting for a backup to finish. Readers have lost the items already."),
+            holding(db, BUILD, progress, "Waiting for another build to finish."),
+        ):
+            _finish_all(db, store.settings, progress)
+        push_repos.push_now(db, store.settings, progress)
+        return erasures.receipts(db, erasure)[0]
+
+
+def finish(db: Connection, settings: Settings, progress: Progress) -> None:
+    """For a holder of the build lock. What a backup or a failing volume holds up waits for a later compile."""
+    if rows(db, "erasure.unfinished"):
+        try:
+            with suppress(BusyError), holding(db, BACKUP):
+                _finish_all(db, settings, progress)
+        except StorageError as error:
+            progress.announce(f"Warning: an erasure is not finished. {error}")
+
+
+def _finish_all(db: Connection, settings: Settings, progress: Progress) -> None:
+    """It calls no model, so that it costs nothing and never waits for one."""
+    if waiting := rows(db, "erasure.unfinished"):
+        derive(db, settings, progress)
+        git_history.publish_and_clean(db, settings, progress)
+        blobs.drop_erased(db, settings)  # last, so that a failing volume keeps nothing in the repos
+    for erasure in waiting:
+        run(db, "embeddings.sweep")
+        run(db, "lint.forget_unused")
+        run(db, "erasure.finish", id=erasure["id"])

@@ -1,0 +1,137 @@
+"""Scores search and answers on questions whose answers are known."""
+
+import json
+import time
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from parsers.decoding import decode
+from schema.api import responses
+from schema.errors import UnreadableError, UsageError
+from text.words import WORD
+
+T = TypeVar("T")
+# The results that count, and the characters of an answer that do.
+RESULTS, LEAD = 5, 500
+
+
+class Case(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    question: responses.Query
+    id: str | None = None
+    kind: str | None = None
+    answers: list[str] = []
+    sources: list[str] = []
+    pages: list[int] = []
+
+    @model_validator(mode="after")
+    def _is_labelled(self) -> Self:
+        if self.answerable and not (self.answers or self.pages):
+            raise ValueError('it needs "answers" or "pages", or else "kind": "unanswerable"')
+        if not all(map(WORD.search, self.answers)):
+            raise ValueError("each of its answers needs a letter or a digit")
+        return self
+
+    @property
+    def answerable(self) -> bool:
+        return _spaced(self.kind or "") != " unanswerable "
+
+    def is_met(self, text: str, cited: Iterable[responses.Source]) -> bool:
+        named = [each for each in cited if not self.sources or each.path in self.sources]
+        if self.pages:
+            return any(each.page in self.pages for each in named)
+        return bool(named) and any(_spaced(answer) in _spaced(text) for answer in self.answers)
+
+
+class Outcome(BaseModel):
+    case: Case
+    answer: str | None = Field(description="None if it was declined.")
+    right: bool = Field(description="Answered rightly, or declined rightly.")
+    found: bool | None
+    ask_ms: float
+    search_ms: float | None
+
+
+class Scores(BaseModel):
+    """A share of no questions is None."""
+
+    questions: int
+    found: float | None
+    answered: float | None
+    wrong: float | None
+    declined: float | None
+    search_p95_ms: int | None
+    ask_p95_ms: int | None
+    misses: list[Outcome]
+
+
+def read_cases(path: Path) -> list[Case]:
+    try:
+        lines = decode(path.read_bytes()).split("\n")
+    except (OSError, UnreadableError) as error:
+        raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+    cases = [_case(line, f"Line {number} of {path}") for number, line in enumerate(lines, 1) if line.strip()]
+    if not cases:
+        raise UsageError(f"{path} holds no questions.")
+    return cases
+
+
+def attempts(
+    cases: Iterable[Case], ask: Callable[[str], responses.Answer], search: Callable[[str], responses.Results]
+) -> Iterator[Outcome]:
+    for case in cases:
+        reply, ask_ms = _timed(ask, case.question)
+        right, found, search_ms = not reply.answered, None, None
+        if case.answerable:
+            right = reply.answered and case.is_met(reply.answer[:LEAD], (each.source for each in reply.citations))
+            listed, search_ms = _timed(search, case.question)
+            found = any(case.is_met(each.text, each.sources) for each in listed.results[:RESULTS])
+        answer = reply.answer if reply.answered else None
+        yield Outcome(case=case, answer=answer, right=right, found=found, ask_ms=ask_ms, search_ms=search_ms)
+
+
+def scores(outcomes: Sequence[Outcome]) -> Scores:
+    answerable = [each for each in outcomes if each.case.answerable]
+    return Scores(
+        questions=len(outcomes),
+        found=_share([bool(each.found) for each in answerable]),
+        answered=_share([each.right for each in answerable]),
+        wrong=_share([each.answer is not None and not each.right for each in outcomes]),
+        declined=_share([each.right for each in outcomes if not each.case.answerable]),
+        search_p95_ms=p95([each.search_ms for each in outcomes if each.search_ms is not None]),
+        ask_p95_ms=p95([each.ask_ms for each in outcomes]),
+        misses=[each for each in outcomes if not each.right or each.found is False],
+    )
+
+
+def p95(milliseconds: Sequence[float]) -> int | None:
+    return round(sorted(milliseconds)[(len(milliseconds) - 1) * 95 // 100]) if milliseconds else None
+
+
+def _case(line: str, place: str) -> Case:
+    try:
+        return Case.model_validate(json.loads(line))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{place} is not JSON: {error.msg}. Each line must hold one whole object.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = "".join(f'"{part}": ' for part in fault["loc"][:1])
+        raise UsageError(f"{place} is not a question: {field}{fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+def _timed(call: Callable[[str], T], question: str) -> tuple[T, float]:
+    began = time.perf_counter()
+    return call(question), round((time.perf_counter() - began) * 1000, 1)
+
+
+def _share(marks: Sequence[bool]) -> float | None:
+    return round(sum(marks) / len(marks), 3) if marks else None
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(WORD.findall(unicodedata.normalize('NFKC', text).lower()))} "

@@ -1,0 +1,37 @@
+"""Names that Windows, macOS and Obsidian all accept for a file."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import chain, count
+
+from compiler.pages.page_model import PageMeta
+
+# Windows allows a whole path only 260 characters, and other systems count a name's bytes.
+MAX_BYTES = 100
+_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|(com|lpt)[0-9¹²³])(?= *(\.|$))")
+
+
+def safe(name: str) -> str:
+    spaced = re.sub(r"[/\\|:]", "-", unicodedata.normalize("NFC", name).replace(": ", " - "))
+    kept = "".join(c if c in "-_.,'’()&+" or unicodedata.category(c)[0] in "LMN" else " " for c in spaced)
+    short = " ".join(kept.split()).encode()[:MAX_BYTES].decode(errors="ignore").strip(" .")
+    return _DEVICE.sub(r"\1_", short) or "Untitled"
+
+
+def of_pages(heads: Iterable[PageMeta]) -> dict[str, str]:
+    """By slug. Obsidian shows a file's name as its title, so that is what it is named after."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for head in heads:
+        title, qualifier = safe(head.title), head.slug.partition("--")[2]
+        first = f"{title} ({safe(qualifier)[:40]})" if qualifier and not head.saved else title
+        name = next(each for each in chain([first], (f"{first} {n}" for n in count(2))) if _folded(each) not in taken)
+        taken.add(_folded(name))
+        names[head.slug] = f"{name}.md"
+    return names
+
+
+def _folded(name: str) -> str:
+    """Equal for names that some file system takes for one."""
+    return unicodedata.normalize("NFKD", name).upper().casefold()

@@ -1,0 +1,79 @@
+"""Writes some of a team's pages as notes that link to each other."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
+
+from compiler.pages import llm_page
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_model import PageMeta
+from compiler.refresh_pages import one_line
+from compiler.render.page_markdown import render
+from schema.api.exports import Exported
+from schema.derived import Evidence
+from schema.progress import Stream
+from services.exports import filenames, obsidian
+from services.exports.audit_entries import ExportAudit
+from services.exports.destinations import Write
+from text.markup import escape
+
+INDEX = "index.md"
+# So that the links which the reader adds are like ours.
+_SETTINGS = '{"useMarkdownLinks": true, "newLinkFormat": "relative"}\n'
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note:
+    page: Exported
+    type: str
+    summary: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notebook:
+    write: Write
+    ledger: ExportAudit
+
+    def add(self, team: str, catalog: Catalog, heads: Sequence[PageMeta]) -> Iterator[Note]:
+        names = filenames.of_pages(heads)
+        files = {f"{slug}.md": name for slug, name in names.items()}
+        for head in self.ledger.desk.progress.track(Stream(catalog.prepared(heads), len(heads)), f"Exporting {team}"):
+            page = llm_page.page(catalog, head)
+            page = replace(
+                page,
+                related=[each for each in page.related if each.slug in names],
+                backlinks=[each for each in page.backlinks if each.slug in names],
+            )
+            rendered, path = render(catalog, page, self._url), f"{filenames.safe(team)}/pages/{names[head.slug]}"
+            # Obsidian finds a note by its file's name and its aliases alone.
+            aliases = [each for each in (head.title, *head.aliases) if f"{each}.md" != names[head.slug]]
+            properties = rendered.properties | {"aliases": list(dict.fromkeys(aliases)), "team": team}
+            self.write(path, [obsidian.note(properties, rendered.body, files)])
+            self.ledger.note(rendered.citations)
+            self.ledger.note_title(head)
+            exported = Exported(team=team, slug=head.slug, title=head.title, file=path)
+            yield Note(page=exported, type=head.type, summary=one_line(page))
+
+    def index(self, title: str, lead: str, sections: Sequence[tuple[str, Sequence[Note]]], folder: str = "") -> None:
+        """`folder` ends with a slash, and holds all the notes."""
+        blocks, files = [f"# {escape(title)}", escape(lead)], dict[str, str]()
+        for heading, notes in (each for each in sections if each[1]):
+            lines = []
+            for each in notes:
+                target = str(len(files))
+                files[target] = each.page.file.removeprefix(folder)
+                lines.append(f"- [{escape(each.page.title)}]({target}): {escape(each.summary)}".removesuffix(": "))
+            blocks += [f"## {escape(heading)}", "\n".join(lines)]
+        properties = {"title": title, "type": "index", "aliases": [title]}
+        self.write(folder + INDEX, [obsidian.note(properties, "\n\n".join(blocks) + "\n", files)])
+
+    def configure(self) -> None:
+        self.write(".obsidian/app.json", [_SETTINGS])
+
+    def _url(self, evidence: Evidence) -> str:
+        """A path on the server would lead nowhere, and the API's routes need a token."""
+        source, base = evidence.source, self.ledger.desk.store.settings.public_url
+        if not source.url.startswith(("file:", "/")):
+            return source.url
+        place = {"revision": source.revision, "start": evidence.start, "end": evidence.start + len(evidence.quote)}
+        return f"{base.rstrip('/')}/source/{source.item}?{urlencode(place)}#quote" if base else ""

@@ -1,0 +1,57 @@
+"""Turns rendered Markdown into a note in which Obsidian and its plugins find nothing to act on but our links."""
+
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote, unquote
+
+from compiler.render.page_markdown import front_matter
+from text.markup import line_start
+
+# Invisible. Templater and Dataview heed no backslash, and look inside code.
+JOINER = "\u2060"
+_OURS = r"\\.|\[\^\d+\]"
+_LINK = re.compile(rf"{_OURS}|\[(?P<label>(?:\\.|[^\\\]])*)\]\((?P<target>[^)\s]*)\)")
+# Tags, formulas, block ids and inline footnotes; comments, highlights, Dataview's fields, and embeds.
+_ACTIVE = re.compile(rf"{_OURS}|\]\([^)\s]*\)|^#+ |(?P<sign>[#$^]|%(?=\\?%)|(?<=%)%|=(?==)|(?<=:):|!(?=\[))")
+_IN_ADDRESS = re.compile(r"\$|%(?![0-9A-Fa-f]{2})|(?<=:):")
+_TEMPLATE, _QUERY = re.compile(r"<(?=\\?%)"), re.compile(r"^(\s*)(?=\$?=)")
+_WEB = re.compile(r"(?i)https?://|mailto:")
+
+
+def note(properties: Mapping[str, object], markdown: str, files: Mapping[str, str]) -> str:
+    """`files` has the relative path that each link's target leads to. Any other local link becomes plain text."""
+    front = front_matter({name: _property(given) for name, given in properties.items()})
+    return _TEMPLATE.sub(f"<{JOINER}", "\n".join([front, *_lines(markdown, files)]))
+
+
+def _lines(markdown: str, files: Mapping[str, str]) -> Iterator[str]:
+    fence, opening = "", False
+    for line in markdown.split("\n"):
+        if fence:
+            yield _QUERY.sub(rf"\1{JOINER}", line) if opening else line
+            fence, opening = "" if line == fence else fence, opening and not line.strip()
+        elif line.startswith("```"):
+            fence, opening = line, True
+            yield line
+        else:
+            linked = _LINK.sub(lambda match: _relinked(match, files), line)
+            yield _ACTIVE.sub(lambda match: f"\\{match[0]}" if match["sign"] else match[0], linked)
+
+
+def _relinked(match: re.Match[str], files: Mapping[str, str]) -> str:
+    label, target = match["label"], match["target"]
+    if target is None:
+        return match[0]
+    if _WEB.match(target):
+        return f"[{label}]({_IN_ADDRESS.sub(lambda sign: quote(sign[0]), target)})"
+    if path := files.get(unquote(target)):
+        # Obsidian decodes as `decodeURI` does, which leaves these alone. Without a dot, it looks in every folder.
+        return f"[{label}]({'./' * (not path.startswith('../'))}{quote(path, safe='/,&+')})"
+    return label if label.startswith(" ") else line_start(label)
+
+
+def _property(given: object) -> object:
+    """Brackets make a link even there, and cannot be escaped."""
+    if isinstance(given, list):
+        return [*map(_property, given)]
+    return given.translate(str.maketrans("[]`", "()'")) if isinstance(given, str) else given

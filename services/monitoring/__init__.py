@@ -1,0 +1,1 @@
+"""Status, health checks and metrics."""

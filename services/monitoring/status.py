@@ -1,0 +1,147 @@
+"""What an installation holds, who can read it, and what waits. `bible status --json` prints this."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from compiler import llm_pipeline
+from compiler.index import embeddings
+from inference.llm.gateway import Gateway
+from schema.api.admin import Group, Skip
+from schema.settings import Settings
+from services.sources.source_status import SourceStatus, source_status
+from store.acl import access
+from store.acl.access import Reader
+from store.backup import restored_copy
+from store.backup.restored_copy import RestoredCopy
+from store.db import Connection, session
+from store.db.database import LEADER, Store
+from store.db.queries import first, rows
+from store.git import file_versions, remotes
+from store.sources import credentials, sources
+from store.sources.sources import Team
+from store.wiki import conventions
+
+
+class RemoteStatus(BaseModel):
+    url: str
+    pushed_at: datetime | None
+    behind: bool
+    error: str | None
+
+
+class TeamStatus(BaseModel):
+    id: int
+    name: str
+    members: list[str]
+    owner: str | None
+    wiki: str
+    pages: int
+    withheld: int  # items kept out of git, because not every member can read them
+    held_in_history: int  # items that would have left its git history, but for a legal hold
+    remote: RemoteStatus | None
+
+
+class Backlog(BaseModel):
+    items: int
+    embeddings: int
+    wikis: int
+
+
+class Spend(BaseModel):
+    calls: int
+    sent: int  # tokens
+    cached: int  # those of them that the provider had cached
+    received: int
+    cost: float | None  # None without prices
+
+
+class ModelStatus(BaseModel):
+    name: str | None
+    hosts: list[str]  # all that may get text
+    send_restricted: bool
+    unsent: int  # items that may not go to a model
+    pending: int  # files and conversations that wait to be read or reconciled
+    unwritten: int  # pages whose prose waits
+    setbacks: list[Skip]
+    rejected: int
+    today: Spend
+    total: Spend
+    daily_budget: float | None
+    daily_tokens: int | None
+
+
+class Status(BaseModel):
+    home: str
+    scheduled: bool  # whether a worker runs the schedule
+    restored_copy: RestoredCopy | None  # until an admin activates it
+    needs_credentials: list[str]  # what this process cannot decrypt, each with the command that stores it anew
+    groups: list[Group]  # those that teams and readers name
+    sources: list[SourceStatus]
+    teams: list[TeamStatus]
+    backlog: Backlog
+    model: ModelStatus
+
+
+def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status:
+    """With a viewer, the names of files and channels that they cannot read are withheld."""
+    settings = store.settings
+    described = [source_status(db, source, viewer) for source in sources.active(db)]
+    teams = [team_status(db, settings, team) for team in sources.teams(db).values()]
+    named = {each for team in teams for each in team.members}
+    named |= {each for source in described for readers in source.readers for each in readers.principals}
+    return Status(
+        home=str(settings.home),
+        scheduled=session.is_locked(db, LEADER),
+        restored_copy=restored_copy.state(db),
+        needs_credentials=credentials.unreadable(db, settings),
+        groups=[Group(**row) for row in rows(db, "directory.groups") if row["principal"] in named],
+        sources=described,
+        teams=teams,
+        backlog=Backlog.model_validate(first(db, "sources.backlog", **embeddings.scope(db, settings))),
+        model=_model(store, db, viewer),
+    )
+
+
+def _model(store: Store, db: Connection, viewer: Reader | None) -> ModelStatus:
+    settings = store.settings
+    outbound = access.outbound(db, settings).parameters
+    reading = settings.writer and llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
+    (figures,) = rows(db, "readings.figures", reading=reading, **outbound)
+    today, total = (Spend(**rows(db, "llm_calls.spent", today=only_today)[0]) for only_today in (True, False))
+    return ModelStatus(
+        name=settings.llm_model,
+        hosts=sorted({each.host for each in settings.endpoints}),
+        send_restricted=settings.llm_send_restricted,
+        setbacks=[
+            Skip(path="" if viewer else row["path"], reason=row["reason"], count=row["count"])
+            for row in rows(db, "readings.setbacks", **outbound)
+        ],
+        today=today,
+        total=total,
+        daily_budget=settings.daily_budget,
+        daily_tokens=settings.daily_tokens,
+        **(figures if reading else figures | {"unsent": 0, "pending": 0, "unwritten": 0}),
+    )
+
+
+def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
+    shared = access.shared_acls(db, team.id, team.members)
+    (figures,) = rows(db, "sources.team_figures", team=team.id, shared=shared)
+    return TeamStatus(
+        id=team.id,
+        name=team.name,
+        members=team.members,
+        owner=team.owner,
+        wiki=str(settings.wiki(team.name)),
+        held_in_history=file_versions.deferred(db, team.id),
+        remote=_remote(remotes.standing(db, team.id)),
+        **figures,
+    )
+
+
+def _remote(known: remotes.RepoStatus) -> RemoteStatus | None:
+    if (remote := known.remote) is None:
+        return None
+    behind = remote.pushed != (known.committed or "")
+    return RemoteStatus(url=remote.url, pushed_at=remote.pushed_at, behind=behind, error=remote.error)

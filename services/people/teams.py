@@ -1,0 +1,126 @@
+"""Who belongs to a team, and which channels and folders feed it."""
+
+import re
+from collections.abc import Iterable
+
+from schema.api.admin import Loss, MemberChange
+from schema.errors import NotFoundError, UsageError
+from schema.events import EMPLOYEES, email_principal
+from services.visible_names import VisibleNames
+from store.acl import access
+from store.acl.access import Reader
+from store.audit import audit_log
+from store.db import Connection
+from store.db.database import changing_items
+from store.db.queries import rows, run, value
+from store.people.tokens import email_address
+from store.raw import current_revisions
+from store.sources import sources
+from store.sources.sources import DEFAULT_TEAM, Source, Team
+
+Principals = frozenset[str]
+
+
+def principals(readers: str | None, everyone: bool) -> Principals | None:
+    """What `--readers` or `--everyone` asks for, if either was given."""
+    if readers is None:
+        return frozenset([EMPLOYEES]) if everyone else None
+    if everyone:
+        raise UsageError("Give either --readers or --everyone, not both.")
+    addresses = [email_address(part) for part in readers.split(",") if part.strip()]
+    if not addresses:
+        raise UsageError("--readers names nobody. Give addresses, as in --readers ada@example.com,bo@example.com.")
+    return frozenset(map(email_principal, addresses))
+
+
+def circle(db: Connection, readers: Iterable[str], groups: Iterable[str], everyone: bool) -> Principals | None:
+    """The people that addresses, groups' names or `everyone` stand for, if any was given."""
+    chosen = {*(email_principal(email_address(each)) for each in readers), *(_group(db, each) for each in groups)}
+    if chosen and everyone:
+        raise UsageError("Name either everyone, or readers and groups; not both.")
+    return frozenset([EMPLOYEES] if everyone else chosen) or None
+
+
+def team_name(name: str) -> str:
+    # It becomes a folder's name and a part of routes.
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,62}", name.lower()):
+        raise UsageError(f"{name!r} cannot name a team. Use up to 63 letters, digits, - and _, as in people-ops.")
+    return name.lower()
+
+
+def existing(db: Connection, name: str) -> Team:
+    if team := sources.teams(db).get(name.lower()):
+        return team
+    raise NotFoundError(f"There is no team {name!r}. Make it first, with `bible team set`.")
+
+
+def set_members(db: Connection, actor: str, team: str, members: Principals) -> None:
+    if team == DEFAULT_TEAM:
+        raise UsageError(f"The members of {DEFAULT_TEAM} are always all employees. Make another team.")
+    current = sources.teams(db).get(team)
+    if current is None or set(current.members) != members:
+        with changing_items(db):
+            run(db, "teams.set_team", name=team, members=sorted(members))
+            audit_log.record(db, actor, "team.members", team=team, members=sorted(members))
+
+
+def set_owner(db: Connection, actor: str, team: str, owner: str | None) -> None:
+    """The owner gets the team's corrections. It grants no reading."""
+    owner = email_address(owner) if owner else None
+    with db.transaction():
+        if run(db, "teams.set_owner", id=existing(db, team).id, owner=owner):
+            audit_log.record(db, actor, "team.owner", team=team, owner=owner or "")
+
+
+def change_members(
+    db: Connection, actor: str, viewer: Reader | None, name: str, members: Principals, *, confirmed: bool
+) -> MemberChange:
+    """Unless `confirmed`, a change that would take anything out of the team's repo is only described."""
+    name, lost = team_name(name), []
+    if team := sources.teams(db).get(name):
+        before = access.shared_acls(db, team.id, team.members)
+        with db.transaction(force_rollback=True):
+            run(db, "teams.set_team", name=name, members=sorted(members))
+            after = access.shared_acls(db, team.id, sorted(members))
+        lost = rows(db, "teams.leaving", team=team.id, before=before, after=after)
+    redaction = VisibleNames(db, viewer, (row["audience"] for row in lost))
+    if applied := confirmed or not lost or name == DEFAULT_TEAM:
+        set_members(db, actor, name, members)
+    losses = [Loss(path=redaction.name(row["path"], row["audience"]), items=row["count"]) for row in lost]
+    return MemberChange(team=name, applied=applied, loses=sorted(losses, key=lambda each: (-each.items, each.path)))
+
+
+def route(
+    db: Connection, actor: str, source: Source, place: str, team: str | None, viewer: Reader | None = None
+) -> int:
+    """Sends a channel or folder to a team, or with none back to the source's.
+
+    Returns how many items lie there. Only those that the viewer can read count, or patterns would spell out names.
+    """
+    if source.kind in ("folder", "uploads"):
+        raise UsageError(
+            "Only channels and Drive's folders are routed. For a path, use `bible build PATH --team NAME`."
+        )
+    place = place.strip().removeprefix("#" if source.kind != "drive" else "").strip("/")
+    if not place or not place.isprintable():
+        raise UsageError("Name a channel or folder, by its name, its id or a pattern such as eng-*.")
+    where = {"id": source.id, "pattern": re.sub(r"[\\%_]", r"\\\g<0>", place.lower()).replace("*", "%")}
+    with changing_items(db):
+        if team is not None:
+            run(db, "teams.route", place=place, team=existing(db, team).id, **where)
+        elif not run(db, "teams.unroute", **where):
+            raise NotFoundError(f"{source.name} has no route for {place!r}. `bible source list` shows its routes.")
+        current_revisions.resettle(db, source.id)
+        audit_log.record(db, actor, "source.route", source=source.id, place=place, team=team or source.team)
+        return int(value(db, "teams.matching", all=viewer is None, **where, **(viewer or Reader()).parameters))
+
+
+def _group(db: Connection, name: str) -> str:
+    known = rows(db, "directory.groups")
+    spellings = {name.strip().lower(), f"@{name.strip().lower()}"}
+    found = [str(row["principal"]) for row in known if spellings & {row["name"].lower(), row["principal"].lower()}]
+    if len(found) > 1:
+        raise UsageError(f"Several groups are called {name}. Name one by its id: {', '.join(found)}.")
+    if not found:
+        raise UsageError(f"No synced source has a group {name!r}. `bible team groups` lists those that are known.")
+    return found[0]

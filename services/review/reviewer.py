@@ -1,0 +1,51 @@
+"""A reviewer at work: who they are, and what they may see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from answers.reader_service import ReaderService, known_team
+from answers.wiki_view import WikiView
+from services.audit import grant
+from store.acl import access
+from store.acl.access import Reader
+from store.audit import audit_log, audit_texts
+from store.audit.audit_texts import Read
+from store.db import Connection, session
+from store.wiki import conventions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewer:
+    db: Connection
+    desk: ReaderService  # reads drafts too, and everything if the reviewer has the grant
+    name: str
+
+    @property
+    def scope(self) -> dict[str, Any]:
+        """The parameters of `review.claims`, for every team."""
+        old = datetime.now(UTC).date() - timedelta(days=conventions.current(self.db).old_after_days)
+        return {**self.desk.reader.parameters, "team": None, "old_before": old}
+
+    @contextmanager
+    def shelf(self) -> Iterator[WikiView]:
+        """One consistent view, whatever a build does meanwhile."""
+        with self.db.transaction():
+            session.read_snapshot(self.db)
+            yield WikiView(db=self.db, reader=self.desk.reader, team=None)
+
+    def team_id(self, name: str) -> int:
+        return known_team(access.visible_teams(self.db, self.desk.reader), name.lower())
+
+    def log(self, read: Read) -> None:
+        with self.db.transaction():
+            audit_texts.record(self.db, self.name, read)
+
+
+def opened(desk: ReaderService, db: Connection, who: Reader | None) -> Reviewer:
+    """`who` has the role. Nobody is the server's shell."""
+    reader = grant.viewer(db, who, "review") or access.omniscient(db)
+    name = str(who.email) if who else audit_log.shell_actor()
+    return Reviewer(db=db, desk=replace(desk, reader=replace(reader, drafts=True)), name=name)

@@ -1,0 +1,71 @@
+"""Works out again what people's decisions imply, and compares that with what is stored."""
+
+from collections.abc import Iterator
+
+from compiler.index import keyword_index
+from compiler.review import apply_reviews
+from store.db import Connection
+from store.review import decisions, effects, verification
+from store.review.effects import UnitAfterReview, UnitBeforeReview
+from store.review.verification import DecidedUnit
+
+_WITHHELD = ("rejected", "superseded")
+_LAPSES = {
+    "unhidden": "item {} was hidden, but no longer is; hide it again",
+    "hidden": "item {} is hidden, but the audit log does not say so",
+    "rule": "the draft rule for {} is not as the audit log says",
+    "hold": "legal hold {} was never released, but is not in force",
+    "unbarred": "item {} was erased, but a sync could store it again",
+    "correction": "correction {} is not in the state that the audit log says",
+    "saved": "answer {} is saved as a page, but the audit log does not say so",
+    "grant": "{} has the audit grant, but the audit log does not say so",
+}
+
+
+def damage(db: Connection) -> Iterator[str]:
+    """Call it on one snapshot, or a decision made meanwhile would look like damage."""
+    yield from (_LAPSES[kind].format(name) for kind, name in verification.lapses(db))
+    for unit in verification.units(db):
+        try:
+            parts = list(_differing(db, unit))
+        except (ValueError, KeyError):
+            parts = ["records"]
+        if parts:
+            yield (
+                f"the {' and '.join(parts)} of item {unit.item} are not what the reviews and draft rules make them; "
+                "`bible rebuild` applies those again"
+            )
+
+
+def _differing(db: Connection, unit: DecidedUnit) -> Iterator[str]:
+    given, stored = effects.load(db, unit.id)
+    due = apply_reviews.work_out(db, unit.id, given)
+    if unit.due:
+        # A new rule or a lapse waits for the next compile. A rejection never does.
+        pairs = zip(due.claims, stored.claims, strict=True)
+        claims = any(right.standing in _WITHHELD and actual.standing not in _WITHHELD for right, actual in pairs)
+        passages = _shows_withheld(db, unit, given, stored)
+    else:
+        claims = due.claims != stored.claims or _is_reworded(db, given, stored)
+        passages = (due.passages, due.cuts) != (stored.passages, stored.cuts)
+    if claims or verification.has_stray_mentions(db, unit.id):
+        yield "claims"
+    indexed = verification.indexed_texts(db, unit.id)
+    if passages or any(text != keyword_index.entry(stored.passages[at]).probe for at, text in indexed.items()):
+        yield "passages"
+    if not unit.due and (due.subject_keys, due.entity_keys) != (stored.subject_keys, stored.entity_keys):
+        yield "links"
+
+
+def _shows_withheld(db: Connection, unit: DecidedUnit, given: UnitBeforeReview, stored: UnitAfterReview) -> bool:
+    pieces = [piece for passage in stored.passages.values() for piece in passage.pieces]
+    return any(found.touches(pieces) for found in apply_reviews.reviewed(db, unit.id, given).verdicts.withheld)
+
+
+def _is_reworded(db: Connection, given: UnitBeforeReview, stored: UnitAfterReview) -> bool:
+    """Whether an approved claim says something else than its reviewer read."""
+    read = decisions.wordings(db, [status.review for status in stored.claims if status.state == "approved"])
+    pairs = zip(given.claims.values(), stored.claims, strict=True)
+    return any(
+        read.get(status.review, claim.text) != claim.text for claim, status in pairs if status.state == "approved"
+    )

@@ -1,0 +1,217 @@
+"""Registers paths as sources, and finds and removes sources."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from connectors.files.folder import first_cursor, type_of
+from connectors.slack.export.archive import is_export
+from parsers import media_types
+from schema.errors import NotFoundError, UsageError
+from schema.events import EMPLOYEES
+from services.people.teams import Principals, set_members, team_name
+from services.sources import moved_folders
+from store.acl import access, acl_writer, held_back
+from store.audit import audit_log
+from store.db import Connection
+from store.db.database import changing_items
+from store.db.queries import column, run
+from store.raw import current_revisions
+from store.raw.current_revisions import Changes
+from store.sources import sources
+from store.sources.sources import DEFAULT_TEAM, Source, SourceKind
+
+_OPEN = frozenset([EMPLOYEES, access.team_principal(DEFAULT_TEAM)])
+
+
+def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
+    """A PATH's absolute location and kind, or the reason why it cannot be a source."""
+    try:
+        location = path.expanduser().resolve(strict=True)
+        str(location).encode()
+    except (OSError, RuntimeError, UnicodeError) as error:
+        reason = getattr(error, "strerror", None) or "its name cannot be stored"
+        raise UsageError(
+            f"Cannot read {str(path)!r}: {reason}. Check the path, and that its disk is mounted."
+        ) from None
+    if location.is_relative_to(home):
+        raise UsageError(f"{path} is inside BIBLE_HOME ({home}). Keep sources outside it.")
+    if not os.access(location, os.R_OK):
+        raise UsageError(f"You have no permission to read {path}.")
+    if is_export(location):
+        return location, "slack-export"
+    if location.is_dir() or (location.is_file() and type_of(location)):
+        return location, "folder"
+    if location.suffix.lower() == ".zip":
+        raise UsageError(f"{path} is damaged, or is no Slack export. Unpack it and build the folder.")
+    raise UsageError(f"{path} is of no supported type. These are: {', '.join(sorted(media_types.MEDIA_TYPES))}.")
+
+
+def register(
+    db: Connection,
+    home: Path,
+    actor: str,
+    paths: Sequence[Path],
+    team: str | None,
+    readers: Principals | None,
+    never_send: bool | None = None,
+) -> Changes:
+    """Adds the new paths, and applies the options that are given to the known ones."""
+    wanted = dict(inspect(path, home) for path in paths)
+    team = None if team is None else team_name(team)
+    changes = Changes()
+    _follow_moves(db, actor, wanted)
+    with changing_items(db):
+        if team and readers is None and team not in sources.teams(db):
+            raise UsageError(f"The team {team} is new. Say who belongs to it, with --readers EMAIL,... or --everyone.")
+        following = _teams_that_follow(db, {str(location) for location in wanted}, team, readers)
+        for name in sorted(following):
+            set_members(db, actor, name, readers or frozenset())
+        # Sorted, so that a folder comes before what lies inside it.
+        for location, kind in sorted(wanted.items()):
+            options = _Options(team=team, readers=readers, never_send=never_send, following=following)
+            changes += _register(db, actor, location, kind, options)
+    return changes
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Options:
+    """What an admin gave. What is None stays as it has been at that path."""
+
+    team: str | None
+    readers: Principals | None
+    never_send: bool | None
+    following: set[str]  # the teams whose members have just become these readers
+
+    @property
+    def given(self) -> bool:
+        return (self.team, self.readers, self.never_send) != (None, None, None)
+
+
+def _follow_moves(db: Connection, actor: str, wanted: Mapping[Path, SourceKind]) -> None:
+    moved_folders.follow(db, actor, [path for path, kind in wanted.items() if kind == "folder"])
+    for path in (path for path, kind in wanted.items() if kind == "slack-export"):
+        moved_folders.follow_export(db, actor, path)
+
+
+def _register(db: Connection, actor: str, location: Path, kind: SourceKind, options: _Options) -> Changes:
+    known = next((source for source in sources.active(db) if source.location == str(location)), None)
+    if known and known.kind != kind:
+        raise UsageError(f"{location} was added as a {known.kind}. Remove it with `bible source remove`.")
+    earlier, changes = known or _predecessor(db, location, kind), Changes()
+    if earlier and not earlier.removed and earlier.location != str(location) and not options.given:
+        return changes  # the folder around it reads it already
+    team = options.team or (earlier.team if earlier else DEFAULT_TEAM)
+    identifier = known.id if known else _add(db, actor, location, kind, team, earlier, options)
+    if known and known.team != team:
+        run(db, "sources.move", id=identifier, team=team)
+        audit_log.record(db, actor, "source.move", source=identifier, team=team)
+        changes += current_revisions.resettle(db, identifier)
+    inherited = bool(earlier and earlier.never_send)
+    set_never_send(db, actor, identifier, inherited if options.never_send is None else options.never_send)
+    readers = _readers(db, kind, team, earlier, options)
+    if readers is not None and (not known or readers != acl_writer.source_readers(db, identifier)):
+        acl_writer.set_source_readers(db, identifier, location.name, readers)
+        audit_log.record(db, actor, "source.readers", source=identifier, readers=sorted(readers))
+    if known and options.given:
+        if options.readers:
+            run(db, "sources.choose_readers", id=identifier)
+        changes += current_revisions.settle(db, held_back.reconsider(db, identifier))[0]
+    return changes
+
+
+def _readers(
+    db: Connection, kind: SourceKind, team: str, earlier: Source | None, options: _Options
+) -> Principals | None:
+    members = frozenset([access.team_principal(team)])
+    if options.readers:
+        opens_export = kind == "slack-export" and EMPLOYEES in options.readers
+        return members if team in options.following and not opens_export else options.readers
+    kept = acl_writer.source_readers(db, earlier.id) if earlier else frozenset()
+    if kind == "slack-export":
+        return kept or None
+    if earlier is None or earlier.kind != kind:
+        return kept or members
+    # A move to another team narrows an open folder, but never opens a closed one.
+    return members if earlier.team != team and not kept.isdisjoint(_OPEN) else kept
+
+
+def set_never_send(db: Connection, actor: str, identifier: int, never: bool) -> None:
+    if run(db, "sources.set_never_send", id=identifier, never=never):
+        audit_log.record(db, actor, "source.never_send" if never else "source.allow_send", source=identifier)
+
+
+def find(db: Connection, name: str) -> Source:
+    """By its name, or else its path or id."""
+    active, location = sources.active(db), os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
+    for source in [
+        *(s for s in active if s.name == name),
+        *(s for s in active if s.location == location or str(s.id) == name),
+    ]:
+        return source
+    if moved := moved_from(db, name):
+        return moved
+    raise NotFoundError(f"There is no source {name!r}. `bible source list` shows the names.")
+
+
+def moved_from(db: Connection, name: str) -> Source | None:
+    """The source that had this name or path before it was moved, unless another has it now."""
+    names = {name, os.path.realpath(os.path.expanduser(name))}  # noqa: PTH111
+    if any(names & {source.name, source.location} for source in sources.active(db)):
+        return None
+    left = [entry for entry in sources.removed(db) if names & {entry.name, entry.location}]
+    last = max(left, key=lambda entry: entry.id, default=None)
+    return sources.by_id(db, last.moved_to) if last and last.moved_to else None
+
+
+def remove(db: Connection, actor: str, source: Source) -> Changes:
+    """Retracts what only this source holds. Its history stays."""
+    with changing_items(db):
+        run(db, "sources.remove", id=source.id)
+        acl_writer.settle(db, source.id)
+        changes = current_revisions.resettle(db, source.id)
+        audit_log.record(db, actor, "source.remove", source=source.id, location=source.location)
+    return changes
+
+
+def _teams_that_follow(db: Connection, locations: set[str], team: str | None, readers: Principals | None) -> set[str]:
+    """Readers become the members of a new team, and of one whose every source is named, short of opening it to all."""
+    active = sources.active(db)
+    if team and readers == frozenset([access.team_principal(team)]):
+        return set()
+    if readers is None or (team and team not in sources.teams(db)):
+        return {team} if team and readers else set()
+    named = {each.team for each in active if each.location in locations and team in (None, each.team)}
+    unnamed = {each.team for each in active if each.location not in locations} | {*column(db, "sources.routed_teams")}
+    return set() if EMPLOYEES in readers else named - unnamed - {DEFAULT_TEAM}
+
+
+def _predecessor(db: Connection, location: Path, kind: SourceKind) -> Source | None:
+    """The source that has governed this path so far, which may be a removed one."""
+    outer = moved_folders.around(location, sources.active(db)) if kind == "folder" else None
+    own = sources.last_removed(db, str(location))
+    if kind == "folder" and not own:
+        own = moved_folders.around(location, [source for source in sources.removed(db) if _is_restricted(db, source)])
+    if not own or not outer:
+        return own or outer
+    if len(own.location) > len(outer.location) and held_back.loosens(db, own.id, outer.id):
+        return own
+    return replace(outer, location=own.location) if own.location == str(location) else outer
+
+
+def _is_restricted(db: Connection, source: Source) -> bool:
+    return source.never_send or acl_writer.source_readers(db, source.id).isdisjoint(_OPEN)
+
+
+def _add(
+    db: Connection, actor: str, location: Path, kind: SourceKind, team: str, earlier: Source | None, options: _Options
+) -> int:
+    identifier = sources.add(db, actor, sources.free_name(db, str(location)), kind, str(location), team)
+    given = {"readers": options.readers, "sending": options.never_send}
+    vouched = [name for name, choice in given.items() if choice is not None]
+    chosen = {"chosen": options.readers is not None, "earlier": earlier and earlier.id}
+    run(db, "sources.note_choices", id=identifier, vouched=vouched, **chosen)
+    if kind == "folder":  # so that it is recognised if it is renamed before its first sync
+        run(db, "ingest.advance", id=identifier, cursor=first_cursor(location))
+    return identifier

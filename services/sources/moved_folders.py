@@ -1,0 +1,216 @@
+"""Recognises a source that was moved or renamed, so that it keeps its readers, team, flags and history."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+
+from connectors.files.folder import identity_in, identity_of
+from connectors.files.walk import survey
+from connectors.slack.export.connector import SlackExport
+from schema.errors import SourceError
+from schema.events import Acl, Item, Snapshot
+from store.acl import held_back
+from store.audit import audit_log
+from store.db import Connection
+from store.db.database import changing_items
+from store.raw import file_locations
+from store.raw.file_locations import Fingerprint
+from store.sources import sources
+from store.sources.sources import Source
+
+# So many of a source's files are looked for.
+SAMPLE = 24
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doubt:
+    """A folder that has a restricted source's place on disk, but none of its files. A disk may reuse a place."""
+
+    source: Source
+    folder: Path
+    around: Source
+
+
+def follow(db: Connection, actor: str, new_paths: Collection[Path] = (), only: Source | None = None) -> list[Doubt]:
+    """Looks for each source that has left its path, in these paths and in the folders that are read."""
+    doubts: list[Doubt] = []
+    known = [*sources.active(db), *(source for source, _ in still_closed(db) if not source.moved_to)]
+    # From the outside in, since a folder takes the sources inside it along.
+    for source_id in [source.id for source in sorted(known, key=lambda source: source.location)]:
+        source = sources.by_id(db, source_id, removed_too=True)
+        if source is None or source.kind != "folder" or not _has_left(db, source, only):
+            continue
+        folders = [folder for folder in sources.active(db) if folder.kind == "folder"]
+        searched = [folder for folder in folders if only is None or only.id in (folder.id, source.id)]
+        unread = [path for path in new_paths if all(str(path) != folder.location for folder in folders)]
+        roots = [*unread, *(Path(folder.location) for folder in searched if folder.id != source.id)]
+        found = _find(db, source, roots, folders)
+        if isinstance(found, Doubt):
+            doubts.append(found)
+        elif found:
+            relocate(db, actor, source, found)
+        elif source.removed and around(Path(source.location), folders) in searched:
+            sources.stop_looking_for(db, source.id)
+    return doubts
+
+
+def follow_for(db: Connection, source: Source) -> Source:
+    """Before a folder is read. Returns it as it is afterwards, or raises SourceError if it is not safe to read."""
+    for doubt in follow(db, "schedule", only=source):
+        if source.id in (doubt.source.id, doubt.around.id):
+            raise SourceError(
+                f"{doubt.folder} may be {doubt.source.location} under a new name, which has readers of its own, so "
+                "nothing was read. Build that path with --readers or --everyone."
+            )
+    return sources.by_id(db, source.id) or source
+
+
+def follow_export(db: Connection, actor: str, path: Path) -> None:
+    """A new path takes the place of a missing export of the same channels, unless it ends earlier than that did."""
+    exports = [source for source in sources.active(db) if source.kind == "slack-export"]
+    missing = [source for source in exports if not Path(source.location).exists()]
+    if not missing or any(source.location == str(path) for source in exports):
+        return
+    latest, channels = 0.0, list[str]()
+    with suppress(SourceError):  # its sync says why
+        for event in takewhile(lambda event: not isinstance(event, Item), SlackExport(path).read(known={}, cursor="")):
+            if isinstance(event, Snapshot):
+                latest = event.as_of[0]
+            elif isinstance(event, Acl):
+                channels.append(event.key)
+    for source in missing:
+        if file_locations.continues_export(db, source.id, channels, latest):
+            relocate(db, actor, source, path)
+            return
+
+
+def relocate(db: Connection, actor: str, source: Source, location: Path) -> None:
+    with changing_items(db):
+        current = sources.by_id(db, source.id, removed_too=True)
+        if current is None or current.location != source.location:
+            return  # another process has followed it
+        old = Path(source.location)
+        inside = [inner for inner in [*sources.active(db), *sources.removed(db)] if old in Path(inner.location).parents]
+        taken = {Path(other.location) for other in sources.active(db)}
+        for moved in [source, *(inner for inner in inside if not Path(inner.location).exists())]:
+            if (path := location / Path(moved.location).relative_to(old)) not in taken:
+                _move(db, actor, moved, path)
+
+
+def _move(db: Connection, actor: str, source: Source, location: Path) -> None:
+    """Its old path keeps the same settings, for whatever is put there."""
+    file_locations.relocate(db, source.id, sources.free_name(db, str(location)), location)
+    sources.leave_behind(db, source, active=not source.removed and Path(source.location).exists())
+    audit_log.record(db, actor, "source.relocate", source=source.id, location=str(location))
+
+
+def around(path: Path, folders: Sequence[Source]) -> Source | None:
+    """The folder that reads this path."""
+    outer = [folder for folder in folders if folder.kind == "folder" and path.is_relative_to(folder.location)]
+    return max(outer, key=lambda folder: len(folder.location), default=None)
+
+
+def still_closed(db: Connection) -> Iterator[tuple[Source, Source]]:
+    """Each removed source that lies in a less restricted folder, with that folder, which must not read it."""
+    active = sources.active(db)
+    for source in sources.removed(db):
+        outer = around(Path(source.location), active)
+        if outer and source.kind == "folder" and held_back.loosens(db, source.id, outer.id):
+            yield source, outer
+
+
+def _has_left(db: Connection, source: Source, only: Source | None) -> bool:
+    root = Path(source.location)
+    now = identity_of(root)
+    if now is None or identity_in(source.cursor) not in (None, now):
+        return True
+    # Its files may have been moved out of it, or a new folder may have been given its place on disk.
+    sample = file_locations.sample(db, source.id, SAMPLE) if only is None or root.is_relative_to(only.location) else []
+    return bool(sample) and not any(_has_size(root / file.path, file.size) for file in sample)
+
+
+def _find(db: Connection, source: Source, roots: Sequence[Path], folders: Sequence[Source]) -> Path | Doubt | None:
+    sample, identity = file_locations.sample(db, source.id, SAMPLE), identity_in(source.cursor)
+    # A folder that was restored or checked out again is another on disk, but has not moved.
+    stayed = _count_alike(Path(source.location), sample) > 0
+    doubt = None
+    for root in roots:
+        contents = _NewContents(db, root, folders)
+        for place in contents.places(sample, identity):
+            if place.is_relative_to(source.location):
+                continue
+            outer = around(place, folders)
+            same, alike = identity is not None and identity_of(place) == identity, _count_alike(place, sample)
+            if same and alike:
+                return place
+            # On weaker evidence, a folder must not be taken for one with more readers than it would have.
+            if outer and held_back.loosens(db, outer.id, source.id):
+                continue
+            named = sum((place / file.path).exists() for file in sample)
+            if same and (named or not (sample or source.removed)):
+                return place
+            if sample and not stayed and 2 * alike >= len(sample):
+                return place
+            if same and outer and not source.removed and held_back.loosens(db, source.id, outer.id):
+                doubt = Doubt(source=source, folder=place, around=outer)
+    return doubt
+
+
+class _NewContents:
+    """What lies in a root and has not been read there."""
+
+    def __init__(self, db: Connection, root: Path, folders: Sequence[Source]) -> None:
+        self._root, self._sources = root, {Path(folder.location) for folder in folders}
+        outer = around(root, folders)
+        self._read = {Path(file.location) for file in file_locations.held(db, outer.id)} if outer else set()
+        inner = [path.relative_to(root).as_posix() for path in self._sources if root in path.parents]
+        self._survey = survey(root, inner) if root.is_dir() else None
+
+    def places(self, sample: Sequence[Fingerprint], identity: list[int] | None) -> Iterator[Path]:
+        """Where a source with these files may lie, the likeliest first."""
+        folders = [self._root / path for path in self._survey.folders] if self._survey else []
+        named = Counter(place for file in sample for place in self._roots_of(file))
+        same = [folder for folder in folders if identity and identity_of(folder) == identity]
+        for place in [*same, *(place for place, _ in named.most_common())]:
+            unread = not any(file.is_relative_to(place) for file in self._read)
+            if unread and place not in self._sources and place.is_relative_to(self._root):
+                yield place
+
+    def _roots_of(self, file: Fingerprint) -> Iterator[Path]:
+        """The roots below which this file would lie at its old path."""
+        for path in self._files:
+            if not file.path:
+                yield path
+            elif str(path).endswith(f"/{file.path}"):
+                yield path.parents[file.path.count("/")]
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        files = [self._root / path for path in self._survey.files] if self._survey else [self._root]
+        return [file for file in files if file not in self._read]
+
+
+def _count_alike(root: Path, sample: Sequence[Fingerprint]) -> int:
+    return sum(_is_alike(root / file.path, file) for file in sample)
+
+
+def _is_alike(path: Path, file: Fingerprint) -> bool:
+    if not _has_size(path, file.size):
+        return False
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").digest() == file.digest
+    except OSError:
+        return False
+
+
+def _has_size(path: Path, size: int) -> bool:
+    try:
+        return path.is_file() and path.stat().st_size == size
+    except OSError:
+        return False

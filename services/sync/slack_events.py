@@ -1,0 +1,115 @@
+"""Slack's events, from their arrival until they can be searched."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from compiler.pipeline import derive
+from connectors.slack.live.connector import SlackWorkspace
+from connectors.slack.live.events.payloads import matters, revocations
+from jobs import queue
+from schema.errors import HaltedError, SourceError, StorageError
+from schema.events import Account, Acl, Revoked, Skipped, account_principal
+from schema.progress import Progress
+from services.sources import connector_factory
+from services.sync.sync_source import contained
+from store.acl.record_permissions import Permissions
+from store.db import Connection, session
+from store.db.database import Store, changing_items, holding
+from store.db.queries import first, rows, run
+from store.raw import channel_names, current_revisions, skipped_items
+from store.raw.ingest import Ingest
+from store.sources import sources
+from store.sources.sources import Source
+
+AT_ONCE, TRIES, RETRY_SECONDS = 50, 4, 20
+
+
+def lock_name(source_id: int) -> str:
+    return f"events:{source_id}"
+
+
+def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
+    """Once this returns, the event may be acknowledged, and any access that it takes away is gone."""
+    if not matters(payload):
+        return
+    with store.pool.connection() as db:
+        source = sources.by_id(db, source_id)
+        if source is None:
+            return
+        permissions = Permissions(db, source, session.now(db), store.settings.trust_seconds)
+        for event in (revoked := revocations(payload, source.cursor)):
+            assert isinstance(event, Revoked | Account | Acl)
+            if isinstance(event, Account) and _has_left(db, event):
+                continue
+            with db.transaction():
+                permissions.add(event)
+                permissions.settle()
+        if not source.paused:
+            run(db, "slack_inbox.receive", source=source.id, payload=json.dumps(payload))
+        if revoked or not source.paused:
+            queue.enqueue(db, "follow", source=source.id)
+
+
+def _has_left(db: Connection, account: Account) -> bool:
+    """A late event that made someone a guest must not undo their deactivation."""
+    known = first(
+        db, "access.account", principal=account_principal(account.provider, account.tenant, account.external_id)
+    )
+    return known is not None and known["standing"] == "deactivated"
+
+
+class Follower:
+    """Keeps each workspace's connector, and so the names that it has looked up."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self._store, self._progress = store, progress
+        self._workspaces: dict[int, tuple[bytes | None, SlackWorkspace]] = {}
+
+    def follow(self, source_id: int) -> None:
+        """Stores the events that wait. Raises BusyError if another worker is at it."""
+        with self._store.pool.connection() as db, holding(db, lock_name(source_id)):
+            while (source := sources.by_id(db, source_id)) and not source.paused:
+                waiting = rows(db, "slack_inbox.inbox", source=source_id, limit=AT_ONCE)
+                if not waiting:
+                    break
+                # Those that failed together go singly, so that one bad event costs no other.
+                self._take(db, source, waiting[:1] if any(row["tries"] for row in waiting) else waiting)
+                queue.compile_soon(db, self._store.settings)
+            if source and source.paused:
+                self._withdraw_names(db)
+
+    def _withdraw_names(self, db: Connection) -> None:
+        """A paused source stores no event, but one that made a channel private still counts."""
+        with changing_items(db):
+            _, waiting = current_revisions.settle(db, channel_names.withdraw(db, self._store.settings))
+        if waiting:
+            derive(db, self._store.settings, self._progress, only=waiting)
+            queue.compile_soon(db, self._store.settings)
+
+    def _take(self, db: Connection, source: Source, waiting: list[dict[str, Any]]) -> None:
+        ids, payloads = [row["id"] for row in waiting], [json.loads(row["payload"]) for row in waiting]
+        intake = Ingest(db=db, settings=self._store.settings, source=source)
+        known = intake.known
+        try:
+            intake.take(contained(lambda: self._workspace(source).follow(payloads, known=known, cursor=source.cursor)))
+        except HaltedError:
+            return
+        except (SourceError, StorageError) as error:
+            if waiting[0]["tries"] + 1 < TRIES:
+                run(db, "slack_inbox.put_off", ids=ids, seconds=RETRY_SECONDS)
+                ids = []
+            else:
+                lost = Skipped(path="", reason=f"an event waits for the next rescan: {error}", missed=True)
+                skipped_items.add(db, source.id, lost, None, session.now(db))
+        run(db, "slack_inbox.discard", ids=ids)
+        derive(db, self._store.settings, self._progress, only=intake.waiting)
+
+    def _workspace(self, source: Source) -> SlackWorkspace:
+        # Encrypted secrets differ each time that a source is configured.
+        if self._workspaces.get(source.id, (None,))[0] != source.secrets:
+            workspace = SlackWorkspace(
+                *connector_factory.slack_access(self._store.settings, source), sleep=self._progress.sleep
+            )
+            self._workspaces[source.id] = source.secrets, workspace
+        return self._workspaces[source.id][1]

@@ -1,0 +1,84 @@
+"""Reads one source into the store, and records how that went."""
+
+from collections.abc import Callable, Iterator
+
+from schema.errors import BibleError, HaltedError, SourceError, StorageError
+from schema.events import Depth, Event, Skipped
+from schema.progress import Progress
+from schema.settings import Settings
+from services.sources import connector_factory, moved_folders
+from store.db import Connection, DatabaseError
+from store.db.database import holding
+from store.db.queries import run
+from store.raw.current_revisions import Changes
+from store.raw.ingest import Ingest, Stored
+from store.sources import sources
+from store.sources.sources import Source
+
+
+def lock_name(source: Source, depth: Depth) -> str:
+    # Slack's sweep has no cursor, and must not wait for a backfill of days.
+    return f"{'sweep' if source.kind == 'slack' and depth == 'sweep' else 'sync'}:{source.id}"
+
+
+def sync(
+    db: Connection,
+    settings: Settings,
+    source: Source,
+    depth: Depth,
+    progress: Progress,
+    *,
+    wait: bool,
+    stored: Stored | None = None,
+) -> Changes:
+    """A source that cannot be read keeps what it has, and records why. Unless told to `wait`, may raise BusyError."""
+    notice = f"Waiting for a sync of {source.name} to finish." if wait else None
+    with holding(db, lock_name(source, depth), progress, notice):
+        current = sources.by_id(db, source.id)
+        return read(db, settings, current, depth, progress, stored) if current else Changes()
+
+
+def read(
+    db: Connection, settings: Settings, source: Source, depth: Depth, progress: Progress, stored: Stored | None = None
+) -> Changes:
+    """For a caller who holds the source's lock."""
+    if source.paused or source.kind == "uploads":
+        return Changes()
+    which, problems = {"source": source.id, "depth": depth}, list[str]()
+    run(db, "syncs.start", **which)
+
+    def events() -> Iterator[Event]:
+        current = moved_folders.follow_for(db, source) if source.kind == "folder" else source
+        connector = connector_factory.connector(db, settings, current, progress)
+        for event in connector.read(known=intake.known, cursor=source.cursor, depth=depth):
+            if isinstance(event, Skipped) and event.missed and event.key is None and not problems:
+                problems.append(f"Part of it could not be read: {event.reason.rstrip('.')}.")
+            yield event
+
+    intake = Ingest(db=db, settings=settings, source=source, depth=depth, stored=stored)
+    try:
+        intake.take(progress.track(contained(events), f"Reading {source.name}"))
+    except HaltedError:
+        return intake.changes
+    except (SourceError, StorageError) as error:
+        problems.append(str(error))
+    with db.transaction():
+        run(db, "syncs.finish", error=problems[-1] if problems else None, **which)
+        if not source.is_live:
+            run(db, "syncs.supersede", **which)
+        if depth != "sweep":
+            run(db, "syncs.succeed", **which)
+    return intake.changes
+
+
+def contained(events: Callable[[], Iterator[Event]]) -> Iterator[Event]:
+    """A fault in one connector must not stop the other sources."""
+    try:
+        yield from events()
+    except (SourceError, DatabaseError):
+        raise
+    except BibleError as error:
+        raise SourceError(str(error)) from error
+    except Exception as error:
+        # Only the type, because a library's message may hold a token or source text.
+        raise SourceError(f"Its connector failed ({type(error).__name__}); please report this.") from error

@@ -1,0 +1,21 @@
+"""A role grants actions, not reading, so admins see only the names of what they may read."""
+
+from collections.abc import Iterable
+
+from store.acl import access
+from store.acl.access import Reader
+from store.db import Connection
+
+RESTRICTED = "[restricted]"
+
+
+class VisibleNames:
+    def __init__(self, db: Connection, viewer: Reader | None, acls: Iterable[str | None]) -> None:
+        """With no viewer, as in the server's shell, nothing is withheld."""
+        self._open = access.readable_keys(db, viewer, {each for each in acls if each}) if viewer else None
+
+    def shows(self, acl: str | None) -> bool:
+        return self._open is None or acl in self._open
+
+    def name(self, text: str, acl: str | None) -> str:
+        return text if not text or self.shows(acl) else RESTRICTED

@@ -1,0 +1,159 @@
+"""Turns a person into what they may read. Every read filters with `access.readable` in SQL."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from schema.events import EMPLOYEES, AccountStatus
+from schema.settings import Settings
+from store.db import Connection
+from store.db.queries import column, first, rows, value
+from store.people import disabled, identities
+from store.people.identities import Person
+from store.sources import workspaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outbound:
+    """What may leave the machine: nothing of a never-sent source, and only what `open_to` can read, if given."""
+
+    open_to: frozenset[str] | None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {"open_to": None if self.open_to is None else sorted(self.open_to)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """With no principals and no team, a reader gets nothing."""
+
+    principals: frozenset[str] = frozenset()
+    standing: AccountStatus = "employee"
+    whole_team: int | None = None  # reads what all of that team's members can: the view that git holds
+    email: str | None = None
+    within: tuple[int, ...] | None = None  # reads only these audiences: those that all who listen can read
+    asker: str | None = None  # whose earlier answers can be followed up, if not `email`'s
+    as_of: date | None = None  # reads what was stated by that day, under today's rights
+    outbound: Outbound | None = None  # reads only what may also go to a model
+    drafts: bool = False  # also reads the claims that wait for approval
+    whole_past: bool = False  # also reads earlier text from before they had access
+    lapsed: bool = False  # also reads what is closed only because its source has not synced; never to be served
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {
+            "principals": sorted(self.principals),
+            "whole_team": self.whole_team,
+            "within": None if self.within is None else list(self.within),
+            "employee": self.standing == "employee",
+            "as_of": self.as_of,
+            "drafts": self.drafts,
+            "whole_past": self.whole_past,
+            "lapsed": self.lapsed,
+            "outbound": self.outbound is not None,
+            "open_to": None,
+            **(self.outbound.parameters if self.outbound else {}),
+        }
+
+
+def team_principal(name: str) -> str:
+    return f"team:{name}"
+
+
+def reader(db: Connection, email: str | None) -> Reader:
+    """The person with this address. With none, an employee in no group."""
+    return _unless_disabled(db, identities.person(db, email) if email else identities.anyone(db))
+
+
+def _unless_disabled(db: Connection, person: Person) -> Reader:
+    if person.email and disabled.includes(db, person.email):
+        return Reader(standing="deactivated")
+    return _reader(db, person)
+
+
+def _reader(db: Connection, person: Person, *, lapsed: bool = False) -> Reader:
+    principals = set(person.principals)
+    groups = "access.stated_groups_of" if lapsed else "access.groups_of"
+    principals.update(column(db, groups, principals=sorted(principals)))
+    principals.update(map(team_principal, column(db, "access.teams_of", principals=sorted(principals))))
+    principals.update(workspaces.limited_principals(db, principals))
+    return Reader(principals=frozenset(principals), standing=person.standing, email=person.email, lapsed=lapsed)
+
+
+def account_reader(db: Connection, principal: str) -> Reader | None:
+    """The person behind an account at a provider, or None if no source knows it."""
+    known = first(db, "access.account", principal=principal)
+    return _unless_disabled(db, identities.behind(db, principal)) if known else None
+
+
+def before(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
+    """`who`, reading aloud to these accounts, and if `public` to any employee. An unknown account is a guest."""
+    others = identities.members(
+        db, [EMPLOYEES, *column(db, "access.unlike_anyone", principals=[*listeners])] if public else listeners
+    )
+    reader = replace(who, within=tuple(column(db, "access.audiences", **who.parameters)))
+    for person in others:
+        heard = column(db, "access.audiences", **replace(_reader(db, person), within=reader.within).parameters)
+        standing = reader.standing if person.standing == "employee" else "guest"
+        reader = replace(reader, within=tuple(set(heard)), standing=standing)
+    return reader
+
+
+def is_admin(db: Connection, who: Reader) -> bool:
+    return _has_role(db, who, ["admin"])
+
+
+def is_compliance(db: Connection, who: Reader) -> bool:
+    return _has_role(db, who, ["compliance", "admin"])
+
+
+def _has_role(db: Connection, who: Reader, roles: list[str]) -> bool:
+    return who.standing == "employee" and bool(who.email and value(db, "access.has_role", email=who.email, roles=roles))
+
+
+def outbound(db: Connection, settings: Settings) -> Outbound:
+    return Outbound(open_to=None if settings.llm_send_restricted else reader(db, None).principals)
+
+
+def stated_members(db: Connection, members: list[str]) -> list[Reader]:
+    """Each of a team's members, with the access that they would have but for a lapse."""
+    return [_reader(db, person, lapsed=True) for person in identities.members(db, members)]
+
+
+def shared_acls(db: Connection, team_id: int, members: list[str], *, lapsed: bool = False) -> list[int]:
+    """The audiences of a team's items that every member can read now, or with `lapsed`, could but for a lapse."""
+    shared: tuple[int, ...] | None = None
+    for person in identities.members(db, members):
+        query = "access.readable_in_team" if shared is None else "access.audiences"
+        member = replace(_reader(db, person, lapsed=lapsed), within=shared)
+        shared = tuple({*column(db, query, team=team_id, **member.parameters)})
+    return sorted(shared or ())
+
+
+def whole_team(db: Connection, team_id: int, members: list[str]) -> Reader:
+    """The reader that a team's repo is written for."""
+    guests = any(each.standing == "guest" for each in identities.members(db, members))
+    return Reader(whole_team=team_id, standing="guest" if guests else "employee")
+
+
+def omniscient(db: Connection) -> Reader:
+    """One who is in every audience. Only for the server's shell and the audited grant."""
+    return Reader(principals=frozenset(column(db, "access.all_principals")), whole_past=True)
+
+
+def readable_keys(db: Connection, who: Reader, keys: Collection[str]) -> set[str]:
+    """Those of these audiences that are open to the reader."""
+    return set(column(db, "access.readable_keys", keys=list(keys), **who.parameters))
+
+
+def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> tuple[bool, bool]:
+    """Returns whether anything that was open to the whole team has closed, and whether any was deleted."""
+    (found,) = rows(db, "access.replace_team_view", team=team_id, audiences=shared_acls(db, team_id, members))
+    return found["narrowed"], found["retracted"]
+
+
+def visible_teams(db: Connection, who: Reader) -> dict[str, int]:
+    """The teams that the reader belongs to or can read something of."""
+    return {row["name"]: row["id"] for row in rows(db, "access.visible_teams", **who.parameters)}

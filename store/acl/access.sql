@@ -1,0 +1,146 @@
+-- audiences --
+{access.of_reader}
+
+-- readable --
+-- The units that a reader may see, in one team or in all.
+SELECT u.id, u.team_id, i.audience_id FROM units u JOIN items i ON i.id = u.item_id
+WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
+
+-- is_readable --
+-- The same for the unit of one row k, without listing the reader's audiences. It is asked row by row, in their order.
+(
+    SELECT true FROM units u JOIN items i ON i.id = u.item_id WHERE u.id = k.unit_id AND {access.in_view}
+        AND (SELECT true FROM ({access.audiences}) a WHERE a.audience_id = i.audience_id LIMIT 1)
+)
+
+-- in_view --
+(%(team)s::bigint IS NULL OR u.team_id = %(team)s::bigint)
+    AND CASE WHEN %(as_of)s::date IS NULL THEN u.until IS NULL
+        ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR (u.until > %(as_of)s::date AND i.live AND {access.could_read})) END
+    AND (NOT %(outbound)s OR {access.may_leave})
+
+-- could_read --
+-- Whether the reader, and a model that is to get it, could read retired unit u while it was current.
+-- Nothing is known of what a channel's listeners could read then.
+(%(within)s::bigint[] IS NULL AND EXISTS (
+    SELECT FROM unit_items m JOIN renditions n ON n.id = m.rendition_id JOIN past_readers p USING (revision_id)
+    WHERE m.unit_id = u.id AND (%(whole_past)s OR was_among(p.principals, %(principals)s::text[]))
+        AND (NOT %(outbound)s OR %(open_to)s::text[] IS NULL OR p.principals && %(open_to)s::text[])))
+
+-- may_leave --
+-- Whether unit u, with first item i, may be sent to a model.
+(
+    (%(open_to)s::text[] IS NULL OR i.audience_id IN (
+        SELECT audience_id FROM ({access.in_force}) g WHERE principal = ANY(%(open_to)s::text[])))
+    AND u.id NOT IN (
+        SELECT m.unit_id FROM sources s JOIN holdings h ON h.source_id = s.id JOIN unit_items m USING (item_id)
+        WHERE s.never_send AND s.removed_at IS NULL)
+    AND (i.anchor_id IS NULL OR NOT EXISTS (
+        SELECT FROM sources s JOIN holdings h ON h.source_id = s.id
+        WHERE h.item_id = i.anchor_id AND s.never_send AND s.removed_at IS NULL))
+)
+
+-- sendable --
+-- For the compiler, which reads for nobody in particular.
+SELECT u.*, i.audience_id FROM units u JOIN items i ON i.id = u.item_id WHERE u.until IS NULL AND {access.may_leave}
+
+-- said --
+(%(as_of)s::date IS NULL OR said IS NULL OR said <= %(as_of)s::date)
+
+-- items_of --
+SELECT i.*, n.id AS rendition_id, n.revision_id
+FROM renditions n JOIN revisions r ON r.id = n.revision_id JOIN items i ON i.id = r.item_id
+
+-- readable_in_team --
+SELECT a.id FROM audiences a
+WHERE a.id IN ({access.audiences}) AND (
+    EXISTS (SELECT FROM items WHERE audience_id = a.id AND team_id = %(team)s)
+    OR a.id IN (
+        SELECT i.audience_id FROM saved_answers s JOIN ({access.items_of}) i ON i.rendition_id = ANY(s.renditions)
+        WHERE s.team_id = %(team)s))
+
+-- readable_keys --
+SELECT key FROM audiences WHERE key = ANY(%(keys)s::text[]) AND id IN ({access.audiences})
+
+-- visible_teams --
+SELECT t.id, t.name FROM teams t
+WHERE t.members && %(principals)s::text[]
+    OR EXISTS (SELECT FROM items WHERE team_id = t.id AND live AND audience_id IN ({access.audiences}))
+ORDER BY t.name
+
+-- original --
+SELECT c.blob, c.about, i.kind, n.text, n.redactions, n.outline ? 'has_hidden' AS has_hidden, r.number AS revision
+FROM items i
+JOIN revisions r ON r.id = i.head_id
+JOIN revision_contents c ON c.revision_id = i.head_id
+JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
+    AND n.parser = (SELECT max(parser) FROM renditions WHERE revision_id = i.head_id)
+WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
+    -- Until it has been derived, it may yet be held back.
+    AND (NOT i.pending OR i.kind = 'message' OR EXISTS (SELECT FROM units WHERE item_id = i.id AND until IS NULL))
+ORDER BY n.id DESC LIMIT 1
+
+-- replace_team_view --
+-- Whatever enters or leaves the team's view makes its pages stale.
+WITH closed AS (
+    DELETE FROM team_audiences WHERE team_id = %(team)s AND audience_id <> ALL(%(audiences)s::bigint[])
+    RETURNING audience_id
+), opened AS (
+    INSERT INTO team_audiences SELECT %(team)s, unnest(%(audiences)s::bigint[]) ON CONFLICT DO NOTHING
+    RETURNING audience_id
+), marked AS (
+    INSERT INTO stale_keys SELECT u.team_id, u.keys FROM units u JOIN items i ON i.id = u.item_id
+    WHERE u.team_id = %(team)s AND i.audience_id IN (TABLE closed UNION TABLE opened)
+), departed AS (DELETE FROM departures WHERE team_id = %(team)s RETURNING audience_id, deleted)
+SELECT EXISTS (TABLE closed) OR EXISTS (
+        SELECT FROM departed WHERE NOT deleted AND coalesce(audience_id <> ALL(%(audiences)s::bigint[]), true)) AS narrowed,
+    EXISTS (SELECT FROM departed WHERE deleted) AS retracted
+
+-- all_principals --
+SELECT DISTINCT principal FROM grants
+
+-- stated --
+-- What the sources last said, however long ago. A share's own end still counts.
+SELECT audience_id, principal FROM grants WHERE (expires_at IS NULL OR expires_at > now())
+
+-- trusted --
+-- Whether a grant's source has been heard from lately. Grants lapse here, by the clock, so that it takes no running job.
+(source_id IS NULL OR CASE WHEN company_wide THEN source_id IN (SELECT id FROM sources WHERE company_trusted_until > now())
+    ELSE source_id IN (SELECT id FROM sources WHERE trusted_until > now()) END)
+
+-- in_force --
+{access.stated} AND {access.trusted}
+
+-- of_reader --
+-- The one rule: no grant, no access.
+SELECT audience_id FROM ({access.stated} AND (%(lapsed)s OR {access.trusted})) g WHERE principal = ANY(%(principals)s::text[])
+    AND (%(within)s::bigint[] IS NULL OR audience_id = ANY(%(within)s::bigint[]))
+UNION ALL
+SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
+
+-- stated_groups_of --
+-- The groups that these principals were last said to be in, however long ago.
+SELECT DISTINCT principal FROM ({directory.current_groups}) g WHERE members && %(principals)s::text[]
+
+-- account --
+SELECT email, standing FROM accounts WHERE principal = %(principal)s ORDER BY as_of DESC LIMIT 1
+
+-- unlike_anyone --
+-- Those of these accounts that may lack something which every employee is taken to have.
+SELECT unnest(%(principals)s::text[])
+EXCEPT
+SELECT principal FROM accounts WHERE principal = ANY(%(principals)s::text[]) AND NOT EXISTS (
+    SELECT FROM accounts other WHERE other.seen_emails && accounts.seen_emails AND other.standing <> 'employee')
+GROUP BY principal
+HAVING bool_and(standing = 'employee' AND coalesce(split_part(email, '@', 2), '') = ALL({identities.home_domains}))
+
+-- groups_of --
+SELECT DISTINCT principal FROM ({directory.current_groups}) g WHERE trusted AND members && %(principals)s::text[]
+
+-- teams_of --
+SELECT name FROM teams WHERE members && %(principals)s::text[]
+
+-- has_role --
+SELECT EXISTS (
+    SELECT FROM emails e JOIN people p ON p.id = e.person_id
+    WHERE p.role = ANY(%(roles)s::text[]) AND e.address IN ({explanation.addresses}))

@@ -1,0 +1,112 @@
+"""Files that nobody reads until an admin releases them, since their readers may not be the intended ones."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from psycopg.rows import DictRow
+
+from schema.events import Item
+from store.db import Connection
+from store.db.queries import column, first, rows, run, table, value
+from store.ledger import on_commit
+from store.originals import blobs
+from store.raw import file_locations
+
+Cause = Literal["personal", "restricted", "hidden"]
+
+
+def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) -> None:
+    """Holds back what would escape a restriction by a move or a copy. Call it before the files are stored."""
+    arriving = table(
+        {"item": item_id, "location": file_locations.of(item), "digest": blobs.digest_of(item.content).hex()}
+        for item_id, item in files.items()
+        if item.content
+    )
+    for row in rows(db, "held_back.arrivals", rows=arriving):
+        originals = row["originals"] or []
+        if originals:
+            run(db, "held_back.note_copy", item=row["item"], original=originals[0]["item"])
+        if row["was_hidden"] or any(original["hidden"] for original in originals):
+            add(db, row["public_id"], "hidden", "it has the same content as a hidden file")
+        elif row["moved"] or row["cause"] == "restricted":
+            _check_restrictions(db, row["public_id"], [row["came_from"]], source_id)
+        elif file_locations.of(files[row["item"]]):
+            _check_restrictions(db, row["public_id"], [original["source"] for original in originals], source_id)
+    for row in rows(db, "held_back.take_marks", rows=arriving):
+        # The same content may arrive in the restricted folder itself.
+        if row["same_place"] or not row["came_from"] or lost_restriction(db, row["came_from"], source_id):
+            repeat(db, row["public_id"], row["came_from"])
+    _mark(db, arriving)
+
+
+def mark_stored(db: Connection, item_id: int) -> None:
+    """Tells the ledger of a file that was held back after it was stored."""
+    _mark(db, table(rows(db, "held_back.stored", item=item_id)))
+
+
+def _mark(db: Connection, files: str) -> None:
+    if run(db, "held_back.mark", rows=files):
+        on_commit.note(db)
+
+
+def repeat(db: Connection, item: str, came_from: int | None) -> None:
+    """For a file that the ledger names. With no folder to compare readers with, only an admin can release it."""
+    add(db, item, "restricted" if came_from else "hidden", "it was held back before a restore", source=came_from)
+
+
+def loosens(db: Connection, old_source: int, new_source: int) -> bool:
+    """Whether a file of one folder would have more readers in another, or could be sent to a model there."""
+    found = _differences(db, old_source, new_source)
+    return bool(found and (found["more_readers"] or found["may_be_sent"]))
+
+
+def reconsider(db: Connection, source_id: int) -> list[int]:
+    """After an admin has set a folder's readers or flags. Returns the items to settle."""
+    waiting = rows(db, "held_back.restricted", source=source_id)
+    for row in waiting:
+        _check_restrictions(db, row["public_id"], [row["came_from"]], source_id)
+    return [*(row["item"] for row in waiting), *drop_outdated(db, source_id)]
+
+
+def drop_outdated(db: Connection, source_id: int) -> list[int]:
+    return column(db, "held_back.drop_outdated", source=source_id)
+
+
+def unchosen_revision(db: Connection, item_id: int, parsed_text_id: int) -> int | None:
+    """The revision of this text, if it is current and would go to readers whom no admin has chosen."""
+    revision: int | None = value(db, "held_back.unchosen", item=item_id, rendition=parsed_text_id)
+    return revision
+
+
+def add(
+    db: Connection, item: str, cause: Cause, reason: str, *, source: int | None = None, revision: int | None = None
+) -> None:
+    run(db, "held_back.add", id=item, cause=cause, reason=reason, source=source, revision=revision)
+
+
+def release(db: Connection, item: str) -> bool:
+    return bool(run(db, "held_back.release", id=item))
+
+
+def _check_restrictions(db: Connection, item: str, came_from: list[int | None], source_id: int) -> None:
+    """Content that one of its earlier folders already showed to these readers is not held back."""
+    reasons = {old: lost_restriction(db, old, source_id) for old in came_from if old}
+    if reasons and all(reasons.values()):
+        old, reason = next(iter(reasons.items()))
+        add(db, item, "restricted", reason, source=old)
+    else:
+        run(db, "held_back.drop", id=item, cause="restricted")
+
+
+def lost_restriction(db: Connection, old_source: int, new_source: int, revision: int | None = None) -> str:
+    """Why a file of one folder is held back in another, if it is. `revision` names one that is stored already."""
+    found = _differences(db, old_source, new_source, revision)
+    if found and found["more_readers"] and "readers" not in found["vouched"]:
+        return f"it comes from {found['name']}, which not all of these readers can read"
+    if found and found["may_be_sent"] and "sending" not in found["vouched"]:
+        return f"it comes from {found['name']}, which is never sent to a model"
+    return ""
+
+
+def _differences(db: Connection, old_source: int, new_source: int, revision: int | None = None) -> DictRow | None:
+    return first(db, "held_back.differences", old=old_source, new=new_source, revision=revision)

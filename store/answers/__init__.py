@@ -1,0 +1,1 @@
+"""Conversations, ratings and the Slack bot's requests."""

@@ -1,0 +1,23 @@
+-- units --
+SELECT m.rendition_id, u.id, u.team_id FROM unit_items m JOIN ({access.readable}) u ON u.id = m.unit_id
+WHERE m.rendition_id = ANY(%(renditions)s::bigint[])
+
+-- add_turn --
+INSERT INTO turns (id, asker, renditions, record) VALUES (%(id)s, %(asker)s, %(renditions)s, %(record)s::jsonb)
+
+-- turn --
+SELECT record::text FROM turns WHERE id = %(id)s AND asker = %(asker)s AND at >= now() - make_interval(days => %(days)s)
+
+-- is_member --
+SELECT members && %(principals)s::text[] FROM teams WHERE id = %(team)s
+
+-- save --
+INSERT INTO saved_answers (id, team_id, key, saver, renditions, cited, record)
+VALUES (%(id)s, %(team)s, %(key)s, %(saver)s, %(renditions)s, %(cited)s, %(record)s::jsonb)
+ON CONFLICT (id) DO UPDATE SET team_id = excluded.team_id, key = excluded.key, record = excluded.record
+
+-- is_saver --
+SELECT true FROM saved_answers WHERE id = %(id)s AND saver IN ({explanation.addresses})
+
+-- unsave --
+DELETE FROM saved_answers WHERE id = %(id)s

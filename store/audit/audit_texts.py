@@ -1,0 +1,68 @@
+"""Entries for what people read. Their words lie in rows of their own, which expire and can be erased."""
+
+import secrets
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from store.audit import audit_log, hash_chain
+from store.db import Connection
+from store.db.queries import column, run, value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Read:
+    action: str
+    shown: Collection[tuple[str, int]]  # items' ids, with the numbers of their revisions
+    text: str | None = None
+    parsed_texts: Collection[int] = ()  # all that lies behind it, shown or not
+    details: Mapping[str, audit_log.Detail] = field(default_factory=dict)
+
+
+def record(db: Connection, actor: str, read: Read) -> None:
+    """Call this first in its transaction: an erasure takes the chain's lock before any other, and so must this."""
+    items, numbers = [item for item, _ in read.shown], [number for _, number in read.shown]
+    shown, parsed_texts = (
+        column(db, "audit_texts.revisions_named", items=items, numbers=numbers),
+        list(read.parsed_texts),
+    )
+    audit_log.lock(db)
+    if read.action in ("question", "page.read"):
+        run(db, "audit_texts.count_uses", revisions=shown)
+    if (
+        read.text is None
+        or value(db, "audit_texts.any_erased", revisions=shown)
+        or not value(db, "audit_texts.intact", renditions=parsed_texts)
+    ):
+        audit_log.record(db, actor, read.action, shown=shown, **read.details)
+        return
+    salt, text = secrets.token_bytes(16), read.text.replace("\0", "").encode(errors="replace").decode()
+    position = audit_log.record(db, actor, read.action, shown=shown, seal=_seal(salt, text), **read.details)
+    run(db, "audit_texts.add_text", id=position, salt=salt, text=text, shown=shown, renditions=parsed_texts)
+
+
+def expire(db: Connection, days: int) -> None:
+    if through := value(db, "audit_texts.last_expired", days=days):
+        with db.transaction():
+            audit_log.record(db, "schedule", "text.expire", through=through, days=days)
+            run(db, "audit_texts.drop_through", through=through)
+
+
+def erase(db: Connection, actor: str, revisions: list[int], pattern: str | None, writer: list[str]) -> int:
+    """Inside an erasure's transaction. Returns how many entries lost their text."""
+    audit_log.lock(db)
+    if entries := column(db, "audit_texts.tainted", revisions=revisions, pattern=pattern, writer=writer):
+        audit_log.record(db, actor, "text.erase", entries=entries)
+        run(db, "audit_texts.drop_texts", entries=entries)
+    return len(entries)
+
+
+def damage(db: Connection, texts: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    for row in texts:
+        if row["seal"] != _seal(row["salt"], row["text"]):
+            yield f"the text of audit entry {row['id']} was changed"
+    yield from (f"the text of audit entry {each} is missing" for each in column(db, "audit_texts.lost_texts"))
+
+
+def _seal(salt: bytes, text: str) -> str:
+    return hash_chain.seal(salt, {"text": text}).hex()

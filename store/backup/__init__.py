@@ -1,0 +1,1 @@
+"""Copies tables out of and into a database."""

@@ -1,0 +1,71 @@
+"""Brings a database's tables up to this version."""
+
+import re
+from importlib.metadata import version
+from importlib.resources import files
+
+import psycopg
+from psycopg.sql import SQL, Identifier
+
+from schema.errors import BibleError
+from store.db import Connection, session
+from store.db.queries import run, sql, value
+
+# A backup holds this lock, so that no table changes its shape and no original goes while it reads.
+BACKUP = "backup"
+
+
+def scripts() -> dict[int, str]:
+    found = (file for file in (files("schema") / "migrations").iterdir() if file.name.endswith(".sql"))
+    return dict(sorted((int(file.name[:4]), file.read_text(encoding="utf-8")) for file in found))
+
+
+def migrate(db: Connection, until: int | None = None) -> list[int]:
+    """All or none of those that it lacks, which are returned. Processes take turns."""
+    known = scripts()
+    try:
+        with db.transaction():
+            session.lock_transaction(db, "migrate")
+            db.execute(sql("migrations.create_ledger"))
+            applied = set(session.applied_migrations(db))
+            if applied - known.keys():
+                raise BibleError(
+                    f"A newer Company Bible wrote this database: it is at migration {max(applied)}, and version "
+                    f"{version('company-bible')} knows {max(known)}. Upgrade this installation. Nothing was changed."
+                )
+            due = [number for number in known if number not in applied and number <= (until or number)]
+            for number in due:
+                session.lock_transaction(db, BACKUP)
+                db.execute(known[number])
+                run(db, "migrations.record_migration", number=number)
+            _prepare_queue(db)
+            return due
+    except psycopg.OperationalError:  # the server failed, as on a full disk, and the advice below would mislead
+        raise
+    except psycopg.Error as error:
+        raise BibleError(
+            f"Could not prepare the database: {error}\nIt must be a database of its own, with pgvector "
+            "available and the right to create tables, a schema and `CREATE EXTENSION vector`."
+        ) from error
+
+
+def made(kind: str) -> list[str]:
+    """By name, since someone may keep tables of their own beside these."""
+    return re.findall(rf"^CREATE {kind} (\w+)", "\n".join(scripts().values()), re.MULTILINE)
+
+
+def undo(db: Connection) -> None:
+    """Drops what the migrations made, with all its rows, and nothing else."""
+    for kind, names in {"TABLE": [*made("TABLE"), "migrations"], "FUNCTION": made("FUNCTION")}.items():
+        db.execute(SQL("DROP {} IF EXISTS {} CASCADE").format(SQL(kind), SQL(", ").join(map(Identifier, names))))
+
+
+def _prepare_queue(db: Connection) -> None:
+    """The schedule finds again whatever was queued, so another version of the queue starts empty."""
+    wanted, path = version("procrastinate").rpartition(".")[0], value(db, "migrations.search_path")
+    if value(db, "migrations.queue_version") != wanted:
+        from procrastinate.schema import SchemaManager  # slow to import, and needed once
+
+        db.execute(sql("migrations.create_queue") + SchemaManager.get_schema())
+        run(db, "migrations.set_search_path", path=path)
+        run(db, "migrations.record_queue", version=wanted)

@@ -1,0 +1,1 @@
+"""Erasures, legal holds, and what keeps erased items from coming back."""

@@ -1,0 +1,46 @@
+-- sources_called --
+SELECT id FROM sources WHERE name = %(name)s OR location = %(name)s OR id::text = %(name)s
+
+-- by_source --
+SELECT item_id FROM sightings WHERE source_id = %(source)s
+
+-- namesakes --
+SELECT DISTINCT coalesce(email, principal) FROM accounts
+WHERE lower(name) IN (SELECT lower(unnest(%(names)s::text[]))) AND principal NOT LIKE 'slack:%%' AND principal <> ALL(%(own)s::text[])
+
+-- by_author --
+-- A message is told by its author's id, since names change and repeat. A file has only a name or an address.
+SELECT v.item_id, v.revision_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id JOIN blobs b ON b.digest = v.blob
+WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
+    THEN 'slack:' || split_part(i.key, ':', 2) || ':' || (
+        -- Postgres's JSON refuses two of the escapes that Slack's may hold.
+        regexp_replace(convert_from(b.content, 'UTF8'), '\\u(0000|d[89a-f])', '\\u0020', 'g')::jsonb #>> '{message,user}'
+    ) = ANY(%(principals)s::text[])
+    ELSE lower(v.about->>'author') IN (SELECT lower(unnest(%(names)s::text[])))
+        AND NOT (%(by_account)s AND starts_with(i.key, 'slack:')) END
+
+-- by_mention --
+-- A message's path is its channel's name, which is not its own to mention.
+SELECT v.item_id, v.revision_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id LEFT JOIN renditions n USING (revision_id)
+WHERE concat_ws(' | ', n.text, n.outline->>'title', v.about->>'author', CASE WHEN i.kind = 'file'
+    THEN concat_ws(' | ', v.about->>'path', translate(v.about->>'path', '_-', '  ')) END) ~* %(pattern)s
+
+-- with_attachments --
+-- Only those of which something is left. A file attached in Slack has its message's key, and more.
+-- A correction repeats the title of what it corrects.
+SELECT id FROM (
+    SELECT unnest(%(items)s::bigint[]) AS id
+    UNION
+    SELECT id FROM items WHERE kind = 'file' AND starts_with(key, 'slack:') AND regexp_replace(key, ':[^:]*$', '') IN (
+        SELECT key FROM items WHERE id = ANY(%(items)s::bigint[]) AND kind = 'message')
+    UNION
+    SELECT id FROM items WHERE anchor_id = ANY(%(items)s::bigint[])
+) AS found
+WHERE id IN (SELECT item_id FROM ({erasure.versions}) v) ORDER BY id
+
+-- readable_versions --
+-- The items of those of these revisions that the reader can open: current ones, and earlier text that they could read then.
+SELECT DISTINCT i.id FROM revisions r JOIN items i ON i.id = r.item_id
+WHERE r.id = ANY(%(revisions)s::bigint[]) AND i.live AND i.audience_id IN ({access.audiences}) AND (r.id = i.head_id OR EXISTS (
+    SELECT FROM renditions old JOIN unit_items member ON member.rendition_id = old.id JOIN units u ON u.id = member.unit_id
+    WHERE old.revision_id = r.id AND {access.could_read}))

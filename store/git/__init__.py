@@ -1,0 +1,1 @@
+"""What the database knows of each team's repo."""

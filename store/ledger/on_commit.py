@@ -1,0 +1,35 @@
+"""Lets a connection act as soon as it has committed a decision, before whoever made it is told that it is done."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import psycopg
+from psycopg.pq import TransactionStatus
+from psycopg.rows import DictRow
+
+from store.db import Connection
+
+
+class _Watched(psycopg.Connection[DictRow]):
+    has_decision = False
+    after_decision: Callable[[Connection], None]
+
+    @contextmanager
+    def transaction(
+        self, savepoint_name: str | None = None, force_rollback: bool = False
+    ) -> Iterator[psycopg.Transaction]:
+        with super().transaction(savepoint_name, force_rollback) as transaction:
+            yield transaction
+        if self.has_decision and self.info.transaction_status == TransactionStatus.IDLE:
+            self.has_decision = False
+            self.after_decision(self)
+
+
+def connection_class(after_decision: Callable[[Connection], None]) -> type[Connection]:
+    return type("Connection", (_Watched,), {"after_decision": staticmethod(after_decision)})
+
+
+def note(db: Connection) -> None:
+    """Call it inside the transaction that stores the decision."""
+    if isinstance(db, _Watched):
+        db.has_decision = True

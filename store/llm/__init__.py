@@ -1,0 +1,1 @@
+"""A language model's replies, and what they cost."""

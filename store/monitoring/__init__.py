@@ -1,0 +1,1 @@
+"""Counts and checks for status, metrics, `bible doctor` and the admin's screens."""

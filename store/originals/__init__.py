@@ -1,0 +1,1 @@
+"""Files' original bytes, on a disk or in a bucket."""

@@ -1,0 +1,112 @@
+"""Originals, stored once under their SHA-256."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+
+from psycopg.pq import TransactionStatus
+
+from schema.errors import LostError, StorageError
+from schema.settings import Settings
+from store.db import Connection, session
+from store.db.database import changing_items
+from store.db.queries import column, run, value
+from store.originals.volumes import Volume, volume_of
+
+# Files that may have no row, and the id of the installation whose volume this is.
+JOURNAL, MARK = "journal", "installation"
+
+
+def name_of(digest: bytes) -> str:
+    return f"{digest.hex()[:2]}/{digest.hex()}"
+
+
+def digest_of(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()
+
+
+def tidy_if_idle(db: Connection, settings: Settings) -> None:
+    """Call it before a transaction that may put files."""
+    if db.info.transaction_status == TransactionStatus.IDLE:  # or else its rows may yet be rolled back
+        tidy(db, settings)
+
+
+def tidy(db: Connection, settings: Settings) -> None:
+    """Deletes the files that a failed transaction left without a row."""
+    with changing_items(db):
+        _drop_strays(db, volume_of(settings))
+
+
+def drop_erased(db: Connection, settings: Settings) -> None:
+    """For a holder of the backup lock, since a backup's snapshot may still name them."""
+    volume = volume_of(settings)
+    check(db, volume)
+    tidy(db, settings)
+    while True:
+        with changing_items(db):
+            if not (digests := column(db, "blobs.take_condemned")):
+                return
+            _drop_absent(db, volume, digests)
+
+
+def check(db: Connection, volume: Volume) -> bool:
+    """Whether the volume is marked as this installation's. Raises, unless it is or may become so."""
+    own, found = value(db, "blobs.installation"), volume.read(MARK)
+    if found is None and not value(db, "blobs.any_files"):
+        return False
+    if found is None or found.strip() != own.encode():
+        raise StorageError(
+            f"{volume} is not where this database's originals lie. Give every process the same BIBLE_BLOBS. "
+            f"If they are lost, and it shall hold the new ones, put a file `{MARK}` there that holds {own}."
+        )
+    return True
+
+
+def mark(db: Connection, volume: Volume) -> None:
+    volume.write(MARK, value(db, "blobs.installation").encode())
+
+
+def put(db: Connection, settings: Settings, files: Mapping[bytes, bytes], messages: Mapping[bytes, bytes]) -> None:
+    """Both by digest. Messages are small and many, so they go in the database."""
+    if files:
+        volume = volume_of(settings)
+        if not check(db, volume):
+            mark(db, volume)
+        volume.write(JOURNAL, (volume.read(JOURNAL) or b"") + b"".join(files))
+        for digest, content in files.items():  # each is in place before the row that promises it
+            volume.write(name_of(digest), content)
+    if held := {**messages, **files}:
+        # An empty one stands for none, since a list of nulls has no type to be sent in.
+        contents = [b"" if digest in files else content for digest, content in held.items()]
+        run(db, "blobs.add", digests=list(held), sizes=[*map(len, held.values())], contents=contents)
+
+
+def get(db: Connection, settings: Settings, digest: bytes) -> bytes:
+    content: bytes | None = value(db, "blobs.content", digest=digest)
+    return read(volume_of(settings), digest) if content is None else checked(content, digest)
+
+
+def read(volume: Volume, digest: bytes) -> bytes:
+    if (content := volume.read(name_of(digest))) is None:
+        raise LostError(f"Cannot read the original {volume}/{name_of(digest)}: it is missing. Restore that file.")
+    return checked(content, digest)
+
+
+def checked(content: bytes, digest: bytes) -> bytes:
+    if digest_of(content) != digest:
+        raise LostError(f"The original {digest.hex()} was changed. Restore it from a backup.")
+    return content
+
+
+def _drop_strays(db: Connection, volume: Volume) -> None:
+    # Another installation's journal names files that have no row here.
+    if check(db, volume):
+        volume.drop_drafts()
+        if journal := volume.read(JOURNAL):
+            _drop_absent(db, volume, (journal[at : at + 32] for at in range(0, len(journal), 32)))
+            volume.delete(JOURNAL)
+
+
+def _drop_absent(db: Connection, volume: Volume, digests: Iterable[bytes]) -> None:
+    for digest in column(db, "blobs.absent", digests=list(digests)):
+        session.ping(db)  # without the connection the lock is gone, and another may be storing this file
+        volume.delete(name_of(digest))

@@ -1,0 +1,1 @@
+"""The append-only history of items, and their parsed text."""

@@ -1,0 +1,82 @@
+"""Where the files of folders lie, and what they held when they were last read."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from schema.events import Item
+from store.db import Connection
+from store.db.database import changing_items
+from store.db.queries import first, rows, run, table, value
+from store.raw.revisions import public_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFile:
+    key: str
+    location: str
+    stamp: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LastSeen:
+    key: str
+    location: str
+    root: str | None  # of the source that still holds it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fingerprint:
+    path: str  # below its source's root; empty if the source is this one file
+    size: int
+    digest: bytes
+
+
+def of(item: Item) -> str | None:
+    """The absolute path of a file in a folder."""
+    return f"{item.origin}/{item.path}" if item.key.startswith("file:") else None
+
+
+def held(db: Connection, source_id: int, among: Collection[str] | None = None) -> list[StoredFile]:
+    query = "file_locations.held" if among is None else "file_locations.held_at"
+    return [StoredFile(**row) for row in rows(db, query, source=source_id, locations=list(among or ()))]
+
+
+def at(db: Connection, location: str) -> LastSeen | None:
+    row = first(db, "file_locations.at", location=location)
+    return LastSeen(**row) if row else None
+
+
+def with_content(db: Connection, digest: bytes) -> list[LastSeen]:
+    return [LastSeen(**row) for row in rows(db, "file_locations.with_content", digest=digest)]
+
+
+def is_taken(db: Connection, key: str) -> bool:
+    """Whether a file that lies elsewhere now has this key."""
+    return bool(value(db, "file_locations.is_taken", id=public_id(key)))
+
+
+def record(db: Connection, source_id: int, files: Mapping[int, Item]) -> None:
+    if located := [{"item": item_id, "location": of(item)} for item_id, item in files.items() if of(item)]:
+        run(db, "file_locations.record", source=source_id, rows=table(located))
+
+
+def sample(db: Connection, source_id: int, limit: int) -> list[Fingerprint]:
+    return [Fingerprint(**row) for row in rows(db, "file_locations.sample", source=source_id, limit=limit)]
+
+
+def relocate(db: Connection, source_id: int, name: str, location: Path) -> None:
+    """Points a source, its files and the legal holds that name it at another path."""
+    where = {"location": str(location), "origin": str(location.parent if location.is_file() else location)}
+    run(db, "file_locations.relocate", source=source_id, name=name, scope=f"folder:{location}", **where)
+
+
+def continues_export(db: Connection, source_id: int, channels: list[str], latest: float) -> bool:
+    """Whether an export of these audiences, up to that time, is the same as this source or a later one of it."""
+    return bool(value(db, "file_locations.continues_export", source=source_id, keys=channels, latest=latest))
+
+
+def drop_past_of_deleted(db: Connection) -> None:
+    """Once every folder has been read, a file that has turned up in none was deleted."""
+    with changing_items(db):
+        run(db, "file_locations.drop_past_of_deleted")

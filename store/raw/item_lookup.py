@@ -1,0 +1,18 @@
+"""Finds items by what a person may call one: its id, a link to the original, or the address of its screen."""
+
+import re
+
+from store.db import Connection
+from store.db.queries import column
+
+_ID = re.compile(r"(?:^|/source/|/v1/items/)([0-9a-f]{32})(?:$|[/?#])")
+_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})\b")
+_DRIVE_FILE = re.compile(r"^https://\w+\.google\.com/.*(?:/d/|[?&]id=)([\w-]+)")
+
+
+def find(db: Connection, name: str) -> list[int]:
+    if identifier := _ID.search(name):
+        return column(db, "item_lookup.by_id", id=identifier[1])
+    message, file = _MESSAGE.search(name), _DRIVE_FILE.match(name)
+    ending = f":{message[1]}:{message[2]}.{message[3]}" if message else f"drive:{file[1]}" if file else None
+    return column(db, "item_lookup.by_link", url=name.partition("#")[0], ending=ending)

@@ -1,0 +1,84 @@
+"""The revisions that an earlier parser read, which this one has yet to go over."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from parsers.redaction import file_names
+from schema.events import Item
+from schema.settings import Settings
+from store.db import Connection
+from store.db.queries import rows, run, value
+from store.originals import blobs
+from store.raw import current_revisions, revisions
+from store.raw.parsed import CurrentItem, current_item
+from store.wiki import extractions
+
+
+@dataclass(frozen=True, kw_only=True)
+class File:
+    revision: int
+    item_id: int
+    origin: str
+    scope: str
+    blob: bytes
+    about: dict[str, Any]
+    is_held: bool  # by a source, so that it is current or may become so
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retired:
+    unit: int
+    old: int  # the rendition that it stands on
+    new: CurrentItem | None  # None if its revision can no longer be read
+
+
+def enqueue(db: Connection, parser: int) -> None:
+    run(db, "reparsing.enqueue", parser=parser)
+
+
+def is_due(db: Connection) -> bool:
+    return bool(value(db, "reparsing.any"))
+
+
+def has_secret_name(about: dict[str, Any]) -> bool:
+    return bool(file_names.redact(about["path"]) != about["path"])
+
+
+def with_secret_names(db: Connection) -> list[File]:
+    return [File(**row) for row in rows(db, "reparsing.files") if has_secret_name(row["about"])]
+
+
+def rename(db: Connection, settings: Settings, file: File) -> None:
+    """Stores the file again, as a sync would now, which redacts its name. Call it inside `changing_items`."""
+    about = dict(file.about)
+    about["authored_at"] = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
+    content = blobs.get(db, settings, file.blob)
+    item = Item(kind="file", content=content, origin=file.origin, scope=file.scope, **about)
+    new = revisions.observe(db, settings, {file.item_id: item})[file.item_id]
+    run(db, "reparsing.hold_instead", item=file.item_id, old=file.revision, new=new)
+    current_revisions.settle(db, [file.item_id])
+
+
+def retired(db: Connection, parser: int) -> list[Retired]:
+    found = rows(db, "reparsing.retired", parser=parser)
+    return [
+        Retired(unit=row.pop("unit"), old=row.pop("old"), new=current_item(row) if row["rendition_id"] else None)
+        for row in found
+    ]
+
+
+def replace_unit(db: Connection, unit: int, made: extractions.Rows) -> bool:
+    """Gives a retired unit other contents. Returns whether it is still there."""
+    keys = [*made.unit["keys"], extractions.unit_key(unit)]
+    if present := bool(value(db, "reparsing.empty_unit", unit=unit, keys=keys, rendition=made.unit["renditions"][0])):
+        extractions.add_parts(db, {unit: made})
+    return present
+
+
+def drop_unit(db: Connection, unit: int) -> None:
+    run(db, "reparsing.drop_unit", unit=unit)
+
+
+def finish(db: Connection, parser: int, renamed: list[int]) -> None:
+    run(db, "reparsing.finish", parser=parser, renamed=renamed)

@@ -1,0 +1,32 @@
+"""What each source left out, and why."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import asdict
+from datetime import datetime
+
+from parsers.redaction import file_names
+from schema.events import Depth, Skipped
+from store.db import Connection
+from store.db.queries import run
+
+
+def add(db: Connection, source_id: int, skip: Skipped, depth: Depth | None, started: datetime) -> None:
+    digest = _digest(skip.key or f"{skip.path}\n{skip.reason}\n{skip.acl}")
+    shown = asdict(skip) | {"path": file_names.redact(skip.path)}
+    run(db, "skipped_items.add_skip", source=source_id, digest=digest, depth=depth, started=started, **shown)
+
+
+def clear(db: Connection, source_id: int, keys: Collection[str], started: datetime) -> None:
+    """Drops what earlier reads said of these items."""
+    if keys:
+        run(db, "skipped_items.clear_skips", source=source_id, digests=[*map(_digest, keys)], started=started)
+
+
+def end_read(db: Connection, source_id: int, depth: Depth, started: datetime) -> None:
+    """Drops those that a whole read of this depth would have repeated."""
+    run(db, "skipped_items.drop_old_skips", source=source_id, depth=depth, started=started)
+
+
+def _digest(identity: str) -> bytes:
+    return hashlib.sha256(identity.encode()).digest()

@@ -1,0 +1,16 @@
+-- add_skip --
+-- Counts add up within one read.
+INSERT INTO skips AS s VALUES (%(source)s, %(digest)s, %(key)s, %(path)s, %(reason)s, %(count)s, %(acl)s, %(missed)s,
+    %(depth)s, clock_timestamp())
+ON CONFLICT (source_id, digest) DO UPDATE SET path = excluded.path, reason = excluded.reason,
+    count = excluded.count + CASE WHEN s.key IS NULL AND s.seen_at >= %(started)s THEN s.count ELSE 0 END,
+    audience = excluded.audience, missed = excluded.missed, seen_at = excluded.seen_at,
+    depth = CASE WHEN s.depth = 'full' THEN s.depth ELSE excluded.depth END
+
+-- clear_skips --
+DELETE FROM skips WHERE source_id = %(source)s AND digest = ANY(%(digests)b::bytea[]) AND seen_at < %(started)s
+
+-- drop_old_skips --
+-- A poll does not come across a skipped item again, but it does repeat its own failures.
+DELETE FROM skips WHERE source_id = %(source)s AND seen_at < %(started)s
+    AND (%(depth)s = 'full' OR (depth = %(depth)s AND key IS NULL AND (missed OR depth = 'sweep')))

@@ -1,0 +1,74 @@
+-- rate --
+INSERT INTO ratings (turn, helpful) VALUES (%(turn)s, %(helpful)s) ON CONFLICT (turn) DO UPDATE SET helpful = excluded.helpful
+
+-- propose --
+INSERT INTO corrections (public_id, team_id, proposer, items, renditions, record)
+VALUES (%(id)s, coalesce(%(team)s::bigint, (SELECT id FROM teams WHERE name = 'company')), %(proposer)s,
+    ARRAY(SELECT DISTINCT id FROM ({access.items_of}) i WHERE rendition_id = ANY(%(renditions)s::bigint[])),
+    %(renditions)s, %(record)s::jsonb)
+RETURNING team_id
+
+-- corrections --
+-- Those that this reader proposed or may decide. `readable` is whether all that the answer came from is open to them,
+-- or would be if it were not gone: deleting the wrong source is one way to mend it.
+SELECT * FROM (
+    SELECT c.id, c.public_id, t.name AS team, c.proposer, c.at, c.record::text, c.renditions, c.state, c.decider, c.note,
+        c.proposer IN ({explanation.addresses}) AS own, c.recipients && ARRAY({explanation.addresses}) AS keeper,
+        NOT EXISTS (
+            SELECT FROM items i WHERE i.id = ANY(c.items) AND NOT coalesce(i.audience_id IN ({access.audiences}), false)) AS readable,
+        NOT EXISTS (SELECT FROM items WHERE id = ANY(c.items) AND NOT live) AS live
+    FROM corrections c JOIN teams t ON t.id = c.team_id
+    WHERE %(id)s::text IS NULL OR c.public_id = %(id)s
+) AS found
+WHERE own OR (keeper AND readable) ORDER BY state <> 'open', id DESC LIMIT 200
+
+-- keepers --
+-- The team's owner first.
+SELECT owner AS email, true AS owns FROM teams WHERE id = %(team)s AND owner IS NOT NULL
+UNION ALL
+SELECT min(e.address), false FROM people p JOIN emails e ON e.person_id = p.id
+WHERE p.role IN ('admin', 'compliance') GROUP BY p.id
+
+-- address --
+UPDATE corrections SET recipients = %(recipients)s WHERE public_id = %(id)s
+
+-- decide --
+UPDATE corrections SET state = %(state)s, decider = %(decider)s, decided_at = now(), note = %(note)s
+WHERE public_id = %(id)s AND state = 'open'
+
+-- tell --
+INSERT INTO outbox (correction_id, recipient)
+SELECT id, unnest(%(recipients)s::text[]) FROM corrections WHERE public_id = %(id)s
+
+-- anchor --
+-- A correction of a correction follows the item that the first one does.
+INSERT INTO items (public_id, key, kind, origin, scope, anchor_id)
+VALUES (%(id)s, %(key)s, 'file', '', '', (SELECT coalesce(anchor_id, id) FROM items WHERE public_id = %(corrected)s))
+RETURNING id
+
+-- current --
+SELECT m.unit_id, m.rendition_id FROM items own JOIN unit_items m ON m.item_id = own.id JOIN ({access.readable}) u ON u.id = m.unit_id
+WHERE own.public_id = %(item)s
+
+-- own_correction --
+SELECT i.public_id FROM items i JOIN items own ON i.anchor_id = coalesce(own.anchor_id, own.id)
+WHERE i.id = %(correction)s AND own.public_id = %(item)s
+
+-- additions --
+SELECT i.public_id, c.record->'citations' AS citations FROM corrections c JOIN items i ON i.key = 'correction:' || c.public_id
+WHERE c.items && ARRAY(SELECT id FROM items WHERE public_id = ANY(%(items)s::text[]))
+    AND i.live AND NOT EXISTS (SELECT FROM reviews WHERE successor = i.id)
+ORDER BY i.id
+
+-- being_published --
+SELECT EXISTS (
+    SELECT FROM items cited JOIN items i ON i.anchor_id = coalesce(cited.anchor_id, cited.id)
+    WHERE cited.public_id = ANY(%(items)s::text[]) AND i.live AND i.pending AND NOT EXISTS (SELECT FROM units WHERE item_id = i.id))
+
+-- claim_at --
+SELECT c.id FROM claims c JOIN unit_items m USING (unit_id)
+WHERE m.rendition_id = %(rendition)s AND c.record->'evidence' @> %(evidence)s ORDER BY c.position LIMIT 1
+
+-- grounds --
+SELECT c.about->'details' FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
+WHERE i.public_id = %(item)s AND i.anchor_id IS NOT NULL

@@ -1,0 +1,120 @@
+"""Ranks one reader's passages by keyword and by vector: all of them if they are few, or else through an index."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+from store.acl.access import Reader
+from store.db import Connection
+from store.db.queries import column, rows, run, value
+from store.search import vector_index
+from store.search.keyword_index import array_literal, sparse_literal, term_number
+from store.wiki.extractions import vector_literal
+
+# A reader has few passages up to this times the root of all. There, comparing each costs what an index's filter does.
+FEW = 20
+# Passages scored for one query's keywords, and the pairs of common terms that may lead to them.
+SCORED, PAIRS = 3000, 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keywords:
+    counts: Mapping[int, int]  # for each term that occurs, the passages that have it
+    weights: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PassageRanker:
+    db: Connection
+    reader: Reader
+    team: int | None
+
+    def weigh(self, terms: Collection[str], variants: Collection[str] = ()) -> Keywords:
+        """Rarity is counted over the whole installation; it affects only the order."""
+        counted = rows(self.db, "ranking.frequencies", terms=[*{*map(term_number, (*terms, *variants))}])
+        counts = {row["term"]: min(row["count"], self._total) for row in counted}
+        rarity = {term: math.log(1 + (self._total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
+        whole = sum(rarity[term] for term in {*map(term_number, terms)}) or 1
+        counts = {term: count for term, count in counts.items() if count}
+        return Keywords(counts=counts, weights=sparse_literal({term: rarity[term] / whole for term in counts}))
+
+    def by_keywords(self, keywords: Keywords, limit: int) -> list[int]:
+        counts, query = keywords.counts, {"weights": keywords.weights, "limit": limit, **self._scope}
+        if not counts:
+            return []
+        if self._few is not None:
+            return column(self.db, "ranking.keywords_among", among=self._few, **query)
+
+        def holding_any(groups: Sequence[Sequence[int]], most: int | None) -> list[int]:
+            return column(self.db, "ranking.keywords", groups=[*map(array_literal, groups)], most=most, **query)
+
+        found = holding_any(_telling(counts, self._total), SCORED)
+        if len(found) < limit and sum(counts.values()) > SCORED:  # pruning must starve no reader
+            return holding_any([[term] for term in counts], None)
+        return found
+
+    def matches(self, keywords: Keywords, among: Collection[int]) -> dict[int, float]:
+        """BM25, on a scale where a passage of usual length that has each term once scores 1."""
+        scored = rows(self.db, "ranking.matches", among=[*among], weights=keywords.weights)
+        return {row["id"]: row["match"] for row in scored}
+
+    def used(self, terms: Collection[str]) -> set[str]:
+        """Those that stand in something that the reader can read."""
+        found = set(column(self.db, "ranking.used", terms=[*{*map(term_number, terms)}], **self._scope))
+        return {term for term in terms if term_number(term) in found}
+
+    def by_vector(self, model: str, vector: Sequence[float], limit: int) -> list[int]:
+        query = {"model": model, "vector": vector_literal(vector), "limit": limit, **self._scope}
+        if self._few is not None:
+            return column(self.db, "ranking.vectors_among", among=self._few, **query)
+        if not vector_index.is_indexed(self.db, model, len(vector)):
+            return column(self.db, "ranking.vectors_in_order", **query)
+        found = self._through_index(len(vector), query)
+        # An index gives up after so many steps, as when all that is near is closed to this reader.
+        return found if len(found) == limit else column(self.db, "ranking.vectors_exactly", **query)
+
+    def similarities(self, model: str, vector: Sequence[float], among: Collection[int]) -> dict[int, float]:
+        compared = rows(self.db, "ranking.similarities", among=[*among], model=model, vector=vector_literal(vector))
+        return {row["id"]: row["similarity"] for row in compared}
+
+    def holding(self, terms: Collection[str]) -> list[int]:
+        """Every passage with all these terms, and in chat the rest of its conversation."""
+        return column(self.db, "ranking.holding", terms=[*map(term_number, terms)], **self._scope) if terms else []
+
+    def _through_index(self, size: int, query: Mapping[str, Any]) -> list[int]:
+        run(self.db, "ranking.walk_far")
+        found = self.db.execute(vector_index.sized("ranking.vectors", size), query).fetchall()
+        return [row["id"] for row in sorted(found, key=lambda row: (row["distance"], row["id"]))]
+
+    @cached_property
+    def _scope(self) -> dict[str, Any]:
+        return {**self.reader.parameters, "team": self.team}
+
+    @cached_property
+    def _total(self) -> int:
+        return int(value(self.db, "ranking.total"))
+
+    @cached_property
+    def _few(self) -> str | None:
+        """The reader's passages as an array, unless they are many."""
+        most = int(FEW * math.sqrt(self._total))
+        return value(self.db, "ranking.few", most=most, **self._scope)  # type: ignore[no-any-return]
+
+
+def _telling(counts: Mapping[int, int], total: int) -> list[Sequence[int]]:
+    """The rarest terms singly, and then the next in pairs. A passage with none of these would score little."""
+    ordered, room = sorted(counts, key=lambda term: (counts[term], term)), float(SCORED)
+    groups: list[Sequence[int]] = []
+    while ordered and (counts[ordered[0]] <= room or len(ordered) == 1):
+        room -= counts[ordered[0]]
+        groups.append([ordered.pop(0)])
+    sizes = {pair: counts[pair[0]] * counts[pair[1]] / total for pair in combinations(ordered[: PAIRS + 1], 2)}
+    room = SCORED
+    for pair in sorted(sizes, key=lambda pair: sizes[pair])[:PAIRS]:
+        if room > 0:
+            groups.append(pair)
+            room -= sizes[pair]
+    return groups

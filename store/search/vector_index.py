@@ -1,0 +1,37 @@
+"""The HNSW index of each embedder that has many vectors."""
+
+import hashlib
+
+from psycopg.sql import SQL, Composable, Composed, Identifier, Literal
+
+from store.db import Connection
+from store.db.queries import first, run, sql, value
+
+# Fewer vectors than this are compared one by one, and pgvector indexes none of more dimensions than that.
+MANY, LARGEST = 20_000, 4000
+
+
+def sized(query: str, size: int, **parts: Composable) -> Composed:
+    """A type's size cannot be a parameter."""
+    return SQL(sql(query)).format(size=Literal(size), **parts)
+
+
+def is_indexed(db: Connection, model: str, size: int) -> bool:
+    return bool(value(db, "vector_index.is_indexed", name=_name(model, size)))
+
+
+def keep_indexed(db: Connection, model: str) -> None:
+    """An index is made only after a large fill, since that is several times quicker than adding to one."""
+    some = first(db, "vector_index.size", model=model)
+    if some is None or some["size"] > LARGEST or is_indexed(db, model, some["size"]):
+        return
+    if value(db, "vector_index.has", model=model, count=MANY):
+        name = Identifier(_name(model, some["size"]))
+        with db.transaction():
+            run(db, "vector_index.make_room")
+            db.execute(sized("vector_index.index", some["size"], name=name, model=Literal(model)))
+        run(db, "vector_index.analyze")
+
+
+def _name(model: str, size: int) -> str:
+    return f"embeddings_{hashlib.sha256(model.encode()).hexdigest()[:16]}_{size}"

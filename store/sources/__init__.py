@@ -1,0 +1,1 @@
+"""The configured sources, and their syncs."""

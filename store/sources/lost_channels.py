@@ -1,0 +1,42 @@
+"""Remembers for an hour what a source held of a private channel that Slack stopped showing to the bot.
+
+Archiving removes the bot, and the event that tells of it may come after the removal has been handled.
+"""
+
+from datetime import datetime
+
+from schema.events import Acl, Lost, LostChannel, ScanAbandoned
+from store.db import Connection
+from store.db.queries import column, rows, run, value
+
+
+def is_overtaken(db: Connection, source_id: int, lost: Lost, started: datetime) -> bool:
+    """Whether the channel's archiving became known while the read that lost it was under way."""
+    run(db, "lost_channels.lock", key=lost.key)  # so that no event changes its members before they are noted
+    return bool(value(db, "lost_channels.archived_since", source=source_id, key=lost.key, started=started))
+
+
+def note(db: Connection, source_id: int, event: ScanAbandoned) -> None:
+    """Call it before the holdings go. A channel that is abandoned for any other reason cannot come back."""
+    scopes = {"source": source_id, "first": event.scope, "last": event.through or event.scope}
+    # The same loss may be reported twice, and nothing is held by the second time.
+    if isinstance(event, Lost) and not value(db, "lost_channels.is_held", **scopes):
+        return
+    run(db, "lost_channels.forget", **scopes)
+    if isinstance(event, Lost):
+        run(db, "lost_channels.add", key=event.key, at=event.at, **scopes)
+
+
+def recent(db: Connection, source_id: int) -> dict[str, LostChannel]:
+    return {
+        row["key"]: LostChannel(
+            acl=Acl(key=row["key"], label=row["label"], principals=frozenset(row["principals"])),
+            at=row["lost_at"].timestamp(),
+        )
+        for row in rows(db, "lost_channels.recent", source=source_id)
+    }
+
+
+def restore(db: Connection, source_id: int, key: str) -> list[int]:
+    """Gives the channel its members and items back. Returns the items, which must be settled after its audience."""
+    return column(db, "lost_channels.restore", source=source_id, key=key)

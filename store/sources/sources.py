@@ -1,0 +1,106 @@
+"""The configured sources and teams."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from store.acl import acl_writer
+from store.audit import audit_log
+from store.db import Connection
+from store.db.queries import rows, run, value
+from store.sources import workspaces
+
+DEFAULT_TEAM = "company"
+SourceKind = Literal["folder", "slack-export", "slack", "drive", "uploads"]
+LIVE: tuple[SourceKind, ...] = ("slack", "drive")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Team:
+    id: int
+    name: str
+    members: list[str]
+    owner: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    id: int
+    name: str
+    kind: SourceKind
+    location: str  # a path, or else the kind and name
+    team: str
+    cursor: str
+    options: dict[str, Any]
+    secrets: bytes | None = field(repr=False)
+    paused: bool
+    never_send: bool
+    synced_at: datetime | None
+    trusted_until: datetime | None
+    deafness: str | None
+    retention_days: int | None
+    removed: bool
+    moved_to: int | None  # on the removed entry at the path that a source has left; its own id if it is gone
+
+    @property
+    def is_live(self) -> bool:
+        return self.kind in LIVE
+
+    @property
+    def unobtrusive(self) -> "Source":
+        """The same, with a bot that joins no channel."""
+        return replace(self, options=self.options | {"join": False}) if self.kind == "slack" else self
+
+
+def teams(db: Connection) -> dict[str, Team]:
+    return {row["name"]: Team(**row) for row in rows(db, "sources.teams")}
+
+
+def active(db: Connection) -> list[Source]:
+    return [Source(**row) for row in rows(db, "sources.active")]
+
+
+def removed(db: Connection) -> list[Source]:
+    """The folders and exports that are no longer read, as they last were."""
+    return [Source(**row) for row in rows(db, "sources.removed")]
+
+
+def by_id(db: Connection, identifier: int, *, removed_too: bool = False) -> Source | None:
+    return next((Source(**row) for row in rows(db, "sources.one", id=identifier, removed_too=removed_too)), None)
+
+
+def last_removed(db: Connection, location: str) -> Source | None:
+    return next((Source(**row) for row in rows(db, "sources.last_removed", location=location)), None)
+
+
+def add(db: Connection, actor: str, name: str, kind: SourceKind, location: str, team: str) -> int:
+    identifier: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE)
+    audit_log.record(db, actor, "source.add", source=identifier, location=location, team=team)
+    return identifier
+
+
+def free_name(db: Connection, location: str) -> str:
+    """The shortest end of a path that names no source yet."""
+    taken, parts = {source.name for source in active(db)}, Path(location).parts[1:]
+    names = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
+    return next((name for name in names if name not in taken), location)
+
+
+def leave_behind(db: Connection, source: Source, *, active: bool) -> None:
+    """Gives the name and path that a source has just left an entry with its settings."""
+    entry = value(db, "sources.leave_behind", id=source.id, name=source.name, location=source.location, active=active)
+    readers = acl_writer.source_readers(db, source.id)
+    if readers or source.kind == "folder":
+        acl_writer.set_source_readers(db, entry, Path(source.location).name, readers)
+
+
+def has_no_readers(db: Connection, source: Source) -> bool:
+    """As a replay of the ledger can leave a folder or an export."""
+    readers = acl_writer.source_readers(db, source.id)
+    return not readers if source.kind == "folder" else readers == {workspaces.NOBODY}
+
+
+def stop_looking_for(db: Connection, identifier: int) -> None:
+    """For a removed source that has been deleted too. Looking costs every sync another walk."""
+    run(db, "sources.stop_looking", id=identifier)

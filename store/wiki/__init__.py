@@ -1,0 +1,1 @@
+"""The subjects, claims and prose from which pages are made."""

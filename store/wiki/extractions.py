@@ -1,0 +1,113 @@
+"""Writes what a unit yields: its subject, entities, claims, passages and their index entries."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from schema.derived import Claim, Entity, Extraction, Passage, Prose, Reject, SavedAnswer, Subject
+from store.db import Connection, session
+from store.db.queries import column, copy, run, table
+from store.raw.parsed import CurrentItem
+from store.search.keyword_index import IndexEntry, add_index
+
+CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
+ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(Reject)
+PROSE, SAVED = TypeAdapter(Prose), TypeAdapter(SavedAnswer)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Label:
+    """How reviewers find one claim."""
+
+    id: str
+    risks: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    """A unit as it will be stored, short of its id. It is made beforehand, so that storing it takes little time."""
+
+    unit: dict[str, Any]
+    parts: dict[str, list[tuple[Any, ...]]]  # by the statement that copies them
+    passages: list[tuple[str, IndexEntry]]
+
+
+def rows_of(
+    digest: bytes,
+    members: Sequence[CurrentItem],
+    stated: date | None,
+    extraction: Extraction,
+    index: Sequence[IndexEntry],
+    labels: Sequence[Label],
+    vectors: Mapping[str, Sequence[float]],
+) -> Rows:
+    """`vectors` are by claims' texts."""
+    subject = extraction.subject
+    keys = {mention.key for _, mentions in extraction.claims for mention in mentions} | extraction.people
+    keys |= {key for entity in extraction.entities for key in entity.keys}
+    if subject:
+        keys |= {*subject.keys, *subject.refers}
+    claims: list[tuple[Any, ...]] = []
+    mentions: list[tuple[Any, ...]] = [(None, key, "", 0, False, "person", None) for key in extraction.people]
+    for at, (claim, found) in enumerate(extraction.claims):
+        voice = claim.voice
+        said = None if voice == "document" else claim.said
+        vector = vector_literal(vectors[claim.text]) if claim.text in vectors else None
+        claims.append((at, to_json(CLAIM, claim), said, vector, labels[at].id, labels[at].risks))
+        mentions += [(at, m.key, m.name, int(m.weight), m.named, voice, said) for m in found]
+    entities = enumerate(extraction.entities)
+    return Rows(
+        unit={
+            "digest": digest.hex(),
+            "team": members[0].team_id,
+            "items": [member.item_id for member in members],
+            "renditions": [member.parsed_text_id for member in members],
+            "keys": sorted(keys),
+            "stated": stated and stated.isoformat(),
+        },
+        parts={
+            "copy_subjects": [([*subject.keys], [*subject.refers], to_json(SUBJECT, subject))] if subject else [],
+            "copy_claims": claims,
+            "copy_mentions": mentions,
+            "copy_entities": [(at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],
+            "copy_rejects": [(at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)],
+        },
+        passages=[(to_json(PASSAGE, each), entry) for each, entry in zip(extraction.passages, index, strict=True)],
+    )
+
+
+def add_units(db: Connection, units: Sequence[Rows]) -> list[int]:
+    """Replaces their members' current units. Call it inside `changing_items`."""
+    session.discard_plans(db)
+    run(db, "current_revisions.drop_units", items=[item for each in units for item in each.unit["items"]])
+    new = dict(zip(column(db, "extractions.new_ids", table="units", count=len(units)), units, strict=True))
+    heads = (each.unit | {"id": at, "keys": [*each.unit["keys"], unit_key(at)]} for at, each in new.items())
+    run(db, "extractions.add_units", rows=table(heads))
+    add_parts(db, new)
+    return list(new)
+
+
+def add_parts(db: Connection, new: Mapping[int, Rows]) -> None:
+    """What these units yield, by their ids."""
+    for query in next(iter(new.values())).parts:
+        copy(db, f"extractions.{query}", [(at, *row) for at, each in new.items() for row in each.parts[query]])
+    owned = [(at, *passage) for at, each in new.items() for passage in each.passages]
+    passages = dict(zip(column(db, "extractions.new_ids", table="passages", count=len(owned)), owned, strict=True))
+    copy(db, "extractions.copy_passages", [(at, unit, record) for at, (unit, record, _) in passages.items()])
+    add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])
+
+
+def unit_key(unit: int) -> str:
+    """Marks as stale the pages that a unit reaches only through links."""
+    return f"#{unit}"
+
+
+def vector_literal(vector: Iterable[float]) -> str:
+    return "[" + ",".join(f"{part:.7g}" for part in vector) + "]"
+
+
+def to_json(adapter: TypeAdapter[Any], record: object) -> str:
+    return adapter.dump_json(record, exclude_defaults=True).decode()

@@ -1,0 +1,66 @@
+-- present --
+SELECT digest FROM units WHERE digest = ANY(%(digests)s::bytea[])
+
+-- fail --
+UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
+
+-- clear_pending --
+-- Written so that the index of all that wait, which statistics may take to be empty, is not read for it.
+UPDATE items SET pending = false WHERE coalesce(pending, false) AND id = ANY(%(items)s::bigint[])
+
+-- new_ids --
+SELECT nextval((SELECT pg_get_serial_sequence(%(table)s, 'id')::regclass)) FROM generate_series(1, %(count)s)
+
+-- add_units --
+-- Each counts from the date that it states, unless an earlier revision stated the same, or else from when it was seen.
+WITH given AS (
+    SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
+        AS given (id bigint, digest text, team bigint, items bigint[], renditions bigint[], keys text[], stated date)
+), earlier AS (
+    SELECT id, item_id, stated, since, until FROM units WHERE item_id = ANY(ARRAY(SELECT items[1] FROM given)) AND until IS NOT NULL
+), new AS (
+    SELECT *, CASE WHEN stated IS NULL OR stated IN (SELECT stated FROM earlier WHERE item_id = items[1])
+        THEN (SELECT observed_at::date FROM revisions WHERE id = (SELECT revision_id FROM renditions WHERE id = renditions[1]))
+        ELSE stated END AS day
+    FROM given
+), covered AS (
+    DELETE FROM units WHERE id IN (SELECT e.id FROM earlier e JOIN new ON e.item_id = new.items[1] WHERE e.since >= new.day)
+), ended AS (
+    UPDATE units u SET until = new.day FROM earlier e JOIN new ON e.item_id = new.items[1]
+    WHERE u.id = e.id AND e.since < new.day
+        AND (e.until > new.day OR e.id = (SELECT max(id) FROM earlier WHERE item_id = e.item_id))
+), added AS (
+    INSERT INTO units (id, digest, team_id, item_id, keys, stated, since, arrival) OVERRIDING SYSTEM VALUE
+    SELECT id, decode(digest, 'hex'), team, items[1], keys, stated, day,
+        (SELECT max((SELECT revision_id FROM renditions WHERE id = member)) FROM unnest(renditions) AS member)
+    FROM new
+), recovered AS (
+    UPDATE items SET failure = NULL WHERE id = ANY(ARRAY(SELECT unnest(items) FROM given)) AND failure IS NOT NULL
+)
+INSERT INTO unit_items SELECT id, unnest(items), unnest(renditions) FROM given
+
+-- to_screen --
+-- Those of these units that a review or a draft rule bears on.
+SELECT id FROM units u WHERE id = ANY(%(units)s::bigint[]) AND (
+    EXISTS (SELECT FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL)
+    OR EXISTS (SELECT FROM unit_items m JOIN reviews USING (item_id) WHERE m.unit_id = u.id OFFSET 0)
+    OR (EXISTS (SELECT FROM reviews) AND (SELECT copy_of IS NOT NULL FROM items WHERE id = u.item_id)))
+ORDER BY id
+
+-- copy_passages --
+COPY passages (id, unit_id, record) FROM STDIN
+
+-- copy_subjects --
+COPY subjects (unit_id, keys, refers, record) FROM STDIN
+
+-- copy_claims --
+COPY claims (unit_id, position, record, said, vector, id, risks) FROM STDIN
+
+-- copy_entities --
+COPY entities (unit_id, position, key, keys, handles, record) FROM STDIN
+
+-- copy_rejects --
+COPY rejects (unit_id, position, record) FROM STDIN
+
+-- copy_mentions --
+COPY mentions (unit_id, position, key, name, weight, named, voice, said) FROM STDIN

@@ -1,0 +1,96 @@
+-- version --
+SELECT version FROM pipeline
+
+-- adopt_version --
+-- Under other rules, everything is derived again. Embeddings of unchanged texts are reused.
+WITH changed AS (UPDATE pipeline SET version = %(version)s WHERE version <> %(version)s RETURNING version)
+UPDATE items SET pending = true, failure = NULL WHERE live AND (NOT pending OR failure IS NOT NULL) AND EXISTS (TABLE changed)
+
+-- wanted --
+-- Item i waits, and is among those that this run is for.
+i.pending AND (%(only)s::bigint[] IS NULL OR i.id = ANY(%(only)s::bigint[]))
+
+-- count_pending --
+SELECT count(*) FILTER (WHERE kind = 'file') AS files, count(*) FILTER (WHERE kind = 'message') AS messages
+FROM items i WHERE {pending_work.wanted} AND i.live
+
+-- unusable --
+-- Deleted, or an unreadable file.
+SELECT i.id FROM items i WHERE {pending_work.wanted} AND (NOT i.live OR i.kind = 'file' AND EXISTS (
+    SELECT FROM best_renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND error IS NOT NULL))
+
+-- wordless --
+SELECT i.id FROM items i WHERE {pending_work.wanted} AND i.origin = %(origin)s AND i.kind = 'message'
+    AND (SELECT text = '' FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1)
+
+-- current --
+SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, r.number,
+    coalesce(n.same_as, n.id) AS rendition_id, c.about
+FROM items i
+JOIN revisions r ON r.id = i.head_id
+JOIN revision_contents c ON c.revision_id = r.id
+JOIN best_renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND n.error IS NULL
+
+-- pending_files --
+SELECT i.id FROM items i WHERE {pending_work.wanted} AND i.kind = 'file' ORDER BY i.id
+
+-- pending_among --
+{pending_work.current} WHERE i.id = ANY(%(items)s::bigint[]) AND i.pending
+
+-- pending_channels --
+SELECT origin FROM items i WHERE {pending_work.wanted} AND i.kind = 'message' AND i.live
+GROUP BY origin ORDER BY count(*) DESC, origin
+
+-- pending_streams --
+SELECT DISTINCT team_id AS team, audience_id AS audience FROM items i
+WHERE {pending_work.wanted} AND i.origin = %(origin)s AND i.kind = 'message' AND i.live
+
+-- said --
+SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, n.id AS rendition_id,
+    (SELECT number FROM revisions WHERE id = i.head_id), (SELECT about FROM revision_contents WHERE revision_id = i.head_id)
+FROM unnest(%(items)s::bigint[]) AS wanted (id), LATERAL (SELECT * FROM items WHERE id = wanted.id LIMIT 1) i,
+    LATERAL (SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) n
+
+-- messages --
+SELECT i.id AS item_id, n.id AS rendition_id, i.ts, i.thread
+FROM items i, LATERAL (
+    SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND text <> '' LIMIT 1) n
+WHERE i.origin = %(origin)s AND ARRAY[i.team_id, i.audience_id] = ARRAY[%(team)s, %(audience)s]::bigint[] AND i.kind = 'message'
+
+-- in_thread --
+-- An export made before the first reply does not mark the parent.
+(i.thread IS NOT NULL OR EXISTS (
+    SELECT FROM items reply WHERE reply.origin = i.origin AND reply.thread = i.ts
+        AND ARRAY[reply.team_id, reply.audience_id] = ARRAY[i.team_id, i.audience_id]
+        AND (SELECT text <> '' FROM renditions WHERE revision_id = reply.head_id AND parser = %(parser)s LIMIT 1)
+    OFFSET 0))
+
+-- pending_threaded --
+{pending_work.messages} AND {pending_work.wanted} AND {pending_work.in_thread} AND i.ts > %(after)s ORDER BY i.ts LIMIT %(limit)s
+
+-- threads --
+SELECT m.* FROM unnest(%(threads)s::numeric[]) AS wanted (ts), LATERAL (
+    {pending_work.messages} AND i.thread = wanted.ts
+    UNION ALL
+    {pending_work.messages} AND i.ts = wanted.ts AND i.thread IS NULL
+    OFFSET 0) m
+
+-- loose --
+{pending_work.messages} AND NOT {pending_work.in_thread}
+
+-- first_pending_loose --
+{pending_work.loose} AND {pending_work.wanted} ORDER BY i.ts LIMIT 1
+
+-- loose_before --
+{pending_work.loose} AND i.ts < %(ts)s ORDER BY i.ts DESC LIMIT %(limit)s
+
+-- loose_from --
+{pending_work.loose} AND i.ts >= %(ts)s ORDER BY i.ts LIMIT %(limit)s
+
+-- unit_starts --
+SELECT item_id FROM units WHERE item_id = ANY(%(items)s::bigint[])
+
+-- members --
+{pending_work.current}
+JOIN unit_items m ON m.item_id = i.id AND m.rendition_id = coalesce(n.same_as, n.id)
+WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric

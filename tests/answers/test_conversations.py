@@ -1,0 +1,196 @@
+import json
+import threading
+
+import httpx2
+import psycopg
+import pytest
+import uvicorn
+
+from cli.commands import ask
+from cli.commands.server.serve import address, listen
+from tests.fakes.llm.fake_llm import entries
+from tests.support.installation import write
+
+OSPREY = "# Osprey\n\nOsprey stores invoices for 7 years.\n\nOsprey is maintained by Ada Park.\n"
+QUESTION = "How long does Osprey store invoices?"
+
+
+@pytest.fixture
+def docs(modelled, tmp_path):
+    folder = write(tmp_path / "docs", {"osprey.md": OSPREY, "desks.md": "# Desks\n\nDesks are booked weekly.\n"})
+    modelled.build(folder)
+    return folder
+
+
+def post(bible, path, who="eve", **body):
+    return bible.client.post(path, headers=bible.headers(who), json=body)
+
+
+def save(bible, answer, who="eve", team="company", **fields):
+    return post(bible, f"/v1/teams/{team}/pages", who, answer=answer["id"], **fields)
+
+
+def events(lines):
+    for line in lines:
+        field, _, value = line.partition(": ")
+        if field == "event":
+            name = value
+        elif field == "data":
+            yield name, json.loads(value)
+
+
+def last_prompt(server):
+    return [request.user for request in server.requests if request.shape == "Step"][-1]
+
+
+def test_a_stream_tells_its_steps_while_the_model_works_and_its_parts_join_to_the_answer(modelled, docs, scribe):
+    heard = threading.Event()
+
+    def step(prompt):
+        assert heard.wait(30), "no step arrived before the model's reply"
+        cited = [{"text": text, "evidence": [n]} for n, text in entries(prompt).items() if "it is said" in text]
+        return {"action": "answer", "sentences": cited}
+
+    scribe.step = step
+    web = uvicorn.Server(uvicorn.Config(modelled.client.app, log_config=None, ws="none"))
+    with listen("127.0.0.1", 0) as listener:
+        url = f"{address(listener)}/v1/ask/stream"
+        thread = threading.Thread(target=web.run, args=[[listener]])
+        thread.start()
+        try:
+            request = {"json": {"question": QUESTION}, "headers": modelled.headers("eve")}
+            with httpx2.stream("POST", url, **request, timeout=60, trust_env=False) as reply:
+                stream = events(reply.iter_lines())
+                assert next(stream) == ("step", {"step": "Searching"})
+                heard.set()
+                *rest, (last, answer) = stream
+        finally:
+            web.should_exit = True
+            thread.join()
+    assert reply.headers["content-type"].startswith("text/event-stream")
+    assert [*(name for name, _ in rest), last] == ["step", "text", "text", "text", "answer"]
+    assert "".join(data["text"] for _, data in rest[1:]) == answer["answer"]
+    assert answer | {"id": ""} == modelled.ask(QUESTION) | {"id": ""}
+
+
+def test_a_bad_streaming_request_gets_its_status_and_a_late_failure_an_event(bible, monkeypatch):
+    for fields, status in [({"team": "none"}, 404), ({"follows": "none"}, 404), ({"as_of": "March"}, 422)]:
+        reply = post(bible, "/v1/ask/stream", question=QUESTION, **fields)
+        assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json")
+    for failure, status in [(psycopg.OperationalError, 503), (ValueError, 500)]:
+
+        def fail(*_, failure=failure):
+            raise failure("an inner detail")
+
+        monkeypatch.setattr("answers.conversations.remember", fail)
+        reply = post(bible, "/v1/ask/stream", question=QUESTION)
+        name, problem = [*events(reply.iter_lines())][-1]
+        assert (name, problem["status"]) == ("error", status) and "inner" not in reply.text
+
+
+def test_a_follow_up_is_the_askers_own_and_shows_earlier_answers_only_while_they_stand(
+    modelled, docs, server, tmp_path
+):
+    first = modelled.ask(QUESTION)
+    second = modelled.ask("Who maintains it?", follows=first["id"])
+    assert f"Earlier question: {QUESTION}\nIts answer: Osprey stores invoices for 7 years" in last_prompt(server)
+    assert "Ada Park" in entries(last_prompt(server))[1] + entries(last_prompt(server))[2]
+    assert "Ada Park" in modelled.using(llm_model=None).ask("Who maintains it?", follows=first["id"])["answer"]
+    foreign, absent = (post(modelled, "/v1/ask", "bo", question="Why?", follows=each) for each in (first["id"], "x"))
+    assert (foreign.status_code, foreign.text) == (404, absent.text)
+
+    modelled.build(write(docs, {"osprey.md": OSPREY.replace("7 years", "8 years")}))
+    third = modelled.ask("When are desks booked?", follows=second["id"])
+    assert last_prompt(server).count("(not shown)") == 2 and "7 years" not in last_prompt(server)
+    modelled.ask("Really?", follows=third["id"])
+    assert "Its answer: Desks are booked" in last_prompt(server) and "7 years" not in last_prompt(server)
+
+    # Eve can still read it, but it may no longer be sent.
+    modelled.build(docs, readers=["eve"])
+    modelled.build(write(tmp_path / "open", {"lunch.md": "# Lunch\n\nLunch is served at noon.\n"}))
+    modelled.ask("When is lunch served?", follows=third["id"])
+    assert "noon" in last_prompt(server) and "weekly" not in last_prompt(server)
+
+    modelled.sql("UPDATE turns SET at = at - interval '8 days'")
+    assert post(modelled, "/v1/ask", question="Why?", follows=third["id"]).status_code == 404
+
+
+def test_the_command_line_follows_up_and_saves(modelled, docs, monkeypatch, capsys):
+    monkeypatch.setenv("BIBLE_HOME", str(modelled.settings.home))
+    monkeypatch.setenv("BIBLE_DATABASE_URL", modelled.settings.database_url)
+    ask.ask(QUESTION)
+    ask.ask("Who maintains it?", follows=capsys.readouterr().out.split()[-1])
+    printed = capsys.readouterr().out
+    assert printed.startswith("Osprey is maintained by Ada Park. [1]")
+    ask.save(printed.split()[-1], title="Upkeep")
+    page = modelled.pages()[capsys.readouterr().out.split()[2].rstrip(",")]
+    assert "the answer to: Who maintains it?" in page["markdown"]
+
+
+def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(modelled, docs, scribe, server):
+    def step(prompt):
+        (n, *_) = (n for n, text in entries(prompt).items() if "years" in text or "weekly" in text)
+        return {"action": "answer", "sentences": [{"text": f"# *quoth* <b>: {entries(prompt)[n]}", "evidence": [n]}]}
+
+    scribe.step = step
+    answer = modelled.ask(QUESTION)
+    assert save(modelled, answer, title="First thought").status_code == 201
+    slug = save(modelled, answer, title="../Retention [x](y) <i>").json()["slug"]
+    (page,) = (each for each in modelled.pages("bo").values() if each["type"] == "answer")
+    assert (page["slug"], page["citations"]) == (slug, answer["citations"])
+    assert "\n\\# \\*quoth\\* \\<b>: Osprey stores" in page["markdown"] and r"\[x\](y) \<i>" in page["markdown"]
+    assert slug not in modelled.slugs()
+    modelled.build()
+    assert "osprey.md" in modelled.page(slug) and slug in modelled.files()["company/index.md"]
+
+    server.requests.clear()
+    looks = [{"action": "look", "read": [page["title"], slug], "search": ["quoth retention"]}]
+    scribe.step = lambda prompt: looks.pop() if looks else step(prompt)
+    desks = save(modelled, modelled.ask("When are desks booked?")).json()
+    assert desks["title"] == "When are desks booked" and "quoth" not in modelled.found("quoth retention")
+    offered = [each.user.partition("\nPages: ")[2] for each in server.requests if each.shape == "Step"]
+    assert all(offered) and not any("quoth" in each or "Retention" in each for each in offered)
+
+    scribe.step = lambda _: {"action": "decline"}
+    for refused, fields in [(modelled.ask("Why?"), {}), (answer, {"title": "!"})]:
+        assert save(modelled, refused, **fields).status_code == 422
+    assert save(modelled, answer, "bo").status_code == 404
+
+    modelled.build(write(docs, {"osprey.md": OSPREY.replace("7 years", "8 years")}))
+    assert modelled.get(f"/v1/teams/company/pages/{slug}").status_code == 404
+    assert "7 years" not in str(modelled.files()) and "Retention" not in str(modelled.files())
+    assert save(modelled, answer).status_code == 422
+
+
+def test_a_saved_answer_is_hidden_from_whoever_cannot_read_all_that_its_prompts_held(modelled, docs, tmp_path):
+    bible = modelled.using(llm_send_restricted=True)
+    closed = write(tmp_path / "closed", {"sale.md": "# Sale\n\nOsprey is for sale.\n"})
+    bible.build(closed, team="board", readers=["ada", "bo"])
+    answer = bible.ask(QUESTION, "ada")
+    assert [each["source"]["path"] for each in answer["citations"]] == ["osprey.md"]
+    path = "/v1/teams/company/pages/" + save(bible, answer, "ada").json()["slug"]
+
+    def seen():
+        bible.build()
+        assert "How long" not in str(bible.files()) + str(bible.pages("eve"))
+        return [bible.get(path, who).status_code for who in ("ada", "bo", "eve")]
+
+    def remove(who, path=path):
+        return bible.client.delete(path, headers=bible.headers(who)).status_code
+
+    assert seen() == [200, 200, 404] and "**Restricted.**" in bible.get(path, "bo").json()["markdown"]
+    assert [remove("eve"), remove("bo"), remove("ada", "/v1/teams/company/pages/osprey")] == [404, 403, 403]
+    assert [remove("ada"), remove("ada")] == [204, 404]
+    save(bible, answer, "ada")
+    bible.sql("UPDATE people SET role = 'admin'")
+    assert [remove("eve"), remove("bo")] == [404, 204]
+
+    save(bible, answer, "ada")
+    (closed / "sale.md").unlink()
+    write(closed, {"other.md": "Nothing is planned."})
+    assert seen() == [200, 200, 404]
+    bible.build(write(tmp_path / "notice", {"n.md": "The board meets monthly."}), team="board", everyone=True)
+    bible.sql("UPDATE teams SET members = '{email:ada@example.com, email:bo@example.com}' WHERE name = 'board'")
+    assert save(bible, bible.ask(QUESTION), team="board").status_code == 403
+    (docs / "osprey.md").unlink()
+    assert seen() == [404, 404, 404]

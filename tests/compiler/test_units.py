@@ -1,0 +1,32 @@
+import random
+
+from compiler.chunk import units
+from compiler.parse import originals
+from store.db.queries import rows
+from tests.support.live_sources import connect, sync
+
+
+def test_conversations_formed_bit_by_bit_are_those_of_the_whole_channel(bible, slack, company_seed, monkeypatch):
+    for name, small in {"LONGEST": 4, "OPENING": 2, "AT_ONCE": 9}.items():
+        monkeypatch.setattr(units, name, small)
+    chance, ada = random.Random(company_seed), slack.add_user("ada").id
+    room = slack.rooms[slack.add_channel("general", [ada]).id]
+    slack.page_size = 200
+    connect(bible, "chat", slack.options(), slack.secrets())
+    for count in (70, 1, 3, 10, 2):
+        for _ in range(count):
+            said = [ts for ts, one in room.messages.items() if "subtype" not in one]
+            if not said or chance.random() < 0.7:
+                slack.post(room.id, ada, "Noted.", ago=chance.uniform(1, 5))
+            elif chance.random() < 0.5:
+                slack.delete(room.id, chance.choice(said))
+            else:
+                slack.reply(room.id, room.messages[ts := chance.choice(said)].get("thread_ts", ts), ada, "Yes.")
+        sync(bible, "chat")
+        (stream,) = bible.sql("SELECT DISTINCT origin, team_id AS team, audience_id AS audience FROM items WHERE live")
+        with bible.store.reading() as db:
+            said = rows(db, "pending_work.messages", parser=originals.VERSION, **stream)
+            whole = units.conversations(units.Message(parsed_text_id=row.pop("rendition_id"), **row) for row in said)
+        stored = bible.sql("SELECT array_agg(item_id) AS items FROM unit_items GROUP BY unit_id")
+        assert {frozenset(row["items"]) for row in stored} == {frozenset(m.item_id for m in each) for each in whole}
+        assert bible.status().backlog.items == 0

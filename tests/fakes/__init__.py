@@ -1,0 +1,1 @@
+"""Stand-ins for remote servers, on loopback."""

@@ -1,0 +1,101 @@
+"""A stand-in for a chat model: it answers the product's prompts by rote, from what each prompt holds.
+
+It makes a claim of every sentence, about the names in it, and approves of everything. Tests override one
+step at a time to play a model that lies or fails.
+"""
+
+import re
+
+from compiler.link import compare_claims
+from text import sentences
+from text.words import terms
+
+NAME = re.compile(r"(?<![\w@#])[A-Z][A-Za-z]+(?: [A-Z][A-Za-z]+)*")
+
+
+def entries(prompt):
+    """The numbered entries of a prompt, each with its indented lines."""
+    return {int(n): text for n, text in re.findall(r"(?m)^\[(\d+)\] (.*(?:\n  .*)*)", prompt)}
+
+
+def claim(text, quote=None, about=(), section=None, **fields):
+    quotes = [quote or text] if not isinstance(quote, list) else quote
+    return {"text": text, "quotes": quotes, "about": [{"subject": s, "section": section} for s in about], **fields}
+
+
+def subject(name, type="topic", **fields):
+    return {"name": name, "type": type, **fields}
+
+
+def verdicts(prompt, decide):
+    return {"verdicts": [{"n": n, "verdict": decide(text)} for n, text in entries(prompt).items()]}
+
+
+class Scribe:
+    """`readings` maps a text in an extract prompt to the reply, for tests that need a particular one."""
+
+    def __init__(self):
+        self.readings = {}
+
+    def __call__(self, request):
+        return getattr(self, request.shape.lower())(request.user)
+
+    def reading(self, prompt):
+        for text, reply in self.readings.items():
+            if text in prompt:
+                return reply
+        header, _, body = prompt.partition("\n\n")
+        title = re.match(r"Document: (.*)", header)
+        names, claims = [title[1]] if title else [], []
+        for line in body.splitlines():
+            if line.startswith(("#", "(context only)")):
+                continue
+            said = (
+                re.sub(r"^\s*(- |\d+\. |\| )", "", line)
+                if title
+                else line.partition(": ")[2].partition(" (link preview)")[0]
+            )
+            for start, end in [(0, len(said))] if line.startswith("| ") else sentences.sentences(said, chat=not title):
+                text = said[start:end]
+                if len(terms(text)) >= 2 and not sentences.is_question(text):
+                    about = [name for name in NAME.findall(text) if terms(name) and name.split()[0] != "The"][:2]
+                    names += about
+                    wording = None if line.startswith("| ") else self.reword(text)
+                    claims.append(claim(wording, text, about, corrects=text.startswith("Correction")))
+        return {"subjects": [subject(name) for name in dict.fromkeys(names)], "claims": claims}
+
+    def reword(self, text):
+        """Enough of a change that nothing passes as a copy."""
+        return text.removeprefix("Correction: ").rstrip(".!") + ", it is said."
+
+    def judgement(self, prompt):
+        return verdicts(prompt, lambda _: "supported")
+
+    def placing(self, prompt):
+        return verdicts(
+            prompt, lambda text: "same" if len(set(re.findall(r"[AB]: (.*?) \(", text))) == 1 else "different"
+        )
+
+    def reconciling(self, prompt):
+        def decide(text):
+            one, other = re.findall(r"[AB]: (.*) \(", text)
+            if not compare_claims.conflict(one, other):
+                return "unrelated"
+            return "corrects" if text.endswith("a correction)") else "conflicts"
+
+        return verdicts(prompt, decide)
+
+    def writing(self, prompt):
+        found = {n: text.removesuffix(" (required)") for n, text in entries(prompt).items()}
+        return {"sentences": [{"text": f"Indeed: {text}", "claims": [n]} for n, text in found.items()]}
+
+    def step(self, prompt):
+        asked = set(terms(re.search(r"(?m)^Question: (.*)", prompt)[1]))
+        found = {n: text for n, text in entries(prompt).items() if not sentences.is_question(text)}
+        best = max(found, key=lambda n: len(asked & set(terms(found[n]))), default=None)
+        if best is None or len(asked & set(terms(found[best]))) < min(2, len(asked)):
+            return {"action": "decline"}
+        return {
+            "action": "answer",
+            "sentences": [{"text": found[best].removeprefix("(superseded) "), "evidence": [best]}],
+        }

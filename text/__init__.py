@@ -1,0 +1,1 @@
+"""Text utilities that search, the parsers and the compiler share."""

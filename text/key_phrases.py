@@ -1,0 +1,190 @@
+"""Finds the phrases that a statement may be about, looking at nothing but that statement."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from schema.derived import Mention, Weight
+from text.sentences import Span, has_figure, has_rule
+from text.word_lists import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_WORDS, VAGUE_WORDS
+from text.words import URL, commonness, key_of
+
+# Words in a phrase, and at the start of a statement, where its subject stands.
+LONGEST, OPENING = 5, 4
+# Zipf frequencies. Below RARE a word is jargon even in lower case, and below UNCOMMON after "the".
+# From EVERYDAY on, a capital proves nothing.
+RARE, UNCOMMON, EVERYDAY = 2.9, 3.4, 4.4
+
+PERSON = r"@[\w.-]+(?: [A-Z][\w'’-]+)*"
+_TOKEN = re.compile(r"([^\W_]+(?:[.&'’-][^\W_]+)*(?:\+\+|(?<=\b\w)#)?)")
+_STOP = re.compile(r"[.!?:“\"]")
+_NOT_PROSE = re.compile(rf"{URL.pattern}|(?<!\S)\S+@\S+|{PERSON}|\[redacted\]")
+_PROPER, _NOUNS = re.compile("x+(?:ox+)?"), re.compile("x+")
+_VERBS = frozenset(["is", "are", "has", "have", "must", "will"])
+_NEVER_NAMES = FUNCTION_WORDS | CALENDAR
+
+
+class _Token(NamedTuple):
+    text: str
+    lower: str
+    opens: bool  # first in its sentence, so a capital means little
+    bounds: bool  # a phrase may begin or end here
+    distinctive: bool  # spelled like no ordinary word: CamelCase, an acronym, letters with digits
+    proper: bool
+    capital: bool  # it may be part of a proper name
+    noun: bool  # as far as its spelling tells
+
+
+def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> list[Mention]:
+    """`known` holds keys that the statement's own place shows to be names, such as its channel's."""
+    figure = has_figure(text)
+    informative = chat or figure or has_rule(text)
+    found = []
+    for before, run in _runs(text):
+        if before >= OPENING and not informative:
+            break
+        proper = _proper_stretches(run)
+        names = set(_names(run, proper))
+        names |= _outermost({*names, *(_chat_names(run, before, figure) if chat else ())})
+        texts, edges = [token.text for token in run], [at for at, token in enumerate(run) if token.bounds]
+        spans = {(a, b + 1) for at, a in enumerate(edges) for b in edges[at : at + LONGEST] if b - a < LONGEST}
+        for start, end in sorted(spans | {(a, b) for a, b in names if b - a <= LONGEST}):
+            named, early, alone = (start, end) in names, before + start < OPENING, end - start == 1 and not chat
+            inside = (early or alone) and not named and bool(proper) and _is_inside(start, end, proper)
+            weight = Weight.SUBJECT if early and not inside else Weight.PASSING
+            if alone and not named and not _counts_alone(run, start, inside):
+                continue
+            name = " ".join(texts[start:end])
+            key = key_of(name)
+            if len(key) > 1 and not name.isdigit() and (informative or weight > Weight.PASSING):
+                found.append(Mention(key=key, name=name, weight=weight, named=named or key in known))
+    return strongest(found)
+
+
+def is_ordinary(name: str) -> bool:
+    """One word that is mostly used for something else, such as "Tools"."""
+    return max(commonness(name), commonness(name.removesuffix("s"))) >= UNCOMMON
+
+
+def strongest(found: Iterable[Mention]) -> list[Mention]:
+    """One mention for each key."""
+    best: dict[str, Mention] = {}
+    for mention in found:
+        other = best.setdefault(mention.key, mention)
+        if other is mention:
+            continue
+        name = other.name if other.named or not mention.named else mention.name
+        weight, named = max(other.weight, mention.weight), other.named or mention.named
+        best[mention.key] = Mention(key=mention.key, name=name, weight=weight, named=named)
+    return list(best.values())
+
+
+def _runs(text: str) -> Iterator[tuple[int, list[_Token]]]:
+    """Words that no punctuation separates, with the number of words before them."""
+    parts = _TOKEN.split(_NOT_PROSE.sub(" , ", text))
+    run: list[_Token] = []
+    before = 0
+    for gap, word in zip(parts[::2], parts[1::2], strict=False):
+        if run and not gap.strip(" _"):
+            run.append(_token(word, False))
+            continue
+        if run:
+            yield before, run
+        before += len(run)
+        run = [_token(word, not before or bool(_STOP.search(gap)))]
+    if run:
+        yield before, run
+
+
+@lru_cache(maxsize=65536)
+def _token(written: str, opens: bool) -> _Token:
+    text = re.sub(r"['’]s$|(?<=[A-Z]{2})s$", "", written)
+    lower, frequency = text.lower(), commonness(text)
+    acronym = text.isupper() and len(text) > 1
+    slight = re.split("['’]", lower)[0] in FUNCTION_WORDS or re.search("n['’]t$", lower)
+    bounds = lower not in VAGUE_WORDS and (acronym or not slight)
+    shaped = re.search(r"[^-][A-Z]|[A-Za-z]\d|[a-z]\.[a-z]{2}|\+\+", text) and not re.match(r"\w\.\w\b", text)
+    # Capitals are also how people shout.
+    shouted = acronym and frequency >= EVERYDAY + 0.4
+    distinctive = bool(shaped) and not shouted and not re.fullmatch(r"\d+([AP]M|[KMGT]B?)", text)
+    capital = text[0].isupper() and len(text) > 1 and "." not in text and (not opens or frequency < EVERYDAY)
+    proper = bounds and lower not in CALENDAR and (distinctive or capital)
+    return _Token(
+        text=text,
+        lower=lower,
+        opens=opens,
+        bounds=bounds,
+        distinctive=distinctive,
+        proper=proper,
+        capital=proper or (text.istitle() and lower not in _NEVER_NAMES),
+        noun=bounds and text.replace("-", "").isalpha() and lower not in CALENDAR,
+    )
+
+
+def _proper_stretches(run: list[_Token]) -> list[Span]:
+    """Runs of capitalised words, through the "of" in "Office of Consulting"."""
+    marks = "".join(["x" if token.capital else "o" if token.lower == "of" else " " for token in run])
+    return [match.span() for match in _PROPER.finditer(marks)]
+
+
+def _counts_alone(run: list[_Token], index: int, inside: bool) -> bool:
+    """In a document, a lone ordinary word is too often just a word."""
+    token = run[index]
+    if token.distinctive or not token.proper:
+        return token.distinctive
+    modifies = index + 1 < len(run) and run[index + 1].bounds and commonness(token.text) >= EVERYDAY
+    return not inside and not modifies
+
+
+def _names(run: list[_Token], proper: list[Span]) -> Iterator[Span]:
+    for start, end in proper:
+        titled = run[start].lower == "project" and end - start > 1
+        # "Contact PeopleOps" opens with a verb; "Google Calendar" does not.
+        if titled or (not run[start].proper and end - start == 2 and run[start + 1].distinctive):
+            start += 1
+        first = run[start]
+        if end - start == 1 and not first.distinctive and not titled:
+            # Opening a sentence, only an unusual word is taken for a name.
+            if commonness(first.text) >= EVERYDAY or (first.opens and not _unusual(first, RARE)) or not first.proper:
+                continue
+        elif end - start > 4 or not first.proper or (end - start == 1 and len(first.text) < 3 and first.text.isalpha()):
+            continue
+        if not all(token.lower in GENERIC_WORDS for token in run[start:end]):
+            yield start, end
+
+
+def _chat_names(run: list[_Token], before: int, figure: bool) -> Iterator[Span]:
+    """Chat seldom capitalises. Its names are jargon, "the billing migration", and what a figure is stated of."""
+    for match in _NOUNS.finditer("".join(["x" if token.noun else " " for token in run])):
+        start, end = match.span()
+        # Before another noun, a rare word may only describe it.
+        yield from ((at, at + 1) for at in range(start, end) if _unusual(run[at], RARE - (at < end - 1)))
+        determined = start > 0 and run[start - 1].lower in DETERMINERS
+        subject = before + start <= determined and end < len(run) and run[end].lower in _VERBS
+        if subject and end - start <= 3 and (figure or end - start > 1):
+            yield start, end
+        elif determined and end - start >= 2 and not run[start + 1].lower.endswith(("ed", "ly")):
+            yield start, start + 2
+        elif determined and ("-" in run[start].text or _unusual(run[start], UNCOMMON)):
+            yield start, start + 1
+
+
+def _unusual(token: _Token, below: float) -> bool:
+    return _plain_commonness(token.lower) < below
+
+
+@lru_cache(maxsize=65536)
+def _plain_commonness(word: str) -> float:
+    """Infinite for a word whose form shows it to be no name."""
+    plain = word.isalpha() and len(word) > 3 and not re.search(r"(ing|ed|ly|able|ful|ness|ize)$|(.)\2\2", word)
+    return max(commonness(word), commonness(word.removesuffix("s"))) if plain else math.inf
+
+
+def _outermost(spans: set[Span]) -> set[Span]:
+    return spans if len(spans) < 2 else {(start, end) for start, end in spans if not _is_inside(start, end, spans)}
+
+
+def _is_inside(start: int, end: int, spans: Iterable[Span]) -> bool:
+    return any(a <= start and end <= b and b - a > end - start for a, b in spans)
