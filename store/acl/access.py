@@ -143,6 +143,11 @@ def omniscient(db: Connection) -> Reader:
     return Reader(principals=frozenset(column(db, "access.all_principals")), whole_past=True)
 
 
+def readable_acl_ids(db: Connection, who: Reader) -> tuple[int, ...]:
+    """The ids of all ACLs that are open to the reader, as `Reader.within` takes them."""
+    return tuple(column(db, "access.audiences", **who.parameters))
+
+
 def readable_keys(db: Connection, who: Reader, keys: Collection[str]) -> set[str]:
     """Those of these audiences that are open to the reader."""
     return set(column(db, "access.readable_keys", keys=list(keys), **who.parameters))

@@ -5,10 +5,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from psycopg.types.json import Jsonb
+
 from store.acl import acl_writer
 from store.audit import audit_log
 from store.db import Connection
-from store.db.queries import rows, run, value
+from store.db.queries import column, rows, run, value
 from store.sources import workspaces
 
 DEFAULT_TEAM = "company"
@@ -57,6 +59,12 @@ def teams(db: Connection) -> dict[str, Team]:
     return {row["name"]: Team(**row) for row in rows(db, "sources.teams")}
 
 
+def teams_with_wikis(db: Connection) -> list[Team]:
+    """The teams that a source, a route or a saved answer feeds, or that have had pages before."""
+    names = column(db, "sources.fed_teams")
+    return [team for name, team in teams(db).items() if name in names]
+
+
 def active(db: Connection) -> list[Source]:
     return [Source(**row) for row in rows(db, "sources.active")]
 
@@ -78,6 +86,25 @@ def add(db: Connection, actor: str, name: str, kind: SourceKind, location: str, 
     identifier: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE)
     audit_log.record(db, actor, "source.add", source=identifier, location=location, team=team)
     return identifier
+
+
+def configure(db: Connection, source_id: int, options: dict[str, Any], secrets: bytes, home_domain: str | None) -> None:
+    """Stores a live source's options and encrypted credentials, and asks for a full sync."""
+    run(db, "sources.configure", id=source_id, options=Jsonb(options), secrets=secrets, domain=home_domain)
+
+
+def confine(db: Connection, source_id: int) -> None:
+    """Marks a folder that was added without the server's shell, and so must stay inside an approved root."""
+    run(db, "sources.confine", id=source_id)
+
+
+def set_cursor(db: Connection, source_id: int, cursor: str) -> None:
+    run(db, "ingest.advance", id=source_id, cursor=cursor)
+
+
+def set_listener_error(db: Connection, source_id: int, error: str | None) -> bool:
+    """Records why no Slack events arrive, or with None that they do. Returns whether that is a change."""
+    return run(db, "sources.set_deafness", id=source_id, problem=error) > 0
 
 
 def free_name(db: Connection, location: str) -> str:

@@ -1,0 +1,38 @@
+"""The work that waits for the job queue: items to index, pages to write and passages to embed."""
+
+from dataclasses import dataclass
+
+from store.acl.access import Outbound
+from store.db import Connection
+from store.db.queries import rows, run
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaitingWork:
+    items: bool
+    pages: bool
+    vectors: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class BacklogCounts:
+    items: int
+    embeddings: int
+    wikis: int
+
+
+def waiting_work(db: Connection) -> WaitingWork:
+    """Cheap enough for the scheduler to ask on every tick."""
+    (row,) = rows(db, "syncs.work_waits")
+    return WaitingWork(**row)
+
+
+def counts(db: Connection, *, local: str, remote: str | None, outbound: Outbound) -> BacklogCounts:
+    """`local` and `remote` name the embedding models."""
+    (row,) = rows(db, "sources.backlog", local=local, remote=remote, **outbound.parameters)
+    return BacklogCounts(**row)
+
+
+def drop_orphaned_jobs(db: Connection) -> None:
+    """Deletes the jobs of workers that have died."""
+    run(db, "syncs.drop_orphaned_jobs")
