@@ -20,6 +20,7 @@ from store.acl import expiry
 from store.db import Connection, DatabaseUnavailableError, session
 from store.db.database import BUILD, EMBED, LEADER, Store
 from store.db.queries import rows, run, value
+from store.git import remotes
 from store.ledger import file as ledger_file
 from store.sources import sources
 from store.sources.sources import Source
@@ -93,7 +94,7 @@ class Scheduler:
             queue.compile_soon(db, self._store.settings)
         if waits["vectors"] and free(EMBED) and free(BUILD):
             queue.enqueue(db, "embed")
-        if rows(db, "remotes.due", rest=push_repos.REST_SECONDS) and free(push_repos.PUSH):
+        if remotes.teams_to_push(db, push_repos.RETRY_SECONDS) and free(push_repos.PUSH):
             queue.enqueue(db, "push")
         run(db, "syncs.drop_orphaned_jobs")
         self._tell_of_closures(db)

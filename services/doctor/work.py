@@ -67,15 +67,15 @@ def erasures(db: Connection) -> Findings:
 
 
 def pushes(db: Connection) -> Findings:
-    for row in rows(db, "diagnostics.remotes"):
-        name = f"The remote of {row['team']}"
-        holds_erased = remotes.standing(db, row["id"]).remote_holds_erased
-        if re.match(r"ssh://|[^/]+:(?!//)", row["url"]) and not shutil.which("ssh"):
+    for remote in remotes.all_remotes(db):
+        name = f"The remote of {remote.team}"
+        holds_erased = remotes.standing(db, remote.team_id).remote_holds_erased
+        if re.match(r"ssh://|[^/]+:(?!//)", remote.url) and not shutil.which("ssh"):
             yield failure(
                 f"{name} is reached over ssh, which is not on PATH.", "Install an ssh client for the workers."
             )
-        if row["error"]:
-            cause = re.sub(r"://[^/\s]*@", "://", row["error"])
+        if remote.error:
+            cause = re.sub(r"://[^/\s]*@", "://", remote.error)
             erased = " It still holds what was erased." * holds_erased
             yield failure(
                 f"{name} failed its last push: {cause}{erased}", "Mend it, or set it anew: `bible team remote`."

@@ -30,6 +30,3 @@ ORDER BY free LIMIT 1
 -- erasures --
 SELECT e.id, extract(epoch FROM now() - a.at)::float8 AS seconds
 FROM erasures e JOIN audit a ON a.id = e.audit_id WHERE e.finished_at IS NULL ORDER BY e.id
-
--- remotes --
-SELECT t.id, t.name AS team, r.url, r.error FROM remotes r JOIN teams t ON t.id = r.team_id ORDER BY 1

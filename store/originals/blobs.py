@@ -24,6 +24,16 @@ def digest_of(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
+def installation_id(db: Connection) -> str:
+    identifier: str = value(db, "blobs.installation")
+    return identifier
+
+
+def file_digests(db: Connection) -> list[bytes]:
+    """The digests of the originals that are on the volume. Messages are in the database instead."""
+    return column(db, "blobs.files")
+
+
 def tidy_if_idle(db: Connection, settings: Settings) -> None:
     """Call it before a transaction that may put files."""
     if db.info.transaction_status == TransactionStatus.IDLE:  # or else its rows may yet be rolled back
@@ -50,7 +60,7 @@ def drop_erased(db: Connection, settings: Settings) -> None:
 
 def check(db: Connection, volume: Volume) -> bool:
     """Whether the volume is marked as this installation's. Raises, unless it is or may become so."""
-    own, found = value(db, "blobs.installation"), volume.read(MARK)
+    own, found = installation_id(db), volume.read(MARK)
     if found is None and not value(db, "blobs.any_files"):
         return False
     if found is None or found.strip() != own.encode():
@@ -62,7 +72,7 @@ def check(db: Connection, volume: Volume) -> bool:
 
 
 def mark(db: Connection, volume: Volume) -> None:
-    volume.write(MARK, value(db, "blobs.installation").encode())
+    volume.write(MARK, installation_id(db).encode())
 
 
 def put(db: Connection, settings: Settings, files: Mapping[bytes, bytes], messages: Mapping[bytes, bytes]) -> None:
