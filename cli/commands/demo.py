@@ -20,7 +20,7 @@ from schema.errors import UsageError
 if TYPE_CHECKING:
     from store.db.database import Store
 
-SAMPLE = Path(__file__).parent / "sample"
+SAMPLE = Path(__file__).parents[1] / "sample"
 QUESTION, ASKER = "What is the daily meal allowance?", "priya@quillfeather.example"
 
 
