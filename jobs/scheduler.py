@@ -1,13 +1,10 @@
 """Decides when jobs are queued. Every worker runs it, and the one that holds the leader's lock acts."""
 
 import logging
-import threading
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 
-import psycopg
 from apscheduler.schedulers.background import BackgroundScheduler
-from psycopg.rows import dict_row
 
 from compiler.git import local_copy
 from jobs import queue
@@ -17,8 +14,9 @@ from services.sync import slack_events, sync_schedule, sync_source
 from services.sync.folder_watchers import Watchers
 from services.sync.slack_listeners import ListenerFactory, Listeners
 from store.acl import expiry
-from store.db import Connection, DatabaseUnavailableError, session
-from store.db.database import BUILD, EMBED, LEADER, Store
+from store.db import Connection, session
+from store.db.database import BUILD, EMBED, Store
+from store.db.leader import LeaderLock
 from store.db.queries import rows, run, value
 from store.git import remotes
 from store.ledger import file as ledger_file
@@ -36,8 +34,7 @@ class Scheduler:
         """The leader opens Slack's connections with `listener`, and calls `chore` every few seconds."""
         self._store, self._listeners, self._chore = store, Listeners(store, listener), chore
         self._watchers = Watchers(store)
-        self._leader_connection: Connection | None = None  # holds the lock, so that it ends with the connection
-        self._electing = threading.Lock()
+        self._leader_lock = LeaderLock(store.address)
         self._warned: set[tuple[int, date, str]] = set()
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
 
@@ -60,22 +57,10 @@ class Scheduler:
         if self._scheduler.running:
             self._scheduler.shutdown()
         self._keep([])
-        if self._leader_connection:
-            self._leader_connection.close()
+        self._leader_lock.release()
 
     def leads(self) -> bool:
-        with self._electing:
-            try:
-                if self._leader_connection is None:
-                    self._leader_connection = psycopg.connect(
-                        self._store.address, autocommit=True, row_factory=dict_row, connect_timeout=15
-                    )
-                return bool(session.take_or_keep_lock(self._leader_connection, LEADER))
-            except DatabaseUnavailableError:
-                if self._leader_connection:
-                    self._leader_connection.close()
-                self._leader_connection = None
-                return False
+        return self._leader_lock.try_acquire()
 
     def tick(self, db: Connection) -> None:
         def free(lock: str) -> bool:

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from procrastinate import App, PsycopgConnector
 from prometheus_client import Counter, Histogram
-from psycopg import AsyncConnection
 
 from jobs.queue import LANES
 from jobs.scheduler import Scheduler
@@ -81,7 +80,12 @@ class Worker:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(sum(THREADS.values()) + 4))
         # A lane tries again by itself. The pool's own tries would come ever more seldom while the database is away.
         connector = PsycopgConnector(
-            conninfo=self._store.address, configure=_configure, min_size=0, max_size=4, timeout=5, reconnect_timeout=0
+            conninfo=self._store.address,
+            configure=session.configure_async,
+            min_size=0,
+            max_size=4,
+            timeout=5,
+            reconnect_timeout=0,
         )
         app, tasks, stopping = App(connector=connector), Tasks(self._store, self._progress), self._progress.stopping
         for name, lane in LANES.items():
@@ -127,8 +131,3 @@ def _job(name: str, task: Callable[..., None]) -> Callable[..., None]:
                 log.error("A job failed.", extra={"error": error})
 
     return job
-
-
-async def _configure(db: AsyncConnection[Any]) -> None:
-    await db.execute(session.configure_statement())
-    await db.commit()

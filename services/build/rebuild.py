@@ -11,30 +11,33 @@ from schema.progress import SILENT, Progress
 from services.build import full_build
 from store.audit import audit_log
 from store.db.database import Store, changing_items
-from store.db.queries import run, value
 from store.wiki import conventions
+from store.wiki.rebuild import drop_local_embeddings, mark_all_outdated, was_read_under_other_settings
 
 
 def rebuild(
     store: Store, actor: str, progress: Progress = SILENT, *, vectors: bool = True, without_model: bool = False
 ) -> list[Published]:
-    """Units are replaced one by one, so readers go on. If this is cut short, the next compile finishes the pages."""
+    """Replaces documents and threads one by one, so readers are not interrupted.
+
+    If it is cut short, the next compile finishes the pages.
+    """
     if without_model:
         store = replace(store, settings=store.settings.model_copy(update={"llm_model": None}))
     settings = store.settings
     with store.building(progress) as db:
         reading = settings.writer and llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
-        if not without_model and value(db, "rebuild.read_otherwise", reading=reading):
+        if not without_model and was_read_under_other_settings(db, reading):
             raise UsageError(
                 "A model wrote this wiki under other settings. Set BIBLE_LLM_MODEL and the judge as they were, so that "
                 "its stored replies serve again; or run `bible build` first; or add --without-model for quotes alone."
             )
         with changing_items(db):
-            run(db, "rebuild.outdate")
+            mark_all_outdated(db)
             audit_log.record(db, actor, "rebuild")
     wikis = full_build.compile_now(store, progress)
     if vectors:
         with store.pool.connection() as db, full_build.embedding(db, progress):
-            run(db, "rebuild.drop_vectors", paid=embeddings.REMOTE)
+            drop_local_embeddings(db, embeddings.REMOTE)
         full_build.embed_now(store, progress)
     return wikis

@@ -8,7 +8,7 @@ from schema.settings import Settings, load
 from schema.source_options import Finding
 from services.doctor import configuration, database, disks, endpoints, parsers, programs, recovery, storage, work
 from services.doctor.findings import Diagnosis, Findings, failure
-from store.db import DatabaseError
+from store.db import DatabaseError, probe
 
 UNCHECKED = "Until then, originals, credentials, workers, sources, erasures and pushes are not checked."
 
@@ -39,16 +39,17 @@ def examine() -> Iterator[Diagnosis]:
 def _with_database(settings: Settings) -> Iterator[Diagnosis]:
     with ExitStack() as stack:
         try:
-            db = stack.enter_context(database.visit(settings))
-        except database.AbsentError as absent:
-            yield Diagnosis(check="database", level=absent.finding.level, text=f"{absent.finding.text} {UNCHECKED}")
+            db = stack.enter_context(probe.connect(settings))
+        except probe.ProbeError as error:
+            finding = database.connection_problem(settings, error)
+            yield Diagnosis(check="database", level=finding.level, text=f"{finding.text} {UNCHECKED}")
             return
 
         def check(name: str, findings: Findings) -> Iterator[Diagnosis]:
-            return _run(name, database.looking(db, findings))
+            return _run(name, database.read_only(db, findings))
 
         yield from check("database", database.server(db))
-        yield from check("connections", database.headroom(db))
+        yield from check("connections", database.free_connections(db))
         state = list(check("migrations", database.migrations(db)))
         if state[0].level != "ok":
             yield state[0].model_copy(update={"text": f"{state[0].text} {UNCHECKED}"})
@@ -68,17 +69,17 @@ def _with_database(settings: Settings) -> Iterator[Diagnosis]:
 
 
 def _run(name: str, findings: Findings) -> Iterator[Diagnosis]:
-    for finding in _contained(name, findings):
+    for finding in _errors_as_findings(name, findings):
         yield Diagnosis(check=name, **finding.model_dump())
 
 
-def _contained(name: str, findings: Findings) -> Findings:
+def _errors_as_findings(name: str, findings: Findings) -> Findings:
     try:
         yield from findings
     except BibleError as error:  # its message holds the remedy
         yield Finding(level="failure", text=str(error))
     except OSError as error:
-        yield failure(f"The check of {name} failed: {error}.", "Run it as the service's user, or mend that path.")
+        yield failure(f"The check of {name} failed: {error}.", "Run it as the service's user, or fix that path.")
     except DatabaseError as error:
         cause = error.diag.message_primary or "the connection was lost"
         yield failure(f"The check of {name} failed: {cause}.", "See the database's log, and the rights of its role.")

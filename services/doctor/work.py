@@ -1,4 +1,4 @@
-"""Whether the work gets done: workers, syncs, erasures and pushes."""
+"""Checks that workers run, and that syncs, erasures and pushes succeed."""
 
 import os
 import re
@@ -10,8 +10,8 @@ from services.sources.source_status import SourceStatus, source_status
 from store.acl import expiry
 from store.db import Connection, session
 from store.db.database import LEADER
-from store.db.queries import rows
 from store.git import remotes
+from store.monitoring import diagnostics
 from store.sources import sources
 from text.plurals import counted, span
 
@@ -59,9 +59,9 @@ def _faults(source: SourceStatus) -> Findings:
 
 
 def erasures(db: Connection) -> Findings:
-    for row in rows(db, "diagnostics.erasures"):
-        yield (failure if row["seconds"] >= OVERDUE_SECONDS else warning)(
-            f"Erasure {row['id']} is unfinished after {span(row['seconds'])}, so its items may remain on disk.",
+    for erasure in diagnostics.unfinished_erasures(db):
+        yield (failure if erasure.age_seconds >= OVERDUE_SECONDS else warning)(
+            f"Erasure {erasure.id} is unfinished after {span(erasure.age_seconds)}, so its items may remain on disk.",
             "A worker or `bible build` finishes it; if one runs, see its log.",
         )
 
@@ -76,9 +76,10 @@ def pushes(db: Connection) -> Findings:
             )
         if remote.error:
             cause = re.sub(r"://[^/\s]*@", "://", remote.error)
-            erased = " It still holds what was erased." * holds_erased
+            erased = " It still holds what was erased." if holds_erased else ""
             yield failure(
-                f"{name} failed its last push: {cause}{erased}", "Mend it, or set it anew: `bible team remote`."
+                f"{name} failed its last push: {cause}{erased}",
+                "Fix the cause, or set the remote again with `bible team remote`.",
             )
         elif holds_erased:
             yield warning(f"{name} still holds what was erased.", "A worker or `bible build` pushes the new history.")

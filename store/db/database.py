@@ -85,7 +85,7 @@ def connected(settings: Settings, progress: Progress = SILENT) -> Iterator[tuple
             # The driver's message would repeat the password.
             raise UsageError("BIBLE_DATABASE_URL is not of the form postgresql://USER@HOST/NAME.") from None
         except psycopg.OperationalError as error:
-            embedded.check_room(settings)
+            embedded.check_disk_space(settings)
             raise BibleError(f"Cannot reach the database; check BIBLE_DATABASE_URL. {error}") from None
         stack.enter_context(db)
         if settings.database_url and pooler.shares_sessions(db, address):
@@ -101,7 +101,7 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
             migrate(db)
         update_ledger = partial(ledger_file.catch_up, settings=settings)
         connection_class = on_commit.connection_class(update_ledger)
-        pool = stack.enter_context(Pool(address, connection_class, partial(embedded.check_room, settings)))
+        pool = stack.enter_context(Pool(address, connection_class, partial(embedded.check_disk_space, settings)))
         with pool.connection() as db:
             update_ledger(db)  # with what a crash left out
         yield Store(settings=settings, address=address, pool=pool)

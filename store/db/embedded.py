@@ -42,11 +42,18 @@ def connect(settings: Settings, progress: Progress) -> Iterator[str]:
     with FileLock(settings.home / "postgres.lock"):
         if not data.exists():
             _create(data, postgres_programs(settings.cache, progress))
-    with _opened(data) as handle:
-        address = make_conninfo(host=_reach(data, handle), port=5432, user=ROLE, dbname="postgres")
+    with address_of(settings) as address:
         with FileLock(settings.home / "postgres.lock"):
             _ensure_running(settings, data, address, progress)
         yield address
+
+
+@contextmanager
+def address_of(settings: Settings) -> Iterator[str]:
+    """The server's address, whether it runs or not. It is valid only in this process, and inside this block."""
+    data = settings.home / "postgres"
+    with _opened(data) as handle:
+        yield make_conninfo(host=_reach(data, handle), port=5432, user=ROLE, dbname="postgres")
 
 
 class StoppedError(BibleError):
@@ -62,7 +69,7 @@ def revive(settings: Settings, address: str, progress: Progress) -> None:
         _ensure_running(settings, data, address, progress)
 
 
-def check_room(settings: Settings) -> None:
+def check_disk_space(settings: Settings) -> None:
     """For when the database has failed: it may have had no room even to log why."""
     if settings.database_url:
         return
@@ -105,7 +112,7 @@ def _ensure_running(settings: Settings, data: Path, address: str, progress: Prog
             if not _claim(handle):
                 continue
             if server:
-                check_room(settings)
+                check_disk_space(settings)
                 reason = "\n".join(log.read_text(errors="replace").splitlines()[-3:])
                 raise BibleError(f"The database failed to start. From {log}:\n{reason}")
             server = postgres_programs(settings.cache, progress) / "postgres"
@@ -196,5 +203,5 @@ def _waiting(settings: Settings, complaint: str) -> Iterator[None]:
     while time.monotonic() < deadline:
         yield
         time.sleep(0.05)
-    check_room(settings)
+    check_disk_space(settings)
     raise BibleError(complaint)

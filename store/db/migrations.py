@@ -26,7 +26,7 @@ def migrate(db: Connection, until: int | None = None) -> list[int]:
     try:
         with db.transaction():
             session.lock_transaction(db, "migrate")
-            db.execute(sql("migrations.create_ledger"))
+            db.execute(sql("migrations.create_tables"))
             applied = set(session.applied_migrations(db))
             if applied - known.keys():
                 raise BibleError(

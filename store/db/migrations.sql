@@ -1,10 +1,3 @@
--- create_ledger --
-CREATE TABLE IF NOT EXISTS migrations (
-    number integer PRIMARY KEY,
-    applied_at timestamptz NOT NULL DEFAULT now()
-);
-CREATE TABLE IF NOT EXISTS queue_version (version text NOT NULL)
-
 -- queue_version --
 SELECT version FROM queue_version
 
@@ -25,3 +18,10 @@ INSERT INTO queue_version VALUES (%(version)s)
 
 -- record_migration --
 INSERT INTO migrations (number) VALUES (%(number)s)
+
+-- create_tables --
+CREATE TABLE IF NOT EXISTS migrations (
+    number integer PRIMARY KEY,
+    applied_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE TABLE IF NOT EXISTS queue_version (version text NOT NULL)

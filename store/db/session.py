@@ -1,6 +1,9 @@
 """One connection's clock, isolation level and advisory locks."""
 
 from datetime import datetime
+from typing import Any
+
+from psycopg import AsyncConnection
 
 from store.db import Connection
 from store.db.queries import column, run, sql, value
@@ -10,9 +13,10 @@ def configure(db: Connection) -> None:
     run(db, "session.configure")
 
 
-def configure_statement() -> str:
+async def configure_async(db: AsyncConnection[Any]) -> None:
     """For the job queue, which opens asynchronous connections of its own."""
-    return sql("session.configure")
+    await db.execute(sql("session.configure"))
+    await db.commit()
 
 
 def now(db: Connection) -> datetime:
@@ -28,7 +32,7 @@ def read_snapshot(db: Connection) -> None:
 
 def repeatable_read(db: Connection) -> None:
     """Gives the transaction that has just begun one consistent view, and lets it write."""
-    run(db, "session.steady")
+    run(db, "session.repeatable_read")
 
 
 def lock_transaction(db: Connection, name: str) -> None:
@@ -38,11 +42,6 @@ def lock_transaction(db: Connection, name: str) -> None:
 
 def is_locked(db: Connection, name: str) -> bool:
     return bool(value(db, "session.is_locked", name=name))
-
-
-def take_or_keep_lock(db: Connection, name: str) -> bool:
-    """For a connection that holds no other lock. Returns whether it has this one now."""
-    return bool(value(db, "session.lead", name=name))
 
 
 def applied_migrations(db: Connection) -> list[int]:
@@ -55,7 +54,7 @@ def analyze(db: Connection) -> None:
 
 
 def discard_plans(db: Connection) -> None:
-    run(db, "session.replan")
+    run(db, "session.discard_plans")
 
 
 def ping(db: Connection) -> None:

@@ -6,9 +6,6 @@ SELECT set_config('jit', 'off', false), set_config('timezone', 'UTC', false),
 -- snapshot --
 SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY
 
--- steady --
-SET TRANSACTION ISOLATION LEVEL REPEATABLE READ
-
 -- now --
 SELECT clock_timestamp()
 
@@ -16,10 +13,6 @@ SELECT clock_timestamp()
 SELECT EXISTS (
     SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted AND objid = hashtext(%(name)s)::oid
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
-
--- lead --
-SELECT CASE WHEN EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()) THEN true
-    ELSE pg_try_advisory_lock(hashtext(%(name)s)) END
 
 -- lock_key --
 -- Only a dry run sets the suffix.
@@ -44,9 +37,12 @@ SELECT number FROM migrations
 ANALYZE (SKIP_LOCKED) items, holdings, renditions, grants, units, subjects, claims, mentions, passages, keywords, probes, team_audiences,
     entities, links
 
--- replan --
--- Foreign keys keep their plans, and one made for a small table reads all of it for each new row.
-DISCARD PLANS
-
 -- ping --
 SELECT true
+
+-- repeatable_read --
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ
+
+-- discard_plans --
+-- Foreign keys keep their plans, and one made for a small table reads all of it for each new row.
+DISCARD PLANS

@@ -1,8 +1,8 @@
--- read_otherwise --
+-- read_under_other_settings --
 SELECT bool_and(reading IS DISTINCT FROM %(reading)s::text) FROM units WHERE reading IS NOT NULL AND until IS NULL
 
--- outdate --
--- A unit without its digest does not stand, and is replaced. Every item is counted again for the log.
+-- mark_all_outdated --
+-- A document or thread without a digest counts as changed, and is replaced. Every item is counted again for the log.
 WITH units_ AS (UPDATE units SET digest = NULL WHERE until IS NULL),
     past_ AS (UPDATE units SET unscreened = true WHERE until IS NOT NULL),
     items_ AS (UPDATE items SET pending = true, failure = NULL WHERE head_id IS NOT NULL),
@@ -10,7 +10,6 @@ WITH units_ AS (UPDATE units SET digest = NULL WHERE until IS NULL),
     counts_ AS (DELETE FROM log_counts)
 INSERT INTO moves SELECT team_id, id, audience_id, head_id, kind <> 'file' OR NOT live FROM items WHERE team_id IS NOT NULL
 
--- drop_vectors --
--- Not those that were paid for, which count as a model's replies.
+-- drop_local_embeddings --
 WITH other AS (UPDATE pipeline SET embedder = NULL)
 DELETE FROM embeddings WHERE NOT starts_with(model, %(paid)s)

@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -19,10 +20,11 @@ from parsers.ocr import tesseract_ocr
 from schema.api.erasure import Purge
 from schema.progress import SILENT
 from schema.settings import Settings
-from services.doctor import database, programs
+from services.doctor import programs
 from services.erasure import erasures
 from store.db import binaries, encryption
 from store.db.database import LEADER, holding
+from store.monitoring import diagnostics
 from store.sources import file_passwords
 from tests.fakes.llm import llm_server
 from tests.support.installation import write
@@ -208,9 +210,9 @@ def test_a_database_that_is_older_or_newer(served):
 
 
 def test_a_server_that_is_unfit(served, monkeypatch):
-    unfit = {"major": 13, "is_standby": True, "installed": None, "offered": None}
-    real = database.rows
-    monkeypatch.setattr(database, "rows", lambda *query: [row | unfit for row in real(*query)])
+    unfit = {"major": 13, "is_standby": True, "pgvector_installed": None, "pgvector_available": None}
+    real = diagnostics.server_info
+    monkeypatch.setattr(diagnostics, "server_info", lambda db: replace(real(db), **unfit))
     assert_named("database warning: Postgres 13", "database failure: .*standby", "database failure: .*no pgvector")
 
 
