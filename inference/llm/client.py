@@ -16,13 +16,15 @@ from email.utils import parsedate_to_datetime
 from time import sleep
 from typing import TYPE_CHECKING, Any
 
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt, wait_exponential
+
 from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
 from schema.settings import APP, Endpoint
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
-LONGEST_WAIT = 120
+MAX_WAIT_SECONDS = 120
 CHECK_URL = "Check OPENAI_BASE_URL (or BIBLE_JUDGE_BASE_URL for the judge), which usually ends in /v1."
 CHECK_KEY = "Check OPENAI_API_KEY (or BIBLE_JUDGE_API_KEY for the judge), and that it may use this model."
 
@@ -39,15 +41,15 @@ _TOO_LONG = re.compile(
 class RejectedError(ReplyError):
     """The server found fault with a request, which may succeed with other parameters."""
 
-    def __init__(self, message: str, complaint: str = "") -> None:
+    def __init__(self, message: str, error_text: str = "") -> None:
         super().__init__(message)
-        # Callers ask through `mentions`, so that the server's words stay out of logs.
-        self.mentions: Callable[[str], bool] = lambda pattern: bool(re.search(pattern, complaint))
+        # Callers ask through `mentions`, so that the server's message stays out of logs.
+        self.mentions: Callable[[str], bool] = lambda pattern: bool(re.search(pattern, error_text))
 
 
 @dataclass(frozen=True)
-class _Passing:
-    """A failure that waiting may cure."""
+class _TransientFailure:
+    """A failure after which a later try may succeed."""
 
     message: str
     wait: float | None = None
@@ -60,7 +62,7 @@ def storable(text: str) -> str:
 
 
 def part(body: object, *path: str) -> Any:
-    """What a reply holds at this path, or None. Servers leave out or reshape almost anything."""
+    """The value at this path in a JSON reply, or None. Servers leave out or reshape almost anything."""
     for name in path:
         body = body.get(name) if isinstance(body, dict) else None
     return body
@@ -88,21 +90,29 @@ class Client:
         **parameters: Any,
     ) -> dict[str, Any]:
         """The JSON reply to the resource's `create`. `texts` are the private parts of the parameters."""
-        tries = 0
-        while isinstance(outcome := self._try(resource, texts, parameters), _Passing):
-            if tries >= self._retries or (outcome.wait or 0) > LONGEST_WAIT:
-                raise outcome.error(outcome.message)
-            sleep(min(0.5 * 2**tries, 30) * random.uniform(1, 1.5) if outcome.wait is None else outcome.wait)
+
+        def pause(seconds: float) -> None:
+            sleep(seconds)
             if abandoned and abandoned.is_set():
-                raise outcome.error(outcome.message)
-            tries += 1
+                raise UnavailableError(f"The request to {self.name} was abandoned.")
+
+        retrying = Retrying(
+            retry=retry_if_result(_is_worth_retrying),
+            wait=_backoff,
+            stop=stop_after_attempt(1 + self._retries),
+            sleep=pause,
+            retry_error_callback=_last_outcome,
+        )
+        outcome = retrying(self._try, resource, texts, parameters)
+        if isinstance(outcome, _TransientFailure):
+            raise outcome.error(outcome.message)
         if isinstance(outcome, ModelError):
             raise outcome
         return outcome
 
     def _try(
         self, resource: Callable[["OpenAI"], Any], texts: Sequence[str], parameters: dict[str, Any]
-    ) -> dict[str, Any] | ModelError | _Passing:
+    ) -> dict[str, Any] | ModelError | _TransientFailure:
         import openai
 
         omitted = ["X-Stainless-Retry-Count", "X-Stainless-Read-Timeout", *([] if self._key else ["Authorization"])]
@@ -113,7 +123,7 @@ class Client:
         except openai.APIStatusError as error:
             response = error.response
         except openai.APITimeoutError:
-            return _Passing(
+            return _TransientFailure(
                 f"{self.name} did not answer within {self._endpoint.timeout:g} seconds. "
                 "Raise BIBLE_LLM_TIMEOUT, or lower BIBLE_LLM_CONCURRENCY.",
                 error=FailingError,
@@ -121,7 +131,7 @@ class Client:
         except openai.APIConnectionError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error.__cause__):
                 return UnavailableError(f"{self.name} has an untrusted certificate. Point SSL_CERT_FILE at its issuer.")
-            return _Passing(f"Could not reach {self.name}. Is the server running? {CHECK_URL}")
+            return _TransientFailure(f"Could not reach {self.name}. Is the server running? {CHECK_URL}")
         try:
             body = json.loads(response.content)
         except (ValueError, RecursionError):
@@ -138,40 +148,44 @@ class Client:
 
     def _failure(
         self, status: int, body: object, headers: Mapping[str, str], texts: Sequence[str]
-    ) -> ModelError | _Passing:
+    ) -> ModelError | _TransientFailure:
         body = body[0] if isinstance(body, list) else body
         error = part(body, "error") or body
-        complaint = _complaint(error, texts)
-        # A short identifier helps, unless it is an echo too.
+        error_text = _error_text(error, texts)
+        # A short identifier helps, unless it was copied from the prompt or the key.
         code = str(part(error, "code") or part(error, "type") or "")
-        safe = re.fullmatch(r"[a-z]+(_[a-z]+){1,5}", code) and not any(code in each for each in (*texts, self._key))
-        said = f"HTTP {status}, {code}" if safe else f"HTTP {status}"
+        safe = re.fullmatch(r"[a-z]+(_[a-z]+){1,5}", code) and not any(code in text for text in (*texts, self._key))
+        summary = f"HTTP {status}, {code}" if safe else f"HTTP {status}"
         if status < 400:
-            return UnavailableError(f"{self.name} redirects elsewhere ({said}), which is not followed. {CHECK_URL}")
-        if status == 402 or _NO_QUOTA.search(complaint):
-            return UnavailableError(f"The quota for {self.name} is spent ({said}). Check the account's billing.")
-        if status in (401, 403, 407) or re.search(r"invalid_api_key|api key not valid", complaint):
+            return UnavailableError(f"{self.name} redirects elsewhere ({summary}), which is not followed. {CHECK_URL}")
+        if status == 402 or _NO_QUOTA.search(error_text):
+            return UnavailableError(f"The quota for {self.name} is spent ({summary}). Check the account's billing.")
+        if status in (401, 403, 407) or re.search(r"invalid_api_key|api key not valid", error_text):
             return UnavailableError(
-                f"{self.name} {'refused the' if self._key else 'needs a'} key ({said}). {CHECK_KEY}"
+                f"{self.name} {'refused the' if self._key else 'needs a'} key ({summary}). {CHECK_KEY}"
             )
-        if status in (404, 405, 410, 501) or "model_not_found" in complaint:
-            return UnavailableError(f"{self.name} was not found ({said}). Check the model's name. {CHECK_URL}")
-        if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(complaint)):
+        if status in (404, 405, 410, 501) or "model_not_found" in error_text:
+            return UnavailableError(f"{self.name} was not found ({summary}). Check the model's name. {CHECK_URL}")
+        if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(error_text)):
             return TooLongError(
-                f"The input is too long for {self.name} ({said}). "
+                f"The input is too long for {self.name} ({summary}). "
                 "Give the model a larger context, or lower BIBLE_LLM_MAX_OUTPUT if it takes up most of it."
             )
         if status == 429:
             advice = "Try again later, or lower BIBLE_LLM_CONCURRENCY."
-            return _Passing(f"{self.name} is limiting the rate of requests ({said}). {advice}", _wait(headers))
-        if status in (408, 409) or status >= 500:
-            return _Passing(
-                f"{self.name} is failing ({said}). Try again later, or see its log.", _wait(headers), FailingError
+            return _TransientFailure(
+                f"{self.name} is limiting the rate of requests ({summary}). {advice}", _retry_after(headers)
             )
-        if re.search(r"content_filter|content_policy|responsibleaipolicy", complaint):
-            return ReplyError(f"The content filter of {self.name} blocked the input ({said}). Review its settings.")
+        if status in (408, 409) or status >= 500:
+            return _TransientFailure(
+                f"{self.name} is failing ({summary}). Try again later, or see its log.",
+                _retry_after(headers),
+                FailingError,
+            )
+        if re.search(r"content_filter|content_policy|responsibleaipolicy", error_text):
+            return ReplyError(f"The content filter of {self.name} blocked the input ({summary}). Review its settings.")
         return RejectedError(
-            f"{self.name} rejected the request ({said}). See the server's log, or try another model.", complaint
+            f"{self.name} rejected the request ({summary}). See the server's log, or try another model.", error_text
         )
 
     def _connected(self) -> "OpenAI":
@@ -190,16 +204,30 @@ class Client:
             return self._sdk
 
 
+def _last_outcome(state: RetryCallState) -> Any:
+    return state.outcome.result() if state.outcome else None
+
+
+def _is_worth_retrying(outcome: object) -> bool:
+    return isinstance(outcome, _TransientFailure) and (outcome.wait or 0) <= MAX_WAIT_SECONDS
+
+
+def _backoff(state: RetryCallState) -> float:
+    """What Retry-After asks for, or else half a second, doubled each time."""
+    asked: float | None = _last_outcome(state).wait
+    return wait_exponential(multiplier=0.5, max=30)(state) * random.uniform(1, 1.5) if asked is None else asked
+
+
 def _connect(endpoint: Endpoint, key: str) -> "OpenAI":
     import openai
 
-    class Discreet(openai.OpenAI):
+    class MinimalHeadersClient(openai.OpenAI):
         @property
         def default_headers(self) -> dict[str, str | openai.Omit]:
             # The SDK's own describe this machine, and hold secrets from the environment that are for another host.
             return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": APP}
 
-    return Discreet(
+    return MinimalHeadersClient(
         base_url=endpoint.url,
         # Given no key, the SDK would take the environment's. This one is never sent.
         api_key=key or "none",
@@ -210,18 +238,18 @@ def _connect(endpoint: Endpoint, key: str) -> "OpenAI":
     )
 
 
-def _complaint(error: object, texts: Sequence[str]) -> str:
-    """The server's words in lower case, less any echo: a document may well discuss context lengths."""
+def _error_text(error: object, texts: Sequence[str]) -> str:
+    """The server's error in lower case, without any prompt that it repeats: a document may discuss context lengths."""
     fields = [part(error, name) for name in ("code", "type", "param", "message", "detail")]
-    words = " ".join(str(each) for each in fields if each) if isinstance(error, dict) else str(error)
+    words = " ".join(str(field) for field in fields if field) if isinstance(error, dict) else str(error)
     for text in texts:
         for echo in {text, json.dumps(text)[1:-1], repr(text)[1:-1]}:
-            # Removing a very short text would tear holes in the server's own words.
+            # Removing a very short text would also remove parts of the server's own message.
             words = words.replace(echo, " ") if len(echo) > 20 else words
     return words.lower()
 
 
-def _wait(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"[0-9]+(\.[0-9]+)?", headers.get(name, "")):
             return float(headers[name]) * unit

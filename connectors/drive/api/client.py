@@ -15,19 +15,20 @@ import httplib2
 from googleapiclient.discovery import build
 from googleapiclient.errors import HttpError
 from httplib2.decode import DecodeLimitError, DecodeRatioError
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from connectors.drive.api.errors import DeniedError, PassingError, RefusedError, describe
 from connectors.drive.api.responses import Record, record, records, text
 from connectors.drive.api.tokens import DRIVE, GROUPS, USERS, Tokens
 from schema.errors import SourceError
 
-_TIMEOUT = 90  # seconds of silence; a large export is slow to start
-_BACKOFF = (0.5, 1, 2, 4)
-_LONGEST_WAIT = 900
-_TIMEOUT_SECONDS = 5  # calls in a row that may fail for good before it counts as an outage
+_TIMEOUT_SECONDS = 90  # seconds of silence; a large export is slow to start
+_RETRIES, _EXPONENTIAL = 4, wait_exponential(multiplier=0.5)
+_MAX_WAIT_SECONDS = 900
+_OUTAGE_CALLS = 5  # this many failed calls in a row count as an outage
 _DIRECTORY_SCOPES = {"users": USERS, "groups": GROUPS, "members": GROUPS}
-_BROKEN = (OSError, HTTPException, httplib2.HttpLib2Error, DecodeLimitError, DecodeRatioError, ValueError)
-_LIMITS = {
+_CONNECTION_ERRORS = (OSError, HTTPException, httplib2.HttpLib2Error, DecodeLimitError, DecodeRatioError, ValueError)
+_RATE_LIMIT_REASONS = {
     "rateLimitExceeded",
     "userRateLimitExceeded",
     "dailyLimitExceeded",
@@ -43,11 +44,11 @@ class Client:
     def __init__(self, tokens: Tokens, *, api_url: str | None, sleep: Callable[[float], None]) -> None:
         self._tokens, self._sleep = tokens, sleep
         self._root = api_url.rstrip("/").removesuffix("/drive/v3") + "/" if api_url else None
-        self._http = httplib2.Http(timeout=_TIMEOUT)
+        self._http = httplib2.Http(timeout=_TIMEOUT_SECONDS)
         if api_url:
             self._http.follow_redirects, self._http.proxy_info = False, None
         self._denied: dict[tuple[str | None, str], DeniedError] = {}
-        self._failures = self._silences = 0
+        self._failures = self._unanswered = 0
         self.account = tokens.account
 
     def close(self) -> None:
@@ -63,34 +64,31 @@ class Client:
         return content
 
     def _retry(self, attempt: Callable[[], object]) -> Any:
-        # In an outage, backing off for each of many files would take hours.
-        delays = list(_BACKOFF) if self._failures < _TIMEOUT_SECONDS else []
-        while True:
-            try:
-                result = attempt()
-            except RefusedError:
-                self._failures = self._silences = 0
-                raise
-            except PassingError as error:
-                failure = error
-            else:
-                self._failures = self._silences = 0
-                return result
-            if failure.wait is not None:
-                if failure.wait > _LONGEST_WAIT:
-                    raise SourceError(f"Google asks for no calls for {failure.wait / 60:.0f} minutes. Sync after that.")
-                # After the last try too, since the wait binds the next call.
-                self._sleep(failure.wait)
-            elif delays:
-                self._sleep(delays[0] * random.uniform(1, 1.25))
-            if not delays:
-                break
-            del delays[0]
-        self._failures += 1
-        self._silences = 0 if failure.answered else self._silences + 1
-        if self._silences >= _TIMEOUT_SECONDS:
-            raise SourceError(f"Google has stopped answering: {failure}. Check the network, and sync again.")
-        raise failure
+        retrying = Retrying(
+            retry=retry_if_exception_type(PassingError),
+            wait=_backoff,
+            # In an outage, backing off for each of many files would take hours.
+            stop=stop_after_attempt(1 + _RETRIES if self._failures < _OUTAGE_CALLS else 1),
+            sleep=self._sleep,
+            reraise=True,
+        )
+        try:
+            result = retrying(attempt)
+        except RefusedError:
+            self._failures = self._unanswered = 0
+            raise
+        except PassingError as error:
+            if error.wait is not None:  # Retry-After binds the next call too
+                self._sleep(error.wait)
+            self._failures += 1
+            self._unanswered = 0 if error.answered else self._unanswered + 1
+            if self._unanswered >= _OUTAGE_CALLS:
+                raise SourceError(
+                    f"Google has stopped answering: {error}. Check the network, and sync again."
+                ) from None
+            raise
+        self._failures = self._unanswered = 0
+        return result
 
     def _send(self, method: str, subject: str | None, parameters: Mapping[str, object], expected: type) -> object:
         collection, name = method.split(".")
@@ -114,7 +112,7 @@ class Client:
                     raise _failure(error.resp, error.content) from None
                 self._tokens.forget(subject, scope)
                 continue
-            except _BROKEN as error:
+            except _CONNECTION_ERRORS as error:
                 # The connection may be left in mid-reply.
                 self._http.close()
                 raise PassingError(f"the connection failed ({type(error).__name__})", answered=False) from None
@@ -152,11 +150,21 @@ def _service(api: str, version: str) -> Any:
     return build(api, version, http=httplib2.Http(), static_discovery=True, cache_discovery=False)
 
 
+def _backoff(state: RetryCallState) -> float:
+    """What Retry-After asks for, or else half a second, doubled each time."""
+    error = state.outcome.exception() if state.outcome else None
+    if not isinstance(error, PassingError) or error.wait is None:
+        return _EXPONENTIAL(state) * random.uniform(1, 1.25)
+    if error.wait > _MAX_WAIT_SECONDS:
+        raise SourceError(f"Google asks for no calls for {error.wait / 60:.0f} minutes. Sync after that.")
+    return error.wait
+
+
 def _failure(response: Any, content: bytes) -> RefusedError | PassingError:
     status, reason = response.status, _reason(content)
-    passing = status in (408, 429) or status >= 500 or reason in ("temporarily_unavailable", "internal_failure")
-    if passing or (status == 403 and reason in _LIMITS):
-        return PassingError(describe(status, reason), wait=_wait(response.get("retry-after", "")))
+    transient = status in (408, 429) or status >= 500 or reason in ("temporarily_unavailable", "internal_failure")
+    if transient or (status == 403 and reason in _RATE_LIMIT_REASONS):
+        return PassingError(describe(status, reason), wait=_retry_after(response.get("retry-after", "")))
     if status < 400:
         return PassingError(f"{describe(status, '')}, a redirect, which is not followed")
     return RefusedError(status, reason)
@@ -170,11 +178,11 @@ def _reason(content: bytes) -> str:
     if not isinstance(body, dict):
         return ""
     error = record(body, "error")
-    reasons = (text(each, "reason") for each in records(error, "errors") + records(error, "details"))
+    reasons = (text(detail, "reason") for detail in records(error, "errors") + records(error, "details"))
     return next(filter(None, reasons), "") or text(error, "status") or text(body, "error")
 
 
-def _wait(header: str) -> float | None:
+def _retry_after(header: str) -> float | None:
     try:
         seconds = float(header)
     except ValueError:

@@ -1,15 +1,17 @@
-"""Which of Slack's errors pass, and how long to wait for that."""
+"""Says which of Slack's errors are transient, and retries those."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 T = TypeVar("T")
 
-_BACKOFF = (0.5, 1, 2, 4)
-_THROTTLINGS = 100
-_LONGEST_WAIT = 3600
-_THROTTLED = frozenset({"ratelimited", "rate_limited"})
-_PASSING = frozenset(
+_RETRIES, _RATE_LIMIT_RETRIES = 4, 100
+_MAX_WAIT_SECONDS = 3600
+_RATE_LIMITED = frozenset({"ratelimited", "rate_limited"})
+_TRANSIENT = frozenset(
     {
         "fatal_error",
         "http_408",
@@ -49,7 +51,7 @@ class CallError(Exception):
 
     @property
     def transient(self) -> bool:
-        return not self.absent and (self.code in _PASSING | _THROTTLED or self.code.startswith("http_5"))
+        return not self.absent and (self.code in _TRANSIENT | _RATE_LIMITED or self.code.startswith("http_5"))
 
 
 def refusal(method: str, status: int, retry_after: str | None) -> CallError:
@@ -57,22 +59,34 @@ def refusal(method: str, status: int, retry_after: str | None) -> CallError:
 
 
 def retrying(attempt: Callable[[], T], sleep: Callable[[float], None]) -> T:
-    pauses, throttlings = iter(_BACKOFF), 0
-    while True:
-        try:
-            return attempt()
-        except CallError as error:
-            if error.code in _THROTTLED and throttlings < _THROTTLINGS:
-                throttlings += 1
-                pause = _asked(error.retry_after, default=min(throttlings, 30))
-            elif not error.transient or error.code in _THROTTLED or not (pause := next(pauses, 0)):
-                raise
-        sleep(pause)
+    """Retries a transient failure a few times. Rate limits are normal, so waiting for one uses up no retry."""
+    after_failure = Retrying(
+        retry=retry_if_exception(_is_transient_failure),
+        wait=wait_exponential(multiplier=0.5),
+        stop=stop_after_attempt(1 + _RETRIES),
+        sleep=sleep,
+        reraise=True,
+    )
+    after_rate_limit = after_failure.copy(
+        retry=retry_if_exception(_is_rate_limit),
+        wait=_rate_limit_wait,
+        stop=stop_after_attempt(1 + _RATE_LIMIT_RETRIES),
+    )
+    return after_failure(after_rate_limit, attempt)
 
 
-def _asked(retry_after: str | None, *, default: float) -> float:
-    try:
-        asked = float(retry_after or "")
-    except ValueError:
-        return default
-    return min(asked, _LONGEST_WAIT) if asked >= 0 else default
+def _is_rate_limit(error: BaseException) -> bool:
+    return isinstance(error, CallError) and error.code in _RATE_LIMITED
+
+
+def _is_transient_failure(error: BaseException) -> bool:
+    return isinstance(error, CallError) and error.transient and not _is_rate_limit(error)
+
+
+def _rate_limit_wait(state: RetryCallState) -> float:
+    """What Retry-After asks for, or else one second more each time."""
+    error = state.outcome.exception() if state.outcome else None
+    with suppress(ValueError):
+        if isinstance(error, CallError) and (seconds := float(error.retry_after or "")) >= 0:
+            return min(seconds, _MAX_WAIT_SECONDS)
+    return min(state.attempt_number, 30)
