@@ -7,9 +7,9 @@ from compiler.pages.catalog import Catalog
 from compiler.pages.page_model import PageMeta
 from schema.derived import Evidence
 from store.acl.access import Reader
+from store.answers.conversations import saved_answer_sources
 from store.audit import audit_log
 from store.audit.audit_texts import Read
-from store.db.queries import column
 
 
 def actor(reader: Reader) -> str:
@@ -26,7 +26,7 @@ def of_page(action: str, catalog: Catalog, head: PageMeta, evidence: Collection[
     view, team = catalog.view, catalog.view.team or 0
     behind = WikiView(db=view.db, reader=view.reader, team=team).made_from(evidence, [(team, head)])
     if head.saved:
-        behind.update(column(view.db, "audit_search.saved_from", id=head.saved.id))
+        behind.update(saved_answer_sources(view.db, head.saved.id))
     # The title as well, since an erasure looks for a name as it is written.
     text = f"{head.slug}\n{head.title}"
     return Read(action=action, shown=revisions(evidence), text=text, parsed_texts=behind, details={"team": team})

@@ -2,25 +2,22 @@
 
 import re
 import secrets
-from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
-from typing import Annotated
-
-from pydantic import Field, TypeAdapter, with_config
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from answers.drafts import Draft
 from answers.request_context import RequestContext
 from answers.wiki_view import WikiView
 from compiler.pages.catalog import saved_head
 from compiler.pages.page_model import PageMeta
-from schema.derived import STORED_NAMES, Evidence, SavedAnswer, Sentence
+from schema.derived import SavedAnswer
 from schema.errors import ForbiddenError, NotFoundError, UsageError
 from store.acl import access
 from store.acl.access import Reader
-from store.audit import audit_log
+from store.answers import conversations
+from store.answers.conversations import Turn
+from store.audit import audit_log, audit_texts
 from store.db import Connection
-from store.db.queries import run, value
-from store.wiki.extractions import SAVED, to_json
 from text.key_phrases import mentions
 from text.words import key_of, shorten, terms
 
@@ -28,22 +25,6 @@ DAYS, REMEMBERED, QUESTION_LENGTH = 7, 3, 400
 _CONTINUES = re.compile(r"(?i)^\W*(and|also|but|what about|how about|why)\b")
 _ASKS = re.compile(r"(?i)\W*(who|what|when|where|which|how|is|are|do|does|did|can)\b")
 _PRONOUN = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|this|there)\b")
-
-
-@with_config(STORED_NAMES)
-@dataclass(frozen=True, kw_only=True)
-class Turn:
-    author: str
-    question: str  # in full
-    history: tuple[tuple[str, str], ...]  # the last questions and answers, ending with its own
-    lines: tuple[tuple[Sentence, ...], ...]
-    citations: tuple[Evidence, ...]
-    as_of: date | None
-    parsed_texts: Annotated[tuple[int, ...], Field(alias="renditions")]
-    earlier: tuple[Evidence, ...] = ()  # what the answers before it cited
-
-
-_TURN = TypeAdapter(Turn)
 
 
 def remember(db: Connection, inquiry: RequestContext, draft: Draft) -> str:
@@ -60,21 +41,15 @@ def remember(db: Connection, inquiry: RequestContext, draft: Draft) -> str:
         earlier=tuple(dict.fromkeys(inquiry.quoted)),
     )
     identifier = secrets.token_hex(16)
-    stored = {
-        "asker": reader.asker or _asker(reader),
-        "renditions": list(turn.parsed_texts),
-        "record": _TURN.dump_json(turn).decode(),
-    }
-    if value(db, "audit_texts.intact", renditions=list(turn.parsed_texts)):
-        run(db, "conversations.add_turn", id=identifier, **stored)
+    conversations.add_turn(db, identifier, reader.asker or _asker(reader), turn)
     return identifier
 
 
 def recall(db: Connection, reader: Reader, identifier: str) -> Turn:
-    record = value(db, "conversations.turn", id=identifier, asker=reader.asker or _asker(reader), days=DAYS)
-    if record is None:
+    turn = conversations.find_turn(db, identifier, reader.asker or _asker(reader), max_days=DAYS)
+    if turn is None:
         raise NotFoundError(f"There is no such answer. Each is kept for {DAYS} days, for the person who asked.")
-    return _TURN.validate_json(record)
+    return turn
 
 
 def usable(shelf: WikiView, turn: Turn) -> Turn:
@@ -110,7 +85,7 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     if not units.keys() >= set(turn.parsed_texts) or not shelf.upholds(turn.citations):
         raise UsageError("A source of this answer has changed. Ask again, and save the new answer.")
     team = team or units[turn.citations[0].parsed_text][1]
-    if not value(db, "conversations.is_member", team=team, **reader.parameters):
+    if not conversations.is_team_member(db, reader, team):
         raise ForbiddenError("Only its members can save a page to a team. Name a team of yours.")
     question = turn.history[-1][0]  # not in full: an earlier question may be nobody's business
     title = shorten(" ".join((title or question).split()).rstrip("?"), 90)
@@ -122,32 +97,22 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     saved = SavedAnswer(
         id=identifier, title=title, question=question, lines=turn.lines, citations=turn.citations, saved=today
     )
-    run(
-        db,
-        "conversations.save",
-        id=identifier,
-        team=team,
-        key=key_of(title),
-        saver=_asker(reader),
-        renditions=list(turn.parsed_texts),
-        cited=[each.parsed_text for each in turn.citations],
-        record=to_json(SAVED, saved),
-    )
+    conversations.save_answer(db, saved, team=team, saver=_asker(reader), parsed_texts=turn.parsed_texts)
     return team, saved_head(saved, shared=False)
 
 
 def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
     """For whoever saved it, an admin, and the server's shell."""
-    own = reader.email is None or value(db, "conversations.is_saver", id=saved.id, email=reader.email)
+    own = reader.email is None or conversations.was_saved_by(db, saved.id, reader.email)
     if not own and not access.is_admin(db, reader):
         raise ForbiddenError("Only the person who saved this page, or an admin, can remove it.")
     audit_log.record(db, _asker(reader), "answer.unsave", answer=saved.id)
-    run(db, "conversations.unsave", id=saved.id)
+    conversations.delete_saved_answer(db, saved.id)
 
 
 def check_intact(db: Connection, parsed_texts: list[int]) -> None:
     """Before copying a turn, and after the audit entry: an erasure takes its locks in that order."""
-    if not value(db, "audit_texts.intact", renditions=parsed_texts):
+    if not audit_texts.none_erased(db, parsed_texts):
         raise NotFoundError("A source of that answer has been erased.")
 
 

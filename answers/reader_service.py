@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from itertools import islice
@@ -27,13 +27,14 @@ from schema.errors import ForbiddenError, NotFoundError
 from schema.events import CORRECTION, SLACK_MESSAGE
 from schema.progress import SILENT, Progress
 from store.acl import access, downloads
+from store.answers import feedback
+from store.answers.conversations import Turn
 from store.audit import audit_texts
 from store.audit.audit_texts import Read
 from store.db import Connection
 from store.db.database import Store
-from store.db.queries import first, rows, run
 from store.originals import blobs
-from store.wiki.extractions import REJECT
+from store.wiki import browsing
 from store.wiki.wiki_reader import WikiReader
 from text.key_phrases import mentions
 from text.words import key_of
@@ -185,24 +186,22 @@ class ReaderService:
 
     def rejects(self) -> list[responses.Rejected]:
         with self.store.reading() as db:
-            queries = ("readings.rejects", "readings.prose_rejects")
-            found = [row for query in queries for row in rows(db, query, team=None, **self.reader.parameters)]
-        return [responses.Rejected(**asdict(REJECT.validate_json(row.pop("record"))), **row) for row in found]
+            return browsing.rejected_claims(db, self.reader)
 
     def original(self, item: str) -> Original:
         with self.store.reading() as db:
-            row = first(db, "access.original", id=item, **self.reader.parameters)
-            if row is None:
+            stored = downloads.original(db, self.reader, item)
+            if stored is None:
                 raise NotFoundError("There is no such item.")
             if not downloads.allowed(db, self.reader, item):
-                raise ForbiddenError(f"{NO_DOWNLOAD} {row['about']['url']}")
-            name = PurePosixPath(row["about"]["path"]).name
-            if row["redactions"] or row["has_hidden"] or row["about"]["media_type"] in (SLACK_MESSAGE, CORRECTION):
-                found = Original(name=f"{name}.txt", media_type="text/plain", content=row["text"].encode())
+                raise ForbiddenError(f"{NO_DOWNLOAD} {stored.url}")
+            name = PurePosixPath(stored.path).name
+            if stored.redactions or stored.has_hidden or stored.media_type in (SLACK_MESSAGE, CORRECTION):
+                found = Original(name=f"{name}.txt", media_type="text/plain", content=stored.text.encode())
             else:
-                content = blobs.get(db, self.store.settings, row["blob"])
-                found = Original(name=name, media_type=row["about"]["media_type"], content=content)
-        self.log(Read(action="item.original", shown=[(item, row["revision"])]))
+                content = blobs.get(db, self.store.settings, stored.blob)
+                found = Original(name=name, media_type=stored.media_type, content=content)
+        self.log(Read(action="item.original", shown=[(item, stored.revision)]))
         return found
 
     def log(self, read: Read) -> None:
@@ -218,9 +217,9 @@ class ReaderService:
             read = replace(read, details={**read.details, "to": "channel"})
         audit_texts.record(db, actor, read)
         if read.action in ("question", "search"):
-            run(db, "lint.count_query", action=read.action, **self.reader.parameters)
+            feedback.count_query(db, self.reader, read.action)
 
-    def _earlier(self, reader: access.Reader, answer: str) -> conversations.Turn:
+    def _earlier(self, reader: access.Reader, answer: str) -> Turn:
         with self.store.reading() as db:
             sending = replace(reader, outbound=access.outbound(db, self.store.settings))
             return conversations.usable(

@@ -11,9 +11,8 @@ from schema.conventions import Conventions
 from schema.derived import Evidence
 from store.acl.access import Reader
 from store.db import Connection
-from store.db.queries import rows
 from store.raw import parsed
-from store.wiki import conventions
+from store.wiki import browsing, conventions
 from store.wiki.wiki_reader import StoredClaim, WikiReader
 
 Shelved = tuple[int, PageMeta]  # a page with its team
@@ -41,8 +40,7 @@ class WikiView:
 
     def units(self, of: Iterable[int]) -> dict[int, tuple[int, int]]:
         """For each of these renditions that the reader can read now, its unit and team."""
-        found = rows(self.db, "conversations.units", renditions=list(of), team=self.team, **self.reader.parameters)
-        return {row["rendition_id"]: (row["id"], row["team_id"]) for row in found}
+        return browsing.readable_units(self.db, self.reader, self.team, of)
 
     def holds(self, of: Iterable[int]) -> bool:
         """Whether the reader can read all these renditions now."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from answers.reader_service import ReaderService, entry, head_of
 from schema.api.responses import PageEntry
-from store.db.queries import rows
+from store.wiki import browsing
 
 MAX_PAGES = 40
 
@@ -29,9 +29,9 @@ def of_team(desk: ReaderService, team: str, around: str | None = None) -> Graph:
                 reached[key].add(head.slug)
             for unit in head.units:
                 homes[unit].add(head.slug)
-        named = rows(view.db, "browsing.references", team=view.team, keys=list(reached), **view.reader.parameters)
+        named = browsing.references(view.db, view.reader, view.team, reached)
     # A conversation has no page of its own, so it joins the pages that it speaks of.
-    about = {row["unit"]: {slug for key in row["keys"] for slug in reached[key]} for row in named}
+    about = {unit: {slug for key in keys for slug in reached[key]} for unit, keys in named.items()}
     pairs = ((a, b) for unit, slugs in about.items() for a in homes[unit] or slugs for b in slugs if a != b)
     links = {(min(pair), max(pair)) for pair in pairs}
     degrees = Counter(slug for pair in links for slug in pair)

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from psycopg.rows import DictRow
-
 from answers.reader_service import NO_DOWNLOAD, ReaderService
 from compiler.parse.file_reader import FileReader
 from parsers.media_types import PDF
@@ -15,9 +13,10 @@ from schema.errors import ForbiddenError, NotFoundError
 from store.acl import downloads
 from store.audit.audit_texts import Read
 from store.db import Connection
-from store.db.queries import first, rows
 from store.originals import blobs
 from store.raw import parsed
+from store.wiki import browsing
+from store.wiki.browsing import CitedRevision
 
 # Blocks, or messages, shown on either side of the quote.
 NEAR = 25
@@ -69,31 +68,30 @@ class QuoteContext:
 def around(desk: ReaderService, place: QuoteLocation, *, whole: bool = False) -> QuoteContext:
     with desk.store.reading() as db:
         found = _found(db, desk, place)
-        members = rows(db, "browsing.members", unit=found["unit"])
-        at = next(at for at, each in enumerate(members) if each["rendition"] == found["rendition"])
+        members = browsing.unit_members(db, found.unit)
+        at = next(at for at, member in enumerate(members) if member.parsed_text == found.parsed_text)
         near = members if whole else members[max(at - NEAR, 0) : at + NEAR + 1]
-        documents = parsed.documents(db, [each["rendition"] for each in near])
+        documents = parsed.documents(db, [member.parsed_text for member in near])
         may_download = downloads.allowed(db, desk.reader, place.item)
     if not may_download:
         place = replace(place, end=min(place.end, place.start + MAX_QUOTE))
-    desk.log(Read(action="item.context", shown=[(each["item"], each["revision"]) for each in near]))
+    desk.log(Read(action="item.context", shown=[(member.item, member.revision) for member in near]))
     passages, is_cut, page = [], len(near) < len(members), None
     for member in near:
-        cited, about = member["rendition"] == found["rendition"], member["about"]
-        lines = list(_lines(documents[member["rendition"]].blocks, *((place.start, place.end) if cited else (0, 0))))
+        cited = member.parsed_text == found.parsed_text
+        lines = list(_lines(documents[member.parsed_text].blocks, *((place.start, place.end) if cited else (0, 0))))
         marked = [at for at, line in enumerate(lines) if line.parts[1]] or [0]
         page = lines[marked[0]].block.page if cited and lines else page
         shown = lines if whole else lines[max(marked[0] - NEAR, 0) : marked[-1] + NEAR + 1]
         is_cut |= len(shown) < len(lines)
         if not may_download:
             shown = [ContextLine(block=line.block, parts=("", line.parts[1], "")) for line in shown if line.parts[1]]
-        when = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
-        passages.append(ContextPassage(author=about["author"], at=when, lines=shown, cited=cited))
-    path, url = found["about"]["path"], found["about"]["url"]
-    if found["kind"] == "file":  # an earlier revision may have been stored under other rules for names
+        passages.append(ContextPassage(author=member.author, at=member.authored_at, lines=shown, cited=cited))
+    path, url = found.path, found.url
+    if found.kind == "file":  # an earlier revision may have been stored under other rules for names
         path, url = file_names.redact(path), file_names.address(url, path, place.item)
     return QuoteContext(
-        title=found["title"] or f"#{path}",
+        title=found.title or f"#{path}",
         path=path,
         url=url if url.startswith(("http://", "https://")) else None,
         passages=passages,
@@ -101,7 +99,11 @@ def around(desk: ReaderService, place: QuoteLocation, *, whole: bool = False) ->
         has_picture=may_download and _has_picture(found),
         is_cut=may_download and is_cut,
         may_download=may_download,
-        **{name: found[name] for name in ("kind", "team", "revision", "is_current", "seen_at")},
+        kind=found.kind,
+        team=found.team,
+        revision=found.revision,
+        is_current=found.is_current,
+        seen_at=found.seen_at,
     )
 
 
@@ -111,10 +113,10 @@ def picture(desk: ReaderService, place: QuoteLocation) -> bytes:
         if not _has_picture(found):
             raise NotFoundError("There is no such picture.")
         if not downloads.allowed(db, desk.reader, place.item):
-            raise ForbiddenError(f"{NO_DOWNLOAD} {found['about']['url']}")
-        blocks = parsed.documents(db, [found["rendition"]])[found["rendition"]].blocks
-        content = blobs.get(db, desk.store.settings, found["blob"])
-    desk.log(Read(action="item.picture", shown=[(place.item, found["revision"])]))
+            raise ForbiddenError(f"{NO_DOWNLOAD} {found.url}")
+        blocks = parsed.documents(db, [found.parsed_text])[found.parsed_text].blocks
+        content = blobs.get(db, desk.store.settings, found.blob)
+    desk.log(Read(action="item.picture", shown=[(place.item, found.revision)]))
     marked = [line for line in _lines(blocks, place.start, place.end) if line.parts[1]]
     page = (marked[0].block if marked else blocks[0]).page or 1
     return FileReader(settings=desk.store.settings).draw(
@@ -122,16 +124,16 @@ def picture(desk: ReaderService, place: QuoteLocation) -> bytes:
     )
 
 
-def _found(db: Connection, desk: ReaderService, place: QuoteLocation) -> DictRow:
-    found = first(db, "browsing.cited", item=place.item, revision=place.revision, **desk.reader.parameters)
+def _found(db: Connection, desk: ReaderService, place: QuoteLocation) -> CitedRevision:
+    found = browsing.cited_revision(db, desk.reader, place.item, place.revision)
     if found is None:
         raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")
     return found
 
 
-def _has_picture(found: DictRow) -> bool:
+def _has_picture(found: CitedRevision) -> bool:
     # A picture would show the credentials that were taken out of the text.
-    return bool(found["about"]["media_type"] == PDF and not found["redactions"] and found["drawable"])
+    return found.media_type == PDF and not found.redactions and found.drawable
 
 
 def _lines(blocks: tuple[Block, ...], start: int, end: int) -> Iterator[ContextLine]:

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from psycopg.rows import DictRow
-from pydantic import TypeAdapter
-
 from answers import conversations
 from answers.feedback import correction_targets
 from answers.feedback.correction_targets import Candidate
@@ -21,10 +18,19 @@ from schema.errors import NotFoundError, UsageError
 from schema.events import email_principal
 from store.acl import access
 from store.acl.access import Reader
+from store.answers import feedback
 from store.audit import audit_log
 from store.db import Connection
-from store.db.queries import first, rows, run, value
 from store.raw import parsed
+from store.review.corrections import (
+    Proposal,
+    StoredCorrection,
+    add_proposal,
+    assign,
+    possible_deciders,
+    visible_corrections,
+)
+from store.wiki import browsing
 
 NOTICE = (
     "Write a full sentence. It goes to the team's owner with your name, the question and the answer. "
@@ -32,19 +38,6 @@ NOTICE = (
 )
 UNNAMED = "(Someone else's question)"
 CLOSED = "(A source that you can no longer read)"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Proposal:
-    question: str  # or the title of the quote's source
-    text: str  # what the proposer says is right
-    answer: str = ""
-    citations: tuple[Evidence, ...] = ()
-
-    @property
-    def of_quote(self) -> bool:
-        """Whether it corrects a quote, and not an answer."""
-        return [(quote.source.title, quote.quote) for quote in self.citations] == [(self.question, self.answer)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,9 +62,6 @@ class Correction:
         return not self.corrects
 
 
-_PROPOSAL = TypeAdapter(Proposal)
-
-
 def propose(db: Connection, reader: Reader, text: str, about: str | Quoted) -> Proposed:
     """`about` is an answer's id, or a quote. It goes to the team's owner or else to staff, if they can read it."""
     text, identifier = text.replace("\0", "").strip(), secrets.token_hex(16)
@@ -84,19 +74,20 @@ def propose(db: Connection, reader: Reader, text: str, about: str | Quoted) -> P
     )
     units = WikiView(db=db, reader=reader, team=None).units(behind)
     home = units.get(proposal.citations[0].parsed_text) if proposal.citations else None
-    said = {"proposer": reader.email, "renditions": behind, "team": home[1] if home else None}
     with db.transaction():
         audit_log.record(db, reader.email, "correction.propose", correction=identifier)
         conversations.check_intact(db, behind)
-        team = value(db, "corrections.propose", id=identifier, record=_PROPOSAL.dump_json(proposal).decode(), **said)
-        able = [
-            row for row in rows(db, "corrections.keepers", team=team) if _may_decide(db, reader, row["email"], behind)
-        ]
-        recipients = sorted({row["email"] for row in [row for row in able if row["owns"]] or able})
-        run(db, "corrections.address", id=identifier, recipients=recipients)
-        run(db, "corrections.tell", id=identifier, recipients=recipients)
+        team = add_proposal(
+            db, identifier, proposal, proposer=reader.email, team=home[1] if home else None, parsed_texts=behind
+        )
+        owners, staff = (
+            {email for email in group if _may_decide(db, reader, email, behind)}
+            for group in possible_deciders(db, team)
+        )
+        recipients = sorted(owners or staff)
+        assign(db, identifier, recipients)
         if isinstance(about, str):
-            run(db, "corrections.rate", turn=about, helpful=False)
+            feedback.rate(db, about, helpful=False)
     return Proposed(id=identifier, recipients=recipients)
 
 
@@ -121,8 +112,7 @@ def effect(found: Correction) -> str:
 
 def listed(db: Connection, reader: Reader, identifier: str | None = None) -> list[Correction]:
     """Those that the reader proposed, or was sent and can still read the sources of."""
-    who = {"email": reader.email, **reader.parameters}
-    return [_correction(db, reader, row) for row in rows(db, "corrections.corrections", id=identifier, **who)]
+    return [_correction(db, reader, stored) for stored in visible_corrections(db, reader, identifier)]
 
 
 def _of_answer(db: Connection, reader: Reader, answer: str, text: str) -> tuple[Proposal, list[int]]:
@@ -133,9 +123,9 @@ def _of_answer(db: Connection, reader: Reader, answer: str, text: str) -> tuple[
 
 
 def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple[Proposal, list[int]]:
-    found = first(db, "browsing.cited", item=quote.item, revision=quote.revision, **reader.parameters)
-    members = parsed.current(db, "pending_work.members", unit=found["unit"], parser=originals.VERSION) if found else []
-    own = [each for each in members if found and each.parsed_text_id == found["rendition"]]
+    found = browsing.cited_revision(db, reader, quote.item, quote.revision)
+    members = parsed.current(db, "pending_work.members", unit=found.unit, parser=originals.VERSION) if found else []
+    own = [each for each in members if found and each.parsed_text_id == found.parsed_text]
     if not own:
         raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")
     (parsed_text,) = batches.load(db, own).parsed_texts
@@ -153,19 +143,25 @@ def _may_decide(db: Connection, proposer: Reader, email: str, behind: list[int])
     return other and WikiView(db=db, reader=keeper, team=None).holds(behind)
 
 
-def _correction(db: Connection, reader: Reader, row: DictRow) -> Correction:
-    whole = _PROPOSAL.validate_json(row["record"])
-    current = WikiView(db=db, reader=reader, team=None).holds(row["renditions"])
-    question = CLOSED if whole.of_quote and not (row["readable"] and row["live"]) else whole.question
-    decidable = row["state"] == "open" and not row["own"]
+def _correction(db: Connection, reader: Reader, stored: StoredCorrection) -> Correction:
+    proposal = stored.proposal
+    is_current = WikiView(db=db, reader=reader, team=None).holds(stored.parsed_texts)
+    question = CLOSED if proposal.of_quote and not (stored.readable and stored.live) else proposal.question
+    decidable = stored.state == "open" and not stored.own
+    candidates = []
+    if decidable:
+        candidates = correction_targets.find(db, reader, proposal.text, proposal.citations, marked=proposal.of_quote)
     return Correction(
-        id=row["public_id"],
-        proposal=whole if current else Proposal(question=question, text=whole.text),
-        corrects=whole.citations,
+        id=stored.id,
+        team=stored.team,
+        proposer=stored.proposer,
+        at=stored.at,
+        proposal=proposal if is_current else Proposal(question=question, text=proposal.text),
+        corrects=proposal.citations,
+        state=stored.state,
+        decider=stored.decider,
+        note=stored.note if stored.readable else "",
+        own=stored.own,
         decidable=decidable,
-        candidates=correction_targets.find(db, reader, whole.text, whole.citations, marked=whole.of_quote)
-        if decidable
-        else (),
-        note=row["note"] if row["readable"] else "",
-        **{name: row[name] for name in ("team", "proposer", "at", "state", "decider", "own")},
+        candidates=candidates,
     )

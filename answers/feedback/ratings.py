@@ -2,12 +2,11 @@
 
 import hashlib
 
-from psycopg.rows import DictRow
-
 from answers import conversations
+from schema.api.lint import Gap
 from store.acl.access import Reader
+from store.answers import feedback
 from store.db import Connection
-from store.db.queries import rows, run
 from text.words import shorten
 
 GAP_DAYS = 90
@@ -15,12 +14,15 @@ GAP_DAYS = 90
 
 def rate(db: Connection, reader: Reader, answer: str, *, helpful: bool) -> None:
     conversations.recall(db, reader, answer)
-    run(db, "corrections.rate", turn=answer, helpful=helpful)
+    feedback.rate(db, answer, helpful=helpful)
 
 
 def note_outcome(db: Connection, question: str, *, answered: bool) -> None:
     """A gap closes when the same question finds an answer."""
-    run(db, "feedback.drop_gap" if answered else "feedback.add_gap", digest=digest(question), question=_tidy(question))
+    if answered:
+        feedback.drop_gap(db, digest(question))
+    else:
+        feedback.add_gap(db, digest(question), _tidy(question))
 
 
 def digest(question: str) -> bytes:
@@ -32,10 +34,10 @@ def _tidy(question: str) -> str:
     return shorten(" ".join(question.split()), 400)
 
 
-def gaps(db: Connection) -> list[DictRow]:
+def gaps(db: Connection) -> list[Gap]:
     """For the server's shell and the audited grant only: a question can tell of its asker, and of what they know."""
-    return rows(db, "feedback.gaps", days=GAP_DAYS)
+    return feedback.gaps(db, max_days=GAP_DAYS)
 
 
 def expire(db: Connection) -> None:
-    run(db, "feedback.expire", days=conversations.DAYS, gap_days=GAP_DAYS)
+    feedback.expire(db, turn_days=conversations.DAYS, gap_days=GAP_DAYS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal
@@ -16,7 +16,8 @@ from compiler.pages.catalog import Catalog
 from compiler.pages.page_model import Page, PageMeta
 from schema.api.responses import Citation, PageEntry
 from schema.derived import Claim
-from store.db.queries import column, rows
+from store.wiki import browsing
+from store.wiki.browsing import RecentChange
 
 MAX_DAYS = 10
 # The share of words that an old and a new statement have in common, from which one is an edit of the other.
@@ -25,17 +26,8 @@ Mark = Literal["kept", "added", "removed"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recent:
-    """A file's latest revision, or a channel's messages of one day."""
-
-    team: str
-    at: datetime
-    item: str
-    kind: str
-    title: str
-    count: int
-    revision: int
-    slug: str | None
+class LinkedChange(RecentChange):
+    slug: str | None  # of the page that shows the file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,13 +43,14 @@ class Day:
     edits: list[Edit]
 
 
-def recent(desk: ReaderService, team: str | None, limit: int) -> list[Recent]:
+def recent(desk: ReaderService, team: str | None, limit: int) -> list[LinkedChange]:
     scope, found = desk.team_id(team) if team else None, []
     with desk.store.reading() as db:
         shelf = WikiView(db=db, reader=desk.reader, team=None)
-        for row in rows(db, "browsing.recent", team=scope, limit=limit, **desk.reader.parameters):
-            unit, heads = row.pop("unit"), shelf.catalog(row.pop("team_id")).reached(row.pop("keys"))
-            found.append(Recent(slug=next((head.slug for head in heads if unit in head.units), None), **row))
+        for change in browsing.recent_changes(db, desk.reader, scope, limit):
+            heads = shelf.catalog(change.team_id).reached(change.keys)
+            slug = next((head.slug for head in heads if change.unit in head.units), None)
+            found.append(LinkedChange(slug=slug, **vars(change)))
     return found
 
 
@@ -67,8 +60,7 @@ def of_page(desk: ReaderService, team: str, slug: str) -> tuple[PageEntry, list[
         head = head_of(catalog, slug)
         now, view = llm_page.page(catalog, head), catalog.view
         items = {each.source.item for statement in now.statements() for each in statement.evidence}
-        scope = {"items": list(items), "limit": MAX_DAYS, **view.reader.parameters}
-        days = column(view.db, "browsing.days", **scope)
+        days = browsing.change_days(view.db, view.reader, items, MAX_DAYS)
         versions = [now, *(_before(catalog, head, day) for day in days)]
         read = audit_entries.of_page(
             "page.history", catalog, head, [e for each in now.statements() for e in each.evidence]

@@ -8,16 +8,12 @@ from datetime import date
 from itertools import accumulate, islice
 from statistics import fmean
 
-from psycopg.rows import DictRow
-
 from answers.retrieve.rankers import Query, SearchModels
 from schema.derived import Evidence, Passage
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.database import Store
-from store.db.queries import rows
-from store.search.ranking import PassageRanker
-from store.wiki.extractions import PASSAGE
+from store.search.ranking import PassageRanker, StoredPassage
 from text import keywords
 from text.word_lists import FUNCTION_WORDS, NEGATIONS
 from text.words import WORD, readable, terms
@@ -57,9 +53,10 @@ def search(
 ) -> list[Hit]:
     # The connection goes back before reranking, which takes far longer.
     with store.reading() as db:
-        best = candidates(PassageRanker(db=db, reader=reader, team=team), query, max(DEPTH, 2 * limit))
+        finder = PassageRanker(db=db, reader=reader, team=team)
+        best = candidates(finder, query, max(DEPTH, 2 * limit))
         ids = [each.id for each in best[: 2 * max(RERANKED, limit)]]
-        found = {row["id"]: row for row in rows(db, "ranking.passages", ids=ids, team=team, **reader.parameters)}
+        found = {stored.id: stored for stored in finder.passages(ids)}
     distinct: dict[tuple[str, ...], Hit] = {}
     for each in best[: len(ids)]:
         hit = _hit(found[each.id], reader.as_of)
@@ -94,15 +91,15 @@ def passages_at(
     db: Connection, reader: Reader, query: Query, ids: Collection[int], *, team: int | None, limit: int
 ) -> list[Passage]:
     """Those nearest to the query, unit by unit."""
-    scope = {**reader.parameters, "team": team}
-    similarities = _similarities(PassageRanker(db=db, reader=reader, team=team), query, ids)
+    finder = PassageRanker(db=db, reader=reader, team=team)
+    similarities = _similarities(finder, query, ids)
     nearest = sorted(ids, key=lambda each: (-similarities.get(each, USUAL), each))[:limit]
-    found = rows(db, "ranking.passages", ids=nearest, **scope)
+    found = finder.passages(nearest)
     best: dict[int, float] = defaultdict(float)
-    for row in found:
-        best[row["unit_id"]] = max(best[row["unit_id"]], similarities.get(row["id"], USUAL))
-    found.sort(key=lambda row: (-best[row["unit_id"]], row["unit_id"], row["id"]))
-    return [passage for row in found if (passage := _hit(row, reader.as_of).passage).pieces]
+    for stored in found:
+        best[stored.unit] = max(best[stored.unit], similarities.get(stored.id, USUAL))
+    found.sort(key=lambda stored: (-best[stored.unit], stored.unit, stored.id))
+    return [passage for stored in found if (passage := _hit(stored, reader.as_of).passage).pieces]
 
 
 def candidates(finder: PassageRanker, query: Query, depth: int = DEPTH) -> list[Candidate]:
@@ -126,17 +123,16 @@ def _similarities(finder: PassageRanker, query: Query, ids: Collection[int]) -> 
     return found
 
 
-def _hit(row: DictRow, as_of: date | None) -> Hit:
+def _hit(stored: StoredPassage, as_of: date | None) -> Hit:
     def said(pieces: Iterable[Evidence]) -> tuple[Evidence, ...]:
         return tuple(p for p in pieces if not as_of or p.source.kind == "file" or (p.source.dated or as_of) <= as_of)
 
-    passage = PASSAGE.validate_json(row["record"])
-    replies = [piece for each in row["following"] for piece in PASSAGE.validate_json(each).pieces]
+    passage = stored.passage
     return Hit(
         passage=replace(passage, pieces=said(passage.pieces)),
-        unit=row["unit_id"],
-        team=row["team_id"],
-        replies=said(piece for piece in replies if piece not in passage.pieces),
+        unit=stored.unit,
+        team=stored.team,
+        replies=said(piece for piece in stored.following if piece not in passage.pieces),
     )
 
 

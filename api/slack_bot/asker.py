@@ -10,8 +10,8 @@ from connectors.slack.live.api.retries import CallError
 from schema.errors import ForbiddenError, SourceError
 from store.acl import access
 from store.acl.access import Reader
+from store.answers import bot_requests
 from store.db.database import Store
-from store.db.queries import rows
 
 _SHARED = ("is_shared", "is_ext_shared", "is_org_shared", "is_pending_ext_shared", "pending_shared")
 _UNMATCHED = (
@@ -73,7 +73,7 @@ def _people(store: Store, slack: Workspace, channel: str) -> list[str]:
     }
     members = {slack.principal(user): user for user in users - {slack.identity.user}}
     with store.reading() as db:
-        known = {row["principal"] for row in rows(db, "bot_requests.names", principals=list(members))}
+        known = bot_requests.account_names(db, members)
     # No sync stores a bot, so only the unknown can be one.
     return [each for each, user in members.items() if each in known or not _is_bot(slack.user(user))]
 

@@ -18,9 +18,9 @@ from schema.errors import SourceError
 from schema.source_options import SlackOptions, SlackSecrets
 from services.sources import connector_factory
 from services.sync import slack_routing
+from store.answers import bot_requests
 from store.backup import restored_copy
 from store.db.database import Store
-from store.db.queries import first
 from store.sources import sources
 from store.sources.sources import Source
 
@@ -62,7 +62,7 @@ class Bots:
         """For the leader alone to call, every few seconds."""
         try:
             with self._store.reading() as db:
-                waits = first(db, "bot_requests.outbox") and not restored_copy.state(db)
+                waits = bot_requests.outbox(db) and not restored_copy.state(db)
                 active = [each for each in sources.active(db) if each.kind == "slack"] if waits else []
             workspaces = {}
             for source in active:

@@ -1,50 +1,32 @@
-"""What the bot has taken on and has answered, shared by every process."""
-
-from dataclasses import dataclass
+"""Remembers the requests that the bot has accepted and the answers that it has posted, for a week."""
 
 from answers.conversations import DAYS
 from schema.errors import NotFoundError
+from store.answers import bot_requests
+from store.answers.bot_requests import BotAnswer
 from store.db.database import Store
-from store.db.queries import first, run
-
-
-@dataclass(frozen=True, kw_only=True)
-class Given:
-    """An answer, and the name under which its turn is kept."""
-
-    turn: str
-    asker: str
 
 
 def claim(store: Store, place: str, stamp: str) -> bool:
-    """True for the first delivery only."""
+    """True only the first time that Slack delivers a request."""
     with store.writing() as db:
-        return bool(run(db, "bot_requests.claim", place=place, stamp=stamp, days=DAYS))
+        return bot_requests.claim(db, place, stamp, max_days=DAYS)
 
 
-def record(store: Store, given: Given, thread: str, addressee: str | None) -> None:
+def record(store: Store, answer: BotAnswer, thread: str, addressee: str | None) -> None:
     with store.writing() as db:
-        run(
-            db,
-            "bot_requests.add_answer",
-            turn=given.turn,
-            asker=given.asker,
-            thread=thread,
-            addressee=addressee,
-            days=DAYS,
-        )
+        bot_requests.add_answer(db, answer, thread, addressee, max_days=DAYS)
 
 
-def last(store: Store, thread: str, account: str | None) -> Given | None:
-    """With no account, private answers are passed over."""
+def last(store: Store, thread: str, account: str | None) -> BotAnswer | None:
+    """The answer that a new question in this thread follows up. With no account, private answers are skipped."""
     with store.reading() as db:
-        row = first(db, "bot_requests.last_answer", thread=thread, account=account, days=DAYS)
-    return Given(**row) if row else None
+        return bot_requests.last_answer(db, thread, account, max_days=DAYS)
 
 
-def find(store: Store, turn: str, account: str) -> Given:
+def find(store: Store, turn: str, account: str) -> BotAnswer:
     with store.reading() as db:
-        row = first(db, "bot_requests.answer", turn=turn, account=account, days=DAYS)
-    if row is None:
-        raise NotFoundError(f"That answer is no longer kept: each is for {DAYS} days. Please ask again.")
-    return Given(**row)
+        answer = bot_requests.find_answer(db, turn, account, max_days=DAYS)
+    if answer is None:
+        raise NotFoundError(f"That answer is no longer kept. Answers are deleted after {DAYS} days. Please ask again.")
+    return answer

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Callable, Mapping
 
-from psycopg.rows import DictRow
-
 from answers.feedback import corrections
 from answers.reader_service import ReaderService
 from answers.retrieve.rankers import SearchModels
@@ -13,8 +11,9 @@ from api.slack_bot.slack_calls import Workspace
 from connectors.slack.live.api.retries import CallError
 from schema.errors import ForbiddenError, SourceError
 from schema.logs import Public
+from store.answers import bot_requests
+from store.answers.bot_requests import Notification
 from store.db.database import Store
-from store.db.queries import column, rows, run
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +21,12 @@ log = logging.getLogger(__name__)
 def deliver(store: Store, workspaces: Mapping[int, Workspace], load_models: Callable[[], SearchModels]) -> None:
     """`workspaces` is by source. Whoever Slack cannot reach still finds the correction in the web app."""
     with store.reading() as db:
-        waiting = rows(db, "bot_requests.outbox")
-    for row in waiting:
+        waiting = bot_requests.outbox(db)
+    for notification in waiting:
         settled = True
         for source, slack in workspaces.items():
             try:
-                if _tell(store, source, slack, row, load_models):
+                if _tell(store, source, slack, notification, load_models):
                     settled = True
                     break
             except (CallError, SourceError) as error:
@@ -37,12 +36,14 @@ def deliver(store: Store, workspaces: Mapping[int, Workspace], load_models: Call
                     log.warning("News of a correction was not sent by Slack: %s", Public(error))
         if settled:
             with store.writing() as db:
-                run(db, "bot_requests.told", id=row["id"])
+                bot_requests.drop_from_outbox(db, notification)
 
 
-def _tell(store: Store, source: int, slack: Workspace, row: DictRow, load_models: Callable[[], SearchModels]) -> bool:
+def _tell(
+    store: Store, source: int, slack: Workspace, notification: Notification, load_models: Callable[[], SearchModels]
+) -> bool:
     with store.reading() as db:
-        accounts = column(db, "bot_requests.accounts_of", source=source, email=row["recipient"])
+        accounts = bot_requests.accounts_of(db, source, notification.recipient)
     for account in accounts:
         try:
             who = asker.asker(store, slack, account.rpartition(":")[2])
@@ -51,7 +52,7 @@ def _tell(store: Store, source: int, slack: Workspace, row: DictRow, load_models
         if who is None:
             continue
         with store.reading() as db:
-            found = corrections.listed(db, who.reader, row["correction"])
+            found = corrections.listed(db, who.reader, notification.correction)
         if found and (found[0].decidable or (found[0].own and found[0].decider)):
             cited = ReaderService(store=store, reader=who.reader, load_models=load_models).citations(
                 found[0].proposal.citations

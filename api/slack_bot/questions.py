@@ -10,7 +10,6 @@ from answers.retrieve.rankers import SearchModels
 from api.rate_limits import RateLimits
 from api.slack_bot import asker, handled_requests, messages
 from api.slack_bot.asker import Asker
-from api.slack_bot.handled_requests import Given
 from api.slack_bot.slack_calls import Workspace
 from connectors.slack.directory import acl_key
 from connectors.slack.live.api.retries import CallError
@@ -19,8 +18,9 @@ from schema.api.responses import MAX_CHARACTERS, Answer, Question
 from schema.errors import SourceError, UsageError
 from store.acl import access
 from store.acl.access import Reader
+from store.answers import bot_requests
+from store.answers.bot_requests import BotAnswer
 from store.db.database import Store
-from store.db.queries import rows, run
 from store.raw import channel_names
 from text.words import clipped
 
@@ -76,13 +76,13 @@ class Questions:
             return None
         return reply
 
-    def _ask(self, reader: Reader, question: str, place: str, earlier: Given | None) -> tuple[Given, Answer]:
+    def _ask(self, reader: Reader, question: str, place: str, earlier: BotAnswer | None) -> tuple[BotAnswer, Answer]:
         name = earlier.asker if earlier else place
         desk = ReaderService(
             store=self.store, reader=replace(reader, asker=name), load_models=self.load_models, notes_gaps=False
         )
         reply = desk.ask(Question(question=question, follows=earlier.turn if earlier else None))
-        return Given(turn=reply.id, asker=name), reply
+        return BotAnswer(turn=reply.id, asker=name), reply
 
     def _hears_all(self, who: Asker, room: Reader) -> bool:
         with self.store.reading() as db:
@@ -105,9 +105,7 @@ class Questions:
         users = {self.slack.principal(user): user for user in re.findall(r"<@(\w+)", text)}
         channels = {acl_key(self.slack.identity.tenant, channel): channel for channel in re.findall(r"<#(\w+)", text)}
         with self.store.reading() as db:
-            names = {
-                users[row["principal"]]: row["name"] for row in rows(db, "bot_requests.names", principals=list(users))
-            }
+            names = {users[principal]: name for principal, name in bot_requests.account_names(db, users).items()}
             # Others may see the question: in a saved answer, a correction or the list of unanswered questions.
             names |= {channels[key]: name for key, name in channel_names.public(db, channels).items()}
         return " ".join(block.text for block in Mrkdwn(names=names, titles={}).blocks(text)).strip()
@@ -115,13 +113,13 @@ class Questions:
     def _introduce(self, who: Asker) -> None:
         """By DM, since an ephemeral message may never arrive."""
         with self.store.writing() as db:
-            if not run(db, "bot_requests.add_notice", principal=who.principal):
+            if not bot_requests.mark_notice_sent(db, who.principal):
                 return
         try:
             self.slack.post(who.user, messages.first_use(self.store.settings))
         except (CallError, SourceError):
             with self.store.writing() as db:
-                run(db, "bot_requests.drop_notice", principal=who.principal)
+                bot_requests.mark_notice_unsent(db, who.principal)
 
     def _note_gap(self, question: str, reply: Answer) -> None:
         if not reply.notices:

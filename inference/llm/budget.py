@@ -9,7 +9,7 @@ from inference.llm.tokens import Usage
 from schema.errors import BudgetError
 from schema.settings import Endpoint
 from store.db.database import Store
-from store.db.queries import rows, run
+from store.llm import llm_calls
 
 
 class Meter:
@@ -25,7 +25,7 @@ class Meter:
         def spent(usage: Usage) -> None:
             cost = endpoint.cost(usage.sent, usage.received)
             with self._store.pool.connection() as db:
-                run(db, "llm_calls.spend", model=endpoint.model, step=step, cost=cost, **asdict(usage))
+                llm_calls.add_spend(db, model=endpoint.model, step=step, cost=cost, **asdict(usage))
 
         share = tokens, endpoint.cost(tokens, 0) or 0
         with self._lock:
@@ -42,9 +42,9 @@ class Meter:
         if not self._budgeted or (settings.daily_budget is None and settings.daily_tokens is None):
             return
         with self._store.pool.connection() as db:
-            (today,) = rows(db, "llm_calls.spent", today=True)
-        tokens = today["sent"] + today["received"] + sum(tokens for tokens, _ in shares)
-        cost = (today["cost"] or 0) + sum(cost for _, cost in shares)
+            today = llm_calls.spent(db, today=True)
+        tokens = today.sent + today.received + sum(tokens for tokens, _ in shares)
+        cost = (today.cost or 0) + sum(cost for _, cost in shares)
         for name, used, most in (("BUDGET", cost, settings.daily_budget), ("TOKENS", tokens, settings.daily_tokens)):
             if most is not None and used > most:
                 raise BudgetError(

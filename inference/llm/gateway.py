@@ -11,8 +11,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
-from psycopg.types.json import Jsonb
-
 from inference.llm.budget import Meter
 from inference.llm.chat import Chat
 from inference.llm.deadline import SilenceLimit
@@ -22,7 +20,7 @@ from schema.errors import FailingError, ModelError, ReplyError, TooLongError, Un
 from schema.progress import SILENT, Progress
 from schema.settings import Endpoint, Settings
 from store.db.database import Store
-from store.db.queries import first, rows, run, value
+from store.llm import llm_calls
 
 Result = TypeVar("Result")
 # Tokens of entries in one prompt; tries before a failing prompt must wait; and prompts in a row that a server may fail.
@@ -129,10 +127,10 @@ class Gateway:
         if self.halted:
             raise type(self.halted)(str(self.halted))
         with self._store.pool.connection() as db:
-            failure = first(db, "llm_calls.failure", digest=self._attempt(prompt, user), tries=TRIES)
+            failure = llm_calls.recent_failure(db, self._attempt(prompt, user), min_tries=TRIES)
         if self._compiling and failure:
-            reason = f"{failure['reason']} It is not tried again before {failure['due']:%H:%M} UTC."
-            raise (TooLongError if failure["too_long"] else ReplyError)(reason)
+            reason = f"{failure.reason} It is not tried again before {failure.due:%H:%M} UTC."
+            raise (TooLongError if failure.too_long else ReplyError)(reason)
         endpoint = self._endpoints[prompt.for_judge]
         try:
             with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
@@ -164,7 +162,7 @@ class Gateway:
     def _failed(self, prompt: Prompt[Any], user: str, error: ReplyError) -> ReplyError:
         with self._store.pool.connection() as db:
             too_long = isinstance(error, TooLongError)
-            run(db, "llm_calls.add_failure", digest=self._attempt(prompt, user), too_long=too_long, reason=str(error))
+            llm_calls.add_failure(db, self._attempt(prompt, user), str(error), too_long=too_long)
         return error
 
     def _warn(self, message: str) -> None:
@@ -174,15 +172,12 @@ class Gateway:
 
     def _stored(self, digests: list[bytes]) -> dict[bytes, Any]:
         with self._store.pool.connection() as db:
-            return {row["digest"]: row["reply"] for row in rows(db, "llm_calls.replies", digests=digests)}
+            return llm_calls.cached_replies(db, digests)
 
     def _keep(self, prompt: Prompt[Any], digest: bytes, reply: object, parsed_texts: Iterable[int]) -> None:
         model = self._endpoints[prompt.for_judge].model
         with self._store.writing() as db:
-            if not value(db, "audit_texts.intact", renditions=(made_from := sorted(parsed_texts))):
-                return
-            run(db, "llm_calls.add_reply", digest=digest, step=prompt.step, model=model, reply=Jsonb(reply))
-            run(db, "llm_calls.trace", digest=digest, renditions=made_from)
+            llm_calls.cache_reply(db, digest, reply, step=prompt.step, model=model, parsed_texts=parsed_texts)
 
     def _digest(self, prompt: Prompt[Any], user: str) -> bytes:
         model = self._endpoints[prompt.for_judge].model

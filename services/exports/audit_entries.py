@@ -12,7 +12,7 @@ from schema.errors import BibleError
 from store.acl import access
 from store.audit.audit_log import Detail
 from store.audit.audit_texts import Read
-from store.db.queries import texts, value
+from store.wiki import export_queries
 
 
 class WithdrawnError(BibleError):
@@ -37,7 +37,7 @@ class ExportAudit:
         with self.desk.store.reading() as db:
             # They may have left a group since they asked.
             reader = access.reader(db, self.desk.reader.email)
-            still_open = value(db, "export_queries.open_items", items=texts(items), **reader.parameters)
+            still_open = export_queries.count_readable(db, reader, items)
         if still_open < len(items):
             raise WithdrawnError("A source was deleted or closed while the export was made. Ask for it again.")
         options = wanted.model_dump(mode="json", exclude={"topic"}, exclude_defaults=True)

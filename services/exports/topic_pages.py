@@ -12,8 +12,7 @@ from answers.wiki_view import Shelved, WikiView
 from compiler.pages import llm_page
 from compiler.pages.page_model import Page, PageMeta
 from schema.derived import Claim, Evidence
-from store.db.queries import column
-from store.wiki.extractions import vector_literal
+from store.search.ranking import PassageRanker
 from text.word_lists import FUNCTION_WORDS
 from text.words import key_of, readable, terms, words
 
@@ -45,11 +44,11 @@ def matches(inquiry: RequestContext) -> Matches:
     """Unlike search, it uses neither the rarity of words nor an approximate index, which hidden items bear on."""
     query, reader, team = inquiry.embedded(inquiry.query), inquiry.reader, inquiry.team
     with inquiry.store.reading() as db:
-        scope = {"limit": DEPTH, "team": team, **reader.parameters}
+        ranker = PassageRanker(db=db, reader=reader, team=team)
         near = {
             passage
             for model, vector in query.vectors.items()
-            for passage in column(db, "ranking.vectors_exactly", model=model, vector=vector_literal(vector), **scope)
+            for passage in ranker.by_vector_exactly(model, vector, DEPTH)
         }
         worded = search.holding(db, reader, [terms(query.text)], team=team) - near
         passages = [

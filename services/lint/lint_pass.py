@@ -7,7 +7,7 @@ from psycopg.types.json import Jsonb
 
 from answers.feedback import ratings
 from answers.reader_service import known_team
-from schema.api.lint import Fault, Gap, Report
+from schema.api.lint import Fault, Report
 from schema.settings import Settings
 from services.lint import checks
 from services.lint.checks import Finding
@@ -25,7 +25,7 @@ def run_pass(
     db: Connection, settings: Settings, actor: str, viewer: Reader | None, *, fix: bool, team: str | None = None
 ) -> Report:
     """A viewer gets only the teams of whose repo they can read all. Fixes reach git at the next compile."""
-    gaps, teams = [Gap(**row) for row in ratings.gaps(db)], sources.teams(db)
+    gaps, teams = ratings.gaps(db), sources.teams(db)
     report = Report(unanswered=len(gaps), gaps=[] if viewer else gaps)
     visible = access.visible_teams(db, viewer) if viewer else {name: each.id for name, each in teams.items()}
     chosen = {known_team(visible, team.lower())} if team else set(visible.values())

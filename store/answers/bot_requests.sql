@@ -7,7 +7,7 @@ WITH expired AS (DELETE FROM bot_answers WHERE at < now() - make_interval(days =
 INSERT INTO bot_answers (turn, asker, thread, addressee) VALUES (%(turn)s, %(asker)s, %(thread)s, %(addressee)s)
 
 -- seen --
--- The answers that this account has seen, or with none, that everyone in their channel has.
+-- The answers that this account has seen. With no account, those that were posted for the whole channel.
 SELECT b.id, b.turn, b.asker, b.thread FROM bot_answers b JOIN turns t ON t.id = b.turn
 WHERE (b.addressee IS NULL OR b.addressee = %(account)s::text) AND t.at >= now() - make_interval(days => %(days)s)
 
@@ -33,5 +33,5 @@ WHERE source_id = %(source)s AND standing <> 'deactivated' AND email IN ({explan
 -- outbox --
 SELECT o.id, o.recipient, c.public_id AS correction FROM outbox o JOIN corrections c ON c.id = o.correction_id ORDER BY o.id
 
--- told --
+-- drop_from_outbox --
 DELETE FROM outbox WHERE id = %(id)s

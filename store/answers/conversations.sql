@@ -1,7 +1,3 @@
--- units --
-SELECT m.rendition_id, u.id, u.team_id FROM unit_items m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.rendition_id = ANY(%(renditions)s::bigint[])
-
 -- add_turn --
 INSERT INTO turns (id, asker, renditions, record) VALUES (%(id)s, %(asker)s, %(renditions)s, %(record)s::jsonb)
 
@@ -21,3 +17,6 @@ SELECT true FROM saved_answers WHERE id = %(id)s AND saver IN ({explanation.addr
 
 -- unsave --
 DELETE FROM saved_answers WHERE id = %(id)s
+
+-- saved_from --
+SELECT unnest(renditions) FROM saved_answers WHERE id = %(id)s

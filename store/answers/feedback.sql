@@ -15,3 +15,11 @@ SELECT question, day, count FROM gaps WHERE day >= current_date - %(days)s::inte
 WITH unanswered AS (DELETE FROM gaps WHERE day < current_date - %(gap_days)s::integer),
     unsent AS (DELETE FROM outbox WHERE at < now() - make_interval(days => %(days)s))
 DELETE FROM turns WHERE at < now() - make_interval(days => %(days)s)
+
+-- count_query --
+-- Counts for the asker's own teams. Counting for the teams whose sources answered would reveal those sources.
+INSERT INTO query_counts AS q SELECT id, %(action)s, 1 FROM teams WHERE members && %(principals)s::text[] ORDER BY id
+ON CONFLICT (team_id, action) DO UPDATE SET count = q.count + 1
+
+-- rate --
+INSERT INTO ratings (turn, helpful) VALUES (%(turn)s, %(helpful)s) ON CONFLICT (turn) DO UPDATE SET helpful = excluded.helpful

@@ -1,6 +1,3 @@
--- saved_from --
-SELECT unnest(renditions) FROM saved_answers WHERE id = %(id)s
-
 -- texts --
 SELECT t.audit_id AS id, t.salt, t.text, c.about->>'seal' AS seal
 FROM audit_texts t LEFT JOIN audit_contents c USING (audit_id) ORDER BY 1

@@ -29,16 +29,17 @@ def record(db: Connection, actor: str, read: Read) -> None:
     audit_log.lock(db)
     if read.action in ("question", "page.read"):
         run(db, "audit_texts.count_uses", revisions=shown)
-    if (
-        read.text is None
-        or value(db, "audit_texts.any_erased", revisions=shown)
-        or not value(db, "audit_texts.intact", renditions=parsed_texts)
-    ):
+    if read.text is None or value(db, "audit_texts.any_erased", revisions=shown) or not none_erased(db, parsed_texts):
         audit_log.record(db, actor, read.action, shown=shown, **read.details)
         return
     salt, text = secrets.token_bytes(16), read.text.replace("\0", "").encode(errors="replace").decode()
     position = audit_log.record(db, actor, read.action, shown=shown, seal=_seal(salt, text), **read.details)
     run(db, "audit_texts.add_text", id=position, salt=salt, text=text, shown=shown, renditions=parsed_texts)
+
+
+def none_erased(db: Connection, parsed_texts: Iterable[int]) -> bool:
+    """Whether all these parsed texts still exist. If so, none can be erased until the transaction ends."""
+    return bool(value(db, "audit_texts.intact", renditions=list(parsed_texts)))
 
 
 def expire(db: Connection, days: int) -> None:

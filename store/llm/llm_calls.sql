@@ -10,7 +10,7 @@ INSERT INTO reply_revisions SELECT %(digest)s, revision_id FROM renditions WHERE
 ON CONFLICT DO NOTHING
 
 -- failure --
--- After so many tries, a prompt waits an hour, then twice as long each time, up to a day.
+-- After `tries` failures, a prompt waits an hour, then twice as long each time, up to a day.
 SELECT too_long, reason, due FROM (
     SELECT *, at + least(2 ^ least(tries - %(tries)s, 5), 24) * interval '1 hour' AS due FROM failed_prompts
     WHERE digest = %(digest)s AND tries >= %(tries)s

@@ -93,20 +93,6 @@ SELECT u.setback AS reason, count(*) AS count, min(c.about->>'path') AS path
 FROM ({access.sendable}) u JOIN items i ON i.id = u.item_id JOIN revision_contents c ON c.revision_id = i.head_id
 WHERE u.setback IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1
 
--- rejects --
-SELECT t.name AS team, CASE WHEN i.kind = 'message' THEN '#' ELSE '' END || (c.about->>'path') AS origin, r.record::text
-FROM rejects r JOIN ({access.readable}) u ON u.id = r.unit_id JOIN teams t ON t.id = u.team_id
-JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id JOIN revision_contents c ON c.revision_id = i.head_id
-ORDER BY 1, 2, r.unit_id, r.position
-
 -- prose_waiting --
 SELECT count(*) AS pages, coalesce(sum(prose_size), 0)::bigint AS size FROM pages
 WHERE team_id = %(team)s AND prose_size > 0 AND style IS DISTINCT FROM %(style)s
-
--- prose_rejects --
--- Of the pages in git, which hold only what every member can read, as long as they are up to date.
-SELECT t.name AS team, 'page ' || (p.record->>'title') AS origin, (p.record->'reject')::text AS record
-FROM prose p JOIN teams t ON t.id = p.team_id
-WHERE p.record ? 'reject' AND t.members && %(principals)s::text[] AND NOT EXISTS (SELECT FROM stale_keys WHERE team_id = t.id)
-    AND NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id NOT IN ({access.audiences}))
-ORDER BY 1, 2, 3

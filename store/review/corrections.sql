@@ -1,36 +1,9 @@
--- rate --
-INSERT INTO ratings (turn, helpful) VALUES (%(turn)s, %(helpful)s) ON CONFLICT (turn) DO UPDATE SET helpful = excluded.helpful
-
 -- propose --
 INSERT INTO corrections (public_id, team_id, proposer, items, renditions, record)
 VALUES (%(id)s, coalesce(%(team)s::bigint, (SELECT id FROM teams WHERE name = 'company')), %(proposer)s,
     ARRAY(SELECT DISTINCT id FROM ({access.items_of}) i WHERE rendition_id = ANY(%(renditions)s::bigint[])),
     %(renditions)s, %(record)s::jsonb)
 RETURNING team_id
-
--- corrections --
--- Those that this reader proposed or may decide. `readable` is whether all that the answer came from is open to them,
--- or would be if it were not gone: deleting the wrong source is one way to mend it.
-SELECT * FROM (
-    SELECT c.id, c.public_id, t.name AS team, c.proposer, c.at, c.record::text, c.renditions, c.state, c.decider, c.note,
-        c.proposer IN ({explanation.addresses}) AS own, c.recipients && ARRAY({explanation.addresses}) AS keeper,
-        NOT EXISTS (
-            SELECT FROM items i WHERE i.id = ANY(c.items) AND NOT coalesce(i.audience_id IN ({access.audiences}), false)) AS readable,
-        NOT EXISTS (SELECT FROM items WHERE id = ANY(c.items) AND NOT live) AS live
-    FROM corrections c JOIN teams t ON t.id = c.team_id
-    WHERE %(id)s::text IS NULL OR c.public_id = %(id)s
-) AS found
-WHERE own OR (keeper AND readable) ORDER BY state <> 'open', id DESC LIMIT 200
-
--- keepers --
--- The team's owner first.
-SELECT owner AS email, true AS owns FROM teams WHERE id = %(team)s AND owner IS NOT NULL
-UNION ALL
-SELECT min(e.address), false FROM people p JOIN emails e ON e.person_id = p.id
-WHERE p.role IN ('admin', 'compliance') GROUP BY p.id
-
--- address --
-UPDATE corrections SET recipients = %(recipients)s WHERE public_id = %(id)s
 
 -- decide --
 UPDATE corrections SET state = %(state)s, decider = %(decider)s, decided_at = now(), note = %(note)s
@@ -72,3 +45,28 @@ WHERE m.rendition_id = %(rendition)s AND c.record->'evidence' @> %(evidence)s OR
 -- grounds --
 SELECT c.about->'details' FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
 WHERE i.public_id = %(item)s AND i.anchor_id IS NOT NULL
+
+-- deciders --
+-- The team's owner, and all admins and compliance staff.
+SELECT owner AS email, true AS owns FROM teams WHERE id = %(team)s AND owner IS NOT NULL
+UNION ALL
+SELECT min(e.address), false FROM people p JOIN emails e ON e.person_id = p.id
+WHERE p.role IN ('admin', 'compliance') GROUP BY p.id
+
+-- set_recipients --
+UPDATE corrections SET recipients = %(recipients)s WHERE public_id = %(id)s
+
+-- visible --
+-- Those that this reader proposed or may decide. `readable` says whether they can read every source of the answer.
+-- A deleted source counts as readable if it was, because deleting a wrong source is one way to fix an answer.
+SELECT public_id AS id, team, proposer, at, record, renditions AS parsed_texts, state, decider, note, own, readable, live
+FROM (
+    SELECT c.id, c.public_id, t.name AS team, c.proposer, c.at, c.record::text, c.renditions, c.state, c.decider, c.note,
+        c.proposer IN ({explanation.addresses}) AS own, c.recipients && ARRAY({explanation.addresses}) AS is_recipient,
+        NOT EXISTS (
+            SELECT FROM items i WHERE i.id = ANY(c.items) AND NOT coalesce(i.audience_id IN ({access.audiences}), false)) AS readable,
+        NOT EXISTS (SELECT FROM items WHERE id = ANY(c.items) AND NOT live) AS live
+    FROM corrections c JOIN teams t ON t.id = c.team_id
+    WHERE %(id)s::text IS NULL OR c.public_id = %(id)s
+) AS found
+WHERE own OR (is_recipient AND readable) ORDER BY state <> 'open', found.id DESC LIMIT 200

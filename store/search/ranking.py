@@ -7,12 +7,13 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
+from schema.derived import Evidence, Passage
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import column, rows, run, value
 from store.search import vector_index
 from store.search.keyword_index import array_literal, sparse_literal, term_number
-from store.wiki.extractions import vector_literal
+from store.wiki.extractions import PASSAGE, vector_literal
 
 # A reader has few passages up to this times the root of all. There, comparing each costs what an index's filter does.
 FEW = 20
@@ -24,6 +25,15 @@ SCORED, PAIRS = 3000, 6
 class Keywords:
     counts: Mapping[int, int]  # for each term that occurs, the passages that have it
     weights: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredPassage:
+    id: int
+    unit: int
+    team: int
+    passage: Passage
+    following: list[Evidence]  # in chat, the pieces of the next passage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +84,25 @@ class PassageRanker:
             return column(self.db, "ranking.vectors_in_order", **query)
         found = self._through_index(len(vector), query)
         # An index gives up after so many steps, as when all that is near is closed to this reader.
-        return found if len(found) == limit else column(self.db, "ranking.vectors_exactly", **query)
+        return found if len(found) == limit else self.by_vector_exactly(model, vector, limit)
+
+    def by_vector_exactly(self, model: str, vector: Sequence[float], limit: int) -> list[int]:
+        """Compares every passage of the reader's, so that passages hidden from them cannot affect the result."""
+        query = {"model": model, "vector": vector_literal(vector), "limit": limit, **self._scope}
+        return column(self.db, "ranking.vectors_exactly", **query)
+
+    def passages(self, ids: Collection[int]) -> list[StoredPassage]:
+        """Loads those of these passages that the reader can read, in no particular order."""
+        return [
+            StoredPassage(
+                id=row["id"],
+                unit=row["unit_id"],
+                team=row["team_id"],
+                passage=PASSAGE.validate_json(row["record"]),
+                following=[piece for record in row["following"] for piece in PASSAGE.validate_json(record).pieces],
+            )
+            for row in rows(self.db, "ranking.passages", ids=[*ids], **self._scope)
+        ]
 
     def similarities(self, model: str, vector: Sequence[float], among: Collection[int]) -> dict[int, float]:
         compared = rows(self.db, "ranking.similarities", among=[*among], model=model, vector=vector_literal(vector))

@@ -36,9 +36,10 @@ WHERE i.public_id = ANY(%(items)s::text[]) AND i.audience_id IN ({access.audienc
 ORDER BY day DESC LIMIT %(limit)s
 
 -- cited --
--- Only a revision that a unit still stands on: the current one, or one that questions about the past can cite.
-SELECT m.unit_id AS unit, n.id AS rendition, n.redactions, c.about, c.blob, i.kind, t.name AS team, r.number AS revision,
-    n.outline->'blocks'->0 ? 'page' AND NOT coalesce(n.outline->'made_with' ? 'password', false) AS drawable,
+-- Finds only a revision that is still part of a unit: the current one, or one that questions about the past can cite.
+SELECT m.unit_id AS unit, n.id AS parsed_text, n.redactions, c.blob, i.kind, t.name AS team, r.number AS revision,
+    c.about->>'path' AS path, c.about->>'url' AS url, c.about->>'media_type' AS media_type,
+    coalesce(n.outline->'blocks'->0 ? 'page', false) AND NOT coalesce(n.outline->'made_with' ? 'password', false) AS drawable,
     r.id = i.head_id AS is_current, r.observed_at AS seen_at,
     CASE WHEN i.kind = 'file' THEN coalesce((SELECT record->>'name' FROM subjects WHERE unit_id = m.unit_id), c.about->>'path')
     END AS title
@@ -50,8 +51,28 @@ WHERE i.public_id = %(item)s AND i.live AND i.audience_id IN ({access.audiences}
 ORDER BY n.id DESC LIMIT 1
 
 -- members --
--- They share the audience of the item that was asked for.
-SELECT m.rendition_id AS rendition, c.about, i.public_id AS item, r.number AS revision
+-- No access check is needed, because they all have the ACL of the item that was asked for.
+SELECT m.rendition_id AS parsed_text, i.public_id AS item, r.number AS revision,
+    c.about->>'author' AS author, c.about->>'authored_at' AS authored_at
 FROM unit_items m JOIN items i ON i.id = m.item_id JOIN renditions n ON n.id = m.rendition_id
 JOIN revision_contents c USING (revision_id) JOIN revisions r ON r.id = n.revision_id
 WHERE m.unit_id = %(unit)s ORDER BY i.ts
+
+-- rejects --
+SELECT t.name AS team, CASE WHEN i.kind = 'message' THEN '#' ELSE '' END || (c.about->>'path') AS origin, r.record::text
+FROM rejects r JOIN ({access.readable}) u ON u.id = r.unit_id JOIN teams t ON t.id = u.team_id
+JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id JOIN revision_contents c ON c.revision_id = i.head_id
+ORDER BY 1, 2, r.unit_id, r.position
+
+-- prose_rejects --
+-- These come from the pages in git. Team members may see them while those pages are up to date, since the pages then
+-- hold only what every member can read.
+SELECT t.name AS team, 'page ' || (p.record->>'title') AS origin, (p.record->'reject')::text AS record
+FROM prose p JOIN teams t ON t.id = p.team_id
+WHERE p.record ? 'reject' AND t.members && %(principals)s::text[] AND NOT EXISTS (SELECT FROM stale_keys WHERE team_id = t.id)
+    AND NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id NOT IN ({access.audiences}))
+ORDER BY 1, 2, 3
+
+-- units --
+SELECT m.rendition_id, u.id, u.team_id FROM unit_items m JOIN ({access.readable}) u ON u.id = m.unit_id
+WHERE m.rendition_id = ANY(%(renditions)s::bigint[])

@@ -2,7 +2,6 @@
 SELECT count(*) FROM items WHERE public_id = ANY(%(items)s::text[]) AND live AND audience_id IN ({access.audiences})
 
 -- conversations --
--- Those in which something was asked, and something was stated.
 SELECT u.id FROM ({access.readable}) u JOIN units whole ON whole.id = u.id JOIN items i ON i.id = whole.item_id
 WHERE i.kind = 'message' AND EXISTS (SELECT FROM claims WHERE unit_id = u.id)
     AND EXISTS (
@@ -10,7 +9,7 @@ WHERE i.kind = 'message' AND EXISTS (SELECT FROM claims WHERE unit_id = u.id)
         WHERE p.unit_id = u.id AND piece->>'quote' LIKE '%%?%%')
 ORDER BY i.ts, i.public_id
 
--- said --
+-- chat_passages --
 -- Passages lack whatever review has withheld.
 SELECT p.unit_id, p.record::text, EXISTS (
         SELECT FROM unit_items m JOIN items i ON i.id = m.item_id WHERE m.unit_id = u.id AND i.thread <> i.ts

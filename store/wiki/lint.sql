@@ -1,8 +1,3 @@
--- count_query --
--- For the asker's own teams, whatever was found: which sources answered is not for every member to know.
-INSERT INTO query_counts AS q SELECT id, %(action)s, 1 FROM teams WHERE members && %(principals)s::text[] ORDER BY id
-ON CONFLICT (team_id, action) DO UPDATE SET count = q.count + 1
-
 -- add_pass --
 WITH taken AS (DELETE FROM query_counts WHERE team_id = %(team)s RETURNING action, count)
 INSERT INTO lint_passes (team_id, pages, faults, fixed, queries)

@@ -194,9 +194,7 @@ def test_a_question_with_no_answer_is_kept_without_its_asker(bible, docs):
         assert "noted as a gap" in asked(bible.browser(who), "Who feeds the office tortoise?").text
     asked(bible.browser("ada"))
     with bible.store.reading() as db:
-        assert [(each["question"], each["count"]) for each in ratings.gaps(db)] == [
-            ("Who feeds the office tortoise?", 2)
-        ]
+        assert [(gap.question, gap.count) for gap in ratings.gaps(db)] == [("Who feeds the office tortoise?", 2)]
     assert "example.com" not in str(bible.sql("TABLE gaps"))
 
 

@@ -17,7 +17,6 @@ from services.exports.fine_tuning.pairs import Draft, Pair
 from store.acl import access
 from store.acl.access import Outbound, Reader
 from store.db import Connection
-from store.db.queries import column
 from store.sources.sources import DEFAULT_TEAM
 
 
@@ -29,7 +28,7 @@ def side_of(group: str, test_percent: int) -> Side:
 def _uploading(db: Connection, reader: Reader, wanted: Tuning) -> Reader:
     """What the chat model may get does not count here: this file can go to any provider, and stays in its model."""
     if not wanted.include_restricted:
-        reader = replace(reader, within=tuple(column(db, "access.audiences", **access.reader(db, None).parameters)))
+        reader = replace(reader, within=access.readable_acl_ids(db, access.reader(db, None)))
     return reader if wanted.include_never_send else replace(reader, outbound=Outbound(open_to=None))
 
 

@@ -10,8 +10,7 @@ from inference.reranker import Reranker
 from schema.derived import Evidence
 from services.exports.fine_tuning import questions
 from services.exports.fine_tuning.pairs import Draft
-from store.db.queries import column, rows
-from store.wiki.extractions import PASSAGE
+from store.wiki import export_queries
 from store.wiki.wiki_reader import StoredClaim, WikiReader
 from text import chat_statements, sentences
 from text.key_phrases import PERSON
@@ -37,19 +36,14 @@ Message = list[Evidence]
 
 def drafts(view: WikiReader, load_reranker: Callable[[], Reranker]) -> Iterator[tuple[Draft, list[StoredClaim]]]:
     """Each with its claims as they are stored."""
-    scope = {"team": view.team, **view.reader.parameters}
-    units = column(view.db, "export_queries.conversations", **scope)
+    units = export_queries.chats_with_questions(view.db, view.reader, view.team)
     for some in (units[at : at + AT_ONCE] for at in range(0, len(units), AT_ONCE)):
-        said: dict[int, set[Evidence]] = defaultdict(set)
+        chats = export_queries.chat_texts(view.db, view.reader, view.team, some)
         stated: dict[int, list[StoredClaim]] = defaultdict(list)
-        threads = set()
-        for row in rows(view.db, "export_queries.said", units=some, **scope):
-            said[row["unit_id"]].update(PASSAGE.validate_json(row["record"]).pieces)
-            threads |= {row["unit_id"]} if row["threaded"] else set()
         for held in view.held_in(some):
             stated[held.claim.evidence.parsed_text].append(held)
-        for unit in some:
-            for asked, replies in _exchanges(_messages(said[unit]), threaded=unit in threads):
+        for chat in (chats[unit] for unit in some if unit in chats):
+            for asked, replies in _exchanges(_messages(chat.pieces), threaded=chat.threaded):
                 candidates = [stated[each[0].parsed_text] for each in replies if stated[each[0].parsed_text]]
                 answer = _answering(load_reranker(), asked, candidates) if candidates else []
                 if answer:
