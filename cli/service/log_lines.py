@@ -12,7 +12,7 @@ from typing import Any
 
 from cli.service.literals import GAP, written
 from schema.errors import DISK_FULL, is_disk_full
-from schema.logs import SUBJECT, Public
+from schema.logs import CONTEXT, Public
 
 PACKAGES = (
     "schema",
@@ -58,7 +58,7 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
         "level": record.levelname.lower(),
         "logger": record.name,
         "message": _message(record),
-        **{name: _shown(each) for name, each in SUBJECT.get().items()},
+        **{name: _shown(each) for name, each in CONTEXT.get().items()},
     }
     handled = sys.exception() if record.levelno >= logging.WARNING else None
     error = getattr(record, "error", record.exc_info[1] if record.exc_info else handled)
