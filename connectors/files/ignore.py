@@ -1,14 +1,15 @@
 """What a folder's .gitignore and .bibleignore files leave out."""
 
-import codecs
 import errno
-import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+from parsers.decoding import decode
+from schema.errors import UnreadableError
 
 IGNORE_FILES = (".gitignore", ".bibleignore")
 
@@ -80,8 +81,7 @@ def _rules(file: Path, base: str) -> Iterator[_Rule]:
 def _lines(file: Path) -> list[str]:
     if not file.is_file():
         raise OSError(errno.EINVAL, "not a regular file", str(file))
-    data = file.read_bytes()
-    # PowerShell's `>` writes UTF-16.
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace").splitlines()
-    return os.fsdecode(data.removeprefix(codecs.BOM_UTF8)).splitlines()
+    try:
+        return decode(file.read_bytes()).splitlines()
+    except UnreadableError:
+        raise OSError(errno.EINVAL, "not a text file", str(file)) from None

@@ -103,10 +103,10 @@ def test_ignore_files(tmp_path: Path, rules: dict[str, str], expected: str) -> N
     assert paths(read(tmp_path)) == expected.split()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_ignore_files_saved_on_windows(tmp_path: Path, encoding: str) -> None:
-    write(tmp_path, "a.md", "salaries.md")
-    (tmp_path / ".bibleignore").write_text("salaries.md\r\n", encoding=encoding)
+    write(tmp_path, "a.md", "salaries.md", "Gehälter.md")
+    (tmp_path / ".bibleignore").write_text("salaries.md\r\nGehälter.md\r\n", encoding=encoding)
     assert paths(read(tmp_path)) == ["a.md"]
 
 
@@ -118,6 +118,13 @@ def test_an_unreadable_ignore_file_closes_its_folder(tmp_path: Path) -> None:
     assert "ignore file" in skipped(events)["hr"]
     with pytest.raises(SourceError, match="ignore file"):
         read(tmp_path / "hr")
+
+
+def test_a_binary_ignore_file_closes_its_folder(tmp_path: Path) -> None:
+    write(tmp_path, "a.md", "hr/salaries.md")
+    (tmp_path / "hr/.bibleignore").write_bytes(bytes(range(32)) * 20)
+    events = read(tmp_path)
+    assert paths(events) == ["a.md"] and "ignore file" in skipped(events)["hr"]
 
 
 def test_links_and_pipes_are_not_opened(tmp_path: Path) -> None:

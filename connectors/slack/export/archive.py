@@ -16,7 +16,6 @@ from typing import Any
 from connectors.files.stamps import stamp
 from connectors.slack.fields import string
 from parsers import limits
-from parsers.decoding import decode
 from schema.errors import SourceError, UnreadableError
 
 USER_FILES = ("org_users.json", "users.json")
@@ -64,7 +63,9 @@ class Archive:
     def load(self, name: str) -> list[Any]:
         """A file's JSON array. Raises UnreadableError."""
         try:
-            loaded = _json(self._read(name))
+            loaded = json.loads(self._read(name), strict=False)
+        except UnicodeDecodeError as error:
+            raise UnreadableError("not UTF-8 text; use the file as Slack exported it") from error
         except json.JSONDecodeError as error:
             raise UnreadableError(f"not valid JSON (line {error.lineno}: {error.msg})") from error
         except _DAMAGE as error:
@@ -89,14 +90,6 @@ class Archive:
                     self._list(entry, parts)
                 except OSError:
                     self.unreadable.append("/".join(parts))
-
-
-def _json(data: bytes) -> Any:
-    try:
-        # Given bytes, json detects a byte order mark and UTF-16 by itself.
-        return json.loads(data, strict=False)
-    except UnicodeDecodeError:
-        return json.loads(decode(data), strict=False)
 
 
 def _belongs(parts: tuple[str, ...]) -> bool:

@@ -256,7 +256,7 @@ def test_an_enterprise_grid_export_is_read_workspace_by_workspace(tmp_path: Path
     assert [each.path for each in only(Skipped, path)] == ["direct messages"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_json_that_was_saved_again_reads_the_same(tmp_path: Path, encoding: str) -> None:
     clean = build(tmp_path / "clean", message(TS, "Zoë’s café costs €5"), users=[user("U1", "Renée Park")])
     for file in clean.rglob("*.json"):
@@ -265,6 +265,14 @@ def test_json_that_was_saved_again_reads_the_same(tmp_path: Path, encoding: str)
         text = json.dumps(json.loads(file.read_text()), ensure_ascii=False, indent=2)
         saved.write_text(text, encoding=encoding, newline="\r\n")
     assert is_export(tmp_path / "saved") and only(Item, tmp_path / "saved") == only(Item, clean) != []
+
+
+def test_json_in_a_legacy_encoding_is_reported_and_the_rest_is_read(tmp_path: Path) -> None:
+    day = json.dumps([message(TS, "Zoë’s café costs €5")], ensure_ascii=False).encode("cp1252")
+    path = build(tmp_path, message(NEXT_DAY, "Kept"), files={"general/2023-11-14.json": day})
+    assert [item.details["ts"] for item in only(Item, path)] == [NEXT_DAY]
+    (skipped,) = only(Skipped, path)
+    assert skipped.path == "general/2023-11-14.json" and "not UTF-8" in skipped.reason
 
 
 def test_a_link_in_an_export_is_not_followed(tmp_path: Path) -> None:
