@@ -1,14 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without bytecode, each of the tests' many processes would compile the project again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# The packages that need no database, and one file for each part of the way from a source to an answer.
+QUICK_TESTS := tests/parsers tests/connectors tests/test_docs.py tests/store/test_store.py tests/compiler/test_pages.py \
+	tests/compiler/test_llm_pages.py tests/answers/test_answers.py tests/api/test_administration.py tests/api/test_slack_bot.py
 
-.PHONY: demo test lint
+.PHONY: install demo quick test lint docs
+
+install: .venv/installed
 
 demo: .venv/installed
 	$(BIN)/bible demo
 
-# Without bytecode, each of the tests' many processes would compile the project again.
+quick: .venv/installed
+	$(PYTEST) $(QUICK_TESTS)
+
 test: .venv/installed
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST)
+
+docs: .venv/installed
+	$(BIN)/python -m docs.generate_reference
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-# One machine: see docs/deploying.md.
+# One machine: see docs/admin/deploying.md.
 name: company-bible
 
 x-bible: &bible

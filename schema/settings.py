@@ -67,69 +67,129 @@ class BucketAddress:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="BIBLE_", env_ignore_empty=True, frozen=True)
+    """Each field's docstring is its entry in docs/reference/settings.md."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="BIBLE_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
+    )
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path(APP))
+    """The folder for all of one installation's data. By default, `~/.local/share/company-bible`."""
     database_url: str | None = Field(default=None, repr=False)
+    """An external Postgres. Without it, the embedded one is used."""
     cache: Path = Field(default_factory=_default_cache)
+    """Where downloaded programs go. By default, `~/.cache/company-bible`, or `/var/cache/company-bible` for root."""
     public_url: Address | None = None
+    """The address at which people reach the service, for links and single sign-on."""
     secret_key: str | None = Field(default=None, min_length=32, repr=False)
+    """At least 32 random characters that encrypt credentials. By default, the home's `secret.key` is used."""
     folder_roots: str = ""
+    """The folders in which the web app and the API may add sources, separated by colons."""
     api_urls: str = ""
+    """Servers besides Slack's and Google's that the web app and the API may connect to, separated by commas."""
     log_format: Literal["json", "text"] | None = None
+    """`json` or `text`. By default, text in a terminal and JSON elsewhere."""
 
     ledger: Path | None = None
+    """The absolute path of the ledger. By default, `ledger.jsonl` in the home."""
     blobs: str | None = None
+    """Where original files are kept: a folder, or `s3://BUCKET/PREFIX`. By default, `blobs` in the home."""
     s3_url: Address | None = None
+    """The address of an S3-compatible store other than AWS."""
     s3_region: str | None = None
+    """The bucket's region."""
     s3_access_key: str | None = Field(default=None, repr=False)
+    """The bucket's access key. Without it, the AWS SDK finds its own credentials."""
     s3_secret_key: str | None = Field(default=None, repr=False)
+    """The bucket's secret key."""
 
     oidc_issuer: Address | None = None
+    """The OpenID Connect provider for single sign-on."""
     oidc_client_id: str | None = None
+    """The client id at that provider."""
     oidc_client_secret: str | None = Field(default=None, repr=False)
+    """The client secret at that provider."""
     oidc_domains: str = ""
+    """The email domains that may sign in, separated by commas."""
     oidc_token_days: float = Field(default=7, gt=0, le=3650)
+    """With single sign-on, how long a token from the account page works after its owner's last sign-in."""
     sign_in_hours: float = Field(default=24, gt=0, le=8760)
+    """How long a sign-in lasts."""
     requests_per_minute: PositiveInt = 6000
+    """The limit on one person's requests other than questions and searches, in each process."""
     questions_per_minute: PositiveInt = 600
+    """The limit on one person's questions and searches, in each process."""
     approval_days: int = Field(default=365, ge=1, le=36_500)
+    """How long an approval lasts, unless the reviewer chooses."""
     audit_text_days: int = Field(default=90, ge=1, le=36_500)
+    """How long the audit log keeps the words of questions and the names of pages."""
 
     parse_seconds: Seconds = 300
+    """The time allowed for parsing one file, or one scanned page."""
     parse_megabytes: int = Field(default=4096, ge=256, le=2**24)
+    """The memory allowed for parsing one file."""
     ocr_languages: str = Field(default="eng", pattern=r"^[A-Za-z_/]+(\+[A-Za-z_/]+)*$")
+    """Tesseract's codes for the languages of scans, as in `eng+deu`."""
     pdf_parser: Literal["pdfium", "unstructured"] = "pdfium"
+    """`pdfium`, or `unstructured` if the `pdf` extra is installed."""
     multilingual: bool = False
+    """Search with multilingual models. Changing this embeds everything again."""
     qa_model: bool = True
+    """Use a small question-answering model to choose the quotes of extractive answers."""
 
     sync_seconds: Seconds = 60
+    """The time between checks of folders and Drive for changes."""
     slack_poll_seconds: Seconds = 300
+    """The time between checks of Slack for new channels and recent messages."""
     sweep_seconds: Seconds = 3600
+    """The time between permission syncs."""
     rescan_seconds: Seconds = 86_400
+    """The time between rescans of all Slack messages."""
     trust_seconds: Seconds = 86_400
+    """How long restricted content stays readable without a permission sync."""
     company_trust_seconds: Seconds = 14 * 86_400
+    """How long content that is open to all employees stays readable without a permission sync."""
     compile_seconds: Seconds = 30
+    """The delay between a change and the compile that follows it."""
 
     openai_base_url: Address = Field(default="https://api.openai.com/v1", validation_alias="openai_base_url")
+    """The address of the language model's server."""
     openai_api_key: str | None = Field(default=None, validation_alias="openai_api_key", repr=False)
+    """The key for that server."""
     llm_model: str | None = None
+    """The language model. Without one, pages and answers are extractive."""
     llm_send_restricted: bool = False
+    """Send restricted content to models too."""
     llm_concurrency: int = Field(default=4, ge=1, le=256)
+    """How many calls one build or one question makes at once."""
     llm_timeout: PositiveFloat = 120
+    """The seconds allowed for one call."""
     answer_timeout: PositiveFloat = 90
+    """The seconds that the model may be silent before an asker gets quotes."""
     llm_max_output: PositiveInt = 4096
+    """The tokens allowed in one reply, including hidden reasoning."""
     llm_price_in: NonNegativeFloat | None = None
+    """The price of a million tokens sent, in any currency."""
     llm_price_out: NonNegativeFloat | None = None
+    """The price of a million tokens received."""
     judge_model: str | None = None
+    """The model that checks claims. By default, the language model."""
     judge_base_url: Address | None = None
+    """The judge's server, if it is a different one."""
     judge_api_key: str | None = Field(default=None, repr=False)
+    """The key for the judge's server."""
     judge_price_in: NonNegativeFloat | None = None
+    """The price of a million tokens sent to the judge."""
     judge_price_out: NonNegativeFloat | None = None
+    """The price of a million tokens received from the judge."""
     embedding_model: str | None = None
+    """An embedding model at `OPENAI_BASE_URL`, in place of the local one."""
     embedding_price: NonNegativeFloat | None = None
+    """The price of embedding a million tokens."""
     daily_budget: NonNegativeFloat | None = None
+    """The day's cost at which compiling pauses. It needs the prices."""
     daily_tokens: int | None = Field(default=None, ge=0)
+    """The day's number of tokens at which compiling pauses."""
 
     @field_validator("home", "cache")
     @classmethod
@@ -141,7 +201,7 @@ class Settings(BaseSettings):
         for name in ("llm", "judge"):
             if (getattr(self, f"{name}_price_in") is None) != (getattr(self, f"{name}_price_out") is None):
                 raise ValueError(f"BIBLE_{name.upper()}_PRICE_IN and BIBLE_{name.upper()}_PRICE_OUT go together")
-        unpriced = [each.model for each in self.endpoints if each.price_in is None]
+        unpriced = [endpoint.model for endpoint in self.endpoints if endpoint.price_in is None]
         if self.daily_budget is not None and unpriced:
             raise ValueError(f"BIBLE_DAILY_BUDGET needs a price for {unpriced[0]}; set one, or use BIBLE_DAILY_TOKENS")
         return self
@@ -176,11 +236,11 @@ class Settings(BaseSettings):
 
     @property
     def domains(self) -> frozenset[str]:
-        return frozenset(filter(None, (each.strip().lower().lstrip("@") for each in self.oidc_domains.split(","))))
+        return frozenset(filter(None, (name.strip().lower().lstrip("@") for name in self.oidc_domains.split(","))))
 
     @property
     def roots(self) -> list[Path]:
-        return [Path(each) for each in self.folder_roots.split(os.pathsep) if each]
+        return [Path(root) for root in self.folder_roots.split(os.pathsep) if root]
 
     @property
     def blob_folder(self) -> Path:
@@ -224,7 +284,7 @@ class Settings(BaseSettings):
     @property
     def endpoints(self) -> list[Endpoint]:
         """Everything that may get text."""
-        return list(dict.fromkeys(each for each in (self.writer, self.judge, self.embedder) if each))
+        return list(dict.fromkeys(filter(None, (self.writer, self.judge, self.embedder))))
 
     def _endpoint(
         self,
@@ -256,7 +316,7 @@ def load() -> Settings:
         return Settings()
     except ValidationError as error:
         problems = (
-            f"{variable(str(each['loc'][0]))}: {each['msg']}" if each["loc"] else str(each["ctx"]["error"])
-            for each in error.errors()
+            f"{variable(str(problem['loc'][0]))}: {problem['msg']}" if problem["loc"] else str(problem["ctx"]["error"])
+            for problem in error.errors()
         )
         raise UsageError("Fix this setting. " + "; ".join(problems)) from None

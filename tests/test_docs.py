@@ -1,39 +1,43 @@
 import re
 from pathlib import Path
 
-import typer.main
-
-from api.app import create_app
-from cli.main import app
+from docs.generate_reference import pages as reference_pages
 from schema.settings import Settings, variable
-from store.db.database import Store
 
 ROOT = Path(__file__).parents[1]
-REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 
 
-def commands(command, name):
-    for child, below in getattr(command, "commands", {}).items():
-        yield from commands(below, f"{name} {child}")
-    if not hasattr(command, "commands"):
-        yield name, {flag for each in command.params for flag in each.opts + each.secondary_opts if "--" in flag}
+def test_the_reference_is_current():
+    for file, content in reference_pages().items():
+        assert file.read_text("utf-8") == content, "Run `make docs`."
 
 
-def test_the_reference_lists_exactly_the_commands_and_their_options():
-    rows = re.findall(r"^\| `(bible(?: [a-z]+)+)[^|]*\|([^|]*)\|", REFERENCE, re.MULTILINE)
-    documented = {name: set(re.findall(r"--[\w-]+", options)) for name, options in rows}
-    assert documented == dict(commands(typer.main.get_command(app), "bible"))
+def test_every_command_setting_and_route_has_a_description():
+    for file, content in reference_pages().items():
+        rows = [line.split(" | ") for line in content.splitlines() if line.startswith("| `")]
+        assert len(rows) > 50
+        assert [row[0] for row in rows if len(row[2 if file.stem == "settings" else 1]) < 10] == []
 
 
-def test_the_reference_lists_exactly_the_settings():
-    assert set(re.findall(r"`((?:BIBLE|OPENAI)_\w+)`", REFERENCE)) == {variable(name) for name in Settings.model_fields}
+def test_the_manual_names_only_real_commands_options_and_settings():
+    reference = (ROOT / "docs" / "reference" / "commands.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| `(bible(?: [a-z]+)+)[^|]*\|[^|]*\|(.*)", reference)
+    options = {command: set(re.findall(r"--[\w-]+", flags)) for command, flags in rows}
+    manual = "\n".join(page.read_text("utf-8") for page in PAGES)
+    for line in re.findall(r"(?m)(?:^|[` ])(bible [a-z][^`#&>\n]*)", manual):
+        command = max((name for name in options if f"{line} ".startswith(f"{name} ")), key=len, default=None)
+        assert command or any(name.startswith(f"{line.strip()} ") for name in options), line
+        assert set(re.findall(r"--[\w-]+", line)) <= options.get(command, set()), line
+    settings = {variable(name) for name in Settings.model_fields}
+    assert set(re.findall(r"\b(?:BIBLE|OPENAI)_\w+", manual)) == settings | {"BIBLE_TOKEN"}
 
 
-def test_the_reference_lists_exactly_the_routes():
-    paths = create_app(Store(settings=Settings(), address="", pool=None), None).openapi()["paths"]
-    served = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
-    served |= {"GET /docs", "GET /openapi.json", "POST /mcp"}
-    assert set(re.findall(r"`((?:GET|POST|PUT|DELETE) /\S*)`", REFERENCE)) == served
+def test_the_paths_that_the_architecture_page_names_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    paths = re.findall(r"`([a-z]+/[\w/.]*)`", page)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def anchors(page):
@@ -49,7 +53,6 @@ def leads_somewhere(page, link):
 
 
 def test_links_between_the_docs_lead_to_a_page_and_a_heading():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^):]+)\)", page.read_text("utf-8"))]
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):]+)\)", page.read_text("utf-8"))]
     assert links
     assert [f"{page.name}: {link}" for page, link in links if not leads_somewhere(page, link)] == []

@@ -1,4 +1,4 @@
-# A cluster, with a Postgres of your own: see docs/deploying.md.
+# A cluster, with a Postgres of your own: see docs/admin/deploying.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: company-bible
@@ -10,7 +10,7 @@ images:
   # Where you pushed what deploy/Dockerfile builds.
   - {name: company-bible, newName: registry.example.com/company-bible, newTag: 0.1.0}
 configMapGenerator:
-  # Any setting of docs/reference.md that is no secret. A change restarts the pods.
+  # Any setting of docs/reference/settings.md that is no secret. A change restarts the pods.
   - name: settings
     literals:
       - BIBLE_PUBLIC_URL=https://bible.example.com
