@@ -13,8 +13,24 @@ def digest(*values: object) -> str:
 
 def stamped(item: Item, thread: str, *more: object) -> Item:
     """The stamp covers all that is stored. It ends with the thread, as nothing else is known of a stored item."""
-    # Stored stamps were made with the ACL under this name.
-    fields = {"audience" if name == "acl" else name: field for name, field in vars(item).items()}
+    # These names are hashed into stored stamps. If one changed, every message would be read again.
+    fields = {
+        "key": item.key,
+        "kind": item.kind,
+        "content": item.content,
+        "media_type": item.media_type,
+        "origin": item.origin,
+        "path": item.path,
+        "url": item.url,
+        "scope": item.scope,
+        "audience": item.acl,
+        "stamp": item.stamp,
+        "edited": item.edited,
+        "author": item.author,
+        "authored_at": item.authored_at,
+        "details": item.details,
+        "places": item.places,
+    }
     return replace(item, stamp=f"{digest(fields, *more)}:{thread}")
 
 
