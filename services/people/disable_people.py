@@ -4,8 +4,7 @@ from schema.errors import NotFoundError, UsageError
 from store.acl import access
 from store.audit import audit_log
 from store.db import Connection
-from store.db.queries import column, value
-from store.people import disabled, tokens
+from store.people import directory, disabled, tokens
 
 _UNKNOWN = "To block it all the same, add --unknown to the command, or ?unknown=true to the request."
 
@@ -14,7 +13,7 @@ def disable(db: Connection, actor: str, email: str, *, keep_an_admin: bool, unkn
     """Returns how many sign-ins, tokens and links it ended."""
     email = tokens.email_address(email)
     with db.transaction():
-        if not unknown_too and not value(db, "directory.is_named", email=email):
+        if not unknown_too and not directory.is_known(db, email):
             raise NotFoundError(f"Nothing here names {email}, so nobody was disabled. Check the spelling. {_UNKNOWN}")
         # This holds the lock that a new token needs, so none is made meanwhile.
         tokens.person_id(db, email)
@@ -40,5 +39,5 @@ def enable(db: Connection, actor: str, email: str) -> None:
 
 def require_another_admin(db: Connection, email: str) -> None:
     """Call it after taking the role from `email`, under the same lock, so that two admins cannot remove each other."""
-    if not any(access.is_admin(db, access.reader(db, admin)) for admin in column(db, "admin_screens.admins")):
+    if not any(access.is_admin(db, access.reader(db, admin)) for admin in tokens.admin_addresses(db)):
         raise UsageError(f"{email} is the last admin. Make another employee an admin first.")

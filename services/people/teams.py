@@ -7,12 +7,11 @@ from schema.api.admin import Loss, MemberChange
 from schema.errors import NotFoundError, UsageError
 from schema.events import EMPLOYEES, email_principal
 from services.visible_names import VisibleNames
-from store.acl import access
 from store.acl.access import Reader
 from store.audit import audit_log
 from store.db import Connection
 from store.db.database import changing_items
-from store.db.queries import rows, run, value
+from store.people import directory, teams
 from store.people.tokens import email_address
 from store.raw import current_revisions
 from store.sources import sources
@@ -60,7 +59,7 @@ def set_members(db: Connection, actor: str, team: str, members: Principals) -> N
     current = sources.teams(db).get(team)
     if current is None or set(current.members) != members:
         with changing_items(db):
-            run(db, "teams.set_team", name=team, members=sorted(members))
+            teams.set_members(db, team, members)
             audit_log.record(db, actor, "team.members", team=team, members=sorted(members))
 
 
@@ -68,7 +67,7 @@ def set_owner(db: Connection, actor: str, team: str, owner: str | None) -> None:
     """The owner gets the team's corrections. It grants no reading."""
     owner = email_address(owner) if owner else None
     with db.transaction():
-        if run(db, "teams.set_owner", id=existing(db, team).id, owner=owner):
+        if teams.set_owner(db, existing(db, team).id, owner):
             audit_log.record(db, actor, "team.owner", team=team, owner=owner or "")
 
 
@@ -76,17 +75,13 @@ def change_members(
     db: Connection, actor: str, viewer: Reader | None, name: str, members: Principals, *, confirmed: bool
 ) -> MemberChange:
     """Unless `confirmed`, a change that would take anything out of the team's repo is only described."""
-    name, lost = team_name(name), []
-    if team := sources.teams(db).get(name):
-        before = access.shared_acls(db, team.id, team.members)
-        with db.transaction(force_rollback=True):
-            run(db, "teams.set_team", name=name, members=sorted(members))
-            after = access.shared_acls(db, team.id, sorted(members))
-        lost = rows(db, "teams.leaving", team=team.id, before=before, after=after)
-    redaction = VisibleNames(db, viewer, (row["audience"] for row in lost))
+    name = team_name(name)
+    team = sources.teams(db).get(name)
+    lost = teams.items_lost_with(db, team, members) if team else []
+    names = VisibleNames(db, viewer, (items.acl for items in lost))
     if applied := confirmed or not lost or name == DEFAULT_TEAM:
         set_members(db, actor, name, members)
-    losses = [Loss(path=redaction.name(row["path"], row["audience"]), items=row["count"]) for row in lost]
+    losses = [Loss(path=names.name(items.path, items.acl), items=items.count) for items in lost]
     return MemberChange(team=name, applied=applied, loses=sorted(losses, key=lambda each: (-each.items, each.path)))
 
 
@@ -104,21 +99,21 @@ def route(
     place = place.strip().removeprefix("#" if source.kind != "drive" else "").strip("/")
     if not place or not place.isprintable():
         raise UsageError("Name a channel or folder, by its name, its id or a pattern such as eng-*.")
-    where = {"id": source.id, "pattern": re.sub(r"[\\%_]", r"\\\g<0>", place.lower()).replace("*", "%")}
     with changing_items(db):
         if team is not None:
-            run(db, "teams.route", place=place, team=existing(db, team).id, **where)
-        elif not run(db, "teams.unroute", **where):
+            teams.add_route(db, source.id, place, existing(db, team).id)
+        elif not teams.remove_route(db, source.id, place):
             raise NotFoundError(f"{source.name} has no route for {place!r}. `bible source list` shows its routes.")
         current_revisions.resettle(db, source.id)
         audit_log.record(db, actor, "source.route", source=source.id, place=place, team=team or source.team)
-        return int(value(db, "teams.matching", all=viewer is None, **where, **(viewer or Reader()).parameters))
+        return teams.count_items_in(db, source.id, place, viewer)
 
 
 def _group(db: Connection, name: str) -> str:
-    known = rows(db, "directory.groups")
     spellings = {name.strip().lower(), f"@{name.strip().lower()}"}
-    found = [str(row["principal"]) for row in known if spellings & {row["name"].lower(), row["principal"].lower()}]
+    found = [
+        group.principal for group in directory.groups(db) if spellings & {group.name.lower(), group.principal.lower()}
+    ]
     if len(found) > 1:
         raise UsageError(f"Several groups are called {name}. Name one by its id: {', '.join(found)}.")
     if not found:

@@ -16,7 +16,7 @@ from store.acl import access, acl_writer, held_back
 from store.audit import audit_log
 from store.db import Connection
 from store.db.database import changing_items
-from store.db.queries import column, run
+from store.people import teams
 from store.raw import current_revisions
 from store.raw.current_revisions import Changes
 from store.sources import sources
@@ -105,18 +105,15 @@ def _register(db: Connection, actor: str, location: Path, kind: SourceKind, opti
     team = options.team or (earlier.team if earlier else DEFAULT_TEAM)
     identifier = known.id if known else _add(db, actor, location, kind, team, earlier, options)
     if known and known.team != team:
-        run(db, "sources.move", id=identifier, team=team)
-        audit_log.record(db, actor, "source.move", source=identifier, team=team)
-        changes += current_revisions.resettle(db, identifier)
+        changes += sources.set_team(db, actor, identifier, team)
     inherited = bool(earlier and earlier.never_send)
     set_never_send(db, actor, identifier, inherited if options.never_send is None else options.never_send)
     readers = _readers(db, kind, team, earlier, options)
     if readers is not None and (not known or readers != acl_writer.source_readers(db, identifier)):
-        acl_writer.set_source_readers(db, identifier, location.name, readers)
-        audit_log.record(db, actor, "source.readers", source=identifier, readers=sorted(readers))
+        sources.set_readers(db, actor, identifier, location.name, readers)
     if known and options.given:
         if options.readers:
-            run(db, "sources.choose_readers", id=identifier)
+            sources.mark_readers_chosen(db, identifier)
         changes += current_revisions.settle(db, held_back.reconsider(db, identifier))[0]
     return changes
 
@@ -138,7 +135,7 @@ def _readers(
 
 
 def set_never_send(db: Connection, actor: str, identifier: int, never: bool) -> None:
-    if run(db, "sources.set_never_send", id=identifier, never=never):
+    if sources.set_never_send(db, identifier, never):
         audit_log.record(db, actor, "source.never_send" if never else "source.allow_send", source=identifier)
 
 
@@ -168,9 +165,7 @@ def moved_from(db: Connection, name: str) -> Source | None:
 def remove(db: Connection, actor: str, source: Source) -> Changes:
     """Retracts what only this source holds. Its history stays."""
     with changing_items(db):
-        run(db, "sources.remove", id=source.id)
-        acl_writer.settle(db, source.id)
-        changes = current_revisions.resettle(db, source.id)
+        changes = sources.remove(db, source.id)
         audit_log.record(db, actor, "source.remove", source=source.id, location=source.location)
     return changes
 
@@ -183,7 +178,7 @@ def _teams_that_follow(db: Connection, locations: set[str], team: str | None, re
     if readers is None or (team and team not in sources.teams(db)):
         return {team} if team and readers else set()
     named = {each.team for each in active if each.location in locations and team in (None, each.team)}
-    unnamed = {each.team for each in active if each.location not in locations} | {*column(db, "sources.routed_teams")}
+    unnamed = {each.team for each in active if each.location not in locations} | teams.routed_names(db)
     return set() if EMPLOYEES in readers else named - unnamed - {DEFAULT_TEAM}
 
 
@@ -208,10 +203,13 @@ def _add(
     db: Connection, actor: str, location: Path, kind: SourceKind, team: str, earlier: Source | None, options: _Options
 ) -> int:
     identifier = sources.add(db, actor, sources.free_name(db, str(location)), kind, str(location), team)
-    given = {"readers": options.readers, "sending": options.never_send}
-    vouched = [name for name, choice in given.items() if choice is not None]
-    chosen = {"chosen": options.readers is not None, "earlier": earlier and earlier.id}
-    run(db, "sources.note_choices", id=identifier, vouched=vouched, **chosen)
+    sources.record_admin_choices(
+        db,
+        identifier,
+        readers=options.readers is not None,
+        never_send=options.never_send is not None,
+        predecessor=earlier.id if earlier else None,
+    )
     if kind == "folder":  # so that it is recognised if it is renamed before its first sync
-        run(db, "ingest.advance", id=identifier, cursor=first_cursor(location))
+        sources.set_cursor(db, identifier, first_cursor(location))
     return identifier

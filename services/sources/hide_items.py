@@ -5,13 +5,12 @@ import re
 from schema.api.admin import Hidden
 from schema.errors import NotFoundError, UsageError
 from services.visible_names import VisibleNames
-from store.acl import held_back
+from store.acl import held_back, hidden_items
 from store.acl.access import Reader
 from store.audit import audit_log
 from store.db import Connection
 from store.db.database import changing_items
-from store.db.queries import column, rows, run
-from store.raw import current_revisions, slack_copies
+from store.raw import current_revisions, item_lookup, slack_copies
 
 
 def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
@@ -20,28 +19,23 @@ def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
         raise UsageError(f"{item!r} is not an item's id. Take the 32 characters from a citation or a preview.")
     with changing_items(db):
         ids = [item, *slack_copies.public_ids(db, item)]
-        changed = [one for one in ids if run(db, "hidden_items.hide" if hidden else "hidden_items.unhide", item=one)]
-        for one in changed:
-            audit_log.record(db, actor, "item.hide" if hidden else "item.show", item=one)
+        changed = [public_id for public_id in ids if hidden_items.set_hidden(db, public_id, hidden)]
+        for public_id in changed:
+            audit_log.record(db, actor, "item.hide" if hidden else "item.show", item=public_id)
         if not changed and not hidden:
             if not held_back.release(db, item):
                 raise NotFoundError("No item with that id is hidden or held back.")
             audit_log.record(db, actor, "item.release", item=item)
-        stored = column(db, "slack_copies.named", ids=ids)
+        stored = item_lookup.by_public_ids(db, ids)
         current_revisions.settle(db, stored)
     return bool(stored)
 
 
 def listed(db: Connection, viewer: Reader | None) -> list[Hidden]:
     """What an admin has hidden, and what is held back until one releases it."""
-    found = [*rows(db, "hidden_items.hidden"), *rows(db, "held_back.listed")]
-    redaction = VisibleNames(db, viewer, (row["audience"] for row in found))
+    items = hidden_items.hidden_and_held_back(db)
+    names = VisibleNames(db, viewer, (item.acl for item in items))
     return [
-        Hidden(
-            id=row["id"],
-            at=row["at"],
-            path=redaction.name(row["path"] or "", row["audience"]) or None,
-            held_back=row.get("reason"),
-        )
-        for row in sorted(found, key=lambda row: (row["at"], row["id"]))
+        Hidden(id=item.id, at=item.at, path=names.name(item.path or "", item.acl) or None, held_back=item.reason)
+        for item in items
     ]

@@ -7,8 +7,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from psycopg.types.json import Jsonb
-
 from schema.errors import ForbiddenError, SourceError, UsageError
 from schema.events import EMPLOYEES
 from schema.progress import SILENT, Progress
@@ -30,8 +28,7 @@ from store.acl.access import Reader
 from store.audit import audit_log
 from store.db import Connection, encryption
 from store.db.database import changing_items
-from store.db.queries import run
-from store.raw import current_revisions
+from store.people import directory
 from store.raw.source_items import Stamps
 from store.sources import sources
 from store.sources.sources import DEFAULT_TEAM, Source, SourceKind
@@ -89,28 +86,24 @@ def connect(
         findings, cursor = [*findings, *checked.findings], checked.cursor
         if known and not (secrets.app_token or secrets.signing_secret):
             findings.append(Finding(level="warning", text=_NO_EVENTS))
-    stored = {
-        "options": Jsonb(options.model_dump(mode="json", exclude_defaults=True)),
-        "secrets": encryption.lock(settings, secrets.model_dump_json()),
-        "domain": options.home_domain if isinstance(options, DriveOptions) else None,
-    }
+    encrypted = encryption.lock(settings, secrets.model_dump_json())
+    domain = options.home_domain if isinstance(options, DriveOptions) else None
     with changing_items(db):
         known, location = _known(db, name, kind), f"{kind}:{name}"
         model = known or sources.last_removed(db, location)
         fed = team or (model.team if model else DEFAULT_TEAM)
         identifier = known.id if known else sources.add(db, actor, name, kind, location, fed)
-        run(db, "sources.configure", id=identifier, **stored)
+        sources.configure(db, identifier, options.model_dump(mode="json", exclude_defaults=True), encrypted, domain)
         if cursor is not None:
-            run(db, "ingest.advance", id=identifier, cursor=cursor)
-        if everyone is not None:
-            _open(db, actor, identifier, name, frozenset([EMPLOYEES] if everyone else []))
+            sources.set_cursor(db, identifier, cursor)
+        readers = frozenset([EMPLOYEES] if everyone else [])
+        if everyone is not None and readers != acl_writer.source_readers(db, identifier):
+            sources.set_readers(db, actor, identifier, name, readers)
         if kind == "drive" and any(each.level == "warning" for each in findings):
-            run(db, "directory.forget_accounts", source=identifier)  # the next sync reads them again, if it may
+            directory.forget_accounts(db, identifier)  # the next sync reads them again, if it may
         audit_log.record(db, actor, "source.configure", source=identifier, options=options.model_dump_json())
         if known and known.team != fed:
-            run(db, "sources.move", id=identifier, team=fed)
-            audit_log.record(db, actor, "source.move", source=identifier, team=fed)
-            current_revisions.resettle(db, identifier)
+            sources.set_team(db, actor, identifier, fed)
         folders.set_never_send(
             db, actor, identifier, bool(model and model.never_send) if never_send is None else never_send
         )
@@ -144,7 +137,7 @@ def add_folder(
         if source is None:
             raise UsageError(f"{location} is read already, as part of the folder around it. Give it readers or a team.")
         if confined:
-            run(db, "sources.confine", id=source.id)
+            sources.confine(db, source.id)
         if paused:
             pause(db, actor, source.id, paused=True)
     return source
@@ -165,14 +158,14 @@ def test(db: Connection, settings: Settings, source: Source, progress: Progress 
 
 def pause(db: Connection, actor: str, source_id: int, *, paused: bool) -> None:
     with changing_items(db):
-        if run(db, "sources.pause", id=source_id, paused=paused):
+        if sources.set_paused(db, source_id, paused):
             audit_log.record(db, actor, "source.pause" if paused else "source.resume", source=source_id)
 
 
 def request_sync(db: Connection, actor: str, source: Source) -> None:
     check_syncable(source)
     with changing_items(db):
-        run(db, "sources.request", id=source.id)
+        sources.request_full_sync(db, source.id)
         audit_log.record(db, actor, "source.sync", source=source.id)
 
 
@@ -181,12 +174,6 @@ def check_syncable(source: Source) -> None:
         raise UsageError(f"{source.name} is paused. Resume it first.")
     if source.kind == "uploads":
         raise UsageError(f"Documents are pushed to {source.name}, so it has nothing to sync.")
-
-
-def _open(db: Connection, actor: str, source_id: int, name: str, readers: frozenset[str]) -> None:
-    if readers != acl_writer.source_readers(db, source_id):
-        acl_writer.set_source_readers(db, source_id, name, readers)
-        audit_log.record(db, actor, "source.readers", source=source_id, readers=sorted(readers))
 
 
 def _check_servers(

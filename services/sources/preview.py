@@ -18,10 +18,9 @@ from schema.settings import Settings
 from services.sources import connector_factory
 from services.sync.sync_source import contained
 from services.visible_names import RESTRICTED
-from store.acl import access, acl_writer
+from store.acl import access, acl_writer, hidden_items
 from store.acl.access import Reader
 from store.db import Connection
-from store.db.queries import column
 from store.people import identities
 from store.raw.revisions import public_id
 from store.raw.source_items import Stamps
@@ -96,7 +95,7 @@ class _Survey:
                 self._count(event)
 
     def result(self, *, complete: bool) -> SourcePreview:
-        hidden = set(column(self._db, "hidden_items.hidden"))
+        hidden = hidden_items.public_ids(self._db)
         places = (
             Place(name=RESTRICTED if name in self._closed else name, files=each["file"], messages=each["message"])
             for name, each in self._counts.items()

@@ -4,7 +4,6 @@ import shlex
 from datetime import datetime
 from typing import Any, Literal
 
-from psycopg.rows import DictRow
 from pydantic import BaseModel, Field
 
 from compiler.parse import originals
@@ -12,13 +11,12 @@ from schema.api.admin import Route, Skip
 from schema.events import EMPLOYEES
 from services.sync import sync_source
 from services.visible_names import VisibleNames
-from store.acl import acl_writer, expiry, explanation
+from store.acl import expiry, explanation
 from store.acl.access import Reader
 from store.acl.expiry import PermissionAge
 from store.db import Connection, session
-from store.db.queries import rows, value
-from store.raw.revisions import public_id
-from store.sources import sources, workspaces
+from store.people import teams
+from store.sources import slack_inbox, source_contents, sources, syncs, workspaces
 from store.sources.sources import Source, SourceKind
 
 State = Literal["new", "syncing", "ok", "incomplete", "failed", "paused"]
@@ -61,14 +59,14 @@ class SourceStatus(BaseModel):
 
 
 def source_status(db: Connection, source: Source, viewer: Reader | None) -> SourceStatus:
-    (held,) = rows(db, "sources.held", id=source.id, parser=originals.VERSION)
-    skips = held.pop("unreadable") + [_skip(row, source) for row in rows(db, "syncs.skips", source=source.id)]
-    readers = (
-        [] if source.kind in ("drive", "uploads") else rows(db, "sources.readers", id=source.id, live=source.is_live)
-    )
-    redaction = VisibleNames(db, viewer, [*(row["audience"] for row in skips), *(row["key"] for row in readers)])
-    now, error = session.now(db), value(db, "syncs.error", source=source.id)
-    shown = [Skip(**row | {"path": redaction.name(row["path"], row["audience"])}) for row in skips]
+    """Describes one source. With a viewer, the names of files and channels that they cannot read are withheld."""
+    contents = source_contents.summary(db, source.id, originals.VERSION)
+    acls = [] if source.kind in ("drive", "uploads") else source_contents.acls(db, source)
+    names = VisibleNames(db, viewer, [*(entry.acl for entry in contents.skipped), *(acl.key for acl in acls)])
+    now, error = session.now(db), syncs.last_error(db, source.id)
+    shown = [
+        entry.skip.model_copy(update={"path": names.name(entry.skip.path, entry.acl)}) for entry in contents.skipped
+    ]
     state = _state(db, source, failed=bool(error), missed=any(skip.missed for skip in shown))
     trusted = expiry.of_source(db, source.id)
     return SourceStatus(
@@ -78,10 +76,18 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         location=source.location,
         team=source.team,
         options=source.options if source.is_live else {},
-        routes=[Route(**row) for row in rows(db, "sources.routes", id=source.id)],
+        routes=teams.routes(db, source.id),
         state=state,
-        items=held["files"] + held["messages"],
-        readers=[Readers(**row) for row in readers if source.kind == "folder" or redaction.shows(row["key"])],
+        items=contents.files + contents.messages,
+        files=contents.files,
+        messages=contents.messages,
+        redactions=contents.redactions,
+        audiences=contents.acls,
+        readers=[
+            Readers(label=acl.label, principals=acl.principals, doubt=acl.doubt)
+            for acl in acls
+            if source.kind == "folder" or names.shows(acl.key)
+        ],
         # Sorted again, as the order of hidden names would tell of them.
         skipped=sorted(shown, key=lambda skip: (not skip.missed, skip.path, skip.reason)),
         access=_access(db, source),
@@ -90,22 +96,16 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         error=error,
         synced_at=source.synced_at,
         lag_seconds=round((now - source.synced_at).total_seconds(), 1) if source.synced_at else None,
-        events_waiting=value(db, "syncs.inbox_size", source=source.id),
+        events_waiting=slack_inbox.size(db, source.id),
         trusted_until=source.trusted_until,
         company_trusted_until=trusted.company_until if trusted else None,
         alerts=_alerts(source, state, trusted),
-        **held,
     )
 
 
-def _skip(row: DictRow, source: Source) -> DictRow:
-    acl = row["audience"] or acl_writer.source_key(source.id)
-    return row | {"item": row["key"] and public_id(row["key"]), "audience": acl}
-
-
 def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> State:
-    runs = rows(db, "syncs.last", source=source.id)
-    unfinished = any(run["finished_at"] is None for run in runs)
+    runs = syncs.last_runs(db, source.id)
+    unfinished = [run for run in runs if run.finished_at is None]
     if source.paused:
         return "paused"
     if unfinished and session.is_locked(db, sync_source.lock_name(source, "full")):
@@ -114,7 +114,7 @@ def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> Sta
         return "incomplete" if missed else "failed"
     if not runs:
         return "ok" if source.kind == "uploads" else "new"
-    return "incomplete" if any(run["finished_at"] is None and run["depth"] != "sweep" for run in runs) else "ok"
+    return "incomplete" if any(run.depth != "sweep" for run in unfinished) else "ok"
 
 
 def _access(db: Connection, source: Source) -> list[str]:

@@ -16,11 +16,10 @@ from store.acl.access import Reader
 from store.audit import audit_log
 from store.db import Connection
 from store.db.database import Store, changing_items
-from store.db.queries import column, first, value
 from store.erasure import blocklist
 from store.raw.ingest import Ingest
 from store.raw.revisions import public_id
-from store.sources import file_passwords, sources
+from store.sources import file_passwords, sources, uploads
 from store.sources.sources import Source
 
 
@@ -28,15 +27,15 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
     """Also returns whether the document is new. It is searchable on return."""
     with store.reading() as db:
         team, owner = _team(db, sender, upload.team), str(sender.email)
-        locked = column(db, "sources.passwords_at", location=f"uploads:{team}")
-    reader = FileReader(settings=store.settings, passwords=file_passwords.unlocked(store.settings, locked))
+        passwords = file_passwords.of_uploads(db, store.settings, team)
+    reader = FileReader(settings=store.settings, passwords=passwords)
     media_type = _readable_type(reader, upload.name, content)
     with store.pool.connection() as db:
         key = f"{_prefix(team, owner)}{upload.id or upload.name}"
-        source, earlier = source_of(db, owner, team), first(db, "recording.upload", item=public_id(key))
+        source, earlier = source_of(db, owner, team), uploads.find(db, public_id(key))
         chosen = teams.circle(db, upload.readers, upload.groups, upload.everyone)
         if earlier and upload.model_fields_set.isdisjoint(Circle.model_fields):
-            chosen = earlier["principals"]
+            chosen = frozenset(earlier.principals)
         readers = sorted({*(chosen or ()), email_principal(owner)})
         acl = Acl(
             key=f"upload:{source.id}:{hashlib.sha256(repr(readers).encode()).hexdigest()[:32]}",
@@ -58,18 +57,18 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
         if blocklist.is_barred(db, item):
             raise ForbiddenError("A document of that id or with that content was erased, and cannot be stored again.")
         _store(db, store, source, [acl, item], owner, "document.put", key)
-        revision = value(db, "sources.upload_revision", item=public_id(key), source=source.id)
+        revision = uploads.revision_number(db, source.id, public_id(key))
     return Stored(id=public_id(key), name=upload.name, team=team, revision=revision, readers=readers), earlier is None
 
 
 def remove(store: Store, sender: Reader, item: str) -> None:
     """For whoever sent it. Admins can hide any item instead."""
     with store.pool.connection() as db:
-        found = first(db, "recording.upload", item=item)
-        source = found and sources.by_id(db, found["source"])
-        if not found or not source or not found["key"].startswith(_prefix(source.team, str(sender.email))):
+        found = uploads.find(db, item)
+        source = sources.by_id(db, found.source) if found else None
+        if not found or not source or not found.key.startswith(_prefix(source.team, str(sender.email))):
             raise NotFoundError("You have sent no such document.")
-        _store(db, store, source, [Dropped(key=found["key"])], str(sender.email), "document.remove", found["key"])
+        _store(db, store, source, [Dropped(key=found.key)], str(sender.email), "document.remove", found.key)
 
 
 def _store(

@@ -1,6 +1,5 @@
 """Slack's events, from their arrival until they can be searched."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,10 +15,11 @@ from services.sync.sync_source import contained
 from store.acl.record_permissions import Permissions
 from store.db import Connection, session
 from store.db.database import Store, changing_items, holding
-from store.db.queries import first, rows, run
+from store.people import directory
 from store.raw import channel_names, current_revisions, skipped_items
 from store.raw.ingest import Ingest
-from store.sources import sources
+from store.sources import slack_inbox, sources
+from store.sources.slack_inbox import QueuedEvent
 from store.sources.sources import Source
 
 AT_ONCE, TRIES, RETRY_SECONDS = 50, 4, 20
@@ -46,17 +46,15 @@ def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
                 permissions.add(event)
                 permissions.settle()
         if not source.paused:
-            run(db, "slack_inbox.receive", source=source.id, payload=json.dumps(payload))
+            slack_inbox.add(db, source.id, payload)
         if revoked or not source.paused:
             queue.enqueue(db, "follow", source=source.id)
 
 
 def _has_left(db: Connection, account: Account) -> bool:
     """A late event that made someone a guest must not undo their deactivation."""
-    known = first(
-        db, "access.account", principal=account_principal(account.provider, account.tenant, account.external_id)
-    )
-    return known is not None and known["standing"] == "deactivated"
+    known = directory.account(db, account_principal(account.provider, account.tenant, account.external_id))
+    return known is not None and known.status == "deactivated"
 
 
 class Follower:
@@ -70,11 +68,11 @@ class Follower:
         """Stores the events that wait. Raises BusyError if another worker is at it."""
         with self._store.pool.connection() as db, holding(db, lock_name(source_id)):
             while (source := sources.by_id(db, source_id)) and not source.paused:
-                waiting = rows(db, "slack_inbox.inbox", source=source_id, limit=AT_ONCE)
+                waiting = slack_inbox.due(db, source_id, AT_ONCE)
                 if not waiting:
                     break
                 # Those that failed together go singly, so that one bad event costs no other.
-                self._take(db, source, waiting[:1] if any(row["tries"] for row in waiting) else waiting)
+                self._take(db, source, waiting[:1] if any(event.tries for event in waiting) else waiting)
                 queue.compile_soon(db, self._store.settings)
             if source and source.paused:
                 self._withdraw_names(db)
@@ -87,8 +85,8 @@ class Follower:
             derive(db, self._store.settings, self._progress, only=waiting)
             queue.compile_soon(db, self._store.settings)
 
-    def _take(self, db: Connection, source: Source, waiting: list[dict[str, Any]]) -> None:
-        ids, payloads = [row["id"] for row in waiting], [json.loads(row["payload"]) for row in waiting]
+    def _take(self, db: Connection, source: Source, waiting: list[QueuedEvent]) -> None:
+        payloads = [event.payload for event in waiting]
         intake = Ingest(db=db, settings=self._store.settings, source=source)
         known = intake.known
         try:
@@ -96,13 +94,13 @@ class Follower:
         except HaltedError:
             return
         except (SourceError, StorageError) as error:
-            if waiting[0]["tries"] + 1 < TRIES:
-                run(db, "slack_inbox.put_off", ids=ids, seconds=RETRY_SECONDS)
-                ids = []
+            if waiting[0].tries + 1 < TRIES:
+                slack_inbox.retry_later(db, waiting, RETRY_SECONDS)
+                waiting = []
             else:
                 lost = Skipped(path="", reason=f"an event waits for the next rescan: {error}", missed=True)
                 skipped_items.add(db, source.id, lost, None, session.now(db))
-        run(db, "slack_inbox.discard", ids=ids)
+        slack_inbox.discard(db, waiting)
         derive(db, self._store.settings, self._progress, only=intake.waiting)
 
     def _workspace(self, source: Source) -> SlackWorkspace:

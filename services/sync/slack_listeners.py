@@ -12,7 +12,7 @@ from services.sources import connector_factory
 from services.sync import slack_routing
 from store.backup import restored_copy
 from store.db.database import Store
-from store.db.queries import run
+from store.sources import sources
 from store.sources.sources import Source
 
 RETRY_SECONDS = 60
@@ -65,5 +65,5 @@ class Listeners:
 
     def _report(self, source: Source, problem: str | None) -> None:
         with self._store.pool.connection() as db:
-            if run(db, "sources.set_deafness", id=source.id, problem=problem) and problem:
+            if sources.set_listener_error(db, source.id, problem) and problem:
                 log.warning("No events arrive from source %d. `bible status` says why.", source.id)

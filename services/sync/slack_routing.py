@@ -12,7 +12,7 @@ from schema.events import account_principal
 from services.sync import slack_events
 from store.db import Connection
 from store.db.database import Store
-from store.db.queries import first
+from store.people import directory
 from store.sources import sources
 from store.sources.sources import Source
 
@@ -78,7 +78,7 @@ def _is_colleague(db: Connection, tenant: str, event: Record) -> bool:
 
 
 def _knows(db: Connection, tenant: str, user: str) -> bool:
-    return first(db, "access.account", principal=account_principal(PROVIDER, tenant, user)) is not None
+    return directory.account(db, account_principal(PROVIDER, tenant, user)) is not None
 
 
 def _tenant(source: Source) -> str:

@@ -2,13 +2,12 @@
 
 from datetime import datetime
 
-from psycopg.rows import DictRow
-
 from schema.events import Depth
 from schema.settings import Settings
 from store.db import Connection
-from store.db.queries import rows
+from store.sources import syncs
 from store.sources.sources import Source
+from store.sources.syncs import SyncRun
 
 # Seconds until a failed or interrupted sync is tried again, at most.
 AFTER_FAILURE, AFTER_INTERRUPTION = 300, 30
@@ -34,30 +33,30 @@ def intervals(settings: Settings, source: Source) -> dict[Depth, float]:
 def due(db: Connection, settings: Settings, source: Source) -> list[Depth]:
     if source.paused or source.kind == "uploads":
         return []
-    (wants,) = rows(db, "syncs.wants", source=source.id)
-    last = {row["depth"]: row for row in rows(db, "syncs.last", source=source.id)}
+    state = syncs.state(db, source.id)
+    last = {run.depth: run for run in syncs.last_runs(db, source.id)}
     full = last.get("full")
-    requested = wants["requested_at"] and (full is None or full["started_at"] < wants["requested_at"])
+    requested = state.requested_at and (full is None or full.started_at < state.requested_at)
     found: list[Depth] = ["full"] if requested else []
     for depth, interval in intervals(settings, source).items():
-        if depth == "full" and full and full["finished_at"] and (wants["missed"] or full["error"]):
+        if depth == "full" and full and full.finished_at and (state.missed or full.error):
             # A part that never can be read must not keep a large source rescanning without rest.
-            rest = 10 * (full["finished_at"] - full["started_at"]).total_seconds()
-            interval = min(interval, max(rest, AFTER_FAILURE if full["error"] else settings.sweep_seconds))
-        if depth not in found and _has_passed(wants["now"], depth, last.get(depth) or full, interval):
+            rest = 10 * (full.finished_at - full.started_at).total_seconds()
+            interval = min(interval, max(rest, AFTER_FAILURE if full.error else settings.sweep_seconds))
+        if depth not in found and _has_passed(state.now, depth, last.get(depth) or full, interval):
             found.append(depth)
     # A full sync does the others' work, but a sweep must not wait for one that cannot start yet.
     return [each for each in found if each == "full" or "full" not in found or (each == "sweep" and full)]
 
 
-def _has_passed(now: datetime, depth: Depth, run: DictRow | None, interval: float) -> bool:
+def _has_passed(now: datetime, depth: Depth, run: SyncRun | None, interval: float) -> bool:
     if run is None:
         return True
-    own = run["depth"] == depth
-    if own and run["finished_at"] is None:
+    own = run.depth == depth
+    if own and run.finished_at is None:
         interval = min(interval, AFTER_INTERRUPTION)
-    elif own and run["error"] and depth != "full":
+    elif own and run.error and depth != "full":
         interval = min(interval, AFTER_FAILURE)
     # A full sync reads permissions first, so the next sweep counts from its start.
-    since = run["finished_at"] if run["finished_at"] and (own or depth == "changes") else run["started_at"]
-    return bool((now - since).total_seconds() >= interval)
+    since = run.finished_at if run.finished_at and (own or depth == "changes") else run.started_at
+    return (now - since).total_seconds() >= interval

@@ -9,10 +9,9 @@ from schema.settings import Settings
 from services.sources import connector_factory, moved_folders
 from store.db import Connection, DatabaseError
 from store.db.database import holding
-from store.db.queries import run
 from store.raw.current_revisions import Changes
 from store.raw.ingest import Ingest, Stored
-from store.sources import sources
+from store.sources import sources, syncs
 from store.sources.sources import Source
 
 
@@ -44,8 +43,8 @@ def read(
     """For a caller who holds the source's lock."""
     if source.paused or source.kind == "uploads":
         return Changes()
-    which, problems = {"source": source.id, "depth": depth}, list[str]()
-    run(db, "syncs.start", **which)
+    problems: list[str] = []
+    syncs.start(db, source.id, depth)
 
     def events() -> Iterator[Event]:
         current = moved_folders.follow_for(db, source) if source.kind == "folder" else source
@@ -62,12 +61,7 @@ def read(
         return intake.changes
     except (SourceError, StorageError) as error:
         problems.append(str(error))
-    with db.transaction():
-        run(db, "syncs.finish", error=problems[-1] if problems else None, **which)
-        if not source.is_live:
-            run(db, "syncs.supersede", **which)
-        if depth != "sweep":
-            run(db, "syncs.succeed", **which)
+    syncs.finish(db, source, depth, problems[-1] if problems else None)
     return intake.changes
 
 

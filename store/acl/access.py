@@ -8,8 +8,8 @@ from typing import Any
 from schema.events import EMPLOYEES, AccountStatus
 from schema.settings import Settings
 from store.db import Connection
-from store.db.queries import column, first, rows, value
-from store.people import disabled, identities
+from store.db.queries import column, rows, value
+from store.people import directory, disabled, identities
 from store.people.identities import Person
 from store.sources import workspaces
 
@@ -84,8 +84,7 @@ def _reader(db: Connection, person: Person, *, lapsed: bool = False) -> Reader:
 
 def account_reader(db: Connection, principal: str) -> Reader | None:
     """The person behind an account at a provider, or None if no source knows it."""
-    known = first(db, "access.account", principal=principal)
-    return _unless_disabled(db, identities.behind(db, principal)) if known else None
+    return _unless_disabled(db, identities.behind(db, principal)) if directory.account(db, principal) else None
 
 
 def before(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
@@ -93,9 +92,9 @@ def before(db: Connection, who: Reader, listeners: Collection[str], *, public: b
     others = identities.members(
         db, [EMPLOYEES, *column(db, "access.unlike_anyone", principals=[*listeners])] if public else listeners
     )
-    reader = replace(who, within=tuple(column(db, "access.audiences", **who.parameters)))
+    reader = replace(who, within=readable_acl_ids(db, who))
     for person in others:
-        heard = column(db, "access.audiences", **replace(_reader(db, person), within=reader.within).parameters)
+        heard = readable_acl_ids(db, replace(_reader(db, person), within=reader.within))
         standing = reader.standing if person.standing == "employee" else "guest"
         reader = replace(reader, within=tuple(set(heard)), standing=standing)
     return reader

@@ -12,8 +12,8 @@ from schema.events import EMPLOYEES
 from store.acl import access
 from store.acl.access import Reader
 from store.db import Connection
-from store.db.queries import column, first, rows
-from store.people import disabled
+from store.db.queries import first, rows
+from store.people import directory, disabled
 from store.sources import sources, workspaces
 
 _STANDINGS = {"employee": "an employee", "guest": "a guest", "deactivated": "deactivated"}
@@ -73,7 +73,7 @@ def standing(db: Connection, email: str, reader: Reader) -> list[Step]:
     """What they are, and according to whom."""
     if disabled.includes(db, email):
         return [Step("denies", f"An admin has disabled {email}. Disabled people read nothing.")]
-    said = rows(db, "explanation.standings", addresses=column(db, "explanation.addresses", email=email))
+    said = rows(db, "explanation.standings", addresses=directory.addresses(db, email))
     agreeing = " and ".join(_witness(row) for row in said if row["standing"] == reader.standing)
     if not agreeing:
         return [Step("fact", f"{email} counts as {_STANDINGS[reader.standing]}, as no source says otherwise.")]

@@ -9,7 +9,8 @@ from typing import get_args
 from schema.events import EMPLOYEES, Account, AccountStatus, domain_principal, email_principal, workspace_principal
 from store.acl.precedence import Stated, deciding
 from store.db import Connection
-from store.db.queries import column, first, rows, value
+from store.db.queries import column, rows, value
+from store.people import directory
 
 _strictness = get_args(AccountStatus).index
 
@@ -46,7 +47,7 @@ def anyone(db: Connection) -> Person:
 
 
 def person(db: Connection, email: str) -> Person:
-    addresses = column(db, "explanation.addresses", email=email)
+    addresses = directory.addresses(db, email)
     accounts = list(_accounts(db, addresses))
     current = [account for account in accounts if account.email in addresses]
     standing: AccountStatus = "employee"
@@ -90,11 +91,13 @@ def behind(db: Connection, principal: str) -> Person:
         return Person(principals=frozenset([principal, EMPLOYEES]), standing="employee")
     if kind == "email":
         return person(db, name)
-    account = first(db, "access.account", principal=principal)
-    if account and account["email"]:
-        return person(db, account["email"])
-    standing: AccountStatus = account["standing"] if account else "guest"
-    return Person(principals=frozenset([principal, *[EMPLOYEES] * (standing == "employee")]), standing=standing)
+    account = directory.account(db, principal)
+    if account and account.email:
+        return person(db, account.email)
+    standing = account.status if account else "guest"
+    return Person(
+        principals=frozenset([principal, EMPLOYEES] if standing == "employee" else [principal]), standing=standing
+    )
 
 
 def accounts_of(db: Connection, source_id: int) -> list[Account]:

@@ -37,6 +37,7 @@ from store.erasure import blocklist
 from store.raw import channel_names, current_revisions, skipped_items, slack_copies
 from store.raw.current_revisions import Changes
 from store.raw.source_items import SourceItems, Stamps
+from store.sources import sources
 from store.sources.sources import Source
 
 MAX_EVENTS, MAX_BYTES, MAX_SECONDS = 1000, 32 * 2**20, 2.0
@@ -135,7 +136,7 @@ class Ingest:
     def _advance(self, cursor: str | None) -> None:
         """The next read must come across the files that this one could not store."""
         if cursor is not None and not self._holdings.failure:
-            run(self.db, "ingest.advance", id=self.source.id, cursor=cursor)
+            sources.set_cursor(self.db, self.source.id, cursor)
 
 
 def _storable(event: Event) -> Event:

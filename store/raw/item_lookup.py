@@ -16,3 +16,7 @@ def find(db: Connection, name: str) -> list[int]:
     message, file = _MESSAGE.search(name), _DRIVE_FILE.match(name)
     ending = f":{message[1]}:{message[2]}.{message[3]}" if message else f"drive:{file[1]}" if file else None
     return column(db, "item_lookup.by_link", url=name.partition("#")[0], ending=ending)
+
+
+def by_public_ids(db: Connection, public_ids: list[str]) -> list[int]:
+    return column(db, "slack_copies.named", ids=public_ids)

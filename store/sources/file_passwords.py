@@ -9,7 +9,7 @@ from schema.settings import Settings
 from store.audit import audit_log
 from store.db import Connection, encryption
 from store.db.database import changing_items
-from store.db.queries import run
+from store.db.queries import column, run
 
 
 def save(db: Connection, settings: Settings, actor: str, source: int, passwords: Sequence[str]) -> None:
@@ -17,6 +17,11 @@ def save(db: Connection, settings: Settings, actor: str, source: int, passwords:
     with changing_items(db):
         run(db, "file_passwords.set_passwords", id=source, passwords=locked)
         audit_log.record(db, actor, "source.passwords", source=source, count=len(passwords))
+
+
+def of_uploads(db: Connection, settings: Settings, team: str) -> tuple[str, ...]:
+    """The passwords for the documents that are uploaded to a team."""
+    return unlocked(settings, column(db, "sources.passwords_at", location=f"uploads:{team}"))
 
 
 def unlocked(settings: Settings, locked: Iterable[bytes]) -> tuple[str, ...]:

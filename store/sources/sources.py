@@ -11,6 +11,8 @@ from store.acl import acl_writer
 from store.audit import audit_log
 from store.db import Connection
 from store.db.queries import column, rows, run, value
+from store.raw import current_revisions
+from store.raw.current_revisions import Changes
 from store.sources import workspaces
 
 DEFAULT_TEAM = "company"
@@ -96,6 +98,52 @@ def configure(db: Connection, source_id: int, options: dict[str, Any], secrets: 
 def confine(db: Connection, source_id: int) -> None:
     """Marks a folder that was added without the server's shell, and so must stay inside an approved root."""
     run(db, "sources.confine", id=source_id)
+
+
+def record_admin_choices(
+    db: Connection, source_id: int, *, readers: bool, never_send: bool, predecessor: int | None
+) -> None:
+    """Records which settings an admin gave when adding a folder. Its first files are not held back for those."""
+    given = [name for name, chosen in (("readers", readers), ("sending", never_send)) if chosen]
+    run(db, "sources.note_choices", id=source_id, vouched=given, chosen=readers, earlier=predecessor)
+
+
+def mark_readers_chosen(db: Connection, source_id: int) -> None:
+    """Records that an admin has chosen the readers, so that files with personal data are no longer held back."""
+    run(db, "sources.choose_readers", id=source_id)
+
+
+def set_team(db: Connection, actor: str, source_id: int, team: str) -> Changes:
+    """Moves a source and its items to another team."""
+    run(db, "sources.move", id=source_id, team=team)
+    audit_log.record(db, actor, "source.move", source=source_id, team=team)
+    return current_revisions.resettle(db, source_id)
+
+
+def set_readers(db: Connection, actor: str, source_id: int, label: str, readers: frozenset[str]) -> None:
+    acl_writer.set_source_readers(db, source_id, label, readers)
+    audit_log.record(db, actor, "source.readers", source=source_id, readers=sorted(readers))
+
+
+def set_never_send(db: Connection, source_id: int, never_send: bool) -> bool:
+    """Returns whether that is a change."""
+    return run(db, "sources.set_never_send", id=source_id, never=never_send) > 0
+
+
+def set_paused(db: Connection, source_id: int, paused: bool) -> bool:
+    """Returns whether that is a change."""
+    return run(db, "sources.pause", id=source_id, paused=paused) > 0
+
+
+def request_full_sync(db: Connection, source_id: int) -> None:
+    run(db, "sources.request", id=source_id)
+
+
+def remove(db: Connection, source_id: int) -> Changes:
+    """Marks a source as removed, and retracts the items that no other source has. Call it inside `changing_items`."""
+    run(db, "sources.remove", id=source_id)
+    acl_writer.settle(db, source_id)
+    return current_revisions.resettle(db, source_id)
 
 
 def set_cursor(db: Connection, source_id: int, cursor: str) -> None:
