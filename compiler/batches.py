@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from schema.derived import Extraction, Provenance
 from schema.documents import Document
 from schema.parsed_texts import ParsedText, Unit
 from store.db import Connection, DatabaseUnavailableError
-from store.db.queries import column, run
 from store.raw import parsed
 from store.raw.parsed import CurrentItem, Stored
 from store.wiki import extractions
@@ -34,7 +32,7 @@ def digest_of(version: str, members: Sequence[CurrentItem]) -> bytes:
 def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]]) -> list[Prepared]:
     """A fault on one unit must not hold back the others, or any retraction."""
     wanted = {digest_of(version, members): members for members in groups}
-    prepared = [Prepared(digest, wanted.pop(digest), None) for digest in _standing(db, wanted)]
+    prepared = [Prepared(digest, wanted.pop(digest), None) for digest in extractions.stored_digests(db, wanted)]
     stored = parsed.stored(db, [member.parsed_text_id for member in chain(*wanted.values())])
     for digest, members in wanted.items():
         try:
@@ -48,7 +46,7 @@ def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]
 def store(db: Connection, prepared: Sequence[Prepared]) -> int:
     """Call it inside `changing_items`. Returns how many of their members no longer wait."""
     # Another process may have stored one meanwhile. One that stood and has gone since stays pending.
-    standing = _standing(db, (each.digest for each in prepared))
+    standing = extractions.stored_digests(db, (each.digest for each in prepared))
     absent = [each for each in prepared if each.digest not in standing]
     done = sum(_fail(db, each.members, each.outcome) for each in absent if isinstance(each.outcome, Exception))
     if new := [(each, each.outcome) for each in absent if isinstance(each.outcome, extractions.Rows)]:
@@ -60,7 +58,7 @@ def store(db: Connection, prepared: Sequence[Prepared]) -> int:
         except Exception as error:  # singly, to find which is at fault
             done += sum(store(db, [each]) for each, _ in new) if new[1:] else _fail(db, new[0][0].members, error)
     items = [member.item_id for each in prepared if each.digest in standing for member in each.members]
-    return done + run(db, "extractions.clear_pending", items=items)
+    return done + extractions.clear_pending(db, items)
 
 
 def extracted(db: Connection, file: CurrentItem) -> extractions.Rows | None:
@@ -74,20 +72,9 @@ def extracted(db: Connection, file: CurrentItem) -> extractions.Rows | None:
         return None
 
 
-def give_up(db: Connection, items: list[int]) -> int:
-    run(db, "current_revisions.drop_units", items=items)
-    return run(db, "extractions.clear_pending", items=items)
-
-
 def _fail(db: Connection, members: Sequence[CurrentItem], error: Exception) -> int:
-    items = [member.item_id for member in members]
     reason = f"the compiler failed on it ({type(error).__name__}); please report this"
-    run(db, "extractions.fail", items=items, reason=reason)
-    return give_up(db, items)
-
-
-def _standing(db: Connection, digests: Iterable[bytes]) -> set[bytes]:
-    return set(column(db, "extractions.present", digests=list(digests)))
+    return extractions.give_up(db, [member.item_id for member in members], reason)
 
 
 def load(db: Connection, members: Sequence[CurrentItem]) -> Unit:
@@ -126,18 +113,17 @@ def add(db: Connection, made: Sequence[extractions.Rows]) -> list[int]:
     # What they replace goes in the same transaction, so that readers never find a gap.
     with db.transaction():
         stored = extractions.add_units(db, made)
-        for unit in column(db, "extractions.to_screen", units=stored):
+        for unit in extractions.needing_review(db, stored):
             apply_reviews.screen(db, unit)
     return stored
 
 
 def _parsed_text(current: CurrentItem, document: Document) -> ParsedText:
-    about, path, url = current.about, current.about["path"], current.about["url"]
+    path, url = current.path, current.url
     title = f"#{path}"
     if current.kind == "file":  # an earlier revision may have been stored under other rules for names
         path, url = file_names.redact(path), file_names.address(url, path, current.public_id)
         title = subjects.title(document, path, file_names.redact(current.origin))
-    authored = about["authored_at"] and datetime.fromisoformat(about["authored_at"]).date()
     source = Provenance(
         item=current.public_id,
         revision=current.number,
@@ -146,8 +132,8 @@ def _parsed_text(current: CurrentItem, document: Document) -> ParsedText:
         path=path,
         url=url,
         ts=current.ts,
-        author=about["author"],
-        dated=document.effective or authored,
+        author=current.author,
+        dated=document.effective or current.authored_on,
         outdated=document.outdated,
     )
     return ParsedText(id=current.parsed_text_id, source=source, document=document)

@@ -8,7 +8,7 @@ from functools import partial
 from compiler.llm import write_prose
 from compiler.pages.page_model import PageMeta
 from compiler.pages.prose import Block, title
-from compiler.publish import fed_teams, update_pages
+from compiler.publish import update_pages
 from compiler.refresh_pages import draft_page, team_views
 from inference.llm.gateway import Gateway
 from schema.conventions import Conventions
@@ -19,7 +19,7 @@ from schema.settings import Settings
 from store.db import Connection, DatabaseError, session
 from store.db.database import BUILD, WAITING_FOR_BUILD, holding
 from store.raw import parsed
-from store.sources.sources import Team
+from store.sources.sources import Team, teams_with_wikis
 from store.wiki import conventions, prose
 from store.wiki.extractions import PROSE
 
@@ -39,7 +39,7 @@ class _Unwritten:
 
 
 def write_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
-    for team in fed_teams(db):
+    for team in teams_with_wikis(db):
         if gateway.halted:
             return
         with holding(db, BUILD, progress, WAITING_FOR_BUILD):

@@ -1,8 +1,7 @@
 """Has the model read and link the units that wait for it. Whatever it fails on stays as it was, and pending."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from compiler import batches, pipeline
 from compiler.llm import extract_claims, judge, link_claims
@@ -18,10 +17,10 @@ from schema.settings import Settings
 from store.acl import access
 from store.db import Connection, DatabaseUnavailableError, session
 from store.db.database import changing_items
-from store.db.queries import column, rows, run, value
-from store.raw import parsed
+from store.llm import links, readings
+from store.llm.links import NewLink
 from store.raw.parsed import CurrentItem
-from store.wiki import conventions
+from store.wiki import conventions, pending_work
 from text.words import readable
 
 
@@ -40,12 +39,12 @@ def unread(
     db: Connection, settings: Settings, gateway: Gateway, schema: Conventions, progress: Progress
 ) -> Iterator[PendingUnit]:
     reading = fingerprint(gateway, schema)
-    scope = access.outbound(db, settings).parameters
-    for unit in progress.track(column(db, "readings.unread", reading=reading, **scope), "Reading"):
+    outbound = access.outbound(db, settings)
+    for unit in progress.track(readings.unread(db, outbound, reading), "Reading"):
         if gateway.halted:
             return
-        members = parsed.current(db, "pending_work.members", unit=unit, parser=originals.VERSION)
-        if members and _sendable(db, [unit], scope):
+        members = pending_work.unit_members(db, unit, originals.VERSION)
+        if members and readings.still_sendable(db, outbound, [unit]):
             yield PendingUnit(id=unit, members=members, unit=batches.load(db, members))
 
 
@@ -62,63 +61,45 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
             raise ReplyError(f"The compiler failed on it ({type(error).__name__}); please report this.") from error
 
     tasks = (
-        (each, value(db, "readings.previous_text", item=each.members[0].item_id))
-        for each in unread(db, settings, gateway, schema, progress)
+        (waiting, readings.previous_text(db, waiting.members[0].item_id))
+        for waiting in unread(db, settings, gateway, schema, progress)
     )
     for (waiting, _), outcome in gateway.each(read, tasks):
         if isinstance(outcome, ModelError):
-            _set_back(db, waiting.id, outcome)
+            _note_error(db, waiting.id, outcome)
             continue
         texts = [claim.text for claim, _ in outcome.claims if claim.portable and outcome.by_model]
         vectors = embedder.load(settings, progress).embed_all([readable(text) for text in texts]) if texts else []
         with changing_items(db):
-            if not _sendable(db, [waiting.id], {"open_to": None}):
+            if not readings.still_sendable(db, access.Outbound(open_to=None), [waiting.id]):
                 continue
             unit = pipeline.save(db, waiting.members, waiting.unit, outcome, dict(zip(texts, vectors, strict=True)))
-            run(db, "readings.mark_read", unit=unit, reading=reading, linkable=bool(texts or outcome.entities))
+            readings.mark_read(db, unit, reading, linkable=bool(texts or outcome.entities))
 
 
 def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
-    scope: dict[str, Any] = access.outbound(db, settings).parameters | {"all": [*access.reader(db, None).principals]}
+    outbound = access.outbound(db, settings)
 
     def tasks() -> Iterator[tuple[int, list[link_claims.Pair]]]:
-        for unit in progress.track(rows(db, "readings.unlinked", **scope), "Reconciling"):
+        for unit in progress.track(links.unlinked(db, outbound, access.reader(db, None)), "Reconciling"):
             if gateway.halted:
                 return
             with db.transaction():
                 session.read_snapshot(db)
-                found = link_claims.candidates(db, unit, scope) if _sendable(db, [unit["unit"]], scope) else None
-            if found is not None:
-                yield unit["unit"], found
+                pairs = link_claims.candidates(db, unit) if readings.still_sendable(db, outbound, [unit.id]) else None
+            if pairs is not None:
+                yield unit.id, pairs
 
     for (unit, _), outcome in gateway.each(lambda task: link_claims.decide(gateway, task[1]), tasks()):
         if isinstance(outcome, ModelError):
-            _set_back(db, unit, outcome)
+            _note_error(db, unit, outcome)
             continue
         with changing_items(db):
-            if not _sendable(db, {unit, *(each.link.other[0] for each in outcome)}, scope):
-                continue
-            run(db, "readings.drop_links", unit=unit)
-            run(
-                db,
-                "readings.add_links",
-                unit=unit,
-                kinds=[each.kind for each in outcome],
-                owns=[each.link.one[1] for each in outcome],
-                units=[each.link.other[0] for each in outcome],
-                positions=[each.link.other[1] for each in outcome],
-                relations=[each.link.relation for each in outcome],
-                pooled=[each.circle == 0 for each in outcome],
-            )
-            run(db, "readings.mark_linked", unit=unit)
+            if readings.still_sendable(db, outbound, {unit, *(pair.link.other[0] for pair in outcome)}):
+                links.replace(db, unit, [NewLink(pair.kind, pair.link, pair.acl_group) for pair in outcome])
 
 
-def _sendable(db: Connection, units: Collection[int], scope: Mapping[str, Any]) -> bool:
-    """Syncs go on while the model works, so a unit may have gone or closed since it was listed."""
-    return bool(value(db, "readings.still_sendable", units=list(units), **scope))
-
-
-def _set_back(db: Connection, unit: int, error: ModelError) -> None:
+def _note_error(db: Connection, unit: int, error: ModelError) -> None:
     # A server that is down, or a spent budget, is no fault of this unit's.
     if not isinstance(error, UnavailableError):
-        run(db, "readings.set_back", unit=unit, reason=str(error))
+        readings.set_last_error(db, unit, str(error))

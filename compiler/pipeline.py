@@ -1,10 +1,9 @@
 """Runs parse, extract and gate on the items that changed. Each stored step survives a crash."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any
 
 from compiler import batches, reparsing
 from compiler.chunk import units
@@ -17,10 +16,11 @@ from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.db import Connection, session
 from store.db.database import BusyError, changing_items, holding
-from store.db.queries import column, rows, run, value
-from store.raw import current_revisions, parsed
+from store.raw import current_revisions
 from store.raw.parsed import CurrentItem
-from store.raw.reparsing import enqueue
+from store.search import keyword_index
+from store.wiki import extractions, pending_work
+from store.wiki.pending_work import Scope
 
 # Raise this with any change to what is extracted or how pages are written.
 RULES = 4
@@ -41,11 +41,11 @@ def derive(
     if only is None:
         pending_items.retry(db, reader)
         reparsing.redact_names(db, reader)
-    files, messages = _count(db, scope)
+    files, messages = pending_work.count(db, scope)
     for _ in progress.track(Stream(pending_items.parse_files(db, reader, scope), files), "Parsing"):
         pass
-    _give_up(db, "pending_work.unusable", scope)
-    channels = (_channel(db, reader, scope | row) for row in rows(db, "pending_work.pending_channels", **scope))
+    _give_up(db, lambda: pending_work.unusable_items(db, scope))
+    channels = (_channel(db, reader, scope, origin) for origin in pending_work.channels(db, scope))
     _follow(chain(_files(db, scope), *channels), files + 2 * messages, progress)
     if returned := current_revisions.reattach(db):
         derive(db, settings, progress, only=returned)
@@ -53,7 +53,7 @@ def derive(
         reparsing.revise_past(db, reader)
         apply_reviews.catch_up(db)
     if shared or files + messages > MANY:
-        run(db, "keyword_index.settle")
+        keyword_index.flush_pending(db)
         session.analyze(db)
 
 
@@ -62,33 +62,21 @@ def derive_unclaimed(db: Connection, settings: Settings, progress: Progress) -> 
     scope, reader = _begin(db, None), FileReader(settings=settings, progress=progress)
 
     def counts() -> Iterator[int]:
-        for row in rows(db, "pending_work.pending_channels", **scope):
-            with suppress(BusyError), holding(db, f"derive:{row['origin']}"):
-                yield from _channel(db, reader, scope | row)
+        for origin in pending_work.channels(db, scope):
+            with suppress(BusyError), holding(db, f"derive:{origin}"):
+                yield from _channel(db, reader, scope, origin)
 
-    _follow(counts(), 2 * _count(db, scope)[1], progress)
+    _follow(counts(), 2 * pending_work.count(db, scope).messages, progress)
 
 
 def count_messages(db: Connection) -> int:
     """How many wait, or will under these rules."""
-    return _count(db, _begin(db, None))[1]
+    return pending_work.count(db, _begin(db, None)).messages
 
 
-def _begin(db: Connection, only: Collection[int] | None) -> dict[str, Any]:
-    if value(db, "pending_work.version") != _version():
-        with changing_items(db):
-            run(db, "pending_work.adopt_version", version=_version())
-            enqueue(db, originals.VERSION)
-    return {"only": None if only is None else list(only), "parser": originals.VERSION}
-
-
-def _count(db: Connection, scope: Mapping[str, Any]) -> tuple[int, int]:
-    (pending,) = rows(db, "pending_work.count_pending", **scope)
-    return pending["files"], pending["messages"]
-
-
-def _version() -> str:
-    return f"{originals.VERSION}.{RULES}"
+def _begin(db: Connection, only: Collection[int] | None) -> Scope:
+    pending_work.adopt_version(db, f"{originals.VERSION}.{RULES}", originals.VERSION)
+    return Scope(parser=originals.VERSION, only=only)
 
 
 def _follow(counts: Iterable[int], total: int, progress: Progress) -> None:
@@ -96,32 +84,32 @@ def _follow(counts: Iterable[int], total: int, progress: Progress) -> None:
         pass
 
 
-def _give_up(db: Connection, query: str, scope: Mapping[str, Any]) -> None:
-    if column(db, query, **scope):
+def _give_up(db: Connection, find_items: Callable[[], list[int]]) -> None:
+    if find_items():  # usually there are none, and the lock is not needed
         with changing_items(db):
-            batches.give_up(db, column(db, query, **scope))
+            extractions.give_up(db, find_items())
 
 
-def _files(db: Connection, scope: Mapping[str, Any]) -> Iterator[int]:
-    """Yields how many were done."""
+def _files(db: Connection, scope: Scope) -> Iterator[int]:
+    """Extracts and stores the pending files. Yields how many each batch finished."""
 
     def pending(items: Iterable[int]) -> list[CurrentItem]:
-        return parsed.current(db, "pending_work.pending_among", items=list(items), **scope)
+        return pending_work.parsed_files(db, items, scope.parser)
 
-    waiting = iter(column(db, "pending_work.pending_files", **scope))
+    waiting = iter(pending_work.file_ids(db, scope))
     while True:
         prepared: list[batches.Prepared] = []
         due = time.monotonic() + FILE_SECONDS
         for item in waiting:
-            free = ([file] for file in pending([item]) if not hold_back.holds_back(db, file))
-            prepared += batches.prepare(db, str(RULES), free)
+            allowed = ([file] for file in pending([item]) if not hold_back.holds_back(db, file))
+            prepared += batches.prepare(db, str(RULES), allowed)
             if prepared and time.monotonic() > due:
                 break
         if not prepared:
             return
         with changing_items(db):  # extraction may take long, so a file may have changed meanwhile
-            now = {_state(file) for file in pending(each.members[0].item_id for each in prepared)}
-            done = batches.store(db, [each for each in prepared if _state(each.members[0]) in now])
+            now = {_state(file) for file in pending(unit.members[0].item_id for unit in prepared)}
+            done = batches.store(db, [unit for unit in prepared if _state(unit.members[0]) in now])
         yield done
 
 
@@ -130,21 +118,24 @@ def _state(item: CurrentItem) -> tuple[int, int]:
     return item.parsed_text_id, item.team_id
 
 
-def _channel(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> Iterator[int]:
-    """Yields how many messages were parsed, and then stored. A lot that changes before it is stored is read again."""
-    yield from pending_items.parse_messages(db, reader, scope)
-    _give_up(db, "pending_work.wordless", scope)
-    for stream in rows(db, "pending_work.pending_streams", **scope):
-        waiting = units.PendingMessages(db, {**scope, **stream})
-        while lot := waiting.lot():
-            said = parsed.current(db, "pending_work.said", items=[each.item_id for each in chain(*lot)], **scope)
-            found = {_state(each): each for each in said}
-            wanted = [[(each.parsed_text_id, stream["team"]) for each in group] for group in lot]
-            if not found.keys() >= {*chain(*wanted)}:
+def _channel(db: Connection, reader: FileReader, scope: Scope, origin: str) -> Iterator[int]:
+    """Parses, extracts and stores a channel's pending messages. Yields how many each batch parsed or stored.
+
+    A batch that changes before it is stored is read again.
+    """
+    yield from pending_items.parse_messages(db, reader, scope, origin)
+    _give_up(db, lambda: pending_work.empty_messages(db, scope, origin))
+    for channel in pending_work.channel_messages(db, scope, origin):
+        waiting = units.PendingMessages(channel)
+        while batch := waiting.batch():
+            items = [message.item_id for message in chain(*batch)]
+            current = {_state(item): item for item in pending_work.current_messages(db, items, scope.parser)}
+            wanted = [[(message.parsed_text_id, channel.team) for message in group] for group in batch]
+            if not current.keys() >= {*chain(*wanted)}:
                 continue
-            prepared = batches.prepare(db, str(RULES), ([found[each] for each in group] for group in wanted))
+            prepared = batches.prepare(db, str(RULES), ([current[state] for state in group] for group in wanted))
             with changing_items(db):
-                if waiting.lot() != lot:
+                if waiting.batch() != batch:
                     continue
                 done = batches.store(db, prepared)
             waiting.advance()

@@ -10,8 +10,7 @@ from schema.progress import Progress
 from schema.settings import Settings
 from store.acl import access
 from store.db import Connection, session
-from store.db.queries import column, rows, run
-from store.git import file_versions, remotes
+from store.git import file_versions, remotes, stored_pages
 from store.sources import sources
 from store.sources.sources import Team
 
@@ -29,12 +28,7 @@ class Published:
 
 def publish_all(db: Connection, settings: Settings, progress: Progress) -> list[Published]:
     """For a holder of the build lock. It calls no model."""
-    return [publish(db, settings, team, progress) for team in fed_teams(db)]
-
-
-def fed_teams(db: Connection) -> list[Team]:
-    fed = column(db, "sources.fed_teams")
-    return [team for name, team in sources.teams(db).items() if name in fed]
+    return [publish(db, settings, team, progress) for team in sources.teams_with_wikis(db)]
 
 
 def update_pages(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
@@ -43,8 +37,7 @@ def update_pages(db: Connection, settings: Settings, team: Team, progress: Progr
     with db.transaction():
         session.repeatable_read(db)
         refresh(db, settings, team, progress)
-        for moved in rows(db, "stored_pages.take_moves", team=team.id):
-            run(db, "stored_pages.count_again", team=team.id, **moved)
+        stored_pages.update_log_counts(db, team.id)
 
 
 def publish(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:

@@ -17,14 +17,16 @@ from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.acl import access
 from store.db import Connection, DatabaseError
-from store.db.queries import column, rows, run, table, texts, value
+from store.git import stored_pages
+from store.git.stored_pages import NewPage, PageFile, PageName
 from store.sources.sources import Team
 from store.wiki.extractions import PROSE, to_json, unit_key
+from store.wiki.prose import replace_for_pages
 from store.wiki.wiki_reader import WikiReader
 from text.words import shorten
 
 # Up to this many statements that open alike, writing their pages again is quicker than telling whether one changed.
-FEW_ECHOES = 5
+FEW_DUPLICATES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,11 +51,11 @@ def team_views(db: Connection, settings: Settings, team: Team) -> tuple[Catalog,
 def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
     """It uses the prose that is stored, and calls no model."""
     catalog, outbound = team_views(db, settings, team)
-    stale = value(db, "stored_pages.take_stale", team=team.id)
-    keys = {*column(db, "stored_pages.unsettled", team=team.id), *(_reached(db, team, catalog, stale) if stale else ())}
+    stale = stored_pages.take_stale_keys(db, team.id)
+    keys = {*stored_pages.saved_answer_keys(db, team.id), *(_reached(db, team, catalog, stale) if stale else ())}
     if not keys:
         return
-    run(db, "stored_pages.drop_pages", team=team.id, keys=[*keys])
+    stored_pages.drop(db, team.id, keys)
     kept: list[tuple[str, Prose]] = []
     heads, tracer = catalog.named(keys), page_inputs.Tracer(db, team.id)
     for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
@@ -62,43 +64,36 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
         except DatabaseError:
             raise
         except Exception as error:  # a fault on one page must not keep another's retracted text in git
-            run(db, "prose.keep_stale", team=team.id, key=head.key)
+            stored_pages.mark_stale(db, team.id, head.key)
             progress.announce(
                 f"Warning: the page {head.slug} is left out ({type(error).__name__}); please report this."
             )
         else:
             kept += [(drafted.page.head.key, needed) for needed in _store(catalog, team, tracer, drafted)]
-    records = [to_json(PROSE, each) for _, each in kept]
-    run(db, "readings.set_prose", team=team.id, keys=[*keys], pages=[key for key, _ in kept], records=records)
+    replace_for_pages(db, team.id, keys, kept)
 
 
 def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
-    heads, stored = catalog.reached(stale), rows(db, "stored_pages.reached_by", team=team.id, keys=texts(stale))
-    # When a model's pages join or part, so do the pages under their other names.
+    """The keys of all the pages that may have changed with these keys."""
+    heads, stored = catalog.reached(stale), stored_pages.reached_by(db, team.id, stale)
+    # When a model's pages are joined or split, so are the pages under their other names.
     others = {key for head in heads if head.entities for key in head.keys}
-    others |= {key for row in stored if row["article"] for key in row["keys"]}
-    heads, stored = (
-        heads + catalog.reached(others),
-        stored + rows(db, "stored_pages.reached_by", team=team.id, keys=texts(others)),
-    )
-    keys = {OVERVIEW_KEY, *(head.key for head in heads), *(row["key"] for row in stored)}
+    others |= {key for page in stored if page.by_model for key in page.keys}
+    heads, stored = heads + catalog.reached(others), stored + stored_pages.reached_by(db, team.id, others)
+    keys = {OVERVIEW_KEY, *(head.key for head in heads), *(page.key for page in stored)}
     keys = merges.partners(catalog.rules.merges, keys)
     # A page that came, went or was renamed also changes the pages that link to it,
     # and a statement changes the pages that it repeats or disputes.
-    before = {
-        (r["slug"], r["title"], frozenset(r["keys"]))
-        for r in rows(db, "stored_pages.named", team=team.id, keys=[*keys])
-    }
-    after = {(head.slug, head.title, head.keys) for head in catalog.named(keys)}
-    moved = {key for _, _, reaching in before ^ after for key in reaching}
-    echoes = set(filter(compare_claims.is_echo, stale))
-    if muted := column(db, "stored_pages.muted", team=team.id, keys=texts(echoes), few=FEW_ECHOES):
-        keys.update(column(db, "stored_pages.disputing_the_past", team=team.id))
-    keys.update(column(db, "stored_pages.consulting", team=team.id, keys=texts(moved | echoes.difference(muted))))
-    if catalog.rules.corrected:  # a correction may stand on the page of a copy, whose keys it does not have
-        units = (key for key in stale if key.startswith("#"))
-        keys.update(column(db, "stored_pages.consulting", team=team.id, keys=texts(units)))
-    return keys.union(column(db, "stored_pages.consulting_articles", team=team.id, keys=texts([*stale, *others])))
+    before = stored_pages.names(db, team.id, keys)
+    after = {PageName(head.slug, head.title, head.keys) for head in catalog.named(keys)}
+    moved = {key for page in before ^ after for key in page.keys}
+    duplicates = set(filter(compare_claims.is_echo, stale))
+    if unchanged := stored_pages.unchanged_duplicate_keys(db, team.id, duplicates, FEW_DUPLICATES):
+        keys.update(stored_pages.with_outdated_disputes(db, team.id))
+    keys.update(stored_pages.consulting(db, team.id, moved | duplicates.difference(unchanged)))
+    if catalog.rules.corrected:  # a correction may be shown on the page of a copy, whose keys it does not have
+        keys.update(stored_pages.consulting(db, team.id, (key for key in stale if key.startswith("#"))))
+    return keys.union(stored_pages.consulting(db, team.id, [*stale, *others], only_by_model=True))
 
 
 def draft_page(catalog: Catalog, outbound: WikiReader, head: PageMeta) -> Draft:
@@ -121,38 +116,32 @@ def _store(catalog: Catalog, team: Team, tracer: page_inputs.Tracer, draft: Draf
     usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current
     used = prose.attach(page.outline, head, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
     unwritten, styles = draft.unwritten(), {written.style for written in current}
-    db, named = catalog.view.db, {"team": team.id, "key": head.key, "title": head.title}
     rendered = render(catalog, page)
     revisions = tracer.of_page(page, rendered)
-    stored = run(
-        db,
-        "stored_pages.add_page",
-        slug=head.slug,
+    new = NewPage(
+        file=_file(head.slug, rendered.markdown),
+        key=head.key,
+        title=head.title,
         type=head.type,
         summary=one_line(page),
-        keys=texts(sorted(head.keys)),
-        consulted=texts(sorted([*page.targets, *map(unit_key, page.units)])),
-        article=page.outline is not None,
+        keys=head.keys,
+        consulted=[*page.targets, *map(unit_key, page.units)],
+        by_model=page.outline is not None,
         prose_size=sum(map(write_prose.size, unwritten or draft.blocks)),
         style=styles.pop() if len(styles) == 1 and not unwritten else None,
         revisions=revisions,
         summary_revisions=revisions if len(revisions) == 1 else tracer.of_summary(page),
-        **named,
-        **_file(rendered.markdown),
+        redirects=[_file(slug, redirect(head)) for slug in head.redirects],
+        disputes=[
+            (side.evidence, other.evidence) for sides in page.conflicts() for side, other in permutations(sides, 2)
+        ],
     )
-    for slug in head.redirects:
-        run(db, "stored_pages.add_redirect", slug=slug, revisions=revisions, **named, **_file(redirect(head)))
-    pairs = (pair for sides in page.conflicts() for pair in permutations((each.evidence for each in sides), 2))
-    disputes = [
-        {"id": a.parsed_text, "start": a.start, "length": len(a.quote), "rival": b.parsed_text} for a, b in pairs
-    ]
-    if stored and disputes:
-        run(db, "claim_queue.add_disputes", team=team.id, slug=head.slug, rows=table(disputes))
+    stored_pages.add(catalog.view.db, team.id, new)
     return list(dict.fromkeys([*used, *current]))
 
 
-def _file(markdown: str) -> dict[str, str]:
-    return {"markdown": markdown, "git_hash": repository.blob_hash(markdown)}
+def _file(slug: str, markdown: str) -> PageFile:
+    return PageFile(slug=slug, markdown=markdown, git_hash=repository.blob_hash(markdown))
 
 
 def one_line(page: Page) -> str:

@@ -33,7 +33,7 @@ def revise_past(db: Connection, reader: FileReader) -> None:
     pending_items.parse_earlier(db, reader)
     for retired in reparsing.retired(db, originals.VERSION):
         new = retired.new
-        if new and new.parsed_text_id == retired.old and not reparsing.has_secret_name(new.about):
+        if new and new.parsed_text_id == retired.old and not reparsing.has_secret_name(new.path):
             continue
         made = new and batches.extracted(db, new)
         with changing_items(db):

@@ -21,7 +21,6 @@ from store.acl.access import Reader
 from store.answers import feedback
 from store.audit import audit_log
 from store.db import Connection
-from store.raw import parsed
 from store.review.corrections import (
     Proposal,
     StoredCorrection,
@@ -30,7 +29,7 @@ from store.review.corrections import (
     possible_deciders,
     visible_corrections,
 )
-from store.wiki import browsing
+from store.wiki import browsing, pending_work
 
 NOTICE = (
     "Write a full sentence. It goes to the team's owner with your name, the question and the answer. "
@@ -124,7 +123,7 @@ def _of_answer(db: Connection, reader: Reader, answer: str, text: str) -> tuple[
 
 def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple[Proposal, list[int]]:
     found = browsing.cited_revision(db, reader, quote.item, quote.revision)
-    members = parsed.current(db, "pending_work.members", unit=found.unit, parser=originals.VERSION) if found else []
+    members = pending_work.unit_members(db, found.unit, originals.VERSION) if found else []
     own = [each for each in members if found and each.parsed_text_id == found.parsed_text]
     if not own:
         raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")

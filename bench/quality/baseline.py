@@ -25,7 +25,7 @@ from schema.api import responses
 from schema.parsed_texts import Unit
 from schema.progress import SILENT
 from store.db.database import Store
-from store.raw import parsed
+from store.wiki import pending_work
 from text import sentences
 
 SIZE, DEPTH, RERANKED, RRF = 900, 50, 20, 60
@@ -93,7 +93,7 @@ def _tokens(texts: Sequence[str]) -> list[list[str]]:
 def _units(store: Store) -> Iterator[Unit]:
     with store.reading() as db:
         for row in db.execute("SELECT id FROM units WHERE until IS NULL ORDER BY id").fetchall():
-            yield batches.load(db, parsed.current(db, "pending_work.members", unit=row["id"], parser=originals.VERSION))
+            yield batches.load(db, pending_work.unit_members(db, row["id"], originals.VERSION))
 
 
 def _chunks(unit: Unit) -> Iterator[Chunk]:

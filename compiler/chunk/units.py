@@ -1,88 +1,74 @@
-"""Groups a channel's messages into threads and bursts, a few at a time."""
+"""Groups a channel's messages into conversations: threads, and sessions of unthreaded chat."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any, NamedTuple
 
-from store.db import Connection
-from store.db.queries import column, rows
+from store.wiki.pending_work import ChannelMessages, ParsedMessage
 
-# Seconds of silence that end a burst of unthreaded chat. One that has hardly begun waits longer for replies.
-GAP, OPENING_GAP, OPENING = 2 * 3600, 8 * 3600, 10
-DAY, LONGEST = 86_400, 60
-# Messages in one lot, roughly. It must exceed two of the longest bursts.
-AT_ONCE = 500
-
-
-class Message(NamedTuple):
-    item_id: int
-    parsed_text_id: int
-    ts: Decimal
-    thread: Decimal | None
+# The silence that ends a session. A session with few messages so far waits longer for replies.
+GAP_SECONDS, OPENING_GAP_SECONDS, OPENING_MESSAGES = 2 * 3600, 8 * 3600, 10
+DAY_SECONDS, MAX_SESSION_MESSAGES = 86_400, 60
+# Roughly how many messages a batch has. It must exceed two of the longest sessions.
+BATCH_SIZE = 500
 
 
 class PendingMessages:
-    """The conversations that hold one channel's pending messages, in lots."""
+    """The conversations that hold one channel's pending messages, in batches."""
 
-    def __init__(self, db: Connection, scope: Mapping[str, Any]) -> None:
-        self._db, self._scope = db, scope
+    def __init__(self, channel: ChannelMessages) -> None:
+        self._channel = channel
         self._threads_after: Decimal | None = Decimal(0)
         self._reached: Decimal | None = None
 
-    def lot(self) -> list[list[Message]]:
-        """The same each time until it is stored, unless its messages change."""
-        return self._threads() or self._bursts()
+    def batch(self) -> list[list[ParsedMessage]]:
+        """The next conversations. They are the same at each call until they are stored, unless a message changes."""
+        return self._threads() or self._sessions()
 
     def advance(self) -> None:
-        """The last lot is stored."""
+        """Call it when the last batch has been stored."""
         self._threads_after = self._reached
 
-    def _threads(self) -> list[list[Message]]:
+    def _threads(self) -> list[list[ParsedMessage]]:
         if self._threads_after is None:
             return []
-        pending = self._messages("pending_threaded", after=self._threads_after, limit=AT_ONCE)
+        pending = self._channel.pending_in_threads(self._threads_after, BATCH_SIZE)
         self._reached = pending[-1].ts if pending else None
-        threads = {each.thread or each.ts for each in pending}
-        return conversations(self._messages("threads", threads=list(threads))) if threads else []
+        threads = {message.thread or message.ts for message in pending}
+        return conversations(self._channel.in_threads(threads)) if threads else []
 
-    def _bursts(self) -> list[list[Message]]:
-        """From the start of the last burst that stands. One that is cut anew leaves its other messages pending."""
-        first = next(iter(self._messages("first_pending_loose")), None)
+    def _sessions(self) -> list[list[ParsedMessage]]:
+        """Starts from the last stored session. When a session is regrouped, its other messages become pending."""
+        first = self._channel.first_pending_unthreaded()
         if first is None:
             return []
-        before = self._messages("loose_before", ts=first.ts, limit=2 * LONGEST)
-        starts = set(column(self._db, "pending_work.unit_starts", items=[each.item_id for each in before]))
-        reach = next((at for at, each in enumerate(before, 1) if each.item_id in starts), len(before))
-        after = self._messages("loose_from", ts=first.ts, limit=AT_ONCE)
-        bursts = conversations([*before[:reach], *after])
-        return bursts[:-1] if len(after) == AT_ONCE else bursts
-
-    def _messages(self, query: str, **parameters: Any) -> list[Message]:
-        return [
-            Message(parsed_text_id=row.pop("rendition_id"), **row)
-            for row in rows(self._db, f"pending_work.{query}", **self._scope, **parameters)
-        ]
+        before = self._channel.unthreaded_before(first.ts, 2 * MAX_SESSION_MESSAGES)
+        starts = self._channel.conversation_starts([message.item_id for message in before])
+        reach = next((count for count, message in enumerate(before, 1) if message.item_id in starts), len(before))
+        after = self._channel.unthreaded_from(first.ts, BATCH_SIZE)
+        sessions = conversations([*before[:reach], *after])
+        return sessions[:-1] if len(after) == BATCH_SIZE else sessions
 
 
-def conversations(messages: Iterable[Message]) -> list[list[Message]]:
-    ordered = sorted(messages, key=lambda each: (each.ts, each.item_id))
-    threads: dict[Decimal, list[Message]] = {each.thread: [] for each in ordered if each.thread}
-    bursts: list[list[Message]] = []
+def conversations(messages: Iterable[ParsedMessage]) -> list[list[ParsedMessage]]:
+    ordered = sorted(messages, key=lambda message: (message.ts, message.item_id))
+    threads: dict[Decimal, list[ParsedMessage]] = {message.thread: [] for message in ordered if message.thread}
+    sessions: list[list[ParsedMessage]] = []
     for message in ordered:
         # An export made before the first reply does not mark the parent.
         thread = message.thread or message.ts
         if thread in threads:
             threads[thread].append(message)
-        elif bursts and _continues(bursts[-1], message):
-            bursts[-1].append(message)
+        elif sessions and _continues(sessions[-1], message):
+            sessions[-1].append(message)
         else:
-            bursts.append([message])
-    return [*threads.values(), *bursts]
+            sessions.append([message])
+    return [*threads.values(), *sessions]
 
 
-def _continues(burst: list[Message], message: Message) -> bool:
-    before, now = burst[-1].ts, message.ts
-    if len(burst) < OPENING:
-        return now - before <= OPENING_GAP
-    # Cut at midnight too, so that in a channel that never sleeps one change does not move every later cut.
-    return now - before <= GAP and now // DAY == before // DAY and len(burst) < LONGEST
+def _continues(session: list[ParsedMessage], message: ParsedMessage) -> bool:
+    before, now = session[-1].ts, message.ts
+    if len(session) < OPENING_MESSAGES:
+        return now - before <= OPENING_GAP_SECONDS
+    # Cut at midnight too, so that in a channel that is never quiet, one change does not move every later cut.
+    same_day = now // DAY_SECONDS == before // DAY_SECONDS
+    return now - before <= GAP_SECONDS and same_day and len(session) < MAX_SESSION_MESSAGES

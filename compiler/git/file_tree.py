@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from compiler.git import repository
 from compiler.render import index_and_log
 from store.db import Connection
-from store.db.queries import rows, texts, value
+from store.git import stored_pages
 from store.git.file_versions import Inputs, Version, answers_in
+from store.git.stored_pages import ListedPage
 from store.sources.sources import Team
 from store.wiki import conventions
 
@@ -22,32 +23,28 @@ class Tree:
     def __init__(self, db: Connection, team: Team, head: str) -> None:
         """If `head` is the commit that was last written, only what has changed since is compared with it."""
         self._db, self._team = db, team.id
-        schema, changed = conventions.current(db, team.id), rows(db, "stored_pages.changed", team=team.id)
-        self._listings: list[index_and_log.Row] = []
-        # Of each version that is new or was made again. A commit must not hold one before this is stored.
+        schema, changed = conventions.current(db, team.id), stored_pages.changed(db, team.id)
+        self._listings: list[ListedPage] = []
+        # What each new or rendered-again file was made from. It must be stored before the file is committed.
         self.inputs = {
-            Version(path, row["git_hash"]): Inputs(revisions=row["revisions"], answers=answers_in(path))
-            for row in rows(db, "stored_pages.changed_inputs", team=team.id)
-            for path in [_file(row["slug"])]
+            Version(path, page.git_hash): Inputs(revisions=page.revisions, answers=answers_in(path))
+            for page in stored_pages.changed_versions(db, team.id)
+            for path in [_file(page.slug)]
         }
-        self._index = index_and_log.Index(rows(db, "stored_pages.initials", team=team.id), self._listed, schema)
+        self._index = index_and_log.Index(stored_pages.count_by_initial(db, team.id), self._listed, schema)
         self.pages = self._index.size
-        ingests, passes = (
-            rows(db, query, team=team.id, limit=index_and_log.LOG_SIZE)
-            for query in ("stored_pages.log", "stored_pages.passes")
-        )
-        log = index_and_log.log(ingests, passes)
-        logged = [revision for entry in ingests for revision in entry["sources"]]
+        ingests = stored_pages.logged_ingests(db, team.id, index_and_log.LOG_SIZE)
+        log = index_and_log.log(ingests, stored_pages.logged_lint_passes(db, team.id, index_and_log.LOG_SIZE))
+        logged = [revision for entry in ingests for revision in entry.sources]
         self.inputs[Version("log.md", repository.blob_hash(log))] = Inputs(revisions=logged)
         self._fixed = {**schema.files, "log.md": log, "index.md": self._noted("index.md", self._index.top(team.name))}
 
-        known = head and head == value(db, "stored_pages.committed", team=team.id) and len(changed) <= MAX_NAMED
-        slugs = [row["slug"] for row in changed] if known else None
+        known = head and head == stored_pages.last_commit(db, team.id) and len(changed) <= MAX_NAMED
+        slugs = [page.slug for page in changed] if known else None
         # The files and folders that may differ. None: all.
         self.doubtful = None if slugs is None else [*map(_file, slugs), *self._fixed, "index", "templates"]
-        self._parts = {self._index.path_of(row["type"], row["slug"]) for row in changed} if known else self._index.parts
-        stored = rows(db, "stored_pages.hashes", team=team.id, slugs=None if slugs is None else texts(slugs))
-        self._pages = {_file(row["slug"]): row for row in stored}
+        self._parts = {self._index.path_of(page.type, page.slug) for page in changed} if known else self._index.parts
+        self._pages = {_file(slug): (slug, blob) for slug, blob in stored_pages.git_hashes(db, team.id, slugs).items()}
 
     def __contains__(self, name: object) -> bool:
         """Of the doubtful files."""
@@ -55,27 +52,26 @@ class Tree:
 
     def written(self, present: Mapping[str, str]) -> dict[str, str]:
         """The files that differ from these hashes, with their texts."""
-        slugs = [page["slug"] for name, page in self._pages.items() if present.get(name) != page["git_hash"]]
-        stored = rows(self._db, "stored_pages.markdown", team=self._team, slugs=texts(slugs))
+        slugs = [slug for name, (slug, blob) in self._pages.items() if present.get(name) != blob]
+        stored = stored_pages.markdown(self._db, self._team, slugs)
         parts = (name for name in self._index.parts if name in self._parts or name not in present)
         others = self._fixed | {name: self._noted(name, self._index.part(name)) for name in parts}
         differing = {name: text for name, text in others.items() if present.get(name) != repository.blob_hash(text)}
-        return {_file(row["slug"]): row["markdown"] for row in stored} | differing
+        return {_file(slug): markdown for slug, markdown in stored.items()} | differing
 
     def deleted(self, present: Mapping[str, str]) -> list[str]:
         compiled = tuple(f"{each}/" for each in repository.FOLDERS)
         return sorted(name for name in present if name.startswith(compiled) and name not in self)
 
-    def _listed(self, page_type: str, initials: list[str]) -> Sequence[index_and_log.Row]:
-        span = {"first": min(initials), "last": max(initials)}
-        listed = rows(self._db, "stored_pages.listed", team=self._team, type=page_type, initials=initials, **span)
+    def _listed(self, page_type: str, initials: list[str]) -> Sequence[ListedPage]:
+        listed = stored_pages.with_initials(self._db, self._team, page_type, initials)
         self._listings += listed
         return listed
 
     def _noted(self, path: str, index: str) -> str:
         """A file of the index rests on the pages that were listed to make it."""
-        revisions = [revision for page in self._listings for revision in page["summary_revisions"]]
-        answers = [answer for page in self._listings for answer in answers_in(_file(page["slug"]))]
+        revisions = [revision for page in self._listings for revision in page.summary_revisions]
+        answers = [answer for page in self._listings for answer in answers_in(_file(page.slug))]
         self.inputs[Version(path, repository.blob_hash(index))] = Inputs(revisions=revisions, answers=answers)
         self._listings = []
         return index

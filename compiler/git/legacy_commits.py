@@ -16,7 +16,6 @@ from compiler.git.rewrite_history import History
 from compiler.git.scrub_history import has_sources, without_server_paths
 from compiler.render.page_inputs import PAGE_LINK
 from store.db import Connection
-from store.db.queries import rows, value
 from store.git import file_versions
 from store.git.file_versions import Inputs, Version
 from text.markup import escape
@@ -43,20 +42,20 @@ class _Tracer:
         self._headings: dict[int, str] = {}
         self._erased: set[int] = set()  # nothing tells what these were called
         self._name_sources: dict[str, int | None] = {}
-        self._answers = {row["answer"]: row["revisions"] for row in rows(db, "file_versions.behind_answers", team=team)}
-        for row in rows(db, "file_versions.exposed", team=team):
-            if (about := row["about"]) is None:
-                self._erased.add(row["id"])
+        self._answers = file_versions.revisions_of_answers(db, team)
+        for revision in file_versions.exposed(db, team):
+            if revision.erased:
+                self._erased.add(revision.id)
                 continue
-            self._by_url[unquote(about["url"])].add(row["id"])
-            self._headings[row["id"]] = f"\n# {escape(row['title'] or '')}\n"
-            if row["kind"] == "file":
-                self._by_label[escape(about["path"])].add(row["id"])
+            self._by_url[unquote(revision.url)].add(revision.id)
+            self._headings[revision.id] = f"\n# {escape(revision.title)}\n"
+            if revision.kind == "file":
+                self._by_label[escape(revision.path)].add(revision.id)
                 continue
-            channel = f"#{about['path']}"
-            self._by_label[escape(channel)] = {row["id"]}  # the log has only its name, which one message accounts for
-            said = ", ".join(filter(None, (channel, about["author"], (about["authored_at"] or "")[:10])))
-            self._by_label[escape(said)].add(row["id"])
+            channel = f"#{revision.path}"
+            self._by_label[escape(channel)] = {revision.id}  # the log has only its name, so one message is enough
+            label = ", ".join(filter(None, (channel, revision.author, revision.day)))
+            self._by_label[escape(label)].add(revision.id)
 
     def page(self, path: str, text: str) -> _Page:
         cited = {revision for footnote in _FOOTNOTE.findall(text) for revision in self._cited(footnote)}
@@ -79,14 +78,12 @@ class _Tracer:
         listed = _ALIASES.search(front + "\n")
         found: set[int] = set()
         for name in map(str, yaml.safe_load(listed[0])["aliases"] if listed else ()):
-            if name.casefold() not in body.casefold() and not self._holding(name, list(cited)):
+            if name.casefold() in body.casefold():
+                continue
+            if not file_versions.revision_with_name(self._db, name, list(cited)):
                 if name not in self._name_sources:
-                    self._name_sources[name] = self._holding(name, list(self._headings))
+                    self._name_sources[name] = file_versions.revision_with_name(self._db, name, list(self._headings))
                 found |= {source} if (source := self._name_sources[name]) else self._erased
-        return found
-
-    def _holding(self, name: str, revisions: list[int]) -> int | None:
-        found: int | None = value(self._db, "file_versions.holding_name", name=name, revisions=revisions)
         return found
 
     def log(self, text: str) -> set[int]:

@@ -12,7 +12,7 @@ from schema.errors import BibleError
 from schema.progress import Progress
 from schema.settings import Settings
 from store.db import Connection, encryption
-from store.db.queries import column
+from store.git import remotes
 from store.git.remotes import Remote, standing
 from store.sources import sources
 from store.sources.sources import Team
@@ -78,7 +78,7 @@ def rewrite_remote_refs(db: Connection, team: Team, settings: Settings, remote: 
 def drop_outdated(db: Connection, settings: Settings) -> None:
     """Each worker rewrites its own copies."""
     teams = sources.teams(db)
-    for name in column(db, "remotes.rewritten"):
+    for name in remotes.rewritten_teams(db):
         if repository.exists(path := settings.wiki(name)):
             with repository.opened(path) as repo:
                 follow(db, teams[name], repo, log.warning)

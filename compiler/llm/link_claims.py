@@ -1,13 +1,11 @@
 """The model's place and reconcile steps. Both yield only links between a unit's parts and earlier ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from typing import Any, Literal
-
-from psycopg.rows import DictRow
+from typing import Any
 
 from compiler.link import compare_claims
 from compiler.llm.check_subjects import name_words
@@ -17,77 +15,66 @@ from inference.llm.gateway import Gateway
 from inference.llm.prompts import Entry, Prompt, one_line, prompt
 from schema.derived import Claim, Entity, Link, Relation
 from store.db import Connection
-from store.db.queries import rows
+from store.llm import links
+from store.llm.links import LinkKind, UnlinkedUnit
 from store.raw import parsed
-from store.wiki.extractions import CLAIM, ENTITY
 from text import sentences
 from text.words import key_of, terms
 
-Kind = Literal["claim", "entity"]
 # Cosines at which two claims are compared: if both have a figure or one is a correction, and otherwise.
 NEAR, VERY_NEAR = 0.6, 0.75
 # Vectors that are NEAR differ in 113 of their 384 signs on average, and hardly ever in more than this.
 SIGNS = 140
-# What one claim, and one entity, is compared with in each circle.
-MAX_PARTNERS, MAX_TWINS = 3, 6
+# What one claim, and one entity, is compared with in each ACL group.
+MAX_PARTNERS, MAX_MERGE_CANDIDATES = 3, 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pair:
-    kind: Kind
+    kind: LinkKind
     link: Link
-    circle: int  # whose items the other end was chosen among; see `readings.earlier`
+    acl_group: int  # whose items the other end was chosen among; see `links.earlier`
     text: str = ""  # empty where code has decided
     parsed_texts: frozenset[int] = frozenset()
-    settle: Callable[[str], Relation] | None = None  # what the model's verdict comes to
+    relation_for: Callable[[str], Relation] | None = None  # what the model's verdict comes to
 
 
-def instructions() -> dict[Kind, Prompt[Any]]:
+def instructions() -> dict[LinkKind, Prompt[Any]]:
     return {"entity": prompt(__package__, "place", Placing), "claim": prompt(__package__, "reconcile", Reconciling)}
 
 
-def candidates(db: Connection, unit: DictRow, scope: Mapping[str, Any]) -> list[Pair]:
-    where = {**unit, **scope}
-    found = [*_twins(db, where), *_neighbours(db, where)]
+def candidates(db: Connection, unit: UnlinkedUnit) -> list[Pair]:
+    found = [*_merge_candidates(db, unit), *_neighbours(db, unit)]
     made = parsed.of_units(db, {end[0] for pair in found for end in (pair.link.one, pair.link.other)})
     return [replace(pair, parsed_texts=made[pair.link.one[0]] | made[pair.link.other[0]]) for pair in found]
 
 
 def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[Pair]:
     decided = [pair for pair in pairs if not pair.text]
-    # A prompt holds one circle, so whoever sees a link can read all that it was decided with.
+    # A prompt holds one ACL group, so whoever sees a link can read all that it was decided with.
     groups = defaultdict(list)
     for pair in pairs:
         if pair.text:
-            groups[pair.kind, pair.circle].append(pair)
+            groups[pair.kind, pair.acl_group].append(pair)
     for (kind, _), group in groups.items():
         entries = [Entry(text=pair.text, parsed_texts=pair.parsed_texts) for pair in group]
         for pair, verdict in zip(group, gateway.verdicts(instructions()[kind], entries), strict=True):
-            assert pair.settle, "a pair with a text has it"
-            decided.append(replace(pair, link=replace(pair.link, relation=pair.settle(verdict))))
+            assert pair.relation_for, "a pair with a text has it"
+            decided.append(replace(pair, link=replace(pair.link, relation=pair.relation_for(verdict))))
     return decided
 
 
-def _twins(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
-    own = {row["position"]: ENTITY.validate_json(row["record"]) for row in rows(db, "readings.entities", **where)}
-    handles = [handle for entity in own.values() for handle in entity.handles]
-    earlier = [
-        (r, ENTITY.validate_json(r["record"])) for r in rows(db, "readings.twin_candidates", handles=handles, **where)
-    ]
+def _merge_candidates(db: Connection, unit: UnlinkedUnit) -> Iterator[Pair]:
+    own = links.entities(db, unit.id)
+    earlier = links.merge_candidates(db, unit, [handle for entity in own.values() for handle in entity.handles])
     for position, entity in own.items():
         taken: Counter[int] = Counter()
-        for row, other in sorted(earlier, key=lambda pair: -_likeness(entity, pair[1])):
-            taken[row["circle"]] += 1
-            if entity.handles and _likeness(entity, other) and taken[row["circle"]] <= MAX_TWINS:
-                link = Link(one=(where["unit"], position), other=(row["unit_id"], row["position"]), relation="same")
+        for at, other, acl_group in sorted(earlier, key=lambda candidate: -_likeness(entity, candidate.entity)):
+            taken[acl_group] += 1
+            if entity.handles and _likeness(entity, other) and taken[acl_group] <= MAX_MERGE_CANDIDATES:
+                link = Link(one=(unit.id, position), other=at, relation="same")
                 text = "" if _plainly_same(entity, other) else f"A: {_described(other)}\n  B: {_described(entity)}"
-                yield Pair(
-                    kind="entity",
-                    link=link,
-                    circle=row["circle"],
-                    text=text,
-                    settle=_identity,
-                )
+                yield Pair(kind="entity", link=link, acl_group=acl_group, text=text, relation_for=_identity)
 
 
 def _likeness(one: Entity, other: Entity) -> float:
@@ -96,7 +83,7 @@ def _likeness(one: Entity, other: Entity) -> float:
     if keys[0] & keys[1]:
         return 3 if one.key == other.key else 2
     a, b = name_words(one.name), name_words(other.name)
-    if any(each.name.isupper() and each.key in twin.handles for each, twin in ((one, other), (other, one))):
+    if any(short.name.isupper() and short.key in full.handles for short, full in ((one, other), (other, one))):
         return 1
     shared = len(a & b) / len(a | b) if a & b else 0
     if one.type == other.type:
@@ -114,31 +101,33 @@ def _described(entity: Entity) -> str:
     return one_line(f"{entity.name}{also} ({entity.type}: {entity.description}), in {entity.source.title}")
 
 
-def _neighbours(db: Connection, where: dict[str, Any]) -> Iterator[Pair]:
-    claims = {row["position"]: CLAIM.validate_json(row["record"]) for row in rows(db, "readings.claims", **where)}
-    for row in rows(db, "readings.neighbours", least=NEAR, signs=SIGNS, most=MAX_PARTNERS, **where) if claims else ():
-        link = Link(one=(where["unit"], row["own"]), other=(row["unit_id"], row["position"]), relation="unrelated")
-        yield _pair(link, claims[row["own"]], CLAIM.validate_json(row["record"]), row["circle"], row["similarity"])
+def _neighbours(db: Connection, unit: UnlinkedUnit) -> Iterator[Pair]:
+    claims = links.embedded_claims(db, unit.id)
+    if not claims:
+        return
+    for near in links.near_claims(db, unit, min_similarity=NEAR, max_differing_signs=SIGNS, limit=MAX_PARTNERS):
+        link = Link(one=(unit.id, near.own), other=near.at, relation="unrelated")
+        yield _pair(link, claims[near.own], near.claim, near.acl_group, near.similarity)
     # One source's claims are often near each other, so only those are compared that differ as a contradiction does.
     alike: dict[str, list[int]] = defaultdict(list)
     for position, claim in claims.items():
         for earlier in alike[compare_claims.echo_key(claim.text)][-MAX_PARTNERS:]:
             if claim.kind != "row" and compare_claims.conflict(claim.text, claims[earlier].text):
-                link = Link(one=(where["unit"], position), other=(where["unit"], earlier), relation="unrelated")
-                yield _pair(link, claim, claims[earlier], where["audience"], VERY_NEAR)
+                link = Link(one=(unit.id, position), other=(unit.id, earlier), relation="unrelated")
+                yield _pair(link, claim, claims[earlier], unit.acl, VERY_NEAR)
         alike[compare_claims.echo_key(claim.text)].append(position)
 
 
-def _pair(link: Link, own: Claim, other: Claim, circle: int, similarity: float) -> Pair:
+def _pair(link: Link, own: Claim, other: Claim, acl_group: int, similarity: float) -> Pair:
     old, new = sorted((other, own), key=lambda each: (each.said or date.min, each.order))
     if compare_claims.wording(old.text) == compare_claims.wording(new.text) and _scope(old) == _scope(new):
-        return Pair(kind="claim", link=replace(link, relation="same"), circle=circle)
+        return Pair(kind="claim", link=replace(link, relation="same"), acl_group=acl_group)
     figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
     if similarity < VERY_NEAR and not figures and not new.corrects:
-        return Pair(kind="claim", link=link, circle=circle)
-    text = f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' * new.corrects)}"
-    settle = partial(_relation, old, new, "corrects" if new is own else "corrected")
-    return Pair(kind="claim", link=link, circle=circle, text=text, settle=settle)
+        return Pair(kind="claim", link=link, acl_group=acl_group)
+    text = f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' if new.corrects else '')}"
+    relation_for = partial(_relation, old, new, "corrects" if new is own else "corrected")
+    return Pair(kind="claim", link=link, acl_group=acl_group, text=text, relation_for=relation_for)
 
 
 def _identity(verdict: str) -> Relation:

@@ -12,7 +12,7 @@ from text.words import URL
 
 def corrected(catalog: Catalog, page: Page) -> Page:
     standing = [each.claim for each in page.statements()]
-    found = sorted(catalog.view.corrections(page.head.place), key=lambda each: (each.claim.said, each.claim.order))
+    found = sorted(catalog.view.corrections(page.head.scope), key=lambda each: (each.claim.said, each.claim.order))
     corrections: list[tuple[Statement, bool]] = []
     for each in found:
         others = [*standing, *(earlier.claim for earlier, _ in corrections)]

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from compiler.pages.page_model import PageMeta
-
-Merge = Mapping[str, str | None]
+from store.wiki.wiki_reader import Merge
 
 
 def item_of(head: PageMeta) -> str | None:
@@ -17,16 +16,16 @@ def apply(
     merges: Sequence[Merge], resolve: Callable[[Iterable[str]], Mapping[str, list[PageMeta]]]
 ) -> dict[str, PageMeta]:
     """For the slug of each page that takes part in one, the page that it has become."""
-    heads = resolve({str(each[side]) for each in merges for side in ("key", "into_key")})
+    heads = resolve({key for merge in merges for key in (merge.key, merge.into_key)})
     become: dict[str, PageMeta] = {}
 
-    def current(key: str | None, item: str | None) -> PageMeta | None:
-        fitting = (h for h in heads[str(key)] if h.shared and h.key == key and (not item or item in dict(h.items)))
+    def current(key: str, item: str | None) -> PageMeta | None:
+        fitting = (h for h in heads[key] if h.shared and h.key == key and (not item or item in dict(h.items)))
         head = next(fitting, None)
         return head and become.get(head.slug, head)
 
-    for each in merges:
-        gone, kept = current(each["key"], each["item"]), current(each["into_key"], each["into_item"])
+    for merge in merges:
+        gone, kept = current(merge.key, merge.item), current(merge.into_key, merge.into_item)
         if gone and kept and gone.slug != kept.slug:
             joined = _joined(gone, kept)
             become |= dict.fromkeys([joined.slug, *joined.redirects], joined)
@@ -47,7 +46,7 @@ def _joined(gone: PageMeta, kept: PageMeta) -> PageMeta:
 
 def partners(merges: Sequence[Merge], keys: set[str]) -> set[str]:
     """These keys, and those of the pages that they are merged with, which come back if one of them goes."""
-    pairs = [{str(each["key"]), str(each["into_key"])} for each in merges]
+    pairs = [{merge.key, merge.into_key} for merge in merges]
     while more := {key for pair in pairs if pair & keys for key in pair} - keys:
         keys = keys | more
     return keys

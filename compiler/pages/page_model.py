@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal
 
 from schema.derived import Claim, Evidence, PageType, Reference, SavedAnswer, Sentence
-from store.wiki.wiki_reader import DocumentSubject, StoredEntity
+from store.wiki.wiki_reader import DocumentSubject, PageScope, StoredEntity
 
 MAX_CITATIONS = 5
 
@@ -48,15 +48,8 @@ class PageMeta:
         return {(each.at[0], spot.position) for each in self.entities for spot in each.entity.placements}
 
     @property
-    def place(self) -> dict[str, list[int] | list[str]]:
-        """The parameters of `wiki.on_page`."""
-        placed = list(self.placements)
-        return {
-            "units": list(self.units),
-            "keys": list(self.keys),
-            "placed_in": [unit for unit, _ in placed],
-            "placed_at": [position for _, position in placed],
-        }
+    def scope(self) -> PageScope:
+        return PageScope(units=self.units, keys=self.keys, placements=self.placements)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -17,6 +17,7 @@ from schema.events import CORRECTION, SLACK_MESSAGE
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store.db import binaries
+from store.raw.parsed import ParserSetup
 
 NO_OCR = "it needs OCR, and Tesseract could not be installed; put tesseract on PATH, or check the connection"
 # Seconds until a download that failed is tried again.
@@ -71,12 +72,13 @@ class FileReader:
         return binaries.present_tesseract(cache)
 
     @property
-    def means(self) -> str:
-        """Changes with whatever might let a file be read that could not be."""
+    def setup(self) -> ParserSetup:
+        """Changes with any tool or setting that might let a file be read that could not be."""
         settings = self.settings
         tools = [binaries.present_tesseract(settings.cache), libreoffice.program()]
         given = [settings.ocr_languages, settings.pdf_parser, settings.parse_seconds, settings.parse_megabytes]
-        return hashlib.sha256(repr([*map(bool, tools), *given]).encode()).hexdigest()[:16]
+        fingerprint = hashlib.sha256(repr([*map(bool, tools), *given]).encode()).hexdigest()[:16]
+        return ParserSetup(fingerprint=fingerprint, ocr_languages=settings.ocr_languages)
 
     def _attempt(self, media_type: str, content: bytes, tesseract: str | None, no_ocr: str | None) -> Reply:
         settings = self.settings

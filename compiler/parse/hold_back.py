@@ -25,7 +25,7 @@ def _has_personal_data(db: Connection, file: CurrentItem) -> bool:
     if not held_back.unchosen_revision(db, file.item_id, file.parsed_text_id):
         return False
     documents = parsed.documents(db, [file.parsed_text_id]).values()
-    signs = [sign for document in documents for sign in detection.personal_data(file.about["path"], document)]
+    signs = [sign for document in documents for sign in detection.personal_data(file.path, document)]
     if not signs:
         return False
     with changing_items(db):

@@ -1,85 +1,59 @@
-"""Gives each waiting item a rendition, and reads a file again when new means may do better."""
+"""Parses each pending item, and parses a file again when new tools or settings may do better."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from typing import Any
-
-import psycopg
-from psycopg.rows import DictRow
 
 from compiler.parse import originals
 from compiler.parse.file_reader import NO_OCR, FileReader
 from parsers.process_pool import pool
 from schema.errors import LostError, StorageError, UnreadableError
 from store.db import Connection
-from store.db.database import changing_items
-from store.db.queries import rows, run, value
 from store.originals import blobs
-from store.raw import parsed
-from store.raw.parsed import Outcome
+from store.raw import parsed, reparsing
+from store.raw.parsed import Outcome, TooLargeError, UnparsedFile
 from store.sources import file_passwords
-
-# Larger messages are fetched singly, so that a batch stays small.
-AT_ONCE, SMALL = 500, 2**16
-
-
-def means(reader: FileReader) -> dict[str, str]:
-    """The parameters of `derived.tried`."""
-    return {"means": reader.means, "ocr": f"ocr:{reader.settings.ocr_languages}"}
+from store.wiki import pending_work
+from store.wiki.pending_work import Scope
 
 
 def retry(db: Connection, reader: FileReader) -> None:
-    if value(db, "parsed.lacks_ocr", parser=originals.VERSION, cause=NO_OCR):
+    """Installs Tesseract if a file waits for it, and makes the files pending that may be read better now."""
+    if parsed.any_failed_with(db, originals.VERSION, NO_OCR):
         reader.tesseract()
-    scope = {"parser": originals.VERSION, **means(reader)}
-    if value(db, "parsed.retriable", **scope):
-        with changing_items(db):
-            run(db, "parsed.retry", **scope)
+    parsed.retry(db, originals.VERSION, reader.setup)
 
 
-def parse_messages(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> Iterator[int]:
-    """Those of the scope's channel. Yields how many each batch held."""
-    after = {"ts": 0, "id": 0}
-    while found := rows(db, "parsed.unparsed_messages", limit=AT_ONCE, largest=SMALL, **after, **scope):
+def parse_messages(db: Connection, reader: FileReader, scope: Scope, origin: str) -> Iterator[int]:
+    """Parses a channel's pending messages. Yields how many each batch held."""
+    for batch in pending_work.unparsed_messages(db, scope, origin):
         small: dict[int, Outcome] = {}
-        for row in found:
-            if row["content"] is None:
-                outcome = _outcome(reader, row, blobs.get(db, reader.settings, row["blob"]))
-                _save(db, row["revision"], outcome, "", "")
+        for revision, blob, media_type, content in batch:
+            if content is None:
+                _save(db, revision, _outcome(reader, media_type, blobs.get(db, reader.settings, blob)), "", "")
             else:
-                small[row["revision"]] = _outcome(reader, row, blobs.checked(row["content"], row["blob"]))
+                small[revision] = _outcome(reader, media_type, blobs.checked(content, blob))
         parsed.save_final(db, originals.VERSION, small)
-        after = {name: found[-1][name] for name in after}
-        yield len(found)
+        yield len(batch)
 
 
-def parse_files(db: Connection, reader: FileReader, scope: Mapping[str, Any]) -> Iterator[int]:
-    """Yields each item when it is done. Only a few files are in memory at once."""
-    running: dict[Future[Outcome], DictRow] = {}
-    given = means(reader)
+def parse_files(db: Connection, reader: FileReader, scope: Scope) -> Iterator[int]:
+    """Parses the pending files, and yields each item when it is done. Only a few files are in memory at once."""
+    running: dict[Future[Outcome], UnparsedFile] = {}
 
-    def finished(most: int) -> Iterator[int]:
-        while len(running) > most:
-            for each in wait(running, return_when=FIRST_COMPLETED).done:
-                row = running.pop(each)
-                _save(db, row["revision"], each.result(), reader.means + row["lock"], given["ocr"])
-                yield row["id"]
+    def finished(max_running: int) -> Iterator[int]:
+        while len(running) > max_running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                file = running.pop(future)
+                _save_file(db, reader, file, future.result())
+                yield file.item_id
 
     started: list[int] = []
     threads = ThreadPoolExecutor(pool.SIZE, initializer=lambda: started.append(threading.get_ident()))
     try:
-        for row in _unparsed(db, {**scope, **given}):
-            try:
-                content = blobs.get(db, reader.settings, row["blob"])
-            except StorageError as error:  # it must not hold back the others, or any retraction
-                reader.progress.announce(f"Warning: a file waits to be parsed. {error}")
-                if isinstance(error, LostError):
-                    continue
-                break
-            own = replace(reader, passwords=file_passwords.unlocked(reader.settings, row["passwords"]))
-            running[threads.submit(_outcome, own, row, content)] = row
+        for file, content in _with_contents(db, reader, pending_work.unparsed_files(db, scope, reader.setup), "a file"):
+            running[threads.submit(_outcome, _with_passwords(reader, file), file.media_type, content)] = file
             yield from finished(pool.SIZE)
         yield from finished(0)
     finally:
@@ -88,43 +62,51 @@ def parse_files(db: Connection, reader: FileReader, scope: Mapping[str, Any]) ->
 
 
 def parse_earlier(db: Connection, reader: FileReader) -> None:
-    """The revisions that are no longer current, and that only an earlier parser has read."""
-    for row in reader.progress.track(
-        rows(db, "reparsing.unparsed", parser=originals.VERSION), "Parsing earlier versions"
-    ):
+    """Parses the revisions that are no longer current, and that only an earlier parser has read."""
+    files = reader.progress.track(reparsing.unparsed(db, originals.VERSION), "Parsing earlier versions")
+    for file, content in _with_contents(db, reader, files, "an earlier version of a file"):
+        _save_file(db, reader, file, _outcome(_with_passwords(reader, file), file.media_type, content))
+
+
+def _with_contents(
+    db: Connection, reader: FileReader, files: Iterable[UnparsedFile], noun: str
+) -> Iterator[tuple[UnparsedFile, bytes]]:
+    """Skips an original that is lost, and stops if storage is down. Neither may hold back a retraction."""
+    for file in files:
         try:
-            content = blobs.get(db, reader.settings, row["blob"])
+            content = blobs.get(db, reader.settings, file.blob)
         except StorageError as error:
-            reader.progress.announce(f"Warning: an earlier version of a file waits to be parsed. {error}")
+            reader.progress.announce(f"Warning: {noun} waits to be parsed. {error}")
             if isinstance(error, LostError):
                 continue
-            break
-        own = replace(reader, passwords=file_passwords.unlocked(reader.settings, row["passwords"]))
-        _save(db, row["revision"], _outcome(own, row, content), reader.means + row["lock"], means(reader)["ocr"])
+            return
+        yield file, content
 
 
-def _unparsed(db: Connection, scope: Mapping[str, Any]) -> Iterator[DictRow]:
-    after = 0
-    while found := rows(db, "parsed.unparsed_files", after=after, limit=AT_ONCE, **scope):
-        yield from found
-        after = found[-1]["id"]
+def _with_passwords(reader: FileReader, file: UnparsedFile) -> FileReader:
+    return replace(reader, passwords=file_passwords.unlocked(reader.settings, file.passwords))
 
 
-def _outcome(reader: FileReader, row: DictRow, content: bytes) -> Outcome:
+def _outcome(reader: FileReader, media_type: str, content: bytes) -> Outcome:
     try:
-        return reader.read(row["media_type"], content)
+        return reader.read(media_type, content)
     except UnreadableError as error:
         return str(error)
 
 
-def _save(db: Connection, revision: int, outcome: Outcome, tried: str, scanned: str) -> None:
-    """With its means: `tried` if it failed or left something out, and `scanned` if it used OCR."""
+def _save_file(db: Connection, reader: FileReader, file: UnparsedFile, outcome: Outcome) -> None:
+    setup = reader.setup
+    _save(db, file.revision, outcome, setup.fingerprint + file.passwords_hash, setup.ocr_fingerprint)
+
+
+def _save(db: Connection, revision: int, outcome: Outcome, setup: str, ocr_setup: str) -> None:
+    """Records `setup` if parsing failed or left something out, and `ocr_setup` if it used OCR."""
     if not isinstance(outcome, str):
         document = outcome[0]
-        used = tried if document.omissions else scanned if "tesseract" in document.made_with else ""
+        used = setup if document.omissions else ocr_setup if "tesseract" in document.made_with else ""
         try:
             parsed.save(db, revision, originals.VERSION, outcome, used)
             return
-        except (psycopg.errors.ProgramLimitExceeded, psycopg.errors.InternalError_):
+        except TooLargeError:
             outcome = "it has more rows or cells than can be stored; split it up"
-    parsed.save(db, revision, originals.VERSION, outcome, tried)
+    parsed.save(db, revision, originals.VERSION, outcome, setup)

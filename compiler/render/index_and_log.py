@@ -1,15 +1,15 @@
 """The files of a repo that are not pages: the index and the log."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from schema.conventions import Conventions
+from store.git.stored_pages import InitialCount, ListedPage, LoggedIngest, LoggedLintPass
 from text.markup import escape
 from text.plurals import counted
 
-Row = Mapping[str, Any]
-Listing = Callable[[str, list[str]], Sequence[Row]]  # in order, the pages of one type with these initials
+Listing = Callable[[str, list[str]], Sequence[ListedPage]]  # in order, the pages of one type with these initials
 
 # Pages in one index file, and entries in the log; git keeps the older ones.
 INDEX_SIZE, LOG_SIZE = 300, 1000
@@ -18,13 +18,12 @@ INDEX_SIZE, LOG_SIZE = 300, 1000
 class Index:
     """`index.md`, and once the pages are many, the parts that it links to."""
 
-    def __init__(self, initials: Sequence[Row], listed: Listing, conventions: Conventions) -> None:
-        """`initials` counts the pages by type and by the first character of their slugs."""
+    def __init__(self, initials: Sequence[InitialCount], listed: Listing, conventions: Conventions) -> None:
         self._listed, self._conventions = listed, conventions
         self._sizes: dict[str, dict[str, int]] = defaultdict(dict)
         for row in initials:
-            self._sizes[row["type"]][row["initial"]] = row["count"]
-        self.size = sum(row["count"] for row in initials)
+            self._sizes[row.type][row.initial] = row.pages
+        self.size = sum(row.pages for row in initials)
         self.parts: dict[str, _Part] = {}
         for page_type, sizes in self._sizes.items() if self.size > INDEX_SIZE else ():
             for initial in sizes:
@@ -73,30 +72,30 @@ def _path(page_type: str, letter: str) -> str:
     return f"index/{page_type}-{letter}".rstrip("-") + ".md"
 
 
-def log(ingests: Sequence[Row], passes: Sequence[Row]) -> str:
+def log(ingests: Sequence[LoggedIngest], passes: Sequence[LoggedLintPass]) -> str:
     """Both come newest first; the log reads oldest first."""
-    entries = [(each["day"], _ingest(each)) for each in reversed(ingests)]
-    entries += [(each["day"], text) for each in reversed(passes) for text in _pass(each)]
+    entries = [(each.day, _ingest(each)) for each in reversed(ingests)]
+    entries += [(each.day, text) for each in reversed(passes) for text in _pass(each)]
     entries.sort(key=lambda entry: entry[0])
     return "\n\n".join(["# Log", *(f"## [{day}] {text}" for day, text in entries)]) + "\n"
 
 
-def _ingest(entry: Row) -> str:
-    amount = counted(entry["count"], entry["kind"])
-    if not entry["live"]:
+def _ingest(entry: LoggedIngest) -> str:
+    amount = counted(entry.count, entry.kind)
+    if not entry.live:
         return f"retract | {amount}"
-    detail = f"Revision {entry['revision']} of {escape(entry['path'])}" if entry["path"] else amount
-    return f"ingest | {escape(entry['title'])}\n\n{detail}."
+    detail = f"Revision {entry.revision} of {escape(entry.path)}" if entry.path else amount
+    return f"ingest | {escape(entry.title)}\n\n{detail}."
 
 
-def _pass(entry: Row) -> Iterator[str]:
-    if asked := entry["queries"]:
+def _pass(entry: LoggedLintPass) -> Iterator[str]:
+    if asked := entry.queries:
         amounts = f"{asked.get('question', 0):,} asked, {asked.get('search', 0):,} searched"
         yield f"query | {amounts}\n\nBy this team's members, since the pass before."
-    kinds = ", ".join(f"{kind} {count:,}" for kind, count in sorted(entry["faults"].items()))
-    found = f"{counted(sum(entry['faults'].values()), 'fault')} in {counted(entry['pages'], 'page')}"
-    yield f"lint | {found}" + f"\n\nFound: {kinds}. Fixed: {entry['fixed']:,}." * bool(kinds)
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in sorted(entry.faults.items()))
+    found = f"{counted(sum(entry.faults.values()), 'fault')} in {counted(entry.pages, 'page')}"
+    yield f"lint | {found}\n\nFound: {kinds}. Fixed: {entry.fixed:,}." if kinds else f"lint | {found}"
 
 
-def _lines(pages: Sequence[Row], folder: str) -> str:
-    return "\n".join(f"- [{escape(p['title'])}]({folder}/{p['slug']}.md): {escape(p['summary'])}" for p in pages)
+def _lines(pages: Sequence[ListedPage], folder: str) -> str:
+    return "\n".join(f"- [{escape(p.title)}]({folder}/{p.slug}.md): {escape(p.summary)}" for p in pages)

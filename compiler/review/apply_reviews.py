@@ -12,7 +12,6 @@ from schema.derived import Claim, ClaimState, Entity, Evidence, Passage
 from schema.parsed_texts import ParsedText
 from store.db import Connection, session
 from store.db.database import changing_items
-from store.db.queries import column, run, value
 from store.raw import parsed
 from store.review import decisions, effects
 from store.review.effects import Status, UnitAfterReview, UnitBeforeReview
@@ -25,20 +24,18 @@ Layers = Sequence[tuple[Sequence[Evidence], bool]]
 
 def catch_up(db: Connection, most: int | None = None) -> None:
     """Screens the units whose rules have changed, or whose approvals have run out."""
-    if value(db, "effects.any_expired"):
-        with changing_items(db):
-            run(db, "effects.note_expired")
+    effects.mark_expired(db)
     done = 0
-    while (most is None or done < most) and value(db, "effects.unscreened", limit=1):
+    while (most is None or done < most) and effects.outdated_units(db, 1):
         with changing_items(db):
-            for unit in column(db, "effects.unscreened", limit=AT_ONCE):
+            for unit in effects.outdated_units(db, AT_ONCE):
                 screen(db, unit)
         done += AT_ONCE
 
 
 def screen_items(db: Connection, items: Sequence[str]) -> None:
     """Their copies too, and their past, so that a rejected claim is in no answer about an earlier day."""
-    for unit in column(db, "effects.units_of", items=list(items)):
+    for unit in effects.units_of(db, items):
         screen(db, unit)
 
 

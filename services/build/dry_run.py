@@ -50,7 +50,7 @@ def estimate(store: Store, db: Connection, progress: Progress, schema_of: Schema
             found.received += round(use["received"])
             costs.append(endpoint.cost(use["sent"], use["received"]))
     if settings.embedder:
-        waiting = rows(db, "embeddings.waiting", **embeddings.scope(db, settings))
+        waiting = rows(db, "embeddings.waiting", **embeddings.scope(db, settings).parameters)
         digests = [row["digest"] for row in waiting if row["model"] == embeddings.name(settings.embedder)]
         found.embedded = sum(tokens(row["text"]) for row in rows(db, "embeddings.texts", digests=digests))
         costs.append(settings.embedder.cost(found.embedded, 0))

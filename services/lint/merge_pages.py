@@ -43,8 +43,8 @@ def unmerge(db: Connection, actor: str, viewer: Reader | None, team: str, slug: 
         if gone is None:
             raise NotFoundError("That page was not merged into another.")
         for each in catalog.rules.merges:
-            if each["key"] == gone.key and each["item"] in (None, *dict(gone.items)):
-                run(db, "lint.unmerge", id=each["id"])
+            if each.key == gone.key and each.item in (None, *dict(gone.items)):
+                run(db, "lint.unmerge", id=each.id)
         _note(db, actor, "page.unmerge", catalog.view.team or 0, gone, joined)
 
 

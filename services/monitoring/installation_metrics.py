@@ -57,7 +57,7 @@ def _sources(db: Connection) -> Iterator[Metric]:
 
 
 def _backlog(store: Store, db: Connection) -> dict[str, float]:
-    (backlog,) = rows(db, "totals.backlog", **embeddings.scope(db, store.settings))
+    (backlog,) = rows(db, "totals.backlog", **embeddings.scope(db, store.settings).parameters)
     if not store.settings.writer:
         return backlog | {"model_readings": 0, "model_pages": 0}
     reading = llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))

@@ -98,7 +98,7 @@ def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status
         groups=[Group(**row) for row in rows(db, "directory.groups") if row["principal"] in named],
         sources=described,
         teams=teams,
-        backlog=Backlog.model_validate(first(db, "sources.backlog", **embeddings.scope(db, settings))),
+        backlog=Backlog.model_validate(first(db, "sources.backlog", **embeddings.scope(db, settings).parameters)),
         model=_model(store, db, viewer),
     )
 

@@ -66,7 +66,7 @@ def dossier(reviewer: Reviewer, team: str, catalog: Catalog, head: PageMeta) -> 
         "renditions": list({each.parsed_text for each in cited}),
         "team": None if head.saved else catalog.view.team,
     }
-    found = rows(reviewer.db, "claim_queue.of_page", **reviewer.scope | head.place | asked)
+    found = rows(reviewer.db, "claim_queue.of_page", **reviewer.scope | head.scope.parameters | asked)
     numbers, placed = {each: n for n, each in enumerate(cited, 1)}, []
     for row in found:
         claim = claim_cards.claim_of(row)

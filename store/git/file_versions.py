@@ -45,6 +45,18 @@ class Withdrawal:
     pending: bool
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExposedRevision:
+    id: int
+    kind: str
+    erased: bool  # then the fields below are empty
+    url: str
+    path: str
+    author: str
+    day: str
+    title: str
+
+
 def answers_in(text: str) -> list[str]:
     """The saved answers that a page's path, or the links of an index, name."""
     return _ANSWER.findall(text)
@@ -168,6 +180,35 @@ def withdraw(
 def order_rewrite(db: Connection, team: int, mark: str) -> None:
     """From now on, no copy of the repo is committed to or pushed until it has been rewritten."""
     run(db, "file_versions.order_rewrite", team=team, mark=mark)
+
+
+def exposed(db: Connection, team: int) -> list[ExposedRevision]:
+    """The revisions that the team's repo may have drawn on before versions were recorded."""
+    return [
+        ExposedRevision(
+            id=row["id"],
+            kind=row["kind"],
+            erased=row["about"] is None,
+            url=about.get("url", ""),
+            path=about.get("path", ""),
+            author=about.get("author") or "",
+            day=(about.get("authored_at") or "")[:10],
+            title=row["title"] or "",
+        )
+        for row in rows(db, "file_versions.exposed", team=team)
+        for about in [row["about"] or {}]
+    ]
+
+
+def revisions_of_answers(db: Connection, team: int) -> dict[str, list[int]]:
+    """For the short id of each saved answer, the revisions that its prompts held."""
+    return {row["answer"]: row["revisions"] for row in rows(db, "file_versions.behind_answers", team=team)}
+
+
+def revision_with_name(db: Connection, name: str, among: list[int]) -> int | None:
+    """One of these revisions whose text, title or path contains the name."""
+    revision: int | None = value(db, "file_versions.holding_name", name=name, revisions=among)
+    return revision
 
 
 def _columns(some: Collection[Version]) -> dict[str, list[str]]:

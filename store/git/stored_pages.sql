@@ -2,26 +2,26 @@
 WITH taken AS (DELETE FROM stale_keys WHERE team_id = %(team)s RETURNING keys)
 SELECT coalesce(json_agg(DISTINCT key COLLATE "C"), '[]') FROM taken, unnest(keys) AS key
 
--- unsettled --
+-- saved_answer_keys --
 -- Saved answers, which may change though none of their units did.
 SELECT key FROM saved_answers WHERE team_id = %(team)s
 UNION
 SELECT key FROM pages WHERE team_id = %(team)s AND type = 'answer'
 
 -- reached_by --
-SELECT key, keys, article FROM pages WHERE team_id = %(team)s AND ctid = ANY(ARRAY(
+SELECT key, keys, article AS by_model FROM pages WHERE team_id = %(team)s AND ctid = ANY(ARRAY(
     SELECT p.ctid FROM {wiki_reader.wanted} JOIN pages p ON p.keys @> ARRAY[wanted.key]))
 
 -- consulting --
 SELECT DISTINCT key FROM pages WHERE team_id = %(team)s AND ctid = ANY(ARRAY(
     SELECT p.ctid FROM {wiki_reader.wanted} JOIN pages p ON p.consulted @> ARRAY[wanted.key]))
 
--- consulting_articles --
+-- consulting_by_model --
 {stored_pages.consulting} AND article AND EXISTS (SELECT FROM pages WHERE article)
 
--- muted --
--- Those of these echo keys whose statements are as they were. An edit makes all of a file's statements anew,
--- and one that a template gave to a thousand files would otherwise have all their pages written again.
+-- unchanged_duplicate_keys --
+-- An edit stores all of a file's statements again. Without this check, a sentence that a template gave to a thousand
+-- files would have all their pages rendered again.
 WITH said AS (
     SELECT m.key, sha256(convert_to(string_agg(
         concat(c.record #- '{evidence,source,revision}' #- '{evidence,rendition}' #- '{evidence,start}' #- '{block}',
@@ -42,14 +42,14 @@ WITH said AS (
 )
 SELECT now.key FROM now JOIN echoes e ON (e.team_id, e.key, e.digest) = (%(team)s, now.hashed, now.digest)
 
--- disputing_the_past --
--- A dispute is stored by rendition, so it does not outlast an edit that left its words alone.
+-- with_outdated_disputes --
+-- A dispute is stored by parsed text, so even an edit that leaves its words alone outdates it.
 SELECT DISTINCT p.key FROM disputes d JOIN pages p USING (team_id, slug)
 WHERE d.team_id = %(team)s AND NOT EXISTS (
     SELECT FROM unit_items m JOIN units u ON u.id = m.unit_id WHERE m.rendition_id = d.rendition_id AND u.until IS NULL)
 
--- named --
-SELECT slug, key, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
+-- names --
+SELECT slug, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 
 -- drop_pages --
 DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
@@ -84,7 +84,7 @@ SELECT committed FROM teams WHERE id = %(team)s
 SELECT slug, git_hash FROM pages WHERE team_id = %(team)s AND (%(slugs)s::text[] IS NULL OR slug = ANY(%(slugs)s::text[]))
 
 -- initials --
-SELECT type, left(slug, 1) AS initial, count(*) FROM pages WHERE team_id = %(team)s AND type <> 'redirect' GROUP BY 1, 2
+SELECT type, left(slug, 1) AS initial, count(*) AS pages FROM pages WHERE team_id = %(team)s AND type <> 'redirect' GROUP BY 1, 2
 
 -- listed --
 SELECT slug, title, summary, summary_revisions FROM pages
@@ -93,7 +93,7 @@ WHERE team_id = %(team)s AND type = %(type)s AND slug BETWEEN %(first)s AND %(la
 ORDER BY slug
 
 -- take_moves --
--- The days and audiences whose counts they bear on.
+-- The days and ACLs whose counts have changed.
 WITH taken AS (DELETE FROM moves WHERE team_id = %(team)s RETURNING *)
 SELECT (r.observed_at AT TIME ZONE 'UTC')::date AS day, array_agg(DISTINCT audience_id) AS audiences
 FROM taken JOIN revisions r ON r.id = head_id WHERE counted AND audience_id IS NOT NULL GROUP BY 1
@@ -136,3 +136,9 @@ GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY max(last) DESC LIMIT %(limit)s
 -- passes --
 SELECT (at AT TIME ZONE 'UTC')::date AS day, pages, faults, fixed, queries FROM lint_passes WHERE team_id = %(team)s
 ORDER BY id DESC LIMIT %(limit)s
+
+-- mark_stale --
+INSERT INTO stale_keys VALUES (%(team)s, ARRAY[%(key)s::text])
+
+-- add_disputes --
+INSERT INTO disputes SELECT %(team)s, %(slug)s, * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, length integer, rival bigint)

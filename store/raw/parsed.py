@@ -1,9 +1,11 @@
-"""Stores renditions, and lists the items that wait for the compiler."""
+"""Stores the parsed text of each revision."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
+import psycopg
 from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 from pydantic import TypeAdapter
@@ -11,7 +13,8 @@ from pydantic import TypeAdapter
 from schema.documents import Document
 from schema.events import ItemKind
 from store.db import Connection
-from store.db.queries import rows, run, table
+from store.db.database import changing_items
+from store.db.queries import rows, run, table, value
 
 _DOCUMENT = TypeAdapter(Document)
 # A document and how many credentials it held, or why there is none.
@@ -20,7 +23,7 @@ Outcome = tuple[Document, int] | str
 
 @dataclass(frozen=True, kw_only=True)
 class CurrentItem:
-    """A live item's current rendition, without its text."""
+    """A live item's current revision, with the id of its parsed text."""
 
     item_id: int
     public_id: str
@@ -31,6 +34,23 @@ class CurrentItem:
     number: int
     parsed_text_id: int
     about: dict[str, Any]
+
+    @property
+    def path(self) -> str:
+        return str(self.about["path"])
+
+    @property
+    def url(self) -> str:
+        return str(self.about["url"])
+
+    @property
+    def author(self) -> str | None:
+        author: str | None = self.about["author"]
+        return author
+
+    @property
+    def authored_on(self) -> date | None:
+        return datetime.fromisoformat(self.about["authored_at"]).date() if self.about["authored_at"] else None
 
     @property
     def ts(self) -> str | None:
@@ -49,7 +69,43 @@ class CurrentItem:
         return details.get(name)
 
 
+@dataclass(frozen=True, kw_only=True)
+class UnparsedFile:
+    item_id: int
+    revision: int
+    blob: bytes
+    media_type: str
+    passwords: list[bytes] = field(repr=False)  # encrypted, from each source that holds the file
+    passwords_hash: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParserSetup:
+    """The tools and settings that files are parsed with.
+
+    A file that failed, was read in part or needed OCR is stored with these, and parsed again when they change.
+    """
+
+    fingerprint: str
+    ocr_languages: str
+
+    @property
+    def ocr_fingerprint(self) -> str:
+        return f"ocr:{self.ocr_languages}"
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """For the statements that include `parsed.tried`."""
+        return {"means": self.fingerprint, "ocr": self.ocr_fingerprint}
+
+
+class TooLargeError(Exception):
+    """A document exceeds what Postgres can hold in one value."""
+
+
 class Stored(NamedTuple):
+    """A parsed text that has not been turned back into a document yet."""
+
     text: str
     outline: dict[str, Any]
 
@@ -61,16 +117,20 @@ class Stored(NamedTuple):
         return _DOCUMENT.validate_python(self.outline)
 
 
-def save(db: Connection, revision: int, parser: int, outcome: Outcome, means: str) -> None:
-    made = _columns(outcome)
-    made["outline"] = made["outline"] and Jsonb(made["outline"])
-    run(db, "parsed.add_rendition", revision=revision, parser=parser, means=means, **made)
+def save(db: Connection, revision: int, parser: int, outcome: Outcome, setup: str) -> None:
+    """`setup` is the fingerprint of the tools and settings, or empty if no others could do better."""
+    columns = _columns(outcome)
+    columns["outline"] = columns["outline"] and Jsonb(columns["outline"])
+    try:
+        run(db, "parsed.add", revision=revision, parser=parser, means=setup, **columns)
+    except (psycopg.errors.ProgramLimitExceeded, psycopg.errors.InternalError_) as error:
+        raise TooLargeError from error
 
 
 def save_final(db: Connection, parser: int, outcomes: Mapping[int, Outcome]) -> None:
-    """By revision, small ones that no other means could improve on."""
-    made = ({"revision": revision, **_columns(each)} for revision, each in outcomes.items())
-    run(db, "parsed.add_final_renditions", parser=parser, rows=table(made))
+    """Stores many small outcomes by revision. They are never parsed again with other tools or settings."""
+    made = ({"revision": revision, **_columns(outcome)} for revision, outcome in outcomes.items())
+    run(db, "parsed.add_final", parser=parser, rows=table(made))
 
 
 def _columns(outcome: Outcome) -> dict[str, Any]:
@@ -86,24 +146,28 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
 
 
 def stored(db: Connection, ids: list[int]) -> dict[int, Stored]:
-    return {row["id"]: Stored(row["text"], row["outline"]) for row in rows(db, "parsed.renditions", ids=ids)}
+    return {row["id"]: Stored(row["text"], row["outline"]) for row in rows(db, "parsed.by_ids", ids=ids)}
 
 
 def documents(db: Connection, ids: list[int]) -> dict[int, Document]:
-    return {at: each.document() for at, each in stored(db, ids).items()}
+    return {identifier: text.document() for identifier, text in stored(db, ids).items()}
 
 
-def current(db: Connection, query: str, /, **parameters: Any) -> list[CurrentItem]:
-    """For any of the statements with the columns of `derived.current`."""
-    return [current_item(row) for row in rows(db, query, **parameters)]
+def any_failed_with(db: Connection, parser: int, cause: str) -> bool:
+    """Whether a current file could not be read, or was read only in part, for this reason."""
+    return bool(value(db, "parsed.any_failed_with", parser=parser, cause=cause))
+
+
+def retry(db: Connection, parser: int, setup: ParserSetup) -> None:
+    """Makes the files pending that this setup might parse better."""
+    if value(db, "parsed.retriable", parser=parser, **setup.parameters):
+        with changing_items(db):
+            run(db, "parsed.retry", parser=parser, **setup.parameters)
 
 
 def of_units(db: Connection, units: Iterable[int]) -> dict[int, frozenset[int]]:
-    """The renditions that each unit, and so all that a model made of it, comes from."""
-    return {
-        row["unit_id"]: frozenset(row["renditions"])
-        for row in rows(db, "parsed.readings_renditions", units=list(units))
-    }
+    """The ids of the parsed texts that each unit is made from."""
+    return {row["unit_id"]: frozenset(row["renditions"]) for row in rows(db, "parsed.of_units", units=list(units))}
 
 
 def current_item(row: DictRow) -> CurrentItem:

@@ -4,20 +4,20 @@ ARRAY(
     SELECT s.passwords FROM holdings h JOIN sources s ON s.id = h.source_id
     WHERE h.item_id = i.id AND i.kind = 'file' AND s.passwords IS NOT NULL ORDER BY s.id)
 
--- lock --
+-- passwords_hash --
 left(encode(sha256(convert_to({parsed.passwords}::text, 'UTF8')), 'hex'), 16)
 
 -- tried --
--- Item i has been read for good, or with the means at hand. Two processes with other means thus try once each.
+-- Item i was parsed in full, or with the current tools and settings. Two processes whose tools differ try once each.
 EXISTS (
     SELECT FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s
-        AND means IN ('', %(ocr)s, %(means)s || {parsed.lock}))
+        AND means IN ('', %(ocr)s, %(means)s || {parsed.passwords_hash}))
 
 -- improvable --
 SELECT i.id, n.error, n.outline FROM best_renditions n JOIN revisions r ON r.id = n.revision_id
 JOIN items i ON i.id = r.item_id AND i.head_id = r.id WHERE n.means <> '' AND n.parser = %(parser)s
 
--- lacks_ocr --
+-- any_failed_with --
 SELECT EXISTS ({parsed.improvable} AND strpos(concat(n.error, n.outline->'omissions'), %(cause)s) > 0)
 
 -- retriable --
@@ -26,29 +26,8 @@ SELECT EXISTS ({parsed.improvable} AND strpos(concat(n.error, n.outline->'omissi
 -- retry --
 UPDATE items SET pending = true WHERE id IN (SELECT id FROM ({parsed.retriable}) i)
 
--- unparsed_files --
-SELECT i.id, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
-    {parsed.passwords} AS passwords, {parsed.lock} AS lock
-FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
-WHERE {pending_work.wanted} AND i.kind = 'file' AND i.id > %(after)s AND NOT {parsed.tried}
-ORDER BY i.id LIMIT %(limit)s
-
--- unparsed_messages --
--- Here and below, a subquery for each row and not a join: while a channel arrives, no statistics know of it,
--- and a join may be planned to read all of it for each few messages.
-SELECT i.id, i.ts, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
-    (SELECT content FROM blobs WHERE digest = c.blob AND size <= %(largest)s) AS content
-FROM (
-    SELECT id, ts, head_id FROM items i
-    WHERE {pending_work.wanted} AND origin = %(origin)s AND kind = 'message' AND live
-        AND ts >= %(ts)s AND (ts > %(ts)s OR id > %(id)s)
-        AND (SELECT id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) IS NULL
-    ORDER BY ts, id LIMIT %(limit)s
-) i, LATERAL (SELECT blob, about FROM revision_contents WHERE revision_id = i.head_id LIMIT 1) c
-ORDER BY i.ts, i.id
-
--- add_rendition --
--- While a file was read again, another process may have dealt with its earlier rendition.
+-- add --
+-- While a file was read again, another process may have dealt with its earlier parsed text.
 WITH again AS (
     UPDATE items i SET pending = true FROM revisions r WHERE r.id = %(revision)s AND i.id = r.item_id AND i.head_id = r.id
         AND NOT i.pending AND EXISTS (SELECT FROM renditions WHERE revision_id = r.id AND means <> %(means)s))
@@ -58,7 +37,7 @@ FROM (VALUES (%(revision)s::bigint, %(text)s::text, %(outline)s::jsonb)) AS new 
     revision_contents c WHERE c.revision_id = new.revision FOR KEY SHARE OF c  -- it may be being erased
 ON CONFLICT DO NOTHING
 
--- add_final_renditions --
+-- add_final --
 -- What is being erased is skipped: to wait for it while holding the others could deadlock.
 INSERT INTO renditions (revision_id, parser, text, outline, redactions, error, same_as)
 SELECT revision, %(parser)s, text, outline, redactions, error, {reparsing.same_as}
@@ -66,8 +45,8 @@ FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (revision bigint, text text, out
     LATERAL (SELECT FROM revision_contents WHERE revision_id = new.revision FOR KEY SHARE SKIP LOCKED) c
 ON CONFLICT DO NOTHING
 
--- renditions --
+-- by_ids --
 SELECT id, text, outline FROM renditions WHERE id = ANY(%(ids)s::bigint[])
 
--- readings_renditions --
+-- of_units --
 SELECT unit_id, array_agg(rendition_id) AS renditions FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[]) GROUP BY 1

@@ -1,4 +1,4 @@
-"""The revisions that an earlier parser read, which this one has yet to go over."""
+"""Lists the revisions that an earlier version of the parser read, and that this version has yet to read."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +11,7 @@ from store.db import Connection
 from store.db.queries import rows, run, value
 from store.originals import blobs
 from store.raw import current_revisions, revisions
-from store.raw.parsed import CurrentItem, current_item
+from store.raw.parsed import CurrentItem, UnparsedFile, current_item
 from store.wiki import extractions
 
 
@@ -29,7 +29,7 @@ class File:
 @dataclass(frozen=True, kw_only=True)
 class Retired:
     unit: int
-    old: int  # the rendition that it stands on
+    old: int  # the parsed text that it was made from
     new: CurrentItem | None  # None if its revision can no longer be read
 
 
@@ -41,12 +41,12 @@ def is_due(db: Connection) -> bool:
     return bool(value(db, "reparsing.any"))
 
 
-def has_secret_name(about: dict[str, Any]) -> bool:
-    return bool(file_names.redact(about["path"]) != about["path"])
+def has_secret_name(path: str) -> bool:
+    return file_names.redact(path) != path
 
 
 def with_secret_names(db: Connection) -> list[File]:
-    return [File(**row) for row in rows(db, "reparsing.files") if has_secret_name(row["about"])]
+    return [File(**row) for row in rows(db, "reparsing.files") if has_secret_name(row["about"]["path"])]
 
 
 def rename(db: Connection, settings: Settings, file: File) -> None:
@@ -58,6 +58,11 @@ def rename(db: Connection, settings: Settings, file: File) -> None:
     new = revisions.observe(db, settings, {file.item_id: item})[file.item_id]
     run(db, "reparsing.hold_instead", item=file.item_id, old=file.revision, new=new)
     current_revisions.settle(db, [file.item_id])
+
+
+def unparsed(db: Connection, parser: int) -> list[UnparsedFile]:
+    """The revisions that are no longer current, and that only an earlier parser has read."""
+    return [UnparsedFile(**row) for row in rows(db, "reparsing.unparsed", parser=parser)]
 
 
 def retired(db: Connection, parser: int) -> list[Retired]:

@@ -10,7 +10,7 @@ ON CONFLICT DO NOTHING
 SELECT EXISTS (TABLE reparse_queue)
 
 -- same_as --
--- An earlier rendition that reads as the row `new` does, but for its notes to admins. One that has a unit comes first.
+-- An earlier parsed text that equals the row `new`, apart from its notes to admins. One that has a unit comes first.
 (
     SELECT coalesce(n.same_as, n.id) FROM renditions n
     WHERE n.revision_id = new.revision AND n.text = new.text
@@ -29,14 +29,15 @@ UPDATE holdings SET revision_id = %(new)s WHERE item_id = %(item)s AND revision_
 
 -- unparsed --
 -- Earlier revisions, which no other step reads.
-SELECT r.id AS revision, c.blob, c.about->>'media_type' AS media_type, {parsed.passwords} AS passwords, {parsed.lock} AS lock
+SELECT r.item_id, r.id AS revision, c.blob, c.about->>'media_type' AS media_type,
+    {parsed.passwords} AS passwords, {parsed.passwords_hash} AS passwords_hash
 FROM reparse_queue q JOIN revisions r ON r.id = q.revision_id JOIN items i ON i.id = r.item_id
 JOIN revision_contents c ON c.revision_id = r.id
 WHERE i.head_id <> r.id AND NOT EXISTS (SELECT FROM renditions WHERE revision_id = r.id AND parser = %(parser)s)
 ORDER BY r.id
 
 -- retired --
--- Each retired unit beside the rendition that it should stand on. That is null if its revision can no longer be read.
+-- Each retired unit with the parsed text that it should be made from. That is null if its revision can no longer be read.
 SELECT u.id AS unit, m.rendition_id AS old, i.id AS item_id, i.public_id, i.kind, i.origin, u.team_id, i.audience_id, r.number,
     CASE WHEN new.error IS NULL THEN coalesce(new.same_as, new.id) END AS rendition_id, c.about
 FROM reparse_queue q JOIN renditions n USING (revision_id) JOIN unit_items m ON m.rendition_id = n.id
@@ -62,7 +63,7 @@ WITH unit AS (
 SELECT EXISTS (TABLE unit)
 
 -- finish --
--- A revision is done once it has been read, and no unit stands on text that it no longer has.
+-- A revision is done once it has been read, and no unit is made from text that it no longer has.
 WITH read AS (
     SELECT q.revision_id, r.item_id, r.id = ANY(%(renamed)s::bigint[]) OR (new.same_as IS NULL AND EXISTS (
         SELECT FROM renditions WHERE revision_id = r.id AND parser <> %(parser)s AND error IS NULL)) AS changed

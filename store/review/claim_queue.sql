@@ -85,6 +85,3 @@ FROM ({claim_queue.bearing}) r ORDER BY r.id DESC
 -- is_named --
 -- Whether the reader may know who made review r, which may be of another item than the copy that they are reading.
 EXISTS (SELECT FROM items WHERE id = r.item_id AND audience_id IN ({access.audiences}))
-
--- add_disputes --
-INSERT INTO disputes SELECT %(team)s, %(slug)s, * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, length integer, rival bigint)

@@ -7,7 +7,8 @@ from pydantic import TypeAdapter
 
 from schema.derived import Claim, Entity, Evidence, Passage
 from store.db import Connection
-from store.db.queries import rows, run, table
+from store.db.database import changing_items
+from store.db.queries import column, rows, run, table, value
 from store.wiki.extractions import CLAIM, ENTITY, PASSAGE, to_json
 
 
@@ -46,6 +47,23 @@ class UnitAfterReview:
 
 
 _STATUS = TypeAdapter(Status)
+
+
+def mark_expired(db: Connection) -> None:
+    """Marks the units that have an expired approval as outdated."""
+    if value(db, "effects.any_expired"):
+        with changing_items(db):
+            run(db, "effects.note_expired")
+
+
+def outdated_units(db: Connection, limit: int) -> list[int]:
+    """The units to which reviews and draft rules must be applied again."""
+    return column(db, "effects.unscreened", limit=limit)
+
+
+def units_of(db: Connection, items: Sequence[str]) -> list[int]:
+    """The current and earlier units of these items, and of the copies that inherit their reviews."""
+    return column(db, "effects.units_of", items=list(items))
 
 
 def load(db: Connection, unit: int) -> tuple[UnitBeforeReview, UnitAfterReview]:

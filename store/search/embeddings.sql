@@ -8,25 +8,28 @@ FROM probes b JOIN passages p ON p.id = b.passage_id JOIN units u ON u.id = p.un
 SELECT DISTINCT digest, model FROM ({embeddings.wanted}) w
 WHERE NOT EXISTS (SELECT FROM embeddings WHERE digest = w.digest AND model = w.model)
 
--- take_stock --
--- With another embedder than last time, every text may wait.
+-- waiting_for_model --
+SELECT digest FROM ({embeddings.waiting}) w WHERE model = %(model)s
+
+-- track_changes --
+-- If the embedder is not the one that was used last, every text counts as changed.
 WITH other AS (UPDATE pipeline SET embedder = %(model)s WHERE embedder IS DISTINCT FROM %(model)s RETURNING 1)
 INSERT INTO changed_probes (digest) SELECT digest FROM probes WHERE EXISTS (TABLE other)
 
--- count_changed --
+-- count_changes --
 SELECT count(*) FROM changed_probes
 
--- changed --
+-- changes --
 SELECT c.id, c.digest, (SELECT text FROM probes WHERE digest = c.digest LIMIT 1),
-    EXISTS (SELECT FROM embeddings WHERE digest = c.digest AND model = %(model)s) AS done
+    EXISTS (SELECT FROM embeddings WHERE digest = c.digest AND model = %(model)s) AS embedded
 FROM changed_probes c ORDER BY c.id LIMIT %(limit)s
 
--- seen --
+-- clear_changes --
 WITH seen AS (DELETE FROM changed_probes WHERE id = ANY(%(ids)s::bigint[]))
 {embeddings.drop_unused_among}
 
--- forget_stock --
--- What goes to an endpoint depends on grants too, so with one, every text is looked at each time.
+-- stop_tracking_changes --
+-- What goes to an endpoint also depends on permissions, so with an endpoint every text is looked at in every build.
 WITH other AS (UPDATE pipeline SET embedder = NULL WHERE embedder IS NOT NULL)
 DELETE FROM changed_probes c WHERE EXISTS (SELECT FROM probes WHERE digest = c.digest)
 
@@ -49,7 +52,7 @@ WHERE (digest, model) = (SELECT digest, model FROM embeddings WHERE model = %(mo
     AND vector_dims(vector) <> %(dimensions)s
 
 -- drop_unused --
--- A vector tells much about its text, so it leaves with it.
+-- A vector reveals much about its text, so it is deleted with the text.
 WITH gone AS (DELETE FROM changed_probes c WHERE NOT EXISTS (SELECT FROM probes WHERE digest = c.digest) RETURNING digest)
 DELETE FROM embeddings WHERE digest = ANY(ARRAY(TABLE gone))
 
@@ -62,6 +65,6 @@ DELETE FROM embeddings e WHERE NOT EXISTS (SELECT FROM probes WHERE digest = e.d
 DELETE FROM embeddings e WHERE digest = ANY(%(digests)s::bytea[]) AND NOT EXISTS (SELECT FROM probes WHERE digest = e.digest)
 
 -- drop_replaced --
--- Only once nothing waits. Without an endpoint, its vectors stay: the setting may just be missing from one shell.
+-- Run only when no text waits. If no endpoint is set, its vectors stay: the setting may just be missing from one shell.
 DELETE FROM embeddings e
 WHERE NOT EXISTS (SELECT FROM ({embeddings.wanted}) w WHERE w.digest = e.digest AND w.model = e.model)

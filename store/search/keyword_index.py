@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from store.db import Connection
-from store.db.queries import copy, rows
+from store.db.queries import copy, rows, run
 
 # The most dimensions that pgvector gives a sparse vector.
 TERM_NUMBERS = 1_000_000_000
@@ -31,6 +31,11 @@ def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None
         [(at, units[at], array_literal(own), sparse_literal(own)) for at, own in numbered],
     )
     copy(db, "keyword_index.copy_probes", [(at, units[at], _digest(each.probe), each.probe) for at, each in entries])
+
+
+def flush_pending(db: Connection) -> None:
+    """Moves new entries from the GIN index's pending list into the index itself."""
+    run(db, "keyword_index.flush_pending")
 
 
 @lru_cache(maxsize=65536)

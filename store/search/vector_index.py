@@ -5,7 +5,7 @@ import hashlib
 from psycopg.sql import SQL, Composable, Composed, Identifier, Literal
 
 from store.db import Connection
-from store.db.queries import first, run, sql, value
+from store.db.queries import run, sql, value
 
 # Fewer vectors than this are compared one by one, and pgvector indexes none of more dimensions than that.
 MANY, LARGEST = 20_000, 4000
@@ -20,16 +20,22 @@ def is_indexed(db: Connection, model: str, size: int) -> bool:
     return bool(value(db, "vector_index.is_indexed", name=_name(model, size)))
 
 
+def stored_size(db: Connection, model: str) -> int | None:
+    """The dimensions of this embedder's stored vectors, if it has any."""
+    size: int | None = value(db, "vector_index.size", model=model)
+    return size
+
+
 def keep_indexed(db: Connection, model: str) -> None:
     """An index is made only after a large fill, since that is several times quicker than adding to one."""
-    some = first(db, "vector_index.size", model=model)
-    if some is None or some["size"] > LARGEST or is_indexed(db, model, some["size"]):
+    size = stored_size(db, model)
+    if size is None or size > LARGEST or is_indexed(db, model, size):
         return
     if value(db, "vector_index.has", model=model, count=MANY):
-        name = Identifier(_name(model, some["size"]))
+        name = Identifier(_name(model, size))
         with db.transaction():
             run(db, "vector_index.make_room")
-            db.execute(sized("vector_index.index", some["size"], name=name, model=Literal(model)))
+            db.execute(sized("vector_index.index", size, name=name, model=Literal(model)))
         run(db, "vector_index.analyze")
 
 

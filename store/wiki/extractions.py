@@ -100,6 +100,29 @@ def add_parts(db: Connection, new: Mapping[int, Rows]) -> None:
     add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])
 
 
+def stored_digests(db: Connection, digests: Iterable[bytes]) -> set[bytes]:
+    """Those of these digests that a stored unit has."""
+    return set(column(db, "extractions.present", digests=list(digests)))
+
+
+def needing_review(db: Connection, units: list[int]) -> list[int]:
+    """Those of these units that a review or a draft rule applies to."""
+    return column(db, "extractions.needing_review", units=units)
+
+
+def clear_pending(db: Connection, items: list[int]) -> int:
+    """Returns how many of the items were pending."""
+    return run(db, "extractions.clear_pending", items=items)
+
+
+def give_up(db: Connection, items: list[int], failure: str | None = None) -> int:
+    """Drops the units of items that yield nothing, and clears them. Call it inside `changing_items`."""
+    if failure:
+        run(db, "extractions.fail", items=items, reason=failure)
+    run(db, "current_revisions.drop_units", items=items)
+    return clear_pending(db, items)
+
+
 def unit_key(unit: int) -> str:
     """Marks as stale the pages that a unit reaches only through links."""
     return f"#{unit}"

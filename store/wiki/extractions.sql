@@ -5,7 +5,7 @@ SELECT digest FROM units WHERE digest = ANY(%(digests)s::bytea[])
 UPDATE items SET failure = %(reason)s WHERE id = ANY(%(items)s::bigint[])
 
 -- clear_pending --
--- Written so that the index of all that wait, which statistics may take to be empty, is not read for it.
+-- `coalesce` keeps the planner off the index of pending items, which old statistics may take to be empty.
 UPDATE items SET pending = false WHERE coalesce(pending, false) AND id = ANY(%(items)s::bigint[])
 
 -- new_ids --
@@ -39,8 +39,7 @@ WITH given AS (
 )
 INSERT INTO unit_items SELECT id, unnest(items), unnest(renditions) FROM given
 
--- to_screen --
--- Those of these units that a review or a draft rule bears on.
+-- needing_review --
 SELECT id FROM units u WHERE id = ANY(%(units)s::bigint[]) AND (
     EXISTS (SELECT FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL)
     OR EXISTS (SELECT FROM unit_items m JOIN reviews USING (item_id) WHERE m.unit_id = u.id OFFSET 0)

@@ -7,7 +7,7 @@ WITH changed AS (UPDATE pipeline SET version = %(version)s WHERE version <> %(ve
 UPDATE items SET pending = true, failure = NULL WHERE live AND (NOT pending OR failure IS NOT NULL) AND EXISTS (TABLE changed)
 
 -- wanted --
--- Item i waits, and is among those that this run is for.
+-- Item i is pending, and is among those that this run is for.
 i.pending AND (%(only)s::bigint[] IS NULL OR i.id = ANY(%(only)s::bigint[]))
 
 -- count_pending --
@@ -18,10 +18,6 @@ FROM items i WHERE {pending_work.wanted} AND i.live
 -- Deleted, or an unreadable file.
 SELECT i.id FROM items i WHERE {pending_work.wanted} AND (NOT i.live OR i.kind = 'file' AND EXISTS (
     SELECT FROM best_renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND error IS NOT NULL))
-
--- wordless --
-SELECT i.id FROM items i WHERE {pending_work.wanted} AND i.origin = %(origin)s AND i.kind = 'message'
-    AND (SELECT text = '' FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1)
 
 -- current --
 SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, r.number,
@@ -41,18 +37,14 @@ SELECT i.id FROM items i WHERE {pending_work.wanted} AND i.kind = 'file' ORDER B
 SELECT origin FROM items i WHERE {pending_work.wanted} AND i.kind = 'message' AND i.live
 GROUP BY origin ORDER BY count(*) DESC, origin
 
--- pending_streams --
-SELECT DISTINCT team_id AS team, audience_id AS audience FROM items i
-WHERE {pending_work.wanted} AND i.origin = %(origin)s AND i.kind = 'message' AND i.live
-
--- said --
+-- current_messages --
 SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, n.id AS rendition_id,
     (SELECT number FROM revisions WHERE id = i.head_id), (SELECT about FROM revision_contents WHERE revision_id = i.head_id)
 FROM unnest(%(items)s::bigint[]) AS wanted (id), LATERAL (SELECT * FROM items WHERE id = wanted.id LIMIT 1) i,
     LATERAL (SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) n
 
 -- messages --
-SELECT i.id AS item_id, n.id AS rendition_id, i.ts, i.thread
+SELECT i.id AS item_id, n.id AS parsed_text_id, i.ts, i.thread
 FROM items i, LATERAL (
     SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND text <> '' LIMIT 1) n
 WHERE i.origin = %(origin)s AND ARRAY[i.team_id, i.audience_id] = ARRAY[%(team)s, %(audience)s]::bigint[] AND i.kind = 'message'
@@ -75,17 +67,17 @@ SELECT m.* FROM unnest(%(threads)s::numeric[]) AS wanted (ts), LATERAL (
     {pending_work.messages} AND i.ts = wanted.ts AND i.thread IS NULL
     OFFSET 0) m
 
--- loose --
+-- unthreaded --
 {pending_work.messages} AND NOT {pending_work.in_thread}
 
--- first_pending_loose --
-{pending_work.loose} AND {pending_work.wanted} ORDER BY i.ts LIMIT 1
+-- first_pending_unthreaded --
+{pending_work.unthreaded} AND {pending_work.wanted} ORDER BY i.ts LIMIT 1
 
--- loose_before --
-{pending_work.loose} AND i.ts < %(ts)s ORDER BY i.ts DESC LIMIT %(limit)s
+-- unthreaded_before --
+{pending_work.unthreaded} AND i.ts < %(ts)s ORDER BY i.ts DESC LIMIT %(limit)s
 
--- loose_from --
-{pending_work.loose} AND i.ts >= %(ts)s ORDER BY i.ts LIMIT %(limit)s
+-- unthreaded_from --
+{pending_work.unthreaded} AND i.ts >= %(ts)s ORDER BY i.ts LIMIT %(limit)s
 
 -- unit_starts --
 SELECT item_id FROM units WHERE item_id = ANY(%(items)s::bigint[])
@@ -94,3 +86,32 @@ SELECT item_id FROM units WHERE item_id = ANY(%(items)s::bigint[])
 {pending_work.current}
 JOIN unit_items m ON m.item_id = i.id AND m.rendition_id = coalesce(n.same_as, n.id)
 WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric
+
+-- unparsed_files --
+SELECT i.id AS item_id, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
+    {parsed.passwords} AS passwords, {parsed.passwords_hash} AS passwords_hash
+FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
+WHERE {pending_work.wanted} AND i.kind = 'file' AND i.id > %(after)s AND NOT {parsed.tried}
+ORDER BY i.id LIMIT %(limit)s
+
+-- unparsed_messages --
+-- Statements about messages use a subquery for each row, not a join. While a channel is first synced, the planner has
+-- no statistics for it, and a join may read the whole channel for every few messages.
+SELECT i.id, i.ts, i.head_id AS revision, c.blob, c.about->>'media_type' AS media_type,
+    (SELECT content FROM blobs WHERE digest = c.blob AND size <= %(largest)s) AS content
+FROM (
+    SELECT id, ts, head_id FROM items i
+    WHERE {pending_work.wanted} AND origin = %(origin)s AND kind = 'message' AND live
+        AND ts >= %(ts)s AND (ts > %(ts)s OR id > %(id)s)
+        AND (SELECT id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) IS NULL
+    ORDER BY ts, id LIMIT %(limit)s
+) i, LATERAL (SELECT blob, about FROM revision_contents WHERE revision_id = i.head_id LIMIT 1) c
+ORDER BY i.ts, i.id
+
+-- empty_messages --
+SELECT i.id FROM items i WHERE {pending_work.wanted} AND i.origin = %(origin)s AND i.kind = 'message'
+    AND (SELECT text = '' FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1)
+
+-- channel_acls --
+SELECT DISTINCT team_id AS team, audience_id AS acl FROM items i
+WHERE {pending_work.wanted} AND i.origin = %(origin)s AND i.kind = 'message' AND i.live

@@ -6,6 +6,7 @@ from schema.derived import Prose
 from store.db import Connection, session
 from store.db.database import BUILD
 from store.db.queries import column, run, value
+from store.git import stored_pages
 from store.wiki.extractions import PROSE, to_json
 
 
@@ -15,9 +16,15 @@ def wanted(db: Connection, team: int, style: str) -> list[str]:
 
 
 def add(db: Connection, team: int, key: str, written: Sequence[Prose], parsed_texts: Iterable[int]) -> None:
-    """Has the page rendered again with it, unless one of the `renditions` behind it was erased meanwhile."""
+    """Stores the prose and has the page rendered again, unless one of its `parsed_texts` was erased meanwhile."""
     with db.transaction():
         session.lock_transaction(db, BUILD)
         if value(db, "audit_texts.intact", renditions=sorted(parsed_texts)):
             run(db, "prose.add", team=team, key=key, records=[to_json(PROSE, prose) for prose in written])
-            run(db, "prose.keep_stale", team=team, key=key)
+            stored_pages.mark_stale(db, team, key)
+
+
+def replace_for_pages(db: Connection, team: int, keys: Iterable[str], kept: Sequence[tuple[str, Prose]]) -> None:
+    """Drops the prose of the pages with these keys, and stores `kept`, which pairs prose with its page's key."""
+    records = [to_json(PROSE, prose) for _, prose in kept]
+    run(db, "prose.replace", team=team, keys=list(keys), pages=[key for key, _ in kept], records=records)

@@ -13,5 +13,6 @@ WITH new AS (
 )
 INSERT INTO prose SELECT %(team)s, %(key)s, record FROM new
 
--- keep_stale --
-INSERT INTO stale_keys VALUES (%(team)s, ARRAY[%(key)s::text])
+-- replace --
+WITH old AS (DELETE FROM prose WHERE team_id = %(team)s AND page_key = ANY(%(keys)s::text[]))
+INSERT INTO prose SELECT %(team)s, key, record::jsonb FROM unnest(%(pages)s::text[], %(records)s::text[]) AS new (key, record)

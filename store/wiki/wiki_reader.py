@@ -1,7 +1,7 @@
 """Reads one team's subjects and claims, as one reader."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal, NamedTuple
@@ -98,12 +98,42 @@ class StoredClaim:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Merge:
+    """A person's decision to merge one page into another. An item tells a page from others with the same key."""
+
+    id: int
+    key: str
+    item: str | None
+    into_key: str
+    into_item: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageScope:
+    """Which claims belong on a page: those of its units, those that mention its keys, and those placed on it."""
+
+    units: Collection[int]
+    keys: Collection[str]
+    placements: Collection[Reference]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """For the statements that include `wiki_reader.on_page`."""
+        return {
+            "units": list(self.units),
+            "keys": list(self.keys),
+            "placed_in": [unit for unit, _ in self.placements],
+            "placed_at": [position for _, position in self.placements],
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
 class Rules:
     """What people have decided for a team's pages."""
 
     old_before: date | None
     drafted: list[str | None]  # the types of page that hold only approved claims
-    merges: list[dict[str, Any]]
+    merges: list[Merge]
     # Whether there is anything to look up for each page.
     corrected: bool
     linked: bool
@@ -210,14 +240,14 @@ class WikiReader:
         return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._by_keys("wiki_reader.saved", keys)]
 
     def rules(self) -> Rules:
-        return Rules(**self._rows("wiki_reader.rules")[0])
+        (row,) = self._rows("wiki_reader.rules")
+        return Rules(merges=[Merge(**merge) for merge in row.pop("merges")], **row)
 
     def added_links(self, key: str) -> list[str]:
         return [row["target"] for row in self._rows("wiki_reader.added_links", key=key)]
 
-    def corrections(self, place: Mapping[str, Any]) -> list[StoredClaim]:
-        """`place` is a page's `Head.place`."""
-        return self._held("wiki_reader.corrections", **place)
+    def corrections(self, page: PageScope) -> list[StoredClaim]:
+        return self._held("wiki_reader.corrections", **page.parameters)
 
     def approvals(self, quotes: Collection[Evidence]) -> dict[Evidence, Approval]:
         """Of the quotes that an approved claim covers, unless another claim covers them as closely."""

@@ -1,0 +1,55 @@
+-- unlinked --
+SELECT id, team_id AS team, audience_id AS acl, arrival FROM ({access.sendable}) u WHERE NOT linked ORDER BY arrival
+
+-- earlier --
+-- The units that a unit is compared with, in groups whose candidates cannot displace each other. Each ACL is a group,
+-- except that the other ACLs that all employees can read share group 0.
+SELECT u.id, u.arrival, CASE WHEN u.audience_id <> %(audience)s
+    AND u.audience_id IN (SELECT audience_id FROM ({access.in_force}) g WHERE principal = ANY(%(all)s::text[]))
+    THEN 0 ELSE u.audience_id END AS acl_group
+FROM ({access.sendable}) u WHERE u.team_id = %(team)s AND u.arrival < %(arrival)s
+
+-- entities --
+SELECT position, record::text FROM entities WHERE unit_id = %(unit)s ORDER BY position
+
+-- merge_candidates --
+-- Earlier entities with a similar name. Of those with one name, type and ACL group, the first and the last.
+SELECT unit_id, position, record::text, acl_group FROM (
+    SELECT e.*, u.arrival, u.acl_group, row_number() OVER alike AS place, lead(true) OVER alike AS followed
+    FROM entities e JOIN ({links.earlier}) u ON u.id = e.unit_id
+    WHERE e.handles && %(handles)s::text[]
+    WINDOW alike AS (PARTITION BY e.keys, e.record->>'type', u.acl_group ORDER BY u.arrival, e.position)
+) AS found
+WHERE place = 1 OR followed IS NULL ORDER BY arrival, position
+
+-- claims --
+SELECT position, record::text FROM claims WHERE unit_id = %(unit)s AND vector IS NOT NULL ORDER BY position
+
+-- neighbours --
+-- For each claim of the unit, the nearest earlier ones in each ACL group. Signs are compared first, which is cheap.
+WITH others AS MATERIALIZED (
+    SELECT c.unit_id, c.position, c.signs, u.arrival, u.acl_group
+    FROM claims c JOIN ({links.earlier}) u ON u.id = c.unit_id WHERE c.signs IS NOT NULL
+), likely AS MATERIALIZED (
+    SELECT own.position AS own, o.unit_id, o.position, o.arrival, o.acl_group,
+        (SELECT -(own.vector <#> vector) FROM claims WHERE (unit_id, position) = (o.unit_id, o.position)) AS similarity
+    FROM claims own JOIN others o ON own.signs <~> o.signs <= %(signs)s
+    WHERE own.unit_id = %(unit)s
+), near AS (
+    SELECT *, row_number() OVER (PARTITION BY own, acl_group ORDER BY similarity DESC, arrival DESC, position) AS place
+    FROM likely WHERE similarity >= %(least)s
+)
+SELECT n.own, n.unit_id, n.position, n.acl_group, n.similarity, c.record::text
+FROM near n JOIN claims c USING (unit_id, position) WHERE place <= %(most)s ORDER BY n.own, n.acl_group, n.place
+
+-- drop_links --
+-- Those to a retired unit stay, for questions about the past.
+DELETE FROM links l USING units u WHERE l.one_unit = %(unit)s AND u.id = l.other_unit AND u.until IS NULL
+
+-- add_links --
+INSERT INTO links SELECT kind, %(unit)s, own, unit, position, relation, pooled
+FROM unnest(%(kinds)s::text[], %(owns)s::int[], %(units)s::bigint[], %(positions)s::int[], %(relations)s::text[],
+    %(pooled)s::boolean[]) AS new (kind, own, unit, position, relation, pooled)
+
+-- mark_linked --
+UPDATE units SET linked = true, setback = NULL WHERE id = %(unit)s
