@@ -1,9 +1,11 @@
-"""The one way into the parsers. A file is read as what it is, whatever it is called."""
+"""The entry point of the parsers. It chooses a parser by the file's content, even if its extension is wrong."""
 
 import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+
+import olefile
 
 from parsers import limits, media_types
 from parsers.cleaning import clean
@@ -15,9 +17,8 @@ from schema.errors import UnreadableError
 # Raise this when any parser's output changes, so that unchanged files are parsed again.
 VERSION = 4
 
-_COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _LEGACY = {media_types.DOC: "doc", media_types.XLS: "xls", media_types.PPT: "ppt"}
-# What exporters write under Office's extensions when it is no web page.
+# Some exporters give plain text or CSV an Office extension.
 _IN_PLAIN_TEXT = {
     media_types.DOC: media_types.TEXT,
     media_types.WORD: media_types.TEXT,
@@ -33,17 +34,17 @@ _OPENINGS = {
     media_types.MAIL: r"(?i)((?=(.+\n)*?mime-version:)|(?=(.+\n)*?message-id:)(?=(.+\n)*?from:))"
     r"[\w-]+: .*\n([\w-]+:|[ \t])",
 }
-_POINTER = b"version https://git-lfs.github.com/spec/"
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 def parse(media_type: str, data: bytes, options: Options = PLAIN) -> Document:
-    """A document with text or a redirect. Whatever is wrong with `data` is an UnreadableError."""
+    """Returns a document that has text or a redirect. Any fault of the file raises UnreadableError."""
     if not data:
         raise UnreadableError("the file is empty")
-    if data.startswith(_POINTER):
+    if data.startswith(_LFS_POINTER):
         raise UnreadableError("the file is only a Git LFS pointer; run `git lfs pull` in its folder")
     try:
-        document = clean(_unwrapped(media_type, data, options))
+        document = clean(_detect_and_read(media_type, data, options))
     # A broken installation is not the fault of one file.
     except (UnreadableError, NeedsTesseractError, ImportError, MemoryError):
         raise
@@ -57,26 +58,27 @@ def parse(media_type: str, data: bytes, options: Options = PLAIN) -> Document:
     return document
 
 
-def _unwrapped(declared: str, data: bytes, options: Options) -> Document:
-    if not data.startswith(_COMPOUND_FILE):
-        return _read(media_types.evident(data) or _textual(declared, data), data, options)
+def _detect_and_read(declared: str, data: bytes, options: Options) -> Document:
+    if not data.startswith(olefile.MAGIC):
+        return _read(media_types.evident(data) or _text_type(declared, data), data, options)
     from parsers.office import ole_container
 
     kind, plain, locked = ole_container.opened(data, options.passwords)
     document = _read(kind, plain, options)
-    return replace(document, made_with=(*document.made_with, *["password"] * locked))
+    return replace(document, made_with=(*document.made_with, "password")) if locked else document
 
 
-def _textual(declared: str, data: bytes) -> str:
-    if declared != media_types.MARKDOWN and not data.startswith(b"PK\x03\x04"):
+def _text_type(declared: str, data: bytes) -> str:
+    """The text format that the first lines show, or else the declared type."""
+    if declared != media_types.MARKDOWN:
         with suppress(UnreadableError):
-            head = decode(data[:4096])
+            head = decode(data[:4096], strict=False)
             plain = _IN_PLAIN_TEXT.get(declared) if head.strip().count("\n") and not head.startswith("<") else None
             return next((kind for kind, opening in _OPENINGS.items() if re.match(opening, head)), plain or declared)
     return declared
 
 
-def _attached(options: Options, name: str, content: bytes) -> Document:
+def _parse_attachment(options: Options, name: str, content: bytes) -> Document:
     if options.depth >= limits.NESTING:
         raise UnreadableError(f"attachments are nested more than {limits.NESTING} deep")
     if (kind := media_types.media_type(name, content)) is None:
@@ -98,7 +100,7 @@ def _read(kind: str, data: bytes, options: Options) -> Document:
         case media_types.MAIL:
             from parsers.mail import eml_file
 
-            return eml_file.parse(data, partial(_attached, options))
+            return eml_file.parse(data, partial(_parse_attachment, options))
         case media_types.DOC | media_types.XLS | media_types.PPT:
             from parsers.office import legacy_formats
 

@@ -1,9 +1,10 @@
-"""Media types, by a file's name and by how its content begins."""
+"""Finds a file's media type from its content and its name."""
 
 import io
-import re
 import zipfile
 from typing import BinaryIO
+
+import filetype
 
 MARKDOWN, TEXT, HTML = "text/markdown", "text/plain", "text/html"
 CSV, TSV = "text/csv", "text/tab-separated-values"
@@ -12,8 +13,9 @@ PDF, RTF, MAIL = "application/pdf", "application/rtf", "message/rfc822"
 WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 SLIDES = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
 SHEETS = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-ODT, ODS, ODP = (f"application/vnd.oasis.opendocument.{each}" for each in ("text", "spreadsheet", "presentation"))
+ODT, ODS, ODP = (f"application/vnd.oasis.opendocument.{name}" for name in ("text", "spreadsheet", "presentation"))
 DOC, XLS, PPT = "application/msword", "application/vnd.ms-excel", "application/vnd.ms-powerpoint"
+_ZIP = "application/zip"
 
 _EXTENSIONS = {
     MARKDOWN: "md markdown mdx",
@@ -44,22 +46,17 @@ _EXTENSIONS = {
 }
 MEDIA_TYPES = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 
-_SIGNATURES = {
-    PDF: rb"(?:\xef\xbb\xbf)?\s*%PDF-\d",
-    RTF: rb"\{\\rtf",
-    "image/png": rb"\x89PNG\r\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/tiff": rb"II\*\0|MM\0\*",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF....WEBP",
-}
+# The types that a file's first bytes prove. Not GIF or BMP, whose signatures also begin "GIFT POLICY" and "BMW".
+_BY_SIGNATURE = [
+    filetype.get_type(mime=kind) for kind in (PDF, RTF, _ZIP, "image/png", "image/jpeg", "image/tiff", "image/webp")
+]
 _PARTS = {"word/document": WORD, "ppt/presentation": SLIDES, "xl/workbook.xml": SHEETS}
 # Formats of their own that begin like one of ours: artwork, camera files, stencils and add-ins.
 _LOOKALIKES = frozenset({"ai", "arw", "cr2", "dng", "nef", "orf", "ppam", "thmx", "xlam"})
 
 
 def media_type(name: str, content: bytes | BinaryIO = b"") -> str | None:
-    """What the content shows it to be, or else what its extension says. None if no parser reads it."""
+    """The type that the content proves, or else the type of the extension. None if no parser reads such files."""
     _, dot, extension = name.strip().lower().rpartition(".")
     if dot and extension in _LOOKALIKES:
         return None
@@ -67,15 +64,15 @@ def media_type(name: str, content: bytes | BinaryIO = b"") -> str | None:
 
 
 def evident(content: bytes | BinaryIO) -> str | None:
-    """Only what a signature or a zip's list of files proves, which is safe to look at outside a worker."""
+    """The type that the first bytes or a zip's list of files prove. This is safe to call outside the sandbox."""
     stream = io.BytesIO(content) if isinstance(content, bytes) else content
-    head = stream.read(64)
-    if head.startswith(b"PK\x03\x04"):
-        return _package(stream)
-    return next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, head, re.DOTALL)), None)
+    match = filetype.match(stream.read(64).lstrip(), _BY_SIGNATURE)
+    kind: str | None = match.mime if match else None
+    return _zipped_type(stream) if kind == _ZIP else kind
 
 
-def _package(stream: BinaryIO) -> str | None:
+def _zipped_type(stream: BinaryIO) -> str | None:
+    """Which Office or OpenDocument format a zip archive is. filetype looks at too few of its entries to tell."""
     try:
         with zipfile.ZipFile(stream) as archive:
             names = archive.namelist()

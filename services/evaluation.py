@@ -9,9 +9,8 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from parsers.decoding import decode
 from schema.api import responses
-from schema.errors import UnreadableError, UsageError
+from schema.errors import UsageError
 from text.words import WORD
 
 T = TypeVar("T")
@@ -72,9 +71,11 @@ class Scores(BaseModel):
 
 def read_cases(path: Path) -> list[Case]:
     try:
-        lines = decode(path.read_bytes()).split("\n")
-    except (OSError, UnreadableError) as error:
-        raise UsageError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     cases = [_case(line, f"Line {number} of {path}") for number, line in enumerate(lines, 1) if line.strip()]
     if not cases:
         raise UsageError(f"{path} holds no questions.")

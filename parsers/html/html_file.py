@@ -3,6 +3,7 @@
 import re
 
 from bs4 import BeautifulSoup, Tag
+from bs4.dammit import EncodingDetector
 
 from parsers.decoding import decode
 from parsers.hidden_content import Hidden, noted
@@ -10,7 +11,6 @@ from parsers.html import html_blocks, html_tables
 from parsers.html.visible_content import attribute
 from schema.documents import Document
 
-_CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
 _REFRESH = re.compile(r"""0\s*[;,]\s*url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
 
 
@@ -19,8 +19,7 @@ def parse(data: bytes) -> Document:
 
 
 def decoded(data: bytes) -> str:
-    charset = _CHARSET.search(data[:2048])
-    return decode(data, declared=charset[1].decode() if charset else None)
+    return decode(data, declared=EncodingDetector.find_declared_encoding(data, is_html=True))
 
 
 def from_text(markup: str) -> Document:

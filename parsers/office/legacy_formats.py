@@ -6,11 +6,12 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import olefile
+
 from parsers.office.excel import xlsx_file
 from parsers.office.libreoffice import program
 from parsers.office.powerpoint import pptx_file
 from parsers.office.word import docx_file
-from parsers.office.zip_container import COMPOUND_FILE
 from schema.documents import Document
 from schema.errors import UnreadableError
 
@@ -37,7 +38,7 @@ def parse(data: bytes, extension: str) -> Document:
     """`extension` is "doc", "xls" or "ppt"."""
     source_filter, current, parser = _FORMATS[extension]
     advice = f"open it and save it again as .{current}"
-    if not data.startswith(COMPOUND_FILE):
+    if not data.startswith(olefile.MAGIC):
         raise UnreadableError(f"the file is damaged or is not a .{extension} file; {advice}")
     if (soffice := program()) is None:
         raise UnreadableError(f".{extension} files need LibreOffice; install it, or save the file as .{current}")

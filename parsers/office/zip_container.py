@@ -10,13 +10,13 @@ from typing import IO
 from urllib.parse import unquote
 from xml.parsers import expat
 
+import olefile
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from parsers import limits
 from schema.errors import UnreadableError
 
-COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 PROTECTED = "the file is password-protected; save a copy without the password"
 ONLY_PICTURES = "the file has pictures but no text; save it as a PDF to have them read by OCR"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -72,7 +72,7 @@ def xml(content: bytes) -> Element:
 def opened(data: bytes, extension: str) -> Iterator[tuple[Package, io.BytesIO]]:
     """Check the container, and report any failure while it is being read as damage."""
     # An encrypted file of the new formats is wrapped in the container of the old ones.
-    if data.startswith(COMPOUND_FILE):
+    if data.startswith(olefile.MAGIC):
         if _ENCRYPTED in data:
             raise UnreadableError(PROTECTED)
         raise UnreadableError(f"the file is in an old binary Office format; save it as {extension}")

@@ -8,6 +8,7 @@ import zipfile
 import docx
 import pytest
 from msoffcrypto.format.ooxml import OOXMLFile
+from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
 from parsers import formats, limits, media_types
@@ -43,6 +44,7 @@ def read(name, content, **options):
     [
         ("kiln.docx", pdf()),
         ("kiln", pdf()),
+        ("kiln", b"\r\n" + pdf()),
         ("kiln.pdf.download", pdf()),
         ("KILN.PDF ", word()),
         ("kiln.doc", word()),
@@ -115,6 +117,17 @@ def test_case_15_a_text_pdf_is_read_with_empty_caches_and_no_network(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], input=pdf(), env={"HOME": str(tmp_path)}, capture_output=True)
     assert (done.stdout.decode().strip(), list(tmp_path.iterdir())) == (FACT, []), done.stderr
+
+
+@pytest.mark.parametrize("text", ["GIFT POLICY", "BMW leases", "I Introduction", "MZ team", "RIFF notes", "PK list"])
+def test_text_that_begins_like_a_binary_signature_stays_text(text: str) -> None:
+    assert read("note.txt", text.encode()) == [text]
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "tiff", "webp"])
+def test_a_picture_is_recognised_without_its_extension(kind: str) -> None:
+    Image.new("RGB", (8, 8)).save(file := io.BytesIO(), kind)
+    assert media_types.media_type("scan", file.getvalue()) == f"image/{kind}"
 
 
 @pytest.mark.parametrize("text", ["Ticket: 44\nMessage-ID: 9\nOwner: Ann", "<table> and <div> are banned.\nAsk Ann."])

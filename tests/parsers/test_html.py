@@ -41,5 +41,20 @@ def test_an_immediate_refresh_is_a_redirect() -> None:
     assert html_file.parse(b'<meta http-equiv="Refresh" content="0; url=/new/">').redirect == "/new/"
 
 
-def test_a_declared_encoding_is_used() -> None:
-    assert html_file.parse("<meta charset=iso-8859-2><p>Łódź".encode("iso-8859-2")).blocks[0].text == "Łódź"
+@pytest.mark.parametrize(
+    ("declared", "saved_as", "text"),
+    [
+        ("iso-8859-2", "iso-8859-2", "Łódź"),
+        ("ISO-8859-9", "cp1254", "Iğdır’a"),
+        ("iso-8859-1", "cp1252", "Søren’s €5"),
+        ("shift_jis", "cp932", "手順①"),
+        ("iso-8859-1", "utf-8", "Søren’s €5"),
+        ("utf-8", "cp1252", "Zoë’s café costs €5"),
+        ("utf-8", "utf-16", "Łódź"),
+        ("no-such-encoding", "utf-8", "Łódź"),
+    ],
+)
+def test_a_declared_encoding_is_used_unless_the_page_was_saved_in_another(
+    declared: str, saved_as: str, text: str
+) -> None:
+    assert html_file.parse(f"<meta charset={declared}><p>{text}".encode(saved_as)).blocks[0].text == text

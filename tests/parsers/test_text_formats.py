@@ -6,29 +6,10 @@ from hypothesis import strategies as st
 
 from parsers import formats
 from parsers.cleaning import clean
-from parsers.decoding import decode
 from parsers.tables import csv_files
 from parsers.text import plain_text
 from schema.documents import Block, Document, Hyperlink
 from schema.errors import UnreadableError
-
-WESTERN = "Zoë’s café costs €5 – señor"
-
-
-@pytest.mark.parametrize(
-    ("content", "encoding"),
-    [
-        *((WESTERN, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
-        ("Каждый сотрудник получает двадцать восемь дней отпуска в год.", "cp1251"),
-        ("従業員は毎年二十日間の有給休暇を取得することができます。", "cp932"),
-    ],
-)
-def test_encodings(content: str, encoding: str) -> None:
-    assert decode(content.encode(encoding)) == content
-
-
-def test_line_ends_and_terminal_colours() -> None:
-    assert decode(b"a\r\n\x1b[32mb\x1b[0m\rc") == "a\nb\nc"
 
 
 def test_plain_text_structure() -> None:

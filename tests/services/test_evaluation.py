@@ -42,7 +42,7 @@ def test_it_scores_each_kind_of_hit_and_miss_as_the_reader_and_notes_no_gap(bibl
     assert "dental" not in bible.shell("lint --json")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_questions_read_the_same_however_they_were_saved(tmp_path, encoding):
     write(tmp_path, {"plain": LINES, "saved": f"\n{LINES}\n\n".replace("\n", "\r\n").encode(encoding)})
     assert read_cases(tmp_path / "saved") == read_cases(tmp_path / "plain")
@@ -53,7 +53,9 @@ def test_questions_read_the_same_however_they_were_saved(tmp_path, encoding):
     [
         (None, "No such file"),
         ("\n", "no questions"),
-        (b"%PDF-1.7", "a PDF"),
+        (b"%PDF-1.7\n%\xe2\xe3", "not UTF-8"),
+        (LINES.encode("utf-16"), "not UTF-8"),
+        ('{"question": "Which café?"}'.encode("cp1252"), "not UTF-8"),
         (LINES + '\n{"question": ', "Line 8 .* not JSON"),
         ("[]", "Line 1 .* not a question"),
         ('{"answers": ["x"]}', '"question": Field required'),
@@ -61,7 +63,7 @@ def test_questions_read_the_same_however_they_were_saved(tmp_path, encoding):
         ('{"question": "Why?", "answer": ["x"]}', 'needs "answers"'),
         ('{"question": "Why?", "answers": ["?"]}', "a letter or a digit"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
     write(tmp_path, {"q": content} if content else {})

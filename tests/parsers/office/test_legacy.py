@@ -3,17 +3,17 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import olefile
 import pytest
 
 from parsers.office import legacy_formats
-from parsers.office.zip_container import COMPOUND_FILE
 from schema.errors import UnreadableError
 
 
 def test_without_libreoffice_the_remedy_is_named(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(legacy_formats, "program", lambda: None)
     with pytest.raises(UnreadableError, match=r"need LibreOffice; install it, or save the file as \.xlsx"):
-        legacy_formats.parse(COMPOUND_FILE, "xls")
+        legacy_formats.parse(olefile.MAGIC, "xls")
 
 
 @pytest.mark.parametrize(("status", "cause"), [(0, "could not open"), (134, "stopped with status 134")])
@@ -22,7 +22,7 @@ def test_a_failed_conversion_is_named(status: int, cause: str, tmp_path: Path, m
     program.chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UnreadableError, match=cause):
-        legacy_formats.parse(COMPOUND_FILE, "ppt")
+        legacy_formats.parse(olefile.MAGIC, "ppt")
 
 
 @pytest.mark.skipif(legacy_formats.program() is None, reason="needs LibreOffice")
