@@ -1,14 +1,13 @@
-"""Mail messages with their attachments, and web pages saved in the same format."""
+"""Reads .eml messages with their attachments, and web pages saved in the same format (.mht)."""
 
 import base64
-import mimetypes
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from email import message_from_bytes, policy
+from email.contentmanager import raw_data_manager
 from email.errors import MessageError
 from email.header import Header, decode_header
 from email.message import Message
@@ -16,65 +15,57 @@ from email.utils import parsedate_to_datetime
 
 from parsers.decoding import decode
 from parsers.html import html_blocks, html_file
-from parsers.text import plain_text
+from parsers.mail.message_builder import (
+    ENCRYPTED_MESSAGE,
+    ENCRYPTED_TYPES,
+    AttachmentReader,
+    MessageBuilder,
+    attachment_name,
+    plain_body,
+)
 from schema.documents import Block, Document
 from schema.errors import UnreadableError
 
-_BODIES = ("text/html", "text/plain")
-_ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+_BODY_TYPES = ("text/html", "text/plain")
 _SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
-_QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
 # Before the first header: a byte order mark, empty lines, or the length that Apple Mail writes.
 _PREAMBLE = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*(?:\d+ *\r?\n)?")
 
 
-def parse(data: bytes, attached: Callable[[str, bytes], Document]) -> Document:
-    """`attached` reads an attachment from its name and content, or raises UnreadableError."""
+def parse(data: bytes, read_attachment: AttachmentReader) -> Document:
     message = _message(data)
-    if _is_page(message):
-        return _page(message)
+    if _is_saved_page(message):
+        return _saved_page(message)
     if not any(name in message for name in ("From", "To", "Subject", "Date", "Content-Type")):
         raise UnreadableError("the file is not a mail message: it has no sender, subject or date")
-    if message.get_content_type() in _ENCRYPTED:
-        raise UnreadableError("the message is encrypted or sealed by its signature; save a decrypted copy")
+    if message.get_content_type() in ENCRYPTED_TYPES:
+        raise UnreadableError(ENCRYPTED_MESSAGE)
 
-    sent = _sent(message)
-    # Not Bcc, which the message's other readers were never meant to see.
-    fields = {name: _header(message, name) for name in ("From", "To", "Cc")} | {"Date": str(sent or "")}
-    envelope = "; ".join(f"{name}: {value}" for name, value in fields.items() if value)
-    body = [Block(kind="paragraph", text=envelope)] if envelope else []
-    attachments: list[Block] = []
-    made_with: set[str] = set()
-    has_hidden = False
-    omissions: Counter[str] = Counter()
+    builder = MessageBuilder(
+        subject=_header(message, "Subject"),
+        people={name: _header(message, name) for name in ("From", "To", "Cc")},
+        sent=day(_header(message, "Date")),
+    )
     for part in _parts(message):
         try:
             if _is_body(part):
-                body += _body(part)
-                continue
-            name, content = _attachment(part)
-            document = attached(name, content)
+                builder.add_body(Document(blocks=tuple(_body(part))))
+            else:
+                name, content = _attachment(part)
+                builder.add_attachment(name, read_attachment(name, content))
         except UnreadableError as error:
             if part is message and _is_body(part):
                 raise
-            omissions[f"not read: {error}"] += 1
-            continue
-        attachments += _section(name, document)
-        made_with.update(document.made_with)
-        has_hidden |= document.has_hidden
-        omissions.update(f"read in part: {cause}" for cause in document.omissions)
-    return Document(
-        blocks=(*body, *attachments),
-        title=_header(message, "Subject") or None,
-        effective=sent,
-        made_with=tuple(sorted(made_with)),
-        has_hidden=has_hidden,
-        omissions=tuple(f"{count} attachment{'s' * (count > 1)} {cause}" for cause, count in omissions.items()),
-    )
+            builder.skip_attachment(error)
+    return builder.document()
 
 
-def saved_page(data: bytes) -> Document:
-    return _page(_message(data))
+def day(date_header: str) -> date | None:
+    """Returns the day in the sender's own time zone, or None if the header holds no date."""
+    try:
+        return parsedate_to_datetime(date_header).date()
+    except (ValueError, OverflowError):
+        return None
 
 
 def _message(data: bytes) -> Message:
@@ -84,14 +75,14 @@ def _message(data: bytes) -> Message:
     return message_from_bytes(_PREAMBLE.sub(b"", data), policy=policy.compat32)
 
 
-def _is_page(message: Message) -> bool:
+def _is_saved_page(message: Message) -> bool:
     by_browser = "Snapshot-Content-Location" in message or _header(message, "From").strip('<"').startswith("Saved by")
     unsent = "From" not in message or any("Content-Location" in part for part in message.walk())
     web = message.get_content_type() in ("multipart/related", "text/html")
     return by_browser or (web and unsent and "To" not in message and "Received" not in message)
 
 
-def _page(message: Message) -> Document:
+def _saved_page(message: Message) -> Document:
     pages = [html_file.from_text(_text(part)) for part in message.walk() if part.get_content_type() == "text/html"]
     if not pages:
         raise UnreadableError("the saved page holds no HTML")
@@ -100,11 +91,11 @@ def _page(message: Message) -> Document:
 
 
 def _header(message: Message, name: str) -> str:
-    return ", ".join(map(_words, message.get_all(name, [])))
+    return ", ".join(map(_decoded_header, message.get_all(name, [])))
 
 
-def _words(value: str | Header) -> str:
-    """A header with its encoded words and stray 8-bit text decoded."""
+def _decoded_header(value: str | Header) -> str:
+    """The email library returns a `Header` for raw 8-bit text, which declares no encoding."""
     raw = value if isinstance(value, str) else ""
     if isinstance(value, Header):
         with suppress(UnreadableError, MessageError):
@@ -112,38 +103,32 @@ def _words(value: str | Header) -> str:
     return " ".join(str(policy.default.header_factory("Subject", " ".join(raw.split()))).split())
 
 
-def _sent(message: Message) -> date | None:
-    try:
-        return parsedate_to_datetime(_header(message, "Date")).date()  # the sender's own day
-    except (ValueError, OverflowError):
-        return None
-
-
 def _parts(part: Message) -> Iterator[Message]:
+    """Yields the bodies and attachments that are worth reading, with one version of each body."""
     kind = part.get_content_type()
-    if part.get_content_maintype() != "multipart" or not part.is_multipart() or kind in _ENCRYPTED:
+    if part.get_content_maintype() != "multipart" or not part.is_multipart() or kind in ENCRYPTED_TYPES:
         # Pictures within the text are mostly logos under a signature.
-        inset = kind.startswith("image/") and "Content-ID" in part and part.get_content_disposition() != "attachment"
-        if not inset and not _SIGNATURE.fullmatch(kind):
+        inline = kind.startswith("image/") and "Content-ID" in part and part.get_content_disposition() != "attachment"
+        if not inline and not _SIGNATURE.fullmatch(kind):
             yield part
         return
-    choices = [list(_parts(child)) for child in part.get_payload() if isinstance(child, Message)]
+    children = [list(_parts(child)) for child in part.get_payload() if isinstance(child, Message)]
     if kind == "multipart/alternative":
         # The richest version comes last. An invitation's calendar entry, or an empty version, is no body.
-        readable = (parts for parts in reversed(choices) if any(_is_body(each) and _has_text(each) for each in parts))
-        choices = [next(readable, choices[-1] if choices else [])]
-    for parts in choices:
+        readable = (parts for parts in reversed(children) if any(map(_is_body_with_text, parts)))
+        children = [next(readable, children[-1] if children else [])]
+    for parts in children:
         yield from parts
 
 
 def _is_body(part: Message) -> bool:
-    textual = part.get_content_type() in _BODIES
+    textual = part.get_content_type() in _BODY_TYPES
     return textual and part.get_content_disposition() != "attachment" and not part.get_filename()
 
 
-def _has_text(part: Message) -> bool:
+def _is_body_with_text(part: Message) -> bool:
     try:
-        return bool(_body(part))
+        return _is_body(part) and bool(_body(part))
     except UnreadableError:
         return False
 
@@ -154,28 +139,29 @@ def _content(part: Message) -> bytes:
 
 
 def _text(part: Message) -> str:
-    charset = part.get_content_charset()
-    return html_file.decoded(_content(part)) if not charset else decode(_content(part), declared=charset)
+    """The email library decodes a part that declares its true encoding. Any other part is read like a file."""
+    if part.get_content_charset() == "iso-8859-1":
+        # Mail programs use this name for Windows-1252, which only adds characters such as € and ’.
+        part.set_param("charset", "windows-1252")
+    if part.get_content_charset():
+        with suppress(LookupError, UnicodeError):
+            return str(raw_data_manager.get_content(part, errors="strict"))
+    return html_file.decoded(_content(part)) if part.get_content_type() == "text/html" else decode(_content(part))
 
 
 def _body(part: Message) -> list[Block]:
-    content = _text(part)
     if part.get_content_type() == "text/html":
-        return html_blocks.read(html_blocks.tree(content))
-    if content.lstrip().startswith("-----BEGIN PGP MESSAGE"):
-        raise UnreadableError("the message is encrypted; save a decrypted copy")
-    content = _QUOTE_MARKS.sub("", content)
+        return html_blocks.read(html_blocks.tree(_text(part)))
     if str(part.get_param("format")).lower() == "flowed":
-        content = re.sub(
-            r"(?<!^--) \n", "" if str(part.get_param("delsp")).lower() == "yes" else " ", content, flags=re.M
-        )
-    return plain_text.blocks(content)
+        return plain_body(_text(part), soft_break="" if str(part.get_param("delsp")).lower() == "yes" else " ")
+    return plain_body(_text(part))
 
 
 def _attachment(part: Message) -> tuple[str, bytes]:
+    """Returns the attachment's file name and content."""
     kind = part.get_content_type()
-    name = _words(part.get_filename() or "").replace("\\", "/").rpartition("/")[2]
-    if kind in _ENCRYPTED:
+    stated = _decoded_header(part.get_filename() or "")
+    if kind in ENCRYPTED_TYPES:
         raise UnreadableError("it is encrypted")
     if part.get_content_maintype() == "multipart":
         raise UnreadableError("its parts cannot be told apart, because the message is damaged")
@@ -184,19 +170,10 @@ def _attachment(part: Message) -> tuple[str, bytes]:
         if str(part.get("Content-Transfer-Encoding")).lower() == "base64":  # not allowed, but done
             with suppress(ValueError):
                 content = base64.b64decode(content + b"==")
-        return f"{name.removesuffix('.eml') or 'message'}.eml", content
-    if "." not in name:
-        name = (name or "unnamed") + (mimetypes.guess_extension(kind) or "")
+        return attachment_name(f"{stated.removesuffix('.eml') or 'message'}.eml", kind), content
+    name = attachment_name(stated, kind)
     if kind.startswith("text/") and (part.get_content_charset() or "us-ascii") not in ("us-ascii", "utf-8"):
-        # Only the message knows the encoding.
+        # Only the message knows the encoding, so the file is passed on as UTF-8.
         with suppress(UnreadableError):
             return name, _text(part).encode("utf-8-sig", errors="replace")
     return name, _content(part)
-
-
-def _section(name: str, document: Document) -> Iterator[Block]:
-    yield Block(kind="heading", text=f"Attachment: {name}", level=1)
-    if document.title:
-        yield Block(kind="heading", text=document.title, level=2)
-    for block in document.blocks:
-        yield replace(block, level=block.level + 1 + bool(document.title)) if block.kind == "heading" else block

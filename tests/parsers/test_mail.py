@@ -60,6 +60,25 @@ def test_headers_that_break_the_rules(encoding: str) -> None:
     assert texts(data) == ['From: Zoë <@>, "', "Café"]
 
 
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [
+        ("iso-8859-9", "iso-8859-9", "Eskişehir"),
+        ("iso-8859-1", "cp1252", "It’s €50"),
+        ("us-ascii", "utf-8", "Café"),
+        ("unknown-8bit", "utf-8", "Café"),
+    ],
+)
+def test_a_body_whose_declared_encoding_is_right_wrong_or_unknown(declared: str, encoding: str, text: str) -> None:
+    data = f"From: a@a.example\nContent-Type: text/plain; charset={declared}\n\n{text}".encode(encoding)
+    assert texts(data)[1:] == [text]
+
+
+def test_flowed_text_is_joined_whatever_its_line_ends() -> None:
+    data = b"From: a@a.example\r\nContent-Type: text/plain; charset=utf-8; format=flowed; delsp=yes\r\n\r\nBud \r\nget"
+    assert texts(data)[1:] == ["Budget"]
+
+
 def test_a_saved_page_is_no_message() -> None:
     page = EmailMessage()
     page["From"], page["Date"] = "<Saved by Blink>", "Fri, 23 Dec 2022 23:08:48 -0600"
