@@ -1,4 +1,4 @@
-"""Answers with the model where it is set, allowed and working, and otherwise in the sources' own words."""
+"""Answers a question with the language model if one is set, allowed and working, or else by quoting sources."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import replace
@@ -17,51 +17,52 @@ from store.acl import access
 from text.words import terms
 
 HITS = 5
-# How far below the best a passage that may not be sent can score, and still be quoted beside the answer.
+# A passage that may not go to the model is quoted beside its answer if it scores within this of the best passage.
 PASSAGE_MARGIN = 3.0
-_CHANGED = Notice(kind="incomplete", text="A source changed meanwhile. Please ask again.")
-_UNSENT = Notice(kind="not_sent", text="A source is quoted as it stands, because it may not go to the model.")
+_CHANGED = Notice(kind="incomplete", text="A source changed while the answer was being written. Please ask again.")
+_UNSENT = Notice(kind="not_sent", text="A source is quoted word for word, because it may not be sent to the model.")
 
 
-def ask(inquiry: RequestContext, progress: Progress) -> Generator[Step, None, Draft]:
-    """Yields what it is doing."""
+def ask(context: RequestContext, progress: Progress) -> Generator[Step, None, Draft]:
+    """Searches, drafts an answer and adds its caveats. Yields each step as it begins, and returns the draft."""
     yield Step(step="Searching")
-    hits = inquiry.search(inquiry.query, HITS)
-    if inquiry.store.settings.writer and hits:
-        draft = yield from _with_model(inquiry, hits, progress)
+    hits = context.search(context.query, HITS)
+    if context.store.settings.writer and hits:
+        draft = yield from _with_model(context, hits, progress)
     else:
-        draft = _quoted(inquiry, hits)
-    # A model reads the question as it was typed.
-    read = inquiry.mended(inquiry.question) if draft.lines and draft.mode == "extractive" else inquiry.question
-    mending = [Notice(kind="mended", text=f"The question was read as: {read}")] * (read != inquiry.question)
-    with inquiry.shelf() as shelf:
+        draft = _quoted(context, hits)
+    # Only a quoted answer uses the corrected spelling. A model reads the question as it was typed.
+    is_quoted = draft.lines and draft.mode == "extractive"
+    read_as = context.spell_corrected(context.question) if is_quoted else context.question
+    with context.wiki() as wiki:
         # A source may have been edited, deleted, closed or rejected while the model worked.
-        if shelf.upholds(draft.citations):
-            caveats.add(shelf, draft, hits)
-            draft.parsed_texts |= shelf.made_from(draft.citations)
-            draft.notices += mending
+        if wiki.can_cite(draft.citations):
+            caveats.add(wiki, draft, hits)
+            draft.parsed_texts |= wiki.made_from(draft.citations)
+            if read_as != context.question:
+                draft.notices.append(Notice(kind="mended", text=f"The question was read as: {read_as}"))
         else:
             draft = Draft(notices=[_CHANGED])
-    draft.parsed_texts |= inquiry.earlier
+    draft.parsed_texts |= context.earlier_texts
     return draft
 
 
-def _with_model(inquiry: RequestContext, hits: Sequence[Hit], progress: Progress) -> Generator[Step, None, Draft]:
-    sending, unsent = _for_sending(inquiry, hits)
-    # The model would answer from second-best evidence, and not know it.
-    if hits[0] in unsent and (whole := _quoted(inquiry, hits)).lines:
+def _with_model(context: RequestContext, hits: Sequence[Hit], progress: Progress) -> Generator[Step, None, Draft]:
+    sending, unsent = _for_sending(context, hits)
+    # If the best passage may not be sent, the model would answer from worse evidence without knowing it.
+    if hits[0] in unsent and (whole := _quoted(context, hits)).lines:
         return replace(whole, notices=[_UNSENT])
-    shown = set(inquiry.earlier)
+    shown = set(context.earlier_texts)
     try:
-        gateway = Gateway(inquiry.store, compiling=False, progress=progress, waited=inquiry.lost_seconds)
-        sendable = sending.search(inquiry.query, HITS) if unsent else hits
+        gateway = Gateway(context.store, compiling=False, progress=progress, waited=context.lost_seconds)
+        sendable = sending.search(context.query, HITS) if unsent else hits
         draft = yield from research.answer(gateway, sending, sendable, shown)
     except ModelError as error:
-        # The cause names the server, which is the operator's business.
+        # The error names the model's server, so it goes to the operator and not to the asker.
         advice = " If it is only slow, raise BIBLE_ANSWER_TIMEOUT." if isinstance(error, SilentError) else ""
         progress.announce(f"Warning: the model gave no answer. {error}{advice}")
-        return replace(_quoted(inquiry, hits), notices=[_failure(error, inquiry.store.settings.answer_timeout)])
-    beside = _quoted(inquiry, unsent)
+        return replace(_quoted(context, hits), notices=[_failure(error, context.store.settings.answer_timeout)])
+    beside = _quoted(context, unsent)
     if beside.lines and not draft.lines:
         return replace(beside, notices=[_UNSENT])
     if beside.lines and unsent[0].score >= hits[0].score - PASSAGE_MARGIN:
@@ -71,18 +72,18 @@ def _with_model(inquiry: RequestContext, hits: Sequence[Hit], progress: Progress
     return replace(draft, parsed_texts=shown)
 
 
-def _for_sending(inquiry: RequestContext, hits: Sequence[Hit]) -> tuple[RequestContext, list[Hit]]:
-    """The inquiry as one that reads only what may go to the model, and the hits that may not."""
-    with inquiry.shelf() as shelf:
-        reader = replace(inquiry.reader, outbound=access.outbound(shelf.db, inquiry.store.settings))
-        sendable = replace(shelf.view, reader=reader).readable_among(hit.unit for hit in hits)
-    return replace(inquiry, reader=reader), [hit for hit in hits if hit.unit not in sendable]
+def _for_sending(context: RequestContext, hits: Sequence[Hit]) -> tuple[RequestContext, list[Hit]]:
+    """Returns a context that reads only what may be sent to the model, and the hits that may not be sent."""
+    with context.wiki() as wiki:
+        reader = replace(context.reader, outbound=access.outbound(wiki.db, context.store.settings))
+        sendable = replace(wiki.view, reader=reader).readable_among(hit.unit for hit in hits)
+    return replace(context, reader=reader), [hit for hit in hits if hit.unit not in sendable]
 
 
-def _quoted(inquiry: RequestContext, hits: Sequence[Hit]) -> Draft:
-    # Among the passages found, a follow-up's own words choose the sentences, or the last answer would come again.
-    asked = inquiry.question if terms(inquiry.question) else inquiry.query
-    return quoted_answer.answer(inquiry.models, inquiry.mended(asked), hits)
+def _quoted(context: RequestContext, hits: Sequence[Hit]) -> Draft:
+    # Choose sentences by a follow-up's own words. With the earlier question's too, the earlier answer would come again.
+    asked = context.question if terms(context.question) else context.query
+    return quoted_answer.answer(context.models, context.spell_corrected(asked), hits)
 
 
 def _failure(error: ModelError, seconds: float) -> Notice:

@@ -1,4 +1,4 @@
-"""What code adds to any answer, whoever wrote it: corrections, the other side of a dispute, and the evidence's age."""
+"""Adds caveats to any answer: later corrections, the other side of a dispute, and a warning about old evidence."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,41 +16,44 @@ from schema.derived import Claim, Evidence, Reference
 from store.wiki.wiki_reader import StoredClaim
 from text.words import terms, words
 
-# Corrections, and other sides, that one answer gains. A sentence restates a claim if it has this share of its terms.
-MAX_ADDED, RESTATING = 3, 0.5
+MAX_ADDED = 3  # corrections added to one answer, and likewise conflicting claims
+RESTATING_SHARE = 0.5  # a sentence restates a claim if it has this share of the claim's terms
 _DISPUTED = Notice(kind="disputed", text="Sources disagree on this, and neither has been ruled out.")
 
 
-def add(shelf: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
+def add(wiki: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
     if draft.mode == "model" and draft.lines and draft.lines[0][0].cited and not draft.lines[0][0].tally:
-        _add_uncompared(shelf, draft, hits)
-    resting, relations = shelf.relations(draft.citations)
-    _unmark_reconciled(draft, resting)
+        _add_uncompared(wiki, draft, hits)
+    quoted_claims, relations = wiki.relations(draft.citations)
+    _unmark_reconciled(draft, quoted_claims)
     pieces = [piece for line in draft.lines for piece in line]
-    restated = {id(piece): _restated(piece, resting, relations) for piece in pieces}
-    told = [held for some in restated.values() for held in some]
-    corrections = [each for held in told for each in _latest(relations, held)]
-    rivals = [each for held in (*told, *corrections) for each in relations.rivals(held.at)]
-    known = {_fact(relations, held) for held in told}
+    restated = {id(piece): _restated(piece, quoted_claims, relations) for piece in pieces}
+    stated = [stored for claims in restated.values() for stored in claims]
+    corrections = [correction for stored in stated for correction in _latest(relations, stored)]
+    conflicting = [other for stored in (*stated, *corrections) for other in relations.rivals(stored.at)]
+    known = {_fact(relations, stored) for stored in stated}
 
     def added(lead: str, claims: Sequence[StoredClaim]) -> list[tuple[Piece, ...]]:
-        untold = {_fact(relations, each): each for each in claims if _fact(relations, each) not in known}
-        return [(_stated(lead, relations, each),) for each in list(untold.values())[:MAX_ADDED]]
+        unstated = {_fact(relations, claim): claim for claim in claims if _fact(relations, claim) not in known}
+        return [(_stated(lead, relations, claim),) for claim in list(unstated.values())[:MAX_ADDED]]
 
     marked = [tuple(_marked(piece, restated[id(piece)], relations) for piece in line) for line in draft.lines]
-    # What holds now comes first.
-    draft.lines = [*added("", corrections), *marked, *added(quoted_answer.DISAGREES, rivals)]
+    # Corrections come first, because they say what is true now.
+    draft.lines = [*added("", corrections), *marked, *added(quoted_answer.DISAGREES, conflicting)]
     # Two quotes that differ are no dispute once one is known to correct the other.
-    if rivals or (any(piece.disputed for piece in pieces) and not corrections):
+    if conflicting or (any(piece.disputed for piece in pieces) and not corrections):
         draft.notices.append(_DISPUTED)
-    draft.notices += _age(shelf, draft)
+    draft.notices += _age(wiki, draft)
 
 
-def _add_uncompared(shelf: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
-    """Links join only what a model has read within one team. For the first sentence, code compares the rest."""
+def _add_uncompared(wiki: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
+    """Checks the answer's first sentence for conflicts with search hits that no model has compared it with.
+
+    Stored links join only claims that a model has read, within one team.
+    """
     (lead,) = draft.lines[0]
-    units = shelf.units(piece.parsed_text for piece in (*lead.cited, *(hit.passage.pieces[0] for hit in hits)))
-    read = {each.at[0] for each in shelf.view.entities(units=[unit for unit, _ in units.values()])}
+    units = wiki.units(piece.parsed_text for piece in (*lead.cited, *(hit.passage.pieces[0] for hit in hits)))
+    read = {entity.at[0] for entity in wiki.view.entities(units=[unit for unit, _ in units.values()])}
     for quote in lead.cited:
         unit, team = units[quote.parsed_text]
         current = (hit for hit in hits if hit.passage.pieces[0].parsed_text in units)
@@ -58,39 +61,41 @@ def _add_uncompared(shelf: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
         if other := next(excerpts.disagreeing(quote, uncompared), None):
             rest = [line for line in draft.lines[1:] if len(line) > 1 or list(line[0].cited) != [other.evidence]]
             draft.lines = [(replace(lead, cited=[quote, *lead.cited], disputed=True),), *rest]
-            draft.lines.append((quoted_answer.worded(other, disputed=True),))
+            draft.lines.append((quoted_answer.as_piece(other, disputed=True),))
             return
 
 
-def _unmark_reconciled(draft: Draft, resting: Sequence[tuple[Evidence, StoredClaim]]) -> None:
-    """Two quotes that only look at odds, as a reviewer has found. Both stay."""
+def _unmark_reconciled(draft: Draft, quoted_claims: Sequence[tuple[Evidence, StoredClaim]]) -> None:
+    """Removes the dispute mark from two quotes that a reviewer found to agree. Both quotes stay in the answer."""
     sides = [line for line in draft.lines if line[0].disputed]
-    claims = [[held.claim for quote, held in resting if quote == line[0].cited[0]] for line in sides]
-    if len(sides) == 2 and any(one.is_reconciled(other) for one in claims[0] for other in claims[1]):
+    claims = [[stored.claim for quote, stored in quoted_claims if quote == line[0].cited[0]] for line in sides]
+    if len(sides) == 2 and any(left.is_reconciled(right) for left in claims[0] for right in claims[1]):
         draft.lines = [
             (replace(first, text=first.text.removeprefix(quoted_answer.DISAGREES), disputed=False), *rest)
             for first, *rest in draft.lines
         ]
 
 
-def _restated(piece: Piece, resting: Sequence[tuple[Evidence, StoredClaim]], relations: Relations) -> list[StoredClaim]:
-    """A quote may hold several claims, of which a sentence repeats only some."""
+def _restated(
+    piece: Piece, quoted_claims: Sequence[tuple[Evidence, StoredClaim]], relations: Relations
+) -> list[StoredClaim]:
+    """The claims that a sentence of the answer repeats. Its quote may hold other claims too."""
     said = set(terms(piece.text))
-    cited = {held.at: held for quote, held in resting if quote in piece.cited and not piece.tally}
-    shares = {at: len(said & (own := set(terms(held.claim.text)))) / max(len(own), 1) for at, held in cited.items()}
+    cited = {stored.at: stored for quote, stored in quoted_claims if quote in piece.cited and not piece.tally}
+    shares = {at: len(said & (own := set(terms(stored.claim.text)))) / max(len(own), 1) for at, stored in cited.items()}
 
-    def enough(held: StoredClaim) -> float:
+    def enough(stored: StoredClaim) -> float:
         beside = (
-            at for at, each in cited.items() if each.claim.evidence.parsed_text == held.claim.evidence.parsed_text
+            at for at, other in cited.items() if other.claim.evidence.parsed_text == stored.claim.evidence.parsed_text
         )
-        return min(RESTATING, max(shares[at] for at in beside))
+        return min(RESTATING_SHARE, max(shares[at] for at in beside))
 
-    # Citing both sides is not telling both, so it counts for the one that it is most like.
+    # A sentence that cites both sides of a dispute states only one. Count it for the side that it is most like.
     kept: list[StoredClaim] = []
-    likely = (held for held in cited.values() if shares[held.at] >= enough(held))
-    for held in sorted(likely, key=lambda each: _likeness(piece, each.claim), reverse=True):
-        if not any(_opposes(relations, held, each) or _opposes(relations, each, held) for each in kept):
-            kept.append(held)
+    likely = (stored for stored in cited.values() if shares[stored.at] >= enough(stored))
+    for stored in sorted(likely, key=lambda candidate: _likeness(piece, candidate.claim), reverse=True):
+        if not any(_opposes(relations, stored, other) or _opposes(relations, other, stored) for other in kept):
+            kept.append(stored)
     return kept
 
 
@@ -99,45 +104,45 @@ def _likeness(piece: Piece, claim: Claim) -> tuple[int, int]:
     return len(own.intersection(words(piece.text))), -len(own)
 
 
-def _opposes(relations: Relations, one: StoredClaim, other: StoredClaim) -> bool:
-    against = (*relations.rivals(one.at), *relations.corrections(one.at))
-    return _fact(relations, other) in {_fact(relations, each) for each in against}
+def _opposes(relations: Relations, first: StoredClaim, other: StoredClaim) -> bool:
+    against = (*relations.rivals(first.at), *relations.corrections(first.at))
+    return _fact(relations, other) in {_fact(relations, opposing) for opposing in against}
 
 
-def _fact(relations: Relations, held: StoredClaim) -> Reference:
-    return relations.fact(held.at)[0].at
+def _fact(relations: Relations, stored: StoredClaim) -> Reference:
+    return relations.fact(stored.at)[0].at
 
 
-def _latest(relations: Relations, held: StoredClaim) -> list[StoredClaim]:
-    return [*relations.corrections(held.at)][-1:]
+def _latest(relations: Relations, stored: StoredClaim) -> list[StoredClaim]:
+    return [*relations.corrections(stored.at)][-1:]
 
 
 def _marked(piece: Piece, restated: Sequence[StoredClaim], relations: Relations) -> Piece:
-    """With whose word it is, and of when, if that is contested."""
-    corrected = [each for each in restated if relations.successor(each.at)]
-    contested = corrected or [each for each in restated if relations.rivals(each.at)]
+    """Adds the author and the date to a sentence that is disputed or has been corrected."""
+    corrected = [stored for stored in restated if relations.successor(stored.at)]
+    contested = corrected or [stored for stored in restated if relations.rivals(stored.at)]
     if not contested and not piece.disputed:
         return piece
     claim = contested[0].claim if contested else Claim(evidence=piece.cited[0], kind="statement")
-    remarks = [] if piece.attributed or claim.said in stated_dates(piece.text, None) else [attribution(claim)]
-    remarks += ["since corrected"] if corrected else _rank(relations, contested[0]) if contested else []
-    return replace(piece, text=f"{piece.text} ({'; '.join(remarks)})") if remarks else piece
+    notes = [] if piece.attributed or claim.said in stated_dates(piece.text, None) else [attribution(claim)]
+    notes += ["since corrected"] if corrected else _rank(relations, contested[0]) if contested else []
+    return replace(piece, text=f"{piece.text} ({'; '.join(notes)})") if notes else piece
 
 
-def _stated(lead: str, relations: Relations, held: StoredClaim) -> Piece:
-    remarks = "; ".join([attribution(held.claim), *_rank(relations, held)])
-    return Piece(text=f"{lead}{' '.join(held.claim.text.split())} ({remarks})", cited=held.claim.quotes)
+def _stated(lead: str, relations: Relations, stored: StoredClaim) -> Piece:
+    notes = "; ".join([attribution(stored.claim), *_rank(relations, stored)])
+    return Piece(text=f"{lead}{' '.join(stored.claim.text.split())} ({notes})", cited=stored.claim.quotes)
 
 
-def _rank(relations: Relations, held: StoredClaim) -> list[str]:
-    others = [relations.rank(each) for each in relations.rivals(held.at)]
-    return ["ranks higher"] if others and relations.rank(held) < min(others) else []
+def _rank(relations: Relations, stored: StoredClaim) -> list[str]:
+    others = [relations.rank(other) for other in relations.rivals(stored.at)]
+    return ["ranks higher"] if others and relations.rank(stored) < min(others) else []
 
 
-def _age(shelf: WikiView, draft: Draft) -> Iterator[Notice]:
-    days = [each.source.dated for each in draft.citations]
-    today = shelf.reader.as_of or datetime.now(UTC).date()
-    if days and all(days) and (today - (newest := max(filter(None, days)))).days > shelf.conventions.old_after_days:
+def _age(wiki: WikiView, draft: Draft) -> Iterator[Notice]:
+    days = [quote.source.dated for quote in draft.citations]
+    today = wiki.reader.as_of or datetime.now(UTC).date()
+    if days and all(days) and (today - (newest := max(filter(None, days)))).days > wiki.conventions.old_after_days:
         yield Notice(
             kind="old_evidence", text=f"The newest evidence for this is from {newest}, and may be out of date."
         )

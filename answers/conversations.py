@@ -18,27 +18,29 @@ from store.answers import conversations
 from store.answers.conversations import Turn
 from store.audit import audit_log, audit_texts
 from store.db import Connection
+from store.db.database import Store
 from text.key_phrases import mentions
 from text.words import key_of, shorten, terms
 
-DAYS, REMEMBERED, QUESTION_LENGTH = 7, 3, 400
+DAYS, MAX_HISTORY, QUESTION_LENGTH = 7, 3, 400
 _CONTINUES = re.compile(r"(?i)^\W*(and|also|but|what about|how about|why)\b")
 _ASKS = re.compile(r"(?i)\W*(who|what|when|where|which|how|is|are|do|does|did|can)\b")
 _PRONOUN = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|this|there)\b")
 
 
-def remember(db: Connection, inquiry: RequestContext, draft: Draft) -> str:
-    reader = inquiry.reader
-    said = " ".join(each.text for line in draft.lines for each in line)
+def remember(db: Connection, context: RequestContext, draft: Draft) -> str:
+    """Stores an answer as a turn, and returns its id."""
+    reader = context.reader
+    said = " ".join(piece.text for line in draft.lines for piece in line)
     turn = Turn(
         author=_asker(reader),
-        question=inquiry.in_full,
-        history=(*inquiry.history, (shorten(inquiry.question, QUESTION_LENGTH), shorten(said, 600)))[-REMEMBERED:],
+        question=context.full_question,
+        history=(*context.history, (shorten(context.question, QUESTION_LENGTH), shorten(said, 600)))[-MAX_HISTORY:],
         lines=draft.sentences(),
         citations=tuple(draft.citations),
         as_of=reader.as_of,
         parsed_texts=tuple(sorted(draft.parsed_texts)),
-        earlier=tuple(dict.fromkeys(inquiry.quoted)),
+        earlier=tuple(dict.fromkeys(context.earlier_citations)),
     )
     identifier = secrets.token_hex(16)
     conversations.add_turn(db, identifier, reader.asker or _asker(reader), turn)
@@ -46,48 +48,67 @@ def remember(db: Connection, inquiry: RequestContext, draft: Draft) -> str:
 
 
 def recall(db: Connection, reader: Reader, identifier: str) -> Turn:
+    """Loads one of this reader's own turns."""
     turn = conversations.find_turn(db, identifier, reader.asker or _asker(reader), max_days=DAYS)
     if turn is None:
-        raise NotFoundError(f"There is no such answer. Each is kept for {DAYS} days, for the person who asked.")
+        raise NotFoundError(f"There is no such answer. Answers are kept for {DAYS} days, and only for their asker.")
     return turn
 
 
-def usable(shelf: WikiView, turn: Turn) -> Turn:
-    """Without its answers, if anything behind them has changed, or may not be shown to a model."""
-    if shelf.holds(turn.parsed_texts) and not shelf.view.is_cut([*turn.earlier, *turn.citations]):
-        return turn
+def followed_turn(store: Store, reader: Reader, identifier: str) -> Turn:
+    """Loads the turn that a question follows up.
+
+    Its earlier answers are blanked if one of their sources has changed, or may not be sent to a model.
+    """
+    with store.reading() as db:
+        turn = recall(db, reader, identifier)
+        wiki = WikiView(db=db, reader=replace(reader, outbound=access.outbound(db, store.settings)), team=None)
+        if wiki.can_read(turn.parsed_texts) and not wiki.view.is_cut([*turn.earlier, *turn.citations]):
+            return turn
+    questions_only = tuple((question, "") for question, _ in turn.history)
+    return replace(turn, history=questions_only, parsed_texts=(), earlier=(), citations=())
+
+
+def following(context: RequestContext, earlier: Turn) -> RequestContext:
+    """Adds the earlier conversation to the context of a follow-up question."""
     return replace(
-        turn, history=tuple((question, "") for question, _ in turn.history), parsed_texts=(), earlier=(), citations=()
+        context,
+        full_question=_full_question(context.question, earlier),
+        query=_search_query(context.question, earlier),
+        history=earlier.history,
+        earlier_texts=frozenset(earlier.parsed_texts),
+        earlier_citations=(*earlier.earlier, *earlier.citations),
     )
 
 
-def in_full(question: str, earlier: Turn | None) -> str:
-    """After the earlier question, if it cannot stand alone."""
+def _full_question(question: str, earlier: Turn) -> str:
+    """Puts the earlier question in front of a question that cannot be understood alone."""
     short = len(terms(question)) < (2 if _ASKS.match(question) else 3)
-    leans = short or _CONTINUES.search(question) or _PRONOUN.search(question)
-    return f"{earlier.question[-300:]} {question}" if earlier and leans else question
+    depends = short or _CONTINUES.search(question) or _PRONOUN.search(question)
+    return f"{earlier.question[-300:]} {question}" if depends else question
 
 
-def query(question: str, earlier: Turn | None) -> str:
-    """A pronoun needs only the earlier names. The rest of that question would find its answer again."""
-    names = _names(earlier.question) if earlier and terms(question) and _PRONOUN.search(question) else []
-    return f"{', '.join(names)}: {question}" if names else in_full(question, earlier)
+def _search_query(question: str, earlier: Turn) -> str:
+    """For a pronoun, adds only the earlier question's names. Its other words would find the earlier answer again."""
+    names = _names(earlier.question) if terms(question) and _PRONOUN.search(question) else []
+    return f"{', '.join(names)}: {question}" if names else _full_question(question, earlier)
 
 
 def save(db: Connection, reader: Reader, identifier: str, team: int | None, title: str | None) -> tuple[int, PageMeta]:
+    """Saves an answer as a wiki page, and returns the team and the page."""
     turn = recall(db, reader, identifier)
     if turn.author != _asker(reader):
         raise ForbiddenError("A saved page shows its question, so only the person who asked can save it.")
     if not turn.citations or turn.as_of:
-        raise UsageError("Only an answer about the present, with evidence, can be saved.")
-    shelf = WikiView(db=db, reader=reader, team=None)
-    units = shelf.units(turn.parsed_texts)
-    if not units.keys() >= set(turn.parsed_texts) or not shelf.upholds(turn.citations):
+        raise UsageError("An answer can be saved only if it cites a source and is not about a past date.")
+    wiki = WikiView(db=db, reader=reader, team=None)
+    units = wiki.units(turn.parsed_texts)
+    if not units.keys() >= set(turn.parsed_texts) or not wiki.can_cite(turn.citations):
         raise UsageError("A source of this answer has changed. Ask again, and save the new answer.")
     team = team or units[turn.citations[0].parsed_text][1]
     if not conversations.is_team_member(db, reader, team):
-        raise ForbiddenError("Only its members can save a page to a team. Name a team of yours.")
-    question = turn.history[-1][0]  # not in full: an earlier question may be nobody's business
+        raise ForbiddenError("You can save a page only to a team that you are a member of. Name one.")
+    question = turn.history[-1][0]  # without the earlier question, which may be private
     title = shorten(" ".join((title or question).split()).rstrip("?"), 90)
     if not key_of(title):
         raise UsageError("A title needs a letter or a digit.")
@@ -102,7 +123,7 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
 
 
 def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
-    """For whoever saved it, an admin, and the server's shell."""
+    """Removes a saved page. The person who saved it, an admin and the server's shell may do so."""
     own = reader.email is None or conversations.was_saved_by(db, saved.id, reader.email)
     if not own and not access.is_admin(db, reader):
         raise ForbiddenError("Only the person who saved this page, or an admin, can remove it.")
@@ -111,13 +132,16 @@ def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
 
 
 def check_intact(db: Connection, parsed_texts: list[int]) -> None:
-    """Before copying a turn, and after the audit entry: an erasure takes its locks in that order."""
+    """Raises if a source has been erased.
+
+    Call it after writing the audit entry and before copying a turn: an erasure takes its locks in that order.
+    """
     if not audit_texts.none_erased(db, parsed_texts):
         raise NotFoundError("A source of that answer has been erased.")
 
 
 def _names(text: str) -> list[str]:
-    return list(dict.fromkeys(each.name for each in mentions(text, chat=True) if each.named))
+    return list(dict.fromkeys(mention.name for mention in mentions(text, chat=True) if mention.named))
 
 
 def _asker(reader: Reader) -> str:

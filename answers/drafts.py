@@ -1,4 +1,4 @@
-"""An answer while it is put together, and how it becomes text."""
+"""An answer while it is being put together, and how it is turned into text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,32 +14,34 @@ DECLINED = "The sources that you can read do not say."
 
 @dataclass(frozen=True, kw_only=True)
 class Piece:
+    """One sentence or table cell of an answer, with the evidence that it cites."""
+
     text: str
     cited: Sequence[Evidence] = ()
     bullet: bool = False
-    attributed: bool = False  # its text already says whose words they are, and of when
+    attributed: bool = False  # its text already names the author and the date
     disputed: bool = False  # one of two quotes that disagree
-    tally: bool = False  # code's count of the pieces that follow
+    tally: bool = False  # it is the count of the list that follows, and was written by code
 
 
 @dataclass(kw_only=True)
 class Draft:
-    """A line is one sentence, or the cells of a table's row. With no lines, the question is declined."""
+    """Each line is one sentence, or the cells of a table row. A draft with no lines declines to answer."""
 
     lines: list[tuple[Piece, ...]] = field(default_factory=list)
     mode: Literal["model", "extractive"] = "extractive"
     notices: list[Notice] = field(default_factory=list)
-    parsed_texts: set[int] = field(default_factory=set)  # all that a model was shown
+    parsed_texts: set[int] = field(default_factory=set)  # everything that the answer was made from, cited or not
 
     @property
     def citations(self) -> list[Evidence]:
-        return list(dict.fromkeys(each for line in self.lines for piece in line for each in piece.cited))
+        return list(dict.fromkeys(quote for line in self.lines for piece in line for quote in piece.cited))
 
     def sentences(self) -> tuple[tuple[Sentence, ...], ...]:
         positions = {evidence: position for position, evidence in enumerate(self.citations)}
 
         def sentence(piece: Piece) -> Sentence:
-            cited = tuple(dict.fromkeys(positions[each] for each in piece.cited))
+            cited = tuple(dict.fromkeys(positions[quote] for quote in piece.cited))
             return Sentence(text=piece.text, claims=cited, opens="bullet" if piece.bullet else None)
 
         return tuple(tuple(map(sentence, line)) for line in self.lines)
@@ -53,7 +55,7 @@ class Draft:
             for position, line in enumerate(lines):
                 gap = ("\n" if kind else " ") if position else "\n\n" if run else ""
                 if kind != "row":
-                    yield gap + "- " * (kind == "bullet") + _marked(line[0])
+                    yield gap + ("- " if kind == "bullet" else "") + _marked(line[0])
                     continue
                 cells = " | ".join(_marked(cell).replace("|", r"\|") for cell in line)
                 yield f"{gap}| {cells} |" + ("" if position else "\n|" + " --- |" * len(line))
@@ -61,6 +63,6 @@ class Draft:
 
 
 def _marked(sentence: Sentence) -> str:
-    # A word joiner keeps a source's own [1] from passing for a citation.
+    # A word joiner keeps a source's own [1] from being read as a citation.
     text = re.sub(r"\[(?=\d+\])", "[\u2060", sentence.text)
     return f"{text} {''.join(f'[{position + 1}]' for position in sentence.claims)}".strip()

@@ -1,4 +1,4 @@
-"""One question on its way to an answer. No connection is held while a model works."""
+"""What is known about one question or search while it is worked on. It holds no database connection."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,33 +21,36 @@ class RequestContext:
     reader: Reader
     team: int | None
     question: str
-    in_full: str  # the question, after the one before it if it leans on that
+    full_question: str  # for a follow-up, the earlier question and then this one
     query: str  # what to search for
     history: Sequence[tuple[str, str]] = ()  # earlier questions, each with its answer if that may be shown
-    earlier: frozenset[int] = frozenset()  # the renditions behind those answers
-    quoted: Sequence[Evidence] = ()  # what they cited
-    _mended: dict[str, str] = field(default_factory=dict)
+    earlier_texts: frozenset[int] = frozenset()  # the parsed texts that those answers were made from
+    earlier_citations: Sequence[Evidence] = ()
+    _corrected: dict[str, str] = field(default_factory=dict)
     _embedded: dict[str, Query] = field(default_factory=dict)
 
     @contextmanager
-    def shelf(self) -> Iterator[WikiView]:
+    def wiki(self) -> Iterator[WikiView]:
+        """Opens a connection to read the wikis. Close it before calling a model."""
         with self.store.reading() as db:
             yield WikiView(db=db, reader=self.reader, team=self.team)
 
-    def mended(self, text: str) -> str:
-        if text not in self._mended:
+    def spell_corrected(self, text: str) -> str:
+        if text not in self._corrected:
             with self.store.reading() as db:
-                self._mended[text] = spelling.mended(PassageRanker(db=db, reader=self.reader, team=self.team), text)
-        return self._mended[text]
+                self._corrected[text] = spelling.corrected(
+                    PassageRanker(db=db, reader=self.reader, team=self.team), text
+                )
+        return self._corrected[text]
 
     def embedded(self, text: str) -> Query:
         if text not in self._embedded:
-            self._embedded[text] = self.models.query(text, self.mended(text), remotely=not self.lost_seconds)
+            self._embedded[text] = self.models.query(text, self.spell_corrected(text), remotely=not self.lost_seconds)
         return self._embedded[text]
 
     @property
     def lost_seconds(self) -> float:
-        """How long the endpoint's embedder took to fail. It is not tried twice for one question."""
+        """The time spent waiting for a remote embedder that failed. It is not tried again for this question."""
         return sum(query.lost_seconds for query in self._embedded.values())
 
     def search(self, text: str, limit: int) -> list[Hit]:

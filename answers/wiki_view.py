@@ -1,4 +1,4 @@
-"""One reader's view of every team's wiki, on one connection."""
+"""Reads every team's wiki as one reader, on one connection."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from store.raw import parsed
 from store.wiki import browsing, conventions
 from store.wiki.wiki_reader import StoredClaim, WikiReader
 
-Shelved = tuple[int, PageMeta]  # a page with its team
+TeamPage = tuple[int, PageMeta]  # a team's id and one of its pages
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,68 +38,75 @@ class WikiView:
             self._catalogs[team] = Catalog(replace(self.view, team=team))
         return self._catalogs[team]
 
-    def units(self, of: Iterable[int]) -> dict[int, tuple[int, int]]:
-        """For each of these renditions that the reader can read now, its unit and team."""
-        return browsing.readable_units(self.db, self.reader, self.team, of)
+    def units(self, parsed_texts: Iterable[int]) -> dict[int, tuple[int, int]]:
+        """The unit and the team of each of these parsed texts that the reader can read now."""
+        return browsing.readable_units(self.db, self.reader, self.team, parsed_texts)
 
-    def holds(self, of: Iterable[int]) -> bool:
-        """Whether the reader can read all these renditions now."""
-        wanted = set(of)
+    def can_read(self, parsed_texts: Iterable[int]) -> bool:
+        """Whether the reader can read all these parsed texts now."""
+        wanted = set(parsed_texts)
         return self.units(wanted).keys() == wanted
 
-    def upholds(self, quotes: Sequence[Evidence]) -> bool:
-        """Whether the reader can read all these now, and review has taken none of them away."""
-        return self.holds(each.parsed_text for each in quotes) and not self.view.is_cut(quotes)
+    def can_cite(self, quotes: Sequence[Evidence]) -> bool:
+        """Whether the reader can read all these quotes now, and no review has removed one."""
+        return self.can_read(quote.parsed_text for quote in quotes) and not self.view.is_cut(quotes)
 
-    def made_from(self, evidence: Iterable[Evidence], pages: Iterable[Shelved] = ()) -> set[int]:
-        """The renditions of their whole units, since a claim or a title comes from all of one."""
-        own = {each.parsed_text for each in evidence}
+    def made_from(self, evidence: Iterable[Evidence], pages: Iterable[TeamPage] = ()) -> set[int]:
+        """All parsed texts of the documents and threads behind these quotes and pages.
+
+        A claim or a title may come from any message of its thread, not only the quoted one.
+        """
+        own = {quote.parsed_text for quote in evidence}
         units = {unit for unit, _ in self.units(own).values()}
-        units |= {unit for _, head in pages for unit in (*head.units, *(each.at[0] for each in head.entities[:1]))}
+        units |= {unit for _, head in pages for unit in (*head.units, *(entity.at[0] for entity in head.entities[:1]))}
         return own.union(*parsed.of_units(self.db, units).values())
 
-    def pages(self, evidence: Sequence[Evidence]) -> list[Shelved]:
-        """The pages that these quotes stand on."""
-        found = {(team, head.slug): (team, head) for team, head in self._pages(evidence, self._resting(evidence))}
+    def pages(self, evidence: Sequence[Evidence]) -> list[TeamPage]:
+        """The pages on which these quotes appear."""
+        found = {(team, head.slug): (team, head) for team, head in self._pages(evidence, self._quoted_claims(evidence))}
         return list(found.values())
 
     def relations(self, evidence: Sequence[Evidence]) -> tuple[list[tuple[Evidence, StoredClaim]], Relations]:
-        """The model's claims that rest on these quotes, and what bears on them."""
-        resting = self._resting(evidence)
-        held, links = relations.gather(self.view, (each for _, each in resting))
-        quotes = list(dict.fromkeys(quote for quote, _ in resting)) if links else []
-        pages = {(team, head.slug): head for team, head in self._pages(quotes, resting)}.values()
-        # Claims about two things of one name do not bear on each other.
-        for head in (each for each in pages if each.foreign):
+        """The stored claims that overlap these quotes, and their conflicts and corrections."""
+        quoted_claims = self._quoted_claims(evidence)
+        stored_claims, links = relations.gather(self.view, (stored for _, stored in quoted_claims))
+        quotes = list(dict.fromkeys(quote for quote, _ in quoted_claims)) if links else []
+        pages = {(team, head.slug): head for team, head in self._pages(quotes, quoted_claims)}.values()
+        # Ignore links between claims about two different things that have the same name.
+        for head in (page for page in pages if page.foreign):
             own = head.placements
             links = [
-                each for each in links if not ({each.one, each.other} & own and {each.one, each.other} & head.foreign)
+                link for link in links if not ({link.one, link.other} & own and {link.one, link.other} & head.foreign)
             ]
-        return resting, Relations(held, links, self.conventions)
+        return quoted_claims, Relations(stored_claims, links, self.conventions)
 
-    def _resting(self, evidence: Sequence[Evidence]) -> list[tuple[Evidence, StoredClaim]]:
-        held = self.view.held_in({unit for unit, _ in self.units({each.parsed_text for each in evidence}).values()})
-        return [(quote, each) for quote in evidence for each in held if quote.overlaps(each.claim.evidence)]
+    def _quoted_claims(self, evidence: Sequence[Evidence]) -> list[tuple[Evidence, StoredClaim]]:
+        stored_claims = self.view.held_in(
+            {unit for unit, _ in self.units({quote.parsed_text for quote in evidence}).values()}
+        )
+        return [
+            (quote, stored) for quote in evidence for stored in stored_claims if quote.overlaps(stored.claim.evidence)
+        ]
 
     def _pages(
-        self, evidence: Sequence[Evidence], resting: Sequence[tuple[Evidence, StoredClaim]]
-    ) -> Iterator[Shelved]:
+        self, evidence: Sequence[Evidence], quoted_claims: Sequence[tuple[Evidence, StoredClaim]]
+    ) -> Iterator[TeamPage]:
         if not evidence:
             return
-        units = self.units({each.parsed_text for each in evidence})
+        units = self.units({quote.parsed_text for quote in evidence})
         entities = self.view.entities(units={unit for unit, _ in units.values()})
-        for quote in (each for each in evidence if each.parsed_text in units):
+        for quote in (quote for quote in evidence if quote.parsed_text in units):
             unit, team = units[quote.parsed_text]
-            catalog, claims = self.catalog(team), {held.at for each, held in resting if each == quote}
+            catalog, claims = self.catalog(team), {stored.at for cited, stored in quoted_claims if cited == quote}
             about = [
-                each
-                for each in entities
-                if each.at[0] == unit
-                if each.entity.main or any((unit, spot.position) in claims for spot in each.entity.placements)
+                entity
+                for entity in entities
+                if entity.at[0] == unit
+                if entity.entity.main or any((unit, spot.position) in claims for spot in entity.entity.placements)
             ]
             for head in catalog.reached(
-                [each.entity.key for each in about] or catalog.view.keys_at(unit, quote.parsed_text)
+                [entity.entity.key for entity in about] or catalog.view.keys_at(unit, quote.parsed_text)
             ):
-                joined = any(each in head.entities for each in about)
+                joined = any(entity in head.entities for entity in about)
                 if joined if about else quote.source.kind == "message" or unit in head.units:
                     yield team, head

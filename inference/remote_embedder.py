@@ -53,7 +53,7 @@ class RemoteEmbedder:
         data = reply.get("data")
         if not isinstance(data, list) or len(data) != len(texts):
             raise self._unusable(f"{len(data) if isinstance(data, list) else 0} vectors for {len(texts)} texts")
-        by_index = {_index(each, place): part(each, "embedding") for place, each in enumerate(data)}
+        by_index = {_index(entry, place): part(entry, "embedding") for place, entry in enumerate(data)}
         if by_index.keys() != set(range(len(texts))):
             raise self._unusable("vectors with wrong indexes")
         return [self._unit(by_index[index]) for index in range(len(texts))]

@@ -15,7 +15,7 @@ from schema.settings import Settings
 ENGLISH = Release(
     repository="deepset/tinyroberta-squad2", commit="12b287c9df677e28b07f0a023850dba68c997dbf", size="330 MB"
 )
-LONGEST_ANSWER = 30  # tokens
+MAX_ANSWER_TOKENS = 30  # tokens
 UNREAD = -40.0
 
 
@@ -32,14 +32,14 @@ class QaModel:
         pair = question, "\n".join(lines)
         logits, offsets = self._network.run(pair), self._network.offsets(pair)
         starts, ends = logits[list(offsets)].T
-        best = np.array([start + ends[at : at + LONGEST_ANSWER].max() for at, start in enumerate(starts)])
+        best = np.array([start + ends[at : at + MAX_ANSWER_TOKENS].max() for at, start in enumerate(starts)])
         edges = np.searchsorted(list(offsets.values()), [0, *accumulate(len(line) + 1 for line in lines)])
         # The model says "no answer" by pointing to the first token.
         return [float(best[a:b].max() - logits[0].sum()) if a < b else UNREAD for a, b in pairwise(edges)]
 
 
 def load(settings: Settings, progress: Progress = SILENT) -> QaModel | None:
-    """It knows only English."""
+    """Returns None if the model is turned off, cannot be loaded, or is of no use because it knows only English."""
     return _load(settings.cache, progress) if settings.qa_model and not settings.multilingual else None
 
 

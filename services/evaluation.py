@@ -14,11 +14,13 @@ from schema.errors import UsageError
 from text.words import WORD
 
 T = TypeVar("T")
-# The results that count, and the characters of an answer that do.
+# Only the first search results are scored, and only the first characters of an answer.
 RESULTS, LEAD = 5, 500
 
 
 class Case(BaseModel):
+    """One line of a questions file."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     question: responses.Query
@@ -41,9 +43,10 @@ class Case(BaseModel):
         return _spaced(self.kind or "") != " unanswerable "
 
     def is_met(self, text: str, cited: Iterable[responses.Source]) -> bool:
-        named = [each for each in cited if not self.sources or each.path in self.sources]
+        """Whether a text and its sources contain the expected answer."""
+        named = [source for source in cited if not self.sources or source.path in self.sources]
         if self.pages:
-            return any(each.page in self.pages for each in named)
+            return any(source.page in self.pages for source in named)
         return bool(named) and any(_spaced(answer) in _spaced(text) for answer in self.answers)
 
 
@@ -85,28 +88,31 @@ def read_cases(path: Path) -> list[Case]:
 def attempts(
     cases: Iterable[Case], ask: Callable[[str], responses.Answer], search: Callable[[str], responses.Results]
 ) -> Iterator[Outcome]:
+    """Asks and searches for each question, and marks the results."""
     for case in cases:
         reply, ask_ms = _timed(ask, case.question)
         right, found, search_ms = not reply.answered, None, None
         if case.answerable:
-            right = reply.answered and case.is_met(reply.answer[:LEAD], (each.source for each in reply.citations))
+            right = reply.answered and case.is_met(
+                reply.answer[:LEAD], (citation.source for citation in reply.citations)
+            )
             listed, search_ms = _timed(search, case.question)
-            found = any(case.is_met(each.text, each.sources) for each in listed.results[:RESULTS])
+            found = any(case.is_met(result.text, result.sources) for result in listed.results[:RESULTS])
         answer = reply.answer if reply.answered else None
         yield Outcome(case=case, answer=answer, right=right, found=found, ask_ms=ask_ms, search_ms=search_ms)
 
 
 def scores(outcomes: Sequence[Outcome]) -> Scores:
-    answerable = [each for each in outcomes if each.case.answerable]
+    answerable = [outcome for outcome in outcomes if outcome.case.answerable]
     return Scores(
         questions=len(outcomes),
-        found=_share([bool(each.found) for each in answerable]),
-        answered=_share([each.right for each in answerable]),
-        wrong=_share([each.answer is not None and not each.right for each in outcomes]),
-        declined=_share([each.right for each in outcomes if not each.case.answerable]),
-        search_p95_ms=p95([each.search_ms for each in outcomes if each.search_ms is not None]),
-        ask_p95_ms=p95([each.ask_ms for each in outcomes]),
-        misses=[each for each in outcomes if not each.right or each.found is False],
+        found=_share([bool(outcome.found) for outcome in answerable]),
+        answered=_share([outcome.right for outcome in answerable]),
+        wrong=_share([outcome.answer is not None and not outcome.right for outcome in outcomes]),
+        declined=_share([outcome.right for outcome in outcomes if not outcome.case.answerable]),
+        search_p95_ms=p95([outcome.search_ms for outcome in outcomes if outcome.search_ms is not None]),
+        ask_p95_ms=p95([outcome.ask_ms for outcome in outcomes]),
+        misses=[outcome for outcome in outcomes if not outcome.right or outcome.found is False],
     )
 
 

@@ -1,4 +1,4 @@
-"""The evidence that an answering model is shown, and the gate on what it says about it."""
+"""The evidence that an answering model is shown, and the check of its sentences against that evidence."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +25,9 @@ _MARK = re.compile(r" ?\[\^?[\d, ]+\]")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Note:
+class EvidenceNote:
+    """One numbered entry of the evidence in a prompt."""
+
     text: str
     quotes: tuple[Evidence, ...]
     place: str  # its document and headings, or its channel
@@ -35,33 +37,35 @@ class Note:
 
 @dataclass(frozen=True, kw_only=True)
 class Assertion:
-    """Something to show, as `shown`, if `statement` passes the gate."""
+    """Something to show, as `shown`, if `statement` passes the checker."""
 
     shown: str
     statement: str
-    notes: Sequence[Note]
+    notes: Sequence[EvidenceNote]
     aside: str = ""  # for the judge alone
 
 
-def of_claim(claim: Claim) -> Note:
+def of_claim(claim: Claim) -> EvidenceNote:
     place = " › ".join((claim.evidence.source.title, *claim.headings))
-    return Note(text=shorten(claim.text, LONGEST), quotes=claim.quotes, place=place, worded=bool(claim.wording))
+    return EvidenceNote(text=shorten(claim.text, LONGEST), quotes=claim.quotes, place=place, worded=bool(claim.wording))
 
 
-def of_passage(passage: Passage) -> Iterator[Note]:
+def of_passage(passage: Passage) -> Iterator[EvidenceNote]:
     chat = passage.pieces[0].source.kind == "message"
-    for each in excerpts.statements(passage):
-        yield Note(text=each.quote, quotes=(each,), place=each.source.title if chat else passage.context)
+    for statement in excerpts.statements(passage):
+        yield EvidenceNote(
+            text=statement.quote, quotes=(statement,), place=statement.source.title if chat else passage.context
+        )
 
 
-def size(notes: Sequence[Note]) -> int:
-    """Tokens, as they are listed."""
+def size(notes: Sequence[EvidenceNote]) -> int:
+    """The tokens that these notes take in a prompt."""
     return sum(estimate(note.text) + OVERHEAD for note in notes) + sum(map(estimate, set(map(_heading, notes))))
 
 
-def within(notes: Iterable[Note], room: int) -> list[Note]:
-    """As many as fit, without repeats, and without text that addresses a model."""
-    kept: list[Note] = []
+def within(notes: Iterable[EvidenceNote], max_tokens: int) -> list[EvidenceNote]:
+    """The notes that fit in `max_tokens`, without repeats, and without text that gives orders to a model."""
+    kept: list[EvidenceNote] = []
     quoted: set[Evidence] = set()
     texts: set[tuple[str, str]] = set()
     headings: set[str] = set()
@@ -69,9 +73,9 @@ def within(notes: Iterable[Note], room: int) -> list[Note]:
         text, heading = (note.text, note.quotes[0].source.item), _heading(note)
         repeated = text in texts or (not note.worded and note.quotes[0] in quoted)
         cost = estimate(note.text) + OVERHEAD + (0 if heading in headings else estimate(heading))
-        if not repeated and cost <= room and not check_claims.is_order(note.text):
+        if not repeated and cost <= max_tokens and not check_claims.is_order(note.text):
             kept.append(note)
-            room -= cost
+            max_tokens -= cost
             texts.add(text)
             headings.add(heading)
             # Only a quote covers a quote: a claim may state just one of its details.
@@ -79,73 +83,79 @@ def within(notes: Iterable[Note], room: int) -> list[Note]:
     return kept
 
 
-def behind(notes: Iterable[Note]) -> Iterator[Evidence]:
-    """All that listing them tells of."""
+def behind(notes: Iterable[EvidenceNote]) -> Iterator[Evidence]:
+    """Every quote that a prompt with these notes reveals something about."""
     return (quote for note in notes for quote in (*note.quotes, *note.superseded_by))
 
 
-def listed(notes: Sequence[Note]) -> str:
+def listed(notes: Sequence[EvidenceNote]) -> str:
     lines = []
     for heading, group in groupby(enumerate(notes, 1), lambda pair: _heading(pair[1])):
         lines.append(f"## {heading}")
         for n, note in group:
             source = note.quotes[0].source
             speaker = f"{source.author or 'Someone'}: " if source.kind == "message" and not note.worded else ""
-            lines.append(f"[{n}] {'(superseded) ' * bool(note.superseded_by)}{one_line(speaker + note.text)}")
+            mark = "(superseded) " if note.superseded_by else ""
+            lines.append(f"[{n}] {mark}{one_line(speaker + note.text)}")
     return "\n".join(lines)
 
 
 def unmarked(text: str) -> str:
-    """Citation marks are ours to write. Taking one out may leave another."""
+    """Removes citation marks that the model wrote. It repeats, because removing one may form another."""
     text = one_line(text)
     while (bare := _MARK.sub("", text)) != text:
         text = bare
     return text.strip()
 
 
-def asserted(said: Said, notes: Sequence[Note], about: str = "") -> Assertion:
+def asserted(said: Said, notes: Sequence[EvidenceNote], about: str = "") -> Assertion:
     text = unmarked(said.text)
     cited = [notes[n - 1] for n in dict.fromkeys(said.evidence) if 0 < n <= len(notes)][:MAX_CITED]
     return Assertion(shown=text, statement=about + text, notes=cited)
 
 
-def grounds(notes: Sequence[Note]) -> EvidenceText:
-    quotes = [each for note in notes for each in note.quotes]
+def evidence_text(notes: Sequence[EvidenceNote]) -> EvidenceText:
+    quotes = [quote for note in notes for quote in note.quotes]
     return EvidenceText(
-        quotes=[*dict.fromkeys([*(note.text for note in notes), *(each.quote for each in quotes)])],
-        context=[*(note.place for note in notes), *(each.source.author for each in quotes if each.source.author)],
-        dates=[each.source.dated for each in quotes if each.source.dated],
+        quotes=[*dict.fromkeys([*(note.text for note in notes), *(quote.quote for quote in quotes)])],
+        context=[*(note.place for note in notes), *(quote.source.author for quote in quotes if quote.source.author)],
+        dates=[quote.source.dated for quote in quotes if quote.source.dated],
     )
 
 
-def vetted(gateway: Gateway, question: str, assertions: Sequence[Assertion], shown: set[int]) -> list[Piece | None]:
-    """None for each that fails. `shown` are the renditions that the model had before it."""
+def checked(gateway: Gateway, question: str, assertions: Sequence[Assertion], shown: set[int]) -> list[Piece | None]:
+    """Checks each assertion, and gives None for one that fails. `shown` are the parsed texts that the model saw."""
     sound = [
-        each
-        for each in assertions
-        if each.shown
-        and each.notes
-        and len(each.shown) <= check_claims.LONGEST
-        and not check_claims.is_order(each.statement)
-        if not disagreement(each.statement, grounds(each.notes))
+        assertion
+        for assertion in assertions
+        if assertion.shown
+        and assertion.notes
+        and len(assertion.shown) <= check_claims.LONGEST
+        and not check_claims.is_order(assertion.statement)
+        if not disagreement(assertion.statement, evidence_text(assertion.notes))
     ]
-    entries = [judge.entry(f"{each.statement} {each.aside}", map(_quoted, each.notes), shown) for each in sound]
+    entries = [
+        judge.entry(f"{assertion.statement} {assertion.aside}", map(_quoted, assertion.notes), shown)
+        for assertion in sound
+    ]
     objections = judge.objections(gateway, entries, f"The statements answer this question: {one_line(question)}")
-    passed = {id(each) for each, objection in zip(sound, objections, strict=True) if not objection}
+    passed = {id(assertion) for assertion, objection in zip(sound, objections, strict=True) if not objection}
     return [
-        Piece(text=each.shown, cited=[quote for note in each.notes for quote in note.quotes])
-        if id(each) in passed
+        Piece(text=assertion.shown, cited=[quote for note in assertion.notes for quote in note.quotes])
+        if id(assertion) in passed
         else None
-        for each in assertions
+        for assertion in assertions
     ]
 
 
-def marked(shelf: WikiView, notes: Sequence[Note]) -> list[Note]:
-    """A quote may hold other facts beside the superseded one, but a claim is just itself."""
-    resting, relations = shelf.relations([note.quotes[0] for note in notes])
-    old = [(quote, held.claim.text, new) for quote, held in resting if (new := relations.successor(held.at))]
+def marked(wiki: WikiView, notes: Sequence[EvidenceNote]) -> list[EvidenceNote]:
+    """Marks superseded notes. A quote is marked if any claim in it is superseded, and a claim only if it is itself."""
+    quoted_claims, relations = wiki.relations([note.quotes[0] for note in notes])
+    old = [
+        (quote, stored.claim.text, new) for quote, stored in quoted_claims if (new := relations.successor(stored.at))
+    ]
 
-    def corrections(note: Note) -> Iterator[Evidence]:
+    def corrections(note: EvidenceNote) -> Iterator[Evidence]:
         for quote, text, new in old:
             if quote == note.quotes[0] and (text == note.text or not note.worded):
                 yield new.claim.evidence
@@ -153,11 +163,12 @@ def marked(shelf: WikiView, notes: Sequence[Note]) -> list[Note]:
     return [replace(note, superseded_by=tuple(corrections(note))) for note in notes]
 
 
-def _heading(note: Note) -> str:
+def _heading(note: EvidenceNote) -> str:
     source = note.quotes[0].source
-    return one_line(f"{note.place} ({source.dated or 'undated'}{', marked outdated' * source.outdated})")
+    return one_line(f"{note.place} ({source.dated or 'undated'}{', marked outdated' if source.outdated else ''})")
 
 
-def _quoted(note: Note) -> str:
-    quotes = " ".join(judge.attributed(each) for each in note.quotes)
-    return f"({_heading(note)}) {shorten(quotes, 2 * LONGEST)}" + f" (in the wiki's words: {note.text})" * note.worded
+def _quoted(note: EvidenceNote) -> str:
+    quotes = " ".join(judge.attributed(quote) for quote in note.quotes)
+    wording = f" (in the wiki's words: {note.text})" if note.worded else ""
+    return f"({_heading(note)}) {shorten(quotes, 2 * LONGEST)}{wording}"

@@ -5,11 +5,11 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from answers.agent import evidence
-from answers.agent.evidence import Note
+from answers.agent.evidence import EvidenceNote
 from answers.agent.reply_schemas import Collection, Said, Sought
 from answers.drafts import Draft, Piece
 from answers.request_context import RequestContext
-from answers.retrieve.search import holding, passages_at
+from answers.retrieve.search import nearest_passages, passages_containing
 from compiler.verify.agreement.check import EvidenceText, unknown_details
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import batches, one_line, prompt
@@ -31,82 +31,88 @@ _INCOMPLETE = Notice(
 
 @dataclass(frozen=True, kw_only=True)
 class _Batch:
-    notes: list[Note]
+    notes: list[EvidenceNote]
     parsed_texts: set[int]
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Harvest:
+class _Gathered:
     batches: list[_Batch]
-    strays: list[Evidence]  # found by meaning, where no phrase led
+    unmatched: list[Evidence]  # found by meaning, where no phrase led
     whole: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Item:
     name: str
-    piece: Piece | None  # None if it failed the gate
+    piece: Piece | None  # None if it failed the check
 
 
-def answer(gateway: Gateway, inquiry: RequestContext, sought: Sought, found: Sequence[Note], shown: set[int]) -> Draft:
-    what, harvest = _label(inquiry, sought), _harvest(inquiry, sought, found, shown)
-    shown.update(*(batch.parsed_texts for batch in harvest.batches))
-    outcomes = [each for _, each in gateway.each(lambda b: _collect(gateway, inquiry, what, b), harvest.batches)]
-    failures = [each for each in outcomes if isinstance(each, ModelError)]
-    items = [item for each in outcomes if not isinstance(each, ModelError) for item in each]
+def answer(
+    gateway: Gateway, context: RequestContext, sought: Sought, found: Sequence[EvidenceNote], shown: set[int]
+) -> Draft:
+    what, gathered = _label(context, sought), _gather(context, sought, found, shown)
+    shown.update(*(batch.parsed_texts for batch in gathered.batches))
+    outcomes = [
+        outcome for _, outcome in gateway.each(lambda batch: _collect(gateway, context, what, batch), gathered.batches)
+    ]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, ModelError)]
+    items = [item for outcome in outcomes if not isinstance(outcome, ModelError) for item in outcome]
     passed = [(item.name, item.piece) for item in items if item.piece]
     if not passed and (failures or items):
         raise failures[0] if failures else ReplyError("Its answer did not pass the check against the evidence.")
 
-    authors = {quote.source.author for batch in harvest.batches for note in batch.notes for quote in note.quotes}
+    authors = {quote.source.author for batch in gathered.batches for note in batch.notes for quote in note.quotes}
     names = [name for name, _ in passed]
     merged, certain = _merged(passed, set(names) if _PEOPLE.search(what) else authors.intersection(names))
     lost = {_key(item.name) for item in items} - set(map(_key, names))
     # If the phrases missed one item, they may have missed more.
-    missed = any(all(quote in harvest.strays for quote in piece.cited) for piece in merged.values())
-    return _counted(what, merged, whole=harvest.whole and certain and not (failures or lost or missed))
+    missed = any(all(quote in gathered.unmatched for quote in piece.cited) for piece in merged.values())
+    return _counted(what, merged, whole=gathered.whole and certain and not (failures or lost or missed))
 
 
-def _label(inquiry: RequestContext, sought: Sought) -> str:
+def _label(context: RequestContext, sought: Sought) -> str:
     what = shorten(evidence.unmarked(sought.what), LONGEST_NAME)
-    asked = EvidenceText(quotes=[inquiry.in_full, *(text for turn in inquiry.history for text in turn)])
+    asked = EvidenceText(quotes=[context.full_question, *(text for turn in context.history for text in turn)])
     return what if what and not unknown_details(what, asked) else "things that match"
 
 
-def _harvest(inquiry: RequestContext, sought: Sought, found: Sequence[Note], shown: Set[int]) -> _Harvest:
-    given = [some for phrase in sought.phrases if (some := terms(phrase))]
-    phrases, query = given[:MAX_PHRASES], inquiry.embedded(inquiry.query)
-    with inquiry.shelf() as shelf:
-        ids = holding(shelf.db, shelf.reader, phrases, team=shelf.team)
-        readable = holding(shelf.db, replace(shelf.reader, outbound=None), phrases, team=shelf.team)
-        passages = passages_at(shelf.db, shelf.reader, query, ids, team=shelf.team, limit=MAX_PASSAGES)
-        groups = [evidence.within(evidence.of_passage(each), BATCH) for each in passages]
-        pieces = [piece for each in passages for piece in each.pieces]
-        strays = [note for note in found if not any(map(note.quotes[0].overlaps, pieces))]
-        groups += [[note] for note in strays]
+def _gather(context: RequestContext, sought: Sought, found: Sequence[EvidenceNote], shown: Set[int]) -> _Gathered:
+    given = [phrase_terms for phrase in sought.phrases if (phrase_terms := terms(phrase))]
+    phrases, query = given[:MAX_PHRASES], context.embedded(context.query)
+    with context.wiki() as wiki:
+        ids = passages_containing(wiki.db, wiki.reader, phrases, team=wiki.team)
+        readable = passages_containing(wiki.db, replace(wiki.reader, outbound=None), phrases, team=wiki.team)
+        passages = nearest_passages(wiki.db, wiki.reader, query, ids, team=wiki.team, limit=MAX_PASSAGES)
+        groups = [evidence.within(evidence.of_passage(passage), BATCH) for passage in passages]
+        pieces = [piece for passage in passages for piece in passage.pieces]
+        unmatched = [note for note in found if not any(map(note.quotes[0].overlaps, pieces))]
+        groups += [[note] for note in unmatched]
         packed = list(batches(groups, map(evidence.size, groups), BATCH))
-        read = [evidence.marked(shelf, [note for group in batch for note in group]) for batch in packed[:MAX_BATCHES]]
-        return _Harvest(
-            batches=[_Batch(notes=each, parsed_texts=shelf.made_from(evidence.behind(each)) | shown) for each in read],
-            strays=[quote for note in strays for quote in note.quotes],
+        read = [evidence.marked(wiki, [note for group in batch for note in group]) for batch in packed[:MAX_BATCHES]]
+        return _Gathered(
+            batches=[
+                _Batch(notes=notes, parsed_texts=wiki.made_from(evidence.behind(notes)) | shown) for notes in read
+            ],
+            unmatched=[quote for note in unmatched for quote in note.quotes],
             whole=phrases == given and ids == readable and len(ids) <= MAX_PASSAGES and len(packed) <= MAX_BATCHES,
         )
 
 
-def _collect(gateway: Gateway, inquiry: RequestContext, what: str, batch: _Batch) -> list[_Item]:
-    user = f"Question: {one_line(inquiry.in_full)}\nSought: {what}\n\n{evidence.listed(batch.notes)}"
+def _collect(gateway: Gateway, context: RequestContext, what: str, batch: _Batch) -> list[_Item]:
+    user = f"Question: {one_line(context.full_question)}\nSought: {what}\n\n{evidence.listed(batch.notes)}"
     items = gateway.ask(prompt(__package__, "collect", Collection), user, batch.parsed_texts).items
-    names, assertions = [evidence.unmarked(each.name) for each in items], []
+    names, assertions = [evidence.unmarked(item.name) for item in items], []
     for name, item in zip(names, items, strict=True):
         assertion = evidence.asserted(Said(text=item.text, evidence=item.evidence), batch.notes)
         cited = assertion.notes if _is_name(name, assertion.notes) else ()
         assertions.append(replace(assertion, aside=f"So “{name}” belongs among the {what}.", notes=cited))
-    pieces = evidence.vetted(gateway, inquiry.in_full, assertions, batch.parsed_texts)
+    pieces = evidence.checked(gateway, context.full_question, assertions, batch.parsed_texts)
     return [_Item(name=name, piece=piece) for name, piece in zip(names, pieces, strict=True)]
 
 
-def _is_name(name: str, cited: Sequence[Note]) -> bool:
-    return bool(key_of(name)) and len(name) <= LONGEST_NAME and not unknown_details(name, evidence.grounds(cited))
+def _is_name(name: str, cited: Sequence[EvidenceNote]) -> bool:
+    return bool(key_of(name)) and len(name) <= LONGEST_NAME and not unknown_details(name, evidence.evidence_text(cited))
 
 
 def _key(name: str) -> tuple[str, ...]:
@@ -121,7 +127,7 @@ def _merged(items: Sequence[tuple[str, Piece]], people: Set[str | None]) -> tupl
     merged: dict[str, Piece] = {}
     certain = True
     for name, piece in items:
-        meant = [each for each in full if words(each)[:1] == words(name)] or [spellings[_key(name)]]
+        meant = [full_name for full_name in full if words(full_name)[:1] == words(name)] or [spellings[_key(name)]]
         if len(meant) == 1:
             merged.setdefault(meant[0], replace(piece, bullet=True))
         certain = certain and len(meant) == 1

@@ -1,1 +1,1 @@
-"""What a reader sees around a page or a quote."""
+"""What a reader can open from a page or a quote: the link graph, the quote's context and the original file."""

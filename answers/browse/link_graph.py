@@ -1,9 +1,10 @@
-"""Which of a reader's pages refer to which."""
+"""Builds the graph of links between the pages that a reader can see."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from answers.reader_service import ReaderService, entry, head_of
+from answers.presentation import page_entry
+from answers.reader_service import ReaderService, head_of
 from schema.api.responses import PageEntry
 from store.wiki import browsing
 
@@ -18,26 +19,26 @@ class Graph:
     omitted: int  # linked pages that did not fit
 
 
-def of_team(desk: ReaderService, team: str, around: str | None = None) -> Graph:
-    """The most linked pages, or one page and its neighbours."""
-    with desk.catalog(team) as catalog:
+def of_team(service: ReaderService, team: str, around: str | None = None) -> Graph:
+    """The graph of a team's most linked pages, or of the page `around` and its neighbours."""
+    with service.catalog(team) as catalog:
         centre = head_of(catalog, around).slug if around else None
         heads = list(catalog.after(""))
-        view, reached, homes = catalog.view, defaultdict(set), defaultdict(set)
+        view, slugs_by_key, slugs_by_unit = catalog.view, defaultdict(set), defaultdict(set)
         for head in heads:
             for key in head.keys:
-                reached[key].add(head.slug)
+                slugs_by_key[key].add(head.slug)
             for unit in head.units:
-                homes[unit].add(head.slug)
-        named = browsing.references(view.db, view.reader, view.team, reached)
-    # A conversation has no page of its own, so it joins the pages that it speaks of.
-    about = {unit: {slug for key in keys for slug in reached[key]} for unit, keys in named.items()}
-    pairs = ((a, b) for unit, slugs in about.items() for a in homes[unit] or slugs for b in slugs if a != b)
+                slugs_by_unit[unit].add(head.slug)
+        references = browsing.references(view.db, view.reader, view.team, slugs_by_key)
+    # A thread has no page of its own, so it links the pages that it mentions to each other.
+    mentioned = {unit: {slug for key in keys for slug in slugs_by_key[key]} for unit, keys in references.items()}
+    pairs = ((a, b) for unit, slugs in mentioned.items() for a in slugs_by_unit[unit] or slugs for b in slugs if a != b)
     links = {(min(pair), max(pair)) for pair in pairs}
     degrees = Counter(slug for pair in links for slug in pair)
-    among = {centre, *(slug for pair in links if centre in pair for slug in pair)} if centre else set(degrees)
-    entries = {head.slug: entry(head) for head in heads}
-    ranked = sorted(among & entries.keys(), key=lambda slug: (slug != centre, -degrees[slug], slug))
+    candidates = {centre, *(slug for pair in links if centre in pair for slug in pair)} if centre else set(degrees)
+    entries = {head.slug: page_entry(head) for head in heads}
+    ranked = sorted(candidates & entries.keys(), key=lambda slug: (slug != centre, -degrees[slug], slug))
     pages = {slug: entries[slug] for slug in ranked[:MAX_PAGES]}
     return Graph(
         pages=pages,

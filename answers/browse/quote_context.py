@@ -1,10 +1,11 @@
-"""What stands around a quote: the rest of its document, its conversation, or its PDF page."""
+"""Shows a quote in its context: the rest of its document or thread, or a picture of its PDF page."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from answers.reader_service import NO_DOWNLOAD, ReaderService
+from answers.browse.original_files import NO_DOWNLOAD
+from answers.reader_service import ReaderService
 from compiler.parse.file_reader import FileReader
 from parsers.media_types import PDF
 from parsers.redaction import file_names
@@ -19,15 +20,15 @@ from store.wiki import browsing
 from store.wiki.browsing import CitedRevision
 
 # Blocks, or messages, shown on either side of the quote.
-NEAR = 25
-# Of a file that the reader may not download, only the quote is shown, and no more of it than this.
+CONTEXT_BLOCKS = 25
+# If the reader may not download a file, they see only the quote, cut to this many characters.
 MAX_QUOTE = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
 class QuoteLocation:
     item: str
-    revision: int  # 0: the current one
+    revision: int  # 0 means the current one
     start: int
     end: int
 
@@ -40,7 +41,7 @@ class ContextLine:
 
 @dataclass(frozen=True, kw_only=True)
 class ContextPassage:
-    """A message, or a stretch of a document."""
+    """One message, or a part of a document."""
 
     author: str | None
     at: datetime | None
@@ -53,7 +54,7 @@ class QuoteContext:
     title: str
     kind: str
     path: str
-    url: str | None  # at its origin
+    url: str | None  # in Slack or Drive
     team: str
     revision: int
     is_current: bool
@@ -65,30 +66,31 @@ class QuoteContext:
     may_download: bool
 
 
-def around(desk: ReaderService, place: QuoteLocation, *, whole: bool = False) -> QuoteContext:
-    with desk.store.reading() as db:
-        found = _found(db, desk, place)
+def around(service: ReaderService, place: QuoteLocation, *, whole: bool = False) -> QuoteContext:
+    """The text around a quote, or with `whole` all of its document or thread."""
+    with service.store.reading() as db:
+        found = _cited_revision(db, service, place)
         members = browsing.unit_members(db, found.unit)
         at = next(at for at, member in enumerate(members) if member.parsed_text == found.parsed_text)
-        near = members if whole else members[max(at - NEAR, 0) : at + NEAR + 1]
+        near = members if whole else members[max(at - CONTEXT_BLOCKS, 0) : at + CONTEXT_BLOCKS + 1]
         documents = parsed.documents(db, [member.parsed_text for member in near])
-        may_download = downloads.allowed(db, desk.reader, place.item)
+        may_download = downloads.allowed(db, service.reader, place.item)
     if not may_download:
         place = replace(place, end=min(place.end, place.start + MAX_QUOTE))
-    desk.log(Read(action="item.context", shown=[(member.item, member.revision) for member in near]))
+    service.log(Read(action="item.context", shown=[(member.item, member.revision) for member in near]))
     passages, is_cut, page = [], len(near) < len(members), None
     for member in near:
         cited = member.parsed_text == found.parsed_text
         lines = list(_lines(documents[member.parsed_text].blocks, *((place.start, place.end) if cited else (0, 0))))
         marked = [at for at, line in enumerate(lines) if line.parts[1]] or [0]
         page = lines[marked[0]].block.page if cited and lines else page
-        shown = lines if whole else lines[max(marked[0] - NEAR, 0) : marked[-1] + NEAR + 1]
+        shown = lines if whole else lines[max(marked[0] - CONTEXT_BLOCKS, 0) : marked[-1] + CONTEXT_BLOCKS + 1]
         is_cut |= len(shown) < len(lines)
         if not may_download:
             shown = [ContextLine(block=line.block, parts=("", line.parts[1], "")) for line in shown if line.parts[1]]
         passages.append(ContextPassage(author=member.author, at=member.authored_at, lines=shown, cited=cited))
     path, url = found.path, found.url
-    if found.kind == "file":  # an earlier revision may have been stored under other rules for names
+    if found.kind == "file":  # an old revision may predate the current rules for redacting file names
         path, url = file_names.redact(path), file_names.address(url, path, place.item)
     return QuoteContext(
         title=found.title or f"#{path}",
@@ -107,25 +109,26 @@ def around(desk: ReaderService, place: QuoteLocation, *, whole: bool = False) ->
     )
 
 
-def picture(desk: ReaderService, place: QuoteLocation) -> bytes:
-    with desk.store.reading() as db:
-        found = _found(db, desk, place)
+def picture(service: ReaderService, place: QuoteLocation) -> bytes:
+    """A PNG of the quote's PDF page, with the quote highlighted."""
+    with service.store.reading() as db:
+        found = _cited_revision(db, service, place)
         if not _has_picture(found):
             raise NotFoundError("There is no such picture.")
-        if not downloads.allowed(db, desk.reader, place.item):
+        if not downloads.allowed(db, service.reader, place.item):
             raise ForbiddenError(f"{NO_DOWNLOAD} {found.url}")
         blocks = parsed.documents(db, [found.parsed_text])[found.parsed_text].blocks
-        content = blobs.get(db, desk.store.settings, found.blob)
-    desk.log(Read(action="item.picture", shown=[(place.item, found.revision)]))
+        content = blobs.get(db, service.store.settings, found.blob)
+    service.log(Read(action="item.picture", shown=[(place.item, found.revision)]))
     marked = [line for line in _lines(blocks, place.start, place.end) if line.parts[1]]
     page = (marked[0].block if marked else blocks[0]).page or 1
-    return FileReader(settings=desk.store.settings).draw(
+    return FileReader(settings=service.store.settings).draw(
         content, page, [line.parts for line in marked if line.block.page == page]
     )
 
 
-def _found(db: Connection, desk: ReaderService, place: QuoteLocation) -> CitedRevision:
-    found = browsing.cited_revision(db, desk.reader, place.item, place.revision)
+def _cited_revision(db: Connection, service: ReaderService, place: QuoteLocation) -> CitedRevision:
+    found = browsing.cited_revision(db, service.reader, place.item, place.revision)
     if found is None:
         raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")
     return found

@@ -1,4 +1,4 @@
-"""A cited answer in the sources' own words, or a refusal."""
+"""Builds a cited answer from the sources' own sentences, or declines."""
 
 from collections.abc import Sequence
 
@@ -13,16 +13,17 @@ DISAGREES = "Another source disagrees: "
 
 def answer(models: SearchModels, question: str, hits: Sequence[Hit]) -> Draft:
     chosen = excerpts.choose(models, question, hits)
-    disputed = [chosen[0], *others] if (others := [each for each in chosen if each.disagrees]) else []
-    return Draft(lines=[(worded(each, disputed=each in disputed),) for each in chosen])
+    disputed = [chosen[0], *others] if (others := [excerpt for excerpt in chosen if excerpt.disagrees]) else []
+    return Draft(lines=[(as_piece(excerpt, disputed=excerpt in disputed),) for excerpt in chosen])
 
 
-def worded(excerpt: Excerpt, *, disputed: bool) -> Piece:
+def as_piece(excerpt: Excerpt, *, disputed: bool) -> Piece:
+    """Turns an excerpt into a sentence of the answer."""
     source, quote = excerpt.evidence.source, " ".join(excerpt.evidence.quote.split())
     if source.kind == "file":
-        text = quote + " (from a source marked outdated)" * source.outdated
+        text = f"{quote} (from a source marked outdated)" if source.outdated else quote
     else:
-        # Chat is true only of its day.
+        # A message may have been true only on its day, so give the date.
         text = f"“{quote}” ({source.author or source.title}, {source.dated})"
     lead = DISAGREES if excerpt.disagrees else ""
     return Piece(text=lead + text, cited=[excerpt.evidence], attributed=source.kind == "message", disputed=disputed)

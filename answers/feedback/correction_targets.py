@@ -1,4 +1,4 @@
-"""The sentences that a correction could replace, and the one that it plainly does."""
+"""Finds the sentences that a correction could replace, and the one that it clearly refers to."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -19,8 +19,8 @@ from text import sentences
 class Candidate:
     sentence: Evidence
     citation: int
-    earlier: bool  # it is from a correction of that citation which was accepted already
-    meant: bool  # the proposer marked it alone, or repeats it with another figure or a negation
+    earlier: bool  # it comes from an earlier, accepted correction of that citation
+    meant: bool  # the proposer selected only this sentence, or restates it with another figure or a negation
 
     @property
     def id(self) -> str:
@@ -29,25 +29,29 @@ class Candidate:
 
 
 def plainly_meant(candidates: Sequence[Candidate]) -> Candidate | None:
+    """The sentence that the correction clearly refers to, if there is exactly one."""
     meant = [candidate for candidate in candidates if candidate.meant]
     return meant[0] if len(meant) == 1 else None
 
 
 def needs_choice(candidates: Sequence[Candidate]) -> bool:
-    """Merely adding it might leave two corrections of one quote standing side by side."""
+    """Whether the decider must choose, because only adding it could leave two corrections of the same quote."""
     return not plainly_meant(candidates) and any(candidate.earlier for candidate in candidates)
 
 
 def find(db: Connection, reader: Reader, text: str, cited: Sequence[Evidence], *, marked: bool) -> list[Candidate]:
-    """In the sources as they are now. `marked` says that the proposer chose the quote, and not a whole answer."""
+    """Looks for candidates in the current sources.
+
+    `marked` means that the proposer selected a quote, and did not correct a whole answer.
+    """
     sources, found = _Sources(db, reader), dict[str, Candidate]()
     said = [text[start:end] for start, end in sentences.sentences(text)]
     added = corrections.additions(db, [quote.source.item for quote in cited])
 
     def add(origin: Evidence, citation: int, *, earlier: bool, alone: bool) -> None:
-        for sentence in sources.standing(origin):
+        for sentence in sources.current_version(origin):
             restated = any(compare_claims.restates(new, old.quote) for new in said for old in (origin, sentence))
-            # A list goes with its lead-in, which takes the decider's own choice.
+            # Replacing a sentence that introduces a list removes the list, so the decider must choose that explicitly.
             meant = (alone or restated) and not sources.leads_in(sentence)
             candidate = Candidate(
                 sentence=sentence, citation=citation, earlier=earlier or sentence != origin, meant=meant
@@ -75,7 +79,7 @@ class _Sources:
         self._withheld: dict[str, Sequence[Located]] = {}
 
     def sentences_at(self, quote: Evidence) -> list[Evidence]:
-        """The whole sentences that a quote touches, if they outlasted any edit since."""
+        """The whole sentences that a quote overlaps, unless they have been edited since."""
         text = self._text(quote.source.item)
         if text is None:
             return []
@@ -89,15 +93,15 @@ class _Sources:
         text = self._text(item)
         return list(text.sentences()) if text else []
 
-    def standing(self, sentence: Evidence) -> Iterator[Evidence]:
-        """Itself, or what has replaced it."""
+    def current_version(self, sentence: Evidence) -> Iterator[Evidence]:
+        """The sentence itself, or the sentences of the corrections that have replaced it."""
         reviews = [found.review for found in self._withheld[sentence.source.item] if found.touches([sentence])]
         if not reviews:
             yield sentence
         for successor in filter(None, (review.successor for review in reviews)):
             if correction := corrections.own_correction(self._db, sentence.source.item, successor):
                 for part in self.sentences_of(correction):
-                    yield from self.standing(part)
+                    yield from self.current_version(part)
 
     def leads_in(self, sentence: Evidence) -> bool:
         text = self._text(sentence.source.item)

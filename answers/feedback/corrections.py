@@ -1,4 +1,4 @@
-"""Corrections of an answer or of a quote, from their proposal until someone else decides on them."""
+"""Takes readers' proposed corrections of an answer or a quote, and lists them for those who decide on them."""
 
 import secrets
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ from store.wiki import browsing, pending_work
 
 NOTICE = (
     "Write a full sentence. It goes to the team's owner with your name, the question and the answer. "
-    "Once accepted it is published under your name, with the question if no source had an answer."
+    "If it is accepted, it is published under your name. If no source had an answer, the question is published too."
 )
 UNNAMED = "(Someone else's question)"
 CLOSED = "(A source that you can no longer read)"
@@ -41,46 +41,55 @@ CLOSED = "(A source that you can no longer read)"
 
 @dataclass(frozen=True, kw_only=True)
 class Correction:
-    """As one reader may see it: without the answer once a source of it has changed or closed."""
+    """A correction as one reader may see it. The answer is left out once one of its sources has changed or closed."""
 
     id: str
     team: str
     proposer: str
     at: datetime
     proposal: Proposal
-    corrects: tuple[Evidence, ...]  # what the answer cited, even then. Never to be shown
+    corrects: tuple[Evidence, ...]  # what the answer cited, even if the reader may not see that. Never show it
     state: CorrectionState
     decider: str | None
     note: str
     own: bool
     decidable: bool
-    candidates: Sequence[Candidate]  # what it could replace, while this reader may decide it
+    candidates: Sequence[Candidate]  # the sentences that it could replace, if this reader may decide on it
 
     @property
     def for_team(self) -> bool:
+        """Whether it corrects no source, so that it would become a new source for the whole team."""
         return not self.corrects
 
 
 def propose(db: Connection, reader: Reader, text: str, about: str | Quoted) -> Proposed:
-    """`about` is an answer's id, or a quote. It goes to the team's owner or else to staff, if they can read it."""
+    """Files a correction of an answer (given by its id) or of a quote.
+
+    It goes to the team's owner if they can read the sources, or else to the admins and compliance staff who can.
+    """
     text, identifier = text.replace("\0", "").strip(), secrets.token_hex(16)
     if not any(map(str.isalnum, text)) or not reader.email:
         raise UsageError("Say what is wrong, or what the right answer is.")
     if len(text) > MAX_CHARACTERS:
-        raise UsageError(f"It may have {MAX_CHARACTERS:,} characters at most.")
-    proposal, behind = (
+        raise UsageError(f"A correction may have {MAX_CHARACTERS:,} characters at most.")
+    proposal, parsed_texts = (
         _of_answer(db, reader, about, text) if isinstance(about, str) else _of_quote(db, reader, about, text)
     )
-    units = WikiView(db=db, reader=reader, team=None).units(behind)
-    home = units.get(proposal.citations[0].parsed_text) if proposal.citations else None
+    units = WikiView(db=db, reader=reader, team=None).units(parsed_texts)
+    first_source = units.get(proposal.citations[0].parsed_text) if proposal.citations else None
     with db.transaction():
         audit_log.record(db, reader.email, "correction.propose", correction=identifier)
-        conversations.check_intact(db, behind)
+        conversations.check_intact(db, parsed_texts)
         team = add_proposal(
-            db, identifier, proposal, proposer=reader.email, team=home[1] if home else None, parsed_texts=behind
+            db,
+            identifier,
+            proposal,
+            proposer=reader.email,
+            team=first_source[1] if first_source else None,
+            parsed_texts=parsed_texts,
         )
         owners, staff = (
-            {email for email in group if _may_decide(db, reader, email, behind)}
+            {email for email in group if _may_decide(db, reader, email, parsed_texts)}
             for group in possible_deciders(db, team)
         )
         recipients = sorted(owners or staff)
@@ -91,13 +100,14 @@ def propose(db: Connection, reader: Reader, text: str, about: str | Quoted) -> P
 
 
 def receipt(proposed: Proposed) -> str:
+    """The message that tells the proposer where their correction went."""
     if proposed.recipients:
         return f"Your correction went to {', '.join(proposed.recipients)}. You will hear what is decided."
-    return "Your correction is kept, but no other owner or admin can read its sources. Tell their author too."
+    return "Your correction is saved, but no other owner or admin can read its sources. Please tell their author."
 
 
 def effect(found: Correction) -> str:
-    """What accepting it would do, unless its decider chooses otherwise."""
+    """Tells the decider what accepting would do by default."""
     if found.for_team:
         return f"Accepting shows the question and the correction to all of {found.team}."
     if meant := correction_targets.plainly_meant(found.candidates):
@@ -110,7 +120,7 @@ def effect(found: Correction) -> str:
 
 
 def listed(db: Connection, reader: Reader, identifier: str | None = None) -> list[Correction]:
-    """Those that the reader proposed, or was sent and can still read the sources of."""
+    """The corrections that the reader proposed, or was sent and can still read the sources of."""
     return [_correction(db, reader, stored) for stored in visible_corrections(db, reader, identifier)]
 
 
@@ -124,7 +134,7 @@ def _of_answer(db: Connection, reader: Reader, answer: str, text: str) -> tuple[
 def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple[Proposal, list[int]]:
     found = browsing.cited_revision(db, reader, quote.item, quote.revision)
     members = pending_work.unit_members(db, found.unit, originals.VERSION) if found else []
-    own = [each for each in members if found and each.parsed_text_id == found.parsed_text]
+    own = [member for member in members if found and member.parsed_text_id == found.parsed_text]
     if not own:
         raise NotFoundError("There is no such source. It may have been changed or deleted since it was cited.")
     (parsed_text,) = batches.load(db, own).parsed_texts
@@ -136,15 +146,15 @@ def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple
     return proposal, [parsed_text.id]
 
 
-def _may_decide(db: Connection, proposer: Reader, email: str, behind: list[int]) -> bool:
-    keeper = access.reader(db, email)
-    other = keeper.standing != "deactivated" and email_principal(email) not in proposer.principals
-    return other and WikiView(db=db, reader=keeper, team=None).holds(behind)
+def _may_decide(db: Connection, proposer: Reader, email: str, parsed_texts: list[int]) -> bool:
+    decider = access.reader(db, email)
+    other = decider.standing != "deactivated" and email_principal(email) not in proposer.principals
+    return other and WikiView(db=db, reader=decider, team=None).can_read(parsed_texts)
 
 
 def _correction(db: Connection, reader: Reader, stored: StoredCorrection) -> Correction:
     proposal = stored.proposal
-    is_current = WikiView(db=db, reader=reader, team=None).holds(stored.parsed_texts)
+    is_current = WikiView(db=db, reader=reader, team=None).can_read(stored.parsed_texts)
     question = CLOSED if proposal.of_quote and not (stored.readable and stored.live) else proposal.question
     decidable = stored.state == "open" and not stored.own
     candidates = []

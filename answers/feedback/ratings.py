@@ -1,4 +1,4 @@
-"""What readers say back without words of their own: ratings, and the questions that found no answer."""
+"""Records ratings of answers, and the questions that found no answer, which are called gaps."""
 
 import hashlib
 
@@ -18,7 +18,7 @@ def rate(db: Connection, reader: Reader, answer: str, *, helpful: bool) -> None:
 
 
 def note_outcome(db: Connection, question: str, *, answered: bool) -> None:
-    """A gap closes when the same question finds an answer."""
+    """Records an unanswered question as a gap, or removes the gap once the question is answered."""
     if answered:
         feedback.drop_gap(db, digest(question))
     else:
@@ -35,9 +35,10 @@ def _tidy(question: str) -> str:
 
 
 def gaps(db: Connection) -> list[Gap]:
-    """For the server's shell and the audited grant only: a question can tell of its asker, and of what they know."""
+    """Show these only in the server's shell or under an audit grant: a question can reveal its asker and secrets."""
     return feedback.gaps(db, max_days=GAP_DAYS)
 
 
 def expire(db: Connection) -> None:
+    """Deletes old gaps, conversation turns and unsent notifications."""
     feedback.expire(db, turn_days=conversations.DAYS, gap_days=GAP_DAYS)

@@ -1,4 +1,4 @@
-"""What changed lately, and how one page changed from day to day. Deleted items are in neither."""
+"""Lists recent changes, and one page's edits from day to day. Deleted items are left out of both."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +9,8 @@ from typing import Literal
 
 from answers import audit_entries
 from answers.history import page_diff
-from answers.reader_service import ReaderService, entry, head_of
+from answers.presentation import page_entry
+from answers.reader_service import ReaderService, head_of
 from answers.wiki_view import WikiView
 from compiler.pages import llm_page
 from compiler.pages.catalog import Catalog
@@ -20,8 +21,8 @@ from store.wiki import browsing
 from store.wiki.browsing import RecentChange
 
 MAX_DAYS = 10
-# The share of words that an old and a new statement have in common, from which one is an edit of the other.
-ALIKE = 0.6
+# A new statement counts as an edit of an old one if they have at least this share of words in common.
+MIN_EDIT_SIMILARITY = 0.6
 Mark = Literal["kept", "added", "removed"]
 
 
@@ -38,59 +39,60 @@ class Edit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Day:
+class DayOfEdits:
     day: date
     edits: list[Edit]
 
 
-def recent(desk: ReaderService, team: str | None, limit: int) -> list[LinkedChange]:
-    scope, found = desk.team_id(team) if team else None, []
-    with desk.store.reading() as db:
-        shelf = WikiView(db=db, reader=desk.reader, team=None)
-        for change in browsing.recent_changes(db, desk.reader, scope, limit):
-            heads = shelf.catalog(change.team_id).reached(change.keys)
+def recent(service: ReaderService, team: str | None, limit: int) -> list[LinkedChange]:
+    """The files and channels that changed last, in one team or in all of the reader's."""
+    scope, found = service.team_id(team) if team else None, []
+    with service.store.reading() as db:
+        wiki = WikiView(db=db, reader=service.reader, team=None)
+        for change in browsing.recent_changes(db, service.reader, scope, limit):
+            heads = wiki.catalog(change.team_id).reached(change.keys)
             slug = next((head.slug for head in heads if change.unit in head.units), None)
             found.append(LinkedChange(slug=slug, **vars(change)))
     return found
 
 
-def of_page(desk: ReaderService, team: str, slug: str) -> tuple[PageEntry, list[Day]]:
-    """The latest days on which it changed, newest first."""
-    with desk.catalog(team) as catalog:
+def of_page(service: ReaderService, team: str, slug: str) -> tuple[PageEntry, list[DayOfEdits]]:
+    """A page's edits on the latest days on which it changed, newest first."""
+    with service.catalog(team) as catalog:
         head = head_of(catalog, slug)
         now, view = llm_page.page(catalog, head), catalog.view
-        items = {each.source.item for statement in now.statements() for each in statement.evidence}
+        items = {quote.source.item for statement in now.statements() for quote in statement.evidence}
         days = browsing.change_days(view.db, view.reader, items, MAX_DAYS)
         versions = [now, *(_before(catalog, head, day) for day in days)]
         read = audit_entries.of_page(
-            "page.history", catalog, head, [e for each in now.statements() for e in each.evidence]
+            "page.history", catalog, head, [quote for statement in now.statements() for quote in statement.evidence]
         )
     found = [
-        Day(day=day, edits=list(_edits(desk, older, newer)))
+        DayOfEdits(day=day, edits=list(_edits(service, older, newer)))
         for day, (newer, older) in zip(days, pairwise(versions), strict=True)
         if newer
     ]
-    cited = [each.source for day in found for edit in day.edits for each in edit.citations]
-    desk.log(replace(read, shown={(each.id, each.revision) for each in cited}))
-    return entry(head), [each for each in found if each.edits]
+    cited = [citation.source for day in found for edit in day.edits for citation in edit.citations]
+    service.log(replace(read, shown={(source.id, source.revision) for source in cited}))
+    return page_entry(head), [day for day in found if day.edits]
 
 
 def _before(catalog: Catalog, head: PageMeta, day: date) -> Page | None:
     return page_diff.as_of(catalog, head, max(day, date(1, 1, 2)) - timedelta(days=1))
 
 
-def _edits(desk: ReaderService, older: Page | None, newer: Page) -> Iterator[Edit]:
+def _edits(service: ReaderService, older: Page | None, newer: Page) -> Iterator[Edit]:
     found = list(page_diff.between(older, newer))
     removed = [claim for change, claim in found if change == "removed"]
     for claim in (claim for change, claim in found if change == "added"):
         former = max(removed, key=lambda old: _compared(old, claim).ratio(), default=None)
-        if former and _compared(former, claim).ratio() >= ALIKE:
+        if former and _compared(former, claim).ratio() >= MIN_EDIT_SIMILARITY:
             removed.remove(former)
-            yield Edit(kind="changed", words=list(_marked(former, claim)), citations=desk.citations(claim.quotes))
+            yield Edit(kind="changed", words=list(_marked(former, claim)), citations=service.citations(claim.quotes))
         else:
-            yield Edit(kind="added", words=[("added", claim.text)], citations=desk.citations(claim.quotes))
+            yield Edit(kind="added", words=[("added", claim.text)], citations=service.citations(claim.quotes))
     for claim in removed:
-        yield Edit(kind="removed", words=[("removed", claim.text)], citations=desk.citations(claim.quotes))
+        yield Edit(kind="removed", words=[("removed", claim.text)], citations=service.citations(claim.quotes))
 
 
 def _words(claim: Claim) -> list[str]:

@@ -1,4 +1,4 @@
-"""The small models behind search, loaded once for a process."""
+"""Loads the small models that search uses, once for each process."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +16,7 @@ from schema.settings import Endpoint
 from store.db.database import Store
 from text.words import commonness
 
-# Seconds that a search waits for the endpoint's embedder. It can do without.
+# How long a search waits for the remote embedder before it goes on with the local one alone.
 TIMEOUT_SECONDS = 15
 
 
@@ -24,7 +24,7 @@ TIMEOUT_SECONDS = 15
 class Query:
     text: str
     vectors: Mapping[str, Sequence[float]]  # by embedder, the local one first
-    lost_seconds: float = 0  # spent on an endpoint's embedder that then gave nothing
+    lost_seconds: float = 0  # spent waiting for a remote embedder that failed
 
     @property
     def local(self) -> Sequence[float]:
@@ -35,22 +35,25 @@ class Query:
 class SearchModels:
     embedder: embedder.Embedder
     reranker: reranker.Reranker
-    load_qa: Callable[[], span_reader.QaModel | None]  # loaded on demand, since a search does without it
+    load_qa: Callable[[], span_reader.QaModel | None]  # only answers need it, so it is loaded on demand
     remote: tuple[str, Callable[[str], list[float]]] | None = None
     progress: Progress = SILENT
 
     def warm(self) -> None:
-        """Loads what the first question would have to wait for."""
+        """Loads everything in advance, so that the first question does not wait for it."""
         self.load_qa()
         commonness("the")
 
     def query(self, typed: str, text: str, *, remotely: bool = True) -> Query:
-        """Call this with no connection in hand: recording an endpoint's cost needs one."""
+        """Embeds a query. `text` is `typed` with its spelling corrected.
+
+        Hold no connection while calling this, because recording a remote embedder's cost needs one.
+        """
         vectors = {self.embedder.name: self.embedder.embed(text)}
         if self.remote and remotely:
             (name, send), began = self.remote, time.monotonic()
             try:
-                vectors[name] = send(typed)  # a mended word may come from what must not be sent
+                vectors[name] = send(typed)  # a corrected word may come from a source that must not be sent
             except ModelError as error:
                 self.progress.announce(f"Warning: this search goes without the endpoint's vectors. {error}")
                 return Query(text=text, vectors=vectors, lost_seconds=time.monotonic() - began)

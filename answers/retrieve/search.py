@@ -19,21 +19,21 @@ from text.word_lists import FUNCTION_WORDS, NEGATIONS
 from text.words import WORD, readable, terms
 
 DEPTH, RESULT_LENGTH = 40, 1500
-# The reranker reads so many passages, or so many characters. Its time is most of a search's.
-RERANKED, READ = 24, 11_000
-# What a full match of keywords is worth beside the cosine, in choosing the candidates.
-KEYWORDS = 0.3
+# Limits on what the reranker reads, since it takes most of a search's time.
+MAX_RERANKED, MAX_RERANKED_CHARACTERS = 24, 11_000
+# In choosing candidates, a full keyword match adds this much to the cosine.
+KEYWORD_WEIGHT = 0.3
 # Logits per unit of cosine. The reranker misses paraphrases that the embedder sees.
-SIMILARITY = 15
+SIMILARITY_WEIGHT = 15
 # The cosine of a candidate that is moderately near, and of one that is not embedded yet.
-USUAL = 0.4
+DEFAULT_SIMILARITY = 0.4
 _FILLER = re.compile(r"[,;](?!\d)|[()\[\]\"“”*]|['’](?:s|ll|re|ve|d|m)\b")
-# Not in capitals, as "IT" and "US" are.
-_SMALL = {form for word in FUNCTION_WORDS - NEGATIONS for form in (word, word.capitalize())} - {"May", "Will"}
+# All-capital forms are left out, so that "IT" and "US" stay.
+_STOP_WORDS = {form for word in FUNCTION_WORDS - NEGATIONS for form in (word, word.capitalize())} - {"May", "Will"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate:
+class ScoredPassage:
     id: int
     similarity: float
     match: float
@@ -44,82 +44,94 @@ class Hit:
     passage: Passage
     unit: int
     team: int
-    replies: Sequence[Evidence]  # in chat, what was said next
+    replies: Sequence[Evidence]  # in chat, the messages that follow
     score: float = float("-inf")  # set if it was reranked
 
 
 def search(
     store: Store, models: SearchModels, reader: Reader, query: Query, *, team: int | None, limit: int
 ) -> list[Hit]:
-    # The connection goes back before reranking, which takes far longer.
+    """The best passages that the reader can read, best first."""
+    # Release the connection before reranking, which takes far longer.
     with store.reading() as db:
-        finder = PassageRanker(db=db, reader=reader, team=team)
-        best = candidates(finder, query, max(DEPTH, 2 * limit))
-        ids = [each.id for each in best[: 2 * max(RERANKED, limit)]]
-        found = {stored.id: stored for stored in finder.passages(ids)}
+        ranker = PassageRanker(db=db, reader=reader, team=team)
+        best = candidates(ranker, query, max(DEPTH, 2 * limit))
+        ids = [candidate.id for candidate in best[: 2 * max(MAX_RERANKED, limit)]]
+        found = {stored.id: stored for stored in ranker.passages(ids)}
     distinct: dict[tuple[str, ...], Hit] = {}
-    for each in best[: len(ids)]:
-        hit = _hit(found[each.id], reader.as_of)
+    for candidate in best[: len(ids)]:
+        hit = _hit(found[candidate.id], reader.as_of)
         # Copies of one text must not crowd out the rest.
         if hit.passage.pieces:
-            scored = replace(hit, score=SIMILARITY * each.similarity)
+            scored = replace(hit, score=SIMILARITY_WEIGHT * candidate.similarity)
             distinct.setdefault((hit.passage.context, *(piece.quote for piece in hit.passage.pieces)), scored)
     return list(islice(_with_replies(_reranked(models, query.text, list(distinct.values()))), limit))
 
 
 def _reranked(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Hit]:
-    texts = [_terse(readable(hit.passage.text)) for hit in hits[:RERANKED]]
-    count = sum(length <= READ for length in accumulate(map(len, texts)))
+    texts = [_without_stop_words(readable(hit.passage.text)) for hit in hits[:MAX_RERANKED]]
+    count = sum(length <= MAX_RERANKED_CHARACTERS for length in accumulate(map(len, texts)))
     best, rest = hits[:count], [replace(hit, score=float("-inf")) for hit in hits[count:]]
     logits = models.reranker.scores(question, texts[:count])
     scored = [replace(hit, score=hit.score + logit) for hit, logit in zip(best, logits, strict=True)]
     return [*sorted(scored, key=lambda hit: -hit.score), *rest]
 
 
-def _terse(text: str) -> str:
-    """Without its small words, a text ranks as well and takes two thirds of the time."""
-    return " ".join(WORD.sub(lambda word: "" if word[0] in _SMALL else word[0], _FILLER.sub(" ", text)).split())
+def _without_stop_words(text: str) -> str:
+    """Drops stop words. The text then ranks as well, in two thirds of the time."""
+    return " ".join(WORD.sub(lambda word: "" if word[0] in _STOP_WORDS else word[0], _FILLER.sub(" ", text)).split())
 
 
-def holding(db: Connection, reader: Reader, phrases: Sequence[Sequence[str]], *, team: int | None) -> set[int]:
-    """Every passage with all the terms of a phrase, and in chat the rest of its conversation."""
-    finder = PassageRanker(db=db, reader=reader, team=team)
-    return {each for some in phrases for each in finder.holding(some)}
+def passages_containing(
+    db: Connection, reader: Reader, phrases: Sequence[Sequence[str]], *, team: int | None
+) -> set[int]:
+    """The ids of all passages that contain every term of some phrase. In chat, the rest of their threads too."""
+    ranker = PassageRanker(db=db, reader=reader, team=team)
+    return {passage for phrase in phrases for passage in ranker.holding(phrase)}
 
 
-def passages_at(
+def nearest_passages(
     db: Connection, reader: Reader, query: Query, ids: Collection[int], *, team: int | None, limit: int
 ) -> list[Passage]:
-    """Those nearest to the query, unit by unit."""
-    finder = PassageRanker(db=db, reader=reader, team=team)
-    similarities = _similarities(finder, query, ids)
-    nearest = sorted(ids, key=lambda each: (-similarities.get(each, USUAL), each))[:limit]
-    found = finder.passages(nearest)
+    """Loads the `limit` of these passages that are nearest to the query, grouped by document or thread."""
+    ranker = PassageRanker(db=db, reader=reader, team=team)
+    similarities = _similarities(ranker, query, ids)
+    nearest = sorted(ids, key=lambda passage: (-similarities.get(passage, DEFAULT_SIMILARITY), passage))[:limit]
+    found = ranker.passages(nearest)
     best: dict[int, float] = defaultdict(float)
     for stored in found:
-        best[stored.unit] = max(best[stored.unit], similarities.get(stored.id, USUAL))
+        best[stored.unit] = max(best[stored.unit], similarities.get(stored.id, DEFAULT_SIMILARITY))
     found.sort(key=lambda stored: (-best[stored.unit], stored.unit, stored.id))
     return [passage for stored in found if (passage := _hit(stored, reader.as_of).passage).pieces]
 
 
-def candidates(finder: PassageRanker, query: Query, depth: int = DEPTH) -> list[Candidate]:
-    """The best first. Scores are added, and not ranks, so that a weak match of keywords counts for little."""
-    words = finder.weigh(terms(query.text), keywords.variants(query.text))
-    ids = set(finder.by_keywords(words, depth))
+def candidates(ranker: PassageRanker, query: Query, depth: int = DEPTH) -> list[ScoredPassage]:
+    """Combines keyword and vector search, best first.
+
+    It adds scores and not ranks, so that a weak keyword match counts for little.
+    """
+    words = ranker.weigh(terms(query.text), keywords.variants(query.text))
+    ids = set(ranker.by_keywords(words, depth))
     # One list for each embedder, whose vectors cannot be compared with another's.
-    ids.update(*(finder.by_vector(model, vector, depth) for model, vector in query.vectors.items()))
-    similarities, matches = _similarities(finder, query, ids), finder.matches(words, ids)
-    found = [Candidate(id=at, similarity=similarities.get(at, USUAL), match=matches.get(at, 0)) for at in sorted(ids)]
-    return sorted(found, key=lambda each: -(each.similarity + KEYWORDS * each.match))
+    ids.update(*(ranker.by_vector(model, vector, depth) for model, vector in query.vectors.items()))
+    similarities, matches = _similarities(ranker, query, ids), ranker.matches(words, ids)
+    found = [
+        ScoredPassage(id=at, similarity=similarities.get(at, DEFAULT_SIMILARITY), match=matches.get(at, 0))
+        for at in sorted(ids)
+    ]
+    return sorted(found, key=lambda candidate: -(candidate.similarity + KEYWORD_WEIGHT * candidate.match))
 
 
-def _similarities(finder: PassageRanker, query: Query, ids: Collection[int]) -> dict[int, float]:
-    """On the local embedder's scale, which the constants here are for. Another's is shifted to the same mean."""
+def _similarities(ranker: PassageRanker, query: Query, ids: Collection[int]) -> dict[int, float]:
+    """Each passage's cosine with the query.
+
+    The constants here suit the local embedder, so a remote embedder's cosines are shifted to the same mean.
+    """
     found: dict[int, float] = {}
     for model, vector in query.vectors.items():
-        own = finder.similarities(model, vector, ids)
-        shift = USUAL - fmean(own.values()) if own and vector is not query.local else 0
-        found = {passage: similarity + shift for passage, similarity in own.items()} | found
+        cosines = ranker.similarities(model, vector, ids)
+        shift = DEFAULT_SIMILARITY - fmean(cosines.values()) if cosines and vector is not query.local else 0
+        found = {passage: similarity + shift for passage, similarity in cosines.items()} | found
     return found
 
 
@@ -137,7 +149,7 @@ def _hit(stored: StoredPassage, as_of: date | None) -> Hit:
 
 
 def _with_replies(hits: Sequence[Hit]) -> Iterator[Hit]:
-    """In chat, the words that match are often the question, so each result goes on as far as there is room."""
+    """Extends each chat hit with the replies that fit, because the matching message is often just the question."""
     shown: set[Evidence] = set()
     for hit in hits:
         passage = hit.passage

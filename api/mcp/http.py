@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP. The guard has checked the token by now."""
+"""Serves MCP over streamable HTTP. The bearer token has been checked before a request gets here."""
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
@@ -9,7 +9,7 @@ from answers.reader_service import ReaderService
 from api.mcp.server import Context, create_server
 from api.rate_limits import RateLimits
 
-# A proxy may send any Host. DNS rebinding gains a page nothing, as it has no token and cookies do not count here.
+# A proxy may send any Host. DNS rebinding is harmless, since a web page has no token and cookies are ignored here.
 ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
 
@@ -28,5 +28,5 @@ class Endpoint:
 
 def _caller(context: Context) -> ReaderService:
     assert isinstance(context.request, Request)
-    desk: ReaderService = context.request.state.caller
-    return desk
+    service: ReaderService = context.request.state.caller
+    return service

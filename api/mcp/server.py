@@ -24,7 +24,7 @@ INSTRUCTIONS = (
 
 
 def create_server(caller: Callable[[Context], ReaderService], limits: RateLimits) -> Server[Any]:
-    """`caller` is asked at every call, on a thread where it may block."""
+    """`caller` identifies who is calling. It runs for every tool call, on a thread where it may block."""
     described = {name: _described(name, tool) for name, tool in TOOLS.items()}
 
     async def list_tools(_: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -67,15 +67,15 @@ def _described(name: str, tool: Tool) -> types.Tool:
     )
 
 
-def _run(tool: Tool, desk: ReaderService, arguments: dict[str, Any], limits: RateLimits) -> types.CallToolResult:
+def _run(tool: Tool, service: ReaderService, arguments: dict[str, Any], limits: RateLimits) -> types.CallToolResult:
     if tool.is_question:
-        limits.spend("question", str(desk.reader.email))
+        limits.spend("question", str(service.reader.email))
     try:
         asked = tool.takes.model_validate(arguments)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         raise UsageError("; ".join(faults)) from None
-    reply = tool.run(desk, asked)
+    reply = tool.run(service, asked)
     # The text is for clients that do not pass structured content on.
     text = types.TextContent(text=reply.model_dump_json(exclude_none=True))
     return types.CallToolResult(content=[text], structured_content=reply.model_dump(mode="json"))

@@ -23,7 +23,7 @@ def serve(store: Store, token: str, progress: Progress) -> None:
     load, loading = cache(partial(load_models, store, progress)), threading.Lock()
 
     def models() -> SearchModels:
-        # Not at the start, which clients time, and only once however many calls arrive together.
+        # Load on first use, because clients limit the start-up time, and only once if calls arrive together.
         with loading:
             return load()
 

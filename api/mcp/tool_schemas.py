@@ -1,4 +1,4 @@
-"""What the tools take and give, where it differs from the REST API. Agents read these descriptions."""
+"""The tools' inputs and outputs, where they differ from the REST API's. Agents read these descriptions."""
 
 from datetime import date
 from typing import Annotated

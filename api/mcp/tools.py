@@ -1,4 +1,4 @@
-"""The tools. Each reaches content only through its caller's desk."""
+"""The MCP tools. Each reads content only through its caller's ReaderService."""
 
 import secrets
 from collections.abc import Callable
@@ -27,26 +27,26 @@ class Tool:
     writes: bool = False
 
 
-def _list_pages(desk: ReaderService, asked: tool_schemas.Browsing) -> tool_schemas.Listing:
-    teams = sorted(team.name for team in desk.teams().teams)
+def _list_pages(service: ReaderService, asked: tool_schemas.Browsing) -> tool_schemas.Listing:
+    teams = sorted(team.name for team in service.teams().teams)
     last_team, _, last_slug = (asked.cursor or "").partition("/")
     pages: list[tool_schemas.Listed] = []
-    for team in [asked.team] if asked.team else [each for each in teams if each >= last_team]:
+    for team in [asked.team] if asked.team else [name for name in teams if name >= last_team]:
         # One more than was asked for tells whether any are left.
-        found = desk.pages(team, last_slug if team == last_team else "", asked.limit + 1 - len(pages))
+        found = service.pages(team, last_slug if team == last_team else "", asked.limit + 1 - len(pages))
         pages += [tool_schemas.Listed(team=team, **dict(page)) for page in found.pages]
         if len(pages) > asked.limit:
             return tool_schemas.Listing(teams=teams, pages=pages[:-1], next_cursor=f"{pages[-2].team}/{pages[-2].slug}")
     return tool_schemas.Listing(teams=teams, pages=pages, next_cursor=None)
 
 
-def _remember(desk: ReaderService, memory: tool_schemas.Memory) -> Stored:
+def _remember(service: ReaderService, memory: tool_schemas.Memory) -> Stored:
     today = datetime.now(UTC).date()
     # An upload replaces any other of its name, so each memory gets a new one.
     name = f"memory-{today}-{secrets.token_hex(8)}.md"
     upload = Upload(name=name, **memory.model_dump(exclude={"text", "title"}))
     fields = yaml.safe_dump({"title": memory.title, "date": today}, allow_unicode=True)
-    stored, _ = uploads.put(desk.store, desk.reader, upload, f"---\n{fields}---\n{memory.text}\n".encode())
+    stored, _ = uploads.put(service.store, service.reader, upload, f"---\n{fields}---\n{memory.text}\n".encode())
     return stored
 
 
@@ -57,7 +57,7 @@ TOOLS = {
         "company's Slack and documents, and what `remember` stored. For a direct answer, use `ask`.",
         takes=tool_schemas.Search,
         gives=responses.Results,
-        run=lambda desk, asked: desk.search(asked.query, asked.team, asked.limit),
+        run=lambda service, asked: service.search(asked.query, asked.team, asked.limit),
         is_question=True,
     ),
     "ask": Tool(
@@ -74,7 +74,7 @@ TOOLS = {
         description="Read one wiki page as Markdown, with related pages and backlinks. Footnote n is citation n.",
         takes=tool_schemas.PageAddress,
         gives=responses.Page,
-        run=lambda desk, asked: desk.page(asked.team, asked.slug, asked.as_of),
+        run=lambda service, asked: service.page(asked.team, asked.slug, asked.as_of),
     ),
     "list_pages": Tool(
         title="List pages",

@@ -1,4 +1,4 @@
-"""One workspace's Bolt app. Its listeners only take a request on, so that Slack is acknowledged at once."""
+"""The Bolt app of one workspace. Its listeners only queue the work, so that Slack is acknowledged at once."""
 
 import logging
 import re
@@ -13,8 +13,8 @@ from slack_bolt.authorization import AuthorizeResult
 from api.slack_bot import asker, handled_requests
 from api.slack_bot.asker import Asker
 from api.slack_bot.block_kit import note
-from api.slack_bot.buttons import Buttons
-from api.slack_bot.questions import Questions
+from api.slack_bot.buttons import ButtonHandler
+from api.slack_bot.questions import QuestionHandler
 from connectors.slack.fields import Record, record, string, timestamp
 from connectors.slack.live.api.client import SILENT
 from connectors.slack.live.api.retries import CallError
@@ -22,21 +22,21 @@ from connectors.slack.live.events.payloads import Payload
 from schema.errors import BibleError, SourceError, UsageError
 from schema.logs import Public
 
-_SPOKEN = (None, "file_share", "thread_broadcast")
-_MALFORMED = (AttributeError, LookupError, TypeError)  # what Bolt raises on a payload of no shape that it knows
+_USER_SUBTYPES = (None, "file_share", "thread_broadcast")
+_MALFORMED = (AttributeError, LookupError, TypeError)  # what Bolt raises for a malformed payload
 log = logging.getLogger(__name__)
 
 
 class Bot:
-    def __init__(self, questions: Questions, *, answering: Executor, clicking: Executor) -> None:
+    def __init__(self, questions: QuestionHandler, *, answering: Executor, clicking: Executor) -> None:
         self._questions, self._answering, self._clicking = questions, answering, clicking
         self._store, self._slack = questions.store, questions.slack
-        self._buttons = Buttons(store=self._store, slack=self._slack, load_models=questions.load_models)
+        self._buttons = ButtonHandler(store=self._store, slack=self._slack, load_models=questions.load_models)
         self._app = app = App(
             name="company-bible",
             logger=SILENT,
             client=self._slack.client.sdk,
-            # Bolt's own would call Slack before acknowledging.
+            # Bolt's default would call Slack before acknowledging.
             authorize=lambda enterprise_id, team_id: AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id),
             process_before_response=True,
             # The route has checked the signature, before anything was stored.
@@ -45,35 +45,35 @@ class Bot:
         )
         app.event("app_mention")(self._on_message)
         app.event("message")(self._on_message)
-        # Any name, as an admin must choose another where /bible is taken.
+        # Accept any command name, because an admin must choose another one if /bible is taken.
         app.command(re.compile(".+"))(self._on_command)
         app.action(re.compile("^(helpful|wrong|save|accept|reject)$"))(self._on_click)
         app.view("correction")(self._on_correction)
         app.error(_on_error)
 
     def receive(self, payload: Payload) -> None:
-        """Once this returns, the payload may be acknowledged."""
+        """Queues the work for a payload. Once this returns, the payload may be acknowledged."""
         try:
             response = self._app.dispatch(BoltRequest(body=dict(payload), mode="socket_mode"))
         except _MALFORMED:
             return
         if response.status >= 500:
-            raise BibleError("The bot could not take the request on.")
+            raise BibleError("The bot could not accept the request.")
 
     def _on_message(self, event: Record) -> None:
         user, channel, ts = string(event.get("user")), string(event.get("channel")), timestamp(event.get("ts"))
         direct = event.get("channel_type", "im" if channel.startswith("D") else "") == "im"
-        spoken = event.get("subtype") in _SPOKEN and not event.get("bot_id")
-        if spoken and channel and (direct or event["type"] == "app_mention"):
+        from_user = event.get("subtype") in _USER_SUBTYPES and not event.get("bot_id")
+        if from_user and channel and (direct or event["type"] == "app_mention"):
             answer = self._questions.direct if direct else self._questions.mention
             thread = timestamp(event.get("thread_ts")) or ts
             work = partial(answer, text=string(event.get("text")), channel=channel, thread=thread)
-            self._take(self._answering, channel, ts, user, "", work)
+            self._queue_once(self._answering, channel, ts, user, "", work)
 
     def _on_command(self, ack: Ack, command: Record) -> None:
         user, url = string(command.get("user_id")), string(command.get("response_url"))
         work = partial(self._questions.command, text=string(command.get("text")), url=url)
-        self._take(self._answering, user, string(command.get("trigger_id")), user, url, work)
+        self._queue_once(self._answering, user, string(command.get("trigger_id")), user, url, work)
         ack()
 
     def _on_click(self, ack: Ack, body: Record, action: Record) -> None:
@@ -86,24 +86,26 @@ class Bot:
             "accept": partial(self._buttons.decide, correction=subject, url=url, accept=True),
             "reject": partial(self._buttons.decide, correction=subject, url=url, accept=False),
         }
-        self._take(self._clicking, user, trigger, user, url, works[action["action_id"]])
+        self._queue_once(self._clicking, user, trigger, user, url, works[action["action_id"]])
         ack()
 
     def _on_correction(self, ack: Ack, body: Record, view: Record) -> None:
         user, fields = string(record(body.get("user")).get("id")), record(record(view.get("state")).get("values"))
         text = string(record(record(fields.get("correction")).get("text")).get("value"))
         work = partial(self._buttons.correct, turn=string(view.get("private_metadata")), text=text)
-        self._take(self._clicking, user, string(view.get("id")), user, "", work)
+        self._queue_once(self._clicking, user, string(view.get("id")), user, "", work)
         ack()
 
-    def _take(self, pool: Executor, place: str, stamp: str, user: str, url: str, work: Callable[[Asker], None]) -> None:
+    def _queue_once(
+        self, pool: Executor, place: str, stamp: str, user: str, url: str, work: Callable[[Asker], None]
+    ) -> None:
         if user and stamp and handled_requests.claim(self._store, place, stamp):
             pool.submit(self._serve, user, url, work)
 
     def _serve(self, user: str, url: str, work: Callable[[Asker], None]) -> None:
         who = None
         try:
-            if who := asker.asker(self._store, self._slack, user):
+            if who := asker.identify(self._store, self._slack, user):
                 work(who)
             return
         except UsageError as error:
@@ -112,17 +114,17 @@ class Bot:
             log.warning("The Slack bot could not answer: %s", cause(error))
             if who is None:  # they may be an outsider
                 return
-            complaint = "Something went wrong on my side. Please try again, and tell an admin if it lasts."
+            complaint = "Something went wrong on my side. Please try again, and tell an admin if it keeps happening."
         with suppress(CallError, SourceError):
-            self._slack.whisper(user, url, note(complaint))
+            self._slack.reply_privately(user, url, note(complaint))
 
 
 def cause(error: Exception) -> Public:
-    """For the log. Any other error's message may quote a question."""
+    """What to log about an error. Only Slack's errors are logged in full, since others may quote a question."""
     return Public(error if isinstance(error, CallError) else type(error).__name__)
 
 
 def _on_error(error: Exception) -> BoltResponse:
-    log.warning("The Slack bot could not take a request on: %s", cause(error))
-    # Slack sends again what fails, which would not mend a malformed payload.
+    log.warning("The Slack bot could not accept a request: %s", cause(error))
+    # Slack retries after an error status, which would not help with a malformed payload.
     return BoltResponse(status=200 if isinstance(error, _MALFORMED) else 500)

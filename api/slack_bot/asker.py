@@ -1,8 +1,8 @@
-"""Who is asking, and who else would see the answer."""
+"""Works out who is asking, and who else would see the answer."""
 
 from dataclasses import dataclass
 
-from api.slack_bot.slack_calls import Workspace
+from api.slack_bot.slack_calls import BotClient
 from connectors.slack.directory import organisation_of
 from connectors.slack.fields import Record, flag, record, string
 from connectors.slack.live.api.client import listed
@@ -15,8 +15,8 @@ from store.db.database import Store
 
 _SHARED = ("is_shared", "is_ext_shared", "is_org_shared", "is_pending_ext_shared", "pending_shared")
 _UNMATCHED = (
-    "I cannot tell yet what you may read. Try again after the next sync. "
-    "If this lasts, ask an admin whether I can see the email address of your Slack account."
+    "I cannot tell yet which sources you may read. Please try again after my next sync with Slack. "
+    "If this keeps happening, ask an admin to check that I can see the email address of your Slack account."
 )
 
 
@@ -27,8 +27,11 @@ class Asker:
     reader: Reader  # always with an email: one without would count as the server's shell
 
 
-def asker(store: Store, slack: Workspace, user: str) -> Asker | None:
-    """None for those who are told nothing at all. Raises ForbiddenError for a colleague who cannot be matched."""
+def identify(store: Store, slack: BotClient, user: str) -> Asker | None:
+    """Identifies a Slack user. Returns None for bots, outsiders and deactivated people, who get no reply at all.
+
+    Raises ForbiddenError for a colleague whose account cannot be matched to a person.
+    """
     principal = slack.principal(user)
     with store.reading() as db:
         reader = access.account_reader(db, principal)
@@ -51,8 +54,8 @@ def asker(store: Store, slack: Workspace, user: str) -> Asker | None:
     return Asker(user=user, principal=principal, reader=reader)
 
 
-def aloud(store: Store, slack: Workspace, who: Asker, channel: str) -> Reader | None:
-    """The reader for a reply in this channel, or None if there must be no such reply."""
+def channel_reader(store: Store, slack: BotClient, who: Asker, channel: str) -> Reader | None:
+    """A reader who sees only what everyone in the channel may see, or None if the bot must not reply there."""
     try:
         facts = record(slack.client.call("conversations.info", channel=channel).get("channel"))
         if "is_private" not in facts or any(flag(facts.get(name)) for name in _SHARED):
@@ -60,29 +63,31 @@ def aloud(store: Store, slack: Workspace, who: Asker, channel: str) -> Reader | 
         members = _people(store, slack, channel)
     except (CallError, SourceError):
         return None
-    if who.principal not in members:  # then the list is not the whole truth
+    if who.principal not in members:  # so the list of members must be incomplete
         return None
     with store.reading() as db:
         return access.before(db, who.reader, members, public=not flag(facts["is_private"]))
 
 
-def _people(store: Store, slack: Workspace, channel: str) -> list[str]:
+def _people(store: Store, slack: BotClient, channel: str) -> list[str]:
     method = "conversations.members"
     users = {
-        string(each) for page in slack.client.pages(method, channel=channel) for each in listed(page, "members", method)
+        string(member)
+        for page in slack.client.pages(method, channel=channel)
+        for member in listed(page, "members", method)
     }
     members = {slack.principal(user): user for user in users - {slack.identity.user}}
     with store.reading() as db:
         known = bot_requests.account_names(db, members)
-    # No sync stores a bot, so only the unknown can be one.
-    return [each for each, user in members.items() if each in known or not _is_bot(slack.user(user))]
+    # Syncs never store bots, so only an unknown account can be one.
+    return [principal for principal, user in members.items() if principal in known or not _is_bot(slack.user(user))]
 
 
 def _is_bot(profile: Record) -> bool:
     return profile.get("id") == "USLACKBOT" or flag(profile.get("is_bot")) or flag(profile.get("is_workflow_bot"))
 
 
-def _is_ours(slack: Workspace, profile: Record) -> bool:
+def _is_ours(slack: BotClient, profile: Record) -> bool:
     if flag(profile.get("is_stranger")) or flag(profile.get("is_external")):
         return False
     # On Enterprise Grid, a colleague may belong to another workspace.

@@ -1,4 +1,4 @@
-"""Block Kit in which text stays text, cut to Slack's limits."""
+"""Builds Block Kit messages that fit Slack's limits, and in which source text cannot become markup or a mention."""
 
 import json
 import re
@@ -9,22 +9,25 @@ from urllib.parse import quote
 from connectors.slack.fields import Record
 from text.words import clipped
 
-SECTION, BLOCKS, LONGEST_URL = 3000, 50, 1200
-MESSAGE = 12_000  # Slack refuses blocks of about 13,200 characters in all
+MAX_SECTION_LENGTH, MAX_BLOCKS, MAX_URL_LENGTH = 3000, 50, 1200
+MAX_MESSAGE_LENGTH = 12_000  # Slack refuses blocks of about 13,200 characters in all
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _BROADCAST = re.compile(r"(?i)@(?=here|channel|everyone|group)")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Message:
+class BotMessage:
     summary: str  # for notifications
     blocks: list[Record]
 
     def parts(self) -> list[Record]:
-        """What to send, as several messages if one cannot hold it."""
+        """The payloads to send. There are several if one message cannot hold all the blocks."""
         groups: list[list[Record]] = [[]]
         for block in self.blocks:
-            if len(groups[-1]) == BLOCKS or _size(json.dumps([*groups[-1], block], ensure_ascii=False)) > MESSAGE:
+            if (
+                len(groups[-1]) == MAX_BLOCKS
+                or _size(json.dumps([*groups[-1], block], ensure_ascii=False)) > MAX_MESSAGE_LENGTH
+            ):
                 groups.append([])
             groups[-1].append(block)
         summaries = [escape(clipped(self.summary, 300)), *["(continued)"] * (len(groups) - 1)]
@@ -37,10 +40,10 @@ def escape(text: str) -> str:
 
 
 def link(label: str, url: str | None) -> str:
-    """As mrkdwn. Only the web is linked to."""
+    """A link in mrkdwn. For anything but a web address, it gives only the label."""
     target = quote(url or "", safe="/:?#@!$&+,;=%~()").replace("&", "&amp;")
     label = escape(clipped(label, 120))
-    return f"<{target}|{label}>" if re.match(r"(?i)https?://", target) and len(target) <= LONGEST_URL else label
+    return f"<{target}|{label}>" if re.match(r"(?i)https?://", target) and len(target) <= MAX_URL_LENGTH else label
 
 
 def plain(text: str) -> Record:
@@ -48,7 +51,7 @@ def plain(text: str) -> Record:
 
 
 def marked(mrkdwn: str) -> Record:
-    """For text that is escaped already. Verbatim, so that Slack finds no names or addresses in it."""
+    """A mrkdwn object for text that is escaped already. It is verbatim, so that Slack links no names or addresses."""
     return {"type": "mrkdwn", "text": mrkdwn, "verbatim": True}
 
 
@@ -72,15 +75,16 @@ def actions(buttons: Iterable[Record]) -> Record:
     return {"type": "actions", "elements": list(buttons)}
 
 
-def note(text: str) -> Message:
-    return Message(summary=text, blocks=sections(text))
+def note(text: str) -> BotMessage:
+    """A message of plain text."""
+    return BotMessage(summary=text, blocks=sections(text))
 
 
 def _pieces(text: str) -> Iterator[str]:
     while text:
-        end = SECTION
-        while (size := _size(escape(text[:end]))) > SECTION:
-            end = min(end, len(text)) * SECTION // size
+        end = MAX_SECTION_LENGTH
+        while (size := _size(escape(text[:end]))) > MAX_SECTION_LENGTH:
+            end = min(end, len(text)) * MAX_SECTION_LENGTH // size
         if end < len(text):
             breaks = (text.rfind(gap, end // 2, end) for gap in ("\n", " "))
             end = next((at for at in breaks if at > 0), end)
@@ -89,5 +93,5 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _size(text: str) -> int:
-    """In UTF-16 units, the stricter of the ways to count."""
+    """The length in UTF-16 units, the stricter of the ways in which Slack may count."""
     return len(text.encode("utf-16-le", "replace")) // 2

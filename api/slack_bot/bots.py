@@ -1,4 +1,4 @@
-"""A process's bots, one for each Slack source, and the threads that they share."""
+"""Keeps one bot for each Slack source, and the threads that the bots share."""
 
 import logging
 import threading
@@ -10,8 +10,8 @@ from answers.retrieve.rankers import SearchModels
 from api.rate_limits import RateLimits
 from api.slack_bot import notifications
 from api.slack_bot.app import Bot, cause
-from api.slack_bot.questions import Questions
-from api.slack_bot.slack_calls import Workspace
+from api.slack_bot.questions import QuestionHandler
+from api.slack_bot.slack_calls import BotClient
 from api.slack_bot.socket_mode import BotListener
 from connectors.slack.live.events.payloads import Payload
 from schema.errors import SourceError
@@ -24,7 +24,7 @@ from store.db.database import Store
 from store.sources import sources
 from store.sources.sources import Source
 
-THREADS, LONGEST_WAIT = 4, 60
+THREADS, MAX_WAIT_SECONDS = 4, 60
 log = logging.getLogger(__name__)
 
 
@@ -39,44 +39,44 @@ class Bots:
         self.clicking = ThreadPoolExecutor(THREADS, "bot-clicks")
 
     def of(self, source: Source) -> Bot:
-        # Encrypted secrets differ each time that a source is configured.
+        # The encrypted secrets change whenever the source is configured, so they show when the bot is out of date.
         if source.id not in self._bots or self._bots[source.id][0] != source.secrets:
-            slack = Workspace(*connector_factory.slack_access(self._store.settings, source), self._wait)
-            questions = Questions(store=self._store, slack=slack, load_models=self._loaded, limits=self._limits)
+            slack = BotClient(*connector_factory.slack_access(self._store.settings, source), self._wait)
+            questions = QuestionHandler(store=self._store, slack=slack, load_models=self._loaded, limits=self._limits)
             bot = Bot(questions, answering=self.answering, clicking=self.clicking)
             self._bots[source.id] = source.secrets, bot
         return self._bots[source.id][1]
 
     def listener(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> BotListener:
-        # Only Slack can send on this connection, so it may speak for any workspace.
+        # Only Slack can send on this connection, so it is trusted for any workspace.
         return BotListener(
             options, secrets, lambda payload: self.receive(source, slack_routing.workspaces(self._store), payload)
         )
 
     def receive(self, via: Source, candidates: Sequence[Source], payload: Payload) -> None:
-        """Once this returns, the payload may be acknowledged. It came over the connection or the URL of `via`."""
+        """Handles a payload that came over the socket or the URL of `via`. Afterwards it may be acknowledged."""
         slack_routing.deliver(self._store, candidates, payload)
         self.of(slack_routing.answerer(self._store, via, candidates, payload)).receive(payload)
 
     def send_news(self) -> None:
-        """For the leader alone to call, every few seconds."""
+        """Sends the queued notifications about corrections. Only the leader calls this, every few seconds."""
         try:
             with self._store.reading() as db:
                 waits = bot_requests.outbox(db) and not restored_copy.state(db)
-                active = [each for each in sources.active(db) if each.kind == "slack"] if waits else []
+                active = [source for source in sources.active(db) if source.kind == "slack"] if waits else []
             workspaces = {}
             for source in active:
                 with suppress(SourceError):  # its secrets cannot be read, which its status shows
-                    workspaces[source.id] = Workspace(
+                    workspaces[source.id] = BotClient(
                         *connector_factory.slack_access(self._store.settings, source), _give_up
                     )
             if workspaces:
-                notifications.deliver(self._store, workspaces, self._loaded)
+                notifications.deliver(self._store, workspaces)
         except Exception as error:
-            log.warning("News of corrections was not sent: %s", cause(error))
+            log.warning("Notifications about corrections were not sent: %s", cause(error))
 
     def close(self) -> None:
-        """Finishes what was acknowledged, as Slack will not send it again, but waits out no rate limit."""
+        """Finishes acknowledged requests, since Slack will not send them again, but does not wait for rate limits."""
         self._closing.set()
         self.answering.shutdown()
         self.clicking.shutdown()
@@ -87,7 +87,7 @@ class Bots:
             return self._models
 
     def _wait(self, seconds: float) -> None:
-        if seconds > LONGEST_WAIT or self._closing.wait(seconds):
+        if seconds > MAX_WAIT_SECONDS or self._closing.wait(seconds):
             _give_up(seconds)
 
 

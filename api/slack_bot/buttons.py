@@ -1,4 +1,4 @@
-"""What a click does. It always acts as the person who clicked."""
+"""Handles button clicks, always with the access of the person who clicked."""
 
 import json
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from answers.retrieve.rankers import SearchModels
 from api.slack_bot import handled_requests, messages
 from api.slack_bot.asker import Asker
 from api.slack_bot.block_kit import note
-from api.slack_bot.slack_calls import Workspace
+from api.slack_bot.slack_calls import BotClient
 from schema.api.responses import Saving
 from schema.api.review import Ruling
 from schema.errors import parsed
@@ -20,16 +20,16 @@ from store.db.database import Store
 
 
 @dataclass(frozen=True, kw_only=True)
-class Buttons:
+class ButtonHandler:
     store: Store
-    slack: Workspace
+    slack: BotClient
     load_models: Callable[[], SearchModels]
 
     def helpful(self, who: Asker, turn: str, url: str) -> None:
         reader = self._reader(who, turn)
         with self.store.writing() as db:
             ratings.rate(db, reader, turn, helpful=True)
-        self.slack.whisper(who.user, url, note("Thank you."))
+        self.slack.reply_privately(who.user, url, note("Thank you."))
 
     def wrong(self, who: Asker, turn: str, trigger: str) -> None:
         self._reader(who, turn)  # before they type a correction of an answer that is gone
@@ -42,14 +42,16 @@ class Buttons:
         self.slack.post(who.user, note(corrections.receipt(proposed)))
 
     def save(self, who: Asker, turn: str, url: str) -> None:
-        desk = ReaderService(store=self.store, reader=self._reader(who, turn), load_models=self.load_models)
-        self.slack.whisper(who.user, url, messages.saved(self.store.settings, desk.save(None, Saving(answer=turn))))
+        service = ReaderService(store=self.store, reader=self._reader(who, turn), load_models=self.load_models)
+        self.slack.reply_privately(
+            who.user, url, messages.saved(self.store.settings, service.save(None, Saving(answer=turn)))
+        )
 
     def decide(self, who: Asker, correction: str, url: str, *, accept: bool) -> None:
         identifier, _, sentence = correction.partition(":")
         choice = {"replaces": 0} if sentence == "none" else {"sentence": sentence or None}
         text = decide_corrections.decide(self.store, who.reader, identifier, parsed(Ruling, accept=accept, **choice))
-        self.slack.whisper(who.user, url, note(text))
+        self.slack.reply_privately(who.user, url, note(text))
 
     def _reader(self, who: Asker, turn: str) -> Reader:
         return replace(who.reader, asker=handled_requests.find(self.store, turn, who.principal).asker)

@@ -1,8 +1,8 @@
-"""The Slack app's manifest, with what the bot needs on top of reading."""
+"""The Slack app's manifest: the connector's, plus the scopes, events and command that the bot needs."""
 
 import yaml
 
-from connectors.slack.live.manifest import manifest as reading
+from connectors.slack.live import manifest as connector_manifest
 
 SCOPES = ("app_mentions:read", "chat:write", "commands", "im:history")
 EVENTS = ("app_mention", "message.im")
@@ -15,7 +15,7 @@ _COMMAND = {
 
 
 def manifest() -> str:
-    text = reading()
+    text = connector_manifest.manifest()
     app = yaml.safe_load(text)
     app["display_information"]["description"] = "Answers questions from your company's own sources, and cites them."
     app["features"]["app_home"] = {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False}

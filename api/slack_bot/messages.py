@@ -1,4 +1,4 @@
-"""All that the bot says at any length."""
+"""The bot's messages and forms."""
 
 from collections.abc import Sequence
 from urllib.parse import quote
@@ -6,62 +6,64 @@ from urllib.parse import quote
 from answers import conversations
 from answers.feedback import correction_targets, corrections, ratings
 from answers.feedback.corrections import NOTICE, Correction
-from api.slack_bot.block_kit import Message, actions, button, context, escape, link, marked, plain, section, sections
+from api.slack_bot.block_kit import BotMessage, actions, button, context, escape, link, marked, plain, section, sections
 from api.web.rendering import citation_link
 from connectors.slack.fields import Record
 from schema.api.responses import MAX_CHARACTERS, Answer, Citation, PageReference
 from schema.settings import Settings
 from text.words import clipped
 
-QUOTE, MAX_CHOICES = 200, 12
+MAX_QUOTE_LENGTH, MAX_CHOICES = 200, 12
 HELP = (
     "Ask me a question here, with /bible, or by mentioning me in a channel. "
-    "I answer from the sources that you can read, and cite them. Reply in an answer's thread to follow it up."
+    "I answer from the sources that you can read, and cite them. To ask a follow-up, reply in the answer's thread."
 )
 _SAVING = {
     "title": plain("Save to wiki"),
-    "text": plain("Whoever can read its sources will see the page, and the question on it."),
+    "text": plain("Anyone who can read this answer's sources will see the page, including your question."),
     "confirm": plain("Save"),
     "deny": plain("Cancel"),
 }
 
 
-def answer(settings: Settings, reply: Answer, *, public: bool, heading: str = "") -> Message:
+def answer(settings: Settings, reply: Answer, *, public: bool, heading: str = "") -> BotMessage:
     text = reply.statement
     if not reply.answered:
         text = f"I don't know. The sources that {'everyone here' if public else 'you'} can read do not say."
     blocks = [*([context(plain(heading))] if heading else []), *sections(text)]
     for notice in reply.notices:
-        blocks += sections("⚠️ " * (notice.kind == "disputed") + notice.text)
+        blocks += sections(f"⚠️ {notice.text}" if notice.kind == "disputed" else notice.text)
     if reply.answered:
         buttons = [button("Helpful", "helpful", reply.id), button("Wrong", "wrong", reply.id)]
         buttons.append(button("Save to wiki", "save", reply.id, confirm=_SAVING))
         blocks += [*_sources(settings, reply.citations), actions(buttons)]
     else:
-        # A rule, not a report: whether this one was noted would tell a channel whether its asker got more.
-        blocks.append(
-            context(plain("A question that finds no answer is noted as a gap. Only the audit log names its asker."))
-        )
+        # This states the general rule. Saying whether this question was recorded would tell the channel whether
+        # the asker got a better answer in private.
+        rule = "Unanswered questions are recorded to show what the wiki lacks. Only the audit log says who asked."
+        blocks.append(context(plain(rule)))
         blocks.append(actions([button("I know the answer", "wrong", reply.id)]))
-    return Message(summary=text, blocks=blocks)
+    return BotMessage(summary=text, blocks=blocks)
 
 
-def first_use(settings: Settings) -> Message:
-    hosts = ", ".join(sorted({each.host for each in settings.endpoints}))
+def first_use(settings: Settings) -> BotMessage:
+    """The privacy notice that each person gets once."""
+    hosts = ", ".join(sorted({endpoint.host for endpoint in settings.endpoints}))
     lines = [
-        "Before you start, this is what is kept, and who can see it:",
-        f"• Your questions and their answers, for {conversations.DAYS} days, so that you can follow them up.",
-        "• An audit log, for good, of when you asked, searched or read, and which sources you were shown. "
+        "Before you start, here is what I keep and who can see it:",
+        f"• Your questions and my answers are kept for {conversations.DAYS} days, so that you can follow them up.",
+        "• A permanent audit log records when you asked, searched or read, and which sources you were shown. "
         "Compliance staff and admins can see it.",
-        f"• In that log, the words of your questions and searches, for {settings.audit_text_days} days. "
-        "Only whoever runs the server, and a compliance reviewer whom they grant it, can read those.",
-        f"• A question with no answer, for {ratings.GAP_DAYS} days, without your name, for whoever runs the server. "
-        "Those who can read the log's words can trace it to you.",
-        "• Your corrections and saved answers, with your name. A correction goes to the team's owner.",
-        "• A message that mentions me is never a source. Others in the channels that I read are.",
-        *([f"• Questions and source text go to the model at {hosts}."] if hosts else []),
+        f"• That log keeps the text of your questions and searches for {settings.audit_text_days} days. "
+        "Only the person who runs the server, and a compliance reviewer whom they authorise, can read that text.",
+        f"• A question that I cannot answer is kept for {ratings.GAP_DAYS} days without your name, "
+        "for the person who runs the server. "
+        "Anyone who can read the text in the audit log can trace it to you.",
+        "• Your corrections and saved answers are kept with your name. A correction goes to the team's owner.",
+        "• I never use a message that mentions me as a source. I do use other messages in the channels that I read.",
+        *([f"• Questions and source text are sent to the language model at {hosts}."] if hosts else []),
     ]
-    return Message(summary="What Company Bible keeps", blocks=sections("\n".join(lines)))
+    return BotMessage(summary="What Company Bible keeps", blocks=sections("\n".join(lines)))
 
 
 def correction_form(turn: str) -> Record:
@@ -74,13 +76,19 @@ def correction_form(turn: str) -> Record:
         "submit": plain("Send"),
         "close": plain("Cancel"),
         "blocks": [
-            {"type": "input", "block_id": "correction", "label": plain("What is right?"), "element": field},
+            {
+                "type": "input",
+                "block_id": "correction",
+                "label": plain("What is the correct answer?"),
+                "element": field,
+            },
             context(plain(NOTICE)),
         ],
     }
 
 
-def correction(settings: Settings, found: Correction, citations: Sequence[Citation]) -> Message:
+def correction(settings: Settings, found: Correction, citations: Sequence[Citation]) -> BotMessage:
+    """Asks a decider about a correction, or tells its proposer of the decision."""
     proposal = found.proposal
     if found.own:
         summary = f"Your correction was {found.state} by {found.decider}."
@@ -94,7 +102,7 @@ def correction(settings: Settings, found: Correction, citations: Sequence[Citati
         blocks += sections(f"Their note: {found.note}")
     if found.decidable:
         blocks += _choices(found)
-    return Message(summary=summary, blocks=blocks)
+    return BotMessage(summary=summary, blocks=blocks)
 
 
 def _choices(found: Correction) -> list[Record]:
@@ -106,29 +114,29 @@ def _choices(found: Correction) -> list[Record]:
     meant = correction_targets.plainly_meant(found.candidates)
     for number, option in enumerate([other for other in found.candidates if other is not meant][:MAX_CHOICES], 1):
         lead = "an earlier correction: " if option.earlier else ""
-        blocks += sections(f"Sentence {number}: {lead}“{clipped(option.sentence.quote, QUOTE)}”")
+        blocks += sections(f"Sentence {number}: {lead}“{clipped(option.sentence.quote, MAX_QUOTE_LENGTH)}”")
         blocks.append(actions([button(f"Replace sentence {number}", "accept", f"{found.id}:{option.id}")]))
     return blocks
 
 
-def saved(settings: Settings, page: PageReference) -> Message:
+def saved(settings: Settings, page: PageReference) -> BotMessage:
     title = link(page.title, _web(settings, f"/wiki/{quote(page.team, safe='')}/{quote(page.slug, safe='')}"))
-    text = f"Saved to the {escape(page.team)} wiki: {title}. It stays for as long as its evidence does."
-    return Message(summary="Saved to the wiki.", blocks=[section(marked(text))])
+    text = f"Saved to the {escape(page.team)} wiki: {title}. The page is removed if its sources change."
+    return BotMessage(summary="Saved to the wiki.", blocks=[section(marked(text))])
 
 
 def _sources(settings: Settings, citations: Sequence[Citation]) -> list[Record]:
-    return [_source(settings, each) for each in citations]
+    return [_source(settings, citation) for citation in citations]
 
 
 def _source(settings: Settings, citation: Citation) -> Record:
     source = citation.source
-    # A local file's own address is a route of the API, which a browser has no token for.
+    # A local file's URL is an API route that needs a token, so link to the web app instead.
     local = source.url.startswith(f"{(settings.public_url or '').rstrip('/')}/v1/items/")
     title = link(source.title, _web(settings, citation_link(citation)) if local else source.url)
     facts = (source.page and f"page {source.page}", source.author, source.date, citation.approval and "approved")
-    head = " · ".join([f"[{citation.n}] {title}", *(escape(clipped(each, 60)) for each in facts if each)])
-    return context(marked(head), plain(f"“{clipped(citation.quote, QUOTE)}”"))
+    head = " · ".join([f"[{citation.n}] {title}", *(escape(clipped(fact, 60)) for fact in facts if fact)])
+    return context(marked(head), plain(f"“{clipped(citation.quote, MAX_QUOTE_LENGTH)}”"))
 
 
 def _web(settings: Settings, path: str) -> str | None:

@@ -1,13 +1,12 @@
-"""Tells owners of corrections, and proposers of what was decided."""
+"""Sends Slack messages about corrections: to those who decide on them, and to proposers about the decision."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
+from answers import presentation
 from answers.feedback import corrections
-from answers.reader_service import ReaderService
-from answers.retrieve.rankers import SearchModels
 from api.slack_bot import asker, messages
-from api.slack_bot.slack_calls import Workspace
+from api.slack_bot.slack_calls import BotClient
 from connectors.slack.live.api.retries import CallError
 from schema.errors import ForbiddenError, SourceError
 from schema.logs import Public
@@ -18,35 +17,37 @@ from store.db.database import Store
 log = logging.getLogger(__name__)
 
 
-def deliver(store: Store, workspaces: Mapping[int, Workspace], load_models: Callable[[], SearchModels]) -> None:
-    """`workspaces` is by source. Whoever Slack cannot reach still finds the correction in the web app."""
+def deliver(store: Store, workspaces: Mapping[int, BotClient]) -> None:
+    """Works through the outbox. `workspaces` is keyed by source id.
+
+    A notification stays queued only after a temporary failure. People whom Slack cannot reach see the correction in the
+    web app.
+    """
     with store.reading() as db:
         waiting = bot_requests.outbox(db)
     for notification in waiting:
-        settled = True
+        finished = True
         for source, slack in workspaces.items():
             try:
-                if _tell(store, source, slack, notification, load_models):
-                    settled = True
+                if _tell(store, source, slack, notification):
+                    finished = True
                     break
             except (CallError, SourceError) as error:
                 if isinstance(error, SourceError) or error.transient:
-                    settled = False
+                    finished = False
                 else:
-                    log.warning("News of a correction was not sent by Slack: %s", Public(error))
-        if settled:
+                    log.warning("Slack refused a notification about a correction: %s", Public(error))
+        if finished:
             with store.writing() as db:
                 bot_requests.drop_from_outbox(db, notification)
 
 
-def _tell(
-    store: Store, source: int, slack: Workspace, notification: Notification, load_models: Callable[[], SearchModels]
-) -> bool:
+def _tell(store: Store, source: int, slack: BotClient, notification: Notification) -> bool:
     with store.reading() as db:
         accounts = bot_requests.accounts_of(db, source, notification.recipient)
     for account in accounts:
         try:
-            who = asker.asker(store, slack, account.rpartition(":")[2])
+            who = asker.identify(store, slack, account.rpartition(":")[2])
         except ForbiddenError:
             continue
         if who is None:
@@ -54,9 +55,7 @@ def _tell(
         with store.reading() as db:
             found = corrections.listed(db, who.reader, notification.correction)
         if found and (found[0].decidable or (found[0].own and found[0].decider)):
-            cited = ReaderService(store=store, reader=who.reader, load_models=load_models).citations(
-                found[0].proposal.citations
-            )
+            cited = presentation.citations(store.settings, found[0].proposal.citations)
             slack.post(who.user, messages.correction(store.settings, found[0], cited))
             return True
     return False

@@ -1,4 +1,7 @@
-"""Answers a question: aloud from what the whole channel may read, and to the asker from all that they may."""
+"""Answers questions in Slack.
+
+A reply in a channel uses only what all its members may read. The asker gets a private answer too if they can read more.
+"""
 
 import re
 from collections.abc import Callable
@@ -10,7 +13,7 @@ from answers.retrieve.rankers import SearchModels
 from api.rate_limits import RateLimits
 from api.slack_bot import asker, handled_requests, messages
 from api.slack_bot.asker import Asker
-from api.slack_bot.slack_calls import Workspace
+from api.slack_bot.slack_calls import BotClient
 from connectors.slack.directory import acl_key
 from connectors.slack.live.api.retries import CallError
 from connectors.slack.messages.mrkdwn import Mrkdwn
@@ -26,50 +29,50 @@ from text.words import clipped
 
 
 @dataclass(frozen=True, kw_only=True)
-class Questions:
+class QuestionHandler:
     store: Store
-    slack: Workspace
+    slack: BotClient
     load_models: Callable[[], SearchModels]
     limits: RateLimits
 
     def command(self, who: Asker, text: str, url: str) -> None:
-        question = self._admitted(who, text)
-        given, reply = self._ask(who.reader, question, who.principal, None)
+        question = self._accept_question(who, text)
+        stored, reply = self._ask(who.reader, question, who.principal, None)
         self._note_gap(question, reply)
-        handled_requests.record(self.store, given, "", who.principal)
+        handled_requests.record(self.store, stored, "", who.principal)
         message = messages.answer(self.store.settings, reply, public=False, heading=_heading(question))
-        self.slack.whisper(who.user, url, message)
+        self.slack.reply_privately(who.user, url, message)
 
     def direct(self, who: Asker, text: str, channel: str, thread: str) -> None:
-        question, place = self._admitted(who, text), self._place(channel, thread)
-        given, reply = self._ask(who.reader, question, place, handled_requests.last(self.store, place, who.principal))
+        question, place = self._accept_question(who, text), self._place(channel, thread)
+        stored, reply = self._ask(who.reader, question, place, handled_requests.last(self.store, place, who.principal))
         self._note_gap(question, reply)
-        handled_requests.record(self.store, given, place, who.principal)
+        handled_requests.record(self.store, stored, place, who.principal)
         self.slack.post(channel, messages.answer(self.store.settings, reply, public=False), thread)
 
     def mention(self, who: Asker, text: str, channel: str, thread: str) -> None:
-        question, place = self._admitted(who, text), self._place(channel, thread)
+        question, place = self._accept_question(who, text), self._place(channel, thread)
         earlier = handled_requests.last(self.store, place, who.principal)
-        room = asker.aloud(self.store, self.slack, who, channel)
-        # Posted before the asker's own answer is even sought, so that neither its words nor its timing tell of that.
-        said = self._say(room, question, channel, thread) if room else None
-        if room and said and self._hears_all(who, room):
-            self._note_gap(question, said)
+        channel_reader = asker.channel_reader(self.store, self.slack, who, channel)
+        # Post the public answer before looking for the private one, so that its timing cannot reveal the latter.
+        public_reply = self._answer_publicly(channel_reader, question, channel, thread) if channel_reader else None
+        if channel_reader and public_reply and self._channel_reads_all(who, channel_reader):
+            self._note_gap(question, public_reply)
             return
-        given, reply = self._ask(who.reader, question, place, earlier)
-        if not (said and said.answered):
+        stored, reply = self._ask(who.reader, question, place, earlier)
+        if not (public_reply and public_reply.answered):
             self._note_gap(question, reply)
-        if said and _cited(reply) <= _cited(said):
+        if public_reply and _cited(reply) <= _cited(public_reply):
             return
-        handled_requests.record(self.store, given, place, who.principal)
-        heading = f"{_heading(question)} Only you get this answer."
+        handled_requests.record(self.store, stored, place, who.principal)
+        heading = f"{_heading(question)} Only you can see this answer."
         posted = self.slack.post(who.user, messages.answer(self.store.settings, reply, public=False, heading=heading))
-        handled_requests.record(self.store, given, self._place(*posted), who.principal)
+        handled_requests.record(self.store, stored, self._place(*posted), who.principal)
 
-    def _say(self, room: Reader, question: str, channel: str, thread: str) -> Answer | None:
+    def _answer_publicly(self, channel_reader: Reader, question: str, channel: str, thread: str) -> Answer | None:
         place = self._place(channel, thread)
-        given, reply = self._ask(room, question, place, handled_requests.last(self.store, place, None))
-        handled_requests.record(self.store, given, place, None)
+        stored, reply = self._ask(channel_reader, question, place, handled_requests.last(self.store, place, None))
+        handled_requests.record(self.store, stored, place, None)
         try:
             self.slack.post(channel, messages.answer(self.store.settings, reply, public=True), thread)
         except CallError:  # as in a channel where only some may post
@@ -78,21 +81,22 @@ class Questions:
 
     def _ask(self, reader: Reader, question: str, place: str, earlier: BotAnswer | None) -> tuple[BotAnswer, Answer]:
         name = earlier.asker if earlier else place
-        desk = ReaderService(
+        service = ReaderService(
             store=self.store, reader=replace(reader, asker=name), load_models=self.load_models, notes_gaps=False
         )
-        reply = desk.ask(Question(question=question, follows=earlier.turn if earlier else None))
+        reply = service.ask(Question(question=question, follows=earlier.turn if earlier else None))
         return BotAnswer(turn=reply.id, asker=name), reply
 
-    def _hears_all(self, who: Asker, room: Reader) -> bool:
+    def _channel_reads_all(self, who: Asker, channel_reader: Reader) -> bool:
+        """Whether the channel's members can read everything that the asker can."""
         with self.store.reading() as db:
             alone = access.before(db, who.reader, (), public=False)
-        return alone.standing == room.standing and set(alone.within or ()) == set(room.within or ())
+        return alone.standing == channel_reader.standing and set(alone.within or ()) == set(channel_reader.within or ())
 
-    def _admitted(self, who: Asker, text: str) -> str:
-        """The question in plain words. Raises UsageError with what to tell the asker instead."""
+    def _accept_question(self, who: Asker, text: str) -> str:
+        """Applies the rate limit and returns the question as plain text. Raises UsageError with the reply."""
         self.limits.spend("question", str(who.reader.email))
-        self._introduce(who)
+        self._send_privacy_notice(who)
         question = self._plain(text)
         if question.casefold() in ("", "help"):
             raise UsageError(messages.HELP)
@@ -110,8 +114,8 @@ class Questions:
             names |= {channels[key]: name for key, name in channel_names.public(db, channels).items()}
         return " ".join(block.text for block in Mrkdwn(names=names, titles={}).blocks(text)).strip()
 
-    def _introduce(self, who: Asker) -> None:
-        """By DM, since an ephemeral message may never arrive."""
+    def _send_privacy_notice(self, who: Asker) -> None:
+        """Sends the privacy notice on first use. It goes by DM, since an ephemeral message may never arrive."""
         with self.store.writing() as db:
             if not bot_requests.mark_notice_sent(db, who.principal):
                 return
@@ -135,4 +139,4 @@ def _heading(question: str) -> str:
 
 
 def _cited(reply: Answer) -> set[str]:
-    return {each.source.id for each in reply.citations}
+    return {citation.source.id for citation in reply.citations}

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from slack_sdk.errors import SlackClientError
 from slack_sdk.webhook import WebhookClient
 
-from api.slack_bot.block_kit import Message
+from api.slack_bot.block_kit import BotMessage
 from connectors.slack.directory import PROVIDER
 from connectors.slack.fields import Record, record, string
 from connectors.slack.live.api.client import SILENT, Client
@@ -17,12 +17,12 @@ from connectors.slack.live.api.identity import Identity, identify
 from schema.events import account_principal
 from schema.source_options import SlackOptions, SlackSecrets
 
-RESPONSES = 5  # that one response_url takes
+MAX_RESPONSES = 5  # that Slack accepts on one response_url
 _OWN_HOSTS = (".slack.com", ".slack-gov.com")
 
 
-class Workspace:
-    """Its methods raise CallError, or SourceError when no call can succeed."""
+class BotClient:
+    """A Slack client for the bot. Its methods raise CallError, or SourceError if no call can succeed."""
 
     def __init__(self, options: SlackOptions, secrets: SlackSecrets, sleep: Callable[[float], None]) -> None:
         self.client = Client(options.api_url, secrets.token, sleep)
@@ -37,8 +37,8 @@ class Workspace:
     def user(self, user: str) -> Record:
         return record(self.client.call("users.info", user=user).get("user"))
 
-    def post(self, channel: str, message: Message, thread: str = "") -> tuple[str, str]:
-        """To a user's id, it is a DM. Returns the channel and thread in which it stands."""
+    def post(self, channel: str, message: BotMessage, thread: str = "") -> tuple[str, str]:
+        """Posts to a channel, or by DM if given a user's id. Returns the channel and thread of the message."""
         for part in message.parts():
             posted = self.client.call(
                 "chat.postMessage",
@@ -53,10 +53,10 @@ class Workspace:
             channel, thread = string(posted.get("channel"), channel), thread or string(posted.get("ts"))
         return channel, thread
 
-    def whisper(self, user: str, url: str, message: Message) -> None:
-        """For this user alone: where they acted if the response URL allows it, and otherwise by DM."""
+    def reply_privately(self, user: str, url: str, message: BotMessage) -> None:
+        """Replies to one user only: in place if the response URL allows it, and otherwise by DM."""
         parts = message.parts()
-        if not (self._is_slacks(url) and len(parts) <= RESPONSES and all(_respond(url, part) for part in parts)):
+        if not (self._is_slacks(url) and len(parts) <= MAX_RESPONSES and all(_respond(url, part) for part in parts)):
             self.post(user, message)
 
     def _is_slacks(self, url: str) -> bool:
@@ -69,8 +69,8 @@ class Workspace:
 
 
 def _respond(url: str, part: Record) -> bool:
-    manner = {"response_type": "ephemeral", "replace_original": False, "unfurl_links": False, "unfurl_media": False}
+    options = {"response_type": "ephemeral", "replace_original": False, "unfurl_links": False, "unfurl_media": False}
     try:
-        return WebhookClient(url, logger=SILENT, retry_handlers=[]).send_dict(part | manner).status_code == 200
+        return WebhookClient(url, logger=SILENT, retry_handlers=[]).send_dict(part | options).status_code == 200
     except (OSError, HTTPException, SlackClientError, ValueError):
         return False

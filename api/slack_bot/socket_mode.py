@@ -1,4 +1,4 @@
-"""A Socket Mode connection that takes every kind of payload, since Slack may send any over any that is open."""
+"""The bot's Socket Mode connection. It handles every kind of payload, since Slack may use any open connection."""
 
 import logging
 
@@ -22,6 +22,6 @@ class BotListener(Listener):
         try:
             self._receive(record(request.payload))
         except Exception:
-            log.warning("A Slack command or click was not taken on.")
+            log.warning("A Slack command or click could not be accepted.")
         else:
             client.send_socket_mode_response(SocketModeResponse(envelope_id=request.envelope_id))

@@ -1,4 +1,4 @@
-"""Records what each call cost, and holds compiling to the daily budget."""
+"""Records what each model call cost, and stops compiling when the daily budget is spent."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ class Meter:
 
     @contextmanager
     def call(self, endpoint: Endpoint, step: str, tokens: int) -> Iterator[Callable[[Usage], None]]:
-        """Wraps a call that sends about `tokens`. Yields what to tell its real usage."""
+        """Wraps a call that sends about `tokens`. Yields a function to call with the real usage."""
 
         def spent(usage: Usage) -> None:
             cost = endpoint.cost(usage.sent, usage.received)
@@ -45,8 +45,8 @@ class Meter:
             today = llm_calls.spent(db, today=True)
         tokens = today.sent + today.received + sum(tokens for tokens, _ in shares)
         cost = (today.cost or 0) + sum(cost for _, cost in shares)
-        for name, used, most in (("BUDGET", cost, settings.daily_budget), ("TOKENS", tokens, settings.daily_tokens)):
-            if most is not None and used > most:
+        for name, used, limit in (("BUDGET", cost, settings.daily_budget), ("TOKENS", tokens, settings.daily_tokens)):
+            if limit is not None and used > limit:
                 raise BudgetError(
-                    f"Today's budget is spent (BIBLE_DAILY_{name} is {most:,}). A build after midnight UTC goes on."
+                    f"Today's budget is spent (BIBLE_DAILY_{name} is {limit:,}). Build again after midnight UTC."
                 )

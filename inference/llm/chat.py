@@ -16,7 +16,7 @@ from schema.settings import Endpoint
 
 T = TypeVar("T", bound=BaseModel)
 
-# What some servers refuse, in the order of giving it up, and how their complaints name it.
+# Parameters that some servers refuse, in the order in which we drop them, with a pattern for each one's error.
 _FORMAT = r"response.?format|json.?(schema|object|mode)|structured.output|grammar"
 _OPTIONAL = {"max_tokens": "max_tokens", "temperature": "temperature", "json_schema": _FORMAT, "json_object": _FORMAT}
 _OUTPUT_TOO_HIGH = r"max_(completion_)?tokens.{0,60}(too large|at most|less than|maximum)"
@@ -52,7 +52,7 @@ class Chat:
         expected = estimate(system) + estimate(user)
         read = count(reply, "usage", "prompt_tokens")
         cached = count(reply, "usage", "prompt_tokens_details", "cached_tokens")
-        if cached > read:  # so this server counts the two apart
+        if cached > read:  # so this server leaves cached tokens out of prompt_tokens
             read += cached
         received = count(reply, "usage", "completion_tokens") or estimate(text + refusal)
         spent(Usage(sent=read or max(expected, cached), cached=cached, received=received))
@@ -109,7 +109,7 @@ class Chat:
         return parameters
 
     def _check_read(self, read: int, expected: int, warn: Callable[[str], None]) -> None:
-        """Ollama drops what exceeds its context and answers as if all were well. Only its count tells."""
+        """Detects a truncated prompt from its token count. Ollama drops what exceeds its context without an error."""
         if not read or read > 0.8 * expected:
             return
         counted = f"{self._name} counted {read:,} tokens in a prompt of about {expected:,}"
@@ -136,7 +136,7 @@ class Chat:
             return shape.model_validate_json(json.dumps(_cleaned(json.loads(text, strict=False)), allow_nan=False))
         except ValidationError as error:
             # Pydantic's messages and locations can quote the reply.
-            kinds = ", ".join(sorted({each["type"] for each in error.errors()}))
+            kinds = ", ".join(sorted({fault["type"] for fault in error.errors()}))
             problem = f"JSON that is not a {shape.__name__} ({kinds})"
         except (ValueError, RecursionError):
             problem = "invalid JSON"
@@ -145,6 +145,7 @@ class Chat:
 
 @cache
 def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
+    """The model's JSON schema, in the subset that OpenAI's strict mode accepts."""
     return _strict(shape.model_json_schema())
 
 
@@ -156,7 +157,7 @@ def _strict(schema: dict[str, Any]) -> dict[str, Any]:
         if keyword in ("properties", "$defs"):
             result[keyword] = _each_strict(value)
         elif keyword in ("anyOf", "oneOf"):
-            result["anyOf"] = [_strict(each) for each in value]
+            result["anyOf"] = [_strict(option) for option in value]
         elif keyword == "items":
             result[keyword] = _strict(value)
         elif keyword not in ("title", "default", "examples", "discriminator", "uniqueItems"):
@@ -174,13 +175,13 @@ def _each_strict(schemas: dict[str, Any]) -> dict[str, Any]:
 
 def _text(content: object) -> str:
     if isinstance(content, list):  # some servers send reasoning and text as typed parts
-        return "".join(_text(part(each, "text")) for each in content)
+        return "".join(_text(part(piece, "text")) for piece in content)
     return content if isinstance(content, str) else ""
 
 
 def _cleaned(value: object) -> object:
     if isinstance(value, dict):
-        return {storable(name): _cleaned(each) for name, each in value.items()}
+        return {storable(name): _cleaned(member) for name, member in value.items()}
     if isinstance(value, list):
-        return [_cleaned(each) for each in value]
+        return [_cleaned(member) for member in value]
     return storable(value) if isinstance(value, str) else value

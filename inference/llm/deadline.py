@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class SilenceLimit:
-    """Shared by the calls for one question. A reply to any of them starts the count again."""
+    """A time limit shared by the model calls for one question. A reply to any of them restarts it."""
 
     def __init__(self, seconds: float, *, waited: float = 0) -> None:
         self._seconds, self._waited = seconds, waited
@@ -33,7 +33,7 @@ class SilenceLimit:
             except BaseException as error:
                 outcome.set_exception(error)
 
-        # Not a pool's thread, for which the process would wait before it exits.
+        # A daemon thread, because the process would wait for a pool's thread before it exits.
         threading.Thread(target=copy_context().run, args=[attempt], daemon=True).start()
         while not wait([outcome], self._left()).done:
             if self._left() <= 0:

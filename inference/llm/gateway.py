@@ -1,4 +1,4 @@
-"""The only way to a chat model. A reply is stored under a hash of its input, and never paid for twice."""
+"""All calls to the chat model go through here. Replies are cached under a hash of their input."""
 
 import hashlib
 import json
@@ -23,13 +23,14 @@ from store.db.database import Store
 from store.llm import llm_calls
 
 Result = TypeVar("Result")
-# Tokens of entries in one prompt; tries before a failing prompt must wait; and prompts in a row that a server may fail.
-BATCH, TRIES, STREAK = 2400, 3, 3
+BATCH_TOKENS = 2400  # tokens of entries in one prompt
+MAX_TRIES = 3  # failures after which a prompt must wait before its next try
+MAX_FAILURES_IN_A_ROW = 3  # prompts in a row that the server may fail before compiling stops
 log = logging.getLogger(__name__)
 
 
 class Gateway:
-    """For one build or one question. Only compiling is held to the budget, and only it waits long for a server."""
+    """Serves one build or one question. Only compiling is limited by the budget, and waits long for a server."""
 
     def __init__(self, store: Store, *, compiling: bool, progress: Progress = SILENT, waited: float = 0) -> None:
         """`waited` is the seconds that an asker has already lost to a silent endpoint."""
@@ -44,15 +45,16 @@ class Gateway:
         self._warned = threading.Event()
 
     def fingerprint(self, *prompts: Prompt[Any]) -> str:
-        """Changes with the instructions and the models behind them, and with the embedder that compares claims."""
-        space = b"multilingual" * self._store.settings.multilingual
-        return hashlib.sha256(b"".join(self._digest(each, "") for each in prompts) + space).hexdigest()[:16]
+        """A hash that changes with these prompts and their models, and with the embedder that compares claims."""
+        space = b"multilingual" if self._store.settings.multilingual else b""
+        return hashlib.sha256(b"".join(self._digest(prompt, "") for prompt in prompts) + space).hexdigest()[:16]
 
     def knows(self, prompt: Prompt[Any], user: str) -> bool:
+        """Whether the reply to this prompt is cached."""
         return bool(self._stored([self._digest(prompt, user)]))
 
     def ask(self, prompt: Prompt[T], user: str, parsed_texts: Iterable[int]) -> T:
-        """`renditions` are all that `user` was made from."""
+        """Returns the cached reply, or calls the model. `parsed_texts` must list every source of `user`."""
         digest = self._digest(prompt, user)
         stored = self._stored([digest])
         reply = prompt.shape.model_validate(stored[digest]) if stored else self._call(prompt, user)
@@ -69,25 +71,25 @@ class Gateway:
         self._keep(prompt, self._digest(prompt, f"\0{name}"), outcome, parsed_texts)
 
     def verdicts(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str = "") -> list[str]:
-        """For a shape of `verdicts: [{n, verdict}]`. Each is stored alone, so another batch can reuse it."""
-        digests = [self._digest(prompt, f"{header}\0{each.heading}\0{each.text}") for each in entries]
+        """Asks for a verdict on each entry, in batches. Each verdict is cached alone, so another batch can reuse it."""
+        digests = [self._digest(prompt, f"{header}\0{entry.heading}\0{entry.text}") for entry in entries]
         known = self._stored(digests)
         for digest, entry in zip(digests, entries, strict=True):
             if digest in known:
                 self._keep(prompt, digest, known[digest], entry.parsed_texts)
-        unknown = list({d: each for d, each in zip(digests, entries, strict=True) if d not in known}.items())
-        waiting = deque(batches(unknown, (estimate(each.text) for _, each in unknown), BATCH))
+        unknown = list({d: entry for d, entry in zip(digests, entries, strict=True) if d not in known}.items())
+        waiting = deque(batches(unknown, (estimate(entry.text) for _, entry in unknown), BATCH_TOKENS))
         while waiting:
             batch = waiting.popleft()
-            user = f"{header}\n\n{numbered(each for _, each in batch)}".strip()
+            user = f"{header}\n\n{numbered(entry for _, entry in batch)}".strip()
             try:
-                said = {each.n: each.verdict for each in self._call(prompt, user).verdicts}
+                said = {given.n: given.verdict for given in self._call(prompt, user).verdicts}
             except TooLongError:
                 if len(batch) <= len(unknown) // 4 or len(batch) == 1:
                     raise
                 waiting.extendleft([batch[len(batch) // 2 :], batch[: len(batch) // 2]])
                 continue
-            made_from = {parsed_text for _, each in batch for parsed_text in each.parsed_texts}
+            made_from = {parsed_text for _, entry in batch for parsed_text in entry.parsed_texts}
             for n, (digest, _) in enumerate(batch, 1):
                 if n in said:
                     known[digest] = said[n]
@@ -99,7 +101,7 @@ class Gateway:
         return [known[digest] for digest in digests]
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | ModelError]]:
-        """Works on several items at once. They are drawn, and their outcomes given in order, in the caller's thread."""
+        """Runs `work` on several items at once. The caller's thread reads the items and gets the results in order."""
 
         def attempt(item: Item) -> Result | ModelError:
             try:
@@ -127,7 +129,7 @@ class Gateway:
         if self.halted:
             raise type(self.halted)(str(self.halted))
         with self._store.pool.connection() as db:
-            failure = llm_calls.recent_failure(db, self._attempt(prompt, user), min_tries=TRIES)
+            failure = llm_calls.recent_failure(db, self._attempt(prompt, user), min_tries=MAX_TRIES)
         if self._compiling and failure:
             reason = f"{failure.reason} It is not tried again before {failure.due:%H:%M} UTC."
             raise (TooLongError if failure.too_long else ReplyError)(reason)
@@ -138,7 +140,7 @@ class Gateway:
         except UnavailableError as error:
             self._streak += 1
             # One prompt that the server always fails on must not hold back all that come after it.
-            if self._compiling and isinstance(error, FailingError) and self._streak < STREAK:
+            if self._compiling and isinstance(error, FailingError) and self._streak < MAX_FAILURES_IN_A_ROW:
                 raise self._failed(prompt, user, ReplyError(str(error))) from None
             if self._compiling and not self.halted:  # the log withholds `halted`, which may quote the server
                 log.info("The model is not called again in this compile.", extra={"error": error})
@@ -184,7 +186,7 @@ class Gateway:
         return hashlib.sha256(json.dumps([model, prompt.system, user]).encode()).digest()
 
     def _attempt(self, prompt: Prompt[Any], user: str) -> bytes:
-        """Unlike a reply, a failure says nothing about another server or limit."""
+        """The key of a failure. It includes the endpoint, since the prompt may succeed with other settings."""
         return hashlib.sha256(self._digest(prompt, user) + repr(self._endpoints[prompt.for_judge]).encode()).digest()
 
 

@@ -39,24 +39,28 @@ def prompt(package: str, step: str, shape: type[T], *, for_judge: bool = False, 
 
 
 def one_line(text: str) -> str:
-    """Source text must not be able to start a line, where it could pass for an entry or a label."""
+    """Removes line breaks, so that source text cannot start a line and pass for an entry or a label."""
     return " ".join(text.split())
 
 
 def numbered(entries: Iterable[Entry]) -> str:
     lines, above = [], ""
-    for n, each in enumerate(entries, 1):
-        lines += [f"## {each.heading}".strip()] * (each.heading != above) + [f"[{n}] {each.text}"]
-        above = each.heading
+    for n, entry in enumerate(entries, 1):
+        if entry.heading != above:
+            lines.append(f"## {entry.heading}".strip())
+        lines.append(f"[{n}] {entry.text}")
+        above = entry.heading
     return "\n".join(lines)
 
 
-def batches(items: Sequence[Item], sizes: Iterable[int], most: int, count: int | None = None) -> Iterator[list[Item]]:
-    """Runs of items whose sizes add up to `most` or less, of up to `count` each. A larger item goes alone."""
+def batches(
+    items: Sequence[Item], sizes: Iterable[int], max_size: int, count: int | None = None
+) -> Iterator[list[Item]]:
+    """Runs of items whose sizes add up to `max_size` or less, of up to `count` each. A larger item goes alone."""
     batch: list[Item] = []
     total = 0
     for item, size in zip(items, sizes, strict=True):
-        if batch and (total + size > most or len(batch) == count):
+        if batch and (total + size > max_size or len(batch) == count):
             yield batch
             batch, total = [], 0
         batch.append(item)

@@ -31,7 +31,7 @@ def estimate(text: str) -> int:
     return len(_TOKEN.findall(text))
 
 
-def cut(text: str, most: int) -> str:
-    """The start of the text that is estimated at `most` tokens or fewer."""
-    beyond = next(islice(_TOKEN.finditer(text), most, None), None)
+def cut(text: str, max_tokens: int) -> str:
+    """The start of the text that is estimated at `max_tokens` tokens or fewer."""
+    beyond = next(islice(_TOKEN.finditer(text), max_tokens, None), None)
     return text[: beyond.start()] if beyond else text

@@ -41,7 +41,7 @@ class _Graph:
     def __init__(self, weights: dict[str, NDArray[Any]], *, exact: bool) -> None:
         self.exact = exact  # in 32-bit floats throughout, as the model was published
         self.is_roberta = any(name.startswith("roberta.") for name in weights)
-        self.weights = {name.removeprefix("bert.").removeprefix("roberta."): each for name, each in weights.items()}
+        self.weights = {name.removeprefix("bert.").removeprefix("roberta."): tensor for name, tensor in weights.items()}
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -76,7 +76,7 @@ class _Graph:
         return self.node("LayerNormalization", self.node("Add", x, residual), scale, bias, epsilon=epsilon)
 
     def model(self, output: str, *shape: str) -> bytes:
-        names = ["input_ids", *["token_type_ids"] * (not self.is_roberta)]
+        names = ["input_ids"] if self.is_roberta else ["input_ids", "token_type_ids"]
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in names]
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, *shape])]
         model = helper.make_model(
@@ -101,7 +101,9 @@ class _Graph:
         typed = (
             self.constant(types[0]) if self.is_roberta else self.node("Gather", self.constant(types), "token_type_ids")
         )
-        placed = self.head(self.constant(positions[2 * self.is_roberta :]), self.node("Shape", "input_ids", start=1), 0)
+        placed = self.head(
+            self.constant(positions[2:] if self.is_roberta else positions), self.node("Shape", "input_ids", start=1), 0
+        )
         return self.normalise("embeddings", self.node("Add", self.looked_up(words), typed), placed)
 
     def looked_up(self, words: NDArray[Any]) -> str:

@@ -1,4 +1,4 @@
-"""The local models that some settings need, and the two files that each runs from."""
+"""Lists the local models that the settings need. Each consists of an ONNX graph and a tokenizer."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,8 +13,8 @@ from schema.settings import Settings
 TOKENIZER = "tokenizer.json"
 
 
-class _Unobtainable(Release):
-    """Finds a graph that is there, and stops short of making one."""
+class _OfflineRelease(Release):
+    """A release that downloads nothing, for checking whether its graph exists already."""
 
     def file(self, name: str, progress: Progress) -> Path:
         raise FileNotFoundError(name)
@@ -35,7 +35,7 @@ class LocalModel:
 
     def graph(self, folder: Path) -> Path | None:
         with suppress(FileNotFoundError):
-            return _Unobtainable(**asdict(self.release)).converted(self.kind, folder, SILENT)
+            return _OfflineRelease(**asdict(self.release)).converted(self.kind, folder, SILENT)
         return None
 
     def provide(self, cache: Path, progress: Progress) -> tuple[Path, Path]:
@@ -48,4 +48,6 @@ def needed(settings: Settings) -> list[LocalModel]:
         LocalModel(embedder.release(settings), "encoder"),
         LocalModel(reranker.MULTILINGUAL if settings.multilingual else reranker.ENGLISH, "classifier"),
     ]
-    return models + [LocalModel(span_reader.ENGLISH, "pointer")] * (settings.qa_model and not settings.multilingual)
+    if settings.qa_model and not settings.multilingual:
+        models.append(LocalModel(span_reader.ENGLISH, "pointer"))
+    return models

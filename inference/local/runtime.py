@@ -27,6 +27,8 @@ os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 @dataclass(frozen=True, kw_only=True)
 class Release:
+    """A model on Hugging Face, pinned to one commit."""
+
     repository: str
     commit: str
     size: str
@@ -92,7 +94,10 @@ class Network:
             "attention_mask": encoding.attention_mask,
             "token_type_ids": encoding.type_ids,
         }
-        feed = {each.name: np.array([columns[each.name]], np.int64) for each in self._session.get_inputs()}
+        feed = {
+            graph_input.name: np.array([columns[graph_input.name]], np.int64)
+            for graph_input in self._session.get_inputs()
+        }
         return np.asarray(self._session.run(None, feed)[0][0], np.float32)
 
     def offsets(self, pair: tuple[str, str]) -> dict[int, int]:
@@ -103,7 +108,7 @@ class Network:
 
 
 def side_by_side(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
-    """One to a core. The longest go first, so that the cores finish together."""
+    """Maps `work` over the texts, one on each core. The longest go first, so that the cores finish together."""
     with ThreadPoolExecutor(cores()) as pool:
         begun = {at: pool.submit(work, texts[at]) for at in sorted(range(len(texts)), key=lambda at: -size(texts[at]))}
         return [begun[at].result() for at in range(len(texts))]

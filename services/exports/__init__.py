@@ -1,1 +1,1 @@
-"""Copies of what one reader can read, to take elsewhere."""
+"""Exports of what one reader can read: an Obsidian vault, the pages on a topic, and a fine-tuning set."""

@@ -1,4 +1,4 @@
-"""Notes what an export shows, and logs that before the reader gets it."""
+"""Collects the revisions that an export shows, and logs them before the reader gets it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,30 +16,36 @@ from store.wiki import export_queries
 
 
 class WithdrawnError(BibleError):
-    """Something in an export stopped being the reader's while it was made."""
+    """The reader lost access to a source while the export was being made."""
 
 
 @dataclass
 class ExportAudit:
-    desk: ReaderService
+    service: ReaderService
     shown: set[tuple[str, int]] = field(default_factory=set)
 
     def note(self, evidence: Iterable[Evidence]) -> None:
         self.shown |= audit_entries.revisions(evidence)
 
     def note_title(self, head: PageMeta) -> None:
-        sources = [*(each.subject.source for each in head.documents), *(e.entity.source for e in head.entities[:1])]
-        self.shown.update((each.item, each.revision) for each in sources)
+        sources = [
+            *(document.subject.source for document in head.documents),
+            *(entity.entity.source for entity in head.entities[:1]),
+        ]
+        self.shown.update((source.item, source.revision) for source in sources)
 
-    def close(self, kind: str, wanted: Scope, text: str | None = None, **counts: int) -> None:
-        """Call it with no connection in hand. `text` is what the reader typed, which the log can forget."""
+    def close(self, kind: str, options: Scope, text: str | None = None, **counts: int) -> None:
+        """Checks again that the reader can read everything, and writes the audit entry. Hold no connection.
+
+        `text` is what the reader typed. The log keeps it only for a limited time.
+        """
         items = {item for item, _ in self.shown}
-        with self.desk.store.reading() as db:
+        with self.service.store.reading() as db:
             # They may have left a group since they asked.
-            reader = access.reader(db, self.desk.reader.email)
+            reader = access.reader(db, self.service.reader.email)
             still_open = export_queries.count_readable(db, reader, items)
         if still_open < len(items):
             raise WithdrawnError("A source was deleted or closed while the export was made. Ask for it again.")
-        options = wanted.model_dump(mode="json", exclude={"topic"}, exclude_defaults=True)
-        details: dict[str, Detail] = {**options, **counts}
-        self.desk.log(Read(action=f"export.{kind}", shown=self.shown, text=text, details=details))
+        chosen = options.model_dump(mode="json", exclude={"topic"}, exclude_defaults=True)
+        details: dict[str, Detail] = {**chosen, **counts}
+        self.service.log(Read(action=f"export.{kind}", shown=self.shown, text=text, details=details))

@@ -1,4 +1,4 @@
-"""Where an export's files go. Nobody gets any of them unless all were written."""
+"""Writes an export to a folder or a zip file. Its files appear only if all of them were written."""
 
 import os
 import shutil
@@ -17,13 +17,13 @@ Write = Callable[[str, Iterable[str]], None]  # a relative path, and its text in
 
 
 def is_taken(path: Path) -> bool:
-    """By anything but an empty folder."""
+    """Whether anything but an empty folder is at this path."""
     return path.exists() and (not path.is_dir() or any(path.iterdir()))
 
 
 @contextmanager
 def folder(path: Path) -> Iterator[Write]:
-    """A new or empty one, which only its owner can open."""
+    """Writes to a new or empty folder, which only its owner can open."""
     try:
         existed = path.exists()
         if is_taken(path):
@@ -52,14 +52,14 @@ def _write_file(root: Path, name: str, parts: Iterable[str]) -> None:
 def _fill(path: Path, staging: Path) -> None:
     path.chmod(0o700)
     with ExitStack() as undo:
-        for each in sorted(staging.iterdir()):
-            undo.callback(each.rename(path / each.name).rename, each)
+        for entry in sorted(staging.iterdir()):
+            undo.callback(entry.rename(path / entry.name).rename, entry)
         undo.pop_all()
 
 
 @contextmanager
 def archive(file: IO[bytes]) -> Iterator[Write]:
-    """A zip with no time in it, so that equal exports are equal bytes."""
+    """Writes a zip without timestamps, so that equal exports have equal bytes."""
     with zipfile.ZipFile(file, "w") as zipped:
 
         def write(name: str, parts: Iterable[str]) -> None:

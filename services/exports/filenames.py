@@ -20,18 +20,22 @@ def safe(name: str) -> str:
 
 
 def of_pages(heads: Iterable[PageMeta]) -> dict[str, str]:
-    """By slug. Obsidian shows a file's name as its title, so that is what it is named after."""
+    """A unique file name for each slug. It is made from the title, because Obsidian shows the name as the title."""
     names: dict[str, str] = {}
     taken: set[str] = set()
     for head in heads:
         title, qualifier = safe(head.title), head.slug.partition("--")[2]
         first = f"{title} ({safe(qualifier)[:40]})" if qualifier and not head.saved else title
-        name = next(each for each in chain([first], (f"{first} {n}" for n in count(2))) if _folded(each) not in taken)
+        name = next(
+            candidate
+            for candidate in chain([first], (f"{first} {n}" for n in count(2)))
+            if _folded(candidate) not in taken
+        )
         taken.add(_folded(name))
         names[head.slug] = f"{name}.md"
     return names
 
 
 def _folded(name: str) -> str:
-    """Equal for names that some file system takes for one."""
+    """Gives equal results for names that some file system treats as the same."""
     return unicodedata.normalize("NFKD", name).upper().casefold()

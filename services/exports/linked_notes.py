@@ -1,4 +1,4 @@
-"""Writes some of a team's pages as notes that link to each other."""
+"""Writes wiki pages as Obsidian notes that link to each other."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from services.exports.destinations import Write
 from text.markup import escape
 
 INDEX = "index.md"
-# So that the links which the reader adds are like ours.
+# Makes Obsidian write new links in the same style as ours.
 _SETTINGS = '{"useMarkdownLinks": true, "newLinkFormat": "relative"}\n'
 
 
@@ -30,39 +30,39 @@ class Note:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Notebook:
+class VaultWriter:
     write: Write
-    ledger: ExportAudit
+    audit: ExportAudit
 
     def add(self, team: str, catalog: Catalog, heads: Sequence[PageMeta]) -> Iterator[Note]:
         names = filenames.of_pages(heads)
         files = {f"{slug}.md": name for slug, name in names.items()}
-        for head in self.ledger.desk.progress.track(Stream(catalog.prepared(heads), len(heads)), f"Exporting {team}"):
+        for head in self.audit.service.progress.track(Stream(catalog.prepared(heads), len(heads)), f"Exporting {team}"):
             page = llm_page.page(catalog, head)
             page = replace(
                 page,
-                related=[each for each in page.related if each.slug in names],
-                backlinks=[each for each in page.backlinks if each.slug in names],
+                related=[other for other in page.related if other.slug in names],
+                backlinks=[other for other in page.backlinks if other.slug in names],
             )
             rendered, path = render(catalog, page, self._url), f"{filenames.safe(team)}/pages/{names[head.slug]}"
             # Obsidian finds a note by its file's name and its aliases alone.
-            aliases = [each for each in (head.title, *head.aliases) if f"{each}.md" != names[head.slug]]
+            aliases = [name for name in (head.title, *head.aliases) if f"{name}.md" != names[head.slug]]
             properties = rendered.properties | {"aliases": list(dict.fromkeys(aliases)), "team": team}
             self.write(path, [obsidian.note(properties, rendered.body, files)])
-            self.ledger.note(rendered.citations)
-            self.ledger.note_title(head)
+            self.audit.note(rendered.citations)
+            self.audit.note_title(head)
             exported = Exported(team=team, slug=head.slug, title=head.title, file=path)
             yield Note(page=exported, type=head.type, summary=one_line(page))
 
     def index(self, title: str, lead: str, sections: Sequence[tuple[str, Sequence[Note]]], folder: str = "") -> None:
-        """`folder` ends with a slash, and holds all the notes."""
+        """Writes an index note. `folder` ends with a slash, and contains all the listed notes."""
         blocks, files = [f"# {escape(title)}", escape(lead)], dict[str, str]()
-        for heading, notes in (each for each in sections if each[1]):
+        for heading, notes in (section for section in sections if section[1]):
             lines = []
-            for each in notes:
+            for note in notes:
                 target = str(len(files))
-                files[target] = each.page.file.removeprefix(folder)
-                lines.append(f"- [{escape(each.page.title)}]({target}): {escape(each.summary)}".removesuffix(": "))
+                files[target] = note.page.file.removeprefix(folder)
+                lines.append(f"- [{escape(note.page.title)}]({target}): {escape(note.summary)}".removesuffix(": "))
             blocks += [f"## {escape(heading)}", "\n".join(lines)]
         properties = {"title": title, "type": "index", "aliases": [title]}
         self.write(folder + INDEX, [obsidian.note(properties, "\n\n".join(blocks) + "\n", files)])
@@ -71,8 +71,8 @@ class Notebook:
         self.write(".obsidian/app.json", [_SETTINGS])
 
     def _url(self, evidence: Evidence) -> str:
-        """A path on the server would lead nowhere, and the API's routes need a token."""
-        source, base = evidence.source, self.ledger.desk.store.settings.public_url
+        """Links a local file to the web app, since a server path is useless elsewhere and the API needs a token."""
+        source, base = evidence.source, self.audit.service.store.settings.public_url
         if not source.url.startswith(("file:", "/")):
             return source.url
         place = {"revision": source.revision, "start": evidence.start, "end": evidence.start + len(evidence.quote)}

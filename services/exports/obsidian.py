@@ -1,4 +1,4 @@
-"""Turns rendered Markdown into a note in which Obsidian and its plugins find nothing to act on but our links."""
+"""Turns Markdown into an Obsidian note, escaping everything but our links that Obsidian or a plugin would act on."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 from compiler.render.page_markdown import front_matter
 from text.markup import line_start
 
-# Invisible. Templater and Dataview heed no backslash, and look inside code.
+# An invisible character that breaks up Templater and Dataview syntax. They ignore backslashes, and look inside code.
 JOINER = "\u2060"
 _OURS = r"\\.|\[\^\d+\]"
 _LINK = re.compile(rf"{_OURS}|\[(?P<label>(?:\\.|[^\\\]])*)\]\((?P<target>[^)\s]*)\)")
@@ -19,7 +19,7 @@ _WEB = re.compile(r"(?i)https?://|mailto:")
 
 
 def note(properties: Mapping[str, object], markdown: str, files: Mapping[str, str]) -> str:
-    """`files` has the relative path that each link's target leads to. Any other local link becomes plain text."""
+    """`files` maps link targets to relative paths. Any other local link becomes plain text."""
     front = front_matter({name: _property(given) for name, given in properties.items()})
     return _TEMPLATE.sub(f"<{JOINER}", "\n".join([front, *_lines(markdown, files)]))
 
@@ -46,12 +46,13 @@ def _relinked(match: re.Match[str], files: Mapping[str, str]) -> str:
         return f"[{label}]({_IN_ADDRESS.sub(lambda sign: quote(sign[0]), target)})"
     if path := files.get(unquote(target)):
         # Obsidian decodes as `decodeURI` does, which leaves these alone. Without a dot, it looks in every folder.
-        return f"[{label}]({'./' * (not path.startswith('../'))}{quote(path, safe='/,&+')})"
+        prefix = "" if path.startswith("../") else "./"
+        return f"[{label}]({prefix}{quote(path, safe='/,&+')})"
     return label if label.startswith(" ") else line_start(label)
 
 
 def _property(given: object) -> object:
-    """Brackets make a link even there, and cannot be escaped."""
+    """Replaces brackets, which make a link even in a property and cannot be escaped there."""
     if isinstance(given, list):
         return [*map(_property, given)]
     return given.translate(str.maketrans("[]`", "()'")) if isinstance(given, str) else given

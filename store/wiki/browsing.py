@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
 
+from pydantic import TypeAdapter
+
 from schema.api.responses import Rejected
 from schema.events import ItemKind
 from store.acl.access import Reader
@@ -57,6 +59,9 @@ class UnitMember:
     authored_at: datetime | None
 
 
+_MEMBERS = TypeAdapter(list[UnitMember])
+
+
 def readable_units(
     db: Connection, reader: Reader, team: int | None, parsed_texts: Iterable[int]
 ) -> dict[int, tuple[int, int]]:
@@ -88,10 +93,7 @@ def cited_revision(db: Connection, reader: Reader, item: str, revision: int) -> 
 
 def unit_members(db: Connection, unit: int) -> list[UnitMember]:
     """In order of time. This checks no access, so pass only the unit of a `cited_revision`."""
-    return [
-        UnitMember(**row | {"authored_at": row["authored_at"] and datetime.fromisoformat(row["authored_at"])})
-        for row in rows(db, "browsing.members", unit=unit)
-    ]
+    return _MEMBERS.validate_python(rows(db, "browsing.members", unit=unit))
 
 
 def rejected_claims(db: Connection, reader: Reader) -> list[Rejected]:

@@ -55,9 +55,9 @@ def test_it_declines_a_missing_detail_of_a_subject_that_is_covered(built):
 
 @pytest.mark.parametrize("asked", ["What is the hotel limit?", "hotel limit", "Can I spend $300 a night on a hotel?"])
 def test_the_reranker_alone_answers_too(built, asked):
-    for each in (built, built.using(qa_model=False)):
-        assert each.ask(asked)["answer"].startswith("The hotel limit is $180 per night. [1]")
-        assert not each.ask("What is the dental plan's deductible?")["answered"]
+    for bible in (built, built.using(qa_model=False)):
+        assert bible.ask(asked)["answer"].startswith("The hotel limit is $180 per night. [1]")
+        assert not bible.ask("What is the dental plan's deductible?")["answered"]
 
 
 def test_a_qa_model_that_cannot_be_had_is_done_without_and_named(tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ def test_an_edited_file_is_read_as_it_was_under_todays_rights_until_it_is_delete
 
     def changes(since):
         found = either.get(f"{PAGES}/travel/changes", since=since).json()["changes"]
-        return [(each["change"], each["citations"][0]["quote"], each["date"]) for each in found]
+        return [(change["change"], change["citations"][0]["quote"], change["date"]) for change in found]
 
     then, now = either.ask(HOTELS, as_of="2020-06-09"), either.ask(HOTELS, as_of="2020-06-10")
     assert "$150" in then["answer"] and "$180" not in str(then) and then["citations"][0]["source"]["revision"] == 1
@@ -47,7 +47,7 @@ def test_an_edited_file_is_read_as_it_was_under_todays_rights_until_it_is_delete
         ("added", "The hotel limit is $180 per night.", "2020-06-10"),
         ("added", "Taxis need a receipt.", "2020-06-10"),
     ]
-    assert changes("2020-06-10") == [] and [each[0] for each in changes("2019-01-01")] == ["added"] * 3
+    assert changes("2020-06-10") == [] and [change[0] for change in changes("2019-01-01")] == ["added"] * 3
 
     either.build(docs, readers=["ada"])
     server.requests.clear()
@@ -82,7 +82,7 @@ def test_chat_is_read_up_to_the_day_and_never_as_it_was_before_an_edit(modelled,
         assert "60 days" not in text and "Zurich" not in text
     assert "60 days" in modelled.ask(LOGS)["answer"]
     changes = modelled.get(f"{PAGES}/falcon/changes", since="2020-03-15").json()["changes"]
-    assert sorted((each["change"], each["citations"][0]["quote"][-8:]) for each in changes) == [
+    assert sorted((change["change"], change["citations"][0]["quote"][-8:]) for change in changes) == [
         ("added", " Zurich."),
         ("added", "60 days."),
         ("removed", "30 days."),
@@ -90,5 +90,5 @@ def test_chat_is_read_up_to_the_day_and_never_as_it_was_before_an_edit(modelled,
 
     modelled.build(export(45))
     past = [modelled.ask(LOGS, as_of="2020-03-15"), modelled.get(f"{PAGES}/falcon", as_of="2020-03-15").json()]
-    for each in [*past, modelled.get(f"{PAGES}/falcon/changes", since="2020-03-15").json()]:
-        assert "45 days" in str(each) and "30 days" not in str(each)
+    for reply in [*past, modelled.get(f"{PAGES}/falcon/changes", since="2020-03-15").json()]:
+        assert "45 days" in str(reply) and "30 days" not in str(reply)

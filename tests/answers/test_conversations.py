@@ -96,7 +96,7 @@ def test_a_follow_up_is_the_askers_own_and_shows_earlier_answers_only_while_they
     assert f"Earlier question: {QUESTION}\nIts answer: Osprey stores invoices for 7 years" in last_prompt(server)
     assert "Ada Park" in entries(last_prompt(server))[1] + entries(last_prompt(server))[2]
     assert "Ada Park" in modelled.using(llm_model=None).ask("Who maintains it?", follows=first["id"])["answer"]
-    foreign, absent = (post(modelled, "/v1/ask", "bo", question="Why?", follows=each) for each in (first["id"], "x"))
+    foreign, absent = (post(modelled, "/v1/ask", "bo", question="Why?", follows=turn) for turn in (first["id"], "x"))
     assert (foreign.status_code, foreign.text) == (404, absent.text)
 
     modelled.build(write(docs, {"osprey.md": OSPREY.replace("7 years", "8 years")}))
@@ -136,7 +136,7 @@ def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(mode
     answer = modelled.ask(QUESTION)
     assert save(modelled, answer, title="First thought").status_code == 201
     slug = save(modelled, answer, title="../Retention [x](y) <i>").json()["slug"]
-    (page,) = (each for each in modelled.pages("bo").values() if each["type"] == "answer")
+    (page,) = (page for page in modelled.pages("bo").values() if page["type"] == "answer")
     assert (page["slug"], page["citations"]) == (slug, answer["citations"])
     assert "\n\\# \\*quoth\\* \\<b>: Osprey stores" in page["markdown"] and r"\[x\](y) \<i>" in page["markdown"]
     assert slug not in modelled.slugs()
@@ -148,8 +148,8 @@ def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(mode
     scribe.step = lambda prompt: looks.pop() if looks else step(prompt)
     desks = save(modelled, modelled.ask("When are desks booked?")).json()
     assert desks["title"] == "When are desks booked" and "quoth" not in modelled.found("quoth retention")
-    offered = [each.user.partition("\nPages: ")[2] for each in server.requests if each.shape == "Step"]
-    assert all(offered) and not any("quoth" in each or "Retention" in each for each in offered)
+    offered = [request.user.partition("\nPages: ")[2] for request in server.requests if request.shape == "Step"]
+    assert all(offered) and not any("quoth" in titles or "Retention" in titles for titles in offered)
 
     scribe.step = lambda _: {"action": "decline"}
     for refused, fields in [(modelled.ask("Why?"), {}), (answer, {"title": "!"})]:
@@ -167,7 +167,7 @@ def test_a_saved_answer_is_hidden_from_whoever_cannot_read_all_that_its_prompts_
     closed = write(tmp_path / "closed", {"sale.md": "# Sale\n\nOsprey is for sale.\n"})
     bible.build(closed, team="board", readers=["ada", "bo"])
     answer = bible.ask(QUESTION, "ada")
-    assert [each["source"]["path"] for each in answer["citations"]] == ["osprey.md"]
+    assert [citation["source"]["path"] for citation in answer["citations"]] == ["osprey.md"]
     path = "/v1/teams/company/pages/" + save(bible, answer, "ada").json()["slug"]
 
     def seen():

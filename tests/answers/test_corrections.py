@@ -76,7 +76,9 @@ def test_a_correction_of_a_never_sent_source_is_not_sent(modelled, docs, server)
     modelled.build(docs, never_send=True)
     correct(modelled)
     modelled.build()
-    assert "25 days" in modelled.ask(DAYS)["answer"] and "25 days" not in str([each.body for each in server.requests])
+    assert "25 days" in modelled.ask(DAYS)["answer"] and "25 days" not in str(
+        [request.body for request in server.requests]
+    )
 
 
 def test_a_correction_can_add_to_a_source_or_fill_a_gap_and_can_be_taken_back(bible, docs):

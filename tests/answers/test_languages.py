@@ -29,11 +29,11 @@ def test_keywords_alone_find_each_language_with_and_without_accents(bible, tmp_p
     bible.build(write(tmp_path / "docs", {f"{n}.txt": text for n, text in enumerate(DOCS.values())}))
     texts = {row["id"]: row["record"]["pieces"][0]["quote"] for row in bible.sql("TABLE passages")}
     with bible.store.reading() as db:
-        finder = PassageRanker(db=db, reader=access.reader(db, None), team=None)
+        ranker = PassageRanker(db=db, reader=access.reader(db, None), team=None)
 
         def found(query):
-            words = finder.weigh(terms(query), keywords.variants(query))
-            return [texts[each] for each in finder.by_keywords(words, 5)]
+            words = ranker.weigh(terms(query), keywords.variants(query))
+            return [texts[passage] for passage in ranker.by_keywords(words, 5)]
 
         asked = [(language, query) for language, queries in QUERIES.items() for query in queries.split()]
         assert [query for language, query in asked if found(query) != [DOCS[language]]] == []

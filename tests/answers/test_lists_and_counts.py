@@ -27,13 +27,13 @@ def seeking(scribe, what, phrases, pattern):
 
 
 def lead(answer):
-    assert ("at least" in answer["answer"]) == ("incomplete" in [each["kind"] for each in answer["notices"]])
+    assert ("at least" in answer["answer"]) == ("incomplete" in [notice["kind"] for notice in answer["notices"]])
     return re.sub(r" (\[\d+\])+$", "", answer["answer"].partition("\n")[0])
 
 
 def test_code_counts_all_the_evidence_and_says_when_it_could_not(bible, server, scribe, tmp_path, monkeypatch):
     monkeypatch.setattr(lists_and_counts, "BATCH", 200)
-    monkeypatch.setattr("answers.retrieve.search.RERANKED", 5)
+    monkeypatch.setattr("answers.retrieve.search.MAX_RERANKED", 5)
     notes = {f"{n}.md": f"# Note {n}\n\n{name} reviewed Osprey.\n" for n, name in enumerate([*PEOPLE, *PEOPLE[:3]])}
     # Only the thread's opening names what was reviewed.
     thread = (

@@ -27,11 +27,11 @@ def built(modelled, tmp_path):
 
 def said(prompt, text, *about):
     """A sentence that cites the first evidence with each of these texts."""
-    return {"text": text, "evidence": [next(n for n, e in entries(prompt).items() if each in e) for each in about]}
+    return {"text": text, "evidence": [next(n for n, e in entries(prompt).items() if words in e) for words in about]}
 
 
 def saying(*sentences):
-    return lambda prompt: {"action": "answer", "sentences": [said(prompt, *each) for each in sentences]}
+    return lambda prompt: {"action": "answer", "sentences": [said(prompt, *sentence) for sentence in sentences]}
 
 
 def kinds(answer):
@@ -43,7 +43,7 @@ def prompts(server):
 
 
 def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(modelled, scribe, server, tmp_path, monkeypatch):
-    monkeypatch.setattr(research, "ROOM", 300)
+    monkeypatch.setattr(research, "EVIDENCE_TOKENS", 300)
     long = "".join(f"## Part {n} {'of the gannet manual ' * 6}\n\nValve {n} is blue.\n\n" for n in range(9))
     modelled.build(write(tmp_path / "docs", DOCS | {"gannet.md": f"# Gannet\n\n{long}"}))
     steps = iter(
@@ -59,7 +59,7 @@ def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(modelled, s
         "Osprey depends on Kestrel, which Ada Park maintains. [1][2]",
         "model",
     )
-    assert [each["source"]["path"] for each in answer["citations"]] == ["osprey.md", "kestrel.md"]
+    assert [citation["source"]["path"] for citation in answer["citations"]] == ["osprey.md", "kestrel.md"]
     assert {"osprey", "kestrel"} <= {page["slug"] for page in answer["pages"]}
     _, second, third = prompts(server)
     assert re.search("(?m)^Pages: .*Kestrel", second) and "maintained" not in second
@@ -71,14 +71,14 @@ def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(modelled, s
     assert (answer["mode"], kinds(answer)) == ("extractive", ["model_failed"])
     assert len(prompts(server)) == research.STEPS and "Steps left after this one: 0" in prompts(server)[-1]
     assert "Kestrel stores messages for 14 days.\n" in prompts(server)[1] + "\n"
-    assert research.ROOM / 2 < max(map(estimate, prompts(server))) < research.ROOM + 50
+    assert research.EVIDENCE_TOKENS / 2 < max(map(estimate, prompts(server))) < research.EVIDENCE_TOKENS + 50
 
     scribe.step = lambda _: {"action": "decline"}
     answer = modelled.ask("What colour is Osprey?")
     assert (answer["answered"], answer["mode"], answer["citations"], kinds(answer)) == (False, "model", [], [])
 
 
-def test_nothing_that_fails_the_gate_reaches_an_answer(built, scribe):
+def test_nothing_that_fails_the_checker_reaches_an_answer(built, scribe):
     scribe.judgement = lambda prompt: verdicts(prompt, lambda text: "unsupported" if "badly" in text else "supported")
     true = "Osprey keeps invoices for 7 years."
     lies = [
@@ -98,7 +98,7 @@ def test_nothing_that_fails_the_gate_reaches_an_answer(built, scribe):
     scribe.step = step
     answer = built.ask(QUESTION)
     assert (answer["answer"].partition("\n")[0], kinds(answer)) == (f"{true} [1]", ["incomplete"])
-    assert [each["quote"] for each in answer["citations"]] == ["Osprey stores invoices for 7 years."]
+    assert [citation["quote"] for citation in answer["citations"]] == ["Osprey stores invoices for 7 years."]
 
     scribe.step = saying(lies[0], ("Osprey needs Kestrel.", "depends"))
     answer = built.ask(QUESTION + " Tell me.")
@@ -195,7 +195,7 @@ def test_code_adds_the_other_side_the_correction_and_the_age(modelled, scribe, s
     assert re.search(r"30 days[^\[]*since corrected", answer["answer"]) and "disputed" not in kinds(answer)
     assert "60 days" in answer["answer"]
     answer = quoting.ask("What is the daily meal allowance?")
-    assert all(each in answer["answer"] for each in ("$55", "2020-01-01", "$80", "2020-02-01"))
+    assert all(words in answer["answer"] for words in ("$55", "2020-01-01", "$80", "2020-02-01"))
     assert "disputed" in kinds(answer)
 
     # No model compares two teams' sources.
@@ -281,7 +281,7 @@ def test_questions_that_wait_for_the_model_hold_no_connection_and_no_shared_thre
         asked = [pool.submit(built.ask, QUESTION) for _ in range(askers)]
         try:
             waiting.wait()
-            assert built.search("invoices") and not any(each.done() for each in asked)
+            assert built.search("invoices") and not any(future.done() for future in asked)
         finally:
             released.set()
-        assert {each.result()["mode"] for each in asked} == {"model"}
+        assert {future.result()["mode"] for future in asked} == {"model"}

@@ -32,10 +32,14 @@ def test_unchanged_input_and_a_full_rederivation_cost_no_call_and_make_no_commit
         documents(tmp_path / "docs"), chat(tmp_path / "chat", ("2026-01-05", "ada: Lamps cost $35 to replace."))
     )
     calls, commits = len(server.requests), modelled.commits()
-    assert [each.shape for each in server.requests].count("Reading") == 7
+    assert [request.shape for request in server.requests].count("Reading") == 7
     # One prefix for each step, and no prompt that reads a source knows of another.
-    assert len({(each.shape, each.system) for each in server.requests}) == len({each.shape for each in server.requests})
-    assert not any("Desks" in each.user and "Lamps" in each.user for each in server.requests if each.shape == "Reading")
+    assert len({(request.shape, request.system) for request in server.requests}) == len(
+        {request.shape for request in server.requests}
+    )
+    assert not any(
+        "Desks" in request.user and "Lamps" in request.user for request in server.requests if request.shape == "Reading"
+    )
 
     modelled.build()
     modelled.sql("UPDATE pipeline SET version = ''; DELETE FROM units; DELETE FROM prose")
@@ -60,7 +64,7 @@ def test_chatter_costs_nothing_but_a_short_answer_is_read(modelled, server, tmp_
     modelled.build(chat(tmp_path, *idle))
     assert (server.requests, modelled.status().model.pending) == ([], 0)
     modelled.build(chat(tmp_path, *idle, ("2026-01-08", "ada: Do contractors get parking permits?", "bo: No.")))
-    assert [each.shape for each in server.requests] == ["Reading"]
+    assert [request.shape for request in server.requests] == ["Reading"]
 
 
 def test_calls_run_side_by_side_up_to_the_limit(modelled, server, scribe, tmp_path):
@@ -105,7 +109,7 @@ def test_the_daily_budget_pauses_compiling_and_the_next_day_goes_on(modelled, se
         frugal.sql("UPDATE spend SET day = day - 100 - (SELECT count(*) FROM spend)::int WHERE day = current_date")
         frugal.build()
     assert (frugal.status().model.pending, frugal.status().model.unwritten) == (0, 0)
-    assert len({each.user for each in server.requests}) == len(server.requests)
+    assert len({request.user for request in server.requests}) == len(server.requests)
 
 
 def test_a_budget_without_prices_is_refused(monkeypatch):
@@ -124,7 +128,7 @@ def test_never_send_holds_for_a_subfolder_and_a_source_that_comes_back(modelled,
     sending.build(folder)
     assert server.requests == []
     sending.build(folder, never_send=False)
-    assert server.requests and not any("zq" in each.user.lower() for each in server.requests)
+    assert server.requests and not any("zq" in request.user.lower() for request in server.requests)
 
 
 def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(modelled, server, scribe, tmp_path):
@@ -166,7 +170,7 @@ def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(mod
         assert (estimate.units, estimate.pages) == (0, 2)
         conventions.save(db, "test", files, team)
     modelled.build()
-    assert {(each.shape, "British English" in each.system) for each in server.requests} == {("Writing", True)}
+    assert {(request.shape, "British English" in request.system) for request in server.requests} == {("Writing", True)}
     assert "British English" in modelled.files()["company/AGENTS.md"]
 
 

@@ -1,1 +1,1 @@
-"""A fine-tuning set of questions, and answers that are made of claims."""
+"""Exports a fine-tuning set: pairs of a question and an answer that is made of claims."""

@@ -1,19 +1,19 @@
-"""An answer as text: its claims as they stand, each with its marks, and then its sources."""
+"""Writes a pair's answer: its claims word for word with citation marks, and then the list of sources."""
 
 from collections.abc import Iterator, Sequence
 
 from schema.derived import Claim, Evidence
-from services.exports.fine_tuning.pairs import Draft
+from services.exports.fine_tuning.pairs import PairDraft
 from text import markup
 from text.words import URL
 
 
-def quotes(draft: Draft) -> list[Evidence]:
+def quotes(draft: PairDraft) -> list[Evidence]:
     return [*(quote for claim in draft.claims for quote in claim.quotes), *filter(None, [draft.asked])]
 
 
 def numbers(claims: Sequence[Claim]) -> dict[Evidence, int]:
-    """The quotes from one place share a mark."""
+    """Each quote's citation number. Quotes from the same place share one."""
     places: dict[str, int] = {}
     return {quote: places.setdefault(_place(quote), len(places) + 1) for claim in claims for quote in claim.quotes}
 
@@ -25,9 +25,9 @@ def text(claims: Sequence[Claim]) -> str:
 
 
 def _laid_out(claims: Sequence[Claim], marks: dict[Evidence, int]) -> Iterator[str]:
-    before, top = None, min((each.level for each in claims if each.level), default=1)
+    before, top = None, min((claim.level for claim in claims if claim.level), default=1)
     for claim in claims:
-        cited = "".join(dict.fromkeys(f"[{marks[each]}]" for each in claim.quotes))
+        cited = "".join(dict.fromkeys(f"[{marks[quote]}]" for quote in claim.quotes))
         place = claim.evidence.parsed_text, claim.block
         listed = claim.kind in ("item", "row", "link")
         if claim.kind == "code":
@@ -43,18 +43,18 @@ def _laid_out(claims: Sequence[Claim], marks: dict[Evidence, int]) -> Iterator[s
 
 
 def _said(claim: Claim) -> str:
-    """With its web links, without which "fill in this form" says little."""
+    """A claim's text with its web links, without which "fill in this form" says little."""
     whole = claim.text.partition("\n")[0] if claim.kind == "link" else claim.text
     parts, position = [], 0
-    for each in sorted(claim.links, key=lambda each: each.start):
-        label = whole[each.start : each.end]
-        if each.url.startswith(("http://", "https://", "mailto:")) and position <= each.start and not URL.search(label):
-            parts += [whole[position : each.start], markup.link(label, each.url)]
-            position = each.end
+    for link in sorted(claim.links, key=lambda link: link.start):
+        label = whole[link.start : link.end]
+        if link.url.startswith(("http://", "https://", "mailto:")) and position <= link.start and not URL.search(label):
+            parts += [whole[position : link.start], markup.link(label, link.url)]
+            position = link.end
     said, source = " ".join("".join([*parts, whole[position:]]).split()), claim.evidence.source
     if claim.voice != "chat":
         return said
-    # Chat is true only of its day.
+    # A message may have been true only on its day, so give the date.
     return (
         f"As of {source.dated}: {said}"
         if claim.wording

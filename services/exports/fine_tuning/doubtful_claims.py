@@ -13,8 +13,11 @@ from store.wiki.wiki_reader import StoredClaim
 DISPUTED, SUPERSEDED, OUTDATED = "disputed", "superseded", "outdated"
 
 
-class Doubts:
-    """A dispute may show on only one of a claim's pages, and its other side may be left out of the export."""
+class DoubtfulClaims:
+    """Knows which of a team's claims are disputed, superseded or outdated.
+
+    It reads all pages first, because a dispute may show on only one page, and its other side may not be exported.
+    """
 
     def __init__(self, whole: Catalog) -> None:
         """`whole` holds all that the reader can read of the team."""
@@ -25,23 +28,24 @@ class Doubts:
 
     def notice(self, page: Page) -> None:
         disputed = {claim.evidence for sides in page.conflicts() for claim in sides}
-        for each in page.statements():
-            if each.claim.evidence in disputed:
-                disputed.update(each.repeats)
+        for statement in page.statements():
+            if statement.claim.evidence in disputed:
+                disputed.update(statement.repeats)
         self._note(list(disputed), DISPUTED)
         for outline in filter(None, (page.outline, page.restricted_outline)):
-            for old in (each.statement for each in outline.timeline if each.superseded_by):
+            for old in (event.statement for event in outline.timeline if event.superseded_by):
                 self._note([old.claim.evidence, *old.repeats], SUPERSEDED)
 
     def look_up(self, claims: Sequence[StoredClaim]) -> None:
-        """For claims that may stand on no page."""
+        """Checks claims that may not appear on any page."""
         found = Relations(*relations.gather(self._whole.view, claims), self._whole.conventions)
-        for each in claims:
-            if found.successor(each.at) or found.rivals(each.at):
-                self._note([each.claim.evidence], SUPERSEDED if found.successor(each.at) else DISPUTED)
+        for stored in claims:
+            if found.successor(stored.at) or found.rivals(stored.at):
+                self._note([stored.claim.evidence], SUPERSEDED if found.successor(stored.at) else DISPUTED)
 
     def of(self, claim: Claim) -> str | None:
+        """Why this claim must not be taught, or None."""
         return OUTDATED if claim.evidence.source.outdated else self._reasons.get(claim.evidence.mark)
 
     def _note(self, quotes: Sequence[Evidence], reason: str) -> None:
-        self._reasons.update(dict.fromkeys((each.mark for each in quotes), reason))
+        self._reasons.update(dict.fromkeys((quote.mark for quote in quotes), reason))

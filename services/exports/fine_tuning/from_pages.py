@@ -1,4 +1,4 @@
-"""The questions that a page answers: by its opening, its sections, its rows and terms, and what chat adds."""
+"""Makes pairs from a page: from its opening, sections, table rows, glossary terms, events and chat."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,12 +9,12 @@ from compiler.pages import summary
 from compiler.pages.page_model import Dispute, Page, PageMeta, Statement
 from schema.derived import Claim, Weight
 from services.exports.fine_tuning import questions
-from services.exports.fine_tuning.pairs import Draft
+from services.exports.fine_tuning.pairs import PairDraft
 from text import key_phrases, sentences
 from text.word_lists import FUNCTION_WORDS
 from text.words import URL, commonness, key_of, words
 
-Path = tuple[str, ...]
+HeadingPath = tuple[str, ...]
 _TERM = re.compile(r"([^.!?:]{1,50}?|\S{1,30})(?: [-–—]|:) (?=.{12})")
 _GLOSSARY = re.compile(r"(?i)\b(glossary|definitions|acronyms|abbreviations|terminology)\b")
 _CHATTY = re.compile(r"(?i)\b(i|my|join us|check out)\b|@|!|^channel (topic|purpose):")
@@ -22,47 +22,52 @@ _DEFINITION = re.compile(r"([^\W_][\w.+-]*(?: [A-Z][\w.+-]*){0,2}) is (?:an?|our
 _LABEL = re.compile(r"[^\W\d_]+(?:[ /&-]+[^\W\d_]+){0,3}")
 
 
-def drafts(page: Page) -> Iterator[Draft]:
-    """One with no question is what gave none."""
+def drafts(page: Page) -> Iterator[PairDraft]:
+    """Yields the page's pairs. Text for which no question could be worded gets an empty one, so that it is counted."""
     head, sections = page.head, _sections(page)
-    names = questions.capitalised("\n".join(each.text for claims in sections.values() for each in claims))
+    names = questions.capitalised("\n".join(claim.text for claims in sections.values() for claim in claims))
     leaves = Counter(key_of(questions.bare(path[-1])) for path in sections if path)
     for path, claims in sections.items():
         if any(map(sentences.is_example, path)):
-            yield Draft(kind="section", question="", claims=tuple(claims))
+            yield PairDraft(kind="section", question="", claims=tuple(claims))
             continue
         singles = [*_rows(head, path, claims), *_terms(head, path, claims), *_answered(head, claims)]
         yield from singles
-        taken = {claim for each in singles for claim in each.claims}
-        rest = tuple(each for each in claims if each not in taken and not _asks(each))
+        taken = {claim for single in singles for claim in single.claims}
+        rest = tuple(claim for claim in claims if claim not in taken and not _asks(claim))
         if rest and path:
             question = questions.under(head, path, names, qualified=leaves[key_of(questions.bare(path[-1]))] > 1)
             asked = questions.is_asked(questions.bare(path[-1]))
-            yield Draft(kind="question" if asked else "section", question=question or "", claims=rest)
+            yield PairDraft(kind="question" if asked else "section", question=question or "", claims=rest)
         elif rest:
             question = questions.about(head, rest[0].text)
-            yield Draft(kind="overview", question=question, claims=rest)
+            yield PairDraft(kind="overview", question=question, claims=rest)
     yield from _events(page)
     yield from _from_chat(page)
 
 
-def _sections(page: Page) -> dict[Path, list[Claim]]:
-    """What other documents say is left to their own pages, unless a model has filed it here."""
+def _sections(page: Page) -> dict[HeadingPath, list[Claim]]:
+    """The page's claims by heading. Other documents' claims are left to their own pages, unless a model filed them."""
     head, opening = page.head, page.summary
-    placed: list[tuple[Path, Statement]] = [((), each) for each, _ in page.corrections]
-    own = [each for part in (*page.sections, *page.restricted) if part.style == "document" for each in part.statements]
+    placed: list[tuple[HeadingPath, Statement]] = [((), statement) for statement, _ in page.corrections]
+    own = [
+        statement
+        for part in (*page.sections, *page.restricted)
+        if part.style == "document"
+        for statement in part.statements
+    ]
     if opening and opening not in own:
-        if any(each.subject.source == opening.claim.evidence.source for each in head.documents):
+        if any(document.subject.source == opening.claim.evidence.source for document in head.documents):
             own.insert(0, opening)
         elif summary.defines(head, opening.claim.text):
             placed.append(((), opening))
-    placed += [(each.claim.headings, each) for each in own]
+    placed += [(statement.claim.headings, statement) for statement in own]
     for outline in filter(None, (page.outline, page.restricted_outline)):
-        placed += [((), each) for each in outline.lead]
+        placed += [((), statement) for statement in outline.lead]
         for chapter in outline.chapters:
             sides = (part.sides if isinstance(part, Dispute) else [part] for part in chapter.body)
-            placed += [(chapter.headings, each) for some in sides for each in some]
-    sections: dict[Path, list[Claim]] = defaultdict(list)
+            placed += [(chapter.headings, statement) for group in sides for statement in group]
+    sections: dict[HeadingPath, list[Claim]] = defaultdict(list)
     for path, statement in placed:
         while path and questions.is_opening(head, path[-1]):
             path = path[:-1]
@@ -70,26 +75,26 @@ def _sections(page: Page) -> dict[Path, list[Claim]]:
     return sections
 
 
-def _rows(head: PageMeta, path: Path, claims: Sequence[Claim]) -> Iterator[Draft]:
-    """A row whose first cell names it."""
-    rows = [(each, [(cell.header, each.text[cell.start : cell.end]) for cell in each.cells]) for each in claims]
+def _rows(head: PageMeta, path: HeadingPath, claims: Sequence[Claim]) -> Iterator[PairDraft]:
+    """A pair for each table row whose first cell identifies it."""
+    rows = [(claim, [(cell.header, claim.text[cell.start : cell.end]) for cell in claim.cells]) for claim in claims]
     keys = Counter(cells[0][1] for _, cells in rows if cells)
-    for claim, cells in (each for each in rows if len(each[1]) > 1):
+    for claim, cells in (row for row in rows if len(row[1]) > 1):
         (kind, key), given = cells[0], [header for header, value in cells[1:] if value]
         named = keys[key] == 1 and 0 < len(words(key)) <= 10 and not URL.search(key)
         if not all(_LABEL.fullmatch(header.rstrip("?:")) or not header for header, _ in cells):
             question = ""  # its table's first row was data, or its columns are sentences
-        elif not named or not given or any(given.count(each) > 1 for each in given if each):
+        elif not named or not given or any(given.count(header) > 1 for header in given if header):
             continue
         elif questions.is_asked(key):
             question = questions.scoped(head, key)
         else:
-            columns = [_in_sentence(each) for each in given if each]
+            columns = [_in_sentence(header) for header in given if header]
             nouns = 0 < len(columns) <= 3 and not any(FUNCTION_WORDS.intersection(words(c)[:1]) for c in columns)
             what = f"What is listed as {_listed(columns)}" if nouns else "What is listed"
-            label = f"{_in_sentence(kind)} " * (not key[0].isalpha() and bool(kind))
+            label = f"{_in_sentence(kind)} " if kind and not key[0].isalpha() else ""
             question = questions.scoped(head, f"{what} for {label}“{key}”?", [*map(questions.bare, path[-1:])])
-        yield Draft(kind="row", question=question, claims=(claim,))
+        yield PairDraft(kind="row", question=question, claims=(claim,))
 
 
 def _in_sentence(header: str) -> str:
@@ -100,7 +105,7 @@ def _listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]])).replace("?", "")
 
 
-def _terms(head: PageMeta, path: Path, claims: Sequence[Claim]) -> Iterator[Draft]:
+def _terms(head: PageMeta, path: HeadingPath, claims: Sequence[Claim]) -> Iterator[PairDraft]:
     """Each entry of a glossary, with what is nested in it. A term with two meanings gets both."""
     if not any(map(_GLOSSARY.search, (head.title, *path))):
         return
@@ -112,46 +117,46 @@ def _terms(head: PageMeta, path: Path, claims: Sequence[Claim]) -> Iterator[Draf
             term, opened = match[1] if match and len(match[1].split()) <= 6 else None, claim
         if term:
             entries[term].append(claim)
-    for term, some in entries.items():
-        yield Draft(kind="term", question=f"What does “{term}” mean?", claims=tuple(some))
+    for term, group in entries.items():
+        yield PairDraft(kind="term", question=f"What does “{term}” mean?", claims=tuple(group))
 
 
-def _answered(head: PageMeta, claims: Sequence[Claim]) -> Iterator[Draft]:
-    """A paragraph that is only a question heads what follows it."""
-    blocks = Counter(each.block for each in claims)
-    starts = [at for at, each in enumerate(claims) if _asks(each) and blocks[each.block] == 1]
+def _answered(head: PageMeta, claims: Sequence[Claim]) -> Iterator[PairDraft]:
+    """Pairs each paragraph that is only a question with the text that follows it."""
+    blocks = Counter(claim.block for claim in claims)
+    starts = [at for at, claim in enumerate(claims) if _asks(claim) and blocks[claim.block] == 1]
     for start, end in zip(starts, [*starts[1:], len(claims)], strict=False):
-        if answer := tuple(each for each in claims[start + 1 : end] if not each.cells):
+        if answer := tuple(claim for claim in claims[start + 1 : end] if not claim.cells):
             question = questions.scoped(head, questions.bare(claims[start].text))
-            yield Draft(kind="question", question=question, claims=answer, asked=claims[start].evidence)
+            yield PairDraft(kind="question", question=question, claims=answer, asked=claims[start].evidence)
 
 
 def _asks(claim: Claim) -> bool:
     return claim.kind == "statement" and not claim.level and questions.is_asked(questions.bare(claim.text))
 
 
-def _events(page: Page) -> Iterator[Draft]:
+def _events(page: Page) -> Iterator[PairDraft]:
     outlines = filter(None, (page.outline, page.restricted_outline))
-    events = [each for part in outlines for each in part.timeline if not each.superseded_by and not each.revised]
-    for day, some in groupby(sorted(events, key=lambda each: each.day), lambda each: each.day):
+    events = [event for part in outlines for event in part.timeline if not event.superseded_by and not event.revised]
+    for day, group in groupby(sorted(events, key=lambda event: event.day), lambda event: event.day):
         question = f"What is on record about {page.head.title} for {day.day} {day:%B %Y}?"
-        yield Draft(kind="event", question=question, claims=tuple(each.statement.claim for each in some))
+        yield PairDraft(kind="event", question=question, claims=tuple(event.statement.claim for event in group))
 
 
-def _from_chat(page: Page) -> Iterator[Draft]:
-    """Chat is true only of its time, so the question names that."""
+def _from_chat(page: Page) -> Iterator[PairDraft]:
+    """Pairs from chat. The question names the month, because a message may have been true only then."""
     head, grouped = page.head, defaultdict(list)
-    plain = (each for part in (*page.sections, *page.restricted) for each in part.statements)
-    for each in sorted([*filter(None, [page.summary]), *plain], key=lambda each: each.claim.order):
-        if each.claim.voice != "chat" or not each.claim.said:
+    plain = (statement for part in (*page.sections, *page.restricted) for statement in part.statements)
+    for statement in sorted([*filter(None, [page.summary]), *plain], key=lambda statement: statement.claim.order):
+        if statement.claim.voice != "chat" or not statement.claim.said:
             continue
-        if name := _defined(each.claim.text):
-            yield Draft(kind="term", question=f"What is {name}?", claims=(each.claim,))
+        if name := _defined(statement.claim.text):
+            yield PairDraft(kind="term", question=f"What is {name}?", claims=(statement.claim,))
         else:
-            grouped[f"{each.claim.said:%B %Y}" if _is_about(head, each) else None].append(each.claim)
+            grouped[f"{statement.claim.said:%B %Y}" if _is_about(head, statement) else None].append(statement.claim)
     for month, claims in grouped.items():
         question = f"What was said about {head.title} in {month}?" if month else ""
-        yield Draft(kind="remark", question=question, claims=tuple(claims))
+        yield PairDraft(kind="remark", question=question, claims=tuple(claims))
 
 
 def _defined(text: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Lets the chat model word the questions. It never touches an answer, and a question that fails keeps its draft."""
+"""Lets the chat model reword the questions, but never the answers. If its wording fails, the rule-based one stays."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from text.plurals import counted
 from text.words import terms
 
 # Pairs in one prompt, and characters in one question.
-AT_ONCE, LONGEST = 6, 300
+BATCH_SIZE, MAX_QUESTION_LENGTH = 6, 300
 _POINTING = re.compile(r"(?i)\b(th(e|is) (text|passage|answer|draft|excerpt|above)|this (page|document|section))\b")
 
 
@@ -32,23 +32,23 @@ class Questions(BaseModel):
     questions: list[Worded]
 
 
-def reworded(desk: ReaderService, pairs: Spool, warnings: list[str]) -> Iterator[Pair]:
-    """Call it with no connection in hand."""
+def reworded(service: ReaderService, pairs: Spool, warnings: list[str]) -> Iterator[Pair]:
+    """Yields the pairs with their new questions. Hold no connection while calling it."""
     # Like compiling, this is work in bulk, and is held to the budget.
-    gateway = Gateway(desk.store, compiling=True, progress=desk.progress)
+    gateway = Gateway(service.store, compiling=True, progress=service.progress)
     instructions = prompt(__package__, "question", Questions)
 
     def ask(batch: Sequence[Pair]) -> dict[int, str]:
         if not batch[0].sendable:
             return {}
         reply = gateway.ask(instructions, _entries(batch), batch[0].sendable)
-        return {each.n: one_line(each.question) for each in reply.questions}
+        return {worded.n: one_line(worded.question) for worded in reply.questions}
 
-    taken, failed = {fingerprint(each.question) for each in pairs}, 0
-    for batch, said in desk.progress.track(gateway.each(ask, _batches(pairs)), "Wording questions"):
+    taken, failed = {fingerprint(pair.question) for pair in pairs}, 0
+    for batch, said in service.progress.track(gateway.each(ask, _batches(pairs)), "Wording questions"):
         if isinstance(said, ModelError):
-            if not failed:  # the cause names the server, which is the operator's business
-                desk.progress.announce(f"Warning: {said}")
+            if not failed:  # the error names the server, so only the operator sees it
+                service.progress.announce(f"Warning: {said}")
             failed, said = failed + len(batch), {}
         for n, pair in enumerate(batch, 1):
             question = said.get(n, "")
@@ -56,13 +56,14 @@ def reworded(desk: ReaderService, pairs: Spool, warnings: list[str]) -> Iterator
                 taken.add(fingerprint(question))
                 pair = replace(pair, question=question, worded=True)
             yield pair
-    warnings += [f"The model gave no wording for {counted(failed, 'question')}, so rules did."] * bool(failed)
+    if failed:
+        warnings.append(f"The model gave no wording for {counted(failed, 'question')}, so rules worded them.")
 
 
 def _batches(pairs: Spool) -> Iterator[list[Pair]]:
-    """Of one page each, so that a change elsewhere leaves its stored replies in use."""
-    for _, some in groupby(pairs, lambda each: (each.team, each.page, each.sendable)):
-        while batch := list(islice(some, AT_ONCE)):
+    """Each batch is from one page, so that a change to another page leaves its cached reply valid."""
+    for _, group in groupby(pairs, lambda pair: (pair.team, pair.page, pair.sendable)):
+        while batch := list(islice(group, BATCH_SIZE)):
             yield batch
 
 
@@ -70,18 +71,18 @@ def _entries(batch: Sequence[Pair]) -> str:
     return "\n".join(
         line
         for n, pair in enumerate(batch, 1)
-        for line in (f"[{n}] {one_line(pair.question)}", *(f"  > {one_line(each.text)}" for each in pair.claims))
+        for line in (f"[{n}] {one_line(pair.question)}", *(f"  > {one_line(claim.text)}" for claim in pair.claims))
     )
 
 
 def _fits(question: str, pair: Pair) -> bool:
-    grounds = EvidenceText(quotes=[each.text for each in pair.claims], context=[pair.question])
-    known = set(terms(" ".join([*grounds.quotes, pair.question])))
+    evidence = EvidenceText(quotes=[claim.text for claim in pair.claims], context=[pair.question])
+    known = set(terms(" ".join([*evidence.quotes, pair.question])))
     return (
         sentences.is_question(question)
-        and len(question) <= LONGEST
+        and len(question) <= MAX_QUESTION_LENGTH
         and len(list(sentences.sentences(question))) == 1
         and not _POINTING.search(question)
         and len(known.intersection(terms(question))) * 3 >= max(len(terms(question)), 1)
-        and not unknown_details(question, grounds)
+        and not unknown_details(question, evidence)
     )

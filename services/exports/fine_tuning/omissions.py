@@ -6,39 +6,39 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from schema.derived import Claim
-from services.exports.fine_tuning.pairs import Draft
+from services.exports.fine_tuning.pairs import PairDraft
 from text import sentences
 from text.words import URL, words
 
 # Characters of the claims in one answer.
-LONGEST = 2000
-# Besides its links, the words that some claim must have. Other kinds of pair are exact, and "No." may answer them.
-FEWEST_WORDS = {"overview": 4, "section": 4, "question": 1}
+MAX_ANSWER_LENGTH = 2000
+# At least one claim must have this many words besides its links. Other kinds of pair may be answered by "No."
+MIN_WORDS = {"overview": 4, "section": 4, "question": 1}
 _PLACEHOLDER = re.compile(r"\b(TBD|TBA|TBC|TK|TODO|(?i:coming soon|under construction|lorem ipsum))\b")
 
 
 @dataclass
-class Losses:
+class Omissions:
     claims: Counter[str] = field(default_factory=Counter)
     pairs: Counter[str] = field(default_factory=Counter)
 
-    def without(self, draft: Draft, reasons: Mapping[Claim, str | None]) -> tuple[Claim, ...]:
-        """The claims that still answer it, which may be none."""
+    def without(self, draft: PairDraft, reasons: Mapping[Claim, str | None]) -> tuple[Claim, ...]:
+        """Returns the draft's claims without those that have a reason to be left out. The result may be empty."""
         if not draft.question:
             self.pairs["no sensible question"] += 1
             return ()
         self.claims.update(filter(None, reasons.values()))
         kept: list[Claim] = []
         for run in _runs(draft.claims):
-            # Steps with one missing would mislead, so only what is true alone outlasts a gap.
-            broken = any(reasons.get(each) for each in run)
-            rest = [each for each in run if not reasons.get(each) and (each.portable or not broken)]
-            if sum(len(each.text) for each in (*kept, *rest)) > LONGEST:
+            # Steps with one missing would mislead, so after a removal only self-contained claims stay.
+            broken = any(reasons.get(claim) for claim in run)
+            rest = [claim for claim in run if not reasons.get(claim) and (claim.portable or not broken)]
+            if sum(len(claim.text) for claim in (*kept, *rest)) > MAX_ANSWER_LENGTH:
                 break
             kept += rest
         while kept and kept[-1].text.endswith(":"):  # what it led into is not here
             kept.pop()
-        if any(_informs(each, FEWEST_WORDS.get(draft.kind, 0)) for each in kept):
+        if any(_informs(claim, MIN_WORDS.get(draft.kind, 0)) for claim in kept):
             return tuple(kept)
         withheld = next(filter(None, reasons.values()), None)
         self.pairs[withheld or ("too long" if _is_long(draft.claims) else "nothing to teach")] += 1
@@ -46,7 +46,7 @@ class Losses:
 
 
 def _runs(claims: Sequence[Claim]) -> Iterator[list[Claim]]:
-    """A paragraph, with the list, table or code that it leads into and whatever leans on it."""
+    """Groups each paragraph with the list, table or code that it introduces, and the sentences that depend on it."""
     run: list[Claim] = []
     for claim in claims:
         same = bool(run) and claim.evidence.parsed_text == run[-1].evidence.parsed_text and claim.voice == "document"
@@ -59,13 +59,13 @@ def _runs(claims: Sequence[Claim]) -> Iterator[list[Claim]]:
 
 
 def _is_long(claims: Sequence[Claim]) -> bool:
-    return sum(len(each.text) for each in claims) > LONGEST
+    return sum(len(claim.text) for claim in claims) > MAX_ANSWER_LENGTH
 
 
 def _informs(claim: Claim, fewest: int) -> bool:
-    """Not so a bare link, a question, a placeholder, or a pointer to some other place."""
+    """False for a bare link, a question, a placeholder, or a pointer to some other place."""
     text = claim.text
-    own = len(words(URL.sub("", text))) - sum(len(words(text[each.start : each.end])) for each in claim.links)
+    own = len(words(URL.sub("", text))) - sum(len(words(text[link.start : link.end])) for link in claim.links)
     pointer = text.endswith(":") or all(sentences.points_elsewhere(text[a:b]) for a, b in sentences.sentences(text))
     empty = pointer or sentences.is_question(text) or (len(text) < 60 and _PLACEHOLDER.search(text))
     return not fewest or (own >= fewest and not empty)

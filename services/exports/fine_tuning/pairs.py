@@ -14,26 +14,26 @@ from schema.derived import Claim, Evidence
 
 
 @dataclass(frozen=True, kw_only=True)
-class Draft:
+class PairDraft:
     kind: PairKind
     question: str
     claims: tuple[Claim, ...]
-    asked: Evidence | None = None  # in chat
+    asked: Evidence | None = None  # where the question itself is quoted from
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pair(Draft):
+class Pair(PairDraft):
     team: str
     page: str | None
     side: Side
     approvals: tuple[Approval | None, ...]  # one for each claim
-    sendable: tuple[int, ...]  # the renditions behind it, if a model may have them all
-    borrows: bool  # it has claims from beyond its page's own documents
+    sendable: tuple[int, ...]  # the parsed texts that it was made from, if all may be sent to a model
+    borrows: bool  # it has claims from other documents than its page's own
     worded: bool = False
 
 
 class Spool:
-    """Pairs are gone through several times, and may not fit in memory."""
+    """A list of pairs in a temporary file. They are read several times, and may not fit in memory."""
 
     _RECORD = TypeAdapter(Pair)
 

@@ -18,13 +18,13 @@ _OPENING = re.compile(
     r"(?i)(brief )?(about( us| this \w+)?|overview|introduction|intro|summary|background|(the )?basics|general|purpose"
     r"|key facts|tl;?dr)"
 )
-# What stands under these means nothing away from the rest of its document.
-_IDLE = re.compile(
+# The text under these headings means nothing away from the rest of its document.
+_GENERIC_HEADING = re.compile(
     r"(?i)((additional|other|related|further|more|useful|helpful) )?(resources|references?|links|reading|information"
     r"|notes?|pages)|see also|(table of )?contents|appendix|footnotes|misc\w*|other(wise)?|conclusion|changelog|faqs?"
     r"|frequently asked questions|(step|part|section|phase|option) \w{1,2}"
 )
-_USUAL = {
+_STANDARD_QUESTIONS = {
     r"eligibility": "Who is eligible?",
     r"(still )?(have |got )?(any )?questions|contacts?( us)?|(getting |need )?help": "Where do I get help?",
     r"getting started|set ?up": "How do I get started?",
@@ -59,16 +59,18 @@ def is_asked(text: str) -> bool:
 
 
 def bare(heading: str) -> str:
+    """A heading without its numbering and final colon."""
     return _NUMBERING.sub("", " ".join(heading.split())).rstrip(" :")
 
 
 def is_opening(head: PageMeta, heading: str) -> bool:
-    """Whether what stands under it introduces the page's subject."""
+    """Whether the text under this heading introduces the page's subject."""
     rest = re.sub(r"(?i)^about | overview$", "", bare(heading))
     return bool(_OPENING.fullmatch(bare(heading))) or any(words(rest) == words(name) for name in _names(head))
 
 
 def about(head: PageMeta, opening: str) -> str:
+    """The question that a page's opening answers."""
     title = re.sub(r"^The (?=[a-z])", "the ", bare(head.title))
     if direct := _direct(title):
         return direct
@@ -77,23 +79,33 @@ def about(head: PageMeta, opening: str) -> str:
     if _SENTENCE.match(title):
         return f"What is “{title}” about?"
     if summary.defines(head, opening):
-        return f"What {next((each for each in words(opening) if each in ('is', 'are')), 'is')} {title}?"
+        return f"What {next((word for word in words(opening) if word in ('is', 'are')), 'is')} {title}?"
     return f"What should I know about {title}?"
 
 
 def under(head: PageMeta, path: Sequence[str], names: frozenset[str], *, qualified: bool) -> str | None:
-    """`names` are the words that keep their capital. `qualified` also names the heading above."""
+    """The question that a section answers, or None if its heading gives none.
+
+    `names` are the words that keep their capital. With `qualified`, the question also names the heading above.
+    """
     *above, heading = map(bare, path)
     if above and (stem := re.fullmatch(r"(.+?) ?(\.\.\.|…)\??", above[-1])):  # as in "How do I..."
         above, heading = above[:-1], f"{stem[1]} {_uncapitalised(heading.lstrip('.… ')).rstrip('?')}?"
     if not terms(heading) and not is_asked(heading):
         return None
-    if _IDLE.fullmatch(heading) or len(words(heading)) > 30:
+    if _GENERIC_HEADING.fullmatch(heading) or len(words(heading)) > 30:
         return None
-    usual = next((text for pattern, text in _USUAL.items() if re.fullmatch(pattern, heading.lower().strip("?"))), None)
+    usual = next(
+        (text for pattern, text in _STANDARD_QUESTIONS.items() if re.fullmatch(pattern, heading.lower().strip("?"))),
+        None,
+    )
     leaning = _PREPOSITION.match(heading) or sentences.points_elsewhere(heading)
     vague = qualified or len(terms(heading)) < 2 or bool(usual or leaning)
-    parents = [each for each in above if not is_opening(head, each) and not _IDLE.fullmatch(each)][-1:] * vague
+    parents = [parent for parent in above if not is_opening(head, parent) and not _GENERIC_HEADING.fullmatch(parent)][
+        -1:
+    ]
+    if not vague:
+        parents = []
     if usual:
         question = usual.format(heading.lower())
     elif direct := _direct(heading):
@@ -108,15 +120,15 @@ def under(head: PageMeta, path: Sequence[str], names: frozenset[str], *, qualifi
 
 
 def scoped(head: PageMeta, question: str, headings: Sequence[str] = ()) -> str:
-    """After its subject, unless it names that itself."""
+    """Puts the page's title and these headings before a question, unless it names the subject itself."""
     said = set(terms(question))
     named = not headings and any(terms(name) and said.issuperset(terms(name)) for name in _names(head))
-    return question if named else f"{', '.join(each.rstrip('?') for each in (head.title, *headings))}: {question}"
+    return question if named else f"{', '.join(part.rstrip('?') for part in (head.title, *headings))}: {question}"
 
 
 def _names(head: PageMeta) -> list[str]:
-    """Not an alias such as "Travel", which a question may hold by chance."""
-    return [head.title, *(each for each in head.aliases if each.isupper() or len(terms(each)) > 1)]
+    """The title and the specific aliases. A question may hold an alias such as "Travel" by chance."""
+    return [head.title, *(alias for alias in head.aliases if alias.isupper() or len(terms(alias)) > 1)]
 
 
 def _direct(heading: str) -> str | None:
@@ -132,9 +144,9 @@ def _direct(heading: str) -> str | None:
 
 
 def _lowered(heading: str, names: frozenset[str]) -> str:
-    """One in title case stays so, since any of it may be a name."""
+    """Lowers a heading's first letter, unless it is in title case, where any word may be a name."""
     first, *rest = WORD.findall(heading) or [""]
-    titled = any(each.istitle() and each not in names for each in rest) or (rest and rest[0] in names)
+    titled = any(word.istitle() and word not in names for word in rest) or (rest and rest[0] in names)
     ordinary = first.istitle() and first not in names and commonness(first) >= 2.5
     return _uncapitalised(heading) if ordinary and (first.endswith("ing") or not titled) else heading
 
@@ -146,4 +158,4 @@ def _uncapitalised(text: str) -> str:
 def capitalised(text: str) -> frozenset[str]:
     """The words that a text gives a capital within a sentence, and never writes without."""
     small = set(re.findall(r"\b[a-z]+", text))
-    return frozenset(each for each in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text) if each.lower() not in small)
+    return frozenset(word for word in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text) if word.lower() not in small)

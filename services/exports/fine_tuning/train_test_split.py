@@ -1,4 +1,4 @@
-"""Keeps each quote on one side of the split, and each question to one answer."""
+"""Keeps each quote out of either the training or the test set, and gives each question only one answer."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -7,12 +7,12 @@ from dataclasses import replace
 from compiler.link import compare_claims
 from schema.api.exports import Side
 from schema.derived import Claim
-from services.exports.fine_tuning.omissions import Losses
+from services.exports.fine_tuning.omissions import Omissions
 from services.exports.fine_tuning.pairs import Pair, Spool
 from text import sentences
 
 # A shorter sentence of a longer quote, such as "Thanks!", gives nothing away.
-TELLING = 4
+MIN_SENTENCE_WORDS = 4
 
 
 def fingerprint(text: str) -> bytes:
@@ -20,19 +20,22 @@ def fingerprint(text: str) -> bytes:
     return hashlib.blake2b(" ".join(compare_claims.wording(text)).encode(), digest_size=12).digest()
 
 
-def apart(pairs: Spool, losses: Losses) -> Iterator[Pair]:
-    """Words stay with the first pair that has them. A page's own document has the first turn."""
+def without_overlap(pairs: Spool, omissions: Omissions) -> Iterator[Pair]:
+    """Removes claims whose text is already on the other side of the split. A page's own documents go first."""
     owners: dict[bytes, Side] = {}
     for borrowing in (False, True):
-        for pair in (each for each in pairs if each.borrows == borrowing):
-            crossing = [c for c in pair.claims if any(owners.get(key, pair.side) != pair.side for key in _keys(c))]
-            if claims := losses.without(pair, dict.fromkeys(crossing, "on the other side of the split")):
-                owners.update((key, pair.side) for each in claims for key in _keys(each))
+        for pair in (candidate for candidate in pairs if candidate.borrows == borrowing):
+            crossing = [
+                claim for claim in pair.claims if any(owners.get(key, pair.side) != pair.side for key in _keys(claim))
+            ]
+            if claims := omissions.without(pair, dict.fromkeys(crossing, "on the other side of the split")):
+                owners.update((key, pair.side) for claim in claims for key in _keys(claim))
                 approvals = dict(zip(pair.claims, pair.approvals, strict=True))
-                yield replace(pair, claims=claims, approvals=tuple(approvals[each] for each in claims))
+                yield replace(pair, claims=claims, approvals=tuple(approvals[claim] for claim in claims))
 
 
-def unambiguous(pairs: Spool, losses: Losses) -> Iterator[Pair]:
+def unambiguous(pairs: Spool, omissions: Omissions) -> Iterator[Pair]:
+    """Drops repeated pairs, and all pairs whose question has different answers."""
     answers: dict[bytes, set[bytes]] = {}
     for pair in pairs:
         answers.setdefault(fingerprint(pair.question), set()).add(_gist(pair.claims))
@@ -42,14 +45,14 @@ def unambiguous(pairs: Spool, losses: Losses) -> Iterator[Pair]:
             found.clear()
             yield pair
         else:
-            losses.pairs["one question, several answers" if found else "a repeat"] += 1
+            omissions.pairs["one question, several answers" if found else "a repeat"] += 1
 
 
 def _gist(claims: Iterable[Claim]) -> bytes:
-    return fingerprint(" ".join(each.text for each in claims))
+    return fingerprint(" ".join(claim.text for claim in claims))
 
 
 def _keys(claim: Claim) -> set[bytes]:
-    texts = {claim.text, *(each.quote for each in claim.quotes)}
+    texts = {claim.text, *(quote.quote for quote in claim.quotes)}
     parts = (text[start:end] for text in texts for start, end in sentences.sentences(text))
-    return {*map(fingerprint, texts), *(fingerprint(each) for each in parts if len(each.split()) >= TELLING)}
+    return {*map(fingerprint, texts), *(fingerprint(part) for part in parts if len(part.split()) >= MIN_SENTENCE_WORDS)}

@@ -1,4 +1,4 @@
-"""A stand-in for a chat model: it answers the product's prompts by rote, from what each prompt holds.
+"""A stand-in for a chat model: it answers the product's prompts by fixed rules, from what each prompt holds.
 
 It makes a claim of every sentence, about the names in it, and approves of everything. Tests override one
 step at a time to play a model that lies or fails.
@@ -78,8 +78,8 @@ class Scribe:
 
     def reconciling(self, prompt):
         def decide(text):
-            one, other = re.findall(r"[AB]: (.*) \(", text)
-            if not compare_claims.conflict(one, other):
+            first, second = re.findall(r"[AB]: (.*) \(", text)
+            if not compare_claims.conflict(first, second):
                 return "unrelated"
             return "corrects" if text.endswith("a correction)") else "conflicts"
 

@@ -170,8 +170,10 @@ class ModelServer:
         if isinstance(vectors, Raw):
             return vectors
         if request.body.get("encoding_format") == "base64":
-            vectors = [base64.b64encode(struct.pack(f"<{len(each)}f", *each)).decode() for each in vectors]
-        data = [{"object": "embedding", "index": index, "embedding": each} for index, each in enumerate(vectors)]
+            vectors = [base64.b64encode(struct.pack(f"<{len(numbers)}f", *numbers)).decode() for numbers in vectors]
+        data = [
+            {"object": "embedding", "index": index, "embedding": embedding} for index, embedding in enumerate(vectors)
+        ]
         usage = {"prompt_tokens": sum(sizes), "total_tokens": sum(sizes)}
         return Raw({"object": "list", "model": request.model, "data": data, "usage": usage})
 
@@ -199,12 +201,12 @@ def _check_strict(schema, depth=1):
         assert depth <= 10, "nested too deeply"
         assert schema.get("additionalProperties") is False, "additionalProperties must be false"
         assert sorted(schema.get("required", [])) == sorted(schema["properties"]), "every property must be required"
-        for each in schema["properties"].values():
-            _check_strict(each, depth + 1)
+        for part in schema["properties"].values():
+            _check_strict(part, depth + 1)
     if schema.get("type") == "array":
         _check_strict(schema["items"], depth)
-    for each in (*schema.get("anyOf", []), *schema.get("$defs", {}).values()):
-        _check_strict(each, depth)
+    for part in (*schema.get("anyOf", []), *schema.get("$defs", {}).values()):
+        _check_strict(part, depth)
 
 
 class _Server(ThreadingTCPServer):

@@ -15,10 +15,10 @@ class Recorded:
         self.calls = [json.loads(line) for line in FILE.read_text(encoding="utf-8").splitlines()]
         self.readings = {call["prompt"]: call["reply"] for call in self.calls if call["step"] == "Reading"}
         self._verdicts = {
-            (_header(call["prompt"]), entries(call["prompt"])[each["n"]]): each["verdict"]
+            (_header(call["prompt"]), entries(call["prompt"])[verdict["n"]]): verdict["verdict"]
             for call in self.calls
             if call["step"] in VERDICTS
-            for each in call["reply"]["verdicts"]
+            for verdict in call["reply"]["verdicts"]
         }
 
     def __call__(self, request):
@@ -53,7 +53,7 @@ def _task(prompt):
 
 def _renumbered(reply, then, now):
     if isinstance(reply, list):
-        return [_renumbered(each, then, now) for each in reply]
+        return [_renumbered(member, then, now) for member in reply]
     if not isinstance(reply, dict):
         return reply
     return {

@@ -1,0 +1,90 @@
+"""Turns evidence, search hits and pages into the models of the public API."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Literal
+
+from answers.retrieve.search import RESULT_LENGTH, Hit
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_model import Page, PageMeta
+from compiler.pages.review_status import ReviewStatus
+from compiler.render.page_markdown import render
+from schema.api import responses
+from schema.derived import Claim, Evidence
+from schema.settings import Settings
+
+
+def citations(
+    settings: Settings, quotes: Iterable[Evidence], review: ReviewStatus | None = None
+) -> list[responses.Citation]:
+    """Numbers the quotes from 1."""
+    review = review or ReviewStatus()
+    return [
+        responses.Citation(
+            n=n,
+            quote=evidence.quote,
+            source=_source(settings, evidence),
+            start=evidence.start,
+            approval=review.approvals.get(evidence),
+            unconfirmed=evidence in review.unconfirmed,
+        )
+        for n, evidence in enumerate(quotes, 1)
+    ]
+
+
+def search_result(settings: Settings, hit: Hit) -> responses.Result:
+    """A passage of chat has several sources. `start` and `end` give its place in the first."""
+    pieces = hit.passage.pieces
+    in_first = [piece for piece in pieces if piece.parsed_text == pieces[0].parsed_text]
+    return responses.Result(
+        text=hit.passage.text[:RESULT_LENGTH],
+        sources=[_source(settings, piece) for piece in {piece.source.item: piece for piece in pieces}.values()],
+        start=in_first[0].start,
+        end=in_first[-1].start + len(in_first[-1].quote),
+    )
+
+
+def page_entry(head: PageMeta) -> responses.PageEntry:
+    return responses.PageEntry(slug=head.slug, title=head.title, type=head.type)
+
+
+def rendered_page(settings: Settings, catalog: Catalog, page: Page) -> tuple[responses.Page, list[Evidence]]:
+    """Renders a page as Markdown. Also returns the evidence that it cites, for the audit log."""
+    rendered = render(catalog, page, partial(_url, settings))
+    shown = responses.Page(
+        **dict(page_entry(page.head)),
+        markdown=rendered.markdown,
+        citations=citations(settings, rendered.citations, rendered.confirmation),
+        related=[*map(page_entry, page.related)],
+        backlinks=[*map(page_entry, page.backlinks)],
+    )
+    return shown, rendered.citations
+
+
+def page_change(settings: Settings, change: Literal["added", "removed"], claim: Claim) -> responses.Change:
+    day = claim.said.isoformat() if claim.said else None
+    return responses.Change(change=change, text=claim.text, date=day, citations=citations(settings, claim.quotes))
+
+
+def _source(settings: Settings, evidence: Evidence) -> responses.Source:
+    source = evidence.source
+    return responses.Source(
+        id=source.item,
+        kind=source.kind,
+        title=source.title,
+        path=source.path,
+        url=_url(settings, evidence),
+        revision=source.revision,
+        page=evidence.page,
+        ts=source.ts,
+        author=source.author,
+        date=source.dated.isoformat() if source.dated else None,
+    )
+
+
+def _url(settings: Settings, evidence: Evidence) -> str:
+    """A local file or an upload has no address of its own, so it links to the API's download route."""
+    if not evidence.source.url.startswith(("file:", "/")):
+        return evidence.source.url
+    base = (settings.public_url or "").rstrip("/")
+    return f"{base}/v1/items/{evidence.source.item}/original{evidence.fragment}"
