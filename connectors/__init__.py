@@ -1,1 +1,1 @@
-"""Readers of outside origins. They yield records and know no SQL."""
+"""The connectors read Slack, Drive and folders. They yield the events of schema/events.py, and run no SQL."""

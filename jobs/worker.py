@@ -93,11 +93,11 @@ class Worker:
         async with app.open_async():
             lanes = [asyncio.create_task(_lane(app, name, threads, stopping)) for name, threads in THREADS.items()]
             try:
-                while not any(each.done() for each in lanes) and not await asyncio.to_thread(stopping.wait, 1):
+                while not any(running.done() for running in lanes) and not await asyncio.to_thread(stopping.wait, 1):
                     self._beat = time.monotonic()
             finally:
-                for each in lanes:
-                    each.cancel()
+                for running in lanes:
+                    running.cancel()
                 await asyncio.gather(*lanes, return_exceptions=True)
 
 

@@ -6,59 +6,59 @@ from functools import cached_property
 
 from connectors.drive.acl.permissions import Share, shares_of
 from connectors.drive.acl.restrictions import NONE, UNKNOWN, Restrictions, restrictions_of
-from connectors.drive.api.client import Client
-from connectors.drive.api.errors import DeniedError, PassingError, RefusedError
+from connectors.drive.api.client import DriveClient
+from connectors.drive.api.errors import AccountDeniedError, RefusedError, TransientError
 from connectors.drive.api.responses import Record, pages, record, records, text
 from connectors.drive.api.tokens import DRIVE
-from connectors.drive.entries import BASIC_FIELDS, FIELDS, Entry, parse, printable
+from connectors.drive.entries import BASIC_FIELDS, FIELDS, DriveEntry, parse, printable
 
-DISABLED = ("accessNotConfigured", "SERVICE_DISABLED")
+API_DISABLED_REASONS = ("accessNotConfigured", "SERVICE_DISABLED")
 
 _ALL_DRIVES = {"supportsAllDrives": True, "includeItemsFromAllDrives": True}
 _DRIVE_FIELDS = "nextPageToken,drives(id,name,restrictions)"
 _CHANGE_FIELDS = "nextPageToken,newStartPageToken,changes(changeType,fileId,driveId,removed,file({}))"
 # Refusals that are known to be about one file, and so cast no doubt on the account.
-_OF_ONE_FILE = ("notFound", "exportSizeLimitExceeded", "cannotExportFile", "cannotDownloadFile", "badRequest")
+_FILE_LEVEL_REASONS = ("notFound", "exportSizeLimitExceeded", "cannotExportFile", "cannotDownloadFile", "badRequest")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Log:
-    files: dict[str, Entry | None]  # None: deleted, or closed to the account
-    drives: set[str]  # those that changed themselves
+class ChangeLog:
+    files: dict[str, DriveEntry | None]  # None: deleted, or closed to the account
+    drives: set[str]  # shared drives whose own name, members or settings changed
     token: str
 
 
-class Viewer:
-    def __init__(self, client: Client, subject: str | None) -> None:
+class AccountView:
+    def __init__(self, client: DriveClient, subject: str | None) -> None:
         self._client, self._subject = client, subject
         self.user = subject or client.account.lower()
-        self._folders: dict[str, Entry] = {}
+        self._folders: dict[str, DriveEntry] = {}
         self._failed: dict[str, str] = {}
         self._accepted: dict[str, str] = {}
         self._inherited: dict[tuple[str, frozenset[str]], tuple[Share, ...]] = {}
         self._members: dict[str, tuple[Share, ...]] = {}
 
     def probe(self) -> None:
-        """Raise unless Drive works for this account. Only then does a refusal mean that something is gone."""
+        """Raises unless Drive works for this account. Only then does a refusal mean that a file is gone."""
         try:
-            self._client.ask("files.list", self._subject, pageSize=1, fields="files(id)", **_ALL_DRIVES)
+            self._client.call("files.list", self._subject, pageSize=1, fields="files(id)", **_ALL_DRIVES)
         except RefusedError as refusal:
-            if refusal.reason in DISABLED:
+            if refusal.reason in API_DISABLED_REASONS:
                 advice = "Enable the Google Drive API in the service account's Google Cloud project."
             elif refusal.status == 403:
                 advice = f"Check that it has the scope {DRIVE}, and that Drive and its API are on for that user."
             else:
                 advice = "Check the API's address, if you gave one."
-            raise DeniedError(f"Drive refuses to list files for {self.user} ({refusal}). {advice}") from None
+            raise AccountDeniedError(f"Drive refuses to list files for {self.user} ({refusal}). {advice}") from None
 
-    def confirm(self, refusal: RefusedError) -> None:
-        """Raise if the account has lost Drive as a whole since the read began."""
-        if refusal.reason not in _OF_ONE_FILE:
+    def check_account_after(self, refusal: RefusedError) -> None:
+        """Raises if the refusal came because the account has lost access to all of Drive."""
+        if refusal.reason not in _FILE_LEVEL_REASONS:
             self.probe()
 
     @cached_property
     def drives(self) -> dict[str, str] | None:
-        """The names of the shared drives that it is a member of, by id. None if the server will not list them."""
+        """The names of the account's shared drives, by id. None if the server will not list them."""
         listed = self._listed_drives
         return None if listed is None else {key: printable(text(drive, "name")) for key, drive in listed.items()}
 
@@ -78,51 +78,51 @@ class Viewer:
             self._members[drive] = shares_of(self._permissions(drive))
         return self._members[drive]
 
-    def listing(self, *, corpora: str, drive: str = "", parent: str = "") -> Iterator[Entry]:
-        """What is not in the trash. Raises after the last entry if Drive says that some are missing."""
+    def listing(self, *, corpora: str, drive: str = "", parent: str = "") -> Iterator[DriveEntry]:
+        """Lists the files that are not in the trash. Raises after the last one if Drive says that some are missing."""
         query = f"'{parent}' in parents and trashed = false" if parent else "trashed = false"
         parameters = {"q": query, "corpora": corpora, "driveId": drive or None, "pageSize": 1000, **_ALL_DRIVES}
         fields, incomplete = "nextPageToken,incompleteSearch,files({})", False
-        for page in pages(lambda token: self._ask("files.list", fields, pageToken=token, **parameters)):
+        for page in pages(lambda token: self._call_with_fields("files.list", fields, pageToken=token, **parameters)):
             incomplete |= bool(page.get("incompleteSearch"))
             for file in records(page, "files"):
                 if text(file, "id"):
                     yield parse(file, user=self.user, drive=drive)
         if incomplete:
-            raise PassingError("Drive says that its search was incomplete")
+            raise TransientError("Drive says that its search was incomplete")
 
-    def children(self, folder: Entry) -> Iterator[Entry]:
+    def children(self, folder: DriveEntry) -> Iterator[DriveEntry]:
         if folder.drive and folder.drive in (self.drives or ()):
             return self.listing(corpora="drive", drive=folder.drive, parent=folder.id)
         # Only what is in a My Drive has an owner. A drive's own corpus is closed to those who are not its members.
         return self.listing(corpora="user" if folder.owner and not folder.drive else "allDrives", parent=folder.id)
 
-    def get(self, file_id: str) -> Entry | None:
-        """None if it is deleted or closed to the account."""
+    def get(self, file_id: str) -> DriveEntry | None:
+        """Looks up one file. Returns None if it is deleted or the account cannot see it."""
         try:
-            file = self._ask("files.get", "{}", fileId=file_id, supportsAllDrives=True)
+            file = self._call_with_fields("files.get", "{}", fileId=file_id, supportsAllDrives=True)
         except RefusedError as refusal:
-            self.confirm(refusal)
+            self.check_account_after(refusal)
             return None
         return parse({"id": file_id, **file}, user=self.user)
 
-    def remember(self, folder: Entry) -> None:
+    def remember(self, folder: DriveEntry) -> None:
         self._folders[folder.id] = folder
 
-    def ancestors(self, entry: Entry) -> tuple[Entry, ...]:
-        """Nearest first, as far as the account can see."""
-        line: dict[str, Entry] = {}
+    def ancestors(self, entry: DriveEntry) -> tuple[DriveEntry, ...]:
+        """The folders above an entry, nearest first, as far as the account can see."""
+        lineage: dict[str, DriveEntry] = {}
         parent = entry.parent
-        while parent and parent != entry.drive and parent not in line:
-            line[parent] = self._folder(parent)
-            parent = line[parent].parent
+        while parent and parent != entry.drive and parent not in lineage:
+            lineage[parent] = self._folder(parent)
+            parent = lineage[parent].parent
         if entry.drive and entry.drive != entry.id:
             name = (self.drives or {}).get(entry.drive) or self._folder(entry.drive).name
-            line[entry.drive] = Entry(id=entry.drive, name=name.replace("/", "_"), drive=entry.drive)
-        return tuple(line.values())
+            lineage[entry.drive] = DriveEntry(id=entry.drive, name=name.replace("/", "_"), drive=entry.drive)
+        return tuple(lineage.values())
 
-    def shares(self, entry: Entry, ancestors: Sequence[Entry]) -> tuple[Share, ...]:
-        """As Drive lists them, whatever the restrictions of the file's shared drive."""
+    def shares(self, entry: DriveEntry, ancestors: Sequence[DriveEntry]) -> tuple[Share, ...]:
+        """A file's permissions as Drive lists them, before the restrictions of its shared drive are applied."""
         if entry.shares is not None:
             return entry.shares
         # Files in one folder that have no permissions of their own have the same ones.
@@ -130,10 +130,10 @@ class Viewer:
         if siblings in self._inherited:
             return self._inherited[siblings]
         permissions = self._permissions(entry.id)
-        limit = next((depth for depth, each in enumerate((entry, *ancestors)) if each.limited), len(ancestors))
+        limit = next((depth for depth, node in enumerate((entry, *ancestors)) if node.limited), len(ancestors))
         shares = shares_of(permissions, cut_off={folder.id for folder in ancestors[limit:]})
         # Other ids would mean that this file was shared after it was listed.
-        if all(siblings) and {text(each, "id") for each in permissions} == entry.inherited_ids:
+        if all(siblings) and {text(permission, "id") for permission in permissions} == entry.inherited_ids:
             self._inherited[siblings] = shares
         return shares
 
@@ -144,14 +144,16 @@ class Viewer:
 
     def start_token(self, drive: str) -> str:
         parameters = {"driveId": drive or None, "supportsAllDrives": True}
-        return text(self._client.ask("changes.getStartPageToken", self._subject, **parameters), "startPageToken")
+        return text(self._client.call("changes.getStartPageToken", self._subject, **parameters), "startPageToken")
 
-    def changes(self, drive: str, start: str) -> Log:
-        """A shared drive's log from `start` on, or with no `drive`, the user's own."""
+    def changes(self, drive: str, start: str) -> ChangeLog:
+        """Reads a shared drive's change log from the token `start`. With no `drive`, it reads the user's own log."""
         parameters = {"driveId": drive or None, "pageSize": 1000, "includeRemoved": True, **_ALL_DRIVES}
-        files: dict[str, Entry | None] = {}
+        files: dict[str, DriveEntry | None] = {}
         drives, end = set(), start
-        for page in pages(lambda at: self._ask("changes.list", _CHANGE_FIELDS, pageToken=at or start, **parameters)):
+        for page in pages(
+            lambda at: self._call_with_fields("changes.list", _CHANGE_FIELDS, pageToken=at or start, **parameters)
+        ):
             end = text(page, "newStartPageToken") or end
             for change in records(page, "changes"):
                 file = record(change, "file")
@@ -164,12 +166,12 @@ class Viewer:
                     files[file_id] = parse({"id": file_id, **file}, user=self.user)
                 else:
                     files[file_id] = self.get(file_id)
-        return Log(files=files, drives=drives, token=end)
+        return ChangeLog(files=files, drives=drives, token=end)
 
     @cached_property
     def _listed_drives(self) -> dict[str, Record] | None:
         def fetch(token: str | None) -> Record:
-            return self._client.ask("drives.list", self._subject, fields=_DRIVE_FIELDS, pageSize=100, pageToken=token)
+            return self._client.call("drives.list", self._subject, fields=_DRIVE_FIELDS, pageSize=100, pageToken=token)
 
         try:
             listed = [drive for page in pages(fetch) for drive in records(page, "drives")]
@@ -180,35 +182,41 @@ class Viewer:
     def _permissions(self, file_id: str) -> list[Record]:
         def fetch(token: str | None) -> Record:
             parameters = {"fileId": file_id, "pageSize": 100, "pageToken": token, "supportsAllDrives": True}
-            return self._client.ask("permissions.list", self._subject, fields="nextPageToken,permissions", **parameters)
+            return self._client.call(
+                "permissions.list", self._subject, fields="nextPageToken,permissions", **parameters
+            )
 
         return [permission for page in pages(fetch) for permission in records(page, "permissions")]
 
     @cached_property
-    def _home(self) -> Entry | None:
+    def _my_drive_root(self) -> DriveEntry | None:
         root = self.get("root")
-        return replace(root, home=True, mine=True) if root else None
+        return replace(root, is_root=True, mine=True) if root else None
 
-    def _folder(self, folder_id: str) -> Entry:
+    def _folder(self, folder_id: str) -> DriveEntry:
         if folder_id in self._failed:
-            raise PassingError(self._failed[folder_id])
+            raise TransientError(self._failed[folder_id])
         if folder_id not in self._folders:
             try:
-                found = self._home if self._home and self._home.id == folder_id else self.get(folder_id)
-            except PassingError as error:
+                found = (
+                    self._my_drive_root
+                    if self._my_drive_root and self._my_drive_root.id == folder_id
+                    else self.get(folder_id)
+                )
+            except TransientError as error:
                 self._failed[folder_id] = str(error)
                 raise
-            self._folders[folder_id] = found or Entry(id=folder_id)
+            self._folders[folder_id] = found or DriveEntry(id=folder_id)
         return self._folders[folder_id]
 
-    def _ask(self, method: str, template: str, **parameters: object) -> Record:
-        """A server that does not know one of the fields rejects them all, so there are plainer ways to ask."""
-        settled = self._accepted.get(method)
-        choices = [settled] if settled else [template.format(FIELDS), "*", template.format(BASIC_FIELDS)]
+    def _call_with_fields(self, method: str, template: str, **parameters: object) -> Record:
+        """Calls a method with our list of fields. A server that rejects that list is asked again with simpler ones."""
+        accepted = self._accepted.get(method)
+        choices = [accepted] if accepted else [template.format(FIELDS), "*", template.format(BASIC_FIELDS)]
         while True:
             fields = choices.pop(0)
             try:
-                reply = self._client.ask(method, self._subject, fields=fields, **parameters)
+                reply = self._client.call(method, self._subject, fields=fields, **parameters)
             except RefusedError as refusal:
                 if refusal.status != 400 or not choices:
                     raise

@@ -1,53 +1,54 @@
-"""The test of a connection: what works, and what to grant where something does not."""
+"""Tests a Drive connection, and says what to grant where something does not work."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
 from connectors.drive import formats
-from connectors.drive.account_view import DISABLED, Viewer
-from connectors.drive.acl.directory import People
-from connectors.drive.api.errors import DeniedError, PassingError, RefusedError
+from connectors.drive.account_view import API_DISABLED_REASONS, AccountView
+from connectors.drive.acl.directory import GoogleDirectory
+from connectors.drive.api.errors import AccountDeniedError, RefusedError, TransientError
 from connectors.drive.api.tokens import GROUPS, USERS
-from connectors.drive.entries import FOLDER, Entry
+from connectors.drive.entries import FOLDER, DriveEntry
 from connectors.drive.events import ROLE_ADVICE
 from connectors.drive.selection import Selection
 from schema.errors import SourceError
 from schema.source_options import Finding
 from text.plurals import counted
 
-_LOOKED_AT = 1000  # entries in each place
-_ASKED = 20  # permission calls in each place
-_FOLDERS = 10  # opened in a chosen folder
+_MAX_ENTRIES = 1000  # entries in each place
+_MAX_PERMISSION_CALLS = 20  # permission calls in each place
+_MAX_FOLDERS = 10  # opened in a chosen folder
 _DIRECTORY = (
     ("users", USERS, "aliases and suspended users are not known"),
     ("groups", GROUPS, "a share to a group whose members cannot be read grants nothing"),
 )
 
 
-class Check:
-    def __init__(self, *, selection: Selection, people: People) -> None:
-        self._selection, self._people = selection, people
+class ConnectionTest:
+    def __init__(self, *, selection: Selection, directory: GoogleDirectory) -> None:
+        self._selection, self._directory = selection, directory
         self._findings: list[Finding] = []
         self._readable = False
 
     def run(self) -> list[Finding]:
         selection = self._selection
-        viewers = [
-            viewer for viewer in selection.viewers.values() if self._try("Drive", partial(self._sign_in, viewer))
-        ]
-        if selection.main in viewers:
+        views = [view for view in selection.views.values() if self._try("Drive", partial(self._sign_in, view))]
+        if selection.main in views:
             self._try("The shared drives", self._drives)
             for choice in selection.options.folders:
                 self._try(f"The folder {choice}", partial(self._folder, choice))
-        for viewer in viewers:
-            if selection.everything or viewer.user in selection.options.my_drives:
-                place = f"The Drive of {viewer.user}"
-                self._try(place, partial(self._sample, place, viewer, viewer.listing(corpora="user")))
+        for view in views:
+            if selection.everything or view.user in selection.options.my_drives:
+                place = f"The Drive of {view.user}"
+                self._try(place, partial(self._sample, place, view, view.listing(corpora="user")))
         if not self._readable:
-            return [each if each.level == "ok" else Finding(level="failure", text=each.text) for each in self._findings]
+            return [
+                finding if finding.level == "ok" else Finding(level="failure", text=finding.text)
+                for finding in self._findings
+            ]
         for what, scope, loss in _DIRECTORY:
-            self._try(f"Google's {what}", partial(self._directory, what, scope, loss))
+            self._try(f"Google's {what}", partial(self._check_directory, what, scope, loss))
         if not selection.options.home_domain:
             self._warn("The company's domain is not known, so no share to a domain counts as open. Give --domain.")
         return self._findings
@@ -57,7 +58,7 @@ class Check:
             step()
         except SourceError as error:
             self._warn(str(error))
-        except PassingError as error:
+        except TransientError as error:
             self._warn(f"{what} cannot be read for now: {error}. Check the network, and try again.")
         except RefusedError as error:
             self._warn(f"{what} cannot be read ({error}). Check that it is shared with the account.")
@@ -65,9 +66,9 @@ class Check:
             return True
         return False
 
-    def _sign_in(self, viewer: Viewer) -> None:
-        viewer.probe()
-        self._findings.append(Finding(level="ok", text=f"Signed in to Drive as {viewer.user}."))
+    def _sign_in(self, view: AccountView) -> None:
+        view.probe()
+        self._findings.append(Finding(level="ok", text=f"Signed in to Drive as {view.user}."))
 
     def _drives(self) -> None:
         main = self._selection.main
@@ -85,22 +86,22 @@ class Check:
         else:
             self._warn(f"No folder {choice} is open to {main.user}. Check its id or link, and share it with them.")
 
-    def _sample(self, place: str, viewer: Viewer, entries: Iterator[Entry]) -> None:
-        files = [entry for entry in islice(entries, _LOOKED_AT) if formats.is_readable(entry)]
+    def _sample(self, place: str, view: AccountView, entries: Iterator[DriveEntry]) -> None:
+        files = [entry for entry in islice(entries, _MAX_ENTRIES) if formats.is_readable(entry)]
         self._readable = True
         unsure = [entry for entry in files if entry.shares is None]
-        hidden = []
-        for entry in unsure[:_ASKED]:
+        inaccessible = []
+        for entry in unsure[:_MAX_PERMISSION_CALLS]:
             try:
-                viewer.shares(entry, ())
+                view.shares(entry, ())
             except RefusedError:
-                hidden.append(entry.id)
-        tried = len(files) - len(unsure[_ASKED:])
-        if hidden:
+                inaccessible.append(entry.id)
+        tried = len(files) - len(unsure[_MAX_PERMISSION_CALLS:])
+        if inaccessible:
             self._warn(
                 f"{place}: the account may not see the permissions of "
-                f"{len(hidden)} of the {counted(tried, 'file')} tried "
-                f"(ids {', '.join(hidden[:3])}), so they will be closed to everyone. To open them, {ROLE_ADVICE}."
+                f"{len(inaccessible)} of the {counted(tried, 'file')} tried "
+                f"(ids {', '.join(inaccessible[:3])}), so they will be closed to everyone. To open them, {ROLE_ADVICE}."
             )
         else:
             result = (
@@ -110,16 +111,16 @@ class Check:
             )
             self._findings.append(Finding(level="ok", text=f"{place} can be read, and {result}."))
 
-    def _directory(self, what: str, scope: str, loss: str) -> None:
+    def _check_directory(self, what: str, scope: str, loss: str) -> None:
         subject = self._selection.options.subject
         try:
-            next(self._people.listing(what, size=1), None)
-        except (DeniedError, RefusedError) as error:
-            if isinstance(error, RefusedError) and error.reason in DISABLED:
+            next(self._directory.listing(what, size=1), None)
+        except (AccountDeniedError, RefusedError) as error:
+            if isinstance(error, RefusedError) and error.reason in API_DISABLED_REASONS:
                 advice = "Enable the Admin SDK API in the service account's Google Cloud project."
             elif not subject:
                 advice = f"Set up domain-wide delegation with the scope {scope}, and give an admin as --subject."
-            elif isinstance(error, DeniedError):
+            elif isinstance(error, AccountDeniedError):
                 advice = str(error)
             else:
                 advice = f"Give {subject} an admin role that reads {what}, and delegate the scope {scope} ({error})."
@@ -131,13 +132,13 @@ class Check:
         self._findings.append(Finding(level="warning", text=text))
 
 
-def _below(viewer: Viewer, top: Entry) -> Iterator[Entry]:
+def _below(view: AccountView, top: DriveEntry) -> Iterator[DriveEntry]:
     yield top
     waiting = [top] if top.mime_type == FOLDER else []
-    for _ in range(_FOLDERS):
+    for _ in range(_MAX_FOLDERS):
         if not waiting:
             return
-        for child in viewer.children(waiting.pop(0)):
+        for child in view.children(waiting.pop(0)):
             yield child
-            if child.mime_type == FOLDER and not child.shut:
+            if child.mime_type == FOLDER and not child.unlistable:
                 waiting.append(child)

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from connectors.drive.acl.directory import People
-from connectors.drive.api.client import Client
+from connectors.drive.acl.directory import GoogleDirectory
+from connectors.drive.api.client import DriveClient
 from connectors.drive.api.tokens import Tokens
-from connectors.drive.connection_test import Check
-from connectors.drive.events import Report
+from connectors.drive.connection_test import ConnectionTest
+from connectors.drive.events import FileReporter
 from connectors.drive.selection import Selection
-from connectors.drive.sync.cursor import Cursor
+from connectors.drive.sync.cursor import DriveCursor
 from connectors.drive.sync.full_scan import FullScan
 from connectors.drive.sync.incremental import IncrementalSync
 from schema.events import Depth, Event, KnownItems, Snapshot
@@ -33,20 +33,26 @@ class Drive:
     def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
         yield Snapshot()
         with closing(self._client()) as client:
-            selection, people = Selection(client, self._options), People(client, self._options)
-            report = Report(known=known, people=people, selection=selection, namespace=self._namespace)
-            last = Cursor.load(cursor, selection=selection.digest)
+            selection, directory = Selection(client, self._options), GoogleDirectory(client, self._options)
+            reporter = FileReporter(known=known, directory=directory, selection=selection, namespace=self._namespace)
+            last = DriveCursor.load(cursor, selection=selection.digest)
             if last and depth == "changes":
-                if (yield from IncrementalSync(last, selection=selection, people=people, report=report).read()):
+                if (
+                    yield from IncrementalSync(last, selection=selection, directory=directory, reporter=reporter).read()
+                ):
                     return
-                # What the replay saw of drives and folders is older than the tokens that the sweep will take.
+                # The drives and folders cached so far are older than the log tokens that the full scan will take.
                 selection = Selection(client, self._options)
-                report = Report(known=known, people=people, selection=selection, namespace=self._namespace)
-            yield from FullScan(selection=selection, people=people, report=report).read(last)
+                reporter = FileReporter(
+                    known=known, directory=directory, selection=selection, namespace=self._namespace
+                )
+            yield from FullScan(selection=selection, directory=directory, reporter=reporter).read(last)
 
     def check(self) -> list[Finding]:
         with closing(self._client()) as client:
-            return Check(selection=Selection(client, self._options), people=People(client, self._options)).run()
+            return ConnectionTest(
+                selection=Selection(client, self._options), directory=GoogleDirectory(client, self._options)
+            ).run()
 
-    def _client(self) -> Client:
-        return Client(self._tokens, api_url=self._options.api_url, sleep=self._sleep)
+    def _client(self) -> DriveClient:
+        return DriveClient(self._tokens, api_url=self._options.api_url, sleep=self._sleep)

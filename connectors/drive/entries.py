@@ -1,4 +1,4 @@
-"""What Drive says of one file, folder or shortcut, and where it lies."""
+"""Parses Drive's metadata of one file, folder or shortcut."""
 
 import re
 import sys
@@ -24,7 +24,7 @@ FIELDS = (
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Entry:
+class DriveEntry:
     id: str
     name: str = ""  # empty for a folder that the account cannot see
     mime_type: str = FOLDER
@@ -40,23 +40,27 @@ class Entry:
     owner: str = ""
     author: str = ""
     mine: bool | None = None
-    home: bool = False  # the top of a My Drive
+    is_root: bool = False  # the top of a My Drive
     limited: bool = False
-    shut: bool = False  # a folder that the account can see but not open
-    shares: tuple[Share, ...] | None = None  # None: they must be asked for
-    download: Role = Role.READER  # the least role that may download it
+    unlistable: bool = False  # a folder that the account can see but not open
+    shares: tuple[Share, ...] | None = None  # None if the listing left them out
+    download: Role = Role.READER  # the lowest role that may download it
     inherited_ids: frozenset[str] = frozenset()  # of its permissions, if Drive says that all are inherited
 
 
-def parse(file: Record, *, user: str, drive: str = "") -> Entry:
+def parse(file: Record, *, user: str, drive: str = "") -> DriveEntry:
     """`user` is who asked, and `drive` the shared drive that they asked about, if any."""
     permissions, size = records(file, "permissions"), text(file, "size")
-    owners = records(file, "owners") or [each for each in permissions if each.get("role") == "owner"] or [{}]
+    owners = (
+        records(file, "owners")
+        or [permission for permission in permissions if permission.get("role") == "owner"]
+        or [{}]
+    )
     owner, mime_type = text(owners[0], "emailAddress").lower(), text(file, "mimeType")
     mine = file.get("ownedByMe", owner == user if owner else None)
-    bans = record(file, "downloadRestrictions")
+    restrictions = record(file, "downloadRestrictions")
     inherits_all = file.get("hasAugmentedPermissions") is False and not file.get("inheritedPermissionsDisabled")
-    return Entry(
+    return DriveEntry(
         id=text(file, "id"),
         name=printable(text(file, "name")).replace("/", "_").replace("\\", "_") or "Untitled",
         mime_type=sys.intern(mime_type),
@@ -73,10 +77,12 @@ def parse(file: Record, *, user: str, drive: str = "") -> Entry:
         author=sys.intern(printable(text(owners[0], "displayName")) or owner),
         mine=None if mine is None else bool(mine),
         limited=bool(file.get("inheritedPermissionsDisabled")),
-        shut=mime_type == FOLDER and record(file, "capabilities").get("canListChildren") is False,
+        unlistable=mime_type == FOLDER and record(file, "capabilities").get("canListChildren") is False,
         shares=shares_of(permissions) if permissions else None,
         download=download_role(
-            file, record(bans, "itemDownloadRestriction"), record(bans, "effectiveDownloadRestrictionWithContext")
+            file,
+            record(restrictions, "itemDownloadRestriction"),
+            record(restrictions, "effectiveDownloadRestrictionWithContext"),
         ),
         inherited_ids=frozenset(map(sys.intern, texts(file, "permissionIds")) if inherits_all else ()),
     )
@@ -90,13 +96,16 @@ def printable(name: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", name).strip()
 
 
-def places(ancestors: Sequence[Entry]) -> tuple[str, ...]:
-    """Each one's id and path, nearest first. Paths begin with a shared drive's name, but not with "My Drive"."""
+def places(ancestors: Sequence[DriveEntry]) -> tuple[str, ...]:
+    """The id and path of each folder above a file, nearest first, for routing it to a team.
+
+    Paths begin with a shared drive's name, but not with "My Drive".
+    """
     found: list[str] = []
     names: list[str] = []
     for folder in reversed(ancestors):
         names = [*names, folder.name] if folder.name else []
         found += ["/".join(names), folder.id]
-        if folder.home:
+        if folder.is_root:
             names = []
     return tuple(filter(None, reversed(found)))

@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from connectors.drive.account_view import Viewer
+from connectors.drive.account_view import AccountView
 from connectors.drive.api.errors import RefusedError
-from connectors.drive.api.responses import moment
-from connectors.drive.entries import NATIVE, Entry
+from connectors.drive.api.responses import parse_time
+from connectors.drive.entries import NATIVE, DriveEntry
 from parsers import limits
 from parsers.media_types import MEDIA_TYPES, evident, media_type
 from schema.errors import UnreadableError
@@ -37,32 +37,32 @@ class Content:
     stamp: str | None
 
 
-def is_readable(entry: Entry) -> bool:
+def is_readable(entry: DriveEntry) -> bool:
     return entry.mime_type in _EXPORTS or _upload_type(entry) is not None
 
 
-def kind(entry: Entry) -> str:
-    """For counting what is not read. Whoever uploads a file chooses its type, so only the usual form is shown."""
+def kind(entry: DriveEntry) -> str:
+    """The type under which an unsupported file is counted. Uploaders choose it, so an odd one is not shown."""
     if re.fullmatch(r"[a-z]+/[\w.+-]{1,80}", entry.mime_type, re.ASCII):
         return entry.mime_type.replace(NATIVE, "Google ")
     return "unknown"
 
 
-def is_current(entry: Entry, stamp: str | None) -> bool:
+def is_current(entry: DriveEntry, stamp: str | None) -> bool:
     return stamp is not None and stamp in (_stamp(entry, strict=False), _stamp(entry, strict=True))
 
 
-def fetch(viewer: Viewer, entry: Entry) -> Content:
-    """Raises UnreadableError for a lasting cause."""
+def fetch(view: AccountView, entry: DriveEntry) -> Content:
+    """Downloads or exports a file. Raises UnreadableError if trying again would not help."""
     too_large = UnreadableError(limits.TOO_LARGE)
     upload = _upload_type(entry)
     if upload and (entry.size or 0) > limits.FILE_BYTES:
         raise too_large
-    racing = _may_change_unseen(entry)
+    may_be_stale = _may_change_unseen(entry)
     refusals = []
     for extension in _EXPORTS.get(entry.mime_type, ("",)):
         try:
-            data = viewer.content(entry.id, export=MEDIA_TYPES.get(extension))
+            data = view.content(entry.id, export=MEDIA_TYPES.get(extension))
         except RefusedError as refusal:
             refusals.append(refusal)
             continue
@@ -70,36 +70,36 @@ def fetch(viewer: Viewer, entry: Entry) -> Content:
             raise too_large
         if upload and entry.checksum:
             # If it was edited after it was listed, undoing the edit must not look like no change.
-            racing = hashlib.md5(data, usedforsecurity=False).hexdigest() != entry.checksum
+            may_be_stale = hashlib.md5(data, usedforsecurity=False).hexdigest() != entry.checksum
         return Content(
             data=data,
             media_type=evident(data) or upload or MEDIA_TYPES[extension],
             path=entry.name if upload else f"{entry.name}.{extension}",
-            stamp=_stamp(entry, strict=racing),
+            stamp=_stamp(entry, strict=may_be_stale),
         )
-    viewer.confirm(refusals[-1])
-    causes = (_CAUSES[each.reason] for each in refusals if each.reason in _CAUSES)
+    view.check_account_after(refusals[-1])
+    causes = (_CAUSES[refusal.reason] for refusal in refusals if refusal.reason in _CAUSES)
     raise UnreadableError(next(causes, f"Drive refuses to give its content ({refusals[-1]})"))
 
 
-def _upload_type(entry: Entry) -> str | None:
+def _upload_type(entry: DriveEntry) -> str | None:
     if entry.mime_type.startswith(NATIVE):
         return None
     declared = entry.mime_type.partition(";")[0].strip().lower()
     return media_type(entry.name) or (declared if declared in MEDIA_TYPES.values() else None)
 
 
-def _may_change_unseen(entry: Entry) -> bool:
+def _may_change_unseen(entry: DriveEntry) -> bool:
     """A time in whole seconds would be the same after a second edit in that second."""
-    modified = moment(entry.modified)
+    modified = parse_time(entry.modified)
     return modified is None or (not modified.microsecond and abs(datetime.now(UTC) - modified) < _RECENT)
 
 
-def _stamp(entry: Entry, *, strict: bool) -> str | None:
+def _stamp(entry: DriveEntry, *, strict: bool) -> str | None:
     """`version` moves on every edit, but on sharing too, so it counts only where the rest may miss an edit."""
-    signs: list[object] = [entry.name, entry.mime_type, entry.size, entry.checksum or entry.modified]
+    inputs: list[object] = [entry.name, entry.mime_type, entry.size, entry.checksum or entry.modified]
     if strict or not (entry.checksum or entry.modified):
         if not entry.version:
             return None
-        signs.append(entry.version)
-    return hashlib.sha256(json.dumps(signs).encode()).hexdigest()[:32]
+        inputs.append(entry.version)
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from connectors.files.stamps import stamp
-from connectors.files.walk import EXPORT_ADVICE, Survey, cause, survey
+from connectors.files.walk import EXPORT_ADVICE, FolderListing, cause, survey
 from connectors.slack.export.archive import is_export
 from parsers import limits
 from parsers.media_types import media_type
@@ -17,7 +17,7 @@ from schema.errors import SourceError
 from schema.events import Depth, Event, Item, ScanFinished, Skipped, Snapshot, Unchanged
 
 _OR_REMOVE = "or stop reading it with `bible source remove`."
-# Should a link or a pipe take a file's place after the check, neither follow it nor wait on it.
+# A link or a pipe may replace a file after it was checked. Then neither follow it nor block on it.
 _NO_WAIT: int = getattr(os, "O_NONBLOCK", 0)
 _NO_FOLLOW: int = getattr(os, "O_NOFOLLOW", 0)
 
@@ -47,19 +47,19 @@ class Folder:
         return f"{self._name}/{_printable(path)}"
 
     def key(self, location: str) -> str:
-        """What the file at an absolute path is reported as."""
+        """The item key of the file at this absolute path."""
         folder = _printable(self._root.parent) if location == self._name else self._name
         return f"file:{folder}:{location[len(folder) + 1 :]}"
 
     def saved(self, paths: Collection[str], *, known: Container[str], cursor: str) -> list[str] | None:
-        """Those of these paths that are files of this source. None if more has changed, which takes a whole read."""
+        """Filters changed paths down to this source's files. Returns None if the whole folder must be read."""
         if not cursor or identity_in(cursor) != identity_of(self._root):
             return None
         files = survey(self._root, self._without, paths).files
         return None if any(_key(self._root, path) in known for path in {*paths} - {*files}) else files
 
     def glance(self, files: Iterable[str]) -> Iterator[Item]:
-        """Reads `saved` files. What is wrong with one is for a whole read to report."""
+        """Reads only these files. One that cannot be read is left for the next full sync to report."""
         for path in files:
             with suppress(OSError):
                 if isinstance(event := self._read_file(self._root, path, {}, follow=False), Item):
@@ -97,8 +97,8 @@ class Folder:
                 if key in known:
                     yield Unchanged(key=key)
 
-    def _check_present(self, found: Survey, identity: list[int], known: int, cursor: str) -> None:
-        """Refuse to take a disk that has gone away for the deletion of everything on it."""
+    def _check_present(self, found: FolderListing, identity: list[int], known: int, cursor: str) -> None:
+        """Raises if the disk seems to be unmounted, which would otherwise look like the deletion of every file."""
         if "" in found.unreadable:
             raise SourceError(f"{self._name} {found.unreadable['']}. Make it readable, {_OR_REMOVE}")
         last = json.loads(cursor) if cursor else {}
@@ -109,7 +109,7 @@ class Folder:
                     f"gone for good, use `bible source remove` and build {self._name} afresh."
                 )
         replaced = last.get("identity", identity) != identity
-        if not found.inhabited and (known > 1 or (known == 1 and replaced)):
+        if not found.has_content and (known > 1 or (known == 1 and replaced)):
             raise SourceError(
                 f"{self._name} is empty, but held files at the last build. Restore or mount it, {_OR_REMOVE}"
             )
@@ -119,7 +119,7 @@ class Folder:
     ) -> Item | Unchanged | Skipped:
         file, key, shown = folder / path, _key(folder, path), _printable(path)
         status = file.stat(follow_symlinks=follow)
-        if reason := _refusal(file, status):
+        if reason := _skip_reason(file, status):
             return Skipped(path=shown, reason=reason)
         # Taken before reading, so that a write during the read shows as a change next time.
         current = stamp(status)
@@ -145,7 +145,7 @@ class Folder:
 
 
 def identity_of(path: Path) -> list[int] | None:
-    """Where it lies on disk, which a rename leaves as it is. None if it is not there."""
+    """The path's device and inode, which a rename keeps. None if the path does not exist."""
     try:
         status = path.stat()
     except OSError:
@@ -154,7 +154,7 @@ def identity_of(path: Path) -> list[int] | None:
 
 
 def identity_in(cursor: str) -> list[int] | None:
-    """That of the folder when it was last read. A single file has none, since editors replace it."""
+    """The device and inode that the folder had at its last sync. None for a single file, as editors replace it."""
     return list(json.loads(cursor)["identity"]) if cursor else None
 
 
@@ -172,7 +172,7 @@ def _opened(file: Path, *, follow: bool) -> BinaryIO:
     return open(file, "rb", opener=lambda name, mode: os.open(name, mode | flags))
 
 
-def _refusal(file: Path, status: os.stat_result) -> str | None:
+def _skip_reason(file: Path, status: os.stat_result) -> str | None:
     # A link leads outside, into what is left out, or to a file that is read under its own name.
     if stat.S_ISLNK(status.st_mode):
         return "a symbolic link, which is not followed; if its target is elsewhere, build that as a PATH"

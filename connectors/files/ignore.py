@@ -33,7 +33,10 @@ class _Rule:
 
 @dataclass(frozen=True, kw_only=True)
 class IgnoreRules:
-    """One chain for each kind of file, so that `!name` in one kind cannot undo the other."""
+    """The rules that apply inside one folder.
+
+    Each kind of ignore file has its own chain of rules, so that `!name` in one kind cannot undo the other.
+    """
 
     chains: tuple[tuple[_Rule, ...], ...] = ((),) * len(IGNORE_FILES)
 

@@ -8,7 +8,7 @@ SETTLE_SECONDS = 2.0
 
 
 def stamp(status: os.stat_result) -> str | None:
-    """A value that changes with the file, or None while it is too fresh to promise that."""
+    """A value that changes whenever the file does. None if the file was written too recently to be sure."""
     now = time.time()
     if any(abs(now - changed) < SETTLE_SECONDS for changed in (status.st_mtime, status.st_ctime)):
         return None

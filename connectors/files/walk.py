@@ -1,4 +1,4 @@
-"""Walks a folder and notes what is there, without reading any document."""
+"""Lists a folder's files and subfolders, without reading any document."""
 
 import os
 from collections.abc import Collection
@@ -30,26 +30,26 @@ _CLUTTER = frozenset(
 
 
 @dataclass(kw_only=True)
-class Survey:
+class FolderListing:
     """Paths are below the root, with forward slashes. The root itself is the empty path."""
 
     files: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)  # all that were looked into
     refused: dict[str, str] = field(default_factory=dict)  # with the reason
-    unreadable: dict[str, str] = field(default_factory=dict)  # with the reason; may pass
+    unreadable: dict[str, str] = field(default_factory=dict)  # with the reason, which may be temporary
     mounts: list[str] = field(default_factory=list)
     # Left-out files count: they show that the folder is there, and not an empty mount point.
-    inhabited: bool = False
+    has_content: bool = False
 
 
-def survey(root: Path, without: Collection[str] = (), only: Collection[str] | None = None) -> Survey:
-    """Given `only`, it goes straight to those paths, under the same rules."""
-    found = Survey()
-    way = None if only is None else {*only, *(str(above) for each in only for above in PurePosixPath(each).parents)}
+def survey(root: Path, without: Collection[str] = (), only: Collection[str] | None = None) -> FolderListing:
+    """Walks the folder. With `only`, it visits just those paths, under the same ignore rules."""
+    found = FolderListing()
+    wanted = None if only is None else {*only, *(str(above) for path in only for above in PurePosixPath(path).parents)}
     pending = [("", IgnoreRules())]
     while pending:
         path, rules = pending.pop()
-        pending += _visit(root, path, rules, without, way, found)
+        pending += _visit(root, path, rules, without, wanted, found)
     found.files.sort()
     found.mounts.sort()
     return found
@@ -60,9 +60,14 @@ def cause(error: OSError) -> str:
 
 
 def _visit(
-    root: Path, path: str, rules: IgnoreRules, without: Collection[str], way: Collection[str] | None, found: Survey
+    root: Path,
+    path: str,
+    rules: IgnoreRules,
+    without: Collection[str],
+    wanted: Collection[str] | None,
+    found: FolderListing,
 ) -> list[tuple[str, IgnoreRules]]:
-    """Note one folder's entries, and return the subfolders to visit."""
+    """Adds one folder's entries to `found`, and returns the subfolders to visit."""
     folder, base = root / path, f"{path}/" if path else ""
     if os.path.ismount(folder):
         found.mounts.append(path)
@@ -71,34 +76,34 @@ def _visit(
             entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
     except OSError as error:
         found.unreadable[path] = f"cannot be read: {cause(error)}"
-        found.inhabited = True
+        found.has_content = True
         return []
     if HOME_MARKER in entries:
-        found.inhabited = True
+        found.has_content = True
         return []
     found.folders.append(path)
     if is_export_root(folder, entries):
         found.refused[path] = EXPORT_ADVICE
-        found.inhabited = True
+        found.has_content = True
         return []
     try:
         rules = rules.entering(folder, base, entries)
     except OSError as error:
         found.unreadable[path] = f"has an ignore file that cannot be read: {cause(error)}"
-        found.inhabited = True
+        found.has_content = True
         return []
 
     subfolders = []
     for name, is_folder in entries.items():
-        if name.lower() in _CLUTTER or (way is not None and base + name not in way):
+        if name.lower() in _CLUTTER or (wanted is not None and base + name not in wanted):
             continue
         if _is_hidden(name) or base + name in without or rules.excludes(base + name, is_folder=is_folder):
-            found.inhabited = True
+            found.has_content = True
         elif is_folder:
             subfolders.append((base + name, rules))
         else:
             found.files.append(base + name)
-            found.inhabited = True
+            found.has_content = True
     return subfolders
 
 
@@ -107,6 +112,6 @@ def is_left_out(name: str) -> bool:
 
 
 def _is_hidden(name: str) -> bool:
-    """Also the lock files and working copies that editors leave beside a document."""
+    """Whether it is a dot file, or a lock file or working copy that an editor leaves beside a document."""
     working = name.startswith("~") and name.lower().endswith(".tmp")
     return working or name.startswith((".", "~$")) or name.endswith("~") or name == "node_modules"

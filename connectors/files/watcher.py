@@ -1,4 +1,4 @@
-"""Hints from the file system at what has changed in a folder. Some never come, so the folder is polled as well."""
+"""Watches a folder for changes. File systems lose some notifications, so the folder is polled as well."""
 
 import os
 import threading
@@ -12,18 +12,18 @@ from watchfiles import watch
 from connectors.files.ignore import IGNORE_FILES
 from connectors.files.walk import is_left_out, survey
 
-# A file must rest this long, so that it is not read half written.
+# A file must stay unchanged for this long, so that it is not read half written.
 QUIET_SECONDS = 0.2
-# More paths at once are a copy or a checkout. It must end first, since an ignore file may be the last to arrive.
+# More than this many paths at once are a copy or a checkout. Wait for its end: an ignore file may arrive last.
 FEW, BULK_QUIET_SECONDS = 20, 1.0
-# But one file that never rests must not keep the others waiting for good.
+# But a file that keeps changing must not hold up the others for ever.
 LONGEST_BULK_SECONDS = 60.0
 STEP_MILLISECONDS = 50
 EVERYTHING = frozenset([""])
 
 
 class ChangeBatch:
-    """The paths that have changed, until they come to rest."""
+    """Collects changed paths, and releases each once it has stopped changing."""
 
     def __init__(self) -> None:
         self._changed: dict[str, float] = {}
@@ -37,31 +37,35 @@ class ChangeBatch:
 
     def take(self, now: float) -> frozenset[str]:
         quiet = BULK_QUIET_SECONDS if "" in self._changed else QUIET_SECONDS
-        rested = frozenset(path for path, at in self._changed.items() if now - at >= quiet)
-        self._changed = {path: at for path, at in self._changed.items() if path not in rested}
+        stable = frozenset(path for path, at in self._changed.items() if now - at >= quiet)
+        self._changed = {path: at for path, at in self._changed.items() if path not in stable}
         self._bulk_began = self._bulk_began if self._changed else None
-        return rested
+        return stable
 
 
 def hints(root: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
-    """Paths below `root`, or EVERYTHING. Raises OSError or RuntimeError if it cannot be watched."""
+    """Yields the changed paths below `root`, or EVERYTHING. Raises OSError or RuntimeError if it cannot watch."""
     while not stop.is_set():
-        yield from _within_folders(root, stop) if root.is_dir() else _of_file(root, stop)
+        yield from _watch_folders(root, stop) if root.is_dir() else _watch_file(root, stop)
 
 
-def _of_file(file: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
-    """Through its folder, since an editor may put another file in its place."""
+def _watch_file(file: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
+    """Watches a single file through its folder, since an editor may replace the file."""
     file.stat()
-    burst = ChangeBatch()
+    batch = ChangeBatch()
     for step, changed in enumerate(_changes([file.parent], stop)):
-        burst.add([file.name] * (not step or str(file) in changed), time.monotonic())
-        if burst.take(time.monotonic()):
+        if not step or str(file) in changed:
+            batch.add([file.name], time.monotonic())
+        if batch.take(time.monotonic()):
             yield EVERYTHING
 
 
-def _within_folders(root: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
-    """Ends when other folders may need watching. A recursive watch would follow links, and enter what is left out."""
-    folders, burst = {root / each for each in survey(root).folders}, ChangeBatch()
+def _watch_folders(root: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
+    """Watches each subfolder, until the set of them may have changed.
+
+    A recursive watch would follow links and enter ignored folders.
+    """
+    folders, batch = {root / folder for folder in survey(root).folders}, ChangeBatch()
     rearranged = False
     with closing(_changes(folders, stop)) as steps:
         for step, changed in enumerate(steps):
@@ -73,11 +77,11 @@ def _within_folders(root: Path, stop: threading.Event) -> Iterator[frozenset[str
                 for path in paths
             )
             below = [path.relative_to(root).as_posix() for path in paths]
-            burst.add(EVERYTHING if rearranged and below else below, time.monotonic())
-            if rested := burst.take(time.monotonic()):
+            batch.add(EVERYTHING if rearranged and below else below, time.monotonic())
+            if stable := batch.take(time.monotonic()):
                 if rearranged:
                     return
-                yield rested
+                yield stable
 
 
 def _matters(name: str) -> bool:
@@ -85,7 +89,7 @@ def _matters(name: str) -> bool:
 
 
 def _changes(folders: Collection[Path], stop: threading.Event) -> Generator[set[str], None, None]:
-    """Several times a second, even if there are none."""
+    """Yields the changed paths several times a second, even if there are none."""
     for changes in watch(
         *folders,
         watch_filter=None,

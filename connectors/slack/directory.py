@@ -47,7 +47,7 @@ class Directory:
         self._teams = {self.tenant, *siblings}
         own = (user for user in self._users.values() if _team(user) in self._teams)
         self._organisations = {organisation, *map(organisation_of, own)} - {""}
-        self.updated = max((seconds(one.get("updated")) for one in (*users, *channels)), default=0.0)
+        self.updated = max((seconds(entry.get("updated")) for entry in (*users, *channels)), default=0.0)
 
         self._direct = {
             _folded(string(entry.get(field)))
@@ -69,7 +69,7 @@ class Directory:
         )
         for folder in (key, channel.name):
             self._by_folder.setdefault(_folded(folder), set()).add(key)
-        # Of two entries for one channel, the narrower holds.
+        # Of two entries for one channel, the more restrictive one counts.
         earlier = self.channels.get(key)
         if earlier and earlier.private == channel.private:
             channel = replace(channel, members=channel.members & earlier.members)
@@ -99,12 +99,12 @@ class Directory:
                     external_id=key,
                     name=self.user_name(key) or key,
                     email=email.strip().lower() or None,
-                    standing=self._standing(user),
+                    standing=self._account_status(user),
                     in_workspace=self._belongs(key, user),
                 )
 
     @property
-    def described(self) -> Tenant:
+    def tenant_info(self) -> Tenant:
         # An organisation's id begins with E.
         on_grid = self._organisations or len(self._teams) > 1 or any(team.startswith("E") for team in self._teams)
         return Tenant(id=self.tenant, on_grid=bool(on_grid))
@@ -135,7 +135,7 @@ class Directory:
         return key == "USLACKBOT" or flag(user.get("is_bot")) or flag(user.get("is_workflow_bot"))
 
     def involves_our_bot(self, message: Record) -> bool:
-        """Its answers, and questions to it, are no sources. An export shows it only by the name that it came with."""
+        """Whether our bot wrote the message or was asked in it. An export identifies the bot only by its name."""
         text = string(message.get("text"))
         return any(message.get("user") == key or f"<@{key}>" in text for key in self._our_bots)
 
@@ -153,22 +153,22 @@ class Directory:
         if teams := array(record(user.get("enterprise_user")).get("teams")):
             return self.tenant in teams
         if not (team := _team(user)) or team.startswith("E"):
-            return self._listed_users is not None or not self.described.on_grid
+            return self._listed_users is not None or not self.tenant_info.on_grid
         return team == self.tenant
 
-    def _standing(self, user: Record) -> AccountStatus:
+    def _account_status(self, user: Record) -> AccountStatus:
         if flag(user.get("deleted")):
             return "deactivated"
         ours = _team(user) in ("", *self._teams) or not self._organisations.isdisjoint(
             [organisation_of(user), _team(user)]
         )
         restricted = flag(user.get("is_restricted")) or flag(user.get("is_ultra_restricted"))
-        return "guest" if restricted or _is_stranger(user) or not ours else "employee"
+        return "guest" if restricted or _is_external(user) or not ours else "employee"
 
 
 def tenant_of(users: Sequence[Record], channels: Sequence[Record]) -> str:
-    """The workspace's own team. Numbers decide last, as Slack Connect's outsiders may be the majority."""
-    users = [user for user in users if _team(user) and not _is_stranger(user)]
+    """Works out the workspace's own team id. The head count decides last, as outsiders may be the majority."""
+    users = [user for user in users if _team(user) and not _is_external(user)]
     # The general channel cannot be shared with outsiders.
     general = {
         string(member)
@@ -176,7 +176,7 @@ def tenant_of(users: Sequence[Record], channels: Sequence[Record]) -> str:
         if flag(channel.get("is_general"))
         for member in array(channel.get("members"))
     }
-    signs = (
+    votes = (
         Counter(filter(None, (string(channel.get("context_team_id")) for channel in channels))),
         Counter(_team(user) for user in users if string(user.get("id")) in general),
         Counter(_team(user) for user in users if flag(user.get("is_primary_owner"))),
@@ -184,8 +184,8 @@ def tenant_of(users: Sequence[Record], channels: Sequence[Record]) -> str:
         Counter(map(_team, users)),
     )
     # On Enterprise Grid a user's team may be the organisation, whose id begins with E.
-    teams = sorted({*signs[-1], *(signs[0] if all(each.startswith("E") for each in signs[-1]) else ())})
-    return max(teams, key=lambda team: [sign[team] for sign in signs], default="unknown")
+    teams = sorted({*votes[-1], *(votes[0] if all(team.startswith("E") for team in votes[-1]) else ())})
+    return max(teams, key=lambda team: [count[team] for count in votes], default="unknown")
 
 
 def _team(user: Record) -> str:
@@ -196,7 +196,7 @@ def organisation_of(user: Record) -> str:
     return string(record(user.get("enterprise_user")).get("enterprise_id"), user.get("enterprise_id"))
 
 
-def _is_stranger(user: Record) -> bool:
+def _is_external(user: Record) -> bool:
     return flag(user.get("is_stranger")) or flag(user.get("is_external"))
 
 

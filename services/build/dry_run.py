@@ -65,9 +65,9 @@ def _chat(
     reading, expected = extract_claims.instructions(schema), defaultdict[str, float](float)
     for waiting in llm_pipeline.unread(db, store.settings, gateway, schema, progress):
         unknown = [
-            each for each in extract_claims.worth_reading(waiting.unit) if not gateway.knows(reading, each.prompt)
+            part for part in extract_claims.worth_reading(waiting.unit) if not gateway.knows(reading, part.prompt)
         ]
-        size, kind = sum(tokens(each.prompt) for each in unknown), "chat" if waiting.unit.is_chat else "file"
+        size, kind = sum(tokens(part.prompt) for part in unknown), "chat" if waiting.unit.is_chat else "file"
         found.units += bool(unknown)
         found.source_tokens += size
         for amount, rates in ((size, _PER_TOKEN[kind]), (len(unknown), {"parts": 1, **_PER_PART[kind]})):

@@ -15,7 +15,7 @@ FULL, LOW = 200 * 10**6, 2 * 10**9
 
 def nearest(path: Path) -> Path:
     """Itself, or else the part of it that exists."""
-    return next(each for each in (path, *path.parents) if os.path.lexists(each))
+    return next(candidate for candidate in (path, *path.parents) if os.path.lexists(candidate))
 
 
 def is_writable(folder: Path) -> bool:
@@ -26,7 +26,7 @@ def is_writable(folder: Path) -> bool:
 
 def home(settings: Settings) -> Findings:
     root, wikis = settings.home, settings.home / "wiki"
-    if closed := next((each for each in (root, wikis) if not is_writable(each)), None):
+    if closed := next((folder for folder in (root, wikis) if not is_writable(folder)), None):
         yield failure(
             f"{closed} is not a folder that this user can write.",
             "Give it to this user, mount it writable, or set BIBLE_HOME to another.",

@@ -33,7 +33,7 @@ class Metrics:
     def collect(self) -> Iterator[Metric]:
         for family in REGISTRY.collect():
             # In this format, each time of creation would be one more series.
-            family.samples = [each for each in family.samples if not each.name.endswith("_created")]
+            family.samples = [sample for sample in family.samples if not sample.name.endswith("_created")]
             yield family
         reached, store = self.health.reaches_database(), self.health.store
         yield GaugeMetricFamily("bible_database_up", "This process reaches the database.", reached)

@@ -88,8 +88,8 @@ def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status
     settings = store.settings
     described = [source_status(db, source, viewer) for source in sources.active(db)]
     teams = [team_status(db, settings, team) for team in sources.teams(db).values()]
-    named = {each for team in teams for each in team.members}
-    named |= {each for source in described for readers in source.readers for each in readers.principals}
+    named = {member for team in teams for member in team.members}
+    named |= {principal for source in described for readers in source.readers for principal in readers.principals}
     return Status(
         home=str(settings.home),
         scheduled=session.is_locked(db, LEADER),
@@ -111,7 +111,7 @@ def _model(store: Store, db: Connection, viewer: Reader | None) -> ModelStatus:
     today, total = (Spend(**rows(db, "llm_calls.spent", today=only_today)[0]) for only_today in (True, False))
     return ModelStatus(
         name=settings.llm_model,
-        hosts=sorted({each.host for each in settings.endpoints}),
+        hosts=sorted({endpoint.host for endpoint in settings.endpoints}),
         send_restricted=settings.llm_send_restricted,
         setbacks=[
             Skip(path="" if viewer else row["path"], reason=row["reason"], count=row["count"])

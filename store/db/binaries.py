@@ -115,8 +115,10 @@ def install(packages: Sequence[str | Path], prefix: Path) -> None:
 async def _install(packages: Sequence[str | Path], prefix: Path, downloads: Path) -> None:
     import rattler
 
-    records = [await rattler.RepoDataRecord.from_package_archive(each) for each in packages if isinstance(each, Path)]
-    if names := [each for each in packages if isinstance(each, str)]:
+    records = [
+        await rattler.RepoDataRecord.from_package_archive(package) for package in packages if isinstance(package, Path)
+    ]
+    if names := [package for package in packages if isinstance(package, str)]:
         records += await _solve(names, downloads / "index")
     await rattler.install(records, target_prefix=prefix, cache_dir=downloads / "packages", show_progress=False)
 

@@ -71,5 +71,5 @@ def table(records: Iterable[Mapping[str, Any]]) -> str:
 
 def texts(values: Iterable[str]) -> str:
     """For a parameter that is cast to `text[]`. The driver takes ten times as long over a list."""
-    escaped = [each.replace("\\", "\\\\").replace('"', '\\"') for each in values]
+    escaped = [text.replace("\\", "\\\\").replace('"', '\\"') for text in values]
     return '{"' + '","'.join(escaped) + '"}' if escaped else "{}"

@@ -23,8 +23,8 @@ def write(root: Path, *names: str, text: str = "Text.") -> None:
 
 
 def read(root: Path, before: list[Event] | None = None) -> list[Event]:
-    known: Mapping[str, str | None] = {one.key: one.stamp for one in before or () if isinstance(one, Item)}
-    cursor = next((one.cursor for one in before or () if isinstance(one, Snapshot)), "")
+    known: Mapping[str, str | None] = {event.key: event.stamp for event in before or () if isinstance(event, Item)}
+    cursor = next((event.cursor for event in before or () if isinstance(event, Snapshot)), "")
     return list(Folder(root).read(known=known, cursor=cursor))
 
 

@@ -62,7 +62,7 @@ def test_two_workers_keep_the_wiki_up_with_a_folder_a_drive_and_slack(quick, sla
     connect(quick, "chat", slack.options(), slack.secrets())
     connect(quick, "files", google.options(), google.secrets)
     with working(quick.store), working(quick.store):
-        eventually(lambda: all(each.state == "ok" for each in quick.status().sources))
+        eventually(lambda: all(state.state == "ok" for state in quick.status().sources))
         write(docs, {"leave.md": "# Leave\n\nStaff get 25 days of leave."})
         google.share(google.add_doc("Kiln", "The kiln fires at 900 degrees."), "acme.test")
         # From git, since the files change while the workers run.

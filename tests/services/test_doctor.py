@@ -38,8 +38,10 @@ def faults():
     done = CliRunner().invoke(app, ["doctor", "--json"], catch_exceptions=False)
     assert SECRET not in done.output
     findings = json.loads(done.stdout)["findings"]
-    assert done.exit_code == any(each["level"] == "failure" for each in findings)
-    return [f"{each['check']} {each['level']}: {each['text']}" for each in findings if each["level"] != "ok"]
+    assert done.exit_code == any(finding["level"] == "failure" for finding in findings)
+    return [
+        f"{finding['check']} {finding['level']}: {finding['text']}" for finding in findings if finding["level"] != "ok"
+    ]
 
 
 def assert_named(*patterns):
@@ -167,7 +169,7 @@ def test_missing_and_broken_programs(machine, monkeypatch):
 @pytest.mark.parametrize(("size", "level"), [(10**9, "warning"), (10**8, "failure")])
 def test_a_disk_that_fills(monkeypatch, size, level):
     free_space(monkeypatch, size)
-    assert {each.partition(":")[0] for each in faults()} == {f"disk {level}"}
+    assert {fault.partition(":")[0] for fault in faults()} == {f"disk {level}"}
 
 
 def test_a_home_that_others_can_enter_or_that_another_owns(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""What Drive's permissions grant, as principals and audiences."""
+"""Turns a file's Drive permissions into principals and an ACL."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from datetime import datetime
 from enum import IntEnum
 from functools import lru_cache
 
-from connectors.drive.api.responses import Record, moment, records, text
+from connectors.drive.api.responses import Record, parse_time, records, text
 from schema.events import EMPLOYEES, Acl, domain_principal, email_principal, group_principal
 
 PROVIDER = "google"
@@ -20,6 +20,8 @@ _GROUP = group_principal(PROVIDER, "")
 
 
 class Role(IntEnum):
+    """Its name and members are hashed into stored cursors, through the repr of Restrictions."""
+
     READER = 1
     WRITER = 2
     MANAGER = 3
@@ -50,7 +52,7 @@ class Grants:
 
     @property
     def groups(self) -> list[str]:
-        """Their addresses."""
+        """The addresses of the groups that have access."""
         return [address for principal, _ in self.ends if (address := group_address(principal))]
 
     def acl(self, namespace: str) -> Acl:
@@ -67,7 +69,9 @@ class Grants:
     def _summary(self) -> str:
         kinds = Counter(principal.partition(":")[0] for principal, _ in self.ends)
         nouns = (("domain", "domain", "domains"), ("group", "group", "groups"), ("email", "person", "people"))
-        parts = [f"{kinds[kind]} {one if kinds[kind] == 1 else many}" for kind, one, many in nouns if kinds[kind]]
+        parts = [
+            f"{kinds[kind]} {singular if kinds[kind] == 1 else many}" for kind, singular, many in nouns if kinds[kind]
+        ]
         return "all employees" if kinds[EMPLOYEES] else ", ".join(parts) or "nobody known"
 
 
@@ -75,42 +79,47 @@ CLOSED = Grants()
 
 
 def granted(shares: Collection[Share], *, download: Role) -> Grants:
-    """`download` is the least role that may download."""
+    """Merges a file's shares into one grant for each principal. `download` is the lowest role that may download."""
     ends: dict[str, datetime | None] = {}
     for share in shares:
         other = ends.get(share.principal, share.end)
         ends[share.principal] = max(share.end, other) if share.end and other else None
-    allowed = frozenset(one.principal for one in shares if one.role >= download and one.end == ends[one.principal])
+    allowed = frozenset(
+        share.principal for share in shares if share.role >= download and share.end == ends[share.principal]
+    )
     return Grants(ends=tuple(sorted(ends.items())), downloaders=None if allowed == ends.keys() else allowed)
 
 
 def shares_of(permissions: Iterable[Record], *, cut_off: Collection[str] = ()) -> tuple[Share, ...]:
-    """`cut_off` holds the folders above a limited-access one, from which only managers inherit."""
+    """Parses Drive's permission records, leaving out those that grant nothing here.
+
+    `cut_off` holds the folders above a limited-access folder. Only managers inherit access from those.
+    """
     shares = []
     for permission in permissions:
         principal, role = _principal(permission), _role(permission, cut_off)
-        end = moment(text(permission, "expirationTime"))
+        end = parse_time(text(permission, "expirationTime"))
         if principal and role and (end or not permission.get("expirationTime")):
             shares.append(_share(principal, role, end))
     return tuple(shares)
 
 
-def download_role(holder: Record, *restrictions: Record) -> Role:
-    """The least role that may download, by a file's or a drive's older flag and its DownloadRestriction records."""
+def download_role(resource: Record, *restrictions: Record) -> Role:
+    """The lowest role that may download, by a file's or a drive's older flag and its DownloadRestriction records."""
     if any(restriction.get("restrictedForWriters") for restriction in restrictions):
         return Role.MANAGER
     for_readers = any(restriction.get("restrictedForReaders") for restriction in restrictions)
-    return Role.WRITER if for_readers or holder.get("copyRequiresWriterPermission") else Role.READER
+    return Role.WRITER if for_readers or resource.get("copyRequiresWriterPermission") else Role.READER
 
 
 def group_address(principal: str) -> str:
-    """Empty unless it is a group's."""
+    """The address of a group principal. Empty for any other principal."""
     return principal.removeprefix(_GROUP) if principal.startswith(_GROUP) else ""
 
 
 @lru_cache(maxsize=2**16)
 def _share(principal: str, role: Role, end: datetime | None) -> Share:
-    """A sweep holds every file's shares, and most are alike."""
+    """Cached to save memory: a full scan holds every file's shares, and most are alike."""
     return Share(principal=principal, role=role, end=end)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from connectors.drive.acl.directory import People
+from connectors.drive.acl.directory import GoogleDirectory
 from connectors.drive.acl.permissions import COMPANY_ONLY, Role, Share, download_role
 from connectors.drive.api.responses import Record, record
 from schema.events import EMPLOYEES, domain_principal
@@ -11,9 +11,11 @@ from schema.events import EMPLOYEES, domain_principal
 
 @dataclass(frozen=True, kw_only=True)
 class Restrictions:
+    """Its repr is hashed into stored cursors, so renaming it or a field costs every source a full scan."""
+
     members_only: bool = False
     domain_only: bool = False
-    download: Role = Role.READER  # the least role that may download
+    download: Role = Role.READER  # the lowest role that may download
 
 
 NONE = Restrictions()
@@ -29,30 +31,32 @@ def restrictions_of(drive: Record) -> Restrictions:
     )
 
 
-def among_members(shares: tuple[Share, ...], members: tuple[Share, ...], people: People) -> Iterator[Share]:
-    """What the shares give to the drive's members, who may be members through a group."""
+def among_members(shares: tuple[Share, ...], members: tuple[Share, ...], directory: GoogleDirectory) -> Iterator[Share]:
+    """Narrows shares to the drive's members, who may be members through a group."""
     own = {member.principal for member in members}
     for share in shares:
         if share.principal in own:
             yield share
             continue
         # Members inherit, so outside a limited-access folder another share can only give them a higher role.
-        covered = {one.principal for one in shares if one.role >= share.role and one.end is None}
+        covered = {other.principal for other in shares if other.role >= share.role and other.end is None}
         if uncovered := own - covered:
-            named = people.expanded(share.principal)
-            inside = frozenset().union(*map(people.expanded, uncovered))
-            both = {one for one in named if _within(one, inside)} | {one for one in inside if _within(one, named)}
+            named = directory.expanded(share.principal)
+            inside = frozenset().union(*map(directory.expanded, uncovered))
+            both = {person for person in named if _within(person, inside)} | {
+                person for person in inside if _within(person, named)
+            }
             yield from (replace(share, principal=principal) for principal in both)
 
 
-def inside_company(shares: tuple[Share, ...], people: People) -> Iterator[Share]:
-    """The drive counts as the company's: another organisation's would be closed to the account too."""
+def inside_company(shares: tuple[Share, ...], directory: GoogleDirectory) -> Iterator[Share]:
+    """Narrows shares to people in the company. The drive must be the company's, or the account could not see it."""
     for share in shares:
         if share.principal == EMPLOYEES:
-            yield from (replace(share, principal=domain_principal(domain)) for domain in people.domains())
+            yield from (replace(share, principal=domain_principal(domain)) for domain in directory.domains())
         elif share.group:
             yield replace(share, principal=share.principal + COMPANY_ONLY)
-        elif people.is_inside(share.principal):
+        elif directory.is_inside(share.principal):
             yield share
 
 

@@ -17,7 +17,7 @@ from googleapiclient.errors import HttpError
 from httplib2.decode import DecodeLimitError, DecodeRatioError
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from connectors.drive.api.errors import DeniedError, PassingError, RefusedError, describe
+from connectors.drive.api.errors import AccountDeniedError, RefusedError, TransientError, describe
 from connectors.drive.api.responses import Record, record, records, text
 from connectors.drive.api.tokens import DRIVE, GROUPS, USERS, Tokens
 from schema.errors import SourceError
@@ -38,8 +38,8 @@ _RATE_LIMIT_REASONS = {
 }
 
 
-class Client:
-    """Serves one read, on one thread."""
+class DriveClient:
+    """Calls the Drive and Directory APIs. Use it for one sync, on one thread."""
 
     def __init__(self, tokens: Tokens, *, api_url: str | None, sleep: Callable[[float], None]) -> None:
         self._tokens, self._sleep = tokens, sleep
@@ -47,15 +47,15 @@ class Client:
         self._http = httplib2.Http(timeout=_TIMEOUT_SECONDS)
         if api_url:
             self._http.follow_redirects, self._http.proxy_info = False, None
-        self._denied: dict[tuple[str | None, str], DeniedError] = {}
+        self._denied: dict[tuple[str | None, str], AccountDeniedError] = {}
         self._failures = self._unanswered = 0
         self.account = tokens.account
 
     def close(self) -> None:
         self._http.close()
 
-    def ask(self, method: str, subject: str | None, **parameters: object) -> Record:
-        """`method` is as in Google's reference: files.list."""
+    def call(self, method: str, subject: str | None, **parameters: object) -> Record:
+        """Calls a method that returns JSON. It is named as in Google's reference, such as `files.list`."""
         reply: Record = self._retry(partial(self._send, method, subject, parameters, dict))
         return reply
 
@@ -65,7 +65,7 @@ class Client:
 
     def _retry(self, attempt: Callable[[], object]) -> Any:
         retrying = Retrying(
-            retry=retry_if_exception_type(PassingError),
+            retry=retry_if_exception_type(TransientError),
             wait=_backoff,
             # In an outage, backing off for each of many files would take hours.
             stop=stop_after_attempt(1 + _RETRIES if self._failures < _OUTAGE_CALLS else 1),
@@ -77,7 +77,7 @@ class Client:
         except RefusedError:
             self._failures = self._unanswered = 0
             raise
-        except PassingError as error:
+        except TransientError as error:
             if error.wait is not None:  # Retry-After binds the next call too
                 self._sleep(error.wait)
             self._failures += 1
@@ -115,11 +115,11 @@ class Client:
             except _CONNECTION_ERRORS as error:
                 # The connection may be left in mid-reply.
                 self._http.close()
-                raise PassingError(f"the connection failed ({type(error).__name__})", answered=False) from None
+                raise TransientError(f"the connection failed ({type(error).__name__})", answered=False) from None
             if not isinstance(reply, expected):
-                raise PassingError("the answer was not the API's JSON")
+                raise TransientError("the answer was not the API's JSON")
             return reply
-        self._denied[subject, scope] = DeniedError(
+        self._denied[subject, scope] = AccountDeniedError(
             f"Google rejects the tokens of {subject or self.account} (HTTP 401). "
             f"Check that the account is active, and has the scope {scope}."
         )
@@ -131,7 +131,7 @@ class Client:
         if response.status == 200:
             return SimpleNamespace(status=200, headers=response, data=content)
         failure = _failure(response, content)
-        if isinstance(failure, PassingError):
+        if isinstance(failure, TransientError):
             raise failure
         self._denied[subject, scope] = self._tokens.denial(subject, scope, failure.reason)
         raise self._denied[subject, scope]
@@ -139,7 +139,7 @@ class Client:
 
 @cache
 def _collection(name: str) -> Any:
-    """Slow to make. It only writes requests, so all threads and sources can share it."""
+    """The SDK's request builder for a collection. It is slow to make and sends nothing, so all threads share it."""
     service = _service("admin", "directory_v1") if name in _DIRECTORY_SCOPES else _service("drive", "v3")
     return getattr(service, name)()
 
@@ -153,20 +153,20 @@ def _service(api: str, version: str) -> Any:
 def _backoff(state: RetryCallState) -> float:
     """What Retry-After asks for, or else half a second, doubled each time."""
     error = state.outcome.exception() if state.outcome else None
-    if not isinstance(error, PassingError) or error.wait is None:
+    if not isinstance(error, TransientError) or error.wait is None:
         return _EXPONENTIAL(state) * random.uniform(1, 1.25)
     if error.wait > _MAX_WAIT_SECONDS:
         raise SourceError(f"Google asks for no calls for {error.wait / 60:.0f} minutes. Sync after that.")
     return error.wait
 
 
-def _failure(response: Any, content: bytes) -> RefusedError | PassingError:
+def _failure(response: Any, content: bytes) -> RefusedError | TransientError:
     status, reason = response.status, _reason(content)
     transient = status in (408, 429) or status >= 500 or reason in ("temporarily_unavailable", "internal_failure")
     if transient or (status == 403 and reason in _RATE_LIMIT_REASONS):
-        return PassingError(describe(status, reason), wait=_retry_after(response.get("retry-after", "")))
+        return TransientError(describe(status, reason), wait=_retry_after(response.get("retry-after", "")))
     if status < 400:
-        return PassingError(f"{describe(status, '')}, a redirect, which is not followed")
+        return TransientError(f"{describe(status, '')}, a redirect, which is not followed")
     return RefusedError(status, reason)
 
 

@@ -6,27 +6,27 @@ from schema.errors import SourceError
 
 
 class RefusedError(Exception):
-    """Google answered no, and would again."""
+    """Google refused the request, and would refuse it again."""
 
     def __init__(self, status: int, reason: str) -> None:
         self.status, self.reason = status, reason
         super().__init__(describe(status, reason))
 
     @property
-    def hidden(self) -> bool:
-        """Whether it says that the thing is gone or closed to the account, rather than that the request was bad."""
+    def inaccessible(self) -> bool:
+        """Whether the resource is gone or closed to the account, as opposed to the request being bad."""
         return self.status in (403, 404)
 
 
-class PassingError(Exception):
-    """A later read may succeed."""
+class TransientError(Exception):
+    """The call failed, but a later one may succeed."""
 
     def __init__(self, cause: str, *, wait: float | None = None, answered: bool = True) -> None:
         self.wait, self.answered = wait, answered
         super().__init__(cause)
 
 
-class DeniedError(SourceError):
+class AccountDeniedError(SourceError):
     """The account cannot sign in or use the API at all, which says nothing about any file."""
 
 

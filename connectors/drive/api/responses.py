@@ -1,10 +1,10 @@
-"""Reading Google's JSON, in which any field may be missing, and its pages."""
+"""Reads Google's JSON, in which any field may be missing, and pages through its listings."""
 
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from connectors.drive.api.errors import PassingError, RefusedError
+from connectors.drive.api.errors import RefusedError, TransientError
 
 Record = Mapping[str, Any]
 
@@ -18,7 +18,7 @@ def text(source: Record, name: str) -> str:
 
 def texts(source: Record, name: str) -> list[str]:
     values = source.get(name)
-    return [each for each in values if each and isinstance(each, str)] if isinstance(values, list) else []
+    return [value for value in values if value and isinstance(value, str)] if isinstance(values, list) else []
 
 
 def record(source: Record, name: str) -> Record:
@@ -28,10 +28,10 @@ def record(source: Record, name: str) -> Record:
 
 def records(source: Record, name: str) -> list[Record]:
     values = source.get(name)
-    return [each for each in values if isinstance(each, dict)] if isinstance(values, list) else []
+    return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
 
 
-def moment(value: str) -> datetime | None:
+def parse_time(value: str) -> datetime | None:
     try:
         parsed = datetime.fromisoformat(value)
         return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
@@ -40,7 +40,7 @@ def moment(value: str) -> datetime | None:
 
 
 def pages(fetch: Callable[[str | None], Record]) -> Iterator[Record]:
-    """Every page, past short and empty ones. A rejected token starts again, so pages may repeat."""
+    """Yields every page, even after an empty one. A rejected page token restarts the listing, so pages may repeat."""
     for _ in range(_RESTARTS + 1):
         page, used = fetch(None), set()
         while True:
@@ -49,7 +49,7 @@ def pages(fetch: Callable[[str | None], Record]) -> Iterator[Record]:
             if not token:
                 return
             if token in used:
-                raise PassingError("the pages of a listing never end")
+                raise TransientError("the pages of a listing never end")
             used.add(token)
             try:
                 page = fetch(token)
@@ -57,4 +57,4 @@ def pages(fetch: Callable[[str | None], Record]) -> Iterator[Record]:
                 if refusal.status not in (400, 404, 410):
                     raise
                 break
-    raise PassingError("Google kept rejecting its own page tokens")
+    raise TransientError("Google kept rejecting its own page tokens")

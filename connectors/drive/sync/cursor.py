@@ -1,4 +1,4 @@
-"""What one read leaves for the next."""
+"""The state that one Drive sync stores for the next."""
 
 import base64
 import hashlib
@@ -9,7 +9,7 @@ MAX_RETRIES = 200
 MAX_MARKS = 20_000
 
 
-class Cursor(BaseModel):
+class DriveCursor(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     selection: str  # a digest of the account and the options
@@ -19,14 +19,14 @@ class Cursor(BaseModel):
     # The restrictions of each shared drive that has a log, since none of its files changes with them. None: not known.
     restrictions: dict[str, str] | None = None
     folders: dict[str, str] = {}  # the chosen folders' ids by choice; empty where one is lost
-    targets: tuple[str, ...] = ()  # marks of user and id, for what shortcuts lead to
-    # Marks of the folders and shortcuts on which items depend, since a removal does not say what was removed.
+    targets: tuple[str, ...] = ()  # hashes of user and id, for what shortcuts lead to
+    # Hashes of the folders and shortcuts on which items depend, since a removal does not say what was removed.
     marks: tuple[str, ...] | None = ()  # None: too many, so any id may be one
     retry_files: tuple[str, ...] = ()
     retry_groups: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, stored: str, *, selection: str) -> "Cursor | None":
+    def load(cls, stored: str, *, selection: str) -> "DriveCursor | None":
         try:
             cursor = cls.model_validate_json(stored)
         except ValidationError:
@@ -38,7 +38,7 @@ class Cursor(BaseModel):
 
 
 def mark(*ids: str) -> str:
-    """Shorter than an id, and long enough that two do not coincide."""
+    """A hash of ids. It keeps the cursor small, and is long enough not to collide."""
     return base64.b64encode(hashlib.sha256(" ".join(ids).encode(errors="replace")).digest()[:9]).decode()
 
 

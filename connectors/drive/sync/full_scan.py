@@ -1,134 +1,134 @@
-"""The full read: every person, file and permission, but only the content that changed."""
+"""A full scan of Drive: it reads every person, file and permission, but downloads only what has changed."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from connectors.drive.account_view import Viewer
-from connectors.drive.acl.directory import People
-from connectors.drive.api.errors import DeniedError, PassingError
-from connectors.drive.events import Report
-from connectors.drive.selection import Selection, lost
-from connectors.drive.sync.cursor import MAX_RETRIES, Cursor, bounded
-from connectors.drive.sync.find_files import Survey
+from connectors.drive.account_view import AccountView
+from connectors.drive.acl.directory import GoogleDirectory
+from connectors.drive.api.errors import AccountDeniedError, TransientError
+from connectors.drive.events import FileReporter
+from connectors.drive.selection import Selection, missing_choice
+from connectors.drive.sync.cursor import MAX_RETRIES, DriveCursor, bounded
+from connectors.drive.sync.find_files import FileFinder
 from schema.errors import SourceError
 from schema.events import Checkpoint, Complete, Event, ScanFinished, Skipped
 
 
 class FullScan:
-    def __init__(self, *, selection: Selection, people: People, report: Report) -> None:
-        self._selection, self._people, self._report = selection, people, report
-        self._survey = Survey()
+    def __init__(self, *, selection: Selection, directory: GoogleDirectory, reporter: FileReporter) -> None:
+        self._selection, self._directory, self._reporter = selection, directory, reporter
+        self._finder = FileFinder()
         self._drives: dict[str, str] = {}
         self._folders: dict[str, str] = {}
-        self._lost: list[Skipped] = []
+        self._missing: list[Skipped] = []
 
-    def read(self, last: Cursor | None) -> Iterator[Event]:
-        survey, people, report = self._survey, self._people, self._report
-        # Before the people: with a dead key, every group would look unreadable and be emptied.
-        viewers = self._sign_in()
-        yield from people.everyone()
-        # Should this read stop halfway, the store will hold things that the last cursor knows nothing of.
+    def read(self, last: DriveCursor | None) -> Iterator[Event]:
+        finder, directory, reporter = self._finder, self._directory, self._reporter
+        # Sign in before reading people: with a revoked key, every group would look unreadable and be emptied.
+        views = self._sign_in()
+        yield from directory.everyone()
+        # If this scan stops halfway, the store holds files that the last cursor does not cover.
         yield Checkpoint(cursor=last.dump(behind=True) if last else None)
 
-        self._list(viewers)
-        yield from self._lost
-        yield from survey.failures()
-        yield from report.close(survey.unplaced - survey.files.keys())
-        yield from report.files(survey.files.values())
-        yield from survey.notices()
-        if not survey.gaps:
-            yield ScanFinished(scope=report.scope)
-            if not people.missed:
+        self._list(views)
+        yield from self._missing
+        yield from finder.failures()
+        yield from reporter.close(finder.unresolved - finder.files.keys())
+        yield from reporter.files(finder.files.values())
+        yield from finder.notices()
+        if not finder.gaps:
+            yield ScanFinished(scope=reporter.scope)
+            if not directory.missed:
                 yield Complete(what="groups")
             yield Complete(what="audiences")
         yield Checkpoint(cursor=self._cursor(last).dump())
 
-    def _sign_in(self) -> list[Viewer]:
-        """One user who has left must not stop the others' files, and must not delete their own."""
+    def _sign_in(self) -> list[AccountView]:
+        """Returns the accounts that work. One that does not is a gap, so it stops no other and deletes no file."""
         working, errors = [], []
-        for viewer in self._selection.viewers.values():
+        for view in self._selection.views.values():
             try:
-                viewer.probe()
-                working.append(viewer)
-            except DeniedError as error:
+                view.probe()
+                working.append(view)
+            except AccountDeniedError as error:
                 errors.append(str(error))
-            except PassingError as error:
-                errors.append(f"Drive cannot be read as {viewer.user} for now: {error}. Sync again later.")
+            except TransientError as error:
+                errors.append(f"Drive cannot be read as {view.user} for now: {error}. Sync again later.")
         if not working:
             raise SourceError(errors[0])
-        self._survey.gaps.update(errors)
+        self._finder.gaps.update(errors)
         return working
 
-    def _list(self, viewers: list[Viewer]) -> None:
-        survey, selection, main = self._survey, self._selection, self._selection.main
-        for viewer in viewers:
-            survey.watch(viewer, "", needed=True)
-        if main in viewers:
+    def _list(self, views: list[AccountView]) -> None:
+        finder, selection, main = self._finder, self._selection, self._selection.main
+        for view in views:
+            finder.take_log_token(view, "", needed=True)
+        if main in views:
             self._list_drives()
             self._list_folders()
-        for viewer in viewers:
-            if viewer.user in selection.options.my_drives:
-                survey.corpus(viewer, corpora="user", wanted=partial(selection.in_my_drive, viewer))
-        survey.finish()
+        for view in views:
+            if view.user in selection.options.my_drives:
+                finder.add_corpus(view, corpora="user", wanted=partial(selection.in_my_drive, view))
+        finder.finish()
 
     def _list_drives(self) -> None:
-        survey, selection, main = self._survey, self._selection, self._selection.main
+        finder, selection, main = self._finder, self._selection, self._selection.main
         corpora = "user"
         try:
             self._drives, unknown = selection.drives()
-            self._lost += [lost("shared drive", choice) for choice in unknown]
+            self._missing += [missing_choice("shared drive", choice) for choice in unknown]
             if selection.everything and main.drives is None:
                 corpora = "allDrives"
-        except PassingError as error:
-            survey.gaps[f"shared drives could not be listed, so no deletion is inferred: {error}"] += 1
+        except TransientError as error:
+            finder.gaps[f"shared drives could not be listed, so no deletion is inferred: {error}"] += 1
         for drive in self._drives:
-            survey.watch(main, drive, needed=True)
+            finder.take_log_token(main, drive, needed=True)
         for drive, name in self._drives.items():
-            if not survey.corpus(main, corpora="drive", drive=drive):
-                self._lost.append(lost("shared drive", name or drive))
-                survey.unwatched = True
+            if not finder.add_corpus(main, corpora="drive", drive=drive):
+                self._missing.append(missing_choice("shared drive", name or drive))
+                finder.lacks_log_token = True
         if selection.everything:
-            survey.corpus(main, corpora=corpora)
+            finder.add_corpus(main, corpora=corpora)
 
     def _list_folders(self) -> None:
         for choice in self._selection.options.folders:
             try:
                 folder = self._selection.folder(choice)
-            except PassingError as error:
-                self._survey.gaps[f"a chosen folder could not be looked up, so no deletion is inferred: {error}"] += 1
+            except TransientError as error:
+                self._finder.gaps[f"a chosen folder could not be looked up, so no deletion is inferred: {error}"] += 1
                 continue
             self._folders[choice] = folder.id if folder else ""
             if folder:
-                self._survey.take(self._selection.main, folder)
+                self._finder.add(self._selection.main, folder)
             else:
-                self._lost.append(lost("folder", choice))
+                self._missing.append(missing_choice("folder", choice))
 
     def _restrictions(self) -> dict[str, str] | None:
         try:
-            return self._selection.restrictions(self._survey.logs)
-        except (PassingError, DeniedError):
+            return self._selection.restrictions(self._finder.logs)
+        except (TransientError, AccountDeniedError):
             return None
 
-    def _cursor(self, last: Cursor | None) -> Cursor:
-        survey, files, groups = self._survey, self._report.retry, self._people.retry
-        if survey.gaps and last:
+    def _cursor(self, last: DriveCursor | None) -> DriveCursor:
+        finder, files, groups = self._finder, self._reporter.retry, self._directory.retry
+        if finder.gaps and last:
             # Nothing was deleted, so the old logs must still be replayed, but must not drop what is newly selected.
             wider = {
                 "drives": last.drives | self._drives,
                 "folders": last.folders | {choice: found for choice, found in self._folders.items() if found},
-                "targets": tuple(sorted(survey.targets.union(last.targets))),
+                "targets": tuple(sorted(finder.targets.union(last.targets))),
             }
             return last.model_copy(update={"behind": True, **wider})
         overflow = len(files) + len(groups) > MAX_RETRIES
-        return Cursor(
+        return DriveCursor(
             selection=self._selection.digest,
-            behind=bool(survey.gaps) or survey.unwatched or self._people.missed or overflow,
-            logs=survey.logs,
+            behind=bool(finder.gaps) or finder.lacks_log_token or self._directory.missed or overflow,
+            logs=finder.logs,
             drives=self._drives,
             restrictions=self._restrictions(),
             folders=self._folders,
-            targets=tuple(sorted(survey.targets)),
-            marks=bounded(survey.marks),
+            targets=tuple(sorted(finder.targets)),
+            marks=bounded(finder.marks),
             retry_files=() if overflow else tuple(sorted(files)),
             retry_groups=() if overflow else tuple(sorted(groups)),
         )

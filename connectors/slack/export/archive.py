@@ -23,9 +23,9 @@ DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
 
 _WORKSPACE = re.compile(r"teams/[^/]+/")
 _LISTINGS = ("channels.json", "groups.json", "dms.json", "mpims.json")
-_TOPS = (*_LISTINGS, "org_users.json")
+_ROOT_FILES = (*_LISTINGS, "org_users.json")
 # RuntimeError is how zipfile reports a password or an unknown compression.
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_READ_ERRORS = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 class Archive:
@@ -49,9 +49,9 @@ class Archive:
             self.fingerprint = hashlib.sha256(json.dumps([sorted(self.names), stamps]).encode()).hexdigest()
 
     def parts(self) -> dict[str, dict[str, list[str]]]:
-        """By the prefix of the root and then of each workspace, its folders with their files."""
+        """Maps the prefix of the root, and of each workspace, to its folders and their files."""
         found: dict[str, dict[str, list[str]]] = {"": {}}
-        for name in sorted([*self.names, *(f"{each}/" for each in self.unreadable)]):
+        for name in sorted([*self.names, *(f"{path}/" for path in self.unreadable)]):
             inside = _WORKSPACE.match(name)
             prefix = inside[0] if inside else ""
             folder, below, file = name.removeprefix(prefix).partition("/")
@@ -68,7 +68,7 @@ class Archive:
             raise UnreadableError("not UTF-8 text; use the file as Slack exported it") from error
         except json.JSONDecodeError as error:
             raise UnreadableError(f"not valid JSON (line {error.lineno}: {error.msg})") from error
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise UnreadableError(_cause(error)) from error
         if not isinstance(loaded, list):
             raise UnreadableError("not a JSON array")
@@ -82,17 +82,17 @@ class Archive:
 
     def _list(self, folder: Path, above: tuple[str, ...]) -> None:
         for entry in _entries(folder):
-            parts = (*above, _mend(entry.name))
+            parts = (*above, _repair_name(entry.name))
             if entry.is_file():
                 self._files[_name(parts)] = entry
-            elif entry.is_dir() and _belongs((*parts, "")):
+            elif entry.is_dir() and _is_within_depth((*parts, "")):
                 try:
                     self._list(entry, parts)
                 except OSError:
                     self.unreadable.append("/".join(parts))
 
 
-def _belongs(parts: tuple[str, ...]) -> bool:
+def _is_within_depth(parts: tuple[str, ...]) -> bool:
     return len(parts) <= (4 if parts[0] == "teams" else 2)
 
 
@@ -107,7 +107,7 @@ def open_archive(path: Path) -> Iterator[Archive]:
         try:
             zipped = zipfile.ZipFile(path) if path.is_file() else None
             archive = Archive(path, zipped)
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise SourceError(
                 f"The Slack export {path} cannot be read: {_cause(error)}. "
                 "Restore it or download it again, or stop reading it with `bible source remove`."
@@ -126,14 +126,14 @@ def is_export(path: Path) -> bool:
                 return _looks_like_export(_zip_members(zipped))
         root = _unwrap(path)
         return is_export_root(root, [entry.name for entry in _entries(root)])
-    except _DAMAGE:
+    except _READ_ERRORS:
         return False
 
 
 def is_export_root(folder: Path, names: Collection[str]) -> bool:
     """Whether `folder`, which holds `names`, is itself the top of an export."""
     names = [name.lower() for name in names]
-    if not any(listing in names for listing in _TOPS):
+    if not any(listing in names for listing in _ROOT_FILES):
         return False
     if _looks_like_export(names):
         return True
@@ -149,7 +149,7 @@ def _looks_like_export(names: Collection[str]) -> bool:
         return True
     if "org_users.json" in names and any(name == "teams" or _WORKSPACE.match(name) for name in names):
         return True
-    # An incomplete export still counts, lest its private channels be read as ordinary files.
+    # An incomplete export still counts, or its private channels would be read as ordinary files.
     return any(name in names for name in _LISTINGS) and any(
         DAY_FILE.fullmatch(name.partition("/")[2]) for name in names
     )
@@ -160,7 +160,7 @@ def _is_clutter(name: str) -> bool:
 
 
 def _entries(folder: Path) -> list[Path]:
-    """Without links, which could lead anywhere."""
+    """A folder's entries, without clutter and without links, which could lead anywhere."""
     return [entry for entry in folder.iterdir() if not _is_clutter(entry.name) and not entry.is_symlink()]
 
 
@@ -174,22 +174,22 @@ def _zip_members(zipped: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     members = {}
     for member in zipped.infolist():
         name = member.filename.replace("\\", "/")
-        parts = tuple(_mend(part) for part in name.split("/") if part not in ("", "."))
+        parts = tuple(_repair_name(part) for part in name.split("/") if part not in ("", "."))
         if parts and not name.endswith("/") and not any(map(_is_clutter, parts)):
             members[parts] = member
     # Unlike a folder, a zip is an export even with a stray file beside the enclosing folder.
-    roots = {parts[:-1] for parts in members if parts[-1].lower() in _TOPS}
+    roots = {parts[:-1] for parts in members if parts[-1].lower() in _ROOT_FILES}
     depth = min(map(len, roots), default=0)
     outermost = [root for root in roots if len(root) == depth]
     root = outermost[0] if len(outermost) == 1 else ()
     return {
         _name(parts[len(root) :]): member
         for parts, member in members.items()
-        if parts[: len(root)] == root and _belongs(parts[len(root) :])
+        if parts[: len(root)] == root and _is_within_depth(parts[len(root) :])
     }
 
 
-def _mend(name: str) -> str:
+def _repair_name(name: str) -> str:
     """Slack's zips do not flag their names as UTF-8, so zipfile and unzip tools read them as cp437."""
     with suppress(UnicodeError):
         name = os.fsencode(name).decode()

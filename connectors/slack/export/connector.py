@@ -11,9 +11,9 @@ from pathlib import Path
 
 from connectors.slack.directory import Channel, Directory
 from connectors.slack.export.archive import DAY_FILE, Archive, open_archive
-from connectors.slack.export.workspaces import Workspace, workspaces
+from connectors.slack.export.workspaces import ExportedWorkspace, workspaces
 from connectors.slack.fields import Record, record, records, string
-from connectors.slack.messages.edits import History, latest_time
+from connectors.slack.messages.edits import MessageHistory, latest_time
 from connectors.slack.messages.items import message_item, message_key
 from schema.errors import UnreadableError
 from schema.events import Depth, Event, Item, Removed, ScanFinished, Skipped, Snapshot, Unchanged
@@ -46,19 +46,19 @@ class SlackExport:
             if cursor and cursor == position:
                 return
             unchanged = known if cursor and cursor.partition(":")[0] == archive.fingerprint else {}
-            surveyed = [(each, _overview(archive, each)) for each in workspaces(archive, self._path)]
-            latest = max(overview.latest for _, overview in surveyed)
-            tenants = frozenset(workspace.directory.described for workspace, _ in surveyed)
+            overviews = [(workspace, _overview(archive, workspace)) for workspace in workspaces(archive, self._path)]
+            latest = max(overview.latest for _, overview in overviews)
+            tenants = frozenset(workspace.directory.tenant_info for workspace, _ in overviews)
             yield Snapshot(as_of=(latest, archive.modified), cursor=position, tenants=tenants)
-            for workspace, overview in surveyed:
+            for workspace, overview in overviews:
                 yield from workspace.accounts(overview.authors)
                 yield from workspace.acls()
-            for workspace, overview in surveyed:
+            for workspace, overview in overviews:
                 for event in _read_workspace(archive, workspace, overview):
                     yield Unchanged(key=event.key) if isinstance(event, Item) and event.key in unchanged else event
 
 
-def _read_workspace(archive: Archive, workspace: Workspace, overview: _Overview) -> Iterator[Event]:
+def _read_workspace(archive: Archive, workspace: ExportedWorkspace, overview: _Overview) -> Iterator[Event]:
     # A renamed channel may have a folder under its id as well as its name.
     folders: dict[Channel, dict[str, list[str]]] = {}
     directory, direct = workspace.directory, 0
@@ -82,7 +82,7 @@ def _read_workspace(archive: Archive, workspace: Workspace, overview: _Overview)
         yield from _read_channel(archive, own, directory, channel, overview.host)
 
 
-def _overview(archive: Archive, workspace: Workspace) -> _Overview:
+def _overview(archive: Archive, workspace: ExportedWorkspace) -> _Overview:
     latest, authors = workspace.directory.updated, set()
     hosts: Counter[str] = Counter()
     counts: Counter[str] = Counter()
@@ -112,9 +112,9 @@ def _hosts(raw: Record, directory: Directory) -> Iterator[str]:
 def _read_channel(
     archive: Archive, folders: Mapping[str, list[str]], directory: Directory, channel: Channel, host: str
 ) -> Iterator[Event]:
-    history, acl = History(), directory.acl_key(channel)
+    history, acl = MessageHistory(), directory.acl_key(channel)
     skipped = partial(Skipped, acl=acl)
-    whole: dict[str, bool] = {}
+    complete: dict[str, bool] = {}
     for folder, files in folders.items():
         for file in files:
             path, day = f"{folder}/{file}", file.removesuffix(".json")
@@ -125,12 +125,12 @@ def _read_channel(
             try:
                 entries = archive.load(path)
             except UnreadableError as error:
-                whole[day] = False
+                complete[day] = False
                 yield skipped(path=path, reason=f"cannot be read: {error}")
                 continue
-            whole.setdefault(day, True)
-            spoken = (each for each in map(record, entries) if not directory.involves_our_bot(each))
-            if unusable := sum(not history.add(each, day) for each in spoken):
+            complete.setdefault(day, True)
+            messages = (message for message in map(record, entries) if not directory.involves_our_bot(message))
+            if unusable := sum(not history.add(message, day) for message in messages):
                 yield skipped(path=path, reason="messages without a usable timestamp (ts)", count=unusable)
 
     for day, version in history.current():
@@ -144,7 +144,7 @@ def _read_channel(
             yield Unchanged(key=message_key(directory, channel, ts))
     yield from (Removed(key=message_key(directory, channel, ts)) for ts in sorted(history.deleted))
     # An export covers an unbroken run of dates, so a day between two files has no messages left.
-    for read, run in groupby(sorted(whole), whole.__getitem__):
+    for read, run in groupby(sorted(complete), complete.__getitem__):
         days = list(run)
         if read:
             yield ScanFinished(scope=f"{acl}:{days[0]}", through=f"{acl}:{days[-1]}")

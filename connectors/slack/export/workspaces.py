@@ -16,7 +16,7 @@ _GUESTS = ("is_restricted", "is_ultra_restricted")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Workspace:
+class ExportedWorkspace:
     prefix: str  # of its files' names
     folders: dict[str, list[str]]
     directory: Directory
@@ -30,10 +30,10 @@ class Workspace:
     def accounts(self, authors: Set[str]) -> Iterator[Account]:
         members = (member for channel in self.directory.channels.values() for member in channel.members)
         own = None if self.listed is None else {*self.listed, *authors, *members}
-        return (each for each in self.directory.accounts() if own is None or each.external_id in own)
+        return (account for account in self.directory.accounts() if own is None or account.external_id in own)
 
 
-def workspaces(archive: Archive, path: Path) -> list[Workspace]:
+def workspaces(archive: Archive, path: Path) -> list[ExportedWorkspace]:
     def listing(name: str) -> list[Record]:
         try:
             return records(archive.load(name)) if name in archive.names else []
@@ -52,16 +52,16 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
             )
     users = {prefix: [user for name in USER_FILES for user in listing(prefix + name)] for prefix in parts}
     channels = {prefix: listing(f"{prefix}channels.json") for prefix in parts}
-    groups = {prefix: [e | {"is_private": True} for e in listing(f"{prefix}groups.json")] for prefix in parts}
+    groups = {prefix: [group | {"is_private": True} for group in listing(f"{prefix}groups.json")] for prefix in parts}
     entries = defaultdict(list)
     for prefix in parts:
         left = {string(user.get("id")) for user in users[prefix] if prefix and flag(user.get("deleted"))}
         for entry in (*channels[prefix], *groups[prefix]):
-            members = [each for each in map(string, array(entry.get("members"))) if each not in left]
+            members = [member for member in map(string, array(entry.get("members"))) if member not in left]
             entries[string(entry.get("id"))].append(entry | {"members": members})
 
     def listed_anywhere(prefix: str) -> list[Record]:
-        """Every entry for its channels, so that the narrowest holds in each workspace that lists one."""
+        """Every entry for its channels, from all workspaces, so that the most restrictive one counts."""
         own = dict.fromkeys(string(entry.get("id")) for entry in (*channels[prefix], *groups[prefix]))
         return [entry for key in own for entry in entries[key]]
 
@@ -71,11 +71,13 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
             return None
         return {string(user.get("id")) for user in listing(name) if not flag(user.get("deleted"))}
 
-    everyone = _united(users) if len(parts) > 1 else users[""]
+    everyone = _merge_users(users) if len(parts) > 1 else users[""]
     tenants = {prefix: tenant_of(users[prefix] or everyone, channels[prefix]) for prefix in parts}
-    siblings = {*tenants.values(), *[tenant_of(everyone, ())] * ("org_users.json" in archive.names)}
+    siblings = set(tenants.values())
+    if "org_users.json" in archive.names:
+        siblings.add(tenant_of(everyone, ()))
     return [
-        Workspace(
+        ExportedWorkspace(
             prefix=prefix,
             folders=folders,
             listed={string(user.get("id")) for user in users[prefix]} if prefix else None,
@@ -93,12 +95,12 @@ def workspaces(archive: Archive, path: Path) -> list[Workspace]:
     ]
 
 
-def _united(users: dict[str, list[Record]]) -> list[Record]:
-    """Leaving one workspace is not leaving the organisation, but a guest anywhere is a guest."""
+def _merge_users(users: dict[str, list[Record]]) -> list[Record]:
+    """Merges the workspaces' users. Leaving one workspace deactivates nobody, but a guest in one is a guest in all."""
     found: dict[str, Record] = {}
     stated = {string(user.get("id")) for user in users[""]}
-    for some in users.values():  # the organisation's come first
-        for user in some:
+    for workspace_users in users.values():  # the organisation's come first
+        for user in workspace_users:
             known = found.get(key := string(user.get("id")), user)
             narrower = {name: flag(user.get(name)) or flag(known.get(name)) for name in _GUESTS}
             deleted = flag(known.get("deleted")) and (key in stated or flag(user.get("deleted")))

@@ -6,14 +6,14 @@ from dataclasses import replace
 from connectors.slack.fields import Record, flag, one_line, record, records, string
 from connectors.slack.live.api.downloads import TOO_LARGE, download
 from connectors.slack.live.api.retries import CallError
-from connectors.slack.live.api.scopes import lacking
+from connectors.slack.live.api.scopes import missing_scope
 from connectors.slack.live.session import Session
 from connectors.slack.live.sync.stamps import stamped
 from parsers import limits
 from parsers.media_types import evident, media_type
 from schema.events import Event, Item, KnownItems, Removed, Skipped, Unchanged
 
-# A snippet can be edited in place, and these then move.
+# A snippet can be edited in place, which changes these fields.
 _VERSION = ("id", "size", "timestamp", "updated")
 _REFUSED = ("sign_in_page", "http_401", "http_403", "missing_scope")
 
@@ -39,7 +39,7 @@ class Attachments:
                     continue
                 reason = f"the file cannot be fetched: {error}"
                 if error.code in _REFUSED:
-                    reason += f"; most likely {lacking('files:read')}"
+                    reason += f"; most likely {missing_scope('files:read')}"
                 yield replace(_skipped(message, key, file, reason), missed=True)
                 if key in stored:
                     yield Unchanged(key=key, places=message.places)
@@ -74,7 +74,7 @@ class Attachments:
             edited=0,
             details={},
         )
-        item = stamped(item, message.details.get("thread", ""), [file.get(one) for one in _VERSION])
+        item = stamped(item, message.details.get("thread", ""), [file.get(field) for field in _VERSION])
         if stored.get(key) == item.stamp or not self._known.can_store_files():
             yield Unchanged(key=key)
         else:

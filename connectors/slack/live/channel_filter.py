@@ -15,12 +15,12 @@ Matched = Mapping[str, tuple[str, list[str]]]
 
 @dataclass(frozen=True)
 class ChannelFilter:
-    """An entry that has matched a channel holds for it after a rename, for as long as it stays in the options."""
+    """An entry that has matched a channel still matches after a rename, for as long as it stays in the options."""
 
     options: SlackOptions
     matched: Matched = field(default_factory=dict)
 
-    def takes(self, channel: Channel) -> bool:
+    def includes(self, channel: Channel) -> bool:
         include, exclude = self.options.include, self.options.exclude
         return (not include or self.matches(channel, include)) and not self.matches(channel, exclude)
 
@@ -32,12 +32,12 @@ class ChannelFilter:
             for entry in map(spelling, entries)
         )
 
-    def seeing(self, channels: Collection[Channel]) -> "ChannelFilter":
-        """The same, remembering what matches these channels now."""
+    def remembering(self, channels: Collection[Channel]) -> "ChannelFilter":
+        """A copy of the filter that remembers which entries match these channels now."""
         # A channel that is renamed out of an included pattern is meant to be left.
         exact = (entry for entry in self.options.include if not re.search(r"[*?\[]", entry))
         lasting = {*map(spelling, self.options.exclude), *map(spelling, exact)}
-        matched = {key: (name, sorted(lasting.intersection(said))) for key, (name, said) in self.matched.items()}
+        matched = {key: (name, sorted(lasting.intersection(entries))) for key, (name, entries) in self.matched.items()}
         # Slack gives a channel a new id when it is shared with another organisation.
         present = {channel.id for channel in channels}
         vanished = {name: entries for key, (name, entries) in matched.items() if key not in present}

@@ -6,7 +6,7 @@ from connectors.slack.directory import Channel, is_direct_entry
 from connectors.slack.fields import Record, flag, one_line, records, string
 from connectors.slack.live.api.client import Client, listed
 from connectors.slack.live.api.retries import CallError
-from connectors.slack.live.api.scopes import lacking
+from connectors.slack.live.api.scopes import missing_scope
 from schema.errors import SourceError
 
 
@@ -23,7 +23,7 @@ class Conversation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listing:
+class ChannelListing:
     conversations: dict[str, Conversation]
     error: CallError | None  # what cut it short
     public_only: bool
@@ -33,12 +33,12 @@ class Listing:
         return [found.channel for found in self.conversations.values()]
 
     @property
-    def whole(self) -> bool:
+    def complete(self) -> bool:
         return self.error is None and not self.public_only
 
 
 def conversation(entry: Record) -> Conversation | None:
-    """None for direct messages."""
+    """Parses an entry of Slack's channel list. Returns None for direct messages."""
     if not (key := string(entry.get("id"))) or is_direct_entry(entry):
         return None
     private = entry.get("is_private") is None or flag(entry["is_private"])
@@ -51,26 +51,26 @@ def conversation(entry: Record) -> Conversation | None:
     )
 
 
-def list_conversations(client: Client) -> Listing:
-    """Raises SourceError if it yields no channel at all."""
+def list_conversations(client: Client) -> ChannelListing:
+    """Lists the channels that the token sees. Raises SourceError if an error leaves the list empty."""
     listing = _list(client, public_only=False)
     if listing.error and listing.error.code == "missing_scope":
         listing = _list(client, public_only=True)
     if listing.error and listing.error.code == "missing_scope":
-        raise SourceError(f"Slack cannot be read, because {lacking('channels:read')}.")
+        raise SourceError(f"Slack cannot be read, because {missing_scope('channels:read')}.")
     if listing.error and not listing.conversations:
         raise client.failure(listing.error)
     return listing
 
 
-def _list(client: Client, *, public_only: bool) -> Listing:
+def _list(client: Client, *, public_only: bool) -> ChannelListing:
     found: dict[str, Conversation] = {}
     try:
         for page in client.pages(
             "conversations.list", types="public_channel" if public_only else "public_channel,private_channel"
         ):
             entries = records(listed(page, "channels", "conversations.list"))
-            found |= {one.channel.id: one for one in map(conversation, entries) if one}
+            found |= {parsed.channel.id: parsed for parsed in map(conversation, entries) if parsed}
     except CallError as error:
-        return Listing(conversations=found, error=error, public_only=public_only)
-    return Listing(conversations=found, error=None, public_only=public_only)
+        return ChannelListing(conversations=found, error=error, public_only=public_only)
+    return ChannelListing(conversations=found, error=None, public_only=public_only)

@@ -7,7 +7,7 @@ from connectors.slack.directory import Channel
 from connectors.slack.fields import record, records, string
 from connectors.slack.live.api.client import Client
 from connectors.slack.live.api.retries import CallError
-from connectors.slack.live.api.scopes import SCOPES, lacking
+from connectors.slack.live.api.scopes import SCOPES, missing_scope
 from connectors.slack.live.channels import Conversation, list_conversations
 from connectors.slack.live.events.socket_mode import socket_address
 from connectors.slack.live.membership import is_read, members
@@ -17,7 +17,7 @@ from schema.source_options import Finding
 
 
 def findings(session: Session) -> Iterator[Finding]:
-    """Raises SourceError when nothing can be read."""
+    """Checks the token, its scopes and the chosen channels. Raises SourceError if nothing can be read."""
     identity, client = session.identity, session.client
     yield Finding(level="ok", text=f"Connected to the Slack workspace {identity.team} ({identity.tenant}).")
     if identity.personal:
@@ -33,12 +33,12 @@ def findings(session: Session) -> Iterator[Finding]:
             missing.add("groups:read")
         if listing.error:
             yield _warning(f"not every channel could be listed: {listing.error}")
-    read = [one for one in visible if is_read(session, one)]
+    read = [found for found in visible if is_read(session, found)]
     if client.scopes is None:
         missing.update(_probed(client, read))
     if not session.options.join or identity.personal:
         missing.discard("channels:join")
-    yield from (_warning(lacking(scope)) for scope in SCOPES if scope in missing)
+    yield from (_warning(missing_scope(scope)) for scope in SCOPES if scope in missing)
     if "channels:read" not in missing:
         yield from _channels(session, visible, len(read), joins=session.options.join and "channels:join" not in missing)
 
@@ -52,7 +52,7 @@ def app_token_finding(client: Client) -> Finding:
 
 
 def visible_to(session: Session, channels: Collection[Channel], addresses: Collection[str]) -> list[Channel]:
-    """The public ones, and the private ones that Slack says the person with these addresses is in."""
+    """Filters channels down to the public ones, and the private ones that the person with these addresses is in."""
     visible, own = [channel for channel in channels if not channel.private], set()
     for address in addresses:
         with suppress(CallError):
@@ -65,20 +65,22 @@ def visible_to(session: Session, channels: Collection[Channel], addresses: Colle
 
 
 def _channels(session: Session, visible: list[Conversation], read: int, *, joins: bool) -> Iterator[Finding]:
-    for pattern in session.choice.unmatched(session.options.include, [one.channel for one in visible]):
+    for pattern in session.channel_filter.unmatched(session.options.include, [found.channel for found in visible]):
         yield _warning(f"no channel that the bot sees matches {pattern}. A private one needs an invitation")
-    outside = [one for one in visible if session.choice.takes(one.channel) and not is_read(session, one)]
-    joinable = sum(one.joinable for one in outside) if joins else 0
+    outside = [
+        found for found in visible if session.channel_filter.includes(found.channel) and not is_read(session, found)
+    ]
+    joinable = sum(found.joinable for found in outside) if joins else 0
     if read or joinable:
         yield Finding(level="ok", text=f"Channels to read: {read + joinable}, of which the bot will join {joinable}.")
     else:
         yield _warning("there is no channel to read. Invite the bot to one with /invite, or change the patterns")
-    if uninvited := sum(not one.archived for one in outside) - joinable:
+    if uninvited := sum(not found.archived for found in outside) - joinable:
         yield _warning(f"chosen channels that are not read until the bot is invited: {uninvited}")
 
 
 def _probed(client: Client, read: list[Conversation]) -> Iterator[str]:
-    """The scopes that prove to be missing, where the server does not list those that were granted."""
+    """Finds missing scopes by trial calls, for a server that does not list the granted ones."""
     for scope, method in (("usergroups:read", "usergroups.list"), ("users:read", "users.list")):
         if _lacks(client, method):
             yield scope
@@ -88,7 +90,7 @@ def _probed(client: Client, read: list[Conversation]) -> Iterator[str]:
             yield "users:read.email"
     if _lacks(client, "files.info", file="F0"):
         yield "files:read"
-    for private, key in {one.channel.private: one.channel.id for one in read}.items():
+    for private, key in {found.channel.private: found.channel.id for found in read}.items():
         if _lacks(client, "conversations.history", channel=key):
             yield "groups:history" if private else "channels:history"
 

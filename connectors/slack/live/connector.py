@@ -7,7 +7,7 @@ from dataclasses import replace
 from connectors.slack.live import connection_test
 from connectors.slack.live.api.client import Client
 from connectors.slack.live.api.identity import identify
-from connectors.slack.live.archived_channels import Archives
+from connectors.slack.live.archived_channels import ArchivedChannels
 from connectors.slack.live.channel_filter import ChannelFilter
 from connectors.slack.live.channels import list_conversations
 from connectors.slack.live.directory_cache import DirectoryCache
@@ -35,14 +35,14 @@ class SlackWorkspace:
 
     def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
         position = Cursor.parse(cursor)
-        session = _matching(self._connect(), position)
+        session = _session_for(self._connect(), position)
         yield _snapshot(session)
         yield from WorkspaceScan(session, known, position).events(depth)
 
     def follow(self, payloads: Sequence[Payload], *, known: KnownItems, cursor: str) -> Iterator[Event]:
-        """Report what these Events API payloads change. It never moves the cursor."""
+        """Reports what these Events API payloads change. It never moves the cursor."""
         position = Cursor.parse(cursor)
-        session = _matching(self._session or self._connect(), position)
+        session = _session_for(self._session or self._connect(), position)
         yield Snapshot() if position.tenant else _snapshot(session)
         yield from EventBatch(session, known, position).events(payloads)
 
@@ -61,33 +61,33 @@ class SlackWorkspace:
         Raises SourceError.
         """
         position = Cursor.parse(cursor)
-        session = _matching(self._connect(), position)
-        channels = [*list_conversations(session.client).channels, *Archives(session, known).private.values()]
-        choice = session.choice.seeing(channels)
+        session = _session_for(self._connect(), position)
+        channels = [*list_conversations(session.client).channels, *ArchivedChannels(session, known).private.values()]
+        channel_filter = session.channel_filter.remembering(channels)
         entries = [*self._options.exclude, *self._options.include]
-        named = [channel for channel in channels if choice.matches(channel, entries)]
-        unmatched = choice.unmatched(
+        named = [channel for channel in channels if channel_filter.matches(channel, entries)]
+        unmatched = channel_filter.unmatched(
             entries, named if viewer is None else connection_test.visible_to(session, named, viewer)
         )
-        return unmatched, str(replace(position, matched=choice.matched))
+        return unmatched, str(replace(position, matched=channel_filter.matched))
 
     def _connect(self) -> Session:
         identity = identify(self._client)
         if not self._session or self._session.identity != identity:
-            roster = DirectoryCache(self._client, identity.tenant)
+            directory = DirectoryCache(self._client, identity.tenant)
             self._session = Session(
-                choice=ChannelFilter(self._options), client=self._client, identity=identity, roster=roster
+                channel_filter=ChannelFilter(self._options), client=self._client, identity=identity, directory=directory
             )
         return self._session
 
 
-def _matching(session: Session, cursor: Cursor) -> Session:
+def _session_for(session: Session, cursor: Cursor) -> Session:
     if cursor.tenant not in ("", session.identity.tenant):
         raise SourceError(
             f"The token is for the Slack workspace {session.identity.tenant}, but this source reads {cursor.tenant}. "
             "Give it that workspace's token, or add the other workspace as a source of its own."
         )
-    return replace(session, choice=replace(session.choice, matched=cursor.matched))
+    return replace(session, channel_filter=replace(session.channel_filter, matched=cursor.matched))
 
 
 def _snapshot(session: Session) -> Snapshot:

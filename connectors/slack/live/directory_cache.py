@@ -31,11 +31,11 @@ class DirectoryCache(Directory):
         self.error: CallError | None = None  # a lookup that failed since `begin`, so that a name is missing
 
     def begin(self, *, bulk: bool) -> None:
-        """Start a read or a batch of events. In `bulk`, listing everybody is cheaper than asking for each."""
+        """Starts a sync or a batch of events. In `bulk`, listing everybody is cheaper than asking for each."""
         self._began, self._bulk, self._failed, self.error = monotonic(), bulk, set(), None
 
     def list_users(self, found: dict[str, Record]) -> None:
-        """Fills `found`, which on a CallError holds those before it."""
+        """Lists all users into `found`. After a CallError, it holds those that were listed until then."""
         self._listed = monotonic()
         for page in self._client.pages("users.list"):
             for user in records(listed(page, "members", "users.list")):
@@ -44,7 +44,7 @@ class DirectoryCache(Directory):
                     self._people[key] = (monotonic(), user)
 
     def fetch_user(self, key: str) -> Record:
-        """Empty if Slack will not say. Raises CallError if it may say later."""
+        """Looks up a user. Empty if Slack refuses. Raises CallError if the failure is transient."""
         try:
             user = record(self._client.call("users.info", user=key).get("user"))
         except CallError as error:
@@ -55,7 +55,7 @@ class DirectoryCache(Directory):
         return user
 
     def fetch_conversation(self, key: str) -> Conversation | None:
-        """None if the token cannot see it. Raises CallError if that is not certain."""
+        """Looks up a channel. None if the token cannot see it. Raises CallError if that is not certain."""
         try:
             entry = record(self._client.call("conversations.info", channel=key).get("channel"))
         except CallError as error:
@@ -68,9 +68,9 @@ class DirectoryCache(Directory):
         return found
 
     def remember(self, conversations: Iterable[Conversation]) -> None:
-        self._seen |= {one.channel.id: (monotonic(), one) for one in conversations}
+        self._seen |= {found.channel.id: (monotonic(), found) for found in conversations}
 
-    def recall(self, key: str) -> Conversation | None:
+    def cached(self, key: str) -> Conversation | None:
         at, found = self._seen.get(key, (0, None))
         return found if monotonic() - at < CHANNEL_SECONDS else None
 
@@ -88,7 +88,7 @@ class DirectoryCache(Directory):
         return self._people.get(key, (0, {}))[1]
 
     def channel(self, key: str) -> Channel | None:
-        """For mentions. A channel is open only if Slack has said so just now."""
+        """Looks up a mentioned channel. Its name is shown only if Slack has just said that it is public."""
         if not _CHANNEL_ID.fullmatch(key) or key in self._failed:
             return None
         at, found = self._seen.get(key, (-float("inf"), None))

@@ -18,16 +18,16 @@ NOT_JOINED = f"the bot is not in this channel, and joining is off; {INVITE}"
 def is_read(session: Session, found: Conversation) -> bool:
     # Nobody invited a user token to its owner's private channels, and it needs no invitation to public ones.
     admitted = not found.channel.private if session.identity.personal else found.member
-    return admitted and session.choice.takes(found.channel)
+    return admitted and session.channel_filter.includes(found.channel)
 
 
-def enter(session: Session, found: Conversation, *, held: bool) -> tuple[Conversation, str]:
-    """Join the channel if that is wanted. Gives it as it is then, and why it stays unread although it was chosen."""
-    if is_read(session, found) or found.channel.private or not session.choice.takes(found.channel):
+def join_if_wanted(session: Session, found: Conversation, *, has_items: bool) -> tuple[Conversation, str]:
+    """Joins the channel if that is wanted. Returns it as it is now, and why it is still not read, if it was chosen."""
+    if is_read(session, found) or found.channel.private or not session.channel_filter.includes(found.channel):
         return found, ""
     if found.archived:
         # Archiving may end the bot's membership and leave the history readable.
-        if held and _is_readable(session, found.channel):
+        if has_items and _is_readable(session, found.channel):
             return replace(found, member=True), ""
         return found, "the channel was archived without the bot; to read it, unarchive it and invite the bot"
     if not session.options.join:
@@ -39,28 +39,30 @@ def enter(session: Session, found: Conversation, *, held: bool) -> tuple[Convers
     except CallError as error:
         return found, f"the bot could not join this channel: {error}; {INVITE}"
     joined = replace(found, member=True)
-    session.roster.remember([joined])
+    session.directory.remember([joined])
     return joined, ""
 
 
 def members(session: Session, channel: Channel) -> frozenset[str]:
-    """Raises CallError."""
+    """The ids of a channel's members. Raises CallError."""
     pages = session.client.pages("conversations.members", channel=channel.id)
-    return frozenset(string(one) for page in pages for one in listed(page, "members", "conversations.members")) - {""}
+    return frozenset(
+        string(member) for page in pages for member in listed(page, "members", "conversations.members")
+    ) - {""}
 
 
 def acl(session: Session, channel: Channel) -> Generator[Acl | Skipped, None, frozenset[str] | None]:
-    """States a channel's audience, and returns its members. If they cannot be read, it closes and returns None."""
+    """Reports a channel's ACL, and returns its members. If they cannot be read, it closes it and returns None."""
     try:
         found = members(session, channel)
     except CallError as error:
-        yield session.roster.acl(channel)
+        yield session.directory.acl(channel)
         closed = "everyone" if channel.private else "guests"
         yield skipped(
-            session.roster, channel, f"its members cannot be read, so it is closed to {closed}: {error}", missed=True
+            session.directory, channel, f"its members cannot be read, so it is closed to {closed}: {error}", missed=True
         )
         return None
-    yield session.roster.acl(replace(channel, members=found))
+    yield session.directory.acl(replace(channel, members=found))
     return found
 
 
@@ -69,7 +71,7 @@ def skipped(directory: Directory, channel: Channel, reason: str, *, count: int =
 
 
 def abandoned(key: str) -> ScanAbandoned:
-    """All of the channel that has this audience key."""
+    """The event that drops every message of the channel with this ACL key."""
     return ScanAbandoned(scope=f"{key}:", through=f"{key}:9999-12-31")
 
 

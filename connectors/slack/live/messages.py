@@ -10,7 +10,7 @@ from connectors.slack.live.attachments import Attachments, attached
 from connectors.slack.live.membership import skipped
 from connectors.slack.live.session import Session
 from connectors.slack.live.sync.stamps import stamped
-from connectors.slack.messages.edits import History, Version
+from connectors.slack.messages.edits import MessageHistory, MessageVersion
 from connectors.slack.messages.items import message_item, message_key
 from schema.events import Checkpoint, Dropped, Event, KnownItems, Removed, Unchanged
 
@@ -26,7 +26,7 @@ def day(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).date().isoformat()
 
 
-class Messages:
+class ChannelMessages:
     def __init__(self, session: Session, known: KnownItems, channel: Channel, *, late: bool = False) -> None:
         """`late` messages come from events, which a deletion or a later edit may have overtaken."""
         self._session, self._known, self._channel, self._late = session, known, channel, late
@@ -38,18 +38,18 @@ class Messages:
         return self._attachments.unsupported
 
     def events(self, messages: Sequence[Record]) -> Iterator[Event]:
-        """Each message is whole, as it stands now, and has a usable ts."""
-        history = History()
+        """Reports these messages. Each must be complete and current, and have a usable ts."""
+        history = MessageHistory()
         for message in messages:
             if not self._is_own(message):
                 history.add(message, "-")
         versions = {version.message["ts"]: version for _, version in history.current()}
-        stored = self._known.among([self._key(one["ts"]) for one in messages]) if messages else {}
+        stored = self._known.among([self._key(message["ts"]) for message in messages]) if messages else {}
         for ts, version in versions.items():
             yield from self._message(self._key(ts), version, stored)
         for ts in sorted(history.deleted):
             yield from self.deletion(ts)
-        for ts in sorted({one["ts"] for one in messages} - versions.keys() - history.deleted):
+        for ts in sorted({message["ts"] for message in messages} - versions.keys() - history.deleted):
             if self._key(ts) in stored:  # an edit has left nothing of it
                 yield from (Dropped(key=key) for key in (self._key(ts), *self._known.under(f"{self._key(ts)}:")))
 
@@ -57,29 +57,29 @@ class Messages:
         yield from (Removed(key=key) for key in (self._key(ts), *self._known.under(f"{self._key(ts)}:")))
 
     def _key(self, ts: str) -> str:
-        return message_key(self._session.roster, self._channel, ts)
+        return message_key(self._session.directory, self._channel, ts)
 
-    def _message(self, key: str, version: Version, stored: Mapping[str, str | None]) -> Iterator[Event]:
-        roster, message = self._session.roster, _canonical(version.message)
+    def _message(self, key: str, version: MessageVersion, stored: Mapping[str, str | None]) -> Iterator[Event]:
+        directory, message = self._session.directory, _canonical(version.message)
         try:
             item = message_item(
                 message,
-                directory=roster,
+                directory=directory,
                 channel=self._channel,
                 host=self._session.identity.host,
-                scope=f"{roster.acl_key(self._channel)}:{day(float(message['ts']))}",
+                scope=f"{directory.acl_key(self._channel)}:{day(float(message['ts']))}",
                 edited=version.edited,
             )
         except RecursionError:
-            yield replace(skipped(roster, self._channel, "a message is nested too deeply"), key=key)
-            yield from (Unchanged(key=one) for one in (key, *self._known.under(f"{key}:")) if key in stored)
+            yield replace(skipped(directory, self._channel, "a message is nested too deeply"), key=key)
+            yield from (Unchanged(key=item_key) for item_key in (key, *self._known.under(f"{key}:")) if key in stored)
             return
         item, self.any = stamped(item, item.details.get("thread", "")), True
         unchanged = stored.get(key) == item.stamp
         yield Unchanged(key=key) if unchanged else item
         files = attached(version.message)
         if self._late and not unchanged and (files or key in stored):
-            # Only the store knows whether this copy stands, and the files must follow the one that does.
+            # Only the store knows whether this version is the current one, and the files must follow that.
             yield Checkpoint()
             if self._known.among([key]).get(key) != item.stamp:
                 return
@@ -88,16 +88,16 @@ class Messages:
             yield from self._attachments.removals(item, files)
 
     def _is_own(self, message: Record) -> bool:
-        """What the bot says is drawn from the store, for one reader, and must not come back as a source.
+        """Whether our bot wrote the message or was asked in it. Such messages are not sources.
 
-        Nor must a question to it, which would be the best match for itself.
+        An answer was drawn from the store for one reader, and a question would be the best match for itself.
         """
         identity, user = self._session.identity, string(message.get("user"))
         if identity.bot:
             asks = any(f"<@{identity.user}{end}" in string(message.get("text")) for end in ">|")
             return asks or message.get("bot_id") == identity.bot or (bool(user) and user == identity.user)
         # The token may be a person's, whose words count like anyone's.
-        return bool(user) and user == identity.user and not self._session.roster.is_person(user)
+        return bool(user) and user == identity.user and not self._session.directory.is_person(user)
 
 
 def _canonical(message: Record) -> Record:

@@ -7,52 +7,54 @@ from connectors.slack.directory import PROVIDER, Directory, organisation_of
 from connectors.slack.fields import Record, array, flag, one_line, records, string
 from connectors.slack.live.api.client import listed
 from connectors.slack.live.api.retries import CallError
-from connectors.slack.live.api.scopes import lacking
+from connectors.slack.live.api.scopes import missing_scope
 from connectors.slack.live.session import Session
 from schema.events import Account, Event, Group, Skipped, account_principal, group_principal
 
 
 def account(user: Record, tenant: str, organisation: str = "") -> Account | None:
-    """None for a bot."""
+    """A Slack user as an account. None for a bot."""
     return next(Directory(users=[user], channels=(), tenant=tenant, organisation=organisation).accounts(), None)
 
 
 def accounts(session: Session) -> Generator[Event, None, frozenset[str] | None]:
-    """States everyone in the workspace, and returns their ids if that was all of them."""
+    """Reports everyone in the workspace, and returns their ids if that was all of them."""
     users: dict[str, Record] = {}
-    whole = True
+    complete = True
     try:
-        session.roster.list_users(users)
+        session.directory.list_users(users)
     except CallError as error:
-        whole = False
-        reason = lacking("users:read") if error.code == "missing_scope" else f"not everyone could be listed: {error}"
+        complete = False
+        reason = (
+            missing_scope("users:read") if error.code == "missing_scope" else f"not everyone could be listed: {error}"
+        )
         yield Skipped(path="", reason=reason, missed=True)
     tenant, organisation = session.identity.tenant, session.identity.organisation
     everyone = list(users.values())
     directory = Directory(users=everyone, channels=(), tenant=tenant, organisation=organisation, listed=users.keys())
     found = list(directory.accounts())
     yield from found
-    if found and not any(one.email for one in found):
-        yield Skipped(path="", reason=lacking("users:read.email"))
-    return frozenset(users) if whole else None
+    if found and not any(person.email for person in found):
+        yield Skipped(path="", reason=missing_scope("users:read.email"))
+    return frozenset(users) if complete else None
 
 
 def outsiders(
     session: Session, members: frozenset[str], former: frozenset[str], known: Collection[str]
 ) -> Generator[Event, None, bool]:
-    """States people who are not in the workspace, and returns whether all that are `known` could be looked up.
+    """Reports people who are not in the workspace, and returns whether all that are `known` could be looked up.
 
     Channels have `members` from Slack Connect and from other workspaces on Enterprise Grid. Those who are in no
-    channel any more, the `former`, are stated only if they belong to the organisation.
+    channel any more, the `former`, are reported only if they belong to the organisation.
     """
-    identity, whole = session.identity, True
+    identity, complete = session.identity, True
     for key in sorted((members | former) - {identity.user}):
         try:
-            user = session.roster.fetch_user(key)
+            user = session.directory.fetch_user(key)
         except CallError as error:
             yield Skipped(path="", reason=f"someone outside the workspace could not be looked up: {error}", missed=True)
             if key in known:
-                whole = False
+                complete = False
                 continue
             user = {}
         colleague = identity.organisation != "" and identity.organisation in (
@@ -63,11 +65,11 @@ def outsiders(
         if found and (colleague or key in members):
             standing = "guest" if found.standing == "employee" and not colleague else found.standing
             yield replace(found, standing=standing, in_workspace=False)
-    return whole
+    return complete
 
 
 def groups(session: Session) -> Generator[Event, None, bool]:
-    """States the enabled user groups, and returns whether that was all of them."""
+    """Reports the enabled user groups, and returns whether that was all of them."""
     tenant = session.identity.tenant
     try:
         for page in session.client.pages("usergroups.list", include_users="true"):
@@ -80,8 +82,8 @@ def groups(session: Session) -> Generator[Event, None, bool]:
                     )
     except CallError as error:
         if error.code == "missing_scope":
-            yield Skipped(path="", reason=lacking("usergroups:read"))
-        elif not error.absent:
+            yield Skipped(path="", reason=missing_scope("usergroups:read"))
+        elif not error.is_unsupported:
             yield Skipped(path="", reason=f"user groups could not be listed: {error}", missed=True)
         return False
     return True

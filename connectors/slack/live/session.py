@@ -1,4 +1,4 @@
-"""What reading and following share."""
+"""The state that syncs and event handling share for one workspace."""
 
 from dataclasses import dataclass
 
@@ -11,11 +11,11 @@ from schema.source_options import SlackOptions
 
 @dataclass(frozen=True, kw_only=True)
 class Session:
-    choice: ChannelFilter
+    channel_filter: ChannelFilter
     client: Client
     identity: Identity
-    roster: DirectoryCache
+    directory: DirectoryCache
 
     @property
     def options(self) -> SlackOptions:
-        return self.choice.options
+        return self.channel_filter.options

@@ -1,4 +1,4 @@
-"""Folds a channel's records (messages, copies, edits, deletions) into what stands now."""
+"""Applies a channel's records (messages, copies, edits, deletions) to find each message's current version."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,33 +31,33 @@ _BODY = ("text", "blocks", "attachments", "files", "file", "comment", "topic", "
 
 
 @dataclass(frozen=True, kw_only=True)
-class Version:
+class MessageVersion:
     message: Record
     edited: float
     partial: bool = False  # an edit record that holds the new text, and little else
 
 
-class History:
+class MessageHistory:
     """The result does not depend on whether an edit or a deletion comes before its message."""
 
     def __init__(self) -> None:
         self.deleted: set[str] = set()
-        self._versions: dict[str, list[Version]] = {}
+        self._versions: dict[str, list[MessageVersion]] = {}
         self._posted: dict[str, str] = {}
         self._changed: dict[str, str] = {}
 
     def add(self, raw: Record, day: str) -> bool:
-        """Take in a record from the file of `day`. False if it lacks a usable ts."""
+        """Adds a record from the file of `day`. Returns False if it lacks a usable ts."""
         subtype = string(raw.get("subtype"))
         if subtype == "message_deleted":
             ts = _target(raw) or timestamp(raw.get("ts"))
-            version = Version(message={"subtype": "tombstone"}, edited=0)
+            version = MessageVersion(message={"subtype": "tombstone"}, edited=0)
         elif subtype == "message_changed":
             ts, version = _target(raw) or timestamp(raw.get("ts")), _edit(raw)
         elif _is_noise(raw):
             return True
         else:
-            ts, version = timestamp(raw.get("ts")), Version(message=raw, edited=_edited(raw))
+            ts, version = timestamp(raw.get("ts")), MessageVersion(message=raw, edited=_edited(raw))
         if not ts:
             return False
         if version.message.get("subtype") == "tombstone":
@@ -67,7 +67,7 @@ class History:
             (self._changed if subtype == "message_changed" else self._posted).setdefault(ts, day)
         return True
 
-    def current(self) -> Iterator[tuple[str, Version]]:
+    def current(self) -> Iterator[tuple[str, MessageVersion]]:
         """Each message in order of time, with the day whose file holds it."""
         threads = {
             timestamp(version.message.get("thread_ts")) for versions in self._versions.values() for version in versions
@@ -77,14 +77,14 @@ class History:
             latest = versions[-1]
             message = {**latest.message, "ts": ts}
             if latest.partial:
-                whole = next((one.message for one in reversed(versions) if not one.partial), {})
+                whole = next((version.message for version in reversed(versions) if not version.partial), {})
                 message = {key: whole[key] for key in whole if key not in ("text", "blocks")} | message
             if ts in threads:
                 message.setdefault("thread_ts", ts)
             if not _is_noise(message) and not _is_empty(message):
                 yield (
                     self._posted.get(ts) or self._changed[ts],
-                    Version(message=message, edited=latest.edited),
+                    MessageVersion(message=message, edited=latest.edited),
                 )
 
 
@@ -99,14 +99,14 @@ def _target(raw: Record) -> str:
     return next(filter(None, map(timestamp, (raw.get("deleted_ts"), raw.get("original_ts"), *nested))), "")
 
 
-def _edit(raw: Record) -> Version:
+def _edit(raw: Record) -> MessageVersion:
     when = seconds(timestamp(raw.get("ts")))
     if message := record(raw.get("message")):
-        return Version(message=message, edited=_edited(message) or when)
+        return MessageVersion(message=message, edited=_edited(message) or when)
     message = {key: raw[key] for key in (*_BODY, "user", "bot_id", "username") if key in raw}
     if timestamp(raw.get("thread_ts")):
         message["thread_ts"] = raw["thread_ts"]
-    return Version(message=message, edited=_edited(raw) or when, partial=True)
+    return MessageVersion(message=message, edited=_edited(raw) or when, partial=True)
 
 
 def _edited(message: Record) -> float:

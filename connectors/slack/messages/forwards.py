@@ -29,11 +29,11 @@ def is_copy(attachment: Record) -> bool:
 
 
 def permalink(copy: Record) -> str:
-    """Of the copied message. Empty if the copy does not give it."""
+    """The link to the copied message. Empty if the copy does not give it."""
     links = (_PERMALINK.match(string(copy.get(key))) for key in _UNFURLED)
     return next((link[0] for link in links if link), "")
 
 
 def without_copy(attachment: Record) -> Record:
-    """Of a copy, only that there was one, and where the message is."""
+    """Replaces a copy with just a link to the message. Other attachments stay as they are."""
     return {"is_share": True, "from_url": permalink(attachment)} if is_copy(attachment) else attachment

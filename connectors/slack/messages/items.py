@@ -34,8 +34,10 @@ _VOLATILE = frozenset(
     }
 )
 # Copies of other text, which would outlive its deletion, and the other places where a file was shared.
-_FOREIGN = frozenset({"channels", "groups", "ims", "original", "previous", "previous_message", "root", "shares"})
-_LEFT_OUT = _VOLATILE | _FOREIGN
+_COPIED_ELSEWHERE = frozenset(
+    {"channels", "groups", "ims", "original", "previous", "previous_message", "root", "shares"}
+)
+_LEFT_OUT = _VOLATILE | _COPIED_ELSEWHERE
 # Other sites use `t` too, as for a place in a video.
 _TOKEN = re.compile(
     r"(?:(https?://(?:[\w-]+\.)*slack(?:-files|-gov)?\.com/[^\s?|<>]*)\?t=|([?&])t=xox)[\w%.-]*(&(?:amp;)?)?"
@@ -112,7 +114,7 @@ def _content(message: Record, directory: Directory, channel: Channel) -> bytes:
 
 def _stable(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _stable(held) for key, held in value.items() if key not in _LEFT_OUT}
+        return {key: _stable(child) for key, child in value.items() if key not in _LEFT_OUT}
     if isinstance(value, list):
         return [_stable(entry) for entry in value]
     if isinstance(value, str) and "t=" in value:

@@ -34,27 +34,27 @@ def parse(data: bytes) -> Document:
     except (ValueError, RecursionError) as error:
         raise UnreadableError("the stored Slack message is not valid JSON") from error
     message = record(content.get("message"))
-    copies = [one for one in records(message.get("attachments")) if forwards.is_copy(one)]
-    attachments = [one for one in records(message.get("attachments")) if one not in copies]
+    copies = [attached for attached in records(message.get("attachments")) if forwards.is_copy(attached)]
+    attachments = [attached for attached in records(message.get("attachments")) if attached not in copies]
     names = {key: string(name) for key, name in record(content.get("names")).items()}
-    previews = [one for one in attachments if _is_preview(one, message)]
+    previews = [attached for attached in attachments if _is_preview(attached, message)]
     reader = Mrkdwn(names=names, titles=_titles(previews))
 
     text = string(message.get("text"))
     old_style = _UPLOAD.fullmatch(text) or _COMMENT.fullmatch(text)
-    blocks = _words(message, old_style, reader)
+    blocks = _body(message, old_style, reader)
     for attachment in attachments:
         if attachment in previews:
             blocks += _preview(attachment, reader, blocks)
         else:
-            said = {block.text for block in blocks}
-            blocks += [block for block in _attachment(attachment, reader) if block.text not in said]
+            existing = {block.text for block in blocks}
+            blocks += [block for block in _attachment(attachment, reader) if block.text not in existing]
     blocks += _forwarded(copies, blocks)
     blocks += _files(message, old_style)
     return Document(blocks=tuple(blocks))
 
 
-def _words(message: Record, old_style: re.Match[str] | None, reader: Mrkdwn) -> list[Block]:
+def _body(message: Record, old_style: re.Match[str] | None, reader: Mrkdwn) -> list[Block]:
     text = string(message.get("text"))
     if setting := _SETTING.fullmatch(string(message.get("subtype"))):
         value = string(message.get(setting[1]), text.partition(": ")[2])
@@ -65,18 +65,18 @@ def _words(message: Record, old_style: re.Match[str] | None, reader: Mrkdwn) -> 
         return reader.blocks(comment)
     if old_style:
         return reader.blocks(old_style["comment"] or "")
-    return _fuller(text, message.get("blocks"), reader)
+    return _longer_version(text, message.get("blocks"), reader)
 
 
-def _fuller(text: str, layout: object, reader: Mrkdwn) -> list[Block]:
-    """For apps, `text` is often only the notification's summary. Of equals, max takes the first."""
+def _longer_version(text: str, layout: object, reader: Mrkdwn) -> list[Block]:
+    """Whichever of `text` and the Block Kit layout says more. For apps, `text` is often only a summary."""
     laid_out = as_mrkdwn(layout)
     if laid_out in ("", text):
         return reader.blocks(text)
-    return max(reader.blocks(text), reader.blocks(laid_out), key=_weight)
+    return max(reader.blocks(text), reader.blocks(laid_out), key=_letter_count)
 
 
-def _weight(blocks: list[Block]) -> int:
+def _letter_count(blocks: list[Block]) -> int:
     return sum(sum(map(str.isalnum, block.text)) for block in blocks)
 
 
@@ -125,7 +125,7 @@ def _attachment(attachment: Record, reader: Mrkdwn) -> list[Block]:
         if (url := _plain(attachment.get("title_link"))) and not title.links:
             title = replace(title, links=(Hyperlink(start=0, end=len(title.text), url=url),))
         blocks.append(title)
-    blocks += _fuller(string(attachment.get("text")), attachment.get("blocks"), reader)
+    blocks += _longer_version(string(attachment.get("text")), attachment.get("blocks"), reader)
     for field in records(attachment.get("fields")):
         value = field.get("value")
         label = string(field.get("title")).rstrip(": ")
@@ -134,11 +134,11 @@ def _attachment(attachment: Record, reader: Mrkdwn) -> list[Block]:
     return blocks or reader.blocks(string(attachment.get("fallback")))
 
 
-def _forwarded(copies: list[Record], said: list[Block]) -> list[Block]:
+def _forwarded(copies: list[Record], existing: list[Block]) -> list[Block]:
     """Shows that the author's words are about another message, and not about the one before theirs."""
     blocks, text = [], "Forwarded message"
-    for url in dict.fromkeys(map(forwards.permalink, copies) if said else ()):
-        if not url or not any(link.url.startswith(url) for block in said for link in block.links):
+    for url in dict.fromkeys(map(forwards.permalink, copies) if existing else ()):
+        if not url or not any(link.url.startswith(url) for block in existing for link in block.links):
             links = (Hyperlink(start=0, end=len(text), url=url),) if url else ()
             blocks.append(Block(kind="preview", text=text, links=links))
     return blocks

@@ -7,16 +7,16 @@ from dataclasses import replace
 from schema.documents import Block, BlockKind, Hyperlink
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-# Slack writes only the three above. The others are ours, to shield literal text from the rules below.
-_SHIELDS = {mark: f"&#{ord(mark)};" for mark in "*_~`:"}
-_CHARACTERS = {entity: character for character, entity in (_ENTITIES | _SHIELDS).items()}
+# Slack writes only the three above. The others are ours, to protect literal text from the rules below.
+_MARK_ENTITIES = {mark: f"&#{ord(mark)};" for mark in "*_~`:"}
+_CHARACTERS = {entity: character for character, entity in (_ENTITIES | _MARK_ENTITIES).items()}
 _ENTITY = re.compile("|".join(_CHARACTERS))
-_ESCAPE = str.maketrans(_ENTITIES | _SHIELDS)
-_ESCAPED = re.compile("|".join(map(re.escape, _ENTITIES | _SHIELDS)))
-_SHIELD = str.maketrans(_SHIELDS)
+_ESCAPE = str.maketrans(_ENTITIES | _MARK_ENTITIES)
+_ESCAPED = re.compile("|".join(map(re.escape, _ENTITIES | _MARK_ENTITIES)))
+_ESCAPE_MARKS = str.maketrans(_MARK_ENTITIES)
 
-# Whatever the rules for a line act on holds one of these.
-_SIGN = re.compile(r"[<`*_~:&\0]")
+# A line without any of these characters has no markup.
+_MARKUP_CHARACTER = re.compile(r"[<`*_~:&\0]")
 _FENCE = re.compile(r"```(.+?)```", re.DOTALL)
 _QUOTE_REST = re.compile(r"\s*(?:&gt;|>){3}")
 _QUOTE = re.compile(r"\s*(?:&gt;|>)(?![\d=])")  # ">5 people" is a comparison
@@ -58,7 +58,7 @@ class Mrkdwn:
         return [block for block in self._blocks(text) if block.text.strip()]
 
     def line(self, text: str, kind: BlockKind) -> Block:
-        if not _SIGN.search(text):
+        if not _MARKUP_CHARACTER.search(text):
             return Block(kind=kind, text=" ".join(text.split()))
         # Tags are set aside, so that no mark inside a name or a URL is taken for formatting.
         slots: list[tuple[str, str]] = []
@@ -68,11 +68,11 @@ class Mrkdwn:
             return f"\0{len(slots) - 1}\0" if label.strip() else ""
 
         text = _TAG.sub(lambda tag: set_aside(*self._tag(tag)), text)
-        text = _CODE.sub(lambda code: code[1].translate(_SHIELD), text)
+        text = _CODE.sub(lambda code: code[1].translate(_ESCAPE_MARKS), text)
         text = _BARE_URL.sub(lambda url: set_aside(*self._link(unescape(url[0]), "")), text)
 
         plain, links = "", []
-        for index, part in enumerate(_SLOT.split(_unmark(text))):
+        for index, part in enumerate(_SLOT.split(_strip_formatting(text))):
             label, url = slots[int(part)] if index % 2 else (unescape(part), "")
             if url:
                 links.append(Hyperlink(start=len(plain), end=len(plain) + len(label), url=url))
@@ -116,7 +116,7 @@ class Mrkdwn:
             # Never the label, which Slack fills in for private channels too.
             return "#" + (self._names.get(key) or "private-channel"), ""
         if sign != "!":
-            return self._link(unescape(target), unescape(_unmark(tag[2] or "")))
+            return self._link(unescape(target), unescape(_strip_formatting(tag[2] or "")))
         command, _, argument = key.partition("^")
         if command == "date":
             return label, ""
@@ -130,7 +130,7 @@ class Mrkdwn:
         return self._titles.get(url) or url.removeprefix("mailto:"), url
 
 
-def _unmark(text: str) -> str:
+def _strip_formatting(text: str) -> str:
     if any(mark in text for mark in "*_~") and not _BARE_URL.fullmatch(text):
         text = _STRUCK.sub("", _ITALIC.sub(r"\1", _BOLD.sub(r"\2", text)))
     return " ".join((_EMOJI.sub("", text) if ":" in text else text).split())

@@ -156,11 +156,11 @@ def test_accounts_have_aliases_and_standings(google):
     google.users[BO]["archived"] = True
     google.page_size = 2
     source = Source(google).read()
-    accounts = {each.email: each for each in source.last(Account)}
-    assert [accounts[each].standing for each in (ADA, BO, CY)] == ["deactivated", "deactivated", "employee"]
+    accounts = {event.email: event for event in source.last(Account)}
+    assert [accounts[person].standing for person in (ADA, BO, CY)] == ["deactivated", "deactivated", "employee"]
     dee = accounts["dee@acme.test"]
     assert (dee.provider, dee.tenant, dee.name, dee.aliases) == ("google", CUSTOMER, "Dee Fox", {"d.fox@acme.test"})
-    assert {each.what for each in source.last(Complete)} == {"accounts", "groups", "audiences"}
+    assert {event.what for event in source.last(Complete)} == {"accounts", "groups", "audiences"}
 
 
 def test_groups_are_flattened_through_cycles(google):
@@ -168,7 +168,7 @@ def test_groups_are_flattened_through_cycles(google):
     google.set_group(OPS, [BO, ENG])
     google.set_group("all@acme.test", [CUSTOMER])
     both = {f"email:{ADA}", f"email:{BO}"}
-    groups = {each.name: each.members for each in Source(google).read().last(Group)}
+    groups = {group.name: group.members for group in Source(google).read().last(Group)}
     assert groups == {ENG: both, OPS: both, "dev@acme.test": both, "all@acme.test": {"domain:acme.test"}}
     assert len(google.called("members.list")) == 3
 
@@ -194,7 +194,7 @@ def test_a_named_group_is_asked_for_even_without_a_subject_or_a_listing(google):
     google.fail("groups.list", 404, times=None)
     source = Source(google, subject=None).read()
     assert source.who(doc) == {ADMIN, ROBOT, ADA}
-    assert [(each.path, each.missed) for each in source.skipped] == [("partners@other.test", False)]
+    assert [(skip.path, skip.missed) for skip in source.skipped] == [("partners@other.test", False)]
 
 
 def test_a_group_that_fails_for_now_is_empty_until_the_next_read(google):
@@ -214,7 +214,7 @@ def test_a_failed_directory_listing_removes_nobody(google, what):
     source = Source(google).read()
     google.fail(f"{what}.list", 500, times=None)
     assert source.read().missed and source.groups
-    assert {each.standing for each in source.accounts.values()} == {"employee"}
+    assert {account.standing for account in source.accounts.values()} == {"employee"}
 
 
 def test_revocations_are_stored_before_any_download(google):
@@ -223,5 +223,5 @@ def test_revocations_are_stored_before_any_download(google):
     source = Source(google).read()
     google.edit(edited, "y")
     google.add_doc("New", "x")
-    order = [type(each) for each in source.read().last(Group | Checkpoint | Unchanged | Item)]
+    order = [type(event) for event in source.read().last(Group | Checkpoint | Unchanged | Item)]
     assert order == [Group, Checkpoint, Unchanged, Unchanged, Checkpoint, Item, Item, Checkpoint]

@@ -23,7 +23,11 @@ from tests.fakes.drive.workspace import ADMIN, ROBOT
 
 def findings(google, **options):
     """Those that are not fine."""
-    return [(each.level, each.text) for each in Source(google, **options).connector().check() if each.level != "ok"]
+    return [
+        (finding.level, finding.text)
+        for finding in Source(google, **options).connector().check()
+        if finding.level != "ok"
+    ]
 
 
 @pytest.mark.parametrize(

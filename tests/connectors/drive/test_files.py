@@ -89,7 +89,7 @@ def test_uploads_are_read_by_name_or_type_up_to_a_size(google, monkeypatch):
         f"drive:{named}": "text/markdown",
         f"drive:{typed}": "text/plain",
     }
-    assert [each.path for each in source.skipped] == ["large.txt"] and large not in source.downloads
+    assert [skip.path for skip in source.skipped] == ["large.txt"] and large not in source.downloads
 
 
 def test_unsupported_types_are_counted_and_cost_no_calls(google):
@@ -124,7 +124,7 @@ def test_shortcuts_are_followed_through_cycles_and_the_target_governs(google):
     google.shortcut(google.add_doc("Private", "x", owner=BO), chosen)
     source = Source(google, folders=[chosen]).read()
     assert sorted(source.downloads) == sorted([inside, linked]) and source.who(linked) == {ADMIN}
-    assert ["shortcut" in each.reason for each in source.skipped] == [True] and not source.missed
+    assert ["shortcut" in skip.reason for skip in source.skipped] == [True] and not source.missed
 
 
 @pytest.mark.parametrize("depth", ["sweep", "changes"])
@@ -181,7 +181,7 @@ def test_an_edited_file_that_cannot_be_read_any_more_loses_its_old_text(google, 
     google.edit(doc, "new")
     google.refuse(doc, "cannotExportFile")
     source.read(depth)
-    assert [type(each) for each in source.last(Dropped | Skipped)] == [Dropped, Skipped]
+    assert [type(event) for event in source.last(Dropped | Skipped)] == [Dropped, Skipped]
     assert not source.ids and not source.missed
 
 
@@ -194,7 +194,7 @@ def test_a_failed_download_keeps_the_old_text_under_the_new_sharing_and_is_retri
     google.fail("files.export", 503, times=None)
     source.read()
     assert (source.item(doc).content, source.who(doc)) == (b"old", {ADMIN})
-    assert [each.key for each in source.missed] == [f"drive:{doc}"]
+    assert [skip.key for skip in source.missed] == [f"drive:{doc}"]
     google.heal()
     assert source.read("changes").item(doc).content == b"new" and not google.called("files.list")
 

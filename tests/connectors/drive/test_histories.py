@@ -41,8 +41,8 @@ def populate(google, selection):
 
 def change_a_file(google, chance):
     """Something that a log tells of."""
-    folder = chance.choice([each.id for each in google.nodes.values() if each.mime_type == FOLDER])
-    node = chance.choice([each for each in google.nodes.values() if each.parent] or [None])
+    folder = chance.choice([file.id for file in google.nodes.values() if file.mime_type == FOLDER])
+    node = chance.choice([file for file in google.nodes.values() if file.parent] or [None])
     text, who = f"Fact {chance.random()}", chance.choice([*PEOPLE, *GROUPS, DOMAIN, "anyone"])
     ends = (
         chance.choice([None, None, datetime.now(UTC) + timedelta(days=chance.choice([-1, 1]))]) if "@" in who else None

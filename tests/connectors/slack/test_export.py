@@ -111,7 +111,7 @@ def test_audiences(tmp_path: Path) -> None:
         channel("C2", "board", ["U1"], is_private=True),
         channel("G1", "layoffs", ["U1", "U2"]),
     ]
-    assert {one.label: one.principals for one in only(Acl, build(tmp_path, channels=channels))} == {
+    assert {acl.label: acl.principals for acl in only(Acl, build(tmp_path, channels=channels))} == {
         "#general": {"employees", "slack:T1:U1"},
         "#board": {"slack:T1:U1"},
         "#layoffs": {"slack:T1:U2"},
@@ -127,7 +127,7 @@ def test_direct_unlisted_and_ambiguous_folders_stay_closed(tmp_path: Path) -> No
         messages={folder: [message(TS, "Secret")] for folder in folders},
     )
     assert only(Item, path) == []
-    assert {one.path: one.count for one in only(Skipped, path)} == {
+    assert {skip.path: skip.count for skip in only(Skipped, path)} == {
         "direct messages": 3,
         "stray": 1,
         "layoffs": 1,
@@ -212,7 +212,7 @@ def test_a_broken_day_is_not_listed_and_bad_timestamps_are_counted(tmp_path: Pat
     path = build(tmp_path, files=files)
     assert len(only(Item, path)) == 1
     assert only(ScanFinished, path) == [ScanFinished(scope="slack:T1:C1:2023-11-14", through="slack:T1:C1:2023-11-14")]
-    assert {one.path: one.count for one in only(Skipped, path)} == dict(zip(files, (3, 1), strict=True))
+    assert {skip.path: skip.count for skip in only(Skipped, path)} == dict(zip(files, (3, 1), strict=True))
 
 
 def test_as_of_is_the_latest_time_in_the_content(tmp_path: Path) -> None:
@@ -247,13 +247,13 @@ def test_an_enterprise_grid_export_is_read_workspace_by_workspace(tmp_path: Path
     path = build(tmp_path / name, files=files, groups=[], enclosing="Acme export", **shared)
     assert is_export(path)
     assert {item.acl for item in only(Item, path)} == {"slack:E1:C1", "slack:T2:C2", "slack:T3:G3"}
-    readers = {each.key: each.principals for each in only(Acl, path)}
+    readers = {acl.key: acl.principals for acl in only(Acl, path)}
     assert (readers["slack:T3:G3"], readers["slack:E1:C1"]) == ({"slack:T3:U2"}, {"slack:E1:U1"})
     accounts = only(Account, path)
     standings = {("U1", "employee"), ("U2", "employee"), ("U3", "guest"), ("U4", "guest")}
-    assert {(each.external_id, each.standing) for each in accounts} == standings
-    assert {each.external_id for each in accounts if each.tenant == "T3"} == {"U1", "U2"}
-    assert [each.path for each in only(Skipped, path)] == ["direct messages"]
+    assert {(account.external_id, account.standing) for account in accounts} == standings
+    assert {account.external_id for account in accounts if account.tenant == "T3"} == {"U1", "U2"}
+    assert [skip.path for skip in only(Skipped, path)] == ["direct messages"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

@@ -12,7 +12,7 @@ def office(slack):
 
 
 def completed(office):
-    return {one.what for one in office.store.last(Complete)}
+    return {event.what for event in office.store.last(Complete)}
 
 
 def test_people_groups_and_audiences_are_complete_before_the_first_message(slack, office):
@@ -24,12 +24,12 @@ def test_people_groups_and_audiences_are_complete_before_the_first_message(slack
     slack.disable_group("old")
     office.say("Hello")
     store = office.sync()
-    standings = {one.name: one.standing for one in store.accounts.values()}
+    standings = {account.name: account.standing for account in store.accounts.values()}
     assert standings == {"Ada": "employee", "Bo": "employee", "Gus": "guest", "Oz": "guest", "Dee": "deactivated"}
     (finance,) = store.groups.values()
     assert (finance.principal, finance.name) == (f"group:slack:{slack.team}:{group}", "@finance")
     assert finance.members == {office.principal(office.ada), office.principal(office.bo)}
-    kinds = [type(one) for one in store.events if isinstance(one, Complete | Checkpoint | Item)]
+    kinds = [type(event) for event in store.events if isinstance(event, Complete | Checkpoint | Item)]
     assert kinds[:5] == [Complete, Complete, Complete, Checkpoint, Item]
     office.assert_mirrored()
 
@@ -147,7 +147,9 @@ def test_after_random_changes_lost_events_and_faults_a_full_read_equals_the_work
 
     def change():
         room, user = chance.choice(list(slack.rooms.values())), chance.choice(users)
-        said = [ts for ts, one in room.messages.items() if "subtype" not in one] or [office.say("First", room.id)]
+        said = [ts for ts, message in room.messages.items() if "subtype" not in message] or [
+            office.say("First", room.id)
+        ]
         ts, text = chance.choice(said), f"Text {chance.random()}"
         return chance.choice(
             [
@@ -166,7 +168,7 @@ def test_after_random_changes_lost_events_and_faults_a_full_read_equals_the_work
 
     slack.fail_randomly(0.05, seed=seed)
     for _ in range(4):
-        payloads = [one for one in (change() for _ in range(15)) if slack.delivers(one)]
+        payloads = [payload for payload in (change() for _ in range(15)) if slack.delivers(payload)]
         for payload in chance.choices(payloads, k=8):
             office.follow(payload)
         office.sync(chance.choice(["changes", "sweep"]))

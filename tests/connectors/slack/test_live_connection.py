@@ -20,7 +20,7 @@ def office(slack):
 
 
 def problems(office):
-    return [(one.level, one.text) for one in office.workspace.check() if one.level != "ok"]
+    return [(finding.level, finding.text) for finding in office.workspace.check() if finding.level != "ok"]
 
 
 def test_the_manifest_lists_exactly_the_scopes_and_events_that_are_used(slack, office):

@@ -49,7 +49,7 @@ def test_events_in_reverse_order_give_the_same_store(slack, office, together):
     payloads = [kept, gone, slack.edit(office.general, kept.id, "Two"), slack.edit(office.general, kept.id, "Three")]
     payloads += [slack.delete(office.general, gone.id), slack.join(office.vault, office.bo)]
     payloads += [slack.leave(office.vault, office.bo), slack.deactivate(office.ada), slack.reactivate(office.ada)]
-    for batch in [payloads[::-1]] if together else [[one] for one in reversed(payloads)]:
+    for batch in [payloads[::-1]] if together else [[payload] for payload in reversed(payloads)]:
         office.follow(*batch)
     assert office.texts == ["Three"]
     office.assert_mirrored()
@@ -69,7 +69,7 @@ def test_a_plain_message_costs_no_call_once_warm_and_what_is_remembered_expires(
 
 def test_a_channel_outside_the_cursor_gets_its_audience_first(slack, office):
     key = slack.add_channel("new", [office.bo], private=True).id
-    assert [type(one) for one in office.follow(slack.post(key, office.bo, "Hi")).events] == [Snapshot, Acl, Item]
+    assert [type(event) for event in office.follow(slack.post(key, office.bo, "Hi")).events] == [Snapshot, Acl, Item]
     assert office.readers(key) == {"bo@example.com"}
 
 
@@ -135,8 +135,8 @@ def test_revocations_need_no_call_and_only_take_away(slack, office):
     assert revocations(slack.set_group("finance", [office.bo]), cursor) == [
         Revoked(key=f"group:slack:{slack.team}:{created.id}", principals=gus)
     ]
-    assert [one.standing for one in revocations(slack.deactivate(office.ada), cursor)] == ["deactivated"]
-    assert [one.standing for one in revocations(slack.make_guest(office.bo), cursor)] == ["guest"]
+    assert [event.standing for event in revocations(slack.deactivate(office.ada), cursor)] == ["deactivated"]
+    assert [event.standing for event in revocations(slack.make_guest(office.bo), cursor)] == ["guest"]
     foreign = {**left, "team_id": "T9", "authorizations": []}
     for payload in (created, slack.join(office.vault, office.bo), slack.reactivate(office.ada), foreign):
         assert revocations(payload, cursor) == []
@@ -151,7 +151,7 @@ def test_direct_messages_noise_and_garbage_do_not_matter(slack, office):
     ignored.append(slack.post(office.general, office.ada, "has joined", subtype="channel_join"))
     ignored += [{}, {"type": "url_verification"}, {"event": []}, {"event": {"type": ["message"], "channel": 7}}]
     ignored.append({"event": {"type": "message", "channel": office.general, "ts": "soon", "text": "Hi"}})
-    assert [one for one in ignored if matters(one) or revocations(one, office.store.cursor)] == []
+    assert [payload for payload in ignored if matters(payload) or revocations(payload, office.store.cursor)] == []
     assert office.follow(*ignored).events == [Snapshot()]
     assert matters(slack.post(office.vault, office.ada, "Hello"))
 

@@ -99,7 +99,7 @@ def test_what_has_nothing_to_read_is_not_downloaded_and_images_are_counted(slack
         attach(office, name)
     store = office.sync()
     assert (office.files, slack.called("download"), office.missed) == ({}, [], [])
-    assert {one.path: one.count for one in store.skipped} == {"#general": 2, "#general/plan.pdf": 1}
+    assert {skip.path: skip.count for skip in store.skipped} == {"#general": 2, "#general/plan.pdf": 1}
 
 
 def test_a_file_that_the_free_plan_hides_stays(slack, office):

@@ -35,7 +35,7 @@ def interrupt(office, depth, pages):
 
 
 def listed(office, channel):
-    return [one for one in office.store.last(ScanFinished) if one.scope.startswith(office.slack.key(channel))]
+    return [event for event in office.store.last(ScanFinished) if event.scope.startswith(office.slack.key(channel))]
 
 
 def test_a_late_reply_to_a_month_old_thread_is_stored(slack, office):
@@ -43,7 +43,7 @@ def test_a_late_reply_to_a_month_old_thread_is_stored(slack, office):
     slack.reply(office.general, thread, office.bo, "I do.", ago=29)
     office.sync()
     late = slack.reply(office.general, thread, office.ada, "Now I do.").id
-    assert [one.key for one in office.sync().last(Item)] == [slack.key(office.general, late)]
+    assert [item.key for item in office.sync().last(Item)] == [slack.key(office.general, late)]
     assert office.item(late).details == {"ts": late, "thread": thread}
     assert office.item(late).url.endswith(f"?thread_ts={thread}&cid={office.general}")
 
@@ -61,7 +61,7 @@ def test_short_and_empty_pages_broadcasts_and_repeated_parents_give_each_message
     slack.fill(office.general, office.ada, 5)
     for number in range(7):
         slack.reply(office.general, thread, office.bo, f"Reply {number}", broadcast=number % 2)
-    keys = [one.key for one in office.sync().events if isinstance(one, Item | Unchanged)]
+    keys = [event.key for event in office.sync().events if isinstance(event, Item | Unchanged)]
     assert sorted(keys) == sorted(slack.expected_messages())
     office.assert_mirrored()
 
@@ -238,9 +238,9 @@ def test_an_export_gives_the_same_key_content_and_places_and_says_who_may_see_it
     )
     (path / "general" / "2020-01-01.json").write_text("{")
     events = list(SlackExport(path).read(known={}, cursor=""))
-    (exported,), live = [one for one in events if isinstance(one, Item)], office.item(ts)
+    (exported,), live = [event for event in events if isinstance(event, Item)], office.item(ts)
     assert (exported.key, exported.content, exported.places) == (live.key, live.content, live.places)
-    assert [one.acl for one in events if isinstance(one, Skipped)] == [live.acl]
+    assert [event.acl for event in events if isinstance(event, Skipped)] == [live.acl]
 
 
 def test_memory_and_the_cursor_do_not_grow_with_a_backfill(slack, office):

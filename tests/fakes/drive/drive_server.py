@@ -166,7 +166,7 @@ class DriveServer(Api):
                 if verb == "GET" and (match := re.fullmatch(path, address.path)):
                     if method == "files.get" and query.get("alt") == "media":
                         method, schema = "files.download", None
-                    ids = [unquote(each) for each in match.groups()]
+                    ids = [unquote(part) for part in match.groups()]
                     self._note(Call(method=method, user=user, id=ids[0] if ids else None, query=query))
                     if user is None or self.key_revoked or self.users.get(user, {}).get("suspended"):
                         raise ApiError(401, "authError")

@@ -19,7 +19,7 @@ def select(reply, fields, schema, *, unknown=()):
 
 def without(reply, names):
     if isinstance(reply, list):
-        return [without(each, names) for each in reply]
+        return [without(name, names) for name in reply]
     if isinstance(reply, dict):
         return {name: without(value, names) for name, value in reply.items() if name not in names}
     return reply
@@ -62,5 +62,5 @@ def _pick(value, wanted):
     if not wanted or "*" in wanted:
         return value
     if isinstance(value, list):
-        return [_pick(each, wanted) for each in value]
+        return [_pick(element, wanted) for element in value]
     return {name: _pick(value[name], inner) for name, inner in wanted.items() if name in value}

@@ -38,16 +38,16 @@ class Api(World):
             if corpora != "user":
                 return holder == drive or not drive
             # Of shared drives, it has only what was shared with the user directly.
-            return not holder or (all_drives and any(self.reaches(each, user) for each in node.shares.values()))
+            return not holder or (all_drives and any(self.reaches(share, user) for share in node.shares.values()))
 
         def find():
-            tests = [self._clause(user, each) for each in query.get("q", "").split(" and ") if each]
+            tests = [self._clause(user, term) for term in query.get("q", "").split(" and ") if term]
             nodes = [node for node in self.nodes.values() if node.parent and all(test(node) for test in tests)]
             found = [node.id for node in nodes if in_corpus(node) and self.sees(user, node.id)]
             return found[:-1] if self.incomplete else found
 
         ids, more = self._page(query, find, default=100, most=1000)
-        files = [self._file(user, each) for each in ids if self.sees(user, each)]
+        files = [self._file(user, node_id) for node_id in ids if self.sees(user, node_id)]
         return {"kind": "drive#fileList", "incompleteSearch": self.incomplete, "files": files, **more}
 
     def files_get(self, user, query, file):
@@ -86,7 +86,7 @@ class Api(World):
 
     def drives_list(self, user, query):
         ids, more = self._page(
-            query, lambda: [each for each in self.drives if self.role(user, each)], default=10, most=100
+            query, lambda: [drive for drive in self.drives if self.role(user, drive)], default=10, most=100
         )
         return {"drives": [*map(self._drive, ids)], **more}
 
@@ -106,7 +106,7 @@ class Api(World):
         if whose != (drive or user) or not start.isdigit() or int(start) > len(self.log):
             raise ApiError(400, "invalid")
         # A user's log leaves out what the logs of their shared drives hold.
-        elsewhere = {each for each in self.drives if self.role(user, each) or not all_drives}
+        elsewhere = {drive for drive in self.drives if self.role(user, drive) or not all_drives}
         size, changes = min(int(query.get("pageSize", 100)), self.page_size), {}
         for position, change in enumerate(self.log[int(start) :], start=int(start)):
             if len(changes) == size:
@@ -142,21 +142,21 @@ class Api(World):
     def groups_list(self, user, query):
         self._require_admin(user, query)
         addresses, more = self._page(query, lambda: list(self.groups), default=200, most=200, size="maxResults")
-        groups = [{"email": each, "aliases": self.group_aliases[each]} for each in addresses]
+        groups = [{"email": address, "aliases": self.group_aliases[address]} for address in addresses]
         return {"groups": groups, **more} if groups else more
 
     def members_list(self, user, query, group):
         self._require_admin(user, {"customer": "my_customer"})
-        group = next((each for each in self.groups if group in self.group_aliases[each]), group)
+        group = next((address for address in self.groups if group in self.group_aliases[address]), group)
         if group not in self.groups:
             raise ApiError(404, "notFound") if group.endswith(f"@{DOMAIN}") else ApiError(403, "forbidden")
         everyone = self.flattened(group) if _flag(query, "includeDerivedMembership") else list(self.groups[group])
         found, more = self._page(query, lambda: everyone, default=200, most=200, size="maxResults")
         members = [
             {"type": "CUSTOMER", "id": CUSTOMER}
-            if each == CUSTOMER
-            else {"type": "GROUP" if each in self.groups else "USER", "email": each, "role": "MEMBER"}
-            for each in found
+            if member == CUSTOMER
+            else {"type": "GROUP" if member in self.groups else "USER", "email": member, "role": "MEMBER"}
+            for member in found
         ]
         return {"members": members, **more} if members else more
 
@@ -228,7 +228,7 @@ class Api(World):
                 "itemDownloadRestriction": _download_restriction(node.no_downloads),
                 "effectiveDownloadRestrictionWithContext": _download_restriction(self.download_ban(file)),
             },
-            "permissionIds": [each["id"] for each in permissions],
+            "permissionIds": [permission["id"] for permission in permissions],
             "capabilities": {"canListChildren": node.mime_type == FOLDER and bool(self.role(user, file))},
         }
         if node.modified:
@@ -252,8 +252,8 @@ class Api(World):
             by_grantee.setdefault((share.type, share.who, share.discoverable), []).append(share)
         permissions = []
         for (kind, who, discoverable), every in by_grantee.items():
-            shares = [each for each in every if not each.metadata_only] or every
-            role, ends = max((each.role for each in shares), key=ROLES.index), [each.expires for each in shares]
+            shares = [permission for permission in every if not permission.metadata_only] or every
+            role, ends = max((share.role for share in shares), key=ROLES.index), [share.expires for share in shares]
             permission = {"id": f"{who}-{discoverable}", "type": kind, "role": role}
             if kind in ("user", "group"):
                 permission |= {"emailAddress": who, "deleted": False}
@@ -264,9 +264,9 @@ class Api(World):
             if shares[0].metadata_only:
                 permission["view"] = "metadata"
             permission["permissionDetails"] = [
-                {"role": each.role, "inherited": each.on != file}
-                | ({"inheritedFrom": each.on} if in_drive and each.on != file else {})
-                for each in shares
+                {"role": share.role, "inherited": share.on != file}
+                | ({"inheritedFrom": share.on} if in_drive and share.on != file else {})
+                for share in shares
             ]
             permissions.append(permission)
         return permissions

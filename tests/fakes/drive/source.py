@@ -35,7 +35,7 @@ class Source(Mirror):
         return self.held[f"drive:{file}"]
 
     def who(self, file):
-        return {each.removeprefix("email:") for each in self.readers(f"drive:{file}")}
+        return {principal.removeprefix("email:") for principal in self.readers(f"drive:{file}")}
 
     @property
     def ids(self):
@@ -43,7 +43,7 @@ class Source(Mirror):
 
     @property
     def missed(self):
-        return [each for each in self.skipped if each.missed]
+        return [skip for skip in self.skipped if skip.missed]
 
     @property
     def downloads(self):

@@ -219,7 +219,7 @@ class World:
 
     def below(self, file):
         """It and its descendants."""
-        return [node for node in self.nodes.values() if any(each.id == file for each in self.line(node.id))]
+        return [node for node in self.nodes.values() if any(ancestor.id == file for ancestor in self.line(node.id))]
 
     def drive_of(self, file):
         top = self.line(file)[-1].id
@@ -261,7 +261,7 @@ class World:
     def flattened(self, group):
         found = list(self.groups.get(group, ()))
         for member in found:
-            found += [each for each in self.groups.get(member, ()) if each not in found]
+            found += [nested for nested in self.groups.get(member, ()) if nested not in found]
         return found
 
     def is_blocked(self, email, file):
@@ -273,7 +273,7 @@ class World:
         return bool(members_only) and not any(self.reaches(share, email) for share in drive.shares.values())
 
     def download_ban(self, file):
-        bans = {self.nodes[one].no_downloads for one in (file, self.drive_of(file)) if one}
+        bans = {self.nodes[node_id].no_downloads for node_id in (file, self.drive_of(file)) if node_id}
         return "writers" if "writers" in bans else "readers" if "readers" in bans else None
 
     def may_download(self, email, file):
@@ -283,7 +283,7 @@ class World:
     def role(self, email, file):
         if self.is_blocked(email, file):
             return None
-        roles = [each.role for each in self.shares(file) if not each.metadata_only and self.reaches(each, email)]
+        roles = [share.role for share in self.shares(file) if not share.metadata_only and self.reaches(share, email)]
         return max(roles, key=ROLES.index, default=None)
 
     def sees(self, email, file):
@@ -304,10 +304,12 @@ class World:
         for node in self.nodes.values():
             children.setdefault(node.parent, []).append(node.id)
         waiting = [(user, node.id) for user in options.my_drives for node in self.nodes.values() if node.owner == user]
-        waiting += [(main, each) for each in self.drives if {each, self.nodes[each].name} & set(options.drives)]
+        waiting += [
+            (main, drive_id) for drive_id in self.drives if {drive_id, self.nodes[drive_id].name} & set(options.drives)
+        ]
         waiting += [(main, choice.partition("?")[0].rpartition("/")[2]) for choice in options.folders]
         if not (options.my_drives or options.drives or options.folders):
-            waiting = [(main, each) for each in self.nodes]
+            waiting = [(main, node_id) for node_id in self.nodes]
         visited, files = set(), {}
         while waiting:
             account, file = step = waiting.pop()
@@ -315,7 +317,7 @@ class World:
                 continue
             visited.add(step)
             node = self.nodes[file]
-            waiting += [(account, each) for each in ([node.target] if node.target else children.get(file, ()))]
+            waiting += [(account, child) for child in ([node.target] if node.target else children.get(file, ()))]
             by_name = node.mime_type not in (FOLDER, SHORTCUT) and node.name.rpartition(".")[2] in UPLOADS
             if (by_name or node.mime_type in (DOC, SHEET, SLIDES, *UPLOADS.values())) and not node.refusals.get("*"):
                 files.setdefault(file, set()).add(account)
@@ -339,7 +341,7 @@ class World:
             self._change(file, shares=shares)
             return
         # Only the member who came or went hears of it.
-        told = [each[who] for each in (self.nodes[file].shares, shares) if who in each]
+        told = [known[who] for known in (self.nodes[file].shares, shares) if who in known]
         self.nodes[file].shares = shares
         self.log.append(Change(id=file, drives=frozenset(), shares=tuple(told), of_drive=True))
 

@@ -25,12 +25,12 @@ class Said:
 
     @property
     def text(self):
-        return "\n".join([self.sent["text"], *(each["text"] for each in texts(self.blocks))])
+        return "\n".join([self.sent["text"], *(text["text"] for text in texts(self.blocks))])
 
     @property
     def buttons(self):
         rows = [block["elements"] for block in self.blocks if block["type"] == "actions"]
-        return {each["text"]["text"]: each for row in rows for each in row}
+        return {element["text"]["text"]: element for row in rows for element in row}
 
 
 def texts(value):
@@ -38,8 +38,8 @@ def texts(value):
     if isinstance(value, dict) and value.get("type") in ("plain_text", "mrkdwn"):
         yield value
     elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from texts(each)
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from texts(child)
 
 
 class BotServer(SlackServer):
@@ -53,7 +53,7 @@ class BotServer(SlackServer):
     def seen_by(self, user):
         address = self.users[user]["profile"].get("email")
         return [
-            each for each in self.said if (each.only == user if each.only else address in self.readers(each.channel))
+            post for post in self.said if (post.only == user if post.only else address in self.readers(post.channel))
         ]
 
     # What people do. Each gives the payloads that Slack would send.
@@ -149,7 +149,7 @@ def _checked(blocks):
     fitting = [0 < len(blocks) <= 50]
     for block in blocks:
         most = 150 if block["type"] == "header" else 3000
-        fitting += [0 < len(each["text"]) <= most for each in texts(block)]
+        fitting += [0 < len(text["text"]) <= most for text in texts(block)]
         fitting.append(block["type"] != "context" or 0 < len(block["elements"]) <= 10)
     if not all(fitting):
         raise Refusal("invalid_blocks")

@@ -64,9 +64,11 @@ class Methods(World):
 
     def api_usergroups_list(self, query):
         self.need("usergroups:read")
-        groups = [one for one in self.groups.values() if not one["date_delete"] or _is_on(query, "include_disabled")]
+        groups = [
+            group for group in self.groups.values() if not group["date_delete"] or _is_on(query, "include_disabled")
+        ]
         hidden = () if _is_on(query, "include_users") else ("users",)
-        return {"usergroups": [{name: one[name] for name in one if name not in hidden} for one in groups]}
+        return {"usergroups": [{name: group[name] for name in group if name not in hidden} for group in groups]}
 
     def api_conversations_list(self, query):
         types = query.get("types", "public_channel").split(",")

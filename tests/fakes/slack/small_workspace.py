@@ -62,7 +62,9 @@ class Office:
     @property
     def messages(self):
         held = self.store.held.items()
-        return {key: json.loads(one.content)["message"].get("text", "") for key, one in held if one.kind == "message"}
+        return {
+            key: json.loads(item.content)["message"].get("text", "") for key, item in held if item.kind == "message"
+        }
 
     @property
     def texts(self):
@@ -70,20 +72,20 @@ class Office:
 
     @property
     def files(self):
-        return {key: one.content for key, one in self.store.held.items() if one.kind == "file"}
+        return {key: stored.content for key, stored in self.store.held.items() if stored.kind == "file"}
 
     @property
     def missed(self):
-        return [one for one in self.store.skipped if one.missed]
+        return [skip for skip in self.store.skipped if skip.missed]
 
     def readers(self, channel):
         acl = self.store.acls.get(self.slack.key(channel))
         principals = acl.principals if acl else ()
         return {
-            one.email
-            for key, one in self.store.accounts.items()
-            if one.standing != "deactivated"
-            if key in principals or (one.standing == "employee" and EMPLOYEES in principals)
+            account.email
+            for key, account in self.store.accounts.items()
+            if account.standing != "deactivated"
+            if key in principals or (account.standing == "employee" and EMPLOYEES in principals)
         }
 
     def assert_mirrored(self):

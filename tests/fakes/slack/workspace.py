@@ -273,7 +273,7 @@ class World:
         """A message as the Web API gives it."""
         message = room.messages[ts]
         if replies := room.threads.get(ts):
-            authors = sorted({room.messages[one].get("user", "") for one in replies})
+            authors = sorted({room.messages[reply].get("user", "") for reply in replies})
             return {
                 **message,
                 "thread_ts": ts,
@@ -296,14 +296,14 @@ class World:
 
     def expected_messages(self):
         """The text of each message that ought to be stored, by key."""
-        return {self.key(channel, one["ts"]): one["text"] for channel, one in self._content()}
+        return {self.key(channel, posted["ts"]): posted["text"] for channel, posted in self._content()}
 
     def expected_files(self):
         """The bytes of each file that ought to be stored, by key."""
         return {
-            self.key(channel, one["ts"], file["id"]): self.files[file["id"]]
-            for channel, one in self._content()
-            for file in one.get("files", ())
+            self.key(channel, posted["ts"], file["id"]): self.files[file["id"]]
+            for channel, posted in self._content()
+            for file in posted.get("files", ())
             if file["mode"] == "hosted" and file["name"].lower().endswith(READABLE)
         }
 
@@ -322,10 +322,14 @@ class World:
 
     def _content(self):
         for channel in self.read_channels():
-            for one in self.rooms[channel].messages.values():
-                said = one.get("subtype") in (None, "bot_message", "thread_broadcast", "me_message")
-                if said and one.get("user") != BOT_USER and (one["text"] or one.get("files") or one.get("attachments")):
-                    yield channel, one
+            for posted in self.rooms[channel].messages.values():
+                said = posted.get("subtype") in (None, "bot_message", "thread_broadcast", "me_message")
+                if (
+                    said
+                    and posted.get("user") != BOT_USER
+                    and (posted["text"] or posted.get("files") or posted.get("attachments"))
+                ):
+                    yield channel, posted
 
     def _id(self, prefix):
         return f"{prefix}{next(self._numbers):06}"

@@ -10,7 +10,7 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 
 from connectors.slack.fields import Record, record, string
-from connectors.slack.live.api.retries import CallError, refusal, retrying
+from connectors.slack.live.api.retries import CallError, http_error, retrying
 from schema.errors import SourceError
 
 PAGE_SIZE = 200
@@ -31,7 +31,7 @@ _BAD_TOKEN = frozenset(
         "two_factor_setup_required",
     }
 )
-_OUTAGE = 3  # calls in a row that reached nobody
+_OUTAGE_CALLS = 3  # calls in a row that reached nobody
 _CODE = re.compile(r"[a-z_]{1,60}")
 _SCOPES = re.compile(r"[a-z_.:, ]{1,200}")
 
@@ -43,11 +43,11 @@ class Client:
         self.url = _base_url(api_url)
         self.token, self.sleep, self._name = token.strip(), sleep, name
         self.sdk = WebClient(token=self.token, base_url=self.url, logger=SILENT, retry_handlers=[])
-        self.scopes: frozenset[str] | None = None  # as the last reply that named them did
+        self.scopes: frozenset[str] | None = None  # from the last reply that listed them
         self._unanswered = 0
 
     def call(self, method: str, **arguments: str | int) -> Record:
-        """Raises CallError, or SourceError when no other call could succeed either."""
+        """Calls a method. Raises CallError, or SourceError if no other call could succeed either."""
         if not re.fullmatch(r"[!-~]+", self.token):
             raise SourceError(f"The Slack {self._name} holds characters that no token has. Copy it again.")
         try:
@@ -59,14 +59,14 @@ class Client:
                     f"Slack refused the {self._name} ({error.code}): it is wrong, revoked or expired. "
                     "Copy a current one from the app's settings, and give it to the source."
                 ) from None
-            if self._unanswered >= _OUTAGE:
+            if self._unanswered >= _OUTAGE_CALLS:
                 raise self.failure(error) from None
             raise
         self._unanswered = 0
         return reply
 
     def pages(self, method: str, *, restart: bool = True, **arguments: str | int) -> Iterator[Record]:
-        """An expired cursor starts the listing again, so entries may repeat."""
+        """Yields a listing's pages. An expired cursor restarts the listing, so entries may repeat."""
         cursor, restarts = "", RESTARTS if restart else 0
         while True:
             try:
@@ -84,7 +84,7 @@ class Client:
                 raise CallError(method, "repeated_cursor")
 
     def failure(self, error: CallError) -> SourceError:
-        """For a call without which nothing can be read."""
+        """The error that ends a sync, for a failed call without which nothing can be read."""
         if error.code == "missing_scope":
             return SourceError(f"{error}. Add it under OAuth & Permissions, and reinstall the app.")
         host = urlsplit(self.url).hostname
@@ -103,7 +103,7 @@ class Client:
         headers = {name.lower(): str(value) for name, value in response.headers.items()}
         reply = record(response.data)
         if response.status_code != 200:
-            raise refusal(method, response.status_code, headers.get("retry-after"))
+            raise http_error(method, response.status_code, headers.get("retry-after"))
         if not reply.get("ok"):
             code, needed = string(reply.get("error")), string(reply.get("needed"))
             raise CallError(
@@ -118,7 +118,7 @@ class Client:
 
 
 def listed(page: Record, field: str, method: str) -> list[object]:
-    """A page's entries. A reply without them must not pass for an empty listing, which would delete."""
+    """A page's entries. A reply without them must not count as an empty listing, which deletes items."""
     if not isinstance(entries := page.get(field), list):
         raise CallError(method, "unreadable_reply")
     return entries

@@ -7,14 +7,14 @@ from urllib.parse import SplitResult, quote, urljoin, urlsplit
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
 from connectors.slack.live.api.client import Client
-from connectors.slack.live.api.retries import CallError, refusal, retrying
+from connectors.slack.live.api.retries import CallError, http_error, retrying
 from parsers import limits
 
 TOO_LARGE = "too_large"
 
-_WHAT = "the download"
-_REDIRECTS = 5
-_TIMEOUT = 60
+_METHOD = "the download"
+_MAX_REDIRECTS = 5
+_TIMEOUT_SECONDS = 60
 _SLACK_HOST = re.compile(r"files(-origin)?\.slack(-gov)?\.com|[a-z0-9-]+\.enterprise\.slack(-gov)?\.com")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
@@ -24,10 +24,10 @@ _SIGN_IN = re.compile(rb"sign.?in|log.?in|slack", re.IGNORECASE)
 def download(client: Client, url: str, *, kind: str, size: int | None) -> bytes:
     """`kind` and `size` are what the message says of the file. Raises CallError."""
     if size and size > limits.FILE_BYTES:
-        raise CallError(_WHAT, TOO_LARGE)
+        raise CallError(_METHOD, TOO_LARGE)
     content, served_as = retrying(lambda: _attempt(client, url), client.sleep)
     if _is_sign_in_page(content, served_as, kind, size):
-        raise CallError(_WHAT, "sign_in_page")
+        raise CallError(_METHOD, "sign_in_page")
     return content
 
 
@@ -47,12 +47,12 @@ def _origin(url: SplitResult) -> tuple[str, str]:
 def _attempt(client: Client, url: str) -> tuple[bytes, str]:
     try:
         if not (address := trusted_address(url, client.url)):
-            raise CallError(_WHAT, "not_a_slack_host")
+            raise CallError(_METHOD, "not_a_slack_host")
         return _follow(address, {"Authorization": f"Bearer {client.token}"})
     except (OSError, HTTPException):
-        raise CallError(_WHAT, "unreachable") from None
+        raise CallError(_METHOD, "unreachable") from None
     except ValueError:
-        raise CallError(_WHAT, "malformed_address") from None
+        raise CallError(_METHOD, "malformed_address") from None
 
 
 def _follow(url: str, headers: dict[str, str]) -> tuple[bytes, str]:
@@ -60,18 +60,18 @@ def _follow(url: str, headers: dict[str, str]) -> tuple[bytes, str]:
     opener = OpenerDirector()
     for handler in (ProxyHandler(), HTTPHandler(), HTTPSHandler()):
         opener.add_handler(handler)
-    for _ in range(_REDIRECTS):
-        with opener.open(Request(quote(url, safe=punctuation), headers=headers), timeout=_TIMEOUT) as response:
+    for _ in range(_MAX_REDIRECTS):
+        with opener.open(Request(quote(url, safe=punctuation), headers=headers), timeout=_TIMEOUT_SECONDS) as response:
             if response.status == 200:
                 return _body(response), response.headers.get_content_type()
             if response.status not in (301, 302, 303, 307, 308):
-                raise refusal(_WHAT, response.status, response.headers.get("Retry-After"))
+                raise http_error(_METHOD, response.status, response.headers.get("Retry-After"))
             here, url = urlsplit(url), urljoin(url, response.headers.get("Location", ""))
         if urlsplit(url).scheme not in ("https", here.scheme):
-            raise CallError(_WHAT, "insecure_redirect")
+            raise CallError(_METHOD, "insecure_redirect")
         if _origin(urlsplit(url)) != _origin(here):
             headers = {}
-    raise CallError(_WHAT, "too_many_redirects")
+    raise CallError(_METHOD, "too_many_redirects")
 
 
 def _body(response: HTTPResponse) -> bytes:
@@ -79,9 +79,9 @@ def _body(response: HTTPResponse) -> bytes:
     while chunk := response.read(2**20):
         content += chunk
         if len(content) > limits.FILE_BYTES:
-            raise CallError(_WHAT, TOO_LARGE)
+            raise CallError(_METHOD, TOO_LARGE)
     if response.length:  # promised, but never sent
-        raise CallError(_WHAT, "unreachable")
+        raise CallError(_METHOD, "unreachable")
     return bytes(content)
 
 

@@ -1,4 +1,4 @@
-"""Whose token it is."""
+"""Finds out which workspace and user a token belongs to."""
 
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -20,7 +20,7 @@ class Identity:
 
 
 def identify(client: Client) -> Identity:
-    """Raises SourceError."""
+    """Asks Slack about the client's token. Raises SourceError."""
     try:
         reply = client.call("auth.test")
         if not (tenant := string(reply.get("team_id"))):

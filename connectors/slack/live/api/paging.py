@@ -13,18 +13,18 @@ _HISTORY, _REPLIES = "conversations.history", "conversations.replies"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Page:
+class MessagePage:
     messages: list[Record]  # each with a usable ts
     unusable: int
     limited: bool  # a free plan hides what is older
 
     @property
     def oldest(self) -> str:
-        return min((one["ts"] for one in self.messages), key=Decimal, default="")
+        return min((message["ts"] for message in self.messages), key=Decimal, default="")
 
 
-def history(client: Client, channel: str, *, oldest: str = "", latest: str = "") -> Iterator[Page]:
-    """Newest first, between bounds that are exclusive. They are applied here too, as some servers ignore them."""
+def history(client: Client, channel: str, *, oldest: str = "", latest: str = "") -> Iterator[MessagePage]:
+    """Pages of messages, newest first. The bounds are exclusive, and applied here too as some servers ignore them."""
     if oldest and not latest:
         # Given only `oldest`, Slack may page forwards from it.
         latest = f"{time.time() + 86400:.6f}"
@@ -34,8 +34,8 @@ def history(client: Client, channel: str, *, oldest: str = "", latest: str = "")
         try:
             for reply in client.pages(_HISTORY, restart=False, channel=channel, **bounds):
                 page = _page(reply, _HISTORY)
-                older = [one for one in page.messages if not latest or Decimal(one["ts"]) < Decimal(latest)]
-                inside = [one for one in older if not oldest or Decimal(one["ts"]) > Decimal(oldest)]
+                older = [message for message in page.messages if not latest or Decimal(message["ts"]) < Decimal(latest)]
+                inside = [message for message in older if not oldest or Decimal(message["ts"]) > Decimal(oldest)]
                 page = replace(page, messages=inside)
                 reached = page.oldest or reached
                 yield page
@@ -49,18 +49,22 @@ def history(client: Client, channel: str, *, oldest: str = "", latest: str = "")
             latest = reached
 
 
-def replies(client: Client, channel: str, thread: str, seen: set[str]) -> Iterator[Page]:
-    """A thread's messages but those in `seen`, which grows. Pages repeat the parent, and a restart repeats all."""
+def replies(client: Client, channel: str, thread: str, seen: set[str]) -> Iterator[MessagePage]:
+    """Pages of a thread's messages that are not in `seen`, to which they are added: Slack repeats some."""
     for reply in client.pages(_REPLIES, channel=channel, ts=thread):
         page = _page(reply, _REPLIES)
-        fresh = [{"thread_ts": thread, **one} for one in page.messages if one["ts"] not in seen]
-        seen.update(one["ts"] for one in fresh)
+        fresh = [{"thread_ts": thread, **message} for message in page.messages if message["ts"] not in seen]
+        seen.update(message["ts"] for message in fresh)
         yield replace(page, messages=fresh)
 
 
-def _page(reply: Record, method: str) -> Page:
+def _page(reply: Record, method: str) -> MessagePage:
     entries = listed(reply, "messages", method)
-    usable = [{**one, "ts": ts} for one in records(entries) if (ts := timestamp(one.get("ts")))]
-    shown = [one for one in usable if not flag(one.get("hidden_by_limit")) and one.get("subtype") != "hidden_by_limit"]
+    usable = [{**message, "ts": ts} for message in records(entries) if (ts := timestamp(message.get("ts")))]
+    shown = [
+        message
+        for message in usable
+        if not flag(message.get("hidden_by_limit")) and message.get("subtype") != "hidden_by_limit"
+    ]
     limited = flag(reply.get("is_limited")) or len(shown) < len(usable)
-    return Page(messages=shown, unusable=len(entries) - len(usable), limited=limited)
+    return MessagePage(messages=shown, unusable=len(entries) - len(usable), limited=limited)

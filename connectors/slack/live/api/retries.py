@@ -23,7 +23,7 @@ _TRANSIENT = frozenset(
     }
 )
 # The server, or the workspace's plan, has no such thing.
-_ABSENT = frozenset(
+_UNSUPPORTED = frozenset(
     {
         "http_404",
         "http_405",
@@ -46,15 +46,15 @@ class CallError(Exception):
         self.method, self.code, self.retry_after = method, code, retry_after
 
     @property
-    def absent(self) -> bool:
-        return self.code in _ABSENT
+    def is_unsupported(self) -> bool:
+        return self.code in _UNSUPPORTED
 
     @property
     def transient(self) -> bool:
-        return not self.absent and (self.code in _TRANSIENT | _RATE_LIMITED or self.code.startswith("http_5"))
+        return not self.is_unsupported and (self.code in _TRANSIENT | _RATE_LIMITED or self.code.startswith("http_5"))
 
 
-def refusal(method: str, status: int, retry_after: str | None) -> CallError:
+def http_error(method: str, status: int, retry_after: str | None) -> CallError:
     return CallError(method, "ratelimited" if status == 429 else f"http_{status}", retry_after=retry_after)
 
 
@@ -72,7 +72,7 @@ def retrying(attempt: Callable[[], T], sleep: Callable[[float], None]) -> T:
         wait=_rate_limit_wait,
         stop=stop_after_attempt(1 + _RATE_LIMIT_RETRIES),
     )
-    return after_failure(after_rate_limit, attempt)
+    return after_failure(lambda: after_rate_limit(attempt))
 
 
 def _is_rate_limit(error: BaseException) -> bool:

@@ -13,7 +13,7 @@ SCOPES = {
 }
 
 
-def lacking(scope: str) -> str:
+def missing_scope(scope: str) -> str:
     return (
         f"the token lacks the scope {scope}: {SCOPES[scope]}. Add it under OAuth & Permissions, and reinstall the app"
     )

@@ -9,7 +9,7 @@ from connectors.slack.directory import acl_key
 from connectors.slack.fields import Record, array, flag, record, records, string, timestamp
 from connectors.slack.live.people import account, group_key, principals
 from connectors.slack.live.sync.cursor import Cursor
-from connectors.slack.messages.edits import History
+from connectors.slack.messages.edits import MessageHistory
 from schema.events import EMPLOYEES, Acl, Event, Frozen, Revoked
 
 Payload = Mapping[str, Any]
@@ -54,16 +54,16 @@ def matters(payload: Payload) -> bool:
         return False
     if kind != "message":
         return kind in CHANNEL_EVENTS | NOTICES
-    bots = [one.get("user_id") for one in records(payload.get("authorizations")) if flag(one.get("is_bot"))]
+    bots = [grant.get("user_id") for grant in records(payload.get("authorizations")) if flag(grant.get("is_bot"))]
     if (author := string(message_of(event).get("user"))) and author in bots:
         return False
-    history = History()
+    history = MessageHistory()
     # An edit matters even when it leaves nothing.
     return history.add(event, "-") and bool(history.deleted or is_edit(event) or any(history.current()))
 
 
 def revocations(payload: Payload, cursor: str) -> list[Event]:
-    """What the payload takes away, which is safe to believe without asking Slack."""
+    """The access that the payload takes away. That is safe to apply without asking Slack."""
     return revoked(payload, tenant) if (tenant := Cursor.parse(cursor).tenant) else []
 
 
@@ -100,7 +100,7 @@ def revoked(payload: Payload, tenant: str) -> list[Event]:
 def is_for(payload: Payload, tenant: str) -> bool:
     """An app that is installed in several workspaces gets the events of all."""
     teams = [payload.get("team_id"), payload.get("context_team_id")]
-    teams += [one.get("team_id") for one in records(payload.get("authorizations"))]
+    teams += [grant.get("team_id") for grant in records(payload.get("authorizations"))]
     return tenant in teams or not any(teams)
 
 
@@ -117,7 +117,7 @@ def is_edit(event: Record) -> bool:
 
 
 def message_of(event: Record) -> Record:
-    """The message as it stands after the event. A deleted one is a tombstone."""
+    """The message as it is after the event. A deleted one is a tombstone."""
     if event.get("subtype") == "message_deleted":
         ts = timestamp(event.get("deleted_ts")) or timestamp(record(event.get("previous_message")).get("ts"))
         return {"subtype": "tombstone", "ts": ts}

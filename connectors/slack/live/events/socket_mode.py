@@ -21,7 +21,7 @@ from schema.source_options import SlackOptions, SlackSecrets
 
 PING_SECONDS = 5.0  # also how soon a lost connection is made again
 
-_log = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 def app_client(options: SlackOptions, token: str, sleep: Callable[[float], None]) -> Client:
@@ -29,7 +29,7 @@ def app_client(options: SlackOptions, token: str, sleep: Callable[[float], None]
 
 
 def socket_address(client: Client) -> str:
-    """Raises SourceError."""
+    """Asks Slack for a WebSocket address. Raises SourceError."""
     try:
         return string(client.call("apps.connections.open").get("url"))
     except CallError as error:
@@ -40,7 +40,7 @@ def socket_address(client: Client) -> str:
 
 
 class Listener:
-    """`receive` is called on other threads, several at once. Slack sends again what it raises on."""
+    """`receive` is called on other threads, several at once. If it raises, Slack sends the event again."""
 
     def __init__(self, options: SlackOptions, secrets: SlackSecrets, receive: Callable[[Payload], None]) -> None:
         self._options, self._token, self._receive = options, secrets.app_token, receive
@@ -83,9 +83,7 @@ class Listener:
             self._receive(record(request.payload))
         except Exception as error:
             # Only the type, because the message may quote the event.
-            _log.warning(
-                "A Slack event was not stored (%s), so Slack will send it again.", Public(type(error).__name__)
-            )
+            log.warning("A Slack event was not stored (%s), so Slack will send it again.", Public(type(error).__name__))
         else:
             client.send_socket_mode_response(SocketModeResponse(envelope_id=request.envelope_id))
 

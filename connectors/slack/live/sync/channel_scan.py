@@ -11,11 +11,11 @@ from connectors.slack.directory import Channel
 from connectors.slack.fields import Record, array, flag, seconds, timestamp
 from connectors.slack.live.api import paging
 from connectors.slack.live.api.retries import CallError
-from connectors.slack.live.api.scopes import lacking
+from connectors.slack.live.api.scopes import missing_scope
 from connectors.slack.live.membership import INVITE, skipped
-from connectors.slack.live.messages import Messages, day
+from connectors.slack.live.messages import ChannelMessages, day
 from connectors.slack.live.session import Session
-from connectors.slack.live.sync.cursor import Cursor, Mark
+from connectors.slack.live.sync.cursor import ChannelProgress, Cursor
 from connectors.slack.live.sync.stamps import thread_of
 from schema.errors import SourceError
 from schema.events import Checkpoint, Event, KnownItems, ScanFinished, Skipped, Unchanged
@@ -27,13 +27,13 @@ _SKEW = 60  # between Slack's clock and ours
 _TICK = Decimal("0.000001")
 
 
-class Scan:
-    """Good for one call of one public method. It moves the channel's mark in `cursor` as it goes."""
+class ChannelScan:
+    """Use it for one call of one public method. It updates the channel's progress in `cursor` as it goes."""
 
     def __init__(self, session: Session, known: KnownItems, cursor: Cursor, channel: Channel) -> None:
         self._session, self._known, self._cursor, self._channel = session, known, cursor, channel
-        self._key = session.roster.acl_key(channel)
-        self._messages = Messages(session, known, channel)
+        self._key = session.directory.acl_key(channel)
+        self._messages = ChannelMessages(session, known, channel)
         self._began = int(time.time())
         self._broadcasts: dict[str, set[str]] = {}  # by thread, until its parent is reached
         self._failed_threads: Counter[str] = Counter()
@@ -42,72 +42,79 @@ class Scan:
         self._oldest = float("inf")
 
     def everything(self) -> Iterator[Event]:
-        """An interrupted scan goes on from where it stopped, and then reads its earlier part again."""
-        return self._guarded(self._everything())
+        """Reads the whole channel.
+
+        An interrupted scan resumes where it stopped, and then reads the newer part again.
+        """
+        return self._handling_errors(self._everything())
 
     def backfill(self) -> Iterator[Event]:
-        return self._guarded(self._rest() if self._mark.resume else self._everything())
+        return self._handling_errors(self._resume() if self._progress.resume else self._everything())
 
     def recent(self) -> Iterator[Event]:
-        return self._guarded(self._recent())
+        return self._handling_errors(self._recent())
 
     @property
-    def _mark(self) -> Mark:
+    def _progress(self) -> ChannelProgress:
         return self._cursor.marks[self._channel.id]
 
-    def _move(self, mark: Mark) -> None:
-        self._cursor.marks[self._channel.id] = replace(mark, stored=mark.stored or self._messages.any)
+    def _set_progress(self, progress: ChannelProgress) -> None:
+        self._cursor.marks[self._channel.id] = replace(progress, stored=progress.stored or self._messages.any)
 
-    def _checkpoint(self, mark: Mark) -> Checkpoint:
-        self._move(mark)
+    def _checkpoint(self, progress: ChannelProgress) -> Checkpoint:
+        self._set_progress(progress)
         return Checkpoint(cursor=str(self._cursor))
 
     def _everything(self) -> Iterator[Event]:
         oldest = ""
-        if resume := self._mark.resume:
-            yield from self._rest()
+        if resume := self._progress.resume:
+            yield from self._resume()
             oldest = str(Decimal(resume) - _TICK)
-        self._move(replace(self._mark, polled=self._mark.polled or self._began))
+        self._set_progress(replace(self._progress, polled=self._progress.polled or self._began))
         yield from self._resumable(oldest=oldest)
         if not self._failed_threads:
             yield from self._listing()
         if count := self._messages.unsupported:
             yield self._skipped("attached files of a type that is not read, such as images", count=count)
-        polled = self._mark.polled if self._failed_threads else self._began
-        yield self._checkpoint(Mark(facts=self._mark.facts, backfilled=True, polled=polled, scanned=self._began))
+        polled = self._progress.polled if self._failed_threads else self._began
+        yield self._checkpoint(
+            ChannelProgress(facts=self._progress.facts, backfilled=True, polled=polled, scanned=self._began)
+        )
 
-    def _rest(self) -> Iterator[Event]:
-        yield from self._resumable(latest=self._mark.resume)
-        yield self._checkpoint(replace(self._mark, backfilled=True, resume=""))
+    def _resume(self) -> Iterator[Event]:
+        yield from self._resumable(latest=self._progress.resume)
+        yield self._checkpoint(replace(self._progress, backfilled=True, resume=""))
 
     def _resumable(self, *, oldest: str = "", latest: str = "") -> Iterator[Event]:
         for page in paging.history(self._session.client, self._channel.id, oldest=oldest, latest=latest):
             yield from self._page(page, lambda _: True)
             if page.messages:
-                yield self._checkpoint(replace(self._mark, resume=page.oldest))
+                yield self._checkpoint(replace(self._progress, resume=page.oldest))
 
     def _recent(self) -> Iterator[Event]:
         # After a long pause, the last few days are counted from the last poll.
-        oldest = max(min(self._mark.polled, self._began) - RECENT_DAYS * _DAY, 0)
+        oldest = max(min(self._progress.polled, self._began) - RECENT_DAYS * _DAY, 0)
         for page in paging.history(self._session.client, self._channel.id, oldest=f"{oldest}.000000"):
-            latest = [f"{self._key}:{ts}" for one in page.messages if (ts := timestamp(one.get("latest_reply")))]
-            yield from self._page(page, partial(self._has_news, self._known.among(latest) if latest else {}))
+            latest = [
+                f"{self._key}:{ts}" for message in page.messages if (ts := timestamp(message.get("latest_reply")))
+            ]
+            yield from self._page(page, partial(self._has_new_replies, self._known.among(latest) if latest else {}))
             yield Checkpoint()
         if not self._failed_threads:
-            self._move(replace(self._mark, polled=self._began))
+            self._set_progress(replace(self._progress, polled=self._began))
 
-    def _has_news(self, stored: Container[str], parent: Record) -> bool:
+    def _has_new_replies(self, stored: Container[str], parent: Record) -> bool:
         latest = timestamp(parent.get("latest_reply"))
-        if not latest or float(latest) > self._mark.polled - _SKEW:
+        if not latest or float(latest) > self._progress.polled - _SKEW:
             return True
         # The bot's own replies are never stored.
         return f"{self._key}:{latest}" not in stored and self._session.identity.user not in array(
             parent.get("reply_users")
         )
 
-    def _page(self, page: paging.Page, wanted: Callable[[Record], bool]) -> Iterator[Event]:
+    def _page(self, page: paging.MessagePage, wanted: Callable[[Record], bool]) -> Iterator[Event]:
         self._oldest = min(self._oldest, float(page.oldest or "inf"))
-        yield from self._take(page)
+        yield from self._page_events(page)
         parents = []
         for message in page.messages:
             thread = timestamp(message.get("thread_ts"))
@@ -123,14 +130,14 @@ class Scan:
     def _thread(self, parent: Record, seen: set[str]) -> Iterator[Event]:
         try:
             for page in paging.replies(self._session.client, self._channel.id, parent["ts"], seen):
-                yield from self._take(page)
+                yield from self._page_events(page)
         except CallError as error:
             if error.code in ("missing_scope", "not_in_channel", "channel_not_found"):
                 raise
             if error.code != "thread_not_found" or flag(parent.get("reply_count")):
                 self._failed_threads[str(error)] += 1
 
-    def _take(self, page: paging.Page) -> Iterator[Event]:
+    def _page_events(self, page: paging.MessagePage) -> Iterator[Event]:
         self._limited |= page.limited
         self._unusable += page.unusable
         return self._messages.events(page.messages)
@@ -154,15 +161,15 @@ class Scan:
     def _was_broadcast(self, key: str, stamp: str | None) -> bool:
         return key.removeprefix(f"{self._key}:").partition(":")[0] in self._broadcasts.get(thread_of(stamp), ())
 
-    def _guarded(self, events: Iterator[Event]) -> Iterator[Event]:
+    def _handling_errors(self, events: Iterator[Event]) -> Iterator[Event]:
         try:
             yield from events
         except CallError as error:
             reason = f"its messages cannot be read: {error}"
             if error.code == "missing_scope":
                 if not self._channel.private:
-                    raise SourceError(f"Slack cannot be read, because {lacking('channels:history')}.") from None
-                reason = lacking("groups:history")
+                    raise SourceError(f"Slack cannot be read, because {missing_scope('channels:history')}.") from None
+                reason = missing_scope("groups:history")
             elif error.code == "not_in_channel":
                 reason = f"the bot is not in this channel; {INVITE}"
             yield self._skipped(reason, missed=True)
@@ -172,4 +179,4 @@ class Scan:
             yield self._skipped("messages without a usable timestamp (ts)", count=self._unusable)
 
     def _skipped(self, reason: str, *, count: int = 1, missed: bool = False) -> Skipped:
-        return skipped(self._session.roster, self._channel, reason, count=count, missed=missed)
+        return skipped(self._session.directory, self._channel, reason, count=count, missed=missed)

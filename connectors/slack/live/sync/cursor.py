@@ -7,7 +7,7 @@ from connectors.slack.live.channel_filter import Matched
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mark:
+class ChannelProgress:
     facts: str = ""  # a digest of the channel's name and privacy
     backfilled: bool = False
     resume: str = ""  # the oldest ts that an unfinished scan has handled
@@ -19,15 +19,15 @@ class Mark:
 @dataclass(frozen=True, kw_only=True)
 class Cursor:
     tenant: str = ""
-    marks: dict[str, Mark] = field(default_factory=dict)  # by channel id
+    marks: dict[str, ChannelProgress] = field(default_factory=dict)  # by channel id
     matched: Matched = field(default_factory=dict)
 
     @classmethod
     def parse(cls, text: str) -> "Cursor":
-        """What cannot be understood is an empty cursor, which costs only a rescan."""
+        """Text that cannot be parsed gives an empty cursor, which costs only a rescan."""
         try:
             loaded = json.loads(text)
-            marks = {key: Mark(**mark) for key, mark in loaded["channels"].items()}
+            marks = {key: ChannelProgress(**progress) for key, progress in loaded["channels"].items()}
             matched = {key: (name, entries) for key, (name, entries) in loaded.get("matched", {}).items()}
             return cls(tenant=loaded["tenant"], marks=marks, matched=matched)
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -35,6 +35,7 @@ class Cursor:
 
     def __str__(self) -> str:
         channels = {
-            key: {name: value for name, value in vars(mark).items() if value} for key, mark in self.marks.items()
+            key: {name: value for name, value in vars(progress).items() if value}
+            for key, progress in self.marks.items()
         }
         return json.dumps({"tenant": self.tenant, "channels": channels, "matched": self.matched}, separators=(",", ":"))

@@ -1,4 +1,4 @@
-"""Stamps of messages and their files."""
+"""Stamps are hashes that tell whether a message or its file has changed since it was stored."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ def digest(*values: object) -> str:
 
 
 def stamped(item: Item, thread: str, *more: object) -> Item:
-    """The stamp covers all that is stored. It ends with the thread, as nothing else is known of a stored item."""
+    """Adds a stamp of the item's fields. It ends with the thread's ts, as only stamps are known of stored items."""
     # These names are hashed into stored stamps. If one changed, every message would be read again.
     fields = {
         "key": item.key,
