@@ -1,4 +1,4 @@
-"""Puts work on the queue. What is due is always known from the store too, so a lost job only comes later."""
+"""Puts jobs on the queue. The scheduler also finds due work in the store, so a lost job only runs later."""
 
 from contextlib import suppress
 from functools import cache
@@ -27,7 +27,7 @@ Task = Literal[
     "expire",
     "pack",
 ]
-# Each lane has threads of its own, so that no backfill, model or embedding holds up events, sweeps or commits.
+# Each task's queue, or lane. A lane has its own threads, so no backfill or model holds up events or commits.
 LANES: dict[Task, str] = {
     "follow": "events",
     "sync": "syncs",
@@ -47,10 +47,10 @@ LANES: dict[Task, str] = {
 
 
 def enqueue(db: Connection, task: Task, *, delay: float = 0, **arguments: int | Depth) -> None:
-    """Does nothing if the same job waits already. Arguments are logged, so they hold no text."""
+    """Queues a job, unless the same one is waiting already. Arguments are logged, so they must hold no text."""
     from procrastinate.exceptions import AlreadyEnqueued
 
-    job = _deferring().configure_task(
+    job = _app().configure_task(
         task,
         queue=LANES[task],
         queueing_lock=":".join(map(str, [task, *arguments.values()])),
@@ -62,12 +62,12 @@ def enqueue(db: Connection, task: Task, *, delay: float = 0, **arguments: int | 
 
 
 def compile_soon(db: Connection, settings: Settings) -> None:
-    """After a pause, so that many changes make one commit."""
+    """Queues a compile after a pause, so that many changes make one commit."""
     enqueue(db, "compile", delay=settings.compile_seconds)
 
 
 @cache
-def _deferring() -> "App":
+def _app() -> "App":
     from procrastinate import App, SyncPsycopgConnector
 
     return App(connector=SyncPsycopgConnector())

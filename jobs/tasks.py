@@ -22,21 +22,20 @@ from services.sync.slack_events import Follower
 from store.audit import audit_texts
 from store.db import Connection
 from store.db.database import BUILD, EMBED, MODEL, BusyError, Store, holding
-from store.db.queries import value
 from store.git import file_versions, retractions
 from store.originals import blobs
 from store.raw import file_locations
-from store.sources import sources
+from store.sources import sources, syncs
 from store.sources.sources import Source
 
 INDEX = "index"
-# Seconds until a job that nothing else would bring back tries its lock again.
-AGAIN_SOON, AGAIN_LATER = 0.05, 2.0
+# How long a job waits before it tries a busy lock again, if the schedule would not queue it again.
+POLL_SECONDS, RETRY_SECONDS = 0.05, 2.0
 log = logging.getLogger(__name__)
 
 
-def _give_way() -> None:
-    """Embedding fills every core. On Linux this holds for one thread and those that it starts, and cannot be undone."""
+def _lower_priority() -> None:
+    """Embedding uses every core. On Linux this affects only this thread and its children, and cannot be undone."""
     if sys.platform == "linux":
         with suppress(OSError):
             os.nice(10)
@@ -58,24 +57,24 @@ class Tasks:
             if found and depth in sync_schedule.due(db, self._settings, found):
                 self._read(db, found, depth)
 
-    sweep = sync
+    sweep = sync  # a permission sync, which has a lane of its own
 
     def walk(self, source: int) -> None:
-        """A folder's sync, ahead of its time. One that is running may have passed the change already."""
+        """Syncs a folder that its watcher saw change. It waits for a running sync, which may have missed the change."""
         with self._store.pool.connection() as db:
             try:
                 if found := sources.by_id(db, source):
                     self._read(db, found, "changes")
             except BusyError:
-                queue.enqueue(db, "walk", delay=AGAIN_LATER, source=source)
+                queue.enqueue(db, "walk", delay=RETRY_SECONDS, source=source)
 
     def _read(self, db: Connection, source: Source, depth: Depth) -> None:
-        before = value(db, "syncs.error", source=source.id)
+        before = syncs.last_error(db, source.id)
         if changes := sync_source.sync(db, self._settings, source, depth, self._progress, wait=False):
             queue.enqueue(db, "commit" if source.kind == "folder" and changes.total() <= FEW else "index")
-        if source.is_live and depth != "changes":  # other readers change what git may hold
+        if source.is_live and depth != "changes":  # changed permissions change what git may hold
             queue.compile_soon(db, self._settings)
-        if (error := value(db, "syncs.error", source=source.id)) and error != before:
+        if (error := syncs.last_error(db, source.id)) and error != before:
             log.warning("The sync of source %d failed. `bible status` says why.", source.id)
 
     def index(self) -> None:
@@ -84,23 +83,23 @@ class Tasks:
 
     def compile(self) -> None:
         with self._store.pool.connection() as db:
-            if not self._compiled(db):
+            if not self._try_compile(db):
                 queue.compile_soon(db, self._settings)
 
     def model(self) -> None:
-        """The model's part of a compile, and the commit of what it wrote."""
+        """Runs the language model's steps of a compile, and commits the result."""
         with self._store.pool.connection() as db:
             if self._settings.writer:
                 try:
                     with holding(db, MODEL):
                         full_build.run_model(self._store, db, self._progress)
                 except BusyError:
-                    queue.enqueue(db, "model", delay=AGAIN_LATER)
+                    queue.enqueue(db, "model", delay=RETRY_SECONDS)
                     return
-            while not self._committed(db):
-                self._progress.sleep(AGAIN_SOON)
+            while not self._try_commit(db):
+                self._progress.sleep(POLL_SECONDS)
 
-    # Under a name of its own, so that its long wait delays no other compile.
+    # A name of its own, so that a `resume` that is queued for much later does not block queueing `model`.
     resume = model
 
     def push(self) -> None:
@@ -108,20 +107,23 @@ class Tasks:
             push_repos.push_due(db, self._settings, self._progress)
 
     def commit(self) -> None:
-        """A compile that starts as soon as no other runs."""
+        """Compiles as soon as no other compile is running."""
         with self._store.pool.connection() as db:
-            while not self._compiled(db):
-                self._progress.sleep(AGAIN_SOON)
+            while not self._try_compile(db):
+                self._progress.sleep(POLL_SECONDS)
 
-    def _compiled(self, db: Connection) -> bool:
-        """With a model, new text is committed once that has read it. A retraction is committed at once."""
+    def _try_compile(self, db: Connection) -> bool:
+        """Returns False if another build has the lock.
+
+        With a model, new text is committed only after the model has read it. A retraction is always committed at once.
+        """
         if not self._settings.writer:
-            return self._committed(db)
-        done = not retractions.are_pending(db) or self._committed(db)
+            return self._try_commit(db)
+        done = not retractions.are_pending(db) or self._try_commit(db)
         queue.enqueue(db, "model")
         return done
 
-    def _committed(self, db: Connection) -> bool:
+    def _try_commit(self, db: Connection) -> bool:
         try:
             with holding(db, BUILD):
                 full_build.commit_pages(self._store, db, self._progress)
@@ -133,10 +135,10 @@ class Tasks:
     def embed(self) -> None:
         with self._store.pool.connection() as db:
             try:
-                with holding(db, EMBED), ThreadPoolExecutor(1, initializer=_give_way) as thread:
+                with holding(db, EMBED), ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
                     thread.submit(embed, self._store, db, self._progress).result()
             except BusyError:
-                queue.enqueue(db, "embed", delay=AGAIN_LATER)
+                queue.enqueue(db, "embed", delay=RETRY_SECONDS)
 
     def expire(self) -> None:
         with self._store.pool.connection() as db:

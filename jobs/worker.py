@@ -23,7 +23,7 @@ from store.db.database import Store
 
 T = TypeVar("T")
 THREADS = {"events": 2, "syncs": 4, "upkeep": 4, "commits": 1, "model": 1, "vectors": 1}
-RESTART_SECONDS, SILENT_SECONDS = 1, 60
+RESTART_SECONDS, HEARTBEAT_TIMEOUT_SECONDS = 1, 60
 # Prometheus gives each target a label `job` of its own.
 SECONDS = Histogram(
     "bible_job_duration_seconds", "How long jobs ran.", ["task"], buckets=(0.1, 0.5, 2, 10, 30, 120, 600, 3600)
@@ -33,10 +33,10 @@ log = logging.getLogger(__name__)
 
 
 class _Stopped(BaseException):
-    """Not an Exception, which code that contains one item's fault would swallow."""
+    """Ends a job at shutdown. It is no Exception, so that code which handles one item's error cannot swallow it."""
 
 
-class _Stoppable(Logged):
+class _StoppableProgress(Logged):
     def __init__(self) -> None:
         self.stopping = threading.Event()
 
@@ -52,14 +52,18 @@ class _Stoppable(Logged):
 
 class Worker:
     def __init__(
-        self, store: Store, listener: ListenerFactory | None = None, chore: Callable[[], None] | None = None
+        self, store: Store, listener: ListenerFactory | None = None, leader_task: Callable[[], None] | None = None
     ) -> None:
-        self._store, self._progress, self._schedule = store, _Stoppable(), Scheduler(store, listener, chore)
+        self._store, self._progress, self._schedule = (
+            store,
+            _StoppableProgress(),
+            Scheduler(store, listener, leader_task),
+        )
         self._thread = threading.Thread(target=lambda: asyncio.run(self._work()), name="worker", daemon=True)
-        self._beat = time.monotonic()
+        self._last_heartbeat = time.monotonic()
 
     def start(self) -> None:
-        # Their lines would tell of every tick, job and attempt to connect.
+        # These would log every tick, job and attempt to connect.
         for library in ("apscheduler", "procrastinate", "psycopg.pool"):
             logging.getLogger(library).setLevel(logging.ERROR)
         self._thread.start()
@@ -72,13 +76,13 @@ class Worker:
         self._thread.join()
 
     def has_died(self) -> bool:
-        """Its loop has ended or hangs, unasked. A long job does not count, as it runs on another thread."""
-        beats = self._thread.is_alive() and time.monotonic() - self._beat < SILENT_SECONDS
-        return not beats and not self._progress.stopping.is_set()
+        """Whether the worker's loop has ended or hangs without being stopped. A long job runs on another thread."""
+        is_alive = self._thread.is_alive() and time.monotonic() - self._last_heartbeat < HEARTBEAT_TIMEOUT_SECONDS
+        return not is_alive and not self._progress.stopping.is_set()
 
     async def _work(self) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(sum(THREADS.values()) + 4))
-        # A lane tries again by itself. The pool's own tries would come ever more seldom while the database is away.
+        # A lane reconnects by itself. The pool's own retries would back off further and further during an outage.
         connector = PsycopgConnector(
             conninfo=self._store.address,
             configure=session.configure_async,
@@ -94,7 +98,7 @@ class Worker:
             lanes = [asyncio.create_task(_lane(app, name, threads, stopping)) for name, threads in THREADS.items()]
             try:
                 while not any(running.done() for running in lanes) and not await asyncio.to_thread(stopping.wait, 1):
-                    self._beat = time.monotonic()
+                    self._last_heartbeat = time.monotonic()
             finally:
                 for running in lanes:
                     running.cancel()
@@ -111,7 +115,7 @@ async def _lane(app: App, name: str, threads: int, stopping: threading.Event) ->
                 install_signal_handlers=False,
                 fetch_job_polling_interval=1,
             )
-        except Exception as error:  # as when the database restarts, which can also take a cancellation's place
+        except Exception as error:  # as when the database restarts; it can also replace a cancellation
             if stopping.is_set():
                 return
             log.warning("The %s lane stopped (%s), and starts again.", Public(name), Public(type(error).__name__))

@@ -19,13 +19,14 @@ CONTENTS = "contents.json"
 
 
 class Contents(BaseModel):
-    """Of a bundle: the folder that carries the downloads to another machine."""
+    """The manifest of a bundle, which is the folder that carries the downloads to another machine."""
 
     machine: str
     files: dict[str, str]  # SHA-256 by path
 
 
 def fetch(settings: Settings, programs: Sequence[Program], progress: Progress) -> None:
+    """Downloads the local models and these programs into the cache."""
     for model in needed(settings):
         model.provide(settings.cache, progress)
     for program in programs:
@@ -33,10 +34,11 @@ def fetch(settings: Settings, programs: Sequence[Program], progress: Progress) -
 
 
 def pack(settings: Settings, programs: Sequence[Program], bundle: Path, progress: Progress) -> None:
+    """Downloads the local models and these programs into a new bundle."""
     if bundle.exists():
         raise UsageError(f"{bundle} exists already. Name a new folder.")
     bundle.parent.mkdir(parents=True, exist_ok=True)
-    # Made aside and renamed, so that a failed download leaves nothing in the next try's way.
+    # Made under another name and then renamed, so that a failed download leaves no partial bundle.
     with tempfile.TemporaryDirectory(prefix=f".{bundle.name}-", dir=bundle.parent) as aside:
         draft = Path(aside) / "bundle"
         for model in needed(settings):
@@ -51,7 +53,7 @@ def pack(settings: Settings, programs: Sequence[Program], bundle: Path, progress
 
 
 def unpack(settings: Settings, programs: Sequence[Program], bundle: Path, progress: Progress) -> None:
-    """Uses no network, and installs nothing unless the bundle is whole and has all that is asked for."""
+    """Installs from a bundle, without a network. It installs nothing unless the bundle is intact and complete."""
     contents = _checked(bundle)
     copies: dict[Path, Path] = {}
     for model in needed(settings):
@@ -92,7 +94,7 @@ def _tokenizer_in(bundle: Path, model: LocalModel) -> Path:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """Whole or not at all, since a file that is there counts as fetched."""
+    """Copies atomically, because a file that exists counts as downloaded."""
     draft = target.with_name(f"{target.name}.draft")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Runs a service's parts until a signal comes, and then ends them within a bound."""
+"""Runs a service until a signal arrives, and then shuts it down within a time limit."""
 
 import logging
 import os
@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from jobs.worker import Worker
     from services.monitoring.health import Health
 
-# What requests and jobs get to finish, and what the process gets beyond that. Kubernetes kills it after 30 s.
+# The time that requests and jobs get to finish, and the time to exit after that. Kubernetes allows 30 s in all.
 GRACE_SECONDS, EXIT_SECONDS = 20, 3
 CHECK_SECONDS = 1
 log = logging.getLogger(__name__)
 
 
 def exit_at_signal() -> None:
-    """For the start, which holds no work, and may be killed at any point. An exception could be swallowed there."""
+    """Exits at once on a signal. For startup, which holds no work and could swallow an exception."""
     _on_signal(lambda: os._exit(0))
 
 
@@ -29,7 +29,7 @@ class Lifetime:
     def __init__(self, health: "Health", worker: "Worker | None") -> None:
         self._health, self._worker = health, worker
         self._exits: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe in a signal's handler
-        self._ending, self._retiring = threading.Event(), threading.Lock()
+        self._ending, self._worker_lock = threading.Event(), threading.Lock()
         _on_signal(self._signalled)
         if worker:
             worker.start()
@@ -38,11 +38,14 @@ class Lifetime:
         _spawn(self._watch)
 
     def fail(self) -> None:
-        """Ends it with exit code 1, unless it is ending already."""
+        """Ends the service with exit code 1, unless it is ending already."""
         self._exits.put(1)
 
     def run(self, *, stop_accepting: Callable[[], None], close: Callable[[], None]) -> int:
-        """Returns the exit code. Requests and jobs end side by side, and `close` comes after both."""
+        """Blocks until shutdown, and returns the exit code.
+
+        Requests and jobs end in parallel, and then `close` runs.
+        """
         from services.monitoring.health import STOPPING
 
         code = self._wait()
@@ -54,7 +57,7 @@ class Lifetime:
 
         def finish() -> None:
             requests = _spawn(stop_accepting)
-            self._retire()
+            self._stop_worker()
             requests.join()
             close()
 
@@ -69,24 +72,24 @@ class Lifetime:
 
     def _signalled(self) -> None:
         self._exits.put(0)
-        # A second Ctrl-C is impatience. A second SIGTERM may be only a wrapper's, passing on its group's.
+        # A second Ctrl-C exits at once. A second SIGTERM does not, as a wrapper may only be forwarding the first.
         signal.signal(signal.SIGINT, lambda *_: os._exit(0))
 
     def _watch(self) -> None:
         while not self._health.is_outdated and not self._ending.wait(CHECK_SECONDS):
-            self._health.keep_database()
-        self._retire()
+            self._health.restart_database_if_down()
+        self._stop_worker()
 
-    def _retire(self) -> None:
-        with self._retiring:
+    def _stop_worker(self) -> None:
+        with self._worker_lock:
             if self._worker:
                 self._worker.stop()
                 self._worker = None
 
 
-def _on_signal(act: Callable[[], None]) -> None:
+def _on_signal(action: Callable[[], None]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: act())
+        signal.signal(number, lambda *_: action())
 
 
 def _spawn(work: Callable[[], None]) -> threading.Thread:

@@ -1,4 +1,7 @@
-"""A second process that derives chat while a build reads on. The build does whatever it leaves, so it may die."""
+"""A second process that indexes chat messages while a build goes on reading.
+
+It may die at any time, because the build does whatever it leaves undone.
+"""
 
 import gc
 import json
@@ -18,9 +21,9 @@ from schema.settings import Settings
 from store.db.database import open_store
 from store.raw.current_revisions import Changes
 
-# Fewer messages than this are derived before a process would have started.
-WORTHWHILE = 2000
-REST_SECONDS = 0.2
+# Fewer messages than this are indexed in less time than a process takes to start.
+MIN_MESSAGES = 2000
+POLL_SECONDS = 0.2
 
 
 class ChatProcess:
@@ -32,14 +35,13 @@ class ChatProcess:
     def is_started(self) -> bool:
         return self._process is not None
 
-    def notice(self, changes: Changes) -> None:
-        self.expect(changes["added", "message"] + changes["changed", "message"])
+    def start_if_many_changed(self, changes: Changes) -> None:
+        self.start_if_many(changes["added", "message"] + changes["changed", "message"])
 
-    def expect(self, messages: int) -> None:
-        """Starts it, if that many are worth it."""
-        if self._process or messages < WORTHWHILE or cores() < 2:
+    def start_if_many(self, messages: int) -> None:
+        if self._process or messages < MIN_MESSAGES or cores() < 2:
             return
-        told = self._settings.model_dump_json(include={"home", "database_url", "cache"})
+        settings_json = self._settings.model_dump_json(include={"home", "database_url", "cache"})
         with suppress(OSError):
             self._process = subprocess.Popen(
                 [sys.executable, "-m", __name__],
@@ -47,32 +49,33 @@ class ChatProcess:
                 cwd=Path(__file__).parents[2],
                 start_new_session=True,
                 stdin=subprocess.PIPE,  # not an argument, since the address may hold a password
-                # The build meets any fault again, and reports it.
+                # The build hits any error again, and reports it.
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
             assert self._process.stdin
-            self._process.stdin.write(f"{told}\n".encode())
+            self._process.stdin.write(f"{settings_json}\n".encode())
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         if self._process:
             with self._process:
                 self._process.kill()
 
 
 @contextmanager
-def assisted(settings: Settings) -> Iterator[ChatProcess]:
-    assistant = ChatProcess(settings)
+def managed(settings: Settings) -> Iterator[ChatProcess]:
+    """A process that has not started yet, and is stopped when the block ends."""
+    process = ChatProcess(settings)
     try:
-        with _seldom_collecting():
-            yield assistant
+        with _less_frequent_gc():
+            yield process
     finally:
-        assistant.dismiss()
+        process.stop()
 
 
 @contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """A batch is many small objects without cycles, which the collector would look through again and again."""
+def _less_frequent_gc() -> Iterator[None]:
+    """A batch is many small objects without cycles, which the garbage collector would scan again and again."""
     usual = gc.get_threshold()
     gc.set_threshold(50_000)
     try:
@@ -81,18 +84,18 @@ def _seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _die_with_build() -> None:
+def _exit_with_parent() -> None:
     sys.stdin.read()
     os._exit(0)
 
 
 def main() -> None:
     settings = Settings(**json.loads(sys.stdin.readline()))
-    threading.Thread(target=_die_with_build, daemon=True).start()
-    with _seldom_collecting(), open_store(settings) as store, store.pool.connection() as db:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with _less_frequent_gc(), open_store(settings) as store, store.pool.connection() as db:
         while True:
             derive_unclaimed(db, settings, SILENT)
-            time.sleep(REST_SECONDS)
+            time.sleep(POLL_SECONDS)
 
 
 if __name__ == "__main__":

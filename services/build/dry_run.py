@@ -1,6 +1,6 @@
-"""What the next build would send to models, and cost. It sends nothing."""
+"""Estimates what the next build would send to models, and what that would cost. It sends nothing."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -10,16 +10,17 @@ from compiler import llm_pipeline
 from compiler.index import embeddings
 from compiler.llm import extract_claims, judge, write_prose
 from inference.llm.gateway import Gateway
-from inference.llm.tokens import estimate as tokens
+from inference.llm.tokens import estimate as estimate_tokens
 from schema.conventions import Conventions
 from schema.progress import Progress
 from store.db import Connection
 from store.db.database import Store
-from store.db.queries import rows
+from store.monitoring import llm_progress
+from store.search.embeddings import texts, waiting
 from store.sources import sources
 from store.wiki import conventions
 
-# Only the extract prompts are known beforehand. The rest is reckoned from the runs in docs/measurements.md:
+# Only the extract prompts are known beforehand. The rest is estimated from the runs in docs/measurements.md:
 # tokens of claims and of the reply for each token read, and calls that write or judge for each part.
 _PER_TOKEN = {"file": {"claims": 0.7, "reply": 2.0}, "chat": {"claims": 0.2, "reply": 1.0}}
 _PER_PART = {"file": {"writes": 1.5, "judgements": 4.0}, "chat": {"writes": 0.2, "judgements": 1.5}}
@@ -28,9 +29,9 @@ SchemaOf = Callable[[int | None], Conventions]
 
 
 class Estimate(BaseModel):
-    units: int = 0  # files and conversations to read
+    units: int = 0  # documents and threads to read
     source_tokens: int = 0
-    pages: int = 0  # whose prose waits, beyond those that the units will change
+    pages: int = 0  # whose prose waits, beyond those that these will change
     calls: int = 0
     sent: int = 0
     received: int = 0
@@ -39,57 +40,58 @@ class Estimate(BaseModel):
 
 
 def estimate(store: Store, db: Connection, progress: Progress, schema_of: SchemaOf | None = None) -> Estimate:
-    """`schema_of` stands in for the stored schema, to price another."""
-    settings, found = store.settings, Estimate()
+    """Pass `schema_of` to price a schema other than the stored one."""
+    settings, total = store.settings, Estimate()
     costs = []
     if settings.writer and settings.judge:
-        writing, judging = _chat(store, db, found, progress, schema_of or partial(conventions.current, db))
+        writing, judging = _chat_usage(store, db, total, progress, schema_of or partial(conventions.current, db))
         for endpoint, use in ((settings.writer, writing), (settings.judge, judging)):
-            found.calls += round(use["calls"])
-            found.sent += round(use["sent"])
-            found.received += round(use["received"])
+            total.calls += round(use["calls"])
+            total.sent += round(use["sent"])
+            total.received += round(use["received"])
             costs.append(endpoint.cost(use["sent"], use["received"]))
     if settings.embedder:
-        waiting = rows(db, "embeddings.waiting", **embeddings.scope(db, settings).parameters)
-        digests = [row["digest"] for row in waiting if row["model"] == embeddings.name(settings.embedder)]
-        found.embedded = sum(tokens(row["text"]) for row in rows(db, "embeddings.texts", digests=digests))
-        costs.append(settings.embedder.cost(found.embedded, 0))
-    found.cost = None if None in costs else sum(filter(None, costs))
-    return found
+        digests = waiting(db, embeddings.scope(db, settings), embeddings.name(settings.embedder))
+        total.embedded = sum(map(estimate_tokens, texts(db, digests).values()))
+        costs.append(settings.embedder.cost(total.embedded, 0))
+    total.cost = None if None in costs else sum(filter(None, costs))
+    return total
 
 
-def _chat(
-    store: Store, db: Connection, found: Estimate, progress: Progress, schema_of: SchemaOf
+def _chat_usage(
+    store: Store, db: Connection, total: Estimate, progress: Progress, schema_of: SchemaOf
 ) -> tuple[dict[str, float], dict[str, float]]:
     gateway, schema = Gateway(store, compiling=True), schema_of(None)
     reading, expected = extract_claims.instructions(schema), defaultdict[str, float](float)
-    for waiting in llm_pipeline.unread(db, store.settings, gateway, schema, progress):
-        unknown = [
-            part for part in extract_claims.worth_reading(waiting.unit) if not gateway.knows(reading, part.prompt)
+    for unread in llm_pipeline.unread(db, store.settings, gateway, schema, progress):
+        uncached = [
+            part for part in extract_claims.worth_reading(unread.unit) if not gateway.knows(reading, part.prompt)
         ]
-        size, kind = sum(tokens(part.prompt) for part in unknown), "chat" if waiting.unit.is_chat else "file"
-        found.units += bool(unknown)
-        found.source_tokens += size
-        for amount, rates in ((size, _PER_TOKEN[kind]), (len(unknown), {"parts": 1, **_PER_PART[kind]})):
+        size, kind = sum(estimate_tokens(part.prompt) for part in uncached), "chat" if unread.unit.is_chat else "file"
+        total.units += bool(uncached)
+        total.source_tokens += size
+        for amount, rates in ((size, _PER_TOKEN[kind]), (len(uncached), {"parts": 1, **_PER_PART[kind]})):
             for name, rate in rates.items():
                 expected[name] += amount * rate
-    prose: Counter[str] = Counter()
-    for team in sources.teams(db).values():
-        style = write_prose.style(gateway, schema_of(team.id))
-        prose.update(rows(db, "readings.prose_waiting", team=team.id, style=style)[0])
-    found.pages = prose["pages"]
-    # A unit that is read again has its pages written again, so the two must not be added.
-    claims, writes = max(expected["claims"], prose["size"]), max(expected["writes"], 2 * found.pages)
+    prose = [
+        llm_progress.unwritten_prose(db, team.id, write_prose.style(gateway, schema_of(team.id)))
+        for team in sources.teams(db).values()
+    ]
+    total.pages, prose_size = sum(team.pages for team in prose), sum(team.size for team in prose)
+    # A document that is read again has its pages written again, so the two must not be added.
+    claims, writes = max(expected["claims"], prose_size), max(expected["writes"], 2 * total.pages)
     judgements = max(expected["judgements"], writes)
-    prefixes = expected["parts"] * tokens(reading.system) + writes * tokens(write_prose.instructions(schema).system)
+    prefixes = expected["parts"] * estimate_tokens(reading.system) + writes * estimate_tokens(
+        write_prose.instructions(schema).system
+    )
     writing = {
         "calls": expected["parts"] + writes,
-        "sent": prefixes + found.source_tokens + claims,
+        "sent": prefixes + total.source_tokens + claims,
         "received": expected["reply"] + claims,
     }
     judging = {
         "calls": judgements,
-        "sent": judgements * tokens(judge.instructions().system) + found.source_tokens + 2.5 * claims,
+        "sent": judgements * estimate_tokens(judge.instructions().system) + total.source_tokens + 2.5 * claims,
         "received": claims,
     }
     return writing, judging

@@ -15,7 +15,7 @@ from jobs import queue
 from schema.errors import BudgetError, ModelError
 from schema.progress import SILENT, Progress
 from services.build import push_repos
-from services.build.chat_process import assisted
+from services.build import chat_process
 from services.build.dry_run import Estimate, estimate
 from services.erasure import cleanup, erasures, git_history
 from services.monitoring.status import Status, status
@@ -49,7 +49,7 @@ def build(
     never_send: bool | None = None,
     progress: Progress = SILENT,
 ) -> Report:
-    """A source that cannot be read keeps what it had and records why; the others still build."""
+    """Syncs every source and compiles. A source that cannot be read keeps its items and records the error."""
     changes = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
     with store.pool.connection() as db:
         file_versions.request_full_check(db)
@@ -66,17 +66,17 @@ def ingest(
     never_send: bool | None = None,
     progress: Progress = SILENT,
 ) -> Changes:
-    """A build up to where keyword search is ready."""
+    """The first half of a build: syncs every source, and indexes it for keyword search."""
     settings = store.settings
     with store.pool.connection() as db:
         changes = folders.register(db, settings.home, actor, paths, team, readers, never_send)
-        with assisted(settings) as assistant:
+        with chat_process.managed(settings) as helper:
             for source in _new_first(sources.active(db)):
-                changes += sync(db, settings, source, "full", progress, wait=True, stored=assistant.notice)
-            assistant.expect(count_messages(db))
-            if assistant.is_started:
+                changes += sync(db, settings, source, "full", progress, wait=True, stored=helper.start_if_many_changed)
+            helper.start_if_many(count_messages(db))
+            if helper.is_started:
                 derive_unclaimed(db, settings, progress)
-        derive(db, settings, progress, shared=assistant.is_started)  # a hold may depend on an item's words
+        derive(db, settings, progress, shared=helper.is_started)  # a legal hold may match an item's text
         erasures.expire(db)
         file_locations.drop_past_of_deleted(db)
     return changes
@@ -104,7 +104,7 @@ def dry_run_build(
 
 
 def _new_first(active: Sequence[Source]) -> list[Source]:
-    """So that a subfolder takes its files over before the folder around it drops them."""
+    """New sources go first, so that a subfolder takes its files over before the folder around it drops them."""
     return sorted(active, key=lambda source: source.synced_at is not None)
 
 
@@ -129,7 +129,7 @@ def _compile(store: Store, progress: Progress) -> Report:
 
 
 def commit_now(store: Store, progress: Progress = SILENT) -> list[Published]:
-    """A compile that calls no model, for after something was taken away. The next build does the model's part."""
+    """Compiles without the language model, after something was removed. The next build does the model's part."""
     with store.pool.connection() as db:
         wikis = _commit_and_push(store, db, progress)
     if not store.settings.embedder:
@@ -162,7 +162,7 @@ def embedding(db: Connection, progress: Progress) -> AbstractContextManager[obje
 
 
 def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:
-    """Brings pages and repos up to date with what is stored, for a holder of the build lock. It calls no model."""
+    """Brings pages and repos up to date with the store, without a model. The caller holds the build lock."""
     settings = store.settings
     ratings.expire(db)
     audit_texts.expire(db, settings.audit_text_days)
@@ -172,7 +172,7 @@ def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Publi
 
 
 def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | None:
-    """Has the model read, link and write, for a holder of the model lock. Returns what stopped it, if anything did."""
+    """Has the model read, link and write. The caller holds the model lock. Returns the error that stopped it."""
     settings, gateway = store.settings, Gateway(store, compiling=True, progress=progress)
     derive(db, settings, progress)
     llm_pipeline.read_all(db, settings, gateway, progress)

@@ -1,1 +1,1 @@
-"""`bible doctor`: what is wrong with an installation, and how to mend it."""
+"""`bible doctor`: what is wrong with an installation, and how to fix it."""

@@ -1,4 +1,4 @@
-"""Settings that are valid, but hardly what was meant."""
+"""Finds settings that are valid but probably not what was meant."""
 
 import os
 from difflib import get_close_matches
@@ -17,7 +17,11 @@ def variables() -> Findings:
     for name in sorted(os.environ):
         if name.upper().startswith("BIBLE_") and name.upper() not in (*known.values(), MCP_TOKEN):
             near = get_close_matches(name.upper().removeprefix("BIBLE_"), known, n=1, cutoff=0.7)
-            remedy = f"Did you mean {known[near[0]]}?" if near else "Unset it, or see docs/reference.md for the names."
+            remedy = (
+                f"Did you mean {known[near[0]]}?"
+                if near
+                else "Unset it, or see docs/reference/settings.md for the names."
+            )
             yield warning(f"{name} is not a setting, so it has no effect.", remedy)
 
 

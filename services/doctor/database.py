@@ -6,7 +6,7 @@ from schema.errors import is_disk_full
 from schema.settings import Settings
 from schema.source_options import Finding
 from services.doctor.findings import Findings, failure, ok, warning
-from services.doctor.programs import numbers, unfetched
+from services.doctor.programs import major_minor, not_downloaded
 from store.db import Connection, binaries, pooler, probe, session
 from store.db.migrations import scripts
 from store.db.probe import ProbeError
@@ -48,7 +48,7 @@ def read_only(db: Connection, findings: Findings) -> Findings:
 
 
 def _missing_postgres(settings: Settings) -> Finding | None:
-    return None if binaries.POSTGRES.present(settings.cache) else unfetched("Postgres", settings.cache)
+    return None if binaries.POSTGRES.present(settings.cache) else not_downloaded("Postgres", settings.cache)
 
 
 def _refusal(settings: Settings, error: Exception | None) -> Finding:
@@ -80,7 +80,7 @@ def server(db: Connection) -> Findings:
         yield failure("This role may not create tables and schemas.", "Make it the database's owner.")
     if not vector:
         yield failure("The server has no pgvector.", "Install pgvector 0.8 or later there.")
-    elif numbers(vector) < OLDEST_PGVECTOR:
+    elif major_minor(vector) < OLDEST_PGVECTOR:
         yield failure(
             f"pgvector {vector} is too old.", "Install 0.8 or later, and run `ALTER EXTENSION vector UPDATE`."
         )

@@ -1,4 +1,4 @@
-"""The home's permissions, and the room on each disk that is written to."""
+"""Checks the home's permissions, and the free space on each disk that is written to."""
 
 import os
 import shlex
@@ -10,25 +10,25 @@ from schema.settings import Settings
 from services.doctor.findings import Findings, failure, ok, warning
 from store.db.encryption import KEY_FILE
 
-FULL, LOW = 200 * 10**6, 2 * 10**9
+FULL_BYTES, LOW_BYTES = 200 * 10**6, 2 * 10**9
 
 
-def nearest(path: Path) -> Path:
-    """Itself, or else the part of it that exists."""
+def existing_ancestor(path: Path) -> Path:
+    """The path itself if it exists, or else its nearest parent that does."""
     return next(candidate for candidate in (path, *path.parents) if os.path.lexists(candidate))
 
 
 def is_writable(folder: Path) -> bool:
-    """Or can be made."""
-    found = nearest(folder)
+    """Whether this user can write to the folder, or create it."""
+    found = existing_ancestor(folder)
     return found.is_dir() and os.access(found, os.R_OK | os.W_OK | os.X_OK)
 
 
 def home(settings: Settings) -> Findings:
     root, wikis = settings.home, settings.home / "wiki"
-    if closed := next((folder for folder in (root, wikis) if not is_writable(folder)), None):
+    if unwritable := next((folder for folder in (root, wikis) if not is_writable(folder)), None):
         yield failure(
-            f"{closed} is not a folder that this user can write.",
+            f"{unwritable} is not a folder that this user can write.",
             "Give it to this user, mount it writable, or set BIBLE_HOME to another.",
         )
         return
@@ -39,7 +39,7 @@ def home(settings: Settings) -> Findings:
                 f"{repo.parent} belongs to another user, so git refuses to work in it.",
                 f"Run Company Bible as that user, or `chown -R {os.geteuid()} {shlex.quote(str(repo.parent))}`.",
             )
-    # A closed home shields all that is in it.
+    # If others cannot enter the home, they cannot reach anything in it.
     inside = [wikis, root / KEY_FILE, root / "blobs"] if _is_open(root) else []
     outside = [settings.blob_folder] if settings.blobs and not settings.bucket else []
     if exposed := [str(path) for path in (*inside, *outside) if _is_open(path)]:
@@ -64,13 +64,13 @@ def space(settings: Settings) -> Findings:
         folders.append(Path(tempfile.gettempdir()))
     except FileNotFoundError:
         yield failure("No temporary folder can be written.", "Mount one at /tmp, or set TMPDIR.")
-    disks = {nearest(folder).stat().st_dev: folder for folder in reversed(folders)}
+    disks = {existing_ancestor(folder).stat().st_dev: folder for folder in reversed(folders)}
     for folder in sorted(disks.values()):
-        free = shutil.disk_usage(nearest(folder)).free
+        free = shutil.disk_usage(existing_ancestor(folder)).free
         text = f"The disk of {folder} has {free / 1e9:,.1f} GB free."
-        if free < FULL:
+        if free < FULL_BYTES:
             yield failure(
                 f"The disk of {folder} is full: it has {free / 1e6:,.0f} MB free.", "Make room, or enlarge it."
             )
         else:
-            yield ok(text) if free >= LOW else warning(text, "Make room, or enlarge it.")
+            yield ok(text) if free >= LOW_BYTES else warning(text, "Make room, or enlarge it.")

@@ -25,7 +25,7 @@ def answer(settings: Settings) -> Findings:
             else:
                 Chat(endpoint, retries=0).complete(GREETING, "Are you ready?", Readiness, spent=_ignore, warn=_ignore)
         except ModelError as error:
-            yield failure("A trial call failed.", str(error))
+            yield failure("A test call failed.", str(error))
         else:
             yield ok(f"{endpoint.model} at {endpoint.host} answers.")
 

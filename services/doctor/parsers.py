@@ -1,11 +1,11 @@
-"""What confines the processes that parse files."""
+"""Checks the sandbox of the processes that parse files."""
 
 from compiler.parse.file_reader import FileReader
 from parsers.process_pool.messages import Protection
 from schema.settings import Settings
 from services.doctor.findings import Findings, ok, warning
 
-# For each, what it does, what a parser could do without it, and what it takes.
+# For each protection: what it does, what a parser could do without it, and how to get it.
 _TEXTS: dict[Protection, tuple[str, str, str]] = {
     "files": (
         "Landlock keeps parsers from the home, the key, other files and other processes.",

@@ -1,4 +1,4 @@
-"""The programs and local models that Company Bible runs."""
+"""Checks the programs and local models that Company Bible runs."""
 
 import os
 import re
@@ -22,7 +22,7 @@ from store.db import binaries
 OLDEST_GIT = (2, 31)  # which takes a push's token from the environment
 
 
-def numbers(version: str) -> tuple[int, ...]:
+def major_minor(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)[:2]))
 
 
@@ -32,16 +32,16 @@ def git() -> Findings:
         yield failure("git is not on PATH, so no wiki can be written.", remedy)
         return
     version = subprocess.run(["git", "--version"], capture_output=True, text=True, errors="replace").stdout.strip()
-    if numbers(version) < OLDEST_GIT:
+    if major_minor(version) < OLDEST_GIT:
         yield failure(f"{version} is too old." if version else "git does not run.", remedy)
     else:
         yield ok(f"{version} is installed.")
 
 
-def unfetched(what: str, *folders: Path) -> Finding:
-    if closed := next((folder for folder in folders if not is_writable(folder)), None):
+def not_downloaded(what: str, *folders: Path) -> Finding:
+    if unwritable := next((folder for folder in folders if not is_writable(folder)), None):
         return failure(
-            f"{what} is missing, and cannot be downloaded to {closed}.",
+            f"{what} is missing, and cannot be downloaded to {unwritable}.",
             "Run `bible fetch` as a user who can write there, or build the image with these settings.",
         )
     return warning(f"{what} is missing, and will be downloaded when it is needed.", "Run `bible fetch` to do that now.")
@@ -53,7 +53,7 @@ def models(settings: Settings) -> Findings:
         places = [] if graph else [settings.cache]
         places += [] if os.access(model.tokenizer, os.F_OK) else [model.tokenizer.parents[3]]
         if places or not graph:
-            yield unfetched(name, *places)
+            yield not_downloaded(name, *places)
             continue
         try:
             Network(graph, model.tokenizer, max_tokens=16).run("ready")
@@ -69,7 +69,7 @@ def models(settings: Settings) -> Findings:
 def tesseract(settings: Settings) -> Findings:
     if not (program := binaries.present_tesseract(settings.cache)):
         # Everything but scans is read without it.
-        yield unfetched("Tesseract, which reads scans,", settings.cache).model_copy(update={"level": "warning"})
+        yield not_downloaded("Tesseract, which reads scans,", settings.cache).model_copy(update={"level": "warning"})
         return
     try:
         obstacle = tesseract_ocr.obstacle(Options(tesseract=program, ocr_languages=settings.ocr_languages))

@@ -1,4 +1,4 @@
-"""Whether this is a restored copy, and whether the ledger would serve a restore."""
+"""Checks whether this is a restored copy, and whether the ledger is fit for a restore."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Whether this process has what belongs to the database: its originals, and the key to its credentials."""
+"""Checks that this process has the database's originals, and the key to its credentials."""
 
 import secrets
 from typing import TYPE_CHECKING
@@ -26,18 +26,18 @@ def originals(db: Connection, settings: Settings) -> Findings:
         yield from _bucket(s3.bucket(settings.bucket))
     elif settings.blobs and not folder.parent.is_dir():
         yield failure(
-            f"{folder.parent} does not exist, so no original can be stored.", "Mount it, or mend BIBLE_BLOBS."
+            f"{folder.parent} does not exist, so no original can be stored.", "Mount it, or correct BIBLE_BLOBS."
         )
     elif not is_writable(folder):
         yield failure(f"No original can be stored in {folder}.", "Give it to this user, or mount it writable.")
     else:
-        yield ok(f"Originals lie in {folder}.")
+        yield ok(f"Originals are stored in {folder}.")
 
 
 def _bucket(bucket: "Bucket") -> Findings:
     try:
         if bucket.keeps_versions():
-            # No trial here, since it would stay behind too.
+            # No test write, since the bucket would keep that too.
             yield warning(
                 f"{bucket} keeps old versions, so erased originals stay in it.",
                 "Use a bucket without versioning, or a lifecycle rule that expires noncurrent versions.",
@@ -48,11 +48,11 @@ def _bucket(bucket: "Bucket") -> Findings:
             f"{bucket} does not say whether it keeps old versions, in which erased originals would stay.",
             "Allow s3:GetBucketVersioning, or see for yourself that versioning is off.",
         )
-    # Only a trial tells what a bucket allows.
+    # Only a test write shows what a bucket allows.
     trial = f"doctor-{secrets.token_hex(8)}"
     bucket.write(trial, b"")
     bucket.delete(trial)
-    yield ok(f"Originals lie in {bucket}.")
+    yield ok(f"Originals are stored in {bucket}.")
 
 
 def key(db: Connection, settings: Settings) -> Findings:

@@ -1,5 +1,6 @@
 """What an installation holds, who can read it, and what waits. `bible status --json` prints this."""
 
+from dataclasses import asdict, replace
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -16,9 +17,11 @@ from store.backup import restored_copy
 from store.backup.restored_copy import RestoredCopy
 from store.db import Connection, session
 from store.db.database import LEADER, Store
-from store.db.queries import first, rows
 from store.git import file_versions, remotes
-from store.sources import credentials, sources
+from store.llm import llm_calls
+from store.monitoring import llm_progress
+from store.people import directory, teams
+from store.sources import backlog, credentials, sources
 from store.sources.sources import Team
 from store.wiki import conventions
 
@@ -61,7 +64,7 @@ class ModelStatus(BaseModel):
     hosts: list[str]  # all that may get text
     send_restricted: bool
     unsent: int  # items that may not go to a model
-    pending: int  # files and conversations that wait to be read or reconciled
+    pending: int  # documents and threads that wait to be read or linked
     unwritten: int  # pages whose prose waits
     setbacks: list[Skip]
     rejected: int
@@ -75,7 +78,7 @@ class Status(BaseModel):
     home: str
     scheduled: bool  # whether a worker runs the schedule
     restored_copy: RestoredCopy | None  # until an admin activates it
-    needs_credentials: list[str]  # what this process cannot decrypt, each with the command that stores it anew
+    needs_credentials: list[str]  # what this process cannot decrypt, each with the command that stores it again
     groups: list[Group]  # those that teams and readers name
     sources: list[SourceStatus]
     teams: list[TeamStatus]
@@ -86,48 +89,44 @@ class Status(BaseModel):
 def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status:
     """With a viewer, the names of files and channels that they cannot read are withheld."""
     settings = store.settings
-    described = [source_status(db, source, viewer) for source in sources.active(db)]
-    teams = [team_status(db, settings, team) for team in sources.teams(db).values()]
-    named = {member for team in teams for member in team.members}
-    named |= {principal for source in described for readers in source.readers for principal in readers.principals}
+    source_statuses = [source_status(db, source, viewer) for source in sources.active(db)]
+    team_statuses = [team_status(db, settings, team) for team in sources.teams(db).values()]
+    named = {member for team in team_statuses for member in team.members}
+    named |= {principal for source in source_statuses for readers in source.readers for principal in readers.principals}
     return Status(
         home=str(settings.home),
         scheduled=session.is_locked(db, LEADER),
         restored_copy=restored_copy.state(db),
         needs_credentials=credentials.unreadable(db, settings),
-        groups=[Group(**row) for row in rows(db, "directory.groups") if row["principal"] in named],
-        sources=described,
-        teams=teams,
-        backlog=Backlog.model_validate(first(db, "sources.backlog", **embeddings.scope(db, settings).parameters)),
+        groups=[group for group in directory.groups(db) if group.principal in named],
+        sources=source_statuses,
+        teams=team_statuses,
+        backlog=Backlog(**asdict(backlog.counts(db, embeddings.scope(db, settings)))),
         model=_model(store, db, viewer),
     )
 
 
 def _model(store: Store, db: Connection, viewer: Reader | None) -> ModelStatus:
     settings = store.settings
-    outbound = access.outbound(db, settings).parameters
-    reading = settings.writer and llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
-    (figures,) = rows(db, "readings.figures", reading=reading, **outbound)
-    today, total = (Spend(**rows(db, "llm_calls.spent", today=only_today)[0]) for only_today in (True, False))
+    outbound = access.outbound(db, settings)
+    fingerprint = settings.writer and llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
+    counts = llm_progress.counts(db, fingerprint, outbound)
+    errors = llm_progress.errors(db, outbound)
     return ModelStatus(
         name=settings.llm_model,
         hosts=sorted({endpoint.host for endpoint in settings.endpoints}),
         send_restricted=settings.llm_send_restricted,
-        setbacks=[
-            Skip(path="" if viewer else row["path"], reason=row["reason"], count=row["count"])
-            for row in rows(db, "readings.setbacks", **outbound)
-        ],
-        today=today,
-        total=total,
+        setbacks=[error.model_copy(update={"path": ""}) for error in errors] if viewer else errors,
+        today=Spend(**asdict(llm_calls.spent(db, today=True))),
+        total=Spend(**asdict(llm_calls.spent(db, today=False))),
         daily_budget=settings.daily_budget,
         daily_tokens=settings.daily_tokens,
-        **(figures if reading else figures | {"unsent": 0, "pending": 0, "unwritten": 0}),
+        **asdict(counts if fingerprint else replace(counts, unsent=0, pending=0, unwritten=0)),
     )
 
 
 def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
-    shared = access.shared_acls(db, team.id, team.members)
-    (figures,) = rows(db, "sources.team_figures", team=team.id, shared=shared)
+    counts = teams.counts(db, team)
     return TeamStatus(
         id=team.id,
         name=team.name,
@@ -136,12 +135,13 @@ def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
         wiki=str(settings.wiki(team.name)),
         held_in_history=file_versions.deferred(db, team.id),
         remote=_remote(remotes.standing(db, team.id)),
-        **figures,
+        pages=counts.pages,
+        withheld=counts.withheld,
     )
 
 
-def _remote(known: remotes.RepoStatus) -> RemoteStatus | None:
-    if (remote := known.remote) is None:
+def _remote(repo: remotes.RepoStatus) -> RemoteStatus | None:
+    if (remote := repo.remote) is None:
         return None
-    behind = remote.pushed != (known.committed or "")
+    behind = remote.pushed != (repo.committed or "")
     return RemoteStatus(url=remote.url, pushed_at=remote.pushed_at, behind=behind, error=remote.error)

@@ -29,26 +29,29 @@ class Program:
     name: str
     folder: str
     packages: tuple[str, ...]
-    described: str
+    description: str
     alternative: str
 
     def present(self, cache: Path) -> Path | None:
-        """The folder of its executables."""
+        """The folder of the program's executables, or None if it is not installed."""
         return cache / self.folder / "bin" if (cache / self.folder / _DONE).exists() else None
 
     def provide(self, cache: Path, progress: Progress, archives: Sequence[Path] = ()) -> Path:
-        """The same, installed if need be: from conda-forge, or else from the archives that `save` wrote."""
+        """Installs the program if it is missing, and returns the folder of its executables.
+
+        It comes from conda-forge, or else from `archives`, which `save` wrote.
+        """
         if present := self.present(cache):
             return present
         prefix = cache / self.folder
-        # The user that root drops to has to read all of this.
+        # Under root, the server runs as `nobody`, who must be able to read all of this.
         umask = os.umask(0o022)
         try:
             cache.mkdir(parents=True, exist_ok=True)
             with FileLock(cache / f"{self.folder}.lock"):
                 if not self.present(cache):
                     if not archives:
-                        notice = f"First run: downloading {self.described} from conda-forge to {cache}."
+                        notice = f"First run: downloading {self.description} from conda-forge to {cache}."
                         progress.announce(Public(notice))
                     install(archives or self.packages, prefix)
                     (prefix / _DONE).touch()
@@ -63,8 +66,8 @@ class Program:
         return prefix / "bin"
 
     def save(self, folder: Path, progress: Progress) -> None:
-        """Its packages' archives. Unlike an installation, which has its own path written in, they can be moved."""
-        progress.announce(f"Downloading {self.described} from conda-forge to {folder}.")
+        """Downloads the package archives. Unlike an installation, which records its own path, they can be moved."""
+        progress.announce(f"Downloading {self.description} from conda-forge to {folder}.")
         folder.mkdir()
         try:
             asyncio.run(_save(self.packages, folder))
@@ -78,14 +81,14 @@ POSTGRES = Program(
     name="Postgres",
     folder=f"postgres-{MAJOR}",
     packages=(f"postgresql {MAJOR}.*", "pgvector >=0.8,<0.9"),
-    described=f"Postgres {MAJOR} and pgvector (42 MB)",
+    description=f"Postgres {MAJOR} and pgvector (42 MB)",
     alternative="set BIBLE_DATABASE_URL to your own Postgres",
 )
 TESSERACT = Program(
     name="Tesseract",
     folder="tesseract-5",
     packages=("tesseract 5.*",),
-    described="Tesseract, which reads scans (220 MB),",
+    description="Tesseract, which reads scans (220 MB),",
     alternative="put your own tesseract on PATH",
 )
 
@@ -104,7 +107,7 @@ def tesseract(cache: Path, progress: Progress) -> str:
 
 
 def install(packages: Sequence[str | Path], prefix: Path) -> None:
-    """Packages of conda-forge by name, or archives by path, in place of whatever an earlier try left."""
+    """Installs conda-forge packages by name, or archives by path, replacing whatever an earlier try left."""
     downloads = prefix.with_name(f"{prefix.name}-downloads")
     for leftover in (prefix, downloads):
         shutil.rmtree(leftover, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Opens a home: its folder, its database and the migrations that it lacks."""
+"""Opens an installation's store, with its transactions and locks. It migrates the database first."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -34,14 +34,14 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One consistent view, whatever a build does meanwhile."""
+        """A read-only transaction that sees one consistent view, whatever a build does meanwhile."""
         with self.pool.connection() as db, db.transaction():
             session.read_snapshot(db)
             yield db
 
     @contextmanager
     def building(self, progress: Progress = SILENT) -> Iterator[Connection]:
-        """The one connection that may write pages and repos. It must call no model, since retractions wait for it."""
+        """A connection with the build lock, which guards pages and repos. Call no model under it: retractions wait."""
         with self.pool.connection() as db, holding(db, BUILD, progress, WAITING_FOR_BUILD):
             yield db
 
@@ -52,7 +52,10 @@ class BusyError(Exception):
 
 @contextmanager
 def holding(db: Connection, name: str, progress: Progress = SILENT, waiting: str | None = None) -> Iterator[None]:
-    """A lock that ends with its process. Without a notice to show while `waiting`, it raises BusyError instead."""
+    """Holds a named advisory lock, which Postgres releases if the process dies.
+
+    If the lock is taken, it announces `waiting` and waits. Without that notice, it raises BusyError instead.
+    """
     if not value(db, "session.try_lock", name=name):
         if waiting is None:
             raise BusyError(name)
@@ -67,7 +70,7 @@ def holding(db: Connection, name: str, progress: Progress = SILENT, waiting: str
 
 @contextmanager
 def changing_items(db: Connection) -> Iterator[None]:
-    """A transaction in which no other changes sources, items or units. Keep it short: Slack's events wait for it."""
+    """A transaction with the lock on sources, items and units. Keep it short: Slack's events wait for it."""
     with db.transaction():
         session.lock_transaction(db, "items")
         yield
@@ -75,7 +78,7 @@ def changing_items(db: Connection) -> Iterator[None]:
 
 @contextmanager
 def connected(settings: Settings, progress: Progress = SILENT) -> Iterator[tuple[str, Connection]]:
-    """The database's address, and one connection to it as it is."""
+    """Gives the database's address and one connection to it, without migrating it."""
     _prepare_home(settings)
     with ExitStack() as stack:
         address = settings.database_url or stack.enter_context(embedded.connect(settings, progress))
@@ -103,7 +106,7 @@ def open_store(settings: Settings, progress: Progress = SILENT) -> Iterator[Stor
         connection_class = on_commit.connection_class(update_ledger)
         pool = stack.enter_context(Pool(address, connection_class, partial(embedded.check_disk_space, settings)))
         with pool.connection() as db:
-            update_ledger(db)  # with what a crash left out
+            update_ledger(db)  # in case a crash left entries unwritten
         yield Store(settings=settings, address=address, pool=pool)
 
 

@@ -21,7 +21,7 @@ _UNREAD = ["audit", "audit_contents", "audit_texts", "item_uses", "keywords", "r
 
 @contextmanager
 def scratch_copy(store: Store) -> Iterator[tuple[Store, Connection]]:
-    """The connection sees copies in place of the tables, and originals stored under the settings are not kept."""
+    """Gives a store whose new originals are discarded, and a connection that sees temporary copies of the tables."""
     settings = store.settings
     with (
         psycopg.connect(store.address, connect_timeout=15, **CONNECTION_OPTIONS) as db,

@@ -37,7 +37,7 @@ OPTIONS += ["log_min_error_statement=panic", "log_error_verbosity=terse"]
 
 @contextmanager
 def connect(settings: Settings, progress: Progress) -> Iterator[str]:
-    """Start the server unless it runs, and give its address. It outlives this process."""
+    """Starts the server unless it is running, and gives its address. The server outlives this process."""
     data = settings.home / "postgres"
     with FileLock(settings.home / "postgres.lock"):
         if not data.exists():
@@ -53,7 +53,7 @@ def address_of(settings: Settings) -> Iterator[str]:
     """The server's address, whether it runs or not. It is valid only in this process, and inside this block."""
     data = settings.home / "postgres"
     with _opened(data) as handle:
-        yield make_conninfo(host=_reach(data, handle), port=5432, user=ROLE, dbname="postgres")
+        yield make_conninfo(host=_short_path(data, handle), port=5432, user=ROLE, dbname="postgres")
 
 
 class StoppedError(BibleError):
@@ -61,7 +61,7 @@ class StoppedError(BibleError):
 
 
 def revive(settings: Settings, address: str, progress: Progress) -> None:
-    """Starts the server again under a process that has its address, unless it was stopped on purpose."""
+    """Restarts the server for a process that already has its address, unless `bible stop` stopped it."""
     data = settings.home / "postgres"
     with FileLock(settings.home / "postgres.lock"):
         if (data / STOPPED).exists():
@@ -70,7 +70,7 @@ def revive(settings: Settings, address: str, progress: Progress) -> None:
 
 
 def check_disk_space(settings: Settings) -> None:
-    """For when the database has failed: it may have had no room even to log why."""
+    """Raises DiskFull if the embedded database has no space. Call it after a failure, which it could not log."""
     if settings.database_url:
         return
     data = settings.home / "postgres"
@@ -83,19 +83,19 @@ def check_disk_space(settings: Settings) -> None:
 
 
 def stop(settings: Settings) -> bool:
-    """Whether there was a server to stop."""
+    """Stops the server. Returns whether one was running."""
     data = settings.home / "postgres"
     if not data.exists():
         return False
     with FileLock(settings.home / "postgres.lock"), _opened(data) as handle:
         with suppress(OSError):  # a full disk must not keep it from stopping
             (data / STOPPED).touch()
-        if _claim(handle):
+        if _try_lock(handle):
             return False
-        for _ in _waiting(settings, f"The database did not stop. See {settings.home / 'postgres.log'}."):
+        for _ in _poll(settings, f"The database did not stop. See {settings.home / 'postgres.log'}."):
             with suppress(FileNotFoundError, IndexError, ProcessLookupError):
                 os.kill(int((data / "postmaster.pid").read_text().split()[0]), signal.SIGINT)
-            if _claim(handle):
+            if _try_lock(handle):
                 break
     return True
 
@@ -104,12 +104,12 @@ def _ensure_running(settings: Settings, data: Path, address: str, progress: Prog
     log = settings.home / "postgres.log"
     server = None
     (data / STOPPED).unlink(missing_ok=True)
-    for _ in _waiting(settings, f"The database does not answer. See {log}, or run `bible stop` and try again."):
+    for _ in _poll(settings, f"The database does not answer. See {log}, or run `bible stop` and try again."):
         with suppress(psycopg.OperationalError):
             psycopg.connect(address, connect_timeout=15).close()
             return
         with _opened(data) as handle:
-            if not _claim(handle):
+            if not _try_lock(handle):
                 continue
             if server:
                 check_disk_space(settings)
@@ -124,10 +124,10 @@ def _start(server: Path, data: Path, handle: int, log: Path) -> None:
     # Nothing holds the directory, so these are left from a crash or a copy.
     for stale in ("postmaster.pid", ".s.PGSQL.5432.lock"):
         (data / stale).unlink(missing_ok=True)
-    where = _reach(data, handle)
+    where = _short_path(data, handle)
     command = [str(server), "-D", where, "-k", f'"{where}"', *(f"--{option}" for option in OPTIONS)]
     with log.open("ab") as output:
-        # The shell exits at once, which leaves the server nobody's child.
+        # The shell exits at once, which detaches the server from this process.
         subprocess.run(
             ["/bin/sh", "-c", '"$@" &', "sh", *command],
             stdout=output,
@@ -139,7 +139,7 @@ def _start(server: Path, data: Path, handle: int, log: Path) -> None:
 
 
 def _create(data: Path, programs: Path) -> None:
-    # Made aside and renamed, so that a killed first run leaves no half database.
+    # Made under another name and then renamed, so that a killed first run leaves no half database.
     for leftover in data.parent.glob("postgres.new-*"):
         shutil.rmtree(leftover, ignore_errors=True)
     draft = data.with_name(f"postgres.new-{os.getpid()}")
@@ -147,7 +147,7 @@ def _create(data: Path, programs: Path) -> None:
     if user := _server_user():
         os.chown(draft, user.pw_uid, user.pw_gid)
     with _opened(draft) as handle:
-        command = [str(programs / "initdb"), "-D", _reach(draft, handle), "-U", ROLE, "--auth-local=trust"]
+        command = [str(programs / "initdb"), "-D", _short_path(draft, handle), "-U", ROLE, "--auth-local=trust"]
         command += ["--auth-host=reject", "--encoding=UTF8", "--locale=C"]
         try:
             subprocess.run(command, capture_output=True, text=True, check=True, **_as_server(handle))
@@ -175,13 +175,13 @@ def _as_server(handle: int) -> dict[str, Any]:
     return options
 
 
-def _reach(data: Path, handle: int) -> str:
+def _short_path(data: Path, handle: int) -> str:
     """A path to `data` that fits a socket's name and does not cross its private parents."""
     return f"/proc/self/fd/{handle}" if sys.platform == "linux" else str(data)
 
 
-def _claim(handle: int) -> bool:
-    """Lock the data directory. The server inherits the lock, so it is free only when none runs."""
+def _try_lock(handle: int) -> bool:
+    """Locks the data directory. The server inherits the lock, so it is free only when none runs."""
     try:
         fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -198,10 +198,10 @@ def _opened(directory: Path) -> Iterator[int]:
         os.close(handle)
 
 
-def _waiting(settings: Settings, complaint: str) -> Iterator[None]:
+def _poll(settings: Settings, timeout_message: str) -> Iterator[None]:
     deadline = time.monotonic() + TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         yield
         time.sleep(0.05)
     check_disk_space(settings)
-    raise BibleError(complaint)
+    raise BibleError(timeout_message)

@@ -11,7 +11,7 @@ from schema.errors import BibleError
 from store.db import Connection, session
 from store.db.queries import run, sql, value
 
-# A backup holds this lock, so that no table changes its shape and no original goes while it reads.
+# A backup holds this lock, so that no table is altered and no original is deleted while it reads.
 BACKUP = "backup"
 
 
@@ -21,7 +21,7 @@ def scripts() -> dict[int, str]:
 
 
 def migrate(db: Connection, until: int | None = None) -> list[int]:
-    """All or none of those that it lacks, which are returned. Processes take turns."""
+    """Applies the missing migrations in one transaction, and returns their numbers. Processes take turns."""
     known = scripts()
     try:
         with db.transaction():
@@ -50,7 +50,7 @@ def migrate(db: Connection, until: int | None = None) -> list[int]:
 
 
 def made(kind: str) -> list[str]:
-    """By name, since someone may keep tables of their own beside these."""
+    """The names of the tables, views or functions that the migrations create. The database may hold others too."""
     return re.findall(rf"^CREATE {kind} (\w+)", "\n".join(scripts().values()), re.MULTILINE)
 
 
@@ -61,7 +61,7 @@ def undo(db: Connection) -> None:
 
 
 def _prepare_queue(db: Connection) -> None:
-    """The schedule finds again whatever was queued, so another version of the queue starts empty."""
+    """Creates the job queue's schema. A new version starts empty, as the scheduler queues due work again."""
     wanted, path = version("procrastinate").rpartition(".")[0], value(db, "migrations.search_path")
     if value(db, "migrations.queue_version") != wanted:
         from procrastinate.schema import SchemaManager  # slow to import, and needed once

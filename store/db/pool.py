@@ -1,4 +1,4 @@
-"""A process's connections. It waits for a busy database, but not for one that is away."""
+"""The connection pool. It waits for a busy database, but fails fast if the database is down."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from store.db import Connection, session
 
-SIZE, GLANCE_SECONDS = 20, 0.5
+SIZE, POLL_SECONDS = 20, 0.5
 CONNECTION_OPTIONS: dict[str, Any] = {
     "autocommit": True,
     "row_factory": dict_row,
@@ -27,11 +27,11 @@ class Pool(ConnectionPool[Connection]):
             address,
             connection_class=connection_class,
             kwargs=CONNECTION_OPTIONS | {"connect_timeout": 5},
-            configure=_configure,
+            configure=session.configure,
             check=self._test,
             min_size=1,
             max_size=SIZE,
-            # Each caller brings a new try. The pool's own would come ever more seldom, and so delay the recovery.
+            # Each caller triggers a new attempt. The pool's own attempts would back off, and delay recovery.
             reconnect_timeout=0,
             open=False,
         )
@@ -51,12 +51,12 @@ class Pool(ConnectionPool[Connection]):
         began = time.monotonic()
         while True:
             try:
-                return super().getconn(GLANCE_SECONDS)
+                return super().getconn(POLL_SECONDS)
             except PoolTimeout:
                 if self._refused_at >= began:
-                    raise psycopg.OperationalError("It accepts no connection.") from None
+                    raise psycopg.OperationalError("The database accepts no connections.") from None
                 if time.monotonic() - began >= (self.timeout if timeout is None else timeout):
-                    raise PoolTimeout("No connection to it came free in time.") from None
+                    raise PoolTimeout("No database connection came free in time.") from None
 
     def reconnect_failed(self) -> None:
         self._refused_at = time.monotonic()
@@ -65,10 +65,6 @@ class Pool(ConnectionPool[Connection]):
         try:
             self.check_connection(db)
         except psycopg.OperationalError:
-            # After a restart all are broken, and the pool would pause ever longer between finding each.
+            # After a restart all are broken, and the pool would back off further after finding each one.
             self.drain()
             raise
-
-
-def _configure(db: Connection) -> None:
-    session.configure(db)

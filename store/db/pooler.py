@@ -14,7 +14,7 @@ ROUNDS = 5
 
 
 def shares_sessions(db: Connection, address: str) -> bool:
-    """It changes nothing in any session, since another client may get that next."""
+    """Whether a pooler shares sessions. The test changes no session's state, since another client may get it next."""
     if _session(db) == db.info.backend_pid:  # a pooler tells its clients a number of its own
         return False
     with psycopg.connect(address, connect_timeout=15, **CONNECTION_OPTIONS) as other:

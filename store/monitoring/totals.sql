@@ -1,11 +1,8 @@
--- bound --
-SELECT set_config('statement_timeout', '60s', true), set_config('max_parallel_workers_per_gather', '0', true)
-
 -- sources --
 SELECT id, kind, extract(epoch FROM now() - synced_at)::float8 AS lag_seconds, paused,
     EXISTS (SELECT FROM syncs WHERE source_id = s.id AND error IS NOT NULL)
         OR EXISTS (SELECT FROM skips WHERE source_id = s.id AND missed) AS failing,
-    coalesce(trusted_until <= now(), false) AS closed, deafness IS NOT NULL AS deaf
+    coalesce(trusted_until <= now(), false) AS permissions_expired, deafness IS NOT NULL AS has_listener_error
 FROM sources s WHERE removed_at IS NULL AND kind <> 'uploads' ORDER BY id
 
 -- backlog --
@@ -17,18 +14,11 @@ SELECT items, wikis, (SELECT count(*) FROM inbox) AS slack_events, (SELECT count
     ) ELSE embeddings END AS embeddings
 FROM ({sources.backlog}) b
 
--- model_backlog --
-SELECT (SELECT count(*) FROM ({access.sendable}) u WHERE reading IS DISTINCT FROM %(reading)s OR NOT linked) AS model_readings,
-    (SELECT count(*) FROM pages WHERE prose_size > 0 AND style IS NULL) AS model_pages
-
 -- rejects --
-SELECT (SELECT count(*) FROM rejects r JOIN units u ON u.id = r.unit_id WHERE u.until IS NULL) AS claim,
+SELECT (SELECT count(*) FROM rejects r JOIN units u ON u.id = r.unit_id WHERE u.until IS NULL) AS claims,
     (SELECT count(*) FROM prose WHERE record ? 'reject') AS prose
 
 -- spend --
 SELECT model, step, sum(calls)::bigint AS calls, sum(sent)::bigint AS sent, sum(cached)::bigint AS cached,
     sum(received)::bigint AS received, sum(cost) AS cost
 FROM spend GROUP BY 1, 2 ORDER BY 1, 2
-
--- remotes --
-SELECT team_id, error IS NOT NULL AS failing FROM remotes ORDER BY 1

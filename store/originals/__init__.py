@@ -1,1 +1,1 @@
-"""Files' original bytes, on a disk or in a bucket."""
+"""Stores the original bytes of files, on a disk or in an S3 bucket."""

@@ -12,7 +12,7 @@ from store.db.database import changing_items
 from store.db.queries import column, run, value
 from store.originals.volumes import Volume, volume_of
 
-# Files that may have no row, and the id of the installation whose volume this is.
+# Two files on the volume: the digests of originals that may have no row yet, and the installation's id.
 JOURNAL, MARK = "journal", "installation"
 
 
@@ -35,7 +35,7 @@ def file_digests(db: Connection) -> list[bytes]:
 
 
 def tidy_if_idle(db: Connection, settings: Settings) -> None:
-    """Call it before a transaction that may put files."""
+    """Deletes orphaned files, unless a transaction is open. Call it before a transaction that may store files."""
     if db.info.transaction_status == TransactionStatus.IDLE:  # or else its rows may yet be rolled back
         tidy(db, settings)
 
@@ -43,30 +43,30 @@ def tidy_if_idle(db: Connection, settings: Settings) -> None:
 def tidy(db: Connection, settings: Settings) -> None:
     """Deletes the files that a failed transaction left without a row."""
     with changing_items(db):
-        _drop_strays(db, volume_of(settings))
+        _delete_orphans(db, volume_of(settings))
 
 
 def drop_erased(db: Connection, settings: Settings) -> None:
-    """For a holder of the backup lock, since a backup's snapshot may still name them."""
+    """Deletes erased originals. The caller holds the backup lock, since a running backup may still need them."""
     volume = volume_of(settings)
     check(db, volume)
     tidy(db, settings)
     while True:
         with changing_items(db):
-            if not (digests := column(db, "blobs.take_condemned")):
+            if not (digests := column(db, "blobs.take_erased")):
                 return
-            _drop_absent(db, volume, digests)
+            _delete_unreferenced(db, volume, digests)
 
 
 def check(db: Connection, volume: Volume) -> bool:
-    """Whether the volume is marked as this installation's. Raises, unless it is or may become so."""
+    """Returns whether the volume is marked as this installation's. Raises unless it is, or is still unused."""
     own, found = installation_id(db), volume.read(MARK)
     if found is None and not value(db, "blobs.any_files"):
         return False
     if found is None or found.strip() != own.encode():
         raise StorageError(
-            f"{volume} is not where this database's originals lie. Give every process the same BIBLE_BLOBS. "
-            f"If they are lost, and it shall hold the new ones, put a file `{MARK}` there that holds {own}."
+            f"{volume} is not where this database's originals are stored. Give every process the same BIBLE_BLOBS. "
+            f"If they are lost and new ones are to be stored there, put a file `{MARK}` in it that holds {own}."
         )
     return True
 
@@ -76,18 +76,18 @@ def mark(db: Connection, volume: Volume) -> None:
 
 
 def put(db: Connection, settings: Settings, files: Mapping[bytes, bytes], messages: Mapping[bytes, bytes]) -> None:
-    """Both by digest. Messages are small and many, so they go in the database."""
+    """Stores originals by digest: files on the volume, and messages, which are small and many, in the database."""
     if files:
         volume = volume_of(settings)
         if not check(db, volume):
             mark(db, volume)
         volume.write(JOURNAL, (volume.read(JOURNAL) or b"") + b"".join(files))
-        for digest, content in files.items():  # each is in place before the row that promises it
+        for digest, content in files.items():  # each file is written before its row
             volume.write(name_of(digest), content)
-    if held := {**messages, **files}:
-        # An empty one stands for none, since a list of nulls has no type to be sent in.
-        contents = [b"" if digest in files else content for digest, content in held.items()]
-        run(db, "blobs.add", digests=list(held), sizes=[*map(len, held.values())], contents=contents)
+    if blobs := {**messages, **files}:
+        # Empty content stands for NULL, because the driver cannot tell the type of a list of nulls.
+        contents = [b"" if digest in files else content for digest, content in blobs.items()]
+        run(db, "blobs.add", digests=list(blobs), sizes=[*map(len, blobs.values())], contents=contents)
 
 
 def get(db: Connection, settings: Settings, digest: bytes) -> bytes:
@@ -107,16 +107,16 @@ def checked(content: bytes, digest: bytes) -> bytes:
     return content
 
 
-def _drop_strays(db: Connection, volume: Volume) -> None:
+def _delete_orphans(db: Connection, volume: Volume) -> None:
     # Another installation's journal names files that have no row here.
     if check(db, volume):
-        volume.drop_drafts()
+        volume.delete_temp_files()
         if journal := volume.read(JOURNAL):
-            _drop_absent(db, volume, (journal[at : at + 32] for at in range(0, len(journal), 32)))
+            _delete_unreferenced(db, volume, (journal[at : at + 32] for at in range(0, len(journal), 32)))
             volume.delete(JOURNAL)
 
 
-def _drop_absent(db: Connection, volume: Volume, digests: Iterable[bytes]) -> None:
+def _delete_unreferenced(db: Connection, volume: Volume, digests: Iterable[bytes]) -> None:
     for digest in column(db, "blobs.absent", digests=list(digests)):
         session.ping(db)  # without the connection the lock is gone, and another may be storing this file
         volume.delete(name_of(digest))

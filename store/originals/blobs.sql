@@ -17,7 +17,7 @@ SELECT unnest(%(digests)s::bytea[])
 EXCEPT SELECT digest FROM blobs WHERE digest = ANY(%(digests)s::bytea[]) AND content IS NULL
 EXCEPT SELECT digest FROM condemned WHERE digest = ANY(%(digests)s::bytea[])
 
--- take_condemned --
+-- take_erased --
 DELETE FROM condemned WHERE digest IN (SELECT digest FROM condemned LIMIT 100) RETURNING digest
 
 -- installation --

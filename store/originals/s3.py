@@ -50,23 +50,23 @@ class Bucket:
         with self._failing_to("list"):
             return not self._client.list_objects_v2(Bucket=self._name, Prefix=self._prefix, MaxKeys=1).get("Contents")
 
-    def drop_drafts(self) -> None:
-        """An object appears whole or not at all."""
+    def delete_temp_files(self) -> None:
+        """S3 writes are atomic, so there are none."""
 
     def keeps_versions(self) -> bool:
-        """If so, what erasure deletes stays behind."""
+        """Whether versioning has been enabled. If so, erased originals stay in the bucket as old versions."""
         with self._failing_to("inspect"):
             return "Status" in self._client.get_bucket_versioning(Bucket=self._name)
 
     @contextmanager
-    def _failing_to(self, act: str) -> Iterator[None]:
+    def _failing_to(self, action: str) -> Iterator[None]:
         try:
             yield
         except (BotoCoreError, ClientError, ValueError) as error:
             # Only the code: a store's message may repeat the request, with its key.
             cause = error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else None
             raise StorageError(
-                f"Cannot {act} originals in {self} at {self._address.url or 'AWS'}: {cause or type(error).__name__}. "
+                f"Cannot {action} originals in {self} at {self._address.url or 'AWS'}: {cause or type(error).__name__}. "
                 "Check BIBLE_BLOBS and the BIBLE_S3_ settings."
             ) from None
 

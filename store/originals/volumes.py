@@ -1,4 +1,4 @@
-"""Where files' originals lie: a folder, or an S3-compatible bucket."""
+"""A volume is where originals are stored: a folder, or an S3-compatible bucket."""
 
 import os
 import tempfile
@@ -20,29 +20,29 @@ class Volume(Protocol):
     def read(self, name: str) -> bytes | None: ...
 
     def write(self, name: str, content: bytes) -> None:
-        """Whole or not at all, and for good once it returns."""
+        """Writes atomically. The file is durable once this returns."""
 
     def delete(self, name: str) -> None: ...
 
     def is_empty(self) -> bool: ...
 
-    def drop_drafts(self) -> None:
-        """What writers that died have left. Only while nobody writes."""
+    def delete_temp_files(self) -> None:
+        """Deletes the temporary files of writers that died. Call it only while nobody is writing."""
 
 
 class Overlay:
-    """Reads through to a volume, and keeps what is written in a file that has no name, so that nothing outlasts it."""
+    """For dry runs: reads from a volume, but keeps writes in an unnamed temporary file."""
 
-    def __init__(self, beneath: Volume, file: IO[bytes]) -> None:
-        self._beneath, self._file, self._lock = beneath, file, threading.Lock()
+    def __init__(self, base: Volume, file: IO[bytes]) -> None:
+        self._base, self._file, self._lock = base, file, threading.Lock()
         self._places: dict[str, tuple[int, int] | None] = {}  # offset and size, or None once deleted
 
     def __str__(self) -> str:
-        return str(self._beneath)
+        return str(self._base)
 
     def read(self, name: str) -> bytes | None:
         if name not in self._places:
-            return self._beneath.read(name)
+            return self._base.read(name)
         if (place := self._places[name]) is None:
             return None
         with self._lock:
@@ -57,10 +57,10 @@ class Overlay:
         self._places[name] = None
 
     def is_empty(self) -> bool:
-        return not any(self._places.values()) and self._beneath.is_empty()
+        return not any(self._places.values()) and self._base.is_empty()
 
-    def drop_drafts(self) -> None:
-        """It has none, and those beneath it belong to live writers."""
+    def delete_temp_files(self) -> None:
+        """An overlay has no temporary files, and those of the real volume belong to running writers."""
 
 
 class OverlaySettings(Settings):
@@ -113,20 +113,20 @@ class Folder:
         with self._failing_to("list"):
             return not any(path.is_file() for path in self._path.rglob("*"))
 
-    def drop_drafts(self) -> None:
+    def delete_temp_files(self) -> None:
         for draft in self._path.glob("draft-*"):
             self.delete(draft.name)
 
     @contextmanager
-    def _failing_to(self, act: str) -> Iterator[None]:
+    def _failing_to(self, action: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise StorageError(f"Cannot {act} originals in {self}: {error.strerror}.") from error
+            raise StorageError(f"Cannot {action} originals in {self}: {error.strerror}.") from error
 
 
 def sync_folder(path: Path) -> None:
-    """A new name is lost with the power, until its folder is flushed too."""
+    """Flushes a folder to disk. Until then, a power cut can lose a file that was just created in it."""
     handle = os.open(path, os.O_RDONLY)
     try:
         os.fsync(handle)

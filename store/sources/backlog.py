@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from store.acl.access import Outbound
 from store.db import Connection
 from store.db.queries import rows, run
+from store.search.embeddings import EmbeddingScope
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +27,8 @@ def waiting_work(db: Connection) -> WaitingWork:
     return WaitingWork(**row)
 
 
-def counts(db: Connection, *, local: str, remote: str | None, outbound: Outbound) -> BacklogCounts:
-    """`local` and `remote` name the embedding models."""
-    (row,) = rows(db, "sources.backlog", local=local, remote=remote, **outbound.parameters)
+def counts(db: Connection, scope: EmbeddingScope) -> BacklogCounts:
+    (row,) = rows(db, "sources.backlog", **scope.parameters)
     return BacklogCounts(**row)
 
 
