@@ -85,6 +85,7 @@ def _lines(file: Path) -> list[str]:
     if not file.is_file():
         raise OSError(errno.EINVAL, "not a regular file", str(file))
     try:
-        return decode(file.read_bytes()).splitlines()
-    except UnreadableError:
-        raise OSError(errno.EINVAL, "not a text file", str(file)) from None
+        # A wrong guess at a .bibleignore's encoding would publish a file that someone meant to keep out.
+        return decode(file.read_bytes(), strict=file.name == ".bibleignore").splitlines()
+    except UnreadableError as error:
+        raise OSError(errno.EINVAL, str(error), str(file)) from None
