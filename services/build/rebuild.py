@@ -26,8 +26,10 @@ def rebuild(
         store = replace(store, settings=store.settings.model_copy(update={"llm_model": None}))
     settings = store.settings
     with store.building(progress) as db:
-        reading = settings.writer and llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
-        if not without_model and was_read_under_other_settings(db, reading):
+        fingerprint = None
+        if settings.writer:
+            fingerprint = llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
+        if not without_model and was_read_under_other_settings(db, fingerprint):
             raise UsageError(
                 "A model wrote this wiki under other settings. Set BIBLE_LLM_MODEL and the judge as they were, so that "
                 "its stored replies serve again; or run `bible build` first; or add --without-model for quotes alone."

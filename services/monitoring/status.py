@@ -109,7 +109,9 @@ def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status
 def _model(store: Store, db: Connection, viewer: Reader | None) -> ModelStatus:
     settings = store.settings
     outbound = access.outbound(db, settings)
-    fingerprint = settings.writer and llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
+    fingerprint = None
+    if settings.writer:
+        fingerprint = llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
     counts = llm_progress.counts(db, fingerprint, outbound)
     errors = llm_progress.errors(db, outbound)
     return ModelStatus(

@@ -22,3 +22,10 @@ SELECT (SELECT count(*) FROM rejects r JOIN units u ON u.id = r.unit_id WHERE u.
 SELECT model, step, sum(calls)::bigint AS calls, sum(sent)::bigint AS sent, sum(cached)::bigint AS cached,
     sum(received)::bigint AS received, sum(cost) AS cost
 FROM spend GROUP BY 1, 2 ORDER BY 1, 2
+
+-- limit_cost --
+SELECT set_config('statement_timeout', '60s', true), set_config('max_parallel_workers_per_gather', '0', true)
+
+-- llm_backlog --
+SELECT (SELECT count(*) FROM ({access.sendable}) u WHERE reading IS DISTINCT FROM %(reading)s OR NOT linked) AS units,
+    (SELECT count(*) FROM pages WHERE prose_size > 0 AND style IS NULL) AS pages

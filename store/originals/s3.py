@@ -66,8 +66,8 @@ class Bucket:
             # Only the code: a store's message may repeat the request, with its key.
             cause = error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else None
             raise StorageError(
-                f"Cannot {action} originals in {self} at {self._address.url or 'AWS'}: {cause or type(error).__name__}. "
-                "Check BIBLE_BLOBS and the BIBLE_S3_ settings."
+                f"Cannot {action} originals in {self} at {self._address.url or 'AWS'}: "
+                f"{cause or type(error).__name__}. Check BIBLE_BLOBS and the BIBLE_S3_ settings."
             ) from None
 
 

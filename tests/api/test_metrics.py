@@ -61,7 +61,7 @@ def test_the_figures_follow_the_installation_and_are_all_documented(modelled, tm
 
 
 def test_figures_are_kept_between_scrapes(bible, tmp_path, monkeypatch):
-    monkeypatch.setattr("services.monitoring.metrics.KEEP_SECONDS", 600)
+    monkeypatch.setattr("services.monitoring.metrics.CACHE_SECONDS", 600)
     metrics = Metrics(Health(bible.store))
     assert b"bible_backlog" in metrics.scrape()
     bible.build(write(tmp_path / "docs", LEAVE))

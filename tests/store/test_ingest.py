@@ -45,7 +45,7 @@ def stored(bible):
 
 @pytest.fixture
 def eager(monkeypatch):
-    monkeypatch.setattr(chat_process, "WORTHWHILE", 1)
+    monkeypatch.setattr(chat_process, "MIN_MESSAGES", 1)
     monkeypatch.setattr(chat_process, "cores", lambda: 2)
 
 
@@ -62,8 +62,8 @@ def test_small_batches_and_a_second_process_give_the_same_units(install, tmp_pat
 
 def test_the_assistant_derives_chat_and_ends_with_its_build(bible, tmp_path, eager):
     read(bible, export(tmp_path / "export", FACTS))
-    with chat_process.assisted(bible.settings) as started:
-        started.expect(len(FACTS))
+    with chat_process.managed(bible.settings) as started:
+        started.start_if_many(len(FACTS))
         while bible.sql("SELECT id FROM items WHERE pending"):
             assert started._process.poll() is None
             time.sleep(0.05)
