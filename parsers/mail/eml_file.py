@@ -60,6 +60,11 @@ def parse(data: bytes, read_attachment: AttachmentReader) -> Document:
     return builder.document()
 
 
+def saved_page(data: bytes) -> Document:
+    """Reads a web page in this format, as Word files embed them."""
+    return _saved_page(_message(data))
+
+
 def day(date_header: str) -> date | None:
     """Returns the day in the sender's own time zone, or None if the header holds no date."""
     try:
@@ -71,8 +76,13 @@ def day(date_header: str) -> date | None:
 def _message(data: bytes) -> Message:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = decode(data).encode()  # saved again by an editor, as UTF-16
+    # Raw 8-bit text in a header declares no encoding, and one header alone is too short to detect it from.
+    headers, *rest = re.split(rb"(\r?\n\r?\n)", _PREAMBLE.sub(b"", data), maxsplit=1)
+    if not headers.isascii():
+        with suppress(UnreadableError):
+            headers = decode(headers, strict=False).encode()
     # The newer policies raise on malformed addresses, of which real mail is full.
-    return message_from_bytes(_PREAMBLE.sub(b"", data), policy=policy.compat32)
+    return message_from_bytes(b"".join([headers, *rest]), policy=policy.compat32)
 
 
 def _is_saved_page(message: Message) -> bool:
@@ -99,7 +109,7 @@ def _decoded_header(value: str | Header) -> str:
     raw = value if isinstance(value, str) else ""
     if isinstance(value, Header):
         with suppress(UnreadableError, MessageError):
-            raw = decode(b"".join(piece for piece, _ in decode_header(value)))
+            raw = decode(b"".join(piece for piece, _ in decode_header(value)), strict=False)
     return " ".join(str(policy.default.header_factory("Subject", " ".join(raw.split()))).split())
 
 
@@ -141,12 +151,13 @@ def _content(part: Message) -> bytes:
 def _text(part: Message) -> str:
     """The email library decodes a part that declares its true encoding. Any other part is read like a file."""
     if part.get_content_charset() == "iso-8859-1":
-        # Mail programs use this name for Windows-1252, which only adds characters such as € and ’.
+        # Mail programs use this name for Windows-1252, which only adds characters such as €.
         part.set_param("charset", "windows-1252")
     if part.get_content_charset():
         with suppress(LookupError, UnicodeError):
             return str(raw_data_manager.get_content(part, errors="strict"))
-    return html_file.decoded(_content(part)) if part.get_content_type() == "text/html" else decode(_content(part))
+    content = _content(part)
+    return html_file.decoded(content) if part.get_content_type() == "text/html" else decode(content, strict=False)
 
 
 def _body(part: Message) -> list[Block]:
