@@ -70,7 +70,7 @@ def _detect_and_read(declared: str, data: bytes, options: Options) -> Document:
 
 def _text_type(declared: str, data: bytes) -> str:
     """The text format that the first lines show, or else the declared type."""
-    if declared != media_types.MARKDOWN:
+    if declared not in (media_types.MARKDOWN, media_types.RST):
         with suppress(UnreadableError):
             head = decode(data[:4096], strict=False)
             plain = _IN_PLAIN_TEXT.get(declared) if head.strip().count("\n") and not head.startswith("<") else None
@@ -101,6 +101,18 @@ def _read(kind: str, data: bytes, options: Options) -> Document:
             from parsers.mail import eml_file
 
             return eml_file.parse(data, partial(_parse_attachment, options))
+        case media_types.OUTLOOK:
+            from parsers.mail import msg_file
+
+            return msg_file.parse(data, partial(_parse_attachment, options))
+        case media_types.EPUB:
+            from parsers.long_tail import epub_file
+
+            return epub_file.parse(data, options)
+        case media_types.RST:
+            from parsers.long_tail import rst_file
+
+            return rst_file.parse(data, options)
         case media_types.DOC | media_types.XLS | media_types.PPT:
             from parsers.office import legacy_formats
 

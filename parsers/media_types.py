@@ -15,6 +15,7 @@ SLIDES = "application/vnd.openxmlformats-officedocument.presentationml.presentat
 SHEETS = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ODT, ODS, ODP = (f"application/vnd.oasis.opendocument.{name}" for name in ("text", "spreadsheet", "presentation"))
 DOC, XLS, PPT = "application/msword", "application/vnd.ms-excel", "application/vnd.ms-powerpoint"
+OUTLOOK, EPUB, RST = "application/vnd.ms-outlook", "application/epub+zip", "text/x-rst"
 _ZIP = "application/zip"
 
 _EXTENSIONS = {
@@ -28,6 +29,9 @@ _EXTENSIONS = {
     PDF: "pdf",
     RTF: "rtf",
     MAIL: "eml mht mhtml",
+    OUTLOOK: "msg",
+    EPUB: "epub",
+    RST: "rst",
     WORD: "docx docm dotx",
     SLIDES: "pptx pptm ppsx potx",
     SHEETS: "xlsx xlsm xltx",
@@ -72,14 +76,14 @@ def evident(content: bytes | BinaryIO) -> str | None:
 
 
 def _zipped_type(stream: BinaryIO) -> str | None:
-    """Which Office or OpenDocument format a zip archive is. filetype looks at too few of its entries to tell."""
+    """Which Office, OpenDocument or epub format a zip archive is. filetype looks at too few entries to tell."""
     try:
         with zipfile.ZipFile(stream) as archive:
             names = archive.namelist()
-            if "mimetype" in names and "content.xml" in names:
+            if "mimetype" in names and ("content.xml" in names or "META-INF/container.xml" in names):
                 with archive.open("mimetype") as file:
                     stated = file.read(100).decode().strip().removesuffix("-template")
-                return stated if stated in (ODT, ODS, ODP) else None
+                return stated if stated in (ODT, ODS, ODP, EPUB) else None
     except Exception:  # zipfile lets the errors of every compression through; the parser names the damage
         return None
     if "[Content_Types].xml" not in names:

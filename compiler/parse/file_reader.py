@@ -3,12 +3,14 @@
 import hashlib
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from compiler.parse import originals
 from parsers import media_types
 from parsers.office import libreoffice
+from parsers.options import NO_PANDOC
 from parsers.process_pool import pool
 from parsers.process_pool.messages import Protection, Reply, Setup, Task
 from schema.documents import Document
@@ -30,7 +32,7 @@ class FileReader:
     settings: Settings
     progress: Progress = SILENT
     passwords: tuple[str, ...] = field(default=(), repr=False)
-    ocr: bool = True
+    ocr: bool = True  # without it, no program is downloaded either
 
     def read(self, media_type: str, content: bytes) -> tuple[Document, int]:
         """The document, and how many credentials it held. Raises UnreadableError."""
@@ -39,7 +41,10 @@ class FileReader:
         present = binaries.present_tesseract(self.settings.cache) if self.ocr else None
         reply = self._attempt(media_type, content, present, None if self.ocr else "it needs OCR")
         if reply.state == "needs-tesseract":
-            reply = self._attempt(media_type, content, self.tesseract(), NO_OCR)
+            present = self.tesseract()
+            reply = self._attempt(media_type, content, present, NO_OCR)
+        if self.ocr and _needs_pandoc(reply) and self.pandoc():
+            reply = self._attempt(media_type, content, present, NO_OCR)
         if reply.document:
             return reply.document, reply.redactions
         if reply.state == "broken":
@@ -61,21 +66,30 @@ class FileReader:
         return self._run(Task(job="report", media_type=media_types.TEXT), b"").protections
 
     def tesseract(self) -> str | None:
+        """The program's path, after installing it if need be. None if that fails."""
+        return self._install(binaries.tesseract, "scans") or binaries.present_tesseract(self.settings.cache)
+
+    def pandoc(self) -> str | None:
+        """The program's path, after installing it if need be. None if that fails."""
+        return self._install(binaries.pandoc, "epub and rst files") or binaries.present_pandoc(self.settings.cache)
+
+    def _install(self, install: Callable[[Path, Progress], str], waiting: str) -> str | None:
         cache = self.settings.cache
         with _installing:
-            if time.monotonic() >= _failures.get(cache, 0):
+            if time.monotonic() >= _failures.get((cache, waiting), 0):
                 try:
-                    return binaries.tesseract(cache, self.progress)
+                    return install(cache, self.progress)
                 except BibleError as error:
-                    self.progress.announce(f"Warning: scans wait. {error}")
-                    _failures[cache] = time.monotonic() + TIMEOUT_SECONDS
-        return binaries.present_tesseract(cache)
+                    self.progress.announce(f"Warning: {waiting} wait. {error}")
+                    _failures[cache, waiting] = time.monotonic() + TIMEOUT_SECONDS
+        return None
 
     @property
     def setup(self) -> ParserSetup:
         """Changes with any tool or setting that might let a file be read that could not be."""
         settings = self.settings
         tools = [binaries.present_tesseract(settings.cache), libreoffice.program()]
+        tools += filter(None, [binaries.present_pandoc(settings.cache)])
         given = [settings.ocr_languages, settings.pdf_parser, settings.parse_seconds, settings.parse_megabytes]
         fingerprint = hashlib.sha256(repr([*map(bool, tools), *given]).encode()).hexdigest()[:16]
         return ParserSetup(fingerprint=fingerprint, ocr_languages=settings.ocr_languages)
@@ -89,6 +103,7 @@ class FileReader:
             no_ocr=None if tesseract else no_ocr,
             ocr_languages=settings.ocr_languages,
             pdf_parser=settings.pdf_parser,
+            pandoc=binaries.present_pandoc(settings.cache),
         )
         return self._run(task, content)
 
@@ -97,7 +112,12 @@ class FileReader:
         setup = Setup(
             media_type=task.media_type,
             pdf_parser=task.pdf_parser,
-            programs=tuple(filter(None, [task.tesseract, libreoffice.program()])),
+            programs=tuple(filter(None, [task.tesseract, task.pandoc, libreoffice.program()])),
             private=(str(settings.home), str(settings.blob_folder)),
         )
         return pool.run(setup, task, content, seconds=settings.parse_seconds, megabytes=settings.parse_megabytes)
+
+
+def _needs_pandoc(reply: Reply) -> bool:
+    """Whether the file, or one attached to it, was left unread for lack of Pandoc."""
+    return any(NO_PANDOC in cause for cause in (reply.document.omissions if reply.document else [reply.cause]))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from compiler.parse import originals
 from compiler.parse.file_reader import NO_OCR, FileReader
+from parsers.options import NO_PANDOC
 from parsers.process_pool import pool
 from schema.errors import LostError, StorageError, UnreadableError
 from store.db import Connection
@@ -19,9 +20,11 @@ from store.wiki.pending_work import Scope
 
 
 def retry(db: Connection, reader: FileReader) -> None:
-    """Installs Tesseract if a file waits for it, and makes the files pending that may be read better now."""
+    """Installs any program that a file waits for, and makes the files pending that may be read better now."""
     if parsed.any_failed_with(db, originals.VERSION, NO_OCR):
         reader.tesseract()
+    if parsed.any_failed_with(db, originals.VERSION, NO_PANDOC):
+        reader.pandoc()
     parsed.retry(db, originals.VERSION, reader.setup)
 
 

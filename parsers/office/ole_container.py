@@ -1,4 +1,4 @@
-"""The container of the old Office formats, in which encrypted files of the new ones come too."""
+"""The container of the old Office formats. Outlook messages and encrypted files of the new formats use it too."""
 
 import io
 from contextlib import suppress
@@ -27,6 +27,8 @@ def opened(data: bytes, passwords: tuple[str, ...]) -> tuple[str, bytes, bool]:
             streams = {path[0] for path in container.listdir()}
     except (OSError, ValueError) as error:
         raise UnreadableError("the file is a damaged Office document; open it and save it again") from error
+    if any(stream.startswith("__substg") for stream in streams):
+        return media_types.OUTLOOK, data, False
     kind = next((kind for stream, kind in _STREAMS.items() if stream in streams), None)
     if (
         any(each.startswith("\x09DRMContent") for each in streams)
@@ -39,8 +41,6 @@ def opened(data: bytes, passwords: tuple[str, ...]) -> tuple[str, bytes, bool]:
             return kind, plain, password != _EXCELS_OWN
     if kind:
         return kind, data, False
-    if any(each.startswith("__substg") for each in streams):
-        raise UnreadableError("the file is an Outlook message; save it as .eml")
     raise UnreadableError("the file is in an Office format that is not supported")
 
 

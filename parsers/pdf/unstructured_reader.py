@@ -1,8 +1,6 @@
 """The optional `unstructured` library as a second reader of a PDF's text layer."""
 
 import io
-import logging
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,6 +11,7 @@ from typing import Any
 
 import pypdfium2 as pdfium
 
+from parsers.long_tail import unstructured_setup
 from parsers.options import Options
 from parsers.pdf.text_layer.bidi import RIGHT_TO_LEFT
 from schema.documents import Block, BlockKind, Document
@@ -76,12 +75,7 @@ def _excerpt(pdf: pdfium.PdfDocument, start: int) -> io.BytesIO:
 
 
 def _partition(file: io.BytesIO) -> Any:
-    # It reports usage unless told not to before it is imported. Its log may quote the file.
-    os.environ.update(DO_NOT_TRACK="1", SCARF_NO_ANALYTICS="true", UNSTRUCTURED_DISABLE_NOTICE="1")
-    # Numba would write what it compiles beside the library, which a confined parser may not.
-    os.environ["NUMBA_DISABLE_JIT"] = "1"
-    for name in ("unstructured", "pdfminer"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
+    unstructured_setup.silence()
     try:
         from unstructured.partition.pdf import partition_pdf
     except ImportError as error:

@@ -33,6 +33,7 @@ class Task:
     no_ocr: str | None = None
     ocr_languages: str = "eng"
     pdf_parser: Literal["pdfium", "unstructured"] = "pdfium"
+    pandoc: str | None = None
     # To draw, as for `pdf_picture.draw`.
     page: int = 1
     quotes: tuple[tuple[str, str, str], ...] = ()

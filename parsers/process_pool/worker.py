@@ -109,6 +109,7 @@ def _done(task: Task, content: bytes, protections: tuple[Protection, ...], advan
             no_ocr=task.no_ocr,
             ocr_languages=task.ocr_languages,
             pdf_parser=task.pdf_parser,
+            pandoc=task.pandoc,
             advance=advance,
         )
         document, redactions = redact(formats.parse(task.media_type, content, options))

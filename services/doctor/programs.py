@@ -90,6 +90,10 @@ def converters(settings: Settings) -> Findings:
         yield ok("LibreOffice reads old doc, xls and ppt files.")
     else:
         yield ok("LibreOffice is not installed. Only old doc, xls and ppt files need it.")
+    if binaries.present_pandoc(settings.cache):
+        yield ok("Pandoc reads epub and rst files.")
+    else:
+        yield ok("Pandoc is not installed. It is downloaded for the first epub or rst file, or by `bible fetch`.")
     if settings.pdf_parser == "unstructured":
         try:
             unstructured_reader.check()

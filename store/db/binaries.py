@@ -1,4 +1,4 @@
-"""Installs Postgres, pgvector and Tesseract from conda-forge, once per machine and user."""
+"""Installs Postgres, pgvector, Tesseract and Pandoc from conda-forge, once per machine and user."""
 
 import asyncio
 import hashlib
@@ -91,6 +91,14 @@ TESSERACT = Program(
     description="Tesseract, which reads scans (220 MB),",
     alternative="put your own tesseract on PATH",
 )
+# Never one from PATH: older versions let a document read other files.
+PANDOC = Program(
+    name="Pandoc",
+    folder="pandoc-3",
+    packages=("pandoc >=3.8,<4",),
+    described="Pandoc, which reads epub and rst files (23 MB),",
+    alternative="install it with `bible fetch --from`",
+)
 
 
 def postgres_programs(cache: Path, progress: Progress) -> Path:
@@ -104,6 +112,15 @@ def present_tesseract(cache: Path) -> str | None:
 
 def tesseract(cache: Path, progress: Progress) -> str:
     return present_tesseract(cache) or str(TESSERACT.provide(cache, progress) / "tesseract")
+
+
+def present_pandoc(cache: Path) -> str | None:
+    programs = PANDOC.present(cache)
+    return str(programs / "pandoc") if programs else None
+
+
+def pandoc(cache: Path, progress: Progress) -> str:
+    return str(PANDOC.provide(cache, progress) / "pandoc")
 
 
 def install(packages: Sequence[str | Path], prefix: Path) -> None:
