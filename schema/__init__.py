@@ -1,1 +1,1 @@
-"""The rules: records, settings, migrations and the default wiki conventions."""
+"""Records, public JSON, settings, migrations and the default wiki conventions."""

@@ -26,7 +26,7 @@ STORED_NAMES = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 class Weight(IntEnum):
     """How much a claim is about a phrase."""
 
-    NEARBY = 0  # it was said in the channel of that name, or opens with those words
+    NEARBY = 0  # it was said in a channel of that name, or begins with the phrase
     PASSING = 1
     CONTEXT = 2  # its heading, link or thread names it
     SUBJECT = 3
@@ -52,7 +52,7 @@ class Provenance:
 @with_config(STORED_NAMES)
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """`quote` stands at `start` in the parsed text."""
+    """A quote, with its source and its offset (`start`) in the parsed text."""
 
     source: Provenance
     parsed_text: Annotated[int, Field(alias="rendition")]
@@ -62,12 +62,12 @@ class Evidence:
 
     @property
     def fragment(self) -> str:
-        """Added to a file's address, opens it at the quote's page."""
+        """The URL fragment that opens a file at the quote's page."""
         return f"#page={self.page}" if self.page else ""
 
     @property
     def mark(self) -> str:
-        """The same for these words in any revision of their item."""
+        """A hash of the item and the quote, which stays the same across revisions."""
         return hashlib.sha256(f"{self.source.item}{self.quote}".encode()).hexdigest()[:32]
 
     def starts_in(self, other: "Evidence") -> bool:
@@ -82,6 +82,8 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
+    """One statement, with the quotes that support it."""
+
     evidence: Evidence
     kind: ClaimKind
     headings: tuple[str, ...] = ()
@@ -90,22 +92,23 @@ class Claim:
     number: int | None = None
     links: tuple[Hyperlink, ...] = ()  # to a web address, or to a document's address key
     cells: tuple[Cell, ...] = ()
-    portable: bool = False  # true when read away from its neighbours
-    # The rest comes only from a model's reading.
+    portable: bool = False  # it still makes sense without the text around it
+    # The following fields are set only when a model extracted the claim.
     wording: str = ""  # its sentence, where that is not the quote itself
     support: tuple[Evidence, ...] = ()  # further quotes
     effective: date | None = None  # when it happened or took effect, if the quotes say
     corrects: bool = False  # it says that something stated earlier no longer holds
     revised: bool = False  # the file's previous revision did not say it
-    # From a reviewer: the marks of quotes that only seem to disagree with it.
+    # Hashes of the quotes that a reviewer found not to conflict with this claim.
     compatible: tuple[str, ...] = ()
-    remainder: tuple[Evidence, ...] = ()  # what still holds of its quote, if it is withheld for other words
+    # the parts of its quote that still hold, if the rest was rejected or superseded
+    remainder: tuple[Evidence, ...] = ()
 
     def is_reconciled(self, other: "Claim") -> bool:
         return other.evidence.mark in self.compatible
 
     def remaining(self) -> "Claim | None":
-        """Its remainder, in the source's own words."""
+        """A claim made of the parts that still hold, in the source's own words."""
         if not self.remainder:
             return None
         first, *rest = self.remainder
@@ -135,7 +138,8 @@ class Claim:
 
     @property
     def said(self) -> date | None:
-        return max((each.source.dated for each in self.quotes if each.source.dated), default=None)
+        """The latest date among the sources of its quotes."""
+        return max((quote.source.dated for quote in self.quotes if quote.source.dated), default=None)
 
     @property
     def voice(self) -> Voice:
@@ -143,7 +147,7 @@ class Claim:
 
     @property
     def order(self) -> tuple[str, str, str, int]:
-        """Sorts by content alone, so that arrival order never shows."""
+        """A sort key that depends only on content, so that the order of arrival never shows."""
         source = self.evidence.source
         return source.ts or "", source.path, source.url, self.evidence.start
 
@@ -155,7 +159,7 @@ class Mention:
     key: str
     name: str
     weight: Weight
-    named: bool  # written the way names are
+    named: bool  # it is written like a proper name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,7 +180,7 @@ class Subject:
 
 @dataclass(frozen=True, kw_only=True)
 class Placement:
-    """One of a unit's claims, on an entity's page."""
+    """Where one claim of a document or thread goes on an entity's page."""
 
     position: int
     section: str | None = None  # a heading of the template
@@ -186,17 +190,17 @@ class Placement:
 
 @dataclass(frozen=True, kw_only=True)
 class Entity:
-    """A subject as a model found it in one unit. A page joins the entities that are one thing."""
+    """A subject that a model found in one document or thread. Entities that are the same thing share a page."""
 
     source: Provenance
     key: str
     name: str
     type: PageType
-    description: str  # tells it from namesakes; never shown
+    description: str  # distinguishes it from others of the same name; never shown
     aliases: tuple[str, ...] = ()
     former: tuple[str, ...] = ()  # those of the aliases that it was renamed from
     keys: tuple[str, ...]  # of its names, and of its document's addresses
-    handles: tuple[str, ...] = ()  # parts and initials of its names, by which likely twins are found
+    handles: tuple[str, ...] = ()  # parts and initials of its names, used to find merge candidates
     main: bool = False  # what its document is about
     aside: bool = False  # its document is about another subject, whose page holds all its claims
     refers: tuple[str, ...] = ()  # the address keys that its document links to
@@ -205,7 +209,7 @@ class Entity:
 
 @dataclass(frozen=True, kw_only=True)
 class Link:
-    """`one` corrects `other`, or is corrected by it. Readers get only the first form, and no unrelated pair."""
+    """How two claims relate. Readers never get `unrelated`, and get `corrected` as a reversed `corrects`."""
 
     one: Reference
     other: Reference
@@ -214,7 +218,7 @@ class Link:
 
 @dataclass(frozen=True, kw_only=True)
 class Reject:
-    """Something that a model proposed and the gate kept out."""
+    """Something that a model proposed and the checker rejected."""
 
     text: str
     quotes: tuple[str, ...]
@@ -223,7 +227,7 @@ class Reject:
 
 @dataclass(frozen=True, kw_only=True)
 class Sentence:
-    """A model's words, and the positions of what they rest on."""
+    """A sentence that a model wrote, with the positions of the claims that support it."""
 
     text: str
     claims: tuple[int, ...]
@@ -232,7 +236,7 @@ class Sentence:
 
 @dataclass(frozen=True, kw_only=True)
 class Prose:
-    """A model's rewrite of some claims of one section. It has no sentences if the gate kept it out."""
+    """A model's rewrite of some claims of one section. It has no sentences if the checker rejected it."""
 
     title: str
     heading: str
@@ -254,12 +258,12 @@ class SavedAnswer:
 
 @dataclass(frozen=True, kw_only=True)
 class Binding:
-    """What a review is about, with what it takes to find that in a later revision."""
+    """The quote that a review is about, with the context needed to find it in a later revision."""
 
     evidence: Evidence
     headings: tuple[str, ...] = ()
     closes: bool = False  # the quote ended its block without ending a sentence
-    spared: tuple[tuple[str, ...], ...] = ()  # other headings under which the same words stood
+    spared: tuple[tuple[str, ...], ...] = ()  # other headings under which the same words appeared
     compatible: tuple[str, ...] = ()
 
 
@@ -280,7 +284,7 @@ class Review:
 
 @dataclass(frozen=True, kw_only=True)
 class Passage:
-    """A searchable piece of a unit."""
+    """A piece of a document or thread that search can return."""
 
     context: str
     pieces: tuple[Evidence, ...]
@@ -299,7 +303,7 @@ class Passage:
 
 @dataclass(frozen=True, kw_only=True)
 class Extraction:
-    """Everything that one unit yields."""
+    """Everything that is extracted from one document or thread."""
 
     subject: Subject | None
     claims: tuple[tuple[Claim, tuple[Mention, ...]], ...]

@@ -47,7 +47,7 @@ class Document:
     redirect: str | None = None  # where a stub sends its reader
     effective: date | None = None  # only a date that the content states
     outdated: bool = False
-    # What it took besides the bytes, as "tesseract" or "password". Without those, parsing it again gives the same.
+    # What parsing needed besides the bytes, such as "tesseract" or "password". If empty, parsing again gives the same.
     made_with: tuple[str, ...] = ()
     # Parts that could not be read, with the cause. Admins see these, so none names or quotes any content.
     omissions: tuple[str, ...] = ()

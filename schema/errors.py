@@ -19,11 +19,11 @@ class UsageError(BibleError):
 
 
 class SourceError(BibleError):
-    """A whole source cannot be read now. It keeps what it has."""
+    """A whole source cannot be read now. Its stored items stay."""
 
 
 class StorageError(BibleError):
-    """The volume of originals fails, as when it is full or out of reach."""
+    """The folder or bucket of originals has failed, as when it is full or unreachable."""
 
 
 class LostError(StorageError):
@@ -71,19 +71,19 @@ class UnavailableError(ModelError):
 
 
 class BudgetError(UnavailableError):
-    """Today's budget is spent. That is a limit which the admin set, and no failure."""
+    """Today's budget is spent. The admin set that limit, so it does not count as a failure."""
 
 
 class SilentError(UnavailableError):
-    """An asker has waited for as long as the settings allow."""
+    """The model did not answer within BIBLE_ANSWER_TIMEOUT."""
 
 
 class FailingError(UnavailableError):
-    """The server failed or timed out, which may be its state or may be this prompt."""
+    """The server failed or timed out. The cause may be the server or this prompt."""
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    """Whether a full disk is behind it. Git and Postgres's start say so only in words, which are the system's."""
+    """Whether a full disk caused the error. Git and a starting Postgres say so only in the system's error text."""
     while error is not None and not isinstance(error, UsageError):
         if getattr(error, "sqlstate", None) == "53100" or any(words in str(error) for words in _NO_ROOM):
             return True
@@ -92,13 +92,14 @@ def is_disk_full(error: BaseException | None) -> bool:
 
 
 def parsed(model: Callable[..., T], /, **fields: Any) -> T:
-    """A record from what someone typed. The error names the field, and never repeats what may be a secret."""
+    """Builds a model from user input. The error names the field but never repeats its value, which may be secret."""
     from pydantic import ValidationError  # slow to import, and `bible --help` needs this module
 
     try:
         return model(**fields)
     except ValidationError as error:
         faults = (
-            ": ".join([*(str(part).replace("_", " ") for part in e["loc"][:1]), e["msg"]]) for e in error.errors()
+            ": ".join([*(str(part).replace("_", " ") for part in fault["loc"][:1]), fault["msg"]])
+            for fault in error.errors()
         )
         raise UsageError("Fix this. " + "; ".join(faults).replace("Value error, ", "") + ".") from None

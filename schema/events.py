@@ -1,4 +1,7 @@
-"""What a connector reports about its origin."""
+"""The connector interface: the events in which a connector reports what is in its origin, such as a folder or Slack.
+
+An ACL lists principals. A principal is a string for one account, address, domain, group or workspace.
+"""
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
@@ -8,13 +11,13 @@ from typing import Literal, Protocol
 
 AccountStatus = Literal["employee", "guest", "deactivated"]  # from the most access to the least
 ItemKind = Literal["file", "message"]
-# What is new since the cursor; who may read what; or all of the origin, whatever the cursor says.
+# How much a sync reads: "changes" since the cursor, only the permissions ("sweep"), or everything ("full").
 Depth = Literal["changes", "sweep", "full"]
 
 EMPLOYEES = "employees"
 SLACK_MESSAGE = "application/vnd.company-bible.slack-message+json"
 CORRECTION = "application/vnd.company-bible.correction+json"
-CORRECTIONS = "Corrections"  # the origin of those that correct an item
+CORRECTIONS = "Corrections"  # the origin of corrections to an item
 
 
 def account_principal(provider: str, tenant: str, external_id: str) -> str:
@@ -30,7 +33,7 @@ def domain_principal(domain: str) -> str:
 
 
 def workspace_principal(provider: str, tenant: str) -> str:
-    """Its full members: neither its guests, nor colleagues from other workspaces."""
+    """The principal of a workspace's full members, without its guests and colleagues from other workspaces."""
     return f"workspace:{provider}:{tenant}"
 
 
@@ -43,27 +46,32 @@ class Tenant:
     """A Slack workspace."""
 
     id: str
-    on_grid: bool
+    on_grid: bool  # part of an Enterprise Grid organisation
 
 
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
-    """Comes first. Where sources describe the same thing, the greatest `as_of` decides. A live origin needs none."""
+    """The first event of a read.
+
+    If two sources describe the same thing, the one with the greater `as_of` wins. A live origin leaves it out.
+    """
 
     as_of: tuple[float, float] = (0, 0)  # the latest time in the content, and the time of its files
-    cursor: str | None = None  # handed back on the next read, once all of this one is stored
+    cursor: str | None = None  # passed to the next read, once all of this one is stored
     tenants: frozenset[Tenant] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Checkpoint:
-    """Stores all that came before it now, in one transaction with the cursor, if there is one."""
+    """Has all earlier events stored now, in one transaction with the cursor if there is one."""
 
     cursor: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
+    """A person's account at a provider such as Slack or Google."""
+
     provider: str
     tenant: str
     external_id: str
@@ -76,6 +84,8 @@ class Account:
 
 @dataclass(frozen=True, kw_only=True)
 class Group:
+    """A group of people that an ACL can name."""
+
     principal: str
     name: str  # as an admin would type it: @handle, or an address
     members: frozenset[str]  # principals other than groups: nesting is flattened
@@ -83,42 +93,43 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class Acl:
-    """Who may read the items that name `key`. Comes before them, in this read or an earlier one."""
+    """Who may read the items that refer to `key`. Report it before those items, in this read or an earlier one."""
 
     key: str
     label: str
     principals: frozenset[str]
-    expiring: Mapping[str, datetime] = field(default_factory=dict)  # those of them whose access ends, and when
-    downloaders: frozenset[str] | None = None  # those of them who may have a file's original. None: all of them
+    expiring: Mapping[str, datetime] = field(default_factory=dict)  # principals whose access ends, and when
+    downloaders: frozenset[str] | None = None  # principals who may download the original; None means all
     in_workspace: bool = True  # false for a channel of a Grid organisation as a whole
 
 
 @dataclass(frozen=True, kw_only=True)
 class Revoked:
-    """These principals have left an audience or a group, whose other members stay."""
+    """These principals have left an ACL or a group. Its other members stay."""
 
-    key: str  # the audience's key, or the group's principal
+    key: str  # the ACL's key, or the group's principal
     principals: frozenset[str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Frozen(Revoked):
-    """The audience can no longer be read. It keeps its other members until it is stated again."""
+    """The connector can no longer read this ACL's members. The stored ones stay until the ACL is reported again."""
 
     principals: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Restored(Frozen):
-    """A channel that was reported as Lost had been archived. It gets its members and items back."""
+    """A channel that was reported as lost had only been archived. It gets its members and items back."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Complete:
-    """This read has reported all of them. Other accounts are deactivated, and other groups and audiences are gone.
+    """This read has reported all accounts, all groups or all ACLs.
 
-    A colleague from another workspace is forgotten instead, since only their own workspace can say that they left.
-    Complete audiences also renew the time for which the source's permissions are trusted.
+    Accounts that it did not report are deactivated, and such groups and ACLs are gone. A colleague from another
+    workspace is only forgotten, since only their own workspace can say that they left. Reporting all ACLs also
+    postpones the expiry of the source's permissions.
     """
 
     what: Literal["accounts", "groups", "audiences"]
@@ -126,17 +137,19 @@ class Complete:
 
 @dataclass(frozen=True, kw_only=True)
 class Item:
-    key: str  # the origin's own ids, so that two sources of one thing coincide
+    """A file or message that is new or has changed."""
+
+    key: str  # made of the origin's own ids, so that two sources give the same item the same key
     kind: ItemKind
     content: bytes
     media_type: str
     origin: str  # the folder, or the workspace and channel ids
     path: str  # below the folder, or the channel's name
     url: str
-    scope: str  # the listing that would hold this item; see Listed
+    scope: str  # the part of the origin that a full scan finds it in; see ScanFinished
     acl: str | None = None  # None: the readers that the admin gave the source
-    stamp: str | None = None  # equal stamps promise equal content
-    edited: float = 0  # of two copies, the later edit wins, whichever source is newer
+    stamp: str | None = None  # a version tag, like an ETag: equal stamps promise equal content
+    edited: float = 0  # the time of the last edit; of two copies the later edit wins, whichever source is newer
     author: str | None = None
     authored_at: datetime | None = None
     details: Mapping[str, str] = field(default_factory=dict)  # for a message: ts, and thread if in one
@@ -145,18 +158,18 @@ class Item:
 
 @dataclass(frozen=True, kw_only=True)
 class Unchanged:
-    """The item is still there: its content is unchanged, or unreadable for now. What is None stays as it was."""
+    """The item still exists, and its content is unchanged or cannot be read now. A field that is None is kept."""
 
     key: str
     acl: str | None = None
     places: tuple[str, ...] | None = None
-    # Whether the origin has newer content, if that is known. If so, `audience` takes readers away but adds none.
+    # Whether the origin has newer content, if that is known. If so, `acl` takes readers away but adds none.
     outdated: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Removed:
-    """The origin says outright that the item was deleted, which binds every source of it. A message stays deleted."""
+    """The origin says that the item was deleted. This applies to every source of it, and for a message is final."""
 
     key: str
 
@@ -170,15 +183,15 @@ class Dropped:
 
 @dataclass(frozen=True, kw_only=True)
 class ScanFinished:
-    """This read has reported everything in `scope`, so what it has not is deleted."""
+    """This read has reported every item in `scope`. Stored items of that scope that it did not report are deleted."""
 
     scope: str
-    through: str | None = None  # to list every scope that sorts from `scope` to this one
+    through: str | None = None  # to cover every scope that sorts from `scope` to this one
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScanAbandoned:
-    """This source no longer reads these scopes. It drops its items there, and says nothing of other sources'."""
+    """This source no longer reads these scopes. Its items there are dropped, and other sources keep theirs."""
 
     scope: str
     through: str | None = None
@@ -186,22 +199,22 @@ class ScanAbandoned:
 
 @dataclass(frozen=True, kw_only=True)
 class Lost(ScanAbandoned):
-    """The origin no longer shows this channel, and has not said why. Comes before its audience is closed."""
+    """The origin no longer shows this channel, and has not said why. Report it before closing its ACL."""
 
-    key: str  # its audience's
+    key: str  # of the channel's ACL
     at: float | None = None  # when the bot was removed, if an event says so
 
 
 @dataclass(frozen=True, kw_only=True)
 class Skipped:
-    """Stands until a later read reports its key otherwise, or until a full read does not repeat it."""
+    """Something was not read. Admins see this until a later read reports the same key, or a full read omits it."""
 
     path: str  # empty for a notice about the source as a whole
     reason: str  # never names a file or channel, because admins who may not see `path` get it
     count: int = 1
     key: str | None = None  # where it is about one item
     acl: str | None = None  # who may see `path`. None: the readers that the admin gave the source, if any
-    missed: bool = False  # it should have been read, so this sync is no success
+    missed: bool = False  # it should have been read, so this sync counts as incomplete
 
 
 Event = (
@@ -224,19 +237,24 @@ Event = (
 
 @dataclass(frozen=True, kw_only=True)
 class LostChannel:
+    """A channel that was reported as lost recently enough to be restored."""
+
     acl: Acl  # as it was, without those who have left since
     at: float
 
 
 class KnownItems(Mapping[str, str | None]):
-    """The stamp of each item stored from a source. Used as a mapping, it loads them all; its own methods do not."""
+    """What is already stored from a source, as a mapping from item keys to stamps.
+
+    Using it as a mapping loads all items. The methods below load only what they return.
+    """
 
     @abstractmethod
     def among(self, keys: Collection[str]) -> Mapping[str, str | None]: ...
 
     @abstractmethod
     def under(self, prefix: str) -> Mapping[str, str | None]:
-        """Those whose keys begin so."""
+        """The stamps of the items whose keys start with `prefix`."""
 
     @abstractmethod
     def origins(self) -> frozenset[str]: ...
@@ -246,24 +264,24 @@ class KnownItems(Mapping[str, str | None]):
         return ()
 
     def frozen(self) -> Mapping[str, Acl]:
-        """The audiences that it has frozen, by key."""
+        """The ACLs that the source has reported as frozen, by key."""
         return {}
 
     def lost(self) -> Mapping[str, LostChannel]:
-        """The channels that can still be Restored, by their audiences' keys."""
+        """The lost channels that can still be restored, by ACL key."""
         return {}
 
     def can_store_files(self) -> bool:
-        """False once this read has failed to store one. The next read fetches them, so this one need not."""
+        """False once this read has failed to store a file. It may then stop downloading; the next read catches up."""
         return True
 
 
 class Connector(Protocol):
     def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
-        """Report the origin, given what is stored from it and the last cursor.
+        """Yields the origin's events, given what is stored from it and the last cursor.
 
-        Events are stored in order and in batches, so `known` may lag behind those since the last Checkpoint.
-        It may yield nothing at all when the cursor shows that nothing changed. Raises SourceError
-        when the origin as a whole cannot be read; what it has yielded by then is kept.
+        Events are stored in order and in batches, so `known` may lack those since the last checkpoint. A connector may
+        yield nothing if the cursor shows that nothing changed. It raises SourceError if the origin as a whole cannot be
+        read; what it has yielded by then is kept.
         """
         ...

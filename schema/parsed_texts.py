@@ -1,4 +1,4 @@
-"""A revision's parsed and redacted text, and the units in which renditions are read."""
+"""A revision's parsed and redacted text, and the documents and threads that the compiler works on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,12 +32,12 @@ class ParsedText:
 
 @dataclass(frozen=True, kw_only=True)
 class Unit:
-    """A file, a thread, or a burst of unthreaded chat."""
+    """A document or thread: one file, one Slack thread, or one session of unthreaded chat."""
 
     origin: str
     parsed_texts: tuple[ParsedText, ...]
     threaded: bool = False
-    automated: frozenset[int] = frozenset()  # the renditions of messages from bots
+    automated: frozenset[int] = frozenset()  # the ids of the parsed texts of messages from bots
 
     @property
     def is_chat(self) -> bool:

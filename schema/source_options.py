@@ -1,4 +1,4 @@
-"""What an admin gives to connect a live source. Options are stored as they are, and secrets encrypted."""
+"""The options and credentials of Slack and Drive sources. Options are stored as they are, credentials encrypted."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""A role grants actions, not reading, so admins see only the names of what they may read."""
+"""Hides the names of files and channels from admins who cannot read them. A role grants actions, not reading."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ RESTRICTED = "[restricted]"
 class VisibleNames:
     def __init__(self, db: Connection, viewer: Reader | None, acls: Iterable[str | None]) -> None:
         """With no viewer, as in the server's shell, nothing is withheld."""
-        self._open = access.readable_keys(db, viewer, {each for each in acls if each}) if viewer else None
+        self._open = access.readable_keys(db, viewer, {acl for acl in acls if acl}) if viewer else None
 
     def shows(self, acl: str | None) -> bool:
         return self._open is None or acl in self._open

@@ -17,15 +17,17 @@ class Request(BaseModel):
 
 
 class Circle(Request):
+    """A set of people, given by address, by group or as all employees."""
+
     readers: list[Word] = Field(default=[], description="Email addresses.")
     groups: list[Word] = Field(default=[], description="Slack user groups as @handle, and Google groups by address.")
     everyone: bool = Field(default=False, description="All employees.")
 
 
 class _NewSource(Request):
-    team: Word | None = Field(default=None, description="The wiki that it feeds; `company` at first.")
-    never_send: bool | None = Field(default=None, description="Keep it from every model.")
-    paused: bool = Field(default=False, description="Read nothing yet, as to preview it first.")
+    team: Word | None = Field(default=None, description="The team whose wiki it feeds. By default, `company`.")
+    never_send: bool | None = Field(default=None, description="Never send its content to a model.")
+    paused: bool = Field(default=False, description="Read nothing yet, so that it can be previewed first.")
 
 
 class NewSlack(_NewSource):
@@ -34,7 +36,7 @@ class NewSlack(_NewSource):
     options: SlackOptions = SlackOptions()
     secrets: SlackSecretChanges = SlackSecretChanges()
     remove_secrets: list[Literal["app_token", "signing_secret"]] = Field(
-        default=[], description="Stored ones to delete."
+        default=[], description="Stored secrets to delete."
     )
     everyone: bool | None = Field(
         default=None, description="Open its public channels to all employees, even those outside the workspace."
@@ -88,7 +90,7 @@ class Route(Request):
 
 
 class Routed(BaseModel):
-    items: int = Field(description="How many stored items lie there, of those that you can read.")
+    items: int = Field(description="How many stored items match, counting only those that you can read.")
 
 
 class Members(Circle):
@@ -143,8 +145,8 @@ class SourcePreview(BaseModel):
 class Hidden(BaseModel):
     id: str
     at: datetime
-    path: str | None = Field(description="Null while no source holds it.")
-    held_back: str | None = Field(default=None, description="Why it waits for an admin, if nobody hid it.")
+    path: str | None = Field(description="Null while no source has the item.")
+    held_back: str | None = Field(default=None, description="Why it is held back. Null if an admin hid it.")
 
 
 class HiddenItems(BaseModel):

@@ -60,7 +60,7 @@ class Citation(BaseModel):
     n: int
     quote: str
     source: Source
-    start: int = Field(description="Where the quote stands in that revision's text, in characters.")
+    start: int = Field(description="Where the quote starts in that revision's text, in characters.")
     approval: Approval | None = Field(default=None, description="On pages and answers, if a reviewer's is in force.")
     unconfirmed: bool = Field(default=False, description="On pages: it is old, and not approved or said again since.")
 
@@ -98,7 +98,7 @@ class Step(BaseModel):
 
 
 class Text(BaseModel):
-    """While an answer is streamed: the next part of its text, which has passed the gate."""
+    """While an answer is streamed: the next part of its text, which has passed the checker."""
 
     text: str
 
@@ -112,7 +112,7 @@ class Result(BaseModel):
 
 class Results(BaseModel):
     results: list[Result]
-    mended: str | None = Field(default=None, description="What was searched for, if a typing error was mended.")
+    mended: str | None = Field(default=None, description="What was searched for, if a typo was corrected.")
 
 
 class Team(BaseModel):

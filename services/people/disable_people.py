@@ -10,7 +10,7 @@ _UNKNOWN = "To block it all the same, add --unknown to the command, or ?unknown=
 
 
 def disable(db: Connection, actor: str, email: str, *, keep_an_admin: bool, unknown_too: bool = False) -> int:
-    """Returns how many sign-ins, tokens and links it ended."""
+    """Locks a person out. Returns how many sessions, tokens and sign-in links were revoked."""
     email = tokens.email_address(email)
     with db.transaction():
         if not unknown_too and not directory.is_known(db, email):
@@ -38,6 +38,6 @@ def enable(db: Connection, actor: str, email: str) -> None:
 
 
 def require_another_admin(db: Connection, email: str) -> None:
-    """Call it after taking the role from `email`, under the same lock, so that two admins cannot remove each other."""
+    """Fails if no admin is left. Call it under the lock that demoted `email`, or two admins could demote each other."""
     if not any(access.is_admin(db, access.reader(db, admin)) for admin in tokens.admin_addresses(db)):
         raise UsageError(f"{email} is the last admin. Make another employee an admin first.")

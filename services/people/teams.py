@@ -1,4 +1,4 @@
-"""Who belongs to a team, and which channels and folders feed it."""
+"""Changes a team's members and owner, and routes channels and folders to teams."""
 
 import re
 from collections.abc import Iterable
@@ -33,15 +33,16 @@ def principals(readers: str | None, everyone: bool) -> Principals | None:
 
 
 def circle(db: Connection, readers: Iterable[str], groups: Iterable[str], everyone: bool) -> Principals | None:
-    """The people that addresses, groups' names or `everyone` stand for, if any was given."""
-    chosen = {*(email_principal(email_address(each)) for each in readers), *(_group(db, each) for each in groups)}
+    """The principals for these addresses, group names or `everyone`. None if nothing was given."""
+    chosen = {*(email_principal(email_address(address)) for address in readers), *(_group(db, name) for name in groups)}
     if chosen and everyone:
         raise UsageError("Name either everyone, or readers and groups; not both.")
     return frozenset([EMPLOYEES] if everyone else chosen) or None
 
 
 def team_name(name: str) -> str:
-    # It becomes a folder's name and a part of routes.
+    """Validates a team name and returns it in lower case."""
+    # The name becomes a folder name and a part of URLs.
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,62}", name.lower()):
         raise UsageError(f"{name!r} cannot name a team. Use up to 63 letters, digits, - and _, as in people-ops.")
     return name.lower()
@@ -64,7 +65,7 @@ def set_members(db: Connection, actor: str, team: str, members: Principals) -> N
 
 
 def set_owner(db: Connection, actor: str, team: str, owner: str | None) -> None:
-    """The owner gets the team's corrections. It grants no reading."""
+    """The owner receives the team's corrections. Owning a team gives no access."""
     owner = email_address(owner) if owner else None
     with db.transaction():
         if teams.set_owner(db, existing(db, team).id, owner):
@@ -74,7 +75,7 @@ def set_owner(db: Connection, actor: str, team: str, owner: str | None) -> None:
 def change_members(
     db: Connection, actor: str, viewer: Reader | None, name: str, members: Principals, *, confirmed: bool
 ) -> MemberChange:
-    """Unless `confirmed`, a change that would take anything out of the team's repo is only described."""
+    """Sets a team's members. If that would remove content from its repo, it is only described until `confirmed`."""
     name = team_name(name)
     team = sources.teams(db).get(name)
     lost = teams.items_lost_with(db, team, members) if team else []
@@ -82,15 +83,15 @@ def change_members(
     if applied := confirmed or not lost or name == DEFAULT_TEAM:
         set_members(db, actor, name, members)
     losses = [Loss(path=names.name(items.path, items.acl), items=items.count) for items in lost]
-    return MemberChange(team=name, applied=applied, loses=sorted(losses, key=lambda each: (-each.items, each.path)))
+    return MemberChange(team=name, applied=applied, loses=sorted(losses, key=lambda loss: (-loss.items, loss.path)))
 
 
 def route(
     db: Connection, actor: str, source: Source, place: str, team: str | None, viewer: Reader | None = None
 ) -> int:
-    """Sends a channel or folder to a team, or with none back to the source's.
+    """Routes a channel or folder to a team. Without a team, it goes back to the source's team.
 
-    Returns how many items lie there. Only those that the viewer can read count, or patterns would spell out names.
+    Returns how many of its items the viewer can read. Counting the others would let patterns reveal their names.
     """
     if source.kind in ("folder", "uploads"):
         raise UsageError(
@@ -104,7 +105,7 @@ def route(
             teams.add_route(db, source.id, place, existing(db, team).id)
         elif not teams.remove_route(db, source.id, place):
             raise NotFoundError(f"{source.name} has no route for {place!r}. `bible source list` shows its routes.")
-        current_revisions.resettle(db, source.id)
+        current_revisions.resolve_source(db, source.id)
         audit_log.record(db, actor, "source.route", source=source.id, place=place, team=team or source.team)
         return teams.count_items_in(db, source.id, place, viewer)
 

@@ -8,14 +8,14 @@ from schema.progress import Progress
 from schema.source_options import Finding, SlackOptions, SlackSecrets
 from store.acl.access import Reader
 from store.db import Connection
-from store.raw.source_items import Stamps
+from store.raw.source_items import StoredItems
 from store.sources.sources import Source
 
 _NO_SOURCE = 0
 
 
 @dataclass(frozen=True)
-class Checked:
+class ChannelCheck:
     findings: list[Finding]
     cursor: str | None  # remembers the channels that matched, so that a rename before the next sync changes nothing
 
@@ -29,16 +29,16 @@ def check(
     progress: Progress,
     *,
     allow_unmatched: bool,
-) -> Checked:
-    """Refuses a new entry that matches nothing. To a `viewer`, a private channel that they are not in is nothing."""
+) -> ChannelCheck:
+    """Refuses a new entry that matches no channel. Private channels that the `viewer` is not in do not count."""
     if not (options.include or options.exclude):
-        return Checked([], None)
+        return ChannelCheck([], None)
     from connectors.slack.live.connector import SlackWorkspace  # the SDK is slow to load
 
     addresses = None
     if viewer:
         addresses = [name.removeprefix("email:") for name in viewer.principals if name.startswith("email:")]
-    stamps, cursor = (Stamps(db, known.id), known.cursor) if known else (Stamps(db, _NO_SOURCE), "")
+    stamps, cursor = (StoredItems(db, known.id), known.cursor) if known else (StoredItems(db, _NO_SOURCE), "")
     try:
         unmatched, cursor = SlackWorkspace(options, secrets, sleep=progress.sleep).match(stamps, cursor, addresses)
     except SourceError as error:
@@ -49,7 +49,7 @@ def check(
         entry for now, old in lists for entry in now if entry in unmatched and spelling(entry) not in map(spelling, old)
     ]
     if not new:
-        return Checked([], cursor)
+        return ChannelCheck([], cursor)
     who = "both you and the bot" if viewer else "the bot"
     problem = f"No channel that {who} can see matches {', '.join(map(repr, new))}."
     if not allow_unmatched:
@@ -57,4 +57,4 @@ def check(
             f"{problem} Check the spelling, and give each channel as an entry of its own. If you mean a private "
             "channel or one that does not exist yet, allow unmatched names (--allow-unmatched). Nothing was changed."
         )
-    return Checked([Finding(level="warning", text=f"{problem} Its spelling could not be checked.")], cursor)
+    return ChannelCheck([Finding(level="warning", text=f"{problem} Its spelling could not be checked.")], cursor)

@@ -35,16 +35,18 @@ def connector(db: Connection, settings: Settings, source: Source, progress: Prog
 
 def _folder(db: Connection, source: Source) -> TrackedFolder:
     root, inside = Path(source.location), nested(source, sources.active(db))
-    closed = [Path(old.location) for old, outer in moved_folders.still_closed(db) if outer.id == source.id]
+    closed = [
+        Path(old.location) for old, outer in moved_folders.removed_restricted_folders(db) if outer.id == source.id
+    ]
     notices = [
         Skipped(
             path=path.relative_to(root).as_posix(),
-            reason="it had restrictions of its own as a source, so it is read only once it is built as a PATH again",
+            reason="it had restrictions of its own as a source, so it is not read until you run `bible build` on it",
         )
         for path in closed
         if path.exists()
     ]
-    # If one lies here under another name, and was changed too much to be recognised, these readers would get it.
+    # A missing inner source may have been renamed and changed beyond recognition. Its files must not get these readers.
     missing = [path for path in inside if not path.exists()]
     notices += [
         Skipped(
@@ -59,6 +61,7 @@ def _folder(db: Connection, source: Source) -> TrackedFolder:
 
 
 def live(settings: Settings, source: Source, progress: Progress = SILENT) -> "SlackWorkspace | Drive":
+    """The connector of a stored Slack or Drive source."""
     if source.kind == "slack":
         return remote(*slack_access(settings, source), str(source.id), progress)
     assert source.secrets, "a live source has them until it is removed"
@@ -67,6 +70,7 @@ def live(settings: Settings, source: Source, progress: Progress = SILENT) -> "Sl
 
 
 def slack_access(settings: Settings, source: Source) -> tuple[SlackOptions, SlackSecrets]:
+    """A Slack source's options and decrypted credentials."""
     assert source.secrets, "a live source has them until it is removed"
     return SlackOptions(**source.options), SlackSecrets.model_validate_json(encryption.unlock(settings, source.secrets))
 
@@ -74,6 +78,7 @@ def slack_access(settings: Settings, source: Source) -> tuple[SlackOptions, Slac
 def remote(
     options: SlackOptions | DriveOptions, secrets: SlackSecrets | DriveSecrets, namespace: str, progress: Progress
 ) -> "SlackWorkspace | Drive":
+    """A Slack or Drive connector for options and credentials that need not be stored yet."""
     # Imported on first use, as the SDKs are slow to load.
     if isinstance(options, SlackOptions) and isinstance(secrets, SlackSecrets):
         from connectors.slack.live.connector import SlackWorkspace

@@ -26,7 +26,7 @@ _OPEN = frozenset([EMPLOYEES, access.team_principal(DEFAULT_TEAM)])
 
 
 def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
-    """A PATH's absolute location and kind, or the reason why it cannot be a source."""
+    """Returns a path's absolute location and kind of source. Raises UsageError if it cannot be a source."""
     try:
         location = path.expanduser().resolve(strict=True)
         str(location).encode()
@@ -77,7 +77,7 @@ def register(
 
 @dataclass(frozen=True, kw_only=True)
 class _Options:
-    """What an admin gave. What is None stays as it has been at that path."""
+    """The options that an admin gave. None keeps what applied to that path before."""
 
     team: str | None
     readers: Principals | None
@@ -96,31 +96,32 @@ def _follow_moves(db: Connection, actor: str, wanted: Mapping[Path, SourceKind])
 
 
 def _register(db: Connection, actor: str, location: Path, kind: SourceKind, options: _Options) -> Changes:
-    known = next((source for source in sources.active(db) if source.location == str(location)), None)
+    known = sources.at_location(db, str(location))
     if known and known.kind != kind:
         raise UsageError(f"{location} was added as a {known.kind}. Remove it with `bible source remove`.")
     earlier, changes = known or _predecessor(db, location, kind), Changes()
     if earlier and not earlier.removed and earlier.location != str(location) and not options.given:
         return changes  # the folder around it reads it already
     team = options.team or (earlier.team if earlier else DEFAULT_TEAM)
-    identifier = known.id if known else _add(db, actor, location, kind, team, earlier, options)
+    source_id = known.id if known else _add(db, actor, location, kind, team, earlier, options)
     if known and known.team != team:
-        changes += sources.set_team(db, actor, identifier, team)
+        changes += sources.set_team(db, actor, source_id, team)
     inherited = bool(earlier and earlier.never_send)
-    set_never_send(db, actor, identifier, inherited if options.never_send is None else options.never_send)
+    set_never_send(db, actor, source_id, inherited if options.never_send is None else options.never_send)
     readers = _readers(db, kind, team, earlier, options)
-    if readers is not None and (not known or readers != acl_writer.source_readers(db, identifier)):
-        sources.set_readers(db, actor, identifier, location.name, readers)
+    if readers is not None and (not known or readers != acl_writer.source_readers(db, source_id)):
+        sources.set_readers(db, actor, source_id, location.name, readers)
     if known and options.given:
         if options.readers:
-            sources.mark_readers_chosen(db, identifier)
-        changes += current_revisions.settle(db, held_back.reconsider(db, identifier))[0]
+            sources.mark_readers_chosen(db, source_id)
+        changes += current_revisions.settle(db, held_back.reconsider(db, source_id))[0]
     return changes
 
 
 def _readers(
     db: Connection, kind: SourceKind, team: str, earlier: Source | None, options: _Options
 ) -> Principals | None:
+    """The readers that the source gets. None leaves an export without a limit."""
     members = frozenset([access.team_principal(team)])
     if options.readers:
         opens_export = kind == "slack-export" and EMPLOYEES in options.readers
@@ -134,19 +135,18 @@ def _readers(
     return members if earlier.team != team and not kept.isdisjoint(_OPEN) else kept
 
 
-def set_never_send(db: Connection, actor: str, identifier: int, never: bool) -> None:
-    if sources.set_never_send(db, identifier, never):
-        audit_log.record(db, actor, "source.never_send" if never else "source.allow_send", source=identifier)
+def set_never_send(db: Connection, actor: str, source_id: int, never: bool) -> None:
+    if sources.set_never_send(db, source_id, never):
+        audit_log.record(db, actor, "source.never_send" if never else "source.allow_send", source=source_id)
 
 
 def find(db: Connection, name: str) -> Source:
-    """By its name, or else its path or id."""
+    """Finds a source by its name, path or id, or by the name or path that it had before a move."""
     active, location = sources.active(db), os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
-    for source in [
-        *(s for s in active if s.name == name),
-        *(s for s in active if s.location == location or str(s.id) == name),
-    ]:
-        return source
+    matches = [source for source in active if source.name == name]
+    matches += [source for source in active if source.location == location or str(source.id) == name]
+    if matches:
+        return matches[0]
     if moved := moved_from(db, name):
         return moved
     raise NotFoundError(f"There is no source {name!r}. `bible source list` shows the names.")
@@ -163,7 +163,7 @@ def moved_from(db: Connection, name: str) -> Source | None:
 
 
 def remove(db: Connection, actor: str, source: Source) -> Changes:
-    """Retracts what only this source holds. Its history stays."""
+    """Removes a source and retracts the items that no other source has. Their history stays."""
     with changing_items(db):
         changes = sources.remove(db, source.id)
         audit_log.record(db, actor, "source.remove", source=source.id, location=source.location)
@@ -171,26 +171,31 @@ def remove(db: Connection, actor: str, source: Source) -> Changes:
 
 
 def _teams_that_follow(db: Connection, locations: set[str], team: str | None, readers: Principals | None) -> set[str]:
-    """Readers become the members of a new team, and of one whose every source is named, short of opening it to all."""
+    """The teams whose members become the given readers.
+
+    That is a new team, or a team all of whose sources are among `locations`. An existing team is never opened to all.
+    """
     active = sources.active(db)
     if team and readers == frozenset([access.team_principal(team)]):
         return set()
     if readers is None or (team and team not in sources.teams(db)):
         return {team} if team and readers else set()
-    named = {each.team for each in active if each.location in locations and team in (None, each.team)}
-    unnamed = {each.team for each in active if each.location not in locations} | teams.routed_names(db)
+    named = {source.team for source in active if source.location in locations and team in (None, source.team)}
+    unnamed = {source.team for source in active if source.location not in locations} | teams.routed_names(db)
     return set() if EMPLOYEES in readers else named - unnamed - {DEFAULT_TEAM}
 
 
 def _predecessor(db: Connection, location: Path, kind: SourceKind) -> Source | None:
-    """The source that has governed this path so far, which may be a removed one."""
-    outer = moved_folders.around(location, sources.active(db)) if kind == "folder" else None
+    """The source whose settings have applied to this path so far. It may be a removed one."""
+    outer = moved_folders.enclosing_folder(location, sources.active(db)) if kind == "folder" else None
     own = sources.last_removed(db, str(location))
     if kind == "folder" and not own:
-        own = moved_folders.around(location, [source for source in sources.removed(db) if _is_restricted(db, source)])
+        own = moved_folders.enclosing_folder(
+            location, [source for source in sources.removed(db) if _is_restricted(db, source)]
+        )
     if not own or not outer:
         return own or outer
-    if len(own.location) > len(outer.location) and held_back.loosens(db, own.id, outer.id):
+    if len(own.location) > len(outer.location) and held_back.move_lifts_restriction(db, own.id, outer.id):
         return own
     return replace(outer, location=own.location) if own.location == str(location) else outer
 
@@ -202,14 +207,14 @@ def _is_restricted(db: Connection, source: Source) -> bool:
 def _add(
     db: Connection, actor: str, location: Path, kind: SourceKind, team: str, earlier: Source | None, options: _Options
 ) -> int:
-    identifier = sources.add(db, actor, sources.free_name(db, str(location)), kind, str(location), team)
+    source_id = sources.add(db, actor, sources.free_name(db, str(location)), kind, str(location), team)
     sources.record_admin_choices(
         db,
-        identifier,
+        source_id,
         readers=options.readers is not None,
         never_send=options.never_send is not None,
         predecessor=earlier.id if earlier else None,
     )
     if kind == "folder":  # so that it is recognised if it is renamed before its first sync
-        sources.set_cursor(db, identifier, first_cursor(location))
-    return identifier
+        sources.set_cursor(db, source_id, first_cursor(location))
+    return source_id

@@ -1,4 +1,4 @@
-"""Takes single items out of pages, search and answers, whatever their sources say."""
+"""Hides single items from pages, search and answers, whatever their permissions at the source."""
 
 import re
 
@@ -14,7 +14,7 @@ from store.raw import current_revisions, item_lookup, slack_copies
 
 
 def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
-    """Returns whether the item is stored. One that only a preview has shown is hidden when it arrives."""
+    """Hides, unhides or releases an item. Returns whether it is stored; if not, it is hidden when it arrives."""
     if not re.fullmatch(r"[0-9a-f]{32}", item):
         raise UsageError(f"{item!r} is not an item's id. Take the 32 characters from a citation or a preview.")
     with changing_items(db):

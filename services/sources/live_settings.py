@@ -14,21 +14,21 @@ _REQUIRED = {"token", "key"}
 _DRIVE_SELECTION = {"my_drives", "drives", "folders"}
 
 
-def options(known: Source | None, given: SlackOptions | DriveOptions) -> SlackOptions | DriveOptions:
+def merge_options(known: Source | None, given: SlackOptions | DriveOptions) -> SlackOptions | DriveOptions:
     changed = given.model_fields_set
     if changed & _DRIVE_SELECTION:  # together they are one choice
         changed = changed | _DRIVE_SELECTION
     return given.model_validate((known.options if known else {}) | given.model_dump(include=changed))
 
 
-def secrets(
+def merge_secrets(
     settings: Settings,
     known: Source | None,
     api_url: str | None,
     given: SlackSecretChanges | DriveSecretChanges,
     removed: Collection[str],
 ) -> dict[str, str]:
-    """Those to store. A blank one keeps what is stored, unless that would then be sent to another server."""
+    """The credentials to store. A blank one keeps the stored value, unless that would be sent to another server."""
     fields = type(given).model_fields.keys()
     new = {name: text for name, text in given.model_dump().items() if text and text.strip()}
     for name in removed:

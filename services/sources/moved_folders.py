@@ -19,27 +19,32 @@ from store.audit import audit_log
 from store.db import Connection
 from store.db.database import changing_items
 from store.raw import file_locations
-from store.raw.file_locations import Fingerprint
+from store.raw.file_locations import SampledFile
 from store.sources import sources
 from store.sources.sources import Source
 
-# So many of a source's files are looked for.
-SAMPLE = 24
+# How many of a source's files are compared to recognise it.
+SAMPLE_SIZE = 24
 
 
 @dataclass(frozen=True, kw_only=True)
-class Doubt:
-    """A folder that has a restricted source's place on disk, but none of its files. A disk may reuse a place."""
+class PossibleMove:
+    """A folder with a restricted source's inode but none of its files. The file system may have reused the inode."""
 
     source: Source
     folder: Path
     around: Source
 
 
-def follow(db: Connection, actor: str, new_paths: Collection[Path] = (), only: Source | None = None) -> list[Doubt]:
-    """Looks for each source that has left its path, in these paths and in the folders that are read."""
-    doubts: list[Doubt] = []
-    known = [*sources.active(db), *(source for source, _ in still_closed(db) if not source.moved_to)]
+def follow(
+    db: Connection, actor: str, new_paths: Collection[Path] = (), only: Source | None = None
+) -> list[PossibleMove]:
+    """Finds and relocates folder sources that have moved, searching `new_paths` and the other folder sources.
+
+    Returns the cases that it could not decide.
+    """
+    undecided: list[PossibleMove] = []
+    known = [*sources.active(db), *(source for source, _ in removed_restricted_folders(db) if not source.moved_to)]
     # From the outside in, since a folder takes the sources inside it along.
     for source_id in [source.id for source in sorted(known, key=lambda source: source.location)]:
         source = sources.by_id(db, source_id, removed_too=True)
@@ -50,28 +55,28 @@ def follow(db: Connection, actor: str, new_paths: Collection[Path] = (), only: S
         unread = [path for path in new_paths if all(str(path) != folder.location for folder in folders)]
         roots = [*unread, *(Path(folder.location) for folder in searched if folder.id != source.id)]
         found = _find(db, source, roots, folders)
-        if isinstance(found, Doubt):
-            doubts.append(found)
+        if isinstance(found, PossibleMove):
+            undecided.append(found)
         elif found:
             relocate(db, actor, source, found)
-        elif source.removed and around(Path(source.location), folders) in searched:
+        elif source.removed and enclosing_folder(Path(source.location), folders) in searched:
             sources.stop_looking_for(db, source.id)
-    return doubts
+    return undecided
 
 
-def follow_for(db: Connection, source: Source) -> Source:
-    """Before a folder is read. Returns it as it is afterwards, or raises SourceError if it is not safe to read."""
-    for doubt in follow(db, "schedule", only=source):
-        if source.id in (doubt.source.id, doubt.around.id):
+def follow_before_sync(db: Connection, source: Source) -> Source:
+    """Follows moves before a folder is read. Returns the updated source, or raises SourceError if reading is unsafe."""
+    for move in follow(db, "schedule", only=source):
+        if source.id in (move.source.id, move.around.id):
             raise SourceError(
-                f"{doubt.folder} may be {doubt.source.location} under a new name, which has readers of its own, so "
+                f"{move.folder} may be {move.source.location} under a new name, which has readers of its own, so "
                 "nothing was read. Build that path with --readers or --everyone."
             )
     return sources.by_id(db, source.id) or source
 
 
 def follow_export(db: Connection, actor: str, path: Path) -> None:
-    """A new path takes the place of a missing export of the same channels, unless it ends earlier than that did."""
+    """Treats a new export as a missing one that has moved, if it has the same channels and does not end earlier."""
     exports = [source for source in sources.active(db) if source.kind == "slack-export"]
     missing = [source for source in exports if not Path(source.location).exists()]
     if not missing or any(source.location == str(path) for source in exports):
@@ -90,6 +95,7 @@ def follow_export(db: Connection, actor: str, path: Path) -> None:
 
 
 def relocate(db: Connection, actor: str, source: Source, location: Path) -> None:
+    """Points a source, and the sources that were inside it, at a new path."""
     with changing_items(db):
         current = sources.by_id(db, source.id, removed_too=True)
         if current is None or current.location != source.location:
@@ -109,18 +115,18 @@ def _move(db: Connection, actor: str, source: Source, location: Path) -> None:
     audit_log.record(db, actor, "source.relocate", source=source.id, location=str(location))
 
 
-def around(path: Path, folders: Sequence[Source]) -> Source | None:
-    """The folder that reads this path."""
+def enclosing_folder(path: Path, folders: Sequence[Source]) -> Source | None:
+    """The innermost folder source that contains this path."""
     outer = [folder for folder in folders if folder.kind == "folder" and path.is_relative_to(folder.location)]
     return max(outer, key=lambda folder: len(folder.location), default=None)
 
 
-def still_closed(db: Connection) -> Iterator[tuple[Source, Source]]:
-    """Each removed source that lies in a less restricted folder, with that folder, which must not read it."""
+def removed_restricted_folders(db: Connection) -> Iterator[tuple[Source, Source]]:
+    """Yields each removed source that lies inside a less restricted folder, with that folder, which must skip it."""
     active = sources.active(db)
     for source in sources.removed(db):
-        outer = around(Path(source.location), active)
-        if outer and source.kind == "folder" and held_back.loosens(db, source.id, outer.id):
+        outer = enclosing_folder(Path(source.location), active)
+        if outer and source.kind == "folder" and held_back.move_lifts_restriction(db, source.id, outer.id):
             yield source, outer
 
 
@@ -129,49 +135,53 @@ def _has_left(db: Connection, source: Source, only: Source | None) -> bool:
     now = identity_of(root)
     if now is None or identity_in(source.cursor) not in (None, now):
         return True
-    # Its files may have been moved out of it, or a new folder may have been given its place on disk.
-    sample = file_locations.sample(db, source.id, SAMPLE) if only is None or root.is_relative_to(only.location) else []
+    # Its files may have been moved out, or a new folder may have reused its inode.
+    sample = (
+        file_locations.sample(db, source.id, SAMPLE_SIZE) if only is None or root.is_relative_to(only.location) else []
+    )
     return bool(sample) and not any(_has_size(root / file.path, file.size) for file in sample)
 
 
-def _find(db: Connection, source: Source, roots: Sequence[Path], folders: Sequence[Source]) -> Path | Doubt | None:
-    sample, identity = file_locations.sample(db, source.id, SAMPLE), identity_in(source.cursor)
-    # A folder that was restored or checked out again is another on disk, but has not moved.
+def _find(
+    db: Connection, source: Source, roots: Sequence[Path], folders: Sequence[Source]
+) -> Path | PossibleMove | None:
+    sample, identity = file_locations.sample(db, source.id, SAMPLE_SIZE), identity_in(source.cursor)
+    # A folder that was restored or checked out again has a new inode, but has not moved.
     stayed = _count_alike(Path(source.location), sample) > 0
-    doubt = None
+    possible = None
     for root in roots:
         contents = _NewContents(db, root, folders)
         for place in contents.places(sample, identity):
             if place.is_relative_to(source.location):
                 continue
-            outer = around(place, folders)
+            outer = enclosing_folder(place, folders)
             same, alike = identity is not None and identity_of(place) == identity, _count_alike(place, sample)
             if same and alike:
                 return place
-            # On weaker evidence, a folder must not be taken for one with more readers than it would have.
-            if outer and held_back.loosens(db, outer.id, source.id):
+            # Weaker evidence is not enough if the match would give the folder more readers.
+            if outer and held_back.move_lifts_restriction(db, outer.id, source.id):
                 continue
             named = sum((place / file.path).exists() for file in sample)
             if same and (named or not (sample or source.removed)):
                 return place
             if sample and not stayed and 2 * alike >= len(sample):
                 return place
-            if same and outer and not source.removed and held_back.loosens(db, source.id, outer.id):
-                doubt = Doubt(source=source, folder=place, around=outer)
-    return doubt
+            if same and outer and not source.removed and held_back.move_lifts_restriction(db, source.id, outer.id):
+                possible = PossibleMove(source=source, folder=place, around=outer)
+    return possible
 
 
 class _NewContents:
-    """What lies in a root and has not been read there."""
+    """The files and folders below a root that no source has read there yet."""
 
     def __init__(self, db: Connection, root: Path, folders: Sequence[Source]) -> None:
         self._root, self._sources = root, {Path(folder.location) for folder in folders}
-        outer = around(root, folders)
-        self._read = {Path(file.location) for file in file_locations.held(db, outer.id)} if outer else set()
+        outer = enclosing_folder(root, folders)
+        self._read = {Path(file.location) for file in file_locations.of_source(db, outer.id)} if outer else set()
         inner = [path.relative_to(root).as_posix() for path in self._sources if root in path.parents]
         self._survey = survey(root, inner) if root.is_dir() else None
 
-    def places(self, sample: Sequence[Fingerprint], identity: list[int] | None) -> Iterator[Path]:
+    def places(self, sample: Sequence[SampledFile], identity: list[int] | None) -> Iterator[Path]:
         """Where a source with these files may lie, the likeliest first."""
         folders = [self._root / path for path in self._survey.folders] if self._survey else []
         named = Counter(place for file in sample for place in self._roots_of(file))
@@ -181,7 +191,7 @@ class _NewContents:
             if unread and place not in self._sources and place.is_relative_to(self._root):
                 yield place
 
-    def _roots_of(self, file: Fingerprint) -> Iterator[Path]:
+    def _roots_of(self, file: SampledFile) -> Iterator[Path]:
         """The roots below which this file would lie at its old path."""
         for path in self._files:
             if not file.path:
@@ -195,11 +205,11 @@ class _NewContents:
         return [file for file in files if file not in self._read]
 
 
-def _count_alike(root: Path, sample: Sequence[Fingerprint]) -> int:
+def _count_alike(root: Path, sample: Sequence[SampledFile]) -> int:
     return sum(_is_alike(root / file.path, file) for file in sample)
 
 
-def _is_alike(path: Path, file: Fingerprint) -> bool:
+def _is_alike(path: Path, file: SampledFile) -> bool:
     if not _has_size(path, file.size):
         return False
     try:

@@ -16,19 +16,19 @@ from schema.events import EMPLOYEES, Acl, Event, Group, Item, Skipped, email_pri
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from services.sources import connector_factory
-from services.sync.sync_source import contained
+from services.sync.sync_source import isolate_errors
 from services.visible_names import RESTRICTED
 from store.acl import access, acl_writer, hidden_items
 from store.acl.access import Reader
 from store.db import Connection
 from store.people import identities
 from store.raw.revisions import public_id
-from store.raw.source_items import Stamps
+from store.raw.source_items import StoredItems
 from store.sources import sources
 from store.sources.sources import Source
 
-# People, from which a file counts as widely shared.
-WIDE = 25
+# A file with at least this many readers counts as widely shared.
+WIDELY_SHARED = 25
 NO_SOURCE = 0
 _UNSEEN = "the first sync will join and read this channel; to preview it, let the bot join now (--join)"
 
@@ -43,36 +43,36 @@ def preview(
     *,
     join: bool = False,
 ) -> SourcePreview:
-    """Unless the bot may `join` channels now, a preview leaves no trace in Slack."""
+    """Reads up to `limit` items. Unless `join` is set, the Slack bot joins no channel, so nobody notices a preview."""
     if source.kind == "uploads":
         raise UsageError(f"Documents are pushed to {source.name}, so it has nothing to preview.")
-    if holding_back := source.kind == "slack" and source.options.get("join", True) and not join:
+    if postpones_joining := source.kind == "slack" and source.options.get("join", True) and not join:
         source = source.unobtrusive
 
     def events() -> Iterator[Event]:
         # An excluded channel stays out under a new name.
         cursor = str(Cursor(matched=Cursor.parse(source.cursor).matched)) if source.kind == "slack" else ""
         connector = connector_factory.connector(db, settings, source, progress)
-        return connector.read(known=Stamps(db, NO_SOURCE), cursor=cursor)
+        return connector.read(known=StoredItems(db, NO_SOURCE), cursor=cursor)
 
-    survey = _Survey(db, source, viewer, FileReader(settings=settings, ocr=False))
-    for event in progress.track(contained(events), f"Previewing {source.name}"):
-        if isinstance(event, Item) and survey.items == limit:
-            return survey.result(complete=False)
-        if holding_back and isinstance(event, Skipped) and event.reason == NOT_JOINED:
+    builder = _PreviewBuilder(db, source, viewer, FileReader(settings=settings, ocr=False))
+    for event in progress.track(isolate_errors(events), f"Previewing {source.name}"):
+        if isinstance(event, Item) and builder.items == limit:
+            return builder.result(complete=False)
+        if postpones_joining and isinstance(event, Skipped) and event.reason == NOT_JOINED:
             event = replace(event, reason=_UNSEEN, missed=True)
-        survey.add(event)
-    return survey.result(complete=not any(skip.missed for skip in survey.skipped))
+        builder.add(event)
+    return builder.result(complete=not any(skip.missed for skip in builder.skipped))
 
 
-class _Survey:
+class _PreviewBuilder:
     def __init__(self, db: Connection, source: Source, viewer: Reader | None, files: FileReader) -> None:
         self._files = files
         self._db, self._source, self._viewer = db, source, viewer
         self._readers: dict[str | None, frozenset[str]] = {None: acl_writer.source_readers(db, source.id)}
         self._groups: dict[str, frozenset[str]] = {
             access.team_principal(name): frozenset(
-                each for one in identities.members(db, team.members) for each in _own(one)
+                principal for person in identities.members(db, team.members) for principal in _own(person)
             )
             for name, team in sources.teams(db).items()
         }
@@ -97,13 +97,13 @@ class _Survey:
     def result(self, *, complete: bool) -> SourcePreview:
         hidden = hidden_items.public_ids(self._db)
         places = (
-            Place(name=RESTRICTED if name in self._closed else name, files=each["file"], messages=each["message"])
-            for name, each in self._counts.items()
+            Place(name=RESTRICTED if name in self._closed else name, files=counts["file"], messages=counts["message"])
+            for name, counts in self._counts.items()
         )
         return SourcePreview(
             complete=complete,
-            places=sorted(places, key=lambda each: (each.name, each.files, each.messages)),
-            flagged=[Flag(hidden=each["id"] in hidden, **each) for each in self._flags],
+            places=sorted(places, key=lambda place: (place.name, place.files, place.messages)),
+            flagged=[Flag(hidden=flag["id"] in hidden, **flag) for flag in self._flags],
             skipped=self.skipped,
         )
 
@@ -125,15 +125,18 @@ class _Survey:
         return f"#{item.places[0]}"
 
     def _everyone(self, acl: str | None) -> set[str]:
-        return {each for one in self._readers.get(acl, ()) for each in (one, *self._groups.get(one, ()))}
+        return {
+            principal for reader in self._readers.get(acl, ()) for principal in (reader, *self._groups.get(reader, ()))
+        }
 
     def _reach(self, acl: str | None) -> str | None:
-        readers = {each for each in self._everyone(acl) if each not in self._groups}
+        """Describes who can read the ACL if it is widely shared, and otherwise returns None."""
+        readers = {principal for principal in self._everyone(acl) if principal not in self._groups}
         if EMPLOYEES in readers:
             return "all employees"
-        if domains := sorted(each.partition(":")[2] for each in readers if each.startswith("domain:")):
+        if domains := sorted(principal.partition(":")[2] for principal in readers if principal.startswith("domain:")):
             return f"everyone at {', '.join(domains)}"
-        return f"{len(readers):,} people" if len(readers) >= WIDE else None
+        return f"{len(readers):,} people" if len(readers) >= WIDELY_SHARED else None
 
     def _shown(self, name: str, acl: str | None) -> str:
         return name if not name or not self._viewer or self._viewer.principals & self._everyone(acl) else RESTRICTED

@@ -19,7 +19,7 @@ from store.people import teams
 from store.sources import slack_inbox, source_contents, sources, syncs, workspaces
 from store.sources.sources import Source, SourceKind
 
-State = Literal["new", "syncing", "ok", "incomplete", "failed", "paused"]
+SourceState = Literal["new", "syncing", "ok", "incomplete", "failed", "paused"]
 
 
 class Readers(BaseModel):
@@ -36,7 +36,7 @@ class SourceStatus(BaseModel):
     team: str
     options: dict[str, Any]
     routes: list[Route]
-    state: State = Field(description="`incomplete`: something that should have been read was not.")
+    state: SourceState = Field(description="`incomplete`: something that should have been read was not.")
     items: int
     files: int
     messages: int
@@ -68,7 +68,7 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         entry.skip.model_copy(update={"path": names.name(entry.skip.path, entry.acl)}) for entry in contents.skipped
     ]
     state = _state(db, source, failed=bool(error), missed=any(skip.missed for skip in shown))
-    trusted = expiry.of_source(db, source.id)
+    permissions = expiry.of_source(db, source.id)
     return SourceStatus(
         id=source.id,
         name=source.name,
@@ -90,7 +90,7 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         ],
         # Sorted again, as the order of hidden names would tell of them.
         skipped=sorted(shown, key=lambda skip: (not skip.missed, skip.path, skip.reason)),
-        access=_access(db, source),
+        access=_access_notes(db, source),
         never_send=source.never_send,
         retention_days=source.retention_days,
         error=error,
@@ -98,12 +98,12 @@ def source_status(db: Connection, source: Source, viewer: Reader | None) -> Sour
         lag_seconds=round((now - source.synced_at).total_seconds(), 1) if source.synced_at else None,
         events_waiting=slack_inbox.size(db, source.id),
         trusted_until=source.trusted_until,
-        company_trusted_until=trusted.company_until if trusted else None,
-        alerts=_alerts(source, state, trusted),
+        company_trusted_until=permissions.company_until if permissions else None,
+        alerts=_alerts(source, state, permissions),
     )
 
 
-def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> State:
+def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> SourceState:
     runs = syncs.last_runs(db, source.id)
     unfinished = [run for run in runs if run.finished_at is None]
     if source.paused:
@@ -117,12 +117,12 @@ def _state(db: Connection, source: Source, *, failed: bool, missed: bool) -> Sta
     return "incomplete" if any(run.depth != "sweep" for run in unfinished) else "ok"
 
 
-def _access(db: Connection, source: Source) -> list[str]:
-    def opening(name: str, location: str) -> str:
+def _access_notes(db: Connection, source: Source) -> list[str]:
+    def open_command(name: str, location: str) -> str:
         live = source.is_live and location == source.location
         return f"`bible {f'source add slack {name}' if live else f'build {shlex.quote(location)}'} --everyone`"
 
-    notes, own = [], opening(source.name, source.location)
+    notes, own = [], open_command(source.name, source.location)
     if sources.has_no_readers(db, source):
         notes.append(f"To give it readers, run `bible build {shlex.quote(source.location)} --readers EMAIL,...`.")
     if workspaces.has_members_only(db, source.id):
@@ -138,15 +138,15 @@ def _access(db: Connection, source: Source) -> list[str]:
         channels = "Its channels are" if limit.source == source.id else f"The channels that it shares with {export} are"
         notes.append(
             f"{channels} limited to {people}, who can read only those that Slack lets them read. "
-            f"To lift this, run {own if limit.removed else opening(limit.name, limit.location)}."
+            f"To lift this, run {own if limit.removed else open_command(limit.name, limit.location)}."
         )
     return notes
 
 
-def _alerts(source: Source, state: State, trusted: PermissionAge | None) -> list[str]:
+def _alerts(source: Source, state: SourceState, permissions: PermissionAge | None) -> list[str]:
     alerts = []
-    if trusted and (trusted.restricted_closed or state in ("paused", "failed")):
-        alerts.append(trusted.warning)
-    if source.deafness:
-        alerts.append(f"No events arrive, so changes wait for the next poll. {source.deafness}")
+    if permissions and (permissions.restricted_closed or state in ("paused", "failed")):
+        alerts.append(permissions.warning)
+    if source.listener_error:
+        alerts.append(f"No events arrive, so changes wait for the next poll. {source.listener_error}")
     return alerts

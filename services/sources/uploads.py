@@ -1,4 +1,4 @@
-"""Documents that people upload and other systems push. Each belongs to whoever sent it."""
+"""Stores and removes the documents that people upload and other systems push. Each belongs to its sender."""
 
 import hashlib
 
@@ -24,7 +24,7 @@ from store.sources.sources import Source
 
 
 def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[Stored, bool]:
-    """Also returns whether the document is new. It is searchable on return."""
+    """Stores a document and indexes it at once. Also returns whether it is new."""
     with store.reading() as db:
         team, owner = _team(db, sender, upload.team), str(sender.email)
         passwords = file_passwords.of_uploads(db, store.settings, team)
@@ -62,7 +62,7 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
 
 
 def remove(store: Store, sender: Reader, item: str) -> None:
-    """For whoever sent it. Admins can hide any item instead."""
+    """Removes a document that the sender sent. Admins can hide any item instead."""
     with store.pool.connection() as db:
         found = uploads.find(db, item)
         source = sources.by_id(db, found.source) if found else None
@@ -76,11 +76,11 @@ def _store(
 ) -> None:
     if source.paused:
         raise ForbiddenError(f"An admin has paused changes to the uploads of {source.team}.")
-    intake = Ingest(db=db, settings=store.settings, source=source)
+    ingest = Ingest(db=db, settings=store.settings, source=source)
     with changing_items(db):
-        intake.take([Snapshot(), *events])
+        ingest.take([Snapshot(), *events])
         audit_log.record(db, actor, action, item=public_id(key))
-    derive(db, store.settings, SILENT, only=intake.waiting)
+    derive(db, store.settings, SILENT, only=ingest.waiting)
     queue.compile_soon(db, store.settings)
 
 
@@ -108,8 +108,9 @@ def _team(db: Connection, sender: Reader, name: str) -> str:
 
 
 def source_of(db: Connection, actor: str, team: str, name: str = "uploads") -> Source:
+    """A team's source for uploads, or for corrections under another `name`. It is created on first use."""
     location = f"{name}:{team}"
     with changing_items(db):
-        if not any(each.location == location for each in sources.active(db)):
+        if sources.at_location(db, location) is None:
             sources.add(db, actor, location, "uploads", location, team)
-        return next(each for each in sources.active(db) if each.location == location)
+        return next(source for source in sources.active(db) if source.location == location)

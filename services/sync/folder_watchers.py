@@ -23,8 +23,8 @@ from store.sources import sources
 from store.sources.sources import Source
 from text.words import commonness
 
-# Each reading is kept for good, so a file that is saved without end is left to the poll after this many in an hour.
-MAX_READINGS, HOUR = 60, 3600
+# Every revision is kept for good, so a file that is saved more often than this in an hour is left to the poll.
+MAX_READS_PER_HOUR, HOUR = 60, 3600
 TIMEOUT_SECONDS = 2.0
 log = logging.getLogger(__name__)
 
@@ -38,60 +38,65 @@ class Watchers:
 
     def keep(self, active: Iterable[Source]) -> None:
         """Watches the folders among these, and no others."""
-        wanted = {(one.id, one.location): one for one in active if one.kind == "folder" and not one.paused}
-        for source in self._running.keys() - wanted.keys():
-            thread, stop = self._running.pop(source)
+        wanted = {
+            (source.id, source.location): source for source in active if source.kind == "folder" and not source.paused
+        }
+        for key in self._running.keys() - wanted.keys():
+            thread, stop = self._running.pop(key)
             stop.set()
             thread.join(TIMEOUT_SECONDS * 2)  # a mount may hang
-        for source in wanted.keys() - self._running.keys():
+        for key in wanted.keys() - self._running.keys():
             stop = threading.Event()
-            thread = threading.Thread(target=self._watch, args=[wanted[source], stop], name="watcher", daemon=True)
-            self._running[source] = thread, stop
+            thread = threading.Thread(target=self._watch, args=[wanted[key], stop], name="watcher", daemon=True)
+            self._running[key] = thread, stop
             thread.start()
-        if wanted:  # each takes longer to load than an edit takes to compile
+        if wanted:  # load both now, as each takes longer to load than an edit takes to compile
             commonness("word")
             with suppress(BibleError):
                 pool.stand_by(self._store.settings.parse_megabytes)
 
     def _watch(self, source: Source, stop: threading.Event) -> None:
-        allowance, told = Allowance(), None
+        limiter, last_error = ReadLimiter(), None
         while not stop.is_set():
             try:
                 for paths in hints(Path(source.location), stop):
-                    if allowed := allowance.take(paths, time.monotonic()):
-                        notice(self._store, source.id, allowed)
+                    if allowed := limiter.take(paths, time.monotonic()):
+                        store_saved_files(self._store, source.id, allowed)
             except Exception as error:
-                if told is not (told := type(error)):
+                if type(error) is not last_error:
+                    last_error = type(error)
                     log.warning("Source %d cannot be watched for now, but is still polled.", source.id)
                 stop.wait(self._store.settings.sync_seconds)
 
 
-class Allowance:
+class ReadLimiter:
+    """Limits how often each file is read in an hour."""
+
     def __init__(self) -> None:
-        self._readings: Counter[str] = Counter()
+        self._reads: Counter[str] = Counter()
         self._hour = 0.0
 
     def take(self, paths: Collection[str], now: float) -> frozenset[str]:
         if now // HOUR != self._hour:
-            self._readings, self._hour = Counter(), now // HOUR
-        self._readings.update(paths)
-        return frozenset(path for path in paths if self._readings[path] <= MAX_READINGS)
+            self._reads, self._hour = Counter(), now // HOUR
+        self._reads.update(paths)
+        return frozenset(path for path in paths if self._reads[path] <= MAX_READS_PER_HOUR)
 
 
-def notice(store: Store, source_id: int, paths: frozenset[str]) -> None:
-    """Stores the files at these paths. Whatever else has happened there takes a walk, with all of its checks."""
-    with store.pool.connection() as db, suppress(BibleError):  # the poll meets the same, and records it
+def store_saved_files(store: Store, source_id: int, paths: frozenset[str]) -> None:
+    """Stores the files at these paths. Any other change, such as a move or a deletion, queues a walk of the folder."""
+    with store.pool.connection() as db, suppress(BibleError):  # the next poll meets the same error and records it
         source = sources.by_id(db, source_id)
         if source is None:
             return
-        folder = connector_factory.connector(db, store.settings, moved_folders.follow_for(db, source), SILENT)
+        folder = connector_factory.connector(db, store.settings, moved_folders.follow_before_sync(db, source), SILENT)
         assert isinstance(folder, TrackedFolder)
         files = None if paths == EVERYTHING else folder.saved(paths, cursor=source.cursor)
         if files is None:
             queue.enqueue(db, "walk", source=source.id)
         elif files:
             with _between_compiles(db):
-                changes = Ingest(db=db, settings=store.settings, source=source).take(folder.glance(files))
+                changes = Ingest(db=db, settings=store.settings, source=source).take(folder.read_files(files))
             if changes:
                 queue.enqueue(db, "commit")
             # A walk that read the file before this save may yet store it over this reading.
@@ -101,7 +106,7 @@ def notice(store: Store, source_id: int, paths: frozenset[str]) -> None:
 
 @contextmanager
 def _between_compiles(db: Connection) -> Iterator[None]:
-    """One that is under way would commit the file's old page as gone, and not yet its new one. A long one goes on."""
+    """Waits briefly for a running compile, which would commit the file's old page as deleted without its new one."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
     with ExitStack() as lock:
         while time.monotonic() < deadline:

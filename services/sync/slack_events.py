@@ -1,4 +1,4 @@
-"""Slack's events, from their arrival until they can be searched."""
+"""Receives Slack's events, applies revocations at once, and stores the rest from a queue."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,8 +11,8 @@ from schema.errors import HaltedError, SourceError, StorageError
 from schema.events import Account, Acl, Revoked, Skipped, account_principal
 from schema.progress import Progress
 from services.sources import connector_factory
-from services.sync.sync_source import contained
-from store.acl.record_permissions import Permissions
+from services.sync.sync_source import isolate_errors
+from store.acl.record_permissions import PermissionWriter
 from store.db import Connection, session
 from store.db.database import Store, changing_items, holding
 from store.people import directory
@@ -22,7 +22,7 @@ from store.sources import slack_inbox, sources
 from store.sources.slack_inbox import QueuedEvent
 from store.sources.sources import Source
 
-AT_ONCE, TRIES, RETRY_SECONDS = 50, 4, 20
+BATCH_SIZE, MAX_TRIES, RETRY_SECONDS = 50, 4, 20
 
 
 def lock_name(source_id: int) -> str:
@@ -37,14 +37,14 @@ def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
         source = sources.by_id(db, source_id)
         if source is None:
             return
-        permissions = Permissions(db, source, session.now(db), store.settings.trust_seconds)
+        permissions = PermissionWriter(db, source, session.now(db), store.settings.trust_seconds)
         for event in (revoked := revocations(payload, source.cursor)):
             assert isinstance(event, Revoked | Account | Acl)
             if isinstance(event, Account) and _has_left(db, event):
                 continue
             with db.transaction():
                 permissions.add(event)
-                permissions.settle()
+                permissions.apply()
         if not source.paused:
             slack_inbox.add(db, source.id, payload)
         if revoked or not source.paused:
@@ -58,7 +58,7 @@ def _has_left(db: Connection, account: Account) -> bool:
 
 
 class Follower:
-    """Keeps each workspace's connector, and so the names that it has looked up."""
+    """Stores queued events. It keeps each workspace's connector, so that names are not looked up again."""
 
     def __init__(self, store: Store, progress: Progress) -> None:
         self._store, self._progress = store, progress
@@ -68,11 +68,11 @@ class Follower:
         """Stores the events that wait. Raises BusyError if another worker is at it."""
         with self._store.pool.connection() as db, holding(db, lock_name(source_id)):
             while (source := sources.by_id(db, source_id)) and not source.paused:
-                waiting = slack_inbox.due(db, source_id, AT_ONCE)
+                waiting = slack_inbox.due(db, source_id, BATCH_SIZE)
                 if not waiting:
                     break
-                # Those that failed together go singly, so that one bad event costs no other.
-                self._take(db, source, waiting[:1] if any(event.tries for event in waiting) else waiting)
+                # Events that failed in a batch are retried one by one, so that a bad one does not block the others.
+                self._store_events(db, source, waiting[:1] if any(event.tries for event in waiting) else waiting)
                 queue.compile_soon(db, self._store.settings)
             if source and source.paused:
                 self._withdraw_names(db)
@@ -80,28 +80,30 @@ class Follower:
     def _withdraw_names(self, db: Connection) -> None:
         """A paused source stores no event, but one that made a channel private still counts."""
         with changing_items(db):
-            _, waiting = current_revisions.settle(db, channel_names.withdraw(db, self._store.settings))
+            _, waiting = current_revisions.settle(db, channel_names.remove_private_names(db, self._store.settings))
         if waiting:
             derive(db, self._store.settings, self._progress, only=waiting)
             queue.compile_soon(db, self._store.settings)
 
-    def _take(self, db: Connection, source: Source, waiting: list[QueuedEvent]) -> None:
+    def _store_events(self, db: Connection, source: Source, waiting: list[QueuedEvent]) -> None:
         payloads = [event.payload for event in waiting]
-        intake = Ingest(db=db, settings=self._store.settings, source=source)
-        known = intake.known
+        ingest = Ingest(db=db, settings=self._store.settings, source=source)
+        known = ingest.known
         try:
-            intake.take(contained(lambda: self._workspace(source).follow(payloads, known=known, cursor=source.cursor)))
+            ingest.take(
+                isolate_errors(lambda: self._workspace(source).follow(payloads, known=known, cursor=source.cursor))
+            )
         except HaltedError:
             return
         except (SourceError, StorageError) as error:
-            if waiting[0].tries + 1 < TRIES:
+            if waiting[0].tries + 1 < MAX_TRIES:
                 slack_inbox.retry_later(db, waiting, RETRY_SECONDS)
                 waiting = []
             else:
                 lost = Skipped(path="", reason=f"an event waits for the next rescan: {error}", missed=True)
                 skipped_items.add(db, source.id, lost, None, session.now(db))
         slack_inbox.discard(db, waiting)
-        derive(db, self._store.settings, self._progress, only=intake.waiting)
+        derive(db, self._store.settings, self._progress, only=ingest.waiting)
 
     def _workspace(self, source: Source) -> SlackWorkspace:
         # Encrypted secrets differ each time that a source is configured.

@@ -22,14 +22,14 @@ log = logging.getLogger(__name__)
 
 class Listeners:
     def __init__(self, store: Store, factory: ListenerFactory | None = None) -> None:
-        """Without a factory, a connection only takes in events."""
-        self._store, self._factory = store, factory or self._reading
+        """Without a factory, connections only receive events and answer no questions."""
+        self._store, self._factory = store, factory or self._event_listener
         # By a source's encrypted secrets, which differ each time that it is configured.
         self._open: dict[bytes | None, Listener | None] = {}
         self._retry_at: dict[bytes | None, float] = {}
 
     def keep(self, active: Iterable[Source]) -> None:
-        """Paused sources too: their revocations still count."""
+        """Opens and closes connections to match these sources. Paused ones stay connected, for their revocations."""
         wanted = {source.secrets: source for source in active if source.kind == "slack"}
         if wanted:
             with self._store.reading() as db:
@@ -44,7 +44,7 @@ class Listeners:
             elif listener := self._open.get(key):
                 self._report(source, None if listener.connected else "The connection to Slack was lost.")
 
-    def _reading(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> Listener:
+    def _event_listener(self, source: Source, options: SlackOptions, secrets: SlackSecrets) -> Listener:
         return Listener(options, secrets, self._deliver)
 
     def _deliver(self, payload: Payload) -> None:

@@ -1,4 +1,4 @@
-"""Which sources a payload from Slack is for. An app gets the payloads of all its workspaces on any connection."""
+"""Decides which sources a payload from Slack is for. An app gets all its workspaces' payloads on any connection."""
 
 from collections.abc import Sequence
 
@@ -18,13 +18,13 @@ from store.sources.sources import Source
 
 
 def workspaces(store: Store) -> list[Source]:
-    """Paused ones too: their revocations still count."""
+    """The Slack sources, including paused ones, whose revocations still count."""
     with store.reading() as db:
         return [source for source in sources.active(db) if source.kind == "slack"]
 
 
 def deliver(store: Store, candidates: Sequence[Source], payload: Payload) -> None:
-    """Hands an event to each candidate that it bears on. Once this returns, it may be acknowledged."""
+    """Hands an event to each candidate that it concerns. Once this returns, the event may be acknowledged."""
     if not event_of(payload):
         return
     with store.reading() as db:
@@ -34,7 +34,7 @@ def deliver(store: Store, candidates: Sequence[Source], payload: Payload) -> Non
 
 
 def installed_in(candidates: Sequence[Source], payload: Payload) -> Source | None:
-    """The first that reads the workspace whose installation of the app the payload is for."""
+    """The first candidate that reads the workspace which the payload is addressed to."""
     try:
         # Not simply `team_id`, which in a shared channel may be another organisation's.
         team = string(extract_team_id(dict(payload)))
@@ -44,9 +44,9 @@ def installed_in(candidates: Sequence[Source], payload: Payload) -> Source | Non
 
 
 def answerer(store: Store, via: Source, candidates: Sequence[Source], payload: Payload) -> Source:
-    """The one source whose bot takes a question, a command or a click that came by the connection or URL of `via`."""
+    """The source whose bot answers a question, command or click that arrived on the connection or URL of `via`."""
     installed, event = installed_in([via, *candidates], payload) or via, event_of(payload)
-    on_grid = any(one.get("enterprise_id") for one in records(payload.get("authorizations")))
+    on_grid = any(authorization.get("enterprise_id") for authorization in records(payload.get("authorizations")))
     if not on_grid or not candidates[1:] or not (user := user_of(event)):
         return installed
     # On Grid, Slack may list the installation of a workspace that the asker is not in.
@@ -55,7 +55,7 @@ def answerer(store: Store, via: Source, candidates: Sequence[Source], payload: P
 
 
 def _addressed(db: Connection, source: Source, payload: Payload) -> Payload | None:
-    """The payload as this source is to get it, if it is to get it at all."""
+    """The payload as this source should get it, or None if it does not concern the source."""
     cursor = Cursor.parse(source.cursor)
     # Until its first sync has begun, only the connector can tell which workspace a source reads.
     if not cursor.tenant or is_for(payload, cursor.tenant):

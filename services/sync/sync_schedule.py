@@ -14,7 +14,10 @@ AFTER_FAILURE, AFTER_INTERRUPTION = 300, 30
 
 
 def intervals(settings: Settings, source: Source) -> dict[Depth, float]:
-    """Deepest first. Drive's sweep is a full read, as it downloads only what changed."""
+    """Seconds between syncs at each depth, deepest first. "sweep" is the permission sync.
+
+    Drive uses a full sync for that, because it downloads only what changed.
+    """
     match source.kind:
         case "slack":
             return {
@@ -40,13 +43,13 @@ def due(db: Connection, settings: Settings, source: Source) -> list[Depth]:
     found: list[Depth] = ["full"] if requested else []
     for depth, interval in intervals(settings, source).items():
         if depth == "full" and full and full.finished_at and (state.missed or full.error):
-            # A part that never can be read must not keep a large source rescanning without rest.
-            rest = 10 * (full.finished_at - full.started_at).total_seconds()
-            interval = min(interval, max(rest, AFTER_FAILURE if full.error else settings.sweep_seconds))
+            # If some part can never be read, a large source must not be rescanned without a pause.
+            pause = 10 * (full.finished_at - full.started_at).total_seconds()
+            interval = min(interval, max(pause, AFTER_FAILURE if full.error else settings.sweep_seconds))
         if depth not in found and _has_passed(state.now, depth, last.get(depth) or full, interval):
             found.append(depth)
-    # A full sync does the others' work, but a sweep must not wait for one that cannot start yet.
-    return [each for each in found if each == "full" or "full" not in found or (each == "sweep" and full)]
+    # A full sync does the others' work, but a permission sync must not wait for one that cannot start yet.
+    return [depth for depth in found if depth == "full" or "full" not in found or (depth == "sweep" and full)]
 
 
 def _has_passed(now: datetime, depth: Depth, run: SyncRun | None, interval: float) -> bool:
@@ -57,6 +60,6 @@ def _has_passed(now: datetime, depth: Depth, run: SyncRun | None, interval: floa
         interval = min(interval, AFTER_INTERRUPTION)
     elif own and run.error and depth != "full":
         interval = min(interval, AFTER_FAILURE)
-    # A full sync reads permissions first, so the next sweep counts from its start.
+    # A full sync reads permissions first, so the next permission sync counts from its start.
     since = run.finished_at if run.finished_at and (own or depth == "changes") else run.started_at
     return (now - since).total_seconds() >= interval

@@ -10,13 +10,13 @@ from services.sources import connector_factory, moved_folders
 from store.db import Connection, DatabaseError
 from store.db.database import holding
 from store.raw.current_revisions import Changes
-from store.raw.ingest import Ingest, Stored
+from store.raw.ingest import BatchCallback, Ingest
 from store.sources import sources, syncs
 from store.sources.sources import Source
 
 
 def lock_name(source: Source, depth: Depth) -> str:
-    # Slack's sweep has no cursor, and must not wait for a backfill of days.
+    # Slack's permission sync has no cursor, and must not wait for a backfill that takes days.
     return f"{'sweep' if source.kind == 'slack' and depth == 'sweep' else 'sync'}:{source.id}"
 
 
@@ -28,9 +28,12 @@ def sync(
     progress: Progress,
     *,
     wait: bool,
-    stored: Stored | None = None,
+    stored: BatchCallback | None = None,
 ) -> Changes:
-    """A source that cannot be read keeps what it has, and records why. Unless told to `wait`, may raise BusyError."""
+    """Syncs a source. If it cannot be read, its items stay and the error is recorded.
+
+    Raises BusyError if another sync of it is running, unless told to `wait`.
+    """
     notice = f"Waiting for a sync of {source.name} to finish." if wait else None
     with holding(db, lock_name(source, depth), progress, notice):
         current = sources.by_id(db, source.id)
@@ -38,35 +41,40 @@ def sync(
 
 
 def read(
-    db: Connection, settings: Settings, source: Source, depth: Depth, progress: Progress, stored: Stored | None = None
+    db: Connection,
+    settings: Settings,
+    source: Source,
+    depth: Depth,
+    progress: Progress,
+    stored: BatchCallback | None = None,
 ) -> Changes:
-    """For a caller who holds the source's lock."""
+    """Like `sync`, for a caller that already holds the source's lock."""
     if source.paused or source.kind == "uploads":
         return Changes()
     problems: list[str] = []
     syncs.start(db, source.id, depth)
 
     def events() -> Iterator[Event]:
-        current = moved_folders.follow_for(db, source) if source.kind == "folder" else source
+        current = moved_folders.follow_before_sync(db, source) if source.kind == "folder" else source
         connector = connector_factory.connector(db, settings, current, progress)
-        for event in connector.read(known=intake.known, cursor=source.cursor, depth=depth):
+        for event in connector.read(known=ingest.known, cursor=source.cursor, depth=depth):
             if isinstance(event, Skipped) and event.missed and event.key is None and not problems:
                 problems.append(f"Part of it could not be read: {event.reason.rstrip('.')}.")
             yield event
 
-    intake = Ingest(db=db, settings=settings, source=source, depth=depth, stored=stored)
+    ingest = Ingest(db=db, settings=settings, source=source, depth=depth, stored=stored)
     try:
-        intake.take(progress.track(contained(events), f"Reading {source.name}"))
+        ingest.take(progress.track(isolate_errors(events), f"Reading {source.name}"))
     except HaltedError:
-        return intake.changes
+        return ingest.changes
     except (SourceError, StorageError) as error:
         problems.append(str(error))
     syncs.finish(db, source, depth, problems[-1] if problems else None)
-    return intake.changes
+    return ingest.changes
 
 
-def contained(events: Callable[[], Iterator[Event]]) -> Iterator[Event]:
-    """A fault in one connector must not stop the other sources."""
+def isolate_errors(events: Callable[[], Iterator[Event]]) -> Iterator[Event]:
+    """Turns any failure of a connector into a SourceError, so that it does not stop the other sources."""
     try:
         yield from events()
     except (SourceError, DatabaseError):

@@ -1,4 +1,4 @@
-"""Turns a person into what they may read. Every read filters with `access.readable` in SQL."""
+"""Works out what a person may read. Every query for content filters with the SQL fragment `access.readable`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from store.sources import workspaces
 
 @dataclass(frozen=True, kw_only=True)
 class Outbound:
-    """What may leave the machine: nothing of a never-sent source, and only what `open_to` can read, if given."""
+    """What may be sent to a model: nothing from a never-send source, and only what `open_to` can read, if it is set."""
 
     open_to: frozenset[str] | None
 
@@ -27,19 +27,19 @@ class Outbound:
 
 @dataclass(frozen=True, kw_only=True)
 class Reader:
-    """With no principals and no team, a reader gets nothing."""
+    """Whose permissions a query runs with. With no principals and no team, a reader gets nothing."""
 
     principals: frozenset[str] = frozenset()
     standing: AccountStatus = "employee"
-    whole_team: int | None = None  # reads what all of that team's members can: the view that git holds
+    whole_team: int | None = None  # a team id: reads what all of its members can, which is what its repo holds
     email: str | None = None
-    within: tuple[int, ...] | None = None  # reads only these audiences: those that all who listen can read
+    within: tuple[int, ...] | None = None  # reads only these ACLs, such as those open to everyone in a channel
     asker: str | None = None  # whose earlier answers can be followed up, if not `email`'s
     as_of: date | None = None  # reads what was stated by that day, under today's rights
-    outbound: Outbound | None = None  # reads only what may also go to a model
+    outbound: Outbound | None = None  # reads only what may also be sent to a model
     drafts: bool = False  # also reads the claims that wait for approval
-    whole_past: bool = False  # also reads earlier text from before they had access
-    lapsed: bool = False  # also reads what is closed only because its source has not synced; never to be served
+    full_history: bool = False  # also reads earlier text from before they had access
+    ignore_expiry: bool = False  # ignores expired permissions; never show what such a reader gets
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -50,8 +50,8 @@ class Reader:
             "employee": self.standing == "employee",
             "as_of": self.as_of,
             "drafts": self.drafts,
-            "whole_past": self.whole_past,
-            "lapsed": self.lapsed,
+            "whole_past": self.full_history,
+            "lapsed": self.ignore_expiry,
             "outbound": self.outbound is not None,
             "open_to": None,
             **(self.outbound.parameters if self.outbound else {}),
@@ -63,8 +63,8 @@ def team_principal(name: str) -> str:
 
 
 def reader(db: Connection, email: str | None) -> Reader:
-    """The person with this address. With none, an employee in no group."""
-    return _unless_disabled(db, identities.person(db, email) if email else identities.anyone(db))
+    """The reader for the person with this address. Without an address, an employee who is in no group."""
+    return _unless_disabled(db, identities.person(db, email) if email else identities.any_employee(db))
 
 
 def _unless_disabled(db: Connection, person: Person) -> Reader:
@@ -73,30 +73,36 @@ def _unless_disabled(db: Connection, person: Person) -> Reader:
     return _reader(db, person)
 
 
-def _reader(db: Connection, person: Person, *, lapsed: bool = False) -> Reader:
+def _reader(db: Connection, person: Person, *, ignore_expiry: bool = False) -> Reader:
     principals = set(person.principals)
-    groups = "access.stated_groups_of" if lapsed else "access.groups_of"
+    groups = "access.reported_groups_of" if ignore_expiry else "access.groups_of"
     principals.update(column(db, groups, principals=sorted(principals)))
     principals.update(map(team_principal, column(db, "access.teams_of", principals=sorted(principals))))
     principals.update(workspaces.limited_principals(db, principals))
-    return Reader(principals=frozenset(principals), standing=person.standing, email=person.email, lapsed=lapsed)
+    return Reader(
+        principals=frozenset(principals), standing=person.standing, email=person.email, ignore_expiry=ignore_expiry
+    )
 
 
 def account_reader(db: Connection, principal: str) -> Reader | None:
-    """The person behind an account at a provider, or None if no source knows it."""
-    return _unless_disabled(db, identities.behind(db, principal)) if directory.account(db, principal) else None
+    """The reader for the owner of a Slack or Google account, or None if no source knows the account."""
+    return _unless_disabled(db, identities.of_principal(db, principal)) if directory.account(db, principal) else None
 
 
 def before(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
-    """`who`, reading aloud to these accounts, and if `public` to any employee. An unknown account is a guest."""
+    """Narrows `who` to what all `listeners` can read too, for an answer in a channel.
+
+    If the channel is `public`, any employee may be listening. An unknown account counts as a guest.
+    """
     others = identities.members(
-        db, [EMPLOYEES, *column(db, "access.unlike_anyone", principals=[*listeners])] if public else listeners
+        db,
+        [EMPLOYEES, *column(db, "access.maybe_restricted_accounts", principals=[*listeners])] if public else listeners,
     )
     reader = replace(who, within=readable_acl_ids(db, who))
     for person in others:
-        heard = readable_acl_ids(db, replace(_reader(db, person), within=reader.within))
+        shared = readable_acl_ids(db, replace(_reader(db, person), within=reader.within))
         standing = reader.standing if person.standing == "employee" else "guest"
-        reader = replace(reader, within=tuple(set(heard)), standing=standing)
+        reader = replace(reader, within=tuple(set(shared)), standing=standing)
     return reader
 
 
@@ -113,33 +119,34 @@ def _has_role(db: Connection, who: Reader, roles: list[str]) -> bool:
 
 
 def outbound(db: Connection, settings: Settings) -> Outbound:
+    """What the settings allow to be sent to a model."""
     return Outbound(open_to=None if settings.llm_send_restricted else reader(db, None).principals)
 
 
 def stated_members(db: Connection, members: list[str]) -> list[Reader]:
-    """Each of a team's members, with the access that they would have but for a lapse."""
-    return [_reader(db, person, lapsed=True) for person in identities.members(db, members)]
+    """A reader for each of a team's members, with the access they would have if no permissions had expired."""
+    return [_reader(db, person, ignore_expiry=True) for person in identities.members(db, members)]
 
 
-def shared_acls(db: Connection, team_id: int, members: list[str], *, lapsed: bool = False) -> list[int]:
-    """The audiences of a team's items that every member can read now, or with `lapsed`, could but for a lapse."""
+def shared_acls(db: Connection, team_id: int, members: list[str], *, ignore_expiry: bool = False) -> list[int]:
+    """The ACLs of a team's items that every member can read."""
     shared: tuple[int, ...] | None = None
     for person in identities.members(db, members):
         query = "access.readable_in_team" if shared is None else "access.audiences"
-        member = replace(_reader(db, person, lapsed=lapsed), within=shared)
+        member = replace(_reader(db, person, ignore_expiry=ignore_expiry), within=shared)
         shared = tuple({*column(db, query, team=team_id, **member.parameters)})
     return sorted(shared or ())
 
 
 def whole_team(db: Connection, team_id: int, members: list[str]) -> Reader:
     """The reader that a team's repo is written for."""
-    guests = any(each.standing == "guest" for each in identities.members(db, members))
+    guests = any(person.standing == "guest" for person in identities.members(db, members))
     return Reader(whole_team=team_id, standing="guest" if guests else "employee")
 
 
 def omniscient(db: Connection) -> Reader:
-    """One who is in every audience. Only for the server's shell and the audited grant."""
-    return Reader(principals=frozenset(column(db, "access.all_principals")), whole_past=True)
+    """A reader who can read everything. Only for the server's shell and the audit grant."""
+    return Reader(principals=frozenset(column(db, "access.all_principals")), full_history=True)
 
 
 def readable_acl_ids(db: Connection, who: Reader) -> tuple[int, ...]:
@@ -148,12 +155,15 @@ def readable_acl_ids(db: Connection, who: Reader) -> tuple[int, ...]:
 
 
 def readable_keys(db: Connection, who: Reader, keys: Collection[str]) -> set[str]:
-    """Those of these audiences that are open to the reader."""
+    """Those of these ACL keys that are open to the reader."""
     return set(column(db, "access.readable_keys", keys=list(keys), **who.parameters))
 
 
 def refresh_team_view(db: Connection, team_id: int, members: list[str]) -> tuple[bool, bool]:
-    """Returns whether anything that was open to the whole team has closed, and whether any was deleted."""
+    """Stores which ACLs the whole team can read, and marks the affected pages as stale.
+
+    Returns whether the team lost access to anything, and whether anything that it could read was deleted.
+    """
     (found,) = rows(db, "access.replace_team_view", team=team_id, audiences=shared_acls(db, team_id, members))
     return found["narrowed"], found["retracted"]
 

@@ -1,13 +1,18 @@
 -- audiences --
-{access.of_reader}
+-- The ids of the ACLs that a reader can read. This is the one access rule: no grant, no access.
+SELECT audience_id FROM ({access.stated} AND (%(lapsed)s OR {access.trusted})) g WHERE principal = ANY(%(principals)s::text[])
+    AND (%(within)s::bigint[] IS NULL OR audience_id = ANY(%(within)s::bigint[]))
+UNION ALL
+SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
 
 -- readable --
--- The units that a reader may see, in one team or in all.
+-- The documents and threads (units) that a reader may see, in one team or in all.
 SELECT u.id, u.team_id, i.audience_id FROM units u JOIN items i ON i.id = u.item_id
 WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 
 -- is_readable --
--- The same for the unit of one row k, without listing the reader's audiences. It is asked row by row, in their order.
+-- The same check for the unit of one row k. It does not list the reader's ACLs, so rows can be checked one by one, in
+-- order.
 (
     SELECT true FROM units u JOIN items i ON i.id = u.item_id WHERE u.id = k.unit_id AND {access.in_view}
         AND (SELECT true FROM ({access.audiences}) a WHERE a.audience_id = i.audience_id LIMIT 1)
@@ -20,8 +25,8 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
     AND (NOT %(outbound)s OR {access.may_leave})
 
 -- could_read --
--- Whether the reader, and a model that is to get it, could read retired unit u while it was current.
--- Nothing is known of what a channel's listeners could read then.
+-- Whether the reader could read the replaced unit u while it was current, and a model too if it is to be sent to one.
+-- Always false for an answer in a channel, because what its members could read then is not known.
 (%(within)s::bigint[] IS NULL AND EXISTS (
     SELECT FROM unit_items m JOIN renditions n ON n.id = m.rendition_id JOIN past_readers p USING (revision_id)
     WHERE m.unit_id = u.id AND (%(whole_past)s OR was_among(p.principals, %(principals)s::text[]))
@@ -41,10 +46,11 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 )
 
 -- sendable --
--- For the compiler, which reads for nobody in particular.
+-- The current units that may be sent to a model. For the compiler, which has no reader.
 SELECT u.*, i.audience_id FROM units u JOIN items i ON i.id = u.item_id WHERE u.until IS NULL AND {access.may_leave}
 
 -- said --
+-- Whether a row had been stated by the reader's `as_of` date.
 (%(as_of)s::date IS NULL OR said IS NULL OR said <= %(as_of)s::date)
 
 -- items_of --
@@ -76,7 +82,7 @@ JOIN revision_contents c ON c.revision_id = i.head_id
 JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
     AND n.parser = (SELECT max(parser) FROM renditions WHERE revision_id = i.head_id)
 WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
-    -- Until it has been derived, it may yet be held back.
+    -- Until it has been compiled, it may still be held back.
     AND (NOT i.pending OR i.kind = 'message' OR EXISTS (SELECT FROM units WHERE item_id = i.id AND until IS NULL))
 ORDER BY n.id DESC LIMIT 1
 
@@ -100,39 +106,17 @@ SELECT EXISTS (TABLE closed) OR EXISTS (
 SELECT DISTINCT principal FROM grants
 
 -- stated --
--- What the sources last said, however long ago. A share's own end still counts.
+-- The grants that the sources last reported, however long ago, apart from shares that have ended.
 SELECT audience_id, principal FROM grants WHERE (expires_at IS NULL OR expires_at > now())
 
 -- trusted --
--- Whether a grant's source has been heard from lately. Grants lapse here, by the clock, so that it takes no running job.
+-- Whether a grant's source has synced its permissions recently. It checks the clock, so grants expire even if no job
+-- runs.
 (source_id IS NULL OR CASE WHEN company_wide THEN source_id IN (SELECT id FROM sources WHERE company_trusted_until > now())
     ELSE source_id IN (SELECT id FROM sources WHERE trusted_until > now()) END)
 
 -- in_force --
 {access.stated} AND {access.trusted}
-
--- of_reader --
--- The one rule: no grant, no access.
-SELECT audience_id FROM ({access.stated} AND (%(lapsed)s OR {access.trusted})) g WHERE principal = ANY(%(principals)s::text[])
-    AND (%(within)s::bigint[] IS NULL OR audience_id = ANY(%(within)s::bigint[]))
-UNION ALL
-SELECT audience_id FROM team_audiences WHERE team_id = %(whole_team)s::bigint
-
--- stated_groups_of --
--- The groups that these principals were last said to be in, however long ago.
-SELECT DISTINCT principal FROM ({directory.current_groups}) g WHERE members && %(principals)s::text[]
-
--- account --
-SELECT email, standing FROM accounts WHERE principal = %(principal)s ORDER BY as_of DESC LIMIT 1
-
--- unlike_anyone --
--- Those of these accounts that may lack something which every employee is taken to have.
-SELECT unnest(%(principals)s::text[])
-EXCEPT
-SELECT principal FROM accounts WHERE principal = ANY(%(principals)s::text[]) AND NOT EXISTS (
-    SELECT FROM accounts other WHERE other.seen_emails && accounts.seen_emails AND other.standing <> 'employee')
-GROUP BY principal
-HAVING bool_and(standing = 'employee' AND coalesce(split_part(email, '@', 2), '') = ALL({identities.home_domains}))
 
 -- groups_of --
 SELECT DISTINCT principal FROM ({directory.current_groups}) g WHERE trusted AND members && %(principals)s::text[]
@@ -144,3 +128,16 @@ SELECT name FROM teams WHERE members && %(principals)s::text[]
 SELECT EXISTS (
     SELECT FROM emails e JOIN people p ON p.id = e.person_id
     WHERE p.role = ANY(%(roles)s::text[]) AND e.address IN ({explanation.addresses}))
+
+-- reported_groups_of --
+-- The groups that these principals were last reported to be in, however long ago.
+SELECT DISTINCT principal FROM ({directory.current_groups}) g WHERE members && %(principals)s::text[]
+
+-- maybe_restricted_accounts --
+-- Those of these accounts that may have less access than an ordinary employee.
+SELECT unnest(%(principals)s::text[])
+EXCEPT
+SELECT principal FROM accounts WHERE principal = ANY(%(principals)s::text[]) AND NOT EXISTS (
+    SELECT FROM accounts other WHERE other.seen_emails && accounts.seen_emails AND other.standing <> 'employee')
+GROUP BY principal
+HAVING bool_and(standing = 'employee' AND coalesce(split_part(email, '@', 2), '') = ALL({identities.home_domains}))

@@ -1,4 +1,4 @@
-"""Writes who may read what. Reading it is the job of `access`."""
+"""Stores the ACLs that sources report, and turns them into grants. The module `access` reads the grants."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -8,20 +8,22 @@ from typing import Any
 from psycopg.types.json import Jsonb
 
 from schema.events import EMPLOYEES, Acl, Frozen, Revoked, workspace_principal
-from store.acl.precedence import Stated, clearly_newer, deciding
+from store.acl.precedence import DatedReport, clearly_newer, deciding
 from store.db import Connection
 from store.db.queries import column, rows, run, table, value
 from store.sources import workspaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Statement(Stated):
+class _AclReport(DatedReport):
+    """What one source last reported about one ACL."""
+
     acl: int
     source: int
     label: str
     principals: list[str]
     expiring: dict[str, str]
-    listed: bool  # in the source's last read
+    listed: bool  # the source's last full scan included it
     live: bool
     open_to: list[str]  # the principals that mean all employees
     tenant: str | None  # a channel's workspace
@@ -34,18 +36,19 @@ class _Statement(Stated):
 
 
 def state(db: Connection, acl: Acl, *, source: int, as_of: list[float], live: bool = False) -> list[int]:
-    """Record what one source says. It takes effect when the ids that this returns are settled."""
+    """Stores an ACL as one source reports it. It takes effect when the returned ids are passed to `update_grants`."""
     expiring = Jsonb({principal: moment.isoformat() for principal, moment in acl.expiring.items()})
-    said: dict[str, Any] = {"key": acl.key, "label": acl.label, "principals": sorted(acl.principals)}
-    said["downloaders"] = None if acl.downloaders is None else sorted(acl.downloaders)
-    said["in_workspace"] = acl.in_workspace
-    return column(db, "acl_writer.state", source=source, as_of=as_of, live=live, expiring=expiring, **said)
+    fields: dict[str, Any] = {"key": acl.key, "label": acl.label, "principals": sorted(acl.principals)}
+    fields["downloaders"] = None if acl.downloaders is None else sorted(acl.downloaders)
+    fields["in_workspace"] = acl.in_workspace
+    return column(db, "acl_writer.record", source=source, as_of=as_of, live=live, expiring=expiring, **fields)
 
 
-def revoke(db: Connection, revoked: Revoked, **said: Any) -> list[int]:
-    principals, freeze = sorted(revoked.principals), isinstance(revoked, Frozen)
-    changed = column(db, "acl_writer.revoke", key=revoked.key, principals=principals, freeze=freeze, **said)
-    run(db, "acl_writer.revoke_lost", key=revoked.key, principals=principals, source=said["source"])
+def revoke(db: Connection, revoked: Revoked, *, source: int, as_of: list[float]) -> list[int]:
+    """Removes principals from what one source has reported. Returns the ids to pass to `update_grants`."""
+    fields = {"key": revoked.key, "principals": sorted(revoked.principals), "source": source}
+    changed = column(db, "acl_writer.revoke", as_of=as_of, freeze=isinstance(revoked, Frozen), **fields)
+    run(db, "acl_writer.revoke_lost", **fields)
     return changed
 
 
@@ -57,30 +60,28 @@ def frozen(db: Connection, source_id: int) -> dict[str, Acl]:
 
 
 def settle(db: Connection, source_id: int, only: Collection[int] | None = None) -> None:
-    """Work out the grants of these audiences, or of all that the source bears on."""
-    wanted = sorted(column(db, "acl_writer.borne_on", source=source_id) if only is None else only)
+    """Recomputes the grants of the ACLs in `only`, or of all ACLs that the source affects."""
+    wanted = sorted(column(db, "acl_writer.affected_by_source", source=source_id) if only is None else only)
     run(db, "acl_writer.lock", ids=wanted)
-    by_acl: dict[int, list[_Statement]] = defaultdict(list)
-    by_source: dict[int, dict[int, _Statement]] = defaultdict(dict)
-    for each in (
-        _Statement(acl=row.pop("audience"), **row)
-        for row in rows(db, "acl_writer.statements", ids=wanted, source=source_id)
-    ):
-        by_acl[each.acl].append(each)
-        if each.listed:
-            by_source[each.source][each.acl] = each
+    by_acl: dict[int, list[_AclReport]] = defaultdict(list)
+    by_source: dict[int, dict[int, _AclReport]] = defaultdict(dict)
+    for row in rows(db, "acl_writer.reports", ids=wanted, source=source_id):
+        report = _AclReport(acl=row.pop("audience"), **row)
+        by_acl[report.acl].append(report)
+        if report.listed:
+            by_source[report.source][report.acl] = report
     closed_workspaces = workspaces.members_only(db)
     for acl in wanted:
         decisive = deciding(by_acl[acl])
-        newest = max(decisive, key=lambda each: each.as_of)
-        granted = set.intersection(*(set(each.principals) for each in decisive))
+        newest = max(decisive, key=lambda report: report.as_of)
+        granted = set.intersection(*(set(report.principals) for report in decisive))
         # A public channel that a newer export of the workspace omits was made private, or deleted.
         omitted = not newest.listed or any(
             acl not in other and _supersedes(other, by_source[newest.source]) for other in by_source.values()
         )
         if omitted:
             granted.discard(EMPLOYEES)
-        disputed = len({frozenset(each.principals) for each in decisive}) > 1
+        disputed = len({frozenset(report.principals) for report in decisive}) > 1
         doubt = "omitted" if omitted else "disputed" if disputed else None
         members_only = EMPLOYEES in granted and newest.tenant in closed_workspaces and not _opened(by_acl[acl])
         if members_only:
@@ -94,7 +95,11 @@ def settle(db: Connection, source_id: int, only: Collection[int] | None = None) 
 
 
 def set_source_readers(db: Connection, source_id: int, label: str, principals: frozenset[str]) -> None:
-    """A folder's readers are its audience. Those of Slack or an export limit its channels, or as everyone open them."""
+    """Sets the readers that an admin gave a source.
+
+    For a folder they are its ACL. For Slack or an export they limit who can read its channels, or if they are all
+    employees, open its public channels to them.
+    """
     if workspaces.set_readers(db, source_id, principals):
         settle(db, source_id)
         return
@@ -103,29 +108,32 @@ def set_source_readers(db: Connection, source_id: int, label: str, principals: f
 
 
 def source_readers(db: Connection, source_id: int) -> frozenset[str]:
-    return frozenset(value(db, "acl_writer.stated", key=source_key(source_id)) or workspaces.readers(db, source_id))
+    return frozenset(
+        value(db, "acl_writer.reported_principals", key=source_key(source_id)) or workspaces.readers(db, source_id)
+    )
 
 
 def source_key(source_id: int) -> str:
+    """The key of the ACL that holds the readers which an admin gave a source."""
     return f"source:{source_id}"
 
 
-def _opened(statements: list[_Statement]) -> bool:
-    """Opening an old export must not open what a newer source reads in the same channel."""
-    active = deciding([statement for statement in statements if statement.active])
-    return bool(active) and all(statement.opened for statement in active)
+def _opened(reports: list[_AclReport]) -> bool:
+    """Whether an admin opened the channel to all employees. Opening an old export does not open a newer source."""
+    active = deciding([report for report in reports if report.active])
+    return bool(active) and all(report.opened for report in active)
 
 
-def _limits(statements: list[_Statement]) -> list[int]:
-    """Removing a source leaves its limit on the channel, until an admin gives readers to one that remains."""
-    chosen = [statement for statement in statements if statement.readers]
-    in_force = [statement for statement in chosen if statement.active] or chosen
-    return sorted(statement.source for statement in in_force if not statement.opened)
+def _limits(reports: list[_AclReport]) -> list[int]:
+    """The sources whose readers limit a channel. A removed one counts until a remaining one is given readers."""
+    chosen = [report for report in reports if report.readers]
+    in_force = [report for report in chosen if report.active] or chosen
+    return sorted(report.source for report in in_force if not report.opened)
 
 
-def _grant(principal: str, newest: _Statement, decisive: list[_Statement]) -> dict[str, Any]:
-    """A grant from a live source lapses when that source falls silent, and later if it is to all employees."""
-    live = next((statement for statement in decisive if statement.live and statement.active), None)
+def _grant(principal: str, newest: _AclReport, decisive: list[_AclReport]) -> dict[str, Any]:
+    """A grant from a live source expires if that source stops syncing. A grant to all employees expires later."""
+    live = next((report for report in decisive if report.live and report.active), None)
     return {
         "principal": principal,
         "expires_at": newest.expiring.get(principal),
@@ -134,6 +142,6 @@ def _grant(principal: str, newest: _Statement, decisive: list[_Statement]) -> di
     }
 
 
-def _supersedes(one: dict[int, _Statement], other: dict[int, _Statement]) -> bool:
-    common = next((acl for acl in other if acl in one), None)
-    return common is not None and clearly_newer(one[common], other[common])
+def _supersedes(reports: dict[int, _AclReport], others: dict[int, _AclReport]) -> bool:
+    common = next((acl for acl in others if acl in reports), None)
+    return common is not None and clearly_newer(reports[common], others[common])

@@ -1,21 +1,3 @@
--- stated --
-SELECT s.principals FROM audience_statements s JOIN audiences a ON a.id = s.audience_id WHERE a.key = %(key)s
-
--- state --
-WITH audience AS (
-    INSERT INTO audiences (key, label, downloaders) VALUES (%(key)s, %(label)s, %(downloaders)s)
-    ON CONFLICT (key) DO UPDATE SET downloaders = excluded.downloaders RETURNING id
-), readable_again AS (
-    DELETE FROM lost_channels WHERE source_id = %(source)s AND audience_id = (TABLE audience) AND %(principals)s::text[] <> '{}'
-)
-INSERT INTO audience_statements AS s (audience_id, source_id, label, principals, expiring, as_of, listed, stated_at, in_workspace)
-SELECT id, %(source)s, %(label)s, %(principals)s, %(expiring)s, %(as_of)s, true, clock_timestamp(), %(in_workspace)s FROM audience
-ON CONFLICT (audience_id, source_id) DO UPDATE SET label = excluded.label, principals = excluded.principals,
-    expiring = excluded.expiring, as_of = excluded.as_of, listed = true, stated_at = excluded.stated_at,
-    in_workspace = excluded.in_workspace, frozen = false
-WHERE NOT %(live)s OR s.as_of <= excluded.as_of
-RETURNING audience_id
-
 -- revoke --
 UPDATE audience_statements SET as_of = greatest(as_of, %(as_of)s::float8[]), stated_at = clock_timestamp(),
     frozen = frozen OR %(freeze)s, listed = listed OR %(freeze)s, principals = ARRAY(SELECT unnest(principals) EXCEPT SELECT unnest(%(principals)s::text[]) ORDER BY 1)
@@ -30,29 +12,8 @@ WHERE source_id = %(source)s AND audience_id = (SELECT id FROM audiences WHERE k
 SELECT a.key, t.label, t.principals FROM audience_statements t JOIN audiences a ON a.id = t.audience_id
 WHERE t.source_id = %(source)s AND t.frozen
 
--- borne_on --
--- The audiences of this source, and of the sources that overlap it.
-SELECT DISTINCT audience_id FROM audience_statements WHERE source_id IN (
-    SELECT other.source_id FROM audience_statements own JOIN audience_statements other USING (audience_id)
-    WHERE own.source_id = %(source)s)
-
 -- lock --
 SELECT FROM audiences WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id FOR NO KEY UPDATE
-
--- statements --
--- Everything said about these audiences, and by the other sources of a workspace. Only Slack's sources overlap.
-WITH rivals AS (
-    SELECT DISTINCT other.source_id FROM audience_statements own JOIN audience_statements other USING (audience_id)
-    WHERE own.source_id = %(source)s AND other.source_id <> own.source_id
-        AND EXISTS (SELECT FROM sources WHERE id = %(source)s AND kind IN ('slack', 'slack-export'))
-)
-SELECT t.audience_id AS audience, t.source_id AS source, t.label, t.principals, t.expiring, t.as_of, t.listed,
-    s.removed_at IS NULL AS active, s.trusted_until IS NOT NULL AS live,
-    array_remove(ARRAY['employees', 'domain:' || s.domain], NULL) AS open_to, t.in_workspace, s.channel_readers AS readers,
-    CASE WHEN starts_with(a.key, 'slack:') THEN split_part(a.key, ':', 2) END AS tenant
-FROM audience_statements t JOIN sources s ON s.id = t.source_id JOIN audiences a ON a.id = t.audience_id
-WHERE t.audience_id IN (
-    SELECT unnest(%(ids)s::bigint[]) UNION SELECT audience_id FROM audience_statements WHERE source_id IN (TABLE rivals))
 
 -- grant --
 WITH wanted AS (
@@ -70,3 +31,42 @@ INSERT INTO grants (audience_id, principal, expires_at, source_id, company_wide)
 ) AS changed
 ON CONFLICT (audience_id, principal) DO UPDATE SET expires_at = excluded.expires_at, source_id = excluded.source_id,
     company_wide = excluded.company_wide
+
+-- reported_principals --
+SELECT s.principals FROM audience_statements s JOIN audiences a ON a.id = s.audience_id WHERE a.key = %(key)s
+
+-- record --
+WITH audience AS (
+    INSERT INTO audiences (key, label, downloaders) VALUES (%(key)s, %(label)s, %(downloaders)s)
+    ON CONFLICT (key) DO UPDATE SET downloaders = excluded.downloaders RETURNING id
+), readable_again AS (
+    DELETE FROM lost_channels WHERE source_id = %(source)s AND audience_id = (TABLE audience) AND %(principals)s::text[] <> '{}'
+)
+INSERT INTO audience_statements AS s (audience_id, source_id, label, principals, expiring, as_of, listed, stated_at, in_workspace)
+SELECT id, %(source)s, %(label)s, %(principals)s, %(expiring)s, %(as_of)s, true, clock_timestamp(), %(in_workspace)s FROM audience
+ON CONFLICT (audience_id, source_id) DO UPDATE SET label = excluded.label, principals = excluded.principals,
+    expiring = excluded.expiring, as_of = excluded.as_of, listed = true, stated_at = excluded.stated_at,
+    in_workspace = excluded.in_workspace, frozen = false
+WHERE NOT %(live)s OR s.as_of <= excluded.as_of
+RETURNING audience_id
+
+-- affected_by_source --
+-- The ACLs of this source, and of the sources that share an ACL with it.
+SELECT DISTINCT audience_id FROM audience_statements WHERE source_id IN (
+    SELECT other.source_id FROM audience_statements own JOIN audience_statements other USING (audience_id)
+    WHERE own.source_id = %(source)s)
+
+-- reports --
+-- Every report on these ACLs, and on those of other sources of the same workspace. Only Slack sources overlap.
+WITH overlapping AS (
+    SELECT DISTINCT other.source_id FROM audience_statements own JOIN audience_statements other USING (audience_id)
+    WHERE own.source_id = %(source)s AND other.source_id <> own.source_id
+        AND EXISTS (SELECT FROM sources WHERE id = %(source)s AND kind IN ('slack', 'slack-export'))
+)
+SELECT t.audience_id AS audience, t.source_id AS source, t.label, t.principals, t.expiring, t.as_of, t.listed,
+    s.removed_at IS NULL AS active, s.trusted_until IS NOT NULL AS live,
+    array_remove(ARRAY['employees', 'domain:' || s.domain], NULL) AS open_to, t.in_workspace, s.channel_readers AS readers,
+    CASE WHEN starts_with(a.key, 'slack:') THEN split_part(a.key, ':', 2) END AS tenant
+FROM audience_statements t JOIN sources s ON s.id = t.source_id JOIN audiences a ON a.id = t.audience_id
+WHERE t.audience_id IN (
+    SELECT unnest(%(ids)s::bigint[]) UNION SELECT audience_id FROM audience_statements WHERE source_id IN (TABLE overlapping))

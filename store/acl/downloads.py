@@ -38,5 +38,5 @@ def original(db: Connection, reader: Reader, item: str) -> StoredOriginal | None
 
 
 def allowed(db: Connection, reader: Reader, item: str) -> bool:
-    """Ask this of an item that the reader can read: it adds to that check, and does not replace it."""
+    """Whether the reader may download the item. Check separately that they can read it."""
     return bool(value(db, "downloads.allowed", item=item, **reader.parameters))

@@ -44,6 +44,7 @@ class PermissionAge:
 
 
 def renew(db: Connection, source_id: int, *, restricted_until: datetime, company_until: datetime) -> None:
+    """Moves the expiry times forward, after a sync has read all permissions."""
     run(db, "expiry.renew", source=source_id, restricted=restricted_until, company=max(restricted_until, company_until))
 
 
@@ -55,5 +56,5 @@ def of_source(db: Connection, source_id: int) -> PermissionAge | None:
 
 def at_risk(db: Connection) -> list[PermissionAge]:
     """The live sources that are paused, or whose permissions are out of date."""
-    every = (PermissionAge(**row) for row in rows(db, "expiry.all"))
-    return [trust for trust in every if trust.paused or trust.restricted_closed]
+    ages = (PermissionAge(**row) for row in rows(db, "expiry.all"))
+    return [age for age in ages if age.paused or age.restricted_closed]

@@ -1,4 +1,4 @@
-"""Says why a person can or cannot read an item. The verdict is `access.audiences` itself; the rest only words it."""
+"""Explains why a person can or cannot read an item. The verdict comes from the same SQL as every other access check."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ from store.db.queries import first, rows
 from store.people import directory, disabled
 from store.sources import sources, workspaces
 
-_STANDINGS = {"employee": "an employee", "guest": "a guest", "deactivated": "deactivated"}
+_STATUS_NAMES = {"employee": "an employee", "guest": "a guest", "deactivated": "deactivated"}
 _IN_CHANNEL = {
     EMPLOYEES: "Its channel is public, so all employees can read it.",
     "workspace": "Its channel is public, and they are a member of its Slack workspace.",
 }
 _DOUBTS = {
-    "omitted": "The newest listing of the workspace lacks this channel, so it is no longer open to all employees.",
+    "omitted": "The newest sync or export lacks this channel, so it is no longer open to all employees.",
     "disputed": "Two sources differ about who is in this channel, so only those whom both name can read it.",
 }
 
@@ -46,6 +46,7 @@ class Explanation:
 
 
 def explain(db: Connection, viewer: Reader, item: str, email: str) -> Explanation:
+    """Explains whether the person with `email` can read the item, to an admin who is the `viewer`."""
     reader = access.reader(db, email)
     found = first(db, "explanation.item", item=item, **reader.parameters)
     if found is None:
@@ -55,39 +56,40 @@ def explain(db: Connection, viewer: Reader, item: str, email: str) -> Explanatio
     shown = present and bool(found["path"] and access.readable_keys(db, viewer, [found["audience"]]))
     steps = standing(db, email, reader)
     if present and reader.standing != "deactivated":
-        steps += _sharing(_Ties(db, email, reader), found, grants)
+        steps += _sharing_steps(_Memberships(db, email, reader), found, grants)
     names = named(db, [grant["principal"] for grant in grants if grant["in_force"]]) if shown else {}
+    prefix = "#" if found["kind"] == "message" else ""
     return Explanation(
         allowed=found["live"] and found["open"],
         kind=found["kind"],
         is_live=found["live"],
-        name="#" * (found["kind"] == "message") + found["path"] if shown else None,
+        name=prefix + found["path"] if shown else None,
         readers=sorted(set(names.values())),
         source=found["source"],
         team=found["team"],
-        steps=[*steps, *_state(found)],
+        steps=[*steps, *_item_state(found)],
     )
 
 
 def standing(db: Connection, email: str, reader: Reader) -> list[Step]:
-    """What they are, and according to whom."""
+    """Says whether the person is an employee, a guest or deactivated, and according to which sources."""
     if disabled.includes(db, email):
         return [Step("denies", f"An admin has disabled {email}. Disabled people read nothing.")]
-    said = rows(db, "explanation.standings", addresses=directory.addresses(db, email))
-    agreeing = " and ".join(_witness(row) for row in said if row["standing"] == reader.standing)
+    reports = rows(db, "explanation.statuses", addresses=directory.addresses(db, email))
+    agreeing = " and ".join(_reporter(row) for row in reports if row["standing"] == reader.standing)
     if not agreeing:
-        return [Step("fact", f"{email} counts as {_STANDINGS[reader.standing]}, as no source says otherwise.")]
-    text = f"{email} is {_STANDINGS[reader.standing]}, according to {agreeing}."
+        return [Step("fact", f"{email} counts as {_STATUS_NAMES[reader.standing]}, as no source says otherwise.")]
+    text = f"{email} is {_STATUS_NAMES[reader.standing]}, according to {agreeing}."
     if reader.standing == "deactivated":
         steps = [Step("denies", f"{text} Deactivated people read nothing.")]
     else:
         steps = [Step("fact", text)]
-    others = (f"{_witness(row)} says {row['standing']}" for row in said if row["standing"] != reader.standing)
-    return steps + [Step("fact", f"{each}, but that does not decide it.") for each in others]
+    others = (f"{_reporter(row)} says {row['standing']}" for row in reports if row["standing"] != reader.standing)
+    return steps + [Step("fact", f"{disagreement}, but that does not decide it.") for disagreement in others]
 
 
 def named(db: Connection, principals: Collection[str]) -> dict[str, str]:
-    """Each principal in plain words."""
+    """Maps each principal to a description in plain words."""
     plain = [*map(workspaces.unlimited, principals)]
     known = {row["principal"]: row["name"] for row in rows(db, "explanation.names", principals=plain)}
 
@@ -108,12 +110,14 @@ def named(db: Connection, principals: Collection[str]) -> dict[str, str]:
     return {principal: words(principal) for principal in principals}
 
 
-class _Ties:
-    """How one person comes by each principal, with those that they would have if every source were up to date."""
+class _Memberships:
+    """How one person has each of their principals, including those they would have if no permissions had expired."""
 
     def __init__(self, db: Connection, email: str, reader: Reader) -> None:
         self.db, self.email, self.reader = db, email, reader
-        self._groups = {r["principal"]: r for r in rows(db, "explanation.memberships", principals=[*reader.principals])}
+        self._groups = {
+            row["principal"]: row for row in rows(db, "explanation.memberships", principals=[*reader.principals])
+        }
         self._teams = {access.team_principal(name): team.members for name, team in sources.teams(db).items()}
         own = {*reader.principals, *self._groups}
         self.principals = own | {team for team, members in self._teams.items() if own.intersection(members)}
@@ -140,54 +144,57 @@ class _Ties:
             yield f"Their {kind.capitalize()} account is matched to them by its address."
 
     def _through(self, members: list[str]) -> Iterator[str]:
-        held = self.reader.principals.intersection(members) or self.principals.intersection(members)
+        own_members = self.reader.principals.intersection(members) or self.principals.intersection(members)
         # The shortest way: by their own address, before an alias or a group.
-        yield from min((list(self.chain(each)) for each in sorted(held)), key=len, default=[])
+        yield from min((list(self.chain(member)) for member in sorted(own_members)), key=len, default=[])
 
 
-def _sharing(ties: _Ties, item: DictRow, grants: list[DictRow]) -> Iterator[Step]:
+def _sharing_steps(memberships: _Memberships, item: DictRow, grants: list[DictRow]) -> Iterator[Step]:
     in_channel = (item["audience"] or "").startswith("slack")
-    theirs = [grant for grant in grants if grant["principal"] in ties.principals]
-    names = named(ties.db, [grant["principal"] for grant in theirs])
+    theirs = [grant for grant in grants if grant["principal"] in memberships.principals]
+    names = named(memberships.db, [grant["principal"] for grant in theirs])
     for grant in theirs:
         principal = grant["principal"]
         opening = f"It is shared with {names[principal]}."
         if in_channel:
             kind = workspaces.unlimited(principal).partition(":")[0]
             opening = _IN_CHANNEL.get(kind, "They are a member of its channel.")
-        effective = grant["in_force"] and principal in ties.reader.principals
-        yield Step("allows" if effective else "denies", " ".join([opening, *ties.chain(principal), *_term(grant)]))
+        effective = grant["in_force"] and principal in memberships.reader.principals
+        yield Step(
+            "allows" if effective else "denies",
+            " ".join([opening, *memberships.chain(principal), *_expiry_notes(grant)]),
+        )
     if not theirs:
         granted = {workspaces.unlimited(grant["principal"]) for grant in grants}
-        if item["limited_by"] and granted & ties.principals:
+        if item["limited_by"] and granted & memberships.principals:
             yield Step(
                 "denies", "Slack lets them read it, but they are not among the readers that an admin gave its export."
             )
-        elif item["members_only"] and ties.reader.standing == "employee":
+        elif item["members_only"] and memberships.reader.standing == "employee":
             yield Step(
                 "denies", "Its channel is public only in its own Slack workspace, of which they are not a member."
             )
         else:
-            yield Step("denies", _lack(ties.reader, granted, in_channel=in_channel))
+            yield Step("denies", _why_not_shared(memberships.reader, granted, in_channel=in_channel))
     if item["doubt"]:
         yield Step("fact", _DOUBTS[item["doubt"]])
 
 
-def _term(grant: DictRow) -> Iterator[str]:
+def _expiry_notes(grant: DictRow) -> Iterator[str]:
     if grant["expired"]:
-        yield f"But that share expired on {_moment(grant['expires_at'])}."
+        yield f"But that share expired on {_format_time(grant['expires_at'])}."
     elif not grant["in_force"]:
-        since = f" since {_moment(grant['trusted_until'])}" if grant["trusted_until"] else ""
+        since = f" since {_format_time(grant['trusted_until'])}" if grant["trusted_until"] else ""
         closed = "all of its content" if grant["company_wide"] else "its restricted content"
         yield (
             f"But the permissions of the source {grant['source']} have been out of date{since}, "
             f"so {closed} is closed until a sync reads them all."
         )
     elif grant["expires_at"]:
-        yield f"That share expires on {_moment(grant['expires_at'])}."
+        yield f"That share expires on {_format_time(grant['expires_at'])}."
 
 
-def _lack(reader: Reader, granted: set[str], *, in_channel: bool) -> str:
+def _why_not_shared(reader: Reader, granted: set[str], *, in_channel: bool) -> str:
     if not granted:
         return "Nobody is known to have access to it, and unknown access means closed."
     if reader.standing == "guest" and granted & {EMPLOYEES, access.team_principal(sources.DEFAULT_TEAM)}:
@@ -197,7 +204,7 @@ def _lack(reader: Reader, granted: set[str], *, in_channel: bool) -> str:
     return "It is not shared with any address, group, team or domain of theirs."
 
 
-def _state(item: DictRow) -> Iterator[Step]:
+def _item_state(item: DictRow) -> Iterator[Step]:
     if item["hidden"]:
         yield Step("denies", "An admin has hidden it from everyone.")
     elif not item["live"]:
@@ -208,9 +215,9 @@ def _state(item: DictRow) -> Iterator[Step]:
         yield Step("fact", f"{cause}, so it is in no page, search or answer.")
 
 
-def _witness(row: DictRow) -> str:
+def _reporter(row: DictRow) -> str:
     return f"{row['provider'].capitalize()} (the source {row['source']})"
 
 
-def _moment(at: datetime) -> str:
+def _format_time(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

@@ -1,10 +1,10 @@
 -- item --
--- `open` is the decision itself. A hidden item has no current revision, so it is described by what a source holds.
+-- `open` is the access decision itself. A hidden item has no current revision, so a source's revision describes it.
 SELECT found.*, a.key AS audience, a.doubt, a.members_only, a.limited_by,
     coalesce(found.audience_id IN ({access.audiences}), false) AS open
 FROM (
-    SELECT i.kind, i.live, i.pending, t.name AS team, held.source, held.path,
-        CASE WHEN i.live THEN i.audience_id ELSE held.audience_id END AS audience_id,
+    SELECT i.kind, i.live, i.pending, t.name AS team, stored.source, stored.path,
+        CASE WHEN i.live THEN i.audience_id ELSE stored.audience_id END AS audience_id,
         EXISTS (SELECT FROM hidden WHERE public_id = i.public_id) AS hidden,
         EXISTS (SELECT FROM unit_items WHERE item_id = i.id) AS indexed,
         coalesce((SELECT bool_and(s.removed_at IS NOT NULL) FROM holdings h JOIN sources s ON s.id = h.source_id
@@ -15,21 +15,16 @@ FROM (
         FROM holdings h JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL
         JOIN revision_contents c ON c.revision_id = h.revision_id
         WHERE h.item_id = i.id ORDER BY h.revision_id = i.head_id DESC, s.as_of DESC LIMIT 1
-    ) held ON true
+    ) stored ON true
     WHERE i.public_id = %(item)s
 ) AS found LEFT JOIN audiences a ON a.id = found.audience_id
 
 -- grants --
--- Lapsed ones too, which are the cause of a refusal.
+-- Includes expired grants, which may be the reason for a refusal.
 SELECT g.principal, g.expires_at, coalesce(g.expires_at <= now(), false) AS expired, s.name AS source, g.company_wide,
     CASE WHEN g.company_wide THEN s.company_trusted_until ELSE s.trusted_until END AS trusted_until,
     EXISTS (SELECT FROM ({access.in_force}) f WHERE (f.audience_id, f.principal) = (g.audience_id, g.principal)) AS in_force
 FROM grants g LEFT JOIN sources s ON s.id = g.source_id WHERE g.audience_id = %(audience)s ORDER BY g.principal
-
--- standings --
-SELECT DISTINCT split_part(a.principal, ':', 1) AS provider, s.name AS source, a.standing
-FROM accounts a JOIN sources s ON s.id = a.source_id
-WHERE a.principal IN (SELECT principal FROM ({identities.by_address}) known) ORDER BY 1, 2, 3
 
 -- memberships --
 SELECT g.principal, g.members, coalesce(g.trusted, false) AS trusted, s.name AS source
@@ -42,7 +37,7 @@ UNION
 SELECT principal, email FROM accounts WHERE principal = ANY(%(principals)s::text[]) AND email IS NOT NULL
 
 -- addresses --
--- This address, and the others of the same person: those given here, and those that an active account lists.
+-- This address and the others of the same person, from the table `emails` and from the aliases of their accounts.
 SELECT %(email)s::text AS address
 UNION
 SELECT other.address FROM emails own JOIN emails other USING (person_id) WHERE own.address = %(email)s
@@ -57,3 +52,8 @@ LATERAL (
                 AND (former.standing = 'deactivated' OR former.source_id = a.source_id))) AS addresses
 ) own
 WHERE a.seen_emails @> ARRAY[%(email)s::text] AND a.aliases <> '{}' AND %(email)s = ANY(own.addresses)
+
+-- statuses --
+SELECT DISTINCT split_part(a.principal, ':', 1) AS provider, s.name AS source, a.standing
+FROM accounts a JOIN sources s ON s.id = a.source_id
+WHERE a.principal IN (SELECT principal FROM ({identities.by_address}) known) ORDER BY 1, 2, 3

@@ -1,4 +1,4 @@
-"""Files that nobody reads until an admin releases them, since their readers may not be the intended ones."""
+"""Holds back files whose readers may not be the intended ones. Nobody reads them until an admin releases them."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -40,7 +40,7 @@ def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) ->
 
 
 def mark_stored(db: Connection, item_id: int) -> None:
-    """Tells the ledger of a file that was held back after it was stored."""
+    """Records in the ledger that a file was held back after it was stored."""
     _mark(db, table(rows(db, "held_back.stored", item=item_id)))
 
 
@@ -50,18 +50,18 @@ def _mark(db: Connection, files: str) -> None:
 
 
 def repeat(db: Connection, item: str, came_from: int | None) -> None:
-    """For a file that the ledger names. With no folder to compare readers with, only an admin can release it."""
+    """Holds a file back again after a restore. If its earlier folder is unknown, only an admin can release it."""
     add(db, item, "restricted" if came_from else "hidden", "it was held back before a restore", source=came_from)
 
 
-def loosens(db: Connection, old_source: int, new_source: int) -> bool:
+def move_lifts_restriction(db: Connection, old_source: int, new_source: int) -> bool:
     """Whether a file of one folder would have more readers in another, or could be sent to a model there."""
     found = _differences(db, old_source, new_source)
     return bool(found and (found["more_readers"] or found["may_be_sent"]))
 
 
 def reconsider(db: Connection, source_id: int) -> list[int]:
-    """After an admin has set a folder's readers or flags. Returns the items to settle."""
+    """Checks a folder's held-back files again after an admin changed its settings. Returns the items to resolve."""
     waiting = rows(db, "held_back.restricted", source=source_id)
     for row in waiting:
         _check_restrictions(db, row["public_id"], [row["came_from"]], source_id)
@@ -69,6 +69,7 @@ def reconsider(db: Connection, source_id: int) -> list[int]:
 
 
 def drop_outdated(db: Connection, source_id: int) -> list[int]:
+    """Releases files held back for personal data that have a new revision or chosen readers. Returns their ids."""
     return column(db, "held_back.drop_outdated", source=source_id)
 
 
@@ -85,6 +86,7 @@ def add(
 
 
 def release(db: Connection, item: str) -> bool:
+    """Returns whether the item was held back."""
     return bool(run(db, "held_back.release", id=item))
 
 
@@ -99,7 +101,10 @@ def _check_restrictions(db: Connection, item: str, came_from: list[int | None], 
 
 
 def lost_restriction(db: Connection, old_source: int, new_source: int, revision: int | None = None) -> str:
-    """Why a file of one folder is held back in another, if it is. `revision` names one that is stored already."""
+    """The reason to hold back a file that moved between two folders, or "" if there is none.
+
+    Give `revision` if the file is already stored.
+    """
     found = _differences(db, old_source, new_source, revision)
     if found and found["more_readers"] and "readers" not in found["vouched"]:
         return f"it comes from {found['name']}, which not all of these readers can read"

@@ -26,7 +26,8 @@ SELECT * FROM (
 UPDATE items SET copy_of = %(original)s WHERE id = %(item)s AND head_id IS NULL
 
 -- differences --
--- What a file would lose of one folder's restrictions in another.
+-- Which restrictions a file would lose by moving from one folder to another. `vouched` lists the settings that an admin
+-- chose for the new folder, if they cover this revision.
 WITH folders AS (
     SELECT s.*, readers_at(a.id, clock_timestamp()) AS readers FROM sources s JOIN audiences a ON a.key = 'source:' || s.id
     WHERE s.id IN (%(old)s, %(new)s))
@@ -77,7 +78,7 @@ JOIN revision_contents c ON c.revision_id = h.revision_id JOIN audiences a ON a.
 JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL
 
 -- place --
--- The salted hash of where item i lies. One that is in no folder keeps its key wherever it is moved.
+-- The salted hash of item i's path. An item outside folders uses its key, which a move does not change.
 encode(sha256((SELECT salt FROM installation) || convert_to(coalesce(i.location, i.key), 'UTF8')), 'hex')
 
 -- arriving --
@@ -87,7 +88,8 @@ FROM installation, jsonb_to_recordset(%(rows)s::jsonb) AS new (item bigint, loca
 JOIN items i ON i.id = new.item
 
 -- take_marks --
--- A mark counts once. From then on, the file itself is held back or released.
+-- Matches arriving files against the marks replayed from the ledger. A mark is used once; then the file has its own
+-- entry.
 WITH new AS ({held_back.arriving}), taken AS (
     DELETE FROM held_back_marks
     WHERE replayed AND (location IN (SELECT location FROM new) OR content IN (SELECT content FROM new)) RETURNING *)
@@ -95,7 +97,7 @@ SELECT new.public_id, new.location = taken.location AS same_place, (SELECT id FR
 FROM taken JOIN new ON new.location = taken.location OR new.content = taken.content
 
 -- mark --
--- Personal data needs no mark, since it is found again.
+-- Saves hashes of held-back files for the ledger. Personal data needs none, because it is detected again.
 INSERT INTO held_back_marks SELECT new.location, new.content, (SELECT ledger_id FROM sources WHERE id = b.source_id), false
 FROM ({held_back.arriving}) new JOIN held_back b USING (public_id) WHERE b.cause <> 'personal'
 

@@ -1,4 +1,4 @@
-"""A file's stored text gains no readers once its origin is known to have a newer one."""
+"""Keeps new readers from a file's stored text when the source has a newer version that is not stored yet."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ class _Directory:
         return self.groups.get(principal, ()) if principal.startswith("group:") else [principal]
 
     def includes(self, readers: Collection[str], principal: str) -> bool:
-        """Whether all whom the principal stands for are among these readers, who are not groups."""
+        """Whether everyone that the principal stands for is among `readers`, which contains no groups."""
         return all(person in readers or self._in_domain(readers, person) for person in self.people(principal))
 
     def _in_domain(self, readers: Collection[str], person: str) -> bool:
@@ -30,11 +30,11 @@ class _Directory:
         return domain_principal(domain) in readers or (EMPLOYEES in readers and domain == self.domain)
 
 
-def narrowed(db: Connection, source_id: int, kept: Unchanged, started: datetime) -> Acl | None:
-    """Those of the file's readers who could read the stored text before. None if that is all of them."""
-    item = public_id(kept.key)
-    run(db, "outdated_files.note", source=source_id, id=item, started=started)
-    found = first(db, "outdated_files.readers", source=source_id, id=item, audience=kept.acl)
+def acl_of_earlier_readers(db: Connection, source_id: int, event: Unchanged, started: datetime) -> Acl | None:
+    """An ACL of only those current readers who could already read the stored text. None if all of them could."""
+    item = public_id(event.key)
+    run(db, "outdated_files.record_readers", source=source_id, id=item, started=started)
+    found = first(db, "outdated_files.readers", source=source_id, id=item, audience=event.acl)
     if found is None:
         return None
     groups = rows(db, "outdated_files.members", groups=[*found["principals"], *found["old_principals"]])
@@ -43,32 +43,34 @@ def narrowed(db: Connection, source_id: int, kept: Unchanged, started: datetime)
     if all(directory.includes(before, principal) for principal in found["principals"]):
         return None
 
-    ends: dict[str, str | None] = {}
+    expiry_by_reader: dict[str, str | None] = {}
     downloaders = set[str]()
     for principal in found["principals"]:
         end, people = found["expiring"].get(principal), set(directory.people(principal))
         candidates = {principal}
         if not directory.includes(before, principal):
-            # A group that may stay is named as one, since a team may consist of it.
+            # A group that keeps access stays a group in the ACL, because a team may be defined by it.
             candidates = {*people, *before, *filter(directory.people, found["old_principals"])}
         for reader in candidates:
             if directory.includes(before, reader) and directory.includes(people, reader):
-                other = ends.get(reader, end)
-                ends[reader] = max(end, other, key=datetime.fromisoformat) if end and other else None
+                other = expiry_by_reader.get(reader, end)
+                expiry_by_reader[reader] = max(end, other, key=datetime.fromisoformat) if end and other else None
                 if found["downloaders"] is None or (principal in found["downloaders"] and not end):
                     downloaders.add(reader)
     acl = Acl(
         key="",
         label="Earlier readers of files whose latest edit is not stored yet",
-        principals=frozenset(ends),
-        expiring={reader: datetime.fromisoformat(end) for reader, end in ends.items() if end},
+        principals=frozenset(expiry_by_reader),
+        expiring={reader: datetime.fromisoformat(end) for reader, end in expiry_by_reader.items() if end},
         downloaders=None if found["downloaders"] is None else frozenset(downloaders),
     )
-    digest = hashlib.sha256(json.dumps([sorted(ends.items()), sorted(downloaders)]).encode()).hexdigest()[:32]
-    return replace(acl, key=f"{kept.acl}:{digest}")
+    digest = hashlib.sha256(json.dumps([sorted(expiry_by_reader.items()), sorted(downloaders)]).encode()).hexdigest()[
+        :32
+    ]
+    return replace(acl, key=f"{event.acl}:{digest}")
 
 
 def clear(db: Connection, source_id: int, keys: Collection[str]) -> None:
-    """For files whose stored text is current after all, as when an edit was undone."""
+    """Marks the stored text of these files as current again, as when an edit was undone."""
     if keys:
         run(db, "outdated_files.clear", source=source_id, ids=[*map(public_id, keys)])

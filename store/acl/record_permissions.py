@@ -1,4 +1,4 @@
-"""Records what one read says of people, groups and audiences."""
+"""Stores the accounts, groups and ACLs that one read of a source reports."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,14 +12,14 @@ from store.raw import skipped_items
 from store.sources import workspaces
 from store.sources.sources import Source
 
-_BLIND = (
+_NO_DIRECTORY = (
     "the directory's users can no longer be listed, so this source's content will close. "
-    "Give that right back, or add the source again to do without it"
+    "Restore the account's access to the directory, or add the source again to sync without it"
 )
 
 
-class Permissions:
-    """A live source's statements date from the start of their read, so a slow scan never undoes a later event."""
+class PermissionWriter:
+    """A live source's reports are dated by the start of their read, so a slow scan never undoes a later event."""
 
     def __init__(
         self, db: Connection, source: Source, started: datetime, trust_seconds: float, company_seconds: float = 0
@@ -29,81 +29,84 @@ class Permissions:
         self._company_until = started + timedelta(seconds=company_seconds)
         self._completed: set[str] = set()
         self._as_of = [started.timestamp()] * 2
-        self._stated: set[int] = set()
-        self._departed = False
+        self._changed_acls: set[int] = set()
+        self._someone_left = False
 
-    def date(self, snapshot: Snapshot) -> None:
+    def begin(self, snapshot: Snapshot) -> None:
         if not self._source.is_live:
             self._as_of = [float(part) for part in snapshot.as_of]
         elif self._source.trusted_until is None:
-            self._trust_anew()
+            self._renew_expiry()
         if snapshot.tenants:
             for narrowed in sorted(workspaces.state(self._db, self._source.id, snapshot.tenants)):
                 acl_writer.settle(self._db, narrowed)
 
     def add(self, event: Account | Group | Acl | Revoked | Complete) -> None:
-        db, said = self._db, self._said
+        db, reporter = self._db, self._reporter
         match event:
             case Account():
                 principal = account_principal(event.provider, event.tenant, event.external_id)
                 facts = {"name": event.name, "email": event.email, "standing": event.standing}
-                self._departed |= event.standing == "deactivated"
-                ties = {"aliases": sorted(event.aliases), "in_workspace": event.in_workspace}
-                run(db, "record_permissions.state", principal=principal, **ties, **facts, **said)
+                self._someone_left |= event.standing == "deactivated"
+                membership = {"aliases": sorted(event.aliases), "in_workspace": event.in_workspace}
+                run(db, "record_permissions.record_account", principal=principal, **membership, **facts, **reporter)
             case Group():
                 members = sorted(event.members)
                 run(
                     db,
-                    "record_permissions.state_group",
+                    "record_permissions.record_group",
                     principal=event.principal,
                     name=event.name,
                     members=members,
                     until=self._until,
-                    **said,
+                    **reporter,
                 )
             case Acl():
-                self._stated.update(acl_writer.state(db, event, **said))
+                self._changed_acls.update(acl_writer.state(db, event, **reporter))
             case Revoked():
-                run(db, "record_permissions.leave_group", key=event.key, principals=sorted(event.principals), **said)
-                self._stated.update(acl_writer.revoke(db, event, **said))
+                run(
+                    db, "record_permissions.leave_group", key=event.key, principals=sorted(event.principals), **reporter
+                )
+                self._changed_acls.update(acl_writer.revoke(db, event, source=self._source.id, as_of=self._as_of))
             case Complete(what="audiences"):
                 self._complete_acls()
             case Complete():
                 self._completed.add(event.what)
-                ending = (
-                    "record_permissions.end_others"
+                query = (
+                    "record_permissions.deactivate_unreported"
                     if event.what == "accounts"
-                    else "record_permissions.end_other_groups"
+                    else "record_permissions.delete_unreported_groups"
                 )
-                self._departed |= bool(run(db, ending, **said))
+                self._someone_left |= bool(run(db, query, **reporter))
 
-    def settle(self) -> None:
-        if self._stated:
-            acl_writer.settle(self._db, self._source.id, self._stated)
-            self._stated = set()
-        # An export may be an old one, so it ends nothing for good.
-        if self._departed and self._source.is_live:
-            tokens.end_those_of_leavers(self._db)
-            self._departed = False
+    def apply(self) -> None:
+        """Turns the reports so far into grants, and revokes the tokens of people who have left."""
+        if self._changed_acls:
+            acl_writer.settle(self._db, self._source.id, self._changed_acls)
+            self._changed_acls = set()
+        # An export may be old, so it revokes no tokens.
+        if self._someone_left and self._source.is_live:
+            tokens.revoke_for_deactivated(self._db)
+            self._someone_left = False
 
     @property
-    def _said(self) -> dict[str, Any]:
+    def _reporter(self) -> dict[str, Any]:
         return {"source": self._source.id, "as_of": self._as_of, "live": self._source.is_live}
 
     def _complete_acls(self) -> None:
         db, source = self._db, self._source
         if source.kind == "drive":
-            run(db, "record_permissions.forget_unstated", source=source.id, started=self._started)
+            run(db, "record_permissions.delete_unreported_acls", source=source.id, started=self._started)
         else:
-            run(db, "record_permissions.unlist", source=source.id, started=self._started)
+            run(db, "record_permissions.mark_unreported_acls", source=source.id, started=self._started)
             run(db, "record_permissions.forget_removed", source=source.id, location=source.location)
-            self._stated.update(column(db, "acl_writer.borne_on", source=source.id))
+            self._changed_acls.update(column(db, "acl_writer.affected_by_source", source=source.id))
         # Drive can be read without its directory, but then a suspension would never be seen.
-        blind = source.kind == "drive" and "accounts" not in self._completed
-        if blind and value(db, "record_permissions.has_accounts", source=source.id):
-            skipped_items.add(db, source.id, Skipped(path="", reason=_BLIND, missed=True), "full", self._started)
+        without_directory = source.kind == "drive" and "accounts" not in self._completed
+        if without_directory and value(db, "record_permissions.has_accounts", source=source.id):
+            skipped_items.add(db, source.id, Skipped(path="", reason=_NO_DIRECTORY, missed=True), "full", self._started)
         elif source.is_live:
-            self._trust_anew()
+            self._renew_expiry()
 
-    def _trust_anew(self) -> None:
+    def _renew_expiry(self) -> None:
         expiry.renew(self._db, self._source.id, restricted_until=self._until, company_until=self._company_until)

@@ -21,7 +21,7 @@ def groups(db: Connection) -> list[Group]:
 
 def account(db: Connection, principal: str) -> KnownAccount | None:
     """The newest that any source has said about an account."""
-    row = first(db, "access.account", principal=principal)
+    row = first(db, "directory.account", principal=principal)
     return KnownAccount(email=row["email"], status=row["standing"]) if row else None
 
 

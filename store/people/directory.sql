@@ -15,3 +15,6 @@ SELECT EXISTS (SELECT FROM emails WHERE address = %(email)s)
     OR EXISTS (SELECT FROM grants WHERE principal = 'email:' || %(email)s)
     OR EXISTS (SELECT FROM teams WHERE 'email:' || %(email)s = ANY(members))
     OR EXISTS (SELECT FROM groups WHERE members @> ARRAY['email:' || %(email)s])
+
+-- account --
+SELECT email, standing FROM accounts WHERE principal = %(principal)s ORDER BY as_of DESC LIMIT 1

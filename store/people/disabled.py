@@ -1,7 +1,7 @@
 """The people whom an admin has disabled, under all of their addresses.
 
-They still count as members of their teams and channels. They may still see a team's remote or a channel in Slack, so
-neither may get more because they were disabled.
+They still count as members of their teams and channels. They may still see a team's git remote or a Slack channel, so
+disabling them must not add content to either.
 """
 
 from store.db import Connection

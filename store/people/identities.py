@@ -1,4 +1,4 @@
-"""Who an address is, from what every provider says of it. Where they differ, the strictest holds."""
+"""Works out who an address belongs to from all Slack and Google accounts. If they differ, the strictest status wins."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -7,7 +7,7 @@ from itertools import chain
 from typing import get_args
 
 from schema.events import EMPLOYEES, Account, AccountStatus, domain_principal, email_principal, workspace_principal
-from store.acl.precedence import Stated, deciding
+from store.acl.precedence import DatedReport, deciding
 from store.db import Connection
 from store.db.queries import column, rows, value
 from store.people import directory
@@ -17,13 +17,13 @@ _strictness = get_args(AccountStatus).index
 
 @dataclass(frozen=True, kw_only=True)
 class Person:
-    principals: frozenset[str]  # their own: groups and teams come on top
+    principals: frozenset[str]  # without their groups and teams
     standing: AccountStatus
     email: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Account(Stated):
+class _Account(DatedReport):
     principal: str
     email: str | None
     standing: AccountStatus
@@ -40,20 +40,22 @@ class _Account(Stated):
         return workspace_principal(self.provider, self.principal.split(":")[1]) if member else None
 
 
-def anyone(db: Connection) -> Person:
-    """What every employee is taken to be."""
+def any_employee(db: Connection) -> Person:
+    """An employee with no account or address."""
     domains = map(domain_principal, column(db, "identities.home_domains"))
     return Person(principals=frozenset([EMPLOYEES, *domains]), standing="employee")
 
 
 def person(db: Connection, email: str) -> Person:
+    """The person with this address, with their status and the principals of their accounts and addresses."""
     addresses = directory.addresses(db, email)
     accounts = list(_accounts(db, addresses))
     current = [account for account in accounts if account.email in addresses]
     standing: AccountStatus = "employee"
     for provider in {account.provider for account in accounts}:
         # A former address still shows that its owner was no employee.
-        now, ever = ([each.standing for each in some if each.provider == provider] for some in (current, accounts))
+        now = [account.standing for account in current if account.provider == provider]
+        ever = [account.standing for account in accounts if account.provider == provider]
         standing = max(standing, min(now or ever, key=_strictness), key=_strictness)
     if standing == "deactivated":
         return Person(principals=frozenset(), standing=standing)
@@ -67,26 +69,27 @@ def person(db: Connection, email: str) -> Person:
 
 
 def members(db: Connection, principals: Collection[str]) -> Iterator[Person]:
-    """Someone for each of a team's members, with groups opened up. Those who were deactivated no longer count."""
-    groups = [each for each in principals if each.startswith("group:")]
+    """The people behind a team's members, with groups expanded. Deactivated people are left out."""
+    groups = [principal for principal in principals if principal.startswith("group:")]
     inside = column(db, "identities.members_of", principals=groups) if groups else []
-    named = (behind(db, each) for each in sorted({*principals} - {*groups}))
-    everyone = chain(named, (_brought_in(db, each) for each in sorted({*inside} - {*principals})))
-    return (each for each in everyone if each.standing != "deactivated")
+    named = (of_principal(db, principal) for principal in sorted({*principals} - {*groups}))
+    everyone = chain(named, (_group_member(db, principal) for principal in sorted({*inside} - {*principals})))
+    return (member for member in everyone if member.standing != "deactivated")
 
 
-def _brought_in(db: Connection, principal: str) -> Person:
-    """A group may hold outsiders, whom no admin has called employees."""
-    found = behind(db, principal)
-    if found.email and value(db, "identities.is_stranger", email=found.email):
+def _group_member(db: Connection, principal: str) -> Person:
+    """A group may contain outsiders. They count as guests, because no admin has named them as employees."""
+    found = of_principal(db, principal)
+    if found.email and value(db, "identities.is_outsider", email=found.email):
         return replace(found, principals=found.principals - {EMPLOYEES}, standing="guest")
     return found
 
 
-def behind(db: Connection, principal: str) -> Person:
+def of_principal(db: Connection, principal: str) -> Person:
+    """The person that a principal stands for. An unknown account is a guest."""
     kind, _, name = principal.partition(":")
     if principal == EMPLOYEES:
-        return anyone(db)
+        return any_employee(db)
     if kind == "domain":
         return Person(principals=frozenset([principal, EMPLOYEES]), standing="employee")
     if kind == "email":
@@ -101,15 +104,15 @@ def behind(db: Connection, principal: str) -> Person:
 
 
 def accounts_of(db: Connection, source_id: int) -> list[Account]:
-    return [Account(**row) for row in rows(db, "identities.of_source", source=source_id)]
+    return [Account(standing=row.pop("standing"), **row) for row in rows(db, "identities.of_source", source=source_id)]
 
 
 def _accounts(db: Connection, addresses: list[str]) -> Iterator[_Account]:
-    said = defaultdict(list)
+    by_principal = defaultdict(list)
     for row in rows(db, "identities.by_address", addresses=addresses):
-        said[row["principal"]].append(_Account(**row))
-    for statements in said.values():
-        strictest = max(deciding(statements), key=lambda said: (_strictness(said.standing), not said.in_workspace))
+        by_principal[row["principal"]].append(_Account(standing=row.pop("standing"), **row))
+    for reports in by_principal.values():
+        strictest = max(deciding(reports), key=lambda report: (_strictness(report.standing), not report.in_workspace))
         # Slack may leave out the address of someone who has left.
-        addressed = max(statements, key=lambda each: (each.email is not None, each.as_of))
+        addressed = max(reports, key=lambda report: (report.email is not None, report.as_of))
         yield replace(strictest, email=addressed.email)

@@ -1,5 +1,5 @@
 -- by_address --
--- All that any source has said of the accounts that ever had one of these addresses.
+-- Every report on the accounts that ever had one of these addresses.
 SELECT a.principal, a.email, a.standing, a.in_workspace, a.as_of, s.removed_at IS NULL AS active
 FROM accounts a JOIN sources s ON s.id = a.source_id
 WHERE a.principal IN (SELECT principal FROM accounts WHERE seen_emails && %(addresses)s::text[])
@@ -9,13 +9,13 @@ SELECT split_part(principal, ':', 1) AS provider, split_part(principal, ':', 2) 
     split_part(principal, ':', 3) AS external_id, name, email, standing, in_workspace
 FROM accounts WHERE source_id = %(source)s
 
--- is_stranger --
--- With no account, and outside the company's domains, if those are known.
-SELECT EXISTS ({identities.home_domains}) AND split_part(%(email)s, '@', 2) NOT IN ({identities.home_domains})
-    AND NOT EXISTS (SELECT FROM accounts WHERE seen_emails @> ARRAY[%(email)s::text])
-
 -- home_domains --
 SELECT DISTINCT domain FROM sources WHERE removed_at IS NULL AND domain IS NOT NULL
 
 -- members_of --
 SELECT DISTINCT unnest(members) FROM ({directory.current_groups}) g WHERE principal = ANY(%(principals)s::text[])
+
+-- is_outsider --
+-- Whether an address has no account and is outside the company's domains. False if those are not known.
+SELECT EXISTS ({identities.home_domains}) AND split_part(%(email)s, '@', 2) NOT IN ({identities.home_domains})
+    AND NOT EXISTS (SELECT FROM accounts WHERE seen_emails @> ARRAY[%(email)s::text])

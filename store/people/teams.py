@@ -29,7 +29,7 @@ class LostItems:
 
 def set_members(db: Connection, name: str, members: Collection[str]) -> None:
     """Creates the team if it is new."""
-    run(db, "teams.set_team", name=name, members=sorted(members))
+    run(db, "teams.set_members", name=name, members=sorted(members))
 
 
 def set_owner(db: Connection, team_id: int, owner: str | None) -> bool:
@@ -50,17 +50,17 @@ def items_lost_with(db: Connection, team: Team, members: Collection[str]) -> lis
         after = access.shared_acls(db, team.id, sorted(members))
     return [
         LostItems(path=row["path"], acl=row["audience"], count=row["count"])
-        for row in rows(db, "teams.leaving", team=team.id, before=before, after=after)
+        for row in rows(db, "teams.items_lost", team=team.id, before=before, after=after)
     ]
 
 
 def routes(db: Connection, source_id: int) -> list[Route]:
-    return [Route(**row) for row in rows(db, "sources.routes", id=source_id)]
+    return [Route(**row) for row in rows(db, "teams.routes", id=source_id)]
 
 
 def routed_names(db: Connection) -> set[str]:
     """The names of the teams to which an active source has a route."""
-    return set(column(db, "sources.routed_teams"))
+    return set(column(db, "teams.routed_teams"))
 
 
 def add_route(db: Connection, source_id: int, place: str, team_id: int) -> None:

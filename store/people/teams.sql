@@ -1,7 +1,3 @@
--- set_team --
-INSERT INTO teams (name, members) VALUES (%(name)s, %(members)s)
-ON CONFLICT (name) DO UPDATE SET members = excluded.members
-
 -- set_owner --
 UPDATE teams SET owner = %(owner)s WHERE id = %(id)s AND owner IS DISTINCT FROM %(owner)s::text
 
@@ -17,8 +13,12 @@ SELECT count(*) FROM holdings
 WHERE source_id = %(id)s AND EXISTS (SELECT FROM unnest(places) AS place WHERE lower(place) LIKE %(pattern)s)
     AND (%(all)s OR audience_id IN ({access.audiences}))
 
--- leaving --
--- What a team's repo holds now, and would not if only these audiences were shared.
+-- set_members --
+INSERT INTO teams (name, members) VALUES (%(name)s, %(members)s)
+ON CONFLICT (name) DO UPDATE SET members = excluded.members
+
+-- items_lost --
+-- What a team's repo holds now and would lose, if its shared ACLs changed from `before` to `after`.
 WITH lost AS (
     SELECT i.id, i.kind, i.head_id, i.audience_id FROM items i WHERE i.team_id = %(team)s AND i.live
         AND i.audience_id = ANY(%(before)s::bigint[]) AND i.audience_id <> ALL(%(after)s::bigint[])
@@ -27,3 +27,9 @@ SELECT CASE WHEN l.kind = 'message' THEN '#' ELSE '' END || (c.about->>'path') A
     count(*) AS count
 FROM lost l JOIN revision_contents c ON c.revision_id = l.head_id JOIN audiences a ON a.id = l.audience_id
 GROUP BY 1, 2 ORDER BY 3 DESC, 1
+
+-- routes --
+SELECT r.place, t.name AS team FROM routes r JOIN teams t ON t.id = r.team_id WHERE r.source_id = %(id)s ORDER BY 1
+
+-- routed_teams --
+SELECT t.name FROM routes r JOIN sources s ON s.id = r.source_id JOIN teams t ON t.id = r.team_id WHERE s.removed_at IS NULL

@@ -58,7 +58,7 @@ def create(
     lifetime: timedelta = timedelta(days=DAYS),
     self_made: bool = False,
 ) -> str:
-    """Without `role`, a known person keeps theirs and a new one is an employee."""
+    """Returns a new token. Without `role`, a known person keeps their role and a new one is an employee."""
     email = email_address(email)
     token = "bible_" + secrets.token_urlsafe(32)
     with db.transaction():
@@ -76,7 +76,7 @@ def create(
 
 
 def note_sign_in(db: Connection, email: str, period: timedelta, *, at_provider: bool) -> None:
-    """Once someone has used single sign-on, the tokens that they make work only for `period` after each sign-in."""
+    """Records a sign-in. Once someone has used single sign-on, their own tokens work only for `period` after each."""
     run(db, "tokens.note_sign_in", email=email_address(email), period=period, at_provider=at_provider)
 
 
@@ -100,7 +100,7 @@ def admin_addresses(db: Connection) -> list[str]:
 
 
 def revoke(db: Connection, actor: str, token_id: int, *, of: str | None = None) -> None:
-    """With `of`, only if it is that person's."""
+    """Revokes a token. With `of`, only if it belongs to the person with that address."""
     with db.transaction():
         if not run(db, "tokens.revoke", id=token_id, email=of):
             raise NotFoundError(f"There is no token {token_id}. `bible token list` shows the ids.")
@@ -108,30 +108,32 @@ def revoke(db: Connection, actor: str, token_id: int, *, of: str | None = None) 
 
 
 def end(db: Connection, token: str, kind: Kind) -> str | None:
-    """Whose it was, if it was still valid. Of two who use one link at once, only one gets that."""
+    """Revokes a token by its value, and returns its owner if it was valid. So a link can be used only once."""
     email: str | None = value(db, "tokens.end", digest=_digest(token), kind=kind)
     on_commit.note(db)
     return email
 
 
 def end_all(db: Connection, email: str) -> int:
-    """Under every address of that person. Returns how many were still valid."""
+    """Revokes a person's tokens under all of their addresses. Returns how many were still valid."""
     on_commit.note(db)
     return run(db, "tokens.end_all", email=email)
 
 
-def end_those_of_leavers(db: Connection) -> None:
-    """For good, so that an address that is given to someone else brings no old token back."""
+def revoke_for_deactivated(db: Connection) -> None:
+    """Revokes the tokens of deactivated people, so that reusing their address brings no old token back."""
     for email in column(db, "tokens.holders"):
         if identities.person(db, email).standing == "deactivated":
             end_all(db, email)
 
 
 def issued(db: Connection, of: str | None = None) -> list[Token]:
+    """All API tokens and valid sessions, or those of the person with the address `of`."""
     return [Token(**row) for row in rows(db, "tokens.issued", email=of)]
 
 
 def bearer(db: Connection, token: str, kind: Kind = "api") -> access.Reader | None:
+    """The reader for a token's owner. None if the token is invalid or paused, or its owner is deactivated."""
     email = value(db, "tokens.bearer", digest=_digest(token), kind=kind)
     if email is None:
         return None
@@ -151,7 +153,7 @@ def why_paused(db: Connection, settings: Settings, token: str) -> str | None:
 
 
 def person_id(db: Connection, email: str) -> int:
-    """Adds the person if they are new. It locks all people until the transaction ends."""
+    """Adds the person if they are new. Holds the lock on all people until the transaction ends."""
     session.lock_transaction(db, "people")
     return int(value(db, "tokens.person", email=email) or value(db, "tokens.add_person", email=email))
 

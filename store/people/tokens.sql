@@ -6,12 +6,12 @@ WITH person AS (INSERT INTO people DEFAULT VALUES RETURNING id)
 INSERT INTO emails SELECT %(email)s, id FROM person RETURNING person_id
 
 -- set_role --
--- Under every address of theirs, or a demotion would leave the role standing under an alias.
+-- Under every address of theirs, or a demotion would leave the role in place under an alias.
 UPDATE people SET role = %(role)s, reads_all = reads_all AND %(role)s = 'compliance'
 WHERE id IN (SELECT person_id FROM emails WHERE address IN ({explanation.addresses}))
 
 -- add --
-WITH spent AS (DELETE FROM tokens WHERE kind <> 'api' AND expires_at < now())
+WITH expired AS (DELETE FROM tokens WHERE kind <> 'api' AND expires_at < now())
 INSERT INTO tokens (person_id, digest, kind, expires_at, self_made)
 VALUES (%(person)s, %(digest)s, %(kind)s, now() + %(lifetime)s, %(self_made)s) RETURNING id
 
@@ -21,7 +21,7 @@ UPDATE people SET sign_in_by = now() + %(period)s
 WHERE id IN (SELECT person_id FROM emails WHERE address IN ({explanation.addresses})) AND (%(at_provider)s OR sign_in_by IS NOT NULL)
 
 -- sign_in_by --
--- Of token t.
+-- When token t pauses unless its owner signs in again.
 (SELECT sign_in_by FROM people WHERE id = t.person_id AND t.self_made)
 
 -- is_paused --
@@ -44,7 +44,7 @@ UPDATE tokens SET revoked_at = now() WHERE {tokens.valid} AND person_id IN (
     SELECT person_id FROM emails WHERE address IN ({explanation.addresses}))
 
 -- holders --
--- Those with a valid token and a deactivated account, under any of their addresses.
+-- The addresses that have a valid token and a deactivated account.
 SELECT DISTINCT address FROM tokens JOIN emails USING (person_id) WHERE {tokens.valid} AND EXISTS (
     SELECT FROM accounts own JOIN accounts other ON other.seen_emails && own.seen_emails
     WHERE own.seen_emails @> ARRAY[address] AND other.standing = 'deactivated')

@@ -1,4 +1,4 @@
-"""A Slack channel's name appears in other channels' messages only while the channel is public."""
+"""Keeps the names of private Slack channels out of other channels' stored messages."""
 
 import json
 from collections.abc import Collection
@@ -13,52 +13,52 @@ from store.db import Connection
 from store.db.queries import column, rows, run, table
 from store.raw import revisions
 
-AT_ONCE = 500
+BATCH_SIZE = 500
 
 
 def public(db: Connection, keys: Collection[str]) -> dict[str, str]:
-    """The names of the public channels among these, by their audiences' keys."""
+    """Of the channels with these ACL keys, maps the public ones to their names."""
     return {row["key"]: row["label"].removeprefix("#") for row in rows(db, "channel_names.public", keys=list(keys))}
 
 
-def named(item: Item) -> list[str]:
-    """The ids under which a message may hold channels' names. `named_channels` in the database finds the same."""
+def mentioned_channels(item: Item) -> list[str]:
+    """The ids of the channels whose names a message may contain. The SQL function `named_channels` does the same."""
     if item.media_type != SLACK_MESSAGE or item.content.endswith(b'"names":{}}'):
         return []
     return [key for key in json.loads(item.content)["names"] if not key.startswith(("U", "W"))]
 
 
 def without_private(db: Connection, message: Item) -> Item:
-    """Its source may be older than what the store knows of a channel."""
-    private = column(db, "channel_names.private_among", channels=named(message), origin=message.origin)
+    """Removes the names of channels that the store knows to be private. The message's source may be too old to know."""
+    private = column(db, "channel_names.private_among", channels=mentioned_channels(message), origin=message.origin)
     if not private:
         return message
     stamp = message.stamp and ":" + message.stamp.partition(":")[2]  # as in `channel_names.replace`
     return replace(message, content=_without(message.content, private), stamp=stamp)
 
 
-def withdraw(db: Connection, settings: Settings) -> set[int]:
+def remove_private_names(db: Connection, settings: Settings) -> set[int]:
     """Gives each stored message that names a channel which is no longer public a revision without that name.
 
     Slack reports no change to such a message, and an export that holds it may never be read again.
-    Call it inside `changing_items`, and settle the items that it returns.
+    Call it inside `changing_items`, and resolve the items that it returns.
     """
     changed: set[int] = set()
     acls = column(db, "channel_names.take_checks")
-    while acls and (found := rows(db, "channel_names.exposed", audiences=acls, limit=AT_ONCE)):
-        made = revisions.observe(db, settings, {row["item"]: _successor(row) for row in found})
-        moves = ({"item": row["item"], "old": row["revision"], "new": made[row["item"]]} for row in found)
+    while acls and (found := rows(db, "channel_names.exposed", audiences=acls, limit=BATCH_SIZE)):
+        revision_ids = revisions.observe(db, settings, {row["item"]: _without_exposed_names(row) for row in found})
+        moves = ({"item": row["item"], "old": row["revision"], "new": revision_ids[row["item"]]} for row in found)
         run(db, "channel_names.replace", rows=table(moves))
-        changed.update(made)
+        changed.update(revision_ids)
     return changed
 
 
 def check_all(db: Connection) -> None:
-    """For messages that are held again without being read, and so may name a channel that closed meanwhile."""
+    """Has every channel checked again. Restored messages may name a channel that has become private meanwhile."""
     run(db, "channel_names.check_all")
 
 
-def _successor(row: DictRow) -> Item:
+def _without_exposed_names(row: DictRow) -> Item:
     return Item(
         **row["about"] | {"authored_at": datetime.fromisoformat(row["about"]["authored_at"])},
         kind="message",

@@ -2,7 +2,7 @@
 SELECT key, label FROM audiences a WHERE key = ANY(%(keys)s::text[]) AND {workspaces.is_public}
 
 -- private_among --
--- Of these channels, the others in the workspace of the channel with this key that are known not to be public.
+-- Those of these channels that are known to be private, apart from the message's own channel (`origin`).
 SELECT channel FROM unnest(%(channels)s::text[]) AS channel
 JOIN audiences a ON a.key = 'slack:' || split_part(%(origin)s, ':', 2) || ':' || channel
 WHERE a.key <> %(origin)s AND NOT {workspaces.is_public}
@@ -14,7 +14,7 @@ WITH taken AS (DELETE FROM name_checks RETURNING audience_id) SELECT DISTINCT au
 INSERT INTO name_checks SELECT id FROM audiences WHERE starts_with(key, 'slack:')
 
 -- exposed --
--- Held revisions that name another channel of their workspace which is among these and not public. One for each item.
+-- Message revisions that name one of these channels although it is private and not their own. One row for each item.
 WITH closed AS MATERIALIZED (
     SELECT key, split_part(key, ':', 3) AS channel FROM audiences a
     WHERE id = ANY(%(audiences)s::bigint[]) AND NOT {workspaces.is_public}

@@ -1,4 +1,4 @@
-"""Settles which revision of each item is current, and its team and audience, from what all sources hold."""
+"""Works out each item's current revision, team and ACL from what all sources have of it."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -12,31 +12,34 @@ from store.raw import revisions
 
 # Counts by ("added" | "changed" | "removed", item kind).
 Changes = Counter[tuple[str, str]]
-AT_ONCE = 2000
+BATCH_SIZE = 2000
 
 
-def resettle(db: Connection, source_id: int) -> Changes:
-    """Reconsider every item that a source bears on, after it was routed, moved or removed."""
+def resolve_source(db: Connection, source_id: int) -> Changes:
+    """Resolves every item that a source affects, after the source was routed, moved or removed."""
     with changing_items(db):
-        return settle(db, column(db, "current_revisions.bearing", source=source_id))[0]
+        return settle(db, column(db, "current_revisions.affected_by_source", source=source_id))[0]
 
 
 def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
-    """Also returns the items that now wait for the compiler. Call it inside `changing_items`."""
+    """Brings these items up to date with their sources. Call it inside `changing_items`.
+
+    Returns the changes, and the items that now wait for the compiler.
+    """
     changes, waiting, ordered = Changes(), set[int](), sorted(items)
-    for start in range(0, len(ordered), AT_ONCE):
-        moved = rows(db, "current_revisions.unsettled", items=ordered[start : start + AT_ONCE])
-        if not moved:
+    for start in range(0, len(ordered), BATCH_SIZE):
+        changed = rows(db, "current_revisions.outdated", items=ordered[start : start + BATCH_SIZE])
+        if not changed:
             continue
-        deletions = revisions.delete(db, (row["id"] for row in moved if row["revision"] is None))
+        deletions = revisions.delete(db, (row["id"] for row in changed if row["revision"] is None))
         run(
             db,
-            "current_revisions.settle",
-            rows=table(row | {"head": row["revision"] or deletions[row["id"]]} for row in moved),
+            "current_revisions.apply",
+            rows=table(row | {"head": row["revision"] or deletions[row["id"]]} for row in changed),
         )
-        for row in moved:
+        for row in changed:
             changes["removed" if not row["revision"] else "changed" if row["was_live"] else "added", row["kind"]] += 1
-        waiting |= _retract(db, moved)
+        waiting |= _retract(db, changed)
     return changes, waiting
 
 
@@ -49,16 +52,16 @@ def reattach(db: Connection) -> set[int]:
         return settle(db, column(db, "current_revisions.reattach"))[1]
 
 
-def _retract(db: Connection, moved: list[DictRow]) -> set[int]:
-    """In the same transaction, so that no reader sees old text after its revision is replaced."""
-    waiting = {row["id"] for row in moved if not row["reshared"]}
-    # Nothing rests on an item that had no revision, as is so for most of a large read.
-    if not (known := [row for row in moved if row["had_head"]]):
+def _retract(db: Connection, updated: list[DictRow]) -> set[int]:
+    """Withdraws what was compiled from the old revisions, in the same transaction, so nobody reads replaced text."""
+    waiting = {row["id"] for row in updated if not row["reshared"]}
+    # Nothing was compiled from an item that had no revision, which is most items of a large sync.
+    if not (known := [row for row in updated if row["had_head"]]):
         return waiting
     run(db, "current_revisions.reshare_units", items=[row["id"] for row in known if row["reshared"]])
     changed = [row["id"] for row in known if not row["reshared"]]
     run(db, "current_revisions.retire_units", items=changed)
     regranted = [row["id"] for row in known if row["regranted"]]
-    if followers := column(db, "current_revisions.followers", items=[row["id"] for row in known]):
-        run(db, "current_revisions.detach_followers", followers=followers, regranted=regranted)
-    return waiting | {*column(db, "current_revisions.drop_units", items=changed), *settle(db, followers)[1]}
+    if corrections := column(db, "current_revisions.corrections_of", items=[row["id"] for row in known]):
+        run(db, "current_revisions.detach_corrections", followers=corrections, regranted=regranted)
+    return waiting | {*column(db, "current_revisions.drop_units", items=changed), *settle(db, corrections)[1]}

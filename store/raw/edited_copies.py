@@ -1,4 +1,4 @@
-"""Recognises a file that is an edited copy of another by its sentences, so that an edit lifts no restriction."""
+"""Recognises an edited copy of a file by its sentences, so that editing a copy does not lift a restriction."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,32 +10,35 @@ from store.raw.parsed import CurrentItem
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Other:
+class _SimilarFile:
     """A file that shares sentences with the one that is checked."""
 
     item: int
     hashes: list[int]  # of the shared sentences
-    size: int  # of its own sample
+    size: int  # how many sentences its own sample has
     state: Literal["live", "absent", "hidden", "erased"]
     folder: int | None
-    decided: bool  # a reviewer may have withheld some of it
+    decided: bool  # a reviewer may have rejected or superseded some of its claims
 
 
 def check(db: Connection, file: CurrentItem) -> bool:
-    """Records the file's sentences, and returns whether it was held back for those that are new to it."""
+    """Records a sample of the file's sentences. Holds the file back if its new sentences are from a restricted file.
+
+    Returns whether it was held back.
+    """
     own = first(db, "edited_copies.replace_sample", item=file.item_id, rendition=file.parsed_text_id)
     if not own or not own["added"]:
         return False
-    others = [_Other(**row) for row in rows(db, "edited_copies.sharing", item=file.item_id, hashes=own["added"])]
+    others = [_SimilarFile(**row) for row in rows(db, "edited_copies.sharing", item=file.item_id, hashes=own["added"])]
 
-    def restriction(other: _Other) -> str:
+    def restriction(other: _SimilarFile) -> str:
         if other.state in ("hidden", "erased"):
             return f"much of its text is that of a file that was {other.state}"
         if not other.folder or not own["folder"] or other.folder == own["folder"]:
             return ""
         return held_back.lost_restriction(db, other.folder, own["folder"], own["revision"])
 
-    def is_original(other: _Other, shared: int) -> bool:
+    def is_original(other: _SimilarFile, shared: int) -> bool:
         return 2 * shared > other.size and 4 * shared >= own["size"]
 
     alike = [other for other in others if is_original(other, len(other.hashes))]
@@ -43,7 +46,7 @@ def check(db: Connection, file: CurrentItem) -> bool:
         run(db, "edited_copies.note_original", item=file.item_id, original=original.item)
     if own["released"]:
         return False
-    # What these readers already have, as from a template, is no secret of another file.
+    # Sentences that these readers can already read elsewhere, as in a template, are not secret.
     readable = [other for other in others if other.state == "live" and not restriction(other)] if alike else []
     known = {sentence for other in readable for sentence in other.hashes}
     for other in filter(restriction, alike):
@@ -57,4 +60,5 @@ def check(db: Connection, file: CurrentItem) -> bool:
 
 
 def forget(db: Connection, items: list[int]) -> None:
+    """Deletes the sampled sentences of these items."""
     run(db, "edited_copies.forget", items=items)

@@ -1,5 +1,5 @@
 -- replace_sample --
--- Returns the sample, and which of it is new to this item.
+-- Replaces an item's sample of sentence hashes. Returns its size, and the hashes that are new to the item.
 WITH sample AS (SELECT unnest(sentence_sample(%(rendition)s)) AS hash FROM items WHERE id = %(item)s AND anchor_id IS NULL AND live),
     gone AS (DELETE FROM sentence_hashes WHERE item_id = %(item)s AND hash NOT IN (TABLE sample)),
     added AS (INSERT INTO sentence_hashes SELECT %(item)s, hash FROM sample ON CONFLICT DO NOTHING RETURNING hash)

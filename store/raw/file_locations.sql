@@ -1,14 +1,7 @@
--- An item keeps its key when its file moves, so only `items.location` says where the file lies.
-
--- held --
-SELECT i.key, i.location, h.stamp FROM holdings h JOIN items i ON i.id = h.item_id
-WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL
-
--- held_at --
-{file_locations.held} AND i.location = ANY(%(locations)s::text[])
+-- An item keeps its key when its file moves, so only `items.location` has its current path.
 
 -- candidates --
--- With the root of the source that still holds it, if any.
+-- Files with the path of the source that still has each, if any.
 SELECT i.key, i.location, (
     SELECT s.location FROM holdings h JOIN sources s ON s.id = h.source_id AND s.removed_at IS NULL
     WHERE h.item_id = i.id LIMIT 1) AS root
@@ -18,7 +11,7 @@ FROM items i
 {file_locations.candidates} WHERE i.location = %(location)s ORDER BY root NULLS LAST, head_id DESC LIMIT 1
 
 -- with_content --
--- A deleted file that lives on as a copy does not return under a new name, since later decisions are on the copy.
+-- Leaves out a deleted file that lives on as a copy, because later decisions were made on the copy.
 {file_locations.candidates} WHERE i.location <> '' AND i.id IN (
     SELECT r.item_id FROM revision_contents c JOIN revisions r ON r.id = c.revision_id
     WHERE c.blob = %(digest)s
@@ -30,7 +23,7 @@ ORDER BY root NULLS LAST, head_id DESC
 SELECT EXISTS (SELECT FROM items WHERE public_id = %(id)s AND location IS NOT NULL)
 
 -- record --
--- A file lies in one source, so any other lets go of it.
+-- A file belongs to one source, so any other source loses it.
 WITH new AS (SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (item bigint, location text)),
     moved AS (
         UPDATE items i SET location = new.location, released = released AND EXISTS (
@@ -45,7 +38,7 @@ JOIN revision_contents c ON c.revision_id = h.revision_id JOIN blobs b ON b.dige
 WHERE s.id = %(source)s AND b.size > 0 AND starts_with(i.location, s.location) ORDER BY i.public_id LIMIT %(limit)s
 
 -- relocate --
--- Titles and links can depend on the folder's path, so its files are derived again.
+-- Titles and links can depend on the folder's path, so its files are compiled again.
 WITH old AS (SELECT id, name, location FROM sources WHERE id = %(source)s),
     own AS (SELECT item_id FROM holdings WHERE source_id = %(source)s),
     files AS (
@@ -53,8 +46,8 @@ WITH old AS (SELECT id, name, location FROM sources WHERE id = %(source)s),
             scope = %(scope)s, pending = i.live
         FROM old WHERE i.id IN (TABLE own) AND starts_with(i.location, old.location) RETURNING i.id),
     outdated AS (UPDATE units SET digest = NULL WHERE item_id IN (TABLE files)),
-    held AS (UPDATE holdings SET scope = %(scope)s WHERE source_id = %(source)s AND item_id IN (TABLE files)),
-    unlisted AS (DELETE FROM listings WHERE source_id = %(source)s AND starts_with(first, 'folder:')),
+    rescoped AS (UPDATE holdings SET scope = %(scope)s WHERE source_id = %(source)s AND item_id IN (TABLE files)),
+    unscanned AS (DELETE FROM listings WHERE source_id = %(source)s AND starts_with(first, 'folder:')),
     legal AS (
         UPDATE holds SET target = jsonb_build_object('source', %(name)s::text) FROM old
         WHERE target->>'source' IN (old.name, old.location))
@@ -68,3 +61,10 @@ SELECT EXISTS (
 -- drop_past_of_deleted --
 DELETE FROM units u USING items i
 WHERE u.until IS NOT NULL AND i.id = u.item_id AND NOT i.live AND i.public_id NOT IN (SELECT public_id FROM held_back)
+
+-- of_source --
+SELECT i.key, i.location, h.stamp FROM holdings h JOIN items i ON i.id = h.item_id
+WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL
+
+-- of_source_at --
+{file_locations.of_source} AND i.location = ANY(%(locations)s::text[])

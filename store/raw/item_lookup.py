@@ -1,4 +1,4 @@
-"""Finds items by what a person may call one: its id, a link to the original, or the address of its screen."""
+"""Finds items by public id, by a link to the original, or by the URL of their screen in the web app."""
 
 import re
 
@@ -19,4 +19,4 @@ def find(db: Connection, name: str) -> list[int]:
 
 
 def by_public_ids(db: Connection, public_ids: list[str]) -> list[int]:
-    return column(db, "slack_copies.named", ids=public_ids)
+    return column(db, "item_lookup.by_public_ids", ids=public_ids)

@@ -1,4 +1,4 @@
-"""Appends to the raw history."""
+"""Appends revisions to the raw history, which is a hash chain."""
 
 import hashlib
 import secrets
@@ -19,29 +19,33 @@ from store.originals import blobs
 
 
 def public_id(key: str) -> str:
-    """The same in every installation, and unlike a serial number it tells of no other item."""
+    """An item's public id. It is the same in every installation, and unlike a serial number reveals no other item."""
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def observe(db: Connection, settings: Settings, items: Mapping[int, Item]) -> dict[int, int]:
-    """For each item's id, the revision with this content: one that a source holds already, or a new one."""
-    contents = {each: (blobs.digest_of(item.content), _about(item)) for each, item in items.items()}
-    held = rows(db, "revisions.held", items=list(items))
-    found = {r["item_id"]: r["revision_id"] for r in held if _is_same(r, *contents[r["item_id"]])}
-    salts = {each: secrets.token_bytes(16) for each in items if each not in found}
+    """Maps each item id to the revision with this content. A revision is added unless a source already has it."""
+    contents = {item_id: (blobs.digest_of(item.content), _about(item)) for item_id, item in items.items()}
+    existing = rows(db, "revisions.in_sources", items=list(items))
+    found = {row["item_id"]: row["revision_id"] for row in existing if _is_same(row, *contents[row["item_id"]])}
+    salts = {item_id: secrets.token_bytes(16) for item_id in items if item_id not in found}
     originals: dict[ItemKind, dict[bytes, bytes]] = {"file": {}, "message": {}}
-    for each in salts:
-        originals[items[each].kind][contents[each][0]] = items[each].content
+    for item_id in salts:
+        originals[items[item_id].kind][contents[item_id][0]] = items[item_id].content
     blobs.put(db, settings, originals["file"], originals["message"])
     added = _append(
-        db, {each: hash_chain.seal(salt, contents[each][1], contents[each][0]) for each, salt in salts.items()}
+        db,
+        {item_id: hash_chain.seal(salt, contents[item_id][1], contents[item_id][0]) for item_id, salt in salts.items()},
     )
-    records = [(added[each], salt, contents[each][0], Jsonb(contents[each][1])) for each, salt in salts.items()]
+    records = [
+        (added[item_id], salt, contents[item_id][0], Jsonb(contents[item_id][1])) for item_id, salt in salts.items()
+    ]
     copy(db, "revisions.copy_contents", records)
     return found | added
 
 
 def delete(db: Connection, items: Iterable[int]) -> dict[int, int]:
+    """Appends a revision that marks each item as deleted. Maps item ids to the new revision ids."""
     return _append(db, dict.fromkeys(items))
 
 
@@ -59,10 +63,10 @@ def _append(db: Connection, seals: Mapping[int, bytes | None]) -> dict[int, int]
     return {item: position for position, item, *_ in records}
 
 
-def _is_same(held: Mapping[str, Any], digest: bytes, about: Mapping[str, Any]) -> bool:
-    """A file has not changed because its whole folder lies elsewhere."""
-    url = held["about"]["url"] if about["url"].startswith("file:") else about["url"]
-    return bool(held["blob"] == digest and held["about"] == {**about, "url": url})
+def _is_same(stored: Mapping[str, Any], digest: bytes, about: Mapping[str, Any]) -> bool:
+    """Ignores a local file's URL, because moving its whole folder does not change the file."""
+    url = stored["about"]["url"] if about["url"].startswith("file:") else about["url"]
+    return bool(stored["blob"] == digest and stored["about"] == {**about, "url": url})
 
 
 def _about(item: Item) -> dict[str, Any]:

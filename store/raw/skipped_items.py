@@ -1,4 +1,4 @@
-"""What each source left out, and why."""
+"""Records what each source's connector skipped, and why."""
 
 import hashlib
 from collections.abc import Collection
@@ -18,13 +18,13 @@ def add(db: Connection, source_id: int, skip: Skipped, depth: Depth | None, star
 
 
 def clear(db: Connection, source_id: int, keys: Collection[str], started: datetime) -> None:
-    """Drops what earlier reads said of these items."""
+    """Deletes the skips that earlier reads recorded for these items."""
     if keys:
         run(db, "skipped_items.clear_skips", source=source_id, digests=[*map(_digest, keys)], started=started)
 
 
 def end_read(db: Connection, source_id: int, depth: Depth, started: datetime) -> None:
-    """Drops those that a whole read of this depth would have repeated."""
+    """Deletes the earlier skips that a read of this depth would have reported again if they still applied."""
     run(db, "skipped_items.drop_old_skips", source=source_id, depth=depth, started=started)
 
 

@@ -11,6 +11,6 @@ ON CONFLICT (source_id, digest) DO UPDATE SET path = excluded.path, reason = exc
 DELETE FROM skips WHERE source_id = %(source)s AND digest = ANY(%(digests)b::bytea[]) AND seen_at < %(started)s
 
 -- drop_old_skips --
--- A poll does not come across a skipped item again, but it does repeat its own failures.
+-- An incremental sync does not meet a skipped item again, but it does report its own failures again.
 DELETE FROM skips WHERE source_id = %(source)s AND seen_at < %(started)s
     AND (%(depth)s = 'full' OR (depth = %(depth)s AND key IS NULL AND (missed OR depth = 'sweep')))

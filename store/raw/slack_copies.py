@@ -1,6 +1,7 @@
-"""Recognises a Slack message or its file under another id of its channel, so that decisions on it follow it.
+"""Recognises a Slack message or file after its channel got a new id, so that hiding and reviews still apply to it.
 
-No event is needed, and an export has none. A ts is unique only in one channel, so it never counts by itself.
+It compares content, because exports have no event for a change of id. A timestamp alone is not enough, as it is unique
+only within one channel.
 """
 
 import json
@@ -11,11 +12,11 @@ from store.audit import audit_log
 from store.db import Connection
 from store.db.queries import column, rows, run, table
 
-AT_ONCE = 2000
+BATCH_SIZE = 2000
 
 
 def marks(key: str, path: str, content: bytes) -> list[bytes]:
-    """What the item is known by in any channel. One mark outlasts an edit, and the other a channel's new name."""
+    """Fingerprints that identify the item in any channel. One survives an edit, the other a renamed channel."""
     if not key.startswith("slack:"):
         return []
     ts, _, file = key.split(":", 3)[-1].partition(":")
@@ -26,14 +27,14 @@ def marks(key: str, path: str, content: bytes) -> list[bytes]:
     known_by = [f"{posted} in {path}"]
     if message.get("text"):
         known_by.append(f"{posted} says {message['text']}")
-    return [mark.encode(errors="replace") for mark in known_by]
+    return [fingerprint.encode(errors="replace") for fingerprint in known_by]
 
 
 def stored_marks(db: Connection, items: list[int]) -> Iterator[tuple[int, bytes]]:
-    """Those of every revision, each with its item."""
-    for start in range(0, len(items), AT_ONCE):
-        for row in rows(db, "slack_copies.revisions", items=items[start : start + AT_ONCE]):
-            yield from ((row["item"], mark) for mark in marks(row["key"], row["path"], row["content"]))
+    """Yields (item id, fingerprint) for every revision of these items."""
+    for start in range(0, len(items), BATCH_SIZE):
+        for row in rows(db, "slack_copies.revisions", items=items[start : start + BATCH_SIZE]):
+            yield from ((row["item"], fingerprint) for fingerprint in marks(row["key"], row["path"], row["content"]))
 
 
 def with_copies(db: Connection, items: Collection[int]) -> list[int]:
@@ -41,16 +42,19 @@ def with_copies(db: Connection, items: Collection[int]) -> list[int]:
 
 
 def public_ids(db: Connection, item: str) -> list[str]:
-    """The item's other ids."""
-    items = with_copies(db, column(db, "slack_copies.named", ids=[item]))
+    """The public ids of the item's copies."""
+    items = with_copies(db, column(db, "item_lookup.by_public_ids", ids=[item]))
     return [other for other in column(db, "recording.public_ids", items=items) if other != item]
 
 
 def share_decisions(db: Connection, items: Collection[int]) -> set[int]:
-    """Call it before these items are settled, and settle those that it returns too."""
+    """Links these items to their copies, and hides all copies of a hidden one.
+
+    Call it before resolving the items, and also resolve the newly hidden ones that it returns.
+    """
     if not (groups := _groups(db, items)):
         return set()
-    # Each is a copy of the one before it, and the first of the last, so a review of any of them bears on all.
+    # The links form a ring, so that a review of any copy applies to all.
     links = (
         {"item": item, "original": group[at - 1], "first": group[0]}
         for group in groups
@@ -65,13 +69,13 @@ def share_decisions(db: Connection, items: Collection[int]) -> set[int]:
 
 
 def _groups(db: Connection, items: Collection[int]) -> list[list[int]]:
-    """Each is one message or file under its several ids, in their order of arrival."""
+    """Each group is one message or file under its several ids, in order of arrival."""
     candidates = column(db, "slack_copies.same_ts", items=list(items)) if items else []
-    by_mark: dict[bytes, set[int]] = defaultdict(set)
-    for item, mark in stored_marks(db, candidates):
-        by_mark[mark].add(item)
+    by_fingerprint: dict[bytes, set[int]] = defaultdict(set)
+    for item, fingerprint in stored_marks(db, candidates):
+        by_fingerprint[fingerprint].add(item)
     group_of: dict[int, frozenset[int]] = {}
-    for same in by_mark.values():
+    for same in by_fingerprint.values():
         joined = frozenset(same).union(*(group_of.get(item, ()) for item in same))
         group_of |= dict.fromkeys(joined, joined)
     groups = {group_of[item] for item in items if item in group_of}

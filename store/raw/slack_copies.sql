@@ -1,8 +1,5 @@
--- named --
-SELECT id FROM items WHERE public_id = ANY(%(ids)s::text[])
-
 -- same_ts --
--- The items that have the ts, and for a file the id, of one of these in another channel; and that one.
+-- Those of these items whose timestamp (and file id) also occurs in another channel, and the items there.
 SELECT DISTINCT unnest(ARRAY[i.id, other.id]) FROM items i, LATERAL (
     SELECT id, kind, key FROM items
     WHERE starts_with(key, 'slack:') AND split_part(key, ':', 4) COLLATE "C" = split_part(i.key, ':', 4) OFFSET 0) other

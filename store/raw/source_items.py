@@ -1,4 +1,4 @@
-"""Which revision of each item a source has, and which scopes it has listed."""
+"""Records which revision of each item a source has (table `holdings`), and which scopes it has fully scanned."""
 
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
@@ -30,19 +30,21 @@ from store.raw.revisions import public_id
 from store.sources import lost_channels
 from store.sources.sources import Source
 
-# Up to this many unchanged items are remembered instead of marked, so that watching a folder writes nothing.
+# Up to this many unchanged items are tracked in memory, so that polling an idle folder writes nothing.
 MAX_REMEMBERED = 20_000
 
 
-class Stamps(KnownItems):
+class StoredItems(KnownItems):
+    """Tells a connector what is already stored from its source."""
+
     def __init__(self, db: Connection, source_id: int, read: "SourceItems | None" = None) -> None:
         self._db, self._source, self._read = db, source_id, read
 
     def among(self, keys: Collection[str]) -> Mapping[str, str | None]:
-        return self._found("source_items.stamps_among", ids=[*map(public_id, keys)])
+        return self._stamps("source_items.stamps_among", ids=[*map(public_id, keys)])
 
     def under(self, prefix: str) -> Mapping[str, str | None]:
-        return self._found("source_items.stamps_under", prefix=prefix)
+        return self._stamps("source_items.stamps_under", prefix=prefix)
 
     def origins(self) -> frozenset[str]:
         return frozenset(column(self._db, "source_items.origins", source=self._source))
@@ -70,18 +72,18 @@ class Stamps(KnownItems):
 
     @cached_property
     def _all(self) -> Mapping[str, str | None]:
-        return self._found("source_items.stamps")
+        return self._stamps("source_items.stamps")
 
-    def _found(self, query: str, **among: Any) -> dict[str, str | None]:
-        return {row["key"]: row["stamp"] for row in rows(self._db, query, source=self._source, **among)}
+    def _stamps(self, query: str, **parameters: Any) -> dict[str, str | None]:
+        return {row["key"]: row["stamp"] for row in rows(self._db, query, source=self._source, **parameters)}
 
 
 class SourceItems:
-    """Gathers one read's news of items, to write many in each statement."""
+    """Buffers the item events of one read, and writes them in bulk."""
 
     def __init__(self, db: Connection, settings: Settings, source: Source, started: datetime) -> None:
         self._db, self._settings, self._source, self._started = db, settings, source, started
-        self._news: dict[str, Item | Unchanged | Removed | Dropped] = {}
+        self._buffer: dict[str, Item | Unchanged | Removed | Dropped] = {}
         self._seen: list[str] = []
         self._touched: set[int] = set()
         self.failure: StorageError | None = None  # why this read stores no more files
@@ -95,6 +97,7 @@ class SourceItems:
                 self.failure = error
 
     def restore(self, key: str) -> None:
+        """Brings back the items of a lost channel, given the key of its ACL."""
         self.write()
         self._touched.update(lost_channels.restore(self._db, self._source.id, key))
         channel_names.check_all(self._db)
@@ -104,103 +107,112 @@ class SourceItems:
             self.write()
             self._end_scopes(event)
             return
-        if event.key in self._news:
+        if event.key in self._buffer:
             self.write()
-        self._news[event.key] = event
+        self._buffer[event.key] = event
 
     def write(self) -> None:
-        news, self._news = list(self._news.values()), {}
-        if unstored := self._hold_what_can_be([each for each in news if isinstance(each, Item)]):
+        events, self._buffer = list(self._buffer.values()), {}
+        if unstored := self._store_what_is_possible([event for event in events if isinstance(event, Item)]):
             self._seen += map(public_id, unstored)
-            news = [event for event in news if event.key not in unstored]
-        if removed := [{"id": public_id(each.key), "key": each.key} for each in news if isinstance(each, Removed)]:
-            self._change("source_items.hold_deletions", rows=table(removed), live=self._source.is_live)
-        if dropped := [public_id(each.key) for each in news if isinstance(each, Dropped)]:
+            events = [event for event in events if event.key not in unstored]
+        if removed := [
+            {"id": public_id(event.key), "key": event.key} for event in events if isinstance(event, Removed)
+        ]:
+            self._change("source_items.upsert_deletions", rows=table(removed), live=self._source.is_live)
+        if dropped := [public_id(event.key) for event in events if isinstance(event, Dropped)]:
             self._change("source_items.drop", ids=dropped)
-        self._keep([each for each in news if isinstance(each, Unchanged)])
-        skipped_items.clear(self._db, self._source.id, [each.key for each in news], self._started)
+        self._keep_unchanged([event for event in events if isinstance(event, Unchanged)])
+        skipped_items.clear(self._db, self._source.id, [event.key for event in events], self._started)
 
     def mark_seen(self) -> None:
+        """Records that this read saw these items, so that the end of a full scan does not delete them."""
         if self._seen:
             run(self._db, "source_items.mark_seen", source=self._source.id, ids=self._seen)
             self._seen = []
 
     def take_touched(self) -> set[int]:
+        """The ids of the items that have changed since the last call."""
         touched, self._touched = self._touched, set()
         return touched
 
-    def _hold_what_can_be(self, items: list[Item]) -> set[str]:
-        """Returns the keys of the files that cannot be stored. What was held of them stays."""
+    def _store_what_is_possible(self, items: list[Item]) -> set[str]:
+        """Returns the keys of the files that could not be stored. They keep their earlier revisions."""
         files = {item.key for item in items if item.kind == "file"}
         if files and self.failure is None:
             try:
                 with self._db.transaction():
-                    self._hold(items)
+                    self._store(items)
             except StorageError as error:
                 self.failure = error
             else:
                 return set()
         if messages := [item for item in items if item.key not in files]:
-            self._hold(messages)
+            self._store(messages)
         return files
 
-    def _hold(self, items: list[Item]) -> None:
-        places = (
-            {"id": public_id(one.key), "key": one.key, "kind": one.kind, "origin": one.origin, "scope": one.scope}
-            for one in items
+    def _store(self, items: list[Item]) -> None:
+        records = (
+            {"id": public_id(item.key), "key": item.key, "kind": item.kind, "origin": item.origin, "scope": item.scope}
+            for item in items
         )
-        placed = {
-            row["key"]: row for row in rows(self._db, "source_items.place", rows=table(places), source=self._source.id)
-        }
+        upserted = rows(self._db, "source_items.upsert_items", rows=table(records), source=self._source.id)
+        by_key = {row["key"]: row for row in upserted}
         fresh: dict[int, Item] = {}
         for item in items:
-            held = placed[item.key]
+            stored = by_key[item.key]
             # A scan and an event may cross, and Slack delivers events in any order.
-            if self._source.is_live and item.kind == "message" and (held["deleted"] or held["edited"] > item.edited):
+            if (
+                self._source.is_live
+                and item.kind == "message"
+                and (stored["deleted"] or stored["edited"] > item.edited)
+            ):
                 self._seen.append(public_id(item.key))
             else:
-                fresh[held["id"]] = item
+                fresh[stored["id"]] = item
         if files := {item_id: item for item_id, item in fresh.items() if item.kind == "file"}:
             held_back.check_arrivals(self._db, self._source.id, files)
             file_locations.record(self._db, self._source.id, files)
-        made = revisions.observe(self._db, self._settings, fresh)
-        holdings = (
+        revision_ids = revisions.observe(self._db, self._settings, fresh)
+        source_items = (
             {
-                "item": each,
-                "revision": made[each],
+                "item": item_id,
+                "revision": revision_ids[item_id],
                 "audience": item.acl or acl_writer.source_key(self._source.id),
                 "stamp": item.stamp,
                 "edited": item.edited,
                 "scope": item.scope,
                 "places": item.places,
             }
-            for each, item in fresh.items()
+            for item_id, item in fresh.items()
         )
-        self._change("source_items.hold", rows=table(holdings))
+        self._change("source_items.upsert", rows=table(source_items))
         if files:
             outdated_files.clear(self._db, self._source.id, [file.key for file in files.values()])
             self._touched.update(held_back.drop_outdated(self._db, self._source.id))
 
-    def _keep(self, kept: list[Unchanged]) -> None:
-        described = [each for each in kept if each.acl or each.places is not None]
+    def _keep_unchanged(self, events: list[Unchanged]) -> None:
+        described = [event for event in events if event.acl or event.places is not None]
         if described:
-            moves = ({"id": public_id(one.key), "audience": one.acl, "places": one.places} for one in described)
-            self._change("source_items.move", rows=table(moves))
-        outdated_files.clear(self._db, self._source.id, [one.key for one in described if one.outdated is False])
-        self._seen += (public_id(each.key) for each in kept)
+            moves = ({"id": public_id(event.key), "audience": event.acl, "places": event.places} for event in described)
+            self._change("source_items.set_acl_and_places", rows=table(moves))
+        outdated_files.clear(self._db, self._source.id, [event.key for event in described if event.outdated is False])
+        self._seen += (public_id(event.key) for event in events)
         if len(self._seen) > MAX_REMEMBERED:
             self.mark_seen()
 
     def _end_scopes(self, event: ScanFinished | ScanAbandoned) -> None:
         scopes = {"first": event.scope, "last": event.through or event.scope}
-        if isinstance(event, Lost) and lost_channels.is_overtaken(self._db, self._source.id, event, self._started):
+        if isinstance(event, Lost) and lost_channels.was_archived_meanwhile(
+            self._db, self._source.id, event, self._started
+        ):
             return
         if isinstance(event, ScanAbandoned):
-            lost_channels.note(self._db, self._source.id, event)
+            lost_channels.remember(self._db, self._source.id, event)
             self._change("source_items.abandon", **scopes)
         else:
-            self._change("source_items.release", seen=self._seen, started=self._started, **scopes)
-            self._change("source_items.list_scopes", **scopes)
+            self._change("source_items.drop_unseen", seen=self._seen, started=self._started, **scopes)
+            self._change("source_items.record_full_scan", **scopes)
 
     def _change(self, query: str, **parameters: Any) -> None:
         self._touched.update(column(self._db, query, source=self._source.id, **parameters))

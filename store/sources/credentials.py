@@ -1,4 +1,4 @@
-"""Which stored credentials this process has no key for, as after a restore without the key."""
+"""Finds the stored credentials that this process cannot decrypt, as after a restore without the key."""
 
 import shlex
 
@@ -18,13 +18,13 @@ def unreadable(db: Connection, settings: Settings) -> list[str]:
         f"This process cannot decrypt {row['what']}. Give it the {encryption.KEY_FILE} or BIBLE_SECRET_KEY that "
         f"they were stored with, or store them anew with `{row['command']} {shlex.quote(row['name'])}`."
         for row in rows(db, "credentials.stored")
-        if not _opens(settings, row["locked"])
+        if not _can_decrypt(settings, row["locked"])
     ]
 
 
-def _opens(settings: Settings, locked: bytes) -> bool:
+def _can_decrypt(settings: Settings, encrypted: bytes) -> bool:
     try:
-        encryption.unlock(settings, locked)
+        encryption.unlock(settings, encrypted)
     except (SourceError, UnicodeError):
         return False
     return True

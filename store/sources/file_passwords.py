@@ -13,21 +13,22 @@ from store.db.queries import column, run
 
 
 def save(db: Connection, settings: Settings, actor: str, source: int, passwords: Sequence[str]) -> None:
-    locked = encryption.lock(settings, json.dumps(list(passwords))) if passwords else None
+    encrypted = encryption.lock(settings, json.dumps(list(passwords))) if passwords else None
     with changing_items(db):
-        run(db, "file_passwords.set_passwords", id=source, passwords=locked)
+        run(db, "file_passwords.set_passwords", id=source, passwords=encrypted)
         audit_log.record(db, actor, "source.passwords", source=source, count=len(passwords))
 
 
 def of_uploads(db: Connection, settings: Settings, team: str) -> tuple[str, ...]:
     """The passwords for the documents that are uploaded to a team."""
-    return unlocked(settings, column(db, "sources.passwords_at", location=f"uploads:{team}"))
+    return unlocked(settings, column(db, "file_passwords.at_location", location=f"uploads:{team}"))
 
 
-def unlocked(settings: Settings, locked: Iterable[bytes]) -> tuple[str, ...]:
+def unlocked(settings: Settings, encrypted: Iterable[bytes]) -> tuple[str, ...]:
+    """Decrypts the stored passwords of several sources."""
     found: list[str] = []
-    for each in locked:
-        # Under another key they are lost. The file is then skipped as protected, which says to set them again.
+    for passwords in encrypted:
+        # With the wrong key the file is skipped as protected, and that message says to set them again.
         with suppress(SourceError):
-            found += json.loads(encryption.unlock(settings, each))
+            found += json.loads(encryption.unlock(settings, passwords))
     return tuple(found)

@@ -1,6 +1,6 @@
-"""Remembers for an hour what a source held of a private channel that Slack stopped showing to the bot.
+"""Keeps a private Slack channel's members and items for an hour after the bot loses access to it.
 
-Archiving removes the bot, and the event that tells of it may come after the removal has been handled.
+Archiving a channel removes the bot, and the event about the archiving may arrive after the removal was handled.
 """
 
 from datetime import datetime
@@ -10,16 +10,16 @@ from store.db import Connection
 from store.db.queries import column, rows, run, value
 
 
-def is_overtaken(db: Connection, source_id: int, lost: Lost, started: datetime) -> bool:
+def was_archived_meanwhile(db: Connection, source_id: int, lost: Lost, started: datetime) -> bool:
     """Whether the channel's archiving became known while the read that lost it was under way."""
     run(db, "lost_channels.lock", key=lost.key)  # so that no event changes its members before they are noted
     return bool(value(db, "lost_channels.archived_since", source=source_id, key=lost.key, started=started))
 
 
-def note(db: Connection, source_id: int, event: ScanAbandoned) -> None:
-    """Call it before the holdings go. A channel that is abandoned for any other reason cannot come back."""
+def remember(db: Connection, source_id: int, event: ScanAbandoned) -> None:
+    """Saves a lost channel before its items are dropped. A channel abandoned for another reason cannot come back."""
     scopes = {"source": source_id, "first": event.scope, "last": event.through or event.scope}
-    # The same loss may be reported twice, and nothing is held by the second time.
+    # The same loss may be reported twice, and the items are gone by the second time.
     if isinstance(event, Lost) and not value(db, "lost_channels.is_held", **scopes):
         return
     run(db, "lost_channels.forget", **scopes)
@@ -28,6 +28,7 @@ def note(db: Connection, source_id: int, event: ScanAbandoned) -> None:
 
 
 def recent(db: Connection, source_id: int) -> dict[str, LostChannel]:
+    """The channels that can still be restored, by ACL key."""
     return {
         row["key"]: LostChannel(
             acl=Acl(key=row["key"], label=row["label"], principals=frozenset(row["principals"])),
@@ -38,5 +39,5 @@ def recent(db: Connection, source_id: int) -> dict[str, LostChannel]:
 
 
 def restore(db: Connection, source_id: int, key: str) -> list[int]:
-    """Gives the channel its members and items back. Returns the items, which must be settled after its audience."""
+    """Gives the channel its members and items back. Returns the items, to resolve after updating its grants."""
     return column(db, "lost_channels.restore", source=source_id, key=key)

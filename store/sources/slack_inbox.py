@@ -17,14 +17,14 @@ class QueuedEvent:
 
 
 def add(db: Connection, source_id: int, payload: Mapping[str, Any]) -> None:
-    run(db, "slack_inbox.receive", source=source_id, payload=json.dumps(payload))
+    run(db, "slack_inbox.add", source=source_id, payload=json.dumps(payload))
 
 
 def due(db: Connection, source_id: int, limit: int) -> list[QueuedEvent]:
     """The oldest events that are not waiting for a retry."""
     return [
         QueuedEvent(id=row["id"], payload=json.loads(row["payload"]), tries=row["tries"])
-        for row in rows(db, "slack_inbox.inbox", source=source_id, limit=limit)
+        for row in rows(db, "slack_inbox.due", source=source_id, limit=limit)
     ]
 
 
@@ -34,11 +34,11 @@ def has_due(db: Connection, source_id: int) -> bool:
 
 
 def size(db: Connection, source_id: int) -> int:
-    return int(value(db, "syncs.inbox_size", source=source_id))
+    return int(value(db, "slack_inbox.size", source=source_id))
 
 
 def retry_later(db: Connection, events: Sequence[QueuedEvent], seconds: float) -> None:
-    run(db, "slack_inbox.put_off", ids=[event.id for event in events], seconds=seconds)
+    run(db, "slack_inbox.retry_later", ids=[event.id for event in events], seconds=seconds)
 
 
 def discard(db: Connection, events: Sequence[QueuedEvent]) -> None:

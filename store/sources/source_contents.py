@@ -35,14 +35,14 @@ class SourceAcl:
 
 
 def summary(db: Connection, source_id: int, parser_version: int) -> SourceContents:
-    (counts,) = rows(db, "sources.held", id=source_id, parser=parser_version)
+    (counts,) = rows(db, "source_contents.summary", id=source_id, parser=parser_version)
     skipped = [GuardedSkip(skip=Skip(**row), acl=row["audience"]) for row in counts["unreadable"]]
     skipped += [
         GuardedSkip(
             skip=Skip(item=row["key"] and public_id(row["key"]), **row),
             acl=row["audience"] or acl_writer.source_key(source_id),
         )
-        for row in rows(db, "syncs.skips", source=source_id)
+        for row in rows(db, "source_contents.skips", source=source_id)
     ]
     return SourceContents(
         files=counts["files"],
@@ -55,4 +55,4 @@ def summary(db: Connection, source_id: int, parser_version: int) -> SourceConten
 
 def acls(db: Connection, source: Source) -> list[SourceAcl]:
     """The ACLs that the source has reported. For a live source, only those that have items."""
-    return [SourceAcl(**row) for row in rows(db, "sources.readers", id=source.id, live=source.is_live)]
+    return [SourceAcl(**row) for row in rows(db, "source_contents.acls", id=source.id, live=source.is_live)]

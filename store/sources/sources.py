@@ -1,4 +1,4 @@
-"""The configured sources and teams."""
+"""Reads and changes the configured sources, and lists the teams."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -33,7 +33,7 @@ class Source:
     id: int
     name: str
     kind: SourceKind
-    location: str  # a path, or else the kind and name
+    location: str  # a path, or KIND:NAME
     team: str
     cursor: str
     options: dict[str, Any]
@@ -41,11 +41,12 @@ class Source:
     paused: bool
     never_send: bool
     synced_at: datetime | None
-    trusted_until: datetime | None
-    deafness: str | None
+    trusted_until: datetime | None  # when its permissions expire
+    listener_error: str | None  # why no Slack events arrive
     retention_days: int | None
     removed: bool
-    moved_to: int | None  # on the removed entry at the path that a source has left; its own id if it is gone
+    # Set on the removed entry that a moved source leaves behind: its id, or the entry's own id if it was deleted.
+    moved_to: int | None
 
     @property
     def is_live(self) -> bool:
@@ -53,7 +54,7 @@ class Source:
 
     @property
     def unobtrusive(self) -> "Source":
-        """The same, with a bot that joins no channel."""
+        """The same source, with a Slack bot that joins no channels."""
         return replace(self, options=self.options | {"join": False}) if self.kind == "slack" else self
 
 
@@ -76,8 +77,12 @@ def removed(db: Connection) -> list[Source]:
     return [Source(**row) for row in rows(db, "sources.removed")]
 
 
-def by_id(db: Connection, identifier: int, *, removed_too: bool = False) -> Source | None:
-    return next((Source(**row) for row in rows(db, "sources.one", id=identifier, removed_too=removed_too)), None)
+def by_id(db: Connection, source_id: int, *, removed_too: bool = False) -> Source | None:
+    return next((Source(**row) for row in rows(db, "sources.one", id=source_id, removed_too=removed_too)), None)
+
+
+def at_location(db: Connection, location: str) -> Source | None:
+    return next((source for source in active(db) if source.location == location), None)
 
 
 def last_removed(db: Connection, location: str) -> Source | None:
@@ -85,9 +90,9 @@ def last_removed(db: Connection, location: str) -> Source | None:
 
 
 def add(db: Connection, actor: str, name: str, kind: SourceKind, location: str, team: str) -> int:
-    identifier: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE)
-    audit_log.record(db, actor, "source.add", source=identifier, location=location, team=team)
-    return identifier
+    source_id: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE)
+    audit_log.record(db, actor, "source.add", source=source_id, location=location, team=team)
+    return source_id
 
 
 def configure(db: Connection, source_id: int, options: dict[str, Any], secrets: bytes, home_domain: str | None) -> None:
@@ -105,7 +110,7 @@ def record_admin_choices(
 ) -> None:
     """Records which settings an admin gave when adding a folder. Its first files are not held back for those."""
     given = [name for name, chosen in (("readers", readers), ("sending", never_send)) if chosen]
-    run(db, "sources.note_choices", id=source_id, vouched=given, chosen=readers, earlier=predecessor)
+    run(db, "sources.record_admin_choices", id=source_id, vouched=given, chosen=readers, earlier=predecessor)
 
 
 def mark_readers_chosen(db: Connection, source_id: int) -> None:
@@ -115,9 +120,9 @@ def mark_readers_chosen(db: Connection, source_id: int) -> None:
 
 def set_team(db: Connection, actor: str, source_id: int, team: str) -> Changes:
     """Moves a source and its items to another team."""
-    run(db, "sources.move", id=source_id, team=team)
+    run(db, "sources.set_team", id=source_id, team=team)
     audit_log.record(db, actor, "source.move", source=source_id, team=team)
-    return current_revisions.resettle(db, source_id)
+    return current_revisions.resolve_source(db, source_id)
 
 
 def set_readers(db: Connection, actor: str, source_id: int, label: str, readers: frozenset[str]) -> None:
@@ -143,11 +148,11 @@ def remove(db: Connection, source_id: int) -> Changes:
     """Marks a source as removed, and retracts the items that no other source has. Call it inside `changing_items`."""
     run(db, "sources.remove", id=source_id)
     acl_writer.settle(db, source_id)
-    return current_revisions.resettle(db, source_id)
+    return current_revisions.resolve_source(db, source_id)
 
 
 def set_cursor(db: Connection, source_id: int, cursor: str) -> None:
-    run(db, "ingest.advance", id=source_id, cursor=cursor)
+    run(db, "sources.set_cursor", id=source_id, cursor=cursor)
 
 
 def set_listener_error(db: Connection, source_id: int, error: str | None) -> bool:
@@ -156,14 +161,14 @@ def set_listener_error(db: Connection, source_id: int, error: str | None) -> boo
 
 
 def free_name(db: Connection, location: str) -> str:
-    """The shortest end of a path that names no source yet."""
+    """The shortest suffix of a path that is not yet the name of a source."""
     taken, parts = {source.name for source in active(db)}, Path(location).parts[1:]
     names = ("/".join(parts[-depth:]) for depth in range(1, len(parts) + 1))
     return next((name for name in names if name not in taken), location)
 
 
 def leave_behind(db: Connection, source: Source, *, active: bool) -> None:
-    """Gives the name and path that a source has just left an entry with its settings."""
+    """Creates an entry with a moved source's settings under its old name and path, for whatever is put there next."""
     entry = value(db, "sources.leave_behind", id=source.id, name=source.name, location=source.location, active=active)
     readers = acl_writer.source_readers(db, source.id)
     if readers or source.kind == "folder":
@@ -171,11 +176,11 @@ def leave_behind(db: Connection, source: Source, *, active: bool) -> None:
 
 
 def has_no_readers(db: Connection, source: Source) -> bool:
-    """As a replay of the ledger can leave a folder or an export."""
+    """Whether a folder or export has no readers at all, which can happen after a restore replays the ledger."""
     readers = acl_writer.source_readers(db, source.id)
     return not readers if source.kind == "folder" else readers == {workspaces.NOBODY}
 
 
-def stop_looking_for(db: Connection, identifier: int) -> None:
-    """For a removed source that has been deleted too. Looking costs every sync another walk."""
-    run(db, "sources.stop_looking", id=identifier)
+def stop_looking_for(db: Connection, source_id: int) -> None:
+    """Stops searching for a removed folder that was also deleted. The search costs every sync an extra walk."""
+    run(db, "sources.stop_looking", id=source_id)

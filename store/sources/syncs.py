@@ -49,5 +49,5 @@ def last_error(db: Connection, source_id: int) -> str | None:
 
 
 def state(db: Connection, source_id: int) -> SyncState:
-    (row,) = rows(db, "syncs.wants", source=source_id)
+    (row,) = rows(db, "syncs.state", source=source_id)
     return SyncState(**row)

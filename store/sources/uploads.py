@@ -20,4 +20,4 @@ def find(db: Connection, item: str) -> StoredUpload | None:
 
 
 def revision_number(db: Connection, source_id: int, item: str) -> int:
-    return int(value(db, "sources.upload_revision", item=item, source=source_id))
+    return int(value(db, "uploads.revision_number", item=item, source=source_id))

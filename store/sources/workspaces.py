@@ -1,7 +1,7 @@
-"""Slack workspaces whose public channels are for their members, and sources whose readers limit their channels.
+"""Two limits on Slack channels: workspaces that are for members only, and readers that an admin gave a source.
 
-A grant on a limited channel goes to a principal such as `within:4,7:employees`. A reader holds that if they hold
-`employees` and are among the readers of sources 4 and 7. So any query that matches grants to principals applies limits.
+A grant on a limited channel goes to a principal such as `within:4,7:employees`. A reader has that principal if they
+have `employees` and are among the readers of sources 4 and 7. So every query that checks grants applies the limits.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,7 +11,7 @@ from schema.events import EMPLOYEES, Tenant
 from store.db import Connection
 from store.db.queries import column, rows, run, value
 
-NOBODY = "nobody"  # as a source's only reader, since no readers at all means no limit
+NOBODY = "nobody"  # as a source's only reader it closes the source, whereas no readers means no limit
 _LIMITED = "within:"
 
 
@@ -25,13 +25,14 @@ class Limit:
 
 
 def state(db: Connection, source_id: int, tenants: Collection[Tenant]) -> set[int]:
-    """Records the workspaces that a source reads. Returns the sources whose grants must be settled again."""
+    """Records the workspaces that a source reads. Returns the sources whose grants must be updated."""
     for tenant in tenants:
         run(db, "workspaces.state", source=source_id, tenant=tenant.id)
     return set(column(db, "workspaces.close", on_grid=[tenant.id for tenant in tenants if tenant.on_grid]))
 
 
 def members_only(db: Connection) -> set[str]:
+    """The workspaces whose public channels only their own members can read."""
     return set(column(db, "workspaces.members_only"))
 
 
@@ -50,6 +51,7 @@ def set_readers(db: Connection, source_id: int, principals: frozenset[str]) -> b
 
 
 def limits(db: Connection, source_id: int) -> list[Limit]:
+    """The sources whose readers limit this source's channels."""
     return [Limit(**row) for row in rows(db, "workspaces.limits", source=source_id)]
 
 
@@ -62,7 +64,7 @@ def unlimited(principal: str) -> str:
 
 
 def limited_principals(db: Connection, principals: Collection[str]) -> set[str]:
-    """Those that a reader holds because of these, which include their groups and teams."""
+    """The `within:` principals that a reader has, given their other principals with groups and teams."""
     own = [principal for principal in principals if principal.startswith((EMPLOYEES, "slack:", "workspace:"))]
     met = column(db, "workspaces.limits_met", principals=sorted(principals))
     return {limited(principal, sources) for sources in met for principal in own}

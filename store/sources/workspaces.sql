@@ -2,7 +2,8 @@
 INSERT INTO workspaces VALUES (%(source)s, %(tenant)s, false) ON CONFLICT DO NOTHING
 
 -- close --
--- For good, so that removing one workspace does not open another. Returns the sources that read those that closed.
+-- Makes workspaces members-only if they are on Enterprise Grid or there are several. This is permanent, so that
+-- removing one does not open another. Returns the affected sources.
 WITH current AS (SELECT w.* FROM workspaces w JOIN sources s ON s.id = w.source_id AND s.removed_at IS NULL)
 UPDATE workspaces SET members_only = true
 WHERE NOT members_only AND tenant IN (
@@ -13,7 +14,7 @@ RETURNING source_id
 SELECT DISTINCT tenant FROM workspaces WHERE members_only
 
 -- is_public --
--- Whether the channel with audience a is public in Slack, however few may read it here.
+-- Whether the channel with ACL a is public in Slack, however few may read it here.
 (a.members_only OR EXISTS (SELECT FROM grants WHERE audience_id = a.id AND principal ~ '^(within:[0-9,]+:)?employees$'))
 
 -- readers --
@@ -23,7 +24,7 @@ SELECT channel_readers FROM sources WHERE id = %(source)s
 UPDATE sources SET channel_readers = %(readers)s WHERE id = %(source)s AND kind IN ('slack', 'slack-export')
 
 -- limits_met --
--- The sets of limits on channels that a reader with these principals is inside of.
+-- The combinations of limits that a reader with these principals satisfies.
 SELECT DISTINCT limited_by FROM audiences
 WHERE limited_by <> '{}' AND limited_by <@ ARRAY(SELECT id FROM sources WHERE channel_readers && %(principals)s::text[])
 

@@ -94,4 +94,4 @@ def test_a_lapse_can_be_told_from_a_closing(bible, slack, chat):
 
     before = shared()
     wait(bible, 14)
-    assert (len(before), shared(), shared(lapsed=True)) == (2, [], before)
+    assert (len(before), shared(), shared(ignore_expiry=True)) == (2, [], before)

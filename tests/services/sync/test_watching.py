@@ -34,7 +34,7 @@ def notice(bible, docs, *paths):
     """The jobs that it queues."""
     with bible.store.reading() as db:
         source = folders.find(db, str(docs))
-    folder_watchers.notice(bible.store, source.id, frozenset(paths))
+    folder_watchers.store_saved_files(bible.store, source.id, frozenset(paths))
     return [row["task_name"] for row in bible.sql("DELETE FROM procrastinate_jobs RETURNING task_name")]
 
 
@@ -129,10 +129,10 @@ def test_a_file_that_never_rests_does_not_prolong_a_bulk_change_for_good():
 
 
 def test_a_file_that_is_saved_without_end_is_left_to_the_poll():
-    allowance = folder_watchers.Allowance()
-    assert all(allowance.take(["log.txt"], 1) for _ in range(folder_watchers.MAX_READINGS))
-    assert allowance.take(["log.txt", "other.md"], 2) == {"other.md"}
-    assert allowance.take(["log.txt"], 2 + folder_watchers.HOUR)
+    limiter = folder_watchers.ReadLimiter()
+    assert all(limiter.take(["log.txt"], 1) for _ in range(folder_watchers.MAX_READS_PER_HOUR))
+    assert limiter.take(["log.txt", "other.md"], 2) == {"other.md"}
+    assert limiter.take(["log.txt"], 2 + folder_watchers.HOUR)
 
 
 def test_packing_keeps_the_history_and_erasure_still_destroys_it(bible, docs):
