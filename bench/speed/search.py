@@ -30,11 +30,10 @@ from services.evaluation import p95
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.database import Store, open_store
-from store.db.queries import column, run
-from store.search import vector_index
+from store.db.queries import column
+from store.search import embeddings, vector_index
 from store.search.keyword_index import add_index
 from store.search.ranking import PassageRanker
-from store.wiki.extractions import vector_literal
 from text.words import terms
 
 ACLS, TOPICS, DOCUMENT, WORDS, SIZE, LATENT = 10_000, 2000, 10, 90, 384, 64
@@ -108,8 +107,7 @@ def fill(db: Connection, corpus: Corpus) -> None:
         ]
         add_index(db, list(enumerate(entries, start)))
         digests = [hashlib.sha256(each.probe.encode()).digest() for each in entries]
-        literals = [*map(vector_literal, corpus.vectors[start : start + BATCH].tolist())]
-        run(db, "embeddings.add", model=MODEL, digests=digests, vectors=literals)
+        embeddings.add(db, MODEL, dict(zip(digests, corpus.vectors[start : start + BATCH].tolist(), strict=True)))
     began = time.monotonic()
     vector_index.keep_indexed(db, MODEL)
     print(f"The vector index took {time.monotonic() - began:.0f} s.", flush=True)

@@ -67,6 +67,7 @@ def restore(
         migrations.migrate(db, until=manifest.migration)
         _tables(db, archive, manifest, progress)
         migrations.migrate(db)
+        session.register_vector_types(db)  # replaying the ledger may index passages
         _originals(db, volume, archive, manifest, progress)
         _repos(db, settings, archive, manifest)
         if manifest.has_key:

@@ -28,6 +28,7 @@ def scratch_copy(store: Store) -> Iterator[tuple[Store, Connection]]:
         tempfile.TemporaryFile(dir=settings.home) as file,
     ):
         session.configure(db)
+        session.register_vector_types(db)
         try:
             _copy_tables(db, empty=_UNREAD if settings.embedder else [*_UNREAD, "embeddings"])
             overlaid = OverlaySettings.model_construct(**dict(settings), volume=Overlay(volume_of(settings), file))

@@ -27,7 +27,7 @@ class Pool(ConnectionPool[Connection]):
             address,
             connection_class=connection_class,
             kwargs=CONNECTION_OPTIONS | {"connect_timeout": 5},
-            configure=session.configure,
+            configure=_configure,
             check=self._test,
             min_size=1,
             max_size=SIZE,
@@ -68,3 +68,8 @@ class Pool(ConnectionPool[Connection]):
             # After a restart all are broken, and the pool would back off further after finding each one.
             self.drain()
             raise
+
+
+def _configure(db: Connection) -> None:
+    session.configure(db)
+    session.register_vector_types(db)

@@ -57,9 +57,12 @@ def stream(db: Connection, query: str, /, **parameters: Any) -> Iterator[Any]:
             yield next(iter(row.values()))
 
 
-def copy(db: Connection, query: str, /, records: Sequence[Sequence[Any]]) -> None:
+def copy(db: Connection, query: str, /, records: Sequence[Sequence[Any]], types: Sequence[str] = ()) -> None:
+    """A binary COPY needs the `types` of its columns."""
     if records:
         with db.cursor() as cursor, cursor.copy(sql(query)) as stream:
+            if types:
+                stream.set_types(types)
             for record in records:
                 stream.write_row(record)
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from pgvector.psycopg import register_vector
 from psycopg import AsyncConnection
 
 from store.db import Connection
@@ -17,6 +18,11 @@ async def configure_async(db: AsyncConnection[Any]) -> None:
     """For the job queue, which opens asynchronous connections of its own."""
     await db.execute(sql("session.configure"))
     await db.commit()
+
+
+def register_vector_types(db: Connection) -> None:
+    """Lets the connection send pgvector's types. The migrations must have created the extension first."""
+    register_vector(db)
 
 
 def now(db: Connection) -> datetime:

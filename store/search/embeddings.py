@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from pgvector import HalfVector
+
 from store.acl.access import Outbound
 from store.db import Connection
 from store.db.queries import column, rows, run, value
 from store.search import vector_index
-from store.wiki.extractions import vector_literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +46,7 @@ def texts(db: Connection, digests: Sequence[bytes]) -> dict[bytes, str]:
 
 def add(db: Connection, model: str, vectors: Mapping[bytes, list[float]]) -> None:
     """Stores vectors by the digests of their texts."""
-    run(db, "embeddings.add", model=model, digests=list(vectors), vectors=[*map(vector_literal, vectors.values())])
+    run(db, "embeddings.add", model=model, digests=list(vectors), vectors=[*map(HalfVector, vectors.values())])
 
 
 def track_changes(db: Connection, model: str) -> int:

@@ -38,7 +38,7 @@ SELECT DISTINCT ON (digest) digest, text FROM probes WHERE digest = ANY(%(digest
 
 -- add --
 INSERT INTO embeddings
-SELECT digest, %(model)s, vector::halfvec FROM unnest(%(digests)s::bytea[], %(vectors)s::text[]) AS new (digest, vector)
+SELECT digest, %(model)s, vector FROM unnest(%(digests)s::bytea[], %(vectors)b::halfvec[]) AS new (digest, vector)
 WHERE EXISTS (SELECT FROM probes WHERE digest = new.digest)
 ON CONFLICT DO NOTHING
 

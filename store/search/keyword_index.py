@@ -2,9 +2,11 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+
+from pgvector import SparseVector
 
 from store.db import Connection
 from store.db.queries import copy, rows, run
@@ -16,21 +18,23 @@ TERM_NUMBERS = 1_000_000_000
 @dataclass(frozen=True, kw_only=True)
 class IndexEntry:
     weights: Mapping[str, float]
-    probe: str
+    probe: str  # the text whose vector leads to the passage
 
 
 def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None:
-    """Each with the id of its passage."""
+    """Stores index entries, each paired with the id of its passage."""
     if not entries:
         return
-    units = {row["id"]: row["unit_id"] for row in rows(db, "keyword_index.units", ids=[at for at, _ in entries])}
-    numbered = [(at, {term_number(term): weight for term, weight in each.weights.items()}) for at, each in entries]
-    copy(
-        db,
-        "keyword_index.copy_keywords",
-        [(at, units[at], array_literal(own), sparse_literal(own)) for at, own in numbered],
-    )
-    copy(db, "keyword_index.copy_probes", [(at, units[at], _digest(each.probe), each.probe) for at, each in entries])
+    units = {
+        row["id"]: row["unit_id"] for row in rows(db, "keyword_index.units", ids=[passage for passage, _ in entries])
+    }
+    keywords, probes = [], []
+    for passage, entry in entries:
+        weights = {term_number(term): weight for term, weight in entry.weights.items()}
+        keywords.append((passage, units[passage], list(weights), sparse_vector(weights)))
+        probes.append((passage, units[passage], hashlib.sha256(entry.probe.encode()).digest(), entry.probe))
+    copy(db, "keyword_index.copy_keywords", keywords, types=["bigint", "bigint", "integer[]", "sparsevec"])
+    copy(db, "keyword_index.copy_probes", probes)
 
 
 def flush_pending(db: Connection) -> None:
@@ -44,13 +48,12 @@ def term_number(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace")) % TERM_NUMBERS + 1
 
 
-def array_literal(numbers: Iterable[int]) -> str:
-    return "{" + ",".join(map(str, numbers)) + "}"
+def sparse_vector(weights: Mapping[int, float]) -> SparseVector:
+    """From weights by term number. Those numbers count from 1, as Postgres does, and the library counts from 0."""
+    return SparseVector({number - 1: _rounded(weight) for number, weight in weights.items()}, TERM_NUMBERS)
 
 
-def sparse_literal(weights: Mapping[int, float]) -> str:
-    return "{" + ",".join([f"{number}:{weight:.4g}" for number, weight in weights.items()]) + f"}}/{TERM_NUMBERS}"
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()
+@lru_cache(maxsize=4096)
+def _rounded(weight: float) -> float:
+    """Stored weights have four digits. With more, a new passage would not tie with an equal old one."""
+    return float(f"{weight:.4g}")

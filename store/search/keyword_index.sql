@@ -2,7 +2,7 @@
 SELECT id, unit_id FROM passages WHERE id = ANY(%(ids)s::bigint[])
 
 -- copy_keywords --
-COPY keywords (passage_id, unit_id, terms, weights) FROM STDIN
+COPY keywords (passage_id, unit_id, terms, weights) FROM STDIN (FORMAT BINARY)
 
 -- copy_probes --
 COPY probes (passage_id, unit_id, digest, text) FROM STDIN

@@ -7,13 +7,15 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
+from pgvector import HalfVector, SparseVector
+
 from schema.derived import Evidence, Passage
 from store.acl.access import Reader
 from store.db import Connection
-from store.db.queries import column, rows, run, value
+from store.db.queries import column, rows, run, texts, value
 from store.search import vector_index
-from store.search.keyword_index import array_literal, sparse_literal, term_number
-from store.wiki.extractions import PASSAGE, vector_literal
+from store.search.keyword_index import sparse_vector, term_number
+from store.wiki.extractions import PASSAGE
 
 # A reader has few passages up to this times the root of all. There, comparing each costs what an index's filter does.
 FEW = 20
@@ -24,7 +26,7 @@ SCORED, PAIRS = 3000, 6
 @dataclass(frozen=True, kw_only=True)
 class Keywords:
     counts: Mapping[int, int]  # for each term that occurs, the passages that have it
-    weights: str
+    weights: SparseVector
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +51,7 @@ class PassageRanker:
         rarity = {term: math.log(1 + (self._total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
         whole = sum(rarity[term] for term in {*map(term_number, terms)}) or 1
         counts = {term: count for term, count in counts.items() if count}
-        return Keywords(counts=counts, weights=sparse_literal({term: rarity[term] / whole for term in counts}))
+        return Keywords(counts=counts, weights=sparse_vector({term: rarity[term] / whole for term in counts}))
 
     def by_keywords(self, keywords: Keywords, limit: int) -> list[int]:
         counts, query = keywords.counts, {"weights": keywords.weights, "limit": limit, **self._scope}
@@ -59,7 +61,8 @@ class PassageRanker:
             return column(self.db, "ranking.keywords_among", among=self._few, **query)
 
         def holding_any(groups: Sequence[Sequence[int]], most: int | None) -> list[int]:
-            return column(self.db, "ranking.keywords", groups=[*map(array_literal, groups)], most=most, **query)
+            arrays = [texts(map(str, group)) for group in groups]  # as text, since their lengths differ
+            return column(self.db, "ranking.keywords", groups=arrays, most=most, **query)
 
         found = holding_any(_telling(counts, self._total), SCORED)
         if len(found) < limit and sum(counts.values()) > SCORED:  # pruning must starve no reader
@@ -77,7 +80,7 @@ class PassageRanker:
         return {term for term in terms if term_number(term) in found}
 
     def by_vector(self, model: str, vector: Sequence[float], limit: int) -> list[int]:
-        query = {"model": model, "vector": vector_literal(vector), "limit": limit, **self._scope}
+        query = {"model": model, "vector": HalfVector(list(vector)), "limit": limit, **self._scope}
         if self._few is not None:
             return column(self.db, "ranking.vectors_among", among=self._few, **query)
         if not vector_index.is_indexed(self.db, model, len(vector)):
@@ -88,7 +91,7 @@ class PassageRanker:
 
     def by_vector_exactly(self, model: str, vector: Sequence[float], limit: int) -> list[int]:
         """Compares every passage of the reader's, so that passages hidden from them cannot affect the result."""
-        query = {"model": model, "vector": vector_literal(vector), "limit": limit, **self._scope}
+        query = {"model": model, "vector": HalfVector(list(vector)), "limit": limit, **self._scope}
         return column(self.db, "ranking.vectors_exactly", **query)
 
     def passages(self, ids: Collection[int]) -> list[StoredPassage]:
@@ -105,7 +108,7 @@ class PassageRanker:
         ]
 
     def similarities(self, model: str, vector: Sequence[float], among: Collection[int]) -> dict[int, float]:
-        compared = rows(self.db, "ranking.similarities", among=[*among], model=model, vector=vector_literal(vector))
+        compared = rows(self.db, "ranking.similarities", among=[*among], model=model, vector=HalfVector(list(vector)))
         return {row["id"]: row["similarity"] for row in compared}
 
     def holding(self, terms: Collection[str]) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from pgvector import Vector
 from pydantic import TypeAdapter
 
 from schema.derived import Claim, Entity, Extraction, Passage, Prose, Reject, SavedAnswer, Subject
@@ -55,7 +56,7 @@ def rows_of(
     for at, (claim, found) in enumerate(extraction.claims):
         voice = claim.voice
         said = None if voice == "document" else claim.said
-        vector = vector_literal(vectors[claim.text]) if claim.text in vectors else None
+        vector = Vector(list(vectors[claim.text])) if claim.text in vectors else None
         claims.append((at, to_json(CLAIM, claim), said, vector, labels[at].id, labels[at].risks))
         mentions += [(at, m.key, m.name, int(m.weight), m.named, voice, said) for m in found]
     entities = enumerate(extraction.entities)
@@ -126,10 +127,6 @@ def give_up(db: Connection, items: list[int], failure: str | None = None) -> int
 def unit_key(unit: int) -> str:
     """Marks as stale the pages that a unit reaches only through links."""
     return f"#{unit}"
-
-
-def vector_literal(vector: Iterable[float]) -> str:
-    return "[" + ",".join(f"{part:.7g}" for part in vector) + "]"
 
 
 def to_json(adapter: TypeAdapter[Any], record: object) -> str:

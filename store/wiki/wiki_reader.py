@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
+from pgvector import Vector
 from psycopg.rows import DictRow
 
 from schema.api.responses import Approval
@@ -25,7 +26,7 @@ from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import rows, table, texts, value
 from store.review.decisions import UNNAMED
-from store.wiki.extractions import CLAIM, ENTITY, PROSE, SAVED, SUBJECT, vector_literal
+from store.wiki.extractions import CLAIM, ENTITY, PROSE, SAVED, SUBJECT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -230,7 +231,7 @@ class WikiReader:
         return self._held("wiki_reader.held_in", units=list(units))
 
     def held_near(self, vector: Iterable[float], limit: int) -> list[StoredClaim]:
-        return self._held("wiki_reader.held_near", vector=vector_literal(vector), limit=limit)
+        return self._held("wiki_reader.held_near", vector=Vector(list(vector)), limit=limit)
 
     def prose(self, key: str) -> list[Prose]:
         return [PROSE.validate_json(row["record"]) for row in self._rows("wiki_reader.prose", key=key)]

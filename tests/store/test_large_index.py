@@ -3,12 +3,13 @@
 import random
 
 import pytest
+from pgvector import HalfVector
 
 from answers.retrieve.rankers import load_models
 from store.acl import access
 from store.search import vector_index
+from store.search.keyword_index import sparse_vector
 from store.search.ranking import PassageRanker
-from store.wiki.extractions import vector_literal
 from tests.support.installation import write
 from text.words import terms
 
@@ -61,7 +62,7 @@ def test_the_vector_index_is_made_used_and_kept_up(large, tmp_path):
     embedder = load_models(large.store).embedder
     with large.store.reading() as db:
         db.execute("SET LOCAL enable_sort = off")
-        asked = {"model": embedder.name, "vector": vector_literal(embedder.embed("x")), "limit": 5, "team": None}
+        asked = {"model": embedder.name, "vector": HalfVector(embedder.embed("x")), "limit": 5, "team": None}
         query = "EXPLAIN " + vector_index.sized("ranking.vectors", 384).as_string(db)
         assert "_384 on embeddings" in str(db.execute(query, asked | access.reader(db, None).parameters).fetchall())
     large.build(write(tmp_path / "open", {"c.md": "Puppies may visit on Fridays."}))
@@ -69,3 +70,9 @@ def test_the_vector_index_is_made_used_and_kept_up(large, tmp_path):
     assert "Puppies" in near[0]
     assert len(large.sql("TABLE embeddings")) == len(large.sql("SELECT DISTINCT digest FROM probes"))
     assert large.sql("TABLE changed_probes") == []
+
+
+def test_weights_are_stored_as_earlier_versions_stored_them(bible):
+    with bible.store.reading() as db:
+        sent = db.execute("SELECT %s::text AS text", [sparse_vector({1_000_000_000: 1.23456, 1: 0.5})]).fetchone()
+    assert sent["text"] == "{1:0.5,1000000000:1.235}/1000000000"
