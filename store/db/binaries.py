@@ -96,7 +96,7 @@ PANDOC = Program(
     name="Pandoc",
     folder="pandoc-3",
     packages=("pandoc >=3.8,<4",),
-    described="Pandoc, which reads epub and rst files (23 MB),",
+    description="Pandoc, which reads epub and rst files (23 MB),",
     alternative="install it with `bible fetch --from`",
 )
 
