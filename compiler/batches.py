@@ -46,18 +46,18 @@ def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]
 def store(db: Connection, prepared: Sequence[Prepared]) -> int:
     """Call it inside `changing_items`. Returns how many of their members no longer wait."""
     # Another process may have stored one meanwhile. One that stood and has gone since stays pending.
-    standing = extractions.stored_digests(db, (each.digest for each in prepared))
-    absent = [each for each in prepared if each.digest not in standing]
-    done = sum(_fail(db, each.members, each.outcome) for each in absent if isinstance(each.outcome, Exception))
-    if new := [(each, each.outcome) for each in absent if isinstance(each.outcome, extractions.Rows)]:
+    standing = extractions.stored_digests(db, (unit.digest for unit in prepared))
+    absent = [unit for unit in prepared if unit.digest not in standing]
+    done = sum(_fail(db, unit.members, unit.outcome) for unit in absent if isinstance(unit.outcome, Exception))
+    if new := [(unit, unit.outcome) for unit in absent if isinstance(unit.outcome, extractions.Rows)]:
         try:
             add(db, [made for _, made in new])
-            standing.update(each.digest for each, _ in new)
+            standing.update(unit.digest for unit, _ in new)
         except DatabaseUnavailableError:
             raise
         except Exception as error:  # singly, to find which is at fault
-            done += sum(store(db, [each]) for each, _ in new) if new[1:] else _fail(db, new[0][0].members, error)
-    items = [member.item_id for each in prepared if each.digest in standing for member in each.members]
+            done += sum(store(db, [unit]) for unit, _ in new) if new[1:] else _fail(db, new[0][0].members, error)
+    items = [member.item_id for unit in prepared if unit.digest in standing for member in unit.members]
     return done + extractions.clear_pending(db, items)
 
 

@@ -100,17 +100,17 @@ def draft_page(catalog: Catalog, outbound: WikiReader, head: PageMeta) -> Draft:
     page = llm_page.page(catalog, head)
     if not page.outline or not head.entities:
         return Draft(page=page)
-    stored = [each for each in catalog.view.prose(head.key) if each.title == prose.title(head)]
+    stored = [written for written in catalog.view.prose(head.key) if written.title == prose.title(head)]
     every, namer = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
-    sendable = outbound.readable_among({namer, *(each.at[0] for block in every for each in block.statements)})
-    blocks = [block for block in every if sendable >= {namer, *(each.at[0] for each in block.statements)}]
+    sendable = outbound.readable_among({namer, *(statement.at[0] for block in every for statement in block.statements)})
+    blocks = [block for block in every if sendable >= {namer, *(statement.at[0] for statement in block.statements)}]
     return Draft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
 
 
 def _store(catalog: Catalog, team: Team, tracer: page_inputs.Tracer, draft: Draft) -> list[Prose]:
     """Returns the prose that the page goes on needing."""
     page, head = draft.page, draft.page.head
-    known = {(each.heading, each.claims): each for each in draft.stored}
+    known = {(written.heading, written.claims): written for written in draft.stored}
     current = [known[key] for block in draft.blocks if (key := (block.heading, block.claims)) in known]
     # Earlier prose only bridges a gap. Kept any longer, it would make a page depend on when it was compiled.
     usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current

@@ -20,13 +20,13 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 def of_passage(text: str) -> list[str]:
     """Those beyond its terms."""
     singles = [sign for run in UNSPACED.findall(unicodedata.normalize("NFKC", text)) if run[1:] for sign in run]
-    stems = [each for language in _languages(text) for each in _stems(text, language)]
+    stems = [term for language in _languages(text) for term in _stems(text, language)]
     return [*terms(_spelled_out(text)), *singles, *stems]
 
 
 def variants(text: str) -> list[str]:
     """Those beyond a query's terms. It is too short to tell its language, so it is tried as each."""
-    return [*terms(_spelled_out(text)), *(each for language in _SIGNS for each in _stems(text, language))]
+    return [*terms(_spelled_out(text)), *(term for language in _SIGNS for term in _stems(text, language))]
 
 
 def _languages(text: str) -> list[str]:

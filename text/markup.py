@@ -44,13 +44,13 @@ def inline(text: str, links: Iterable[Hyperlink] = (), page_of: Callable[[str], 
     addresses = URL.finditer(text) if "://" in text or "www." in text else ()
     bare = [Hyperlink(start=match.start(), end=match.end(), url=match[0]) for match in addresses]
     parts, position = [], 0
-    for each in sorted([*links, *bare], key=lambda each: each.start):
-        target = each.url if _WEB.match(each.url) else page_of(each.url)
-        if target and position <= each.start < each.end:
+    for hyperlink in sorted([*links, *bare], key=lambda hyperlink: hyperlink.start):
+        target = hyperlink.url if _WEB.match(hyperlink.url) else page_of(hyperlink.url)
+        if target and position <= hyperlink.start < hyperlink.end:
             # A mark before the link would make it an image.
-            parts.append(re.sub(r"!$", r"\\!", escape(text[position : each.start])))
-            parts.append(link(escape(text[each.start : each.end]), target))
-            position = each.end
+            parts.append(re.sub(r"!$", r"\\!", escape(text[position : hyperlink.start])))
+            parts.append(link(escape(text[hyperlink.start : hyperlink.end]), target))
+            position = hyperlink.end
     return "".join([*parts, escape(text[position:])])
 
 

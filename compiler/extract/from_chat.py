@@ -45,7 +45,9 @@ def extract(unit: Unit) -> Extraction:
         subject=None,
         claims=tuple(claims),
         passages=tuple(passages.of_chat(unit)),
-        people=frozenset(key for each in unit.parsed_texts if each.id not in unit.automated for key in _people(each)),
+        people=frozenset(
+            key for message in unit.parsed_texts if message.id not in unit.automated for key in _people(message)
+        ),
     )
 
 
@@ -53,7 +55,7 @@ def _mentions(claim: Claim, known: frozenset[str]) -> list[Mention]:
     if claim.kind != "link":
         return key_phrases.mentions(claim.text, chat=True, known=known)
     # A web page's words may join a subject, but only what colleagues write makes one.
-    return [replace(each, named=False) for each in key_phrases.mentions(claim.text.partition("\n")[0], chat=True)]
+    return [replace(mention, named=False) for mention in key_phrases.mentions(claim.text.partition("\n")[0], chat=True)]
 
 
 def _claims(parsed_text: ParsedText) -> Iterator[Claim]:

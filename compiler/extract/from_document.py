@@ -40,9 +40,9 @@ def extract(unit: Unit) -> Extraction:
         return Extraction(subject=subject, claims=(), passages=())
     opening = next((claim for claim in claims if claim.portable), None)
     titled = [
-        replace(each, weight=Weight.CONTEXT)
-        for each in key_phrases.mentions(f"on {subject.name}", chat=False)
-        if each.named
+        replace(mention, weight=Weight.CONTEXT)
+        for mention in key_phrases.mentions(f"on {subject.name}", chat=False)
+        if mention.named
     ]
     return Extraction(
         subject=subject if claims else None,
@@ -181,4 +181,4 @@ def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
             for link in claim.links
             if subjects.is_address(link.url)
         ]
-    return tuple(each for each in key_phrases.strongest(found) if each.key)
+    return tuple(mention for mention in key_phrases.strongest(found) if mention.key)

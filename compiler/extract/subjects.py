@@ -103,8 +103,8 @@ def _aliases(name: str, stem: str) -> tuple[str, ...]:
     found = []
     if match := re.fullmatch(r"(.+?) \(([A-Z][A-Za-z0-9&]*[A-Z0-9]s?)\)(.*)", name):
         found += [match[1] + match[3], match[2] + match[3]]
-    for each in [name, *found]:
-        core = each.split()
+    for variant in [name, *found]:
+        core = variant.split()
         while core and core[0].lower().strip(":") in FORM_WORDS | ARTICLES | {"to"}:
             core.pop(0)
         while core and core[-1].lower() in FORM_WORDS | FUNCTION_WORDS:

@@ -60,7 +60,7 @@ class Tree:
         return {_file(slug): markdown for slug, markdown in stored.items()} | differing
 
     def deleted(self, present: Mapping[str, str]) -> list[str]:
-        compiled = tuple(f"{each}/" for each in repository.FOLDERS)
+        compiled = tuple(f"{folder}/" for folder in repository.FOLDERS)
         return sorted(name for name in present if name.startswith(compiled) and name not in self)
 
     def _listed(self, page_type: str, initials: list[str]) -> Sequence[ListedPage]:

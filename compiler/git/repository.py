@@ -88,7 +88,7 @@ class Repo:
         return {name: at for name, at, symbolic in (line.split(" ") for line in listed) if not symbolic}
 
     def write_pack(self, commits: Iterable[str], file: IO[bytes]) -> None:
-        wanted = "".join(f"{each}\n" for each in commits).encode()
+        wanted = "".join(f"{commit}\n" for commit in commits).encode()
         self.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=wanted, stdout=file)
 
     def read_pack(self, file: IO[bytes], refs: Mapping[str, str]) -> None:

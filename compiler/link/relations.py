@@ -17,7 +17,7 @@ def gather(
     view: WikiReader, start: Iterable[StoredClaim], foreign: Set[Reference] = frozenset()
 ) -> tuple[list[StoredClaim], list[Link]]:
     """The claims with all that bear on them. `foreign` ones are about a namesake, and bear on nothing."""
-    held, links = {each.at: each for each in start}, set()
+    held, links = {stored.at: stored for stored in start}, set()
     frontier, excluded = set(held), foreign - held.keys()
     for _ in range(REACH):
         found = (
@@ -27,7 +27,7 @@ def gather(
         )
         links.update(found)
         frontier = {end for link in found for end in (link.one, link.other)} - held.keys()
-        held.update({each.at: each for each in view.held_at(frontier)} if frontier else {})
+        held.update({stored.at: stored for stored in view.held_at(frontier)} if frontier else {})
     return list(held.values()), list(links)
 
 
@@ -36,14 +36,14 @@ class Relations:
 
     def __init__(self, held: Iterable[StoredClaim], links: Iterable[Link], conventions: Conventions) -> None:
         self._conventions = conventions
-        self._facts = {each.at: [each] for each in held}
+        self._facts = {stored.at: [stored] for stored in held}
         links = [link for link in links if link.one in self._facts and link.other in self._facts]
         worded: dict[tuple[str, ...], Reference] = {}
-        for at, (each,) in list(self._facts.items()):
+        for at, (stored,) in list(self._facts.items()):
             # A model's sentence stands alone. A copied one may take its scope from its heading.
-            if each.claim.portable and each.claim.number is None:
-                scope = () if each.claim.wording or each.claim.voice != "document" else each.claim.headings
-                self._join(at, worded.setdefault((*scope, *compare_claims.wording(each.claim.text)), at))
+            if stored.claim.portable and stored.claim.number is None:
+                scope = () if stored.claim.wording or stored.claim.voice != "document" else stored.claim.headings
+                self._join(at, worded.setdefault((*scope, *compare_claims.wording(stored.claim.text)), at))
         for link in links:
             if link.relation == "same":
                 self._join(link.one, link.other)
@@ -81,7 +81,7 @@ class Relations:
 
     def rivals(self, at: Reference) -> list[StoredClaim]:
         """The facts that disagree with it, and still stand."""
-        found = {each.at: each for each in self._rivals.get(self.fact(at)[0].at, []) if not self.successor(each.at)}
+        found = {other.at: other for other in self._rivals.get(self.fact(at)[0].at, []) if not self.successor(other.at)}
         return [] if self.successor(at) else sorted(found.values(), key=self.precedence)
 
     def reconciled(self, at: Reference) -> list[StoredClaim]:
@@ -92,7 +92,7 @@ class Relations:
         return self.rank(held), not held.shared, held.claim.voice != "document", _time(held)
 
     def _own(self, at: Reference) -> StoredClaim:
-        return next(each for each in self.fact(at) if each.at == at)
+        return next(stored for stored in self.fact(at) if stored.at == at)
 
     def _supersedes(self, link: Link) -> bool:
         """Not if a higher source said it, or anyone said it again afterwards."""
@@ -104,7 +104,7 @@ class Relations:
     def _join(self, one: Reference, other: Reference) -> None:
         if self._facts[one] is not self._facts[other]:
             fact = sorted([*self._facts[one], *self._facts[other]], key=self.precedence)
-            self._facts.update({each.at: fact for each in fact})
+            self._facts.update({stored.at: fact for stored in fact})
 
 
 def _time(held: StoredClaim) -> tuple[date, tuple[str, str, str, int]]:

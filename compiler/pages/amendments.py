@@ -11,13 +11,16 @@ from text.words import URL
 
 
 def corrected(catalog: Catalog, page: Page) -> Page:
-    standing = [each.claim for each in page.statements()]
-    found = sorted(catalog.view.corrections(page.head.scope), key=lambda each: (each.claim.said, each.claim.order))
+    standing = [statement.claim for statement in page.statements()]
+    found = sorted(
+        catalog.view.corrections(page.head.scope),
+        key=lambda correction: (correction.claim.said, correction.claim.order),
+    )
     corrections: list[tuple[Statement, bool]] = []
-    for each in found:
+    for correction in found:
         others = [*standing, *(earlier.claim for earlier, _ in corrections)]
-        disputes = [other for other in others if compare_claims.disagree(each.claim, other)]
-        corrections.append((Statement(claim=each.claim, disputes=disputes), not each.shared))
+        disputes = [other for other in others if compare_claims.disagree(correction.claim, other)]
+        corrections.append((Statement(claim=correction.claim, disputes=disputes), not correction.shared))
     return replace(page, corrections=corrections, units=page.units | {held.at[0] for held in found})
 
 
@@ -30,7 +33,9 @@ def linked(catalog: Catalog, page: Page) -> Page:
 
 
 def text_of(page: Page) -> str:
-    return URL.sub("", "\n".join(each.claim.text for each in page.statements() if each.claim.kind != "code"))
+    return URL.sub(
+        "", "\n".join(statement.claim.text for statement in page.statements() if statement.claim.kind != "code")
+    )
 
 
 def names(text: str, head: PageMeta) -> bool:

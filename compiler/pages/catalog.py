@@ -52,9 +52,9 @@ class Catalog:
             # A faulty record then fails only the pages that need it.
             with suppress(ValueError):
                 gathered = page_claims.gather(self.view, some)
-                linked = {key for head in some for each in head.documents for key in each.subject.refers}
-                self.resolve(linked.union(*(each.keys for each in gathered)))
-                self._prepared = {(head.slug, head.keys): each for head, each in zip(some, gathered, strict=True)}
+                linked = {key for head in some for document in head.documents for key in document.subject.refers}
+                self.resolve(linked.union(*(claims.keys for claims in gathered)))
+                self._prepared = {(head.slug, head.keys): claims for head, claims in zip(some, gathered, strict=True)}
             yield from some
             self._prepared = {}
 
@@ -103,7 +103,7 @@ class Catalog:
         """A model's page is also found under its aliases, so that a rename breaks no link."""
         key = slug_key(slug)
         exact = [head for head in self.named([key]) if head.slug == slug]
-        exact = exact or [self._merged[each] for each in [slug] if each in self._merged]
+        exact = exact or [self._merged[merged] for merged in [slug] if merged in self._merged]
         found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
         return found[0] if len(found) == 1 else None
 

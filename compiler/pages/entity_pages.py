@@ -52,19 +52,19 @@ class Entities:
         asked: set[str] = set()
         while keys:
             asked |= keys
-            fresh = {each.at: each for each in self.view.entities(keys=keys) if each.at not in found}
+            fresh = {stored.at: stored for stored in self.view.entities(keys=keys) if stored.at not in found}
             found |= fresh
             links.update(self.view.links("entity", fresh.keys()) if fresh else ())
             beyond = {end for link in links if link.relation == "same" for end in (link.one, link.other)} - found.keys()
             twins = (
-                [each for each in self.view.entities(units={u for u, _ in beyond}) if each.at in beyond]
+                [stored for stored in self.view.entities(units={u for u, _ in beyond}) if stored.at in beyond]
                 if beyond
                 else []
             )
-            keys = {key for each in [*fresh.values(), *twins] for key in each.entity.keys} - asked
+            keys = {key for stored in [*fresh.values(), *twins] for key in stored.entity.keys} - asked
         self._led_to.update({key: [] for key in asked})
         groups = [*map(_with_namer_first, _joined(sorted(found.values(), key=_precedence), links))]
-        for group in (each for each in groups if not _deserves_page(each)):
+        for group in (group for group in groups if not _deserves_page(group)):
             self.minor.setdefault(group[0].entity.key, _head(group, "", []))
         for head in _heads(groups):
             for key in head.keys:
@@ -73,8 +73,8 @@ class Entities:
 
 def _joined(found: Group, links: set[Link]) -> list[Group]:
     """Linked entities join, and then those of one name, unless that would join two that were told apart."""
-    places = {each.at: place for place, each in enumerate(found)}
-    groups = {each.at: {each.at} for each in found}
+    places = {stored.at: place for place, stored in enumerate(found)}
+    groups = {stored.at: {stored.at} for stored in found}
     apart = defaultdict(set)
     for link in links:
         if link.relation == "different":
@@ -83,7 +83,7 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
 
     def join(one: Reference, other: Reference) -> bool:
         small, large = sorted((groups[one], groups[other]), key=len)
-        if small is not large and any(apart[each] & large for each in small):
+        if small is not large and any(apart[member] & large for member in small):
             return False
         large |= small
         groups.update(dict.fromkeys(small, large))
@@ -95,14 +95,14 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
     for one, other in sorted(same, key=lambda pair: sorted((places[end] for end in pair), reverse=True)):
         join(one, other)
     roots: dict[str, Group] = defaultdict(list)
-    for each in found:
-        if each.entity.type != "source":  # minutes of one title are a series
-            likely = sorted(roots[each.entity.key], key=lambda root: root.entity.type != each.entity.type)
-            if not any(join(each.at, root.at) for root in likely):
-                roots[each.entity.key].append(each)
+    for stored in found:
+        if stored.entity.type != "source":  # minutes of one title are a series
+            likely = sorted(roots[stored.entity.key], key=lambda root: root.entity.type != stored.entity.type)
+            if not any(join(stored.at, root.at) for root in likely):
+                roots[stored.entity.key].append(stored)
     joined = defaultdict(list)
-    for each in found:
-        joined[id(groups[each.at])].append(each)
+    for stored in found:
+        joined[id(groups[stored.at])].append(stored)
     return list(joined.values())
 
 
@@ -115,52 +115,56 @@ def _heads(groups: list[Group]) -> list[PageMeta]:
         paged = [group for group in namesakes if _deserves_page(group)]
         for group in paged:
             # The whole team's pages are named among themselves, so that they are called the same for every reader.
-            rivals = [each for each in paged if each is not group and (each[0].shared or not group[0].shared)]
-            others = [each for other in namesakes if other is not group for each in other]
+            rivals = [
+                candidate
+                for candidate in paged
+                if candidate is not group and (candidate[0].shared or not group[0].shared)
+            ]
+            others = [stored for other in namesakes if other is not group for stored in other]
             heads.append(_head(group, _qualifier(group, rivals), others))
     return sorted(heads, key=lambda head: head.slug)
 
 
 def _with_namer_first(group: Group) -> Group:
-    among = [each for each in group if each.shared] or group
-    former = {key_of(name) for each in among for name in each.entity.former}
-    uses = Counter(each.entity.key for each in among)
+    among = [stored for stored in group if stored.shared] or group
+    former = {key_of(name) for stored in among for name in stored.entity.former}
+    uses = Counter(stored.entity.key for stored in among)
 
-    def fitness(each: StoredEntity) -> tuple[bool, bool, int, int]:
-        entity = each.entity
+    def fitness(stored: StoredEntity) -> tuple[bool, bool, int, int]:
+        entity = stored.entity
         return entity.key not in former, entity.main, len(entity.name.split()), uses[entity.key]
 
     namer = max(among, key=fitness)
-    return [namer, *(each for each in group if each is not namer)]
+    return [namer, *(stored for stored in group if stored is not namer)]
 
 
 def _deserves_page(group: Group) -> bool:
     """A passing mention makes no page, and nor does a part of one document."""
-    entities = [each.entity for each in group if each.entity.placements]
-    primary = [entity for entity in entities for each in entity.placements if each.primary]
+    entities = [stored.entity for stored in group if stored.entity.placements]
+    primary = [entity for entity in entities for placement in entity.placements if placement.primary]
     if any(entity.main or entity.type == "overview" for entity in entities):
         return True
     if any(entity.type in ("decision", "term") for entity in primary):
         return True
     if _type(group) == "person":  # having shared a link twice is no role
-        lasting = [sum(each.section != TIMELINE for each in entity.placements) for entity in entities]
+        lasting = [sum(placement.section != TIMELINE for placement in entity.placements) for entity in entities]
         return sum(lasting) >= (2 if len(entities) >= 2 else 3)
     recurs = len(entities) >= 2 and sum(len(entity.placements) for entity in entities) >= 3
     return recurs or sum(not entity.aside for entity in primary) >= 3
 
 
 def _type(group: Group) -> str:
-    among = [each.entity for each in group if each.shared == group[0].shared]
+    among = [stored.entity for stored in group if stored.shared == group[0].shared]
     votes = Counter(entity.type for entity in [entity for entity in among if entity.main] or among)
     return max(votes, key=lambda name: (name != "topic", votes[name]))
 
 
 def _qualifier(group: Group, rivals: Sequence[Group]) -> str:
-    def options(each: Group) -> list[str]:
-        source = each[0].entity.source
+    def options(members: Group) -> list[str]:
+        source = members[0].entity.source
         path = PurePosixPath(source.path)
-        digest = hashlib.sha256(f"{source.url}{each[0].at[1]}".encode()).hexdigest()[:8]
-        return ["", _type(each), humanise(path.parent.name), humanise(path.stem), str(source.dated or ""), digest]
+        digest = hashlib.sha256(f"{source.url}{members[0].at[1]}".encode()).hexdigest()[:8]
+        return ["", _type(members), humanise(path.parent.name), humanise(path.stem), str(source.dated or ""), digest]
 
     taken = {slugify(option) for rival in rivals for option in options(rival)}
     return next(option for option in options(group) if slugify(option) not in taken)
@@ -168,16 +172,16 @@ def _qualifier(group: Group, rivals: Sequence[Group]) -> str:
 
 def _head(group: Group, qualifier: str, namesakes: Group) -> PageMeta:
     namer = group[0].entity
-    names = {key_of(name): name for each in reversed(group) for name in (*each.entity.aliases, each.entity.name)}
+    names = {key_of(name): name for stored in reversed(group) for name in (*stored.entity.aliases, stored.entity.name)}
     return PageMeta(
         key=namer.key,
         slug=slugify(namer.name) + (f"--{slugify(qualifier)}" if qualifier else ""),
         title=namer.name + (f" ({qualifier})" if qualifier else ""),
         type=_type(group),
         aliases=tuple(sorted(name for key, name in names.items() if key != namer.key)),
-        keys=frozenset(key for each in group for key in each.entity.keys),
+        keys=frozenset(key for stored in group for key in stored.entity.keys),
         entities=tuple(group),
-        foreign=frozenset((each.at[0], p.position) for each in namesakes for p in each.entity.placements),
+        foreign=frozenset((stored.at[0], p.position) for stored in namesakes for p in stored.entity.placements),
         shared=group[0].shared,
     )
 

@@ -20,21 +20,25 @@ MOST: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
 def write(catalog: Catalog, head: PageMeta) -> Page:
     material = catalog.material(head)
     own, remarks, echoes = head.documents, material.remarks, material.echoes
-    if any(each.weight == Weight.DECLARED for each in remarks) and not own and key_phrases.is_ordinary(head.title):
-        remarks = [each for each in remarks if each.named or each.weight in (Weight.NEARBY, Weight.CONTEXT)]
+    if (
+        any(mention.weight == Weight.DECLARED for mention in remarks)
+        and not own
+        and key_phrases.is_ordinary(head.title)
+    ):
+        remarks = [mention for mention in remarks if mention.named or mention.weight in (Weight.NEARBY, Weight.CONTEXT)]
 
     writer = _Writer(material, head)
-    shared = [each for each in head.documents if each.shared]
+    shared = [document for document in head.documents if document.shared]
     sections = writer.sections(shared, [r for r in remarks if r.shared], [r for r in echoes if r.shared])
     narrower = writer.sections(head.documents[len(shared) :], [r for r in remarks if not r.shared], echoes)
     wholly_restricted = not sections and bool(narrower or not head.shared)
     if wholly_restricted:
         sections, narrower = narrower, []
 
-    inward = {(each.unit, each.subject.key) for each in material.referrers if not each.subject.redirect}
-    inward |= {(each.unit, each.home) for each in [*remarks, *(r for r, _ in writer.gathered)] if each.home}
-    outward = {head.key, *material.mentioned, *(key for each in head.documents for key in each.subject.refers)}
-    outward |= {key for each in remarks if each.weight for key in each.keys}
+    inward = {(referrer.unit, referrer.subject.key) for referrer in material.referrers if not referrer.subject.redirect}
+    inward |= {(mention.unit, mention.home) for mention in [*remarks, *(r for r, _ in writer.gathered)] if mention.home}
+    outward = {head.key, *material.mentioned, *(key for document in head.documents for key in document.subject.refers)}
+    outward |= {key for mention in remarks if mention.weight for key in mention.keys}
     targets = catalog.resolve(outward | {key for _, key in inward})
     homes = {unit: page for unit, key in inward for page in targets[key] if unit in page.units}
     for remark, statement in writer.gathered:
@@ -59,10 +63,12 @@ def unread_part(catalog: Catalog, head: PageMeta) -> Page:
     """For a model's page, what the sources that no model has read say."""
     material, own = catalog.material(head), head.units
     # Without a model, a person's work cannot be told from gossip.
-    remarks = [] if head.type == "person" else [each for each in material.remarks if each.unit not in own]
-    writer, shared = _Writer(material, head), [each for each in head.documents if each.shared]
-    sections = writer.sections(shared, [each for each in remarks if each.shared], [])
-    narrower = writer.sections(head.documents[len(shared) :], [each for each in remarks if not each.shared], [])
+    remarks = [] if head.type == "person" else [mention for mention in material.remarks if mention.unit not in own]
+    writer, shared = _Writer(material, head), [document for document in head.documents if document.shared]
+    sections = writer.sections(shared, [mention for mention in remarks if mention.shared], [])
+    narrower = writer.sections(
+        head.documents[len(shared) :], [mention for mention in remarks if not mention.shared], []
+    )
     return Page(head=head, sections=sections, restricted=narrower)
 
 
@@ -82,19 +88,19 @@ class _Writer:
         self, documents: Sequence[DocumentSubject], remarks: Sequence[StoredMention], echoes: Sequence[StoredMention]
     ) -> list[Section]:
         sections = []
-        for each in documents:
-            statements = [new for claim in self.claims[each.unit] if (new := self._add(claim))]
+        for document in documents:
+            statements = [new for claim in self.claims[document.unit] if (new := self._add(claim))]
             heading = (
                 None
-                if each is self.head.documents[0] and not self.head.entities
-                else f"From {each.subject.source.path}"
+                if document is self.head.documents[0] and not self.head.entities
+                else f"From {document.subject.source.path}"
             )
             sections.append(Section(heading=heading, style="document", statements=statements))
             self.shown += statements
-            self.lost += self.withdrawn[each.unit]
+            self.lost += self.withdrawn[document.unit]
         repeating, disputing = self._answering(echoes)
-        candidates = {each.claim.evidence: each for each in [*repeating, *disputing, *remarks]}
-        ordered = sorted(candidates.values(), key=lambda each: each.claim.order)
+        candidates = {mention.claim.evidence: mention for mention in [*repeating, *disputing, *remarks]}
+        ordered = sorted(candidates.values(), key=lambda mention: mention.claim.order)
         elsewhere = "From other sources" if self.head.documents else "Key facts"
         headings: dict[Voice, str] = {
             "document": "Quoted from other sources" if self.head.entities else elsewhere,
@@ -102,7 +108,9 @@ class _Writer:
             "link": "Links shared",
         }
         for voice, heading in headings.items():
-            statements = self._gather([each for each in ordered if each.claim.voice == voice], disputing, MOST[voice])
+            statements = self._gather(
+                [mention for mention in ordered if mention.claim.voice == voice], disputing, MOST[voice]
+            )
             sections.append(Section(heading=heading, style="gathered", statements=statements))
             self.shown += statements
         self._mark_disputes()
@@ -134,13 +142,13 @@ class _Writer:
         for claim in self.lost:
             if claim.portable:
                 lost[compare_claims.echo_key(claim.text)].append(claim)
-        for each in self.shown:
-            if each.claim.portable and each.claim.voice == "document":
-                own[compare_claims.echo_key(each.claim.text)].append(each.claim)
+        for statement in self.shown:
+            if statement.claim.portable and statement.claim.voice == "document":
+                own[compare_claims.echo_key(statement.claim.text)].append(statement.claim)
         repeating, disputing = [], []
         for echo in echoes:
             alike = own[key := compare_claims.echo_key(echo.claim.text)]
-            if any(compare_claims.wording(echo.claim.text) == compare_claims.wording(each.text) for each in alike):
+            if any(compare_claims.wording(echo.claim.text) == compare_claims.wording(claim.text) for claim in alike):
                 repeating.append(echo)
             elif any(compare_claims.conflict(echo.claim.text, claim.text) for claim in [*alike, *lost[key]]):
                 disputing.append(echo)
@@ -149,9 +157,9 @@ class _Writer:
     def _gather(
         self, remarks: Sequence[StoredMention], disputing: Sequence[StoredMention], limit: int
     ) -> list[Statement]:
-        known = [each.claim.text for each in self.shown]
+        known = [statement.claim.text for statement in self.shown]
         fresh = [(remark, new) for remark in remarks if (new := self._add(remark.claim))]
-        urgent = {each.claim.evidence for each in disputing}
+        urgent = {mention.claim.evidence for mention in disputing}
         # Ascending and then reversed, so that among equals the latest chat stays.
         fresh.sort(key=lambda pair: (pair[0].claim.evidence in urgent, self._worth(*pair)))
         taken: Counter[int] = Counter()
@@ -163,7 +171,7 @@ class _Writer:
                 statement.weight = remark.weight
                 chosen.append((remark, statement))
         self.gathered += chosen
-        return sorted((statement for _, statement in chosen), key=lambda each: each.claim.order)
+        return sorted((statement for _, statement in chosen), key=lambda statement: statement.claim.order)
 
     def _worth(self, remark: StoredMention, statement: Statement) -> float:
         text = remark.claim.text
@@ -173,8 +181,12 @@ class _Writer:
         return remark.weight + 3 * defining + specific + min(len(statement.repeats), 2) - 2 * outdated
 
     def _mark_disputes(self) -> None:
-        comparable = [each for each in self.shown if each.claim.portable and each.claim.kind in ("statement", "item")]
-        items = [each.claim.evidence.source.item for each in comparable]
+        comparable = [
+            statement
+            for statement in self.shown
+            if statement.claim.portable and statement.claim.kind in ("statement", "item")
+        ]
+        items = [statement.claim.evidence.source.item for statement in comparable]
         for at, (later, item) in enumerate(zip(comparable, items, strict=True)):
             for earlier in [] if later in self.closed else compress(comparable, map(item.__ne__, items[:at])):
                 if compare_claims.disagree(earlier.claim, later.claim):

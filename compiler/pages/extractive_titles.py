@@ -34,15 +34,15 @@ class Places:
 
     def _look_up(self, keys: set[str]) -> None:
         filed = self._subjects(keys)
-        targets = {each.subject.redirect for each in filed if each.subject.redirect}
+        targets = {document.subject.redirect for document in filed if document.subject.redirect}
         filed_or_redirected = filed + self._subjects(targets)
-        names = {each.subject.key for each in filed_or_redirected if not each.subject.redirect}
+        names = {document.subject.key for document in filed_or_redirected if not document.subject.redirect}
         self._group(names.difference(self._named))
         self._led_to.update({key: [] for key in keys})
         for head in sorted((head for name in names for head in self._named[name]), key=lambda head: head.slug):
             for key in head.keys & keys:
                 self._led_to[key].append(head)
-        taken = {key for each in filed for key in each.subject.keys}
+        taken = {key for document in filed for key in document.subject.keys}
         if free := [key for key in keys - taken if not is_address(key)]:
             for tally in filter(_deserves_page, self.view.tallies(free)):
                 self._led_to[tally.key] = [_topic(tally)]
@@ -50,11 +50,11 @@ class Places:
     def _subjects(self, keys: set[str]) -> list[DocumentSubject]:
         unknown = keys.difference(self._filed)
         found = defaultdict(list)
-        for each in self.view.subjects(unknown):
-            for key in unknown.intersection(each.subject.keys):
-                found[key].append(each)
+        for document in self.view.subjects(unknown):
+            for key in unknown.intersection(document.subject.keys):
+                found[key].append(document)
         self._filed |= dict.fromkeys(unknown, ()) | found
-        return list({each.unit: each for key in keys for each in self._filed[key]}.values())
+        return list({document.unit: document for key in keys for document in self._filed[key]}.values())
 
     def _group(self, names: set[str]) -> None:
         """Documents with one name share a page if they share a folder."""
@@ -62,18 +62,20 @@ class Places:
             return
         folders: dict[str, dict[str, list[DocumentSubject]]] = {name: defaultdict(list) for name in names}
         addresses: set[str] = set()
-        for each in self._subjects(names):
-            if each.subject.key in names and not each.subject.redirect:
-                folders[each.subject.key][slugify(each.subject.folder)].append(each)
-                addresses.update(filter(is_address, each.subject.keys))
+        for document in self._subjects(names):
+            if document.subject.key in names and not document.subject.redirect:
+                folders[document.subject.key][slugify(document.subject.folder)].append(document)
+                addresses.update(filter(is_address, document.subject.keys))
         stubs = defaultdict(list)
-        for each in self.view.referrers(addresses, only_stubs=True):
-            stubs[each.subject.redirect].append(each.subject)
+        for stub in self.view.referrers(addresses, only_stubs=True):
+            stubs[stub.subject.redirect].append(stub.subject)
         for name, by_folder in folders.items():
             groups = [sorted(group, key=_precedence) for group in by_folder.values()]
             # Many documents under one title are a series, such as minutes, and not copies of one another.
             groups = [
-                part for group in groups for part in ([[each] for each in group] if len(group) > COPIES else [group])
+                part
+                for group in groups
+                for part in ([[document] for document in group] if len(group) > COPIES else [group])
             ]
             qualified = zip(groups, _qualifiers(groups), strict=True)
             self._named[name] = [_document_page(group, qualifier, stubs) for group, qualifier in qualified]
@@ -85,7 +87,7 @@ def _qualifiers(groups: list[list[DocumentSubject]]) -> list[list[str]]:
         return [[]]
     # The whole team's pages are named among themselves, so that they are called the same for every reader.
     mains = [group[0] for group in groups]
-    paths = [[*each.subject.folder.split("/"), PurePosixPath(each.subject.source.path).name] for each in mains]
+    paths = [[*main.subject.folder.split("/"), PurePosixPath(main.subject.source.path).name] for main in mains]
     endings: list[Counter[str]] = [Counter(), Counter()]
     for main, path in zip(mains, paths, strict=True):
         for among in endings[: 1 + main.shared]:
@@ -112,9 +114,9 @@ def _document_page(
     slug, title = slugify(main.name), main.name
     if qualifier:
         slug, title = f"{slug}--{slugify(' '.join(qualifier))}", f"{title} ({' / '.join(map(humanise, qualifier))})"
-    keys = {key for each in documents for key in each.subject.keys}
-    aliases = {alias for each in documents for alias in each.subject.aliases}
-    for stub in [each for key in keys for each in stubs.get(key, ())]:
+    keys = {key for document in documents for key in document.subject.keys}
+    aliases = {alias for document in documents for alias in document.subject.aliases}
+    for stub in [stub for key in keys for stub in stubs.get(key, ())]:
         keys.update(stub.keys)
         aliases.update([stub.name] if stub.key != main.key else [])
     return PageMeta(

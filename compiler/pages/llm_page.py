@@ -31,10 +31,12 @@ def _article(catalog: Catalog, head: PageMeta) -> Page:
     standing = _placed(view, head.entities)
     withdrawn = _placed(replace(view, withdrawn=True), head.entities)
     placed = sorted([*standing, *after_review.additions(catalog, head, standing, withdrawn)], key=_order)
-    held, links = relations.gather(view, (each.held for each in placed), head.foreign)
+    held, links = relations.gather(view, (entry.held for entry in placed), head.foreign)
     seen = Relations(held, links, catalog.conventions)
     # A document about the subject opens the page, even if no model has read it.
-    unread = head.documents and head.documents[0].shared and not any(each.main and each.held.shared for each in placed)
+    unread = (
+        head.documents and head.documents[0].shared and not any(entry.main and entry.held.shared for entry in placed)
+    )
     base = (
         extractive_page.write(catalog, replace(head, entities=()))
         if unread
@@ -42,10 +44,12 @@ def _article(catalog: Catalog, head: PageMeta) -> Page:
     )
     directory = list(_directory(catalog)) if head.key == OVERVIEW_KEY else []
     emptied = head.shared and not placed and not base.restricted  # by corrections
-    if base.summary or base.sections or directory or emptied or any(each.held.shared for each in placed):
+    if base.summary or base.sections or directory or emptied or any(entry.held.shared for entry in placed):
         # The whole team's part is made as if nothing narrower existed.
-        common = Relations([each for each in held if each.shared], links, catalog.conventions)
-        main = sections.shared_part(template, [each for each in placed if each.held.shared], common, leads=not unread)
+        common = Relations([stored for stored in held if stored.shared], links, catalog.conventions)
+        main = sections.shared_part(
+            template, [entry for entry in placed if entry.held.shared], common, leads=not unread
+        )
         prose.attach(main, head, view.prose(head.key))
         narrower = sections.narrower_part(template, placed, seen)
     else:
@@ -69,30 +73,30 @@ def _article(catalog: Catalog, head: PageMeta) -> Page:
 def _linked(catalog: Catalog, placed: Sequence[Placed], held: Sequence[StoredClaim], page: Page) -> Page:
     """With its claims' other subjects, and the documents that link to it or that it links to."""
     view, head = catalog.view, page.head
-    beside = view.entities(units={each.at[0] for each in held})
+    beside = view.entities(units={stored.at[0] for stored in held})
     referrers = view.referrers(filter(is_address, head.keys))
     inward = {
-        (each.unit, key)
-        for each in referrers
-        if not each.subject.redirect
-        for key in filter(is_address, each.subject.keys)
+        (referrer.unit, key)
+        for referrer in referrers
+        if not referrer.subject.redirect
+        for key in filter(is_address, referrer.subject.keys)
     }
-    outward = {key for each in head.entities for key in each.entity.refers}
-    outward |= {key for each in head.documents for key in each.subject.refers}
-    linked = {link.url for each in held for link in each.claim.links if is_address(link.url)}
+    outward = {key for stored in head.entities for key in stored.entity.refers}
+    outward |= {key for document in head.documents for key in document.subject.refers}
+    linked = {link.url for stored in held for link in stored.claim.links if is_address(link.url)}
     targets = catalog.resolve({head.key, *outward, *linked, *(k for _, k in inward), *(e.entity.key for e in beside)})
     subjects: dict[Reference, list[PageMeta]] = defaultdict(list)
     for found in beside:
         for other in targets[found.entity.key]:
-            if other.slug != head.slug and any(each.at == found.at for each in other.entities):
-                for each in found.entity.placements:
-                    subjects[found.at[0], each.position].append(other)
+            if other.slug != head.slug and any(stored.at == found.at for stored in other.entities):
+                for placement in found.entity.placements:
+                    subjects[found.at[0], placement.position].append(other)
     for part in filter(None, (page.outline, page.restricted_outline)):
         for statement in part.statements():
             narrow = page.wholly_restricted or part is page.restricted_outline
             statement.names = [other for other in subjects[statement.at] if other.shared or narrow]
     related = [
-        *(other for each in placed for other in subjects[each.held.at]),
+        *(other for entry in placed for other in subjects[entry.held.at]),
         *(o for k in outward for o in targets[k]),
     ]
     backlinks = [other for unit, key in inward for other in targets[key] if unit in other.units]
@@ -125,12 +129,12 @@ def _directory(catalog: Catalog) -> Iterator[tuple[str, PageMeta, Statement]]:
     """Each listed page with the claim that best introduces it, among those that stand undisputed."""
     for head in catalog.entities.directory:
         placed = [
-            each for each in _placed(catalog.view, head.entities) if each.held.shared and each.held.claim.portable
+            entry for entry in _placed(catalog.view, head.entities) if entry.held.shared and entry.held.claim.portable
         ]
-        best = sorted(placed, key=lambda each: (each.section != SUMMARY, not (each.primary or each.main)))[:5]
-        held, links = relations.gather(catalog.view, (each.held for each in best), head.foreign)
-        common = Relations([each for each in held if each.shared], links, catalog.conventions)
-        for each in best:
-            if not common.successor(each.held.at) and not common.rivals(each.held.at):
-                yield catalog.conventions.template(head.type).plural, head, Statement(claim=each.held.claim)
+        best = sorted(placed, key=lambda entry: (entry.section != SUMMARY, not (entry.primary or entry.main)))[:5]
+        held, links = relations.gather(catalog.view, (entry.held for entry in best), head.foreign)
+        common = Relations([stored for stored in held if stored.shared], links, catalog.conventions)
+        for entry in best:
+            if not common.successor(entry.held.at) and not common.rivals(entry.held.at):
+                yield catalog.conventions.template(head.type).plural, head, Statement(claim=entry.held.claim)
                 break

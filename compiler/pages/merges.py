@@ -37,7 +37,7 @@ def _joined(gone: PageMeta, kept: PageMeta) -> PageMeta:
         kept,
         aliases=tuple(sorted({*kept.aliases, *gone.aliases, gone.title} - {kept.title})),
         keys=kept.keys | gone.keys,
-        documents=tuple(sorted([*kept.documents, *gone.documents], key=lambda each: not each.shared)),
+        documents=tuple(sorted([*kept.documents, *gone.documents], key=lambda document: not document.shared)),
         entities=(*kept.entities, *gone.entities),
         foreign=(kept.foreign | gone.foreign) - kept.placements - gone.placements,
         redirects=(*kept.redirects, gone.slug, *gone.redirects),

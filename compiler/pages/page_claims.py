@@ -22,14 +22,14 @@ class PageClaims:
     @property
     def keys(self) -> set[str]:
         """Most of those that the page will look up."""
-        homes = (each.home for each in (*self.remarks, *self.echoes) if each.home)
-        beside = (key for each in self.remarks if each.weight for key in each.keys)
-        return {*self.mentioned, *homes, *beside, *(each.subject.key for each in self.referrers)}
+        homes = (mention.home for mention in (*self.remarks, *self.echoes) if mention.home)
+        beside = (key for mention in self.remarks if mention.weight for key in mention.keys)
+        return {*self.mentioned, *homes, *beside, *(referrer.subject.key for referrer in self.referrers)}
 
 
 def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
     """One for each head."""
-    owned = [{each.unit for each in head.documents} for head in heads]
+    owned = [{document.unit for document in head.documents} for head in heads]
     claims, mentioned = view.claims(set().union(*owned)), view.mentioned_by(set().union(*owned))
     withdrawn = replace(view, withdrawn=True).claims(set().union(*owned))
     for unit, lost in withdrawn.items():
@@ -43,13 +43,15 @@ def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
 
     def elsewhere(keys: Iterable[str], own: set[int]) -> dict[Reference, Occurrence]:
         found: dict[Reference, Occurrence] = {}
-        for each in (each for key in keys for each in occurring.get(key, ()) if each.at[0] not in own):
-            found[each.at] = each.joined(found[each.at]) if each.at in found else each
+        for occurrence in (
+            occurrence for key in keys for occurrence in occurring.get(key, ()) if occurrence.at[0] not in own
+        ):
+            found[occurrence.at] = occurrence.joined(found[occurrence.at]) if occurrence.at in found else occurrence
         return found
 
     about = [elsewhere(head.keys, own) for head, own in zip(heads, owned, strict=True)]
     alike = [elsewhere(keys, own) for keys, own in zip(echoing, owned, strict=True)]
-    remarks = view.remarks({each for found in (*about, *alike) for each in found.values()})
+    remarks = view.remarks({occurrence for found in (*about, *alike) for occurrence in found.values()})
     addresses = [{*filter(is_address, head.keys)} if head.documents else set() for head in heads]
     referring = _referring(view, set().union(*addresses))
     return [
@@ -57,9 +59,9 @@ def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
             claims={unit: claims[unit] for unit in owned[at]},
             withdrawn={unit: withdrawn[unit] for unit in owned[at]},
             mentioned=mentions[at],
-            remarks=[remarks[each] for each in about[at].values() if each in remarks],
-            echoes=[remarks[each] for each in alike[at].values() if each in remarks],
-            referrers=[each for key in addresses[at] for each in referring[key]],
+            remarks=[remarks[occurrence] for occurrence in about[at].values() if occurrence in remarks],
+            echoes=[remarks[occurrence] for occurrence in alike[at].values() if occurrence in remarks],
+            referrers=[referrer for key in addresses[at] for referrer in referring[key]],
         )
         for at in range(len(heads))
     ]
@@ -67,7 +69,7 @@ def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
 
 def _referring(view: WikiReader, addresses: set[str]) -> dict[str, list[DocumentSubject]]:
     found: dict[str, list[DocumentSubject]] = {key: [] for key in addresses}
-    for each in view.referrers(addresses):
-        for key in addresses.intersection(each.subject.refers):
-            found[key].append(each)
+    for referrer in view.referrers(addresses):
+        for key in addresses.intersection(referrer.subject.refers):
+            found[key].append(referrer)
     return found

@@ -31,7 +31,9 @@ class PageMeta:
     @property
     def units(self) -> set[int]:
         """Those of the documents that are about its subject."""
-        return {each.unit for each in self.documents} | {each.at[0] for each in self.entities if each.entity.main}
+        return {document.unit for document in self.documents} | {
+            stored.at[0] for stored in self.entities if stored.entity.main
+        }
 
     def continues(self, earlier: "PageMeta") -> bool:
         """Whether this is the same page as one of another day, perhaps under a new name."""
@@ -40,12 +42,12 @@ class PageMeta:
     @property
     def items(self) -> list[tuple[str, str]]:
         """Those that make the page, each with its key unless all of it is about the subject."""
-        items = [(each.subject.source.item, "") for each in self.documents]
+        items = [(document.subject.source.item, "") for document in self.documents]
         return items + [(e.entity.source.item, "" if e.entity.main else e.entity.key) for e in self.entities]
 
     @property
     def placements(self) -> set[Reference]:
-        return {(each.at[0], spot.position) for each in self.entities for spot in each.entity.placements}
+        return {(stored.at[0], spot.position) for stored in self.entities for spot in stored.entity.placements}
 
     @property
     def scope(self) -> PageScope:
@@ -123,9 +125,9 @@ class Outline:
     def statements(self) -> Iterator[Statement]:
         """All that hold now."""
         yield from self.lead
-        for part in (each for chapter in self.chapters for each in chapter.body):
+        for part in (part for chapter in self.chapters for part in chapter.body):
             yield from part.sides if isinstance(part, Dispute) else [part]
-        yield from (each.statement for each in self.timeline if not each.superseded_by and not each.revised)
+        yield from (event.statement for event in self.timeline if not event.superseded_by and not event.revised)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,15 +149,17 @@ class Page:
     units: frozenset[int] = frozenset()  # its corrections, and on a model's page all whose claims bear on it
 
     def statements(self) -> list[Statement]:
-        outlined = (each for part in (self.outline, self.restricted_outline) if part for each in part.statements())
-        plain = (each for section in (*self.sections, *self.restricted) for each in section.statements)
-        corrections = (each for each, _ in self.corrections)
+        outlined = (
+            statement for part in (self.outline, self.restricted_outline) if part for statement in part.statements()
+        )
+        plain = (statement for section in (*self.sections, *self.restricted) for statement in section.statements)
+        corrections = (correction for correction, _ in self.corrections)
         return list(dict.fromkeys([*filter(None, [self.summary]), *outlined, *plain, *corrections]))
 
     def conflicts(self) -> list[list[Claim]]:
         """The sides of each dispute."""
         outlines = filter(None, (self.outline, self.restricted_outline))
-        parts = (part for each in outlines for chapter in each.chapters for part in chapter.body)
+        parts = (part for outline in outlines for chapter in outline.chapters for part in chapter.body)
         found = [[side.claim for side in part.sides] for part in parts if isinstance(part, Dispute)]
-        found += [[each.claim, other] for each in self.statements() for other in each.disputes]
+        found += [[statement.claim, other] for statement in self.statements() for other in statement.disputes]
         return list({frozenset(sides): sides for sides in reversed(found)}.values())[::-1]

@@ -49,45 +49,48 @@ def blocks(outline: Outline, name: str) -> Iterator[Block]:
     for heading, run in runs:
         for chunk in (run[start : start + BLOCK] for start in range(0, len(run), BLOCK)):
             # A source's own sentences are prose already, and so are two that follow each other in it.
-            alone = len({each.at[0] for each in chunk}) == 1
-            if not alone or (len(chunk) > 2 and any(each.claim.wording for each in chunk)):
+            alone = len({statement.at[0] for statement in chunk}) == 1
+            if not alone or (len(chunk) > 2 and any(statement.claim.wording for statement in chunk)):
                 yield Block(heading=heading, statements=chunk, required=len(chunk))
 
 
 def attach(outline: Outline, head: PageMeta, stored: Sequence[Prose]) -> list[Prose]:
     """Uses the prose whose every claim is still there, so that it outlasts an addition and never a removal."""
     own = sorted(
-        (each for each in stored if each.sentences and each.title == title(head)), key=lambda p: -len(p.claims)
+        (prose for prose in stored if prose.sentences and prose.title == title(head)), key=lambda p: -len(p.claims)
     )
     runs, used = list(_runs(outline)), []
     outline.summary, outline.rewrites = None, []
-    anywhere = {identity(each): each for each in [*(each for _, run in runs for each in run), *outline.lead]}
-    for each in own:
-        if each.heading == SUMMARY and anywhere.keys() >= set(each.claims) and outline.summary is None:
-            outline.summary = _rewrite(each, anywhere, [])
-            used.append(each)
+    anywhere = {
+        identity(statement): statement
+        for statement in [*(statement for _, run in runs for statement in run), *outline.lead]
+    }
+    for prose in own:
+        if prose.heading == SUMMARY and anywhere.keys() >= set(prose.claims) and outline.summary is None:
+            outline.summary = _rewrite(prose, anywhere, [])
+            used.append(prose)
     for heading, run in runs:
-        free = {identity(each): each for each in run}
-        for each in own:
-            if each.heading == heading and free.keys() >= set(each.claims):
-                outline.rewrites.append(_rewrite(each, free, outline.lead))
-                free = {claim: statement for claim, statement in free.items() if claim not in each.claims}
-                used.append(each)
+        free = {identity(statement): statement for statement in run}
+        for prose in own:
+            if prose.heading == heading and free.keys() >= set(prose.claims):
+                outline.rewrites.append(_rewrite(prose, free, outline.lead))
+                free = {claim: statement for claim, statement in free.items() if claim not in prose.claims}
+                used.append(prose)
     return used
 
 
 def _runs(outline: Outline) -> Iterator[tuple[str, list[Statement]]]:
     for chapter in outline.chapters:
-        for free, run in groupby(chapter.body, lambda each: isinstance(each, Statement) and each.rewritable):
+        for free, run in groupby(chapter.body, lambda part: isinstance(part, Statement) and part.rewritable):
             if free:
-                yield "§ " + " › ".join(chapter.headings), [each for each in run if isinstance(each, Statement)]
+                yield "§ " + " › ".join(chapter.headings), [part for part in run if isinstance(part, Statement)]
 
 
 def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Statement]) -> Rewrite:
     """A claim that the prose skips, or whose figures, names or gist it drops, is still shown as itself."""
     given = [statements[claim] for claim in prose.claims]
     # What the summary has named may be "the company" further down.
-    introduced = [prose.title, prose.heading, *(each.claim.text for each in lead)]
+    introduced = [prose.title, prose.heading, *(statement.claim.text for statement in lead)]
     whole = EvidenceText(quotes=[sentence.text for sentence in prose.sentences], context=introduced)
 
     def keeps(at: int) -> bool:
@@ -99,5 +102,5 @@ def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Stat
             and not unknown_details(given[at].claim.text, whole)
         )
 
-    covered = frozenset(each for at, each in enumerate(given) if keeps(at))
+    covered = frozenset(statement for at, statement in enumerate(given) if keeps(at))
     return Rewrite(statements=given, sentences=prose.sentences, covered=covered)

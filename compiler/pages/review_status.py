@@ -19,16 +19,18 @@ class ReviewStatus:
 def of(catalog: Catalog, page: Page, cited: Collection[Evidence]) -> ReviewStatus:
     approvals = catalog.view.approvals(cited) if catalog.rules.approved else {}
     old = unconfirmed(page, approvals, catalog.rules.old_before) if catalog.rules.old_before else []
-    return ReviewStatus(approvals=approvals, unconfirmed={e for each in old for e in each.evidence if e in cited})
+    return ReviewStatus(
+        approvals=approvals, unconfirmed={e for statement in old for e in statement.evidence if e in cited}
+    )
 
 
 def unconfirmed(page: Page, approved: Collection[Evidence], before: date) -> list[Statement]:
     """An undated source has no age, and what happened on a day does not grow old."""
     outlines = filter(None, (page.outline, page.restricted_outline))
-    events = {event.statement for each in outlines for event in each.timeline if not event.revised}
+    events = {event.statement for outline in outlines for event in outline.timeline if not event.revised}
     return [
-        each
-        for each in page.statements()
-        if each not in events
-        if all((quote.source.dated or before) < before and quote not in approved for quote in each.evidence)
+        statement
+        for statement in page.statements()
+        if statement not in events
+        if all((quote.source.dated or before) < before and quote not in approved for quote in statement.evidence)
     ]

@@ -25,8 +25,8 @@ class Placed:
 
 def shared_part(template: Template, placed: Sequence[Placed], relations: Relations, *, leads: bool = True) -> Outline:
     sorter = _Sorter(template, relations, leads=leads)
-    for each in placed:
-        sorter.add(each)
+    for entry in placed:
+        sorter.add(entry)
     if leads:
         sorter.find_lead()
     return sorter.finish()
@@ -35,11 +35,11 @@ def shared_part(template: Template, placed: Sequence[Placed], relations: Relatio
 def narrower_part(template: Template, placed: Sequence[Placed], relations: Relations) -> Outline:
     """What a reader can see beyond the whole team's claims, and how it bears on those."""
     sorter = _Sorter(template, relations, leads=False)
-    for each in placed:
-        at = each.held.at
+    for entry in placed:
+        at = entry.held.at
         bearing = [*relations.rivals(at), *filter(None, [relations.successor(at)])]
         if not any(held.shared for held in relations.fact(at)) or any(not held.shared for held in bearing):
-            sorter.add(each)
+            sorter.add(entry)
     return sorter.finish()
 
 
@@ -69,9 +69,9 @@ class _Sorter:
             self.add(replace(placed, held=moved))
         elif rivals := relations.rivals(held.at):
             sides = sorted([held, *rivals], key=relations.precedence)
-            self.done.update(each.at for each in rivals)
+            self.done.update(other.at for other in rivals)
             ranked = relations.rank(sides[0]) < relations.rank(sides[1])
-            dispute = Dispute(sides=[self._statement(each, main=False) for each in sides], ranked=ranked)
+            dispute = Dispute(sides=[self._statement(side, main=False) for side in sides], ranked=ranked)
             self._body(placed).extend([statement, dispute] if step else [dispute])
         elif placed.section == TIMELINE and not step and (day := held.claim.effective or held.claim.said):
             self.events.append(Event(day=day, statement=statement))
@@ -82,8 +82,8 @@ class _Sorter:
 
     def find_lead(self) -> None:
         """Where no claim says what the subject is, the first that its sources make opens the page."""
-        homes = {each: chapter for chapter in self._chapters() for each in chapter.body}
-        first = next((each for each in self.placed if each in homes and each.rewritable), None)
+        homes = {part: chapter for chapter in self._chapters() for part in chapter.body}
+        first = next((statement for statement in self.placed if statement in homes and statement.rewritable), None)
         if first and not self.lead:
             homes[first].body.remove(first)
             self.lead.append(first)
@@ -91,17 +91,19 @@ class _Sorter:
     def finish(self) -> Outline:
         omitted = 0
         for chapter in self._chapters():
-            gathered = [each for each in chapter.body if isinstance(each, Statement) and not self.placed[each].main]
-            for each in gathered[:-MAX_GATHERED]:
-                chapter.body.remove(each)
+            gathered = [part for part in chapter.body if isinstance(part, Statement) and not self.placed[part].main]
+            for statement in gathered[:-MAX_GATHERED]:
+                chapter.body.remove(statement)
                 omitted += 1
         dated = {event.statement for event in self.events}
         revised = [
-            Event(day=each.claim.said, statement=each, revised=True)
-            for each in self.placed
-            if each.claim.revised and each.claim.said and each.rewritable and each not in dated
+            Event(day=statement.claim.said, statement=statement, revised=True)
+            for statement in self.placed
+            if statement.claim.revised and statement.claim.said and statement.rewritable and statement not in dated
         ]
-        events = sorted([*self.events, *revised[:MAX_REVISED]], key=lambda each: (each.day, each.statement.claim.order))
+        events = sorted(
+            [*self.events, *revised[:MAX_REVISED]], key=lambda event: (event.day, event.statement.claim.order)
+        )
         return Outline(
             lead=list(self.lead),
             chapters=[chapter for chapter in self._chapters() if chapter.body],
@@ -126,9 +128,9 @@ class _Sorter:
         if not kept:
             headings = (placed.section if placed.section in self.regular else "Details",)
             # Beside a document's own headings, "Rules" would suggest that the rest are none.
-            documented = self.order[:1] == [SOURCE_HEADINGS] and any(each.main for each in self.placed.values())
+            documented = self.order[:1] == [SOURCE_HEADINGS] and any(entry.main for entry in self.placed.values())
             headings = (ELSEWHERE,) if documented and not placed.main and headings not in self.chapters else headings
-        slots = [each for each in ([SOURCE_HEADINGS] * bool(kept) + [*headings[:1]]) if each in self.order]
+        slots = [slot for slot in ([SOURCE_HEADINGS] * bool(kept) + [*headings[:1]]) if slot in self.order]
         position = -1 if not headings else self.order.index(slots[0]) if slots else len(self.order)
         return self.chapters.setdefault(headings, (position, Chapter(headings=headings, body=[])))[1].body
 
@@ -136,5 +138,5 @@ class _Sorter:
         claim = held.claim
         if not main and not claim.cells:  # away from its list, a step is a sentence
             claim = replace(claim, kind="statement", level=0, number=None)
-        repeats = [each.claim.evidence for each in self.relations.fact(held.at) if each.at != held.at]
+        repeats = [same.claim.evidence for same in self.relations.fact(held.at) if same.at != held.at]
         return Statement(claim=claim, repeats=repeats, at=held.at)

@@ -21,7 +21,7 @@ def take(head: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
     """The summary, and whether it goes on top. It leaves its section unless that would leave a gap."""
     statements = sections[0].statements
     if sections[0].style == "gathered":
-        pool = [(section, each) for section in sections for each in section.statements]
+        pool = [(section, statement) for section in sections for statement in section.statements]
         section, best = max(pool, key=lambda pair: _worth(head, pair[1]) - (pair[0] is not sections[0]))
         section.statements.remove(best)
         return best, True

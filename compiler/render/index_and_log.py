@@ -49,7 +49,7 @@ class Index:
         return f"# {self._title(page_type, letter)}\n\n{_lines(self._listed(page_type, initials), '../pages')}\n"
 
     def _entry(self, path: str, part: "_Part") -> str:
-        size = sum(self._sizes[part.type][each] for each in part.initials)
+        size = sum(self._sizes[part.type][initial] for initial in part.initials)
         return f"- [{self._title(part.type, part.letter)}]({path}): {counted(size, 'page')}"
 
     def _letter(self, page_type: str, initial: str) -> str:
@@ -74,8 +74,8 @@ def _path(page_type: str, letter: str) -> str:
 
 def log(ingests: Sequence[LoggedIngest], passes: Sequence[LoggedLintPass]) -> str:
     """Both come newest first; the log reads oldest first."""
-    entries = [(each.day, _ingest(each)) for each in reversed(ingests)]
-    entries += [(each.day, text) for each in reversed(passes) for text in _pass(each)]
+    entries = [(ingest.day, _ingest(ingest)) for ingest in reversed(ingests)]
+    entries += [(lint_pass.day, text) for lint_pass in reversed(passes) for text in _pass(lint_pass)]
     entries.sort(key=lambda entry: entry[0])
     return "\n\n".join(["# Log", *(f"## [{day}] {text}" for day, text in entries)]) + "\n"
 

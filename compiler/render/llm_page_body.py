@@ -20,17 +20,17 @@ def outline(layout: Layout, article: Outline, depth: int) -> Iterator[str]:
     yield from _paragraphs(layout, article.lead, [article.summary] if article.summary else [], always=True)
     above: tuple[str, ...] = ()
     summarised = article.summary.covered if article.summary else frozenset()
-    for chapter in (each for each in article.chapters if not summarised.issuperset(each.body)):
+    for chapter in (chapter for chapter in article.chapters if not summarised.issuperset(chapter.body)):
         yield from headings(chapter.headings, above, depth)
         above = chapter.headings
-        for kind, group in groupby(chapter.body, lambda each: None if isinstance(each, Dispute) else each.rewritable):
+        for kind, group in groupby(chapter.body, lambda part: None if isinstance(part, Dispute) else part.rewritable):
             parts = list(group)
-            statements = [each for each in parts if isinstance(each, Statement)]
-            yield from (_dispute(layout, each) for each in parts if isinstance(each, Dispute))
+            statements = [part for part in parts if isinstance(part, Statement)]
+            yield from (_dispute(layout, part) for part in parts if isinstance(part, Dispute))
             yield from _paragraphs(layout, statements, article.rewrites) if kind else layout.blocks(statements)
     if article.timeline:
         yield f"{'#' * depth} {TIMELINE}"
-        yield "\n".join(_event(layout, each) for each in article.timeline)
+        yield "\n".join(_event(layout, event) for event in article.timeline)
     if article.omitted:
         yield f"*This page leaves out {counted(article.omitted, 'older statement')}. Search and answers cover them.*"
 
@@ -51,12 +51,12 @@ def _paragraphs(
     layout: Layout, statements: Sequence[Statement], rewrites: Sequence[Rewrite], *, always: bool = False
 ) -> Iterator[str]:
     """`always` uses a rewrite though it also draws on statements elsewhere, as a summary does."""
-    fitting = [each for each in rewrites if always or each.statements[0] in statements]
-    covered = {statement for each in fitting for statement in each.covered}
+    fitting = [rewrite for rewrite in rewrites if always or rewrite.statements[0] in statements]
+    covered = {statement for rewrite in fitting for statement in rewrite.covered}
     order = {statement: position for position, statement in enumerate(statements)}
-    for each in sorted(fitting, key=lambda each: order.get(each.statements[0], 0)):
-        yield from _rewritten(layout, each)
-    plain = [each for each in statements if each not in covered]
+    for rewrite in sorted(fitting, key=lambda rewrite: order.get(rewrite.statements[0], 0)):
+        yield from _rewritten(layout, rewrite)
+    plain = [statement for statement in statements if statement not in covered]
     for start in range(0, len(plain), PARAGRAPH):
         yield line_start(" ".join(map(layout.cited, plain[start : start + PARAGRAPH])))
 

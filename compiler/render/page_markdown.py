@@ -71,8 +71,8 @@ def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = ori
         *_page_list("Related pages", page.related),
         *_page_list("Backlinks", page.backlinks),
         "\n".join(
-            _footnote(n, each, body.places.get(each, ()), url_of, longest) + _standing(each, confirmed)
-            for n, each in enumerate(cited, 1)
+            _footnote(n, evidence, body.places.get(evidence, ()), url_of, longest) + _standing(evidence, confirmed)
+            for n, evidence in enumerate(cited, 1)
         ),
     ]
     return Rendered(properties=front, body="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
@@ -110,7 +110,9 @@ class _Body(Layout):
         page = self.page
         main = page.head.documents[0].subject if page.head.documents else None
         mains = [
-            each.entity.source for each in page.head.entities if each.entity.main and each.shared == page.head.shared
+            stored.entity.source
+            for stored in page.head.entities
+            if stored.entity.main and stored.shared == page.head.shared
         ]
         if page.wholly_restricted:
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
@@ -151,7 +153,10 @@ class _Body(Layout):
         yield f"> Saved on {saved.saved} as the answer to: {escape(saved.question)}"
         for kind, lines in groupby(saved.lines, lambda line: "row" if len(line) > 1 else line[0].opens):
             cells = [
-                [escape(each.text) + "".join(self.mark(saved.citations[n]) for n in each.claims) for each in line]
+                [
+                    escape(sentence.text) + "".join(self.mark(saved.citations[n]) for n in sentence.claims)
+                    for sentence in line
+                ]
                 for line in lines
             ]
             if kind == "row":
@@ -169,13 +174,15 @@ class _Body(Layout):
             yield "\n".join(self._gathered_list(section.statements))
             return
         above: tuple[str, ...] = ()
-        for path, statements in groupby(section.statements, lambda each: each.claim.headings):
+        for path, statements in groupby(section.statements, lambda statement: statement.claim.headings):
             yield from headings(path, above, depth + bool(section.heading))
             above = path
             yield from self.blocks(statements)
 
     def _gathered_list(self, statements: list[Statement]) -> Iterator[str]:
-        for _, group in groupby(statements, lambda each: (each.claim.evidence.source.item, each.claim.headings[-1:])):
+        for _, group in groupby(
+            statements, lambda statement: (statement.claim.evidence.source.item, statement.claim.headings[-1:])
+        ):
             yield f"- {self._gathered(*group)}"
 
     def _gathered(self, *statements: Statement) -> str:

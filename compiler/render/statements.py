@@ -31,7 +31,7 @@ class Layout:
         self._files: dict[str, str] = {}  # of the pages that a sentence has linked to by name
 
     def blocks(self, statements: Iterable[Statement]) -> Iterator[str]:
-        for shape, group in groupby(statements, lambda each: _shape(each.claim)):
+        for shape, group in groupby(statements, lambda statement: _shape(statement.claim)):
             run = list(group)
             if shape[0] == "list":
                 yield "\n".join(self._list(run))
@@ -46,16 +46,16 @@ class Layout:
         return self.sentence(statement.claim.text, statement.claim.links, [statement])
 
     def sentence(self, text: str, links: Sequence[Hyperlink], statements: Sequence[Statement]) -> str:
-        named = self._names(text, links, [head for each in statements for head in each.names])
-        marks = "".join(dict.fromkeys(mark for each in statements for mark in self._marks(each)))
+        named = self._names(text, links, [head for statement in statements for head in statement.names])
+        marks = "".join(dict.fromkeys(mark for statement in statements for mark in self._marks(statement)))
         return re.sub(r"!$", r"\\!", markup.inline(text, [*links, *named], self._file_of)) + marks
 
     def text(self, claim: Claim, start: int = 0, end: int | None = None) -> str:
         end = len(claim.text) if end is None else end
         links = [
-            replace(each, start=each.start - start, end=each.end - start)
-            for each in claim.links
-            if start <= each.start and each.end <= end
+            replace(link, start=link.start - start, end=link.end - start)
+            for link in claim.links
+            if start <= link.start and link.end <= end
         ]
         return markup.inline(claim.text[start:end], links, self._file_of)
 
@@ -69,13 +69,15 @@ class Layout:
         self.places[statement.claim.evidence] = statement.claim.headings
         yield from map(self.mark, statement.evidence)
         if statement.disputes:
-            yield " **Sources disagree**" + "".join(self.mark(each.evidence) for each in statement.disputes[:3])
+            yield " **Sources disagree**" + "".join(self.mark(other.evidence) for other in statement.disputes[:3])
 
     def _names(self, text: str, taken: Sequence[Hyperlink], pages: Iterable[PageMeta]) -> list[Hyperlink]:
         """Links the first mention of each page."""
         found: list[Hyperlink] = []
         for head in sorted(pages, key=lambda head: -len(head.title)):
-            names = sorted({each.entity.name for each in head.entities} | {*head.aliases}, key=lambda n: (-len(n), n))
+            names = sorted(
+                {stored.entity.name for stored in head.entities} | {*head.aliases}, key=lambda n: (-len(n), n)
+            )
             match = re.search(rf"(?i)(?<![\w@./])({'|'.join(map(re.escape, names))})(?![\w@/])", text)
             free = match and not any(link.start < match.end() and match.start() < link.end for link in (*taken, *found))
             if match and free and f"={head.slug}" not in self._files:
@@ -89,7 +91,9 @@ class Layout:
 
     def _list(self, statements: list[Statement]) -> Iterator[str]:
         indents: list[str] = []
-        for _, group in groupby(statements, lambda each: (each.claim.evidence.parsed_text, each.claim.block)):
+        for _, group in groupby(
+            statements, lambda statement: (statement.claim.evidence.parsed_text, statement.claim.block)
+        ):
             run = list(group)
             claim, text = run[0].claim, line_start(" ".join(map(self.cited, run)))
             if claim.kind != "item" and indents:

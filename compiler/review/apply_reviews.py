@@ -124,9 +124,9 @@ def work_out(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterRev
 
 def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
     """By rendition, the texts that these are from."""
-    sources = {each.parsed_text: each.source for each in quotes}
+    sources = {quote.parsed_text: quote.source for quote in quotes}
     documents = parsed.documents(db, list(sources))
-    return {at: Text(ParsedText(id=at, source=sources[at], document=each)) for at, each in documents.items()}
+    return {at: Text(ParsedText(id=at, source=sources[at], document=document)) for at, document in documents.items()}
 
 
 def _drafts(given: UnitBeforeReview) -> tuple[bool, set[int]]:
@@ -167,7 +167,7 @@ def _mask(piece: Evidence, layers: Layers, *, shown: bool) -> bytearray:
 
 
 def _runs(piece: Evidence, mask: bytearray, pattern: bytes) -> Iterator[Evidence]:
-    for each in re.finditer(pattern, mask):
-        text = piece.quote[each.start() : each.end()]
+    for match in re.finditer(pattern, mask):
+        text = piece.quote[match.start() : match.end()]
         if any(map(str.isalnum, text)):
-            yield replace(piece, start=piece.start + each.end() - len(text.lstrip()), quote=text.strip())
+            yield replace(piece, start=piece.start + match.end() - len(text.lstrip()), quote=text.strip())

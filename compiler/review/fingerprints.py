@@ -20,7 +20,7 @@ DISTINCTIVE = 4
 
 
 def labels(unit: Unit, extraction: Extraction) -> Iterator[Label]:
-    claims, texts = [claim for claim, _ in extraction.claims], {each.id: Text(each) for each in unit.parsed_texts}
+    claims, texts = [claim for claim, _ in extraction.claims], {text.id: Text(text) for text in unit.parsed_texts}
     for claim, identifier in zip(claims, claim_ids(claims, extraction.entities, texts), strict=True):
         yield Label(id=identifier, risks=_risks(claim))
 
@@ -67,7 +67,7 @@ class Text:
         own, end = self._headings(evidence.start), evidence.start + len(evidence.quote)
         # "Meals are paid" ends a line here, and is another statement where "up to $50" follows.
         closes = evidence.quote[-1:] not in ".!?" and self.parsed_text.text[end : end + 1] in ("", "\n")
-        others = {self._headings(each.start()) for each in self._matches(evidence.quote, closes=closes)} - {own}
+        others = {self._headings(match.start()) for match in self._matches(evidence.quote, closes=closes)} - {own}
         return Binding(
             evidence=evidence,
             headings=own,
@@ -80,9 +80,9 @@ class Text:
         quote = bound.evidence.quote
         moves = len(words(quote)) >= DISTINCTIVE
         found = [
-            self.parsed_text.cite(*each.span())
-            for each in self._matches(quote, closes=bound.closes)
-            if (above := self._headings(each.start())) == bound.headings or (moves and above not in bound.spared)
+            self.parsed_text.cite(*match.span())
+            for match in self._matches(quote, closes=bound.closes)
+            if (above := self._headings(match.start())) == bound.headings or (moves and above not in bound.spared)
         ]
         return [bound.evidence, *found] if bound.evidence.parsed_text == self.parsed_text.id else found
 
@@ -97,7 +97,7 @@ class Text:
         """What a quote in a list hangs from: "You may never:" changes all below it."""
         if len(self.parsed_text.document.blocks) < 2:
             return []
-        at = bisect_right(self._blocks, quote.start, key=lambda each: each[0].start)
+        at = bisect_right(self._blocks, quote.start, key=lambda block: block[0].start)
         return self._blocks[at - 1][2] if at else []
 
     def hanging(self, places: Sequence[Evidence]) -> list[Evidence]:
@@ -110,7 +110,7 @@ class Text:
         return re.finditer(rf"(?m)(?<![A-Za-z0-9]){body}{end}", self.parsed_text.text)
 
     def _headings(self, position: int) -> tuple[str, ...]:
-        at = bisect_right(self._blocks, position, key=lambda each: each[0].start)
+        at = bisect_right(self._blocks, position, key=lambda block: block[0].start)
         return self._blocks[at - 1][1] if at else ()
 
     @cached_property
@@ -120,9 +120,9 @@ class Text:
         above: list[tuple[int, Evidence]] = []
         for offset, block, headings in under_headings(self.parsed_text):
             same = found and found[-1][1] == headings
-            above = [each for each in above if same and each[0] < block.level]
+            above = [lead_in for lead_in in above if same and lead_in[0] < block.level]
             whole = self.parsed_text.cite(offset, offset + len(block.text))
-            found.append((whole, headings, [each for _, each in above]))
+            found.append((whole, headings, [lead_in for _, lead_in in above]))
             if block.kind == "item":
                 above.append((block.level, whole))
             elif block.text.endswith((":", "：")):

@@ -40,29 +40,29 @@ class Verdicts:
     def __init__(self, located: Sequence[Located], claims: Mapping[str, Claim], now: datetime) -> None:
         """`located` come oldest first, and `claims` are by id."""
         self._claims, self._now = claims, now
-        self._own = {each.review.claim: each.review for each in located if each.review.verdict != "reconcile"}
+        self._own = {found.review.claim: found.review for found in located if found.review.verdict != "reconcile"}
         self.withheld = in_force(located, {"reject", "supersede"})
         self._flags = [e for e in in_force(located, {"flag"}) if e.review.claim not in claims]
         self._reconciled = in_force(located, {"reconcile"}, ("reopen",))
         self._heirs = {
-            heir: each.review
-            for each in located
-            if each.review.verdict == "approve" and each.review.claim not in claims
-            if self._own[each.review.claim] is each.review
-            for heir in self._likest(each)
+            heir: found.review
+            for found in located
+            if found.review.verdict == "approve" and found.review.claim not in claims
+            if self._own[found.review.claim] is found.review
+            for heir in self._likest(found)
         }
 
     def of(self, identifier: str) -> Outcome:
         claim = self._claims[identifier]
-        bearing = [each.review for each in self.withheld if each.touches(claim.quotes)]
+        bearing = [found.review for found in self.withheld if found.touches(claim.quotes)]
         bearing += filter(None, [self._own.get(identifier)])
-        bearing = bearing or [each.review for each in self._flags if each.touches([claim.evidence])]
-        orphaning = [each.review for each in self.withheld if any(map(claim.evidence.overlaps, each.hanging))]
-        review = max(orphaning or bearing, key=lambda each: each.id, default=None) or self._heirs.get(identifier)
+        bearing = bearing or [found.review for found in self._flags if found.touches([claim.evidence])]
+        orphaning = [found.review for found in self.withheld if any(map(claim.evidence.overlaps, found.hanging))]
+        review = max(orphaning or bearing, key=lambda review: review.id, default=None) or self._heirs.get(identifier)
         state = _STATES[review.verdict] if review else "unreviewed"
         if review and review.until and (review.claim != identifier or review.until <= self._now):
             state = "lapsed"
-        agreed = (each.review.binding.compatible for each in self._reconciled if each.touches([claim.evidence]))
+        agreed = (found.review.binding.compatible for found in self._reconciled if found.touches([claim.evidence]))
         return Outcome(
             state=state,
             review=review.id if review else None,
@@ -88,8 +88,8 @@ def in_force(
     located: Sequence[Located], verdicts: set[str], lifting: Sequence[str] = ("approve", "reopen")
 ) -> list[Located]:
     return [
-        each
-        for at, each in enumerate(located)
-        if each.review.verdict in verdicts
-        if not any(later.review.verdict in lifting and later.touches(each.places) for later in located[at + 1 :])
+        found
+        for at, found in enumerate(located)
+        if found.review.verdict in verdicts
+        if not any(later.review.verdict in lifting and later.touches(found.places) for later in located[at + 1 :])
     ]

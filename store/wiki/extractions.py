@@ -74,18 +74,20 @@ def rows_of(
             "copy_claims": claims,
             "copy_mentions": mentions,
             "copy_entities": [(at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],
-            "copy_rejects": [(at, to_json(REJECT, each)) for at, each in enumerate(extraction.rejects)],
+            "copy_rejects": [(at, to_json(REJECT, reject)) for at, reject in enumerate(extraction.rejects)],
         },
-        passages=[(to_json(PASSAGE, each), entry) for each, entry in zip(extraction.passages, index, strict=True)],
+        passages=[
+            (to_json(PASSAGE, passage), entry) for passage, entry in zip(extraction.passages, index, strict=True)
+        ],
     )
 
 
 def add_units(db: Connection, units: Sequence[Rows]) -> list[int]:
     """Replaces their members' current units. Call it inside `changing_items`."""
     session.discard_plans(db)
-    run(db, "current_revisions.drop_units", items=[item for each in units for item in each.unit["items"]])
+    run(db, "current_revisions.drop_units", items=[item for unit in units for item in unit.unit["items"]])
     new = dict(zip(column(db, "extractions.new_ids", table="units", count=len(units)), units, strict=True))
-    heads = (each.unit | {"id": at, "keys": [*each.unit["keys"], unit_key(at)]} for at, each in new.items())
+    heads = (unit.unit | {"id": at, "keys": [*unit.unit["keys"], unit_key(at)]} for at, unit in new.items())
     run(db, "extractions.add_units", rows=table(heads))
     add_parts(db, new)
     return list(new)
@@ -94,8 +96,8 @@ def add_units(db: Connection, units: Sequence[Rows]) -> list[int]:
 def add_parts(db: Connection, new: Mapping[int, Rows]) -> None:
     """What these units yield, by their ids."""
     for query in next(iter(new.values())).parts:
-        copy(db, f"extractions.{query}", [(at, *row) for at, each in new.items() for row in each.parts[query]])
-    owned = [(at, *passage) for at, each in new.items() for passage in each.passages]
+        copy(db, f"extractions.{query}", [(at, *row) for at, unit in new.items() for row in unit.parts[query]])
+    owned = [(at, *passage) for at, unit in new.items() for passage in unit.passages]
     passages = dict(zip(column(db, "extractions.new_ids", table="passages", count=len(owned)), owned, strict=True))
     copy(db, "extractions.copy_passages", [(at, unit, record) for at, (unit, record, _) in passages.items()])
     add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])

@@ -180,7 +180,7 @@ class WikiReader:
         return found
 
     def remarks(self, occurrences: Collection[Occurrence]) -> dict[Occurrence, StoredMention]:
-        places, said = {each.at for each in occurrences}, {}
+        places, said = {occurrence.at for occurrence in occurrences}, {}
         for row in self._rows("wiki_reader.remarks", **_places(places)) if places else ():
             at, claim = (row["unit"], row.pop("position")), CLAIM.validate_json(row.pop("record"))
             if not row.pop("superseded"):
@@ -188,9 +188,9 @@ class WikiReader:
             elif rest := self.remaining(claim):
                 said[at] = {"claim": rest, **row, "keys": []}
         return {
-            each: StoredMention(weight=each.weight, named=each.named, **said[each.at])
-            for each in occurrences
-            if each.at in said
+            occurrence: StoredMention(weight=occurrence.weight, named=occurrence.named, **said[occurrence.at])
+            for occurrence in occurrences
+            if occurrence.at in said
         }
 
     def remaining(self, claim: Claim) -> Claim | None:
@@ -254,7 +254,7 @@ class WikiReader:
         """Of the quotes that an approved claim covers, unless another claim covers them as closely."""
         approved: dict[int, list[tuple[Evidence, Approval]]] = defaultdict(list)
         doubted: dict[int, list[Evidence]] = defaultdict(list)
-        for row in self._rows("wiki_reader.approvals", renditions=list({each.parsed_text for each in quotes})):
+        for row in self._rows("wiki_reader.approvals", renditions=list({quote.parsed_text for quote in quotes})):
             claim = CLAIM.validate_json(row.pop("record"))
             if not row.pop("named") and row["reviewer"]:
                 row["reviewer"] = UNNAMED
@@ -266,12 +266,14 @@ class WikiReader:
             for quote in quotes
             for own, approval in approved[quote.parsed_text]
             if own.covers(quote)
-            if not any(each.covers(quote) and len(each.quote) <= len(own.quote) for each in doubted[quote.parsed_text])
+            if not any(
+                other.covers(quote) and len(other.quote) <= len(own.quote) for other in doubted[quote.parsed_text]
+            )
         }
 
     def is_cut(self, quotes: Iterable[Evidence]) -> bool:
         """Whether any of them is rejected, superseded or a draft."""
-        places = table({"rendition": each.parsed_text, "start": each.start, "quote": each.quote} for each in quotes)
+        places = table({"rendition": quote.parsed_text, "start": quote.start, "quote": quote.quote} for quote in quotes)
         return bool(value(self.db, "wiki_reader.any_cut", quotes=places))
 
     def readable_among(self, units: Iterable[int]) -> set[int]:

@@ -56,7 +56,7 @@ def test_search_works_through_every_change_of_embedder(bible, server, tmp_path, 
     searchable(two)
 
     # Another model behind the same name, noticed first by a search, and then by a build with a new text.
-    server.embed = lambda request: [[*each, 1.0] for each in working(request)]
+    server.embed = lambda request: [[*entry, 1.0] for entry in working(request)]
     searchable(two, by_meaning=False)
     two.build()
     assert stored(bible) == {("endpoint:two", size("two") + 1): texts}

@@ -27,7 +27,8 @@ def rejects(bible, who=None):
     with bible.store.reading() as db:
         reader = access.reader(db, who and f"{who}@example.com")
     return {
-        each.text: each.reason for each in ReaderService(store=bible.store, reader=reader, load_models=None).rejects()
+        reject.text: reject.reason
+        for reject in ReaderService(store=bible.store, reader=reader, load_models=None).rejects()
     }
 
 
@@ -56,7 +57,7 @@ def test_a_failed_source_stays_searchable_and_pending_until_the_model_works(
     modelled.build(write(tmp_path, POLICY), progress=heard)
     state = modelled.status().model
     assert state.pending == 1
-    told = " ".join([*heard.messages, *(each.reason for each in state.setbacks)])
+    told = " ".join([*heard.messages, *(error.reason for error in state.setbacks)])
     assert cause in told
     assert "$55" in modelled.found("meal allowance")
     assert "The meal allowance is $55 a day.[^1]" in modelled.page("meals")
@@ -128,9 +129,9 @@ def test_the_judge_is_another_model_with_its_own_key_and_has_the_last_word(model
     with ModelServer(judge) as other:
         settings = {"judge_model": "judge", "judge_base_url": other.url, "openai_api_key": "first-key"}
         modelled.using(**settings).build(write(tmp_path, POLICY))
-    assert {(each.shape, each.model) for each in other.requests} == {("Judgement", "judge")}
-    assert all("authorization" not in each.headers for each in other.requests)
-    assert "Judgement" not in {each.shape for each in server.requests}
+    assert {(request.shape, request.model) for request in other.requests} == {("Judgement", "judge")}
+    assert all("authorization" not in request.headers for request in other.requests)
+    assert "Judgement" not in {request.shape for request in server.requests}
     assert swapped not in modelled.page("meals")
     assert rejects(modelled) == {swapped: "the judge found it unsupported"}
 
@@ -166,7 +167,10 @@ def test_in_chat_only_the_outcome_is_a_fact(modelled, server, scribe, tmp_path):
     assert not any(word in page for word in ("Oslo", "Lima", "flu"))
     assert len(rejects(modelled)) == 3
     # The judge sees how the thread ended, and not only the quote.
-    assert "We decided" in next(each.user for each in server.requests if each.shape == "Judgement").partition("[1]")[0]
+    assert (
+        "We decided"
+        in next(request.user for request in server.requests if request.shape == "Judgement").partition("[1]")[0]
+    )
 
 
 def test_a_hijacked_model_changes_no_access_link_or_path(modelled, server, scribe, tmp_path):
@@ -191,10 +195,10 @@ def test_a_hijacked_model_changes_no_access_link_or_path(modelled, server, scrib
         f"finance/pages/{slug}.md" for slug in ("meals", "agents")
     }
     text = "".join(text for path, text in written.items() if "/pages/" in path)
-    assert not any(each in text for each in ("9,999", "evil.example", "Zadmin", " <img", "[the form](", "etc"))
+    assert not any(word in text for word in ("9,999", "evil.example", "Zadmin", " <img", "[the form](", "etc"))
     assert restricted.pages("eve") == {}
     assert (len(rejects(restricted, "ada")), rejects(restricted, "eve")) == (3, {})
-    assert not any("tools" in each.body for each in server.requests)
+    assert not any("tools" in request.body for request in server.requests)
 
 
 def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(modelled, scribe, tmp_path):
@@ -327,5 +331,5 @@ def test_one_prompt_that_breaks_the_server_or_is_too_long_holds_back_no_other(mo
     files = {"a.md": "# Valves\n\nThe poison valve is blue.", "b.md": f"# Racks\n\n{racks}"}
     modelled.using(llm_concurrency=1).build(write(tmp_path, files))
     state = modelled.status().model
-    assert (state.pending, [each.path for each in state.setbacks]) == (1, ["a.md"])
+    assert (state.pending, [error.path for error in state.setbacks]) == (1, ["a.md"])
     assert "Indeed: The rack 7" in modelled.page("racks")

@@ -128,7 +128,7 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(modelled, sc
     ]
     scribe.reconciling = lambda prompt: verdicts(
         prompt,
-        lambda text: "corrects" if any(text.count(each) == 2 for each in ("audit", "login", "meal")) else "unrelated",
+        lambda text: "corrects" if any(text.count(word) == 2 for word in ("audit", "login", "meal")) else "unrelated",
     )
     policy = {
         "meals.md": "---\ndate: 2026-01-01\n---\n# Meal policy\n\nMeals are repaid.\n\nThe daily meal allowance is $55."
@@ -167,7 +167,7 @@ def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text
     modelled.build(furniture("2026-01-05", 300))
     server.requests.clear()
     modelled.build(furniture("2026-04-01", 450))
-    (rewritten,) = [each.user for each in server.requests if each.shape == "Writing"]
+    (rewritten,) = [request.user for request in server.requests if request.shape == "Writing"]
     assert "450" in rewritten and "Chairs" not in rewritten
     page = modelled.page("furniture")
     assert "Indeed: Chairs are steel" in page
@@ -204,7 +204,7 @@ def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(modelled, 
     modelled.build(
         write(tmp_path / "legal", {"suit.md": "# Zqsuit\n\nFalcon is named in 2 zqlawsuits."}), never_send=True
     )
-    assert not any("zq" in each.user.lower() for each in server.requests)
+    assert not any("zq" in request.user.lower() for request in server.requests)
     assert modelled.status().model.unsent == 3
 
     insider = modelled.pages("ada")
@@ -215,9 +215,9 @@ def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(modelled, 
     assert "zqflaw" not in modelled.pages("eve")["company/falcon"]["markdown"]
 
     modelled.using(llm_send_restricted=True).build()
-    sent = " ".join(each.user for each in server.requests)
+    sent = " ".join(request.user for request in server.requests)
     assert "zqflaw" in sent and "zqcustomers" in sent and "zqlawsuits" not in sent
-    assert "zq" not in " ".join(each.user for each in server.requests if each.shape == "Writing")
+    assert "zq" not in " ".join(request.user for request in server.requests if request.shape == "Writing")
 
 
 def test_a_narrower_claim_disputes_the_teams_only_for_those_who_can_read_it(modelled, tmp_path):

@@ -24,7 +24,7 @@ SLOW = b"A line of a long table,1,2,3\n" * 400_000
 
 
 def reasons(bible):
-    return [each.reason for each in source(bible, "docs").skipped]
+    return [skipped.reason for skipped in source(bible, "docs").skipped]
 
 
 def test_a_protected_file_is_read_once_its_source_has_the_password(bible, tmp_path, monkeypatch):
@@ -122,6 +122,6 @@ def test_odd_names_and_clutter(bible, tmp_path):
     files = {name: f"The kiln number {n} fires at 900 degrees." for n, name in enumerate(names)}
     clutter = dict.fromkeys(["~$plan.docx", ".~lock.plan.odt#", "Thumbs.db", "._a.pdf", "~WRL0001.tmp"], "?")
     bible.build(write(tmp_path / "docs", files | clutter))
-    cited = [each["source"] for page in bible.pages().values() for each in page["citations"]]
-    assert reasons(bible) == [] and len({each["id"] for each in cited}) == len(names)
-    assert all("900" in bible.get(each["url"]).text for each in cited)
+    cited = [citation["source"] for page in bible.pages().values() for citation in page["citations"]]
+    assert reasons(bible) == [] and len({citation["id"] for citation in cited}) == len(names)
+    assert all("900" in bible.get(citation["url"]).text for citation in cited)

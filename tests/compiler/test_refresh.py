@@ -56,7 +56,7 @@ def test_more_pages_take_no_more_reads(install, tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(psycopg.Connection, "execute", lambda *given: taken.append(given[1]) or execute(*given))
             bible.build()
-        return sum("FROM claims" in each or "FROM mentions" in each for each in map(str, taken))
+        return sum("FROM claims" in statement or "FROM mentions" in statement for statement in map(str, taken))
 
     assert reads(5) == reads(2)
 

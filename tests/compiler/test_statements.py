@@ -92,7 +92,11 @@ def test_names_are_told_from_ordinary_words():
     found = key_phrases.mentions(
         "Contact PeopleOps or the Office of Consulting by Friday about 2 Google Drives.", chat=False
     )
-    assert {each.name for each in found if each.named} == {"PeopleOps", "Office of Consulting", "Google Drives"}
+    assert {mention.name for mention in found if mention.named} == {
+        "PeopleOps",
+        "Office of Consulting",
+        "Google Drives",
+    }
 
 
 def test_the_gate_refuses_a_quote_that_its_unit_does_not_hold():

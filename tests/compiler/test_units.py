@@ -29,5 +29,7 @@ def test_conversations_formed_bit_by_bit_are_those_of_the_whole_channel(bible, s
             said = rows(db, "pending_work.messages", parser=originals.VERSION, **stream)
             whole = units.conversations(ParsedMessage(**row) for row in said)
         stored = bible.sql("SELECT array_agg(item_id) AS items FROM unit_items GROUP BY unit_id")
-        assert {frozenset(row["items"]) for row in stored} == {frozenset(m.item_id for m in each) for each in whole}
+        assert {frozenset(row["items"]) for row in stored} == {
+            frozenset(m.item_id for m in conversation) for conversation in whole
+        }
         assert bible.status().backlog.items == 0
