@@ -81,12 +81,9 @@ class WikiView:
         return quoted_claims, Relations(stored_claims, links, self.conventions)
 
     def _quoted_claims(self, evidence: Sequence[Evidence]) -> list[tuple[Evidence, StoredClaim]]:
-        stored_claims = self.view.held_in(
-            {unit for unit, _ in self.units({quote.parsed_text for quote in evidence}).values()}
-        )
-        return [
-            (quote, stored) for quote in evidence for stored in stored_claims if quote.overlaps(stored.claim.evidence)
-        ]
+        units = self.units({quote.parsed_text for quote in evidence})
+        claims = self.view.held_in({unit for unit, _ in units.values()})
+        return [(quote, stored) for quote in evidence for stored in claims if quote.overlaps(stored.claim.evidence)]
 
     def _pages(
         self, evidence: Sequence[Evidence], quoted_claims: Sequence[tuple[Evidence, StoredClaim]]
@@ -99,14 +96,13 @@ class WikiView:
             unit, team = units[quote.parsed_text]
             catalog, claims = self.catalog(team), {stored.at for cited, stored in quoted_claims if cited == quote}
             about = [
-                entity
-                for entity in entities
-                if entity.at[0] == unit
-                if entity.entity.main or any((unit, spot.position) in claims for spot in entity.entity.placements)
+                stored
+                for stored in entities
+                if stored.at[0] == unit
+                if stored.entity.main or any((unit, spot.position) in claims for spot in stored.entity.placements)
             ]
-            for head in catalog.reached(
-                [entity.entity.key for entity in about] or catalog.view.keys_at(unit, quote.parsed_text)
-            ):
+            keys = [stored.entity.key for stored in about] or catalog.view.keys_at(unit, quote.parsed_text)
+            for head in catalog.reached(keys):
                 joined = any(entity in head.entities for entity in about)
                 if joined if about else quote.source.kind == "message" or unit in head.units:
                     yield team, head

@@ -126,7 +126,7 @@ def test_no_tool_shows_an_outsider_the_markers_that_it_shows_an_insider(company,
             assert not SECRET.search(listed.model_dump_json())
             seen = {}
             for name in (tool.name for tool in listed.tools):
-                replies = [(await client.call_tool(name, each)).model_dump_json() for each in calls[name]]
+                replies = [(await client.call_tool(name, call)).model_dump_json() for call in calls[name]]
                 seen[name] = set(SECRET.findall(" ".join(replies).lower()))
             return seen
 
@@ -146,7 +146,7 @@ def test_hidden_looks_like_absent(company):
         ("ask", {"question": "Why?"}, "follows", answer),
         ("remember", {"text": "A note."}, "team", "zqteam"),
     ]:
-        told = [refusal(post(company, "eve", tool, **fixed, **{field: each})) for each in (hidden, "absent")]
+        told = [refusal(post(company, "eve", tool, **fixed, **{field: name})) for name in (hidden, "absent")]
         assert told[0] == told[1] != errors.FAILED
 
 

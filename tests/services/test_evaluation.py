@@ -34,7 +34,7 @@ def test_it_scores_each_kind_of_hit_and_miss_as_the_reader_and_notes_no_gap(bibl
         0.5,
         0.571,
     ]
-    assert [each["found"] for each in scores["misses"]] == [False, False, False, None]
+    assert [miss["found"] for miss in scores["misses"]] == [False, False, False, None]
     shown = bible.shell(f"{command} --as ada@example.com --misses")
     assert f"3: {HOTEL}\n  Wanted: 18 (not among the first five results)\n  Got: The hotel limit" in shown
     assert "Answered  40.0%" in shown

@@ -101,7 +101,7 @@ def test_hidden_items_change_no_byte_and_every_export_is_logged(company, tmp_pat
     assert all("Zqdirectors" in str(download(company, kind, "ada", **more)) for kind, more in EXPORTS.items())
 
     logged = staff(company, "GET", "/audit", action="export", source="closed").json()["entries"]
-    assert [(each["actor"], each["action"]) for each in logged[::-1]] == [
+    assert [(entry["actor"], entry["action"]) for entry in logged[::-1]] == [
         ("ada@example.com", f"export.{kind}") for kind in EXPORTS
     ]
     # The other side of this dispute is not in the file, but its reader knows of it.
@@ -139,11 +139,11 @@ def test_a_tuning_set_is_strict_cited_and_split_cleanly(unchanged):
     assert "Trains are booked" in str(train | test) and "4 years" in str(train | test)
     for line in map(json.loads, files["provenance.jsonl"].splitlines()):
         example = json.loads(files[line["file"]].splitlines()[line["line"] - 1])
-        assert [(*each, each["role"]) for each in example.pop("messages")] == [
+        assert [(*message, message["role"]) for message in example.pop("messages")] == [
             ("role", "content", role) for role in ("system", "user", "assistant")
         ]
         assert not example
-        for citation in (each for claim in line["claims"] for each in claim["citations"]):
+        for citation in (citation for claim in line["claims"] for citation in claim["citations"]):
             assert f"\n[{citation['n']}] {citation['source']['title']}" in (train | test)[line["question"]]
 
     pairs = everything(unchanged)
@@ -166,7 +166,7 @@ def test_review_and_never_sent_sources_decide_what_is_exported(company, tmp_path
     decide(company, "approve", "after 6 months", "Tell your manager")
     assert not any("lunch from" in str(download(company, kind)) for kind in ("vault", "tuning"))
     # One approved step of two is no procedure.
-    assert [each.partition(" [1]")[0] for each in everything(company, approved=True).values()] == [
+    assert [example.partition(" [1]")[0] for example in everything(company, approved=True).values()] == [
         "Staff qualify for parental leave after 6 months."
     ]
     assert "Zqfoe" not in str(everything(company, include_restricted=True))
@@ -195,7 +195,7 @@ def test_a_model_words_only_what_may_be_sent_and_only_within_its_evidence(modell
     pairs = everything(modelled, "ada", include_restricted=True)
     assert pairs["Which service is Falcon?"] == taught(plain)["What is Falcon?"]
     assert "Zqcorp" in str(pairs) and "Salaries" in str(pairs) and not re.search(r"Initech|\$[19]00", str(pairs))
-    assert "Zq" not in str([each.body for each in server.requests])
+    assert "Zq" not in str([request.body for request in server.requests])
     server.requests.clear()
     assert everything(modelled, "ada", include_restricted=True) == pairs and not server.requests
 
@@ -246,6 +246,6 @@ def test_few_exports_run_at_once_and_none_outlives_a_withdrawal(company, monkeyp
             company.admin("PUT", f"/hidden/{item}").raise_for_status()
         finally:
             go.set()
-    assert [(each.status_code, each.headers["Retry-After"]) for each in refused] == [(429, "10")] * 2
-    assert [each.result().status_code for each in running] == [409, 409]
+    assert [(reply.status_code, reply.headers["Retry-After"]) for reply in refused] == [(429, "10")] * 2
+    assert [future.result().status_code for future in running] == [409, 409]
     assert "Soup" not in str(download(company, "vault", "ada"))
