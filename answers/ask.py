@@ -12,6 +12,7 @@ from answers.retrieve.search import Hit
 from inference.llm.gateway import Gateway
 from schema.api.responses import Notice, Step
 from schema.errors import ModelError, SilentError, UnavailableError
+from schema.logs import Loggable, Public
 from schema.progress import Progress
 from store.acl import access
 from text.words import terms
@@ -60,7 +61,7 @@ def _with_model(context: RequestContext, hits: Sequence[Hit], progress: Progress
     except ModelError as error:
         # The error names the model's server, so it goes to the operator and not to the asker.
         advice = " If it is only slow, raise BIBLE_ANSWER_TIMEOUT." if isinstance(error, SilentError) else ""
-        progress.announce(f"Warning: the model gave no answer. {error}{advice}")
+        progress.announce(Loggable("Warning: the model gave no answer. %s%s", error, Public(advice)))
         return replace(_quoted(context, hits), notices=[_failure(error, context.store.settings.answer_timeout)])
     beside = _quoted(context, unsent)
     if beside.lines and not draft.lines:

@@ -14,6 +14,7 @@ from inference.llm.gateway import Gateway
 from schema.conventions import Conventions
 from schema.derived import Prose
 from schema.errors import ModelError, ReplyError
+from schema.logs import Loggable
 from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.db import Connection, DatabaseError, session
@@ -57,16 +58,16 @@ def _write_team(db: Connection, settings: Settings, team: Team, gateway: Gateway
             if not gateway.halted:
                 yield from _unwritten(db, settings, team, keys[start : start + PAGES_AT_ONCE], style)
 
-    failures: set[str] = set()
+    failures: dict[str, ReplyError] = {}
     tracked = progress.track(Stream(pages(), len(keys)), f"Writing prose for {team.name}")
     for page, outcome in gateway.each(partial(_write_page, gateway, schema), tracked):
         assert not isinstance(outcome, ModelError), "writing returns its failure"
         if outcome.prose or not outcome.failure:
             prose.add(db, team.id, page.head.key, outcome.prose, page.all_parsed_texts)
         if isinstance(outcome.failure, ReplyError):
-            failures.add(str(outcome.failure))
-    for failure in sorted(failures)[:3]:
-        progress.announce(f"Warning: some prose was not written, so its claims stand as they are. {failure}")
+            failures[str(outcome.failure)] = outcome.failure
+    for _, failure in sorted(failures.items())[:3]:
+        progress.announce(Loggable("Warning: some prose was not written, so its claims stand as they are. %s", failure))
 
 
 def _write_page(gateway: Gateway, schema: Conventions, page: _Unwritten) -> write_prose.Written:

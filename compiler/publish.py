@@ -6,6 +6,7 @@ from pathlib import Path
 from compiler.git import local_copy, repository
 from compiler.git.file_tree import Tree, is_page
 from compiler.refresh_pages import refresh
+from schema.logs import Loggable, Public
 from schema.progress import Progress
 from schema.settings import Settings
 from store.acl import access
@@ -76,5 +77,9 @@ def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) 
 
 def _warn_of(branch: str | None, path: Path, progress: Progress) -> None:
     if branch:
-        progress.announce(f"Warning: hand edits in {path} are compiled over, and kept on the branch {branch}.")
-        progress.announce("To change a page, change its source. For AGENTS.md and templates, see `bible schema`.")
+        progress.announce(
+            Loggable("Warning: hand edits in %s are compiled over, and kept on the branch %s.", path, branch)
+        )
+        progress.announce(
+            Public("To change a page, change its source. For AGENTS.md and templates, see `bible schema`.")
+        )

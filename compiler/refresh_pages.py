@@ -13,6 +13,7 @@ from compiler.pages.prose import Block
 from compiler.render import page_inputs
 from compiler.render.page_markdown import redirect, render
 from schema.derived import OVERVIEW_KEY, Prose
+from schema.logs import Loggable, Public
 from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.acl import access
@@ -66,7 +67,11 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
         except Exception as error:  # a fault on one page must not keep another's retracted text in git
             stored_pages.mark_stale(db, team.id, head.key)
             progress.announce(
-                f"Warning: the page {head.slug} is left out ({type(error).__name__}); please report this."
+                Loggable(
+                    "Warning: the page %s is left out (%s); please report this.",
+                    head.slug,
+                    Public(type(error).__name__),
+                )
             )
         else:
             kept += [(drafted.page.head.key, needed) for needed in _store(catalog, team, tracer, drafted)]

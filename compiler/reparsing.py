@@ -8,6 +8,7 @@ from compiler.parse import originals, pending_items
 from compiler.parse.file_reader import FileReader
 from compiler.review import apply_reviews
 from schema.errors import StorageError
+from schema.logs import Loggable
 from store.db import Connection
 from store.db.database import changing_items
 from store.originals import blobs
@@ -23,7 +24,7 @@ def redact_names(db: Connection, reader: FileReader) -> None:
                 with changing_items(db):
                     reparsing.rename(db, reader.settings, file)
         except StorageError as error:
-            reader.progress.announce(f"Warning: a file waits to have its name redacted. {error}")
+            reader.progress.announce(Loggable("Warning: a file waits to have its name redacted. %s", error))
 
 
 def revise_past(db: Connection, reader: FileReader) -> None:

@@ -10,6 +10,7 @@ from inference.llm.client import Client, RejectedError, count, part, storable
 from inference.llm.prompts import batches
 from inference.llm.tokens import Usage, cut, estimate
 from schema.errors import ReplyError, TooLongError
+from schema.logs import Public
 from schema.settings import Endpoint
 
 # OpenAI allows 8,192, 300,000 and 2,048. Our counts are estimates, and a slow server must finish within the timeout.
@@ -46,7 +47,9 @@ class RemoteEmbedder:
             if len(texts[0]) > SHORTEST:
                 return self._embed([texts[0][: len(texts[0]) * 2 // 3]], spent)
             raise TooLongError(
-                f"{self._client.name} finds even {SHORTEST} characters too long. Raise its context or batch size."
+                Public(
+                    f"{self._client.name} finds even {SHORTEST} characters too long. Raise its context or batch size."
+                )
             ) from None
         reported = count(reply, "usage", "prompt_tokens") or count(reply, "usage", "total_tokens")
         spent(Usage(sent=reported or sum(map(estimate, texts))))
@@ -80,7 +83,9 @@ class RemoteEmbedder:
         return [number / length for number in vector]
 
     def _unusable(self, what: str) -> ReplyError:
-        return ReplyError(f"{self._client.name} sent {what}. Check that BIBLE_EMBEDDING_MODEL is an embedding model.")
+        return ReplyError(
+            Public(f"{self._client.name} sent {what}. Check that BIBLE_EMBEDDING_MODEL is an embedding model.")
+        )
 
 
 def _index(entry: object, place: int) -> int | None:

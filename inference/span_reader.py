@@ -9,6 +9,7 @@ import numpy as np
 
 from inference.local.runtime import Network, Release, side_by_side
 from schema.errors import BibleError
+from schema.logs import Loggable
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
@@ -49,6 +50,6 @@ def _load(folder: Path, progress: Progress) -> QaModel | None:
         return QaModel(folder, progress)
     except BibleError as error:
         progress.announce(
-            f"Warning: the reranker chooses the answers' sentences, as with BIBLE_QA_MODEL=false. {error}"
+            Loggable("Warning: the reranker chooses the answers' sentences, as with BIBLE_QA_MODEL=false. %s", error)
         )
         return None

@@ -9,6 +9,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from compiler.git import local_copy
 from jobs import queue
 from jobs.tasks import INDEX
+from schema.logs import Public
 from services.build import push_repos
 from services.sync import slack_events, sync_schedule, sync_source
 from services.sync.folder_watchers import Watchers
@@ -87,7 +88,7 @@ class Scheduler:
         """Warns once a day for each source that is not syncing, and at once when more of its content closes."""
         warnings = {(risk.source, risk.now.date(), risk.warning) for risk in expiry.at_risk(db)}
         for source, _, text in warnings - self._warned:
-            log.warning("Source %d is not syncing. %s", source, text)
+            log.warning("Source %d is not syncing. %s", source, Public(text))
             queue.enqueue(db, "compile")
         self._warned = warnings
 

@@ -1,4 +1,4 @@
-"""How long work tells its caller what it is doing."""
+"""Lets long-running work report its progress and notices, and be stopped between steps."""
 
 import logging
 import time
@@ -24,24 +24,24 @@ class Stream(Generic[T]):
 
 
 class Progress:
-    """Says nothing. The command line shows it, and a worker uses it to stop between steps."""
+    """The silent base class. The command line's subclass shows progress, and the worker's stops between steps."""
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 
     def announce(self, message: str) -> None:
-        return
+        """Shows a notice. Pass a `Public` or a `Loggable`, or the service's log will withhold it."""
 
     def track(self, steps: Iterable[T], label: str) -> Iterator[T]:
         return iter(steps)
 
 
 class Logged(Progress):
-    """For `serve` and `worker`."""
+    """Writes notices to the log, for `serve` and `worker`."""
 
     def announce(self, message: str) -> None:
         level = logging.WARNING if message.startswith("Warning") else logging.INFO
-        logging.getLogger(__name__).log(level, message, stacklevel=2)
+        logging.getLogger(__name__).log(level, "%s", message, stacklevel=2)
 
 
 SILENT, LOGGED = Progress(), Logged()

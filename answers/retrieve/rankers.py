@@ -11,6 +11,7 @@ from inference.llm.budget import Meter
 from inference.llm.deadline import SilenceLimit
 from inference.remote_embedder import RemoteEmbedder
 from schema.errors import ModelError
+from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
 from schema.settings import Endpoint
 from store.db.database import Store
@@ -55,7 +56,7 @@ class SearchModels:
             try:
                 vectors[name] = send(typed)  # a corrected word may come from a source that must not be sent
             except ModelError as error:
-                self.progress.announce(f"Warning: this search goes without the endpoint's vectors. {error}")
+                self.progress.announce(Loggable("Warning: this search goes without the endpoint's vectors. %s", error))
                 return Query(text=text, vectors=vectors, lost_seconds=time.monotonic() - began)
         return Query(text=text, vectors=vectors)
 
@@ -81,7 +82,9 @@ def _query_embedder(store: Store, endpoint: Endpoint, progress: Progress) -> Cal
             lambda _: embeddings.remotely(remote, endpoint, meter, [text]), f"{endpoint.model} at {endpoint.host}"
         )
         if embeddings.notice_resizing(store, endpoint, len(vector)):
-            progress.announce(f"Warning: {endpoint.model} now gives vectors of another size. Run `bible build`.")
+            progress.announce(
+                Loggable("Warning: %s now gives vectors of another size. Run `bible build`.", Public(endpoint.model))
+            )
         return vector
 
     return send

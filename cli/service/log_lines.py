@@ -1,4 +1,8 @@
-"""Makes a line of the log. Text gets into it only from source code, or as `Public`, whoever logs it and however."""
+"""Formats the lines of the service's log, so that no content, name or secret gets into them.
+
+Our own code logs constant templates, which ruff's G rules and a test enforce. Of the values, only numbers and text
+that is marked with schema/logs.py are filled in. Of a library's message, only its place in the source is logged.
+"""
 
 import errno
 import json
@@ -10,9 +14,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from cli.service.literals import GAP, written
 from schema.errors import DISK_FULL, is_disk_full
-from schema.logs import CONTEXT, Public
+from schema.logs import CONTEXT, WITHHELD, Public, redact
 
 PACKAGES = (
     "schema",
@@ -43,8 +46,10 @@ def as_json(record: logging.LogRecord) -> str:
 def as_text(record: logging.LogRecord) -> str:
     fields = _fields(record)
     errors, logger = fields.pop("errors", []), fields.pop("logger")
-    head = [fields.pop("time"), fields.pop("level").upper(), *[f"{logger}:"] * (not is_own(logger))]
-    lines = [" ".join([*head, fields.pop("message"), *(f"{name}={each}" for name, each in fields.items())])]
+    head = [fields.pop("time"), fields.pop("level").upper()]
+    if not is_own(logger):
+        head.append(f"{logger}:")
+    lines = [" ".join([*head, fields.pop("message"), *(f"{name}={value}" for name, value in fields.items())])]
     for error in errors:
         lines.append("  " + ": ".join(error[key] for key in ("type", "code", "message") if key in error))
         lines += [f"    at {frame}" for frame in error["frames"] if record.levelno >= logging.ERROR]
@@ -52,38 +57,31 @@ def as_text(record: logging.LogRecord) -> str:
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
-    """To be called on the thread that logs, whose context, stack and exception it reads."""
+    """Call it on the thread that logs: it reads that thread's context and the exception being handled."""
     fields = {
         "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
         "level": record.levelname.lower(),
         "logger": record.name,
         "message": _message(record),
-        **{name: _shown(each) for name, each in CONTEXT.get().items()},
+        **{name: redact(value) for name, value in CONTEXT.get().items()},
     }
     handled = sys.exception() if record.levelno >= logging.WARNING else None
     error = getattr(record, "error", record.exc_info[1] if record.exc_info else handled)
     if not isinstance(error, BaseException):
         return fields
-    if is_disk_full(error):  # the system's and Postgres's own words for it are withheld, like all of theirs
+    if is_disk_full(error):  # the system's and Postgres's own messages are withheld
         fields["message"] = f"{fields['message']} {DISK_FULL}"
     return fields | {"errors": list(_causes(error))}
-
-
-def _shown(given: object) -> object:
-    return given if isinstance(given, Public | int | float) else GAP
 
 
 def _message(record: logging.LogRecord) -> str:
     if isinstance(record.msg, Public):
         return record.msg
-    files = {record.pathname}
-    if record.name == "schema.progress":  # a notice may have been passed up from where it was worded
-        stack = (frame for frame, _ in traceback.walk_stack(None))
-        files |= {frame.f_code.co_filename for frame in stack if is_own(frame.f_globals.get("__name__", ""))}
-    template = written(str(record.msg), files)
-    # A library's number may be a cell of someone's sheet.
-    arguments = iter(record.args if isinstance(record.args, tuple) and is_own(record.name) else ())
-    return _PLACEHOLDER.sub(lambda _: str(_shown(next(arguments, None))), template)
+    message = WITHHELD
+    if is_own(record.name) and isinstance(record.msg, str):
+        values = iter(record.args if isinstance(record.args, tuple) else ())
+        message = _PLACEHOLDER.sub(lambda _: str(redact(next(values, None))), record.msg)
+    return f"A message from {record.filename}:{record.lineno} is withheld." if message == WITHHELD else message
 
 
 def _causes(error: BaseException | None) -> Iterator[dict[str, Any]]:
@@ -91,18 +89,18 @@ def _causes(error: BaseException | None) -> Iterator[dict[str, Any]]:
         if error is None:
             return
         frames = list(traceback.walk_tb(error.__traceback__))[-MAX_FRAMES:]
-        found: dict[str, Any] = {"type": type(error).__name__}
+        fields: dict[str, Any] = {"type": type(error).__name__}
         if code := _code(error):
-            found["code"] = code
-        if (message := written(str(error), [frame.f_code.co_filename for frame, _ in frames[-1:]])) not in (GAP, ""):
-            found["message"] = message
+            fields["code"] = code
+        if (message := redact(error)) != WITHHELD:
+            fields["message"] = message
         places = [f"{frame.f_globals.get('__name__')}:{line} {frame.f_code.co_name}" for frame, line in frames]
-        yield found | {"frames": places}
+        yield fields | {"frames": places}
         error = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__ or error.__context__
 
 
 def _code(error: BaseException) -> str | None:
-    """The system's, Postgres's, or an HTTP status."""
+    """The error's errno name, SQLSTATE or HTTP status."""
     if isinstance(error, OSError):
         return errno.errorcode.get(error.errno or 0)
     code = str(getattr(error, "sqlstate", None) or getattr(error, "status_code", None))

@@ -1,4 +1,4 @@
-"""Leads all that a service could write to stderr through one handler."""
+"""Sends everything that a service could write to stderr through one log handler."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ class _Handler(logging.Handler):
         self._quiet_until: dict[tuple[str, int], float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
-        # While the database is away, libraries would say so many times a second.
+        # During a database outage, libraries would log the same line many times a second.
         if not log_lines.is_own(record.name):
             place = record.pathname, record.lineno
             if self._quiet_until.get(place, 0) > time.monotonic():
@@ -35,7 +35,7 @@ class _Handler(logging.Handler):
         try:
             line = self._line(record)
         except Exception:  # `handleError` would print the record as it is
-            notice = {"name": __name__, "levelname": "ERROR", "levelno": 0, "msg": Public("A line could not be made.")}
+            notice = {"name": __name__, "levelname": "ERROR", "levelno": 0, "msg": Public("Could not format a line.")}
             line = self._line(logging.makeLogRecord(notice))
         unwritten = f"{line}\n".encode(errors="replace")
         with suppress(OSError):
@@ -44,35 +44,35 @@ class _Handler(logging.Handler):
 
 
 def install(form: Literal["json", "text"] | None, level: int = logging.INFO) -> None:
-    """Without a form, text at a terminal and otherwise JSON. Libraries are heard from warnings up."""
+    """Sets up the log. The default form is text at a terminal, and JSON otherwise. Libraries log from WARNING up."""
     logging.basicConfig(handlers=[_Handler(form)], level=logging.WARNING, force=True)
     for package in log_lines.PACKAGES:
         logging.getLogger(package).setLevel(level)
-    warnings.showwarning = _warned  # type: ignore[assignment]
-    sys.excepthook = lambda _, error, __: _uncaught(error)
-    sys.unraisablehook = lambda failure: _uncaught(failure.exc_value)
-    threading.excepthook = lambda failure: _uncaught(failure.exc_value)
+    warnings.showwarning = _log_warning  # type: ignore[assignment]
+    sys.excepthook = lambda _, error, __: _log_uncaught(error)
+    sys.unraisablehook = lambda failure: _log_uncaught(failure.exc_value)
+    threading.excepthook = lambda failure: _log_uncaught(failure.exc_value)
 
 
 def seal_stderr() -> None:
-    """Native code, child processes and libraries' own handlers write past `logging`. Only the size of that is told."""
+    """Captures what native code, child processes and libraries write straight to stderr, and logs only its size."""
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    outlet, inlet = os.pipe()
+    read_end, write_end = os.pipe()
     # A writer that holds the interpreter's lock must never wait for the reader, which needs it.
-    os.set_blocking(inlet, False)
-    os.dup2(inlet, 2)
-    os.close(inlet)
-    threading.Thread(target=_drain, args=[outlet], name="stderr", daemon=True).start()
+    os.set_blocking(write_end, False)
+    os.dup2(write_end, 2)
+    os.close(write_end)
+    threading.Thread(target=_drain, args=[read_end], name="stderr", daemon=True).start()
 
 
-def _drain(outlet: int) -> None:
-    while written := os.read(outlet, 1 << 16):
+def _drain(read_end: int) -> None:
+    while written := os.read(read_end, 1 << 16):
         log.warning("A library wrote %d bytes to stderr, which are withheld.", len(written))
 
 
-def _warned(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: object) -> None:
+def _log_warning(message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: object) -> None:
     log.warning("Python gave a %s at %s:%d.", Public(category.__name__), Public(Path(filename).name), lineno)
 
 
-def _uncaught(error: BaseException | None) -> None:
+def _log_uncaught(error: BaseException | None) -> None:
     log.error("An error was not caught.", extra={"error": error})

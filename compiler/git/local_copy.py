@@ -1,6 +1,5 @@
 """Makes this machine's copy of a repo fit to commit to, though it was lost, or another machine wrote the last."""
 
-import logging
 import shutil
 from collections.abc import Callable
 
@@ -9,15 +8,14 @@ from compiler.git.scrub_history import report, scrub
 from compiler.git.transport import Transport
 from schema.api.erasure import Rewrite
 from schema.errors import BibleError
-from schema.progress import Progress
+from schema.logs import Loggable
+from schema.progress import LOGGED, Progress
 from schema.settings import Settings
 from store.db import Connection, encryption
 from store.git import remotes
 from store.git.remotes import Remote, standing
 from store.sources import sources
 from store.sources.sources import Team
-
-log = logging.getLogger(__name__)
 
 
 def transport(settings: Settings, repo: repository.Repo, remote: Remote) -> Transport:
@@ -48,12 +46,12 @@ def catch_up(db: Connection, team: Team, repo: repository.Repo, settings: Settin
     try:
         transport(settings, repo, remote).fetch()
     except BibleError as error:
-        progress.announce(f"Warning: {repo.path} lacks its remote's history for now. {error}")
+        progress.announce(Loggable("Warning: %s lacks its remote's history for now. %s", repo.path, error))
     if repo.has(remote.pushed):
         repo.keep_commits()
         repo.keep_edits(())
         repo.go_on_from(remote.pushed)
-        progress.announce(f"Restored the history of {repo.path} from {remote.url}.")
+        progress.announce(Loggable("Restored the history of %s from %s.", repo.path, remote.url))
     follow(db, team, repo, progress.announce)
 
 
@@ -81,7 +79,7 @@ def drop_outdated(db: Connection, settings: Settings) -> None:
     for name in remotes.rewritten_teams(db):
         if repository.exists(path := settings.wiki(name)):
             with repository.opened(path) as repo:
-                follow(db, teams[name], repo, log.warning)
+                follow(db, teams[name], repo, LOGGED.announce)
 
 
 def are_here(db: Connection, settings: Settings) -> bool:

@@ -8,6 +8,7 @@ from itertools import chain
 from compiler.git import repository
 from compiler.git.rewrite_history import STASH, History
 from schema.api.erasure import Rewrite
+from schema.logs import Loggable
 from store.db import Connection
 from store.git import file_versions
 from store.git.file_versions import Version
@@ -68,11 +69,14 @@ def scrub(db: Connection, team: Team, repo: repository.Repo) -> Rewrite:
 
 def report(done: Rewrite, place: object, tell: Callable[[str], None]) -> None:
     if done.versions:
-        tell(f"Removed {counted(done.versions, 'version')} of files from the history of {place}.")
+        tell(Loggable("Removed %s of files from the history of %s.", counted(done.versions, "version"), place))
     if done.hand_edits or done.refs:
         tell(
-            f"Warning: in {place}, files that were changed by hand held withdrawn text, and were removed from "
-            f"{', '.join([*done.hand_edits, *done.refs])}."
+            Loggable(
+                "Warning: in %s, files that were changed by hand held withdrawn text, and were removed from %s.",
+                place,
+                ", ".join([*done.hand_edits, *done.refs]),
+            )
         )
 
 

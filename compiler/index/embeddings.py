@@ -8,6 +8,7 @@ from inference.llm.budget import Meter
 from inference.llm.tokens import estimate
 from inference.remote_embedder import RemoteEmbedder
 from schema.errors import ModelError
+from schema.logs import Loggable
 from schema.progress import Progress
 from schema.settings import Endpoint, Settings
 from store.acl import access
@@ -81,7 +82,7 @@ def _embed_with(endpoint: Endpoint, store: Store, db: Connection, progress: Prog
         for _ in range(2):
             _fill(db, name(endpoint), embeddings.waiting(db, wanted, name(endpoint)), send, REMOTE_BATCH, progress)
     except ModelError as error:
-        progress.announce(f"Warning: embedding is paused, and keyword search covers what waits. {error}")
+        progress.announce(Loggable("Warning: embedding is paused, and keyword search covers what waits. %s", error))
         return error
     embeddings.drop_replaced(db, wanted)
     return None

@@ -16,6 +16,7 @@ from parsers.process_pool.messages import Protection, Reply, Setup, Task
 from schema.documents import Document
 from schema.errors import BibleError, UnreadableError
 from schema.events import CORRECTION, SLACK_MESSAGE
+from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store.db import binaries
@@ -80,7 +81,7 @@ class FileReader:
                 try:
                     return install(cache, self.progress)
                 except BibleError as error:
-                    self.progress.announce(f"Warning: {waiting} wait. {error}")
+                    self.progress.announce(Loggable("Warning: %s wait. %s", Public(waiting), error))
                     _failures[cache, waiting] = time.monotonic() + TIMEOUT_SECONDS
         return None
 

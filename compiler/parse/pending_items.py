@@ -10,6 +10,7 @@ from compiler.parse.file_reader import NO_OCR, FileReader
 from parsers.options import NO_PANDOC
 from parsers.process_pool import pool
 from schema.errors import LostError, StorageError, UnreadableError
+from schema.logs import Loggable, Public
 from store.db import Connection
 from store.originals import blobs
 from store.raw import parsed, reparsing
@@ -79,7 +80,7 @@ def _with_contents(
         try:
             content = blobs.get(db, reader.settings, file.blob)
         except StorageError as error:
-            reader.progress.announce(f"Warning: {noun} waits to be parsed. {error}")
+            reader.progress.announce(Loggable("Warning: %s waits to be parsed. %s", Public(noun), error))
             if isinstance(error, LostError):
                 continue
             return

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from inference.llm.tokens import Usage
 from schema.errors import BudgetError
+from schema.logs import Public
 from schema.settings import Endpoint
 from store.db.database import Store
 from store.llm import llm_calls
@@ -48,5 +49,7 @@ class Meter:
         for name, used, limit in (("BUDGET", cost, settings.daily_budget), ("TOKENS", tokens, settings.daily_tokens)):
             if limit is not None and used > limit:
                 raise BudgetError(
-                    f"Today's budget is spent (BIBLE_DAILY_{name} is {limit:,}). Build again after midnight UTC."
+                    Public(
+                        f"Today's budget is spent (BIBLE_DAILY_{name} is {limit:,}). Build again after midnight UTC."
+                    )
                 )

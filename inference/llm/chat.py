@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from inference.llm.client import Client, RejectedError, count, part, storable
 from inference.llm.tokens import Usage, estimate
 from schema.errors import ReplyError, TooLongError
+from schema.logs import Public
 from schema.settings import Endpoint
 
 T = TypeVar("T", bound=BaseModel)
@@ -60,15 +61,17 @@ class Chat:
 
         finish = part(choice, "finish_reason")
         if choice is None:
-            raise ReplyError(f"{self._name} sent a reply with no choices. Try again, or see the server's log.")
+            raise ReplyError(Public(f"{self._name} sent a reply with no choices. Try again, or see the server's log."))
         if finish == "content_filter":
-            raise ReplyError(f"The content filter of {self._name} blocked the reply. Review its settings.")
+            raise ReplyError(Public(f"The content filter of {self._name} blocked the reply. Review its settings."))
         if refusal:
-            raise ReplyError(f"{self._name} refused to answer. Try another model.")
+            raise ReplyError(Public(f"{self._name} refused to answer. Try another model."))
         if finish == "length":
             raise TooLongError(
-                f"The reply of {self._name} was cut off after {received:,} tokens. Raise BIBLE_LLM_MAX_OUTPUT "
-                f"(now {self._max_output:,}; hidden reasoning counts too), or give the model a larger context."
+                Public(
+                    f"The reply of {self._name} was cut off after {received:,} tokens. Raise BIBLE_LLM_MAX_OUTPUT "
+                    f"(now {self._max_output:,}; hidden reasoning counts too), or give the model a larger context."
+                )
             )
         return self._parse(text, shape)
 
@@ -84,7 +87,7 @@ class Chat:
             except RejectedError as error:
                 if error.mentions(_OUTPUT_TOO_HIGH):
                     raise ReplyError(
-                        f"{self._name} cannot write {self._max_output:,} tokens. Lower BIBLE_LLM_MAX_OUTPUT."
+                        Public(f"{self._name} cannot write {self._max_output:,} tokens. Lower BIBLE_LLM_MAX_OUTPUT.")
                     ) from None
                 named = [name for name, words in _OPTIONAL.items() if name not in refused and error.mentions(words)]
                 if not named:
@@ -116,11 +119,11 @@ class Chat:
         advice = "Give the model a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
         power_of_two = 1 << (read - 1).bit_length()
         if power_of_two >= 256 and power_of_two - read <= min(16, power_of_two // 64):
-            message = f"{counted}, so it cut the prompt short. {advice}"
+            message = Public(f"{counted}, so it cut the prompt short. {advice}")
             warn(message)
             raise TooLongError(message)
         if read < 0.5 * expected and expected - read > 200:
-            warn(f"{counted}. It may leave cached tokens out, or have cut the prompt short. {advice}")
+            warn(Public(f"{counted}. It may leave cached tokens out, or have cut the prompt short. {advice}"))
 
     def _parse(self, text: str, shape: type[T]) -> T:
         text = storable(text).strip().removeprefix("\ufeff")
@@ -130,7 +133,7 @@ class Chat:
         if fenced := _FENCE.fullmatch(text):
             text = fenced[1].strip()
         if not text:
-            raise ReplyError(f"{self._name} sent an empty reply. {_OTHER_MODEL}")
+            raise ReplyError(Public(f"{self._name} sent an empty reply. {_OTHER_MODEL}"))
         try:
             # Decoding first turns escapes into the characters that must go.
             return shape.model_validate_json(json.dumps(_cleaned(json.loads(text, strict=False)), allow_nan=False))
@@ -140,7 +143,7 @@ class Chat:
             problem = f"JSON that is not a {shape.__name__} ({kinds})"
         except (ValueError, RecursionError):
             problem = "invalid JSON"
-        raise ReplyError(f"{self._name} sent {problem}. {_OTHER_MODEL}")
+        raise ReplyError(Public(f"{self._name} sent {problem}. {_OTHER_MODEL}"))
 
 
 @cache

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt, wait_exponential
 
 from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
+from schema.logs import Loggable, Public
 from schema.settings import APP, Endpoint
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def count(body: object, *path: str) -> int:
 
 class Client:
     def __init__(self, endpoint: Endpoint, retries: int) -> None:
-        self.name = f"{endpoint.model} at {endpoint.host}"
+        self.name = Public(f"{endpoint.model} at {endpoint.host}")
         self._endpoint = endpoint
         self._retries = retries
         self._key = (endpoint.key or "").strip()
@@ -94,7 +95,7 @@ class Client:
         def pause(seconds: float) -> None:
             sleep(seconds)
             if abandoned and abandoned.is_set():
-                raise UnavailableError(f"The request to {self.name} was abandoned.")
+                raise UnavailableError(Public(f"The request to {self.name} was abandoned."))
 
         retrying = Retrying(
             retry=retry_if_result(_is_worth_retrying),
@@ -124,14 +125,18 @@ class Client:
             response = error.response
         except openai.APITimeoutError:
             return _TransientFailure(
-                f"{self.name} did not answer within {self._endpoint.timeout:g} seconds. "
-                "Raise BIBLE_LLM_TIMEOUT, or lower BIBLE_LLM_CONCURRENCY.",
+                Public(
+                    f"{self.name} did not answer within {self._endpoint.timeout:g} seconds. "
+                    "Raise BIBLE_LLM_TIMEOUT, or lower BIBLE_LLM_CONCURRENCY."
+                ),
                 error=FailingError,
             )
         except openai.APIConnectionError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error.__cause__):
-                return UnavailableError(f"{self.name} has an untrusted certificate. Point SSL_CERT_FILE at its issuer.")
-            return _TransientFailure(f"Could not reach {self.name}. Is the server running? {CHECK_URL}")
+                return UnavailableError(
+                    Public(f"{self.name} has an untrusted certificate. Point SSL_CERT_FILE at its issuer.")
+                )
+            return _TransientFailure(Public(f"Could not reach {self.name}. Is the server running? {CHECK_URL}"))
         try:
             body = json.loads(response.content)
         except (ValueError, RecursionError):
@@ -141,7 +146,9 @@ class Client:
             if not part(body, "error"):
                 if isinstance(body, dict) and body.keys() & {"choices", "data", "usage", "object"}:
                     return body
-                return UnavailableError(f"{self.name} sent a web page or the like, not an API reply. {CHECK_URL}")
+                return UnavailableError(
+                    Public(f"{self.name} sent a web page or the like, not an API reply. {CHECK_URL}")
+                )
             # Gateways that have begun their reply put the real status in its body.
             status = count(body, "error", "code") or 502
         return self._failure(status, body or response.text, response.headers, texts)
@@ -155,50 +162,50 @@ class Client:
         # A short identifier helps, unless it was copied from the prompt or the key.
         code = str(part(error, "code") or part(error, "type") or "")
         safe = re.fullmatch(r"[a-z]+(_[a-z]+){1,5}", code) and not any(code in text for text in (*texts, self._key))
-        summary = f"HTTP {status}, {code}" if safe else f"HTTP {status}"
+        summary = Loggable("HTTP %s, %s", status, code) if safe else Public(f"HTTP {status}")
+
+        def message(template: str) -> Loggable:
+            return Loggable(template, self.name, summary)
+
         if status < 400:
-            return UnavailableError(f"{self.name} redirects elsewhere ({summary}), which is not followed. {CHECK_URL}")
+            return UnavailableError(message(f"%s redirects elsewhere (%s), which is not followed. {CHECK_URL}"))
         if status == 402 or _NO_QUOTA.search(error_text):
-            return UnavailableError(f"The quota for {self.name} is spent ({summary}). Check the account's billing.")
+            return UnavailableError(message("The quota for %s is spent (%s). Check the account's billing."))
         if status in (401, 403, 407) or re.search(r"invalid_api_key|api key not valid", error_text):
-            return UnavailableError(
-                f"{self.name} {'refused the' if self._key else 'needs a'} key ({summary}). {CHECK_KEY}"
-            )
+            return UnavailableError(message(f"%s {'refused the' if self._key else 'needs a'} key (%s). {CHECK_KEY}"))
         if status in (404, 405, 410, 501) or "model_not_found" in error_text:
-            return UnavailableError(f"{self.name} was not found ({summary}). Check the model's name. {CHECK_URL}")
+            return UnavailableError(message(f"%s was not found (%s). Check the model's name. {CHECK_URL}"))
         if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(error_text)):
-            return TooLongError(
-                f"The input is too long for {self.name} ({summary}). "
-                "Give the model a larger context, or lower BIBLE_LLM_MAX_OUTPUT if it takes up most of it."
-            )
+            advice = "Give the model a larger context, or lower BIBLE_LLM_MAX_OUTPUT if it takes up most of it."
+            return TooLongError(message(f"The input is too long for %s (%s). {advice}"))
         if status == 429:
             advice = "Try again later, or lower BIBLE_LLM_CONCURRENCY."
-            return _TransientFailure(
-                f"{self.name} is limiting the rate of requests ({summary}). {advice}", _retry_after(headers)
-            )
+            limited = message(f"%s is limiting the rate of requests (%s). {advice}")
+            return _TransientFailure(limited, _retry_after(headers))
         if status in (408, 409) or status >= 500:
-            return _TransientFailure(
-                f"{self.name} is failing ({summary}). Try again later, or see its log.",
-                _retry_after(headers),
-                FailingError,
-            )
+            failing = message("%s is failing (%s). Try again later, or see its log.")
+            return _TransientFailure(failing, _retry_after(headers), FailingError)
         if re.search(r"content_filter|content_policy|responsibleaipolicy", error_text):
-            return ReplyError(f"The content filter of {self.name} blocked the input ({summary}). Review its settings.")
+            return ReplyError(message("The content filter of %s blocked the input (%s). Review its settings."))
         return RejectedError(
-            f"{self.name} rejected the request ({summary}). See the server's log, or try another model.", error_text
+            message("%s rejected the request (%s). See the server's log, or try another model."), error_text
         )
 
     def _connected(self) -> "OpenAI":
         with self._lock:
             if self._sdk is None:
                 if not (self._key.isascii() and self._key.isprintable()):
-                    raise UnavailableError(f"The key for {self.name} holds characters that no key has. {CHECK_KEY}")
+                    raise UnavailableError(
+                        Public(f"The key for {self.name} holds characters that no key has. {CHECK_KEY}")
+                    )
                 try:
                     self._sdk = _connect(self._endpoint, self._key)
                 except Exception as error:  # the HTTP library's errors share no base class, and quote the URL
                     raise UnavailableError(
-                        f"The address of {self.name}, or a proxy or certificate setting, "
-                        f"is unusable ({type(error).__name__}). {CHECK_URL}"
+                        Public(
+                            f"The address of {self.name}, or a proxy or certificate setting, "
+                            f"is unusable ({type(error).__name__}). {CHECK_URL}"
+                        )
                     ) from None
                 weakref.finalize(self, self._sdk.close)
             return self._sdk

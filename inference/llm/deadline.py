@@ -11,6 +11,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 from schema.errors import SilentError
+from schema.logs import Public
 
 T = TypeVar("T")
 
@@ -38,7 +39,7 @@ class SilenceLimit:
         while not wait([outcome], self._left()).done:
             if self._left() <= 0:
                 abandoned.set()
-                raise SilentError(f"{name} was silent for {self._seconds:g} seconds.")
+                raise SilentError(Public(f"{name} was silent for {self._seconds:g} seconds."))
         if outcome.exception() is None:
             self._ends, self._waited = None, 0
         return outcome.result()

@@ -17,6 +17,7 @@ from inference.llm.deadline import SilenceLimit
 from inference.llm.prompts import Entry, Item, Prompt, T, batches, numbered
 from inference.llm.tokens import Usage, estimate
 from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
+from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
 from schema.settings import Endpoint, Settings
 from store.db.database import Store
@@ -96,7 +97,9 @@ class Gateway:
                     self._keep(prompt, digest, said[n], made_from)
             skipped = [pair for pair in batch if pair[0] not in known]
             if len(skipped) * 2 > len(batch):
-                raise self._failed(prompt, user, ReplyError(f"The {prompt.step} step's reply left out most entries."))
+                raise self._failed(
+                    prompt, user, ReplyError(Public(f"The {prompt.step} step's reply left out most entries."))
+                )
             waiting += [skipped] if skipped else []
         return [known[digest] for digest in digests]
 
@@ -120,7 +123,7 @@ class Gateway:
             while running:
                 yield running[0][0], running.popleft()[1].result()
         except BaseException:
-            self.halted = self.halted or UnavailableError("The work was interrupted.")
+            self.halted = self.halted or UnavailableError(Public("The work was interrupted."))
             raise
         finally:
             pool.shutdown(cancel_futures=True)
@@ -141,8 +144,8 @@ class Gateway:
             self._streak += 1
             # One prompt that the server always fails on must not hold back all that come after it.
             if self._compiling and isinstance(error, FailingError) and self._streak < MAX_FAILURES_IN_A_ROW:
-                raise self._failed(prompt, user, ReplyError(str(error))) from None
-            if self._compiling and not self.halted:  # the log withholds `halted`, which may quote the server
+                raise self._failed(prompt, user, ReplyError(*error.args)) from None
+            if self._compiling and not self.halted:
                 log.info("The model is not called again in this compile.", extra={"error": error})
             self.halted = self.halted or error
             raise
@@ -170,7 +173,7 @@ class Gateway:
     def _warn(self, message: str) -> None:
         if not self._warned.is_set():
             self._warned.set()
-            self._progress.announce(f"Warning: {message}")
+            self._progress.announce(Loggable("Warning: %s", message))
 
     def _stored(self, digests: list[bytes]) -> dict[bytes, Any]:
         with self._store.pool.connection() as db:

@@ -13,9 +13,9 @@ from compiler.publish import Published
 from inference.llm.gateway import Gateway
 from jobs import queue
 from schema.errors import BudgetError, ModelError
+from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
-from services.build import push_repos
-from services.build import chat_process
+from services.build import chat_process, push_repos
 from services.build.dry_run import Estimate, estimate
 from services.erasure import cleanup, erasures, git_history
 from services.monitoring.status import Status, status
@@ -120,7 +120,7 @@ def _compile(store: Store, progress: Progress) -> Report:
         if store.settings.writer:
             if retractions.are_pending(db):
                 retracted = _commit_and_push(store, db, progress)
-            with holding(db, MODEL, progress, "Waiting for another build's calls to the model."):
+            with holding(db, MODEL, progress, Public("Waiting for another build's calls to the model.")):
                 halted = run_model(store, db, progress)
         wikis = _commit_and_push(store, db, progress)
     failures = halted, embed_now(store, progress)
@@ -158,7 +158,7 @@ def embed_now(store: Store, progress: Progress) -> ModelError | None:
 
 
 def embedding(db: Connection, progress: Progress) -> AbstractContextManager[object]:
-    return holding(db, EMBED, progress, "Waiting for another process to finish embedding.")
+    return holding(db, EMBED, progress, Public("Waiting for another process to finish embedding."))
 
 
 def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:
@@ -180,6 +180,8 @@ def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | 
     derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page, and its prose with it
     llm_pages.write_all(db, settings, gateway, progress)
     if gateway.halted:
-        progress.announce(f"Warning: compiling with the model is paused, and its work stays pending. {gateway.halted}")
+        progress.announce(
+            Loggable("Warning: compiling with the model is paused, and its work stays pending. %s", gateway.halted)
+        )
         queue.enqueue(db, "resume", delay=4 * settings.compile_seconds)
     return gateway.halted

@@ -3,6 +3,7 @@
 from compiler.git import local_copy, repository
 from compiler.git.transport import RemoteError, Transport, checked
 from schema.errors import BibleError, UsageError
+from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store.audit import audit_log
@@ -13,7 +14,7 @@ from store.sources import sources
 from store.sources.sources import Team
 
 PUSH, RETRY_SECONDS = "push", 60
-_WAITING = "Waiting for a push to finish."
+_WAITING = Public("Waiting for a push to finish.")
 
 
 def connect(
@@ -55,7 +56,7 @@ def push_due(db: Connection, settings: Settings, progress: Progress, retry_secon
             _push(db, settings, team, progress)
         except BibleError as error:
             remotes.record_failure(db, team.id, str(error))
-            progress.announce(f"Warning: the wiki of {team.name} was not pushed. {error}")
+            progress.announce(Loggable("Warning: the wiki of %s was not pushed. %s", team.name, error))
 
 
 def _push(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:

@@ -6,12 +6,13 @@ from compiler.git import local_copy
 from compiler.pipeline import derive
 from schema.api.erasure import Receipt
 from schema.errors import StorageError
+from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from services.build import push_repos
 from services.erasure import erasures, git_history
 from store.db import Connection, session
-from store.db.database import BUILD, LEADER, BusyError, Store, holding
+from store.db.database import BUILD, LEADER, WAITING_FOR_BUILD, BusyError, Store, holding
 from store.db.migrations import BACKUP
 from store.db.queries import rows, run
 from store.originals import blobs
@@ -21,11 +22,15 @@ def finish_now(store: Store, erasure: int, progress: Progress = SILENT) -> Recei
     with store.pool.connection() as db:
         # The receipt must not say that it is finished while the workers' copies still hold the items.
         if session.is_locked(db, LEADER) and not local_copy.are_here(db, store.settings):
-            progress.announce("The repos are not here, so a worker finishes this. `bible erasures` says when it has.")
+            progress.announce(
+                Public("The repos are not here, so a worker finishes this. `bible erasures` says when it has.")
+            )
             return erasures.receipts(db, erasure)[0]
         with (
-            holding(db, BACKUP, progress, "Waiting for a backup to finish. Readers have lost the items already."),
-            holding(db, BUILD, progress, "Waiting for another build to finish."),
+            holding(
+                db, BACKUP, progress, Public("Waiting for a backup to finish. Readers have lost the items already.")
+            ),
+            holding(db, BUILD, progress, WAITING_FOR_BUILD),
         ):
             _finish_all(db, store.settings, progress)
         push_repos.push_now(db, store.settings, progress)
@@ -39,7 +44,7 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
             with suppress(BusyError), holding(db, BACKUP):
                 _finish_all(db, settings, progress)
         except StorageError as error:
-            progress.announce(f"Warning: an erasure is not finished. {error}")
+            progress.announce(Loggable("Warning: an erasure is not finished. %s", error))
 
 
 def _finish_all(db: Connection, settings: Settings, progress: Progress) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from schema.errors import BibleError, HaltedError, SourceError, StorageError
 from schema.events import Depth, Event, Skipped
+from schema.logs import Loggable
 from schema.progress import Progress
 from schema.settings import Settings
 from services.sources import connector_factory, moved_folders
@@ -34,7 +35,7 @@ def sync(
 
     Raises BusyError if another sync of it is running, unless told to `wait`.
     """
-    notice = f"Waiting for a sync of {source.name} to finish." if wait else None
+    notice = Loggable("Waiting for a sync of %s to finish.", source.name) if wait else None
     with holding(db, lock_name(source, depth), progress, notice):
         current = sources.by_id(db, source.id)
         return read(db, settings, current, depth, progress, stored) if current else Changes()

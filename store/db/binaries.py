@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from schema.errors import BibleError
-from schema.logs import Public
+from schema.logs import Loggable, Public
 from schema.progress import Progress
 
 if TYPE_CHECKING:
@@ -56,10 +56,10 @@ class Program:
                     install(archives or self.packages, prefix)
                     (prefix / _DONE).touch()
         except Exception as error:  # rattler's errors share no base class
+            verb = "Set" if archives else "Check the connection to conda-forge, set"
+            remedy = Public(f"{verb} BIBLE_CACHE to a folder that you can write, or {self.alternative}.")
             raise BibleError(
-                f"Could not install {self.name} in {cache}: {error}\n"
-                + ("Set" if archives else "Check the connection to conda-forge, set")
-                + f" BIBLE_CACHE to a folder that you can write, or {self.alternative}."
+                Loggable("Could not install %s in %s: %s\n%s", Public(self.name), cache, error, remedy)
             ) from error
         finally:
             os.umask(umask)
@@ -67,7 +67,7 @@ class Program:
 
     def save(self, folder: Path, progress: Progress) -> None:
         """Downloads the package archives. Unlike an installation, which records its own path, they can be moved."""
-        progress.announce(f"Downloading {self.description} from conda-forge to {folder}.")
+        progress.announce(Loggable("Downloading %s from conda-forge to %s.", Public(self.description), folder))
         folder.mkdir()
         try:
             asyncio.run(_save(self.packages, folder))

@@ -8,6 +8,7 @@ from functools import partial
 import psycopg
 
 from schema.errors import BibleError, UsageError, is_disk_full
+from schema.logs import Public
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store.db import Connection, embedded, pooler, session
@@ -18,7 +19,7 @@ from store.ledger import file as ledger_file
 from store.ledger import on_commit
 
 BUILD, EMBED, LEADER, MODEL = "build", "embed", "leader", "model"
-WAITING_FOR_BUILD = "Waiting for another build to finish."
+WAITING_FOR_BUILD = Public("Waiting for another build to finish.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,7 @@ from filelock import FileLock
 from psycopg.conninfo import make_conninfo
 
 from schema.errors import BibleError
+from schema.logs import Public
 from schema.progress import Progress
 from schema.settings import Settings
 from store.db.binaries import postgres_programs
@@ -116,7 +117,7 @@ def _ensure_running(settings: Settings, data: Path, address: str, progress: Prog
                 reason = "\n".join(log.read_text(errors="replace").splitlines()[-3:])
                 raise BibleError(f"The database failed to start. From {log}:\n{reason}")
             server = postgres_programs(settings.cache, progress) / "postgres"
-            progress.announce("Starting the database in the background. `bible stop` stops it.")
+            progress.announce(Public("Starting the database in the background. `bible stop` stops it."))
             _start(server, data, handle, log)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from psycopg.pq import TransactionStatus
 
 from schema.errors import LostError, StorageError
+from schema.logs import Loggable, Public
 from schema.settings import Settings
 from store.db import Connection, session
 from store.db.database import changing_items
@@ -65,8 +66,13 @@ def check(db: Connection, volume: Volume) -> bool:
         return False
     if found is None or found.strip() != own.encode():
         raise StorageError(
-            f"{volume} is not where this database's originals are stored. Give every process the same BIBLE_BLOBS. "
-            f"If they are lost and new ones are to be stored there, put a file `{MARK}` in it that holds {own}."
+            Loggable(
+                "%s is not where this database's originals are stored. Give every process the same BIBLE_BLOBS. "
+                "If they are lost and new ones are to be stored there, put a file `%s` in it that holds %s.",
+                volume,
+                Public(MARK),
+                own,
+            )
         )
     return True
 
@@ -97,13 +103,15 @@ def get(db: Connection, settings: Settings, digest: bytes) -> bytes:
 
 def read(volume: Volume, digest: bytes) -> bytes:
     if (content := volume.read(name_of(digest))) is None:
-        raise LostError(f"Cannot read the original {volume}/{name_of(digest)}: it is missing. Restore that file.")
+        raise LostError(
+            Loggable("Cannot read the original %s/%s: it is missing. Restore that file.", volume, name_of(digest))
+        )
     return checked(content, digest)
 
 
 def checked(content: bytes, digest: bytes) -> bytes:
     if digest_of(content) != digest:
-        raise LostError(f"The original {digest.hex()} was changed. Restore it from a backup.")
+        raise LostError(Loggable("The original %s was changed. Restore it from a backup.", digest.hex()))
     return content
 
 

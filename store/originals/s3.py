@@ -9,6 +9,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from schema.errors import StorageError
+from schema.logs import Loggable, Public
 from schema.settings import BucketAddress
 
 TRIES, CONNECT_SECONDS, READ_SECONDS = 3, 5, 60
@@ -66,8 +67,13 @@ class Bucket:
             # Only the code: a store's message may repeat the request, with its key.
             cause = error.response.get("Error", {}).get("Code") if isinstance(error, ClientError) else None
             raise StorageError(
-                f"Cannot {action} originals in {self} at {self._address.url or 'AWS'}: "
-                f"{cause or type(error).__name__}. Check BIBLE_BLOBS and the BIBLE_S3_ settings."
+                Loggable(
+                    "Cannot %s originals in %s at %s: %s. Check BIBLE_BLOBS and the BIBLE_S3_ settings.",
+                    Public(action),
+                    self,
+                    self._address.url or "AWS",
+                    cause or type(error).__name__,
+                )
             ) from None
 
 

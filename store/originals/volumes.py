@@ -11,6 +11,7 @@ from typing import IO, Protocol
 from pydantic import Field, InstanceOf
 
 from schema.errors import StorageError
+from schema.logs import Loggable, Public
 from schema.settings import Settings
 
 
@@ -122,7 +123,9 @@ class Folder:
         try:
             yield
         except OSError as error:
-            raise StorageError(f"Cannot {action} originals in {self}: {error.strerror}.") from error
+            raise StorageError(
+                Loggable("Cannot %s originals in %s: %s.", Public(action), self, error.strerror)
+            ) from error
 
 
 def sync_folder(path: Path) -> None:

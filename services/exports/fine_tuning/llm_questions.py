@@ -12,6 +12,7 @@ from compiler.verify.agreement.check import EvidenceText, unknown_details
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import one_line, prompt
 from schema.errors import ModelError
+from schema.logs import Loggable
 from services.exports.fine_tuning.pairs import Pair, Spool
 from services.exports.fine_tuning.train_test_split import fingerprint
 from text import sentences
@@ -48,7 +49,7 @@ def reworded(service: ReaderService, pairs: Spool, warnings: list[str]) -> Itera
     for batch, said in service.progress.track(gateway.each(ask, _batches(pairs)), "Wording questions"):
         if isinstance(said, ModelError):
             if not failed:  # the error names the server, so only the operator sees it
-                service.progress.announce(f"Warning: {said}")
+                service.progress.announce(Loggable("Warning: %s", said))
             failed, said = failed + len(batch), {}
         for n, pair in enumerate(batch, 1):
             question = said.get(n, "")
