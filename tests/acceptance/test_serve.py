@@ -133,7 +133,7 @@ def test_at_sigterm_a_request_finishes_and_one_that_hangs_is_cut_off(bible, docs
         return error(401)
 
     server.respond = respond
-    brief = "from cli import lifetime; lifetime.GRACE_SECONDS, lifetime.EXIT_SECONDS = 3, 1"
+    brief = "from cli.service import lifetime; lifetime.GRACE_SECONDS, lifetime.EXIT_SECONDS = 3, 1"
     variables = {"BIBLE_LLM_MODEL": "m", "OPENAI_BASE_URL": server.url}
     with (
         running(bible.settings, tmp_path / "log", *SERVE, "--no-worker", first=brief, **variables) as service,
