@@ -1,4 +1,4 @@
-"""What a reader asks of an export, and what it reports."""
+"""The options of each export, and the reports that exports give."""
 
 from datetime import date
 from typing import Literal
@@ -11,20 +11,20 @@ Side = Literal["train", "test"]
 PairKind = Literal["overview", "section", "question", "term", "row", "event", "reply", "remark"]
 
 
-class Scope(BaseModel):
+class ExportOptions(BaseModel):
     team: Name | None = Field(default=None, description="Only this team's wiki.")
 
 
-class Vault(Scope):
+class Vault(ExportOptions):
     as_of: date | None = Field(default=None, description="Use only what had been stated by this day.")
 
 
 class Topic(Vault):
     topic: Query
-    limit: int = Field(default=15, ge=1, le=100, description="The most pages.")
+    limit: int = Field(default=15, ge=1, le=100, description="The maximum number of pages.")
 
 
-class Tuning(Scope):
+class Tuning(ExportOptions):
     test_percent: int = Field(default=10, ge=0, le=50, description="The share of pages that go to the test file.")
     approved: bool = Field(default=False, description="Only claims whose approval is in force.")
     include_restricted: bool = Field(default=False, description="Also what not all employees can read.")
@@ -32,20 +32,20 @@ class Tuning(Scope):
     model: bool = Field(default=True, description="Let the chat model word the questions, if one is set.")
 
 
-class Exported(BaseModel):
+class ExportedPage(BaseModel):
     team: str
     slug: str
     title: str
     file: str
-    reason: Literal["named", "found", "linked"] | None = Field(default=None, description="Why a topic has it.")
+    reason: Literal["named", "found", "linked"] | None = Field(default=None, description="Why the page was chosen.")
 
 
-class Pages(BaseModel):
-    pages: list[Exported]
+class PagesReport(BaseModel):
+    pages: list[ExportedPage]
     beyond_limit: int = Field(default=0, description="A topic's pages that did not fit.")
 
 
-class Pairs(BaseModel):
+class TuningReport(BaseModel):
     train: int
     test: int
     kinds: dict[PairKind, int]
@@ -55,12 +55,12 @@ class Pairs(BaseModel):
     warnings: list[str]
 
 
-class Taught(BaseModel):
+class AnswerClaim(BaseModel):
     text: str
     citations: list[Citation] = Field(description="Each `n` is a mark in the answer.")
 
 
-class Line(BaseModel):
+class ProvenanceLine(BaseModel):
     """Where one line of a tuning file comes from."""
 
     file: str
@@ -71,4 +71,4 @@ class Line(BaseModel):
     question: str
     worded_by_model: bool
     asked: Citation | None = Field(description="In chat, the question as it was written.")
-    claims: list[Taught]
+    claims: list[AnswerClaim]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from answers import audit_entries
 from answers.reader_service import ReaderService
 from compiler.pages.page_model import PageMeta
-from schema.api.exports import Scope
+from schema.api.exports import ExportOptions
 from schema.derived import Evidence
 from schema.errors import BibleError
 from store.acl import access
@@ -34,7 +34,7 @@ class ExportAudit:
         ]
         self.shown.update((source.item, source.revision) for source in sources)
 
-    def close(self, kind: str, options: Scope, text: str | None = None, **counts: int) -> None:
+    def close(self, kind: str, options: ExportOptions, text: str | None = None, **counts: int) -> None:
         """Checks again that the reader can read everything, and writes the audit entry. Hold no connection.
 
         `text` is what the reader typed. The log keeps it only for a limited time.

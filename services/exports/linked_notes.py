@@ -9,7 +9,7 @@ from compiler.pages.catalog import Catalog
 from compiler.pages.page_model import PageMeta
 from compiler.refresh_pages import one_line
 from compiler.render.page_markdown import render
-from schema.api.exports import Exported
+from schema.api.exports import ExportedPage
 from schema.derived import Evidence
 from schema.progress import Stream
 from services.exports import filenames, obsidian
@@ -24,7 +24,7 @@ _SETTINGS = '{"useMarkdownLinks": true, "newLinkFormat": "relative"}\n'
 
 @dataclass(frozen=True, kw_only=True)
 class Note:
-    page: Exported
+    page: ExportedPage
     type: str
     summary: str
 
@@ -51,7 +51,7 @@ class VaultWriter:
             self.write(path, [obsidian.note(properties, rendered.body, files)])
             self.audit.note(rendered.citations)
             self.audit.note_title(head)
-            exported = Exported(team=team, slug=head.slug, title=head.title, file=path)
+            exported = ExportedPage(team=team, slug=head.slug, title=head.title, file=path)
             yield Note(page=exported, type=head.type, summary=one_line(page))
 
     def index(self, title: str, lead: str, sections: Sequence[tuple[str, Sequence[Note]]], folder: str = "") -> None:

@@ -14,7 +14,7 @@ from text.plurals import counted
 _HEADINGS = {"named": "Main pages", "found": "Also on this topic", "linked": "Closely linked"}
 
 
-def export(service: ReaderService, options: exports.Topic, write: Write) -> exports.Pages:
+def export(service: ReaderService, options: exports.Topic, write: Write) -> exports.PagesReport:
     teams, writer, topic = (
         service.scope(options.team),
         VaultWriter(write=write, audit=ExportAudit(service)),
@@ -39,7 +39,7 @@ def export(service: ReaderService, options: exports.Topic, write: Write) -> expo
     writer.index(topic, f"{lead}. Each footnote quotes its source.", sections)
     writer.configure()
     writer.audit.close("topic", options, topic, pages=len(notes))
-    return exports.Pages(pages=[note.page for note in notes], beyond_limit=len(found) - len(chosen))
+    return exports.PagesReport(pages=[note.page for note in notes], beyond_limit=len(found) - len(chosen))
 
 
 def _with_reason(note: Note, choice: topic_pages.ChosenPage, *, several: bool) -> Note:

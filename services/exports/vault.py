@@ -16,9 +16,9 @@ from services.exports.linked_notes import INDEX, Note, VaultWriter
 from text.plurals import counted
 
 
-def export(service: ReaderService, options: exports.Vault, write: Write) -> exports.Pages:
+def export(service: ReaderService, options: exports.Vault, write: Write) -> exports.PagesReport:
     teams, writer = service.scope(options.team), VaultWriter(write=write, audit=ExportAudit(service))
-    pages: list[exports.Exported] = []
+    pages: list[exports.ExportedPage] = []
     indexes = []
     # One snapshot, so that no link leads to a page that a build has just renamed.
     with service.store.reading() as db:
@@ -33,7 +33,7 @@ def export(service: ReaderService, options: exports.Vault, write: Write) -> expo
     writer.index("Company Bible", f"{lead}. Each footnote quotes its source.", [("Teams", indexes)])
     writer.configure()
     writer.audit.close("vault", options, pages=len(pages))
-    return exports.Pages(pages=pages)
+    return exports.PagesReport(pages=pages)
 
 
 def _team_index(writer: VaultWriter, team: str, notes: Sequence[Note], conventions: Conventions) -> Note:
@@ -44,4 +44,6 @@ def _team_index(writer: VaultWriter, team: str, notes: Sequence[Note], conventio
     ]
     folder, size = f"{filenames.safe(team)}/", counted(len(notes), "page")
     writer.index(f"{team} wiki", f"{size}.", sections, folder)
-    return Note(page=exports.Exported(team=team, slug="", title=team, file=folder + INDEX), type="index", summary=size)
+    return Note(
+        page=exports.ExportedPage(team=team, slug="", title=team, file=folder + INDEX), type="index", summary=size
+    )

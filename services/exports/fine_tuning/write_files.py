@@ -20,7 +20,7 @@ SYSTEM = "You answer employees' questions from the company's own sources, and ci
 MIN_EXAMPLES = 10
 
 
-def export(service: ReaderService, options: exports.Tuning, write: Write) -> exports.Pairs:
+def export(service: ReaderService, options: exports.Tuning, write: Write) -> exports.TuningReport:
     omissions, warnings, audit = Omissions(), list[str](), ExportAudit(service)
     with ExitStack() as stack:
 
@@ -72,8 +72,8 @@ def _provenance(service: ReaderService, pairs: Spool, audit: ExportAudit) -> Ite
             confirmed = ReviewStatus(approvals=dict.fromkeys(claim.quotes, approval) if approval else {})
             cited = zip(service.citations(claim.quotes, confirmed), claim.quotes, strict=True)
             numbered = [citation.model_copy(update={"n": marks[quote]}) for citation, quote in cited]
-            claims.append(exports.Taught(text=claim.text, citations=numbered))
-        line = exports.Line(
+            claims.append(exports.AnswerClaim(text=claim.text, citations=numbered))
+        line = exports.ProvenanceLine(
             file=f"{pair.side}.jsonl",
             line=lines[pair.side],
             team=pair.team,
@@ -87,14 +87,14 @@ def _provenance(service: ReaderService, pairs: Spool, audit: ExportAudit) -> Ite
         yield line.model_dump_json(ensure_ascii=True) + "\n"
 
 
-def _report(pairs: Spool, options: exports.Tuning, omissions: Omissions, warnings: list[str]) -> exports.Pairs:
+def _report(pairs: Spool, options: exports.Tuning, omissions: Omissions, warnings: list[str]) -> exports.TuningReport:
     facts = [(pair.side, pair.kind, pair.worded) for pair in pairs]
     sides = Counter(side for side, _, _ in facts)
     if sides["train"] < MIN_EXAMPLES:
         warnings.append(f"OpenAI needs at least {MIN_EXAMPLES} examples to train on, and there are {sides['train']}.")
     if options.test_percent and not sides["test"]:
         warnings.append("The test file is empty, because no page was assigned to it. Try a larger test share.")
-    return exports.Pairs(
+    return exports.TuningReport(
         train=sides["train"],
         test=sides["test"],
         kinds=dict(Counter(kind for _, kind, _ in facts).most_common()),
