@@ -81,9 +81,8 @@ def _chat_usage(
     # A document that is read again has its pages written again, so the two must not be added.
     claims, writes = max(expected["claims"], prose_size), max(expected["writes"], 2 * total.pages)
     judgements = max(expected["judgements"], writes)
-    prefixes = expected["parts"] * estimate_tokens(reading.system) + writes * estimate_tokens(
-        write_prose.instructions(schema).system
-    )
+    prefixes = expected["parts"] * estimate_tokens(reading.system)
+    prefixes += writes * estimate_tokens(write_prose.instructions(schema).system)
     writing = {
         "calls": expected["parts"] + writes,
         "sent": prefixes + total.source_tokens + claims,

@@ -1,5 +1,5 @@
 -- isolate --
--- Its locks get names of their own, so that it waits for nobody and nobody waits for it.
+-- The dry run's locks get names of their own, so that it neither waits for other work nor holds it up.
 SELECT set_config('bible.lock_suffix', ':' || pg_backend_pid(), false), set_config('temp_buffers', '256MB', false),
     set_config('statement_timeout', '0', false), set_config('search_path', 'pg_temp, ' || current_setting('search_path'), false)
 
@@ -8,7 +8,7 @@ SELECT set_config('bible.lock_suffix', ':' || pg_backend_pid(), false), set_conf
 -- Definitions are in their "pretty" form because that names no schema.
 WITH own AS (SELECT oid, relname, format('%%I.%%I', current_schema(), relname) AS original FROM ({dumps.own}) t)
 SELECT statement FROM (
-    SELECT 1 AS turn, oid, format('CREATE TEMP TABLE %%I (LIKE %%s INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS)',
+    SELECT 1 AS step_order, oid, format('CREATE TEMP TABLE %%I (LIKE %%s INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS)',
         relname, original) AS statement FROM own
     UNION ALL
     SELECT 2, oid, format('INSERT INTO pg_temp.%%I (%%s) OVERRIDING SYSTEM VALUE SELECT %%2$s FROM %%s', relname, columns, original)
@@ -36,10 +36,10 @@ SELECT statement FROM (
     WHERE relkind = 'v' AND relname = ANY(%(views)s::text[]) AND pg_table_is_visible(oid)
     UNION ALL
     SELECT 9, oid, format('ANALYZE pg_temp.%%I', relname) FROM own
-) steps ORDER BY turn, oid
+) steps ORDER BY step_order, oid
 
 -- seal --
--- Postgres then lets it write to temporary tables alone.
+-- After this, the connection can write only to temporary tables.
 SET default_transaction_read_only = on
 
 -- discard --

@@ -1,5 +1,5 @@
 -- configure --
--- Compiling a plan takes longer than any of these queries runs.
+-- JIT is off because compiling a plan takes longer than any of these queries runs.
 SELECT set_config('jit', 'off', false), set_config('timezone', 'UTC', false),
     set_config('random_page_cost', '1.1', false), set_config('search_path', current_setting('search_path') || ', queue', false)
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def serving(root, credentials):
-    """Gives the address under which each repo in `root` lies."""
+    """Gives the address at which the repos in `root` are served."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -82,7 +82,11 @@ def compare(google, options, mirror):
     assert {key: item.content.decode() for key, item in mirror.held.items()} == google.expected(options)
     for key in mirror.held:
         for email in PEOPLE:
-            own = {f"email:{email}", f"domain:{email.partition('@')[2]}", *([EMPLOYEES] * (email in google.users))}
+            own = {
+                f"email:{email}",
+                f"domain:{email.partition('@')[2]}",
+                *([EMPLOYEES] if email in google.users else []),
+            }
             assert bool(own & mirror.readers(key)) == google.may_read(email, key, options), (key, email)
 
 

@@ -146,7 +146,7 @@ class DriveServer(Api):
         )
 
     def fail_randomly(self, rate, *, seed=0):
-        """That share of calls fail for passing reasons."""
+        """Makes this share of calls fail with transient errors."""
         self._rate, self._random = rate, random.Random(seed)
 
     def heal(self):

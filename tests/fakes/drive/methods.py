@@ -1,4 +1,4 @@
-"""The methods of the Drive and Directory APIs, answered from a World."""
+"""The methods of the Drive and Directory APIs, answered from the fake workspace."""
 
 import hashlib
 import re

@@ -150,7 +150,7 @@ class World:
         self._change(file, trashed=False)
 
     def delete(self, file):
-        """For good, with all that is in it. It may be a shared drive."""
+        """Permanently deletes a file, folder or shared drive, with all that is in it."""
         before, drive = self.shares(file), self.drive_of(file)
         for node in self.below(file):
             del self.nodes[node.id]
@@ -211,14 +211,14 @@ class World:
     # Drive's rules.
 
     def line(self, file):
-        """It and its ancestors."""
+        """A file or folder, and the folders above it."""
         nodes = [self.nodes[file]]
         while nodes[-1].parent:
             nodes.append(self.nodes[nodes[-1].parent])
         return nodes
 
     def below(self, file):
-        """It and its descendants."""
+        """A file or folder, and all that is inside it."""
         return [node for node in self.nodes.values() if any(ancestor.id == file for ancestor in self.line(node.id))]
 
     def drive_of(self, file):
@@ -229,7 +229,7 @@ class World:
         return any(node.trashed for node in self.line(file))
 
     def shares(self, file):
-        """Its own and those it inherits. Past a limited-access folder, only a drive's managers inherit."""
+        """A file's own and inherited shares. Past a limited-access folder, only a drive's managers inherit."""
         found, limits = [], []
         for node in self.line(file):
             own = list(node.shares.values())
@@ -265,7 +265,7 @@ class World:
         return found
 
     def is_blocked(self, email, file):
-        """By the restrictions of its shared drive, whatever its permissions say."""
+        """Whether the shared drive's restrictions block this user, whatever the file's permissions say."""
         drive = self.nodes.get(self.drive_of(file))
         if drive and "domainUsersOnly" in drive.restrictions and email.rpartition("@")[2] not in self.domains:
             return True
@@ -299,7 +299,7 @@ class World:
         return {*options.my_drives, *(() if alone else [options.subject or ROBOT])}
 
     def _reached(self, options):
-        """Each file that ought to be stored, and the accounts that come upon it."""
+        """Each file that ought to be stored, and the accounts that find it."""
         main, children = options.subject or ROBOT, {}
         for node in self.nodes.values():
             children.setdefault(node.parent, []).append(node.id)

@@ -1,4 +1,4 @@
-"""The Web API's methods over a World, each as strict as Slack's."""
+"""The Web API's methods over the fake workspace, each as strict as Slack's."""
 
 import itertools
 from bisect import bisect_left, bisect_right

@@ -291,7 +291,7 @@ class World:
         return [key for key, room in self.rooms.items() if BOT_USER in room.members and not room.direct]
 
     def key(self, channel, *more):
-        """The key of a channel's audience; with a ts, of a message; with a file id too, of a file."""
+        """The key of a channel's ACL; with a ts, of a message; with a file id too, of a file."""
         return ":".join(("slack", self.team, channel, *more))
 
     def expected_messages(self):
