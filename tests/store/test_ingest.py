@@ -7,7 +7,7 @@ from compiler import pipeline
 from compiler.chunk import units
 from compiler.extract import from_chat
 from compiler.index import keyword_index
-from compiler.parse import originals, pending_items
+from compiler.parse import originals
 from schema.progress import SILENT
 from services.build import chat_process, full_build
 from services.integrity import verify
@@ -18,6 +18,7 @@ from store.db.database import holding
 from store.raw import ingest
 from store.search.keyword_index import IndexEntry
 from store.sources import sources
+from store.wiki import pending_work
 from tests.fakes.slack.exports import channel, message, user, write_export
 
 DAY = 86_400
@@ -53,7 +54,11 @@ def test_small_batches_and_a_second_process_give_the_same_units(install, tmp_pat
     alone, helped, path = install(), install(), slack_export(tmp_path / "export", 400)
     full_build.ingest(alone.store, "test", [path])
     request.getfixturevalue("eager")
-    for module, name, small in ((ingest, "MAX_EVENTS", 30), (pending_items, "AT_ONCE", 7), (units, "AT_ONCE", 121)):
+    for module, name, small in (
+        (ingest, "MAX_EVENTS", 30),
+        (pending_work, "BATCH_SIZE", 7),
+        (units, "BATCH_SIZE", 121),
+    ):
         monkeypatch.setattr(module, name, small)
     full_build.ingest(helped.store, "test", [path])
     assert stored(helped) == stored(alone) != ""
@@ -123,7 +128,7 @@ def test_a_conversation_that_cannot_be_stored_holds_back_none_of_its_lot(bible, 
 def test_large_wordless_and_unreadable_messages_are_dealt_with_beside_the_others(bible, tmp_path, monkeypatch):
     usual = originals.message.parse
     monkeypatch.setattr(originals.message, "parse", lambda data: 1 / 0 if b"Quillon" in data else usual(data))
-    monkeypatch.setattr(pending_items, "SMALL", 500)
+    monkeypatch.setattr(pending_work, "MAX_INLINE_BYTES", 500)
     full_build.ingest(
         bible.store, "test", [export(tmp_path / "export", [*FACTS[:2], ":tada:", FACTS[2] + " Yes." * 100])]
     )

@@ -84,7 +84,7 @@ def test_a_file_that_is_narrowed_to_one_of_its_readers_stays_with_them(bible, go
     assert (readers(bible, offer), readable(bible, "zed@other.test")) == ({ADA}, set())
 
 
-def test_a_sweep_gives_no_one_the_old_text_before_it_stores_the_new(bible, google, offer):
+def test_a_permission_sync_gives_no_one_the_old_text_before_it_stores_the_new(bible, google, offer):
     class StopsAtDownload(Hasty):
         def track(self, steps, label):
             for step in steps:

@@ -31,7 +31,7 @@ def chat(bible, slack):
 
 
 @pytest.mark.parametrize("trouble", ["paused", "failing"])
-def test_company_wide_access_lapses_after_14_days_with_a_warning_from_the_first(bible, slack, chat, trouble):
+def test_company_wide_access_expires_after_14_days_with_a_warning_from_the_first(bible, slack, chat, trouble):
     decide(bible, "approve", "12:30")
     bible.build()
     history = bible.commits()
@@ -81,7 +81,7 @@ def test_the_limit_is_a_setting(bible, chat):
     assert bible.found("lunch") == ""
 
 
-def test_a_lapse_can_be_told_from_a_closing(bible, slack, chat):
+def test_expired_access_can_be_told_from_revoked_access(bible, slack, chat):
     slack.set_group("deals", [key for key, user in slack.users.items() if user["name"] == "ada"])
     sync(bible, "chat")
     bible.admin("PUT", "/teams/deals", groups=["@deals"])

@@ -20,7 +20,7 @@ def test_originals_in_a_bucket_are_served_backed_up_erased_and_waited_for(instal
     with s3_server.serving(write(tmp_path / "weed", {"log": ""})) as (url, client):
 
         def held(prefix):
-            keys = (each["Key"] for each in client.list_objects_v2(Bucket="wiki", Prefix=prefix)["Contents"])
+            keys = (entry["Key"] for entry in client.list_objects_v2(Bucket="wiki", Prefix=prefix)["Contents"])
             return b"".join(client.get_object(Bucket="wiki", Key=key)["Body"].read() for key in keys).decode()
 
         bible, copy = (install().using(blobs=f"s3://wiki/{n}", s3_url=url, **s3_server.KEYS) for n in ("a/b", "c"))

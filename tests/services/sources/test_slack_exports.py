@@ -87,7 +87,7 @@ def test_a_later_export_of_earlier_dates_still_revokes(bible, tmp_path):
     os.utime(old, (1701000000, 1701000000))
     bible.build(old, export(tmp_path / "later.zip", [message(MONDAY, "mondayword")]))
     assert "closedword" not in bible.found("closedword", "bo")
-    assert "disputed" in [each.doubt for each in bible.status().sources[0].readers]
+    assert "disputed" in [readers.doubt for readers in bible.status().sources[0].readers]
 
 
 def test_a_message_that_was_alone_on_its_day_is_deleted_too(bible, tmp_path):

@@ -126,24 +126,24 @@ def test_a_colleague_from_a_sibling_workspace_is_an_employee_until_they_leave_th
     slack.post(shared, sal, OPEN)
     live(bible, slack)
 
-    def standing(email):
+    def status_of(email):
         with bible.store.reading() as db:
             return access.reader(db, email).standing
 
-    assert (standing("sal@example.com"), standing("pat@partner.example")) == ("employee", "guest")
+    assert (status_of("sal@example.com"), status_of("pat@partner.example")) == ("employee", "guest")
     assert seen(bible, "sal") == {"zqopen"}
     slack.leave(shared, sal)
     slack.leave(shared, pat)
     sync(bible, "chat", "sweep")
-    assert (standing("sal@example.com"), standing("pat@partner.example")) == ("employee", "deactivated")
+    assert (status_of("sal@example.com"), status_of("pat@partner.example")) == ("employee", "deactivated")
     assert seen(bible, "sal") == set()
     slack.fail("users.info", 503, times=None)
     sync(bible, "chat", "sweep")
-    assert standing("sal@example.com") == "employee"
+    assert status_of("sal@example.com") == "employee"
     slack.heal()
     slack.deactivate(sal)
     sync(bible, "chat", "sweep")
-    assert standing("sal@example.com") == "deactivated"
+    assert status_of("sal@example.com") == "deactivated"
 
 
 def test_a_reader_of_an_export_needs_both_its_readers_and_the_channel(bible, tmp_path):

@@ -132,8 +132,8 @@ def test_retry_after_is_honoured(bible, google):
 def test_a_preview_stores_nothing_and_a_flagged_file_can_be_hidden_before_it_arrives(bible, google):
     rows = "Name,Salary\nAda,91000\nBo,78000"
     wide, narrow = google.add_sheet("Staff", rows), google.add_sheet("Zqprivate", rows)
-    for each in (wide, google.add_doc("Leave", "Staff get 20 days of leave.")):
-        google.share(each, DOMAIN)
+    for doc in (wide, google.add_doc("Leave", "Staff get 20 days of leave.")):
+        google.share(doc, DOMAIN)
     google.share(narrow, ADA)
     connect(bible, "files", google.options(), google.secrets, paused=True)
     reply = bible.admin("POST", "/sources/files/preview")
@@ -163,7 +163,7 @@ def test_a_thousand_files_with_a_thousand_permission_sets_share_their_pages(bibl
         project = projects[number % len(projects)]
         file = google.add_file(f"Memo {number}.md", f"The {project} service stores {7000 + number} invoices.")
         files[str(7000 + number)] = file, project
-        for person in (each for at, each in enumerate(people) if bits >> at & 1):
+        for person in (address for at, address in enumerate(people) if bits >> at & 1):
             google.share(file, person)
     connected(bible, google)
     assert source(bible, "files").audiences == 1000
@@ -223,8 +223,8 @@ def test_an_outsider_in_a_teams_group_keeps_what_is_for_employees_out_of_its_rep
 
 def test_a_file_that_is_unshared_while_pages_are_written_is_not_committed(bible, google, monkeypatch):
     leave, plan = google.add_doc("Leave", "Staff get 20 days of leave."), google.add_doc("Plan", "We ship in May.")
-    for each in (leave, plan):
-        google.share(each, DOMAIN)
+    for doc in (leave, plan):
+        google.share(doc, DOMAIN)
     connected(bible, google)
     write_pages = publish.refresh
 

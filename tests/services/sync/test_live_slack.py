@@ -139,7 +139,7 @@ def test_an_event_that_cannot_be_stored_is_tried_again_and_then_owned_up_to(bibl
 def test_an_export_and_the_workspace_give_one_item_for_each_message(bible, slack, tmp_path, export_first):
     office = Office(bible, slack)
     gone = slack.post(office.general, office.ada, "The zqtypo was posted by mistake.", ago=39).id
-    said = [message(ts, one["text"], office.ada) for ts, one in slack.rooms[office.general].messages.items()]
+    said = [message(ts, posted["text"], office.ada) for ts, posted in slack.rooms[office.general].messages.items()]
     export = write_export(
         tmp_path / "export",
         users=[user(office.ada, "Ada", team_id=TEAM)],
@@ -156,7 +156,7 @@ def test_an_export_and_the_workspace_give_one_item_for_each_message(bible, slack
         sync(bible, "chat")
     bible.build(export)
     assert held(bible) == slack.expected_messages()
-    assert [each["sources"][0]["id"] for each in bible.search("lunch")] == [
+    assert [result["sources"][0]["id"] for result in bible.search("lunch")] == [
         public_id(slack.key(office.general, office.lunch))
     ]
 
@@ -192,7 +192,7 @@ def test_a_channel_that_cannot_be_read_loses_nothing_and_is_no_success(bible, sl
     assert (source(bible, "chat").state, source(bible, "chat").skipped) == ("ok", [])
 
 
-def test_unrefreshed_permissions_close_what_is_restricted_until_a_sweep(bible, slack, office):
+def test_unrefreshed_permissions_close_what_is_restricted_until_a_permission_sync(bible, slack, office):
     bible.sql("UPDATE sources SET trusted_until = now()")
     assert readable(bible, "ada@example.com") == {slack.key(office.general, office.lunch)}
     assert "restricted content has been closed" in source(bible, "chat").alerts[0]

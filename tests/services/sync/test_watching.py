@@ -57,7 +57,7 @@ def test_changes_are_committed_with_no_poll_and_no_pause_while_embedding_is_held
         eventually(lambda: "kiln" not in bible.slugs())
         write(docs, {".bibleignore": "hr/"})
         eventually(lambda: "leave" not in bible.slugs())
-    assert not [each for each in threading.enumerate() if each.name == "watcher"]
+    assert not [thread for thread in threading.enumerate() if thread.name == "watcher"]
 
 
 def test_a_single_file_is_watched_too(bible, tmp_path):
