@@ -11,6 +11,7 @@ from schema.api.erasure import Text
 # A form sends its empty fields too.
 Blank = BeforeValidator(lambda given: (given.strip() or None) if isinstance(given, str) else given)
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+TextState = Literal["none", "shown", "restricted", "deleted"]
 
 
 class Origin(BaseModel):
@@ -42,7 +43,7 @@ class Entry(BaseModel):
     actor: str
     action: str
     text: str | None = Field(description="The question, the query or the page's title.")
-    text_state: Literal["none", "shown", "restricted", "deleted"]
+    text_state: TextState
     shown: list[Shown]
     details: dict[str, str | int | list[str] | list[int]]
     hash: str

@@ -1,7 +1,6 @@
-"""Every page, answer and export that used an item, or anything of a source."""
+"""Finds all_pages page, answer and export that used an item, or any item of a source."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from answers.wiki_view import WikiView
 from compiler.pages import llm_page
@@ -11,53 +10,54 @@ from compiler.render.page_markdown import render
 from schema.api.audit import Filter, Origin, Use, Uses
 from schema.derived import OVERVIEW_KEY
 from schema.errors import UsageError
-from services.audit.read_log import Log, chosen
+from services.audit.read_log import Log, item_filter
 from services.visible_names import RESTRICTED
 from store.acl import access
 from store.acl.access import Reader
+from store.audit import audit_search
+from store.audit.audit_search import ItemFilter
 from store.db import Connection
-from store.db.queries import column, rows
 from store.sources import sources
-from store.wiki.extractions import SAVED
 
-ANSWERS = 100
+MAX_ENTRIES = 100
 
 
 def find(db: Connection, viewer: Reader | None, origin: Origin) -> Uses:
     if not (origin.item or origin.source):
         raise UsageError("Name an item or a source.")
-    items, teams = chosen(db, origin), {team.id: team.name for team in sources.teams(db).values()}
-    # Pages are made for each reader, so these are the pages of one who is in every audience.
-    whole = WikiView(db=db, reader=access.omniscient(db), team=None)
-    own = WikiView(db=db, reader=viewer, team=None) if viewer else None
+    items, teams = item_filter(db, origin), {team.id: team.name for team in sources.teams(db).values()}
+    # Pages are made for each reader, so these are the pages of someone who can read everything.
+    full_view = WikiView(db=db, reader=access.omniscient(db), team=None)
+    own_view = WikiView(db=db, reader=viewer, team=None) if viewer else None
 
-    def use(team: int, head: PageMeta | None) -> Use:
-        return Use(team=teams[team], slug=head.slug if head else None, title=head.title if head else RESTRICTED)
+    def use(team: int, meta: PageMeta | None) -> Use:
+        return Use(team=teams[team], slug=meta.slug if meta else None, title=meta.title if meta else RESTRICTED)
 
     saved = []
-    for row in rows(db, "audit_search.saved", **items):
-        team, head = row["team_id"], saved_head(SAVED.validate_json(row["record"]), shared=False)
-        saved.append(use(team, own.catalog(team).by_slug(head.slug) if own else head))
+    for team, answer in audit_search.saved_answers(db, items):
+        meta = saved_head(answer, shared=False)
+        saved.append(use(team, own_view.catalog(team).by_slug(meta.slug) if own_view else meta))
     return Uses(
-        pages=[use(team, head) for team, head in _pages(whole, own, items)],
+        pages=[use(team, meta) for team, meta in _pages(full_view, own_view, items)],
         saved_answers=saved,
-        answers=Log(db, viewer, Filter(action="question", **dict(origin))).window(None, ANSWERS),
-        exports=Log(db, viewer, Filter(action="export", **dict(origin))).window(None, ANSWERS),
+        answers=Log(db, viewer, Filter(action="question", **dict(origin))).window(None, MAX_ENTRIES),
+        exports=Log(db, viewer, Filter(action="export", **dict(origin))).window(None, MAX_ENTRIES),
     )
 
 
-def _pages(whole: WikiView, own: WikiView | None, items: dict[str, Any]) -> Iterator[tuple[int, PageMeta | None]]:
-    wanted = set(column(whole.db, "audit_search.public_ids", **items))
+def _pages(full_view: WikiView, own_view: WikiView | None, items: ItemFilter) -> Iterator[tuple[int, PageMeta | None]]:
+    wanted = audit_search.public_ids(full_view.db, items)
 
     def citing(catalog: Catalog, keys: list[str]) -> list[PageMeta]:
-        heads = catalog.reached([*keys, OVERVIEW_KEY])
-        cited = (render(catalog, llm_page.page(catalog, head)).citations for head in heads)
-        return [head for head, some in zip(heads, cited, strict=True) if any(e.source.item in wanted for e in some)]
+        return [
+            meta
+            for meta in catalog.reached([*keys, OVERVIEW_KEY])
+            if any(quote.source.item in wanted for quote in render(catalog, llm_page.page(catalog, meta)).citations)
+        ]
 
-    for row in rows(whole.db, "audit_search.fed", **items):
-        team = row["team_id"]
-        every = citing(whole.catalog(team), row["keys"])
-        # Even an open page's name would tell what a closed item is about, so only the viewer's own are named.
-        named = citing(own.catalog(team), row["keys"]) if own else every
-        yield from ((team, head) for head in named)
-        yield from [(team, None)] * (len(every) - len(named))
+    for team, keys in audit_search.page_keys(full_view.db, items).items():
+        all_pages = citing(full_view.catalog(team), keys)
+        # A page's title could reveal what a restricted item is about, so only the viewer's own pages are named.
+        named = citing(own_view.catalog(team), keys) if own_view else all_pages
+        yield from ((team, meta) for meta in named)
+        yield from [(team, None)] * (len(all_pages) - len(named))

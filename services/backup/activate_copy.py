@@ -12,10 +12,10 @@ from store.db import Connection
 def catch_up(
     db: Connection, settings: Settings, actor: str, ledger: Path | None = None, *, without_ledger: bool = False
 ) -> list[Outcome]:
-    """Call it before activating. Replays `ledger`, or else the last one replayed, and that of BIBLE_LEDGER."""
+    """Call it before activating. It replays `ledger`, by default the last one replayed, and then BIBLE_LEDGER."""
     last = restored_copy.last_ledger(db)
-    first = ledger or _if_there(last)
-    paths = dict.fromkeys(path.absolute() for path in (first, _if_there(settings.ledger)) if path)
+    first = ledger or _if_exists(last)
+    paths = dict.fromkeys(path.absolute() for path in (first, _if_exists(settings.ledger)) if path)
     if last and not paths and not without_ledger:
         raise UsageError(
             f"The ledger {last} is not there, so what the original has erased or revoked since it was replayed would "
@@ -25,5 +25,5 @@ def catch_up(
     return [replay(db, settings, actor, path) for path in paths]
 
 
-def _if_there(path: Path | None) -> Path | None:
+def _if_exists(path: Path | None) -> Path | None:
     return path if path and path.exists() else None

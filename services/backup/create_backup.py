@@ -1,4 +1,4 @@
-"""Writes one consistent archive, while everything else goes on."""
+"""Writes a consistent backup archive while the service keeps running."""
 
 import os
 import tempfile
@@ -19,7 +19,6 @@ from store.backup import dumps
 from store.db import Connection, encryption, session
 from store.db.database import Store, holding
 from store.db.migrations import BACKUP
-from store.db.queries import column, run, value
 from store.git import remotes
 from store.originals import blobs
 from store.originals.volumes import sync_folder, volume_of
@@ -28,6 +27,7 @@ from store.sources.sources import Team
 
 
 def check_target(path: Path) -> None:
+    """Refuses a path at which a new archive cannot be written."""
     if path.exists() or path.is_symlink():
         raise UsageError(f"{path} exists already. Name a new file.")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
@@ -39,26 +39,26 @@ def backup(store: Store, actor: str, path: Path, progress: Progress = SILENT, *,
     settings, waiting = store.settings, "Waiting for another backup, or an erasure, to finish."
     key = settings.home / encryption.KEY_FILE
     with store.pool.connection() as db, holding(db, BACKUP, progress, waiting), _new_archive(path) as archive:
-        if not value(db, "dumps.is_used"):
+        if not dumps.has_data(db):
             raise UsageError(f"The installation in {settings.home} is empty. Check BIBLE_HOME and BIBLE_DATABASE_URL.")
         blobs.check(db, volume_of(settings))
         audit_log.record(db, actor, "backup")
-        # Before the snapshot, so that none holds a later commit than it knows.
+        # Branches are read first, so that none has a commit that the database snapshot does not know.
         repos, damaged = dict[str, dict[str, str]](), list[str]()
         for name in sources.teams(db):
-            with _noting(name, damaged, progress):
+            with _skip_if_damaged(name, damaged, progress):
                 repos[name] = _branches(settings.wiki(name))
         with db.transaction():
             session.read_snapshot(db)
-            run(db, "dumps.unhurried")
+            dumps.configure_transaction(db)
             at = session.now(db)
             for name, team in sources.teams(db).items():
-                with _noting(name, damaged, progress):
-                    repos[name] = _repo(db, settings, team, repos.pop(name, {}), archive)
-            tables = dict(_tables(db, archive, progress))
-            migration, installation = max(session.applied_migrations(db)), value(db, "blobs.installation")
-            sequences, files = dumps.sequences(db), column(db, "blobs.files")
-        lost = list(_originals(settings, files, archive, progress))
+                with _skip_if_damaged(name, damaged, progress):
+                    repos[name] = _save_repo(db, settings, team, repos.pop(name, {}), archive)
+            tables = dict(_save_tables(db, archive, progress))
+            migration, installation = max(session.applied_migrations(db)), blobs.installation_id(db)
+            sequences, files = dumps.sequences(db), blobs.file_digests(db)
+        lost = list(_save_originals(settings, files, archive, progress))
         if has_key := with_key and settings.secret_key is None and key.exists():
             archive.write(key, encryption.KEY_FILE)
         manifest = Manifest(
@@ -80,7 +80,7 @@ def backup(store: Store, actor: str, path: Path, progress: Progress = SILENT, *,
 
 @contextmanager
 def _new_archive(path: Path) -> Iterator[ZipFile]:
-    """Private to its owner, and under its name only once it is whole."""
+    """An archive that only its owner can read. It gets its final name only when it is complete."""
     handle, draft = tempfile.mkstemp(prefix=f".{path.name[:100]}.", suffix=".part", dir=path.parent)
     try:
         with os.fdopen(handle, "wb") as file:
@@ -95,8 +95,8 @@ def _new_archive(path: Path) -> Iterator[ZipFile]:
 
 
 @contextmanager
-def _noting(team: str, damaged: list[str], progress: Progress) -> Iterator[None]:
-    """Its pages are in the database too, so a broken repo costs only its history."""
+def _skip_if_damaged(team: str, damaged: list[str], progress: Progress) -> Iterator[None]:
+    """The pages are in the database too, so leaving out a broken repo loses only its history."""
     try:
         yield
     except BibleError as error:
@@ -112,8 +112,10 @@ def _branches(path: Path) -> dict[str, str]:
         return repo.refs()
 
 
-def _repo(db: Connection, settings: Settings, team: Team, refs: dict[str, str], archive: ZipFile) -> dict[str, str]:
-    """As of the commit that the snapshot knows. A copy that lacks it is left out, and is written again on restoring."""
+def _save_repo(
+    db: Connection, settings: Settings, team: Team, refs: dict[str, str], archive: ZipFile
+) -> dict[str, str]:
+    """Saves the repo up to the snapshot's commit. A repo without that commit is left out, and rebuilt on restoring."""
     known, path = remotes.standing(db, team.id), settings.wiki(team.name)
     if not known.committed or not repository.exists(path):
         return {}
@@ -129,14 +131,14 @@ def _repo(db: Connection, settings: Settings, team: Team, refs: dict[str, str], 
     return refs
 
 
-def _tables(db: Connection, archive: ZipFile, progress: Progress) -> Iterator[tuple[str, Table]]:
+def _save_tables(db: Connection, archive: ZipFile, progress: Progress) -> Iterator[tuple[str, Table]]:
     for name, columns in progress.track(dumps.tables(db).items(), "Saving tables"):
         with archive.open(TABLES + name, "w", force_zip64=True) as file:
             yield name, Table(columns=columns, rows=dumps.dump(db, name, columns, file))
 
 
-def _originals(settings: Settings, digests: list[bytes], archive: ZipFile, progress: Progress) -> Iterator[str]:
-    """Yields those that are lost. A backup of the rest matters all the more then."""
+def _save_originals(settings: Settings, digests: list[bytes], archive: ZipFile, progress: Progress) -> Iterator[str]:
+    """Saves the originals, and yields the digests of those that are lost. The others are still worth backing up."""
     volume = volume_of(settings)
     for digest in progress.track(digests, "Saving originals"):
         try:

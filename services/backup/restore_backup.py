@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-import psycopg
-
 from compiler.git import repository
 from compiler.pipeline import derive
 from schema.errors import BibleError, UsageError
@@ -25,14 +23,14 @@ from store.audit import audit_log
 from store.backup import dumps, restored_copy
 from store.db import Connection, DatabaseError, encryption, migrations, session
 from store.db.database import Store, connected, open_store
-from store.db.queries import column, run, value
 from store.git import remotes
 from store.ledger import file as ledger_file
 from store.originals import blobs
 from store.originals.volumes import Folder, Volume, volume_of
 from store.sources import credentials, sources
 
-BEGUN = "restoring"
+# This file marks a home or a volume as partly restored, so that another try may overwrite it.
+MARKER_FILE = "restoring"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,25 +49,25 @@ def restore(
     ledger: Path | None = None,
     committed: Callable[[Restored], None] | None = None,
 ) -> Restored:
-    """Without a `ledger`, it replays the one that this installation would go on writing, if that exists.
+    """Restores the archive and replays the `ledger`, by default this installation's own if that file exists.
 
     Once `committed` has been called, a failure no longer undoes the restore, and the next build finishes it.
     """
-    own = (settings.ledger, settings.home / ledger_file.NAME)
-    ledger = ledger or next((place for place in own if place and place.exists()), None)
+    defaults = (settings.ledger, settings.home / ledger_file.NAME)
+    ledger = ledger or next((place for place in defaults if place and place.exists()), None)
     if ledger:
         ledger_file.read(ledger)  # a mistyped path should not cost a whole restore
-    with _opened(path) as (archive, manifest), connected(settings, progress) as (_, db), db.transaction():
+    with _open_archive(path) as (archive, manifest), connected(settings, progress) as (_, db), db.transaction():
         session.lock_transaction(db, "migrate")
-        run(db, "dumps.unhurried")
+        dumps.configure_transaction(db)
         volume = volume_of(settings)
-        _claim(db, settings, volume, manifest)
+        _prepare_destination(db, settings, volume, manifest)
         migrations.migrate(db, until=manifest.migration)
-        _tables(db, archive, manifest, progress)
+        _restore_tables(db, archive, manifest, progress)
         migrations.migrate(db)
         session.register_vector_types(db)  # replaying the ledger may index passages
-        _originals(db, volume, archive, manifest, progress)
-        _repos(db, settings, archive, manifest)
+        _restore_originals(db, volume, archive, manifest, progress)
+        _restore_repos(db, settings, archive, manifest)
         if manifest.has_key:
             Folder(settings.home).write(encryption.KEY_FILE, archive.read(encryption.KEY_FILE))
         # In this transaction, so that nobody ever reads what the ledger takes away.
@@ -81,14 +79,14 @@ def restore(
     if committed:
         committed(result)
     for place in (volume, Folder(settings.home)):
-        place.delete(BEGUN)
+        place.delete(MARKER_FILE)
     with open_store(settings, progress) as store:
         bring_up_to_date(store, progress)
     return result
 
 
 def bring_up_to_date(store: Store, progress: Progress) -> None:
-    """Pages and repos, after a replay or a backup that caught a compile before its commit. It calls no model."""
+    """Updates pages and repos after a replay, or after restoring a backup made during a compile. It calls no model."""
     with store.building(progress) as db:
         cleanup.finish(db, store.settings, progress)
         derive(db, store.settings, progress)
@@ -96,7 +94,7 @@ def bring_up_to_date(store: Store, progress: Progress) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+def _open_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     try:
         archive = ZipFile(path)
     except OSError as error:
@@ -105,14 +103,14 @@ def _opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
         raise UsageError(f"{path} is not an archive of `bible backup`, or its end is missing.") from None
     with archive:
         try:
-            yield archive, _manifest(archive, path)
-        except (BadZipFile, zlib.error, EOFError, KeyError, psycopg.DataError, psycopg.IntegrityError) as error:
+            yield archive, _read_manifest(archive, path)
+        except (BadZipFile, zlib.error, EOFError, KeyError, *dumps.BAD_DATA_ERRORS) as error:
             # Postgres's message would quote the row.
             cause = type(error).__name__ if isinstance(error, DatabaseError) else error
             raise BibleError(f"{path} is damaged ({cause}). The database is as it was.") from None
 
 
-def _manifest(archive: ZipFile, path: Path) -> Manifest:
+def _read_manifest(archive: ZipFile, path: Path) -> Manifest:
     try:
         stated = json.loads(archive.read(MANIFEST))
         is_newer = stated["format"] > 1 or stated["migration"] > max(migrations.scripts())
@@ -123,27 +121,27 @@ def _manifest(archive: ZipFile, path: Path) -> Manifest:
     raise UsageError(f"A newer Company Bible wrote {path}. Upgrade this installation first.")
 
 
-def _claim(db: Connection, settings: Settings, volume: Volume, manifest: Manifest) -> None:
-    """Refuses unless all is empty, but for what an earlier try with this installation's archive left."""
-    prepared, begun = dumps.is_prepared(db), manifest.installation.encode()
-    if prepared and value(db, "dumps.is_used"):
+def _prepare_destination(db: Connection, settings: Settings, volume: Volume, manifest: Manifest) -> None:
+    """Refuses unless the database, home and volume are empty, apart from what a failed restore of this backup left."""
+    has_tables, marker = dumps.has_tables(db), manifest.installation.encode()
+    if has_tables and dumps.has_data(db):
         raise UsageError("This installation is not empty. Restore with a new BIBLE_HOME, and a new database if any.")
     home = Folder(settings.home)
-    if volume.read(BEGUN) != begun and not volume.is_empty():
+    if volume.read(MARKER_FILE) != marker and not volume.is_empty():
         raise UsageError(f"{volume} is not empty. Give BIBLE_BLOBS a new folder or prefix.")
     has_key = manifest.has_key and home.read(encryption.KEY_FILE)
-    if home.read(BEGUN) != begun and (has_key or any(settings.home.glob("wiki/*"))):
+    if home.read(MARKER_FILE) != marker and (has_key or any(settings.home.glob("wiki/*"))):
         raise UsageError(f"{home} holds wikis or a key. Restore with a new BIBLE_HOME.")
     for place in (volume, home):
-        place.write(BEGUN, begun)
-    if prepared:  # the archive may be of an earlier migration
+        place.write(MARKER_FILE, marker)
+    if has_tables:  # the archive may be of an earlier migration
         migrations.undo(db)
 
 
-def _tables(db: Connection, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
-    if {name: each.columns for name, each in manifest.tables.items()} != dumps.tables(db):
+def _restore_tables(db: Connection, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
+    if {name: table.columns for name, table in manifest.tables.items()} != dumps.tables(db):
         raise BadZipFile("its tables are not those of its version")
-    with dumps.unguarded(db):
+    with dumps.without_constraints(db):
         for name, table in progress.track(manifest.tables.items(), "Restoring tables"):
             with archive.open(TABLES + name) as file:
                 if dumps.load(db, name, table.columns, file) != table.rows:
@@ -151,14 +149,16 @@ def _tables(db: Connection, archive: ZipFile, manifest: Manifest, progress: Prog
     dumps.set_sequences(db, manifest.sequences)
 
 
-def _originals(db: Connection, volume: Volume, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
+def _restore_originals(
+    db: Connection, volume: Volume, archive: ZipFile, manifest: Manifest, progress: Progress
+) -> None:
     lost = set(manifest.lost)
-    for digest in progress.track(column(db, "blobs.files"), "Restoring originals"):
+    for digest in progress.track(blobs.file_digests(db), "Restoring originals"):
         if digest.hex() not in lost:
             volume.write(blobs.name_of(digest), blobs.checked(archive.read(ORIGINALS + digest.hex()), digest))
 
 
-def _repos(db: Connection, settings: Settings, archive: ZipFile, manifest: Manifest) -> None:
+def _restore_repos(db: Connection, settings: Settings, archive: ZipFile, manifest: Manifest) -> None:
     for name, team in sources.teams(db).items():
         shutil.rmtree(settings.wiki(team_name(name)), ignore_errors=True)
         if name in manifest.repos:

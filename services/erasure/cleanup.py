@@ -14,18 +14,21 @@ from services.erasure import erasures, git_history
 from store.db import Connection, session
 from store.db.database import BUILD, LEADER, WAITING_FOR_BUILD, BusyError, Store, holding
 from store.db.migrations import BACKUP
-from store.db.queries import rows, run
+from store.erasure import erasure
 from store.originals import blobs
+from store.search import embeddings
+from store.wiki import lint
 
 
-def finish_now(store: Store, erasure: int, progress: Progress = SILENT) -> Receipt:
+def finish_now(store: Store, erasure_id: int, progress: Progress = SILENT) -> Receipt:
+    """Finishes an erasure without waiting for the next compile, and returns its receipt."""
     with store.pool.connection() as db:
         # The receipt must not say that it is finished while the workers' copies still hold the items.
         if session.is_locked(db, LEADER) and not local_copy.are_here(db, store.settings):
             progress.announce(
                 Public("The repos are not here, so a worker finishes this. `bible erasures` says when it has.")
             )
-            return erasures.receipts(db, erasure)[0]
+            return erasures.receipts(db, erasure_id)[0]
         with (
             holding(
                 db, BACKUP, progress, Public("Waiting for a backup to finish. Readers have lost the items already.")
@@ -34,12 +37,12 @@ def finish_now(store: Store, erasure: int, progress: Progress = SILENT) -> Recei
         ):
             _finish_all(db, store.settings, progress)
         push_repos.push_now(db, store.settings, progress)
-        return erasures.receipts(db, erasure)[0]
+        return erasures.receipts(db, erasure_id)[0]
 
 
 def finish(db: Connection, settings: Settings, progress: Progress) -> None:
-    """For a holder of the build lock. What a backup or a failing volume holds up waits for a later compile."""
-    if rows(db, "erasure.unfinished"):
+    """Call it with the build lock. If a backup is running or file storage fails, a later compile tries again."""
+    if erasure.unfinished(db):
         try:
             with suppress(BusyError), holding(db, BACKUP):
                 _finish_all(db, settings, progress)
@@ -49,11 +52,11 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
 
 def _finish_all(db: Connection, settings: Settings, progress: Progress) -> None:
     """It calls no model, so that it costs nothing and never waits for one."""
-    if waiting := rows(db, "erasure.unfinished"):
+    if waiting := erasure.unfinished(db):
         derive(db, settings, progress)
         git_history.publish_and_clean(db, settings, progress)
-        blobs.drop_erased(db, settings)  # last, so that a failing volume keeps nothing in the repos
-    for erasure in waiting:
-        run(db, "embeddings.sweep")
-        run(db, "lint.forget_unused")
-        run(db, "erasure.finish", id=erasure["id"])
+        blobs.drop_erased(db, settings)  # after the repos, so that they are cleaned even if file storage fails
+        embeddings.drop_all_unused(db)
+        lint.forget_unused(db)
+    for erasure_id in waiting:
+        erasure.finish(db, erasure_id)

@@ -3,20 +3,16 @@
 import hashlib
 from collections.abc import Iterator
 
-from psycopg.types.json import Jsonb
-
 from compiler.review import apply_reviews
 from schema.api.erasure import INCOMPLETE, ErasureKind, ErasurePreview, Matched, Order, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from services.erasure import copies, legal_holds, targets, user_content
+from services.erasure import copies, legal_holds, targets, typed_text
 from services.visible_names import RESTRICTED
 from store.acl.access import Reader
 from store.audit import audit_log, audit_texts
 from store.db import Connection
 from store.db.database import changing_items
-from store.db.queries import column, rows, run, value
-from store.erasure import blocklist
-from store.erasure.user_content import count as count_written
+from store.erasure import blocklist, erasure, erasure_targets, retention, user_content
 from store.git import file_versions
 from store.ledger.recording import note_terms
 from store.raw import current_revisions, edited_copies
@@ -24,7 +20,7 @@ from store.review import decisions
 from store.sources.sources import Source
 from text.plurals import counted
 
-LISTED, AT_ONCE = 100, 500
+MAX_PREVIEW_ITEMS, BATCH_SIZE = 100, 500
 NOT_REACHED = (
     "The item at its origin, and messages whose authors quote it, which are items of their own",
     "Backups, exports, and the old versions that a disk or a bucket keeps",
@@ -38,61 +34,77 @@ NOT_REACHED = (
 
 
 def preview(db: Connection, target: Target, viewer: Reader | None) -> ErasurePreview:
+    """What an erasure of this target would remove. It changes nothing."""
     items = targets.find(db, target, viewer)
     return ErasurePreview(
         total=len(items),
         held=len(legal_holds.covering(db, items)),
-        items=list(described(db, target, items[:LISTED], viewer)),
+        items=list(described(db, target, items[:MAX_PREVIEW_ITEMS], viewer)),
         repos=file_versions.teams_holding(db, items),
-        written=count_written(db, targets.writer(db, target)),
+        written=user_content.count(db, targets.author_ids(db, target)),
         complete=not targets.is_limited(target, viewer),
         confirm=fingerprint(items),
     )
 
 
 def described(db: Connection, target: Target, items: list[int], viewer: Reader | None) -> Iterator[Matched]:
-    held, words = legal_holds.covering(db, items), {"pattern": targets.pattern(target), "past": viewer is None}
-    for some in (items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE)):
-        shown = set(column(db, "erasure.readable", items=some, **viewer.parameters) if viewer else some)
-        for row in rows(db, "erasure.described", items=some, **words):
-            item, about = row.pop("item"), row.pop("about")
-            path = "#" * (row["kind"] == "message") + about["path"]
-            named = {"path": path, "author": about["author"], "url": about["url"]}
-            withheld: dict[str, object] = {"path": RESTRICTED, "author": None, "url": None, "excerpts": []}
-            yield Matched.model_validate(row | (named if item in shown else withheld) | {"holds": held.get(item, [])})
+    """Describes each item, without the name, author or text of those that the viewer cannot read."""
+    holds, pattern = legal_holds.covering(db, items), targets.pattern(target)
+    for start in range(0, len(items), BATCH_SIZE):
+        batch = items[start : start + BATCH_SIZE]
+        readable = set(erasure_targets.readable_items(db, viewer, batch) if viewer else batch)
+        for item in erasure_targets.describe(db, batch, pattern, earlier_text=viewer is None):
+            path, visible = f"#{item.path}" if item.kind == "message" else item.path, item.id in readable
+            yield Matched(
+                id=item.public_id,
+                kind=item.kind,
+                path=path if visible else RESTRICTED,
+                author=item.author if visible else None,
+                url=item.url if visible else None,
+                revisions=item.revisions,
+                deleted=item.deleted,
+                holds=holds.get(item.id, []),
+                excerpts=item.excerpts if visible else [],
+            )
 
 
 def erase(db: Connection, actor: str, order: Order, viewer: Reader | None) -> int:
-    """Readers lose the items at once. `finishing.finish` does the rest, at the next compile."""
+    """Returns the erasure's id. Readers lose the items at once, and `cleanup` does the rest at the next compile."""
     with changing_items(db):
         items = targets.find(db, order.target, viewer)
-        writer, limited = targets.writer(db, order.target), targets.is_limited(order.target, viewer)
-        # Words may stand in questions alone, and a person may have done nothing but ask.
-        if not items and not count_written(db, writer) and (viewer or not order.target.mentions):
+        author_ids, limited = targets.author_ids(db, order.target), targets.is_limited(order.target, viewer)
+        # The words may occur only in questions, and a person may only have asked questions.
+        if not items and not user_content.count(db, author_ids) and (viewer or not order.target.mentions):
             if limited:
                 raise NotFoundError(f"Nothing that you can read matches, so nothing was erased. {INCOMPLETE}")
             raise NotFoundError("Nothing stored matches, so nothing was erased.")
         if order.confirm != fingerprint(items):
             raise UsageError("What matches has changed since the preview. Nothing was erased; look at it again.")
         _refuse_if_held(db, items)
-        if held := legal_holds.on_writer(db, writer):
+        if held := legal_holds.on_author(db, author_ids):
             raise ForbiddenError(f"A legal hold ({held[0]}) covers all that this person wrote. Nothing was changed.")
-        identifier = _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target), writer)
-        note_terms(db, identifier, order.target.mentions, writer)
+        erasure_id = _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target), author_ids)
+        note_terms(db, erasure_id, order.target.mentions, author_ids)
         if limited:
-            run(db, "erasure.mark_limited", id=identifier)
-        return identifier
+            erasure.mark_limited(db, erasure_id)
+        return erasure_id
 
 
 def repeat(
-    db: Connection, actor: str, kind: ErasureKind, items: list[int], reason: str, mentions: list[str], writer: list[str]
+    db: Connection,
+    actor: str,
+    kind: ErasureKind,
+    items: list[int],
+    reason: str,
+    mentions: list[str],
+    author_ids: list[str],
 ) -> None:
-    """An erasure that a restore has undone. No hold stops it, since none did then. Call it inside `changing_items`."""
-    _erase(db, actor, kind, items, reason, targets.pattern(Target(mentions=mentions)) if mentions else None, writer)
+    """Repeats an erasure that a restore undid. No hold stops it, as none did then. Call it inside `changing_items`."""
+    _erase(db, actor, kind, items, reason, targets.pattern(Target(mentions=mentions)) if mentions else None, author_ids)
 
 
 def purge(db: Connection, actor: str, order: Purge) -> int:
-    """Takes out of git what was edited out of an item, or all of it if it is deleted. The item itself stays."""
+    """Removes from git history the text that was edited out of an item, or all of a deleted item. The item stays."""
     with changing_items(db):
         items = targets.find(db, Target(items=[order.item]))
         _refuse_if_held(db, items)
@@ -100,42 +112,42 @@ def purge(db: Connection, actor: str, order: Purge) -> int:
 
 
 def retain(db: Connection, actor: str, source: Source, days: int | None) -> None:
+    """Sets the source's retention period. With None, everything is kept."""
     with changing_items(db):
-        run(db, "erasure.set_retention", source=source.id, days=days)
+        retention.set_days(db, source.id, days)
         audit_log.record(db, actor, "source.retention", source=source.id, days=days or "forever")
 
 
 def expire(db: Connection) -> int | None:
-    """Erases what is older than its sources keep, short of what is held."""
-    if not value(db, "erasure.expired"):
+    """Erases the items that have outlived their retention period, unless they are held. Returns the erasure's id."""
+    if not retention.expired_items(db):
         return None
     with changing_items(db):
-        items = column(db, "erasure_targets.with_attachments", items=column(db, "erasure.expired"))
+        items = erasure_targets.with_attachments(db, retention.expired_items(db))
         free = sorted(set(items) - legal_holds.covering(db, items).keys())
         return _erase(db, "schedule", "retention", free, "Older than its source keeps.", None, []) if free else None
 
 
-def receipts(db: Connection, identifier: int | None = None, viewer: Reader | None = None) -> list[Receipt]:
-    found = rows(db, "erasure.receipts", id=identifier)
-    if identifier is not None and not found:
-        raise NotFoundError(f"There is no erasure {identifier}.")
-    for row in found:
-        row["not_reached"] = list(NOT_REACHED[1:3] if row["kind"] == "purge" else NOT_REACHED)
-        if not row["complete"]:
-            row["not_reached"].insert(0, f"This erasure is not complete. {INCOMPLETE}")
-        if viewer and row["copies"]:
-            row["copies"] = sorted(column(db, "erasure.open_copies", ids=row["copies"], **viewer.parameters))
-    return [Receipt(**row) for row in found]
+def receipts(db: Connection, erasure_id: int | None = None, viewer: Reader | None = None) -> list[Receipt]:
+    """The receipt of one erasure, or those of the latest erasures."""
+    found = erasure.receipts(db, erasure_id, viewer)
+    if erasure_id is not None and not found:
+        raise NotFoundError(f"There is no erasure {erasure_id}.")
+    for receipt in found:
+        receipt.not_reached = list(NOT_REACHED[1:3] if receipt.kind == "purge" else NOT_REACHED)
+        if not receipt.complete:
+            receipt.not_reached.insert(0, f"This erasure is not complete. {INCOMPLETE}")
+    return found
 
 
 def fingerprint(numbers: list[int]) -> str:
-    """The audit chain holds this of an erasure's revisions, so it must never change."""
+    """A hash of a set of ids. The audit chain holds that of an erasure's revisions, so this must never change."""
     return hashlib.sha256(",".join(map(str, sorted(numbers))).encode()).hexdigest()
 
 
 def _refuse_if_held(db: Connection, items: list[int]) -> None:
     if held := legal_holds.covering(db, items):
-        numbers = ", ".join(map(str, sorted({each for some in held.values() for each in some})))
+        numbers = ", ".join(map(str, sorted({hold for holds in held.values() for hold in holds})))
         raise ForbiddenError(
             f"A legal hold ({numbers}) covers {counted(len(held), 'item')} of these. Nothing was changed."
         )
@@ -143,29 +155,32 @@ def _refuse_if_held(db: Connection, items: list[int]) -> None:
 
 def _begin(db: Connection, actor: str, kind: ErasureKind, items: list[int], revisions: list[int], reason: str) -> int:
     entry = audit_log.record(db, actor, kind, reason=reason, items=len(items), revisions=fingerprint(revisions))
-    return int(value(db, "erasure.begin", kind=kind, audit=entry, items=items, revisions=revisions))
+    return erasure.begin(db, kind, entry, items, revisions)
 
 
 def _erase(
-    db: Connection, actor: str, kind: ErasureKind, items: list[int], reason: str, pattern: str | None, writer: list[str]
+    db: Connection,
+    actor: str,
+    kind: ErasureKind,
+    items: list[int],
+    reason: str,
+    pattern: str | None,
+    author_ids: list[str],
 ) -> int:
-    revisions = column(db, "erasure.revisions", items=items)
-    identifier = _begin(db, actor, kind, items, revisions, reason)
-    run(db, "erasure.lock_contents", revisions=revisions)
-    inheriting = copies.hand_over(db, actor, items)
-    run(db, "erasure.bar", items=items, kind=kind)
+    revisions = erasure.revisions_of(db, items)
+    erasure_id = _begin(db, actor, kind, items, revisions, reason)
+    erasure.lock_contents(db, revisions)
+    copied_units = copies.transfer_reviews(db, actor, items)
+    erasure.block(db, kind, items)
     current_revisions.settle(db, items)
-    blocklist.add(db, items, for_good=kind != "retention")
+    blocklist.add(db, items, permanent=kind != "retention")
     if kind == "retention":
         edited_copies.forget(db, items)
-    derived = user_content.erase(db, revisions, pattern, writer)
-    derived.update(*rows(db, "erasure.drop_derived", revisions=revisions, pattern=pattern, writer=writer))
-    derived["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, writer)
-    decisions.erase(db, actor, items, revisions, pattern, writer)
-    for unit in inheriting:
+    counts = typed_text.erase(db, revisions, pattern, author_ids)
+    counts.update(erasure.drop_derived(db, revisions, pattern, author_ids))
+    counts["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, author_ids)
+    decisions.erase(db, actor, items, revisions, pattern, author_ids)
+    for unit in copied_units:
         apply_reviews.screen(db, unit)
-    digests = column(db, "erasure.drop_contents", revisions=revisions, items=items)
-    originals = value(db, "erasure.drop_blobs", digests=digests)
-    removed = {"items": len(items), "revisions": len(revisions), "originals": originals, **derived}
-    run(db, "erasure.record", id=identifier, removed=Jsonb(removed), digests=digests)
-    return identifier
+    erasure.drop_contents(db, erasure_id, items, revisions, counts)
+    return erasure_id

@@ -1,12 +1,10 @@
-"""Takes out of each team's git history the versions of files that rest on what the team may no longer have."""
+"""Removes from each team's git history the file versions that rest on erased, closed or edited-out text."""
 
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-
-from psycopg.types.json import Jsonb
 
 from compiler.git import legacy_commits, local_copy, repository
 from compiler.publish import Published, publish, publish_all
@@ -16,7 +14,7 @@ from services.erasure import legal_holds
 from store.db import Connection
 from store.db.database import BusyError, holding
 from store.db.migrations import BACKUP
-from store.db.queries import run
+from store.erasure import erasure
 from store.git import file_versions, remotes, retractions
 from store.git.file_versions import Check, Version, Withdrawal
 from store.sources import sources
@@ -25,7 +23,7 @@ from text.overlap import EditedOut, Wording
 
 
 def publish_and_clean(db: Connection, settings: Settings, progress: Progress) -> list[Published]:
-    """For a holder of the build lock. While a backup runs, rewriting is left to a later compile."""
+    """Commits each team's pages, then cleans its history unless a backup is running. Call it with the build lock."""
     wikis: list[Published] = []
     # A retraction whose rewrite has to wait stays pending.
     with suppress(BusyError), retractions.committing(db):
@@ -56,10 +54,10 @@ def _clean(db: Connection, settings: Settings, team: Team, wiki: Published, prog
             publish(db, settings, team, progress)
             with repository.opened(wiki.path) as repo:
                 _withdraw(db, team, repo, check, causes, answers)
-                if done := local_copy.follow(db, team, repo, progress.announce):
+                if rewrite := local_copy.follow(db, team, repo, progress.announce):
                     remotes.note_commit(db, team.id, repo.head())
-                    items, rewrite = [cause.item for cause in causes.values()], Jsonb([done.model_dump()])
-                    run(db, "file_versions.add_to_receipts", rewrite=rewrite, items=items, answers=bool(answers))
+                    items = [cause.item for cause in causes.values()]
+                    erasure.add_rewrite(db, rewrite, items, saved_answers=bool(answers))
                 wiki = replace(wiki, commit=wiki.commit and repo.head()[:7])
     file_versions.checked(db, team.id, check, waiting)
     return wiki
@@ -73,26 +71,28 @@ def _withdraw(
     causes: Mapping[int, Withdrawal],
     answers: set[Version],
 ) -> None:
-    """The database decides first. After a crash, each copy of the repo then sees that it has yet to be rewritten."""
-    today = repo.files()
+    """Records which versions must go, before git changes. After a crash, each copy of the repo can then catch up."""
+    current_files = repo.files()
     earlier = {
         version: [causes[revision] for revision in revisions]
         for version, revisions in file_versions.drawing_on(db, team.id, causes).items()
-        if today.get(version.path) != version.blob
+        if current_files.get(version.path) != version.blob
     }
-    edited = {version: own for version, own in earlier.items() if all(cause.cause == "edited" for cause in own)}
-    kept = _untouched(db, repo, edited, today) - answers
-    gone = (earlier.keys() - kept) | answers.difference(today.items())
+    edited = {
+        version: reasons for version, reasons in earlier.items() if all(cause.cause == "edited" for cause in reasons)
+    }
+    kept = _unaffected_versions(db, repo, edited, current_files) - answers
+    gone = (earlier.keys() - kept) | answers.difference(current_files.items())
     with db.transaction():
         file_versions.withdraw(db, team.id, causes.values(), gone, kept)
         if gone or check.unrecorded:
             file_versions.order_rewrite(db, team.id, secrets.token_hex(8))
 
 
-def _untouched(
-    db: Connection, repo: repository.Repo, edited: Mapping[Version, list[Withdrawal]], today: Mapping[str, str]
+def _unaffected_versions(
+    db: Connection, repo: repository.Repo, edited: Mapping[Version, list[Withdrawal]], current_files: Mapping[str, str]
 ) -> set[Version]:
-    """Those that hold nothing of what these edits took out."""
+    """The versions that contain none of the text that these edits removed."""
 
     @cache
     def edited_out(cause: Withdrawal) -> EditedOut:
@@ -101,10 +101,10 @@ def _untouched(
 
     kept = set()
     for version, causes in edited.items():
-        current = today.get(version.path, version.blob)
+        current = current_files.get(version.path, version.blob)
         texts = {blob: content.decode() for blob, _, content in repo.objects({version.blob, current})}
-        if version.blob in texts:  # or only another worker's copy has it, and nothing shows that it is safe
-            still = texts[current] if version.path in today else ""
-            if not any(edited_out(cause).is_in(texts[version.blob], still) for cause in causes):
+        if version.blob in texts:  # if only another worker's copy has it, it cannot be shown to be safe
+            current_text = texts[current] if version.path in current_files else ""
+            if not any(edited_out(cause).is_in(texts[version.blob], current_text) for cause in causes):
                 kept.add(version)
     return kept

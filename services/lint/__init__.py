@@ -1,1 +1,1 @@
-"""Finding what is wrong with a wiki, and mending what is safe to."""
+"""Finding what is wrong with a wiki, and fixing what can be fixed safely."""

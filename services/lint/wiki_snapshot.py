@@ -1,4 +1,4 @@
-"""One team's wiki as the whole team reads it, gone through once for all the checks."""
+"""One team's wiki as the whole team reads it. Its pages are built once, and shared by all the lint checks."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,39 +16,39 @@ from text.words import clipped
 
 
 @dataclass(frozen=True, kw_only=True)
-class Surveyed:
-    head: PageMeta
+class PageSnapshot:
+    meta: PageMeta
     text: str
     links: set[str]  # the slugs of related pages and backlinks
     conflicts: list[str]
     unmarked: int  # old statements that are neither confirmed nor marked
-    dead_ends: list[str]  # the words of links in its documents that lead to no document
+    broken_links: list[str]  # the labels of links in its documents that lead to no known document
 
 
-class Survey:
+class WikiSnapshot:
     def __init__(self, db: Connection, team: Team) -> None:
         self.team = team
         self.catalog = Catalog(WikiReader(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id))
         self.old_before = datetime.now(UTC).date() - timedelta(days=self.catalog.conventions.old_after_days)
-        heads = self.catalog.prepared(self.catalog.after(""))
-        self.pages = [self._surveyed(llm_page.page(self.catalog, head)) for head in heads]
+        metas = self.catalog.prepared(self.catalog.after(""))
+        self.pages = [self._page_snapshot(llm_page.page(self.catalog, meta)) for meta in metas]
 
-    def _surveyed(self, page: Page) -> Surveyed:
-        quotes = [quote for each in page.statements() for quote in each.evidence]
+    def _page_snapshot(self, page: Page) -> PageSnapshot:
+        quotes = [quote for statement in page.statements() for quote in statement.evidence]
         approved = self.catalog.view.approvals(quotes) if self.catalog.rules.approved else {}
         marked = review_status.unconfirmed(page, approved, self.catalog.rules.old_before or date.min)
-        return Surveyed(
-            head=page.head,
+        return PageSnapshot(
+            meta=page.head,
             text=amendments.text_of(page),
-            links={each.slug for each in (*page.related, *page.backlinks, *(entry[1] for entry in page.directory))},
-            conflicts=[" / ".join(sorted(clipped(each.text, 300) for each in sides)) for sides in page.conflicts()],
+            links={meta.slug for meta in (*page.related, *page.backlinks, *(entry[1] for entry in page.directory))},
+            conflicts=[" / ".join(sorted(clipped(side.text, 300) for side in sides)) for sides in page.conflicts()],
             unmarked=len(set(review_status.unconfirmed(page, approved, self.old_before)) - set(marked)),
-            dead_ends=list(dict.fromkeys(self._dead_ends(page))),
+            broken_links=list(dict.fromkeys(self._broken_links(page))),
         )
 
-    def _dead_ends(self, page: Page) -> Iterator[str]:
+    def _broken_links(self, page: Page) -> Iterator[str]:
         own = {item for item, key in page.head.items if not key}
-        claims = [each.claim for each in page.statements() if each.claim.evidence.source.item in own]
+        claims = [line.claim for line in page.statements() if line.claim.evidence.source.item in own]
         links = [(claim, link) for claim in claims for link in claim.links if is_address(link.url)]
         targets = self.catalog.resolve(link.url for _, link in links)
         return (clipped(claim.text[link.start : link.end], 80) for claim, link in links if not targets[link.url])

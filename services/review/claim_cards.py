@@ -3,87 +3,88 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from psycopg.rows import DictRow
-
 from schema.api import review
 from schema.api.responses import Citation
 from schema.derived import Claim
 from services.review.reviewer import Reviewer
-from store.db.queries import rows
-from store.review import decisions
-from store.wiki.extractions import CLAIM
+from store.review import claim_queue, decisions
+from store.review.claim_queue import PastReview, QuotedRevision, ReviewableClaim
 
-# Characters shown on either side of a quote.
-CONTEXT = 240
-
-
-def claim_of(row: DictRow) -> Claim:
-    return CLAIM.validate_python(row["record"])
+# Shown on either side of a quote.
+CONTEXT_CHARACTERS = 240
 
 
-def described(reviewer: Reviewer, found: Sequence[DictRow]) -> list[review.Claim]:
-    """`found` are rows of `review.claims`."""
-    claims = [*map(claim_of, found)]
-    parsed_texts = list({quote.parsed_text for each in claims for quote in each.quotes})
-    origins = {row["id"]: row for row in rows(reviewer.db, "claim_queue.origins", renditions=parsed_texts)}
-    past = rows(reviewer.db, "claim_queue.history", units=[row["unit_id"] for row in found], **reviewer.scope)
-    # That a claim was reconciled tells of the other side.
-    history = {
-        (entry["unit_id"], entry["id"]): entry for entry in past if entry["open"] or entry["verdict"] != "reconcile"
+def describe(reviewer: Reviewer, claims: Sequence[ReviewableClaim]) -> list[review.Claim]:
+    """One card for each claim. The caller fills in its `pages`."""
+    parsed_texts = {quote.parsed_text for stored in claims for quote in stored.claim.quotes}
+    revisions = claim_queue.quoted_revisions(reviewer.db, parsed_texts)
+    history: dict[tuple[int, int | None], PastReview] = {
+        (past.unit, past.review.id): past
+        for past in claim_queue.history(reviewer.db, reviewer.desk.reader, [stored.unit for stored in claims])
+        # A "reconcile" verdict would reveal that there is a conflicting claim in another item.
+        if past.can_read_others or past.review.verdict != "reconcile"
     }
     by_claim = defaultdict(list)
-    for entry in history.values():
-        by_claim[entry["unit_id"], entry["claim"]].append(entry)
+    for past in history.values():
+        by_claim[past.unit, past.review.claim].append(past)
     cards = []
-    for row, claim in zip(found, claims, strict=True):
-        deciding = history.get((row["unit_id"], row["review_id"]))
-        # The one that decides may be of an earlier wording, or of another claim on the same quote.
-        names = filter(None, {row["id"], deciding and deciding["claim"]})
-        own = {entry["id"]: entry for name in names for entry in by_claim[row["unit_id"], name]}
-        own |= {deciding["id"]: deciding} if deciding else {}
+    for stored in claims:
+        claim, deciding = stored.claim, history.get((stored.unit, stored.review_id))
+        # The deciding review may be of an earlier wording, or of another claim on the same quote.
+        claim_ids = filter(None, {stored.id, deciding.review.claim if deciding else ""})
+        reviews = {past.review.id: past for claim_id in claim_ids for past in by_claim[stored.unit, claim_id]}
+        if deciding:
+            reviews[deciding.review.id] = deciding
         cited = zip(reviewer.desk.citations(claim.quotes), claim.quotes, strict=True)
-        reviewed = (
-            deciding and not deciding["inherited"] and decisions.loaded(deciding).binding.evidence.source.revision
-        )
+        reviewed = deciding and not deciding.review.inherited and deciding.review.binding.evidence.source.revision
         cards.append(
             review.Claim(
+                id=stored.id,
+                team=stored.team,
                 text=claim.text,
                 headings=list(claim.headings),
-                draft=row["standing"] == "draft",
-                evidence=[_exhibit(citation, origins[quote.parsed_text]) for citation, quote in cited],
+                state=stored.state,
+                draft=stored.draft,
+                risks=stored.risks,
+                uses=stored.uses,
+                evidence=[_in_context(citation, revisions[quote.parsed_text]) for citation, quote in cited],
                 source_changed=bool(reviewed) and reviewed != claim.evidence.source.revision,
-                reviews=[_review(reviewer, own[at], claim) for at in sorted(own, reverse=True)],
+                reviews=[_review(reviewer, reviews[review_id], claim) for review_id in sorted(reviews, reverse=True)],
                 pages=[],
-                **{name: row[name] for name in ("id", "team", "state", "risks", "uses")},
             )
         )
     return cards
 
 
 def shown(cards: Iterable[review.Claim]) -> set[tuple[str, int]]:
-    return {(each.source.id, each.source.revision) for card in cards for each in card.evidence}
+    """The items and revisions that these cards quote, for the audit log."""
+    return {(quote.source.id, quote.source.revision) for card in cards for quote in card.evidence}
 
 
-def _exhibit(citation: Citation, origin: DictRow) -> review.Exhibit:
-    start, end, text = citation.start, citation.start + len(citation.quote), origin["text"]
-    before, after = text[max(start - CONTEXT, 0) : start], text[end : end + CONTEXT]
+def _in_context(citation: Citation, revision: QuotedRevision) -> review.Exhibit:
+    start, end, text = citation.start, citation.start + len(citation.quote), revision.text
+    before, after = text[max(start - CONTEXT_CHARACTERS, 0) : start], text[end : end + CONTEXT_CHARACTERS]
     return review.Exhibit(
         **dict(citation),
-        before="…" + before.split(" ", 1)[-1] if start > CONTEXT else before,
-        after=after.rsplit(" ", 1)[0] + "…" if len(text) > end + CONTEXT else after,
-        hash=origin["hash"],
-        seen_at=origin["seen_at"],
+        before="…" + before.split(" ", 1)[-1] if start > CONTEXT_CHARACTERS else before,
+        after=after.rsplit(" ", 1)[0] + "…" if len(text) > end + CONTEXT_CHARACTERS else after,
+        hash=revision.hash,
+        seen_at=revision.seen_at,
     )
 
 
-def _review(reviewer: Reviewer, row: DictRow, claim: Claim) -> review.Review:
-    past = decisions.loaded(row)
-    # What was edited out of a source is not for everyone who reads it now, and a note may repeat it.
-    known = row["named"] and (past.text == claim.text or row["recalled"] or past.reviewer == reviewer.name)
+def _review(reviewer: Reviewer, past: PastReview, claim: Claim) -> review.Review:
+    decided = past.review
+    # Not every reader of a source may see what was edited out of it, and a note may repeat that text.
+    visible = past.can_read_item and (
+        decided.text == claim.text or past.can_read_text or decided.reviewer == reviewer.name
+    )
     return review.Review(
-        reviewer=past.reviewer if row["named"] else decisions.UNNAMED,
-        revision=(past.binding.evidence if row["named"] else claim.evidence).source.revision,
-        note=past.note if known and row["open"] else "",
-        text=past.text if known and past.text != claim.text else None,
-        **{name: getattr(past, name) for name in ("verdict", "at", "until")},
+        verdict=decided.verdict,
+        reviewer=decided.reviewer if past.can_read_item else decisions.UNNAMED,
+        at=decided.at,
+        until=decided.until,
+        note=decided.note if visible and past.can_read_others else "",
+        revision=(decided.binding.evidence if past.can_read_item else claim.evidence).source.revision,
+        text=decided.text if visible and decided.text != claim.text else None,
     )

@@ -1,8 +1,6 @@
-"""Decides on a correction. One that is accepted becomes a raw item, and supersedes the wrong sentence."""
+"""Decides on a correction. An accepted correction becomes a raw item, and supersedes the wrong sentence."""
 
 from datetime import UTC, datetime
-
-from psycopg.types.json import Jsonb
 
 from answers.feedback import correction_targets, corrections, ratings
 from answers.feedback.correction_targets import Candidate
@@ -23,11 +21,10 @@ from store.acl.access import Reader
 from store.audit import audit_log
 from store.db import Connection
 from store.db.database import Store, changing_items
-from store.db.queries import run, value
 from store.raw.ingest import Ingest
 from store.raw.revisions import public_id
-from store.review import decisions
-from store.review.corrections import being_published
+from store.review import correction_decisions, decisions
+from store.review.corrections import being_published, notify
 from text.words import clipped
 
 
@@ -55,8 +52,8 @@ def _described(desk: ReaderService, found: Correction) -> review.Correction:
 
 
 def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling) -> str:
-    """Returns what came of it, in words."""
-    decider, state = str(reader.email), "accepted" if ruling.accept else "rejected"
+    """Accepts or rejects a correction, and returns a sentence that tells the decider the result."""
+    decider = str(reader.email)
     with store.pool.connection() as db:
         with changing_items(db):
             found = next(iter(corrections.listed(db, reader, identifier)), None)
@@ -64,9 +61,9 @@ def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling)
                 raise NotFoundError("There is no such correction.")
             if found.own:
                 raise ForbiddenError("Someone else must decide on a correction of yours.")
-            if not run(db, "corrections.decide", id=identifier, state=state, decider=decider, note=ruling.note):
+            if not correction_decisions.decide(db, identifier, decider, ruling.note, accept=ruling.accept):
                 raise UsageError("That correction has been decided already.")
-            run(db, "corrections.tell", id=identifier, recipients=[found.proposer])
+            notify(db, identifier, [found.proposer])
             audit_log.record(
                 db, decider, f"correction.{'accept' if ruling.accept else 'reject'}", correction=identifier
             )
@@ -79,11 +76,11 @@ def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling)
     if found.for_team:
         return "Accepted. It is a source now."
     replaced = f"replaces “{wrong.quote}”" if wrong else "replaces nothing"
-    return f"Accepted. It is a source now, and {replaced}. Mend the original too, if you can."
+    return f"Accepted. It is a source now, and {replaced}. Fix the original too, if you can."
 
 
 def _wrong_sentence(db: Connection, found: Correction, ruling: review.Ruling) -> Evidence | None:
-    """The one that the decider chose, or else the one that is plainly meant. A guess could remove what is true."""
+    """The sentence that the decider chose, or else the one clearly meant. A guess could remove a true sentence."""
     if (ruling.replaces or 0) > max(len(found.corrects), 1):
         raise UsageError(f"That answer has no citation {ruling.replaces}.")
     if ruling.replaces == 0:
@@ -100,13 +97,13 @@ def _wrong_sentence(db: Connection, found: Correction, ruling: review.Ruling) ->
         return chosen.sentence
     chosen = options[0] if ruling.replaces and len(options) == 1 else correction_targets.plainly_meant(options)
     if chosen is None and correction_targets.needs_choice(options):
-        raise _choose("Another correction of the same quote was accepted already.", options)
+        raise _choice_needed("Another correction of the same quote was accepted already.", options)
     if chosen is None and ruling.replaces and options:
-        raise _choose(f"Citation {ruling.replaces} has several sentences.", options)
+        raise _choice_needed(f"Citation {ruling.replaces} has several sentences.", options)
     return chosen.sentence if chosen else None
 
 
-def _choose(reason: str, options: list[Candidate]) -> UsageError:
+def _choice_needed(reason: str, options: list[Candidate]) -> UsageError:
     listing = "".join(f"\n{option.id}  {clipped(option.sentence.quote, 200)}" for option in options)
     return UsageError(f"{reason} Choose the sentence that this one replaces, or choose to replace nothing.{listing}")
 
@@ -114,17 +111,17 @@ def _choose(reason: str, options: list[Candidate]) -> UsageError:
 def _publish(
     db: Connection, store: Store, found: Correction, decider: str, wrong: Evidence | None, note: str
 ) -> set[int]:
-    """Returns the items that wait for the compiler."""
+    """Stores the correction as an item. Returns the items that wait for the compiler."""
     source = uploads.source_of(db, decider, found.team, "corrections")
     if source.paused:
         raise ForbiddenError(f"An admin has paused the source {source.name}.")
     quote, key = wrong or next(iter(found.corrects), None), f"correction:{found.id}"
-    item = value(db, "corrections.anchor", id=public_id(key), key=key, corrected=quote and quote.source.item)
-    bound = apply_reviews.texts(db, [quote])[quote.parsed_text].bind(quote) if quote else None
+    item = correction_decisions.add_item(db, key, quote.source.item if quote else None)
+    binding = apply_reviews.texts(db, [quote])[quote.parsed_text].bind(quote) if quote else None
     asked = found.proposal.text if found.proposal.question == UNNAMED else found.proposal.question
     original = Original(
         title=quote.source.title if quote else clipped(asked, 90).rstrip("?"),
-        heading="".join(bound.headings[-1:]) if bound else "",
+        heading="".join(binding.headings[-1:]) if binding else "",
         text=found.proposal.text,
         proposer=found.proposer,
         accepter=decider,
@@ -142,24 +139,19 @@ def _publish(
         scope=source.location,
         acl=None if quote else team.key,
         author=found.proposer,
-        details=_grounds(db, quote, original) if quote else {},
+        details=_corrected_passage(db, quote, original) if quote else {},
     )
-    intake = Ingest(db=db, settings=store.settings, source=source)
-    intake.take([Snapshot(), team, raw])
-    if wrong and bound:
-        claim, beside = _claim_at(db, wrong), [public_id(key)]
-        decisions.add(db, decider, "supersede", claim, bound, note=note, beside=beside, successor=item)
+    ingest = Ingest(db=db, settings=store.settings, source=source)
+    ingest.take([Snapshot(), team, raw])
+    if wrong and binding:
+        claim, beside = correction_decisions.claim_at(db, wrong), [public_id(key)]
+        decisions.add(db, decider, "supersede", claim, binding, note=note, beside=beside, successor=item)
         apply_reviews.screen_items(db, [wrong.source.item])
     ratings.note_outcome(db, asked, answered=True)
-    return intake.waiting
+    return ingest.waiting
 
 
-def _grounds(db: Connection, quote: Evidence, original: Original) -> dict[str, str]:
-    """What the corrected item must still say when it is shared anew, for the correction to go along."""
-    earlier: dict[str, str] = value(db, "corrections.grounds", item=quote.source.item)
+def _corrected_passage(db: Connection, quote: Evidence, original: Original) -> dict[str, str]:
+    """If the corrected item gains readers, they get the correction only while the item still has this passage."""
+    earlier = correction_decisions.corrected_passage(db, quote.source.item)
     return earlier or {"title": original.title, "heading": original.heading, "quote": quote.quote}
-
-
-def _claim_at(db: Connection, quote: Evidence) -> str:
-    place = Jsonb({"rendition": quote.parsed_text, "start": quote.start, "quote": quote.quote})
-    return value(db, "corrections.claim_at", rendition=quote.parsed_text, evidence=place) or ""

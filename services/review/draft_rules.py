@@ -1,4 +1,4 @@
-"""The teams and types of page whose claims are drafts until they are approved."""
+"""Sets the teams and page types whose claims are drafts until they are approved."""
 
 from compiler.review import apply_reviews
 from jobs import queue
@@ -8,27 +8,26 @@ from services.review.reviewer import Reviewer
 from store.acl import access
 from store.audit import audit_log
 from store.db.database import changing_items
-from store.db.queries import rows, run, value
+from store.review import draft_rules
 from store.wiki import conventions
 
 
 def listed(reviewer: Reviewer) -> review.DraftRules:
     visible = {None, *access.visible_teams(reviewer.db, reviewer.desk.reader)}
     return review.DraftRules(
-        rules=[review.DraftRule(**row) for row in rows(reviewer.db, "draft_rules.rules") if row["team"] in visible],
-        waiting=value(reviewer.db, "draft_rules.count_unscreened", **reviewer.scope),
+        rules=[rule for rule in draft_rules.rules(reviewer.db) if rule.team in visible],
+        waiting=draft_rules.count_waiting(reviewer.db, reviewer.desk.reader),
     )
 
 
 def change(reviewer: Reviewer, rule: review.DraftRule, *, held: bool, most: int | None = None) -> review.DraftRules:
-    """A worker applies it to the units beyond the first `most`."""
+    """Adds the rule if `held`, or removes it. It applies to `most` units at once, and a worker does the rest."""
     db, types = reviewer.db, conventions.current(reviewer.db).templates
     if held and rule.type and rule.type not in types:
         raise UsageError(f"There is no type of page {rule.type!r}. These are: {', '.join(types)}.")
-    named = {"team": rule.team and reviewer.team_id(rule.team), "type": rule.type}
+    team = reviewer.team_id(rule.team) if rule.team else None
     with changing_items(db):
-        if run(db, "draft_rules.add_rule" if held else "draft_rules.drop_rule", **named):
-            run(db, "draft_rules.rescreen", team=named["team"])
+        if draft_rules.set_rule(db, team, rule.type, enabled=held):
             action = "drafts.hold" if held else "drafts.release"
             audit_log.record(db, reviewer.name, action, team=rule.team or "all", type=rule.type or "all")
         elif not held:

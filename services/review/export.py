@@ -1,4 +1,4 @@
-"""A page's or a team's citations, for a spreadsheet or for print."""
+"""Exports a page's or a team's citations, as CSV for a spreadsheet or as HTML for print."""
 
 import base64
 import csv
@@ -23,7 +23,7 @@ COLUMNS = (
     *("url", "author", "source_date", "item_id", "revision", "hash", "source_changed", "reviewer", "reviewed_at"),
     *("approved_until", "note"),
 )
-# What opens a formula, at the start of a cell or after what some locales take for the end of one.
+# The start of a formula, at the start of a cell or after a character that ends a cell in some locales.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 # Numbers, times, dates and truth values, which a spreadsheet would rewrite.
 _VALUE = re.compile(r"(?i)[\W\d]*\d[\W\d]*(e[+-]?\d+|[ap]m)?|\d{1,2}\W[a-z]{3,9}|[a-z]{3,9}\W\d{1,4}|true|false")
@@ -37,64 +37,73 @@ class Export:
 
 
 def make(reviewer: Reviewer, team: str, slug: str | None, form: review.Format) -> Export:
-    identifier, team = reviewer.team_id(team), team.lower()
-    with reviewer.shelf() as shelf:
-        catalog = shelf.catalog(identifier)
-        heads = [head_of(catalog, slug)] if slug else catalog.after("")
-        dossiers = [review_queue.dossier(reviewer, team, catalog, head) for head in heads]
-    shown = claim_cards.shown(card for each in dossiers for card in each.claims)
-    reviewer.log(Read(action="review.export", shown=shown, details={"team": identifier, "format": form}))
+    """Exports one page, or without a `slug` the team's whole wiki."""
+    team_id, team = reviewer.team_id(team), team.lower()
+    with reviewer.snapshot() as view:
+        catalog = view.catalog(team_id)
+        pages = [head_of(catalog, slug)] if slug else catalog.after("")
+        dossiers = [review_queue.page_with_claims(reviewer, team, catalog, meta) for meta in pages]
+    shown = claim_cards.shown(card for dossier in dossiers for card in dossier.claims)
+    reviewer.log(Read(action="review.export", shown=shown, details={"team": team_id, "format": form}))
     name = "-".join(["citations", team, *([dossiers[0].page.slug] if slug else [])]) + f".{form}"
     if form == "csv":
-        return Export(name=name, media_type="text/csv", content=_sheet(dossiers).encode("utf-8-sig"))
-    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(_own("print.html"))
+        return Export(name=name, media_type="text/csv", content=_csv(dossiers).encode("utf-8-sig"))
+    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(
+        _resource("print.html")
+    )
     page = template.render(
-        team=team, dossiers=dossiers, by=reviewer.name, at=datetime.now(UTC), style=_own("print.css")
+        team=team, dossiers=dossiers, by=reviewer.name, at=datetime.now(UTC), style=_resource("print.css")
     )
     return Export(name=name, media_type="text/html", content=page.encode())
 
 
 def style_hash() -> str:
     """Lets a content security policy admit the printable page's one style sheet."""
-    return "sha256-" + base64.b64encode(hashlib.sha256(_own("print.css").encode()).digest()).decode()
+    return "sha256-" + base64.b64encode(hashlib.sha256(_resource("print.css").encode()).digest()).decode()
 
 
 def as_text(cell: str) -> str:
+    """Escapes a cell, so that a spreadsheet neither runs it as a formula nor converts it to a number or date."""
     return f"'{cell}" if _VALUE.fullmatch(cell.strip()) and not _FORMULA.match(cell) else _FORMULA.sub(r"\1'", cell)
 
 
-def _own(name: str) -> str:
+def _resource(name: str) -> str:
     return (files(__package__) / name).read_text(encoding="utf-8")
 
 
-def _sheet(dossiers: Sequence[review.Dossier]) -> str:
+def _csv(dossiers: Sequence[review.Dossier]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS)
-    for row in (row for each in dossiers for row in _rows(each)):
+    for row in (row for dossier in dossiers for row in _rows(dossier)):
         writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue()
 
 
 def _rows(dossier: review.Dossier) -> Iterator[Sequence[object]]:
     for claim in dossier.claims:
-        last = next((each for each in claim.reviews if each.verdict != "reconcile"), None)
+        last = next((past for past in claim.reviews if past.verdict != "reconcile"), None)
         until = last.until.date() if last and last.until and claim.state == "approved" else ""
         decided = (last.reviewer, last.at.replace(microsecond=0), until, last.note) if last else ("",) * 4
         for quote in claim.evidence:
             source = quote.source
             yield (
                 *(dossier.team, dossier.page.title, dossier.page.slug, quote.n or "", claim.id, claim.text),
-                *(claim.state, _yes(claim.draft), quote.quote, source.path if source.kind == "file" else source.title),
+                *(
+                    claim.state,
+                    _yes_or_no(claim.draft),
+                    quote.quote,
+                    source.path if source.kind == "file" else source.title,
+                ),
                 *(
                     source.page or "",
                     source.url,
                     source.author or "",
                     date.fromisoformat(source.date) if source.date else "",
                 ),
-                *(source.id, source.revision, f"sha256:{quote.hash}", _yes(claim.source_changed), *decided),
+                *(source.id, source.revision, f"sha256:{quote.hash}", _yes_or_no(claim.source_changed), *decided),
             )
 
 
-def _yes(fact: bool) -> str:
+def _yes_or_no(fact: bool) -> str:
     return "yes" if fact else "no"

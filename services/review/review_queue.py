@@ -1,6 +1,5 @@
-"""What a reviewer reads: the queue, and a page beside its evidence."""
+"""What a reviewer reads: the queue of claims, and a page beside its evidence."""
 
-import json
 from collections import defaultdict
 from dataclasses import replace
 
@@ -14,9 +13,9 @@ from schema.api.responses import PageReference
 from services.review import claim_cards
 from services.review.reviewer import Reviewer
 from store.audit.audit_texts import Read
-from store.db.queries import rows
+from store.review import claim_queue
 
-# What each state and sign adds to a claim's risk.
+# What each state and risk factor adds to a claim's score, which orders the queue.
 WEIGHTS = {
     "flagged": 12,
     "lapsed": 9,
@@ -31,65 +30,59 @@ WEIGHTS = {
 
 
 def queue(reviewer: Reviewer, wanted: review.Wanted) -> review.Queue:
-    asked = wanted.model_dump() | {
-        "team": wanted.team and reviewer.team_id(wanted.team),
-        "weights": json.dumps(WEIGHTS),
-    }
-    with reviewer.shelf() as shelf:
-        found = rows(reviewer.db, "claim_queue.queue", **reviewer.scope | asked)
-        claims = claim_cards.described(reviewer, found)
-        for row, card in zip(found, claims, strict=True):
-            disputing = filter(None, map(shelf.catalog(row["team_id"]).by_slug, row["disputed_on"] or ()))
-            heads = [*disputing, *(head for _, head in shelf.pages([claim_cards.claim_of(row).evidence]))]
-            card.pages = [_reference(card.team, head) for head in {each.slug: each for each in heads}.values()]
-    reviewer.log(Read(action="review.queue", shown=claim_cards.shown(claims)))
-    return review.Queue(total=found[0]["total"] if found else 0, claims=claims)
+    team_id = reviewer.team_id(wanted.team) if wanted.team else None
+    with reviewer.snapshot() as view:
+        total, claims = claim_queue.queue(reviewer.db, reviewer.desk.reader, team_id, wanted, WEIGHTS)
+        cards = claim_cards.describe(reviewer, claims)
+        for stored, card in zip(claims, cards, strict=True):
+            disputing = filter(None, map(view.catalog(stored.team_id).by_slug, stored.disputed_on))
+            pages = [*disputing, *(meta for _, meta in view.pages([stored.claim.evidence]))]
+            card.pages = [_reference(card.team, meta) for meta in {meta.slug: meta for meta in pages}.values()]
+    reviewer.log(Read(action="review.queue", shown=claim_cards.shown(cards)))
+    return review.Queue(total=total, claims=cards)
 
 
 def page(reviewer: Reviewer, team: str, slug: str) -> review.Dossier:
-    identifier = reviewer.team_id(team)
-    with reviewer.shelf() as shelf:
-        catalog = shelf.catalog(identifier)
-        head = head_of(catalog, slug)
-        found, read = (
-            dossier(reviewer, team.lower(), catalog, head),
-            audit_entries.of_page("page.review", catalog, head, []),
-        )
+    team_id = reviewer.team_id(team)
+    with reviewer.snapshot() as view:
+        catalog = view.catalog(team_id)
+        meta = head_of(catalog, slug)
+        found = page_with_claims(reviewer, team.lower(), catalog, meta)
+        read = audit_entries.of_page("page.review", catalog, meta, [])
     reviewer.log(replace(read, shown=claim_cards.shown(found.claims)))
     return found
 
 
-def dossier(reviewer: Reviewer, team: str, catalog: Catalog, head: PageMeta) -> review.Dossier:
-    written = llm_page.page(catalog, head)
+def page_with_claims(reviewer: Reviewer, team: str, catalog: Catalog, meta: PageMeta) -> review.Dossier:
+    """A page with its claims in the order of their footnotes, followed by the claims that were taken off it."""
+    written = llm_page.page(catalog, meta)
     shown, cited = reviewer.desk.present(catalog, written)
-    asked = {
-        "renditions": list({each.parsed_text for each in cited}),
-        "team": None if head.saved else catalog.view.team,
-    }
-    found = rows(reviewer.db, "claim_queue.of_page", **reviewer.scope | head.scope.parameters | asked)
-    numbers, placed = {each: n for n, each in enumerate(cited, 1)}, []
-    for row in found:
-        claim = claim_cards.claim_of(row)
+    team_id, parsed_texts = None if meta.saved else catalog.view.team, {quote.parsed_text for quote in cited}
+    footnotes, numbered = {quote: number for number, quote in enumerate(cited, 1)}, []
+    for stored in claim_queue.of_page(reviewer.db, reviewer.desk.reader, team_id, meta.scope, parsed_texts):
+        evidence = stored.claim.evidence
         # A saved answer cites sentences, which need not be whole claims.
-        n = next((numbers[e] for e in cited if e.overlaps(claim.evidence)), None) if head.saved else None
-        if row["standing"] in ("rejected", "superseded"):
-            placed.append((len(cited) + 1, row, claim))
-        elif n := numbers.get(claim.evidence, n):
-            placed.append((n, row, claim))
-    placed.sort(key=lambda each: each[0])
-    described, names = claim_cards.described(reviewer, [row for _, row, _ in placed]), defaultdict(list)
+        number = next((footnotes[quote] for quote in cited if quote.overlaps(evidence)), None) if meta.saved else None
+        if stored.withheld:
+            numbered.append((len(cited) + 1, stored))
+        elif number := footnotes.get(evidence, number):
+            numbered.append((number, stored))
+    numbered.sort(key=lambda pair: pair[0])
+    cards, claim_ids = claim_cards.describe(reviewer, [stored for _, stored in numbered]), defaultdict(list)
     conflicts = written.conflicts()
-    for card, (n, _, claim) in zip(described, placed, strict=True):
-        card.pages = [_reference(team, head)]
-        names[claim.evidence, claim.text].append(card.id)
+    for card, (number, stored) in zip(cards, numbered, strict=True):
+        claim = stored.claim
+        card.pages = [_reference(team, meta)]
+        claim_ids[claim.evidence, claim.text].append(card.id)
         for exhibit, quote in zip(card.evidence, claim.quotes, strict=True):
-            exhibit.n = numbers.get(quote, n) if n <= len(cited) else 0
-        # The stored mark is of the last compile, and of the whole team's view.
-        disputed = any(claim.evidence == side.evidence for sides in conflicts for side in sides)
-        card.risks = ["conflict"] * disputed + [each for each in card.risks if each != "conflict"]
-    sides = [[name for side in each for name in names[side.evidence, side.text][:1]] for each in conflicts]
-    return review.Dossier(team=team, page=shown, claims=described, conflicts=[each for each in sides if each[1:]])
+            exhibit.n = footnotes.get(quote, number) if number <= len(cited) else 0
+        # The stored "conflict" risk dates from the last compile, and reflects what the whole team can read.
+        card.risks = [risk for risk in card.risks if risk != "conflict"]
+        if any(claim.evidence == side.evidence for sides in conflicts for side in sides):
+            card.risks.insert(0, "conflict")
+    groups = [[first for side in sides for first in claim_ids[side.evidence, side.text][:1]] for sides in conflicts]
+    return review.Dossier(team=team, page=shown, claims=cards, conflicts=[ids for ids in groups if len(ids) > 1])
 
 
-def _reference(team: str, head: PageMeta) -> PageReference:
-    return PageReference(team=team, slug=head.slug, title=head.title)
+def _reference(team: str, meta: PageMeta) -> PageReference:
+    return PageReference(team=team, slug=meta.slug, title=meta.title)

@@ -1,10 +1,8 @@
-"""A reviewer at work: who they are, and what they may see."""
+"""Who a reviewer is, and what they may see."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from answers.reader_service import ReaderService, known_team
 from answers.wiki_view import WikiView
@@ -14,7 +12,6 @@ from store.acl.access import Reader
 from store.audit import audit_log, audit_texts
 from store.audit.audit_texts import Read
 from store.db import Connection, session
-from store.wiki import conventions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,14 +20,8 @@ class Reviewer:
     desk: ReaderService  # reads drafts too, and everything if the reviewer has the grant
     name: str
 
-    @property
-    def scope(self) -> dict[str, Any]:
-        """The parameters of `review.claims`, for every team."""
-        old = datetime.now(UTC).date() - timedelta(days=conventions.current(self.db).old_after_days)
-        return {**self.desk.reader.parameters, "team": None, "old_before": old}
-
     @contextmanager
-    def shelf(self) -> Iterator[WikiView]:
+    def snapshot(self) -> Iterator[WikiView]:
         """One consistent view, whatever a build does meanwhile."""
         with self.db.transaction():
             session.read_snapshot(self.db)
@@ -45,7 +36,7 @@ class Reviewer:
 
 
 def opened(desk: ReaderService, db: Connection, who: Reader | None) -> Reviewer:
-    """`who` has the role. Nobody is the server's shell."""
+    """The reviewer for `who`, whose compliance role the caller has checked. None stands for the server's shell."""
     reader = grant.viewer(db, who, "review") or access.omniscient(db)
     name = str(who.email) if who else audit_log.shell_actor()
     return Reviewer(db=db, desk=replace(desk, reader=replace(reader, drafts=True)), name=name)

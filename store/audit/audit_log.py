@@ -1,4 +1,4 @@
-"""The hash-chained log of administrative acts, and of reading."""
+"""Appends to the audit log: a hash chain of what admins and reviewers did, and of what people read."""
 
 import os
 import pwd
@@ -16,6 +16,7 @@ Detail = str | int | list[str] | list[int]
 
 
 def shell_actor() -> str:
+    """The name under which a command run on the server is logged."""
     try:
         return f"shell:{pwd.getpwuid(os.geteuid()).pw_name}"
     except KeyError:  # containers run under ids without a name
@@ -23,7 +24,7 @@ def shell_actor() -> str:
 
 
 def lock(db: Connection) -> None:
-    """Until the transaction ends. Every reader waits for it."""
+    """Locks the audit chain until the transaction ends. Every request that logs a read waits for this lock."""
     session.lock_transaction(db, "audit")
 
 
@@ -31,7 +32,7 @@ def record(db: Connection, actor: str, action: str, **details: Detail) -> int:
     """Call this late in the transaction that makes the change, as readers then wait. Returns the entry's position."""
     with db.transaction():
         lock(db)
-        # Reading, which says what was shown, is too frequent to bring the ledger up to date for.
+        # Entries for reading have `shown`. They are too frequent to update the ledger after each.
         if "shown" not in details or "review" in details:
             on_commit.note(db)
         last = first(db, "audit_log.last_audit") or {"id": 0, "hash": hash_chain.GENESIS}

@@ -1,14 +1,5 @@
--- texts --
-SELECT t.audit_id AS id, t.salt, t.text, c.about->>'seal' AS seal
-FROM audit_texts t LEFT JOIN audit_contents c USING (audit_id) ORDER BY 1
-
 -- item --
 SELECT id FROM items WHERE public_id = %(id)s
-
--- chosen --
--- The items of a filter by item, by source, or by both.
-SELECT id FROM items WHERE (%(item)s::bigint IS NULL OR id = %(item)s::bigint)
-    AND (%(sources)s::bigint[] IS NULL OR id IN (SELECT item_id FROM sightings WHERE source_id = ANY(%(sources)s::bigint[])))
 
 -- entries --
 SELECT a.id, a.at, a.action, encode(a.hash, 'hex') AS hash, c.about, t.text
@@ -19,30 +10,33 @@ WHERE (%(before)s::bigint IS NULL OR a.id < %(before)s::bigint)
     AND (%(until)s::date IS NULL OR a.at < (%(until)s::date + 1)::timestamp AT TIME ZONE 'UTC')
     AND (%(people)s::text[] IS NULL OR ARRAY[c.about->>'actor', c.about->>'as', c.about->>'email'] && %(people)s::text[])
     AND ((%(item)s::bigint IS NULL AND %(sources)s::bigint[] IS NULL)
-        OR EXISTS (SELECT FROM revisions WHERE id = ANY(numbers(c.about->'shown')) AND item_id IN ({audit_search.chosen}))
-        OR EXISTS (SELECT FROM items WHERE public_id = c.about->>'item' AND id IN ({audit_search.chosen}))
-        OR a.id IN (SELECT audit_id FROM erasures e, unnest(e.items) AS item WHERE item IN ({audit_search.chosen}))
+        OR EXISTS (SELECT FROM revisions WHERE id = ANY(numbers(c.about->'shown')) AND item_id IN ({audit_search.filtered_items}))
+        OR EXISTS (SELECT FROM items WHERE public_id = c.about->>'item' AND id IN ({audit_search.filtered_items}))
+        OR a.id IN (SELECT audit_id FROM erasures e, unnest(e.items) AS item WHERE item IN ({audit_search.filtered_items}))
         OR (%(item)s::bigint IS NULL AND c.about->>'source' = ANY(%(sources)s::bigint[]::text[])))
 ORDER BY a.id DESC LIMIT %(limit)s
 
--- shown --
--- An old revision's name is open only while the item still has it.
-SELECT r.id, i.public_id AS item, r.number AS revision, i.kind, c.about->>'path' AS path,
+-- public_ids --
+SELECT public_id FROM items WHERE id IN ({audit_search.filtered_items})
+
+-- filtered_items --
+SELECT id FROM items WHERE (%(item)s::bigint IS NULL OR id = %(item)s::bigint)
+    AND (%(sources)s::bigint[] IS NULL OR id IN (SELECT item_id FROM sightings WHERE source_id = ANY(%(sources)s::bigint[])))
+
+-- page_keys --
+SELECT u.team_id, array_agg(DISTINCT key) AS keys FROM units u, unnest(u.keys) AS key
+WHERE u.until IS NULL AND u.id IN (SELECT unit_id FROM unit_items WHERE item_id IN (
+    {audit_search.filtered_items} UNION SELECT anchor_id FROM items WHERE id IN ({audit_search.filtered_items})))
+GROUP BY 1 ORDER BY 1
+
+-- shown_revisions --
+-- An old revision's path may be shown only if the item still has that path.
+SELECT r.id, i.public_id AS item, r.number, i.kind, c.about->>'path' AS path,
     i.live AND i.audience_id IN ({access.audiences}) AND c.about->>'path' = head.about->>'path' AS readable
 FROM revisions r JOIN items i ON i.id = r.item_id LEFT JOIN revision_contents c ON c.revision_id = r.id
 LEFT JOIN revision_contents head ON head.revision_id = i.head_id
 WHERE r.id = ANY(%(revisions)s::bigint[])
 
--- fed --
--- For each team, the keys of the pages that the chosen items may feed.
-SELECT u.team_id, array_agg(DISTINCT key) AS keys FROM units u, unnest(u.keys) AS key
-WHERE u.until IS NULL AND u.id IN (SELECT unit_id FROM unit_items WHERE item_id IN (
-    {audit_search.chosen} UNION SELECT anchor_id FROM items WHERE id IN ({audit_search.chosen})))
-GROUP BY 1 ORDER BY 1
-
--- public_ids --
-SELECT public_id FROM items WHERE id IN ({audit_search.chosen})
-
--- saved --
+-- saved_answers --
 SELECT team_id, record::text FROM saved_answers
-WHERE renditions && ARRAY(SELECT rendition_id FROM ({access.items_of}) i WHERE id IN ({audit_search.chosen})) ORDER BY at
+WHERE renditions && ARRAY(SELECT rendition_id FROM ({access.items_of}) i WHERE id IN ({audit_search.filtered_items})) ORDER BY at

@@ -1,4 +1,4 @@
-"""Entries for what people read. Their words lie in rows of their own, which expire and can be erased."""
+"""Logs what people read. The text of a question or title is stored apart, so that it can expire or be erased."""
 
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -12,20 +12,20 @@ from store.db.queries import column, run, value
 
 @dataclass(frozen=True, kw_only=True)
 class Read:
+    """One act of reading, such as a question, a search or a page view."""
+
     action: str
     shown: Collection[tuple[str, int]]  # items' ids, with the numbers of their revisions
     text: str | None = None
-    parsed_texts: Collection[int] = ()  # all that lies behind it, shown or not
+    parsed_texts: Collection[int] = ()  # all that the result was made from, shown or not
     details: Mapping[str, audit_log.Detail] = field(default_factory=dict)
 
 
 def record(db: Connection, actor: str, read: Read) -> None:
     """Call this first in its transaction: an erasure takes the chain's lock before any other, and so must this."""
     items, numbers = [item for item, _ in read.shown], [number for _, number in read.shown]
-    shown, parsed_texts = (
-        column(db, "audit_texts.revisions_named", items=items, numbers=numbers),
-        list(read.parsed_texts),
-    )
+    shown = column(db, "audit_texts.revisions_named", items=items, numbers=numbers)
+    parsed_texts = list(read.parsed_texts)
     audit_log.lock(db)
     if read.action in ("question", "page.read"):
         run(db, "audit_texts.count_uses", revisions=shown)
@@ -43,26 +43,34 @@ def none_erased(db: Connection, parsed_texts: Iterable[int]) -> bool:
 
 
 def expire(db: Connection, days: int) -> None:
+    """Deletes the texts of entries older than this many days. The entries stay."""
     if through := value(db, "audit_texts.last_expired", days=days):
         with db.transaction():
             audit_log.record(db, "schedule", "text.expire", through=through, days=days)
             run(db, "audit_texts.drop_through", through=through)
 
 
-def erase(db: Connection, actor: str, revisions: list[int], pattern: str | None, writer: list[str]) -> int:
-    """Inside an erasure's transaction. Returns how many entries lost their text."""
+def erase(db: Connection, actor: str, revisions: list[int], pattern: str | None, author_ids: list[str]) -> int:
+    """Call it inside an erasure's transaction. Returns how many entries lost their text."""
     audit_log.lock(db)
-    if entries := column(db, "audit_texts.tainted", revisions=revisions, pattern=pattern, writer=writer):
-        audit_log.record(db, actor, "text.erase", entries=entries)
-        run(db, "audit_texts.drop_texts", entries=entries)
+    entries = column(db, "audit_texts.to_erase", revisions=revisions, pattern=pattern, author_ids=author_ids)
+    erase_entries(db, actor, entries)
     return len(entries)
 
 
+def erase_entries(db: Connection, actor: str, entries: list[int]) -> None:
+    """Deletes the texts of these entries, and logs that it did."""
+    if entries:
+        audit_log.record(db, actor, "text.erase", entries=entries)
+        run(db, "audit_texts.drop_texts", entries=entries)
+
+
 def damage(db: Connection, texts: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """Reports texts that no longer match their seals, and texts that are gone without an expiry or erasure."""
     for row in texts:
         if row["seal"] != _seal(row["salt"], row["text"]):
             yield f"the text of audit entry {row['id']} was changed"
-    yield from (f"the text of audit entry {each} is missing" for each in column(db, "audit_texts.lost_texts"))
+    yield from (f"the text of audit entry {entry} is missing" for entry in column(db, "audit_texts.missing_texts"))
 
 
 def _seal(salt: bytes, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Signed statements of where both chains ended. Kept elsewhere, they show a chain that was cut or made anew."""
+"""A checkpoint is a signed record of where both hash chains end. Kept elsewhere, it exposes a cut or forged chain."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -23,13 +23,13 @@ def make(db: Connection, settings: Settings, actor: str) -> Checkpoint:
         revisions=revisions,
         audit=log,
         public_key=key.public_key().public_bytes_raw().hex(),
-        signature=key.sign(_signed(at, revisions, log)).hex(),
+        signature=key.sign(_message(at, revisions, log)).hex(),
     )
 
 
 def damage(db: Connection, settings: Settings, checkpoint: Checkpoint) -> Iterator[str]:
-    """A tip's hash covers all before it, provided that the chain itself is checked too."""
-    if fault := _forgery(settings, checkpoint):
+    """Compares the chains with a checkpoint. Its hashes cover earlier entries only if the chains are checked too."""
+    if fault := _signature_fault(settings, checkpoint):
         yield fault
         return
     (found,) = rows(
@@ -45,7 +45,7 @@ def damage(db: Connection, settings: Settings, checkpoint: Checkpoint) -> Iterat
             yield f"{name} {tip.position} is not the one that the checkpoint names: the chain was rewritten"
 
 
-def _forgery(settings: Settings, checkpoint: Checkpoint) -> str | None:
+def _signature_fault(settings: Settings, checkpoint: Checkpoint) -> str | None:
     try:
         # Never the key that the checkpoint carries: anyone can sign with a key of their own.
         key = encryption.signing_key(settings, create=False).public_key()
@@ -54,7 +54,7 @@ def _forgery(settings: Settings, checkpoint: Checkpoint) -> str | None:
     if key.public_bytes_raw().hex() != checkpoint.public_key:
         return "the checkpoint was signed with another key than this installation's"
     try:
-        key.verify(bytes.fromhex(checkpoint.signature), _signed(checkpoint.at, checkpoint.revisions, checkpoint.audit))
+        key.verify(bytes.fromhex(checkpoint.signature), _message(checkpoint.at, checkpoint.revisions, checkpoint.audit))
     except InvalidSignature:
         return "the checkpoint was changed after it was signed"
     return None
@@ -65,7 +65,7 @@ def _tip(db: Connection, query: str) -> Tip:
     return Tip(position=last["id"], hash=last["hash"].hex())
 
 
-def _signed(at: datetime, revisions: Tip, log: Tip) -> bytes:
-    """Checkpoints are kept for years, so this must never change."""
+def _message(at: datetime, revisions: Tip, log: Tip) -> bytes:
+    """The bytes that are signed. Checkpoints are kept for years, so this must never change."""
     moment = at.astimezone(UTC).isoformat().replace("+00:00", "Z")
     return f"bible-checkpoint-1 {moment} {revisions.position} {revisions.hash} {log.position} {log.hash}".encode()

@@ -15,16 +15,17 @@ def _canonical(value: object) -> bytes:
 
 
 def seal(salt: bytes, about: Mapping[str, Any], blob: bytes = b"") -> bytes:
-    """Commits to erasable content without revealing it once the salt is gone."""
+    """A salted hash of erasable content. Once the content and its salt are erased, the hash reveals nothing."""
     return hashlib.sha256(salt + blob + _canonical(about)).digest()
 
 
 def link(previous: bytes, position: int, at: datetime, sealed: bytes | None, facts: list[Any]) -> bytes:
+    """The hash of one entry of a chain, which covers the hash of the entry before it."""
     moment = at.astimezone(UTC).isoformat(timespec="microseconds")
     return hashlib.sha256(previous + _canonical([position, moment, sealed and sealed.hex(), *facts])).digest()
 
 
-def breaks(name: str, entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+def damage(name: str, entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     """What is wrong with a chain, given its rows in order with their contents."""
     previous, expected = GENESIS, 1
     for entry in entries:
@@ -34,7 +35,8 @@ def breaks(name: str, entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:
         elif entry["hash"] != link(previous, position, entry["at"], entry["seal"], entry["facts"]):
             yield f"{name} {position} was changed"
         if entry["seal"] and entry["salt"] is None:
-            yield from [] if entry.get("erased") else [f"the content of {name} {position} is missing"]
+            if not entry.get("erased"):
+                yield f"the content of {name} {position} is missing"
         elif entry["seal"] and entry["seal"] != seal(entry["salt"], entry["about"], entry["blob"]):
             yield f"the content of {name} {position} was changed"
         previous, expected = entry["hash"], position + 1

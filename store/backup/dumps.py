@@ -1,18 +1,22 @@
-"""Copies whole tables out of and into a database, with no program or right beyond those of their owner."""
+"""Copies whole tables out of and into a database. It needs no pg_dump, and no rights beyond owning the tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO
 
+import psycopg
 from psycopg.sql import SQL, Composed, Identifier
 
 from store.db import Connection
 from store.db.migrations import made
 from store.db.queries import rows, run, value
 
+# What loading raises if the rows are malformed or break a constraint.
+BAD_DATA_ERRORS = (psycopg.DataError, psycopg.IntegrityError)
+
 
 def tables(db: Connection) -> dict[str, list[str]]:
-    """Each with the columns that are not computed."""
+    """The product's tables, each with its columns that are not generated."""
     return {row["name"]: row["columns"] for row in rows(db, "dumps.tables", made=made("TABLE"))}
 
 
@@ -24,35 +28,45 @@ def set_sequences(db: Connection, values: Mapping[str, int]) -> None:
     run(db, "dumps.set_sequences", names=list(values), values=list(values.values()))
 
 
-def is_prepared(db: Connection) -> bool:
-    return bool(value(db, "dumps.is_prepared"))
+def has_tables(db: Connection) -> bool:
+    return bool(value(db, "dumps.has_tables"))
+
+
+def has_data(db: Connection) -> bool:
+    """Whether anything has been stored since the tables were created."""
+    return bool(value(db, "dumps.has_data"))
+
+
+def configure_transaction(db: Connection) -> None:
+    """Lifts the timeouts and fixes the text formats, for a transaction that dumps or loads tables."""
+    run(db, "dumps.configure_transaction")
 
 
 def dump(db: Connection, table: str, columns: Sequence[str], file: IO[bytes]) -> int:
-    """Returns the number of rows."""
+    """Writes the table's rows to the file, and returns their number."""
     with db.cursor() as cursor:
-        with cursor.copy(_copying(table, columns, "TO STDOUT")) as stream:
+        with cursor.copy(_copy_statement(table, columns, "TO STDOUT")) as stream:
             for row in stream:
                 file.write(row)
         return cursor.rowcount
 
 
 def load(db: Connection, table: str, columns: Sequence[str], file: IO[bytes]) -> int:
-    """Inside `unguarded`, in place of the rows that it has."""
+    """Replaces the table's rows with the file's, and returns their number. Call it inside `without_constraints`."""
     with db.cursor() as cursor:
         cursor.execute(SQL("DELETE FROM {}").format(Identifier(table)))
-        with cursor.copy(_copying(table, columns, "FROM STDIN")) as stream:
+        with cursor.copy(_copy_statement(table, columns, "FROM STDIN")) as stream:
             while part := file.read(2**20):
                 stream.write(part)
         return cursor.rowcount
 
 
 @contextmanager
-def unguarded(db: Connection) -> Iterator[None]:
-    """Inside a transaction. Triggers rest. Indexes and foreign keys are made again, and so checked, at the end."""
-    steps = rows(db, "dumps.guards", made=made("TABLE"))
+def without_constraints(db: Connection) -> Iterator[None]:
+    """Turns off triggers, indexes and foreign keys inside a transaction. They are restored and checked at the end."""
+    steps = rows(db, "dumps.constraints", made=made("TABLE"))
     for step in steps:
-        db.execute(step["lift"])
+        db.execute(step["remove"])
     yield
     for step in reversed(steps):
         db.execute(step["restore"])
@@ -60,5 +74,5 @@ def unguarded(db: Connection) -> Iterator[None]:
         db.execute(SQL("ANALYZE {}").format(Identifier(name)))
 
 
-def _copying(table: str, columns: Sequence[str], way: str) -> Composed:
-    return SQL("COPY {} ({}) {}").format(Identifier(table), SQL(", ").join(map(Identifier, columns)), SQL(way))
+def _copy_statement(table: str, columns: Sequence[str], direction: str) -> Composed:
+    return SQL("COPY {} ({}) {}").format(Identifier(table), SQL(", ").join(map(Identifier, columns)), SQL(direction))

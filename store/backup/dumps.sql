@@ -17,21 +17,21 @@ WHERE s.relkind = 'S' AND CASE WHEN s.relkind = 'S' THEN pg_sequence_last_value(
 -- set_sequences --
 SELECT setval(quote_ident(name)::regclass, last) FROM unnest(%(names)s::text[], %(values)s::bigint[]) AS given (name, last)
 
--- is_prepared --
+-- has_tables --
 SELECT to_regclass('revision_contents') IS NOT NULL
 
--- is_used --
+-- has_data --
 SELECT EXISTS (TABLE sources) OR EXISTS (TABLE people) OR EXISTS (TABLE revisions) OR EXISTS (TABLE holds)
     OR EXISTS (TABLE schema_versions) OR EXISTS (TABLE remotes) OR (SELECT count(*) > 1 FROM teams)
 
--- unhurried --
+-- configure_transaction --
 SELECT set_config('statement_timeout', '0', true), set_config('idle_in_transaction_session_timeout', '0', true),
     set_config('extra_float_digits', '1', true), set_config('datestyle', 'ISO', true),
     set_config('maintenance_work_mem', '256MB', true), set_config('max_parallel_maintenance_workers', '0', true)
 
--- guards --
-SELECT lift, restore FROM (
-    SELECT 1 AS turn, format('ALTER TABLE %%I DROP CONSTRAINT %%I', relname, conname) AS lift,
+-- constraints --
+SELECT remove, restore FROM (
+    SELECT 1 AS phase, format('ALTER TABLE %%I DROP CONSTRAINT %%I', relname, conname) AS remove,
         format('ALTER TABLE %%I ADD CONSTRAINT %%I %%s', relname, conname, pg_get_constraintdef(c.oid)) AS restore
     FROM ({dumps.own}) t JOIN pg_constraint c ON c.conrelid = t.oid AND c.contype = 'f'
     UNION ALL
@@ -40,4 +40,4 @@ SELECT lift, restore FROM (
     UNION ALL
     SELECT 3, format('ALTER TABLE %%I DISABLE TRIGGER USER', relname), format('ALTER TABLE %%I ENABLE TRIGGER USER', relname)
     FROM ({dumps.own}) t
-) steps ORDER BY turn
+) steps ORDER BY phase

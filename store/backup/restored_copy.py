@@ -19,6 +19,7 @@ class RestoredCopy(BaseModel):
 
 
 def begin(db: Connection, backup_at: datetime, ledger: Path | None) -> None:
+    """Marks this database as a restored copy, and pauses its git remotes."""
     run(db, "restored_copy.begin", backup_at=backup_at, ledger=ledger and str(ledger.absolute()))
 
 
@@ -27,7 +28,7 @@ def note_ledger(db: Connection, ledger: Path) -> None:
 
 
 def last_ledger(db: Connection) -> Path | None:
-    """The one that this copy replayed last."""
+    """The ledger file that this copy replayed last."""
     path = value(db, "restored_copy.ledger")
     return Path(path) if path else None
 
@@ -43,7 +44,7 @@ def resume_remote(db: Connection, url: str) -> None:
 
 
 def activate(db: Connection, actor: str) -> bool:
-    """Returns whether it was waiting for that."""
+    """Makes this copy the live installation. Returns whether it was waiting to be activated."""
     with db.transaction():
         if waited := run(db, "restored_copy.end") > 0:
             audit_log.record(db, actor, "restore.activate")

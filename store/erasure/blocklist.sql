@@ -1,20 +1,14 @@
 -- salted --
 sha256((SELECT salt FROM installation) || plain)
 
--- any --
-SELECT EXISTS (SELECT FROM barred_contents)
-
 -- ids --
 SELECT public_id FROM barred WHERE public_id = ANY(%(ids)b::text[])
-
--- among --
-SELECT digest FROM barred_contents WHERE digest = ANY(%(digests)b::bytea[])
 
 -- add_digests --
 INSERT INTO barred_contents SELECT unnest(%(digests)b::bytea[]) ON CONFLICT DO NOTHING
 
 -- add_ids --
--- An item that is stored stays until it is erased itself: its source may keep messages for longer, or a hold cover it.
+-- A stored item stays until it is erased itself: its source may keep messages for longer, or a hold may cover it.
 INSERT INTO barred (public_id) SELECT given FROM unnest(%(ids)s::text[]) AS given
 WHERE NOT EXISTS (SELECT FROM items i JOIN revisions r ON r.item_id = i.id WHERE i.public_id = given)
 ON CONFLICT DO NOTHING
@@ -30,22 +24,30 @@ INSERT INTO barred_contents SELECT {blocklist.salted} FROM (
 ) AS erased (plain)
 ON CONFLICT DO NOTHING
 
--- forget_places --
--- A file that was moved leaves its first name free for another.
-WITH unheld AS (DELETE FROM held_back WHERE public_id IN (SELECT public_id FROM items WHERE id = ANY(%(items)s::bigint[]))),
-    past AS (DELETE FROM units WHERE item_id = ANY(%(items)s::bigint[]) AND until IS NOT NULL)
-UPDATE items SET location = CASE WHEN key <> 'file:' || origin || ':' || substr(location, length(origin) + 2) THEN '' END
-WHERE id = ANY(%(items)s::bigint[]) AND location IS NOT NULL
-
 -- matching --
--- An item that had the content before it was erased elsewhere is one of the copies that stay.
+-- An item that already had this content when another item was erased is a copy, and stays.
 SELECT DISTINCT new.id FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id text, digest text, hashed text[]),
     unnest(new.hashed) AS given, decode(given, 'hex') AS plain
 WHERE {blocklist.salted} IN (TABLE barred_contents) AND NOT EXISTS (
     SELECT FROM items i JOIN revisions r ON r.item_id = i.id JOIN revision_contents c ON c.revision_id = r.id
     WHERE i.public_id = new.id AND c.blob = decode(new.digest, 'hex'))
 
--- follow --
+-- salt --
+SELECT salt FROM installation
+
+-- add_replayed_ids --
+INSERT INTO barred (public_id) SELECT unnest(%(ids)s::text[]) ON CONFLICT DO NOTHING
+
+-- add_replayed_digests --
+INSERT INTO barred_contents (digest) SELECT decode(unnest(%(hashes)s::text[]), 'hex') ON CONFLICT DO NOTHING
+
+-- known_digests --
+SELECT digest FROM barred_contents WHERE digest = ANY(%(digests)b::bytea[])
+
+-- has_digests --
+SELECT EXISTS (SELECT FROM barred_contents)
+
+-- add_seen_again --
 -- The content of a file that was erased before contents were hashed is learnt when it is first seen again.
 WITH seen AS (SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb) AS seen (id text, digest text, hashed text[])),
     learnt AS (UPDATE barred SET hashed = true WHERE NOT hashed AND public_id IN (SELECT id FROM seen) RETURNING public_id)
@@ -55,5 +57,9 @@ WHERE (given <> seen.digest OR seen.id IN (TABLE learnt))
     AND NOT EXISTS (SELECT FROM items WHERE public_id = seen.id AND key <> '')
 ON CONFLICT DO NOTHING
 
--- salt --
-SELECT salt FROM installation
+-- forget_locations --
+-- A file that was moved leaves its first name free for another.
+WITH unheld AS (DELETE FROM held_back WHERE public_id IN (SELECT public_id FROM items WHERE id = ANY(%(items)s::bigint[]))),
+    past AS (DELETE FROM units WHERE item_id = ANY(%(items)s::bigint[]) AND until IS NOT NULL)
+UPDATE items SET location = CASE WHEN key <> 'file:' || origin || ':' || substr(location, length(origin) + 2) THEN '' END
+WHERE id = ANY(%(items)s::bigint[]) AND location IS NOT NULL

@@ -182,10 +182,6 @@ DELETE FROM repo_inputs WHERE team_id = %(team)s AND revision_id IN (SELECT unne
 WITH done AS (DELETE FROM exposures WHERE team_id = %(team)s)
 UPDATE teams SET rewritten = %(mark)s, unrecorded = false WHERE id = %(team)s
 
--- add_to_receipts --
-UPDATE erasures SET repos = repos || %(rewrite)s
-WHERE finished_at IS NULL AND (items && %(items)s::bigint[] OR (%(answers)s AND (removed->'saved answers')::integer > 0))
-
 -- exposed --
 -- What a team's repo may have drawn on before versions were recorded. An erased revision has no `about`.
 SELECT r.id, i.kind, c.about - 'details' AS about,

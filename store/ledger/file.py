@@ -25,14 +25,14 @@ log = logging.getLogger(__name__)
 
 
 def path_of(db: Connection, settings: Settings) -> Path:
-    """What is tried out on a restored copy must not get into the ledger of the original."""
+    """The ledger's path. A restored copy uses its home, so that trials on it stay out of the original's ledger."""
     return settings.ledger if settings.ledger and not restored_copy.state(db) else settings.home / NAME
 
 
 def read(path: Path) -> tuple[Header, list[Entry]]:
     try:
         with path.open("rb") as file:
-            # A last line without its end is one that a crash cut short. The database still has it.
+            # A last line without a newline was cut short by a crash. The database still has it.
             lines = [line for line in file if line.endswith(b"\n")]
     except OSError as error:
         raise UsageError(f"Cannot read the ledger {path}: {error.strerror}.") from None
@@ -49,16 +49,16 @@ def catch_up(db: Connection, settings: Settings) -> None:
 
 
 def write(db: Connection, settings: Settings) -> Path:
-    """Adds to the file all that the database has and it lacks. Call it outside any transaction."""
+    """Appends the entries that the database has and the file lacks. Call it outside any transaction."""
     path = path_of(db, settings)
-    # An installation that has only been migrated may yet be restored into, and become another.
+    # A backup may yet be restored into an unused installation, which changes the id in the ledger's header.
     if not value(db, "recording.last_audit"):
         return path
     recording.record(db)
     try:
         with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            if lines := _missing(db, path, file):
+            if lines := _missing_lines(db, path, file):
                 file.write("".join(f"{line}\n" for line in lines).encode())
                 file.flush()
                 os.fsync(file.fileno())
@@ -70,8 +70,8 @@ def write(db: Connection, settings: Settings) -> Path:
     return path
 
 
-def _missing(db: Connection, path: Path, file: BinaryIO) -> list[str]:
-    """Also cuts off a line that a crash left unfinished."""
+def _missing_lines(db: Connection, path: Path, file: BinaryIO) -> list[str]:
+    """The lines to append. It also truncates a last line that a crash left unfinished."""
     own, position, present = Header(installation=Hasher(db).installation), 0, set[str]()
     first, last, end = _ends(file)
     # Anything but the start of our own header is someone else's file, which must not be cut.

@@ -10,7 +10,7 @@ from schema.ledger import Phrase
 from store.db import Connection
 from store.db.queries import value
 
-# More places than those at which an erasure's pattern can begin, and never fewer.
+# Matches wherever an erasure's pattern can begin, and in some other places too.
 _STARTS = re.compile(r"(?<![a-zA-Z0-9])\S")
 
 
@@ -24,13 +24,14 @@ class Hasher:
 
     @property
     def installation(self) -> str:
-        """Not its id, from which the salt can be worked out."""
+        """Identifies the installation. Its id would not do, since the salt can be worked out from that."""
         return self("installation")
 
     def all(self, names: Iterable[str | bytes]) -> list[str]:
         return sorted({self(name) for name in names})
 
     def among(self, hashes: Collection[str], names: Iterable[str]) -> list[str]:
+        """The names whose hash is one of these."""
         wanted = set(hashes)
         return sorted({name for name in names if self(name) in wanted})
 
@@ -39,7 +40,7 @@ class Hasher:
         return Phrase(digest=self(text.casefold()), length=len(text))
 
     def search(self, phrases: Collection[Phrase], texts: Iterable[str]) -> dict[Phrase, str]:
-        """The words of each phrase that stands in one of these texts."""
+        """Recovers the words of each hashed phrase that occurs in one of these texts."""
         wanted: dict[int, dict[str, Phrase]] = defaultdict(dict)
         for phrase in phrases:
             wanted[phrase.length][phrase.digest] = phrase

@@ -1,4 +1,4 @@
-"""Lets a connection act as soon as it has committed a decision, before whoever made it is told that it is done."""
+"""Runs a callback, which writes the ledger, right after a transaction that stored a decision has committed."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from psycopg.rows import DictRow
 from store.db import Connection
 
 
-class _Watched(psycopg.Connection[DictRow]):
+class _NotifyingConnection(psycopg.Connection[DictRow]):
     has_decision = False
     after_decision: Callable[[Connection], None]
 
@@ -26,10 +26,10 @@ class _Watched(psycopg.Connection[DictRow]):
 
 
 def connection_class(after_decision: Callable[[Connection], None]) -> type[Connection]:
-    return type("Connection", (_Watched,), {"after_decision": staticmethod(after_decision)})
+    return type("Connection", (_NotifyingConnection,), {"after_decision": staticmethod(after_decision)})
 
 
 def note(db: Connection) -> None:
     """Call it inside the transaction that stores the decision."""
-    if isinstance(db, _Watched):
+    if isinstance(db, _NotifyingConnection):
         db.has_decision = True

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any
 
 from psycopg.rows import DictRow
@@ -12,30 +12,32 @@ from schema.ledger import CONTENTS_BARRED, HELD_BACK, TERMS_UNKNOWN, TOKENS_ENDE
 from store.db import Connection, session
 from store.db.queries import column, first, rows, run, value
 from store.ledger.hashing import Hasher
+from store.people import directory
 from store.raw import item_lookup
+from store.sources import uploads
 
 Fields = dict[str, Any]
-# A restore undoes nothing of these that an admin would have to repeat.
+# An admin need not repeat any of these actions after a restore.
 _UNRECORDED = [
     *("session.create", "link.create", "token.revoke", "act.as", "grant.use", "audit.checkpoint", "audit.export"),
     *("text.expire", "review.erase", "source.sync", "rebuild", "lint"),
 ]
 
 
-def note_terms(db: Connection, erasure: int, mentions: Iterable[str], writer: Iterable[str]) -> None:
-    """Inside an erasure's transaction, since nothing else keeps the words or the person that it was ordered by."""
+def note_terms(db: Connection, erasure: int, mentions: Iterable[str], author_ids: Iterable[str]) -> None:
+    """Keeps hashes of the words or the person that an erasure named. Call it inside the erasure's transaction."""
     hasher = Hasher(db)
-    terms = {"phrases": [hasher.phrase(mention).model_dump() for mention in mentions], "hashes": hasher.all(writer)}
+    terms = {"phrases": [hasher.phrase(mention).model_dump() for mention in mentions], "hashes": hasher.all(author_ids)}
     run(db, "recording.note_terms", erasure=erasure, terms=Jsonb(terms))
 
 
 def record(db: Connection) -> None:
     """Adds what has happened since the last call to the ledger's table."""
     with db.transaction():
-        lock(db)
-        through, describer = value(db, "recording.last_audit"), _Describer(db)
+        session.lock_transaction(db, "ledger")
+        through, builder = value(db, "recording.last_audit"), _EntryBuilder(db)
         decisions = rows(db, "recording.decisions", through=through, unrecorded=_UNRECORDED)
-        add(db, [*map(describer.entry, decisions), *describer.unaudited()])
+        add(db, [*map(builder.entry, decisions), *builder.unaudited()])
         run(db, "recording.advance", through=through)
 
 
@@ -46,14 +48,24 @@ def skip(db: Connection) -> None:
     run(db, "recording.advance", through=value(db, "recording.last_audit"))
 
 
-def lock(db: Connection) -> None:
-    session.lock_transaction(db, "ledger")
-
-
 def add(db: Connection, entries: list[Entry], *, replayed: bool = False) -> None:
     if entries:
         lines = [entry.model_dump_json(exclude_defaults=True) for entry in entries]
         run(db, "recording.add", ids=[entry.id for entry in entries], lines=lines, replayed=replayed)
+
+
+def entries(db: Connection) -> list[Entry]:
+    """All entries in the ledger's table, in order."""
+    return [Entry.model_validate_json(line) for line in column(db, "recording.lines")]
+
+
+def entry_ids(db: Connection) -> set[str]:
+    return set(column(db, "recording.ids"))
+
+
+def content_hashes(db: Connection, hasher: Hasher, item: str, at: datetime | None = None) -> list[str]:
+    """The hash of the last content that the item had by that time, or has now. Empty if it had none."""
+    return hasher.all(column(db, "recording.content", item=item, at=at or "infinity"))
 
 
 def hold_subject(hasher: Hasher, hold: DictRow) -> str:
@@ -61,8 +73,8 @@ def hold_subject(hasher: Hasher, hold: DictRow) -> str:
     return hold["ledger_subject"] or hasher(f"hold {hold['placed_at'].astimezone(UTC).isoformat()}")
 
 
-class _Describer:
-    """An action without a method of its own is recorded by its name alone, so that a restore can tell of it."""
+class _EntryBuilder:
+    """Turns audit entries into ledger entries. Other actions are recorded by name, so a restore can report them."""
 
     def __init__(self, db: Connection) -> None:
         self._db, self._hash = db, Hasher(db)
@@ -91,6 +103,7 @@ class _Describer:
         return Entry(id=row["hash"].hex(), at=row["at"], action=row["action"], **(method(row) if method else {}))
 
     def unaudited(self) -> Iterator[Entry]:
+        """Entries for what the audit log does not record: ended tokens, blocked contents and files held back."""
         tokens = self._hash.all(column(self._db, "recording.take_tokens"))
         contents = [digest.hex() for digest in column(self._db, "recording.take_contents")]
         for action, hashes in ((TOKENS_ENDED, tokens), (CONTENTS_BARRED, contents)):
@@ -111,8 +124,8 @@ class _Describer:
 
     def _purge(self, row: DictRow) -> Fields:
         items = self._erasure(row).get("items", [])
-        contents = (blob for item in items for blob in column(self._db, "recording.content", item=item, at=row["at"]))
-        return {"items": items, "hashes": self._hash.all(contents)}
+        hashes = {digest for item in items for digest in content_hashes(self._db, self._hash, item, row["at"])}
+        return {"items": items, "hashes": sorted(hashes)}
 
     def _texts(self, row: DictRow) -> Fields:
         return {
@@ -121,13 +134,13 @@ class _Describer:
 
     def _hiding(self, row: DictRow) -> Fields:
         item = row["about"]["item"]
-        content = self._hash.all(column(self._db, "recording.content", item=item, at=row["at"]))
+        content = content_hashes(self._db, self._hash, item, row["at"])
         return {"subject": self._hash(f"hidden {item}"), "items": [item], "hashes": content}
 
     def _upload(self, row: DictRow) -> Fields:
         item = row["about"]["item"]
-        upload = first(self._db, "recording.upload", item=item)
-        readers = self._hash.all(upload["principals"] if upload else ())
+        upload = uploads.find(self._db, item)
+        readers = self._hash.all(upload.principals if upload else ())
         return {"subject": self._hash(f"upload {item}"), "items": [item], "hashes": readers}
 
     def _hold(self, row: DictRow) -> Fields:
@@ -145,11 +158,10 @@ class _Describer:
             return {"value": "items", "items": column(db, "recording.public_ids", items=items)}
         if source := target.get("source"):
             found = rows(db, "recording.sources_called", name=source)
-            names = self._hash.all(name for each in found for name in (each["name"], each["location"]))
-            return {"value": "source", "hashes": [*names, *(each["ledger_id"] for each in found)]}
+            names = self._hash.all(name for row in found for name in (row["name"], row["location"]))
+            return {"value": "source", "hashes": [*names, *(row["ledger_id"] for row in found)]}
         if author := target.get("author", "").lower():
-            accounts = rows(db, "recording.accounts_called", name=author, email=author)
-            addresses = (account["email"] for account in accounts if account["email"])
+            addresses = column(db, "recording.author_emails", name=author, email=author)
             return {"value": "author", "hashes": self._hash.all([author, *addresses])}
         return {"value": "mentions", "phrases": [self._hash.phrase(mention) for mention in target["mentions"]]}
 
@@ -157,7 +169,7 @@ class _Describer:
         email, role = row["about"]["email"], row["about"].get("role")
         if role == "unchanged":
             return {}
-        addresses = self._hash.all(column(self._db, "explanation.addresses", email=email))
+        addresses = self._hash.all(directory.addresses(self._db, email))
         return {"subject": self._hash(f"{setting} {email}"), "hashes": addresses, "value": role}
 
     def _review(self, row: DictRow) -> Fields:

@@ -1,12 +1,8 @@
--- accounts_called --
-SELECT DISTINCT principal, name, email FROM accounts
-WHERE lower(name) = lower(%(name)s) OR seen_emails && ARRAY({explanation.addresses})
-
 -- last_audit --
 SELECT coalesce(max(id), 0) FROM audit
 
 -- decisions --
--- An entry for reading says what was shown. A sign-in link counts if it also set a role.
+-- Entries for reading have `shown`, and are left out. A sign-in link counts if it also set a role.
 SELECT a.id, a.at, a.action, a.hash, c.about FROM audit a JOIN audit_contents c ON c.audit_id = a.id
 WHERE a.id > (TABLE ledger_progress) AND a.id <= %(through)s AND (NOT c.about ? 'shown' OR c.about ? 'review')
     AND (a.action <> ALL(%(unrecorded)s::text[]) OR c.about->>'role' <> 'unchanged')
@@ -19,8 +15,8 @@ UPDATE ledger_progress SET audit_id = %(through)s WHERE audit_id < %(through)s
 
 -- add --
 INSERT INTO ledger (id, line, replayed)
-SELECT id, line, %(replayed)s FROM unnest(%(ids)s::text[], %(lines)s::text[]) WITH ORDINALITY AS new (id, line, turn)
-ORDER BY turn ON CONFLICT DO NOTHING
+SELECT id, line, %(replayed)s FROM unnest(%(ids)s::text[], %(lines)s::text[]) WITH ORDINALITY AS new (id, line, position)
+ORDER BY position ON CONFLICT DO NOTHING
 
 -- ids --
 SELECT id FROM ledger
@@ -53,7 +49,6 @@ FROM erasures e LEFT JOIN erasure_terms t ON t.erasure_id = e.id WHERE e.audit_i
 SELECT hash FROM audit WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id
 
 -- content --
--- The last that an item had by then.
 SELECT c.blob FROM items i JOIN revisions r ON r.item_id = i.id JOIN revision_contents c ON c.revision_id = r.id
 WHERE i.public_id = %(item)s AND r.observed_at <= %(at)s::timestamptz ORDER BY r.id DESC LIMIT 1
 
@@ -70,6 +65,9 @@ FROM sources WHERE id = %(source)s
 -- sources_called --
 SELECT ledger_id, location, CASE WHEN name = %(name)s THEN name ELSE location END AS name
 FROM sources WHERE id IN ({erasure_targets.sources_called})
+
+-- author_emails --
+SELECT email FROM ({erasure_targets.accounts_called}) a WHERE email <> ''
 
 -- review --
 SELECT i.public_id AS item, r.claim, r.record #>> '{evidence,quote}' AS quote

@@ -5,19 +5,9 @@ VALUES (%(id)s, coalesce(%(team)s::bigint, (SELECT id FROM teams WHERE name = 'c
     %(renditions)s, %(record)s::jsonb)
 RETURNING team_id
 
--- decide --
-UPDATE corrections SET state = %(state)s, decider = %(decider)s, decided_at = now(), note = %(note)s
-WHERE public_id = %(id)s AND state = 'open'
-
 -- tell --
 INSERT INTO outbox (correction_id, recipient)
 SELECT id, unnest(%(recipients)s::text[]) FROM corrections WHERE public_id = %(id)s
-
--- anchor --
--- A correction of a correction follows the item that the first one does.
-INSERT INTO items (public_id, key, kind, origin, scope, anchor_id)
-VALUES (%(id)s, %(key)s, 'file', '', '', (SELECT coalesce(anchor_id, id) FROM items WHERE public_id = %(corrected)s))
-RETURNING id
 
 -- current --
 SELECT m.unit_id, m.rendition_id FROM items own JOIN unit_items m ON m.item_id = own.id JOIN ({access.readable}) u ON u.id = m.unit_id
@@ -37,14 +27,6 @@ ORDER BY i.id
 SELECT EXISTS (
     SELECT FROM items cited JOIN items i ON i.anchor_id = coalesce(cited.anchor_id, cited.id)
     WHERE cited.public_id = ANY(%(items)s::text[]) AND i.live AND i.pending AND NOT EXISTS (SELECT FROM units WHERE item_id = i.id))
-
--- claim_at --
-SELECT c.id FROM claims c JOIN unit_items m USING (unit_id)
-WHERE m.rendition_id = %(rendition)s AND c.record->'evidence' @> %(evidence)s ORDER BY c.position LIMIT 1
-
--- grounds --
-SELECT c.about->'details' FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
-WHERE i.public_id = %(item)s AND i.anchor_id IS NOT NULL
 
 -- deciders --
 -- The team's owner, and all admins and compliance staff.

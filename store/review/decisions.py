@@ -1,4 +1,4 @@
-"""Keeps people's decisions on claims, each sealed in the audit chain."""
+"""Stores reviewers' decisions on claims. Each is sealed by an entry in the audit chain."""
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
@@ -35,10 +35,10 @@ def add(
     repeats: Review | None = None,
     actor: str | None = None,
 ) -> None:
-    """Call it inside `changing_items`, and screen the item in the same transaction.
+    """Stores a review. Call it inside `changing_items`, and apply the item's reviews in the same transaction.
 
-    `made_from` are the renditions behind a model's `wording`, and `beside` the items that are decided with this one.
-    When an `actor` only `repeats` an earlier review, it keeps that one's date and term.
+    `made_from` are the parsed texts behind a model's `wording`, and `beside` the items decided together with this one.
+    When an `actor` only `repeats` an earlier review, the new review keeps the earlier one's date and expiry.
     """
     (origin,) = rows(db, "decisions.origin", rendition=binding.evidence.parsed_text, beside=list(beside))
     salt, at, words = secrets.token_bytes(16), datetime.now(UTC), {"note": note, "wording": wording}
@@ -63,7 +63,7 @@ def add(
 
 
 def of_unit(db: Connection, unit: int) -> list[Review]:
-    return [loaded(row) for row in rows(db, "decisions.of_unit", units=[unit])]
+    return [from_row(row) for row in rows(db, "decisions.of_unit", units=[unit])]
 
 
 def wordings(db: Connection, ids: list[int | None]) -> dict[int | None, str]:
@@ -71,17 +71,18 @@ def wordings(db: Connection, ids: list[int | None]) -> dict[int | None, str]:
     return {row["id"]: row["text"] for row in rows(db, "decisions.wordings", ids=ids)}
 
 
-def inheriting(db: Connection, items: list[int]) -> list[int]:
+def inheriting_units(db: Connection, items: list[int]) -> list[int]:
     """The units of other items to which the reviews of these may apply."""
-    return column(db, "decisions.inheriting", erased=items)
+    return column(db, "decisions.inheriting_units", erased=items)
 
 
-def leaving(db: Connection, unit: int, items: list[int]) -> dict[int, str]:
-    """The unit's reviews that are of these items, each with the reviewer's name if it has the same readers."""
-    return {row["id"]: row["reviewer"] or UNNAMED for row in rows(db, "decisions.leaving", units=[unit], items=items)}
+def reviewers_of_items(db: Connection, unit: int, items: list[int]) -> dict[int, str]:
+    """Who made each review that the unit inherits from these items. They are named only if the ACL is the same."""
+    found = rows(db, "decisions.reviewers_of_items", units=[unit], items=items)
+    return {row["id"]: row["reviewer"] or UNNAMED for row in found}
 
 
-def loaded(row: DictRow) -> Review:
+def from_row(row: DictRow) -> Review:
     plain = {
         name: row[name] for name in ("id", "claim", "verdict", "reviewer", "at", "until", "successor", "inherited")
     }
@@ -90,14 +91,17 @@ def loaded(row: DictRow) -> Review:
 
 
 def erase(
-    db: Connection, actor: str, items: list[int], revisions: list[int], pattern: str | None, writer: list[str]
+    db: Connection, actor: str, items: list[int], revisions: list[int], pattern: str | None, author_ids: list[str]
 ) -> None:
-    """Inside an erasure's transaction. A verdict on another item stays, or a rejected claim would come back."""
-    if emptied := column(db, "decisions.erase", items=items, revisions=revisions, pattern=pattern, writer=writer):
+    """Deletes these items' reviews. Others lose their text but keep their verdict, so rejections stay in force."""
+    if emptied := column(
+        db, "decisions.erase", items=items, revisions=revisions, pattern=pattern, author_ids=author_ids
+    ):
         audit_log.record(db, actor, "review.erase", entries=emptied)
 
 
 def damage(stored: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """Reports reviews that are missing, or no longer match the seal in their audit entry."""
     for row in stored:
         if row["salt"] is None:
             yield f"review {row['entry']} is missing"

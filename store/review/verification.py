@@ -8,24 +8,25 @@ from store.db.queries import rows, value
 
 class DecidedUnit(NamedTuple):
     id: int
-    item: str  # its first
-    due: bool  # it waits to be screened again
+    item: str  # the public id of its first item
+    due: bool  # reviews and draft rules have yet to be applied to it again
 
 
 def units(db: Connection) -> list[DecidedUnit]:
+    """The units that a review or a draft rule applies to, or whose stored state says that one does."""
     return [DecidedUnit(**row) for row in rows(db, "verification.units")]
 
 
 def has_stray_mentions(db: Connection, unit: int) -> bool:
-    """Whether any mention has another standing than its claim."""
+    """Whether any mention has a different status from its claim."""
     return bool(value(db, "verification.stray_mentions", unit=unit))
 
 
 def indexed_texts(db: Connection, unit: int) -> dict[int, str]:
-    """What search knows of each passage from which something is cut."""
-    return {row["passage_id"]: row["text"] for row in rows(db, "verification.probes", unit=unit)}
+    """The indexed text of each passage that a review has cut something from."""
+    return {row["passage_id"]: row["text"] for row in rows(db, "verification.indexed_texts", unit=unit)}
 
 
-def lapses(db: Connection) -> list[tuple[str, str]]:
-    """Each with its kind, and the name of what it is about."""
-    return [(row["kind"], row["name"]) for row in rows(db, "verification.lapses")]
+def mismatches(db: Connection) -> list[tuple[str, str]]:
+    """Where a table disagrees with the audit log's latest entry on the matter: the kind of thing, and its name."""
+    return [(row["kind"], row["name"]) for row in rows(db, "verification.mismatches")]

@@ -1,5 +1,4 @@
 -- units --
--- Those that a decision bears on, or that look as if one did. `due` ones wait to be screened again.
 SELECT u.id, i.public_id AS item, u.unscreened OR u.id IN ({effects.expired}) AS due
 FROM units u JOIN items i ON i.id = u.item_id
 WHERE EXISTS (SELECT FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL)
@@ -19,14 +18,10 @@ ORDER BY u.id
 SELECT EXISTS (
     SELECT FROM mentions m JOIN claims c USING (unit_id, position) WHERE m.unit_id = %(unit)s AND m.standing <> c.standing)
 
--- probes --
-SELECT b.passage_id, b.text FROM passages p JOIN probes b ON b.passage_id = p.id WHERE p.unit_id = %(unit)s AND p.whole IS NOT NULL
-
 -- entries --
 SELECT a.id, a.action, c.about FROM audit a JOIN audit_contents c ON c.audit_id = a.id
 
--- lapses --
--- Where a table differs from what the audit log's latest entry on the matter says.
+-- mismatches --
 WITH hides AS (
     SELECT DISTINCT ON (1) about->>'item' AS item, action FROM ({verification.entries}) e
     WHERE action IN ('item.hide', 'item.show') ORDER BY 1, id DESC
@@ -54,7 +49,7 @@ WHERE logged.team IS NULL OR stored.team IS NULL
 UNION ALL
 SELECT 'hold', hold::text FROM placed WHERE action = 'hold.place' AND hold NOT IN (SELECT id FROM holds WHERE released_at IS NULL)
 UNION ALL
-SELECT DISTINCT 'unbarred', i.public_id FROM erasures e JOIN items i ON i.id = ANY(e.items)
+SELECT DISTINCT 'unblocked', i.public_id FROM erasures e JOIN items i ON i.id = ANY(e.items)
 WHERE e.kind = 'erasure' AND NOT EXISTS (SELECT FROM barred WHERE public_id = i.public_id)
 UNION ALL
 SELECT 'correction', c.public_id FROM corrections c
@@ -63,8 +58,11 @@ WHERE c.state <> coalesce(substr(e.action, length('correction.') + 1) || 'ed', '
 UNION ALL
 SELECT 'saved', id FROM saved_answers WHERE id NOT IN (SELECT answer FROM saves WHERE action = 'answer.save')
 UNION ALL
-SELECT 'grant', holder.address FROM ({audit_grant.grantees}) holder WHERE NOT EXISTS (
+SELECT 'grant', grantee.address FROM ({audit_grant.grantees}) grantee WHERE NOT EXISTS (
     SELECT FROM granted g, emails own JOIN emails other USING (person_id)
-    WHERE g.action = 'grant.give' AND own.address = holder.address
+    WHERE g.action = 'grant.give' AND own.address = grantee.address
         AND (g.email = other.address OR EXISTS (SELECT FROM accounts WHERE seen_emails @> ARRAY[g.email, other.address])))
 ORDER BY 1, 2
+
+-- indexed_texts --
+SELECT b.passage_id, b.text FROM passages p JOIN probes b ON b.passage_id = p.id WHERE p.unit_id = %(unit)s AND p.whole IS NOT NULL

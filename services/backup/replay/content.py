@@ -1,6 +1,4 @@
-"""Replays what took text away or protects it: erasures, holds, hidden items and rejected claims."""
-
-from psycopg.types.json import Jsonb
+"""Replays decisions that removed or protected text: erasures, holds, hidden items and rejected claims."""
 
 from compiler.review import apply_reviews
 from schema.api.erasure import ErasureKind, Purge
@@ -10,46 +8,43 @@ from schema.ledger import CONTENTS_BARRED, HELD_BACK, Entry
 from services.backup.replay import hold_targets
 from services.backup.replay.context import Replay, Step, reason
 from services.erasure import erasures, legal_holds
-from services.review.claim_cards import claim_of
 from services.sources import hide_items
 from store.acl import held_back
-from store.audit import audit_log
-from store.db.queries import column, rows, run, value
-from store.ledger.recording import hold_subject
-from store.raw import current_revisions
+from store.audit import audit_log, audit_texts
+from store.erasure import blocklist, erasure_targets, holds
+from store.ledger import recording, replay_queries
+from store.raw import current_revisions, item_lookup
 from store.review import decisions
 
 
 def _erase(replay: Replay, entry: Entry) -> bool:
     db = replay.db
     kind: ErasureKind = "retention" if entry.action == "retention" else "erasure"
-    stored = column(db, "replay.items", ids=entry.items, before=entry.at if kind == "retention" else None)
-    items = column(db, "erasure_targets.with_attachments", items=stored)
+    stored = replay_queries.items(db, entry.items, entry.at if kind == "retention" else None)
+    items = erasure_targets.with_attachments(db, stored)
     words = [replay.erased_words[phrase] for phrase in entry.phrases if phrase in replay.erased_words]
-    people = [*column(db, "replay.people"), *column(db, "replay.actors")] if entry.hashes else []
-    writer = replay.hasher.among(entry.hashes, people)
-    if items or words or writer:
-        erasures.repeat(db, replay.actor, kind, items, reason(entry), words, writer)
-    run(db, "replay.bar", ids=entry.barred)
+    people = [*replay_queries.people(db), *replay_queries.actors(db)] if entry.hashes else []
+    author_ids = replay.hasher.among(entry.hashes, people)
+    if items or words or author_ids:
+        erasures.repeat(db, replay.actor, kind, items, reason(entry), words, author_ids)
+    blocklist.add_replayed_ids(db, entry.barred)
     return True
 
 
-def _bar_contents(replay: Replay, entry: Entry) -> bool:
-    run(replay.db, "replay.bar_contents", hashes=entry.hashes)
+def _block_contents(replay: Replay, entry: Entry) -> bool:
+    blocklist.add_replayed_digests(replay.db, entry.hashes)
     return True
 
 
 def _erase_texts(replay: Replay, entry: Entry) -> bool:
-    """The erasure before it has done this already, unless the ledger does not know its words."""
-    if entries := column(replay.db, "replay.audit_texts", hashes=entry.hashes):
-        audit_log.record(replay.db, replay.actor, "text.erase", entries=entries)
-        run(replay.db, "audit_texts.drop_texts", entries=entries)
+    """Replaying the erasure has usually deleted these audit texts already, unless the ledger lacks its words."""
+    audit_texts.erase_entries(replay.db, replay.actor, replay_queries.audit_entries_with_text(replay.db, entry.hashes))
     return True
 
 
 def _purge(replay: Replay, entry: Entry) -> bool:
     """If the backup is from before the edit, the text to be purged is still current. It can go only after a sync."""
-    stored = [item for item in entry.items if value(replay.db, "item_lookup.by_id", id=item)]
+    stored = [item for item in entry.items if item_lookup.find(replay.db, item)]
     try:
         for item in stored:
             erasures.purge(replay.db, replay.actor, Purge(item=item, reason=reason(entry)))
@@ -59,56 +54,41 @@ def _purge(replay: Replay, entry: Entry) -> bool:
 
 
 def _place_hold(replay: Replay, entry: Entry) -> bool:
-    # One without a target was released before the ledger took it in.
-    if entry.value and not _holds(replay, entry):
+    # A hold without a target was released before the ledger recorded it.
+    if entry.value and not holds.with_ledger_subject(replay.db, replay.hasher, entry.subject):
         target, hashed = hold_targets.recover(replay.db, entry)
-        number = value(
-            replay.db,
-            "replay.place_hold",
-            target=Jsonb(target.model_dump(exclude_defaults=True)),
-            reason=reason(entry),
-            actor=replay.actor,
-            at=entry.at,
-            subject=entry.subject,
-            hashed=hashed and Jsonb(hashed.model_dump(mode="json")),
-        )
-        audit_log.record(replay.db, replay.actor, "hold.place", hold=number, reason=reason(entry))
+        hold_id = holds.place_replayed(replay.db, replay.actor, entry, target, hashed, reason(entry))
+        audit_log.record(replay.db, replay.actor, "hold.place", hold=hold_id, reason=reason(entry))
     return True
 
 
 def _release_hold(replay: Replay, entry: Entry) -> bool:
-    for number in _holds(replay, entry):
-        legal_holds.release(replay.db, replay.actor, number)
+    for hold_id in holds.with_ledger_subject(replay.db, replay.hasher, entry.subject):
+        legal_holds.release(replay.db, replay.actor, hold_id)
     return True
-
-
-def _holds(replay: Replay, entry: Entry) -> list[int]:
-    return [
-        hold["id"] for hold in rows(replay.db, "replay.holds") if hold_subject(replay.hasher, hold) == entry.subject
-    ]
 
 
 def _hide(replay: Replay, entry: Entry) -> bool:
     for item in entry.items:
         hide_items.hide(replay.db, replay.actor, item)
-        run(replay.db, "replay.hide_contents", item=item, hashes=entry.hashes)
+        replay_queries.hide_contents(replay.db, item, entry.hashes)
     return True
 
 
 def _hold_back(replay: Replay, entry: Entry) -> bool:
-    """Now if the file is stored, or else when it arrives."""
+    """Holds the file back now if it is stored, or else when it arrives."""
     db = replay.db
-    stored = rows(db, "replay.marked_items", location=entry.location, hashes=entry.hashes, at=entry.at)
-    for item in stored:
-        held_back.repeat(db, item["public_id"], value(db, "replay.source", ledger_id=entry.source))
-    current_revisions.settle(db, [item["id"] for item in stored])
+    stored = replay_queries.files_to_hold_back(db, entry)
+    for file in stored:
+        held_back.repeat(db, file.public_id, replay_queries.source_id(db, entry.source))
+    current_revisions.settle(db, [file.id for file in stored])
     if not stored:
-        run(db, "replay.mark", location=entry.location, hashes=entry.hashes, source=entry.source)
+        replay_queries.hold_back_on_arrival(db, entry)
     return True
 
 
 def _show(replay: Replay, entry: Entry) -> bool:
-    """It may have been shown again only because it was edited, and the backup has the text from before."""
+    """An item stays hidden if the backup has other text, since it may have been shown only after an edit."""
     for item in entry.items:
         if _has_other_content(replay, entry, item):
             return False
@@ -120,7 +100,7 @@ def _show(replay: Replay, entry: Entry) -> bool:
 
 
 def _has_other_content(replay: Replay, entry: Entry, item: str) -> bool:
-    stored = replay.hasher.all(column(replay.db, "recording.content", item=item, at="infinity"))
+    stored = recording.content_hashes(replay.db, replay.hasher, item)
     return not set(stored) <= set(entry.hashes)
 
 
@@ -131,17 +111,17 @@ def _review(replay: Replay, entry: Entry) -> bool:
     db, rejects = replay.db, entry.action in ("review.reject", "review.supersede")
     verdict: Verdict = "reject" if rejects else "reopen"
     found = [
-        row
-        for row in rows(db, "replay.claims", items=entry.items)
-        if replay.hasher.phrase(claim_of(row).evidence.quote) in entry.phrases
+        stored
+        for stored in replay_queries.claims(db, entry.items)
+        if replay.hasher.phrase(stored.claim.evidence.quote) in entry.phrases
     ]
-    # The same words may stand twice in a file. If the very claim is not there, a rejection takes them all.
-    chosen = [row for row in found if replay.hasher(row["id"]) in entry.hashes][:1] or (found if rejects else [])
-    for row in chosen:
-        if rejects != (row["standing"] in ("rejected", "superseded")):
-            quote = claim_of(row).evidence
+    # The same words may occur twice in a file. If the exact claim is not there, a rejection applies to all of them.
+    chosen = [stored for stored in found if replay.hasher(stored.id) in entry.hashes][:1] or (found if rejects else [])
+    for stored in chosen:
+        if rejects != stored.withheld:
+            quote = stored.claim.evidence
             binding = apply_reviews.texts(db, [quote])[quote.parsed_text].bind(quote)
-            decisions.add(db, replay.actor, verdict, row["id"], binding, note=reason(entry))
+            decisions.add(db, replay.actor, verdict, stored.id, binding, note=reason(entry))
     apply_reviews.screen_items(db, entry.items)
     return bool(chosen) and entry.action == f"review.{verdict}"
 
@@ -149,7 +129,7 @@ def _review(replay: Replay, entry: Entry) -> bool:
 STEPS: dict[str, Step] = {
     "erasure": _erase,
     "retention": _erase,
-    CONTENTS_BARRED: _bar_contents,
+    CONTENTS_BARRED: _block_contents,
     "text.erase": _erase_texts,
     "purge": _purge,
     "hold.place": _place_hold,

@@ -16,10 +16,10 @@ class Replay:
     actor: str
     hasher: Hasher
     entries: Sequence[Entry]  # all that are being replayed, in order
-    erased_words: Mapping[Phrase, str]  # those that stand in what people typed
+    erased_words: Mapping[Phrase, str]  # the erased phrases that were found in what people typed
 
 
-# Returns whether the entry now holds in full. If not, the admin is told to repeat it.
+# Returns whether the entry is now fully in effect. If not, the admin is told to repeat it.
 Step = Callable[[Replay, Entry], bool]
 
 

@@ -14,12 +14,11 @@ from store.audit import audit_log
 from store.backup import restored_copy
 from store.db import Connection, session
 from store.db.database import changing_items
-from store.db.queries import column, stream
-from store.ledger import file, recording
+from store.ledger import file, recording, replay_queries
 from store.ledger.hashing import Hasher
 
 STEPS = content.STEPS | access.STEPS | sources.STEPS
-# They only show how far a ledger reaches.
+# These entries need no replay. They only show how recent a ledger is.
 _MARKERS = ("backup", "restore", "restore.activate", "ledger.replay")
 
 
@@ -31,11 +30,11 @@ class Outcome:
     replayed: Counter[str] = field(default_factory=Counter)  # by action
     not_replayed: Counter[str] = field(default_factory=Counter)
     unread: list[str] = field(default_factory=list)  # the paths of sources that are left with no readers
-    without_terms: int = 0  # erasures whose items are known, but not the words that they may have been ordered by
+    without_terms: int = 0  # erasures whose items are known, but not the words that were searched for
 
 
 def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcome:
-    """All or nothing. Repos and originals follow at the next compile."""
+    """Replays the ledger at `path` in one transaction. Repos and originals are updated at the next compile."""
     header, entries = file.read(path)
     outcome = Outcome(path=path, ends_at=max((entry.at for entry in entries), default=None))
     with changing_items(db):
@@ -46,12 +45,12 @@ def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcom
         session.lock_transaction(db, "people")
         audit_log.lock(db)
         recording.record(db)
-        known = [Entry.model_validate_json(line) for line in column(db, "recording.lines")]
+        known = recording.entries(db)
         missing = _missing(entries, known)
         backups = [entry.id for entry in known if entry.action == "backup"]
         outcome.is_current = not backups or any(entry.id == backups[-1] for entry in entries)
         phrases = {phrase for entry in missing if entry.action == "erasure" for phrase in entry.phrases}
-        words = hasher.search(phrases, stream(db, "replay.typed"))
+        words = hasher.search(phrases, replay_queries.typed_texts(db))
         context = Replay(db=db, settings=settings, actor=actor, hasher=hasher, entries=missing, erased_words=words)
         decided = {entry.subject: entry.at for entry in sorted(known, key=lambda entry: entry.at) if entry.subject}
         for entry in missing:
@@ -69,12 +68,12 @@ def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcom
 
 
 def count_missing(db: Connection, path: Path) -> int:
-    """How many of its entries a replay would repeat."""
-    known = set(column(db, "recording.ids"))
+    """How many of the ledger's entries a replay would repeat."""
+    known = recording.entry_ids(db)
     return sum(entry.id not in known and entry.action in STEPS for entry in file.read(path)[1])
 
 
 def _missing(entries: list[Entry], known: list[Entry]) -> list[Entry]:
-    """In the file's order, which unlike their times does not depend on any machine's clock."""
+    """The entries that the database lacks, in file order, which unlike their times depends on no clock."""
     ids = {entry.id for entry in known}
     return list({entry.id: entry for entry in entries if entry.id not in ids}.values())

@@ -1,4 +1,4 @@
-"""Works out the readers that a replay leaves, who are never more than the database had."""
+"""Works out who can read something after a replay. A replay only removes readers, and never adds any."""
 
 from collections.abc import Collection
 
@@ -6,16 +6,17 @@ from schema.ledger import Entry
 from services.backup.replay.context import Replay
 from store.acl import access
 from store.db import Connection
-from store.db.queries import column
+from store.ledger import replay_queries
 from store.sources import sources
 
 
 def named(replay: Replay, entry: Entry) -> list[str]:
     """Those of the entry's readers that the database knows."""
-    return replay.hasher.among(entry.hashes, column(replay.db, "replay.principals"))
+    return replay.hasher.among(entry.hashes, replay_queries.principals(replay.db))
 
 
 def narrowed(replay: Replay, entry: Entry, old: Collection[str]) -> frozenset[str]:
+    """The `old` readers who are also among the entry's."""
     return in_both(replay.db, old, named(replay, entry))
 
 

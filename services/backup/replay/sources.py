@@ -1,4 +1,4 @@
-"""Replays what was decided on sources, as far as it gives nobody more access."""
+"""Replays decisions about sources, as far as they give nobody more access."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ from services.sources import folders, moved_folders
 from store.acl import acl_writer, held_back
 from store.audit import audit_log
 from store.db import Connection
-from store.db.queries import column, rows, run, value
+from store.ledger import replay_queries
 from store.raw import current_revisions
 from store.sources import sources, workspaces
 from store.sources.sources import Source
@@ -26,27 +26,27 @@ _SLACK = ("slack", "slack-export")
 
 
 def _add(replay: Replay, entry: Entry) -> bool:
-    """Only a source inside another folder, whose readers would otherwise get its files. Later entries narrow it."""
-    if not _own(replay, entry) and not _at_its_place(replay, entry):
-        _place(replay, entry)
-    return _active(replay, entry) is not None
+    """Adds a source again only if it is inside another folder, whose readers would otherwise get its files."""
+    if not _source_of(replay, entry) and not _source_at_location(replay, entry):
+        _add_subfolder(replay, entry)
+    return _active_source_of(replay, entry) is not None
 
 
-def _place(replay: Replay, entry: Entry) -> None:
-    """It may have been moved since. If it is not found, its stored files stay closed wherever they turn up."""
+def _add_subfolder(replay: Replay, entry: Entry) -> None:
+    """Finds and registers a subfolder, which may have moved. If it is not found, its files are held back anywhere."""
     db, history = replay.db, _history(replay, entry)
-    places = [each.location for each in history]
-    identities = {digest for each in history if each.action == "source.add" for digest in each.hashes}
+    locations = [event.location for event in history]
+    identities = {digest for event in history if event.action == "source.add" for digest in event.hashes}
     for outer in _folders(replay):
         on_disk = {replay.hasher(str(path)): path for path in Path(outer.location).rglob("*")}
         renamed = (path for path in on_disk.values() if replay.hasher(str(identity_of(path))) in identities)
-        found = next(chain((on_disk[place] for place in places if place in on_disk), renamed), None)
-        stored = replay.hasher.among(set(filter(None, places)), map(str, _stored_in(replay, outer)))
+        found = next(chain((on_disk[digest] for digest in locations if digest in on_disk), renamed), None)
+        stored = replay.hasher.among(set(filter(None, locations)), map(str, _stored_paths(replay, outer)))
         placed = found is not None and _register(replay, entry, found, outer)
         for location in {*stored, *([str(found)] if placed else [])}:
-            for row in rows(db, "replay.files_within", location=location):
-                held_back.add(db, row["public_id"], "restricted" if placed else "hidden", _MOVED, source=outer.id)
-                current_revisions.settle(db, [row["id"]])
+            for file in replay_queries.files_within(db, location):
+                held_back.add(db, file.public_id, "restricted" if placed else "hidden", _MOVED, source=outer.id)
+                current_revisions.settle(db, [file.id])
         if placed:
             return
 
@@ -58,26 +58,26 @@ def _register(replay: Replay, entry: Entry, location: Path, outer: Source) -> bo
         folders.register(replay.db, replay.settings.home, replay.actor, [location], outer.team, None)
     except UsageError:
         return False
-    return bool(run(replay.db, "replay.name_source", location=str(location), ledger_id=entry.source))
+    return replay_queries.set_ledger_id(replay.db, str(location), entry.source)
 
 
 def _history(replay: Replay, entry: Entry) -> list[Entry]:
-    return [each for each in replay.entries if each.source == entry.source and each.action in STEPS]
+    return [other for other in replay.entries if other.source == entry.source and other.action in STEPS]
 
 
 def _relocate(replay: Replay, entry: Entry) -> bool:
     """The new path is looked for beside the old one, and in the folders that are read."""
-    if not _own(replay, entry):  # it may lie in a folder that has only now been moved
-        _place(replay, entry)
-        for earlier in takewhile(lambda each: each is not entry, _history(replay, entry)):
-            if earlier.action not in ("source.add", "source.relocate") and _own(replay, entry):
+    if not _source_of(replay, entry):  # it may lie in a folder that has only now been moved
+        _add_subfolder(replay, entry)
+        for earlier in takewhile(lambda other: other is not entry, _history(replay, entry)):
+            if earlier.action not in ("source.add", "source.relocate") and _source_of(replay, entry):
                 STEPS[earlier.action](replay, earlier)
-    if (source := _own(replay, entry)) and replay.hasher(source.location) != entry.location:
+    if (source := _source_of(replay, entry)) and replay.hasher(source.location) != entry.location:
         inside = (path for folder in _folders(replay) for path in Path(folder.location).rglob("*"))
         paths = chain(Path(source.location).parent.glob("*"), inside)
         if location := next((path for path in paths if replay.hasher(str(path)) == entry.location), None):
             moved_folders.relocate(replay.db, replay.actor, source, location)
-            source = _own(replay, entry)
+            source = _source_of(replay, entry)
     return source is not None and replay.hasher(source.location) == entry.location
 
 
@@ -86,39 +86,39 @@ def without_readers(db: Connection) -> list[str]:
 
 
 def _remove(replay: Replay, entry: Entry) -> bool:
-    if source := _active(replay, entry):
+    if source := _active_source_of(replay, entry):
         with _keeping_limits(replay):
             folders.remove(replay.db, replay.actor, source)
-    return _own(replay, entry) is not None or _at_its_place(replay, entry) is None
+    return _source_of(replay, entry) is not None or _source_at_location(replay, entry) is None
 
 
 def _never_send(replay: Replay, entry: Entry) -> bool:
-    if source := _to_restrict(replay, entry):
+    if source := _source_to_restrict(replay, entry):
         folders.set_never_send(replay.db, replay.actor, source.id, True)
-    return _active(replay, entry) is not None
+    return _active_source_of(replay, entry) is not None
 
 
-def _retain(replay: Replay, entry: Entry) -> bool:
-    """A period that was made longer must hold too, or the next night would erase what it keeps."""
-    if source := _active(replay, entry):
+def _set_retention(replay: Replay, entry: Entry) -> bool:
+    """A longer retention period is replayed too, or the nightly job would erase what it is meant to keep."""
+    if source := _active_source_of(replay, entry):
         erasures.retain(replay.db, replay.actor, source, entry.value if isinstance(entry.value, int) else None)
     return source is not None
 
 
 def _set_readers(replay: Replay, entry: Entry) -> bool:
-    source = _to_restrict(replay, entry)
+    source = _source_to_restrict(replay, entry)
     if source is None:
         return False
     old = acl_writer.source_readers(replay.db, source.id)
     with _keeping_limits(replay):
         narrow = _narrowed_in_slack if source.kind in _SLACK else readers.narrowed
-        _give(replay, source, narrow(replay, entry, old))
+        _store_readers(replay, source, narrow(replay, entry, old))
     left = acl_writer.source_readers(replay.db, source.id)
-    return _active(replay, entry) is not None and replay.hasher.all(left) == entry.hashes
+    return _active_source_of(replay, entry) is not None and replay.hasher.all(left) == entry.hashes
 
 
 def _narrowed_in_slack(replay: Replay, entry: Entry, old: frozenset[str]) -> frozenset[str]:
-    """Here no readers means no limit, and all employees means that public channels are opened too."""
+    """For a Slack source, having no readers means no limit, and all employees also opens its public channels."""
     if replay.hasher(EMPLOYEES) in entry.hashes:
         return old
     if not entry.hashes:
@@ -133,50 +133,51 @@ def _limited(replay: Replay, old: frozenset[str], limit: list[str]) -> frozenset
 
 @contextmanager
 def _keeping_limits(replay: Replay) -> Iterator[None]:
-    """A removed export's limit on a channel ends when another source of it has readers. That one takes it over."""
+    """A removed export stops limiting a channel once another source of it has readers, so that source inherits it."""
     db = replay.db
     before = {source.id: workspaces.limits(db, source.id) for source in sources.active(db) if source.kind in _SLACK}
     yield
     for source in (source for source in sources.active(db) if source.id in before):
         for limit in before[source.id]:
             if workspaces.readers(db, source.id) and not sources.by_id(db, limit.source):
-                _give(replay, source, _limited(replay, workspaces.readers(db, source.id), limit.readers))
+                _store_readers(replay, source, _limited(replay, workspaces.readers(db, source.id), limit.readers))
 
 
-def _give(replay: Replay, source: Source, principals: frozenset[str]) -> None:
+def _store_readers(replay: Replay, source: Source, principals: frozenset[str]) -> None:
     if principals != acl_writer.source_readers(replay.db, source.id):
         acl_writer.set_source_readers(replay.db, source.id, Path(source.location).name, principals)
         audit_log.record(replay.db, replay.actor, "source.readers", source=source.id, readers=sorted(principals))
 
 
-def _own(replay: Replay, entry: Entry) -> Source | None:
-    identifier = value(replay.db, "replay.source", ledger_id=entry.source)
-    return sources.by_id(replay.db, identifier, removed_too=True) if identifier else None
+def _source_of(replay: Replay, entry: Entry) -> Source | None:
+    source_id = replay_queries.source_id(replay.db, entry.source)
+    return sources.by_id(replay.db, source_id, removed_too=True) if source_id else None
 
 
-def _active(replay: Replay, entry: Entry) -> Source | None:
-    source = _own(replay, entry)
+def _active_source_of(replay: Replay, entry: Entry) -> Source | None:
+    source = _source_of(replay, entry)
     return source if source and not source.removed else None
 
 
-def _to_restrict(replay: Replay, entry: Entry) -> Source | None:
-    """If a move could not be replayed, the source that did not move reads the files of the one that took its path."""
-    return _active(replay, entry) or _at_its_place(replay, entry)
+def _source_to_restrict(replay: Replay, entry: Entry) -> Source | None:
+    """The entry's source, or else the one at its path, which reads its files if a move could not be replayed."""
+    return _active_source_of(replay, entry) or _source_at_location(replay, entry)
 
 
-def _at_its_place(replay: Replay, entry: Entry) -> Source | None:
-    return next((each for each in sources.active(replay.db) if replay.hasher(each.location) == entry.location), None)
+def _source_at_location(replay: Replay, entry: Entry) -> Source | None:
+    active = sources.active(replay.db)
+    return next((source for source in active if replay.hasher(source.location) == entry.location), None)
 
 
 def _folders(replay: Replay) -> list[Source]:
-    """From the inside out."""
+    """The folder sources, with each inner folder before the one that contains it."""
     folders = (source for source in sources.active(replay.db) if source.kind == "folder")
     return sorted(folders, key=lambda folder: folder.location, reverse=True)
 
 
-def _stored_in(replay: Replay, folder: Source) -> Iterator[Path]:
+def _stored_paths(replay: Replay, folder: Source) -> Iterator[Path]:
     root = Path(folder.location)
-    for file in map(Path, column(replay.db, "replay.locations", source=folder.id)):
+    for file in map(Path, replay_queries.file_locations(replay.db, folder.id)):
         yield from (path for path in (file, *file.parents) if root in path.parents)
 
 
@@ -185,6 +186,6 @@ STEPS: dict[str, Step] = {
     "source.relocate": _relocate,
     "source.remove": _remove,
     "source.never_send": _never_send,
-    "source.retention": _retain,
+    "source.retention": _set_retention,
     "source.readers": _set_readers,
 }

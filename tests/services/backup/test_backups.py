@@ -116,7 +116,7 @@ def test_all_is_restored_into_a_database_of_another_locale_by_its_mere_owner(bib
 
 
 def test_a_backup_is_of_one_moment_whatever_is_built_and_erased_meanwhile(bible, tmp_path, restored, monkeypatch):
-    docs, tables = furnish(bible, tmp_path), create_backup._tables
+    docs, tables = furnish(bible, tmp_path), create_backup._save_tables
     files, commits = bible.files(), bible.commits()
 
     def overtaken(*arguments):
@@ -125,7 +125,7 @@ def test_a_backup_is_of_one_moment_whatever_is_built_and_erased_meanwhile(bible,
         bible.build(write(docs, {"pets.md": "# Pets\n\nDogs may visit on Fridays."}))
         return tables(*arguments)
 
-    monkeypatch.setattr(create_backup, "_tables", overtaken)
+    monkeypatch.setattr(create_backup, "_save_tables", overtaken)
     assert create_backup.backup(bible.store, "test", tmp_path / "all.zip").lost == []
     copy = restored(tmp_path / "all.zip")
     assert (copy.files(), copy.commits(), verify(copy.store).damage) == (files, commits, [])

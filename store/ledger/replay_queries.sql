@@ -1,13 +1,7 @@
 -- items --
--- After a retention, a new file may have come under the same name.
+-- After a file has expired, a new file may have been stored under the same name.
 SELECT id FROM items i WHERE public_id = ANY(%(ids)s::text[]) AND (%(before)s::timestamptz IS NULL OR NOT EXISTS (
     SELECT FROM revisions WHERE item_id = i.id AND observed_at > %(before)s::timestamptz))
-
--- bar --
-INSERT INTO barred (public_id) SELECT unnest(%(ids)s::text[]) ON CONFLICT DO NOTHING
-
--- bar_contents --
-INSERT INTO barred_contents (digest) SELECT decode(unnest(%(hashes)s::text[]), 'hex') ON CONFLICT DO NOTHING
 
 -- hide_contents --
 INSERT INTO hidden_contents SELECT decode(unnest(%(hashes)s::text[]), 'hex'), %(item)s ON CONFLICT DO NOTHING
@@ -16,7 +10,7 @@ INSERT INTO hidden_contents SELECT decode(unnest(%(hashes)s::text[]), 'hex'), %(
 encode(sha256((SELECT salt FROM installation) || plain), 'hex') = ANY(%(hashes)s::text[])
 
 -- tokens --
-SELECT id FROM (SELECT id, digest AS plain FROM tokens WHERE revoked_at IS NULL) t WHERE {replay.is_hashed}
+SELECT id FROM (SELECT id, digest AS plain FROM tokens WHERE revoked_at IS NULL) t WHERE {replay_queries.is_hashed}
 
 -- disable --
 INSERT INTO disabled_addresses SELECT decode(unnest(%(hashes)s::text[]), 'hex') ON CONFLICT DO NOTHING
@@ -25,13 +19,9 @@ INSERT INTO disabled_addresses SELECT decode(unnest(%(hashes)s::text[]), 'hex') 
 DELETE FROM disabled_addresses WHERE encode(digest, 'hex') = ANY(%(hashes)s::text[])
 
 -- addresses --
-SELECT address FROM (SELECT address, convert_to(address, 'UTF8') AS plain FROM emails) e WHERE {replay.is_hashed}
+SELECT address FROM (SELECT address, convert_to(address, 'UTF8') AS plain FROM emails) e WHERE {replay_queries.is_hashed}
 
--- audit_texts --
-SELECT a.id FROM audit a JOIN audit_texts t ON t.audit_id = a.id WHERE encode(a.hash, 'hex') = ANY(%(hashes)s::text[])
-
--- typed --
--- All that people have typed into the product, and what a model replied to it.
+-- typed_texts --
 SELECT text FROM audit_texts
 UNION ALL SELECT question FROM gaps
 UNION ALL SELECT note FROM corrections
@@ -40,14 +30,12 @@ UNION ALL SELECT said #>> '{}' FROM (
     UNION ALL SELECT words FROM reviews UNION ALL SELECT to_jsonb(reply::text) FROM replies WHERE step IN ('answer', 'collect')
 ) AS records, jsonb_path_query(record, 'strict $.** ? (@.type() == "string")') AS said
 
--- texts --
--- All that a hold on words looks at, in these items or in all.
+-- item_texts --
 SELECT concat_ws(' | ', n.text, n.outline->>'title', v.about->>'author', v.about->>'path', translate(v.about->>'path', '_-', '  '))
 FROM ({erasure.versions}) v LEFT JOIN renditions n USING (revision_id)
 WHERE %(items)s::bigint[] IS NULL OR v.item_id = ANY(%(items)s::bigint[])
 
 -- people --
--- Every address, account and name that may stand for a person.
 SELECT address FROM emails
 UNION SELECT unnest(seen_emails || principal || name) FROM accounts
 UNION SELECT about->>'author' FROM revision_contents WHERE about->>'author' IS NOT NULL
@@ -69,16 +57,15 @@ SELECT name, location, ledger_id FROM sources ORDER BY id
 -- source --
 SELECT id FROM sources WHERE ledger_id = %(ledger_id)s
 
--- name_source --
+-- set_ledger_id --
 UPDATE sources SET ledger_id = %(ledger_id)s WHERE location = %(location)s AND removed_at IS NULL
 
--- marked_items --
--- Stored files that are the one which the entry held back, or a later version of it.
+-- files_to_hold_back --
 SELECT i.id, i.public_id FROM items i JOIN revisions r ON r.id = i.head_id JOIN revision_contents c ON c.revision_id = r.id
 WHERE i.kind = 'file' AND {held_back.place} = %(location)s
-    AND (r.observed_at > %(at)s OR (SELECT {replay.is_hashed} FROM (SELECT c.blob AS plain) content))
+    AND (r.observed_at > %(at)s OR (SELECT {replay_queries.is_hashed} FROM (SELECT c.blob AS plain) content))
 
--- mark --
+-- hold_back_on_arrival --
 INSERT INTO held_back_marks SELECT %(location)s, unnest(%(hashes)s::text[]), %(source)s, true
 
 -- files_within --
@@ -91,21 +78,14 @@ SELECT i.location FROM items i JOIN holdings h ON h.item_id = i.id WHERE h.sourc
 DELETE FROM holdings WHERE source_id = %(source)s AND item_id = (SELECT id FROM items WHERE public_id = %(item)s)
 RETURNING item_id
 
--- share_upload --
+-- set_upload_acl --
 UPDATE holdings SET audience_id = (SELECT id FROM audiences WHERE key = %(audience)s)
 WHERE source_id = %(source)s AND item_id = (SELECT id FROM items WHERE public_id = %(item)s) RETURNING item_id
 
 -- claims --
-SELECT c.id, c.record, c.standing FROM claims c JOIN units u ON u.id = c.unit_id
+SELECT c.id, c.record, c.standing IN ('rejected', 'superseded') AS withheld FROM claims c JOIN units u ON u.id = c.unit_id
 WHERE u.id IN ({effects.units_of}) AND c.record #>> '{evidence,source,item}' = ANY(%(items)s::text[])
 ORDER BY u.until DESC NULLS FIRST, c.position
 
--- holds --
-SELECT id, placed_at, ledger_subject FROM holds WHERE released_at IS NULL
-
--- place_hold --
-INSERT INTO holds (target, reason, placed_by, placed_at, ledger_subject, hashed_target)
-VALUES (%(target)s, %(reason)s, %(actor)s, %(at)s, %(subject)s, %(hashed)s) RETURNING id
-
--- hashed_target --
-SELECT hashed_target FROM holds WHERE id = %(id)s
+-- audit_entries_with_text --
+SELECT a.id FROM audit a JOIN audit_texts t ON t.audit_id = a.id WHERE encode(a.hash, 'hex') = ANY(%(hashes)s::text[])
