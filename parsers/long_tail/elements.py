@@ -66,6 +66,9 @@ def read(markup: str, hidden: Hidden) -> list[Block]:
 
 def remove_hidden(page: Tag, hidden: Hidden) -> None:
     """Removes what a reader of the page would not see, and struck-out text."""
+    # Pandoc hides a caption from screen readers when it repeats the picture's description. Everyone else sees it.
+    for caption in page.find_all("figcaption"):
+        caption.attrs.pop("aria-hidden", None)
     html_tables.remove_hidden(page, hidden)
     for tag in page.find_all(is_hidden):
         tag.extract()

@@ -26,6 +26,4 @@ def to_html(data: bytes, source_format: str, options: Options, *, failure: str) 
         markup: str = convert_file_to_html_text_using_pandoc(source_format, file=io.BytesIO(data))
     except (RuntimeError, UnprocessableEntityError) as error:  # its own message may quote the file
         raise UnreadableError(failure) from error
-    markup = _NOTE_BACKLINK.sub("", _NOTE_MARK.sub(r"[\1]", markup))
-    # Pandoc hides a caption from screen readers when it repeats the picture's description. Everyone else sees it.
-    return markup.replace('<figcaption aria-hidden="true">', "<figcaption>")
+    return _NOTE_BACKLINK.sub("", _NOTE_MARK.sub(r"[\1]", markup))

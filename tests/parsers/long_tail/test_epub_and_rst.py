@@ -13,6 +13,7 @@ from parsers import formats, media_types
 from parsers.hidden_content import Hidden
 from parsers.long_tail import elements
 from parsers.options import Options
+from parsers.process_pool import pool
 from schema.errors import UnreadableError
 from schema.progress import SILENT
 from schema.settings import Settings
@@ -132,6 +133,11 @@ def test_a_book_is_read_in_the_sandbox_without_its_hidden_text():
     assert document.has_hidden and document.omissions == ("hidden rows in tables: 1",)
 
 
+def test_a_book_keeps_its_captions(options):
+    data = book('<figure><img src="a.png" alt="Map"/><figcaption aria-hidden="true">Map</figcaption></figure>')
+    assert texts(formats.parse(media_types.EPUB, data, options)) == ["Map"]
+
+
 @pytest.mark.parametrize(
     ("markup", "expected"),
     [
@@ -213,6 +219,7 @@ def test_pandoc_is_installed_for_the_first_file_that_needs_it(options, tmp_path,
     mail["Subject"] = "Lunch"
     mail.add_attachment("Lunch is free.", filename="lunch.rst")
     monkeypatch.setattr(binaries, "install", install)
+    pool.close()  # so that the library is first imported inside the sandbox
     reader = FileReader(settings=Settings(cache=tmp_path))
     reader.read(media_types.TEXT, b"Lunch is free.")
     assert not binaries.present_pandoc(tmp_path)
