@@ -79,8 +79,8 @@ class Office:
         self.send(*payloads)
         for pool in (self.bots.answering, self.bots.clicking):
             idle = threading.Barrier(THREADS, timeout=90)
-            for each in [pool.submit(idle.wait) for _ in range(THREADS)]:
-                each.result()
+            for future in [pool.submit(idle.wait) for _ in range(THREADS)]:
+                future.result()
         return self.slack.said[before:]
 
     def mention(self, channel, user, text, **fields):
@@ -96,7 +96,7 @@ class Office:
         assert self.click(said, user, "Wrong") == []
         return self.do(self.slack.submit(user, text))
 
-    def news(self):
+    def notifications(self):
         before = len(self.slack.said)
         self.bots.send_news()
         return self.slack.said[before:]
@@ -214,7 +214,7 @@ def test_a_long_answer_arrives_whole(office, monkeypatch, words):
     text = "a&b " * words + "x" * 3001
     rewrite(monkeypatch, lambda answer: {"answer": text, "citations": answer.citations * 60})
     said = office.do(office.slack.command(office.general, office.bo, LUNCH))
-    body = "".join(block["text"]["text"] for each in said for block in each.blocks if block["type"] == "section")
+    body = "".join(block["text"]["text"] for message in said for block in message.blocks if block["type"] == "section")
     assert body.replace(" ", "") == text.replace(" ", "").replace("&", "&amp;")
     assert "Helpful" in said[-1].buttons and office.slack.seen_by(office.ada) == []
 
@@ -242,7 +242,7 @@ def test_marked_words_reach_the_insider_and_nobody_else(either):
     assert "no longer kept" in either.click(private, either.bo, "Save to wiki")[0].text
     either.write(either.bo, SALARY)
     for user in (either.bo, either.gus, either.oz):
-        assert "zq" not in json.dumps([each.sent for each in either.slack.seen_by(user)])
+        assert "zq" not in json.dumps([message.sent for message in either.slack.seen_by(user)])
     assert either.gaps() == [SALARY]
 
 
@@ -283,7 +283,7 @@ def test_an_outsider_gets_nothing_at_all(office):
 @pytest.mark.parametrize("change", [{"deleted": True}, {"is_restricted": True}])
 def test_someone_whom_slack_has_demoted_gets_no_answer_even_before_a_sync(office, monkeypatch, change):
     monkeypatch.setitem(office.slack.users, office.bo, office.slack.users[office.bo] | change)
-    assert "12:30" not in "".join(each.text for each in office.write(office.bo, LUNCH))
+    assert "12:30" not in "".join(message.text for message in office.write(office.bo, LUNCH))
 
 
 def test_an_account_without_an_address_is_not_answered(office, asked):
@@ -302,7 +302,7 @@ def test_follow_ups_keep_their_thread_and_a_private_answer_never_feeds_a_public_
     assert {question.follows for question, _ in asked[4:]} == {asked[2][1].id}
     (said,) = office.write(office.ada, "Which day?", thread_ts=private.ts)
     assert asked[-1][0].follows == alone and "3 March" in said.text
-    assert "zq" not in json.dumps([each.sent for each in office.slack.seen_by(office.bo)])
+    assert "zq" not in json.dumps([message.sent for message in office.slack.seen_by(office.bo)])
 
 
 def test_a_dispute_is_shown(office, monkeypatch):
@@ -310,7 +310,7 @@ def test_a_dispute_is_shown(office, monkeypatch):
     rewrite(monkeypatch, lambda answer: {"answer": f"{answer.answer}\n\n{notice.text}", "notices": [notice]})
     (said,) = office.write(office.bo, "When does the parking garage close?")
     assert "22:00" in said.text and "23:00" in said.text and "[2] <" in said.text
-    assert [each["text"] for each in texts(said.blocks) if notice.text in each["text"]] == [f"⚠️ {notice.text}"]
+    assert [text["text"] for text in texts(said.blocks) if notice.text in text["text"]] == [f"⚠️ {notice.text}"]
 
 
 def test_source_text_can_neither_ping_nor_unfurl(office, monkeypatch):
@@ -320,7 +320,10 @@ def test_source_text_can_neither_ping_nor_unfurl(office, monkeypatch):
         fields = {"title": loud, "author": loud, "url": "https://example.com/?a=1&b=|><!here>"}
         source = answer.citations[0].source.model_copy(update=fields)
         script = source.model_copy(update={"url": "javascript:alert(1)"})
-        cited = [answer.citations[0].model_copy(update={"quote": loud, "source": each}) for each in (source, script)]
+        cited = [
+            answer.citations[0].model_copy(update={"quote": loud, "source": cited_source})
+            for cited_source in (source, script)
+        ]
         return {"answer": loud, "citations": cited}
 
     rewrite(monkeypatch, shouting)
@@ -331,7 +334,7 @@ def test_source_text_can_neither_ping_nor_unfurl(office, monkeypatch):
     for said in (posted, whispered):
         assert re.findall("<[^|]*", said.text) == ["<https://example.com/?a=1&amp;b=%7C%3E%3C!here%3E"]
         assert "@here" not in said.text
-        assert all(each["type"] == "plain_text" or each["verbatim"] for each in texts(said.blocks))
+        assert all(text["type"] == "plain_text" or text["verbatim"] for text in texts(said.blocks))
         assert {said.sent["unfurl_links"], said.sent["unfurl_media"]} <= {"false", False}
 
 
@@ -359,6 +362,15 @@ def test_first_use_says_what_is_kept_once_and_privately(office):
     assert "Ask me" in said.text
 
 
+def test_a_privacy_notice_that_slack_failed_to_post_is_sent_with_the_next_question(office):
+    office.bible.sql("DELETE FROM bot_notices")
+    office.slack.fail("chat.postMessage", "channel_not_found")
+    (said,) = office.write(office.bo, LUNCH)
+    assert "12:30" in said.text
+    notice, _ = office.write(office.bo, LUNCH)
+    assert "for 7 days" in notice.text
+
+
 def test_anyone_in_the_thread_rates_and_corrects_as_themselves_but_cannot_pass_on_anothers_question(either):
     (said,) = either.mention(either.general, either.ada, LUNCH)
     (thanks,) = either.click(said, either.bo, "Helpful")
@@ -370,27 +382,27 @@ def test_anyone_in_the_thread_rates_and_corrects_as_themselves_but_cannot_pass_o
 
     (receipt,) = either.correct(said, either.bo, "It moved to 13:00.")
     assert either.is_direct(receipt, either.bo) and "cy@example.com" in receipt.text
-    (proposal,) = either.news()
+    (proposal,) = either.notifications()
     assert either.is_direct(proposal, either.cy)
     assert all(words in proposal.text for words in ("bo@example.com", "12:30", "13:00")) and LUNCH not in proposal.text
     assert "Someone else" in either.click(proposal, either.bo, "Accept")[0].text
     label, state = ("Replace sentence 1", "accepted") if either.socket else ("Reject", "rejected")
     either.click(proposal, either.cy, label)
-    (outcome,) = either.news()
+    (outcome,) = either.notifications()
     assert either.is_direct(outcome, either.bo) and f"{state} by cy@example.com" in outcome.text
-    assert either.news() == []
+    assert either.notifications() == []
     if either.socket:  # other tests ask this too
         decide(either.bible, "reopen", "12:30", state="superseded")
         decide(either.bible, "reject", "13:00")
 
 
-def test_news_waits_out_a_passing_failure_and_is_dropped_if_it_would_show_nothing(office):
+def test_a_notification_waits_out_a_temporary_failure_and_is_dropped_if_it_would_show_nothing(office):
     office.correct(office.write(office.ada, MERGER)[0], office.ada, "It is on 4 March.")
     office.bible.sql("INSERT INTO outbox (correction_id, recipient) SELECT id, 'bo@example.com' FROM corrections")
     office.slack.fail("chat.postMessage", 503)
-    assert office.news() == []
+    assert office.notifications() == []
     assert office.bible.sql("SELECT recipient FROM outbox") == [{"recipient": "cy@example.com"}]
-    (said,) = office.news()
+    (said,) = office.notifications()
     assert office.is_direct(said, office.cy) and office.bible.sql("TABLE outbox") == []
 
 
@@ -404,7 +416,7 @@ def test_a_response_url_on_another_host_is_not_used(office):
 def test_only_a_signed_form_is_a_command_and_odd_payloads_do_no_harm(office):
     body, headers = office.slack.sign_form(office.slack.command(office.general, office.bo, LUNCH), secret="other")
     assert office.bible.client.post("/slack/events/chat", content=body, headers=headers).status_code == 401
-    odd = [{"type": "event_callback", "event": each} for each in (None, [], {}, {"type": "message", "user": 5})]
+    odd = [{"type": "event_callback", "event": event} for event in (None, [], {}, {"type": "message", "user": 5})]
     assert office.do(*odd, {"type": "block_actions", "actions": []}, {"type": "view_submission"}) == []
 
 
@@ -441,7 +453,7 @@ def test_the_manifest_asks_for_what_the_bot_uses_and_no_more():
     assert full["settings"]["interactivity"]["is_enabled"] and full["features"]["app_home"]["messages_tab_enabled"]
 
 
-def test_a_worker_runs_the_bot_and_sends_its_news_even_for_a_paused_source(office):
+def test_a_worker_runs_the_bot_and_sends_its_notifications_even_for_a_paused_source(office):
     office.correct(office.write(office.bo, LUNCH)[0], office.bo, "It moved to 13:00.")
     office.bible.admin("POST", "/sources/chat/pause").raise_for_status()
     with working(office.bible.store, office.bots.listener, office.bots.send_news):
