@@ -1,5 +1,5 @@
 -- people --
--- Those who have a role or a token, and those whom a source knows. Admins come first.
+-- The addresses that have a role or a token, and those that a source knows. Admins come first.
 SELECT address AS email, coalesce(p.role, 'employee') AS role, count(*) OVER () AS total,
     (SELECT count(*) FROM tokens WHERE person_id = p.id AND kind <> 'link' AND {tokens.valid}) AS tokens
 FROM (
@@ -18,8 +18,8 @@ WHERE e.address IN ({explanation.addresses})
 -- admins --
 SELECT e.address FROM emails e JOIN people p ON p.id = e.person_id WHERE p.role = 'admin'
 
--- requested --
--- The sources whose "sync now" has not begun.
+-- queued_syncs --
+-- The sources whose requested sync has not started.
 SELECT id FROM sources s WHERE removed_at IS NULL AND NOT paused AND requested_at > coalesce(
     (SELECT started_at FROM syncs WHERE source_id = s.id AND depth = 'full'), '-infinity')
 
@@ -32,23 +32,23 @@ SELECT place, bool_or(coalesce(audience_id IN ({access.audiences}), false)) AS o
 ) AS known GROUP BY place ORDER BY place
 
 -- routes --
--- The row's version names a route without telling of its place.
+-- The handle is made from the row's version, so it identifies a route without revealing its place.
 SELECT r.place, t.name AS team, md5(r.ctid::text || r.xmin::text) AS handle
 FROM routes r JOIN teams t ON t.id = r.team_id WHERE r.source_id = %(source)s
 
--- sums --
+-- spend_columns --
 sum(calls)::bigint AS calls, sum(sent)::bigint AS sent, sum(cached)::bigint AS cached,
 sum(received)::bigint AS received, sum(cost) AS cost
 FROM spend WHERE day > current_date - %(days)s::integer
 
 -- spend_by_day --
-SELECT day::text AS name, {admin_screens.sums} GROUP BY day ORDER BY day DESC
+SELECT day::text AS name, {admin_screens.spend_columns} GROUP BY day ORDER BY day DESC
 
 -- spend_by_model --
-SELECT model AS name, {admin_screens.sums} GROUP BY model ORDER BY cost DESC NULLS LAST, sent DESC
+SELECT model AS name, {admin_screens.spend_columns} GROUP BY model ORDER BY cost DESC NULLS LAST, sent DESC
 
 -- spend_by_step --
-SELECT step AS name, {admin_screens.sums} GROUP BY step ORDER BY cost DESC NULLS LAST, sent DESC
+SELECT step AS name, {admin_screens.spend_columns} GROUP BY step ORDER BY cost DESC NULLS LAST, sent DESC
 
 -- ratings --
 {feedback.ratings} WHERE day > current_date - %(days)s::integer
