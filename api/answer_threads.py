@@ -18,6 +18,7 @@ async def apart(work: Callable[[], T], *, is_search: bool = False) -> T:
     return await asyncio.wrap_future((_searching if is_search else _asking).submit(copy_context().run, work))
 
 
-async def drawn(events: Iterator[T]) -> AsyncIterator[T]:
+async def stream_events(events: Iterator[T]) -> AsyncIterator[T]:
+    """Produces each event of an answer on one of those threads."""
     while event := await apart(lambda: next(events, None)):
         yield event

@@ -1,4 +1,4 @@
-"""Assembles the application."""
+"""Assembles the FastAPI application from the REST routes, the screens and MCP."""
 
 import asyncio
 from importlib.metadata import version
@@ -10,18 +10,12 @@ from starlette.routing import Route
 from answers.retrieve.rankers import SearchModels
 from api import errors
 from api.auth import sign_in, sso
-from api.auth.bearer import MAX_CONSOLES
+from api.auth.bearer import MAX_ADMIN_REQUESTS
 from api.mcp.http import Endpoint
 from api.middleware import guard
 from api.rate_limits import RateLimits
 from api.request_log import RequestLog
-from api.rest import answers, api_docs, documents, exports, health, slack_events, wiki
-from api.rest import corrections as correction_routes
-from api.rest.admin import activation, people, sources, teams
-from api.rest.compliance import audit as audit_routes
-from api.rest.compliance import erasure as erasure_routes
-from api.rest.compliance import lint as lint_routes
-from api.rest.compliance import review as review_routes
+from api.rest import api_docs, health, slack_events, v1
 from api.slack_bot.bots import Bots
 from api.web import account, admin, ask, corrections, source_view, wiki_pages
 from api.web.compliance import audit, erasure, lint, review
@@ -29,21 +23,6 @@ from services.monitoring.health import Health
 from services.monitoring.metrics import Metrics
 from store.db.database import Store
 
-DATA = (
-    answers,
-    wiki,
-    documents,
-    exports,
-    correction_routes,
-    sources,
-    teams,
-    people,
-    activation,
-    review_routes,
-    lint_routes,
-    erasure_routes,
-    audit_routes,
-)
 SCREENS = (sign_in, sso, ask, wiki_pages, source_view, corrections, account, admin, review, lint, erasure, audit)
 
 
@@ -52,22 +31,22 @@ def create_app(store: Store, models: SearchModels, metrics: Metrics | None = Non
         title="Company Bible",
         version=version("company-bible"),
         description="Cited answers and wiki pages, under the sources' own permissions. "
-        "What a reader may not see is a 404, the same as what does not exist.",
+        "Something that you may not read gives a 404, exactly like something that does not exist.",
         # The stock pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
-        # Given an exporter, it would send out every search.
+        # If an exporter were configured, FastAPI's telemetry would send out every search.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.store, app.state.models, app.state.limits = store, models, RateLimits(store.settings)
     app.state.bots = Bots(store, lambda: models, app.state.limits)
-    app.state.consoles = asyncio.Semaphore(MAX_CONSOLES)
+    app.state.admin_slots = asyncio.Semaphore(MAX_ADMIN_REQUESTS)
     app.state.metrics = metrics or Metrics(Health(store))
     app.state.health = app.state.metrics.health
     errors.install(app)
     for router in (health.router, api_docs.router, slack_events.router):
         app.include_router(router)
-    for module in DATA:
+    for module in v1.MODULES:
         app.include_router(module.router, prefix="/v1", responses=errors.DOCUMENTED)
     for module in SCREENS:
         app.include_router(module.router, include_in_schema=False)

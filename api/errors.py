@@ -30,10 +30,10 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     for status, description in {
         401: "The token is missing, unknown or revoked.",
-        403: "The reader may see it, but not do this to it.",
-        404: "It does not exist, or the reader may not see it.",
-        422: "A parameter is wrong; the detail says which.",
-        429: "Too many calls; Retry-After says when to try again.",
+        403: "You may see it, but you may not do this to it.",
+        404: "It does not exist, or you may not see it.",
+        422: "A parameter is wrong. `detail` says which one.",
+        429: "There were too many calls. Retry-After says when to try again.",
     }.items()
 }
 PROBES, RETRY = ("/healthz", "/livez"), {"Retry-After": "2"}
@@ -43,7 +43,7 @@ FAILED = "Something failed. The server's log has the cause."
 log = logging.getLogger(__name__)
 
 
-def document(status: int, detail: str) -> Problem:
+def _problem(status: int, detail: str) -> Problem:
     return Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
 
 
@@ -53,33 +53,35 @@ def install(app: FastAPI) -> None:
 
 
 def handle(request: Request, error: Exception) -> Response:
-    found = of(error)
+    problem = of(error)
     headers = error.headers if isinstance(error, HTTPException) else None
     headers = {"Retry-After": str(error.seconds)} if isinstance(error, TooOftenError) else headers
-    headers = RETRY if found.status == 503 else headers
+    headers = RETRY if problem.status == 503 else headers
     if request.scope["path"].startswith(FOR_PROGRAMS) or "text/html" not in request.headers.get("accept", ""):
-        return JSONResponse(found.model_dump(), found.status, headers, media_type=MEDIA_TYPE)
-    return HTMLResponse(rendering.fragment(request, "error.html", problem=found), found.status, headers)
+        return JSONResponse(problem.model_dump(), problem.status, headers, media_type=MEDIA_TYPE)
+    return HTMLResponse(rendering.fragment(request, "error.html", problem=problem), problem.status, headers)
 
 
 def of(error: Exception) -> Problem:
+    """What the caller is told about an error. An unexpected one is logged, and its text is withheld."""
     match error:
         case HTTPException():
-            return document(error.status_code, error.detail)
+            return _problem(error.status_code, error.detail)
         case RequestValidationError():
-            return document(422, "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()))
+            details = (f"{'.'.join(map(str, detail['loc']))}: {detail['msg']}" for detail in error.errors())
+            return _problem(422, "; ".join(details))
         case _ if is_disk_full(error):
             log.error("A request failed.", extra={"error": error})
-            return document(503, DISK_FULL)
+            return _problem(503, DISK_FULL)
         case DatabaseUnavailableError():
             log.warning("The database failed a request.", extra={"error": error})
-            return document(503, UNAVAILABLE)
+            return _problem(503, UNAVAILABLE)
         case StorageError():
             log.error("The volume of originals failed a request.", extra={"error": error})
-            return document(503, "Originals cannot be read or stored now. The server's log has the cause.")
+            return _problem(503, "Originals cannot be read or stored now. The server's log has the cause.")
         case _:
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
             if status is None:
-                # Not as `exc_info`, with which any other handler would print what may quote a question or a source.
+                # Not as `exc_info`: another handler would print the message, which may quote a question or a source.
                 log.error("A request failed with %s.", Public(type(error).__name__), extra={"error": error})
-            return document(status, str(error)) if status else document(500, FAILED)
+            return _problem(status, str(error)) if status else _problem(500, FAILED)

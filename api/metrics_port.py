@@ -1,4 +1,4 @@
-"""Metrics and probes without a token, on a port and threads of their own, which answer however busy the rest is."""
+"""Serves metrics and probes without a token. They have their own port and threads, so they answer under any load."""
 
 import json
 import logging
@@ -37,8 +37,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(HTTPStatus.OK, MEDIA_TYPE, metrics.scrape())
         elif path not in probes:
             self._refuse(HTTPStatus.NOT_FOUND, "This port has /metrics, /healthz and /livez.")
-        elif fault := probes[path]():
-            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, fault)
+        elif failure := probes[path]():
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, failure)
         else:
             self._reply(HTTPStatus.OK, "application/json", json.dumps({"status": "ok"}).encode())
 
@@ -61,7 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def answering(listener: socket.socket, metrics: Metrics) -> Iterator[None]:
+def serving_metrics(listener: socket.socket, metrics: Metrics) -> Iterator[None]:
     with _Server(listener, metrics) as server:
         threading.Thread(target=server.serve_forever, args=[0.2], name="metrics", daemon=True).start()
         try:

@@ -1,4 +1,4 @@
-"""What every request must pass before its route is even chosen, and the headers of every reply."""
+"""Checks the token, rate and size of every request before its route is chosen, and sets the security headers."""
 
 from collections.abc import Awaitable, Callable
 
@@ -13,9 +13,14 @@ from services.monitoring.health import OUTDATED
 
 MAX_BYTES = 64 * 1024
 # Base64 takes a third more.
-LARGER = {"/v1/documents": MAX_UPLOAD_BYTES * 4 // 3 + MAX_BYTES, "/slack/": 2**20, "/mcp": 2**20, "/admin/": 2**20}
-WITH_TOKEN, QUESTIONS = ("/v1", "/mcp", "/metrics"), ("/v1/ask", "/v1/search")
-# Replies are one reader's, and some hold source text: no cache may keep them, and nothing in them may run.
+MAX_BYTES_BY_PATH = {
+    "/v1/documents": MAX_UPLOAD_BYTES * 4 // 3 + MAX_BYTES,
+    "/slack/": 2**20,
+    "/mcp": 2**20,
+    "/admin/": 2**20,
+}
+TOKEN_PATHS, QUESTION_PATHS = ("/v1", "/mcp", "/metrics"), ("/v1/ask", "/v1/search")
+# A response is for one reader and may hold source text, so no cache may keep it and nothing in it may run.
 HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -29,7 +34,7 @@ async def guard(request: Request, proceed: Callable[[Request], Awaitable[Respons
     try:
         # A probe waits for none of the threads that requests share.
         if request.scope["path"] not in errors.PROBES:
-            await run_in_threadpool(_admit, request)
+            await run_in_threadpool(_check, request)
         response = await proceed(request)
     except Exception as error:
         response = errors.handle(request, error)
@@ -39,24 +44,24 @@ async def guard(request: Request, proceed: Callable[[Request], Awaitable[Respons
     return response
 
 
-def _admit(request: Request) -> None:
+def _check(request: Request) -> None:
     path = request.scope["path"]
     limits: RateLimits = request.app.state.limits
     if request.app.state.health.is_outdated:
         raise HTTPException(503, OUTDATED)
-    if path.startswith(WITH_TOKEN):
+    if path.startswith(TOKEN_PATHS):
         if not (caller := bearer.identify(request)):
-            limits.spend("request", address(request))
-            raise HTTPException(401, bearer.refusal(request), {"WWW-Authenticate": "Bearer"})
+            limits.spend("request", client_address(request))
+            raise HTTPException(401, bearer.why_refused(request), {"WWW-Authenticate": "Bearer"})
         request.state.caller = caller
-        limits.spend("question" if path.startswith(QUESTIONS) else "request", str(caller.reader.email))
+        limits.spend("question" if path.startswith(QUESTION_PATHS) else "request", str(caller.reader.email))
     length = request.headers.get("content-length", "0")
     if "transfer-encoding" in request.headers:
         raise HTTPException(411, "Send the body with a Content-Length.")
-    most = next((size for start, size in LARGER.items() if path.startswith(start)), MAX_BYTES)
-    if not length.isdecimal() or int(length) > most:
-        raise HTTPException(413, f"The body may be {most:,} bytes at most.")
+    max_bytes = next((size for start, size in MAX_BYTES_BY_PATH.items() if path.startswith(start)), MAX_BYTES)
+    if not length.isdecimal() or int(length) > max_bytes:
+        raise HTTPException(413, f"The body may be {max_bytes:,} bytes at most.")
 
 
-def address(request: Request) -> str:
+def client_address(request: Request) -> str:
     return request.client.host if request.client else ""

@@ -1,4 +1,4 @@
-"""How often one person, or one address that has not signed in, may call. Each process counts for itself."""
+"""Limits the calls of one person, or of one IP address that has not signed in. Each process counts for itself."""
 
 import math
 import threading
@@ -14,7 +14,7 @@ SIGN_INS, MAX_CALLERS = 30, 100_000
 
 
 class RateLimits:
-    """A minute's worth may come at once, and is earned back evenly."""
+    """A token bucket for each caller: a minute's allowance can be used at once, and it refills evenly."""
 
     def __init__(self, settings: Settings) -> None:
         self._rates: dict[Kind, int] = {
@@ -22,17 +22,18 @@ class RateLimits:
             "question": settings.questions_per_minute,
             "sign-in": SIGN_INS,
         }
-        self._clear_at: OrderedDict[tuple[Kind, str], float] = OrderedDict()
+        self._full_at: OrderedDict[tuple[Kind, str], float] = OrderedDict()
         self._lock = threading.Lock()
 
     def spend(self, kind: Kind, caller: str) -> None:
+        """Counts one call. Raises TooOftenError if the caller's allowance is used up."""
         now, rate = time.monotonic(), self._rates[kind]
         with self._lock:
-            clear_at = max(self._clear_at.get((kind, caller), now), now) + 60 / rate
-            if (excess := clear_at - now - 60) > 1e-6:
+            full_at = max(self._full_at.get((kind, caller), now), now) + 60 / rate
+            if (excess := full_at - now - 60) > 1e-6:
                 seconds = math.ceil(excess)
                 raise TooOftenError(f"That is more than {rate:,} {kind}s a minute. Try again in {seconds} s.", seconds)
-            self._clear_at[kind, caller] = clear_at
-            self._clear_at.move_to_end((kind, caller))
-            if len(self._clear_at) > MAX_CALLERS:
-                self._clear_at.popitem(last=False)
+            self._full_at[kind, caller] = full_at
+            self._full_at.move_to_end((kind, caller))
+            if len(self._full_at) > MAX_CALLERS:
+                self._full_at.popitem(last=False)

@@ -35,9 +35,9 @@ class RequestLog:
         self._app = app
         # Matched here, because the guard refuses a request before the router has seen it.
         self._routes = [
-            (compile_path(each.path if each.methods else f"{each.path}/{{file:path}}")[0], each.path, each.methods)
-            for each in iter_route_contexts(routes)
-            if each.path
+            (compile_path(route.path if route.methods else f"{route.path}/{{file:path}}")[0], route.path, route.methods)
+            for route in iter_route_contexts(routes)
+            if route.path
         ]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,7 +53,7 @@ class RequestLog:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                # Not on others, so that the 404 of what is hidden stays the very same as that of what is absent.
+                # Only on failures, so that the 404 for something hidden is identical to that for something absent.
                 if status >= 500:
                     MutableHeaders(scope=message)["X-Request-ID"] = identifier
             await send(message)
@@ -72,6 +72,6 @@ class RequestLog:
                     log.info("A request ended.")
 
     def _template(self, method: str, path: str) -> Public:
-        fitting = [(template, methods) for pattern, template, methods in self._routes if pattern.match(path)]
-        allowing = [each for each in fitting if method in (each[1] or ())]
-        return Public((allowing or fitting)[0][0] if fitting else "unmatched")
+        matching = [(template, methods) for pattern, template, methods in self._routes if pattern.match(path)]
+        allowing = [(template, methods) for template, methods in matching if method in (methods or ())]
+        return Public((allowing or matching)[0][0] if matching else "unmatched")

@@ -3,74 +3,73 @@
 import io
 import signal
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from cli.commands import ask, build, correction, demo, eval, export, mcp, page
-from cli.commands.admin import item, people, source
-from cli.commands.compliance import audit, erase, lint, review
-from cli.commands.server import backup, doctor, serve
+from cli.commands import ask, build, correction, demo, eval, export, mcp, page, rejects, save, search, status, unsave
+from cli.commands.admin import item, login, person, schema, source, team, token
+from cli.commands.compliance import audit, erase, erasures, hold, lint, merge, purge, review
+from cli.commands.server import (
+    activate,
+    backup,
+    doctor,
+    fetch,
+    migrate,
+    rebuild,
+    replay,
+    restore,
+    serve,
+    stop,
+    verify,
+    worker,
+)
 from cli.output.terminal import say, warn
 from schema.errors import DISK_FULL, BibleError, UsageError, is_disk_full
 
+# The sections of `bible --help`. Each module defines a function or a command group of its own name.
+SECTIONS = {
+    "Getting started": (demo, build, status),
+    "Asking and reading": (ask, search, page, save, unsave, correction, export, rejects, eval, mcp),
+    "Sources, teams and people": (source, item, schema, team, person, token, login),
+    "Review and compliance": (review, lint, merge, audit, erase, purge, erasures, hold),
+    "Running a server": (serve, worker, stop, doctor, fetch, migrate, verify, rebuild),
+    "Backups": (backup, restore, replay, activate),
+}
+_NAMES = {module: module.__name__.rpartition(".")[2] for modules in SECTIONS.values() for module in modules}
+
+
+class _SectionedGroup(TyperGroup):
+    """Lists the commands by section. Typer does that only through rich, which is slow to import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, modules in SECTIONS.items():
+            names = [_NAMES[module] for module in modules]
+            with formatter.section(title):
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(120)) for name in names])
+
+
 app = typer.Typer(
     name="bible",
+    cls=_SectionedGroup,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     # Its tracebacks would print local variables, which hold source text.
     pretty_exceptions_enable=False,
 )
-for command in (
-    demo.demo,
-    build.build,
-    ask.ask,
-    ask.search,
-    page.page,
-    serve.serve,
-    serve.worker,
-    mcp.mcp,
-    people.login,
-):
-    app.command()(command)
-for upkeep in (
-    ask.save,
-    page.unsave,
-    build.status,
-    lint.lint,
-    lint.merge,
-    page.rejects,
-    serve.verify,
-    backup.rebuild,
-    backup.backup,
-    backup.restore,
-    backup.replay,
-    backup.activate,
-    backup.migrate,
-    doctor.doctor,
-    doctor.fetch,
-    serve.stop,
-):
-    app.command()(upkeep)
-app.command("eval")(eval.evaluate)
-for compliance in (erase.erase, erase.purge, erase.erasures):
-    app.command()(compliance)
-app.add_typer(export.export, name="export")
-app.add_typer(review.review, name="review")
-app.add_typer(correction.correction, name="correction")
-app.add_typer(audit.audit, name="audit")
-app.add_typer(erase.hold, name="hold")
-app.add_typer(source.source, name="source")
-app.add_typer(item.item, name="item")
-app.add_typer(page.schema, name="schema")
-app.add_typer(people.team, name="team")
-app.add_typer(people.person, name="person")
-app.add_typer(people.token, name="token")
+for _module, _name in _NAMES.items():
+    _command: typer.Typer | Callable[..., None] = getattr(_module, _name)
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name)(_command)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         say(version("company-bible"))
@@ -85,6 +84,7 @@ def _options(
 
 
 def run() -> None:
+    """Runs the command line. An expected error becomes a message, with exit code 2 for wrong usage and 1 otherwise."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,7 +1,7 @@
-"""Gives a route the desk of its token's reader, which is its only way to any source's content."""
+"""Identifies the caller by their API token. A route reaches content only through that caller's `ReaderService`."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -9,20 +9,20 @@ from fastapi.security import HTTPBearer
 
 from answers.reader_service import ReaderService
 from answers.retrieve.rankers import SearchModels
-from jobs import queue
 from schema.errors import ForbiddenError
+from services.admin.context import AdminContext
 from store.acl import access
 from store.db import Connection
 from store.db.database import Store
 from store.people import tokens
 
-# Jobs may keep 12 of the pool's 20 connections.
-MAX_CONSOLES = 6
+# Each admin or compliance request keeps a connection, and jobs may keep 12 of the pool's 20.
+MAX_ADMIN_REQUESTS = 6
 _SCHEME = HTTPBearer(auto_error=False, description="A token from `bible token create EMAIL`.")
 
 
 def identify(request: Request) -> ReaderService | None:
-    """Runs before the route is even chosen, so that a stranger learns nothing from any other error."""
+    """Runs before the route is chosen, so that a stranger learns nothing from any other error."""
     if not (token := _token(request)):
         return None
     store: Store = request.app.state.store
@@ -31,8 +31,8 @@ def identify(request: Request) -> ReaderService | None:
     return reader_service_of(request, reader) if reader else None
 
 
-def refusal(request: Request) -> str:
-    """What to tell someone whom `identify` did not know."""
+def why_refused(request: Request) -> str:
+    """What to tell a caller whom `identify` did not recognize."""
     store: Store = request.app.state.store
     if token := _token(request):
         with store.reading() as db:
@@ -61,46 +61,34 @@ def _caller(request: Request, _: Annotated[object, Depends(_SCHEME)]) -> ReaderS
 Caller = Annotated[ReaderService, Depends(_caller)]
 
 
-@dataclass(frozen=True, kw_only=True)
-class AdminContext:
-    """A request of an admin, or of compliance staff."""
-
-    store: Store
-    db: Connection
-    reader: access.Reader
-
-    @property
-    def actor(self) -> str:
-        return str(self.reader.email)
-
-    def recompile(self) -> None:
-        queue.enqueue(self.db, "index")
-        queue.enqueue(self.db, "compile")
-
-
-async def _turn(request: Request) -> AsyncIterator[None]:
-    """A console keeps its connection while it waits for a thread. With all kept so, no thread would ever get one."""
-    async with request.app.state.consoles:
+async def _admin_slot(request: Request) -> AsyncIterator[None]:
+    """An admin request keeps its connection while it waits for a thread, so too many at once would deadlock."""
+    async with request.app.state.admin_slots:
         yield
 
 
-Turn = Annotated[None, Depends(_turn)]
+AdminSlot = Annotated[None, Depends(_admin_slot)]
 
 
-def _console(
-    may: Callable[[Connection, access.Reader], bool], refusal: str
-) -> Callable[[ReaderService, None], Iterator[AdminContext]]:
-    def opened(desk: Caller, _: Turn) -> Iterator[AdminContext]:
-        with desk.store.pool.connection() as db:
-            if not may(db, desk.reader):
-                raise ForbiddenError(refusal)
-            yield AdminContext(store=desk.store, db=db, reader=desk.reader)
-
-    return opened
+@contextmanager
+def _with_role(
+    caller: ReaderService, has_role: Callable[[Connection, access.Reader], bool], role: str
+) -> Iterator[AdminContext]:
+    with caller.store.pool.connection() as db:
+        if not has_role(db, caller.reader):
+            raise ForbiddenError(f"This needs the {role} role.")
+        yield AdminContext(store=caller.store, db=db, reader=caller.reader)
 
 
-console = _console(access.is_admin, "This needs the admin role.")
-Admin = Annotated[AdminContext, Depends(console)]
+def admin_context(caller: Caller, _: AdminSlot) -> Iterator[AdminContext]:
+    with _with_role(caller, access.is_admin, "admin") as admin:
+        yield admin
 
-compliance_console = _console(access.is_compliance, "This needs the compliance or the admin role.")
-Compliance = Annotated[AdminContext, Depends(compliance_console)]
+
+def compliance_context(caller: Caller, _: AdminSlot) -> Iterator[AdminContext]:
+    with _with_role(caller, access.is_compliance, "compliance or the admin") as staff:
+        yield staff
+
+
+Admin = Annotated[AdminContext, Depends(admin_context)]
+Compliance = Annotated[AdminContext, Depends(compliance_context)]

@@ -22,13 +22,13 @@ from api.auth import verified_email
 from schema.errors import ForbiddenError, SourceError
 from schema.settings import Settings
 
-# Whatever the provider advertises: `none` signs nothing, and HMAC would take a public key for a secret.
+# Only these, whatever the provider advertises: `none` signs nothing, and HMAC would use a public key as a secret.
 ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT_SECONDS, CLOCK_SKEW = 10, 120
 
 
-class Metadata(BaseModel):
+class ProviderMetadata(BaseModel):
     issuer: str
     authorization_endpoint: str
     token_endpoint: str
@@ -38,30 +38,31 @@ class Metadata(BaseModel):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Proofs:
-    """What ties the two halves of one sign-in together."""
+class LoginSecrets:
+    """The values that tie the provider's callback to the sign-in that this browser started."""
 
     state: str
     nonce: str
     verifier: str
 
 
-def authorization_url(settings: Settings, proofs: Proofs) -> str:
+def authorization_url(settings: Settings, login: LoginSecrets) -> str:
     with _connected(settings) as (client, metadata):
         endpoint = metadata.authorization_endpoint
-        return client.create_authorization_url(endpoint, proofs.state, proofs.verifier, nonce=proofs.nonce)[0]
+        return client.create_authorization_url(endpoint, login.state, login.verifier, nonce=login.nonce)[0]
 
 
-def proven_email(settings: Settings, proofs: Proofs, code: str) -> str:
+def verified_address(settings: Settings, login: LoginSecrets, code: str) -> str:
+    """Exchanges the callback's code for an ID token, and returns the email address that the token proves."""
     with _connected(settings) as (client, metadata):
         token = client.fetch_token(
             metadata.token_endpoint,
             grant_type="authorization_code",
             code=code,
-            code_verifier=proofs.verifier,
+            code_verifier=login.verifier,
             allow_redirects=False,
         )
-        claims = _validated(token, _get(client, metadata.jwks_uri), metadata, str(settings.oidc_client_id), proofs)
+        claims = _validated(token, _get(client, metadata.jwks_uri), metadata, str(settings.oidc_client_id), login)
         if metadata.userinfo_endpoint and not verified_email.is_complete(claims):
             more = _get(client, metadata.userinfo_endpoint, with_token=True)
             if more.get("sub") != claims["sub"]:
@@ -80,7 +81,7 @@ def is_protected(url: str) -> bool:
 
 
 @contextmanager
-def _connected(settings: Settings) -> Iterator[tuple[OAuth2Session, Metadata]]:
+def _connected(settings: Settings) -> Iterator[tuple[OAuth2Session, ProviderMetadata]]:
     issuer = str(settings.oidc_issuer).rstrip("/")
     try:
         with OAuth2Session(
@@ -98,20 +99,22 @@ def _connected(settings: Settings) -> Iterator[tuple[OAuth2Session, Metadata]]:
                 client.token_endpoint_auth_method = "client_secret_post"
             yield client, metadata
     except OAuthError as error:
-        advice = "Try again. If it lasts, an admin should check BIBLE_OIDC_CLIENT_ID and BIBLE_OIDC_CLIENT_SECRET."
+        advice = (
+            "Try again. If it keeps failing, an admin should check BIBLE_OIDC_CLIENT_ID and BIBLE_OIDC_CLIENT_SECRET."
+        )
         raise ForbiddenError(f"The provider refused the sign-in with {error_code(error.error)}. {advice}") from None
     except (requests.RequestException, ValueError):
-        advice = "Try again shortly. If it lasts, an admin should check BIBLE_OIDC_ISSUER."
+        advice = "Try again shortly. If it keeps failing, an admin should check BIBLE_OIDC_ISSUER."
         raise SourceError(f"The sign-in provider cannot be reached, or gave no usable reply. {advice}") from None
 
 
-def _discovered(client: OAuth2Session, issuer: str) -> Metadata:
+def _discovered(client: OAuth2Session, issuer: str) -> ProviderMetadata:
     if not is_protected(issuer):
         raise SourceError("An admin must give BIBLE_OIDC_ISSUER an https address. Only loopback may use http.")
-    found = Metadata.model_validate(_get(client, f"{issuer}/.well-known/openid-configuration"))
+    found = ProviderMetadata.model_validate(_get(client, f"{issuer}/.well-known/openid-configuration"))
     if found.issuer.rstrip("/") != issuer:
         advice = "An admin must set it to the provider's own issuer; for Entra, that holds the tenant's id."
-        raise SourceError(f"The provider goes by another name than BIBLE_OIDC_ISSUER. {advice}")
+        raise SourceError(f"The provider reports another issuer than BIBLE_OIDC_ISSUER. {advice}")
     endpoints = (found.authorization_endpoint, found.token_endpoint, found.jwks_uri, found.userinfo_endpoint)
     if not all(map(is_protected, filter(None, endpoints))):
         raise SourceError("The provider names an endpoint without https. An admin must change that at the provider.")
@@ -126,13 +129,15 @@ def _get(client: OAuth2Session, url: str, *, with_token: bool = False) -> dict[s
     return found
 
 
-def _validated(token: dict[str, Any], keys: Any, metadata: Metadata, client: str, proofs: Proofs) -> dict[str, Any]:
+def _validated(
+    token: dict[str, Any], keys: Any, metadata: ProviderMetadata, client: str, login: LoginSecrets
+) -> dict[str, Any]:
     expected: dict[str, ClaimsOption] = {
-        "iss": {"essential": True, "values": [*verified_email.names(metadata.issuer)]},
+        "iss": {"essential": True, "values": [*verified_email.issuer_names(metadata.issuer)]},
         "sub": {"essential": True},
         "exp": {"essential": True},
     }
-    sent = {"client_id": client, "nonce": proofs.nonce, "access_token": token.get("access_token")}
+    sent = {"client_id": client, "nonce": login.nonce, "access_token": token.get("access_token")}
     registry = JWSRegistry(algorithms=ALGORITHMS, strict_check_header=False)
     try:
         signed = jwt.decode(token["id_token"], KeySet.import_key_set(keys), registry=registry)
@@ -141,6 +146,6 @@ def _validated(token: dict[str, Any], keys: Any, metadata: Metadata, client: str
     except ExpiredTokenError:
         raise ForbiddenError("The provider's ID token has expired. An admin should check the server's clock.") from None
     except (JoseError, KeyError, TypeError, ValueError) as error:
-        fault = getattr(error, "claim", None) or getattr(error, "error", "missing or malformed")
-        raise ForbiddenError(f"The provider's ID token is not valid ({fault}). Try again, or tell an admin.") from None
+        cause = getattr(error, "claim", None) or getattr(error, "error", "missing or malformed")
+        raise ForbiddenError(f"The provider's ID token is not valid ({cause}). Try again, or tell an admin.") from None
     return claims

@@ -1,4 +1,4 @@
-"""Who is signed in. A screen reaches content only through their desk."""
+"""Browser sessions. A screen reaches content only through the signed-in user's `ReaderService`."""
 
 import hashlib
 import hmac
@@ -13,11 +13,12 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from answers.reader_service import ReaderService
-from api.auth.bearer import AdminContext, Turn, compliance_console, console, reader_service_of
-from api.middleware import address
+from api.auth.bearer import AdminSlot, admin_context, compliance_context, reader_service_of
+from api.middleware import client_address
 from api.web import rendering
 from schema.errors import ForbiddenError
 from schema.settings import Settings
+from services.admin.context import AdminContext
 from store.acl import access
 from store.db.database import Store
 from store.people import tokens
@@ -25,7 +26,7 @@ from store.people import tokens
 
 @dataclass(frozen=True, kw_only=True)
 class SignedInUser:
-    desk: ReaderService
+    reader_service: ReaderService
     email: str
     is_admin: bool
     is_compliance: bool
@@ -43,8 +44,8 @@ def cookie_name(request: Request) -> str:
     return "__Host-bible" if is_secure(request) else "bible"
 
 
-def sign_in(request: Request, email: str, how: str, then: str = "/") -> Response:
-    """`email` must have been proven. `then` may come from the browser, so it is followed only within this site."""
+def sign_in(request: Request, email: str, method: str, then: str = "/") -> Response:
+    """Starts a session for a verified address. `then` comes from the browser, so it may only lead within this site."""
     store: Store = request.app.state.store
     lifetime = timedelta(hours=store.settings.sign_in_hours)
     with store.writing() as db:
@@ -54,59 +55,59 @@ def sign_in(request: Request, email: str, how: str, then: str = "/") -> Response
         tokens.person_id(db, tokens.email_address(email))
         tokens.end(db, request.cookies.get(cookie_name(request), ""), "session")
         period = max(timedelta(days=store.settings.oidc_token_days), lifetime)
-        tokens.note_sign_in(db, email, period, at_provider=how == "oidc")
-        token = tokens.create(db, f"sign-in:{how}", email, kind="session", lifetime=lifetime)
+        tokens.note_sign_in(db, email, period, at_provider=method == "oidc")
+        token = tokens.create(db, f"sign-in:{method}", email, kind="session", lifetime=lifetime)
     response = rendering.redirect(then if re.fullmatch(r"/(?![/\\])[!-~]*", then) else "/")
     seconds = int(lifetime.total_seconds())
     response.set_cookie(cookie_name(request), token, seconds, secure=is_secure(request), httponly=True, samesite="lax")
     return response
 
 
-def _recognise(request: Request) -> SignedInUser:
+def _identify(request: Request) -> SignedInUser:
     store: Store = request.app.state.store
     token = request.cookies.get(cookie_name(request), "")
     with store.reading() as db:
         reader = tokens.bearer(db, token, "session") if token else None
         if reader is None:
-            request.app.state.limits.spend("request", address(request))
-            wanted = request.url.path + f"?{request.url.query}" * bool(request.url.query)
-            back = f"?{urlencode({'then': wanted})}" if request.method == "GET" and wanted != "/" else ""
+            request.app.state.limits.spend("request", client_address(request))
+            requested = f"{request.url.path}?{request.url.query}" if request.url.query else request.url.path
+            back = f"?{urlencode({'then': requested})}" if request.method == "GET" and requested != "/" else ""
             raise HTTPException(303, "Sign in first.", {"Location": f"/login{back}"})
         admin, compliance = access.is_admin(db, reader), access.is_compliance(db, reader)
-    desk = reader_service_of(request, reader)
-    request.state.visitor = found = SignedInUser(
-        desk=desk,
+    reader_service = reader_service_of(request, reader)
+    request.state.user = user = SignedInUser(
+        reader_service=reader_service,
         email=str(reader.email),
         is_admin=admin,
         is_compliance=compliance,
-        teams=[team.name for team in desk.teams().teams],
+        teams=[team.name for team in reader_service.teams().teams],
         csrf=hmac.new(token.encode(), b"csrf", hashlib.sha256).hexdigest(),
     )
-    request.app.state.limits.spend("request", found.email)
-    return found
+    request.app.state.limits.spend("request", user.email)
+    return user
 
 
-async def _visitor(request: Request) -> SignedInUser:
-    found = await run_in_threadpool(_recognise, request)
+async def _signed_in_user(request: Request) -> SignedInUser:
+    user = await run_in_threadpool(_identify, request)
     if request.method not in ("GET", "HEAD"):
         sent = str((await request.form()).get("csrf", ""))
-        if not hmac.compare_digest(sent.encode(errors="replace"), found.csrf.encode()):
+        if not hmac.compare_digest(sent.encode(errors="replace"), user.csrf.encode()):
             raise ForbiddenError("This form is out of date, or came from another site. Reload the page and try again.")
-    return found
+    return user
 
 
-SignedIn = Annotated[SignedInUser, Depends(_visitor)]
+SignedIn = Annotated[SignedInUser, Depends(_signed_in_user)]
 
 
-def _admin(visitor: SignedIn, turn: Turn) -> Iterator[AdminContext]:
-    yield from console(visitor.desk, turn)
+def _admin(user: SignedIn, slot: AdminSlot) -> Iterator[AdminContext]:
+    yield from admin_context(user.reader_service, slot)
 
 
 SignedInAdmin = Annotated[AdminContext, Depends(_admin)]
 
 
-def _compliance(visitor: SignedIn, turn: Turn) -> Iterator[AdminContext]:
-    yield from compliance_console(visitor.desk, turn)
+def _compliance(user: SignedIn, slot: AdminSlot) -> Iterator[AdminContext]:
+    yield from compliance_context(user.reader_service, slot)
 
 
 SignedInCompliance = Annotated[AdminContext, Depends(_compliance)]

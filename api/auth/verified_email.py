@@ -11,18 +11,18 @@ FOR_ENTRA = "An admin must add the optional claims email and xms_edov to the app
 FOR_OTHERS = "Verify it there, or ask an admin to have the provider send email and email_verified."
 
 
-def names(issuer: str) -> list[str]:
-    """What `iss` may be. Google's comes with or without the scheme."""
+def issuer_names(issuer: str) -> list[str]:
+    """The values that the `iss` claim may have. Google sends its own with or without the scheme."""
     return [issuer, issuer.partition("://")[2]] if issuer == GOOGLE else [issuer]
 
 
 def is_complete(claims: Claims) -> bool:
-    """Okta's ID token may leave these to the userinfo endpoint."""
+    """Whether the claims have an address and say if it is verified. Okta may leave both to the userinfo endpoint."""
     return "email" in claims and ("email_verified" in claims or "xms_edov" in claims)
 
 
 def completed(claims: Claims, userinfo: Claims) -> Claims:
-    # As a pair, so that the verdict on one address never counts for another.
+    # Both are replaced together, so that the verification of one address never counts for another.
     return claims | {"email": userinfo.get("email"), "email_verified": userinfo.get("email_verified"), "xms_edov": None}
 
 

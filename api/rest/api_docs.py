@@ -1,4 +1,4 @@
-"""The OpenAPI document as a page that loads nothing from elsewhere."""
+"""Shows the OpenAPI document as a page that loads nothing from elsewhere."""
 
 from typing import Any
 

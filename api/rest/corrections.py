@@ -1,4 +1,4 @@
-"""Corrections, which anyone can propose."""
+"""The routes for corrections, which anyone can propose."""
 
 from fastapi import APIRouter
 
@@ -12,20 +12,20 @@ router = APIRouter(prefix="/corrections", tags=["corrections"])
 
 
 @router.get("")
-def listed(desk: Caller) -> review.Corrections:
-    """The latest 200 that you proposed or were sent, the open ones first."""
-    return decide_corrections.listed(desk)
+def listed(caller: Caller) -> review.Corrections:
+    """Lists the latest 200 corrections that you proposed or received, open ones first."""
+    return decide_corrections.listed(caller)
 
 
 @router.post("", status_code=201)
-def propose(desk: Caller, body: review.NewCorrection) -> review.Proposed:
+def propose(caller: Caller, body: review.NewCorrection) -> review.Proposed:
     """Sends a correction of an answer or a quote to the team's owner."""
-    with desk.store.writing() as db:
-        return corrections.propose(db, desk.reader, body.text, body.about)
+    with caller.store.writing() as db:
+        return corrections.propose(db, caller.reader, body.text, body.about)
 
 
 @router.post("/{correction}")
-def decide(desk: Caller, correction: Name, body: review.Ruling) -> review.Correction:
-    """Accepts or rejects one that was sent to you."""
-    decide_corrections.decide(desk.store, desk.reader, correction, body)
-    return decide_corrections.listed(desk, correction).corrections[0]
+def decide(caller: Caller, correction: Name, body: review.Ruling) -> review.Correction:
+    """Accepts or rejects a correction that was sent to you."""
+    decide_corrections.decide(caller.store, caller.reader, correction, body)
+    return decide_corrections.listed(caller, correction).corrections[0]

@@ -1,4 +1,4 @@
-"""Uploads, and documents that other systems push."""
+"""The routes with which people and other systems upload documents."""
 
 import base64
 from typing import Any
@@ -22,27 +22,27 @@ _BODIES = {"application/json": {"schema": Push.model_json_schema()}, "multipart/
 
 
 @router.post("/documents", status_code=201, openapi_extra={"requestBody": {"required": True, "content": _BODIES}})
-async def put(desk: Caller, request: Request, response: Response) -> Stored:
-    """Stores a document for you and the readers that you name. Sending the same `id` again replaces it, with a 200."""
+async def put(caller: Caller, request: Request, response: Response) -> Stored:
+    """Stores a document for you and the readers that you name, or replaces yours with the same `id` (status 200)."""
     is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
     try:
-        upload, content = await _uploaded(request) if is_form else _pushed(await request.body())
+        upload, content = await _parse_form(request) if is_form else _parse_json(await request.body())
     except ValidationError as error:
-        raise RequestValidationError([each | {"loc": ("body", *each["loc"])} for each in error.errors()]) from None
+        raise RequestValidationError([item | {"loc": ("body", *item["loc"])} for item in error.errors()]) from None
     if len(content) > MAX_UPLOAD_BYTES:
         raise HTTPException(413, f"A document may be {MAX_UPLOAD_BYTES // 2**20} MB at most.")
-    stored, new = await run_in_threadpool(uploads.put, desk.store, desk.reader, upload, content)
+    stored, new = await run_in_threadpool(uploads.put, caller.store, caller.reader, upload, content)
     response.status_code = 201 if new else 200
     return stored
 
 
 @router.delete("/documents/{item}", status_code=204)
-def remove(desk: Caller, item: Name) -> None:
-    """Retracts a document that you sent."""
-    uploads.remove(desk.store, desk.reader, item)
+def remove(caller: Caller, item: Name) -> None:
+    """Removes a document that you uploaded."""
+    uploads.remove(caller.store, caller.reader, item)
 
 
-def _pushed(body: bytes) -> tuple[Upload, bytes]:
+def _parse_json(body: bytes) -> tuple[Upload, bytes]:
     push = Push.model_validate_json(body)
     if push.text is not None and push.base64 is None:
         return push, push.text.encode()
@@ -54,12 +54,13 @@ def _pushed(body: bytes) -> tuple[Upload, bytes]:
         raise UsageError("`base64` is not valid base64.") from None
 
 
-async def _uploaded(request: Request) -> tuple[Upload, bytes]:
+async def _parse_form(request: Request) -> tuple[Upload, bytes]:
     async with request.form(max_files=1) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):
             raise UsageError("Send the document in a part called `file`, with a file name.")
         fields: dict[str, Any] = {"name": file.filename, **{key: form[key] for key in form if key != "file"}}
         for key in fields.keys() & {"readers", "groups"}:
-            fields[key] = [one.strip() for each in form.getlist(key) for one in str(each).split(",") if one.strip()]
+            names = (name.strip() for value in form.getlist(key) for name in str(value).split(","))
+            fields[key] = [name for name in names if name]
         return Upload.model_validate(fields), await file.read()

@@ -1,4 +1,4 @@
-"""Probes and metrics."""
+"""The routes for probes and metrics."""
 
 import asyncio
 
@@ -12,23 +12,23 @@ router = APIRouter(tags=["service"])
 
 @router.get("/healthz")
 async def health(request: Request) -> dict[str, str]:
-    """200 when the models are loaded, and the database answers and is of this version. Needs no token."""
-    return _verdict(await asyncio.to_thread(request.app.state.health.why_unready))
+    """Returns 200, without a token, when the models are loaded and the database answers and has this version."""
+    return _ok_unless(await asyncio.to_thread(request.app.state.health.why_unready))
 
 
 @router.get("/livez")
 async def life(request: Request) -> dict[str, str]:
-    """200 unless the process needs a restart. Needs no token, and no database."""
-    return _verdict(request.app.state.health.why_dead())
+    """Returns 200, without a token or the database, unless the process needs a restart."""
+    return _ok_unless(request.app.state.health.why_dead())
 
 
 @router.get("/metrics", response_class=Response)
 def metrics(request: Request, _: Admin) -> Response:
-    """In Prometheus's text format, for an admin."""
+    """Returns the metrics in Prometheus's text format, to an admin."""
     return Response(request.app.state.metrics.scrape(), media_type=MEDIA_TYPE)
 
 
-def _verdict(fault: str | None) -> dict[str, str]:
-    if fault:
-        raise HTTPException(503, fault)
+def _ok_unless(failure: str | None) -> dict[str, str]:
+    if failure:
+        raise HTTPException(503, failure)
     return {"status": "ok"}

@@ -1,4 +1,4 @@
-"""Slack's events, commands and clicks by HTTP. Their signature stands in for a token."""
+"""Receives Slack's events, commands and button clicks by HTTP. Slack's signature takes the place of a token."""
 
 import json
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from services.sources import connector_factory
 from services.sync import slack_routing
 from store.backup import restored_copy
 from store.db.database import Store
-from store.db.queries import run
+from store.sources import sources
 from store.sources.sources import Source
 
 router = APIRouter(tags=["slack"])
@@ -26,7 +26,7 @@ router = APIRouter(tags=["slack"])
 
 @router.post("/slack/events/{source}")
 async def events(source: str, request: Request) -> Response:
-    """The request URL for events, commands and interactivity, of a workspace added with its signing secret."""
+    """Receives the events, commands and button clicks of a Slack workspace that was added with its signing secret."""
     state = request.app.state
     return await run_in_threadpool(_receive, state.store, state.bots, source, await request.body(), request.headers)
 
@@ -43,10 +43,11 @@ def _receive(store: Store, bots: Bots, name: str, body: bytes, headers: Mapping[
     with store.reading() as db:
         if restored_copy.state(db):
             raise HTTPException(503, f"{restored_copy.NOTICE} {restored_copy.REMEDY}")
-    # An app has one request URL for all its workspaces. Its signature must not speak for another app's.
+    # An app has one request URL for all its workspaces. Its signature is not valid for another app's workspaces.
     siblings = [other for other in workspaces if other is source or _is_same_app(secrets, _secrets(store, other))]
-    if (meant := slack_routing.installed_in(workspaces, payload)) and not slack_routing.installed_in(siblings, payload):
-        _refuse(store, meant, source)
+    intended = slack_routing.installed_in(workspaces, payload)
+    if intended and not slack_routing.installed_in(siblings, payload):
+        _refuse(store, intended, source)
     bots.receive(source, siblings, payload)
     # Slack would show any body as the reply to a command.
     return Response()
@@ -59,19 +60,21 @@ def _secrets(store: Store, source: Source) -> SlackSecrets | None:
         return None
 
 
-def _is_same_app(one: SlackSecrets, other: SlackSecrets | None) -> bool:
+def _is_same_app(secrets: SlackSecrets, other: SlackSecrets | None) -> bool:
     if other is None:
         return False
-    return one.signing_secret == other.signing_secret or (bool(one.app_token) and one.app_token == other.app_token)
+    return secrets.signing_secret == other.signing_secret or (
+        bool(secrets.app_token) and secrets.app_token == other.app_token
+    )
 
 
-def _refuse(store: Store, meant: Source, via: Source) -> NoReturn:
+def _refuse(store: Store, intended: Source, via: Source) -> NoReturn:
     problem = (
         f"Slack sends this workspace's events to the URL of the source {via.name}. "
         "If both use one Slack app, give this source that app's signing secret too."
     )
     with store.writing() as db:
-        run(db, "sources.set_deafness", id=meant.id, problem=problem)
+        sources.set_listener_error(db, intended.id, problem)
     raise HTTPException(401, "The request is for a workspace whose source has another signing secret, or none.")
 
 

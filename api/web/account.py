@@ -1,13 +1,14 @@
-"""The visitor's own tokens and sign-ins."""
+"""The account screen, with the user's own tokens and sign-ins."""
 
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Path, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from answers import conversations
 from answers.feedback import ratings
 from api.auth.sessions import SignedIn, SignedInUser
+from api.parameters import RowId
 from api.web import rendering
 from store.people import tokens
 
@@ -15,30 +16,30 @@ router = APIRouter()
 
 
 @router.get("/account")
-def account(request: Request, visitor: SignedIn) -> Response:
-    return _page(request, visitor, None)
+def account(request: Request, user: SignedIn) -> Response:
+    return _page(request, user, None)
 
 
 @router.post("/account/tokens")
 def create(
-    request: Request, visitor: SignedIn, days: Annotated[int, Form(ge=1, le=tokens.DAYS)] = tokens.DAYS
+    request: Request, user: SignedIn, days: Annotated[int, Form(ge=1, le=tokens.DAYS)] = tokens.DAYS
 ) -> Response:
-    with visitor.desk.store.writing() as db:
-        token = tokens.create(db, visitor.email, visitor.email, lifetime=timedelta(days=days), self_made=True)
-    return _page(request, visitor, token)
+    with user.reader_service.store.writing() as db:
+        token = tokens.create(db, user.email, user.email, lifetime=timedelta(days=days), self_made=True)
+    return _page(request, user, token)
 
 
 @router.post("/account/tokens/{token}/revoke")
-def revoke(visitor: SignedIn, token: Annotated[int, Path(ge=0, lt=2**63)]) -> Response:
-    with visitor.desk.store.writing() as db:
-        tokens.revoke(db, visitor.email, token, of=visitor.email)
+def revoke(user: SignedIn, token: RowId) -> Response:
+    with user.reader_service.store.writing() as db:
+        tokens.revoke(db, user.email, token, of=user.email)
     return rendering.redirect("/account", "Revoked.")
 
 
-def _page(request: Request, visitor: SignedInUser, created: str | None) -> Response:
-    store = visitor.desk.store
+def _page(request: Request, user: SignedInUser, created: str | None) -> Response:
+    store = user.reader_service.store
     with store.reading() as db:
-        valid = [each for each in tokens.issued(db, visitor.email) if each.is_valid]
+        valid = [token for token in tokens.issued(db, user.email) if token.is_valid]
     return rendering.show(
         request,
         "account.html",
@@ -46,5 +47,5 @@ def _page(request: Request, visitor: SignedInUser, created: str | None) -> Respo
         created=created,
         address=(store.settings.public_url or str(request.base_url)).rstrip("/"),
         kept={"answers": conversations.DAYS, "gaps": ratings.GAP_DAYS, "audit": store.settings.audit_text_days},
-        hosts=sorted({each.host for each in store.settings.endpoints}),
+        hosts=sorted({endpoint.host for endpoint in store.settings.endpoints}),
     )

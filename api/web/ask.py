@@ -1,4 +1,4 @@
-"""Asking and searching, and what can be done with an answer."""
+"""The screens for asking and searching, and the actions on an answer."""
 
 import json
 from collections.abc import AsyncIterator, Iterator
@@ -11,82 +11,79 @@ from answers.feedback import corrections, ratings
 from answers.history.recent_changes import recent
 from answers.reader_service import Event
 from api import errors
-from api.answer_threads import apart, drawn
+from api.answer_threads import apart, stream_events
 from api.auth.sessions import SignedIn, SignedInUser
 from api.web import rendering
 from schema.api import responses
 
 RESULTS, RECENT = 15, 6
 router = APIRouter()
-Field = Annotated[responses.Name, Form()]
+FormName = Annotated[responses.Name, Form()]
 
 
 @router.get("/")
-def home(request: Request, visitor: SignedIn) -> Response:
-    return rendering.show(request, "home.html", recent=recent(visitor.desk, None, RECENT), asked=None)
+def home(request: Request, user: SignedIn) -> Response:
+    return rendering.show(request, "home.html", recent=recent(user.reader_service, None, RECENT), asked=None)
 
 
 @router.post("/ask")
 async def ask(
     request: Request,
-    visitor: SignedIn,
+    user: SignedIn,
     question: Annotated[responses.Query, Form()],
-    team: Field = "",
-    follows: Field = "",
+    team: FormName = "",
+    follows: FormName = "",
 ) -> Response:
-    request.app.state.limits.spend("question", visitor.email)
+    request.app.state.limits.spend("question", user.email)
     asked = responses.Question(question=question, team=team or None, follows=follows or None)
-    events = await apart(lambda: visitor.desk.answering(asked))
+    events = await apart(lambda: user.reader_service.answering(asked))
     if _is_scripted(request):
-        return StreamingResponse(_lines(request, asked, events), media_type="application/x-ndjson")
+        return StreamingResponse(_event_lines(request, asked, events), media_type="application/x-ndjson")
     *_, answer = await apart(lambda: list(events))
     return rendering.show(request, "home.html", recent=[], asked=asked, answer=answer)
 
 
 @router.get("/search")
-async def search(request: Request, visitor: SignedIn, q: str = "", team: responses.Name = "") -> Response:
-    return await apart(lambda: _results(request, visitor, q, team), is_search=True)
+async def search(request: Request, user: SignedIn, q: str = "", team: responses.Name = "") -> Response:
+    return await apart(lambda: _results(request, user, q, team), is_search=True)
 
 
-def _results(request: Request, visitor: SignedInUser, q: str, team: str) -> Response:
+def _results(request: Request, user: SignedInUser, q: str, team: str) -> Response:
     query = q.replace("\0", "").strip()[: responses.MAX_CHARACTERS]
     found, named = responses.Results(results=[]), []
     if query:
-        request.app.state.limits.spend("question", visitor.email)
-        found = visitor.desk.search(query, team or None, RESULTS)
-        named = visitor.desk.named(query, team or None)
+        request.app.state.limits.spend("question", user.email)
+        found = user.reader_service.search(query, team or None, RESULTS)
+        named = user.reader_service.named(query, team or None)
     return rendering.show(request, "search.html", query=query, team=team, named=named, **dict(found))
 
 
 @router.post("/answers/{answer}/helpful")
-def helpful(request: Request, visitor: SignedIn, answer: responses.Name) -> Response:
-    with visitor.desk.store.writing() as db:
-        ratings.rate(db, visitor.desk.reader, answer, helpful=True)
-    return done(request, "Thank you.")
+def helpful(request: Request, user: SignedIn, answer: responses.Name) -> Response:
+    with user.reader_service.store.writing() as db:
+        ratings.rate(db, user.reader_service.reader, answer, helpful=True)
+    return _acknowledge(request, "Thank you.")
 
 
 @router.post("/answers/{answer}/correct")
-def correct(request: Request, visitor: SignedIn, answer: responses.Name, text: Annotated[str, Form()] = "") -> Response:
-    with visitor.desk.store.writing() as db:
-        proposed = corrections.propose(db, visitor.desk.reader, text, answer)
-    return done(request, corrections.receipt(proposed))
+def correct(request: Request, user: SignedIn, answer: responses.Name, text: Annotated[str, Form()] = "") -> Response:
+    with user.reader_service.store.writing() as db:
+        proposed = corrections.propose(db, user.reader_service.reader, text, answer)
+    return _acknowledge(request, corrections.receipt(proposed))
 
 
 @router.post("/answers/{answer}/save")
-def save(visitor: SignedIn, answer: responses.Name, team: Field = "", title: Field = "") -> Response:
-    page = visitor.desk.save(team or None, responses.Saving(answer=answer, title=title or None))
-    return rendering.redirect(f"/wiki/{page.team}/{page.slug}", "Saved. It stays for as long as its evidence does.")
+def save(user: SignedIn, answer: responses.Name, team: FormName = "", title: FormName = "") -> Response:
+    page = user.reader_service.save(team or None, responses.Saving(answer=answer, title=title or None))
+    return rendering.redirect(f"/wiki/{page.team}/{page.slug}", "Saved. The page stays while the text it cites does.")
 
 
-async def _lines(request: Request, asked: responses.Question, events: Iterator[Event]) -> AsyncIterator[str]:
+async def _event_lines(request: Request, asked: responses.Question, events: Iterator[Event]) -> AsyncIterator[str]:
     try:
-        async for event in drawn(events):
-            whole = isinstance(event, responses.Answer)
-            line = (
-                {"html": rendering.fragment(request, "answer.html", asked=asked, answer=event)}
-                if whole
-                else dict(event)
-            )
+        async for event in stream_events(events):
+            line = dict(event)
+            if isinstance(event, responses.Answer):
+                line = {"html": rendering.fragment(request, "answer.html", asked=asked, answer=event)}
             yield json.dumps(line) + "\n"
     except Exception as error:
         yield json.dumps({"error": errors.of(error).detail}) + "\n"
@@ -96,5 +93,5 @@ def _is_scripted(request: Request) -> bool:
     return request.headers.get("x-requested-with") == "fetch"
 
 
-def done(request: Request, news: str) -> Response:
-    return PlainTextResponse(news) if _is_scripted(request) else rendering.redirect("/", news)
+def _acknowledge(request: Request, message: str) -> Response:
+    return PlainTextResponse(message) if _is_scripted(request) else rendering.redirect("/", message)

@@ -1,4 +1,4 @@
-"""Corrections that the visitor proposes, or has to decide."""
+"""The screen for the corrections that the user has proposed, or has to accept or reject."""
 
 from typing import Annotated, Literal
 
@@ -6,42 +6,44 @@ from fastapi import APIRouter, Form, Request, Response
 
 from answers.feedback import corrections
 from api.auth.sessions import SignedIn
+from api.parameters import Position
 from api.web import rendering
-from api.web.source_view import Number
+from api.web.forms import FormText
 from schema.api.responses import Name
 from schema.api.review import Quoted, Ruling
 from schema.errors import parsed
 from services.review import decide_corrections
 
 router = APIRouter()
-Typed = Annotated[str, Form()]
 
 
 @router.get("/corrections")
-def listed(request: Request, visitor: SignedIn) -> Response:
-    return rendering.show(request, "corrections.html", corrections=decide_corrections.listed(visitor.desk).corrections)
+def list_corrections(request: Request, user: SignedIn) -> Response:
+    return rendering.show(
+        request, "corrections.html", corrections=decide_corrections.listed(user.reader_service).corrections
+    )
 
 
 @router.post("/source/{item}/correct")
 def propose(
-    visitor: SignedIn, item: Name, revision: Number = 0, start: Number = 0, end: Number = 0, text: Typed = ""
+    user: SignedIn, item: Name, revision: Position = 0, start: Position = 0, end: Position = 0, text: FormText = ""
 ) -> Response:
-    with visitor.desk.store.writing() as db:
+    with user.reader_service.store.writing() as db:
         quote = Quoted(item=item, revision=revision, start=start, end=end)
-        proposed = corrections.propose(db, visitor.desk.reader, text, quote)
+        proposed = corrections.propose(db, user.reader_service.reader, text, quote)
     return rendering.redirect("/corrections", corrections.receipt(proposed))
 
 
 @router.post("/corrections/{correction}")
 def decide(
-    visitor: SignedIn,
+    user: SignedIn,
     correction: Name,
     verdict: Annotated[Literal["accept", "reject"], Form()],
-    replaces: Typed = "",
-    sentence: Typed = "",
-    note: Typed = "",
+    replaces: FormText = "",
+    sentence: FormText = "",
+    note: FormText = "",
 ) -> Response:
     choice = {"replaces": 0} if sentence == "none" else {"replaces": replaces or None, "sentence": sentence or None}
     ruling = parsed(Ruling, accept=verdict == "accept", note=note, **choice)
-    outcome = decide_corrections.decide(visitor.desk.store, visitor.desk.reader, correction, ruling)
+    outcome = decide_corrections.decide(user.reader_service.store, user.reader_service.reader, correction, ruling)
     return rendering.redirect("/corrections", outcome)

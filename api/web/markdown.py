@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from schema.api.responses import Answer, Citation, Page
 from text.words import shorten, terms
 
-SNIPPET = 320
+SNIPPET_LENGTH = 320
 Linker = Callable[[Citation], str]
 _FOOTNOTE, _MARK = re.compile(r"\[\^(\d+)\]"), re.compile(r" ?\[(\d{1,4})\](?= ?\[\d|\s|$)")
 _PAGE_FILE = re.compile(r"([^/:#?]+)\.md")
@@ -51,14 +51,14 @@ _parser.inline.ruler.before("link", "footnote", _footnote)
 
 
 def article(page: Page, folder: str, link: Linker) -> Article:
-    """The title, the links to other pages and the footnotes are left out, as the screen shows them itself."""
+    """Renders a page without its title, page lists and footnotes, which the screen shows itself."""
     text = page.markdown.split("\n---\n", 1)[1]
     _, byline, *rest = (text.rpartition("\n\n[^1]: ")[0] or text).strip().split("\n\n", 2)
     tokens = _without_page_lists(_parser.parse("".join(rest)), page)
     contents: list[Heading] = []
     for token, inside in pairwise(tokens):
         if token.type == "heading_open" and token.tag in ("h2", "h3"):
-            words = "".join(each.content for each in inside.children or () if each.type != "footnote")
+            words = "".join(child.content for child in inside.children or () if child.type != "footnote")
             contents.append(Heading(anchor=f"section-{len(contents) + 1}", text=words, level=int(token.tag[1])))
             token.attrSet("id", contents[-1].anchor)
     for child in (child for token in tokens for child in token.children or ()):
@@ -72,12 +72,13 @@ def article(page: Page, folder: str, link: Linker) -> Article:
 
 
 def _without_page_lists(tokens: list[Token], page: Page) -> list[Token]:
-    # Each is a heading and a paragraph, of three tokens each.
-    return tokens[: len(tokens) - 6 * (bool(page.related) + bool(page.backlinks))]
+    # Each list is a heading and a paragraph, of three tokens each.
+    lists = [pages for pages in (page.related, page.backlinks) if pages]
+    return tokens[: len(tokens) - 6 * len(lists)]
 
 
 def answer(reply: Answer, link: Linker) -> Markup:
-    """An answer is plain text, with only its lists, tables and citation marks to set."""
+    """Renders an answer, which is plain text apart from its lists, tables and citation marks."""
 
     def inline(text: str) -> str:
         return _MARK.sub(lambda match: _mark(reply.citations, int(match[1]), link) or match[0], str(escape(text)))
@@ -101,12 +102,12 @@ def answer(reply: Answer, link: Linker) -> Markup:
 
 def snippet(text: str, query: str) -> Markup:
     """A result's lines from the first that holds a word of the query, with those words in bold."""
-    wanted, lines = set(terms(query)), text.splitlines()[1:] or [text]
-    first = next((at for at, line in enumerate(lines) if wanted.intersection(terms(line))), 0)
+    query_terms, lines = set(terms(query)), text.splitlines()[1:] or [text]
+    first = next((at for at, line in enumerate(lines) if query_terms.intersection(terms(line))), 0)
     rest = "\n".join(lines[first : first + 3])
-    parts = re.split(r"(\w+)", shorten(rest, SNIPPET) + "…" * (len(rest) > SNIPPET))
+    parts = re.split(r"(\w+)", shorten(rest, SNIPPET_LENGTH) + ("…" if len(rest) > SNIPPET_LENGTH else ""))
     return Markup().join(
-        Markup("<b>{}</b>").format(each) if wanted.intersection(terms(each)) else each for each in parts
+        Markup("<b>{}</b>").format(part) if query_terms.intersection(terms(part)) else part for part in parts
     )
 
 
@@ -114,6 +115,6 @@ def _mark(citations: Sequence[Citation], n: int, link: Linker) -> str:
     if not 1 <= n <= len(citations):
         return ""
     cited = citations[n - 1]
-    standing = "approved" if cited.approval else "unconfirmed" if cited.unconfirmed else ""
+    status = "approved" if cited.approval else "unconfirmed" if cited.unconfirmed else ""
     mark = Markup('<a class="cite {3}" href="{0}" title="{2}" aria-label="Source {1}: {2}">{1}</a>')
-    return str(mark.format(link(cited), n, cited.source.title + f" ({standing})" * bool(standing), standing))
+    return str(mark.format(link(cited), n, cited.source.title + (f" ({status})" if status else ""), status))

@@ -1,4 +1,4 @@
-"""Renders templates, and carries one line of news across a redirect."""
+"""Renders templates, and carries a one-line flash message across a redirect."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -14,7 +14,7 @@ from schema.api.responses import Citation, Source
 from text.plurals import counted
 from text.words import clipped
 
-NEWS = "bible_news"
+FLASH_COOKIE = "bible_news"
 
 
 def source_link(source: Source, start: int, end: int) -> str:
@@ -39,19 +39,22 @@ templates.filters |= {"answer_html": lambda answer: markdown.answer(answer, cita
 
 
 def fragment(request: Request, template: str, **values: Any) -> str:
-    known = {"visitor": getattr(request.state, "visitor", None), "path": request.scope["path"], "news": ""}
-    return templates.get_template(template).render(known | values)
+    """Renders a template to a string, without using up the flash message."""
+    shared = {"user": getattr(request.state, "user", None), "path": request.scope["path"], "flash": ""}
+    return templates.get_template(template).render(shared | values)
 
 
 def show(request: Request, template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
-    response = HTMLResponse(fragment(request, template, news=unquote(request.cookies.get(NEWS, "")), **values), status)
-    if NEWS in request.cookies:
-        response.delete_cookie(NEWS)
+    response = HTMLResponse(
+        fragment(request, template, flash=unquote(request.cookies.get(FLASH_COOKIE, "")), **values), status
+    )
+    if FLASH_COOKIE in request.cookies:
+        response.delete_cookie(FLASH_COOKIE)
     return response
 
 
-def redirect(path: str, news: str = "") -> RedirectResponse:
+def redirect(path: str, flash: str = "") -> RedirectResponse:
     response = RedirectResponse(path, 303)
-    if news:
-        response.set_cookie(NEWS, quote(news[:1000]), max_age=60, httponly=True, samesite="strict")
+    if flash:
+        response.set_cookie(FLASH_COOKIE, quote(flash[:1000]), max_age=60, httponly=True, samesite="strict")
     return response

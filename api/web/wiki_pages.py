@@ -1,4 +1,4 @@
-"""A team's wiki: its index, pages, links and past."""
+"""The screens of a team's wiki: its index, pages, link graph and history."""
 
 from collections import defaultdict
 
@@ -10,7 +10,7 @@ from api.auth.sessions import SignedIn
 from api.web import graph_layout, markdown, rendering
 from schema.api.responses import Name
 
-PER_SCREEN, RECENT = 600, 100
+PAGES_PER_SCREEN, RECENT = 600, 100
 router = APIRouter()
 
 
@@ -20,41 +20,42 @@ def teams(request: Request, _: SignedIn) -> Response:
 
 
 @router.get("/wiki/{team}")
-def index(request: Request, visitor: SignedIn, team: Name, after: Name = "") -> Response:
-    listing, groups = visitor.desk.pages(team, after, PER_SCREEN), defaultdict(list)
-    with visitor.desk.catalog(team) as catalog:
+def index(request: Request, user: SignedIn, team: Name, after: Name = "") -> Response:
+    listing, groups = user.reader_service.pages(team, after, PAGES_PER_SCREEN), defaultdict(list)
+    with user.reader_service.catalog(team) as catalog:
         for page in sorted(listing.pages, key=lambda page: (page.type != "overview", page.type, page.title.casefold())):
-            groups["Saved answers" if page.type == "answer" else catalog.conventions.template(page.type).plural].append(
-                page
-            )
+            heading = "Saved answers" if page.type == "answer" else catalog.conventions.template(page.type).plural
+            groups[heading].append(page)
     return rendering.show(request, "index.html", team=team, groups=groups, listing=listing)
 
 
 @router.get("/wiki/{team}/{slug}")
-def page(request: Request, visitor: SignedIn, team: Name, slug: Name) -> Response:
-    found = visitor.desk.page(team, slug)
+def page(request: Request, user: SignedIn, team: Name, slug: Name) -> Response:
+    found = user.reader_service.page(team, slug)
     article = markdown.article(found, f"/wiki/{team}", rendering.citation_link)
     return rendering.show(request, "page.html", team=team, page=found, article=article)
 
 
 @router.get("/wiki/{team}/{slug}/history")
-def past(request: Request, visitor: SignedIn, team: Name, slug: Name) -> Response:
-    found, days = recent_changes.of_page(visitor.desk, team, slug)
+def history(request: Request, user: SignedIn, team: Name, slug: Name) -> Response:
+    found, days = recent_changes.of_page(user.reader_service, team, slug)
     return rendering.show(request, "history.html", team=team, page=found, days=days)
 
 
 @router.post("/wiki/{team}/{slug}/remove")
-def unsave(visitor: SignedIn, team: Name, slug: Name) -> Response:
-    visitor.desk.unsave(team, slug)
+def unsave(user: SignedIn, team: Name, slug: Name) -> Response:
+    user.reader_service.unsave(team, slug)
     return rendering.redirect(f"/wiki/{team}", "The saved answer is removed.")
 
 
 @router.get("/graph/{team}")
-def links(request: Request, visitor: SignedIn, team: Name, around: Name = "") -> Response:
-    found = link_graph.of_team(visitor.desk, team, around or None)
-    return rendering.show(request, "graph.html", team=team, graph=found, drawn=graph_layout.lay_out(found))
+def links(request: Request, user: SignedIn, team: Name, around: Name = "") -> Response:
+    found = link_graph.of_team(user.reader_service, team, around or None)
+    return rendering.show(request, "graph.html", team=team, graph=found, drawing=graph_layout.lay_out(found))
 
 
 @router.get("/changes/{team}")
-def changes(request: Request, visitor: SignedIn, team: Name) -> Response:
-    return rendering.show(request, "changes.html", team=team, recent=recent_changes.recent(visitor.desk, team, RECENT))
+def changes(request: Request, user: SignedIn, team: Name) -> Response:
+    return rendering.show(
+        request, "changes.html", team=team, recent=recent_changes.recent(user.reader_service, team, RECENT)
+    )

@@ -1,6 +1,7 @@
-"""`demo`: the whole product on a fictional company."""
+"""`bible demo` shows the whole product on a fictional company."""
 
 import json
+import logging
 import shlex
 import shutil
 import signal
@@ -11,10 +12,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.commands import ask
-from cli.commands.admin import people
-from cli.commands.server import serve
-from cli.output.terminal import TERMINAL, name_hosts, say
+from cli.commands.admin.login import sign_in_link
+from cli.home import open_home, reader_service
+from cli.options import Host
+from cli.output.citations import show_answer
+from cli.output.terminal import TERMINAL, say
+from cli.service import logs
+from cli.service.startup import address, listen
 from schema.errors import UsageError
 
 if TYPE_CHECKING:
@@ -25,38 +29,42 @@ QUESTION, ASKER = "What is the daily meal allowance?", "priya@quillfeather.examp
 
 
 def demo(
-    host: serve.Host = "127.0.0.1",
-    port: Annotated[int | None, typer.Option(min=0, max=65535, help="8000, or any free one if that is taken.")] = None,
-    serve: Annotated[bool, typer.Option(help="Serve afterwards.")] = True,
+    host: Host = "127.0.0.1",
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="The port to listen on. By default 8000, or a free one if that is taken."),
+    ] = None,
+    serve: Annotated[bool, typer.Option(help="Start the web app after the first answer.")] = True,
 ) -> None:
-    """Compile a fictional company in a home of its own, answer one question, and serve."""
+    """Try the product on a fictional company.
+
+    It compiles the company's files and Slack export in a separate home folder, answers one question, and starts the
+    web app. Your own sources are not touched.
+    """
     from schema.settings import Settings, load
     from store.db import embedded
-    from store.db.database import open_store
 
     real = load()
     folder = real.home / "demo"
     settings = Settings(
         home=folder / "home", database_url=None, blobs=None, s3_url=None, cache=real.cache, public_url=None
     )
-    name_hosts(settings)
     # Leave through `finally`, so that the demo's database never outlives it.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     real.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        with open_store(settings, TERMINAL) as store:
-            _tour(store, folder / "quillfeather")
+        with open_home(settings) as store:
+            _build_and_ask(store, folder / "quillfeather")
             if serve:
                 _serve(store, host, port)
     finally:
         embedded.stop(settings)
 
 
-def _tour(store: "Store", sources: Path) -> None:
-    from cli.output import build_reports
+def _build_and_ask(store: "Store", sources: Path) -> None:
+    from cli.output import build_reports, status_reports
     from schema.api.responses import Question
     from services.build.full_build import build
-    from services.monitoring.status import status
     from services.people import teams
     from services.sources import folders
     from store.audit.audit_log import shell_actor
@@ -68,11 +76,10 @@ def _tour(store: "Store", sources: Path) -> None:
             readers = teams.principals(",".join(members), everyone=False)
             folders.register(db, store.settings.home, shell_actor(), [sources / team], team, readers)
     report = build(store, shell_actor(), [sources / "company", sources / "slack"], progress=TERMINAL)
-    with store.reading() as db:
-        build_reports.build(report, status(store, db))
+    build_reports.show_build(report, status_reports.read_status(store))
     say(f'\n$ bible ask "{QUESTION}"')
-    ask.show(ask.reader_service_of(store, None).ask(Question(question=QUESTION)))
-    say("\nTo see a policy change, in another terminal:")
+    show_answer(reader_service(store, None).ask(Question(question=QUESTION)))
+    say("\nTo see the answer follow a change of policy, run this in another terminal:")
     say(f"  export BIBLE_HOME={shlex.quote(str(store.settings.home))}")
     say("  " + shlex.join(["cp", str(sources / "update" / "expense-policy.md"), str(sources / "company")]))
     command = shlex.quote("bible" if shutil.which("bible") else sys.argv[0])
@@ -80,20 +87,26 @@ def _tour(store: "Store", sources: Path) -> None:
 
 
 def _serve(store: "Store", host: str, port: int | None) -> None:
+    from cli.service import web_server
+    from services.monitoring.health import Health
+    from services.monitoring.metrics import Metrics
     from store.audit.audit_log import shell_actor
     from store.people import tokens
 
     try:
-        listener = serve.listen(host, 8000 if port is None else port)
+        listener = listen(host, 8000 if port is None else port)
     except UsageError:
         if port is not None:
             raise
-        listener = serve.listen(host, 0)
+        listener = listen(host, 0)
     with listener:
         with store.writing() as db:
             token = tokens.create(db, shell_actor(), ASKER, "admin")
             link = tokens.create(db, shell_actor(), ASKER, kind="link", lifetime=timedelta(days=1))
         say(f"To use the API as {ASKER}:")
-        say(f'  curl -H "Authorization: Bearer {token}" {serve.address(listener)}/v1/teams/company/pages\n')
-        say(f"To sign in to the web app as her, once:\n  {people.sign_in_link(serve.address(listener), link)}\n")
-        serve.run_server(store, listener)
+        say(f'  curl -H "Authorization: Bearer {token}" {address(listener)}/v1/teams/company/pages\n')
+        say("To sign in to the web app as her, open this link. It works once.")
+        say(f"  {sign_in_link(address(listener), link)}\n")
+        # Only warnings, or the link would scroll away under a line for each request.
+        logs.install(store.settings.log_format, logging.WARNING)
+        raise typer.Exit(web_server.run(store, listener, Metrics(Health(store)), with_worker=True))

@@ -1,4 +1,4 @@
-"""`eval`."""
+"""`bible eval` scores search and answers on a file of questions."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,65 +6,65 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.commands.ask import Team, reader_service_of
-from cli.options import As, AsJson
-from cli.output.terminal import TERMINAL, home, say, say_json
+from cli.home import open_home, reader_service
+from cli.options import As, AsJson, OnlyTeam
+from cli.output.terminal import TERMINAL, say, say_json
 
 if TYPE_CHECKING:
     from services.evaluation import Outcome, Scores
 
 
-def evaluate(
-    questions: Annotated[Path, typer.Argument(metavar="QUESTIONS.jsonl", help="One question on each line.")],
+def eval(
+    questions: Annotated[Path, typer.Argument(metavar="QUESTIONS.jsonl", help="A file with one question per line.")],
     reader: As = None,
-    team: Team = None,
+    team: OnlyTeam = None,
     misses: Annotated[bool, typer.Option("--misses", help="Also list the questions that were missed.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Score search and answers on your own questions.
 
-    A line is like {"question": "...", "answers": ["20 days"], "sources": ["hr/leave.md"]},
-    or {"question": "...", "kind": "unanswerable"}.
+    Each line looks like {"question": "...", "answers": ["20 days"], "sources": ["hr/leave.md"]}.
+    For a question that the sources cannot answer, write {"question": "...", "kind": "unanswerable"}.
     """
     from schema.api.responses import Question
     from services import evaluation
 
     cases, team = evaluation.read_cases(questions), team and team.lower()
-    with home() as store:
-        # A test's questions are no gaps in the wiki.
-        desk = replace(reader_service_of(store, reader), notes_gaps=False)
-        desk.load_models().warm()
-        tried = evaluation.attempts(
+    with open_home() as store:
+        # Test questions must not be recorded as gaps in the wiki.
+        service = replace(reader_service(store, reader), notes_gaps=False)
+        service.load_models().warm()
+        attempts = evaluation.attempts(
             TERMINAL.track(cases, "Asking"),
-            lambda text: desk.ask(Question(question=text, team=team)),
-            lambda text: desk.search(text, team, evaluation.RESULTS),
+            lambda text: service.ask(Question(question=text, team=team)),
+            lambda text: service.search(text, team, evaluation.RESULTS),
         )
-        scores = evaluation.scores(list(tried))
+        scores = evaluation.scores(list(attempts))
     if as_json:
         say_json(scores)
         return
-    for each in scores.misses if misses else ():
-        _show_miss(each)
-    _show(scores)
+    for miss in scores.misses if misses else ():
+        _show_miss(miss)
+    _show_scores(scores)
 
 
-def _show_miss(missed: "Outcome") -> None:
-    case = missed.case
+def _show_miss(miss: "Outcome") -> None:
+    case = miss.case
     say(f"{case.id}: {case.question}" if case.id else case.question)
     wanted = " or ".join([*case.answers, *(f"page {page}" for page in case.pages)]) if case.answerable else "no answer"
-    say(f"  Wanted: {wanted}" + " (not among the first five results)" * (missed.found is False))
-    say(f"  Got: {' '.join((missed.answer or 'no answer').split())}\n")
+    say(f"  Wanted: {wanted}" + (" (not among the first five results)" if miss.found is False else ""))
+    say(f"  Got: {' '.join((miss.answer or 'no answer').split())}\n")
 
 
-def _show(scores: "Scores") -> None:
+def _show_scores(scores: "Scores") -> None:
     shares = {
-        "Found": (scores.found, "of the answerable: one of the first five results holds the answer"),
-        "Answered": (scores.answered, "of the answerable: the answer's first 500 characters hold it"),
-        "Declined": (scores.declined, "of the unanswerable"),
-        "Wrong": (scores.wrong, f"of all {scores.questions}: answered with something else"),
+        "Found": (scores.found, "of the answerable questions had the answer in the first five search results."),
+        "Answered": (scores.answered, "of the answerable questions had it in the answer's first 500 characters."),
+        "Declined": (scores.declined, "of the unanswerable questions got no answer."),
+        "Wrong": (scores.wrong, f"of all {scores.questions} questions got a wrong answer."),
     }
     for name, (share, meaning) in shares.items():
         if share is not None:
             say(f"{name:9}{share:6.1%} {meaning}")
-    searches = f", and of searches {scores.search_p95_ms} ms" if scores.search_p95_ms is not None else ""
+    searches = f", and 95% of searches at most {scores.search_p95_ms} ms" if scores.search_p95_ms is not None else ""
     say(f"95% of answers took at most {scores.ask_p95_ms} ms{searches}.")

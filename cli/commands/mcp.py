@@ -1,19 +1,25 @@
-"""`mcp`."""
+"""`bible mcp` serves MCP on stdin and stdout."""
 
 import os
 from typing import Annotated
 
 import typer
 
-from cli.output.terminal import TERMINAL, home
+from cli.home import open_home
+from cli.output.terminal import TERMINAL
 from cli.service import logs
 from schema.errors import UsageError
 
 
 def mcp(
-    token_env: Annotated[str, typer.Option(metavar="VAR", help="The variable that holds the token.")] = "BIBLE_TOKEN",
+    token_env: Annotated[
+        str, typer.Option(metavar="VAR", help="The environment variable that holds the API token.")
+    ] = "BIBLE_TOKEN",
 ) -> None:
-    """Serve MCP on stdin and stdout, as the token's reader."""
+    """Serve MCP on stdin and stdout, for a local agent.
+
+    The agent reads with the access of the token's owner.
+    """
     token = os.environ.get(token_env, "").strip()
     if not token:
         # A token that was given in place of the name must not reach the client's log.
@@ -22,6 +28,6 @@ def mcp(
 
     from api.mcp import stdio
 
-    with home() as store:
+    with open_home() as store:
         logs.install("text")
         stdio.serve(store, token, TERMINAL)

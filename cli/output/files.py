@@ -1,4 +1,4 @@
-"""Where a command may write what it has read."""
+"""Checks where a command may write what it has read."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,11 +10,11 @@ if TYPE_CHECKING:
 
 
 def refuse_shared(store: "Store", path: Path) -> None:
-    """The next build would give it to that source's readers, and a wiki's repo is its whole team's."""
+    """Refuses a path inside a source folder or a wiki's repo, because their readers would get the file."""
     from store.sources import sources
 
     with store.reading() as db:
-        read = [Path(each.location) for each in sources.active(db) if each.kind == "folder"]
-    for place in (*read, store.settings.home / "wiki"):
-        if path.resolve().is_relative_to(place.resolve()):
-            raise UsageError(f"{path} is inside {place}, whose readers would get it. Name another place.")
+        source_folders = [Path(source.location) for source in sources.active(db) if source.kind == "folder"]
+    for folder in (*source_folders, store.settings.home / "wiki"):
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise UsageError(f"{path} is inside {folder}, whose readers would get it. Name another place.")

@@ -1,4 +1,4 @@
-"""Words for what models get, have done and would cost."""
+"""Prints what models have done, what they cost, and what a build would cost."""
 
 from cli.output.terminal import say, warn
 from schema.settings import Settings
@@ -7,44 +7,50 @@ from services.monitoring.status import ModelStatus, Spend
 from text.plurals import counted
 
 
-def estimate(found: Estimate, settings: Settings) -> None:
+def show_estimate(estimate: Estimate, settings: Settings) -> None:
     if not settings.endpoints:
-        say("No model is set, so nothing would be sent, at no cost.")
+        say("No model is set, so nothing would be sent and there would be no cost.")
         return
     if settings.writer:
-        say(f"Files and conversations to read: {found.units:,}, of {counted(found.source_tokens, 'token')}.")
-        say(f"Existing pages to reword: {found.pages:,}.")
-        say(f"About {counted(found.calls, 'call')}, {found.sent:,} tokens sent and {found.received:,} received.")
+        say(f"Documents and threads to read: {estimate.units:,}, with {counted(estimate.source_tokens, 'token')}.")
+        say(f"Existing pages to rewrite: {estimate.pages:,}.")
+        tokens = f"{estimate.sent:,} tokens sent and {estimate.received:,} received"
+        say(f"That takes about {counted(estimate.calls, 'call')}, with {tokens}.")
     if settings.embedder:
-        say(f"To embed at the endpoint: about {counted(found.embedded, 'token')}.")
-    if found.cost is None:
-        say("For the cost, set each model's prices, such as BIBLE_LLM_PRICE_IN and BIBLE_LLM_PRICE_OUT.")
+        say(f"The embedding endpoint would get about {counted(estimate.embedded, 'token')}.")
+    if estimate.cost is None:
+        say("To see the cost, set each model's prices, such as BIBLE_LLM_PRICE_IN and BIBLE_LLM_PRICE_OUT.")
     else:
-        say(f"Estimated cost: {_money(found.cost)}, with no discount for cached prompts.")
+        say(f"Estimated cost: {_money(estimate.cost)}, with no discount for cached prompts.")
 
 
-def status(model: ModelStatus, *, brief: bool = False) -> None:
+def show_status(model: ModelStatus, *, brief: bool = False) -> None:
     if model.total.calls:
-        say(f"Spent today: {_spend(model.today)}")
+        say(f"Spent today: {_describe_spend(model.today)}")
         if not brief:
-            say(f"Spent in all: {_spend(model.total)}")
+            say(f"Spent in total: {_describe_spend(model.total)}")
     for limit, unit in ((model.daily_budget, ""), (model.daily_tokens, " tokens")):
         if limit is not None and not brief:
             say(f"Daily budget: {limit:,}{unit}")
     if model.rejected:
-        say(f"The gate kept out {counted(model.rejected, 'statement')}; `bible rejects` lists them.")
+        say(f"The checker rejected {counted(model.rejected, 'statement')}. `bible rejects` lists them.")
     if model.name is None:
         return
-    if model.unsent:
-        say(f"Kept from the model, as restricted or never sent: {counted(model.unsent, 'item')}.")
+    show_unsent(model)
     if model.pending or model.unwritten:
-        waiting = f"{model.pending:,} to read or reconcile, {counted(model.unwritten, 'page')} to reword"
-        say(f"Waiting for the model: {waiting}. All of it is searchable; `bible build` goes on.")
-    for each in model.setbacks[: 3 if brief else None]:
-        warn(f"  {each.path}{f' and {each.count - 1:,} more' if each.count > 1 else ''}: {each.reason}")
+        waiting = f"{model.pending:,} to read or link, {counted(model.unwritten, 'page')} to write"
+        say(f"Waiting for the model: {waiting}. All of it is searchable already, and `bible build` continues the work.")
+    for error in model.setbacks[: 3 if brief else None]:
+        others = f" and {error.count - 1:,} more" if error.count > 1 else ""
+        warn(f"  {error.path}{others}: {error.reason}")
 
 
-def _spend(spend: Spend) -> str:
+def show_unsent(model: ModelStatus) -> None:
+    if model.unsent:
+        say(f"Not sent to the model, because they are restricted or --never-send: {counted(model.unsent, 'item')}.")
+
+
+def _describe_spend(spend: Spend) -> str:
     tokens = f"{counted(spend.sent, 'token')} sent ({spend.cached:,} cached), {spend.received:,} received"
     return f"{counted(spend.calls, 'call')}, {tokens}" + ("" if spend.cost is None else f", cost {_money(spend.cost)}")
 

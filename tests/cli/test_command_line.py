@@ -160,5 +160,5 @@ def test_help_loads_no_heavy_library():
     code = "import sys, cli.main; cli.main.app(['--help'], standalone_mode=False); print(*sys.modules, file=sys.stderr)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stderr
     packages = {name.partition(".")[0] for name in loaded.split() if not name.startswith("_")}
-    light = {"cli", "schema", "typer", "annotated_doc", "shellingham", "typing_extensions", "sitecustomize"}
+    light = {"cli", "schema", "text", "typer", "annotated_doc", "shellingham", "typing_extensions", "sitecustomize"}
     assert packages - sys.stdlib_module_names <= light

@@ -1,17 +1,16 @@
-"""Administration of teams."""
+"""The routes that manage teams."""
 
 from fastapi import APIRouter
 from pydantic import BaseModel
 
 from api.auth.bearer import Admin
-from schema.api import admin as shapes
+from schema.api.admin import Groups, MemberChange, Members
 from schema.api.responses import Name
 from schema.errors import UsageError
-from services.monitoring.status import TeamStatus, team_status
-from services.people import teams
-from store.db.queries import rows
-from store.people.tokens import email_address
-from store.sources import sources
+from services.admin import teams
+from services.monitoring.status import TeamStatus
+from services.people.teams import circle
+from store.people import directory
 
 router = APIRouter(prefix="/admin", tags=["admin"])
 
@@ -22,29 +21,20 @@ class AllTeams(BaseModel):
 
 @router.get("/teams")
 def list_teams(admin: Admin) -> AllTeams:
-    """Every team, with its members."""
-    every = sources.teams(admin.db).values()
-    return AllTeams(teams=[team_status(admin.db, admin.store.settings, team) for team in every])
+    """Lists every team, with its members."""
+    return AllTeams(teams=teams.statuses(admin))
 
 
 @router.put("/teams/{team}")
-def set_team(admin: Admin, team: Name, body: shapes.Members) -> shapes.MemberChange:
-    """Makes a team, or replaces its members. If its repo would lose anything, that takes `confirm`."""
-    members = teams.circle(admin.db, body.readers, body.groups, body.everyone)
+def set_team(admin: Admin, team: Name, body: Members) -> MemberChange:
+    """Creates a team or replaces its members or owner, which needs `confirm` if its repo would lose content."""
+    members = circle(admin.db, body.readers, body.groups, body.everyone)
     if members is None and body.owner is None:
         raise UsageError("Say who belongs to the team, with `readers`, `groups` or `everyone`.")
-    owner = body.owner and email_address(body.owner)
-    change = shapes.MemberChange(team=teams.team_name(team), applied=True, loses=[])
-    if members is not None:
-        change = teams.change_members(admin.db, admin.actor, admin.reader, team, members, confirmed=body.confirm)
-    if change.applied:
-        if owner is not None:
-            teams.set_owner(admin.db, admin.actor, team, owner)
-        admin.recompile()
-    return change
+    return teams.update(admin, team, members, owner=body.owner, confirmed=body.confirm)
 
 
 @router.get("/groups")
-def groups(admin: Admin) -> shapes.Groups:
-    """The Slack user groups and Google groups that members and readers can come from."""
-    return shapes.Groups(groups=[shapes.Group(**row) for row in rows(admin.db, "directory.groups")])
+def groups(admin: Admin) -> Groups:
+    """Lists the Slack user groups and Google groups that can be team members or readers."""
+    return Groups(groups=directory.groups(admin.db))

@@ -1,34 +1,28 @@
-"""The wikis' upkeep, for compliance staff and admins."""
+"""The routes that check wikis and merge pages."""
 
 from fastapi import APIRouter
 
+import services.admin.lint
 from api.auth.bearer import Compliance
-from schema.api import lint as shapes
+from schema.api.lint import Merge, Pass, Report
 from schema.api.responses import Name
-from services.audit import grant
-from services.lint import lint_pass, merge_pages
 
 router = APIRouter(prefix="/compliance", tags=["lint"])
 
 
 @router.post("/lint")
-def lint(staff: Compliance, body: shapes.Pass) -> shapes.Report:
-    """Checks each wiki of whose repo you can read all. With `fix`, it also mends what is safe to."""
-    viewer = grant.viewer(staff.db, staff.reader, "lint")
-    report = lint_pass.run_pass(staff.db, staff.store.settings, staff.actor, viewer, fix=body.fix, team=body.team)
-    staff.recompile()
-    return report
+def lint(staff: Compliance, body: Pass) -> Report:
+    """Checks each wiki whose whole repo you can read, and with `fix` also fixes what is safe to fix."""
+    return services.admin.lint.lint(staff, body.team, fix=body.fix)
 
 
 @router.post("/merges", status_code=204)
-def merge(staff: Compliance, body: shapes.Merge) -> None:
-    """Makes one page of two, and leaves a redirect."""
-    merge_pages.merge(staff.db, staff.actor, grant.viewer(staff.db, staff.reader, "merge"), body)
-    staff.recompile()
+def merge(staff: Compliance, body: Merge) -> None:
+    """Merges one page into another, and leaves a redirect."""
+    services.admin.lint.merge(staff, body)
 
 
 @router.delete("/merges/{team}/{slug}", status_code=204)
 def unmerge(staff: Compliance, team: Name, slug: Name) -> None:
-    """Makes a redirect a page of its own again."""
-    merge_pages.unmerge(staff.db, staff.actor, grant.viewer(staff.db, staff.reader, "merge"), team, slug)
-    staff.recompile()
+    """Undoes a merge, so that the redirect is a page of its own again."""
+    services.admin.lint.unmerge(staff, team, slug)

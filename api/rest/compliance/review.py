@@ -1,81 +1,70 @@
-"""Reviewing claims, for compliance staff and admins."""
+"""The routes for reviewing claims."""
 
 from typing import Annotated
-from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Response
 
-from api.auth.bearer import AdminContext, Compliance, reader_service_of
+from api import downloads
+from api.auth.bearer import Caller, Compliance
 from schema.api import review
 from schema.api.responses import Name
-from services.review import decide_claims, draft_rules, export, review_queue, reviewer
+from services.admin.review import change_draft_rule, open_review
+from services.review import decide_claims, draft_rules, review_queue
 from services.review.reviewer import Reviewer
 
 router = APIRouter(prefix="/compliance", tags=["review"])
-# Units to which a new rule is applied before the reply.
-AT_ONCE = 200
 
 
-def at_work(request: Request, staff: AdminContext) -> Reviewer:
-    return reviewer.opened(reader_service_of(request, staff.reader), staff.db, staff.reader)
-
-
-def _reviewer(request: Request, staff: Compliance) -> Reviewer:
-    return at_work(request, staff)
+def _reviewer(staff: Compliance, caller: Caller) -> Reviewer:
+    return open_review(staff, caller)
 
 
 Reviewing = Annotated[Reviewer, Depends(_reviewer)]
 
 
 @router.get("/claims")
-def queue(who: Reviewing, wanted: Annotated[review.Wanted, Query()]) -> review.Queue:
-    """The claims that wait for review, or those in one state, among what you can read."""
-    return review_queue.queue(who, wanted)
+def queue(reviewer: Reviewing, query: Annotated[review.Wanted, Query()]) -> review.Queue:
+    """Lists the claims you can read that are waiting for review, or that are in the given state."""
+    return review_queue.queue(reviewer, query)
 
 
 @router.get("/claims/{team}/{slug}")
-def page(who: Reviewing, team: Name, slug: Name) -> review.Dossier:
-    """A page with its drafts, and each of its claims beside the evidence."""
-    return review_queue.page(who, team, slug)
+def page(reviewer: Reviewing, team: Name, slug: Name) -> review.Dossier:
+    """Returns a page including its drafts, with each claim beside its evidence."""
+    return review_queue.page(reviewer, team, slug)
 
 
 @router.post("/reviews")
-def decide(who: Reviewing, body: review.Decision) -> review.Decided:
-    """Approves, rejects, flags or reopens claims: all of them, or none if any has changed."""
-    return decide_claims.decide(who, body)
+def decide(reviewer: Reviewing, body: review.Decision) -> review.Decided:
+    """Approves, rejects, flags or reopens claims, and changes none of them if any has changed since you read it."""
+    return decide_claims.decide(reviewer, body)
 
 
 @router.post("/resolutions")
-def resolve(who: Reviewing, body: review.Resolution) -> review.Decided:
-    """Ends a conflict, by keeping one side or by finding that they all hold."""
-    return decide_claims.resolve(who, body)
+def resolve(reviewer: Reviewing, body: review.Resolution) -> review.Decided:
+    """Resolves a conflict between claims, by keeping one of them or by recording that they do not conflict."""
+    return decide_claims.resolve(reviewer, body)
 
 
 @router.get("/citations/{team}", response_class=Response)
-def citations(who: Reviewing, team: Name, page: Name | None = None, format: review.Format = "csv") -> Response:
-    """A team's citations, or one page's, as CSV or printable HTML."""
-    made = export.make(who, team, page, format)
-    manner = "inline" if format == "html" else "attachment"
-    headers = {
-        "Content-Disposition": f"{manner}; filename*=UTF-8''{quote(made.name, safe='')}",
-        "Content-Security-Policy": f"default-src 'none'; style-src '{export.style_hash()}'; frame-ancestors 'none'",
-    }
-    return Response(made.content, 200, headers, made.media_type)
+def citations(reviewer: Reviewing, team: Name, page: Name | None = None, format: review.Format = "csv") -> Response:
+    """Downloads the citations of a wiki or of one page, as CSV or printable HTML."""
+    return downloads.citations(reviewer, team, page, format)
 
 
 @router.get("/drafts")
-def rules(who: Reviewing) -> review.DraftRules:
-    """The teams and types of page whose claims are held until they are approved."""
-    return draft_rules.listed(who)
+def rules(reviewer: Reviewing) -> review.DraftRules:
+    """Lists the draft rules, which name the teams and page types whose claims are hidden until they are approved."""
+    return draft_rules.listed(reviewer)
 
 
 @router.post("/drafts")
-def hold(who: Reviewing, body: review.DraftRule) -> review.DraftRules:
-    """Adds such a rule. It also takes what is not approved yet off the pages."""
-    return draft_rules.change(who, body, held=True, most=AT_ONCE)
+def hold(reviewer: Reviewing, body: review.DraftRule) -> review.DraftRules:
+    """Adds a draft rule, which also takes the claims that are not approved yet off the pages."""
+    return change_draft_rule(reviewer, body, held=True)
 
 
 @router.delete("/drafts")
-def release(who: Reviewing, rule: Annotated[review.DraftRule, Query()]) -> review.DraftRules:
-    """Removes one."""
-    return draft_rules.change(who, rule, held=False, most=AT_ONCE)
+def release(reviewer: Reviewing, rule: Annotated[review.DraftRule, Query()]) -> review.DraftRules:
+    """Removes a draft rule, which publishes its drafts."""
+    return change_draft_rule(reviewer, rule, held=False)

@@ -1,33 +1,34 @@
 """The part of a form that chooses people: a team's members, or a folder's readers."""
 
-from api.auth.bearer import AdminContext
-from api.web.admin.forms import Fields
+from api.web.forms import FormFields
 from schema.api.admin import Group
 from schema.errors import UsageError
 from schema.events import EMPLOYEES
+from services.admin.context import AdminContext
 from services.people import teams
-from store.db.queries import rows
+from store.people import directory
 
 
-def chosen(admin: AdminContext, sent: Fields) -> teams.Principals:
-    found = teams.circle(admin.db, sent.words("readers"), sent.every("groups"), sent["who"] == "everyone")
-    if found is None:
+def chosen(admin: AdminContext, form: FormFields) -> frozenset[str]:
+    """The principals that the submitted form names."""
+    principals = teams.circle(admin.db, form.words("readers"), form.every("groups"), form["who"] == "everyone")
+    if principals is None:
         raise UsageError("Name at least one person or group, or choose all employees.")
-    return found
+    return principals
 
 
-def fields(principals: list[str]) -> Fields:
-    return Fields(
+def prefilled(principals: list[str]) -> FormFields:
+    return FormFields(
         {
             "who": "everyone" if EMPLOYEES in principals else "some",
-            "readers": [each.removeprefix("email:") for each in principals if each.startswith("email:")],
-            "groups": [each for each in principals if each.startswith("group:")],
+            "readers": [principal.removeprefix("email:") for principal in principals if principal.startswith("email:")],
+            "groups": [principal for principal in principals if principal.startswith("group:")],
         }
     )
 
 
-def groups(admin: AdminContext, typed: Fields) -> list[Group]:
-    """The ticked ones first, with any that no source knows now, so that they are not dropped unseen."""
-    known = {row["principal"]: Group(**row) for row in rows(admin.db, "directory.groups")}
-    ticked = [known.pop(each, Group(principal=each, name=each, members=0)) for each in typed.every("groups")]
-    return [*ticked, *known.values()]
+def groups(admin: AdminContext, form: FormFields) -> list[Group]:
+    """The groups to offer, selected ones first. One that no source knows any more is kept, so it is not lost unseen."""
+    known = {group.principal: group for group in directory.groups(admin.db)}
+    selected = [known.pop(name, Group(principal=name, name=name, members=0)) for name in form.every("groups")]
+    return [*selected, *known.values()]

@@ -1,4 +1,4 @@
-"""What the console's screens share: showing one, a failed form's cause, and long lists in pages."""
+"""What the admin screens share: rendering, the errors of forms, and the paging of long lists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,38 +9,41 @@ from fastapi import Query, Request, Response
 from pydantic import ValidationError
 
 from api.web import rendering
-from api.web.admin.forms import Fields
+from api.web.forms import FormFields
 from schema.errors import ForbiddenError, SourceError, UsageError
 from text.plurals import span
 
 T = TypeVar("T")
 PAGE_SIZE = 50
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
-# What an admin can put right, and so is told beside the form.
-REFUSALS = (UsageError, SourceError, ValidationError)
+# The errors that an admin can correct, which are shown beside the form.
+FORM_ERRORS = (UsageError, SourceError, ValidationError)
+_FIELD_PROBLEMS = {"string_too_short": "is missing", "string_too_long": "is too long"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Page(Generic[T]):
+class ListPage(Generic[T]):
     entries: Sequence[T]
     number: int
-    total: int
+    total: int  # of the entries on all pages
 
     @property
     def last(self) -> int:
         return max(1, -(-self.total // PAGE_SIZE))
 
 
-def page_of(entries: Sequence[T], number: int) -> Page[T]:
-    number = min(number, Page(entries=entries, number=1, total=len(entries)).last)
-    return Page(entries=entries[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number=number, total=len(entries))
+def paginate(entries: Sequence[T], number: int) -> ListPage[T]:
+    number = min(number, ListPage(entries=entries, number=1, total=len(entries)).last)
+    return ListPage(entries=entries[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number=number, total=len(entries))
 
 
 def show(request: Request, template: str, *, error: Exception | None = None, **values: Any) -> Response:
+    """Renders an admin screen. An `error` is shown above its content, and sets the status."""
+
     def page_link(number: int) -> str:
         return "?" + urlencode({**request.query_params, "page": number})
 
-    shared: dict[str, Any] = {"typed": Fields(), "problem": error and _cause(error), "page_link": page_link}
+    shared: dict[str, Any] = {"form": FormFields(), "problem": error and _describe(error), "page_link": page_link}
     shared |= {"money": _money, "span": span, "number": "{:,}".format}
     return rendering.show(request, f"admin/{template}.html", status=_status(error), **shared | values)
 
@@ -51,15 +54,12 @@ def _status(error: Exception | None) -> int:
     return 403 if isinstance(error, ForbiddenError) else 502 if isinstance(error, SourceError) else 422
 
 
-def _cause(error: Exception) -> str:
+def _describe(error: Exception) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
-    # Never the input, which may be a secret.
-    faults = ((str(each["loc"][0]).replace("_", " "), each) for each in error.errors())
-    return " ".join(f"The {field} {_FAULTS.get(each['type'], 'is not valid')}." for field, each in faults)
-
-
-_FAULTS = {"string_too_short": "is missing", "string_too_long": "is too long"}
+    # The input is never repeated, because it may be a secret.
+    problems = ((str(detail["loc"][0]).replace("_", " "), detail["type"]) for detail in error.errors())
+    return " ".join(f"The {field} {_FIELD_PROBLEMS.get(kind, 'is not valid')}." for field, kind in problems)
 
 
 def _money(amount: float | None) -> str:

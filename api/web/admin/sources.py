@@ -1,125 +1,128 @@
-"""The sources, and what an admin does to one that is connected."""
+"""The screens that list the sources, and that test, preview, pause, sync and remove one."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from api.auth.bearer import AdminContext
 from api.auth.sessions import SignedInAdmin
 from api.web import rendering
-from api.web.admin.forms import Sent
-from api.web.admin.screens import REFUSALS, show
-from api.web.admin.visible_names import Places
-from jobs import queue
+from api.web.admin.screens import FORM_ERRORS, show
+from api.web.forms import SubmittedForm
 from schema.api.admin import PREVIEW_ITEMS, Passwords
 from schema.api.responses import Name
 from schema.errors import NotFoundError, parsed
 from schema.source_options import Finding
-from services.sources import folders, live_sources
-from services.sources.preview import preview as look
-from services.sources.source_status import SourceStatus, source_status
+from services.admin import sources
+from services.admin.context import AdminContext
+from services.admin.visible_places import VisiblePlaces
+from services.sources import live_sources
+from services.sources.preview import preview
+from services.sources.source_status import source_status
 from store.acl import explanation
-from store.db import session
-from store.db.database import LEADER
-from store.db.queries import column
-from store.sources import file_passwords, sources
-from store.sources.sources import Source
+from store.sources.sources import Source, active
 from text.plurals import counted
 
 router = APIRouter(prefix="/sources")
-MAX_PREVIEWED = 10_000
+MAX_PREVIEW_ITEMS = 10_000
 
 
-def find(admin: SignedInAdmin, source: Name) -> Source:
-    """By id before name, as links hold ids and a source may be named like one."""
-    active = sources.active(admin.db)
-    for each in [*(s for s in active if str(s.id) == source), *(s for s in active if s.name == source)]:
-        return each
-    raise NotFoundError("There is no such source. It may have been removed.")
+def _chosen_source(admin: SignedInAdmin, source: Name) -> Source:
+    """Looks up the id before the name, because links hold ids and a source's name may look like one."""
+    known = active(admin.db)
+    by_name_or_id = {found.name: found for found in known} | {str(found.id): found for found in known}
+    if source not in by_name_or_id:
+        raise NotFoundError("There is no such source. It may have been removed.")
+    return by_name_or_id[source]
 
 
-Chosen = Annotated[Source, Depends(find)]
+ChosenSource = Annotated[Source, Depends(_chosen_source)]
 
 
-def progress(admin: AdminContext, statuses: Sequence[SourceStatus]) -> dict[str, Any]:
-    queued = set(column(admin.db, "admin_screens.requested"))
-    running = (each.state in ("new", "syncing") or each.id in queued for each in statuses)
-    return {"queued": queued, "busy": any(running), "scheduled": session.is_locked(admin.db, LEADER)}
-
-
-def screen(
-    request: Request, admin: AdminContext, source: Source, findings: Sequence[Finding] = (), **values: Any
+def source_screen(
+    request: Request,
+    admin: AdminContext,
+    source: Source,
+    *,
+    findings: Sequence[Finding] = (),
+    added: bool = False,
+    error: Exception | None = None,
 ) -> Response:
     status = source_status(admin.db, source, admin.reader)
-    granted = {each for readers in status.readers for each in readers.principals} if source.kind == "folder" else ()
+    principals = {principal for readers in status.readers for principal in readers.principals}
     if findings:
-        places = Places(admin, source)
-        findings = [Finding(level=each.level, text=places.redact(each.text)) for each in findings]
-    names, values = explanation.named(admin.db, granted), {"added": False, **progress(admin, [status]), **values}
-    return show(request, "source", source=status, names=names, findings=findings, **values)
+        places = VisiblePlaces(admin, source)
+        findings = [Finding(level=finding.level, text=places.redact(finding.text)) for finding in findings]
+    return show(
+        request,
+        "source",
+        source=status,
+        names=explanation.named(admin.db, principals if source.kind == "folder" else ()),
+        syncs=sources.sync_activity(admin, [status]),
+        findings=findings,
+        added=added,
+        error=error,
+    )
 
 
 @router.get("")
-def listed(request: Request, admin: SignedInAdmin) -> Response:
-    statuses = [source_status(admin.db, each, admin.reader) for each in sources.active(admin.db)]
-    return show(request, "sources", sources=statuses, **progress(admin, statuses))
+def list_sources(request: Request, admin: SignedInAdmin) -> Response:
+    statuses = sources.statuses(admin)
+    return show(request, "sources", sources=statuses, syncs=sources.sync_activity(admin, statuses))
 
 
 @router.get("/{source}")
-def one(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response:
-    return screen(request, admin, chosen)
+def show_source(request: Request, admin: SignedInAdmin, chosen: ChosenSource) -> Response:
+    return source_screen(request, admin, chosen)
 
 
 @router.post("/{source}/test")
-def test(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response:
-    return screen(request, admin, chosen, findings=live_sources.test(admin.db, admin.store.settings, chosen))
+def test(request: Request, admin: SignedInAdmin, chosen: ChosenSource) -> Response:
+    return source_screen(request, admin, chosen, findings=live_sources.test(admin.db, admin.settings, chosen))
 
 
 @router.post("/{source}/preview")
-def preview(request: Request, admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
-    limit = MAX_PREVIEWED if sent["more"] else PREVIEW_ITEMS
+def preview_source(request: Request, admin: SignedInAdmin, chosen: ChosenSource, form: SubmittedForm) -> Response:
+    limit = MAX_PREVIEW_ITEMS if form["more"] else PREVIEW_ITEMS
     try:
-        seen = look(admin.db, admin.store.settings, chosen, admin.reader, limit)
-    except REFUSALS as error:
-        return screen(request, admin, chosen, error=error)
+        found = preview(admin.db, admin.settings, chosen, admin.reader, limit)
+    except FORM_ERRORS as error:
+        return source_screen(request, admin, chosen, error=error)
     source = {"id": chosen.id, "name": chosen.name, "paused": chosen.paused}
-    return show(request, "preview", source=source, seen=seen, limit=limit, most=MAX_PREVIEWED)
+    return show(request, "preview", source=source, preview=found, limit=limit, max_limit=MAX_PREVIEW_ITEMS)
 
 
 @router.post("/{source}/pause")
-def pause(admin: SignedInAdmin, chosen: Chosen) -> Response:
-    live_sources.pause(admin.db, admin.actor, chosen.id, paused=True)
-    return rendering.redirect(f"/admin/sources/{chosen.id}", "Paused. What was read stays.")
+def pause(admin: SignedInAdmin, chosen: ChosenSource) -> Response:
+    sources.pause(admin, chosen)
+    return rendering.redirect(f"/admin/sources/{chosen.id}", "Syncing is paused. What was read before is kept.")
 
 
 @router.post("/{source}/resume")
-def resume(admin: SignedInAdmin, chosen: Chosen) -> Response:
-    live_sources.pause(admin.db, admin.actor, chosen.id, paused=False)
-    queue.enqueue(admin.db, "sync", source=chosen.id, depth="full")
+def resume(admin: SignedInAdmin, chosen: ChosenSource) -> Response:
+    sources.resume(admin, chosen, sync_soon=True)
     return rendering.redirect(f"/admin/sources/{chosen.id}", "Syncing is on.")
 
 
 @router.post("/{source}/passwords")
-def unlock(admin: SignedInAdmin, chosen: Chosen, sent: Sent) -> Response:
-    given = parsed(Passwords, passwords=[each for each in sent.verbatim("passwords").splitlines() if each]).passwords
-    file_passwords.save(admin.db, admin.store.settings, admin.actor, chosen.id, given)
-    admin.recompile()
-    return rendering.redirect(f"/admin/sources/{chosen.id}", f"It has {counted(len(given), 'password')} now.")
+def set_passwords(admin: SignedInAdmin, chosen: ChosenSource, form: SubmittedForm) -> Response:
+    passwords = parsed(
+        Passwords, passwords=[line for line in form.verbatim("passwords").splitlines() if line]
+    ).passwords
+    sources.set_passwords(admin, chosen, passwords)
+    return rendering.redirect(f"/admin/sources/{chosen.id}", f"It has {counted(len(passwords), 'password')} now.")
 
 
 @router.post("/{source}/sync")
-def sync(request: Request, admin: SignedInAdmin, chosen: Chosen) -> Response:
+def sync(request: Request, admin: SignedInAdmin, chosen: ChosenSource) -> Response:
     try:
-        live_sources.request_sync(admin.db, admin.actor, chosen)
-    except REFUSALS as error:
-        return screen(request, admin, chosen, error=error)
-    queue.enqueue(admin.db, "sync", source=chosen.id, depth="full")
+        sources.queue_sync(admin, chosen)
+    except FORM_ERRORS as error:
+        return source_screen(request, admin, chosen, error=error)
     return rendering.redirect(f"/admin/sources/{chosen.id}", "A full sync is queued.")
 
 
 @router.post("/{source}/remove")
-def remove(admin: SignedInAdmin, chosen: Chosen) -> Response:
-    folders.remove(admin.db, admin.actor, chosen)
-    admin.recompile()
+def remove(admin: SignedInAdmin, chosen: ChosenSource) -> Response:
+    sources.remove(admin, chosen)
     return rendering.redirect("/admin/sources", f"{chosen.name} is removed from pages, search and answers.")

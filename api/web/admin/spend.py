@@ -1,13 +1,13 @@
-"""What models have cost, and how answers were rated."""
+"""The screen that shows what models have cost, and how answers were rated."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 
 from api.auth.sessions import SignedInAdmin
 from api.web.admin.screens import show
 from services.monitoring.status import status
-from store.db.queries import first, rows
+from store.monitoring import admin_screens
 
 router = APIRouter()
 
@@ -19,6 +19,6 @@ def spend(request: Request, admin: SignedInAdmin, days: Annotated[int, Query(ge=
         "spend",
         days=days,
         model=status(admin.store, admin.db, admin.reader).model,
-        tables={by: rows(admin.db, f"admin_screens.spend_by_{by}", days=days) for by in ("step", "model", "day")},
-        ratings=first(admin.db, "admin_screens.ratings", days=days),
+        tables={by: admin_screens.spend(admin.db, by, days) for by in get_args(admin_screens.SpendGrouping)},
+        ratings=admin_screens.ratings(admin.db, days),
     )

@@ -1,21 +1,18 @@
-"""Teams, with their members and owners."""
-
-from typing import Any
+"""The screens for teams, with their members and owners."""
 
 from fastapi import APIRouter, Request, Response
 
-from api.auth.bearer import AdminContext
 from api.auth.sessions import SignedInAdmin
 from api.web import rendering
-from api.web.admin import people_picker, routing
-from api.web.admin.forms import Fields, Sent
-from api.web.admin.screens import REFUSALS, show
+from api.web.admin import people_picker
+from api.web.admin.screens import FORM_ERRORS, show
+from api.web.forms import FormFields, SubmittedForm
 from schema.api.responses import Name
-from schema.errors import UsageError
+from services.admin import routing, teams
+from services.admin.context import AdminContext
 from services.monitoring.status import team_status
-from services.people import teams
+from services.people.teams import existing, set_owner
 from store.acl import explanation
-from store.people.tokens import email_address
 from store.sources import sources
 from store.sources.sources import Team
 
@@ -23,74 +20,73 @@ router = APIRouter(prefix="/teams")
 
 
 @router.get("")
-def listed(request: Request, admin: SignedInAdmin) -> Response:
-    return _list(request, admin, Fields({"who": "some"}))
+def list_teams(request: Request, admin: SignedInAdmin) -> Response:
+    return _teams_screen(request, admin, FormFields({"who": "some"}))
 
 
 @router.post("")
-def create(request: Request, admin: SignedInAdmin, sent: Sent) -> Response:
+def create(request: Request, admin: SignedInAdmin, form: SubmittedForm) -> Response:
     try:
-        name, owner = teams.team_name(sent["name"]), sent["owner"] and email_address(sent["owner"])
-        if name in sources.teams(admin.db):
-            raise UsageError(f"There is a team called {name} already.")
-        teams.change_members(
-            admin.db, admin.actor, admin.reader, name, people_picker.chosen(admin, sent), confirmed=False
-        )
-        teams.set_owner(admin.db, admin.actor, name, owner)
-    except REFUSALS as error:
-        return _list(request, admin, sent, error)
-    admin.recompile()
-    return rendering.redirect(f"/admin/teams/{name}", f"The team {name} is made. Now give it something to read.")
+        name = teams.create(admin, form["name"], people_picker.chosen(admin, form), form["owner"])
+    except FORM_ERRORS as error:
+        return _teams_screen(request, admin, form, error)
+    return rendering.redirect(f"/admin/teams/{name}", f"The team {name} is created. Now give it a source or a route.")
 
 
 @router.get("/{team}")
-def one(request: Request, admin: SignedInAdmin, team: Name) -> Response:
-    return _team(request, admin, teams.existing(admin.db, team))
+def show_team(request: Request, admin: SignedInAdmin, team: Name) -> Response:
+    return _team_screen(request, admin, existing(admin.db, team))
 
 
 @router.post("/{team}/members")
-def set_members(request: Request, admin: SignedInAdmin, team: Name, sent: Sent) -> Response:
-    found = teams.existing(admin.db, team)
+def save_members(request: Request, admin: SignedInAdmin, team: Name, form: SubmittedForm) -> Response:
+    found = existing(admin.db, team)
     try:
-        members, confirmed = people_picker.chosen(admin, sent), bool(sent["confirm"])
-        change = teams.change_members(admin.db, admin.actor, admin.reader, found.name, members, confirmed=confirmed)
-    except REFUSALS as error:
-        return _team(request, admin, found, typed=sent, error=error)
+        members = people_picker.chosen(admin, form)
+        change = teams.update(admin, found.name, members, confirmed=bool(form["confirm"]))
+    except FORM_ERRORS as error:
+        return _team_screen(request, admin, found, members_form=form, error=error)
     if not change.applied:
         names = sorted(explanation.named(admin.db, members).values())
-        return show(request, "losses", change=change, typed=sent, members=names)
-    admin.recompile()
+        return show(request, "losses", change=change, form=form, members=names)
     return rendering.redirect(f"/admin/teams/{found.name}", "The members are saved.")
 
 
 @router.post("/{team}/owner")
-def set_owner(request: Request, admin: SignedInAdmin, team: Name, sent: Sent) -> Response:
-    found = teams.existing(admin.db, team)
+def save_owner(request: Request, admin: SignedInAdmin, team: Name, form: SubmittedForm) -> Response:
+    found = existing(admin.db, team)
     try:
-        teams.set_owner(admin.db, admin.actor, found.name, sent["owner"])
-    except REFUSALS as error:
-        return _team(request, admin, found, owner=sent, error=error)
+        set_owner(admin.db, admin.actor, found.name, form["owner"])
+    except FORM_ERRORS as error:
+        return _team_screen(request, admin, found, owner_form=form, error=error)
     return rendering.redirect(f"/admin/teams/{found.name}", "The owner is saved.")
 
 
-def _list(request: Request, admin: AdminContext, typed: Fields, error: Exception | None = None) -> Response:
-    every = [team_status(admin.db, admin.store.settings, team) for team in sources.teams(admin.db).values()]
-    names = explanation.named(admin.db, {each for team in every for each in team.members})
-    return show(
-        request, "teams", teams=every, names=names, groups=people_picker.groups(admin, typed), typed=typed, error=error
-    )
+def _teams_screen(request: Request, admin: AdminContext, form: FormFields, error: Exception | None = None) -> Response:
+    statuses = teams.statuses(admin)
+    names = explanation.named(admin.db, {member for team in statuses for member in team.members})
+    groups = people_picker.groups(admin, form)
+    return show(request, "teams", teams=statuses, names=names, groups=groups, form=form, error=error)
 
 
-def _team(request: Request, admin: AdminContext, team: Team, *, typed: Fields | None = None, **values: Any) -> Response:
-    typed = typed or people_picker.fields(team.members)
-    values.setdefault("owner", Fields({"owner": team.owner}))
+def _team_screen(
+    request: Request,
+    admin: AdminContext,
+    team: Team,
+    *,
+    members_form: FormFields | None = None,
+    owner_form: FormFields | None = None,
+    error: Exception | None = None,
+) -> Response:
+    members_form = members_form or people_picker.prefilled(team.members)
     return show(
         request,
         "team",
-        team=team_status(admin.db, admin.store.settings, team),
-        typed=typed,
-        groups=people_picker.groups(admin, typed),
-        feeds=[(each.id, each.name) for each in sources.active(admin.db) if each.team == team.name],
-        routes=[route for each in routing.tables(admin) for route in each.routes if route.team == team.name],
-        **values,
+        team=team_status(admin.db, admin.settings, team),
+        form=members_form,
+        owner=owner_form or FormFields({"owner": team.owner}),
+        groups=people_picker.groups(admin, members_form),
+        feeds=[(source.id, source.name) for source in sources.active(admin.db) if source.team == team.name],
+        routes=[route for table in routing.tables(admin) for route in table.routes if route.team == team.name],
+        error=error,
     )

@@ -5,38 +5,39 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
+from api import downloads
 from api.auth.sessions import SignedInCompliance
-from api.rest.compliance import audit
 from api.web import rendering
-from schema.api import audit as shapes
+from schema.api.audit import Filter, Origin, Window
+from services.admin import audit
 from services.audit import grant
+from store.audit import checkpoints
 
 router = APIRouter(prefix="/compliance")
 
 
 @router.get("/audit")
-def entries(request: Request, staff: SignedInCompliance, wanted: Annotated[shapes.Window, Query()]) -> Response:
-    given = wanted.model_dump(exclude={"cursor", "limit"}, exclude_none=True)
-    found, holders = audit.entries(staff, wanted), grant.holders(staff.db)
-    return rendering.show(request, "audit.html", log=found, given=given, query=urlencode(given), holders=holders)
+def entries(request: Request, staff: SignedInCompliance, query: Annotated[Window, Query()]) -> Response:
+    filters = query.model_dump(exclude={"cursor", "limit"}, exclude_none=True)
+    log, holders = audit.entries(staff, query), grant.holders(staff.db)
+    return rendering.show(request, "audit.html", log=log, filters=filters, query=urlencode(filters), holders=holders)
 
 
 @router.get("/audit/export")
-def export(staff: SignedInCompliance, wanted: Annotated[shapes.Filter, Query()]) -> Response:
-    return audit.export(staff, wanted)
+def export(staff: SignedInCompliance, query: Annotated[Filter, Query()]) -> Response:
+    return downloads.json_lines("audit.jsonl", audit.export(staff, query))
 
 
 @router.get("/uses")
-def used(request: Request, staff: SignedInCompliance, origin: Annotated[shapes.Origin, Query()]) -> Response:
-    given = origin.model_dump(exclude_none=True)
-    found = audit.used(staff, origin) if given else None
-    return rendering.show(
-        request, "uses.html", found=found, given=given, query=urlencode(given | {"action": "question"})
-    )
+def used(request: Request, staff: SignedInCompliance, origin: Annotated[Origin, Query()]) -> Response:
+    filters = origin.model_dump(exclude_none=True)
+    found = audit.uses(staff, origin) if filters else None
+    query = urlencode(filters | {"action": "question"})
+    return rendering.show(request, "uses.html", found=found, filters=filters, query=query)
 
 
 @router.post("/checkpoints")
 def checkpoint(staff: SignedInCompliance) -> Response:
-    made = audit.checkpoint(staff)
-    headers = {"Content-Disposition": f'attachment; filename="checkpoint-{made.audit.position}.json"'}
-    return Response(made.model_dump_json(indent=2) + "\n", 200, headers, "application/json")
+    signed = checkpoints.make(staff.db, staff.settings, staff.actor)
+    headers = {"Content-Disposition": f'attachment; filename="checkpoint-{signed.audit.position}.json"'}
+    return Response(signed.model_dump_json(indent=2) + "\n", 200, headers, "application/json")

@@ -1,92 +1,107 @@
 """The screens for erasure, retention and legal holds."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
+from api import downloads
 from api.auth.sessions import SignedInCompliance
-from api.rest.compliance import erasure
+from api.parameters import RowId
 from api.web import rendering
-from schema.api import erasure as shapes
+from api.web.forms import FormText
+from schema.api.erasure import INCOMPLETE, NewHold, Order, Purge, Retention, Target
 from schema.api.responses import Name
 from schema.errors import UsageError, parsed
+from services.admin import erasure
+from services.admin.context import AdminContext
 from services.erasure import erasures, legal_holds
+from services.sources import folders
 from store.sources import sources
 
 router = APIRouter(prefix="/compliance")
-Typed = Annotated[str, Form()]
 
 
-def _target(
-    by: Annotated[Literal["items", "source", "author", "mentions"], Form()], what: Typed = ""
-) -> dict[str, Any]:
-    lines = [line.strip() for line in what.splitlines() if line.strip()]
-    return {"by": by, "what": what, "fields": {by: lines if by in ("items", "mentions") else " ".join(lines)}}
+@dataclass(frozen=True)
+class ItemSearch:
+    """The two form fields that choose the items to erase or hold."""
+
+    by: Annotated[Literal["items", "source", "author", "mentions"], Form()]
+    what: FormText = ""
+
+    @property
+    def target(self) -> dict[str, str | list[str]]:
+        """The fields of a `Target`."""
+        lines = [line.strip() for line in self.what.splitlines() if line.strip()]
+        return {self.by: lines if self.by in ("items", "mentions") else " ".join(lines)}
 
 
-Chosen = Annotated[dict[str, Any], Depends(_target)]
+Search = Annotated[ItemSearch, Depends()]
 
 
 @router.get("")
 def overview(request: Request, staff: SignedInCompliance) -> Response:
-    return _overview(request, staff, {"by": "items", "what": ""})
+    return _overview(request, staff, ItemSearch("items"))
 
 
 @router.post("/matches")
-def preview(request: Request, staff: SignedInCompliance, chosen: Chosen) -> Response:
+def preview(request: Request, staff: SignedInCompliance, search: Search) -> Response:
     try:
-        seen = erasure.preview(staff, parsed(shapes.Target, **chosen["fields"]))
+        matches = erasure.preview(staff, parsed(Target, **search.target))
     except UsageError as error:
-        return _overview(request, staff, chosen, str(error))
-    return rendering.show(request, "matches.html", seen=seen, chosen=chosen, incomplete=shapes.INCOMPLETE)
+        return _overview(request, staff, search, str(error))
+    return rendering.show(request, "matches.html", preview=matches, search=search, incomplete=INCOMPLETE)
 
 
 @router.post("/matches/export")
-def export(staff: SignedInCompliance, chosen: Chosen) -> Response:
-    return erasure.export(staff, parsed(shapes.Target, **chosen["fields"]))
+def export(staff: SignedInCompliance, search: Search) -> Response:
+    return downloads.json_lines("matches.jsonl", erasure.export_matches(staff, parsed(Target, **search.target)))
 
 
 @router.post("/erasures")
-def erase(staff: SignedInCompliance, chosen: Chosen, reason: Typed = "", confirm: Typed = "") -> Response:
-    receipt = erasure.erase(staff, parsed(shapes.Order, target=chosen["fields"], reason=reason, confirm=confirm))
+def erase(staff: SignedInCompliance, search: Search, reason: FormText = "", confirm: FormText = "") -> Response:
+    receipt = erasure.erase(staff, parsed(Order, target=search.target, reason=reason, confirm=confirm))
     return rendering.redirect(f"/compliance/erasures/{receipt.id}")
 
 
 @router.post("/purges")
-def purge(staff: SignedInCompliance, what: Typed = "", reason: Typed = "") -> Response:
-    receipt = erasure.purge(staff, parsed(shapes.Purge, item=what, reason=reason))
+def purge(staff: SignedInCompliance, what: FormText = "", reason: FormText = "") -> Response:
+    receipt = erasure.purge(staff, parsed(Purge, item=what, reason=reason))
     return rendering.redirect(f"/compliance/erasures/{receipt.id}")
 
 
 @router.get("/erasures/{number}")
-def receipt(request: Request, staff: SignedInCompliance, number: erasure.Number) -> Response:
-    return rendering.show(request, "receipt.html", receipt=erasure.receipt(staff, number), incomplete=shapes.INCOMPLETE)
+def receipt(request: Request, staff: SignedInCompliance, number: RowId) -> Response:
+    return rendering.show(request, "receipt.html", receipt=erasure.receipts(staff, number)[0], incomplete=INCOMPLETE)
 
 
 @router.post("/holds")
-def place(staff: SignedInCompliance, chosen: Chosen, reason: Typed = "") -> Response:
-    placed = erasure.place(staff, parsed(shapes.NewHold, target=chosen["fields"], reason=reason))
+def place(staff: SignedInCompliance, search: Search, reason: FormText = "") -> Response:
+    placed = legal_holds.place(staff.db, staff.actor, parsed(NewHold, target=search.target, reason=reason))
     return rendering.redirect("/compliance", f"Hold {placed.id} is in force.")
 
 
 @router.post("/holds/{number}/release")
-def release(staff: SignedInCompliance, number: erasure.Number) -> Response:
-    erasure.release(staff, number)
+def release(staff: SignedInCompliance, number: RowId) -> Response:
+    legal_holds.release(staff.db, staff.actor, number)
     return rendering.redirect("/compliance", f"Hold {number} is released.")
 
 
 @router.post("/retention/{source}")
-def retain(staff: SignedInCompliance, source: Name, days: Typed = "") -> Response:
-    erasure.retain(staff, source, parsed(shapes.Retention, days=days.strip() or None))
-    return rendering.redirect("/compliance", "The period is saved.")
+def retain(staff: SignedInCompliance, source: Name, days: FormText = "") -> Response:
+    retention = parsed(Retention, days=days.strip() or None)
+    erasures.retain(staff.db, staff.actor, folders.find(staff.db, source), retention.days)
+    return rendering.redirect("/compliance", "The retention period is saved.")
 
 
-def _overview(request: Request, staff: SignedInCompliance, chosen: dict[str, Any], problem: str = "") -> Response:
-    listed = {
-        "holds": legal_holds.listed(staff.db),
-        "receipts": erasures.receipts(staff.db),
-        "sources": sources.active(staff.db),
-    }
+def _overview(request: Request, staff: AdminContext, search: ItemSearch, problem: str = "") -> Response:
     return rendering.show(
-        request, "compliance.html", status=422 if problem else 200, chosen=chosen, problem=problem, **listed
+        request,
+        "compliance.html",
+        status=422 if problem else 200,
+        search=search,
+        problem=problem,
+        holds=legal_holds.listed(staff.db),
+        receipts=erasures.receipts(staff.db),
+        sources=sources.active(staff.db),
     )

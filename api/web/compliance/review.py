@@ -6,14 +6,16 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from api.auth.sessions import SignedInCompliance
-from api.rest.compliance import review
+from api import downloads
+from api.auth.sessions import SignedIn, SignedInCompliance
 from api.web import markdown, rendering
-from api.web.admin.forms import Sent
-from schema.api import review as shapes
+from api.web.forms import SubmittedForm
+from schema.api import review
 from schema.api.responses import Citation, Name
 from schema.derived import ClaimState
 from schema.errors import UsageError, parsed
+from services.admin.review import change_draft_rule, open_review
+from services.review import decide_claims, draft_rules, review_queue
 from services.review.reviewer import Reviewer
 from store.acl import access
 from store.wiki import conventions
@@ -24,32 +26,32 @@ QUEUE = "/compliance/review"
 _DONE = {"approve": "Approved", "reject": "Rejected", "flag": "Flagged", "reopen": "Reopened"}
 
 
-def _reviewer(request: Request, staff: SignedInCompliance) -> Reviewer:
-    return review.at_work(request, staff)
+def _reviewer(staff: SignedInCompliance, user: SignedIn) -> Reviewer:
+    return open_review(staff, user.reader_service)
 
 
 Reviewing = Annotated[Reviewer, Depends(_reviewer)]
 
 
 @router.get("/review")
-def queue(request: Request, who: Reviewing, wanted: Annotated[shapes.Wanted, Query()]) -> Response:
-    query = urlencode(wanted.model_dump(include={"team", "state"}, exclude_none=True))
+def queue(request: Request, reviewer: Reviewing, filters: Annotated[review.Wanted, Query()]) -> Response:
+    query = urlencode(filters.model_dump(include={"team", "state"}, exclude_none=True))
     return rendering.show(
         request,
         "review/queue.html",
-        queue=review.queue(who, wanted),
-        wanted=wanted,
+        queue=review_queue.queue(reviewer, filters),
+        filters=filters,
         query=query,
-        here=f"{QUEUE}?{query}&offset={wanted.offset}",
-        teams=access.visible_teams(who.db, who.desk.reader),
+        here=f"{QUEUE}?{query}&offset={filters.offset}",
+        teams=access.visible_teams(reviewer.db, reviewer.desk.reader),
         states=("draft", *get_args(ClaimState)),
     )
 
 
 @router.get("/review/{team}/{slug}")
-def page(request: Request, who: Reviewing, team: Name, slug: Name) -> Response:
-    found = review.page(who, team, slug)
-    cards = {each.n: claim.id for claim in reversed(found.claims) for each in claim.evidence}
+def page(request: Request, reviewer: Reviewing, team: Name, slug: Name) -> Response:
+    found = review_queue.page(reviewer, team, slug)
+    cards = {evidence.n: claim.id for claim in reversed(found.claims) for evidence in claim.evidence}
 
     def link(citation: Citation) -> str:
         return f"#claim-{cards[citation.n]}" if citation.n in cards else rendering.citation_link(citation)
@@ -59,42 +61,40 @@ def page(request: Request, who: Reviewing, team: Name, slug: Name) -> Response:
 
 
 @router.post("/reviews")
-def decide(who: Reviewing, sent: Sent) -> Response:
-    if not sent.every("claims"):
+def decide(reviewer: Reviewing, form: SubmittedForm) -> Response:
+    if not form.every("claims"):
         raise UsageError("Select at least one claim.")
-    fields = {"claims": sent.every("claims"), "verdict": sent["verdict"], "note": sent["note"]}
-    days = sent["days"] if sent["verdict"] == "approve" else ""
-    done = review.decide(who, parsed(shapes.Decision, days=days or None, **fields))
-    return _back(sent["then"], f"{_DONE[sent['verdict']]} {counted(done.claims, 'claim')}.")
+    fields = {"claims": form.every("claims"), "verdict": form["verdict"], "note": form["note"]}
+    days = form["days"] if form["verdict"] == "approve" else ""
+    decided = decide_claims.decide(reviewer, parsed(review.Decision, days=days or None, **fields))
+    return _back(form["then"], f"{_DONE[form['verdict']]} {counted(decided.claims, 'claim')}.")
 
 
 @router.post("/resolutions")
-def resolve(who: Reviewing, sent: Sent) -> Response:
-    review.resolve(
-        who, parsed(shapes.Resolution, claims=sent.every("claims"), keep=sent["keep"] or None, note=sent["note"])
-    )
-    return _back(sent["then"], "The conflict is resolved.")
+def resolve(reviewer: Reviewing, form: SubmittedForm) -> Response:
+    resolution = parsed(review.Resolution, claims=form.every("claims"), keep=form["keep"] or None, note=form["note"])
+    decide_claims.resolve(reviewer, resolution)
+    return _back(form["then"], "The conflict is resolved.")
 
 
 @router.get("/citations/{team}")
-def citations(who: Reviewing, team: Name, page: Name | None = None, format: shapes.Format = "csv") -> Response:
-    return review.citations(who, team, page, format)
+def citations(reviewer: Reviewing, team: Name, page: Name | None = None, format: review.Format = "csv") -> Response:
+    return downloads.citations(reviewer, team, page, format)
 
 
 @router.get("/drafts")
-def rules(request: Request, who: Reviewing) -> Response:
-    teams, types = access.visible_teams(who.db, who.desk.reader), conventions.current(who.db).templates
-    return rendering.show(request, "review/drafts.html", found=review.rules(who), teams=teams, types=types)
+def rules(request: Request, reviewer: Reviewing) -> Response:
+    teams, types = access.visible_teams(reviewer.db, reviewer.desk.reader), conventions.current(reviewer.db).templates
+    return rendering.show(request, "review/drafts.html", found=draft_rules.listed(reviewer), teams=teams, types=types)
 
 
 @router.post("/drafts")
-def change(who: Reviewing, sent: Sent) -> Response:
-    rule = parsed(shapes.DraftRule, team=sent["team"], type=sent["type"])
-    (review.release if sent["release"] else review.hold)(who, rule)
-    return rendering.redirect(
-        "/compliance/drafts", "The rule is removed." if sent["release"] else "The rule is in force."
-    )
+def change_rule(reviewer: Reviewing, form: SubmittedForm) -> Response:
+    held = not form["release"]
+    change_draft_rule(reviewer, parsed(review.DraftRule, team=form["team"], type=form["type"]), held=held)
+    return rendering.redirect("/compliance/drafts", "The rule is in force." if held else "The rule is removed.")
 
 
-def _back(then: str, news: str) -> Response:
-    return rendering.redirect(then if re.fullmatch(rf"{QUEUE}[!-~]*", then) else QUEUE, news)
+def _back(then: str, message: str) -> Response:
+    """Returns to the review screen that the form named, and never to any other address."""
+    return rendering.redirect(then if re.fullmatch(rf"{QUEUE}[!-~]*", then) else QUEUE, message)

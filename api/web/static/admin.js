@@ -1,4 +1,4 @@
-// The console works without this. It keeps progress fresh, and guards against double clicks and lost edits.
+// The admin screens work without this. It keeps progress fresh, and guards against double clicks and lost edits.
 "use strict";
 
 {
@@ -49,13 +49,13 @@
     addEventListener("beforeunload", (event) => guarded.dataset.guard && event.preventDefault());
   }
 
-  for (const circle of document.querySelectorAll(".circle")) {
-    const some = circle.querySelector(".some");
+  for (const picker of document.querySelectorAll(".people-picker")) {
+    const some = picker.querySelector(".some");
     const follow = () => {
-      some.hidden = !circle.querySelector("[value=some]").checked;
+      some.hidden = !picker.querySelector("[value=some]").checked;
       for (const control of some.querySelectorAll("input, textarea")) control.disabled = some.hidden;
     };
-    circle.addEventListener("change", follow);
+    picker.addEventListener("change", follow);
     follow();
   }
 

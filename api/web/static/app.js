@@ -29,7 +29,7 @@ async function ask(form) {
   const step = element("p", { className: "pending", textContent: "Searching…" });
   const card = element("article", { className: "card answer", ariaBusy: "true" });
   card.append(element("h2", { textContent: question.value }), text, step);
-  document.querySelector("#lobby")?.remove();
+  document.querySelector("#start")?.remove();
   document.querySelector("#conversation").append(card);
   try {
     for await (const line of lines(await send(form))) {
@@ -55,9 +55,9 @@ async function ask(form) {
 async function inline(form) {
   form.querySelector("[role=alert]")?.remove();
   try {
-    const news = element("span", { className: "quiet", role: "status", textContent: await (await send(form)).text(), tabIndex: -1 });
-    (form.closest("details") || form).replaceWith(news);
-    news.focus();
+    const message = element("span", { className: "quiet", role: "status", textContent: await (await send(form)).text(), tabIndex: -1 });
+    (form.closest("details") || form).replaceWith(message);
+    message.focus();
   } catch (error) {
     form.append(element("p", { className: "note bad", role: "alert", textContent: error.message }));
   }
@@ -87,7 +87,7 @@ if (filter) {
   filter.hidden = false;
   filter.addEventListener("input", () => {
     const wanted = filter.value.trim().toLowerCase();
-    for (const entry of document.querySelectorAll(".shelf li")) entry.hidden = !entry.textContent.toLowerCase().includes(wanted);
+    for (const entry of document.querySelectorAll(".page-group li")) entry.hidden = !entry.textContent.toLowerCase().includes(wanted);
   });
 }
 

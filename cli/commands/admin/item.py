@@ -1,51 +1,54 @@
-"""`item`: hiding single files and messages."""
+"""`bible item` hides single files and messages, and gives them back."""
 
 from typing import Annotated
 
 import typer
 
-from cli.output.terminal import home, say
+from cli.home import open_admin
+from cli.output.terminal import say
 
 item = typer.Typer(help="Hide single files and messages from everyone.", no_args_is_help=True)
-Id = Annotated[str, typer.Argument(metavar="ID", help="From a citation's `source.id`, or from a preview.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The item's id, from a citation's `source.id` or a preview.")]
 
 
 @item.command()
 def hide(identifier: Id) -> None:
-    """Take an item out of pages, search, answers and git history at once. The raw store keeps it."""
-    _set(identifier, hidden=True)
+    """Hide an item from everyone.
+
+    It leaves pages, search, answers and git history at once. The raw store keeps it.
+    """
+    from cli.output import build_reports
+    from services.admin import items
+
+    with open_admin() as admin:
+        if not items.hide(admin, identifier):
+            say("No stored item has that id. If one arrives later, it will be hidden.")
+            return
+        say(f"The item is hidden. To undo: bible item unhide {identifier}")
+        build_reports.commit_and_show(admin.store)
 
 
 @item.command()
 def unhide(identifier: Id) -> None:
-    """Give a hidden item back to its readers, or release a file that was held back."""
-    _set(identifier, hidden=False)
+    """Give a hidden or held-back item back to its readers."""
+    from cli.output import build_reports
+    from services.admin import items
+
+    with open_admin() as admin:
+        items.unhide(admin, identifier)
+        say("The item is no longer hidden.")
+        build_reports.compile_and_show(admin.store)
 
 
 @item.command()
 def hidden() -> None:
-    """Show what is hidden or held back."""
+    """List the items that are hidden or held back."""
     from services.sources import hide_items
 
-    with home() as store, store.reading() as db:
-        found = hide_items.listed(db, None)
-    for each in found:
-        why = f" (held back: {each.held_back})" if each.held_back else ""
-        say(f"{each.id}  since {each.at:%Y-%m-%d}  {each.path or '(in no source now)'}{why}")
-    if not found:
+    with open_admin() as admin:
+        entries = hide_items.listed(admin.db, admin.reader)
+    for entry in entries:
+        reason = f" (held back: {entry.held_back})" if entry.held_back else ""
+        say(f"{entry.id}  since {entry.at:%Y-%m-%d}  {entry.path or '(not in any source now)'}{reason}")
+    if not entries:
         say("Nothing is hidden.")
-
-
-def _set(identifier: str, *, hidden: bool) -> None:
-    from cli.output import build_reports
-    from services.sources import hide_items
-    from store.audit.audit_log import shell_actor
-
-    with home() as store:
-        with store.pool.connection() as db:
-            stored = hide_items.hide(db, shell_actor(), identifier, hidden=hidden)
-        if hidden and not stored:
-            say("No stored item has that id. Should one arrive, it is hidden.")
-            return
-        say(f"Hidden. To undo: bible item unhide {identifier}" if hidden else "It is no longer hidden.")
-        (build_reports.republish if hidden else build_reports.recompile)(store)

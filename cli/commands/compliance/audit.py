@@ -1,126 +1,137 @@
-"""`audit`."""
+"""`bible audit` reads the audit log, signs checkpoints and manages the audit grant."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.options import AsJson, day
-from cli.output.terminal import home, say, say_json
+from cli.home import open_admin
+from cli.options import AsJson, Email, parse_date
+from cli.output.terminal import say, say_json
 from schema.errors import parsed
 
 if TYPE_CHECKING:
     from schema.api.audit import Entries
 
-audit = typer.Typer(help="Read the audit log, sign checkpoints, and grant reading it in full.", no_args_is_help=True)
-Person = Annotated[str | None, typer.Option(metavar="EMAIL", help="Only what this person did, or had done to them.")]
-Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source, and all that it ever held.")]
-Item = Annotated[str | None, typer.Option(metavar="ID", help="Only this item.")]
-Action = Annotated[str | None, typer.Option(metavar="NAME", help="Such as question, page or grant.use.")]
-Since = Annotated[str | None, typer.Option(metavar="DATE", help="The first day, in UTC.")]
-Until = Annotated[str | None, typer.Option(metavar="DATE", help="The last day.")]
+audit = typer.Typer(help="Read the audit log, sign checkpoints, and give the audit grant.", no_args_is_help=True)
+Source = Annotated[str | None, typer.Option(metavar="NAME", help="Limit it to this source and all that it ever held.")]
+Item = Annotated[str | None, typer.Option(metavar="ID", help="Limit it to this item.")]
 
 
 @audit.command()
 def log(
-    person: Person = None,
+    person: Annotated[
+        str | None, typer.Option(metavar="EMAIL", help="Show only what this person did, or what was done to them.")
+    ] = None,
     source: Source = None,
     item: Item = None,
-    action: Action = None,
-    since: Since = None,
-    until: Until = None,
+    action: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Show only this action, such as question, page or grant.use.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="The first day to show, in UTC.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day to show, in UTC.")] = None,
     limit: Annotated[int, typer.Option(help="How many entries to show.")] = 100,
-    cursor: Annotated[int | None, typer.Option(metavar="ENTRY", help="Show those before this one.")] = None,
-    export: Annotated[bool, typer.Option("--export", help="Print all that match, as JSON Lines.")] = False,
+    cursor: Annotated[int | None, typer.Option(metavar="ENTRY", help="Show the entries before this one.")] = None,
+    export: Annotated[bool, typer.Option("--export", help="Print all matching entries, as JSON Lines.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show who asked, read and changed what, newest first. This is audited too."""
-    from schema.api.audit import Window
-    from services.audit import grant
-    from services.audit.read_log import Log
+    """Show who asked, read and changed what, newest first.
 
-    named = {"person": person, "source": source, "item": item, "action": action}
-    wanted = parsed(Window, since=day(since), until=day(until), limit=limit, cursor=cursor, **named)
-    with home() as store, store.pool.connection() as db:
-        found = Log(db, grant.viewer(db, None, "audit.export" if export else "audit.list"), wanted)
+    Reading the audit log is recorded in it too.
+    """
+    import services.admin.audit
+    from schema.api.audit import Window
+
+    filters = {"person": person, "source": source, "item": item, "action": action}
+    query = parsed(Window, since=parse_date(since), until=parse_date(until), limit=limit, cursor=cursor, **filters)
+    with open_admin() as staff:
         if export:
-            sys.stdout.writelines(found.lines())
+            sys.stdout.writelines(services.admin.audit.export(staff, query))
             return
-        window = found.window(wanted.cursor, wanted.limit)
+        entries = services.admin.audit.entries(staff, query)
     if as_json:
-        say_json(window)
+        say_json(entries)
     else:
-        say(_entries(window))
+        say(_describe_entries(entries))
 
 
 @audit.command()
 def uses(source: Source = None, item: Item = None, as_json: AsJson = False) -> None:
-    """Show every page, answer and export that used a source or an item."""
+    """Show every page, answer and export that used a source or item."""
+    import services.admin.audit
     from schema.api.audit import Origin
-    from services.audit import grant
-    from services.audit.item_uses import find
 
-    with home() as store, store.pool.connection() as db:
-        found = find(db, grant.viewer(db, None, "audit.uses"), parsed(Origin, source=source, item=item))
+    with open_admin() as staff:
+        found = services.admin.audit.uses(staff, parsed(Origin, source=source, item=item))
     if as_json:
         say_json(found)
         return
     for heading, pages in (("Pages", found.pages), ("Saved answers", found.saved_answers)):
-        say("\n".join([f"{heading}: {len(pages):,}", *(f"  {each.team}/{each.slug}  {each.title}" for each in pages)]))
-    say("Answers, as `bible audit log --action question` lists them:\n" + _entries(found.answers))
-    say("Exports, as `bible audit log --action export` lists them:\n" + _entries(found.exports))
+        say("\n".join([f"{heading}: {len(pages):,}", *(f"  {page.team}/{page.slug}  {page.title}" for page in pages)]))
+    say("Answers, as `bible audit log --action question` lists them:\n" + _describe_entries(found.answers))
+    say("Exports, as `bible audit log --action export` lists them:\n" + _describe_entries(found.exports))
 
 
 @audit.command()
 def checkpoint() -> None:
-    """Print a signed checkpoint of both hash chains. Keep it elsewhere, for `bible verify --checkpoint`."""
-    from store.audit import checkpoints
-    from store.audit.audit_log import shell_actor
+    """Print a signed checkpoint of the raw history and audit log.
 
-    with home() as store, store.pool.connection() as db:
-        say_json(checkpoints.make(db, store.settings, shell_actor()))
+    Keep it on another system. `bible verify --checkpoint` then proves that nothing up to that point was changed.
+    """
+    from store.audit import checkpoints
+
+    with open_admin() as staff:
+        say_json(checkpoints.make(staff.db, staff.settings, staff.actor))
 
 
 @audit.command("grant")
-def give(email: str, reason: Annotated[str, typer.Option(metavar="TEXT", help="Kept for good.")]) -> None:
-    """Let a compliance reviewer see everyone's questions, and search all items, in the compliance screens."""
-    from services.audit import grant
-    from store.audit.audit_log import shell_actor
+def give_grant(
+    email: Email,
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why they need it. The audit log keeps this permanently.")
+    ],
+) -> None:
+    """Give a compliance reviewer the audit grant.
 
-    with home() as store, store.pool.connection() as db:
-        grant.give(db, shell_actor(), email, reason)
-    say(f"{email} has the grant. Each use of it is logged.")
+    It lets them see everyone's questions and search all items, but only in the compliance screens and routes.
+    """
+    from services.audit import grant
+
+    with open_admin() as staff:
+        grant.give(staff.db, staff.actor, email, reason)
+    say(f"{email} has the audit grant. Each use of it is logged.")
 
 
 @audit.command()
-def revoke(email: str) -> None:
-    """Take the grant back."""
+def revoke(email: Email) -> None:
+    """Take the audit grant away from a person."""
     from services.audit import grant
-    from store.audit.audit_log import shell_actor
 
-    with home() as store, store.pool.connection() as db:
-        grant.take(db, shell_actor(), email)
-    say(f"{email} no longer has the grant.")
+    with open_admin() as staff:
+        grant.take(staff.db, staff.actor, email)
+    say(f"{email} no longer has the audit grant.")
 
 
 @audit.command()
 def grants() -> None:
-    """Show who has the grant."""
+    """List the people who have the audit grant."""
     from services.audit import grant
 
-    with home() as store, store.reading() as db:
-        say("\n".join(grant.holders(db)) or "Nobody has the grant.")
+    with open_admin() as staff:
+        say("\n".join(grant.holders(staff.db)) or "Nobody has the audit grant.")
 
 
-def _entries(window: "Entries") -> str:
+def _describe_entries(page: "Entries") -> str:
     lines = []
-    for each in window.entries:
-        # Quoted, so that a question with line breaks cannot pass for other entries.
-        text = ["(text deleted)"] if each.text_state == "deleted" else [repr(each.text)] * bool(each.text)
-        details = [f"{name}={given!r}" for name, given in each.details.items()]
-        lines.append(
-            "  ".join([f"{each.id:>6}  {each.at:%Y-%m-%d %H:%M %z}", each.actor, each.action, *text, *details])
-        )
-        lines += [f"          {shown.item}  {shown.name}, revision {shown.revision}" for shown in each.shown]
-    lines += [f"For older entries, add --cursor {window.next_cursor}."] * bool(window.next_cursor)
+    for entry in page.entries:
+        columns = [f"{entry.id:>6}  {entry.at:%Y-%m-%d %H:%M %z}", entry.actor, entry.action]
+        if entry.text_state == "deleted":
+            columns.append("(text deleted)")
+        elif entry.text:
+            # Quoted, so that a question with line breaks cannot pass for other entries.
+            columns.append(repr(entry.text))
+        lines.append("  ".join([*columns, *(f"{name}={value!r}" for name, value in entry.details.items())]))
+        lines += [f"          {shown.item}  {shown.name}, revision {shown.revision}" for shown in entry.shown]
+    if page.next_cursor:
+        lines.append(f"For older entries, add --cursor {page.next_cursor}.")
     return "\n".join(lines) or "No entry matches."

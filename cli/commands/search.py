@@ -1,0 +1,35 @@
+"""`bible search` finds passages."""
+
+from typing import Annotated
+
+import typer
+
+from cli.home import open_home, reader_service
+from cli.options import As, AsJson, OnlyTeam, checked_text
+from cli.output.citations import source_label
+from cli.output.terminal import say, say_json
+
+
+def search(
+    query: Annotated[str, typer.Argument(help="The words or question to search for, in quotes.")],
+    reader: As = None,
+    team: OnlyTeam = None,
+    limit: Annotated[int, typer.Option(min=1, max=50, help="How many results to show.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Find the passages that best match a query.
+
+    Without --as, it searches only what all employees can read.
+    """
+    query = checked_text(query, "query")
+    with open_home() as store:
+        found = reader_service(store, reader).search(query, team and team.lower(), limit)
+    if as_json:
+        say_json(found)
+        return
+    if found.mended:
+        say(f"Results for: {found.mended}\n")
+    for rank, result in enumerate(found.results, 1):
+        say(f"{rank}. {source_label(result.sources[0])}\n   " + result.text.replace("\n", "\n   ") + "\n")
+    if not found.results:
+        say("Nothing was found in the sources that you can read. `bible status` lists the sources.")
