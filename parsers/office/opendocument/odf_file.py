@@ -1,4 +1,7 @@
-"""OpenDocument texts, spreadsheets and presentations."""
+"""Reads OpenDocument texts, spreadsheets and presentations.
+
+No library is used, because Pandoc and odfdo return hidden text, and odfdo also hidden rows, columns and sheets.
+"""
 
 import re
 from dataclasses import replace
@@ -8,8 +11,8 @@ from lxml.etree import _Element as Element
 from parsers import limits
 from parsers.hidden_content import Hidden, noted
 from parsers.office.headers_footers import with_margins
-from parsers.office.opendocument.styles import DRAW, OFFICE, PRESENTATION, STYLE, SVG, TABLE, TEXT, Styles, points
-from parsers.office.opendocument.text import Story
+from parsers.office.opendocument.styles import DRAW, OFFICE, PRESENTATION, STYLE, SVG, TABLE, TEXT, OdfStyles, points
+from parsers.office.opendocument.text import ContentReader
 from parsers.office.outline import outlined
 from parsers.office.powerpoint.reading_order import Box, reading_order
 from parsers.office.text_runs import join_blocks
@@ -19,7 +22,7 @@ from schema.documents import Block, Document
 from schema.errors import UnreadableError
 
 _MARGINS = [STYLE + name + side for name in ("header", "footer") for side in ("", "-left", "-first")]
-_FURNITURE = ("date-time", "footer", "header", "page-number")
+_SLIDE_MARGINS = ("date-time", "footer", "header", "page-number")
 
 
 def parse(data: bytes) -> Document:
@@ -30,7 +33,7 @@ def parse(data: bytes) -> Document:
         content = package.xml("content.xml")
         shared = package.xml("styles.xml") if package.read("styles.xml") else content
         body = content.find(OFFICE + "body")[0]
-        styles = Styles(shared, content)
+        styles = OdfStyles(shared, content)
         if body.tag == OFFICE + "spreadsheet":
             document = _spreadsheet(body, styles)
         elif body.tag in (OFFICE + "presentation", OFFICE + "drawing"):
@@ -42,32 +45,32 @@ def parse(data: bytes) -> Document:
     return document
 
 
-def _text(body: Element, styles: Styles, shared: Element) -> Document:
-    story = Story(styles)
-    blocks = list(story.blocks(body))
-    title, blocks = outlined(blocks, story.bold, story.title)
-    margins = (each for each in shared.iter(*_MARGINS) if each.get(STYLE + "display") != "false")
-    margin = Story(Styles(shared), margin=True)
-    lines = (block.text for each in margins for block in margin.blocks(each))
+def _text(body: Element, styles: OdfStyles, shared: Element) -> Document:
+    reader = ContentReader(styles)
+    blocks = list(reader.blocks(body))
+    title, blocks = outlined(blocks, reader.bold, reader.title)
+    margins = (part for part in shared.iter(*_MARGINS) if part.get(STYLE + "display") != "false")
+    margin = ContentReader(OdfStyles(shared), margin=True)
+    lines = (block.text for part in margins for block in margin.blocks(part))
     document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
-    return noted(document, story.hidden.notes("in the document"))
+    return noted(document, reader.hidden.notes("in the document"))
 
 
-def _spreadsheet(body: Element, styles: Styles) -> Document:
+def _spreadsheet(body: Element, styles: OdfStyles) -> Document:
     sheets, notes = [], []
-    story = Story(styles, sheet=True)
+    reader = ContentReader(styles, sheet=True)
     for number, table in enumerate(body.iterchildren(TABLE + "table"), 1):
         if styles.get("table", table.get(TABLE + "style-name"), TABLE + "display") == "false":
             notes.append(f"sheet {number} is hidden")
             continue
         name = " ".join(table.get(TABLE + "name", "").split())
-        story.hidden = Hidden()
-        sheets.append((name, find_tables.blocks(story.grid(table), sheet=name)))
-        notes += story.hidden.notes(f"on sheet {number}")
+        reader.hidden = Hidden()
+        sheets.append((name, find_tables.blocks(reader.grid(table), sheet=name)))
+        notes += reader.hidden.notes(f"on sheet {number}")
     return noted(Document(blocks=tuple(find_tables.named(sheets))), notes)
 
 
-def _presentation(body: Element, styles: Styles) -> Document:
+def _presentation(body: Element, styles: OdfStyles) -> Document:
     slides = body.findall(DRAW + "page")
     limits.check(len(slides), limits.PAGES, "slides")
     blocks: list[Block] = []
@@ -78,10 +81,10 @@ def _presentation(body: Element, styles: Styles) -> Document:
         if styles.get("drawing-page", slide.get(DRAW + "style-name"), PRESENTATION + "visibility") == "hidden":
             hidden.append(str(page))
             continue
-        story = Story(styles, titled=False)
-        shapes = [each for each in _shapes(slide, story) if each.get(PRESENTATION + "class") not in _FURNITURE]
+        reader = ContentReader(styles, titled=False)
+        shapes = [shape for shape in _shapes(slide, reader) if shape.get(PRESENTATION + "class") not in _SLIDE_MARGINS]
         titles = [shape for shape in shapes if shape.get(PRESENTATION + "class") == "title"]
-        heading = " ".join(join_blocks(story.blocks(shape)).text for shape in titles).strip()
+        heading = " ".join(join_blocks(reader.blocks(shape)).text for shape in titles).strip()
         if page == len(hidden) + 1:
             title = heading or None
         elif heading:
@@ -89,20 +92,20 @@ def _presentation(body: Element, styles: Styles) -> Document:
         shapes = [shape for shape in shapes if shape not in titles]
         shapes = [shapes[index] for index in reading_order(list(map(_box, shapes)))]
         shapes += slide.findall(f"{PRESENTATION}notes/*[@{PRESENTATION}class='notes']")
-        blocks += [replace(block, page=page) for shape in shapes for block in story.blocks(shape)]
-        notes += story.hidden.notes(f"on slide {page}")
+        blocks += [replace(block, page=page) for shape in shapes for block in reader.blocks(shape)]
+        notes += reader.hidden.notes(f"on slide {page}")
     notes += [f"hidden slides: {', '.join(hidden)}"] if hidden else []
     return noted(Document(blocks=tuple(blocks), title=title), notes)
 
 
-def _shapes(parent: Element, story: Story) -> list[Element]:
-    """Those with text. Shapes in a group have their places on the slide like any other."""
+def _shapes(parent: Element, reader: ContentReader) -> list[Element]:
+    """Returns the visible shapes that have text, including those inside groups."""
     found = []
     for shape in parent.iterchildren(DRAW + "*"):
-        if story.hides(shape):
+        if reader.hides(shape):
             continue
         if shape.tag in (DRAW + "g", DRAW + "a"):
-            found += _shapes(shape, story)
+            found += _shapes(shape, reader)
         elif any("".join(paragraph.itertext()) for paragraph in shape.iter(TEXT + "p", TEXT + "h")):
             found.append(shape)
     return found

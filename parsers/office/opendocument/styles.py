@@ -13,13 +13,14 @@ _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12}
 
 
 def points(length: str | None) -> float | None:
+    """Converts a length such as "2.5cm" to points."""
     match = re.fullmatch(r"(-?\d*\.?\d+)([a-z]+)", length or "")
     return float(match[1]) * _POINTS.get(match[2], 1) if match else None
 
 
-class Styles:
+class OdfStyles:
     def __init__(self, *roots: Element) -> None:
-        """A later root's styles replace those of the same name."""
+        """Each root is a file of the document. A style in a later one replaces an earlier style of the same name."""
         groups = [
             group for root in roots for group in root.iterchildren(OFFICE + "styles", OFFICE + "automatic-styles")
         ]
@@ -33,12 +34,12 @@ class Styles:
     def get(self, family: str, name: str | None, attribute: str) -> str | None:
         key = (family, name, attribute)
         if key not in self._known:
-            values = (each.get(attribute) for style in self._ancestry(family, name) for each in (style, *style))
+            values = (part.get(attribute) for style in self._ancestry(family, name) for part in (style, *style))
             self._known[key] = next((value for value in values if value is not None), None)
         return self._known[key]
 
     def name(self, paragraph_style: str | None) -> str:
-        """The name that the author chose, as "Title". Formatting by hand makes a style called P1 or so below it."""
+        """The name of the style that the author chose, such as "Title", not of the automatic style (P1) based on it."""
         styles = self._ancestry("paragraph", paragraph_style)
         named = (style.get(STYLE + "name") for style in styles if style.getparent().tag == OFFICE + "styles")
         return next(named, paragraph_style or "").replace("_20_", " ")

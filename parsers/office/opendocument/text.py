@@ -1,4 +1,4 @@
-"""The paragraphs, lists, tables and notes of OpenDocument content."""
+"""Reads the paragraphs, lists, tables and notes of OpenDocument content."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from parsers import limits
 from parsers.hidden_content import Hidden
 from parsers.office.excel.cell_values import display
 from parsers.office.headers_footers import PAGE_NUMBER
-from parsers.office.opendocument.styles import DRAW, FO, OFFICE, STYLE, SVG, TABLE, TEXT, Styles, points
+from parsers.office.opendocument.styles import DRAW, FO, OFFICE, STYLE, SVG, TABLE, TEXT, OdfStyles, points
 from parsers.office.outline import note
 from parsers.office.text_runs import could_be_heading, join_blocks, join_runs
 from parsers.tables import merged_cells
@@ -20,9 +20,15 @@ from schema.documents import Block
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
 # Deleted text is kept among the tracked changes, and comments are annotations.
-_UNREAD = {TEXT + "tracked-changes", TEXT + "table-of-content", TEXT + "number", TEXT + "ruby-text", TEXT + "script"}
-_UNREAD |= {OFFICE + "annotation", OFFICE + "binary-data", OFFICE + "forms", SVG + "title", SVG + "desc"}
-_UNREAD |= {TEXT + "placeholder"}
+_SKIPPED_TAGS = {
+    TEXT + "tracked-changes",
+    TEXT + "table-of-content",
+    TEXT + "number",
+    TEXT + "ruby-text",
+    TEXT + "script",
+}
+_SKIPPED_TAGS |= {OFFICE + "annotation", OFFICE + "binary-data", OFFICE + "forms", SVG + "title", SVG + "desc"}
+_SKIPPED_TAGS |= {TEXT + "placeholder"}
 _SPACES = {TEXT + "s", TEXT + "tab", TEXT + "line-break"}
 _SIZES = {"row": STYLE + "row-height", "column": STYLE + "column-width"}
 _MIN_POINTS = 2  # nothing can be read in a lower row or a narrower column
@@ -31,8 +37,10 @@ _SHAPE_DISPLAY = (DRAW + "display", "{http://openoffice.org/2010/draw}display")
 _Run = tuple[str, str | None, bool]  # text, its link, and whether it is bold
 
 
-class Story:
-    def __init__(self, styles: Styles, *, titled: bool = True, margin: bool = False, sheet: bool = False) -> None:
+class ContentReader:
+    """Turns the XML of a text, a sheet or a slide into blocks, and counts the hidden parts that it leaves out."""
+
+    def __init__(self, styles: OdfStyles, *, titled: bool = True, margin: bool = False, sheet: bool = False) -> None:
         self.title: str | None = None
         self.bold: set[Block] = set()
         self.hidden = Hidden()
@@ -40,9 +48,9 @@ class Story:
         self._sheet = sheet  # where each line of a cell is a paragraph
         self._nesting = 0  # of cells and notes, which are read as one line
         self._notes: list[Element] = []
-        self._noted = 0
+        self._notes_read = 0
         self._cells = 0
-        self._next: dict[tuple[str | None, int], int] = {}  # where each style of list left off
+        self._next_numbers: dict[tuple[str | None, int], int] = {}  # where each style of list left off
 
     def blocks(self, container: Element, depth: int = 0, list_style: str | None = None) -> Iterator[Block]:
         for element in container:
@@ -59,7 +67,7 @@ class Story:
             elif element.tag == TABLE + "table":
                 yield from self._table(element)
                 yield from self._new_notes(0)
-            elif element.tag not in _UNREAD:
+            elif element.tag not in _SKIPPED_TAGS:
                 yield from self.blocks(element, depth, list_style)
 
     def hides(self, element: Element) -> bool:
@@ -74,39 +82,39 @@ class Story:
         by_condition = display == "condition" and element.get(TEXT + "is-hidden") != "false"
         if not (is_shape or by_condition or display == "none" or element.tag == TEXT + "hidden-text"):
             return False
-        held = "".join(element.itertext()).strip() or element.get(TEXT + "string-value")
-        self.hidden.others["shapes" if is_shape else "pieces of text"] += bool(held)
+        content = "".join(element.itertext()).strip() or element.get(TEXT + "string-value")
+        self.hidden.others["shapes" if is_shape else "pieces of text"] += bool(content)
         return True
 
     def grid(self, table: Element) -> merged_cells.Grid:
-        """A sheet repeats its last empty row and column up to a million times, so those are never laid out."""
+        """Lays out the visible cells. Trailing empty rows and columns, which repeat a million times, are left out."""
         grid: merged_cells.Grid = []
         merged: dict[int, tuple[Value, int]] = {}  # by column, with the number of the first row below it
-        number, unseen = 0, self._hidden_columns(table)
-        for row, shown in self._lines(table, "row"):
+        number, hidden_columns = 0, self._hidden_columns(table)
+        for row, shown in self._rows_or_columns(table, "row"):
             values: list[Value] = []
             column = 0
             for cell in row.iterchildren(TABLE + "table-cell", TABLE + "covered-table-cell"):
-                count = _count(cell, "columns-repeated")
+                count = _repeat_count(cell, "columns-repeated")
                 if cell.tag == TABLE + "covered-table-cell":
-                    covers = (merged.get(each, (EMPTY, 0)) for each in range(column, column + count))
+                    covers = (merged.get(at, (EMPTY, 0)) for at in range(column, column + count))
                     found = [value if number < end else EMPTY for value, end in covers]
                 elif (value := self._cell(cell)).text:
                     found = [value, *(replace(value) for _ in range(count - 1))]
-                    span = (value, number + _count(cell, "rows-spanned"))
-                    merged |= dict.fromkeys(range(column, column + _count(cell, "columns-spanned")), span)
+                    span = (value, number + _repeat_count(cell, "rows-spanned"))
+                    merged |= dict.fromkeys(range(column, column + _repeat_count(cell, "columns-spanned")), span)
                 else:
                     found = []
                     self.hidden.others["cells"] += bool(cell.get(OFFICE + "value") or cell.get(OFFICE + "string-value"))
                 if any(value.text for value in found):
                     values += [EMPTY] * (column - len(values)) + found
                 column += count
-            count = _count(row, "rows-repeated")
+            count = _repeat_count(row, "rows-repeated")
             self._cells += len(values) * count
             limits.check(self._cells, limits.CELLS, "cells or more")
-            if shown and unseen:
-                self.hidden.columns.update(at for at, value in enumerate(values) if value.text and at in unseen)
-                values = [value for at, value in enumerate(values) if at not in unseen]
+            if shown and hidden_columns:
+                self.hidden.columns.update(at for at, value in enumerate(values) if value.text and at in hidden_columns)
+                values = [value for at, value in enumerate(values) if at not in hidden_columns]
             if shown:
                 grid += [values.copy() for _ in range(count if values else 1)]
             elif values:
@@ -116,18 +124,18 @@ class Story:
 
     def _hidden_columns(self, table: Element) -> set[int]:
         found, start = set[int](), 0
-        for column, shown in self._lines(table, "column"):
-            end = min(start + _count(column, "columns-repeated"), 2**14)
+        for column, shown in self._rows_or_columns(table, "column"):
+            end = min(start + _repeat_count(column, "columns-repeated"), 2**14)
             found.update(() if shown else range(start, end))
             start = end
         return found
 
-    def _lines(self, parent: Element, kind: str, shown: bool = True) -> Iterator[tuple[Element, bool]]:
+    def _rows_or_columns(self, parent: Element, kind: str, shown: bool = True) -> Iterator[tuple[Element, bool]]:
         """The rows or the columns, each with whether it shows. A filter or a collapsed group hides one too."""
         groups = (f"{TABLE}table-header-{kind}s", f"{TABLE}table-{kind}s", f"{TABLE}table-{kind}-group")
         for element in parent.iterchildren(f"{TABLE}table-{kind}", *groups):
             if element.tag in groups:
-                yield from self._lines(element, kind, shown and element.get(TABLE + "display") != "false")
+                yield from self._rows_or_columns(element, kind, shown and element.get(TABLE + "display") != "false")
                 continue
             size = points(self._styles.get(f"table-{kind}", element.get(TABLE + "style-name"), _SIZES[kind]))
             # Outside sheets, a table's rows grow with their text.
@@ -150,9 +158,9 @@ class Story:
         return value
 
     def _table(self, table: Element) -> Iterator[Block]:
-        cells = [row.findall(TABLE + "table-cell") for row, _ in self._lines(table, "row")]
+        cells = [row.findall(TABLE + "table-cell") for row, _ in self._rows_or_columns(table, "row")]
         if self._margin or len(cells) == 1 or all(len(row) == 1 for row in cells):
-            # A frame around ordinary text, with no headers to speak of.
+            # Such a table only frames ordinary text, and has no headers.
             yield from (block for row in cells for cell in row for block in self.blocks(cell))
         else:
             marked = len(table.findall(f"{TABLE}table-header-rows/{TABLE}table-row"))
@@ -163,14 +171,14 @@ class Story:
         if number is not None and (
             element.get(TEXT + "continue-list") or element.get(TEXT + "continue-numbering") == "true"
         ):
-            number = self._next.get((style, depth), number)
+            number = self._next_numbers.get((style, depth), number)
         for item in element:
             found = list(self.blocks(item, depth, style))
             if found and item.tag == TEXT + "list-item" and (found[0].kind, found[0].level) == ("paragraph", depth):
                 number = None if number is None else int(item.get(TEXT + "start-value", number))
                 found[0] = replace(found[0], kind="item", number=number)
                 if number is not None:
-                    number = self._next[style, depth] = number + 1
+                    number = self._next_numbers[style, depth] = number + 1
             yield from found
 
     def _paragraph(self, element: Element, frames: list[Element], depth: int) -> Block | None:
@@ -192,13 +200,13 @@ class Story:
         return block
 
     def _runs(self, parent: Element, family: str, url: str | None, bold: bool, frames: list[Element]) -> Iterator[_Run]:
-        def look(attribute: str) -> str | None:
+        def style_value(attribute: str) -> str | None:
             return self._styles.get(family, parent.get(TEXT + "style-name"), attribute)
 
         # Struck-out text was withdrawn; without its line it would read as true.
-        if look(STYLE + "text-line-through-style") not in (None, "none"):
+        if style_value(STYLE + "text-line-through-style") not in (None, "none"):
             return
-        bold = bold if look(FO + "font-weight") is None else look(FO + "font-weight") == "bold"
+        bold = bold if style_value(FO + "font-weight") is None else style_value(FO + "font-weight") == "bold"
         yield parent.text or "", url, bold
         for element in parent:
             if self.hides(element):
@@ -212,17 +220,17 @@ class Story:
                 yield PAGE_NUMBER, None, bold
             elif element.tag.startswith(DRAW):
                 frames.append(element)
-            elif element.tag not in _UNREAD:
+            elif element.tag not in _SKIPPED_TAGS:
                 yield from self._runs(element, "text", element.get(_HREF) or url, bold, frames)
             yield element.tail or "", url, bold
 
     def _new_notes(self, depth: int) -> Iterator[Block]:
-        while not self._nesting and self._noted < len(self._notes):
-            self._noted += 1
-            if (value := self._value(self._notes[self._noted - 1])).text:
-                yield note(self._noted, value, depth)
+        while not self._nesting and self._notes_read < len(self._notes):
+            self._notes_read += 1
+            if (value := self._value(self._notes[self._notes_read - 1])).text:
+                yield note(self._notes_read, value, depth)
 
 
-def _count(element: Element, name: str) -> int:
+def _repeat_count(element: Element, name: str) -> int:
     count = max(int(element.get(f"{TABLE}number-{name}", 1)), 1)
     return min(count, 2**14) if name.startswith("columns") else count  # no sheet is wider

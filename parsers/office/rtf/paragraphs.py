@@ -11,19 +11,21 @@ from parsers.tables.rows import EMPTY, Value, check_size
 from schema.documents import Block
 from schema.errors import UnreadableError
 
-_MAX_DEPTH = 20  # of boxes and notes within each other
-_SLIVER = 60  # twips by which the edges of one column differ from row to row
+_MAX_DEPTH = 20  # how deeply text boxes and notes may nest
+_EDGE_TOLERANCE = 60  # twips by which the edges of one column differ from row to row
 
 
 @dataclass(frozen=True, kw_only=True)
-class Paragraph:
+class ParagraphFormat:
     style: str = ""
     rank: int = 0
     depth: int = 1  # if it has a bullet
     in_table: bool = False
 
 
-class Story:
+class TextFlow:
+    """One run of paragraphs and tables: the body, a note, a text box, or the page headers and footers."""
+
     def __init__(self, *, margin: bool = False, depth: int = 0) -> None:
         self.title: str | None = None
         self.bold: set[Block] = set()
@@ -32,7 +34,7 @@ class Story:
         self._blocks: list[Block] = []
         self._runs: list[Run] = []
         self._all_bold = True
-        self._asides: list[tuple[int | None, Story]] = []  # notes with their numbers, and text boxes
+        self._nested: list[tuple[int | None, TextFlow]] = []  # notes with their numbers, and text boxes
         self._notes = 0
         self._cell: list[Block] = []
         self._cells: list[list[Block]] = []
@@ -44,17 +46,17 @@ class Story:
         self._runs.append((text, url))
         self._all_bold = self._all_bold and (bold or not text.strip())
 
-    def aside(self, *, is_note: bool) -> "Story":
+    def nested_flow(self, *, is_note: bool) -> "TextFlow":
         if self._depth == _MAX_DEPTH:
             raise UnreadableError("the file nests text boxes or notes too deeply; open it and save it again")
-        story = Story(depth=self._depth + 1)
+        flow = TextFlow(depth=self._depth + 1)
         if is_note:
             self._notes += 1
             self._runs.append((f"[{self._notes}]", None))
-        self._asides.append((self._notes if is_note else None, story))
-        return story
+        self._nested.append((self._notes if is_note else None, flow))
+        return flow
 
-    def end_paragraph(self, paragraph: Paragraph) -> None:
+    def end_paragraph(self, paragraph: ParagraphFormat) -> None:
         block = self._block(paragraph)
         if paragraph.in_table:
             self._cell += [block] if block else []
@@ -64,14 +66,14 @@ class Story:
             self.title = block.text
         elif block:
             self._blocks.append(block)
-        asides, self._asides = self._asides, []
-        for number, story in asides:
+        nested, self._nested = self._nested, []
+        for number, flow in nested:
             if number is None:
-                self._blocks += story.finish()
-            elif (value := join_blocks(story.finish())).text:
+                self._blocks += flow.finish()
+            elif (value := join_blocks(flow.finish())).text:
                 self._blocks.append(note(number, value, block.level if block and block.kind == "item" else 0))
 
-    def table_word(self, word: str, number: int, paragraph: Paragraph) -> None:
+    def table_command(self, word: str, number: int, paragraph: ParagraphFormat) -> None:
         """A row's layout may come before its cells, after them, or only with the first row."""
         if word == "trowd":
             self._edges = []
@@ -87,11 +89,11 @@ class Story:
             self._end_row()
 
     def finish(self) -> list[Block]:
-        self.end_paragraph(Paragraph())
+        self.end_paragraph(ParagraphFormat())
         return self._blocks
 
-    def _block(self, paragraph: Paragraph) -> Block | None:
-        # A character beyond the first 65,536 is written as two halves.
+    def _block(self, paragraph: ParagraphFormat) -> Block | None:
+        # RTF writes a character such as an emoji as two UTF-16 surrogates.
         text, links = join_runs(self._runs)
         whole = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
         text, links = whole, links if whole == text else ()
@@ -126,7 +128,7 @@ class Story:
         self._end_row()
         rows, self._rows = self._rows, []
         if self._margin or len(rows) < 2 or all(len(row) == 1 for row in rows):
-            # A frame around ordinary text, with no headers to speak of.
+            # Such a table only frames ordinary text, and has no headers.
             self._blocks += [block for row in rows for cell, _, _ in row for block in cell]
         else:
             self._blocks += merged_cells.blocks(_grid(rows))
@@ -135,10 +137,10 @@ class Story:
 
 
 def _grid(rows: list[list[tuple[list[Block], int, str]]]) -> merged_cells.Grid:
-    """A cell spans columns by reaching past the edges that other rows have."""
+    """Lays the rows out as a grid. A cell spans several columns if it reaches past the cell edges of other rows."""
     columns: list[int] = []
     for edge in sorted({edge for row in rows for _, edge, _ in row}):
-        if not columns or edge > columns[-1] + _SLIVER:
+        if not columns or edge > columns[-1] + _EDGE_TOLERANCE:
             columns.append(edge)
     check_size(len(rows), len(columns))
     even = len({len(row) for row in rows}) == 1
@@ -151,6 +153,6 @@ def _grid(rows: list[list[tuple[list[Block], int, str]]]) -> merged_cells.Grid:
                 value = values[-1]
             elif not value.text and merge == "clvmrg" and grid:
                 value = next(iter(grid[-1][len(values) :]), EMPTY)
-            values += [value] * (1 if even else max(bisect_left(columns, edge - _SLIVER) + 1 - len(values), 1))
+            values += [value] * (1 if even else max(bisect_left(columns, edge - _EDGE_TOLERANCE) + 1 - len(values), 1))
         grid.append(values)
     return grid

@@ -1,4 +1,8 @@
-"""Rich Text Format. Libraries for it keep deleted and hidden text, and lose tables and notes."""
+"""Reads Rich Text Format files.
+
+No library does this well enough: striprtf keeps hidden and deleted text, and Pandoc garbles East Asian code pages,
+drops page footers and puts merged cells in the wrong columns.
+"""
 
 import codecs
 import re
@@ -7,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from parsers.hidden_content import noted
 from parsers.office.headers_footers import PAGE_NUMBER, with_margins
 from parsers.office.outline import outlined
-from parsers.office.rtf.paragraphs import Paragraph, Story
+from parsers.office.rtf.paragraphs import ParagraphFormat, TextFlow
 from parsers.office.rtf.tokens import tokens
 from parsers.office.text_runs import symbol
 from parsers.office.zip_container import ONLY_PICTURES
@@ -18,7 +22,7 @@ _CHARACTERS = {"tab": " ", "line": " ", "~": " ", "_": "-", "emspace": " ", "ens
 _CHARACTERS |= {"emdash": "—", "endash": "–", "bullet": "•", "lquote": "‘", "rquote": "’"}
 _CHARACTERS |= {"ldblquote": "“", "rdblquote": "”", "nestcell": " ", "zwj": "\u200d", "zwnj": "\u200c"}
 _PARAGRAPH_ENDS = ("par", "sect", "page", "\n", "\r")
-_UNREAD = {
+_SKIPPED_GROUPS = {
     "info",
     "colortbl",
     "pict",
@@ -31,11 +35,21 @@ _UNREAD = {
     "tc",
     "NeXTGraphic",
 }
-_UNREAD |= {"listtable", "listoverridetable", "revtbl", "annotation", "ftnsep", "ftnsepc", "aftnsep", "aftnsepc", "pn"}
-# Groups that programs may pass over, but that hold text or lead to some.
-_WANTED = {"fldinst", "footnote", "shpinst", "shptxt", "do", "dptxbxtext", "ud", "listtext"}
+_SKIPPED_GROUPS |= {
+    "listtable",
+    "listoverridetable",
+    "revtbl",
+    "annotation",
+    "ftnsep",
+    "ftnsepc",
+    "aftnsep",
+    "aftnsepc",
+    "pn",
+}
+# Groups that are marked as optional, but hold text or contain a group that does.
+_OPTIONAL_WITH_TEXT = {"fldinst", "footnote", "shpinst", "shptxt", "do", "dptxbxtext", "ud", "listtext"}
 _MARGIN = re.compile(r"(?:header|footer)[lrf]?")
-_HIDING = ("deleted", "v", "strike", "striked")
+_HIDING_WORDS = ("deleted", "v", "strike", "striked")
 _CODE_PAGES = {77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 162: "cp1254"}
 _CODE_PAGES |= {163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250"}
 _SYMBOL_FONT = 2
@@ -45,15 +59,16 @@ _PAGE = re.compile(r"\s*(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
 
 @dataclass(kw_only=True)
 class _Group:
-    """What holds until the brace that closes it."""
+    """The formatting that applies from an opening brace to its closing brace."""
 
-    story: Story
-    into: str = "text"  # or "nothing", or the word that began a table of settings, a field's code or a bullet
-    paragraph: Paragraph = field(default_factory=Paragraph)
+    flow: TextFlow
+    # Where text goes: "text", "nothing", or the control word that began a font or style table, a field or a bullet.
+    destination: str = "text"
+    paragraph: ParagraphFormat = field(default_factory=ParagraphFormat)
     font: int | None = None
     bold: bool = False
     hiding: frozenset[str] = frozenset()
-    fallback: int = 1  # how many characters repeat each Unicode one for older programs
+    fallback: int = 1  # how many characters follow a Unicode character, as its substitute for older programs
     instruction: list[str] = field(default_factory=list)
     url: str | None = None
 
@@ -67,8 +82,8 @@ def parse(data: bytes) -> Document:
 
 class _Reader:
     def __init__(self) -> None:
-        self._body, self._margins = Story(), Story(margin=True)
-        self._stack = [_Group(story=self._body)]
+        self._body, self._margins = TextFlow(), TextFlow(margin=True)
+        self._stack = [_Group(flow=self._body)]
         self._encoding = "cp1252"
         self._default_font = 0
         self._charsets: dict[int | None, int] = {}
@@ -88,7 +103,7 @@ class _Reader:
                 self._close()
                 if len(self._stack) == 1:
                     break
-            elif self._stack[-1].into != "nothing":
+            elif self._stack[-1].destination != "nothing":
                 self._word(*token)
         else:
             raise UnreadableError("the file is cut short; get a complete copy")
@@ -103,34 +118,34 @@ class _Reader:
         closed = self._stack.pop()
         self._skip, self._optional = 0, False
         outer = self._stack[-1]
-        if closed.story is not outer.story or len(self._stack) == 1:
-            closed.story.end_paragraph(replace(closed.paragraph, in_table=False))
+        if closed.flow is not outer.flow or len(self._stack) == 1:
+            closed.flow.end_paragraph(replace(closed.paragraph, in_table=False))
 
     def _bytes(self, raw: bytes) -> None:
         group = self._stack[-1]
         raw, self._skip = raw[self._skip :], max(self._skip - len(raw), 0)
-        if group.into == "nothing":
+        if group.destination == "nothing":
             return
         font = self._default_font if group.font is None else group.font
         charset = self._charsets.get(font, 0)
-        if charset == _SYMBOL_FONT and group.into == "text":
+        if charset == _SYMBOL_FONT and group.destination == "text":
             self._text("".join(symbol(self._fonts.get(font, "").strip("; "), 0xF000 + byte) for byte in raw))
         else:
             self._text(raw.decode(_CODE_PAGES.get(charset, self._encoding), errors="replace"))
 
     def _text(self, text: str) -> None:
         group = self._stack[-1]
-        if group.into == "text" and not group.hiding:
-            group.story.add(text, group.url, bold=group.bold)
-        elif group.into == "text":
+        if group.destination == "text" and not group.hiding:
+            group.flow.add(text, group.url, bold=group.bold)
+        elif group.destination == "text":
             self._hidden_text |= "v" in group.hiding and bool(text.strip())
-        elif group.into in ("listtext", "pntext"):
-            group.story.bullet += text or " "
-        elif group.into == "fldinst":
+        elif group.destination in ("listtext", "pntext"):
+            group.flow.bullet += text or " "
+        elif group.destination == "fldinst":
             group.instruction.append(text)
-        elif group.into == "fonttbl":
+        elif group.destination == "fonttbl":
             self._fonts[group.font] = self._fonts.get(group.font, "") + text
-        elif group.into == "stylesheet" and group.paragraph.style:
+        elif group.destination == "stylesheet" and group.paragraph.style:
             self._styles[int(group.paragraph.style)] = self._styles.get(int(group.paragraph.style), "") + text
 
     def _word(self, word: str, number: int | None) -> None:
@@ -138,48 +153,50 @@ class _Reader:
         optional, self._optional = self._optional, word == "*"
         self._pictures = self._pictures or word in ("pict", "shppict")
         self._skip = 0
-        if word in _UNREAD or (optional and word not in _WANTED):
-            group.into = "nothing"
+        if word in _SKIPPED_GROUPS or (optional and word not in _OPTIONAL_WITH_TEXT):
+            group.destination = "nothing"
         elif word == "u" and number is not None:
             self._text(symbol("", number % 0x10000) if 0xF000 <= number % 0x10000 <= 0xF0FF else chr(number % 0x10000))
             self._skip = group.fallback
         elif word in _CHARACTERS:
             self._text(_CHARACTERS[word])
-        elif not self._destination(group, word) and not self._look(group, word, number):
-            self._structure(group, word, number or 0)
+        elif not self._enter_destination(group, word) and not self._character_format(group, word, number):
+            self._paragraph_format(group, word, number or 0)
 
-    def _destination(self, group: _Group, word: str) -> bool:
+    def _enter_destination(self, group: _Group, word: str) -> bool:
+        """Handles a control word that changes where the group's text goes. Returns False for any other."""
         if word in ("fonttbl", "stylesheet", "fldinst", "listtext", "pntext"):
-            group.into = word
+            group.destination = word
         elif word == "upr":  # the same text twice, the second time in Unicode
-            group.into = "upr"
+            group.destination = "upr"
         elif word == "ud":
-            group.into = "text"
+            group.destination = "text"
         elif word == "field":
             group.instruction = []
         elif word == "fldrslt":
             instruction = "".join(group.instruction)
             if link := _LINK.match(instruction):
                 group.url = link[1] or link[2]
-            elif group.story is self._margins and _PAGE.match(instruction):
+            elif group.flow is self._margins and _PAGE.match(instruction):
                 self._text(PAGE_NUMBER)
-                group.into = "nothing"
+                group.destination = "nothing"
         elif word in ("footnote", "shptxt", "dptxbxtext") and group.hiding:
-            group.into = "nothing"
+            group.destination = "nothing"
         elif word in ("footnote", "shptxt", "dptxbxtext"):
-            group.story, group.paragraph = group.story.aside(is_note=word == "footnote"), Paragraph()
+            group.flow, group.paragraph = group.flow.nested_flow(is_note=word == "footnote"), ParagraphFormat()
         elif _MARGIN.fullmatch(word):
-            group.story, group.paragraph = self._margins, Paragraph()
+            group.flow, group.paragraph = self._margins, ParagraphFormat()
         else:
             return False
         return True
 
-    def _look(self, group: _Group, word: str, number: int | None) -> bool:
+    def _character_format(self, group: _Group, word: str, number: int | None) -> bool:
+        """Handles a control word that sets a font, an encoding or visibility. Returns False for any other."""
         if word == "plain":
             group.font, group.bold, group.hiding = None, False, frozenset()
         elif word == "b":
             group.bold = number != 0
-        elif word in _HIDING:
+        elif word in _HIDING_WORDS:
             group.hiding = group.hiding - {word} if number == 0 else group.hiding | {word}
         elif word == "f":
             group.font = number
@@ -195,11 +212,13 @@ class _Reader:
             return False
         return True
 
-    def _structure(self, group: _Group, word: str, number: int) -> None:
+    def _paragraph_format(self, group: _Group, word: str, number: int) -> None:
         if word == "pard":
-            group.paragraph = Paragraph()
+            group.paragraph = ParagraphFormat()
         elif word == "s":
-            name = str(number) if group.into == "stylesheet" else self._styles.get(number, "").strip("; ").lower()
+            name = (
+                str(number) if group.destination == "stylesheet" else self._styles.get(number, "").strip("; ").lower()
+            )
             group.paragraph = replace(group.paragraph, style=name)
         elif word == "outlinelevel" and 0 <= number < 9:
             group.paragraph = replace(group.paragraph, rank=number + 1)
@@ -207,13 +226,13 @@ class _Reader:
             group.paragraph = replace(group.paragraph, depth=max(number, 0) + 1)
         elif word == "intbl":
             group.paragraph = replace(group.paragraph, in_table=True)
-        elif word == "chpgn" and group.story is self._margins:
+        elif word == "chpgn" and group.flow is self._margins:
             self._text(PAGE_NUMBER)
-        elif group.into == "text" and word in _PARAGRAPH_ENDS:
+        elif group.destination == "text" and word in _PARAGRAPH_ENDS:
             if "deleted" not in group.hiding:
-                group.story.end_paragraph(group.paragraph)
-        elif group.into == "text":
-            group.story.table_word(word, number, group.paragraph)
+                group.flow.end_paragraph(group.paragraph)
+        elif group.destination == "text":
+            group.flow.table_command(word, number, group.paragraph)
 
 
 def _codec(code_page: int | None) -> str:

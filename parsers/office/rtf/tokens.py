@@ -6,11 +6,11 @@ from collections.abc import Iterator
 # A word with its number, a byte in hex, an escaped symbol, a brace, or text. Line ends mean nothing.
 _TOKEN = re.compile(rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.DOTALL)
 
-Word = tuple[str, int | None]  # braces and symbols are words too
+ControlWord = tuple[str, int | None]  # braces and symbols are words too
 
 
-def tokens(data: bytes) -> Iterator[Word | bytes]:
-    """Text comes whole, however it was escaped, because a character may take two bytes."""
+def tokens(data: bytes) -> Iterator[ControlWord | bytes]:
+    """Yields control words and runs of text. A run is never split, because a character may take two bytes."""
     position = 0
     text = bytearray()
     while match := _TOKEN.search(data, position):
