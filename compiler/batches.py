@@ -1,4 +1,4 @@
-"""Extracts a lot of units while no lock is held, and then stores them together."""
+"""Extracts a batch of documents or threads while no lock is held, and then stores them together."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,54 +15,55 @@ from schema.documents import Document
 from schema.parsed_texts import ParsedText, Unit
 from store.db import Connection, DatabaseUnavailableError
 from store.raw import parsed
-from store.raw.parsed import CurrentItem, Stored
+from store.raw.parsed import CurrentItem, StoredText
 from store.wiki import extractions
 
 
-class Prepared(NamedTuple):
+class PreparedUnit(NamedTuple):
     digest: bytes
     members: Sequence[CurrentItem]
-    outcome: extractions.Rows | Exception | None  # None if the unit stood already
+    outcome: extractions.UnitRows | Exception | None  # None if the unit is stored already
 
 
 def digest_of(version: str, members: Sequence[CurrentItem]) -> bytes:
+    """Identifies a unit by its parsed texts and the version of the rules."""
     return hashlib.sha256(repr([version, *(member.parsed_text_id for member in members)]).encode()).digest()
 
 
-def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]]) -> list[Prepared]:
-    """A fault on one unit must not hold back the others, or any retraction."""
+def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]]) -> list[PreparedUnit]:
+    """Extracts each group of items as one unit. An error is kept with its unit, so that it holds back no other."""
     wanted = {digest_of(version, members): members for members in groups}
-    prepared = [Prepared(digest, wanted.pop(digest), None) for digest in extractions.stored_digests(db, wanted)]
+    prepared = [PreparedUnit(digest, wanted.pop(digest), None) for digest in extractions.stored_digests(db, wanted)]
     stored = parsed.stored(db, [member.parsed_text_id for member in chain(*wanted.values())])
     for digest, members in wanted.items():
         try:
             unit = _unit(members, stored)
-            prepared.append(Prepared(digest, members, rows_of(digest, members, unit, extract(unit), {})))
+            prepared.append(PreparedUnit(digest, members, rows_of(digest, members, unit, extract(unit), {})))
         except Exception as error:
-            prepared.append(Prepared(digest, members, error))
+            prepared.append(PreparedUnit(digest, members, error))
     return prepared
 
 
-def store(db: Connection, prepared: Sequence[Prepared]) -> int:
-    """Call it inside `changing_items`. Returns how many of their members no longer wait."""
-    # Another process may have stored one meanwhile. One that stood and has gone since stays pending.
-    standing = extractions.stored_digests(db, (unit.digest for unit in prepared))
-    absent = [unit for unit in prepared if unit.digest not in standing]
+def store(db: Connection, prepared: Sequence[PreparedUnit]) -> int:
+    """Stores the units, and returns how many items are no longer pending. Call it inside `changing_items`."""
+    # Another process may have stored one meanwhile. One that was stored and is gone now stays pending.
+    present = extractions.stored_digests(db, (unit.digest for unit in prepared))
+    absent = [unit for unit in prepared if unit.digest not in present]
     done = sum(_fail(db, unit.members, unit.outcome) for unit in absent if isinstance(unit.outcome, Exception))
-    if new := [(unit, unit.outcome) for unit in absent if isinstance(unit.outcome, extractions.Rows)]:
+    if new := [(unit, unit.outcome) for unit in absent if isinstance(unit.outcome, extractions.UnitRows)]:
         try:
             add(db, [made for _, made in new])
-            standing.update(unit.digest for unit, _ in new)
+            present.update(unit.digest for unit, _ in new)
         except DatabaseUnavailableError:
             raise
-        except Exception as error:  # singly, to find which is at fault
+        except Exception as error:  # store them one by one, to find which is at fault
             done += sum(store(db, [unit]) for unit, _ in new) if new[1:] else _fail(db, new[0][0].members, error)
-    items = [member.item_id for unit in prepared if unit.digest in standing for member in unit.members]
+    items = [member.item_id for unit in prepared if unit.digest in present for member in unit.members]
     return done + extractions.clear_pending(db, items)
 
 
-def extracted(db: Connection, file: CurrentItem) -> extractions.Rows | None:
-    """The unit of one revision of a file, which need not be its current one. None if the compiler fails on it."""
+def extracted(db: Connection, file: CurrentItem) -> extractions.UnitRows | None:
+    """Extracts one revision of a file, which need not be the current one. Returns None if that fails."""
     try:
         unit = load(db, [file])
         return rows_of(b"", [file], unit, extract(unit), {})
@@ -81,7 +82,7 @@ def load(db: Connection, members: Sequence[CurrentItem]) -> Unit:
     return _unit(members, parsed.stored(db, [member.parsed_text_id for member in members]))
 
 
-def _unit(members: Sequence[CurrentItem], stored: Mapping[int, Stored]) -> Unit:
+def _unit(members: Sequence[CurrentItem], stored: Mapping[int, StoredText]) -> Unit:
     return Unit(
         origin=members[0].origin,
         parsed_texts=tuple(_parsed_text(member, stored[member.parsed_text_id].document()) for member in members),
@@ -102,14 +103,16 @@ def rows_of(
     unit: Unit,
     extraction: Extraction,
     vectors: Mapping[str, Sequence[float]],
-) -> extractions.Rows:
+) -> extractions.UnitRows:
+    """Checks the extraction's quotes, and turns it into rows to store."""
     quote_check.check(unit, extraction)
     entries = [keyword_index.entry(passage) for passage in extraction.passages]
     stated, labels = unit.parsed_texts[0].source.dated, list(fingerprints.labels(unit, extraction))
     return extractions.rows_of(digest, members, stated, extraction, entries, labels, vectors)
 
 
-def add(db: Connection, made: Sequence[extractions.Rows]) -> list[int]:
+def add(db: Connection, made: Sequence[extractions.UnitRows]) -> list[int]:
+    """Stores the units, applies their reviews, and returns their ids."""
     # What they replace goes in the same transaction, so that readers never find a gap.
     with db.transaction():
         stored = extractions.add_units(db, made)

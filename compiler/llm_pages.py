@@ -7,7 +7,7 @@ from functools import partial
 
 from compiler.llm import write_prose
 from compiler.pages.page_model import PageMeta
-from compiler.pages.prose import Block, title
+from compiler.pages.prose import ProseBlock, title
 from compiler.publish import update_pages
 from compiler.refresh_pages import draft_page, team_views
 from inference.llm.gateway import Gateway
@@ -31,7 +31,7 @@ PAGES_AT_ONCE = 16
 @dataclass(frozen=True, kw_only=True)
 class _Unwritten:
     head: PageMeta
-    blocks: list[Block]
+    blocks: list[ProseBlock]
     parsed_texts: Mapping[int, frozenset[int]]  # by unit
 
     @property
@@ -74,7 +74,7 @@ def _write_page(gateway: Gateway, schema: Conventions, page: _Unwritten) -> writ
     """An edited file's page loses its prose until the file is read again. Unchanged blocks get theirs back for free."""
     prompt, style = write_prose.instructions(schema), write_prose.style(gateway, schema)
 
-    def name(block: Block | Prose) -> str:
+    def name(block: ProseBlock | Prose) -> str:
         return json.dumps([style, title(page.head), block.heading, block.claims])
 
     recalled = {name(block): gateway.recall(prompt, name(block)) for block in page.blocks}

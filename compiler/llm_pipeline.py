@@ -1,4 +1,4 @@
-"""Has the model read and link the units that wait for it. Whatever it fails on stays as it was, and pending."""
+"""Has the model read documents and threads, and link their claims. Whatever it fails on stays pending."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,12 +32,14 @@ class PendingUnit:
 
 
 def fingerprint(gateway: Gateway, schema: Conventions) -> str:
+    """Changes with the models, prompts or schema that a reading depends on."""
     return gateway.fingerprint(extract_claims.instructions(schema), judge.instructions())
 
 
 def unread(
     db: Connection, settings: Settings, gateway: Gateway, schema: Conventions, progress: Progress
 ) -> Iterator[PendingUnit]:
+    """The documents and threads that may be sent to the model, and that it has not read under this schema."""
     reading = fingerprint(gateway, schema)
     outbound = access.outbound(db, settings)
     for unit in progress.track(readings.unread(db, outbound, reading), "Reading"):
@@ -78,9 +80,10 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
 
 
 def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
+    """Compares each newly read unit's claims and entities with earlier ones, and stores the links."""
     outbound = access.outbound(db, settings)
 
-    def tasks() -> Iterator[tuple[int, list[link_claims.Pair]]]:
+    def tasks() -> Iterator[tuple[int, list[link_claims.LinkCandidate]]]:
         for unit in progress.track(links.unlinked(db, outbound, access.reader(db, None)), "Reconciling"):
             if gateway.halted:
                 return

@@ -1,4 +1,4 @@
-"""Runs parse, extract and gate on the items that changed. Each stored step survives a crash."""
+"""Parses the items that changed, extracts their claims and stores them. Each stored step survives a crash."""
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -20,22 +20,23 @@ from store.raw import current_revisions
 from store.raw.parsed import CurrentItem
 from store.search import keyword_index
 from store.wiki import extractions, pending_work
-from store.wiki.pending_work import Scope
+from store.wiki.pending_work import WorkScope
 
 # Raise this with any change to what is extracted or how pages are written.
 RULES = 4
 # New items after which the planner's statistics are renewed.
-MANY = 100
-# Files that took this long to extract are stored together. It bounds how long the lock is held.
+ANALYZE_AFTER_ITEMS = 100
+# Files are extracted for this long and then stored together, which bounds how long the lock is held.
 FILE_SECONDS = 0.2
 
 
 def derive(
     db: Connection, settings: Settings, progress: Progress, only: Collection[int] | None = None, *, shared: bool = False
 ) -> None:
-    """Any number of these may run at once, and beside syncs: what is stored is checked under the items' lock.
+    """Parses and extracts all pending items, or `only` those with these ids.
 
-    `shared` says that this ends work which `derive_unclaimed` began.
+    Several calls may run at once, and during syncs, because what is stored is checked under the items' lock.
+    `shared` says that this call finishes work that `derive_unclaimed` began.
     """
     scope, reader = _begin(db, only), FileReader(settings=settings, progress=progress)
     if only is None:
@@ -46,19 +47,19 @@ def derive(
         pass
     _give_up(db, lambda: pending_work.unusable_items(db, scope))
     channels = (_channel(db, reader, scope, origin) for origin in pending_work.channels(db, scope))
-    _follow(chain(_files(db, scope), *channels), files + 2 * messages, progress)
+    _track(chain(_files(db, scope), *channels), files + 2 * messages, progress)
     if returned := current_revisions.reattach(db):
         derive(db, settings, progress, only=returned)
     if only is None:
         reparsing.revise_past(db, reader)
         apply_reviews.catch_up(db)
-    if shared or files + messages > MANY:
+    if shared or files + messages > ANALYZE_AFTER_ITEMS:
         keyword_index.flush_pending(db)
         session.analyze(db)
 
 
 def derive_unclaimed(db: Connection, settings: Settings, progress: Progress) -> None:
-    """Only chat, and only the channels that no other call of this is at, so that processes can share the work."""
+    """Parses and extracts the channels that no other process is working on, so that processes can share chat."""
     scope, reader = _begin(db, None), FileReader(settings=settings, progress=progress)
 
     def counts() -> Iterator[int]:
@@ -66,20 +67,20 @@ def derive_unclaimed(db: Connection, settings: Settings, progress: Progress) -> 
             with suppress(BusyError), holding(db, f"derive:{origin}"):
                 yield from _channel(db, reader, scope, origin)
 
-    _follow(counts(), 2 * pending_work.count(db, scope).messages, progress)
+    _track(counts(), 2 * pending_work.count(db, scope).messages, progress)
 
 
 def count_messages(db: Connection) -> int:
-    """How many wait, or will under these rules."""
+    """How many messages are pending, including those that a new version must extract again."""
     return pending_work.count(db, _begin(db, None)).messages
 
 
-def _begin(db: Connection, only: Collection[int] | None) -> Scope:
+def _begin(db: Connection, only: Collection[int] | None) -> WorkScope:
     pending_work.adopt_version(db, f"{originals.VERSION}.{RULES}", originals.VERSION)
-    return Scope(parser=originals.VERSION, only=only)
+    return WorkScope(parser=originals.VERSION, only=only)
 
 
-def _follow(counts: Iterable[int], total: int, progress: Progress) -> None:
+def _track(counts: Iterable[int], total: int, progress: Progress) -> None:
     for _ in progress.track(Stream(chain.from_iterable(map(range, counts)), total), "Extracting"):
         pass
 
@@ -90,7 +91,7 @@ def _give_up(db: Connection, find_items: Callable[[], list[int]]) -> None:
             extractions.give_up(db, find_items())
 
 
-def _files(db: Connection, scope: Scope) -> Iterator[int]:
+def _files(db: Connection, scope: WorkScope) -> Iterator[int]:
     """Extracts and stores the pending files. Yields how many each batch finished."""
 
     def pending(items: Iterable[int]) -> list[CurrentItem]:
@@ -98,7 +99,7 @@ def _files(db: Connection, scope: Scope) -> Iterator[int]:
 
     waiting = iter(pending_work.file_ids(db, scope))
     while True:
-        prepared: list[batches.Prepared] = []
+        prepared: list[batches.PreparedUnit] = []
         due = time.monotonic() + FILE_SECONDS
         for item in waiting:
             allowed = ([file] for file in pending([item]) if not hold_back.holds_back(db, file))
@@ -118,14 +119,14 @@ def _state(item: CurrentItem) -> tuple[int, int]:
     return item.parsed_text_id, item.team_id
 
 
-def _channel(db: Connection, reader: FileReader, scope: Scope, origin: str) -> Iterator[int]:
+def _channel(db: Connection, reader: FileReader, scope: WorkScope, origin: str) -> Iterator[int]:
     """Parses, extracts and stores a channel's pending messages. Yields how many each batch parsed or stored.
 
     A batch that changes before it is stored is read again.
     """
     yield from pending_items.parse_messages(db, reader, scope, origin)
     _give_up(db, lambda: pending_work.empty_messages(db, scope, origin))
-    for channel in pending_work.channel_messages(db, scope, origin):
+    for channel in pending_work.channel_by_acl(db, scope, origin):
         waiting = units.PendingMessages(channel)
         while batch := waiting.batch():
             items = [message.item_id for message in chain(*batch)]
@@ -149,7 +150,7 @@ def save(
     extraction: Extraction,
     vectors: Mapping[str, Sequence[float]],
 ) -> int:
-    """Stores a model's reading in place of its unit."""
+    """Stores what a model extracted in place of the unit's earlier extraction, and returns the new id."""
     return batches.add(
         db, [batches.rows_of(batches.digest_of(str(RULES), members), members, unit, extraction, vectors)]
     )[0]

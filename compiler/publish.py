@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compiler.git import local_copy, repository
-from compiler.git.file_tree import Tree, is_page
+from compiler.git.file_tree import FileTree, is_page
 from compiler.refresh_pages import refresh
 from schema.logs import Loggable, Public
 from schema.progress import Progress
@@ -28,13 +28,13 @@ class Published:
 
 
 def publish_all(db: Connection, settings: Settings, progress: Progress) -> list[Published]:
-    """For a holder of the build lock. It calls no model."""
+    """Updates and commits every team's pages. It needs the build lock, and calls no model."""
     return [publish(db, settings, team, progress) for team in sources.teams_with_wikis(db)]
 
 
 def update_pages(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
     """Brings the stored pages up to date, and leaves the repo alone."""
-    _review(db, team)
+    _refresh_view(db, team)
     with db.transaction():
         session.repeatable_read(db)
         refresh(db, settings, team, progress)
@@ -44,22 +44,22 @@ def update_pages(db: Connection, settings: Settings, team: Team, progress: Progr
 def publish(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
     update_pages(db, settings, team, progress)
     # Rendering may take long. What closed or was deleted meanwhile must not be committed.
-    while _review(db, team):
+    while _refresh_view(db, team):
         update_pages(db, settings, team, progress)
     return _commit(db, settings, team, progress)
 
 
-def _review(db: Connection, team: Team) -> bool:
-    """Whether anything has left the team's view."""
+def _refresh_view(db: Connection, team: Team) -> bool:
+    """Updates what the whole team can read, and returns whether it has lost anything."""
     return any(access.refresh_team_view(db, team.id, sources.teams(db)[team.name].members))
 
 
 def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
     with repository.opened(path := settings.wiki(team.name)) as repo:
         local_copy.catch_up(db, team, repo, settings, progress)
-        wanted = Tree(db, team, repo.head())
+        wanted = FileTree(db, team, repo.head())
         _warn_of(repo.keep_edits(wanted), path, progress)
-        present = repo.files(wanted.doubtful)
+        present = repo.files(wanted.to_compare)
         written, deleted = wanted.written(present), wanted.deleted(present)
         file_versions.record(db, team.id, wanted.inputs)
         outcome = Published(team=team.name, path=path, pages=wanted.pages)

@@ -1,4 +1,4 @@
-"""Writes and stores again the pages of a team's repo that a change can reach, and no others."""
+"""Renders and stores again the pages that a change can affect, and no others."""
 
 from dataclasses import dataclass, field, replace
 from itertools import permutations
@@ -6,10 +6,10 @@ from itertools import permutations
 from compiler.git import repository
 from compiler.link import compare_claims
 from compiler.llm import write_prose
-from compiler.pages import llm_page, merges, prose
+from compiler.pages import llm_page, merges, prose, summary
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_model import Page, PageMeta
-from compiler.pages.prose import Block
+from compiler.pages.prose import ProseBlock
 from compiler.render import page_inputs
 from compiler.render.page_markdown import redirect, render
 from schema.derived import OVERVIEW_KEY, Prose
@@ -24,20 +24,19 @@ from store.sources.sources import Team
 from store.wiki.extractions import PROSE, to_json, unit_key
 from store.wiki.prose import replace_for_pages
 from store.wiki.wiki_reader import WikiReader
-from text.words import shorten
 
 # Up to this many statements that open alike, writing their pages again is quicker than telling whether one changed.
 FEW_DUPLICATES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Draft:
+class PageDraft:
     page: Page
     stored: list[Prose] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)  # all that may have prose
+    blocks: list[ProseBlock] = field(default_factory=list)  # all that may have prose
     unsent: bool = False  # it has other blocks too, which may not go to the model
 
-    def unwritten(self, style: str | None = None) -> list[Block]:
+    def unwritten(self, style: str | None = None) -> list[ProseBlock]:
         """The blocks that have no prose in this style or, without one, in any."""
         done = {(written.heading, written.claims) for written in self.stored if style in (None, written.style)}
         return [block for block in self.blocks if (block.heading, block.claims) not in done]
@@ -50,7 +49,7 @@ def team_views(db: Connection, settings: Settings, team: Team) -> tuple[Catalog,
 
 
 def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
-    """It uses the prose that is stored, and calls no model."""
+    """Renders the team's stale pages again. It uses stored prose, and calls no model."""
     catalog, outbound = team_views(db, settings, team)
     stale = stored_pages.take_stale_keys(db, team.id)
     keys = {*stored_pages.saved_answer_keys(db, team.id), *(_reached(db, team, catalog, stale) if stale else ())}
@@ -58,7 +57,7 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
         return
     stored_pages.drop(db, team.id, keys)
     kept: list[tuple[str, Prose]] = []
-    heads, tracer = catalog.named(keys), page_inputs.Tracer(db, team.id)
+    heads, tracer = catalog.named(keys), page_inputs.RevisionTracer(db, team.id)
     for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
         try:
             drafted = draft_page(catalog, outbound, head)
@@ -92,7 +91,7 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     before = stored_pages.names(db, team.id, keys)
     after = {PageName(head.slug, head.title, head.keys) for head in catalog.named(keys)}
     moved = {key for page in before ^ after for key in page.keys}
-    duplicates = set(filter(compare_claims.is_echo, stale))
+    duplicates = set(filter(compare_claims.is_duplicate_key, stale))
     if unchanged := stored_pages.unchanged_duplicate_keys(db, team.id, duplicates, FEW_DUPLICATES):
         keys.update(stored_pages.with_outdated_disputes(db, team.id))
     keys.update(stored_pages.consulting(db, team.id, moved | duplicates.difference(unchanged)))
@@ -101,23 +100,26 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     return keys.union(stored_pages.consulting(db, team.id, [*stale, *others], only_by_model=True))
 
 
-def draft_page(catalog: Catalog, outbound: WikiReader, head: PageMeta) -> Draft:
+def draft_page(catalog: Catalog, outbound: WikiReader, head: PageMeta) -> PageDraft:
+    """Assembles a page, with its stored prose and the blocks of claims that may be sent to the model."""
     page = llm_page.page(catalog, head)
     if not page.outline or not head.entities:
-        return Draft(page=page)
+        return PageDraft(page=page)
     stored = [written for written in catalog.view.prose(head.key) if written.title == prose.title(head)]
-    every, namer = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
-    sendable = outbound.readable_among({namer, *(statement.at[0] for block in every for statement in block.statements)})
-    blocks = [block for block in every if sendable >= {namer, *(statement.at[0] for statement in block.statements)}]
-    return Draft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
+    every, canonical = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
+    sendable = outbound.readable_among(
+        {canonical, *(statement.at[0] for block in every for statement in block.statements)}
+    )
+    blocks = [block for block in every if sendable >= {canonical, *(statement.at[0] for statement in block.statements)}]
+    return PageDraft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
 
 
-def _store(catalog: Catalog, team: Team, tracer: page_inputs.Tracer, draft: Draft) -> list[Prose]:
-    """Returns the prose that the page goes on needing."""
+def _store(catalog: Catalog, team: Team, tracer: page_inputs.RevisionTracer, draft: PageDraft) -> list[Prose]:
+    """Renders and stores a page. Returns the prose that the page still needs."""
     page, head = draft.page, draft.page.head
     known = {(written.heading, written.claims): written for written in draft.stored}
     current = [known[key] for block in draft.blocks if (key := (block.heading, block.claims)) in known]
-    # Earlier prose only bridges a gap. Kept any longer, it would make a page depend on when it was compiled.
+    # Outdated prose is used only until the new prose is written. Otherwise a page would depend on its compile history.
     usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current
     used = prose.attach(page.outline, head, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
     unwritten, styles = draft.unwritten(), {written.style for written in current}
@@ -128,7 +130,7 @@ def _store(catalog: Catalog, team: Team, tracer: page_inputs.Tracer, draft: Draf
         key=head.key,
         title=head.title,
         type=head.type,
-        summary=one_line(page),
+        summary=summary.one_line(page),
         keys=head.keys,
         consulted=[*page.targets, *map(unit_key, page.units)],
         by_model=page.outline is not None,
@@ -147,19 +149,3 @@ def _store(catalog: Catalog, team: Team, tracer: page_inputs.Tracer, draft: Draf
 
 def _file(slug: str, markdown: str) -> PageFile:
     return PageFile(slug=slug, markdown=markdown, git_hash=repository.blob_hash(markdown))
-
-
-def one_line(page: Page) -> str:
-    first = next(iter(page.statements()), None)
-    if first is None:
-        return (
-            shorten(page.head.saved.question, 160)
-            if page.head.saved
-            else "The team's main pages." * bool(page.directory)
-        )
-    claim, summary = first.claim, page.outline and page.outline.summary
-    text = summary.sentences[0].text if summary else " ".join(claim.text.split())
-    line = shorten(text, 160) + ("…" if len(text) > 160 else "")
-    source = claim.evidence.source
-    quoted = source.kind == "message" and (page.summary or not page.outline)
-    return f"“{line}” ({source.author or source.title}, {source.dated})" if quoted else line

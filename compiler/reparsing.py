@@ -1,6 +1,6 @@
-"""After an upgrade, takes what is now redacted or hidden out of the names and the past of stored files.
+"""After an upgrade, applies the new parser's redaction to the names and earlier revisions of stored files.
 
-Current text needs nothing from here: it is parsed and derived like any that has changed.
+Current text needs nothing from here: it is parsed and extracted like any text that has changed.
 """
 
 from compiler import batches
@@ -16,7 +16,7 @@ from store.raw import reparsing
 
 
 def redact_names(db: Connection, reader: FileReader) -> None:
-    """Call it before files are parsed."""
+    """Stores files again whose names now hold something to redact. Call it before files are parsed."""
     for file in reparsing.with_secret_names(db) if reparsing.is_due(db) else ():
         try:
             if file.is_held:
@@ -28,7 +28,7 @@ def redact_names(db: Connection, reader: FileReader) -> None:
 
 
 def revise_past(db: Connection, reader: FileReader) -> None:
-    """Call it after current text is derived. No model is asked: the past that has changed is read by code alone."""
+    """Parses and extracts earlier revisions again, without a model. Call it after current text is extracted."""
     if not reparsing.is_due(db):
         return
     pending_items.parse_earlier(db, reader)

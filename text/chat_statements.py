@@ -1,4 +1,4 @@
-"""Tells what a chat sentence states from what it only asks, proposes or chats about."""
+"""Tells statements of fact in chat from questions, proposals and small talk."""
 
 import re
 from collections.abc import Iterable
@@ -108,7 +108,7 @@ def is_pleasantry(sentence: str) -> bool:
     return all(word in FUNCTION_WORDS or word in VAGUE_WORDS or word in PLEASANTRIES for word in found)
 
 
-def is_idle(messages: Iterable[str]) -> bool:
+def is_small_talk(messages: Iterable[str]) -> bool:
     """Whether a conversation is greetings, thanks and unanswered questions, with nothing for a model to read."""
     asked = False
     for message in messages:

@@ -12,7 +12,7 @@ from text.word_lists import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_WORDS
 from text.words import URL, commonness, key_of
 
 # Words in a phrase, and at the start of a statement, where its subject stands.
-LONGEST, OPENING = 5, 4
+MAX_PHRASE_WORDS, OPENING_WORDS = 5, 4
 # Zipf frequencies. Below RARE a word is jargon even in lower case, and below UNCOMMON after "the".
 # From EVERYDAY on, a capital proves nothing.
 RARE, UNCOMMON, EVERYDAY = 2.9, 3.4, 4.4
@@ -38,20 +38,25 @@ class _Token(NamedTuple):
 
 
 def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> list[Mention]:
-    """`known` holds keys that the statement's own place shows to be names, such as its channel's."""
+    """The subjects that a statement may be about. `known` holds keys that count as names, such as its channel's."""
     figure = has_figure(text)
     informative = chat or figure or has_rule(text)
     found = []
     for before, run in _runs(text):
-        if before >= OPENING and not informative:
+        if before >= OPENING_WORDS and not informative:
             break
         proper = _proper_stretches(run)
         names = set(_names(run, proper))
         names |= _outermost({*names, *(_chat_names(run, before, figure) if chat else ())})
         texts, edges = [token.text for token in run], [at for at, token in enumerate(run) if token.bounds]
-        spans = {(a, b + 1) for at, a in enumerate(edges) for b in edges[at : at + LONGEST] if b - a < LONGEST}
-        for start, end in sorted(spans | {(a, b) for a, b in names if b - a <= LONGEST}):
-            named, early, alone = (start, end) in names, before + start < OPENING, end - start == 1 and not chat
+        spans = {
+            (a, b + 1)
+            for at, a in enumerate(edges)
+            for b in edges[at : at + MAX_PHRASE_WORDS]
+            if b - a < MAX_PHRASE_WORDS
+        }
+        for start, end in sorted(spans | {(a, b) for a, b in names if b - a <= MAX_PHRASE_WORDS}):
+            named, early, alone = (start, end) in names, before + start < OPENING_WORDS, end - start == 1 and not chat
             inside = (early or alone) and not named and bool(proper) and _is_inside(start, end, proper)
             weight = Weight.SUBJECT if early and not inside else Weight.PASSING
             if alone and not named and not _counts_alone(run, start, inside):

@@ -1,4 +1,4 @@
-"""Writes source text into Markdown so that it stays text, on GitHub and in Obsidian."""
+"""Escapes source text for Markdown, so that GitHub and Obsidian show it as plain text."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -67,6 +67,6 @@ def pieces(lines: Iterable[str]) -> set[Phrase]:
     return found
 
 
-def is_telling(piece: Phrase) -> bool:
+def is_distinctive(piece: Phrase) -> bool:
     """Whether two texts that share it are unlikely to do so by chance."""
     return min(map(commonness, piece)) < (RARE if len(piece) == 1 else EVERYDAY)

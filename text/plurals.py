@@ -1,8 +1,8 @@
-"""Counts in words, for the wiki and the command line."""
+"""Spells out counts and durations, for the wiki and the command line."""
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def span(seconds: float) -> str:

@@ -55,7 +55,7 @@ def sentences(text: str, *, chat: bool = False) -> Iterator[Span]:
 
 
 def statements(text: str, *, chat: bool = False) -> list[Span]:
-    """Sentences, each joined by those after it that lean on it: a rule keeps its exception."""
+    """Sentences, each joined by those after it that refer back to it: a rule keeps its exception."""
     found: list[Span] = []
     for start, end in sentences(text, chat=chat):
         sentence = text[start:end]
@@ -92,6 +92,7 @@ def short_statements(text: str, limit: int, *, chat: bool = False) -> Iterator[S
 
 
 def leans_back(text: str) -> bool:
+    """Whether the text opens with a word that refers to what came before, such as "this" or "however"."""
     return bool(_DEPENDENT.match(text))
 
 

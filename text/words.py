@@ -91,7 +91,7 @@ def commonness(word: str) -> float:
 
 
 def readable(text: str) -> str:
-    """For the models, to which an address's punctuation and ids are expensive noise."""
+    """Replaces each URL with its words, since punctuation and ids only cost a model tokens."""
 
     def spell(match: re.Match[str]) -> str:
         parts = WORD.findall(re.sub(r"^(https?://)?(www\.)?|[?#].*", "", match[0]))
@@ -111,4 +111,4 @@ def shorten(text: str, limit: int) -> str:
 def clipped(text: str, limit: int) -> str:
     """On one line, with an ellipsis if it had to be shortened."""
     text = " ".join(text.split())
-    return shorten(text, limit) + "…" * (len(text) > limit)
+    return shorten(text, limit) + "…" if len(text) > limit else text

@@ -1,4 +1,4 @@
-"""Cuts a unit into searchable passages that carry their context."""
+"""Cuts a document or thread into searchable passages, each with its headings or channel as context."""
 
 import calendar
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from text import sentences
 from text.words import shorten
 
 # Characters. With its context and a repeated lead-in, a passage stays under 1,500.
-DOCUMENT_SIZE, CHAT_SIZE, CARRIED, CONTEXT = 900, 700, 250, 200
+DOCUMENT_SIZE, CHAT_SIZE, MAX_REPEATED, MAX_CONTEXT = 900, 700, 250, 200
 
 
 def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[str, ...]]]:
@@ -22,7 +22,7 @@ def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[
         if block.kind == "heading":
             above = [heading for heading in above if heading.level < block.level]
             after = placed[index + 1][1] if index + 1 < len(placed) else None
-            if after and (after.kind != "heading" or after.level > block.level) and len(block.text) <= CONTEXT:
+            if after and (after.kind != "heading" or after.level > block.level) and len(block.text) <= MAX_CONTEXT:
                 above.append(block)
                 continue
         if block.text.strip():
@@ -36,8 +36,8 @@ def of_document(parsed_text: ParsedText, subject: Subject) -> Iterator[Passage]:
     for index, (headings, pieces) in enumerate(_sections(parsed_text)):
         steps = tuple(at for at, piece in enumerate(pieces) if piece.start in numbered)
         context = " › ".join((subject.name, *headings))
-        if len(context) > CONTEXT:
-            context = shorten(f"{shorten(subject.name, 60)} › {headings[-1]}", CONTEXT)
+        if len(context) > MAX_CONTEXT:
+            context = shorten(f"{shorten(subject.name, 60)} › {headings[-1]}", MAX_CONTEXT)
         hints = f"{names} {keywords}" if index == 0 else names
         yield Passage(context=context, pieces=tuple(pieces), steps=steps, hints=hints)
 
@@ -67,7 +67,7 @@ def _sections(parsed_text: ParsedText) -> Iterator[tuple[tuple[str, ...], list[E
                 place = (headings, block.page)
             pieces.append(piece)
             if block.kind != "item" or moved:
-                lead = piece if block.kind == "paragraph" and len(piece.quote) <= CARRIED else None
+                lead = piece if block.kind == "paragraph" and len(piece.quote) <= MAX_REPEATED else None
     if pieces:
         yield place[0], pieces
 
@@ -83,7 +83,7 @@ def of_chat(unit: Unit) -> Iterator[Passage]:
     while start < len(said):
         # A reply means little without its thread's opening, or the message before it.
         carried = said[:1] if unit.threaded else said[start - 1 : start]
-        pieces = [piece for piece in carried if start and len(piece.quote) <= CARRIED]
+        pieces = [piece for piece in carried if start and len(piece.quote) <= MAX_REPEATED]
         end = start + 1
         while end < len(said) and _size(said[start : end + 1]) <= CHAT_SIZE:
             end += 1

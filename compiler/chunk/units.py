@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
-from store.wiki.pending_work import ChannelMessages, ParsedMessage
+from store.wiki.pending_work import ParsedMessage, PendingChannel
 
 # The silence that ends a session. A session with few messages so far waits longer for replies.
 GAP_SECONDS, OPENING_GAP_SECONDS, OPENING_MESSAGES = 2 * 3600, 8 * 3600, 10
@@ -15,7 +15,7 @@ BATCH_SIZE = 500
 class PendingMessages:
     """The conversations that hold one channel's pending messages, in batches."""
 
-    def __init__(self, channel: ChannelMessages) -> None:
+    def __init__(self, channel: PendingChannel) -> None:
         self._channel = channel
         self._threads_after: Decimal | None = Decimal(0)
         self._reached: Decimal | None = None

@@ -1,4 +1,4 @@
-"""An accepted correction as a raw item, and its one claim."""
+"""Parses an accepted correction, which is stored as an item, and extracts its one claim."""
 
 from datetime import date
 
@@ -12,7 +12,7 @@ from schema.parsed_texts import Unit
 
 
 class Original(BaseModel):
-    """What is stored for good, so fields may only be added."""
+    """A correction as it is stored. Originals never change, so fields may only be added."""
 
     title: str  # of what it corrects, or the question that it answers
     heading: str = ""
@@ -23,7 +23,7 @@ class Original(BaseModel):
 
 
 def parse(content: bytes) -> Document:
-    """Nothing in it is markup."""
+    """Reads a stored correction. Its text is never treated as markup."""
     given = Original.model_validate_json(content)
     above = [Block(kind="heading", text=given.heading, level=2)] if given.heading else []
     said = Block(kind="paragraph", text=" ".join(given.text.split()))
@@ -31,7 +31,7 @@ def parse(content: bytes) -> Document:
 
 
 def extract(unit: Unit) -> Extraction:
-    """It has no subject, since it stands on the pages of what it corrects."""
+    """A correction has no subject, since it is shown on the pages of what it corrects."""
     (parsed_text,) = unit.parsed_texts
     *_, (offset, block, headings) = passages.under_headings(parsed_text)
     claim = Claim(evidence=parsed_text.cite(offset, offset + len(block.text)), kind="statement", headings=headings)

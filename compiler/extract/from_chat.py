@@ -1,4 +1,4 @@
-"""The extractive extract step for a conversation: what was stated, apart from what was only said."""
+"""Extracts claims from a conversation without a model. Questions, proposals and small talk are left out."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,9 @@ def extract(unit: Unit) -> Extraction:
                 found.append(channel)
             if specific or parsed_text is not unit.parsed_texts[0]:
                 found += inherited
-            claims.append((claim, tuple(key_phrases.strongest([*found, *compare_claims.echoes(claim.text)]))))
+            claims.append(
+                (claim, tuple(key_phrases.strongest([*found, *compare_claims.duplicate_mentions(claim.text)])))
+            )
     return Extraction(
         subject=None,
         claims=tuple(claims),
@@ -120,7 +122,7 @@ def _list_end(rest: list[tuple[int, Block]]) -> int | None:
 
 
 def _facts(text: str, *, linked: bool) -> Iterator[tuple[int, int]]:
-    """Each stated sentence, with those after it that lean on it."""
+    """Each stated sentence, with those after it that refer back to it."""
     current: tuple[int, int] | None = None
     for start, end in sentences.sentences(text, chat=True):
         sentence = text[start:end]

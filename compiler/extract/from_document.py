@@ -1,4 +1,4 @@
-"""The extractive extract step for a file: its key facts, each with what it needs to be understood."""
+"""Extracts a document's key facts without a model, each with the context that it needs."""
 
 import re
 from collections.abc import Iterator
@@ -14,14 +14,14 @@ from text import key_phrases, sentences
 from text.words import key_of, words
 
 # What one page holds of one document. Search covers the rest.
-MAX_CLAIMS, MAX_ROWS, LONGEST_CLAIM = 250, 60, 1500
+MAX_CLAIMS, MAX_ROWS, MAX_CLAIM_LENGTH = 250, 60, 1500
 
 _FILLER = re.compile(
     r"(welcome\b|congratulations|thanks|thank you|good luck|read on|let['’]s|we hope"
     r"|we['’]re (so )?(glad|excited|happy)|(still have )?questions\?|table of contents|on this page)",
     re.IGNORECASE,
 )
-_TURN = re.compile(r"(?i)\W*(back|return|jump|next|previous)( to| step:|:| page).{0,100}|.{0,100} [>»→]")
+_PAGE_TURN = re.compile(r"(?i)\W*(back|return|jump|next|previous)( to| step:|:| page).{0,100}|.{0,100} [>»→]")
 _NAMES = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w|[@#]\w|://")
 
 
@@ -79,7 +79,9 @@ def _claims(parsed_text: ParsedText, origin: str) -> Iterator[Claim]:
             )
     if not found and placed:  # every document with content reaches a page
         offset, block, _ = placed[0]
-        yield Claim(evidence=parsed_text.cite(offset, offset + min(len(block.text), LONGEST_CLAIM)), kind="statement")
+        yield Claim(
+            evidence=parsed_text.cite(offset, offset + min(len(block.text), MAX_CLAIM_LENGTH)), kind="statement"
+        )
 
 
 def kind_of(block: Block) -> ClaimKind:
@@ -94,10 +96,10 @@ def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int
     introduces = following is not None and (
         following.level > block.level or (block.kind == "paragraph" and following.kind in ("row", "code"))
     )
-    if block.kind != "paragraph" and len(text) <= LONGEST_CLAIM:
+    if block.kind != "paragraph" and len(text) <= MAX_CLAIM_LENGTH:
         yield 0, len(text), introduces
         return
-    spans = list(sentences.short_statements(text, LONGEST_CLAIM))
+    spans = list(sentences.short_statements(text, MAX_CLAIM_LENGTH))
     needed = introduces or (following is not None and sentences.leans_back(following.text))
     opening = True
     for index, (start, end) in enumerate(spans):
@@ -115,7 +117,7 @@ def _is_navigation(block: Block, lead_in: Block | None) -> bool:
     if block.kind == "item" and lead_in and lead_in.text.endswith(":") and not _FILLER.match(lead_in.text):
         return False  # its links may lead to sections below, but it completes a sentence
     anchored = sum(link.end - link.start for link in block.links if link.url.startswith("#"))
-    return anchored >= 0.9 * len(block.text) or bool(block.links and _TURN.fullmatch(block.text))
+    return anchored >= 0.9 * len(block.text) or bool(block.links and _PAGE_TURN.fullmatch(block.text))
 
 
 def links_in(block: Block, start: int, end: int, path: str, origin: str) -> Iterator[Hyperlink]:
@@ -126,6 +128,7 @@ def links_in(block: Block, start: int, end: int, path: str, origin: str) -> Iter
 
 
 def _is_portable(text: str, block: Block, before: Block | None, headings: tuple[str, ...]) -> bool:
+    """Whether a claim can be understood on another page, away from its document."""
     if block.kind in ("code", "heading") or block.level > 1 or block.number is not None:
         return False
     if block.kind == "item" and not (text[0].isupper() and (len(words(text)) >= 8 or text.endswith("."))):
@@ -168,7 +171,7 @@ def _within_limits(claims: list[Claim]) -> list[Claim]:
 def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
     if not claim.portable:
         return ()
-    found = [*key_phrases.mentions(claim.text, chat=False), *inherited, *compare_claims.echoes(claim.text)]
+    found = [*key_phrases.mentions(claim.text, chat=False), *inherited, *compare_claims.duplicate_mentions(claim.text)]
     if claim.kind == "row":  # only its first cell says what a row is about
         first = claim.text[claim.cells[0].start : claim.cells[0].end] if claim.cells else ""
         found = [*inherited, Mention(key=key_of(first), name=first, weight=Weight.CONTEXT, named=False)]

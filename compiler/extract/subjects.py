@@ -1,4 +1,4 @@
-"""Names a document's subject, and the addresses by which documents link to each other."""
+"""Chooses a document's title, aliases and page type, and the addresses by which documents link to each other."""
 
 import hashlib
 import posixpath
@@ -58,6 +58,7 @@ def humanise(name: str) -> str:
 
 
 def describe(parsed_text: ParsedText, origin: str, *, refers: set[str], omitted: int) -> Subject:
+    """A document's subject: its title, page type, aliases and links."""
     document, source = parsed_text.document, parsed_text.source
     redirect = document.redirect and address(document.redirect, source.path, origin)
     aliases = _aliases(source.title, PurePosixPath(source.path).stem)

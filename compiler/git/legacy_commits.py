@@ -12,12 +12,12 @@ from urllib.parse import unquote
 import yaml
 
 from compiler.git import repository
-from compiler.git.rewrite_history import History
+from compiler.git.rewrite_history import RepoHistory
 from compiler.git.scrub_history import has_sources, without_server_paths
 from compiler.render.page_inputs import PAGE_LINK
 from store.db import Connection
 from store.git import file_versions
-from store.git.file_versions import Inputs, Version
+from store.git.file_versions import FileInputs, Version
 from text.markup import escape
 
 _FOOTNOTE = re.compile(r'^\[\^\d+\]: (".*)$', re.MULTILINE)
@@ -29,7 +29,7 @@ UNKNOWN = 0
 
 
 @dataclass(frozen=True)
-class _Page:
+class _PageSources:
     cited: set[int]
     named_by: set[int]
 
@@ -57,12 +57,12 @@ class _Tracer:
             label = ", ".join(filter(None, (channel, revision.author, revision.day)))
             self._by_label[escape(label)].add(revision.id)
 
-    def page(self, path: str, text: str) -> _Page:
+    def page(self, path: str, text: str) -> _PageSources:
         cited = {revision for footnote in _FOOTNOTE.findall(text) for revision in self._cited(footnote)}
         for answer in file_versions.answers_in(path):
             cited.update(self._answers.get(answer, [UNKNOWN]))
         named_by = {revision for revision in cited if self._headings.get(revision, "\0") in text}
-        return _Page(cited, named_by or cited)
+        return _PageSources(cited, named_by or cited)
 
     def _cited(self, footnote: str) -> set[int]:
         if (link := _ADDRESS.match(footnote)) and (found := self._by_url.get(unquote(link[1]))):
@@ -92,16 +92,17 @@ class _Tracer:
 
 
 def record(db: Connection, team: int, repo: repository.Repo) -> None:
+    """Records the sources of every file version in the repo that can be traced."""
     tracer, known = _Tracer(db, team), file_versions.recorded(db, team)
-    pages: dict[str, _Page] = {}
-    for commit in History(repo).commits.values():
+    pages: dict[str, _PageSources] = {}
+    for commit in RepoHistory(repo).commits.values():
         written = [version for version in commit.versions if commit.is_compiled and has_sources(version.path)]
         contents = {blob: content for blob, _, content in repo.objects({blob for _, blob in written})}
         texts = {version: contents[version.blob].decode(errors="replace") for version in written}
         pages |= {path: tracer.page(path, text) for (path, _), text in texts.items() if path.startswith("pages/")}
         made = {}
         for (path, blob), text in texts.items():
-            unknown = _Page({UNKNOWN}, {UNKNOWN})
+            unknown = _PageSources({UNKNOWN}, {UNKNOWN})
             linked = [pages.get(f"pages/{slug}.md", unknown) for slug in PAGE_LINK.findall(text) if slug != "AGENTS"]
             if path == "log.md":
                 revisions = tracer.log(text)
@@ -112,7 +113,7 @@ def record(db: Connection, team: int, repo: repository.Repo) -> None:
                 revisions = set[int]().union(*(page.cited for page in linked))
             version = Version(path, repository.blob_hash(without_server_paths(contents[blob])))
             if UNKNOWN not in revisions and version not in known:
-                made[version] = Inputs(
+                made[version] = FileInputs(
                     revisions=revisions, answers=file_versions.answers_in(path if path in pages else text)
                 )
         file_versions.record(db, team, made)

@@ -1,4 +1,4 @@
-"""Makes this machine's copy of a repo fit to commit to, though it was lost, or another machine wrote the last."""
+"""Brings this machine's copy of a repo up to date, after it was lost or another machine committed."""
 
 import shutil
 from collections.abc import Callable
@@ -34,7 +34,7 @@ def follow(db: Connection, team: Team, repo: repository.Repo, tell: Callable[[st
 
 
 def catch_up(db: Connection, team: Team, repo: repository.Repo, settings: Settings, progress: Progress) -> None:
-    """Whatever it leaves, the commit that follows holds every page."""
+    """Restores missing history from the remote. Even if that fails, the next commit holds every page."""
     follow(db, team, repo, progress.announce)
     known = standing(db, team.id)
     # A remote that has missed a rewrite is only better than no history at all.
@@ -74,7 +74,7 @@ def rewrite_remote_refs(db: Connection, team: Team, settings: Settings, remote: 
 
 
 def drop_outdated(db: Connection, settings: Settings) -> None:
-    """Each worker rewrites its own copies."""
+    """Removes withdrawn text from this machine's copies of the repos. Each worker does this for its own."""
     teams = sources.teams(db)
     for name in remotes.rewritten_teams(db):
         if repository.exists(path := settings.wiki(name)):

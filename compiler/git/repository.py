@@ -1,4 +1,4 @@
-"""The commit step: makes a repo's branch and files match what is wanted, however the last try ended."""
+"""Runs git on a team's repo. Each operation recovers from a crash in the one before."""
 
 import fcntl
 import hashlib
@@ -68,6 +68,7 @@ class Repo:
         return rewrite in (self._mark.read_text().split() if self._mark.exists() else ["never"])
 
     def mark(self, rewrite: str) -> None:
+        """Records the last rewrite that this copy has had."""
         draft = self._mark.with_suffix(".draft")
         draft.write_text(rewrite)
         draft.replace(self._mark)
@@ -83,7 +84,7 @@ class Repo:
             self.run("update-ref", BRANCH, commit)
 
     def refs(self) -> dict[str, str]:
-        """Not those that only name another ref."""
+        """The target of each ref, leaving out symbolic refs."""
         listed = os.fsdecode(self.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)")).split("\n")[:-1]
         return {name: at for name, at, symbolic in (line.split(" ") for line in listed) if not symbolic}
 
@@ -163,7 +164,7 @@ class Repo:
         self._check_out()
 
     def pack(self) -> None:
-        """Each commit stores the whole list of pages and the whole log, until they are packed as differences."""
+        """Saves space: until it is packed, each commit stores the whole list of pages and the whole log."""
         self.run("repack", "-d", "-q", "-n")
 
     def objects(self, names: Iterable[str]) -> Iterator[tuple[str, str, bytes]]:
@@ -177,7 +178,7 @@ class Repo:
 
     @contextmanager
     def moving_refs(self) -> Iterator[None]:
-        """The files then follow the branch, if need be at the next opening."""
+        """Checks the branch out afterwards, or after a crash when the repo is next opened."""
         self._unfinished.touch()
         yield
         self._check_out()
@@ -213,6 +214,7 @@ class Repo:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Repo]:
+    """Locks the repo, creates it if need be, and finishes any commit that a crash interrupted."""
     path.mkdir(parents=True, exist_ok=True)
     lock = os.open(path, os.O_RDONLY)
     try:
@@ -225,6 +227,6 @@ def opened(path: Path) -> Iterator[Repo]:
 
 
 def data(content: str | bytes) -> bytes:
-    """As `git fast-import` reads it."""
+    """Content in the format that `git fast-import` reads."""
     raw = content.encode() if isinstance(content, str) else content
     return b"data %d\n%b\n" % (len(raw), raw)

@@ -38,7 +38,7 @@ class Commit:
         return [version for version, mode in self.written.items() if mode != _SUBMODULE]
 
 
-class History:
+class RepoHistory:
     def __init__(self, repo: repository.Repo) -> None:
         self._repo, self._dot_git = repo, repo.path / ".git"
         self._stash_log = self._dot_git / "logs" / STASH
@@ -96,9 +96,9 @@ class History:
         gone = {version.blob for commit in self.commits.values() for version in commit.versions if version in dropped}
         gone.update(replaced)
         deleted = [name for name, at in odd.items() if gone & self._objects_in(at)]
-        orders = [f"delete {name}\n" if name in deleted else f"update {name} {at}\n" for name, at in moved.items()]
+        commands = [f"delete {name}\n" if name in deleted else f"update {name} {at}\n" for name, at in moved.items()]
         with self._repo.moving_refs():
-            self._repo.run("update-ref", "--no-deref", "--stdin", stdin=os.fsencode("".join(orders)))
+            self._repo.run("update-ref", "--no-deref", "--stdin", stdin=os.fsencode("".join(commands)))
             self._write_stashes(new, reword)
         for leftover in [path for pattern in _LEFTOVERS for path in self._dot_git.glob(pattern)]:
             if leftover.is_file() and leftover != self._stash_log:

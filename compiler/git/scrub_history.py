@@ -1,4 +1,4 @@
-"""Takes out of one copy of a repo all that the database no longer accounts for."""
+"""Decides which file versions and messages must leave a repo's history, and removes them."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from itertools import chain
 
 from compiler.git import repository
-from compiler.git.rewrite_history import STASH, History
+from compiler.git.rewrite_history import STASH, RepoHistory
 from schema.api.erasure import Rewrite
 from schema.logs import Loggable
 from store.db import Connection
@@ -32,9 +32,9 @@ def without_server_paths(content: bytes) -> bytes:
 
 
 def scrub(db: Connection, team: Team, repo: repository.Repo) -> Rewrite:
-    """A compiled version stays if it is recorded. One made by hand stays unless it repeats a version that goes."""
+    """Keeps the compiled file versions that are recorded, and the hand edits that repeat no removed version."""
     repo.keep_edits(())
-    history, recorded = History(repo), file_versions.recorded(db, team.id)
+    history, recorded = RepoHistory(repo), file_versions.recorded(db, team.id)
     every = {version for commit in history.commits.values() for version in commit.versions}
     ours = {version for commit in history.commits.values() if commit.is_compiled for version in commit.versions}
     unrecorded = {blob for _, blob in every - recorded}
@@ -98,11 +98,11 @@ def _only_in(
     def found(wanted: set[Phrase], lines: Iterable[str]) -> set[Phrase]:
         return {piece for line in lines for piece in overlap.pieces([line]) & wanted} if wanted else set()
 
-    shared = set(filter(overlap.is_telling, found(among, _lines(repo, gone))))
+    shared = set(filter(overlap.is_distinctive, found(among, _lines(repo, gone))))
     return shared - found(shared, _lines(repo, staying))
 
 
-def _holders(history: History, lost: Set[Version]) -> list[str]:
+def _holders(history: RepoHistory, lost: Set[Version]) -> list[str]:
     """The branches, tags and stashes whose own commits wrote any of these."""
     losing: set[str] = set()
     for commit in history.commits.values():

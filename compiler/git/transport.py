@@ -1,4 +1,4 @@
-"""Git's calls to a remote."""
+"""Fetches from and pushes to a git remote."""
 
 import base64
 import os
@@ -52,7 +52,7 @@ class Transport:
         self.move({repository.BRANCH: (replacing, commit)})
 
     def move(self, refs: Mapping[str, tuple[str, str]]) -> None:
-        """Each from where it is thought to be to another place, or with none, away."""
+        """Moves each ref from its expected commit to a new one, or deletes it if the new one is empty."""
         moves = [(name, old, new) for name, (old, new) in refs.items() if old != new]
         leases = [f"--force-with-lease={name}:{old}" for name, old, _ in moves]
         if moves:
@@ -65,14 +65,14 @@ class Transport:
             self._git(SEND_SECONDS, "-C", folder, "-c", "gc.reflogExpireUnreachable=now", *repository.PRUNE)
 
     def fetch(self) -> None:
-        """The objects of its main branch, under no name."""
+        """Fetches the objects of the main branch, without moving any ref."""
         if self.tip():  # which gives up far sooner on a server that is down
             self._git(
                 SEND_SECONDS, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", self._url, repository.BRANCH
             )
 
     def fetch_all(self) -> None:
-        """Into an empty repo."""
+        """Fetches every branch and tag into an empty repo."""
         wanted = (f"refs/{kind}/*:refs/{kind}/*" for kind in ("heads", "tags"))
         self._git(SEND_SECONDS, "fetch", "--quiet", "--update-head-ok", "--no-write-fetch-head", self._url, *wanted)
 

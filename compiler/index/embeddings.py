@@ -1,4 +1,4 @@
-"""The embed step: a vector for each new text, from the endpoint's embedder where one is set and may see it."""
+"""Embeds each new passage text. The remote embedder is used if one is set and the text may be sent to it."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -23,6 +23,7 @@ Embed = Callable[[Sequence[str]], list[list[float]]]
 
 
 def name(endpoint: Endpoint) -> str:
+    """The model name under which a remote embedder's vectors are stored."""
     return REMOTE + endpoint.model
 
 
@@ -35,21 +36,22 @@ def scope(db: Connection, settings: Settings) -> EmbeddingScope:
 
 
 def remotely(remote: RemoteEmbedder, endpoint: Endpoint, meter: Meter, texts: Sequence[str]) -> list[list[float]]:
+    """Embeds texts with the remote embedder, and records the cost."""
     with meter.call(endpoint, "embed", sum(map(estimate, texts))) as spent:
         return remote.embed_all(texts, spent=spent)
 
 
 def notice_resizing(store: Store, endpoint: Endpoint, dimensions: int) -> bool:
-    """Whether stored vectors are of another size. If so one is dropped, since a build with no new text asks for none.
+    """Returns whether the stored vectors differ in size from those that the endpoint now gives.
 
-    The rest go only once the build has seen the new size for itself.
+    If so, one is dropped. That makes the next build ask for a vector, see the new size, and replace the rest.
     """
     with store.writing() as db:
         return embeddings.drop_one_resized(db, name(endpoint), dimensions)
 
 
 def embed(store: Store, db: Connection, progress: Progress) -> ModelError | None:
-    """Returns the error that stopped the endpoint's embedder, if one did."""
+    """Embeds the texts that lack a vector. Returns the error that stopped the remote embedder, if any."""
     embeddings.drop_unused(db)
     failure = None
     if endpoint := store.settings.embedder:

@@ -1,4 +1,4 @@
-"""The index step: keyword weights for each passage, and the text whose vector leads to it."""
+"""Computes a passage's BM25 weights, and the text that is embedded for it."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""The extractive reconcile step: whether two statements say the same, or disagree."""
+"""Decides, without a model, whether two claims are duplicates or conflict."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _FIGURE = re.compile(r"(?<![\w.])([$€£]?) ?(\d+(?:[.,:]\d+)*)(?:st|nd|rd|th)?
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Reading:
+class _Gist:
     content: frozenset[str]
     figures: frozenset[tuple[str, str]]  # unit and value
     negated: bool
@@ -30,35 +30,36 @@ def wording(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=65536)
-def echo_key(text: str) -> str:
-    """Shared by statements that open alike, so that repeats and disputes meet whatever their pages."""
+def duplicate_key(text: str) -> str:
+    """A key for statements that open with the same terms. It finds duplicates and conflicts across pages."""
     return "=" + " ".join(terms(_PREAMBLE.sub("", fold(text)))[:2])
 
 
-def is_echo(key: str) -> bool:
+def is_duplicate_key(key: str) -> bool:
     return key.startswith("=")
 
 
-def echoes(text: str) -> list[Mention]:
-    """None for "Requests must be approved in 5 days": an everyday word as subject takes its scope from its document."""
+def duplicate_mentions(text: str) -> list[Mention]:
+    """The duplicate key as a mention. "Requests must be approved in 5 days" gets none: its subject is too general."""
     opening = [word for word in words(_PREAMBLE.sub("", fold(text))) if word not in DETERMINERS][:2]
     if any(word in FUNCTION_WORDS for word in opening) and commonness(opening[0].removesuffix("s")) >= 4:
         return []
-    return [Mention(key=echo_key(text), name="", weight=Weight.NEARBY, named=False)]
+    return [Mention(key=duplicate_key(text), name="", weight=Weight.NEARBY, named=False)]
 
 
-def disagree(one: Claim, other: Claim) -> bool:
-    return conflict(one.text, other.text) and not one.is_reconciled(other)
+def disagree(claim: Claim, other: Claim) -> bool:
+    """Whether two claims conflict, and no reviewer has found that both hold."""
+    return conflict(claim.text, other.text) and not claim.is_reconciled(other)
 
 
 def restates(new: str, old: str) -> bool:
     """Whether `new` says `old` again with another figure or a negation, and of no other subject or case."""
-    return conflict(new, old) and echo_key(new) == echo_key(old) and _read(new).content <= _read(old).content
+    return conflict(new, old) and duplicate_key(new) == duplicate_key(old) and _gist(new).content <= _gist(old).content
 
 
-def conflict(one: str, other: str) -> bool:
+def conflict(text: str, other: str) -> bool:
     """True for nearly the same words with another figure, or with one of them negated."""
-    a, b = _read(one), _read(other)
+    a, b = _gist(text), _gist(other)
     common = len(a.content & b.content)
     smaller, larger = sorted((len(a.content), len(b.content)))
     if common < 3 or common < 0.8 * smaller or common < 0.4 * larger:
@@ -71,11 +72,11 @@ def conflict(one: str, other: str) -> bool:
 
 
 @lru_cache(maxsize=65536)
-def _read(text: str) -> _Reading:
+def _gist(text: str) -> _Gist:
     plain = _PREAMBLE.sub("", fold(URL.sub("", text)))
     plain = re.sub(r"[a-z]+", lambda match: NUMBER_WORDS.get(match[0], match[0]), plain)
     found = words(plain)
-    return _Reading(
+    return _Gist(
         content=frozenset(stem(word) for word in found if word not in FUNCTION_WORDS and not word[0].isdigit()),
         figures=frozenset(
             (currency or ("" if unit in FUNCTION_WORDS else stem(unit)), re.sub(r",|\.0+$", "", number))

@@ -1,4 +1,4 @@
-"""What the links that a reader can see make of some claims: repeats, disputes and corrections."""
+"""Follows the stored links between claims, to tell which are repeated, disputed or superseded."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
@@ -9,34 +9,34 @@ from schema.conventions import Conventions
 from schema.derived import Link, Reference
 from store.wiki.wiki_reader import StoredClaim, WikiReader
 
-# Links followed from a claim: to its repeat, that one's rival, the rival's repeat, and its correction.
-REACH = 4
+# Links followed from a claim: to its repeat, a claim that conflicts with that, its repeat, and its correction.
+MAX_HOPS = 4
 
 
 def gather(
     view: WikiReader, start: Iterable[StoredClaim], foreign: Set[Reference] = frozenset()
 ) -> tuple[list[StoredClaim], list[Link]]:
-    """The claims with all that bear on them. `foreign` ones are about a namesake, and bear on nothing."""
-    held, links = {stored.at: stored for stored in start}, set()
-    frontier, excluded = set(held), foreign - held.keys()
-    for _ in range(REACH):
+    """These claims, those linked to them, and the links. `foreign` claims are about a namesake, and are left out."""
+    claims, links = {stored.at: stored for stored in start}, set()
+    frontier, excluded = set(claims), foreign - claims.keys()
+    for _ in range(MAX_HOPS):
         found = (
             [link for link in view.links("claim", frontier) if not {link.one, link.other} & excluded]
             if frontier
             else []
         )
         links.update(found)
-        frontier = {end for link in found for end in (link.one, link.other)} - held.keys()
-        held.update({stored.at: stored for stored in view.held_at(frontier)} if frontier else {})
-    return list(held.values()), list(links)
+        frontier = {end for link in found for end in (link.one, link.other)} - claims.keys()
+        claims.update({stored.at: stored for stored in view.claims_at(frontier)} if frontier else {})
+    return list(claims.values()), list(links)
 
 
 class Relations:
-    """Claims that say the same form one fact, for which the highest ranked and earliest of them stands."""
+    """Claims that say the same form one fact, which the highest ranked and earliest of them represents."""
 
-    def __init__(self, held: Iterable[StoredClaim], links: Iterable[Link], conventions: Conventions) -> None:
+    def __init__(self, claims: Iterable[StoredClaim], links: Iterable[Link], conventions: Conventions) -> None:
         self._conventions = conventions
-        self._facts = {stored.at: [stored] for stored in held}
+        self._facts = {stored.at: [stored] for stored in claims}
         links = [link for link in links if link.one in self._facts and link.other in self._facts]
         worded: dict[tuple[str, ...], Reference] = {}
         for at, (stored,) in list(self._facts.items()):
@@ -51,22 +51,23 @@ class Relations:
         self._rivals: dict[Reference, list[StoredClaim]] = defaultdict(list)
         self._reconciled: dict[Reference, list[StoredClaim]] = defaultdict(list)
         for link in links:
-            one, other = self.fact(link.one)[0], self.fact(link.other)[0]
-            if link.relation == "corrects" and one is not other and self._supersedes(link):
+            first, other = self.fact(link.one)[0], self.fact(link.other)[0]
+            if link.relation == "corrects" and first is not other and self._supersedes(link):
                 self._successors[other.at].append(self._own(link.one))
-            elif link.relation != "same" and one is not other:
-                sides = self._reconciled if one.claim.is_reconciled(other.claim) else self._rivals
-                sides[one.at].append(other)
-                sides[other.at].append(one)
+            elif link.relation != "same" and first is not other:
+                sides = self._reconciled if first.claim.is_reconciled(other.claim) else self._rivals
+                sides[first.at].append(other)
+                sides[other.at].append(first)
 
     def __contains__(self, at: Reference) -> bool:
         return at in self._facts
 
     def fact(self, at: Reference) -> list[StoredClaim]:
+        """The claims that say the same as this one, with the representative first."""
         return self._facts[at]
 
-    def rank(self, held: StoredClaim) -> int:
-        return self._conventions.rank(held.claim.evidence.source)
+    def rank(self, stored: StoredClaim) -> int:
+        return self._conventions.rank(stored.claim.evidence.source)
 
     def successor(self, at: Reference) -> StoredClaim | None:
         """The correction that superseded it."""
@@ -80,7 +81,7 @@ class Relations:
             yield successor
 
     def rivals(self, at: Reference) -> list[StoredClaim]:
-        """The facts that disagree with it, and still stand."""
+        """The facts that disagree with it, and are not superseded."""
         found = {other.at: other for other in self._rivals.get(self.fact(at)[0].at, []) if not self.successor(other.at)}
         return [] if self.successor(at) else sorted(found.values(), key=self.precedence)
 
@@ -88,24 +89,24 @@ class Relations:
         """The facts that only seem to disagree with it, as a reviewer has found."""
         return sorted(self._reconciled.get(self.fact(at)[0].at, []), key=self.precedence)
 
-    def precedence(self, held: StoredClaim) -> tuple[object, ...]:
-        return self.rank(held), not held.shared, held.claim.voice != "document", _time(held)
+    def precedence(self, stored: StoredClaim) -> tuple[object, ...]:
+        return self.rank(stored), not stored.shared, stored.claim.voice != "document", _time(stored)
 
     def _own(self, at: Reference) -> StoredClaim:
         return next(stored for stored in self.fact(at) if stored.at == at)
 
     def _supersedes(self, link: Link) -> bool:
-        """Not if a higher source said it, or anyone said it again afterwards."""
+        """A correction fails if a higher-ranked source made the old claim, or anyone repeated it afterwards."""
         correction = self._own(link.one)
         return all(
             self.rank(correction) <= self.rank(old) and _time(old) <= _time(correction) for old in self.fact(link.other)
         )
 
-    def _join(self, one: Reference, other: Reference) -> None:
-        if self._facts[one] is not self._facts[other]:
-            fact = sorted([*self._facts[one], *self._facts[other]], key=self.precedence)
+    def _join(self, first: Reference, other: Reference) -> None:
+        if self._facts[first] is not self._facts[other]:
+            fact = sorted([*self._facts[first], *self._facts[other]], key=self.precedence)
             self._facts.update({stored.at: fact for stored in fact})
 
 
-def _time(held: StoredClaim) -> tuple[date, tuple[str, str, str, int]]:
-    return held.claim.said or date.min, held.claim.order
+def _time(stored: StoredClaim) -> tuple[date, tuple[str, str, str, int]]:
+    return stored.claim.said or date.min, stored.claim.order

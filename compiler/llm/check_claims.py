@@ -1,4 +1,4 @@
-"""The gate's first half: code checks a proposed claim against the source, and makes a record of it."""
+"""Checks a proposed claim against its source in code, before the judge sees it, and makes a record of it."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ _MODEL_WORDS = re.compile(
 )
 
 
-class RejectedError(Exception):
+class ClaimRejectedError(Exception):
     def __init__(self, reason: str, quotes: Sequence[Quote] = ()) -> None:
         super().__init__(reason)
         self.quotes = quotes  # given if the source's own words may stand in for the claim
@@ -65,19 +65,19 @@ def check(proposal: ProposedClaim, finder: Finder, names: Sequence[str], origin:
     chat = cited[0].source.kind == "message"
     text = one_line(proposal.text or "") or (one_line(" ".join(each.quote for each in cited)) if chat else "")
     if any(is_order(quote.line.text) for quote in quotes) or is_order(text):
-        raise RejectedError("it comes from instructions to a model")
+        raise ClaimRejectedError("it comes from instructions to a model")
     if chat and any(map(chat_statements.is_personal, [text, *(each.quote for each in cited)])):
-        raise RejectedError("it is private news about a person")
+        raise ClaimRejectedError("it is private news about a person")
     if chat and all(
         sentences.is_question(e.quote[a:b]) for e in cited for a, b in sentences.sentences(e.quote, chat=True)
     ):
-        raise RejectedError("its only evidence is a question")
+        raise ClaimRejectedError("its only evidence is a question")
     if not text:
         return Checked(claims=verbatim(quotes, origin), quotes=quotes)
     if len(text) > LONGEST or sum(len(each.quote) for each in cited) > MAX_QUOTED:
-        raise RejectedError("it is too long for one statement", quotes)
-    if reason := disagreement(text, grounds(quotes, names)):
-        raise RejectedError(reason, quotes)
+        raise ClaimRejectedError("it is too long for one statement", quotes)
+    if reason := disagreement(text, evidence_of(quotes, names)):
+        raise ClaimRejectedError(reason, quotes)
     return Checked(claims=[_worded(proposal, text, quotes, origin)], quotes=quotes)
 
 
@@ -85,7 +85,7 @@ def verbatim(quotes: Sequence[Quote], origin: str) -> list[Claim]:
     return [_as_it_stands(quote, origin) for quote in quotes]
 
 
-def grounds(quotes: Sequence[Quote], names: Sequence[str] = ()) -> EvidenceText:
+def evidence_of(quotes: Sequence[Quote], names: Sequence[str] = ()) -> EvidenceText:
     sources = [quote.line.parsed_text.source for quote in quotes]
     places = [text for quote in quotes for text in (*quote.line.headings, quote.line.lead_in)]
     return EvidenceText(
@@ -98,7 +98,7 @@ def grounds(quotes: Sequence[Quote], names: Sequence[str] = ()) -> EvidenceText:
 def _located(proposal: ProposedClaim, finder: Finder) -> list[Quote]:
     found = [finder.find(quote) for quote in proposal.quotes if quote.strip()]
     if not any(found):
-        raise RejectedError("its quote is not in the source" if found else "it has no quote")
+        raise ClaimRejectedError("its quote is not in the source" if found else "it has no quote")
     quotes: list[Quote] = []
     every = (quote for some in found for quote in some or ())
     for quote in sorted(every, key=lambda each: (each.line.parsed_text.source.ts or "", each.evidence.start)):
@@ -107,7 +107,7 @@ def _located(proposal: ProposedClaim, finder: Finder) -> list[Quote]:
         else:
             quotes.append(quote)
     if not all(found):
-        raise RejectedError("one of its quotes is not in the source", quotes)
+        raise ClaimRejectedError("one of its quotes is not in the source", quotes)
     return quotes
 
 

@@ -1,4 +1,4 @@
-"""Checks the subjects that a model proposes. Their names become titles, so they pass the gate too."""
+"""Checks the subjects that a model proposes, since their names become titles."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The model's extract step: it reads one unit and proposes claims, and the gate decides which are kept."""
+"""Has the model read one document or thread and propose claims, and keeps those that pass the checks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -37,7 +37,7 @@ def worth_reading(unit: Unit) -> list[Part]:
     if not unit.is_chat:
         # A correction stands in the words that were accepted.
         return [] if unit.parsed_texts[0].document.redirect or unit.is_correction else prompt_parts.split(unit)
-    return [] if chat_statements.is_idle(each.text for each in unit.parsed_texts) else prompt_parts.split(unit)
+    return [] if chat_statements.is_small_talk(each.text for each in unit.parsed_texts) else prompt_parts.split(unit)
 
 
 def read(gateway: Gateway, conventions: Conventions, unit: Unit, plain: Extraction, previous: str | None) -> Extraction:

@@ -1,10 +1,10 @@
-"""Takes the claims of one reply through both halves of the gate, and makes up for a document's lost facts."""
+"""Runs one reply's claims through the code checks and the judge, and quotes the facts that a document lost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from compiler.llm import check_claims, judge
-from compiler.llm.check_claims import Checked, RejectedError
+from compiler.llm.check_claims import Checked, ClaimRejectedError
 from compiler.llm.locate_quotes import Finder, Quote
 from compiler.llm.prompt_parts import Part
 from compiler.llm.reply_schemas import ProposedClaim
@@ -36,7 +36,7 @@ def admit(
     for number, (proposal, names) in enumerate(proposals):
         try:
             checked[number] = check_claims.check(proposal, finder, names, origin)
-        except RejectedError as error:
+        except ClaimRejectedError as error:
             outcome.rejects.append(_reject(proposal, str(error)))
             misstated += error.quotes or _misquoted(proposal, finder, plain)
     for (number, each), reason in zip(checked.items(), _objections(gateway, part, [*checked.values()]), strict=True):

@@ -1,4 +1,4 @@
-"""The gate's second half: a model, which may be another one, says whether the evidence supports a statement."""
+"""Asks a model, which may differ from the writer, whether the evidence supports a statement."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""The model's place and reconcile steps. Both yield only links between a unit's parts and earlier ones."""
+"""Asks the model whether similar entities are the same, and whether similar claims agree or conflict."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +30,7 @@ MAX_PARTNERS, MAX_MERGE_CANDIDATES = 3, 6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pair:
+class LinkCandidate:
     kind: LinkKind
     link: Link
     acl_group: int  # whose items the other end was chosen among; see `links.earlier`
@@ -43,13 +43,13 @@ def instructions() -> dict[LinkKind, Prompt[Any]]:
     return {"entity": prompt(__package__, "place", Placing), "claim": prompt(__package__, "reconcile", Reconciling)}
 
 
-def candidates(db: Connection, unit: UnlinkedUnit) -> list[Pair]:
+def candidates(db: Connection, unit: UnlinkedUnit) -> list[LinkCandidate]:
     found = [*_merge_candidates(db, unit), *_neighbours(db, unit)]
     made = parsed.of_units(db, {end[0] for pair in found for end in (pair.link.one, pair.link.other)})
     return [replace(pair, parsed_texts=made[pair.link.one[0]] | made[pair.link.other[0]]) for pair in found]
 
 
-def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[Pair]:
+def decide(gateway: Gateway, pairs: Sequence[LinkCandidate]) -> list[LinkCandidate]:
     decided = [pair for pair in pairs if not pair.text]
     # A prompt holds one ACL group, so whoever sees a link can read all that it was decided with.
     groups = defaultdict(list)
@@ -64,7 +64,7 @@ def decide(gateway: Gateway, pairs: Sequence[Pair]) -> list[Pair]:
     return decided
 
 
-def _merge_candidates(db: Connection, unit: UnlinkedUnit) -> Iterator[Pair]:
+def _merge_candidates(db: Connection, unit: UnlinkedUnit) -> Iterator[LinkCandidate]:
     own = links.entities(db, unit.id)
     earlier = links.merge_candidates(db, unit, [handle for entity in own.values() for handle in entity.handles])
     for position, entity in own.items():
@@ -74,7 +74,7 @@ def _merge_candidates(db: Connection, unit: UnlinkedUnit) -> Iterator[Pair]:
             if entity.handles and _likeness(entity, other) and taken[acl_group] <= MAX_MERGE_CANDIDATES:
                 link = Link(one=(unit.id, position), other=at, relation="same")
                 text = "" if _plainly_same(entity, other) else f"A: {_described(other)}\n  B: {_described(entity)}"
-                yield Pair(kind="entity", link=link, acl_group=acl_group, text=text, relation_for=_identity)
+                yield LinkCandidate(kind="entity", link=link, acl_group=acl_group, text=text, relation_for=_identity)
 
 
 def _likeness(one: Entity, other: Entity) -> float:
@@ -101,7 +101,7 @@ def _described(entity: Entity) -> str:
     return one_line(f"{entity.name}{also} ({entity.type}: {entity.description}), in {entity.source.title}")
 
 
-def _neighbours(db: Connection, unit: UnlinkedUnit) -> Iterator[Pair]:
+def _neighbours(db: Connection, unit: UnlinkedUnit) -> Iterator[LinkCandidate]:
     claims = links.embedded_claims(db, unit.id)
     if not claims:
         return
@@ -111,23 +111,23 @@ def _neighbours(db: Connection, unit: UnlinkedUnit) -> Iterator[Pair]:
     # One source's claims are often near each other, so only those are compared that differ as a contradiction does.
     alike: dict[str, list[int]] = defaultdict(list)
     for position, claim in claims.items():
-        for earlier in alike[compare_claims.echo_key(claim.text)][-MAX_PARTNERS:]:
+        for earlier in alike[compare_claims.duplicate_key(claim.text)][-MAX_PARTNERS:]:
             if claim.kind != "row" and compare_claims.conflict(claim.text, claims[earlier].text):
                 link = Link(one=(unit.id, position), other=(unit.id, earlier), relation="unrelated")
                 yield _pair(link, claim, claims[earlier], unit.acl, VERY_NEAR)
-        alike[compare_claims.echo_key(claim.text)].append(position)
+        alike[compare_claims.duplicate_key(claim.text)].append(position)
 
 
-def _pair(link: Link, own: Claim, other: Claim, acl_group: int, similarity: float) -> Pair:
+def _pair(link: Link, own: Claim, other: Claim, acl_group: int, similarity: float) -> LinkCandidate:
     old, new = sorted((other, own), key=lambda each: (each.said or date.min, each.order))
     if compare_claims.wording(old.text) == compare_claims.wording(new.text) and _scope(old) == _scope(new):
-        return Pair(kind="claim", link=replace(link, relation="same"), acl_group=acl_group)
+        return LinkCandidate(kind="claim", link=replace(link, relation="same"), acl_group=acl_group)
     figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
     if similarity < VERY_NEAR and not figures and not new.corrects:
-        return Pair(kind="claim", link=link, acl_group=acl_group)
+        return LinkCandidate(kind="claim", link=link, acl_group=acl_group)
     text = f"A: {_stated(old, '')}\n  B: {_stated(new, ', a correction' if new.corrects else '')}"
     relation_for = partial(_relation, old, new, "corrects" if new is own else "corrected")
-    return Pair(kind="claim", link=link, acl_group=acl_group, text=text, relation_for=relation_for)
+    return LinkCandidate(kind="claim", link=link, acl_group=acl_group, text=text, relation_for=relation_for)
 
 
 def _identity(verdict: str) -> Relation:

@@ -1,4 +1,4 @@
-"""Lays a unit out for a model, in parts of bounded size."""
+"""Lays a document or thread out for a model, in parts of bounded size."""
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ LINE, GLIMPSE = 1200, 300
 
 @dataclass(frozen=True, kw_only=True)
 class PromptLine:
-    """`block.text[start:end]`, where the block stands at `offset` in its rendition."""
+    """`block.text[start:end]`, where the block stands at `offset` in its parsed text."""
 
     parsed_text: ParsedText
     offset: int
@@ -72,7 +72,7 @@ class Part:
         return "\n".join(shown)
 
     def conversation(self, labels: Mapping[int, str]) -> str:
-        """`labels` mark messages by their renditions."""
+        """`labels` mark messages by their parsed texts."""
         said: dict[int, str] = {}
         for line in self.lines:
             text = f"(link preview) {line.text}" if line.block.kind == "preview" else line.text
@@ -80,7 +80,7 @@ class Part:
         # The middle of a thread means little without how it began and how it ended.
         every = self.unit.parsed_texts
         last = every.index(self.lines[-1].parsed_text)
-        later = [each for each in every[last + 1 :] if not chat_statements.is_idle([each.text])]
+        later = [each for each in every[last + 1 :] if not chat_statements.is_small_talk([each.text])]
         around = {each.id for each in (every[0], *later[-3:])} if self.unit.threaded else set()
         shown, day = [f"{'Thread' if self.unit.threaded else 'Chat'} in {one_line(every[0].source.title)}\n"], None
         for each in (each for each in every if each.id in said or each.id in around):

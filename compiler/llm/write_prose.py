@@ -1,4 +1,4 @@
-"""The model's write step: prose for the sections whose claims have changed. Each sentence passes the gate."""
+"""Has the model write prose for the sections whose claims have changed, and checks each sentence."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from compiler.llm import check_claims, judge
 from compiler.llm.reply_schemas import Writing, WrittenSentence
 from compiler.pages import prose
 from compiler.pages.page_model import PageMeta
-from compiler.pages.prose import Block
+from compiler.pages.prose import ProseBlock
 from compiler.verify.agreement.check import EvidenceText, disagreement
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import Prompt, batches, one_line, prompt
@@ -37,7 +37,7 @@ def style(gateway: Gateway, conventions: Conventions) -> str:
     return gateway.fingerprint(instructions(conventions), judge.instructions())
 
 
-def size(block: Block) -> int:
+def size(block: ProseBlock) -> int:
     return sum(estimate(each.claim.text) + 4 for each in block.statements)
 
 
@@ -45,10 +45,10 @@ def write(
     gateway: Gateway,
     conventions: Conventions,
     head: PageMeta,
-    blocks: Sequence[Block],
+    blocks: Sequence[ProseBlock],
     made: Mapping[int, frozenset[int]],
 ) -> Written:
-    """`made` gives the renditions of each unit."""
+    """`made` gives the parsed texts of each unit."""
     # Blocks share a prompt only if they come from the same units, so that each holds nothing from beyond its own.
     groups = defaultdict(list)
     for block in blocks:
@@ -70,7 +70,7 @@ def write(
 
 
 def _write(
-    gateway: Gateway, conventions: Conventions, head: PageMeta, blocks: Sequence[Block], parsed_texts: set[int]
+    gateway: Gateway, conventions: Conventions, head: PageMeta, blocks: Sequence[ProseBlock], parsed_texts: set[int]
 ) -> list[Prose]:
     title = prose.title(head)
     reply = gateway.ask(instructions(conventions), "\n".join(_lines(title, blocks)), parsed_texts)
@@ -100,7 +100,7 @@ def _repeats(sentence: str, cited: Sequence[str], title: str) -> bool:
     return len(cited) == 1 and said in (claimed, claimed.startswith(f"{name} ") and f"it{claimed.removeprefix(name)}")
 
 
-def _lines(title: str, blocks: Sequence[Block]) -> Iterator[str]:
+def _lines(title: str, blocks: Sequence[ProseBlock]) -> Iterator[str]:
     yield f"Page: {title}"
     n = 0
     for block in blocks:
@@ -110,7 +110,7 @@ def _lines(title: str, blocks: Sequence[Block]) -> Iterator[str]:
             yield f"[{n}] {one_line(each.claim.text)}" + " (required)" * (block.summary and at < block.required)
 
 
-def _checked(draft: Prose, block: Block, numbers: range, proposed: Sequence[WrittenSentence]) -> Prose:
+def _checked(draft: Prose, block: ProseBlock, numbers: range, proposed: Sequence[WrittenSentence]) -> Prose:
     sentences: list[Sentence] = []
     for each in proposed:
         text, own = one_line(each.text), sorted({n - numbers.start for n in each.claims if n in numbers})

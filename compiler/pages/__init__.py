@@ -1,1 +1,1 @@
-"""Decides which pages exist for a reader, and what stands on each."""
+"""Decides which pages exist for a reader, and what is on each."""

@@ -1,4 +1,4 @@
-"""What a decision leaves on a model's page: the other side of a conflict, and the rest of a withheld claim."""
+"""Adds what a review leaves on a model's page: the other side of a conflict, or the rest of a withheld claim."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,26 +7,26 @@ from compiler.link import relations
 from compiler.link.relations import Relations
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_model import PageMeta
-from compiler.pages.sections import Placed
+from compiler.pages.sections import PlacedClaim
 
 
 def additions(
-    catalog: Catalog, head: PageMeta, standing: Sequence[Placed], withdrawn: Sequence[Placed]
-) -> Iterator[Placed]:
-    """A model may have filed the other side elsewhere, so that only the dispute brought it to this page."""
+    catalog: Catalog, head: PageMeta, current_claims: Sequence[PlacedClaim], withdrawn: Sequence[PlacedClaim]
+) -> Iterator[PlacedClaim]:
+    """Claims to add to the page. The winning side of a dispute may be filed under another subject."""
     for placed in withdrawn:
-        if rest := catalog.view.remaining(placed.held.claim):
+        if rest := catalog.view.remaining(placed.stored.claim):
             # At a position of its own, since the links of the whole claim may be about the sentence that went.
-            unit, position = placed.held.at
-            yield replace(placed, held=replace(placed.held, at=(unit, -1 - position), claim=rest))
-    decided = [*withdrawn, *(placed for placed in standing if placed.held.claim.compatible)]
+            unit, position = placed.stored.at
+            yield replace(placed, stored=replace(placed.stored, at=(unit, -1 - position), claim=rest))
+    decided = [*withdrawn, *(placed for placed in current_claims if placed.stored.claim.compatible)]
     if not decided:
         return
-    held, links = relations.gather(catalog.view, (placed.held for placed in decided), head.foreign)
-    linked = Relations(held, links, catalog.conventions)
-    lost, taken = {placed.held.at for placed in withdrawn}, {placed.held.at for placed in standing}
+    claims, links = relations.gather(catalog.view, (placed.stored for placed in decided), head.foreign)
+    linked = Relations(claims, links, catalog.conventions)
+    lost, taken = {placed.stored.at for placed in withdrawn}, {placed.stored.at for placed in current_claims}
     for placed in decided:
-        at = placed.held.at
+        at = placed.stored.at
         sides = linked.reconciled(at)
         if at in lost:
             sides += [*linked.rivals(at), *filter(None, [linked.successor(at)])]
@@ -34,7 +34,7 @@ def additions(
             other = next((same for same in linked.fact(side.at) if same.at not in lost), None)
             if other and other.at not in taken:
                 taken.add(other.at)
-                claim = replace(other.claim, headings=placed.held.claim.headings)
+                claim = replace(other.claim, headings=placed.stored.claim.headings)
                 # What only a restricted claim leads to is no part of the whole team's page.
-                moved = replace(other, claim=claim, shared=other.shared and placed.held.shared)
-                yield replace(placed, held=moved, main=placed.main and at in lost)
+                moved = replace(other, claim=claim, shared=other.shared and placed.stored.shared)
+                yield replace(placed, stored=moved, main=placed.main and at in lost)

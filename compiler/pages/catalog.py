@@ -8,24 +8,24 @@ from functools import cached_property
 from itertools import islice, product
 
 from compiler.pages import merges, page_claims
-from compiler.pages.entity_pages import Entities
-from compiler.pages.extractive_titles import Places
+from compiler.pages.entity_pages import EntityPages
+from compiler.pages.extractive_titles import DocumentPages
 from compiler.pages.page_claims import PageClaims
 from compiler.pages.page_model import PageMeta
 from schema.conventions import Conventions
 from schema.derived import SavedAnswer
 from store.wiki import conventions
-from store.wiki.wiki_reader import Rules, WikiReader
+from store.wiki.wiki_reader import PageRules, WikiReader
 from text.words import key_of, slugify
 
-# Pages whose material is read together.
-AT_ONCE = 100
+# Pages whose claims are loaded together.
+BATCH_SIZE = 100
 
 
 class Catalog:
     def __init__(self, view: WikiReader) -> None:
         self.view = view
-        self.entities, self._places = Entities(view), Places(view)
+        self.entities, self._documents = EntityPages(view), DocumentPages(view)
         self._prepared: dict[tuple[str, frozenset[str]], PageClaims] = {}
         self._resolved: dict[str, list[PageMeta]] = {}
 
@@ -34,21 +34,21 @@ class Catalog:
         return conventions.current(self.view.db, self.view.team)
 
     @cached_property
-    def rules(self) -> Rules:
+    def rules(self) -> PageRules:
         return self.view.rules()
 
-    def writing(self, head: PageMeta) -> "Catalog":
-        """The same pages, but only the claims that may stand on this one."""
+    def for_page(self, head: PageMeta) -> "Catalog":
+        """The catalog to write this page from. Under a draft rule it shows only approved claims."""
         if head.type not in self.rules.drafted:
             return self
-        vetted = copy(self)
-        vetted.view, vetted._prepared = replace(self.view, vetted=True), {}
-        return vetted
+        approved_only = copy(self)
+        approved_only.view, approved_only._prepared = replace(self.view, approved_only=True), {}
+        return approved_only
 
     def prepared(self, heads: Iterable[PageMeta]) -> Iterator[PageMeta]:
-        """The same heads, each once its material has been read with that of its neighbours."""
+        """Yields the same pages, and loads their claims ahead in batches."""
         waiting = iter(heads)
-        while some := list(islice(waiting, AT_ONCE)):
+        while some := list(islice(waiting, BATCH_SIZE)):
             # A faulty record then fails only the pages that need it.
             with suppress(ValueError):
                 gathered = page_claims.gather(self.view, some)
@@ -58,7 +58,7 @@ class Catalog:
             yield from some
             self._prepared = {}
 
-    def material(self, head: PageMeta) -> PageClaims:
+    def claims_for(self, head: PageMeta) -> PageClaims:
         return self._prepared.get((head.slug, head.keys)) or page_claims.gather(self.view, [head])[0]
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[PageMeta]]:
@@ -74,22 +74,24 @@ class Catalog:
         return merges.apply(self.rules.merges, self.unmerged) if self.rules.merges else {}
 
     def unmerged(self, keys: Iterable[str]) -> dict[str, list[PageMeta]]:
+        """The pages that each key leads to, before people's merges are applied."""
         wanted = set(keys)
-        written, plain = self.entities.resolve(wanted), self._places.resolve(wanted)
+        written, plain = self.entities.resolve(wanted), self._documents.resolve(wanted)
         # A name that only recurs in unread sources gives way to a model's page of that name.
         plain |= {key: [h for h in plain[key] if h.documents] for key, heads in written.items() if heads}
         names = {head.key for led_to in (written, plain) for heads in led_to.values() for head in heads}
-        written_named, plain_named = self.entities.resolve(names), self._places.resolve(names)
+        written_named, plain_named = self.entities.resolve(names), self._documents.resolve(names)
         folded: dict[int, PageMeta] = {}
         for name in names:
             minor = [self.entities.minor[name]] if name in self.entities.minor and not written_named[name] else []
-            for one, other in product(written_named[name] or minor, plain_named[name]):
-                if (other.documents or minor) and (one.key, _qualifier(one)) == (other.key, _qualifier(other)):
-                    folded |= dict.fromkeys((id(one), id(other)), _folded(one, other))
+            for by_model, extractive in product(written_named[name] or minor, plain_named[name]):
+                if (extractive.documents or minor) and _name(by_model) == _name(extractive):
+                    folded |= dict.fromkeys((id(by_model), id(extractive)), _folded(by_model, extractive))
         led_to = ((key, written[key] + plain[key]) for key in wanted)
         return {key: heads and _distinct(folded.get(id(h), h) for h in heads) for key, heads in led_to}
 
     def reached(self, keys: Iterable[str]) -> list[PageMeta]:
+        """All the pages that any of these keys lead to."""
         return _distinct(head for heads in self.resolve(keys).values() for head in heads)
 
     def named(self, keys: Iterable[str]) -> list[PageMeta]:
@@ -132,12 +134,13 @@ def saved_head(answer: SavedAnswer, *, shared: bool) -> PageMeta:
     )
 
 
-def _qualifier(head: PageMeta) -> str:
-    return head.slug.partition("--")[2]
+def _name(head: PageMeta) -> tuple[str, str]:
+    """Its key, and the qualifier that tells it from other pages with that key."""
+    return head.key, head.slug.partition("--")[2]
 
 
 def _folded(written: PageMeta, plain: PageMeta) -> PageMeta:
-    """What no model has read joins the model's subject of its name. A document that all can read names the page."""
+    """Joins an extractive page to the model's page of the same name. A document that all can read names the result."""
     documented = plain.documents and plain.shared and not any(e.entity.main and e.shared for e in written.entities)
     return replace(
         plain if documented or (plain.shared and not written.shared) else written,

@@ -14,11 +14,11 @@ from store.wiki.wiki_reader import StoredEntity, WikiReader
 from text.words import key_of, slugify
 
 # What the overview lists, and how many of each.
-LISTED, MAX_LISTED = ("project", "system", "customer", "policy", "procedure", "decision"), 12
+OVERVIEW_TYPES, MAX_LISTED = ("project", "system", "customer", "policy", "procedure", "decision"), 12
 Group = list[StoredEntity]
 
 
-class Entities:
+class EntityPages:
     def __init__(self, view: WikiReader) -> None:
         self.view = view
         self._led_to: dict[str, list[PageMeta]] = {}
@@ -42,9 +42,13 @@ class Entities:
     @cached_property
     def directory(self) -> list[PageMeta]:
         """The pages that the overview lists."""
-        reached = self.resolve(set(self.view.prominent(LISTED, MAX_LISTED)) - {OVERVIEW_KEY})
-        heads = {head.slug: head for some in reached.values() for head in some if head.shared and head.type in LISTED}
-        return sorted(heads.values(), key=lambda head: (LISTED.index(head.type), head.title.casefold(), head.slug))
+        reached = self.resolve(set(self.view.prominent(OVERVIEW_TYPES, MAX_LISTED)) - {OVERVIEW_KEY})
+        heads = {
+            head.slug: head for some in reached.values() for head in some if head.shared and head.type in OVERVIEW_TYPES
+        }
+        return sorted(
+            heads.values(), key=lambda head: (OVERVIEW_TYPES.index(head.type), head.title.casefold(), head.slug)
+        )
 
     def _look_up(self, keys: set[str]) -> None:
         found: dict[Reference, StoredEntity] = {}
@@ -56,14 +60,14 @@ class Entities:
             found |= fresh
             links.update(self.view.links("entity", fresh.keys()) if fresh else ())
             beyond = {end for link in links if link.relation == "same" for end in (link.one, link.other)} - found.keys()
-            twins = (
+            linked = (
                 [stored for stored in self.view.entities(units={u for u, _ in beyond}) if stored.at in beyond]
                 if beyond
                 else []
             )
-            keys = {key for stored in [*fresh.values(), *twins] for key in stored.entity.keys} - asked
+            keys = {key for stored in [*fresh.values(), *linked] for key in stored.entity.keys} - asked
         self._led_to.update({key: [] for key in asked})
-        groups = [*map(_with_namer_first, _joined(sorted(found.values(), key=_precedence), links))]
+        groups = [*map(_with_canonical_first, _joined(sorted(found.values(), key=_precedence), links))]
         for group in (group for group in groups if not _deserves_page(group)):
             self.minor.setdefault(group[0].entity.key, _head(group, "", []))
         for head in _heads(groups):
@@ -81,8 +85,8 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
             apart[link.one].add(link.other)
             apart[link.other].add(link.one)
 
-    def join(one: Reference, other: Reference) -> bool:
-        small, large = sorted((groups[one], groups[other]), key=len)
+    def join(first: Reference, second: Reference) -> bool:
+        small, large = sorted((groups[first], groups[second]), key=len)
         if small is not large and any(apart[member] & large for member in small):
             return False
         large |= small
@@ -92,8 +96,8 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
     same = [
         (link.one, link.other) for link in links if link.relation == "same" and {link.one, link.other} <= places.keys()
     ]
-    for one, other in sorted(same, key=lambda pair: sorted((places[end] for end in pair), reverse=True)):
-        join(one, other)
+    for first, second in sorted(same, key=lambda pair: sorted((places[end] for end in pair), reverse=True)):
+        join(first, second)
     roots: dict[str, Group] = defaultdict(list)
     for stored in found:
         if stored.entity.type != "source":  # minutes of one title are a series
@@ -115,17 +119,17 @@ def _heads(groups: list[Group]) -> list[PageMeta]:
         paged = [group for group in namesakes if _deserves_page(group)]
         for group in paged:
             # The whole team's pages are named among themselves, so that they are called the same for every reader.
-            rivals = [
+            competitors = [
                 candidate
                 for candidate in paged
                 if candidate is not group and (candidate[0].shared or not group[0].shared)
             ]
             others = [stored for other in namesakes if other is not group for stored in other]
-            heads.append(_head(group, _qualifier(group, rivals), others))
+            heads.append(_head(group, _qualifier(group, competitors), others))
     return sorted(heads, key=lambda head: head.slug)
 
 
-def _with_namer_first(group: Group) -> Group:
+def _with_canonical_first(group: Group) -> Group:
     among = [stored for stored in group if stored.shared] or group
     former = {key_of(name) for stored in among for name in stored.entity.former}
     uses = Counter(stored.entity.key for stored in among)
@@ -134,8 +138,8 @@ def _with_namer_first(group: Group) -> Group:
         entity = stored.entity
         return entity.key not in former, entity.main, len(entity.name.split()), uses[entity.key]
 
-    namer = max(among, key=fitness)
-    return [namer, *(stored for stored in group if stored is not namer)]
+    canonical = max(among, key=fitness)
+    return [canonical, *(stored for stored in group if stored is not canonical)]
 
 
 def _deserves_page(group: Group) -> bool:
@@ -159,26 +163,26 @@ def _type(group: Group) -> str:
     return max(votes, key=lambda name: (name != "topic", votes[name]))
 
 
-def _qualifier(group: Group, rivals: Sequence[Group]) -> str:
+def _qualifier(group: Group, competitors: Sequence[Group]) -> str:
     def options(members: Group) -> list[str]:
         source = members[0].entity.source
         path = PurePosixPath(source.path)
         digest = hashlib.sha256(f"{source.url}{members[0].at[1]}".encode()).hexdigest()[:8]
         return ["", _type(members), humanise(path.parent.name), humanise(path.stem), str(source.dated or ""), digest]
 
-    taken = {slugify(option) for rival in rivals for option in options(rival)}
+    taken = {slugify(option) for competitor in competitors for option in options(competitor)}
     return next(option for option in options(group) if slugify(option) not in taken)
 
 
 def _head(group: Group, qualifier: str, namesakes: Group) -> PageMeta:
-    namer = group[0].entity
+    canonical = group[0].entity
     names = {key_of(name): name for stored in reversed(group) for name in (*stored.entity.aliases, stored.entity.name)}
     return PageMeta(
-        key=namer.key,
-        slug=slugify(namer.name) + (f"--{slugify(qualifier)}" if qualifier else ""),
-        title=namer.name + (f" ({qualifier})" if qualifier else ""),
+        key=canonical.key,
+        slug=slugify(canonical.name) + (f"--{slugify(qualifier)}" if qualifier else ""),
+        title=canonical.name + (f" ({qualifier})" if qualifier else ""),
         type=_type(group),
-        aliases=tuple(sorted(name for key, name in names.items() if key != namer.key)),
+        aliases=tuple(sorted(name for key, name in names.items() if key != canonical.key)),
         keys=frozenset(key for stored in group for key in stored.entity.keys),
         entities=tuple(group),
         foreign=frozenset((stored.at[0], p.position) for stored in namesakes for p in stored.entity.placements),

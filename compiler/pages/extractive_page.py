@@ -1,4 +1,4 @@
-"""The extractive write step: chooses, merges and orders a page's statements."""
+"""Chooses, merges and orders a page's statements without a model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,78 +14,89 @@ from store.wiki.wiki_reader import DocumentSubject, StoredMention
 from text import key_phrases, sentences
 
 MAX_PER_DOCUMENT = 2
-MOST: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
+MAX_BY_VOICE: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
 
 
 def write(catalog: Catalog, head: PageMeta) -> Page:
-    material = catalog.material(head)
-    own, remarks, echoes = head.documents, material.remarks, material.echoes
+    """Assembles a page from its own documents and from what other sources say about its subject."""
+    inputs = catalog.claims_for(head)
+    own, mentions, similar = head.documents, inputs.mentions, inputs.similar
     if (
-        any(mention.weight == Weight.DECLARED for mention in remarks)
+        any(mention.weight == Weight.DECLARED for mention in mentions)
         and not own
         and key_phrases.is_ordinary(head.title)
     ):
-        remarks = [mention for mention in remarks if mention.named or mention.weight in (Weight.NEARBY, Weight.CONTEXT)]
+        mentions = [
+            mention for mention in mentions if mention.named or mention.weight in (Weight.NEARBY, Weight.CONTEXT)
+        ]
 
-    writer = _Writer(material, head)
+    writer = _Writer(inputs, head)
     shared = [document for document in head.documents if document.shared]
-    sections = writer.sections(shared, [r for r in remarks if r.shared], [r for r in echoes if r.shared])
-    narrower = writer.sections(head.documents[len(shared) :], [r for r in remarks if not r.shared], echoes)
-    wholly_restricted = not sections and bool(narrower or not head.shared)
+    sections = writer.sections(
+        shared, [mention for mention in mentions if mention.shared], [mention for mention in similar if mention.shared]
+    )
+    restricted = writer.sections(
+        head.documents[len(shared) :], [mention for mention in mentions if not mention.shared], similar
+    )
+    wholly_restricted = not sections and bool(restricted or not head.shared)
     if wholly_restricted:
-        sections, narrower = narrower, []
+        sections, restricted = restricted, []
 
-    inward = {(referrer.unit, referrer.subject.key) for referrer in material.referrers if not referrer.subject.redirect}
-    inward |= {(mention.unit, mention.home) for mention in [*remarks, *(r for r, _ in writer.gathered)] if mention.home}
-    outward = {head.key, *material.mentioned, *(key for document in head.documents for key in document.subject.refers)}
-    outward |= {key for mention in remarks if mention.weight for key in mention.keys}
+    inward = {(referrer.unit, referrer.subject.key) for referrer in inputs.referrers if not referrer.subject.redirect}
+    inward |= {
+        (mention.unit, mention.home)
+        for mention in [*mentions, *(gathered for gathered, _ in writer.gathered)]
+        if mention.home
+    }
+    outward = {head.key, *inputs.mentioned, *(key for document in head.documents for key in document.subject.refers)}
+    outward |= {key for mention in mentions if mention.weight for key in mention.keys}
     targets = catalog.resolve(outward | {key for _, key in inward})
     homes = {unit: page for unit, key in inward for page in targets[key] if unit in page.units}
-    for remark, statement in writer.gathered:
-        statement.home = homes.get(remark.unit)
+    for mention, statement in writer.gathered:
+        statement.home = homes.get(mention.unit)
 
     # Corrections may have superseded all of it.
-    opening, leads = summary.take(head, sections) if sections else (None, False)
+    opening, leads = summary.choose(head, sections) if sections else (None, False)
     return Page(
         head=head,
         summary=opening,
         summary_leads=leads,
         sections=[section for section in sections if section.statements],
-        restricted=narrower,
+        restricted=restricted,
         wholly_restricted=wholly_restricted,
-        related=others(head, (page for key in outward for page in targets[key])),
-        backlinks=others(head, homes.values()),
+        related=other_pages(head, (page for key in outward for page in targets[key])),
+        backlinks=other_pages(head, homes.values()),
         targets=targets,
     )
 
 
 def unread_part(catalog: Catalog, head: PageMeta) -> Page:
     """For a model's page, what the sources that no model has read say."""
-    material, own = catalog.material(head), head.units
+    inputs, own = catalog.claims_for(head), head.units
     # Without a model, a person's work cannot be told from gossip.
-    remarks = [] if head.type == "person" else [mention for mention in material.remarks if mention.unit not in own]
-    writer, shared = _Writer(material, head), [document for document in head.documents if document.shared]
-    sections = writer.sections(shared, [mention for mention in remarks if mention.shared], [])
-    narrower = writer.sections(
-        head.documents[len(shared) :], [mention for mention in remarks if not mention.shared], []
+    mentions = [] if head.type == "person" else [mention for mention in inputs.mentions if mention.unit not in own]
+    writer, shared = _Writer(inputs, head), [document for document in head.documents if document.shared]
+    sections = writer.sections(shared, [mention for mention in mentions if mention.shared], [])
+    restricted = writer.sections(
+        head.documents[len(shared) :], [mention for mention in mentions if not mention.shared], []
     )
-    return Page(head=head, sections=sections, restricted=narrower)
+    return Page(head=head, sections=sections, restricted=restricted)
 
 
 class _Writer:
     """Remembers what the page has said, so that it says nothing twice."""
 
-    def __init__(self, material: PageClaims, head: PageMeta) -> None:
-        self.claims, self.withdrawn, self.head = material.claims, material.withdrawn, head
+    def __init__(self, inputs: PageClaims, head: PageMeta) -> None:
+        self.claims, self.withdrawn, self.head = inputs.claims, inputs.withdrawn, head
         self.said: dict[tuple[object, ...], Statement] = {}
         self.shown: list[Statement] = []
         self.lost: list[Claim] = []  # what was withdrawn from the documents so far
         self.gathered: list[tuple[StoredMention, Statement]] = []
-        # Statements of the whole team's part. Nothing narrower may join them, even as a footnote.
+        # Statements of the whole team's part. Nothing restricted may join them, even as a footnote.
         self.closed: set[Statement] = set()
 
     def sections(
-        self, documents: Sequence[DocumentSubject], remarks: Sequence[StoredMention], echoes: Sequence[StoredMention]
+        self, documents: Sequence[DocumentSubject], mentions: Sequence[StoredMention], similar: Sequence[StoredMention]
     ) -> list[Section]:
         sections = []
         for document in documents:
@@ -98,8 +109,8 @@ class _Writer:
             sections.append(Section(heading=heading, style="document", statements=statements))
             self.shown += statements
             self.lost += self.withdrawn[document.unit]
-        repeating, disputing = self._answering(echoes)
-        candidates = {mention.claim.evidence: mention for mention in [*repeating, *disputing, *remarks]}
+        repeating, disputing = self._repeats_and_disputes(similar)
+        candidates = {mention.claim.evidence: mention for mention in [*repeating, *disputing, *mentions]}
         ordered = sorted(candidates.values(), key=lambda mention: mention.claim.order)
         elsewhere = "From other sources" if self.head.documents else "Key facts"
         headings: dict[Voice, str] = {
@@ -109,7 +120,7 @@ class _Writer:
         }
         for voice, heading in headings.items():
             statements = self._gather(
-                [mention for mention in ordered if mention.claim.voice == voice], disputing, MOST[voice]
+                [mention for mention in ordered if mention.claim.voice == voice], disputing, MAX_BY_VOICE[voice]
             )
             sections.append(Section(heading=heading, style="gathered", statements=statements))
             self.shown += statements
@@ -131,54 +142,56 @@ class _Writer:
             earlier.repeats.append(claim.evidence)
         return None
 
-    def _answering(self, echoes: Sequence[StoredMention]) -> tuple[list[StoredMention], list[StoredMention]]:
+    def _repeats_and_disputes(
+        self, similar: Sequence[StoredMention]
+    ) -> tuple[list[StoredMention], list[StoredMention]]:
         """Of the statements that open like the page's own, those that repeat one and those that dispute one.
 
         The other side of a conflict stays on the page once a reviewer has kept it, or has found that both hold.
         """
-        if not echoes:
+        if not similar:
             return [], []
         own, lost = defaultdict(list), defaultdict(list)
         for claim in self.lost:
             if claim.portable:
-                lost[compare_claims.echo_key(claim.text)].append(claim)
+                lost[compare_claims.duplicate_key(claim.text)].append(claim)
         for statement in self.shown:
             if statement.claim.portable and statement.claim.voice == "document":
-                own[compare_claims.echo_key(statement.claim.text)].append(statement.claim)
+                own[compare_claims.duplicate_key(statement.claim.text)].append(statement.claim)
         repeating, disputing = [], []
-        for echo in echoes:
-            alike = own[key := compare_claims.echo_key(echo.claim.text)]
-            if any(compare_claims.wording(echo.claim.text) == compare_claims.wording(claim.text) for claim in alike):
-                repeating.append(echo)
-            elif any(compare_claims.conflict(echo.claim.text, claim.text) for claim in [*alike, *lost[key]]):
-                disputing.append(echo)
+        for mention in similar:
+            alike = own[key := compare_claims.duplicate_key(mention.claim.text)]
+            if any(compare_claims.wording(mention.claim.text) == compare_claims.wording(claim.text) for claim in alike):
+                repeating.append(mention)
+            elif any(compare_claims.conflict(mention.claim.text, claim.text) for claim in [*alike, *lost[key]]):
+                disputing.append(mention)
         return repeating, disputing
 
     def _gather(
-        self, remarks: Sequence[StoredMention], disputing: Sequence[StoredMention], limit: int
+        self, mentions: Sequence[StoredMention], disputing: Sequence[StoredMention], limit: int
     ) -> list[Statement]:
         known = [statement.claim.text for statement in self.shown]
-        fresh = [(remark, new) for remark in remarks if (new := self._add(remark.claim))]
+        fresh = [(mention, new) for mention in mentions if (new := self._add(mention.claim))]
         urgent = {mention.claim.evidence for mention in disputing}
         # Ascending and then reversed, so that among equals the latest chat stays.
-        fresh.sort(key=lambda pair: (pair[0].claim.evidence in urgent, self._worth(*pair)))
+        fresh.sort(key=lambda pair: (pair[0].claim.evidence in urgent, self._score(*pair)))
         taken: Counter[int] = Counter()
         chosen: list[tuple[StoredMention, Statement]] = []
-        for remark, statement in reversed(fresh):
-            crowded = len(chosen) >= limit or (remark.home and taken[remark.unit] >= MAX_PER_DOCUMENT)
-            if not crowded and not any(text.startswith(remark.claim.text) for text in known):
-                taken[remark.unit] += 1
-                statement.weight = remark.weight
-                chosen.append((remark, statement))
+        for mention, statement in reversed(fresh):
+            crowded = len(chosen) >= limit or (mention.home and taken[mention.unit] >= MAX_PER_DOCUMENT)
+            if not crowded and not any(text.startswith(mention.claim.text) for text in known):
+                taken[mention.unit] += 1
+                statement.weight = mention.weight
+                chosen.append((mention, statement))
         self.gathered += chosen
         return sorted((statement for _, statement in chosen), key=lambda statement: statement.claim.order)
 
-    def _worth(self, remark: StoredMention, statement: Statement) -> float:
-        text = remark.claim.text
-        defining = remark.weight >= Weight.SUBJECT and summary.defines(self.head, text)
+    def _score(self, mention: StoredMention, statement: Statement) -> float:
+        text = mention.claim.text
+        defining = mention.weight >= Weight.SUBJECT and summary.defines(self.head, text)
         specific = sentences.has_figure(text) + 0.5 * sentences.has_rule(text)
-        outdated = remark.claim.evidence.source.outdated
-        return remark.weight + 3 * defining + specific + min(len(statement.repeats), 2) - 2 * outdated
+        outdated = mention.claim.evidence.source.outdated
+        return mention.weight + 3 * defining + specific + min(len(statement.repeats), 2) - 2 * outdated
 
     def _mark_disputes(self) -> None:
         comparable = [
@@ -201,6 +214,7 @@ def _in_another_section(earlier: Claim, claim: Claim) -> bool:
     return apart and (not claim.portable or sentences.has_figure(claim.text))
 
 
-def others(head: PageMeta, pages: Iterable[PageMeta]) -> list[PageMeta]:
+def other_pages(head: PageMeta, pages: Iterable[PageMeta]) -> list[PageMeta]:
+    """The distinct pages other than this one, in order of title."""
     distinct = {page.slug: page for page in pages if page.slug != head.slug}
     return sorted(distinct.values(), key=lambda page: (page.title.casefold(), page.slug))

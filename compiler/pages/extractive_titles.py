@@ -1,6 +1,6 @@
-"""The extractive place step: which pages exist for a reader, and what they are called.
+"""Decides which pages exist for a reader without a model, and what they are called.
 
-Every rule looks at one key and only at what the reader can see.
+Every rule looks at one key, and only at what the reader can see.
 """
 
 import hashlib
@@ -11,19 +11,19 @@ from pathlib import PurePosixPath
 from compiler.extract.subjects import humanise, is_address
 from compiler.pages.page_model import PageMeta
 from schema.derived import Subject
-from store.wiki.wiki_reader import DocumentSubject, Tally, WikiReader
+from store.wiki.wiki_reader import DocumentSubject, MentionCounts, WikiReader
 from text.words import slugify
 
 # The most documents of one name and folder that share a page.
-COPIES = 3
+MAX_COPIES = 3
 
 
-class Places:
+class DocumentPages:
     def __init__(self, view: WikiReader) -> None:
         self.view = view
         self._led_to: dict[str, list[PageMeta]] = {}
         self._named: dict[str, list[PageMeta]] = {}
-        self._filed: dict[str, Sequence[DocumentSubject]] = {}
+        self._documents: dict[str, Sequence[DocumentSubject]] = {}
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[PageMeta]]:
         """The pages that each key leads to."""
@@ -33,28 +33,28 @@ class Places:
         return {key: self._led_to[key] for key in wanted}
 
     def _look_up(self, keys: set[str]) -> None:
-        filed = self._subjects(keys)
-        targets = {document.subject.redirect for document in filed if document.subject.redirect}
-        filed_or_redirected = filed + self._subjects(targets)
-        names = {document.subject.key for document in filed_or_redirected if not document.subject.redirect}
+        documents = self._subjects(keys)
+        targets = {document.subject.redirect for document in documents if document.subject.redirect}
+        with_targets = documents + self._subjects(targets)
+        names = {document.subject.key for document in with_targets if not document.subject.redirect}
         self._group(names.difference(self._named))
         self._led_to.update({key: [] for key in keys})
         for head in sorted((head for name in names for head in self._named[name]), key=lambda head: head.slug):
             for key in head.keys & keys:
                 self._led_to[key].append(head)
-        taken = {key for document in filed for key in document.subject.keys}
+        taken = {key for document in documents for key in document.subject.keys}
         if free := [key for key in keys - taken if not is_address(key)]:
-            for tally in filter(_deserves_page, self.view.tallies(free)):
-                self._led_to[tally.key] = [_topic(tally)]
+            for counted in filter(_deserves_page, self.view.mention_counts(free)):
+                self._led_to[counted.key] = [_topic(counted)]
 
     def _subjects(self, keys: set[str]) -> list[DocumentSubject]:
-        unknown = keys.difference(self._filed)
+        unknown = keys.difference(self._documents)
         found = defaultdict(list)
         for document in self.view.subjects(unknown):
             for key in unknown.intersection(document.subject.keys):
                 found[key].append(document)
-        self._filed |= dict.fromkeys(unknown, ()) | found
-        return list({document.unit: document for key in keys for document in self._filed[key]}.values())
+        self._documents |= dict.fromkeys(unknown, ()) | found
+        return list({document.unit: document for key in keys for document in self._documents[key]}.values())
 
     def _group(self, names: set[str]) -> None:
         """Documents with one name share a page if they share a folder."""
@@ -75,7 +75,7 @@ class Places:
             groups = [
                 part
                 for group in groups
-                for part in ([[document] for document in group] if len(group) > COPIES else [group])
+                for part in ([[document] for document in group] if len(group) > MAX_COPIES else [group])
             ]
             qualified = zip(groups, _qualifiers(groups), strict=True)
             self._named[name] = [_document_page(group, qualifier, stubs) for group, qualifier in qualified]
@@ -131,10 +131,10 @@ def _document_page(
     )
 
 
-def _precedence(filed: DocumentSubject) -> tuple[bool, bool, int, str, str]:
-    source = filed.subject.source
+def _precedence(document: DocumentSubject) -> tuple[bool, bool, int, str, str]:
+    source = document.subject.source
     return (
-        not filed.shared,
+        not document.shared,
         source.outdated,
         -(source.dated.toordinal() if source.dated else 0),
         source.path,
@@ -142,22 +142,22 @@ def _precedence(filed: DocumentSubject) -> tuple[bool, bool, int, str, str]:
     )
 
 
-def _deserves_page(tally: Tally) -> bool:
-    if tally.declared and tally.units >= 3 and tally.statements + tally.nearby >= 4:
+def _deserves_page(counted: MentionCounts) -> bool:
+    if counted.declared and counted.units >= 3 and counted.statements + counted.nearby >= 4:
         return True
-    if len(tally.names) < max(2, (tally.statements - tally.links) / 6):
+    if len(counted.names) < max(2, (counted.statements - counted.links) / 6):
         return False
     # A shared link counts for half a statement.
-    if tally.conversations >= 2 and tally.statements - tally.links / 2 >= 2.5:
+    if counted.conversations >= 2 and counted.statements - counted.links / 2 >= 2.5:
         return True
-    return tally.featured >= 3 and tally.statements >= 5
+    return counted.featured >= 3 and counted.statements >= 5
 
 
-def _topic(tally: Tally) -> PageMeta:
-    counts = Counter(tally.names)
+def _topic(counted: MentionCounts) -> PageMeta:
+    counts = Counter(counted.names)
     # Lower case is how chat types, not how a name is spelled.
     name = min(counts, key=lambda name: (name.islower(), -counts[name], name))
     title = name[0].upper() + name[1:] if name.islower() else name
     return PageMeta(
-        key=tally.key, slug=slugify(title), title=title, type="topic", aliases=(), keys=frozenset([tally.key])
+        key=counted.key, slug=slugify(title), title=title, type="topic", aliases=(), keys=frozenset([counted.key])
     )

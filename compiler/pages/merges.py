@@ -1,21 +1,21 @@
-"""Joins the pages that a person has merged. Each needs the whole team to be able to read both."""
+"""Joins the pages that a person has merged. A merge applies only while the whole team can read both pages."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from compiler.pages.page_model import PageMeta
-from store.wiki.wiki_reader import Merge
+from store.wiki.wiki_reader import PageMerge
 
 
 def item_of(head: PageMeta) -> str | None:
-    """What tells a page from its namesakes."""
+    """The item that tells a page from others with the same key."""
     return next((item for item, _ in head.items), None)
 
 
 def apply(
-    merges: Sequence[Merge], resolve: Callable[[Iterable[str]], Mapping[str, list[PageMeta]]]
+    merges: Sequence[PageMerge], resolve: Callable[[Iterable[str]], Mapping[str, list[PageMeta]]]
 ) -> dict[str, PageMeta]:
-    """For the slug of each page that takes part in one, the page that it has become."""
+    """For the slug of each page that takes part in a merge, the page that it has become."""
     heads = resolve({key for merge in merges for key in (merge.key, merge.into_key)})
     become: dict[str, PageMeta] = {}
 
@@ -44,7 +44,7 @@ def _joined(gone: PageMeta, kept: PageMeta) -> PageMeta:
     )
 
 
-def partners(merges: Sequence[Merge], keys: set[str]) -> set[str]:
+def partners(merges: Sequence[PageMerge], keys: set[str]) -> set[str]:
     """These keys, and those of the pages that they are merged with, which come back if one of them goes."""
     pairs = [{merge.key, merge.into_key} for merge in merges]
     while more := {key for pair in pairs if pair & keys for key in pair} - keys:

@@ -1,10 +1,10 @@
-"""What extractive pages are written from, read for many pages in a few statements."""
+"""Loads the claims that extractive pages are written from, for many pages in a few queries."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from compiler.extract.subjects import is_address
-from compiler.link.compare_claims import echoes, is_echo
+from compiler.link.compare_claims import duplicate_mentions, is_duplicate_key
 from compiler.pages.page_model import PageMeta
 from schema.derived import Claim, Reference
 from store.wiki.wiki_reader import DocumentSubject, Occurrence, StoredMention, WikiReader
@@ -14,32 +14,32 @@ from store.wiki.wiki_reader import DocumentSubject, Occurrence, StoredMention, W
 class PageClaims:
     claims: dict[int, list[Claim]]  # of the page's documents, by unit
     withdrawn: dict[int, list[Claim]]  # those of their claims that are rejected or superseded
-    mentioned: set[str]  # by the claims that stand, and how the others open
-    remarks: list[StoredMention]  # of other units, on its subject
-    echoes: list[StoredMention]  # of other units, which open like one of its claims
+    mentioned: set[str]  # the keys that its claims mention, and the duplicate keys of withdrawn claims
+    mentions: list[StoredMention]  # other units' claims about its subject
+    similar: list[StoredMention]  # other units' claims that open like one of its own
     referrers: list[DocumentSubject]
 
     @property
     def keys(self) -> set[str]:
-        """Most of those that the page will look up."""
-        homes = (mention.home for mention in (*self.remarks, *self.echoes) if mention.home)
-        beside = (key for mention in self.remarks if mention.weight for key in mention.keys)
+        """Most of the keys that the page will look up."""
+        homes = (mention.home for mention in (*self.mentions, *self.similar) if mention.home)
+        beside = (key for mention in self.mentions if mention.weight for key in mention.keys)
         return {*self.mentioned, *homes, *beside, *(referrer.subject.key for referrer in self.referrers)}
 
 
 def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
-    """One for each head."""
+    """Returns the claims of each page, in the same order."""
     owned = [{document.unit for document in head.documents} for head in heads]
     claims, mentioned = view.claims(set().union(*owned)), view.mentioned_by(set().union(*owned))
     withdrawn = replace(view, withdrawn=True).claims(set().union(*owned))
     for unit, lost in withdrawn.items():
         if remaining := [*filter(None, map(view.remaining, lost))]:
             claims[unit] = sorted([*claims[unit], *remaining], key=lambda claim: claim.evidence.start)
-        openings = (echo.key for claim in lost if claim.portable for echo in echoes(claim.text))
+        openings = (mention.key for claim in lost if claim.portable for mention in duplicate_mentions(claim.text))
         mentioned.setdefault(unit, []).extend(openings)
-    mentions = [{key for unit in own for key in mentioned.get(unit, ())} for own in owned]
-    echoing = [[*filter(is_echo, keys)] for keys in mentions]
-    occurring = view.occurrences(set[str]().union(*echoing, *(head.keys for head in heads)))
+    mentioned_keys = [{key for unit in own for key in mentioned.get(unit, ())} for own in owned]
+    duplicate_keys = [[*filter(is_duplicate_key, keys)] for keys in mentioned_keys]
+    occurring = view.occurrences(set[str]().union(*duplicate_keys, *(head.keys for head in heads)))
 
     def elsewhere(keys: Iterable[str], own: set[int]) -> dict[Reference, Occurrence]:
         found: dict[Reference, Occurrence] = {}
@@ -50,17 +50,17 @@ def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
         return found
 
     about = [elsewhere(head.keys, own) for head, own in zip(heads, owned, strict=True)]
-    alike = [elsewhere(keys, own) for keys, own in zip(echoing, owned, strict=True)]
-    remarks = view.remarks({occurrence for found in (*about, *alike) for occurrence in found.values()})
+    alike = [elsewhere(keys, own) for keys, own in zip(duplicate_keys, owned, strict=True)]
+    mentions = view.mentions({occurrence for found in (*about, *alike) for occurrence in found.values()})
     addresses = [{*filter(is_address, head.keys)} if head.documents else set() for head in heads]
     referring = _referring(view, set().union(*addresses))
     return [
         PageClaims(
             claims={unit: claims[unit] for unit in owned[at]},
             withdrawn={unit: withdrawn[unit] for unit in owned[at]},
-            mentioned=mentions[at],
-            remarks=[remarks[occurrence] for occurrence in about[at].values() if occurrence in remarks],
-            echoes=[remarks[occurrence] for occurrence in alike[at].values() if occurrence in remarks],
+            mentioned=mentioned_keys[at],
+            mentions=[mentions[occurrence] for occurrence in about[at].values() if occurrence in mentions],
+            similar=[mentions[occurrence] for occurrence in alike[at].values() if occurrence in mentions],
             referrers=[referrer for key in addresses[at] for referrer in referring[key]],
         )
         for at in range(len(heads))

@@ -1,4 +1,4 @@
-"""A page as it is written, before it is rendered."""
+"""The structure of an assembled page, before it is rendered as Markdown."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class PageMeta:
 
     @property
     def units(self) -> set[int]:
-        """Those of the documents that are about its subject."""
+        """The units of the documents that are about its subject."""
         return {document.unit for document in self.documents} | {
             stored.at[0] for stored in self.entities if stored.entity.main
         }
@@ -41,7 +41,7 @@ class PageMeta:
 
     @property
     def items(self) -> list[tuple[str, str]]:
-        """Those that make the page, each with its key unless all of it is about the subject."""
+        """The items that make the page, each with a key unless the whole item is about the subject."""
         items = [(document.subject.source.item, "") for document in self.documents]
         return items + [(e.entity.source.item, "" if e.entity.main else e.entity.key) for e in self.entities]
 
@@ -89,7 +89,7 @@ class Dispute:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Event:
+class TimelineEvent:
     day: date
     statement: Statement
     superseded_by: Claim | None = None
@@ -103,8 +103,8 @@ class Chapter:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rewrite:
-    """Prose that stands in for the `covered` ones of `statements`."""
+class Restatement:
+    """A model's prose for `statements`. It is shown in place of those that are `covered`."""
 
     statements: list[Statement]
     sentences: tuple[Sentence, ...]
@@ -117,13 +117,13 @@ class Outline:
 
     lead: list[Statement]
     chapters: list[Chapter]
-    timeline: list[Event]
+    timeline: list[TimelineEvent]
     omitted: int = 0
-    summary: Rewrite | None = None
-    rewrites: list[Rewrite] = field(default_factory=list)
+    summary: Restatement | None = None
+    rewrites: list[Restatement] = field(default_factory=list)
 
     def statements(self) -> Iterator[Statement]:
-        """All that hold now."""
+        """The statements that are not superseded."""
         yield from self.lead
         for part in (part for chapter in self.chapters for part in chapter.body):
             yield from part.sides if isinstance(part, Dispute) else [part]

@@ -1,24 +1,24 @@
-"""Which claims of a page are rewritten together, and which stored prose still fits them."""
+"""Groups a page's claims into blocks for the model to restate, and finds the stored prose that still fits them."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from compiler.pages.page_model import Outline, PageMeta, Rewrite, Statement
+from compiler.pages.page_model import Outline, PageMeta, Restatement, Statement
 from compiler.verify.agreement.check import EvidenceText, unknown_details
 from schema.conventions import SUMMARY
 from schema.derived import Prose
 from text.words import terms
 
 # Claims in one block, and in a summary's. A page with fewer than SHORT is its own summary.
-BLOCK, SUMMARISED, SHORT = 12, 8, 14
-# The share of a claim's terms that the sentences citing it must have, to stand for it.
-KEPT = 0.5
+MAX_BLOCK_CLAIMS, MAX_SUMMARY_CLAIMS, SHORT_PAGE_CLAIMS = 12, 8, 14
+# The share of a claim's terms that the sentences citing it must have, to replace it.
+MIN_TERMS_KEPT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Block:
+class ProseBlock:
     """Claims that one piece of prose restates. A summary may leave out those after the first `required`."""
 
     heading: str
@@ -39,23 +39,23 @@ def title(head: PageMeta) -> str:
     return head.entities[0].entity.name if head.entities else head.title
 
 
-def blocks(outline: Outline, name: str) -> Iterator[Block]:
+def blocks(outline: Outline, name: str) -> Iterator[ProseBlock]:
     runs = list(_runs(outline))
     if outline.lead:
-        long = len(outline.lead) + sum(len(run) for _, run in runs) >= SHORT
-        chosen = [*outline.lead, *(run[0] for _, run in runs if long)][:SUMMARISED]
+        long = len(outline.lead) + sum(len(run) for _, run in runs) >= SHORT_PAGE_CLAIMS
+        chosen = [*outline.lead, *(run[0] for _, run in runs if long)][:MAX_SUMMARY_CLAIMS]
         if len(chosen) > 1 or name.casefold() not in chosen[0].claim.text.casefold():
-            yield Block(heading=SUMMARY, statements=chosen, required=len(outline.lead), summary=True)
+            yield ProseBlock(heading=SUMMARY, statements=chosen, required=len(outline.lead), summary=True)
     for heading, run in runs:
-        for chunk in (run[start : start + BLOCK] for start in range(0, len(run), BLOCK)):
+        for chunk in (run[start : start + MAX_BLOCK_CLAIMS] for start in range(0, len(run), MAX_BLOCK_CLAIMS)):
             # A source's own sentences are prose already, and so are two that follow each other in it.
             alone = len({statement.at[0] for statement in chunk}) == 1
             if not alone or (len(chunk) > 2 and any(statement.claim.wording for statement in chunk)):
-                yield Block(heading=heading, statements=chunk, required=len(chunk))
+                yield ProseBlock(heading=heading, statements=chunk, required=len(chunk))
 
 
 def attach(outline: Outline, head: PageMeta, stored: Sequence[Prose]) -> list[Prose]:
-    """Uses the prose whose every claim is still there, so that it outlasts an addition and never a removal."""
+    """Attaches and returns the stored prose whose claims are all still on the page. New claims do not void it."""
     own = sorted(
         (prose for prose in stored if prose.sentences and prose.title == title(head)), key=lambda p: -len(p.claims)
     )
@@ -86,7 +86,7 @@ def _runs(outline: Outline) -> Iterator[tuple[str, list[Statement]]]:
                 yield "§ " + " › ".join(chapter.headings), [part for part in run if isinstance(part, Statement)]
 
 
-def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Statement]) -> Rewrite:
+def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Statement]) -> Restatement:
     """A claim that the prose skips, or whose figures, names or gist it drops, is still shown as itself."""
     given = [statements[claim] for claim in prose.claims]
     # What the summary has named may be "the company" further down.
@@ -98,9 +98,9 @@ def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Stat
         said = terms(" ".join(sentence.text for sentence in prose.sentences if at in sentence.claims))
         return (
             bool(said)
-            and len(own.intersection(said)) >= KEPT * len(own)
+            and len(own.intersection(said)) >= MIN_TERMS_KEPT * len(own)
             and not unknown_details(given[at].claim.text, whole)
         )
 
     covered = frozenset(statement for at, statement in enumerate(given) if keeps(at))
-    return Rewrite(statements=given, sentences=prose.sentences, covered=covered)
+    return Restatement(statements=given, sentences=prose.sentences, covered=covered)

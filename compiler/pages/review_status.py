@@ -1,4 +1,4 @@
-"""Which of a page's citations a reviewer stands behind, and which are old with nobody behind them."""
+"""Finds which of a page's citations are approved, and which are old and unconfirmed."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ def of(catalog: Catalog, page: Page, cited: Collection[Evidence]) -> ReviewStatu
 
 
 def unconfirmed(page: Page, approved: Collection[Evidence], before: date) -> list[Statement]:
-    """An undated source has no age, and what happened on a day does not grow old."""
+    """The statements whose sources are all old and unapproved. Undated sources and timeline events never count."""
     outlines = filter(None, (page.outline, page.restricted_outline))
     events = {event.statement for outline in outlines for event in outline.timeline if not event.revised}
     return [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from compiler.link.relations import Relations
-from compiler.pages.page_model import Chapter, Dispute, Event, Outline, Statement
+from compiler.pages.page_model import Chapter, Dispute, Outline, Statement, TimelineEvent
 from schema.conventions import SOURCE_HEADINGS, SUMMARY, TIMELINE, Template
 from schema.derived import Reference
 from store.wiki.wiki_reader import StoredClaim
@@ -16,14 +16,17 @@ ELSEWHERE = "From other sources"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Placed:
-    held: StoredClaim
+class PlacedClaim:
+    stored: StoredClaim
     section: str | None = None
     primary: bool = False
     main: bool = False  # from a document that is about this subject
 
 
-def shared_part(template: Template, placed: Sequence[Placed], relations: Relations, *, leads: bool = True) -> Outline:
+def shared_part(
+    template: Template, placed: Sequence[PlacedClaim], relations: Relations, *, leads: bool = True
+) -> Outline:
+    """Outlines the claims that the whole team can read. With `leads`, it also chooses those that open the page."""
     sorter = _Sorter(template, relations, leads=leads)
     for entry in placed:
         sorter.add(entry)
@@ -32,13 +35,13 @@ def shared_part(template: Template, placed: Sequence[Placed], relations: Relatio
     return sorter.finish()
 
 
-def narrower_part(template: Template, placed: Sequence[Placed], relations: Relations) -> Outline:
-    """What a reader can see beyond the whole team's claims, and how it bears on those."""
+def restricted_part(template: Template, placed: Sequence[PlacedClaim], relations: Relations) -> Outline:
+    """What a reader can see beyond the whole team's claims, and how it disputes or supersedes those."""
     sorter = _Sorter(template, relations, leads=False)
     for entry in placed:
-        at = entry.held.at
+        at = entry.stored.at
         bearing = [*relations.rivals(at), *filter(None, [relations.successor(at)])]
-        if not any(held.shared for held in relations.fact(at)) or any(not held.shared for held in bearing):
+        if not any(stored.shared for stored in relations.fact(at)) or any(not stored.shared for stored in bearing):
             sorter.add(entry)
     return sorter.finish()
 
@@ -50,31 +53,31 @@ class _Sorter:
         self.done: set[Reference] = set()
         self.lead: list[Statement] = []
         self.chapters: dict[tuple[str, ...], tuple[int, Chapter]] = {}
-        self.events: list[Event] = []
-        self.placed: dict[Statement, Placed] = {}
+        self.events: list[TimelineEvent] = []
+        self.placed: dict[Statement, PlacedClaim] = {}
 
-    def add(self, placed: Placed) -> None:
-        held, relations = placed.held, self.relations
-        fact, step = relations.fact(held.at), placed.main and held.claim.number is not None
+    def add(self, placed: PlacedClaim) -> None:
+        stored, relations = placed.stored, self.relations
+        fact, step = relations.fact(stored.at), placed.main and stored.claim.number is not None
         if fact[0].at in self.done and not step:
             return
         self.done.add(fact[0].at)
-        statement = self._statement(held, main=placed.main)
+        statement = self._statement(stored, main=placed.main)
         self.placed[statement] = placed
-        if successor := relations.successor(held.at):
+        if successor := relations.successor(stored.at):
             corrected = successor.claim.effective or successor.claim.said or date.min
-            self.events.append(Event(day=corrected, statement=statement, superseded_by=successor.claim))
+            self.events.append(TimelineEvent(day=corrected, statement=statement, superseded_by=successor.claim))
             # What holds now takes the old claim's place, wherever the model filed it.
-            moved = replace(successor, claim=replace(successor.claim, headings=held.claim.headings))
-            self.add(replace(placed, held=moved))
-        elif rivals := relations.rivals(held.at):
-            sides = sorted([held, *rivals], key=relations.precedence)
+            moved = replace(successor, claim=replace(successor.claim, headings=stored.claim.headings))
+            self.add(replace(placed, stored=moved))
+        elif rivals := relations.rivals(stored.at):
+            sides = sorted([stored, *rivals], key=relations.precedence)
             self.done.update(other.at for other in rivals)
             ranked = relations.rank(sides[0]) < relations.rank(sides[1])
             dispute = Dispute(sides=[self._statement(side, main=False) for side in sides], ranked=ranked)
             self._body(placed).extend([statement, dispute] if step else [dispute])
-        elif placed.section == TIMELINE and not step and (day := held.claim.effective or held.claim.said):
-            self.events.append(Event(day=day, statement=statement))
+        elif placed.section == TIMELINE and not step and (day := stored.claim.effective or stored.claim.said):
+            self.events.append(TimelineEvent(day=day, statement=statement))
         elif placed.section == SUMMARY and statement.rewritable and self._may_lead(placed):
             self.lead.append(statement)
         else:
@@ -97,7 +100,7 @@ class _Sorter:
                 omitted += 1
         dated = {event.statement for event in self.events}
         revised = [
-            Event(day=statement.claim.said, statement=statement, revised=True)
+            TimelineEvent(day=statement.claim.said, statement=statement, revised=True)
             for statement in self.placed
             if statement.claim.revised and statement.claim.said and statement.rewritable and statement not in dated
         ]
@@ -111,16 +114,16 @@ class _Sorter:
             omitted=omitted + len(events[:-MAX_GATHERED]),
         )
 
-    def _may_lead(self, placed: Placed) -> bool:
-        """A document about the subject introduces it better than remarks from elsewhere."""
+    def _may_lead(self, placed: PlacedClaim) -> bool:
+        """A document about the subject introduces it better than mentions elsewhere."""
         room = self.leads and len(self.lead) < MAX_LEADING
         return room and (placed.main or not any(self.placed[s].main for s in self.lead))
 
     def _chapters(self) -> list[Chapter]:
         return [chapter for _, chapter in sorted(self.chapters.values(), key=lambda pair: pair[0])]
 
-    def _body(self, placed: Placed) -> list[Statement | Dispute]:
-        claim, headings = placed.held.claim, placed.held.claim.headings
+    def _body(self, placed: PlacedClaim) -> list[Statement | Dispute]:
+        claim, headings = placed.stored.claim, placed.stored.claim.headings
         # Steps, lists and tables mean what their own heading says.
         kept = placed.main and (
             placed.section not in self.regular or (headings and not Statement(claim=claim).rewritable)
@@ -130,13 +133,14 @@ class _Sorter:
             # Beside a document's own headings, "Rules" would suggest that the rest are none.
             documented = self.order[:1] == [SOURCE_HEADINGS] and any(entry.main for entry in self.placed.values())
             headings = (ELSEWHERE,) if documented and not placed.main and headings not in self.chapters else headings
-        slots = [slot for slot in ([SOURCE_HEADINGS] * bool(kept) + [*headings[:1]]) if slot in self.order]
+        wanted = (SOURCE_HEADINGS, *headings[:1]) if kept else headings[:1]
+        slots = [slot for slot in wanted if slot in self.order]
         position = -1 if not headings else self.order.index(slots[0]) if slots else len(self.order)
         return self.chapters.setdefault(headings, (position, Chapter(headings=headings, body=[])))[1].body
 
-    def _statement(self, held: StoredClaim, *, main: bool) -> Statement:
-        claim = held.claim
+    def _statement(self, stored: StoredClaim, *, main: bool) -> Statement:
+        claim = stored.claim
         if not main and not claim.cells:  # away from its list, a step is a sentence
             claim = replace(claim, kind="statement", level=0, number=None)
-        repeats = [same.claim.evidence for same in self.relations.fact(held.at) if same.at != held.at]
-        return Statement(claim=claim, repeats=repeats, at=held.at)
+        repeats = [same.claim.evidence for same in self.relations.fact(stored.at) if same.at != stored.at]
+        return Statement(claim=claim, repeats=repeats, at=stored.at)

@@ -1,31 +1,35 @@
-"""Finds the statement that best introduces a subject."""
+"""Chooses an extractive page's summary, and any page's line in the index.
+
+The opening claims of a model's page are chosen with its sections.
+"""
 
 import re
 from functools import lru_cache
 
-from compiler.pages.page_model import PageMeta, Section, Statement
+from compiler.pages.page_model import Page, PageMeta, Section, Statement
 from schema.derived import Weight
-from text.words import terms
+from text.words import shorten, terms
 
 _DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
 _PERSONAL = re.compile(r"\b[Ii]\b|@|^[a-z]+ |^Channel purpose")
 
 
 def defines(head: PageMeta, text: str) -> bool:
+    """Whether the text defines the page's subject, as in 'X is a tool'."""
     match = _DEFINES.search(text[:140])
     subject = _spelled(text[: match.start()]) if match else ""
     return bool(subject) and subject in map(_spelled, (head.title, *head.aliases))
 
 
-def take(head: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
-    """The summary, and whether it goes on top. It leaves its section unless that would leave a gap."""
+def choose(head: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
+    """Returns the summary, and whether it goes on top. It is taken out of its section unless that leaves a gap."""
     statements = sections[0].statements
     if sections[0].style == "gathered":
         pool = [(section, statement) for section in sections for statement in section.statements]
-        section, best = max(pool, key=lambda pair: _worth(head, pair[1]) - (pair[0] is not sections[0]))
+        section, best = max(pool, key=lambda pair: _score(head, pair[1]) - (pair[0] is not sections[0]))
         section.statements.remove(best)
         return best, True
-    at, best = max(enumerate(statements[:120]), key=lambda pair: _worth(head, pair[1]) + _prominence(*pair))
+    at, best = max(enumerate(statements[:120]), key=lambda pair: _score(head, pair[1]) + _prominence(*pair))
     if not best.claim.portable or best.claim.kind == "row":
         return best, False
     if at == 0 and best.claim.kind == "statement":
@@ -34,7 +38,22 @@ def take(head: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
     return best, bool(best.claim.headings) and at > 3
 
 
-def _worth(head: PageMeta, statement: Statement) -> float:
+def one_line(page: Page) -> str:
+    """The page's summary, shortened for its line in the index."""
+    first = next(iter(page.statements()), None)
+    if first is None and page.head.saved:
+        return shorten(page.head.saved.question, 160)
+    if first is None:
+        return "The team's main pages." if page.directory else ""
+    claim, written = first.claim, page.outline and page.outline.summary
+    text = written.sentences[0].text if written else " ".join(claim.text.split())
+    line = shorten(text, 160) + ("…" if len(text) > 160 else "")
+    source = claim.evidence.source
+    quoted = source.kind == "message" and (page.summary or not page.outline)
+    return f"“{line}” ({source.author or source.title}, {source.dated})" if quoted else line
+
+
+def _score(head: PageMeta, statement: Statement) -> float:
     claim, name = statement.claim, set(_terms(head.title))
     naming = len(name.intersection(_terms(claim.text))) / max(len(name), 1)
     opens = _spelled(claim.text).startswith(_spelled(head.title))

@@ -24,7 +24,7 @@ from store.raw.parsed import ParserSetup
 
 NO_OCR = "it needs OCR, and Tesseract could not be installed; put tesseract on PATH, or check the connection"
 # Seconds until a download that failed is tried again.
-TIMEOUT_SECONDS = 600
+RETRY_SECONDS = 600
 _installing, _failures = threading.Lock(), dict[object, float]()
 
 
@@ -67,6 +67,7 @@ class FileReader:
         return self._run(Task(job="report", media_type=media_types.TEXT), b"").protections
 
     def tesseract(self) -> str | None:
+        """The path of Tesseract, which is installed first if need be. None if that fails."""
         """The program's path, after installing it if need be. None if that fails."""
         return self._install(binaries.tesseract, "scans") or binaries.present_tesseract(self.settings.cache)
 
@@ -82,7 +83,7 @@ class FileReader:
                     return install(cache, self.progress)
                 except BibleError as error:
                     self.progress.announce(Loggable("Warning: %s wait. %s", Public(waiting), error))
-                    _failures[cache, waiting] = time.monotonic() + TIMEOUT_SECONDS
+                    _failures[cache, waiting] = time.monotonic() + RETRY_SECONDS
         return None
 
     @property

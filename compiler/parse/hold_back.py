@@ -9,7 +9,7 @@ from store.raw.parsed import CurrentItem
 
 
 def holds_back(db: Connection, file: CurrentItem) -> bool:
-    """Call it before anything is derived from the file."""
+    """Checks the file, and returns whether it is now held back. Call it before anything is extracted from it."""
     return _is_restricted_copy(db, file) or _has_personal_data(db, file)
 
 

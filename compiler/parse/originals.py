@@ -1,4 +1,4 @@
-"""The parse step: from an original to a document with its credentials removed."""
+"""Parses an original into a document, and redacts its credentials."""
 
 from compiler.extract import corrections
 from connectors.slack.messages import message
@@ -9,12 +9,12 @@ from schema.documents import Document
 from schema.errors import UnreadableError
 from schema.events import CORRECTION, SLACK_MESSAGE
 
-# Raise formats.VERSION with any change to a parser or to redaction: old renditions stay, new ones are made.
+# Raise formats.VERSION with any change to a parser or to redaction: old parsed texts stay, new ones are made.
 VERSION = formats.VERSION
 
 
 def parse(media_type: str, content: bytes, options: Options = PLAIN) -> tuple[Document, int]:
-    """In this process, so for a file use `file_reader`. Also returns how many credentials it held."""
+    """Returns the document and how many credentials it held. It runs in this process: for files, use `FileReader`."""
     if media_type == CORRECTION:
         return redact(corrections.parse(content))
     if media_type != SLACK_MESSAGE:

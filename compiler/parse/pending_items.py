@@ -14,10 +14,10 @@ from schema.logs import Loggable, Public
 from store.db import Connection
 from store.originals import blobs
 from store.raw import parsed, reparsing
-from store.raw.parsed import Outcome, TooLargeError, UnparsedFile
+from store.raw.parsed import ParseOutcome, TooLargeError, UnparsedFile
 from store.sources import file_passwords
 from store.wiki import pending_work
-from store.wiki.pending_work import Scope
+from store.wiki.pending_work import WorkScope
 
 
 def retry(db: Connection, reader: FileReader) -> None:
@@ -29,10 +29,10 @@ def retry(db: Connection, reader: FileReader) -> None:
     parsed.retry(db, originals.VERSION, reader.setup)
 
 
-def parse_messages(db: Connection, reader: FileReader, scope: Scope, origin: str) -> Iterator[int]:
+def parse_messages(db: Connection, reader: FileReader, scope: WorkScope, origin: str) -> Iterator[int]:
     """Parses a channel's pending messages. Yields how many each batch held."""
     for batch in pending_work.unparsed_messages(db, scope, origin):
-        small: dict[int, Outcome] = {}
+        small: dict[int, ParseOutcome] = {}
         for revision, blob, media_type, content in batch:
             if content is None:
                 _save(db, revision, _outcome(reader, media_type, blobs.get(db, reader.settings, blob)), "", "")
@@ -42,9 +42,9 @@ def parse_messages(db: Connection, reader: FileReader, scope: Scope, origin: str
         yield len(batch)
 
 
-def parse_files(db: Connection, reader: FileReader, scope: Scope) -> Iterator[int]:
+def parse_files(db: Connection, reader: FileReader, scope: WorkScope) -> Iterator[int]:
     """Parses the pending files, and yields each item when it is done. Only a few files are in memory at once."""
-    running: dict[Future[Outcome], UnparsedFile] = {}
+    running: dict[Future[ParseOutcome], UnparsedFile] = {}
 
     def finished(max_running: int) -> Iterator[int]:
         while len(running) > max_running:
@@ -91,19 +91,19 @@ def _with_passwords(reader: FileReader, file: UnparsedFile) -> FileReader:
     return replace(reader, passwords=file_passwords.unlocked(reader.settings, file.passwords))
 
 
-def _outcome(reader: FileReader, media_type: str, content: bytes) -> Outcome:
+def _outcome(reader: FileReader, media_type: str, content: bytes) -> ParseOutcome:
     try:
         return reader.read(media_type, content)
     except UnreadableError as error:
         return str(error)
 
 
-def _save_file(db: Connection, reader: FileReader, file: UnparsedFile, outcome: Outcome) -> None:
+def _save_file(db: Connection, reader: FileReader, file: UnparsedFile, outcome: ParseOutcome) -> None:
     setup = reader.setup
     _save(db, file.revision, outcome, setup.fingerprint + file.passwords_hash, setup.ocr_fingerprint)
 
 
-def _save(db: Connection, revision: int, outcome: Outcome, setup: str, ocr_setup: str) -> None:
+def _save(db: Connection, revision: int, outcome: ParseOutcome, setup: str, ocr_setup: str) -> None:
     """Records `setup` if parsing failed or left something out, and `ocr_setup` if it used OCR."""
     if not isinstance(outcome, str):
         document = outcome[0]

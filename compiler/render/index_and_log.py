@@ -15,7 +15,7 @@ Listing = Callable[[str, list[str]], Sequence[ListedPage]]  # in order, the page
 INDEX_SIZE, LOG_SIZE = 300, 1000
 
 
-class Index:
+class WikiIndex:
     """`index.md`, and once the pages are many, the parts that it links to."""
 
     def __init__(self, initials: Sequence[InitialCount], listed: Listing, conventions: Conventions) -> None:

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from compiler.llm.check_claims import carried_links
-from compiler.pages.page_model import Dispute, Event, Outline, PageMeta, Rewrite, Statement
-from compiler.render.statements import Layout, headings, page_link
+from compiler.pages.page_model import Dispute, Outline, PageMeta, Restatement, Statement, TimelineEvent
+from compiler.render.statements import StatementLayout, headings, page_link
 from schema.conventions import TIMELINE
 from schema.derived import Claim
 from text.markup import escape, line_start
 from text.plurals import counted
 
 # Sentences in a paragraph of claims that have no prose.
-PARAGRAPH = 5
+PARAGRAPH_SENTENCES = 5
 
 
-def outline(layout: Layout, article: Outline, depth: int) -> Iterator[str]:
+def outline(layout: StatementLayout, article: Outline, depth: int) -> Iterator[str]:
     yield from _paragraphs(layout, article.lead, [article.summary] if article.summary else [], always=True)
     above: tuple[str, ...] = ()
     summarised = article.summary.covered if article.summary else frozenset()
@@ -35,7 +35,7 @@ def outline(layout: Layout, article: Outline, depth: int) -> Iterator[str]:
         yield f"*This page leaves out {counted(article.omitted, 'older statement')}. Search and answers cover them.*"
 
 
-def directory(layout: Layout, entries: Sequence[tuple[str, PageMeta, Statement]]) -> Iterator[str]:
+def directory(layout: StatementLayout, entries: Sequence[tuple[str, PageMeta, Statement]]) -> Iterator[str]:
     for plural, group in groupby(entries, lambda entry: entry[0]):
         yield f"## {escape(plural)}"
         yield "\n".join(f"- **{page_link(head)}**: {layout.cited(statement)}" for _, head, statement in group)
@@ -44,11 +44,11 @@ def directory(layout: Layout, entries: Sequence[tuple[str, PageMeta, Statement]]
 def attribution(claim: Claim) -> str:
     source = claim.evidence.source
     origin = f"{source.author or 'someone'} in {source.title}" if source.kind == "message" else source.title
-    return f"{origin}, {claim.said or 'undated'}" + ", outdated" * source.outdated
+    return f"{origin}, {claim.said or 'undated'}{', outdated' if source.outdated else ''}"
 
 
 def _paragraphs(
-    layout: Layout, statements: Sequence[Statement], rewrites: Sequence[Rewrite], *, always: bool = False
+    layout: StatementLayout, statements: Sequence[Statement], rewrites: Sequence[Restatement], *, always: bool = False
 ) -> Iterator[str]:
     """`always` uses a rewrite though it also draws on statements elsewhere, as a summary does."""
     fitting = [rewrite for rewrite in rewrites if always or rewrite.statements[0] in statements]
@@ -57,11 +57,11 @@ def _paragraphs(
     for rewrite in sorted(fitting, key=lambda rewrite: order.get(rewrite.statements[0], 0)):
         yield from _rewritten(layout, rewrite)
     plain = [statement for statement in statements if statement not in covered]
-    for start in range(0, len(plain), PARAGRAPH):
-        yield line_start(" ".join(map(layout.cited, plain[start : start + PARAGRAPH])))
+    for start in range(0, len(plain), PARAGRAPH_SENTENCES):
+        yield line_start(" ".join(map(layout.cited, plain[start : start + PARAGRAPH_SENTENCES])))
 
 
-def _rewritten(layout: Layout, rewrite: Rewrite) -> Iterator[str]:
+def _rewritten(layout: StatementLayout, rewrite: Restatement) -> Iterator[str]:
     blocks: list[tuple[bool, list[str]]] = []
     for sentence in rewrite.sentences:
         cited = [rewrite.statements[at] for at in sentence.claims]
@@ -75,15 +75,17 @@ def _rewritten(layout: Layout, rewrite: Rewrite) -> Iterator[str]:
         yield from ["\n".join(f"- {text}" for text in texts)] if bulleted else texts
 
 
-def _dispute(layout: Layout, dispute: Dispute) -> str:
+def _dispute(layout: StatementLayout, dispute: Dispute) -> str:
     lines = ["> **Sources disagree.**"]
     for position, side in enumerate(dispute.sides):
-        note = "; ranks higher" * (dispute.ranked and position == 0) + "; given as a correction" * side.claim.corrects
+        note = "; ranks higher" if dispute.ranked and position == 0 else ""
+        if side.claim.corrects:
+            note += "; given as a correction"
         lines.append(f"> - {escape(attribution(side.claim))}{note}: {layout.cited(side)}")
     return "\n".join(lines).replace("> - ", ">\n> - ", 1)
 
 
-def _event(layout: Layout, event: Event) -> str:
+def _event(layout: StatementLayout, event: TimelineEvent) -> str:
     if correction := event.superseded_by:
         old = f"~~{layout.text(event.statement.claim)}~~{layout.marks(event.statement)}"
         by = f"Corrected by {escape(attribution(correction))}.{layout.mark(correction.evidence)}"
@@ -92,4 +94,4 @@ def _event(layout: Layout, event: Event) -> str:
     # The line opens with its date already.
     text = re.sub(rf"^On (?:{day}|{day.day} {day:%B %Y}),? (.)", lambda match: match[1].upper(), claim.text)
     said = layout.sentence(text, carried_links([claim], text), [event.statement])
-    return f"- **{day}**: {'Revised: ' * event.revised}{said}"
+    return f"- **{day}**: {'Revised: ' if event.revised else ''}{said}"

@@ -1,4 +1,4 @@
-"""The render step: a page as Markdown, with a footnote for every statement."""
+"""Renders a page as Markdown, with a footnote for every statement."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from compiler.pages.catalog import Catalog
 from compiler.pages.page_model import Page, PageMeta, Section, Statement
 from compiler.pages.review_status import ReviewStatus
 from compiler.render import llm_page_body
-from compiler.render.statements import Layout, headings, page_link
+from compiler.render.statements import StatementLayout, headings, page_link
 from schema.derived import Evidence, SavedAnswer
 from text import markup
 from text.markup import escape, line_start
@@ -19,11 +19,11 @@ from text.plurals import counted
 from text.words import shorten
 
 # A footnote repeats only the start of a long quote, which an extractive page has in full just above it.
-QUOTED, QUOTED_IN_ARTICLE = 120, 400
+MAX_QUOTE, MAX_QUOTE_ON_LLM_PAGE = 120, 400
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rendered:
+class RenderedPage:
     properties: dict[str, object]
     body: str
     citations: list[Evidence]  # footnote n is citations[n - 1]
@@ -40,12 +40,12 @@ def front_matter(properties: Mapping[str, object]) -> str:
 
 
 def origin_url(evidence: Evidence) -> str:
-    """Nothing for a local file, whose address is a path on the server."""
+    """The link to a quote's source. It is empty for a local file, whose address is a path on the server."""
     url = evidence.source.url
     return url + evidence.fragment if url and not url.lower().startswith("file:") else ""
 
 
-def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = origin_url) -> Rendered:
+def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = origin_url) -> RenderedPage:
     body = _Body(page)
     blocks = list(body.whole())
     cited = list(body.numbers)
@@ -60,22 +60,24 @@ def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = ori
         "sources": len(sources),
         "date": dated,
     }
-    count = counted(len(sources), "source")
-    longest = QUOTED_IN_ARTICLE if page.outline or head.saved else QUOTED
+    byline = [head.type.capitalize(), counted(len(sources), "source"), f"latest dated {dated}" if dated else "undated"]
+    if confirmed.approvals:
+        byline.append(f"{len(confirmed.approvals)} of {counted(len(cited), 'citation')} approved")
+    if confirmed.unconfirmed:
+        byline.append(f"{len(confirmed.unconfirmed)} old and unconfirmed")
+    longest = MAX_QUOTE_ON_LLM_PAGE if page.outline or head.saved else MAX_QUOTE
     parts = [
         f"# {escape(head.title)}",
-        f"{head.type.capitalize()} · {count} · {f'latest dated {dated}' if dated else 'undated'}"
-        + f" · {len(confirmed.approvals)} of {counted(len(cited), 'citation')} approved" * bool(confirmed.approvals)
-        + f" · {len(confirmed.unconfirmed)} old and unconfirmed" * bool(confirmed.unconfirmed),
+        " · ".join(byline),
         *blocks,
         *_page_list("Related pages", page.related),
         *_page_list("Backlinks", page.backlinks),
         "\n".join(
-            _footnote(n, evidence, body.places.get(evidence, ()), url_of, longest) + _standing(evidence, confirmed)
+            _footnote(n, evidence, body.places.get(evidence, ()), url_of, longest) + _review_note(evidence, confirmed)
             for n, evidence in enumerate(cited, 1)
         ),
     ]
-    return Rendered(properties=front, body="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
+    return RenderedPage(properties=front, body="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
 
 
 def redirect(head: PageMeta) -> str:
@@ -83,10 +85,10 @@ def redirect(head: PageMeta) -> str:
     return f"---\ntype: redirect\n---\n\nThis page was merged into {page_link(head)}.\n"
 
 
-def _standing(evidence: Evidence, confirmed: ReviewStatus) -> str:
+def _review_note(evidence: Evidence, confirmed: ReviewStatus) -> str:
     if approval := confirmed.approvals.get(evidence):
         return f" · **Approved** by {escape(approval.reviewer)} on {approval.day}"
-    return " · **Unconfirmed**" * (evidence in confirmed.unconfirmed)
+    return " · **Unconfirmed**" if evidence in confirmed.unconfirmed else ""
 
 
 def _page_list(heading: str, pages: Sequence[PageMeta]) -> list[str]:
@@ -105,7 +107,7 @@ def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable
     return f'[^{n}]: "{escape(quote)}"{cut} {markup.link(escape(place), url) if url else escape(place)}'
 
 
-class _Body(Layout):
+class _Body(StatementLayout):
     def whole(self) -> Iterator[str]:
         page = self.page
         main = page.head.documents[0].subject if page.head.documents else None
@@ -141,7 +143,7 @@ class _Body(Layout):
 
     def _correction(self, correction: Statement, restricted: bool) -> str:
         claim = correction.claim
-        about = ", ".join([*claim.headings, str(claim.said), *["restricted"] * restricted])
+        about = ", ".join([*claim.headings, str(claim.said), *(["restricted"] if restricted else [])])
         return f"> **Correction** ({escape(about)}): {self.cited(correction)}"
 
     def _article(self) -> Iterator[str]:

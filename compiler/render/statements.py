@@ -23,7 +23,7 @@ def headings(path: tuple[str, ...], above: tuple[str, ...], depth: int) -> Itera
             yield f"{'#' * min(6, depth + index)} {escape(heading)}"
 
 
-class Layout:
+class StatementLayout:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.numbers: dict[Evidence, int] = {}

@@ -1,4 +1,4 @@
-"""The screen step: applies reviews and draft rules to a stored unit, and undoes what they no longer ask."""
+"""Applies reviews and draft rules to a stored document or thread, and undoes those that no longer apply."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,45 +14,45 @@ from store.db import Connection, session
 from store.db.database import changing_items
 from store.raw import parsed
 from store.review import decisions, effects
-from store.review.effects import Status, UnitAfterReview, UnitBeforeReview
+from store.review.effects import ClaimStatus, UnitAfterReview, UnitBeforeReview
 from store.search.keyword_index import add_index
 
-AT_ONCE = 20
-# Quotes, and whether to show or hide them. Each layer lies over those before it.
+BATCH_SIZE = 20
+# Quotes, and whether to show or hide them. Each layer overrides those before it.
 Layers = Sequence[tuple[Sequence[Evidence], bool]]
 
 
-def catch_up(db: Connection, most: int | None = None) -> None:
-    """Screens the units whose rules have changed, or whose approvals have run out."""
+def catch_up(db: Connection, limit: int | None = None) -> None:
+    """Applies reviews again to the units whose draft rules have changed, or whose approvals have expired."""
     effects.mark_expired(db)
     done = 0
-    while (most is None or done < most) and effects.outdated_units(db, 1):
+    while (limit is None or done < limit) and effects.outdated_units(db, 1):
         with changing_items(db):
-            for unit in effects.outdated_units(db, AT_ONCE):
+            for unit in effects.outdated_units(db, BATCH_SIZE):
                 screen(db, unit)
-        done += AT_ONCE
+        done += BATCH_SIZE
 
 
 def screen_items(db: Connection, items: Sequence[str]) -> None:
-    """Their copies too, and their past, so that a rejected claim is in no answer about an earlier day."""
+    """Applies reviews to these items, their copies and their earlier revisions, which answers about the past use."""
     for unit in effects.units_of(db, items):
         screen(db, unit)
 
 
 def screen(db: Connection, unit: int) -> None:
-    """Call it inside `changing_items`."""
+    """Applies reviews to one unit, and indexes the passages that change. Call it inside `changing_items`."""
     given, stored = effects.load(db, unit)
     changed = effects.save(db, unit, given, stored, work_out(db, unit, given))
     add_index(db, [(at, keyword_index.entry(passage)) for at, passage in changed.items() if passage.pieces])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reviewed:
+class LocatedReviews:
     verdicts: Verdicts
     texts: Mapping[int, Text]
 
 
-def reviewed(db: Connection, unit: int, given: UnitBeforeReview) -> Reviewed:
+def reviewed(db: Connection, unit: int, given: UnitBeforeReview) -> LocatedReviews:
     """Finds the reviews of the unit's items, and of those that they are copies of, in its text."""
     quotes = [claim.evidence for claim in given.claims.values()]
     quotes += [piece for passage in given.passages.values() for piece in passage.pieces]
@@ -68,24 +68,24 @@ def reviewed(db: Connection, unit: int, given: UnitBeforeReview) -> Reviewed:
             hanging = own.hanging(places) if review.verdict in ("reject", "supersede") else []
             located.append(Located(review=review, places=places, hanging=hanging))
     adopted = copies.adopted(located, given.claims, [*given.entities.values()], text)
-    return Reviewed(verdicts=Verdicts(adopted, given.claims, session.now(db)), texts=text)
+    return LocatedReviews(verdicts=Verdicts(adopted, given.claims, session.now(db)), texts=text)
 
 
 def work_out(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterReview:
-    """All that people's decisions imply for the unit. It changes nothing."""
+    """Computes what the reviews and draft rules make of the unit, and stores nothing."""
     found, claims = reviewed(db, unit, given), given.claims
     outcomes = {name: found.verdicts.of(name) for name in claims}
     approved = (claims[name].evidence for name, outcome in outcomes.items() if outcome.state == "approved")
     lead_ins = [above for quote in approved for above in found.texts[quote.parsed_text].lead_ins(quote)]
-    wholly, held = _drafts(given)
-    drafts = {name for position, name in enumerate(claims) if wholly or position in held}
-    standings = {name: _standing(outcomes[name].state, draft=name in drafts) for name in claims}
+    wholly, positions = _drafts(given)
+    drafts = {name for position, name in enumerate(claims) if wholly or position in positions}
+    status_of = {name: _status(outcomes[name].state, draft=name in drafts) for name in claims}
     for name, claim in claims.items():
-        if standings[name] == "draft" and any(map(claim.evidence.overlaps, lead_ins)):
-            standings[name] = "approved"
-    shown = [claims[name] for name in claims if standings[name] in ("open", "approved")]
+        if status_of[name] == "draft" and any(map(claim.evidence.overlaps, lead_ins)):
+            status_of[name] = "approved"
+    shown = [claims[name] for name in claims if status_of[name] in ("open", "approved")]
     partly = {name for name in claims if outcomes[name].partly} - drafts
-    hidden = [claims[name] for name in claims if standings[name] not in ("open", "approved") and name not in partly]
+    hidden = [claims[name] for name in claims if status_of[name] not in ("open", "approved") and name not in partly]
     withheld = [place for verdict in found.verdicts.withheld for place in (*verdict.places, *verdict.hanging)]
     layers = [(_quotes(hidden), False), ([*_quotes(shown), *lead_ins], True), (withheld, False)]
     trimmed = {at: _trim(passage, layers, shown=not wholly) for at, passage in given.passages.items()}
@@ -97,8 +97,8 @@ def work_out(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterRev
         return tuple(_runs(claim.evidence, _mask(claim.evidence, elsewhere, shown=True), b"\x01+"))
 
     statuses = [
-        Status(
-            standing=standings[name],
+        ClaimStatus(
+            status=status_of[name],
             state=outcome.state,
             review=outcome.review,
             compatible=tuple(outcome.compatible),
@@ -123,7 +123,7 @@ def work_out(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterRev
 
 
 def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
-    """By rendition, the texts that these are from."""
+    """The parsed texts that these quotes come from, by id."""
     sources = {quote.parsed_text: quote.source for quote in quotes}
     documents = parsed.documents(db, list(sources))
     return {at: Text(ParsedText(id=at, source=sources[at], document=document)) for at, document in documents.items()}
@@ -131,13 +131,13 @@ def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
 
 def _drafts(given: UnitBeforeReview) -> tuple[bool, set[int]]:
     """Whether all of the unit needs approval, and else which of its claims do."""
-    held = [entity for entity in given.entities.values() if entity.type in given.drafted]
-    wholly = None in given.drafted or any(entity.main for entity in held)
-    positions = {spot.position for entity in held for spot in entity.placements}
+    drafted = [entity for entity in given.entities.values() if entity.type in given.drafted]
+    wholly = None in given.drafted or any(entity.main for entity in drafted)
+    positions = {spot.position for entity in drafted for spot in entity.placements}
     return wholly or (not given.entities and given.type in given.drafted), positions
 
 
-def _standing(state: ClaimState, *, draft: bool) -> str:
+def _status(state: ClaimState, *, draft: bool) -> str:
     return state if state in ("approved", "rejected", "superseded") else "draft" if draft else "open"
 
 
@@ -146,7 +146,7 @@ def _quotes(claims: Iterable[Claim]) -> list[Evidence]:
 
 
 def _trim(whole: Passage, layers: Layers, *, shown: bool) -> tuple[Passage, list[Evidence]]:
-    """Also returns what is cut."""
+    """The passage without its hidden text, and the text that was cut."""
     pieces, steps, cuts = list[Evidence](), list[int](), list[Evidence]()
     for at, piece in enumerate(whole.pieces):
         mask = _mask(piece, layers, shown=shown)

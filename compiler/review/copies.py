@@ -12,7 +12,7 @@ from schema.derived import Claim, Entity, Provenance
 def adopted(
     located: Sequence[Located], claims: Mapping[str, Claim], entities: Sequence[Entity], texts: Mapping[int, Text]
 ) -> list[Located]:
-    """Each of the original's reviews names the copy's claim that says the same, if there is one."""
+    """Points each review inherited from the original at the copy's claim that says the same, if there is one."""
 
     @cache
     def counterparts(original: Provenance) -> dict[str, str]:

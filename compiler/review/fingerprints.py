@@ -1,4 +1,7 @@
-"""What a review is bound to: an approval to all that a claim says and means, and any other to its quote."""
+"""Computes claim ids, and finds a reviewed quote again after an edit.
+
+An approval is bound to all that a claim says and its context. Any other review is bound to its quote.
+"""
 
 import hashlib
 import json
@@ -11,18 +14,18 @@ from functools import cached_property
 from compiler.chunk.passages import under_headings
 from schema.derived import Binding, Claim, Entity, Evidence, Extraction, Provenance
 from schema.parsed_texts import ParsedText, Unit
-from store.wiki.extractions import Label
+from store.wiki.extractions import ClaimLabel
 from text import sentences
 from text.words import key_of, words
 
 # A shorter quote means something else under another heading.
-DISTINCTIVE = 4
+MIN_MOVABLE_WORDS = 4
 
 
-def labels(unit: Unit, extraction: Extraction) -> Iterator[Label]:
+def labels(unit: Unit, extraction: Extraction) -> Iterator[ClaimLabel]:
     claims, texts = [claim for claim, _ in extraction.claims], {text.id: Text(text) for text in unit.parsed_texts}
     for claim, identifier in zip(claims, claim_ids(claims, extraction.entities, texts), strict=True):
-        yield Label(id=identifier, risks=_risks(claim))
+        yield ClaimLabel(id=identifier, risks=_risks(claim))
 
 
 def claim_ids(
@@ -64,6 +67,7 @@ class Text:
         self.parsed_text = parsed_text
 
     def bind(self, evidence: Evidence, compatible: Sequence[str] = ()) -> Binding:
+        """Records what is needed to find this quote again in a later revision."""
         own, end = self._headings(evidence.start), evidence.start + len(evidence.quote)
         # "Meals are paid" ends a line here, and is another statement where "up to $50" follows.
         closes = evidence.quote[-1:] not in ".!?" and self.parsed_text.text[end : end + 1] in ("", "\n")
@@ -77,8 +81,9 @@ class Text:
         )
 
     def locate(self, bound: Binding) -> list[Evidence]:
+        """Every place where a reviewed quote occurs in this text."""
         quote = bound.evidence.quote
-        moves = len(words(quote)) >= DISTINCTIVE
+        moves = len(words(quote)) >= MIN_MOVABLE_WORDS
         found = [
             self.parsed_text.cite(*match.span())
             for match in self._matches(quote, closes=bound.closes)
@@ -87,21 +92,21 @@ class Text:
         return [bound.evidence, *found] if bound.evidence.parsed_text == self.parsed_text.id else found
 
     def sentences(self) -> Iterator[Evidence]:
-        """All but the headings."""
+        """Every sentence outside the headings."""
         chat = self.parsed_text.source.kind == "message"
         for offset, block, _ in under_headings(self.parsed_text):
             for start, end in sentences.sentences(block.text, chat=chat):
                 yield self.parsed_text.cite(offset + start, offset + end, block.page)
 
     def lead_ins(self, quote: Evidence) -> list[Evidence]:
-        """What a quote in a list hangs from: "You may never:" changes all below it."""
+        """The lines that introduce a list item. "You may never:" changes the meaning of every item below it."""
         if len(self.parsed_text.document.blocks) < 2:
             return []
         at = bisect_right(self._blocks, quote.start, key=lambda block: block[0].start)
         return self._blocks[at - 1][2] if at else []
 
     def hanging(self, places: Sequence[Evidence]) -> list[Evidence]:
-        """The blocks that hang from any of these."""
+        """The blocks that any of these quotes introduces."""
         return [block for block, _, above in self._blocks if any(e.overlaps(p) for e in above for p in places)]
 
     def _matches(self, quote: str, *, closes: bool) -> Iterator[re.Match[str]]:
@@ -115,7 +120,7 @@ class Text:
 
     @cached_property
     def _blocks(self) -> list[tuple[Evidence, tuple[str, ...], list[Evidence]]]:
-        """Each with its headings and its lead-ins."""
+        """Each block with its headings and its lead-ins."""
         found: list[tuple[Evidence, tuple[str, ...], list[Evidence]]] = []
         above: list[tuple[int, Evidence]] = []
         for offset, block, headings in under_headings(self.parsed_text):

@@ -1,4 +1,4 @@
-"""Finds the links and other names that only a unit's cut text gives, so that no page shows them."""
+"""Finds the links and aliases that occur only in withheld text, so that no page shows them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +9,7 @@ from text.words import key_of, words
 
 
 def addresses(parsed_text: ParsedText, origin: str, cuts: Sequence[Evidence]) -> set[str]:
-    """Of the documents that this one links to from nowhere but the cuts."""
+    """The addresses of the documents that this one links to only from withheld text."""
     cut, shown = set[str](), set[str]()
     for offset, block in parsed_text.blocks():
         for link in block.links:
@@ -20,7 +20,7 @@ def addresses(parsed_text: ParsedText, origin: str, cuts: Sequence[Evidence]) ->
 
 
 def aliases(entity: Entity, passages: Iterable[Passage]) -> set[str]:
-    """Its other names that no longer stand in these passages, and their keys."""
+    """The entity's aliases that no longer occur in these passages, and their keys."""
     shown = _spelled("\n".join(passage.text for passage in passages))
     return {form for alias in entity.aliases if _spelled(alias) not in shown for form in (alias, key_of(alias))}
 

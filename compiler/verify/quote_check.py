@@ -1,4 +1,4 @@
-"""The gate: nothing is stored unless its quote stands where it says."""
+"""Checks that every quote is at its stated place in the source. Nothing is stored otherwise."""
 
 from schema.derived import Extraction
 from schema.parsed_texts import Unit

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from compiler.pages import llm_page
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_model import PageMeta
-from compiler.refresh_pages import one_line
+from compiler.pages.summary import one_line
 from compiler.render.page_markdown import render
 from schema.api.exports import ExportedPage
 from schema.derived import Evidence

@@ -43,7 +43,7 @@ def _differing_parts(db: Connection, unit: DecidedUnit) -> Iterator[str]:
     if unit.due:
         # A new rule or an expired approval waits for the next compile. A rejection takes effect at once.
         pairs = zip(expected.claims, stored.claims, strict=True)
-        claims = any(wanted.standing in _WITHHELD and actual.standing not in _WITHHELD for wanted, actual in pairs)
+        claims = any(wanted.status in _WITHHELD and actual.status not in _WITHHELD for wanted, actual in pairs)
         passages = _shows_withheld(db, unit, before, stored)
     else:
         claims = expected.claims != stored.claims or _is_reworded(db, before, stored)

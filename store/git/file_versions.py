@@ -1,4 +1,4 @@
-"""What each version of a file in a team's repo was made from, and which of that the team may no longer have."""
+"""Records which revisions each file version in a team's repo was made from, and finds those that must be removed."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -20,7 +20,7 @@ class Version(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs:
+class FileInputs:
     revisions: Collection[int]
     answers: Collection[str] = ()
 
@@ -62,27 +62,28 @@ def answers_in(text: str) -> list[str]:
     return _ANSWER.findall(text)
 
 
-def behind(db: Connection, parsed_texts: Collection[int], units: Collection[int]) -> list[int]:
-    """The revisions of these renditions and units."""
+def revisions_of(db: Connection, parsed_texts: Collection[int], units: Collection[int]) -> list[int]:
+    """The revisions of these parsed texts and units."""
     return sorted(set(column(db, "file_versions.behind", renditions=list(parsed_texts), units=list(units))))
 
 
-def stubs(db: Connection, team: int, addresses: list[str]) -> list[int]:
+def redirects_to(db: Connection, team: int, addresses: list[str]) -> list[int]:
     """The units that redirect to these."""
     return column(db, "file_versions.stubs", team=team, addresses=addresses) if addresses else []
 
 
-def naming(db: Connection, team: int, key: str) -> list[int]:
-    """One rendition that uses this name. The name tells nothing new for as long as that one stays."""
+def parsed_text_with_name(db: Connection, team: int, key: str) -> list[int]:
+    """One parsed text that uses this name. While the team can read it, the name reveals nothing."""
     return column(db, "file_versions.naming", team=team, key=key)
 
 
 def answered_from(db: Connection, answer: str) -> list[int]:
-    """The renditions that a saved answer's prompts held."""
+    """The parsed texts that a saved answer's prompts held."""
     return column(db, "file_versions.answered_from", id=answer)
 
 
-def record(db: Connection, team: int, made: Mapping[Version, Inputs]) -> None:
+def record(db: Connection, team: int, made: Mapping[Version, FileInputs]) -> None:
+    """Stores what each file version was made from."""
     records = (
         {**version._asdict(), "revisions": sorted(set(inputs.revisions)), "answers": list(inputs.answers)}
         for version, inputs in made.items()
@@ -118,15 +119,18 @@ def take_reparsed(db: Connection) -> None:
 
 
 def due(db: Connection, team: int) -> Check:
+    """What must be checked in the team's history now."""
     (row,) = rows(db, "file_versions.due", team=team)
     return Check(**row)
 
 
 def checked(db: Connection, team: int, check: Check, waiting: Iterable[int]) -> None:
+    """Records a finished check. The `waiting` items are checked again next time."""
     run(db, "file_versions.checked", team=team, checks=check.checks, state=check.state, waiting=list(waiting))
 
 
 def withdrawn(db: Connection, team: Team, check: Check) -> list[Withdrawal]:
+    """The revisions that the team's history may no longer draw on."""
     if check.items == []:
         return []
     members = table({"principals": sorted(who.principals)} for who in access.stated_members(db, team.members))
@@ -137,6 +141,7 @@ def withdrawn(db: Connection, team: Team, check: Check) -> list[Withdrawal]:
 
 
 def defer(db: Connection, team: int, check: Check, revisions: list[int]) -> None:
+    """Notes the revisions that only a legal hold keeps in the history."""
     if check.items != []:
         run(db, "file_versions.defer", team=team, items=check.items, revisions=revisions)
 
@@ -164,7 +169,7 @@ def wordings(db: Connection, revisions: Iterable[int]) -> dict[int, Wording]:
 def withdraw(
     db: Connection, team: int, causes: Collection[Withdrawal], gone: Collection[Version], kept: Collection[Version]
 ) -> None:
-    """`kept` draw on edited revisions, but hold nothing that was edited out."""
+    """Marks the `gone` versions for removal. Those `kept` draw on edited revisions, but hold no removed text."""
     edited = [cause for cause in causes if cause.cause == "edited"]
     pairs = {"replaced": [cause.revision for cause in edited], "heads": [cause.head for cause in edited]}
     run(db, "file_versions.withdraw", team=team, **_columns(gone))

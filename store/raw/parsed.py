@@ -18,7 +18,7 @@ from store.db.queries import rows, run, table, value
 
 _DOCUMENT = TypeAdapter(Document)
 # A document and how many credentials it held, or why there is none.
-Outcome = tuple[Document, int] | str
+ParseOutcome = tuple[Document, int] | str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +103,7 @@ class TooLargeError(Exception):
     """A document exceeds what Postgres can hold in one value."""
 
 
-class Stored(NamedTuple):
+class StoredText(NamedTuple):
     """A parsed text that has not been turned back into a document yet."""
 
     text: str
@@ -117,7 +117,7 @@ class Stored(NamedTuple):
         return _DOCUMENT.validate_python(self.outline)
 
 
-def save(db: Connection, revision: int, parser: int, outcome: Outcome, setup: str) -> None:
+def save(db: Connection, revision: int, parser: int, outcome: ParseOutcome, setup: str) -> None:
     """`setup` is the fingerprint of the tools and settings, or empty if no others could do better."""
     columns = _columns(outcome)
     columns["outline"] = columns["outline"] and Jsonb(columns["outline"])
@@ -127,13 +127,13 @@ def save(db: Connection, revision: int, parser: int, outcome: Outcome, setup: st
         raise TooLargeError from error
 
 
-def save_final(db: Connection, parser: int, outcomes: Mapping[int, Outcome]) -> None:
+def save_final(db: Connection, parser: int, outcomes: Mapping[int, ParseOutcome]) -> None:
     """Stores many small outcomes by revision. They are never parsed again with other tools or settings."""
     made = ({"revision": revision, **_columns(outcome)} for revision, outcome in outcomes.items())
     run(db, "parsed.add_final", parser=parser, rows=table(made))
 
 
-def _columns(outcome: Outcome) -> dict[str, Any]:
+def _columns(outcome: ParseOutcome) -> dict[str, Any]:
     if isinstance(outcome, str):
         return {"text": "", "outline": None, "redactions": 0, "error": outcome}
     document, redactions = outcome
@@ -145,8 +145,8 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
     return {"text": "\n".join(texts), "outline": outline, "redactions": redactions, "error": None}
 
 
-def stored(db: Connection, ids: list[int]) -> dict[int, Stored]:
-    return {row["id"]: Stored(row["text"], row["outline"]) for row in rows(db, "parsed.by_ids", ids=ids)}
+def stored(db: Connection, ids: list[int]) -> dict[int, StoredText]:
+    return {row["id"]: StoredText(row["text"], row["outline"]) for row in rows(db, "parsed.by_ids", ids=ids)}
 
 
 def documents(db: Connection, ids: list[int]) -> dict[int, Document]:

@@ -16,7 +16,7 @@ from store.wiki import extractions
 
 
 @dataclass(frozen=True, kw_only=True)
-class File:
+class QueuedFile:
     revision: int
     item_id: int
     origin: str
@@ -27,7 +27,7 @@ class File:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Retired:
+class RetiredUnit:
     unit: int
     old: int  # the parsed text that it was made from
     new: CurrentItem | None  # None if its revision can no longer be read
@@ -45,11 +45,11 @@ def has_secret_name(path: str) -> bool:
     return file_names.redact(path) != path
 
 
-def with_secret_names(db: Connection) -> list[File]:
-    return [File(**row) for row in rows(db, "reparsing.files") if has_secret_name(row["about"]["path"])]
+def with_secret_names(db: Connection) -> list[QueuedFile]:
+    return [QueuedFile(**row) for row in rows(db, "reparsing.files") if has_secret_name(row["about"]["path"])]
 
 
-def rename(db: Connection, settings: Settings, file: File) -> None:
+def rename(db: Connection, settings: Settings, file: QueuedFile) -> None:
     """Stores the file again, as a sync would now, which redacts its name. Call it inside `changing_items`."""
     about = dict(file.about)
     about["authored_at"] = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
@@ -65,18 +65,20 @@ def unparsed(db: Connection, parser: int) -> list[UnparsedFile]:
     return [UnparsedFile(**row) for row in rows(db, "reparsing.unparsed", parser=parser)]
 
 
-def retired(db: Connection, parser: int) -> list[Retired]:
+def retired(db: Connection, parser: int) -> list[RetiredUnit]:
     found = rows(db, "reparsing.retired", parser=parser)
     return [
-        Retired(unit=row.pop("unit"), old=row.pop("old"), new=current_item(row) if row["rendition_id"] else None)
+        RetiredUnit(unit=row.pop("unit"), old=row.pop("old"), new=current_item(row) if row["rendition_id"] else None)
         for row in found
     ]
 
 
-def replace_unit(db: Connection, unit: int, made: extractions.Rows) -> bool:
+def replace_unit(db: Connection, unit: int, made: extractions.UnitRows) -> bool:
     """Gives a retired unit other contents. Returns whether it is still there."""
-    keys = [*made.unit["keys"], extractions.unit_key(unit)]
-    if present := bool(value(db, "reparsing.empty_unit", unit=unit, keys=keys, rendition=made.unit["renditions"][0])):
+    keys = [*made.columns["keys"], extractions.unit_key(unit)]
+    if present := bool(
+        value(db, "reparsing.empty_unit", unit=unit, keys=keys, rendition=made.columns["renditions"][0])
+    ):
         extractions.add_parts(db, {unit: made})
     return present
 

@@ -1,4 +1,4 @@
-"""Loads and stores what people's decisions have made of a unit."""
+"""Loads and stores the effects of reviews on the claims and passages of a document or thread."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,10 +26,10 @@ class UnitBeforeReview:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Status:
-    """Of one claim."""
+class ClaimStatus:
+    """What the reviews make of one claim."""
 
-    standing: str
+    status: str  # open, approved, draft, rejected or superseded
     state: str
     review: int | None
     compatible: tuple[str, ...]
@@ -38,15 +38,15 @@ class Status:
 
 @dataclass(frozen=True, kw_only=True)
 class UnitAfterReview:
-    claims: Sequence[Status]  # by position
+    claims: Sequence[ClaimStatus]  # by position
     passages: Mapping[int, Passage]
-    cuts: frozenset[tuple[int, int, int]]  # a rendition, a start and an end
+    cuts: frozenset[tuple[int, int, int]]  # a parsed text, a start and an end
     # The keys that only cut text gives, of its subject and of each entity.
     subject_keys: Sequence[str]
     entity_keys: Mapping[int, Sequence[str]]
 
 
-_STATUS = TypeAdapter(Status)
+_STATUS = TypeAdapter(ClaimStatus)
 
 
 def mark_expired(db: Connection) -> None:
@@ -67,6 +67,7 @@ def units_of(db: Connection, items: Sequence[str]) -> list[int]:
 
 
 def load(db: Connection, unit: int) -> tuple[UnitBeforeReview, UnitAfterReview]:
+    """The unit as it was extracted, and the effects that are stored for it."""
     (about,) = rows(db, "effects.unit_rules", unit=unit)
     claims = [(row, CLAIM.validate_json(row["record"])) for row in rows(db, "effects.unit_claims", unit=unit)]
     passages, entities = rows(db, "effects.unit_passages", unit=unit), rows(db, "effects.unit_entities", unit=unit)
@@ -81,8 +82,8 @@ def load(db: Connection, unit: int) -> tuple[UnitBeforeReview, UnitAfterReview]:
     )
     stored = UnitAfterReview(
         claims=[
-            Status(
-                standing=row["standing"],
+            ClaimStatus(
+                status=row["standing"],
                 state=row["state"],
                 review=row["review_id"],
                 compatible=claim.compatible,
@@ -101,7 +102,7 @@ def load(db: Connection, unit: int) -> tuple[UnitBeforeReview, UnitAfterReview]:
 def save(
     db: Connection, unit: int, given: UnitBeforeReview, old: UnitAfterReview, new: UnitAfterReview
 ) -> dict[int, Passage]:
-    """Returns the passages that changed, which have left the search index."""
+    """Stores the new effects. Returns the passages that changed, which the caller must index again."""
     statuses = (
         {"position": at, **_STATUS.dump_python(status, mode="json", exclude_defaults=True)}
         for at, status in enumerate(new.claims)

@@ -46,16 +46,16 @@ FROM units u JOIN items i ON i.id = u.item_id LEFT JOIN subjects own ON own.unit
 -- set_claims --
 WITH new AS (
     SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
-        AS new (position integer, standing text, state text, review bigint, compatible jsonb, remainder jsonb)
+        AS new (position integer, status text, state text, review bigint, compatible jsonb, remainder jsonb)
 ), named AS (
-    UPDATE mentions m SET standing = new.standing FROM new
-    WHERE m.unit_id = %(unit)s AND m.position = new.position AND m.standing <> new.standing
+    UPDATE mentions m SET standing = new.status FROM new
+    WHERE m.unit_id = %(unit)s AND m.position = new.position AND m.standing <> new.status
 )
-UPDATE claims c SET standing = new.standing, state = new.state, review_id = new.review,
+UPDATE claims c SET standing = new.status, state = new.state, review_id = new.review,
     record = c.record || jsonb_build_object('compatible', new.compatible, 'remainder', new.remainder)
 FROM new WHERE c.unit_id = %(unit)s AND c.position = new.position
     AND (c.standing, c.state, c.review_id, coalesce(c.record->'compatible', '[]'), coalesce(c.record->'remainder', '[]'))
-        IS DISTINCT FROM (new.standing, new.state, new.review, new.compatible, new.remainder)
+        IS DISTINCT FROM (new.status, new.state, new.review, new.compatible, new.remainder)
 
 -- set_passage --
 WITH unindexed AS (DELETE FROM keywords WHERE passage_id = %(id)s), unprobed AS (DELETE FROM probes WHERE passage_id = %(id)s)

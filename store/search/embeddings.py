@@ -26,7 +26,7 @@ class EmbeddingScope:
         return {"local": self.local, "remote": self.remote, **self.outbound.parameters}
 
 
-class Change(NamedTuple):
+class TextChange(NamedTuple):
     """A passage text that was added or removed."""
 
     id: int
@@ -59,11 +59,11 @@ def stop_tracking_changes(db: Connection) -> None:
     run(db, "embeddings.stop_tracking_changes")
 
 
-def changes(db: Connection, model: str, limit: int) -> list[Change]:
-    return [Change(**row) for row in rows(db, "embeddings.changes", model=model, limit=limit)]
+def changes(db: Connection, model: str, limit: int) -> list[TextChange]:
+    return [TextChange(**row) for row in rows(db, "embeddings.changes", model=model, limit=limit)]
 
 
-def clear_changes(db: Connection, done: Sequence[Change]) -> None:
+def clear_changes(db: Connection, done: Sequence[TextChange]) -> None:
     run(db, "embeddings.clear_changes", ids=[change.id for change in done], digests=[change.digest for change in done])
 
 

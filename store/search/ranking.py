@@ -1,4 +1,7 @@
-"""Ranks one reader's passages by keyword and by vector: all of them if they are few, or else through an index."""
+"""Ranks a reader's passages by keyword and by vector.
+
+Readers who can see few passages get exact search. The others use the indexes.
+"""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -17,14 +20,14 @@ from store.search import vector_index
 from store.search.keyword_index import sparse_vector, term_number
 from store.wiki.extractions import PASSAGE
 
-# A reader has few passages up to this times the root of all. There, comparing each costs what an index's filter does.
-FEW = 20
+# Search is exact for a reader with up to this times the square root of all passages. An index is no faster there.
+EXACT_SEARCH_FACTOR = 20
 # Passages scored for one query's keywords, and the pairs of common terms that may lead to them.
-SCORED, PAIRS = 3000, 6
+MAX_SCORED, MAX_PAIRS = 3000, 6
 
 
 @dataclass(frozen=True, kw_only=True)
-class Keywords:
+class WeightedTerms:
     counts: Mapping[int, int]  # for each term that occurs, the passages that have it
     weights: SparseVector
 
@@ -44,16 +47,16 @@ class PassageRanker:
     reader: Reader
     team: int | None
 
-    def weigh(self, terms: Collection[str], variants: Collection[str] = ()) -> Keywords:
-        """Rarity is counted over the whole installation; it affects only the order."""
+    def weigh(self, terms: Collection[str], variants: Collection[str] = ()) -> WeightedTerms:
+        """Weighs a query's terms by rarity. That is counted over the whole installation, and affects only the order."""
         counted = rows(self.db, "ranking.frequencies", terms=[*{*map(term_number, (*terms, *variants))}])
         counts = {row["term"]: min(row["count"], self._total) for row in counted}
         rarity = {term: math.log(1 + (self._total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
         whole = sum(rarity[term] for term in {*map(term_number, terms)}) or 1
         counts = {term: count for term, count in counts.items() if count}
-        return Keywords(counts=counts, weights=sparse_vector({term: rarity[term] / whole for term in counts}))
+        return WeightedTerms(counts=counts, weights=sparse_vector({term: rarity[term] / whole for term in counts}))
 
-    def by_keywords(self, keywords: Keywords, limit: int) -> list[int]:
+    def by_keywords(self, keywords: WeightedTerms, limit: int) -> list[int]:
         counts, query = keywords.counts, {"weights": keywords.weights, "limit": limit, **self._scope}
         if not counts:
             return []
@@ -64,18 +67,20 @@ class PassageRanker:
             arrays = [texts(map(str, group)) for group in groups]  # as text, since their lengths differ
             return column(self.db, "ranking.keywords", groups=arrays, most=most, **query)
 
-        found = holding_any(_telling(counts, self._total), SCORED)
-        if len(found) < limit and sum(counts.values()) > SCORED:  # pruning must starve no reader
+        found = holding_any(_selective_groups(counts, self._total), MAX_SCORED)
+        if (
+            len(found) < limit and sum(counts.values()) > MAX_SCORED
+        ):  # pruning may have dropped all that this reader can see
             return holding_any([[term] for term in counts], None)
         return found
 
-    def matches(self, keywords: Keywords, among: Collection[int]) -> dict[int, float]:
+    def matches(self, keywords: WeightedTerms, among: Collection[int]) -> dict[int, float]:
         """BM25, on a scale where a passage of usual length that has each term once scores 1."""
         scored = rows(self.db, "ranking.matches", among=[*among], weights=keywords.weights)
         return {row["id"]: row["match"] for row in scored}
 
     def used(self, terms: Collection[str]) -> set[str]:
-        """Those that stand in something that the reader can read."""
+        """Those of these terms that occur in something that the reader can read."""
         found = set(column(self.db, "ranking.used", terms=[*{*map(term_number, terms)}], **self._scope))
         return {term for term in terms if term_number(term) in found}
 
@@ -131,20 +136,20 @@ class PassageRanker:
     @cached_property
     def _few(self) -> str | None:
         """The reader's passages as an array, unless they are many."""
-        most = int(FEW * math.sqrt(self._total))
+        most = int(EXACT_SEARCH_FACTOR * math.sqrt(self._total))
         return value(self.db, "ranking.few", most=most, **self._scope)  # type: ignore[no-any-return]
 
 
-def _telling(counts: Mapping[int, int], total: int) -> list[Sequence[int]]:
+def _selective_groups(counts: Mapping[int, int], total: int) -> list[Sequence[int]]:
     """The rarest terms singly, and then the next in pairs. A passage with none of these would score little."""
-    ordered, room = sorted(counts, key=lambda term: (counts[term], term)), float(SCORED)
+    ordered, room = sorted(counts, key=lambda term: (counts[term], term)), float(MAX_SCORED)
     groups: list[Sequence[int]] = []
     while ordered and (counts[ordered[0]] <= room or len(ordered) == 1):
         room -= counts[ordered[0]]
         groups.append([ordered.pop(0)])
-    sizes = {pair: counts[pair[0]] * counts[pair[1]] / total for pair in combinations(ordered[: PAIRS + 1], 2)}
-    room = SCORED
-    for pair in sorted(sizes, key=lambda pair: sizes[pair])[:PAIRS]:
+    sizes = {pair: counts[pair[0]] * counts[pair[1]] / total for pair in combinations(ordered[: MAX_PAIRS + 1], 2)}
+    room = MAX_SCORED
+    for pair in sorted(sizes, key=lambda pair: sizes[pair])[:MAX_PAIRS]:
         if room > 0:
             groups.append(pair)
             room -= sizes[pair]

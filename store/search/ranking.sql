@@ -52,7 +52,7 @@ JOIN probes b ON b.passage_id = p.id JOIN embeddings e ON e.digest = b.digest AN
 ORDER BY e.vector <#> %(vector)s::halfvec, p.id LIMIT %(limit)s
 
 -- vectors_in_order --
--- The same, but quicker for a reader of much: access is looked up only until there are enough.
+-- The same, but quicker for a reader who can see many passages: access is looked up only until there are enough.
 SELECT passage_id FROM (
     SELECT b.passage_id, b.unit_id FROM probes b JOIN embeddings e ON e.digest = b.digest AND {ranking.comparable}
     ORDER BY e.vector <#> %(vector)s::halfvec, b.passage_id OFFSET 0

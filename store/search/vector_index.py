@@ -7,12 +7,12 @@ from psycopg.sql import SQL, Composable, Composed, Identifier, Literal
 from store.db import Connection
 from store.db.queries import run, sql, value
 
-# Fewer vectors than this are compared one by one, and pgvector indexes none of more dimensions than that.
-MANY, LARGEST = 20_000, 4000
+# Fewer vectors than MIN_INDEXED are compared one by one. pgvector cannot index more than MAX_DIMENSIONS.
+MIN_INDEXED, MAX_DIMENSIONS = 20_000, 4000
 
 
 def sized(query: str, size: int, **parts: Composable) -> Composed:
-    """A type's size cannot be a parameter."""
+    """Fills the vector size into a statement, since a type's size cannot be a parameter."""
     return SQL(sql(query)).format(size=Literal(size), **parts)
 
 
@@ -27,11 +27,11 @@ def stored_size(db: Connection, model: str) -> int | None:
 
 
 def keep_indexed(db: Connection, model: str) -> None:
-    """An index is made only after a large fill, since that is several times quicker than adding to one."""
+    """Builds the index once there are enough vectors. That is several times quicker than adding them to one."""
     size = stored_size(db, model)
-    if size is None or size > LARGEST or is_indexed(db, model, size):
+    if size is None or size > MAX_DIMENSIONS or is_indexed(db, model, size):
         return
-    if value(db, "vector_index.has", model=model, count=MANY):
+    if value(db, "vector_index.has", model=model, count=MIN_INDEXED):
         name = Identifier(_name(model, size))
         with db.transaction():
             run(db, "vector_index.make_room")

@@ -1,4 +1,4 @@
-"""Writes what a unit yields: its subject, entities, claims, passages and their index entries."""
+"""Stores what is extracted from a document or thread: its subject, entities, claims and passages."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ PROSE, SAVED = TypeAdapter(Prose), TypeAdapter(SavedAnswer)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Label:
+class ClaimLabel:
     """How reviewers find one claim."""
 
     id: str
@@ -28,10 +28,10 @@ class Label:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rows:
+class UnitRows:
     """A unit as it will be stored, short of its id. It is made beforehand, so that storing it takes little time."""
 
-    unit: dict[str, Any]
+    columns: dict[str, Any]
     parts: dict[str, list[tuple[Any, ...]]]  # by the statement that copies them
     passages: list[tuple[str, IndexEntry]]
 
@@ -42,10 +42,10 @@ def rows_of(
     stated: date | None,
     extraction: Extraction,
     index: Sequence[IndexEntry],
-    labels: Sequence[Label],
+    labels: Sequence[ClaimLabel],
     vectors: Mapping[str, Sequence[float]],
-) -> Rows:
-    """`vectors` are by claims' texts."""
+) -> UnitRows:
+    """Turns an extraction into rows. `vectors` maps the text of a claim to its embedding."""
     subject = extraction.subject
     keys = {mention.key for _, mentions in extraction.claims for mention in mentions} | extraction.people
     keys |= {key for entity in extraction.entities for key in entity.keys}
@@ -60,8 +60,8 @@ def rows_of(
         claims.append((at, to_json(CLAIM, claim), said, vector, labels[at].id, labels[at].risks))
         mentions += [(at, m.key, m.name, int(m.weight), m.named, voice, said) for m in found]
     entities = enumerate(extraction.entities)
-    return Rows(
-        unit={
+    return UnitRows(
+        columns={
             "digest": digest.hex(),
             "team": members[0].team_id,
             "items": [member.item_id for member in members],
@@ -82,19 +82,19 @@ def rows_of(
     )
 
 
-def add_units(db: Connection, units: Sequence[Rows]) -> list[int]:
-    """Replaces their members' current units. Call it inside `changing_items`."""
+def add_units(db: Connection, units: Sequence[UnitRows]) -> list[int]:
+    """Stores the units in place of their items' current ones. Call it inside `changing_items`."""
     session.discard_plans(db)
-    run(db, "current_revisions.drop_units", items=[item for unit in units for item in unit.unit["items"]])
+    run(db, "current_revisions.drop_units", items=[item for unit in units for item in unit.columns["items"]])
     new = dict(zip(column(db, "extractions.new_ids", table="units", count=len(units)), units, strict=True))
-    heads = (unit.unit | {"id": at, "keys": [*unit.unit["keys"], unit_key(at)]} for at, unit in new.items())
+    heads = (unit.columns | {"id": at, "keys": [*unit.columns["keys"], unit_key(at)]} for at, unit in new.items())
     run(db, "extractions.add_units", rows=table(heads))
     add_parts(db, new)
     return list(new)
 
 
-def add_parts(db: Connection, new: Mapping[int, Rows]) -> None:
-    """What these units yield, by their ids."""
+def add_parts(db: Connection, new: Mapping[int, UnitRows]) -> None:
+    """Stores the claims, passages and other parts of these units, which are given by id."""
     for query in next(iter(new.values())).parts:
         copy(db, f"extractions.{query}", [(at, *row) for at, unit in new.items() for row in unit.parts[query]])
     owned = [(at, *passage) for at, unit in new.items() for passage in unit.passages]
@@ -127,7 +127,7 @@ def give_up(db: Connection, items: list[int], failure: str | None = None) -> int
 
 
 def unit_key(unit: int) -> str:
-    """Marks as stale the pages that a unit reaches only through links."""
+    """The key that marks pages as stale when a unit that they reach only through links changes."""
     return f"#{unit}"
 
 

@@ -17,7 +17,7 @@ MAX_INLINE_BYTES = 2**16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scope:
+class WorkScope:
     """The items that one run of the compiler is for, and the version of the parser that it uses."""
 
     parser: int
@@ -48,11 +48,11 @@ class ParsedMessage(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChannelMessages:
+class PendingChannel:
     """The parsed messages of a channel that have one team and one ACL. No conversation spans two of these."""
 
     db: Connection
-    scope: Scope
+    scope: WorkScope
     origin: str
     team: int
     acl: int
@@ -90,20 +90,20 @@ def adopt_version(db: Connection, version: str, parser: int) -> None:
             reparsing.enqueue(db, parser)
 
 
-def count(db: Connection, scope: Scope) -> PendingCounts:
+def count(db: Connection, scope: WorkScope) -> PendingCounts:
     return PendingCounts(**rows(db, "pending_work.count_pending", **scope.parameters)[0])
 
 
-def unusable_items(db: Connection, scope: Scope) -> list[int]:
+def unusable_items(db: Connection, scope: WorkScope) -> list[int]:
     """Pending items that are deleted, or are files that cannot be read."""
     return column(db, "pending_work.unusable", **scope.parameters)
 
 
-def empty_messages(db: Connection, scope: Scope, origin: str) -> list[int]:
+def empty_messages(db: Connection, scope: WorkScope, origin: str) -> list[int]:
     return column(db, "pending_work.empty_messages", origin=origin, **scope.parameters)
 
 
-def unparsed_files(db: Connection, scope: Scope, setup: ParserSetup) -> Iterator[UnparsedFile]:
+def unparsed_files(db: Connection, scope: WorkScope, setup: ParserSetup) -> Iterator[UnparsedFile]:
     """Pending files that have not been parsed yet, or that this setup might parse better."""
     after, wanted = 0, scope.parameters | setup.parameters
     while batch := rows(db, "pending_work.unparsed_files", after=after, limit=BATCH_SIZE, **wanted):
@@ -111,7 +111,7 @@ def unparsed_files(db: Connection, scope: Scope, setup: ParserSetup) -> Iterator
         after = batch[-1]["item_id"]
 
 
-def unparsed_messages(db: Connection, scope: Scope, origin: str) -> Iterator[list[UnparsedMessage]]:
+def unparsed_messages(db: Connection, scope: WorkScope, origin: str) -> Iterator[list[UnparsedMessage]]:
     """A channel's pending messages that have not been parsed yet, in batches."""
     after, wanted = {"ts": 0, "id": 0}, {"origin": origin, "largest": MAX_INLINE_BYTES, **scope.parameters}
     while batch := rows(db, "pending_work.unparsed_messages", limit=BATCH_SIZE, **after, **wanted):
@@ -119,7 +119,7 @@ def unparsed_messages(db: Connection, scope: Scope, origin: str) -> Iterator[lis
         after = {name: batch[-1][name] for name in after}
 
 
-def file_ids(db: Connection, scope: Scope) -> list[int]:
+def file_ids(db: Connection, scope: WorkScope) -> list[int]:
     return column(db, "pending_work.pending_files", **scope.parameters)
 
 
@@ -128,14 +128,14 @@ def parsed_files(db: Connection, items: Iterable[int], parser: int) -> list[Curr
     return [*map(current_item, rows(db, "pending_work.pending_among", items=list(items), parser=parser))]
 
 
-def channels(db: Connection, scope: Scope) -> list[str]:
+def channels(db: Connection, scope: WorkScope) -> list[str]:
     """The origins of the channels that have pending messages, the busiest first."""
     return column(db, "pending_work.pending_channels", **scope.parameters)
 
 
-def channel_messages(db: Connection, scope: Scope, origin: str) -> list[ChannelMessages]:
+def channel_by_acl(db: Connection, scope: WorkScope, origin: str) -> list[PendingChannel]:
     found = rows(db, "pending_work.channel_acls", origin=origin, **scope.parameters)
-    return [ChannelMessages(db=db, scope=scope, origin=origin, **row) for row in found]
+    return [PendingChannel(db=db, scope=scope, origin=origin, **row) for row in found]
 
 
 def current_messages(db: Connection, items: Iterable[int], parser: int) -> list[CurrentItem]:

@@ -39,7 +39,7 @@ class DocumentSubject:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tally:
+class MentionCounts:
     """How much is said about a key."""
 
     key: str
@@ -99,7 +99,7 @@ class StoredClaim:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Merge:
+class PageMerge:
     """A person's decision to merge one page into another. An item tells a page from others with the same key."""
 
     id: int
@@ -129,12 +129,12 @@ class PageScope:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class PageRules:
     """What people have decided for a team's pages."""
 
     old_before: date | None
     drafted: list[str | None]  # the types of page that hold only approved claims
-    merges: list[Merge]
+    merges: list[PageMerge]
     # Whether there is anything to look up for each page.
     corrected: bool
     linked: bool
@@ -146,18 +146,18 @@ class WikiReader:
     db: Connection
     reader: Reader
     team: int | None  # None: every team
-    vetted: bool = False  # only approved claims
+    approved_only: bool = False  # only approved claims
     withdrawn: bool = False  # only rejected and superseded claims, to find what takes their place
 
     def subjects(self, keys: Iterable[str]) -> list[DocumentSubject]:
-        return self._filed("wiki_reader.subjects", keys)
+        return self._documents("wiki_reader.subjects", keys)
 
     def referrers(self, addresses: Iterable[str], *, only_stubs: bool = False) -> list[DocumentSubject]:
         """The documents that link or redirect to these."""
-        return self._filed("wiki_reader.stubs" if only_stubs else "wiki_reader.referrers", addresses)
+        return self._documents("wiki_reader.stubs" if only_stubs else "wiki_reader.referrers", addresses)
 
-    def tallies(self, keys: Iterable[str]) -> list[Tally]:
-        return [Tally(**row) for row in self._by_keys("wiki_reader.tallies", keys)]
+    def mention_counts(self, keys: Iterable[str]) -> list[MentionCounts]:
+        return [MentionCounts(**row) for row in self._by_keys("wiki_reader.mention_counts", keys)]
 
     def keys_from(self, start: str, limit: int) -> list[str]:
         """In order, keys that may have a page. Every key that has one is among them."""
@@ -179,9 +179,9 @@ class WikiReader:
             found[row["key"]].append(Occurrence((row["unit_id"], row["position"]), row["weight"], row["named"]))
         return found
 
-    def remarks(self, occurrences: Collection[Occurrence]) -> dict[Occurrence, StoredMention]:
+    def mentions(self, occurrences: Collection[Occurrence]) -> dict[Occurrence, StoredMention]:
         places, said = {occurrence.at for occurrence in occurrences}, {}
-        for row in self._rows("wiki_reader.remarks", **_places(places)) if places else ():
+        for row in self._rows("wiki_reader.mentions", **_places(places)) if places else ():
             at, claim = (row["unit"], row.pop("position")), CLAIM.validate_json(row.pop("record"))
             if not row.pop("superseded"):
                 said[at] = {"claim": claim, **row}
@@ -195,7 +195,7 @@ class WikiReader:
 
     def remaining(self, claim: Claim) -> Claim | None:
         """What a decision has left of a withheld claim. Nobody has approved that."""
-        return None if self.vetted else claim.remaining()
+        return None if self.approved_only else claim.remaining()
 
     def keys_at(self, unit: int, parsed_text: int) -> list[str]:
         """The keys of the pages that one item of a unit may feed."""
@@ -210,9 +210,9 @@ class WikiReader:
         for row in self._rows("wiki_reader.entities", keys=texts(keys), units=list(units)):
             entity = _without(ENTITY.validate_json(row["record"]), row["withheld"])
             withheld = tuple(spot for spot in entity.placements if spot.position in row["uncounted"])
-            standing = [spot for spot in entity.placements if row["overruled"] or spot not in withheld]
-            if standing or not entity.placements:  # a name can assert what its claims did
-                entity = replace(entity, placements=tuple(p for p in standing if (p.said or day) <= day))
+            counted = [spot for spot in entity.placements if row["overruled"] or spot not in withheld]
+            if counted or not entity.placements:  # a name can assert what its claims did
+                entity = replace(entity, placements=tuple(p for p in counted if (p.said or day) <= day))
                 at = row["unit_id"], row["position"]
                 found.append(StoredEntity(at=at, entity=entity, shared=row["shared"], withheld=withheld))
         return found
@@ -224,34 +224,34 @@ class WikiReader:
         found = map(_link, self._rows("wiki_reader.links", kind=kind, units=list({unit for unit, _ in touching})))
         return [link for link in found if link.one in touching or link.other in touching]
 
-    def held_at(self, places: Collection[Reference]) -> list[StoredClaim]:
-        return self._held("wiki_reader.held_at", **_places(places))
+    def claims_at(self, places: Collection[Reference]) -> list[StoredClaim]:
+        return self._stored_claims("wiki_reader.claims_at", **_places(places))
 
     def held_in(self, units: Iterable[int]) -> list[StoredClaim]:
-        return self._held("wiki_reader.held_in", units=list(units))
+        return self._stored_claims("wiki_reader.claims_in", units=list(units))
 
     def held_near(self, vector: Iterable[float], limit: int) -> list[StoredClaim]:
-        return self._held("wiki_reader.held_near", vector=Vector(list(vector)), limit=limit)
+        return self._stored_claims("wiki_reader.claims_near", vector=Vector(list(vector)), limit=limit)
 
     def prose(self, key: str) -> list[Prose]:
         return [PROSE.validate_json(row["record"]) for row in self._rows("wiki_reader.prose", key=key)]
 
     def saved(self, keys: Iterable[str]) -> list[tuple[SavedAnswer, bool]]:
-        """Each with whether the whole team can read it."""
+        """The saved answers with these keys, each with whether the whole team can read it."""
         return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._by_keys("wiki_reader.saved", keys)]
 
-    def rules(self) -> Rules:
+    def rules(self) -> PageRules:
         (row,) = self._rows("wiki_reader.rules")
-        return Rules(merges=[Merge(**merge) for merge in row.pop("merges")], **row)
+        return PageRules(merges=[PageMerge(**merge) for merge in row.pop("merges")], **row)
 
     def added_links(self, key: str) -> list[str]:
         return [row["target"] for row in self._rows("wiki_reader.added_links", key=key)]
 
     def corrections(self, page: PageScope) -> list[StoredClaim]:
-        return self._held("wiki_reader.corrections", **page.parameters)
+        return self._stored_claims("wiki_reader.corrections", **page.parameters)
 
     def approvals(self, quotes: Collection[Evidence]) -> dict[Evidence, Approval]:
-        """Of the quotes that an approved claim covers, unless another claim covers them as closely."""
+        """The approval of each quote that an approved claim covers, unless an unapproved claim covers it as closely."""
         approved: dict[int, list[tuple[Evidence, Approval]]] = defaultdict(list)
         doubted: dict[int, list[Evidence]] = defaultdict(list)
         for row in self._rows("wiki_reader.approvals", renditions=list({quote.parsed_text for quote in quotes})):
@@ -279,7 +279,7 @@ class WikiReader:
     def readable_among(self, units: Iterable[int]) -> set[int]:
         return {row["id"] for row in self._rows("wiki_reader.readable_among", units=list(units))}
 
-    def _filed(self, query: str, keys: Iterable[str]) -> list[DocumentSubject]:
+    def _documents(self, query: str, keys: Iterable[str]) -> list[DocumentSubject]:
         found = []
         for row in self._by_keys(query, keys):
             subject = SUBJECT.validate_json(row["record"])
@@ -291,7 +291,7 @@ class WikiReader:
     def _by_keys(self, query: str, keys: Iterable[str]) -> list[DictRow]:
         return self._rows(query, keys=texts(wanted)) if (wanted := list(keys)) else []
 
-    def _held(self, query: str, **parameters: Any) -> list[StoredClaim]:
+    def _stored_claims(self, query: str, **parameters: Any) -> list[StoredClaim]:
         return [
             StoredClaim(
                 at=(r["unit_id"], r["position"]),
@@ -303,10 +303,13 @@ class WikiReader:
         ]
 
     def _rows(self, query: str, **parameters: Any) -> list[DictRow]:
-        standings = ["approved", *["open"] * (self.reader.drafts or not self.vetted), *["draft"] * self.reader.drafts]
         if self.withdrawn:
-            standings = ["rejected", "superseded"]
-        return rows(self.db, query, team=self.team, standings=standings, **self.reader.parameters, **parameters)
+            statuses = ["rejected", "superseded"]
+        elif self.reader.drafts:
+            statuses = ["approved", "open", "draft"]
+        else:
+            statuses = ["approved"] if self.approved_only else ["approved", "open"]
+        return rows(self.db, query, team=self.team, standings=statuses, **self.reader.parameters, **parameters)
 
 
 def _without(entity: Entity, withheld: list[str]) -> Entity:

@@ -9,7 +9,7 @@ EXISTS (SELECT FROM team_audiences WHERE team_id = u.team_id AND audience_id = u
 standing = ANY(%(standings)s::text[]) AND {access.said}
 
 -- counted --
--- A page outlasts a superseded claim, since the correction stands on it.
+-- A page outlasts a superseded claim, since the correction is shown on it.
 standing = ANY(%(standings)s::text[] || '{superseded}')
 
 -- overruled --
@@ -21,7 +21,7 @@ standing = ANY(%(standings)s::text[] || '{superseded}')
     WHERE c.unit_id = u.id AND c.standing = 'rejected' LIMIT 1
 )
 
--- filed --
+-- documents --
 SELECT s.unit_id, s.record::text, s.withheld, {wiki_reader.shared} AS shared
 FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
 WHERE (s.record ? 'redirect' OR (SELECT true FROM claims WHERE unit_id = u.id AND {wiki_reader.counted} LIMIT 1) OR {wiki_reader.overruled})
@@ -32,17 +32,17 @@ unnest(%(keys)s::text[]) AS wanted (key)
 
 -- subjects --
 -- A document that a model has read has its page through its entities.
-{wiki_reader.filed} AND NOT EXISTS (SELECT FROM entities WHERE unit_id = u.id)
+{wiki_reader.documents} AND NOT EXISTS (SELECT FROM entities WHERE unit_id = u.id)
     AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki_reader.wanted} JOIN subjects ON keys @> ARRAY[wanted.key]))
 
 -- referrers --
-{wiki_reader.filed} AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki_reader.wanted} JOIN subjects ON refers @> ARRAY[wanted.key]
+{wiki_reader.documents} AND s.unit_id = ANY(ARRAY(SELECT unit_id FROM {wiki_reader.wanted} JOIN subjects ON refers @> ARRAY[wanted.key]
     WHERE wanted.key <> ALL(withheld)))
 
 -- stubs --
-{wiki_reader.filed} AND s.record ? 'redirect' AND s.record->>'redirect' = ANY(%(keys)s::text[])
+{wiki_reader.documents} AND s.record ? 'redirect' AND s.record->>'redirect' = ANY(%(keys)s::text[])
 
--- tallies --
+-- mention_counts --
 -- The weights are those of schema.derived.Weight.
 SELECT m.key,
     count(*) FILTER (WHERE m.weight > 0) AS statements,
@@ -90,7 +90,7 @@ WHERE m.unit_id = ANY(%(units)s::bigint[]) AND {wiki_reader.shown} GROUP BY 1
 SELECT m.key, m.unit_id, m.position, m.weight, m.named FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
 WHERE m.key = ANY(%(keys)s::text[]) AND m.position IS NOT NULL AND {wiki_reader.counted} AND {access.said}
 
--- remarks --
+-- mentions --
 SELECT c.unit_id AS unit, c.position, c.record::text, c.standing = 'superseded' AS superseded, {wiki_reader.shared} AS shared,
     ARRAY(SELECT key FROM mentions WHERE unit_id = c.unit_id AND position = c.position AND voice <> 'document' AND weight > 0) AS keys,
     (SELECT record->>'key' FROM subjects WHERE unit_id = c.unit_id) AS home
@@ -138,19 +138,19 @@ WHERE l.kind = %(kind)s AND l.relation <> 'unrelated' AND (%(employee)s OR NOT l
     AND l.one_unit IN (SELECT id FROM ({access.readable}) u) AND l.other_unit IN (SELECT id FROM ({access.readable}) u)
 ORDER BY 2, 3, 4, 5
 
--- held --
+-- stored_claims --
 SELECT c.unit_id, c.position, c.record::text, u.team_id, {wiki_reader.shared} AS shared
 FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
 WHERE {wiki_reader.shown}
 
--- held_at --
-{wiki_reader.held} AND (c.unit_id, c.position) IN (SELECT * FROM unnest(%(units)s::bigint[], %(positions)s::integer[]))
+-- claims_at --
+{wiki_reader.stored_claims} AND (c.unit_id, c.position) IN (SELECT * FROM unnest(%(units)s::bigint[], %(positions)s::integer[]))
 
--- held_in --
-{wiki_reader.held} AND c.unit_id = ANY(%(units)s::bigint[]) ORDER BY c.unit_id, c.position
+-- claims_in --
+{wiki_reader.stored_claims} AND c.unit_id = ANY(%(units)s::bigint[]) ORDER BY c.unit_id, c.position
 
--- held_near --
-{wiki_reader.held} AND c.vector IS NOT NULL
+-- claims_near --
+{wiki_reader.stored_claims} AND c.vector IS NOT NULL
 ORDER BY c.vector <#> %(vector)s::vector, c.unit_id, c.position LIMIT %(limit)s
 
 -- prose --
@@ -181,7 +181,7 @@ EXISTS (
 SELECT EXISTS (SELECT FROM jsonb_array_elements(%(quotes)s::jsonb) AS quote WHERE {wiki_reader.is_cut})
 
 -- approvals --
--- All the claims of the units that hold one of these renditions and an approval in force.
+-- All the claims of the units that hold one of these parsed texts and an approval in force.
 SELECT c.record::text, r.reviewer, {claim_queue.is_named} AS named, (r.at AT TIME ZONE 'UTC')::date AS day, (r.until AT TIME ZONE 'UTC')::date AS until
 FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
 LEFT JOIN reviews r ON r.id = c.review_id AND c.state = 'approved' AND r.until > now()
@@ -211,7 +211,7 @@ WITH RECURSIVE successions AS (
     UNION
     SELECT s.successor FROM found JOIN successions s ON s.item_id = found.id
 )
-{wiki_reader.held} AND c.unit_id IN (SELECT id FROM units WHERE item_id IN (TABLE found))
+{wiki_reader.stored_claims} AND c.unit_id IN (SELECT id FROM units WHERE item_id IN (TABLE found))
 
 -- rules --
 SELECT old_before, ARRAY(SELECT type FROM draft_rules WHERE team_id = t.id OR team_id IS NULL) AS drafted,

@@ -16,7 +16,7 @@ def test_conversations_formed_bit_by_bit_are_those_of_the_whole_channel(bible, s
     connect(bible, "chat", slack.options(), slack.secrets())
     for count in (70, 1, 3, 10, 2):
         for _ in range(count):
-            said = [ts for ts, one in room.messages.items() if "subtype" not in one]
+            said = [ts for ts, message in room.messages.items() if "subtype" not in message]
             if not said or chance.random() < 0.7:
                 slack.post(room.id, ada, "Noted.", ago=chance.uniform(1, 5))
             elif chance.random() < 0.5:

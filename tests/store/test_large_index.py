@@ -23,9 +23,9 @@ def sections(seed, count, ending=""):
 
 @pytest.fixture
 def large(bible, tmp_path, monkeypatch):
-    monkeypatch.setattr("store.search.vector_index.MANY", 100)
-    monkeypatch.setattr("store.search.ranking.FEW", 0)
-    monkeypatch.setattr("store.search.ranking.SCORED", 30)
+    monkeypatch.setattr("store.search.vector_index.MIN_INDEXED", 100)
+    monkeypatch.setattr("store.search.ranking.EXACT_SEARCH_FACTOR", 0)
+    monkeypatch.setattr("store.search.ranking.MAX_SCORED", 30)
     bible.build(write(tmp_path / "closed", {"a.md": sections(1, 150, " for the zeppelin")}), readers=["ada"])
     bible.build(write(tmp_path / "open", {"b.md": sections(2, 12), "c.md": "The kiln report is on the roof."}))
     return bible
@@ -46,7 +46,7 @@ def ranked(bible, who, query, limit):
 def test_they_find_what_comparing_every_passage_finds(large, monkeypatch):
     query = "kiln report roof lunch"
     matching, near = ranked(large, "ada", query, 10)
-    monkeypatch.setattr("store.search.ranking.FEW", 1000)
+    monkeypatch.setattr("store.search.ranking.EXACT_SEARCH_FACTOR", 1000)
     exactly_matching, exactly_near = ranked(large, "ada", query, 10)
     assert "kiln" in matching[0] and matching == exactly_matching
     assert len(set(near) & set(exactly_near)) >= 9

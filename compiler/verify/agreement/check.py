@@ -25,19 +25,19 @@ class EvidenceText:
     dates: Sequence[date] = ()  # when the quotes were written, if known
 
 
-def disagreement(sentence: str, grounds: EvidenceText) -> str | None:
+def disagreement(sentence: str, sources: EvidenceText) -> str | None:
     """Why a paraphrase does not agree with its evidence, or None if it does."""
-    quotes, context = ([_prose(text) for text in some] for some in (grounds.quotes, grounds.context))
+    quotes, context = ([_prose(text) for text in some] for some in (sources.quotes, sources.context))
     return (
-        _details(sentence, grounds, label=False)
+        _details(sentence, sources, label=False)
         or changed_negation(_prose(sentence), quotes, context)
         or _unrelated(_prose(sentence), [*quotes, *context])
     )
 
 
-def unknown_details(label: str, grounds: EvidenceText) -> str | None:
+def unknown_details(label: str, sources: EvidenceText) -> str | None:
     """The same for a title or a label, whose capitals mean nothing and which affirms nothing."""
-    return _details(label, grounds, label=True)
+    return _details(label, sources, label=True)
 
 
 def stated_dates(text: str, written: date | None) -> set[date]:
@@ -56,9 +56,9 @@ def _prose(text: str) -> str:
     return without_addresses(plain(text))
 
 
-def _details(text: str, grounds: EvidenceText, *, label: bool) -> str | None:
-    evidence = "\n".join(plain(part) for part in (*grounds.quotes, *grounds.context))
-    timeline = Timeline(without_addresses(evidence), grounds.dates)
+def _details(text: str, sources: EvidenceText, *, label: bool) -> str | None:
+    evidence = "\n".join(plain(part) for part in (*sources.quotes, *sources.context))
+    timeline = Timeline(without_addresses(evidence), sources.dates)
     prose = _prose(text)
     stated, rest = read_dates(prose)
     return (
