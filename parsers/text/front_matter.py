@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime
 
+import frontmatter
 import yaml
+from frontmatter.default_handlers import BaseHandler, YAMLHandler
 
 from schema.documents import Document
 
 Fields = Mapping[str, object]
 
-_FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*[:=](.*)$", re.MULTILINE)
 _MARKUP = re.compile(r"</?(?:a|abbr|b|code|em|i|small|span|strong|sub|sup|u)\b[^<>]*>", re.IGNORECASE)
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
@@ -26,15 +27,31 @@ _DATE_KEYS = (
 _DATE_FORMATS = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
 
 
+class _Yaml(YAMLHandler):
+    FM_BOUNDARY = re.compile(r"^(?:---|(?<=\n)\.\.\.)[ \t]*$", re.MULTILINE)  # Pandoc may end it with dots
+
+    def load(self, fm: str, **_: object) -> object:
+        # The base loader keeps every scalar as written: a title of "No" or "1.10" stays that.
+        return super().load(fm, Loader=yaml.BaseLoader)
+
+
+class _Toml(BaseHandler):
+    """The library's own TOML handler needs the unmaintained `toml` package."""
+
+    FM_BOUNDARY = re.compile(r"^\+\+\+[ \t]*$", re.MULTILINE)
+
+    def load(self, fm: str) -> dict[str, object]:
+        return tomllib.loads(fm)
+
+
 def split(source: str) -> tuple[Fields, str]:
-    """The fields and the body. Text between two rules that holds no fields stays in the body."""
-    match = _FENCED.match(source)
-    if not match:
-        return {}, source
-    fields = _load(match[2], toml=match[1] == "+++")
-    if fields is None:
-        return {}, source
-    return {key.lower().replace("-", "_"): value for key, value in fields.items()}, source[match.end() :]
+    """Returns the fields and the body. Text between two rules that holds no fields stays in the body."""
+    if handler := frontmatter.detect_format(source.lstrip(), [_Yaml(), _Toml()]):
+        with suppress(ValueError):  # it is never closed
+            front, body = handler.split(source.lstrip())
+            if (fields := _load(handler, front)) is not None:
+                return {key.lower().replace("-", "_"): value for key, value in fields.items()}, body
+    return {}, source
 
 
 def describe(fields: Fields) -> Document:
@@ -51,19 +68,18 @@ def describe(fields: Fields) -> Document:
     )
 
 
-def _load(text: str, *, toml: bool) -> Fields | None:
+def _load(handler: BaseHandler, text: str) -> Fields | None:
     with suppress(yaml.YAMLError, ValueError, RecursionError):
-        # The base loader keeps every scalar as written: a title of "No" or "1.10" stays that.
-        loaded = tomllib.loads(text) if toml else yaml.load(text, Loader=yaml.BaseLoader)
+        loaded: object = handler.load(text)
         if isinstance(loaded, dict):
             return loaded
         if loaded is None:
             return None if text.strip() else {}
-    return _salvage(text)
+    return _read_invalid(text)
 
 
-def _salvage(text: str) -> Fields | None:
-    """Reads broken front matter field by field, so that one bad line costs only itself."""
+def _read_invalid(text: str) -> Fields | None:
+    """Reads invalid front matter one field at a time. People often leave a colon in a title unquoted."""
     starts = list(_FIELD.finditer(text))
     if not starts or text[: starts[0].start()].strip() or re.search(r"\n\n(?![\w-]+ ?[:=])\S", text):
         return None

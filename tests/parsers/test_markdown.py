@@ -47,6 +47,12 @@ def test_broken_and_toml_front_matter(front: str) -> None:
     assert (document.title, [block.text for block in document.blocks]) == ("Leave: a guide", ["Body"])
 
 
+@pytest.mark.parametrize("front", ["---\ntitle: No\n...", "\n--- \ntitle: No\n---\t"])
+def test_front_matter_may_end_with_dots_or_have_stray_spaces(front: str) -> None:
+    document = parse(f"{front}\nBody\n\n---\n\nMore")
+    assert (document.title, [block.text for block in document.blocks]) == ("No", ["Body", "More"])
+
+
 @pytest.mark.parametrize("source", ["---\nKept.\n\n---\nMore", "---\ntitle: x\n\nKept.", "<!-- open\n\nKept."])
 def test_what_only_looks_like_markup_loses_no_text(source: str) -> None:
     assert "Kept." in texts(source)
