@@ -1,4 +1,8 @@
-"""Reads CSV and TSV files, whatever their delimiter really is."""
+"""Reads CSV and TSV files, whatever their delimiter is.
+
+We choose the delimiter ourselves. csv.Sniffer fails on a title above the header, and both it and CleverCSV are misled
+by cells that hold prose or web addresses, as exports of tickets do.
+"""
 
 import csv
 import io
@@ -30,12 +34,12 @@ def parse(data: bytes) -> Document:
     if hint := _EXCEL_HINT.match(text):
         text, delimiter = text[hint.end() :], hint[1]
     else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
+        delimiter = max(_DELIMITERS, key=lambda candidate: _delimiter_score(text, candidate))
     rows = [list(map(plain, cells)) for cells in _rows(text, delimiter)]
     return Document(blocks=tuple(find_tables.blocks(rows)))
 
 
-def _fit(text: str, delimiter: str) -> tuple[float, int]:
+def _delimiter_score(text: str, delimiter: str) -> tuple[float, int]:
     """The share of rows that split into the same number of columns, and that number."""
     widths: Counter[int] = Counter()
     with suppress(csv.Error):
@@ -49,7 +53,7 @@ def _fit(text: str, delimiter: str) -> tuple[float, int]:
 
 
 def _rows(text: str, delimiter: str) -> list[list[str]]:
-    # A last line that only a quote left open would swallow.
+    # The added last line is missing from the rows only if a quote was left open.
     reader = csv.reader(io.StringIO(f"{text}\n\0"), delimiter=delimiter, skipinitialspace=True)
     rows: list[list[str]] = []
     start = line = 1

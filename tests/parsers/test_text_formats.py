@@ -1,3 +1,5 @@
+import csv
+import io
 import unicodedata
 
 import pytest
@@ -47,6 +49,17 @@ def test_a_line_that_is_no_title(content: bytes) -> None:
 )
 def test_delimiters(content: bytes) -> None:
     assert csv_files.parse(content).blocks[-1].text == "Item: Tea; Cost: 1,5"
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_prose_and_addresses_in_cells_do_not_mislead_the_choice_of_delimiter(delimiter: str) -> None:
+    note = 'Hi, team,\n\nit\'s "broken", again; see a|b, c.\n' * 60
+    rows = [[str(number), "https://a.example/b?c=1,2", note] for number in range(5)]
+    csv.writer(file := io.StringIO(), delimiter=delimiter).writerows(
+        [["Tickets, May"], [], ["Id", "Link", "Note"], *rows]
+    )
+    _, *blocks = csv_files.parse(file.getvalue().encode()).blocks
+    assert [[cell.header for cell in block.cells] for block in blocks] == [["Id", "Link", "Note"]] * 5
 
 
 @pytest.mark.parametrize(
