@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from parsers import formats, media_types
+from parsers.decoding import decode
 from parsers.options import NeedsTesseractError, Options
 from parsers.process_pool import sandbox
 from parsers.process_pool.messages import REPLY, SETUP, TASK, Protection, Reply, Setup, Task
@@ -61,7 +62,10 @@ def _mapped_bytes() -> int:
 
 @cache
 def _load(media_type: str, pdf_parser: str) -> None:
-    """Once, instead of in every child. If it fails, the child fails in the same way and says why."""
+    """Loads the libraries once, so that no child has to. If that fails, the child fails too and reports why."""
+    # chardet loads its models on first use, and these two texts use them all.
+    for encoding in ("utf-8", "cp1252"):
+        decode("The café is open.".encode(encoding), strict=False)
     with suppress(Exception):
         formats.parse(media_type, b"?")
     if media_type == media_types.PDF or media_type.startswith("image/"):
