@@ -10,7 +10,7 @@ Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
 Ref = Annotated[str, Field(pattern=r"^refs/\S+$")]
 
 
-class Table(BaseModel):
+class DumpedTable(BaseModel):
     """Its file is in the text format of Postgres's COPY."""
 
     columns: list[str]
@@ -23,7 +23,7 @@ class Manifest(BaseModel):
     migration: int = Field(ge=1)
     installation: str
     at: datetime
-    tables: dict[str, Table]
+    tables: dict[str, DumpedTable]
     sequences: dict[str, int]
     repos: dict[str, dict[Ref, Commit]]  # by team; each one's file is a git pack
     originals: int

@@ -13,7 +13,7 @@ from compiler.git import repository
 from schema.errors import BibleError, LostError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
-from services.backup.archive import MANIFEST, ORIGINALS, REPOS, TABLES, Manifest, Table
+from services.backup.archive import MANIFEST, ORIGINALS, REPOS, TABLES, DumpedTable, Manifest
 from store.audit import audit_log
 from store.backup import dumps
 from store.db import Connection, encryption, session
@@ -131,10 +131,10 @@ def _save_repo(
     return refs
 
 
-def _save_tables(db: Connection, archive: ZipFile, progress: Progress) -> Iterator[tuple[str, Table]]:
+def _save_tables(db: Connection, archive: ZipFile, progress: Progress) -> Iterator[tuple[str, DumpedTable]]:
     for name, columns in progress.track(dumps.tables(db).items(), "Saving tables"):
         with archive.open(TABLES + name, "w", force_zip64=True) as file:
-            yield name, Table(columns=columns, rows=dumps.dump(db, name, columns, file))
+            yield name, DumpedTable(columns=columns, rows=dumps.dump(db, name, columns, file))
 
 
 def _save_originals(settings: Settings, digests: list[bytes], archive: ZipFile, progress: Progress) -> Iterator[str]:

@@ -14,7 +14,7 @@ from store.db import Connection
 from store.db.database import changing_items
 from store.erasure import blocklist, erasure, erasure_targets, retention, user_content
 from store.git import file_versions
-from store.ledger.recording import note_terms
+from store.ledger.recording import record_terms
 from store.raw import current_revisions, edited_copies
 from store.review import decisions
 from store.sources.sources import Source
@@ -84,7 +84,7 @@ def erase(db: Connection, actor: str, order: Order, viewer: Reader | None) -> in
         if held := legal_holds.on_author(db, author_ids):
             raise ForbiddenError(f"A legal hold ({held[0]}) covers all that this person wrote. Nothing was changed.")
         erasure_id = _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target), author_ids)
-        note_terms(db, erasure_id, order.target.mentions, author_ids)
+        record_terms(db, erasure_id, order.target.mentions, author_ids)
         if limited:
             erasure.mark_limited(db, erasure_id)
         return erasure_id

@@ -30,13 +30,13 @@ _VALUE = re.compile(r"(?i)[\W\d]*\d[\W\d]*(e[+-]?\d+|[ap]m)?|\d{1,2}\W[a-z]{3,9}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Export:
+class CitationExport:
     name: str
     media_type: str
     content: bytes
 
 
-def make(reviewer: Reviewer, team: str, slug: str | None, form: review.Format) -> Export:
+def make(reviewer: Reviewer, team: str, slug: str | None, form: review.Format) -> CitationExport:
     """Exports one page, or without a `slug` the team's whole wiki."""
     team_id, team = reviewer.team_id(team), team.lower()
     with reviewer.snapshot() as view:
@@ -47,14 +47,14 @@ def make(reviewer: Reviewer, team: str, slug: str | None, form: review.Format) -
     reviewer.log(Read(action="review.export", shown=shown, details={"team": team_id, "format": form}))
     name = "-".join(["citations", team, *([dossiers[0].page.slug] if slug else [])]) + f".{form}"
     if form == "csv":
-        return Export(name=name, media_type="text/csv", content=_csv(dossiers).encode("utf-8-sig"))
+        return CitationExport(name=name, media_type="text/csv", content=_csv(dossiers).encode("utf-8-sig"))
     template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(
         _resource("print.html")
     )
     page = template.render(
         team=team, dossiers=dossiers, by=reviewer.name, at=datetime.now(UTC), style=_resource("print.css")
     )
-    return Export(name=name, media_type="text/html", content=page.encode())
+    return CitationExport(name=name, media_type="text/html", content=page.encode())
 
 
 def style_hash() -> str:

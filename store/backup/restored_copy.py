@@ -23,7 +23,7 @@ def begin(db: Connection, backup_at: datetime, ledger: Path | None) -> None:
     run(db, "restored_copy.begin", backup_at=backup_at, ledger=ledger and str(ledger.absolute()))
 
 
-def note_ledger(db: Connection, ledger: Path) -> None:
+def record_ledger(db: Connection, ledger: Path) -> None:
     run(db, "restored_copy.note_ledger", ledger=str(ledger.absolute()))
 
 

@@ -3,7 +3,7 @@
 from psycopg.types.json import Jsonb
 
 from schema.api.erasure import Hold, NewHold, Target
-from schema.ledger import Entry
+from schema.ledger import LedgerEntry
 from store.db import Connection
 from store.db.queries import column, rows, run, value
 from store.ledger.hashing import Hasher
@@ -18,7 +18,9 @@ def place(db: Connection, actor: str, hold: NewHold) -> int:
     return int(value(db, "holds.place", target=_stored(hold.target), reason=hold.reason, actor=actor))
 
 
-def place_replayed(db: Connection, actor: str, entry: Entry, target: Target, hashed: Entry | None, reason: str) -> int:
+def place_replayed(
+    db: Connection, actor: str, entry: LedgerEntry, target: Target, hashed: LedgerEntry | None, reason: str
+) -> int:
     """Places the hold of a ledger entry again. `hashed` is the part of its target that is known only by hashes."""
     hold_id: int = value(
         db,
@@ -43,9 +45,9 @@ def with_ledger_subject(db: Connection, hasher: Hasher, subject: str | None) -> 
     return [row["id"] for row in rows(db, "holds.ledger_subjects") if hold_subject(hasher, row) == subject]
 
 
-def hashed_target(db: Connection, hold_id: int) -> Entry | None:
+def hashed_target(db: Connection, hold_id: int) -> LedgerEntry | None:
     stored = value(db, "holds.hashed_target", id=hold_id)
-    return Entry(**stored) if stored else None
+    return LedgerEntry(**stored) if stored else None
 
 
 def unparsed_items(db: Connection, items: list[int]) -> list[int]:

@@ -11,7 +11,7 @@ import psycopg
 from pydantic import ValidationError
 
 from schema.errors import BibleError, UsageError
-from schema.ledger import Entry, Header
+from schema.ledger import LedgerEntry, LedgerHeader
 from schema.settings import Settings
 from store.backup import restored_copy
 from store.db import Connection
@@ -29,7 +29,7 @@ def path_of(db: Connection, settings: Settings) -> Path:
     return settings.ledger if settings.ledger and not restored_copy.state(db) else settings.home / NAME
 
 
-def read(path: Path) -> tuple[Header, list[Entry]]:
+def read(path: Path) -> tuple[LedgerHeader, list[LedgerEntry]]:
     try:
         with path.open("rb") as file:
             # A last line without a newline was cut short by a crash. The database still has it.
@@ -72,7 +72,7 @@ def write(db: Connection, settings: Settings) -> Path:
 
 def _missing_lines(db: Connection, path: Path, file: BinaryIO) -> list[str]:
     """The lines to append. It also truncates a last line that a crash left unfinished."""
-    own, position, present = Header(installation=Hasher(db).installation), 0, set[str]()
+    own, position, present = LedgerHeader(installation=Hasher(db).installation), 0, set[str]()
     first, last, end = _ends(file)
     # Anything but the start of our own header is someone else's file, which must not be cut.
     is_new = not end and own.model_dump_json().encode().startswith(first)
@@ -98,16 +98,16 @@ def _ends(file: BinaryIO) -> tuple[bytes, bytes, int]:
         return content.readline(), content[start:end] if start else b"", end
 
 
-def _header(path: Path, line: bytes) -> Header:
+def _header(path: Path, line: bytes) -> LedgerHeader:
     try:
-        return Header.model_validate_json(line)
+        return LedgerHeader.model_validate_json(line)
     except ValidationError:
         raise UsageError(f"{path} is not a ledger, or a newer Company Bible wrote it.") from None
 
 
-def _entry(path: Path, line: bytes) -> Entry:
+def _entry(path: Path, line: bytes) -> LedgerEntry:
     try:
-        return Entry.model_validate_json(line)
+        return LedgerEntry.model_validate_json(line)
     except ValidationError:
         raise UsageError(
             f"The ledger {path} is damaged. If its installation still runs, delete the file, and it is written anew."

@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from schema.ledger import Phrase
+from schema.ledger import HashedPhrase
 from store.db import Connection
 from store.db.queries import value
 
@@ -35,13 +35,13 @@ class Hasher:
         wanted = set(hashes)
         return sorted({name for name in names if self(name) in wanted})
 
-    def phrase(self, text: str) -> Phrase:
+    def phrase(self, text: str) -> HashedPhrase:
         text = _normalised(text)
-        return Phrase(digest=self(text.casefold()), length=len(text))
+        return HashedPhrase(digest=self(text.casefold()), length=len(text))
 
-    def search(self, phrases: Collection[Phrase], texts: Iterable[str]) -> dict[Phrase, str]:
+    def search(self, phrases: Collection[HashedPhrase], texts: Iterable[str]) -> dict[HashedPhrase, str]:
         """Recovers the words of each hashed phrase that occurs in one of these texts."""
-        wanted: dict[int, dict[str, Phrase]] = defaultdict(dict)
+        wanted: dict[int, dict[str, HashedPhrase]] = defaultdict(dict)
         for phrase in phrases:
             wanted[phrase.length][phrase.digest] = phrase
         found = {}

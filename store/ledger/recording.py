@@ -8,7 +8,7 @@ from typing import Any
 from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 
-from schema.ledger import CONTENTS_BARRED, HELD_BACK, TERMS_UNKNOWN, TOKENS_ENDED, Entry
+from schema.ledger import CONTENTS_BLOCKED, HELD_BACK, TERMS_UNKNOWN, TOKENS_ENDED, LedgerEntry
 from store.db import Connection, session
 from store.db.queries import column, first, rows, run, value
 from store.ledger.hashing import Hasher
@@ -24,7 +24,7 @@ _UNRECORDED = [
 ]
 
 
-def note_terms(db: Connection, erasure: int, mentions: Iterable[str], author_ids: Iterable[str]) -> None:
+def record_terms(db: Connection, erasure: int, mentions: Iterable[str], author_ids: Iterable[str]) -> None:
     """Keeps hashes of the words or the person that an erasure named. Call it inside the erasure's transaction."""
     hasher = Hasher(db)
     terms = {"phrases": [hasher.phrase(mention).model_dump() for mention in mentions], "hashes": hasher.all(author_ids)}
@@ -48,15 +48,15 @@ def skip(db: Connection) -> None:
     run(db, "recording.advance", through=value(db, "recording.last_audit"))
 
 
-def add(db: Connection, entries: list[Entry], *, replayed: bool = False) -> None:
+def add(db: Connection, entries: list[LedgerEntry], *, replayed: bool = False) -> None:
     if entries:
         lines = [entry.model_dump_json(exclude_defaults=True) for entry in entries]
         run(db, "recording.add", ids=[entry.id for entry in entries], lines=lines, replayed=replayed)
 
 
-def entries(db: Connection) -> list[Entry]:
+def entries(db: Connection) -> list[LedgerEntry]:
     """All entries in the ledger's table, in order."""
-    return [Entry.model_validate_json(line) for line in column(db, "recording.lines")]
+    return [LedgerEntry.model_validate_json(line) for line in column(db, "recording.lines")]
 
 
 def entry_ids(db: Connection) -> set[str]:
@@ -98,22 +98,22 @@ class _EntryBuilder:
             "text.erase": self._texts,
         }
 
-    def entry(self, row: DictRow) -> Entry:
+    def entry(self, row: DictRow) -> LedgerEntry:
         method = self._methods.get(row["action"])
-        return Entry(id=row["hash"].hex(), at=row["at"], action=row["action"], **(method(row) if method else {}))
+        return LedgerEntry(id=row["hash"].hex(), at=row["at"], action=row["action"], **(method(row) if method else {}))
 
-    def unaudited(self) -> Iterator[Entry]:
+    def unaudited(self) -> Iterator[LedgerEntry]:
         """Entries for what the audit log does not record: ended tokens, blocked contents and files held back."""
         tokens = self._hash.all(column(self._db, "recording.take_tokens"))
         contents = [digest.hex() for digest in column(self._db, "recording.take_contents")]
-        for action, hashes in ((TOKENS_ENDED, tokens), (CONTENTS_BARRED, contents)):
+        for action, hashes in ((TOKENS_ENDED, tokens), (CONTENTS_BLOCKED, contents)):
             if hashes:
                 yield self._now(action, hashes=hashes)
         for mark in rows(self._db, "recording.take_marks"):
             yield self._now(HELD_BACK, source=mark["source"], location=mark["location"], hashes=[mark["content"]])
 
-    def _now(self, action: str, **fields: Any) -> Entry:
-        return Entry(id=secrets.token_hex(32), at=session.now(self._db), action=action, **fields)
+    def _now(self, action: str, **fields: Any) -> LedgerEntry:
+        return LedgerEntry(id=secrets.token_hex(32), at=session.now(self._db), action=action, **fields)
 
     def _erasure(self, row: DictRow) -> Fields:
         found = first(self._db, "recording.erasure", audit=row["id"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from schema.derived import Claim
-from schema.ledger import Entry
+from schema.ledger import LedgerEntry
 from store.db import Connection
 from store.db.queries import column, rows, run, stream, value
 from store.wiki.extractions import CLAIM
@@ -109,13 +109,13 @@ def files_within(db: Connection, location: str) -> list[FileIds]:
     return [FileIds(**row) for row in rows(db, "replay_queries.files_within", location=location)]
 
 
-def files_to_hold_back(db: Connection, entry: Entry) -> list[FileIds]:
+def files_to_hold_back(db: Connection, entry: LedgerEntry) -> list[FileIds]:
     """The stored files that are the one which the entry held back, or a later version of it."""
     found = rows(db, "replay_queries.files_to_hold_back", location=entry.location, hashes=entry.hashes, at=entry.at)
     return [FileIds(**row) for row in found]
 
 
-def hold_back_on_arrival(db: Connection, entry: Entry) -> None:
+def hold_back_on_arrival(db: Connection, entry: LedgerEntry) -> None:
     run(db, "replay_queries.hold_back_on_arrival", location=entry.location, hashes=entry.hashes, source=entry.source)
 
 

@@ -41,7 +41,7 @@ def test_from_the_queue_to_an_export_and_then_the_approval_lapses(chromium, bibl
             page.get_by_role("link", name="CSV").click()
         with download.value.path().open(encoding="utf-8-sig") as file:
             exported = [(row["state"], row["note"]) for row in csv.DictReader(file)]
-        assert [each for each, _ in exported] == ["approved", "approved", "flagged"]
+        assert [status for status, _ in exported] == ["approved", "approved", "flagged"]
         assert exported[2][1] == "Which portal?"
         page.get_by_role("link", name="Printable").click()
         expect(page.locator("td").first).to_have_css("border-top-width", "1px")

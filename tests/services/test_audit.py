@@ -39,8 +39,8 @@ def test_reads_are_logged_and_only_the_grant_shows_their_words(bible, secret):
         ada.get(path).raise_for_status()
     bible.get("/v1/teams/company/pages/falcon").raise_for_status()
     reads = ["question", "search", "page.read", "page.changes", "item.original", "page.history", "item.context"]
-    assert [each["action"] for each in log(bible, f"item={secret}&person=Ada@example.com")] == reads[::-1]
-    assert [each["text"] for each in log(bible, "source=docs&action=page&person=eve@example.com")] == ["Falcon"]
+    assert [entry["action"] for entry in log(bible, f"item={secret}&person=Ada@example.com")] == reads[::-1]
+    assert [entry["text"] for entry in log(bible, "source=docs&action=page&person=eve@example.com")] == ["Falcon"]
     assert log(bible, "until=2020-01-01") == log(bible, "source=hr&person=eve@example.com") == []
     assert staff(bible, "GET", "/audit?source=typo").status_code == 404
     first = staff(bible, "GET", "/audit?source=hr&limit=2").json()
@@ -52,16 +52,16 @@ def test_reads_are_logged_and_only_the_grant_shows_their_words(bible, secret):
         replies = [reply for path in paths for reply in (cleo.get(f"/compliance{path}"), staff(bible, "GET", path))]
         return [reply.raise_for_status().text for reply in replies]
 
-    assert all("[restricted]" in each and "Zq" not in each and "zqname" not in each for each in seen())
+    assert all("[restricted]" in text and "Zq" not in text and "zqname" not in text for text in seen())
     assert staff(bible, "GET", "/uses?source=hr").json()["pages"][0]["slug"] is None
     with bible.store.writing() as db:
         with pytest.raises(UsageError, match="compliance role"):
             grant.give(db, "test", "ada@example.com", "Case 7")
         grant.give(db, "test", "cleo@example.com", "Case 7")
-    assert all("sold to Zqbuyer" in each and "zqname.md" in each for each in seen())
+    assert all("sold to Zqbuyer" in text and "zqname.md" in text for text in seen())
     assert len(log(bible, "action=grant.use&person=cleo@example.com")) == 7
     used = staff(bible, "GET", f"/uses?item={secret}").json()
-    assert {each["slug"] for each in used["pages"]} == {"falcon", "zqtitle"}
+    assert {page["slug"] for page in used["pages"]} == {"falcon", "zqtitle"}
     assert (len(used["saved_answers"]), len(used["answers"]["entries"])) == (1, 1)
     assert json.loads(staff(bible, "GET", "/audit/export?action=search").text)["text"] == "Zqbuyer"
     assert staff(bible, "POST", "/matches", mentions=["Zqbuyer"]).json()["total"] == 1

@@ -47,7 +47,7 @@ def docs(tmp_path):
 def lint(bible, fix=False):
     with bible.store.pool.connection() as db:
         report = run_pass(db, bible.settings, "test", None, fix=fix)
-    return {each.kind for each in report.faults}
+    return {found.kind for found in report.faults}
 
 
 def test_each_seeded_fault_is_found_and_a_clean_wiki_has_none(bible, docs):
@@ -81,7 +81,9 @@ def test_fix_adds_links_marks_old_claims_and_restores_files_but_drops_and_merges
     bible.build()
     assert (lint(bible), bible.slugs()) == ({"duplicate"}, slugs)
     assert "(leave-policy.md)" in bible.page("starting") and "hand-edits" in git(repo, "branch")
-    cited = {each["quote"][:12]: each["unconfirmed"] for each in bible.pages()["company/parking"]["citations"]}
+    cited = {
+        citation["quote"][:12]: citation["unconfirmed"] for citation in bible.pages()["company/parking"]["citations"]
+    }
     assert cited == {"The garage h": False, "Its portal o": True}
     assert bible.page("parking").count("**Unconfirmed**") == 1 and "opens at 7" in bible.found("garage opens")
 
@@ -89,13 +91,13 @@ def test_fix_adds_links_marks_old_claims_and_restores_files_but_drops_and_merges
 def test_a_merge_leaves_a_redirect_and_can_be_undone(bible, docs):
     bible.build(write(docs, SEEDED["duplicate"] | {"safety.md": "# Safety\n\nAlways shut the [kiln](kiln.md) by 6."}))
     before = bible.files(log=False)
-    (fault,) = (each for each in staff(bible, "POST", "/lint", fix=False).json()["faults"] if each["other"])
+    (fault,) = (found for found in staff(bible, "POST", "/lint", fix=False).json()["faults"] if found["other"])
     assert (fault["page"], fault["other"]) == ("kiln", "pottery-oven")
     staff(bible, "POST", "/merges", team="company", page="kiln", into="pottery-oven").raise_for_status()
     assert staff(bible, "POST", "/merges", team="company", page="pottery-oven", into="kiln").status_code == 422
     bible.build(write(docs, {"kiln.md": f"# Kiln\n\n{KILN}\n\nA load cools for 2 days."}))
     assert "(pottery-oven.md)" in bible.page("kiln") and "kiln.md)" not in bible.files()["company/index.md"]
-    assert all(each in bible.page("pottery-oven") for each in ("40 pots", "2 days")) and "duplicate" not in lint(bible)
+    assert all(text in bible.page("pottery-oven") for text in ("40 pots", "2 days")) and "duplicate" not in lint(bible)
     assert bible.get("/v1/teams/company/pages/kiln").json()["slug"] == "pottery-oven"
     assert "[kiln](pottery-oven.md)" in bible.page("safety") and verify(bible.store).damage == []
 

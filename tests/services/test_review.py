@@ -48,7 +48,7 @@ def test_an_approval_shows_everywhere_and_lapses_with_its_claim_its_context_or_i
     assert exhibit["hash"] == hashlib.sha256(LEAVE.encode()).hexdigest() and "31 March" in exhibit["after"]
     approved = decide(bible, "approve", "20 days", "31 March", "half days")
     decide(bible, "approve", "Finance", days=1)
-    assert [each["text"] for each in queue(bible)] == ["You may:"]
+    assert [claim["text"] for claim in queue(bible)] == ["You may:"]
     assert bible.ask(DAYS)["citations"][0]["approval"]["reviewer"] == "cleo@example.com"
     bible.build()
     assert "4 of 5 citations approved" in bible.page("leave-policy")
@@ -56,7 +56,7 @@ def test_an_approval_shows_everywhere_and_lapses_with_its_claim_its_context_or_i
     bible.tamper("UPDATE reviews SET until = now() WHERE until < now() + interval '2 days'")
     assert find(bible, "Finance")["state"] == "lapsed"
     bible.build(write(docs, {"leave.md": LEAVE.replace("20 days", "25 days").replace("You may", "You may not")}))
-    states = {each["text"][:12]: each["state"] for each in queue(bible)}
+    states = {claim["text"][:12]: claim["state"] for claim in queue(bible)}
     lapsed = dict.fromkeys(["Staff get 25", "Book half da", "The portal i"], "lapsed")
     assert states == lapsed | {"You may not:": "unreviewed"}
     assert "20 days" in find(bible, "25 days")["reviews"][0]["text"]
@@ -105,20 +105,20 @@ def test_a_rejection_spares_the_same_words_elsewhere_and_can_empty_a_page(bible,
         docs,
         chat(tmp_path / "chat", ("2026-03-01", "ada: The Falcon launch is on 3 May.", "bo: Falcon has 4 testers.")),
     )
-    staffs = next(each["id"] for each in queue(bible) if each["headings"] == ["Staff"])
+    staffs = next(claim["id"] for claim in queue(bible) if claim["headings"] == ["Staff"])
     staff(bible, "POST", "/reviews", claims=[staffs], verdict="reject", note="No.").raise_for_status()
     decide(bible, "reject", "900 C", "3 May")
     assert "3 May" not in bible.found("Falcon launch") and "4 testers" in bible.found("Falcon launch")
     longer = meals.replace("## Guests", "- Lunch is paid for by the company on Fridays\n\n## Guests")
     bible.build(write(docs, {"meals.md": longer}))
-    assert [each["headings"] for each in queue(bible, state="rejected") if "Lunch" in each["text"]] == [["Staff"]]
+    assert [claim["headings"] for claim in queue(bible, state="rejected") if "Lunch" in claim["text"]] == [["Staff"]]
     assert bible.slugs() == {"meals"} and bible.page("meals").count("- Lunch") == 2
 
 
 @pytest.mark.parametrize("keep", [True, False])
 def test_a_conflict_leads_the_queue_until_it_is_resolved(either, docs, keep):
     either.build(write(docs, {"faq.md": "# Holidays\n\nStaff get 25 days of paid leave a year."}))
-    assert [each["risks"][0] for each in queue(either)[:2]] == ["conflict"] * 2
+    assert [claim["risks"][0] for claim in queue(either)[:2]] == ["conflict"] * 2
     assert "disputed" in str(either.ask(DAYS)["notices"])
     (sides,) = staff(either, "GET", "/claims/company/leave-policy").json()["conflicts"]
     kept = find(either, "20 days")["id"] if keep else None
@@ -126,7 +126,7 @@ def test_a_conflict_leads_the_queue_until_it_is_resolved(either, docs, keep):
     either.build()
     assert "disagree" not in shown(either) + either.page("leave-policy") + str(either.ask(DAYS))
     assert ("25 days" in shown(either), "20 days" in shown(either)) == (not keep, True)
-    assert not any("conflict" in each["risks"] for each in queue(either))
+    assert not any("conflict" in claim["risks"] for claim in queue(either))
 
 
 def test_the_queue_ranks_by_risk_and_use(bible, tmp_path):
@@ -134,7 +134,7 @@ def test_the_queue_ranks_by_risk_and_use(bible, tmp_path):
     bible.build(write(tmp_path / "docs", files | {"c.md": "# Garden\n\nThe garden lies behind the office."}))
 
     def order():
-        return [each["pages"][0]["slug"] for each in queue(bible)]
+        return [claim["pages"][0]["slug"] for claim in queue(bible)]
 
     assert order() == ["kiln", "oven", "garden"]
     bible.get("/v1/teams/company/pages/oven").raise_for_status()
@@ -155,7 +155,7 @@ def test_drafts_reach_readers_only_while_they_are_approved(bible, docs, rule):
     decide(bible, "approve", "20 days", state="draft")
     bible.build(write(docs, {"leave.md": LEAVE + "\nCarers get 5 more days."}))
     assert "20 days" in bible.ask(DAYS)["answer"] and "20 days" in bible.page("leave-policy")
-    assert not any(each in shown(bible) for each in ("31 March", "Carers")) and "2 more" not in bible.page(
+    assert not any(text in shown(bible) for text in ("31 March", "Carers")) and "2 more" not in bible.page(
         "leave-policy"
     )
 
@@ -194,7 +194,7 @@ def test_a_reviewer_sees_and_decides_only_what_they_can_read_unless_granted(bibl
         grant.take(db, "test", "cleo@example.com")
     assert "Zq" not in seen() and "reconcile" not in seen()
     entries = staff(bible, "GET", "/audit").json()["entries"]
-    assert {"grant.use", "review.queue", "page.review", "review.export"} <= {each["action"] for each in entries}
+    assert {"grant.use", "review.queue", "page.review", "review.export"} <= {entry["action"] for entry in entries}
 
 
 def test_exports_keep_text_as_text(bible, tmp_path):
@@ -236,7 +236,7 @@ def test_a_list_item_is_never_shown_without_its_lead_in(bible, tmp_path):
     decide(bible, "approve", "first class", "Laptops")
     staff(bible, "POST", "/drafts", team="company").raise_for_status()
     bible.build(write(docs, {"travel.md": rules.replace("monthly", "weekly")}))
-    assert all(each in bible.page("travel") and each in bible.found("first class") for each in ("never", "Laptops"))
+    assert all(text in bible.page("travel") and text in bible.found("first class") for text in ("never", "Laptops"))
     decide(bible, "reject", "never")
     assert "first class" not in bible.found("first class") + str(bible.pages())
 

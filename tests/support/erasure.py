@@ -1,4 +1,4 @@
-"""Erasing, and looking everywhere for what is left."""
+"""Runs an erasure, and searches everywhere for what it left behind."""
 
 import subprocess
 
@@ -20,9 +20,9 @@ def traces(bible, word="zq"):
     found |= {str(path): path.name.encode() + path.read_bytes() for path in readable}
     for repo in bible.settings.home.glob("wiki/*"):
         objects = git(repo, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
-        found[repo.name] = "".join(git(repo, "cat-file", "-p", each) for each in objects).encode()
+        found[repo.name] = "".join(git(repo, "cat-file", "-p", name) for name in objects).encode()
     markers = [word + rest for rest in ("title", "name", "buyer", "first", "word", "note", "file")]
-    return {place for place, content in found.items() if any(each.encode() in content.lower() for each in markers)}
+    return {place for place, content in found.items() if any(marker.encode() in content.lower() for marker in markers)}
 
 
 def erase(bible, finish=True, **target):

@@ -15,11 +15,11 @@ def queue(bible, **wanted):
 
 
 def find(bible, words, **wanted):
-    (found,) = [each for each in queue(bible, **wanted) if words in each["text"]]
+    (found,) = [claim for claim in queue(bible, **wanted) if words in claim["text"]]
     return found
 
 
 def decide(bible, verdict, *words, state="", **more):
-    claims = [find(bible, each, state=state)["id"] for each in words]
+    claims = [find(bible, text, state=state)["id"] for text in words]
     staff(bible, "POST", "/reviews", claims=claims, verdict=verdict, **{"note": "Checked."} | more).raise_for_status()
     return claims

@@ -3,7 +3,7 @@
 from typing import get_args
 
 from schema.events import Acl
-from schema.ledger import TOKENS_ENDED, Entry
+from schema.ledger import TOKENS_ENDED, LedgerEntry
 from services.audit import grant
 from services.backup.replay.context import Replay, Step
 from services.backup.replay.readers import narrowed
@@ -19,27 +19,27 @@ from store.sources import sources, uploads
 _ROLES: tuple[tokens.Role, ...] = get_args(tokens.Role)  # from the least rights to the most
 
 
-def _revoke_tokens(replay: Replay, entry: Entry) -> bool:
+def _revoke_tokens(replay: Replay, entry: LedgerEntry) -> bool:
     for token in replay_queries.unrevoked_tokens(replay.db, entry.hashes):
         tokens.revoke(replay.db, replay.actor, token)
     return True
 
 
-def _disable(replay: Replay, entry: Entry) -> bool:
+def _disable(replay: Replay, entry: LedgerEntry) -> bool:
     replay_queries.set_disabled(replay.db, entry.hashes, disabled=True)
     for email in _addresses(replay, entry):
         audit_log.record(replay.db, replay.actor, "person.disable", email=email, ended=tokens.end_all(replay.db, email))
     return True
 
 
-def _enable(replay: Replay, entry: Entry) -> bool:
+def _enable(replay: Replay, entry: LedgerEntry) -> bool:
     replay_queries.set_disabled(replay.db, entry.hashes, disabled=False)
     for email in _addresses(replay, entry):
         audit_log.record(replay.db, replay.actor, "person.enable", email=email)
     return True
 
 
-def _set_role(replay: Replay, entry: Entry) -> bool:
+def _set_role(replay: Replay, entry: LedgerEntry) -> bool:
     role = next((role for role in _ROLES if role == entry.value), None)
     if role is None:
         return False
@@ -50,24 +50,24 @@ def _set_role(replay: Replay, entry: Entry) -> bool:
     return _ROLES.index(role) <= max(map(_ROLES.index, current.values()), default=0)
 
 
-def _create_token(replay: Replay, entry: Entry) -> bool:
+def _create_token(replay: Replay, entry: LedgerEntry) -> bool:
     """The token cannot be recreated, but creating it may also have lowered the person's role."""
     _set_role(replay, entry)
     return False
 
 
-def _revoke_grant(replay: Replay, entry: Entry) -> bool:
+def _revoke_grant(replay: Replay, entry: LedgerEntry) -> bool:
     for email in _addresses(replay, entry):
         if audit_grant.has_grant(replay.db, email):
             grant.take(replay.db, replay.actor, email)
     return True
 
 
-def _addresses(replay: Replay, entry: Entry) -> list[str]:
+def _addresses(replay: Replay, entry: LedgerEntry) -> list[str]:
     return replay_queries.addresses(replay.db, entry.hashes)
 
 
-def _set_members(replay: Replay, entry: Entry) -> bool:
+def _set_members(replay: Replay, entry: LedgerEntry) -> bool:
     for team in sources.teams(replay.db).values():
         if replay.hasher(team.name) == entry.team:
             members = narrowed(replay, entry, team.members)
@@ -76,7 +76,7 @@ def _set_members(replay: Replay, entry: Entry) -> bool:
     return False
 
 
-def _set_remote(replay: Replay, entry: Entry) -> bool:
+def _set_remote(replay: Replay, entry: LedgerEntry) -> bool:
     for team in sources.teams(replay.db).values():
         remote = remotes.standing(replay.db, team.id).remote
         if replay.hasher(team.name) == entry.team and remote and replay.hasher(remote.url) not in entry.hashes:
@@ -85,7 +85,7 @@ def _set_remote(replay: Replay, entry: Entry) -> bool:
     return entry.hashes == [replay.hasher("")]
 
 
-def _change_upload(replay: Replay, entry: Entry) -> bool:
+def _change_upload(replay: Replay, entry: LedgerEntry) -> bool:
     """The upload's new text is lost. Its old text keeps only those readers who can also read the new one."""
     db, removed = replay.db, entry.action == "document.remove"
     for item in entry.items:

@@ -4,7 +4,7 @@ from compiler.review import apply_reviews
 from schema.api.erasure import ErasureKind, Purge
 from schema.derived import Verdict
 from schema.errors import ForbiddenError, NotFoundError
-from schema.ledger import CONTENTS_BARRED, HELD_BACK, Entry
+from schema.ledger import CONTENTS_BLOCKED, HELD_BACK, LedgerEntry
 from services.backup.replay import hold_targets
 from services.backup.replay.context import Replay, Step, reason
 from services.erasure import erasures, legal_holds
@@ -17,7 +17,7 @@ from store.raw import current_revisions, item_lookup
 from store.review import decisions
 
 
-def _erase(replay: Replay, entry: Entry) -> bool:
+def _erase(replay: Replay, entry: LedgerEntry) -> bool:
     db = replay.db
     kind: ErasureKind = "retention" if entry.action == "retention" else "erasure"
     stored = replay_queries.items(db, entry.items, entry.at if kind == "retention" else None)
@@ -31,18 +31,18 @@ def _erase(replay: Replay, entry: Entry) -> bool:
     return True
 
 
-def _block_contents(replay: Replay, entry: Entry) -> bool:
+def _block_contents(replay: Replay, entry: LedgerEntry) -> bool:
     blocklist.add_replayed_digests(replay.db, entry.hashes)
     return True
 
 
-def _erase_texts(replay: Replay, entry: Entry) -> bool:
+def _erase_texts(replay: Replay, entry: LedgerEntry) -> bool:
     """Replaying the erasure has usually deleted these audit texts already, unless the ledger lacks its words."""
     audit_texts.erase_entries(replay.db, replay.actor, replay_queries.audit_entries_with_text(replay.db, entry.hashes))
     return True
 
 
-def _purge(replay: Replay, entry: Entry) -> bool:
+def _purge(replay: Replay, entry: LedgerEntry) -> bool:
     """If the backup is from before the edit, the text to be purged is still current. It can go only after a sync."""
     stored = [item for item in entry.items if item_lookup.find(replay.db, item)]
     try:
@@ -53,7 +53,7 @@ def _purge(replay: Replay, entry: Entry) -> bool:
     return not any(_has_other_content(replay, entry, item) for item in stored)
 
 
-def _place_hold(replay: Replay, entry: Entry) -> bool:
+def _place_hold(replay: Replay, entry: LedgerEntry) -> bool:
     # A hold without a target was released before the ledger recorded it.
     if entry.value and not holds.with_ledger_subject(replay.db, replay.hasher, entry.subject):
         target, hashed = hold_targets.recover(replay.db, entry)
@@ -62,20 +62,20 @@ def _place_hold(replay: Replay, entry: Entry) -> bool:
     return True
 
 
-def _release_hold(replay: Replay, entry: Entry) -> bool:
+def _release_hold(replay: Replay, entry: LedgerEntry) -> bool:
     for hold_id in holds.with_ledger_subject(replay.db, replay.hasher, entry.subject):
         legal_holds.release(replay.db, replay.actor, hold_id)
     return True
 
 
-def _hide(replay: Replay, entry: Entry) -> bool:
+def _hide(replay: Replay, entry: LedgerEntry) -> bool:
     for item in entry.items:
         hide_items.hide(replay.db, replay.actor, item)
         replay_queries.hide_contents(replay.db, item, entry.hashes)
     return True
 
 
-def _hold_back(replay: Replay, entry: Entry) -> bool:
+def _hold_back(replay: Replay, entry: LedgerEntry) -> bool:
     """Holds the file back now if it is stored, or else when it arrives."""
     db = replay.db
     stored = replay_queries.files_to_hold_back(db, entry)
@@ -87,7 +87,7 @@ def _hold_back(replay: Replay, entry: Entry) -> bool:
     return True
 
 
-def _show(replay: Replay, entry: Entry) -> bool:
+def _show(replay: Replay, entry: LedgerEntry) -> bool:
     """An item stays hidden if the backup has other text, since it may have been shown only after an edit."""
     for item in entry.items:
         if _has_other_content(replay, entry, item):
@@ -99,12 +99,12 @@ def _show(replay: Replay, entry: Entry) -> bool:
     return True
 
 
-def _has_other_content(replay: Replay, entry: Entry, item: str) -> bool:
+def _has_other_content(replay: Replay, entry: LedgerEntry, item: str) -> bool:
     stored = recording.content_hashes(replay.db, replay.hasher, item)
     return not set(stored) <= set(entry.hashes)
 
 
-def _review(replay: Replay, entry: Entry) -> bool:
+def _review(replay: Replay, entry: LedgerEntry) -> bool:
     """The ledger has no wording, so a correction only rejects its claim, and an approval only reopens it."""
     if not entry.items:
         return True  # its item was erased
@@ -129,7 +129,7 @@ def _review(replay: Replay, entry: Entry) -> bool:
 STEPS: dict[str, Step] = {
     "erasure": _erase,
     "retention": _erase,
-    CONTENTS_BARRED: _block_contents,
+    CONTENTS_BLOCKED: _block_contents,
     "text.erase": _erase_texts,
     "purge": _purge,
     "hold.place": _place_hold,

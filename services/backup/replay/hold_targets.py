@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from schema.api.erasure import Hold, Target
-from schema.ledger import Entry
+from schema.ledger import LedgerEntry
 from store.db import Connection
 from store.erasure import holds
 from store.ledger import replay_queries
@@ -18,7 +18,7 @@ def targets_of(db: Connection, hold: Hold, items: list[int]) -> list[Target]:
     return [hold.target, *(_matching(db, hashed, items) if hashed else ())]
 
 
-def recover(db: Connection, entry: Entry) -> tuple[Target, Entry | None]:
+def recover(db: Connection, entry: LedgerEntry) -> tuple[Target, LedgerEntry | None]:
     """The target as far as the stored data reveals it, and the hashes that `targets_of` must go on looking for."""
     if entry.value == "items":
         return Target(items=entry.items or [UNKNOWN]), None
@@ -30,7 +30,7 @@ def recover(db: Connection, entry: Entry) -> tuple[Target, Entry | None]:
     return next(_matching(db, entry, []), Target.model_validate({str(entry.value): UNKNOWN})), entry
 
 
-def _matching(db: Connection, entry: Entry, items: list[int]) -> Iterator[Target]:
+def _matching(db: Connection, entry: LedgerEntry, items: list[int]) -> Iterator[Target]:
     hasher, wanted = Hasher(db), set(entry.hashes)
     if entry.value == "mentions":
         if found := hasher.search(entry.phrases, replay_queries.item_texts(db, items)):

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from schema.errors import UsageError
-from schema.ledger import TERMS_UNKNOWN, Entry
+from schema.ledger import TERMS_UNKNOWN, LedgerEntry
 from schema.settings import Settings
 from services.backup.replay import access, content, sources
 from services.backup.replay.context import Replay
@@ -62,7 +62,7 @@ def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcom
         outcome.unread = sources.without_readers(db)
         recording.skip(db)
         recording.add(db, missing, replayed=True)
-        restored_copy.note_ledger(db, path)
+        restored_copy.record_ledger(db, path)
         audit_log.record(db, actor, "ledger.replay", entries=len(missing))
     return outcome
 
@@ -73,7 +73,7 @@ def count_missing(db: Connection, path: Path) -> int:
     return sum(entry.id not in known and entry.action in STEPS for entry in file.read(path)[1])
 
 
-def _missing(entries: list[Entry], known: list[Entry]) -> list[Entry]:
+def _missing(entries: list[LedgerEntry], known: list[LedgerEntry]) -> list[LedgerEntry]:
     """The entries that the database lacks, in file order, which unlike their times depends on no clock."""
     ids = {entry.id for entry in known}
     return list({entry.id: entry for entry in entries if entry.id not in ids}.values())

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from schema.ledger import Entry
+from schema.ledger import LedgerEntry
 from services.backup.replay.context import Replay
 from store.acl import access
 from store.db import Connection
@@ -10,12 +10,12 @@ from store.ledger import replay_queries
 from store.sources import sources
 
 
-def named(replay: Replay, entry: Entry) -> list[str]:
+def named(replay: Replay, entry: LedgerEntry) -> list[str]:
     """Those of the entry's readers that the database knows."""
     return replay.hasher.among(entry.hashes, replay_queries.principals(replay.db))
 
 
-def narrowed(replay: Replay, entry: Entry, old: Collection[str]) -> frozenset[str]:
+def narrowed(replay: Replay, entry: LedgerEntry, old: Collection[str]) -> frozenset[str]:
     """The `old` readers who are also among the entry's."""
     return in_both(replay.db, old, named(replay, entry))
 

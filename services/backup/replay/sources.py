@@ -8,7 +8,7 @@ from pathlib import Path
 from connectors.files.folder import identity_of
 from schema.errors import UsageError
 from schema.events import EMPLOYEES
-from schema.ledger import Entry
+from schema.ledger import LedgerEntry
 from services.backup.replay import readers
 from services.backup.replay.context import Replay, Step
 from services.erasure import erasures
@@ -25,14 +25,14 @@ _MOVED = "its folder became a source of its own after the backup"
 _SLACK = ("slack", "slack-export")
 
 
-def _add(replay: Replay, entry: Entry) -> bool:
+def _add(replay: Replay, entry: LedgerEntry) -> bool:
     """Adds a source again only if it is inside another folder, whose readers would otherwise get its files."""
     if not _source_of(replay, entry) and not _source_at_location(replay, entry):
         _add_subfolder(replay, entry)
     return _active_source_of(replay, entry) is not None
 
 
-def _add_subfolder(replay: Replay, entry: Entry) -> None:
+def _add_subfolder(replay: Replay, entry: LedgerEntry) -> None:
     """Finds and registers a subfolder, which may have moved. If it is not found, its files are held back anywhere."""
     db, history = replay.db, _history(replay, entry)
     locations = [event.location for event in history]
@@ -51,7 +51,7 @@ def _add_subfolder(replay: Replay, entry: Entry) -> None:
             return
 
 
-def _register(replay: Replay, entry: Entry, location: Path, outer: Source) -> bool:
+def _register(replay: Replay, entry: LedgerEntry, location: Path, outer: Source) -> bool:
     if any(source.location == str(location) for source in sources.active(replay.db)):
         return False
     try:
@@ -61,11 +61,11 @@ def _register(replay: Replay, entry: Entry, location: Path, outer: Source) -> bo
     return replay_queries.set_ledger_id(replay.db, str(location), entry.source)
 
 
-def _history(replay: Replay, entry: Entry) -> list[Entry]:
+def _history(replay: Replay, entry: LedgerEntry) -> list[LedgerEntry]:
     return [other for other in replay.entries if other.source == entry.source and other.action in STEPS]
 
 
-def _relocate(replay: Replay, entry: Entry) -> bool:
+def _relocate(replay: Replay, entry: LedgerEntry) -> bool:
     """The new path is looked for beside the old one, and in the folders that are read."""
     if not _source_of(replay, entry):  # it may lie in a folder that has only now been moved
         _add_subfolder(replay, entry)
@@ -85,27 +85,27 @@ def without_readers(db: Connection) -> list[str]:
     return [source.location for source in sources.active(db) if sources.has_no_readers(db, source)]
 
 
-def _remove(replay: Replay, entry: Entry) -> bool:
+def _remove(replay: Replay, entry: LedgerEntry) -> bool:
     if source := _active_source_of(replay, entry):
         with _keeping_limits(replay):
             folders.remove(replay.db, replay.actor, source)
     return _source_of(replay, entry) is not None or _source_at_location(replay, entry) is None
 
 
-def _never_send(replay: Replay, entry: Entry) -> bool:
+def _never_send(replay: Replay, entry: LedgerEntry) -> bool:
     if source := _source_to_restrict(replay, entry):
         folders.set_never_send(replay.db, replay.actor, source.id, True)
     return _active_source_of(replay, entry) is not None
 
 
-def _set_retention(replay: Replay, entry: Entry) -> bool:
+def _set_retention(replay: Replay, entry: LedgerEntry) -> bool:
     """A longer retention period is replayed too, or the nightly job would erase what it is meant to keep."""
     if source := _active_source_of(replay, entry):
         erasures.retain(replay.db, replay.actor, source, entry.value if isinstance(entry.value, int) else None)
     return source is not None
 
 
-def _set_readers(replay: Replay, entry: Entry) -> bool:
+def _set_readers(replay: Replay, entry: LedgerEntry) -> bool:
     source = _source_to_restrict(replay, entry)
     if source is None:
         return False
@@ -117,7 +117,7 @@ def _set_readers(replay: Replay, entry: Entry) -> bool:
     return _active_source_of(replay, entry) is not None and replay.hasher.all(left) == entry.hashes
 
 
-def _narrowed_in_slack(replay: Replay, entry: Entry, old: frozenset[str]) -> frozenset[str]:
+def _narrowed_in_slack(replay: Replay, entry: LedgerEntry, old: frozenset[str]) -> frozenset[str]:
     """For a Slack source, having no readers means no limit, and all employees also opens its public channels."""
     if replay.hasher(EMPLOYEES) in entry.hashes:
         return old
@@ -149,22 +149,22 @@ def _store_readers(replay: Replay, source: Source, principals: frozenset[str]) -
         audit_log.record(replay.db, replay.actor, "source.readers", source=source.id, readers=sorted(principals))
 
 
-def _source_of(replay: Replay, entry: Entry) -> Source | None:
+def _source_of(replay: Replay, entry: LedgerEntry) -> Source | None:
     source_id = replay_queries.source_id(replay.db, entry.source)
     return sources.by_id(replay.db, source_id, removed_too=True) if source_id else None
 
 
-def _active_source_of(replay: Replay, entry: Entry) -> Source | None:
+def _active_source_of(replay: Replay, entry: LedgerEntry) -> Source | None:
     source = _source_of(replay, entry)
     return source if source and not source.removed else None
 
 
-def _source_to_restrict(replay: Replay, entry: Entry) -> Source | None:
+def _source_to_restrict(replay: Replay, entry: LedgerEntry) -> Source | None:
     """The entry's source, or else the one at its path, which reads its files if a move could not be replayed."""
     return _active_source_of(replay, entry) or _source_at_location(replay, entry)
 
 
-def _source_at_location(replay: Replay, entry: Entry) -> Source | None:
+def _source_at_location(replay: Replay, entry: LedgerEntry) -> Source | None:
     active = sources.active(replay.db)
     return next((source for source in active if replay.hasher(source.location) == entry.location), None)
 

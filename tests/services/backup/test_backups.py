@@ -34,7 +34,7 @@ SAID = ("2020-03-01", "ada: Falcon keeps logs for 90 days now.", "bo: We decided
 SECRET = "# Zqtitle\n\nFalcon is sold to Zqbuyer in 2030."
 
 
-def furnish(bible, folder):
+def populate(bible, folder):
     """Two teams, chat, an edit, a hand edit, and each kind of decision."""
     docs = write(folder / "docs", {"travel.md": TRAVEL.format("2020-01-10", 150), "falcon.md": FALCON})
     bible.build(docs, chat(folder / "chat", SAID))
@@ -43,7 +43,7 @@ def furnish(bible, folder):
     decide(bible, "reject", "Taxis")
     bible.admin("PUT", f"/hidden/{bible.search('zebras')[0]['sources'][0]['id']}").raise_for_status()
     staff(bible, "POST", "/merges", team="company", page="oven", into="kiln").raise_for_status()
-    answers, ada = [bible.ask(each, "ada")["id"] for each in ASKED], {"headers": bible.headers("ada")}
+    answers, ada = [bible.ask(question, "ada")["id"] for question in ASKED], {"headers": bible.headers("ada")}
     bible.client.post("/v1/teams/company/pages", json={"answer": answers[0]}, **ada).raise_for_status()
     bible.headers("root")
     sent = bible.client.post("/v1/corrections", json={"answer": answers[1], "text": "The kiln fires at 950."}, **ada)
@@ -60,7 +60,7 @@ def rows(bible, but=("audit", "audit_contents", "ledger", "ledger_progress", "re
     return {name: sorted(row["t"] for row in bible.sql(f"SELECT t::text FROM {name} t")) for name in names}
 
 
-def shape(bible):
+def table_definitions(bible):
     return bible.sql(
         """SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
         UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid <> 0
@@ -90,7 +90,7 @@ def archive(bible, tmp_path):
 
 
 def test_all_is_restored_into_a_database_of_another_locale_by_its_mere_owner(bible, tmp_path, restored):
-    docs, checkpoint = furnish(bible, tmp_path), tmp_path / "checkpoint"
+    docs, checkpoint = populate(bible, tmp_path), tmp_path / "checkpoint"
     checkpoint.write_text(bible.shell("audit checkpoint"))
     token, pages = bible.headers("ada"), bible.pages("ada")
     assert "2 repos" in bible.shell(f"backup {tmp_path}/all.zip --key")
@@ -103,7 +103,7 @@ def test_all_is_restored_into_a_database_of_another_locale_by_its_mere_owner(bib
 
     copy = restored(tmp_path / "all.zip", database_url=make_conninfo(bible.store.address, dbname="kept", user="keeper"))
     assert rows(copy) == rows(bible)
-    assert sorted(map(str, shape(copy))) == sorted(map(str, shape(bible)))
+    assert sorted(map(str, table_definitions(copy))) == sorted(map(str, table_definitions(bible)))
     assert (copy.files(), copy.commits()) == (bible.files(), bible.commits())
     assert "hand-edits/" in git(copy.settings.wiki("company"), "branch")
     assert "No damage" in copy.shell(f"verify --checkpoint {checkpoint}")
@@ -116,7 +116,7 @@ def test_all_is_restored_into_a_database_of_another_locale_by_its_mere_owner(bib
 
 
 def test_a_backup_is_of_one_moment_whatever_is_built_and_erased_meanwhile(bible, tmp_path, restored, monkeypatch):
-    docs, tables = furnish(bible, tmp_path), create_backup._save_tables
+    docs, tables = populate(bible, tmp_path), create_backup._save_tables
     files, commits = bible.files(), bible.commits()
 
     def overtaken(*arguments):
@@ -143,8 +143,8 @@ def test_an_archive_of_an_earlier_version_is_migrated(archive, restored, monkeyp
 
 def rewritten(archive, name, change):
     with zipfile.ZipFile(archive) as old, zipfile.ZipFile(made := archive.with_name("other.zip"), "w") as new:
-        for each in old.namelist():
-            new.writestr(each, change(old.read(each)) if each.startswith(name) else old.read(each))
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member.startswith(name) else old.read(member))
     return made
 
 
@@ -194,9 +194,9 @@ def test_a_backup_of_a_broken_repo_or_without_an_original_keeps_the_rest(bible, 
 
 
 @pytest.mark.parametrize("kind", ["bible", "modelled"])
-def test_a_rebuild_mends_what_is_derived_and_gives_the_same_pages_without_a_call(request, kind, server, tmp_path):
+def test_a_rebuild_repairs_what_is_derived_and_gives_the_same_pages_without_a_call(request, kind, server, tmp_path):
     bible = request.getfixturevalue(kind)
-    shutil.rmtree(furnish(bible, tmp_path))
+    shutil.rmtree(populate(bible, tmp_path))
 
     def seen():
         past = bible.get("/v1/teams/company/pages/travel", as_of="2020-02-01").json()["markdown"]

@@ -205,7 +205,7 @@ def test_the_screens_need_the_role_and_show_nothing_that_staff_cannot_read(bible
     cleo, chosen = bible.browser("cleo"), {"by": "items", "what": item_of(docs)}
     assert "No stored item" in cleo.submit("/compliance/matches", by="items", what="a" * 32).text
     seen = [cleo.submit(f"/compliance/{path}", by="source", what="docs").text for path in ("matches", "matches/export")]
-    assert all("[restricted]" in each and "zqname" not in each for each in seen)
+    assert all("[restricted]" in text and "zqname" not in text for text in seen)
 
     assert "Case 7" in cleo.submit("/compliance/holds", reason="Case 7", **chosen).text
     assert "none can be erased" in cleo.submit("/compliance/matches", **chosen).text
@@ -235,7 +235,7 @@ def test_mentions_are_whole_words_in_any_script_and_case(bible, tmp_path, words,
         "jean-luc.md": "A note.",
     }
     bible.build(write(tmp_path / "docs", texts))
-    assert [each["path"] for each in staff(bible, "POST", "/matches", mentions=[words]).json()["items"]] == found
+    assert [item["path"] for item in staff(bible, "POST", "/matches", mentions=[words]).json()["items"]] == found
 
 
 def test_a_name_goes_from_a_saved_question_and_an_older_branch_stays(bible, docs):

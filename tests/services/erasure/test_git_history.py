@@ -260,7 +260,7 @@ def test_a_legal_hold_defers_the_rewrite_and_status_says_so(bible, docs):
     assert not has_secret(repo) and bible.status().teams[0].held_in_history == 0
 
 
-def test_a_lapse_hides_pages_and_rewrites_nothing(bible, google):
+def test_expired_permissions_hide_pages_and_rewrite_nothing(bible, google):
     google.share(google.add_doc("Leave", "Staff get 20 days of leave."), "ada@example.com")
     bible.admin("PUT", "/teams/people", readers=["ada@example.com"]).raise_for_status()
     connect(bible, "files", google.options(), google.secrets, team="people")
