@@ -70,7 +70,7 @@ def fetch(*arguments):
 def test_a_bundle_installs_at_any_path_and_is_not_needed_afterwards(bundle, tmp_path):
     assert fetch("--from", bundle) == fetch("--from", bundle) == "Ready without a network: 2 models, Tesseract.\n"
     shutil.rmtree(bundle)
-    assert fetch("--no-postgres", "--tesseract") == "Ready without a network: 2 models, Tesseract.\n"
+    assert fetch("--no-postgres", "--tesseract", "--no-pandoc") == "Ready without a network: 2 models, Tesseract.\n"
     assert len(embedder.load(Settings()).embed("lunch")) == 384
     near, far = reranker.load(Settings()).scores("When is lunch?", ["Lunch is at noon.", "The dock is blue."])
     assert near > far
@@ -96,6 +96,7 @@ def test_installing_again_mends_a_damaged_model(bundle, tmp_path):
         (lambda _, patch: patch.setenv("BIBLE_QA_MODEL", "true"), [], "lacks deepset/tinyroberta"),
         (lambda _, patch: patch.setattr("platform.machine", lambda: "vax"), [], "Make it on .* vax"),
         (lambda *_: None, ["--postgres"], "lacks Postgres"),
+        (lambda *_: None, ["--pandoc"], "lacks Pandoc"),
         (lambda *_: None, ["--to", "elsewhere"], "not both"),
     ],
 )
@@ -121,11 +122,12 @@ def test_packing_overwrites_nothing_and_leaves_nothing_of_a_failure(tmp_path, mo
 def test_programs_that_this_machine_does_not_need_are_left_out(monkeypatch):
     monkeypatch.setattr(downloads, "fetch", lambda *_: None)
     monkeypatch.setattr(shutil, "which", lambda _: None)
-    assert fetch().endswith("3 models, Postgres, Tesseract.\n")
+    assert fetch().endswith("3 models, Postgres, Tesseract, Pandoc.\n")
     monkeypatch.setenv("BIBLE_DATABASE_URL", "postgresql://127.0.0.1/own")
     monkeypatch.setattr(shutil, "which", lambda name: f"/usr/bin/{name}")
-    assert fetch().endswith("3 models.\n")
-    assert fetch("--postgres").endswith("3 models, Postgres.\n")
+    assert fetch().endswith("3 models, Pandoc.\n")
+    assert fetch("--no-pandoc").endswith("3 models.\n")
+    assert fetch("--postgres").endswith("3 models, Postgres, Pandoc.\n")
 
 
 @pytest.mark.parametrize("given", [{}, {"qa_model": False}, {"multilingual": True}])

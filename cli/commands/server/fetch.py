@@ -18,6 +18,9 @@ def fetch(
     tesseract: Annotated[
         bool | None, typer.Option(help="Include Tesseract. By default it is included unless it is on the PATH.")
     ] = None,
+    pandoc: Annotated[
+        bool | None, typer.Option(help="Include Pandoc, which reads epub and rst files. By default it is included.")
+    ] = None,
     to: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save the downloads in this new folder, for another machine.")
     ] = None,
@@ -29,15 +32,15 @@ def fetch(
     from inference.local.inventory import needed
     from schema.settings import load
     from services import downloads
-    from store.db.binaries import POSTGRES, TESSERACT
+    from store.db.binaries import PANDOC, POSTGRES, TESSERACT
 
     if to and source:
         raise UsageError("Give --to on the machine with a network, and --from on the other; not both at once.")
     settings = load()
-    defaults = {POSTGRES: not settings.database_url, TESSERACT: bool(to) or not shutil.which("tesseract")}
+    defaults = {POSTGRES: not settings.database_url, TESSERACT: bool(to) or not shutil.which("tesseract"), PANDOC: True}
     if source:
         defaults = {program: (source / program.folder).is_dir() for program in defaults}
-    choices = {POSTGRES: postgres, TESSERACT: tesseract}
+    choices = {POSTGRES: postgres, TESSERACT: tesseract, PANDOC: pandoc}
     programs = [program for program, choice in choices.items() if (defaults[program] if choice is None else choice)]
     if to:
         downloads.pack(settings, programs, to.absolute(), TERMINAL)
