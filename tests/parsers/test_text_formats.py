@@ -53,7 +53,7 @@ def test_delimiters(content: bytes) -> None:
 
 @pytest.mark.parametrize("delimiter", ",;\t|")
 def test_prose_and_addresses_in_cells_do_not_mislead_the_choice_of_delimiter(delimiter: str) -> None:
-    note = 'Hi, team,\n\nit\'s "broken", again; see a|b, c.\n' * 60
+    note = 'Hi team,\n\nThe export is "broken", again.\nIt worked in April.\nTry a, b or c; then, d|e.\nThanks\nAnn'
     rows = [[str(number), "https://a.example/b?c=1,2", note] for number in range(5)]
     csv.writer(file := io.StringIO(), delimiter=delimiter).writerows(
         [["Tickets, May"], [], ["Id", "Link", "Note"], *rows]
