@@ -74,18 +74,6 @@ WHERE t.members && %(principals)s::text[]
     OR EXISTS (SELECT FROM items WHERE team_id = t.id AND live AND audience_id IN ({access.audiences}))
 ORDER BY t.name
 
--- original --
-SELECT c.blob, c.about, i.kind, n.text, n.redactions, n.outline ? 'has_hidden' AS has_hidden, r.number AS revision
-FROM items i
-JOIN revisions r ON r.id = i.head_id
-JOIN revision_contents c ON c.revision_id = i.head_id
-JOIN renditions n ON n.revision_id = i.head_id AND n.error IS NULL
-    AND n.parser = (SELECT max(parser) FROM renditions WHERE revision_id = i.head_id)
-WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
-    -- Until it has been compiled, it may still be held back.
-    AND (NOT i.pending OR i.kind = 'message' OR EXISTS (SELECT FROM units WHERE item_id = i.id AND until IS NULL))
-ORDER BY n.id DESC LIMIT 1
-
 -- replace_team_view --
 -- Whatever enters or leaves the team's view makes its pages stale.
 WITH closed AS (
@@ -127,7 +115,7 @@ SELECT name FROM teams WHERE members && %(principals)s::text[]
 -- has_role --
 SELECT EXISTS (
     SELECT FROM emails e JOIN people p ON p.id = e.person_id
-    WHERE p.role = ANY(%(roles)s::text[]) AND e.address IN ({explanation.addresses}))
+    WHERE p.role = ANY(%(roles)s::text[]) AND e.address IN ({directory.addresses}))
 
 -- reported_groups_of --
 -- The groups that these principals were last reported to be in, however long ago.

@@ -21,7 +21,7 @@ class StoredOriginal:
 
 def original(db: Connection, reader: Reader, item: str) -> StoredOriginal | None:
     """The current revision of an item, if the reader can read it. Also check `allowed` before serving its bytes."""
-    row = first(db, "access.original", id=item, **reader.parameters)
+    row = first(db, "downloads.original", id=item, **reader.parameters)
     if row is None:
         return None
     about = row["about"]

@@ -36,23 +36,6 @@ SELECT principal, name FROM groups WHERE principal = ANY(%(principals)s::text[])
 UNION
 SELECT principal, email FROM accounts WHERE principal = ANY(%(principals)s::text[]) AND email IS NOT NULL
 
--- addresses --
--- This address and the others of the same person, from the table `emails` and from the aliases of their accounts.
-SELECT %(email)s::text AS address
-UNION
-SELECT other.address FROM emails own JOIN emails other USING (person_id) WHERE own.address = %(email)s
-UNION
-SELECT unnest(own.addresses) FROM accounts a JOIN sources s ON s.id = a.source_id AND s.removed_at IS NULL,
-LATERAL (
-    -- A leaver's address is often made an alias of their manager's account. That does not make them one person.
-    SELECT a.email || ARRAY(
-        SELECT alias FROM unnest(a.aliases) AS alias WHERE NOT EXISTS (
-            SELECT FROM accounts former WHERE former.seen_emails @> ARRAY[alias] AND former.email = alias
-                AND former.principal <> a.principal
-                AND (former.standing = 'deactivated' OR former.source_id = a.source_id))) AS addresses
-) own
-WHERE a.seen_emails @> ARRAY[%(email)s::text] AND a.aliases <> '{}' AND %(email)s = ANY(own.addresses)
-
 -- statuses --
 SELECT DISTINCT split_part(a.principal, ':', 1) AS provider, s.name AS source, a.standing
 FROM accounts a JOIN sources s ON s.id = a.source_id

@@ -28,7 +28,7 @@ SELECT principal, min(name) AS name FROM accounts WHERE principal = ANY(%(princi
 
 -- accounts_of --
 SELECT principal FROM accounts
-WHERE source_id = %(source)s AND standing <> 'deactivated' AND email IN ({explanation.addresses}) ORDER BY principal
+WHERE source_id = %(source)s AND standing <> 'deactivated' AND email IN ({directory.addresses}) ORDER BY principal
 
 -- outbox --
 SELECT o.id, o.recipient, c.public_id AS correction FROM outbox o JOIN corrections c ON c.id = o.correction_id ORDER BY o.id

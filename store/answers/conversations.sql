@@ -13,7 +13,7 @@ VALUES (%(id)s, %(team)s, %(key)s, %(saver)s, %(renditions)s, %(cited)s, %(recor
 ON CONFLICT (id) DO UPDATE SET team_id = excluded.team_id, key = excluded.key, record = excluded.record
 
 -- is_saver --
-SELECT true FROM saved_answers WHERE id = %(id)s AND saver IN ({explanation.addresses})
+SELECT true FROM saved_answers WHERE id = %(id)s AND saver IN ({directory.addresses})
 
 -- unsave --
 DELETE FROM saved_answers WHERE id = %(id)s

@@ -59,4 +59,4 @@ WHERE i.id = ANY(%(items)s::bigint[]) ORDER BY i.id
 
 -- accounts_called --
 SELECT DISTINCT principal, name, email FROM accounts
-WHERE lower(name) = lower(%(name)s) OR seen_emails && ARRAY({explanation.addresses})
+WHERE lower(name) = lower(%(name)s) OR seen_emails && ARRAY({directory.addresses})

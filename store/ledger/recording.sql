@@ -72,8 +72,3 @@ SELECT email FROM ({erasure_targets.accounts_called}) a WHERE email <> ''
 -- review --
 SELECT i.public_id AS item, r.claim, r.record #>> '{evidence,quote}' AS quote
 FROM reviews r JOIN items i ON i.id = r.item_id WHERE r.id = %(id)s
-
--- upload --
-SELECT i.key, s.id AS source, ARRAY(SELECT principal FROM grants WHERE audience_id = h.audience_id) AS principals
-FROM items i JOIN holdings h ON h.item_id = i.id JOIN sources s ON s.id = h.source_id
-WHERE i.public_id = %(item)s AND s.kind = 'uploads' AND s.removed_at IS NULL

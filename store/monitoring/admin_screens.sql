@@ -10,14 +10,6 @@ FROM (
 LEFT JOIN emails e USING (address) LEFT JOIN people p ON p.id = e.person_id
 WHERE strpos(address, %(part)s) > 0 ORDER BY 2, 1 LIMIT %(limit)s OFFSET %(offset)s
 
--- role --
--- The widest under any of their addresses, as the roles sort that way.
-SELECT coalesce(min(p.role), 'employee') FROM emails e JOIN people p ON p.id = e.person_id
-WHERE e.address IN ({explanation.addresses})
-
--- admins --
-SELECT e.address FROM emails e JOIN people p ON p.id = e.person_id WHERE p.role = 'admin'
-
 -- queued_syncs --
 -- The sources whose requested sync has not started.
 SELECT id FROM sources s WHERE removed_at IS NULL AND NOT paused AND requested_at > coalesce(

@@ -12,7 +12,7 @@ SELECT items, wikis, (SELECT count(*) FROM inbox) AS slack_events, (SELECT count
         SELECT count(DISTINCT digest) FROM changed_probes c WHERE EXISTS (SELECT FROM probes WHERE digest = c.digest)
             AND NOT EXISTS (SELECT FROM embeddings WHERE digest = c.digest AND model = %(local)s)
     ) ELSE embeddings END AS embeddings
-FROM ({sources.backlog}) b
+FROM ({backlog.counts}) b
 
 -- rejects --
 SELECT (SELECT count(*) FROM rejects r JOIN units u ON u.id = r.unit_id WHERE u.until IS NULL) AS claims,

@@ -27,12 +27,12 @@ def account(db: Connection, principal: str) -> KnownAccount | None:
 
 def addresses(db: Connection, email: str) -> list[str]:
     """This address and all other addresses of the same person."""
-    return column(db, "explanation.addresses", email=email)
+    return column(db, "directory.addresses", email=email)
 
 
 def is_known(db: Connection, email: str) -> bool:
     """Whether any person, account, grant, team or group has this address."""
-    return bool(value(db, "directory.is_named", email=email))
+    return bool(value(db, "directory.is_known", email=email))
 
 
 def forget_accounts(db: Connection, source_id: int) -> None:

@@ -1,5 +1,5 @@
 -- digests --
-SELECT sha256(salt || convert_to(address, 'UTF8')) AS digest FROM installation, ({explanation.addresses}) AS own
+SELECT sha256(salt || convert_to(address, 'UTF8')) AS digest FROM installation, ({directory.addresses}) AS own
 
 -- includes --
 SELECT EXISTS (SELECT FROM disabled_addresses WHERE digest IN ({disabled.digests}))

@@ -38,7 +38,7 @@ def set_owner(db: Connection, team_id: int, owner: str | None) -> bool:
 
 
 def counts(db: Connection, team: Team) -> TeamCounts:
-    (row,) = rows(db, "sources.team_figures", team=team.id, shared=access.shared_acls(db, team.id, team.members))
+    (row,) = rows(db, "teams.counts", team=team.id, shared=access.shared_acls(db, team.id, team.members))
     return TeamCounts(**row)
 
 

@@ -90,13 +90,13 @@ def set_role(db: Connection, actor: str, email: str, role: Role) -> None:
 
 def role_of(db: Connection, email: str) -> Role:
     """The widest role that the person has under any of their addresses."""
-    role: Role = value(db, "admin_screens.role", email=email)
+    role: Role = value(db, "tokens.role_of", email=email)
     return role
 
 
 def admin_addresses(db: Connection) -> list[str]:
     """Everyone with the admin role, including those who are disabled or have left."""
-    return column(db, "admin_screens.admins")
+    return column(db, "tokens.admin_addresses")
 
 
 def revoke(db: Connection, actor: str, token_id: int, *, of: str | None = None) -> None:

@@ -44,7 +44,7 @@ UPDATE corrections SET recipients = %(recipients)s WHERE public_id = %(id)s
 SELECT public_id AS id, team, proposer, at, record, renditions AS parsed_texts, state, decider, note, own, readable, live
 FROM (
     SELECT c.id, c.public_id, t.name AS team, c.proposer, c.at, c.record::text, c.renditions, c.state, c.decider, c.note,
-        c.proposer IN ({explanation.addresses}) AS own, c.recipients && ARRAY({explanation.addresses}) AS is_recipient,
+        c.proposer IN ({directory.addresses}) AS own, c.recipients && ARRAY({directory.addresses}) AS is_recipient,
         NOT EXISTS (
             SELECT FROM items i WHERE i.id = ANY(c.items) AND NOT coalesce(i.audience_id IN ({access.audiences}), false)) AS readable,
         NOT EXISTS (SELECT FROM items WHERE id = ANY(c.items) AND NOT live) AS live

@@ -23,15 +23,15 @@ class BacklogCounts:
 
 def waiting_work(db: Connection) -> WaitingWork:
     """Cheap enough for the scheduler to ask on every tick."""
-    (row,) = rows(db, "syncs.work_waits")
+    (row,) = rows(db, "backlog.waiting_work")
     return WaitingWork(**row)
 
 
 def counts(db: Connection, scope: EmbeddingScope) -> BacklogCounts:
-    (row,) = rows(db, "sources.backlog", **scope.parameters)
+    (row,) = rows(db, "backlog.counts", **scope.parameters)
     return BacklogCounts(**row)
 
 
 def drop_orphaned_jobs(db: Connection) -> None:
     """Deletes the jobs of workers that have died."""
-    run(db, "syncs.drop_orphaned_jobs")
+    run(db, "backlog.drop_orphaned_jobs")

@@ -30,7 +30,7 @@ def due(db: Connection, source_id: int, limit: int) -> list[QueuedEvent]:
 
 def has_due(db: Connection, source_id: int) -> bool:
     """Whether events are ready to be stored. Those of a paused source are not."""
-    return bool(value(db, "syncs.events_wait", source=source_id))
+    return bool(value(db, "slack_inbox.has_due", source=source_id))
 
 
 def size(db: Connection, source_id: int) -> int:

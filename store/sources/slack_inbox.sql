@@ -12,3 +12,7 @@ UPDATE inbox SET tries = tries + 1, due_at = now() + make_interval(secs => %(sec
 
 -- size --
 SELECT count(*) FROM inbox WHERE source_id = %(source)s
+
+-- has_due --
+SELECT EXISTS (
+    SELECT FROM inbox JOIN sources s ON s.id = source_id WHERE s.id = %(source)s AND NOT s.paused AND due_at <= now())

@@ -64,7 +64,7 @@ def teams(db: Connection) -> dict[str, Team]:
 
 def teams_with_wikis(db: Connection) -> list[Team]:
     """The teams that a source, a route or a saved answer feeds, or that have had pages before."""
-    names = column(db, "sources.fed_teams")
+    names = column(db, "sources.teams_with_wikis")
     return [team for name, team in teams(db).items() if name in names]
 
 
@@ -157,7 +157,7 @@ def set_cursor(db: Connection, source_id: int, cursor: str) -> None:
 
 def set_listener_error(db: Connection, source_id: int, error: str | None) -> bool:
     """Records why no Slack events arrive, or with None that they do. Returns whether that is a change."""
-    return run(db, "sources.set_deafness", id=source_id, problem=error) > 0
+    return run(db, "sources.set_listener_error", id=source_id, problem=error) > 0
 
 
 def free_name(db: Connection, location: str) -> str:

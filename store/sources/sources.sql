@@ -53,9 +53,6 @@ UPDATE sources SET moved_to = id WHERE id = %(id)s
 -- choose_readers --
 UPDATE sources SET readers_chosen = true WHERE id = %(id)s AND NOT readers_chosen
 
--- set_deafness --
-UPDATE sources SET deafness = %(problem)s WHERE id = %(id)s AND deafness IS DISTINCT FROM %(problem)s::text
-
 -- pause --
 -- A live source's events are not kept while it is paused, so resuming asks for a full sync.
 UPDATE sources SET paused = %(paused)s,
@@ -72,26 +69,6 @@ UPDATE sources SET never_send = %(never)s WHERE id = %(id)s AND never_send <> %(
 WITH emptied AS (DELETE FROM inbox WHERE source_id = %(id)s), unskipped AS (DELETE FROM skips WHERE source_id = %(id)s)
 UPDATE sources SET removed_at = now(), secrets = NULL, passwords = NULL WHERE id = %(id)s
 
--- fed_teams --
-SELECT t.name FROM sources s JOIN teams t ON t.id = s.team_id WHERE s.removed_at IS NULL
-UNION
-{teams.routed_teams}
-UNION
-SELECT t.name FROM saved_answers s JOIN teams t ON t.id = s.team_id
-UNION
-SELECT name FROM teams t WHERE committed IS NOT NULL OR id IN (SELECT team_id FROM stale_keys)
-    OR (SELECT true FROM pages WHERE team_id = t.id LIMIT 1)
-
--- team_figures --
-SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s AND type <> 'redirect') AS pages,
-    (SELECT count(*) FROM items WHERE team_id = %(team)s AND live
-        AND audience_id <> ALL(%(shared)s::bigint[])) AS withheld
-
--- backlog --
-SELECT (SELECT count(*) FROM items WHERE pending) AS items,
-    (SELECT count(*) FROM ({embeddings.waiting}) AS waiting) AS embeddings,
-    (SELECT count(DISTINCT team_id) FROM stale_keys) AS wikis
-
 -- record_admin_choices --
 UPDATE sources SET vouched = %(vouched)s,
     readers_chosen = %(chosen)s OR coalesce((SELECT readers_chosen FROM sources WHERE id = %(earlier)s), false)
@@ -102,3 +79,16 @@ UPDATE sources SET team_id = (SELECT id FROM teams WHERE name = %(team)s) WHERE 
 
 -- set_cursor --
 UPDATE sources SET cursor = %(cursor)s WHERE id = %(id)s AND cursor <> %(cursor)s
+
+-- teams_with_wikis --
+SELECT t.name FROM sources s JOIN teams t ON t.id = s.team_id WHERE s.removed_at IS NULL
+UNION
+{teams.routed_teams}
+UNION
+SELECT t.name FROM saved_answers s JOIN teams t ON t.id = s.team_id
+UNION
+SELECT name FROM teams t WHERE committed IS NOT NULL OR id IN (SELECT team_id FROM stale_keys)
+    OR (SELECT true FROM pages WHERE team_id = t.id LIMIT 1)
+
+-- set_listener_error --
+UPDATE sources SET deafness = %(problem)s WHERE id = %(id)s AND deafness IS DISTINCT FROM %(problem)s::text

@@ -27,19 +27,6 @@ SELECT depth, started_at, finished_at, error FROM syncs WHERE source_id = %(sour
 -- error --
 SELECT error FROM syncs WHERE source_id = %(source)s AND error IS NOT NULL ORDER BY started_at DESC LIMIT 1
 
--- events_wait --
-SELECT EXISTS (
-    SELECT FROM inbox JOIN sources s ON s.id = source_id WHERE s.id = %(source)s AND NOT s.paused AND due_at <= now())
-
--- drop_orphaned_jobs --
--- Those of a worker that died. They block nothing, and whatever is due is queued anew.
-DELETE FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL
-
--- work_waits --
-SELECT EXISTS (SELECT FROM items WHERE pending) OR EXISTS (SELECT FROM units WHERE unscreened) AS items,
-    EXISTS (SELECT FROM stale_keys) OR EXISTS (SELECT FROM changed_pages) OR EXISTS ({erasure.unfinished}) AS pages,
-    EXISTS (SELECT FROM changed_probes) AS vectors
-
 -- state --
 SELECT clock_timestamp() AS now, requested_at,
     EXISTS (SELECT FROM skips WHERE source_id = id AND missed) AS missed

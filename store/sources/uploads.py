@@ -15,7 +15,7 @@ class StoredUpload:
 
 def find(db: Connection, item: str) -> StoredUpload | None:
     """The upload with this public id, if an active source has it."""
-    row = first(db, "recording.upload", item=item)
+    row = first(db, "uploads.find", item=item)
     return StoredUpload(**row) if row else None
 
 
