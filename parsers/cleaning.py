@@ -1,4 +1,4 @@
-"""Removes from a Document what a database, a terminal or a reader cannot take."""
+"""Removes control characters and invisible marks from a parsed document."""
 
 import re
 from bisect import bisect_left
@@ -15,7 +15,7 @@ _SPACING_IN_CODE = re.compile(r"[\x0b-\r\x1c-\x1f\x85\u2028\u2029]")
 
 
 def clean(document: Document) -> Document:
-    """Code keeps its tabs and line breaks. Blocks left without text are dropped."""
+    """Returns the cleaned document. Code keeps its tabs and line breaks, and empty blocks are dropped."""
     blocks = (_block(block) for block in document.blocks)
     return replace(
         document,

@@ -1,4 +1,4 @@
-"""Counts what a file's author hid. It is left out, and admins are told so."""
+"""Counts the content that a file's author hid. Parsers leave it out, and report the counts to admins."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from schema.documents import Document
 
 @dataclass
 class Hidden:
-    """Only what holds any text counts."""
+    """Counts of hidden rows, columns and other parts. Only parts that hold text are counted."""
 
     rows: set[int] = field(default_factory=set)
     columns: set[int] = field(default_factory=set)
@@ -21,6 +21,6 @@ class Hidden:
 
 
 def noted(document: Document, notes: Iterable[str]) -> Document:
-    """With these notes on its hidden parts."""
+    """Returns the document with these notes about its hidden parts added to its omissions."""
     listed = tuple(notes)
     return replace(document, omissions=(*listed, *document.omissions), has_hidden=True) if listed else document

@@ -1,4 +1,4 @@
-"""The most that one file may ask for. Each is checked before the work that it would cost."""
+"""Size limits for one file. Each is checked before the expensive work begins."""
 
 from schema.errors import UnreadableError
 
@@ -15,6 +15,7 @@ NESTING = 5  # of attachments
 TOO_LARGE = f"larger than {FILE_BYTES // MB} MB"
 
 
-def check(amount: int, most: int, noun: str) -> None:
-    if amount > most:
-        raise UnreadableError(f"it has {amount:,} {noun}, and the limit is {most:,}; split it up")
+def check(amount: int, limit: int, noun: str) -> None:
+    """Raises UnreadableError if the file has more of something than the limit allows."""
+    if amount > limit:
+        raise UnreadableError(f"it has {amount:,} {noun}, and the limit is {limit:,}; split it up")

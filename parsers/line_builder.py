@@ -5,7 +5,7 @@ from schema.documents import Hyperlink
 
 
 class LineBuilder:
-    """Collapses white space as a browser does."""
+    """Builds one line of text, and collapses white space as a browser does."""
 
     def __init__(self) -> None:
         self.all_bold = True
@@ -33,7 +33,7 @@ class LineBuilder:
         self.all_bold = self.all_bold and (bold or text == ":")
 
     def separate(self, mark: str) -> None:
-        """Keeps what follows apart from what came before, unless punctuation already does."""
+        """Adds `mark` as a separator, unless the line is empty or already ends in punctuation."""
         if self._parts and self._parts[-1][-1] not in ".,;:!?":
             self._append(mark)
         self._url = None

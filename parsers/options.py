@@ -1,4 +1,4 @@
-"""What a parser may use besides the file's bytes."""
+"""The settings and programs that a parser may use."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ class NeedsTesseractError(Exception):
 class Options:
     passwords: tuple[str, ...] = field(default=(), repr=False)
     tesseract: str | None = None  # the program's path
-    no_ocr: str | None = None  # why there will be none, after a try to get it
+    no_ocr: str | None = None  # why OCR is unavailable, if installing Tesseract failed
     ocr_languages: str = "eng"  # Tesseract's codes, as in eng+deu
     pdf_parser: Literal["pdfium", "unstructured"] = "pdfium"
     pandoc: str | None = None  # the program's path

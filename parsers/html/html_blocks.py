@@ -24,13 +24,14 @@ class _List:
 
 
 def tree(markup: str) -> BeautifulSoup:
+    """Parses HTML, however malformed it is."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusualUsageWarning)
         return BeautifulSoup(_EARLY_END.sub("", markup).encode(errors="replace"), "lxml", from_encoding="utf-8")
 
 
 def read(root: Tag) -> list[Block]:
-    return _Reader().read(root)
+    return _BlockReader().read(root)
 
 
 def split_title(blocks: list[Block], stated: str | None) -> tuple[str | None, list[Block]]:
@@ -47,16 +48,16 @@ def split_title(blocks: list[Block], stated: str | None) -> tuple[str | None, li
     return None, blocks
 
 
-class _Reader:
+class _BlockReader:
     def __init__(self) -> None:
         self._blocks: list[Block] = []
         self._line = LineBuilder()
         self._lists: list[_List] = []
         self._ranks: list[int] = []
-        self._item_waits = False  # an item has opened and has no text yet
+        self._item_pending = False  # an item has opened and has no text yet
         self._number: int | None = None
         self._after_break = False
-        self._term_waits = False  # the line holds a term, which its definition will join
+        self._term_pending = False  # the line holds a term, which its definition will join
         self._skip: set[int] = set()
 
     def read(self, root: Tag) -> list[Block]:
@@ -64,7 +65,7 @@ class _Reader:
             if isinstance(event, Run):
                 self._line.add(event.text, url=event.url, bold=event.bold)
                 if event.text.strip():
-                    self._after_break = self._term_waits = False
+                    self._after_break = self._term_pending = False
             elif event.side == "open":
                 self._open(event.tag)
             else:
@@ -81,7 +82,7 @@ class _Reader:
             self._after_break = True
         if tag.name not in BREAKS:
             return
-        if self._term_waits and tag.name in ("dd", "p", "div"):
+        if self._term_pending and tag.name in ("dd", "p", "div"):
             return
         self._flush()
         if tag.name in HEADINGS or tag.name == "summary":
@@ -89,7 +90,7 @@ class _Reader:
         elif tag.name in LISTS:
             self._lists.append(_List(next_number=integer(tag, "start", 1) if tag.name == "ol" else None))
         elif tag.name == "li":
-            self._item_waits, self._number = True, None
+            self._item_pending, self._number = True, None
             if self._lists and (number := self._lists[-1].next_number) is not None:
                 self._number = integer(tag, "value", number)
                 self._lists[-1].next_number = self._number + 1
@@ -103,7 +104,7 @@ class _Reader:
             return
         if tag.name == "dt":
             self._line.separate(":")
-            self._term_waits = True
+            self._term_pending = True
             return
         self._flush()
         if tag.name in HEADINGS or tag.name == "summary":
@@ -111,7 +112,7 @@ class _Reader:
         elif tag.name in LISTS:
             self._lists.pop()
         elif tag.name == "li":
-            self._item_waits = False
+            self._item_pending = False
 
     def _add_whole(self, tag: Tag, blocks: list[Block]) -> None:
         self._skip.add(id(tag))
@@ -119,15 +120,15 @@ class _Reader:
 
     def _flush(self) -> None:
         line, self._line = self._line, LineBuilder()
-        self._term_waits = False
+        self._term_pending = False
         value = line.value()
         if not value.text:
             return
         kind: BlockKind = "paragraph"
         level, number = len(self._lists), None
-        if self._item_waits:
+        if self._item_pending:
             kind, level, number = "item", max(level, 1), self._number
-            self._item_waits = False
+            self._item_pending = False
         elif self._ranks:
             kind, level = "heading", self._ranks[-1]
         elif line.all_bold and not level and _reads_as_heading(value.text):
@@ -142,6 +143,7 @@ def _reads_as_heading(text: str) -> bool:
 
 def _literal(tag: Tag) -> str:
     return "".join(
-        event.text if isinstance(event, Run) else "\n" * (event.tag.name == "br" and event.side == "open")
+        event.text if isinstance(event, Run) else "\n"
         for event in walk(tag)
+        if isinstance(event, Run) or (event.tag.name == "br" and event.side == "open")
     )

@@ -19,6 +19,7 @@ def parse(data: bytes) -> Document:
 
 
 def decoded(data: bytes) -> str:
+    """The page's markup as text. Its declared encoding applies unless the bytes contradict it."""
     return decode(data, declared=EncodingDetector.find_declared_encoding(data, is_html=True))
 
 

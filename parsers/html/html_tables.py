@@ -16,14 +16,18 @@ _MAX_HEADER = 80
 
 
 def remove_hidden(page: Tag, hidden: Hidden) -> None:
-    """A spreadsheet that was saved as a web page marks a hidden column once, and not in each of its cells."""
+    """Marks the cells of hidden rows and columns as hidden. Saved spreadsheets hide a column only in its <col>."""
     for number, table in enumerate(page.find_all("table")):
         marks = [tag for tag in table.find_all("col") if tag.find_parent("table") is table]
-        unseen = [_is_unseen(tag) for tag in marks for _ in range(min(max(integer(tag, "span", 1), 1), _MAX_SPAN))]
+        unseen = [
+            _is_collapsed_or_hidden(tag)
+            for tag in marks
+            for _ in range(min(max(integer(tag, "span", 1), 1), _MAX_SPAN))
+        ]
         taken: dict[int, int] = {}  # by column, the first row that no cell above reaches
         for index, row in enumerate(tag for tag in table.find_all("tr") if tag.find_parent("table") is table):
             column = 0
-            if _is_unseen(row) and row.get_text(strip=True):
+            if _is_collapsed_or_hidden(row) and row.get_text(strip=True):
                 hidden.rows.add(id(row))
                 row["hidden"] = ""
             for cell in row.find_all(["td", "th"], recursive=False):
@@ -32,7 +36,7 @@ def remove_hidden(page: Tag, hidden: Hidden) -> None:
                 span = range(column, column + min(max(integer(cell, "colspan", 1), 1), _MAX_SPAN))
                 taken |= dict.fromkeys(span, index + integer(cell, "rowspan", 1))
                 shown = sum(not (at < len(unseen) and unseen[at]) for at in span)
-                if not shown or _is_unseen(cell):
+                if not shown or _is_collapsed_or_hidden(cell):
                     hidden.columns.update([number * 2**14 + column] if cell.get_text(strip=True) else [])
                     cell["hidden"] = ""
                 elif shown < len(span):
@@ -40,7 +44,7 @@ def remove_hidden(page: Tag, hidden: Hidden) -> None:
                 column = span.stop
 
 
-def _is_unseen(tag: Tag) -> bool:
+def _is_collapsed_or_hidden(tag: Tag) -> bool:
     collapsed = re.search(r"(?i)visibility\s*:\s*collapse", attribute(tag, "style"))
     return is_hidden(tag) or bool(collapsed) or (tag.name == "col" and attribute(tag, "width") == "0")
 

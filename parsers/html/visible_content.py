@@ -15,14 +15,14 @@ BREAKS = frozenset(
     | {"div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend"}
     | {"li", "main", "p", "pre", "section", "summary", "table", "td", "th", "tr"}
 )
-_UNSEEN = frozenset(
+_SKIPPED_TAGS = frozenset(
     {"audio", "canvas", "iframe", "nav", "noscript", "object", "script", "select", "style", "svg"}
     | {"template", "textarea", "title", "video"}
     # Struck-out text was withdrawn; without its line it would read as true.
     | {"del", "s", "strike"}
 )
-_FURNITURE = frozenset({"banner", "contentinfo", "navigation", "search"})
-_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_SKIPPED_ROLES = frozenset({"banner", "contentinfo", "navigation", "search"})
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _BOLD = re.compile(r"font-weight\s*:\s*(\w+)", re.IGNORECASE)
 
 
@@ -40,7 +40,7 @@ class Edge:
 
 
 def walk(root: Tag, *, skip: set[int] | None = None) -> Iterator[Run | Edge]:
-    """What is inside `root`, in order. Adding a tag's `id()` to `skip` as it opens passes over its content.
+    """Yields the text and tags inside `root`, in order. Add a tag's `id()` to `skip` as it opens to skip its content.
 
     Not recursive, because tags that were never closed nest thousands deep.
     """
@@ -74,11 +74,11 @@ def integer(tag: Tag, name: str, default: int) -> int:
 
 def is_hidden(tag: Tag) -> bool:
     return (
-        tag.name in _UNSEEN
+        tag.name in _SKIPPED_TAGS
         or tag.has_attr("hidden")
         or attribute(tag, "aria-hidden") == "true"
-        or attribute(tag, "role") in _FURNITURE
-        or bool(_HIDING.search(attribute(tag, "style")))
+        or attribute(tag, "role") in _SKIPPED_ROLES
+        or bool(_HIDDEN_STYLE.search(attribute(tag, "style")))
     )
 
 

@@ -18,7 +18,7 @@ from schema.errors import UnreadableError
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP")
 _NO_TEXT = "the picture has no readable text"
-_LONGEST = 30_000  # pixels; Tesseract counts them in 16 bits
+_MAX_SIDE = 30_000  # pixels; Tesseract counts them in 16 bits
 
 
 def parse(data: bytes, options: Options = PLAIN) -> Document:
@@ -29,7 +29,7 @@ def parse(data: bytes, options: Options = PLAIN) -> Document:
         if reason := tesseract_ocr.obstacle(options):
             raise UnreadableError(f"the picture needs OCR: {reason}")
         pages.append(tesseract_ocr.read(*_resized(picture, dpi), number, options))
-    title, blocks = lay_out(tesseract_ocr.evened(pages))
+    title, blocks = lay_out(tesseract_ocr.normalize_sizes(pages))
     if not blocks:
         raise UnreadableError(_NO_TEXT)
     return Document(blocks=tuple(blocks), title=title, made_with=("tesseract",))
@@ -45,7 +45,7 @@ def _pictures(data: bytes) -> Iterator[tuple[int, Image.Image, tuple[float, floa
         with _decoding():
             file.seek(index)
             limits.check(file.width * file.height, limits.PIXELS, "pixels")
-            across, down = (float(each) for each in file.info.get("dpi", (0, 0)))
+            across, down = (float(value) for value in file.info.get("dpi", (0, 0)))
             ImageOps.exif_transpose(file, in_place=True)
             picture = _grey(file)
         yield index + 1, picture, (across, down)
@@ -76,14 +76,14 @@ def _grey(picture: Image.Image) -> Image.Image:
 
 
 def _resized(picture: Image.Image, dpi: tuple[float, float]) -> tuple[Image.Image, float]:
-    """At about the resolution that Tesseract reads best, with its pixels to a point."""
-    stated = all(100 <= each <= 2400 for each in dpi)
+    """Resizes a picture to about the resolution that Tesseract reads best. Also returns its pixels per point."""
+    stated = all(100 <= value <= 2400 for value in dpi)
     # Screens and cameras state nothing of use, so take a large picture for a page and a small one for a screen.
     across, down = dpi if stated else (max(min(picture.size) / 8.5, 110),) * 2
     width, height = (
         picture.width * tesseract_ocr.DPI / across,
         picture.height * tesseract_ocr.DPI / down,
     )  # a fax's pixels are not square
-    shrink = min(1, math.sqrt(tesseract_ocr.MAX_PIXELS / (width * height)), _LONGEST / max(width, height))
+    shrink = min(1, math.sqrt(tesseract_ocr.MAX_PIXELS / (width * height)), _MAX_SIDE / max(width, height))
     size = max(round(width * shrink), 1), max(round(height * shrink), 1)
     return picture.resize(size, Image.Resampling.LANCZOS), tesseract_ocr.DPI * shrink / 72

@@ -1,4 +1,4 @@
-"""Prepares the picture of a page for OCR: straightens it, and lifts out the rules of its tables."""
+"""Prepares the picture of a page for OCR: straightens it, and removes the ruled lines of its tables."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,30 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from parsers.pdf.layout.ruled_tables import Grid, cell_boxes, grids, whole
+from parsers.pdf.layout.ruled_tables import RuledGrid, cell_boxes, grids, merge_rules
 from parsers.pdf.page import Rule
 
 Pixels = NDArray[np.uint8]
 _CONTRAST = 40
-_SMALLEST = 16  # pixels
+_MIN_SIDE = 16  # pixels
 
 
-class Cutting(NamedTuple):
+class CellImage(NamedTuple):
     pixels: Pixels
     left: int
     top: int
 
 
 def is_blank(picture: Image.Image) -> bool:
-    """Too small or too even to hold a word. A scanner's specks do not count."""
-    if min(picture.size) < _SMALLEST or max(picture.size) < 3 * _SMALLEST:
+    """Whether a picture is too small or too uniform to hold a word. A scanner's specks do not count."""
+    if min(picture.size) < _MIN_SIDE or max(picture.size) < 3 * _MIN_SIDE:
         return True
     small = np.asarray(picture.reduce(max(1, max(picture.size) // 1200)), dtype=np.int16)
     return int((np.abs(np.diff(small, axis=1)) > _CONTRAST / 2).sum()) < 40
 
 
 def straightened(picture: Image.Image) -> Image.Image:
-    """Turned by the few degrees at which its ink falls most sharply into lines."""
+    """Rotates the picture by the few degrees that make its lines of text level."""
     small = picture.reduce(max(1, max(picture.size) // 900))
     paper = np.asarray(small.filter(ImageFilter.BoxBlur(8)), dtype=np.int16)
     ys, xs = np.nonzero(np.asarray(small) < paper - _CONTRAST / 2)
@@ -48,15 +48,18 @@ def straightened(picture: Image.Image) -> Image.Image:
     return picture.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=int(np.median(paper)))
 
 
-def find_rules(pixels: Pixels, scale: float) -> tuple[list[Rule], list[Grid]]:
-    """The rules across and the grids, in points. `scale` is the pixels to a point."""
-    across = [rule for rule in whole(_rules(pixels, scale, 20)) if rule.end - rule.start > 40]
-    down = whole(_rules(pixels.T, scale, 11)) if len(across) > 1 else []
+def find_rules(pixels: Pixels, scale: float) -> tuple[list[Rule], list[RuledGrid]]:
+    """Finds the horizontal ruled lines and the table grids, in points. `scale` is the pixels per point."""
+    across = [rule for rule in merge_rules(_rules(pixels, scale, 20)) if rule.end - rule.start > 40]
+    down = merge_rules(_rules(pixels.T, scale, 11)) if len(across) > 1 else []
     # The stem of a large letter is no rule, even where it touches one.
     down = [
         rule
         for rule in down
-        if sum(rule.start - 3 < e.at < rule.end + 3 and e.start - 3 < rule.at < e.end + 3 for e in across) > 1
+        if sum(
+            rule.start - 3 < other.at < rule.end + 3 and other.start - 3 < rule.at < other.end + 3 for other in across
+        )
+        > 1
     ]
     return across, [grid for grid in grids(across, down) if len(grid.ys) > 2]
 
@@ -79,8 +82,8 @@ def _rules(pixels: Pixels, scale: float, shortest: float) -> list[Rule]:
     return found
 
 
-def lift_cells(pixels: Pixels, grid: Grid, scale: float) -> list[Cutting]:
-    """Takes a table out of `pixels`: each cell black on white, and without the rules that would pass for letters."""
+def extract_cells(pixels: Pixels, grid: RuledGrid, scale: float) -> list[CellImage]:
+    """Cuts a table out of `pixels`, and returns each cell black on white, without lines that could read as letters."""
     table = pixels.copy()
     boxes = [[max(round(side * scale), 0) for side in box] for box in cell_boxes(grid)]
     for left, top, right, bottom in boxes:
@@ -91,23 +94,23 @@ def lift_cells(pixels: Pixels, grid: Grid, scale: float) -> list[Cutting]:
             table[top:bottom, left:right] = np.minimum(cell * (255 / max(shade, 1)), 255)
     _erase(table, grid.across, scale)
     _erase(table.T, grid.down, scale)
-    cuttings = []
+    images = []
     for left, top, right, bottom in boxes:
         ys, xs = np.nonzero(table[top:bottom, left:right] < 150)
         if len(ys) > scale**2:
             x, y = left + max(int(xs.min()) - 3, 0), top + max(int(ys.min()) - 3, 0)
-            cuttings.append(
-                Cutting(table[y : min(top + ys.max() + 4, bottom), x : min(left + xs.max() + 4, right)], x, y)
+            images.append(
+                CellImage(table[y : min(top + ys.max() + 4, bottom), x : min(left + xs.max() + 4, right)], x, y)
             )
     left, top, right, bottom = (round(side * scale) for side in grid.box)
     margin = round(3 * scale)
     pixels[max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin] = np.median(pixels[::8, ::8])
-    return cuttings
+    return images
 
 
 def _erase(pixels: Pixels, rules: Sequence[Rule], scale: float) -> None:
     for rule in rules:
-        at, start, end = (round(each * scale) for each in rule)
+        at, start, end = (round(points * scale) for points in rule)
         reach = round(2.5 * scale)
         strip = pixels[max(at - reach, 0) : at + reach, max(start - reach, 0) : end + reach]
         inked = (strip < 200).mean(axis=1) > 0.35

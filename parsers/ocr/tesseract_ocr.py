@@ -18,36 +18,36 @@ from PIL import Image
 
 from parsers.ocr import preprocess
 from parsers.options import NeedsTesseractError, Options
-from parsers.pdf.page import GAP, Box, Line, Page, Rule, is_unspaced
+from parsers.pdf.page import GAP, Box, Line, PageContent, Rule, is_unspaced
 from parsers.pdf.text_layer.bidi import mostly_right_to_left
 from schema.errors import UnreadableError
 
 DPI = 300
 MAX_PIXELS = 25_000_000  # an A3 page at that resolution, and some to spare
 _WHOLE_PAGE, _ONE_BLOCK = 3, 6  # Tesseract's page segmentation modes
-_SURE, _DOUBTFUL = 75, 45  # confidence, of 100
-_STACK, _SPACING = 12_000, 30  # pixels
+_HIGH_CONFIDENCE, _LOW_CONFIDENCE = 75, 45  # confidence, of 100
+_MAX_STACK_HEIGHT, _SPACING = 12_000, 30  # pixels
 _LOOKALIKES = {"O": "0", "o": "0", "l": "1", "I": "1", "|": "1"}
 _NUMBERS = re.compile(r"(\w+) ([-\d. e]+)")
 
 
-class _Word(NamedTuple):
+class _OcrWord(NamedTuple):
     text: str
     box: Box  # in pixels
     confidence: float
 
 
-class _Read(NamedTuple):
+class _OcrLine(NamedTuple):
     """One line as Tesseract saw it."""
 
-    words: Sequence[_Word]
+    words: Sequence[_OcrWord]
     baseline: float
     size: float
     in_table: bool = False
 
 
 def obstacle(options: Options) -> str | None:
-    """Why there can be no OCR, if so."""
+    """The reason why OCR cannot run, or None if it can."""
     if options.tesseract is None:
         if options.no_ocr is None:
             raise NeedsTesseractError
@@ -61,20 +61,20 @@ def obstacle(options: Options) -> str | None:
     return None
 
 
-def read(picture: Image.Image, scale: float, number: int, options: Options) -> Page:
-    """`picture` is grey, with `scale` pixels to a point. It may lie on its side or upside down."""
-    best, most = Page(number=number, height=picture.height / scale), 0
+def read(picture: Image.Image, scale: float, number: int, options: Options) -> PageContent:
+    """Reads a grey picture that has `scale` pixels per point. It may lie on its side or upside down."""
+    best, most = PageContent(number=number, height=picture.height / scale), 0
     for turn in (0, 270, 90, 180):
         upright = preprocess.straightened(picture.rotate(turn, expand=True))
         pixels = np.array(upright)
         across, grids = preprocess.find_rules(pixels, scale)
-        cells = [cell for grid in grids for cell in preprocess.lift_cells(pixels, grid, scale)]
+        cells = [cell for grid in grids for cell in preprocess.extract_cells(pixels, grid, scale)]
         found = list(_recognise_cells(cells, scale, options))
-        found = [_among_figures(line, found) for line in found]
+        found = [_fix_lookalike_digit(line, found) for line in found]
         if not preprocess.is_blank(rest := Image.fromarray(pixels)):
             found += _recognise(rest, _WHOLE_PAGE, scale, options)
         words = [word for line in found for word in line.words]
-        sure = sum(len(word.text) for word in words if _is_sure(word))
+        sure = sum(len(word.text) for word in words if _is_confident(word))
         if sure > most:
             most = sure
             down = [rule for grid in grids for rule in grid.down]
@@ -84,8 +84,8 @@ def read(picture: Image.Image, scale: float, number: int, options: Options) -> P
     return best
 
 
-def evened(pages: Sequence[Page]) -> Sequence[Page]:
-    """Sizes measured on a picture vary from line to line, and must not pass for changes of font."""
+def normalize_sizes(pages: Sequence[PageContent]) -> Sequence[PageContent]:
+    """Rounds font sizes to a few steps. Sizes measured on a picture vary, and would look like changes of font."""
     sizes = [line.size for page in pages for line in page.lines for _ in range(1 + len(line.text) // 10)]
     usual = median(sizes) if sizes else 0
     for line in (line for page in pages for line in page.lines):
@@ -110,7 +110,7 @@ def _run(command: Sequence[str], data: bytes) -> bytes:
         raise UnreadableError(f"Tesseract failed with exit code {error.returncode}") from error
 
 
-def _recognise(picture: Image.Image, mode: int, scale: float, options: Options) -> list[_Read]:
+def _recognise(picture: Image.Image, mode: int, scale: float, options: Options) -> list[_OcrLine]:
     picture.save(encoded := io.BytesIO(), "PPM")
     settings = ["--psm", str(mode), "--dpi", str(round(72 * scale)), "-c", "tessedit_create_hocr=1"]
     output = _run(
@@ -121,66 +121,70 @@ def _recognise(picture: Image.Image, mode: int, scale: float, options: Options) 
     found = []
     for line in root.xpath("//*[*[@class='ocrx_word']]"):
         words = [
-            _Word(text, Box(*_facts(word)["bbox"]), _facts(word)["x_wconf"][0])
+            _OcrWord(text, Box(*_properties(word)["bbox"]), _properties(word)["x_wconf"][0])
             for word in line
             if (text := "".join("".join(word.itertext()).split()))
         ]
-        facts = _facts(line)
-        left, top, right, bottom = facts["bbox"]
-        slope, offset = facts.get("baseline", (0, 0))
+        properties = _properties(line)
+        left, top, right, bottom = properties["bbox"]
+        slope, offset = properties.get("baseline", (0, 0))
         if words:
             found.append(
-                _Read(words, bottom + offset + slope * (right - left) / 2, facts.get("x_size", [bottom - top])[0])
+                _OcrLine(
+                    words, bottom + offset + slope * (right - left) / 2, properties.get("x_size", [bottom - top])[0]
+                )
             )
     return found
 
 
-def _recognise_cells(cells: Sequence[preprocess.Cutting], scale: float, options: Options) -> Iterator[_Read]:
-    """Side by side, Tesseract mixes their lines and overlooks lone figures. So they are read one under another."""
+def _recognise_cells(cells: Sequence[preprocess.CellImage], scale: float, options: Options) -> Iterator[_OcrLine]:
+    """Reads table cells stacked in one column. Side by side, Tesseract mixes their lines and misses lone figures."""
     while cells:
         tops = list(accumulate((len(cell.pixels) + _SPACING for cell in cells), initial=_SPACING))
-        count = max(bisect(tops, _STACK) - 1, 1)
+        count = max(bisect(tops, _MAX_STACK_HEIGHT) - 1, 1)
         batch, cells = cells[:count], cells[count:]
         stack = Image.new("L", (max(cell.pixels.shape[1] for cell in batch) + 2 * _SPACING, tops[count]), 255)
         for cell, top in zip(batch, tops, strict=False):
             stack.paste(Image.fromarray(cell.pixels), (_SPACING, top))
         for line in _recognise(stack, _ONE_BLOCK, scale, options):
-            homes = [bisect(tops, (word.box.top + word.box.bottom) / 2, 1, count) - 1 for word in line.words]
-            for at in dict.fromkeys(homes):
+            cell_indexes = [bisect(tops, (word.box.top + word.box.bottom) / 2, 1, count) - 1 for word in line.words]
+            for at in dict.fromkeys(cell_indexes):
                 x, y = batch[at].left - _SPACING, batch[at].top - tops[at]
-                words = [word for word, home in zip(line.words, homes, strict=True) if home == at]
+                words = [word for word, index in zip(line.words, cell_indexes, strict=True) if index == at]
                 baseline = min(max(line.baseline, words[0].box.top), max(word.box.bottom for word in words))
                 moved = [word._replace(box=Box(*map(float, np.add(word.box, (x, y, x, y))))) for word in words]
-                yield _Read(moved, baseline + y, line.size, in_table=True)
+                yield _OcrLine(moved, baseline + y, line.size, in_table=True)
 
 
-def _among_figures(line: _Read, cells: Sequence[_Read]) -> _Read:
-    """A lone 0 or 1 looks just like a letter, and only its column can tell."""
+def _fix_lookalike_digit(line: _OcrLine, cells: Sequence[_OcrLine]) -> _OcrLine:
+    """Turns a lone letter that looks like 0 or 1 into that digit, if its column holds figures."""
     word = line.words[0]
     if len(line.words) > 1 or word.text not in _LOOKALIKES:
         return line
     firsts = (cell.words[0] for cell in cells if abs(cell.baseline - line.baseline) < 12 * line.size)
-    column = [e.text for e in firsts if e.box.left < word.box.right and word.box.left < e.box.right]
+    column = [other.text for other in firsts if other.box.left < word.box.right and word.box.left < other.box.right]
     if sum(text[0].isdigit() for text in column) < max(2, len(column) / 2):
         return line
     return line._replace(words=[word._replace(text=_LOOKALIKES[word.text])])
 
 
-def _facts(element: etree._Element) -> dict[str, list[float]]:
-    return {name: [float(each) for each in values.split()] for name, values in _NUMBERS.findall(element.get("title"))}
+def _properties(element: etree._Element) -> dict[str, list[float]]:
+    return {
+        name: [float(number) for number in values.split()] for name, values in _NUMBERS.findall(element.get("title"))
+    }
 
 
-def _is_sure(word: _Word) -> bool:
-    """Tesseract also reads words that lie on their side, but then their places are of no use."""
+def _is_confident(word: _OcrWord) -> bool:
+    """Whether a word was read with confidence and is upright. The position of a sideways word is of no use."""
     left, top, right, bottom = word.box
     letters = sum(map(str.isalnum, word.text))
-    return word.confidence >= _SURE and letters > 1 and right - left > 0.8 * (bottom - top)
+    return word.confidence >= _HIGH_CONFIDENCE and letters > 1 and right - left > 0.8 * (bottom - top)
 
 
 def _page(
-    found: Sequence[_Read], size: tuple[int, int], scale: float, number: int, across: list[Rule], down: list[Rule]
-) -> Page:
-    sure = sum(len(word.text) for line in found for word in line.words if _is_sure(word))
+    found: Sequence[_OcrLine], size: tuple[int, int], scale: float, number: int, across: list[Rule], down: list[Rule]
+) -> PageContent:
+    sure = sum(len(word.text) for line in found for word in line.words if _is_confident(word))
     share = sure / max(sum(len(word.text) for line in found for word in line.words), 1)
     # A photograph yields a few chance words among much noise. On a page of print, a doubtful line is still a line.
     noise, printed = sure < 4 or (sure < 20 and share < 0.4), sure > 60 and share > 0.6
@@ -192,10 +196,10 @@ def _page(
         down = [rule._replace(at=width - rule.at) for rule in down]
     pieces = (piece for line in kept for piece in _pieces(line, scale, number, width if mirrored else None))
     lines = [replace(piece, order=order) for order, piece in enumerate(pieces)]
-    return Page(number=number, height=size[1] / scale, lines=lines, across=across, down=down)
+    return PageContent(number=number, height=size[1] / scale, lines=lines, across=across, down=down)
 
 
-def _is_text(line: _Read, *, printed: bool) -> bool:
+def _is_text(line: _OcrLine, *, printed: bool) -> bool:
     confidence = fmean([word.confidence for word in line.words], [len(word.text) for word in line.words])
     letters = sum(char.isalnum() for word in line.words for char in word.text)
     left, top, right, bottom = max(line.words, key=lambda word: len(word.text)).box
@@ -203,10 +207,10 @@ def _is_text(line: _Read, *, printed: bool) -> bool:
         return False  # specks, or a stamp up the page's edge
     if line.in_table or (printed and letters > 3):
         return True
-    return confidence >= (_DOUBTFUL if letters > 12 or printed else _SURE - 10)
+    return confidence >= (_LOW_CONFIDENCE if letters > 12 or printed else _HIGH_CONFIDENCE - 10)
 
 
-def _pieces(line: _Read, scale: float, number: int, mirror: float | None) -> Iterator[Line]:
+def _pieces(line: _OcrLine, scale: float, number: int, mirror: float | None) -> Iterator[Line]:
     size = max(line.size / scale, 1)
     texts: list[str] = []
     edges: list[float] = []
@@ -218,7 +222,7 @@ def _pieces(line: _Read, scale: float, number: int, mirror: float | None) -> Ite
         )
 
     for word in line.words:
-        if word.confidence < _DOUBTFUL and not any(map(str.isalnum, word.text)):
+        if word.confidence < _LOW_CONFIDENCE and not any(map(str.isalnum, word.text)):
             continue
         left, right = word.box.left / scale, word.box.right / scale
         if mirror is not None:

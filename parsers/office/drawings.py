@@ -25,13 +25,14 @@ def graphic(frame: Element, part: Callable[[str], bytes | None], page: int | Non
 
 
 def lines(parent: Element | None) -> list[str]:
+    """The text of each paragraph inside a drawing element."""
     paragraphs = () if parent is None else parent.iter(A + "p")
-    texts = ("".join(each.text or " " for each in paragraph.iter(A + "t", A + "br")) for paragraph in paragraphs)
+    texts = ("".join(run.text or " " for run in paragraph.iter(A + "t", A + "br")) for paragraph in paragraphs)
     return [line for text in texts if (line := " ".join(text.split()))]
 
 
 def _diagram(model: Element, page: int | None) -> Iterator[Block]:
-    """A nested list, so that an organisation chart keeps who is under whom."""
+    """Yields a diagram as a nested list, so that an organisation chart keeps who reports to whom."""
     points = {point.get("modelId"): point for point in model.iter(_D + "pt")}
     children: dict[str, list[str]] = {}
     for link in sorted(model.iter(_D + "cxn"), key=lambda link: int(link.get("srcOrd", 0))):
@@ -47,7 +48,7 @@ def _diagram(model: Element, page: int | None) -> Iterator[Block]:
 
 
 def _chart(space: Element, page: int | None) -> Iterator[Block]:
-    """Its titles, then a row for each category with the values that were last drawn."""
+    """Yields a chart's titles, then a row for each category with the values that were last drawn."""
     for title in space.iter(_C + "title"):
         if text := " ".join(lines(title) or _points(title).values()):
             yield Block(kind="paragraph", text=text, page=page)

@@ -1,4 +1,4 @@
-"""What the headers and footers of a word processor's pages add to its text."""
+"""Adds the text of a document's page headers and footers to its blocks."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ _NUMBERING = re.compile(
 
 
 def with_margins(blocks: list[Block], lines: Iterable[str], title: str | None) -> list[Block]:
-    """Adds each line once, unless the body has it. An owner, a version or a date often stands nowhere else."""
+    """Appends each header or footer line that the body lacks. An owner, a version or a date is often only there."""
     known = {text.casefold() for text in (title or "", *(block.text for block in blocks))}
     added = []
     for line in lines:

@@ -35,7 +35,7 @@ _PROVIDERS = {"file": "File", "vnd.sun.star.expand": "Expand", "vnd.sun.star.tdo
 
 
 def parse(data: bytes, extension: str) -> Document:
-    """`extension` is "doc", "xls" or "ppt"."""
+    """Converts the file with LibreOffice and parses the result. `extension` is "doc", "xls" or "ppt"."""
     source_filter, current, parser = _FORMATS[extension]
     advice = f"open it and save it again as .{current}"
     if not data.startswith(olefile.MAGIC):
@@ -69,7 +69,7 @@ def parse(data: bytes, extension: str) -> Document:
 
 
 def _profile(folder: Path) -> Path:
-    """A profile of its own also lets several conversions run at once."""
+    """Writes a locked-down LibreOffice profile. Separate profiles also let several conversions run at once."""
     user = folder / "profile" / "user"
     user.mkdir(parents=True)
     items = "".join(

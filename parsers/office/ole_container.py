@@ -1,4 +1,4 @@
-"""The container of the old Office formats. Outlook messages and encrypted files of the new formats use it too."""
+"""Opens OLE files: the old Office formats, Outlook messages, and encrypted files of the new formats."""
 
 import io
 from contextlib import suppress
@@ -17,11 +17,11 @@ _STREAMS = {
     "PowerPoint Document": media_types.PPT,
 }
 # Excel encrypts with this when only a workbook's structure is protected, and opens such a file without asking.
-_EXCELS_OWN = "VelvetSweatshop"
+_EXCEL_DEFAULT_PASSWORD = "VelvetSweatshop"
 
 
 def opened(data: bytes, passwords: tuple[str, ...]) -> tuple[str, bytes, bool]:
-    """Its real type, its content without encryption, and whether that took a password."""
+    """Returns the file's real type, its decrypted content, and whether that needed one of the passwords."""
     try:
         with olefile.OleFileIO(io.BytesIO(data)) as container:
             streams = {path[0] for path in container.listdir()}
@@ -31,14 +31,14 @@ def opened(data: bytes, passwords: tuple[str, ...]) -> tuple[str, bytes, bool]:
         return media_types.OUTLOOK, data, False
     kind = next((kind for stream, kind in _STREAMS.items() if stream in streams), None)
     if (
-        any(each.startswith("\x09DRMContent") for each in streams)
+        any(stream.startswith("\x09DRMContent") for stream in streams)
         or "DRMEncryptedDataSpace".encode("utf-16-le") in data
     ):
         raise UnreadableError("the file is locked by rights management; save an unprotected copy")
     if "EncryptedPackage" in streams or (kind and _is_encrypted(data)):
         plain, password = _decrypted(data, passwords)
         if kind := kind or media_types.evident(plain):
-            return kind, plain, password != _EXCELS_OWN
+            return kind, plain, password != _EXCEL_DEFAULT_PASSWORD
     if kind:
         return kind, data, False
     raise UnreadableError("the file is in an Office format that is not supported")
@@ -51,7 +51,7 @@ def _is_encrypted(data: bytes) -> bool:
 
 
 def _decrypted(data: bytes, passwords: tuple[str, ...]) -> tuple[bytes, str]:
-    for password in (*passwords, _EXCELS_OWN):
+    for password in (*passwords, _EXCEL_DEFAULT_PASSWORD):
         with suppress(DecryptionError):
             file, plain = msoffcrypto.OfficeFile(io.BytesIO(data)), io.BytesIO()
             file.load_key(password=password)

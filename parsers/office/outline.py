@@ -19,7 +19,7 @@ def outlined(blocks: list[Block], bold: Container[Block], title: str | None) -> 
 
 
 def note(number: int, value: Value, level: int) -> Block:
-    """A note follows the paragraph or table that refers to it, so that both are found and read together."""
+    """Builds the block of a footnote. It goes after the text that refers to it, so that both are found together."""
     mark = f"[{number}] "
     links = tuple(replace(link, start=link.start + len(mark), end=link.end + len(mark)) for link in value.links)
     return Block(kind="paragraph", text=mark + value.text, level=level, links=links)

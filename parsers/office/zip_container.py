@@ -1,4 +1,4 @@
-"""The zip container of Office and OpenDocument files, and why one may not open."""
+"""Opens and checks the zip container of Office and OpenDocument files."""
 
 import io
 import posixpath
@@ -50,17 +50,21 @@ class Package:
         folder, name = posixpath.split(part)
         listing = self.read(posixpath.join(folder, "_rels", f"{name}.rels"))
         found = {}
-        for each in xml(listing) if listing else ():
-            target, external = each.get("Target", ""), each.get("TargetMode") == "External"
+        for entry in xml(listing) if listing else ():
+            target, external = entry.get("Target", ""), entry.get("TargetMode") == "External"
             if not external:
                 target = posixpath.normpath(posixpath.join("/", folder, unquote(target))).lstrip("/")
             if external or target.lower() in self._names:
-                kind = each.get("Type", "").rpartition("/")[2]
-                found[each.get("Id")] = Relation(kind=kind, target=target, external=external)
+                kind = entry.get("Type", "").rpartition("/")[2]
+                found[entry.get("Id")] = Relation(kind=kind, target=target, external=external)
         return found
 
     def related(self, part: str, kind: str) -> list[str]:
-        return [each.target for each in self.relations(part).values() if each.kind == kind and not each.external]
+        return [
+            relation.target
+            for relation in self.relations(part).values()
+            if relation.kind == kind and not relation.external
+        ]
 
 
 def xml(content: bytes) -> Element:
@@ -102,7 +106,7 @@ def _check(archive: zipfile.ZipFile, extension: str) -> None:
     markup = sum(member.file_size for member in members if member.filename.endswith((".xml", ".rels")))
     limits.check(-(-total // limits.MB), limits.UNPACKED_BYTES // limits.MB, "MB once unpacked")
     limits.check(-(-markup // limits.MB), limits.XML_BYTES // limits.MB, "MB of XML once unpacked")
-    found = [name for name, folder in _FOLDERS.items() if any(m.filename.startswith(folder) for m in members)]
+    found = [name for name, folder in _FOLDERS.items() if any(member.filename.startswith(folder) for member in members)]
     if found and extension not in found:
         raise UnreadableError(f"the file is really a {found[0]} file, not {extension}; rename it")
     for member in members:
@@ -113,7 +117,7 @@ def _check(archive: zipfile.ZipFile, extension: str) -> None:
 
 
 def _refuse_entities(part: IO[bytes]) -> None:
-    """No office program declares any, and openpyxl's streaming parser would expand them."""
+    """Refuses XML entities. No office program declares any, and openpyxl's streaming parser would expand them."""
 
     def refuse(*_: object) -> None:
         raise UnreadableError("the file declares XML entities, which are never read; open it and save it again")
@@ -128,7 +132,7 @@ def _refuse_entities(part: IO[bytes]) -> None:
 
 
 def _transitional(archive: zipfile.ZipFile) -> bytes | None:
-    """A file saved as "Strict Open XML", under the usual namespaces, which are all that the libraries know."""
+    """Converts a "Strict Open XML" file to the usual namespaces, which the libraries need. None for other files."""
     if "_rels/.rels" not in archive.namelist() or _STRICT not in archive.read("_rels/.rels"):
         return None
     stream = io.BytesIO()

@@ -1,4 +1,4 @@
-"""What lies over a page's text: filled form fields, typed notes and web links."""
+"""Adds a page's filled form fields, typed notes and web links to its text."""
 
 import ctypes
 import re
@@ -9,22 +9,22 @@ from typing import Any
 import pypdfium2 as pdfium
 
 from parsers.pdf.coordinates import Frame
-from parsers.pdf.layout.ruled_tables import grids, ruled_tables, whole
-from parsers.pdf.layout.table_rows import Table
-from parsers.pdf.page import Box, Line, Page
+from parsers.pdf.layout.ruled_tables import grids, merge_rules, ruled_tables
+from parsers.pdf.layout.table_rows import PageTable
+from parsers.pdf.page import Box, Line, PageContent
 
 raw = pdfium.raw
-_TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
-_WRITTEN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
-_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_CHECK_FIELDS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_TEXT_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_HIDDEN_FLAGS = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_MOST = 2000
+_MAX_ANNOTATIONS = 2000
 
 
-def with_annotations(page: Page, source: pdfium.PdfPage, frame: Frame) -> Page:
+def with_annotations(page: PageContent, source: pdfium.PdfPage, frame: Frame) -> PageContent:
     lines = list(page.lines)
     form = source.pdf.formenv
-    tables: list[Table] | None = None
+    tables: list[PageTable] | None = None
     for kind, annotation, box in _annotations(source, frame):
         if kind == raw.FPDF_ANNOT_LINK:
             _link(lines, box, _address(source.pdf, annotation))
@@ -33,7 +33,7 @@ def with_annotations(page: Page, source: pdfium.PdfPage, frame: Frame) -> Page:
                 lines.append(_placed(note, box, page, lines))
         elif kind == raw.FPDF_ANNOT_WIDGET and form and (value := _value(form, annotation)):
             if tables is None:
-                tables = ruled_tables(page.lines, grids(whole(page.across), whole(page.down)))[0]
+                tables = ruled_tables(page.lines, grids(merge_rules(page.across), merge_rules(page.down)))[0]
             field = _placed(value, box, page, lines)
             # In a table, the cell or its header is the label.
             if not any(table.box.holds((box.left + box.right) / 2, field.middle) for table in tables):
@@ -43,10 +43,10 @@ def with_annotations(page: Page, source: pdfium.PdfPage, frame: Frame) -> Page:
 
 
 def _annotations(page: pdfium.PdfPage, frame: Frame) -> Iterator[tuple[int, Any, Box]]:
-    for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MOST)):
+    for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MAX_ANNOTATIONS)):
         annotation, rect = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
         try:
-            if raw.FPDFAnnot_GetRect(annotation, rect) and not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            if raw.FPDFAnnot_GetRect(annotation, rect) and not raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS:
                 box = frame.box(rect.left, rect.bottom, rect.right, rect.top)
                 yield raw.FPDFAnnot_GetSubtype(annotation), annotation, box
         finally:
@@ -78,10 +78,10 @@ def _link(lines: Sequence[Line], box: Box, address: str) -> None:
 
 def _value(form: Any, annotation: Any) -> str:
     kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
-    if kind in _TICKED:
+    if kind in _CHECK_FIELDS:
         # The printed label stays either way, and alone it would read as a yes.
         return "checked" if raw.FPDFAnnot_IsChecked(form, annotation) else "not checked"
-    if kind not in _WRITTEN or raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
+    if kind not in _TEXT_FIELDS or raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""
     # A choice's value may be a code for what is shown.
     options = range(raw.FPDFAnnot_GetOptionCount(form, annotation))
@@ -90,7 +90,7 @@ def _value(form: Any, annotation: Any) -> str:
     return shown or _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
 
 
-def _placed(text: str, box: Box, page: Page, lines: Sequence[Line]) -> Line:
+def _placed(text: str, box: Box, page: PageContent, lines: Sequence[Line]) -> Line:
     size = min((line.size for line in page.lines), default=10)
     baseline = min((box.top + box.bottom) / 2, box.top + 1.2 * size) + 0.3 * size
     order = max((line.order for line in lines if line.middle < box.bottom and line.left < box.right), default=0)
@@ -102,33 +102,36 @@ def _placed(text: str, box: Box, page: Page, lines: Sequence[Line]) -> Line:
         baseline=baseline,
         size=size,
         order=order,
-        alone=True,
+        is_field=True,
     )
 
 
 def _labelled(field: Line, box: Box, form: Any, annotation: Any, lines: list[Line]) -> Line:
-    """Takes the printed label out of `lines`. Without one, the field's tooltip or name serves."""
-    printed = [line for line in lines if not line.alone]
+    """Joins a field to its printed label, which is removed from `lines`, or else to its tooltip or name."""
+    printed = [line for line in lines if not line.is_field]
     level = [line for line in printed if box.top - 2 < line.middle < box.bottom + 2]
     taken = max(
-        (e.right for e in lines if e.alone and box.top < e.middle < box.bottom and e.left < box.left), default=0
+        (line.right for line in lines if line.is_field and box.top < line.middle < box.bottom and line.left < box.left),
+        default=0,
     )
     before = [
-        (box.left - e.right, e) for e in level if taken - 2 < e.left < box.left and box.left - e.right < 25 * e.size
+        (box.left - line.right, line)
+        for line in level
+        if taken - 2 < line.left < box.left and box.left - line.right < 25 * line.size
     ]
-    after = [(e.left - box.right, e) for e in level if -2 < e.left - box.right < 3 * e.size]
+    after = [(line.left - box.right, line) for line in level if -2 < line.left - box.right < 3 * line.size]
     above = [
-        (box.top - e.baseline, e)
-        for e in printed
-        if -e.size < box.top - e.baseline < 2 * e.size and abs(e.left - box.left) < 2 * e.size
+        (box.top - line.baseline, line)
+        for line in printed
+        if -line.size < box.top - line.baseline < 2 * line.size and abs(line.left - box.left) < 2 * line.size
     ]
-    ticked = raw.FPDFAnnot_GetFormFieldType(form, annotation) in _TICKED
+    ticked = raw.FPDFAnnot_GetFormFieldType(form, annotation) in _CHECK_FIELDS
     if near := (after or before) if ticked else (before or above):
         label = min(near, key=lambda pair: pair[0])[1]
         lines.remove(label)
         left, right = min(label.left, field.left), max(label.right, field.right)
         text = f"{label.text.rstrip(':_. ')}: {field.text}"
-        return replace(label, text=text, left=left, right=right, edges=(), bold=False, alone=True)
+        return replace(label, text=text, left=left, right=right, edges=(), bold=False, is_field=True)
     name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
     name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, annotation).rpartition(".")[2]
     return replace(field, text=f"{name.rstrip(': ')}: {field.text}") if name else field

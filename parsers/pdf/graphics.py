@@ -1,4 +1,4 @@
-"""What a page draws besides text: the rules of its tables, and its pictures."""
+"""Finds what a page draws besides text: the ruled lines of its tables, and its pictures."""
 
 import ctypes
 from collections.abc import Iterator
@@ -24,12 +24,12 @@ _POINT = unchecked(raw.FPDFPathSegment_GetPoint)
 _THIN, _SHORT = 2.5, 5
 # More than these is a map or a chart.
 _MAX_PATHS, _MAX_SEGMENTS = 8000, 4000
-_DEEPEST = 8
+_MAX_DEPTH = 8
 _IDENTITY = pdfium.PdfMatrix()
 
 
 def rules(page: pdfium.PdfPage, frame: Frame) -> tuple[list[Rule], list[Rule]]:
-    """Those that run across the page, and those that run down."""
+    """The page's horizontal ruled lines, and its vertical ones."""
     across, down = [], []
     for path, matrix in islice(_objects(page.raw, raw.FPDF_PAGEOBJ_PATH), _MAX_PATHS):
         for corners in _strokes(path):
@@ -42,7 +42,7 @@ def rules(page: pdfium.PdfPage, frame: Frame) -> tuple[list[Rule], list[Rule]]:
 
 
 def pictures(page: pdfium.PdfPage, frame: Frame) -> Iterator[tuple[Box, int]]:
-    """Each one's place, and its number of pixels."""
+    """Yields the position of each picture, and its number of pixels."""
     for picture, matrix in _objects(page.raw, raw.FPDF_PAGEOBJ_IMAGE):
         width, height = ctypes.c_uint(), ctypes.c_uint()
         raw.FPDFImageObj_GetImagePixelSize(picture, width, height)
@@ -57,7 +57,7 @@ def _objects(parent: Any, kind: int, matrix: Any = _IDENTITY, depth: int = 0) ->
         found = _TYPE(child)
         if found == kind:
             yield child, matrix
-        elif found == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST:
+        elif found == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
             yield from _objects(child, kind, _matrix(child).multiply(matrix), depth + 1)
 
 
@@ -94,7 +94,7 @@ def _strokes(path: Any) -> list[tuple[float, ...]]:
 
 
 def _straight_shapes(path: Any, count: int) -> list[list[tuple[float, float]]]:
-    """Nothing for a drawing, which soon shows a slope, or more curves than four round corners."""
+    """The path's horizontal and vertical outlines. A drawing, which has slopes or many curves, gives none."""
     x, y = ctypes.c_float(), ctypes.c_float()
     shapes: list[list[tuple[float, float]]] = []
     curves = 0

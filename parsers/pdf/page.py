@@ -1,4 +1,4 @@
-"""What stands on a page, and where. Text layers and OCR both yield these, so one layout serves both.
+"""The lines of a page and their positions. Text layers and OCR both produce these, so they share the layout code.
 
 Distances are in points from the top left, and follow the text's direction: a rotated page, or one that runs from
 right to left, reads like any other.
@@ -38,8 +38,8 @@ class Line:
     order: int = 0  # when it was drawn
     edges: Sequence[float] = ()  # each word's left and right, where known
     links: tuple[tuple[str, str], ...] = ()  # words and their address
-    room: float = math.inf  # the right edge of its column, on a page that has several
-    alone: bool = False  # a form's field, which no other line continues
+    column_right: float = math.inf  # the right edge of its column, on a page that has several
+    is_field: bool = False  # a form's field, which no other line continues
 
     @property
     def middle(self) -> float:
@@ -47,7 +47,7 @@ class Line:
 
     @property
     def length(self) -> int:
-        """In Latin letters, of which an ideograph holds about two."""
+        """The length in Latin letters. An ideograph counts as two."""
         return len(self.text) if self.text.isascii() else len(self.text) + len(_WIDE.findall(self.text))
 
     def words(self) -> list[Word]:
@@ -64,7 +64,7 @@ class Line:
 
 
 class Rule(NamedTuple):
-    """A drawn line at one height, or at one distance from the left."""
+    """A ruled line, horizontal or vertical. `at` is its distance from the top or from the left."""
 
     at: float
     start: float
@@ -82,17 +82,17 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Page:
+class PageContent:
     number: int
     height: float
     lines: Sequence[Line] = ()
     across: Sequence[Rule] = ()
     down: Sequence[Rule] = ()
-    sideways: Sequence["Page"] = ()  # text at another angle, such as a turned table
+    sideways: Sequence["PageContent"] = ()  # text at another angle, such as a turned table
 
 
 def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
-    """Lines that share a baseline, from the top down and each from the left."""
+    """Groups lines that share a baseline into rows, from the top down and each from the left."""
     rows: list[list[Line]] = []
     for line in sorted(lines, key=lambda line: line.baseline):
         if rows and line.baseline - rows[-1][0].baseline < 0.45 * min(line.size, rows[-1][0].size):
@@ -105,7 +105,7 @@ def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
 
 
 def joined(lines: Sequence[Line]) -> Line:
-    """Neighbours in a row as one line, in the style of the longest."""
+    """Joins neighbours in a row into one line, in the style of the longest."""
     if len(lines) == 1:
         return lines[0]
     texts, edges = [lines[0].text], list(lines[0].edges)

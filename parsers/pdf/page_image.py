@@ -8,16 +8,16 @@ from contextlib import closing
 import pypdfium2 as pdfium
 from PIL import ImageDraw
 
-from parsers.pdf.pdf_file import PDFIUM, unlocked
+from parsers.pdf.pdf_file import PDFIUM, open_pdf
 
 PIXELS, MARKER, MARGIN = 1800, (255, 205, 0, 90), 3
 
 
 def draw(data: bytes, number: int, quotes: Iterable[tuple[str, str, str]], passwords: Sequence[str] = ()) -> bytes:
-    """Each quote comes between the text before and after it, which tells it from a repeat."""
+    """Renders a page as a PNG. Each quote is (text before, quote, text after), which tells it from a repeat."""
     with (
         PDFIUM,
-        closing(unlocked(data, passwords)[0]) as pdf,
+        closing(open_pdf(data, passwords)[0]) as pdf,
         closing(pdf[number - 1]) as page,
         closing(page.render(scale=PIXELS / max(*page.get_size(), 1))) as bitmap,
     ):
@@ -36,7 +36,7 @@ def _boxes(page: pdfium.PdfPage, quotes: Iterable[tuple[str, str, str]]) -> Iter
         codes = (pdfium.raw.FPDFText_GetUnicode(text, index) for index in range(text.count_chars()))
         letters = [(at, letter) for at, code in enumerate(codes) if code < 0x110000 for letter in _letters(chr(code))]
         whole = "".join(letter for _, letter in letters)
-        for before, quote, after in ([_letters(part) for part in each] for each in quotes):
+        for before, quote, after in ([_letters(part) for part in parts] for parts in quotes):
             in_context = whole.find(before + quote + after)
             start = in_context + len(before) if in_context >= 0 else whole.find(quote)
             if quote and start >= 0:
@@ -45,5 +45,5 @@ def _boxes(page: pdfium.PdfPage, quotes: Iterable[tuple[str, str, str]]) -> Iter
 
 
 def _letters(text: str) -> str:
-    # Parsing mends spaces, hyphens and ligatures, so only letters and digits are sure to agree.
-    return "".join(each for each in unicodedata.normalize("NFKD", text) if each.isalnum())
+    # Parsing changes spaces, hyphens and ligatures, so only letters and digits are sure to match.
+    return "".join(character for character in unicodedata.normalize("NFKD", text) if character.isalnum())

@@ -13,7 +13,7 @@ from parsers.options import PLAIN, Options
 from parsers.pdf import graphics, scanned_pages, unstructured_reader
 from parsers.pdf.annotations import with_annotations
 from parsers.pdf.layout.structure import lay_out
-from parsers.pdf.page import Page, rows_of
+from parsers.pdf.page import PageContent, rows_of
 from parsers.pdf.text_layer import repair
 from parsers.pdf.text_layer.glyphs import Glyphs
 from parsers.pdf.text_layer.lines import read_lines
@@ -45,7 +45,7 @@ def parse(data: bytes, options: Options = PLAIN) -> Document:
     if options.pdf_parser == "unstructured":
         unstructured_reader.check()
     with PDFIUM:
-        pdf, password = unlocked(data, options.passwords)
+        pdf, password = open_pdf(data, options.passwords)
         with closing(pdf):
             limits.check(len(pdf), limits.PAGES, "pages")
             document = _read(pdf, options)
@@ -56,8 +56,8 @@ def parse(data: bytes, options: Options = PLAIN) -> Document:
     return replace(document, title=document.title or stated, made_with=made_with)
 
 
-def unlocked(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument, str | None]:
-    """The file, and the password that opened it. One that only forbids copying or printing needs none."""
+def open_pdf(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument, str | None]:
+    """Opens the PDF, and returns it with the password that worked. One that only forbids copying needs none."""
     for password in (None, *passwords):
         try:
             return pdfium.PdfDocument(data, password=password), password
@@ -87,13 +87,15 @@ def _read(pdf: pdfium.PdfDocument, options: Options) -> Document:
     if (
         form == pdfium.raw.FORMTYPE_XFA_FULL
         and len(pdf) == 1
-        and not any(e.alone for p in pages.values() for e in p.lines)
+        and not any(line.is_field for page in pages.values() for line in page.lines)
     ):
         raise UnreadableError(_XFA)
     recognised, omissions = scanned_pages.read(pdf, scans, options)
     title, blocks = lay_out(list((pages | recognised).values()), options.advance)
     if damaged:
-        omissions.append(f"{scanned_pages.named(damaged)} could not be read: the file is damaged; export it again")
+        omissions.append(
+            f"{scanned_pages.describe_pages(damaged)} could not be read: the file is damaged; export it again"
+        )
     if attached := pdf.count_attachments():
         omissions.append(f"files attached to the PDF are not read ({attached}); save them beside it")
     if not blocks:
@@ -110,10 +112,10 @@ def _read(pdf: pdfium.PdfDocument, options: Options) -> Document:
     return Document(blocks=tuple(blocks), title=title, made_with=made_with, omissions=tuple(omissions))
 
 
-def _read_page(source: pdfium.PdfPage, number: int) -> tuple[Page, scanned_pages.Scan | None]:
+def _read_page(source: pdfium.PdfPage, number: int) -> tuple[PageContent, scanned_pages.Scan | None]:
     with closing(source.get_textpage()) as textpage:
         glyphs = Glyphs(textpage)
-        text, garbled = repair.usable(glyphs)
+        text, garbled = repair.usable_text(glyphs)
         poor = repair.is_poor_ocr(glyphs, text)
         page, frame = read_lines(glyphs, text, source.get_bbox(), number)
     # Only lines that stand side by side can make a table.

@@ -14,25 +14,29 @@ from parsers.ocr import preprocess, tesseract_ocr
 from parsers.options import Options
 from parsers.pdf import graphics
 from parsers.pdf.coordinates import Frame
-from parsers.pdf.page import Page
+from parsers.pdf.page import PageContent
 from parsers.pdf.text_layer.repair import known_share
 from schema.errors import UnreadableError
 
 # A scan may carry a little real text: a stamp, a fax line, a signature service's id.
-_STAMP, _STAMP_IN_BODY = 400, 40
-_MAX_NAMED = 8
+_MAX_STAMP_LETTERS, _MAX_STAMP_LETTERS_IN_BODY = 400, 40
+_MAX_LISTED_PAGES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scan:
-    page: Page  # what little text it has
+    page: PageContent  # what little text it has
     garbled: bool
     poor: bool  # its text is an earlier OCR's, and full of errors
 
 
-def is_scan(source: pdfium.PdfPage, page: Page, frame: Frame, *, poor: bool) -> bool:
+def is_scan(source: pdfium.PdfPage, page: PageContent, frame: Frame, *, poor: bool) -> bool:
+    """Whether a page needs OCR: it has little or poor text, and mostly pictures."""
     inner = [line for line in page.lines if 0.12 < line.baseline / max(page.height, 1) < 0.88]
-    stamp = sum(e.length for e in page.lines) <= _STAMP and sum(e.length for e in inner) <= _STAMP_IN_BODY
+    stamp = (
+        sum(line.length for line in page.lines) <= _MAX_STAMP_LETTERS
+        and sum(line.length for line in inner) <= _MAX_STAMP_LETTERS_IN_BODY
+    )
     if not (stamp or poor):
         return False
     pictures = list(graphics.pictures(source, frame))
@@ -43,9 +47,9 @@ def is_scan(source: pdfium.PdfPage, page: Page, frame: Frame, *, poor: bool) -> 
     return bool(pdfium.raw.FPDFPage_CountObjects(source) > 0)
 
 
-def read(pdf: pdfium.PdfDocument, scans: Sequence[Scan], options: Options) -> tuple[dict[int, Page], list[str]]:
-    """The pages that OCR read, by number, and what it had to leave out."""
-    done: list[tuple[Scan, Page]] = []
+def read(pdf: pdfium.PdfDocument, scans: Sequence[Scan], options: Options) -> tuple[dict[int, PageContent], list[str]]:
+    """Runs OCR. Returns the pages by number, and a note on each group of pages that could not be read."""
+    done: list[tuple[Scan, PageContent]] = []
     missed: dict[str, list[int]] = defaultdict(list)
     for scan in scans:
         number = scan.page.number
@@ -66,19 +70,19 @@ def read(pdf: pdfium.PdfDocument, scans: Sequence[Scan], options: Options) -> tu
         if scan.garbled and not page.lines:
             missed[f"{cause}, and OCR found no text in the languages {options.ocr_languages}"].append(number)
         done.append((scan, page))
-    tesseract_ocr.evened([page for _, page in done])
+    tesseract_ocr.normalize_sizes([page for _, page in done])
     pages = {page.number: _with_own_text(page, scan) for scan, page in done}
-    return pages, [f"{named(numbers)} could not be read in full: {cause}" for cause, numbers in missed.items()]
+    return pages, [f"{describe_pages(numbers)} could not be read in full: {cause}" for cause, numbers in missed.items()]
 
 
-def named(numbers: Sequence[int]) -> str:
-    if len(numbers) > _MAX_NAMED:
+def describe_pages(numbers: Sequence[int]) -> str:
+    if len(numbers) > _MAX_LISTED_PAGES:
         return f"{len(numbers):,} pages between page {numbers[0]} and page {numbers[-1]}"
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+    return f"{'pages' if len(numbers) > 1 else 'page'} {', '.join(map(str, numbers))}"
 
 
 def _picture(source: pdfium.PdfPage, dpi: int, scan: Scan | None = None) -> tuple[Image.Image, float]:
-    """With `scan`, the text that it already has is left out, since OCR could only make it worse."""
+    """Renders a page in grey. With `scan`, its existing text is left out, since OCR could only make that worse."""
     width, height = (max(side, 1) for side in source.get_size())
     scale = (
         dpi
@@ -96,12 +100,12 @@ def _picture(source: pdfium.PdfPage, dpi: int, scan: Scan | None = None) -> tupl
         return bitmap.to_pil().convert("L"), scale
 
 
-def _known_words(page: Page) -> float:
+def _known_words(page: PageContent) -> float:
     text = " ".join(line.text for line in page.lines)
     return known_share(text) * len(text)
 
 
-def _with_own_text(page: Page, scan: Scan) -> Page:
+def _with_own_text(page: PageContent, scan: Scan) -> PageContent:
     if not page.lines:
         return scan.page
     if scan.poor:

@@ -18,22 +18,23 @@ from schema.documents import Block, BlockKind, Document
 from schema.errors import UnreadableError
 
 _KINDS: dict[str, BlockKind] = {"Title": "heading", "ListItem": "item"}
-_MARGINAL = ("Header", "Footer", "PageNumber", "PageBreak")
+_MARGIN_CATEGORIES = ("Header", "Footer", "PageNumber", "PageBreak")
 # Glyphs that name no letter, and sideways text, which it spells out backwards.
 _GARBLED = re.compile(r"(?:\(cid:\d+\) ?){3}|^(?:[!-~] ){3,}[!-~]$")
 _PAGES_AT_ONCE = 10
-_OWN_PARSER = "or set the PDF parser back to pdfium"
+_OR_USE_PDFIUM = "or set the PDF parser back to pdfium"
 
 
 def check() -> None:
+    """Raises UnreadableError if the library or its language model is not installed."""
     if not find_spec("unstructured") or not find_spec("unstructured_inference"):
         raise UnreadableError(
-            f'unstructured is not installed; install the extra with pip install ".[pdf]", {_OWN_PARSER}'
+            f'unstructured is not installed; install the extra with pip install ".[pdf]", {_OR_USE_PDFIUM}'
         )
     # Left to itself, the library would fetch this from the network in the middle of a build.
     if not find_spec("en_core_web_sm"):
         raise UnreadableError(
-            f"unstructured needs spaCy's model; run `python -m spacy download en_core_web_sm`, {_OWN_PARSER}"
+            f"unstructured needs spaCy's model; run `python -m spacy download en_core_web_sm`, {_OR_USE_PDFIUM}"
         )
 
 
@@ -47,7 +48,7 @@ def load() -> None:
 
 
 def reread(own: Document, pdf: pdfium.PdfDocument, options: Options) -> Document:
-    """Its reading of each page, or ours where it has little: it skips scans, and some text without saying why."""
+    """Replaces our text of each page with the library's, unless it found little: it skips scans and some text."""
     theirs: dict[int | None, list[Block]] = {}
     for start in range(0, len(pdf), _PAGES_AT_ONCE):
         theirs |= _by_page(_blocks(_partition(_excerpt(pdf, start)), start))
@@ -79,7 +80,7 @@ def _partition(file: io.BytesIO) -> Any:
     try:
         from unstructured.partition.pdf import partition_pdf
     except ImportError as error:
-        raise UnreadableError(f"unstructured cannot be loaded ({error}); repair it, {_OWN_PARSER}") from error
+        raise UnreadableError(f"unstructured cannot be loaded ({error}); repair it, {_OR_USE_PDFIUM}") from error
     try:
         # The other strategies download a layout model.
         return partition_pdf(file=file, strategy="fast", languages=["eng"])
@@ -90,7 +91,7 @@ def _partition(file: io.BytesIO) -> Any:
 def _blocks(elements: Iterable[Any], start: int) -> Iterator[Block]:
     for element in elements:
         text = " ".join(element.text.split())
-        if text and element.category not in _MARGINAL and not _GARBLED.search(text):
+        if text and element.category not in _MARGIN_CATEGORIES and not _GARBLED.search(text):
             kind = _KINDS.get(element.category, "paragraph")
             yield Block(kind=kind, text=text, level=int(kind != "paragraph"), page=start + element.metadata.page_number)
 

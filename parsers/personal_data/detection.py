@@ -38,8 +38,8 @@ _WHO = rf"(?P<who>{NAME}|\b(?:s?he|I)\b)"
 _WHOSE = rf"(?:(?P<who>{NAME})['’]s?|\b(?i:his|her|my))"
 _ASIDE = r"(?:,[^,]{1,60},| \([^()]{1,60}\))?"
 _AMOUNT = rf"\S{{0,9}}?{_MONEY}"
-# What makes pay a rule or a sum for many.
-_OF_MANY = r"(?:band|range|pool|formula|budget|polic|plan|scale|structure|cap|program|bill|cost)"
+# Words that make pay a rule or a total for many people.
+_COLLECTIVE = r"(?:band|range|pool|formula|budget|polic|plan|scale|structure|cap|program|bill|cost)"
 _NEAR = r"[^;]{0,80}?"
 
 # Far quicker to look for than the statements, each of which holds one of these.
@@ -49,7 +49,7 @@ _HEALTH_HINT = re.compile(
 )
 _ID_HINT = re.compile(r"\d\d[ -]?\d\d[ -]?\d")
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)]{3}[.?!])(?<!Mrs\.)\s+|\n")
-_SUPPOSED = re.compile(r"(?i)\b(?:e\.g|assum(?:e|ing)|if|whether|unless|such as|format|looks? like)\b")
+_HYPOTHETICAL = re.compile(r"(?i)\b(?:e\.g|assum(?:e|ing)|if|whether|unless|such as|format|looks? like)\b")
 # With a capital inside a sentence, such a word is somebody's or a company's name.
 _INVENTED = re.compile(
     r"\b(?:example(?!\.\w)|sample)\b|(?i:\b(?:for instance|hypothetical|placeholder|dummy|fake|fictional)\b)"
@@ -61,7 +61,7 @@ _ILLUSTRATION = re.compile(
 _STATEMENTS: dict[Sign, list[str]] = {
     "pay": [
         rf"{_WHOSE} (?:(?!minimum|average|median)[\w-]+ ){{0,3}}"
-        rf"(?i:{_PAY}|pay|comp|raise)\b(?! {_OF_MANY}){_NEAR}{_MONEY}",
+        rf"(?i:{_PAY}|pay|comp|raise)\b(?! {_COLLECTIVE}){_NEAR}{_MONEY}",
         rf"{_WHO}{_ASIDE} (?:(?:now|currently|will|is|was|be|has|been|am|only) ){{0,3}}"
         r"(?:earn(?:s|ed|ing)?|mak(?:es|ing)|(?:(?<=is )|(?<=was )|(?<=be )|(?<=am )|gets )paid)"
         rf" (?:\w+ ){{0,2}}(?!\S*,\d{{3}},|\S+ ?(?:[mb]illion|[MB]\b)){_AMOUNT}"
@@ -69,8 +69,8 @@ _STATEMENTS: dict[Sign, list[str]] = {
         rf"{_WHO} is on {_AMOUNT}\S* ?(?:an?|per|/) ?(?:year|hour)",
         rf"{_WHO}{_ASIDE} (?:will |was |has |is )?(?:got|gets?|receive[ds]?|has|accepted|offered|awarded|given|hired"
         rf"|joins|joined|starts?|promoted)\b{_NEAR}"
-        rf"(?:\b(?:{_PAY}|raise)\b(?! {_OF_MANY}){_NEAR}{_MONEY}"
-        rf"|{_MONEY}\S* (?:\w+ )?(?:{_PAY}|raise|base)\b(?! {_OF_MANY}))",
+        rf"(?:\b(?:{_PAY}|raise)\b(?! {_COLLECTIVE}){_NEAR}{_MONEY}"
+        rf"|{_MONEY}\S* (?:\w+ )?(?:{_PAY}|raise|base)\b(?! {_COLLECTIVE}))",
         rf"\b(?i:{_PAY}|raise|pay) (?:for|of) (?P<who>{NAME})(?: is| was| will be|:) {_NEAR}{_MONEY}",
         rf"^(?P<who>{NAME})(?:[,:;(]| [-–—|(]){_NEAR}"
         rf"(?:\b(?i:{_PAY})(?: is| of)?[ :=]+{_AMOUNT}|{_MONEY}\S* (?:base|annual) salary)",
@@ -98,7 +98,7 @@ _MAX_SENTENCE = 2000
 _YOUR_PAY = re.compile(rf"\b[Yy]our (?:[\w-]+ ){{0,3}}(?:salary|base pay) (?:will be|is) {_AMOUNT}")
 # Pay that is somebody's in a letter, a contract or a payslip, though its own sentence names nobody.
 _ADDRESSED_PAY = re.compile(
-    rf"(?i)\b(?:your?|the employee)\b[^;]{{0,200}}?\b(?:{_PAY}|paid)\b(?! {_OF_MANY}){_NEAR}{_MONEY}"
+    rf"(?i)\b(?:your?|the employee)\b[^;]{{0,200}}?\b(?:{_PAY}|paid)\b(?! {_COLLECTIVE}){_NEAR}{_MONEY}"
     r"|\b(?:gross|net|basic|take-home) (?:pay|salary|earnings)\W{1,4}\d[\d,.]{2}"
 )
 _ADDRESSEE = re.compile(
@@ -110,7 +110,7 @@ _LABELLED_ID = re.compile(
     rf"(?i:\b{_ID})(?: (?:for|of) {NAME})?(?: is| was|\) is)?[ :#=]+"
     r"(?P<number>[A-Z]{0,5} ?\d[\dA-Z -]{4,18}[\dA-Z])"
 )
-_SPECIMEN = re.compile(
+_SAMPLE_ID = re.compile(
     r"(\d)\1+|(?:000|666)\d{6}|0?1234567?8?9?0?|987654321|078051120|219099999|111223333|[A-Z]{2}123456[A-D]"
 )
 _OTHER_NUMBER = re.compile(
@@ -160,7 +160,7 @@ class _Field:
 
 
 def personal_data(name: str, document: Document) -> list[Sign]:
-    """What the file at this path plainly holds about a person."""
+    """The kinds of personal data that the file clearly holds. `name` is its path."""
     found: set[Sign] = set()
     # Facts that name nobody, which count if the whole document is about one person.
     unnamed: set[Sign] = set()
@@ -180,17 +180,17 @@ def personal_data(name: str, document: Document) -> list[Sign]:
             found.add("pay")
         columns = list(_columns(block))
         if any(map(_identifies, columns)):
-            found.update(_facts(columns))
+            found.update(_kinds_in_fields(columns))
         lines = list(_form_fields(block))
         has_subject = has_subject or any(field.kind != "address" and _identifies(field) for field in lines)
-        unnamed.update(_facts(lines))
+        unnamed.update(_kinds_in_fields(lines))
         if not has_subject and (addressee := _ADDRESSEE.search(text[:300])):
             has_subject = ends_in_name(addressee["who"] or addressee["party"])
         # Large tables are mostly short values, which hold no sentence.
         if block.cells and all(cell.end - cell.start <= 20 for cell in block.cells) and not _SSN.search(text):
             continue
         for sentence in _sentences(text):
-            found.update(_stated(sentence))
+            found.update(_kinds_in_sentence(sentence))
             if _PAY_HINT.search(sentence.lower()) and _ADDRESSED_PAY.search(sentence) and not _RANGE.search(sentence):
                 unnamed.add("pay")
     if unnamed and (has_subject or is_personal_title(document.title or "")):
@@ -199,7 +199,7 @@ def personal_data(name: str, document: Document) -> list[Sign]:
 
 
 def signs(name: str, document: Document) -> list[Sign]:
-    """For the preview: personal data, and also birth dates and bank details, which may be a company's own."""
+    """Like `personal_data`, for the preview. It adds birth dates and bank details, which may be a company's own."""
     found = set(personal_data(name, document))
     text = "\n".join(block.text for block in document.blocks)
     fields = (field for block in document.blocks for field in (*_columns(block), *_form_fields(block)))
@@ -260,7 +260,7 @@ def _kind(label: str) -> str | None:
     return next((kind for kind, pattern in _LABELS.items() if pattern.fullmatch(words)), None)
 
 
-def _facts(fields: Sequence[_Field]) -> Iterator[Sign]:
+def _kinds_in_fields(fields: Sequence[_Field]) -> Iterator[Sign]:
     for field in fields:
         match field.kind:
             case "pay" if _FIGURE.match(field.value) and not _RANGE.search(field.value):
@@ -270,14 +270,14 @@ def _facts(fields: Sequence[_Field]) -> Iterator[Sign]:
             case "reason" | "diagnosis" if _NAMED_CONDITION.search(field.value):
                 yield "health"
             # Faults are diagnosed too.
-            case "diagnosis" if not _NO_ANSWER.fullmatch(field.value) and all(f.kind != "name" for f in fields):
+            case "diagnosis" if not _NO_ANSWER.fullmatch(field.value) and all(other.kind != "name" for other in fields):
                 yield "health"
             case "identity numbers" if re.match(r"[A-Z]{0,5} ?\d(?:[ -]?\d){5}", field.value):
                 yield "identity numbers"
 
 
 def _sentences(text: str) -> Iterator[str]:
-    """Those that may state such a fact, without what they only suppose."""
+    """The sentences that might state personal data, without examples and hypothetical clauses."""
     lower = text.lower()
     about_pay = _PAY_HINT.search(lower) and re.search(r"\d", text)
     if about_pay or _HEALTH_HINT.search(lower) or _ID_HINT.search(text):
@@ -285,10 +285,10 @@ def _sentences(text: str) -> Iterator[str]:
             if _ILLUSTRATION.match(sentence):
                 return
             if not _INVENTED.search(sentence):
-                yield _SUPPOSED.split(sentence[:_MAX_SENTENCE])[0]
+                yield _HYPOTHETICAL.split(sentence[:_MAX_SENTENCE])[0]
 
 
-def _stated(sentence: str) -> Iterator[Sign]:
+def _kinds_in_sentence(sentence: str) -> Iterator[Sign]:
     def says(sign: Sign) -> bool:
         return any(_is_named(match) for pattern in _PATTERNS[sign] for match in pattern.finditer(sentence))
 
@@ -305,8 +305,8 @@ def _has_id(sentence: str) -> bool:
     labelled = [re.sub(r"[ -]", "", number) for number in _LABELLED_ID.findall(sentence)]
     labelled = [number for number in labelled if sum(map(str.isdigit, number)) >= 6]
     bare = (_SSN.search(sentence) or _NINO.search(sentence)) and not _OTHER_NUMBER.search(sentence)
-    # A well-known specimen, or a number without its label, needs somebody beside it.
-    return not all(map(_SPECIMEN.fullmatch, labelled)) or bool((labelled or bare) and _names_somebody(sentence))
+    # A well-known sample number, or one without a label, counts only beside a person.
+    return not all(map(_SAMPLE_ID.fullmatch, labelled)) or bool((labelled or bare) and _names_somebody(sentence))
 
 
 def _names_somebody(sentence: str) -> bool:

@@ -49,7 +49,7 @@ def is_full_name(text: str) -> bool:
 
 
 def is_personal_title(title: str) -> bool:
-    """Titles are capitalised whatever they name. But a first name, unlike a word, is as common in German texts."""
+    """Whether a title is a person's name. Unlike an English word, a first name is about as common in German."""
     from wordfreq import zipf_frequency  # slow to import
 
     first = title.partition(" ")[0]
@@ -57,7 +57,7 @@ def is_personal_title(title: str) -> bool:
 
 
 def ends_in_name(text: str) -> bool:
-    """For capitalised words in a sentence, where the first may only be its opening, as in "Yesterday Ada"."""
+    """Whether capitalised words end in a name. The first may only open the sentence, as in "Yesterday Ada"."""
     words = text.rpartition(", ")[2].split()
     while words and _FUNCTION_WORDS.fullmatch(words[0].lower()):
         if words.pop(0).lower() in ("a", "an", "the", "each", "every", "any", "our", "your"):

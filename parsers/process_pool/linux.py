@@ -1,4 +1,4 @@
-"""The kernel's ways for a process to give up rights for good. They need no root, and bind its children too.
+"""Linux calls by which a process gives up rights permanently. They need no root, and apply to its children too.
 
 Each returns whether the kernel has it. Call them while the process has one thread.
 """
@@ -76,7 +76,7 @@ _IGNORED = {
 
 
 def drop_privileges() -> bool:
-    """Root keeps only the right to read others' files, since the installation may belong to another user."""
+    """Drops all capabilities except reading others' files, since the installation may belong to another user."""
     header, held = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0)), (ctypes.c_uint32 * 6)()
     if _prctl(_PR_SET_NO_NEW_PRIVS, 1) or _libc.capget(header, held):
         return False
@@ -85,7 +85,7 @@ def drop_privileges() -> bool:
 
 
 def hide_process() -> bool:
-    """Closes its memory and its environment to other processes of the same user."""
+    """Hides this process's memory and environment from other processes of the same user."""
     return not _prctl(_PR_SET_DUMPABLE, 0)
 
 
@@ -94,7 +94,7 @@ def landlock_version() -> int:
 
 
 def restrict_files(readable: Iterable[Path], writable: Iterable[Path]) -> bool:
-    """With Landlock, which also keeps it from looking into any process that it did not start."""
+    """Limits file access with Landlock, which also blocks inspecting any process that this one did not start."""
     if not (version := landlock_version()):
         return False
     # Sockets are left to `restrict_calls`.
@@ -115,7 +115,7 @@ def restrict_files(readable: Iterable[Path], writable: Iterable[Path]) -> bool:
 
 
 def restrict_calls() -> bool:
-    """With seccomp. It can make a Unix stream socket, as LibreOffice must, but can connect to nothing."""
+    """Limits system calls with seccomp. Unix stream sockets can be made, as LibreOffice needs, but not connected."""
     if platform.machine() not in _MACHINES or ctypes.sizeof(ctypes.c_void_p) != 8:
         return False
     column, architecture = _MACHINES[platform.machine()]

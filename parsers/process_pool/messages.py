@@ -1,4 +1,4 @@
-"""What a worker and its parent say to each other. It is JSON, so a worker that a file has subverted can only lie."""
+"""The messages between a worker and its parent. They are JSON, so a compromised worker can only send data."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,13 +7,13 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 
 from schema.documents import Document
 
-# Other files and processes are closed to it; it can connect to nothing; it has given up root's powers.
+# "files": it cannot read other files or processes. "sockets": it cannot connect. "privileges": root's are dropped.
 Protection = Literal["files", "sockets", "privileges"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    """All that the worker itself learns of a file. The rest goes to the child that parses it."""
+    """What the long-lived worker is told about a file. Everything else goes only to the child that parses it."""
 
     media_type: str
     pdf_parser: str
@@ -23,18 +23,18 @@ class Setup:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """The file's bytes follow it."""
+    """What the child process must do. The file's bytes are sent after this message."""
 
     job: Literal["parse", "draw", "report"] = "parse"
     media_type: str
-    # To parse, as in `Options`.
+    # For the job "parse". See `Options`.
     passwords: tuple[str, ...] = ()
     tesseract: str | None = None
     no_ocr: str | None = None
     ocr_languages: str = "eng"
     pdf_parser: Literal["pdfium", "unstructured"] = "pdfium"
     pandoc: str | None = None
-    # To draw, as for `pdf_picture.draw`.
+    # For the job "draw". See `page_image.draw`.
     page: int = 1
     quotes: tuple[tuple[str, str, str], ...] = ()
 
@@ -42,7 +42,7 @@ class Task:
 @with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 @dataclass(frozen=True, kw_only=True)
 class Reply:
-    # "broken": the installation is, and no file is to blame.
+    # "broken" means that the installation is at fault, not the file.
     state: Literal["working", "done", "unreadable", "needs-tesseract", "out-of-memory", "broken"]
     document: Document | None = None
     redactions: int = 0

@@ -1,4 +1,4 @@
-"""The worker processes of this process. They start when needed, and end after a rest."""
+"""The pool of parser processes. Workers start on demand, and stop after a minute without work."""
 
 import atexit
 import os
@@ -20,7 +20,7 @@ from parsers.process_pool.messages import REPLY, SETUP, TASK, Reply, Setup, Task
 from schema.errors import BibleError
 from schema.machine import cores
 
-SIZE, REST_SECONDS = min(cores(), 8), 60
+SIZE, IDLE_SECONDS = min(cores(), 8), 60
 # No credential or database address reaches a process that handles untrusted files. These are whole names:
 # LANGFUSE_SECRET_KEY also begins with LANG.
 _INHERITED = re.compile(
@@ -33,7 +33,7 @@ _SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MALLOC
 class _Worker:
     def __init__(self, megabytes: int) -> None:
         self.megabytes, self._scratch = megabytes, Path(tempfile.mkdtemp(prefix="bible-parse-"))
-        self._line, theirs = socket.socketpair()
+        self._socket, theirs = socket.socketpair()
         environment = {name: given for name, given in os.environ.items() if _INHERITED.fullmatch(name)}
         sandbox.shield_caller()
         with theirs:
@@ -55,115 +55,116 @@ class _Worker:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
-        self.rest: threading.Timer | None = None
+        self.idle_timer: threading.Timer | None = None
 
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
     def start(self) -> None:
-        """A worker that cannot even start must not pass for a file that crashes it."""
+        """Waits until the worker is ready, so that a broken installation is not blamed on a file."""
         with suppress(OSError):
-            if self._line.recv(16):
+            if self._socket.recv(16):
                 return
-        self.end()
+        self.stop()
         raise BibleError("The parser's process does not start. Reinstall Company Bible.")
 
     def run(self, setup: Setup, task: Task, content: bytes, seconds: float) -> Reply:
-        line, theirs = Pipe()
+        connection, theirs = Pipe()
         try:
-            with line:
+            with connection:
                 with theirs:
-                    socket.send_fds(self._line, [SETUP.dump_json(setup)], [theirs.fileno()])
-                line.send_bytes(TASK.dump_json(task))
-                line.send_bytes(content)
-                while line.poll(seconds):
-                    if (reply := REPLY.validate_json(line.recv_bytes())).state != "working":
+                    socket.send_fds(self._socket, [SETUP.dump_json(setup)], [theirs.fileno()])
+                connection.send_bytes(TASK.dump_json(task))
+                connection.send_bytes(content)
+                while connection.poll(seconds):
+                    if (reply := REPLY.validate_json(connection.recv_bytes())).state != "working":
                         return reply
             cause = f"reading it took over {seconds:g} s; split it up, or raise BIBLE_PARSE_SECONDS"
         except (EOFError, OSError, ValueError):
             cause = "the parser crashed on it; it may be damaged, or need more than BIBLE_PARSE_MEGABYTES"
-        self.end()
+        self.stop()
         return Reply(state="unreadable", cause=cause)
 
     def kill(self) -> None:
-        """With any program that it started."""
+        """Kills the worker and every program that it started."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
 
-    def end(self) -> None:
+    def stop(self) -> None:
         if self._process.returncode is None:
             self.kill()
         self._process.wait()
-        self._line.close()
+        self._socket.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 _idle: list[_Worker] = []
 _busy: dict[int, _Worker] = {}  # by the thread that waits for it
-_changing, _places = threading.Lock(), threading.Semaphore(SIZE + 1)  # one more, so that an upload need not wait
+_lock, _slots = threading.Lock(), threading.Semaphore(SIZE + 1)  # one more, so that an upload need not wait
 
 
 def run(setup: Setup, task: Task, content: bytes, *, seconds: float, megabytes: int) -> Reply:
-    with _places:
-        worker = _busy[threading.get_ident()] = _taken(megabytes)
+    """Runs one task in a worker. A crash or a timeout gives a reply in the state "unreadable"."""
+    with _slots:
+        worker = _busy[threading.get_ident()] = _acquire(megabytes)
         try:
             reply = worker.run(setup, task, content, seconds)
         except BaseException:
-            worker.end()
+            worker.stop()
             raise
         finally:
             del _busy[threading.get_ident()]
         if reply.state == "out-of-memory" or not worker.is_alive:
-            worker.end()
+            worker.stop()
         else:
-            _shelve(worker)
+            _release(worker)
     return reply
 
 
 def stand_by(megabytes: int) -> None:
-    """Has a worker ready for the next file. It has loaded no library yet, so it needs no end after a rest."""
+    """Starts a worker for the next file. It has loaded no parser yet, so it may stay idle indefinitely."""
     if not _idle and not _busy:
-        worker = _taken(megabytes)
-        with _changing:
+        worker = _acquire(megabytes)
+        with _lock:
             _idle.append(worker)
 
 
 def abandon(threads: Iterable[int]) -> None:
-    """Frees these threads, whose files nobody waits for any more. A long scan would hold up the exit."""
+    """Kills the workers that these threads wait for, so that a long scan does not delay shutdown."""
     for worker in filter(None, map(_busy.get, list(threads))):
         worker.kill()
 
 
-def _taken(megabytes: int) -> _Worker:
-    with _changing:
+def _acquire(megabytes: int) -> _Worker:
+    with _lock:
         while _idle:
             worker = _idle.pop()
-            if worker.rest:
-                worker.rest.cancel()
+            if worker.idle_timer:
+                worker.idle_timer.cancel()
             if worker.is_alive and worker.megabytes == megabytes:
                 return worker
-            worker.end()
+            worker.stop()
     (worker := _Worker(megabytes)).start()
     return worker
 
 
-def _shelve(worker: _Worker) -> None:
-    worker.rest = threading.Timer(REST_SECONDS, _retire, [worker])
-    worker.rest.daemon = True
-    with _changing:
+def _release(worker: _Worker) -> None:
+    worker.idle_timer = threading.Timer(IDLE_SECONDS, _stop_if_idle, [worker])
+    worker.idle_timer.daemon = True
+    with _lock:
         _idle.append(worker)
-        worker.rest.start()
+        worker.idle_timer.start()
 
 
-def _retire(worker: _Worker) -> None:
-    with _changing:
+def _stop_if_idle(worker: _Worker) -> None:
+    with _lock:
         if worker in _idle:
             _idle.remove(worker)
-            worker.end()
+            worker.stop()
 
 
 @atexit.register
 def close() -> None:
     for worker in list(_idle):
-        _retire(worker)
+        _stop_if_idle(worker)

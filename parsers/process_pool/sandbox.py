@@ -20,12 +20,12 @@ _SYSTEM = (
 
 
 def confine(scratch: Path, programs: Iterable[str], private: Sequence[str]) -> tuple[Protection, ...]:
-    """Returns what is in force. `private` stays closed even where it lies inside a folder of programs."""
+    """Confines this process, and returns the protections that took effect. `private` folders are never readable."""
     if sys.platform != "linux":
         return ()
     closed = [Path(path).resolve() for path in private]
-    wanted = {path.resolve() for path in (*map(Path, _SYSTEM), *_python(), *_installations(programs))}
-    readable = [part for path in wanted for part in _without(path, closed)]
+    wanted = {path.resolve() for path in (*map(Path, _SYSTEM), *_python_paths(), *_program_paths(programs))}
+    readable = [part for path in wanted for part in _excluding(path, closed)]
     applied: dict[Protection, bool] = {
         "privileges": linux.drop_privileges(),
         "files": linux.restrict_files(readable, [scratch, Path(os.devnull)]),
@@ -35,12 +35,12 @@ def confine(scratch: Path, programs: Iterable[str], private: Sequence[str]) -> t
 
 
 def shield_caller() -> None:
-    """Without Landlock, a parser could read the environment of the process that started it."""
+    """Hides this process if there is no Landlock, because a parser could then read its environment."""
     if sys.platform == "linux" and not linux.landlock_version():
         linux.hide_process()
 
 
-def _python() -> Iterator[Path]:
+def _python_paths() -> Iterator[Path]:
     # Not all of a checkout, where people keep their .env.
     yield from (ROOT / package for package in _PACKAGES)
     checkout = ROOT if (ROOT / "pyproject.toml").exists() else None
@@ -50,7 +50,7 @@ def _python() -> Iterator[Path]:
         yield from (Path(entry) for entry in os.environ.get(name, "").split(os.pathsep) if entry.startswith("/"))
 
 
-def _installations(programs: Iterable[str]) -> Iterator[Path]:
+def _program_paths(programs: Iterable[str]) -> Iterator[Path]:
     for program in (Path(path).resolve() for path in programs):
         prefix = program.parent.parent
         if program.parent.name == "program":  # LibreOffice, which has a folder to itself
@@ -59,11 +59,11 @@ def _installations(programs: Iterable[str]) -> Iterator[Path]:
             yield from (program, prefix / "lib", prefix / "lib64", *prefix.glob("share/tess*"))
 
 
-def _without(path: Path, closed: Sequence[Path]) -> Iterator[Path]:
-    """Landlock can only allow, so a folder with something closed inside it is allowed piece by piece."""
+def _excluding(path: Path, closed: Sequence[Path]) -> Iterator[Path]:
+    """The paths that cover `path` without the `closed` folders inside it. Landlock has no rule that denies."""
     if path in closed:
         return
-    if not any(path in one.parents for one in closed):
+    if not any(path in folder.parents for folder in closed):
         yield path
     elif os.access(path, os.R_OK):
-        yield from (part for child in path.iterdir() if not child.is_symlink() for part in _without(child, closed))
+        yield from (part for child in path.iterdir() if not child.is_symlink() for part in _excluding(child, closed))

@@ -1,4 +1,4 @@
-"""A worker process. Its arguments are a socket, megabytes and a folder, and it runs until that socket closes.
+"""A worker process. Its arguments are a socket, a memory limit and a folder. It runs until the socket closes.
 
 It never sees a file. It loads the libraries, and forks a confined child for each file, which gets a socket of its
 own. So a file that takes over its parser learns nothing of any file before or after it.
@@ -36,7 +36,7 @@ def serve(parent: socket.socket, scratch: str, max_bytes: int) -> None:
         if not handles:
             return
         setup = SETUP.validate_json(message)
-        _load(setup.media_type, setup.pdf_parser)
+        _preload(setup.media_type, setup.pdf_parser)
         folder, (ended, alive) = tempfile.mkdtemp(dir=scratch), os.pipe()
         if not (child := os.fork()):
             parent.close()
@@ -47,7 +47,7 @@ def serve(parent: socket.socket, scratch: str, max_bytes: int) -> None:
             _run_child(Connection(handles[0]), setup, folder)
         os.close(handles[0])
         os.close(alive)
-        # If the parent speaks or hangs up first, it has no more use for this child.
+        # Stop the child when it ends, or as soon as the parent sends the next task or disconnects.
         wait([parent, ended])
         os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)
@@ -61,7 +61,7 @@ def _mapped_bytes() -> int:
 
 
 @cache
-def _load(media_type: str, pdf_parser: str) -> None:
+def _preload(media_type: str, pdf_parser: str) -> None:
     """Loads the libraries once, so that no child has to. If that fails, the child fails too and reports why."""
     # chardet loads its models on first use, and these two texts use them all.
     for encoding in ("utf-8", "cp1252"):
@@ -81,7 +81,7 @@ def _load(media_type: str, pdf_parser: str) -> None:
 
 
 def _run_child(parent: Connection, setup: Setup, folder: str) -> NoReturn:
-    def say(reply: Reply) -> None:
+    def send(reply: Reply) -> None:
         parent.send_bytes(REPLY.dump_json(reply, exclude_defaults=True))
 
     try:
@@ -90,16 +90,16 @@ def _run_child(parent: Connection, setup: Setup, folder: str) -> NoReturn:
         protections = sandbox.confine(Path(folder), setup.programs, setup.private)
         try:
             task = TASK.validate_json(parent.recv_bytes())
-            say(_done(task, parent.recv_bytes(), protections, lambda: say(Reply(state="working"))))
+            send(_run_task(task, parent.recv_bytes(), protections, lambda: send(Reply(state="working"))))
             os._exit(0)
         except MemoryError:
             pass
-        say(Reply(state="out-of-memory"))  # only now that the failed work is freed
+        send(Reply(state="out-of-memory"))  # only now that the failed work is freed
     finally:
         os._exit(1)
 
 
-def _done(task: Task, content: bytes, protections: tuple[Protection, ...], advance: Callable[[], None]) -> Reply:
+def _run_task(task: Task, content: bytes, protections: tuple[Protection, ...], advance: Callable[[], None]) -> Reply:
     try:
         if task.job == "report":
             return Reply(state="done", protections=protections)

@@ -1,9 +1,9 @@
-"""Passwords on command lines. A short option means one only for certain programs: `-p` is also a port."""
+"""Finds passwords on command lines. A short option holds one only for certain programs: `-p` is also a port."""
 
 import re
 from collections.abc import Iterator
 
-from parsers.redaction.values import STAND_IN, could_be_secret, looks_chosen
+from parsers.redaction.values import PLACEHOLDER, could_be_secret, looks_like_password
 
 # Up to the end of the command, which a backslash continues on the next line.
 _ARGUMENTS = r"(?=\s)(?:[^\n|;&]|(?<=\\)\n){0,300}?(?<=\s)"
@@ -38,7 +38,7 @@ _OTHER_OPTION = re.compile(r"[\d.]+:[\d:]+(?:/\w+)?|rint\w?|erm|rune|ath|assword
 
 def passwords(text: str) -> Iterator[tuple[int, int]]:
     for match in _LONG_OPTION.finditer(text):
-        if looks_chosen(match[1]) and not STAND_IN.fullmatch(match[1]):
+        if looks_like_password(match[1]) and not PLACEHOLDER.fullmatch(match[1]):
             yield match.span(1)
     for program in _PROGRAM.finditer(text):
         for match in filter(None, (pattern.match(text, program.start()) for pattern in (_STATEMENT, *_COMMANDS))):

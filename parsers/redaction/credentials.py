@@ -10,15 +10,15 @@ from parsers.redaction import commands
 from parsers.redaction.values import (
     DESCRIPTION,
     KEY_LABEL,
-    MAX_JUDGED,
+    MAX_CHECKED_LENGTH,
     PASSWORD_LABEL,
-    STAND_IN,
+    PLACEHOLDER,
     USER_LABEL,
     could_be_secret,
+    has_mixed_characters,
     is_passphrase,
-    looks_chosen,
     looks_generated,
-    mixes_kinds,
+    looks_like_password,
 )
 
 Span = tuple[int, int]
@@ -96,13 +96,13 @@ _ASSIGNED = re.compile(
     r"""\\?["'*`\]]{0,2}[ \t]{0,20}(?P<sign>:=|=>|[:=])(?:\*{1,2}(?= ))?[ \t]{0,20}""",
     re.IGNORECASE,
 )
-_SPOKEN = re.compile(
+_IN_PROSE = re.compile(
     r"(?: (?:for|to|on|of|at|in)(?: [^\s:]{1,40}(?<![.?!,;])){1,6}?)??"
     r"(?:(?:['’]s| is| was| will be| (?:has been |was |is )?(?:changed|reset|set|updated) to| to)"
     r"(?: (?:now|still|just|currently|always))?:?| -| –| —|:)[ \t]{1,5}",
     re.IGNORECASE,
 )
-# What parts a label from a value on a later line, and from one that only stands beside it.
+# The separator between a label and a value on a later line, and then one on the same line.
 _BELOW = re.compile(
     r"(?i)(?: (?:for|to|of)(?: [^\s:]{1,40}(?<![.?!,;])){1,6}?)??(?: \([^()\n]{1,40}\))?[\"']?"
     r"(?P<sign>(?: is)?(?: below| as follows)? ?[:=](?: [|>]-?)?| is| below)?[ \t]{0,20}\n\s{0,40}(?:[-*•] )?"
@@ -111,7 +111,7 @@ _BESIDE = re.compile(r"(?i)[ \t]{1,20}(?:(?:->|→) )?|>")
 _VALUE = re.compile(
     r"""\\?"(?P<double>(?:[^"\\\n]|\\[^"\n]|\\"(?![,}\s])){1,500})\\?"|'(?P<single>[^'\n]{1,500})'"""
     r"""|`(?P<ticks>[^`\n]{1,500})`|[“‘](?P<curly>[^”’\n]{1,500})[”’]"""
-    rf"|(?P<bare>(?:[^\s;]|;(?!\w[\w ]{{0,30}}=)){{1,{MAX_JUDGED}}})"
+    rf"|(?P<bare>(?:[^\s;]|;(?!\w[\w ]{{0,30}}=)){{1,{MAX_CHECKED_LENGTH}}})"
 )
 _REST = re.compile(r"""[^\s;"'`]+""")
 _VALUE_ENDS = re.compile(r"[ \t]{0,20}(?:[;\n]|\Z)")
@@ -131,7 +131,7 @@ _UNIT = re.compile(r" (?:characters?|chars|digits|bits?|bytes|days|hours|minutes
 def find(text: str, *, labelled: bool = True) -> list[Span]:
     """The sorted, non-overlapping spans of the secrets in `text`, without their labels.
 
-    Without `labelled`, only those that their own form gives away.
+    Without `labelled`, it finds only secrets that are recognisable without a label, such as API tokens.
     """
     spans = [
         *(match.span() for match in _TOKEN.finditer(text)),
@@ -145,6 +145,7 @@ def find(text: str, *, labelled: bool = True) -> list[Span]:
 
 
 def merge(spans: list[Span]) -> list[Span]:
+    """Sorts the spans, and joins those that touch or overlap."""
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
@@ -172,21 +173,21 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 def _in_requests(text: str) -> Iterator[Span]:
     for match in _URL_PASSWORD.finditer(text):
-        if not STAND_IN.fullmatch(match[1]):
+        if not PLACEHOLDER.fullmatch(match[1]):
             yield match.span(1)
     for match in _PAIR.finditer(text):
-        if looks_chosen(match[1]) and not STAND_IN.fullmatch(match[1]):
+        if looks_like_password(match[1]) and not PLACEHOLDER.fullmatch(match[1]):
             yield match.span(1)
     for match in _PARAMETER.finditer(text):
         value = match[2].rstrip(".,")
         # A bare `key` more often names a record or a spreadsheet than it grants access.
         plausible = re.fullmatch(r"[0-9a-f]{32,64}", value) if match[1] else len(value) >= 4
-        if plausible and not STAND_IN.fullmatch(value[:MAX_JUDGED]):
+        if plausible and not PLACEHOLDER.fullmatch(value[:MAX_CHECKED_LENGTH]):
             yield match.start(2), match.start(2) + len(value)
     for match in _AUTHORIZATION.finditer(text):
         value = match[2].rstrip(".")
-        plausible = looks_chosen(value) if match[1] else looks_generated(value, "bearer", assigned=False)
-        if plausible and not STAND_IN.fullmatch(value[:MAX_JUDGED]):
+        plausible = looks_like_password(value) if match[1] else looks_generated(value, "bearer", assigned=False)
+        if plausible and not PLACEHOLDER.fullmatch(value[:MAX_CHECKED_LENGTH]):
             yield match.start(2), match.start(2) + len(value)
 
 
@@ -206,26 +207,26 @@ def _value_of(label: re.Match[str]) -> Span | None:
     before = text[max(label.start() - 100, 0) : label.start()]
     if before.endswith("1"):
         return None  # the product 1Password
-    for form in (_BELOW, _ASSIGNED, _SPOKEN, _BESIDE):
+    for form in (_BELOW, _ASSIGNED, _IN_PROSE, _BESIDE):
         link = form.match(text, label.end())
         if not link or not (value := _VALUE.match(text, link.end())):
             continue
         start, end = _bounds(value)
         if form is _BESIDE and link[0] == ">":
-            end = max(text.find("</", start, start + MAX_JUDGED), start)
+            end = max(text.find("</", start, start + MAX_CHECKED_LENGTH), start)
         if label["short"] and not _means_password(label, link, before, text[start:end]):
             return None
         phrase = _PHRASE.match(text, start) if (label["password"] or label["short"]) and value["bare"] else None
         if phrase and _is_whole_phrase(phrase[0], label, link):
             return start, start + len(phrase[0].rstrip("."))
         if start < end and _is_secret(text[start:end], label, link, value, before):
-            rest = _REST.match(text, value.end()) if len(value["bare"] or "") == MAX_JUDGED else None
+            rest = _REST.match(text, value.end()) if len(value["bare"] or "") == MAX_CHECKED_LENGTH else None
             return start, rest.end() if rest else end
     return None
 
 
 def _means_password(label: re.Match[str], link: re.Match[str], before: str, word: str) -> bool:
-    """For the labels "pass" and "p"."""
+    """Whether the short label "pass" or "p" means a password here."""
     if _USER.search(before):
         return not word.isdigit() or len(word) >= 4
     if len(label[0]) == 1:
@@ -238,7 +239,7 @@ def _means_password(label: re.Match[str], link: re.Match[str], before: str, word
     result = (label[0].isupper() and "=" not in link[0]) or word.lower().startswith("test")
     qualified = re.search(r"[^\W\d][ -]\Z", before) and not re.search(r"(?i)\b(?:the|my|export|set) \Z", before)
     assigned = label[0].isupper() and link[0] == "=" and not word.isdigit()
-    return link.re is not _BESIDE and not result and not qualified and (assigned or mixes_kinds(word))
+    return link.re is not _BESIDE and not result and not qualified and (assigned or has_mixed_characters(word))
 
 
 def _is_whole_phrase(words: str, label: re.Match[str], link: re.Match[str]) -> bool:
@@ -268,18 +269,20 @@ def _is_secret(word: str, label: re.Match[str], link: re.Match[str], value: re.M
         if _IN_QUERY.search(before[-32:]):
             return False  # _PARAMETER knows which of these grant access, and where they end
         if link.re is _BESIDE or (link.re is _BELOW and not sign):
-            return len(word) >= 16 and word.isalnum() and mixes_kinds(word)
+            return len(word) >= 16 and word.isalnum() and has_mixed_characters(word)
         return looks_generated(word, label[0].lower(), assigned=bool(sign))
     if label[0].lower().startswith("pin"):
-        return word.isdigit() and bool(sign or link.re is _SPOKEN)
+        return word.isdigit() and bool(sign or link.re is _IN_PROSE)
     if link.re is _BESIDE:
         in_sql = label[0].isupper() and value["single"]
-        return bool(in_sql) or (link[0] == ">" and before.endswith("<") and " " not in word) or mixes_kinds(word)
+        return (
+            bool(in_sql) or (link[0] == ">" and before.endswith("<") and " " not in word) or has_mixed_characters(word)
+        )
     if link.re is _BELOW:
         alone = _LINE_ENDS.match(text, value.end()) and not value[0].endswith(".")
         announced = (sign or _USER.search(before)) and not DESCRIPTION.fullmatch(word)
-        return mixes_kinds(word) or bool(alone and announced)
-    if looks_chosen(word) and " " not in word:
+        return has_mixed_characters(word) or bool(alone and announced)
+    if looks_like_password(word) and " " not in word:
         return len(word) >= 4
     if link[0].rstrip().endswith((" to", "-", "–", "—")) and not quoted:
         return False

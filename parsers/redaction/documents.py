@@ -15,7 +15,12 @@ def redact(document: Document) -> tuple[Document, int]:
     text = "\n".join(block.text for block in whole)
     in_tables, in_headers = tables.find(whole, text)
     found = credentials.merge([*in_tables, *credentials.find(text)])
-    if not (found or document.keywords or document.redirect or any(b.links or b.cells or b.sheet for b in whole)):
+    if not (
+        found
+        or document.keywords
+        or document.redirect
+        or any(block.links or block.cells or block.sheet for block in whole)
+    ):
         return document, 0
     secrets = {text[start:end] for start, end in found if end - start >= 8} | in_headers
     repeats = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or r"(?!)")
@@ -29,7 +34,7 @@ def redact(document: Document) -> tuple[Document, int]:
         return masked(value, inside)
 
     blocks, offset, first = [], 0, 0
-    headers = {header: clean(header) for header in {c.header for b in whole for c in b.cells}}
+    headers = {header: clean(header) for header in {cell.header for block in whole for cell in block.cells}}
     sheets = {sheet: sheet and clean(sheet) for sheet in {block.sheet for block in whole}}
     for block in whole:
         end = offset + len(block.text)
@@ -45,7 +50,7 @@ def redact(document: Document) -> tuple[Document, int]:
             links=tuple(link for link in block.links if clean(link.url) == link.url),
             cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
         )
-        blocks.append(_without(safe, own) if own else safe)
+        blocks.append(_masked_block(safe, own) if own else safe)
         offset = end + 1
     redacted = replace(
         document,
@@ -57,7 +62,7 @@ def redact(document: Document) -> tuple[Document, int]:
     return redacted, hits
 
 
-def _without(block: Block, spans: list[Span]) -> Block:
+def _masked_block(block: Block, spans: list[Span]) -> Block:
     def moved(position: int) -> int:
         return position + sum(len(REDACTED) - (min(b, position) - a) for a, b in spans if a < position)
 

@@ -1,4 +1,4 @@
-"""Secrets in the names of files and folders, from which titles, slugs, links and downloads are made."""
+"""Masks secrets in the names of files and folders, which end up in titles, slugs, links and downloads."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,14 @@ from urllib.parse import unquote
 
 from parsers.redaction import credentials
 from parsers.redaction.credentials import Span
-from parsers.redaction.values import DESCRIPTION, KEY_LABEL, PASSWORD_LABEL, USER_LABEL, could_be_secret, mixes_kinds
+from parsers.redaction.values import (
+    DESCRIPTION,
+    KEY_LABEL,
+    PASSWORD_LABEL,
+    USER_LABEL,
+    could_be_secret,
+    has_mixed_characters,
+)
 
 _LABELLED = re.compile(
     rf"(?i)(?<!1)(?:{PASSWORD_LABEL}|(?P<key>{KEY_LABEL}|token|secret)"
@@ -15,7 +22,7 @@ _LABELLED = re.compile(
     r"(?:[ _-]for[ _-][a-z]+)?(?:(?P<stated> ?[=:] ?|[ _-]is[ _-])|[ _(-]+)(?=(?P<value>[^\s()]{3,100}))"
 )
 _EXTENSION = re.compile(r"(?:\.[A-Za-z][A-Za-z\d]{0,4}|\.7z)\Z")
-# What the names of documents about passwords go on with.
+# Words that follow "password" in the names of documents about passwords.
 _TOPIC = re.compile(
     r"(?i)(?:polic(?:y|ies)|reset|manager|rules?|guide\w*|audit|list|change|export|rotation|requirements?|standards?"
     r"|help|faq|tips|hygiene|recovery|security|expiry|report|review|setup|template|notes?|backup|management|strength"
@@ -25,11 +32,12 @@ _NUMBERING = re.compile(r"(?i)(?:[_-]?(?:v\d+|(?:19|20)\d\d[\d_-]*)(?![a-z\d])|[
 
 
 def redact(path: str) -> str:
+    """Returns the path with any secrets in its names masked."""
     return "/".join(credentials.masked(name, _spans(name)) for name in path.split("/"))
 
 
 def address(url: str, path: str, item: str) -> str:
-    """The link to a file. One that would give away a secret leads to the stored copy instead."""
+    """Returns the link to a file. If its URL would reveal a secret, the link leads to the stored copy instead."""
     secrets = [_letters(name[start:end]) for name in path.split("/") for start, end in _spans(name)]
     return f"/v1/items/{item}/original" if any(secret in _letters(unquote(url)) for secret in secrets) else url
 
@@ -48,11 +56,11 @@ def _labelled(stem: str) -> Iterator[Span]:
         if match["pin"]:
             secret = bool(re.fullmatch(r"(?!19|20)\d{4,8}", value))
         elif match["key"]:
-            secret = mixes_kinds(value) and bool(re.search(r"(?=[A-Za-z]*\d)[A-Za-z\d]{10}", unnumbered))
+            secret = has_mixed_characters(value) and bool(re.search(r"(?=[A-Za-z]*\d)[A-Za-z\d]{10}", unnumbered))
         elif match["stated"]:
-            secret = mixes_kinds(value) or not (DESCRIPTION.fullmatch(value) or _TOPIC.match(value))
+            secret = has_mixed_characters(value) or not (DESCRIPTION.fullmatch(value) or _TOPIC.match(value))
         else:
-            secret = (mixes_kinds(unnumbered) and not _TOPIC.match(value)) or bool(
+            secret = (has_mixed_characters(unnumbered) and not _TOPIC.match(value)) or bool(
                 re.fullmatch(r"(?!19|20)\d{6,}", value)
             )
         if secret:

@@ -1,4 +1,4 @@
-"""Secrets in tables: under a header that names them, or beside such a label in their row."""
+"""Finds secrets in tables: under a header that names them, or beside such a label in their row."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,13 +12,13 @@ from parsers.redaction.values import (
     PASSWORD_LABEL,
     USER_LABEL,
     could_be_secret,
+    has_mixed_characters,
     is_passphrase,
     looks_generated,
-    mixes_kinds,
 )
 from schema.documents import Block
 
-# "pass" and "token" also name other things, so their values must look the part.
+# "pass" and "token" also name other things, so their values must look like secrets.
 _Kind = Literal["password", "pass", "pin", "key", "token"]
 _ENDINGS: dict[_Kind, str] = {
     "password": rf"{PASSWORD_LABEL}|(?:wi ?fi|db|admin|root|vpn|ssh|s?ftp|smtp|mail|login|user) ?pass"
@@ -62,7 +62,7 @@ _Hit = tuple[_Cell, int, int]  # a secret's place in its cell
 
 
 def find(blocks: Sequence[Block], text: str) -> tuple[list[Span], set[str]]:
-    """The spans in `text`, which is the blocks' lines, and the secrets that were taken for a column's header."""
+    """Returns the spans of secrets in `text` (the blocks, one to a line), and the secrets found in header rows."""
     if not LABEL_PART.search(text.lower()):
         return [], set()
     hits = list(_in_typed_tables(blocks))
@@ -83,7 +83,7 @@ def _rows(blocks: Sequence[Block]) -> Iterator[list[_Cell]]:
 def _in_table(head: Sequence[_Cell], rows: Sequence[Sequence[_Cell]]) -> Iterator[_Hit]:
     # In a list of labels with their values, what was taken for the header is only the first pair.
     sideways = _kind(head[0].text) and all(_is_label(row[0].text) for row in rows)
-    yield from (hit for hit in _beside_labels(head) if sideways or mixes_kinds(hit[0].text))
+    yield from (hit for hit in _beside_labels(head) if sideways or has_mixed_characters(hit[0].text))
     kinds = _columns(head, rows)
     for row in rows:
         if sideways:
@@ -93,12 +93,14 @@ def _in_table(head: Sequence[_Cell], rows: Sequence[Sequence[_Cell]]) -> Iterato
 
 
 def _columns(head: Sequence[_Cell], rows: Sequence[Sequence[_Cell]]) -> dict[int, _Kind]:
-    """Those that hold secrets. One called "Pass" does in a list of accounts, but not in a report of results."""
+    """The columns that hold secrets. A column "Pass" does in a list of accounts, but not in a report of results."""
     kinds = {at: kind for at, cell in enumerate(head) if (kind := _kind(cell.text))}
     for at in [at for at, kind in kinds.items() if kind == "pass"]:
         values = [row[at].text for row in rows if row[at].text]
-        of_accounts = any(_ACCOUNT.fullmatch(_words(cell.text)) for cell in head) and not any(map(_is_result, values))
-        if of_accounts or any(map(mixes_kinds, values)):
+        of_accounts = any(_ACCOUNT.fullmatch(_normalized(cell.text)) for cell in head) and not any(
+            map(_is_result, values)
+        )
+        if of_accounts or any(map(has_mixed_characters, values)):
             kinds[at] = "password"
     return kinds
 
@@ -122,23 +124,23 @@ def _beside_labels(row: Sequence[_Cell]) -> Iterator[_Hit]:
         if not kind or _kind(label.header) or (kind == "pass" and at):
             continue
         for distance, cell in enumerate(filled[at + 1 :]):
-            if _is_label(cell.text) and not mixes_kinds(cell.text):
+            if _is_label(cell.text) and not has_mixed_characters(cell.text):
                 break
             is_value = re.search(r"(?i)value|details?|^$", cell.header) or (
-                len(row) == 2 and not _explains(cell.header)
+                len(row) == 2 and not _is_description_header(cell.header)
             )
-            if (is_value and not distance and (at == 0 or len(row) > 2)) or mixes_kinds(cell.text):
+            if (is_value and not distance and (at == 0 or len(row) > 2)) or has_mixed_characters(cell.text):
                 yield from _secrets(kind, cell)
 
 
-def _explains(header: str) -> bool:
+def _is_description_header(header: str) -> bool:
     return bool(
         re.search(r"(?i)descri|meaning|definition|purpose|type|rule|requirement|policy|\bcount|status|result", header)
     )
 
 
 def _secrets(kind: _Kind, cell: _Cell) -> Iterator[_Hit]:
-    """All of the cell, or else the words in it that are secrets by themselves."""
+    """Yields the whole cell if it is a secret, or else the words in it that are."""
     value = cell.text
     if kind == "pin":
         whole = value.isdigit() and len(value) >= 4
@@ -152,12 +154,12 @@ def _secrets(kind: _Kind, cell: _Cell) -> Iterator[_Hit]:
         opaque = re.fullmatch(r"[A-Z2-7]{16,}|[a-z\d]{12,}|\S*[a-z][A-Z]\S*[a-z][A-Z]\S*|\w+(?:-[a-z]+){2,}", value)
         whole = could_be_secret(value) and bool(grouped or opaque or looks_generated(value, "", assigned=True))
     else:
-        whole = mixes_kinds(value)
+        whole = has_mixed_characters(value)
     if whole:
         yield cell, 0, len(value)
     elif kind in ("password", "key"):
         for word in _WORD.finditer(value):
-            if mixes_kinds(bare := word[0].rstrip(".")):
+            if has_mixed_characters(bare := word[0].rstrip(".")):
                 yield cell, word.start(), word.start() + len(bare)
 
 
@@ -172,26 +174,28 @@ def _in_typed_tables(blocks: Sequence[Block]) -> Iterator[_Hit]:
         for delimiter in _DELIMITERS:
             head = _split(delimiter, start, line)
             drawn = delimiter in (_BARS, _TABS)
-            if len(head) < 2 or not (drawn or _could_head(head, delimiter)):
+            if len(head) < 2 or not (drawn or _could_be_header(head, delimiter)):
                 continue
             rows: list[list[_Cell]] = []
             while at + len(rows) < len(lines) and len(cells := _split(delimiter, *lines[at + len(rows)])) == len(head):
                 rows.append([cell._replace(header=header.text) for cell, header in zip(cells, head, strict=True)])
             if delimiter is _WORDS:
                 kinds = _columns(head, rows)
-                yield from (hit for row in rows for hit in _under_headers(kinds, row) if mixes_kinds(hit[0].text))
+                yield from (
+                    hit for row in rows for hit in _under_headers(kinds, row) if has_mixed_characters(hit[0].text)
+                )
                 at += len(rows) if len(rows) > 20 else 0  # a short run may be prose, with a table in it
                 break
             if rows:
-                sure = drawn or any(_USER.fullmatch(_words(cell.text)) for cell in head)
+                sure = drawn or any(_USER.fullmatch(_normalized(cell.text)) for cell in head)
             else:
                 sure = line.lstrip().startswith("|") or (delimiter is _SEMICOLONS and len(head) == 2)
-            yield from (hit for hit in _in_table(head, rows) if sure or mixes_kinds(hit[0].text))
+            yield from (hit for hit in _in_table(head, rows) if sure or has_mixed_characters(hit[0].text))
             at += len(rows)
             break
 
 
-def _could_head(cells: Sequence[_Cell], delimiter: re.Pattern[str]) -> bool:
+def _could_be_header(cells: Sequence[_Cell], delimiter: re.Pattern[str]) -> bool:
     """Whether these are the names of columns, or one label with its value, and not prose or code."""
     if len(cells) == 2 and delimiter is not _WORDS and _NAME.fullmatch(cells[0].text) and _kind(cells[0].text):
         return True
@@ -215,21 +219,21 @@ def _split(delimiter: re.Pattern[str], start: int, line: str) -> list[_Cell]:
 
 
 def _is_label(text: str) -> bool:
-    return bool(_kind(text) or (len(text) <= 60 and _FIELD.fullmatch(_words(text))))
+    return bool(_kind(text) or (len(text) <= 60 and _FIELD.fullmatch(_normalized(text))))
 
 
 def _kind(label: str) -> _Kind | None:
-    return _named(label) if 1 < len(label) <= 60 else None
+    return _cached_kind(label) if 1 < len(label) <= 60 else None
 
 
 @lru_cache(maxsize=4096)
-def _named(label: str) -> _Kind | None:
-    words = _words(label)
+def _cached_kind(label: str) -> _Kind | None:
+    words = _normalized(label)
     if _ABOUT.match(words) or label.endswith(("?", ".")) or re.search(r"[:=] ?\S", label):
         return None
     return next((kind for kind, pattern in _LABELS.items() if pattern.fullmatch(words)), None)
 
 
-def _words(label: str) -> str:
-    """`login_TOTP`, `loginTotp` and `Login TOTP (old)` are one."""
+def _normalized(label: str) -> str:
+    """Normalizes a label, so that `login_TOTP`, `loginTotp` and `Login TOTP (old)` are equal."""
     return " ".join(re.findall(r"[^\W_]+(?:/w)?", re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", label).lower()))

@@ -13,9 +13,9 @@ KEY_LABEL = (
 )
 USER_LABEL = r"user(?:[ _-]?(?:name|id))?|usr|log-?in|account|e-?mail|ssid"
 # A long value is judged by its start, so that rejecting one takes bounded time.
-MAX_JUDGED = 200
+MAX_CHECKED_LENGTH = 200
 
-STAND_IN = re.compile(
+PLACEHOLDER = re.compile(
     r"<[\w -]*>?|\[.*\]|\[[a-z]+|\{[{\w .}]*|\$[{(].*|(?-i:\$[A-Z_]+)|%\w*%|[*x•.…_-]+"
     r"|(?:your|insert)[_-][a-z_-]+|[a-z_-]+[_-]here"
     r"|\w+://.*|[~.]{0,2}/[\w./-]+/[\w.-]+|[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+|[a-z_.]+(?:\(.*\)?|\[.*)|[\w.]+\(\)|<?\$\{.*"
@@ -60,22 +60,24 @@ _DESIGNATION = re.compile(
 
 
 def could_be_secret(word: str) -> bool:
-    return len(word) >= 3 and not STAND_IN.fullmatch(word[:MAX_JUDGED]) and not _NOT_A_PASSWORD.fullmatch(word)
+    return (
+        len(word) >= 3 and not PLACEHOLDER.fullmatch(word[:MAX_CHECKED_LENGTH]) and not _NOT_A_PASSWORD.fullmatch(word)
+    )
 
 
 def is_passphrase(words: str, *, certain: bool) -> bool:
-    """`certain` says that a password is expected here, so that only advice is something else."""
-    if _ADVICE.search(words) or STAND_IN.fullmatch(words[:MAX_JUDGED]) or "[redacted]" in words:
+    """Whether several words are a passphrase. With `certain`, one is expected, and only advice is ruled out."""
+    if _ADVICE.search(words) or PLACEHOLDER.fullmatch(words[:MAX_CHECKED_LENGTH]) or "[redacted]" in words:
         return False
     if certain:
         return not (words.endswith(".") and words.count(" ") >= 4)
     first, *others = words.split()
     # After a first word that is a password by itself, the rest is a remark.
-    return not _GRAMMAR.search(words) and not (others and (looks_chosen(first) or not could_be_secret(first)))
+    return not _GRAMMAR.search(words) and not (others and (looks_like_password(first) or not could_be_secret(first)))
 
 
-def mixes_kinds(word: str) -> bool:
-    """Letters with digits or symbols: enough to tell a password where no colon announces one."""
+def has_mixed_characters(word: str) -> bool:
+    """Whether a word mixes letters with digits or symbols, which marks a password even without a colon before it."""
     mixed = re.search(r"[^\W\d_]", word) and re.search(r"\d|[@#$%^&*+~]|!\w", word)
     return (
         bool(mixed)
@@ -86,15 +88,15 @@ def mixes_kinds(word: str) -> bool:
     )
 
 
-def looks_chosen(word: str) -> bool:
-    """Unlike a word of prose: it has a digit, a symbol or a capital inside."""
-    return bool(re.search(r"\d|[@#$%^&*+=~]|[!_](?=\w)|[a-z][A-Z]|(?:-[a-z]+){3}", word[:MAX_JUDGED])) and (
+def looks_like_password(word: str) -> bool:
+    """Whether a word looks like a password and not like prose: it has a digit, a symbol or a capital inside."""
+    return bool(re.search(r"\d|[@#$%^&*+=~]|[!_](?=\w)|[a-z][A-Z]|(?:-[a-z]+){3}", word[:MAX_CHECKED_LENGTH])) and (
         word.lower() not in ("lastpass", "keepass", "keepassxc", "nordpass", "onelogin", "github")
     )
 
 
 def looks_generated(word: str, label: str, *, assigned: bool) -> bool:
-    """Keys, tokens and secrets are also ordinary nouns, so their values must look the part."""
+    """Whether a word looks machine-made. "Key", "token" and "secret" are ordinary nouns, so the label is not enough."""
     if " " in word or re.fullmatch(r"[A-Z_]+|[\d,.:/-]{1,15}", word):
         return False
     mixed = bool(re.search(r"\d", word) and re.search(r"[A-Za-z]", word))

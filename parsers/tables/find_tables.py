@@ -20,7 +20,7 @@ _MAX_CAPTION_LINES = 6
 
 
 def named(sheets: Sequence[tuple[str, list[Block]]]) -> list[Block]:
-    """Each sheet's blocks under its name. A default name says nothing, unless it tells one sheet from another."""
+    """Puts each sheet's name above its blocks. A default name such as Sheet1 is left out if there is one sheet."""
     used = [(name, found) for name, found in sheets if found]
     joined: list[Block] = []
     for name, found in used:
@@ -32,11 +32,11 @@ def named(sheets: Sequence[tuple[str, list[Block]]]) -> list[Block]:
 
 
 def blocks(rows: Grid, *, sheet: str | None = None) -> list[Block]:
-    """`rows` may be ragged, and keeps its empty rows and columns."""
+    """Turns a sheet into blocks. `rows` may differ in length, and must keep the empty rows and columns."""
     found: list[Block] = []
-    for side in _beside(rows):
-        for table, notes in _below(side):
-            for part in _beside(table):
+    for side in _split_side_by_side(rows):
+        for table, notes in _split_stacked(side):
+            for part in _split_side_by_side(table):
                 found += merged_cells.blocks(part, sheet=sheet)
             found += [paragraph(values, None, sheet) for values in notes]
     return found
@@ -46,7 +46,7 @@ def _columns(values: Sequence[Value]) -> set[int]:
     return {column for column, value in enumerate(values) if value.text}
 
 
-def _beside(rows: Grid) -> Iterator[Grid]:
+def _split_side_by_side(rows: Grid) -> Iterator[Grid]:
     """Splits at empty columns, unless they only space out one table."""
     used: set[int] = set()
     for values in rows:
@@ -54,7 +54,7 @@ def _beside(rows: Grid) -> Iterator[Grid]:
             used |= _columns(values)
     start = 0
     for last, first in pairwise(sorted(used)):
-        if first > last + 1 and first + 1 in used and _are_apart(rows, slice(start, first), first):
+        if first > last + 1 and first + 1 in used and _are_separate_tables(rows, slice(start, first), first):
             yield _cut(rows, start, first)
             start = first
     yield _cut(rows, start, None) if start else rows
@@ -67,7 +67,7 @@ def _cut(rows: Grid, start: int, end: int | None) -> Grid:
     ]
 
 
-def _are_apart(rows: Grid, left: slice, first: int) -> bool:
+def _are_separate_tables(rows: Grid, left: slice, first: int) -> bool:
     """Whether what begins in column `first` has labels of its own, and other rows than its neighbour."""
     right = [index for index, values in enumerate(rows) if len(distinct(values[first : first + 2])) == 2]
     if len(right) < 2 or right[-1] - right[0] >= len(right):
@@ -77,12 +77,12 @@ def _are_apart(rows: Grid, left: slice, first: int) -> bool:
     beside = [index for index, values in enumerate(rows) if len(distinct(values[left])) > 1]
     if not beside or any(distinct(values[first:]) for values in rows[right[-1] + 1 : right[-1] + 2]):
         return False
-    twins = distinct(rows[right[0]][left])[:2] == rows[right[0]][first : first + 2]
-    return twins or right[0] not in beside or (right[-1] + 1 in beside) == (right[-1] in beside)
+    same_headers = distinct(rows[right[0]][left])[:2] == rows[right[0]][first : first + 2]
+    return same_headers or right[0] not in beside or (right[-1] + 1 in beside) == (right[-1] in beside)
 
 
-def _below(rows: Grid) -> Iterator[tuple[Grid, Grid]]:
-    """Each table with the notes under it. An empty row ends one only if a new header follows."""
+def _split_stacked(rows: Grid) -> Iterator[tuple[Grid, Grid]]:
+    """Yields each table with the notes under it. An empty row ends a table only if a new header follows."""
     filled: Grid = []
     gaps: list[int] = []
     for values in rows:
@@ -131,7 +131,7 @@ def _begins_table(above: Grid, below: Grid) -> bool:
         figures = sum(map(is_figure, cells))
         if cells and figures == len(cells) and (not is_figure(header[column]) or header[column] not in cells):
             return not is_figure(header[column]) or sum(map(is_figure, header)) > 1
-        if cells and not figures and all(column < len(v) and is_figure(v[column]) for v in wide[1:]):
+        if cells and not figures and all(column < len(values) and is_figure(values[column]) for values in wide[1:]):
             return True
     # Fewer columns than any row above has.
     return all(_columns(values) == names for values in wide) and all(_columns(values) > names for values in above)

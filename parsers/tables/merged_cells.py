@@ -25,19 +25,19 @@ def blocks(
     page: int | None = None,
     sheet: str | None = None,
 ) -> list[Block]:
-    """`header_rows` is how many rows the format marks as the header, or None if it does not say."""
-    grid = _without_twin_columns(trimmed(rows))
+    """Turns a table into blocks. `header_rows` is how many rows the format marks as the header, if it says."""
+    grid = _without_duplicate_columns(trimmed(rows))
     if header_rows:
         header_rows = sum(any(value.text for value in values) for values in rows[:header_rows])
     if not grid or len(grid[0]) == 1 or (len(grid) == 1 and header_rows != 0):
-        return [paragraph(_once(values), page, sheet) for values in grid]
+        return [paragraph(_without_repeats(values), page, sheet) for values in grid]
 
-    start, end = _header(grid, header_rows)
-    found = [paragraph(_once(values), page, sheet) for values in grid[:start]]
+    start, end = _header_range(grid, header_rows)
+    found = [paragraph(_without_repeats(values), page, sheet) for values in grid[:start]]
     head, body = grid[start:end], grid[start:]
-    body = _without_twin_columns(trimmed(body)) if start else body
+    body = _without_duplicate_columns(trimmed(body)) if start else body
     head, body = body[: len(head)], body[len(head) :]
-    headers = _stacked(head)
+    headers = _joined_headers(head)
     # Printed tables repeat their header on every page.
     repeats = [[value.text for value in values] for values in head]
     body = [values for values in body if [value.text for value in values] not in repeats]
@@ -45,13 +45,13 @@ def blocks(
         # One cell across the table is a note or a section's name, not a value of each column.
         paragraph(values, page, sheet)
         if len(values) > 1 and _is_title(values)
-        else row(headers, _once(values, headers), page=page, sheet=sheet)
+        else row(headers, _without_repeats(values, headers), page=page, sheet=sheet)
         for values in body
     ]
     # A header shows only beside a value, and a second row of them may have been data after all.
     shown = {cell.header for line in lines for cell in line.cells if cell.start < cell.end}
     if not shown or (len(head) > 1 and {*headers} - shown) or any(value.links for values in head for value in values):
-        found += [paragraph(_once(values), page, sheet) for values in head]
+        found += [paragraph(_without_repeats(values), page, sheet) for values in head]
     return found + lines
 
 
@@ -73,24 +73,28 @@ def only_names(values: Sequence[Value]) -> bool:
         return all(later - month == 1 for month, later in pairwise(months))
     if len(figures) == 1 or not all(map(_YEAR.fullmatch, figures)):
         return False
-    return all(abs(int(one) - int(other)) == 1 for one, other in pairwise(dict.fromkeys(figures)))
+    return all(abs(int(year) - int(other)) == 1 for year, other in pairwise(dict.fromkeys(figures)))
 
 
-def _header(grid: Grid, marked: int | None) -> tuple[int, int]:
-    """The rows that the header takes. Those above it are titles."""
+def _header_range(grid: Grid, marked: int | None) -> tuple[int, int]:
+    """The start and end of the header rows. The rows above them are titles."""
     if marked == 0:
         return 0, 0
     if marked:
         start = next((index for index in range(marked) if not _is_title(grid[index])), marked)
         if start < marked:
-            return start, marked + (marked < len(grid) - 1 and _groups(grid[marked - 1], grid[marked]))
+            return start, marked + (marked < len(grid) - 1 and _groups_columns(grid[marked - 1], grid[marked]))
     start = title_lines(grid)
     if not is_header(grid[start]) or _is_form(grid[start : start + 2]):
         return start, start
     end = start + 1
-    while start and (_groups(grid[start - 1], grid[start]) or _spread(grid[start - 1], grid[start])):
+    while start and (
+        _groups_columns(grid[start - 1], grid[start]) or _merge_group_labels(grid[start - 1], grid[start])
+    ):
         start -= 1
-    while end < len(grid) - 1 and (_groups(grid[end - 1], grid[end]) or _spread(grid[end - 1], grid[end])):
+    while end < len(grid) - 1 and (
+        _groups_columns(grid[end - 1], grid[end]) or _merge_group_labels(grid[end - 1], grid[end])
+    ):
         end += 1
     return start, end + (end < len(grid) - 1 and _are_units(grid[end], grid[end + 1 : end + 4]))
 
@@ -111,7 +115,7 @@ def _is_title(values: list[Value]) -> bool:
     return values[0] is values[1] and values[0].text != "" and len(distinct(values)) == 1
 
 
-def _groups(upper: list[Value], lower: list[Value]) -> bool:
+def _groups_columns(upper: list[Value], lower: list[Value]) -> bool:
     """Whether merged cells above gather the columns named below, as `2025` does `Q1` and `Q2`."""
     if _is_title(upper) or not only_names(lower):
         return False
@@ -122,15 +126,15 @@ def _groups(upper: list[Value], lower: list[Value]) -> bool:
         if above.text and len(below) > 1:
             gathers = True
         elif above.text and below and below[0] is not above:
-            return False  # a whole header with a value under it
+            return False  # a header with a single value under it
         elif above.text or below:
             stub = True
     names = [value.text for value in distinct(lower)]
     return gathers and (stub or len(set(names)) < len(names))
 
 
-def _spread(upper: list[Value], lower: list[Value]) -> bool:
-    """Merges labels over the columns that they name, where those repeat under each. CSV has no other sign of it."""
+def _merge_group_labels(upper: list[Value], lower: list[Value]) -> bool:
+    """Merges each group label across its columns. In CSV, only repeating column names reveal such groups."""
     labelled = [column for column, value in enumerate(upper) if value.text and lower[column].text]
     if len(labelled) < 2 or (width := labelled[1] - labelled[0]) < 2 or not only_names(lower):
         return False
@@ -144,13 +148,13 @@ def _spread(upper: list[Value], lower: list[Value]) -> bool:
     return False
 
 
-def _stacked(head: Grid) -> list[str]:
+def _joined_headers(head: Grid) -> list[str]:
     """One header from several rows of them: `2025` above `Q1` gives `2025 Q1`."""
-    return [" ".join(dict.fromkeys(v.text for v in column if v.text)) for column in zip(*head, strict=True)]
+    return [" ".join(dict.fromkeys(value.text for value in column if value.text)) for column in zip(*head, strict=True)]
 
 
-def _once(values: list[Value], headers: Sequence[str] = ()) -> list[Value]:
-    """A cell merged across is repeated only under another header, and never if it labels its row."""
+def _without_repeats(values: list[Value], headers: Sequence[str] = ()) -> list[Value]:
+    """Blanks the repeats of a cell merged across columns, unless they stand under another header."""
     shown = values.copy()
     for column in range(1, len(values)):
         if values[column] is values[column - 1] and (
@@ -160,8 +164,12 @@ def _once(values: list[Value], headers: Sequence[str] = ()) -> list[Value]:
     return shown
 
 
-def _without_twin_columns(grid: Grid) -> Grid:
-    """Columns that are merged all the way down are one."""
+def _without_duplicate_columns(grid: Grid) -> Grid:
+    """Drops each column that is merged with its left neighbour in every row."""
     width = len(grid[0]) if grid else 0
-    kept = [c for c in range(width) if not c or any(v[c].text and v[c] is not v[c - 1] for v in grid)]
+    kept = [
+        column
+        for column in range(width)
+        if not column or any(values[column].text and values[column] is not values[column - 1] for values in grid)
+    ]
     return grid if len(kept) == width else [[values[column] for column in kept] for values in grid]

@@ -31,11 +31,12 @@ EMPTY = Value(text="")
 
 
 def plain(text: str) -> Value:
+    """A cell that holds this text, with its white space collapsed."""
     return Value(text=line) if (line := " ".join(text.split())) else EMPTY
 
 
 def linked_table(rows: Sequence[Sequence[Value]], *, page: int | None = None) -> list[Block]:
-    """The blocks of a grid, which may be ragged."""
+    """Turns a grid without merged cells into blocks. Its rows may differ in length."""
     grid = trimmed(rows)
     if not grid:
         return []
@@ -57,7 +58,7 @@ def linked_table(rows: Sequence[Sequence[Value]], *, page: int | None = None) ->
 
 
 def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = None, sheet: str | None = None) -> Block:
-    """`Header: value; Header: value`, with a Cell for every column, empty or not."""
+    """Builds a row block, `Header: value; Header: value`, with a Cell for every column, empty or not."""
     text = ""
     cells: list[Cell] = []
     links: list[Hyperlink] = []
@@ -81,7 +82,7 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def trimmed(rows: Sequence[Sequence[Value]]) -> list[list[Value]]:
-    """A rectangle without empty rows or columns."""
+    """Returns the grid as a rectangle, without its empty rows and columns."""
     filled = [values for values in rows if any(value.text for value in values)]
     columns = sorted({column for values in filled for column, value in enumerate(values) if value.text})
     check_size(len(filled), len(columns))
@@ -97,7 +98,9 @@ def title_lines(grid: Sequence[Sequence[Value]]) -> int:
     for index, values in enumerate(grid[:_MAX_TITLE_LINES]):
         # Distinct texts, because some formats repeat a merged cell in each column that it covers.
         texts = len({value.text for value in values if value.text})
-        blank_corner = not values[0].text and (len(values) == 2 or (texts == 2 and all(v.text for v in values[1:])))
+        blank_corner = not values[0].text and (
+            len(values) == 2 or (texts == 2 and all(value.text for value in values[1:]))
+        )
         if blank_corner or texts > 2 or (texts == 2 and width < 4):
             # In a list with one stray note at its end, that note is not the header.
             return 0 if index == len(grid) - 1 > 1 and usual == 1 else index
@@ -105,6 +108,7 @@ def title_lines(grid: Sequence[Sequence[Value]]) -> int:
 
 
 def is_header(values: Sequence[Value]) -> bool:
+    """Whether a row could be the header of a table."""
     if len(values) == 2 and values[0].text.endswith(":") and not values[1].text.endswith(":"):
         return False  # a form: labels run down the side
     if len(values) == 2 and len(values[1].text) > 30 and any(map(str.isdigit, values[1].text)):
@@ -113,6 +117,7 @@ def is_header(values: Sequence[Value]) -> bool:
 
 
 def paragraph(values: Sequence[Value], page: int | None, sheet: str | None) -> Block:
+    """Turns a row that is not data, such as a title or a note, into a paragraph."""
     distinct = [value for value in dict.fromkeys(values) if value.text]
     line = row((), distinct if len(distinct) == 1 else values, page=page, sheet=sheet)
     return replace(line, kind="paragraph", cells=())

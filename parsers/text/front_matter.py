@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime
+from typing import Any
 
 import frontmatter
 import yaml
@@ -30,7 +31,7 @@ _DATE_FORMATS = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
 class _Yaml(YAMLHandler):
     FM_BOUNDARY = re.compile(r"^(?:---|(?<=\n)\.\.\.)[ \t]*$", re.MULTILINE)  # Pandoc may end it with dots
 
-    def load(self, fm: str, **_: object) -> object:
+    def load(self, fm: str, **_: object) -> Any:
         # The base loader keeps every scalar as written: a title of "No" or "1.10" stays that.
         return super().load(fm, Loader=yaml.BaseLoader)
 
@@ -55,7 +56,7 @@ def split(source: str) -> tuple[Fields, str]:
 
 
 def describe(fields: Fields) -> Document:
-    """A document without blocks, holding what the fields state."""
+    """Returns a document without blocks that holds the title, keywords, dates and addresses in the fields."""
     keywords = (word.strip() for entry in _strings(fields, "keywords", "tags") for word in entry.split(","))
     return Document(
         blocks=(),

@@ -50,7 +50,7 @@ def _keep_placeholders(state: StateCore) -> None:
 
 
 def _drop_stray_bold(state: StateCore) -> None:
-    """Marks that a misplaced space, or a missing partner, kept from making anything bold."""
+    """Removes `**` marks that make nothing bold, because of a misplaced space or a missing partner."""
     for block in state.tokens:
         for token in block.children or ():
             if token.type == "text":

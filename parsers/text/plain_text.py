@@ -13,7 +13,7 @@ _LABEL = re.compile(r"[A-Z][\w /-]{0,30}: +\S")
 _MAX_TITLE = 80
 # No editor wraps as early as this, so a shorter line was ended on purpose.
 _MIN_WRAP = 40
-_MAX_JOTTED = 66
+_MAX_NOTE_LINE = 66
 
 
 def parse(data: bytes) -> Document:
@@ -25,7 +25,7 @@ def parse(data: bytes) -> Document:
 
 
 def blocks(text: str) -> list[Block]:
-    """For text that has its title elsewhere."""
+    """Splits text into blocks without looking for a title."""
     return _blocks(_lines(text))
 
 
@@ -38,7 +38,7 @@ def _blocks(lines: list[str]) -> list[Block]:
     indents: list[int] = []
     previous = ""  # the line before, if this one may continue it
     # Short lines with no full stop anywhere are notes, one to a line.
-    jotted = all(len(line) < _MAX_JOTTED and not line.endswith((".", ",")) for line in lines)
+    are_notes = all(len(line) < _MAX_NOTE_LINE and not line.endswith((".", ",")) for line in lines)
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         text = line.strip()
         item = _ITEM.fullmatch(line)
@@ -54,7 +54,7 @@ def _blocks(lines: list[str]) -> list[Block]:
             indents = [*(outer for outer in indents if outer < indent), indent]
             number = int(item[2]) if item[2] else None
             found.append((Block(kind="item", text="", level=len(indents), number=number), [item[3]]))
-        elif previous and not jotted and _continues(previous, line):
+        elif previous and not are_notes and _continues(previous, line):
             found[-1][1].append(text)
         else:
             if not line.startswith(" "):

@@ -19,12 +19,12 @@ _LABEL = re.compile(r"(?:>>|-)? ?(?:\[([^\[\]]{1,60})\]:|([^\W\d][^:!?]{0,59}):)
 _TURN = re.compile(r">>+ *")
 _SENTENCE_END = tuple(".?!。？！")
 # A long turn is broken up, so that its time stays near what was said.
-_LONG, _LONGEST = 500, 1500
-_PAUSE = 15  # seconds
+_TURN_CHARACTERS, _MAX_TURN_CHARACTERS = 500, 1500
+_PAUSE_SECONDS = 15  # seconds
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Line:
+class _Caption:
     start: float
     end: float
     text: str
@@ -39,7 +39,7 @@ def parse(data: bytes) -> Document:
     return Document(blocks=tuple(_turns(_with_labels(lines))))
 
 
-def _lines(source: str) -> Iterator[_Line]:
+def _lines(source: str) -> Iterator[_Caption]:
     shown: list[str] = []
     until = 0.0
     for timing, following in pairwise([*_TIMING.finditer(source), None]):
@@ -51,12 +51,12 @@ def _lines(source: str) -> Iterator[_Line]:
         if following and not gap:
             payload = re.sub(r"\n\d+\s*\Z", "", payload)
         cue = [
-            _Line(start=start, end=end, text=text, speaker=speaker)
+            _Caption(start=start, end=end, text=text, speaker=speaker)
             for speaker, speech in _voices(payload)
             for raw in speech.split("\n")
             if (text := " ".join(html.unescape(_MARKUP.sub("", raw)).split()))
         ]
-        yield from _unseen(cue, shown if start - until < 0.1 else [])
+        yield from _new_captions(cue, shown if start - until < 0.1 else [])
         shown, until = [f"{line.speaker}>{line.text}" for line in cue] or shown, end
 
 
@@ -70,8 +70,8 @@ def _voices(payload: str) -> Iterator[tuple[str | None, str]]:
     yield from zip((" ".join(html.unescape(name).split()) for name in rest[::2]), rest[1::2], strict=True)
 
 
-def _unseen(cue: list[_Line], shown: list[str]) -> list[_Line]:
-    """Rolling captions show each line again as it moves up, and live ones as it grows."""
+def _new_captions(cue: list[_Caption], shown: list[str]) -> list[_Caption]:
+    """Drops repeated text. Rolling captions show each line again as it moves up, and live ones as it grows."""
     texts = [f"{line.speaker}>{line.text}" for line in cue]
     for count in range(min(len(cue), len(shown), 4), 0, -1):
         if shown[-count:-1] == texts[: count - 1] and f"{texts[count - 1]} ".startswith(f"{shown[-1]} "):
@@ -80,7 +80,7 @@ def _unseen(cue: list[_Line], shown: list[str]) -> list[_Line]:
     return cue
 
 
-def _with_labels(lines: list[_Line]) -> Iterator[_Line]:
+def _with_labels(lines: list[_Caption]) -> Iterator[_Caption]:
     """Finds speakers typed into the text, as in `Ann Lee: Hello`."""
     labels = [None if line.speaker else _LABEL.match(line.text) for line in lines]
     counts = Counter(label[1] or label[2] for label in labels if label)
@@ -99,13 +99,13 @@ def _with_labels(lines: list[_Line]) -> Iterator[_Line]:
             yield line
 
 
-def _turns(lines: Iterator[_Line]) -> Iterator[Block]:
-    turn: list[_Line] = []
+def _turns(lines: Iterator[_Caption]) -> Iterator[Block]:
+    turn: list[_Caption] = []
     speaker, length = "", 0
     for line in lines:
         changed = line.speaker is not None and (line.speaker != speaker or not line.speaker)
-        full = turn and length > (_LONG if turn[-1].text.endswith(_SENTENCE_END) else _LONGEST)
-        if turn and (changed or full or line.start - turn[-1].end > _PAUSE):
+        full = turn and length > (_TURN_CHARACTERS if turn[-1].text.endswith(_SENTENCE_END) else _MAX_TURN_CHARACTERS)
+        if turn and (changed or full or line.start - turn[-1].end > _PAUSE_SECONDS):
             yield _block(turn, speaker)
             turn, length = [], 0
         speaker = speaker if line.speaker is None else line.speaker
@@ -115,7 +115,11 @@ def _turns(lines: Iterator[_Line]) -> Iterator[Block]:
         yield _block(turn, speaker)
 
 
-def _block(turn: list[_Line], speaker: str) -> Block:
+def _block(turn: list[_Caption], speaker: str) -> Block:
     minutes, seconds = divmod(int(turn[0].start), 60)
-    words = [f"[{minutes // 60:02}:{minutes % 60:02}:{seconds:02}]", speaker and f"{speaker}:", *(e.text for e in turn)]
+    words = [
+        f"[{minutes // 60:02}:{minutes % 60:02}:{seconds:02}]",
+        speaker and f"{speaker}:",
+        *(line.text for line in turn),
+    ]
     return Block(kind="paragraph", text=" ".join(filter(None, words)))

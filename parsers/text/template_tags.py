@@ -1,4 +1,4 @@
-"""What one Liquid, Jinja or Hugo tag leaves for a reader, judged without its site's definitions."""
+"""Estimates the text that a Liquid, Jinja or Hugo tag would produce, without the site's own definitions."""
 
 import re
 from collections.abc import Mapping
@@ -36,7 +36,7 @@ def target(tag: str) -> str:
     arguments = _arguments(tag)
     if not arguments or _is_logic(tag) or "channel" in name(tag):
         return ""
-    return next((each.value for each in arguments if _PATH.fullmatch(each.value)), arguments[0].value)
+    return next((argument.value for argument in arguments if _PATH.fullmatch(argument.value)), arguments[0].value)
 
 
 def text(tag: str, *, paired: bool) -> str:
@@ -45,10 +45,10 @@ def text(tag: str, *, paired: bool) -> str:
         return ""
     arguments = _arguments(tag)
     if "channel" in name(tag) and arguments:
-        return _channel([each.value for each in arguments])
+        return _channel([argument.value for argument in arguments])
 
-    positional = [each.value for each in arguments if not each.key and each.quoted]
-    shown = [each.value for each in arguments if each.key and each.quoted and _is_text(each)]
+    positional = [argument.value for argument in arguments if not argument.key and argument.quoted]
+    shown = [argument.value for argument in arguments if argument.key and argument.quoted and _is_text(argument)]
     if name(tag).startswith(_INCLUDES):
         return "\n\n".join(shown)
     # After the first, one-word arguments are options such as "warning" or "slim".

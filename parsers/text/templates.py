@@ -39,7 +39,7 @@ _LOOK_BACK = 300
 
 
 def strip(source: str, fields: Mapping[str, object]) -> str:
-    """Plain Markdown. `fields` is the front matter, to which variables may refer."""
+    """Returns the Markdown without template syntax. `fields` is the front matter, to which variables may refer."""
     if not re.search(r"\{[{%#:]|<!--", source):
         return source
     return _Stripper(_INDENTED_BODY.sub(_dedented, source), fields).run()
@@ -91,7 +91,7 @@ class _Stripper:
                 # Escaped, or an unclosed comment would hide the rest of the file.
                 self._emit(_escaped(match["comment"] or ""))
             else:
-                self._vanish()
+                self._drop_line()
         elif name in ("raw", "verbatim"):
             self._emit(self._take_until_end(name) or "")
         elif name == "highlight" and (code := self._take_until_end(name)) is not None:
@@ -101,9 +101,9 @@ class _Stripper:
         elif in_target:
             self._emit(template_tags.target(tag).replace(" ", "%20"))
         else:
-            self._prose(match, tag, paired=name in self._paired)
+            self._emit_tag_text(match, tag, paired=name in self._paired)
 
-    def _prose(self, match: re.Match[str], tag: str, *, paired: bool) -> None:
+    def _emit_tag_text(self, match: re.Match[str], tag: str, *, paired: bool) -> None:
         text = template_tags.text(tag, paired=paired)
         alone = self._stands_alone()
         if text:
@@ -111,14 +111,14 @@ class _Stripper:
             ending = ("\n" if alone else " ") if paired else ""
             self._emit(text.replace("\n\n", f"\n\n{indent}" if alone else " ") + ending)
         elif match["attributes"]:
-            self._vanish()
+            self._drop_line()
 
     def _stands_alone(self) -> bool:
         rest = self._source[self._position : self._position + _LOOK_BACK].partition("\n")[0]
         return not self._tail.rpartition("\n")[2].strip() and not rest.strip()
 
-    def _vanish(self) -> None:
-        """Takes the line away too, so that no blank one splits a table or a sentence."""
+    def _drop_line(self) -> None:
+        """Drops a line that held only the removed tag, so that no blank line splits a table or a sentence."""
         if self._stands_alone() and (end := self._source.find("\n", self._position)) >= 0:
             self._parts[-1] = self._parts[-1].rstrip(" \t")
             self._tail = self._tail.rstrip(" \t")
@@ -144,7 +144,7 @@ def _code_ranges(source: str) -> Iterator[tuple[int, int]]:
 
 
 def _literal(code: str) -> str:
-    """Code as its reader sees it: without the marks that kept the generator out of it."""
+    """Returns code as the site shows it, without the tags that protect it from the site generator."""
     return _QUOTED_OUTPUT.sub(r"\2", _RAW_MARK.sub("", code))
 
 

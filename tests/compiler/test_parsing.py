@@ -105,10 +105,10 @@ def test_a_crash_costs_one_file_and_no_worker_sees_a_secret(bible, tmp_path, mon
 
 def test_a_worker_ends_with_its_parent():
     (worker := pool._Worker(1024)).start()
-    worker._line.close()
+    worker._socket.close()
     eventually(lambda: not worker.is_alive)
     assert not worker._scratch.exists()
-    worker.end()
+    worker.stop()
 
 
 def test_odd_names_and_clutter(bible, tmp_path):

@@ -71,7 +71,7 @@ def test_a_sheet_need_not_state_its_default_sizes():
 def test_one_entry_hides_a_range_of_columns():
     rows = [["Name", "zq", "zq", "zq", "Desk"], ["Ada", "zq", "zq", "zq", "north"]]
     document = formats.parse(
-        media_types.SHEETS, workbook(lambda s: s.column_dimensions.group("B", "D", hidden=True), rows)
+        media_types.SHEETS, workbook(lambda sheet: sheet.column_dimensions.group("B", "D", hidden=True), rows)
     )
     assert texts(document) == SHOWN[:1] and document.omissions == ("hidden columns on sheet 1: 3",)
 
@@ -96,7 +96,9 @@ def test_a_merged_cell_shows_as_long_as_any_of_it_does():
 
 
 def test_a_format_that_shows_nothing_hides_a_cell():
-    data = workbook(lambda s: setattr(s["B2"], "number_format", ";;;"), [["Name", "Pay"], ["Ada", 91000], ["Bo", 5]])
+    data = workbook(
+        lambda sheet: setattr(sheet["B2"], "number_format", ";;;"), [["Name", "Pay"], ["Ada", 91000], ["Bo", 5]]
+    )
     document = formats.parse(media_types.SHEETS, data)
     assert texts(document) == ["Name: Ada", "Name: Bo; Pay: 5"] and document.omissions == (
         "hidden cells on sheet 1: 1",
@@ -105,7 +107,7 @@ def test_a_format_that_shows_nothing_hides_a_cell():
 
 def test_a_sheet_with_nothing_visible_says_why_it_has_no_text():
     with pytest.raises(UnreadableError, match="hidden columns on sheet 1: 3"):
-        formats.parse(media_types.SHEETS, workbook(lambda s: s.column_dimensions.group("A", "C", hidden=True)))
+        formats.parse(media_types.SHEETS, workbook(lambda sheet: sheet.column_dimensions.group("A", "C", hidden=True)))
 
 
 def opendocument(kind, body, styles=""):

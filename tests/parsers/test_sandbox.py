@@ -26,7 +26,7 @@ NOBODY = 65534
 PROBE = """
 import json, os, socket, subprocess, sys
 from pathlib import Path
-from parsers.process_pool import linux as linux, sandbox
+from parsers.process_pool import linux, sandbox
 
 folder, port, pid, user, mode = Path(sys.argv[1]), *map(int, sys.argv[2:5]), sys.argv[5]
 if user != os.getuid():

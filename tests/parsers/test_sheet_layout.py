@@ -57,7 +57,7 @@ def test_however_it_is_saved_it_reads_the_same(
     csv.writer(stream, delimiter=delimiter, lineterminator=line_end).writerows(table)
     blocks = csv_files.parse(stream.getvalue().encode(encoding)).blocks
     expected = [f"Name: {name}; Rate: {rate}; City: Köln" for name, rate in rows]
-    assert [block.text for block in blocks] == ["Rates"] * bool(above) + expected
+    assert [block.text for block in blocks] == (["Rates", *expected] if above else expected)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=80)

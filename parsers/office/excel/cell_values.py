@@ -56,7 +56,8 @@ def _number(value: float, number_format: str) -> str:
     fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
     before, after = _shown(section[: digits.start()]).lstrip(), _shown(section[digits.end() :]).rstrip()
     sign = "-" if number < 0 and rounded else ""
-    return f"{sign}{before.removeprefix('+') if sign else before}{whole}{'.' * bool(fraction)}{fraction}{after}"
+    amount = f"{whole}.{fraction}" if fraction else whole
+    return f"{sign}{before.removeprefix('+') if sign else before}{amount}{after}"
 
 
 def _words(section: str) -> list[str]:

@@ -23,7 +23,7 @@ _MIN_WIDTH, _MIN_HEIGHT = 0.5, 2
 
 class Visibility:
     def __init__(self, rows: Mapping[str, _Attributes], columns: Mapping[str, _Attributes], defaults: Any) -> None:
-        """As openpyxl's parser gives them."""
+        """The arguments are the row and column dimensions and the sheet format from openpyxl's parser."""
         self._rows = {int(float(number)) for number, row in rows.items() if _is_hidden(row, "ht", _MIN_HEIGHT)}
         narrow = defaults is not None and defaults.defaultColWidth is not None and defaults.defaultColWidth < _MIN_WIDTH
         self._columns = set(range(1, _MAX_COLUMNS + 1)) if narrow else set()
@@ -41,7 +41,7 @@ class Visibility:
         return next(column for column in count(number + 1) if column not in self._columns)
 
     def remove_hidden(self, cells: dict[int, dict[int, Value]], merges: list[_Range], hidden: Hidden) -> list[_Range]:
-        """Changes `cells`, and returns the merged ranges that still show. Their value moves to the visible part."""
+        """Removes hidden cells, and returns the merged ranges that still show. Their value moves into view."""
         if not self._rows and not self._columns:
             return merges
         shown = []
@@ -62,7 +62,7 @@ class Visibility:
         return shown
 
     def without_hidden_shapes(self, drawing: Element, hidden: Hidden) -> Element:
-        """Takes out those that are marked as hidden, and those that shrink away with their rows or columns."""
+        """Removes the shapes that are marked as hidden, or that lie wholly in hidden rows or columns."""
         marked = drawing.xpath(".//*[*/*[local-name()='cNvPr'][@hidden='1' or @hidden='true']]")
         shrunk = [anchor for anchor in drawing.iter(_X + "twoCellAnchor") if self._is_shrunk(anchor)]
         for shape in (*marked, *shrunk):

@@ -46,7 +46,7 @@ def parse(data: bytes) -> Document:
             _choose_content(slide)
             if count := _remove_hidden(slide):
                 hidden_parts.append(f"hidden shapes on slide {page}: {count}")
-            titles = [s for s in slide.shapes if isinstance(s, Shape) and _placeholder(s) in _TITLES]
+            titles = [shape for shape in slide.shapes if isinstance(shape, Shape) and _placeholder(shape) in _TITLES]
             heading = " ".join(word for shape in titles for word in shape.text_frame.text.split())
             if page == next(iter(shown)):
                 title = heading or None
@@ -67,7 +67,7 @@ def parse(data: bytes) -> Document:
 
 
 def _remove_hidden(slide: Slide) -> int:
-    """Returns how many of those shapes had text, a chart or a diagram."""
+    """Removes hidden shapes, and returns how many of them had text, a chart or a diagram."""
     hidden = slide.element.xpath(".//p:spTree//*[*/p:cNvPr[@hidden='1' or @hidden='true']]")
     for shape in hidden:
         shape.getparent().remove(shape)
@@ -75,7 +75,7 @@ def _remove_hidden(slide: Slide) -> int:
 
 
 def _choose_content(slide: Slide) -> None:
-    """A shape with an equation comes wrapped with a picture of itself, and python-pptx would see neither."""
+    """Unwraps shapes with equations. Each is wrapped with a picture of itself, and python-pptx would see neither."""
     for wrapper in slide.element.xpath("(.//p:spTree | .//p:grpSp)/*[local-name()='AlternateContent']"):
         for shape in wrapper.findall(f"{{*}}Choice[1]/{qn('p:sp')}"):
             wrapper.addprevious(shape)
@@ -90,7 +90,10 @@ def _shapes(shapes: Iterable[BaseShape], slide: Slide, page: int) -> Iterator[Bl
     # keeps a column with its caption; anything drawn by hand is read by its place.
     ordered = [shape for shape in shapes if _is_read(shape)]
     if not all(shape.is_placeholder for shape in ordered):
-        boxes = [Box(left=s.left or 0, top=s.top or 0, width=s.width or 0, height=s.height or 0) for s in ordered]
+        boxes = [
+            Box(left=shape.left or 0, top=shape.top or 0, width=shape.width or 0, height=shape.height or 0)
+            for shape in ordered
+        ]
         ordered = [ordered[index] for index in reading_order(boxes)]
 
     def part(key: str) -> bytes | None:
@@ -148,7 +151,7 @@ def _text(frame: TextFrame, styles: list[Any], page: int) -> Iterator[Block]:
             continue
         depth = paragraph.level + 1
         sources = [paragraph._p.pPr, *(style.find(qn(f"a:lvl{depth}pPr")) for style in styles)]
-        bullets = (each for source in sources if source is not None for each in source.iter(*_BULLETS))
+        bullets = (mark for source in sources if source is not None for mark in source.iter(*_BULLETS))
         bullet = next(bullets, None)
         previous = counts.get(depth)
         counts = {level: count for level, count in counts.items() if level < depth}

@@ -13,7 +13,7 @@ class Box:
 
 
 def reading_order(boxes: Sequence[Box]) -> list[int]:
-    """Their indexes: from the top, except that cards standing side by side are read one at a time."""
+    """The boxes' indexes from the top down, except that cards side by side are read one at a time."""
     found: list[int] = []
     waiting = [list(range(len(boxes)))]
     while waiting:

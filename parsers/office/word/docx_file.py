@@ -13,8 +13,8 @@ from parsers.office.headers_footers import with_margins
 from parsers.office.outline import note, outlined
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
 from parsers.office.word.hidden_text import without_hidden
-from parsers.office.word.paragraph_text import Runs, find
-from parsers.office.word.styles import Styles, W, is_on, setting
+from parsers.office.word.paragraph_text import RunReader, find
+from parsers.office.word.styles import W, WordStyles, is_on, setting
 from parsers.office.zip_container import ONLY_PICTURES, Package, R, opened
 from parsers.tables import merged_cells
 from parsers.tables.rows import EMPTY, Bold, Value
@@ -34,33 +34,33 @@ def _document(package: Package, main: str) -> Document:
     def shown(name: str) -> Element:
         return without_hidden(package.xml(name), styles, hidden)
 
-    styles, hidden = Styles(related("styles"), related("numbering")), Hidden()
+    styles, hidden = WordStyles(related("styles"), related("numbering")), Hidden()
     notes: dict[tuple[str, str], Value] = {}
     for kind in ("footnote", "endnote"):
         for name in package.related(main, f"{kind}s"):
-            story = _Story(package, name, styles)
-            notes |= {(kind, each.get(W + "id")): story.value(each) for each in shown(name)}
+            reader = _PartReader(package, name, styles)
+            notes |= {(kind, element.get(W + "id")): reader.value(element) for element in shown(name)}
 
     body = shown(main).find(W + "body")
-    story = _Story(package, main, styles, notes=notes)
-    blocks = list(story.blocks(body))
-    title, blocks = outlined(blocks, story.bold, story.title)
+    reader = _PartReader(package, main, styles, notes=notes)
+    blocks = list(reader.blocks(body))
+    title, blocks = outlined(blocks, reader.bold, reader.title)
     if not blocks and not title and package.related(main, "image"):
         raise UnreadableError(ONLY_PICTURES)
 
     relations = package.relations(main)
-    margins = (relations[key].target for key in _margins(body, related("settings")) if key in relations)
+    margins = (relations[key].target for key in _header_footer_ids(body, related("settings")) if key in relations)
     lines = (
         block.text
         for name in dict.fromkeys(margins)
-        for block in _Story(package, name, styles, margin=True).blocks(shown(name))
+        for block in _PartReader(package, name, styles, margin=True).blocks(shown(name))
     )
-    omissions = (f"embedded files or objects that were not read: {story.unread}",) if story.unread else ()
+    omissions = (f"embedded files or objects that were not read: {reader.unread}",) if reader.unread else ()
     document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title, omissions=omissions)
     return noted(document, hidden.notes("in the document"))
 
 
-def _margins(body: Element, settings: Element | None) -> Iterator[str]:
+def _header_footer_ids(body: Element, settings: Element | None) -> Iterator[str]:
     """The headers and footers in use. Word keeps those for first and even pages after they are switched off."""
     for section in body.iter(W + "sectPr"):
         shown = {"first": is_on(section, "titlePg"), "even": is_on(settings, "evenAndOddHeaders")}
@@ -69,14 +69,14 @@ def _margins(body: Element, settings: Element | None) -> Iterator[str]:
                 yield reference.get(R + "id")
 
 
-class _Story:
+class _PartReader:
     """Reads one part: the body, the notes, a header or a footer."""
 
     def __init__(
         self,
         package: Package,
         name: str,
-        styles: Styles,
+        styles: WordStyles,
         *,
         notes: dict[tuple[str, str], Value] | None = None,
         margin: bool = False,
@@ -86,10 +86,10 @@ class _Story:
         self.unread = 0
         self._package, self._styles, self._notes = package, styles, notes or {}
         self._relations = package.relations(name)
-        self._runs = Runs(self._relations, margin=margin)
+        self._runs = RunReader(self._relations, margin=margin)
         self._margin = margin
         self._nesting = 0  # of cells and notes, which are read as one line
-        self._noted = 0
+        self._notes_written = 0
 
     def blocks(self, container: Element) -> Iterator[Block]:
         carried: list[Run] = []
@@ -136,11 +136,11 @@ class _Story:
             yield block
 
     def _new_notes(self, level: int) -> Iterator[Block]:
-        while not self._nesting and self._noted < len(self._runs.notes):
-            value = self._notes.get(self._runs.notes[self._noted], EMPTY)
-            self._noted += 1
+        while not self._nesting and self._notes_written < len(self._runs.notes):
+            value = self._notes.get(self._runs.notes[self._notes_written], EMPTY)
+            self._notes_written += 1
             if value.text:
-                yield note(self._noted, value, level)
+                yield note(self._notes_written, value, level)
 
     def _anchored(self, paragraph: Element) -> Iterator[Block]:
         """The text boxes, charts and diagrams that hang from a paragraph."""
@@ -159,7 +159,7 @@ class _Story:
         return None if relation is None or relation.external else self._package.read(relation.target)
 
     def _imported(self, chunk: Element) -> Iterator[Block]:
-        """Exporters wrap a web page in a document, and leave it to Word to convert."""
+        """Reads an embedded web page. Exporters wrap one in a document, and leave it to Word to convert."""
         key = chunk.get(R + "id", "")
         content = self._part(key)
         extension = self._relations[key].target.rpartition(".")[2].lower() if content else ""

@@ -23,12 +23,12 @@ _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
 _PAGE_FIELD = re.compile(r"\s*(?:PAGE|NUMPAGES|SECTIONPAGES)\b", re.IGNORECASE)
 
 
-class Runs:
+class RunReader:
     """Reads the paragraphs of one part in order, because a field may run through several."""
 
     def __init__(self, relations: Mapping[str, Relation], *, margin: bool = False) -> None:
         self.notes: list[tuple[str, str]] = []  # the kind and id of each that was referred to
-        self._urls = {key: each.target for key, each in relations.items() if each.external}
+        self._urls = {key: relation.target for key, relation in relations.items() if relation.external}
         self._margin = margin
         self._fields: list[str] = []  # the instruction of each field that is open
         self._last = ""

@@ -1,4 +1,4 @@
-"""What a Word paragraph's style and numbering make of it: a title, a heading or a list item."""
+"""Tells from a Word paragraph's style and numbering whether it is a title, a heading or a list item."""
 
 import re
 from dataclasses import dataclass
@@ -21,31 +21,33 @@ def is_on(element: Element | None, *path: str) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Role:
+class ParagraphRole:
     style: str  # its name in lower case; built-in names are English in every language
     rank: int  # of a heading, else 0
     depth: int  # in a list, else 0
     number: int | None
 
 
-class Styles:
-    """Ask once for each paragraph, in order, because list numbers are counted and not stored."""
+class WordStyles:
+    """A document's styles and lists. Call `role` once for each paragraph, in order, because it counts list numbers."""
 
     def __init__(self, styles: Element | None, numbering: Element | None) -> None:
         self._styles = {} if styles is None else {style.get(W + "styleId"): style for style in styles.iter(W + "style")}
         definitions = [] if numbering is None else list(numbering)
-        self._lists = {each.get(W + "numId"): each for each in definitions if each.tag == W + "num"}
-        self._templates = {each.get(W + "abstractNumId"): each for each in definitions if each.tag == W + "abstractNum"}
+        self._lists = {element.get(W + "numId"): element for element in definitions if element.tag == W + "num"}
+        self._templates = {
+            element.get(W + "abstractNumId"): element for element in definitions if element.tag == W + "abstractNum"
+        }
         self.any_hidden = any(is_on(style, "rPr", "vanish") for style in self._styles.values())
         self._counts: dict[str | None, dict[int, int]] = {}
         self._begun: set[tuple[str, int]] = set()
 
-    def role(self, paragraph: Element) -> Role:
+    def role(self, paragraph: Element) -> ParagraphRole:
         styles = self._ancestry(setting(paragraph, "pPr", "pStyle"))
         name = (setting(styles[0], "name") or "").lower() if styles else ""
 
         def inherited(*path: str) -> str | None:
-            return next(filter(None, (setting(each, "pPr", *path) for each in (paragraph, *styles))), None)
+            return next(filter(None, (setting(source, "pPr", *path) for source in (paragraph, *styles))), None)
 
         outline = int(inherited("outlineLvl") or _BODY_TEXT)
         rank = outline + 1 if outline < _BODY_TEXT else 0
@@ -53,18 +55,20 @@ class Styles:
             rank = int(named[1])
         list_id = inherited("numPr", "numId")
         if list_id is None or list_id not in self._lists:
-            return Role(style=name, rank=rank, depth=0, number=None)
+            return ParagraphRole(style=name, rank=rank, depth=0, number=None)
         level = int(inherited("numPr", "ilvl") or 0)
         # "List Bullet 2" looks nested, but is the first level of a list of its own.
         nested = re.fullmatch(r"list (?:bullet|number) (\d)", name)
         depth = max(level + 1, int(nested[1]) if nested else 0)
-        return Role(style=name, rank=rank, depth=depth, number=self._count(list_id, level))
+        return ParagraphRole(style=name, rank=rank, depth=depth, number=self._count(list_id, level))
 
     def hides(self, run: Element, paragraph: Element) -> bool:
         """Whether the run is hidden text, by its own formatting or by a style."""
         own, outer = setting(run, "rPr", "rStyle"), setting(paragraph, "pPr", "pStyle")
         sources = (run, *self._ancestry(own), *self._ancestry(outer))
-        return is_on(next((one for one in sources if setting(one, "rPr", "vanish") is not None), None), "rPr", "vanish")
+        return is_on(
+            next((source for source in sources if setting(source, "rPr", "vanish") is not None), None), "rPr", "vanish"
+        )
 
     def _ancestry(self, style_id: str | None) -> list[Element]:
         found: list[Element] = []
@@ -77,7 +81,7 @@ class Styles:
         # Lists made from one template count on from each other, unless one says where it starts.
         template = setting(self._lists[list_id], "abstractNumId")
         counts = self._counts.setdefault(template, {})
-        for deeper in [each for each in counts if each > level]:
+        for deeper in [counted for counted in counts if counted > level]:
             del counts[deeper]
         override = _at_level(self._lists[list_id], "lvlOverride", level)
         definition = _at_level(override, "lvl", level)

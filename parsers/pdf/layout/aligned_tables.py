@@ -1,4 +1,4 @@
-"""Finds the tables that only the alignment of their cells, and perhaps rules across, gives away."""
+"""Finds tables that have no grid, from the alignment of their cells and any horizontal lines."""
 
 import re
 from bisect import bisect
@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby, pairwise
 from statistics import median, median_low
 
-from parsers.pdf.layout.table_rows import FIGURE, LEADER, Cell, Table, is_amount, is_bold, is_drawing, same_columns
+from parsers.pdf.layout.table_rows import FIGURE, LEADER, Cell, PageTable, is_amount, is_bold, is_drawing, same_columns
 from parsers.pdf.page import Box, Line, Rule, Word
 from parsers.pdf.text_layer.lines import BULLETS
 
@@ -18,10 +18,10 @@ Columns = Sequence[tuple[float, float]]
 LABEL = re.compile(rf"[-–*·o{BULLETS}]|[(\[]?(?:\d{{1,3}}|[A-Za-z]|[ivxIVX]{{2,4}})[.)\]]|\d{{1,2}}(?:\.\d{{1,2}})+\.?")
 _SENTENCE = re.compile(r" \w{4,}[.!?]$|^(?:Table|Figure) \d")
 _CURRENCY = re.compile("[$€£¥]")
-_FARTHEST = 3.6  # font sizes from one row to the next
+_MAX_ROW_STEP = 3.6  # font sizes from one row to the next
 
 
-def aligned_tables(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns = ()) -> Iterator[Row | Table]:
+def aligned_tables(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns = ()) -> Iterator[Row | PageTable]:
     """The rows, with those that make a table replaced by it. One with the `carried` columns may be short."""
     done = start = 0
     while start < len(rows):
@@ -68,28 +68,28 @@ def _run_end(rows: Sequence[Row], start: int, rules: Sequence[Rule], carried: Co
     for at in range(start + 1, len(rows)):
         above, row = rows[at - 1], rows[at]
         step = _step(above, row)
-        if step > _FARTHEST or row[0].size > 1.25 * max(line.size for line in widest):
+        if step > _MAX_ROW_STEP or row[0].size > 1.25 * max(line.size for line in widest):
             break
         columns = carried if len(widest) < len(carried) else [(line.left, line.right) for line in widest]
         bridges = sum(len(_overlapped(line, columns)) > 1 for line in row)
         if len(row) > 1:
-            restarts = is_bold([row]) and not is_bold([above]) and not any(is_amount(e.text) for e in row)
+            restarts = is_bold([row]) and not is_bold([above]) and not any(is_amount(line.text) for line in row)
             astray = not any(_overlapped(line, columns[1:]) for line in row)
             if at > start + 1 and step > 2 and (bridges or restarts or astray):
                 break
             widest, end = max(row, widest, key=len), at + 1
-        elif (bridges and not _is_cut(row[0], columns)) or at - end > 8 or _is_prose(row[0], step, widest):
+        elif (bridges and not _splits_at_columns(row[0], columns)) or at - end > 8 or _is_prose(row[0], step, widest):
             break
         elif step < 0.85 and not _overlapped(row[0], [(line.left, line.right) for line in above]):
             end = at + 1  # centred beside a taller cell
         elif end == at and step < 1.45 and not _is_ruled(rules, above, row, widest[0].left, widest[-1].right):
-            hangs = row[0].left > columns[0][1] or _is_tail(row[0]) or _is_closed(rows, at, rules, widest)
+            hangs = row[0].left > columns[0][1] or _is_continuation(row[0]) or _is_closed(rows, at, rules, widest)
             end += hangs or bridges > 0
     return end
 
 
 def _is_prose(line: Line, step: float, widest: Row) -> bool:
-    """A short sentence or a caption under a table, though it would fit in the first column."""
+    """Whether a line is a short sentence or a caption under a table, though it would fit in the first column."""
     return step > 1.6 and line.left < widest[0].right and bool(_SENTENCE.search(line.text))
 
 
@@ -100,7 +100,7 @@ def _is_closed(rows: Sequence[Row], at: int, rules: Sequence[Rule], widest: Row)
     return any(0 < rule.at - last.baseline < 3 * last.size for rule in wide)
 
 
-def _is_cut(line: Line, columns: Columns, slack: float = 0.3) -> bool:
+def _splits_at_columns(line: Line, columns: Columns, slack: float = 0.3) -> bool:
     """Whether a line is two cells with little room between them: a word starts just where a column does."""
     starts = [word.left for word in line.words()[1:]]
     crossed = _overlapped(line, columns)[1:]
@@ -111,7 +111,7 @@ def _is_cut(line: Line, columns: Columns, slack: float = 0.3) -> bool:
     )
 
 
-def _is_tail(line: Line) -> bool:
+def _is_continuation(line: Line) -> bool:
     return line.text[0].islower() or (line.text[0] in "(&" and not FIGURE.fullmatch(line.text))
 
 
@@ -122,7 +122,7 @@ def _is_upper_header(row: Row, below: Row, first: Row, rules: Sequence[Rule]) ->
 
 
 def _columns(rows: Sequence[Row]) -> list[tuple[float, float]]:
-    """The fullest rows settle the columns. Any other line widens one, adds one, or spans several."""
+    """Finds the columns, starting from the fullest rows. Any other line widens one, adds one, or spans several."""
     counts = Counter(map(len, rows))
     fullest = max((length for length, count in counts.items() if count > max(1, len(rows) / 8)), default=max(counts))
     columns: list[tuple[float, float]] = []
@@ -140,7 +140,7 @@ def _columns(rows: Sequence[Row]) -> list[tuple[float, float]]:
 
 
 def _with_unused(columns: Columns, carried: Columns) -> Columns:
-    """A table that goes on keeps the columns that are empty on this page, as `Paid in` may be."""
+    """Adds the columns of a continued table that are empty on this page, as `Paid in` may be."""
     unused = [old for old in carried if not any(old[0] < right and left < old[1] for left, right in columns)]
     whole = sorted([*columns, *unused])
     if len(columns) < 3 or not same_columns(whole, carried):
@@ -150,7 +150,7 @@ def _with_unused(columns: Columns, carried: Columns) -> Columns:
 
 
 def _with_currency(row: Row) -> Row:
-    """Accountants set the sign at the far left of its figure's cell."""
+    """Joins a currency sign to its figure. Accountants set it at the far left of the cell."""
     kept: Row = []
     for line in row:
         if kept and _CURRENCY.fullmatch(kept[-1].text) and FIGURE.fullmatch(line.text):
@@ -160,32 +160,32 @@ def _with_currency(row: Row) -> Row:
 
 
 def _placed(row: Row, columns: Columns, *, top: bool) -> list[Cell]:
-    """In the top row, a line over several columns is their common header. Lower down it is often two tight cells."""
+    """Assigns a row's lines to columns. One that spans several is a shared header at the top, or else tight cells."""
     cells: list[Cell] = [[] for _ in columns]
     for line in row:
         after = bisect(columns, (line.left, line.right), 1, len(columns) - 1)
         found = _overlapped(line, columns) or [after - 1, after]
         if len(found) == 1:
             cells[found[0]].append(line)
-        elif _is_cut(line, columns) or (not top and _is_tight(line, row, columns)):
-            for home, words in groupby(line.words(), key=partial(_home, columns)):
-                cells[home].append(line.part(list(words)))
+        elif _splits_at_columns(line, columns) or (not top and _is_tight(line, row, columns)):
+            for column, words in groupby(line.words(), key=partial(_column_of, columns)):
+                cells[column].append(line.part(list(words)))
         else:
-            shared = [*dict.fromkeys(each for at in found for each in cells[at]), line]
+            shared = [*dict.fromkeys(placed for at in found for placed in cells[at]), line]
             cells[found[0] : found[-1] + 1] = [shared] * len(found)
     return cells
 
 
 def _is_tight(line: Line, row: Row, columns: Columns) -> bool:
     ends_in_figure = len(row) > 1 and bool(FIGURE.fullmatch(line.words()[-1].text))
-    return " " not in line.text or ends_in_figure or _is_cut(line, columns, 0.7 * line.size)
+    return " " not in line.text or ends_in_figure or _splits_at_columns(line, columns, 0.7 * line.size)
 
 
-def _home(columns: Columns, word: Word) -> int:
+def _column_of(columns: Columns, word: Word) -> int:
     return max(range(len(columns)), key=lambda at: min(word.right, columns[at][1]) - max(word.left, columns[at][0]))
 
 
-def _table(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns) -> Table | None:
+def _table(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns) -> PageTable | None:
     if not carried and (len(rows) < 2 or is_drawing([line for row in rows for line in row])):
         return None
     rows = [_with_currency(row) for row in rows]
@@ -197,7 +197,7 @@ def _table(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns) -> Tabl
     left, right = columns[0][0], columns[-1][1]
     levels = [_placed(row, columns, top=row is rows[0]) for row in rows]
     ruled = [at + 1 for at, pair in enumerate(pairwise(rows)) if _is_ruled(rules, *pair, left, right)]
-    head = _head(levels, ruled)
+    head = _header_rows(levels, ruled)
     body = records(levels[head:], [at - head for at in ruled if at > head])
     continued = same_columns(carried, columns)
     if continued and head and not is_bold(levels[0]):
@@ -205,14 +205,14 @@ def _table(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns) -> Tabl
     if not _is_table(levels, head, body, continued=continued):
         return None
     for at in range(head - 1):
-        _spread(levels[at], columns, _between(rules, rows[at], rows[at + 1]))
+        _extend_headers(levels[at], columns, _between(rules, rows[at], rows[at + 1]))
     box = Box(left, rows[0][0].baseline - rows[0][0].size, right, rows[-1][0].baseline)
-    return Table(page=rows[0][0].page, box=box, columns=columns, cells=[*levels[:head], *body], head=head)
+    return PageTable(page=rows[0][0].page, box=box, columns=columns, cells=[*levels[:head], *body], head=head)
 
 
-def _head(levels: Sequence[Sequence[Cell]], ruled: Sequence[int]) -> int:
+def _header_rows(levels: Sequence[Sequence[Cell]], ruled: Sequence[int]) -> int:
     bold = next((at for at, level in enumerate(levels) if not is_bold(level)), 0)
-    if ruled and ruled[0] <= 4 and not any(FIGURE.fullmatch(e.text) for cell in levels[0][:1] for e in cell):
+    if ruled and ruled[0] <= 4 and not any(FIGURE.fullmatch(line.text) for cell in levels[0][:1] for line in cell):
         figures = sum(bool(FIGURE.fullmatch(line.text)) for cell in levels[ruled[0] - 1] for line in cell)
         if bold >= ruled[0] or not figures or len(ruled) < 3:
             return ruled[0]
@@ -222,7 +222,7 @@ def _head(levels: Sequence[Sequence[Cell]], ruled: Sequence[int]) -> int:
     return 2 if len(levels) > 3 and not levels[0][0] and not all(levels[0][1:]) else 0
 
 
-def _spread(level: list[Cell], columns: Columns, rules: Sequence[Rule]) -> None:
+def _extend_headers(level: list[Cell], columns: Columns, rules: Sequence[Rule]) -> None:
     """An upper header also covers the empty neighbours that its rule reaches, or that it is centred over."""
     for at, cell in enumerate(list(level)):
         if not cell:
@@ -236,7 +236,11 @@ def _spread(level: list[Cell], columns: Columns, rules: Sequence[Rule]) -> None:
                 if under:
                     fits = under[0].start < sum(columns[first]) / 2 and sum(columns[last]) / 2 < under[0].end
                 alone = abs(sum(columns[at]) / 2 - centre) < 0.6 * cell[0].size and last - first != 2
-                if fits and (under or not alone) and all(e is cell or not e for e in level[first : last + 1]):
+                if (
+                    fits
+                    and (under or not alone)
+                    and all(other is cell or not other for other in level[first : last + 1])
+                ):
                     level[first : last + 1] = [cell] * (last + 1 - first)
 
 
@@ -250,14 +254,14 @@ def _is_table(levels: Sequence[Sequence[Cell]], head: int, body: Sequence[Sequen
         return False
     lines = list(dict.fromkeys(line for level in levels for cell in level for line in cell))
     spanning = sum(any(a and a is b for a, b in pairwise(level)) for level in levels[head:])
-    if spanning > 0.3 * len(levels) or any(e.length > 70 for cell in levels[0][:head] for e in cell):
+    if spanning > 0.3 * len(levels) or any(line.length > 70 for cell in levels[0][:head] for line in cell):
         return False
     figures = max(sum(bool(FIGURE.fullmatch(cell[0].text)) for cell in row[1:] if cell) for row in body)
     numbered = all(row[-1][-1].text.isdigit() for row in body if row[-1])
     if (figures < 2 or numbered) and sum(bool(LEADER.search(line.text)) for line in lines) > 0.3 * len(body):
         return False  # a table of contents
     labels = [level[0][0].text for level in levels if level[0]]
-    if not head and sum(_is_tail(cell[0]) for cell in body[0] if cell) > width / 2 and len(body) < 5:
+    if not head and sum(_is_continuation(cell[0]) for cell in body[0] if cell) > width / 2 and len(body) < 5:
         return False  # justified prose, with wide spaces
     listed = (width == 2 or not figures) and sum(bool(LABEL.fullmatch(text)) for text in labels) > 0.6 * len(labels)
     if listed and not head and not continued:
@@ -316,7 +320,7 @@ def records(levels: Sequence[Sequence[Cell]], ruled: Sequence[int]) -> list[list
 
 
 def _drawn_breaks(rows: Sequence[Row]) -> set[int]:
-    """Writers finish a row before they start the next, so lines that were drawn in turns are one row."""
+    """The indexes where a new table row can start. PDF writers finish drawing one row before they start the next."""
     earliest = [min(line.order for line in row) for row in rows]
     for at in range(len(rows) - 2, -1, -1):
         earliest[at] = min(earliest[at], earliest[at + 1])
@@ -337,9 +341,9 @@ def _is_wrapped(above: Sequence[Cell], level: Sequence[Cell], *, tight: bool) ->
     filled = [at for at, cell in enumerate(level) if cell]
     if not all(above[at] for at in filled):
         # Figures stand beside the last line of a long label.
-        return not any(above[1:]) and bool(level[0]) and _is_tail(level[0][0])
+        return not any(above[1:]) and bool(level[0]) and _is_continuation(level[0][0])
     fewer = len(filled) < sum(map(bool, above))
-    tails = all(_is_tail(level[at][0]) or above[at][-1].text.endswith((",", "-", "/")) for at in filled)
+    tails = all(_is_continuation(level[at][0]) or above[at][-1].text.endswith((",", "-", "/")) for at in filled)
     if not level[0]:
         return tight or tails or len(filled) == 1
-    return (fewer and (tight or tails)) or (tails and not _is_tail(above[0][0]))
+    return (fewer and (tight or tails)) or (tails and not _is_continuation(above[0][0]))

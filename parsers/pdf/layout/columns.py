@@ -8,13 +8,13 @@ from statistics import median
 from typing import NamedTuple
 
 from parsers.pdf.layout.aligned_tables import LABEL, Columns, Row, aligned_tables
-from parsers.pdf.layout.ruled_tables import grids, ruled_tables, whole
-from parsers.pdf.layout.table_rows import FIGURE, Table, is_bold, same_columns
-from parsers.pdf.page import GAP, Line, Page, joined, rows_of
+from parsers.pdf.layout.ruled_tables import grids, merge_rules, ruled_tables
+from parsers.pdf.layout.table_rows import FIGURE, PageTable, is_bold, same_columns
+from parsers.pdf.page import GAP, Line, PageContent, joined, rows_of
 from parsers.pdf.text_layer.lines import BULLETS
 
 _ITEM = re.compile(rf"[{BULLETS}]|[-–*] ")
-_TRIES, _DEEPEST = 10, 16
+_MAX_GUTTERS, _MAX_DEPTH = 10, 16
 
 
 class _Gutter(NamedTuple):
@@ -26,58 +26,58 @@ class _Gutter(NamedTuple):
     end: int
 
 
-def in_order(page: Page, carried: Columns = ()) -> list[Line | Table]:
-    """`carried` are the columns of a table that ended the page before."""
-    across = whole(page.across)
-    tables, lines = ruled_tables(page.lines, grids(across, whole(page.down)))
+def in_order(page: PageContent, carried: Columns = ()) -> list[Line | PageTable]:
+    """The page's lines and tables in reading order. `carried` are the columns of a table on the page before."""
+    across = merge_rules(page.across)
+    tables, lines = ruled_tables(page.lines, grids(across, merge_rules(page.down)))
     # While columns are sought, each ruled table stands in as one line.
-    stand_ins = {_stand_in(table): table for table in tables}
-    rows = rows_of([*lines, *stand_ins])
-    flow: list[Line | Table] = []
+    placeholders = {_placeholder(table): table for table in tables}
+    rows = rows_of([*lines, *placeholders])
+    flow: list[Line | PageTable] = []
     # The last rows of a table are too few to tell from columns, but for the page before.
     first = next(aligned_tables(rows, across, carried), None) if carried and not tables else None
-    if isinstance(first, Table) and _goes_on(first, carried):
+    if isinstance(first, PageTable) and _continues_table(first, carried):
         taken = max(line.baseline for line in first.lines)
         flow, rows = [first], [row for row in rows if row[0].baseline > taken]
     for region in _regions(rows, 0):
         if len(region) > 2 and region is not rows:
-            room = max(line.right for row in region for line in row)
+            right = max(line.right for row in region for line in row)
             for line in chain.from_iterable(region):
-                line.room = room
+                line.column_right = right
         waiting: list[Row] = []
         for row in [*region, []]:
-            found = [stand_ins[line] for line in row if line in stand_ins]
+            found = [placeholders[line] for line in row if line in placeholders]
             if found or not row:
                 flow += _lines(list(aligned_tables(waiting, across, () if flow else carried)))
                 flow += found
                 waiting = []
-            if rest := [line for line in row if line not in stand_ins]:
+            if rest := [line for line in row if line not in placeholders]:
                 waiting.append(rest)
-    return flow + [each for turned in page.sideways for each in in_order(turned)]
+    return flow + [part for turned in page.sideways for part in in_order(turned)]
 
 
-def _goes_on(table: Table, carried: Columns) -> bool:
+def _continues_table(table: PageTable, carried: Columns) -> bool:
     if not same_columns(table.columns, carried) or _is_prose([line for row in table.cells for line in row[0]]):
         return False
     return all(min(abs(a[0] - b[0]), abs(a[1] - b[1])) < 2 for a, b in zip(table.columns, carried, strict=True))
 
 
-def _stand_in(table: Table) -> Line:
+def _placeholder(table: PageTable) -> Line:
     first, (left, top, right, _) = min(table.lines, key=lambda line: line.order), table.box
     return Line(text="", page=table.page, left=left, right=right, baseline=top + 1, size=first.size, order=first.order)
 
 
-def _lines(found: Sequence[Row | Table]) -> Iterator[Line | Table]:
+def _lines(found: Sequence[Row | PageTable]) -> Iterator[Line | PageTable]:
     """Lines that overlap in height, as the parts of a formula do, stay in the order in which they were drawn."""
     band: list[Row] = []
-    for each in [*found, None]:
-        if band and not (isinstance(each, list) and _overlaps(band, each)):
+    for part in [*found, None]:
+        if band and not (isinstance(part, list) and _overlaps(band, part)):
             yield from _band(band)
             band = []
-        if isinstance(each, Table):
-            yield each
-        elif each:
-            band.append(each)
+        if isinstance(part, PageTable):
+            yield part
+        elif part:
+            band.append(part)
 
 
 def _overlaps(band: Sequence[Row], row: Row) -> bool:
@@ -86,7 +86,7 @@ def _overlaps(band: Sequence[Row], row: Row) -> bool:
     if step < 0.85:
         return True
     # The limits of a sum, or the rows of a matrix: short, and drawn before what stands higher.
-    earlier = min(line.order for line in row) < max(line.order for each in band[-4:] for line in each)
+    earlier = min(line.order for line in row) < max(line.order for higher in band[-4:] for line in higher)
     return (
         step < 2
         and earlier
@@ -99,7 +99,7 @@ def _band(rows: Sequence[Row]) -> list[Line]:
     groups = [[lines[0]]]
     for before, line in pairwise(lines):
         level = abs(line.baseline - before.baseline) < 0.8 * max(line.size, before.size)
-        if level and line.left > before.left and not (line.alone or before.alone):
+        if level and line.left > before.left and not (line.is_field or before.is_field):
             groups[-1].append(line)
         else:
             groups.append([line])
@@ -108,7 +108,7 @@ def _band(rows: Sequence[Row]) -> list[Line]:
 
 def _regions(rows: Sequence[Row], depth: int) -> Iterator[Sequence[Row]]:
     """Parts of the page that are each read from top to bottom."""
-    for gutter in _gutters(rows)[:_TRIES] if depth < _DEEPEST else []:
+    for gutter in _gutters(rows)[:_MAX_GUTTERS] if depth < _MAX_DEPTH else []:
         if parts := _columns(rows[gutter.start : gutter.end], (gutter.left + gutter.right) / 2):
             # What is above or below the columns is not part of the nearest one.
             for part in [rows[: gutter.start], *parts, rows[gutter.end :]]:
@@ -119,7 +119,7 @@ def _regions(rows: Sequence[Row], depth: int) -> Iterator[Sequence[Row]]:
 
 
 def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
-    """The tallest first."""
+    """The empty vertical strips between lines, the tallest first."""
     apart = sum(a[0].left > b[0].right or b[0].left > a[0].right for a, b in pairwise(rows))
     if len(rows) < 2 or (apart < 3 and max(map(len, rows)) < 2):
         return []
@@ -141,7 +141,7 @@ def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
                 while start and any(min(right, b) - max(left, a) >= narrowest for a, b in free[start - 1]):
                     start -= 1
                     left, right = max(
-                        ((max(left, a), min(right, b)) for a, b in free[start]), key=lambda e: e[1] - e[0]
+                        ((max(left, a), min(right, b)) for a, b in free[start]), key=lambda span: span[1] - span[0]
                     )
                 found.append(_Gutter(left, right, start, at))
         for a, b in spaces:
@@ -149,7 +149,10 @@ def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
             if math.isinf(b - a) or (b - a >= GAP * size and not any(a <= x and y <= b for x, y in narrowed)):
                 narrowed.setdefault((a, b), at)
         strips = dict(list(narrowed.items())[:60])
-    return sorted({each for each in found if each.end - each.start > 1}, key=lambda e: (e.start - e.end, e.left))
+    return sorted(
+        {gutter for gutter in found if gutter.end - gutter.start > 1},
+        key=lambda gutter: (gutter.start - gutter.end, gutter.left),
+    )
 
 
 def _free(row: Row, narrowest: float) -> list[tuple[float, float]]:
@@ -202,7 +205,7 @@ def _sections(rows: Sequence[Row]) -> list[Sequence[Row]]:
 
 
 def _is_table(left: Sequence[Row], right: Sequence[Row], shared: int) -> bool:
-    """Of two sides that were drawn one after the other."""
+    """Whether two sides that were drawn one after the other are a table's columns, and not columns of text."""
     if len(left) == 1 or len(right) == 1:
         # One row of a table, with a wrapped cell; or a label beside its text.
         return max(left, right, key=len)[0][0].length < 25 or min(left, right, key=len)[0][0].length < 20
@@ -217,7 +220,7 @@ def _is_table(left: Sequence[Row], right: Sequence[Row], shared: int) -> bool:
 
 
 def _is_prose(lines: Sequence[Line]) -> bool:
-    """Long lines that fill their column, with sentences that run from one into the next."""
+    """Whether the lines fill their column, with sentences that run from one into the next."""
     if len(lines) < 3:
         return False
     width = sorted(line.right - line.left for line in lines)[-1 - len(lines) // 8]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from parsers.pdf.page import Line, Page, joined, rows_of
+from parsers.pdf.page import Line, PageContent, joined, rows_of
 
 _MARGIN = 0.18  # of the page's height; TeX sets page numbers this far in
 _MAX_ROWS = 4
@@ -19,23 +19,30 @@ _Row = Sequence[Line]
 _Signature = tuple[str, int, int]
 
 
-def without_margins(pages: Sequence[Page], body_size: float) -> list[Page]:
+def without_margins(pages: Sequence[PageContent], body_size: float) -> list[PageContent]:
     edges = [(page, edge) for page in pages for edge in _edges(page)]
-    counts = Counter(key for _, edge in edges for row in edge[:_MAX_ROWS] for key in {*_signatures(row), *_folios(row)})
+    counts = Counter(
+        key
+        for _, edge in edges
+        for row in edge[:_MAX_ROWS]
+        for key in {*_signatures(row), *_page_number_signatures(row)}
+    )
     needed = 2 if len(pages) <= 4 else 3
 
     def repeats(keys: Sequence[_Signature]) -> int:
         # A scan's lines wander a little from page to page.
         return max((sum(counts[text, size, at + by] for by in (-1, 0, 1)) for text, size, at in keys), default=0)
 
-    def is_running(row: _Row, page: Page) -> bool:
+    def is_running(row: _Row, page: PageContent) -> bool:
         line = joined(row)
-        if line.alone or _MARGIN * page.height < line.baseline < (1 - _MARGIN) * page.height:
+        if line.is_field or _MARGIN * page.height < line.baseline < (1 - _MARGIN) * page.height:
             return False
         if line.size > 1.1 * body_size:
             # Large type is a heading ("Step 2" on page 2) unless it is a banner repeated word for word.
             return line.page > 1 and repeats(_signatures(row)[:1]) >= max(needed, 0.8 * len(pages))
-        return repeats([*_signatures(row), *_folios(row)]) >= needed or bool(_PAGE_NUMBER.fullmatch(line.text))
+        return repeats([*_signatures(row), *_page_number_signatures(row)]) >= needed or bool(
+            _PAGE_NUMBER.fullmatch(line.text)
+        )
 
     dropped: set[Line] = set()
     for page, edge in edges:
@@ -45,20 +52,20 @@ def without_margins(pages: Sequence[Page], body_size: float) -> list[Page]:
             # Only what stands apart from the body goes, and never a table's repeated header.
             inner = edge[index + 1] if index + 1 < len(edge) else None
             if inner is None or (
-                abs(inner[0].baseline - row[0].baseline) > 1.7 * row[0].size and not _heads(row, inner)
+                abs(inner[0].baseline - row[0].baseline) > 1.7 * row[0].size and not _is_table_header(row, inner)
             ):
-                dropped.update(line for each in edge[: index + 1] for line in each)
+                dropped.update(line for outer in edge[: index + 1] for line in outer)
     return [replace(page, lines=[line for line in page.lines if line not in dropped]) for page in pages]
 
 
-def _heads(row: _Row, inner: _Row) -> bool:
+def _is_table_header(row: _Row, inner: _Row) -> bool:
     if len(row) < 2 or len(inner) < 2 or not 0 < inner[0].baseline - row[0].baseline < 3.5 * row[0].size:
         return False
-    under = [sum(line.left < each.right and each.left < line.right for each in inner) for line in row]
-    return not _folios(row) and (under.count(1) >= 0.6 * len(row) or len(row) == len(inner))
+    under = [sum(line.left < lower.right and lower.left < line.right for lower in inner) for line in row]
+    return not _page_number_signatures(row) and (under.count(1) >= 0.6 * len(row) or len(row) == len(inner))
 
 
-def _edges(page: Page) -> tuple[Sequence[_Row], Sequence[_Row]]:
+def _edges(page: PageContent) -> tuple[Sequence[_Row], Sequence[_Row]]:
     """The outermost rows of the page's upper and lower half, each from the outside in."""
     rows = rows_of(page.lines)
     upper = sum(row[0].baseline < page.height / 2 for row in rows)
@@ -72,10 +79,10 @@ def _signatures(row: _Row) -> list[_Signature]:
         f"{text[: number.start()]}\0{int(number[0]) - line.page}\0{text[number.end() :]}"
         for number in list(_NUMBER.finditer(text))[:12]
     ]
-    return [(each, round(line.size), round(line.baseline / 6)) for each in texts]
+    return [(variant, round(line.size), round(line.baseline / 6)) for variant in texts]
 
 
-def _folios(row: _Row) -> list[_Signature]:
-    """A page number at either end gives away a header whose words change with the chapter."""
+def _page_number_signatures(row: _Row) -> list[_Signature]:
+    """Signatures of a page number at either end of a row. They reveal a header whose words change by chapter."""
     ends = [line for line in (row[0], row[-1]) if 1 < len(row) < 4 and _NUMBER.fullmatch(line.text)]
     return [(f"\0{int(line.text) - line.page}", 0, round(line.baseline / 6)) for line in ends]

@@ -14,7 +14,7 @@ _RARE = 2.0
 
 
 class Unwrapper:
-    """Decides from the document's own spelling first, and from an English word list second."""
+    """Joins wrapped lines. The document's own spelling decides about a hyphen, or else an English word list."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         splits = [split for first, second in pairwise(lines) if (split := _split_word(first, second))]

@@ -10,16 +10,16 @@ from itertools import groupby, pairwise, product
 import numpy as np
 
 from parsers.pdf.layout.aligned_tables import records
-from parsers.pdf.layout.table_rows import FIGURE, Cell, Table, is_bold, is_drawing
+from parsers.pdf.layout.table_rows import FIGURE, Cell, PageTable, is_bold, is_drawing
 from parsers.pdf.page import Box, Line, Rule, rows_of
 
 _NEAR = 3.0
 _MAX_RULES, _MAX_CELLS = 1500, 40_000
-_TALLEST_CELL = 30  # in lines; beyond it, the rules frame the page's columns
+_MAX_CELL_LINES = 30  # in lines; beyond it, the rules frame the page's columns
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid:
+class RuledGrid:
     xs: Sequence[float]
     ys: Sequence[float]
     across: Sequence[Rule]
@@ -30,8 +30,8 @@ class Grid:
         return Box(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
 
 
-def whole(rules: Iterable[Rule]) -> list[Rule]:
-    """Writers draw a rule cell by cell, or twice over."""
+def merge_rules(rules: Iterable[Rule]) -> list[Rule]:
+    """Merges ruled lines that touch or overlap. PDF writers draw them cell by cell, or twice."""
     levels: list[list[Rule]] = []
     for rule in sorted(rules):
         if levels and rule.at - levels[-1][0].at < _NEAR:
@@ -49,8 +49,8 @@ def whole(rules: Iterable[Rule]) -> list[Rule]:
     return found
 
 
-def grids(across: Sequence[Rule], down: Sequence[Rule]) -> list[Grid]:
-    """Each set of `whole` rules that cross each other, the smallest first."""
+def grids(across: Sequence[Rule], down: Sequence[Rule]) -> list[RuledGrid]:
+    """Each set of merged rules that cross each other, the smallest first."""
     if not (1 < len(across) < _MAX_RULES and 0 < len(down) < _MAX_RULES):
         return []
     (y, left, right), (x, top, bottom) = np.array(across).T[:, :, None], np.array(down).T[:, None, :]
@@ -67,7 +67,7 @@ def grids(across: Sequence[Rule], down: Sequence[Rule]) -> list[Grid]:
         )
         xs, ys = _places(tall, flat), _places(flat, tall)
         if len(xs) > 2 and len(ys) > 1 and len(flat) > 1 and len(xs) * len(ys) < _MAX_CELLS:
-            found.append(Grid(xs=xs, ys=ys, across=flat, down=tall))
+            found.append(RuledGrid(xs=xs, ys=ys, across=flat, down=tall))
     return sorted(found, key=lambda grid: (grid.xs[-1] - grid.xs[0]) * (grid.ys[-1] - grid.ys[0]))
 
 
@@ -75,10 +75,12 @@ def _places(rules: Sequence[Rule], crossing: Sequence[Rule]) -> list[float]:
     """Where the rules lie. A table without an outer border ends where the crossing rules do."""
     places = sorted({rule.at for rule in rules})
     start, end = min(rule.start for rule in crossing), max(rule.end for rule in crossing)
-    return [start] * (start < places[0] - 2 * _NEAR) + places + [end] * (end > places[-1] + 2 * _NEAR)
+    before = [start] if start < places[0] - 2 * _NEAR else []
+    after = [end] if end > places[-1] + 2 * _NEAR else []
+    return before + places + after
 
 
-def ruled_tables(lines: Sequence[Line], found: Sequence[Grid]) -> tuple[list[Table], list[Line]]:
+def ruled_tables(lines: Sequence[Line], found: Sequence[RuledGrid]) -> tuple[list[PageTable], list[Line]]:
     """The tables, and the lines outside them."""
     tables, rest = [], list(lines)
     for grid in found:
@@ -90,15 +92,15 @@ def ruled_tables(lines: Sequence[Line], found: Sequence[Grid]) -> tuple[list[Tab
     return tables, rest
 
 
-def _table(grid: Grid, lines: Sequence[Line]) -> Table | None:
+def _table(grid: RuledGrid, lines: Sequence[Line]) -> PageTable | None:
     cells = _empty_cells(grid)
     for line in lines:
         row = cells[bisect(grid.ys, line.middle) - 1]
-        words = [(row[bisect(grid.xs, (w.left + w.right) / 2, 1, len(row)) - 1], w) for w in line.words()]
+        words = [(row[bisect(grid.xs, (word.left + word.right) / 2, 1, len(row)) - 1], word) for word in line.words()]
         for _, group in groupby(words, key=lambda pair: id(pair[0])):
             (cell, *_), part = zip(*group, strict=True)
             cell.append(line if len(part) == len(words) else line.part(part))
-    cells = [_parted(row, grid.xs) for row in cells if any(row)]
+    cells = [_split_header_row(row, grid.xs) for row in cells if any(row)]
     distinct = list({id(cell): cell for row in cells for cell in row}.values())
     filled = [cell for cell in distinct if cell]
     paired = [row for row in cells if len({id(cell) for cell in row if cell}) > 1]
@@ -107,19 +109,19 @@ def _table(grid: Grid, lines: Sequence[Line]) -> Table | None:
         return None
     if is_drawing(lines) and len(filled) < 0.75 * len(distinct):
         return None
-    head = _head(cells)
+    head = _header_rows(cells)
     body = cells[max(head, 1) :] or cells
-    split = [each for row in body for each in _unruled_rows(row, alone=len(body) == 1)]
-    if any(len(rows_of(cell)) > _TALLEST_CELL for row in split for cell in row if len(cell) > _TALLEST_CELL):
+    split = [part for row in body for part in _unruled_rows(row, alone=len(body) == 1)]
+    if any(len(rows_of(cell)) > _MAX_CELL_LINES for row in split for cell in row if len(cell) > _MAX_CELL_LINES):
         return None
     cells = cells[: len(cells) - len(body)] + [list(row) for row in split]
-    return Table(
-        page=lines[0].page, box=grid.box, columns=list(pairwise(grid.xs)), cells=cells, head=head or _head(cells)
+    return PageTable(
+        page=lines[0].page, box=grid.box, columns=list(pairwise(grid.xs)), cells=cells, head=head or _header_rows(cells)
     )
 
 
-def _parted(row: list[Cell], xs: Sequence[float]) -> list[Cell]:
-    """A shaded header often has no rules down it, though each of its names keeps to a column."""
+def _split_header_row(row: list[Cell], xs: Sequence[float]) -> list[Cell]:
+    """Splits a row without vertical lines into columns if each text keeps to one, as in a shaded header."""
     places = [(bisect(xs, line.left + 1), bisect(xs, line.right - 1)) for line in row[0]]
     if (
         any(cell is not row[0] for cell in row)
@@ -134,8 +136,8 @@ def _parted(row: list[Cell], xs: Sequence[float]) -> list[Cell]:
     ]
 
 
-def cell_boxes(grid: Grid) -> list[Box]:
-    """A merged cell has one."""
+def cell_boxes(grid: RuledGrid) -> list[Box]:
+    """The box of each cell. A merged cell has one box."""
     boxes: dict[int, Box] = {}
     cells = _empty_cells(grid)
     for row, (top, bottom) in zip(cells, pairwise(grid.ys), strict=True):
@@ -145,8 +147,8 @@ def cell_boxes(grid: Grid) -> list[Box]:
     return list(boxes.values())
 
 
-def _empty_cells(grid: Grid) -> list[list[Cell]]:
-    """Neighbours that no rule parts share one list."""
+def _empty_cells(grid: RuledGrid) -> list[list[Cell]]:
+    """An empty list for each cell of the grid. Neighbours with no line between them share one list."""
     across, down = defaultdict(list), defaultdict(list)
     for rule in grid.across:
         across[rule.at].append(rule)
@@ -163,7 +165,7 @@ def _empty_cells(grid: Grid) -> list[list[Cell]]:
     return cells
 
 
-def _head(cells: Sequence[Sequence[Cell]]) -> int:
+def _header_rows(cells: Sequence[Sequence[Cell]]) -> int:
     """How many rows are the title and the header, or 0 if nothing marks them."""
     start = next((at for at, row in enumerate(cells) if any(cell is not row[0] for cell in row)), 0)
     end = start + 1
@@ -181,7 +183,7 @@ def _divides(above: Sequence[Cell], below: Sequence[Cell]) -> bool:
 
 
 def _unruled_rows(row: Sequence[Cell], *, alone: bool) -> Iterator[Sequence[Cell]]:
-    """Some tables rule their columns and their header, but not their rows."""
+    """Splits a tall row into records. Some tables have lines between their columns, but not between their rows."""
     if min(len(row[0]), max(map(len, row[1:]))) < 2 or len({id(cell) for cell in row}) < len(row):
         yield row
         return

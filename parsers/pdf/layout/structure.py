@@ -11,8 +11,8 @@ from typing import cast
 from parsers.pdf.layout.columns import in_order
 from parsers.pdf.layout.headers_footers import without_margins
 from parsers.pdf.layout.hyphenation import Unwrapper, hyperlinks
-from parsers.pdf.layout.table_rows import Table, Tables
-from parsers.pdf.page import UNSPACED, Line, Page
+from parsers.pdf.layout.table_rows import PageTable, TableReader
+from parsers.pdf.page import UNSPACED, Line, PageContent
 from parsers.pdf.text_layer.lines import BULLETS
 from schema.documents import Block
 
@@ -27,9 +27,9 @@ _NEXT_SENTENCE = re.compile(r"(?<=[^\WA-Z]{3})[.!?] (?=[A-ZÀ-ÞА-Я])|。(?=.)
 _SECTION = re.compile(r"(?:table of )?contents$|\d\.\d*\.? |1 ", re.IGNORECASE)
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\d+$")
 _FIRST_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]*")
-_LARGER = 1.12
-_LONGEST_HEADING = 160
-_DEEPEST_HEADING = 6
+_HEADING_SIZE_RATIO = 1.12
+_MAX_HEADING_LENGTH = 160
+_MAX_HEADING_LEVEL = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,28 +40,30 @@ class _Paragraph:
     linked: Sequence[Line]
 
 
-def lay_out(pages: Sequence[Page], advance: Callable[[], None] = lambda: None) -> tuple[str | None, list[Block]]:
-    """The title, if the first page shows one, and the blocks without it."""
+def lay_out(pages: Sequence[PageContent], advance: Callable[[], None] = lambda: None) -> tuple[str | None, list[Block]]:
+    """Returns the title, if the first page shows one, and the other blocks."""
     everything = [line for page in pages for part in (page, *page.sideways) for line in part.lines]
     if not everything:
         return None, []
     body = _body_style(everything)
-    flow: list[Line | Table] = []
+    flow: list[Line | PageTable] = []
     trimmed = without_margins(pages, body[0])
-    # Pages that are all alike are not all margin.
+    # If the pages are all alike, every line looks like a header. Keep them then.
     for page in trimmed if any(page.lines for page in trimmed) else pages:
-        flow += in_order(page, flow[-1].columns if flow and isinstance(flow[-1], Table) else ())
+        flow += in_order(page, flow[-1].columns if flow and isinstance(flow[-1], PageTable) else ())
         advance()
-    unwrapper = Unwrapper([line.text for each in flow for line in (each.lines if isinstance(each, Table) else [each])])
-    spacing = _line_spacing([each for each in flow if isinstance(each, Line)])
-    parts: list[_Paragraph | Table] = []
-    for is_table, run in groupby(flow, key=lambda each: isinstance(each, Table)):
+    unwrapper = Unwrapper(
+        [line.text for part in flow for line in (part.lines if isinstance(part, PageTable) else [part])]
+    )
+    spacing = _line_spacing([part for part in flow if isinstance(part, Line)])
+    parts: list[_Paragraph | PageTable] = []
+    for is_table, run in groupby(flow, key=lambda part: isinstance(part, PageTable)):
         if is_table:
-            parts += cast(Iterable[Table], run)
+            parts += cast(Iterable[PageTable], run)
         else:
             parts += _paragraphs(cast(list[Line], list(run)), spacing, body, unwrapper)
-    title = _title([each for each in parts if isinstance(each, _Paragraph)]) if len(parts) > 1 else None
-    return title.text if title else None, _blocks([each for each in parts if each is not title], Tables(unwrapper))
+    title = _title([part for part in parts if isinstance(part, _Paragraph)]) if len(parts) > 1 else None
+    return title.text if title else None, _blocks([part for part in parts if part is not title], TableReader(unwrapper))
 
 
 def _paragraphs(
@@ -70,11 +72,11 @@ def _paragraphs(
     groups = [part for group in _group(lines, spacing) for part in _by_page(group)]
     for index, group in enumerate(groups):
         text, first = unwrapper.join([line.text for line in group]), group[0]
-        heading = None if first.alone else _heading_style(text, group, body)
+        heading = None if first.is_field else _heading_style(text, group, body)
         # Bold alone is weak evidence: close under text, or close over more bold, it is a table's cell.
-        neighbours = [each[-1] for each in groups[max(index - 1, 0) : index]]
-        neighbours += [each[0] for each in groups[index + 1 : index + 2] if each[0].bold]
-        if first.size < _LARGER * body[0] and any(_is_tight(each, first, spacing) for each in neighbours):
+        neighbours = [other[-1] for other in groups[max(index - 1, 0) : index]]
+        neighbours += [other[0] for other in groups[index + 1 : index + 2] if other[0].bold]
+        if first.size < _HEADING_SIZE_RATIO * body[0] and any(_is_tight(other, first, spacing) for other in neighbours):
             heading = None
         yield _Paragraph(text=text, first=first, heading=heading, linked=[line for line in group if line.links])
 
@@ -138,7 +140,7 @@ def _runs_on(above: Line, line: Line) -> bool:
 
 def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacing: float) -> bool:
     above = group[-1]
-    if above.alone or line.alone or abs(line.size - above.size) > 0.08 * above.size or _starts_item(group, line):
+    if above.is_field or line.is_field or abs(line.size - above.size) > 0.08 * above.size or _starts_item(group, line):
         return False
     runs_on, ended = _runs_on(above, line), bool(_SENTENCE_END.search(above.text))
     step = (line.baseline - above.baseline) / line.size
@@ -154,7 +156,7 @@ def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacin
         return False
     if len(group) == 1 and above.bold and not line.bold:
         return False
-    if above.bold and line.bold and line.size > median(each.size for each in nearby) * _LARGER:
+    if above.bold and line.bold and line.size > median(other.size for other in nearby) * _HEADING_SIZE_RATIO:
         return True  # a display heading is broken where it looks best, not where the line is full
     shift = (line.left - above.left) / line.size
     if _MARKER.match(group[0].text):
@@ -166,7 +168,7 @@ def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacin
 
 
 def _is_row(above: Line, line: Line) -> bool:
-    """A line of a table may fill the column too, but joining it to the next would mix their figures."""
+    """Whether `above` looks like a table's row. It may fill the column, but joining it to `line` would mix figures."""
     # Latin prose takes about half its font size for each letter; gaps between cells add to that.
     spread = above.text.isascii() and above.right - above.left > 0.75 * above.size * len(above.text)
     figures = above.text[-1].isdigit() and line.text[0].isdigit()
@@ -190,11 +192,11 @@ def _starts_item(group: Sequence[Line], line: Line) -> bool:
 def _is_full(above: Line, line: Line, nearby: Sequence[Line], slack: float) -> bool:
     """Whether `line`'s first word would not have fitted on `above`, give or take a share of the column."""
     edge = max(
-        each.right
-        for each in (above, *nearby)
-        if abs(each.left - above.left) < 4 * above.size and each.size <= above.size * _LARGER
+        other.right
+        for other in (above, *nearby)
+        if abs(other.left - above.left) < 4 * above.size and other.size <= above.size * _HEADING_SIZE_RATIO
     )
-    edge = min(edge, above.room)
+    edge = min(edge, above.column_right)
     letters = len(_FIRST_WORD.findall(line.text[:60])[0]) + 1
     word = letters * (line.right - line.left) / len(line.text)
     return edge - above.right < 1.2 * word + above.size + slack * (edge - above.left)
@@ -202,11 +204,11 @@ def _is_full(above: Line, line: Line, nearby: Sequence[Line], slack: float) -> b
 
 def _heading_style(text: str, group: Sequence[Line], body: tuple[float, bool]) -> tuple[float, bool] | None:
     size, bold = group[0].size, all(line.bold for line in group)
-    if len(text) > _LONGEST_HEADING or _BULLET.match(text) or not re.search(r"[^\W\d_]{2}", text):
+    if len(text) > _MAX_HEADING_LENGTH or _BULLET.match(text) or not re.search(r"[^\W\d_]{2}", text):
         return None
     if text.endswith((".", ",", ";", "。")) and size < 1.5 * body[0]:
         return None
-    if size >= _LARGER * body[0]:
+    if size >= _HEADING_SIZE_RATIO * body[0]:
         return size, bold
     # A bold line that ends in a colon leads into what follows, and a bold "Fee: $40" is a fact.
     if bold and not body[1] and size >= 0.95 * body[0] and len(group) == 1 and ":" not in text:
@@ -216,31 +218,31 @@ def _heading_style(text: str, group: Sequence[Line], body: tuple[float, bool]) -
 
 def _title(paragraphs: Sequence[_Paragraph]) -> _Paragraph | None:
     """The heading near the top of the first page that no other heading there equals."""
-    styles = [each.heading for each in paragraphs if each.heading and each.first.page == 1]
+    styles = [paragraph.heading for paragraph in paragraphs if paragraph.heading and paragraph.first.page == 1]
     if not styles or styles.count(top := max(styles)) > 1:
         return None
-    index = next(index for index, each in enumerate(paragraphs) if each.heading == top)
+    index = next(index for index, paragraph in enumerate(paragraphs) if paragraph.heading == top)
     if _SECTION.match(paragraphs[index].text):
         return None
-    before = sum(len(each.text) for each in paragraphs[:index])
+    before = sum(len(paragraph.text) for paragraph in paragraphs[:index])
     # With peers on later pages it is only the first chapter.
-    peers = sum(each.heading == top for each in paragraphs)
+    peers = sum(paragraph.heading == top for paragraph in paragraphs)
     return paragraphs[index] if before < 300 and peers == 1 else None
 
 
-def _blocks(parts: Sequence[_Paragraph | Table], tables: Tables) -> list[Block]:
-    styles = sorted({each.heading for each in parts if isinstance(each, _Paragraph) and each.heading}, reverse=True)
+def _blocks(parts: Sequence[_Paragraph | PageTable], tables: TableReader) -> list[Block]:
+    styles = sorted({part.heading for part in parts if isinstance(part, _Paragraph) and part.heading}, reverse=True)
     blocks = []
     indents: list[float] = []  # the left edge of each open list
     for before, paragraph in zip([None, *parts], parts, strict=False):
-        if isinstance(paragraph, Table):
+        if isinstance(paragraph, PageTable):
             indents.clear()
             blocks += tables.blocks(paragraph, before)
             continue
         text, line = paragraph.text, paragraph.first
         if paragraph.heading:
             indents.clear()
-            rank = min(styles.index(paragraph.heading) + 1, _DEEPEST_HEADING)
+            rank = min(styles.index(paragraph.heading) + 1, _MAX_HEADING_LEVEL)
             blocks.append(Block(kind="heading", text=text, level=rank, page=line.page))
         elif marker := _MARKER.match(text):
             # Far to the right is the next column, not a sublist.

@@ -22,12 +22,12 @@ def mostly_right_to_left(text: str) -> bool:
 
 
 def unreversed(letters: str) -> str:
-    """PDFium turns a ligature's letters around, unless it spelled them out from a presentation form itself."""
+    """Restores the order of a right-to-left ligature's letters. PDFium reverses all but presentation forms."""
     return letters[::-1] if len(letters) > 1 and RIGHT_TO_LEFT.search(letters) and letters not in _FORMS else letters
 
 
 def logical(glyphs: Sequence[str], *, right_to_left: bool) -> str:
-    """`glyphs` are as seen from the left; one may be a ligature, or carry marks. The flag is the paragraph's."""
+    """Puts glyphs, given from left to right, in reading order. `right_to_left` is the paragraph's direction."""
     kinds = "".join(_KINDS.get(unicodedata.bidirectional(glyph[0]), "N") for glyph in glyphs)
     spans = [(0, len(kinds))] if right_to_left else [match.span() for match in _LEFTWARD.finditer(kinds)]
     ordered = list(glyphs)

@@ -13,7 +13,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
-# The reported weight is a guess from stem width, so the name is the better witness.
+# The reported weight is a guess from stem width, so the font's name is more reliable.
 _BOLD = re.compile(rb"bold|black|heavy|demi(?!light)|-medi(?:ital)?$|(?:cm|sf)\w*bx|w[6-9]$", re.IGNORECASE)
 _FORCE_BOLD = 1 << 18
 _BATCH = 2048
@@ -48,7 +48,7 @@ class Style(NamedTuple):
 
 
 class Glyphs:
-    """Indexes are PDFium's, and so are the offsets in `text`."""
+    """A page's characters. Their indexes are PDFium's, and match the offsets in `text`."""
 
     def __init__(self, textpage: pdfium.PdfTextPage) -> None:
         self._handle = ctypes.cast(textpage.raw, ctypes.c_void_p)
@@ -63,7 +63,7 @@ class Glyphs:
             self.text = "".join(chr(code) if code <= 0x10FFFF else "\0" for code in codes)
 
     def boxes(self, indexes: Sequence[int]) -> NDArray[np.float32]:
-        """Left, top, right and bottom of each."""
+        """The left, top, right and bottom of each character."""
         buffer, slots = _buffer()
         found = np.empty((len(indexes), 4), np.float32)
         for start in range(0, len(indexes), _BATCH):
@@ -73,7 +73,7 @@ class Glyphs:
         return found
 
     def unmapped(self, indexes: Sequence[int]) -> list[int]:
-        """Those whose font does not say which letter they are. `text` then holds the font's own number."""
+        """The characters whose font does not say which letter they are. `text` holds the font's own code for them."""
         errors = map(_UNMAPPED, repeat(self._handle), indexes)
         return [index for index, error in zip(indexes, errors, strict=True) if error == 1]
 
@@ -81,9 +81,9 @@ class Glyphs:
         return bool(_HYPHEN(self._handle, index) == 1)
 
     def is_invisible(self) -> bool:
-        """As the text is that a scanner lays over its picture."""
+        """Whether most of the text is invisible, like the text that a scanner lays over its picture."""
         found = (_OBJECT(self._handle, len(self.text) * part // 6) for part in range(1, 6))
-        modes = [_MODE(ctypes.c_void_p(each)) for each in found if each]
+        modes = [_MODE(ctypes.c_void_p(handle)) for handle in found if handle]
         return 2 * modes.count(pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE) > len(modes)
 
     def style(self, index: int) -> Style:

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parsers.pdf.coordinates import Frame
-from parsers.pdf.page import GAP, UNSPACED, Line, Page, joined, rows_of
+from parsers.pdf.page import GAP, UNSPACED, Line, PageContent, joined, rows_of
 from parsers.pdf.text_layer.bidi import RIGHT_TO_LEFT, logical, mostly_right_to_left, unreversed
 from parsers.pdf.text_layer.glyphs import Glyphs, Style
-from parsers.pdf.text_layer.repair import spelled
+from parsers.pdf.text_layer.repair import normalize_characters
 
 # PDFium puts one of these marks, and no line break, where a line ends in a hyphen.
 _LINE = re.compile(r"\x00?[^\s\x00\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
@@ -28,8 +28,10 @@ _BULLET = re.compile(f"[{BULLETS}]\u200b?")
 _SHORT_LABEL = 30
 
 
-def read_lines(glyphs: Glyphs, text: str, bounds: tuple[float, float, float, float], number: int) -> tuple[Page, Frame]:
-    """The page, seen so that most of its text is upright."""
+def read_lines(
+    glyphs: Glyphs, text: str, bounds: tuple[float, float, float, float], number: int
+) -> tuple[PageContent, Frame]:
+    """Reads a page's lines, in the orientation that makes most of its text upright."""
     spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
     letters: Counter[int] = Counter()
     vertical = _is_vertical(glyphs, text)
@@ -45,7 +47,7 @@ def read_lines(glyphs: Glyphs, text: str, bounds: tuple[float, float, float, flo
 
     def read(view: Frame) -> list[Line]:
         reader = _by_glyph if mixed else _by_word
-        lines = _mended(list(reader(glyphs, text, spans[view.angle], view, number)))
+        lines = _rejoined(list(reader(glyphs, text, spans[view.angle], view, number)))
         return [line for line in lines if line.right > 0 and line.left < view.width and _is_within(line, view, 0)]
 
     lines, sideways = read(frame), []
@@ -53,11 +55,15 @@ def read_lines(glyphs: Glyphs, text: str, bounds: tuple[float, float, float, flo
         view = replace(frame, angle=angle)
         # Sideways along the page's edge stand stamps and printer's marks.
         turned = [line for line in read(view) if _is_within(line, view, 0.08)]
-        if len(turned) > 2 and len(rows_of(turned)) == len(turned) and max(e.length for e in turned) < _SHORT_LABEL:
-            lines += [_stood_up(line, view, frame) for line in turned]
+        if (
+            len(turned) > 2
+            and len(rows_of(turned)) == len(turned)
+            and max(line.length for line in turned) < _SHORT_LABEL
+        ):
+            lines += [_as_upright(line, view, frame) for line in turned]
         elif turned:
-            sideways.append(Page(number=number, height=view.height, lines=turned))
-    return Page(number=number, height=frame.height, lines=lines, sideways=sideways), frame
+            sideways.append(PageContent(number=number, height=view.height, lines=turned))
+    return PageContent(number=number, height=frame.height, lines=lines, sideways=sideways), frame
 
 
 def _spans(glyphs: Glyphs, text: str) -> Iterator[tuple[int, int]]:
@@ -76,7 +82,7 @@ def _is_within(line: Line, frame: Frame, margin: float) -> bool:
     return margin * frame.height < line.middle < (1 - margin) * frame.height
 
 
-def _stood_up(line: Line, view: Frame, frame: Frame) -> Line:
+def _as_upright(line: Line, view: Frame, frame: Frame) -> Line:
     """A turned label, such as the header of a narrow column, as a short upright line where it starts."""
     x, y = line.left + line.size - view.width / 2, line.middle - view.height / 2
     for _ in range((view.angle - frame.angle) % 360 // 90):
@@ -131,7 +137,7 @@ def _by_word(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame:
     for start, stop in pairwise([0, *cuts.tolist(), len(starts)] if starts else []):
         # Three samples see past a bullet, a bold lead-in or a footnote mark.
         first, last = glyphs.style(starts[start]), glyphs.style(lasts[stop - 1])
-        style = first if first is last else _usual([first, glyphs.style(starts[(start + stop) // 2]), last])
+        style = first if first is last else _median_style([first, glyphs.style(starts[(start + stop) // 2]), last])
         words = " ".join(text[starts[start] : lasts[stop - 1] + 1].split())
         line = _line(words, edges[2 * start : 2 * stop], style, frame, page)
         if not words.isascii() and _IDEOGRAPH.search(line.text):
@@ -140,14 +146,14 @@ def _by_word(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame:
             yield line
 
 
-def _usual(styles: Sequence[Style]) -> Style:
+def _median_style(styles: Sequence[Style]) -> Style:
     size, angle, _, x, y = sorted(styles)[1]
     return Style(size, angle, all(style.bold for style in styles), x, y)
 
 
 def _line(text: str, edges: Sequence[float], style: Style, frame: Frame, page: int) -> Line:
     return Line(
-        text=" ".join(spelled(text).split()) if "\0" in text else spelled(text),
+        text=" ".join(normalize_characters(text).split()) if "\0" in text else normalize_characters(text),
         page=page,
         left=min(edges[0], edges[-2]),
         right=max(edges[1], edges[-1]),
@@ -159,7 +165,7 @@ def _line(text: str, edges: Sequence[float], style: Style, frame: Frame, page: i
 
 
 def _by_glyph(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame: Frame, page: int) -> Iterator[Line]:
-    """For pages with right-to-left text, where PDFium's own order cannot be trusted and only places can."""
+    """Builds lines from glyph positions. PDFium's own order cannot be trusted on pages with right-to-left text."""
     indexes = [at for span in spans for at in range(*span) if text[at] != "\0" and not text[at].isspace()]
     pieces: list[Line] = []
     for at, (left, right) in zip(indexes, _extents(glyphs.boxes(indexes), frame).tolist(), strict=True):
@@ -169,8 +175,10 @@ def _by_glyph(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame
             pieces.append(_line(text[at], [left, right], glyphs.style(at), frame, page))
         pieces[-1].order = at
     # Some writers also label a Latin glyph with the right-to-left word beside it.
-    latin = {(each.left, each.right, each.baseline) for each in pieces if each.text.isascii()}
-    pieces = [each for each in pieces if each.text.isascii() or (each.left, each.right, each.baseline) not in latin]
+    latin = {(piece.left, piece.right, piece.baseline) for piece in pieces if piece.text.isascii()}
+    pieces = [
+        piece for piece in pieces if piece.text.isascii() or (piece.left, piece.right, piece.baseline) not in latin
+    ]
     for piece in pieces:
         piece.text = unreversed(piece.text)
     for before, piece in pairwise(pieces):
@@ -184,7 +192,7 @@ def _by_glyph(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame
 
 
 def _with_marks(pieces: Sequence[Line]) -> list[Line]:
-    """Each vowel sign goes to the nearest letter among those drawn about the same time."""
+    """Attaches each vowel sign to the nearest letter among those drawn at about the same time."""
     marks = {at for at, piece in enumerate(pieces) if all(map(unicodedata.combining, piece.text))}
     for at in sorted(marks):
         mark = pieces[at]
@@ -225,8 +233,8 @@ def _in_reading_order(pieces: Sequence[Line], text: str, frame: Frame) -> Line:
     )
 
 
-def _mended(pieces: Sequence[Line]) -> list[Line]:
-    """PDFium also breaks lines at superscripts, accents and bullets."""
+def _rejoined(pieces: Sequence[Line]) -> list[Line]:
+    """Rejoins the lines that PDFium broke at superscripts, accents and bullets."""
     groups: list[list[Line]] = []
     for piece in pieces:
         if groups and _follows(groups[-1][-1], piece):

@@ -1,4 +1,4 @@
-"""Mends the characters of a text layer, and tells when it is only garbage."""
+"""Repairs the characters of a text layer, and detects a layer that is only garbage."""
 
 import re
 import unicodedata
@@ -19,25 +19,25 @@ _LIGATURES = ("fi", "fl", "ff", "ffi", "ffl", "ti", "tt", "ft")
 _LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
 _ACCENTS = dict(zip("´¨ˆ˜ˇ˘˚¸", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327", strict=True))
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([aceinouyzrgACEINOUYZSRGı]|(?<=ˇ)s)")
-_SPELLED = {0x02: "-", 0xFFFE: "-", 0x00: None} | {
+_REPLACEMENTS = {0x02: "-", 0xFFFE: "-", 0x00: None} | {
     0xFB00 + offset: letters for offset, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl", "st", "st"])
 }
 # Fonts share glyphs between ideographs and their look-alike radicals, which no search would find.
-_SPELLED |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
-_MAX_LOST, _WELL_READ = 0.4, 0.75
+_REPLACEMENTS |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
+_MAX_LOST, _MIN_KNOWN_SHARE = 0.4, 0.75
 
 
-def usable(glyphs: Glyphs) -> tuple[str, bool]:
-    """The text with NUL for each glyph that names no letter, and whether so many did that the rest is useless."""
+def usable_text(glyphs: Glyphs) -> tuple[str, bool]:
+    """Returns the text with NUL for each unknown glyph, and whether so many are unknown that it is useless."""
     text = _JUNK.sub(lambda match: "\0" * len(match[0]), glyphs.text)
     # PDFium has one mark both for a hyphen at a line's end and for a glyph without a number.
     text = re.sub("\ufffe", lambda match: match[0] if glyphs.is_hyphen(match.start()) else "\0", text)
     if glyphs.unmapped(range(0, len(text), 1 + len(text) // 100)):
         unmapped = set(glyphs.unmapped(range(len(text))))
         # Old TeX fonts name no letters either, but number them as ASCII does.
-        numbered = "".join(each if at in unmapped else " " for at, each in enumerate(glyphs.text))
+        numbered = "".join(char if at in unmapped else " " for at, char in enumerate(glyphs.text))
         if len(_LATIN.findall(numbered)) < 12 or not _WORD.search(numbered) or known_share(numbered, 0.4) < 0.4:
-            text = "".join("\0" if at in unmapped and each not in "\r\n" else each for at, each in enumerate(text))
+            text = "".join("\0" if at in unmapped and char not in "\r\n" else char for at, char in enumerate(text))
     lost = text.count("\0")
     if lost and lost > _MAX_LOST * len("".join(text.split())):
         return "", True
@@ -45,19 +45,19 @@ def usable(glyphs: Glyphs) -> tuple[str, bool]:
     return _with_superscripts(glyphs, re.sub(r"(?<!\S)\0(?=\d)", "\ufffd", text) if lost else text), False
 
 
-def spelled(text: str) -> str:
-    """Without ligatures, PDFium's marks for a hyphen, and the accents that TeX draws apart from their letter."""
+def normalize_characters(text: str) -> str:
+    """Expands ligatures, replaces PDFium's hyphen marks, and joins TeX's separate accents to their letters."""
     if text.isascii() and text.isprintable():
         return text
     if "\0" in text or "↵" in text:
         text = _GAPPED.sub(_with_ligature, text)
-    text = text.translate(_SPELLED).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    text = text.translate(_REPLACEMENTS).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     text = _LOOSE_ACCENT.sub(lambda match: match[2].replace("ı", "i") + _ACCENTS[match[1]], text)
     return unicodedata.normalize("NFC", text)
 
 
 def known_share(text: str, enough: float = 1) -> float:
-    """How many of the words a dictionary has, in the language that fits best or the first that fits well enough."""
+    """The share of the words that are in a dictionary, for the best language or the first that reaches `enough`."""
     words = [word for token in text.split() if len(word := token.strip(punctuation).lower()) > 2]
     words = [word for word in words if sum(map(str.isdigit, word)) < len(word) / 2][:200]
     best = 0.0
@@ -72,7 +72,7 @@ def is_poor_ocr(glyphs: Glyphs, text: str) -> bool:
     """Whether an earlier OCR left text that is worth reading again. Only Latin script can be judged."""
     if not glyphs.is_invisible() or len(_LATIN.findall(text)) < max(100, sum(map(str.isalpha, text)) * 0.8):
         return False
-    return known_share(text, _WELL_READ) < _WELL_READ
+    return known_share(text, _MIN_KNOWN_SHARE) < _MIN_KNOWN_SHARE
 
 
 def _frequency(word: str, language: str) -> float:
@@ -82,7 +82,7 @@ def _frequency(word: str, language: str) -> float:
 
 
 def _with_ligature(match: re.Match[str]) -> str:
-    """A ligature is the glyph that fonts most often fail to name."""
+    """Fills an unknown glyph with the ligature that makes a word. Fonts most often fail to name ligatures."""
     before, after = match.groups()
     if len(before + after) < 3 and "\0" in match[0]:
         return match[0]
@@ -91,7 +91,7 @@ def _with_ligature(match: re.Match[str]) -> str:
 
 
 def _with_superscripts(glyphs: Glyphs, text: str) -> str:
-    """A footnote's mark must not turn $100 into $1001."""
+    """Turns raised digits into superscripts, so that a footnote mark does not make $100 into $1001."""
     raised: dict[int, str] = {}
     for match in _DIGITS.finditer(text):
         start = match.end() - 1

@@ -101,7 +101,9 @@ def test_when_there_can_be_no_ocr_the_reason_is_given():
     options = Options(no_ocr="the download failed")
     document = pdf_file.parse(drawn(typed, scanned(SCAN)), options)
     assert (read(document), document.made_with) == ([(1, "This page was typed.")], ())
-    assert [("page 2" in each, "the download failed" in each) for each in document.omissions] == [(True, True)]
+    assert [("page 2" in omission, "the download failed" in omission) for omission in document.omissions] == [
+        (True, True)
+    ]
     for parse, data in ((pdf_file.parse, drawn(scanned(SCAN))), (images.parse, saved(SCAN))):
         with pytest.raises(UnreadableError, match="the download failed"):
             parse(data, options)

@@ -218,7 +218,7 @@ def test_web_links_keep_their_words() -> None:
         canvas.linkURL("javascript:print()", (70, 697, 98, 710))
 
     (block,) = parse(drawn(draw)).blocks
-    assert [(block.text[e.start : e.end], e.url) for e in block.links] == [
+    assert [(block.text[link.start : link.end], link.url) for link in block.links] == [
         ("travel policy", "https://example.com/travel")
     ]
 
@@ -256,7 +256,7 @@ def test_japanese_gains_no_spaces(vertical: bool) -> None:
         for place in range(len(line))
     ]
     shown = ascii_letters[: len(meant)]
-    drawing = " ".join(f"BT /F 10 Tf {x} {y} Td ({each}) Tj ET" for (x, y), each in zip(places, shown, strict=True))
+    drawing = " ".join(f"BT /F 10 Tf {x} {y} Td ({letter}) Tj ET" for (x, y), letter in zip(places, shown, strict=True))
     assert texts(mapped(shown, meant, drawing)) == [meant]
 
 
@@ -273,9 +273,9 @@ def mapped(shown: str, meant: str, drawing: str = "") -> bytes:
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
         "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 5 0 R/Resources<</Font<</F 4 0 R>>>>>>",
         "<</Type/Font/Subtype/Type1/BaseFont/Courier/ToUnicode 6 0 R>>",
-        *(f"<</Length {len(each)}>>stream\n{each}\nendstream" for each in streams),
+        *(f"<</Length {len(stream)}>>stream\n{stream}\nendstream" for stream in streams),
     ]
-    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    body = "".join(f"{number} 0 obj\n{body}\nendobj\n" for number, body in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
 
 
@@ -289,7 +289,7 @@ def mapped(shown: str, meant: str, drawing: str = "") -> bytes:
     ],
 )
 def test_right_to_left_text_is_in_reading_order(seen: str, read: str) -> None:
-    shown = "".join(" " if each == " " else ascii_letters[at] for at, each in enumerate(seen))
+    shown = "".join(" " if letter == " " else ascii_letters[at] for at, letter in enumerate(seen))
     assert texts(mapped(shown, seen)) == [read]
 
 
@@ -302,7 +302,7 @@ def test_a_lost_sign_before_a_figure_shows() -> None:
 
 
 def test_a_text_layer_of_garbage_is_no_text(tesseract: str) -> None:
-    data = mapped("Visitors wear badges", "".join(chr(0xE000 + ord(each)) for each in "Visitors wear badges"))
+    data = mapped("Visitors wear badges", "".join(chr(0xE000 + ord(letter)) for letter in "Visitors wear badges"))
     with pytest.raises(UnreadableError, match=r"fonts do not say.*it is switched off"):
         parse(data, Options(no_ocr="it is switched off"))
     assert [block.text for block in parse(data, Options(tesseract=tesseract)).blocks] == ["Visitors wear badges"]

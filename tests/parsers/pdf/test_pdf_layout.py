@@ -10,7 +10,7 @@ from reportlab import platypus
 from reportlab.lib.styles import ParagraphStyle
 
 from parsers.pdf.layout.structure import lay_out
-from parsers.pdf.page import Line, Page, Rule
+from parsers.pdf.page import Line, PageContent, Rule
 from parsers.pdf.pdf_file import parse
 from tests.parsers.pdf.test_pdf import PROSE, Text, at, drawn, make, texts, write
 
@@ -68,7 +68,7 @@ def test_every_row_keeps_its_headers(seed):
     headers = ["Name", *chance.sample(["Unit price", "Stock", "Owner", "Notes", "Region"], chance.randint(1, 4))]
     kinds = [lambda: f"{chance.randint(1, 99999):,}", lambda: sentence(chance, 1, 2), lambda: sentence(chance, 1, 12)]
     makers = [chance.choice(kinds) for _ in headers[1:]]
-    body = [[f"Part {number}", *(each() for each in makers)] for number in range(chance.choice([3, 8, 45]))]
+    body = [[f"Part {number}", *(maker() for maker in makers)] for number in range(chance.choice([3, 8, 45]))]
     style = ParagraphStyle("cell", fontSize=10, leading=12)
     cells = [[platypus.Paragraph(text, style) if len(text) > 18 else text for text in row] for row in body]
     ruling = (
@@ -109,7 +109,7 @@ def test_no_layout_loses_a_word(seed):
     across, down = (
         [Rule(chance.randrange(40, 620, 30), 40, chance.choice([300, 620])) for _ in range(seed % 9)] for _ in "ad"
     )
-    title, blocks = lay_out([Page(number=1, height=792, lines=lines, across=across, down=down)])
+    title, blocks = lay_out([PageContent(number=1, height=792, lines=lines, across=across, down=down)])
     found = Counter(" ".join([title or "", *(block.text for block in blocks)]).replace("word", " word").split())
     assert {word.strip(":;") for word in found} == {line.text for line in lines}
 
@@ -122,7 +122,7 @@ def test_headers_of_several_rows_are_joined(ruling):
     style += [("FONTNAME", (0, 0), (-1, 1), "Helvetica-Bold"), *RULINGS[ruling]]
     headers = ["Region", "Last year Spring", "Last year Autumn", "This year Spring", "This year Autumn"]
     assert records(built(platypus.Table(rows, 90, style=style))) == [
-        list(zip(headers, e, strict=True)) for e in rows[2:]
+        list(zip(headers, row, strict=True)) for row in rows[2:]
     ]
 
 
