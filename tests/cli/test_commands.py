@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
 import typer.main
 
 from cli.main import app
+from schema.errors import UsageError
 from tests.support.installation import write
 
 LEAVE = {"leave.md": "# Leave\n\nStaff get 20 days of leave."}
@@ -45,3 +47,11 @@ def test_commands_manage_a_source_its_items_and_its_team_without_queueing_jobs(b
     assert "No groups" in run("team groups")
     assert run("login ada@example.com --url https://wiki.example/").startswith("https://wiki.example/login/link/bible_")
     assert bible.sql("SELECT task_name FROM procrastinate_jobs WHERE task_name IN ('index', 'compile')") == []
+
+
+def test_an_export_of_citations_is_not_written_where_a_source_would_read_it(bible, tmp_path):
+    docs = write(tmp_path / "docs", LEAVE)
+    bible.build(docs)
+    with pytest.raises(UsageError, match="whose readers would get it"):
+        bible.shell(f"review export {docs}/citations.csv")
+    assert not (docs / "citations.csv").exists()

@@ -10,6 +10,7 @@ import typer
 from cli.home import open_home, reader_service
 from cli.options import AsJson, PageTeam, Slug, Yes
 from cli.output.citations import source_label
+from cli.output.files import refuse_shared
 from cli.output.terminal import confirm, say, say_json
 from schema.errors import UsageError, parsed
 from text.plurals import counted
@@ -148,8 +149,10 @@ def export(
 
     if file.suffix.lower() not in (".csv", ".html") or file.exists() or not file.parent.is_dir():
         raise UsageError(f"Cannot write {file}. Name a new file in a folder that exists, ending in .csv or .html.")
-    with open_home() as store, _reviewing(store, by) as reviewer:
-        exported = make(reviewer, team, slug, "csv" if file.suffix.lower() == ".csv" else "html")
+    with open_home() as store:
+        refuse_shared(store, file)
+        with _reviewing(store, by) as reviewer:
+            exported = make(reviewer, team, slug, "csv" if file.suffix.lower() == ".csv" else "html")
     file.touch(mode=0o600)
     file.write_bytes(exported.content)
     say(f"Wrote {file}.")
