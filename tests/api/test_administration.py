@@ -45,7 +45,7 @@ def test_a_refused_token_changes_nothing_and_a_missing_scope_is_named(bible, sla
     assert (refused.status_code, "invalid_auth" in refused.text, bible.status().sources) == (422, True, [])
     slack.scopes.remove("files:read")
     added = bible.admin("POST", "/sources", **adding(slack)).json()
-    assert any(each["level"] == "warning" and "files:read" in each["text"] for each in added["findings"])
+    assert any(finding["level"] == "warning" and "files:read" in finding["text"] for finding in added["findings"])
     assert bible.admin("POST", "/sources", **adding(slack)).json()["id"] == added["id"]
 
 
@@ -83,14 +83,14 @@ def test_a_hidden_item_goes_at_once_and_stays_gone_through_edits(bible, tmp_path
     assert bible.get(f"/v1/items/{item}/original", "ada").status_code == 404
     bible.build(write(tmp_path / "docs", {"leave.md": "# Leave\n\nStaff get 25 days of leave."}))
     assert bible.found("leave", "ada") == ""
-    assert [(each["id"], each["path"]) for each in bible.admin("GET", "/hidden").json()["items"]] == [
+    assert [(hidden["id"], hidden["path"]) for hidden in bible.admin("GET", "/hidden").json()["items"]] == [
         (item, "[restricted]")
     ]
     bible.admin("DELETE", f"/hidden/{item}").raise_for_status()
     bible.build()
     assert "25 days" in bible.found("leave", "ada")
     actions = [row["action"] for row in bible.sql("SELECT action FROM audit ORDER BY id")]
-    assert [each for each in actions if each.startswith("item")] == ["item.hide", "item.show"]
+    assert [action for action in actions if action.startswith("item")] == ["item.hide", "item.show"]
 
 
 def test_nothing_gives_a_removed_inner_folder_to_the_readers_around_it(bible, tmp_path):

@@ -24,7 +24,7 @@ def test_nul_surrogates_and_huge_numbers_are_refused_with_their_field(bible, goo
 
 
 def test_a_confined_process_reaches_only_the_stand_in_that_it_is_given(slack, google):
-    given, other = (urlsplit(each.url).port for each in (slack, google))
+    given, other = (urlsplit(server.url).port for server in (slack, google))
     script = f"""import socket, pytest, bench.support.confined
 bench.support.confined.confine([{given}])
 socket.create_connection(("127.0.0.1", {given})).close()

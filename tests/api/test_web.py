@@ -111,7 +111,7 @@ def test_a_page_has_its_links_and_its_history_shows_what_changed(bible, docs):
     page = parsed(ada.get("/wiki/company/portal"))
     assert page.select_one("#backlinks + p a")["href"] == "/wiki/company/leave"
     assert "Backlinks" not in page.text and "[^" not in page.text
-    assert [each["data-ends"] for each in parsed(ada.get("/graph/company")).select("path")] == ["leave portal"]
+    assert [link["data-ends"] for link in parsed(ada.get("/graph/company")).select("path")] == ["leave portal"]
 
     latest = parsed(ada.get("/wiki/company/leave/history")).select_one(".day")
     assert (latest.strong.text, latest.find("del").text, latest.ins.text) == ("2021-06-01", "20", "25")
@@ -122,7 +122,7 @@ def test_a_page_has_its_links_and_its_history_shows_what_changed(bible, docs):
     assert "25 days" in parsed(ada.get(now)).mark.text and "has changed since" in ada.get(before).text
     (docs / "leave.md").unlink()
     bible.build()
-    assert [ada.get(each).status_code for each in (now, before)] == [404, 404]
+    assert [ada.get(path).status_code for path in (now, before)] == [404, 404]
     assert "Leave" not in ada.get("/changes/company").text
 
 
@@ -132,7 +132,7 @@ def test_a_message_opens_in_its_thread(bible, tmp_path):
     )
     eve = bible.browser("eve")
     thread = parsed(eve.get(asked(eve, "When does the kiln fire?").select_one(".cite")["href"]))
-    assert [each.strong.text for each in thread.select(".message")] == ["Ada Park", "Bo Lind"]
+    assert [message.strong.text for message in thread.select(".message")] == ["Ada Park", "Bo Lind"]
     assert thread.select_one(".cited #quote").text == "The kiln fires at 06:00."
 
 
@@ -169,7 +169,7 @@ def test_a_correction_reaches_the_owner_and_its_outcome_the_asker(bible, docs):
     bible.build()
 
     deciding = parsed(bo.get("/corrections")).article.form["action"]
-    assert [each.submit(deciding, verdict="accept").status_code for each in (eve, ada)] == [404, 403]
+    assert [browser.submit(deciding, verdict="accept").status_code for browser in (eve, ada)] == [404, 403]
     bo.submit(deciding, verdict="accept", note="Fixed today.").raise_for_status()
     assert bo.submit(deciding, verdict="reject").status_code == 422
     outcome = parsed(ada.get("/corrections")).text

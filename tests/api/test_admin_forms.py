@@ -123,4 +123,4 @@ def test_a_schema_is_applied_only_as_it_was_reviewed_with_its_cost(modelled, ser
 
     bible.sql("INSERT INTO ratings (turn, helpful) VALUES ('a', true), ('b', true), ('c', false)")
     spend = root.get("/admin/spend").text
-    assert all(each in spend for each in ("of 50.00 spent today", ">scribe<", ">extract<", "helpful</dt><dd>2<"))
+    assert all(text in spend for text in ("of 50.00 spent today", ">scribe<", ">extract<", "helpful</dt><dd>2<"))

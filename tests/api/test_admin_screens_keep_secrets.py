@@ -1,4 +1,4 @@
-"""Calls every route of the console that the app has, so that a new screen is covered without anyone remembering to."""
+"""Calls every admin screen that the app has, so that a new screen is covered without anyone remembering to."""
 
 import itertools
 import re
@@ -15,7 +15,7 @@ PAY = "Name,Salary,Bonus\nZqearner,91000,4000\nBo,78000,3000\nCy,81000,2000"
 
 def routes(bible, wanted):
     found = iter_route_contexts(bible.client.app.routes)
-    paths = [each.path for each in found if wanted in (each.methods or ()) and each.path.startswith("/admin")]
+    paths = [route.path for route in found if wanted in (route.methods or ()) and route.path.startswith("/admin")]
     assert len(paths) > 10
     return paths
 
@@ -39,18 +39,20 @@ def values(bible, slack, google, tmp_path):
     files = {"zqfolder/zqname.md": "# Zqtitle\n\nIt costs zqsecret.", "zqpay.csv": PAY, "zqskipped.raw": "?"}
     bible.build(write(tmp_path / "docs", files | {"zqbroken.pdf": "?"}), team="deals", readers=["ada"])
     bible.admin("POST", "/sources/chat/routes", place="zqchannel", team="deals").raise_for_status()
-    cabinet = next(each for row in bible.sql("TABLE holdings") for each in row["places"] if "Zqcabinet" in each)
+    cabinet = next(place for row in bible.sql("TABLE holdings") for place in row["places"] if "Zqcabinet" in place)
     bible.admin("POST", "/sources/files/routes", place=cabinet, team="deals").raise_for_status()
     bible.build()
     bible.ask("Is zqquestion known?", "bo")
     items = [row["public_id"] for row in bible.sql("SELECT public_id FROM items ORDER BY key")]
     bible.admin("PUT", f"/hidden/{bible.search('zqearner', 'ada')[0]['sources'][0]['id']}").raise_for_status()
-    return {"source": [each.id for each in bible.status().sources], "team": ["company", "deals"], "item": items}
+    return {"source": [source.id for source in bible.status().sources], "team": ["company", "deals"], "item": items}
 
 
 def filled(path, values):
     names = re.findall(r"{(\w+)}", path)
-    return [path.format(**dict(zip(names, each, strict=True))) for each in itertools.product(*map(values.get, names))]
+    return [
+        path.format(**dict(zip(names, chosen, strict=True))) for chosen in itertools.product(*map(values.get, names))
+    ]
 
 
 def state(bible):
@@ -70,7 +72,7 @@ def test_an_admin_sees_only_the_markers_that_they_can_read_and_looking_changes_n
         replies = [browser.get(url) for url in addresses]
         assert state(bible) == before
         for action in ("test", "preview"):
-            replies += [browser.submit(f"/admin/sources/{each}/{action}") for each in values["source"]]
+            replies += [browser.submit(f"/admin/sources/{source}/{action}") for source in values["source"]]
         replies.append(browser.submit("/admin/teams/deals/members", readers="ada@example.com, bo@example.com"))
         assert "would lose" in replies[-1].text
         assert [reply.url for reply in replies if reply.status_code != 200] == []
