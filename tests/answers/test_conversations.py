@@ -6,7 +6,8 @@ import psycopg
 import pytest
 import uvicorn
 
-from cli.commands import ask, save
+from cli.commands import ask
+from cli.commands.save import save as save_command
 from cli.service.startup import address, listen
 from tests.fakes.llm.fake_llm import entries
 from tests.support.installation import write
@@ -122,7 +123,7 @@ def test_the_command_line_follows_up_and_saves(modelled, docs, monkeypatch, caps
     ask.ask("Who maintains it?", follows=capsys.readouterr().out.split()[-1])
     printed = capsys.readouterr().out
     assert printed.startswith("Osprey is maintained by Ada Park. [1]")
-    save.save(printed.split()[-1], title="Upkeep")
+    save_command(printed.split()[-1], title="Upkeep")
     page = modelled.pages()[capsys.readouterr().out.split()[2].rstrip(",")]
     assert "the answer to: Who maintains it?" in page["markdown"]
 

@@ -51,7 +51,7 @@ def test_each_commit_is_pushed_with_a_token_that_is_stored_encrypted(bible, docs
         with pytest.raises(BibleError, match="403"):
             bible.shell(f"{line} --yes")
         monkeypatch.setenv("FAR", "zqword")
-        assert "Its members are: all employees" in bible.shell(f"{line} --yes")
+        assert "The team's members are: all employees" in bible.shell(f"{line} --yes")
         edit(bible, docs, 22)
     assert (history(remote), traces(bible)) == (bible.commits(), set())
     edit(bible, docs, 23)
