@@ -51,8 +51,8 @@ def reader_service(store: "Store", email: str | None) -> "ReaderService":
             people.act_as(AdminContext(store=store, db=db, reader=None), email, TERMINAL)
     with store.reading() as db:
         reader = access.reader(db, email)
-    models, stand_in = partial(load_models, store, TERMINAL), shell_actor() if email else None
-    return ReaderService(store=store, reader=reader, load_models=models, progress=TERMINAL, stand_in=stand_in)
+    models, actor = partial(load_models, store, TERMINAL), shell_actor() if email else None
+    return ReaderService(store=store, reader=reader, load_models=models, progress=TERMINAL, stand_in=actor)
 
 
 def model_hosts_notice(settings: "Settings") -> str | None:
