@@ -21,7 +21,7 @@ def listed(reviewer: Reviewer) -> review.DraftRules:
 
 
 def change(reviewer: Reviewer, rule: review.DraftRule, *, held: bool, most: int | None = None) -> review.DraftRules:
-    """Adds the rule if `held`, or removes it. It applies to `most` units at once, and a worker does the rest."""
+    """Adds the rule if `held`, or else removes it. A worker applies it to the units beyond the limit."""
     db, types = reviewer.db, conventions.current(reviewer.db).templates
     if held and rule.type and rule.type not in types:
         raise UsageError(f"There is no type of page {rule.type!r}. These are: {', '.join(types)}.")
