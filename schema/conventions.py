@@ -42,11 +42,11 @@ class Conventions:
     old_after_days: int
 
     def template(self, page_type: str) -> Template:
-        """A page may outlive its template until its sources are read again."""
+        """Falls back to an empty template, because a page may outlive its template until it is compiled again."""
         return self.templates.get(page_type) or Template(plural=page_type.capitalize(), purpose="", sections={})
 
     def rank(self, source: Provenance) -> int:
-        """Lower is more authoritative."""
+        """The source's position in `ranks`. Lower is more authoritative."""
         chat = source.kind == "message"
         names = [source.title] if chat else [source.path, source.title]
         for position, pattern in enumerate(self.ranks):
@@ -58,12 +58,12 @@ class Conventions:
 @cache
 def default_files() -> Mapping[str, str]:
     folder = files("schema") / "defaults"
-    templates = {f"templates/{each.name}": each for each in (folder / "templates").iterdir()}
+    templates = {f"templates/{template.name}": template for template in (folder / "templates").iterdir()}
     return {name: file.read_text(encoding="utf-8") for name, file in {AGENTS: folder / AGENTS, **templates}.items()}
 
 
 def parse(texts: Mapping[str, str], addition: str = "") -> Conventions:
-    """`addition` holds a team's own conventions."""
+    """Validates and parses the schema's files. `addition` holds a team's own conventions."""
     for needed in (AGENTS, "templates/topic.md"):
         if not texts.get(needed, "").strip():
             raise UsageError(f"The schema's {needed} is missing or empty. Start from `bible schema export FOLDER`.")

@@ -33,7 +33,7 @@ class Target(Request):
         return self
 
     def __str__(self) -> str:
-        ((field, given),) = (each for each in self if each[1])
+        ((field, given),) = ((name, value) for name, value in self if value)
         return f"{field} {given if isinstance(given, str) else ', '.join(given)}"
 
 
