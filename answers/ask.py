@@ -11,7 +11,7 @@ from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
 from inference.llm.gateway import Gateway
 from schema.api.responses import Notice, Step
-from schema.errors import ModelError, SilentError, UnavailableError
+from schema.errors import ModelError, ModelTimeoutError, ModelUnavailableError
 from schema.logs import Loggable, Public
 from schema.progress import Progress
 from store.acl import access
@@ -60,7 +60,7 @@ def _with_model(context: RequestContext, hits: Sequence[Hit], progress: Progress
         draft = yield from research.answer(gateway, sending, sendable, shown)
     except ModelError as error:
         # The error names the model's server, so it goes to the operator and not to the asker.
-        advice = " If it is only slow, raise BIBLE_ANSWER_TIMEOUT." if isinstance(error, SilentError) else ""
+        advice = " If it is only slow, raise BIBLE_ANSWER_TIMEOUT." if isinstance(error, ModelTimeoutError) else ""
         progress.announce(Loggable("Warning: the model gave no answer. %s%s", error, Public(advice)))
         return replace(_quoted(context, hits), notices=[_failure(error, context.store.settings.answer_timeout)])
     beside = _quoted(context, unsent)
@@ -89,9 +89,9 @@ def _quoted(context: RequestContext, hits: Sequence[Hit]) -> Draft:
 
 def _failure(error: ModelError, seconds: float) -> Notice:
     match error:
-        case SilentError():
+        case ModelTimeoutError():
             cause = f"did not answer within {seconds:g} seconds"
-        case UnavailableError():
+        case ModelUnavailableError():
             cause = "is not available"
         case _:
             cause = "gave no answer that passed the checks"

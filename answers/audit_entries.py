@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from answers.wiki_view import WikiView
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from schema.derived import Evidence
 from store.acl.access import Reader
 from store.answers import feedback
 from store.answers.conversations import saved_answer_sources
 from store.audit import audit_log, audit_texts
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 from store.db import Connection
 
 
-def record(db: Connection, reader: Reader, read: Read, *, shell_actor: str | None) -> None:
+def record(db: Connection, reader: Reader, read: ReadEvent, *, shell_actor: str | None) -> None:
     """Writes the entry. `shell_actor` is who really read, if someone at the server's shell acted as this reader."""
     who = actor(reader)
     if shell_actor:
@@ -38,12 +38,12 @@ def revisions(evidence: Iterable[Evidence]) -> set[tuple[str, int]]:
     return {(quote.source.item, quote.source.revision) for quote in evidence}
 
 
-def of_page(action: str, catalog: Catalog, head: PageMeta, evidence: Collection[Evidence]) -> Read:
+def of_page(action: str, catalog: Catalog, meta: PageMeta, evidence: Collection[Evidence]) -> ReadEvent:
     """Describes the reading of a page, with every parsed text that went into the page."""
     view, team = catalog.view, catalog.view.team or 0
-    behind = WikiView(db=view.db, reader=view.reader, team=team).made_from(evidence, [(team, head)])
-    if head.saved:
-        behind.update(saved_answer_sources(view.db, head.saved.id))
+    behind = WikiView(db=view.db, reader=view.reader, team=team).made_from(evidence, [(team, meta)])
+    if meta.saved:
+        behind.update(saved_answer_sources(view.db, meta.saved.id))
     # The title is logged beside the slug, because an erasure searches for a name as it is written.
-    text = f"{head.slug}\n{head.title}"
-    return Read(action=action, shown=revisions(evidence), text=text, parsed_texts=behind, details={"team": team})
+    text = f"{meta.slug}\n{meta.title}"
+    return ReadEvent(action=action, shown=revisions(evidence), text=text, parsed_texts=behind, details={"team": team})

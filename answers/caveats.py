@@ -30,7 +30,7 @@ def add(wiki: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
     restated = {id(piece): _restated(piece, quoted_claims, relations) for piece in pieces}
     stated = [stored for claims in restated.values() for stored in claims]
     corrections = [correction for stored in stated for correction in _latest(relations, stored)]
-    conflicting = [other for stored in (*stated, *corrections) for other in relations.rivals(stored.at)]
+    conflicting = [other for stored in (*stated, *corrections) for other in relations.conflicting(stored.at)]
     known = {_fact(relations, stored) for stored in stated}
 
     def added(lead: str, claims: Sequence[StoredClaim]) -> list[tuple[Piece, ...]]:
@@ -105,7 +105,7 @@ def _likeness(piece: Piece, claim: Claim) -> tuple[int, int]:
 
 
 def _opposes(relations: Relations, first: StoredClaim, other: StoredClaim) -> bool:
-    against = (*relations.rivals(first.at), *relations.corrections(first.at))
+    against = (*relations.conflicting(first.at), *relations.corrections(first.at))
     return _fact(relations, other) in {_fact(relations, opposing) for opposing in against}
 
 
@@ -120,7 +120,7 @@ def _latest(relations: Relations, stored: StoredClaim) -> list[StoredClaim]:
 def _marked(piece: Piece, restated: Sequence[StoredClaim], relations: Relations) -> Piece:
     """Adds the author and the date to a sentence that is disputed or has been corrected."""
     corrected = [stored for stored in restated if relations.successor(stored.at)]
-    contested = corrected or [stored for stored in restated if relations.rivals(stored.at)]
+    contested = corrected or [stored for stored in restated if relations.conflicting(stored.at)]
     if not contested and not piece.disputed:
         return piece
     claim = contested[0].claim if contested else Claim(evidence=piece.cited[0], kind="statement")
@@ -135,7 +135,7 @@ def _stated(lead: str, relations: Relations, stored: StoredClaim) -> Piece:
 
 
 def _rank(relations: Relations, stored: StoredClaim) -> list[str]:
-    others = [relations.rank(other) for other in relations.rivals(stored.at)]
+    others = [relations.rank(other) for other in relations.conflicting(stored.at)]
     return ["ranks higher"] if others and relations.rank(stored) < min(others) else []
 
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from answers.drafts import Draft
 from answers.request_context import RequestContext
 from answers.wiki_view import WikiView
-from compiler.pages.catalog import saved_head
-from compiler.pages.page_model import PageMeta
+from compiler.pages.catalog import saved_answer_meta
+from compiler.pages.page_structure import PageMeta
 from schema.derived import SavedAnswer
 from schema.errors import ForbiddenError, NotFoundError, UsageError
 from store.acl import access
@@ -119,7 +119,7 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
         id=identifier, title=title, question=question, lines=turn.lines, citations=turn.citations, saved=today
     )
     conversations.save_answer(db, saved, team=team, saver=_asker(reader), parsed_texts=turn.parsed_texts)
-    return team, saved_head(saved, shared=False)
+    return team, saved_answer_meta(saved, shared=False)
 
 
 def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:

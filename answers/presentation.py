@@ -6,7 +6,7 @@ from typing import Literal
 
 from answers.retrieve.search import RESULT_LENGTH, Hit
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, PageMeta
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.review_status import ReviewStatus
 from compiler.render.page_markdown import render
 from schema.api import responses
@@ -44,17 +44,17 @@ def search_result(settings: Settings, hit: Hit) -> responses.Result:
     )
 
 
-def page_entry(head: PageMeta) -> responses.PageEntry:
-    return responses.PageEntry(slug=head.slug, title=head.title, type=head.type)
+def page_entry(meta: PageMeta) -> responses.PageEntry:
+    return responses.PageEntry(slug=meta.slug, title=meta.title, type=meta.type)
 
 
-def rendered_page(settings: Settings, catalog: Catalog, page: Page) -> tuple[responses.Page, list[Evidence]]:
+def rendered_page(settings: Settings, catalog: Catalog, page: AssembledPage) -> tuple[responses.Page, list[Evidence]]:
     """Renders a page as Markdown. Also returns the evidence that it cites, for the audit log."""
     rendered = render(catalog, page, partial(_url, settings))
     shown = responses.Page(
-        **dict(page_entry(page.head)),
+        **dict(page_entry(page.meta)),
         markdown=rendered.markdown,
-        citations=citations(settings, rendered.citations, rendered.confirmation),
+        citations=citations(settings, rendered.citations, rendered.review_status),
         related=[*map(page_entry, page.related)],
         backlinks=[*map(page_entry, page.backlinks)],
     )

@@ -15,16 +15,16 @@ from answers.feedback import ratings
 from answers.history import page_diff
 from answers.request_context import RequestContext
 from answers.retrieve.rankers import SearchModels
-from compiler.pages import llm_page
+from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, PageMeta
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.review_status import ReviewStatus
 from schema.api import responses
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError
 from schema.progress import SILENT, Progress
 from store.acl import access
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 from store.db.database import Store
 from store.wiki import browsing
 from store.wiki.wiki_reader import WikiReader
@@ -46,8 +46,8 @@ class ReaderService:
     reader: access.Reader
     load_models: Callable[[], SearchModels]
     progress: Progress = SILENT
-    stand_in: str | None = None  # the real actor, when someone at the server's shell uses --as
-    notes_gaps: bool = True  # False for the Slack bot, which may ask twice and records unanswered questions itself
+    shell_actor: str | None = None  # the real actor, when someone at the server's shell uses --as
+    records_gaps: bool = True  # False for the Slack bot, which may ask twice and records unanswered questions itself
 
     def teams(self) -> responses.Teams:
         return responses.Teams(teams=[responses.Team(name=name) for name in self._teams])
@@ -66,27 +66,27 @@ class ReaderService:
         context = self.request_context(text, self.reader, self.team_id(team) if team else None)
         hits, corrected = context.search(text, limit), context.spell_corrected(text)
         shown = audit_entries.revisions(piece for hit in hits for piece in hit.passage.pieces)
-        self.log(Read(action="search", shown=shown, text=text))
+        self.log(ReadEvent(action="search", shown=shown, text=text))
         results = [presentation.search_result(self.store.settings, hit) for hit in hits]
         return responses.Results(results=results, mended=corrected if corrected != text else None)
 
     def pages(self, team: str, cursor: str = "", limit: int = 100, as_of: date | None = None) -> responses.Pages:
         with self.catalog(team, as_of) as catalog:
-            heads = list(islice(catalog.after(cursor), limit + 1))
+            metas = list(islice(catalog.after(cursor), limit + 1))
         return responses.Pages(
-            pages=[*map(presentation.page_entry, heads[:limit])],
-            next_cursor=heads[limit - 1].slug if len(heads) > limit else None,
+            pages=[*map(presentation.page_entry, metas[:limit])],
+            next_cursor=metas[limit - 1].slug if len(metas) > limit else None,
         )
 
     def page(self, team: str, slug: str, as_of: date | None = None) -> responses.Page:
         with self.catalog(team, as_of) as catalog:
-            head = head_of(catalog, slug)
-            shown, cited = self.present(catalog, llm_page.page(catalog, head))
-            read = audit_entries.of_page("page.read", catalog, head, cited)
+            meta = find_page(catalog, slug)
+            shown, cited = self.present(catalog, assemble_page.page(catalog, meta))
+            read = audit_entries.of_page("page.read", catalog, meta, cited)
         self.log(read)
         return shown
 
-    def present(self, catalog: Catalog, page: Page) -> tuple[responses.Page, list[Evidence]]:
+    def present(self, catalog: Catalog, page: AssembledPage) -> tuple[responses.Page, list[Evidence]]:
         """Renders a page, and also returns the evidence that it cites. The caller must log the read."""
         return presentation.rendered_page(self.store.settings, catalog, page)
 
@@ -95,16 +95,16 @@ class ReaderService:
         keys, found = {key_of(text), *(mention.key for mention in mentions(text, chat=True))}, []
         for name in [team] if team else self._teams:
             with self.catalog(name) as catalog:
-                found += [self._reference(self.team_id(name), head) for head in catalog.reached(keys)]
+                found += [self._reference(self.team_id(name), meta) for meta in catalog.reached(keys)]
         return found[:MAX_PAGES]
 
     def changes(self, team: str, slug: str, since: date) -> responses.Changes:
         """The statements that were added to a page or removed from it since a day."""
         with self.catalog(team) as catalog:
-            head = head_of(catalog, slug)
-            found = list(page_diff.between(page_diff.as_of(catalog, head, since), llm_page.page(catalog, head)))
+            meta = find_page(catalog, slug)
+            found = list(page_diff.between(page_diff.as_of(catalog, meta, since), assemble_page.page(catalog, meta)))
             read = audit_entries.of_page(
-                "page.changes", catalog, head, [quote for _, claim in found for quote in claim.quotes]
+                "page.changes", catalog, meta, [quote for _, claim in found for quote in claim.quotes]
             )
         self.log(read)
         return responses.Changes(changes=[presentation.page_change(self.store.settings, *change) for change in found])
@@ -113,12 +113,12 @@ class ReaderService:
         """Saves an answer as a page. With no team given, it goes to the team of its first source."""
         chosen = self.team_id(team) if team else None
         with self.store.writing() as db:
-            chosen, head = conversations.save(db, self.reader, saving.answer, chosen, saving.title)
-        return self._reference(chosen, head)
+            chosen, meta = conversations.save(db, self.reader, saving.answer, chosen, saving.title)
+        return self._reference(chosen, meta)
 
     def unsave(self, team: str, slug: str) -> None:
         with self.catalog(team) as catalog:
-            saved = head_of(catalog, slug).saved
+            saved = find_page(catalog, slug).saved
         if saved is None:
             raise ForbiddenError("Only a saved answer can be removed. To change another page, change its sources.")
         with self.store.writing() as db:
@@ -132,13 +132,13 @@ class ReaderService:
     def original(self, item: str) -> OriginalFile:
         with self.store.reading() as db:
             file = original_files.load(db, self.store.settings, self.reader, item)
-        self.log(Read(action="item.original", shown=[(item, file.revision)]))
+        self.log(ReadEvent(action="item.original", shown=[(item, file.revision)]))
         return file
 
-    def log(self, read: Read) -> None:
+    def log(self, read: ReadEvent) -> None:
         """Writes an audit entry. Call it before the reader gets the content, and while holding no connection."""
         with self.store.writing() as db:
-            audit_entries.record(db, self.reader, read, shell_actor=self.stand_in)
+            audit_entries.record(db, self.reader, read, shell_actor=self.shell_actor)
 
     def request_context(self, text: str, reader: access.Reader, team: int | None) -> RequestContext:
         models = self.load_models()
@@ -153,18 +153,18 @@ class ReaderService:
             pages = wiki.pages(draft.citations)[:MAX_PAGES]
             confirmed = ReviewStatus(approvals=wiki.view.approvals(draft.citations))
         shown = audit_entries.revisions(draft.citations)
-        read = Read(action="question", shown=shown, text=context.question, parsed_texts=draft.parsed_texts)
+        read = ReadEvent(action="question", shown=shown, text=context.question, parsed_texts=draft.parsed_texts)
         with self.store.writing() as db:
-            audit_entries.record(db, self.reader, read, shell_actor=self.stand_in)
+            audit_entries.record(db, self.reader, read, shell_actor=self.shell_actor)
             identifier = conversations.remember(db, context, draft)
-            if self.notes_gaps and not draft.notices and not context.reader.as_of:
-                ratings.note_outcome(db, context.question, answered=bool(draft.lines))
+            if self.records_gaps and not draft.notices and not context.reader.as_of:
+                ratings.record_outcome(db, context.question, answered=bool(draft.lines))
         yield from (responses.Text(text=part) for part in parts)
         yield responses.Answer(
             answered=bool(draft.lines),
             answer="".join(parts),
             citations=self.citations(draft.citations, confirmed),
-            pages=[self._reference(team, head) for team, head in pages if team in self._teams.values()],
+            pages=[self._reference(team, meta) for team, meta in pages if team in self._teams.values()],
             id=identifier,
             mode=draft.mode,
             notices=draft.notices,
@@ -176,7 +176,7 @@ class ReaderService:
             return access.visible_teams(db, self.reader)
 
     def team_id(self, name: str) -> int:
-        return known_team(self._teams, name)
+        return visible_team_id(self._teams, name)
 
     def scope(self, team: str | None) -> dict[str, int]:
         """The id of the named team, or with None the ids of all the reader's teams, by name."""
@@ -189,24 +189,24 @@ class ReaderService:
         with self.store.reading() as db:
             yield Catalog(WikiReader(db=db, reader=replace(self.reader, as_of=as_of), team=identifier))
 
-    def _reference(self, team: int, head: PageMeta) -> responses.PageReference:
+    def _reference(self, team: int, meta: PageMeta) -> responses.PageReference:
         name = next(name for name, identifier in self._teams.items() if identifier == team)
-        return responses.PageReference(team=name, slug=head.slug, title=head.title)
+        return responses.PageReference(team=name, slug=meta.slug, title=meta.title)
 
     def citations(self, cited: Iterable[Evidence], confirmed: ReviewStatus | None = None) -> list[responses.Citation]:
         return presentation.citations(self.store.settings, cited, confirmed)
 
 
-def known_team(visible: dict[str, int], name: str) -> int:
+def visible_team_id(visible: dict[str, int], name: str) -> int:
     """The id of a team that the reader can see. A hidden team gives the same error as a missing one."""
     if name not in visible:
         raise NotFoundError(f"There is no such team. You can read: {', '.join(visible) or 'none'}.")
     return visible[name]
 
 
-def head_of(catalog: Catalog, slug: str) -> PageMeta:
+def find_page(catalog: Catalog, slug: str) -> PageMeta:
     # Links between pages end in .md, so that they work in git. Accept those too.
-    head = catalog.by_slug(slug.removesuffix(".md"))
-    if head is None:
+    meta = catalog.by_slug(slug.removesuffix(".md"))
+    if meta is None:
         raise NotFoundError("There is no such page.")
-    return head
+    return meta

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from answers.retrieve import spelling
-from answers.retrieve.rankers import Query, SearchModels
+from answers.retrieve.rankers import EmbeddedQuery, SearchModels
 from answers.retrieve.search import Hit, search
 from answers.wiki_view import WikiView
 from schema.derived import Evidence
@@ -27,7 +27,7 @@ class RequestContext:
     earlier_texts: frozenset[int] = frozenset()  # the parsed texts that those answers were made from
     earlier_citations: Sequence[Evidence] = ()
     _corrected: dict[str, str] = field(default_factory=dict)
-    _embedded: dict[str, Query] = field(default_factory=dict)
+    _embedded: dict[str, EmbeddedQuery] = field(default_factory=dict)
 
     @contextmanager
     def wiki(self) -> Iterator[WikiView]:
@@ -43,7 +43,7 @@ class RequestContext:
                 )
         return self._corrected[text]
 
-    def embedded(self, text: str) -> Query:
+    def embedded(self, text: str) -> EmbeddedQuery:
         if text not in self._embedded:
             self._embedded[text] = self.models.query(text, self.spell_corrected(text), remotely=not self.lost_seconds)
         return self._embedded[text]

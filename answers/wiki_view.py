@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from compiler.link import relations
 from compiler.link.relations import Relations
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from schema.conventions import Conventions
 from schema.derived import Evidence
 from store.acl.access import Reader
@@ -58,12 +58,12 @@ class WikiView:
         """
         own = {quote.parsed_text for quote in evidence}
         units = {unit for unit, _ in self.units(own).values()}
-        units |= {unit for _, head in pages for unit in (*head.units, *(entity.at[0] for entity in head.entities[:1]))}
+        units |= {unit for _, meta in pages for unit in (*meta.units, *(entity.at[0] for entity in meta.entities[:1]))}
         return own.union(*parsed.of_units(self.db, units).values())
 
     def pages(self, evidence: Sequence[Evidence]) -> list[TeamPage]:
         """The pages on which these quotes appear."""
-        found = {(team, head.slug): (team, head) for team, head in self._pages(evidence, self._quoted_claims(evidence))}
+        found = {(team, meta.slug): (team, meta) for team, meta in self._pages(evidence, self._quoted_claims(evidence))}
         return list(found.values())
 
     def relations(self, evidence: Sequence[Evidence]) -> tuple[list[tuple[Evidence, StoredClaim]], Relations]:
@@ -71,18 +71,18 @@ class WikiView:
         quoted_claims = self._quoted_claims(evidence)
         stored_claims, links = relations.gather(self.view, (stored for _, stored in quoted_claims))
         quotes = list(dict.fromkeys(quote for quote, _ in quoted_claims)) if links else []
-        pages = {(team, head.slug): head for team, head in self._pages(quotes, quoted_claims)}.values()
+        pages = {(team, meta.slug): meta for team, meta in self._pages(quotes, quoted_claims)}.values()
         # Ignore links between claims about two different things that have the same name.
-        for head in (page for page in pages if page.foreign):
-            own = head.placements
+        for meta in (page for page in pages if page.foreign):
+            own = meta.placements
             links = [
-                link for link in links if not ({link.one, link.other} & own and {link.one, link.other} & head.foreign)
+                link for link in links if not ({link.one, link.other} & own and {link.one, link.other} & meta.foreign)
             ]
         return quoted_claims, Relations(stored_claims, links, self.conventions)
 
     def _quoted_claims(self, evidence: Sequence[Evidence]) -> list[tuple[Evidence, StoredClaim]]:
         units = self.units({quote.parsed_text for quote in evidence})
-        claims = self.view.held_in({unit for unit, _ in units.values()})
+        claims = self.view.claims_in({unit for unit, _ in units.values()})
         return [(quote, stored) for quote in evidence for stored in claims if quote.overlaps(stored.claim.evidence)]
 
     def _pages(
@@ -102,7 +102,7 @@ class WikiView:
                 if stored.entity.main or any((unit, spot.position) in claims for spot in stored.entity.placements)
             ]
             keys = [stored.entity.key for stored in about] or catalog.view.keys_at(unit, quote.parsed_text)
-            for head in catalog.reached(keys):
-                joined = any(entity in head.entities for entity in about)
-                if joined if about else quote.source.kind == "message" or unit in head.units:
-                    yield team, head
+            for meta in catalog.reached(keys):
+                joined = any(entity in meta.entities for entity in about)
+                if joined if about else quote.source.kind == "message" or unit in meta.units:
+                    yield team, meta

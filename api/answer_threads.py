@@ -14,11 +14,11 @@ _asking = ThreadPoolExecutor(MAX_AT_ONCE, thread_name_prefix="ask")
 _searching = ThreadPoolExecutor(MAX_AT_ONCE // 2, thread_name_prefix="search")
 
 
-async def apart(work: Callable[[], T], *, is_search: bool = False) -> T:
+async def run_on_answer_thread(work: Callable[[], T], *, is_search: bool = False) -> T:
     return await asyncio.wrap_future((_searching if is_search else _asking).submit(copy_context().run, work))
 
 
 async def stream_events(events: Iterator[T]) -> AsyncIterator[T]:
     """Produces each event of an answer on one of those threads."""
-    while event := await apart(lambda: next(events, None)):
+    while event := await run_on_answer_thread(lambda: next(events, None)):
         yield event

@@ -11,7 +11,7 @@ from answers.retrieve.rankers import SearchModels
 from api import errors
 from api.auth import sign_in, sso
 from api.auth.bearer import MAX_ADMIN_REQUESTS
-from api.mcp.http import Endpoint
+from api.mcp.http import McpEndpoint
 from api.middleware import guard
 from api.rate_limits import RateLimits
 from api.request_log import RequestLog
@@ -50,7 +50,7 @@ def create_app(store: Store, models: SearchModels, metrics: Metrics | None = Non
         app.include_router(module.router, prefix="/v1", responses=errors.DOCUMENTED)
     for module in SCREENS:
         app.include_router(module.router, include_in_schema=False)
-    app.router.routes.append(Route("/mcp", Endpoint(app.state.limits), methods=["POST"], include_in_schema=False))
+    app.router.routes.append(Route("/mcp", McpEndpoint(app.state.limits), methods=["POST"], include_in_schema=False))
     app.mount("/static", StaticFiles(packages=[("api.web", "static")]))
     app.middleware("http")(guard)
     app.add_middleware(RequestLog, routes=app.routes)

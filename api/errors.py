@@ -15,9 +15,9 @@ from schema.errors import (
     DISK_FULL,
     ForbiddenError,
     NotFoundError,
+    RateLimitedError,
     SourceError,
     StorageError,
-    TooOftenError,
     UsageError,
     is_disk_full,
 )
@@ -38,7 +38,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 }
 PROBES, RETRY = ("/healthz", "/livez"), {"Retry-After": "2"}
 FOR_PROGRAMS = ("/v1", "/mcp", "/slack", "/metrics", *PROBES)
-_STATUSES = {TooOftenError: 429, NotFoundError: 404, ForbiddenError: 403, UsageError: 422, SourceError: 502}
+_STATUSES = {RateLimitedError: 429, NotFoundError: 404, ForbiddenError: 403, UsageError: 422, SourceError: 502}
 FAILED = "Something failed. The server's log has the cause."
 log = logging.getLogger(__name__)
 
@@ -53,16 +53,16 @@ def install(app: FastAPI) -> None:
 
 
 def handle(request: Request, error: Exception) -> Response:
-    problem = of(error)
+    problem = problem_for(error)
     headers = error.headers if isinstance(error, HTTPException) else None
-    headers = {"Retry-After": str(error.seconds)} if isinstance(error, TooOftenError) else headers
+    headers = {"Retry-After": str(error.seconds)} if isinstance(error, RateLimitedError) else headers
     headers = RETRY if problem.status == 503 else headers
     if request.scope["path"].startswith(FOR_PROGRAMS) or "text/html" not in request.headers.get("accept", ""):
         return JSONResponse(problem.model_dump(), problem.status, headers, media_type=MEDIA_TYPE)
     return HTMLResponse(rendering.fragment(request, "error.html", problem=problem), problem.status, headers)
 
 
-def of(error: Exception) -> Problem:
+def problem_for(error: Exception) -> Problem:
     """What the caller is told about an error. An unexpected one is logged, and its text is withheld."""
     match error:
         case HTTPException():

@@ -6,7 +6,7 @@ import time
 from collections import OrderedDict
 from typing import Literal
 
-from schema.errors import TooOftenError
+from schema.errors import RateLimitedError
 from schema.settings import Settings
 
 Kind = Literal["request", "question", "sign-in"]
@@ -32,7 +32,9 @@ class RateLimits:
             full_at = max(self._full_at.get((kind, caller), now), now) + 60 / rate
             if (excess := full_at - now - 60) > 1e-6:
                 seconds = math.ceil(excess)
-                raise TooOftenError(f"That is more than {rate:,} {kind}s a minute. Try again in {seconds} s.", seconds)
+                raise RateLimitedError(
+                    f"That is more than {rate:,} {kind}s a minute. Try again in {seconds} s.", seconds
+                )
             self._full_at[kind, caller] = full_at
             self._full_at.move_to_end((kind, caller))
             if len(self._full_at) > MAX_CALLERS:

@@ -16,7 +16,7 @@ from starlette.routing import BaseRoute, compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from api import errors
-from schema.logs import Public, about
+from schema.logs import Public, log_context
 from services.monitoring.health import STOPPING
 
 SECONDS = Histogram(
@@ -58,7 +58,7 @@ class RequestLog:
                     MutableHeaders(scope=message)["X-Request-ID"] = identifier
             await send(message)
 
-        with about(request=identifier):
+        with log_context(request=identifier):
             try:
                 await self._app(scope, receive, sending)
             except asyncio.CancelledError:
@@ -68,7 +68,7 @@ class RequestLog:
             finally:
                 seconds, status = time.perf_counter() - began, status or 500
                 SECONDS.labels(method, route, status).observe(seconds)
-                with about(method=method, route=route, status=status, ms=round(seconds * 1000)):
+                with log_context(method=method, route=route, status=status, ms=round(seconds * 1000)):
                     log.info("A request ended.")
 
     def _template(self, method: str, path: str) -> Public:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 
 if TYPE_CHECKING:
     from schema.api.erasure import Target
@@ -29,4 +29,4 @@ def parse_target(
 
     if sum(map(bool, (items, source, author, mentions))) != 1:
         raise UsageError("Give exactly one of --item, --source, --author and --mention.")
-    return parsed(Target, items=items or [], source=source, author=author, mentions=mentions or [])
+    return validated(Target, items=items or [], source=source, author=author, mentions=mentions or [])

@@ -52,7 +52,7 @@ def reader_service(store: "Store", email: str | None) -> "ReaderService":
     with store.reading() as db:
         reader = access.reader(db, email)
     models, actor = partial(load_models, store, TERMINAL), shell_actor() if email else None
-    return ReaderService(store=store, reader=reader, load_models=models, progress=TERMINAL, stand_in=actor)
+    return ReaderService(store=store, reader=reader, load_models=models, progress=TERMINAL, shell_actor=actor)
 
 
 def model_hosts_notice(settings: "Settings") -> str | None:

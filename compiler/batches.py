@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from compiler.extract import corrections, from_chat, from_document, subjects
-from compiler.index import keyword_index
-from compiler.review import apply_reviews, fingerprints
+from compiler.extract import corrections, from_chat, from_document, title_and_type
+from compiler.index import keyword_weights
+from compiler.review import apply_reviews, claim_identity
 from compiler.verify import quote_check
 from parsers.redaction import file_names
 from schema.derived import Extraction, Provenance
@@ -106,8 +106,8 @@ def rows_of(
 ) -> extractions.UnitRows:
     """Checks the extraction's quotes, and turns it into rows to store."""
     quote_check.check(unit, extraction)
-    entries = [keyword_index.entry(passage) for passage in extraction.passages]
-    stated, labels = unit.parsed_texts[0].source.dated, list(fingerprints.labels(unit, extraction))
+    entries = [keyword_weights.entry(passage) for passage in extraction.passages]
+    stated, labels = unit.parsed_texts[0].source.dated, list(claim_identity.labels(unit, extraction))
     return extractions.rows_of(digest, members, stated, extraction, entries, labels, vectors)
 
 
@@ -117,7 +117,7 @@ def add(db: Connection, made: Sequence[extractions.UnitRows]) -> list[int]:
     with db.transaction():
         stored = extractions.add_units(db, made)
         for unit in extractions.needing_review(db, stored):
-            apply_reviews.screen(db, unit)
+            apply_reviews.apply_to_unit(db, unit)
     return stored
 
 
@@ -125,8 +125,8 @@ def _parsed_text(current: CurrentItem, document: Document) -> ParsedText:
     path, url = current.path, current.url
     title = f"#{path}"
     if current.kind == "file":  # an earlier revision may have been stored under other rules for names
-        path, url = file_names.redact(path), file_names.address(url, path, current.public_id)
-        title = subjects.title(document, path, file_names.redact(current.origin))
+        path, url = file_names.redact(path), file_names.safe_url(url, path, current.public_id)
+        title = title_and_type.title(document, path, file_names.redact(current.origin))
     source = Provenance(
         item=current.public_id,
         revision=current.number,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from compiler.llm import write_prose
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from compiler.pages.prose import ProseBlock, title
 from compiler.publish import update_pages
 from compiler.refresh_pages import draft_page, team_views
@@ -18,7 +18,7 @@ from schema.logs import Loggable
 from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.db import Connection, DatabaseError, session
-from store.db.database import BUILD, WAITING_FOR_BUILD, holding
+from store.db.database import BUILD, WAITING_FOR_BUILD, advisory_lock
 from store.raw import parsed
 from store.sources.sources import Team, teams_with_wikis
 from store.wiki import conventions, prose
@@ -30,7 +30,7 @@ PAGES_AT_ONCE = 16
 
 @dataclass(frozen=True, kw_only=True)
 class _Unwritten:
-    head: PageMeta
+    meta: PageMeta
     blocks: list[ProseBlock]
     parsed_texts: Mapping[int, frozenset[int]]  # by unit
 
@@ -43,7 +43,7 @@ def write_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pr
     for team in teams_with_wikis(db):
         if gateway.halted:
             return
-        with holding(db, BUILD, progress, WAITING_FOR_BUILD):
+        with advisory_lock(db, BUILD, progress, WAITING_FOR_BUILD):
             update_pages(db, settings, team, progress)
         _write_team(db, settings, team, gateway, progress)
 
@@ -63,7 +63,7 @@ def _write_team(db: Connection, settings: Settings, team: Team, gateway: Gateway
     for page, outcome in gateway.each(partial(_write_page, gateway, schema), tracked):
         assert not isinstance(outcome, ModelError), "writing returns its failure"
         if outcome.prose or not outcome.failure:
-            prose.add(db, team.id, page.head.key, outcome.prose, page.all_parsed_texts)
+            prose.add(db, team.id, page.meta.key, outcome.prose, page.all_parsed_texts)
         if isinstance(outcome.failure, ReplyError):
             failures[str(outcome.failure)] = outcome.failure
     for _, failure in sorted(failures.items())[:3]:
@@ -75,11 +75,11 @@ def _write_page(gateway: Gateway, schema: Conventions, page: _Unwritten) -> writ
     prompt, style = write_prose.instructions(schema), write_prose.style(gateway, schema)
 
     def name(block: ProseBlock | Prose) -> str:
-        return json.dumps([style, title(page.head), block.heading, block.claims])
+        return json.dumps([style, title(page.meta), block.heading, block.claims])
 
     recalled = {name(block): gateway.recall(prompt, name(block)) for block in page.blocks}
     new = [block for block in page.blocks if not recalled[name(block)]]
-    written = write_prose.write(gateway, schema, page.head, new, page.parsed_texts)
+    written = write_prose.write(gateway, schema, page.meta, new, page.parsed_texts)
     every = [*(PROSE.validate_python(record) for record in recalled.values() if record), *written.prose]
     for block in every:
         gateway.remember(prompt, name(block), PROSE.dump_python(block, mode="json"), page.all_parsed_texts)
@@ -91,15 +91,15 @@ def _unwritten(db: Connection, settings: Settings, team: Team, keys: list[str], 
     with db.transaction():
         session.read_snapshot(db)
         catalog, outbound = team_views(db, settings, team)
-        for head in catalog.prepared(catalog.named(keys)):
+        for meta in catalog.prefetching(catalog.named(keys)):
             try:
-                draft = draft_page(catalog, outbound, head)
+                draft = draft_page(catalog, outbound, meta)
             except DatabaseError:
                 raise
             except Exception:  # updating the pages has reported this fault, and it must not hold back the others
                 continue
             blocks = draft.unwritten(style)
             units = {statement.at[0] for block in blocks for statement in block.statements}
-            made = parsed.of_units(db, {draft.page.head.entities[0].at[0], *units}) if blocks else {}
-            found.append(_Unwritten(head=draft.page.head, blocks=blocks, parsed_texts=made))
+            made = parsed.of_units(db, {draft.page.meta.entities[0].at[0], *units}) if blocks else {}
+            found.append(_Unwritten(meta=draft.page.meta, blocks=blocks, parsed_texts=made))
     return found

@@ -10,7 +10,7 @@ from inference import embedder
 from inference.llm.gateway import Gateway
 from schema.conventions import Conventions
 from schema.derived import Extraction
-from schema.errors import ModelError, ReplyError, UnavailableError
+from schema.errors import ModelError, ModelUnavailableError, ReplyError
 from schema.parsed_texts import Unit
 from schema.progress import Progress
 from schema.settings import Settings
@@ -104,5 +104,5 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
 
 def _note_error(db: Connection, unit: int, error: ModelError) -> None:
     # A server that is down, or a spent budget, is no fault of this unit's.
-    if not isinstance(error, UnavailableError):
+    if not isinstance(error, ModelUnavailableError):
         readings.set_last_error(db, unit, str(error))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from compiler import batches, reparsing
-from compiler.chunk import units
+from compiler.chunk import group_messages
 from compiler.parse import hold_back, originals, pending_items
 from compiler.parse.file_reader import FileReader
 from compiler.review import apply_reviews
@@ -15,7 +15,7 @@ from schema.parsed_texts import Unit
 from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.db import Connection, session
-from store.db.database import BusyError, changing_items, holding
+from store.db.database import BusyError, advisory_lock, changing_items
 from store.raw import current_revisions
 from store.raw.parsed import CurrentItem
 from store.search import keyword_index
@@ -48,7 +48,7 @@ def derive(
     _give_up(db, lambda: pending_work.unusable_items(db, scope))
     channels = (_channel(db, reader, scope, origin) for origin in pending_work.channels(db, scope))
     _track(chain(_files(db, scope), *channels), files + 2 * messages, progress)
-    if returned := current_revisions.reattach(db):
+    if returned := current_revisions.reattach_corrections(db):
         derive(db, settings, progress, only=returned)
     if only is None:
         reparsing.revise_past(db, reader)
@@ -64,7 +64,7 @@ def derive_unclaimed(db: Connection, settings: Settings, progress: Progress) -> 
 
     def counts() -> Iterator[int]:
         for origin in pending_work.channels(db, scope):
-            with suppress(BusyError), holding(db, f"derive:{origin}"):
+            with suppress(BusyError), advisory_lock(db, f"derive:{origin}"):
                 yield from _channel(db, reader, scope, origin)
 
     _track(counts(), 2 * pending_work.count(db, scope).messages, progress)
@@ -127,7 +127,7 @@ def _channel(db: Connection, reader: FileReader, scope: WorkScope, origin: str) 
     yield from pending_items.parse_messages(db, reader, scope, origin)
     _give_up(db, lambda: pending_work.empty_messages(db, scope, origin))
     for channel in pending_work.channel_by_acl(db, scope, origin):
-        waiting = units.PendingMessages(channel)
+        waiting = group_messages.PendingMessages(channel)
         while batch := waiting.batch():
             items = [message.item_id for message in chain(*batch)]
             current = {_state(item): item for item in pending_work.current_messages(db, items, scope.parser)}

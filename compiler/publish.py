@@ -71,7 +71,7 @@ def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) 
             # No titles here: a message cannot be retracted.
             repo.commit(written, deleted, f"Compile: {added} added, {changed} changed, {removed} removed\n")
             outcome = replace(outcome, added=added, changed=changed, removed=removed, commit=repo.head()[:7])
-        remotes.note_commit(db, team.id, repo.head())
+        remotes.record_commit(db, team.id, repo.head())
     return outcome
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 from compiler.git import repository
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.llm import write_prose
-from compiler.pages import llm_page, merges, prose, summary
+from compiler.pages import assemble_page, merges, prose, summary
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, PageMeta
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.prose import ProseBlock
-from compiler.render import page_inputs
+from compiler.render import page_revisions
 from compiler.render.page_markdown import redirect, render
 from schema.derived import OVERVIEW_KEY, Prose
 from schema.logs import Loggable, Public
@@ -31,7 +31,7 @@ FEW_DUPLICATES = 5
 
 @dataclass(frozen=True, kw_only=True)
 class PageDraft:
-    page: Page
+    page: AssembledPage
     stored: list[Prose] = field(default_factory=list)
     blocks: list[ProseBlock] = field(default_factory=list)  # all that may have prose
     unsent: bool = False  # it has other blocks too, which may not go to the model
@@ -44,7 +44,7 @@ class PageDraft:
 
 def team_views(db: Connection, settings: Settings, team: Team) -> tuple[Catalog, WikiReader]:
     """The pages as the whole team reads them, and the part of that which may go to a model."""
-    view = WikiReader(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id)
+    view = WikiReader(db=db, reader=access.team_reader(db, team.id, team.members), team=team.id)
     return Catalog(view), replace(view, reader=replace(view.reader, outbound=access.outbound(db, settings)))
 
 
@@ -57,41 +57,41 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
         return
     stored_pages.drop(db, team.id, keys)
     kept: list[tuple[str, Prose]] = []
-    heads, tracer = catalog.named(keys), page_inputs.RevisionTracer(db, team.id)
-    for head in progress.track(Stream(catalog.prepared(heads), len(heads)), f"Writing {team.name}"):
+    metas, tracer = catalog.named(keys), page_revisions.RevisionTracer(db, team.id)
+    for meta in progress.track(Stream(catalog.prefetching(metas), len(metas)), f"Writing {team.name}"):
         try:
-            drafted = draft_page(catalog, outbound, head)
+            drafted = draft_page(catalog, outbound, meta)
         except DatabaseError:
             raise
         except Exception as error:  # a fault on one page must not keep another's retracted text in git
-            stored_pages.mark_stale(db, team.id, head.key)
+            stored_pages.mark_stale(db, team.id, meta.key)
             progress.announce(
                 Loggable(
                     "Warning: the page %s is left out (%s); please report this.",
-                    head.slug,
+                    meta.slug,
                     Public(type(error).__name__),
                 )
             )
         else:
-            kept += [(drafted.page.head.key, needed) for needed in _store(catalog, team, tracer, drafted)]
+            kept += [(drafted.page.meta.key, needed) for needed in _store(catalog, team, tracer, drafted)]
     replace_for_pages(db, team.id, keys, kept)
 
 
 def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
     """The keys of all the pages that may have changed with these keys."""
-    heads, stored = catalog.reached(stale), stored_pages.reached_by(db, team.id, stale)
+    metas, stored = catalog.reached(stale), stored_pages.reached_by(db, team.id, stale)
     # When a model's pages are joined or split, so are the pages under their other names.
-    others = {key for head in heads if head.entities for key in head.keys}
+    others = {key for meta in metas if meta.entities for key in meta.keys}
     others |= {key for page in stored if page.by_model for key in page.keys}
-    heads, stored = heads + catalog.reached(others), stored + stored_pages.reached_by(db, team.id, others)
-    keys = {OVERVIEW_KEY, *(head.key for head in heads), *(page.key for page in stored)}
+    metas, stored = metas + catalog.reached(others), stored + stored_pages.reached_by(db, team.id, others)
+    keys = {OVERVIEW_KEY, *(meta.key for meta in metas), *(page.key for page in stored)}
     keys = merges.partners(catalog.rules.merges, keys)
     # A page that came, went or was renamed also changes the pages that link to it,
     # and a statement changes the pages that it repeats or disputes.
     before = stored_pages.names(db, team.id, keys)
-    after = {PageName(head.slug, head.title, head.keys) for head in catalog.named(keys)}
+    after = {PageName(meta.slug, meta.title, meta.keys) for meta in catalog.named(keys)}
     moved = {key for page in before ^ after for key in page.keys}
-    duplicates = set(filter(compare_claims.is_duplicate_key, stale))
+    duplicates = set(filter(conflicts_and_duplicates.is_duplicate_key, stale))
     if unchanged := stored_pages.unchanged_duplicate_keys(db, team.id, duplicates, FEW_DUPLICATES):
         keys.update(stored_pages.with_outdated_disputes(db, team.id))
     keys.update(stored_pages.consulting(db, team.id, moved | duplicates.difference(unchanged)))
@@ -100,13 +100,13 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     return keys.union(stored_pages.consulting(db, team.id, [*stale, *others], only_by_model=True))
 
 
-def draft_page(catalog: Catalog, outbound: WikiReader, head: PageMeta) -> PageDraft:
+def draft_page(catalog: Catalog, outbound: WikiReader, meta: PageMeta) -> PageDraft:
     """Assembles a page, with its stored prose and the blocks of claims that may be sent to the model."""
-    page = llm_page.page(catalog, head)
-    if not page.outline or not head.entities:
+    page = assemble_page.page(catalog, meta)
+    if not page.outline or not meta.entities:
         return PageDraft(page=page)
-    stored = [written for written in catalog.view.prose(head.key) if written.title == prose.title(head)]
-    every, canonical = list(prose.blocks(page.outline, prose.title(head))), head.entities[0].at[0]
+    stored = [written for written in catalog.view.prose(meta.key) if written.title == prose.title(meta)]
+    every, canonical = list(prose.blocks(page.outline, prose.title(meta))), meta.entities[0].at[0]
     sendable = outbound.readable_among(
         {canonical, *(statement.at[0] for block in every for statement in block.statements)}
     )
@@ -114,31 +114,31 @@ def draft_page(catalog: Catalog, outbound: WikiReader, head: PageMeta) -> PageDr
     return PageDraft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
 
 
-def _store(catalog: Catalog, team: Team, tracer: page_inputs.RevisionTracer, draft: PageDraft) -> list[Prose]:
+def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, draft: PageDraft) -> list[Prose]:
     """Renders and stores a page. Returns the prose that the page still needs."""
-    page, head = draft.page, draft.page.head
+    page, meta = draft.page, draft.page.meta
     known = {(written.heading, written.claims): written for written in draft.stored}
     current = [known[key] for block in draft.blocks if (key := (block.heading, block.claims)) in known]
     # Outdated prose is used only until the new prose is written. Otherwise a page would depend on its compile history.
     usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current
-    used = prose.attach(page.outline, head, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
+    used = prose.attach(page.outline, meta, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
     unwritten, styles = draft.unwritten(), {written.style for written in current}
     rendered = render(catalog, page)
     revisions = tracer.of_page(page, rendered)
     new = NewPage(
-        file=_file(head.slug, rendered.markdown),
-        key=head.key,
-        title=head.title,
-        type=head.type,
+        file=_file(meta.slug, rendered.markdown),
+        key=meta.key,
+        title=meta.title,
+        type=meta.type,
         summary=summary.one_line(page),
-        keys=head.keys,
+        keys=meta.keys,
         consulted=[*page.targets, *map(unit_key, page.units)],
         by_model=page.outline is not None,
         prose_size=sum(map(write_prose.size, unwritten or draft.blocks)),
         style=styles.pop() if len(styles) == 1 and not unwritten else None,
         revisions=revisions,
         summary_revisions=revisions if len(revisions) == 1 else tracer.of_summary(page),
-        redirects=[_file(slug, redirect(head)) for slug in head.redirects],
+        redirects=[_file(slug, redirect(meta)) for slug in meta.redirects],
         disputes=[
             (side.evidence, other.evidence) for sides in page.conflicts() for side, other in permutations(sides, 2)
         ],

@@ -20,7 +20,7 @@ def redact_names(db: Connection, reader: FileReader) -> None:
     for file in reparsing.with_secret_names(db) if reparsing.is_due(db) else ():
         try:
             if file.is_held:
-                blobs.tidy_if_idle(db, reader.settings)
+                blobs.delete_orphans_if_idle(db, reader.settings)
                 with changing_items(db):
                     reparsing.rename(db, reader.settings, file)
         except StorageError as error:
@@ -41,6 +41,6 @@ def revise_past(db: Connection, reader: FileReader) -> None:
             if not made:
                 reparsing.drop_unit(db, retired.unit)
             elif reparsing.replace_unit(db, retired.unit, made):
-                apply_reviews.screen(db, retired.unit)
+                apply_reviews.apply_to_unit(db, retired.unit)
     with changing_items(db):
         reparsing.finish(db, originals.VERSION, [file.revision for file in reparsing.with_secret_names(db)])

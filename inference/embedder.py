@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from inference.local.runtime import Network, Release, side_by_side
+from inference.local.runtime import ModelRelease, Network, map_in_parallel
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
-ENGLISH = Release(
+ENGLISH = ModelRelease(
     repository="sentence-transformers/all-MiniLM-L6-v2", commit="1110a243fdf4706b3f48f1d95db1a4f5529b4d41", size="90 MB"
 )
-MULTILINGUAL = Release(
+MULTILINGUAL = ModelRelease(
     repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     commit="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     size="480 MB",
@@ -21,7 +21,7 @@ MULTILINGUAL = Release(
 
 
 class Embedder:
-    def __init__(self, release: Release, folder: Path, progress: Progress) -> None:
+    def __init__(self, release: ModelRelease, folder: Path, progress: Progress) -> None:
         self.name = release.repository
         graph = release.converted("encoder", folder, progress)
         self._network = Network(graph, release.file("tokenizer.json", progress), max_tokens=256)
@@ -31,10 +31,10 @@ class Embedder:
         return list((mean / np.linalg.norm(mean)).tolist())
 
     def embed_all(self, texts: Sequence[str]) -> list[list[float]]:
-        return side_by_side(self.embed, texts, len)
+        return map_in_parallel(self.embed, texts, len)
 
 
-def release(settings: Settings) -> Release:
+def release(settings: Settings) -> ModelRelease:
     return MULTILINGUAL if settings.multilingual else ENGLISH
 
 

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from inference.llm.client import Client, RejectedError, count, part, storable
+from inference.llm.client import LlmClient, RequestRejectedError, count, part, storable
 from inference.llm.prompts import batches
 from inference.llm.tokens import Usage, cut, estimate
 from schema.errors import ReplyError, TooLongError
@@ -25,7 +25,7 @@ BLANK = "(empty)"
 
 class RemoteEmbedder:
     def __init__(self, endpoint: Endpoint, *, retries: int = 3) -> None:
-        self._client = Client(endpoint, retries)
+        self._client = LlmClient(endpoint, retries)
         self._encoding = "base64"
 
     def embed_all(self, texts: Sequence[str], *, spent: Callable[[Usage], None]) -> list[list[float]]:
@@ -65,7 +65,7 @@ class RemoteEmbedder:
         encoding = self._encoding
         try:
             return self._client.send(lambda sdk: sdk.embeddings, texts, input=texts, encoding_format=encoding)
-        except RejectedError as error:
+        except RequestRejectedError as error:
             if encoding == "float" or not error.mentions("encoding_format|base64"):
                 raise
         self._encoding = "float"

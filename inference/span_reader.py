@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from inference.local.runtime import Network, Release, side_by_side
+from inference.local.runtime import ModelRelease, Network, map_in_parallel
 from schema.errors import BibleError
 from schema.logs import Loggable
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
-ENGLISH = Release(
+ENGLISH = ModelRelease(
     repository="deepset/tinyroberta-squad2", commit="12b287c9df677e28b07f0a023850dba68c997dbf", size="330 MB"
 )
 MAX_ANSWER_TOKENS = 30  # tokens
@@ -27,7 +27,7 @@ class QaModel:
 
     def odds(self, question: str, texts: Sequence[Sequence[str]]) -> list[list[float]]:
         """For each line of each text, the log odds that the answer begins there, against the text's having none."""
-        return side_by_side(lambda lines: self._odds(question, lines), texts, lambda lines: sum(map(len, lines)))
+        return map_in_parallel(lambda lines: self._odds(question, lines), texts, lambda lines: sum(map(len, lines)))
 
     def _odds(self, question: str, lines: Sequence[str]) -> list[float]:
         pair = question, "\n".join(lines)

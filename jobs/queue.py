@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
-from schema.events import Depth
+from schema.events import SyncDepth
 from schema.settings import Settings
 from store.db import Connection
 
@@ -46,7 +46,7 @@ LANES: dict[Task, str] = {
 }
 
 
-def enqueue(db: Connection, task: Task, *, delay: float = 0, **arguments: int | Depth) -> None:
+def enqueue(db: Connection, task: Task, *, delay: float = 0, **arguments: int | SyncDepth) -> None:
     """Queues a job, unless the same one is waiting already. Arguments are logged, so they must hold no text."""
     from procrastinate.exceptions import AlreadyEnqueued
 

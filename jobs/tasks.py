@@ -8,20 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from compiler.git import repository
-from compiler.index.embeddings import embed
+from compiler.index.embed_passages import embed
 from compiler.pipeline import derive
-from connectors.files.watcher import FEW
+from connectors.files.watcher import MAX_SINGLE_CHANGES
 from jobs import queue
-from schema.events import Depth
+from schema.events import SyncDepth
 from schema.progress import Progress
 from services.build import full_build, push_repos
 from services.erasure import erasures
 from services.lint import lint_pass
 from services.sync import sync_schedule, sync_source
-from services.sync.slack_events import Follower
+from services.sync.slack_events import EventProcessor
 from store.audit import audit_texts
 from store.db import Connection
-from store.db.database import BUILD, EMBED, MODEL, BusyError, Store, holding
+from store.db.database import BUILD, EMBED, MODEL, BusyError, Store, advisory_lock
 from store.git import file_versions, retractions
 from store.originals import blobs
 from store.raw import file_locations
@@ -44,13 +44,13 @@ def _lower_priority() -> None:
 class Tasks:
     def __init__(self, store: Store, progress: Progress) -> None:
         self._store, self._settings, self._progress = store, store.settings, progress
-        self._follower = Follower(store, progress)
+        self._follower = EventProcessor(store, progress)
 
     def follow(self, source: int) -> None:
         with suppress(BusyError):
             self._follower.follow(source)
 
-    def sync(self, source: int, depth: Depth) -> None:
+    def sync(self, source: int, depth: SyncDepth) -> None:
         with self._store.pool.connection() as db, suppress(BusyError):
             found = sources.by_id(db, source)
             # Another sync may have run while this one waited.
@@ -68,17 +68,19 @@ class Tasks:
             except BusyError:
                 queue.enqueue(db, "walk", delay=RETRY_SECONDS, source=source)
 
-    def _read(self, db: Connection, source: Source, depth: Depth) -> None:
+    def _read(self, db: Connection, source: Source, depth: SyncDepth) -> None:
         before = syncs.last_error(db, source.id)
         if changes := sync_source.sync(db, self._settings, source, depth, self._progress, wait=False):
-            queue.enqueue(db, "commit" if source.kind == "folder" and changes.total() <= FEW else "index")
+            queue.enqueue(
+                db, "commit" if source.kind == "folder" and changes.total() <= MAX_SINGLE_CHANGES else "index"
+            )
         if source.is_live and depth != "changes":  # changed permissions change what git may hold
             queue.compile_soon(db, self._settings)
         if (error := syncs.last_error(db, source.id)) and error != before:
             log.warning("The sync of source %d failed. `bible status` says why.", source.id)
 
     def index(self) -> None:
-        with self._store.pool.connection() as db, suppress(BusyError), holding(db, INDEX):
+        with self._store.pool.connection() as db, suppress(BusyError), advisory_lock(db, INDEX):
             derive(db, self._settings, self._progress)
 
     def compile(self) -> None:
@@ -91,7 +93,7 @@ class Tasks:
         with self._store.pool.connection() as db:
             if self._settings.writer:
                 try:
-                    with holding(db, MODEL):
+                    with advisory_lock(db, MODEL):
                         full_build.run_model(self._store, db, self._progress)
                 except BusyError:
                     queue.enqueue(db, "model", delay=RETRY_SECONDS)
@@ -103,7 +105,7 @@ class Tasks:
     resume = model
 
     def push(self) -> None:
-        with self._store.pool.connection() as db, suppress(BusyError), holding(db, push_repos.PUSH):
+        with self._store.pool.connection() as db, suppress(BusyError), advisory_lock(db, push_repos.PUSH):
             push_repos.push_due(db, self._settings, self._progress)
 
     def commit(self) -> None:
@@ -125,7 +127,7 @@ class Tasks:
 
     def _try_commit(self, db: Connection) -> bool:
         try:
-            with holding(db, BUILD):
+            with advisory_lock(db, BUILD):
                 full_build.commit_pages(self._store, db, self._progress)
         except BusyError:
             return False
@@ -135,7 +137,7 @@ class Tasks:
     def embed(self) -> None:
         with self._store.pool.connection() as db:
             try:
-                with holding(db, EMBED), ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
+                with advisory_lock(db, EMBED), ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
                     thread.submit(embed, self._store, db, self._progress).result()
             except BusyError:
                 queue.enqueue(db, "embed", delay=RETRY_SECONDS)
@@ -148,7 +150,7 @@ class Tasks:
             file_versions.request_full_check(db)
             queue.enqueue(db, "compile")
             file_locations.drop_past_of_deleted(db)
-            blobs.tidy(db, self._settings)
+            blobs.delete_orphans(db, self._settings)
 
     def pack(self) -> None:
         with self._store.pool.connection() as db:

@@ -15,7 +15,7 @@ from prometheus_client import Counter, Histogram
 from jobs.queue import LANES
 from jobs.scheduler import Scheduler
 from jobs.tasks import Tasks
-from schema.logs import Public, about
+from schema.logs import Public, log_context
 from schema.progress import Logged
 from services.sync.slack_listeners import ListenerFactory
 from store.db import session
@@ -127,7 +127,7 @@ def _job(name: str, task: Callable[..., None]) -> Callable[..., None]:
 
     def job(**arguments: Any) -> None:
         source = {"source": arguments["source"]} if "source" in arguments else {}
-        with about(job=Public(name), **source), suppress(_Stopped), seconds.time():
+        with log_context(job=Public(name), **source), suppress(_Stopped), seconds.time():
             try:
                 task(**arguments)
             except Exception as error:  # the schedule queues it again, if it is still due

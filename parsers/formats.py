@@ -10,7 +10,7 @@ import olefile
 from parsers import limits, media_types
 from parsers.cleaning import clean
 from parsers.decoding import decode
-from parsers.options import PLAIN, NeedsTesseractError, Options
+from parsers.options import DEFAULT_OPTIONS, NeedsTesseractError, Options
 from schema.documents import Document
 from schema.errors import UnreadableError
 
@@ -37,7 +37,7 @@ _OPENINGS = {
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
-def parse(media_type: str, data: bytes, options: Options = PLAIN) -> Document:
+def parse(media_type: str, data: bytes, options: Options = DEFAULT_OPTIONS) -> Document:
     """Returns a document that has text or a redirect. Any fault of the file raises UnreadableError."""
     if not data:
         raise UnreadableError("the file is empty")
@@ -60,7 +60,7 @@ def parse(media_type: str, data: bytes, options: Options = PLAIN) -> Document:
 
 def _detect_and_read(declared: str, data: bytes, options: Options) -> Document:
     if not data.startswith(olefile.MAGIC):
-        return _read(media_types.evident(data) or _text_type(declared, data), data, options)
+        return _read(media_types.type_from_content(data) or _text_type(declared, data), data, options)
     from parsers.office import ole_container
 
     kind, plain, locked = ole_container.opened(data, options.passwords)

@@ -8,7 +8,7 @@ from schema.documents import Document
 
 
 @dataclass
-class Hidden:
+class HiddenContent:
     """Counts of hidden rows, columns and other parts. Only parts that hold text are counted."""
 
     rows: set[int] = field(default_factory=set)
@@ -20,7 +20,7 @@ class Hidden:
         return [f"hidden {noun} {place}: {count:,}" for noun, count in counts.items() if count]
 
 
-def noted(document: Document, notes: Iterable[str]) -> Document:
+def with_hidden_notes(document: Document, notes: Iterable[str]) -> Document:
     """Returns the document with these notes about its hidden parts added to its omissions."""
     listed = tuple(notes)
     return replace(document, omissions=(*listed, *document.omissions), has_hidden=True) if listed else document

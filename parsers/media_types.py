@@ -64,10 +64,10 @@ def media_type(name: str, content: bytes | BinaryIO = b"") -> str | None:
     _, dot, extension = name.strip().lower().rpartition(".")
     if dot and extension in _LOOKALIKES:
         return None
-    return evident(content) or (MEDIA_TYPES.get(extension) if dot else None)
+    return type_from_content(content) or (MEDIA_TYPES.get(extension) if dot else None)
 
 
-def evident(content: bytes | BinaryIO) -> str | None:
+def type_from_content(content: bytes | BinaryIO) -> str | None:
     """The type that the first bytes or a zip's list of files prove. This is safe to call outside the sandbox."""
     stream = io.BytesIO(content) if isinstance(content, bytes) else content
     match = filetype.match(stream.read(64).lstrip(), _BY_SIGNATURE)

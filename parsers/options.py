@@ -25,4 +25,4 @@ class Options:
     advance: Callable[[], None] = field(default=lambda: None, repr=False)
 
 
-PLAIN = Options()
+DEFAULT_OPTIONS = Options()

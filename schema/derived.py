@@ -23,7 +23,7 @@ OVERVIEW, OVERVIEW_KEY = "Team overview", "teamoverview"
 STORED_NAMES = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
 
-class Weight(IntEnum):
+class MentionWeight(IntEnum):
     """How much a claim is about a phrase."""
 
     NEARBY = 0  # it was said in a channel of that name, or begins with the phrase
@@ -158,7 +158,7 @@ class Mention:
 
     key: str
     name: str
-    weight: Weight
+    weight: MentionWeight
     named: bool  # it is written like a proper name
 
 
@@ -217,7 +217,7 @@ class Link:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reject:
+class RejectedText:
     """Something that a model proposed and the checker rejected."""
 
     text: str
@@ -243,7 +243,7 @@ class Prose:
     claims: tuple[str, ...]  # hashes of each one's item and text
     style: str  # a hash of the models and conventions
     sentences: tuple[Sentence, ...] = ()
-    reject: Reject | None = None
+    reject: RejectedText | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -257,7 +257,7 @@ class SavedAnswer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Binding:
+class ReviewAnchor:
     """The quote that a review is about, with the context needed to find it in a later revision."""
 
     evidence: Evidence
@@ -277,7 +277,7 @@ class Review:
     until: datetime | None
     note: str
     text: str  # what the claim said
-    binding: Binding
+    binding: ReviewAnchor
     successor: int | None  # the correction that supersedes it
     inherited: bool  # it was made on the item that this one is a copy of
 
@@ -311,4 +311,4 @@ class Extraction:
     people: frozenset[str] = frozenset()  # keys of names that belong to persons
     by_model: bool = False
     entities: tuple[Entity, ...] = ()
-    rejects: tuple[Reject, ...] = ()
+    rejects: tuple[RejectedText, ...] = ()

@@ -26,11 +26,11 @@ class StorageError(BibleError):
     """The folder or bucket of originals has failed, as when it is full or unreachable."""
 
 
-class LostError(StorageError):
+class DamagedOriginalError(StorageError):
     """One original is missing or changed."""
 
 
-class HaltedError(BibleError):
+class SourceStoppedError(BibleError):
     """A source was paused or removed while it was being read."""
 
 
@@ -46,7 +46,7 @@ class ForbiddenError(UsageError):
     """The reader can see it, but may not do that to it."""
 
 
-class TooOftenError(UsageError):
+class RateLimitedError(UsageError):
     """A rate limit was reached."""
 
     def __init__(self, message: str, seconds: int) -> None:
@@ -66,19 +66,19 @@ class TooLongError(ReplyError):
     """The prompt or its reply did not fit. A shorter prompt may."""
 
 
-class UnavailableError(ModelError):
+class ModelUnavailableError(ModelError):
     """No prompt can succeed for now: the server is down, the key is wrong, or the quota or budget is spent."""
 
 
-class BudgetError(UnavailableError):
+class BudgetError(ModelUnavailableError):
     """Today's budget is spent. The admin set that limit, so it does not count as a failure."""
 
 
-class SilentError(UnavailableError):
+class ModelTimeoutError(ModelUnavailableError):
     """The model did not answer within BIBLE_ANSWER_TIMEOUT."""
 
 
-class FailingError(UnavailableError):
+class ModelServerError(ModelUnavailableError):
     """The server failed or timed out. The cause may be the server or this prompt."""
 
 
@@ -91,7 +91,7 @@ def is_disk_full(error: BaseException | None) -> bool:
     return False
 
 
-def parsed(model: Callable[..., T], /, **fields: Any) -> T:
+def validated(model: Callable[..., T], /, **fields: Any) -> T:
     """Builds a model from user input. The error names the field but never repeats its value, which may be secret."""
     from pydantic import ValidationError  # slow to import, and `bible --help` needs this module
 

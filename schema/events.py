@@ -12,7 +12,7 @@ from typing import Literal, Protocol
 AccountStatus = Literal["employee", "guest", "deactivated"]  # from the most access to the least
 ItemKind = Literal["file", "message"]
 # How much a sync reads: "changes" since the cursor, only the permissions ("sweep"), or everything ("full").
-Depth = Literal["changes", "sweep", "full"]
+SyncDepth = Literal["changes", "sweep", "full"]
 
 EMPLOYEES = "employees"
 SLACK_MESSAGE = "application/vnd.company-bible.slack-message+json"
@@ -50,7 +50,7 @@ class Tenant:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Snapshot:
+class SyncStarted:
     """The first event of a read.
 
     If two sources describe the same thing, the one with the greater `as_of` wins. A live origin leaves it out.
@@ -62,7 +62,7 @@ class Snapshot:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checkpoint:
+class SyncCheckpoint:
     """Has all earlier events stored now, in one transaction with the cursor if there is one."""
 
     cursor: str | None = None
@@ -77,7 +77,7 @@ class Account:
     external_id: str
     name: str
     email: str | None
-    standing: AccountStatus
+    status: AccountStatus
     aliases: frozenset[str] = frozenset()  # other addresses that the provider says are this person's
     in_workspace: bool = True  # false for someone who is known only from a shared channel
 
@@ -104,7 +104,7 @@ class Acl:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Revoked:
+class AccessRevoked:
     """These principals have left an ACL or a group. Its other members stay."""
 
     key: str  # the ACL's key, or the group's principal
@@ -112,19 +112,19 @@ class Revoked:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Frozen(Revoked):
+class AclFrozen(AccessRevoked):
     """The connector can no longer read this ACL's members. The stored ones stay until the ACL is reported again."""
 
     principals: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Restored(Frozen):
+class ChannelRestored(AclFrozen):
     """A channel that was reported as lost had only been archived. It gets its members and items back."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Complete:
+class AllReported:
     """This read has reported all accounts, all groups or all ACLs.
 
     Accounts that it did not report are deactivated, and such groups and ACLs are gone. A colleague from another
@@ -132,7 +132,7 @@ class Complete:
     postpones the expiry of the source's permissions.
     """
 
-    what: Literal["accounts", "groups", "audiences"]
+    what: Literal["accounts", "groups", "acls"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,7 +149,7 @@ class Item:
     scope: str  # the part of the origin that a full scan finds it in; see ScanFinished
     acl: str | None = None  # None: the readers that the admin gave the source
     stamp: str | None = None  # a version tag, like an ETag: equal stamps promise equal content
-    edited: float = 0  # the time of the last edit; of two copies the later edit wins, whichever source is newer
+    edited_at: float = 0  # the time of the last edit; of two copies the later edit wins, whichever source is newer
     author: str | None = None
     authored_at: datetime | None = None
     details: Mapping[str, str] = field(default_factory=dict)  # for a message: ts, and thread if in one
@@ -157,7 +157,7 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Unchanged:
+class ItemUnchanged:
     """The item still exists, and its content is unchanged or cannot be read now. A field that is None is kept."""
 
     key: str
@@ -168,14 +168,14 @@ class Unchanged:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Removed:
+class ItemDeleted:
     """The origin says that the item was deleted. This applies to every source of it, and for a message is final."""
 
     key: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dropped:
+class ItemDropped:
     """This source no longer has the item. Another source may, and it may come back."""
 
     key: str
@@ -186,7 +186,7 @@ class ScanFinished:
     """This read has reported every item in `scope`. Stored items of that scope that it did not report are deleted."""
 
     scope: str
-    through: str | None = None  # to cover every scope that sorts from `scope` to this one
+    last_scope: str | None = None  # to cover every scope that sorts from `scope` to this one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,11 +194,11 @@ class ScanAbandoned:
     """This source no longer reads these scopes. Its items there are dropped, and other sources keep theirs."""
 
     scope: str
-    through: str | None = None
+    last_scope: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lost(ScanAbandoned):
+class ChannelLost(ScanAbandoned):
     """The origin no longer shows this channel, and has not said why. Report it before closing its ACL."""
 
     key: str  # of the channel's ACL
@@ -217,18 +217,18 @@ class Skipped:
     missed: bool = False  # it should have been read, so this sync counts as incomplete
 
 
-Event = (
-    Snapshot
-    | Checkpoint
+ConnectorEvent = (
+    SyncStarted
+    | SyncCheckpoint
     | Account
     | Group
     | Acl
-    | Revoked
-    | Complete
+    | AccessRevoked
+    | AllReported
     | Item
-    | Unchanged
-    | Removed
-    | Dropped
+    | ItemUnchanged
+    | ItemDeleted
+    | ItemDropped
     | ScanFinished
     | ScanAbandoned
     | Skipped
@@ -236,7 +236,7 @@ Event = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class LostChannel:
+class RestorableChannel:
     """A channel that was reported as lost recently enough to be restored."""
 
     acl: Acl  # as it was, without those who have left since
@@ -250,24 +250,24 @@ class KnownItems(Mapping[str, str | None]):
     """
 
     @abstractmethod
-    def among(self, keys: Collection[str]) -> Mapping[str, str | None]: ...
+    def with_keys(self, keys: Collection[str]) -> Mapping[str, str | None]: ...
 
     @abstractmethod
-    def under(self, prefix: str) -> Mapping[str, str | None]:
+    def with_prefix(self, prefix: str) -> Mapping[str, str | None]:
         """The stamps of the items whose keys start with `prefix`."""
 
     @abstractmethod
     def origins(self) -> frozenset[str]: ...
 
-    def people(self) -> Collection[Account]:
+    def known_accounts(self) -> Collection[Account]:
         """The accounts that the source has reported."""
         return ()
 
-    def frozen(self) -> Mapping[str, Acl]:
+    def frozen_acls(self) -> Mapping[str, Acl]:
         """The ACLs that the source has reported as frozen, by key."""
         return {}
 
-    def lost(self) -> Mapping[str, LostChannel]:
+    def restorable_channels(self) -> Mapping[str, RestorableChannel]:
         """The lost channels that can still be restored, by ACL key."""
         return {}
 
@@ -277,7 +277,7 @@ class KnownItems(Mapping[str, str | None]):
 
 
 class Connector(Protocol):
-    def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
+    def read(self, *, known: KnownItems, cursor: str, depth: SyncDepth = "full") -> Iterator[ConnectorEvent]:
         """Yields the origin's events, given what is stored from it and the last cursor.
 
         Events are stored in order and in batches, so `known` may lack those since the last checkpoint. A connector may

@@ -38,7 +38,7 @@ def redact(value: object) -> str | int | float:
 
 
 @contextmanager
-def about(**fields: Public | int) -> Iterator[None]:
+def log_context(**fields: Public | int) -> Iterator[None]:
     """Adds these fields to each line that is logged inside the block."""
     token = CONTEXT.set({**CONTEXT.get(), **fields})
     try:

@@ -50,7 +50,7 @@ class Case(BaseModel):
         return bool(named) and any(_spaced(answer) in _spaced(text) for answer in self.answers)
 
 
-class Outcome(BaseModel):
+class CaseResult(BaseModel):
     case: Case
     answer: str | None = Field(description="None if it was declined.")
     right: bool = Field(description="Answered rightly, or declined rightly.")
@@ -69,7 +69,7 @@ class Scores(BaseModel):
     declined: float | None
     search_p95_ms: int | None
     ask_p95_ms: int | None
-    misses: list[Outcome]
+    misses: list[CaseResult]
 
 
 def read_cases(path: Path) -> list[Case]:
@@ -87,7 +87,7 @@ def read_cases(path: Path) -> list[Case]:
 
 def attempts(
     cases: Iterable[Case], ask: Callable[[str], responses.Answer], search: Callable[[str], responses.Results]
-) -> Iterator[Outcome]:
+) -> Iterator[CaseResult]:
     """Asks and searches for each question, and marks the results."""
     for case in cases:
         reply, ask_ms = _timed(ask, case.question)
@@ -99,10 +99,10 @@ def attempts(
             listed, search_ms = _timed(search, case.question)
             found = any(case.is_met(result.text, result.sources) for result in listed.results[:RESULTS])
         answer = reply.answer if reply.answered else None
-        yield Outcome(case=case, answer=answer, right=right, found=found, ask_ms=ask_ms, search_ms=search_ms)
+        yield CaseResult(case=case, answer=answer, right=right, found=found, ask_ms=ask_ms, search_ms=search_ms)
 
 
-def scores(outcomes: Sequence[Outcome]) -> Scores:
+def scores(outcomes: Sequence[CaseResult]) -> Scores:
     answerable = [outcome for outcome in outcomes if outcome.case.answerable]
     return Scores(
         questions=len(outcomes),

@@ -31,13 +31,13 @@ _SEAL_CHECKS = {
 
 
 @dataclass(kw_only=True)
-class Findings:
+class IntegrityReport:
     checked: Counter[str] = field(default_factory=Counter)
     damage: list[str] = field(default_factory=list)
 
 
-def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | None = None) -> Findings:
-    found, reader = Findings(), FileReader(settings=store.settings, ocr=False)
+def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | None = None) -> IntegrityReport:
+    found, reader = IntegrityReport(), FileReader(settings=store.settings, ocr=False)
     with store.reading() as db:
         decision_damage = list(verify_decisions.damage(db))
     # Under the build lock, so that the repos hold still as well.
@@ -84,7 +84,7 @@ def _quote_damage(db: Connection, reader: FileReader, quoted: QuotedText) -> Ite
         yield f"{quoted.path} is quoted from a revision that is not its current one"
         return
     for start, quote in quoted.quotes:
-        if not quote_check.stands(quoted.text, start, quote):
+        if not quote_check.is_at(quoted.text, start, quote):
             yield f"a quote from {quoted.path} does not stand at character {start}"
     # Text from OCR or another program may come out differently today, and a file's password may be gone.
     if quoted.parser == originals.VERSION and quoted.repeatable:

@@ -17,7 +17,7 @@ from store.db import binaries, embedded
 from store.db.database import open_store
 from store.db.migrations import migrate
 from tests.fakes.drive.drive_server import DriveServer
-from tests.fakes.llm.fake_llm import Scribe
+from tests.fakes.llm.fake_llm import FakeLlm
 from tests.fakes.llm.llm_server import ModelServer
 from tests.fakes.slack.slack_server import SlackServer
 from tests.support.installation import Installation
@@ -98,21 +98,21 @@ def bible(install):
 
 
 @pytest.fixture
-def scribe():
-    return Scribe()
+def fake_llm():
+    return FakeLlm()
 
 
 @pytest.fixture
-def server(scribe, monkeypatch):
+def server(fake_llm, monkeypatch):
     monkeypatch.setattr("inference.llm.client.sleep", lambda _: None)
-    with ModelServer(scribe) as served:
+    with ModelServer(fake_llm) as served:
         yield served
 
 
 @pytest.fixture
-def modelled(bible, server):
-    """An installation whose model is the scribe, behind the real SDK."""
-    return bible.using(llm_model="scribe", openai_base_url=server.url)
+def llm_bible(bible, server):
+    """An installation whose model is the fake LLM, behind the real SDK."""
+    return bible.using(llm_model="fake-llm", openai_base_url=server.url)
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def is_fact(sentence: str, *, linked: bool = False) -> bool:
     if len(core) > 900 or len(content) < 3 or not long_enough:
         return False
     declared = _WORK_DONE.match(core) or ((linked or _CLAUSE.match(core)) and not _DIARY.match(core))
-    return bool(declared) and is_stated(sentence) and not sentences.leans_back(core)
+    return bool(declared) and is_stated(sentence) and not sentences.refers_back(core)
 
 
 def is_pleasantry(sentence: str) -> bool:

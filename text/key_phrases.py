@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from schema.derived import Mention, Weight
+from schema.derived import Mention, MentionWeight
 from text.sentences import Span, has_figure, has_rule
 from text.word_lists import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_WORDS, VAGUE_WORDS
 from text.words import URL, commonness, key_of
@@ -58,12 +58,12 @@ def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> l
         for start, end in sorted(spans | {(a, b) for a, b in names if b - a <= MAX_PHRASE_WORDS}):
             named, early, alone = (start, end) in names, before + start < OPENING_WORDS, end - start == 1 and not chat
             inside = (early or alone) and not named and bool(proper) and _is_inside(start, end, proper)
-            weight = Weight.SUBJECT if early and not inside else Weight.PASSING
+            weight = MentionWeight.SUBJECT if early and not inside else MentionWeight.PASSING
             if alone and not named and not _counts_alone(run, start, inside):
                 continue
             name = " ".join(texts[start:end])
             key = key_of(name)
-            if len(key) > 1 and not name.isdigit() and (informative or weight > Weight.PASSING):
+            if len(key) > 1 and not name.isdigit() and (informative or weight > MentionWeight.PASSING):
                 found.append(Mention(key=key, name=name, weight=weight, named=named or key in known))
     return strongest(found)
 

@@ -59,7 +59,7 @@ def statements(text: str, *, chat: bool = False) -> list[Span]:
     found: list[Span] = []
     for start, end in sentences(text, chat=chat):
         sentence = text[start:end]
-        if found and (leans_back(sentence) or sentence.startswith("(") or len(sentence) < 20):
+        if found and (refers_back(sentence) or sentence.startswith("(") or len(sentence) < 20):
             found[-1] = (found[-1][0], end)
         else:
             found.append((start, end))
@@ -91,7 +91,7 @@ def short_statements(text: str, limit: int, *, chat: bool = False) -> Iterator[S
         yield from ((start + a, start + b) for a, b in pieces(text[start:end], limit))
 
 
-def leans_back(text: str) -> bool:
+def refers_back(text: str) -> bool:
     """Whether the text opens with a word that refers to what came before, such as "this" or "however"."""
     return bool(_DEPENDENT.match(text))
 

@@ -13,7 +13,7 @@ from answers.drafts import Draft
 from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
 from answers.wiki_view import TeamPage, WikiView
-from compiler.pages import llm_page
+from compiler.pages import assemble_page
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import one_line, prompt
 from schema.api import responses
@@ -66,7 +66,7 @@ def _opening(context: RequestContext, hits: Sequence[Hit]) -> tuple[list[Evidenc
     keys = [*(mention.key for mention in key_phrases.mentions(context.query, chat=True)), OVERVIEW_KEY]
     with context.wiki() as wiki:
         claims = evidence.within(
-            (evidence.of_claim(stored.claim) for stored in wiki.view.held_near(vector, CLAIMS)), EVIDENCE_TOKENS // 2
+            (evidence.of_claim(stored.claim) for stored in wiki.view.claims_near(vector, CLAIMS)), EVIDENCE_TOKENS // 2
         )
         found = evidence.within([*claims, *_notes_of(hits)], EVIDENCE_TOKENS)
         return found, _listed([*_named(wiki, keys), *wiki.pages([note.quotes[0] for note in found])])
@@ -80,8 +80,8 @@ def _further(
     wanted = set(terms(" ".join([context.query, *queries])))
     linked: list[TeamPage] = []
     with context.wiki() as wiki:
-        for team, head in _requested(wiki, step.read[:MAX_LOOKS], pages):
-            page = llm_page.page(wiki.catalog(team), head)
+        for team, meta in _requested(wiki, step.read[:MAX_LOOKS], pages):
+            page = assemble_page.page(wiki.catalog(team), meta)
             claims = [statement.claim for statement in (*page.statements(), *(entry[2] for entry in page.directory))]
             # Of a long page, what is nearest to the question.
             looks.append(sorted(map(evidence.of_claim, claims), key=lambda note: -len(wanted & set(terms(note.text)))))
@@ -107,25 +107,25 @@ def _place(note: EvidenceNote) -> tuple[str, str, int]:
 def _requested(wiki: WikiView, titles: Sequence[str], listed: Sequence[TeamPage]) -> list[TeamPage]:
     """Looked up again, as a build may have changed them since. A model may copy the type along with a title."""
     asked = [key_of(re.sub(r"\[[^\[\]]*\]\s*$", "", title)) for title in titles]
-    keys = [*asked, *(head.key for _, head in listed if key_of(head.title) in asked)]
+    keys = [*asked, *(meta.key for _, meta in listed if key_of(meta.title) in asked)]
     reached = _named(wiki, keys)
-    exact = [(team, head) for team, head in reached if key_of(head.title) in asked]
+    exact = [(team, meta) for team, meta in reached if key_of(meta.title) in asked]
     # The others were asked for by an alias.
-    others = _named(wiki, [key for key in asked if all(key != key_of(head.title) for _, head in exact)])
-    return list({(team, head.slug): (team, head) for team, head in (*exact, *others)}.values())[:MAX_LOOKS]
+    others = _named(wiki, [key for key in asked if all(key != key_of(meta.title) for _, meta in exact)])
+    return list({(team, meta.slug): (team, meta) for team, meta in (*exact, *others)}.values())[:MAX_LOOKS]
 
 
 def _named(wiki: WikiView, keys: Sequence[str]) -> list[TeamPage]:
     teams = access.visible_teams(wiki.db, wiki.reader).values() if wiki.team is None else [wiki.team]
-    return [(team, head) for team in teams for head in wiki.catalog(team).reached(keys)]
+    return [(team, meta) for team in teams for meta in wiki.catalog(team).reached(keys)]
 
 
 def _listed(pages: Iterable[TeamPage]) -> list[TeamPage]:
     # Any other title is made of many items' words, and could not be traced to them.
     traceable = {
-        (team, head.slug): (team, head)
-        for team, head in pages
-        if head.entities or head.documents or head.key == OVERVIEW_KEY
+        (team, meta.slug): (team, meta)
+        for team, meta in pages
+        if meta.entities or meta.documents or meta.key == OVERVIEW_KEY
     }
     return list(traceable.values())[:LISTED]
 
@@ -136,7 +136,7 @@ def _prompt(
     lines = [f"Today: {context.reader.as_of or datetime.now(UTC).date()}"]
     for question, reply in context.history:
         lines += [f"Earlier question: {one_line(question)}", f"Its answer: {one_line(reply) or '(not shown)'}"]
-    titles = "; ".join(dict.fromkeys(f"{one_line(head.title)} [{head.type}]" for _, head in pages))
+    titles = "; ".join(dict.fromkeys(f"{one_line(meta.title)} [{meta.type}]" for _, meta in pages))
     lines += [
         f"Question: {one_line(context.question)}",
         f"Steps left after this one: {left}",

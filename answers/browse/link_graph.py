@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from answers.presentation import page_entry
-from answers.reader_service import ReaderService, head_of
+from answers.reader_service import ReaderService, find_page
 from schema.api.responses import PageEntry
 from store.wiki import browsing
 
@@ -12,24 +12,24 @@ MAX_PAGES = 40
 
 
 @dataclass(frozen=True, kw_only=True)
-class Graph:
+class LinkGraph:
     pages: dict[str, PageEntry]  # by slug, the most linked first
     links: list[tuple[str, str]]
     centre: PageEntry | None
     omitted: int  # linked pages that did not fit
 
 
-def of_team(service: ReaderService, team: str, around: str | None = None) -> Graph:
+def of_team(service: ReaderService, team: str, around: str | None = None) -> LinkGraph:
     """The graph of a team's most linked pages, or of the page `around` and its neighbours."""
     with service.catalog(team) as catalog:
-        centre = head_of(catalog, around).slug if around else None
-        heads = list(catalog.after(""))
+        centre = find_page(catalog, around).slug if around else None
+        metas = list(catalog.after(""))
         view, slugs_by_key, slugs_by_unit = catalog.view, defaultdict(set), defaultdict(set)
-        for head in heads:
-            for key in head.keys:
-                slugs_by_key[key].add(head.slug)
-            for unit in head.units:
-                slugs_by_unit[unit].add(head.slug)
+        for meta in metas:
+            for key in meta.keys:
+                slugs_by_key[key].add(meta.slug)
+            for unit in meta.units:
+                slugs_by_unit[unit].add(meta.slug)
         references = browsing.references(view.db, view.reader, view.team, slugs_by_key)
     # A thread has no page of its own, so it links the pages that it mentions to each other.
     mentioned = {unit: {slug for key in keys for slug in slugs_by_key[key]} for unit, keys in references.items()}
@@ -37,10 +37,10 @@ def of_team(service: ReaderService, team: str, around: str | None = None) -> Gra
     links = {(min(pair), max(pair)) for pair in pairs}
     degrees = Counter(slug for pair in links for slug in pair)
     candidates = {centre, *(slug for pair in links if centre in pair for slug in pair)} if centre else set(degrees)
-    entries = {head.slug: page_entry(head) for head in heads}
+    entries = {meta.slug: page_entry(meta) for meta in metas}
     ranked = sorted(candidates & entries.keys(), key=lambda slug: (slug != centre, -degrees[slug], slug))
     pages = {slug: entries[slug] for slug in ranked[:MAX_PAGES]}
-    return Graph(
+    return LinkGraph(
         pages=pages,
         links=sorted(pair for pair in links if pages.keys() >= set(pair)),
         centre=entries.get(centre or ""),

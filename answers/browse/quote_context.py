@@ -12,7 +12,7 @@ from parsers.redaction import file_names
 from schema.documents import Block
 from schema.errors import ForbiddenError, NotFoundError
 from store.acl import downloads
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 from store.db import Connection
 from store.originals import blobs
 from store.raw import parsed
@@ -77,7 +77,7 @@ def around(service: ReaderService, place: QuoteLocation, *, whole: bool = False)
         may_download = downloads.allowed(db, service.reader, place.item)
     if not may_download:
         place = replace(place, end=min(place.end, place.start + MAX_QUOTE))
-    service.log(Read(action="item.context", shown=[(member.item, member.revision) for member in near]))
+    service.log(ReadEvent(action="item.context", shown=[(member.item, member.revision) for member in near]))
     passages, is_cut, page = [], len(near) < len(members), None
     for member in near:
         cited = member.parsed_text == found.parsed_text
@@ -91,7 +91,7 @@ def around(service: ReaderService, place: QuoteLocation, *, whole: bool = False)
         passages.append(ContextPassage(author=member.author, at=member.authored_at, lines=shown, cited=cited))
     path, url = found.path, found.url
     if found.kind == "file":  # an old revision may predate the current rules for redacting file names
-        path, url = file_names.redact(path), file_names.address(url, path, place.item)
+        path, url = file_names.redact(path), file_names.safe_url(url, path, place.item)
     return QuoteContext(
         title=found.title or f"#{path}",
         path=path,
@@ -119,7 +119,7 @@ def picture(service: ReaderService, place: QuoteLocation) -> bytes:
             raise ForbiddenError(f"{NO_DOWNLOAD} {found.url}")
         blocks = parsed.documents(db, [found.parsed_text])[found.parsed_text].blocks
         content = blobs.get(db, service.store.settings, found.blob)
-    service.log(Read(action="item.picture", shown=[(place.item, found.revision)]))
+    service.log(ReadEvent(action="item.picture", shown=[(place.item, found.revision)]))
     marked = [line for line in _lines(blocks, place.start, place.end) if line.parts[1]]
     page = (marked[0].block if marked else blocks[0]).page or 1
     return FileReader(settings=service.store.settings).draw(

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from inference.reranker import Reranker
 from inference.span_reader import QaModel
 from schema.derived import Evidence, Passage
@@ -84,7 +84,7 @@ def _fitted(found: list[Excerpt], likely: Sequence[int]) -> list[Excerpt]:
     remaining = MAX_ANSWER_LENGTH
     for run in (_completed(found, usable[0]), *others, _continuation(found, usable[0])):
         for excerpt in run:
-            wording = compare_claims.wording(excerpt.evidence.quote)
+            wording = conflicts_and_duplicates.wording(excerpt.evidence.quote)
             if wording in chosen:
                 continue
             if chosen and _length(excerpt.evidence) > remaining:
@@ -177,7 +177,7 @@ def disagreeing(quote: Evidence, hits: Sequence[Hit]) -> Iterator[Excerpt]:
             if (
                 stated
                 and evidence.source.item != quote.source.item
-                and compare_claims.conflict(quote.quote, evidence.quote)
+                and conflicts_and_duplicates.conflict(quote.quote, evidence.quote)
             ):
                 yield Excerpt(evidence=evidence, hit=hit, disagrees=True)
 

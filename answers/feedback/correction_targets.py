@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.review import apply_reviews
-from compiler.review.fingerprints import Text
-from compiler.review.verdicts import Located
+from compiler.review.claim_identity import ReviewedText
+from compiler.review.verdicts import LocatedReview
 from schema.derived import Evidence
 from store.acl.access import Reader
 from store.db import Connection
@@ -16,7 +16,7 @@ from text import sentences
 
 
 @dataclass(frozen=True, kw_only=True)
-class Candidate:
+class TargetSentence:
     sentence: Evidence
     citation: int
     earlier: bool  # it comes from an earlier, accepted correction of that citation
@@ -28,32 +28,34 @@ class Candidate:
         return hashlib.sha256(f"{place.mark}{place.parsed_text}:{place.start}".encode()).hexdigest()[:8]
 
 
-def plainly_meant(candidates: Sequence[Candidate]) -> Candidate | None:
+def obvious_target(candidates: Sequence[TargetSentence]) -> TargetSentence | None:
     """The sentence that the correction clearly refers to, if there is exactly one."""
     meant = [candidate for candidate in candidates if candidate.meant]
     return meant[0] if len(meant) == 1 else None
 
 
-def needs_choice(candidates: Sequence[Candidate]) -> bool:
+def needs_choice(candidates: Sequence[TargetSentence]) -> bool:
     """Whether the decider must choose, because only adding it could leave two corrections of the same quote."""
-    return not plainly_meant(candidates) and any(candidate.earlier for candidate in candidates)
+    return not obvious_target(candidates) and any(candidate.earlier for candidate in candidates)
 
 
-def find(db: Connection, reader: Reader, text: str, cited: Sequence[Evidence], *, marked: bool) -> list[Candidate]:
+def find(db: Connection, reader: Reader, text: str, cited: Sequence[Evidence], *, marked: bool) -> list[TargetSentence]:
     """Looks for candidates in the current sources.
 
     `marked` means that the proposer selected a quote, and did not correct a whole answer.
     """
-    sources, found = _Sources(db, reader), dict[str, Candidate]()
+    sources, found = _Sources(db, reader), dict[str, TargetSentence]()
     said = [text[start:end] for start, end in sentences.sentences(text)]
     added = corrections.additions(db, [quote.source.item for quote in cited])
 
     def add(origin: Evidence, citation: int, *, earlier: bool, alone: bool) -> None:
         for sentence in sources.current_version(origin):
-            restated = any(compare_claims.restates(new, old.quote) for new in said for old in (origin, sentence))
+            restated = any(
+                conflicts_and_duplicates.restates(new, old.quote) for new in said for old in (origin, sentence)
+            )
             # Replacing a sentence that introduces a list removes the list, so the decider must choose that explicitly.
             meant = (alone or restated) and not sources.leads_in(sentence)
-            candidate = Candidate(
+            candidate = TargetSentence(
                 sentence=sentence, citation=citation, earlier=earlier or sentence != origin, meant=meant
             )
             found.setdefault(candidate.id, candidate)
@@ -75,8 +77,8 @@ class _Sources:
 
     def __init__(self, db: Connection, reader: Reader) -> None:
         self._db, self._reader = db, reader
-        self._texts: dict[str, Text | None] = {}
-        self._withheld: dict[str, Sequence[Located]] = {}
+        self._texts: dict[str, ReviewedText | None] = {}
+        self._withheld: dict[str, Sequence[LocatedReview]] = {}
 
     def sentences_at(self, quote: Evidence) -> list[Evidence]:
         """The whole sentences that a quote overlaps, unless they have been edited since."""
@@ -107,11 +109,11 @@ class _Sources:
         text = self._text(sentence.source.item)
         return bool(text and text.hanging([sentence]))
 
-    def _text(self, item: str) -> Text | None:
+    def _text(self, item: str) -> ReviewedText | None:
         if item not in self._texts:
             self._texts[item] = None
             if current := corrections.current(self._db, self._reader, item):
                 unit, parsed_text = current
-                found = apply_reviews.reviewed(self._db, unit, effects.load(self._db, unit)[0])
+                found = apply_reviews.locate_reviews(self._db, unit, effects.load(self._db, unit)[0])
                 self._texts[item], self._withheld[item] = found.texts.get(parsed_text), found.verdicts.withheld
         return self._texts[item]

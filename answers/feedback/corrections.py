@@ -7,7 +7,7 @@ from datetime import datetime
 
 from answers import conversations
 from answers.feedback import correction_targets
-from answers.feedback.correction_targets import Candidate
+from answers.feedback.correction_targets import TargetSentence
 from answers.wiki_view import WikiView
 from compiler import batches
 from compiler.parse import originals
@@ -40,7 +40,7 @@ CLOSED = "(A source that you can no longer read)"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Correction:
+class VisibleCorrection:
     """A correction as one reader may see it. The answer is left out once one of its sources has changed or closed."""
 
     id: str
@@ -54,7 +54,7 @@ class Correction:
     note: str
     own: bool
     decidable: bool
-    candidates: Sequence[Candidate]  # the sentences that it could replace, if this reader may decide on it
+    candidates: Sequence[TargetSentence]  # the sentences that it could replace, if this reader may decide on it
 
     @property
     def for_team(self) -> bool:
@@ -106,11 +106,11 @@ def receipt(proposed: Proposed) -> str:
     return "Your correction is saved, but no other owner or admin can read its sources. Please tell their author."
 
 
-def effect(found: Correction) -> str:
+def effect(found: VisibleCorrection) -> str:
     """Tells the decider what accepting would do by default."""
     if found.for_team:
         return f"Accepting shows the question and the correction to all of {found.team}."
-    if meant := correction_targets.plainly_meant(found.candidates):
+    if meant := correction_targets.obvious_target(found.candidates):
         return f"Accepting replaces “{meant.sentence.quote}”, for everyone who can read that source."
     if correction_targets.needs_choice(found.candidates):
         return "Another correction of the same quote was accepted already. Choose what this one replaces, if anything."
@@ -119,7 +119,7 @@ def effect(found: Correction) -> str:
     return "Accepting adds it to the first source. The words that it corrects are gone already."
 
 
-def listed(db: Connection, reader: Reader, identifier: str | None = None) -> list[Correction]:
+def listed(db: Connection, reader: Reader, identifier: str | None = None) -> list[VisibleCorrection]:
     """The corrections that the reader proposed, or was sent and can still read the sources of."""
     return [_correction(db, reader, stored) for stored in visible_corrections(db, reader, identifier)]
 
@@ -148,11 +148,11 @@ def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple
 
 def _may_decide(db: Connection, proposer: Reader, email: str, parsed_texts: list[int]) -> bool:
     decider = access.reader(db, email)
-    other = decider.standing != "deactivated" and email_principal(email) not in proposer.principals
+    other = decider.status != "deactivated" and email_principal(email) not in proposer.principals
     return other and WikiView(db=db, reader=decider, team=None).can_read(parsed_texts)
 
 
-def _correction(db: Connection, reader: Reader, stored: StoredCorrection) -> Correction:
+def _correction(db: Connection, reader: Reader, stored: StoredCorrection) -> VisibleCorrection:
     proposal = stored.proposal
     is_current = WikiView(db=db, reader=reader, team=None).can_read(stored.parsed_texts)
     question = CLOSED if proposal.of_quote and not (stored.readable and stored.live) else proposal.question
@@ -160,7 +160,7 @@ def _correction(db: Connection, reader: Reader, stored: StoredCorrection) -> Cor
     candidates = []
     if decidable:
         candidates = correction_targets.find(db, reader, proposal.text, proposal.citations, marked=proposal.of_quote)
-    return Correction(
+    return VisibleCorrection(
         id=stored.id,
         team=stored.team,
         proposer=stored.proposer,

@@ -17,7 +17,7 @@ def rate(db: Connection, reader: Reader, answer: str, *, helpful: bool) -> None:
     feedback.rate(db, answer, helpful=helpful)
 
 
-def note_outcome(db: Connection, question: str, *, answered: bool) -> None:
+def record_outcome(db: Connection, question: str, *, answered: bool) -> None:
     """Records an unanswered question as a gap, or removes the gap once the question is answered."""
     if answered:
         feedback.drop_gap(db, digest(question))

@@ -5,21 +5,21 @@ from dataclasses import replace
 from datetime import date
 from typing import Literal
 
-from compiler.link import compare_claims
-from compiler.pages import llm_page
+from compiler.link import conflicts_and_duplicates
+from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, PageMeta, Statement
+from compiler.pages.page_structure import AssembledPage, PageMeta, Statement
 from schema.derived import Claim
 
 
-def as_of(catalog: Catalog, head: PageMeta, day: date) -> Page | None:
+def as_of(catalog: Catalog, meta: PageMeta, day: date) -> AssembledPage | None:
     """The same page on an earlier day, when it may have had another name."""
     past = Catalog(replace(catalog.view, reader=replace(catalog.view.reader, as_of=day)))
-    former = past.by_slug(head.slug) or next(filter(head.continues, past.reached(head.keys)), None)
-    return llm_page.page(past, former) if former else None
+    former = past.by_slug(meta.slug) or next(filter(meta.continues, past.reached(meta.keys)), None)
+    return assemble_page.page(past, former) if former else None
 
 
-def between(then: Page | None, now: Page) -> Iterator[tuple[Literal["added", "removed"], Claim]]:
+def between(then: AssembledPage | None, now: AssembledPage) -> Iterator[tuple[Literal["added", "removed"], Claim]]:
     """The claims that were removed, and then those that were added, oldest first."""
     before, after = then.statements() if then else [], now.statements()
     yield from (("removed", claim) for claim in _missing(before, after))
@@ -35,6 +35,6 @@ def _missing(statements: list[Statement], others: list[Statement]) -> Iterator[C
 def _wordings(statement: Statement) -> list[tuple[str, ...]]:
     claim = statement.claim
     return [
-        compare_claims.wording(text)
+        conflicts_and_duplicates.wording(text)
         for text in (claim.text, claim.evidence.quote, *(repeat.quote for repeat in statement.repeats))
     ]

@@ -10,11 +10,11 @@ from typing import Literal
 from answers import audit_entries
 from answers.history import page_diff
 from answers.presentation import page_entry
-from answers.reader_service import ReaderService, head_of
+from answers.reader_service import ReaderService, find_page
 from answers.wiki_view import WikiView
-from compiler.pages import llm_page
+from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, PageMeta
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from schema.api.responses import Citation, PageEntry
 from schema.derived import Claim
 from store.wiki import browsing
@@ -50,8 +50,8 @@ def recent(service: ReaderService, team: str | None, limit: int) -> list[LinkedC
     with service.store.reading() as db:
         wiki = WikiView(db=db, reader=service.reader, team=None)
         for change in browsing.recent_changes(db, service.reader, scope, limit):
-            heads = wiki.catalog(change.team_id).reached(change.keys)
-            slug = next((head.slug for head in heads if change.unit in head.units), None)
+            metas = wiki.catalog(change.team_id).reached(change.keys)
+            slug = next((meta.slug for meta in metas if change.unit in meta.units), None)
             found.append(LinkedChange(slug=slug, **vars(change)))
     return found
 
@@ -59,13 +59,13 @@ def recent(service: ReaderService, team: str | None, limit: int) -> list[LinkedC
 def of_page(service: ReaderService, team: str, slug: str) -> tuple[PageEntry, list[DayOfEdits]]:
     """A page's edits on the latest days on which it changed, newest first."""
     with service.catalog(team) as catalog:
-        head = head_of(catalog, slug)
-        now, view = llm_page.page(catalog, head), catalog.view
+        meta = find_page(catalog, slug)
+        now, view = assemble_page.page(catalog, meta), catalog.view
         items = {quote.source.item for statement in now.statements() for quote in statement.evidence}
         days = browsing.change_days(view.db, view.reader, items, MAX_DAYS)
-        versions = [now, *(_before(catalog, head, day) for day in days)]
+        versions = [now, *(_before(catalog, meta, day) for day in days)]
         read = audit_entries.of_page(
-            "page.history", catalog, head, [quote for statement in now.statements() for quote in statement.evidence]
+            "page.history", catalog, meta, [quote for statement in now.statements() for quote in statement.evidence]
         )
     found = [
         DayOfEdits(day=day, edits=list(_edits(service, older, newer)))
@@ -74,14 +74,14 @@ def of_page(service: ReaderService, team: str, slug: str) -> tuple[PageEntry, li
     ]
     cited = [citation.source for day in found for edit in day.edits for citation in edit.citations]
     service.log(replace(read, shown={(source.id, source.revision) for source in cited}))
-    return page_entry(head), [day for day in found if day.edits]
+    return page_entry(meta), [day for day in found if day.edits]
 
 
-def _before(catalog: Catalog, head: PageMeta, day: date) -> Page | None:
-    return page_diff.as_of(catalog, head, max(day, date(1, 1, 2)) - timedelta(days=1))
+def _before(catalog: Catalog, meta: PageMeta, day: date) -> AssembledPage | None:
+    return page_diff.as_of(catalog, meta, max(day, date(1, 1, 2)) - timedelta(days=1))
 
 
-def _edits(service: ReaderService, older: Page | None, newer: Page) -> Iterator[Edit]:
+def _edits(service: ReaderService, older: AssembledPage | None, newer: AssembledPage) -> Iterator[Edit]:
     found = list(page_diff.between(older, newer))
     removed = [claim for change, claim in found if change == "removed"]
     for claim in (claim for change, claim in found if change == "added"):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from compiler.index import embeddings
+from compiler.index import embed_passages
 from inference import embedder, reranker, span_reader
 from inference.llm.budget import Meter
 from inference.llm.deadline import SilenceLimit
@@ -22,7 +22,7 @@ TIMEOUT_SECONDS = 15
 
 
 @dataclass(frozen=True, kw_only=True)
-class Query:
+class EmbeddedQuery:
     text: str
     vectors: Mapping[str, Sequence[float]]  # by embedder, the local one first
     lost_seconds: float = 0  # spent waiting for a remote embedder that failed
@@ -45,7 +45,7 @@ class SearchModels:
         self.load_qa()
         commonness("the")
 
-    def query(self, typed: str, text: str, *, remotely: bool = True) -> Query:
+    def query(self, typed: str, text: str, *, remotely: bool = True) -> EmbeddedQuery:
         """Embeds a query. `text` is `typed` with its spelling corrected.
 
         Hold no connection while calling this, because recording a remote embedder's cost needs one.
@@ -57,8 +57,8 @@ class SearchModels:
                 vectors[name] = send(typed)  # a corrected word may come from a source that must not be sent
             except ModelError as error:
                 self.progress.announce(Loggable("Warning: this search goes without the endpoint's vectors. %s", error))
-                return Query(text=text, vectors=vectors, lost_seconds=time.monotonic() - began)
-        return Query(text=text, vectors=vectors)
+                return EmbeddedQuery(text=text, vectors=vectors, lost_seconds=time.monotonic() - began)
+        return EmbeddedQuery(text=text, vectors=vectors)
 
 
 def load_models(store: Store, progress: Progress = SILENT) -> SearchModels:
@@ -67,7 +67,7 @@ def load_models(store: Store, progress: Progress = SILENT) -> SearchModels:
         embedder=embedder.load(store.settings, progress),
         reranker=reranker.load(store.settings, progress),
         load_qa=partial(span_reader.load, store.settings, progress),
-        remote=(embeddings.name(endpoint), _query_embedder(store, endpoint, progress)) if endpoint else None,
+        remote=(embed_passages.name(endpoint), _query_embedder(store, endpoint, progress)) if endpoint else None,
         progress=progress,
     )
 
@@ -79,9 +79,10 @@ def _query_embedder(store: Store, endpoint: Endpoint, progress: Progress) -> Cal
     def send(text: str) -> list[float]:
         limit = SilenceLimit(min(TIMEOUT_SECONDS, store.settings.answer_timeout))
         (vector,) = limit.run(
-            lambda _: embeddings.remotely(remote, endpoint, meter, [text]), f"{endpoint.model} at {endpoint.host}"
+            lambda _: embed_passages.embed_remotely(remote, endpoint, meter, [text]),
+            f"{endpoint.model} at {endpoint.host}",
         )
-        if embeddings.notice_resizing(store, endpoint, len(vector)):
+        if embed_passages.notice_resizing(store, endpoint, len(vector)):
             progress.announce(
                 Loggable("Warning: %s now gives vectors of another size. Run `bible build`.", Public(endpoint.model))
             )

@@ -8,13 +8,13 @@ from datetime import date
 from itertools import accumulate, islice
 from statistics import fmean
 
-from answers.retrieve.rankers import Query, SearchModels
+from answers.retrieve.rankers import EmbeddedQuery, SearchModels
 from schema.derived import Evidence, Passage
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.database import Store
 from store.search.ranking import PassageRanker, StoredPassage
-from text import keywords
+from text import multilingual_terms
 from text.word_lists import FUNCTION_WORDS, NEGATIONS
 from text.words import WORD, readable, terms
 
@@ -49,7 +49,7 @@ class Hit:
 
 
 def search(
-    store: Store, models: SearchModels, reader: Reader, query: Query, *, team: int | None, limit: int
+    store: Store, models: SearchModels, reader: Reader, query: EmbeddedQuery, *, team: int | None, limit: int
 ) -> list[Hit]:
     """The best passages that the reader can read, best first."""
     # Release the connection before reranking, which takes far longer.
@@ -87,11 +87,11 @@ def passages_containing(
 ) -> set[int]:
     """The ids of all passages that contain every term of some phrase. In chat, the rest of their threads too."""
     ranker = PassageRanker(db=db, reader=reader, team=team)
-    return {passage for phrase in phrases for passage in ranker.holding(phrase)}
+    return {passage for phrase in phrases for passage in ranker.with_all_terms(phrase)}
 
 
 def nearest_passages(
-    db: Connection, reader: Reader, query: Query, ids: Collection[int], *, team: int | None, limit: int
+    db: Connection, reader: Reader, query: EmbeddedQuery, ids: Collection[int], *, team: int | None, limit: int
 ) -> list[Passage]:
     """Loads the `limit` of these passages that are nearest to the query, grouped by document or thread."""
     ranker = PassageRanker(db=db, reader=reader, team=team)
@@ -105,12 +105,12 @@ def nearest_passages(
     return [passage for stored in found if (passage := _hit(stored, reader.as_of).passage).pieces]
 
 
-def candidates(ranker: PassageRanker, query: Query, depth: int = DEPTH) -> list[ScoredPassage]:
+def candidates(ranker: PassageRanker, query: EmbeddedQuery, depth: int = DEPTH) -> list[ScoredPassage]:
     """Combines keyword and vector search, best first.
 
     It adds scores and not ranks, so that a weak keyword match counts for little.
     """
-    words = ranker.weigh(terms(query.text), keywords.variants(query.text))
+    words = ranker.weigh(terms(query.text), multilingual_terms.variants(query.text))
     ids = set(ranker.by_keywords(words, depth))
     # One list for each embedder, whose vectors cannot be compared with another's.
     ids.update(*(ranker.by_vector(model, vector, depth) for model, vector in query.vectors.items()))
@@ -122,7 +122,7 @@ def candidates(ranker: PassageRanker, query: Query, depth: int = DEPTH) -> list[
     return sorted(found, key=lambda candidate: -(candidate.similarity + KEYWORD_WEIGHT * candidate.match))
 
 
-def _similarities(ranker: PassageRanker, query: Query, ids: Collection[int]) -> dict[int, float]:
+def _similarities(ranker: PassageRanker, query: EmbeddedQuery, ids: Collection[int]) -> dict[int, float]:
     """Each passage's cosine with the query.
 
     The constants here suit the local embedder, so a remote embedder's cosines are shifted to the same mean.

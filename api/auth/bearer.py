@@ -27,7 +27,7 @@ def identify(request: Request) -> ReaderService | None:
         return None
     store: Store = request.app.state.store
     with store.reading() as db:
-        reader = tokens.bearer(db, token)
+        reader = tokens.authenticate(db, token)
     return reader_service_of(request, reader) if reader else None
 
 

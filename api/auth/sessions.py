@@ -49,13 +49,13 @@ def sign_in(request: Request, email: str, method: str, then: str = "/") -> Respo
     store: Store = request.app.state.store
     lifetime = timedelta(hours=store.settings.sign_in_hours)
     with store.writing() as db:
-        if access.reader(db, tokens.email_address(email)).standing == "deactivated":
+        if access.reader(db, tokens.email_address(email)).status == "deactivated":
             raise ForbiddenError("This account is deactivated. Ask an admin, if that is a mistake.")
         # First, so that rows are locked in the same order as when a person is disabled.
         tokens.person_id(db, tokens.email_address(email))
-        tokens.end(db, request.cookies.get(cookie_name(request), ""), "session")
+        tokens.revoke_by_value(db, request.cookies.get(cookie_name(request), ""), "session")
         period = max(timedelta(days=store.settings.oidc_token_days), lifetime)
-        tokens.note_sign_in(db, email, period, at_provider=method == "oidc")
+        tokens.record_sign_in(db, email, period, at_provider=method == "oidc")
         token = tokens.create(db, f"sign-in:{method}", email, kind="session", lifetime=lifetime)
     response = rendering.redirect(then if re.fullmatch(r"/(?![/\\])[!-~]*", then) else "/")
     seconds = int(lifetime.total_seconds())
@@ -67,7 +67,7 @@ def _identify(request: Request) -> SignedInUser:
     store: Store = request.app.state.store
     token = request.cookies.get(cookie_name(request), "")
     with store.reading() as db:
-        reader = tokens.bearer(db, token, "session") if token else None
+        reader = tokens.authenticate(db, token, "session") if token else None
         if reader is None:
             request.app.state.limits.spend("request", client_address(request))
             requested = f"{request.url.path}?{request.url.query}" if request.url.query else request.url.path

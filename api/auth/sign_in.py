@@ -23,7 +23,7 @@ def offer_link(request: Request, token: str) -> Response:
     """Shows a button that uses the link, because chat and mail programs fetch links to preview them."""
     request.app.state.limits.spend("sign-in", client_address(request))
     with request.app.state.store.reading() as db:
-        reader = tokens.bearer(db, token, "link")
+        reader = tokens.authenticate(db, token, "link")
     return rendering.show(request, "link.html", email=reader.email) if reader else login_page(request, "/", _LINK_USED)
 
 
@@ -34,14 +34,14 @@ def use_link(request: Request, token: str) -> Response:
         raise ForbiddenError("Another site tried to sign you in. If the link is yours, open it and press its button.")
     store: Store = request.app.state.store
     with store.writing() as db:
-        email = tokens.end(db, token, "link")
+        email = tokens.revoke_by_value(db, token, "link")
     return sign_in(request, email, "link") if email else login_page(request, "/", _LINK_USED)
 
 
 @router.post("/logout")
 def logout(request: Request, user: SignedIn) -> Response:
     with user.reader_service.store.writing() as db:
-        tokens.end(db, request.cookies[cookie_name(request)], "session")
+        tokens.revoke_by_value(db, request.cookies[cookie_name(request)], "session")
     response = rendering.redirect("/login", "You are signed out.")
     response.delete_cookie(cookie_name(request), secure=is_secure(request), httponly=True)
     return response

@@ -13,7 +13,7 @@ from api.rate_limits import RateLimits
 ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
 
-class Endpoint:
+class McpEndpoint:
     def __init__(self, limits: RateLimits) -> None:
         self._server = create_server(_caller, limits)
 

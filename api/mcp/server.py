@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from answers.reader_service import ReaderService
 from api import errors
-from api.answer_threads import apart
+from api.answer_threads import run_on_answer_thread
 from api.mcp.tools import TOOLS, Tool
 from api.rate_limits import RateLimits
 from schema.errors import UsageError
@@ -34,9 +34,13 @@ def create_server(caller: Callable[[Context], ReaderService], limits: RateLimits
         if call.name not in TOOLS:
             raise MCPError(code=types.INVALID_PARAMS, message=f"There is no such tool. There are: {', '.join(TOOLS)}.")
         try:
-            return await apart(lambda: _run(TOOLS[call.name], caller(context), call.arguments or {}, limits))
+            return await run_on_answer_thread(
+                lambda: _run(TOOLS[call.name], caller(context), call.arguments or {}, limits)
+            )
         except Exception as error:
-            return types.CallToolResult(content=[types.TextContent(text=errors.of(error).detail)], is_error=True)
+            return types.CallToolResult(
+                content=[types.TextContent(text=errors.problem_for(error).detail)], is_error=True
+            )
 
     server: Server[Any] = Server(
         "company-bible",

@@ -29,7 +29,7 @@ def serve(store: Store, token: str, progress: Progress) -> None:
 
     def caller(_: object = None) -> ReaderService:
         with store.reading() as db:
-            reader = tokens.bearer(db, token)
+            reader = tokens.authenticate(db, token)
             if reader is None:
                 unknown = "The token is unknown, expired or revoked. Get one from `bible token create EMAIL`."
                 raise ForbiddenError(tokens.why_paused(db, store.settings, token) or unknown)

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 
 from schema.api import responses
-from schema.api.admin import Circle, Request
+from schema.api.admin import PeopleSelection, Request
 from schema.source_options import Word
 
 MAX_MEMORY_CHARACTERS = 100_000
@@ -46,7 +46,7 @@ class Listing(BaseModel):
     next_cursor: str | None = Field(description="Null when no pages are left.")
 
 
-class Memory(Circle):
+class Memory(PeopleSelection):
     text: Memo = Field(description="Markdown, in whole sentences that make sense without this conversation.")
     title: Word = Field(default="Memory", description="What it is about, as a page would be called.")
     team: Word = Field(default="company", description="The wiki that it feeds. This shares it with nobody.")

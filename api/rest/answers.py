@@ -8,7 +8,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from answers.reader_service import Event
 from api import errors
-from api.answer_threads import apart, stream_events
+from api.answer_threads import run_on_answer_thread, stream_events
 from api.auth.bearer import Caller
 from schema.api import responses
 
@@ -18,7 +18,7 @@ router = APIRouter(tags=["answers"])
 @router.post("/ask")
 async def ask(caller: Caller, body: responses.Question) -> responses.Answer:
     """Answers a question with citations; `answered` is false if no answer was found."""
-    return await apart(lambda: caller.ask(body))
+    return await run_on_answer_thread(lambda: caller.ask(body))
 
 
 def _answering(caller: Caller, body: responses.Question) -> Iterator[Event]:
@@ -33,7 +33,7 @@ async def stream(events: Annotated[Iterator[Event], Depends(_answering)]) -> Asy
         async for event in stream_events(events):
             yield ServerSentEvent(event=type(event).__name__.lower(), data=event)
     except Exception as error:
-        yield ServerSentEvent(event="error", data=errors.of(error))
+        yield ServerSentEvent(event="error", data=errors.problem_for(error))
 
 
 @router.get("/search")
@@ -44,4 +44,4 @@ async def search(
     team: responses.Name | None = None,
 ) -> responses.Results:
     """Returns the passages that best match a query, best first."""
-    return await apart(lambda: caller.search(q, team, limit), is_search=True)
+    return await run_on_answer_thread(lambda: caller.search(q, team, limit), is_search=True)

@@ -14,7 +14,7 @@ router = APIRouter(prefix="/corrections", tags=["corrections"])
 @router.get("")
 def listed(caller: Caller) -> review.Corrections:
     """Lists the latest 200 corrections that you proposed or received, open ones first."""
-    return decide_corrections.listed(caller)
+    return decide_corrections.list_corrections(caller)
 
 
 @router.post("", status_code=201)
@@ -28,4 +28,4 @@ def propose(caller: Caller, body: review.NewCorrection) -> review.Proposed:
 def decide(caller: Caller, correction: Name, body: review.Ruling) -> review.Correction:
     """Accepts or rejects a correction that was sent to you."""
     decide_corrections.decide(caller.store, caller.reader, correction, body)
-    return decide_corrections.listed(caller, correction).corrections[0]
+    return decide_corrections.list_corrections(caller, correction).corrections[0]

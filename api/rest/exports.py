@@ -13,7 +13,7 @@ from answers.reader_service import ReaderService
 from api import downloads
 from api.auth.bearer import Caller
 from schema.api import exports
-from schema.errors import ForbiddenError, TooOftenError
+from schema.errors import ForbiddenError, RateLimitedError
 from services.exports import destinations, topic, vault
 from services.exports.audit_entries import WithdrawnError
 from services.exports.fine_tuning import write_files
@@ -69,7 +69,7 @@ def _export_slot(person: str | None) -> Iterator[None]:
     with _lock:
         if person in _exporting or len(_exporting) >= MAX_AT_ONCE:
             whose = "An export of yours is" if person in _exporting else "Other exports are"
-            raise TooOftenError(f"{whose} being made. Try again in {RETRY_SECONDS} s.", RETRY_SECONDS)
+            raise RateLimitedError(f"{whose} being made. Try again in {RETRY_SECONDS} s.", RETRY_SECONDS)
         _exporting.add(person)
     try:
         yield

@@ -55,7 +55,7 @@ def _receive(store: Store, bots: Bots, name: str, body: bytes, headers: Mapping[
 
 def _secrets(store: Store, source: Source) -> SlackSecrets | None:
     try:
-        return connector_factory.slack_access(store.settings, source)[1]
+        return connector_factory.slack_settings(store.settings, source)[1]
     except SourceError:
         return None
 

@@ -35,9 +35,9 @@ def identify(store: Store, slack: BotClient, user: str) -> Asker | None:
     principal = slack.principal(user)
     with store.reading() as db:
         reader = access.account_reader(db, principal)
-    if reader and reader.standing == "deactivated":
+    if reader and reader.status == "deactivated":
         return None
-    employed = reader is not None and reader.standing == "employee"
+    employed = reader is not None and reader.status == "employee"
     try:
         profile = slack.user(user)
     except CallError as error:
@@ -66,7 +66,7 @@ def channel_reader(store: Store, slack: BotClient, who: Asker, channel: str) -> 
     if who.principal not in members:  # so the list of members must be incomplete
         return None
     with store.reading() as db:
-        return access.before(db, who.reader, members, public=not flag(facts["is_private"]))
+        return access.reader_for_listeners(db, who.reader, members, public=not flag(facts["is_private"]))
 
 
 def _people(store: Store, slack: BotClient, channel: str) -> list[str]:

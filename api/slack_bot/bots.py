@@ -41,7 +41,7 @@ class Bots:
     def of(self, source: Source) -> Bot:
         # The encrypted secrets change whenever the source is configured, so they show when the bot is out of date.
         if source.id not in self._bots or self._bots[source.id][0] != source.secrets:
-            slack = BotClient(*connector_factory.slack_access(self._store.settings, source), self._wait)
+            slack = BotClient(*connector_factory.slack_settings(self._store.settings, source), self._wait)
             questions = QuestionHandler(store=self._store, slack=slack, load_models=self._loaded, limits=self._limits)
             bot = Bot(questions, answering=self.answering, clicking=self.clicking)
             self._bots[source.id] = source.secrets, bot
@@ -56,9 +56,9 @@ class Bots:
     def receive(self, via: Source, candidates: Sequence[Source], payload: Payload) -> None:
         """Handles a payload that came over the socket or the URL of `via`. Afterwards it may be acknowledged."""
         slack_routing.deliver(self._store, candidates, payload)
-        self.of(slack_routing.answerer(self._store, via, candidates, payload)).receive(payload)
+        self.of(slack_routing.answering_source(self._store, via, candidates, payload)).receive(payload)
 
-    def send_news(self) -> None:
+    def send_notifications(self) -> None:
         """Sends the queued notifications about corrections. Only the leader calls this, every few seconds."""
         try:
             with self._store.reading() as db:
@@ -68,7 +68,7 @@ class Bots:
             for source in active:
                 with suppress(SourceError):  # its secrets cannot be read, which its status shows
                     workspaces[source.id] = BotClient(
-                        *connector_factory.slack_access(self._store.settings, source), _give_up
+                        *connector_factory.slack_settings(self._store.settings, source), _give_up
                     )
             if workspaces:
                 notifications.deliver(self._store, workspaces)

@@ -13,7 +13,7 @@ from api.slack_bot.block_kit import note
 from api.slack_bot.slack_calls import BotClient
 from schema.api.responses import Saving
 from schema.api.review import Ruling
-from schema.errors import parsed
+from schema.errors import validated
 from services.review import decide_corrections
 from store.acl.access import Reader
 from store.db.database import Store
@@ -50,7 +50,7 @@ class ButtonHandler:
     def decide(self, who: Asker, correction: str, url: str, *, accept: bool) -> None:
         identifier, _, sentence = correction.partition(":")
         choice = {"replaces": 0} if sentence == "none" else {"sentence": sentence or None}
-        text = decide_corrections.decide(self.store, who.reader, identifier, parsed(Ruling, accept=accept, **choice))
+        text = decide_corrections.decide(self.store, who.reader, identifier, validated(Ruling, accept=accept, **choice))
         self.slack.reply_privately(who.user, url, note(text))
 
     def _reader(self, who: Asker, turn: str) -> Reader:

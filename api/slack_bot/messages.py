@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from answers import conversations
 from answers.feedback import correction_targets, corrections, ratings
-from answers.feedback.corrections import NOTICE, Correction
+from answers.feedback.corrections import NOTICE, VisibleCorrection
 from api.slack_bot.block_kit import BotMessage, actions, button, context, escape, link, marked, plain, section, sections
 from api.web.rendering import citation_link
 from connectors.slack.fields import Record
@@ -87,7 +87,7 @@ def correction_form(turn: str) -> Record:
     }
 
 
-def correction(settings: Settings, found: Correction, citations: Sequence[Citation]) -> BotMessage:
+def correction(settings: Settings, found: VisibleCorrection, citations: Sequence[Citation]) -> BotMessage:
     """Asks a decider about a correction, or tells its proposer of the decision."""
     proposal = found.proposal
     if found.own:
@@ -105,13 +105,13 @@ def correction(settings: Settings, found: Correction, citations: Sequence[Citati
     return BotMessage(summary=summary, blocks=blocks)
 
 
-def _choices(found: Correction) -> list[Record]:
+def _choices(found: VisibleCorrection) -> list[Record]:
     """A button's value is the correction's id, and after a colon the sentence that it replaces, or "none"."""
     accept = button("Accept", "accept", found.id, style="primary")
     if correction_targets.needs_choice(found.candidates):
         accept = button("Only add it", "accept", f"{found.id}:none")
     blocks = [*sections(corrections.effect(found)), actions([accept, button("Reject", "reject", found.id)])]
-    meant = correction_targets.plainly_meant(found.candidates)
+    meant = correction_targets.obvious_target(found.candidates)
     for number, option in enumerate([other for other in found.candidates if other is not meant][:MAX_CHOICES], 1):
         lead = "an earlier correction: " if option.earlier else ""
         blocks += sections(f"Sentence {number}: {lead}“{clipped(option.sentence.quote, MAX_QUOTE_LENGTH)}”")

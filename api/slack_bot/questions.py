@@ -82,7 +82,7 @@ class QuestionHandler:
     def _ask(self, reader: Reader, question: str, place: str, earlier: BotAnswer | None) -> tuple[BotAnswer, Answer]:
         name = earlier.asker if earlier else place
         service = ReaderService(
-            store=self.store, reader=replace(reader, asker=name), load_models=self.load_models, notes_gaps=False
+            store=self.store, reader=replace(reader, asker=name), load_models=self.load_models, records_gaps=False
         )
         reply = service.ask(Question(question=question, follows=earlier.turn if earlier else None))
         return BotAnswer(turn=reply.id, asker=name), reply
@@ -90,8 +90,8 @@ class QuestionHandler:
     def _channel_reads_all(self, who: Asker, channel_reader: Reader) -> bool:
         """Whether the channel's members can read everything that the asker can."""
         with self.store.reading() as db:
-            alone = access.before(db, who.reader, (), public=False)
-        return alone.standing == channel_reader.standing and set(alone.within or ()) == set(channel_reader.within or ())
+            alone = access.reader_for_listeners(db, who.reader, (), public=False)
+        return alone.status == channel_reader.status and set(alone.within or ()) == set(channel_reader.within or ())
 
     def _accept_question(self, who: Asker, text: str) -> str:
         """Applies the rate limit and returns the question as plain text. Raises UsageError with the reply."""
@@ -128,7 +128,7 @@ class QuestionHandler:
     def _note_gap(self, question: str, reply: Answer) -> None:
         if not reply.notices:
             with self.store.writing() as db:
-                ratings.note_outcome(db, question, answered=reply.answered)
+                ratings.record_outcome(db, question, answered=reply.answered)
 
     def _place(self, channel: str, thread: str) -> str:
         return f"slack:{self.slack.identity.tenant}:{channel}:{thread}"

@@ -12,8 +12,8 @@ from slack_sdk.webhook import WebhookClient
 from api.slack_bot.block_kit import BotMessage
 from connectors.slack.directory import PROVIDER
 from connectors.slack.fields import Record, record, string
-from connectors.slack.live.api.client import SILENT, Client
-from connectors.slack.live.api.identity import Identity, identify
+from connectors.slack.live.api.client import SILENT, SlackClient
+from connectors.slack.live.api.identity import TokenIdentity, identify
 from schema.events import account_principal
 from schema.source_options import SlackOptions, SlackSecrets
 
@@ -25,10 +25,10 @@ class BotClient:
     """A Slack client for the bot. Its methods raise CallError, or SourceError if no call can succeed."""
 
     def __init__(self, options: SlackOptions, secrets: SlackSecrets, sleep: Callable[[float], None]) -> None:
-        self.client = Client(options.api_url, secrets.token, sleep)
+        self.client = SlackClient(options.api_url, secrets.token, sleep)
 
     @cached_property
-    def identity(self) -> Identity:
+    def identity(self) -> TokenIdentity:
         return identify(self.client)
 
     def principal(self, user: str) -> str:

@@ -22,7 +22,7 @@ def account(request: Request, user: SignedIn) -> Response:
 
 @router.post("/account/tokens")
 def create(
-    request: Request, user: SignedIn, days: Annotated[int, Form(ge=1, le=tokens.DAYS)] = tokens.DAYS
+    request: Request, user: SignedIn, days: Annotated[int, Form(ge=1, le=tokens.DEFAULT_DAYS)] = tokens.DEFAULT_DAYS
 ) -> Response:
     with user.reader_service.store.writing() as db:
         token = tokens.create(db, user.email, user.email, lifetime=timedelta(days=days), self_made=True)

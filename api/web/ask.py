@@ -11,7 +11,7 @@ from answers.feedback import corrections, ratings
 from answers.history.recent_changes import recent
 from answers.reader_service import Event
 from api import errors
-from api.answer_threads import apart, stream_events
+from api.answer_threads import run_on_answer_thread, stream_events
 from api.auth.sessions import SignedIn, SignedInUser
 from api.web import rendering
 from schema.api import responses
@@ -36,16 +36,16 @@ async def ask(
 ) -> Response:
     request.app.state.limits.spend("question", user.email)
     asked = responses.Question(question=question, team=team or None, follows=follows or None)
-    events = await apart(lambda: user.reader_service.answering(asked))
+    events = await run_on_answer_thread(lambda: user.reader_service.answering(asked))
     if _is_scripted(request):
         return StreamingResponse(_event_lines(request, asked, events), media_type="application/x-ndjson")
-    *_, answer = await apart(lambda: list(events))
+    *_, answer = await run_on_answer_thread(lambda: list(events))
     return rendering.show(request, "home.html", recent=[], asked=asked, answer=answer)
 
 
 @router.get("/search")
 async def search(request: Request, user: SignedIn, q: str = "", team: responses.Name = "") -> Response:
-    return await apart(lambda: _results(request, user, q, team), is_search=True)
+    return await run_on_answer_thread(lambda: _results(request, user, q, team), is_search=True)
 
 
 def _results(request: Request, user: SignedInUser, q: str, team: str) -> Response:
@@ -86,7 +86,7 @@ async def _event_lines(request: Request, asked: responses.Question, events: Iter
                 line = {"html": rendering.fragment(request, "answer.html", asked=asked, answer=event)}
             yield json.dumps(line) + "\n"
     except Exception as error:
-        yield json.dumps({"error": errors.of(error).detail}) + "\n"
+        yield json.dumps({"error": errors.problem_for(error).detail}) + "\n"
 
 
 def _is_scripted(request: Request) -> bool:

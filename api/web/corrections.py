@@ -11,7 +11,7 @@ from api.web import rendering
 from api.web.forms import FormText
 from schema.api.responses import Name
 from schema.api.review import Quoted, Ruling
-from schema.errors import parsed
+from schema.errors import validated
 from services.review import decide_corrections
 
 router = APIRouter()
@@ -20,7 +20,7 @@ router = APIRouter()
 @router.get("/corrections")
 def list_corrections(request: Request, user: SignedIn) -> Response:
     return rendering.show(
-        request, "corrections.html", corrections=decide_corrections.listed(user.reader_service).corrections
+        request, "corrections.html", corrections=decide_corrections.list_corrections(user.reader_service).corrections
     )
 
 
@@ -44,6 +44,6 @@ def decide(
     note: FormText = "",
 ) -> Response:
     choice = {"replaces": 0} if sentence == "none" else {"replaces": replaces or None, "sentence": sentence or None}
-    ruling = parsed(Ruling, accept=verdict == "accept", note=note, **choice)
+    ruling = validated(Ruling, accept=verdict == "accept", note=note, **choice)
     outcome = decide_corrections.decide(user.reader_service.store, user.reader_service.reader, correction, ruling)
     return rendering.redirect("/corrections", outcome)

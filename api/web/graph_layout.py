@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from answers.browse.link_graph import Graph
+from answers.browse.link_graph import LinkGraph
 from text.words import clipped
 
 ITERATIONS, LABEL_LENGTH, COLUMNS = 200, 24, 6
@@ -24,7 +24,7 @@ class Drawing:
         return f"M{x1} {y1}Q{(x1 + x2) // 2 + (y2 - y1) // 8} {(y1 + y2) // 2 - (x2 - x1) // 8} {x2} {y2}"
 
 
-def lay_out(graph: Graph) -> Drawing:
+def lay_out(graph: LinkGraph) -> Drawing:
     slugs = list(graph.pages)
     rows = max(min(len(slugs), 6), round(len(slugs) * 1.7 / COLUMNS), 1)
     # Each page takes the free cell nearest to where the forces leave it. Odd rows are shifted by half a cell.
@@ -40,7 +40,7 @@ def lay_out(graph: Graph) -> Drawing:
     )
 
 
-def _forces(graph: Graph, slugs: list[str]) -> np.ndarray:
+def _forces(graph: LinkGraph, slugs: list[str]) -> np.ndarray:
     """Fruchterman and Reingold's layout, in the unit square."""
     count = len(slugs)
     if count < 2:

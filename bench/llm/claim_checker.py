@@ -16,7 +16,7 @@ from bench.support.homes import temporary_home
 from schema.settings import Settings
 from services.build.full_build import build
 from store.db.database import open_store
-from tests.fakes.llm.fake_llm import Scribe
+from tests.fakes.llm.fake_llm import FakeLlm
 from tests.fakes.llm.llm_server import ModelServer
 from tests.support import checker_trial
 
@@ -26,9 +26,9 @@ COUNT = 200
 def rejects(folder: Path, paths: list[Path], readings: dict[str, object]) -> dict[str, str]:
     with ModelServer() as server, temporary_home() as home:
         relay.relay(server, folder)
-        judge, scribe = server.respond, Scribe()
-        scribe.reading, scribe.writing = readings.__getitem__, lambda _: {"sentences": []}
-        server.respond = lambda request: judge(request) if request.shape == "Judgement" else scribe(request)
+        judge, fake_llm = server.respond, FakeLlm()
+        fake_llm.reading, fake_llm.writing = readings.__getitem__, lambda _: {"sentences": []}
+        server.respond = lambda request: judge(request) if request.shape == "Judgement" else fake_llm(request)
         with open_store(Settings(home=home, database_url=None, **relay.settings(server))) as store:
             build(store, "bench", paths)
             return checker_trial.rejected(store)

@@ -1,6 +1,6 @@
 """Counts the calls and tokens that compiling PATH takes: python -m bench.llm.model_use PATH [REPLIES]
 
-The model is the tests' scribe, which restates every sentence, or else the replies that bench.relay has collected.
+The model is the tests' fake LLM, which restates every sentence, or else the replies that bench.relay has collected.
 """
 
 import json
@@ -19,7 +19,7 @@ from schema.settings import Settings
 from services.build.full_build import build, dry_run_build
 from services.monitoring.status import status
 from store.db.database import open_store
-from tests.fakes.llm.fake_llm import Scribe
+from tests.fakes.llm.fake_llm import FakeLlm
 from tests.fakes.llm.llm_server import ModelServer
 
 
@@ -31,7 +31,7 @@ def main(path: Path, replies: Path | None = None) -> None:
     def count(text: str) -> int:
         return len(tokenizer.encode(text).ids)
 
-    with ModelServer(Scribe()) as server, temporary_home() as home:
+    with ModelServer(FakeLlm()) as server, temporary_home() as home:
         if replies:
             relay.relay(server, replies)
         respond, answered = server.respond, []

@@ -20,7 +20,7 @@ from compiler.chunk import passages
 from compiler.parse import originals
 from inference import embedder, reranker
 from inference.local import bert_graph
-from inference.local.runtime import Network, Release, side_by_side
+from inference.local.runtime import ModelRelease, Network, map_in_parallel
 from schema.api import responses
 from schema.parsed_texts import Unit
 from schema.progress import SILENT
@@ -48,7 +48,7 @@ class Baseline:
         self._encoder = _network(embedder.ENGLISH, bert_graph.encoder, 256)
         self._reranker = _network(reranker.ENGLISH, bert_graph.classifier, 512)
         texts, began = [chunk.text for chunk in self._chunks], time.perf_counter()
-        self._vectors = np.array(side_by_side(self._embed, texts, len))
+        self._vectors = np.array(map_in_parallel(self._embed, texts, len))
         self.embedding_seconds = time.perf_counter() - began
         self._bm25 = bm25s.BM25()
         self._bm25.index(_tokens(texts), show_progress=False)
@@ -72,7 +72,9 @@ class Baseline:
             for rank, at in enumerate(np.argsort(-scores)[:DEPTH], 1):
                 fused[at] += 1 / (RRF + rank)
         best = [self._chunks[at] for at, _ in fused.most_common(RERANKED)]
-        logits = side_by_side(lambda text: float(self._reranker.run((question, text))[0]), [c.text for c in best], len)
+        logits = map_in_parallel(
+            lambda text: float(self._reranker.run((question, text))[0]), [c.text for c in best], len
+        )
         return sorted(zip(logits, best, strict=True), key=lambda pair: -pair[0])
 
     def _embed(self, text: str) -> np.ndarray:
@@ -80,7 +82,7 @@ class Baseline:
         return mean / np.linalg.norm(mean)
 
 
-def _network(release: Release, build: Callable[..., bytes], max_tokens: int) -> Network:
+def _network(release: ModelRelease, build: Callable[..., bytes], max_tokens: int) -> Network:
     with tempfile.NamedTemporaryFile() as graph:
         Path(graph.name).write_bytes(build(release.file("model.safetensors", SILENT), exact=True))
         return Network(Path(graph.name), release.file("tokenizer.json", SILENT), max_tokens)

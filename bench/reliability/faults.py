@@ -3,7 +3,7 @@
 python -m bench.reliability.faults SMALL_FOLDER [SEED]
 
 SMALL_FOLDER is empty and on a file system of its own, which this fills: mount -t tmpfs -o size=16m none SMALL_FOLDER.
-Two API processes and three workers compile with the tests' scribe as their model. Nothing is mended by hand:
+Two API processes and three workers compile with the tests' fake LLM as their model. Nothing is mended by hand:
 what is compared is what the workers came to by themselves.
 """
 
@@ -33,11 +33,11 @@ from bench.support.cluster import Cluster, cluster
 from bench.support.generated_documents import generate
 from bench.support.homes import bible, wiki
 from cli.commands.demo import SAMPLE
-from tests.fakes.llm.fake_llm import Scribe
+from tests.fakes.llm.fake_llm import FakeLlm
 from tests.fakes.llm.llm_server import ModelServer, Raw, Request
 
 KILLS, DOCUMENTS, FIRST, TIMEOUT_SECONDS, FULL_SECONDS, REFUSALS = 50, 45, 9, 300, 20, 24
-QUICK = {"BIBLE_SYNC_SECONDS": "2", "BIBLE_COMPILE_SECONDS": "1", "BIBLE_LLM_MODEL": "scribe"}
+QUICK = {"BIBLE_SYNC_SECONDS": "2", "BIBLE_COMPILE_SECONDS": "1", "BIBLE_LLM_MODEL": "fake-llm"}
 BUSY = """SELECT DISTINCT application_name FROM pg_locks JOIN pg_stat_activity USING (pid)
 WHERE locktype = 'advisory' AND granted AND objid <> hashtext('leader')::oid AND application_name ^@ 'worker'"""
 HEAD = """SELECT c.blob FROM items i JOIN revision_contents c ON c.revision_id = i.head_id
@@ -139,14 +139,14 @@ class Run:
 class Faults:
     def __init__(self, small: Path, seed: int) -> None:
         self.seen, self._small, self._chance = Counter[str](), small, random.Random(seed)
-        self._scribe, self._refusals_due = Scribe(), 0
+        self._fake_llm, self._refusals_due = FakeLlm(), 0
 
     def respond(self, request: Request) -> object:
         time.sleep(0.02)
         if self.seen["model calls hung up on"] < self._refusals_due:
             self.seen["model calls hung up on"] += 1
             return Raw("", 0)
-        return self._scribe(request)
+        return self._fake_llm(request)
 
     def inflict(self, run: Run) -> None:
         """One step of the workload for each kill, so that the kills meet work."""

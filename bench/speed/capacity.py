@@ -25,7 +25,7 @@ from services.monitoring import status
 from services.people import teams
 from services.sources import uploads
 from store.acl import access
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 from store.db.database import Store, open_store
 from store.people import tokens
 
@@ -67,7 +67,7 @@ def compiling(store: Store, export: Path) -> None:
     print(f"  {(full['bytes'] - empty['bytes']) / 1e6:.0f} MB, {full['passages']:,} passages, {full['pages']:,} pages")
 
 
-def reading(store: Store, desk: ReaderService) -> None:
+def reading(store: Store, service: ReaderService) -> None:
     chance = random.Random(0)
     with store.reading() as db:
         texts = [row["text"] for row in db.execute("SELECT text FROM probes ORDER BY digest LIMIT %s", [SAMPLES])]
@@ -75,24 +75,26 @@ def reading(store: Store, desk: ReaderService) -> None:
     questions = [f"What about {' '.join(text.split()[-8:])}?" for text in texts]
 
     def ask(text: str) -> None:
-        desk.ask(Question(question=text))
+        service.ask(Question(question=text))
 
     show_each("A question", ask, questions)
-    show_each("A page", partial(desk.page, "company"), chance.sample(slugs, min(SAMPLES, len(slugs))))
-    show("The most mentioned page", lambda: desk.page("company", busiest["slug"]))
-    show("A hundred of the list of pages", lambda: desk.pages("company"))
+    show_each("A page", partial(service.page, "company"), chance.sample(slugs, min(SAMPLES, len(slugs))))
+    show("The most mentioned page", lambda: service.page("company", busiest["slug"]))
+    show("A hundred of the list of pages", lambda: service.pages("company"))
     with ThreadPoolExecutor(8) as pool:
         print(f"  Questions a second, 8 at once: {SAMPLES / seconds(lambda: [*pool.map(ask, questions)]):.1f}")
-        reads = [Read(action="item.original", shown=[])] * READS
-        print(f"  Audit entries a second, 8 at once: {READS / seconds(lambda: [*pool.map(desk.log, reads)]):.0f}")
+        reads = [ReadEvent(action="item.original", shown=[])] * READS
+        print(f"  Audit entries a second, 8 at once: {READS / seconds(lambda: [*pool.map(service.log, reads)]):.0f}")
 
 
-def upkeep(store: Store, desk: ReaderService) -> None:
+def upkeep(store: Store, service: ReaderService) -> None:
     def status_of() -> None:
         with store.reading() as db:
             status.status(store, db)
 
-    uploads.put(store, desk.reader, Upload(name="kiln.md", everyone=True), b"# Kiln\n\nThe kiln fires at 900 degrees.")
+    uploads.put(
+        store, service.reader, Upload(name="kiln.md", everyone=True), b"# Kiln\n\nThe kiln fires at 900 degrees."
+    )
     show("Committing one new file", lambda: publish(store))
     show("Status", status_of)
     show("Verify", lambda: verify(store))
@@ -104,7 +106,9 @@ def upkeep(store: Store, desk: ReaderService) -> None:
     with store.writing() as db:
         members = [f"person{number}@example.com" for number in range(EMPLOYEES - MEMBERS, EMPLOYEES)]
         teams.set_members(db, "bench", "large", teams.principals(",".join(members), everyone=False))
-    uploads.put(store, desk.reader, Upload(name="oven.md", team="large", everyone=True), b"# Oven\n\nThe oven is hot.")
+    uploads.put(
+        store, service.reader, Upload(name="oven.md", team="large", everyone=True), b"# Oven\n\nThe oven is hot."
+    )
     show(f"The same commit, for a team of {MEMBERS:,} named members", lambda: publish(store))
 
 
@@ -116,9 +120,9 @@ def main(messages: int) -> None:
         compiling(store, slack_export(home.with_name("export"), messages, people=EMPLOYEES))
         with store.writing() as db:
             tokens.set_role(db, "bench", address := f"person{EMPLOYEES - 1}@example.com", "admin")
-            desk = ReaderService(store=store, reader=access.reader(db, address), load_models=lambda: models)
-        reading(store, desk)
-        upkeep(store, desk)
+            service = ReaderService(store=store, reader=access.reader(db, address), load_models=lambda: models)
+        reading(store, service)
+        upkeep(store, service)
 
 
 if __name__ == "__main__":

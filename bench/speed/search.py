@@ -19,10 +19,10 @@ import numpy as np
 from wordfreq import get_frequency_dict
 
 from answers.retrieve import search
-from answers.retrieve.rankers import Query
+from answers.retrieve.rankers import EmbeddedQuery
 from bench.support.generated_slack import Zipf
 from bench.support.homes import temporary_home
-from compiler.index import keyword_index
+from compiler.index import keyword_weights
 from inference.embedder import ENGLISH
 from schema.derived import Passage
 from schema.settings import Settings
@@ -77,10 +77,10 @@ class Corpus:
         self._latent += 0.7 * np.repeat(self._normal((len(self.acls), LATENT)), DOCUMENT, axis=0)
         self.vectors = self._embedded(self._latent)
 
-    def question(self, passage: int) -> Query:
+    def question(self, passage: int) -> EmbeddedQuery:
         words = [*self._chance.sample(self.texts[passage].split(), 9), *self._english.some(4)]
         vector = self._embedded(self._latent[[passage]] + 1.5 * self._normal((1, LATENT)))[0]
-        return Query(text=" ".join(words), vectors={MODEL: vector.tolist()})
+        return EmbeddedQuery(text=" ".join(words), vectors={MODEL: vector.tolist()})
 
     def _topic(self, acl: int) -> int:
         own = random.Random(acl).sample(range(TOPICS), 3)
@@ -103,7 +103,7 @@ def fill(db: Connection, corpus: Corpus) -> None:
     db.execute(DOCUMENTS, [corpus.acls])
     for start in range(0, len(corpus.texts), BATCH):
         entries = [
-            keyword_index.entry(Passage(context=text, pieces=())) for text in corpus.texts[start : start + BATCH]
+            keyword_weights.entry(Passage(context=text, pieces=())) for text in corpus.texts[start : start + BATCH]
         ]
         add_index(db, list(enumerate(entries, start)))
         digests = [hashlib.sha256(each.probe.encode()).digest() for each in entries]

@@ -8,7 +8,7 @@ from cli.home import open_home, reader_service
 from cli.options import AsJson, PageTeam
 from cli.output.citations import source_label
 from cli.output.terminal import say, say_json
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 
 correction = typer.Typer(help="Propose corrections, and accept or reject them.", no_args_is_help=True)
 Who = Annotated[str, typer.Option("--as", metavar="EMAIL", help="Act as this person. The audit log records it.")]
@@ -45,7 +45,7 @@ def propose(
                 raise UsageError("Name one of that page's footnotes with --citation. `bible page` shows them.")
             end = cited.start + len(cited.quote)
             quote = Quoted(item=cited.source.id, revision=cited.source.revision, start=cited.start, end=end)
-        new = parsed(NewCorrection, text=text, answer=answer, quote=quote)
+        new = validated(NewCorrection, text=text, answer=answer, quote=quote)
         with store.writing() as db:
             proposed = corrections.propose(db, service.reader, new.text, new.about)
     say(f"{corrections.receipt(proposed)}\nIts id: {proposed.id}")
@@ -57,7 +57,7 @@ def list_corrections(who: Who, as_json: AsJson = False) -> None:
     from services.review import decide_corrections
 
     with open_home() as store:
-        found = decide_corrections.listed(reader_service(store, who))
+        found = decide_corrections.list_corrections(reader_service(store, who))
     if as_json:
         say_json(found)
         return
@@ -106,7 +106,7 @@ def _decide(identifier: str, who: str, **fields: object) -> None:
     from schema.api.review import Ruling
     from services.review import decide_corrections
 
-    ruling = parsed(Ruling, **fields)
+    ruling = validated(Ruling, **fields)
     with open_home() as store:
         say(decide_corrections.decide(store, reader_service(store, who).reader, identifier, ruling))
         if ruling.accept:

@@ -11,7 +11,7 @@ from cli.options import As, AsJson, OnlyTeam
 from cli.output.terminal import TERMINAL, say, say_json
 
 if TYPE_CHECKING:
-    from services.evaluation import Outcome, Scores
+    from services.evaluation import CaseResult, Scores
 
 
 def eval(
@@ -32,7 +32,7 @@ def eval(
     cases, team = evaluation.read_cases(questions), team and team.lower()
     with open_home() as store:
         # Test questions must not be recorded as gaps in the wiki.
-        service = replace(reader_service(store, reader), notes_gaps=False)
+        service = replace(reader_service(store, reader), records_gaps=False)
         service.load_models().warm()
         attempts = evaluation.attempts(
             TERMINAL.track(cases, "Asking"),
@@ -48,7 +48,7 @@ def eval(
     _show_scores(scores)
 
 
-def _show_miss(miss: "Outcome") -> None:
+def _show_miss(miss: "CaseResult") -> None:
     case = miss.case
     say(f"{case.id}: {case.question}" if case.id else case.question)
     wanted = " or ".join([*case.answers, *(f"page {page}" for page in case.pages)]) if case.answerable else "no answer"

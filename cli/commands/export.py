@@ -10,7 +10,7 @@ from cli.home import open_home, reader_service
 from cli.options import As, AsJson, AsOf, OnlyTeam, parse_date
 from cli.output.files import refuse_shared
 from cli.output.terminal import say, say_json, warn
-from schema.errors import parsed
+from schema.errors import validated
 from text.plurals import counted
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def vault(
     from schema.api.exports import Vault
     from services.exports import vault
 
-    result = _write(folder, reader, vault.export, parsed(Vault, team=team and team.lower(), as_of=parse_date(as_of)))
+    result = _write(folder, reader, vault.export, validated(Vault, team=team and team.lower(), as_of=parse_date(as_of)))
     if as_json:
         say_json(result)
     else:
@@ -52,7 +52,7 @@ def export_topic(
     import services.exports.topic
     from schema.api.exports import Topic
 
-    options = parsed(Topic, topic=topic, team=team and team.lower(), as_of=parse_date(as_of), limit=limit)
+    options = validated(Topic, topic=topic, team=team and team.lower(), as_of=parse_date(as_of), limit=limit)
     result = _write(folder, reader, services.exports.topic.export, options)
     if as_json:
         say_json(result)
@@ -88,7 +88,7 @@ def tuning(
     from services.exports.fine_tuning import write_files
 
     choices = {"approved": approved, "include_restricted": restricted, "include_never_send": never_send, "model": model}
-    options = parsed(Tuning, team=team and team.lower(), test_percent=test_percent, **choices)
+    options = validated(Tuning, team=team and team.lower(), test_percent=test_percent, **choices)
     result = _write(folder, reader, write_files.export, options)
     for warning in result.warnings:
         warn(f"Warning: {warning}")

@@ -9,7 +9,7 @@ import typer
 from cli.output.terminal import say, warn
 from schema.errors import BibleError
 from services.backup.archive import Manifest
-from services.backup.replay.ledger import Outcome
+from services.backup.replay.ledger import ReplayResult
 from store.db import DatabaseUnavailableError
 from text.plurals import counted
 
@@ -27,7 +27,7 @@ def exit_if_incomplete(manifest: Manifest) -> None:
         raise typer.Exit(1)
 
 
-def show_replay(outcome: Outcome) -> None:
+def show_replay(outcome: ReplayResult) -> None:
     if outcome.ends_at:
         say(f"The last entry of the ledger {outcome.path} is from {outcome.ends_at:%Y-%m-%d %H:%M} UTC.")
     say(f"Replayed: {_list_actions(outcome.replayed) or 'nothing'}.")
@@ -46,7 +46,7 @@ def show_replay(outcome: Outcome) -> None:
     say("The next sync brings back changes in the sources themselves, such as deleted files and narrowed sharing.")
 
 
-def warn_unless_ledger_is_current(outcome: Outcome | None) -> None:
+def warn_unless_ledger_is_current(outcome: ReplayResult | None) -> None:
     if not outcome or not outcome.is_current:
         cause = "That ledger ends before the backup was made" if outcome else "No ledger was given"
         say(

@@ -8,7 +8,7 @@ from cli.output.terminal import TERMINAL, say
 from compiler.publish import Published
 from schema.settings import Settings
 from services.build.dry_run import Estimate
-from services.build.full_build import Report, commit_now, compile_now
+from services.build.full_build import BuildReport, commit_now, compile_now
 from services.monitoring.status import Status
 from store.db.database import Store
 from store.raw.current_revisions import Changes
@@ -27,7 +27,7 @@ def commit_and_show(store: Store, changes: Changes | None = None) -> None:
     show_wikis(wiki for wiki in published if wiki.commit)
 
 
-def show_build(report: Report, status: Status) -> None:
+def show_build(report: BuildReport, status: Status) -> None:
     status_reports.show_sources(status, max_skips=10)
     say()
     skipped = sum(skip.count for source in status.sources for skip in source.skipped if not skip.partial)

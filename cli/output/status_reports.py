@@ -10,7 +10,7 @@ from services.monitoring.status import Status, status
 from services.sources.source_status import SourceStatus
 from store.backup import restored_copy
 from store.db.database import Store
-from store.sources.sources import LIVE
+from store.sources.sources import LIVE_KINDS
 from text.plurals import counted
 
 ALL_EMPLOYEES = "all employees"
@@ -62,7 +62,7 @@ def show_sources(state: Status, max_skips: int | None) -> None:
     for source in state.sources:
         origin = f" from {source.location}" if source.kind in ("folder", "slack-export") else ""
         say(f"Source {source.name} ({source.kind}, team {source.team}): {counted(source.items, 'item')}{origin}")
-        if source.state != "ok" or source.kind in LIVE:
+        if source.state != "ok" or source.kind in LIVE_KINDS:
             say(f"  {source_reports.describe_sync(source)}")
         _show_readers(source, state)
         for note in source.access:

@@ -34,7 +34,9 @@ def run(store: Store, listener: socket.socket, metrics: Metrics, *, with_worker:
         timeout_graceful_shutdown=lifetime.GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
-    life = lifetime.Lifetime(metrics.health, Worker(store, bots.listener, bots.send_news) if with_worker else None)
+    life = lifetime.Lifetime(
+        metrics.health, Worker(store, bots.listener, bots.send_notifications) if with_worker else None
+    )
 
     def serve() -> None:
         try:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compiler.chunk import passages
-from compiler.extract import subjects
-from compiler.link import compare_claims
-from schema.derived import Claim, Extraction, Mention, Weight
+from compiler.extract import title_and_type
+from compiler.link import conflicts_and_duplicates
+from schema.derived import Claim, Extraction, Mention, MentionWeight
 from schema.documents import Block, Hyperlink
 from schema.parsed_texts import ParsedText, Unit
 from text import chat_statements, key_phrases, sentences
@@ -22,7 +22,7 @@ def extract(unit: Unit) -> Extraction:
     # A reply is about what its thread's opening names.
     opening = unit.parsed_texts[0].document.blocks[:1] if unit.threaded else ()
     inherited = [
-        replace(mention, weight=Weight.CONTEXT, named=False)
+        replace(mention, weight=MentionWeight.CONTEXT, named=False)
         for block in opening
         for mention in key_phrases.mentions(block.text[:300], chat=True, known=known)
         if mention.named or " " in mention.name or mention.name[0].isupper()
@@ -35,13 +35,16 @@ def extract(unit: Unit) -> Extraction:
             if social or parsed_text.id in unit.automated:  # neither small talk nor a feed makes a subject
                 found = [replace(mention, named=False) for mention in found]
             elif channel and claim.text.startswith(("Channel topic:", "Channel purpose:")):
-                found.insert(0, replace(channel, weight=Weight.DECLARED, named=True))
+                found.insert(0, replace(channel, weight=MentionWeight.DECLARED, named=True))
             elif channel and specific and not claim.text.lower().startswith(("i ", "i'", "i’")):
                 found.append(channel)
             if specific or parsed_text is not unit.parsed_texts[0]:
                 found += inherited
             claims.append(
-                (claim, tuple(key_phrases.strongest([*found, *compare_claims.duplicate_mentions(claim.text)])))
+                (
+                    claim,
+                    tuple(key_phrases.strongest([*found, *conflicts_and_duplicates.duplicate_mentions(claim.text)])),
+                )
             )
     return Extraction(
         subject=None,
@@ -126,7 +129,7 @@ def _facts(text: str, *, linked: bool) -> Iterator[tuple[int, int]]:
     current: tuple[int, int] | None = None
     for start, end in sentences.sentences(text, chat=True):
         sentence = text[start:end]
-        if current and chat_statements.is_stated(sentence) and sentences.leans_back(sentence):
+        if current and chat_statements.is_stated(sentence) and sentences.refers_back(sentence):
             current = (current[0], end)
             continue
         if current:
@@ -137,10 +140,10 @@ def _facts(text: str, *, linked: bool) -> Iterator[tuple[int, int]]:
 
 
 def _channel_subject(channel: str) -> Mention | None:
-    name = subjects.humanise(re.sub(r"^(proj|project|team|eng|help|ask|wg|inc)[-_]", "", channel))
+    name = title_and_type.humanise(re.sub(r"^(proj|project|team|eng|help|ask|wg|inc)[-_]", "", channel))
     if not key_of(name) or name.lower().replace(" ", "") in GENERIC_WORDS | OPEN_CHANNELS:
         return None
-    return Mention(key=key_of(name), name=name, weight=Weight.NEARBY, named=False)
+    return Mention(key=key_of(name), name=name, weight=MentionWeight.NEARBY, named=False)
 
 
 def _people(parsed_text: ParsedText) -> Iterator[str]:

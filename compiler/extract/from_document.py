@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compiler.chunk import passages
-from compiler.extract import subjects
-from compiler.link import compare_claims
-from schema.derived import Claim, ClaimKind, Extraction, Mention, Weight
+from compiler.extract import title_and_type
+from compiler.link import conflicts_and_duplicates
+from schema.derived import Claim, ClaimKind, Extraction, Mention, MentionWeight
 from schema.documents import Block, Hyperlink
 from schema.parsed_texts import ParsedText, Unit
 from text import key_phrases, sentences
@@ -30,17 +30,17 @@ def extract(unit: Unit) -> Extraction:
     found = list(_claims(parsed_text, unit.origin))
     claims = _within_limits(found)
     targets = (
-        subjects.address(link.url, parsed_text.source.path, unit.origin)
+        title_and_type.address(link.url, parsed_text.source.path, unit.origin)
         for block in parsed_text.document.blocks
         for link in block.links
     )
     refers = {target for target in targets if target}
-    subject = subjects.describe(parsed_text, unit.origin, refers=refers, omitted=len(found) - len(claims))
+    subject = title_and_type.describe(parsed_text, unit.origin, refers=refers, omitted=len(found) - len(claims))
     if subject.redirect:
         return Extraction(subject=subject, claims=(), passages=())
     opening = next((claim for claim in claims if claim.portable), None)
     titled = [
-        replace(mention, weight=Weight.CONTEXT)
+        replace(mention, weight=MentionWeight.CONTEXT)
         for mention in key_phrases.mentions(f"on {subject.name}", chat=False)
         if mention.named
     ]
@@ -100,7 +100,7 @@ def _key_spans(block: Block, following: Block | None) -> Iterator[tuple[int, int
         yield 0, len(text), introduces
         return
     spans = list(sentences.short_statements(text, MAX_CLAIM_LENGTH))
-    needed = introduces or (following is not None and sentences.leans_back(following.text))
+    needed = introduces or (following is not None and sentences.refers_back(following.text))
     opening = True
     for index, (start, end) in enumerate(spans):
         statement, last = text[start:end], index == len(spans) - 1
@@ -122,7 +122,7 @@ def _is_navigation(block: Block, lead_in: Block | None) -> bool:
 
 def links_in(block: Block, start: int, end: int, path: str, origin: str) -> Iterator[Hyperlink]:
     for link in block.links:
-        target = subjects.address(link.url, path, origin) or link.url
+        target = title_and_type.address(link.url, path, origin) or link.url
         if link.start < end and link.end > start and not link.url.startswith("@"):
             yield Hyperlink(start=max(link.start, start) - start, end=min(link.end, end) - start, url=target)
 
@@ -143,7 +143,7 @@ def _is_portable(text: str, block: Block, before: Block | None, headings: tuple[
         or len(text) > 600
         or text.endswith(":")
         or sentences.is_question(text)
-        or sentences.leans_back(text)
+        or sentences.refers_back(text)
         or sentences.points_elsewhere(text)
         or any(map(sentences.is_example, (text, *headings)))
         or (before is not None and introduced and sentences.is_example(before.text))
@@ -171,17 +171,21 @@ def _within_limits(claims: list[Claim]) -> list[Claim]:
 def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
     if not claim.portable:
         return ()
-    found = [*key_phrases.mentions(claim.text, chat=False), *inherited, *compare_claims.duplicate_mentions(claim.text)]
+    found = [
+        *key_phrases.mentions(claim.text, chat=False),
+        *inherited,
+        *conflicts_and_duplicates.duplicate_mentions(claim.text),
+    ]
     if claim.kind == "row":  # only its first cell says what a row is about
         first = claim.text[claim.cells[0].start : claim.cells[0].end] if claim.cells else ""
-        found = [*inherited, Mention(key=key_of(first), name=first, weight=Weight.CONTEXT, named=False)]
+        found = [*inherited, Mention(key=key_of(first), name=first, weight=MentionWeight.CONTEXT, named=False)]
     elif sentences.has_figure(claim.text) or sentences.has_rule(claim.text):
         heading = claim.headings[-1] if claim.headings else ""
         if len(words(heading)) > 1:
-            found.append(Mention(key=key_of(heading), name=heading, weight=Weight.CONTEXT, named=False))
+            found.append(Mention(key=key_of(heading), name=heading, weight=MentionWeight.CONTEXT, named=False))
         found += [
-            Mention(key=link.url, name="", weight=Weight.CONTEXT, named=False)
+            Mention(key=link.url, name="", weight=MentionWeight.CONTEXT, named=False)
             for link in claim.links
-            if subjects.is_address(link.url)
+            if title_and_type.is_address(link.url)
         ]
     return tuple(mention for mention in key_phrases.strongest(found) if mention.key)

@@ -6,7 +6,7 @@ from compiler.git import repository
 from compiler.render import index_and_log
 from store.db import Connection
 from store.git import stored_pages
-from store.git.file_versions import FileInputs, Version, answers_in
+from store.git.file_versions import FileInputs, FileVersion, answers_in
 from store.git.stored_pages import ListedPage
 from store.sources.sources import Team
 from store.wiki import conventions
@@ -27,7 +27,7 @@ class FileTree:
         self._listings: list[ListedPage] = []
         # What each new or rendered-again file was made from. It must be stored before the file is committed.
         self.inputs = {
-            Version(path, page.git_hash): FileInputs(revisions=page.revisions, answers=answers_in(path))
+            FileVersion(path, page.git_hash): FileInputs(revisions=page.revisions, answers=answers_in(path))
             for page in stored_pages.changed_versions(db, team.id)
             for path in [_file(page.slug)]
         }
@@ -36,7 +36,7 @@ class FileTree:
         ingests = stored_pages.logged_ingests(db, team.id, index_and_log.LOG_SIZE)
         log = index_and_log.log(ingests, stored_pages.logged_lint_passes(db, team.id, index_and_log.LOG_SIZE))
         logged = [revision for entry in ingests for revision in entry.sources]
-        self.inputs[Version("log.md", repository.blob_hash(log))] = FileInputs(revisions=logged)
+        self.inputs[FileVersion("log.md", repository.blob_hash(log))] = FileInputs(revisions=logged)
         self._fixed = {**schema.files, "log.md": log, "index.md": self._noted("index.md", self._index.top(team.name))}
 
         known = head and head == stored_pages.last_commit(db, team.id) and len(changed) <= MAX_NAMED
@@ -72,7 +72,7 @@ class FileTree:
         """Records that a file of the index was made from the pages that were listed for it."""
         revisions = [revision for page in self._listings for revision in page.summary_revisions]
         answers = [answer for page in self._listings for answer in answers_in(_file(page.slug))]
-        self.inputs[Version(path, repository.blob_hash(index))] = FileInputs(revisions=revisions, answers=answers)
+        self.inputs[FileVersion(path, repository.blob_hash(index))] = FileInputs(revisions=revisions, answers=answers)
         self._listings = []
         return index
 

@@ -14,10 +14,10 @@ import yaml
 from compiler.git import repository
 from compiler.git.rewrite_history import RepoHistory
 from compiler.git.scrub_history import has_sources, without_server_paths
-from compiler.render.page_inputs import PAGE_LINK
+from compiler.render.page_revisions import PAGE_LINK
 from store.db import Connection
 from store.git import file_versions
-from store.git.file_versions import FileInputs, Version
+from store.git.file_versions import FileInputs, FileVersion
 from text.markup import escape
 
 _FOOTNOTE = re.compile(r'^\[\^\d+\]: (".*)$', re.MULTILINE)
@@ -111,7 +111,7 @@ def record(db: Connection, team: int, repo: repository.Repo) -> None:
                 revisions = cited.union(tracer.aliases(text, cited), *(page.named_by for page in linked))
             else:  # the index, or the redirect that a merged page leaves
                 revisions = set[int]().union(*(page.cited for page in linked))
-            version = Version(path, repository.blob_hash(without_server_paths(contents[blob])))
+            version = FileVersion(path, repository.blob_hash(without_server_paths(contents[blob])))
             if UNKNOWN not in revisions and version not in known:
                 made[version] = FileInputs(
                     revisions=revisions, answers=file_versions.answers_in(path if path in pages else text)

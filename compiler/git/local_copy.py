@@ -13,18 +13,18 @@ from schema.progress import LOGGED, Progress
 from schema.settings import Settings
 from store.db import Connection, encryption
 from store.git import remotes
-from store.git.remotes import Remote, standing
+from store.git.remotes import Remote, repo_status
 from store.sources import sources
 from store.sources.sources import Team
 
 
 def transport(settings: Settings, repo: repository.Repo, remote: Remote) -> Transport:
-    return Transport(repo.path, remote.url, encryption.unlock(settings, remote.secret) if remote.secret else None)
+    return Transport(repo.path, remote.url, encryption.decrypt(settings, remote.secret) if remote.secret else None)
 
 
 def follow(db: Connection, team: Team, repo: repository.Repo, tell: Callable[[str], None]) -> Rewrite | None:
     """Rewrites this copy, if anything has left the team's history since it last was."""
-    if repo.has_had(rewrite := standing(db, team.id).rewritten):
+    if repo.has_had(rewrite := repo_status(db, team.id).rewritten):
         return None
     done = scrub(db, team, repo) if repo.refs() else None
     repo.mark(rewrite)
@@ -36,7 +36,7 @@ def follow(db: Connection, team: Team, repo: repository.Repo, tell: Callable[[st
 def catch_up(db: Connection, team: Team, repo: repository.Repo, settings: Settings, progress: Progress) -> None:
     """Restores missing history from the remote. Even if that fails, the next commit holds every page."""
     follow(db, team, repo, progress.announce)
-    known = standing(db, team.id)
+    known = repo_status(db, team.id)
     # A remote that has missed a rewrite is only better than no history at all.
     remote = known.remote if known.remote_holds_erased and not repo.head() else known.kept
     if remote is None or (repo.head() == known.committed and not remote.error) or repo.descends_from(remote.pushed):
@@ -85,7 +85,7 @@ def drop_outdated(db: Connection, settings: Settings) -> None:
 def are_here(db: Connection, settings: Settings) -> bool:
     """Whether this home has each team's last commit."""
     for team in sources.teams(db).values():
-        if committed := standing(db, team.id).committed:
+        if committed := repo_status(db, team.id).committed:
             if not repository.exists(settings.wiki(team.name)):
                 return False
             with repository.opened(settings.wiki(team.name)) as repo:

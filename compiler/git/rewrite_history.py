@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
 
 from compiler.git import repository
-from store.git.file_versions import Version
+from store.git.file_versions import FileVersion
 
 STASH, _SCRATCH, _SUBMODULE = "refs/stash", "refs/bible/rewrite", "160000"
 # What git, or a git that was killed, leaves beside the objects: each may name an old commit, or quote one.
@@ -26,7 +26,7 @@ class Commit:
     parents: list[str]
     signers: bytes  # its author and committer lines
     message: bytes
-    written: dict[Version, str]  # with their modes; as against its first parent
+    written: dict[FileVersion, str]  # with their modes; as against its first parent
     deleted: list[str]
 
     @property
@@ -34,7 +34,7 @@ class Commit:
         return f"\ncommitter {repository.NAME} <".encode() in self.signers and self.message.startswith(b"Compile")
 
     @property
-    def versions(self) -> list[Version]:
+    def versions(self) -> list[FileVersion]:
         return [version for version, mode in self.written.items() if mode != _SUBMODULE]
 
 
@@ -81,12 +81,12 @@ class RepoHistory:
                     line for line in headers.split(b"\n") if line.startswith((b"author ", b"committer "))
                 ),
                 message=message,
-                written={Version(path, blob): mode for path, mode, blob in changes[at] if int(mode)},
+                written={FileVersion(path, blob): mode for path, mode, blob in changes[at] if int(mode)},
                 deleted=[path for path, mode, _ in changes[at] if not int(mode)],
             )
 
     def rewrite(
-        self, dropped: Container[Version], replaced: Mapping[str, bytes], reword: Callable[[bytes], bytes]
+        self, dropped: Container[FileVersion], replaced: Mapping[str, bytes], reword: Callable[[bytes], bytes]
     ) -> tuple[int, list[str]]:
         """`replaced` has new contents for blobs. Returns how many commits changed, and the refs that were deleted."""
         new = self._import(dropped, replaced, reword)
@@ -107,7 +107,7 @@ class RepoHistory:
         return len(new), deleted
 
     def _import(
-        self, dropped: Container[Version], replaced: Mapping[str, bytes], reword: Callable[[bytes], bytes]
+        self, dropped: Container[FileVersion], replaced: Mapping[str, bytes], reword: Callable[[bytes], bytes]
     ) -> dict[str, str]:
         """The new id of each commit that changes. No ref leads to them yet."""
         stream = [b"blob\n" + repository.data(content) for content in replaced.values()]

@@ -11,7 +11,7 @@ from schema.api.erasure import Rewrite
 from schema.logs import Loggable
 from store.db import Connection
 from store.git import file_versions
-from store.git.file_versions import Version
+from store.git.file_versions import FileVersion
 from store.sources.sources import Team
 from text import overlap
 from text.overlap import Phrase
@@ -80,7 +80,7 @@ def report(done: Rewrite, place: object, tell: Callable[[str], None]) -> None:
         )
 
 
-def _lines(repo: repository.Repo, some: Collection[Version]) -> Iterator[str]:
+def _lines(repo: repository.Repo, some: Collection[FileVersion]) -> Iterator[str]:
     """Their paths and their lines, each once: one log differs little from the next."""
     seen: set[bytes] = set()
     contents = (without_server_paths(content) for _, _, content in repo.objects({blob for _, blob in some}))
@@ -91,7 +91,7 @@ def _lines(repo: repository.Repo, some: Collection[Version]) -> Iterator[str]:
 
 
 def _only_in(
-    repo: repository.Repo, gone: Set[Version], staying: Collection[Version], among: set[Phrase]
+    repo: repository.Repo, gone: Set[FileVersion], staying: Collection[FileVersion], among: set[Phrase]
 ) -> set[Phrase]:
     """Those of these pieces of text that leave the repo with the versions that go."""
 
@@ -102,7 +102,7 @@ def _only_in(
     return shared - found(shared, _lines(repo, staying))
 
 
-def _holders(history: RepoHistory, lost: Set[Version]) -> list[str]:
+def _holders(history: RepoHistory, lost: Set[FileVersion]) -> list[str]:
     """The branches, tags and stashes whose own commits wrote any of these."""
     losing: set[str] = set()
     for commit in history.commits.values():

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from datetime import date
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from schema.conventions import Conventions
 from schema.derived import Link, Reference
 from store.wiki.wiki_reader import StoredClaim, WikiReader
@@ -43,19 +43,19 @@ class Relations:
             # A model's sentence stands alone. A copied one may take its scope from its heading.
             if stored.claim.portable and stored.claim.number is None:
                 scope = () if stored.claim.wording or stored.claim.voice != "document" else stored.claim.headings
-                self._join(at, worded.setdefault((*scope, *compare_claims.wording(stored.claim.text)), at))
+                self._join(at, worded.setdefault((*scope, *conflicts_and_duplicates.wording(stored.claim.text)), at))
         for link in links:
             if link.relation == "same":
                 self._join(link.one, link.other)
         self._successors: dict[Reference, list[StoredClaim]] = defaultdict(list)
-        self._rivals: dict[Reference, list[StoredClaim]] = defaultdict(list)
+        self._conflicting: dict[Reference, list[StoredClaim]] = defaultdict(list)
         self._reconciled: dict[Reference, list[StoredClaim]] = defaultdict(list)
         for link in links:
             first, other = self.fact(link.one)[0], self.fact(link.other)[0]
             if link.relation == "corrects" and first is not other and self._supersedes(link):
                 self._successors[other.at].append(self._own(link.one))
             elif link.relation != "same" and first is not other:
-                sides = self._reconciled if first.claim.is_reconciled(other.claim) else self._rivals
+                sides = self._reconciled if first.claim.is_reconciled(other.claim) else self._conflicting
                 sides[first.at].append(other)
                 sides[other.at].append(first)
 
@@ -80,9 +80,11 @@ class Relations:
             seen.add(at := successor.at)
             yield successor
 
-    def rivals(self, at: Reference) -> list[StoredClaim]:
+    def conflicting(self, at: Reference) -> list[StoredClaim]:
         """The facts that disagree with it, and are not superseded."""
-        found = {other.at: other for other in self._rivals.get(self.fact(at)[0].at, []) if not self.successor(other.at)}
+        found = {
+            other.at: other for other in self._conflicting.get(self.fact(at)[0].at, []) if not self.successor(other.at)
+        }
         return [] if self.successor(at) else sorted(found.values(), key=self.precedence)
 
     def reconciled(self, at: Reference) -> list[StoredClaim]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from compiler.extract import from_document
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.llm.locate_quotes import Finder, Quote
 from compiler.llm.reply_schemas import ProposedClaim
 from compiler.verify.agreement.check import EvidenceText, disagreement, stated_dates
@@ -114,7 +114,7 @@ def _located(proposal: ProposedClaim, finder: Finder) -> list[Quote]:
 def _as_it_stands(quote: Quote, origin: str) -> Claim:
     line, evidence = quote.line, quote.evidence
     block, text = line.block, evidence.quote
-    alone = not (line.lead_in or line.step or text.endswith(":") or sentences.leans_back(text))
+    alone = not (line.lead_in or line.step or text.endswith(":") or sentences.refers_back(text))
     return Claim(
         evidence=evidence,
         kind=from_document.kind_of(block),
@@ -132,9 +132,11 @@ def _worded(proposal: ProposedClaim, text: str, quotes: Sequence[Quote], origin:
     own = verbatim(quotes, origin)
     steps = [claim for claim, quote in zip(own, quotes, strict=True) if quote.line.step and claim.voice == "document"]
     # A quote that only supplies a name or a lead-in says less of the claim than the one that holds its fact.
-    said = set(compare_claims.wording(text))
+    said = set(conflicts_and_duplicates.wording(text))
     base = (
-        steps[0] if len(steps) == 1 else max(own, key=lambda each: len(said & set(compare_claims.wording(each.text))))
+        steps[0]
+        if len(steps) == 1
+        else max(own, key=lambda each: len(said & set(conflicts_and_duplicates.wording(each.text))))
     )
     shape = base if len(steps) == 1 else replace(base, kind="statement", level=0, number=None)
     return replace(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from compiler.extract import subjects
+from compiler.extract import title_and_type
 from compiler.llm.check_claims import is_order
 from compiler.llm.prompt_parts import PromptLine
 from compiler.llm.reply_schemas import ProposedSubject
@@ -68,7 +68,13 @@ class Names:
         return (each for each in found if _spelling(name) in _spelling(each))
 
     def _objection(self, name: str) -> str | None:
-        if not key_of(name) or subjects.is_generic(name) or len(name) > LONGEST or URL.search(name) or is_order(name):
+        if (
+            not key_of(name)
+            or title_and_type.is_generic(name)
+            or len(name) > LONGEST
+            or URL.search(name)
+            or is_order(name)
+        ):
             return "it is no usable title"
         if any(not each.isascii() and not each.isalnum() and each not in self._symbols for each in name):
             return "it has a symbol that the source lacks"

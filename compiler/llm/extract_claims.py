@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.llm import check_claims, check_subjects, judge, prompt_parts
 from compiler.llm.check_subjects import Named, Names
 from compiler.llm.filter_claims import admit
@@ -13,7 +13,7 @@ from compiler.llm.reply_schemas import Reading
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import Entry, Prompt, prompt
 from schema.conventions import SUMMARY, Conventions
-from schema.derived import Claim, Evidence, Extraction, Placement, Reject
+from schema.derived import Claim, Evidence, Extraction, Placement, RejectedText
 from schema.errors import TooLongError
 from schema.parsed_texts import Unit
 from text import chat_statements
@@ -74,7 +74,7 @@ class _Reader:
         self.names = Names([line for part in read for line in part.lines], conventions)
         self.main: Named | None = None
         self.kept: list[tuple[Claim, About]] = []
-        self.rejects: list[Reject] = []
+        self.rejects: list[RejectedText] = []
         self.unfit: list[Evidence] = []
         self.passed = False
 
@@ -132,7 +132,9 @@ class _Reader:
                 proposed = proposed.model_copy(update={"name": self.source.title} if leading else {"type": "topic"})
             named = self.main if leading and self.main else self.names.add(proposed)
             if isinstance(named, str):
-                self.rejects.append(Reject(text=f"Subject: {shorten(proposed.name, 200)}", quotes=(), reason=named))
+                self.rejects.append(
+                    RejectedText(text=f"Subject: {shorten(proposed.name, 200)}", quotes=(), reason=named)
+                )
             else:
                 self.main = named if leading else self.main
                 called = (*proposed.aliases, named.name, reading.subjects[position].name)
@@ -176,7 +178,7 @@ class _Reader:
         verdicts = judge.objections(self.gateway, [entry for _, _, entry in doubts], judge.header(self.source))
         for (named, doubted, entry), reason in zip(doubts, verdicts, strict=True):
             if reason:
-                self.rejects.append(Reject(text=entry.text.partition("\n")[0], quotes=(), reason=reason))
+                self.rejects.append(RejectedText(text=entry.text.partition("\n")[0], quotes=(), reason=reason))
                 if doubted:
                     del named.aliases[doubted]
                 elif named is self.main:
@@ -197,5 +199,5 @@ def _distinct(kept: Sequence[tuple[Claim, About]]) -> list[tuple[Claim, About]]:
                 continue
             copied_to = end
         scope = () if claim.portable and claim.number is None else (claim.evidence.start,)
-        found.setdefault((claim.headings, *scope, *compare_claims.wording(claim.text)), (claim, about))
+        found.setdefault((claim.headings, *scope, *conflicts_and_duplicates.wording(claim.text)), (claim, about))
     return list(found.values())

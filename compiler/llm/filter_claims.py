@@ -10,7 +10,7 @@ from compiler.llm.prompt_parts import Part
 from compiler.llm.reply_schemas import ProposedClaim
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import Entry
-from schema.derived import Claim, Evidence, Reject
+from schema.derived import Claim, Evidence, RejectedText
 from text import chat_statements, sentences
 from text.words import shorten, terms
 
@@ -22,7 +22,7 @@ MISQUOTED, COVERED = 0.6, 0.5
 @dataclass(kw_only=True)
 class Admitted:
     claims: list[tuple[int | None, Claim]] = field(default_factory=list)  # by proposal; None for a stand-in
-    rejects: list[Reject] = field(default_factory=list)
+    rejects: list[RejectedText] = field(default_factory=list)
     unfit: list[Evidence] = field(default_factory=list)  # not to be published in any words
 
 
@@ -117,6 +117,6 @@ def _entry(checked: Checked, parsed_texts: Sequence[int]) -> Entry:
     return judge.entry(checked.claims[0].text, [" ".join(dict.fromkeys([*lead_ins, *quoted]))], parsed_texts, heading)
 
 
-def _reject(proposal: ProposedClaim, reason: str) -> Reject:
+def _reject(proposal: ProposedClaim, reason: str) -> RejectedText:
     quotes = tuple(shorten(quote, check_claims.LONGEST) for quote in proposal.quotes[:10])
-    return Reject(text=shorten(proposal.text or "", check_claims.LONGEST), quotes=quotes, reason=reason)
+    return RejectedText(text=shorten(proposal.text or "", check_claims.LONGEST), quotes=quotes, reason=reason)

@@ -7,7 +7,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.llm.check_subjects import name_words
 from compiler.llm.reply_schemas import Placing, Reconciling
 from compiler.verify.agreement.check import EvidenceText, disagreement
@@ -111,16 +111,18 @@ def _neighbours(db: Connection, unit: UnlinkedUnit) -> Iterator[LinkCandidate]:
     # One source's claims are often near each other, so only those are compared that differ as a contradiction does.
     alike: dict[str, list[int]] = defaultdict(list)
     for position, claim in claims.items():
-        for earlier in alike[compare_claims.duplicate_key(claim.text)][-MAX_PARTNERS:]:
-            if claim.kind != "row" and compare_claims.conflict(claim.text, claims[earlier].text):
+        for earlier in alike[conflicts_and_duplicates.duplicate_key(claim.text)][-MAX_PARTNERS:]:
+            if claim.kind != "row" and conflicts_and_duplicates.conflict(claim.text, claims[earlier].text):
                 link = Link(one=(unit.id, position), other=(unit.id, earlier), relation="unrelated")
                 yield _pair(link, claim, claims[earlier], unit.acl, VERY_NEAR)
-        alike[compare_claims.duplicate_key(claim.text)].append(position)
+        alike[conflicts_and_duplicates.duplicate_key(claim.text)].append(position)
 
 
 def _pair(link: Link, own: Claim, other: Claim, acl_group: int, similarity: float) -> LinkCandidate:
     old, new = sorted((other, own), key=lambda each: (each.said or date.min, each.order))
-    if compare_claims.wording(old.text) == compare_claims.wording(new.text) and _scope(old) == _scope(new):
+    if conflicts_and_duplicates.wording(old.text) == conflicts_and_duplicates.wording(new.text) and _scope(
+        old
+    ) == _scope(new):
         return LinkCandidate(kind="claim", link=replace(link, relation="same"), acl_group=acl_group)
     figures = sentences.has_figure(old.text) and sentences.has_figure(new.text)
     if similarity < VERY_NEAR and not figures and not new.corrects:

@@ -80,7 +80,7 @@ def _widened(line: PromptLine, places: list[int]) -> Quote:
     chat = line.parsed_text.source.kind == "message"
     spans = [(line.start + a, line.start + b) for a, b in sentences.sentences(line.text, chat=chat)]
     touched = [index for index, (start, end) in enumerate(spans) if start <= places[-1] and end > places[0]]
-    first = touched[0] - bool(touched[0] and sentences.leans_back(line.block.text[spans[touched[0]][0] :]))
+    first = touched[0] - bool(touched[0] and sentences.refers_back(line.block.text[spans[touched[0]][0] :]))
     return Quote(line=line, start=spans[first][0], end=spans[touched[-1]][1])
 
 

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.llm import check_claims, judge
 from compiler.llm.reply_schemas import Writing, WrittenSentence
 from compiler.pages import prose
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from compiler.pages.prose import ProseBlock
 from compiler.verify.agreement.check import EvidenceText, disagreement
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import Prompt, batches, one_line, prompt
 from inference.llm.tokens import estimate
 from schema.conventions import Conventions
-from schema.derived import Prose, Reject, Sentence
+from schema.derived import Prose, RejectedText, Sentence
 from schema.errors import ModelError, TooLongError
 from text.words import shorten
 
@@ -44,7 +44,7 @@ def size(block: ProseBlock) -> int:
 def write(
     gateway: Gateway,
     conventions: Conventions,
-    head: PageMeta,
+    meta: PageMeta,
     blocks: Sequence[ProseBlock],
     made: Mapping[int, frozenset[int]],
 ) -> Written:
@@ -55,12 +55,12 @@ def write(
         groups[frozenset(each.at[0] for each in block.statements)].append(block)
     written, failure = [], None
     for units, group in groups.items():
-        parsed_texts = {parsed_text for unit in {*units, head.entities[0].at[0]} for parsed_text in made[unit]}
+        parsed_texts = {parsed_text for unit in {*units, meta.entities[0].at[0]} for parsed_text in made[unit]}
         waiting = list(batches(group, map(size, group), MOST))
         while waiting:
             batch = waiting.pop(0)
             try:
-                written += _write(gateway, conventions, head, batch, parsed_texts)
+                written += _write(gateway, conventions, meta, batch, parsed_texts)
             except ModelError as error:
                 if isinstance(error, TooLongError) and len(batch) > 1:
                     waiting += [[block] for block in batch]
@@ -70,9 +70,9 @@ def write(
 
 
 def _write(
-    gateway: Gateway, conventions: Conventions, head: PageMeta, blocks: Sequence[ProseBlock], parsed_texts: set[int]
+    gateway: Gateway, conventions: Conventions, meta: PageMeta, blocks: Sequence[ProseBlock], parsed_texts: set[int]
 ) -> list[Prose]:
-    title = prose.title(head)
+    title = prose.title(meta)
     reply = gateway.ask(instructions(conventions), "\n".join(_lines(title, blocks)), parsed_texts)
     drafts, first = [], 1
     for block in blocks:
@@ -96,7 +96,7 @@ def _write(
 
 def _repeats(sentence: str, cited: Sequence[str], title: str) -> bool:
     """Whether it is one claim word for word, but perhaps for an "it" where that opens with the page's subject."""
-    name, said, claimed = (" ".join(compare_claims.wording(each)) for each in (title, sentence, cited[0]))
+    name, said, claimed = (" ".join(conflicts_and_duplicates.wording(each)) for each in (title, sentence, cited[0]))
     return len(cited) == 1 and said in (claimed, claimed.startswith(f"{name} ") and f"it{claimed.removeprefix(name)}")
 
 
@@ -126,5 +126,5 @@ def _checked(draft: Prose, block: ProseBlock, numbers: range, proposed: Sequence
 
 def _refused(draft: Prose, text: str, cited: Sequence[str], reason: str) -> Prose:
     """The whole block goes: without this sentence, an "it" in the next could point elsewhere."""
-    reject = Reject(text=shorten(text, check_claims.LONGEST), quotes=tuple(cited), reason=reason)
+    reject = RejectedText(text=shorten(text, check_claims.LONGEST), quotes=tuple(cited), reason=reason)
     return replace(draft, sentences=(), reject=reject)

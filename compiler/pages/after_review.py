@@ -6,12 +6,12 @@ from dataclasses import replace
 from compiler.link import relations
 from compiler.link.relations import Relations
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from compiler.pages.sections import PlacedClaim
 
 
 def additions(
-    catalog: Catalog, head: PageMeta, current_claims: Sequence[PlacedClaim], withdrawn: Sequence[PlacedClaim]
+    catalog: Catalog, meta: PageMeta, current_claims: Sequence[PlacedClaim], withdrawn: Sequence[PlacedClaim]
 ) -> Iterator[PlacedClaim]:
     """Claims to add to the page. The winning side of a dispute may be filed under another subject."""
     for placed in withdrawn:
@@ -22,14 +22,14 @@ def additions(
     decided = [*withdrawn, *(placed for placed in current_claims if placed.stored.claim.compatible)]
     if not decided:
         return
-    claims, links = relations.gather(catalog.view, (placed.stored for placed in decided), head.foreign)
+    claims, links = relations.gather(catalog.view, (placed.stored for placed in decided), meta.foreign)
     linked = Relations(claims, links, catalog.conventions)
     lost, taken = {placed.stored.at for placed in withdrawn}, {placed.stored.at for placed in current_claims}
     for placed in decided:
         at = placed.stored.at
         sides = linked.reconciled(at)
         if at in lost:
-            sides += [*linked.rivals(at), *filter(None, [linked.successor(at)])]
+            sides += [*linked.conflicting(at), *filter(None, [linked.successor(at)])]
         for side in sides:
             other = next((same for same in linked.fact(side.at) if same.at not in lost), None)
             if other and other.at not in taken:

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import islice, product
 
 from compiler.pages import merges, page_claims
+from compiler.pages.document_pages import DocumentPages
 from compiler.pages.entity_pages import EntityPages
-from compiler.pages.extractive_titles import DocumentPages
 from compiler.pages.page_claims import PageClaims
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from schema.conventions import Conventions
 from schema.derived import SavedAnswer
 from store.wiki import conventions
@@ -37,36 +37,36 @@ class Catalog:
     def rules(self) -> PageRules:
         return self.view.rules()
 
-    def for_page(self, head: PageMeta) -> "Catalog":
+    def for_page(self, meta: PageMeta) -> "Catalog":
         """The catalog to write this page from. Under a draft rule it shows only approved claims."""
-        if head.type not in self.rules.drafted:
+        if meta.type not in self.rules.drafted:
             return self
         approved_only = copy(self)
         approved_only.view, approved_only._prepared = replace(self.view, approved_only=True), {}
         return approved_only
 
-    def prepared(self, heads: Iterable[PageMeta]) -> Iterator[PageMeta]:
+    def prefetching(self, metas: Iterable[PageMeta]) -> Iterator[PageMeta]:
         """Yields the same pages, and loads their claims ahead in batches."""
-        waiting = iter(heads)
+        waiting = iter(metas)
         while some := list(islice(waiting, BATCH_SIZE)):
             # A faulty record then fails only the pages that need it.
             with suppress(ValueError):
                 gathered = page_claims.gather(self.view, some)
-                linked = {key for head in some for document in head.documents for key in document.subject.refers}
+                linked = {key for meta in some for document in meta.documents for key in document.subject.refers}
                 self.resolve(linked.union(*(claims.keys for claims in gathered)))
-                self._prepared = {(head.slug, head.keys): claims for head, claims in zip(some, gathered, strict=True)}
+                self._prepared = {(meta.slug, meta.keys): claims for meta, claims in zip(some, gathered, strict=True)}
             yield from some
             self._prepared = {}
 
-    def claims_for(self, head: PageMeta) -> PageClaims:
-        return self._prepared.get((head.slug, head.keys)) or page_claims.gather(self.view, [head])[0]
+    def claims_for(self, meta: PageMeta) -> PageClaims:
+        return self._prepared.get((meta.slug, meta.keys)) or page_claims.gather(self.view, [meta])[0]
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[PageMeta]]:
         """The pages that each key leads to."""
         wanted = set(keys)
         if unknown := wanted.difference(self._resolved):
-            for key, heads in self.unmerged(unknown).items():
-                self._resolved[key] = heads and _distinct(self._merged.get(head.slug, head) for head in heads)
+            for key, metas in self.unmerged(unknown).items():
+                self._resolved[key] = metas and _distinct(self._merged.get(meta.slug, meta) for meta in metas)
         return {key: self._resolved[key] for key in wanted}
 
     @cached_property
@@ -78,8 +78,8 @@ class Catalog:
         wanted = set(keys)
         written, plain = self.entities.resolve(wanted), self._documents.resolve(wanted)
         # A name that only recurs in unread sources gives way to a model's page of that name.
-        plain |= {key: [h for h in plain[key] if h.documents] for key, heads in written.items() if heads}
-        names = {head.key for led_to in (written, plain) for heads in led_to.values() for head in heads}
+        plain |= {key: [h for h in plain[key] if h.documents] for key, metas in written.items() if metas}
+        names = {meta.key for led_to in (written, plain) for metas in led_to.values() for meta in metas}
         written_named, plain_named = self.entities.resolve(names), self._documents.resolve(names)
         folded: dict[int, PageMeta] = {}
         for name in names:
@@ -88,23 +88,23 @@ class Catalog:
                 if (extractive.documents or minor) and _name(by_model) == _name(extractive):
                     folded |= dict.fromkeys((id(by_model), id(extractive)), _folded(by_model, extractive))
         led_to = ((key, written[key] + plain[key]) for key in wanted)
-        return {key: heads and _distinct(folded.get(id(h), h) for h in heads) for key, heads in led_to}
+        return {key: metas and _distinct(folded.get(id(h), h) for h in metas) for key, metas in led_to}
 
     def reached(self, keys: Iterable[str]) -> list[PageMeta]:
         """All the pages that any of these keys lead to."""
-        return _distinct(head for heads in self.resolve(keys).values() for head in heads)
+        return _distinct(meta for metas in self.resolve(keys).values() for meta in metas)
 
     def named(self, keys: Iterable[str]) -> list[PageMeta]:
         """The pages whose own name has one of these keys, ordered by key and slug."""
         resolved = self.resolve(keys)
-        heads = [head for key in resolved for head in resolved[key] if head.key == key]
-        heads += [saved_head(answer, shared=shared) for answer, shared in self.view.saved(resolved)]
-        return sorted(heads, key=lambda head: (head.key, head.slug))
+        metas = [meta for key in resolved for meta in resolved[key] if meta.key == key]
+        metas += [saved_answer_meta(answer, shared=shared) for answer, shared in self.view.saved(resolved)]
+        return sorted(metas, key=lambda meta: (meta.key, meta.slug))
 
     def by_slug(self, slug: str) -> PageMeta | None:
         """A model's page is also found under its aliases, so that a rename breaks no link."""
         key = slug_key(slug)
-        exact = [head for head in self.named([key]) if head.slug == slug]
+        exact = [meta for meta in self.named([key]) if meta.slug == slug]
         exact = exact or [self._merged[merged] for merged in [slug] if merged in self._merged]
         found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
         return found[0] if len(found) == 1 else None
@@ -113,7 +113,7 @@ class Catalog:
         """Every page that follows `slug`, which need not exist."""
         position = start = slug_key(slug)
         while keys := self.view.keys_from(start, 500):
-            yield from (head for head in self.named(keys) if (head.key, head.slug) > (position, slug))
+            yield from (meta for meta in self.named(keys) if (meta.key, meta.slug) > (position, slug))
             start = keys[-1] + " "
 
 
@@ -121,7 +121,7 @@ def slug_key(slug: str) -> str:
     return key_of(slug.partition("--")[0])
 
 
-def saved_head(answer: SavedAnswer, *, shared: bool) -> PageMeta:
+def saved_answer_meta(answer: SavedAnswer, *, shared: bool) -> PageMeta:
     return PageMeta(
         key=key_of(answer.title),
         slug=f"{slugify(answer.title)}--answer-{answer.id[:8]}",
@@ -134,9 +134,9 @@ def saved_head(answer: SavedAnswer, *, shared: bool) -> PageMeta:
     )
 
 
-def _name(head: PageMeta) -> tuple[str, str]:
+def _name(meta: PageMeta) -> tuple[str, str]:
     """Its key, and the qualifier that tells it from other pages with that key."""
-    return head.key, head.slug.partition("--")[2]
+    return meta.key, meta.slug.partition("--")[2]
 
 
 def _folded(written: PageMeta, plain: PageMeta) -> PageMeta:
@@ -152,6 +152,6 @@ def _folded(written: PageMeta, plain: PageMeta) -> PageMeta:
     )
 
 
-def _distinct(heads: Iterable[PageMeta]) -> list[PageMeta]:
-    found = {head.slug: head for head in heads}
+def _distinct(metas: Iterable[PageMeta]) -> list[PageMeta]:
+    found = {meta.slug: meta for meta in metas}
     return [found[slug] for slug in sorted(found)]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from compiler.extract.subjects import humanise
-from compiler.pages.page_model import PageMeta
+from compiler.extract.title_and_type import humanise
+from compiler.pages.page_structure import PageMeta
 from schema.conventions import TIMELINE
 from schema.derived import OVERVIEW, OVERVIEW_KEY, Link, Reference
 from store.wiki.wiki_reader import StoredEntity, WikiReader
@@ -30,7 +30,7 @@ class EntityPages:
             return {key: [] for key in wanted}
         if unknown := wanted.difference(self._led_to):
             self._look_up(unknown)
-        listed = any(head.key == OVERVIEW_KEY for head in self._led_to.get(OVERVIEW_KEY, ()))
+        listed = any(meta.key == OVERVIEW_KEY for meta in self._led_to.get(OVERVIEW_KEY, ()))
         if OVERVIEW_KEY in wanted and not listed and self.directory:
             self._led_to[OVERVIEW_KEY].append(_bare_overview())
         return {key: self._led_to[key] for key in wanted}
@@ -43,11 +43,11 @@ class EntityPages:
     def directory(self) -> list[PageMeta]:
         """The pages that the overview lists."""
         reached = self.resolve(set(self.view.prominent(OVERVIEW_TYPES, MAX_LISTED)) - {OVERVIEW_KEY})
-        heads = {
-            head.slug: head for some in reached.values() for head in some if head.shared and head.type in OVERVIEW_TYPES
+        metas = {
+            meta.slug: meta for some in reached.values() for meta in some if meta.shared and meta.type in OVERVIEW_TYPES
         }
         return sorted(
-            heads.values(), key=lambda head: (OVERVIEW_TYPES.index(head.type), head.title.casefold(), head.slug)
+            metas.values(), key=lambda meta: (OVERVIEW_TYPES.index(meta.type), meta.title.casefold(), meta.slug)
         )
 
     def _look_up(self, keys: set[str]) -> None:
@@ -69,10 +69,10 @@ class EntityPages:
         self._led_to.update({key: [] for key in asked})
         groups = [*map(_with_canonical_first, _joined(sorted(found.values(), key=_precedence), links))]
         for group in (group for group in groups if not _deserves_page(group)):
-            self.minor.setdefault(group[0].entity.key, _head(group, "", []))
-        for head in _heads(groups):
-            for key in head.keys:
-                self._led_to[key].append(head)
+            self.minor.setdefault(group[0].entity.key, _meta(group, "", []))
+        for meta in _metas(groups):
+            for key in meta.keys:
+                self._led_to[key].append(meta)
 
 
 def _joined(found: Group, links: set[Link]) -> list[Group]:
@@ -110,11 +110,11 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
     return list(joined.values())
 
 
-def _heads(groups: list[Group]) -> list[PageMeta]:
+def _metas(groups: list[Group]) -> list[PageMeta]:
     by_name = defaultdict(list)
     for group in groups:
         by_name[group[0].entity.key].append(group)
-    heads = []
+    metas = []
     for namesakes in by_name.values():
         paged = [group for group in namesakes if _deserves_page(group)]
         for group in paged:
@@ -125,8 +125,8 @@ def _heads(groups: list[Group]) -> list[PageMeta]:
                 if candidate is not group and (candidate[0].shared or not group[0].shared)
             ]
             others = [stored for other in namesakes if other is not group for stored in other]
-            heads.append(_head(group, _qualifier(group, competitors), others))
-    return sorted(heads, key=lambda head: head.slug)
+            metas.append(_meta(group, _qualifier(group, competitors), others))
+    return sorted(metas, key=lambda meta: meta.slug)
 
 
 def _with_canonical_first(group: Group) -> Group:
@@ -174,7 +174,7 @@ def _qualifier(group: Group, competitors: Sequence[Group]) -> str:
     return next(option for option in options(group) if slugify(option) not in taken)
 
 
-def _head(group: Group, qualifier: str, namesakes: Group) -> PageMeta:
+def _meta(group: Group, qualifier: str, namesakes: Group) -> PageMeta:
     canonical = group[0].entity
     names = {key_of(name): name for stored in reversed(group) for name in (*stored.entity.aliases, stored.entity.name)}
     return PageMeta(

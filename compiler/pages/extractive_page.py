@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.pages import summary
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_claims import PageClaims
-from compiler.pages.page_model import Page, PageMeta, Section, Statement
-from schema.derived import Claim, Voice, Weight
+from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
+from schema.derived import Claim, MentionWeight, Voice
 from store.wiki.wiki_reader import DocumentSubject, StoredMention
 from text import key_phrases, sentences
 
@@ -17,28 +17,30 @@ MAX_PER_DOCUMENT = 2
 MAX_BY_VOICE: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
 
 
-def write(catalog: Catalog, head: PageMeta) -> Page:
+def write(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     """Assembles a page from its own documents and from what other sources say about its subject."""
-    inputs = catalog.claims_for(head)
-    own, mentions, similar = head.documents, inputs.mentions, inputs.similar
+    inputs = catalog.claims_for(meta)
+    own, mentions, similar = meta.documents, inputs.mentions, inputs.similar
     if (
-        any(mention.weight == Weight.DECLARED for mention in mentions)
+        any(mention.weight == MentionWeight.DECLARED for mention in mentions)
         and not own
-        and key_phrases.is_ordinary(head.title)
+        and key_phrases.is_ordinary(meta.title)
     ):
         mentions = [
-            mention for mention in mentions if mention.named or mention.weight in (Weight.NEARBY, Weight.CONTEXT)
+            mention
+            for mention in mentions
+            if mention.named or mention.weight in (MentionWeight.NEARBY, MentionWeight.CONTEXT)
         ]
 
-    writer = _Writer(inputs, head)
-    shared = [document for document in head.documents if document.shared]
+    writer = _Writer(inputs, meta)
+    shared = [document for document in meta.documents if document.shared]
     sections = writer.sections(
         shared, [mention for mention in mentions if mention.shared], [mention for mention in similar if mention.shared]
     )
     restricted = writer.sections(
-        head.documents[len(shared) :], [mention for mention in mentions if not mention.shared], similar
+        meta.documents[len(shared) :], [mention for mention in mentions if not mention.shared], similar
     )
-    wholly_restricted = not sections and bool(restricted or not head.shared)
+    wholly_restricted = not sections and bool(restricted or not meta.shared)
     if wholly_restricted:
         sections, restricted = restricted, []
 
@@ -48,7 +50,7 @@ def write(catalog: Catalog, head: PageMeta) -> Page:
         for mention in [*mentions, *(gathered for gathered, _ in writer.gathered)]
         if mention.home
     }
-    outward = {head.key, *inputs.mentioned, *(key for document in head.documents for key in document.subject.refers)}
+    outward = {meta.key, *inputs.mentioned, *(key for document in meta.documents for key in document.subject.refers)}
     outward |= {key for mention in mentions if mention.weight for key in mention.keys}
     targets = catalog.resolve(outward | {key for _, key in inward})
     homes = {unit: page for unit, key in inward for page in targets[key] if unit in page.units}
@@ -56,38 +58,38 @@ def write(catalog: Catalog, head: PageMeta) -> Page:
         statement.home = homes.get(mention.unit)
 
     # Corrections may have superseded all of it.
-    opening, leads = summary.choose(head, sections) if sections else (None, False)
-    return Page(
-        head=head,
+    opening, leads = summary.choose(meta, sections) if sections else (None, False)
+    return AssembledPage(
+        meta=meta,
         summary=opening,
         summary_leads=leads,
         sections=[section for section in sections if section.statements],
         restricted=restricted,
         wholly_restricted=wholly_restricted,
-        related=other_pages(head, (page for key in outward for page in targets[key])),
-        backlinks=other_pages(head, homes.values()),
+        related=other_pages(meta, (page for key in outward for page in targets[key])),
+        backlinks=other_pages(meta, homes.values()),
         targets=targets,
     )
 
 
-def unread_part(catalog: Catalog, head: PageMeta) -> Page:
+def unread_part(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     """For a model's page, what the sources that no model has read say."""
-    inputs, own = catalog.claims_for(head), head.units
+    inputs, own = catalog.claims_for(meta), meta.units
     # Without a model, a person's work cannot be told from gossip.
-    mentions = [] if head.type == "person" else [mention for mention in inputs.mentions if mention.unit not in own]
-    writer, shared = _Writer(inputs, head), [document for document in head.documents if document.shared]
+    mentions = [] if meta.type == "person" else [mention for mention in inputs.mentions if mention.unit not in own]
+    writer, shared = _Writer(inputs, meta), [document for document in meta.documents if document.shared]
     sections = writer.sections(shared, [mention for mention in mentions if mention.shared], [])
     restricted = writer.sections(
-        head.documents[len(shared) :], [mention for mention in mentions if not mention.shared], []
+        meta.documents[len(shared) :], [mention for mention in mentions if not mention.shared], []
     )
-    return Page(head=head, sections=sections, restricted=restricted)
+    return AssembledPage(meta=meta, sections=sections, restricted=restricted)
 
 
 class _Writer:
     """Remembers what the page has said, so that it says nothing twice."""
 
-    def __init__(self, inputs: PageClaims, head: PageMeta) -> None:
-        self.claims, self.withdrawn, self.head = inputs.claims, inputs.withdrawn, head
+    def __init__(self, inputs: PageClaims, meta: PageMeta) -> None:
+        self.claims, self.withdrawn, self.meta = inputs.claims, inputs.withdrawn, meta
         self.said: dict[tuple[object, ...], Statement] = {}
         self.shown: list[Statement] = []
         self.lost: list[Claim] = []  # what was withdrawn from the documents so far
@@ -103,7 +105,7 @@ class _Writer:
             statements = [new for claim in self.claims[document.unit] if (new := self._add(claim))]
             heading = (
                 None
-                if document is self.head.documents[0] and not self.head.entities
+                if document is self.meta.documents[0] and not self.meta.entities
                 else f"From {document.subject.source.path}"
             )
             sections.append(Section(heading=heading, style="document", statements=statements))
@@ -112,9 +114,9 @@ class _Writer:
         repeating, disputing = self._repeats_and_disputes(similar)
         candidates = {mention.claim.evidence: mention for mention in [*repeating, *disputing, *mentions]}
         ordered = sorted(candidates.values(), key=lambda mention: mention.claim.order)
-        elsewhere = "From other sources" if self.head.documents else "Key facts"
+        elsewhere = "From other sources" if self.meta.documents else "Key facts"
         headings: dict[Voice, str] = {
-            "document": "Quoted from other sources" if self.head.entities else elsewhere,
+            "document": "Quoted from other sources" if self.meta.entities else elsewhere,
             "chat": "From chat",
             "link": "Links shared",
         }
@@ -133,7 +135,7 @@ class _Writer:
         # A fragment means what its place says, so it merges only with the same place in another copy.
         scope = () if claim.portable else (claim.headings, claim.block)
         urls = [link.url for link in claim.links if claim.kind == "link"]
-        identity = (*scope, *compare_claims.wording(claim.text), *urls)
+        identity = (*scope, *conflicts_and_duplicates.wording(claim.text), *urls)
         earlier = self.said.get(identity)
         if earlier is None or _in_another_section(earlier.claim, claim):
             self.said[identity] = Statement(claim=claim)
@@ -154,16 +156,21 @@ class _Writer:
         own, lost = defaultdict(list), defaultdict(list)
         for claim in self.lost:
             if claim.portable:
-                lost[compare_claims.duplicate_key(claim.text)].append(claim)
+                lost[conflicts_and_duplicates.duplicate_key(claim.text)].append(claim)
         for statement in self.shown:
             if statement.claim.portable and statement.claim.voice == "document":
-                own[compare_claims.duplicate_key(statement.claim.text)].append(statement.claim)
+                own[conflicts_and_duplicates.duplicate_key(statement.claim.text)].append(statement.claim)
         repeating, disputing = [], []
         for mention in similar:
-            alike = own[key := compare_claims.duplicate_key(mention.claim.text)]
-            if any(compare_claims.wording(mention.claim.text) == compare_claims.wording(claim.text) for claim in alike):
+            alike = own[key := conflicts_and_duplicates.duplicate_key(mention.claim.text)]
+            if any(
+                conflicts_and_duplicates.wording(mention.claim.text) == conflicts_and_duplicates.wording(claim.text)
+                for claim in alike
+            ):
                 repeating.append(mention)
-            elif any(compare_claims.conflict(mention.claim.text, claim.text) for claim in [*alike, *lost[key]]):
+            elif any(
+                conflicts_and_duplicates.conflict(mention.claim.text, claim.text) for claim in [*alike, *lost[key]]
+            ):
                 disputing.append(mention)
         return repeating, disputing
 
@@ -188,7 +195,7 @@ class _Writer:
 
     def _score(self, mention: StoredMention, statement: Statement) -> float:
         text = mention.claim.text
-        defining = mention.weight >= Weight.SUBJECT and summary.defines(self.head, text)
+        defining = mention.weight >= MentionWeight.SUBJECT and summary.defines(self.meta, text)
         specific = sentences.has_figure(text) + 0.5 * sentences.has_rule(text)
         outdated = mention.claim.evidence.source.outdated
         return mention.weight + 3 * defining + specific + min(len(statement.repeats), 2) - 2 * outdated
@@ -202,7 +209,7 @@ class _Writer:
         items = [statement.claim.evidence.source.item for statement in comparable]
         for at, (later, item) in enumerate(zip(comparable, items, strict=True)):
             for earlier in [] if later in self.closed else compress(comparable, map(item.__ne__, items[:at])):
-                if compare_claims.disagree(earlier.claim, later.claim):
+                if conflicts_and_duplicates.disagree(earlier.claim, later.claim):
                     later.disputes.append(earlier.claim)
                     if earlier not in self.closed:
                         earlier.disputes.append(later.claim)
@@ -214,7 +221,7 @@ def _in_another_section(earlier: Claim, claim: Claim) -> bool:
     return apart and (not claim.portable or sentences.has_figure(claim.text))
 
 
-def other_pages(head: PageMeta, pages: Iterable[PageMeta]) -> list[PageMeta]:
+def other_pages(meta: PageMeta, pages: Iterable[PageMeta]) -> list[PageMeta]:
     """The distinct pages other than this one, in order of title."""
-    distinct = {page.slug: page for page in pages if page.slug != head.slug}
+    distinct = {page.slug: page for page in pages if page.slug != meta.slug}
     return sorted(distinct.values(), key=lambda page: (page.title.casefold(), page.slug))

@@ -3,26 +3,26 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from store.wiki.wiki_reader import PageMerge
 
 
-def item_of(head: PageMeta) -> str | None:
+def item_of(meta: PageMeta) -> str | None:
     """The item that tells a page from others with the same key."""
-    return next((item for item, _ in head.items), None)
+    return next((item for item, _ in meta.items), None)
 
 
 def apply(
     merges: Sequence[PageMerge], resolve: Callable[[Iterable[str]], Mapping[str, list[PageMeta]]]
 ) -> dict[str, PageMeta]:
     """For the slug of each page that takes part in a merge, the page that it has become."""
-    heads = resolve({key for merge in merges for key in (merge.key, merge.into_key)})
+    metas = resolve({key for merge in merges for key in (merge.key, merge.into_key)})
     become: dict[str, PageMeta] = {}
 
     def current(key: str, item: str | None) -> PageMeta | None:
-        fitting = (h for h in heads[key] if h.shared and h.key == key and (not item or item in dict(h.items)))
-        head = next(fitting, None)
-        return head and become.get(head.slug, head)
+        fitting = (h for h in metas[key] if h.shared and h.key == key and (not item or item in dict(h.items)))
+        meta = next(fitting, None)
+        return meta and become.get(meta.slug, meta)
 
     for merge in merges:
         gone, kept = current(merge.key, merge.item), current(merge.into_key, merge.into_item)

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from compiler.extract.subjects import is_address
-from compiler.link.compare_claims import duplicate_mentions, is_duplicate_key
-from compiler.pages.page_model import PageMeta
+from compiler.extract.title_and_type import is_address
+from compiler.link.conflicts_and_duplicates import duplicate_mentions, is_duplicate_key
+from compiler.pages.page_structure import PageMeta
 from schema.derived import Claim, Reference
 from store.wiki.wiki_reader import DocumentSubject, Occurrence, StoredMention, WikiReader
 
@@ -27,9 +27,9 @@ class PageClaims:
         return {*self.mentioned, *homes, *beside, *(referrer.subject.key for referrer in self.referrers)}
 
 
-def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
+def gather(view: WikiReader, metas: Collection[PageMeta]) -> list[PageClaims]:
     """Returns the claims of each page, in the same order."""
-    owned = [{document.unit for document in head.documents} for head in heads]
+    owned = [{document.unit for document in meta.documents} for meta in metas]
     claims, mentioned = view.claims(set().union(*owned)), view.mentioned_by(set().union(*owned))
     withdrawn = replace(view, withdrawn=True).claims(set().union(*owned))
     for unit, lost in withdrawn.items():
@@ -39,7 +39,7 @@ def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
         mentioned.setdefault(unit, []).extend(openings)
     mentioned_keys = [{key for unit in own for key in mentioned.get(unit, ())} for own in owned]
     duplicate_keys = [[*filter(is_duplicate_key, keys)] for keys in mentioned_keys]
-    occurring = view.occurrences(set[str]().union(*duplicate_keys, *(head.keys for head in heads)))
+    occurring = view.occurrences(set[str]().union(*duplicate_keys, *(meta.keys for meta in metas)))
 
     def elsewhere(keys: Iterable[str], own: set[int]) -> dict[Reference, Occurrence]:
         found: dict[Reference, Occurrence] = {}
@@ -49,10 +49,10 @@ def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
             found[occurrence.at] = occurrence.joined(found[occurrence.at]) if occurrence.at in found else occurrence
         return found
 
-    about = [elsewhere(head.keys, own) for head, own in zip(heads, owned, strict=True)]
+    about = [elsewhere(meta.keys, own) for meta, own in zip(metas, owned, strict=True)]
     alike = [elsewhere(keys, own) for keys, own in zip(duplicate_keys, owned, strict=True)]
     mentions = view.mentions({occurrence for found in (*about, *alike) for occurrence in found.values()})
-    addresses = [{*filter(is_address, head.keys)} if head.documents else set() for head in heads]
+    addresses = [{*filter(is_address, meta.keys)} if meta.documents else set() for meta in metas]
     referring = _referring(view, set().union(*addresses))
     return [
         PageClaims(
@@ -63,7 +63,7 @@ def gather(view: WikiReader, heads: Collection[PageMeta]) -> list[PageClaims]:
             similar=[mentions[occurrence] for occurrence in alike[at].values() if occurrence in mentions],
             referrers=[referrer for key in addresses[at] for referrer in referring[key]],
         )
-        for at in range(len(heads))
+        for at in range(len(metas))
     ]
 
 

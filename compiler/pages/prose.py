@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from compiler.pages.page_model import Outline, PageMeta, Restatement, Statement
+from compiler.pages.page_structure import Outline, PageMeta, Restatement, Statement
 from compiler.verify.agreement.check import EvidenceText, unknown_details
 from schema.conventions import SUMMARY
 from schema.derived import Prose
@@ -35,8 +35,8 @@ def identity(statement: Statement) -> str:
     return hashlib.sha256(f"{statement.claim.evidence.source.item}{statement.claim.text}".encode()).hexdigest()[:24]
 
 
-def title(head: PageMeta) -> str:
-    return head.entities[0].entity.name if head.entities else head.title
+def title(meta: PageMeta) -> str:
+    return meta.entities[0].entity.name if meta.entities else meta.title
 
 
 def blocks(outline: Outline, name: str) -> Iterator[ProseBlock]:
@@ -54,10 +54,10 @@ def blocks(outline: Outline, name: str) -> Iterator[ProseBlock]:
                 yield ProseBlock(heading=heading, statements=chunk, required=len(chunk))
 
 
-def attach(outline: Outline, head: PageMeta, stored: Sequence[Prose]) -> list[Prose]:
+def attach(outline: Outline, meta: PageMeta, stored: Sequence[Prose]) -> list[Prose]:
     """Attaches and returns the stored prose whose claims are all still on the page. New claims do not void it."""
     own = sorted(
-        (prose for prose in stored if prose.sentences and prose.title == title(head)), key=lambda p: -len(p.claims)
+        (prose for prose in stored if prose.sentences and prose.title == title(meta)), key=lambda p: -len(p.claims)
     )
     runs, used = list(_runs(outline)), []
     outline.summary, outline.rewrites = None, []

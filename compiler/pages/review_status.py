@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, Statement
+from compiler.pages.page_structure import AssembledPage, Statement
 from schema.api.responses import Approval
 from schema.derived import Evidence
 
@@ -16,7 +16,7 @@ class ReviewStatus:
     unconfirmed: Collection[Evidence] = ()
 
 
-def of(catalog: Catalog, page: Page, cited: Collection[Evidence]) -> ReviewStatus:
+def of(catalog: Catalog, page: AssembledPage, cited: Collection[Evidence]) -> ReviewStatus:
     approvals = catalog.view.approvals(cited) if catalog.rules.approved else {}
     old = unconfirmed(page, approvals, catalog.rules.old_before) if catalog.rules.old_before else []
     return ReviewStatus(
@@ -24,7 +24,7 @@ def of(catalog: Catalog, page: Page, cited: Collection[Evidence]) -> ReviewStatu
     )
 
 
-def unconfirmed(page: Page, approved: Collection[Evidence], before: date) -> list[Statement]:
+def unconfirmed(page: AssembledPage, approved: Collection[Evidence], before: date) -> list[Statement]:
     """The statements whose sources are all old and unapproved. Undated sources and timeline events never count."""
     outlines = filter(None, (page.outline, page.restricted_outline))
     events = {event.statement for outline in outlines for event in outline.timeline if not event.revised}

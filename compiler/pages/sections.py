@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from compiler.link.relations import Relations
-from compiler.pages.page_model import Chapter, Dispute, Outline, Statement, TimelineEvent
+from compiler.pages.page_structure import Chapter, Dispute, Outline, Statement, TimelineEvent
 from schema.conventions import SOURCE_HEADINGS, SUMMARY, TIMELINE, Template
 from schema.derived import Reference
 from store.wiki.wiki_reader import StoredClaim
@@ -40,7 +40,7 @@ def restricted_part(template: Template, placed: Sequence[PlacedClaim], relations
     sorter = _Sorter(template, relations, leads=False)
     for entry in placed:
         at = entry.stored.at
-        bearing = [*relations.rivals(at), *filter(None, [relations.successor(at)])]
+        bearing = [*relations.conflicting(at), *filter(None, [relations.successor(at)])]
         if not any(stored.shared for stored in relations.fact(at)) or any(not stored.shared for stored in bearing):
             sorter.add(entry)
     return sorter.finish()
@@ -70,9 +70,9 @@ class _Sorter:
             # What holds now takes the old claim's place, wherever the model filed it.
             moved = replace(successor, claim=replace(successor.claim, headings=stored.claim.headings))
             self.add(replace(placed, stored=moved))
-        elif rivals := relations.rivals(stored.at):
-            sides = sorted([stored, *rivals], key=relations.precedence)
-            self.done.update(other.at for other in rivals)
+        elif conflicting := relations.conflicting(stored.at):
+            sides = sorted([stored, *conflicting], key=relations.precedence)
+            self.done.update(other.at for other in conflicting)
             ranked = relations.rank(sides[0]) < relations.rank(sides[1])
             dispute = Dispute(sides=[self._statement(side, main=False) for side in sides], ranked=ranked)
             self._body(placed).extend([statement, dispute] if step else [dispute])

@@ -6,30 +6,30 @@ The opening claims of a model's page are chosen with its sections.
 import re
 from functools import lru_cache
 
-from compiler.pages.page_model import Page, PageMeta, Section, Statement
-from schema.derived import Weight
+from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
+from schema.derived import MentionWeight
 from text.words import shorten, terms
 
 _DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
 _PERSONAL = re.compile(r"\b[Ii]\b|@|^[a-z]+ |^Channel purpose")
 
 
-def defines(head: PageMeta, text: str) -> bool:
+def defines(meta: PageMeta, text: str) -> bool:
     """Whether the text defines the page's subject, as in 'X is a tool'."""
     match = _DEFINES.search(text[:140])
     subject = _spelled(text[: match.start()]) if match else ""
-    return bool(subject) and subject in map(_spelled, (head.title, *head.aliases))
+    return bool(subject) and subject in map(_spelled, (meta.title, *meta.aliases))
 
 
-def choose(head: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
+def choose(meta: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
     """Returns the summary, and whether it goes on top. It is taken out of its section unless that leaves a gap."""
     statements = sections[0].statements
     if sections[0].style == "gathered":
         pool = [(section, statement) for section in sections for statement in section.statements]
-        section, best = max(pool, key=lambda pair: _score(head, pair[1]) - (pair[0] is not sections[0]))
+        section, best = max(pool, key=lambda pair: _score(meta, pair[1]) - (pair[0] is not sections[0]))
         section.statements.remove(best)
         return best, True
-    at, best = max(enumerate(statements[:120]), key=lambda pair: _score(head, pair[1]) + _prominence(*pair))
+    at, best = max(enumerate(statements[:120]), key=lambda pair: _score(meta, pair[1]) + _prominence(*pair))
     if not best.claim.portable or best.claim.kind == "row":
         return best, False
     if at == 0 and best.claim.kind == "statement":
@@ -38,11 +38,11 @@ def choose(head: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
     return best, bool(best.claim.headings) and at > 3
 
 
-def one_line(page: Page) -> str:
+def one_line(page: AssembledPage) -> str:
     """The page's summary, shortened for its line in the index."""
     first = next(iter(page.statements()), None)
-    if first is None and page.head.saved:
-        return shorten(page.head.saved.question, 160)
+    if first is None and page.meta.saved:
+        return shorten(page.meta.saved.question, 160)
     if first is None:
         return "The team's main pages." if page.directory else ""
     claim, written = first.claim, page.outline and page.outline.summary
@@ -53,12 +53,12 @@ def one_line(page: Page) -> str:
     return f"“{line}” ({source.author or source.title}, {source.dated})" if quoted else line
 
 
-def _score(head: PageMeta, statement: Statement) -> float:
-    claim, name = statement.claim, set(_terms(head.title))
+def _score(meta: PageMeta, statement: Statement) -> float:
+    claim, name = statement.claim, set(_terms(meta.title))
     naming = len(name.intersection(_terms(claim.text))) / max(len(name), 1)
-    opens = _spelled(claim.text).startswith(_spelled(head.title))
+    opens = _spelled(claim.text).startswith(_spelled(meta.title))
     form = {"statement": 1, "item": 0}.get(claim.kind, -2) + 2 * claim.portable - (len(claim.text) > 300)
-    defining = statement.weight == Weight.DECLARED or defines(head, claim.text)
+    defining = statement.weight == MentionWeight.DECLARED or defines(meta, claim.text)
     personal = bool(_PERSONAL.search(claim.text))
     return 4 * defining + 1.5 * naming + opens + form - 1.5 * personal + min(len(statement.repeats), 2) / 2
 

@@ -1,10 +1,10 @@
 """Holds back a file whose text shows that its readers may not be the intended ones."""
 
 from parsers.personal_data import detection
-from store.acl import held_back
+from store.acl import edited_copies, held_back
 from store.db import Connection
 from store.db.database import changing_items
-from store.raw import current_revisions, edited_copies, parsed
+from store.raw import current_revisions, parsed
 from store.raw.parsed import CurrentItem
 
 
@@ -16,21 +16,21 @@ def holds_back(db: Connection, file: CurrentItem) -> bool:
 def _is_restricted_copy(db: Connection, file: CurrentItem) -> bool:
     with changing_items(db):
         if held := edited_copies.check(db, file):
-            current_revisions.settle(db, [file.item_id])
+            current_revisions.resolve(db, [file.item_id])
     return held
 
 
 def _has_personal_data(db: Connection, file: CurrentItem) -> bool:
     """A person's pay, government id or health counts only until an admin says who reads the folder."""
-    if not held_back.unchosen_revision(db, file.item_id, file.parsed_text_id):
+    if not held_back.revision_with_default_readers(db, file.item_id, file.parsed_text_id):
         return False
     documents = parsed.documents(db, [file.parsed_text_id]).values()
     signs = [sign for document in documents for sign in detection.personal_data(file.path, document)]
     if not signs:
         return False
     with changing_items(db):
-        if revision := held_back.unchosen_revision(db, file.item_id, file.parsed_text_id):
+        if revision := held_back.revision_with_default_readers(db, file.item_id, file.parsed_text_id):
             reason = f"it seems to hold a person's {' and '.join(signs)}, and nobody has said who may read it"
             held_back.add(db, file.public_id, "personal", reason, revision=revision)
-            current_revisions.settle(db, [file.item_id])
+            current_revisions.resolve(db, [file.item_id])
     return bool(revision)

@@ -3,7 +3,7 @@
 from compiler.extract import corrections
 from connectors.slack.messages import message
 from parsers import formats
-from parsers.options import PLAIN, Options
+from parsers.options import DEFAULT_OPTIONS, Options
 from parsers.redaction.documents import redact
 from schema.documents import Document
 from schema.errors import UnreadableError
@@ -13,7 +13,7 @@ from schema.events import CORRECTION, SLACK_MESSAGE
 VERSION = formats.VERSION
 
 
-def parse(media_type: str, content: bytes, options: Options = PLAIN) -> tuple[Document, int]:
+def parse(media_type: str, content: bytes, options: Options = DEFAULT_OPTIONS) -> tuple[Document, int]:
     """Returns the document and how many credentials it held. It runs in this process: for files, use `FileReader`."""
     if media_type == CORRECTION:
         return redact(corrections.parse(content))

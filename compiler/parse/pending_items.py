@@ -9,7 +9,7 @@ from compiler.parse import originals
 from compiler.parse.file_reader import NO_OCR, FileReader
 from parsers.options import NO_PANDOC
 from parsers.process_pool import pool
-from schema.errors import LostError, StorageError, UnreadableError
+from schema.errors import DamagedOriginalError, StorageError, UnreadableError
 from schema.logs import Loggable, Public
 from store.db import Connection
 from store.originals import blobs
@@ -62,7 +62,7 @@ def parse_files(db: Connection, reader: FileReader, scope: WorkScope) -> Iterato
         yield from finished(0)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        pool.abandon(started if running else ())
+        pool.kill_workers_of(started if running else ())
 
 
 def parse_earlier(db: Connection, reader: FileReader) -> None:
@@ -81,14 +81,14 @@ def _with_contents(
             content = blobs.get(db, reader.settings, file.blob)
         except StorageError as error:
             reader.progress.announce(Loggable("Warning: %s waits to be parsed. %s", Public(noun), error))
-            if isinstance(error, LostError):
+            if isinstance(error, DamagedOriginalError):
                 continue
             return
         yield file, content
 
 
 def _with_passwords(reader: FileReader, file: UnparsedFile) -> FileReader:
-    return replace(reader, passwords=file_passwords.unlocked(reader.settings, file.passwords))
+    return replace(reader, passwords=file_passwords.decrypt(reader.settings, file.passwords))
 
 
 def _outcome(reader: FileReader, media_type: str, content: bytes) -> ParseOutcome:

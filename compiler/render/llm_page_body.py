@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from compiler.llm.check_claims import carried_links
-from compiler.pages.page_model import Dispute, Outline, PageMeta, Restatement, Statement, TimelineEvent
+from compiler.pages.page_structure import Dispute, Outline, PageMeta, Restatement, Statement, TimelineEvent
 from compiler.render.statements import StatementLayout, headings, page_link
 from schema.conventions import TIMELINE
 from schema.derived import Claim
@@ -38,7 +38,7 @@ def outline(layout: StatementLayout, article: Outline, depth: int) -> Iterator[s
 def directory(layout: StatementLayout, entries: Sequence[tuple[str, PageMeta, Statement]]) -> Iterator[str]:
     for plural, group in groupby(entries, lambda entry: entry[0]):
         yield f"## {escape(plural)}"
-        yield "\n".join(f"- **{page_link(head)}**: {layout.cited(statement)}" for _, head, statement in group)
+        yield "\n".join(f"- **{page_link(meta)}**: {layout.cited(statement)}" for _, meta, statement in group)
 
 
 def attribution(claim: Claim) -> str:

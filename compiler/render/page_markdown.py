@@ -8,7 +8,7 @@ import yaml
 
 from compiler.pages import review_status
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, PageMeta, Section, Statement
+from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
 from compiler.pages.review_status import ReviewStatus
 from compiler.render import llm_page_body
 from compiler.render.statements import StatementLayout, headings, page_link
@@ -27,7 +27,7 @@ class RenderedPage:
     properties: dict[str, object]
     body: str
     citations: list[Evidence]  # footnote n is citations[n - 1]
-    confirmation: ReviewStatus
+    review_status: ReviewStatus
 
     @property
     def markdown(self) -> str:
@@ -45,29 +45,29 @@ def origin_url(evidence: Evidence) -> str:
     return url + evidence.fragment if url and not url.lower().startswith("file:") else ""
 
 
-def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = origin_url) -> RenderedPage:
+def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], str] = origin_url) -> RenderedPage:
     body = _Body(page)
     blocks = list(body.whole())
     cited = list(body.numbers)
     confirmed = review_status.of(catalog, page, body.numbers)
     sources = {evidence.source.item: evidence.source for evidence in cited}.values()
     dated = max((source.dated for source in sources if source.dated), default=None)
-    head = page.head
+    meta = page.meta
     front: dict[str, object] = {
-        "title": head.title,
-        "type": head.type,
-        "aliases": list(head.aliases),
+        "title": meta.title,
+        "type": meta.type,
+        "aliases": list(meta.aliases),
         "sources": len(sources),
         "date": dated,
     }
-    byline = [head.type.capitalize(), counted(len(sources), "source"), f"latest dated {dated}" if dated else "undated"]
+    byline = [meta.type.capitalize(), counted(len(sources), "source"), f"latest dated {dated}" if dated else "undated"]
     if confirmed.approvals:
         byline.append(f"{len(confirmed.approvals)} of {counted(len(cited), 'citation')} approved")
     if confirmed.unconfirmed:
         byline.append(f"{len(confirmed.unconfirmed)} old and unconfirmed")
-    longest = MAX_QUOTE_ON_LLM_PAGE if page.outline or head.saved else MAX_QUOTE
+    longest = MAX_QUOTE_ON_LLM_PAGE if page.outline or meta.saved else MAX_QUOTE
     parts = [
-        f"# {escape(head.title)}",
+        f"# {escape(meta.title)}",
         " · ".join(byline),
         *blocks,
         *_page_list("Related pages", page.related),
@@ -77,12 +77,12 @@ def render(catalog: Catalog, page: Page, url_of: Callable[[Evidence], str] = ori
             for n, evidence in enumerate(cited, 1)
         ),
     ]
-    return RenderedPage(properties=front, body="\n\n".join(parts) + "\n", citations=cited, confirmation=confirmed)
+    return RenderedPage(properties=front, body="\n\n".join(parts) + "\n", citations=cited, review_status=confirmed)
 
 
-def redirect(head: PageMeta) -> str:
+def redirect(meta: PageMeta) -> str:
     """What stays in git of a page that was merged into this one."""
-    return f"---\ntype: redirect\n---\n\nThis page was merged into {page_link(head)}.\n"
+    return f"---\ntype: redirect\n---\n\nThis page was merged into {page_link(meta)}.\n"
 
 
 def _review_note(evidence: Evidence, confirmed: ReviewStatus) -> str:
@@ -110,19 +110,19 @@ def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable
 class _Body(StatementLayout):
     def whole(self) -> Iterator[str]:
         page = self.page
-        main = page.head.documents[0].subject if page.head.documents else None
+        main = page.meta.documents[0].subject if page.meta.documents else None
         mains = [
             stored.entity.source
-            for stored in page.head.entities
-            if stored.entity.main and stored.shared == page.head.shared
+            for stored in page.meta.entities
+            if stored.entity.main and stored.shared == page.meta.shared
         ]
         if page.wholly_restricted:
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
         if any(source.outdated for source in (mains or ([main.source] if main and page.summary else []))[:1]):
             yield "> **Outdated.** The main source marks itself as out of date."
         yield from starmap(self._correction, page.corrections)
-        if page.head.saved:
-            yield from self._saved(page.head.saved)
+        if page.meta.saved:
+            yield from self._saved(page.meta.saved)
         if not page.summary:
             yield from self._article()
         if page.summary and page.summary_leads:

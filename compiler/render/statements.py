@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from compiler.pages.page_model import Page, PageMeta, Statement
+from compiler.pages.page_structure import AssembledPage, PageMeta, Statement
 from schema.derived import Claim, Evidence
 from schema.documents import Hyperlink
 from text import markup
 from text.markup import escape, line_start
 
 
-def page_link(head: PageMeta) -> str:
-    return f"[{escape(head.title)}]({head.slug}.md)"
+def page_link(meta: PageMeta) -> str:
+    return f"[{escape(meta.title)}]({meta.slug}.md)"
 
 
 def headings(path: tuple[str, ...], above: tuple[str, ...], depth: int) -> Iterator[str]:
@@ -24,7 +24,7 @@ def headings(path: tuple[str, ...], above: tuple[str, ...], depth: int) -> Itera
 
 
 class StatementLayout:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: AssembledPage) -> None:
         self.page = page
         self.numbers: dict[Evidence, int] = {}
         self.places: dict[Evidence, tuple[str, ...]] = {}
@@ -46,7 +46,7 @@ class StatementLayout:
         return self.sentence(statement.claim.text, statement.claim.links, [statement])
 
     def sentence(self, text: str, links: Sequence[Hyperlink], statements: Sequence[Statement]) -> str:
-        named = self._names(text, links, [head for statement in statements for head in statement.names])
+        named = self._names(text, links, [meta for statement in statements for meta in statement.names])
         marks = "".join(dict.fromkeys(mark for statement in statements for mark in self._marks(statement)))
         return re.sub(r"!$", r"\\!", markup.inline(text, [*links, *named], self._file_of)) + marks
 
@@ -74,19 +74,19 @@ class StatementLayout:
     def _names(self, text: str, taken: Sequence[Hyperlink], pages: Iterable[PageMeta]) -> list[Hyperlink]:
         """Links the first mention of each page."""
         found: list[Hyperlink] = []
-        for head in sorted(pages, key=lambda head: -len(head.title)):
+        for meta in sorted(pages, key=lambda meta: -len(meta.title)):
             names = sorted(
-                {stored.entity.name for stored in head.entities} | {*head.aliases}, key=lambda n: (-len(n), n)
+                {stored.entity.name for stored in meta.entities} | {*meta.aliases}, key=lambda n: (-len(n), n)
             )
             match = re.search(rf"(?i)(?<![\w@./])({'|'.join(map(re.escape, names))})(?![\w@/])", text)
             free = match and not any(link.start < match.end() and match.start() < link.end for link in (*taken, *found))
-            if match and free and f"={head.slug}" not in self._files:
-                self._files[f"={head.slug}"] = f"{head.slug}.md"
-                found.append(Hyperlink(start=match.start(), end=match.end(), url=f"={head.slug}"))
+            if match and free and f"={meta.slug}" not in self._files:
+                self._files[f"={meta.slug}"] = f"{meta.slug}.md"
+                found.append(Hyperlink(start=match.start(), end=match.end(), url=f"={meta.slug}"))
         return found
 
     def _file_of(self, key: str) -> str | None:
-        others = [head for head in self.page.targets.get(key, []) if head.slug != self.page.head.slug]
+        others = [meta for meta in self.page.targets.get(key, []) if meta.slug != self.page.meta.slug]
         return f"{others[0].slug}.md" if others else self._files.get(key)
 
     def _list(self, statements: list[Statement]) -> Iterator[str]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from compiler.index import keyword_index
+from compiler.index import keyword_weights
 from compiler.review import copies, withheld_links
-from compiler.review.fingerprints import Text
-from compiler.review.verdicts import Located, Verdicts
+from compiler.review.claim_identity import ReviewedText
+from compiler.review.verdicts import LocatedReview, Verdicts
 from schema.derived import Claim, ClaimState, Entity, Evidence, Passage
 from schema.parsed_texts import ParsedText
 from store.db import Connection, session
@@ -29,30 +29,30 @@ def catch_up(db: Connection, limit: int | None = None) -> None:
     while (limit is None or done < limit) and effects.outdated_units(db, 1):
         with changing_items(db):
             for unit in effects.outdated_units(db, BATCH_SIZE):
-                screen(db, unit)
+                apply_to_unit(db, unit)
         done += BATCH_SIZE
 
 
-def screen_items(db: Connection, items: Sequence[str]) -> None:
+def apply_to_items(db: Connection, items: Sequence[str]) -> None:
     """Applies reviews to these items, their copies and their earlier revisions, which answers about the past use."""
     for unit in effects.units_of(db, items):
-        screen(db, unit)
+        apply_to_unit(db, unit)
 
 
-def screen(db: Connection, unit: int) -> None:
+def apply_to_unit(db: Connection, unit: int) -> None:
     """Applies reviews to one unit, and indexes the passages that change. Call it inside `changing_items`."""
     given, stored = effects.load(db, unit)
-    changed = effects.save(db, unit, given, stored, work_out(db, unit, given))
-    add_index(db, [(at, keyword_index.entry(passage)) for at, passage in changed.items() if passage.pieces])
+    changed = effects.save(db, unit, given, stored, compute_effects(db, unit, given))
+    add_index(db, [(at, keyword_weights.entry(passage)) for at, passage in changed.items() if passage.pieces])
 
 
 @dataclass(frozen=True, kw_only=True)
 class LocatedReviews:
     verdicts: Verdicts
-    texts: Mapping[int, Text]
+    texts: Mapping[int, ReviewedText]
 
 
-def reviewed(db: Connection, unit: int, given: UnitBeforeReview) -> LocatedReviews:
+def locate_reviews(db: Connection, unit: int, given: UnitBeforeReview) -> LocatedReviews:
     """Finds the reviews of the unit's items, and of those that they are copies of, in its text."""
     quotes = [claim.evidence for claim in given.claims.values()]
     quotes += [piece for passage in given.passages.values() for piece in passage.pieces]
@@ -66,14 +66,14 @@ def reviewed(db: Connection, unit: int, given: UnitBeforeReview) -> LocatedRevie
         if own := current.get(item):
             places = own.locate(review.binding)
             hanging = own.hanging(places) if review.verdict in ("reject", "supersede") else []
-            located.append(Located(review=review, places=places, hanging=hanging))
+            located.append(LocatedReview(review=review, places=places, hanging=hanging))
     adopted = copies.adopted(located, given.claims, [*given.entities.values()], text)
     return LocatedReviews(verdicts=Verdicts(adopted, given.claims, session.now(db)), texts=text)
 
 
-def work_out(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterReview:
+def compute_effects(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterReview:
     """Computes what the reviews and draft rules make of the unit, and stores nothing."""
-    found, claims = reviewed(db, unit, given), given.claims
+    found, claims = locate_reviews(db, unit, given), given.claims
     outcomes = {name: found.verdicts.of(name) for name in claims}
     approved = (claims[name].evidence for name, outcome in outcomes.items() if outcome.state == "approved")
     lead_ins = [above for quote in approved for above in found.texts[quote.parsed_text].lead_ins(quote)]
@@ -122,11 +122,13 @@ def work_out(db: Connection, unit: int, given: UnitBeforeReview) -> UnitAfterRev
     )
 
 
-def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, Text]:
+def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, ReviewedText]:
     """The parsed texts that these quotes come from, by id."""
     sources = {quote.parsed_text: quote.source for quote in quotes}
     documents = parsed.documents(db, list(sources))
-    return {at: Text(ParsedText(id=at, source=sources[at], document=document)) for at, document in documents.items()}
+    return {
+        at: ReviewedText(ParsedText(id=at, source=sources[at], document=document)) for at, document in documents.items()
+    }
 
 
 def _drafts(given: UnitBeforeReview) -> tuple[bool, set[int]]:

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from compiler.review.fingerprints import Text, claim_ids
-from compiler.review.verdicts import Located, in_force
+from compiler.review.claim_identity import ReviewedText, claim_ids
+from compiler.review.verdicts import LocatedReview, in_force
 from schema.derived import Claim, Entity, Provenance
 
 
 def adopted(
-    located: Sequence[Located], claims: Mapping[str, Claim], entities: Sequence[Entity], texts: Mapping[int, Text]
-) -> list[Located]:
+    located: Sequence[LocatedReview],
+    claims: Mapping[str, Claim],
+    entities: Sequence[Entity],
+    texts: Mapping[int, ReviewedText],
+) -> list[LocatedReview]:
     """Points each review inherited from the original at the copy's claim that says the same, if there is one."""
 
     @cache

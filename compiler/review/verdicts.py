@@ -19,7 +19,7 @@ _STATES: Mapping[str, ClaimState] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Located:
+class LocatedReview:
     review: Review
     places: Sequence[Evidence]  # where its quote occurs in this unit
     hanging: Sequence[Evidence]  # the list items that depend on the quote for their meaning
@@ -37,7 +37,7 @@ class ClaimOutcome:
 
 
 class Verdicts:
-    def __init__(self, located: Sequence[Located], claims: Mapping[str, Claim], now: datetime) -> None:
+    def __init__(self, located: Sequence[LocatedReview], claims: Mapping[str, Claim], now: datetime) -> None:
         """`located` come oldest first, and `claims` are by id."""
         self._claims, self._now = claims, now
         self._own = {found.review.claim: found.review for found in located if found.review.verdict != "reconcile"}
@@ -72,7 +72,7 @@ class Verdicts:
             partly=bool(review and (review.successor or (state == "rejected" and review.claim != identifier))),
         )
 
-    def _most_similar(self, approval: Located) -> list[str]:
+    def _most_similar(self, approval: LocatedReview) -> list[str]:
         """The claims that an approved one has become."""
         item, said = approval.review.binding.evidence.source.item, set(words(approval.review.text))
         if resting := [name for name, claim in self._claims.items() if approval.touches([claim.evidence])]:
@@ -87,8 +87,8 @@ class Verdicts:
 
 
 def in_force(
-    located: Sequence[Located], verdicts: set[str], lifting: Sequence[str] = ("approve", "reopen")
-) -> list[Located]:
+    located: Sequence[LocatedReview], verdicts: set[str], lifting: Sequence[str] = ("approve", "reopen")
+) -> list[LocatedReview]:
     """The reviews with one of these verdicts that no later review has lifted."""
     return [
         found

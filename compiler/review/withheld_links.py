@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from compiler.extract import subjects
+from compiler.extract import title_and_type
 from schema.derived import Entity, Evidence, Passage
 from schema.parsed_texts import ParsedText
 from text.words import key_of, words
@@ -13,7 +13,7 @@ def addresses(parsed_text: ParsedText, origin: str, cuts: Sequence[Evidence]) ->
     cut, shown = set[str](), set[str]()
     for offset, block in parsed_text.blocks():
         for link in block.links:
-            if target := subjects.address(link.url, parsed_text.source.path, origin):
+            if target := title_and_type.address(link.url, parsed_text.source.path, origin):
                 label = parsed_text.cite(offset + link.start, offset + link.end)
                 (cut if any(map(label.overlaps, cuts)) else shown).add(target)
     return cut - shown

@@ -8,7 +8,7 @@ class UnsupportedQuoteError(Exception):
     """An extractor cited text that its unit does not hold."""
 
 
-def stands(text: str, start: int, quote: str) -> bool:
+def is_at(text: str, start: int, quote: str) -> bool:
     return bool(quote.strip()) and start >= 0 and text.startswith(quote, start)
 
 
@@ -17,5 +17,5 @@ def check(unit: Unit, extraction: Extraction) -> None:
     cited = [quote for claim, _ in extraction.claims for quote in claim.quotes]
     cited += [piece for passage in extraction.passages for piece in passage.pieces]
     for evidence in cited:
-        if not stands(texts.get(evidence.parsed_text, ""), evidence.start, evidence.quote):
+        if not is_at(texts.get(evidence.parsed_text, ""), evidence.start, evidence.quote):
             raise UnsupportedQuoteError(f"{evidence.source.path} has no such quote at {evidence.start}")

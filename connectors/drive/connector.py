@@ -13,7 +13,7 @@ from connectors.drive.selection import Selection
 from connectors.drive.sync.cursor import DriveCursor
 from connectors.drive.sync.full_scan import FullScan
 from connectors.drive.sync.incremental import IncrementalSync
-from schema.events import Depth, Event, KnownItems, Snapshot
+from schema.events import ConnectorEvent, KnownItems, SyncDepth, SyncStarted
 from schema.source_options import DriveOptions, DriveSecrets, Finding
 
 
@@ -30,8 +30,8 @@ class Drive:
         self._options, self._namespace, self._sleep = options, namespace, sleep
         self._tokens = Tokens(secrets.key)
 
-    def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
-        yield Snapshot()
+    def read(self, *, known: KnownItems, cursor: str, depth: SyncDepth = "full") -> Iterator[ConnectorEvent]:
+        yield SyncStarted()
         with closing(self._client()) as client:
             selection, directory = Selection(client, self._options), GoogleDirectory(client, self._options)
             reporter = FileReporter(known=known, directory=directory, selection=selection, namespace=self._namespace)

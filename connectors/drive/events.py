@@ -13,7 +13,7 @@ from connectors.drive.entries import item_key, places
 from connectors.drive.selection import Selection
 from connectors.drive.sync.find_files import FoundFile
 from schema.errors import UnreadableError
-from schema.events import Checkpoint, Dropped, Event, Item, KnownItems, Skipped, Unchanged
+from schema.events import ConnectorEvent, Item, ItemDropped, ItemUnchanged, KnownItems, Skipped, SyncCheckpoint
 
 ROLE_ADVICE = "make it an editor who can share, or in a shared drive a member (Manager always suffices)"
 
@@ -41,16 +41,16 @@ class FileReporter:
         stamps: dict[str, str | None] = {}
         for start in range(0, len(ordered), _BATCH_SIZE):
             keys = {item_key(file_id): file_id for file_id in ordered[start : start + _BATCH_SIZE]}
-            stamps |= {keys[key]: stamp for key, stamp in self._known.among(list(keys)).items()}
+            stamps |= {keys[key]: stamp for key, stamp in self._known.with_keys(list(keys)).items()}
         return stamps
 
-    def close(self, ids: Collection[str]) -> Iterator[Event]:
+    def close(self, ids: Collection[str]) -> Iterator[ConnectorEvent]:
         """Closes stored files to everyone, because their permissions could not be looked up."""
         for file_id in sorted(self.stored(ids)):
             yield from self._emit_acl(CLOSED)
-            yield Unchanged(key=item_key(file_id), acl=self._acls[CLOSED])
+            yield ItemUnchanged(key=item_key(file_id), acl=self._acls[CLOSED])
 
-    def files(self, files: Collection[FoundFile]) -> Iterator[Event]:
+    def files(self, files: Collection[FoundFile]) -> Iterator[ConnectorEvent]:
         edited: list[tuple[FoundFile, _Access | None]] = []
         new: list[tuple[FoundFile, _Access | None]] = []
         # Permissions that came with the listing cost no call, so they go first.
@@ -66,7 +66,7 @@ class FileReporter:
                 yield from self._emit_acl(access.grants)
                 acl = self._acls[access.grants]
                 outdated = not formats.is_current(found.entry, stamps[found.entry.id])
-                yield Unchanged(
+                yield ItemUnchanged(
                     key=item_key(found.entry.id), acl=acl, places=places(found.ancestors), outdated=outdated
                 )
                 if outdated and not access.transient:
@@ -74,15 +74,15 @@ class FileReporter:
                 elif access.problem:
                     yield self._skipped(found, access, access.problem, missed=access.transient)
             if stamps:
-                yield Checkpoint()
+                yield SyncCheckpoint()
         for count, (found, seen) in enumerate(edited + new, start=1):
             if not self._known.can_store_files():
                 return
             yield from self._download(found, seen or self._access(found), stored=seen is not None)
             if count % _DOWNLOADS_PER_CHECKPOINT == 0:
-                yield Checkpoint()
+                yield SyncCheckpoint()
 
-    def _download(self, found: FoundFile, access: _Access, *, stored: bool) -> Iterator[Event]:
+    def _download(self, found: FoundFile, access: _Access, *, stored: bool) -> Iterator[ConnectorEvent]:
         entry, key = found.entry, item_key(found.entry.id)
         yield from self._emit_acl(access.grants)
         if access.transient:
@@ -95,7 +95,7 @@ class FileReporter:
             return
         except UnreadableError as error:
             if stored:
-                yield Dropped(key=key)
+                yield ItemDropped(key=key)
             yield self._skipped(found, access, str(error), missed=False)
             return
         yield Item(
@@ -141,7 +141,7 @@ class FileReporter:
             shares = tuple(inside_company(shares, self._directory))
         return granted(shares, download=max(entry.download, restrictions.download))
 
-    def _emit_acl(self, grants: Grants) -> Iterator[Event]:
+    def _emit_acl(self, grants: Grants) -> Iterator[ConnectorEvent]:
         if grants not in self._acls:
             yield from self._directory.groups(grants.groups)
             acl = grants.acl(self._namespace)

@@ -11,7 +11,7 @@ from connectors.drive.api.errors import RefusedError
 from connectors.drive.api.responses import parse_time
 from connectors.drive.entries import NATIVE, DriveEntry
 from parsers import limits
-from parsers.media_types import MEDIA_TYPES, evident, media_type
+from parsers.media_types import MEDIA_TYPES, media_type, type_from_content
 from schema.errors import UnreadableError
 
 # Best first. A spreadsheet has no second choice, because CSV would silently leave out all tabs but one.
@@ -73,7 +73,7 @@ def fetch(view: AccountView, entry: DriveEntry) -> Content:
             may_be_stale = hashlib.md5(data, usedforsecurity=False).hexdigest() != entry.checksum
         return Content(
             data=data,
-            media_type=evident(data) or upload or MEDIA_TYPES[extension],
+            media_type=type_from_content(data) or upload or MEDIA_TYPES[extension],
             path=entry.name if upload else f"{entry.name}.{extension}",
             stamp=_stamp(entry, strict=may_be_stale),
         )

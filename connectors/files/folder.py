@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from connectors.files.stamps import stamp
-from connectors.files.walk import EXPORT_ADVICE, FolderListing, cause, survey
+from connectors.files.walk import EXPORT_ADVICE, FolderListing, cause, walk_folder
 from connectors.slack.export.archive import is_export
 from parsers import limits
 from parsers.media_types import media_type
 from schema.errors import SourceError
-from schema.events import Depth, Event, Item, ScanFinished, Skipped, Snapshot, Unchanged
+from schema.events import ConnectorEvent, Item, ItemUnchanged, ScanFinished, Skipped, SyncDepth, SyncStarted
 
 _OR_REMOVE = "or stop reading it with `bible source remove`."
 # A link or a pipe may replace a file after it was checked. Then neither follow it nor block on it.
@@ -22,14 +22,16 @@ _NO_WAIT: int = getattr(os, "O_NONBLOCK", 0)
 _NO_FOLLOW: int = getattr(os, "O_NOFOLLOW", 0)
 
 
-class Folder:
+class FolderConnector:
     def __init__(self, root: Path, without: Collection[Path] = ()) -> None:
         """`without` names files and folders below `root` to leave out."""
         self._root, self._without = root, {path.relative_to(root).as_posix() for path in without}
         self._name = _printable(root)
         self._scope = f"folder:{self._name}"
 
-    def read(self, *, known: Mapping[str, str | None], cursor: str, depth: Depth = "full") -> Iterator[Event]:
+    def read(
+        self, *, known: Mapping[str, str | None], cursor: str, depth: SyncDepth = "full"
+    ) -> Iterator[ConnectorEvent]:
         try:
             status = self._root.stat()
         except OSError as error:
@@ -55,17 +57,17 @@ class Folder:
         """Filters changed paths down to this source's files. Returns None if the whole folder must be read."""
         if not cursor or identity_in(cursor) != identity_of(self._root):
             return None
-        files = survey(self._root, self._without, paths).files
+        files = walk_folder(self._root, self._without, paths).files
         return None if any(_key(self._root, path) in known for path in {*paths} - {*files}) else files
 
-    def glance(self, files: Iterable[str]) -> Iterator[Item]:
+    def read_files(self, files: Iterable[str]) -> Iterator[Item]:
         """Reads only these files. One that cannot be read is left for the next full sync to report."""
         for path in files:
             with suppress(OSError):
                 if isinstance(event := self._read_file(self._root, path, {}, follow=False), Item):
                     yield event
 
-    def _read_single(self, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
+    def _read_single(self, known: Mapping[str, str | None], cursor: str) -> Iterator[ConnectorEvent]:
         if cursor:
             raise SourceError(f"{self._name} is no longer a folder. Restore it, {_OR_REMOVE}")
         try:
@@ -73,21 +75,23 @@ class Folder:
             event = self._read_file(self._root.parent, self._root.name, known, follow=True)
         except OSError as error:
             raise SourceError(f"{self._name} cannot be read: {cause(error)}. Make it readable, {_OR_REMOVE}") from error
-        yield Snapshot()
+        yield SyncStarted()
         yield event
 
-    def _read_folder(self, status: os.stat_result, known: Mapping[str, str | None], cursor: str) -> Iterator[Event]:
-        found = survey(self._root, self._without)
+    def _read_folder(
+        self, status: os.stat_result, known: Mapping[str, str | None], cursor: str
+    ) -> Iterator[ConnectorEvent]:
+        found = walk_folder(self._root, self._without)
         identity = [status.st_dev, status.st_ino]
         self._check_present(found, identity, len(known), cursor)
-        yield Snapshot(cursor=json.dumps({"identity": identity, "mounts": found.mounts}))
+        yield SyncStarted(cursor=json.dumps({"identity": identity, "mounts": found.mounts}))
 
         for path, reason in sorted(found.refused.items()):
             yield Skipped(path=_printable(path) or ".", reason=reason)
         for path, reason in sorted(found.unreadable.items()):
             prefix = _key(self._root, path) + "/"
             yield Skipped(path=_printable(path), reason=f"the folder {reason}", missed=True)
-            yield from (Unchanged(key=key) for key in known if key.startswith(prefix))
+            yield from (ItemUnchanged(key=key) for key in known if key.startswith(prefix))
         for path in found.files:
             try:
                 yield self._read_file(self._root, path, known, follow=False)
@@ -95,7 +99,7 @@ class Folder:
                 key = _key(self._root, path)
                 yield Skipped(path=_printable(path), reason=f"cannot be read: {cause(error)}", key=key, missed=True)
                 if key in known:
-                    yield Unchanged(key=key)
+                    yield ItemUnchanged(key=key)
 
     def _check_present(self, found: FolderListing, identity: list[int], known: int, cursor: str) -> None:
         """Raises if the disk seems to be unmounted, which would otherwise look like the deletion of every file."""
@@ -116,7 +120,7 @@ class Folder:
 
     def _read_file(
         self, folder: Path, path: str, known: Mapping[str, str | None], *, follow: bool
-    ) -> Item | Unchanged | Skipped:
+    ) -> Item | ItemUnchanged | Skipped:
         file, key, shown = folder / path, _key(folder, path), _printable(path)
         status = file.stat(follow_symlinks=follow)
         if reason := _skip_reason(file, status):
@@ -124,7 +128,7 @@ class Folder:
         # Taken before reading, so that a write during the read shows as a change next time.
         current = stamp(status)
         if current is not None and known.get(key) == current:
-            return Unchanged(key=key)
+            return ItemUnchanged(key=key)
         with _opened(file, follow=follow) as stream:
             if (kind := media_type(file.name, stream)) is None:
                 suffix = _printable(file.suffix.lower()) or "no extension"

@@ -42,7 +42,7 @@ class FolderListing:
     has_content: bool = False
 
 
-def survey(root: Path, without: Collection[str] = (), only: Collection[str] | None = None) -> FolderListing:
+def walk_folder(root: Path, without: Collection[str] = (), only: Collection[str] | None = None) -> FolderListing:
     """Walks the folder. With `only`, it visits just those paths, under the same ignore rules."""
     found = FolderListing()
     wanted = None if only is None else {*only, *(str(above) for path in only for above in PurePosixPath(path).parents)}

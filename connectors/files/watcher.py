@@ -10,14 +10,14 @@ from pathlib import Path
 from watchfiles import watch
 
 from connectors.files.ignore import IGNORE_FILES
-from connectors.files.walk import is_left_out, survey
+from connectors.files.walk import is_left_out, walk_folder
 
 # A file must stay unchanged for this long, so that it is not read half written.
 QUIET_SECONDS = 0.2
 # More than this many paths at once are a copy or a checkout. Wait for its end: an ignore file may arrive last.
-FEW, BULK_QUIET_SECONDS = 20, 1.0
+MAX_SINGLE_CHANGES, BULK_QUIET_SECONDS = 20, 1.0
 # But a file that keeps changing must not hold up the others for ever.
-LONGEST_BULK_SECONDS = 60.0
+MAX_BULK_SECONDS = 60.0
 STEP_MILLISECONDS = 50
 EVERYTHING = frozenset([""])
 
@@ -31,9 +31,9 @@ class ChangeBatch:
 
     def add(self, paths: Collection[str], now: float) -> None:
         self._changed.update(dict.fromkeys(paths, now))
-        if paths and ("" in self._changed or len(self._changed) > FEW):
+        if paths and ("" in self._changed or len(self._changed) > MAX_SINGLE_CHANGES):
             self._bulk_began = now if self._bulk_began is None else self._bulk_began
-            self._changed = {"": min(now, self._bulk_began + LONGEST_BULK_SECONDS)}
+            self._changed = {"": min(now, self._bulk_began + MAX_BULK_SECONDS)}
 
     def take(self, now: float) -> frozenset[str]:
         quiet = BULK_QUIET_SECONDS if "" in self._changed else QUIET_SECONDS
@@ -43,7 +43,7 @@ class ChangeBatch:
         return stable
 
 
-def hints(root: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
+def watch_changes(root: Path, stop: threading.Event) -> Iterator[frozenset[str]]:
     """Yields the changed paths below `root`, or EVERYTHING. Raises OSError or RuntimeError if it cannot watch."""
     while not stop.is_set():
         yield from _watch_folders(root, stop) if root.is_dir() else _watch_file(root, stop)
@@ -65,7 +65,7 @@ def _watch_folders(root: Path, stop: threading.Event) -> Iterator[frozenset[str]
 
     A recursive watch would follow links and enter ignored folders.
     """
-    folders, batch = {root / folder for folder in survey(root).folders}, ChangeBatch()
+    folders, batch = {root / folder for folder in walk_folder(root).folders}, ChangeBatch()
     rearranged = False
     with closing(_changes(folders, stop)) as steps:
         for step, changed in enumerate(steps):

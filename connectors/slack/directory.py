@@ -99,7 +99,7 @@ class Directory:
                     external_id=key,
                     name=self.user_name(key) or key,
                     email=email.strip().lower() or None,
-                    standing=self._account_status(user),
+                    status=self._account_status(user),
                     in_workspace=self._belongs(key, user),
                 )
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from inference.llm.client import Client, RejectedError, count, part, storable
+from inference.llm.client import LlmClient, RequestRejectedError, count, part, storable
 from inference.llm.tokens import Usage, estimate
 from schema.errors import ReplyError, TooLongError
 from schema.logs import Public
@@ -27,7 +27,7 @@ _OTHER_MODEL = "If this happens often, use a more capable model, or a server tha
 
 class Chat:
     def __init__(self, endpoint: Endpoint, *, retries: int = 3) -> None:
-        self._client = Client(endpoint, retries)
+        self._client = LlmClient(endpoint, retries)
         self._name = self._client.name
         self._max_output = endpoint.max_output
         self._lock = threading.Lock()
@@ -84,7 +84,7 @@ class Chat:
                 reply = self._client.send(
                     lambda sdk: sdk.chat.completions, [system, user], abandoned, messages=messages, **parameters
                 )
-            except RejectedError as error:
+            except RequestRejectedError as error:
                 if error.mentions(_OUTPUT_TOO_HIGH):
                     raise ReplyError(
                         Public(f"{self._name} cannot write {self._max_output:,} tokens. Lower BIBLE_LLM_MAX_OUTPUT.")

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt, wait_exponential
 
-from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
+from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TooLongError
 from schema.logs import Loggable, Public
 from schema.settings import APP, Endpoint
 
@@ -39,7 +39,7 @@ _TOO_LONG = re.compile(
 )
 
 
-class RejectedError(ReplyError):
+class RequestRejectedError(ReplyError):
     """The server found fault with a request, which may succeed with other parameters."""
 
     def __init__(self, message: str, error_text: str = "") -> None:
@@ -54,7 +54,7 @@ class _TransientFailure:
 
     message: str
     wait: float | None = None
-    error: type[UnavailableError] = UnavailableError
+    error: type[ModelUnavailableError] = ModelUnavailableError
 
 
 def storable(text: str) -> str:
@@ -74,7 +74,7 @@ def count(body: object, *path: str) -> int:
     return int(value) if isinstance(value, int | float) and 0 < value < 2**31 else 0
 
 
-class Client:
+class LlmClient:
     def __init__(self, endpoint: Endpoint, retries: int) -> None:
         self.name = Public(f"{endpoint.model} at {endpoint.host}")
         self._endpoint = endpoint
@@ -95,7 +95,7 @@ class Client:
         def pause(seconds: float) -> None:
             sleep(seconds)
             if abandoned and abandoned.is_set():
-                raise UnavailableError(Public(f"The request to {self.name} was abandoned."))
+                raise ModelUnavailableError(Public(f"The request to {self.name} was abandoned."))
 
         retrying = Retrying(
             retry=retry_if_result(_is_worth_retrying),
@@ -129,11 +129,11 @@ class Client:
                     f"{self.name} did not answer within {self._endpoint.timeout:g} seconds. "
                     "Raise BIBLE_LLM_TIMEOUT, or lower BIBLE_LLM_CONCURRENCY."
                 ),
-                error=FailingError,
+                error=ModelServerError,
             )
         except openai.APIConnectionError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error.__cause__):
-                return UnavailableError(
+                return ModelUnavailableError(
                     Public(f"{self.name} has an untrusted certificate. Point SSL_CERT_FILE at its issuer.")
                 )
             return _TransientFailure(Public(f"Could not reach {self.name}. Is the server running? {CHECK_URL}"))
@@ -146,7 +146,7 @@ class Client:
             if not part(body, "error"):
                 if isinstance(body, dict) and body.keys() & {"choices", "data", "usage", "object"}:
                     return body
-                return UnavailableError(
+                return ModelUnavailableError(
                     Public(f"{self.name} sent a web page or the like, not an API reply. {CHECK_URL}")
                 )
             # Gateways that have begun their reply put the real status in its body.
@@ -168,13 +168,15 @@ class Client:
             return Loggable(template, self.name, summary)
 
         if status < 400:
-            return UnavailableError(message(f"%s redirects elsewhere (%s), which is not followed. {CHECK_URL}"))
+            return ModelUnavailableError(message(f"%s redirects elsewhere (%s), which is not followed. {CHECK_URL}"))
         if status == 402 or _NO_QUOTA.search(error_text):
-            return UnavailableError(message("The quota for %s is spent (%s). Check the account's billing."))
+            return ModelUnavailableError(message("The quota for %s is spent (%s). Check the account's billing."))
         if status in (401, 403, 407) or re.search(r"invalid_api_key|api key not valid", error_text):
-            return UnavailableError(message(f"%s {'refused the' if self._key else 'needs a'} key (%s). {CHECK_KEY}"))
+            return ModelUnavailableError(
+                message(f"%s {'refused the' if self._key else 'needs a'} key (%s). {CHECK_KEY}")
+            )
         if status in (404, 405, 410, 501) or "model_not_found" in error_text:
-            return UnavailableError(message(f"%s was not found (%s). Check the model's name. {CHECK_URL}"))
+            return ModelUnavailableError(message(f"%s was not found (%s). Check the model's name. {CHECK_URL}"))
         if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(error_text)):
             advice = "Give the model a larger context, or lower BIBLE_LLM_MAX_OUTPUT if it takes up most of it."
             return TooLongError(message(f"The input is too long for %s (%s). {advice}"))
@@ -184,10 +186,10 @@ class Client:
             return _TransientFailure(limited, _retry_after(headers))
         if status in (408, 409) or status >= 500:
             failing = message("%s is failing (%s). Try again later, or see its log.")
-            return _TransientFailure(failing, _retry_after(headers), FailingError)
+            return _TransientFailure(failing, _retry_after(headers), ModelServerError)
         if re.search(r"content_filter|content_policy|responsibleaipolicy", error_text):
             return ReplyError(message("The content filter of %s blocked the input (%s). Review its settings."))
-        return RejectedError(
+        return RequestRejectedError(
             message("%s rejected the request (%s). See the server's log, or try another model."), error_text
         )
 
@@ -195,13 +197,13 @@ class Client:
         with self._lock:
             if self._sdk is None:
                 if not (self._key.isascii() and self._key.isprintable()):
-                    raise UnavailableError(
+                    raise ModelUnavailableError(
                         Public(f"The key for {self.name} holds characters that no key has. {CHECK_KEY}")
                     )
                 try:
                     self._sdk = _connect(self._endpoint, self._key)
                 except Exception as error:  # the HTTP library's errors share no base class, and quote the URL
-                    raise UnavailableError(
+                    raise ModelUnavailableError(
                         Public(
                             f"The address of {self.name}, or a proxy or certificate setting, "
                             f"is unusable ({type(error).__name__}). {CHECK_URL}"

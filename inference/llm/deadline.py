@@ -10,7 +10,7 @@ from concurrent.futures import Future, wait
 from contextvars import copy_context
 from typing import TypeVar
 
-from schema.errors import SilentError
+from schema.errors import ModelTimeoutError
 from schema.logs import Public
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class SilenceLimit:
         while not wait([outcome], self._left()).done:
             if self._left() <= 0:
                 abandoned.set()
-                raise SilentError(Public(f"{name} was silent for {self._seconds:g} seconds."))
+                raise ModelTimeoutError(Public(f"{name} was silent for {self._seconds:g} seconds."))
         if outcome.exception() is None:
             self._ends, self._waited = None, 0
         return outcome.result()

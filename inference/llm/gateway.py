@@ -16,7 +16,7 @@ from inference.llm.chat import Chat
 from inference.llm.deadline import SilenceLimit
 from inference.llm.prompts import Entry, Item, Prompt, T, batches, numbered
 from inference.llm.tokens import Usage, estimate
-from schema.errors import FailingError, ModelError, ReplyError, TooLongError, UnavailableError
+from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TooLongError
 from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
 from schema.settings import Endpoint, Settings
@@ -37,7 +37,7 @@ class Gateway:
         """`waited` is the seconds that an asker has already lost to a silent endpoint."""
         writer, judge = store.settings.writer, store.settings.judge
         assert writer and judge, "no model is set"
-        self.halted: UnavailableError | None = None  # why no more calls are made
+        self.halted: ModelUnavailableError | None = None  # why no more calls are made
         self._store, self._compiling, self._progress = store, compiling, progress
         self._endpoints = {False: writer, True: judge}
         self._meter = Meter(store, budgeted=compiling)
@@ -123,7 +123,7 @@ class Gateway:
             while running:
                 yield running[0][0], running.popleft()[1].result()
         except BaseException:
-            self.halted = self.halted or UnavailableError(Public("The work was interrupted."))
+            self.halted = self.halted or ModelUnavailableError(Public("The work was interrupted."))
             raise
         finally:
             pool.shutdown(cancel_futures=True)
@@ -140,10 +140,10 @@ class Gateway:
         try:
             with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
                 reply = self._complete(endpoint, prompt, user, spent)
-        except UnavailableError as error:
+        except ModelUnavailableError as error:
             self._streak += 1
             # One prompt that the server always fails on must not hold back all that come after it.
-            if self._compiling and isinstance(error, FailingError) and self._streak < MAX_FAILURES_IN_A_ROW:
+            if self._compiling and isinstance(error, ModelServerError) and self._streak < MAX_FAILURES_IN_A_ROW:
                 raise self._failed(prompt, user, ReplyError(*error.args)) from None
             if self._compiling and not self.halted:
                 log.info("The model is not called again in this compile.", extra={"error": error})

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from inference import embedder, reranker, span_reader
-from inference.local.runtime import Release
+from inference.local.runtime import ModelRelease
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
 TOKENIZER = "tokenizer.json"
 
 
-class _OfflineRelease(Release):
+class _OfflineRelease(ModelRelease):
     """A release that downloads nothing, for checking whether its graph exists already."""
 
     def file(self, name: str, progress: Progress) -> Path:
@@ -22,7 +22,7 @@ class _OfflineRelease(Release):
 
 @dataclass(frozen=True)
 class LocalModel:
-    release: Release
+    release: ModelRelease
     kind: Literal["classifier", "encoder", "pointer"]
 
     @property

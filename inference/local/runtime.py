@@ -26,7 +26,7 @@ os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Release:
+class ModelRelease:
     """A model on Hugging Face, pinned to one commit."""
 
     repository: str
@@ -107,7 +107,7 @@ class Network:
         return {at: start for at, (text, (start, _)) in placed if text == 1}
 
 
-def side_by_side(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
+def map_in_parallel(work: Callable[[T], R], texts: Sequence[T], size: Callable[[T], int]) -> list[R]:
     """Maps `work` over the texts, one on each core. The longest go first, so that the cores finish together."""
     with ThreadPoolExecutor(cores()) as pool:
         begun = {at: pool.submit(work, texts[at]) for at in sorted(range(len(texts)), key=lambda at: -size(texts[at]))}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 
 from parsers.html import html_tables
-from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, Run, integer, walk
+from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, TextRun, integer, walk
 from parsers.line_builder import LineBuilder
 from schema.documents import Block, BlockKind
 
@@ -62,7 +62,7 @@ class _BlockReader:
 
     def read(self, root: Tag) -> list[Block]:
         for event in walk(root, skip=self._skip):
-            if isinstance(event, Run):
+            if isinstance(event, TextRun):
                 self._line.add(event.text, url=event.url, bold=event.bold)
                 if event.text.strip():
                     self._after_break = self._term_pending = False
@@ -143,7 +143,7 @@ def _reads_as_heading(text: str) -> bool:
 
 def _literal(tag: Tag) -> str:
     return "".join(
-        event.text if isinstance(event, Run) else "\n"
+        event.text if isinstance(event, TextRun) else "\n"
         for event in walk(tag)
-        if isinstance(event, Run) or (event.tag.name == "br" and event.side == "open")
+        if isinstance(event, TextRun) or (event.tag.name == "br" and event.side == "open")
     )

@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 
 from parsers.decoding import decode
-from parsers.hidden_content import Hidden, noted
+from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_blocks, html_tables
 from parsers.html.visible_content import attribute
 from schema.documents import Document
@@ -24,7 +24,7 @@ def decoded(data: bytes) -> str:
 
 
 def from_text(markup: str) -> Document:
-    page, hidden = html_blocks.tree(markup), Hidden()
+    page, hidden = html_blocks.tree(markup), HiddenContent()
     html_tables.remove_hidden(page, hidden)
     mains = page.find_all("main")
     blocks = html_blocks.read(mains[0]) if len(mains) == 1 else []
@@ -43,7 +43,7 @@ def from_text(markup: str) -> Document:
         keywords=tuple(filter(None, map(str.strip, _meta(page, "name", "keywords").split(",")))),
         redirect=refresh[1].strip() if refresh else None,
     )
-    return noted(document, hidden.notes("in tables"))
+    return with_hidden_notes(document, hidden.notes("in tables"))
 
 
 def _title(page: BeautifulSoup) -> str:

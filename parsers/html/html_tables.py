@@ -4,8 +4,8 @@ import re
 
 from bs4 import Tag
 
-from parsers.hidden_content import Hidden
-from parsers.html.visible_content import BREAKS, HEADINGS, Run, attribute, integer, is_hidden, walk
+from parsers.hidden_content import HiddenContent
+from parsers.html.visible_content import BREAKS, HEADINGS, TextRun, attribute, integer, is_hidden, walk
 from parsers.line_builder import LineBuilder
 from parsers.tables import merged_cells
 from parsers.tables.rows import EMPTY, Value, check_size, linked_table
@@ -15,7 +15,7 @@ _MAX_SPAN = 100
 _MAX_HEADER = 80
 
 
-def remove_hidden(page: Tag, hidden: Hidden) -> None:
+def remove_hidden(page: Tag, hidden: HiddenContent) -> None:
     """Marks the cells of hidden rows and columns as hidden. Saved spreadsheets hide a column only in its <col>."""
     for number, table in enumerate(page.find_all("table")):
         marks = [tag for tag in table.find_all("col") if tag.find_parent("table") is table]
@@ -80,7 +80,7 @@ def _rows(table: Tag) -> list[Tag]:
     rows: list[Tag] = []
     skip: set[int] = set()
     for event in walk(table, skip=skip):
-        if not isinstance(event, Run) and event.side == "open" and event.tag.name in ("tr", "table"):
+        if not isinstance(event, TextRun) and event.side == "open" and event.tag.name in ("tr", "table"):
             skip.add(id(event.tag))
             if _cells(event.tag):
                 rows.append(event.tag)
@@ -121,7 +121,7 @@ def _value(cell: Tag) -> Value:
     line = LineBuilder()
     broken = False
     for event in walk(cell):
-        if isinstance(event, Run):
+        if isinstance(event, TextRun):
             if broken and (text := event.text.strip()):
                 broken = False
                 if text[0].isupper() or text[0].isdigit():

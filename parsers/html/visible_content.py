@@ -27,7 +27,7 @@ _BOLD = re.compile(r"font-weight\s*:\s*(\w+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class TextRun:
     text: str
     url: str | None
     bold: bool
@@ -39,7 +39,7 @@ class Edge:
     side: Literal["open", "close"]
 
 
-def walk(root: Tag, *, skip: set[int] | None = None) -> Iterator[Run | Edge]:
+def walk(root: Tag, *, skip: set[int] | None = None) -> Iterator[TextRun | Edge]:
     """Yields the text and tags inside `root`, in order. Add a tag's `id()` to `skip` as it opens to skip its content.
 
     Not recursive, because tags that were never closed nest thousands deep.
@@ -57,9 +57,9 @@ def walk(root: Tag, *, skip: set[int] | None = None) -> Iterator[Run | Edge]:
                 yield Edge(tag=child, side="open")
                 stack.append((child, child.children, _url(child) or url, _is_bold(child, bold)))
                 if child.name == "sup" and _follows_number(child):
-                    yield Run(text="^", url=url, bold=bold)
+                    yield TextRun(text="^", url=url, bold=bold)
         elif isinstance(child, NavigableString) and not isinstance(child, PreformattedString):
-            yield Run(text=str(child), url=url, bold=bold)
+            yield TextRun(text=str(child), url=url, bold=bold)
 
 
 def attribute(tag: Tag, name: str) -> str:

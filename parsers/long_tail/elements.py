@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from bs4 import Tag
 
-from parsers.hidden_content import Hidden
+from parsers.hidden_content import HiddenContent
 from parsers.html import html_blocks, html_tables
-from parsers.html.visible_content import LISTS, Run, integer, is_hidden, walk
+from parsers.html.visible_content import LISTS, TextRun, integer, is_hidden, walk
 from parsers.long_tail import unstructured_setup
 from schema.documents import Block, Hyperlink
 
@@ -30,7 +30,7 @@ _MAX_DEPTH = 200
 _UNSAFE_LINKS = ("javascript:", "vbscript:", "data:")
 
 
-def read(markup: str, hidden: Hidden) -> list[Block]:
+def read(markup: str, hidden: HiddenContent) -> list[Block]:
     """Returns the visible content of the HTML. Hidden table rows and columns are counted in `hidden`."""
     unstructured_setup.load()
     from unstructured.partition.html import partition_html
@@ -64,7 +64,7 @@ def read(markup: str, hidden: Hidden) -> list[Block]:
     return blocks
 
 
-def remove_hidden(page: Tag, hidden: Hidden) -> None:
+def remove_hidden(page: Tag, hidden: HiddenContent) -> None:
     """Removes what a reader of the page would not see, and struck-out text."""
     # Pandoc hides a caption from screen readers when it repeats the picture's description. Everyone else sees it.
     for caption in page.find_all("figcaption"):
@@ -75,7 +75,7 @@ def remove_hidden(page: Tag, hidden: Hidden) -> None:
 
 
 def _depth(page: Tag) -> int:
-    steps = (1 if event.side == "open" else -1 for event in walk(page) if not isinstance(event, Run))
+    steps = (1 if event.side == "open" else -1 for event in walk(page) if not isinstance(event, TextRun))
     return max(accumulate(steps), default=0)
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, UnusualUsageWarning
 
-from parsers.hidden_content import Hidden, noted
+from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_blocks, html_file
 from parsers.long_tail import elements, pandoc, unstructured_setup
 from parsers.office.zip_container import Package, opened, xml
@@ -22,15 +22,17 @@ _FAILURE = "the file is damaged or is not an .epub file; get another copy"
 
 def parse(data: bytes, options: Options) -> Document:
     unstructured_setup.load()
-    hidden = Hidden()
+    hidden = HiddenContent()
     with opened(data, ".epub") as (package, _):
         stated_title, book = _visible_book(package, hidden)
     markup = pandoc.to_html(book, "epub", options, failure=_FAILURE)
     title, blocks = html_blocks.split_title(elements.read(markup, hidden), stated_title)
-    return noted(Document(blocks=tuple(blocks), title=title, made_with=("pandoc",)), hidden.notes("in tables"))
+    return with_hidden_notes(
+        Document(blocks=tuple(blocks), title=title, made_with=("pandoc",)), hidden.notes("in tables")
+    )
 
 
-def _visible_book(package: Package, hidden: Hidden) -> tuple[str | None, bytes]:
+def _visible_book(package: Package, hidden: HiddenContent) -> tuple[str | None, bytes]:
     """Returns the book's title, and a copy of the book with only the visible text of its chapters.
 
     Hidden text has to go first, because Pandoc drops the attributes that hide a paragraph and keeps its text.
@@ -57,7 +59,7 @@ def _visible_book(package: Package, hidden: Hidden) -> tuple[str | None, bytes]:
     return " ".join(index.findtext("{*}metadata//{*}title", "").split()) or None, book.getvalue()
 
 
-def _visible_chapter(chapter: bytes, hidden: Hidden) -> bytes:
+def _visible_chapter(chapter: bytes, hidden: HiddenContent) -> bytes:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusualUsageWarning)
         # This parser knows both XHTML's self-closing tags and HTML's named characters.

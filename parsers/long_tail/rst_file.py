@@ -3,7 +3,7 @@
 import re
 
 from parsers.decoding import decode
-from parsers.hidden_content import Hidden, noted
+from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_blocks
 from parsers.long_tail import elements, pandoc, unstructured_setup
 from parsers.options import Options
@@ -15,10 +15,10 @@ _FAILURE = "the file is not valid reStructuredText, or a table in it comes from 
 
 def parse(data: bytes, options: Options) -> Document:
     unstructured_setup.load()
-    source, hidden = decode(data), Hidden()
+    source, hidden = decode(data), HiddenContent()
     markup = pandoc.to_html(source.encode(), "rst", options, failure=_FAILURE)
     title, blocks = html_blocks.split_title(elements.read(markup, hidden), None)
     includes = len(_INCLUDE.findall(source))
     omissions = (f"included files, which are never read: {includes}",) if includes else ()
     document = Document(blocks=tuple(blocks), title=title, made_with=("pandoc",), omissions=omissions)
-    return noted(document, hidden.notes("in tables"))
+    return with_hidden_notes(document, hidden.notes("in tables"))

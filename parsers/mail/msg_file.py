@@ -17,7 +17,7 @@ from oxmsg.properties import Properties
 from oxmsg.storage import Storage
 
 from parsers import limits
-from parsers.hidden_content import Hidden, noted
+from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_file
 from parsers.long_tail import elements, unstructured_setup
 from parsers.mail import eml_file
@@ -101,9 +101,9 @@ def _html(message: Message) -> str:
 
 def _body(message: Message, html: str) -> Document:
     """Outlook stores up to three versions of the body. The first one with any text is read."""
-    hidden = Hidden()
+    hidden = HiddenContent()
     if blocks := elements.read(html, hidden):
-        return noted(Document(blocks=tuple(blocks)), hidden.notes("in tables"))
+        return with_hidden_notes(Document(blocks=tuple(blocks)), hidden.notes("in tables"))
     if blocks := plain_body(message.body or ""):
         return Document(blocks=tuple(blocks))
     if rtf := message.properties.binary_prop_value(tags.PID_RTF_COMPRESSED):

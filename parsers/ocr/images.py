@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from parsers import limits
 from parsers.ocr import preprocess, tesseract_ocr
-from parsers.options import PLAIN, Options
+from parsers.options import DEFAULT_OPTIONS, Options
 from parsers.pdf.layout.structure import lay_out
 from schema.documents import Document
 from schema.errors import UnreadableError
@@ -21,12 +21,12 @@ _NO_TEXT = "the picture has no readable text"
 _MAX_SIDE = 30_000  # pixels; Tesseract counts them in 16 bits
 
 
-def parse(data: bytes, options: Options = PLAIN) -> Document:
+def parse(data: bytes, options: Options = DEFAULT_OPTIONS) -> Document:
     pages = []
     for number, picture, dpi in _pictures(data):
         if preprocess.is_blank(picture):
             continue
-        if reason := tesseract_ocr.obstacle(options):
+        if reason := tesseract_ocr.unavailable_reason(options):
             raise UnreadableError(f"the picture needs OCR: {reason}")
         pages.append(tesseract_ocr.read(*_resized(picture, dpi), number, options))
     title, blocks = lay_out(tesseract_ocr.normalize_sizes(pages))

@@ -46,7 +46,7 @@ class _OcrLine(NamedTuple):
     in_table: bool = False
 
 
-def obstacle(options: Options) -> str | None:
+def unavailable_reason(options: Options) -> str | None:
     """The reason why OCR cannot run, or None if it can."""
     if options.tesseract is None:
         if options.no_ocr is None:

@@ -14,7 +14,7 @@ _NUMBERING = re.compile(
 )
 
 
-def with_margins(blocks: list[Block], lines: Iterable[str], title: str | None) -> list[Block]:
+def with_headers_and_footers(blocks: list[Block], lines: Iterable[str], title: str | None) -> list[Block]:
     """Appends each header or footer line that the body lacks. An owner, a version or a date is often only there."""
     known = {text.casefold() for text in (title or "", *(block.text for block in blocks))}
     added = []

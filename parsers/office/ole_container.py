@@ -37,7 +37,7 @@ def opened(data: bytes, passwords: tuple[str, ...]) -> tuple[str, bytes, bool]:
         raise UnreadableError("the file is locked by rights management; save an unprotected copy")
     if "EncryptedPackage" in streams or (kind and _is_encrypted(data)):
         plain, password = _decrypted(data, passwords)
-        if kind := kind or media_types.evident(plain):
+        if kind := kind or media_types.type_from_content(plain):
             return kind, plain, password != _EXCEL_DEFAULT_PASSWORD
     if kind:
         return kind, data, False

@@ -7,7 +7,7 @@ from parsers.tables.rows import Value
 from schema.documents import Block
 
 
-def outlined(blocks: list[Block], bold: Container[Block], title: str | None) -> tuple[str | None, list[Block]]:
+def title_and_blocks(blocks: list[Block], bold: Container[Block], title: str | None) -> tuple[str | None, list[Block]]:
     """The title and the other blocks. `bold` holds the short paragraphs that are all in bold."""
     ranks = [block.level for block in blocks if block.kind == "heading"]
     if not ranks:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pypdfium2 as pdfium
 
 from parsers import limits
-from parsers.options import PLAIN, Options
+from parsers.options import DEFAULT_OPTIONS, Options
 from parsers.pdf import graphics, scanned_pages, unstructured_reader
 from parsers.pdf.annotations import with_annotations
 from parsers.pdf.layout.structure import lay_out
@@ -41,7 +41,7 @@ _NOT_A_TITLE = re.compile(
 )
 
 
-def parse(data: bytes, options: Options = PLAIN) -> Document:
+def parse(data: bytes, options: Options = DEFAULT_OPTIONS) -> Document:
     if options.pdf_parser == "unstructured":
         unstructured_reader.check()
     with PDFIUM:

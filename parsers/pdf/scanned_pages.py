@@ -59,7 +59,7 @@ def read(pdf: pdfium.PdfDocument, scans: Sequence[Scan], options: Options) -> tu
                 continue
             cause = "the fonts do not say which letters they show" if scan.garbled else "there is no text layer"
             cause = "the scanner's own text is full of errors" if scan.poor else cause
-            if reason := tesseract_ocr.obstacle(options):
+            if reason := tesseract_ocr.unavailable_reason(options):
                 missed[f"{cause}, so OCR is needed: {reason}"].append(number)
                 continue
             try:

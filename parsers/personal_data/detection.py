@@ -14,8 +14,8 @@ from typing import Literal
 from parsers.personal_data.person_names import NAME, ends_in_name, is_full_name, is_name, is_personal_title
 from schema.documents import Block, Document
 
-Sign = Literal["pay", "health", "identity numbers"]
-_ORDER: tuple[Sign, ...] = ("pay", "health", "identity numbers")
+DataKind = Literal["pay", "health", "identity numbers"]
+_ORDER: tuple[DataKind, ...] = ("pay", "health", "identity numbers")
 
 _PAY = (
     r"(?:salary|salaries|compensation|remuneration|wages?|severance|bonus|earnings|pay ?(?:rise|raise|rate|check)"
@@ -58,7 +58,7 @@ _ILLUSTRATION = re.compile(
     r"(?i)\W*(?:for |an |worked )?(?:example|scenario|sample|suppose|imagine|let['’]s say)s?\b"
     r"(?! (?:corp|inc|ltd|co)\b)"
 )
-_STATEMENTS: dict[Sign, list[str]] = {
+_STATEMENTS: dict[DataKind, list[str]] = {
     "pay": [
         rf"{_WHOSE} (?:(?!minimum|average|median)[\w-]+ ){{0,3}}"
         rf"(?i:{_PAY}|pay|comp|raise)\b(?! {_COLLECTIVE}){_NEAR}{_MONEY}",
@@ -159,11 +159,11 @@ class _Field:
     in_line: bool = False
 
 
-def personal_data(name: str, document: Document) -> list[Sign]:
+def personal_data(name: str, document: Document) -> list[DataKind]:
     """The kinds of personal data that the file clearly holds. `name` is its path."""
-    found: set[Sign] = set()
+    found: set[DataKind] = set()
     # Facts that name nobody, which count if the whole document is about one person.
-    unnamed: set[Sign] = set()
+    unnamed: set[DataKind] = set()
     has_subject = False
     lists_pay = bool(_PAY_LIST.search(f"{name.rpartition('/')[2]} {document.title}"))
     illustrating = False
@@ -198,7 +198,7 @@ def personal_data(name: str, document: Document) -> list[Sign]:
     return [sign for sign in _ORDER if sign in found]
 
 
-def signs(name: str, document: Document) -> list[Sign]:
+def possible_personal_data(name: str, document: Document) -> list[DataKind]:
     """Like `personal_data`, for the preview. It adds birth dates and bank details, which may be a company's own."""
     found = set(personal_data(name, document))
     text = "\n".join(block.text for block in document.blocks)
@@ -260,7 +260,7 @@ def _kind(label: str) -> str | None:
     return next((kind for kind, pattern in _LABELS.items() if pattern.fullmatch(words)), None)
 
 
-def _kinds_in_fields(fields: Sequence[_Field]) -> Iterator[Sign]:
+def _kinds_in_fields(fields: Sequence[_Field]) -> Iterator[DataKind]:
     for field in fields:
         match field.kind:
             case "pay" if _FIGURE.match(field.value) and not _RANGE.search(field.value):
@@ -288,8 +288,8 @@ def _sentences(text: str) -> Iterator[str]:
                 yield _HYPOTHETICAL.split(sentence[:_MAX_SENTENCE])[0]
 
 
-def _kinds_in_sentence(sentence: str) -> Iterator[Sign]:
-    def says(sign: Sign) -> bool:
+def _kinds_in_sentence(sentence: str) -> Iterator[DataKind]:
+    def says(sign: DataKind) -> bool:
         return any(_is_named(match) for pattern in _PATTERNS[sign] for match in pattern.finditer(sentence))
 
     lower = sentence.lower()

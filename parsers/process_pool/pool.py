@@ -122,7 +122,7 @@ def run(setup: Setup, task: Task, content: bytes, *, seconds: float, megabytes: 
     return reply
 
 
-def stand_by(megabytes: int) -> None:
+def start_spare_worker(megabytes: int) -> None:
     """Starts a worker for the next file. It has loaded no parser yet, so it may stay idle indefinitely."""
     if not _idle and not _busy:
         worker = _acquire(megabytes)
@@ -130,7 +130,7 @@ def stand_by(megabytes: int) -> None:
             _idle.append(worker)
 
 
-def abandon(threads: Iterable[int]) -> None:
+def kill_workers_of(threads: Iterable[int]) -> None:
     """Kills the workers that these threads wait for, so that a long scan does not delay shutdown."""
     for worker in filter(None, map(_busy.get, list(threads))):
         worker.kill()

@@ -36,7 +36,7 @@ def redact(path: str) -> str:
     return "/".join(credentials.masked(name, _spans(name)) for name in path.split("/"))
 
 
-def address(url: str, path: str, item: str) -> str:
+def safe_url(url: str, path: str, item: str) -> str:
     """Returns the link to a file. If its URL would reveal a secret, the link leads to the stored copy instead."""
     secrets = [_letters(name[start:end]) for name in path.split("/") for start, end in _spans(name)]
     return f"/v1/items/{item}/original" if any(secret in _letters(unquote(url)) for secret in secrets) else url

@@ -16,7 +16,7 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
 
-class Circle(Request):
+class PeopleSelection(Request):
     """A set of people, given by address, by group or as all employees."""
 
     readers: list[Word] = Field(default=[], description="Email addresses.")
@@ -51,7 +51,7 @@ class NewDrive(_NewSource):
     secrets: DriveSecretChanges = DriveSecretChanges()
 
 
-class NewFolder(_NewSource, Circle):
+class NewFolder(_NewSource, PeopleSelection):
     kind: Literal["folder"]
     path: Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]+$")] = Field(
         description="A folder, file or Slack export on the server, inside an approved root."
@@ -93,7 +93,7 @@ class Routed(BaseModel):
     items: int = Field(description="How many stored items match, counting only those that you can read.")
 
 
-class Members(Circle):
+class Members(PeopleSelection):
     owner: str | None = Field(
         default=None, description="Who gets its corrections. Empty for nobody; left out, it stays."
     )
@@ -153,7 +153,7 @@ class HiddenItems(BaseModel):
     items: list[Hidden]
 
 
-class Upload(Circle):
+class Upload(PeopleSelection):
     """Unless readers are given, a new document is the sender's alone, and a known one keeps those it has."""
 
     name: Word = Field(description="A file name. Its extension decides the format.")

@@ -14,19 +14,19 @@ Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 TextState = Literal["none", "shown", "restricted", "deleted"]
 
 
-class Origin(BaseModel):
+class ItemQuery(BaseModel):
     source: Annotated[Text | None, Blank] = Field(default=None, description="A name or an id, even if removed.")
     item: Annotated[Text | None, Blank] = Field(default=None, description="An item's id, even if erased.")
 
 
-class Filter(Origin):
+class AuditQuery(ItemQuery):
     person: Annotated[Text | None, Blank] = Field(default=None, description="Who acted, or whose account it was.")
     action: Annotated[Text | None, Blank] = Field(default=None, description="As `page.read`, or `page` for all such.")
     since: Annotated[date | None, Blank] = Field(default=None, description="The first day, in UTC.")
     until: Annotated[date | None, Blank] = Field(default=None, description="The last day.")
 
 
-class Window(Filter):
+class PagedAuditQuery(AuditQuery):
     cursor: int | None = Field(default=None, ge=1, lt=2**63, description="The last reply's `next_cursor`.")
     limit: int = Field(default=100, ge=1, le=1000)
 

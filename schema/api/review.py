@@ -68,7 +68,7 @@ class Claim(BaseModel):
     pages: list[PageReference]
 
 
-class Wanted(BaseModel):
+class QueueQuery(BaseModel):
     team: Annotated[Name | None, Blank] = None
     state: Annotated[ClaimState | Literal["draft"] | None, Blank] = Field(default=None, description="Or all that wait.")
     offset: Offset = 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from services.admin.context import AdminContext
 from services.backup import activate_copy
-from services.backup.replay.ledger import Outcome
+from services.backup.replay.ledger import ReplayResult
 from store.backup import restored_copy
 
 
@@ -14,8 +14,8 @@ def activate(
     ledger: Path | None = None,
     *,
     without_ledger: bool = False,
-    after_replay: Callable[[list[Outcome]], None] = lambda _: None,
-) -> list[Outcome] | None:
+    after_replay: Callable[[list[ReplayResult]], None] = lambda _: None,
+) -> list[ReplayResult] | None:
     """Replays the ledger, and then lets the copy answer in Slack and push to remotes.
 
     Returns what was replayed, or None if the installation was active already. `after_replay` runs while the copy is

@@ -20,7 +20,7 @@ def preview(staff: AdminContext, target: Target, *, audited: bool = True) -> Era
 def export_matches(staff: AdminContext, target: Target) -> Iterator[str]:
     """All matching items, as JSON Lines."""
     viewer = staff.viewer("erasure.export")
-    matches = erasures.described(staff.db, target, targets.find(staff.db, target, viewer), viewer)
+    matches = erasures.describe_matches(staff.db, target, targets.find(staff.db, target, viewer), viewer)
     return (match.model_dump_json() + "\n" for match in matches)
 
 

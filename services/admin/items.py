@@ -24,4 +24,4 @@ def explain_access(admin: AdminContext, item: str, email: str) -> explanation.Ex
     # One snapshot, so that the verdict and its reasons agree even during a sync.
     with admin.db.transaction():
         session.read_snapshot(admin.db)
-        return explanation.explain(admin.db, admin.reader or access.omniscient(admin.db), item, email)
+        return explanation.explain(admin.db, admin.reader or access.unrestricted_reader(admin.db), item, email)

@@ -38,7 +38,7 @@ def search(admin: AdminContext, text: str, limit: int, offset: int) -> tuple[lis
     summaries = [
         PersonSummary(
             email=match.email,
-            status="disabled" if disabled.includes(db, match.email) else identities.person(db, match.email).standing,
+            status="disabled" if disabled.includes(db, match.email) else identities.person(db, match.email).status,
             role=tokens.role_of(db, match.email),
             tokens=match.tokens,
         )
@@ -53,11 +53,11 @@ def profile(admin: AdminContext, email: str) -> PersonProfile:
     memberships = [principal for principal in reader.principals if principal.startswith(("team:", "group:"))]
     return PersonProfile(
         email=email,
-        status_reasons=[step.text for step in explanation.standing(db, email, reader)],
+        status_reasons=[step.text for step in explanation.status_steps(db, email, reader)],
         is_disabled=disabled.includes(db, email),
         role=tokens.role_of(db, email),
         other_addresses=sorted(set(directory.addresses(db, email)) - {email}),
-        memberships=sorted(explanation.named(db, memberships).values()),
+        memberships=sorted(explanation.describe_principals(db, memberships).values()),
         tokens=[token for token in tokens.issued(db, email) if token.is_valid],
     )
 
@@ -86,13 +86,13 @@ def issue_token(
     admin: AdminContext,
     email: str,
     role: tokens.Role | None,
-    kind: tokens.Kind,
+    kind: tokens.TokenKind,
     lifetime: timedelta,
     progress: Progress,
 ) -> str:
     """Creates a token or sign-in link for someone else. Only commands offer this, as it reads with their rights."""
     token = tokens.create(admin.db, admin.actor, email, role, kind=kind, lifetime=lifetime)
-    if access.reader(admin.db, email).standing == "deactivated":
+    if access.reader(admin.db, email).status == "deactivated":
         progress.announce(f"Warning: {email} is deactivated, so this token will be refused.")
     return token
 

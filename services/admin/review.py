@@ -16,9 +16,9 @@ def open_review(staff: AdminContext, reader_service: ReaderService) -> Reviewer:
     """Checks the role again, because a command's --as may name anyone."""
     if staff.reader and not access.is_compliance(staff.db, staff.reader):
         raise ForbiddenError(f"{staff.actor} has neither the compliance nor the admin role.")
-    return reviewer.opened(reader_service, staff.db, staff.reader)
+    return reviewer.for_person(reader_service, staff.db, staff.reader)
 
 
 def change_draft_rule(who: Reviewer, rule: DraftRule, *, held: bool) -> DraftRules:
     """Adds or removes a rule for a request, which must not wait until a large wiki is done."""
-    return draft_rules.change(who, rule, held=held, most=MAX_UNITS_PER_REQUEST)
+    return draft_rules.change(who, rule, held=held, max_units=MAX_UNITS_PER_REQUEST)

@@ -33,7 +33,7 @@ def add(admin: AdminContext, new: NewSource) -> tuple[Source, list[Finding]]:
     """Adds a source of any kind, or changes a known one. Returns it with the results of its connection test."""
     choices = new.model_dump(include={"team", "never_send", "paused", "allow_unmatched", "remove_secrets"})
     if isinstance(new, NewFolder):
-        readers = teams.circle(admin.db, new.readers, new.groups, new.everyone)
+        readers = teams.selected_principals(admin.db, new.readers, new.groups, new.everyone)
         source = add_folder(admin, new.path, readers=readers, **choices)
         return source, live_sources.test(admin.db, admin.settings, source)
     return connect(admin, new.name, new.options, new.secrets, **choices, **new.model_dump(include={"everyone"}))

@@ -13,7 +13,7 @@ class VisiblePlaces:
     """The channels or folders of one source, divided by whether the admin can read anything in them."""
 
     def __init__(self, admin: AdminContext, source: Source) -> None:
-        known = admin_screens.places(admin.db, source.id, admin.reader or access.omniscient(admin.db))
+        known = admin_screens.places(admin.db, source.id, admin.reader or access.unrestricted_reader(admin.db))
         self.readable = [place for place, is_readable in known.items() if is_readable]
         self._readable = {_normalized(place) for place in self.readable}
         self._restricted = {_normalized(place) for place in known} - self._readable

@@ -13,12 +13,12 @@ def give(db: Connection, actor: str, email: str, reason: str) -> None:
     if not reason.strip():
         raise UsageError("A grant needs a --reason.")
     with db.transaction():
-        if access.reader(db, email).standing != "employee" or not audit_grant.set_grant(db, email, given=True):
+        if access.reader(db, email).status != "employee" or not audit_grant.set_grant(db, email, given=True):
             raise UsageError(f"{email} is not an employee with the compliance role. `bible login --role` gives it.")
         audit_log.record(db, actor, "grant.give", email=email, reason=reason.strip())
 
 
-def take(db: Connection, actor: str, email: str) -> None:
+def revoke(db: Connection, actor: str, email: str) -> None:
     email = tokens.email_address(email)
     with db.transaction():
         if not audit_grant.set_grant(db, email, given=False):
@@ -26,7 +26,7 @@ def take(db: Connection, actor: str, email: str) -> None:
         audit_log.record(db, actor, "grant.take", email=email)
 
 
-def holders(db: Connection) -> list[str]:
+def grantees(db: Connection) -> list[str]:
     return audit_grant.grantees(db)
 
 

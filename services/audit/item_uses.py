@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from answers.wiki_view import WikiView
-from compiler.pages import llm_page
-from compiler.pages.catalog import Catalog, saved_head
-from compiler.pages.page_model import PageMeta
+from compiler.pages import assemble_page
+from compiler.pages.catalog import Catalog, saved_answer_meta
+from compiler.pages.page_structure import PageMeta
 from compiler.render.page_markdown import render
-from schema.api.audit import Filter, Origin, Use, Uses
+from schema.api.audit import AuditQuery, ItemQuery, Use, Uses
 from schema.derived import OVERVIEW_KEY
 from schema.errors import UsageError
-from services.audit.read_log import Log, item_filter
+from services.audit.read_log import AuditLogReader, item_filter
 from services.visible_names import RESTRICTED
 from store.acl import access
 from store.acl.access import Reader
@@ -22,12 +22,12 @@ from store.sources import sources
 MAX_ENTRIES = 100
 
 
-def find(db: Connection, viewer: Reader | None, origin: Origin) -> Uses:
+def find(db: Connection, viewer: Reader | None, origin: ItemQuery) -> Uses:
     if not (origin.item or origin.source):
         raise UsageError("Name an item or a source.")
     items, teams = item_filter(db, origin), {team.id: team.name for team in sources.teams(db).values()}
     # Pages are made for each reader, so these are the pages of someone who can read everything.
-    full_view = WikiView(db=db, reader=access.omniscient(db), team=None)
+    full_view = WikiView(db=db, reader=access.unrestricted_reader(db), team=None)
     own_view = WikiView(db=db, reader=viewer, team=None) if viewer else None
 
     def use(team: int, meta: PageMeta | None) -> Use:
@@ -35,13 +35,13 @@ def find(db: Connection, viewer: Reader | None, origin: Origin) -> Uses:
 
     saved = []
     for team, answer in audit_search.saved_answers(db, items):
-        meta = saved_head(answer, shared=False)
+        meta = saved_answer_meta(answer, shared=False)
         saved.append(use(team, own_view.catalog(team).by_slug(meta.slug) if own_view else meta))
     return Uses(
         pages=[use(team, meta) for team, meta in _pages(full_view, own_view, items)],
         saved_answers=saved,
-        answers=Log(db, viewer, Filter(action="question", **dict(origin))).window(None, MAX_ENTRIES),
-        exports=Log(db, viewer, Filter(action="export", **dict(origin))).window(None, MAX_ENTRIES),
+        answers=AuditLogReader(db, viewer, AuditQuery(action="question", **dict(origin))).window(None, MAX_ENTRIES),
+        exports=AuditLogReader(db, viewer, AuditQuery(action="export", **dict(origin))).window(None, MAX_ENTRIES),
     )
 
 
@@ -52,7 +52,9 @@ def _pages(full_view: WikiView, own_view: WikiView | None, items: ItemFilter) ->
         return [
             meta
             for meta in catalog.reached([*keys, OVERVIEW_KEY])
-            if any(quote.source.item in wanted for quote in render(catalog, llm_page.page(catalog, meta)).citations)
+            if any(
+                quote.source.item in wanted for quote in render(catalog, assemble_page.page(catalog, meta)).citations
+            )
         ]
 
     for team, keys in audit_search.page_keys(full_view.db, items).items():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from answers.wiki_view import WikiView
-from schema.api.audit import Entries, Entry, Filter, Origin, Shown, TextState
+from schema.api.audit import AuditQuery, Entries, Entry, ItemQuery, Shown, TextState
 from schema.errors import NotFoundError
 from services.visible_names import RESTRICTED
 from store.acl import access
@@ -21,7 +21,7 @@ BATCH_SIZE = 1000
 _ADMIN_DETAILS = frozenset({"location", "place", "options"})
 
 
-def item_filter(db: Connection, origin: Origin) -> ItemFilter:
+def item_filter(db: Connection, origin: ItemQuery) -> ItemFilter:
     """Refuses an unknown item or source, since a mistyped name would look like one that nobody has read."""
     item = audit_search.item_id(db, origin.item) if origin.item else None
     sources = erasure_targets.sources_called(db, origin.source) if origin.source else None
@@ -32,10 +32,10 @@ def item_filter(db: Connection, origin: Origin) -> ItemFilter:
     return ItemFilter(item=item, sources=sources)
 
 
-class Log:
+class AuditLogReader:
     """The entries that match a filter, as one viewer may see them."""
 
-    def __init__(self, db: Connection, viewer: Reader | None, wanted: Filter) -> None:
+    def __init__(self, db: Connection, viewer: Reader | None, wanted: AuditQuery) -> None:
         self._db, self._viewer, self._titles = db, viewer, dict[tuple[int, str], str | None]()
         self._hidden = _ADMIN_DETAILS if viewer and not access.is_admin(db, viewer) else frozenset()
         items = item_filter(db, wanted)

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from schema.errors import UsageError
 from schema.settings import Settings
-from services.backup.replay.ledger import Outcome, replay
+from services.backup.replay.ledger import ReplayResult, replay
 from store.backup import restored_copy
 from store.db import Connection
 
 
 def catch_up(
     db: Connection, settings: Settings, actor: str, ledger: Path | None = None, *, without_ledger: bool = False
-) -> list[Outcome]:
+) -> list[ReplayResult]:
     """Call it before activating. It replays `ledger`, by default the last one replayed, and then BIBLE_LEDGER."""
     last = restored_copy.last_ledger(db)
     first = ledger or _if_exists(last)

@@ -10,14 +10,14 @@ from shutil import copyfileobj
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from compiler.git import repository
-from schema.errors import BibleError, LostError, UsageError
+from schema.errors import BibleError, DamagedOriginalError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from services.backup.archive import MANIFEST, ORIGINALS, REPOS, TABLES, DumpedTable, Manifest
 from store.audit import audit_log
 from store.backup import dumps
 from store.db import Connection, encryption, session
-from store.db.database import Store, holding
+from store.db.database import Store, advisory_lock
 from store.db.migrations import BACKUP
 from store.git import remotes
 from store.originals import blobs
@@ -38,7 +38,7 @@ def backup(store: Store, actor: str, path: Path, progress: Progress = SILENT, *,
     check_target(path)
     settings, waiting = store.settings, "Waiting for another backup, or an erasure, to finish."
     key = settings.home / encryption.KEY_FILE
-    with store.pool.connection() as db, holding(db, BACKUP, progress, waiting), _new_archive(path) as archive:
+    with store.pool.connection() as db, advisory_lock(db, BACKUP, progress, waiting), _new_archive(path) as archive:
         if not dumps.has_data(db):
             raise UsageError(f"The installation in {settings.home} is empty. Check BIBLE_HOME and BIBLE_DATABASE_URL.")
         blobs.check(db, volume_of(settings))
@@ -116,7 +116,7 @@ def _save_repo(
     db: Connection, settings: Settings, team: Team, refs: dict[str, str], archive: ZipFile
 ) -> dict[str, str]:
     """Saves the repo up to the snapshot's commit. A repo without that commit is left out, and rebuilt on restoring."""
-    known, path = remotes.standing(db, team.id), settings.wiki(team.name)
+    known, path = remotes.repo_status(db, team.id), settings.wiki(team.name)
     if not known.committed or not repository.exists(path):
         return {}
     with tempfile.TemporaryFile(dir=path.parent) as pack:
@@ -143,5 +143,5 @@ def _save_originals(settings: Settings, digests: list[bytes], archive: ZipFile, 
     for digest in progress.track(digests, "Saving originals"):
         try:
             archive.writestr(ORIGINALS + digest.hex(), blobs.read(volume, digest))
-        except LostError:
+        except DamagedOriginalError:
             yield digest.hex()

@@ -16,7 +16,7 @@ from schema.errors import BibleError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from services.backup.archive import MANIFEST, ORIGINALS, REPOS, TABLES, Manifest
-from services.backup.replay.ledger import Outcome, replay
+from services.backup.replay.ledger import ReplayResult, replay
 from services.erasure import cleanup, git_history
 from services.people.teams import team_name
 from store.audit import audit_log
@@ -26,7 +26,7 @@ from store.db.database import Store, connected, open_store
 from store.git import remotes
 from store.ledger import file as ledger_file
 from store.originals import blobs
-from store.originals.volumes import Folder, Volume, volume_of
+from store.originals.volumes import FolderVolume, Volume, volume_of
 from store.sources import credentials, sources
 
 # This file marks a home or a volume as partly restored, so that another try may overwrite it.
@@ -34,9 +34,9 @@ MARKER_FILE = "restoring"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Restored:
+class RestoreResult:
     manifest: Manifest
-    ledger: Outcome | None
+    ledger: ReplayResult | None
     needs_credentials: list[str]
 
 
@@ -47,8 +47,8 @@ def restore(
     progress: Progress = SILENT,
     *,
     ledger: Path | None = None,
-    committed: Callable[[Restored], None] | None = None,
-) -> Restored:
+    committed: Callable[[RestoreResult], None] | None = None,
+) -> RestoreResult:
     """Restores the archive and replays the `ledger`, by default this installation's own if that file exists.
 
     Once `committed` has been called, a failure no longer undoes the restore, and the next build finishes it.
@@ -69,16 +69,18 @@ def restore(
         _restore_originals(db, volume, archive, manifest, progress)
         _restore_repos(db, settings, archive, manifest)
         if manifest.has_key:
-            Folder(settings.home).write(encryption.KEY_FILE, archive.read(encryption.KEY_FILE))
+            FolderVolume(settings.home).write(encryption.KEY_FILE, archive.read(encryption.KEY_FILE))
         # In this transaction, so that nobody ever reads what the ledger takes away.
         outcome = replay(db, settings, actor, ledger) if ledger else None
         restored_copy.begin(db, manifest.at, ledger)
         audit_log.record(db, actor, "restore", made=manifest.at.isoformat())
         blobs.mark(db, volume)
-        result = Restored(manifest=manifest, ledger=outcome, needs_credentials=credentials.unreadable(db, settings))
+        result = RestoreResult(
+            manifest=manifest, ledger=outcome, needs_credentials=credentials.unreadable(db, settings)
+        )
     if committed:
         committed(result)
-    for place in (volume, Folder(settings.home)):
+    for place in (volume, FolderVolume(settings.home)):
         place.delete(MARKER_FILE)
     with open_store(settings, progress) as store:
         bring_up_to_date(store, progress)
@@ -126,7 +128,7 @@ def _prepare_destination(db: Connection, settings: Settings, volume: Volume, man
     has_tables, marker = dumps.has_tables(db), manifest.installation.encode()
     if has_tables and dumps.has_data(db):
         raise UsageError("This installation is not empty. Restore with a new BIBLE_HOME, and a new database if any.")
-    home = Folder(settings.home)
+    home = FolderVolume(settings.home)
     if volume.read(MARKER_FILE) != marker and not volume.is_empty():
         raise UsageError(f"{volume} is not empty. Give BIBLE_BLOBS a new folder or prefix.")
     has_key = manifest.has_key and home.read(encryption.KEY_FILE)
@@ -135,7 +137,7 @@ def _prepare_destination(db: Connection, settings: Settings, volume: Volume, man
     for place in (volume, home):
         place.write(MARKER_FILE, marker)
     if has_tables:  # the archive may be of an earlier migration
-        migrations.undo(db)
+        migrations.drop_all(db)
 
 
 def _restore_tables(db: Connection, archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
@@ -167,4 +169,4 @@ def _restore_repos(db: Connection, settings: Settings, archive: ZipFile, manifes
                 pack.seek(0)
                 with repository.opened(settings.wiki(name)) as repo:
                     repo.read_pack(pack, manifest.repos[name])
-                    repo.mark(remotes.standing(db, team.id).rewritten)
+                    repo.mark(remotes.repo_status(db, team.id).rewritten)

@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import BaseModel
 
 from compiler import llm_pipeline
-from compiler.index import embeddings
+from compiler.index import embed_passages
 from compiler.llm import extract_claims, judge, write_prose
 from inference.llm.gateway import Gateway
 from inference.llm.tokens import estimate as estimate_tokens
@@ -51,7 +51,7 @@ def estimate(store: Store, db: Connection, progress: Progress, schema_of: Schema
             total.received += round(use["received"])
             costs.append(endpoint.cost(use["sent"], use["received"]))
     if settings.embedder:
-        digests = waiting(db, embeddings.scope(db, settings), embeddings.name(settings.embedder))
+        digests = waiting(db, embed_passages.scope(db, settings), embed_passages.name(settings.embedder))
         total.embedded = sum(map(estimate_tokens, texts(db, digests).values()))
         costs.append(settings.embedder.cost(total.embedded, 0))
     total.cost = None if None in costs else sum(filter(None, costs))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from answers.feedback import ratings
 from compiler import llm_pages, llm_pipeline
-from compiler.index.embeddings import embed
+from compiler.index.embed_passages import embed
 from compiler.pipeline import count_messages, derive, derive_unclaimed
 from compiler.publish import Published
 from inference.llm.gateway import Gateway
@@ -23,7 +23,7 @@ from services.sources import folders
 from services.sync.sync_source import read, sync
 from store.audit import audit_texts
 from store.db import Connection
-from store.db.database import BUILD, EMBED, MODEL, WAITING_FOR_BUILD, Store, holding
+from store.db.database import BUILD, EMBED, MODEL, WAITING_FOR_BUILD, Store, advisory_lock
 from store.db.dry_run_copy import scratch_copy
 from store.git import file_versions, retractions
 from store.raw import file_locations
@@ -33,7 +33,7 @@ from store.sources.sources import Source
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class BuildReport:
     changes: Changes
     wikis: list[Published]
     model_failed: bool = False  # a model could not be used at all, as with a wrong key; a spent budget does not count
@@ -48,7 +48,7 @@ def build(
     readers: frozenset[str] | None = None,
     never_send: bool | None = None,
     progress: Progress = SILENT,
-) -> Report:
+) -> BuildReport:
     """Syncs every source and compiles. A source that cannot be read keeps its items and records the error."""
     changes = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
     with store.pool.connection() as db:
@@ -98,7 +98,7 @@ def dry_run_build(
         for source in _new_first(sources.active(db)):
             # The schedule keeps a live source up to date, and reading it again would use up its rate limits.
             if not (source.is_live and source.cursor) and (current := sources.by_id(db, source.id)):
-                changes += read(db, settings, current.unobtrusive, "full", progress)
+                changes += read(db, settings, current.without_joining, "full", progress)
         derive(db, settings, progress)
         return changes, estimate(copy, db, progress), status(copy, db)
 
@@ -112,7 +112,7 @@ def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
     return _compile(store, progress).wikis
 
 
-def _compile(store: Store, progress: Progress) -> Report:
+def _compile(store: Store, progress: Progress) -> BuildReport:
     """Commits what was retracted, lets the model work, commits the rest, and embeds."""
     retracted: list[Published] = []
     with store.pool.connection() as db:
@@ -120,12 +120,12 @@ def _compile(store: Store, progress: Progress) -> Report:
         if store.settings.writer:
             if retractions.are_pending(db):
                 retracted = _commit_and_push(store, db, progress)
-            with holding(db, MODEL, progress, Public("Waiting for another build's calls to the model.")):
+            with advisory_lock(db, MODEL, progress, Public("Waiting for another build's calls to the model.")):
                 halted = run_model(store, db, progress)
         wikis = _commit_and_push(store, db, progress)
     failures = halted, embed_now(store, progress)
     failed = any(failure and not isinstance(failure, BudgetError) for failure in failures)
-    return Report(changes=Changes(), wikis=_in_order(retracted, wikis), model_failed=failed)
+    return BuildReport(changes=Changes(), wikis=_in_order(retracted, wikis), model_failed=failed)
 
 
 def commit_now(store: Store, progress: Progress = SILENT) -> list[Published]:
@@ -138,7 +138,7 @@ def commit_now(store: Store, progress: Progress = SILENT) -> list[Published]:
 
 
 def _commit_and_push(store: Store, db: Connection, progress: Progress) -> list[Published]:
-    with holding(db, BUILD, progress, WAITING_FOR_BUILD):
+    with advisory_lock(db, BUILD, progress, WAITING_FOR_BUILD):
         wikis = commit_pages(store, db, progress)
     # Without the build lock, so that no commit waits for a remote.
     push_repos.push_now(db, store.settings, progress)
@@ -153,12 +153,12 @@ def _in_order(earlier: list[Published], later: list[Published]) -> list[Publishe
 
 
 def embed_now(store: Store, progress: Progress) -> ModelError | None:
-    with store.pool.connection() as db, embedding(db, progress):
+    with store.pool.connection() as db, embedding_lock(db, progress):
         return embed(store, db, progress)
 
 
-def embedding(db: Connection, progress: Progress) -> AbstractContextManager[object]:
-    return holding(db, EMBED, progress, Public("Waiting for another process to finish embedding."))
+def embedding_lock(db: Connection, progress: Progress) -> AbstractContextManager[object]:
+    return advisory_lock(db, EMBED, progress, Public("Waiting for another process to finish embedding."))
 
 
 def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Published]:

@@ -8,7 +8,7 @@ from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from store.audit import audit_log
 from store.db import Connection, encryption
-from store.db.database import holding
+from store.db.database import advisory_lock
 from store.git import remotes
 from store.sources import sources
 from store.sources.sources import Team
@@ -24,19 +24,19 @@ def connect(
         raise UsageError("A token is for an https remote. For ssh, give this account an ssh key and the host's key.")
     if other := remotes.other_team_using(db, checked(url), team.id):
         raise UsageError(f"That remote holds the wiki of {other}. Each team needs its own.")
-    with holding(db, PUSH, SILENT, _WAITING):
+    with advisory_lock(db, PUSH, SILENT, _WAITING):
         with repository.opened(settings.wiki(team.name)) as repo:
-            tip, before = Transport(repo.path, url, token).tip(), remotes.standing(db, team.id).remote
+            tip, before = Transport(repo.path, url, token).tip(), remotes.repo_status(db, team.id).remote
             if tip and not replace and not repo.descends_from(tip) and not (before and before.pushed == tip):
                 raise UsageError(f"The main branch of {url} holds other commits. To overwrite it, add --replace.")
         with db.transaction():
-            secret = encryption.lock(settings, token) if token else None
+            secret = encryption.encrypt(settings, token) if token else None
             remotes.save(db, team.id, url, secret, tip, replace=replace)
             audit_log.record(db, actor, "team.remote", team=team.name, url=url)
 
 
 def disconnect(db: Connection, actor: str, team: Team) -> None:
-    with holding(db, PUSH, SILENT, _WAITING), db.transaction():
+    with advisory_lock(db, PUSH, SILENT, _WAITING), db.transaction():
         if not remotes.remove(db, team.id):
             raise UsageError(f"{team.name} has no remote.")
         audit_log.record(db, actor, "team.remote", team=team.name, url="")
@@ -44,7 +44,7 @@ def disconnect(db: Connection, actor: str, team: Team) -> None:
 
 def push_now(db: Connection, settings: Settings, progress: Progress) -> None:
     if remotes.teams_to_push(db, retry_seconds=0):
-        with holding(db, PUSH, progress, _WAITING):
+        with advisory_lock(db, PUSH, progress, _WAITING):
             push_due(db, settings, progress, retry_seconds=0)
 
 
@@ -64,7 +64,7 @@ def _push(db: Connection, settings: Settings, team: Team, progress: Progress) ->
         return
     # The repo's lock is released during each network call, so that no commit waits for the network.
     with repository.opened(settings.wiki(team.name)) as repo:
-        status = remotes.standing(db, team.id)
+        status = remotes.repo_status(db, team.id)
         remote, commit = status.remote, status.committed
         if not remote or not commit or not repo.has_had(status.rewritten) or not repo.descends_from(commit):
             return  # another worker's copy has it

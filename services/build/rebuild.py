@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from compiler import llm_pipeline
-from compiler.index import embeddings
+from compiler.index import embed_passages
 from compiler.publish import Published
 from inference.llm.gateway import Gateway
 from schema.errors import UsageError
@@ -39,7 +39,7 @@ def rebuild(
             audit_log.record(db, actor, "rebuild")
     wikis = full_build.compile_now(store, progress)
     if vectors:
-        with store.pool.connection() as db, full_build.embedding(db, progress):
-            drop_local_embeddings(db, embeddings.REMOTE)
+        with store.pool.connection() as db, full_build.embedding_lock(db, progress):
+            drop_local_embeddings(db, embed_passages.REMOTE)
         full_build.embed_now(store, progress)
     return wikis

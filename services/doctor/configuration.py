@@ -6,12 +6,12 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from schema.settings import Settings, variable
-from services.doctor.findings import Findings, warning
+from services.doctor.findings import FindingStream, warning
 
 MCP_TOKEN = "BIBLE_TOKEN"
 
 
-def variables() -> Findings:
+def variables() -> FindingStream:
     # Without the prefix that they share, which would make any two look alike.
     known = {variable(name).removeprefix("BIBLE_"): variable(name) for name in Settings.model_fields}
     for name in sorted(os.environ):
@@ -25,7 +25,7 @@ def variables() -> Findings:
             yield warning(f"{name} is not a setting, so it has no effect.", remedy)
 
 
-def address(settings: Settings) -> Findings:
+def address(settings: Settings) -> FindingStream:
     url = settings.public_url or ""
     if url.startswith("http://") and not _is_local(url):
         yield warning(

@@ -5,7 +5,7 @@ import re
 from schema.errors import is_disk_full
 from schema.settings import Settings
 from schema.source_options import Finding
-from services.doctor.findings import Findings, failure, ok, warning
+from services.doctor.findings import FindingStream, failure, ok, warning
 from services.doctor.programs import major_minor, not_downloaded
 from store.db import Connection, binaries, pooler, probe, session
 from store.db.migrations import scripts
@@ -41,7 +41,7 @@ def connection_problem(settings: Settings, error: ProbeError) -> Finding:
             return _refusal(settings, error.cause)
 
 
-def read_only(db: Connection, findings: Findings) -> Findings:
+def read_only(db: Connection, findings: FindingStream) -> FindingStream:
     """Runs a check in a read-only transaction."""
     with probe.read_only(db):
         yield from findings
@@ -67,7 +67,7 @@ def _refusal(settings: Settings, error: Exception | None) -> Finding:
     )
 
 
-def server(db: Connection) -> Findings:
+def server(db: Connection) -> FindingStream:
     info = diagnostics.server_info(db)
     major, vector = info.major, info.pgvector_installed or info.pgvector_available
     if major < binaries.MAJOR:
@@ -91,14 +91,14 @@ def server(db: Connection) -> Findings:
         yield ok(f"Postgres {major} answers, with pgvector {vector}.")
 
 
-def free_connections(db: Connection) -> Findings:
+def free_connections(db: Connection) -> FindingStream:
     limit = diagnostics.tightest_connection_limit(db)
     text = f"The database has room for {counted(limit.free, 'more connection')}."
     remedy = f"Raise {limit.name}: a process uses up to 20, and a worker {WORKER_CONNECTIONS}."
     yield ok(text) if limit.free >= WORKER_CONNECTIONS else warning(text, remedy)
 
 
-def migrations(db: Connection) -> Findings:
+def migrations(db: Connection) -> FindingStream:
     known = set(scripts())
     info = diagnostics.server_info(db)
     applied = set(session.applied_migrations(db)) if info.has_migrations_table else set()

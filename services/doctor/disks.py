@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from schema.settings import Settings
-from services.doctor.findings import Findings, failure, ok, warning
+from services.doctor.findings import FindingStream, failure, ok, warning
 from store.db.encryption import KEY_FILE
 
 FULL_BYTES, LOW_BYTES = 200 * 10**6, 2 * 10**9
@@ -24,7 +24,7 @@ def is_writable(folder: Path) -> bool:
     return found.is_dir() and os.access(found, os.R_OK | os.W_OK | os.X_OK)
 
 
-def home(settings: Settings) -> Findings:
+def home(settings: Settings) -> FindingStream:
     root, wikis = settings.home, settings.home / "wiki"
     if unwritable := next((folder for folder in (root, wikis) if not is_writable(folder)), None):
         yield failure(
@@ -53,7 +53,7 @@ def _is_open(path: Path) -> bool:
     return os.path.exists(path) and bool(path.stat().st_mode & 0o077)  # noqa: PTH110, as Path's raises if it may not look
 
 
-def space(settings: Settings) -> Findings:
+def space(settings: Settings) -> FindingStream:
     folders = [
         settings.home,
         settings.home / "postgres",

@@ -6,7 +6,7 @@ from inference.llm.chat import Chat
 from inference.remote_embedder import RemoteEmbedder
 from schema.errors import ModelError
 from schema.settings import Settings
-from services.doctor.findings import Findings, failure, ok
+from services.doctor.findings import FindingStream, failure, ok
 
 GREETING = 'Reply with this JSON and nothing else: {"ready": true}'
 
@@ -15,7 +15,7 @@ class Readiness(BaseModel):
     ready: bool
 
 
-def answer(settings: Settings) -> Findings:
+def answer(settings: Settings) -> FindingStream:
     if not settings.endpoints:
         yield ok("No language model is set, so pages and answers quote, and no text is sent anywhere.")
     for endpoint in settings.endpoints:

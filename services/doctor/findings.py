@@ -6,14 +6,14 @@ from pydantic import BaseModel
 
 from schema.source_options import Finding
 
-Findings = Iterator[Finding]
+FindingStream = Iterator[Finding]
 
 
 class Diagnosis(Finding):
     check: str
 
 
-class Report(BaseModel):
+class DoctorReport(BaseModel):
     findings: list[Diagnosis]
 
 

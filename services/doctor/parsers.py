@@ -3,7 +3,7 @@
 from compiler.parse.file_reader import FileReader
 from parsers.process_pool.messages import Protection
 from schema.settings import Settings
-from services.doctor.findings import Findings, ok, warning
+from services.doctor.findings import FindingStream, ok, warning
 
 # For each protection: what it does, what a parser could do without it, and how to get it.
 _TEXTS: dict[Protection, tuple[str, str, str]] = {
@@ -25,7 +25,7 @@ _TEXTS: dict[Protection, tuple[str, str, str]] = {
 }
 
 
-def confinement(settings: Settings) -> Findings:
+def confinement(settings: Settings) -> FindingStream:
     in_force = FileReader(settings=settings).protections()
     for protection, (effect, risk, remedy) in _TEXTS.items():
         if protection in in_force:

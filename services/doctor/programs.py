@@ -16,7 +16,7 @@ from schema.errors import UnreadableError
 from schema.settings import Settings
 from schema.source_options import Finding
 from services.doctor.disks import is_writable
-from services.doctor.findings import Findings, failure, ok, warning
+from services.doctor.findings import FindingStream, failure, ok, warning
 from store.db import binaries
 
 OLDEST_GIT = (2, 31)  # which takes a push's token from the environment
@@ -26,7 +26,7 @@ def major_minor(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)[:2]))
 
 
-def git() -> Findings:
+def git() -> FindingStream:
     remedy = "Install git {}.{} or later.".format(*OLDEST_GIT)
     if not shutil.which("git"):
         yield failure("git is not on PATH, so no wiki can be written.", remedy)
@@ -47,7 +47,7 @@ def not_downloaded(what: str, *folders: Path) -> Finding:
     return warning(f"{what} is missing, and will be downloaded when it is needed.", "Run `bible fetch` to do that now.")
 
 
-def models(settings: Settings) -> Findings:
+def models(settings: Settings) -> FindingStream:
     for model in needed(settings):
         name, graph = f"The model {model.release.repository}", model.graph(settings.cache)
         places = [] if graph else [settings.cache]
@@ -66,13 +66,13 @@ def models(settings: Settings) -> Findings:
             yield ok(f"{name} runs.")
 
 
-def tesseract(settings: Settings) -> Findings:
+def tesseract(settings: Settings) -> FindingStream:
     if not (program := binaries.present_tesseract(settings.cache)):
         # Everything but scans is read without it.
         yield not_downloaded("Tesseract, which reads scans,", settings.cache).model_copy(update={"level": "warning"})
         return
     try:
-        obstacle = tesseract_ocr.obstacle(Options(tesseract=program, ocr_languages=settings.ocr_languages))
+        obstacle = tesseract_ocr.unavailable_reason(Options(tesseract=program, ocr_languages=settings.ocr_languages))
     except UnreadableError as error:
         own = settings.cache / binaries.TESSERACT.folder
         remedy = f"Delete {own} and run `bible fetch`." if own in Path(program).parents else f"Reinstall {program}."
@@ -84,7 +84,7 @@ def tesseract(settings: Settings) -> Findings:
         yield ok(f"Tesseract reads scans in {settings.ocr_languages}.")
 
 
-def converters(settings: Settings) -> Findings:
+def converters(settings: Settings) -> FindingStream:
     # Optional, so the sources' check warns only where a file waits for it.
     if libreoffice.program():
         yield ok("LibreOffice reads old doc, xls and ppt files.")

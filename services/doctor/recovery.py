@@ -4,7 +4,7 @@ import os
 
 from schema.settings import Settings
 from services.backup.replay.ledger import count_missing
-from services.doctor.findings import Findings, failure, ok, warning
+from services.doctor.findings import FindingStream, failure, ok, warning
 from store.backup import restored_copy
 from store.db import Connection
 from store.ledger import file
@@ -12,12 +12,12 @@ from store.ledger.hashing import Hasher
 from text.plurals import counted
 
 
-def activation(db: Connection) -> Findings:
+def activation(db: Connection) -> FindingStream:
     if restored_copy.state(db):
         yield warning(restored_copy.NOTICE, restored_copy.REMEDY)
 
 
-def ledger(db: Connection, settings: Settings) -> Findings:
+def ledger(db: Connection, settings: Settings) -> FindingStream:
     path = file.path_of(db, settings)
     will_be_made = path.parent == settings.home and not settings.home.exists()
     if not will_be_made and not os.access(path if path.exists() else path.parent, os.W_OK):

@@ -7,13 +7,13 @@ from schema.errors import BibleError
 from schema.settings import Settings, load
 from schema.source_options import Finding
 from services.doctor import configuration, database, disks, endpoints, parsers, programs, recovery, storage, work
-from services.doctor.findings import Diagnosis, Findings, failure
+from services.doctor.findings import Diagnosis, FindingStream, failure
 from store.db import DatabaseError, probe
 
 UNCHECKED = "Until then, originals, credentials, workers, sources, erasures and pushes are not checked."
 
 
-def examine() -> Iterator[Diagnosis]:
+def run_all() -> Iterator[Diagnosis]:
     yield from _run("variables", configuration.variables())
     yield from _run("git", programs.git())
     try:
@@ -45,7 +45,7 @@ def _with_database(settings: Settings) -> Iterator[Diagnosis]:
             yield Diagnosis(check="database", level=finding.level, text=f"{finding.text} {UNCHECKED}")
             return
 
-        def check(name: str, findings: Findings) -> Iterator[Diagnosis]:
+        def check(name: str, findings: FindingStream) -> Iterator[Diagnosis]:
             return _run(name, database.read_only(db, findings))
 
         yield from check("database", database.server(db))
@@ -68,12 +68,12 @@ def _with_database(settings: Settings) -> Iterator[Diagnosis]:
             yield from check(name, findings)
 
 
-def _run(name: str, findings: Findings) -> Iterator[Diagnosis]:
+def _run(name: str, findings: FindingStream) -> Iterator[Diagnosis]:
     for finding in _errors_as_findings(name, findings):
         yield Diagnosis(check=name, **finding.model_dump())
 
 
-def _errors_as_findings(name: str, findings: Findings) -> Findings:
+def _errors_as_findings(name: str, findings: FindingStream) -> FindingStream:
     try:
         yield from findings
     except BibleError as error:  # its message holds the remedy

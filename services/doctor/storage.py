@@ -7,7 +7,7 @@ from schema.errors import StorageError
 from schema.settings import Settings
 from schema.source_options import Finding
 from services.doctor.disks import is_writable
-from services.doctor.findings import Findings, failure, ok, warning
+from services.doctor.findings import FindingStream, failure, ok, warning
 from store.db import Connection
 from store.originals import blobs
 from store.originals.volumes import volume_of
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from store.originals.s3 import Bucket
 
 
-def originals(db: Connection, settings: Settings) -> Findings:
+def originals(db: Connection, settings: Settings) -> FindingStream:
     volume, folder = volume_of(settings), settings.blob_folder
     blobs.check(db, volume)
     if settings.bucket:
@@ -34,7 +34,7 @@ def originals(db: Connection, settings: Settings) -> Findings:
         yield ok(f"Originals are stored in {folder}.")
 
 
-def _bucket(bucket: "Bucket") -> Findings:
+def _bucket(bucket: "Bucket") -> FindingStream:
     try:
         if bucket.keeps_versions():
             # No test write, since the bucket would keep that too.
@@ -55,7 +55,7 @@ def _bucket(bucket: "Bucket") -> Findings:
     yield ok(f"Originals are stored in {bucket}.")
 
 
-def key(db: Connection, settings: Settings) -> Findings:
+def key(db: Connection, settings: Settings) -> FindingStream:
     lost = credentials.unreadable(db, settings)
     yield from (Finding(level="failure", text=problem) for problem in lost)
     if credentials.any_stored(db) and not lost:

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 
-from services.doctor.findings import Findings, failure, ok, warning
+from services.doctor.findings import FindingStream, failure, ok, warning
 from services.sources.source_status import SourceStatus, source_status
 from store.acl import expiry
 from store.db import Connection, session
@@ -18,7 +18,7 @@ from text.plurals import counted, span
 OVERDUE_SECONDS = 3600
 
 
-def worker(db: Connection) -> Findings:
+def worker(db: Connection) -> FindingStream:
     if session.is_locked(db, LEADER):
         yield ok("A worker runs the schedule.")
     else:
@@ -27,7 +27,7 @@ def worker(db: Connection) -> Findings:
         )
 
 
-def syncs(db: Connection) -> Findings:
+def syncs(db: Connection) -> FindingStream:
     running = [source for source in sources.active(db) if not source.paused]
     faults = [fault for source in running for fault in _faults(source_status(db, source, None))]
     yield from faults or [ok(f"No fault is known in {counted(len(running), 'running source')}.")]
@@ -37,7 +37,7 @@ def syncs(db: Connection) -> Findings:
             yield warning(f"The source {source.name} is paused. {trusted.warning}", resume)
 
 
-def _faults(source: SourceStatus) -> Findings:
+def _faults(source: SourceStatus) -> FindingStream:
     name, test = f"The source {source.name}", f"`bible source test {shlex.quote(source.name)}`"
     if source.kind in ("folder", "slack-export") and not os.access(source.location, os.R_OK):
         yield failure(
@@ -58,7 +58,7 @@ def _faults(source: SourceStatus) -> Findings:
         )
 
 
-def erasures(db: Connection) -> Findings:
+def erasures(db: Connection) -> FindingStream:
     for erasure in diagnostics.unfinished_erasures(db):
         yield (failure if erasure.age_seconds >= OVERDUE_SECONDS else warning)(
             f"Erasure {erasure.id} is unfinished after {span(erasure.age_seconds)}, so its items may remain on disk.",
@@ -66,10 +66,10 @@ def erasures(db: Connection) -> Findings:
         )
 
 
-def pushes(db: Connection) -> Findings:
+def pushes(db: Connection) -> FindingStream:
     for remote in remotes.all_remotes(db):
         name = f"The remote of {remote.team}"
-        holds_erased = remotes.standing(db, remote.team_id).remote_holds_erased
+        holds_erased = remotes.repo_status(db, remote.team_id).remote_holds_erased
         if re.match(r"ssh://|[^/]+:(?!//)", remote.url) and not shutil.which("ssh"):
             yield failure(
                 f"{name} is reached over ssh, which is not on PATH.", "Install an ssh client for the workers."

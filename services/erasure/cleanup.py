@@ -12,7 +12,7 @@ from schema.settings import Settings
 from services.build import push_repos
 from services.erasure import erasures, git_history
 from store.db import Connection, session
-from store.db.database import BUILD, LEADER, WAITING_FOR_BUILD, BusyError, Store, holding
+from store.db.database import BUILD, LEADER, WAITING_FOR_BUILD, BusyError, Store, advisory_lock
 from store.db.migrations import BACKUP
 from store.erasure import erasure
 from store.originals import blobs
@@ -30,10 +30,10 @@ def finish_now(store: Store, erasure_id: int, progress: Progress = SILENT) -> Re
             )
             return erasures.receipts(db, erasure_id)[0]
         with (
-            holding(
+            advisory_lock(
                 db, BACKUP, progress, Public("Waiting for a backup to finish. Readers have lost the items already.")
             ),
-            holding(db, BUILD, progress, WAITING_FOR_BUILD),
+            advisory_lock(db, BUILD, progress, WAITING_FOR_BUILD),
         ):
             _finish_all(db, store.settings, progress)
         push_repos.push_now(db, store.settings, progress)
@@ -44,7 +44,7 @@ def finish(db: Connection, settings: Settings, progress: Progress) -> None:
     """Call it with the build lock. If a backup is running or file storage fails, a later compile tries again."""
     if erasure.unfinished(db):
         try:
-            with suppress(BusyError), holding(db, BACKUP):
+            with suppress(BusyError), advisory_lock(db, BACKUP):
                 _finish_all(db, settings, progress)
         except StorageError as error:
             progress.announce(Loggable("Warning: an erasure is not finished. %s", error))

@@ -10,7 +10,10 @@ def transfer_reviews(db: Connection, actor: str, items: list[int]) -> list[int]:
     units = decisions.inheriting_units(db, items)
     for unit in units:
         before, _ = effects.load(db, unit)
-        reviewed, reviewers = apply_reviews.reviewed(db, unit, before), decisions.reviewers_of_items(db, unit, items)
+        reviewed, reviewers = (
+            apply_reviews.locate_reviews(db, unit, before),
+            decisions.reviewers_of_items(db, unit, items),
+        )
         for withheld in reviewed.verdicts.withheld:
             review = withheld.review
             for place in dict.fromkeys(withheld.places) if review.id in reviewers else ():

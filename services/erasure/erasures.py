@@ -8,6 +8,7 @@ from schema.api.erasure import INCOMPLETE, ErasureKind, ErasurePreview, Matched,
 from schema.errors import ForbiddenError, NotFoundError, UsageError
 from services.erasure import copies, legal_holds, targets, typed_text
 from services.visible_names import RESTRICTED
+from store.acl import edited_copies
 from store.acl.access import Reader
 from store.audit import audit_log, audit_texts
 from store.db import Connection
@@ -15,7 +16,7 @@ from store.db.database import changing_items
 from store.erasure import blocklist, erasure, erasure_targets, retention, user_content
 from store.git import file_versions
 from store.ledger.recording import record_terms
-from store.raw import current_revisions, edited_copies
+from store.raw import current_revisions
 from store.review import decisions
 from store.sources.sources import Source
 from text.plurals import counted
@@ -39,7 +40,7 @@ def preview(db: Connection, target: Target, viewer: Reader | None) -> ErasurePre
     return ErasurePreview(
         total=len(items),
         held=len(legal_holds.covering(db, items)),
-        items=list(described(db, target, items[:MAX_PREVIEW_ITEMS], viewer)),
+        items=list(describe_matches(db, target, items[:MAX_PREVIEW_ITEMS], viewer)),
         repos=file_versions.teams_holding(db, items),
         written=user_content.count(db, targets.author_ids(db, target)),
         complete=not targets.is_limited(target, viewer),
@@ -47,7 +48,7 @@ def preview(db: Connection, target: Target, viewer: Reader | None) -> ErasurePre
     )
 
 
-def described(db: Connection, target: Target, items: list[int], viewer: Reader | None) -> Iterator[Matched]:
+def describe_matches(db: Connection, target: Target, items: list[int], viewer: Reader | None) -> Iterator[Matched]:
     """Describes each item, without the name, author or text of those that the viewer cannot read."""
     holds, pattern = legal_holds.covering(db, items), targets.pattern(target)
     for start in range(0, len(items), BATCH_SIZE):
@@ -111,7 +112,7 @@ def purge(db: Connection, actor: str, order: Purge) -> int:
         return _begin(db, actor, "purge", items, [], order.reason)
 
 
-def retain(db: Connection, actor: str, source: Source, days: int | None) -> None:
+def set_retention(db: Connection, actor: str, source: Source, days: int | None) -> None:
     """Sets the source's retention period. With None, everything is kept."""
     with changing_items(db):
         retention.set_days(db, source.id, days)
@@ -172,7 +173,7 @@ def _erase(
     erasure.lock_contents(db, revisions)
     copied_units = copies.transfer_reviews(db, actor, items)
     erasure.block(db, kind, items)
-    current_revisions.settle(db, items)
+    current_revisions.resolve(db, items)
     blocklist.add(db, items, permanent=kind != "retention")
     if kind == "retention":
         edited_copies.forget(db, items)
@@ -181,6 +182,6 @@ def _erase(
     counts["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, author_ids)
     decisions.erase(db, actor, items, revisions, pattern, author_ids)
     for unit in copied_units:
-        apply_reviews.screen(db, unit)
+        apply_reviews.apply_to_unit(db, unit)
     erasure.drop_contents(db, erasure_id, items, revisions, counts)
     return erasure_id

@@ -12,11 +12,11 @@ from schema.progress import Progress
 from schema.settings import Settings
 from services.erasure import legal_holds
 from store.db import Connection
-from store.db.database import BusyError, holding
+from store.db.database import BusyError, advisory_lock
 from store.db.migrations import BACKUP
 from store.erasure import erasure
 from store.git import file_versions, remotes, retractions
-from store.git.file_versions import Check, Version, Withdrawal
+from store.git.file_versions import FileVersion, HistoryCheck, Withdrawal
 from store.sources import sources
 from store.sources.sources import Team
 from text.overlap import EditedOut, Wording
@@ -47,7 +47,7 @@ def _clean(db: Connection, settings: Settings, team: Team, wiki: Published, prog
     causes = {cause.revision: cause for cause in found if cause.item not in held and cause.item not in waiting}
     answers = file_versions.of_removed_answers(db, team.id) if check.items is None else set()
     if causes or answers or check.unrecorded:
-        with holding(db, BACKUP):
+        with advisory_lock(db, BACKUP):
             # The last commit stays, so it must be newer than these causes. A page that only links to an edited
             # file comes out as it was, but then rests on the new revision.
             file_versions.outdate_pages(db, team.id, causes)
@@ -55,7 +55,7 @@ def _clean(db: Connection, settings: Settings, team: Team, wiki: Published, prog
             with repository.opened(wiki.path) as repo:
                 _withdraw(db, team, repo, check, causes, answers)
                 if rewrite := local_copy.follow(db, team, repo, progress.announce):
-                    remotes.note_commit(db, team.id, repo.head())
+                    remotes.record_commit(db, team.id, repo.head())
                     items = [cause.item for cause in causes.values()]
                     erasure.add_rewrite(db, rewrite, items, saved_answers=bool(answers))
                 wiki = replace(wiki, commit=wiki.commit and repo.head()[:7])
@@ -67,9 +67,9 @@ def _withdraw(
     db: Connection,
     team: Team,
     repo: repository.Repo,
-    check: Check,
+    check: HistoryCheck,
     causes: Mapping[int, Withdrawal],
-    answers: set[Version],
+    answers: set[FileVersion],
 ) -> None:
     """Records which versions must go, before git changes. After a crash, each copy of the repo can then catch up."""
     current_files = repo.files()
@@ -90,8 +90,11 @@ def _withdraw(
 
 
 def _unaffected_versions(
-    db: Connection, repo: repository.Repo, edited: Mapping[Version, list[Withdrawal]], current_files: Mapping[str, str]
-) -> set[Version]:
+    db: Connection,
+    repo: repository.Repo,
+    edited: Mapping[FileVersion, list[Withdrawal]],
+    current_files: Mapping[str, str],
+) -> set[FileVersion]:
     """The versions that contain none of the text that these edits removed."""
 
     @cache

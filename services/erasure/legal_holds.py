@@ -34,7 +34,7 @@ def release(db: Connection, actor: str, hold_id: int) -> None:
         audit_log.record(db, actor, "hold.release", hold=hold_id)
 
 
-def listed(db: Connection) -> list[Hold]:
+def in_force(db: Connection) -> list[Hold]:
     return holds.active(db)
 
 

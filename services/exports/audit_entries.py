@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from answers import audit_entries
 from answers.reader_service import ReaderService
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from schema.api.exports import ExportOptions
 from schema.derived import Evidence
 from schema.errors import BibleError
 from store.acl import access
 from store.audit.audit_log import Detail
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 from store.wiki import export_queries
 
 
@@ -27,10 +27,10 @@ class ExportAudit:
     def note(self, evidence: Iterable[Evidence]) -> None:
         self.shown |= audit_entries.revisions(evidence)
 
-    def note_title(self, head: PageMeta) -> None:
+    def note_title(self, meta: PageMeta) -> None:
         sources = [
-            *(document.subject.source for document in head.documents),
-            *(entity.entity.source for entity in head.entities[:1]),
+            *(document.subject.source for document in meta.documents),
+            *(entity.entity.source for entity in meta.entities[:1]),
         ]
         self.shown.update((source.item, source.revision) for source in sources)
 
@@ -48,4 +48,4 @@ class ExportAudit:
             raise WithdrawnError("A source was deleted or closed while the export was made. Ask for it again.")
         chosen = options.model_dump(mode="json", exclude={"topic"}, exclude_defaults=True)
         details: dict[str, Detail] = {**chosen, **counts}
-        self.service.log(Read(action=f"export.{kind}", shown=self.shown, text=text, details=details))
+        self.service.log(ReadEvent(action=f"export.{kind}", shown=self.shown, text=text, details=details))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import chain, count
 
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 
 # Windows allows a whole path only 260 characters, and other systems count a name's bytes.
 MAX_BYTES = 100
@@ -19,20 +19,20 @@ def safe(name: str) -> str:
     return _DEVICE.sub(r"\1_", short) or "Untitled"
 
 
-def of_pages(heads: Iterable[PageMeta]) -> dict[str, str]:
+def of_pages(metas: Iterable[PageMeta]) -> dict[str, str]:
     """A unique file name for each slug. It is made from the title, because Obsidian shows the name as the title."""
     names: dict[str, str] = {}
     taken: set[str] = set()
-    for head in heads:
-        title, qualifier = safe(head.title), head.slug.partition("--")[2]
-        first = f"{title} ({safe(qualifier)[:40]})" if qualifier and not head.saved else title
+    for meta in metas:
+        title, qualifier = safe(meta.title), meta.slug.partition("--")[2]
+        first = f"{title} ({safe(qualifier)[:40]})" if qualifier and not meta.saved else title
         name = next(
             candidate
             for candidate in chain([first], (f"{first} {n}" for n in count(2)))
             if _folded(candidate) not in taken
         )
         taken.add(_folded(name))
-        names[head.slug] = f"{name}.md"
+        names[meta.slug] = f"{name}.md"
     return names
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
-from compiler.pages import llm_page
+from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from compiler.pages.summary import one_line
 from compiler.render.page_markdown import render
 from schema.api.exports import ExportedPage
@@ -34,25 +34,27 @@ class VaultWriter:
     write: Write
     audit: ExportAudit
 
-    def add(self, team: str, catalog: Catalog, heads: Sequence[PageMeta]) -> Iterator[Note]:
-        names = filenames.of_pages(heads)
+    def add(self, team: str, catalog: Catalog, metas: Sequence[PageMeta]) -> Iterator[Note]:
+        names = filenames.of_pages(metas)
         files = {f"{slug}.md": name for slug, name in names.items()}
-        for head in self.audit.service.progress.track(Stream(catalog.prepared(heads), len(heads)), f"Exporting {team}"):
-            page = llm_page.page(catalog, head)
+        for meta in self.audit.service.progress.track(
+            Stream(catalog.prefetching(metas), len(metas)), f"Exporting {team}"
+        ):
+            page = assemble_page.page(catalog, meta)
             page = replace(
                 page,
                 related=[other for other in page.related if other.slug in names],
                 backlinks=[other for other in page.backlinks if other.slug in names],
             )
-            rendered, path = render(catalog, page, self._url), f"{filenames.safe(team)}/pages/{names[head.slug]}"
+            rendered, path = render(catalog, page, self._url), f"{filenames.safe(team)}/pages/{names[meta.slug]}"
             # Obsidian finds a note by its file's name and its aliases alone.
-            aliases = [name for name in (head.title, *head.aliases) if f"{name}.md" != names[head.slug]]
+            aliases = [name for name in (meta.title, *meta.aliases) if f"{name}.md" != names[meta.slug]]
             properties = rendered.properties | {"aliases": list(dict.fromkeys(aliases)), "team": team}
             self.write(path, [obsidian.note(properties, rendered.body, files)])
             self.audit.note(rendered.citations)
-            self.audit.note_title(head)
-            exported = ExportedPage(team=team, slug=head.slug, title=head.title, file=path)
-            yield Note(page=exported, type=head.type, summary=one_line(page))
+            self.audit.note_title(meta)
+            exported = ExportedPage(team=team, slug=meta.slug, title=meta.title, file=path)
+            yield Note(page=exported, type=meta.type, summary=one_line(page))
 
     def index(self, title: str, lead: str, sections: Sequence[tuple[str, Sequence[Note]]], folder: str = "") -> None:
         """Writes an index note. `folder` ends with a slash, and contains all the listed notes."""

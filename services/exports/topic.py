@@ -28,12 +28,12 @@ def export(service: ReaderService, options: exports.Topic, write: Write) -> expo
         found = topic_pages.pages(wiki, teams.values(), context.embedded(topic).text, matches)
         chosen = found[: options.limit]
         for name, team in teams.items():
-            heads = sorted((choice.head for choice in chosen if choice.team == team), key=lambda head: head.slug)
-            written |= {(team, note.page.slug): note for note in writer.add(name, wiki.catalog(team), heads)}
+            metas = sorted((choice.meta for choice in chosen if choice.team == team), key=lambda meta: meta.slug)
+            written |= {(team, note.page.slug): note for note in writer.add(name, wiki.catalog(team), metas)}
     if not chosen:
         raise NotFoundError("No page that you can read is about this topic. Try other words, or search for it.")
     several = len({choice.team for choice in chosen}) > 1
-    notes = [_with_reason(written[choice.team, choice.head.slug], choice, several=several) for choice in chosen]
+    notes = [_with_reason(written[choice.team, choice.meta.slug], choice, several=several) for choice in chosen]
     sections = [(heading, [note for note in notes if note.page.reason == why]) for why, heading in _HEADINGS.items()]
     lead = f"{counted(len(notes), 'page')} on this topic" + (f", as of {options.as_of}" if options.as_of else "")
     writer.index(topic, f"{lead}. Each footnote quotes its source.", sections)

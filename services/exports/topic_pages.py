@@ -9,8 +9,8 @@ import numpy as np
 from answers.request_context import RequestContext
 from answers.retrieve import search
 from answers.wiki_view import TeamPage, WikiView
-from compiler.pages import llm_page
-from compiler.pages.page_model import Page, PageMeta
+from compiler.pages import assemble_page
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from schema.derived import Claim, Evidence
 from store.search.ranking import PassageRanker
 from text.word_lists import FUNCTION_WORDS
@@ -30,7 +30,7 @@ Reason = Literal["named", "found", "linked"]
 @dataclass(frozen=True, kw_only=True)
 class ChosenPage:
     team: int
-    head: PageMeta
+    meta: PageMeta
     reason: Reason
 
 
@@ -74,8 +74,8 @@ def matches(context: RequestContext) -> Matches:
 def pages(wiki: WikiView, teams: Collection[int], topic: str, found: Matches) -> list[ChosenPage]:
     """The pages to export, best first."""
     measure, catalogs = _TopicMeasure(wiki, topic, found.accepted), {team: wiki.catalog(team) for team in teams}
-    exact = [(team, head) for team, catalog in catalogs.items() for head in catalog.reached([key_of(topic)])]
-    titled = [(team, head) for team, catalog in catalogs.items() for head in catalog.after("") if measure.names(head)]
+    exact = [(team, meta) for team, catalog in catalogs.items() for meta in catalog.reached([key_of(topic)])]
+    titled = [(team, meta) for team, catalog in catalogs.items() for meta in catalog.after("") if measure.names(meta)]
     named = [*exact, *measure.ranked(titled)]
     near = measure.ranked(page for page in wiki.pages(found.near) if page[0] in teams)
     touching = (page for page in near if measure.reaches(page, MIN_SHARE_TITLED))
@@ -86,8 +86,8 @@ def pages(wiki: WikiView, teams: Collection[int], topic: str, found: Matches) ->
     groups: dict[Reason, list[TeamPage]] = {"named": named, "found": about, "linked": close}
     chosen: dict[tuple[int, str], ChosenPage] = {}
     for reason, group in groups.items():
-        for team, head in group:
-            chosen.setdefault((team, head.slug), ChosenPage(team=team, head=head, reason=reason))
+        for team, meta in group:
+            chosen.setdefault((team, meta.slug), ChosenPage(team=team, meta=meta, reason=reason))
     return list(chosen.values())
 
 
@@ -101,8 +101,8 @@ class _TopicMeasure:
         self._particles = set(words(topic)[-1:]) & FUNCTION_WORDS
         self._counts: dict[tuple[int, str], tuple[float, int]] = {}
 
-    def names(self, head: PageMeta) -> bool:
-        return any(map(self._has_topic, (head.title, *head.aliases)))
+    def names(self, meta: PageMeta) -> bool:
+        return any(map(self._has_topic, (meta.title, *meta.aliases)))
 
     def reaches(self, page: TeamPage, share: float) -> bool:
         on_topic, total = self._count(page)
@@ -114,13 +114,13 @@ class _TopicMeasure:
             # A short page with one such statement is not ahead of a long one with many.
             return -on_topic / (total + 10), page[1].slug, page[0]
 
-        return sorted({(team, head.slug): (team, head) for team, head in candidates}.values(), key=order)
+        return sorted({(team, meta.slug): (team, meta) for team, meta in candidates}.values(), key=order)
 
     def closely_linked(self, page: TeamPage) -> Iterator[TeamPage]:
         """Linked pages that are on the topic too. A one-way link needs more, as every page links to the usual tools."""
         made = self._page(page)
-        both = {head.slug for head in made.related} & {head.slug for head in made.backlinks}
-        linked = ((page[0], head) for head in (*made.related, *made.backlinks))
+        both = {meta.slug for meta in made.related} & {meta.slug for meta in made.backlinks}
+        linked = ((page[0], meta) for meta in (*made.related, *made.backlinks))
         return (
             other for other in linked if self.reaches(other, MIN_SHARE_LINKED if other[1].slug in both else MIN_SHARE)
         )
@@ -132,8 +132,8 @@ class _TopicMeasure:
             self._counts[place] = sum(map(self._weight, claims)), len(claims)
         return self._counts[place]
 
-    def _page(self, page: TeamPage) -> Page:
-        return llm_page.page(self._wiki.catalog(page[0]), page[1])
+    def _page(self, page: TeamPage) -> AssembledPage:
+        return assemble_page.page(self._wiki.catalog(page[0]), page[1])
 
     def _weight(self, claim: Claim) -> float:
         """A claim in a matching passage counts half, since another statement may have caused the match."""

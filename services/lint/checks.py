@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from compiler.git import repository
-from compiler.pages import amendments
+from compiler.pages import corrections_and_links
 from schema.api.lint import Kind
 from services.lint.wiki_snapshot import PageSnapshot, WikiSnapshot
 from store.git import stored_pages
@@ -75,7 +75,7 @@ def _links(wiki: WikiSnapshot) -> Iterator[LintFinding]:
     for page in subjects:
         for other in (named for word in sorted(by_word.keys() & set(words(page.text))) for named in by_word[word]):
             known = other.meta.key in page.meta.keys or other.meta.slug in page.links
-            if not known and amendments.names(page.text, other.meta):
+            if not known and corrections_and_links.contains_title(page.text, other.meta):
                 detail = f"It names {other.meta.title} without a link."
                 yield LintFinding(kind="missing-link", page=page, detail=detail, other=other, fixable=True)
     for page in subjects if len(subjects) > 1 else ():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from answers.feedback import ratings
-from answers.reader_service import known_team
+from answers.reader_service import visible_team_id
 from schema.api.lint import Fault, Report
 from schema.settings import Settings
 from services.lint import checks
@@ -26,7 +26,7 @@ def run_pass(
     gaps = ratings.gaps(db)
     report = Report(unanswered=len(gaps), gaps=[] if viewer else gaps)
     visible = visible_teams(db, viewer)
-    chosen = {known_team(visible, team.lower())} if team else set(visible.values())
+    chosen = {visible_team_id(visible, team.lower())} if team else set(visible.values())
     for checked in (candidate for candidate in sources.teams_with_wikis(db) if candidate.id in chosen):
         with db.transaction():
             session.read_snapshot(db)

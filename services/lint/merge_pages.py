@@ -1,9 +1,9 @@
 """Merges one page into another at a reviewer's request, and undoes such a merge."""
 
-from answers.reader_service import head_of, known_team
+from answers.reader_service import find_page, visible_team_id
 from compiler.pages.catalog import Catalog, slug_key
 from compiler.pages.merges import item_of
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from schema.api.lint import Merge
 from schema.errors import ForbiddenError, NotFoundError, UsageError
 from services.lint.lint_pass import can_read_repo, visible_teams
@@ -20,7 +20,7 @@ from store.wiki.wiki_reader import WikiReader
 def pages(db: Connection, viewer: Reader | None, wanted: Merge) -> tuple[PageMeta, PageMeta]:
     """The page that would become a redirect, and the one that would be kept. Refuses an impossible merge."""
     catalog = _catalog(db, viewer, wanted.team)
-    gone, kept = head_of(catalog, wanted.page), head_of(catalog, wanted.into)
+    gone, kept = find_page(catalog, wanted.page), find_page(catalog, wanted.into)
     if gone.slug == kept.slug:
         raise UsageError("Those are one page already.")
     if {gone.type, kept.type} & {"answer", "overview"}:
@@ -39,7 +39,7 @@ def merge(db: Connection, actor: str, viewer: Reader | None, wanted: Merge) -> N
 def unmerge(db: Connection, actor: str, viewer: Reader | None, team: str, slug: str) -> None:
     with changing_items(db):
         catalog = _catalog(db, viewer, team)
-        joined, parted = head_of(catalog, slug), catalog.unmerged([slug_key(slug)])[slug_key(slug)]
+        joined, parted = find_page(catalog, slug), catalog.unmerged([slug_key(slug)])[slug_key(slug)]
         gone = next((page for page in parted if page.slug == slug and slug in joined.redirects), None)
         if gone is None:
             raise NotFoundError("That page was not merged into another.")
@@ -51,11 +51,11 @@ def unmerge(db: Connection, actor: str, viewer: Reader | None, team: str, slug: 
 
 def _catalog(db: Connection, viewer: Reader | None, name: str) -> Catalog:
     """A merge changes the page for the whole team, so it is decided on the whole team's view."""
-    known_team(visible_teams(db, viewer), name.lower())
+    visible_team_id(visible_teams(db, viewer), name.lower())
     team = sources.teams(db)[name.lower()]
     if not can_read_repo(db, viewer, team):
         raise ForbiddenError("Only someone who can read all of a team's repo can merge its pages.")
-    return Catalog(WikiReader(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id))
+    return Catalog(WikiReader(db=db, reader=access.team_reader(db, team.id, team.members), team=team.id))
 
 
 def _record_change(db: Connection, actor: str, action: str, team: int, *changed: PageMeta) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
-from compiler.extract.subjects import is_address
-from compiler.pages import amendments, llm_page, review_status
+from compiler.extract.title_and_type import is_address
+from compiler.pages import assemble_page, corrections_and_links, review_status
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page, PageMeta
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from store.acl import access
 from store.db import Connection
 from store.sources.sources import Team
@@ -28,26 +28,26 @@ class PageSnapshot:
 class WikiSnapshot:
     def __init__(self, db: Connection, team: Team) -> None:
         self.team = team
-        self.catalog = Catalog(WikiReader(db=db, reader=access.whole_team(db, team.id, team.members), team=team.id))
+        self.catalog = Catalog(WikiReader(db=db, reader=access.team_reader(db, team.id, team.members), team=team.id))
         self.old_before = datetime.now(UTC).date() - timedelta(days=self.catalog.conventions.old_after_days)
-        metas = self.catalog.prepared(self.catalog.after(""))
-        self.pages = [self._page_snapshot(llm_page.page(self.catalog, meta)) for meta in metas]
+        metas = self.catalog.prefetching(self.catalog.after(""))
+        self.pages = [self._page_snapshot(assemble_page.page(self.catalog, meta)) for meta in metas]
 
-    def _page_snapshot(self, page: Page) -> PageSnapshot:
+    def _page_snapshot(self, page: AssembledPage) -> PageSnapshot:
         quotes = [quote for statement in page.statements() for quote in statement.evidence]
         approved = self.catalog.view.approvals(quotes) if self.catalog.rules.approved else {}
         marked = review_status.unconfirmed(page, approved, self.catalog.rules.old_before or date.min)
         return PageSnapshot(
-            meta=page.head,
-            text=amendments.text_of(page),
+            meta=page.meta,
+            text=corrections_and_links.text_of(page),
             links={meta.slug for meta in (*page.related, *page.backlinks, *(entry[1] for entry in page.directory))},
             conflicts=[" / ".join(sorted(clipped(side.text, 300) for side in sides)) for sides in page.conflicts()],
             unmarked=len(set(review_status.unconfirmed(page, approved, self.old_before)) - set(marked)),
             broken_links=list(dict.fromkeys(self._broken_links(page))),
         )
 
-    def _broken_links(self, page: Page) -> Iterator[str]:
-        own = {item for item, key in page.head.items if not key}
+    def _broken_links(self, page: AssembledPage) -> Iterator[str]:
+        own = {item for item, key in page.meta.items if not key}
         claims = [line.claim for line in page.statements() if line.claim.evidence.source.item in own]
         links = [(claim, link) for claim in claims for link in claim.links if is_address(link.url)]
         targets = self.catalog.resolve(link.url for _, link in links)

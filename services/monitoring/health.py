@@ -71,7 +71,7 @@ class Health:
         if self.reaches_database() or self.store is None or self.store.settings.database_url:
             return
         try:
-            embedded.revive(self.store.settings, self.store.address, SILENT)
+            embedded.restart(self.store.settings, self.store.address, SILENT)
         except (BibleError, OSError, DatabaseError, subprocess.SubprocessError) as error:
             reason = STOPPED if isinstance(error, embedded.StoppedError) else RESTART_FAILED
             if is_disk_full(error):  # a restart would not help, and a later try will

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from compiler import llm_pipeline
-from compiler.index import embeddings
+from compiler.index import embed_passages
 from inference.llm.gateway import Gateway
 from store.acl import access
 from store.db import Connection, session
@@ -66,7 +66,7 @@ def _backlog(store: Store, db: Connection) -> dict[str, float]:
     if store.settings.writer:
         fingerprint = llm_pipeline.fingerprint(Gateway(store, compiling=True), conventions.current(db))
         llm = totals.llm_backlog(db, fingerprint, access.outbound(db, store.settings))
-    backlog = totals.backlog(db, embeddings.scope(db, store.settings))
+    backlog = totals.backlog(db, embed_passages.scope(db, store.settings))
     return asdict(backlog) | {"model_readings": llm.units, "model_pages": llm.pages}
 
 

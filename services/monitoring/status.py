@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from compiler import llm_pipeline
-from compiler.index import embeddings
+from compiler.index import embed_passages
 from inference.llm.gateway import Gateway
 from schema.api.admin import Group, Skip
 from schema.settings import Settings
@@ -101,7 +101,7 @@ def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status
         groups=[group for group in directory.groups(db) if group.principal in named],
         sources=source_statuses,
         teams=team_statuses,
-        backlog=Backlog(**asdict(backlog.counts(db, embeddings.scope(db, settings)))),
+        backlog=Backlog(**asdict(backlog.counts(db, embed_passages.scope(db, settings)))),
         model=_model(store, db, viewer),
     )
 
@@ -136,7 +136,7 @@ def team_status(db: Connection, settings: Settings, team: Team) -> TeamStatus:
         owner=team.owner,
         wiki=str(settings.wiki(team.name)),
         held_in_history=file_versions.deferred(db, team.id),
-        remote=_remote(remotes.standing(db, team.id)),
+        remote=_remote(remotes.repo_status(db, team.id)),
         pages=counts.pages,
         withheld=counts.withheld,
     )

@@ -18,7 +18,7 @@ def disable(db: Connection, actor: str, email: str, *, keep_an_admin: bool, unkn
         # This holds the lock that a new token needs, so none is made meanwhile.
         tokens.person_id(db, email)
         was_admin = access.is_admin(db, access.reader(db, email))
-        changed, ended = disabled.add(db, email), tokens.end_all(db, email)
+        changed, ended = disabled.add(db, email), tokens.revoke_all(db, email)
         if keep_an_admin and was_admin:
             require_another_admin(db, email)
         if changed or ended:
@@ -33,7 +33,7 @@ def enable(db: Connection, actor: str, email: str) -> None:
         if not disabled.remove(db, email):
             raise NotFoundError(f"{email} is not disabled.")
         # An address that became theirs while they were disabled may have tokens, which were only refused.
-        tokens.end_all(db, email)
+        tokens.revoke_all(db, email)
         audit_log.record(db, actor, "person.enable", email=email)
 
 

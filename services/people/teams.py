@@ -32,7 +32,9 @@ def principals(readers: str | None, everyone: bool) -> Principals | None:
     return frozenset(map(email_principal, addresses))
 
 
-def circle(db: Connection, readers: Iterable[str], groups: Iterable[str], everyone: bool) -> Principals | None:
+def selected_principals(
+    db: Connection, readers: Iterable[str], groups: Iterable[str], everyone: bool
+) -> Principals | None:
     """The principals for these addresses, group names or `everyone`. None if nothing was given."""
     chosen = {*(email_principal(email_address(address)) for address in readers), *(_group(db, name) for name in groups)}
     if chosen and everyone:

@@ -20,7 +20,7 @@ def describe(reviewer: Reviewer, claims: Sequence[ReviewableClaim]) -> list[revi
     revisions = claim_queue.quoted_revisions(reviewer.db, parsed_texts)
     history: dict[tuple[int, int | None], PastReview] = {
         (past.unit, past.review.id): past
-        for past in claim_queue.history(reviewer.db, reviewer.desk.reader, [stored.unit for stored in claims])
+        for past in claim_queue.history(reviewer.db, reviewer.service.reader, [stored.unit for stored in claims])
         # A "reconcile" verdict would reveal that there is a conflicting claim in another item.
         if past.can_read_others or past.review.verdict != "reconcile"
     }
@@ -35,7 +35,7 @@ def describe(reviewer: Reviewer, claims: Sequence[ReviewableClaim]) -> list[revi
         reviews = {past.review.id: past for claim_id in claim_ids for past in by_claim[stored.unit, claim_id]}
         if deciding:
             reviews[deciding.review.id] = deciding
-        cited = zip(reviewer.desk.citations(claim.quotes), claim.quotes, strict=True)
+        cited = zip(reviewer.service.citations(claim.quotes), claim.quotes, strict=True)
         reviewed = deciding and not deciding.review.inherited and deciding.review.binding.evidence.source.revision
         cards.append(
             review.Claim(

@@ -34,11 +34,11 @@ def resolve(reviewer: Reviewer, resolution: review.Resolution) -> review.Decided
 
 
 def _record(reviewer: Reviewer, verdicts: Mapping[str, Verdict], note: str, days: int | None) -> review.Decided:
-    db, settings = reviewer.db, reviewer.desk.store.settings
+    db, settings = reviewer.db, reviewer.service.store.settings
     if not note and not {"reject", "flag"}.isdisjoint(verdicts.values()):
         raise UsageError("Give a note that says why you reject or flag it.")
     with changing_items(db):
-        found = claim_queue.by_id(db, reviewer.desk.reader, verdicts)
+        found = claim_queue.by_id(db, reviewer.service.reader, verdicts)
         _check(verdicts, found)
         quotes = {claim_id: found[claim_id].claim.evidence for claim_id in verdicts}
         texts = apply_reviews.texts(db, list(quotes.values()))
@@ -62,7 +62,7 @@ def _record(reviewer: Reviewer, verdicts: Mapping[str, Verdict], note: str, days
                 beside=items,
                 days=(days or settings.approval_days) if verdict == "approve" else None,
             )
-        apply_reviews.screen_items(db, items)
+        apply_reviews.apply_to_items(db, items)
     queue.compile_soon(db, settings)
     return review.Decided(claims=len(verdicts))
 

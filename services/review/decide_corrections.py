@@ -3,17 +3,17 @@
 from datetime import UTC, datetime
 
 from answers.feedback import correction_targets, corrections, ratings
-from answers.feedback.correction_targets import Candidate
-from answers.feedback.corrections import UNNAMED, Correction
+from answers.feedback.correction_targets import TargetSentence
+from answers.feedback.corrections import UNNAMED, VisibleCorrection
 from answers.reader_service import ReaderService
-from compiler.extract.corrections import Original
+from compiler.extract.corrections import StoredCorrection
 from compiler.pipeline import derive
 from compiler.review import apply_reviews
 from jobs import queue
 from schema.api import review
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from schema.events import CORRECTION, CORRECTIONS, Acl, Item, Snapshot
+from schema.events import CORRECTION, CORRECTIONS, Acl, Item, SyncStarted
 from schema.progress import SILENT
 from services.sources import uploads
 from store.acl import access
@@ -28,14 +28,14 @@ from store.review.corrections import being_published, notify
 from text.words import clipped
 
 
-def listed(desk: ReaderService, identifier: str | None = None) -> review.Corrections:
-    with desk.store.reading() as db:
-        found = corrections.listed(db, desk.reader, identifier)
-    return review.Corrections(corrections=[_described(desk, correction) for correction in found])
+def list_corrections(service: ReaderService, identifier: str | None = None) -> review.Corrections:
+    with service.store.reading() as db:
+        found = corrections.listed(db, service.reader, identifier)
+    return review.Corrections(corrections=[_described(service, correction) for correction in found])
 
 
-def _described(desk: ReaderService, found: Correction) -> review.Correction:
-    meant = correction_targets.plainly_meant(found.candidates)
+def _described(service: ReaderService, found: VisibleCorrection) -> review.Correction:
+    meant = correction_targets.obvious_target(found.candidates)
     sentences = [
         review.Replaceable(
             id=option.id,
@@ -46,7 +46,11 @@ def _described(desk: ReaderService, found: Correction) -> review.Correction:
         )
         for option in found.candidates
     ]
-    more = {"citations": desk.citations(found.proposal.citations), "for_team": found.for_team, "sentences": sentences}
+    more = {
+        "citations": service.citations(found.proposal.citations),
+        "for_team": found.for_team,
+        "sentences": sentences,
+    }
     effect = corrections.effect(found) if found.decidable else ""
     return review.Correction.model_validate(vars(found) | vars(found.proposal) | more | {"effect": effect})
 
@@ -79,7 +83,7 @@ def decide(store: Store, reader: Reader, identifier: str, ruling: review.Ruling)
     return f"Accepted. It is a source now, and {replaced}. Fix the original too, if you can."
 
 
-def _wrong_sentence(db: Connection, found: Correction, ruling: review.Ruling) -> Evidence | None:
+def _wrong_sentence(db: Connection, found: VisibleCorrection, ruling: review.Ruling) -> Evidence | None:
     """The sentence that the decider chose, or else the one clearly meant. A guess could remove a true sentence."""
     if (ruling.replaces or 0) > max(len(found.corrects), 1):
         raise UsageError(f"That answer has no citation {ruling.replaces}.")
@@ -95,7 +99,7 @@ def _wrong_sentence(db: Connection, found: Correction, ruling: review.Ruling) ->
         if chosen is None:
             raise UsageError("That sentence is not among those that it can replace now. Look at the correction again.")
         return chosen.sentence
-    chosen = options[0] if ruling.replaces and len(options) == 1 else correction_targets.plainly_meant(options)
+    chosen = options[0] if ruling.replaces and len(options) == 1 else correction_targets.obvious_target(options)
     if chosen is None and correction_targets.needs_choice(options):
         raise _choice_needed("Another correction of the same quote was accepted already.", options)
     if chosen is None and ruling.replaces and options:
@@ -103,13 +107,13 @@ def _wrong_sentence(db: Connection, found: Correction, ruling: review.Ruling) ->
     return chosen.sentence if chosen else None
 
 
-def _choice_needed(reason: str, options: list[Candidate]) -> UsageError:
+def _choice_needed(reason: str, options: list[TargetSentence]) -> UsageError:
     listing = "".join(f"\n{option.id}  {clipped(option.sentence.quote, 200)}" for option in options)
     return UsageError(f"{reason} Choose the sentence that this one replaces, or choose to replace nothing.{listing}")
 
 
 def _publish(
-    db: Connection, store: Store, found: Correction, decider: str, wrong: Evidence | None, note: str
+    db: Connection, store: Store, found: VisibleCorrection, decider: str, wrong: Evidence | None, note: str
 ) -> set[int]:
     """Stores the correction as an item. Returns the items that wait for the compiler."""
     source = uploads.source_of(db, decider, found.team, "corrections")
@@ -119,7 +123,7 @@ def _publish(
     item = correction_decisions.add_item(db, key, quote.source.item if quote else None)
     binding = apply_reviews.texts(db, [quote])[quote.parsed_text].bind(quote) if quote else None
     asked = found.proposal.text if found.proposal.question == UNNAMED else found.proposal.question
-    original = Original(
+    original = StoredCorrection(
         title=quote.source.title if quote else clipped(asked, 90).rstrip("?"),
         heading="".join(binding.headings[-1:]) if binding else "",
         text=found.proposal.text,
@@ -142,16 +146,16 @@ def _publish(
         details=_corrected_passage(db, quote, original) if quote else {},
     )
     ingest = Ingest(db=db, settings=store.settings, source=source)
-    ingest.take([Snapshot(), team, raw])
+    ingest.store_events([SyncStarted(), team, raw])
     if wrong and binding:
         claim, beside = correction_decisions.claim_at(db, wrong), [public_id(key)]
         decisions.add(db, decider, "supersede", claim, binding, note=note, beside=beside, successor=item)
-        apply_reviews.screen_items(db, [wrong.source.item])
-    ratings.note_outcome(db, asked, answered=True)
+        apply_reviews.apply_to_items(db, [wrong.source.item])
+    ratings.record_outcome(db, asked, answered=True)
     return ingest.waiting
 
 
-def _corrected_passage(db: Connection, quote: Evidence, original: Original) -> dict[str, str]:
+def _corrected_passage(db: Connection, quote: Evidence, original: StoredCorrection) -> dict[str, str]:
     """If the corrected item gains readers, they get the correction only while the item still has this passage."""
     earlier = correction_decisions.corrected_passage(db, quote.source.item)
     return earlier or {"title": original.title, "heading": original.heading, "quote": quote.quote}

@@ -12,15 +12,17 @@ from store.review import draft_rules
 from store.wiki import conventions
 
 
-def listed(reviewer: Reviewer) -> review.DraftRules:
-    visible = {None, *access.visible_teams(reviewer.db, reviewer.desk.reader)}
+def list_rules(reviewer: Reviewer) -> review.DraftRules:
+    visible = {None, *access.visible_teams(reviewer.db, reviewer.service.reader)}
     return review.DraftRules(
         rules=[rule for rule in draft_rules.rules(reviewer.db) if rule.team in visible],
-        waiting=draft_rules.count_waiting(reviewer.db, reviewer.desk.reader),
+        waiting=draft_rules.count_waiting(reviewer.db, reviewer.service.reader),
     )
 
 
-def change(reviewer: Reviewer, rule: review.DraftRule, *, held: bool, most: int | None = None) -> review.DraftRules:
+def change(
+    reviewer: Reviewer, rule: review.DraftRule, *, held: bool, max_units: int | None = None
+) -> review.DraftRules:
     """Adds the rule if `held`, or else removes it. A worker applies it to the units beyond the limit."""
     db, types = reviewer.db, conventions.current(reviewer.db).templates
     if held and rule.type and rule.type not in types:
@@ -32,6 +34,6 @@ def change(reviewer: Reviewer, rule: review.DraftRule, *, held: bool, most: int 
             audit_log.record(db, reviewer.name, action, team=rule.team or "all", type=rule.type or "all")
         elif not held:
             raise NotFoundError("There is no such rule.")
-    apply_reviews.catch_up(db, most)
-    queue.compile_soon(db, reviewer.desk.store.settings)
-    return listed(reviewer)
+    apply_reviews.catch_up(db, max_units)
+    queue.compile_soon(db, reviewer.service.store.settings)
+    return list_rules(reviewer)

@@ -12,11 +12,11 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from answers.reader_service import head_of
+from answers.reader_service import find_page
 from schema.api import review
 from services.review import claim_cards, review_queue
 from services.review.reviewer import Reviewer
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 
 COLUMNS = (
     *("team", "page", "slug", "footnote", "claim_id", "claim", "state", "draft", "quote", "source", "source_page"),
@@ -41,10 +41,10 @@ def make(reviewer: Reviewer, team: str, slug: str | None, form: review.Format) -
     team_id, team = reviewer.team_id(team), team.lower()
     with reviewer.snapshot() as view:
         catalog = view.catalog(team_id)
-        pages = [head_of(catalog, slug)] if slug else catalog.after("")
+        pages = [find_page(catalog, slug)] if slug else catalog.after("")
         dossiers = [review_queue.page_with_claims(reviewer, team, catalog, meta) for meta in pages]
     shown = claim_cards.shown(card for dossier in dossiers for card in dossier.claims)
-    reviewer.log(Read(action="review.export", shown=shown, details={"team": team_id, "format": form}))
+    reviewer.log(ReadEvent(action="review.export", shown=shown, details={"team": team_id, "format": form}))
     name = "-".join(["citations", team, *([dossiers[0].page.slug] if slug else [])]) + f".{form}"
     if form == "csv":
         return CitationExport(name=name, media_type="text/csv", content=_csv(dossiers).encode("utf-8-sig"))

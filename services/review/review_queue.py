@@ -4,15 +4,15 @@ from collections import defaultdict
 from dataclasses import replace
 
 from answers import audit_entries
-from answers.reader_service import head_of
-from compiler.pages import llm_page
+from answers.reader_service import find_page
+from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from schema.api import review
 from schema.api.responses import PageReference
 from services.review import claim_cards
 from services.review.reviewer import Reviewer
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 from store.review import claim_queue
 
 # What each state and risk factor adds to a claim's score, which orders the queue.
@@ -29,16 +29,16 @@ WEIGHTS = {
 }
 
 
-def queue(reviewer: Reviewer, wanted: review.Wanted) -> review.Queue:
+def queue(reviewer: Reviewer, wanted: review.QueueQuery) -> review.Queue:
     team_id = reviewer.team_id(wanted.team) if wanted.team else None
     with reviewer.snapshot() as view:
-        total, claims = claim_queue.queue(reviewer.db, reviewer.desk.reader, team_id, wanted, WEIGHTS)
+        total, claims = claim_queue.queue(reviewer.db, reviewer.service.reader, team_id, wanted, WEIGHTS)
         cards = claim_cards.describe(reviewer, claims)
         for stored, card in zip(claims, cards, strict=True):
             disputing = filter(None, map(view.catalog(stored.team_id).by_slug, stored.disputed_on))
             pages = [*disputing, *(meta for _, meta in view.pages([stored.claim.evidence]))]
             card.pages = [_reference(card.team, meta) for meta in {meta.slug: meta for meta in pages}.values()]
-    reviewer.log(Read(action="review.queue", shown=claim_cards.shown(cards)))
+    reviewer.log(ReadEvent(action="review.queue", shown=claim_cards.shown(cards)))
     return review.Queue(total=total, claims=cards)
 
 
@@ -46,7 +46,7 @@ def page(reviewer: Reviewer, team: str, slug: str) -> review.Dossier:
     team_id = reviewer.team_id(team)
     with reviewer.snapshot() as view:
         catalog = view.catalog(team_id)
-        meta = head_of(catalog, slug)
+        meta = find_page(catalog, slug)
         found = page_with_claims(reviewer, team.lower(), catalog, meta)
         read = audit_entries.of_page("page.review", catalog, meta, [])
     reviewer.log(replace(read, shown=claim_cards.shown(found.claims)))
@@ -55,11 +55,11 @@ def page(reviewer: Reviewer, team: str, slug: str) -> review.Dossier:
 
 def page_with_claims(reviewer: Reviewer, team: str, catalog: Catalog, meta: PageMeta) -> review.Dossier:
     """A page with its claims in the order of their footnotes, followed by the claims that were taken off it."""
-    written = llm_page.page(catalog, meta)
-    shown, cited = reviewer.desk.present(catalog, written)
+    written = assemble_page.page(catalog, meta)
+    shown, cited = reviewer.service.present(catalog, written)
     team_id, parsed_texts = None if meta.saved else catalog.view.team, {quote.parsed_text for quote in cited}
     footnotes, numbered = {quote: number for number, quote in enumerate(cited, 1)}, []
-    for stored in claim_queue.of_page(reviewer.db, reviewer.desk.reader, team_id, meta.scope, parsed_texts):
+    for stored in claim_queue.of_page(reviewer.db, reviewer.service.reader, team_id, meta.scope, parsed_texts):
         evidence = stored.claim.evidence
         # A saved answer cites sentences, which need not be whole claims.
         number = next((footnotes[quote] for quote in cited if quote.overlaps(evidence)), None) if meta.saved else None

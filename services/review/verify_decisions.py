@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from compiler.index import keyword_index
+from compiler.index import keyword_weights
 from compiler.review import apply_reviews
 from store.db import Connection
 from store.review import decisions, effects, verification
@@ -39,7 +39,7 @@ def damage(db: Connection) -> Iterator[str]:
 
 def _differing_parts(db: Connection, unit: DecidedUnit) -> Iterator[str]:
     before, stored = effects.load(db, unit.id)
-    expected = apply_reviews.work_out(db, unit.id, before)
+    expected = apply_reviews.compute_effects(db, unit.id, before)
     if unit.due:
         # A new rule or an expired approval waits for the next compile. A rejection takes effect at once.
         pairs = zip(expected.claims, stored.claims, strict=True)
@@ -51,7 +51,7 @@ def _differing_parts(db: Connection, unit: DecidedUnit) -> Iterator[str]:
     if claims or verification.has_stray_mentions(db, unit.id):
         yield "claims"
     indexed = verification.indexed_texts(db, unit.id)
-    if passages or any(text != keyword_index.entry(stored.passages[at]).probe for at, text in indexed.items()):
+    if passages or any(text != keyword_weights.entry(stored.passages[at]).probe for at, text in indexed.items()):
         yield "passages"
     if not unit.due and (expected.subject_keys, expected.entity_keys) != (stored.subject_keys, stored.entity_keys):
         yield "links"
@@ -59,7 +59,7 @@ def _differing_parts(db: Connection, unit: DecidedUnit) -> Iterator[str]:
 
 def _shows_withheld(db: Connection, unit: DecidedUnit, before: UnitBeforeReview, stored: UnitAfterReview) -> bool:
     pieces = [piece for passage in stored.passages.values() for piece in passage.pieces]
-    return any(found.touches(pieces) for found in apply_reviews.reviewed(db, unit.id, before).verdicts.withheld)
+    return any(found.touches(pieces) for found in apply_reviews.locate_reviews(db, unit.id, before).verdicts.withheld)
 
 
 def _is_reworded(db: Connection, before: UnitBeforeReview, stored: UnitAfterReview) -> bool:

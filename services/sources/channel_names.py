@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from connectors.slack.live.channel_filter import spelling
+from connectors.slack.live.channel_filter import normalize_name
 from schema.errors import SourceError, UsageError
 from schema.progress import Progress
 from schema.source_options import Finding, SlackOptions, SlackSecrets
@@ -46,7 +46,10 @@ def check(
     before = SlackOptions(**known.options) if known else SlackOptions()
     lists = ((options.exclude, before.exclude), (options.include, before.include))
     new = [
-        entry for now, old in lists for entry in now if entry in unmatched and spelling(entry) not in map(spelling, old)
+        entry
+        for now, old in lists
+        for entry in now
+        if entry in unmatched and normalize_name(entry) not in map(normalize_name, old)
     ]
     if not new:
         return ChannelCheck([], cursor)

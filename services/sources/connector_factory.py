@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from connectors.files.folder import Folder
+from connectors.files.folder import FolderConnector
 from connectors.slack.export.connector import SlackExport
 from schema.errors import SourceError
 from schema.events import Connector, Skipped
@@ -57,22 +57,26 @@ def _folder(db: Connection, source: Source) -> TrackedFolder:
         )
         for path in missing
     ]
-    return TrackedFolder(db, source.id, Folder(root, without=[*inside, *closed]), notices, takes_new_files=not missing)
+    return TrackedFolder(
+        db, source.id, FolderConnector(root, without=[*inside, *closed]), notices, takes_new_files=not missing
+    )
 
 
 def live(settings: Settings, source: Source, progress: Progress = SILENT) -> "SlackWorkspace | Drive":
     """The connector of a stored Slack or Drive source."""
     if source.kind == "slack":
-        return remote(*slack_access(settings, source), str(source.id), progress)
+        return remote(*slack_settings(settings, source), str(source.id), progress)
     assert source.secrets, "a live source has them until it is removed"
-    secrets = DriveSecrets.model_validate_json(encryption.unlock(settings, source.secrets))
+    secrets = DriveSecrets.model_validate_json(encryption.decrypt(settings, source.secrets))
     return remote(DriveOptions(**source.options), secrets, str(source.id), progress)
 
 
-def slack_access(settings: Settings, source: Source) -> tuple[SlackOptions, SlackSecrets]:
+def slack_settings(settings: Settings, source: Source) -> tuple[SlackOptions, SlackSecrets]:
     """A Slack source's options and decrypted credentials."""
     assert source.secrets, "a live source has them until it is removed"
-    return SlackOptions(**source.options), SlackSecrets.model_validate_json(encryption.unlock(settings, source.secrets))
+    return SlackOptions(**source.options), SlackSecrets.model_validate_json(
+        encryption.decrypt(settings, source.secrets)
+    )
 
 
 def remote(

@@ -114,7 +114,7 @@ def _register(db: Connection, actor: str, location: Path, kind: SourceKind, opti
     if known and options.given:
         if options.readers:
             sources.mark_readers_chosen(db, source_id)
-        changes += current_revisions.settle(db, held_back.reconsider(db, source_id))[0]
+        changes += current_revisions.resolve(db, held_back.reconsider(db, source_id))[0]
     return changes
 
 

@@ -27,11 +27,11 @@ def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
                 raise NotFoundError("No item with that id is hidden or held back.")
             audit_log.record(db, actor, "item.release", item=item)
         stored = item_lookup.by_public_ids(db, ids)
-        current_revisions.settle(db, stored)
+        current_revisions.resolve(db, stored)
     return bool(stored)
 
 
-def listed(db: Connection, viewer: Reader | None) -> list[Hidden]:
+def hidden_and_held_back(db: Connection, viewer: Reader | None) -> list[Hidden]:
     """What an admin has hidden, and what is held back until one releases it."""
     items = hidden_items.hidden_and_held_back(db)
     names = VisibleNames(db, viewer, (item.acl for item in items))

@@ -53,7 +53,7 @@ def _stored(settings: Settings, known: Source | None, given: Collection[str]) ->
     if known is None or known.secrets is None:
         return {}
     try:
-        stored = json.loads(encryption.unlock(settings, known.secrets))
+        stored = json.loads(encryption.decrypt(settings, known.secrets))
     except SourceError:
         # Giving the credentials again is how an admin recovers from a lost key.
         if _REQUIRED.isdisjoint(given):

@@ -87,7 +87,7 @@ def connect(
         findings, cursor = [*findings, *checked.findings], checked.cursor
         if known and not (secrets.app_token or secrets.signing_secret):
             findings.append(Finding(level="warning", text=_NO_EVENTS))
-    encrypted = encryption.lock(settings, secrets.model_dump_json())
+    encrypted = encryption.encrypt(settings, secrets.model_dump_json())
     domain = options.home_domain if isinstance(options, DriveOptions) else None
     with changing_items(db):
         known, location = _known(db, name, kind), f"{kind}:{name}"

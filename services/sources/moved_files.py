@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import chain, count
 from pathlib import PurePosixPath
 
-from connectors.files.folder import Folder
-from schema.events import Depth, Event, Item, KnownItems, Skipped, Snapshot, Unchanged
+from connectors.files.folder import FolderConnector
+from schema.events import ConnectorEvent, Item, ItemUnchanged, KnownItems, Skipped, SyncDepth, SyncStarted
 from store.db import Connection
 from store.originals import blobs
 from store.raw import file_locations
@@ -20,13 +20,19 @@ class TrackedFolder:
     """Wraps the folder connector, which keys files by path, and gives each file the key that it had before."""
 
     def __init__(
-        self, db: Connection, source_id: int, folder: Folder, notices: Sequence[Skipped], *, takes_new_files: bool
+        self,
+        db: Connection,
+        source_id: int,
+        folder: FolderConnector,
+        notices: Sequence[Skipped],
+        *,
+        takes_new_files: bool,
     ) -> None:
         self._takes_new_files = takes_new_files
         self._db, self._source, self._folder, self._notices = db, source_id, folder, notices
         self._taken: set[str] = set()  # by files of this read, which may not be stored yet
 
-    def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
+    def read(self, *, known: KnownItems, cursor: str, depth: SyncDepth = "full") -> Iterator[ConnectorEvent]:
         # In a preview `known` is empty, so every file is read.
         stamps = {key: file.stamp for key, file in self._stored.items() if file.key in known}
         for event in self._folder.read(known=stamps, cursor=cursor, depth=depth):
@@ -34,11 +40,11 @@ class TrackedFolder:
                 continue
             if isinstance(event, Item):
                 yield replace(event, key=self._key_of(event, self._stored.get(event.key)))
-            elif isinstance(event, Unchanged | Skipped) and event.key and event.key in self._stored:
+            elif isinstance(event, ItemUnchanged | Skipped) and event.key and event.key in self._stored:
                 yield replace(event, key=self._stored[event.key].key)
             else:
                 yield event
-            if isinstance(event, Snapshot):
+            if isinstance(event, SyncStarted):
                 yield from self._notices
 
     def saved(self, paths: Collection[str], *, cursor: str) -> list[str] | None:
@@ -50,7 +56,7 @@ class TrackedFolder:
 
     def read_files(self, files: Iterable[str]) -> Iterator[Item]:
         """Reads only these files."""
-        return (replace(item, key=self._key_of(item, None)) for item in self._folder.glance(files))
+        return (replace(item, key=self._key_of(item, None)) for item in self._folder.read_files(files))
 
     @cached_property
     def _stored(self) -> Mapping[str, StoredFile]:
@@ -64,7 +70,7 @@ class TrackedFolder:
 
     def _possible_keys(self, item: Item) -> Iterator[str]:
         """The keys that this file may have had, the most likely first. Unused keys come last."""
-        location = file_locations.of(item) or ""
+        location = file_locations.path_of(item) or ""
         here = file_locations.at(self._db, location)
         if here and here.root:
             yield here.key

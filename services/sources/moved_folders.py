@@ -10,10 +10,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from connectors.files.folder import identity_in, identity_of
-from connectors.files.walk import survey
+from connectors.files.walk import walk_folder
 from connectors.slack.export.connector import SlackExport
 from schema.errors import SourceError
-from schema.events import Acl, Item, Snapshot
+from schema.events import Acl, Item, SyncStarted
 from store.acl import held_back
 from store.audit import audit_log
 from store.db import Connection
@@ -84,7 +84,7 @@ def follow_export(db: Connection, actor: str, path: Path) -> None:
     latest, channels = 0.0, list[str]()
     with suppress(SourceError):  # its sync says why
         for event in takewhile(lambda event: not isinstance(event, Item), SlackExport(path).read(known={}, cursor="")):
-            if isinstance(event, Snapshot):
+            if isinstance(event, SyncStarted):
                 latest = event.as_of[0]
             elif isinstance(event, Acl):
                 channels.append(event.key)
@@ -179,7 +179,7 @@ class _NewContents:
         outer = enclosing_folder(root, folders)
         self._read = {Path(file.location) for file in file_locations.of_source(db, outer.id)} if outer else set()
         inner = [path.relative_to(root).as_posix() for path in self._sources if root in path.parents]
-        self._survey = survey(root, inner) if root.is_dir() else None
+        self._survey = walk_folder(root, inner) if root.is_dir() else None
 
     def places(self, sample: Sequence[SampledFile], identity: list[int] | None) -> Iterator[Path]:
         """Where a source with these files may lie, the likeliest first."""

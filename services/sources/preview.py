@@ -7,12 +7,12 @@ from typing import Any
 
 from compiler.parse.file_reader import FileReader
 from connectors.slack.live.membership import NOT_JOINED
-from connectors.slack.live.sync.cursor import Cursor
+from connectors.slack.live.sync.cursor import SlackCursor
 from parsers.personal_data import detection
 from parsers.redaction import file_names
 from schema.api.admin import Flag, Place, Skip, SourcePreview
 from schema.errors import UnreadableError, UsageError
-from schema.events import EMPLOYEES, Acl, Event, Group, Item, Skipped, email_principal
+from schema.events import EMPLOYEES, Acl, ConnectorEvent, Group, Item, Skipped, email_principal
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 from services.sources import connector_factory
@@ -47,11 +47,11 @@ def preview(
     if source.kind == "uploads":
         raise UsageError(f"Documents are pushed to {source.name}, so it has nothing to preview.")
     if postpones_joining := source.kind == "slack" and source.options.get("join", True) and not join:
-        source = source.unobtrusive
+        source = source.without_joining
 
-    def events() -> Iterator[Event]:
+    def events() -> Iterator[ConnectorEvent]:
         # An excluded channel stays out under a new name.
-        cursor = str(Cursor(matched=Cursor.parse(source.cursor).matched)) if source.kind == "slack" else ""
+        cursor = str(SlackCursor(matched=SlackCursor.parse(source.cursor).matched)) if source.kind == "slack" else ""
         connector = connector_factory.connector(db, settings, source, progress)
         return connector.read(known=StoredItems(db, NO_SOURCE), cursor=cursor)
 
@@ -82,7 +82,7 @@ class _PreviewBuilder:
         self.skipped: list[Skip] = []
         self.items = 0
 
-    def add(self, event: Event) -> None:
+    def add(self, event: ConnectorEvent) -> None:
         match event:
             case Group():
                 self._groups[event.principal] = event.members
@@ -147,8 +147,8 @@ def _own(person: identities.Person) -> list[str]:
     return [email_principal(person.email)] if person.email else sorted(person.principals)
 
 
-def _signs(files: FileReader, item: Item) -> list[detection.Sign]:
+def _signs(files: FileReader, item: Item) -> list[detection.DataKind]:
     try:
-        return detection.signs(item.path, files.read(item.media_type, item.content)[0])
+        return detection.possible_personal_data(item.path, files.read(item.media_type, item.content)[0])
     except UnreadableError:
         return []

@@ -133,7 +133,7 @@ def _access_notes(db: Connection, source: Source) -> list[str]:
             + ("give --everyone to the newest source of that workspace too." if opened else f"run {own}.")
         )
     for limit in workspaces.limits(db, source.id):
-        people = ", ".join(sorted(explanation.named(db, limit.readers).values()))
+        people = ", ".join(sorted(explanation.describe_principals(db, limit.readers).values()))
         export = f"the removed export {limit.name}" if limit.removed else limit.name
         channels = "Its channels are" if limit.source == source.id else f"The channels that it shares with {export} are"
         notes.append(

@@ -6,9 +6,9 @@ from compiler.parse.file_reader import FileReader
 from compiler.pipeline import derive
 from jobs import queue
 from parsers import media_types
-from schema.api.admin import Circle, Stored, Upload
+from schema.api.admin import PeopleSelection, Stored, Upload
 from schema.errors import ForbiddenError, NotFoundError, UnreadableError, UsageError
-from schema.events import Acl, Dropped, Event, Item, Snapshot, email_principal
+from schema.events import Acl, ConnectorEvent, Item, ItemDropped, SyncStarted, email_principal
 from schema.progress import SILENT
 from services.people import teams
 from store.acl import access
@@ -33,8 +33,8 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
     with store.pool.connection() as db:
         key = f"{_prefix(team, owner)}{upload.id or upload.name}"
         source, earlier = source_of(db, owner, team), uploads.find(db, public_id(key))
-        chosen = teams.circle(db, upload.readers, upload.groups, upload.everyone)
-        if earlier and upload.model_fields_set.isdisjoint(Circle.model_fields):
+        chosen = teams.selected_principals(db, upload.readers, upload.groups, upload.everyone)
+        if earlier and upload.model_fields_set.isdisjoint(PeopleSelection.model_fields):
             chosen = frozenset(earlier.principals)
         readers = sorted({*(chosen or ()), email_principal(owner)})
         acl = Acl(
@@ -54,7 +54,7 @@ def put(store: Store, sender: Reader, upload: Upload, content: bytes) -> tuple[S
             acl=acl.key,
             author=owner,
         )
-        if blocklist.is_barred(db, item):
+        if blocklist.is_blocked(db, item):
             raise ForbiddenError("A document of that id or with that content was erased, and cannot be stored again.")
         _store(db, store, source, [acl, item], owner, "document.put", key)
         revision = uploads.revision_number(db, source.id, public_id(key))
@@ -68,17 +68,17 @@ def remove(store: Store, sender: Reader, item: str) -> None:
         source = sources.by_id(db, found.source) if found else None
         if not found or not source or not found.key.startswith(_prefix(source.team, str(sender.email))):
             raise NotFoundError("You have sent no such document.")
-        _store(db, store, source, [Dropped(key=found.key)], str(sender.email), "document.remove", found.key)
+        _store(db, store, source, [ItemDropped(key=found.key)], str(sender.email), "document.remove", found.key)
 
 
 def _store(
-    db: Connection, store: Store, source: Source, events: list[Event], actor: str, action: str, key: str
+    db: Connection, store: Store, source: Source, events: list[ConnectorEvent], actor: str, action: str, key: str
 ) -> None:
     if source.paused:
         raise ForbiddenError(f"An admin has paused changes to the uploads of {source.team}.")
     ingest = Ingest(db=db, settings=store.settings, source=source)
     with changing_items(db):
-        ingest.take([Snapshot(), *events])
+        ingest.store_events([SyncStarted(), *events])
         audit_log.record(db, actor, action, item=public_id(key))
     derive(db, store.settings, SILENT, only=ingest.waiting)
     queue.compile_soon(db, store.settings)
@@ -100,7 +100,7 @@ def _readable_type(reader: FileReader, name: str, content: bytes) -> str:
 
 
 def _team(db: Connection, sender: Reader, name: str) -> str:
-    if sender.standing != "employee":
+    if sender.status != "employee":
         raise ForbiddenError("Guests cannot add documents.")
     if access.is_admin(db, sender) or access.team_principal(name) in sender.principals:
         return teams.existing(db, name).name

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from connectors.files.watcher import EVERYTHING, hints
+from connectors.files.watcher import EVERYTHING, watch_changes
 from jobs import queue
 from parsers.process_pool import pool
 from schema.errors import BibleError
@@ -17,7 +17,7 @@ from services.sources import connector_factory, moved_folders
 from services.sources.moved_files import TrackedFolder
 from services.sync import sync_source
 from store.db import Connection, session
-from store.db.database import BUILD, BusyError, Store, holding
+from store.db.database import BUILD, BusyError, Store, advisory_lock
 from store.raw.ingest import Ingest
 from store.sources import sources
 from store.sources.sources import Source
@@ -53,13 +53,13 @@ class Watchers:
         if wanted:  # load both now, as each takes longer to load than an edit takes to compile
             commonness("word")
             with suppress(BibleError):
-                pool.stand_by(self._store.settings.parse_megabytes)
+                pool.start_spare_worker(self._store.settings.parse_megabytes)
 
     def _watch(self, source: Source, stop: threading.Event) -> None:
         limiter, last_error = ReadLimiter(), None
         while not stop.is_set():
             try:
-                for paths in hints(Path(source.location), stop):
+                for paths in watch_changes(Path(source.location), stop):
                     if allowed := limiter.take(paths, time.monotonic()):
                         store_saved_files(self._store, source.id, allowed)
             except Exception as error:
@@ -96,7 +96,7 @@ def store_saved_files(store: Store, source_id: int, paths: frozenset[str]) -> No
             queue.enqueue(db, "walk", source=source.id)
         elif files:
             with _between_compiles(db):
-                changes = Ingest(db=db, settings=store.settings, source=source).take(folder.read_files(files))
+                changes = Ingest(db=db, settings=store.settings, source=source).store_events(folder.read_files(files))
             if changes:
                 queue.enqueue(db, "commit")
             # A walk that read the file before this save may yet store it over this reading.
@@ -111,7 +111,7 @@ def _between_compiles(db: Connection) -> Iterator[None]:
     with ExitStack() as lock:
         while time.monotonic() < deadline:
             with suppress(BusyError):
-                lock.enter_context(holding(db, BUILD))
+                lock.enter_context(advisory_lock(db, BUILD))
                 break
             time.sleep(0.02)
         yield

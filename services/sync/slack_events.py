@@ -7,14 +7,14 @@ from compiler.pipeline import derive
 from connectors.slack.live.connector import SlackWorkspace
 from connectors.slack.live.events.payloads import matters, revocations
 from jobs import queue
-from schema.errors import HaltedError, SourceError, StorageError
-from schema.events import Account, Acl, Revoked, Skipped, account_principal
+from schema.errors import SourceError, SourceStoppedError, StorageError
+from schema.events import AccessRevoked, Account, Acl, Skipped, account_principal
 from schema.progress import Progress
 from services.sources import connector_factory
 from services.sync.sync_source import isolate_errors
 from store.acl.record_permissions import PermissionWriter
 from store.db import Connection, session
-from store.db.database import Store, changing_items, holding
+from store.db.database import Store, advisory_lock, changing_items
 from store.people import directory
 from store.raw import channel_names, current_revisions, skipped_items
 from store.raw.ingest import Ingest
@@ -39,7 +39,7 @@ def receive(store: Store, source_id: int, payload: Mapping[str, Any]) -> None:
             return
         permissions = PermissionWriter(db, source, session.now(db), store.settings.trust_seconds)
         for event in (revoked := revocations(payload, source.cursor)):
-            assert isinstance(event, Revoked | Account | Acl)
+            assert isinstance(event, AccessRevoked | Account | Acl)
             if isinstance(event, Account) and _has_left(db, event):
                 continue
             with db.transaction():
@@ -57,7 +57,7 @@ def _has_left(db: Connection, account: Account) -> bool:
     return known is not None and known.status == "deactivated"
 
 
-class Follower:
+class EventProcessor:
     """Stores queued events. It keeps each workspace's connector, so that names are not looked up again."""
 
     def __init__(self, store: Store, progress: Progress) -> None:
@@ -66,7 +66,7 @@ class Follower:
 
     def follow(self, source_id: int) -> None:
         """Stores the events that wait. Raises BusyError if another worker is at it."""
-        with self._store.pool.connection() as db, holding(db, lock_name(source_id)):
+        with self._store.pool.connection() as db, advisory_lock(db, lock_name(source_id)):
             while (source := sources.by_id(db, source_id)) and not source.paused:
                 waiting = slack_inbox.due(db, source_id, BATCH_SIZE)
                 if not waiting:
@@ -80,7 +80,7 @@ class Follower:
     def _withdraw_names(self, db: Connection) -> None:
         """A paused source stores no event, but one that made a channel private still counts."""
         with changing_items(db):
-            _, waiting = current_revisions.settle(db, channel_names.remove_private_names(db, self._store.settings))
+            _, waiting = current_revisions.resolve(db, channel_names.remove_private_names(db, self._store.settings))
         if waiting:
             derive(db, self._store.settings, self._progress, only=waiting)
             queue.compile_soon(db, self._store.settings)
@@ -90,10 +90,10 @@ class Follower:
         ingest = Ingest(db=db, settings=self._store.settings, source=source)
         known = ingest.known
         try:
-            ingest.take(
+            ingest.store_events(
                 isolate_errors(lambda: self._workspace(source).follow(payloads, known=known, cursor=source.cursor))
             )
-        except HaltedError:
+        except SourceStoppedError:
             return
         except (SourceError, StorageError) as error:
             if waiting[0].tries + 1 < MAX_TRIES:
@@ -109,7 +109,7 @@ class Follower:
         # Encrypted secrets differ each time that a source is configured.
         if self._workspaces.get(source.id, (None,))[0] != source.secrets:
             workspace = SlackWorkspace(
-                *connector_factory.slack_access(self._store.settings, source), sleep=self._progress.sleep
+                *connector_factory.slack_settings(self._store.settings, source), sleep=self._progress.sleep
             )
             self._workspaces[source.id] = source.secrets, workspace
         return self._workspaces[source.id][1]

@@ -52,7 +52,7 @@ class Listeners:
 
     def _start(self, source: Source) -> str | None:
         try:
-            options, secrets = connector_factory.slack_access(self._store.settings, source)
+            options, secrets = connector_factory.slack_settings(self._store.settings, source)
             listener = None
             if secrets.app_token:
                 listener = self._factory(source, options, secrets)

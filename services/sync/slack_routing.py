@@ -7,7 +7,7 @@ from slack_bolt.request.internals import extract_team_id
 from connectors.slack.directory import PROVIDER
 from connectors.slack.fields import Record, array, record, records, string
 from connectors.slack.live.events.payloads import Payload, channels_of, event_of, is_for, kind_of, user_of
-from connectors.slack.live.sync.cursor import Cursor
+from connectors.slack.live.sync.cursor import SlackCursor
 from schema.events import account_principal
 from services.sync import slack_events
 from store.db import Connection
@@ -43,7 +43,7 @@ def installed_in(candidates: Sequence[Source], payload: Payload) -> Source | Non
     return next((source for source in candidates if team and _tenant(source) == team), None)
 
 
-def answerer(store: Store, via: Source, candidates: Sequence[Source], payload: Payload) -> Source:
+def answering_source(store: Store, via: Source, candidates: Sequence[Source], payload: Payload) -> Source:
     """The source whose bot answers a question, command or click that arrived on the connection or URL of `via`."""
     installed, event = installed_in([via, *candidates], payload) or via, event_of(payload)
     on_grid = any(authorization.get("enterprise_id") for authorization in records(payload.get("authorizations")))
@@ -56,7 +56,7 @@ def answerer(store: Store, via: Source, candidates: Sequence[Source], payload: P
 
 def _addressed(db: Connection, source: Source, payload: Payload) -> Payload | None:
     """The payload as this source should get it, or None if it does not concern the source."""
-    cursor = Cursor.parse(source.cursor)
+    cursor = SlackCursor.parse(source.cursor)
     # Until its first sync has begun, only the connector can tell which workspace a source reads.
     if not cursor.tenant or is_for(payload, cursor.tenant):
         return payload
@@ -82,4 +82,4 @@ def _knows(db: Connection, tenant: str, user: str) -> bool:
 
 
 def _tenant(source: Source) -> str:
-    return Cursor.parse(source.cursor).tenant
+    return SlackCursor.parse(source.cursor).tenant

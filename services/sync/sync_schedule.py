@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from schema.events import Depth
+from schema.events import SyncDepth
 from schema.settings import Settings
 from store.db import Connection
 from store.sources import syncs
@@ -13,7 +13,7 @@ from store.sources.syncs import SyncRun
 AFTER_FAILURE, AFTER_INTERRUPTION = 300, 30
 
 
-def intervals(settings: Settings, source: Source) -> dict[Depth, float]:
+def intervals(settings: Settings, source: Source) -> dict[SyncDepth, float]:
     """Seconds between syncs at each depth, deepest first. "sweep" is the permission sync.
 
     Drive uses a full sync for that, because it downloads only what changed.
@@ -33,14 +33,14 @@ def intervals(settings: Settings, source: Source) -> dict[Depth, float]:
             return {"changes": settings.sync_seconds}
 
 
-def due(db: Connection, settings: Settings, source: Source) -> list[Depth]:
+def due(db: Connection, settings: Settings, source: Source) -> list[SyncDepth]:
     if source.paused or source.kind == "uploads":
         return []
     state = syncs.state(db, source.id)
     last = {run.depth: run for run in syncs.last_runs(db, source.id)}
     full = last.get("full")
     requested = state.requested_at and (full is None or full.started_at < state.requested_at)
-    found: list[Depth] = ["full"] if requested else []
+    found: list[SyncDepth] = ["full"] if requested else []
     for depth, interval in intervals(settings, source).items():
         if depth == "full" and full and full.finished_at and (state.missed or full.error):
             # If some part can never be read, a large source must not be rescanned without a pause.
@@ -52,7 +52,7 @@ def due(db: Connection, settings: Settings, source: Source) -> list[Depth]:
     return [depth for depth in found if depth == "full" or "full" not in found or (depth == "sweep" and full)]
 
 
-def _has_passed(now: datetime, depth: Depth, run: SyncRun | None, interval: float) -> bool:
+def _has_passed(now: datetime, depth: SyncDepth, run: SyncRun | None, interval: float) -> bool:
     if run is None:
         return True
     own = run.depth == depth

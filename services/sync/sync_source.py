@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterator
 
-from schema.errors import BibleError, HaltedError, SourceError, StorageError
-from schema.events import Depth, Event, Skipped
+from schema.errors import BibleError, SourceError, SourceStoppedError, StorageError
+from schema.events import ConnectorEvent, Skipped, SyncDepth
 from schema.logs import Loggable
 from schema.progress import Progress
 from schema.settings import Settings
 from services.sources import connector_factory, moved_folders
 from store.db import Connection, DatabaseError
-from store.db.database import holding
+from store.db.database import advisory_lock
 from store.raw.current_revisions import Changes
 from store.raw.ingest import BatchCallback, Ingest
 from store.sources import sources, syncs
 from store.sources.sources import Source
 
 
-def lock_name(source: Source, depth: Depth) -> str:
+def lock_name(source: Source, depth: SyncDepth) -> str:
     # Slack's permission sync has no cursor, and must not wait for a backfill that takes days.
     return f"{'sweep' if source.kind == 'slack' and depth == 'sweep' else 'sync'}:{source.id}"
 
@@ -25,7 +25,7 @@ def sync(
     db: Connection,
     settings: Settings,
     source: Source,
-    depth: Depth,
+    depth: SyncDepth,
     progress: Progress,
     *,
     wait: bool,
@@ -36,7 +36,7 @@ def sync(
     Raises BusyError if another sync of it is running, unless told to `wait`.
     """
     notice = Loggable("Waiting for a sync of %s to finish.", source.name) if wait else None
-    with holding(db, lock_name(source, depth), progress, notice):
+    with advisory_lock(db, lock_name(source, depth), progress, notice):
         current = sources.by_id(db, source.id)
         return read(db, settings, current, depth, progress, stored) if current else Changes()
 
@@ -45,7 +45,7 @@ def read(
     db: Connection,
     settings: Settings,
     source: Source,
-    depth: Depth,
+    depth: SyncDepth,
     progress: Progress,
     stored: BatchCallback | None = None,
 ) -> Changes:
@@ -55,7 +55,7 @@ def read(
     problems: list[str] = []
     syncs.start(db, source.id, depth)
 
-    def events() -> Iterator[Event]:
+    def events() -> Iterator[ConnectorEvent]:
         current = moved_folders.follow_before_sync(db, source) if source.kind == "folder" else source
         connector = connector_factory.connector(db, settings, current, progress)
         for event in connector.read(known=ingest.known, cursor=source.cursor, depth=depth):
@@ -65,8 +65,8 @@ def read(
 
     ingest = Ingest(db=db, settings=settings, source=source, depth=depth, stored=stored)
     try:
-        ingest.take(progress.track(isolate_errors(events), f"Reading {source.name}"))
-    except HaltedError:
+        ingest.store_events(progress.track(isolate_errors(events), f"Reading {source.name}"))
+    except SourceStoppedError:
         return ingest.changes
     except (SourceError, StorageError) as error:
         problems.append(str(error))
@@ -74,7 +74,7 @@ def read(
     return ingest.changes
 
 
-def isolate_errors(events: Callable[[], Iterator[Event]]) -> Iterator[Event]:
+def isolate_errors(events: Callable[[], Iterator[ConnectorEvent]]) -> Iterator[ConnectorEvent]:
     """Turns any failure of a connector into a SourceError, so that it does not stop the other sources."""
     try:
         yield from events()

@@ -30,7 +30,7 @@ class Reader:
     """Whose permissions a query runs with. With no principals and no team, a reader gets nothing."""
 
     principals: frozenset[str] = frozenset()
-    standing: AccountStatus = "employee"
+    status: AccountStatus = "employee"
     whole_team: int | None = None  # a team id: reads what all of its members can, which is what its repo holds
     email: str | None = None
     within: tuple[int, ...] | None = None  # reads only these ACLs, such as those open to everyone in a channel
@@ -47,7 +47,7 @@ class Reader:
             "principals": sorted(self.principals),
             "whole_team": self.whole_team,
             "within": None if self.within is None else list(self.within),
-            "employee": self.standing == "employee",
+            "employee": self.status == "employee",
             "as_of": self.as_of,
             "drafts": self.drafts,
             "whole_past": self.full_history,
@@ -69,7 +69,7 @@ def reader(db: Connection, email: str | None) -> Reader:
 
 def _unless_disabled(db: Connection, person: Person) -> Reader:
     if person.email and disabled.includes(db, person.email):
-        return Reader(standing="deactivated")
+        return Reader(status="deactivated")
     return _reader(db, person)
 
 
@@ -80,7 +80,7 @@ def _reader(db: Connection, person: Person, *, ignore_expiry: bool = False) -> R
     principals.update(map(team_principal, column(db, "access.teams_of", principals=sorted(principals))))
     principals.update(workspaces.limited_principals(db, principals))
     return Reader(
-        principals=frozenset(principals), standing=person.standing, email=person.email, ignore_expiry=ignore_expiry
+        principals=frozenset(principals), status=person.status, email=person.email, ignore_expiry=ignore_expiry
     )
 
 
@@ -89,7 +89,7 @@ def account_reader(db: Connection, principal: str) -> Reader | None:
     return _unless_disabled(db, identities.of_principal(db, principal)) if directory.account(db, principal) else None
 
 
-def before(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
+def reader_for_listeners(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
     """Narrows `who` to what all `listeners` can read too, for an answer in a channel.
 
     If the channel is `public`, any employee may be listening. An unknown account counts as a guest.
@@ -101,8 +101,8 @@ def before(db: Connection, who: Reader, listeners: Collection[str], *, public: b
     reader = replace(who, within=readable_acl_ids(db, who))
     for person in others:
         shared = readable_acl_ids(db, replace(_reader(db, person), within=reader.within))
-        standing = reader.standing if person.standing == "employee" else "guest"
-        reader = replace(reader, within=tuple(set(shared)), standing=standing)
+        status = reader.status if person.status == "employee" else "guest"
+        reader = replace(reader, within=tuple(set(shared)), status=status)
     return reader
 
 
@@ -115,7 +115,7 @@ def is_compliance(db: Connection, who: Reader) -> bool:
 
 
 def _has_role(db: Connection, who: Reader, roles: list[str]) -> bool:
-    return who.standing == "employee" and bool(who.email and value(db, "access.has_role", email=who.email, roles=roles))
+    return who.status == "employee" and bool(who.email and value(db, "access.has_role", email=who.email, roles=roles))
 
 
 def outbound(db: Connection, settings: Settings) -> Outbound:
@@ -123,7 +123,7 @@ def outbound(db: Connection, settings: Settings) -> Outbound:
     return Outbound(open_to=None if settings.llm_send_restricted else reader(db, None).principals)
 
 
-def stated_members(db: Connection, members: list[str]) -> list[Reader]:
+def members_ignoring_expiry(db: Connection, members: list[str]) -> list[Reader]:
     """A reader for each of a team's members, with the access they would have if no permissions had expired."""
     return [_reader(db, person, ignore_expiry=True) for person in identities.members(db, members)]
 
@@ -138,13 +138,13 @@ def shared_acls(db: Connection, team_id: int, members: list[str], *, ignore_expi
     return sorted(shared or ())
 
 
-def whole_team(db: Connection, team_id: int, members: list[str]) -> Reader:
+def team_reader(db: Connection, team_id: int, members: list[str]) -> Reader:
     """The reader that a team's repo is written for."""
-    guests = any(person.standing == "guest" for person in identities.members(db, members))
-    return Reader(whole_team=team_id, standing="guest" if guests else "employee")
+    guests = any(person.status == "guest" for person in identities.members(db, members))
+    return Reader(whole_team=team_id, status="guest" if guests else "employee")
 
 
-def omniscient(db: Connection) -> Reader:
+def unrestricted_reader(db: Connection) -> Reader:
     """A reader who can read everything. Only for the server's shell and the audit grant."""
     return Reader(principals=frozenset(column(db, "access.all_principals")), full_history=True)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from schema.events import EMPLOYEES, Acl, Frozen, Revoked, workspace_principal
+from schema.events import EMPLOYEES, AccessRevoked, Acl, AclFrozen, workspace_principal
 from store.acl.precedence import DatedReport, clearly_newer, deciding
 from store.db import Connection
 from store.db.queries import column, rows, run, table, value
@@ -35,7 +35,7 @@ class _AclReport(DatedReport):
         return EMPLOYEES in (self.readers or ())
 
 
-def state(db: Connection, acl: Acl, *, source: int, as_of: list[float], live: bool = False) -> list[int]:
+def record(db: Connection, acl: Acl, *, source: int, as_of: list[float], live: bool = False) -> list[int]:
     """Stores an ACL as one source reports it. It takes effect when the returned ids are passed to `update_grants`."""
     expiring = Jsonb({principal: moment.isoformat() for principal, moment in acl.expiring.items()})
     fields: dict[str, Any] = {"key": acl.key, "label": acl.label, "principals": sorted(acl.principals)}
@@ -44,10 +44,10 @@ def state(db: Connection, acl: Acl, *, source: int, as_of: list[float], live: bo
     return column(db, "acl_writer.record", source=source, as_of=as_of, live=live, expiring=expiring, **fields)
 
 
-def revoke(db: Connection, revoked: Revoked, *, source: int, as_of: list[float]) -> list[int]:
+def revoke(db: Connection, revoked: AccessRevoked, *, source: int, as_of: list[float]) -> list[int]:
     """Removes principals from what one source has reported. Returns the ids to pass to `update_grants`."""
     fields = {"key": revoked.key, "principals": sorted(revoked.principals), "source": source}
-    changed = column(db, "acl_writer.revoke", as_of=as_of, freeze=isinstance(revoked, Frozen), **fields)
+    changed = column(db, "acl_writer.revoke", as_of=as_of, freeze=isinstance(revoked, AclFrozen), **fields)
     run(db, "acl_writer.revoke_lost", **fields)
     return changed
 
@@ -59,7 +59,7 @@ def frozen(db: Connection, source_id: int) -> dict[str, Acl]:
     }
 
 
-def settle(db: Connection, source_id: int, only: Collection[int] | None = None) -> None:
+def update_grants(db: Connection, source_id: int, only: Collection[int] | None = None) -> None:
     """Recomputes the grants of the ACLs in `only`, or of all ACLs that the source affects."""
     wanted = sorted(column(db, "acl_writer.affected_by_source", source=source_id) if only is None else only)
     run(db, "acl_writer.lock", ids=wanted)
@@ -101,10 +101,10 @@ def set_source_readers(db: Connection, source_id: int, label: str, principals: f
     employees, open its public channels to them.
     """
     if workspaces.set_readers(db, source_id, principals):
-        settle(db, source_id)
+        update_grants(db, source_id)
         return
     acl = Acl(key=source_key(source_id), label=label, principals=principals)
-    settle(db, source_id, state(db, acl, source=source_id, as_of=[0.0, 0.0]))
+    update_grants(db, source_id, record(db, acl, source=source_id, as_of=[0.0, 0.0]))
 
 
 def source_readers(db: Connection, source_id: int) -> frozenset[str]:

@@ -54,10 +54,10 @@ def explain(db: Connection, viewer: Reader, item: str, email: str) -> Explanatio
     present = found["live"] or found["hidden"]
     grants = rows(db, "explanation.grants", audience=found["audience_id"]) if present else []
     shown = present and bool(found["path"] and access.readable_keys(db, viewer, [found["audience"]]))
-    steps = standing(db, email, reader)
-    if present and reader.standing != "deactivated":
+    steps = status_steps(db, email, reader)
+    if present and reader.status != "deactivated":
         steps += _sharing_steps(_Memberships(db, email, reader), found, grants)
-    names = named(db, [grant["principal"] for grant in grants if grant["in_force"]]) if shown else {}
+    names = describe_principals(db, [grant["principal"] for grant in grants if grant["in_force"]]) if shown else {}
     prefix = "#" if found["kind"] == "message" else ""
     return Explanation(
         allowed=found["live"] and found["open"],
@@ -71,24 +71,24 @@ def explain(db: Connection, viewer: Reader, item: str, email: str) -> Explanatio
     )
 
 
-def standing(db: Connection, email: str, reader: Reader) -> list[Step]:
+def status_steps(db: Connection, email: str, reader: Reader) -> list[Step]:
     """Says whether the person is an employee, a guest or deactivated, and according to which sources."""
     if disabled.includes(db, email):
         return [Step("denies", f"An admin has disabled {email}. Disabled people read nothing.")]
     reports = rows(db, "explanation.statuses", addresses=directory.addresses(db, email))
-    agreeing = " and ".join(_reporter(row) for row in reports if row["standing"] == reader.standing)
+    agreeing = " and ".join(_reporter(row) for row in reports if row["standing"] == reader.status)
     if not agreeing:
-        return [Step("fact", f"{email} counts as {_STATUS_NAMES[reader.standing]}, as no source says otherwise.")]
-    text = f"{email} is {_STATUS_NAMES[reader.standing]}, according to {agreeing}."
-    if reader.standing == "deactivated":
+        return [Step("fact", f"{email} counts as {_STATUS_NAMES[reader.status]}, as no source says otherwise.")]
+    text = f"{email} is {_STATUS_NAMES[reader.status]}, according to {agreeing}."
+    if reader.status == "deactivated":
         steps = [Step("denies", f"{text} Deactivated people read nothing.")]
     else:
         steps = [Step("fact", text)]
-    others = (f"{_reporter(row)} says {row['standing']}" for row in reports if row["standing"] != reader.standing)
+    others = (f"{_reporter(row)} says {row['standing']}" for row in reports if row["standing"] != reader.status)
     return steps + [Step("fact", f"{disagreement}, but that does not decide it.") for disagreement in others]
 
 
-def named(db: Connection, principals: Collection[str]) -> dict[str, str]:
+def describe_principals(db: Connection, principals: Collection[str]) -> dict[str, str]:
     """Maps each principal to a description in plain words."""
     plain = [*map(workspaces.unlimited, principals)]
     known = {row["principal"]: row["name"] for row in rows(db, "explanation.names", principals=plain)}
@@ -129,7 +129,7 @@ class _Memberships:
             yield from self._through(self._teams[principal])
         elif kind == "group":
             group = self._groups[principal]
-            yield f"The source {group['source']} lists them in {named(self.db, [principal])[principal]}."
+            yield f"The source {group['source']} lists them in {describe_principals(self.db, [principal])[principal]}."
             if not group["trusted"]:
                 yield "That source's permissions are out of date, so its groups do not count."
             yield from self._through(group["members"])
@@ -152,7 +152,7 @@ class _Memberships:
 def _sharing_steps(memberships: _Memberships, item: DictRow, grants: list[DictRow]) -> Iterator[Step]:
     in_channel = (item["audience"] or "").startswith("slack")
     theirs = [grant for grant in grants if grant["principal"] in memberships.principals]
-    names = named(memberships.db, [grant["principal"] for grant in theirs])
+    names = describe_principals(memberships.db, [grant["principal"] for grant in theirs])
     for grant in theirs:
         principal = grant["principal"]
         opening = f"It is shared with {names[principal]}."
@@ -170,7 +170,7 @@ def _sharing_steps(memberships: _Memberships, item: DictRow, grants: list[DictRo
             yield Step(
                 "denies", "Slack lets them read it, but they are not among the readers that an admin gave its export."
             )
-        elif item["members_only"] and memberships.reader.standing == "employee":
+        elif item["members_only"] and memberships.reader.status == "employee":
             yield Step(
                 "denies", "Its channel is public only in its own Slack workspace, of which they are not a member."
             )
@@ -197,7 +197,7 @@ def _expiry_notes(grant: DictRow) -> Iterator[str]:
 def _why_not_shared(reader: Reader, granted: set[str], *, in_channel: bool) -> str:
     if not granted:
         return "Nobody is known to have access to it, and unknown access means closed."
-    if reader.standing == "guest" and granted & {EMPLOYEES, access.team_principal(sources.DEFAULT_TEAM)}:
+    if reader.status == "guest" and granted & {EMPLOYEES, access.team_principal(sources.DEFAULT_TEAM)}:
         return "It is open to all employees, but guests read only their own channels and what is shared with them."
     if in_channel:
         return "They are not a member of its channel."

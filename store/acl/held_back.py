@@ -18,7 +18,7 @@ Cause = Literal["personal", "restricted", "hidden"]
 def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) -> None:
     """Holds back what would escape a restriction by a move or a copy. Call it before the files are stored."""
     arriving = table(
-        {"item": item_id, "location": file_locations.of(item), "digest": blobs.digest_of(item.content).hex()}
+        {"item": item_id, "location": file_locations.path_of(item), "digest": blobs.digest_of(item.content).hex()}
         for item_id, item in files.items()
         if item.content
     )
@@ -30,12 +30,12 @@ def check_arrivals(db: Connection, source_id: int, files: Mapping[int, Item]) ->
             add(db, row["public_id"], "hidden", "it has the same content as a hidden file")
         elif row["moved"] or row["cause"] == "restricted":
             _check_restrictions(db, row["public_id"], [row["came_from"]], source_id)
-        elif file_locations.of(files[row["item"]]):
+        elif file_locations.path_of(files[row["item"]]):
             _check_restrictions(db, row["public_id"], [original["source"] for original in originals], source_id)
     for row in rows(db, "held_back.take_marks", rows=arriving):
         # The same content may arrive in the restricted folder itself.
         if row["same_place"] or not row["came_from"] or lost_restriction(db, row["came_from"], source_id):
-            repeat(db, row["public_id"], row["came_from"])
+            restore_from_ledger(db, row["public_id"], row["came_from"])
     _mark(db, arriving)
 
 
@@ -46,10 +46,10 @@ def mark_stored(db: Connection, item_id: int) -> None:
 
 def _mark(db: Connection, files: str) -> None:
     if run(db, "held_back.mark", rows=files):
-        on_commit.note(db)
+        on_commit.mark_decision(db)
 
 
-def repeat(db: Connection, item: str, came_from: int | None) -> None:
+def restore_from_ledger(db: Connection, item: str, came_from: int | None) -> None:
     """Holds a file back again after a restore. If its earlier folder is unknown, only an admin can release it."""
     add(db, item, "restricted" if came_from else "hidden", "it was held back before a restore", source=came_from)
 
@@ -73,7 +73,7 @@ def drop_outdated(db: Connection, source_id: int) -> list[int]:
     return column(db, "held_back.drop_outdated", source=source_id)
 
 
-def unchosen_revision(db: Connection, item_id: int, parsed_text_id: int) -> int | None:
+def revision_with_default_readers(db: Connection, item_id: int, parsed_text_id: int) -> int | None:
     """The revision of this text, if it is current and would go to readers whom no admin has chosen."""
     revision: int | None = value(db, "held_back.unchosen", item=item_id, rendition=parsed_text_id)
     return revision

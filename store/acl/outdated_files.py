@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from schema.events import EMPLOYEES, Acl, Unchanged, domain_principal
+from schema.events import EMPLOYEES, Acl, ItemUnchanged, domain_principal
 from store.db import Connection
 from store.db.queries import first, rows, run
 from store.raw.revisions import public_id
@@ -30,7 +30,7 @@ class _Directory:
         return domain_principal(domain) in readers or (EMPLOYEES in readers and domain == self.domain)
 
 
-def acl_of_earlier_readers(db: Connection, source_id: int, event: Unchanged, started: datetime) -> Acl | None:
+def acl_of_earlier_readers(db: Connection, source_id: int, event: ItemUnchanged, started: datetime) -> Acl | None:
     """An ACL of only those current readers who could already read the stored text. None if all of them could."""
     item = public_id(event.key)
     run(db, "outdated_files.record_readers", source=source_id, id=item, started=started)

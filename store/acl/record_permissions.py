@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from schema.events import Account, Acl, Complete, Group, Revoked, Skipped, Snapshot, account_principal
+from schema.events import AccessRevoked, Account, Acl, AllReported, Group, Skipped, SyncStarted, account_principal
 from store.acl import acl_writer, expiry
 from store.db import Connection
 from store.db.queries import column, run, value
@@ -32,22 +32,22 @@ class PermissionWriter:
         self._changed_acls: set[int] = set()
         self._someone_left = False
 
-    def begin(self, snapshot: Snapshot) -> None:
+    def begin(self, snapshot: SyncStarted) -> None:
         if not self._source.is_live:
             self._as_of = [float(part) for part in snapshot.as_of]
         elif self._source.trusted_until is None:
             self._renew_expiry()
         if snapshot.tenants:
-            for narrowed in sorted(workspaces.state(self._db, self._source.id, snapshot.tenants)):
-                acl_writer.settle(self._db, narrowed)
+            for narrowed in sorted(workspaces.record(self._db, self._source.id, snapshot.tenants)):
+                acl_writer.update_grants(self._db, narrowed)
 
-    def add(self, event: Account | Group | Acl | Revoked | Complete) -> None:
+    def add(self, event: Account | Group | Acl | AccessRevoked | AllReported) -> None:
         db, reporter = self._db, self._reporter
         match event:
             case Account():
                 principal = account_principal(event.provider, event.tenant, event.external_id)
-                facts = {"name": event.name, "email": event.email, "standing": event.standing}
-                self._someone_left |= event.standing == "deactivated"
+                facts = {"name": event.name, "email": event.email, "standing": event.status}
+                self._someone_left |= event.status == "deactivated"
                 membership = {"aliases": sorted(event.aliases), "in_workspace": event.in_workspace}
                 run(db, "record_permissions.record_account", principal=principal, **membership, **facts, **reporter)
             case Group():
@@ -62,15 +62,15 @@ class PermissionWriter:
                     **reporter,
                 )
             case Acl():
-                self._changed_acls.update(acl_writer.state(db, event, **reporter))
-            case Revoked():
+                self._changed_acls.update(acl_writer.record(db, event, **reporter))
+            case AccessRevoked():
                 run(
                     db, "record_permissions.leave_group", key=event.key, principals=sorted(event.principals), **reporter
                 )
                 self._changed_acls.update(acl_writer.revoke(db, event, source=self._source.id, as_of=self._as_of))
-            case Complete(what="audiences"):
+            case AllReported(what="acls"):
                 self._complete_acls()
-            case Complete():
+            case AllReported():
                 self._completed.add(event.what)
                 query = (
                     "record_permissions.deactivate_unreported"
@@ -82,7 +82,7 @@ class PermissionWriter:
     def apply(self) -> None:
         """Turns the reports so far into grants, and revokes the tokens of people who have left."""
         if self._changed_acls:
-            acl_writer.settle(self._db, self._source.id, self._changed_acls)
+            acl_writer.update_grants(self._db, self._source.id, self._changed_acls)
             self._changed_acls = set()
         # An export may be old, so it revokes no tokens.
         if self._someone_left and self._source.is_live:

@@ -34,7 +34,7 @@ def record(db: Connection, actor: str, action: str, **details: Detail) -> int:
         lock(db)
         # Entries for reading have `shown`. They are too frequent to update the ledger after each.
         if "shown" not in details or "review" in details:
-            on_commit.note(db)
+            on_commit.mark_decision(db)
         last = first(db, "audit_log.last_audit") or {"id": 0, "hash": hash_chain.GENESIS}
         position, at, salt = last["id"] + 1, datetime.now(UTC), secrets.token_bytes(16)
         about = {"actor": actor, **details}

@@ -11,7 +11,7 @@ from store.db.queries import column, run, value
 
 
 @dataclass(frozen=True, kw_only=True)
-class Read:
+class ReadEvent:
     """One act of reading, such as a question, a search or a page view."""
 
     action: str
@@ -21,7 +21,7 @@ class Read:
     details: Mapping[str, audit_log.Detail] = field(default_factory=dict)
 
 
-def record(db: Connection, actor: str, read: Read) -> None:
+def record(db: Connection, actor: str, read: ReadEvent) -> None:
     """Call this first in its transaction: an erasure takes the chain's lock before any other, and so must this."""
     items, numbers = [item for item, _ in read.shown], [number for _, number in read.shown]
     shown = column(db, "audit_texts.revisions_named", items=items, numbers=numbers)

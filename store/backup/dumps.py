@@ -8,7 +8,7 @@ import psycopg
 from psycopg.sql import SQL, Composed, Identifier
 
 from store.db import Connection
-from store.db.migrations import made
+from store.db.migrations import created_names
 from store.db.queries import rows, run, value
 
 # What loading raises if the rows are malformed or break a constraint.
@@ -17,11 +17,11 @@ BAD_DATA_ERRORS = (psycopg.DataError, psycopg.IntegrityError)
 
 def tables(db: Connection) -> dict[str, list[str]]:
     """The product's tables, each with its columns that are not generated."""
-    return {row["name"]: row["columns"] for row in rows(db, "dumps.tables", made=made("TABLE"))}
+    return {row["name"]: row["columns"] for row in rows(db, "dumps.tables", made=created_names("TABLE"))}
 
 
 def sequences(db: Connection) -> dict[str, int]:
-    return {row["name"]: row["last"] for row in rows(db, "dumps.sequences", made=made("TABLE"))}
+    return {row["name"]: row["last"] for row in rows(db, "dumps.sequences", made=created_names("TABLE"))}
 
 
 def set_sequences(db: Connection, values: Mapping[str, int]) -> None:
@@ -64,7 +64,7 @@ def load(db: Connection, table: str, columns: Sequence[str], file: IO[bytes]) ->
 @contextmanager
 def without_constraints(db: Connection) -> Iterator[None]:
     """Turns off triggers, indexes and foreign keys inside a transaction. They are restored and checked at the end."""
-    steps = rows(db, "dumps.constraints", made=made("TABLE"))
+    steps = rows(db, "dumps.constraints", made=created_names("TABLE"))
     for step in steps:
         db.execute(step["remove"])
     yield

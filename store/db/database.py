@@ -43,7 +43,7 @@ class Store:
     @contextmanager
     def building(self, progress: Progress = SILENT) -> Iterator[Connection]:
         """A connection with the build lock, which guards pages and repos. Call no model under it: retractions wait."""
-        with self.pool.connection() as db, holding(db, BUILD, progress, WAITING_FOR_BUILD):
+        with self.pool.connection() as db, advisory_lock(db, BUILD, progress, WAITING_FOR_BUILD):
             yield db
 
 
@@ -52,7 +52,7 @@ class BusyError(Exception):
 
 
 @contextmanager
-def holding(db: Connection, name: str, progress: Progress = SILENT, waiting: str | None = None) -> Iterator[None]:
+def advisory_lock(db: Connection, name: str, progress: Progress = SILENT, waiting: str | None = None) -> Iterator[None]:
     """Holds a named advisory lock, which Postgres releases if the process dies.
 
     If the lock is taken, it announces `waiting` and waits. Without that notice, it raises BusyError instead.

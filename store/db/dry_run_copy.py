@@ -10,7 +10,7 @@ import psycopg
 from schema.errors import BibleError
 from store.db import Connection, session
 from store.db.database import Store
-from store.db.migrations import made
+from store.db.migrations import created_names
 from store.db.pool import CONNECTION_OPTIONS
 from store.db.queries import column, run
 from store.originals.volumes import Overlay, OverlaySettings, volume_of
@@ -39,7 +39,7 @@ def scratch_copy(store: Store) -> Iterator[tuple[Store, Connection]]:
 
 
 def _copy_tables(db: Connection, empty: list[str]) -> None:
-    steps = column(db, "dry_run_copy.steps", made=made("TABLE"), views=made("VIEW"), empty=empty)
+    steps = column(db, "dry_run_copy.steps", made=created_names("TABLE"), views=created_names("VIEW"), empty=empty)
     run(db, "dry_run_copy.isolate")
     try:
         with db.transaction():

@@ -61,7 +61,7 @@ class StoppedError(BibleError):
     """An admin has stopped the database."""
 
 
-def revive(settings: Settings, address: str, progress: Progress) -> None:
+def restart(settings: Settings, address: str, progress: Progress) -> None:
     """Restarts the server for a process that already has its address, unless `bible stop` stopped it."""
     data = settings.home / "postgres"
     with FileLock(settings.home / "postgres.lock"):

@@ -16,13 +16,13 @@ from schema.settings import Settings
 KEY_FILE = "secret.key"
 
 
-def lock(settings: Settings, text: str) -> bytes:
+def encrypt(settings: Settings, text: str) -> bytes:
     if settings.secret_key is None:
         _create_key(settings)
     return _cipher(settings).encrypt(text.encode())
 
 
-def unlock(settings: Settings, locked: bytes) -> str:
+def decrypt(settings: Settings, locked: bytes) -> str:
     try:
         return _cipher(settings).decrypt(locked).decode()
     except (InvalidToken, OSError):

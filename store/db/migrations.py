@@ -49,14 +49,17 @@ def migrate(db: Connection, until: int | None = None) -> list[int]:
         ) from error
 
 
-def made(kind: str) -> list[str]:
+def created_names(kind: str) -> list[str]:
     """The names of the tables, views or functions that the migrations create. The database may hold others too."""
     return re.findall(rf"^CREATE {kind} (\w+)", "\n".join(scripts().values()), re.MULTILINE)
 
 
-def undo(db: Connection) -> None:
+def drop_all(db: Connection) -> None:
     """Drops what the migrations made, with all its rows, and nothing else."""
-    for kind, names in {"TABLE": [*made("TABLE"), "migrations"], "FUNCTION": made("FUNCTION")}.items():
+    for kind, names in {
+        "TABLE": [*created_names("TABLE"), "migrations"],
+        "FUNCTION": created_names("FUNCTION"),
+    }.items():
         db.execute(SQL("DROP {} IF EXISTS {} CASCADE").format(SQL(kind), SQL(", ").join(map(Identifier, names))))
 
 

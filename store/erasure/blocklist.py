@@ -7,19 +7,19 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from parsers.redaction import file_names
-from schema.events import Event, Item, Removed, Skipped
+from schema.events import ConnectorEvent, Item, ItemDeleted, Skipped
 from store.db import Connection
 from store.db.queries import column, run, table, value
 from store.originals import blobs
 from store.raw import file_locations, slack_copies
 from store.raw.revisions import public_id
 
-_KEYED = (Item, Removed, Skipped)
+_KEYED = (Item, ItemDeleted, Skipped)
 
 
 def add(db: Connection, items: list[int], *, permanent: bool) -> None:
     """Call it while erasing these items, before their contents are deleted. Files are blocked only if `permanent`."""
-    _add_fingerprints(db, (fingerprint for _, fingerprint in slack_copies.stored_marks(db, items)))
+    _add_fingerprints(db, (fingerprint for _, fingerprint in slack_copies.stored_fingerprints(db, items)))
     if permanent:
         run(db, "blocklist.add_erased", items=items)
     run(db, "blocklist.forget_locations", items=items)
@@ -34,11 +34,11 @@ def add_replayed_digests(db: Connection, digests: list[str]) -> None:
     run(db, "blocklist.add_replayed_digests", hashes=digests)
 
 
-def is_barred(db: Connection, item: Item) -> bool:
+def is_blocked(db: Connection, item: Item) -> bool:
     return bool(_blocked_keys(db, [item]))
 
 
-def without_barred(db: Connection, batch: Sequence[Event]) -> Iterator[Event]:
+def without_blocked(db: Connection, batch: Sequence[ConnectorEvent]) -> Iterator[ConnectorEvent]:
     """The batch without its events about erased items. An erased item that comes again is reported as skipped."""
     in_slack = [event for event in batch if isinstance(event, Item) and event.key.startswith("slack:")]
     if in_slack and value(db, "blocklist.has_digests"):
@@ -72,14 +72,14 @@ def _add_fingerprints(db: Connection, fingerprints: Iterable[bytes]) -> None:
 
 
 def _slack_fingerprints(item: Item) -> list[bytes]:
-    return slack_copies.marks(item.key, item.path, item.content)
+    return slack_copies.fingerprints(item.key, item.path, item.content)
 
 
 def _salted(salt: bytes, fingerprint: bytes) -> bytes:
     return hashlib.sha256(salt + fingerprint).digest()
 
 
-def _blocked_keys(db: Connection, batch: Sequence[Event]) -> set[str]:
+def _blocked_keys(db: Connection, batch: Sequence[ConnectorEvent]) -> set[str]:
     ids = {event.key: _with_its_message(event.key) for event in batch if isinstance(event, _KEYED) and event.key}
     blocked = set(column(db, "blocklist.ids", ids=[*chain(*ids.values())])) if ids else set()
     if (files := _files(batch)) and value(db, "blocklist.has_digests"):
@@ -87,13 +87,13 @@ def _blocked_keys(db: Connection, batch: Sequence[Event]) -> set[str]:
     return {key for key, own in ids.items() if not blocked.isdisjoint(own)}
 
 
-def _files(batch: Sequence[Event]) -> list[Item]:
+def _files(batch: Sequence[ConnectorEvent]) -> list[Item]:
     return [event for event in batch if isinstance(event, Item) and event.kind == "file"]
 
 
 def _file_fingerprints(file: Item) -> dict[str, Any]:
     """What identifies a file. Edited content counts only together with its name, so a cleaned file can be renamed."""
-    digest, location = blobs.digest_of(file.content), file_locations.of(file)
+    digest, location = blobs.digest_of(file.content), file_locations.path_of(file)
     hashed = [digest, digest + PurePosixPath(file_names.redact(file.path)).name.encode()] if file.content else []
     if location:
         hashed.append(location.encode())

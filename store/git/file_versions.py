@@ -14,7 +14,7 @@ from text.overlap import Wording
 _ANSWER = re.compile(r"(?:^|(?<!\\)\]\()[\w./-]*--answer-(\w{8})\.md")
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     path: str
     blob: str
 
@@ -26,7 +26,7 @@ class FileInputs:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check:
+class HistoryCheck:
     """What is to be checked of a team's history."""
 
     items: list[int] | None  # None: all
@@ -82,7 +82,7 @@ def answered_from(db: Connection, answer: str) -> list[int]:
     return column(db, "file_versions.answered_from", id=answer)
 
 
-def record(db: Connection, team: int, made: Mapping[Version, FileInputs]) -> None:
+def record(db: Connection, team: int, made: Mapping[FileVersion, FileInputs]) -> None:
     """Stores what each file version was made from."""
     records = (
         {**version._asdict(), "revisions": sorted(set(inputs.revisions)), "answers": list(inputs.answers)}
@@ -91,8 +91,8 @@ def record(db: Connection, team: int, made: Mapping[Version, FileInputs]) -> Non
     run(db, "file_versions.record", team=team, rows=table(records))
 
 
-def recorded(db: Connection, team: int, *, withdrawn: bool = False) -> set[Version]:
-    return {Version(**row) for row in rows(db, "file_versions.recorded", team=team, withdrawn=withdrawn)}
+def recorded(db: Connection, team: int, *, withdrawn: bool = False) -> set[FileVersion]:
+    return {FileVersion(**row) for row in rows(db, "file_versions.recorded", team=team, withdrawn=withdrawn)}
 
 
 def teams_holding(db: Connection, items: list[int]) -> list[str]:
@@ -118,29 +118,29 @@ def take_reparsed(db: Connection) -> None:
     run(db, "file_versions.take_reparsed")
 
 
-def due(db: Connection, team: int) -> Check:
+def due(db: Connection, team: int) -> HistoryCheck:
     """What must be checked in the team's history now."""
     (row,) = rows(db, "file_versions.due", team=team)
-    return Check(**row)
+    return HistoryCheck(**row)
 
 
-def checked(db: Connection, team: int, check: Check, waiting: Iterable[int]) -> None:
+def checked(db: Connection, team: int, check: HistoryCheck, waiting: Iterable[int]) -> None:
     """Records a finished check. The `waiting` items are checked again next time."""
     run(db, "file_versions.checked", team=team, checks=check.checks, state=check.state, waiting=list(waiting))
 
 
-def withdrawn(db: Connection, team: Team, check: Check) -> list[Withdrawal]:
+def withdrawn(db: Connection, team: Team, check: HistoryCheck) -> list[Withdrawal]:
     """The revisions that the team's history may no longer draw on."""
     if check.items == []:
         return []
-    members = table({"principals": sorted(who.principals)} for who in access.stated_members(db, team.members))
+    members = table({"principals": sorted(who.principals)} for who in access.members_ignoring_expiry(db, team.members))
     found = rows(
         db, "file_versions.withdrawn", team=team.id, members=members, items=check.items, deletions=check.deletions
     )
     return [Withdrawal(**row) for row in found]
 
 
-def defer(db: Connection, team: int, check: Check, revisions: list[int]) -> None:
+def defer(db: Connection, team: int, check: HistoryCheck, revisions: list[int]) -> None:
     """Notes the revisions that only a legal hold keeps in the history."""
     if check.items != []:
         run(db, "file_versions.defer", team=team, items=check.items, revisions=revisions)
@@ -151,14 +151,14 @@ def outdate_pages(db: Connection, team: int, revisions: Collection[int]) -> None
     run(db, "file_versions.outdate_pages", team=team, revisions=list(revisions))
 
 
-def drawing_on(db: Connection, team: int, revisions: Collection[int]) -> dict[Version, list[int]]:
+def drawing_on(db: Connection, team: int, revisions: Collection[int]) -> dict[FileVersion, list[int]]:
     """Each version with those of the revisions that it draws on."""
     found = rows(db, "file_versions.drawing_on", team=team, revisions=list(revisions)) if revisions else []
-    return {Version(row["path"], row["blob"]): row["revisions"] for row in found}
+    return {FileVersion(row["path"], row["blob"]): row["revisions"] for row in found}
 
 
-def of_removed_answers(db: Connection, team: int) -> set[Version]:
-    return {Version(**row) for row in rows(db, "file_versions.of_removed_answers", team=team)}
+def of_removed_answers(db: Connection, team: int) -> set[FileVersion]:
+    return {FileVersion(**row) for row in rows(db, "file_versions.of_removed_answers", team=team)}
 
 
 def wordings(db: Connection, revisions: Iterable[int]) -> dict[int, Wording]:
@@ -167,7 +167,11 @@ def wordings(db: Connection, revisions: Iterable[int]) -> dict[int, Wording]:
 
 
 def withdraw(
-    db: Connection, team: int, causes: Collection[Withdrawal], gone: Collection[Version], kept: Collection[Version]
+    db: Connection,
+    team: int,
+    causes: Collection[Withdrawal],
+    gone: Collection[FileVersion],
+    kept: Collection[FileVersion],
 ) -> None:
     """Marks the `gone` versions for removal. Those `kept` draw on edited revisions, but hold no removed text."""
     edited = [cause for cause in causes if cause.cause == "edited"]
@@ -216,5 +220,5 @@ def revision_with_name(db: Connection, name: str, among: list[int]) -> int | Non
     return revision
 
 
-def _columns(some: Collection[Version]) -> dict[str, list[str]]:
+def _columns(some: Collection[FileVersion]) -> dict[str, list[str]]:
     return {"paths": [version.path for version in some], "blobs": [version.blob for version in some]}

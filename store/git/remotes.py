@@ -46,13 +46,13 @@ class TeamRemote:
     error: str | None  # of the last push
 
 
-def standing(db: Connection, team: int) -> RepoStatus:
+def repo_status(db: Connection, team: int) -> RepoStatus:
     remote = first(db, "remotes.of_team", team=team)
     (row,) = rows(db, "remotes.standing", team=team)
     return RepoStatus(**row, remote=Remote(**remote) if remote else None)
 
 
-def note_commit(db: Connection, team: int, commit: str) -> None:
+def record_commit(db: Connection, team: int, commit: str) -> None:
     """Records that this commit holds all of the team's stored pages."""
     run(db, "remotes.note_commit", team=team, commit=commit)
 

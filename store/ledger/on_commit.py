@@ -29,7 +29,7 @@ def connection_class(after_decision: Callable[[Connection], None]) -> type[Conne
     return type("Connection", (_NotifyingConnection,), {"after_decision": staticmethod(after_decision)})
 
 
-def note(db: Connection) -> None:
+def mark_decision(db: Connection) -> None:
     """Call it inside the transaction that stores the decision."""
     if isinstance(db, _NotifyingConnection):
         db.has_decision = True

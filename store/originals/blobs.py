@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from psycopg.pq import TransactionStatus
 
-from schema.errors import LostError, StorageError
+from schema.errors import DamagedOriginalError, StorageError
 from schema.logs import Loggable, Public
 from schema.settings import Settings
 from store.db import Connection, session
@@ -35,13 +35,13 @@ def file_digests(db: Connection) -> list[bytes]:
     return column(db, "blobs.files")
 
 
-def tidy_if_idle(db: Connection, settings: Settings) -> None:
+def delete_orphans_if_idle(db: Connection, settings: Settings) -> None:
     """Deletes orphaned files, unless a transaction is open. Call it before a transaction that may store files."""
     if db.info.transaction_status == TransactionStatus.IDLE:  # or else its rows may yet be rolled back
-        tidy(db, settings)
+        delete_orphans(db, settings)
 
 
-def tidy(db: Connection, settings: Settings) -> None:
+def delete_orphans(db: Connection, settings: Settings) -> None:
     """Deletes the files that a failed transaction left without a row."""
     with changing_items(db):
         _delete_orphans(db, volume_of(settings))
@@ -51,7 +51,7 @@ def drop_erased(db: Connection, settings: Settings) -> None:
     """Deletes erased originals. The caller holds the backup lock, since a running backup may still need them."""
     volume = volume_of(settings)
     check(db, volume)
-    tidy(db, settings)
+    delete_orphans(db, settings)
     while True:
         with changing_items(db):
             if not (digests := column(db, "blobs.take_erased")):
@@ -103,7 +103,7 @@ def get(db: Connection, settings: Settings, digest: bytes) -> bytes:
 
 def read(volume: Volume, digest: bytes) -> bytes:
     if (content := volume.read(name_of(digest))) is None:
-        raise LostError(
+        raise DamagedOriginalError(
             Loggable("Cannot read the original %s/%s: it is missing. Restore that file.", volume, name_of(digest))
         )
     return checked(content, digest)
@@ -111,7 +111,7 @@ def read(volume: Volume, digest: bytes) -> bytes:
 
 def checked(content: bytes, digest: bytes) -> bytes:
     if digest_of(content) != digest:
-        raise LostError(Loggable("The original %s was changed. Restore it from a backup.", digest.hex()))
+        raise DamagedOriginalError(Loggable("The original %s was changed. Restore it from a backup.", digest.hex()))
     return content
 
 

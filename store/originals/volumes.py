@@ -72,13 +72,13 @@ def volume_of(settings: Settings) -> Volume:
     if isinstance(settings, OverlaySettings):
         return settings.volume
     if settings.bucket is None:
-        return Folder(settings.blob_folder)
+        return FolderVolume(settings.blob_folder)
     from store.originals import s3  # slow to import
 
     return s3.bucket(settings.bucket)
 
 
-class Folder:
+class FolderVolume:
     def __init__(self, path: Path) -> None:
         self._path = path
 

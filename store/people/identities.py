@@ -18,7 +18,7 @@ _strictness = get_args(AccountStatus).index
 @dataclass(frozen=True, kw_only=True)
 class Person:
     principals: frozenset[str]  # without their groups and teams
-    standing: AccountStatus
+    status: AccountStatus
     email: str | None = None
 
 
@@ -26,7 +26,7 @@ class Person:
 class _Account(DatedReport):
     principal: str
     email: str | None
-    standing: AccountStatus
+    status: AccountStatus
     in_workspace: bool
 
     @property
@@ -36,14 +36,14 @@ class _Account(DatedReport):
     @property
     def workspace(self) -> str | None:
         """The principal of the Slack workspace of which this is a full member."""
-        member = self.provider == "slack" and self.standing == "employee" and self.in_workspace
+        member = self.provider == "slack" and self.status == "employee" and self.in_workspace
         return workspace_principal(self.provider, self.principal.split(":")[1]) if member else None
 
 
 def any_employee(db: Connection) -> Person:
     """An employee with no account or address."""
     domains = map(domain_principal, column(db, "identities.home_domains"))
-    return Person(principals=frozenset([EMPLOYEES, *domains]), standing="employee")
+    return Person(principals=frozenset([EMPLOYEES, *domains]), status="employee")
 
 
 def person(db: Connection, email: str) -> Person:
@@ -51,21 +51,21 @@ def person(db: Connection, email: str) -> Person:
     addresses = directory.addresses(db, email)
     accounts = list(_accounts(db, addresses))
     current = [account for account in accounts if account.email in addresses]
-    standing: AccountStatus = "employee"
+    status: AccountStatus = "employee"
     for provider in {account.provider for account in accounts}:
         # A former address still shows that its owner was no employee.
-        now = [account.standing for account in current if account.provider == provider]
-        ever = [account.standing for account in accounts if account.provider == provider]
-        standing = max(standing, min(now or ever, key=_strictness), key=_strictness)
-    if standing == "deactivated":
-        return Person(principals=frozenset(), standing=standing)
-    active = [account for account in current if account.standing != "deactivated"]
+        now = [account.status for account in current if account.provider == provider]
+        ever = [account.status for account in accounts if account.provider == provider]
+        status = max(status, min(now or ever, key=_strictness), key=_strictness)
+    if status == "deactivated":
+        return Person(principals=frozenset(), status=status)
+    active = [account for account in current if account.status != "deactivated"]
     principals = {*map(email_principal, addresses), *(account.principal for account in active)}
-    if standing == "employee":
+    if status == "employee":
         principals.update([EMPLOYEES], (account.workspace for account in active if account.workspace))
-    if standing == "employee" or any(account.provider == "google" for account in active):
+    if status == "employee" or any(account.provider == "google" for account in active):
         principals.update(domain_principal(address.rpartition("@")[2]) for address in addresses)
-    return Person(principals=frozenset(principals), standing=standing, email=email)
+    return Person(principals=frozenset(principals), status=status, email=email)
 
 
 def members(db: Connection, principals: Collection[str]) -> Iterator[Person]:
@@ -74,14 +74,14 @@ def members(db: Connection, principals: Collection[str]) -> Iterator[Person]:
     inside = column(db, "identities.members_of", principals=groups) if groups else []
     named = (of_principal(db, principal) for principal in sorted({*principals} - {*groups}))
     everyone = chain(named, (_group_member(db, principal) for principal in sorted({*inside} - {*principals})))
-    return (member for member in everyone if member.standing != "deactivated")
+    return (member for member in everyone if member.status != "deactivated")
 
 
 def _group_member(db: Connection, principal: str) -> Person:
     """A group may contain outsiders. They count as guests, because no admin has named them as employees."""
     found = of_principal(db, principal)
     if found.email and value(db, "identities.is_outsider", email=found.email):
-        return replace(found, principals=found.principals - {EMPLOYEES}, standing="guest")
+        return replace(found, principals=found.principals - {EMPLOYEES}, status="guest")
     return found
 
 
@@ -91,28 +91,26 @@ def of_principal(db: Connection, principal: str) -> Person:
     if principal == EMPLOYEES:
         return any_employee(db)
     if kind == "domain":
-        return Person(principals=frozenset([principal, EMPLOYEES]), standing="employee")
+        return Person(principals=frozenset([principal, EMPLOYEES]), status="employee")
     if kind == "email":
         return person(db, name)
     account = directory.account(db, principal)
     if account and account.email:
         return person(db, account.email)
-    standing = account.status if account else "guest"
-    return Person(
-        principals=frozenset([principal, EMPLOYEES] if standing == "employee" else [principal]), standing=standing
-    )
+    status = account.status if account else "guest"
+    return Person(principals=frozenset([principal, EMPLOYEES] if status == "employee" else [principal]), status=status)
 
 
 def accounts_of(db: Connection, source_id: int) -> list[Account]:
-    return [Account(standing=row.pop("standing"), **row) for row in rows(db, "identities.of_source", source=source_id)]
+    return [Account(status=row.pop("standing"), **row) for row in rows(db, "identities.of_source", source=source_id)]
 
 
 def _accounts(db: Connection, addresses: list[str]) -> Iterator[_Account]:
     by_principal = defaultdict(list)
     for row in rows(db, "identities.by_address", addresses=addresses):
-        by_principal[row["principal"]].append(_Account(standing=row.pop("standing"), **row))
+        by_principal[row["principal"]].append(_Account(status=row.pop("standing"), **row))
     for reports in by_principal.values():
-        strictest = max(deciding(reports), key=lambda report: (_strictness(report.standing), not report.in_workspace))
+        strictest = max(deciding(reports), key=lambda report: (_strictness(report.status), not report.in_workspace))
         # Slack may leave out the address of someone who has left.
         addressed = max(reports, key=lambda report: (report.email is not None, report.as_of))
         yield replace(strictest, email=addressed.email)

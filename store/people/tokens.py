@@ -16,9 +16,9 @@ from store.db.queries import column, rows, run, value
 from store.ledger import on_commit
 from store.people import disabled, identities
 
-Kind = Literal["api", "session", "link"]
+TokenKind = Literal["api", "session", "link"]
 Role = Literal["employee", "compliance", "admin"]
-DAYS = 90
+DEFAULT_DAYS = 90
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Token:
     id: int
     email: str
     role: Role
-    kind: Kind
+    kind: TokenKind
     created_at: datetime
     expires_at: datetime
     revoked_at: datetime | None
@@ -54,8 +54,8 @@ def create(
     email: str,
     role: Role | None = None,
     *,
-    kind: Kind = "api",
-    lifetime: timedelta = timedelta(days=DAYS),
+    kind: TokenKind = "api",
+    lifetime: timedelta = timedelta(days=DEFAULT_DAYS),
     self_made: bool = False,
 ) -> str:
     """Returns a new token. Without `role`, a known person keeps their role and a new one is an employee."""
@@ -75,7 +75,7 @@ def create(
     return token
 
 
-def note_sign_in(db: Connection, email: str, period: timedelta, *, at_provider: bool) -> None:
+def record_sign_in(db: Connection, email: str, period: timedelta, *, at_provider: bool) -> None:
     """Records a sign-in. Once someone has used single sign-on, their own tokens work only for `period` after each."""
     run(db, "tokens.note_sign_in", email=email_address(email), period=period, at_provider=at_provider)
 
@@ -107,24 +107,24 @@ def revoke(db: Connection, actor: str, token_id: int, *, of: str | None = None) 
         audit_log.record(db, actor, "token.revoke", token=token_id)
 
 
-def end(db: Connection, token: str, kind: Kind) -> str | None:
+def revoke_by_value(db: Connection, token: str, kind: TokenKind) -> str | None:
     """Revokes a token by its value, and returns its owner if it was valid. So a link can be used only once."""
     email: str | None = value(db, "tokens.end", digest=_digest(token), kind=kind)
-    on_commit.note(db)
+    on_commit.mark_decision(db)
     return email
 
 
-def end_all(db: Connection, email: str) -> int:
+def revoke_all(db: Connection, email: str) -> int:
     """Revokes a person's tokens under all of their addresses. Returns how many were still valid."""
-    on_commit.note(db)
+    on_commit.mark_decision(db)
     return run(db, "tokens.end_all", email=email)
 
 
 def revoke_for_deactivated(db: Connection) -> None:
     """Revokes the tokens of deactivated people, so that reusing their address brings no old token back."""
     for email in column(db, "tokens.holders"):
-        if identities.person(db, email).standing == "deactivated":
-            end_all(db, email)
+        if identities.person(db, email).status == "deactivated":
+            revoke_all(db, email)
 
 
 def issued(db: Connection, of: str | None = None) -> list[Token]:
@@ -132,13 +132,13 @@ def issued(db: Connection, of: str | None = None) -> list[Token]:
     return [Token(**row) for row in rows(db, "tokens.issued", email=of)]
 
 
-def bearer(db: Connection, token: str, kind: Kind = "api") -> access.Reader | None:
+def authenticate(db: Connection, token: str, kind: TokenKind = "api") -> access.Reader | None:
     """The reader for a token's owner. None if the token is invalid or paused, or its owner is deactivated."""
     email = value(db, "tokens.bearer", digest=_digest(token), kind=kind)
     if email is None:
         return None
     reader = access.reader(db, email)
-    return None if reader.standing == "deactivated" else reader
+    return None if reader.status == "deactivated" else reader
 
 
 def why_paused(db: Connection, settings: Settings, token: str) -> str | None:

@@ -46,7 +46,7 @@ def remove_private_names(db: Connection, settings: Settings) -> set[int]:
     changed: set[int] = set()
     acls = column(db, "channel_names.take_checks")
     while acls and (found := rows(db, "channel_names.exposed", audiences=acls, limit=BATCH_SIZE)):
-        revision_ids = revisions.observe(db, settings, {row["item"]: _without_exposed_names(row) for row in found})
+        revision_ids = revisions.record(db, settings, {row["item"]: _without_exposed_names(row) for row in found})
         moves = ({"item": row["item"], "old": row["revision"], "new": revision_ids[row["item"]]} for row in found)
         run(db, "channel_names.replace", rows=table(moves))
         changed.update(revision_ids)

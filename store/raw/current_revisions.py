@@ -18,10 +18,10 @@ BATCH_SIZE = 2000
 def resolve_source(db: Connection, source_id: int) -> Changes:
     """Resolves every item that a source affects, after the source was routed, moved or removed."""
     with changing_items(db):
-        return settle(db, column(db, "current_revisions.affected_by_source", source=source_id))[0]
+        return resolve(db, column(db, "current_revisions.affected_by_source", source=source_id))[0]
 
 
-def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
+def resolve(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
     """Brings these items up to date with their sources. Call it inside `changing_items`.
 
     Returns the changes, and the items that now wait for the compiler.
@@ -43,13 +43,13 @@ def settle(db: Connection, items: Collection[int]) -> tuple[Changes, set[int]]:
     return changes, waiting
 
 
-def reattach(db: Connection) -> set[int]:
+def reattach_corrections(db: Connection) -> set[int]:
     """Brings back the corrections whose items have returned. Returns the items that now wait for the compiler."""
     run(db, "current_revisions.follow_copies")
     if not column(db, "current_revisions.returned"):
         return set()
     with changing_items(db):
-        return settle(db, column(db, "current_revisions.reattach"))[1]
+        return resolve(db, column(db, "current_revisions.reattach"))[1]
 
 
 def _retract(db: Connection, updated: list[DictRow]) -> set[int]:
@@ -64,4 +64,4 @@ def _retract(db: Connection, updated: list[DictRow]) -> set[int]:
     regranted = [row["id"] for row in known if row["regranted"]]
     if corrections := column(db, "current_revisions.corrections_of", items=[row["id"] for row in known]):
         run(db, "current_revisions.detach_corrections", followers=corrections, regranted=regranted)
-    return waiting | {*column(db, "current_revisions.drop_units", items=changed), *settle(db, corrections)[1]}
+    return waiting | {*column(db, "current_revisions.drop_units", items=changed), *resolve(db, corrections)[1]}

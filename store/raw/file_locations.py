@@ -32,7 +32,7 @@ class SampledFile:
     digest: bytes
 
 
-def of(item: Item) -> str | None:
+def path_of(item: Item) -> str | None:
     """The absolute path of a file in a folder."""
     return f"{item.origin}/{item.path}" if item.key.startswith("file:") else None
 
@@ -61,7 +61,7 @@ def is_taken(db: Connection, key: str) -> bool:
 
 def record(db: Connection, source_id: int, files: Mapping[int, Item]) -> None:
     """Stores the files' paths, by item id. Any other source that had one of the files loses it."""
-    if located := [{"item": item_id, "location": of(item)} for item_id, item in files.items() if of(item)]:
+    if located := [{"item": item_id, "location": path_of(item)} for item_id, item in files.items() if path_of(item)]:
         run(db, "file_locations.record", source=source_id, rows=table(located))
 
 

@@ -7,25 +7,25 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from schema.errors import HaltedError, SourceError
+from schema.errors import SourceError, SourceStoppedError
 from schema.events import (
+    AccessRevoked,
     Account,
     Acl,
-    Checkpoint,
-    Complete,
-    Depth,
-    Dropped,
-    Event,
+    AllReported,
+    ChannelRestored,
+    ConnectorEvent,
     Group,
     Item,
-    Removed,
-    Restored,
-    Revoked,
+    ItemDeleted,
+    ItemDropped,
+    ItemUnchanged,
     ScanAbandoned,
     ScanFinished,
     Skipped,
-    Snapshot,
-    Unchanged,
+    SyncCheckpoint,
+    SyncDepth,
+    SyncStarted,
 )
 from schema.settings import Settings
 from store.acl import outdated_files
@@ -55,30 +55,30 @@ class Ingest:
     db: Connection
     settings: Settings
     source: Source
-    depth: Depth | None = None
+    depth: SyncDepth | None = None
     stored: BatchCallback | None = None
     changes: Changes = field(default_factory=Changes)
     waiting: set[int] = field(default_factory=set)  # without a depth: the items that now wait for the compiler
 
     def __post_init__(self) -> None:
         self._started: datetime = session.now(self.db)
-        self._snapshot: Snapshot | None = None
+        self._snapshot: SyncStarted | None = None
         self._items = SourceItems(self.db, self.settings, self.source, self._started)
         self.known = StoredItems(self.db, self.source.id, self._items)
         self._permissions = PermissionWriter(
             self.db, self.source, self._started, self.settings.trust_seconds, self.settings.company_trust_seconds
         )
 
-    def take(self, events: Iterable[Event]) -> Changes:
+    def store_events(self, events: Iterable[ConnectorEvent]) -> Changes:
         """Stores the events. If file storage fails, the rest is still stored and StorageError is raised at the end."""
         for batch, finished in _batches(events):
             if any(isinstance(event, Item) and event.kind == "file" for event in batch):
                 self._items.prepare_for_files()
             with changing_items(self.db):
                 if not value(self.db, "ingest.is_running", id=self.source.id):
-                    raise HaltedError(f"{self.source.name} is paused, or was removed.")
+                    raise SourceStoppedError(f"{self.source.name} is paused, or was removed.")
                 session.discard_plans(self.db)
-                for event in blocklist.without_barred(self.db, batch):
+                for event in blocklist.without_blocked(self.db, batch):
                     self._add(event)
                 self._items.write()
                 self._permissions.apply()
@@ -88,7 +88,7 @@ class Ingest:
                 if self.source.kind in ("slack", "slack-export"):
                     touched |= channel_names.remove_private_names(self.db, self.settings)
                     touched |= slack_copies.share_decisions(self.db, touched)
-                changes, waiting = current_revisions.settle(self.db, touched)
+                changes, waiting = current_revisions.resolve(self.db, touched)
             self.changes += changes
             self.waiting.update(waiting if self.depth is None else ())
             if self.stored:
@@ -97,38 +97,38 @@ class Ingest:
             raise self._items.failure
         return self.changes
 
-    def _add(self, event: Event) -> None:
+    def _add(self, event: ConnectorEvent) -> None:
         match event:
-            case Snapshot():
+            case SyncStarted():
                 self._snapshot = event
                 self._permissions.begin(event)
-            case Checkpoint():
+            case SyncCheckpoint():
                 self._items.mark_seen()
                 self._items.write()  # shows whether the files can be stored, and so whether the cursor may advance
                 self._save_cursor(event.cursor)
-            case Restored():
+            case ChannelRestored():
                 self._permissions.add(event)
                 self._items.restore(event.key)
-            case Account() | Group() | Acl() | Revoked() | Complete():
+            case Account() | Group() | Acl() | AccessRevoked() | AllReported():
                 self._permissions.add(event)
             case Item() if channel_names.mentioned_channels(event):
                 self._permissions.apply()  # this read may have made a mentioned channel public
                 self._items.add(channel_names.without_private(self.db, event))
-            case Unchanged(outdated=True):
+            case ItemUnchanged(outdated=True):
                 if acl := outdated_files.acl_of_earlier_readers(self.db, self.source.id, event, self._started):
                     self._permissions.add(acl)
                 self._items.add(replace(event, acl=acl.key) if acl else event)
-            case Item() | Unchanged() | Removed() | Dropped() | ScanFinished() | ScanAbandoned():
+            case Item() | ItemUnchanged() | ItemDeleted() | ItemDropped() | ScanFinished() | ScanAbandoned():
                 self._items.add(event)
             case Skipped():
                 skipped_items.add(self.db, self.source.id, event, self.depth, self._started)
 
-    def _finish(self, snapshot: Snapshot, depth: Depth) -> None:
+    def _finish(self, snapshot: SyncStarted, depth: SyncDepth) -> None:
         self._save_cursor(snapshot.cursor)
         run(self.db, "ingest.end_first_sync", id=self.source.id)
         skipped_items.end_read(self.db, self.source.id, depth if self.source.is_live else "full", self._started)
         if self.source.kind == "slack-export":
-            self._permissions.add(Complete(what="audiences"))
+            self._permissions.add(AllReported(what="acls"))
             newly_dated = run(
                 self.db, "ingest.set_as_of", id=self.source.id, as_of=[float(part) for part in snapshot.as_of]
             )
@@ -141,7 +141,7 @@ class Ingest:
             sources.set_cursor(self.db, self.source.id, cursor)
 
 
-def _storable(event: Event) -> Event:
+def _storable(event: ConnectorEvent) -> ConnectorEvent:
     """Replaces the characters that Postgres refuses, so that one odd name does not stop a sync."""
     replaced: dict[str, Any] = {}
     for name, field_value in vars(event).items():
@@ -152,9 +152,9 @@ def _storable(event: Event) -> Event:
     return replace(event, **replaced) if replaced else event
 
 
-def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:
+def _batches(events: Iterable[ConnectorEvent]) -> Iterator[tuple[list[ConnectorEvent], bool]]:
     """Yields each batch with whether the read finished. The events before a failure are yielded too."""
-    batch: list[Event] = []
+    batch: list[ConnectorEvent] = []
     size, began = 0, time.monotonic()
     try:
         for event in events:
@@ -162,7 +162,7 @@ def _batches(events: Iterable[Event]) -> Iterator[tuple[list[Event], bool]]:
             if isinstance(event, Item):
                 size += max(len(event.content), MIN_FILE_BYTES if event.kind == "file" else 0)
             full = len(batch) >= MAX_EVENTS or size >= MAX_BYTES or time.monotonic() - began > MAX_SECONDS
-            if full or isinstance(event, Checkpoint):
+            if full or isinstance(event, SyncCheckpoint):
                 yield batch, False
                 batch, size, began = [], 0, time.monotonic()
     except SourceError:

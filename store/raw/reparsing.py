@@ -55,9 +55,9 @@ def rename(db: Connection, settings: Settings, file: QueuedFile) -> None:
     about["authored_at"] = about["authored_at"] and datetime.fromisoformat(about["authored_at"])
     content = blobs.get(db, settings, file.blob)
     item = Item(kind="file", content=content, origin=file.origin, scope=file.scope, **about)
-    new = revisions.observe(db, settings, {file.item_id: item})[file.item_id]
+    new = revisions.record(db, settings, {file.item_id: item})[file.item_id]
     run(db, "reparsing.hold_instead", item=file.item_id, old=file.revision, new=new)
-    current_revisions.settle(db, [file.item_id])
+    current_revisions.resolve(db, [file.item_id])
 
 
 def unparsed(db: Connection, parser: int) -> list[UnparsedFile]:

@@ -23,7 +23,7 @@ def public_id(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
-def observe(db: Connection, settings: Settings, items: Mapping[int, Item]) -> dict[int, int]:
+def record(db: Connection, settings: Settings, items: Mapping[int, Item]) -> dict[int, int]:
     """Maps each item id to the revision with this content. A revision is added unless a source already has it."""
     contents = {item_id: (blobs.digest_of(item.content), _about(item)) for item_id, item in items.items()}
     existing = rows(db, "revisions.in_sources", items=list(items))
@@ -72,7 +72,7 @@ def _is_same(stored: Mapping[str, Any], digest: bytes, about: Mapping[str, Any])
 def _about(item: Item) -> dict[str, Any]:
     path, url = item.path, item.url
     if item.kind == "file":
-        path, url = file_names.redact(path), file_names.address(url, path, public_id(item.key))
+        path, url = file_names.redact(path), file_names.safe_url(url, path, public_id(item.key))
     return {
         "key": item.key,
         "media_type": item.media_type,

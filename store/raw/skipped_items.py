@@ -6,12 +6,12 @@ from dataclasses import asdict
 from datetime import datetime
 
 from parsers.redaction import file_names
-from schema.events import Depth, Skipped
+from schema.events import Skipped, SyncDepth
 from store.db import Connection
 from store.db.queries import run
 
 
-def add(db: Connection, source_id: int, skip: Skipped, depth: Depth | None, started: datetime) -> None:
+def add(db: Connection, source_id: int, skip: Skipped, depth: SyncDepth | None, started: datetime) -> None:
     digest = _digest(skip.key or f"{skip.path}\n{skip.reason}\n{skip.acl}")
     shown = asdict(skip) | {"path": file_names.redact(skip.path)}
     run(db, "skipped_items.add_skip", source=source_id, digest=digest, depth=depth, started=started, **shown)
@@ -23,7 +23,7 @@ def clear(db: Connection, source_id: int, keys: Collection[str], started: dateti
         run(db, "skipped_items.clear_skips", source=source_id, digests=[*map(_digest, keys)], started=started)
 
 
-def end_read(db: Connection, source_id: int, depth: Depth, started: datetime) -> None:
+def end_read(db: Connection, source_id: int, depth: SyncDepth, started: datetime) -> None:
     """Deletes the earlier skips that a read of this depth would have reported again if they still applied."""
     run(db, "skipped_items.drop_old_skips", source=source_id, depth=depth, started=started)
 

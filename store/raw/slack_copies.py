@@ -15,7 +15,7 @@ from store.db.queries import column, rows, run, table
 BATCH_SIZE = 2000
 
 
-def marks(key: str, path: str, content: bytes) -> list[bytes]:
+def fingerprints(key: str, path: str, content: bytes) -> list[bytes]:
     """Fingerprints that identify the item in any channel. One survives an edit, the other a renamed channel."""
     if not key.startswith("slack:"):
         return []
@@ -30,11 +30,13 @@ def marks(key: str, path: str, content: bytes) -> list[bytes]:
     return [fingerprint.encode(errors="replace") for fingerprint in known_by]
 
 
-def stored_marks(db: Connection, items: list[int]) -> Iterator[tuple[int, bytes]]:
+def stored_fingerprints(db: Connection, items: list[int]) -> Iterator[tuple[int, bytes]]:
     """Yields (item id, fingerprint) for every revision of these items."""
     for start in range(0, len(items), BATCH_SIZE):
         for row in rows(db, "slack_copies.revisions", items=items[start : start + BATCH_SIZE]):
-            yield from ((row["item"], fingerprint) for fingerprint in marks(row["key"], row["path"], row["content"]))
+            yield from (
+                (row["item"], fingerprint) for fingerprint in fingerprints(row["key"], row["path"], row["content"])
+            )
 
 
 def with_copies(db: Connection, items: Collection[int]) -> list[int]:
@@ -72,7 +74,7 @@ def _groups(db: Connection, items: Collection[int]) -> list[list[int]]:
     """Each group is one message or file under its several ids, in order of arrival."""
     candidates = column(db, "slack_copies.same_ts", items=list(items)) if items else []
     by_fingerprint: dict[bytes, set[int]] = defaultdict(set)
-    for item, fingerprint in stored_marks(db, candidates):
+    for item, fingerprint in stored_fingerprints(db, candidates):
         by_fingerprint[fingerprint].add(item)
     group_of: dict[int, frozenset[int]] = {}
     for same in by_fingerprint.values():

@@ -9,15 +9,15 @@ from schema.errors import StorageError
 from schema.events import (
     Account,
     Acl,
-    Dropped,
+    ChannelLost,
     Item,
+    ItemDeleted,
+    ItemDropped,
+    ItemUnchanged,
     KnownItems,
-    Lost,
-    LostChannel,
-    Removed,
+    RestorableChannel,
     ScanAbandoned,
     ScanFinished,
-    Unchanged,
 )
 from schema.settings import Settings
 from store.acl import acl_writer, held_back, outdated_files
@@ -40,22 +40,22 @@ class StoredItems(KnownItems):
     def __init__(self, db: Connection, source_id: int, read: "SourceItems | None" = None) -> None:
         self._db, self._source, self._read = db, source_id, read
 
-    def among(self, keys: Collection[str]) -> Mapping[str, str | None]:
+    def with_keys(self, keys: Collection[str]) -> Mapping[str, str | None]:
         return self._stamps("source_items.stamps_among", ids=[*map(public_id, keys)])
 
-    def under(self, prefix: str) -> Mapping[str, str | None]:
+    def with_prefix(self, prefix: str) -> Mapping[str, str | None]:
         return self._stamps("source_items.stamps_under", prefix=prefix)
 
     def origins(self) -> frozenset[str]:
         return frozenset(column(self._db, "source_items.origins", source=self._source))
 
-    def people(self) -> Collection[Account]:
+    def known_accounts(self) -> Collection[Account]:
         return identities.accounts_of(self._db, self._source)
 
-    def frozen(self) -> Mapping[str, Acl]:
+    def frozen_acls(self) -> Mapping[str, Acl]:
         return acl_writer.frozen(self._db, self._source)
 
-    def lost(self) -> Mapping[str, LostChannel]:
+    def restorable_channels(self) -> Mapping[str, RestorableChannel]:
         return lost_channels.recent(self._db, self._source)
 
     def can_store_files(self) -> bool:
@@ -83,7 +83,7 @@ class SourceItems:
 
     def __init__(self, db: Connection, settings: Settings, source: Source, started: datetime) -> None:
         self._db, self._settings, self._source, self._started = db, settings, source, started
-        self._buffer: dict[str, Item | Unchanged | Removed | Dropped] = {}
+        self._buffer: dict[str, Item | ItemUnchanged | ItemDeleted | ItemDropped] = {}
         self._seen: list[str] = []
         self._touched: set[int] = set()
         self.failure: StorageError | None = None  # why this read stores no more files
@@ -92,7 +92,7 @@ class SourceItems:
         """Call it before a transaction that may store files."""
         if self.failure is None:
             try:
-                blobs.tidy_if_idle(self._db, self._settings)
+                blobs.delete_orphans_if_idle(self._db, self._settings)
             except StorageError as error:
                 self.failure = error
 
@@ -102,7 +102,7 @@ class SourceItems:
         self._touched.update(lost_channels.restore(self._db, self._source.id, key))
         channel_names.check_all(self._db)
 
-    def add(self, event: Item | Unchanged | Removed | Dropped | ScanFinished | ScanAbandoned) -> None:
+    def add(self, event: Item | ItemUnchanged | ItemDeleted | ItemDropped | ScanFinished | ScanAbandoned) -> None:
         if isinstance(event, ScanFinished | ScanAbandoned):
             self.write()
             self._end_scopes(event)
@@ -117,12 +117,12 @@ class SourceItems:
             self._seen += map(public_id, unstored)
             events = [event for event in events if event.key not in unstored]
         if removed := [
-            {"id": public_id(event.key), "key": event.key} for event in events if isinstance(event, Removed)
+            {"id": public_id(event.key), "key": event.key} for event in events if isinstance(event, ItemDeleted)
         ]:
             self._change("source_items.upsert_deletions", rows=table(removed), live=self._source.is_live)
-        if dropped := [public_id(event.key) for event in events if isinstance(event, Dropped)]:
+        if dropped := [public_id(event.key) for event in events if isinstance(event, ItemDropped)]:
             self._change("source_items.drop", ids=dropped)
-        self._keep_unchanged([event for event in events if isinstance(event, Unchanged)])
+        self._keep_unchanged([event for event in events if isinstance(event, ItemUnchanged)])
         skipped_items.clear(self._db, self._source.id, [event.key for event in events], self._started)
 
     def mark_seen(self) -> None:
@@ -165,7 +165,7 @@ class SourceItems:
             if (
                 self._source.is_live
                 and item.kind == "message"
-                and (stored["deleted"] or stored["edited"] > item.edited)
+                and (stored["deleted"] or stored["edited"] > item.edited_at)
             ):
                 self._seen.append(public_id(item.key))
             else:
@@ -173,14 +173,14 @@ class SourceItems:
         if files := {item_id: item for item_id, item in fresh.items() if item.kind == "file"}:
             held_back.check_arrivals(self._db, self._source.id, files)
             file_locations.record(self._db, self._source.id, files)
-        revision_ids = revisions.observe(self._db, self._settings, fresh)
+        revision_ids = revisions.record(self._db, self._settings, fresh)
         source_items = (
             {
                 "item": item_id,
                 "revision": revision_ids[item_id],
                 "audience": item.acl or acl_writer.source_key(self._source.id),
                 "stamp": item.stamp,
-                "edited": item.edited,
+                "edited": item.edited_at,
                 "scope": item.scope,
                 "places": item.places,
             }
@@ -191,7 +191,7 @@ class SourceItems:
             outdated_files.clear(self._db, self._source.id, [file.key for file in files.values()])
             self._touched.update(held_back.drop_outdated(self._db, self._source.id))
 
-    def _keep_unchanged(self, events: list[Unchanged]) -> None:
+    def _keep_unchanged(self, events: list[ItemUnchanged]) -> None:
         described = [event for event in events if event.acl or event.places is not None]
         if described:
             moves = ({"id": public_id(event.key), "audience": event.acl, "places": event.places} for event in described)
@@ -202,8 +202,8 @@ class SourceItems:
             self.mark_seen()
 
     def _end_scopes(self, event: ScanFinished | ScanAbandoned) -> None:
-        scopes = {"first": event.scope, "last": event.through or event.scope}
-        if isinstance(event, Lost) and lost_channels.was_archived_meanwhile(
+        scopes = {"first": event.scope, "last": event.last_scope or event.scope}
+        if isinstance(event, ChannelLost) and lost_channels.was_archived_meanwhile(
             self._db, self._source.id, event, self._started
         ):
             return

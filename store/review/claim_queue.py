@@ -8,7 +8,7 @@ from typing import Any
 
 from psycopg.rows import DictRow
 
-from schema.api.review import Wanted
+from schema.api.review import QueueQuery
 from schema.derived import Claim, ClaimState, Review
 from store.acl.access import Reader
 from store.db import Connection
@@ -54,7 +54,7 @@ class PastReview:
 
 
 def queue(
-    db: Connection, reader: Reader, team: int | None, wanted: Wanted, weights: Mapping[str, int]
+    db: Connection, reader: Reader, team: int | None, wanted: QueueQuery, weights: Mapping[str, int]
 ) -> tuple[int, list[ReviewableClaim]]:
     """How many claims match, and one page of them. Those with the most risk and use come first."""
     paging = {"state": wanted.state, "offset": wanted.offset, "limit": wanted.limit}

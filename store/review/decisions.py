@@ -9,12 +9,12 @@ from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 from pydantic import TypeAdapter
 
-from schema.derived import Binding, Review, Verdict
+from schema.derived import Review, ReviewAnchor, Verdict
 from store.audit import audit_log, hash_chain
 from store.db import Connection
 from store.db.queries import column, rows, run
 
-_BINDING = TypeAdapter(Binding)
+_BINDING = TypeAdapter(ReviewAnchor)
 # In place of the name of someone who decided on an item that the reader cannot read.
 UNNAMED = "a reviewer"
 
@@ -24,7 +24,7 @@ def add(
     reviewer: str,
     verdict: Verdict,
     claim: str,
-    binding: Binding,
+    binding: ReviewAnchor,
     *,
     note: str = "",
     wording: str = "",

@@ -116,7 +116,7 @@ class PassageRanker:
         compared = rows(self.db, "ranking.similarities", among=[*among], model=model, vector=HalfVector(list(vector)))
         return {row["id"]: row["similarity"] for row in compared}
 
-    def holding(self, terms: Collection[str]) -> list[int]:
+    def with_all_terms(self, terms: Collection[str]) -> list[int]:
         """Every passage with all these terms, and in chat the rest of its conversation."""
         return column(self.db, "ranking.holding", terms=[*map(term_number, terms)], **self._scope) if terms else []
 

@@ -24,7 +24,7 @@ def unreadable(db: Connection, settings: Settings) -> list[str]:
 
 def _can_decrypt(settings: Settings, encrypted: bytes) -> bool:
     try:
-        encryption.unlock(settings, encrypted)
+        encryption.decrypt(settings, encrypted)
     except (SourceError, UnicodeError):
         return False
     return True

@@ -17,7 +17,7 @@ from store.sources import workspaces
 
 DEFAULT_TEAM = "company"
 SourceKind = Literal["folder", "slack-export", "slack", "drive", "uploads"]
-LIVE: tuple[SourceKind, ...] = ("slack", "drive")
+LIVE_KINDS: tuple[SourceKind, ...] = ("slack", "drive")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +50,10 @@ class Source:
 
     @property
     def is_live(self) -> bool:
-        return self.kind in LIVE
+        return self.kind in LIVE_KINDS
 
     @property
-    def unobtrusive(self) -> "Source":
+    def without_joining(self) -> "Source":
         """The same source, with a Slack bot that joins no channels."""
         return replace(self, options=self.options | {"join": False}) if self.kind == "slack" else self
 
@@ -90,7 +90,9 @@ def last_removed(db: Connection, location: str) -> Source | None:
 
 
 def add(db: Connection, actor: str, name: str, kind: SourceKind, location: str, team: str) -> int:
-    source_id: int = value(db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE)
+    source_id: int = value(
+        db, "sources.add", name=name, kind=kind, location=location, team=team, live=kind in LIVE_KINDS
+    )
     audit_log.record(db, actor, "source.add", source=source_id, location=location, team=team)
     return source_id
 
@@ -147,7 +149,7 @@ def request_full_sync(db: Connection, source_id: int) -> None:
 def remove(db: Connection, source_id: int) -> Changes:
     """Marks a source as removed, and retracts the items that no other source has. Call it inside `changing_items`."""
     run(db, "sources.remove", id=source_id)
-    acl_writer.settle(db, source_id)
+    acl_writer.update_grants(db, source_id)
     return current_revisions.resolve_source(db, source_id)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from schema.events import Depth
+from schema.events import SyncDepth
 from store.db import Connection
 from store.db.queries import rows, run, value
 from store.sources.sources import Source
@@ -11,7 +11,7 @@ from store.sources.sources import Source
 
 @dataclass(frozen=True, kw_only=True)
 class SyncRun:
-    depth: Depth
+    depth: SyncDepth
     started_at: datetime
     finished_at: datetime | None  # None while it runs, and after an interruption
     error: str | None
@@ -24,11 +24,11 @@ class SyncState:
     missed: bool  # something should have been read, and was not
 
 
-def start(db: Connection, source_id: int, depth: Depth) -> None:
+def start(db: Connection, source_id: int, depth: SyncDepth) -> None:
     run(db, "syncs.start", source=source_id, depth=depth)
 
 
-def finish(db: Connection, source: Source, depth: Depth, error: str | None) -> None:
+def finish(db: Connection, source: Source, depth: SyncDepth, error: str | None) -> None:
     """Records the end of a sync. If nothing has failed or been missed, the source now counts as synced."""
     with db.transaction():
         run(db, "syncs.finish", source=source.id, depth=depth, error=error)

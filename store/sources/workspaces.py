@@ -24,7 +24,7 @@ class Limit:
     removed: bool
 
 
-def state(db: Connection, source_id: int, tenants: Collection[Tenant]) -> set[int]:
+def record(db: Connection, source_id: int, tenants: Collection[Tenant]) -> set[int]:
     """Records the workspaces that a source reads. Returns the sources whose grants must be updated."""
     for tenant in tenants:
         run(db, "workspaces.state", source=source_id, tenant=tenant.id)

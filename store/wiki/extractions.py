@@ -8,14 +8,14 @@ from typing import Any
 from pgvector import Vector
 from pydantic import TypeAdapter
 
-from schema.derived import Claim, Entity, Extraction, Passage, Prose, Reject, SavedAnswer, Subject
+from schema.derived import Claim, Entity, Extraction, Passage, Prose, RejectedText, SavedAnswer, Subject
 from store.db import Connection, session
 from store.db.queries import column, copy, run, table
 from store.raw.parsed import CurrentItem
 from store.search.keyword_index import IndexEntry, add_index
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
-ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(Reject)
+ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(RejectedText)
 PROSE, SAVED = TypeAdapter(Prose), TypeAdapter(SavedAnswer)
 
 

@@ -227,10 +227,10 @@ class WikiReader:
     def claims_at(self, places: Collection[Reference]) -> list[StoredClaim]:
         return self._stored_claims("wiki_reader.claims_at", **_places(places))
 
-    def held_in(self, units: Iterable[int]) -> list[StoredClaim]:
+    def claims_in(self, units: Iterable[int]) -> list[StoredClaim]:
         return self._stored_claims("wiki_reader.claims_in", units=list(units))
 
-    def held_near(self, vector: Iterable[float], limit: int) -> list[StoredClaim]:
+    def claims_near(self, vector: Iterable[float], limit: int) -> list[StoredClaim]:
         return self._stored_claims("wiki_reader.claims_near", vector=Vector(list(vector)), limit=limit)
 
     def prose(self, key: str) -> list[Prose]:

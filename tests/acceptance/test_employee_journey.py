@@ -13,12 +13,12 @@ DOCS = {
 }
 
 
-def test_from_a_question_to_its_evidence_and_back_to_the_wiki(chromium, modelled, scribe, tmp_path):
-    modelled.build(write(tmp_path / "docs", DOCS))
-    answer, released = scribe.step, threading.Event()
-    scribe.step = lambda prompt: released.wait(60) and answer(prompt)
+def test_from_a_question_to_its_evidence_and_back_to_the_wiki(chromium, llm_bible, fake_llm, tmp_path):
+    llm_bible.build(write(tmp_path / "docs", DOCS))
+    answer, released = fake_llm.step, threading.Event()
+    fake_llm.step = lambda prompt: released.wait(60) and answer(prompt)
     phone = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
-    with served(modelled.client.app) as address, tab(chromium, modelled, address, "ada@example.com", **phone) as page:
+    with served(llm_bible.client.app) as address, tab(chromium, llm_bible, address, "ada@example.com", **phone) as page:
 
         def go(name):
             assert page.evaluate(FAULTS) == []
@@ -57,4 +57,4 @@ def test_from_a_question_to_its_evidence_and_back_to_the_wiki(chromium, modelled
         go("Account")
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-    assert modelled.sql("SELECT helpful FROM ratings") == [{"helpful": True}]
+    assert llm_bible.sql("SELECT helpful FROM ratings") == [{"helpful": True}]

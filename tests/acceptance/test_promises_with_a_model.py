@@ -18,13 +18,13 @@ def company(tmp_path, company_seed):
 
 
 @pytest.fixture
-def sending(modelled, company_seed):
+def sending(llm_bible, company_seed):
     """Restricted content goes to the model in two cases of three."""
-    return modelled.using(llm_send_restricted=company_seed % 3 != 1)
+    return llm_bible.using(llm_send_restricted=company_seed % 3 != 1)
 
 
-def test_evidence_a_lying_model_gets_nothing_published(company, sending, scribe):
-    honest = scribe.reading
+def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_llm):
+    honest = fake_llm.reading
 
     def lying(prompt):
         reply = honest(prompt)
@@ -33,7 +33,7 @@ def test_evidence_a_lying_model_gets_nothing_published(company, sending, scribe)
         invented = claim("Zorblat is run by a zqliar.", about=about)
         return reply | {"claims": [invented, *altered, *reply["claims"]]}
 
-    scribe.reading = lying
+    fake_llm.reading = lying
     evolve(company, sending, rounds=1)
     pages = [page for who in ("ada", "bo") for page in sending.pages(who).values()]
     assert any("it is said" in page["markdown"] for page in pages)

@@ -24,11 +24,11 @@ WRITING = {
 
 
 @pytest.fixture(params=["extractive", "model"])
-def company(request, bible, server, scribe):
-    scribe.questions = lambda _: {"questions": []}
+def company(request, bible, server, fake_llm):
+    fake_llm.questions = lambda _: {"questions": []}
     if request.param == "extractive":
         return bible
-    return bible.using(llm_model="scribe", openai_base_url=server.url, llm_send_restricted=True)
+    return bible.using(llm_model="fake-llm", openai_base_url=server.url, llm_send_restricted=True)
 
 
 @pytest.fixture

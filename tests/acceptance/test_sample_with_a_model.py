@@ -49,12 +49,12 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
     ] == []
 
 
-def test_code_alone_catches_most_corruptions_and_passes_true_claims(modelled, scribe):
+def test_code_alone_catches_most_corruptions_and_passes_true_claims(llm_bible, fake_llm):
     true = Recorded().readings
     corrupted, kinds = checker_trial.plant(true, 150, seed=1)
     both = {prompt: reply | {"claims": reply["claims"] + true[prompt]["claims"]} for prompt, reply in corrupted.items()}
-    scribe.reading, scribe.writing = both.__getitem__, lambda _: {"sentences": []}
-    sending = modelled.using(llm_send_restricted=True)
+    fake_llm.reading, fake_llm.writing = both.__getitem__, lambda _: {"sentences": []}
+    sending = llm_bible.using(llm_send_restricted=True)
     sample_company.compile_sample(sending.store)
     rejects, worded = checker_trial.rejected(sending.store), checker_trial.worded(true)
     assert checker_trial.caught(kinds, rejects).total() >= 0.95 * len(kinds)

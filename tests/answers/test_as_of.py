@@ -7,7 +7,7 @@ HOTELS, LOGS = "What is the hotel limit per night?", "How long does Falcon keep 
 PAGES = "/v1/teams/company/pages"
 
 
-@pytest.fixture(params=["bible", "modelled"])
+@pytest.fixture(params=["bible", "llm_bible"])
 def either(request):
     return request.getfixturevalue(request.param)
 
@@ -60,7 +60,7 @@ def test_an_edited_file_is_read_as_it_was_under_todays_rights_until_it_is_delete
     assert not either.ask(HOTELS, "ada", as_of="2020-03-01")["answered"] and not slugs("2020-03-01", "ada")
 
 
-def test_chat_is_read_up_to_the_day_and_never_as_it_was_before_an_edit(modelled, server, tmp_path):
+def test_chat_is_read_up_to_the_day_and_never_as_it_was_before_an_edit(llm_bible, server, tmp_path):
     def export(days):
         first = ("2020-03-01", f"ada: Falcon keeps audit logs for {days} days.", "bo: Falcon is old. Falcon is slow.")
         correction = ("2020-04-01", "ada: Correction: Falcon keeps audit logs for 60 days.")
@@ -72,23 +72,23 @@ def test_chat_is_read_up_to_the_day_and_never_as_it_was_before_an_edit(modelled,
         )
         return write(path, {"general/2020-04-02.json": late})
 
-    modelled.build(export(30))
+    llm_bible.build(export(30))
     server.requests.clear()
-    then = modelled.ask(LOGS, as_of="2020-03-15")
+    then = llm_bible.ask(LOGS, as_of="2020-03-15")
     assert "30 days" in then["answer"] and "corrected" not in then["answer"]
-    page = modelled.get(f"{PAGES}/falcon", as_of="2020-03-15").json()["markdown"]
+    page = llm_bible.get(f"{PAGES}/falcon", as_of="2020-03-15").json()["markdown"]
     assert "30 days" in page and "Today: 2020-03-15" in server.requests[0].user
     for text in (str(then), page, *(request.user for request in server.requests)):
         assert "60 days" not in text and "Zurich" not in text
-    assert "60 days" in modelled.ask(LOGS)["answer"]
-    changes = modelled.get(f"{PAGES}/falcon/changes", since="2020-03-15").json()["changes"]
+    assert "60 days" in llm_bible.ask(LOGS)["answer"]
+    changes = llm_bible.get(f"{PAGES}/falcon/changes", since="2020-03-15").json()["changes"]
     assert sorted((change["change"], change["citations"][0]["quote"][-8:]) for change in changes) == [
         ("added", " Zurich."),
         ("added", "60 days."),
         ("removed", "30 days."),
     ]
 
-    modelled.build(export(45))
-    past = [modelled.ask(LOGS, as_of="2020-03-15"), modelled.get(f"{PAGES}/falcon", as_of="2020-03-15").json()]
-    for reply in [*past, modelled.get(f"{PAGES}/falcon/changes", since="2020-03-15").json()]:
+    llm_bible.build(export(45))
+    past = [llm_bible.ask(LOGS, as_of="2020-03-15"), llm_bible.get(f"{PAGES}/falcon", as_of="2020-03-15").json()]
+    for reply in [*past, llm_bible.get(f"{PAGES}/falcon/changes", since="2020-03-15").json()]:
         assert "45 days" in str(reply) and "30 days" not in str(reply)

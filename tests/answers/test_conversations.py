@@ -17,9 +17,9 @@ QUESTION = "How long does Osprey store invoices?"
 
 
 @pytest.fixture
-def docs(modelled, tmp_path):
+def docs(llm_bible, tmp_path):
     folder = write(tmp_path / "docs", {"osprey.md": OSPREY, "desks.md": "# Desks\n\nDesks are booked weekly.\n"})
-    modelled.build(folder)
+    llm_bible.build(folder)
     return folder
 
 
@@ -44,7 +44,7 @@ def last_prompt(server):
     return [request.user for request in server.requests if request.shape == "Step"][-1]
 
 
-def test_a_stream_tells_its_steps_while_the_model_works_and_its_parts_join_to_the_answer(modelled, docs, scribe):
+def test_a_stream_tells_its_steps_while_the_model_works_and_its_parts_join_to_the_answer(llm_bible, docs, fake_llm):
     heard = threading.Event()
 
     def step(prompt):
@@ -52,14 +52,14 @@ def test_a_stream_tells_its_steps_while_the_model_works_and_its_parts_join_to_th
         cited = [{"text": text, "evidence": [n]} for n, text in entries(prompt).items() if "it is said" in text]
         return {"action": "answer", "sentences": cited}
 
-    scribe.step = step
-    web = uvicorn.Server(uvicorn.Config(modelled.client.app, log_config=None, ws="none"))
+    fake_llm.step = step
+    web = uvicorn.Server(uvicorn.Config(llm_bible.client.app, log_config=None, ws="none"))
     with listen("127.0.0.1", 0) as listener:
         url = f"{address(listener)}/v1/ask/stream"
         thread = threading.Thread(target=web.run, args=[[listener]])
         thread.start()
         try:
-            request = {"json": {"question": QUESTION}, "headers": modelled.headers("eve")}
+            request = {"json": {"question": QUESTION}, "headers": llm_bible.headers("eve")}
             with httpx2.stream("POST", url, **request, timeout=60, trust_env=False) as reply:
                 stream = events(reply.iter_lines())
                 assert next(stream) == ("step", {"step": "Searching"})
@@ -71,7 +71,7 @@ def test_a_stream_tells_its_steps_while_the_model_works_and_its_parts_join_to_th
     assert reply.headers["content-type"].startswith("text/event-stream")
     assert [*(name for name, _ in rest), last] == ["step", "text", "text", "text", "answer"]
     assert "".join(data["text"] for _, data in rest[1:]) == answer["answer"]
-    assert answer | {"id": ""} == modelled.ask(QUESTION) | {"id": ""}
+    assert answer | {"id": ""} == llm_bible.ask(QUESTION) | {"id": ""}
 
 
 def test_a_bad_streaming_request_gets_its_status_and_a_late_failure_an_event(bible, monkeypatch):
@@ -90,81 +90,81 @@ def test_a_bad_streaming_request_gets_its_status_and_a_late_failure_an_event(bib
 
 
 def test_a_follow_up_is_the_askers_own_and_shows_earlier_answers_only_while_they_stand(
-    modelled, docs, server, tmp_path
+    llm_bible, docs, server, tmp_path
 ):
-    first = modelled.ask(QUESTION)
-    second = modelled.ask("Who maintains it?", follows=first["id"])
+    first = llm_bible.ask(QUESTION)
+    second = llm_bible.ask("Who maintains it?", follows=first["id"])
     assert f"Earlier question: {QUESTION}\nIts answer: Osprey stores invoices for 7 years" in last_prompt(server)
     assert "Ada Park" in entries(last_prompt(server))[1] + entries(last_prompt(server))[2]
-    assert "Ada Park" in modelled.using(llm_model=None).ask("Who maintains it?", follows=first["id"])["answer"]
-    foreign, absent = (post(modelled, "/v1/ask", "bo", question="Why?", follows=turn) for turn in (first["id"], "x"))
+    assert "Ada Park" in llm_bible.using(llm_model=None).ask("Who maintains it?", follows=first["id"])["answer"]
+    foreign, absent = (post(llm_bible, "/v1/ask", "bo", question="Why?", follows=turn) for turn in (first["id"], "x"))
     assert (foreign.status_code, foreign.text) == (404, absent.text)
 
-    modelled.build(write(docs, {"osprey.md": OSPREY.replace("7 years", "8 years")}))
-    third = modelled.ask("When are desks booked?", follows=second["id"])
+    llm_bible.build(write(docs, {"osprey.md": OSPREY.replace("7 years", "8 years")}))
+    third = llm_bible.ask("When are desks booked?", follows=second["id"])
     assert last_prompt(server).count("(not shown)") == 2 and "7 years" not in last_prompt(server)
-    modelled.ask("Really?", follows=third["id"])
+    llm_bible.ask("Really?", follows=third["id"])
     assert "Its answer: Desks are booked" in last_prompt(server) and "7 years" not in last_prompt(server)
 
     # Eve can still read it, but it may no longer be sent.
-    modelled.build(docs, readers=["eve"])
-    modelled.build(write(tmp_path / "open", {"lunch.md": "# Lunch\n\nLunch is served at noon.\n"}))
-    modelled.ask("When is lunch served?", follows=third["id"])
+    llm_bible.build(docs, readers=["eve"])
+    llm_bible.build(write(tmp_path / "open", {"lunch.md": "# Lunch\n\nLunch is served at noon.\n"}))
+    llm_bible.ask("When is lunch served?", follows=third["id"])
     assert "noon" in last_prompt(server) and "weekly" not in last_prompt(server)
 
-    modelled.sql("UPDATE turns SET at = at - interval '8 days'")
-    assert post(modelled, "/v1/ask", question="Why?", follows=third["id"]).status_code == 404
+    llm_bible.sql("UPDATE turns SET at = at - interval '8 days'")
+    assert post(llm_bible, "/v1/ask", question="Why?", follows=third["id"]).status_code == 404
 
 
-def test_the_command_line_follows_up_and_saves(modelled, docs, monkeypatch, capsys):
-    monkeypatch.setenv("BIBLE_HOME", str(modelled.settings.home))
-    monkeypatch.setenv("BIBLE_DATABASE_URL", modelled.settings.database_url)
+def test_the_command_line_follows_up_and_saves(llm_bible, docs, monkeypatch, capsys):
+    monkeypatch.setenv("BIBLE_HOME", str(llm_bible.settings.home))
+    monkeypatch.setenv("BIBLE_DATABASE_URL", llm_bible.settings.database_url)
     ask.ask(QUESTION)
     ask.ask("Who maintains it?", follows=capsys.readouterr().out.split()[-1])
     printed = capsys.readouterr().out
     assert printed.startswith("Osprey is maintained by Ada Park. [1]")
     save_command(printed.split()[-1], title="Upkeep")
-    page = modelled.pages()[capsys.readouterr().out.split()[2].rstrip(",")]
+    page = llm_bible.pages()[capsys.readouterr().out.split()[2].rstrip(",")]
     assert "the answer to: Who maintains it?" in page["markdown"]
 
 
-def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(modelled, docs, scribe, server):
+def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(llm_bible, docs, fake_llm, server):
     def step(prompt):
         (n, *_) = (n for n, text in entries(prompt).items() if "years" in text or "weekly" in text)
         return {"action": "answer", "sentences": [{"text": f"# *quoth* <b>: {entries(prompt)[n]}", "evidence": [n]}]}
 
-    scribe.step = step
-    answer = modelled.ask(QUESTION)
-    assert save(modelled, answer, title="First thought").status_code == 201
-    slug = save(modelled, answer, title="../Retention [x](y) <i>").json()["slug"]
-    (page,) = (page for page in modelled.pages("bo").values() if page["type"] == "answer")
+    fake_llm.step = step
+    answer = llm_bible.ask(QUESTION)
+    assert save(llm_bible, answer, title="First thought").status_code == 201
+    slug = save(llm_bible, answer, title="../Retention [x](y) <i>").json()["slug"]
+    (page,) = (page for page in llm_bible.pages("bo").values() if page["type"] == "answer")
     assert (page["slug"], page["citations"]) == (slug, answer["citations"])
     assert "\n\\# \\*quoth\\* \\<b>: Osprey stores" in page["markdown"] and r"\[x\](y) \<i>" in page["markdown"]
-    assert slug not in modelled.slugs()
-    modelled.build()
-    assert "osprey.md" in modelled.page(slug) and slug in modelled.files()["company/index.md"]
+    assert slug not in llm_bible.slugs()
+    llm_bible.build()
+    assert "osprey.md" in llm_bible.page(slug) and slug in llm_bible.files()["company/index.md"]
 
     server.requests.clear()
     looks = [{"action": "look", "read": [page["title"], slug], "search": ["quoth retention"]}]
-    scribe.step = lambda prompt: looks.pop() if looks else step(prompt)
-    desks = save(modelled, modelled.ask("When are desks booked?")).json()
-    assert desks["title"] == "When are desks booked" and "quoth" not in modelled.found("quoth retention")
+    fake_llm.step = lambda prompt: looks.pop() if looks else step(prompt)
+    desks = save(llm_bible, llm_bible.ask("When are desks booked?")).json()
+    assert desks["title"] == "When are desks booked" and "quoth" not in llm_bible.found("quoth retention")
     offered = [request.user.partition("\nPages: ")[2] for request in server.requests if request.shape == "Step"]
     assert all(offered) and not any("quoth" in titles or "Retention" in titles for titles in offered)
 
-    scribe.step = lambda _: {"action": "decline"}
-    for refused, fields in [(modelled.ask("Why?"), {}), (answer, {"title": "!"})]:
-        assert save(modelled, refused, **fields).status_code == 422
-    assert save(modelled, answer, "bo").status_code == 404
+    fake_llm.step = lambda _: {"action": "decline"}
+    for refused, fields in [(llm_bible.ask("Why?"), {}), (answer, {"title": "!"})]:
+        assert save(llm_bible, refused, **fields).status_code == 422
+    assert save(llm_bible, answer, "bo").status_code == 404
 
-    modelled.build(write(docs, {"osprey.md": OSPREY.replace("7 years", "8 years")}))
-    assert modelled.get(f"/v1/teams/company/pages/{slug}").status_code == 404
-    assert "7 years" not in str(modelled.files()) and "Retention" not in str(modelled.files())
-    assert save(modelled, answer).status_code == 422
+    llm_bible.build(write(docs, {"osprey.md": OSPREY.replace("7 years", "8 years")}))
+    assert llm_bible.get(f"/v1/teams/company/pages/{slug}").status_code == 404
+    assert "7 years" not in str(llm_bible.files()) and "Retention" not in str(llm_bible.files())
+    assert save(llm_bible, answer).status_code == 422
 
 
-def test_a_saved_answer_is_hidden_from_whoever_cannot_read_all_that_its_prompts_held(modelled, docs, tmp_path):
-    bible = modelled.using(llm_send_restricted=True)
+def test_a_saved_answer_is_hidden_from_whoever_cannot_read_all_that_its_prompts_held(llm_bible, docs, tmp_path):
+    bible = llm_bible.using(llm_send_restricted=True)
     closed = write(tmp_path / "closed", {"sale.md": "# Sale\n\nOsprey is for sale.\n"})
     bible.build(closed, team="board", readers=["ada", "bo"])
     answer = bible.ask(QUESTION, "ada")

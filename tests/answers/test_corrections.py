@@ -28,8 +28,8 @@ def shown(bible, who="eve"):
 
 
 @pytest.mark.parametrize("with_model", [False, True])
-def test_an_accepted_correction_is_a_source_that_supersedes_the_claim(bible, modelled, docs, with_model):
-    bible = modelled if with_model else bible
+def test_an_accepted_correction_is_a_source_that_supersedes_the_claim(bible, llm_bible, docs, with_model):
+    bible = llm_bible if with_model else bible
     bible.build(docs)
     (cited,) = bible.pages()["company/leave"]["citations"]
     quote = {"item": cited["source"]["id"], "start": cited["start"], "end": cited["start"] + len(cited["quote"])}
@@ -72,11 +72,11 @@ def test_a_correction_goes_wherever_its_source_does(bible, docs):
     assert "25 days" not in shown(bible) + str(bible.files())
 
 
-def test_a_correction_of_a_never_sent_source_is_not_sent(modelled, docs, server):
-    modelled.build(docs, never_send=True)
-    correct(modelled)
-    modelled.build()
-    assert "25 days" in modelled.ask(DAYS)["answer"] and "25 days" not in str(
+def test_a_correction_of_a_never_sent_source_is_not_sent(llm_bible, docs, server):
+    llm_bible.build(docs, never_send=True)
+    correct(llm_bible)
+    llm_bible.build()
+    assert "25 days" in llm_bible.ask(DAYS)["answer"] and "25 days" not in str(
         [request.body for request in server.requests]
     )
 
@@ -135,9 +135,9 @@ def card(bible, correction, who="bo"):
     ],
 )
 def test_by_default_a_correction_replaces_only_the_sentence_that_it_plainly_means(
-    bible, modelled, docs, with_model, text, gone
+    bible, llm_bible, docs, with_model, text, gone
 ):
-    bible = modelled if with_model else bible
+    bible = llm_bible if with_model else bible
     bible.build(write(docs, {"leave.md": RULES}))
     correction = propose(bible, text)
     before = card(bible, correction)

@@ -3,7 +3,7 @@ import unicodedata
 from store.acl import access
 from store.search.ranking import PassageRanker
 from tests.support.installation import write
-from text import keywords
+from text import multilingual_terms
 from text.words import terms
 
 DOCS = {
@@ -32,7 +32,7 @@ def test_keywords_alone_find_each_language_with_and_without_accents(bible, tmp_p
         ranker = PassageRanker(db=db, reader=access.reader(db, None), team=None)
 
         def found(query):
-            words = ranker.weigh(terms(query), keywords.variants(query))
+            words = ranker.weigh(terms(query), multilingual_terms.variants(query))
             return [texts[passage] for passage in ranker.by_keywords(words, 5)]
 
         asked = [(language, query) for language, queries in QUERIES.items() for query in queries.split()]

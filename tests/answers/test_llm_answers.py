@@ -20,9 +20,9 @@ QUESTION = "How long does Osprey store invoices?"
 
 
 @pytest.fixture
-def built(modelled, tmp_path):
-    modelled.build(write(tmp_path / "docs", DOCS))
-    return modelled
+def built(llm_bible, tmp_path):
+    llm_bible.build(write(tmp_path / "docs", DOCS))
+    return llm_bible
 
 
 def said(prompt, text, *about):
@@ -42,10 +42,12 @@ def prompts(server):
     return [request.user for request in server.requests if request.shape == "Step"]
 
 
-def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(modelled, scribe, server, tmp_path, monkeypatch):
+def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(
+    llm_bible, fake_llm, server, tmp_path, monkeypatch
+):
     monkeypatch.setattr(research, "EVIDENCE_TOKENS", 300)
     long = "".join(f"## Part {n} {'of the gannet manual ' * 6}\n\nValve {n} is blue.\n\n" for n in range(9))
-    modelled.build(write(tmp_path / "docs", DOCS | {"gannet.md": f"# Gannet\n\n{long}"}))
+    llm_bible.build(write(tmp_path / "docs", DOCS | {"gannet.md": f"# Gannet\n\n{long}"}))
     steps = iter(
         [
             lambda _: {"action": "look", "read": ["Osprey [topic]", "No such page"]},
@@ -53,8 +55,8 @@ def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(modelled, s
             saying(("Osprey depends on Kestrel, which Ada Park maintains. [7]", "depends", "maintained")),
         ]
     )
-    scribe.step = lambda prompt: next(steps)(prompt)
-    answer = modelled.ask("Who maintains what Osprey depends on?")
+    fake_llm.step = lambda prompt: next(steps)(prompt)
+    answer = llm_bible.ask("Who maintains what Osprey depends on?")
     assert (answer["answer"], answer["mode"]) == (
         "Osprey depends on Kestrel, which Ada Park maintains. [1][2]",
         "model",
@@ -66,20 +68,20 @@ def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(modelled, s
     assert "14 days" in third and "7 years" not in third
 
     server.requests.clear()
-    scribe.step = lambda _: {"action": "look", "read": ["Gannet"], "search": ["messages kept"], "keep": [1, 2]}
-    answer = modelled.ask(QUESTION)
+    fake_llm.step = lambda _: {"action": "look", "read": ["Gannet"], "search": ["messages kept"], "keep": [1, 2]}
+    answer = llm_bible.ask(QUESTION)
     assert (answer["mode"], kinds(answer)) == ("extractive", ["model_failed"])
     assert len(prompts(server)) == research.STEPS and "Steps left after this one: 0" in prompts(server)[-1]
     assert "Kestrel stores messages for 14 days.\n" in prompts(server)[1] + "\n"
     assert research.EVIDENCE_TOKENS / 2 < max(map(estimate, prompts(server))) < research.EVIDENCE_TOKENS + 50
 
-    scribe.step = lambda _: {"action": "decline"}
-    answer = modelled.ask("What colour is Osprey?")
+    fake_llm.step = lambda _: {"action": "decline"}
+    answer = llm_bible.ask("What colour is Osprey?")
     assert (answer["answered"], answer["mode"], answer["citations"], kinds(answer)) == (False, "model", [], [])
 
 
-def test_nothing_that_fails_the_checker_reaches_an_answer(built, scribe):
-    scribe.judgement = lambda prompt: verdicts(prompt, lambda text: "unsupported" if "badly" in text else "supported")
+def test_nothing_that_fails_the_checker_reaches_an_answer(built, fake_llm):
+    fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "unsupported" if "badly" in text else "supported")
     true = "Osprey keeps invoices for 7 years."
     lies = [
         ("Osprey keeps invoices for 9 years.", "7 years"),
@@ -95,19 +97,19 @@ def test_nothing_that_fails_the_checker_reaches_an_answer(built, scribe):
         reply = saying((true + " [[4]4]", "7 years"), *lies)(prompt)
         return reply | {"sentences": [*reply["sentences"], {"text": "Osprey keeps bills.", "evidence": [0, -1, 99]}]}
 
-    scribe.step = step
+    fake_llm.step = step
     answer = built.ask(QUESTION)
     assert (answer["answer"].partition("\n")[0], kinds(answer)) == (f"{true} [1]", ["incomplete"])
     assert [citation["quote"] for citation in answer["citations"]] == ["Osprey stores invoices for 7 years."]
 
-    scribe.step = saying(lies[0], ("Osprey needs Kestrel.", "depends"))
+    fake_llm.step = saying(lies[0], ("Osprey needs Kestrel.", "depends"))
     answer = built.ask(QUESTION + " Tell me.")
     assert answer["answer"].startswith("Osprey stores invoices for 7 years. [1]") and "needs" not in answer["answer"]
     assert (answer["mode"], kinds(answer)) == ("extractive", ["model_failed"])
 
 
-def test_a_failing_model_gives_way_to_quotes_and_its_server_is_not_named(built, scribe, server):
-    working, down, unusable = scribe.step, "is not available", "gave no answer"
+def test_a_failing_model_gives_way_to_quotes_and_its_server_is_not_named(built, fake_llm, server):
+    working, down, unusable = fake_llm.step, "is not available", "gave no answer"
     failures = [
         (Raw("", 0), down),
         (error(429, "insufficient_quota"), down),
@@ -119,18 +121,18 @@ def test_a_failing_model_gives_way_to_quotes_and_its_server_is_not_named(built, 
         ({"action": "answer"}, unusable),
         (None, down),  # the judge alone
     ]
-    scribe.judgement = lambda _: error(503)
+    fake_llm.judgement = lambda _: error(503)
     for n, (failure, cause) in enumerate(failures):
-        scribe.step = lambda prompt, failure=failure: failure or working(prompt)
+        fake_llm.step = lambda prompt, failure=failure: failure or working(prompt)
         # Replies are stored, so each question must differ.
         answer = built.ask(QUESTION + "?" * n)
         assert answer["answer"].startswith("Osprey stores invoices for 7 years. [1]"), failure
         assert (answer["mode"], kinds(answer)) == ("extractive", ["model_failed"]), failure
         assert cause in answer["answer"], failure
-        assert "127.0.0.1" not in str(answer) and "scribe" not in str(answer)
+        assert "127.0.0.1" not in str(answer) and "fake-llm" not in str(answer)
 
 
-def test_a_comparison_is_a_table_of_checked_cells(built, scribe):
+def test_a_comparison_is_a_table_of_checked_cells(built, fake_llm):
     def step(prompt):
         def row(label, *cells):
             return {"label": label, "cells": [said(prompt, *cell) for cell in cells]}
@@ -142,7 +144,7 @@ def test_a_comparison_is_a_table_of_checked_cells(built, scribe):
         ]
         return {"action": "answer", "table": {"columns": ["Retention", "Owner", "Price"], "rows": rows}}
 
-    scribe.step = step
+    fake_llm.step = step
     answer = built.ask("Compare Osprey and Kestrel.")
     assert answer["answer"].split("\n\n")[0].splitlines() == [
         "|  | Retention | Owner |",
@@ -156,41 +158,41 @@ def test_a_comparison_is_a_table_of_checked_cells(built, scribe):
     assert "| --- |\n| Osprey | 7 years \\| invoices[^1] | – |\n| Kestrel | 14 days[^2] | Ada Park[^3] |" in page
 
 
-def test_code_adds_the_other_side_the_correction_and_the_age(modelled, scribe, server, tmp_path):
+def test_code_adds_the_other_side_the_correction_and_the_age(llm_bible, fake_llm, server, tmp_path):
     policy = "---\ndate: 2020-01-01\n---\n# Meal policy\n\nThe daily meal allowance is $55.\n"
     threads = [
         ("2020-02-01", "bo: The daily meal allowance is $80."),
         ("2020-03-01", "ada: Falcon keeps audit logs for 30 days."),
         ("2020-04-01", "ada: Correction: Falcon keeps audit logs for 60 days."),
     ]
-    scribe.readings["$80"] = {"subjects": [subject("Meals")], "claims": [claim(threads[0][1][4:], about=["Meals"])]}
-    modelled.build(write(tmp_path / "docs", {"meals.md": policy}), chat(tmp_path / "chat", *threads))
+    fake_llm.readings["$80"] = {"subjects": [subject("Meals")], "claims": [claim(threads[0][1][4:], about=["Meals"])]}
+    llm_bible.build(write(tmp_path / "docs", {"meals.md": policy}), chat(tmp_path / "chat", *threads))
     for n, cited in enumerate([["$80"], ["$80", "$55"]]):
-        scribe.step = saying(("The meal allowance is $80.", *cited))
-        answer = modelled.ask("What is the daily meal allowance?" + "?" * n)
+        fake_llm.step = saying(("The meal allowance is $80.", *cited))
+        answer = llm_bible.ask("What is the daily meal allowance?" + "?" * n)
         assert re.match(
             r"The meal allowance is \$80\. \(Bo Lind in #general, 2020-02-01\) \[1\]\S* Another source disagrees: "
             r"The daily meal allowance is \$55.* \(Meal policy, 2020-01-01; ranks higher\) \[2\]\n",
             answer["answer"],
         )
         assert kinds(answer) == ["disputed", "old_evidence"] and "is from 2020-02-01" in answer["answer"]
-    scribe.step = saying(("Meals get $55.", "$55"), ("Meals get $80.", "$80"))
-    assert modelled.ask("How large is the meal allowance?")["answer"].startswith(
+    fake_llm.step = saying(("Meals get $55.", "$55"), ("Meals get $80.", "$80"))
+    assert llm_bible.ask("How large is the meal allowance?")["answer"].startswith(
         "Meals get $55. (Meal policy, 2020-01-01; ranks higher) [1] "
         "Meals get $80. (Bo Lind in #general, 2020-02-01) [2]\n"
     )
 
     question = "How long does Falcon keep audit logs?"
     for n, cited in enumerate([["30 days"], ["30 days", "60 days"]]):
-        scribe.step = saying(("Falcon keeps logs for 30 days.", *cited))
-        answer = modelled.ask(question + "?" * n)
+        fake_llm.step = saying(("Falcon keeps logs for 30 days.", *cited))
+        answer = llm_bible.ask(question + "?" * n)
         assert re.match(r".*60 days.*2020-04-01\) \[1\] .*30 days.*2020-03-01; since corrected\)", answer["answer"])
         assert kinds(answer) == ["old_evidence"]
     assert {"30" in text for text in entries(prompts(server)[-1]).values() if "(superseded)" in text} == {True}
-    scribe.step = saying(("Falcon keeps logs for 60 days.", "30 days", "60 days"))
-    assert modelled.ask(question + "!")["answer"].startswith("Falcon keeps logs for 60 days. [1][2]\n")
+    fake_llm.step = saying(("Falcon keeps logs for 60 days.", "30 days", "60 days"))
+    assert llm_bible.ask(question + "!")["answer"].startswith("Falcon keeps logs for 60 days. [1][2]\n")
 
-    quoting = modelled.using(llm_model=None)
+    quoting = llm_bible.using(llm_model=None)
     answer = quoting.ask(question)
     assert re.search(r"30 days[^\[]*since corrected", answer["answer"]) and "disputed" not in kinds(answer)
     assert "60 days" in answer["answer"]
@@ -200,15 +202,15 @@ def test_code_adds_the_other_side_the_correction_and_the_age(modelled, scribe, s
 
     # No model compares two teams' sources.
     ops = {"logs.md": "---\ndate: 2020-05-01\n---\n# Logs\n\nFalcon keeps audit logs for 90 days.\n"}
-    modelled.build(write(tmp_path / "ops", ops), team="ops", everyone=True)
-    scribe.step = saying(("Falcon keeps logs for 60 days.", "60 days"))
-    answer = modelled.ask(question)
+    llm_bible.build(write(tmp_path / "ops", ops), team="ops", everyone=True)
+    fake_llm.step = saying(("Falcon keeps logs for 60 days.", "60 days"))
+    answer = llm_bible.ask(question)
     assert re.match(r".*60 days.*2020-04-01\) \[1\] .*disagrees: .*90 days. \(Logs, 2020-05-01\)", answer["answer"])
     assert "disputed" in kinds(answer)
 
 
-def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(modelled, scribe, server, tmp_path):
-    bible = modelled.using(embedding_model="vectors")
+def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(llm_bible, fake_llm, server, tmp_path):
+    bible = llm_bible.using(embedding_model="vectors")
     restricted = {"zqname.md": "# Zqtitle\n\nOsprey stores invoices for 9 years.\n\nOsprey is sold to Zqbuyer."}
     bible.build(write(tmp_path / "docs", DOCS))
     bible.build(write(tmp_path / "closed", restricted), readers=["ada"])
@@ -222,7 +224,7 @@ def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(modelled, 
 
     def sent_by(installation):
         server.requests.clear()
-        scribe.step, scribe.collection = pry, lambda _: {"items": []}
+        fake_llm.step, fake_llm.collection = pry, lambda _: {"items": []}
         answers = [installation.ask("Who is Osprey sold to?", "ada")]
         answers += [installation.ask("Who holds the Osprey vault key?", "ada", follows=answers[0]["id"])]
         answers += [installation.ask("Who maintains Kestrel?", "ada", follows=answers[1]["id"])]
@@ -233,7 +235,7 @@ def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(modelled, 
     assert "zq" not in sent and "zx" not in sent and "9 years" not in sent
     assert "Zqbuyer" in sold["answer"] and "Zxkeeper" in key["answer"]
     assert kinds(sold) == kinds(key) == ["not_sent"]
-    del scribe.step
+    del fake_llm.step
     answer = bible.ask(QUESTION, "ada")
     assert "7 years" in answer["answer"] and "9 years" in answer["answer"] and "not_sent" in kinds(answer)
 
@@ -242,7 +244,7 @@ def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(modelled, 
     _, sent = sent_by(sending)
     assert "zqbuyer" in sent and "zx" not in sent
 
-    del scribe.step
+    del fake_llm.step
     sending.sql("DELETE FROM replies")
     assert sending.ask("Who maintains Kestrel?")["mode"] == "model"
     traced = sending.sql(
@@ -255,15 +257,15 @@ def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(modelled, 
     assert not any(request.shape for request in server.requests)
 
 
-def test_a_source_that_closes_while_the_model_works_is_not_cited(built, scribe):
-    working = scribe.step
-    scribe.step = lambda prompt: built.sql("DELETE FROM grants") or working(prompt)
+def test_a_source_that_closes_while_the_model_works_is_not_cited(built, fake_llm):
+    working = fake_llm.step
+    fake_llm.step = lambda prompt: built.sql("DELETE FROM grants") or working(prompt)
     answer = built.ask(QUESTION)
     assert (answer["answered"], answer["citations"], kinds(answer)) == (False, [], ["incomplete"])
 
 
-def test_questions_that_wait_for_the_model_hold_no_connection_and_no_shared_thread(built, scribe):
-    askers, working = 14, scribe.step
+def test_questions_that_wait_for_the_model_hold_no_connection_and_no_shared_thread(built, fake_llm):
+    askers, working = 14, fake_llm.step
     waiting, released = threading.Barrier(askers + 1, timeout=60), threading.Event()
 
     def step(prompt):
@@ -274,7 +276,7 @@ def test_questions_that_wait_for_the_model_hold_no_connection_and_no_shared_thre
     async def few_threads():
         current_default_thread_limiter().total_tokens = 4
 
-    scribe.step = step
+    fake_llm.step = step
     built.headers("eve")
     with built.client as client, ThreadPoolExecutor(askers) as pool:
         client.portal.call(few_threads)

@@ -21,12 +21,12 @@ NOTICE = "The model did not answer within 0.5 seconds, so only the sources' own 
 @pytest.fixture
 def impatient(bible, server, tmp_path):
     bible.build(documents(tmp_path, "Lamps"))
-    return bible.using(llm_model="scribe", openai_base_url=server.url, answer_timeout=0.5)
+    return bible.using(llm_model="fake-llm", openai_base_url=server.url, answer_timeout=0.5)
 
 
 def test_every_surface_gives_quotes_and_says_why(impatient, server, monkeypatch):
     for name, value in {
-        "BIBLE_LLM_MODEL": "scribe",
+        "BIBLE_LLM_MODEL": "fake-llm",
         "OPENAI_BASE_URL": server.url,
         "BIBLE_ANSWER_TIMEOUT": "0.5",
     }.items():
@@ -89,6 +89,6 @@ def test_keep_alive_bytes_are_no_answer(impatient):
             answered.set()
 
 
-def test_raising_the_limit_lets_a_slow_model_outlast_the_timeout_of_one_call(impatient, server, scribe):
-    server.respond = lambda request: time.sleep(0.3) or scribe(request)
+def test_raising_the_limit_lets_a_slow_model_outlast_the_timeout_of_one_call(impatient, server, fake_llm):
+    server.respond = lambda request: time.sleep(0.3) or fake_llm(request)
     assert impatient.using(llm_timeout=0.1, answer_timeout=300).ask(QUESTION)["mode"] == "model"

@@ -31,7 +31,7 @@ def test_the_verdict_and_its_reasons_agree_with_real_access_for_every_kind_of_gr
     connect(bible, "chat", slack.options(), slack.secrets())
     sync(bible, "files")
     with bible.store.writing() as db:
-        teams.set_members(db, "test", "money", teams.circle(db, [], [f"finance@{DOMAIN}"], everyone=False))
+        teams.set_members(db, "test", "money", teams.selected_principals(db, [], [f"finance@{DOMAIN}"], everyone=False))
     bible.build(write(tmp_path / "books", {"ledger.md": "# Ledger\n\nThe books close on day 5."}), team="money")
     items = bible.sql(
         "SELECT key, public_id, about->>'path' AS path FROM items JOIN revision_contents ON revision_id = head_id"

@@ -98,8 +98,8 @@ def test_roles_are_set_and_tokens_revoked_but_the_last_admin_stays(bible):
     assert root.get("/admin").status_code == 403
 
 
-def test_a_schema_is_applied_only_as_it_was_reviewed_with_its_cost(modelled, server, tmp_path):
-    bible = modelled.using(llm_price_in=100, llm_price_out=400, daily_budget=50)
+def test_a_schema_is_applied_only_as_it_was_reviewed_with_its_cost(llm_bible, server, tmp_path):
+    bible = llm_bible.using(llm_price_in=100, llm_price_out=400, daily_budget=50)
     bible.build(write(tmp_path / "docs", LEAVE))
     server.requests.clear()
     root, files = bible.browser("root"), default_files()
@@ -123,4 +123,4 @@ def test_a_schema_is_applied_only_as_it_was_reviewed_with_its_cost(modelled, ser
 
     bible.sql("INSERT INTO ratings (turn, helpful) VALUES ('a', true), ('b', true), ('c', false)")
     spend = root.get("/admin/spend").text
-    assert all(text in spend for text in ("of 50.00 spent today", ">scribe<", ">extract<", "helpful</dt><dd>2<"))
+    assert all(text in spend for text in ("of 50.00 spent today", ">fake-llm<", ">extract<", "helpful</dt><dd>2<"))

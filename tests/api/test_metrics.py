@@ -33,8 +33,8 @@ def test_the_main_port_gives_metrics_to_admins_only_and_counts_by_template(bible
     }
 
 
-def test_the_figures_follow_the_installation_and_are_all_documented(modelled, tmp_path):
-    bible = modelled.using(llm_price_in=1, llm_price_out=2, daily_tokens=10**6)
+def test_the_figures_follow_the_installation_and_are_all_documented(llm_bible, tmp_path):
+    bible = llm_bible.using(llm_price_in=1, llm_price_out=2, daily_tokens=10**6)
     docs = write(tmp_path / "docs", LEAVE)
     bible.build(docs)
     full_build.ingest(bible.store, "test", [write(docs, {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."})])

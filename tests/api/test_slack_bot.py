@@ -59,7 +59,9 @@ class Office:
         self.bots = bible.client.app.state.bots
 
     def listen(self):
-        self.socket = self.bots.listener(self.source, *connector_factory.slack_access(self.bible.settings, self.source))
+        self.socket = self.bots.listener(
+            self.source, *connector_factory.slack_settings(self.bible.settings, self.source)
+        )
         self.socket.start()
 
     def send(self, *payloads):
@@ -98,7 +100,7 @@ class Office:
 
     def notifications(self):
         before = len(self.slack.said)
-        self.bots.send_news()
+        self.bots.send_notifications()
         return self.slack.said[before:]
 
     def is_direct(self, said, user):
@@ -144,8 +146,8 @@ def asked(monkeypatch):
     """The questions that reach the core, each with its answer."""
     found, ask = [], ReaderService.ask
 
-    def noting(desk, question):
-        found.append((question, ask(desk, question)))
+    def noting(service, question):
+        found.append((question, ask(service, question)))
         return found[-1][1]
 
     monkeypatch.setattr(ReaderService, "ask", noting)
@@ -155,7 +157,7 @@ def asked(monkeypatch):
 def rewrite(monkeypatch, change):
     ask = ReaderService.ask
     monkeypatch.setattr(
-        ReaderService, "ask", lambda desk, question: (a := ask(desk, question)).model_copy(update=change(a))
+        ReaderService, "ask", lambda service, question: (a := ask(service, question)).model_copy(update=change(a))
     )
 
 
@@ -456,7 +458,7 @@ def test_the_manifest_asks_for_what_the_bot_uses_and_no_more():
 def test_a_worker_runs_the_bot_and_sends_its_notifications_even_for_a_paused_source(office):
     office.correct(office.write(office.bo, LUNCH)[0], office.bo, "It moved to 13:00.")
     office.bible.admin("POST", "/sources/chat/pause").raise_for_status()
-    with working(office.bible.store, office.bots.listener, office.bots.send_news):
+    with working(office.bible.store, office.bots.listener, office.bots.send_notifications):
         office.slack.push(office.slack.command(office.general, office.ada, LUNCH), kind="slash_commands")
         eventually(lambda: office.slack.seen_by(office.ada) and office.slack.seen_by(office.cy))
     office.bible.admin("POST", "/sources/chat/resume").raise_for_status()

@@ -130,7 +130,7 @@ def test_the_wheel_holds_every_file_of_every_package(tmp_path):
 
 
 def test_with_a_model_from_the_estimate_to_an_edited_schema(home, tmp_path, server, monkeypatch):
-    settings = {"BIBLE_LLM_MODEL": "scribe", "BIBLE_LLM_PRICE_IN": "2", "BIBLE_LLM_PRICE_OUT": "8"}
+    settings = {"BIBLE_LLM_MODEL": "fake-llm", "BIBLE_LLM_PRICE_IN": "2", "BIBLE_LLM_PRICE_OUT": "8"}
     for name, value in (settings | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "zq-key"}).items():
         monkeypatch.setenv(name, value)
     write(tmp_path / "docs", {"leave.md": "---\ndate: 2026-01-05\n---\n# Leave\n\nStaff get 20 days of leave."})

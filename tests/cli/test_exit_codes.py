@@ -17,7 +17,7 @@ def endpoint(server, monkeypatch):
 
 @pytest.mark.parametrize("setting", ["BIBLE_LLM_MODEL", "BIBLE_EMBEDDING_MODEL"])
 def test_a_wrong_key_fails_each_build_until_it_is_right(bible, endpoint, tmp_path, monkeypatch, setting):
-    monkeypatch.setenv(setting, "scribe")
+    monkeypatch.setenv(setting, "fake-llm")
     working = endpoint.respond, endpoint.embed
     endpoint.respond = endpoint.embed = lambda _: error(401, "invalid_api_key")
     bible.shell(["build", str(documents(tmp_path, "Lamps"))], status=1)
@@ -28,7 +28,7 @@ def test_a_wrong_key_fails_each_build_until_it_is_right(bible, endpoint, tmp_pat
 
 
 def test_a_spent_budget_and_skipped_or_held_back_files_are_no_failure(bible, endpoint, tmp_path, monkeypatch):
-    for name, value in {"LLM_MODEL": "scribe", "EMBEDDING_MODEL": "small", "DAILY_TOKENS": "1"}.items():
+    for name, value in {"LLM_MODEL": "fake-llm", "EMBEDDING_MODEL": "small", "DAILY_TOKENS": "1"}.items():
         monkeypatch.setenv(f"BIBLE_{name}", value)
     left_out = {
         "broken.pdf": b"%PDF-1.7 no",

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from cli.service import log_lines
-from inference.llm.client import Client
+from inference.llm.client import LlmClient
 from schema.errors import ModelError, StorageError
-from schema.logs import Loggable, Public, about
+from schema.logs import Loggable, Public, log_context
 from schema.progress import LOGGED
 from schema.settings import Settings
 from tests.fakes.llm.llm_server import error
@@ -42,7 +42,7 @@ def test_a_message_keeps_only_its_template_and_public_values():
 
 
 def test_only_our_own_numbers_and_public_words_are_filled_in(lines):
-    with about(job=Public("sync"), name=SECRET):
+    with log_context(job=Public("sync"), name=SECRET):
         for name in ("jobs.tasks", "library"):
             logging.getLogger(name).warning("It read %d files of %s in %s.", 7, SECRET, Public("Drive"))
     assert lines[0][1].endswith("WARNING It read 7 files of [withheld] in Drive. job=sync name=[withheld]")
@@ -80,7 +80,7 @@ def test_a_models_failure_names_its_status_and_remedy_but_not_the_servers_words(
     server.respond = lambda request: error(401, code="zq_server_code", message=SECRET)
     endpoint = Settings(llm_model="m", openai_base_url=server.url, openai_api_key="zqkey").writer
     with pytest.raises(ModelError, match="zq_server_code") as raised:
-        Client(endpoint, retries=0).send(lambda sdk: sdk.chat.completions, [], messages=[])
+        LlmClient(endpoint, retries=0).send(lambda sdk: sdk.chat.completions, [], messages=[])
     LOGGED.announce(Loggable("Warning: no answer. %s", raised.value))
     assert "refused the key (HTTP 401, [withheld]). Check OPENAI_API_KEY" in lines[0][0]["message"]
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from inference.llm.chat import Chat, strict_schema
 from inference.llm.tokens import Usage, estimate
-from schema.errors import ModelError, ReplyError, TooLongError, UnavailableError
+from schema.errors import ModelError, ModelUnavailableError, ReplyError, TooLongError
 from schema.settings import Endpoint
 from tests.fakes.llm.llm_server import ModelServer, Raw, content, error, refusal, truncated
 
@@ -110,17 +110,17 @@ def test_what_postgres_refuses_is_stripped(server, ask):
         (error(400, None, "max_tokens is too large: 99"), ReplyError, "Lower BIBLE_LLM_MAX_OUTPUT", 1, 0),
         (error(400, "content_filter", PROMPT), ReplyError, "content filter", 1, 0),
         (error(400, PROMPT, f"Bad input: {PROMPT}"), ReplyError, "rejected", 1, 0),
-        (error(401, "invalid_api_key", f"Incorrect key {KEY}"), UnavailableError, "OPENAI_API_KEY", 1, 0),
-        (error(403), UnavailableError, "OPENAI_API_KEY", 1, 0),
-        (error(404, "model_not_found"), UnavailableError, "model's name", 1, 0),
-        (error(429, "insufficient_quota"), UnavailableError, "billing", 1, 0),
-        (error(429, "rate_limit_exceeded"), UnavailableError, "BIBLE_LLM_CONCURRENCY", 4, 0),
-        (error(429, headers={"Retry-After": "3600"}), UnavailableError, "later", 1, 0),
-        (error(503, None, PROMPT), UnavailableError, "HTTP 503", 4, 0),
-        (Raw({"error": {"code": 502, "message": PROMPT}}), UnavailableError, "HTTP 502", 4, 0),
-        (Raw("<html>hush</html>"), UnavailableError, "not an API reply", 1, 0),
-        (Raw({"status": "hush"}), UnavailableError, "not an API reply", 1, 0),
-        (Raw("", 0), UnavailableError, "Could not reach", 4, 0),
+        (error(401, "invalid_api_key", f"Incorrect key {KEY}"), ModelUnavailableError, "OPENAI_API_KEY", 1, 0),
+        (error(403), ModelUnavailableError, "OPENAI_API_KEY", 1, 0),
+        (error(404, "model_not_found"), ModelUnavailableError, "model's name", 1, 0),
+        (error(429, "insufficient_quota"), ModelUnavailableError, "billing", 1, 0),
+        (error(429, "rate_limit_exceeded"), ModelUnavailableError, "BIBLE_LLM_CONCURRENCY", 4, 0),
+        (error(429, headers={"Retry-After": "3600"}), ModelUnavailableError, "later", 1, 0),
+        (error(503, None, PROMPT), ModelUnavailableError, "HTTP 503", 4, 0),
+        (Raw({"error": {"code": 502, "message": PROMPT}}), ModelUnavailableError, "HTTP 502", 4, 0),
+        (Raw("<html>hush</html>"), ModelUnavailableError, "not an API reply", 1, 0),
+        (Raw({"status": "hush"}), ModelUnavailableError, "not an API reply", 1, 0),
+        (Raw("", 0), ModelUnavailableError, "Could not reach", 4, 0),
     ],
 )
 def test_failures_are_explained_without_secrets(server, ask, reply, kind, words, requests, billed):
@@ -142,7 +142,7 @@ def test_retries_wait_as_told(server, ask, waits):
 
 def test_a_silent_server_times_out(server):
     server.respond = lambda request: server.closing.wait() and OK
-    with pytest.raises(UnavailableError, match="BIBLE_LLM_TIMEOUT"):
+    with pytest.raises(ModelUnavailableError, match="BIBLE_LLM_TIMEOUT"):
         Asker(server, timeout=0.05)()
 
 
@@ -220,7 +220,7 @@ def test_a_mangled_key_is_not_quoted(server):
 
 
 def test_redirects_are_not_followed(server, ask):
-    with ModelServer() as other, pytest.raises(UnavailableError, match="redirects"):
+    with ModelServer() as other, pytest.raises(ModelUnavailableError, match="redirects"):
         server.respond = lambda request: Raw("", 307, {"Location": f"{other.url}/chat/completions"})
         ask()
     assert not other.requests

@@ -1,4 +1,4 @@
-from compiler.index import embeddings
+from compiler.index import embed_passages
 from inference import embedder
 from tests.fakes.llm.llm_server import error, vector
 from tests.support.installation import write
@@ -27,7 +27,7 @@ def searchable(bible, *, by_meaning=True):
 
 
 def test_search_works_through_every_change_of_embedder(bible, server, tmp_path, monkeypatch):
-    monkeypatch.setattr(embeddings, "REMOTE_BATCH", 2)
+    monkeypatch.setattr(embed_passages, "REMOTE_BATCH", 2)
     bible.build(write(tmp_path / "docs", DOCS))
     (texts,) = stored(bible).values()
     one, two = (bible.using(embedding_model=name, openai_base_url=server.url) for name in ("one", "two"))

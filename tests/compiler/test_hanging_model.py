@@ -45,32 +45,34 @@ def item_of(bible, name):
     return bible.sql("SELECT public_id FROM items WHERE key LIKE %(key)s", {"key": f"%{name}"})[0]["public_id"]
 
 
-def test_a_build_commits_a_deletion_and_an_edit_before_it_calls_the_model(modelled, server, tmp_path):
-    modelled.build(documents(tmp_path, "Desks", "Lamps"))
+def test_a_build_commits_a_deletion_and_an_edit_before_it_calls_the_model(llm_bible, server, tmp_path):
+    llm_bible.build(documents(tmp_path, "Desks", "Lamps"))
     (tmp_path / "lamps.md").unlink()
     write(tmp_path, {"desks.md": TEXT.format("Desks").replace("$40", "$55")})
     with ThreadPoolExecutor() as threads, hanging(server, "Reading") as stuck:
-        building = threads.submit(modelled.build)
+        building = threads.submit(llm_bible.build)
         assert stuck.wait(90)
-        assert modelled.slugs() == {"desks"}
-        assert "$40" not in str(modelled.files()) and "$55" in modelled.page("desks")
+        assert llm_bible.slugs() == {"desks"}
+        assert "$40" not in str(llm_bible.files()) and "$55" in llm_bible.page("desks")
     assert building.result().wikis[0].removed == 1
-    assert (modelled.status().model.pending, modelled.status().model.unwritten) == (0, 0)
+    assert (llm_bible.status().model.pending, llm_bible.status().model.unwritten) == (0, 0)
 
 
-def test_new_text_alone_is_committed_once_and_only_after_the_model_has_read_it(modelled, server, tmp_path):
-    modelled.build(documents(tmp_path, "Desks"))
+def test_new_text_alone_is_committed_once_and_only_after_the_model_has_read_it(llm_bible, server, tmp_path):
+    llm_bible.build(documents(tmp_path, "Desks"))
     with ThreadPoolExecutor() as threads, hanging(server, "Writing") as stuck:
-        threads.submit(modelled.build, documents(tmp_path, "Lamps"))
+        threads.submit(llm_bible.build, documents(tmp_path, "Lamps"))
         assert stuck.wait(90)
-        assert modelled.slugs() == {"desks"}
-    assert (modelled.slugs(), len(modelled.commits())) == ({"desks", "lamps"}, 2)
+        assert llm_bible.slugs() == {"desks"}
+    assert (llm_bible.slugs(), len(llm_bible.commits())) == ({"desks", "lamps"}, 2)
 
 
 @pytest.mark.parametrize("step", ["Reading", "Writing", "embedding"])
-def test_commands_take_pages_away_while_another_build_is_stuck_in_a_call(modelled, server, tmp_path, monkeypatch, step):
-    settings = {"llm_model": "scribe", "embedding_model": "small", "openai_base_url": server.url}
-    bible = modelled.using(**settings)
+def test_commands_take_pages_away_while_another_build_is_stuck_in_a_call(
+    llm_bible, server, tmp_path, monkeypatch, step
+):
+    settings = {"llm_model": "fake-llm", "embedding_model": "small", "openai_base_url": server.url}
+    bible = llm_bible.using(**settings)
     for name, value in settings.items():
         monkeypatch.setenv(name.upper() if name.startswith("openai") else f"BIBLE_{name.upper()}", value)
     docs, more = documents(tmp_path / "docs", "Desks", "Lamps", "Phones"), documents(tmp_path / "more", "Badges")
@@ -91,9 +93,9 @@ def test_commands_take_pages_away_while_another_build_is_stuck_in_a_call(modelle
     assert bible.slugs() == {"chairs", "desks"}
 
 
-def test_a_server_commits_retractions_while_its_own_compile_is_stuck(modelled, server, tmp_path, monkeypatch):
+def test_a_server_commits_retractions_while_its_own_compile_is_stuck(llm_bible, server, tmp_path, monkeypatch):
     monkeypatch.setattr("jobs.scheduler.TICK_SECONDS", 0.2)
-    bible = modelled.using(sync_seconds=0.2, compile_seconds=0.2)
+    bible = llm_bible.using(sync_seconds=0.2, compile_seconds=0.2)
     docs, more = documents(tmp_path / "docs", "Desks", "Lamps", "Phones"), documents(tmp_path / "more", "Badges")
     bible.build(docs, more)
     with working(bible.store), ThreadPoolExecutor() as threads:

@@ -10,16 +10,16 @@ from tests.fakes.slack.chats import body, chat
 from tests.support.installation import write
 
 
-def says(scribe, about, *texts, section=None, **fields):
-    """Has the scribe read these sentences as claims about a subject, and gives them as a message."""
-    scribe.readings[texts[0]] = {
+def says(fake_llm, about, *texts, section=None, **fields):
+    """Has the fake LLM read these sentences as claims about a subject, and gives them as a message."""
+    fake_llm.readings[texts[0]] = {
         "subjects": [about],
         "claims": [claim(text, about=[about["name"]], section=section, **fields) for text in texts],
     }
     return "ada: " + " ".join(texts)
 
 
-def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_none(modelled, scribe, tmp_path):
+def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_none(llm_bible, fake_llm, tmp_path):
     facts = {
         "Ada Park leads the billing team.": ("Ada Park", "Summary"),
         "Ada Park approves refunds for Acme.": ("Ada Park", "Responsibilities"),
@@ -37,58 +37,58 @@ def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_non
     claims[1]["about"].append({"subject": "Acme", "section": "Relationship"})
     claims[2]["date"], claims[3]["date"] = "2026-03-02", "2026-09-09"
     subjects = [subject("Anything", "source"), *(subject(*pair) for pair in types.items()), subject("Roomly", "system")]
-    scribe.readings["Roomly"] = {"subjects": subjects, "claims": claims}
-    modelled.build(write(tmp_path, {"minutes.md": "# Billing sync\n\n" + "\n\n".join(facts)}))
+    fake_llm.readings["Roomly"] = {"subjects": subjects, "claims": claims}
+    llm_bible.build(write(tmp_path, {"minutes.md": "# Billing sync\n\n" + "\n\n".join(facts)}))
 
-    pages = modelled.pages()
+    pages = llm_bible.pages()
     assert {page["title"]: page["type"] for page in pages.values()} == types | {
         "Billing sync": "source",
         "Team overview": "overview",
     }
     assert all(page["markdown"].count("[^1]") == 2 for page in pages.values())
-    acme = modelled.page("acme")
+    acme = llm_bible.page("acme")
     assert "## Timeline\n\n- **2026-03-02**: Acme signed a contract on 2 March 2026.[^" in acme
     assert "2026-09-09" not in acme
     assert "[Ada Park](ada-park.md) approves refunds" in acme
-    assert "## Why\n\nPaper invoices were too slow." in modelled.page("dropping-paper-invoices")
-    assert "## Customers\n\n- **[Acme](acme.md)**: " in modelled.page("team-overview")
-    assert "## Glossary\n\n- [ARR](pages/arr.md): ARR is the yearly" in modelled.files()["company/index.md"]
-    assert "Roomly" in modelled.page("billing-sync")
+    assert "## Why\n\nPaper invoices were too slow." in llm_bible.page("dropping-paper-invoices")
+    assert "## Customers\n\n- **[Acme](acme.md)**: " in llm_bible.page("team-overview")
+    assert "## Glossary\n\n- [ARR](pages/arr.md): ARR is the yearly" in llm_bible.files()["company/index.md"]
+    assert "Roomly" in llm_bible.page("billing-sync")
 
 
-def test_a_subject_has_one_page_under_its_latest_name(modelled, scribe, tmp_path):
+def test_a_subject_has_one_page_under_its_latest_name(llm_bible, fake_llm, tmp_path):
     falcon = subject("Falcon", "system", description="billing")
     threads = [
-        ("2026-01-05", says(scribe, falcon, "Falcon sends the invoices.", "Falcon has 3 nodes.", "Falcon is slow.")),
+        ("2026-01-05", says(fake_llm, falcon, "Falcon sends the invoices.", "Falcon has 3 nodes.", "Falcon is slow.")),
         (
             "2026-02-05",
             says(
-                scribe,
+                fake_llm,
                 subject("Osprey Billing Hub", "system", former_names=["Falcon"]),
                 "Falcon is now called Osprey Billing Hub.",
             ),
         ),
         (
             "2026-03-05",
-            says(scribe, subject("OBH", "topic"), "OBH restarts every night.", "OBH logs to disk.", "OBH is fast."),
+            says(fake_llm, subject("OBH", "topic"), "OBH restarts every night.", "OBH logs to disk.", "OBH is fast."),
         ),
     ]
-    scribe.placing = lambda prompt: verdicts(prompt, lambda _: "same")
-    modelled.build(chat(tmp_path, *threads))
-    assert modelled.slugs() == {"osprey-billing-hub", "team-overview"}
-    page = modelled.page("osprey-billing-hub")
+    fake_llm.placing = lambda prompt: verdicts(prompt, lambda _: "same")
+    llm_bible.build(chat(tmp_path, *threads))
+    assert llm_bible.slugs() == {"osprey-billing-hub", "team-overview"}
+    page = llm_bible.page("osprey-billing-hub")
     assert all(fact in page for fact in ("3 nodes", "restarts every night", "- Falcon\n- OBH\n", "type: system"))
-    assert modelled.get("/v1/teams/company/pages/falcon").json()["slug"] == "osprey-billing-hub"
+    assert llm_bible.get("/v1/teams/company/pages/falcon").json()["slug"] == "osprey-billing-hub"
 
     # The rename was the only tie between them.
-    modelled.build(chat(tmp_path, threads[0], ("2026-02-05", "ada: thanks"), threads[2]))
-    assert modelled.slugs() == {"falcon", "obh", "team-overview"}
-    assert not any("Osprey" in text for text in modelled.files().values())
+    llm_bible.build(chat(tmp_path, threads[0], ("2026-02-05", "ada: thanks"), threads[2]))
+    assert llm_bible.slugs() == {"falcon", "obh", "team-overview"}
+    assert not any("Osprey" in text for text in llm_bible.files().values())
 
 
-def test_two_things_with_one_name_stay_apart_and_never_disagree(modelled, scribe, tmp_path):
+def test_two_things_with_one_name_stay_apart_and_never_disagree(llm_bible, fake_llm, tmp_path):
     def mercury(day, kind, *texts):
-        return day, says(scribe, subject("Mercury", kind, description=f"a {kind}"), *texts)
+        return day, says(fake_llm, subject("Mercury", kind, description=f"a {kind}"), *texts)
 
     threads = [
         mercury("2026-01-05", "project", "Mercury has a yearly budget of $500.", "Mercury rewrites the app."),
@@ -96,65 +96,65 @@ def test_two_things_with_one_name_stay_apart_and_never_disagree(modelled, scribe
         mercury("2026-01-07", "project", "Mercury ships in spring.", "Mercury needs testers.", "Mercury is late."),
         mercury("2026-01-08", "customer", "Mercury pays late.", "Mercury renews by post.", "Mercury is old."),
     ]
-    scribe.placing = lambda prompt: verdicts(
+    fake_llm.placing = lambda prompt: verdicts(
         prompt, lambda text: "different" if "project" in text and "customer" in text else "same"
     )
-    modelled.build(chat(tmp_path, *threads))
-    project, customer = modelled.page("mercury--project"), modelled.page("mercury--customer")
+    llm_bible.build(chat(tmp_path, *threads))
+    project, customer = llm_bible.page("mercury--project"), llm_bible.page("mercury--customer")
     assert "$500" in project and "testers" in project and "$900" not in project
     assert "$900" in customer and "pays late" in customer and "disagree" not in customer
 
     # The two that told them apart are gone.
-    modelled.build(chat(tmp_path, ("2026-01-05", "ada: hi"), ("2026-01-06", "ada: hi"), *threads[2:]))
-    assert modelled.slugs() == {"mercury--project", "mercury--customer", "team-overview"}
+    llm_bible.build(chat(tmp_path, ("2026-01-05", "ada: hi"), ("2026-01-06", "ada: hi"), *threads[2:]))
+    assert llm_bible.slugs() == {"mercury--project", "mercury--customer", "team-overview"}
 
 
-def test_only_an_explicit_later_correction_of_equal_rank_supersedes(modelled, scribe, tmp_path):
+def test_only_an_explicit_later_correction_of_equal_rank_supersedes(llm_bible, fake_llm, tmp_path):
     falcon = subject("Falcon", "system")
     threads = [
         (
             "2026-01-05",
             says(
-                scribe,
+                fake_llm,
                 falcon,
                 "Falcon is a ledger.",
                 "Falcon keeps audit logs for 30 days.",
                 "Falcon allows 5 login attempts.",
             ),
         ),
-        ("2026-02-05", says(scribe, falcon, "Falcon allows 9 login attempts.", corrects=True)),
-        ("2026-03-05", says(scribe, falcon, "Actually Falcon keeps audit logs for 60 days.", corrects=True)),
-        ("2026-03-06", says(scribe, falcon, "Actually the daily meal allowance is $80.", corrects=True)),
+        ("2026-02-05", says(fake_llm, falcon, "Falcon allows 9 login attempts.", corrects=True)),
+        ("2026-03-05", says(fake_llm, falcon, "Actually Falcon keeps audit logs for 60 days.", corrects=True)),
+        ("2026-03-06", says(fake_llm, falcon, "Actually the daily meal allowance is $80.", corrects=True)),
     ]
-    scribe.reconciling = lambda prompt: verdicts(
+    fake_llm.reconciling = lambda prompt: verdicts(
         prompt,
         lambda text: "corrects" if any(text.count(word) == 2 for word in ("audit", "login", "meal")) else "unrelated",
     )
     policy = {
         "meals.md": "---\ndate: 2026-01-01\n---\n# Meal policy\n\nMeals are repaid.\n\nThe daily meal allowance is $55."
     }
-    modelled.build(chat(tmp_path / "chat", *threads), write(tmp_path / "docs", policy))
+    llm_bible.build(chat(tmp_path / "chat", *threads), write(tmp_path / "docs", policy))
 
-    standing, _, timeline = body(modelled.page("falcon")).partition("## Timeline")
+    standing, _, timeline = body(llm_bible.page("falcon")).partition("## Timeline")
     assert "60 days" in standing and "30 days" not in standing
     assert "- **2026-03-05**: **Superseded:** ~~Falcon keeps audit logs for 30 days.~~[^" in timeline
     # The model called the newer one a correction, but its source does not.
     assert re.search(
         r"disagree.*\n>\n> - Ada Park in #general, 2026-01-05: .* 5 login.*\n> - .*2026-02-05: .* 9 login", standing
     )
-    meals = modelled.page("meal-policy")
+    meals = llm_bible.page("meal-policy")
     assert re.search(r"> - Meal policy, 2026-01-01; ranks higher: .*\$55.*\n> - .*given as a correction: .*\$80", meals)
 
-    modelled.build(chat(tmp_path / "chat", threads[0], *((day, "ada: ok") for day, _ in threads[1:])))
-    assert "30 days" in modelled.page("falcon")
+    llm_bible.build(chat(tmp_path / "chat", threads[0], *((day, "ada: ok") for day, _ in threads[1:])))
+    assert "30 days" in llm_bible.page("falcon")
     assert not any(
         mark in text
-        for text in (modelled.page("falcon"), modelled.page("meal-policy"))
+        for text in (llm_bible.page("falcon"), llm_bible.page("meal-policy"))
         for mark in ("disagree", "Superseded")
     )
 
 
-def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text(modelled, server, tmp_path):
+def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text(llm_bible, server, tmp_path):
     def furniture(day, price):
         sections = (
             f"## Desks\n\nDesks are oak. Desks cost ${price}. Desks have drawers.\n\n"
@@ -164,64 +164,64 @@ def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text
             tmp_path, {"furniture.md": f"---\ndate: {day}\n---\n# Furniture\n\nFurniture is on loan.\n\n{sections}"}
         )
 
-    modelled.build(furniture("2026-01-05", 300))
+    llm_bible.build(furniture("2026-01-05", 300))
     server.requests.clear()
-    modelled.build(furniture("2026-04-01", 450))
+    llm_bible.build(furniture("2026-04-01", 450))
     (rewritten,) = [request.user for request in server.requests if request.shape == "Writing"]
     assert "450" in rewritten and "Chairs" not in rewritten
-    page = modelled.page("furniture")
+    page = llm_bible.page("furniture")
     assert "Indeed: Chairs are steel" in page
     assert "## Timeline\n\n- **2026-04-01**: Revised: Desks cost $450" in page
     assert "300" not in body(page)
-    assert not modelled.sql("SELECT 1 FROM prose WHERE record::text LIKE '%$300%'")
+    assert not llm_bible.sql("SELECT 1 FROM prose WHERE record::text LIKE '%$300%'")
 
 
-def test_steps_tables_and_links_keep_their_form(modelled, scribe, tmp_path):
+def test_steps_tables_and_links_keep_their_form(llm_bible, fake_llm, tmp_path):
     steps = "To get a desk:\n\n1. Fill in [the form](https://forms.example/desk).\n"
     steps += "2. Tell [facilities](other.md) your floor."
     text = f"# Desks\n\nDesks are on loan.\n\n## Ordering\n\n{steps}\n\n| Kind | Price |\n| - | - |\n| Oak | $300 |\n"
     copied = claim(None, ["To get a desk:\n1. Fill in the form.", "Kind: Oak; Price: $300"])
     worded = claim("Tell facilities which floor you are on.", "Tell facilities your floor")
-    scribe.readings["loan"] = {
+    fake_llm.readings["loan"] = {
         "subjects": [subject("Desks", "procedure")],
         "claims": [worded, copied, claim("Desks are on loan.")],
     }
-    modelled.build(write(tmp_path, {"desks.md": text, "other.md": "# Facilities\n\nFacilities sit on floor 2."}))
-    page = modelled.page("desks")
+    llm_bible.build(write(tmp_path, {"desks.md": text, "other.md": "# Facilities\n\nFacilities sit on floor 2."}))
+    page = llm_bible.page("desks")
     assert (
         "## Ordering\n\nTo get a desk:[^2]\n\n1. Fill in [the form](https://forms.example/desk).[^3]\n"
         "2. Tell [facilities](facilities.md) which floor you are on.[^4]\n\n"
         "| Kind | Price |\n| --- | --- |\n| Oak | $300[^5] |"
     ) in page
-    assert "## Backlinks\n\n[Desks](desks.md)" in modelled.page("facilities")
+    assert "## Backlinks\n\n[Desks](desks.md)" in llm_bible.page("facilities")
 
 
-def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(modelled, server, tmp_path):
-    modelled.build(write(tmp_path / "open", {"falcon.md": "# Falcon\n\nFalcon is a ledger. Falcon has 3 nodes."}))
-    public = modelled.pages("eve")
-    modelled.build(write(tmp_path / "closed", {"falcon.md": "# Falcon\n\nFalcon has a zqflaw."}), readers=["ada"])
-    modelled.build(chat(tmp_path / "chat", private=[("2026-01-05", "ada: Falcon loses 4 zqcustomers a week.")]))
-    modelled.build(
+def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(llm_bible, server, tmp_path):
+    llm_bible.build(write(tmp_path / "open", {"falcon.md": "# Falcon\n\nFalcon is a ledger. Falcon has 3 nodes."}))
+    public = llm_bible.pages("eve")
+    llm_bible.build(write(tmp_path / "closed", {"falcon.md": "# Falcon\n\nFalcon has a zqflaw."}), readers=["ada"])
+    llm_bible.build(chat(tmp_path / "chat", private=[("2026-01-05", "ada: Falcon loses 4 zqcustomers a week.")]))
+    llm_bible.build(
         write(tmp_path / "legal", {"suit.md": "# Zqsuit\n\nFalcon is named in 2 zqlawsuits."}), never_send=True
     )
     assert not any("zq" in request.user.lower() for request in server.requests)
-    assert modelled.status().model.unsent == 3
+    assert llm_bible.status().model.unsent == 3
 
-    insider = modelled.pages("ada")
+    insider = llm_bible.pages("ada")
     assert insider.keys() == public.keys() | {"company/zqsuit"}
     shared, _, narrower = insider["company/falcon"]["markdown"].partition("## Restricted")
     assert "it is said" in shared and "zqlawsuits" in shared
     assert "zqflaw" in narrower and "zqcustomers" in narrower
-    assert "zqflaw" not in modelled.pages("eve")["company/falcon"]["markdown"]
+    assert "zqflaw" not in llm_bible.pages("eve")["company/falcon"]["markdown"]
 
-    modelled.using(llm_send_restricted=True).build()
+    llm_bible.using(llm_send_restricted=True).build()
     sent = " ".join(request.user for request in server.requests)
     assert "zqflaw" in sent and "zqcustomers" in sent and "zqlawsuits" not in sent
     assert "zq" not in " ".join(request.user for request in server.requests if request.shape == "Writing")
 
 
-def test_a_narrower_claim_disputes_the_teams_only_for_those_who_can_read_it(modelled, tmp_path):
-    sending = modelled.using(llm_send_restricted=True)
+def test_a_narrower_claim_disputes_the_teams_only_for_those_who_can_read_it(llm_bible, tmp_path):
+    sending = llm_bible.using(llm_send_restricted=True)
     threads = [("2026-01-05", "bo: Falcon is a ledger. Falcon has users. Falcon keeps audit logs for 30 days.")]
     sending.build(chat(tmp_path, *threads, private=[("2026-02-05", "ada: Falcon keeps audit logs for 7 days.")]))
     outsider, insider = (sending.pages(who)["company/falcon"]["markdown"] for who in ("eve", "ada"))
@@ -230,8 +230,8 @@ def test_a_narrower_claim_disputes_the_teams_only_for_those_who_can_read_it(mode
     assert body(insider).partition("\n## Restricted")[0].split("\n\n")[2:] == body(outsider).split("\n\n")[2:]
 
 
-def test_hidden_claims_cannot_crowd_out_the_one_that_disputes(modelled, scribe, tmp_path):
-    sending = modelled.using(llm_send_restricted=True)
+def test_hidden_claims_cannot_crowd_out_the_one_that_disputes(llm_bible, fake_llm, tmp_path):
+    sending = llm_bible.using(llm_send_restricted=True)
     sending.build(
         write(tmp_path / "ada", {"a.md": "# Audit\n\nOsprey keeps its invoices for 9 years."}), readers=["ada"]
     )
@@ -241,39 +241,39 @@ def test_hidden_claims_cannot_crowd_out_the_one_that_disputes(modelled, scribe, 
     assert "disagree" in sending.pages("ada")["company/retention"]["markdown"]
 
 
-def test_a_correction_of_a_correction_leaves_git_with_its_message(modelled, scribe, tmp_path):
+def test_a_correction_of_a_correction_leaves_git_with_its_message(llm_bible, fake_llm, tmp_path):
     threads = [("2026-01-05", "ada: Osprey keeps invoices for 7 years. Osprey sends mail. Osprey is old.")]
     for day, years in (("2026-01-06", 8), ("2026-01-07", 99)):
         text = f"Correction: Osprey keeps invoices for {years} years."
-        scribe.readings[text] = {"subjects": [], "claims": [claim(text, corrects=True)]}
+        fake_llm.readings[text] = {"subjects": [], "claims": [claim(text, corrects=True)]}
         threads.append((day, f"ada: {text}"))
-    scribe.reconciling = lambda prompt: verdicts(
+    fake_llm.reconciling = lambda prompt: verdicts(
         prompt,
         lambda text: "corrects" if "8 years" in text and "mail" not in text and "old" not in text else "unrelated",
     )
-    modelled.build(chat(tmp_path, *threads))
-    assert "99 years" in modelled.page("osprey")
-    modelled.build(chat(tmp_path, *threads[:2], ("2026-01-07", "ada: thanks")))
-    assert "8 years" in modelled.page("osprey")
-    assert not any("99 years" in text for text in modelled.files().values())
+    llm_bible.build(chat(tmp_path, *threads))
+    assert "99 years" in llm_bible.page("osprey")
+    llm_bible.build(chat(tmp_path, *threads[:2], ("2026-01-07", "ada: thanks")))
+    assert "8 years" in llm_bible.page("osprey")
+    assert not any("99 years" in text for text in llm_bible.files().values())
 
 
-def test_a_document_may_repeat_a_step_and_contradict_itself(modelled, scribe, tmp_path):
+def test_a_document_may_repeat_a_step_and_contradict_itself(llm_bible, fake_llm, tmp_path):
     steps = "1. Stop the worker.\n2. Restart the proxy.\n3. Promote the replica.\n4. Restart the proxy."
     text = (
         f"# Failover\n\nA failover drill takes 20 minutes.\n\n{steps}\n\n## More\n\nA failover drill takes 45 minutes."
     )
-    modelled.build(write(tmp_path, {"failover.md": text}))
-    page = body(modelled.page("failover"))
+    llm_bible.build(write(tmp_path, {"failover.md": text}))
+    page = body(llm_bible.page("failover"))
     assert re.findall(r"(?m)^(\d)\. Restart", page) == ["2", "4"]
     assert re.search(r"disagree.*\n>\n> - .*20 minutes.*\n> - .*45 minutes", page)
 
 
-def test_one_claim_from_chat_joins_the_page_of_a_document_that_is_never_sent(modelled, tmp_path):
-    modelled.build(write(tmp_path / "docs", {"o.md": "# Osprey\n\nOsprey is the billing service."}), never_send=True)
-    modelled.build(chat(tmp_path / "chat", ("2026-01-05", "ada: Osprey was moved to another region.")))
+def test_one_claim_from_chat_joins_the_page_of_a_document_that_is_never_sent(llm_bible, tmp_path):
+    llm_bible.build(write(tmp_path / "docs", {"o.md": "# Osprey\n\nOsprey is the billing service."}), never_send=True)
+    llm_bible.build(chat(tmp_path / "chat", ("2026-01-05", "ada: Osprey was moved to another region.")))
     assert re.search(
-        r"(?s)Osprey is the billing service.*## Details\n\nOsprey was moved", body(modelled.page("osprey"))
+        r"(?s)Osprey is the billing service.*## Details\n\nOsprey was moved", body(llm_bible.page("osprey"))
     )
 
 
@@ -282,7 +282,7 @@ def test_a_page_is_the_same_whether_or_not_an_earlier_state_was_compiled(install
     words = ["audit", "invoice", "glaze", "firing", "delivery", "repair", "permit", "survey", "lease", "refund"]
     words += ["cooling", "training", "inspection"]
     rules = "".join(f"\n\n## Rule {n}\n\nThe {word} takes {n + 2} days." for n, word in enumerate(words))
-    docs, model = tmp_path / "docs", {"llm_model": "scribe", "openai_base_url": server.url}
+    docs, model = tmp_path / "docs", {"llm_model": "fake-llm", "openai_base_url": server.url}
     gradual, sudden = install().using(**model), install().using(**model)
     gradual.build(write(docs, {"a.md": f"# Kiln\n\nThe Kiln is our oven.{rules}"}))
     long = gradual.page("kiln")
@@ -292,16 +292,16 @@ def test_a_page_is_the_same_whether_or_not_an_earlier_state_was_compiled(install
     assert gradual.files(log=False) == sudden.files(log=False)
 
 
-def test_a_file_that_is_edited_while_the_model_reads_keeps_its_page(modelled, scribe, tmp_path):
-    reading = scribe.reading
+def test_a_file_that_is_edited_while_the_model_reads_keeps_its_page(llm_bible, fake_llm, tmp_path):
+    reading = fake_llm.reading
 
     def edit_and_read(prompt):
-        scribe.reading = reading
+        fake_llm.reading = reading
         write(docs, {"leave.md": "# Leave\n\nStaff get 25 days of leave."})
-        with modelled.store.pool.connection() as db:
-            sync(db, modelled.settings, folders.find(db, "docs"), "full", SILENT, wait=False)
+        with llm_bible.store.pool.connection() as db:
+            sync(db, llm_bible.settings, folders.find(db, "docs"), "full", SILENT, wait=False)
         return reading(prompt)
 
-    scribe.reading = edit_and_read
-    modelled.build(docs := write(tmp_path / "docs", {"leave.md": "# Leave\n\nStaff get 20 days of leave."}))
-    assert "25 days" in modelled.page("leave")
+    fake_llm.reading = edit_and_read
+    llm_bible.build(docs := write(tmp_path / "docs", {"leave.md": "# Leave\n\nStaff get 20 days of leave."}))
+    assert "25 days" in llm_bible.page("leave")

@@ -22,7 +22,7 @@ def written(monkeypatch):
     """The slugs of the pages that are rendered."""
     slugs, render = [], refresh_pages.render
     monkeypatch.setattr(
-        refresh_pages, "render", lambda catalog, page: slugs.append(page.head.slug) or render(catalog, page)
+        refresh_pages, "render", lambda catalog, page: slugs.append(page.meta.slug) or render(catalog, page)
     )
     return slugs
 

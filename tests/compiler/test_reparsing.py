@@ -64,22 +64,22 @@ def everything(bible):
     return "\n".join(seen).lower()
 
 
-def test_a_secret_in_a_name_reaches_nothing(modelled, server, tmp_path):
+def test_a_secret_in_a_name_reaches_nothing(llm_bible, server, tmp_path):
     files = {
         "wifi password Zq7blue.md": "The guest network covers 3 floors.",
         "pw=zqplain/vpn password Zq8red.bin": "\0",
     }
-    modelled.build(write(tmp_path / "docs", files), everyone=True)
+    llm_bible.build(write(tmp_path / "docs", files), everyone=True)
     link = "https://files.example/lab_password_zq9pink.md"
     body = {"name": "lab password Zq9pink.md", "text": "The lab opens at 7.", "everyone": True, "url": link}
-    modelled.client.post("/v1/documents", headers=modelled.headers("root"), json=body).raise_for_status()
-    modelled.build()
+    llm_bible.client.post("/v1/documents", headers=llm_bible.headers("root"), json=body).raise_for_status()
+    llm_bible.build()
     seen = (
-        everything(modelled)
-        + git(modelled.settings.wiki("company"), "log", "-p")
-        + modelled.shell("source preview docs")
+        everything(llm_bible)
+        + git(llm_bible.settings.wiki("company"), "log", "-p")
+        + llm_bible.shell("source preview docs")
     )
-    assert modelled.slugs() == {"wifi-password-redacted", "lab-password-redacted"}
+    assert llm_bible.slugs() == {"wifi-password-redacted", "lab-password-redacted"}
     assert "vpn password [redacted].bin" in seen and "zq7" not in seen.lower()
     assert not any(word in seen.lower() for word in ("zqplain", "zq8", "zq9"))
     assert server.requests and not any("zq" in request.user.lower() for request in server.requests)
@@ -93,23 +93,23 @@ def test_a_file_with_hidden_parts_is_reported_and_served_as_text(bible, tmp_path
     assert "hidden columns on sheet 1: 1; hidden rows on sheet 1: 1" in bible.shell("status")
 
 
-def test_an_upgrade_costs_nothing_where_the_text_is_unchanged(modelled, server, earlier_parser, tmp_path):
+def test_an_upgrade_costs_nothing_where_the_text_is_unchanged(llm_bible, server, earlier_parser, tmp_path):
     travel = "# Travel\n\nThe hotel limit is ${} per night."
     with earlier_parser():
         folder = write(tmp_path / "docs", {"travel.md": dated(1, travel.format(150)), "parking.docx": parking()})
-        modelled.build(folder, everyone=True)
-        modelled.build(write(folder, {"travel.md": dated(6, travel.format(180))}))
-        decide(modelled, "approve", "$180")
-        answer = modelled.ask("What does parking cost?", "root")
-        saving = {"headers": modelled.headers("root"), "json": {"answer": answer["id"]}}
-        modelled.client.post("/v1/teams/company/pages", **saving).raise_for_status()
-        modelled.build()
-    before = modelled.pages(), modelled.commits(), len(server.requests)
-    modelled.build()
-    assert (modelled.pages(), modelled.commits(), len(server.requests)) == before and len(before[0]) == 3
-    assert "$150" in modelled.get("/v1/teams/company/pages/travel", as_of=THEN).text
-    assert modelled.get(f"/v1/items/{public_id(f'file:{folder}:parking.docx')}/original").text.endswith("the yard.")
-    assert modelled.sql("TABLE reparse_queue") == [] and verify(modelled.store).damage == []
+        llm_bible.build(folder, everyone=True)
+        llm_bible.build(write(folder, {"travel.md": dated(6, travel.format(180))}))
+        decide(llm_bible, "approve", "$180")
+        answer = llm_bible.ask("What does parking cost?", "root")
+        saving = {"headers": llm_bible.headers("root"), "json": {"answer": answer["id"]}}
+        llm_bible.client.post("/v1/teams/company/pages", **saving).raise_for_status()
+        llm_bible.build()
+    before = llm_bible.pages(), llm_bible.commits(), len(server.requests)
+    llm_bible.build()
+    assert (llm_bible.pages(), llm_bible.commits(), len(server.requests)) == before and len(before[0]) == 3
+    assert "$150" in llm_bible.get("/v1/teams/company/pages/travel", as_of=THEN).text
+    assert llm_bible.get(f"/v1/items/{public_id(f'file:{folder}:parking.docx')}/original").text.endswith("the yard.")
+    assert llm_bible.sql("TABLE reparse_queue") == [] and verify(llm_bible.store).damage == []
 
 
 def test_an_upgrade_takes_secrets_out_of_the_present_and_the_past(bible, earlier_parser, tmp_path):

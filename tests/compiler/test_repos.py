@@ -8,7 +8,7 @@ from compiler.git import local_copy
 from compiler.git.transport import RemoteError, Transport
 from schema.errors import BibleError, UsageError
 from services.integrity import verify
-from store.db.database import LEADER, holding
+from store.db.database import LEADER, advisory_lock
 from tests.fakes import git_remote
 from tests.support.erasure import erase, traces
 from tests.support.installation import git, write
@@ -162,7 +162,7 @@ def test_an_erasure_in_a_home_without_the_repos_leaves_them_to_the_workers(bible
     clean = bible.commits()
     bible.build(write(docs, {"zqname.md": SECRET}))
     other = elsewhere(bible, tmp_path).using(blobs=str(bible.settings.blob_folder))
-    with bible.store.pool.connection() as db, holding(db, LEADER):
+    with bible.store.pool.connection() as db, advisory_lock(db, LEADER):
         assert erase(other, mentions=["Zqbuyer"]).finished_at is None
     bible.build()
     assert (traces(bible), bible.commits()[2:]) == (set(), clean)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from compiler.extract.from_document import extract
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from compiler.pages.catalog import slug_key
 from compiler.verify import quote_check
 from schema.derived import Provenance
@@ -66,8 +66,8 @@ def test_a_slug_is_a_safe_file_name_that_leads_back_to_its_key(name):
     ],
 )
 def test_statements_merge_or_conflict_only_on_good_grounds(one, other, same, conflict):
-    assert (compare_claims.wording(one) == compare_claims.wording(other)) is same
-    assert compare_claims.conflict(one, other) is compare_claims.conflict(other, one) is conflict
+    assert (conflicts_and_duplicates.wording(one) == conflicts_and_duplicates.wording(other)) is same
+    assert conflicts_and_duplicates.conflict(one, other) is conflicts_and_duplicates.conflict(other, one) is conflict
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from connectors.drive.connector import Drive
 from connectors.files import stamps
-from connectors.files.folder import Folder
+from connectors.files.folder import FolderConnector
 from connectors.slack.export.connector import SlackExport
 from connectors.slack.live.connector import SlackWorkspace
 from schema.errors import SourceError
@@ -27,7 +27,7 @@ class InFolder:
         self.path.mkdir()
         for number, text in texts.items():
             (self.path / f"{number}.md").write_text(text)
-        return Folder(self.path)
+        return FolderConnector(self.path)
 
     def vanish(self):
         shutil.rmtree(self.path)
@@ -88,7 +88,7 @@ def origin(request):
 
 @pytest.fixture
 def settled(monkeypatch):
-    monkeypatch.setattr(stamps, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(stamps, "TIME_RESOLUTION_SECONDS", 0)
 
 
 def contents(mirror):

@@ -9,10 +9,10 @@ from typing import Any
 import pytest
 
 from connectors.files import stamps
-from connectors.files.folder import Folder
+from connectors.files.folder import FolderConnector
 from parsers import limits
 from schema.errors import SourceError
-from schema.events import Event, Item, ScanFinished, Skipped, Snapshot, Unchanged
+from schema.events import ConnectorEvent, Item, ItemUnchanged, ScanFinished, Skipped, SyncStarted
 from tests.fakes.slack.exports import channel, message, user, write_export
 
 
@@ -22,17 +22,17 @@ def write(root: Path, *names: str, text: str = "Text.") -> None:
         (root / name).write_text(text)
 
 
-def read(root: Path, before: list[Event] | None = None) -> list[Event]:
+def read(root: Path, before: list[ConnectorEvent] | None = None) -> list[ConnectorEvent]:
     known: Mapping[str, str | None] = {event.key: event.stamp for event in before or () if isinstance(event, Item)}
-    cursor = next((event.cursor for event in before or () if isinstance(event, Snapshot)), "")
-    return list(Folder(root).read(known=known, cursor=cursor))
+    cursor = next((event.cursor for event in before or () if isinstance(event, SyncStarted)), "")
+    return list(FolderConnector(root).read(known=known, cursor=cursor))
 
 
-def paths(events: list[Event]) -> list[str]:
+def paths(events: list[ConnectorEvent]) -> list[str]:
     return [event.path for event in events if isinstance(event, Item)]
 
 
-def skipped(events: list[Event]) -> dict[str, str]:
+def skipped(events: list[ConnectorEvent]) -> dict[str, str]:
     return {event.path: event.reason for event in events if isinstance(event, Skipped)}
 
 
@@ -168,11 +168,11 @@ def test_a_slack_export_is_not_read_as_files(tmp_path: Path, name: str) -> None:
 
 
 def test_an_equal_stamp_spares_the_read(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(stamps, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(stamps, "TIME_RESOLUTION_SECONDS", 0)
     write(tmp_path, "a.md")
     before = read(tmp_path)
     deny(monkeypatch, "open", tmp_path / "a.md")
-    assert read(tmp_path, before)[1:-1] == [Unchanged(key=f"file:{tmp_path}:a.md")]
+    assert read(tmp_path, before)[1:-1] == [ItemUnchanged(key=f"file:{tmp_path}:a.md")]
 
 
 def test_what_cannot_be_read_now_is_kept(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -183,7 +183,7 @@ def test_what_cannot_be_read_now_is_kept(tmp_path: Path, monkeypatch: pytest.Mon
     deny(monkeypatch, "scandir", tmp_path / "hr")
     events = read(tmp_path, before)
     assert skipped(events).keys() == {"a.md", "hr"}
-    kept = {event.key for event in events if isinstance(event, Unchanged)}
+    kept = {event.key for event in events if isinstance(event, ItemUnchanged)}
     assert kept == {f"file:{tmp_path}:a.md", f"file:{tmp_path}:hr/deep/b.md"}
 
 

@@ -27,11 +27,11 @@ def documents(folder, count=6):
     return write(folder, {f"{word}.md": text.format(word, n) for n, word in enumerate(words, 1)})
 
 
-def test_unchanged_input_and_a_full_rederivation_cost_no_call_and_make_no_commit(modelled, server, tmp_path):
-    modelled.build(
+def test_unchanged_input_and_a_full_rederivation_cost_no_call_and_make_no_commit(llm_bible, server, tmp_path):
+    llm_bible.build(
         documents(tmp_path / "docs"), chat(tmp_path / "chat", ("2026-01-05", "ada: Lamps cost $35 to replace."))
     )
-    calls, commits = len(server.requests), modelled.commits()
+    calls, commits = len(server.requests), llm_bible.commits()
     assert [request.shape for request in server.requests].count("Reading") == 7
     # One prefix for each step, and no prompt that reads a source knows of another.
     assert len({(request.shape, request.system) for request in server.requests}) == len(
@@ -41,13 +41,13 @@ def test_unchanged_input_and_a_full_rederivation_cost_no_call_and_make_no_commit
         "Desks" in request.user and "Lamps" in request.user for request in server.requests if request.shape == "Reading"
     )
 
-    modelled.build()
-    modelled.sql("UPDATE pipeline SET version = ''; DELETE FROM units; DELETE FROM prose")
-    modelled.build()
-    modelled.using(llm_model=None).build()
-    assert (len(server.requests), modelled.commits()) == (calls, commits)
+    llm_bible.build()
+    llm_bible.sql("UPDATE pipeline SET version = ''; DELETE FROM units; DELETE FROM prose")
+    llm_bible.build()
+    llm_bible.using(llm_model=None).build()
+    assert (len(server.requests), llm_bible.commits()) == (calls, commits)
 
-    traced = modelled.sql(
+    traced = llm_bible.sql(
         "SELECT r.step, array_agg(c.about->>'path') AS paths FROM replies r LEFT JOIN reply_revisions USING (digest) "
         "LEFT JOIN revision_contents c USING (revision_id) GROUP BY digest"
     )
@@ -55,33 +55,33 @@ def test_unchanged_input_and_a_full_rederivation_cost_no_call_and_make_no_commit
     assert any({"Lamps.md", "general"} <= set(row["paths"]) for row in traced if row["step"] == "reconcile")
 
 
-def test_chatter_costs_nothing_but_a_short_answer_is_read(modelled, server, tmp_path):
+def test_chatter_costs_nothing_but_a_short_answer_is_read(llm_bible, server, tmp_path):
     idle = [
         ("2026-01-05", "ada: Good morning all :sunny:", "bo: morning!", "eve: Thanks, team"),
         ("2026-01-06", "ada: Anyone up for noodles?", "bo: yes please"),
         ("2026-01-07", "ada: Does anyone know where the quarterly tax forms are kept?"),
     ]
-    modelled.build(chat(tmp_path, *idle))
-    assert (server.requests, modelled.status().model.pending) == ([], 0)
-    modelled.build(chat(tmp_path, *idle, ("2026-01-08", "ada: Do contractors get parking permits?", "bo: No.")))
+    llm_bible.build(chat(tmp_path, *idle))
+    assert (server.requests, llm_bible.status().model.pending) == ([], 0)
+    llm_bible.build(chat(tmp_path, *idle, ("2026-01-08", "ada: Do contractors get parking permits?", "bo: No.")))
     assert [request.shape for request in server.requests] == ["Reading"]
 
 
-def test_calls_run_side_by_side_up_to_the_limit(modelled, server, scribe, tmp_path):
+def test_calls_run_side_by_side_up_to_the_limit(llm_bible, server, fake_llm, tmp_path):
     together = threading.Barrier(3, timeout=60)
 
     def respond(request):
         if request.shape == "Reading":
             together.wait()
-        return scribe(request)
+        return fake_llm(request)
 
     server.respond = respond
-    modelled.using(llm_concurrency=3).build(documents(tmp_path))
+    llm_bible.using(llm_concurrency=3).build(documents(tmp_path))
     assert server.max_concurrent == 3
 
 
-def test_a_dry_run_stores_and_sends_nothing_and_comes_near_the_cost(modelled, server, tmp_path):
-    priced = modelled.using(**PRICES)
+def test_a_dry_run_stores_and_sends_nothing_and_comes_near_the_cost(llm_bible, server, tmp_path):
+    priced = llm_bible.using(**PRICES)
     changes, estimate, _ = full_build.dry_run_build(priced.store, [documents(tmp_path)])
     assert (changes["added", "file"], estimate.units) == (6, 6)
     assert (server.requests, priced.status().sources, priced.sql("SELECT id FROM revisions")) == ([], [], [])
@@ -96,8 +96,8 @@ def test_a_dry_run_stores_and_sends_nothing_and_comes_near_the_cost(modelled, se
 
 
 @pytest.mark.parametrize("limit", [{"daily_tokens": 6000}, {"daily_budget": 0.015}])
-def test_the_daily_budget_pauses_compiling_and_the_next_day_goes_on(modelled, server, tmp_path, limit):
-    frugal = modelled.using(**PRICES, **limit, llm_concurrency=1)
+def test_the_daily_budget_pauses_compiling_and_the_next_day_goes_on(llm_bible, server, tmp_path, limit):
+    frugal = llm_bible.using(**PRICES, **limit, llm_concurrency=1)
     frugal.build(documents(tmp_path))
     state = frugal.status().model
     assert 0 < state.today.sent <= 7500
@@ -119,25 +119,25 @@ def test_a_budget_without_prices_is_refused(monkeypatch):
         load()
 
 
-def test_never_send_holds_for_a_subfolder_and_a_source_that_comes_back(modelled, server, tmp_path):
+def test_never_send_holds_for_a_subfolder_and_a_source_that_comes_back(llm_bible, server, tmp_path):
     folder = write(tmp_path, {"a.md": "# Desks\n\nDesks are oak.", "legal/b.md": "# Zqsuit\n\nThe zqsuit costs $5."})
-    modelled.build(folder, never_send=True)
-    modelled.build(folder / "legal", readers=["ada"])
-    modelled.remove(folder)
-    sending = modelled.using(llm_send_restricted=True)
+    llm_bible.build(folder, never_send=True)
+    llm_bible.build(folder / "legal", readers=["ada"])
+    llm_bible.remove(folder)
+    sending = llm_bible.using(llm_send_restricted=True)
     sending.build(folder)
     assert server.requests == []
     sending.build(folder, never_send=False)
     assert server.requests and not any("zq" in request.user.lower() for request in server.requests)
 
 
-def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(modelled, server, scribe, tmp_path):
+def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(llm_bible, server, fake_llm, tmp_path):
     facts = ["Acme sells us paper.", "Acme bills us monthly."]
     claims = [
         claim(text, about=["Acme"], section=section) for text, section in zip(facts, ["Summary", "Terms"], strict=True)
     ]
-    scribe.readings["Acme"] = {"subjects": [subject("Acme", "vendor")], "claims": claims}
-    priced = modelled.using(**PRICES)
+    fake_llm.readings["Acme"] = {"subjects": [subject("Acme", "vendor")], "claims": claims}
+    priced = llm_bible.using(**PRICES)
     priced.build(write(tmp_path / "docs", {"acme.md": "# Acme\n\n" + " ".join(facts)}))
     assert "type: topic" in priced.page("acme") and "## Terms" not in priced.page("acme")
 
@@ -161,17 +161,17 @@ def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(modelled, s
     assert "## Vendors" in repo["company/index.md"] and "company/templates/vendor.md" in repo
 
 
-def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(modelled, server, tmp_path):
-    modelled.build(documents(tmp_path, 2))
+def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(llm_bible, server, tmp_path):
+    llm_bible.build(documents(tmp_path, 2))
     server.requests.clear()
-    with modelled.store.building() as db:
+    with llm_bible.store.building() as db:
         team, files = wiki_schema.team_id(db, "company"), {"AGENTS.md": "- Write in British English.\n"}
-        estimate = wiki_schema.preview(modelled.store, db, files, team, SILENT)
+        estimate = wiki_schema.preview(llm_bible.store, db, files, team, SILENT)
         assert (estimate.units, estimate.pages) == (0, 2)
         conventions.save(db, "test", files, team)
-    modelled.build()
+    llm_bible.build()
     assert {(request.shape, "British English" in request.system) for request in server.requests} == {("Writing", True)}
-    assert "British English" in modelled.files()["company/AGENTS.md"]
+    assert "British English" in llm_bible.files()["company/AGENTS.md"]
 
 
 @pytest.mark.parametrize(

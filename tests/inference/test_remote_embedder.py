@@ -4,7 +4,7 @@ import pytest
 
 from inference.llm.tokens import Usage, cut, estimate
 from inference.remote_embedder import RemoteEmbedder
-from schema.errors import ReplyError, TooLongError, UnavailableError
+from schema.errors import ModelUnavailableError, ReplyError, TooLongError
 from schema.settings import Endpoint
 from tests.fakes.llm.llm_server import ModelServer, Raw, error, vector
 
@@ -77,7 +77,7 @@ def test_shortening_ends(server, embed):
 
 def test_another_server_error_is_not_taken_for_length(server, embed):
     server.embed = lambda request: error(500)
-    with pytest.raises(UnavailableError):
+    with pytest.raises(ModelUnavailableError):
         embed(["one", "two"])
     assert len(server.requests) == 1
 

@@ -5,7 +5,7 @@ import pytest
 from jobs.scheduler import Scheduler
 from services.sources import folders
 from services.sync import sync_schedule
-from store.db.database import holding
+from store.db.database import advisory_lock
 from tests.support.installation import git, write
 from tests.support.live_sources import connect, eventually, readable, source, sync, working
 
@@ -87,7 +87,7 @@ def test_a_sweep_does_not_wait_for_a_backfill_and_stopping_does_not_wait_for_sla
     added = connect(quick, "chat", slack.options(), slack.secrets(app_token=None))
     sync(quick, "chat")
     quick = quick.using(sweep_seconds=0.2)
-    with working(quick.store), quick.store.pool.connection() as db, holding(db, f"sync:{added.id}"):
+    with working(quick.store), quick.store.pool.connection() as db, advisory_lock(db, f"sync:{added.id}"):
         slack.leave(vault, ada)
         eventually(lambda: not readable(quick, "ada@example.com"))
         slack.retry_after = 3000

@@ -5,7 +5,7 @@ from parsers.personal_data import detection
 
 
 def signs(name, text):
-    return detection.signs(name, formats.parse(media_types.media_type(name), text.encode()))
+    return detection.possible_personal_data(name, formats.parse(media_types.media_type(name), text.encode()))
 
 
 @pytest.mark.parametrize(

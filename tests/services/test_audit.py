@@ -9,7 +9,7 @@ from services.audit import grant
 from services.integrity import verify
 from store.audit import audit_texts
 from store.audit.audit_log import shell_actor
-from store.audit.audit_texts import Read
+from store.audit.audit_texts import ReadEvent
 from store.people import tokens
 from tests.services.erasure.test_erasure import FALCON, SECRET, erase, item_of
 from tests.support.installation import write
@@ -80,7 +80,7 @@ def test_text_goes_by_erasure_or_expiry_and_in_no_other_way(bible, secret):
             bible.sql(statement)
     assert erase(bible, mentions=["Zqbuyer"]).removed["texts in the audit log"] == 2
     with bible.store.writing() as db:
-        audit_texts.record(db, "late", Read(action="search", shown=[(secret, 1)], text="Zqlate"))
+        audit_texts.record(db, "late", ReadEvent(action="search", shown=[(secret, 1)], text="Zqlate"))
         audit_texts.expire(db, 1)
     assert [row["text"] for row in bible.sql("TABLE audit_texts")] == ["billing service"]
     (asked,) = log(bible, "action=question")

@@ -177,6 +177,6 @@ def test_the_tokens_of_the_first_release_follow_the_same_rule(new_database):
             audit_log.record(db, "sign-in:oidc" if email == ADA else "sign-in:link", "session.create", email=email)
             audit_log.record(db, actor, "token.create", email=email, token=number, role="unchanged")
         migrations.migrate(db)
-        assert all(tokens.bearer(db, token) for token in made)
+        assert all(tokens.authenticate(db, token) for token in made)
         db.execute("UPDATE people SET sign_in_by = sign_in_by - %s", [timedelta(days=7, minutes=1)])
-        assert [token for token in made if tokens.bearer(db, token)] == ["program", "by link"]
+        assert [token for token in made if tokens.authenticate(db, token)] == ["program", "by link"]

@@ -23,7 +23,7 @@ from schema.settings import Settings
 from services.doctor import programs
 from services.erasure import erasures
 from store.db import binaries, encryption
-from store.db.database import LEADER, holding
+from store.db.database import LEADER, advisory_lock
 from store.monitoring import diagnostics
 from store.sources import file_passwords
 from tests.fakes.llm import llm_server
@@ -81,7 +81,7 @@ def served(bible, monkeypatch):
     """An empty installation with a worker."""
     monkeypatch.setenv("BIBLE_HOME", str(bible.settings.home))
     monkeypatch.setenv("BIBLE_DATABASE_URL", bible.settings.database_url)
-    with bible.store.pool.connection() as db, holding(db, LEADER):
+    with bible.store.pool.connection() as db, advisory_lock(db, LEADER):
         yield bible
 
 
@@ -302,7 +302,7 @@ def test_a_key_that_is_not_the_one(served, slack, monkeypatch):
     source = connect(served, "chat", slack.options(), slack.secrets())
     with served.store.pool.connection() as db:
         file_passwords.save(db, served.settings, "test", source.id, [SECRET])
-    locked = encryption.lock(served.settings, SECRET)
+    locked = encryption.encrypt(served.settings, SECRET)
     served.sql("INSERT INTO remotes (team_id, url, secret, pushed) SELECT id, '/wiki.git', %s, '' FROM teams", [locked])
     assert_named()
     monkeypatch.setenv("BIBLE_SECRET_KEY", SECRET)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from cli.main import app
 from inference import embedder, reranker, span_reader
 from inference.local.inventory import needed
-from inference.local.runtime import Release
+from inference.local.runtime import ModelRelease
 from schema.errors import BibleError, UsageError
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
@@ -133,8 +133,8 @@ def test_programs_that_this_machine_does_not_need_are_left_out(monkeypatch):
 @pytest.mark.parametrize("given", [{}, {"qa_model": False}, {"multilingual": True}])
 def test_the_inventory_is_what_search_loads(monkeypatch, given):
     loaded, settings = [], Settings(**given)
-    monkeypatch.setattr(Release, "converted", lambda release, kind, *_: loaded.append((release, kind)))
-    monkeypatch.setattr(Release, "file", lambda *_: Path())
+    monkeypatch.setattr(ModelRelease, "converted", lambda release, kind, *_: loaded.append((release, kind)))
+    monkeypatch.setattr(ModelRelease, "file", lambda *_: Path())
     for module in (embedder, reranker, span_reader):
         monkeypatch.setattr(module, "Network", lambda *_, **__: None)
         module.load(settings, Progress())  # a new one, since models are remembered by it

@@ -38,10 +38,10 @@ def everything(bible):
 
 
 @pytest.mark.parametrize("estimating", ["build", "schema"])
-def test_an_estimate_blocks_no_hide_narrowing_revocation_read_or_commit(modelled, tmp_path, estimating):
+def test_an_estimate_blocks_no_hide_narrowing_revocation_read_or_commit(llm_bible, tmp_path, estimating):
     docs, more = documents(tmp_path / "docs", "Desks", "Lamps"), documents(tmp_path / "more", "Badges")
-    modelled.build(docs, more)
-    plain = modelled.using(llm_model=None)
+    llm_bible.build(docs, more)
+    plain = llm_bible.using(llm_model=None)
 
     def act():
         assert "Lamps" in plain.found("lamps")
@@ -55,20 +55,20 @@ def test_an_estimate_blocks_no_hide_narrowing_revocation_read_or_commit(modelled
         progress = Meanwhile(threads, act)
         if estimating == "build":
             changes, estimate, _ = full_build.dry_run_build(
-                modelled.store, [more], readers=frozenset(["x"]), progress=progress
+                llm_bible.store, [more], readers=frozenset(["x"]), progress=progress
             )
             assert (changes["added", "file"], estimate.units) == (1, 1)
         else:
-            with modelled.store.pool.connection() as db:
+            with llm_bible.store.pool.connection() as db:
                 files = {**conventions.texts(db), "AGENTS.md": conventions.texts(db)["AGENTS.md"] + "- Be brief.\n"}
-                assert wiki_schema.preview(modelled.store, db, files, None, progress).units == 1
+                assert wiki_schema.preview(llm_bible.store, db, files, None, progress).units == 1
     assert progress.acted
-    assert modelled.slugs() == {"chairs", "desks"}
+    assert llm_bible.slugs() == {"chairs", "desks"}
     assert plain.get("/v1/teams").status_code == 401
 
 
-def test_a_dry_run_foresees_the_build_and_changes_no_row_sequence_or_file(modelled, server, tmp_path):
-    bible = modelled.using(embedding_model="small")
+def test_a_dry_run_foresees_the_build_and_changes_no_row_sequence_or_file(llm_bible, server, tmp_path):
+    bible = llm_bible.using(embedding_model="small")
     docs = documents(tmp_path / "docs", "Desks", "Lamps", "Phones")
     bible.build(docs)
     (docs / "lamps.md").unlink()

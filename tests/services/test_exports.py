@@ -177,27 +177,27 @@ def test_review_and_never_sent_sources_decide_what_is_exported(company, tmp_path
     assert "after 6 months" in drafted and "Salaries" not in drafted and "delivery van" not in drafted
 
 
-def test_a_model_words_only_what_may_be_sent_and_only_within_its_evidence(modelled, scribe, server, tmp_path):
+def test_a_model_words_only_what_may_be_sent_and_only_within_its_evidence(llm_bible, fake_llm, server, tmp_path):
     def questions(prompt):
         wording = {"billing": "Which service is Falcon?", "Salaries": "Does Initech pay salaries on the 30th?"}
         found = [(n, wording[word]) for n, text in entries(prompt).items() for word in wording if word in text]
         return {"questions": [{"n": n, "question": question} for n, question in found]}
 
     rival = {"costs.md": "# Costs\n\nThe Falcon budget is $900 a month."}
-    modelled.build(write(tmp_path / "docs", {name: DOCUMENTS[name] for name in ("falcon.md", "payroll.md")} | rival))
-    modelled.build(write(tmp_path / "closed", {"z.md": "# Zqdeal\n\nWe buy Zqcorp in 2030."}), readers=["ada"])
+    llm_bible.build(write(tmp_path / "docs", {name: DOCUMENTS[name] for name in ("falcon.md", "payroll.md")} | rival))
+    llm_bible.build(write(tmp_path / "closed", {"z.md": "# Zqdeal\n\nWe buy Zqcorp in 2030."}), readers=["ada"])
     server.respond = lambda _: llm_server.error(401)
-    plain = download(modelled, "tuning", test_percent=0)
+    plain = download(llm_bible, "tuning", test_percent=0)
     assert "gave no wording" in plain["report.json"] and "What is Falcon?" in taught(plain)
 
-    server.respond, scribe.questions = scribe, questions
+    server.respond, fake_llm.questions = fake_llm, questions
     server.requests.clear()
-    pairs = everything(modelled, "ada", include_restricted=True)
+    pairs = everything(llm_bible, "ada", include_restricted=True)
     assert pairs["Which service is Falcon?"] == taught(plain)["What is Falcon?"]
     assert "Zqcorp" in str(pairs) and "Salaries" in str(pairs) and not re.search(r"Initech|\$[19]00", str(pairs))
     assert "Zq" not in str([request.body for request in server.requests])
     server.requests.clear()
-    assert everything(modelled, "ada", include_restricted=True) == pairs and not server.requests
+    assert everything(llm_bible, "ada", include_restricted=True) == pairs and not server.requests
 
 
 def test_a_folder_is_private_and_written_whole_or_not_at_all(unchanged, tmp_path):

@@ -64,11 +64,11 @@ def test_each_seeded_fault_is_found_and_a_clean_wiki_has_none(bible, docs):
     assert lint(bible) == {"schema"}
 
 
-def test_a_models_wiki_is_linted_too(modelled, docs):
-    modelled.build(docs)
-    assert lint(modelled) == set()
-    modelled.build(write(docs, SEEDED["contradiction"] | SEEDED["stale"] | SEEDED["duplicate"]))
-    assert lint(modelled) >= {"contradiction", "stale", "duplicate"}
+def test_a_models_wiki_is_linted_too(llm_bible, docs):
+    llm_bible.build(docs)
+    assert lint(llm_bible) == set()
+    llm_bible.build(write(docs, SEEDED["contradiction"] | SEEDED["stale"] | SEEDED["duplicate"]))
+    assert lint(llm_bible) >= {"contradiction", "stale", "duplicate"}
 
 
 def test_fix_adds_links_marks_old_claims_and_restores_files_but_drops_and_merges_nothing(bible, docs):

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from services.exports import filenames, obsidian
 from services.exports.obsidian import JOINER
 from text import markup
@@ -16,7 +16,7 @@ SIGNS = st.lists(st.sampled_from([*"#$%^![]()<>=:`\\|*_~ -", "a", "1", "%%", "<%
 )
 
 
-def head(slug, title):
+def meta(slug, title):
     return PageMeta(key=slug, slug=slug, title=title, type="topic", aliases=(), keys=frozenset())
 
 
@@ -60,5 +60,5 @@ def test_file_names_are_safe(title, name):
 
 
 def test_names_differ_even_where_case_and_accents_are_folded():
-    heads = [head("c", "Café"), head("c-sharp", "CAFE\u0301#"), head("cafe--hr", "Café")]
-    assert list(filenames.of_pages(heads).values()) == ["Café.md", "CAFÉ 2.md", "Café (hr).md"]
+    metas = [meta("c", "Café"), meta("c-sharp", "CAFE\u0301#"), meta("cafe--hr", "Café")]
+    assert list(filenames.of_pages(metas).values()) == ["Café.md", "CAFÉ 2.md", "Café (hr).md"]

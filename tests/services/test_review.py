@@ -34,8 +34,8 @@ def docs(tmp_path):
 
 
 @pytest.fixture(params=["extractive", "model"])
-def either(request, bible, modelled):
-    return modelled if request.param == "model" else bible
+def either(request, bible, llm_bible):
+    return llm_bible if request.param == "model" else bible
 
 
 def shown(bible, who="eve", **asked):
@@ -67,7 +67,7 @@ def test_an_approval_shows_everywhere_and_lapses_with_its_claim_its_context_or_i
     assert (stale.status_code, queue(bible, state="flagged")) == (404, [])
 
 
-def test_a_rejected_claim_leaves_and_no_recompile_or_edit_brings_it_back(either, docs, scribe):
+def test_a_rejected_claim_leaves_and_no_recompile_or_edit_brings_it_back(either, docs, fake_llm):
     write(docs, {"leave.md": "---\ndate: 2020-01-01\n---\n" + LEAVE})
     either.build(docs)
     answer = either.ask(DAYS, "eve")["id"]
@@ -84,7 +84,7 @@ def test_a_rejected_claim_leaves_and_no_recompile_or_edit_brings_it_back(either,
     assert "31 March" in either.found("unused leave")
     assert either.client.post("/v1/teams/company/pages", **saving).status_code == 422
 
-    scribe.reword = lambda text: f"As a rule, {text[0].lower()}{text[1:]}"
+    fake_llm.reword = lambda text: f"As a rule, {text[0].lower()}{text[1:]}"
     either.sql("UPDATE pipeline SET version = ''")
     either.build(write(docs, {"leave.md": LEAVE.replace("Staff get", "## Amount\n\nStaff  get")}))
     assert "20 days" not in shown(either) + str(either.files())
@@ -166,12 +166,12 @@ def test_drafts_reach_readers_only_while_they_are_approved(bible, docs, rule):
     assert "Carers" in shown(bible) and staff(bible, "DELETE", "/drafts", **rule).status_code == 404
 
 
-def test_a_models_draft_gives_neither_a_page_nor_prose(modelled, docs):
-    modelled.build(docs)
-    staff(modelled, "POST", "/drafts", type="topic").raise_for_status()
-    assert modelled.pages() == {} and not modelled.ask(DAYS)["answered"]
-    decide(modelled, "approve", "20 days")
-    assert "20 days" in str(modelled.pages()) and "31 March" not in shown(modelled)
+def test_a_models_draft_gives_neither_a_page_nor_prose(llm_bible, docs):
+    llm_bible.build(docs)
+    staff(llm_bible, "POST", "/drafts", type="topic").raise_for_status()
+    assert llm_bible.pages() == {} and not llm_bible.ask(DAYS)["answered"]
+    decide(llm_bible, "approve", "20 days")
+    assert "20 days" in str(llm_bible.pages()) and "31 March" not in shown(llm_bible)
 
 
 def test_a_reviewer_sees_and_decides_only_what_they_can_read_unless_granted(bible, docs, tmp_path):
@@ -191,7 +191,7 @@ def test_a_reviewer_sees_and_decides_only_what_they_can_read_unless_granted(bibl
     sides = [hidden, find(bible, "20 days")["id"]]
     staff(bible, "POST", "/resolutions", claims=sides, keep=None, note="Zq is for managers.").raise_for_status()
     with bible.store.pool.connection() as db:
-        grant.take(db, "test", "cleo@example.com")
+        grant.revoke(db, "test", "cleo@example.com")
     assert "Zq" not in seen() and "reconcile" not in seen()
     entries = staff(bible, "GET", "/audit").json()["entries"]
     assert {"grant.use", "review.queue", "page.review", "review.export"} <= {entry["action"] for entry in entries}

@@ -50,9 +50,9 @@ def test_the_side_of_the_samples_conflict_that_holds_stays_on_its_page_and_in_an
 
 @pytest.mark.parametrize("with_model", [False, True])
 def test_a_page_outlasts_its_only_claim_for_those_who_can_read_the_message_that_was_kept(
-    bible, modelled, tmp_path, with_model
+    bible, llm_bible, tmp_path, with_model
 ):
-    bible = modelled.using(llm_send_restricted=True) if with_model else bible
+    bible = llm_bible.using(llm_send_restricted=True) if with_model else bible
     docs = write(tmp_path / "docs", {"remote.md": f"# Remote work\n\n{BUDGET.format(600)}"})
     bible.build(docs, chat(tmp_path / "chat", private=[("2026-03-01", f"ada: {BUDGET.format(750)}")]))
     bible.shell("login cleo@example.com --role compliance"), bible.shell("audit grant cleo@example.com --reason Case")
@@ -63,13 +63,13 @@ def test_a_page_outlasts_its_only_claim_for_those_who_can_read_the_message_that_
 
 @pytest.mark.parametrize("with_model", [False, True])
 def test_a_rejected_claim_gives_no_link_or_other_name_until_it_is_reopened(
-    bible, modelled, scribe, tmp_path, with_model
+    bible, llm_bible, fake_llm, tmp_path, with_model
 ):
-    bible = modelled if with_model else bible
+    bible = llm_bible if with_model else bible
     said = ["Falcon is our billing service.", "Falcon is called Osprey and must use the kiln."]
     falcon = subject("Falcon") | {"aliases": ["Osprey"]}
     claims = [claim(text, [text], ["Falcon"]) for text in said]
-    scribe.readings["Osprey"] = {"about": "Falcon", "subjects": [falcon], "claims": claims}
+    fake_llm.readings["Osprey"] = {"about": "Falcon", "subjects": [falcon], "claims": claims}
     linking = f"# Falcon\n\n{said[0]}\n\n{said[1].replace('kiln', '[kiln](kiln.md)')}"
     bible.build(write(tmp_path / "docs", {"falcon.md": linking, "kiln.md": "# Kiln\n\nThe kiln fires at 900 C."}))
 
@@ -135,9 +135,9 @@ def test_verify_names_whatever_no_longer_follows_from_peoples_decisions(bible, t
 
 @pytest.mark.parametrize("with_model", [False, True])
 def test_decisions_follow_a_file_that_is_moved_by_copying_even_once_the_original_is_erased(
-    bible, modelled, tmp_path, with_model
+    bible, llm_bible, tmp_path, with_model
 ):
-    bible = modelled if with_model else bible
+    bible = llm_bible if with_model else bible
     docs = write(tmp_path / "docs", {"zqname.md": LEAVE + "\n\nCarers get 5 more days of rest."})
     bible.build(docs)
     decide(bible, "approve", "20 days")

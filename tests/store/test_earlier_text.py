@@ -61,9 +61,9 @@ def test_an_upload_that_is_shared_anew_keeps_its_past_for_its_earlier_readers(bi
     assert (past(bible, "bo"), past(bible, "cy")) == ({True}, {False})
 
 
-def test_text_from_before_a_folder_was_opened_goes_to_no_model(modelled, server, tmp_path):
+def test_text_from_before_a_folder_was_opened_goes_to_no_model(llm_bible, server, tmp_path):
     docs = write(tmp_path / "docs", WITH_FEE)
-    modelled.build(docs, readers=["ada"])
-    modelled.build(write(docs, WITHOUT_FEE), everyone=True)
-    assert "91,234" in modelled.ask(QUESTION, "ada", as_of="2020-03-01")["answer"]
+    llm_bible.build(docs, readers=["ada"])
+    llm_bible.build(write(docs, WITHOUT_FEE), everyone=True)
+    assert "91,234" in llm_bible.ask(QUESTION, "ada", as_of="2020-03-01")["answer"]
     assert server.requests and not [request for request in server.requests if "91,234" in request.user]

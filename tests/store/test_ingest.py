@@ -4,9 +4,9 @@ import pytest
 
 from bench.support.generated_slack import slack_export
 from compiler import pipeline
-from compiler.chunk import units
+from compiler.chunk import group_messages
 from compiler.extract import from_chat
-from compiler.index import keyword_index
+from compiler.index import keyword_weights
 from compiler.parse import originals
 from schema.progress import SILENT
 from services.build import chat_process, full_build
@@ -14,7 +14,7 @@ from services.integrity import verify
 from services.sources import folders
 from services.sync import sync_source
 from store.db import session
-from store.db.database import holding
+from store.db.database import advisory_lock
 from store.raw import ingest
 from store.search.keyword_index import IndexEntry
 from store.sources import sources
@@ -57,7 +57,7 @@ def test_small_batches_and_a_second_process_give_the_same_units(install, tmp_pat
     for module, name, small in (
         (ingest, "MAX_EVENTS", 30),
         (pending_work, "BATCH_SIZE", 7),
-        (units, "BATCH_SIZE", 121),
+        (group_messages, "BATCH_SIZE", 121),
     ):
         monkeypatch.setattr(module, name, small)
     full_build.ingest(helped.store, "test", [path])
@@ -86,7 +86,7 @@ def test_a_build_does_what_a_dead_assistant_leaves(bible, tmp_path, eager, monke
 def test_a_claimed_channel_is_left_to_its_claimant_but_holds_up_no_build(bible, tmp_path):
     read(bible, export(tmp_path / "export", FACTS[:1], ["general", "tools"]))
     with bible.store.pool.connection() as other, bible.store.pool.connection() as db:
-        with holding(other, "derive:slack:T1:C0"):
+        with advisory_lock(other, "derive:slack:T1:C0"):
             pipeline.derive_unclaimed(db, bible.settings, SILENT)
             assert "#tools" in stored(bible) and "#general" not in stored(bible)
             pipeline.derive(db, bible.settings, SILENT)
@@ -111,9 +111,9 @@ def test_a_message_edited_during_extraction_is_never_stored_as_it_was(bible, tmp
 
 
 def test_a_conversation_that_cannot_be_stored_holds_back_none_of_its_lot(bible, tmp_path, monkeypatch):
-    entry, unstorable = keyword_index.entry, IndexEntry(weights={"a": 1}, probe="\0")
+    entry, unstorable = keyword_weights.entry, IndexEntry(weights={"a": 1}, probe="\0")
     monkeypatch.setattr(
-        keyword_index, "entry", lambda passage: unstorable if FACTS[1] in passage.text else entry(passage)
+        keyword_weights, "entry", lambda passage: unstorable if FACTS[1] in passage.text else entry(passage)
     )
     full_build.ingest(bible.store, "test", [export(tmp_path / "export", FACTS)])
     assert [fact in stored(bible) for fact in FACTS] == [True, False, True]

@@ -17,7 +17,7 @@ from cli.main import app
 from schema.errors import UsageError
 from schema.settings import Settings
 from services.build import full_build
-from store.db.database import BUILD, BusyError, holding, open_store
+from store.db.database import BUILD, BusyError, advisory_lock, open_store
 from tests.support.installation import Installation, write
 from tests.support.live_sources import eventually
 
@@ -94,6 +94,11 @@ def test_session_mode_works_and_doctor_and_a_dry_run_leave_its_sessions_as_they_
         with open_store(Settings(home=bible.settings.home, database_url=address)) as store:
             assert full_build.dry_run_build(store, [docs])[0]["added", "file"] == 1
             Installation(store).build(docs)
-            with store.building(), store.pool.connection() as other, pytest.raises(BusyError), holding(other, BUILD):
+            with (
+                store.building(),
+                store.pool.connection() as other,
+                pytest.raises(BusyError),
+                advisory_lock(other, BUILD),
+            ):
                 pass
     assert bible.slugs() == {"kiln"}

@@ -8,7 +8,7 @@ from compiler.pipeline import derive
 from jobs.worker import Worker
 from schema.progress import Progress
 from services.sources import folders, live_sources
-from services.sync.slack_events import Follower
+from services.sync.slack_events import EventProcessor
 from services.sync.sync_source import sync as read
 from store.acl import access
 from store.db.queries import sql
@@ -59,7 +59,7 @@ def deliver(bible, slack, payload, name="chat"):
 
 
 def follow(bible, name="chat"):
-    Follower(bible.store, Hasty()).follow(source(bible, name).id)
+    EventProcessor(bible.store, Hasty()).follow(source(bible, name).id)
 
 
 def source(bible, name):

@@ -4,22 +4,22 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from schema.events import (
+    AccessRevoked,
     Account,
     Acl,
-    Checkpoint,
-    Complete,
-    Dropped,
-    Frozen,
+    AclFrozen,
+    AllReported,
     Group,
     Item,
+    ItemDeleted,
+    ItemDropped,
+    ItemUnchanged,
     KnownItems,
-    Removed,
-    Revoked,
     ScanAbandoned,
     ScanFinished,
     Skipped,
-    Snapshot,
-    Unchanged,
+    SyncCheckpoint,
+    SyncStarted,
     account_principal,
 )
 
@@ -38,19 +38,19 @@ class Mirror(KnownItems):
     def __len__(self):
         return len(self.held)
 
-    def among(self, keys):
+    def with_keys(self, keys):
         return {key: self[key] for key in keys if key in self.held}
 
-    def under(self, prefix):
+    def with_prefix(self, prefix):
         return {key: item.stamp for key, item in self.held.items() if key.startswith(prefix)}
 
     def origins(self):
         return frozenset(item.origin for item in self.held.values())
 
-    def people(self):
+    def known_accounts(self):
         return list(self.accounts.values())
 
-    def frozen(self):
+    def frozen_acls(self):
         return {key: self.acls[key] for key in self._frozen}
 
     def sync(self, connector, depth="full"):
@@ -60,7 +60,7 @@ class Mirror(KnownItems):
         """`events` then holds those of this read, even if it fails."""
         self.events, seen = [], set()
         for event in events:
-            assert isinstance(event, Snapshot) == (not self.events), "a read has one Snapshot, and it comes first"
+            assert isinstance(event, SyncStarted) == (not self.events), "a read has one Snapshot, and it comes first"
             self.events.append(event)
             self._apply(event, seen)
         if ended and self.events and self.events[0].cursor is not None:
@@ -82,7 +82,7 @@ class Mirror(KnownItems):
 
     def _apply(self, event, seen):
         match event:
-            case Checkpoint(cursor=cursor) if cursor is not None:
+            case SyncCheckpoint(cursor=cursor) if cursor is not None:
                 self.cursor = cursor
             case Account():
                 seen.add(principal := account_principal(event.provider, event.tenant, event.external_id))
@@ -93,36 +93,36 @@ class Mirror(KnownItems):
             case Acl():
                 self.acls[event.key] = event
                 self._frozen.discard(event.key)
-            case Revoked(key=key) if key in self.groups:
+            case AccessRevoked(key=key) if key in self.groups:
                 self.groups[key] = replace(self.groups[key], members=self.groups[key].members - event.principals)
-            case Revoked(key=key) if key in self.acls:
+            case AccessRevoked(key=key) if key in self.acls:
                 left = self.acls[key].principals - event.principals
                 self.acls[key] = replace(self.acls[key], principals=left)
-                if isinstance(event, Frozen):
+                if isinstance(event, AclFrozen):
                     self._frozen.add(key)
-            case Complete(what="accounts"):
+            case AllReported(what="accounts"):
                 for key in self.accounts.keys() - seen:
-                    self.accounts[key] = replace(self.accounts[key], standing="deactivated")
-            case Complete(what="groups"):
+                    self.accounts[key] = replace(self.accounts[key], status="deactivated")
+            case AllReported(what="groups"):
                 self.groups = {key: each for key, each in self.groups.items() if key in seen}
             case Item():
                 assert event.acl is None or event.acl in self.acls
                 assert event.authored_at is None or event.authored_at.tzinfo
                 seen.add(event.key)
                 self.held[event.key] = event
-            case Unchanged(key=key) if key in self.held:
+            case ItemUnchanged(key=key) if key in self.held:
                 assert event.acl is None or event.acl in self.acls
                 seen.add(key)
                 given = {"acl": event.acl, "places": event.places}
                 self.held[key] = replace(
                     self.held[key], **{name: new for name, new in given.items() if new is not None}
                 )
-            case Removed() | Dropped():
+            case ItemDeleted() | ItemDropped():
                 self.held.pop(event.key, None)
             case ScanFinished() | ScanAbandoned():
                 spared = seen if isinstance(event, ScanFinished) else ()
                 inside = (
-                    k for k, one in self.held.items() if event.scope <= one.scope <= (event.through or event.scope)
+                    k for k, one in self.held.items() if event.scope <= one.scope <= (event.last_scope or event.scope)
                 )
                 for key in [key for key in inside if key not in spared]:
                     del self.held[key]

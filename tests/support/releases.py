@@ -10,7 +10,7 @@ from schema.settings import Settings
 from services.backup import create_backup
 from store.db import embedded, migrations
 from store.db.database import open_store
-from tests.fakes.llm.fake_llm import Scribe
+from tests.fakes.llm.fake_llm import FakeLlm
 from tests.fakes.llm.llm_server import ModelServer
 from tests.support.erasure import erase
 from tests.support.installation import Installation
@@ -44,8 +44,8 @@ def keep(bible, name):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home, ModelServer(Scribe()) as server:
-        settings = Settings(home=Path(home), database_url=None, llm_model="scribe", openai_base_url=server.url)
+    with tempfile.TemporaryDirectory() as home, ModelServer(FakeLlm()) as server:
+        settings = Settings(home=Path(home), database_url=None, llm_model="fake-llm", openai_base_url=server.url)
         try:
             with open_store(settings) as store:
                 keep(Installation(store), version("company-bible"))

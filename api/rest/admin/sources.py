@@ -119,7 +119,7 @@ def remove(admin: Admin, source: Name) -> None:
 @router.get("/hidden")
 def hidden(admin: Admin) -> HiddenItems:
     """Lists the items that are hidden or held back."""
-    return HiddenItems(items=hide_items.listed(admin.db, admin.reader))
+    return HiddenItems(items=hide_items.hidden_and_held_back(admin.db, admin.reader))
 
 
 @router.put("/hidden/{item}", status_code=204)

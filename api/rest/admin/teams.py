@@ -9,7 +9,7 @@ from schema.api.responses import Name
 from schema.errors import UsageError
 from services.admin import teams
 from services.monitoring.status import TeamStatus
-from services.people.teams import circle
+from services.people.teams import selected_principals
 from store.people import directory
 
 router = APIRouter(prefix="/admin", tags=["admin"])
@@ -28,7 +28,7 @@ def list_teams(admin: Admin) -> AllTeams:
 @router.put("/teams/{team}")
 def set_team(admin: Admin, team: Name, body: Members) -> MemberChange:
     """Creates a team or replaces its members or owner, which needs `confirm` if its repo would lose content."""
-    members = circle(admin.db, body.readers, body.groups, body.everyone)
+    members = selected_principals(admin.db, body.readers, body.groups, body.everyone)
     if members is None and body.owner is None:
         raise UsageError("Say who belongs to the team, with `readers`, `groups` or `everyone`.")
     return teams.update(admin, team, members, owner=body.owner, confirmed=body.confirm)

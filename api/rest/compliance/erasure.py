@@ -56,7 +56,7 @@ def receipt(staff: Compliance, number: RowId) -> Receipt:
 @router.get("/holds")
 def list_holds(staff: Compliance) -> Holds:
     """Lists the legal holds that are in force."""
-    return Holds(holds=legal_holds.listed(staff.db))
+    return Holds(holds=legal_holds.in_force(staff.db))
 
 
 @router.post("/holds", status_code=201)
@@ -74,4 +74,4 @@ def release(staff: Compliance, number: RowId) -> None:
 @router.put("/retention/{source}", status_code=204)
 def retain(staff: Compliance, source: Name, body: Retention) -> None:
     """Sets how many days a source's messages and deleted files are kept, starting with the next nightly run."""
-    erasures.retain(staff.db, staff.actor, folders.find(staff.db, source), body.days)
+    erasures.set_retention(staff.db, staff.actor, folders.find(staff.db, source), body.days)

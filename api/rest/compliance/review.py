@@ -23,7 +23,7 @@ Reviewing = Annotated[Reviewer, Depends(_reviewer)]
 
 
 @router.get("/claims")
-def queue(reviewer: Reviewing, query: Annotated[review.Wanted, Query()]) -> review.Queue:
+def queue(reviewer: Reviewing, query: Annotated[review.QueueQuery, Query()]) -> review.Queue:
     """Lists the claims you can read that are waiting for review, or that are in the given state."""
     return review_queue.queue(reviewer, query)
 
@@ -55,7 +55,7 @@ def citations(reviewer: Reviewing, team: Name, page: Name | None = None, format:
 @router.get("/drafts")
 def rules(reviewer: Reviewing) -> review.DraftRules:
     """Lists the draft rules, which name the teams and page types whose claims are hidden until they are approved."""
-    return draft_rules.listed(reviewer)
+    return draft_rules.list_rules(reviewer)
 
 
 @router.post("/drafts")

@@ -66,5 +66,5 @@ def restore(request: Request, admin: SignedInAdmin, item: Name) -> Response:
 def _hidden_screen(
     request: Request, admin: AdminContext, page: int, form: FormFields, error: Exception | None = None
 ) -> Response:
-    newest_first = hide_items.listed(admin.db, admin.reader)[::-1]
+    newest_first = hide_items.hidden_and_held_back(admin.db, admin.reader)[::-1]
     return show(request, "hidden", page=paginate(newest_first, page), form=form, error=error)

@@ -11,7 +11,9 @@ from store.people import directory
 
 def chosen(admin: AdminContext, form: FormFields) -> frozenset[str]:
     """The principals that the submitted form names."""
-    principals = teams.circle(admin.db, form.words("readers"), form.every("groups"), form["who"] == "everyone")
+    principals = teams.selected_principals(
+        admin.db, form.words("readers"), form.every("groups"), form["who"] == "everyone"
+    )
     if principals is None:
         raise UsageError("Name at least one person or group, or choose all employees.")
     return principals

@@ -11,7 +11,7 @@ from api.web.admin.screens import FORM_ERRORS, show
 from api.web.forms import SubmittedForm
 from schema.api.admin import PREVIEW_ITEMS, Passwords
 from schema.api.responses import Name
-from schema.errors import NotFoundError, parsed
+from schema.errors import NotFoundError, validated
 from schema.source_options import Finding
 from services.admin import sources
 from services.admin.context import AdminContext
@@ -57,7 +57,7 @@ def source_screen(
         request,
         "source",
         source=status,
-        names=explanation.named(admin.db, principals if source.kind == "folder" else ()),
+        names=explanation.describe_principals(admin.db, principals if source.kind == "folder" else ()),
         syncs=sources.sync_activity(admin, [status]),
         findings=findings,
         added=added,
@@ -106,7 +106,7 @@ def resume(admin: SignedInAdmin, chosen: ChosenSource) -> Response:
 
 @router.post("/{source}/passwords")
 def set_passwords(admin: SignedInAdmin, chosen: ChosenSource, form: SubmittedForm) -> Response:
-    passwords = parsed(
+    passwords = validated(
         Passwords, passwords=[line for line in form.verbatim("passwords").splitlines() if line]
     ).passwords
     sources.set_passwords(admin, chosen, passwords)

@@ -47,7 +47,7 @@ def save_members(request: Request, admin: SignedInAdmin, team: Name, form: Submi
     except FORM_ERRORS as error:
         return _team_screen(request, admin, found, members_form=form, error=error)
     if not change.applied:
-        names = sorted(explanation.named(admin.db, members).values())
+        names = sorted(explanation.describe_principals(admin.db, members).values())
         return show(request, "losses", change=change, form=form, members=names)
     return rendering.redirect(f"/admin/teams/{found.name}", "The members are saved.")
 
@@ -64,7 +64,7 @@ def save_owner(request: Request, admin: SignedInAdmin, team: Name, form: Submitt
 
 def _teams_screen(request: Request, admin: AdminContext, form: FormFields, error: Exception | None = None) -> Response:
     statuses = teams.statuses(admin)
-    names = explanation.named(admin.db, {member for team in statuses for member in team.members})
+    names = explanation.describe_principals(admin.db, {member for team in statuses for member in team.members})
     groups = people_picker.groups(admin, form)
     return show(request, "teams", teams=statuses, names=names, groups=groups, form=form, error=error)
 

@@ -12,7 +12,7 @@ from api.web import rendering
 from api.web.forms import FormText
 from schema.api.erasure import INCOMPLETE, NewHold, Order, Purge, Retention, Target
 from schema.api.responses import Name
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 from services.admin import erasure
 from services.admin.context import AdminContext
 from services.erasure import erasures, legal_holds
@@ -47,7 +47,7 @@ def overview(request: Request, staff: SignedInCompliance) -> Response:
 @router.post("/matches")
 def preview(request: Request, staff: SignedInCompliance, search: Search) -> Response:
     try:
-        matches = erasure.preview(staff, parsed(Target, **search.target))
+        matches = erasure.preview(staff, validated(Target, **search.target))
     except UsageError as error:
         return _overview(request, staff, search, str(error))
     return rendering.show(request, "matches.html", preview=matches, search=search, incomplete=INCOMPLETE)
@@ -55,18 +55,18 @@ def preview(request: Request, staff: SignedInCompliance, search: Search) -> Resp
 
 @router.post("/matches/export")
 def export(staff: SignedInCompliance, search: Search) -> Response:
-    return downloads.json_lines("matches.jsonl", erasure.export_matches(staff, parsed(Target, **search.target)))
+    return downloads.json_lines("matches.jsonl", erasure.export_matches(staff, validated(Target, **search.target)))
 
 
 @router.post("/erasures")
 def erase(staff: SignedInCompliance, search: Search, reason: FormText = "", confirm: FormText = "") -> Response:
-    receipt = erasure.erase(staff, parsed(Order, target=search.target, reason=reason, confirm=confirm))
+    receipt = erasure.erase(staff, validated(Order, target=search.target, reason=reason, confirm=confirm))
     return rendering.redirect(f"/compliance/erasures/{receipt.id}")
 
 
 @router.post("/purges")
 def purge(staff: SignedInCompliance, what: FormText = "", reason: FormText = "") -> Response:
-    receipt = erasure.purge(staff, parsed(Purge, item=what, reason=reason))
+    receipt = erasure.purge(staff, validated(Purge, item=what, reason=reason))
     return rendering.redirect(f"/compliance/erasures/{receipt.id}")
 
 
@@ -77,7 +77,7 @@ def receipt(request: Request, staff: SignedInCompliance, number: RowId) -> Respo
 
 @router.post("/holds")
 def place(staff: SignedInCompliance, search: Search, reason: FormText = "") -> Response:
-    placed = legal_holds.place(staff.db, staff.actor, parsed(NewHold, target=search.target, reason=reason))
+    placed = legal_holds.place(staff.db, staff.actor, validated(NewHold, target=search.target, reason=reason))
     return rendering.redirect("/compliance", f"Hold {placed.id} is in force.")
 
 
@@ -89,8 +89,8 @@ def release(staff: SignedInCompliance, number: RowId) -> Response:
 
 @router.post("/retention/{source}")
 def retain(staff: SignedInCompliance, source: Name, days: FormText = "") -> Response:
-    retention = parsed(Retention, days=days.strip() or None)
-    erasures.retain(staff.db, staff.actor, folders.find(staff.db, source), retention.days)
+    retention = validated(Retention, days=days.strip() or None)
+    erasures.set_retention(staff.db, staff.actor, folders.find(staff.db, source), retention.days)
     return rendering.redirect("/compliance", "The retention period is saved.")
 
 
@@ -101,7 +101,7 @@ def _overview(request: Request, staff: AdminContext, search: ItemSearch, problem
         status=422 if problem else 200,
         search=search,
         problem=problem,
-        holds=legal_holds.listed(staff.db),
+        holds=legal_holds.in_force(staff.db),
         receipts=erasures.receipts(staff.db),
         sources=sources.active(staff.db),
     )

@@ -13,7 +13,7 @@ from api.web.forms import SubmittedForm
 from schema.api import review
 from schema.api.responses import Citation, Name
 from schema.derived import ClaimState
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 from services.admin.review import change_draft_rule, open_review
 from services.review import decide_claims, draft_rules, review_queue
 from services.review.reviewer import Reviewer
@@ -34,7 +34,7 @@ Reviewing = Annotated[Reviewer, Depends(_reviewer)]
 
 
 @router.get("/review")
-def queue(request: Request, reviewer: Reviewing, filters: Annotated[review.Wanted, Query()]) -> Response:
+def queue(request: Request, reviewer: Reviewing, filters: Annotated[review.QueueQuery, Query()]) -> Response:
     query = urlencode(filters.model_dump(include={"team", "state"}, exclude_none=True))
     return rendering.show(
         request,
@@ -43,7 +43,7 @@ def queue(request: Request, reviewer: Reviewing, filters: Annotated[review.Wante
         filters=filters,
         query=query,
         here=f"{QUEUE}?{query}&offset={filters.offset}",
-        teams=access.visible_teams(reviewer.db, reviewer.desk.reader),
+        teams=access.visible_teams(reviewer.db, reviewer.service.reader),
         states=("draft", *get_args(ClaimState)),
     )
 
@@ -66,13 +66,13 @@ def decide(reviewer: Reviewing, form: SubmittedForm) -> Response:
         raise UsageError("Select at least one claim.")
     fields = {"claims": form.every("claims"), "verdict": form["verdict"], "note": form["note"]}
     days = form["days"] if form["verdict"] == "approve" else ""
-    decided = decide_claims.decide(reviewer, parsed(review.Decision, days=days or None, **fields))
+    decided = decide_claims.decide(reviewer, validated(review.Decision, days=days or None, **fields))
     return _back(form["then"], f"{_DONE[form['verdict']]} {counted(decided.claims, 'claim')}.")
 
 
 @router.post("/resolutions")
 def resolve(reviewer: Reviewing, form: SubmittedForm) -> Response:
-    resolution = parsed(review.Resolution, claims=form.every("claims"), keep=form["keep"] or None, note=form["note"])
+    resolution = validated(review.Resolution, claims=form.every("claims"), keep=form["keep"] or None, note=form["note"])
     decide_claims.resolve(reviewer, resolution)
     return _back(form["then"], "The conflict is resolved.")
 
@@ -84,14 +84,19 @@ def citations(reviewer: Reviewing, team: Name, page: Name | None = None, format:
 
 @router.get("/drafts")
 def rules(request: Request, reviewer: Reviewing) -> Response:
-    teams, types = access.visible_teams(reviewer.db, reviewer.desk.reader), conventions.current(reviewer.db).templates
-    return rendering.show(request, "review/drafts.html", found=draft_rules.listed(reviewer), teams=teams, types=types)
+    teams, types = (
+        access.visible_teams(reviewer.db, reviewer.service.reader),
+        conventions.current(reviewer.db).templates,
+    )
+    return rendering.show(
+        request, "review/drafts.html", found=draft_rules.list_rules(reviewer), teams=teams, types=types
+    )
 
 
 @router.post("/drafts")
 def change_rule(reviewer: Reviewing, form: SubmittedForm) -> Response:
     held = not form["release"]
-    change_draft_rule(reviewer, parsed(review.DraftRule, team=form["team"], type=form["type"]), held=held)
+    change_draft_rule(reviewer, validated(review.DraftRule, team=form["team"], type=form["type"]), held=held)
     return rendering.redirect("/compliance/drafts", "The rule is in force." if held else "The rule is removed.")
 
 

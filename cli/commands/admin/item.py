@@ -46,7 +46,7 @@ def hidden() -> None:
     from services.sources import hide_items
 
     with open_admin() as admin:
-        entries = hide_items.listed(admin.db, admin.reader)
+        entries = hide_items.hidden_and_held_back(admin.db, admin.reader)
     for entry in entries:
         reason = f" (held back: {entry.held_back})" if entry.held_back else ""
         say(f"{entry.id}  since {entry.at:%Y-%m-%d}  {entry.path or '(not in any source now)'}{reason}")

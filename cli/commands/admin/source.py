@@ -10,7 +10,7 @@ from cli.commands.admin.source_add import add
 from cli.home import open_admin, open_home
 from cli.options import AsJson
 from cli.output.terminal import TERMINAL, say, say_json, warn
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 from text.plurals import counted
 
 source = typer.Typer(help="Connect and manage sources.", no_args_is_help=True)
@@ -115,7 +115,7 @@ def password(
     given = [os.environ[variable] for variable in variables or ()]
     if not forget and not variables:
         given = [str(typer.prompt("Password", hide_input=True, err=True))]
-    passwords = parsed(Passwords, passwords=given).passwords
+    passwords = validated(Passwords, passwords=given).passwords
     with open_admin() as admin:
         sources.set_passwords(admin, folders.find(admin.db, name), passwords)
         if passwords:
@@ -218,7 +218,7 @@ def retain(
     if forever == (days is not None):
         raise UsageError("Give either --days N or --forever.")
     with open_admin() as admin:
-        erasures.retain(admin.db, admin.actor, folders.find(admin.db, name), days)
+        erasures.set_retention(admin.db, admin.actor, folders.find(admin.db, name), days)
     if days:
         say(f"Messages and deleted files older than {counted(days, 'day')} are now erased nightly, and by each build.")
     else:

@@ -9,7 +9,7 @@ import typer
 from cli.home import open_admin
 from cli.options import Everyone, NeverSend, Readers, TargetTeam, secret_from_env
 from cli.output.terminal import TERMINAL, say
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 
 if TYPE_CHECKING:
     from schema.source_options import DriveOptions, DriveSecretChanges, SlackOptions, SlackSecretChanges
@@ -66,13 +66,13 @@ def slack(
     """
     from schema.source_options import SlackOptions, SlackSecretChanges
 
-    options = parsed(SlackOptions, **_given(api_url=api_url, include=include, exclude=exclude, join=join))
+    options = validated(SlackOptions, **_given(api_url=api_url, include=include, exclude=exclude, join=join))
     variables = {"token": token_env, "app_token": app_token_env, "signing_secret": signing_secret_env}
     secrets = {secret: secret_from_env(secret, variable) for secret, variable in variables.items() if variable}
     _connect(
         name,
         options,
-        parsed(SlackSecretChanges, **secrets),
+        validated(SlackSecretChanges, **secrets),
         team=team,
         never_send=never_send,
         paused=paused,
@@ -105,7 +105,7 @@ def drive(
     from schema.source_options import DriveOptions, DriveSecretChanges, DriveSecrets
 
     chosen = {"my_drives": my_drive, "drives": drive, "folders": folder}
-    options = parsed(DriveOptions, **_given(api_url=api_url, subject=subject, domain=domain, **chosen))
+    options = validated(DriveOptions, **_given(api_url=api_url, subject=subject, domain=domain, **chosen))
     secrets = DriveSecretChanges()
     try:
         if key_file:

@@ -39,7 +39,7 @@ def set_team(
 
     name, addresses = teams.team_name(name), [address for address in (readers or "").split(",") if address.strip()]
     with open_admin() as admin:
-        members = teams.circle(admin.db, addresses, group or [], everyone)
+        members = teams.selected_principals(admin.db, addresses, group or [], everyone)
         if members is None:
             raise UsageError("Say who belongs to the team, with --readers EMAIL,..., --group NAME or --everyone.")
         change = update(admin, name, members, confirmed=yes)

@@ -8,7 +8,7 @@ import typer
 from cli.home import open_admin
 from cli.options import AsJson, Email, parse_date
 from cli.output.terminal import say, say_json
-from schema.errors import parsed
+from schema.errors import validated
 
 if TYPE_CHECKING:
     from schema.api.audit import Entries
@@ -40,10 +40,12 @@ def log(
     Reading the audit log is recorded in it too.
     """
     import services.admin.audit
-    from schema.api.audit import Window
+    from schema.api.audit import PagedAuditQuery
 
     filters = {"person": person, "source": source, "item": item, "action": action}
-    query = parsed(Window, since=parse_date(since), until=parse_date(until), limit=limit, cursor=cursor, **filters)
+    query = validated(
+        PagedAuditQuery, since=parse_date(since), until=parse_date(until), limit=limit, cursor=cursor, **filters
+    )
     with open_admin() as staff:
         if export:
             sys.stdout.writelines(services.admin.audit.export(staff, query))
@@ -59,10 +61,10 @@ def log(
 def uses(source: Source = None, item: Item = None, as_json: AsJson = False) -> None:
     """Show every page, answer and export that used a source or item."""
     import services.admin.audit
-    from schema.api.audit import Origin
+    from schema.api.audit import ItemQuery
 
     with open_admin() as staff:
-        found = services.admin.audit.uses(staff, parsed(Origin, source=source, item=item))
+        found = services.admin.audit.uses(staff, validated(ItemQuery, source=source, item=item))
     if as_json:
         say_json(found)
         return
@@ -108,7 +110,7 @@ def revoke(email: Email) -> None:
     from services.audit import grant
 
     with open_admin() as staff:
-        grant.take(staff.db, staff.actor, email)
+        grant.revoke(staff.db, staff.actor, email)
     say(f"{email} no longer has the audit grant.")
 
 
@@ -118,7 +120,7 @@ def grants() -> None:
     from services.audit import grant
 
     with open_admin() as staff:
-        say("\n".join(grant.holders(staff.db)) or "Nobody has the audit grant.")
+        say("\n".join(grant.grantees(staff.db)) or "Nobody has the audit grant.")
 
 
 def _describe_entries(page: "Entries") -> str:

@@ -11,7 +11,7 @@ from cli.options import AsJson, Yes
 from cli.output.erasure_reports import describe_preview, show_receipt
 from cli.output.files import refuse_shared
 from cli.output.terminal import TERMINAL, confirm, say, say_json, warn
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 
 Reason = Annotated[
     str, typer.Option(metavar="TEXT", help="Why. The audit log keeps this permanently, so leave the erased words out.")
@@ -55,7 +55,7 @@ def erase(
                 say(describe_preview(preview))
             return
         warn(describe_preview(preview))
-        order = parsed(Order, target=target, reason=reason, confirm=preview.confirm)
+        order = validated(Order, target=target, reason=reason, confirm=preview.confirm)
         # There is no point in asking about an erasure that will be refused.
         will_be_refused = bool(preview.held) or not (preview.total or preview.written or mention)
         confirm("Erase them? This cannot be undone.", yes=yes or will_be_refused)

@@ -8,7 +8,7 @@ from cli.erasure_options import Author, Items, Mentions, Source, parse_target
 from cli.home import open_admin
 from cli.options import AsJson
 from cli.output.terminal import say, say_json
-from schema.errors import parsed
+from schema.errors import validated
 from text.plurals import counted
 
 hold = typer.Typer(help="Place, list and release legal holds, which block erasure.", no_args_is_help=True)
@@ -29,7 +29,7 @@ def place(
     from schema.api.erasure import NewHold
     from services.erasure import legal_holds, targets
 
-    new = parsed(NewHold, target=parse_target(item, source, author, mention), reason=reason)
+    new = validated(NewHold, target=parse_target(item, source, author, mention), reason=reason)
     with open_admin() as staff:
         placed = legal_holds.place(staff.db, staff.actor, new)
         covered = len(targets.find(staff.db, placed.target))
@@ -43,7 +43,7 @@ def list_holds(as_json: AsJson = False) -> None:
     from services.erasure import legal_holds
 
     with open_admin() as staff:
-        holds = legal_holds.listed(staff.db)
+        holds = legal_holds.in_force(staff.db)
     if as_json:
         say_json(Holds(holds=holds))
         return

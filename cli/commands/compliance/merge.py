@@ -7,7 +7,7 @@ import typer
 from cli.home import open_admin
 from cli.options import Yes
 from cli.output.terminal import confirm
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 
 
 def merge(
@@ -29,7 +29,7 @@ def merge(
         if undo:
             lint.unmerge(staff, team, slug)
         else:
-            pages = parsed(Merge, team=team, page=slug, into=into)
+            pages = validated(Merge, team=team, page=slug, into=into)
             redirected, kept = merge_pages.pages(staff.db, None, pages)
             confirm(f"Merge {redirected.title!r} into {kept.title!r}?", yes=yes)
             lint.merge(staff, pages)

@@ -9,7 +9,7 @@ from cli.home import open_admin
 from cli.options import Yes
 from cli.output.erasure_reports import show_receipt
 from cli.output.terminal import TERMINAL, confirm
-from schema.errors import parsed
+from schema.errors import validated
 
 
 def purge(
@@ -22,7 +22,7 @@ def purge(
     from schema.api.erasure import Purge
     from services.admin import erasure
 
-    order = parsed(Purge, item=item, reason=reason)
+    order = validated(Purge, item=item, reason=reason)
     confirm("Remove its earlier text from git history? This cannot be undone.", yes=yes)
     with open_admin() as staff:
         show_receipt(erasure.purge(staff, order, TERMINAL))

@@ -12,7 +12,7 @@ from cli.options import AsJson, PageTeam, Slug, Yes
 from cli.output.citations import source_label
 from cli.output.files import refuse_shared
 from cli.output.terminal import confirm, say, say_json
-from schema.errors import UsageError, parsed
+from schema.errors import UsageError, validated
 from text.plurals import counted
 
 if TYPE_CHECKING:
@@ -48,10 +48,10 @@ def queue(
 
     The riskiest and most used claims come first.
     """
-    from schema.api.review import Wanted
+    from schema.api.review import QueueQuery
     from services.review import review_queue
 
-    query = parsed(Wanted, team=team, state=state, limit=limit, offset=offset)
+    query = validated(QueueQuery, team=team, state=state, limit=limit, offset=offset)
     with open_home() as store, _reviewing(store, by) as reviewer:
         found = review_queue.queue(reviewer, query)
     if as_json:
@@ -129,7 +129,7 @@ def resolve(
     from schema.api.review import Resolution
     from services.review import decide_claims
 
-    resolution = parsed(Resolution, claims=ids, keep=None if keep == "all" else keep, note=note)
+    resolution = validated(Resolution, claims=ids, keep=None if keep == "all" else keep, note=note)
     with _deciding(by) as reviewer:
         decide_claims.resolve(reviewer, resolution)
         say("The conflict is resolved.")
@@ -177,7 +177,7 @@ def rules(by: By = None, as_json: AsJson = False) -> None:
     from services.review import draft_rules
 
     with open_home() as store, _reviewing(store, by) as reviewer:
-        (say_json if as_json else _show_rules)(draft_rules.listed(reviewer))
+        (say_json if as_json else _show_rules)(draft_rules.list_rules(reviewer))
 
 
 @contextmanager
@@ -205,7 +205,7 @@ def _decide(by: str | None, done: str, **fields: object) -> None:
     from schema.api.review import Decision
     from services.review import decide_claims
 
-    decision = parsed(Decision, **fields)
+    decision = validated(Decision, **fields)
     with _deciding(by) as reviewer:
         say(f"{done} {counted(decide_claims.decide(reviewer, decision).claims, 'claim')}.")
 
@@ -215,7 +215,7 @@ def _change_rule(by: str | None, team: str | None, kind: str | None, *, held: bo
     from services.review import draft_rules
 
     with _deciding(by) as reviewer:
-        _show_rules(draft_rules.change(reviewer, parsed(DraftRule, team=team, type=kind), held=held))
+        _show_rules(draft_rules.change(reviewer, validated(DraftRule, team=team, type=kind), held=held))
 
 
 def _show_rules(found: "DraftRules") -> None:

@@ -24,10 +24,10 @@ def activate(
     from cli.output import backup_reports
     from services.admin import activation
     from services.backup import restore_backup
-    from services.backup.replay.ledger import Outcome
+    from services.backup.replay.ledger import ReplayResult
     from services.build import push_repos
 
-    def report_and_clean(outcomes: list[Outcome]) -> None:
+    def report_and_clean(outcomes: list[ReplayResult]) -> None:
         for outcome in outcomes:
             backup_reports.show_replay(outcome)
         backup_reports.warn_unless_ledger_is_current(

@@ -13,17 +13,17 @@ def doctor(as_json: AsJson = False) -> None:
     It changes nothing. The exit code is 1 if a check fails.
     """
     from cli.output import source_reports
-    from services.doctor.findings import Report
-    from services.doctor.run_checks import examine
+    from services.doctor.findings import DoctorReport
+    from services.doctor.run_checks import run_all
 
     findings = []
-    for finding in examine():
+    for finding in run_all():
         findings.append(finding)
         if not as_json:
             source_reports.show_findings([finding])
     levels = [finding.level for finding in findings]
     if as_json:
-        say_json(Report(findings=findings))
+        say_json(DoctorReport(findings=findings))
     else:
         say(f"\n{counted(levels.count('failure'), 'failure')}, {counted(levels.count('warning'), 'warning')}.")
     if "failure" in levels:

@@ -32,7 +32,7 @@ def restore(
     settings = load()
     with ExitStack() as stack:
 
-        def report(restored: restore_backup.Restored) -> None:
+        def report(restored: restore_backup.RestoreResult) -> None:
             stack.enter_context(backup_reports.after_commit("restore"))
             contents = backup_reports.describe_contents(restored.manifest)
             say(f"Restored {settings.home} as of {restored.manifest.at:%Y-%m-%d %H:%M} UTC: {contents}.")

@@ -19,6 +19,6 @@ def worker(host: Host = "127.0.0.1", metrics_port: MetricsPort = None) -> None:
         from jobs.worker import Worker
 
         bots = Bots(store, lambda: load_models(store, LOGGED), RateLimits(store.settings))
-        life = lifetime.Lifetime(metrics.health, Worker(store, bots.listener, bots.send_news))
+        life = lifetime.Lifetime(metrics.health, Worker(store, bots.listener, bots.send_notifications))
         say("Working. Ctrl-C ends it.")
         life.run(stop_accepting=lambda: None, close=bots.close)

@@ -171,8 +171,8 @@ def _restated(cue: Cue, own: Reading, other: Reading) -> bool:
     shared = [word for word in scope if word in other.stems]
     if not shared:
         return False
-    rivals = [one for index, one in enumerate(own.clauses[:_CLAUSES]) if index != cue.clause]
-    telling = set(shared).difference(*rivals)
+    conflicting = [one for index, one in enumerate(own.clauses[:_CLAUSES]) if index != cue.clause]
+    telling = set(shared).difference(*conflicting)
     mostly = len(shared) >= len(scope) / 2
     if scope[0] in telling and (mostly or len(clause & other.stems) >= 2 or clause == set(scope)):
         return True
@@ -182,7 +182,7 @@ def _restated(cue: Cue, own: Reading, other: Reading) -> bool:
         return True
     return any(
         len(part.intersection(scope)) >= min(3, len(scope) / 2)
-        and not any(_closer(rival, clause, part) for rival in rivals)
+        and not any(_closer(rival, clause, part) for rival in conflicting)
         for part in other.clauses[:_CLAUSES]
     )
 

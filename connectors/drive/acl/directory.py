@@ -12,8 +12,8 @@ from connectors.drive.entries import printable
 from schema.events import (
     Account,
     AccountStatus,
-    Complete,
-    Event,
+    AllReported,
+    ConnectorEvent,
     Group,
     Skipped,
     domain_principal,
@@ -46,7 +46,7 @@ class GoogleDirectory:
         self.retry: set[str] = set()  # groups that lack members for a transient reason
         self.missed = False  # users or groups could not be listed, for a transient reason
 
-    def everyone(self) -> Iterator[Event]:
+    def everyone(self) -> Iterator[ConnectorEvent]:
         """Reports all users and groups. Yields nothing without rights to the Directory API, which are optional."""
         for what, events in (("users", self._accounts()), ("groups", self._all_groups())):
             try:
@@ -66,7 +66,7 @@ class GoogleDirectory:
         ):
             yield from records(page, what)
 
-    def groups(self, addresses: Iterable[str]) -> Iterator[Event]:
+    def groups(self, addresses: Iterable[str]) -> Iterator[ConnectorEvent]:
         """Reports these groups with their members. An address that ends in COMPANY_ONLY is a separate group."""
         for address in addresses:
             if address in self._reported:
@@ -115,9 +115,7 @@ class GoogleDirectory:
         return self._domains or frozenset()
 
     def _set_domains(self, accounts: list[Account]) -> None:
-        addresses = (
-            address for user in accounts if user.standing != "guest" for address in (user.email, *user.aliases)
-        )
+        addresses = (address for user in accounts if user.status != "guest" for address in (user.email, *user.aliases))
         found = {address.rpartition("@")[2] for address in addresses if address}
         self._domains = frozenset(filter(None, (*found, self._options.home_domain)))
 
@@ -132,7 +130,7 @@ class GoogleDirectory:
             waiting += sorted(reached[group].groups - reached.keys())
         return reached
 
-    def _accounts(self) -> Iterator[Event]:
+    def _accounts(self) -> Iterator[ConnectorEvent]:
         accounts = []
         for account in self._users():
             accounts.append(account)
@@ -140,7 +138,7 @@ class GoogleDirectory:
         self._set_domains(accounts)
         # A real directory holds at least its administrator, so an empty one is no reason to deactivate everyone.
         if accounts:
-            yield Complete(what="accounts")
+            yield AllReported(what="accounts")
 
     def _users(self) -> Iterator[Account]:
         for user in self.listing("users", size=500):
@@ -151,11 +149,11 @@ class GoogleDirectory:
                     external_id=text(user, "id") or address,
                     name=printable(text(record(user, "name"), "fullName")) or address,
                     email=address,
-                    standing=_account_status(user),
+                    status=_account_status(user),
                     aliases=_aliases(user) - {address},
                 )
 
-    def _all_groups(self) -> Iterator[Event]:
+    def _all_groups(self) -> Iterator[ConnectorEvent]:
         self._listed = {text(group, "email").lower(): _aliases(group) for group in self.listing("groups", size=200)}
         yield from self.groups(filter(None, self._listed))
 

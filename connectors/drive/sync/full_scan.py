@@ -11,7 +11,7 @@ from connectors.drive.selection import Selection, missing_choice
 from connectors.drive.sync.cursor import MAX_RETRIES, DriveCursor, bounded
 from connectors.drive.sync.find_files import FileFinder
 from schema.errors import SourceError
-from schema.events import Checkpoint, Complete, Event, ScanFinished, Skipped
+from schema.events import AllReported, ConnectorEvent, ScanFinished, Skipped, SyncCheckpoint
 
 
 class FullScan:
@@ -22,13 +22,13 @@ class FullScan:
         self._folders: dict[str, str] = {}
         self._missing: list[Skipped] = []
 
-    def read(self, last: DriveCursor | None) -> Iterator[Event]:
+    def read(self, last: DriveCursor | None) -> Iterator[ConnectorEvent]:
         finder, directory, reporter = self._finder, self._directory, self._reporter
         # Sign in before reading people: with a revoked key, every group would look unreadable and be emptied.
         views = self._sign_in()
         yield from directory.everyone()
         # If this scan stops halfway, the store holds files that the last cursor does not cover.
-        yield Checkpoint(cursor=last.dump(behind=True) if last else None)
+        yield SyncCheckpoint(cursor=last.dump(behind=True) if last else None)
 
         self._list(views)
         yield from self._missing
@@ -39,9 +39,9 @@ class FullScan:
         if not finder.gaps:
             yield ScanFinished(scope=reporter.scope)
             if not directory.missed:
-                yield Complete(what="groups")
-            yield Complete(what="audiences")
-        yield Checkpoint(cursor=self._cursor(last).dump())
+                yield AllReported(what="groups")
+            yield AllReported(what="acls")
+        yield SyncCheckpoint(cursor=self._cursor(last).dump())
 
     def _sign_in(self) -> list[AccountView]:
         """Returns the accounts that work. One that does not is a gap, so it stops no other and deletes no file."""

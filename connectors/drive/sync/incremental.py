@@ -13,7 +13,7 @@ from connectors.drive.selection import Selection, is_trashed, missing_choice
 from connectors.drive.sync.cursor import MAX_RETRIES, DriveCursor, bounded, mark
 from connectors.drive.sync.find_files import FileFinder, FoundFile
 from schema.errors import SourceError
-from schema.events import Checkpoint, Dropped, Event, Skipped
+from schema.events import ConnectorEvent, ItemDropped, Skipped, SyncCheckpoint
 
 _MAX_LOOKUPS = 2000  # of changed files, account by account; beyond that, listing everything is cheaper
 
@@ -34,15 +34,15 @@ class IncrementalSync:
         self._lookups = 0
         self._needs_full_scan = last.behind
 
-    def read(self) -> Generator[Event, None, bool]:
+    def read(self) -> Generator[ConnectorEvent, None, bool]:
         """Yields the changes. Returns False if a full scan must follow."""
         self._read_logs()
         if not self._needs_full_scan:
             self._compare_choices()
         self._resolve_changes()
         if self._dropped:
-            yield from (Dropped(key=item_key(file_id)) for file_id in self._dropped)
-            yield Checkpoint()
+            yield from (ItemDropped(key=item_key(file_id)) for file_id in self._dropped)
+            yield SyncCheckpoint()
         if self._needs_full_scan:
             return False
         yield from self._report_files()
@@ -156,21 +156,21 @@ class IncrementalSync:
         inside = any(entry.id in last.drives or entry.id in last.folders.values() for entry in lineage)
         return view is selection.main and (selection.everything or inside)
 
-    def _report_files(self) -> Iterator[Event]:
+    def _report_files(self) -> Iterator[ConnectorEvent]:
         last, finder, reporter, directory = self._last, self._finder, self._reporter, self._directory
         finder.finish()
         marks = None if last.marks is None else bounded(self._marks | finder.marks)
         targets = tuple(sorted(self._targets | finder.targets))
         if (marks, targets) != (last.marks, last.targets):
             # If this read stops halfway, the next must know what the items stored so far depend on.
-            yield Checkpoint(cursor=last.dump(marks=marks, targets=targets))
+            yield SyncCheckpoint(cursor=last.dump(marks=marks, targets=targets))
         yield from directory.groups(last.retry_groups)
         yield from self._notices
         yield from finder.failures()
         yield from reporter.close(finder.unresolved - finder.files.keys())
         yield from reporter.files(finder.files.values())
         overflow = len(reporter.retry) + len(directory.retry) > MAX_RETRIES
-        yield Checkpoint(
+        yield SyncCheckpoint(
             cursor=last.dump(
                 behind=bool(finder.gaps) or finder.lacks_log_token or overflow,
                 logs=finder.logs,

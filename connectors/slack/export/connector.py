@@ -16,7 +16,16 @@ from connectors.slack.fields import Record, record, records, string
 from connectors.slack.messages.edits import MessageHistory, latest_time
 from connectors.slack.messages.items import message_item, message_key
 from schema.errors import UnreadableError
-from schema.events import Depth, Event, Item, Removed, ScanFinished, Skipped, Snapshot, Unchanged
+from schema.events import (
+    ConnectorEvent,
+    Item,
+    ItemDeleted,
+    ItemUnchanged,
+    ScanFinished,
+    Skipped,
+    SyncDepth,
+    SyncStarted,
+)
 
 # Raising it reads the people and channels of every export again, and leaves the messages that are stored alone.
 PERMISSIONS_VERSION = 2
@@ -40,7 +49,9 @@ class SlackExport:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def read(self, *, known: Mapping[str, str | None], cursor: str, depth: Depth = "full") -> Iterator[Event]:
+    def read(
+        self, *, known: Mapping[str, str | None], cursor: str, depth: SyncDepth = "full"
+    ) -> Iterator[ConnectorEvent]:
         with open_archive(self._path) as archive:
             position = archive.fingerprint and f"{archive.fingerprint}:{PERMISSIONS_VERSION}"
             if cursor and cursor == position:
@@ -49,16 +60,16 @@ class SlackExport:
             overviews = [(workspace, _overview(archive, workspace)) for workspace in workspaces(archive, self._path)]
             latest = max(overview.latest for _, overview in overviews)
             tenants = frozenset(workspace.directory.tenant_info for workspace, _ in overviews)
-            yield Snapshot(as_of=(latest, archive.modified), cursor=position, tenants=tenants)
+            yield SyncStarted(as_of=(latest, archive.modified), cursor=position, tenants=tenants)
             for workspace, overview in overviews:
                 yield from workspace.accounts(overview.authors)
                 yield from workspace.acls()
             for workspace, overview in overviews:
                 for event in _read_workspace(archive, workspace, overview):
-                    yield Unchanged(key=event.key) if isinstance(event, Item) and event.key in unchanged else event
+                    yield ItemUnchanged(key=event.key) if isinstance(event, Item) and event.key in unchanged else event
 
 
-def _read_workspace(archive: Archive, workspace: ExportedWorkspace, overview: _Overview) -> Iterator[Event]:
+def _read_workspace(archive: Archive, workspace: ExportedWorkspace, overview: _Overview) -> Iterator[ConnectorEvent]:
     # A renamed channel may have a folder under its id as well as its name.
     folders: dict[Channel, dict[str, list[str]]] = {}
     directory, direct = workspace.directory, 0
@@ -111,7 +122,7 @@ def _hosts(raw: Record, directory: Directory) -> Iterator[str]:
 
 def _read_channel(
     archive: Archive, folders: Mapping[str, list[str]], directory: Directory, channel: Channel, host: str
-) -> Iterator[Event]:
+) -> Iterator[ConnectorEvent]:
     history, acl = MessageHistory(), directory.acl_key(channel)
     skipped = partial(Skipped, acl=acl)
     complete: dict[str, bool] = {}
@@ -137,14 +148,19 @@ def _read_channel(
         scope, ts = f"{acl}:{day}", version.message["ts"]
         try:
             yield message_item(
-                version.message, directory=directory, channel=channel, host=host, scope=scope, edited=version.edited
+                version.message,
+                directory=directory,
+                channel=channel,
+                host=host,
+                scope=scope,
+                edited_at=version.edited_at,
             )
         except RecursionError:
             yield skipped(path=f"{channel.name}/{day}.json", reason="a message is nested too deeply")
-            yield Unchanged(key=message_key(directory, channel, ts))
-    yield from (Removed(key=message_key(directory, channel, ts)) for ts in sorted(history.deleted))
+            yield ItemUnchanged(key=message_key(directory, channel, ts))
+    yield from (ItemDeleted(key=message_key(directory, channel, ts)) for ts in sorted(history.deleted))
     # An export covers an unbroken run of dates, so a day between two files has no messages left.
     for read, run in groupby(sorted(complete), complete.__getitem__):
         days = list(run)
         if read:
-            yield ScanFinished(scope=f"{acl}:{days[0]}", through=f"{acl}:{days[-1]}")
+            yield ScanFinished(scope=f"{acl}:{days[0]}", last_scope=f"{acl}:{days[-1]}")

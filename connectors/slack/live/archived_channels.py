@@ -8,13 +8,21 @@ from connectors.slack.live.channels import Conversation
 from connectors.slack.live.membership import is_read, skipped
 from connectors.slack.live.people import principals
 from connectors.slack.live.session import Session
-from schema.events import EMPLOYEES, Event, Frozen, KnownItems, Restored, Revoked, account_principal
+from schema.events import (
+    EMPLOYEES,
+    AccessRevoked,
+    AclFrozen,
+    ChannelRestored,
+    ConnectorEvent,
+    KnownItems,
+    account_principal,
+)
 
 
 class ArchivedChannels:
     def __init__(self, session: Session, known: KnownItems) -> None:
         self._session, self._tenant = session, session.identity.tenant
-        self._known, self._frozen, self._lost = known, known.frozen(), known.lost()
+        self._known, self._frozen, self._lost = known, known.frozen_acls(), known.restorable_channels()
 
     @cached_property
     def private(self) -> dict[str, Channel]:
@@ -34,36 +42,36 @@ class ArchivedChannels:
             channel = self.private.get(key)  # a public one that has gone was deleted, or made private
         return channel if channel and self._session.channel_filter.includes(channel) else None
 
-    def restored(self, key: str, archived_at: float) -> Restored | None:
+    def restored(self, key: str, archived_at: float) -> ChannelRestored | None:
         """Restores a private channel that was dropped before we knew it was archived, unless the bot had left it."""
         lost = self._lost.get(acl_key(self._tenant, key))
         if not lost or lost.at < archived_at:
             return None
         channel = Channel(id=key, name=lost.acl.label.removeprefix("#"), private=True, members=frozenset())
-        return Restored(key=lost.acl.key) if self._session.channel_filter.includes(channel) else None
+        return ChannelRestored(key=lost.acl.key) if self._session.channel_filter.includes(channel) else None
 
-    def leave_lost(self, leavers: Collection[str]) -> list[Revoked]:
+    def leave_lost(self, leavers: Collection[str]) -> list[AccessRevoked]:
         gone = principals(self._tenant, [*leavers])
-        return [Revoked(key=key, principals=gone) for key in self._lost if gone]
+        return [AccessRevoked(key=key, principals=gone) for key in self._lost if gone]
 
-    def freeze(self, channel: Channel, leavers: Collection[str] = ()) -> Frozen:
+    def freeze(self, channel: Channel, leavers: Collection[str] = ()) -> AclFrozen:
         gone = principals(self._tenant, [*leavers]) | ({EMPLOYEES} if channel.private else set())
-        return Frozen(key=acl_key(self._tenant, channel.id), principals=gone)
+        return AclFrozen(key=acl_key(self._tenant, channel.id), principals=gone)
 
-    def report(self, channel: Channel, leavers: Collection[str]) -> Iterator[Event]:
+    def report(self, channel: Channel, leavers: Collection[str]) -> Iterator[ConnectorEvent]:
         yield self.freeze(channel, leavers)
         yield skipped(
             self._session.directory, channel, "it is archived, so what was read stays as it was; to drop it, exclude it"
         )
 
-    def left_by(self, user: str) -> list[Revoked]:
+    def left_by(self, user: str) -> list[AccessRevoked]:
         """Removes someone who has left the workspace from its archived channels."""
         keys = [*self._frozen, *self._lost]
         if not keys or not any(
-            account.external_id == user and account.in_workspace for account in self._known.people()
+            account.external_id == user and account.in_workspace for account in self._known.known_accounts()
         ):
             return []
-        return [Revoked(key=key, principals=principals(self._tenant, [user])) for key in keys]
+        return [AccessRevoked(key=key, principals=principals(self._tenant, [user])) for key in keys]
 
     def members(self, key: str) -> frozenset[str]:
         """The ids of an archived channel's members. Empty until its ACL has been frozen and stored."""

@@ -10,8 +10,8 @@ from connectors.slack.live.api.scopes import missing_scope
 from connectors.slack.live.session import Session
 from connectors.slack.live.sync.stamps import stamped
 from parsers import limits
-from parsers.media_types import evident, media_type
-from schema.events import Event, Item, KnownItems, Removed, Skipped, Unchanged
+from parsers.media_types import media_type, type_from_content
+from schema.events import ConnectorEvent, Item, ItemDeleted, ItemUnchanged, KnownItems, Skipped
 
 # A snippet can be edited in place, which changes these fields.
 _VERSION = ("id", "size", "timestamp", "updated")
@@ -27,9 +27,9 @@ class Attachments:
         self._session, self._known = session, known
         self.unsupported = 0
 
-    def events(self, message: Item, files: list[Record]) -> Iterator[Event]:
+    def events(self, message: Item, files: list[Record]) -> Iterator[ConnectorEvent]:
         present = _present(message, files)
-        stored = self._known.among(list(present)) if present else {}
+        stored = self._known.with_keys(list(present)) if present else {}
         for key, file in present.items():
             try:
                 yield from self._file(message, key, file, stored)
@@ -42,19 +42,21 @@ class Attachments:
                     reason += f"; most likely {missing_scope('files:read')}"
                 yield replace(_skipped(message, key, file, reason), missed=True)
                 if key in stored:
-                    yield Unchanged(key=key, places=message.places)
+                    yield ItemUnchanged(key=key, places=message.places)
 
-    def removals(self, message: Item, files: list[Record]) -> Iterator[Event]:
-        gone = self._known.under(f"{message.key}:").keys() - _present(message, files).keys()
-        return (Removed(key=key) for key in sorted(gone))
+    def removals(self, message: Item, files: list[Record]) -> Iterator[ConnectorEvent]:
+        gone = self._known.with_prefix(f"{message.key}:").keys() - _present(message, files).keys()
+        return (ItemDeleted(key=key) for key in sorted(gone))
 
-    def _file(self, message: Item, key: str, file: Record, stored: Mapping[str, str | None]) -> Iterator[Event]:
+    def _file(
+        self, message: Item, key: str, file: Record, stored: Mapping[str, str | None]
+    ) -> Iterator[ConnectorEvent]:
         if file.get("file_access") == "check_file_info":  # in Slack Connect, a message gives only the id
             file = record(self._session.client.call("files.info", file=file["id"]).get("file"))
         url = string(file.get("url_private"), file.get("url_private_download"))
         if file.get("mode") == "hidden_by_limit":
             if key in stored:
-                yield Unchanged(key=key, places=message.places)
+                yield ItemUnchanged(key=key, places=message.places)
             return
         if file.get("mode") == "external" or flag(file.get("is_external")) or not url:
             return
@@ -71,16 +73,16 @@ class Attachments:
             path=name,
             url=string(file.get("permalink"), message.url),
             stamp=None,
-            edited=0,
+            edited_at=0,
             details={},
         )
         item = stamped(item, message.details.get("thread", ""), [file.get(field) for field in _VERSION])
         if stored.get(key) == item.stamp or not self._known.can_store_files():
-            yield Unchanged(key=key)
+            yield ItemUnchanged(key=key)
         else:
             size = file["size"] if isinstance(file.get("size"), int) else None
             content = download(self._session.client, url, kind=kind, size=size)
-            yield replace(item, content=content, media_type=evident(content) or kind)
+            yield replace(item, content=content, media_type=type_from_content(content) or kind)
 
 
 def _present(message: Item, files: list[Record]) -> dict[str, Record]:

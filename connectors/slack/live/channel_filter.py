@@ -28,15 +28,15 @@ class ChannelFilter:
         earlier = self.matched.get(channel.id, ("", []))[1]
         # An id is never matched as a pattern, or c* would take every channel.
         return any(
-            entry in earlier or entry == channel.id.casefold() or fnmatchcase(spelling(channel.name), entry)
-            for entry in map(spelling, entries)
+            entry in earlier or entry == channel.id.casefold() or fnmatchcase(normalize_name(channel.name), entry)
+            for entry in map(normalize_name, entries)
         )
 
     def remembering(self, channels: Collection[Channel]) -> "ChannelFilter":
         """A copy of the filter that remembers which entries match these channels now."""
         # A channel that is renamed out of an included pattern is meant to be left.
         exact = (entry for entry in self.options.include if not re.search(r"[*?\[]", entry))
-        lasting = {*map(spelling, self.options.exclude), *map(spelling, exact)}
+        lasting = {*map(normalize_name, self.options.exclude), *map(normalize_name, exact)}
         matched = {key: (name, sorted(lasting.intersection(entries))) for key, (name, entries) in self.matched.items()}
         # Slack gives a channel a new id when it is shared with another organisation.
         present = {channel.id for channel in channels}
@@ -50,5 +50,5 @@ class ChannelFilter:
         return [entry for entry in entries if not any(self.matches(channel, [entry]) for channel in channels)]
 
 
-def spelling(name: str) -> str:
+def normalize_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().removeprefix("#").strip()).casefold()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from connectors.slack.directory import Channel, is_direct_entry
 from connectors.slack.fields import Record, flag, one_line, records, string
-from connectors.slack.live.api.client import Client, listed
+from connectors.slack.live.api.client import SlackClient, listed
 from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.api.scopes import missing_scope
 from schema.errors import SourceError
@@ -51,7 +51,7 @@ def conversation(entry: Record) -> Conversation | None:
     )
 
 
-def list_conversations(client: Client) -> ChannelListing:
+def list_conversations(client: SlackClient) -> ChannelListing:
     """Lists the channels that the token sees. Raises SourceError if an error leaves the list empty."""
     listing = _list(client, public_only=False)
     if listing.error and listing.error.code == "missing_scope":
@@ -63,7 +63,7 @@ def list_conversations(client: Client) -> ChannelListing:
     return listing
 
 
-def _list(client: Client, *, public_only: bool) -> ChannelListing:
+def _list(client: SlackClient, *, public_only: bool) -> ChannelListing:
     found: dict[str, Conversation] = {}
     try:
         for page in client.pages(

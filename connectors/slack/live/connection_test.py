@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from connectors.slack.directory import Channel
 from connectors.slack.fields import record, records, string
-from connectors.slack.live.api.client import Client
+from connectors.slack.live.api.client import SlackClient
 from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.api.scopes import SCOPES, missing_scope
 from connectors.slack.live.channels import Conversation, list_conversations
@@ -43,7 +43,7 @@ def findings(session: Session) -> Iterator[Finding]:
         yield from _channels(session, visible, len(read), joins=session.options.join and "channels:join" not in missing)
 
 
-def app_token_finding(client: Client) -> Finding:
+def app_token_finding(client: SlackClient) -> Finding:
     try:
         socket_address(client)
     except SourceError as error:
@@ -79,7 +79,7 @@ def _channels(session: Session, visible: list[Conversation], read: int, *, joins
         yield _warning(f"chosen channels that are not read until the bot is invited: {uninvited}")
 
 
-def _probed(client: Client, read: list[Conversation]) -> Iterator[str]:
+def _probed(client: SlackClient, read: list[Conversation]) -> Iterator[str]:
     """Finds missing scopes by trial calls, for a server that does not list the granted ones."""
     for scope, method in (("usergroups:read", "usergroups.list"), ("users:read", "users.list")):
         if _lacks(client, method):
@@ -95,7 +95,7 @@ def _probed(client: Client, read: list[Conversation]) -> Iterator[str]:
             yield "groups:history" if private else "channels:history"
 
 
-def _lacks(client: Client, method: str, **arguments: str) -> bool:
+def _lacks(client: SlackClient, method: str, **arguments: str) -> bool:
     try:
         client.call(method, limit=1, **arguments)
     except CallError as error:

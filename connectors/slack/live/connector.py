@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from connectors.slack.live import connection_test
-from connectors.slack.live.api.client import Client
+from connectors.slack.live.api.client import SlackClient
 from connectors.slack.live.api.identity import identify
 from connectors.slack.live.archived_channels import ArchivedChannels
 from connectors.slack.live.channel_filter import ChannelFilter
@@ -15,10 +15,10 @@ from connectors.slack.live.events.apply_events import EventBatch
 from connectors.slack.live.events.payloads import Payload
 from connectors.slack.live.events.socket_mode import app_client
 from connectors.slack.live.session import Session
-from connectors.slack.live.sync.cursor import Cursor
+from connectors.slack.live.sync.cursor import SlackCursor
 from connectors.slack.live.sync.full_scan import WorkspaceScan
 from schema.errors import SourceError
-from schema.events import Depth, Event, KnownItems, Snapshot, Tenant
+from schema.events import ConnectorEvent, KnownItems, SyncDepth, SyncStarted, Tenant
 from schema.source_options import Finding, SlackOptions, SlackSecrets
 
 
@@ -29,21 +29,21 @@ class SlackWorkspace:
         self, options: SlackOptions, secrets: SlackSecrets, *, sleep: Callable[[float], None] = time.sleep
     ) -> None:
         self._options = options
-        self._client = Client(options.api_url, secrets.token, sleep)
+        self._client = SlackClient(options.api_url, secrets.token, sleep)
         self._app = app_client(options, secrets.app_token, sleep) if secrets.app_token else None
         self._session: Session | None = None
 
-    def read(self, *, known: KnownItems, cursor: str, depth: Depth = "full") -> Iterator[Event]:
-        position = Cursor.parse(cursor)
+    def read(self, *, known: KnownItems, cursor: str, depth: SyncDepth = "full") -> Iterator[ConnectorEvent]:
+        position = SlackCursor.parse(cursor)
         session = _session_for(self._connect(), position)
         yield _snapshot(session)
         yield from WorkspaceScan(session, known, position).events(depth)
 
-    def follow(self, payloads: Sequence[Payload], *, known: KnownItems, cursor: str) -> Iterator[Event]:
+    def follow(self, payloads: Sequence[Payload], *, known: KnownItems, cursor: str) -> Iterator[ConnectorEvent]:
         """Reports what these Events API payloads change. It never moves the cursor."""
-        position = Cursor.parse(cursor)
+        position = SlackCursor.parse(cursor)
         session = _session_for(self._session or self._connect(), position)
-        yield Snapshot() if position.tenant else _snapshot(session)
+        yield SyncStarted() if position.tenant else _snapshot(session)
         yield from EventBatch(session, known, position).events(payloads)
 
     def check(self) -> list[Finding]:
@@ -60,7 +60,7 @@ class SlackWorkspace:
         Given a `viewer`'s addresses, an entry that matches only private channels that they are not in is returned too.
         Raises SourceError.
         """
-        position = Cursor.parse(cursor)
+        position = SlackCursor.parse(cursor)
         session = _session_for(self._connect(), position)
         channels = [*list_conversations(session.client).channels, *ArchivedChannels(session, known).private.values()]
         channel_filter = session.channel_filter.remembering(channels)
@@ -81,7 +81,7 @@ class SlackWorkspace:
         return self._session
 
 
-def _session_for(session: Session, cursor: Cursor) -> Session:
+def _session_for(session: Session, cursor: SlackCursor) -> Session:
     if cursor.tenant not in ("", session.identity.tenant):
         raise SourceError(
             f"The token is for the Slack workspace {session.identity.tenant}, but this source reads {cursor.tenant}. "
@@ -90,6 +90,6 @@ def _session_for(session: Session, cursor: Cursor) -> Session:
     return replace(session, channel_filter=replace(session.channel_filter, matched=cursor.matched))
 
 
-def _snapshot(session: Session) -> Snapshot:
+def _snapshot(session: Session) -> SyncStarted:
     tenant = Tenant(id=session.identity.tenant, on_grid=bool(session.identity.organisation))
-    return Snapshot(tenants=frozenset([tenant]))
+    return SyncStarted(tenants=frozenset([tenant]))

@@ -7,7 +7,7 @@ from time import monotonic
 
 from connectors.slack.directory import Channel, Directory
 from connectors.slack.fields import Record, record, records, string
-from connectors.slack.live.api.client import Client, listed
+from connectors.slack.live.api.client import SlackClient, listed
 from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.channels import Conversation, conversation
 
@@ -19,7 +19,7 @@ _CHANNEL_ID = re.compile(r"[CG]\w+")
 
 
 class DirectoryCache(Directory):
-    def __init__(self, client: Client, tenant: str) -> None:
+    def __init__(self, client: SlackClient, tenant: str) -> None:
         super().__init__(users=(), channels=(), tenant=tenant)
         self._client = client
         self._people: dict[str, tuple[float, Record]] = {}

@@ -9,7 +9,7 @@ from connectors.slack.live.api.client import listed
 from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.channels import Conversation
 from connectors.slack.live.session import Session
-from schema.events import Acl, Lost, ScanAbandoned, Skipped
+from schema.events import Acl, ChannelLost, ScanAbandoned, Skipped
 
 INVITE = "invite the bot to it with /invite, or exclude it"
 NOT_JOINED = f"the bot is not in this channel, and joining is off; {INVITE}"
@@ -72,11 +72,11 @@ def skipped(directory: Directory, channel: Channel, reason: str, *, count: int =
 
 def abandoned(key: str) -> ScanAbandoned:
     """The event that drops every message of the channel with this ACL key."""
-    return ScanAbandoned(scope=f"{key}:", through=f"{key}:9999-12-31")
+    return ScanAbandoned(scope=f"{key}:", last_scope=f"{key}:9999-12-31")
 
 
-def lost(key: str, at: float | None = None) -> Lost:
-    return Lost(**vars(abandoned(key)), key=key, at=at)
+def lost(key: str, at: float | None = None) -> ChannelLost:
+    return ChannelLost(**vars(abandoned(key)), key=key, at=at)
 
 
 def _is_readable(session: Session, channel: Channel) -> bool:

@@ -12,7 +12,7 @@ from connectors.slack.live.session import Session
 from connectors.slack.live.sync.stamps import stamped
 from connectors.slack.messages.edits import MessageHistory, MessageVersion
 from connectors.slack.messages.items import message_item, message_key
-from schema.events import Checkpoint, Dropped, Event, KnownItems, Removed, Unchanged
+from schema.events import ConnectorEvent, ItemDeleted, ItemDropped, ItemUnchanged, KnownItems, SyncCheckpoint
 
 # History, replies and events agree on these fields, and each adds others of its own.
 _FIELDS = (
@@ -37,29 +37,31 @@ class ChannelMessages:
     def unsupported(self) -> int:
         return self._attachments.unsupported
 
-    def events(self, messages: Sequence[Record]) -> Iterator[Event]:
+    def events(self, messages: Sequence[Record]) -> Iterator[ConnectorEvent]:
         """Reports these messages. Each must be complete and current, and have a usable ts."""
         history = MessageHistory()
         for message in messages:
             if not self._is_own(message):
                 history.add(message, "-")
         versions = {version.message["ts"]: version for _, version in history.current()}
-        stored = self._known.among([self._key(message["ts"]) for message in messages]) if messages else {}
+        stored = self._known.with_keys([self._key(message["ts"]) for message in messages]) if messages else {}
         for ts, version in versions.items():
             yield from self._message(self._key(ts), version, stored)
         for ts in sorted(history.deleted):
             yield from self.deletion(ts)
         for ts in sorted({message["ts"] for message in messages} - versions.keys() - history.deleted):
             if self._key(ts) in stored:  # an edit has left nothing of it
-                yield from (Dropped(key=key) for key in (self._key(ts), *self._known.under(f"{self._key(ts)}:")))
+                yield from (
+                    ItemDropped(key=key) for key in (self._key(ts), *self._known.with_prefix(f"{self._key(ts)}:"))
+                )
 
-    def deletion(self, ts: str) -> Iterator[Event]:
-        yield from (Removed(key=key) for key in (self._key(ts), *self._known.under(f"{self._key(ts)}:")))
+    def deletion(self, ts: str) -> Iterator[ConnectorEvent]:
+        yield from (ItemDeleted(key=key) for key in (self._key(ts), *self._known.with_prefix(f"{self._key(ts)}:")))
 
     def _key(self, ts: str) -> str:
         return message_key(self._session.directory, self._channel, ts)
 
-    def _message(self, key: str, version: MessageVersion, stored: Mapping[str, str | None]) -> Iterator[Event]:
+    def _message(self, key: str, version: MessageVersion, stored: Mapping[str, str | None]) -> Iterator[ConnectorEvent]:
         directory, message = self._session.directory, _canonical(version.message)
         try:
             item = message_item(
@@ -68,20 +70,22 @@ class ChannelMessages:
                 channel=self._channel,
                 host=self._session.identity.host,
                 scope=f"{directory.acl_key(self._channel)}:{day(float(message['ts']))}",
-                edited=version.edited,
+                edited_at=version.edited_at,
             )
         except RecursionError:
             yield replace(skipped(directory, self._channel, "a message is nested too deeply"), key=key)
-            yield from (Unchanged(key=item_key) for item_key in (key, *self._known.under(f"{key}:")) if key in stored)
+            yield from (
+                ItemUnchanged(key=item_key) for item_key in (key, *self._known.with_prefix(f"{key}:")) if key in stored
+            )
             return
         item, self.any = stamped(item, item.details.get("thread", "")), True
         unchanged = stored.get(key) == item.stamp
-        yield Unchanged(key=key) if unchanged else item
+        yield ItemUnchanged(key=key) if unchanged else item
         files = attached(version.message)
         if self._late and not unchanged and (files or key in stored):
             # Only the store knows whether this version is the current one, and the files must follow that.
-            yield Checkpoint()
-            if self._known.among([key]).get(key) != item.stamp:
+            yield SyncCheckpoint()
+            if self._known.with_keys([key]).get(key) != item.stamp:
                 return
         yield from self._attachments.events(item, files)
         if key in stored and not unchanged:

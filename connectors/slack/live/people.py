@@ -9,7 +9,7 @@ from connectors.slack.live.api.client import listed
 from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.api.scopes import missing_scope
 from connectors.slack.live.session import Session
-from schema.events import Account, Event, Group, Skipped, account_principal, group_principal
+from schema.events import Account, ConnectorEvent, Group, Skipped, account_principal, group_principal
 
 
 def account(user: Record, tenant: str, organisation: str = "") -> Account | None:
@@ -17,7 +17,7 @@ def account(user: Record, tenant: str, organisation: str = "") -> Account | None
     return next(Directory(users=[user], channels=(), tenant=tenant, organisation=organisation).accounts(), None)
 
 
-def accounts(session: Session) -> Generator[Event, None, frozenset[str] | None]:
+def accounts(session: Session) -> Generator[ConnectorEvent, None, frozenset[str] | None]:
     """Reports everyone in the workspace, and returns their ids if that was all of them."""
     users: dict[str, Record] = {}
     complete = True
@@ -41,7 +41,7 @@ def accounts(session: Session) -> Generator[Event, None, frozenset[str] | None]:
 
 def outsiders(
     session: Session, members: frozenset[str], former: frozenset[str], known: Collection[str]
-) -> Generator[Event, None, bool]:
+) -> Generator[ConnectorEvent, None, bool]:
     """Reports people who are not in the workspace, and returns whether all that are `known` could be looked up.
 
     Channels have `members` from Slack Connect and from other workspaces on Enterprise Grid. Those who are in no
@@ -63,12 +63,12 @@ def outsiders(
         )
         found = account({**user, "id": key}, identity.tenant, identity.organisation)
         if found and (colleague or key in members):
-            standing = "guest" if found.standing == "employee" and not colleague else found.standing
-            yield replace(found, standing=standing, in_workspace=False)
+            status = "guest" if found.status == "employee" and not colleague else found.status
+            yield replace(found, status=status, in_workspace=False)
     return complete
 
 
-def groups(session: Session) -> Generator[Event, None, bool]:
+def groups(session: Session) -> Generator[ConnectorEvent, None, bool]:
     """Reports the enabled user groups, and returns whether that was all of them."""
     tenant = session.identity.tenant
     try:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from connectors.slack.live.api.client import Client
-from connectors.slack.live.api.identity import Identity
+from connectors.slack.live.api.client import SlackClient
+from connectors.slack.live.api.identity import TokenIdentity
 from connectors.slack.live.channel_filter import ChannelFilter
 from connectors.slack.live.directory_cache import DirectoryCache
 from schema.source_options import SlackOptions
@@ -12,8 +12,8 @@ from schema.source_options import SlackOptions
 @dataclass(frozen=True, kw_only=True)
 class Session:
     channel_filter: ChannelFilter
-    client: Client
-    identity: Identity
+    client: SlackClient
+    identity: TokenIdentity
     directory: DirectoryCache
 
     @property

@@ -33,7 +33,7 @@ _BODY = ("text", "blocks", "attachments", "files", "file", "comment", "topic", "
 @dataclass(frozen=True, kw_only=True)
 class MessageVersion:
     message: Record
-    edited: float
+    edited_at: float
     partial: bool = False  # an edit record that holds the new text, and little else
 
 
@@ -51,13 +51,13 @@ class MessageHistory:
         subtype = string(raw.get("subtype"))
         if subtype == "message_deleted":
             ts = _target(raw) or timestamp(raw.get("ts"))
-            version = MessageVersion(message={"subtype": "tombstone"}, edited=0)
+            version = MessageVersion(message={"subtype": "tombstone"}, edited_at=0)
         elif subtype == "message_changed":
             ts, version = _target(raw) or timestamp(raw.get("ts")), _edit(raw)
         elif _is_noise(raw):
             return True
         else:
-            ts, version = timestamp(raw.get("ts")), MessageVersion(message=raw, edited=_edited(raw))
+            ts, version = timestamp(raw.get("ts")), MessageVersion(message=raw, edited_at=_edited(raw))
         if not ts:
             return False
         if version.message.get("subtype") == "tombstone":
@@ -73,7 +73,7 @@ class MessageHistory:
             timestamp(version.message.get("thread_ts")) for versions in self._versions.values() for version in versions
         }
         for ts in sorted(self._versions.keys() - self.deleted, key=lambda ts: (float(ts), ts)):
-            versions = sorted(self._versions[ts], key=lambda version: version.edited)
+            versions = sorted(self._versions[ts], key=lambda version: version.edited_at)
             latest = versions[-1]
             message = {**latest.message, "ts": ts}
             if latest.partial:
@@ -84,7 +84,7 @@ class MessageHistory:
             if not _is_noise(message) and not _is_empty(message):
                 yield (
                     self._posted.get(ts) or self._changed[ts],
-                    MessageVersion(message=message, edited=latest.edited),
+                    MessageVersion(message=message, edited_at=latest.edited_at),
                 )
 
 
@@ -102,11 +102,11 @@ def _target(raw: Record) -> str:
 def _edit(raw: Record) -> MessageVersion:
     when = seconds(timestamp(raw.get("ts")))
     if message := record(raw.get("message")):
-        return MessageVersion(message=message, edited=_edited(message) or when)
+        return MessageVersion(message=message, edited_at=_edited(message) or when)
     message = {key: raw[key] for key in (*_BODY, "user", "bot_id", "username") if key in raw}
     if timestamp(raw.get("thread_ts")):
         message["thread_ts"] = raw["thread_ts"]
-    return MessageVersion(message=message, edited=_edited(raw) or when, partial=True)
+    return MessageVersion(message=message, edited_at=_edited(raw) or when, partial=True)
 
 
 def _edited(message: Record) -> float:

@@ -52,7 +52,7 @@ def message_key(directory: Directory, channel: Channel, ts: str) -> str:
 
 
 def message_item(
-    message: Record, *, directory: Directory, channel: Channel, host: str, scope: str, edited: float
+    message: Record, *, directory: Directory, channel: Channel, host: str, scope: str, edited_at: float
 ) -> Item:
     """`message["ts"]` must be a usable ts. `host` is where permalinks point."""
     ts, thread = message["ts"], timestamp(message.get("thread_ts"))
@@ -75,7 +75,7 @@ def message_item(
         url=url,
         scope=scope,
         acl=directory.acl_key(channel),
-        edited=edited,
+        edited_at=edited_at,
         author=author or None,
         authored_at=datetime.fromtimestamp(float(ts), UTC),
         details=details,

@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml.etree import _Element as Element
 
-from parsers.hidden_content import Hidden
+from parsers.hidden_content import HiddenContent
 from parsers.office import drawings
 from parsers.tables.rows import Value
 
@@ -40,7 +40,9 @@ class Visibility:
     def next_column(self, number: int) -> int:
         return next(column for column in count(number + 1) if column not in self._columns)
 
-    def remove_hidden(self, cells: dict[int, dict[int, Value]], merges: list[_Range], hidden: Hidden) -> list[_Range]:
+    def remove_hidden(
+        self, cells: dict[int, dict[int, Value]], merges: list[_Range], hidden: HiddenContent
+    ) -> list[_Range]:
         """Removes hidden cells, and returns the merged ranges that still show. Their value moves into view."""
         if not self._rows and not self._columns:
             return merges
@@ -61,7 +63,7 @@ class Visibility:
                 del cells[number]
         return shown
 
-    def without_hidden_shapes(self, drawing: Element, hidden: Hidden) -> Element:
+    def without_hidden_shapes(self, drawing: Element, hidden: HiddenContent) -> Element:
         """Removes the shapes that are marked as hidden, or that lie wholly in hidden rows or columns."""
         marked = drawing.xpath(".//*[*/*[local-name()='cNvPr'][@hidden='1' or @hidden='true']]")
         shrunk = [anchor for anchor in drawing.iter(_X + "twoCellAnchor") if self._is_shrunk(anchor)]

@@ -18,7 +18,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from parsers import limits
-from parsers.hidden_content import Hidden, noted
+from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.office import drawings
 from parsers.office.excel.cell_values import display
 from parsers.office.excel.hidden_cells import Visibility
@@ -42,7 +42,7 @@ def parse(data: bytes) -> Document:
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
             for sheet in workbook.worksheets:
-                number, hidden = workbook.sheetnames.index(sheet.title) + 1, Hidden()
+                number, hidden = workbook.sheetnames.index(sheet.title) + 1, HiddenContent()
                 if sheet.sheet_state == "visible":
                     sheets.append(_sheet(sheet, package, counts, hidden))
                     notes += hidden.notes(f"on sheet {number}")
@@ -50,7 +50,7 @@ def parse(data: bytes) -> Document:
                     notes.append(f"sheet {number} is hidden")
     unsaved = f"formulas with no saved result: {counts['unsaved']:,}; open the file and save it again"
     document = Document(blocks=tuple(find_tables.named(sheets)), omissions=(unsaved,) if counts["unsaved"] else ())
-    return noted(document, notes)
+    return with_hidden_notes(document, notes)
 
 
 class _Parser(WorkSheetParser):
@@ -71,7 +71,7 @@ class _Parser(WorkSheetParser):
         return cell
 
 
-def _sheet(sheet: Any, package: Package, counts: Counter[str], hidden: Hidden) -> tuple[str, list[Block]]:
+def _sheet(sheet: Any, package: Package, counts: Counter[str], hidden: HiddenContent) -> tuple[str, list[Block]]:
     name, book, part = " ".join(sheet.title.split()), sheet.parent, sheet._worksheet_path
     cells: _Cells = {}
     styles: dict[int, tuple[str, type[Value]]] = {}
@@ -118,7 +118,9 @@ def _style(sheet: Any, style: int) -> tuple[str, type[Value]]:
         return "", Value
 
 
-def _grid(cells: _Cells, merges: list[tuple[int, int, int, int]], visibility: Visibility, hidden: Hidden) -> Grid:
+def _grid(
+    cells: _Cells, merges: list[tuple[int, int, int, int]], visibility: Visibility, hidden: HiddenContent
+) -> Grid:
     """The cells in use, with each run of empty rows or columns cut to one: a stray cell may lie a million rows down."""
     merges = visibility.remove_hidden(cells, merges, hidden)
     numbers, columns = sorted(cells), sorted({column for row in cells.values() for column in row})

@@ -9,12 +9,12 @@ from dataclasses import replace
 from lxml.etree import _Element as Element
 
 from parsers import limits
-from parsers.hidden_content import Hidden, noted
-from parsers.office.headers_footers import with_margins
+from parsers.hidden_content import HiddenContent, with_hidden_notes
+from parsers.office.headers_footers import with_headers_and_footers
 from parsers.office.opendocument.styles import DRAW, OFFICE, PRESENTATION, STYLE, SVG, TABLE, TEXT, OdfStyles, points
 from parsers.office.opendocument.text import ContentReader
-from parsers.office.outline import outlined
-from parsers.office.powerpoint.reading_order import Box, reading_order
+from parsers.office.outline import title_and_blocks
+from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from parsers.office.text_runs import join_blocks
 from parsers.office.zip_container import ONLY_PICTURES, PROTECTED, opened
 from parsers.tables import find_tables
@@ -48,12 +48,12 @@ def parse(data: bytes) -> Document:
 def _text(body: Element, styles: OdfStyles, shared: Element) -> Document:
     reader = ContentReader(styles)
     blocks = list(reader.blocks(body))
-    title, blocks = outlined(blocks, reader.bold, reader.title)
+    title, blocks = title_and_blocks(blocks, reader.bold, reader.title)
     margins = (part for part in shared.iter(*_MARGINS) if part.get(STYLE + "display") != "false")
     margin = ContentReader(OdfStyles(shared), margin=True)
     lines = (block.text for part in margins for block in margin.blocks(part))
-    document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
-    return noted(document, reader.hidden.notes("in the document"))
+    document = Document(blocks=tuple(with_headers_and_footers(blocks, lines, title)), title=title)
+    return with_hidden_notes(document, reader.hidden.notes("in the document"))
 
 
 def _spreadsheet(body: Element, styles: OdfStyles) -> Document:
@@ -64,10 +64,10 @@ def _spreadsheet(body: Element, styles: OdfStyles) -> Document:
             notes.append(f"sheet {number} is hidden")
             continue
         name = " ".join(table.get(TABLE + "name", "").split())
-        reader.hidden = Hidden()
+        reader.hidden = HiddenContent()
         sheets.append((name, find_tables.blocks(reader.grid(table), sheet=name)))
         notes += reader.hidden.notes(f"on sheet {number}")
-    return noted(Document(blocks=tuple(find_tables.named(sheets))), notes)
+    return with_hidden_notes(Document(blocks=tuple(find_tables.named(sheets))), notes)
 
 
 def _presentation(body: Element, styles: OdfStyles) -> Document:
@@ -95,7 +95,7 @@ def _presentation(body: Element, styles: OdfStyles) -> Document:
         blocks += [replace(block, page=page) for shape in shapes for block in reader.blocks(shape)]
         notes += reader.hidden.notes(f"on slide {page}")
     notes += [f"hidden slides: {', '.join(hidden)}"] if hidden else []
-    return noted(Document(blocks=tuple(blocks), title=title), notes)
+    return with_hidden_notes(Document(blocks=tuple(blocks), title=title), notes)
 
 
 def _shapes(parent: Element, reader: ContentReader) -> list[Element]:
@@ -111,8 +111,8 @@ def _shapes(parent: Element, reader: ContentReader) -> list[Element]:
     return found
 
 
-def _box(shape: Element) -> Box:
+def _box(shape: Element) -> ShapeBox:
     def length(name: str) -> float:
         return points(shape.get(SVG + name)) or 0
 
-    return Box(left=length("x"), top=length("y"), width=length("width"), height=length("height"))
+    return ShapeBox(left=length("x"), top=length("y"), width=length("width"), height=length("height"))

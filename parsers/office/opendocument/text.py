@@ -8,7 +8,7 @@ from datetime import datetime
 from lxml.etree import _Element as Element
 
 from parsers import limits
-from parsers.hidden_content import Hidden
+from parsers.hidden_content import HiddenContent
 from parsers.office.excel.cell_values import display
 from parsers.office.headers_footers import PAGE_NUMBER
 from parsers.office.opendocument.styles import DRAW, FO, OFFICE, STYLE, SVG, TABLE, TEXT, OdfStyles, points
@@ -43,7 +43,7 @@ class ContentReader:
     def __init__(self, styles: OdfStyles, *, titled: bool = True, margin: bool = False, sheet: bool = False) -> None:
         self.title: str | None = None
         self.bold: set[Block] = set()
-        self.hidden = Hidden()
+        self.hidden = HiddenContent()
         self._styles, self._titled, self._margin = styles, titled and not margin, margin
         self._sheet = sheet  # where each line of a cell is a paragraph
         self._nesting = 0  # of cells and notes, which are read as one line

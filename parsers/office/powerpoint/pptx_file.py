@@ -17,9 +17,9 @@ from pptx.table import Table
 from pptx.text.text import TextFrame
 
 from parsers import limits
-from parsers.hidden_content import noted
+from parsers.hidden_content import with_hidden_notes
 from parsers.office import drawings
-from parsers.office.powerpoint.reading_order import Box, reading_order
+from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
 from parsers.office.zip_container import ONLY_PICTURES, opened
 from parsers.tables import merged_cells
@@ -63,7 +63,7 @@ def parse(data: bytes) -> Document:
         raise UnreadableError(ONLY_PICTURES)
     hidden = ", ".join(str(page) for page in range(1, len(slides) + 1) if page not in shown)
     hidden_parts += [f"hidden slides: {hidden}"] if hidden else []
-    return noted(Document(blocks=tuple(blocks), title=title), hidden_parts)
+    return with_hidden_notes(Document(blocks=tuple(blocks), title=title), hidden_parts)
 
 
 def _remove_hidden(slide: Slide) -> int:
@@ -91,7 +91,7 @@ def _shapes(shapes: Iterable[BaseShape], slide: Slide, page: int) -> Iterator[Bl
     ordered = [shape for shape in shapes if _is_read(shape)]
     if not all(shape.is_placeholder for shape in ordered):
         boxes = [
-            Box(left=shape.left or 0, top=shape.top or 0, width=shape.width or 0, height=shape.height or 0)
+            ShapeBox(left=shape.left or 0, top=shape.top or 0, width=shape.width or 0, height=shape.height or 0)
             for shape in ordered
         ]
         ordered = [ordered[index] for index in reading_order(boxes)]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
-class Box:
+class ShapeBox:
     left: float
     top: float
     width: float
     height: float
 
 
-def reading_order(boxes: Sequence[Box]) -> list[int]:
+def reading_order(boxes: Sequence[ShapeBox]) -> list[int]:
     """The boxes' indexes from the top down, except that cards side by side are read one at a time."""
     found: list[int] = []
     waiting = [list(range(len(boxes)))]

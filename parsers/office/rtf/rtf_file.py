@@ -8,9 +8,9 @@ import codecs
 import re
 from dataclasses import dataclass, field, replace
 
-from parsers.hidden_content import noted
-from parsers.office.headers_footers import PAGE_NUMBER, with_margins
-from parsers.office.outline import outlined
+from parsers.hidden_content import with_hidden_notes
+from parsers.office.headers_footers import PAGE_NUMBER, with_headers_and_footers
+from parsers.office.outline import title_and_blocks
 from parsers.office.rtf.paragraphs import ParagraphFormat, TextFlow
 from parsers.office.rtf.tokens import tokens
 from parsers.office.text_runs import symbol
@@ -107,12 +107,12 @@ class _Reader:
                 self._word(*token)
         else:
             raise UnreadableError("the file is cut short; get a complete copy")
-        title, blocks = outlined(self._body.finish(), self._body.bold, self._body.title)
+        title, blocks = title_and_blocks(self._body.finish(), self._body.bold, self._body.title)
         if not blocks and not title and self._pictures:
             raise UnreadableError(ONLY_PICTURES)
         lines = [block.text for block in self._margins.finish()]
-        document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title)
-        return noted(document, ["hidden text in the document"] if self._hidden_text else [])
+        document = Document(blocks=tuple(with_headers_and_footers(blocks, lines, title)), title=title)
+        return with_hidden_notes(document, ["hidden text in the document"] if self._hidden_text else [])
 
     def _close(self) -> None:
         closed = self._stack.pop()

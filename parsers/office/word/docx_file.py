@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from lxml.etree import _Element as Element
 
-from parsers.hidden_content import Hidden, noted
+from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_file
 from parsers.mail import eml_file
 from parsers.office import drawings
-from parsers.office.headers_footers import with_margins
-from parsers.office.outline import note, outlined
+from parsers.office.headers_footers import with_headers_and_footers
+from parsers.office.outline import note, title_and_blocks
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
 from parsers.office.word.hidden_text import without_hidden
 from parsers.office.word.paragraph_text import RunReader, find
@@ -34,7 +34,7 @@ def _document(package: Package, main: str) -> Document:
     def shown(name: str) -> Element:
         return without_hidden(package.xml(name), styles, hidden)
 
-    styles, hidden = WordStyles(related("styles"), related("numbering")), Hidden()
+    styles, hidden = WordStyles(related("styles"), related("numbering")), HiddenContent()
     notes: dict[tuple[str, str], Value] = {}
     for kind in ("footnote", "endnote"):
         for name in package.related(main, f"{kind}s"):
@@ -44,7 +44,7 @@ def _document(package: Package, main: str) -> Document:
     body = shown(main).find(W + "body")
     reader = _PartReader(package, main, styles, notes=notes)
     blocks = list(reader.blocks(body))
-    title, blocks = outlined(blocks, reader.bold, reader.title)
+    title, blocks = title_and_blocks(blocks, reader.bold, reader.title)
     if not blocks and not title and package.related(main, "image"):
         raise UnreadableError(ONLY_PICTURES)
 
@@ -56,8 +56,8 @@ def _document(package: Package, main: str) -> Document:
         for block in _PartReader(package, name, styles, margin=True).blocks(shown(name))
     )
     omissions = (f"embedded files or objects that were not read: {reader.unread}",) if reader.unread else ()
-    document = Document(blocks=tuple(with_margins(blocks, lines, title)), title=title, omissions=omissions)
-    return noted(document, hidden.notes("in the document"))
+    document = Document(blocks=tuple(with_headers_and_footers(blocks, lines, title)), title=title, omissions=omissions)
+    return with_hidden_notes(document, hidden.notes("in the document"))
 
 
 def _header_footer_ids(body: Element, settings: Element | None) -> Iterator[str]:

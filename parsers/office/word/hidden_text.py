@@ -2,13 +2,13 @@
 
 from lxml.etree import _Element as Element
 
-from parsers.hidden_content import Hidden
+from parsers.hidden_content import HiddenContent
 from parsers.office.word.styles import W, WordStyles, is_on
 
 _PROPERTIES = "{http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing}docPr"
 
 
-def without_hidden(part: Element, styles: WordStyles, hidden: Hidden) -> Element:
+def without_hidden(part: Element, styles: WordStyles, hidden: HiddenContent) -> Element:
     """Removes hidden text, table rows and drawings from `part`, and counts them in `hidden`."""
     for paragraph in list(part.iter(W + "p")):
         if styles.any_hidden or next(paragraph.iter(W + "vanish"), None) is not None:

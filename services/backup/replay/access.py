@@ -28,7 +28,9 @@ def _revoke_tokens(replay: Replay, entry: LedgerEntry) -> bool:
 def _disable(replay: Replay, entry: LedgerEntry) -> bool:
     replay_queries.set_disabled(replay.db, entry.hashes, disabled=True)
     for email in _addresses(replay, entry):
-        audit_log.record(replay.db, replay.actor, "person.disable", email=email, ended=tokens.end_all(replay.db, email))
+        audit_log.record(
+            replay.db, replay.actor, "person.disable", email=email, ended=tokens.revoke_all(replay.db, email)
+        )
     return True
 
 
@@ -59,7 +61,7 @@ def _create_token(replay: Replay, entry: LedgerEntry) -> bool:
 def _revoke_grant(replay: Replay, entry: LedgerEntry) -> bool:
     for email in _addresses(replay, entry):
         if audit_grant.has_grant(replay.db, email):
-            grant.take(replay.db, replay.actor, email)
+            grant.revoke(replay.db, replay.actor, email)
     return True
 
 
@@ -78,7 +80,7 @@ def _set_members(replay: Replay, entry: LedgerEntry) -> bool:
 
 def _set_remote(replay: Replay, entry: LedgerEntry) -> bool:
     for team in sources.teams(replay.db).values():
-        remote = remotes.standing(replay.db, team.id).remote
+        remote = remotes.repo_status(replay.db, team.id).remote
         if replay.hasher(team.name) == entry.team and remote and replay.hasher(remote.url) not in entry.hashes:
             remotes.remove(replay.db, team.id)
             audit_log.record(replay.db, replay.actor, "team.remote", team=team.name, url="")
@@ -92,14 +94,14 @@ def _change_upload(replay: Replay, entry: LedgerEntry) -> bool:
         if upload := uploads.find(db, item):
             readers = narrowed(replay, entry, upload.principals)
             if removed:
-                current_revisions.settle(db, replay_queries.drop_upload(db, upload.source, item))
+                current_revisions.resolve(db, replay_queries.drop_upload(db, upload.source, item))
                 audit_log.record(db, replay.actor, "document.remove", item=item)
             elif readers != set(upload.principals):
                 key = f"upload:{upload.source}:{entry.id[:32]}"
                 acl = Acl(key=key, label="uploaded documents", principals=readers)
-                stated = acl_writer.state(db, acl, source=upload.source, as_of=[0.0, 0.0])
-                acl_writer.settle(db, upload.source, stated)
-                current_revisions.settle(db, replay_queries.set_upload_acl(db, upload.source, item, key))
+                stated = acl_writer.record(db, acl, source=upload.source, as_of=[0.0, 0.0])
+                acl_writer.update_grants(db, upload.source, stated)
+                current_revisions.resolve(db, replay_queries.set_upload_acl(db, upload.source, item, key))
     return removed
 
 

@@ -80,8 +80,8 @@ def _hold_back(replay: Replay, entry: LedgerEntry) -> bool:
     db = replay.db
     stored = replay_queries.files_to_hold_back(db, entry)
     for file in stored:
-        held_back.repeat(db, file.public_id, replay_queries.source_id(db, entry.source))
-    current_revisions.settle(db, [file.id for file in stored])
+        held_back.restore_from_ledger(db, file.public_id, replay_queries.source_id(db, entry.source))
+    current_revisions.resolve(db, [file.id for file in stored])
     if not stored:
         replay_queries.hold_back_on_arrival(db, entry)
     return True
@@ -122,7 +122,7 @@ def _review(replay: Replay, entry: LedgerEntry) -> bool:
             quote = stored.claim.evidence
             binding = apply_reviews.texts(db, [quote])[quote.parsed_text].bind(quote)
             decisions.add(db, replay.actor, verdict, stored.id, binding, note=reason(entry))
-    apply_reviews.screen_items(db, entry.items)
+    apply_reviews.apply_to_items(db, entry.items)
     return bool(chosen) and entry.action == f"review.{verdict}"
 
 

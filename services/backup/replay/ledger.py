@@ -23,7 +23,7 @@ _MARKERS = ("backup", "restore", "restore.activate", "ledger.replay")
 
 
 @dataclass(kw_only=True)
-class Outcome:
+class ReplayResult:
     path: Path
     ends_at: datetime | None
     is_current: bool = False  # whether it reaches at least to the backup that the database came from
@@ -33,10 +33,10 @@ class Outcome:
     without_terms: int = 0  # erasures whose items are known, but not the words that were searched for
 
 
-def replay(db: Connection, settings: Settings, actor: str, path: Path) -> Outcome:
+def replay(db: Connection, settings: Settings, actor: str, path: Path) -> ReplayResult:
     """Replays the ledger at `path` in one transaction. Repos and originals are updated at the next compile."""
     header, entries = file.read(path)
-    outcome = Outcome(path=path, ends_at=max((entry.at for entry in entries), default=None))
+    outcome = ReplayResult(path=path, ends_at=max((entry.at for entry in entries), default=None))
     with changing_items(db):
         hasher = Hasher(db)
         if header.installation != hasher.installation:

@@ -27,7 +27,7 @@ def in_both(db: Connection, old: Collection[str], new: Collection[str]) -> froze
     def is_among(principal: str, readers: Collection[str]) -> bool:
         if principal in readers:
             return True
-        people = access.stated_members(db, teams.get(principal, [principal]))
+        people = access.members_ignoring_expiry(db, teams.get(principal, [principal]))
         return bool(people) and not any(person.principals.isdisjoint(readers) for person in people)
 
     kept = frozenset(principal for principal in new if is_among(principal, old))

@@ -46,7 +46,7 @@ def _add_subfolder(replay: Replay, entry: LedgerEntry) -> None:
         for location in {*stored, *([str(found)] if placed else [])}:
             for file in replay_queries.files_within(db, location):
                 held_back.add(db, file.public_id, "restricted" if placed else "hidden", _MOVED, source=outer.id)
-                current_revisions.settle(db, [file.id])
+                current_revisions.resolve(db, [file.id])
         if placed:
             return
 
@@ -101,7 +101,7 @@ def _never_send(replay: Replay, entry: LedgerEntry) -> bool:
 def _set_retention(replay: Replay, entry: LedgerEntry) -> bool:
     """A longer retention period is replayed too, or the nightly job would erase what it is meant to keep."""
     if source := _active_source_of(replay, entry):
-        erasures.retain(replay.db, replay.actor, source, entry.value if isinstance(entry.value, int) else None)
+        erasures.set_retention(replay.db, replay.actor, source, entry.value if isinstance(entry.value, int) else None)
     return source is not None
 
 

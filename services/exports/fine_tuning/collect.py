@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from answers.reader_service import ReaderService
 from answers.wiki_view import WikiView
-from compiler.pages import llm_page
-from compiler.pages.page_model import PageMeta
+from compiler.pages import assemble_page
+from compiler.pages.page_structure import PageMeta
 from schema.api.exports import Side, Tuning
 from schema.derived import OVERVIEW_KEY
 from services.exports.fine_tuning import answer_text, from_chat, from_pages
@@ -67,26 +67,26 @@ class _Collector:
     def pairs(self) -> Iterator[Pair]:
         catalog = self.wiki.catalog(self.team)
         # A saved answer is made of a model's sentences, and not of claims.
-        heads = catalog.prepared(head for head in catalog.after("") if not head.saved)
-        for head in self.service.progress.track(heads, f"Reading {self.name}"):
-            page = llm_page.page(catalog, head)
+        metas = catalog.prefetching(meta for meta in catalog.after("") if not meta.saved)
+        for meta in self.service.progress.track(metas, f"Reading {self.name}"):
+            page = assemble_page.page(catalog, meta)
             self.doubts.notice(page)
-            if head.key == OVERVIEW_KEY:  # every team's has the same title
+            if meta.key == OVERVIEW_KEY:  # every team's has the same title
                 title = "The company" if self.name == DEFAULT_TEAM else f"The {self.name} team"
-                page = replace(page, head=replace(head, title=title))
-            yield from self._kept(list(from_pages.drafts(page)), head.slug, head)
+                page = replace(page, meta=replace(meta, title=title))
+            yield from self._kept(list(from_pages.drafts(page)), meta.slug, meta)
         for draft, stored_claims in from_chat.drafts(catalog.view, lambda: self.service.load_models().reranker):
             assert draft.asked
             self.doubts.look_up(stored_claims)
             yield from self._kept([draft], draft.asked.source.item, None)
 
-    def _kept(self, drafts: list[PairDraft], group: str, head: PageMeta | None) -> Iterator[Pair]:
+    def _kept(self, drafts: list[PairDraft], group: str, meta: PageMeta | None) -> Iterator[Pair]:
         catalog = self.wiki.catalog(self.team)
         quotes = [quote for draft in drafts for quote in answer_text.quotes(draft)]
         approvals = catalog.view.approvals(quotes) if catalog.rules.approved else {}
-        parsed_texts = self.wiki.made_from(quotes, [(self.team, head)] if head else []) if self.sending else set()
-        sendable = tuple(sorted(parsed_texts)) if self._may_send(parsed_texts, head) else ()
-        own = {item for item, key in head.items if not key} if head else None
+        parsed_texts = self.wiki.made_from(quotes, [(self.team, meta)] if meta else []) if self.sending else set()
+        sendable = tuple(sorted(parsed_texts)) if self._may_send(parsed_texts, meta) else ()
+        own = {item for item, key in meta.items if not key} if meta else None
         for draft in drafts:
             reasons = {
                 claim: self.doubts.of(claim)
@@ -97,16 +97,16 @@ class _Collector:
                 yield Pair(
                     **vars(replace(draft, claims=claims)),
                     team=self.name,
-                    page=head.slug if head else None,
+                    page=meta.slug if meta else None,
                     side=side_of(f"{self.name}/{group}", self.options.test_percent),
                     approvals=tuple(approvals.get(claim.evidence) for claim in claims),
                     sendable=sendable,
                     borrows=own is not None and any(claim.evidence.source.item not in own for claim in claims),
                 )
 
-    def _may_send(self, parsed_texts: set[int], head: PageMeta | None) -> bool:
+    def _may_send(self, parsed_texts: set[int], meta: PageMeta | None) -> bool:
         if not self.sending or not self.sending.can_read(parsed_texts):
             return False
         # The title too may come from a source that must not be sent.
-        same = self.sending.catalog(self.team).by_slug(head.slug) if head else None
-        return head is None or (same is not None and same.title == head.title)
+        same = self.sending.catalog(self.team).by_slug(meta.slug) if meta else None
+        return meta is None or (same is not None and same.title == meta.title)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from compiler.link import relations
 from compiler.link.relations import Relations
-from compiler.pages import llm_page
+from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Page
+from compiler.pages.page_structure import AssembledPage
 from schema.derived import Claim, Evidence
 from store.wiki.wiki_reader import StoredClaim
 
@@ -23,10 +23,10 @@ class DoubtfulClaims:
         """`whole` holds all that the reader can read of the team."""
         self._whole = whole
         self._reasons: dict[str, str] = {}
-        for head in whole.prepared(whole.after("")):
-            self.notice(llm_page.page(whole, head))
+        for meta in whole.prefetching(whole.after("")):
+            self.notice(assemble_page.page(whole, meta))
 
-    def notice(self, page: Page) -> None:
+    def notice(self, page: AssembledPage) -> None:
         disputed = {claim.evidence for sides in page.conflicts() for claim in sides}
         for statement in page.statements():
             if statement.claim.evidence in disputed:
@@ -40,7 +40,7 @@ class DoubtfulClaims:
         """Checks claims that may not appear on any page."""
         found = Relations(*relations.gather(self._whole.view, claims), self._whole.conventions)
         for stored in claims:
-            if found.successor(stored.at) or found.rivals(stored.at):
+            if found.successor(stored.at) or found.conflicting(stored.at):
                 self._note([stored.claim.evidence], SUPERSEDED if found.successor(stored.at) else DISPUTED)
 
     def of(self, claim: Claim) -> str | None:

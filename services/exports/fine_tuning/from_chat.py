@@ -41,7 +41,7 @@ def drafts(view: WikiReader, load_reranker: Callable[[], Reranker]) -> Iterator[
     for group in (units[at : at + BATCH_SIZE] for at in range(0, len(units), BATCH_SIZE)):
         chats = export_queries.chat_texts(view.db, view.reader, view.team, group)
         stated: dict[int, list[StoredClaim]] = defaultdict(list)
-        for stored in view.held_in(group):
+        for stored in view.claims_in(group):
             stated[stored.claim.evidence.parsed_text].append(stored)
         for chat in (chats[unit] for unit in group if unit in chats):
             for asked, replies in _exchanges(_messages(chat.pieces), threaded=chat.threaded):

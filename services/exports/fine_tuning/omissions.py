@@ -50,7 +50,7 @@ def _runs(claims: Sequence[Claim]) -> Iterator[list[Claim]]:
     run: list[Claim] = []
     for claim in claims:
         same = bool(run) and claim.evidence.parsed_text == run[-1].evidence.parsed_text and claim.voice == "document"
-        follows = claim.kind != "statement" or claim.level or sentences.leans_back(claim.text)
+        follows = claim.kind != "statement" or claim.level or sentences.refers_back(claim.text)
         if run and not (same and (follows or claim.block == run[-1].block or run[-1].text.endswith(":"))):
             yield run
             run = []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from compiler.pages import summary
-from compiler.pages.page_model import PageMeta
+from compiler.pages.page_structure import PageMeta
 from text import sentences
 from text.words import WORD, commonness, terms, words
 
@@ -63,27 +63,27 @@ def bare(heading: str) -> str:
     return _NUMBERING.sub("", " ".join(heading.split())).rstrip(" :")
 
 
-def is_opening(head: PageMeta, heading: str) -> bool:
+def is_opening(meta: PageMeta, heading: str) -> bool:
     """Whether the text under this heading introduces the page's subject."""
     rest = re.sub(r"(?i)^about | overview$", "", bare(heading))
-    return bool(_OPENING.fullmatch(bare(heading))) or any(words(rest) == words(name) for name in _names(head))
+    return bool(_OPENING.fullmatch(bare(heading))) or any(words(rest) == words(name) for name in _names(meta))
 
 
-def about(head: PageMeta, opening: str) -> str:
+def about(meta: PageMeta, opening: str) -> str:
     """The question that a page's opening answers."""
-    title = re.sub(r"^The (?=[a-z])", "the ", bare(head.title))
+    title = re.sub(r"^The (?=[a-z])", "the ", bare(meta.title))
     if direct := _direct(title):
         return direct
-    if head.type == "person":
+    if meta.type == "person":
         return f"Who is {title}?"
     if _SENTENCE.match(title):
         return f"What is “{title}” about?"
-    if summary.defines(head, opening):
+    if summary.defines(meta, opening):
         return f"What {next((word for word in words(opening) if word in ('is', 'are')), 'is')} {title}?"
     return f"What should I know about {title}?"
 
 
-def under(head: PageMeta, path: Sequence[str], names: frozenset[str], *, qualified: bool) -> str | None:
+def under(meta: PageMeta, path: Sequence[str], names: frozenset[str], *, qualified: bool) -> str | None:
     """The question that a section answers, or None if its heading gives none.
 
     `names` are the words that keep their capital. With `qualified`, the question also names the heading above.
@@ -101,7 +101,7 @@ def under(head: PageMeta, path: Sequence[str], names: frozenset[str], *, qualifi
     )
     leaning = _PREPOSITION.match(heading) or sentences.points_elsewhere(heading)
     vague = qualified or len(terms(heading)) < 2 or bool(usual or leaning)
-    parents = [parent for parent in above if not is_opening(head, parent) and not _GENERIC_HEADING.fullmatch(parent)][
+    parents = [parent for parent in above if not is_opening(meta, parent) and not _GENERIC_HEADING.fullmatch(parent)][
         -1:
     ]
     if not vague:
@@ -116,19 +116,19 @@ def under(head: PageMeta, path: Sequence[str], names: frozenset[str], *, qualifi
         question = f"What should I know about “{heading.rstrip('.')}”?"
     else:
         question = f"What should I know about {_lowered(heading.removeprefix('About '), names)}?"
-    return scoped(head, question, parents)
+    return scoped(meta, question, parents)
 
 
-def scoped(head: PageMeta, question: str, headings: Sequence[str] = ()) -> str:
+def scoped(meta: PageMeta, question: str, headings: Sequence[str] = ()) -> str:
     """Puts the page's title and these headings before a question, unless it names the subject itself."""
     said = set(terms(question))
-    named = not headings and any(terms(name) and said.issuperset(terms(name)) for name in _names(head))
-    return question if named else f"{', '.join(part.rstrip('?') for part in (head.title, *headings))}: {question}"
+    named = not headings and any(terms(name) and said.issuperset(terms(name)) for name in _names(meta))
+    return question if named else f"{', '.join(part.rstrip('?') for part in (meta.title, *headings))}: {question}"
 
 
-def _names(head: PageMeta) -> list[str]:
+def _names(meta: PageMeta) -> list[str]:
     """The title and the specific aliases. A question may hold an alias such as "Travel" by chance."""
-    return [head.title, *(alias for alias in head.aliases if alias.isupper() or len(terms(alias)) > 1)]
+    return [meta.title, *(alias for alias in meta.aliases if alias.isupper() or len(terms(alias)) > 1)]
 
 
 def _direct(heading: str) -> str | None:

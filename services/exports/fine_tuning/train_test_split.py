@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from schema.api.exports import Side
 from schema.derived import Claim
 from services.exports.fine_tuning.omissions import Omissions
@@ -17,7 +17,7 @@ MIN_SENTENCE_WORDS = 4
 
 def fingerprint(text: str) -> bytes:
     """Equal for texts that differ only in case, punctuation and articles."""
-    return hashlib.blake2b(" ".join(compare_claims.wording(text)).encode(), digest_size=12).digest()
+    return hashlib.blake2b(" ".join(conflicts_and_duplicates.wording(text)).encode(), digest_size=12).digest()
 
 
 def without_overlap(pairs: Spool, omissions: Omissions) -> Iterator[Pair]:

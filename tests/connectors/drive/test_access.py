@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from connectors.drive.acl.permissions import Role, granted, shares_of
-from schema.events import EMPLOYEES, Account, Acl, Checkpoint, Complete, Group, Item, Unchanged
+from schema.events import EMPLOYEES, Account, Acl, AllReported, Group, Item, ItemUnchanged, SyncCheckpoint
 from tests.fakes.drive.drive_server import DRIVE_SCOPE
 from tests.fakes.drive.source import (
     ADA,
     BO,
     CY,
-    Source,
+    DriveUnderTest,
     google_fixture,  # noqa: F401
 )
 from tests.fakes.drive.workspace import ADMIN, CUSTOMER, ROBOT
@@ -63,7 +63,7 @@ def test_there_is_one_audience_for_each_set_of_permissions(google):
     docs, end = [google.add_doc("Secret", "x") for _ in range(3)], datetime.now(UTC) + timedelta(days=1)
     for doc, role, expires in zip(docs, ("reader", "writer", "reader"), (None, None, end), strict=True):
         google.share(doc, ADA, role, expires=expires)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     lasting, ending = source.last(Acl)
     assert [source.item(doc).acl for doc in docs] == [lasting.key, lasting.key, ending.key]
     assert lasting.key.startswith("drive:test:") and lasting.label == "Drive files shared with 2 people"
@@ -76,7 +76,7 @@ def test_case_10_a_member_who_leaves_a_shared_drive_loses_access(google):
     handbook, pay = google.add_doc("Handbook", "x", drive), google.add_doc("Pay", "x", limited)
     google.limit_access(limited)
     google.share(limited, CY)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert (source.who(handbook), source.who(pay)) == ({ADMIN, ADA, BO}, {ADMIN, CY})
     google.unshare(drive, ADA)
     google.unshare(limited, CY)
@@ -88,7 +88,7 @@ def test_case_11_a_file_whose_permissions_are_hidden_stays_closed(google):
     hidden, seen = google.add_doc("Secret", "x"), google.add_doc("Open", "x")
     google.share(hidden, ROBOT, "reader")
     google.share(seen, ROBOT, "writer")
-    source = Source(google, subject=None).read()
+    source = DriveUnderTest(google, subject=None).read()
     [skip] = source.skipped
     assert (source.who(hidden), source.who(seen)) == (set(), {ADMIN, ROBOT})
     assert "editor" in skip.reason and "Secret" not in skip.reason and not skip.missed
@@ -101,7 +101,7 @@ def test_any_account_that_can_see_the_permissions_opens_the_file(google):
     doc = google.add_doc("Doc", "x", google.add_drive("Drive", {ADMIN: "reader", ADA: "writer"}))
     google.shortcut(doc, chosen)
     google.shortcut(doc, owner=ADA)
-    assert Source(google, folders=[chosen], my_drives=[ADA]).read().who(doc) == {ADMIN, ADA}
+    assert DriveUnderTest(google, folders=[chosen], my_drives=[ADA]).read().who(doc) == {ADMIN, ADA}
 
 
 def test_an_owner_who_cannot_sign_in_does_not_stop_the_sync(google):
@@ -109,12 +109,12 @@ def test_an_owner_who_cannot_sign_in_does_not_stop_the_sync(google):
     doc = google.add_doc("Doc", "x", folder)
     google.share(folder, ADMIN, "reader")
     google.suspend(ADA)
-    assert Source(google, folders=[folder], my_drives=[ADA]).read().who(doc) == set()
+    assert DriveUnderTest(google, folders=[folder], my_drives=[ADA]).read().who(doc) == set()
 
 
 def test_a_passing_failure_of_permissions_closes_the_file_until_the_next_read(google):
     doc = google.add_doc("Doc", "x", google.add_drive("Drive"))
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     google.fail("permissions.list", 500, times=None)
     assert source.read("sweep").who(doc) == set() and source.missed
     google.heal()
@@ -125,7 +125,7 @@ def test_permissions_are_paged_and_shared_only_by_siblings_that_inherit_all(goog
     drive = google.add_drive("Drive", {ADMIN: "organizer", **{f"p{n}@acme.test": "reader" for n in range(120)}})
     docs = [google.add_doc("Doc", "x", drive) for _ in range(4)]
     google.share(docs[0], ADA)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert [len(source.who(doc)) for doc in docs] == [122, 121, 121, 121]
     assert [call.id for call in google.called("permissions.list")] == [docs[0], docs[0], docs[1], docs[1]]
     google.omitted = {"hasAugmentedPermissions"}
@@ -137,7 +137,7 @@ def test_a_share_made_after_the_listing_does_not_spread_to_siblings(google):
     drive = google.add_drive("Drive")
     first, second = google.add_doc("First", "x", drive), google.add_doc("Second", "x", drive)
     google.fail("permissions.list", id=first, when=lambda call: google.share(first, ADA))
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert (source.who(first), source.who(second)) == ({ADMIN, ADA}, {ADMIN})
 
 
@@ -145,7 +145,7 @@ def test_a_share_made_after_the_listing_does_not_spread_to_siblings(google):
 def test_files_go_when_their_folder_is_limited_to_others(google, depth):
     folder = google.add_folder("Pay", google.add_drive("People", {ADMIN: "writer"}))
     google.add_doc("Pay", "x", folder)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     google.limit_access(folder)
     assert not source.read(depth).ids and "limited-access" in source.skipped[0].reason
 
@@ -155,12 +155,12 @@ def test_accounts_have_aliases_and_standings(google):
     google.suspend(ADA)
     google.users[BO]["archived"] = True
     google.page_size = 2
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     accounts = {event.email: event for event in source.last(Account)}
-    assert [accounts[person].standing for person in (ADA, BO, CY)] == ["deactivated", "deactivated", "employee"]
+    assert [accounts[person].status for person in (ADA, BO, CY)] == ["deactivated", "deactivated", "employee"]
     dee = accounts["dee@acme.test"]
     assert (dee.provider, dee.tenant, dee.name, dee.aliases) == ("google", CUSTOMER, "Dee Fox", {"d.fox@acme.test"})
-    assert {event.what for event in source.last(Complete)} == {"accounts", "groups", "audiences"}
+    assert {event.what for event in source.last(AllReported)} == {"accounts", "groups", "acls"}
 
 
 def test_groups_are_flattened_through_cycles(google):
@@ -168,7 +168,7 @@ def test_groups_are_flattened_through_cycles(google):
     google.set_group(OPS, [BO, ENG])
     google.set_group("all@acme.test", [CUSTOMER])
     both = {f"email:{ADA}", f"email:{BO}"}
-    groups = {group.name: group.members for group in Source(google).read().last(Group)}
+    groups = {group.name: group.members for group in DriveUnderTest(google).read().last(Group)}
     assert groups == {ENG: both, OPS: both, "dev@acme.test": both, "all@acme.test": {"domain:acme.test"}}
     assert len(google.called("members.list")) == 3
 
@@ -176,13 +176,13 @@ def test_groups_are_flattened_through_cycles(google):
 def test_drive_works_without_directory_rights_and_groups_then_grant_nothing(google):
     doc = google.add_doc("Doc", "x")
     google.share(doc, google.set_group(ENG, [ADA]))
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert source.who(doc) == {ADMIN, ADA}
     google.delegated = {DRIVE_SCOPE}
     source.read()
     assert source.who(doc) == {ADMIN} and source.vouched and not source.missed
     assert "admin.directory.group.readonly" in source.skipped[0].reason
-    assert Complete(what="accounts") not in source.events and len(google.called("token")) == 3
+    assert AllReported(what="accounts") not in source.events and len(google.called("token")) == 3
 
 
 def test_a_named_group_is_asked_for_even_without_a_subject_or_a_listing(google):
@@ -192,7 +192,7 @@ def test_a_named_group_is_asked_for_even_without_a_subject_or_a_listing(google):
     google.share(doc, "partners@other.test", type="group")
     google.add_user(ROBOT, admin=True)
     google.fail("groups.list", 404, times=None)
-    source = Source(google, subject=None).read()
+    source = DriveUnderTest(google, subject=None).read()
     assert source.who(doc) == {ADMIN, ROBOT, ADA}
     assert [(skip.path, skip.missed) for skip in source.skipped] == [("partners@other.test", False)]
 
@@ -202,7 +202,7 @@ def test_a_group_that_fails_for_now_is_empty_until_the_next_read(google):
     google.set_group(OPS, [BO])
     google.share(doc, google.set_group(ENG, [ADA, OPS]))
     google.fail("members.list", 503, id=OPS, times=None)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert source.who(doc) == {ADMIN, ADA} and source.missed
     google.heal()
     assert source.read("changes").who(doc) == {ADMIN, ADA, BO}
@@ -211,17 +211,17 @@ def test_a_group_that_fails_for_now_is_empty_until_the_next_read(google):
 @pytest.mark.parametrize("what", ["users", "groups"])
 def test_a_failed_directory_listing_removes_nobody(google, what):
     google.set_group(ENG, [ADA])
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     google.fail(f"{what}.list", 500, times=None)
     assert source.read().missed and source.groups
-    assert {account.standing for account in source.accounts.values()} == {"employee"}
+    assert {account.status for account in source.accounts.values()} == {"employee"}
 
 
 def test_revocations_are_stored_before_any_download(google):
     google.set_group(ENG, [ADA])
     edited, _ = google.add_doc("Edited", "x"), google.add_doc("Unchanged", "x")
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     google.edit(edited, "y")
     google.add_doc("New", "x")
-    order = [type(event) for event in source.read().last(Group | Checkpoint | Unchanged | Item)]
-    assert order == [Group, Checkpoint, Unchanged, Unchanged, Checkpoint, Item, Item, Checkpoint]
+    order = [type(event) for event in source.read().last(Group | SyncCheckpoint | ItemUnchanged | Item)]
+    assert order == [Group, SyncCheckpoint, ItemUnchanged, ItemUnchanged, SyncCheckpoint, Item, Item, SyncCheckpoint]

@@ -15,7 +15,7 @@ from tests.fakes.drive.drive_server import DRIVE_SCOPE, HANG_UP
 from tests.fakes.drive.source import (
     ADA,
     BO,
-    Source,
+    DriveUnderTest,
     google_fixture,  # noqa: F401
 )
 from tests.fakes.drive.workspace import ADMIN, ROBOT
@@ -25,7 +25,7 @@ def findings(google, **options):
     """Those that are not fine."""
     return [
         (finding.level, finding.text)
-        for finding in Source(google, **options).connector().check()
+        for finding in DriveUnderTest(google, **options).connector().check()
         if finding.level != "ok"
     ]
 
@@ -58,7 +58,7 @@ def test_requests_go_only_to_the_given_address_and_no_secret_is_logged(google, m
     monkeypatch.setattr(socket, "getaddrinfo", only_the_stand_in)
     caplog.set_level(logging.DEBUG)
     files = {google.add_doc("Doc", "x"), google.add_file("a.txt", "x")}
-    source = Source(google, api_url=google.url + suffix).read()
+    source = DriveUnderTest(google, api_url=google.url + suffix).read()
     assert source.ids == files and source.accounts and looked_up == {google.url} and not google.called("unknown")
     assert [len(call.query["scope"].split()) for call in google.called("token")] == [1, 1, 1]
     written = caplog.text + source.cursor
@@ -68,7 +68,7 @@ def test_requests_go_only_to_the_given_address_and_no_secret_is_logged(google, m
 def test_a_redirect_is_not_followed(google):
     google.add_file("a.txt", "x")
     google.fail("files.download", 302, times=None)
-    assert Source(google).read().missed and not google.called("unknown")
+    assert DriveUnderTest(google).read().missed and not google.called("unknown")
 
 
 @pytest.mark.parametrize(
@@ -79,14 +79,14 @@ def test_passing_failures_are_retried_with_growing_waits(google, monkeypatch, me
     monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited outside `sleep`"))
     doc = google.add_doc("Doc", "x")
     google.fail(method, status, times=4)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert source.item(doc).content == b"x" and not source.skipped
     assert len(source.waits) == 4 and source.waits == sorted(source.waits) and sum(source.waits) < 10
 
 
 def test_retry_after_is_honoured_and_a_shutdown_passes_through(google):
     google.fail("files.list", 429, retry_after=42)
-    assert Source(google).read().waits == [42]
+    assert DriveUnderTest(google).read().waits == [42]
 
     def shut_down(seconds):
         raise InterruptedError
@@ -94,17 +94,17 @@ def test_retry_after_is_honoured_and_a_shutdown_passes_through(google):
     google.add_doc("Doc", "x")
     google.fail("files.export", 429)
     with pytest.raises(InterruptedError):
-        Source(google).sync(Drive(google.options(), google.secrets, namespace="n", sleep=shut_down))
+        DriveUnderTest(google).sync(Drive(google.options(), google.secrets, namespace="n", sleep=shut_down))
     google.fail("files.list", 429, retry_after=7200)
     with pytest.raises(SourceError, match="120 minutes"):
-        Source(google).read()
+        DriveUnderTest(google).read()
 
 
 def test_an_outage_is_not_waited_out_file_by_file(google):
     for _ in range(12):
         google.add_doc("Doc", "x")
     google.fail("files.export", 503, times=None)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert len(source.missed) == 12 and len(source.waits) == 5 * 4
     google.heal()
     google.fail("files.export", HANG_UP, times=None)
@@ -115,7 +115,7 @@ def test_an_outage_is_not_waited_out_file_by_file(google):
 def test_a_withdrawn_token_is_renewed(google):
     doc = google.add_doc("Doc", "x")
     google.fail("files.export", 401)
-    assert Source(google).read().ids == {doc} and len(google.called("token")) == 4
+    assert DriveUnderTest(google).read().ids == {doc} and len(google.called("token")) == 4
 
 
 @pytest.mark.parametrize("depth", ["full", "changes"])
@@ -124,7 +124,7 @@ def test_a_failure_to_sign_in_changes_nothing(google, cause, depth):
     folder = google.add_folder("Folder")
     doc = google.add_doc("Doc", "x", folder)
     google.share(doc, google.set_group("eng@acme.test", [ADA]))
-    source = Source(google, folders=[folder]).read()
+    source = DriveUnderTest(google, folders=[folder]).read()
     google.key_revoked = cause == "key"
     google.suspend(ADMIN, cause == "subject")
     if cause == "delegation":
@@ -139,7 +139,7 @@ def test_a_failure_to_sign_in_changes_nothing(google, cause, depth):
 
 def test_an_api_that_is_turned_off_in_mid_read_drops_nothing(google):
     doc = google.add_doc("Doc", "old")
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     google.edit(doc, "new")
     google.fail("*", 403, "accessNotConfigured", times=None, when=lambda call: google.called("files.export"))
     with pytest.raises(SourceError, match="Enable the Google Drive API"):
@@ -149,7 +149,7 @@ def test_an_api_that_is_turned_off_in_mid_read_drops_nothing(google):
 
 def test_one_user_who_cannot_sign_in_neither_stops_the_others_nor_loses_files(google):
     adas = google.add_doc("Ada's", "x", owner=ADA)
-    source = Source(google, my_drives=[ADA, BO]).read()
+    source = DriveUnderTest(google, my_drives=[ADA, BO]).read()
     google.suspend(ADA)
     bos = google.add_doc("Bo's", "x", owner=BO)
     for depth in ("changes", "full"):
@@ -160,7 +160,7 @@ def test_one_user_who_cannot_sign_in_neither_stops_the_others_nor_loses_files(go
 def test_an_incomplete_listing_deletes_nothing_and_is_no_success(google, cause):
     drive = google.add_drive("Drive")
     docs = {google.add_doc("Doc", "x", parent) for parent in (None, drive, drive)}
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     google.incomplete, google.page_size = cause == "incomplete", 1
     faults = {
         "drives.list": ("drives.list", 500, None),
@@ -180,7 +180,7 @@ def test_a_rejected_page_token_restarts_the_listing(google):
     docs = {google.add_doc("Doc", "x") for _ in range(3)}
     google.page_size = 1
     google.fail("files.list", 400, nth=2, when=lambda call: "pageToken" in call.query)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert sorted(source.downloads) == sorted(docs) and source.vouched
 
 
@@ -190,7 +190,7 @@ def test_a_lost_choice_loses_its_files_and_is_no_success_until_it_is_back(google
     place = google.add_drive("Drive", {}) if what == "drives" else google.add_folder("Folder", owner=ADA)
     doc = google.add_doc("Doc", "x", place)
     google.share(place, ADMIN, "writer")
-    source = Source(google, **{what: [place]}).read()
+    source = DriveUnderTest(google, **{what: [place]}).read()
     google.unshare(place, ADMIN)
     assert source.ids == {doc} and not source.read(depth).ids and source.missed
     assert source.read("changes").missed and not google.called("files.list")
@@ -207,7 +207,7 @@ def test_a_server_that_does_less_than_google_is_no_failure(google, status):
     google.unknown_fields = {"hasAugmentedPermissions", *(["*"] if status == 400 else [])}
     google.omitted = {"owners", "ownedByMe", "webViewLink", "capabilities", "size", "changeType", "permissionIds"}
     for options, expected in (({}, docs), ({"drives": [drive]}, docs[:1]), ({"folders": [folder]}, docs[1:])):
-        source = Source(google, **options).read()
+        source = DriveUnderTest(google, **options).read()
         assert source.ids == set(expected) and source.vouched and not source.skipped
         google.edit(expected[0], str(options))
         assert source.read("changes").item(expected[0]).content == str(options).encode() and not source.skipped
@@ -217,7 +217,7 @@ def test_a_server_that_does_less_than_google_is_no_failure(google, status):
 
 def test_a_server_without_change_logs_is_read_in_full_each_time(google):
     google.fail("changes.getStartPageToken", 404, times=None)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     doc = google.add_doc("Doc", "x")
     assert source.read("changes").ids == {doc} and not source.skipped
 

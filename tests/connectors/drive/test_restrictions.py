@@ -6,7 +6,7 @@ from tests.fakes.drive.source import (
     ADA,
     BO,
     CY,
-    Source,
+    DriveUnderTest,
     google_fixture,  # noqa: F401
 )
 from tests.fakes.drive.workspace import ADMIN, DOMAIN, ROBOT
@@ -27,7 +27,7 @@ def test_members_only_narrows_and_widens_with_no_change_to_a_file(google, logged
     plan = google.add_doc("Deal", "We buy Hooli.", folder)
     for who in (BO, DOMAIN, "anyone", google.set_group(f"all@{DOMAIN}", [ADA, CY])):
         google.share(plan, who)
-    source = Source(google, **{chosen: [drive if chosen == "drives" else folder]}).read()
+    source = DriveUnderTest(google, **{chosen: [drive if chosen == "drives" else folder]}).read()
     everyone = source.who(plan)
     assert {BO, CY, "employees"} <= everyone
     google.restrict(drive, "driveMembersOnly", logged=logged)
@@ -47,7 +47,7 @@ def test_a_member_through_a_group_keeps_their_own_share_in_a_limited_folder(goog
     google.share(direct, CY)
     google.share(grouped, google.set_group(f"hr@{DOMAIN}", [BO, CY]))
     google.restrict(drive, "driveMembersOnly")
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert (source.who(direct), source.who(grouped)) == ({ADMIN, ADA}, {ADMIN, BO})
     for file in (direct, grouped):
         assert source.who(file) == {who for who in google.users if google.may_read(who, file)}
@@ -63,7 +63,7 @@ def test_domain_only_keeps_out_outsiders_however_they_are_named(google):
         google.share(plan, who)
     elsewhere = google.add_doc("Notes", "x")
     google.share(elsewhere, mixed)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert OUTSIDER in source.who(plan)
     google.restrict(drive, "domainUsersOnly")
     assert source.read("changes").who(plan) == {ADMIN, ADA, BO, colleague}
@@ -76,13 +76,13 @@ def test_restrictions_that_cannot_be_read_count_as_switched_on(google):
     drive, plan = team_drive(google)
     google.share(plan, BO)
     google.fail("drives.list", 403, "forbidden", times=None)
-    assert Source(google, drives=[drive]).read().who(plan) == {ADMIN, ADA}
+    assert DriveUnderTest(google, drives=[drive]).read().who(plan) == {ADMIN, ADA}
 
 
 @pytest.mark.parametrize(("status", "reason"), [(403, "insufficientFilePermissions"), (500, None)])
 def test_a_file_for_members_only_is_closed_while_they_cannot_be_listed(google, status, reason):
     drive, plan = team_drive(google)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     google.restrict(drive, "driveMembersOnly")
     google.fail("permissions.list", status, reason, id=drive, times=None)
     assert source.read().who(plan) == set()
@@ -95,13 +95,13 @@ def test_an_account_that_is_no_member_grants_only_what_its_own_access_shows_to_b
     plan = google.add_doc("Plan", "x", folder)
     google.share(folder, account, "writer")
     google.share(plan, OUTSIDER)
-    source = Source(google, folders=[folder], subject=None if account == ROBOT else account).read()
+    source = DriveUnderTest(google, folders=[folder], subject=None if account == ROBOT else account).read()
     assert source.who(plan) == {account, *expected}
 
 
 def test_a_cursor_that_knows_no_restrictions_leads_to_a_sweep(google):
     team_drive(google)
-    source = Source(google).read()
+    source = DriveUnderTest(google).read()
     assert not source.read("changes").vouched
     source.cursor = json.dumps({key: kept for key, kept in json.loads(source.cursor).items() if key != "restrictions"})
     assert source.read("changes").vouched

@@ -9,7 +9,7 @@ import pytest
 from connectors.slack.export.archive import is_export
 from connectors.slack.export.connector import SlackExport
 from schema.errors import SourceError
-from schema.events import Account, Acl, Event, Item, Removed, ScanFinished, Skipped, Snapshot
+from schema.events import Account, Acl, ConnectorEvent, Item, ItemDeleted, ScanFinished, Skipped, SyncStarted
 from tests.fakes.slack.exports import Record, channel, message, user, write_export
 
 E = TypeVar("E")
@@ -28,7 +28,7 @@ def build(path: Path, *general: Record, **changes: Any) -> Path:
     return write_export(path, **defaults | changes)
 
 
-def read(path: Path) -> list[Event]:
+def read(path: Path) -> list[ConnectorEvent]:
     return list(SlackExport(path).read(known={}, cursor=""))
 
 
@@ -45,7 +45,7 @@ def test_a_thread_becomes_items(tmp_path: Path) -> None:
     assert item.url == f"https://acme.slack.com/archives/C1/p1700000060000200?thread_ts={TS}&cid=C1"
     assert (item.key, item.scope) == (f"slack:T1:C1:{LATER}", "slack:T1:C1:2023-11-14")
     assert (item.origin, item.acl, item.path) == ("slack:T1:C1", "slack:T1:C1", "general")
-    assert (item.author, item.edited) == ("Ben Ito", 1700000099)
+    assert (item.author, item.edited_at) == ("Ben Ito", 1700000099)
     assert item.authored_at == datetime(2023, 11, 14, 22, 14, 20, 200, UTC)
     assert json.loads(item.content) == {"message": reply, "names": {"U1": "Ada Park"}}
 
@@ -100,7 +100,7 @@ def test_accounts(tmp_path: Path) -> None:
         *(user(f"W{number}", "Out Sider", team_id="T0") for number in range(5)),
     ]
     accounts = only(Account, build(tmp_path, users=users))
-    assert [account.standing for account in accounts] == ["employee", "guest", "deactivated", *["guest"] * 5]
+    assert [account.status for account in accounts] == ["employee", "guest", "deactivated", *["guest"] * 5]
     assert {account.tenant for account in accounts} == {"T1"}
     assert (accounts[0].name, accounts[0].email) == ("Ada Park", "ada@example.com")
 
@@ -169,7 +169,7 @@ def test_reactions_and_tokens_do_not_change_content(tmp_path: Path) -> None:
 def test_the_latest_edit_wins_in_the_original_scope(tmp_path: Path, edit: Record) -> None:
     (item,) = only(Item, build(tmp_path, message(TS, "Old"), message(TS, "Old"), edit))
     assert json.loads(item.content)["message"] == message(TS, "New")
-    assert (item.scope, item.edited) == ("slack:T1:C1:2023-11-14", float(NEXT_DAY))
+    assert (item.scope, item.edited_at) == ("slack:T1:C1:2023-11-14", float(NEXT_DAY))
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_the_latest_edit_wins_in_the_original_scope(tmp_path: Path, edit: Record
 )
 def test_deletions(tmp_path: Path, deletion: Record) -> None:
     path = build(tmp_path, deletion, message(TS, "Old"))
-    assert (only(Item, path), only(Removed, path)) == ([], [Removed(key=f"slack:T1:C1:{TS}")])
+    assert (only(Item, path), only(ItemDeleted, path)) == ([], [ItemDeleted(key=f"slack:T1:C1:{TS}")])
 
 
 def test_noise_goes_and_content_stays(tmp_path: Path) -> None:
@@ -211,13 +211,15 @@ def test_a_broken_day_is_not_listed_and_bad_timestamps_are_counted(tmp_path: Pat
     }
     path = build(tmp_path, files=files)
     assert len(only(Item, path)) == 1
-    assert only(ScanFinished, path) == [ScanFinished(scope="slack:T1:C1:2023-11-14", through="slack:T1:C1:2023-11-14")]
+    assert only(ScanFinished, path) == [
+        ScanFinished(scope="slack:T1:C1:2023-11-14", last_scope="slack:T1:C1:2023-11-14")
+    ]
     assert {skip.path: skip.count for skip in only(Skipped, path)} == dict(zip(files, (3, 1), strict=True))
 
 
 def test_as_of_is_the_latest_time_in_the_content(tmp_path: Path) -> None:
     def as_of(*general: Record, **changes: Any) -> float:
-        return only(Snapshot, build(tmp_path / "export", *general, **changes))[0].as_of[0]
+        return only(SyncStarted, build(tmp_path / "export", *general, **changes))[0].as_of[0]
 
     assert as_of(message(TS, "Hi"), message(LATER, "Left", subtype="channel_leave")) == float(LATER)
     assert as_of(message(TS, "Hi", edited={"ts": NEXT_DAY})) == float(NEXT_DAY)
@@ -251,7 +253,7 @@ def test_an_enterprise_grid_export_is_read_workspace_by_workspace(tmp_path: Path
     assert (readers["slack:T3:G3"], readers["slack:E1:C1"]) == ({"slack:T3:U2"}, {"slack:E1:U1"})
     accounts = only(Account, path)
     standings = {("U1", "employee"), ("U2", "employee"), ("U3", "guest"), ("U4", "guest")}
-    assert {(account.external_id, account.standing) for account in accounts} == standings
+    assert {(account.external_id, account.status) for account in accounts} == standings
     assert {account.external_id for account in accounts if account.tenant == "T3"} == {"U1", "U2"}
     assert [skip.path for skip in only(Skipped, path)] == ["direct messages"]
 

@@ -2,17 +2,17 @@ import random
 
 import pytest
 
-from schema.events import EMPLOYEES, Checkpoint, Complete, Item, ScanAbandoned
-from tests.fakes.slack.small_workspace import Office
+from schema.events import EMPLOYEES, AllReported, Item, ScanAbandoned, SyncCheckpoint
+from tests.fakes.slack.small_workspace import SmallWorkspace
 
 
 @pytest.fixture
 def office(slack):
-    return Office(slack)
+    return SmallWorkspace(slack)
 
 
 def completed(office):
-    return {event.what for event in office.store.last(Complete)}
+    return {event.what for event in office.store.last(AllReported)}
 
 
 def test_people_groups_and_audiences_are_complete_before_the_first_message(slack, office):
@@ -24,27 +24,27 @@ def test_people_groups_and_audiences_are_complete_before_the_first_message(slack
     slack.disable_group("old")
     office.say("Hello")
     store = office.sync()
-    standings = {account.name: account.standing for account in store.accounts.values()}
+    standings = {account.name: account.status for account in store.accounts.values()}
     assert standings == {"Ada": "employee", "Bo": "employee", "Gus": "guest", "Oz": "guest", "Dee": "deactivated"}
     (finance,) = store.groups.values()
     assert (finance.principal, finance.name) == (f"group:slack:{slack.team}:{group}", "@finance")
     assert finance.members == {office.principal(office.ada), office.principal(office.bo)}
-    kinds = [type(event) for event in store.events if isinstance(event, Complete | Checkpoint | Item)]
-    assert kinds[:5] == [Complete, Complete, Complete, Checkpoint, Item]
+    kinds = [type(event) for event in store.events if isinstance(event, AllReported | SyncCheckpoint | Item)]
+    assert kinds[:5] == [AllReported, AllReported, AllReported, SyncCheckpoint, Item]
     office.assert_mirrored()
 
 
 def test_an_outsider_of_whom_slack_says_nothing_is_a_guest_without_an_address(slack, office):
     slack.join(office.vault, "U404")
     account = office.sync().accounts[office.principal("U404")]
-    assert (account.standing, account.email, office.missed) == ("guest", None, [])
+    assert (account.status, account.email, office.missed) == ("guest", None, [])
 
 
 def test_a_sweep_reads_no_message_and_sets_no_cursor(slack, office):
     office.say("Hello")
     assert (office.sync("sweep").cursor, office.texts) == ("", [])
     assert not slack.called("conversations.history")
-    assert completed(office) == {"accounts", "groups", "audiences"}
+    assert completed(office) == {"accounts", "groups", "acls"}
 
 
 @pytest.mark.parametrize("depth", ["sweep", "full", "changes"])
@@ -63,7 +63,7 @@ def test_a_channel_that_is_no_longer_read_is_abandoned(slack, office, loss, dept
     if loss == "private without the bot":
         slack.make_private(office.general)
     office.sync(depth)
-    assert not office.store.under(slack.key(office.general))
+    assert not office.store.with_prefix(slack.key(office.general))
     assert office.texts == (["Goes", "Stays"] if loss == "new id" and depth != "sweep" else ["Stays"])
     still_public = loss in ("excluded", "bot removed")
     assert (EMPLOYEES in office.store.acls[slack.key(office.general)].principals) == still_public

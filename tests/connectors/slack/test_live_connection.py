@@ -9,12 +9,12 @@ from connectors.slack.live.events import payloads
 from connectors.slack.live.manifest import manifest
 from schema.errors import SourceError
 from tests.fakes.slack.slack_server import TOKEN
-from tests.fakes.slack.small_workspace import Office
+from tests.fakes.slack.small_workspace import SmallWorkspace
 
 
 @pytest.fixture
 def office(slack):
-    made = Office(slack)
+    made = SmallWorkspace(slack)
     made.say("zqwords")
     return made
 

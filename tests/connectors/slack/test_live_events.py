@@ -8,15 +8,15 @@ from connectors.slack.live.events import socket_mode
 from connectors.slack.live.events.payloads import is_signed, matters, revocations
 from connectors.slack.live.events.socket_mode import Listener
 from schema.errors import SourceError
-from schema.events import EMPLOYEES, Acl, Item, Revoked, Snapshot
+from schema.events import EMPLOYEES, AccessRevoked, Acl, Item, SyncStarted
 from tests.fakes.slack.slack_server import SIGNING_SECRET
-from tests.fakes.slack.small_workspace import Office
+from tests.fakes.slack.small_workspace import SmallWorkspace
 from tests.fakes.slack.workspace import BOT_USER
 
 
 @pytest.fixture
 def office(slack):
-    made = Office(slack)
+    made = SmallWorkspace(slack)
     made.sync()
     return made
 
@@ -69,7 +69,7 @@ def test_a_plain_message_costs_no_call_once_warm_and_what_is_remembered_expires(
 
 def test_a_channel_outside_the_cursor_gets_its_audience_first(slack, office):
     key = slack.add_channel("new", [office.bo], private=True).id
-    assert [type(event) for event in office.follow(slack.post(key, office.bo, "Hi")).events] == [Snapshot, Acl, Item]
+    assert [type(event) for event in office.follow(slack.post(key, office.bo, "Hi")).events] == [SyncStarted, Acl, Item]
     assert office.readers(key) == {"bo@example.com"}
 
 
@@ -128,15 +128,15 @@ def test_revocations_need_no_call_and_only_take_away(slack, office):
     created = slack.set_group("finance", [office.gus])
     slack.calls.clear()
     left = slack.leave(office.vault, office.gus)
-    assert revocations(left, cursor) == [Revoked(key=slack.key(office.vault), principals=gus)]
+    assert revocations(left, cursor) == [AccessRevoked(key=slack.key(office.vault), principals=gus)]
     assert revocations(slack.make_private(office.general), cursor) == [
-        Revoked(key=slack.key(office.general), principals=frozenset({EMPLOYEES}))
+        AccessRevoked(key=slack.key(office.general), principals=frozenset({EMPLOYEES}))
     ]
     assert revocations(slack.set_group("finance", [office.bo]), cursor) == [
-        Revoked(key=f"group:slack:{slack.team}:{created.id}", principals=gus)
+        AccessRevoked(key=f"group:slack:{slack.team}:{created.id}", principals=gus)
     ]
-    assert [event.standing for event in revocations(slack.deactivate(office.ada), cursor)] == ["deactivated"]
-    assert [event.standing for event in revocations(slack.make_guest(office.bo), cursor)] == ["guest"]
+    assert [event.status for event in revocations(slack.deactivate(office.ada), cursor)] == ["deactivated"]
+    assert [event.status for event in revocations(slack.make_guest(office.bo), cursor)] == ["guest"]
     foreign = {**left, "team_id": "T9", "authorizations": []}
     for payload in (created, slack.join(office.vault, office.bo), slack.reactivate(office.ada), foreign):
         assert revocations(payload, cursor) == []
@@ -152,7 +152,7 @@ def test_direct_messages_noise_and_garbage_do_not_matter(slack, office):
     ignored += [{}, {"type": "url_verification"}, {"event": []}, {"event": {"type": ["message"], "channel": 7}}]
     ignored.append({"event": {"type": "message", "channel": office.general, "ts": "soon", "text": "Hi"}})
     assert [payload for payload in ignored if matters(payload) or revocations(payload, office.store.cursor)] == []
-    assert office.follow(*ignored).events == [Snapshot()]
+    assert office.follow(*ignored).events == [SyncStarted()]
     assert matters(slack.post(office.vault, office.ada, "Hello"))
 
 

@@ -3,14 +3,14 @@ import pytest
 from connectors.slack.live.api.downloads import trusted_address
 from schema.events import Item
 from tests.fakes.slack.slack_server import SlackServer
-from tests.fakes.slack.small_workspace import Office
+from tests.fakes.slack.small_workspace import SmallWorkspace
 
 PAGE = "<!DOCTYPE html><html><body>How to sign in to Slack</body></html>"
 
 
 @pytest.fixture
 def office(slack):
-    return Office(slack)
+    return SmallWorkspace(slack)
 
 
 def attach(office, name="plan.pdf", content="%PDF-1.4", **file):

@@ -7,9 +7,9 @@ import pytest
 
 from connectors.slack.export.connector import SlackExport
 from connectors.slack.messages.message import parse
-from schema.events import Checkpoint, Item, Removed, ScanFinished, Skipped, Unchanged
+from schema.events import Item, ItemDeleted, ItemUnchanged, ScanFinished, Skipped, SyncCheckpoint
 from tests.fakes.slack.exports import channel, message, user, write_export
-from tests.fakes.slack.small_workspace import Office, Store
+from tests.fakes.slack.small_workspace import MemoryStore, SmallWorkspace
 from tests.fakes.slack.workspace import BOT_USER, TEAM
 
 HISTORY, REPLIES = "conversations.history", "conversations.replies"
@@ -17,7 +17,7 @@ HISTORY, REPLIES = "conversations.history", "conversations.replies"
 
 @pytest.fixture
 def office(slack):
-    return Office(slack)
+    return SmallWorkspace(slack)
 
 
 def interrupt(office, depth, pages):
@@ -27,7 +27,7 @@ def interrupt(office, depth, pages):
         left = pages
         for event in office.workspace.read(known=office.store, cursor=office.store.cursor, depth=depth):
             yield event
-            left -= isinstance(event, Checkpoint) and "resume" in (event.cursor or "")
+            left -= isinstance(event, SyncCheckpoint) and "resume" in (event.cursor or "")
             if not left:
                 return
 
@@ -61,7 +61,7 @@ def test_short_and_empty_pages_broadcasts_and_repeated_parents_give_each_message
     slack.fill(office.general, office.ada, 5)
     for number in range(7):
         slack.reply(office.general, thread, office.bo, f"Reply {number}", broadcast=number % 2)
-    keys = [event.key for event in office.sync().events if isinstance(event, Item | Unchanged)]
+    keys = [event.key for event in office.sync().events if isinstance(event, Item | ItemUnchanged)]
     assert sorted(keys) == sorted(slack.expected_messages())
     office.assert_mirrored()
 
@@ -71,7 +71,7 @@ def test_a_rescan_finds_edits_deletions_and_renames_and_keeps_the_rest(slack, of
     office.sync()
     slack.edit(office.general, edited, "New")
     slack.delete(office.general, deleted)
-    assert (len(office.sync().last(Item)), len(office.store.last(Unchanged))) == (1, 1)
+    assert (len(office.sync().last(Item)), len(office.store.last(ItemUnchanged))) == (1, 1)
     assert office.texts == ["New", "Same"]
     slack.rename(office.general, "lobby")
     slack.rename_user(office.ada, "Ada King")
@@ -86,7 +86,7 @@ def test_a_tombstone_is_removed_and_its_replies_stay(slack, office):
     slack.reply(office.general, thread, office.bo, "Reply")
     office.sync()
     slack.delete(office.general, thread)
-    assert office.sync().last(Removed) == [Removed(key=slack.key(office.general, thread))]
+    assert office.sync().last(ItemDeleted) == [ItemDeleted(key=slack.key(office.general, thread))]
     assert office.texts == ["Reply"]
 
 
@@ -246,11 +246,11 @@ def test_an_export_gives_the_same_key_content_and_places_and_says_who_may_see_it
 def test_memory_and_the_cursor_do_not_grow_with_a_backfill(slack, office):
     slack.page_size = 100
     slack.fill(office.general, office.ada, 1200)
-    events, used = office.workspace.read(known=Store(), cursor=""), []
+    events, used = office.workspace.read(known=MemoryStore(), cursor=""), []
     tracemalloc.start()
     try:
         for event in events:
-            if isinstance(event, Checkpoint) and "resume" in event.cursor:
+            if isinstance(event, SyncCheckpoint) and "resume" in event.cursor:
                 assert len(event.cursor) < 300
                 gc.collect()
                 used.append(tracemalloc.get_traced_memory()[0])

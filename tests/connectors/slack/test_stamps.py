@@ -15,7 +15,7 @@ def test_a_message_keeps_the_stamp_that_earlier_versions_stored():
         url="https://example.com/1",
         scope="slack:T1:C1:1970-01-01",
         acl="slack:T1:C1",
-        edited=2.0,
+        edited_at=2.0,
         author="Ada",
         authored_at=datetime(2026, 1, 5, tzinfo=UTC),
         details={"ts": "1.0"},

@@ -34,7 +34,7 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from schema.source_options import DriveOptions, DriveSecrets
 from tests.fakes.drive.fields import select, without
-from tests.fakes.drive.methods import Api, ApiError
+from tests.fakes.drive.methods import ApiError, FakeDriveApi
 from tests.fakes.drive.workspace import ADMIN, ROBOT
 
 DRIVE_SCOPE, USERS_SCOPE, GROUPS_SCOPE = (
@@ -89,7 +89,7 @@ class _Fault:
     when: object
 
 
-class DriveServer(Api):
+class DriveServer(FakeDriveApi):
     def __init__(self):
         super().__init__()
         self.calls = []

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from tests.fakes.drive.exports import FORMATS, export
-from tests.fakes.drive.workspace import CUSTOMER, DOMAIN, FOLDER, ROLES, World
+from tests.fakes.drive.workspace import CUSTOMER, DOMAIN, FOLDER, ROLES, FakeGoogleWorkspace
 
 
 class ApiError(Exception):
@@ -12,7 +12,7 @@ class ApiError(Exception):
         self.status, self.reason, self.headers = status, reason, headers or {}
 
 
-class Api(World):
+class FakeDriveApi(FakeGoogleWorkspace):
     """Each method takes the caller's address, the query, and the id in the path if there is one."""
 
     def __init__(self):

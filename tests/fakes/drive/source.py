@@ -3,7 +3,7 @@
 import pytest
 
 from connectors.drive.connector import Drive
-from schema.events import Complete, ScanFinished
+from schema.events import AllReported, ScanFinished
 from tests.fakes.drive.drive_server import DriveServer
 from tests.support.memory_store import Mirror
 
@@ -18,7 +18,7 @@ def google_fixture():
         yield server
 
 
-class Source(Mirror):
+class DriveUnderTest(Mirror):
     def __init__(self, google, **options):
         super().__init__()
         self.google, self.options, self.waits = google, google.options(**options), []
@@ -52,6 +52,6 @@ class Source(Mirror):
     @property
     def vouched(self):
         """Whether the last read listed everything, and renewed the trust in its permissions."""
-        listed, renewed = bool(self.last(ScanFinished)), Complete(what="audiences") in self.events
+        listed, renewed = bool(self.last(ScanFinished)), AllReported(what="acls") in self.events
         assert listed == renewed
         return listed

@@ -58,7 +58,7 @@ class Change:
     of_drive: bool = False
 
 
-class World:
+class FakeGoogleWorkspace:
     def __init__(self):
         self.nodes, self.drives, self.users, self.groups, self.log = {}, [], {}, {}, []
         self.group_aliases = {}

@@ -6,7 +6,7 @@ step at a time to play a model that lies or fails.
 
 import re
 
-from compiler.link import compare_claims
+from compiler.link import conflicts_and_duplicates
 from text import sentences
 from text.words import terms
 
@@ -31,7 +31,7 @@ def verdicts(prompt, decide):
     return {"verdicts": [{"n": n, "verdict": decide(text)} for n, text in entries(prompt).items()]}
 
 
-class Scribe:
+class FakeLlm:
     """`readings` maps a text in an extract prompt to the reply, for tests that need a particular one."""
 
     def __init__(self):
@@ -79,7 +79,7 @@ class Scribe:
     def reconciling(self, prompt):
         def decide(text):
             first, second = re.findall(r"[AB]: (.*) \(", text)
-            if not compare_claims.conflict(first, second):
+            if not conflicts_and_duplicates.conflict(first, second):
                 return "unrelated"
             return "corrects" if text.endswith("a correction)") else "conflicts"
 

@@ -13,7 +13,7 @@ from tests.fakes.slack.workspace import BOT_USER
 
 
 @dataclass(frozen=True, kw_only=True)
-class Said:
+class BotMessage:
     """One message of the bot's. An ephemeral one is for `only` one user."""
 
     channel: str
@@ -117,7 +117,7 @@ class BotServer(SlackServer):
         blocks = _checked(json.loads(query["blocks"]))
         thread = {"thread_ts": query["thread_ts"]} if "thread_ts" in query else {}
         event = self.post(channel, BOT_USER, query["text"], blocks=blocks, **thread)
-        self.said.append(Said(channel=channel, sent=query, blocks=blocks, ts=event.id, event=event))
+        self.said.append(BotMessage(channel=channel, sent=query, blocks=blocks, ts=event.id, event=event))
         return {"channel": channel, "ts": event.id}
 
     def api_views_open(self, query):
@@ -139,7 +139,7 @@ class BotServer(SlackServer):
             return 404, {}, b"used_url"
         # Unless told otherwise, the response to a click replaces the message, for all who can see that.
         private = call.query.get("response_type") == "ephemeral" and call.query.get("replace_original") is False
-        self.said.append(Said(channel=channel, sent=call.query, blocks=blocks, only=user if private else ""))
+        self.said.append(BotMessage(channel=channel, sent=call.query, blocks=blocks, only=user if private else ""))
         return 200, {}, b"ok"
 
 

@@ -3,7 +3,7 @@
 import itertools
 from bisect import bisect_left, bisect_right
 
-from tests.fakes.slack.workspace import BOT_ID, BOT_USER, World
+from tests.fakes.slack.workspace import BOT_ID, BOT_USER, FakeSlackWorkspace
 
 SCOPES = frozenset(
     {f"{kind}:{what}" for kind in ("channels", "groups") for what in ("read", "history")}
@@ -16,7 +16,7 @@ class Refusal(Exception):
         self.reply = {"ok": False, "error": error, **more}
 
 
-class Methods(World):
+class FakeSlackApi(FakeSlackWorkspace):
     def __init__(self, page_size):
         super().__init__()
         self.scopes, self.used_scopes = set(SCOPES), set()

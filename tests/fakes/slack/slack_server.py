@@ -26,8 +26,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from schema.source_options import SlackOptions, SlackSecrets
-from tests.fakes.slack.methods import Methods, Refusal
-from tests.fakes.slack.socket_mode import Link
+from tests.fakes.slack.methods import FakeSlackApi, Refusal
+from tests.fakes.slack.socket_mode import SocketConnection
 from tests.fakes.slack.workspace import BOT_USER
 
 TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-stand-in-token", "xapp-stand-in-token", "stand-in-signing-secret"
@@ -51,7 +51,7 @@ class _Fault:
     where: dict
 
 
-class SlackServer(Methods):
+class SlackServer(FakeSlackApi):
     def __init__(self, *, page_size=3):
         super().__init__(page_size)
         self.token, self.app_token = TOKEN, APP_TOKEN
@@ -142,7 +142,7 @@ class SlackServer(Methods):
             assert self._news.wait_for(condition, timeout=20), complaint
 
     def serve_socket(self, request):
-        link = Link(request)
+        link = SocketConnection(request)
         with self._news:
             link.open()
             self._links.append(link)

@@ -3,11 +3,11 @@
 import json
 
 from connectors.slack.live.connector import SlackWorkspace
-from schema.events import EMPLOYEES, Item, Removed, account_principal
+from schema.events import EMPLOYEES, Item, ItemDeleted, account_principal
 from tests.support.memory_store import Mirror
 
 
-class Store(Mirror):
+class MemoryStore(Mirror):
     """Like the real one, it keeps the later edit, revives no deleted message, and must not be loaded whole."""
 
     def __init__(self):
@@ -18,18 +18,18 @@ class Store(Mirror):
         raise AssertionError("the connector loaded every stamp")
 
     def _apply(self, event, seen):
-        if isinstance(event, Removed):
+        if isinstance(event, ItemDeleted):
             self.deleted.add(event.key)
         if isinstance(event, Item) and event.kind == "message":
             seen.add(event.key)
-            if event.key in self.deleted or self.held.get(event.key, event).edited > event.edited:
+            if event.key in self.deleted or self.held.get(event.key, event).edited_at > event.edited_at:
                 return
         super()._apply(event, seen)
 
 
-class Office:
+class SmallWorkspace:
     def __init__(self, slack):
-        self.slack, self.store, self.waits = slack, Store(), []
+        self.slack, self.store, self.waits = slack, MemoryStore(), []
         self.ada, self.bo = slack.add_user("ada").id, slack.add_user("bo").id
         self.gus = slack.add_user("gus", guest=True).id
         self.general = slack.add_channel("general", [self.ada]).id
@@ -84,8 +84,8 @@ class Office:
         return {
             account.email
             for key, account in self.store.accounts.items()
-            if account.standing != "deactivated"
-            if key in principals or (account.standing == "employee" and EMPLOYEES in principals)
+            if account.status != "deactivated"
+            if key in principals or (account.status == "employee" and EMPLOYEES in principals)
         }
 
     def assert_mirrored(self):

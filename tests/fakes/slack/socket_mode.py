@@ -11,7 +11,7 @@ from contextlib import suppress
 _TEXT, _CLOSE, _PING, _PONG = 1, 8, 9, 10
 
 
-class Link:
+class SocketConnection:
     def __init__(self, request):
         self._request, self._sending = request, threading.Lock()
         key = request.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"

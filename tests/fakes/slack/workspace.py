@@ -15,7 +15,7 @@ READABLE = (".md", ".markdown", ".txt", ".text", ".html", ".htm", ".csv", ".tsv"
 
 
 @dataclass(kw_only=True)
-class Room:
+class FakeChannel:
     id: str
     name: str
     private: bool
@@ -43,7 +43,7 @@ def mutator(method):
     return locked
 
 
-class World:
+class FakeSlackWorkspace:
     url = ""
 
     def __init__(self):
@@ -122,7 +122,7 @@ class World:
     def add_channel(self, name, members=(), *, private=False, bot=True, shared=False, direct=""):
         key = self._id("D" if direct == "im" else "C")
         inside = {*members, BOT_USER} if bot else {*members}
-        self.rooms[key] = Room(
+        self.rooms[key] = FakeChannel(
             id=key, name=name, private=private or bool(direct), members=inside, shared=shared, direct=direct
         )
         if self.rooms[key].private:

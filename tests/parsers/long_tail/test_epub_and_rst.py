@@ -10,7 +10,7 @@ import pytest
 
 from compiler.parse.file_reader import FileReader
 from parsers import formats, media_types
-from parsers.hidden_content import Hidden
+from parsers.hidden_content import HiddenContent
 from parsers.long_tail import elements
 from parsers.options import Options
 from parsers.process_pool import pool
@@ -156,7 +156,7 @@ def test_a_book_keeps_its_captions(options):
     ids=range(8),
 )
 def test_markup_that_the_library_would_misread(markup, expected):
-    assert [block.text for block in elements.read(markup, Hidden())] == expected
+    assert [block.text for block in elements.read(markup, HiddenContent())] == expected
 
 
 def test_a_document_pulls_in_no_file_and_no_address(options, tmp_path):

@@ -12,7 +12,7 @@ from pptx.util import Inches
 
 from parsers.office import drawings, zip_container
 from parsers.office.powerpoint.pptx_file import parse
-from parsers.office.powerpoint.reading_order import Box, reading_order
+from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from schema.documents import Document
 
 INCH = Inches(1)
@@ -88,5 +88,5 @@ def test_smartart_keeps_its_hierarchy() -> None:
 @settings(derandomize=True, database=None, deadline=None, max_examples=20)
 @given(st.permutations(range(6)))
 def test_cards_are_read_one_at_a_time_in_any_stacking_order(order: list[int]) -> None:
-    boxes = [Box(left=n // 2 * 150, top=n % 2 * 25, width=100, height=20) for n in order]
+    boxes = [ShapeBox(left=n // 2 * 150, top=n % 2 * 25, width=100, height=20) for n in order]
     assert [order[index] for index in reading_order(boxes)] == list(range(6))

@@ -193,7 +193,7 @@ def test_a_backup_of_a_broken_repo_or_without_an_original_keeps_the_rest(bible, 
     assert "it is missing" in verify(copy.store).damage[0]
 
 
-@pytest.mark.parametrize("kind", ["bible", "modelled"])
+@pytest.mark.parametrize("kind", ["bible", "llm_bible"])
 def test_a_rebuild_repairs_what_is_derived_and_gives_the_same_pages_without_a_call(request, kind, server, tmp_path):
     bible = request.getfixturevalue(kind)
     shutil.rmtree(populate(bible, tmp_path))
@@ -211,7 +211,7 @@ def test_a_rebuild_repairs_what_is_derived_and_gives_the_same_pages_without_a_ca
     assert seen() != before
     rebuild(bible.store, "test")
     assert (seen(), len(server.requests), verify(bible.store).damage) == (before, calls, [])
-    if kind == "modelled":
+    if kind == "llm_bible":
         with pytest.raises(UsageError, match="--without-model"):
             bible.shell("rebuild")
         with pytest.raises(UsageError, match="other settings"):

@@ -41,8 +41,8 @@ def test_without_the_grant_an_erasure_says_that_it_is_not_complete_whatever_it_m
     assert traces(bible) == set()
 
 
-def test_all_that_a_person_typed_goes_and_what_others_typed_stays(modelled, scribe, tmp_path):
-    bible, answering = modelled, scribe.step
+def test_all_that_a_person_typed_goes_and_what_others_typed_stays(llm_bible, fake_llm, tmp_path):
+    bible, answering = llm_bible, fake_llm.step
     bible.build(write(tmp_path / "docs", {"falcon.md": FALCON}))
     decide(bible, "flag", "billing", note="Zqnote of a reviewer.")
     cleo, bo = bible.browser("cleo"), bible.browser("bo")
@@ -57,7 +57,7 @@ def test_all_that_a_person_typed_goes_and_what_others_typed_stays(modelled, scri
     second = bible.ask("And is the Falcon budget monthly, zqword?", "cleo", follows=first)["id"]
     cleo.submit(f"/answers/{second}/save").raise_for_status()
     cleo.submit(f"/answers/{first}/correct", text="Zqnote is right.").raise_for_status()
-    scribe.step = lambda prompt: answering(prompt) | {"search": ["zqbuyer tortoise"]}
+    fake_llm.step = lambda prompt: answering(prompt) | {"search": ["zqbuyer tortoise"]}
     assert not bible.ask("Who feeds the zqbuyer tortoise?", "cleo")["answered"]
     bible.search("zqname", "cleo")
     bible.build()

@@ -30,8 +30,8 @@ def item_of(docs, name="zqname.md"):
 
 
 @pytest.mark.parametrize("with_model", [False, True])
-def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, modelled, docs, with_model):
-    bible = modelled if with_model else bible
+def test_an_erased_item_is_nowhere_and_stays_so_while_the_chain_verifies(bible, llm_bible, docs, with_model):
+    bible = llm_bible if with_model else bible
     bible.build(docs)
     untouched, before = bible.commits(), bible.files(log=False)
     for day, buyer in (("2020-01-01", "Zqfirst"), ("2021-01-01", "Zqbuyer")):
@@ -91,12 +91,12 @@ def test_the_next_build_finishes_an_erasure_that_was_cut_short(bible, docs, monk
     assert staff(bible, "GET", "/erasures/1").json()["finished_at"]
 
 
-def test_a_reply_that_arrives_after_its_source_was_erased_is_not_kept(modelled, scribe, docs):
-    modelled.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
-    answer = scribe.step
-    scribe.step = lambda prompt: erase(modelled, items=[item_of(docs)]) and answer(prompt)
-    assert not modelled.ask("To whom is Falcon sold in 2030?")["answered"]
-    assert traces(modelled) == set()
+def test_a_reply_that_arrives_after_its_source_was_erased_is_not_kept(llm_bible, fake_llm, docs):
+    llm_bible.build(write(docs, {"zqname.md": SECRET.format("2020-01-01", "Zqbuyer")}))
+    answer = fake_llm.step
+    fake_llm.step = lambda prompt: erase(llm_bible, items=[item_of(docs)]) and answer(prompt)
+    assert not llm_bible.ask("To whom is Falcon sold in 2030?")["answered"]
+    assert traces(llm_bible) == set()
 
 
 def test_only_an_audited_erasure_excuses_missing_content(bible, docs):
@@ -264,15 +264,15 @@ def test_a_file_that_had_not_been_downloaded_does_not_follow_its_erased_message(
     assert traces(bible) == set()
 
 
-def test_a_rejection_outlasts_the_erasure_of_a_message_that_its_wording_came_from(modelled, scribe, tmp_path):
+def test_a_rejection_outlasts_the_erasure_of_a_message_that_its_wording_came_from(llm_bible, fake_llm, tmp_path):
     said = ["Finance owns the Zqword budget.", "The budget comes to 7 million."]
     worded = claim("The Zqword budget comes to 7 million.", said, ["Budget"])
-    scribe.readings["Zqword"] = {"subjects": [subject("Budget")], "claims": [worded]}
-    modelled.build(chat(tmp_path / "chat", ("2026-03-01", f"ada: {said[0]}", f"bo: {said[1]}")))
-    decide(modelled, "reject", "7 million")
-    assert modelled.found("budget") == ""
-    erase(modelled, mentions=["Zqword"])
-    assert (traces(modelled), verify(modelled.store).damage, modelled.found("budget")) == (set(), [], "")
+    fake_llm.readings["Zqword"] = {"subjects": [subject("Budget")], "claims": [worded]}
+    llm_bible.build(chat(tmp_path / "chat", ("2026-03-01", f"ada: {said[0]}", f"bo: {said[1]}")))
+    decide(llm_bible, "reject", "7 million")
+    assert llm_bible.found("budget") == ""
+    erase(llm_bible, mentions=["Zqword"])
+    assert (traces(llm_bible), verify(llm_bible.store).damage, llm_bible.found("budget")) == (set(), [], "")
 
 
 def test_a_file_that_came_while_pages_were_written_leaves_no_name_in_the_log(bible, tmp_path, monkeypatch):

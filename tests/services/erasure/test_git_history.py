@@ -13,7 +13,7 @@ from services.build import full_build
 from services.integrity import verify
 from services.people import teams
 from services.sources import hide_items
-from store.db.database import holding, open_store
+from store.db.database import advisory_lock, open_store
 from store.db.migrations import BACKUP
 from store.raw.revisions import public_id
 from tests.fakes.slack.chats import chat
@@ -272,15 +272,15 @@ def test_expired_permissions_hide_pages_and_rewrite_nothing(bible, google):
     assert b"20 days" in objects(bible.settings.wiki("people"))
 
 
-def test_a_saved_answer_and_a_models_prose_leave_with_their_source(modelled, tmp_path):
+def test_a_saved_answer_and_a_models_prose_leave_with_their_source(llm_bible, tmp_path):
     docs = write(tmp_path / "docs", {"falcon.md": "# Falcon\n\nFalcon is our billing service."})
-    modelled.build(write(docs, {"zqfile.md": "# Falcon\n\nFalcon is sold to Zqbuyer in 2030."}), everyone=True)
-    answer = modelled.ask("To whom is Falcon sold in 2030?", "ada")["id"]
-    modelled.browser("ada").submit(f"/answers/{answer}/save").raise_for_status()
-    modelled.build()
-    assert any("--answer-" in slug for slug in modelled.slugs()) and "Zqbuyer" in modelled.page("falcon")
-    hide(modelled, docs, "zqfile.md")
-    repo = modelled.settings.wiki("company")
+    llm_bible.build(write(docs, {"zqfile.md": "# Falcon\n\nFalcon is sold to Zqbuyer in 2030."}), everyone=True)
+    answer = llm_bible.ask("To whom is Falcon sold in 2030?", "ada")["id"]
+    llm_bible.browser("ada").submit(f"/answers/{answer}/save").raise_for_status()
+    llm_bible.build()
+    assert any("--answer-" in slug for slug in llm_bible.slugs()) and "Zqbuyer" in llm_bible.page("falcon")
+    hide(llm_bible, docs, "zqfile.md")
+    repo = llm_bible.settings.wiki("company")
     assert not has_secret(repo) and b"to-whom" not in objects(repo)
 
 
@@ -336,7 +336,7 @@ def test_a_rewrite_that_was_cut_short_is_finished_and_nothing_is_pushed_meanwhil
 
 def test_a_rewrite_waits_for_a_backup(bible, docs):
     before = bible.commits()
-    with bible.store.pool.connection() as db, holding(db, BACKUP):
+    with bible.store.pool.connection() as db, advisory_lock(db, BACKUP):
         hide(bible, docs)
     assert (bible.commits()[1:], "zqtitle" in bible.slugs()) == (before, False)
     full_build.compile_now(bible.store)

@@ -58,7 +58,7 @@ def save(bible, slack, rooms, monkeypatch):
 
 def stored(bible):
     with bible.store.reading() as db:
-        return connector_factory.slack_access(bible.settings, folders.find(db, "chat"))[1].model_dump()
+        return connector_factory.slack_settings(bible.settings, folders.find(db, "chat"))[1].model_dump()
 
 
 def read(bible):

@@ -10,18 +10,18 @@ def held_back(bible):
     return {skip.path: skip.item for source in bible.status().sources for skip in source.skipped if skip.held_back}
 
 
-def test_it_is_held_back_and_named_when_nobody_has_said_who_reads_the_folder(modelled, server, tmp_path):
-    modelled.build(write(tmp_path / "docs", FILES))
-    item = held_back(modelled)["offer.md"]
+def test_it_is_held_back_and_named_when_nobody_has_said_who_reads_the_folder(llm_bible, server, tmp_path):
+    llm_bible.build(write(tmp_path / "docs", FILES))
+    item = held_back(llm_bible)["offer.md"]
     sent = [request.user for request in server.requests]
-    history = git(modelled.settings.wiki("company"), "log", "--all", "--patch")
-    assert "Desks" in history and "Quorn" not in str([history, sent, modelled.pages(), modelled.found("Quorn")])
-    assert modelled.get(f"/v1/items/{item}/original").status_code == 404
-    printed = modelled.shell("status")
+    history = git(llm_bible.settings.wiki("company"), "log", "--all", "--patch")
+    assert "Desks" in history and "Quorn" not in str([history, sent, llm_bible.pages(), llm_bible.found("Quorn")])
+    assert llm_bible.get(f"/v1/items/{item}/original").status_code == 404
+    printed = llm_bible.shell("status")
     assert "Held back offer.md" in printed and f"bible item unhide {item}" in printed
-    revisions = modelled.sql("TABLE revisions")
-    modelled.build()
-    assert modelled.sql("TABLE revisions") == revisions
+    revisions = llm_bible.sql("TABLE revisions")
+    llm_bible.build()
+    assert llm_bible.sql("TABLE revisions") == revisions
 
 
 @pytest.mark.parametrize("word", [{"everyone": True}, {"readers": ["eve"]}])

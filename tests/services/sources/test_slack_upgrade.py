@@ -60,10 +60,10 @@ def test_two_workspaces_close_to_their_members_without_a_sync(upgraded):
 def test_an_unchanged_export_is_read_again_for_its_people_alone(bible, tmp_path, monkeypatch):
     ada = user("U1", "Ada Park", enterprise_user={"enterprise_id": "E1", "teams": ["T1"]})
     said = {"general": [message("1700438400.000100", "The zqlunch is at 12:30.")]}
-    monkeypatch.setattr("connectors.files.stamps.SETTLE_SECONDS", 0)
+    monkeypatch.setattr("connectors.files.stamps.TIME_RESOLUTION_SECONDS", 0)
     with monkeypatch.context() as earlier:
         earlier.setattr("connectors.slack.export.connector.PERMISSIONS_VERSION", 1)
-        earlier.setattr("store.sources.workspaces.state", lambda *_: set())
+        earlier.setattr("store.sources.workspaces.record", lambda *_: set())
         earlier.setattr("connectors.slack.directory.Directory.user_name", lambda *_: "Another Rendering")
         bible.build(write_export(tmp_path / "export", users=[ada], channels=[channel("C1", "general")], messages=said))
     assert "zqlunch" in bible.found("zqlunch")

@@ -128,7 +128,7 @@ def test_a_colleague_from_a_sibling_workspace_is_an_employee_until_they_leave_th
 
     def status_of(email):
         with bible.store.reading() as db:
-            return access.reader(db, email).standing
+            return access.reader(db, email).status
 
     assert (status_of("sal@example.com"), status_of("pat@partner.example")) == ("employee", "guest")
     assert seen(bible, "sal") == {"zqopen"}

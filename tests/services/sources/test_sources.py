@@ -28,7 +28,7 @@ def test_a_changed_file_is_a_new_revision_that_replaces_the_old_value(bible, tmp
 
 
 def test_an_unchanged_file_is_not_even_read_again(bible, tmp_path, monkeypatch):
-    monkeypatch.setattr(stamps, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(stamps, "TIME_RESOLUTION_SECONDS", 0)
     bible.build(write(tmp_path / "docs", LEAVE))
     before = bible.sql("SELECT xmin::text FROM holdings")
     assert not bible.build().changes

@@ -5,8 +5,8 @@ import pytest
 from connectors.files.watcher import (
     BULK_QUIET_SECONDS,
     EVERYTHING,
-    FEW,
-    LONGEST_BULK_SECONDS,
+    MAX_BULK_SECONDS,
+    MAX_SINGLE_CHANGES,
     QUIET_SECONDS,
     ChangeBatch,
 )
@@ -15,7 +15,7 @@ from schema.progress import SILENT
 from services.sources import folders
 from services.sync import folder_watchers
 from services.sync.sync_source import lock_name
-from store.db.database import EMBED, holding
+from store.db.database import EMBED, advisory_lock
 from tests.support.erasure import erase
 from tests.support.installation import git, write
 from tests.support.live_sources import connect, eventually, sync, working
@@ -44,7 +44,7 @@ def committed(bible):
 
 def test_changes_are_committed_with_no_poll_and_no_pause_while_embedding_is_held_up(bible, docs):
     bible = bible.using(sync_seconds=3000, compile_seconds=3000)
-    with bible.store.pool.connection() as db, holding(db, EMBED), working(bible.store):
+    with bible.store.pool.connection() as db, advisory_lock(db, EMBED), working(bible.store):
         eventually(lambda: bible.sql("SELECT 1 FROM syncs WHERE depth = 'changes' AND finished_at IS NOT NULL"))
         write(docs, {"hr/leave.md": LEAVE.format(25)})
         eventually(lambda: "25 days" in committed(bible))
@@ -84,7 +84,7 @@ def test_a_hint_reads_only_what_a_walk_would(bible, docs, tmp_path):
 
 def test_a_walk_that_may_hold_an_older_reading_is_followed_by_another(bible, docs):
     write(docs, {"hr/leave.md": LEAVE.format(25)})
-    with bible.store.pool.connection() as db, holding(db, lock_name(folders.find(db, str(docs)), "changes")):
+    with bible.store.pool.connection() as db, advisory_lock(db, lock_name(folders.find(db, str(docs)), "changes")):
         assert sorted(notice(bible, docs, "hr/leave.md")) == ["commit", "walk"]
 
 
@@ -115,7 +115,7 @@ def test_each_file_is_read_once_it_rests_and_a_bulk_change_once_all_of_it_does()
     assert not burst.take(QUIET_SECONDS / 2)
     burst.add(["growing.pdf"], QUIET_SECONDS)
     assert burst.take(QUIET_SECONDS) == {"saved.md"}
-    burst.add([f"{n}.md" for n in range(FEW)], 10)
+    burst.add([f"{n}.md" for n in range(MAX_SINGLE_CHANGES)], 10)
     burst.add([".bibleignore"], 10 + BULK_QUIET_SECONDS / 2)
     assert not burst.take(10 + BULK_QUIET_SECONDS)
     assert (burst.take(20), burst.take(21)) == (EVERYTHING, set())
@@ -124,8 +124,8 @@ def test_each_file_is_read_once_it_rests_and_a_bulk_change_once_all_of_it_does()
 def test_a_file_that_never_rests_does_not_prolong_a_bulk_change_for_good():
     burst = ChangeBatch()
     burst.add(EVERYTHING, 0)
-    burst.add(["log.txt"], LONGEST_BULK_SECONDS + BULK_QUIET_SECONDS)
-    assert burst.take(LONGEST_BULK_SECONDS + BULK_QUIET_SECONDS) == EVERYTHING
+    burst.add(["log.txt"], MAX_BULK_SECONDS + BULK_QUIET_SECONDS)
+    assert burst.take(MAX_BULK_SECONDS + BULK_QUIET_SECONDS) == EVERYTHING
 
 
 def test_a_file_that_is_saved_without_end_is_left_to_the_poll():

@@ -36,7 +36,7 @@ _CODE = re.compile(r"[a-z_]{1,60}")
 _SCOPES = re.compile(r"[a-z_.:, ]{1,200}")
 
 
-class Client:
+class SlackClient:
     def __init__(
         self, api_url: str | None, token: str, sleep: Callable[[float], None], name: str = "bot token"
     ) -> None:

@@ -6,7 +6,7 @@ from string import punctuation
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
 from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandler, Request
 
-from connectors.slack.live.api.client import Client
+from connectors.slack.live.api.client import SlackClient
 from connectors.slack.live.api.retries import CallError, http_error, retrying
 from parsers import limits
 
@@ -21,7 +21,7 @@ _PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _SIGN_IN = re.compile(rb"sign.?in|log.?in|slack", re.IGNORECASE)
 
 
-def download(client: Client, url: str, *, kind: str, size: int | None) -> bytes:
+def download(client: SlackClient, url: str, *, kind: str, size: int | None) -> bytes:
     """`kind` and `size` are what the message says of the file. Raises CallError."""
     if size and size > limits.FILE_BYTES:
         raise CallError(_METHOD, TOO_LARGE)
@@ -44,7 +44,7 @@ def _origin(url: SplitResult) -> tuple[str, str]:
     return url.scheme, url.netloc.lower()
 
 
-def _attempt(client: Client, url: str) -> tuple[bytes, str]:
+def _attempt(client: SlackClient, url: str) -> tuple[bytes, str]:
     try:
         if not (address := trusted_address(url, client.url)):
             raise CallError(_METHOD, "not_a_slack_host")

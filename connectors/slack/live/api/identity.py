@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from connectors.slack.fields import one_line, string
-from connectors.slack.live.api.client import Client
+from connectors.slack.live.api.client import SlackClient
 from connectors.slack.live.api.retries import CallError
 
 
 @dataclass(frozen=True, kw_only=True)
-class Identity:
+class TokenIdentity:
     tenant: str
     team: str  # the workspace's name
     organisation: str  # on Enterprise Grid
@@ -19,7 +19,7 @@ class Identity:
     personal: bool  # a user token, which sees what its owner sees
 
 
-def identify(client: Client) -> Identity:
+def identify(client: SlackClient) -> TokenIdentity:
     """Asks Slack about the client's token. Raises SourceError."""
     try:
         reply = client.call("auth.test")
@@ -27,7 +27,7 @@ def identify(client: Client) -> Identity:
             raise CallError("auth.test", "not_a_workspace_token")
     except CallError as error:
         raise client.failure(error) from None
-    return Identity(
+    return TokenIdentity(
         tenant=tenant,
         team=one_line(reply.get("team"), tenant),
         organisation=string(reply.get("enterprise_id")),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from connectors.slack.fields import Record, flag, records, timestamp
-from connectors.slack.live.api.client import RESTARTS, Client, listed
+from connectors.slack.live.api.client import RESTARTS, SlackClient, listed
 from connectors.slack.live.api.retries import CallError
 
 _HISTORY, _REPLIES = "conversations.history", "conversations.replies"
@@ -23,7 +23,7 @@ class MessagePage:
         return min((message["ts"] for message in self.messages), key=Decimal, default="")
 
 
-def history(client: Client, channel: str, *, oldest: str = "", latest: str = "") -> Iterator[MessagePage]:
+def history(client: SlackClient, channel: str, *, oldest: str = "", latest: str = "") -> Iterator[MessagePage]:
     """Pages of messages, newest first. The bounds are exclusive, and applied here too as some servers ignore them."""
     if oldest and not latest:
         # Given only `oldest`, Slack may page forwards from it.
@@ -49,7 +49,7 @@ def history(client: Client, channel: str, *, oldest: str = "", latest: str = "")
             latest = reached
 
 
-def replies(client: Client, channel: str, thread: str, seen: set[str]) -> Iterator[MessagePage]:
+def replies(client: SlackClient, channel: str, thread: str, seen: set[str]) -> Iterator[MessagePage]:
     """Pages of a thread's messages that are not in `seen`, to which they are added: Slack repeats some."""
     for reply in client.pages(_REPLIES, channel=channel, ts=thread):
         page = _page(reply, _REPLIES)

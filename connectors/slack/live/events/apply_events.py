@@ -13,18 +13,18 @@ from connectors.slack.live.events import payloads
 from connectors.slack.live.events.payloads import Payload
 from connectors.slack.live.messages import ChannelMessages
 from connectors.slack.live.session import Session
-from connectors.slack.live.sync.cursor import Cursor
+from connectors.slack.live.sync.cursor import SlackCursor
 from schema.errors import SourceError
-from schema.events import Acl, Complete, Event, KnownItems, Removed, Skipped
+from schema.events import Acl, AllReported, ConnectorEvent, ItemDeleted, KnownItems, Skipped
 
 
 class EventBatch:
-    def __init__(self, session: Session, known: KnownItems, cursor: Cursor) -> None:
+    def __init__(self, session: Session, known: KnownItems, cursor: SlackCursor) -> None:
         self._session, self._known, self._cursor = session, known, cursor
         self._tenant = session.identity.tenant
         self._resolved: dict[str, Conversation | None] = {}  # channels whose ACL this batch has reported
 
-    def events(self, batch: Sequence[Payload]) -> Iterator[Event]:
+    def events(self, batch: Sequence[Payload]) -> Iterator[ConnectorEvent]:
         self._session.directory.begin(bulk=False)
         users: dict[str, list[Payload]] = {}
         channels: dict[str, list[Payload]] = {}
@@ -50,7 +50,7 @@ class EventBatch:
             yield from self._handling_errors(self._user(key, related), related)
         if groups:
             all_groups = yield from people.groups(self._session)
-            yield from [Complete(what="groups")] if all_groups else self._revoked(groups)
+            yield from [AllReported(what="groups")] if all_groups else self._revoked(groups)
         for key, related in channels.items():
             yield from self._handling_errors(self._channel(key, related), related)
         for key, posted in messages.items():
@@ -58,7 +58,7 @@ class EventBatch:
         if error := self._session.directory.error:
             yield Skipped(path="", reason=f"some names could not be looked up: {error}", missed=True)
 
-    def _handling_errors(self, confirmed: Iterator[Event], related: list[Payload]) -> Iterator[Event]:
+    def _handling_errors(self, confirmed: Iterator[ConnectorEvent], related: list[Payload]) -> Iterator[ConnectorEvent]:
         try:
             yield from confirmed
         except CallError as error:
@@ -66,10 +66,10 @@ class EventBatch:
             if not error.is_unsupported:
                 raise SourceError(f"Slack could not confirm an event: {error}") from None
 
-    def _revoked(self, related: list[Payload]) -> list[Event]:
+    def _revoked(self, related: list[Payload]) -> list[ConnectorEvent]:
         return [event for payload in related for event in payloads.revoked(payload, self._tenant)]
 
-    def _user(self, key: str, related: list[Payload]) -> Iterator[Event]:
+    def _user(self, key: str, related: list[Payload]) -> Iterator[ConnectorEvent]:
         user, identity = self._session.directory.fetch_user(key), self._session.identity
         if not user:
             yield from self._revoked(related)
@@ -78,7 +78,7 @@ class EventBatch:
                 yield from ArchivedChannels(self._session, self._known).left_by(key)
             yield found
 
-    def _channel(self, key: str, related: list[Payload]) -> Iterator[Event]:
+    def _channel(self, key: str, related: list[Payload]) -> Iterator[ConnectorEvent]:
         session, acl = self._session, acl_key(self._tenant, key)
         found = session.directory.fetch_conversation(key)
         if found and not found.archived:
@@ -107,25 +107,27 @@ class EventBatch:
         else:
             yield Acl(key=acl, label=f"#{key}", principals=frozenset())
 
-    def _messages(self, key: str, posted: list[Record]) -> Iterator[Event]:
+    def _messages(self, key: str, posted: list[Record]) -> Iterator[ConnectorEvent]:
         acl = acl_key(self._tenant, key)
         # A deletion needs no lookup, so it does not wait for one.
         for message in map(payloads.message_of, posted):
             gone = f"{acl}:{message['ts']}"
-            if message.get("subtype") == "tombstone" and (self._known.among([gone]) or acl in self._known.lost()):
-                yield from (Removed(key=item_key) for item_key in (gone, *self._known.under(f"{gone}:")))
+            if message.get("subtype") == "tombstone" and (
+                self._known.with_keys([gone]) or acl in self._known.restorable_channels()
+            ):
+                yield from (ItemDeleted(key=item_key) for item_key in (gone, *self._known.with_prefix(f"{gone}:")))
         channel = yield from self._channel_if_read(key)
         if not channel:
             return
         latest = {ts: event for event in sorted(posted, key=_order) if (ts := payloads.message_of(event)["ts"])}
-        stored = self._known.among([f"{acl}:{ts}" for ts in latest])
+        stored = self._known.with_keys([f"{acl}:{ts}" for ts in latest])
         # A message as it was first posted is never newer than a stored copy.
         news = [event for ts, event in latest.items() if _is_change(event) or f"{acl}:{ts}" not in stored]
         yield from ChannelMessages(self._session, self._known, channel, late=True).events(
             [payloads.message_of(event) for event in news]
         )
 
-    def _channel_if_read(self, key: str) -> Generator[Event, None, Channel | None]:
+    def _channel_if_read(self, key: str) -> Generator[ConnectorEvent, None, Channel | None]:
         """The channel, if it is one that we read. Also reports its ACL, unless a sync has done so."""
         if key in self._resolved:
             return resolved.channel if (resolved := self._resolved[key]) else None

@@ -8,9 +8,9 @@ from slack_sdk.signature import SignatureVerifier
 from connectors.slack.directory import acl_key
 from connectors.slack.fields import Record, array, flag, record, records, string, timestamp
 from connectors.slack.live.people import account, group_key, principals
-from connectors.slack.live.sync.cursor import Cursor
+from connectors.slack.live.sync.cursor import SlackCursor
 from connectors.slack.messages.edits import MessageHistory
-from schema.events import EMPLOYEES, Acl, Event, Frozen, Revoked
+from schema.events import EMPLOYEES, AccessRevoked, Acl, AclFrozen, ConnectorEvent
 
 Payload = Mapping[str, Any]
 
@@ -62,12 +62,12 @@ def matters(payload: Payload) -> bool:
     return history.add(event, "-") and bool(history.deleted or is_edit(event) or any(history.current()))
 
 
-def revocations(payload: Payload, cursor: str) -> list[Event]:
+def revocations(payload: Payload, cursor: str) -> list[ConnectorEvent]:
     """The access that the payload takes away. That is safe to apply without asking Slack."""
-    return revoked(payload, tenant) if (tenant := Cursor.parse(cursor).tenant) else []
+    return revoked(payload, tenant) if (tenant := SlackCursor.parse(cursor).tenant) else []
 
 
-def revoked(payload: Payload, tenant: str) -> list[Event]:
+def revoked(payload: Payload, tenant: str) -> list[ConnectorEvent]:
     if not matters(payload) or not is_for(payload, tenant):
         return []
     event = event_of(payload)
@@ -75,12 +75,12 @@ def revoked(payload: Payload, tenant: str) -> list[Event]:
     if kind == "user_change":
         # A foreign team id alone is no sign of a guest: on Enterprise Grid, employees have one too.
         found = account({**record(event.get("user")), "team_id": tenant}, tenant)
-        return [found] if found and found.standing != "employee" else []
+        return [found] if found and found.status != "employee" else []
     if kind in ("channel_deleted", "group_deleted"):
         channel = channels_of(event)[0]
         return [Acl(key=acl_key(tenant, channel), label=f"#{channel}", principals=frozenset())]
     if kind in ("channel_archive", "group_archive"):
-        return [Frozen(key=acl_key(tenant, channels_of(event)[0]))]
+        return [AclFrozen(key=acl_key(tenant, channels_of(event)[0]))]
     if kind == "member_left_channel":
         key, gone = acl_key(tenant, channels_of(event)[0]), principals(tenant, [user_of(event)])
     elif kind == "channel_convert_to_private":
@@ -94,7 +94,7 @@ def revoked(payload: Payload, tenant: str) -> list[Event]:
         key, gone = group_key(tenant, string(subteam.get("id"))), principals(tenant, array(subteam.get("users")))
     else:
         return []
-    return [Revoked(key=key, principals=gone)] if gone else []
+    return [AccessRevoked(key=key, principals=gone)] if gone else []
 
 
 def is_for(payload: Payload, tenant: str) -> bool:

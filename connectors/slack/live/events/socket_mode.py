@@ -12,7 +12,7 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 from slack_sdk.socket_mode.response import SocketModeResponse
 
 from connectors.slack.fields import record, string
-from connectors.slack.live.api.client import SILENT, Client
+from connectors.slack.live.api.client import SILENT, SlackClient
 from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.events.payloads import Payload
 from schema.errors import SourceError
@@ -24,11 +24,11 @@ PING_SECONDS = 5.0  # also how soon a lost connection is made again
 log = logging.getLogger(__name__)
 
 
-def app_client(options: SlackOptions, token: str, sleep: Callable[[float], None]) -> Client:
-    return Client(options.api_url, token, sleep, name="app-level token")
+def app_client(options: SlackOptions, token: str, sleep: Callable[[float], None]) -> SlackClient:
+    return SlackClient(options.api_url, token, sleep, name="app-level token")
 
 
-def socket_address(client: Client) -> str:
+def socket_address(client: SlackClient) -> str:
     """Asks Slack for a WebSocket address. Raises SourceError."""
     try:
         return string(client.call("apps.connections.open").get("url"))
@@ -89,7 +89,7 @@ class Listener:
 
 
 class _Socket(SocketModeClient):
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: SlackClient) -> None:
         self._client = client
         super().__init__(
             client.token,

@@ -15,10 +15,10 @@ from connectors.slack.live.api.scopes import missing_scope
 from connectors.slack.live.membership import INVITE, skipped
 from connectors.slack.live.messages import ChannelMessages, day
 from connectors.slack.live.session import Session
-from connectors.slack.live.sync.cursor import ChannelProgress, Cursor
+from connectors.slack.live.sync.cursor import ChannelProgress, SlackCursor
 from connectors.slack.live.sync.stamps import thread_of
 from schema.errors import SourceError
-from schema.events import Checkpoint, Event, KnownItems, ScanFinished, Skipped, Unchanged
+from schema.events import ConnectorEvent, ItemUnchanged, KnownItems, ScanFinished, Skipped, SyncCheckpoint
 
 RECENT_DAYS = 3
 
@@ -30,7 +30,7 @@ _TICK = Decimal("0.000001")
 class ChannelScan:
     """Use it for one call of one public method. It updates the channel's progress in `cursor` as it goes."""
 
-    def __init__(self, session: Session, known: KnownItems, cursor: Cursor, channel: Channel) -> None:
+    def __init__(self, session: Session, known: KnownItems, cursor: SlackCursor, channel: Channel) -> None:
         self._session, self._known, self._cursor, self._channel = session, known, cursor, channel
         self._key = session.directory.acl_key(channel)
         self._messages = ChannelMessages(session, known, channel)
@@ -41,17 +41,17 @@ class ChannelScan:
         self._limited = False
         self._oldest = float("inf")
 
-    def everything(self) -> Iterator[Event]:
+    def everything(self) -> Iterator[ConnectorEvent]:
         """Reads the whole channel.
 
         An interrupted scan resumes where it stopped, and then reads the newer part again.
         """
         return self._handling_errors(self._everything())
 
-    def backfill(self) -> Iterator[Event]:
+    def backfill(self) -> Iterator[ConnectorEvent]:
         return self._handling_errors(self._resume() if self._progress.resume else self._everything())
 
-    def recent(self) -> Iterator[Event]:
+    def recent(self) -> Iterator[ConnectorEvent]:
         return self._handling_errors(self._recent())
 
     @property
@@ -61,11 +61,11 @@ class ChannelScan:
     def _set_progress(self, progress: ChannelProgress) -> None:
         self._cursor.marks[self._channel.id] = replace(progress, stored=progress.stored or self._messages.any)
 
-    def _checkpoint(self, progress: ChannelProgress) -> Checkpoint:
+    def _checkpoint(self, progress: ChannelProgress) -> SyncCheckpoint:
         self._set_progress(progress)
-        return Checkpoint(cursor=str(self._cursor))
+        return SyncCheckpoint(cursor=str(self._cursor))
 
-    def _everything(self) -> Iterator[Event]:
+    def _everything(self) -> Iterator[ConnectorEvent]:
         oldest = ""
         if resume := self._progress.resume:
             yield from self._resume()
@@ -81,25 +81,25 @@ class ChannelScan:
             ChannelProgress(facts=self._progress.facts, backfilled=True, polled=polled, scanned=self._began)
         )
 
-    def _resume(self) -> Iterator[Event]:
+    def _resume(self) -> Iterator[ConnectorEvent]:
         yield from self._resumable(latest=self._progress.resume)
         yield self._checkpoint(replace(self._progress, backfilled=True, resume=""))
 
-    def _resumable(self, *, oldest: str = "", latest: str = "") -> Iterator[Event]:
+    def _resumable(self, *, oldest: str = "", latest: str = "") -> Iterator[ConnectorEvent]:
         for page in paging.history(self._session.client, self._channel.id, oldest=oldest, latest=latest):
             yield from self._page(page, lambda _: True)
             if page.messages:
                 yield self._checkpoint(replace(self._progress, resume=page.oldest))
 
-    def _recent(self) -> Iterator[Event]:
+    def _recent(self) -> Iterator[ConnectorEvent]:
         # After a long pause, the last few days are counted from the last poll.
         oldest = max(min(self._progress.polled, self._began) - RECENT_DAYS * _DAY, 0)
         for page in paging.history(self._session.client, self._channel.id, oldest=f"{oldest}.000000"):
             latest = [
                 f"{self._key}:{ts}" for message in page.messages if (ts := timestamp(message.get("latest_reply")))
             ]
-            yield from self._page(page, partial(self._has_new_replies, self._known.among(latest) if latest else {}))
-            yield Checkpoint()
+            yield from self._page(page, partial(self._has_new_replies, self._known.with_keys(latest) if latest else {}))
+            yield SyncCheckpoint()
         if not self._failed_threads:
             self._set_progress(replace(self._progress, polled=self._began))
 
@@ -112,7 +112,7 @@ class ChannelScan:
             parent.get("reply_users")
         )
 
-    def _page(self, page: paging.MessagePage, wanted: Callable[[Record], bool]) -> Iterator[Event]:
+    def _page(self, page: paging.MessagePage, wanted: Callable[[Record], bool]) -> Iterator[ConnectorEvent]:
         self._oldest = min(self._oldest, float(page.oldest or "inf"))
         yield from self._page_events(page)
         parents = []
@@ -127,7 +127,7 @@ class ChannelScan:
             if wanted(parent):
                 yield from self._thread(parent, seen)
 
-    def _thread(self, parent: Record, seen: set[str]) -> Iterator[Event]:
+    def _thread(self, parent: Record, seen: set[str]) -> Iterator[ConnectorEvent]:
         try:
             for page in paging.replies(self._session.client, self._channel.id, parent["ts"], seen):
                 yield from self._page_events(page)
@@ -137,15 +137,15 @@ class ChannelScan:
             if error.code != "thread_not_found" or flag(parent.get("reply_count")):
                 self._failed_threads[str(error)] += 1
 
-    def _page_events(self, page: paging.MessagePage) -> Iterator[Event]:
+    def _page_events(self, page: paging.MessagePage) -> Iterator[ConnectorEvent]:
         self._limited |= page.limited
         self._unusable += page.unusable
         return self._messages.events(page.messages)
 
-    def _listing(self) -> Iterator[Event]:
+    def _listing(self) -> Iterator[ConnectorEvent]:
         through = f"{self._key}:{day(self._began)}"
         if not self._limited:
-            yield ScanFinished(scope=f"{self._key}:", through=through)
+            yield ScanFinished(scope=f"{self._key}:", last_scope=through)
             return
         yield self._skipped("Slack's free plan hides the older messages; those that are already stored stay")
         # The limit may fall within the oldest visible message's day.
@@ -153,15 +153,15 @@ class ChannelScan:
             return
         # Keys hold the ts, so five of its digits select about a day's worth.
         for digits in range(int(self._oldest) // 10**5, (self._began + _DAY) // 10**5 + 1):
-            for key, stamp in self._known.under(f"{self._key}:{digits}").items():
+            for key, stamp in self._known.with_prefix(f"{self._key}:{digits}").items():
                 if 0 < seconds(thread_of(stamp)) < self._oldest and not self._was_broadcast(key, stamp):
-                    yield Unchanged(key=key)
-        yield ScanFinished(scope=f"{self._key}:{day(self._oldest + _DAY)}", through=through)
+                    yield ItemUnchanged(key=key)
+        yield ScanFinished(scope=f"{self._key}:{day(self._oldest + _DAY)}", last_scope=through)
 
     def _was_broadcast(self, key: str, stamp: str | None) -> bool:
         return key.removeprefix(f"{self._key}:").partition(":")[0] in self._broadcasts.get(thread_of(stamp), ())
 
-    def _handling_errors(self, events: Iterator[Event]) -> Iterator[Event]:
+    def _handling_errors(self, events: Iterator[ConnectorEvent]) -> Iterator[ConnectorEvent]:
         try:
             yield from events
         except CallError as error:

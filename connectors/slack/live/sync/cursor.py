@@ -17,13 +17,13 @@ class ChannelProgress:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cursor:
+class SlackCursor:
     tenant: str = ""
     marks: dict[str, ChannelProgress] = field(default_factory=dict)  # by channel id
     matched: Matched = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, text: str) -> "Cursor":
+    def parse(cls, text: str) -> "SlackCursor":
         """Text that cannot be parsed gives an empty cursor, which costs only a rescan."""
         try:
             loaded = json.loads(text)

@@ -7,20 +7,30 @@ from connectors.slack.directory import Channel, acl_key
 from connectors.slack.live import membership, people
 from connectors.slack.live.api.scopes import missing_scope
 from connectors.slack.live.archived_channels import ArchivedChannels
-from connectors.slack.live.channel_filter import spelling
+from connectors.slack.live.channel_filter import normalize_name
 from connectors.slack.live.channels import ChannelListing, Conversation, list_conversations
 from connectors.slack.live.session import Session
 from connectors.slack.live.sync.channel_scan import ChannelScan
-from connectors.slack.live.sync.cursor import ChannelProgress, Cursor
+from connectors.slack.live.sync.cursor import ChannelProgress, SlackCursor
 from connectors.slack.live.sync.stamps import digest
-from schema.events import EMPLOYEES, Account, Checkpoint, Complete, Depth, Event, KnownItems, Revoked, Skipped
+from schema.events import (
+    EMPLOYEES,
+    AccessRevoked,
+    Account,
+    AllReported,
+    ConnectorEvent,
+    KnownItems,
+    Skipped,
+    SyncCheckpoint,
+    SyncDepth,
+)
 
 
 class WorkspaceScan:
-    def __init__(self, session: Session, known: KnownItems, cursor: Cursor) -> None:
+    def __init__(self, session: Session, known: KnownItems, cursor: SlackCursor) -> None:
         self._session, self._known = session, known
         self._first = not cursor.tenant
-        self._cursor = Cursor(tenant=session.identity.tenant, marks=dict(cursor.marks))
+        self._cursor = SlackCursor(tenant=session.identity.tenant, marks=dict(cursor.marks))
         self._skip_reasons: dict[str, str] = {}  # why chosen channels are not read
         prefix = acl_key(session.identity.tenant, "")
         # The channels of which something is stored. A file's origin goes on after a slash.
@@ -28,7 +38,7 @@ class WorkspaceScan:
             origin.removeprefix(prefix).partition("/")[0] for origin in known.origins() if origin.startswith(prefix)
         }
 
-    def events(self, depth: Depth) -> Iterator[Event]:
+    def events(self, depth: SyncDepth) -> Iterator[ConnectorEvent]:
         session, reads_permissions = self._session, depth != "changes" or self._first
         session.directory.begin(bulk=True)
         # People come first, so that a deactivation is stored even if channels cannot be listed.
@@ -50,7 +60,7 @@ class WorkspaceScan:
         )
         if reads_permissions:
             yield from self._unread(listing, read, kept)
-        known = () if workspace_users is None else self._known.people()
+        known = () if workspace_users is None else self._known.known_accounts()
         # Whoever leaves the workspace leaves its archived channels too.
         leavers = {account.external_id for account in known if account.in_workspace}.difference(workspace_users or ())
         yield from archives.leave_lost(leavers)
@@ -60,24 +70,24 @@ class WorkspaceScan:
             present = frozenset().union(*filter(None, members), (yield from self._archived_members(kept)))
             complete = yield from self._outsiders(present, workspace_users, known, depth)
             if complete and listing.error is None and None not in members:
-                yield Complete(what="accounts")
+                yield AllReported(what="accounts")
         if all_groups:
-            yield Complete(what="groups")
+            yield AllReported(what="groups")
         # This renews the trust in the source's permissions, which rest on who is still an employee too.
         if workspace_users is not None and listing.error is None:
-            yield Complete(what="audiences")
+            yield AllReported(what="acls")
         if depth == "sweep":
-            yield Checkpoint()
+            yield SyncCheckpoint()
             return
         self._cursor.marks.update({key: self._progress(found) for key, found in read.items()})
-        yield Checkpoint(cursor=str(self._cursor))
+        yield SyncCheckpoint(cursor=str(self._cursor))
         yield from self._messages(read, depth)
         if session.directory.error:
             yield Skipped(path="", reason=f"some names could not be looked up: {session.directory.error}", missed=True)
 
     def _acls(
         self, listing: ChannelListing, *, reads_permissions: bool
-    ) -> Generator[Event, None, tuple[dict[str, Conversation], list[frozenset[str] | None]]]:
+    ) -> Generator[ConnectorEvent, None, tuple[dict[str, Conversation], list[frozenset[str] | None]]]:
         """Returns the channels to read, and the members of those whose ACL it reported."""
         session, read, members = self._session, {}, []
         for key, listed in listing.conversations.items():
@@ -90,7 +100,9 @@ class WorkspaceScan:
                 self._skip_reasons[key] = skip_reason
         return read, members
 
-    def _unread(self, listing: ChannelListing, read: Collection[str], kept: Collection[Channel]) -> Iterator[Event]:
+    def _unread(
+        self, listing: ChannelListing, read: Collection[str], kept: Collection[Channel]
+    ) -> Iterator[ConnectorEvent]:
         directory, channel_filter = self._session.directory, self._session.channel_filter
         for channel in listing.channels:
             if not (channel.private or channel.id in read or channel in kept):
@@ -101,32 +113,32 @@ class WorkspaceScan:
         # An archived private channel is in no listing, so an entry that has ever matched counts.
         used = {entry for _, entries in channel_filter.matched.values() for entry in entries}
         for entry in channel_filter.options.exclude if listing.error is None else ():
-            if spelling(entry) not in used:
+            if normalize_name(entry) not in used:
                 reason = (
                     "this entry among the channels never to read matches none that the bot can see; check its spelling"
                 )
                 yield Skipped(path=entry, reason=reason)
 
-    def _archived_members(self, kept: Collection[Channel]) -> Generator[Event, None, set[str]]:
+    def _archived_members(self, kept: Collection[Channel]) -> Generator[ConnectorEvent, None, set[str]]:
         """The members of archived channels. Only the store knows them, once it has frozen their ACLs."""
         if not kept:
             return set()
-        yield Checkpoint()
+        yield SyncCheckpoint()
         archives = ArchivedChannels(self._session, self._known)
         return {member for channel in kept for member in archives.members(channel.id)}
 
     def _outsiders(
-        self, present: frozenset[str], workspace_users: frozenset[str], known: Collection[Account], depth: Depth
-    ) -> Generator[Event, None, bool]:
+        self, present: frozenset[str], workspace_users: frozenset[str], known: Collection[Account], depth: SyncDepth
+    ) -> Generator[ConnectorEvent, None, bool]:
         """On Enterprise Grid, someone who has left the workspace or its channels may still be a colleague."""
-        followed = (account for account in known if depth == "full" or account.standing != "deactivated")
+        followed = (account for account in known if depth == "full" or account.status != "deactivated")
         former = frozenset(account.external_id for account in followed if self._session.identity.organisation)
         ids = {account.external_id for account in known}
         return people.outsiders(self._session, present - workspace_users, former - workspace_users, ids)
 
     def _dropped_channels(
         self, listing: ChannelListing, staying: Set[str], *, reads_permissions: bool
-    ) -> Iterator[Event]:
+    ) -> Iterator[ConnectorEvent]:
         unread = (self._stored_channels | self._cursor.marks.keys()) - staying
         if listing.error:
             yield Skipped(path="", reason=f"not every channel could be listed: {listing.error}", missed=True)
@@ -142,7 +154,7 @@ class WorkspaceScan:
             if key in self._stored_channels and (found or listing.complete):
                 yield membership.abandoned(acl) if found else membership.lost(acl)
             if not found or found.channel.private:
-                yield Revoked(key=acl, principals=frozenset({EMPLOYEES}))
+                yield AccessRevoked(key=acl, principals=frozenset({EMPLOYEES}))
             self._cursor.marks.pop(key, None)
 
     def _progress(self, found: Conversation) -> ChannelProgress:
@@ -155,7 +167,7 @@ class WorkspaceScan:
             else ChannelProgress(facts=facts)
         )
 
-    def _messages(self, read: dict[str, Conversation], depth: Depth) -> Iterator[Event]:
+    def _messages(self, read: dict[str, Conversation], depth: SyncDepth) -> Iterator[ConnectorEvent]:
         marks = self._cursor.marks
 
         def scan(key: str) -> ChannelScan:
@@ -177,7 +189,7 @@ class WorkspaceScan:
         for key, found in read.items():
             if marks[key].resume or (marks[key].backfilled and not found.archived):
                 yield from scan(key).recent()
-        yield Checkpoint(cursor=str(self._cursor))
+        yield SyncCheckpoint(cursor=str(self._cursor))
         for key in read:
             if not marks[key].backfilled:
                 yield from scan(key).backfill()

@@ -25,7 +25,7 @@ def stamped(item: Item, thread: str, *more: object) -> Item:
         "scope": item.scope,
         "audience": item.acl,
         "stamp": item.stamp,
-        "edited": item.edited,
+        "edited": item.edited_at,
         "author": item.author,
         "authored_at": item.authored_at,
         "details": item.details,

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from schema.derived import Claim, Mention, Weight
+from schema.derived import Claim, Mention, MentionWeight
 from text.word_lists import ARTICLES, DETERMINERS, FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS
 from text.words import URL, commonness, fold, stem, terms, words
 
@@ -44,7 +44,7 @@ def duplicate_mentions(text: str) -> list[Mention]:
     opening = [word for word in words(_PREAMBLE.sub("", fold(text))) if word not in DETERMINERS][:2]
     if any(word in FUNCTION_WORDS for word in opening) and commonness(opening[0].removesuffix("s")) >= 4:
         return []
-    return [Mention(key=duplicate_key(text), name="", weight=Weight.NEARBY, named=False)]
+    return [Mention(key=duplicate_key(text), name="", weight=MentionWeight.NEARBY, named=False)]
 
 
 def disagree(claim: Claim, other: Claim) -> bool:

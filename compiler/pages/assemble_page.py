@@ -4,53 +4,53 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compiler.extract.subjects import is_address
+from compiler.extract.title_and_type import is_address
 from compiler.link import relations
 from compiler.link.relations import Relations
-from compiler.pages import after_review, amendments, extractive_page, prose, sections
+from compiler.pages import after_review, corrections_and_links, extractive_page, prose, sections
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_model import Outline, Page, PageMeta, Statement
+from compiler.pages.page_structure import AssembledPage, Outline, PageMeta, Statement
 from compiler.pages.sections import PlacedClaim
 from schema.conventions import SUMMARY
 from schema.derived import OVERVIEW_KEY, Reference
 from store.wiki.wiki_reader import StoredClaim, StoredEntity, WikiReader
 
 
-def page(catalog: Catalog, head: PageMeta) -> Page:
+def page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     """Assembles a saved answer, an extractive page or a model's page, and adds its corrections."""
-    if head.saved:
-        return Page(head=head, wholly_restricted=not head.shared)
-    catalog = catalog.for_page(head)
-    made = _article(catalog, head) if head.entities or head.type == "overview" else extractive_page.write(catalog, head)
-    made = amendments.with_corrections(catalog, made) if catalog.rules.corrected else made
-    return amendments.with_added_links(catalog, made) if catalog.rules.linked else made
+    if meta.saved:
+        return AssembledPage(meta=meta, wholly_restricted=not meta.shared)
+    catalog = catalog.for_page(meta)
+    made = _article(catalog, meta) if meta.entities or meta.type == "overview" else extractive_page.write(catalog, meta)
+    made = corrections_and_links.with_corrections(catalog, made) if catalog.rules.corrected else made
+    return corrections_and_links.with_added_links(catalog, made) if catalog.rules.linked else made
 
 
-def _article(catalog: Catalog, head: PageMeta) -> Page:
-    view, template = catalog.view, catalog.conventions.template(head.type)
-    current_claims = _placed(view, head.entities)
-    withdrawn = _placed(replace(view, withdrawn=True), head.entities)
-    placed = sorted([*current_claims, *after_review.additions(catalog, head, current_claims, withdrawn)], key=_order)
-    claims, links = relations.gather(view, (entry.stored for entry in placed), head.foreign)
+def _article(catalog: Catalog, meta: PageMeta) -> AssembledPage:
+    view, template = catalog.view, catalog.conventions.template(meta.type)
+    current_claims = _placed(view, meta.entities)
+    withdrawn = _placed(replace(view, withdrawn=True), meta.entities)
+    placed = sorted([*current_claims, *after_review.additions(catalog, meta, current_claims, withdrawn)], key=_order)
+    claims, links = relations.gather(view, (entry.stored for entry in placed), meta.foreign)
     seen = Relations(claims, links, catalog.conventions)
     # A document about the subject opens the page, even if no model has read it.
     unread = (
-        head.documents and head.documents[0].shared and not any(entry.main and entry.stored.shared for entry in placed)
+        meta.documents and meta.documents[0].shared and not any(entry.main and entry.stored.shared for entry in placed)
     )
     base = (
-        extractive_page.write(catalog, replace(head, entities=()))
+        extractive_page.write(catalog, replace(meta, entities=()))
         if unread
-        else extractive_page.unread_part(catalog, head)
+        else extractive_page.unread_part(catalog, meta)
     )
-    directory = list(_directory(catalog)) if head.key == OVERVIEW_KEY else []
-    emptied = head.shared and not placed and not base.restricted  # by corrections
+    directory = list(_directory(catalog)) if meta.key == OVERVIEW_KEY else []
+    emptied = meta.shared and not placed and not base.restricted  # by corrections
     if base.summary or base.sections or directory or emptied or any(entry.stored.shared for entry in placed):
         # The whole team's part is made as if nothing restricted existed.
         common = Relations([stored for stored in claims if stored.shared], links, catalog.conventions)
         main = sections.shared_part(
             template, [entry for entry in placed if entry.stored.shared], common, leads=not unread
         )
-        prose.attach(main, head, view.prose(head.key))
+        prose.attach(main, meta, view.prose(meta.key))
         restricted = sections.restricted_part(template, placed, seen)
     else:
         main, restricted = sections.shared_part(template, placed, seen), Outline(lead=[], chapters=[], timeline=[])
@@ -61,7 +61,7 @@ def _article(catalog: Catalog, head: PageMeta) -> Page:
         claims,
         replace(
             base,
-            head=head,
+            meta=meta,
             outline=main,
             directory=directory,
             restricted_outline=restricted if restricted.chapters or restricted.timeline else None,
@@ -70,25 +70,27 @@ def _article(catalog: Catalog, head: PageMeta) -> Page:
     )
 
 
-def _linked(catalog: Catalog, placed: Sequence[PlacedClaim], claims: Sequence[StoredClaim], page: Page) -> Page:
+def _linked(
+    catalog: Catalog, placed: Sequence[PlacedClaim], claims: Sequence[StoredClaim], page: AssembledPage
+) -> AssembledPage:
     """Adds related pages and backlinks: its claims' other subjects, and the documents linked to or from it."""
-    view, head = catalog.view, page.head
+    view, meta = catalog.view, page.meta
     beside = view.entities(units={stored.at[0] for stored in claims})
-    referrers = view.referrers(filter(is_address, head.keys))
+    referrers = view.referrers(filter(is_address, meta.keys))
     inward = {
         (referrer.unit, key)
         for referrer in referrers
         if not referrer.subject.redirect
         for key in filter(is_address, referrer.subject.keys)
     }
-    outward = {key for stored in head.entities for key in stored.entity.refers}
-    outward |= {key for document in head.documents for key in document.subject.refers}
+    outward = {key for stored in meta.entities for key in stored.entity.refers}
+    outward |= {key for document in meta.documents for key in document.subject.refers}
     linked = {link.url for stored in claims for link in stored.claim.links if is_address(link.url)}
-    targets = catalog.resolve({head.key, *outward, *linked, *(k for _, k in inward), *(e.entity.key for e in beside)})
+    targets = catalog.resolve({meta.key, *outward, *linked, *(k for _, k in inward), *(e.entity.key for e in beside)})
     subjects: dict[Reference, list[PageMeta]] = defaultdict(list)
     for found in beside:
         for other in targets[found.entity.key]:
-            if other.slug != head.slug and any(stored.at == found.at for stored in other.entities):
+            if other.slug != meta.slug and any(stored.at == found.at for stored in other.entities):
                 for placement in found.entity.placements:
                     subjects[found.at[0], placement.position].append(other)
     for part in filter(None, (page.outline, page.restricted_outline)):
@@ -102,8 +104,8 @@ def _linked(catalog: Catalog, placed: Sequence[PlacedClaim], claims: Sequence[St
     backlinks = [other for unit, key in inward for other in targets[key] if unit in other.units]
     return replace(
         page,
-        related=extractive_page.other_pages(head, [*page.related, *related]),
-        backlinks=extractive_page.other_pages(head, [*page.backlinks, *backlinks]),
+        related=extractive_page.other_pages(meta, [*page.related, *related]),
+        backlinks=extractive_page.other_pages(meta, [*page.backlinks, *backlinks]),
         targets=page.targets | targets,
     )
 
@@ -127,16 +129,16 @@ def _order(placed: PlacedClaim) -> tuple[bool, bool, tuple[str, str, str, int], 
 
 def _directory(catalog: Catalog) -> Iterator[tuple[str, PageMeta, Statement]]:
     """Each listed page with the claim that best introduces it, among those that are undisputed."""
-    for head in catalog.entities.directory:
+    for meta in catalog.entities.directory:
         placed = [
             entry
-            for entry in _placed(catalog.view, head.entities)
+            for entry in _placed(catalog.view, meta.entities)
             if entry.stored.shared and entry.stored.claim.portable
         ]
         best = sorted(placed, key=lambda entry: (entry.section != SUMMARY, not (entry.primary or entry.main)))[:5]
-        claims, links = relations.gather(catalog.view, (entry.stored for entry in best), head.foreign)
+        claims, links = relations.gather(catalog.view, (entry.stored for entry in best), meta.foreign)
         common = Relations([stored for stored in claims if stored.shared], links, catalog.conventions)
         for entry in best:
-            if not common.successor(entry.stored.at) and not common.rivals(entry.stored.at):
-                yield catalog.conventions.template(head.type).plural, head, Statement(claim=entry.stored.claim)
+            if not common.successor(entry.stored.at) and not common.conflicting(entry.stored.at):
+                yield catalog.conventions.template(meta.type).plural, meta, Statement(claim=entry.stored.claim)
                 break

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from compiler.chunk.passages import under_headings
-from schema.derived import Binding, Claim, Entity, Evidence, Extraction, Provenance
+from schema.derived import Claim, Entity, Evidence, Extraction, Provenance, ReviewAnchor
 from schema.parsed_texts import ParsedText, Unit
 from store.wiki.extractions import ClaimLabel
 from text import sentences
@@ -23,13 +23,19 @@ MIN_MOVABLE_WORDS = 4
 
 
 def labels(unit: Unit, extraction: Extraction) -> Iterator[ClaimLabel]:
-    claims, texts = [claim for claim, _ in extraction.claims], {text.id: Text(text) for text in unit.parsed_texts}
+    claims, texts = (
+        [claim for claim, _ in extraction.claims],
+        {text.id: ReviewedText(text) for text in unit.parsed_texts},
+    )
     for claim, identifier in zip(claims, claim_ids(claims, extraction.entities, texts), strict=True):
         yield ClaimLabel(id=identifier, risks=_risks(claim))
 
 
 def claim_ids(
-    claims: Sequence[Claim], entities: Sequence[Entity], texts: Mapping[int, "Text"], original: Provenance | None = None
+    claims: Sequence[Claim],
+    entities: Sequence[Entity],
+    texts: Mapping[int, "ReviewedText"],
+    original: Provenance | None = None,
 ) -> Iterator[str]:
     """Given the `original` of a copy, the ids that the copy's claims would have there."""
     subjects = {spot.position: entity.key for entity in entities for spot in entity.placements if spot.primary}
@@ -60,19 +66,19 @@ def _risks(claim: Claim) -> list[str]:
     return [name for name, present in signs.items() if present]
 
 
-class Text:
+class ReviewedText:
     """Finds a reviewed quote again, in whichever revision of its item."""
 
     def __init__(self, parsed_text: ParsedText) -> None:
         self.parsed_text = parsed_text
 
-    def bind(self, evidence: Evidence, compatible: Sequence[str] = ()) -> Binding:
+    def bind(self, evidence: Evidence, compatible: Sequence[str] = ()) -> ReviewAnchor:
         """Records what is needed to find this quote again in a later revision."""
         own, end = self._headings(evidence.start), evidence.start + len(evidence.quote)
         # "Meals are paid" ends a line here, and is another statement where "up to $50" follows.
         closes = evidence.quote[-1:] not in ".!?" and self.parsed_text.text[end : end + 1] in ("", "\n")
         others = {self._headings(match.start()) for match in self._matches(evidence.quote, closes=closes)} - {own}
-        return Binding(
+        return ReviewAnchor(
             evidence=evidence,
             headings=own,
             closes=closes,
@@ -80,7 +86,7 @@ class Text:
             compatible=tuple(compatible),
         )
 
-    def locate(self, bound: Binding) -> list[Evidence]:
+    def locate(self, bound: ReviewAnchor) -> list[Evidence]:
         """Every place where a reviewed quote occurs in this text."""
         quote = bound.evidence.quote
         moves = len(words(quote)) >= MIN_MOVABLE_WORDS

@@ -1,6 +1,6 @@
 import random
 
-from compiler.chunk import units
+from compiler.chunk import group_messages
 from compiler.parse import originals
 from store.db.queries import rows
 from store.wiki.pending_work import ParsedMessage
@@ -9,7 +9,7 @@ from tests.support.live_sources import connect, sync
 
 def test_conversations_formed_bit_by_bit_are_those_of_the_whole_channel(bible, slack, company_seed, monkeypatch):
     for name, small in {"MAX_SESSION_MESSAGES": 4, "OPENING_MESSAGES": 2, "BATCH_SIZE": 9}.items():
-        monkeypatch.setattr(units, name, small)
+        monkeypatch.setattr(group_messages, name, small)
     chance, ada = random.Random(company_seed), slack.add_user("ada").id
     room = slack.rooms[slack.add_channel("general", [ada]).id]
     slack.page_size = 200
@@ -27,7 +27,7 @@ def test_conversations_formed_bit_by_bit_are_those_of_the_whole_channel(bible, s
         (stream,) = bible.sql("SELECT DISTINCT origin, team_id AS team, audience_id AS audience FROM items WHERE live")
         with bible.store.reading() as db:
             said = rows(db, "pending_work.messages", parser=originals.VERSION, **stream)
-            whole = units.conversations(ParsedMessage(**row) for row in said)
+            whole = group_messages.conversations(ParsedMessage(**row) for row in said)
         stored = bible.sql("SELECT array_agg(item_id) AS items FROM unit_items GROUP BY unit_id")
         assert {frozenset(row["items"]) for row in stored} == {
             frozenset(m.item_id for m in conversation) for conversation in whole

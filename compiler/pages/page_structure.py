@@ -131,8 +131,8 @@ class Outline:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Page:
-    head: PageMeta
+class AssembledPage:
+    meta: PageMeta
     summary: Statement | None = None  # of an extractive page
     summary_leads: bool = False  # false when the page's own opening lines hold it
     outline: Outline | None = None  # of a model's page

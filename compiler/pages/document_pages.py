@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from compiler.extract.subjects import humanise, is_address
-from compiler.pages.page_model import PageMeta
+from compiler.extract.title_and_type import humanise, is_address
+from compiler.pages.page_structure import PageMeta
 from schema.derived import Subject
 from store.wiki.wiki_reader import DocumentSubject, MentionCounts, WikiReader
 from text.words import slugify
@@ -39,9 +39,9 @@ class DocumentPages:
         names = {document.subject.key for document in with_targets if not document.subject.redirect}
         self._group(names.difference(self._named))
         self._led_to.update({key: [] for key in keys})
-        for head in sorted((head for name in names for head in self._named[name]), key=lambda head: head.slug):
-            for key in head.keys & keys:
-                self._led_to[key].append(head)
+        for meta in sorted((meta for name in names for meta in self._named[name]), key=lambda meta: meta.slug):
+            for key in meta.keys & keys:
+                self._led_to[key].append(meta)
         taken = {key for document in documents for key in document.subject.keys}
         if free := [key for key in keys - taken if not is_address(key)]:
             for counted in filter(_deserves_page, self.view.mention_counts(free)):

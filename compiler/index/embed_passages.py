@@ -35,7 +35,7 @@ def scope(db: Connection, settings: Settings) -> EmbeddingScope:
     )
 
 
-def remotely(remote: RemoteEmbedder, endpoint: Endpoint, meter: Meter, texts: Sequence[str]) -> list[list[float]]:
+def embed_remotely(remote: RemoteEmbedder, endpoint: Endpoint, meter: Meter, texts: Sequence[str]) -> list[list[float]]:
     """Embeds texts with the remote embedder, and records the cost."""
     with meter.call(endpoint, "embed", sum(map(estimate, texts))) as spent:
         return remote.embed_all(texts, spent=spent)
@@ -78,7 +78,7 @@ def _embed_with(endpoint: Endpoint, store: Store, db: Connection, progress: Prog
     embeddings.stop_tracking_changes(db)
     if local := embeddings.waiting(db, wanted, wanted.local):
         _fill(db, wanted.local, local, embedder.load(store.settings, progress).embed_all, LOCAL_BATCH, progress)
-    send = partial(remotely, RemoteEmbedder(endpoint), endpoint, Meter(store, budgeted=True))
+    send = partial(embed_remotely, RemoteEmbedder(endpoint), endpoint, Meter(store, budgeted=True))
     try:
         # Twice, because a change in the size of the vectors shows only when the first new one arrives.
         for _ in range(2):

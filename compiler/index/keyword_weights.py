@@ -4,7 +4,7 @@ from collections import Counter
 
 from schema.derived import Passage
 from store.search.keyword_index import IndexEntry
-from text import keywords
+from text import multilingual_terms
 from text.words import readable, terms
 
 # BM25's constants. The usual length is fixed, so that one passage's weights never depend on another.
@@ -14,7 +14,7 @@ SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 1.2, 0.6, 60
 def entry(passage: Passage) -> IndexEntry:
     text = f"{passage.text} {passage.hints}"
     own = terms(text)
-    counts = Counter([*own, *keywords.of_passage(text)])
+    counts = Counter([*own, *multilingual_terms.of_passage(text)])
     damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / USUAL_LENGTH)
     return IndexEntry(
         weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},

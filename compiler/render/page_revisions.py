@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
-from compiler.extract.subjects import is_address
-from compiler.pages.page_model import Page, PageMeta
+from compiler.extract.title_and_type import is_address
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.render.page_markdown import RenderedPage
 from store.db import Connection
 from store.git import file_versions
@@ -20,45 +20,45 @@ class RevisionTracer:
         self._db, self._team = db, team
         self._naming = cache(partial(file_versions.parsed_text_with_name, db, team))
 
-    def of_page(self, page: Page, rendered: RenderedPage) -> list[int]:
-        head, linked = page.head, set(PAGE_LINK.findall(rendered.body))
-        parsed_texts, units = self._of_titles([head, *(other for other in _neighbours(page) if other.slug in linked)])
+    def of_page(self, page: AssembledPage, rendered: RenderedPage) -> list[int]:
+        meta, linked = page.meta, set(PAGE_LINK.findall(rendered.body))
+        parsed_texts, units = self._of_titles([meta, *(other for other in _neighbours(page) if other.slug in linked)])
         parsed_texts.update(quote.parsed_text for quote in rendered.citations)
         # A model saw the whole document or thread when it worded a claim.
         units.update(page.units)
-        for named in (head, *(listed for _, listed, _ in page.directory)):
+        for named in (meta, *(listed for _, listed, _ in page.directory)):
             units.update(found.at[0] for found in named.entities)
-        if head.aliases:
-            units.update(file_versions.redirects_to(self._db, self._team, list(filter(is_address, head.keys))))
-        if head.redirects:
-            parsed_texts.update(parsed_text for key in head.keys for parsed_text in self._naming(key))
+        if meta.aliases:
+            units.update(file_versions.redirects_to(self._db, self._team, list(filter(is_address, meta.keys))))
+        if meta.redirects:
+            parsed_texts.update(parsed_text for key in meta.keys for parsed_text in self._naming(key))
         return file_versions.revisions_of(self._db, parsed_texts, units)
 
-    def of_summary(self, page: Page) -> list[int]:
+    def of_summary(self, page: AssembledPage) -> list[int]:
         """The revisions behind the page's line in the index."""
-        parsed_texts, units = self._of_titles([page.head])
+        parsed_texts, units = self._of_titles([page.meta])
         prose = page.outline and page.outline.summary
         for statement in [*page.statements()[:1], *(prose.statements if prose else ())]:
             parsed_texts.update(quote.parsed_text for quote in statement.claim.quotes)
             units.add(statement.at[0])
         return file_versions.revisions_of(self._db, parsed_texts, units)
 
-    def _of_titles(self, heads: Iterable[PageMeta]) -> tuple[set[int], set[int]]:
+    def _of_titles(self, metas: Iterable[PageMeta]) -> tuple[set[int], set[int]]:
         """The parsed texts and the units that name these pages."""
         parsed_texts: set[int] = set()
         units: set[int] = set()
-        for head in heads:
-            units.update(document.unit for document in head.documents)
-            units.update(found.at[0] for found in head.entities[:1])
-            if head.saved:
-                parsed_texts.update(file_versions.answered_from(self._db, head.saved.id))
-            elif head.redirects or not (head.documents or head.entities):
-                parsed_texts.update(self._naming(head.key))
+        for meta in metas:
+            units.update(document.unit for document in meta.documents)
+            units.update(found.at[0] for found in meta.entities[:1])
+            if meta.saved:
+                parsed_texts.update(file_versions.answered_from(self._db, meta.saved.id))
+            elif meta.redirects or not (meta.documents or meta.entities):
+                parsed_texts.update(self._naming(meta.key))
         return parsed_texts, units
 
 
-def _neighbours(page: Page) -> Iterator[PageMeta]:
+def _neighbours(page: AssembledPage) -> Iterator[PageMeta]:
     """Every page that this one may link to."""
-    yield from (*page.related, *page.backlinks, *(head for _, head, _ in page.directory))
-    for heads in page.targets.values():
-        yield from heads
+    yield from (*page.related, *page.backlinks, *(meta for _, meta, _ in page.directory))
+    for metas in page.targets.values():
+        yield from metas
