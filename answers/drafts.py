@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
+from answers.retrieve.search import Hit
 from schema.api.responses import Notice
 from schema.derived import Evidence, Sentence
+from schema.documents import Hyperlink
 
 DECLINED = "The sources that you can read do not say."
 
@@ -18,7 +20,14 @@ class Piece:
 
     text: str
     cited: Sequence[Evidence] = ()
-    bullet: bool = False
+    # What it begins. With None, it continues the list item before it if `level` is set, or else the paragraph.
+    opens: Literal["paragraph", "heading", "bullet", "step"] | None = None
+    level: int = 0  # its depth in a list, from 1
+    number: int | None = None  # a step's number
+    links: Sequence[Hyperlink] = ()  # taken from the sources by code
+    concluded: bool = False  # it follows from its evidence, which does not state it
+    quoted: bool = False  # the source's own words, in place of a sentence that failed its check
+    working: Sequence[str] = ()  # the calculations behind its figures
     attributed: bool = False  # its text already names the author and the date
     disputed: bool = False  # one of two quotes that disagree
     tally: bool = False  # it is the count of the list that follows, and was written by code
@@ -32,6 +41,11 @@ class Draft:
     mode: Literal["model", "extractive"] = "extractive"
     notices: list[Notice] = field(default_factory=list)
     parsed_texts: set[int] = field(default_factory=set)  # everything that the answer was made from, cited or not
+    # These are for a draft with no lines.
+    question_back: str = ""  # asked because the question could mean several things
+    searched: Sequence[str] = ()
+    closest: Sequence[Hit] = ()
+    people_to_ask: Sequence[str] = ()  # authors and owners of the closest sources
 
     @property
     def citations(self) -> list[Evidence]:
@@ -42,7 +56,7 @@ class Draft:
 
         def sentence(piece: Piece) -> Sentence:
             cited = tuple(dict.fromkeys(positions[quote] for quote in piece.cited))
-            return Sentence(text=piece.text, claims=cited, opens="bullet" if piece.bullet else None)
+            return Sentence(text=piece.text, claims=cited, opens="bullet" if piece.opens == "bullet" else None)
 
         return tuple(tuple(map(sentence, line)) for line in self.lines)
 

@@ -129,7 +129,7 @@ def _merged(items: Sequence[tuple[str, Piece]], people: Set[str | None]) -> tupl
     for name, piece in items:
         meant = [full_name for full_name in full if words(full_name)[:1] == words(name)] or [spellings[_key(name)]]
         if len(meant) == 1:
-            merged.setdefault(meant[0], replace(piece, bullet=True))
+            merged.setdefault(meant[0], replace(piece, opens="bullet", level=1))
         certain = certain and len(meant) == 1
     return merged, certain
 

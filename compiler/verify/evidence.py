@@ -1,0 +1,52 @@
+"""The evidence that a model is shown and cites by number, and the statements that it makes from it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from schema.derived import Evidence
+from schema.documents import Cell, Hyperlink
+
+EntryKind = Literal["sentence", "item", "row", "code", "message", "result"]
+# A label is a heading, a column name or a lead-in. It cites nothing, and may claim no more than the text under it.
+StatementKind = Literal["stated", "computed", "concluded", "label"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceEntry:
+    """A sentence, list item, table row or message of a source, or a result that code worked out from sources."""
+
+    text: str
+    quotes: tuple[Evidence, ...]  # never empty
+    place: str  # its document and the headings above it, or its channel
+    kind: EntryKind = "sentence"
+    lead_in: str = ""  # the sentence that introduces its list, or the opening of its thread
+    people: tuple[str, ...] = ()  # the full names of those who write or are mentioned in its thread
+    block: int = 0  # entries with the same block and parsed text form one paragraph or item
+    level: int = 0  # its depth in a list, from 1
+    number: int | None = None  # its number in a numbered list
+    links: tuple[Hyperlink, ...] = ()  # places in `text`, with absolute addresses
+    cells: tuple[Cell, ...] = ()
+    working: str = ""  # for a result: how it was worked out, and what it covered
+    superseded_by: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    """A sentence, list item, table cell or label that a model wrote, with the evidence that it cited."""
+
+    text: str
+    kind: StatementKind = "stated"
+    evidence: tuple[EvidenceEntry, ...] = ()  # for a label, that of the statements under it
+    calculations: tuple[str, ...] = ()  # expressions over the cited values, one for each computed figure
+    read_with: str = ""  # what a reader sees it under: headings, a lead-in, or a cell's row and column
+    list_length: int | None = None  # the number of items in the list that follows it, which is the value of `count`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """What the checker made of a statement."""
+
+    statement: Statement  # as it was written, or as it was repaired
+    problem: str | None = None  # why it may not be published
+    quotable: bool = True  # False if its evidence may not stand in for it, as with private news
+    working: tuple[str, ...] = ()  # each calculation with its result
