@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Literal
 
 from answers.retrieve.search import Hit
-from schema.api.responses import Notice
-from schema.derived import Evidence, Sentence
+from compiler.render import answer_layout
+from schema.api.answer_blocks import AnswerBlock, AnswerSentence
+from schema.api.responses import Notice, Text
+from schema.derived import Evidence, Opening, Sentence
 from schema.documents import Hyperlink
+from text import markup
 
-DECLINED = "The sources that you can read do not say."
+NOT_FOUND = "No clear answer was found."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +23,13 @@ class Piece:
     text: str
     cited: Sequence[Evidence] = ()
     # What it begins. With None, it continues the list item before it if `level` is set, or else the paragraph.
-    opens: Literal["paragraph", "heading", "bullet", "step"] | None = None
+    # A row's first cell needs "table" only to part its table from one just before it.
+    opens: Opening | None = None
     level: int = 0  # its depth in a list, from 1
     number: int | None = None  # a step's number
     links: Sequence[Hyperlink] = ()  # taken from the sources by code
     concluded: bool = False  # it follows from its evidence, which does not state it
-    quoted: bool = False  # the source's own words, in place of a sentence that failed its check
+    quoted: bool = False  # the source's own words, without quotation marks, for a sentence that failed its check
     working: Sequence[str] = ()  # the calculations behind its figures
     attributed: bool = False  # its text already names the author and the date
     disputed: bool = False  # one of two quotes that disagree
@@ -48,6 +51,10 @@ class Draft:
     people_to_ask: Sequence[str] = ()  # authors and owners of the closest sources
 
     @property
+    def found_nothing(self) -> bool:
+        return not self.lines and not self.question_back
+
+    @property
     def citations(self) -> list[Evidence]:
         return list(dict.fromkeys(quote for line in self.lines for piece in line for quote in piece.cited))
 
@@ -56,27 +63,47 @@ class Draft:
 
         def sentence(piece: Piece) -> Sentence:
             cited = tuple(dict.fromkeys(positions[quote] for quote in piece.cited))
-            return Sentence(text=piece.text, claims=cited, opens="bullet" if piece.opens == "bullet" else None)
+            return Sentence(
+                text=piece.text,
+                claims=cited,
+                opens=piece.opens,
+                level=piece.level,
+                number=piece.number,
+                links=tuple(piece.links),
+                concluded=piece.concluded,
+                quoted=piece.quoted,
+                working=tuple(piece.working),
+            )
 
         return tuple(tuple(map(sentence, line)) for line in self.lines)
 
-    def parts(self) -> Iterator[str]:
-        """The answer's text, sentence by sentence, each with the space or break that goes before it."""
-        if not self.lines:
-            yield DECLINED
-        runs = groupby(self.sentences(), lambda line: "row" if len(line) > 1 else line[0].opens)
-        for run, (kind, lines) in enumerate(runs):
-            for position, line in enumerate(lines):
-                gap = ("\n" if kind else " ") if position else "\n\n" if run else ""
-                if kind != "row":
-                    yield gap + ("- " if kind == "bullet" else "") + _marked(line[0])
-                    continue
-                cells = " | ".join(_marked(cell).replace("|", r"\|") for cell in line)
-                yield f"{gap}| {cells} |" + ("" if position else "\n|" + " --- |" * len(line))
-        yield from (f"\n\n{notice.text}" for notice in self.notices)
+    def blocks(self) -> list[AnswerBlock]:
+        return answer_layout.blocks(self.sentences() or [[Sentence(text=self.question_back or NOT_FOUND, claims=())]])
+
+    def parts(self) -> Iterator[Text]:
+        """The answer's text, block by block, each with the break that goes before it."""
+        for position, block in enumerate(self.blocks()):
+            yield Text(text=("\n\n" if position else "") + answer_layout.markdown(block, _marked), block=block)
+        if self.found_nothing and self.searched:
+            yield Text(text=f"\n\nSearched for: {_without_marks('; '.join(self.searched))}")
+        if self.found_nothing and self.people_to_ask:
+            yield Text(text=f"\n\nLikely to know: {_without_marks(', '.join(self.people_to_ask))}")
+        yield from (Text(text=f"\n\n{notice.text}") for notice in self.notices)
 
 
-def _marked(sentence: Sentence) -> str:
+def _marked(sentence: AnswerSentence) -> str:
+    text = _without_marks(
+        "".join(
+            markup.link(run.text, run.url) if run.url and run.url != run.text else run.text for run in sentence.runs
+        )
+    )
+    if sentence.kind == "quoted":
+        text = f"“{text}”"
+    elif sentence.kind == "concluded":
+        text = f"{text} ({answer_layout.CONCLUSION})"
+    return f"{text} {''.join(f'[{n}]' for n in sentence.marks)}".strip()
+
+
+def _without_marks(text: str) -> str:
     # A word joiner keeps a source's own [1] from being read as a citation.
-    text = re.sub(r"\[(?=\d+\])", "[\u2060", sentence.text)
-    return f"{text} {''.join(f'[{position + 1}]' for position in sentence.claims)}".strip()
+    return re.sub(r"\[(?=\d+\])", "[\u2060", text)

@@ -11,14 +11,18 @@ from answers import audit_entries, conversations, presentation
 from answers.ask import ask
 from answers.browse import original_files
 from answers.browse.original_files import OriginalFile
+from answers.drafts import Draft
 from answers.feedback import ratings
 from answers.history import page_diff
 from answers.request_context import RequestContext
 from answers.retrieve.rankers import SearchModels
+from answers.retrieve.search import Hit
+from answers.wiki_view import WikiView
 from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.review_status import ReviewStatus
+from compiler.render import answer_layout
 from schema.api import responses
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError
@@ -31,7 +35,7 @@ from store.wiki.wiki_reader import WikiReader
 from text.key_phrases import mentions
 from text.words import key_of
 
-MAX_PAGES = 5
+MAX_PAGES, MAX_CLOSEST = 5, 3
 Event = responses.Step | responses.Text | responses.Answer
 
 
@@ -65,7 +69,7 @@ class ReaderService:
     def search(self, text: str, team: str | None = None, limit: int = 10) -> responses.Results:
         context = self.request_context(text, self.reader, self.team_id(team) if team else None)
         hits, corrected = context.search(text, limit), context.spell_corrected(text)
-        shown = audit_entries.revisions(piece for hit in hits for piece in hit.passage.pieces)
+        shown = audit_entries.revisions(_quotes(hits))
         self.log(ReadEvent(action="search", shown=shown, text=text))
         results = [presentation.search_result(self.store.settings, hit) for hit in hits]
         return responses.Results(results=results, mended=corrected if corrected != text else None)
@@ -148,26 +152,33 @@ class ReaderService:
 
     def _events(self, context: RequestContext) -> Iterator[Event]:
         draft = yield from ask(context, self.progress)
-        parts = list(draft.parts())
         with context.wiki() as wiki:
             pages = wiki.pages(draft.citations)[:MAX_PAGES]
             confirmed = ReviewStatus(approvals=wiki.view.approvals(draft.citations))
-        shown = audit_entries.revisions(draft.citations)
+            _settle_closest(wiki, draft)
+        shown = audit_entries.revisions([*draft.citations, *_quotes(draft.closest)])
         read = ReadEvent(action="question", shown=shown, text=context.question, parsed_texts=draft.parsed_texts)
         with self.store.writing() as db:
             audit_entries.record(db, self.reader, read, shell_actor=self.shell_actor)
             identifier = conversations.remember(db, context, draft)
-            if self.records_gaps and not draft.notices and not context.reader.as_of:
+            if self.records_gaps and not (draft.notices or draft.question_back or context.reader.as_of):
                 ratings.record_outcome(db, context.question, answered=bool(draft.lines))
-        yield from (responses.Text(text=part) for part in parts)
+        parts = list(draft.parts())
+        yield from parts
         yield responses.Answer(
             answered=bool(draft.lines),
-            answer="".join(parts),
+            answer="".join(part.text for part in parts),
             citations=self.citations(draft.citations, confirmed),
             pages=[self._reference(team, meta) for team, meta in pages if team in self._teams.values()],
             id=identifier,
             mode=draft.mode,
             notices=draft.notices,
+            blocks=[part.block for part in parts if part.block],
+            working=answer_layout.working(draft.sentences()),
+            question_back=bool(draft.question_back),
+            searched=list(draft.searched),
+            closest=[presentation.search_result(self.store.settings, hit) for hit in draft.closest],
+            people_to_ask=list(draft.people_to_ask),
         )
 
     @cached_property
@@ -195,6 +206,22 @@ class ReaderService:
 
     def citations(self, cited: Iterable[Evidence], confirmed: ReviewStatus | None = None) -> list[responses.Citation]:
         return presentation.citations(self.store.settings, cited, confirmed)
+
+
+def _settle_closest(wiki: WikiView, draft: Draft) -> None:
+    """Keeps the closest passages only where no answer was found, and adds them to what the draft was made from."""
+    if not draft.found_nothing:
+        draft.searched = ()
+    # A passage may have been closed or changed while the model worked. The people were taken from the passages.
+    if not draft.found_nothing or not wiki.can_cite(_quotes(draft.closest)):
+        draft.closest, draft.people_to_ask = (), ()
+    if draft.closest:
+        draft.parsed_texts |= wiki.made_from(_quotes(draft.closest))
+        draft.closest = draft.closest[:MAX_CLOSEST]
+
+
+def _quotes(hits: Iterable[Hit]) -> list[Evidence]:
+    return [piece for hit in hits for piece in hit.passage.pieces]
 
 
 def visible_team_id(visible: dict[str, int], name: str) -> int:

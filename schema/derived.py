@@ -12,6 +12,7 @@ from schema.documents import Cell, Hyperlink
 from schema.events import ItemKind
 
 ClaimKind = Literal["statement", "item", "row", "code", "link"]
+Opening = Literal["paragraph", "heading", "bullet", "step", "table"]  # what a sentence begins
 PageType = str  # the name of a template
 Relation = Literal["same", "different", "conflicts", "corrects", "corrected", "unrelated"]
 Reference = tuple[int, int]  # a unit, and the position of one of its claims or entities
@@ -231,7 +232,14 @@ class Sentence:
 
     text: str
     claims: tuple[int, ...]
-    opens: Literal["paragraph", "bullet"] | None = None
+    # With None, it continues the list item before it if `level` is set, or else the paragraph or the table.
+    opens: Opening | None = None
+    level: int = 0  # its depth in a list, from 1
+    number: int | None = None  # a step's number
+    links: tuple[Hyperlink, ...] = ()
+    concluded: bool = False  # it follows from its evidence, which does not state it
+    quoted: bool = False  # the source's own words, in place of a sentence that failed its check
+    working: tuple[str, ...] = ()  # the calculations behind its figures
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,9 @@
 """Renders a page as Markdown, with a footnote for every statement."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, starmap
 
 import yaml
@@ -10,8 +12,9 @@ from compiler.pages import review_status
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
 from compiler.pages.review_status import ReviewStatus
-from compiler.render import llm_page_body
+from compiler.render import answer_layout, llm_page_body
 from compiler.render.statements import StatementLayout, headings, page_link
+from schema.api.answer_blocks import AnswerSentence
 from schema.derived import Evidence, SavedAnswer
 from text import markup
 from text.markup import escape, line_start
@@ -153,21 +156,27 @@ class _Body(StatementLayout):
 
     def _saved(self, saved: SavedAnswer) -> Iterator[str]:
         yield f"> Saved on {saved.saved} as the answer to: {escape(saved.question)}"
-        for kind, lines in groupby(saved.lines, lambda line: "row" if len(line) > 1 else line[0].opens):
-            cells = [
-                [
-                    escape(sentence.text) + "".join(self.mark(saved.citations[n]) for n in sentence.claims)
-                    for sentence in line
-                ]
-                for line in lines
-            ]
-            if kind == "row":
-                rows = [f"| {' | '.join(row)} |" for row in cells]
-                yield "\n".join([rows[0], "|" + " --- |" * len(cells[0]), *rows[1:]])
-            elif kind == "bullet":
-                yield "\n".join(f"- {line_start(row[0])}" for row in cells)
-            else:
-                yield line_start(" ".join(row[0] for row in cells))
+        for block in answer_layout.blocks(saved.lines):
+            yield answer_layout.markdown(block, partial(self._saved_sentence, saved))
+        if working := answer_layout.working(saved.lines):
+            yield "## Working"
+            yield "\n".join(
+                f"- {line_start(escape(figure.text))}"
+                + "".join(f"\n  - {line_start(escape(step))}" for step in figure.calculations)
+                for figure in working
+            )
+
+    def _saved_sentence(self, saved: SavedAnswer, sentence: AnswerSentence) -> str:
+        text = ""
+        for run in sentence.runs:
+            # After an exclamation mark, a link or a footnote mark would be an image.
+            words = re.sub(r"!$", r"\\!", escape(run.text))
+            text += markup.link(words, run.url) if run.url else words
+        if sentence.kind == "quoted":
+            text = f"“{text}”"
+        elif sentence.kind == "concluded":
+            text = f"{text} *({answer_layout.CONCLUSION})*"
+        return line_start(text) + "".join(self.mark(saved.citations[n - 1]) for n in sentence.marks)
 
     def _section(self, section: Section, depth: int) -> Iterator[str]:
         if section.heading:

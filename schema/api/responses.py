@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
+from schema.api.answer_blocks import AnswerBlock, Working
 from schema.derived import PageType
 from schema.events import ItemKind
 
@@ -76,14 +77,27 @@ class Notice(BaseModel):
     text: str
 
 
+class Result(BaseModel):
+    text: str
+    sources: list[Source]
+    start: int = Field(description="Where it begins in the text of its first source.")
+    end: int
+
+
 class Answer(BaseModel):
     answered: bool
-    answer: str = Field(description="Plain text with citations marked [n], any list or table, and the notices.")
+    answer: str = Field(description="Text with citations marked [n], any Markdown structure, and the notices.")
     citations: list[Citation]
     pages: list[PageReference]
     id: str = Field(description="For following it up or saving it.")
     mode: Literal["model", "extractive"]
     notices: list[Notice]
+    blocks: list[AnswerBlock] = Field(default=[], description="The answer as a structure to show, without the notices.")
+    working: list[Working] = Field(default=[], description="The calculations behind its computed figures.")
+    question_back: bool = Field(default=False, description="The text is a question to you. Reply with `follows`.")
+    searched: list[str] = Field(default=[], description="If no answer was found: what was searched for.")
+    closest: list[Result] = Field(default=[], description="If no answer was found: up to three passages.")
+    people_to_ask: list[str] = Field(default=[], description="If no answer was found: who is likely to know.")
 
     @property
     def statement(self) -> str:
@@ -101,13 +115,7 @@ class Text(BaseModel):
     """While an answer is streamed: the next part of its text, which has passed the checker."""
 
     text: str
-
-
-class Result(BaseModel):
-    text: str
-    sources: list[Source]
-    start: int = Field(description="Where it begins in the text of its first source.")
-    end: int
+    block: AnswerBlock | None = Field(default=None, description="The same part as a structure, if it is in `blocks`.")
 
 
 class Results(BaseModel):
