@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from inference.llm.client import LlmClient, RequestRejectedError, count, part, storable
+from inference.llm.client import THROTTLE_SECONDS, LlmClient, RequestRejectedError, count, part, storable
 from inference.llm.prompts import batches
 from inference.llm.tokens import Usage, cut, estimate
 from schema.errors import ReplyError, TooLongError
@@ -25,7 +25,7 @@ BLANK = "(empty)"
 
 class RemoteEmbedder:
     def __init__(self, endpoint: Endpoint, *, retries: int = 3) -> None:
-        self._client = LlmClient(endpoint, retries)
+        self._client = LlmClient(endpoint, retries, THROTTLE_SECONDS if retries else 0)
         self._encoding = "base64"
 
     def embed_all(self, texts: Sequence[str], *, spent: Callable[[Usage], None]) -> list[list[float]]:

@@ -74,6 +74,10 @@ class BudgetError(ModelUnavailableError):
     """Today's budget is spent. The admin set that limit, so it does not count as a failure."""
 
 
+class TokenCapError(ModelUnavailableError):
+    """A question, or its asker's day, has too few tokens left for a call. The message may be shown to the asker."""
+
+
 class ModelTimeoutError(ModelUnavailableError):
     """The model did not answer within BIBLE_ANSWER_TIMEOUT."""
 

@@ -42,7 +42,10 @@ class Endpoint:
     url: str
     key: str | None = field(default=None, repr=False)
     timeout: float = 120
-    max_output: int = 4096
+    context: int = 128_000
+    max_output: int = 16_384
+    temperature: float = 0
+    reasoning_effort: str | None = None
     price_in: float | None = None
     price_out: float | None = None
 
@@ -166,8 +169,14 @@ class Settings(BaseSettings):
     """The seconds allowed for one call."""
     answer_timeout: PositiveFloat = 90
     """The seconds that the model may be silent before an asker gets quotes."""
-    llm_max_output: PositiveInt = 4096
-    """The tokens allowed in one reply, including hidden reasoning."""
+    llm_context: int = Field(default=128_000, ge=8000)
+    """The tokens that the model's context holds. A smaller one gets less evidence and fewer steps."""
+    llm_max_output: PositiveInt = 16_384
+    """The tokens allowed in one reply, including hidden reasoning. Less is asked of a model that allows less."""
+    llm_temperature: float = Field(default=0, ge=0, le=2)
+    """The sampling temperature. Raise it for a model that repeats itself at 0."""
+    llm_reasoning_effort: str | None = Field(default=None, pattern=r"^[a-z]+$")
+    """How much a reasoning model thinks, such as `low` or `high`. By default, the server decides."""
     llm_price_in: NonNegativeFloat | None = None
     """The price of a million tokens sent, in any currency."""
     llm_price_out: NonNegativeFloat | None = None
@@ -190,6 +199,10 @@ class Settings(BaseSettings):
     """The day's cost at which compiling pauses. It needs the prices."""
     daily_tokens: int | None = Field(default=None, ge=0)
     """The day's number of tokens at which compiling pauses."""
+    question_tokens: PositiveInt = 300_000
+    """The tokens that one question may use."""
+    person_daily_tokens: PositiveInt = 3_000_000
+    """The tokens that one person's questions may use in a UTC day. After that, their answers are quotes."""
 
     @field_validator("home", "cache")
     @classmethod
@@ -301,7 +314,10 @@ class Settings(BaseSettings):
             url=url,
             key=key,
             timeout=self.llm_timeout,
+            context=self.llm_context,
             max_output=self.llm_max_output,
+            temperature=self.llm_temperature,
+            reasoning_effort=self.llm_reasoning_effort,
             price_in=price_in,
             price_out=price_out,
         )

@@ -2,14 +2,25 @@
 
 import json
 import re
+import secrets
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from inference.llm.client import LlmClient, RequestRejectedError, count, part, storable
+from inference.llm.client import (
+    THROTTLE_SECONDS,
+    InputTooLongError,
+    LlmClient,
+    RequestRejectedError,
+    count,
+    part,
+    storable,
+)
+from inference.llm.limits import limits_of
 from inference.llm.tokens import Usage, estimate
 from schema.errors import ReplyError, TooLongError
 from schema.logs import Public
@@ -19,19 +30,45 @@ T = TypeVar("T", bound=BaseModel)
 
 # Parameters that some servers refuse, in the order in which we drop them, with a pattern for each one's error.
 _FORMAT = r"response.?format|json.?(schema|object|mode)|structured.output|grammar"
-_OPTIONAL = {"max_tokens": "max_tokens", "temperature": "temperature", "json_schema": _FORMAT, "json_object": _FORMAT}
-_OUTPUT_TOO_HIGH = r"max_(completion_)?tokens.{0,60}(too large|at most|less than|maximum)"
+_OPTIONAL = {
+    "max_tokens": "max_tokens",
+    "temperature": "temperature",
+    "reasoning_effort": r"reasoning.?effort|support (thinking|reasoning)",
+    "json_schema": _FORMAT,
+    "json_object": _FORMAT,
+}
+_LIMIT = r"max(imum)?.?(completion.?|output.?)?tokens"
+_OUTPUT_TOO_HIGH = (
+    rf"{_LIMIT}.{{0,60}}(too large|at most|less than|greater than|maximum|exceed|range)|range of {_LIMIT}"
+)
+_OUTPUT_REACHED = rf"could not finish the message|{_LIMIT}.{{0,40}}reached"
+SAFE_OUTPUT_TOKENS = 4096  # nearly every model may write this many
+MIN_OUTPUT_TOKENS = 1024
+PROBE_OUTPUT_TOKENS = 16
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _OTHER_MODEL = "If this happens often, use a more capable model, or a server that enforces JSON schemas."
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Request:
+    system: str
+    user: str
+    shape: type[BaseModel]
+    tokens: int  # estimated
+    max_output: int
+    refused: frozenset[str]  # the optional parameters to leave out
+    spent: Callable[[Usage], None]
+    abandoned: threading.Event | None
+
+
 class Chat:
-    def __init__(self, endpoint: Endpoint, *, retries: int = 3) -> None:
-        self._client = LlmClient(endpoint, retries)
+    def __init__(self, endpoint: Endpoint, *, retries: int = 3, throttle_seconds: float = THROTTLE_SECONDS) -> None:
+        self._client = LlmClient(endpoint, retries, throttle_seconds if retries else 0)
         self._name = self._client.name
-        self._max_output = endpoint.max_output
+        self._endpoint = endpoint
         self._lock = threading.Lock()
         self._refused: frozenset[str] = frozenset()
+        self._longest_whole = 0  # the longest prompt that a probe found uncut
 
     def complete(
         self,
@@ -44,20 +81,35 @@ class Chat:
         abandoned: threading.Event | None = None,
     ) -> T:
         """Calls `spent` for every billed reply, usable or not. Once `abandoned` is set, it does not try again."""
-        reply = self._ask(storable(system), storable(user), shape, abandoned)
+        tokens = estimate(system) + estimate(user)
+        if tokens > self._endpoint.context:
+            raise TooLongError(
+                Public(f"A prompt of about {tokens:,} tokens is too long for {self._name}. See BIBLE_LLM_CONTEXT.")
+            )
+        request, reply = self._negotiate(
+            _Request(
+                system=storable(system),
+                user=storable(user),
+                shape=shape,
+                tokens=tokens,
+                max_output=limits_of(self._endpoint).output_tokens(tokens),
+                refused=self._refused,
+                spent=spent,
+                abandoned=abandoned,
+            )
+        )
         choices = reply.get("choices")
         choice = choices[0] if isinstance(choices, list) and choices else None
         text = _text(part(choice, "message", "content"))
         refusal = _text(part(choice, "message", "refusal"))
-
-        expected = estimate(system) + estimate(user)
-        read = count(reply, "usage", "prompt_tokens")
-        cached = count(reply, "usage", "prompt_tokens_details", "cached_tokens")
-        if cached > read:  # so this server leaves cached tokens out of prompt_tokens
-            read += cached
-        received = count(reply, "usage", "completion_tokens") or estimate(text + refusal)
-        spent(Usage(sent=read or max(expected, cached), cached=cached, received=received))
-        self._check_read(read, expected, warn)
+        usage = _usage(reply, tokens, text + refusal)
+        spent(usage)
+        if self._was_cut(request, _tokens_read(reply)):
+            error = self._cut_prompt_error(request, usage.sent)
+            warn(error.args[0])
+            raise error
+        if self._endpoint.reasoning_effort and "reasoning_effort" in request.refused:
+            warn(Public(f"{self._name} refused BIBLE_LLM_REASONING_EFFORT, so it is not sent."))
 
         finish = part(choice, "finish_reason")
         if choice is None:
@@ -67,63 +119,134 @@ class Chat:
         if refusal:
             raise ReplyError(Public(f"{self._name} refused to answer. Try another model."))
         if finish == "length":
-            raise TooLongError(
-                Public(
-                    f"The reply of {self._name} was cut off after {received:,} tokens. Raise BIBLE_LLM_MAX_OUTPUT "
-                    f"(now {self._max_output:,}; hidden reasoning counts too), or give the model a larger context."
-                )
-            )
+            # llama.cpp takes any output limit, and stops when its context is full.
+            total = usage.sent + usage.received
+            if usage.received < request.max_output and total > 4000 and _is_round(total, below=2):
+                limits_of(self._endpoint).lower_context(total)
+            raise self._cut_reply_error(usage.received)
         return self._parse(text, shape)
 
-    def _ask(self, system: str, user: str, shape: type[BaseModel], abandoned: threading.Event | None) -> dict[str, Any]:
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        refused = self._refused
+    def _negotiate(self, request: _Request) -> tuple[_Request, dict[str, Any]]:
+        """Changes the parameters until the server takes them. Returns the request that it took, and the reply."""
+        allowed = self._endpoint.max_output
         while True:
-            parameters = self._parameters(shape, refused)
             try:
-                reply = self._client.send(
-                    lambda sdk: sdk.chat.completions, [system, user], abandoned, messages=messages, **parameters
-                )
+                reply = self._send(request)
+            except InputTooLongError as error:
+                request = replace(request, max_output=self._output_that_fits(request, error))
+                allowed = allowed if error.context else request.max_output
             except RequestRejectedError as error:
+                if error.mentions(_OUTPUT_REACHED):
+                    # The error has no usage, but the model did the work.
+                    request.spent(Usage(sent=request.tokens, received=request.max_output))
+                    raise self._cut_reply_error(request.max_output) from None
                 if error.mentions(_OUTPUT_TOO_HIGH):
-                    raise ReplyError(
-                        Public(f"{self._name} cannot write {self._max_output:,} tokens. Lower BIBLE_LLM_MAX_OUTPUT.")
-                    ) from None
-                named = [name for name, words in _OPTIONAL.items() if name not in refused and error.mentions(words)]
-                if not named:
+                    allowed = self._allowed_output(request, error)
+                    request = replace(request, max_output=allowed)
+                    continue
+                named = [name for name, words in _OPTIONAL.items() if error.mentions(words)]
+                if not (untried := [name for name in named if name not in request.refused]):
                     raise
-                refused |= {named[0]}
+                request = replace(request, refused=request.refused | {untried[0]})
             else:
                 # Only a change that helped is kept, so one odd prompt cannot weaken all later requests.
+                limits_of(self._endpoint).lower_output(allowed)
                 with self._lock:
-                    self._refused |= refused
-                return reply
+                    self._refused |= request.refused
+                return request, reply
 
-    def _parameters(self, shape: type[BaseModel], refused: frozenset[str]) -> dict[str, Any]:
+    def _output_that_fits(self, request: _Request, error: InputTooLongError) -> int:
+        """A lower output limit, since some servers count it as input. Raises the error if the prompt must shrink."""
+        limits = limits_of(self._endpoint)
+        if error.context is None:
+            if request.max_output > SAFE_OUTPUT_TOKENS:
+                return SAFE_OUTPUT_TOKENS
+            limits.lower_prompt(request.tokens // 2)
+            raise error
+        limits.lower_context(error.context)
+        if request.tokens < error.context and (lower := limits.output_tokens(request.tokens)) < request.max_output:
+            return lower
+        # The server may count more tokens than we estimate, so less may be left for the reply.
+        if request.tokens <= limits.prompt_tokens and request.max_output > limits.reply_tokens:
+            return limits.reply_tokens
+        limits.lower_prompt(request.tokens * 3 // 4)
+        raise error
+
+    def _allowed_output(self, request: _Request, error: RequestRejectedError) -> int:
+        """The limit that the error names, or else half of the refused one."""
+        named = (number for number in error.numbers if MIN_OUTPUT_TOKENS <= number < request.max_output)
+        if (allowed := max(named, default=request.max_output // 2)) < MIN_OUTPUT_TOKENS:
+            raise ReplyError(
+                Public(f"{self._name} cannot write {request.max_output:,} tokens. Lower BIBLE_LLM_MAX_OUTPUT.")
+            ) from None
+        return allowed
+
+    def _send(self, request: _Request) -> dict[str, Any]:
+        refused = request.refused
         limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
-        parameters: dict[str, Any] = {limit: self._max_output}
+        parameters: dict[str, Any] = {limit: request.max_output}
         if "temperature" not in refused:
-            parameters["temperature"] = 0
+            parameters["temperature"] = self._endpoint.temperature
+        if self._endpoint.reasoning_effort and "reasoning_effort" not in refused:
+            parameters["reasoning_effort"] = self._endpoint.reasoning_effort
         if "json_schema" not in refused:
-            schema = {"name": shape.__name__, "strict": True, "schema": strict_schema(shape)}
+            schema = {"name": request.shape.__name__, "strict": True, "schema": strict_schema(request.shape)}
             parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif "json_object" not in refused:
             parameters["response_format"] = {"type": "json_object"}
-        return parameters
+        parameters["messages"] = [
+            {"role": "system", "content": request.system},
+            {"role": "user", "content": request.user},
+        ]
+        texts = [request.system, request.user]
+        return self._client.send(lambda sdk: sdk.chat.completions, texts, request.abandoned, **parameters)
 
-    def _check_read(self, read: int, expected: int, warn: Callable[[str], None]) -> None:
-        """Detects a truncated prompt from its token count. Ollama drops what exceeds its context without an error."""
-        if not read or read > 0.8 * expected:
-            return
-        counted = f"{self._name} counted {read:,} tokens in a prompt of about {expected:,}"
-        advice = "Give the model a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
-        power_of_two = 1 << (read - 1).bit_length()
-        if power_of_two >= 256 and power_of_two - read <= min(16, power_of_two // 64):
-            message = Public(f"{counted}, so it cut the prompt short. {advice}")
-            warn(message)
-            raise TooLongError(message)
-        if read < 0.5 * expected and expected - read > 200:
-            warn(Public(f"{counted}. It may leave cached tokens out, or have cut the prompt short. {advice}"))
+    def _was_cut(self, request: _Request, read: int) -> bool:
+        """Ollama cuts a long prompt without an error: to half of its context or, in older versions, to all of it.
+
+        A low count may also come from a cache or a good tokenizer. So a suspect prompt is sent again with a few more
+        tokens, and was cut if the count stays the same.
+        """
+        if read < 256:  # no context is so small, so the count is missing or made up
+            return False
+        if read <= 0.8 * request.tokens:
+            suspect = request.tokens > self._longest_whole or _is_round(read, below=8, above=16)
+        else:
+            suspect = read >= 2048 and (read % 1024 == 0 or read % 1000 == 0)
+        if not suspect:
+            return False
+        probe = replace(request, system=f"{secrets.token_hex(16)}\n{request.system}", max_output=PROBE_OUTPUT_TOKENS)
+        try:
+            reply = self._send(probe)
+        except (InputTooLongError, RequestRejectedError):  # a server that enforces its limits does not cut
+            reply = {}
+        else:
+            request.spent(_usage(reply, request.tokens, ""))
+        if _tokens_read(reply) == read:
+            return True
+        self._longest_whole = max(self._longest_whole, request.tokens)
+        return False
+
+    def _cut_prompt_error(self, request: _Request, read: int) -> TooLongError:
+        limits = limits_of(self._endpoint)
+        # Cutting to half keeps a few tokens more than half.
+        limits.lower_context(read if _is_round(read, below=8) else 2 * read)
+        limits.lower_prompt(request.tokens * 3 // 4)
+        return TooLongError(
+            Public(
+                f"{self._name} counted {read:,} tokens in a prompt of about {request.tokens:,}, so it cut the prompt "
+                "short. Give the model a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
+            )
+        )
+
+    def _cut_reply_error(self, received: int) -> TooLongError:
+        return TooLongError(
+            Public(
+                f"The reply of {self._name} was cut off after {received:,} tokens. Raise BIBLE_LLM_MAX_OUTPUT "
+                f"(now {self._endpoint.max_output:,}; hidden reasoning counts too), lower BIBLE_LLM_REASONING_EFFORT, "
+                "or give the model a larger context. If it repeats itself, raise BIBLE_LLM_TEMPERATURE."
+            )
+        )
 
     def _parse(self, text: str, shape: type[T]) -> T:
         text = storable(text).strip().removeprefix("\ufeff")
@@ -144,6 +267,31 @@ class Chat:
         except (ValueError, RecursionError):
             problem = "invalid JSON"
         raise ReplyError(Public(f"{self._name} sent {problem}. {_OTHER_MODEL}"))
+
+
+def _tokens_read(reply: dict[str, Any]) -> int:
+    read = count(reply, "usage", "prompt_tokens")
+    cached = count(reply, "usage", "prompt_tokens_details", "cached_tokens")
+    # Some servers leave cached tokens out of prompt_tokens.
+    return read + cached if cached > read else read
+
+
+def _usage(reply: dict[str, Any], estimated: int, text: str) -> Usage:
+    read = _tokens_read(reply)
+    # Gemini and xAI bill thinking as output, but leave it out of completion_tokens.
+    beyond_prompt = count(reply, "usage", "total_tokens") - read if read else 0
+    received = max(count(reply, "usage", "completion_tokens"), beyond_prompt) or estimate(text)
+    thinking = count(reply, "usage", "completion_tokens_details", "reasoning_tokens")
+    return Usage(
+        sent=read or estimated,
+        cached=count(reply, "usage", "prompt_tokens_details", "cached_tokens"),
+        received=received + thinking if thinking > received else received,
+    )
+
+
+def _is_round(tokens: int, *, below: int, above: int = 0) -> bool:
+    """Whether a count is this near to a size that people give a context, or to half of one."""
+    return any(-tokens % step <= below or tokens % step <= above for step in (500, 512))
 
 
 @cache

@@ -16,7 +16,7 @@ from email.utils import parsedate_to_datetime
 from time import sleep
 from typing import TYPE_CHECKING, Any
 
-from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt, wait_exponential
+from tenacity import RetryCallState, Retrying, retry_if_result, wait_exponential
 
 from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TooLongError
 from schema.logs import Loggable, Public
@@ -26,16 +26,30 @@ if TYPE_CHECKING:
     from openai import OpenAI
 
 MAX_WAIT_SECONDS = 120
+# Rate limits are counted by the minute, and calls that run side by side compete for the next one.
+THROTTLE_SECONDS = 180
+MAX_THROTTLED_TRIES = 20
 CHECK_URL = "Check OPENAI_BASE_URL (or BIBLE_JUDGE_BASE_URL for the judge), which usually ends in /v1."
 CHECK_KEY = "Check OPENAI_API_KEY (or BIBLE_JUDGE_API_KEY for the judge), and that it may use this model."
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active")
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|billing_hard_limit|billing_not_active"
+    r"|credit balance is too low|reached your specified.{0,20}usage limits"
+)
+# Gateways pass Bedrock's throttling on under other statuses than 429.
+_THROTTLED = re.compile(r"throttlingexception|too many tokens.{0,20}please wait")
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|max_tokens_per_request|(string|array)_above_max_length"
     r"|maximum (context|model|input) length|(exceed|greater than|longer than).{0,40}context (length|size|window)"
     r"|context (length|size|window).{0,20}(exceeded|of only)|(prompt|input|request)\b.{0,30}too (long|large)"
     r"|too many (input )?tokens|tokens per request|maximum (allowed )?(number of tokens|batch size)|in one batch"
+    r"|exceed context limit|max_new_tokens. must be <="
+)
+# How servers state their limit in those errors.
+_CONTEXT_SIZE = re.compile(
+    r"(?:context (?:length|size|window)(?: is| of only| of)? \(?|tokens allowed \(|\d (?:tokens )?> "
+    r"|\(tpm\): limit |must be <= )(\d{4,8})\b"
 )
 
 
@@ -46,6 +60,15 @@ class RequestRejectedError(ReplyError):
         super().__init__(message)
         # Callers ask through `mentions`, so that the server's message stays out of logs.
         self.mentions: Callable[[str], bool] = lambda pattern: bool(re.search(pattern, error_text))
+        self.numbers = [int(digits) for digits in re.findall(r"\b[0-9]{1,8}\b", error_text)]
+
+
+class InputTooLongError(TooLongError):
+    """The server refused a request for its size. `context` is the limit in tokens, if it named one."""
+
+    def __init__(self, message: str, context: int | None = None) -> None:
+        super().__init__(message)
+        self.context = context
 
 
 @dataclass(frozen=True)
@@ -55,6 +78,7 @@ class _TransientFailure:
     message: str
     wait: float | None = None
     error: type[ModelUnavailableError] = ModelUnavailableError
+    throttled: bool = False
 
 
 def storable(text: str) -> str:
@@ -75,10 +99,11 @@ def count(body: object, *path: str) -> int:
 
 
 class LlmClient:
-    def __init__(self, endpoint: Endpoint, retries: int) -> None:
+    def __init__(self, endpoint: Endpoint, retries: int, throttle_seconds: float = 0) -> None:
+        """A failing server is tried `retries` more times. A rate limit is waited out for `throttle_seconds`."""
         self.name = Public(f"{endpoint.model} at {endpoint.host}")
         self._endpoint = endpoint
-        self._retries = retries
+        self._retries, self._throttle_seconds = retries, throttle_seconds
         self._key = (endpoint.key or "").strip()
         self._lock = threading.Lock()
         self._sdk: OpenAI | None = None
@@ -92,15 +117,30 @@ class LlmClient:
     ) -> dict[str, Any]:
         """The JSON reply to the resource's `create`. `texts` are the private parts of the parameters."""
 
+        failures = 0
+
         def pause(seconds: float) -> None:
-            sleep(seconds)
-            if abandoned and abandoned.is_set():
+            if abandoned is None:
+                sleep(seconds)
+                return
+            while seconds > 0 and not abandoned.is_set():
+                sleep(min(seconds, 1))
+                seconds -= 1
+            if abandoned.is_set():
                 raise ModelUnavailableError(Public(f"The request to {self.name} was abandoned."))
+
+        def should_stop(state: RetryCallState) -> bool:
+            nonlocal failures
+            if _last_outcome(state).throttled:
+                waited = state.idle_for + state.upcoming_sleep
+                return waited >= self._throttle_seconds or state.attempt_number >= MAX_THROTTLED_TRIES
+            failures += 1
+            return failures > self._retries
 
         retrying = Retrying(
             retry=retry_if_result(_is_worth_retrying),
             wait=_backoff,
-            stop=stop_after_attempt(1 + self._retries),
+            stop=should_stop,
             sleep=pause,
             retry_error_callback=_last_outcome,
         )
@@ -177,13 +217,17 @@ class LlmClient:
             )
         if status in (404, 405, 410, 501) or "model_not_found" in error_text:
             return ModelUnavailableError(message(f"%s was not found (%s). Check the model's name. {CHECK_URL}"))
-        if status == 413 or (status in (400, 422, 429, 500) and _TOO_LONG.search(error_text)):
-            advice = "Give the model a larger context, or lower BIBLE_LLM_MAX_OUTPUT if it takes up most of it."
-            return TooLongError(message(f"The input is too long for %s (%s). {advice}"))
-        if status == 429:
+        # Waiting cannot help a request that is larger than a whole minute's allowance.
+        if (status == 429 and "request too large" not in error_text) or _THROTTLED.search(error_text):
             advice = "Try again later, or lower BIBLE_LLM_CONCURRENCY."
             limited = message(f"%s is limiting the rate of requests (%s). {advice}")
-            return _TransientFailure(limited, _retry_after(headers))
+            return _TransientFailure(limited, _retry_after(headers), throttled=True)
+        if status in (413, 429) or (status in (400, 422, 500) and _TOO_LONG.search(error_text)):
+            advice = "Give the model a larger context, or set BIBLE_LLM_CONTEXT to the size that it has."
+            stated = _CONTEXT_SIZE.search(error_text)
+            return InputTooLongError(
+                message(f"The input is too long for %s (%s). {advice}"), int(stated[1]) if stated else None
+            )
         if status in (408, 409) or status >= 500:
             failing = message("%s is failing (%s). Try again later, or see its log.")
             return _TransientFailure(failing, _retry_after(headers), ModelServerError)
@@ -222,9 +266,11 @@ def _is_worth_retrying(outcome: object) -> bool:
 
 
 def _backoff(state: RetryCallState) -> float:
-    """What Retry-After asks for, or else half a second, doubled each time."""
-    asked: float | None = _last_outcome(state).wait
-    return wait_exponential(multiplier=0.5, max=30)(state) * random.uniform(1, 1.5) if asked is None else asked
+    """What Retry-After asks for, or else a wait that doubles each time."""
+    failure: _TransientFailure = _last_outcome(state)
+    if failure.wait is not None:
+        return failure.wait
+    return wait_exponential(multiplier=1 if failure.throttled else 0.5, max=12)(state) * random.uniform(1, 1.5)
 
 
 def _connect(endpoint: Endpoint, key: str) -> "OpenAI":

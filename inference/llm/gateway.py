@@ -1,8 +1,9 @@
-"""All calls to the chat model go through here. Replies are cached under a hash of their input."""
+"""All calls to the chat model go through here. A build's replies are cached under a hash of their input."""
 
 import hashlib
 import json
 import logging
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,12 +12,14 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
-from inference.llm.budget import Meter
+from inference.llm.budget import Meter, QuestionMeter
 from inference.llm.chat import Chat
+from inference.llm.client import THROTTLE_SECONDS
 from inference.llm.deadline import SilenceLimit
+from inference.llm.limits import limits_of
 from inference.llm.prompts import Entry, Item, Prompt, T, batches, numbered
 from inference.llm.tokens import Usage, estimate
-from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TooLongError
+from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TokenCapError, TooLongError
 from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
 from schema.settings import Endpoint, Settings
@@ -31,19 +34,49 @@ log = logging.getLogger(__name__)
 
 
 class Gateway:
-    """Serves one build or one question. Only compiling is limited by the budget, and waits long for a server."""
+    """Serves one build or one question.
 
-    def __init__(self, store: Store, *, compiling: bool, progress: Progress = SILENT, waited: float = 0) -> None:
-        """`waited` is the seconds that an asker has already lost to a silent endpoint."""
+    A build is limited by the daily budget, and waits long for a server. A question is limited by its caps. It neither
+    reads nor stores replies and failures, so asking again always gets a new try.
+    """
+
+    def __init__(
+        self, store: Store, *, compiling: bool, progress: Progress = SILENT, waited: float = 0, asker: str | None = None
+    ) -> None:
+        """`waited` is the seconds already lost to a silent endpoint. `asker` is the person's address or account."""
         writer, judge = store.settings.writer, store.settings.judge
         assert writer and judge, "no model is set"
         self.halted: ModelUnavailableError | None = None  # why no more calls are made
         self._store, self._compiling, self._progress = store, compiling, progress
         self._endpoints = {False: writer, True: judge}
-        self._meter = Meter(store, budgeted=compiling)
+        self._meter = Meter(store, budgeted=True) if compiling else QuestionMeter(store, asker)
         self._silence = SilenceLimit(store.settings.answer_timeout, waited=waited)
         self._streak = 0
         self._warned = threading.Event()
+        self._interrupted = threading.Event()
+
+    @property
+    def prompt_tokens(self) -> int:
+        """The estimated tokens that a prompt to the writer may have. It drops when the server finds one too long."""
+        return limits_of(self._endpoints[False]).prompt_tokens
+
+    @property
+    def judge_prompt_tokens(self) -> int:
+        return limits_of(self._endpoints[True]).prompt_tokens
+
+    @property
+    def tokens_left(self) -> int:
+        """What the caps on the question and on its asker's day still allow. A build has neither."""
+        return self._meter.tokens_left if isinstance(self._meter, QuestionMeter) else sys.maxsize
+
+    @property
+    def calls(self) -> int:
+        """The billed calls so far, usable or not."""
+        return self._meter.calls
+
+    @property
+    def tokens_used(self) -> int:
+        return self._meter.tokens
 
     def fingerprint(self, *prompts: Prompt[Any]) -> str:
         """A hash that changes with these prompts and their models, and with the embedder that compares claims."""
@@ -54,8 +87,8 @@ class Gateway:
         """Whether the reply to this prompt is cached."""
         return bool(self._stored([self._digest(prompt, user)]))
 
-    def ask(self, prompt: Prompt[T], user: str, parsed_texts: Iterable[int]) -> T:
-        """Returns the cached reply, or calls the model. `parsed_texts` must list every source of `user`."""
+    def ask(self, prompt: Prompt[T], user: str, parsed_texts: Iterable[int] = ()) -> T:
+        """Returns the cached reply, or calls the model. A build must list all sources of `user` in `parsed_texts`."""
         digest = self._digest(prompt, user)
         stored = self._stored([digest])
         reply = prompt.shape.model_validate(stored[digest]) if stored else self._call(prompt, user)
@@ -83,12 +116,16 @@ class Gateway:
         while waiting:
             batch = waiting.popleft()
             user = f"{header}\n\n{numbered(entry for _, entry in batch)}".strip()
+            halves = [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+            if len(batch) > 1 and not self._fits(prompt, user):
+                waiting.extendleft(halves)
+                continue
             try:
                 said = {given.n: given.verdict for given in self._call(prompt, user).verdicts}
             except TooLongError:
-                if len(batch) <= len(unknown) // 4 or len(batch) == 1:
+                if len(batch) == 1 or (len(batch) <= len(unknown) // 4 and self._fits(prompt, user)):
                     raise
-                waiting.extendleft([batch[len(batch) // 2 :], batch[: len(batch) // 2]])
+                waiting.extendleft(halves)
                 continue
             made_from = {parsed_text for _, entry in batch for parsed_text in entry.parsed_texts}
             for n, (digest, _) in enumerate(batch, 1):
@@ -124,22 +161,26 @@ class Gateway:
                 yield running[0][0], running.popleft()[1].result()
         except BaseException:
             self.halted = self.halted or ModelUnavailableError(Public("The work was interrupted."))
+            self._interrupted.set()
             raise
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def _fits(self, prompt: Prompt[Any], user: str) -> bool:
+        return estimate(prompt.system) + estimate(user) <= limits_of(self._endpoints[prompt.for_judge]).prompt_tokens
+
     def _call(self, prompt: Prompt[T], user: str) -> T:
         if self.halted:
             raise type(self.halted)(str(self.halted))
-        with self._store.pool.connection() as db:
-            failure = llm_calls.recent_failure(db, self._attempt(prompt, user), min_tries=MAX_TRIES)
-        if self._compiling and failure:
+        if failure := self._recent_failure(prompt, user):
             reason = f"{failure.reason} It is not tried again before {failure.due:%H:%M} UTC."
             raise (TooLongError if failure.too_long else ReplyError)(reason)
         endpoint = self._endpoints[prompt.for_judge]
         try:
             with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
                 reply = self._complete(endpoint, prompt, user, spent)
+        except TokenCapError:  # a shorter prompt may still be allowed
+            raise
         except ModelUnavailableError as error:
             self._streak += 1
             # One prompt that the server always fails on must not hold back all that come after it.
@@ -155,19 +196,29 @@ class Gateway:
         return reply
 
     def _complete(self, endpoint: Endpoint, prompt: Prompt[T], user: str, spent: Callable[[Usage], None]) -> T:
+        def complete(chat: Chat, abandoned: threading.Event) -> T:
+            return chat.complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn, abandoned=abandoned)
+
         if self._compiling:
-            return _chat(endpoint, retries=3).complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn)
+            return complete(_chat(endpoint, retries=3, throttle_seconds=THROTTLE_SECONDS), self._interrupted)
         # Raising the limit for a slow model would not help if each call still timed out before it.
         if (limit := self._store.settings.answer_timeout) > Settings.model_fields["answer_timeout"].default:
             endpoint = replace(endpoint, timeout=max(endpoint.timeout, limit))
-        complete = partial(_chat(endpoint, retries=1).complete, prompt.system, user, spent=spent, warn=self._warn)
-        name = f"{endpoint.model} at {endpoint.host}"
-        return self._silence.run(lambda abandoned: complete(prompt.shape, abandoned=abandoned), name)
+        # The last third of the asker's time is left for the reply.
+        chat = _chat(endpoint, retries=1, throttle_seconds=limit * 2 / 3)
+        return self._silence.run(partial(complete, chat), f"{endpoint.model} at {endpoint.host}")
+
+    def _recent_failure(self, prompt: Prompt[Any], user: str) -> llm_calls.PromptFailure | None:
+        if not self._compiling:
+            return None
+        with self._store.pool.connection() as db:
+            return llm_calls.recent_failure(db, self._attempt(prompt, user), min_tries=MAX_TRIES)
 
     def _failed(self, prompt: Prompt[Any], user: str, error: ReplyError) -> ReplyError:
-        with self._store.pool.connection() as db:
-            too_long = isinstance(error, TooLongError)
-            llm_calls.add_failure(db, self._attempt(prompt, user), str(error), too_long=too_long)
+        if self._compiling:
+            with self._store.pool.connection() as db:
+                too_long = isinstance(error, TooLongError)
+                llm_calls.add_failure(db, self._attempt(prompt, user), str(error), too_long=too_long)
         return error
 
     def _warn(self, message: str) -> None:
@@ -176,10 +227,14 @@ class Gateway:
             self._progress.announce(Loggable("Warning: %s", message))
 
     def _stored(self, digests: list[bytes]) -> dict[bytes, Any]:
+        if not self._compiling:
+            return {}
         with self._store.pool.connection() as db:
             return llm_calls.cached_replies(db, digests)
 
     def _keep(self, prompt: Prompt[Any], digest: bytes, reply: object, parsed_texts: Iterable[int]) -> None:
+        if not self._compiling:
+            return
         model = self._endpoints[prompt.for_judge].model
         with self._store.writing() as db:
             llm_calls.cache_reply(db, digest, reply, step=prompt.step, model=model, parsed_texts=parsed_texts)
@@ -194,5 +249,5 @@ class Gateway:
 
 
 @lru_cache(maxsize=8)
-def _chat(endpoint: Endpoint, retries: int) -> Chat:
-    return Chat(endpoint, retries=retries)
+def _chat(endpoint: Endpoint, retries: int, throttle_seconds: float) -> Chat:
+    return Chat(endpoint, retries=retries, throttle_seconds=throttle_seconds)

@@ -9,6 +9,7 @@ from answers import conversations
 from answers.feedback import ratings
 from store.db import Connection
 from store.erasure import user_content
+from store.llm import llm_calls
 from text.words import shorten
 
 
@@ -20,6 +21,7 @@ def erase(db: Connection, revisions: list[int], pattern: str | None, author_ids:
         remembered = [shorten(question, conversations.QUESTION_LENGTH) for question in questions]
         removed["questions"] += user_content.drop_turns(db, remembered, author_ids)
         user_content.drop_notes(db, author_ids)
+        llm_calls.erase_person_tokens(db, author_ids)
     if author_ids or pattern:
         removed["model replies"] = user_content.drop_replies(db, pattern, author_ids)
     return removed

@@ -9,7 +9,7 @@ from psycopg.types.json import Jsonb
 
 from store.audit import audit_texts
 from store.db import Connection
-from store.db.queries import first, rows, run
+from store.db.queries import first, rows, run, value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,3 +62,21 @@ def add_spend(
 def spent(db: Connection, *, today: bool) -> SpendTotals:
     """The totals of today's calls, or of all calls."""
     return SpendTotals(**rows(db, "llm_calls.spent", today=today)[0])
+
+
+def add_person_tokens(db: Connection, person: str, tokens: int) -> None:
+    expire_person_tokens(db)
+    run(db, "llm_calls.add_person_tokens", person=person, tokens=tokens)
+
+
+def person_tokens(db: Connection, person: str) -> int:
+    """The tokens that this person's questions have used today."""
+    return int(value(db, "llm_calls.person_tokens", person=person))
+
+
+def expire_person_tokens(db: Connection) -> None:
+    run(db, "llm_calls.expire_person_tokens")
+
+
+def erase_person_tokens(db: Connection, author_ids: list[str]) -> None:
+    run(db, "llm_calls.erase_person_tokens", author_ids=author_ids)

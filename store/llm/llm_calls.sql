@@ -31,3 +31,16 @@ ON CONFLICT (day, model, step) DO UPDATE SET calls = s.calls + 1, sent = s.sent 
 SELECT coalesce(sum(calls), 0)::bigint AS calls, coalesce(sum(sent), 0)::bigint AS sent,
     coalesce(sum(cached), 0)::bigint AS cached, coalesce(sum(received), 0)::bigint AS received, sum(cost) AS cost
 FROM spend WHERE day = current_date OR NOT %(today)s
+
+-- add_person_tokens --
+INSERT INTO person_tokens AS p VALUES (current_date, %(person)s, %(tokens)s)
+ON CONFLICT (day, person) DO UPDATE SET tokens = p.tokens + excluded.tokens
+
+-- person_tokens --
+SELECT coalesce(sum(tokens), 0)::bigint FROM person_tokens WHERE day = current_date AND person = %(person)s
+
+-- expire_person_tokens --
+DELETE FROM person_tokens WHERE day < current_date
+
+-- erase_person_tokens --
+DELETE FROM person_tokens WHERE person = ANY(%(author_ids)s::text[])

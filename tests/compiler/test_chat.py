@@ -114,7 +114,7 @@ def test_what_postgres_refuses_is_stripped(server, ask):
         (error(403), ModelUnavailableError, "OPENAI_API_KEY", 1, 0),
         (error(404, "model_not_found"), ModelUnavailableError, "model's name", 1, 0),
         (error(429, "insufficient_quota"), ModelUnavailableError, "billing", 1, 0),
-        (error(429, "rate_limit_exceeded"), ModelUnavailableError, "BIBLE_LLM_CONCURRENCY", 4, 0),
+        (error(429, headers={"Retry-After": "50"}), ModelUnavailableError, "BIBLE_LLM_CONCURRENCY", 4, 0),
         (error(429, headers={"Retry-After": "3600"}), ModelUnavailableError, "later", 1, 0),
         (error(503, None, PROMPT), ModelUnavailableError, "HTTP 503", 4, 0),
         (Raw({"error": {"code": 502, "message": PROMPT}}), ModelUnavailableError, "HTTP 502", 4, 0),
@@ -185,13 +185,13 @@ def test_a_prompt_cut_in_silence_is_noticed(server, ask, keeps):
     assert len(ask.warnings) == 1 and ask.spent[0].sent == keeps
 
 
-@pytest.mark.parametrize(("read", "cached", "warnings"), [(700, 0, 1), (2048, 0, 0), (1500, 1024, 0), (50, 2100, 0)])
-def test_other_low_counts_at_most_warn(server, ask, read, cached, warnings):
+@pytest.mark.parametrize(("read", "cached", "probes"), [(700, 0, 1), (2048, 0, 1), (1500, 1024, 1), (50, 2100, 0)])
+def test_a_low_count_with_another_cause_is_accepted(server, ask, read, cached, probes):
     usage = {"prompt_tokens": read, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": cached}}
     server.respond = lambda request: content(json.dumps(OK), usage=usage)
     ask("word " * 2200)
-    assert len(ask.warnings) == warnings
-    assert ask.spent == [Usage(sent=read if read > cached else read + cached, cached=cached, received=5)]
+    assert (ask.warnings, len(server.probes), len(ask.spent)) == ([], probes, 1 + probes)
+    assert ask.spent[0] == Usage(sent=read if read > cached else read + cached, cached=cached, received=5)
 
 
 def test_missing_usage_is_estimated(server, ask):

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
+from inference.llm.chat import PROBE_OUTPUT_TOKENS
 from inference.llm.tokens import estimate
 
 
@@ -22,6 +23,8 @@ class Request:
         self.path, self.headers, self.body = path, headers, body
         self.model = body.get("model")
         self.format = body.get("response_format", {}).get("json_schema", {})
+        self.max_output = body.get("max_tokens") or body.get("max_completion_tokens")
+        self.is_probe = self.max_output == PROBE_OUTPUT_TOKENS
         self.shape = self.format.get("name")
         said = {message["role"]: message["content"] for message in body.get("messages", [])}
         self.system, self.user = said.get("system", ""), said.get("user", "")
@@ -70,14 +73,20 @@ def vector(text, model):
 
 
 class ModelServer:
-    """Assign `respond(request)`, giving a dict or Raw, and `embed(request)`, giving vectors or Raw."""
+    """Assign `respond(request)`, giving a dict or Raw, and `embed(request)`, giving vectors or Raw.
+
+    A prompt over `context` is refused, as by llama.cpp. One over `keeps` is cut to that size, as by older versions of
+    Ollama, and one over `halves_over` to half that size, as by newer ones. The client's probes for such cuts are
+    answered here, and listed in `probes`.
+    """
 
     def __init__(self, respond=None, *, context=None, keeps=None):
         self.respond = respond or _unexpected
         self.embed = lambda request: [vector(text, request.model) for text in request.texts]
         self.context = context
         self.keeps = keeps
-        self.requests = []
+        self.halves_over = None
+        self.requests, self.probes = [], []
         self.max_concurrent = 0
         # A `respond` that should never answer can wait for this.
         self.closing = threading.Event()
@@ -109,7 +118,7 @@ class ModelServer:
 
     def _answer(self, request):
         with self._lock:
-            self.requests.append(request)
+            (self.probes if request.is_probe else self.requests).append(request)
             self._at_once += 1
             self.max_concurrent = max(self.max_concurrent, self._at_once)
         try:
@@ -139,12 +148,13 @@ class ModelServer:
             message = f"request ({sent} tokens) exceeds the available context size ({self.context} tokens)"
             fault = {"code": 400, "message": f"{message}, try increasing it", "type": "exceed_context_size_error"}
             return Raw({"error": fault | {"n_prompt_tokens": sent, "n_ctx": self.context}}, 400)
-        if self.keeps and sent > self.keeps:
+        keeps = self.halves_over // 2 + 2 if self.halves_over and sent > self.halves_over else self.keeps
+        if keeps and sent > keeps:
             # The model sees only the prompt's end. `body` still has all of it.
-            kept = (len(request.system) + len(request.user)) * self.keeps // sent
+            kept = (len(request.system) + len(request.user)) * keeps // sent
             request.system = request.system[len(request.system) - max(0, kept - len(request.user)) :]
-            request.user, sent = request.user[-kept:], self.keeps
-        reply = self.respond(request)
+            request.user, sent = request.user[-kept:], keeps
+        reply = truncated() if request.is_probe else self.respond(request)
         if not isinstance(reply, Raw):
             assert isinstance(reply, dict), f"respond gave {reply!r}"
             reply = content(json.dumps(reply))
