@@ -15,7 +15,8 @@ from tests.fakes.llm.llm_server import ModelServer, Request, error
 
 
 def settings(server: ModelServer) -> dict[str, object]:
-    return {"openai_base_url": server.url, "llm_model": "relay", "llm_timeout": 7200, "llm_concurrency": 64}
+    timeouts = {"llm_timeout": 7200, "answer_timeout": 7200}
+    return {"openai_base_url": server.url, "llm_model": "relay", "llm_concurrency": 64, **timeouts}
 
 
 def reply_file(folder: Path, step: str, prompt: str) -> Path:

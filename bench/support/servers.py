@@ -26,13 +26,19 @@ class Server:
 
 
 @contextmanager
-def serving(home: Path, settings: Mapping[str, str], program: Sequence[str | Path] = (BIBLE,)) -> Iterator[Server]:
+def serving(
+    home: Path, settings: Mapping[str, str], program: Sequence[str | Path] = (BIBLE,), *options: str
+) -> Iterator[Server]:
     """At the end, it prints the errors in its log."""
     log, variables = home.with_name("serve.log"), {**environment(home), "BIBLE_LOG_FORMAT": "json", **settings}
     with (
         log.open("w") as errors,
         subprocess.Popen(
-            [*program, "serve", "--port", "0"], env=variables, stdout=subprocess.PIPE, stderr=errors, text=True
+            [*program, "serve", "--port", "0", *options],
+            env=variables,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
         ) as server,
     ):
         try:

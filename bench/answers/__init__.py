@@ -1,0 +1,1 @@
+"""Measures answers from a language model, on a fictional company."""
