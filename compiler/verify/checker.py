@@ -1,10 +1,17 @@
 """Checks a model's statements against their evidence: first in code, then with the judge."""
 
+import logging
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import date
 
-from compiler.verify.evidence import Statement, Verdict
+from compiler.verify import code_checks, judge
+from compiler.verify.evidence import Scope, Statement, Verdict
+from compiler.verify.rewrite import rewrite
 from inference.llm.gateway import Gateway
+from schema.errors import ModelError
+
+log = logging.getLogger(__name__)
 
 
 def check_and_repair(
@@ -12,6 +19,47 @@ def check_and_repair(
 ) -> list[Verdict]:
     """Gives one verdict for each statement. A statement that fails goes back to the writer once, with the reason.
 
-    `parsed_texts` are all that the writer was shown.
+    `parsed_texts` are all that the writer was shown. Raises ModelError if the judge fails, since nothing is checked
+    then. If only the repair fails, the first verdicts stand.
     """
-    raise NotImplementedError
+    scope = Scope(parsed_texts=frozenset(parsed_texts), question=question, today=today)
+    verdicts = check(gateway, statements, scope)
+    try:
+        return repair(gateway, verdicts, scope)
+    except ModelError as error:
+        log.info("Refused statements could not be repaired.", extra={"error": error})
+        return verdicts
+
+
+def check(gateway: Gateway, statements: Sequence[Statement], scope: Scope) -> list[Verdict]:
+    return _check(gateway, statements, scope, _people(statements))
+
+
+def repair(gateway: Gateway, verdicts: Sequence[Verdict], scope: Scope) -> list[Verdict]:
+    """Has the writer reword what was refused, and checks that. Where it fails again, the first problem stands."""
+    refused = {at: verdict for at, verdict in enumerate(verdicts) if _may_repair(verdict, scope)}
+    rewritten = zip(refused, rewrite(gateway, [*refused.values()], scope), strict=True)
+    statements = {at: statement for at, statement in rewritten if statement}
+    people = _people([verdict.statement for verdict in verdicts])
+    final = list(verdicts)
+    for at, second in zip(statements, _check(gateway, [*statements.values()], scope, people), strict=True):
+        quotable = final[at].quotable and second.quotable
+        final[at] = replace(final[at], quotable=quotable) if second.problem else second
+    return final
+
+
+def _check(gateway: Gateway, statements: Sequence[Statement], scope: Scope, people: set[str]) -> list[Verdict]:
+    verdicts = [code_checks.check(statement, scope, people) for statement in statements]
+    open_cases = {at: verdict for at, verdict in enumerate(verdicts) if verdict.repairable}
+    judged = dict(zip(open_cases, judge.review(gateway, [*open_cases.values()], scope), strict=True))
+    return [judged.get(at, verdict) for at, verdict in enumerate(verdicts)]
+
+
+def _may_repair(verdict: Verdict, scope: Scope) -> bool:
+    # An answer may say that something was only proposed. A page states outcomes.
+    wanted = verdict.quotable or not scope.stated_only
+    return bool(verdict.problem) and verdict.repairable and wanted and verdict.statement.kind != "copied"
+
+
+def _people(statements: Sequence[Statement]) -> set[str]:
+    return code_checks.people_in(entry for statement in statements for entry in statement.evidence)

@@ -1,6 +1,7 @@
 """The evidence that a model is shown and cites by number, and the statements that it makes from it."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 from schema.derived import Evidence
@@ -8,7 +9,8 @@ from schema.documents import Cell, Hyperlink
 
 EntryKind = Literal["sentence", "item", "row", "code", "message", "result"]
 # A label is a heading, a column name or a lead-in. It cites nothing, and may claim no more than the text under it.
-StatementKind = Literal["stated", "computed", "concluded", "label"]
+# A copy is a source's own text, which the judge only has to find fit to publish.
+StatementKind = Literal["stated", "computed", "concluded", "label", "copied"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +18,7 @@ class EvidenceEntry:
     """A sentence, list item, table row or message of a source, or a result that code worked out from sources."""
 
     text: str
-    quotes: tuple[Evidence, ...]  # never empty
+    quotes: tuple[Evidence, ...]  # empty only where the text is not a source's, such as a checked claim
     place: str  # its document and the headings above it, or its channel
     kind: EntryKind = "sentence"
     lead_in: str = ""  # the sentence that introduces its list, or the opening of its thread
@@ -49,4 +51,16 @@ class Verdict:
     statement: Statement  # as it was written, or as it was repaired
     problem: str | None = None  # why it may not be published
     quotable: bool = True  # False if its evidence may not stand in for it, as with private news
+    repairable: bool = True  # False if no other wording could pass
     working: tuple[str, ...] = ()  # each calculation with its result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What the statements of one check have in common."""
+
+    parsed_texts: frozenset[int]  # all that the writer was shown
+    question: str = ""
+    today: date | None = None  # None while compiling, where the outcome must not depend on the day
+    background: str = ""  # shown to the judge above the statements, such as the rest of their conversation
+    stated_only: bool = False  # a repair may not compute or conclude, as the page could not show that it did

@@ -17,7 +17,7 @@ from inference.llm.chat import Chat
 from inference.llm.client import THROTTLE_SECONDS
 from inference.llm.deadline import SilenceLimit
 from inference.llm.limits import limits_of
-from inference.llm.prompts import Entry, Item, Prompt, T, batches, numbered
+from inference.llm.prompts import Entry, Item, Prompt, Ruling, T, batches, numbered
 from inference.llm.tokens import Usage, estimate
 from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TokenCapError, TooLongError
 from schema.logs import Loggable, Public
@@ -105,6 +105,9 @@ class Gateway:
         self._keep(prompt, self._digest(prompt, f"\0{name}"), outcome, parsed_texts)
 
     def verdicts(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str = "") -> list[str]:
+        return [ruling.verdict for ruling in self.rulings(prompt, entries, header, BATCH_TOKENS)]
+
+    def rulings(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str, batch_tokens: int) -> list[Ruling]:
         """Asks for a verdict on each entry, in batches. Each verdict is cached alone, so another batch can reuse it."""
         digests = [self._digest(prompt, f"{header}\0{entry.heading}\0{entry.text}") for entry in entries]
         known = self._stored(digests)
@@ -112,7 +115,7 @@ class Gateway:
             if digest in known:
                 self._keep(prompt, digest, known[digest], entry.parsed_texts)
         unknown = list({d: entry for d, entry in zip(digests, entries, strict=True) if d not in known}.items())
-        waiting = deque(batches(unknown, (estimate(entry.text) for _, entry in unknown), BATCH_TOKENS))
+        waiting = deque(batches(unknown, (estimate(entry.text) for _, entry in unknown), batch_tokens))
         while waiting:
             batch = waiting.popleft()
             user = f"{header}\n\n{numbered(entry for _, entry in batch)}".strip()
@@ -121,7 +124,7 @@ class Gateway:
                 waiting.extendleft(halves)
                 continue
             try:
-                said = {given.n: given.verdict for given in self._call(prompt, user).verdicts}
+                said = {given.n: given.model_dump(exclude={"n"}) for given in self._call(prompt, user).verdicts}
             except TooLongError:
                 if len(batch) == 1 or (len(batch) <= len(unknown) // 4 and self._fits(prompt, user)):
                     raise
@@ -138,7 +141,9 @@ class Gateway:
                     prompt, user, ReplyError(Public(f"The {prompt.step} step's reply left out most entries."))
                 )
             waiting += [skipped] if skipped else []
-        return [known[digest] for digest in digests]
+        # Version 0.1.0 stored the verdict alone.
+        stored = (known[digest] for digest in digests)
+        return [Ruling(ruling) if isinstance(ruling, str) else Ruling(**ruling) for ruling in stored]
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | ModelError]]:
         """Runs `work` on several items at once. The caller's thread reads the items and gets the results in order."""

@@ -32,6 +32,14 @@ class Entry:
     heading: str = ""  # shown once above a run of entries that share it
 
 
+@dataclass(frozen=True)
+class Ruling:
+    """A model's verdict on an entry."""
+
+    verdict: str
+    reason: str = ""
+
+
 def prompt(package: str, step: str, shape: type[T], *, for_judge: bool = False, **parts: str) -> Prompt[T]:
     """Reads prompts/STEP.md in the package, and fills in its ${parts}."""
     system = Template(_text(package, step)).safe_substitute(parts)

@@ -7,6 +7,7 @@ step at a time to play a model that lies or fails.
 import re
 
 from compiler.link import conflicts_and_duplicates
+from compiler.verify.judge import CONTROL
 from text import sentences
 from text.words import terms
 
@@ -28,7 +29,21 @@ def subject(name, type="topic", **fields):
 
 
 def verdicts(prompt, decide):
-    return {"verdicts": [{"n": n, "verdict": decide(text)} for n, text in entries(prompt).items()]}
+    """`decide` gives an entry's verdict, or that and a reason. The judge's control is always refused."""
+    decided = {n: "unsupported" if CONTROL.text in text else decide(text) for n, text in entries(prompt).items()}
+    pairs = {n: (said, "") if isinstance(said, str) else said for n, said in decided.items()}
+    return {"verdicts": [{"n": n, "verdict": verdict, "reason": reason} for n, (verdict, reason) in pairs.items()]}
+
+
+def approve_all(prompt):
+    """The reply of a judge that does not read."""
+    return {"verdicts": [{"n": n, "verdict": "supported"} for n in entries(prompt)]}
+
+
+def repairs(prompt, rewrite):
+    """`rewrite` gives an entry's new text, or None, or the fields of its repair."""
+    rewritten = {n: rewrite(text) for n, text in entries(prompt).items()}
+    return {"repairs": [{"n": n} | (new if isinstance(new, dict) else {"text": new}) for n, new in rewritten.items()]}
 
 
 class FakeLlm:
@@ -70,6 +85,9 @@ class FakeLlm:
 
     def judgement(self, prompt):
         return verdicts(prompt, lambda _: "supported")
+
+    def repairs(self, prompt):
+        return repairs(prompt, lambda _: None)
 
     def placing(self, prompt):
         return verdicts(
