@@ -50,7 +50,7 @@ def page_entry(meta: PageMeta) -> responses.PageEntry:
 
 def rendered_page(settings: Settings, catalog: Catalog, page: AssembledPage) -> tuple[responses.Page, list[Evidence]]:
     """Renders a page as Markdown. Also returns the evidence that it cites, for the audit log."""
-    rendered = render(catalog, page, partial(_url, settings))
+    rendered = render(catalog, page, partial(source_url, settings))
     shown = responses.Page(
         **dict(page_entry(page.meta)),
         markdown=rendered.markdown,
@@ -73,7 +73,7 @@ def _source(settings: Settings, evidence: Evidence) -> responses.Source:
         kind=source.kind,
         title=source.title,
         path=source.path,
-        url=_url(settings, evidence),
+        url=source_url(settings, evidence),
         revision=source.revision,
         page=evidence.page,
         ts=source.ts,
@@ -82,7 +82,7 @@ def _source(settings: Settings, evidence: Evidence) -> responses.Source:
     )
 
 
-def _url(settings: Settings, evidence: Evidence) -> str:
+def source_url(settings: Settings, evidence: Evidence) -> str:
     """A local file or an upload has no address of its own, so it links to the API's download route."""
     if not evidence.source.url.startswith(("file:", "/")):
         return evidence.source.url

@@ -9,9 +9,12 @@ from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import PageMeta
 from schema.conventions import Conventions
 from schema.derived import Evidence
+from store.acl import access
 from store.acl.access import Reader
+from store.answers.conversations import saved_answer_sources
 from store.db import Connection
 from store.raw import parsed
+from store.search.source_texts import SourceReader
 from store.wiki import browsing, conventions
 from store.wiki.wiki_reader import StoredClaim, WikiReader
 
@@ -28,6 +31,10 @@ class WikiView:
     @property
     def view(self) -> WikiReader:
         return WikiReader(db=self.db, reader=self.reader, team=self.team)
+
+    @property
+    def sources(self) -> SourceReader:
+        return SourceReader(db=self.db, reader=self.reader, team=self.team)
 
     @property
     def conventions(self) -> Conventions:
@@ -48,8 +55,16 @@ class WikiView:
         return self.units(wanted).keys() == wanted
 
     def can_cite(self, quotes: Sequence[Evidence]) -> bool:
-        """Whether the reader can read all these quotes now, and no review has removed one."""
-        return self.can_read(quote.parsed_text for quote in quotes) and not self.view.is_cut(quotes)
+        """Whether the reader can read all these quotes now, and no review has removed one.
+
+        A quote that is marked as outdated may be from an earlier revision, as when an answer says what changed.
+        """
+        outdated = {quote.parsed_text for quote in quotes if quote.source.outdated}
+        earlier = self.sources.earlier_among(outdated) if outdated else set()
+        current = (
+            quote.parsed_text for quote in quotes if not (quote.source.outdated and quote.parsed_text in earlier)
+        )
+        return self.can_read(current) and not self.view.is_cut(quotes)
 
     def made_from(self, evidence: Iterable[Evidence], pages: Iterable[TeamPage] = ()) -> set[int]:
         """All parsed texts of the documents and threads behind these quotes and pages.
@@ -60,6 +75,24 @@ class WikiView:
         units = {unit for unit, _ in self.units(own).values()}
         units |= {unit for _, meta in pages for unit in (*meta.units, *(entity.at[0] for entity in meta.entities[:1]))}
         return own.union(*parsed.of_units(self.db, units).values())
+
+    def behind_titles(self, pages: Sequence[TeamPage]) -> set[int]:
+        """The parsed texts that these pages' titles come from. A phrase that merely recurs comes from all that use it."""
+        found = self.made_from((), pages)
+        for team, meta in pages:
+            if meta.saved:
+                found.update(saved_answer_sources(self.db, meta.saved.id))
+            elif not meta.documents and not meta.entities:
+                occurrences = self.catalog(team).view.occurrences([meta.key]).get(meta.key, [])
+                found.update(*parsed.of_units(self.db, {spot.at[0] for spot in occurrences if spot.named}).values())
+        return found
+
+    def teams(self) -> list[int]:
+        return list(access.visible_teams(self.db, self.reader).values()) if self.team is None else [self.team]
+
+    def named(self, keys: Sequence[str]) -> list[TeamPage]:
+        """The pages that these keys lead to, in any team."""
+        return [(team, meta) for team in self.teams() for meta in self.catalog(team).reached(keys)]
 
     def pages(self, evidence: Sequence[Evidence]) -> list[TeamPage]:
         """The pages on which these quotes appear."""

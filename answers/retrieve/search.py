@@ -13,6 +13,7 @@ from schema.derived import Evidence, Passage
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.database import Store
+from store.search.filters import NO_FILTER, SearchFilter
 from store.search.ranking import PassageRanker, StoredPassage
 from text import multilingual_terms
 from text.word_lists import FUNCTION_WORDS, NEGATIONS
@@ -49,12 +50,19 @@ class Hit:
 
 
 def search(
-    store: Store, models: SearchModels, reader: Reader, query: EmbeddedQuery, *, team: int | None, limit: int
+    store: Store,
+    models: SearchModels,
+    reader: Reader,
+    query: EmbeddedQuery,
+    *,
+    team: int | None,
+    limit: int,
+    filters: SearchFilter = NO_FILTER,
 ) -> list[Hit]:
     """The best passages that the reader can read, best first."""
     # Release the connection before reranking, which takes far longer.
     with store.reading() as db:
-        ranker = PassageRanker(db=db, reader=reader, team=team)
+        ranker = PassageRanker(db=db, reader=reader, team=team, filters=filters)
         best = candidates(ranker, query, max(DEPTH, 2 * limit))
         ids = [candidate.id for candidate in best[: 2 * max(MAX_RERANKED, limit)]]
         found = {stored.id: stored for stored in ranker.passages(ids)}

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from answers.request_context import RequestContext
 from compiler.verify.evidence import EvidenceEntry
+
+# How many entries or lines to leave out, as the note of the last part gave it.
+Skip = Annotated[int, AfterValidator(lambda count: min(max(count, 0), 10**9))]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +20,7 @@ class Excerpt:
     handle: str  # what `open` and `query_table` take to reach its document or thread
     entries: Sequence[EvidenceEntry]
     note: str = ""  # such as "2 near-identical copies left out", or a table's columns and size
+    parsed_texts: frozenset[int] = frozenset()  # what it reveals beyond its quotes; the result's own set has these too
 
 
 @dataclass(frozen=True, kw_only=True)

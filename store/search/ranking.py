@@ -17,6 +17,7 @@ from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import column, rows, run, texts, value
 from store.search import vector_index
+from store.search.filters import NO_FILTER, SearchFilter
 from store.search.keyword_index import sparse_vector, term_number
 from store.wiki.extractions import PASSAGE
 
@@ -46,6 +47,7 @@ class PassageRanker:
     db: Connection
     reader: Reader
     team: int | None
+    filters: SearchFilter = NO_FILTER  # narrows `by_keywords` and `by_vector`
 
     def weigh(self, terms: Collection[str], variants: Collection[str] = ()) -> WeightedTerms:
         """Weighs a query's terms by rarity. That is counted over the whole installation, and affects only the order."""
@@ -135,7 +137,9 @@ class PassageRanker:
 
     @cached_property
     def _few(self) -> str | None:
-        """The reader's passages as an array, unless they are many."""
+        """The reader's passages as an array, unless they are many. With a filter, all those that pass it."""
+        if not self.filters.is_empty:
+            return str(value(self.db, "filters.passages", **self._scope, **self.filters.parameters))
         most = int(EXACT_SEARCH_FACTOR * math.sqrt(self._total))
         return value(self.db, "ranking.few", most=most, **self._scope)  # type: ignore[no-any-return]
 

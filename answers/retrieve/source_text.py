@@ -1,0 +1,217 @@
+"""Turns a document or thread into entries of evidence, leaving out whatever a review or a draft rule has cut."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, groupby
+
+from answers.presentation import source_url
+from compiler.chunk.passages import MAX_REPEATED, under_headings
+from compiler.extract.from_document import links_in
+from compiler.extract.title_and_type import address, is_address
+from compiler.verify.evidence import EntryKind, EvidenceEntry
+from schema.derived import Evidence, Provenance
+from schema.documents import Block, Hyperlink
+from schema.parsed_texts import ParsedText
+from schema.settings import Settings
+from store.search.source_texts import SourceReader, UnitContents
+from text import sentences
+from text.sentences import Span
+from text.words import clipped
+
+# Characters. A longer item, row or paragraph of chat is cut into sentences, which are cut at the second length.
+MAX_WHOLE_BLOCK, MAX_SENTENCE = 1200, 600
+BATCH_SIZE = 20
+_MENTION = re.compile(r"@([^\s@]+(?: [^\s@]+){0,4})")
+_ABSOLUTE = re.compile(r"(?i)https?://|mailto:|tel:")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceText:
+    """One document or thread, as a reader gets it."""
+
+    unit: int
+    entries: Sequence[EvidenceEntry]  # never empty
+    rows: Sequence[EvidenceEntry]  # the rows of its tables, each in one piece however long
+    linked: Mapping[Evidence, Sequence[Evidence]]  # for an entry's quote, the openings of the documents it links to
+    is_replaced: bool
+
+    @property
+    def source(self) -> Provenance:
+        return self.entries[0].quotes[0].source
+
+    @property
+    def is_chat(self) -> bool:
+        return self.source.kind == "message"
+
+    @cached_property
+    def parsed_texts(self) -> frozenset[int]:
+        return frozenset(self._positions)
+
+    def positions(self, quotes: Iterable[Evidence]) -> list[int]:
+        """The positions of the entries that overlap these quotes, in order."""
+        found: set[int] = set()
+        for quote in quotes:
+            own = self._positions.get(quote.parsed_text, range(0))
+            first = bisect_left(own, quote.start, key=self._start)
+            after = bisect_left(own, quote.start + len(quote.quote), key=self._start)
+            found.update(at for at in own[max(first - 1, 0) : after] if self.entries[at].quotes[0].overlaps(quote))
+        return sorted(found)
+
+    def _start(self, position: int) -> int:
+        return self.entries[position].quotes[0].start
+
+    @cached_property
+    def _positions(self) -> dict[int, Sequence[int]]:
+        grouped = groupby(range(len(self.entries)), lambda at: self.entries[at].quotes[0].parsed_text)
+        return {parsed_text: list(positions) for parsed_text, positions in grouped}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceLoader:
+    sources: SourceReader
+    settings: Settings
+
+    def load(self, units: Collection[int]) -> dict[int, SourceText]:
+        """Those of these units of which the reader gets anything."""
+        contents = self.sources.contents(units).values()
+        targets = self.sources.linked({key for unit in contents for key in _addresses(unit)})
+        names = self.sources.known_names(
+            {
+                name
+                for unit in contents
+                for text in unit.parsed_texts
+                for name in _possible_names(text.source, text.text)
+            }
+        )
+        built = (self._build(unit, targets, names) for unit in contents)
+        return {text.unit: text for text in built if text.entries}
+
+    def stream(self, units: Sequence[int]) -> Iterator[SourceText]:
+        """Loads a few at a time, since a caller usually stops early."""
+        for start in range(0, len(units), BATCH_SIZE):
+            batch = units[start : start + BATCH_SIZE]
+            loaded = self.load(batch)
+            yield from (loaded[unit] for unit in batch if unit in loaded)
+
+    def _build(self, contents: UnitContents, targets: Mapping[str, Evidence], names: Collection[str]) -> SourceText:
+        cuts: dict[int, list[Span]] = defaultdict(list)
+        for parsed_text, start, end in sorted(contents.cuts):
+            cuts[parsed_text].append((start, end))
+        entries, rows, linked = [], [], {}
+        for text in contents.parsed_texts:
+            for entry in _entries(text, contents.origin, cuts[text.id]):
+                if entry.links:
+                    linked[entry.quotes[0]] = [targets[link.url] for link in entry.links if link.url in targets]
+                    entry = replace(entry, links=tuple(self._absolute(entry.links, targets)))
+                rows += [entry] if entry.cells else []
+                entries += _in_parts(entry)
+        if entries and entries[0].quotes[0].source.kind == "message":
+            entries = _in_thread(entries, names)
+        return SourceText(
+            unit=contents.unit, entries=entries, rows=rows, linked=linked, is_replaced=contents.is_replaced
+        )
+
+    def _absolute(self, links: Iterable[Hyperlink], targets: Mapping[str, Evidence]) -> Iterator[Hyperlink]:
+        for link in links:
+            url = source_url(self.settings, targets[link.url]) if link.url in targets else link.url
+            if _ABSOLUTE.match(url):
+                yield replace(link, url=url)
+
+
+def _addresses(contents: UnitContents) -> Iterator[str]:
+    for text in contents.parsed_texts:
+        links = (link for block in text.document.blocks for link in block.links)
+        keys = (address(link.url, text.source.path, contents.origin) for link in links)
+        yield from (key for key in keys if key and is_address(key))
+
+
+def _entries(text: ParsedText, origin: str, cuts: Sequence[Span]) -> Iterator[EvidenceEntry]:
+    chat = text.source.kind == "message"
+    reach = list(accumulate((end for _, end in cuts), max))
+    lead_ins: list[tuple[int, str]] = []  # each with the depth of its block
+    section: tuple[str, ...] = ()
+    for index, (offset, block, headings) in enumerate(under_headings(text)):
+        place = text.source.title if chat else " › ".join((text.source.title, *headings))
+        # A table or a piece of code belongs to the paragraph above it, as a list does.
+        depth = block.level or int(block.kind in ("row", "code"))
+        lead_ins = [above for above in lead_ins if headings == section and above[0] < depth]
+        section, last = headings, ""
+        lead_in = "The preview of a link" if block.kind == "preview" else lead_ins[-1][1] if lead_ins else ""
+        near = cuts[bisect_left(reach, offset) : bisect_left(cuts, (offset + len(block.text), 0))]
+        for start, end in _spans(block, [(first - offset, after - offset) for first, after in near], chat=chat):
+            quote = text.cite(offset + start, offset + end, block.page)
+            last = quote.quote
+            yield EvidenceEntry(
+                text=quote.quote,
+                quotes=(quote,),
+                place=place,
+                kind=_kind(block, chat=chat),
+                lead_in=lead_in,
+                block=index,
+                level=0 if block.kind == "heading" else block.level,
+                number=block.number,
+                links=tuple(links_in(block, start, end, text.source.path, origin)),
+                cells=block.cells if (start, end) == (0, len(block.text)) else (),
+            )
+        if last and block.kind in ("paragraph", "item"):
+            lead_ins.append((block.level, clipped(last, MAX_REPEATED)))
+
+
+def _kind(block: Block, *, chat: bool) -> EntryKind:
+    if block.kind == "item" or block.kind == "row" or block.kind == "code":
+        return block.kind
+    return "message" if chat and block.kind != "preview" else "sentence"
+
+
+def _spans(block: Block, cuts: Sequence[Span], *, chat: bool) -> Iterator[Span]:
+    """The parts of a block that become entries."""
+    edges = zip(
+        [0, *accumulate((end for _, end in cuts), max)], [*(start for start, _ in cuts), len(block.text)], strict=True
+    )
+    for start, end in edges:
+        start = max(start, 0)
+        run = block.text[start : max(start, end)]
+        if not any(map(str.isalnum, run)) and (cuts or not chat):
+            continue
+        is_prose = block.kind not in ("item", "row", "code") and not chat
+        if (block.kind == "row" and not cuts) or (not is_prose and len(run) <= MAX_WHOLE_BLOCK):
+            yield start + (len(run) - len(run.lstrip()) if cuts else 0), start + len(run.rstrip())
+        else:
+            yield from ((start + a, start + b) for a, b in sentences.short_statements(run, MAX_SENTENCE, chat=chat))
+
+
+def _in_parts(entry: EvidenceEntry) -> Iterator[EvidenceEntry]:
+    """Cuts a row that might fit in no result, such as a ticket with its whole history."""
+    if len(entry.text) <= MAX_WHOLE_BLOCK:
+        yield entry
+        return
+    (whole,) = entry.quotes
+    for start, end in sentences.pieces(entry.text, MAX_SENTENCE):
+        quote = replace(whole, start=whole.start + start, quote=entry.text[start:end])
+        inside = (link for link in entry.links if start <= link.start and link.end <= end)
+        links = tuple(replace(link, start=link.start - start, end=link.end - start) for link in inside)
+        lead_in = clipped(entry.text, MAX_REPEATED) if start else entry.lead_in
+        yield replace(entry, text=quote.quote, quotes=(quote,), links=links, cells=(), lead_in=lead_in)
+
+
+def _in_thread(entries: Sequence[EvidenceEntry], names: Collection[str]) -> list[EvidenceEntry]:
+    """Gives each entry the people of its thread, and each reply the thread's opening."""
+    people = [author for entry in entries if (author := entry.quotes[0].source.author)]
+    for entry in entries:
+        people += [name for name in _possible_names(entry.quotes[0].source, entry.text) if name in names]
+    everyone, opening = tuple(dict.fromkeys(people)), entries[0]
+    lead_in = clipped(opening.text, MAX_REPEATED)
+    return [
+        replace(entry, people=everyone, lead_in=entry.lead_in or ("" if entry is opening else lead_in))
+        for entry in entries
+    ]
+
+
+def _possible_names(source: Provenance, text: str) -> Iterator[str]:
+    """The text does not show where a mentioned name ends, so this gives each place where it might."""
+    for mention in _MENTION.findall(text) if source.kind == "message" else ():
+        yield from (mention[: word.end()] for word in re.finditer(r"\w+", mention))
