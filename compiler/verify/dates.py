@@ -123,6 +123,6 @@ def _readings(parts: dict[str, str | None]) -> list[Day]:
 
 def _is_certain(parts: dict[str, str | None]) -> bool:
     if not (name := parts.get("name")):
-        return not parts.get("numbered") and bool(parts["year"] or parts.get("month"))
+        return not parts.get("numbered") and bool(parts.get("year") or parts.get("month"))
     usual = name in vocabulary.months("wide") or name in vocabulary.months("abbreviated", ("en",))
     return bool(parts.get("year") and parts.get("day")) or (usual and name not in FUNCTION_WORDS)
