@@ -23,6 +23,7 @@ from store.audit import audit_texts
 from store.db import Connection
 from store.db.database import BUILD, EMBED, MODEL, BusyError, Store, advisory_lock
 from store.git import file_versions, retractions
+from store.llm import llm_calls
 from store.originals import blobs
 from store.raw import file_locations
 from store.sources import sources, syncs
@@ -145,6 +146,7 @@ class Tasks:
     def expire(self) -> None:
         with self._store.pool.connection() as db:
             audit_texts.expire(db, self._settings.audit_text_days)
+            llm_calls.expire_person_tokens(db)
             if erasure := erasures.expire(db):
                 log.info("Retention erased old items. `bible erasures` has receipt %d.", erasure)
             file_versions.request_full_check(db)

@@ -1,7 +1,5 @@
 """Asks a language model for JSON of a given shape."""
 
-import json
-import re
 import secrets
 import threading
 from collections.abc import Callable
@@ -9,14 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from inference.llm import replies
 from inference.llm.client import (
     THROTTLE_SECONDS,
     InputTooLongError,
     LlmClient,
     RequestRejectedError,
-    count,
     part,
     storable,
 )
@@ -39,14 +37,12 @@ _OPTIONAL = {
 }
 _LIMIT = r"max(imum)?.?(completion.?|output.?)?tokens"
 _OUTPUT_TOO_HIGH = (
-    rf"{_LIMIT}.{{0,60}}(too large|at most|less than|greater than|maximum|exceed|range)|range of {_LIMIT}"
+    rf"{_LIMIT}.{{0,60}}(too large|at most|(less|greater) than|<=|maximum|exceed|range)|range of {_LIMIT}"
 )
 _OUTPUT_REACHED = rf"could not finish the message|{_LIMIT}.{{0,40}}reached"
 SAFE_OUTPUT_TOKENS = 4096  # nearly every model may write this many
 MIN_OUTPUT_TOKENS = 1024
 PROBE_OUTPUT_TOKENS = 16
-_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-_OTHER_MODEL = "If this happens often, use a more capable model, or a server that enforces JSON schemas."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,11 +96,11 @@ class Chat:
         )
         choices = reply.get("choices")
         choice = choices[0] if isinstance(choices, list) and choices else None
-        text = _text(part(choice, "message", "content"))
-        refusal = _text(part(choice, "message", "refusal"))
-        usage = _usage(reply, tokens, text + refusal)
+        text = replies.text_of(part(choice, "message", "content"))
+        refusal = replies.text_of(part(choice, "message", "refusal"))
+        usage = replies.usage(reply, tokens, text + refusal)
         spent(usage)
-        if self._was_cut(request, _tokens_read(reply)):
+        if self._was_cut(request, replies.tokens_read(reply)):
             error = self._cut_prompt_error(request, usage.sent)
             warn(error.args[0])
             raise error
@@ -124,7 +120,7 @@ class Chat:
             if usage.received < request.max_output and total > 4000 and _is_round(total, below=2):
                 limits_of(self._endpoint).lower_context(total)
             raise self._cut_reply_error(usage.received)
-        return self._parse(text, shape)
+        return replies.parse(text, shape, self._name)
 
     def _negotiate(self, request: _Request) -> tuple[_Request, dict[str, Any]]:
         """Changes the parameters until the server takes them. Returns the request that it took, and the reply."""
@@ -212,7 +208,8 @@ class Chat:
         if read <= 0.8 * request.tokens:
             suspect = request.tokens > self._longest_whole or _is_round(read, below=8, above=16)
         else:
-            suspect = read >= 2048 and (read % 1024 == 0 or read % 1000 == 0)
+            # Our estimate is far too low for some tokenizers. A cut leaves a round count, or two or three more.
+            suspect = read >= 2048 and any(read % step in (0, 2, 3) for step in (1000, 1024))
         if not suspect:
             return False
         probe = replace(request, system=f"{secrets.token_hex(16)}\n{request.system}", max_output=PROBE_OUTPUT_TOKENS)
@@ -221,8 +218,8 @@ class Chat:
         except (InputTooLongError, RequestRejectedError):  # a server that enforces its limits does not cut
             reply = {}
         else:
-            request.spent(_usage(reply, request.tokens, ""))
-        if _tokens_read(reply) == read:
+            request.spent(replies.usage(reply, request.tokens, ""))
+        if replies.tokens_read(reply) == read:
             return True
         self._longest_whole = max(self._longest_whole, request.tokens)
         return False
@@ -247,46 +244,6 @@ class Chat:
                 "or give the model a larger context. If it repeats itself, raise BIBLE_LLM_TEMPERATURE."
             )
         )
-
-    def _parse(self, text: str, shape: type[T]) -> T:
-        text = storable(text).strip().removeprefix("\ufeff")
-        # Some chat templates open the <think> block themselves.
-        if not text.startswith(("{", "```")) and "</think>" in text:
-            text = text.partition("</think>")[2].strip()
-        if fenced := _FENCE.fullmatch(text):
-            text = fenced[1].strip()
-        if not text:
-            raise ReplyError(Public(f"{self._name} sent an empty reply. {_OTHER_MODEL}"))
-        try:
-            # Decoding first turns escapes into the characters that must go.
-            return shape.model_validate_json(json.dumps(_cleaned(json.loads(text, strict=False)), allow_nan=False))
-        except ValidationError as error:
-            # Pydantic's messages and locations can quote the reply.
-            kinds = ", ".join(sorted({fault["type"] for fault in error.errors()}))
-            problem = f"JSON that is not a {shape.__name__} ({kinds})"
-        except (ValueError, RecursionError):
-            problem = "invalid JSON"
-        raise ReplyError(Public(f"{self._name} sent {problem}. {_OTHER_MODEL}"))
-
-
-def _tokens_read(reply: dict[str, Any]) -> int:
-    read = count(reply, "usage", "prompt_tokens")
-    cached = count(reply, "usage", "prompt_tokens_details", "cached_tokens")
-    # Some servers leave cached tokens out of prompt_tokens.
-    return read + cached if cached > read else read
-
-
-def _usage(reply: dict[str, Any], estimated: int, text: str) -> Usage:
-    read = _tokens_read(reply)
-    # Gemini and xAI bill thinking as output, but leave it out of completion_tokens.
-    beyond_prompt = count(reply, "usage", "total_tokens") - read if read else 0
-    received = max(count(reply, "usage", "completion_tokens"), beyond_prompt) or estimate(text)
-    thinking = count(reply, "usage", "completion_tokens_details", "reasoning_tokens")
-    return Usage(
-        sent=read or estimated,
-        cached=count(reply, "usage", "prompt_tokens_details", "cached_tokens"),
-        received=received + thinking if thinking > received else received,
-    )
 
 
 def _is_round(tokens: int, *, below: int, above: int = 0) -> bool:
@@ -322,17 +279,3 @@ def _strict(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _each_strict(schemas: dict[str, Any]) -> dict[str, Any]:
     return {name: _strict(schema) for name, schema in schemas.items()}
-
-
-def _text(content: object) -> str:
-    if isinstance(content, list):  # some servers send reasoning and text as typed parts
-        return "".join(_text(part(piece, "text")) for piece in content)
-    return content if isinstance(content, str) else ""
-
-
-def _cleaned(value: object) -> object:
-    if isinstance(value, dict):
-        return {storable(name): _cleaned(member) for name, member in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(member) for member in value]
-    return storable(value) if isinstance(value, str) else value

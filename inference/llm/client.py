@@ -41,14 +41,14 @@ _NO_QUOTA = re.compile(
 _THROTTLED = re.compile(r"throttlingexception|too many tokens.{0,20}please wait")
 _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|max_tokens_per_request|(string|array)_above_max_length"
-    r"|maximum (context|model|input) length|(exceed|greater than|longer than).{0,40}context (length|size|window)"
+    r"|maximum (context|model|input|prompt) length|(exceed|greater than|longer than).{0,40}context (length|size|window)"
     r"|context (length|size|window).{0,20}(exceeded|of only)|(prompt|input|request)\b.{0,30}too (long|large)"
     r"|too many (input )?tokens|tokens per request|maximum (allowed )?(number of tokens|batch size)|in one batch"
-    r"|exceed context limit|max_new_tokens. must be <="
+    r"|exceed context limit|max_new_tokens. must be <=|reduce the length of the messages"
 )
 # How servers state their limit in those errors.
 _CONTEXT_SIZE = re.compile(
-    r"(?:context (?:length|size|window)(?: is| of only| of)? \(?|tokens allowed \(|\d (?:tokens )?> "
+    r"(?:(?:context|prompt) (?:length|size|window)(?: is| of only| of)? \(?|tokens allowed \(|\d (?:tokens )?> "
     r"|\(tpm\): limit |must be <= )(\d{4,8})\b"
 )
 

@@ -26,6 +26,7 @@ from store.db import Connection
 from store.db.database import BUILD, EMBED, MODEL, WAITING_FOR_BUILD, Store, advisory_lock
 from store.db.dry_run_copy import scratch_copy
 from store.git import file_versions, retractions
+from store.llm import llm_calls
 from store.raw import file_locations
 from store.raw.current_revisions import Changes
 from store.sources import sources
@@ -166,6 +167,7 @@ def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Publi
     settings = store.settings
     ratings.expire(db)
     audit_texts.expire(db, settings.audit_text_days)
+    llm_calls.expire_person_tokens(db)
     cleanup.finish(db, settings, progress)
     derive(db, settings, progress)
     return git_history.publish_and_clean(db, settings, progress)

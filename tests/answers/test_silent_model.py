@@ -62,7 +62,7 @@ def test_the_bot_gives_quotes_and_says_why(impatient, server):
 def test_the_wait_for_a_retry_counts_and_the_retry_is_not_made(impatient, server, monkeypatch):
     slept = threading.Event()
     monkeypatch.setattr("inference.llm.client.sleep", lambda _: slept.wait())
-    server.respond = lambda _: error(429, headers={"Retry-After": "100"})
+    server.respond = lambda _: error(429, headers={"Retry-After": "0.3"})
     threads = set(threading.enumerate())
     assert NOTICE in impatient.ask(QUESTION)["answer"]
     slept.set()
