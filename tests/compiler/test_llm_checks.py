@@ -236,8 +236,8 @@ def test_case_17_a_prompt_that_the_server_cuts_is_warned_of_and_stays_pending(ll
 
 
 def test_case_18_prompts_stay_bounded_however_large_a_topic_grows(llm_bible, server, tmp_path):
-    # What is left of a context of 8,000 tokens after the longest reply.
-    server.context = 8000 - llm_bible.settings.llm_max_output
+    # What is left of a context of 8,000 tokens after a long reply.
+    server.context = 8000 - 4096
 
     def source(n):
         place = "in the sealed basement archive, where the auditors and their assistants may read them on any day"
