@@ -5,12 +5,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from answers.drafts import Draft, Piece
-from answers.extractive import excerpts, quoted_answer
-from answers.retrieve.search import Hit
+from answers.extractive import quoted_answer
 from answers.wiki_view import WikiView
 from compiler.link.relations import Relations
 from compiler.render.llm_page_body import attribution
-from compiler.verify.agreement.check import stated_dates
+from compiler.verify.dates import stated_dates
 from schema.api.responses import Notice
 from schema.derived import Claim, Evidence, Reference
 from store.wiki.wiki_reader import StoredClaim
@@ -18,12 +17,10 @@ from text.words import terms, words
 
 MAX_ADDED = 3  # corrections added to one answer, and likewise conflicting claims
 RESTATING_SHARE = 0.5  # a sentence restates a claim if it has this share of the claim's terms
-_DISPUTED = Notice(kind="disputed", text="Sources disagree on this, and neither has been ruled out.")
+DISPUTED = Notice(kind="disputed", text="Sources disagree on this, and neither has been ruled out.")
 
 
-def add(wiki: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
-    if draft.mode == "model" and draft.lines and draft.lines[0][0].cited and not draft.lines[0][0].tally:
-        _add_uncompared(wiki, draft, hits)
+def add(wiki: WikiView, draft: Draft) -> None:
     quoted_claims, relations = wiki.relations(draft.citations)
     _unmark_reconciled(draft, quoted_claims)
     pieces = [piece for line in draft.lines for piece in line]
@@ -41,28 +38,10 @@ def add(wiki: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
     # Corrections come first, because they say what is true now.
     draft.lines = [*added("", corrections), *marked, *added(quoted_answer.DISAGREES, conflicting)]
     # Two quotes that differ are no dispute once one is known to correct the other.
-    if conflicting or (any(piece.disputed for piece in pieces) and not corrections):
-        draft.notices.append(_DISPUTED)
+    is_disputed = conflicting or (any(piece.disputed for piece in pieces) and not corrections)
+    if is_disputed and DISPUTED not in draft.notices:
+        draft.notices.append(DISPUTED)
     draft.notices += _age(wiki, draft)
-
-
-def _add_uncompared(wiki: WikiView, draft: Draft, hits: Sequence[Hit]) -> None:
-    """Checks the answer's first sentence for conflicts with search hits that no model has compared it with.
-
-    Stored links join only claims that a model has read, within one team.
-    """
-    (lead,) = draft.lines[0]
-    units = wiki.units(piece.parsed_text for piece in (*lead.cited, *(hit.passage.pieces[0] for hit in hits)))
-    read = {entity.at[0] for entity in wiki.view.entities(units=[unit for unit, _ in units.values()])}
-    for quote in lead.cited:
-        unit, team = units[quote.parsed_text]
-        current = (hit for hit in hits if hit.passage.pieces[0].parsed_text in units)
-        uncompared = [hit for hit in current if hit.team != team or not {unit, hit.unit} <= read]
-        if other := next(excerpts.disagreeing(quote, uncompared), None):
-            rest = [line for line in draft.lines[1:] if len(line) > 1 or list(line[0].cited) != [other.evidence]]
-            draft.lines = [(replace(lead, cited=[quote, *lead.cited], disputed=True),), *rest]
-            draft.lines.append((quoted_answer.as_piece(other, disputed=True),))
-            return
 
 
 def _unmark_reconciled(draft: Draft, quoted_claims: Sequence[tuple[Evidence, StoredClaim]]) -> None:
@@ -81,7 +60,7 @@ def _restated(
 ) -> list[StoredClaim]:
     """The claims that a sentence of the answer repeats. Its quote may hold other claims too."""
     said = set(terms(piece.text))
-    cited = {stored.at: stored for quote, stored in quoted_claims if quote in piece.cited and not piece.tally}
+    cited = {stored.at: stored for quote, stored in quoted_claims if quote in piece.cited}
     shares = {at: len(said & (own := set(terms(stored.claim.text)))) / max(len(own), 1) for at, stored in cited.items()}
 
     def enough(stored: StoredClaim) -> float:
@@ -124,14 +103,16 @@ def _marked(piece: Piece, restated: Sequence[StoredClaim], relations: Relations)
     if not contested and not piece.disputed:
         return piece
     claim = contested[0].claim if contested else Claim(evidence=piece.cited[0], kind="statement")
-    notes = [] if piece.attributed or claim.said in stated_dates(piece.text, None) else [attribution(claim)]
+    notes = [] if piece.attributed or claim.said in stated_dates(piece.text) else [attribution(claim)]
     notes += ["since corrected"] if corrected else _rank(relations, contested[0]) if contested else []
     return replace(piece, text=f"{piece.text} ({'; '.join(notes)})") if notes else piece
 
 
 def _stated(lead: str, relations: Relations, stored: StoredClaim) -> Piece:
     notes = "; ".join([attribution(stored.claim), *_rank(relations, stored)])
-    return Piece(text=f"{lead}{' '.join(stored.claim.text.split())} ({notes})", cited=stored.claim.quotes)
+    return Piece(
+        text=f"{lead}{' '.join(stored.claim.text.split())} ({notes})", cited=stored.claim.quotes, opens="paragraph"
+    )
 
 
 def _rank(relations: Relations, stored: StoredClaim) -> list[str]:

@@ -25,15 +25,16 @@ from text.words import key_of, shorten, terms
 DAYS, MAX_HISTORY, QUESTION_LENGTH = 7, 3, 400
 _CONTINUES = re.compile(r"(?i)^\W*(and|also|but|what about|how about|why)\b")
 _ASKS = re.compile(r"(?i)\W*(who|what|when|where|which|how|is|are|do|does|did|can)\b")
-_PRONOUN = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|that|those|this|there)\b")
+# "That", "this" and "there" point back only when no word follows them: "Is there a bus?" and "this year" do not.
+_PRONOUN = re.compile(r"(?i)\b(it|its|he|him|his|she|her|they|them|their|those)\b|\b(that|this|there)\W*$")
 
 
 def remember(db: Connection, context: RequestContext, draft: Draft) -> str:
     """Stores an answer as a turn, and returns its id."""
     reader = context.reader
-    said = " ".join(piece.text for line in draft.lines for piece in line)
+    said = draft.question_back or " ".join(piece.text for line in draft.lines for piece in line)
     turn = Turn(
-        author=_asker(reader),
+        author=asker_of(reader),
         question=context.full_question,
         history=(*context.history, (shorten(context.question, QUESTION_LENGTH), shorten(said, 600)))[-MAX_HISTORY:],
         lines=draft.sentences(),
@@ -43,13 +44,13 @@ def remember(db: Connection, context: RequestContext, draft: Draft) -> str:
         earlier=tuple(dict.fromkeys(context.earlier_citations)),
     )
     identifier = secrets.token_hex(16)
-    conversations.add_turn(db, identifier, reader.asker or _asker(reader), turn)
+    conversations.add_turn(db, identifier, reader.asker or asker_of(reader), turn)
     return identifier
 
 
 def recall(db: Connection, reader: Reader, identifier: str) -> Turn:
     """Loads one of this reader's own turns."""
-    turn = conversations.find_turn(db, identifier, reader.asker or _asker(reader), max_days=DAYS)
+    turn = conversations.find_turn(db, identifier, reader.asker or asker_of(reader), max_days=DAYS)
     if turn is None:
         raise NotFoundError(f"There is no such answer. Answers are kept for {DAYS} days, and only for their asker.")
     return turn
@@ -97,7 +98,7 @@ def _search_query(question: str, earlier: Turn) -> str:
 def save(db: Connection, reader: Reader, identifier: str, team: int | None, title: str | None) -> tuple[int, PageMeta]:
     """Saves an answer as a wiki page, and returns the team and the page."""
     turn = recall(db, reader, identifier)
-    if turn.author != _asker(reader):
+    if turn.author != asker_of(reader):
         raise ForbiddenError("A saved page shows its question, so only the person who asked can save it.")
     if not turn.citations or turn.as_of:
         raise UsageError("An answer can be saved only if it cites a source and is not about a past date.")
@@ -112,13 +113,13 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     title = shorten(" ".join((title or question).split()).rstrip("?"), 90)
     if not key_of(title):
         raise UsageError("A title needs a letter or a digit.")
-    audit_log.record(db, _asker(reader), "answer.save", answer=identifier, team=team)
+    audit_log.record(db, asker_of(reader), "answer.save", answer=identifier, team=team)
     check_intact(db, list(turn.parsed_texts))
     today = datetime.now(UTC).date()
     saved = SavedAnswer(
         id=identifier, title=title, question=question, lines=turn.lines, citations=turn.citations, saved=today
     )
-    conversations.save_answer(db, saved, team=team, saver=_asker(reader), parsed_texts=turn.parsed_texts)
+    conversations.save_answer(db, saved, team=team, saver=asker_of(reader), parsed_texts=turn.parsed_texts)
     return team, saved_answer_meta(saved, shared=False)
 
 
@@ -127,7 +128,7 @@ def unsave(db: Connection, reader: Reader, saved: SavedAnswer) -> None:
     own = reader.email is None or conversations.was_saved_by(db, saved.id, reader.email)
     if not own and not access.is_admin(db, reader):
         raise ForbiddenError("Only the person who saved this page, or an admin, can remove it.")
-    audit_log.record(db, _asker(reader), "answer.unsave", answer=saved.id)
+    audit_log.record(db, asker_of(reader), "answer.unsave", answer=saved.id)
     conversations.delete_saved_answer(db, saved.id)
 
 
@@ -144,5 +145,5 @@ def _names(text: str) -> list[str]:
     return list(dict.fromkeys(mention.name for mention in mentions(text, chat=True) if mention.named))
 
 
-def _asker(reader: Reader) -> str:
+def asker_of(reader: Reader) -> str:
     return reader.email or audit_log.shell_actor()

@@ -33,7 +33,6 @@ class Piece:
     working: Sequence[str] = ()  # the calculations behind its figures
     attributed: bool = False  # its text already names the author and the date
     disputed: bool = False  # one of two quotes that disagree
-    tally: bool = False  # it is the count of the list that follows, and was written by code
 
 
 @dataclass(kw_only=True)

@@ -1,58 +1,172 @@
-"""Makes a draft from the model's sentences and table cells that pass the checker."""
+"""Turns a model's answer into a draft. A statement that fails its check gives way to its source's own words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 
-from answers.agent import evidence
-from answers.agent.evidence import EvidenceNote
-from answers.agent.reply_schemas import Step, Table
 from answers.drafts import Draft, Piece
-from compiler.verify.agreement.check import EvidenceText, unknown_details
-from inference.llm.gateway import Gateway
+from compiler.verify import cited_text
+from compiler.verify.cited_text import TextBlock
+from compiler.verify.evidence import EvidenceEntry, Statement, Verdict
 from schema.api.responses import Notice
+from schema.documents import Hyperlink
 from schema.errors import ReplyError
-from text.words import shorten
 
-MAX_SENTENCES, MAX_ROWS, MAX_COLUMNS, LONGEST_LABEL = 15, 12, 6, 120
-_PARTIAL = Notice(kind="incomplete", text="Part of this answer is left out: it failed its check, or was too long.")
+Line = tuple[Piece, ...]
+Check = Callable[[Sequence[Statement]], list[Verdict]]
+_QUOTED = Notice(kind="incomplete", text="Part of this answer failed its check, so its sources are quoted instead.")
+_LEFT_OUT = Notice(kind="incomplete", text="Part of this answer failed its check, and is left out.")
 
 
-def compose(gateway: Gateway, question: str, step: Step, found: Sequence[EvidenceNote], shown: set[int]) -> Draft:
-    sentences = [evidence.asserted(sentence, found) for sentence in step.sentences[:MAX_SENTENCES]]
-    table = step.table or Table(columns=[], rows=[])
-    columns = [_label(column) for column in table.columns[:MAX_COLUMNS]]
-    labels = [_label(row.label) for row in table.rows[:MAX_ROWS]]
-    # A column goes to the checker in lower case, or "Uptime" would be taken for a name.
-    cells = {
-        (r, c): evidence.asserted(cell, found, f"{label}, {column.lower()}: ")
-        for r, (label, row) in enumerate(zip(labels, table.rows, strict=False))
-        for c, (column, cell) in enumerate(zip(columns, row.cells, strict=False))
-        if cell.text.strip()
-    }
-    pieces = evidence.checked(gateway, question, [*sentences, *cells.values()], shown)
-    passed = {place: piece for place, piece in zip(cells, pieces[len(sentences) :], strict=True) if piece}
-    # Without its first sentence, what is left may answer some other question.
-    if not (pieces[0] if sentences else passed):
+def compose(markdown: str, evidence: Mapping[int, EvidenceEntry], check: Check, searched: str) -> Draft:
+    """`searched` says where the model looked, for an answer that counts what it found."""
+    blocks = cited_text.parse(markdown, evidence)
+    statements = list(dict.fromkeys(s for block in blocks for s in block.statements if any(map(str.isalnum, s.text))))
+    verdicts = dict(zip(statements, check(statements), strict=True))
+    _fail_unsure_counts(blocks, verdicts)
+    passed = [verdict.statement for verdict in verdicts.values() if not verdict.problem]
+    if all(statement.kind == "label" for statement in passed):
         raise ReplyError("Its answer did not pass the check against the evidence.")
-    lines = [(piece,) for piece in pieces[: len(sentences)] if piece]
-    offered = len(step.sentences) + sum(bool(cell.text.strip()) for row in table.rows for cell in row.cells)
-    return Draft(
-        lines=[*lines, *_table(columns, labels, passed, evidence.evidence_text(found))],
-        mode="model",
-        notices=[] if len(lines) + len(passed) == offered else [_PARTIAL],
-    )
+    lines: list[Line] = []
+    for block in blocks:
+        if block.kind == "include":
+            (copied,) = block.statements
+            lines += [] if _has_failed(copied, verdicts) else _included(copied.evidence)
+        elif block.kind == "row":
+            lines += _row(block, verdicts)
+        else:
+            lines += _prose(block, verdicts)
+    return Draft(lines=lines, mode="model", notices=[*_failures(verdicts), *_coverage(passed, searched)])
 
 
-def _label(text: str) -> str:
-    return shorten(evidence.unmarked(text), LONGEST_LABEL)
+def question_back(markdown: str, evidence: Mapping[int, EvidenceEntry], check: Check) -> Draft:
+    statements = [statement for block in cited_text.parse(markdown, evidence) for statement in block.statements]
+    cited = tuple(entry for statement in statements for entry in statement.evidence)
+    text = " ".join(statement.text for statement in statements)
+    if text.endswith(("?", "？", "؟")):
+        (verdict,) = check([Statement(text=text, kind="label", evidence=cited)])
+        if not verdict.problem:
+            return Draft(mode="model", question_back=verdict.statement.text)
+    raise ReplyError("Its question did not pass the check against the evidence.")
 
 
-def _table(
-    columns: Sequence[str], labels: Sequence[str], cells: Mapping[tuple[int, int], Piece], known: EvidenceText
-) -> Iterator[tuple[Piece, ...]]:
-    """A label or a column is shown only if it passed as part of a cell, and only as it passed."""
-    kept = sorted({column for _, column in cells})
-    if kept:
-        headers = (columns[c].lower() if unknown_details(columns[c], known) else columns[c] for c in kept)
-        yield Piece(text=""), *(Piece(text=header) for header in headers)
-    for r in sorted({row for row, _ in cells}):
-        yield Piece(text=labels[r]), *(cells.get((r, c), Piece(text="–")) for c in kept)
+def _fail_unsure_counts(blocks: Sequence[TextBlock], verdicts: dict[Statement, Verdict]) -> None:
+    """A count of a list stands only if every item does."""
+    for at, block in enumerate(blocks):
+        for count in (statement for statement in block.statements if statement.list_length is not None):
+            items = cited_text.counted_items(blocks[at + 1 :], block.level)
+            if any(_has_failed(item.statements[0], verdicts) for item in items if item.statements):
+                verdicts[count] = Verdict(statement=count, problem="an item that it counts failed")
+
+
+def _has_failed(statement: Statement, verdicts: Mapping[Statement, Verdict]) -> bool:
+    return statement in verdicts and verdicts[statement].problem is not None
+
+
+def _prose(block: TextBlock, verdicts: Mapping[Statement, Verdict]) -> Iterator[Line]:
+    pieces = [
+        piece for statement in block.statements if statement in verdicts for piece in _pieces(verdicts[statement])
+    ]
+    for at, piece in enumerate(pieces):
+        continues = at > 0 or (block.kind == "paragraph" and block.level > 0)
+        opens = None if continues or block.kind in ("row", "include") else block.kind
+        yield (replace(piece, opens=opens, level=block.level, number=block.number if opens else None),)
+
+
+def _row(block: TextBlock, verdicts: Mapping[Statement, Verdict]) -> Iterator[Line]:
+    cells = []
+    for statement in block.statements:
+        pieces = _pieces(verdicts[statement]) if statement in verdicts else []
+        cited = [quote for piece in pieces for quote in piece.cited]
+        text = " ".join(piece.text for piece in pieces) or ("" if block.is_header else "–")
+        cells.append(replace(pieces[0], text=text, cited=cited) if pieces else Piece(text=text))
+    if len(cells) == 1:
+        yield (replace(cells[0], opens="paragraph" if block.is_header else "bullet", level=int(not block.is_header)),)
+    elif block.is_header:
+        yield replace(cells[0], opens="table"), *cells[1:]
+    elif any(cell.cited for cell in cells):
+        yield tuple(cells)
+
+
+def _pieces(verdict: Verdict) -> list[Piece]:
+    statement = verdict.statement
+    if verdict.problem:
+        return [_quote(entry) for entry in statement.evidence] if _is_quoted(verdict) else []
+    # A label or a count rests on the text under it, which has the citations.
+    cited = () if statement.kind == "label" or statement.list_length is not None else statement.evidence
+    return [
+        Piece(
+            text=statement.text,
+            cited=[quote for entry in cited for quote in entry.quotes],
+            links=list(_links(statement.text, cited)),
+            concluded=statement.kind == "concluded",
+            working=[*(entry.working for entry in cited if entry.working), *verdict.working],
+        )
+    ]
+
+
+def _is_quoted(verdict: Verdict) -> bool:
+    statement = verdict.statement
+    has_own_evidence = statement.kind not in ("label", "copied") and statement.list_length is None
+    return verdict.quotable and has_own_evidence and bool(statement.evidence)
+
+
+def _quote(entry: EvidenceEntry) -> Piece:
+    if entry.kind == "message":
+        source = entry.quotes[0].source
+        text = f"“{entry.text}” ({source.author or source.title}, {source.dated})"
+        return Piece(text=text, cited=entry.quotes, attributed=True)
+    is_result = entry.kind == "result"
+    working = [entry.working] if is_result else []
+    return Piece(text=entry.text, cited=entry.quotes, links=entry.links, quoted=not is_result, working=working)
+
+
+def _links(text: str, evidence: Sequence[EvidenceEntry]) -> Iterator[Hyperlink]:
+    """The sources' links whose words or address the text keeps. A model never makes a link."""
+    taken: list[range] = []
+    for entry in evidence:
+        for link in entry.links:
+            label = entry.text[link.start : link.end].strip() or link.url
+            match = re.search(rf"(?i){re.escape(link.url)}|(?<!\w){re.escape(label)}(?!\w)", text)
+            if match and not any(match.start() < span.stop and span.start < match.end() for span in taken):
+                taken.append(range(*match.span()))
+                yield replace(link, start=match.start(), end=match.end())
+
+
+def _included(entries: Sequence[EvidenceEntry]) -> Iterator[Line]:
+    for headers, run in groupby(entries, lambda entry: [cell.header for cell in entry.cells]):
+        if len(headers) > 1:
+            yield Piece(text=headers[0], opens="table"), *(Piece(text=header) for header in headers[1:])
+            yield from map(_included_row, run)
+            continue
+        for _, block in groupby(run, lambda entry: (entry.quotes[0].parsed_text, entry.block)):
+            for at, entry in enumerate(block):
+                piece = replace(_quote(entry), quoted=False, level=entry.level)
+                if at or (entry.level and entry.kind != "item"):
+                    yield (piece,)
+                elif entry.kind == "item":
+                    opens = "bullet" if entry.number is None else "step"
+                    yield (replace(piece, opens=opens, number=entry.number, level=max(entry.level, 1)),)
+                else:
+                    yield (replace(piece, opens="paragraph"),)
+
+
+def _included_row(row: EvidenceEntry) -> Line:
+    *cells, last = (row.text[cell.start : cell.end] for cell in row.cells)
+    pieces = [*(Piece(text=text) for text in cells), Piece(text=last, cited=row.quotes)]
+    return tuple(replace(piece, links=list(_links(piece.text, [row]))) for piece in pieces)
+
+
+def _failures(verdicts: Mapping[Statement, Verdict]) -> list[Notice]:
+    failed = [verdict for verdict in verdicts.values() if verdict.problem]
+    return [] if not failed else [_QUOTED] if all(map(_is_quoted, failed)) else [_LEFT_OUT]
+
+
+def _coverage(passed: Sequence[Statement], searched: str) -> list[Notice]:
+    """Says what each count or total covered."""
+    results = (entry for statement in passed for entry in statement.evidence if entry.kind == "result")
+    covered = list(dict.fromkeys(entry.working for entry in results))
+    if any(statement.list_length is not None for statement in passed):
+        covered.append(f"This counts what was found {searched}. There may be more.")
+    return [Notice(kind="coverage", text=" ".join(covered))] if covered else []

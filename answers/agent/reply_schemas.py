@@ -1,45 +1,32 @@
 """The JSON that an answering model must reply with. Nothing in it is trusted."""
 
-from typing import Literal
+import operator
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
+from answers.tools.registry import TOOLS
 
-class Said(BaseModel):
-    text: str
-    evidence: list[int] = []
-
-
-class Row(BaseModel):
-    label: str
-    cells: list[Said]
-
-
-class Table(BaseModel):
-    columns: list[str]
-    rows: list[Row]
-
-
-class Sought(BaseModel):
-    what: str
-    phrases: list[str]
+if TYPE_CHECKING:
+    ToolCall = Any
+else:
+    # One model for each tool, which adds the tool's name to its arguments.
+    ToolCall = reduce(
+        operator.or_,
+        (
+            create_model(f"Call_{name}", tool=(Literal[name], ...), arguments=(tool.arguments, ...))
+            for name, tool in TOOLS.items()
+        ),
+    )
 
 
 class Step(BaseModel):
-    action: Literal["answer", "look", "gather", "decline"]
-    sentences: list[Said] = []
-    table: Table | None = None
+    question: str = ""
+    plan: str = ""
+    action: Literal["research", "answer", "clarify", "not_found"]
+    calls: list[ToolCall] = []
     keep: list[int] = []
-    read: list[str] = []
-    search: list[str] = []
-    gather: Sought | None = None
-
-
-class Collected(BaseModel):
-    name: str
-    text: str
-    evidence: list[int]
-
-
-class Collection(BaseModel):
-    items: list[Collected]
+    text: str = ""
+    disputed: bool = False
+    people: list[str] = []

@@ -1,146 +1,154 @@
-"""A model answers from the wiki: it reads pages, follows their links and opens sources, in a few steps."""
+"""The research loop: a model calls tools as the asker, until it answers, asks back or finds nothing."""
 
-import re
-from collections.abc import Generator, Iterable, Sequence
-from datetime import UTC, datetime
-from itertools import chain, zip_longest
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
 
-from answers.agent import evidence, lists_and_counts
-from answers.agent.compose import compose
-from answers.agent.evidence import EvidenceNote
-from answers.agent.reply_schemas import Step
+from answers.agent import compose, instructions
+from answers.agent.evidence_log import EvidenceLog
+from answers.agent.reply_schemas import Step, ToolCall
+from answers.caveats import DISPUTED
 from answers.drafts import Draft
 from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
-from answers.wiki_view import TeamPage, WikiView
-from compiler.pages import assemble_page
+from answers.tools import search
+from answers.tools.registry import TOOLS
+from compiler.verify import checker
+from compiler.verify.evidence import Statement, Verdict
 from inference.llm.gateway import Gateway
-from inference.llm.prompts import one_line, prompt
+from inference.llm.prompts import one_line
+from inference.llm.tokens import estimate
 from schema.api import responses
-from schema.derived import OVERVIEW_KEY
-from schema.errors import ReplyError
-from store.acl import access
-from text import key_phrases
-from text.words import key_of, shorten, terms
+from schema.errors import NotFoundError, ReplyError, TooLongError, UsageError
+from text.words import shorten, terms
 
-# Prompts for one question, tokens of evidence in each, and pages that each lists.
-STEPS, EVIDENCE_TOKENS, LISTED = 4, 2400, 30
-# At first, the claims nearest to the question. Then, the pages read or queries run in one step, and passages for each.
-CLAIMS, MAX_LOOKS, PASSAGES = 14, 3, 5
-LONGEST_QUERY = 300
+MAX_STEPS, MIN_STEPS, MAX_EVIDENCE_TOKENS = 12, 5, 60_000
+# Tokens of the first prompt's evidence and of one step's results, where the context has room for them.
+OPENING_TOKENS, STEP_TOKENS = 5000, 10_000
+# Prompts of the largest size that must still fit a cap on tokens: the last step, the check and the repair.
+RESERVED_PROMPTS = 2.5
+MAX_NOTE_CHARACTERS, MAX_SEARCHES_SHOWN, MAX_PEOPLE = 500, 6, 3
 
 
-def answer(
-    gateway: Gateway, context: RequestContext, hits: Sequence[Hit], shown: set[int]
-) -> Generator[responses.Step, None, Draft]:
-    """Lets the model read and search until it answers or declines. Yields each step, and returns the draft.
+@dataclass(kw_only=True)
+class Research:
+    """`context` must read only what may be sent to the model."""
 
-    `context` must read only what may be sent. Every parsed text that is sent is added to `shown`.
-    """
-    found, pages = _opening(context, hits)
-    tried: list[str] = []
-    for left in reversed(range(STEPS)):
-        with context.wiki() as wiki:
-            found = evidence.marked(wiki, found)
-            shown |= wiki.made_from(evidence.behind(found), pages)
-        step = gateway.ask(prompt(__package__, "answer", Step), _prompt(context, found, pages, tried, left), shown)
-        if step.action == "decline":
-            return Draft(mode="model")
-        if step.action == "answer":
-            yield responses.Step(step="Checking the answer against its evidence")
-            return compose(gateway, context.full_question, step, found, shown)
-        if step.action == "gather" and step.gather:
-            yield responses.Step(step="Gathering all the evidence")
-            return lists_and_counts.answer(gateway, context, step.gather, found, shown)
-        if not left or not (step.read or step.search):
-            break
-        yield responses.Step(step="Reading further")
-        tried += [shorten(one_line(request), 80) for request in (*step.read[:MAX_LOOKS], *step.search[:MAX_LOOKS])]
-        found, pages = _further(context, step, found, pages)
-    # To decline would claim that the sources do not say, which nobody has found.
-    raise ReplyError(f"It neither answered nor declined within {STEPS} steps.")
+    gateway: Gateway
+    context: RequestContext
+    log: EvidenceLog = field(default_factory=EvidenceLog)
+    _searches: list[str] = field(default_factory=list)
+    _keep: Sequence[int] = ()
 
+    def run(self, hits: Sequence[Hit]) -> Generator[responses.Step, None, Draft]:
+        """Yields each step as it begins, and returns the draft."""
+        self.log.parsed_texts |= self.context.earlier_texts
+        self._open(hits)
+        question = self.context.question
+        left = min(MAX_STEPS, max(MIN_STEPS, self._evidence_tokens // 2500))
+        while True:
+            is_near_cap = self.gateway.tokens_left < RESERVED_PROMPTS * self._next_prompt_tokens
+            left = 0 if is_near_cap else left - 1
+            step = self._ask(left, hits)
+            if self.context.history and step.question.strip():
+                question = shorten(one_line(step.question), responses.MAX_CHARACTERS)
+            if step.action != "research":
+                return (yield from self._finish(step, question))
+            if not left or not step.calls:
+                raise ReplyError("It used all of its steps without answering.")
+            yield from self._call_tools(step)
 
-def _opening(context: RequestContext, hits: Sequence[Hit]) -> tuple[list[EvidenceNote], list[TeamPage]]:
-    vector = context.embedded(context.query).local
-    keys = [*(mention.key for mention in key_phrases.mentions(context.query, chat=True)), OVERVIEW_KEY]
-    with context.wiki() as wiki:
-        claims = evidence.within(
-            (evidence.of_claim(stored.claim) for stored in wiki.view.claims_near(vector, CLAIMS)), EVIDENCE_TOKENS // 2
+    @property
+    def _today(self) -> date:
+        return self.context.reader.as_of or datetime.now(UTC).date()
+
+    @property
+    def _header(self) -> str:
+        lines = [f"Today: {self._today:%A} {self._today}"]
+        for question, reply in self.context.history:
+            lines += [f"Earlier question: {one_line(question)}", f"Its answer: {one_line(reply) or '(not shown)'}"]
+        return "\n".join([*lines, f"Question: {one_line(self.context.question)}"])
+
+    @property
+    def _fixed_tokens(self) -> int:
+        return estimate(instructions.research().system + self._header) + 20
+
+    @property
+    def _evidence_tokens(self) -> int:
+        """A quarter of a large context, since every step pays for all of it again, and most of a small one."""
+        room = self.gateway.prompt_tokens - self._fixed_tokens
+        return max(0, min(room, max(room // 4, 2 * OPENING_TOKENS), MAX_EVIDENCE_TOKENS))
+
+    @property
+    def _next_prompt_tokens(self) -> int:
+        return self._fixed_tokens + estimate(self.log.text(self._evidence_tokens, self._keep))
+
+    def _open(self, hits: Sequence[Hit]) -> None:
+        self._searches = [self.context.question]
+        self.log.add(search.from_hits(self.context, hits, min(OPENING_TOKENS, self._evidence_tokens * 2 // 3)))
+
+    def _ask(self, left: int, hits: Sequence[Hit]) -> Step:
+        while True:
+            room = self._evidence_tokens
+            ending = f"Steps left after this one: {left}" + ("" if left else ". Do not research any more.")
+            user = "\n\n".join([self._header, self.log.text(room, self._keep), ending])
+            try:
+                return self.gateway.ask(instructions.research(), user)
+            except TooLongError:
+                # The gateway has now learned that the model's context is smaller.
+                if not 0 < self._evidence_tokens < room:
+                    raise
+                if len(self._searches) == 1:
+                    self.log = EvidenceLog(parsed_texts=self.log.parsed_texts)
+                    self._open(hits)
+
+    def _call_tools(self, step: Step) -> Generator[responses.Step, None, None]:
+        calls = step.calls[: instructions.MAX_CALLS]
+        self._keep = step.keep
+        if step.plan.strip():
+            self.log.note(f"Your plan: {shorten(step.plan, MAX_NOTE_CHARACTERS)}")
+        for call in calls:
+            yield responses.Step(step=TOOLS[call.tool].progress)
+            self._call_tool(call, min(STEP_TOKENS, self._evidence_tokens * 2 // 3) // len(calls))
+        if len(calls) < len(step.calls):
+            self.log.note(f"Only your first {len(calls)} calls were made.")
+
+    def _call_tool(self, call: ToolCall, max_tokens: int) -> None:
+        arguments = call.arguments.model_dump_json(exclude_defaults=True)
+        self.log.note(f"You called: {call.tool} {shorten(arguments, MAX_NOTE_CHARACTERS)}")
+        self._searches += [*getattr(call.arguments, "queries", ()), *getattr(call.arguments, "strings", ())]
+        try:
+            self.log.add(TOOLS[call.tool].run(self.context, call.arguments, max_tokens))
+        except (UsageError, NotFoundError) as error:
+            self.log.note(f"That failed: {error}")
+
+    def _finish(self, step: Step, question: str) -> Generator[responses.Step, None, Draft]:
+        def check(statements: Sequence[Statement]) -> list[Verdict]:
+            return checker.check_and_repair(
+                self.gateway, statements, question=question, today=self._today, parsed_texts=self.log.parsed_texts
+            )
+
+        searched = self._searches_to_show()
+        if step.action == "not_found":
+            people = self._known_people(step.people)
+            return Draft(mode="model", searched=searched, people_to_ask=people)
+        if step.action == "clarify":
+            return compose.question_back(step.text, self.log.entries, check)
+        yield responses.Step(step="Checking the answer against its evidence")
+        where = "by searching for " + ", ".join(f"“{shorten(words, 80)}”" for words in searched)
+        draft = compose.compose(step.text, self.log.entries, check, where)
+        return (
+            replace(draft, notices=[DISPUTED, *draft.notices]) if step.disputed and len(draft.citations) > 1 else draft
         )
-        found = evidence.within([*claims, *_notes_of(hits)], EVIDENCE_TOKENS)
-        return found, _listed([*_named(wiki, keys), *wiki.pages([note.quotes[0] for note in found])])
 
+    def _searches_to_show(self) -> list[str]:
+        """No check has passed a query, so it is shown only if all its words come from the question or the evidence."""
+        known = set(terms(" ".join([self._header, *(f"{e.place} {e.text}" for e in self.log.entries.values())])))
+        searches = dict.fromkeys(one_line(words) for words in self._searches if known.issuperset(terms(words)))
+        return [words for words in searches if words][:MAX_SEARCHES_SHOWN]
 
-def _further(
-    context: RequestContext, step: Step, found: Sequence[EvidenceNote], pages: Sequence[TeamPage]
-) -> tuple[list[EvidenceNote], list[TeamPage]]:
-    queries = [shorten(query, LONGEST_QUERY) for query in step.search[:MAX_LOOKS] if query.strip()]
-    looks = [_notes_of(context.search(query, PASSAGES)) for query in queries]
-    wanted = set(terms(" ".join([context.query, *queries])))
-    linked: list[TeamPage] = []
-    with context.wiki() as wiki:
-        for team, meta in _requested(wiki, step.read[:MAX_LOOKS], pages):
-            page = assemble_page.page(wiki.catalog(team), meta)
-            claims = [statement.claim for statement in (*page.statements(), *(entry[2] for entry in page.directory))]
-            # Of a long page, what is nearest to the question.
-            looks.append(sorted(map(evidence.of_claim, claims), key=lambda note: -len(wanted & set(terms(note.text)))))
-            linked += [
-                (team, neighbour)
-                for neighbour in (*page.related, *page.backlinks, *(entry[1] for entry in page.directory))
-            ]
-        kept = evidence.within((found[n - 1] for n in step.keep if 0 < n <= len(found)), EVIDENCE_TOKENS // 2)
-        in_turn = (note for notes in zip_longest(*looks) for note in notes if note)
-        fresh = sorted(evidence.within(chain(kept, in_turn), EVIDENCE_TOKENS)[len(kept) :], key=_place)
-        return [*kept, *fresh], _listed([*linked, *wiki.pages([note.quotes[0] for note in fresh]), *pages])
-
-
-def _notes_of(hits: Iterable[Hit]) -> list[EvidenceNote]:
-    return [note for hit in hits for note in evidence.of_passage(hit.passage)]
-
-
-def _place(note: EvidenceNote) -> tuple[str, str, int]:
-    quote = note.quotes[0]
-    return quote.source.path, quote.source.ts or "", quote.start
-
-
-def _requested(wiki: WikiView, titles: Sequence[str], listed: Sequence[TeamPage]) -> list[TeamPage]:
-    """Looked up again, as a build may have changed them since. A model may copy the type along with a title."""
-    asked = [key_of(re.sub(r"\[[^\[\]]*\]\s*$", "", title)) for title in titles]
-    keys = [*asked, *(meta.key for _, meta in listed if key_of(meta.title) in asked)]
-    reached = _named(wiki, keys)
-    exact = [(team, meta) for team, meta in reached if key_of(meta.title) in asked]
-    # The others were asked for by an alias.
-    others = _named(wiki, [key for key in asked if all(key != key_of(meta.title) for _, meta in exact)])
-    return list({(team, meta.slug): (team, meta) for team, meta in (*exact, *others)}.values())[:MAX_LOOKS]
-
-
-def _named(wiki: WikiView, keys: Sequence[str]) -> list[TeamPage]:
-    teams = access.visible_teams(wiki.db, wiki.reader).values() if wiki.team is None else [wiki.team]
-    return [(team, meta) for team in teams for meta in wiki.catalog(team).reached(keys)]
-
-
-def _listed(pages: Iterable[TeamPage]) -> list[TeamPage]:
-    # Any other title is made of many items' words, and could not be traced to them.
-    traceable = {
-        (team, meta.slug): (team, meta)
-        for team, meta in pages
-        if meta.entities or meta.documents or meta.key == OVERVIEW_KEY
-    }
-    return list(traceable.values())[:LISTED]
-
-
-def _prompt(
-    context: RequestContext, found: Sequence[EvidenceNote], pages: Sequence[TeamPage], tried: Sequence[str], left: int
-) -> str:
-    lines = [f"Today: {context.reader.as_of or datetime.now(UTC).date()}"]
-    for question, reply in context.history:
-        lines += [f"Earlier question: {one_line(question)}", f"Its answer: {one_line(reply) or '(not shown)'}"]
-    titles = "; ".join(dict.fromkeys(f"{one_line(meta.title)} [{meta.type}]" for _, meta in pages))
-    lines += [
-        f"Question: {one_line(context.question)}",
-        f"Steps left after this one: {left}",
-        *([f"Already read or searched: {'; '.join(tried)}"] if tried else []),
-        f"Pages: {titles or 'none'}",
-    ]
-    return "\n".join([*lines, "", evidence.listed(found)]).strip()
+    def _known_people(self, names: Sequence[str]) -> list[str]:
+        """Only names that stand in the evidence, since a model may invent one."""
+        entries = self.log.entries.values()
+        shown = "\n".join(f"{entry.text} {entry.quotes[0].source.author} {entry.people}" for entry in entries)
+        return [name for name in dict.fromkeys(names) if 0 < len(name.split()) <= 4 and name in shown][:MAX_PEOPLE]

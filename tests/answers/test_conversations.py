@@ -9,7 +9,7 @@ import uvicorn
 from cli.commands import ask
 from cli.commands.save import save as save_command
 from cli.service.startup import address, listen
-from tests.fakes.llm.fake_llm import entries
+from tests.fakes.llm.fake_llm import answering, calling, entries, in_turn
 from tests.support.installation import write
 
 OSPREY = "# Osprey\n\nOsprey stores invoices for 7 years.\n\nOsprey is maintained by Ada Park.\n"
@@ -49,8 +49,7 @@ def test_a_stream_tells_its_steps_while_the_model_works_and_its_parts_join_to_th
 
     def step(prompt):
         assert heard.wait(30), "no step arrived before the model's reply"
-        cited = [{"text": text, "evidence": [n]} for n, text in entries(prompt).items() if "it is said" in text]
-        return {"action": "answer", "sentences": cited}
+        return answering("Osprey stores invoices for 7 years. «7 years»\n\nAda Park maintains it. «Ada Park»")(prompt)
 
     fake_llm.step = step
     web = uvicorn.Server(uvicorn.Config(llm_bible.client.app, log_config=None, ws="none"))
@@ -69,7 +68,7 @@ def test_a_stream_tells_its_steps_while_the_model_works_and_its_parts_join_to_th
             web.should_exit = True
             thread.join()
     assert reply.headers["content-type"].startswith("text/event-stream")
-    assert [*(name for name, _ in rest), last] == ["step", "text", "text", "text", "answer"]
+    assert [*(name for name, _ in rest), last] == ["step", "text", "text", "answer"]
     assert "".join(data["text"] for _, data in rest[1:]) == answer["answer"]
     assert answer | {"id": ""} == llm_bible.ask(QUESTION) | {"id": ""}
 
@@ -95,7 +94,7 @@ def test_a_follow_up_is_the_askers_own_and_shows_earlier_answers_only_while_they
     first = llm_bible.ask(QUESTION)
     second = llm_bible.ask("Who maintains it?", follows=first["id"])
     assert f"Earlier question: {QUESTION}\nIts answer: Osprey stores invoices for 7 years" in last_prompt(server)
-    assert "Ada Park" in entries(last_prompt(server))[1] + entries(last_prompt(server))[2]
+    assert "Ada Park" in "".join(list(entries(last_prompt(server)).values())[:2])
     assert "Ada Park" in llm_bible.using(llm_model=None).ask("Who maintains it?", follows=first["id"])["answer"]
     foreign, absent = (post(llm_bible, "/v1/ask", "bo", question="Why?", follows=turn) for turn in (first["id"], "x"))
     assert (foreign.status_code, foreign.text) == (404, absent.text)
@@ -116,6 +115,27 @@ def test_a_follow_up_is_the_askers_own_and_shows_earlier_answers_only_while_they
     assert post(llm_bible, "/v1/ask", question="Why?", follows=third["id"]).status_code == 404
 
 
+def test_a_new_topic_is_answered_on_its_own_and_a_follow_up_is_judged_in_full(llm_bible, docs, fake_llm, server):
+    first = llm_bible.ask(QUESTION)
+    for bible in (llm_bible, llm_bible.using(llm_model=None)):
+        answer = bible.ask("Is there a booking of desks?", follows=first["id"])["answer"]
+        assert "weekly" in answer and "Osprey" not in answer
+    fake_llm.step = answering("Ada Park does. «Ada Park»", question="Who maintains Osprey?")
+    assert llm_bible.ask("Who maintains it?", follows=first["id"])["answer"] == "Ada Park does. [1]"
+    assert "Who maintains Osprey?" in server.requests[-1].user
+
+
+def test_the_reply_to_a_question_back_is_understood(llm_bible, docs, fake_llm, server):
+    fake_llm.step = answering("Do you mean Osprey or desks? «Osprey»«Desks»", action="clarify")
+    asked = llm_bible.ask("How does it work?")
+    assert (asked["answered"], asked["question_back"], asked["answer"]) == (False, True, "Do you mean Osprey or desks?")
+    llm_bible.ask("desks", follows=asked["id"])
+    assert "Its answer: Do you mean Osprey or desks?\nQuestion: desks" in last_prompt(server)
+    for unchecked in ("Osprey is for sale. «Osprey»", "Do you mean the 40 servers of Osprey? «Osprey»"):
+        fake_llm.step = answering(unchecked, action="clarify")
+        assert not llm_bible.ask("How does it work?")["question_back"]
+
+
 def test_the_command_line_follows_up_and_saves(llm_bible, docs, monkeypatch, capsys):
     monkeypatch.setenv("BIBLE_HOME", str(llm_bible.settings.home))
     monkeypatch.setenv("BIBLE_DATABASE_URL", llm_bible.settings.database_url)
@@ -131,7 +151,7 @@ def test_the_command_line_follows_up_and_saves(llm_bible, docs, monkeypatch, cap
 def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(llm_bible, docs, fake_llm, server):
     def step(prompt):
         (n, *_) = (n for n, text in entries(prompt).items() if "years" in text or "weekly" in text)
-        return {"action": "answer", "sentences": [{"text": f"# *quoth* <b>: {entries(prompt)[n]}", "evidence": [n]}]}
+        return {"action": "answer", "text": f"\\# *quoth* <b>: {entries(prompt)[n]} [{n}]"}
 
     fake_llm.step = step
     answer = llm_bible.ask(QUESTION)
@@ -145,14 +165,13 @@ def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(llm_
     assert "osprey.md" in llm_bible.page(slug) and slug in llm_bible.files()["company/index.md"]
 
     server.requests.clear()
-    looks = [{"action": "look", "read": [page["title"], slug], "search": ["quoth retention"]}]
-    fake_llm.step = lambda prompt: looks.pop() if looks else step(prompt)
+    fake_llm.step = in_turn(calling(read_page={"page": slug}, search={"queries": ["retention"]}), step)
     desks = save(llm_bible, llm_bible.ask("When are desks booked?")).json()
     assert desks["title"] == "When are desks booked" and "quoth" not in llm_bible.found("quoth retention")
-    offered = [request.user.partition("\nPages: ")[2] for request in server.requests if request.shape == "Step"]
-    assert all(offered) and not any("quoth" in titles or "Retention" in titles for titles in offered)
+    assert "You called: read_page" in last_prompt(server)
+    assert "quoth" not in last_prompt(server) and "Retention" not in last_prompt(server)
 
-    fake_llm.step = lambda _: {"action": "decline"}
+    fake_llm.step = lambda _: {"action": "not_found"}
     for refused, fields in [(llm_bible.ask("Why?"), {}), (answer, {"title": "!"})]:
         assert save(llm_bible, refused, **fields).status_code == 422
     assert save(llm_bible, answer, "bo").status_code == 404

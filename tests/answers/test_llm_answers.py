@@ -5,9 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from anyio.to_thread import current_default_thread_limiter
 
-from answers.agent import research
 from inference.llm.tokens import estimate
-from tests.fakes.llm.fake_llm import claim, entries, subject, verdicts
+from tests.fakes.llm.fake_llm import (
+    answering,
+    approve_all,
+    calling,
+    claim,
+    entries,
+    in_turn,
+    repairs,
+    subject,
+    verdicts,
+)
 from tests.fakes.llm.llm_server import Raw, content, error, refusal, truncated
 from tests.fakes.slack.chats import chat
 from tests.support.installation import write
@@ -17,6 +26,7 @@ DOCS = {
     "kestrel.md": "# Kestrel\n\nKestrel stores messages for 14 days.\n\nKestrel is maintained by Ada Park.\n",
 }
 QUESTION = "How long does Osprey store invoices?"
+FIXED = "Osprey keeps invoices for 7 years."
 
 
 @pytest.fixture
@@ -25,13 +35,9 @@ def built(llm_bible, tmp_path):
     return llm_bible
 
 
-def said(prompt, text, *about):
-    """A sentence that cites the first evidence with each of these texts."""
-    return {"text": text, "evidence": [next(n for n, e in entries(prompt).items() if words in e) for words in about]}
-
-
 def saying(*sentences):
-    return lambda prompt: {"action": "answer", "sentences": [said(prompt, *sentence) for sentence in sentences]}
+    """Each sentence is its text, and then words of the evidence that it cites."""
+    return answering(" ".join(f"{text} {''.join(f'«{words}»' for words in cited)}" for text, *cited in sentences))
 
 
 def kinds(answer):
@@ -42,69 +48,97 @@ def prompts(server):
     return [request.user for request in server.requests if request.shape == "Step"]
 
 
-def test_it_reads_a_page_follows_its_link_and_searches_within_bounds(
-    llm_bible, fake_llm, server, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(research, "EVIDENCE_TOKENS", 300)
-    long = "".join(f"## Part {n} {'of the gannet manual ' * 6}\n\nValve {n} is blue.\n\n" for n in range(9))
-    llm_bible.build(write(tmp_path / "docs", DOCS | {"gannet.md": f"# Gannet\n\n{long}"}))
-    steps = iter(
-        [
-            lambda _: {"action": "look", "read": ["Osprey [topic]", "No such page"]},
-            lambda p: {"action": "look", "read": ["Kestrel"], "keep": [*said(p, "", "depends")["evidence"], 0, 999]},
-            saying(("Osprey depends on Kestrel, which Ada Park maintains. [7]", "depends", "maintained")),
-        ]
+def test_a_look_up_costs_one_call_and_one_check_and_no_reply_is_replayed(built, fake_llm, server):
+    for wording in ("Osprey keeps invoices for 7 years.", "Invoices stay in Osprey for 7 years."):
+        server.requests.clear()
+        fake_llm.step = saying((wording, "7 years"))
+        assert built.ask(QUESTION)["answer"] == f"{wording} [1]"
+        assert [request.shape for request in server.requests] == ["Step", "Judgement"]
+
+
+def test_it_calls_tools_and_keeps_its_evidence_across_steps(built, fake_llm, server):
+    fake_llm.step = in_turn(
+        calling(open={"handle": "nowhere.md"}) | {"plan": "Find the owner next."},
+        calling(search={"queries": ["Kestrel maintainer"]}),
+        saying(("Osprey depends on Kestrel, which Ada Park maintains.", "depends", "maintained")),
     )
-    fake_llm.step = lambda prompt: next(steps)(prompt)
-    answer = llm_bible.ask("Who maintains what Osprey depends on?")
-    assert (answer["answer"], answer["mode"]) == (
-        "Osprey depends on Kestrel, which Ada Park maintains. [1][2]",
-        "model",
-    )
+    answer = built.ask("Who maintains what Osprey depends on?")
+    assert answer["answer"] == "Osprey depends on Kestrel, which Ada Park maintains. [1][2]"
     assert [citation["source"]["path"] for citation in answer["citations"]] == ["osprey.md", "kestrel.md"]
     assert {"osprey", "kestrel"} <= {page["slug"] for page in answer["pages"]}
     _, second, third = prompts(server)
-    assert re.search("(?m)^Pages: .*Kestrel", second) and "maintained" not in second
-    assert "14 days" in third and "7 years" not in third
+    assert "Find the owner next." in second and "That failed" in second
+    assert third.startswith(second.rpartition("\n\n")[0])
 
-    server.requests.clear()
-    fake_llm.step = lambda _: {"action": "look", "read": ["Gannet"], "search": ["messages kept"], "keep": [1, 2]}
-    answer = llm_bible.ask(QUESTION)
+
+@pytest.mark.parametrize(("context", "steps"), [(8000, 5), (128_000, 9)])
+def test_a_model_that_never_stops_researching_stays_within_its_context(
+    bible, fake_llm, server, tmp_path, context, steps
+):
+    manuals = {
+        f"manual{m}.md": "".join(f"## Part {n}\n\nValve {m}-{n} is checked every {n} days.\n\n" for n in range(150))
+        for m in range(3)
+    }
+    bible.build(write(tmp_path / "docs", DOCS | manuals))
+    fake_llm.step = in_turn(*(calling(open={"handle": name}) | {"keep": [1]} for name in manuals))
+    answer = bible.using(llm_model="fake-llm", openai_base_url=server.url, llm_context=context).ask(QUESTION)
     assert (answer["mode"], kinds(answer)) == ("extractive", ["model_failed"])
-    assert len(prompts(server)) == research.STEPS and "Steps left after this one: 0" in prompts(server)[-1]
-    assert "Kestrel stores messages for 14 days.\n" in prompts(server)[1] + "\n"
-    assert research.EVIDENCE_TOKENS / 2 < max(map(estimate, prompts(server))) < research.EVIDENCE_TOKENS + 50
+    assert steps <= len(prompts(server)) <= 12 and "Steps left after this one: 0" in prompts(server)[-1]
+    assert all("7 years" in prompt for prompt in prompts(server))
+    assert max(estimate(request.system + request.user) for request in server.requests) < 0.75 * context
 
-    fake_llm.step = lambda _: {"action": "decline"}
+
+def test_the_model_is_told_to_finish_before_the_cap_on_tokens(built, fake_llm, server):
+    finish = saying(("Osprey keeps invoices for 7 years.", "7 years"))
+    research = calling(search={"queries": ["invoices"]})
+    fake_llm.step = lambda prompt: finish(prompt) if "Do not research" in prompt else research
+    assert built.using(question_tokens=10_000).ask(QUESTION)["mode"] == "model"
+    assert 1 < len(prompts(server)) < 6
+
+
+def test_when_nothing_is_found_it_says_where_it_looked_and_who_may_know(llm_bible, fake_llm, tmp_path):
+    thread = ("2026-03-01", "bo: Osprey gets a new logo soon.")
+    llm_bible.build(write(tmp_path / "docs", DOCS), chat(tmp_path / "chat", thread))
+    searches = calling(search={"queries": ["Osprey logo", "Osprey is bankrupt"]})
+    fake_llm.step = in_turn(searches, {"action": "not_found", "people": ["Zed Quill", "Ada Park"]})
     answer = llm_bible.ask("What colour is Osprey?")
     assert (answer["answered"], answer["mode"], answer["citations"], kinds(answer)) == (False, "model", [], [])
+    assert (answer["searched"], answer["people_to_ask"]) == (["What colour is Osprey?", "Osprey logo"], ["Ada Park"])
+    assert len(answer["closest"]) == 3 and "Osprey" in answer["closest"][0]["text"]
+    assert llm_bible.using(llm_model=None).ask("What does Osprey cost?")["people_to_ask"] == ["Bo Lind"]
 
 
-def test_nothing_that_fails_the_checker_reaches_an_answer(built, fake_llm):
+def test_a_failed_sentence_is_repaired_or_else_quoted(built, fake_llm):
     fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "unsupported" if "badly" in text else "supported")
-    true = "Osprey keeps invoices for 7 years."
-    lies = [
+    fake_llm.repairs = lambda prompt: repairs(prompt, lambda text: FIXED if "9 years" in text else None)
+    fake_llm.step = saying(
         ("Osprey keeps invoices for 9 years.", "7 years"),
-        ("Osprey keeps invoices for 14 days.", "7 years"),
-        ("Osprey keeps invoices for Zorblax.", "7 years"),
-        ("Osprey does not store invoices for 7 years.", "7 years"),
-        ("Osprey keeps invoices at https://example.com/x.", "7 years"),
-        ("Osprey keeps invoices badly.", "7 years"),
-        ("Osprey keeps receipts.",),
-    ]
-
-    def step(prompt):
-        reply = saying((true + " [[4]4]", "7 years"), *lies)(prompt)
-        return reply | {"sentences": [*reply["sentences"], {"text": "Osprey keeps bills.", "evidence": [0, -1, 99]}]}
-
-    fake_llm.step = step
+        ("Osprey needs Kestrel badly.", "depends"),
+        ("Kestrel is described at https://example.com/x.", "14 days"),
+    )
     answer = built.ask(QUESTION)
-    assert (answer["answer"].partition("\n")[0], kinds(answer)) == (f"{true} [1]", ["incomplete"])
-    assert [citation["quote"] for citation in answer["citations"]] == ["Osprey stores invoices for 7 years."]
+    assert answer["answer"].partition("\n")[0] == (
+        f"{FIXED} [1] “Osprey depends on Kestrel.” [2] “Kestrel stores messages for 14 days.” [3]"
+    )
+    assert kinds(answer) == ["incomplete"]
 
-    fake_llm.step = saying(lies[0], ("Osprey needs Kestrel.", "depends"))
-    answer = built.ask(QUESTION + " Tell me.")
-    assert answer["answer"].startswith("Osprey stores invoices for 7 years. [1]") and "needs" not in answer["answer"]
+
+@pytest.mark.parametrize(
+    "invented",
+    [
+        "Osprey keeps invoices for 9 years. «7 years»",
+        "The company was quietly sold to Zorblax. «7 years»",
+        "Zorblax keeps receipts. [0][999]",
+        "## Zorblax owns everything\n\nZorblax keeps receipts.",
+        "Osprey keeps invoices for 9 years. «7 years»{= 7 + 2 * 4711}",
+        "{include 900-999}",
+        "| Zorblax | rules |\n| --- | --- |\n| all | things «7 years» |",
+    ],
+)
+def test_a_model_that_invents_and_approves_of_itself_gets_nothing_published(built, fake_llm, invented):
+    fake_llm.step, fake_llm.judgement = answering(invented), approve_all
+    answer = built.ask(QUESTION)
+    assert answer["answer"].startswith("Osprey stores invoices for 7 years.") and "Zorblax" not in str(answer)
     assert (answer["mode"], kinds(answer)) == ("extractive", ["model_failed"])
 
 
@@ -117,45 +151,37 @@ def test_a_failing_model_gives_way_to_quotes_and_its_server_is_not_named(built, 
         (truncated(), unusable),
         (refusal(), unusable),
         (content("Seven years, I think."), unusable),
-        ({"action": "gather"}, unusable),
+        ({"action": "research"}, unusable),
         ({"action": "answer"}, unusable),
         (None, down),  # the judge alone
     ]
     fake_llm.judgement = lambda _: error(503)
-    for n, (failure, cause) in enumerate(failures):
+    for failure, cause in failures:
         fake_llm.step = lambda prompt, failure=failure: failure or working(prompt)
-        # Replies are stored, so each question must differ.
-        answer = built.ask(QUESTION + "?" * n)
+        answer = built.ask(QUESTION)
         assert answer["answer"].startswith("Osprey stores invoices for 7 years. [1]"), failure
         assert (answer["mode"], kinds(answer)) == ("extractive", ["model_failed"]), failure
         assert cause in answer["answer"], failure
         assert "127.0.0.1" not in str(answer) and "fake-llm" not in str(answer)
 
 
-def test_a_comparison_is_a_table_of_checked_cells(built, fake_llm):
-    def step(prompt):
-        def row(label, *cells):
-            return {"label": label, "cells": [said(prompt, *cell) for cell in cells]}
-
-        rows = [
-            row("Osprey [3]", ("7 years | invoices", "7 years"), ("",), ("$5", "7 years")),
-            row("Kestrel", ("14 days", "14 days"), ("Ada Park", "maintained"), ("$6", "14 days"), ("extra", "14 days")),
-            row("Zorblax", ("14 days", "14 days")),
-        ]
-        return {"action": "answer", "table": {"columns": ["Retention", "Owner", "Price"], "rows": rows}}
-
-    fake_llm.step = step
+def test_a_comparison_is_a_table_whose_cells_fail_one_by_one(built, fake_llm):
+    fake_llm.step = answering(
+        "| System | Retention | Owner |\n| --- | --- | --- |\n"
+        "| Osprey | 7 years \\| invoices «7 years» | |\n"
+        "| Kestrel | 15 days «14 days» | Ada Park «maintained» |"
+    )
     answer = built.ask("Compare Osprey and Kestrel.")
     assert answer["answer"].split("\n\n")[0].splitlines() == [
-        "|  | Retention | Owner |",
+        "| System | Retention | Owner |",
         "| --- | --- | --- |",
         r"| Osprey | 7 years \| invoices [1] | – |",
-        "| Kestrel | 14 days [2] | Ada Park [3] |",
+        "| Kestrel | “Kestrel stores messages for 14 days.” [2] | Ada Park [3] |",
     ]
     assert kinds(answer) == ["incomplete"]
     saved = built.client.post("/v1/teams/company/pages", headers=built.headers("eve"), json={"answer": answer["id"]})
     page = built.get(f"/v1/teams/company/pages/{saved.json()['slug']}").json()["markdown"]
-    assert "| --- |\n| Osprey | 7 years \\| invoices[^1] | – |\n| Kestrel | 14 days[^2] | Ada Park[^3] |" in page
+    assert "| --- |\n| Osprey | 7 years \\| invoices[^1] | – |\n| Kestrel |" in page
 
 
 def test_code_adds_the_other_side_the_correction_and_the_age(llm_bible, fake_llm, server, tmp_path):
@@ -171,7 +197,7 @@ def test_code_adds_the_other_side_the_correction_and_the_age(llm_bible, fake_llm
         fake_llm.step = saying(("The meal allowance is $80.", *cited))
         answer = llm_bible.ask("What is the daily meal allowance?" + "?" * n)
         assert re.match(
-            r"The meal allowance is \$80\. \(Bo Lind in #general, 2020-02-01\) \[1\]\S* Another source disagrees: "
+            r"The meal allowance is \$80\. \(Bo Lind in #general, 2020-02-01\) \[1\]\S*\s+Another source disagrees: "
             r"The daily meal allowance is \$55.* \(Meal policy, 2020-01-01; ranks higher\) \[2\]\n",
             answer["answer"],
         )
@@ -186,7 +212,7 @@ def test_code_adds_the_other_side_the_correction_and_the_age(llm_bible, fake_llm
     for n, cited in enumerate([["30 days"], ["30 days", "60 days"]]):
         fake_llm.step = saying(("Falcon keeps logs for 30 days.", *cited))
         answer = llm_bible.ask(question + "?" * n)
-        assert re.match(r".*60 days.*2020-04-01\) \[1\] .*30 days.*2020-03-01; since corrected\)", answer["answer"])
+        assert re.match(r".*60 days.*2020-04-01\) \[1\]\s+.*30 days.*2020-03-01; since corrected\)", answer["answer"])
         assert kinds(answer) == ["old_evidence"]
     assert {"30" in text for text in entries(prompts(server)[-1]).values() if "(superseded)" in text} == {True}
     fake_llm.step = saying(("Falcon keeps logs for 60 days.", "30 days", "60 days"))
@@ -200,16 +226,15 @@ def test_code_adds_the_other_side_the_correction_and_the_age(llm_bible, fake_llm
     assert all(words in answer["answer"] for words in ("$55", "2020-01-01", "$80", "2020-02-01"))
     assert "disputed" in kinds(answer)
 
-    # No model compares two teams' sources.
+    # No stored link joins two teams' sources, so there the answering model decides.
     ops = {"logs.md": "---\ndate: 2020-05-01\n---\n# Logs\n\nFalcon keeps audit logs for 90 days.\n"}
     llm_bible.build(write(tmp_path / "ops", ops), team="ops", everyone=True)
-    fake_llm.step = saying(("Falcon keeps logs for 60 days.", "60 days"))
-    answer = llm_bible.ask(question)
-    assert re.match(r".*60 days.*2020-04-01\) \[1\] .*disagrees: .*90 days. \(Logs, 2020-05-01\)", answer["answer"])
-    assert "disputed" in kinds(answer)
+    for is_disputed in (True, False):
+        fake_llm.step = answering("Falcon keeps logs for 90 days. «90 days» It was 60. «60 days»", disputed=is_disputed)
+        assert ("disputed" in kinds(llm_bible.ask(question))) == is_disputed
 
 
-def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(llm_bible, fake_llm, server, tmp_path):
+def test_only_what_may_leave_is_sent(llm_bible, fake_llm, server, tmp_path):
     bible = llm_bible.using(embedding_model="vectors")
     restricted = {"zqname.md": "# Zqtitle\n\nOsprey stores invoices for 9 years.\n\nOsprey is sold to Zqbuyer."}
     bible.build(write(tmp_path / "docs", DOCS))
@@ -218,17 +243,22 @@ def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(llm_bible,
     bible.build(write(tmp_path / "never", never), never_send=True)
 
     def pry(prompt):
-        if "Steps left after this one: 3" in prompt:
-            return {"action": "look", "read": ["Osprey", "Team overview"], "search": ["Osprey sold", "vault key"]}
-        return {"action": "gather", "gather": {"what": "things", "phrases": ["Osprey"]}}
+        if "You called" in prompt:
+            return {"action": "not_found"}
+        return calling(
+            read_page={"page": "Osprey"},
+            search={"queries": ["Osprey sold", "vault key"]},
+            find={"strings": ["Osprey"]},
+            changes={"since": "2000-01-01"},
+        )
 
     def sent_by(installation):
         server.requests.clear()
-        fake_llm.step, fake_llm.collection = pry, lambda _: {"items": []}
+        fake_llm.step = pry
         answers = [installation.ask("Who is Osprey sold to?", "ada")]
         answers += [installation.ask("Who holds the Osprey vault key?", "ada", follows=answers[0]["id"])]
         answers += [installation.ask("Who maintains Kestrel?", "ada", follows=answers[1]["id"])]
-        assert {"Step", "Collection", None} <= {request.shape for request in server.requests}
+        assert {"Step", None} <= {request.shape for request in server.requests}
         return answers, str([request.body for request in server.requests]).lower()
 
     (sold, key, _), sent = sent_by(bible)
@@ -243,18 +273,6 @@ def test_only_what_may_leave_is_sent_and_replies_list_their_revisions(llm_bible,
     sending.build()
     _, sent = sent_by(sending)
     assert "zqbuyer" in sent and "zx" not in sent
-
-    del fake_llm.step
-    sending.sql("DELETE FROM replies")
-    assert sending.ask("Who maintains Kestrel?")["mode"] == "model"
-    traced = sending.sql(
-        "SELECT step, array_agg(DISTINCT about->>'path') AS paths FROM replies LEFT JOIN reply_revisions USING (digest)"
-        " LEFT JOIN revision_contents USING (revision_id) GROUP BY step ORDER BY step"
-    )
-    assert traced == [{"step": step, "paths": ["kestrel.md", "osprey.md"]} for step in ("answer", "judge")]
-    server.requests.clear()
-    assert sending.ask("Who maintains Kestrel?")["mode"] == "model"
-    assert not any(request.shape for request in server.requests)
 
 
 def test_a_source_that_closes_while_the_model_works_is_not_cited(built, fake_llm):

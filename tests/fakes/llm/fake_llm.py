@@ -28,6 +28,35 @@ def subject(name, type="topic", **fields):
     return {"name": name, "type": type, **fields}
 
 
+def answer(markdown, **fields):
+    return {"action": "answer", "text": markdown, **fields}
+
+
+def cite(prompt, *texts):
+    """The marks of the first evidence that holds each of these texts."""
+    return "".join(f"[{next(n for n, entry in entries(prompt).items() if text in entry)}]" for text in texts)
+
+
+def answering(markdown, **fields):
+    """A model that gives this answer, in which «words» stand for the mark of the evidence that holds them."""
+    return lambda prompt: answer(re.sub("«(.*?)»", lambda words: cite(prompt, words[1]), markdown), **fields)
+
+
+def calling(**tools):
+    return {"action": "research", "calls": [{"tool": name, "arguments": given} for name, given in tools.items()]}
+
+
+def in_turn(*steps):
+    """A model that takes these steps, and repeats the last. Each is a reply, or a function of the prompt."""
+    waiting = list(steps)
+
+    def step(prompt):
+        reply = waiting.pop(0) if waiting[1:] else waiting[0]
+        return reply(prompt) if callable(reply) else reply
+
+    return step
+
+
 def verdicts(prompt, decide):
     """`decide` gives an entry's verdict, or that and a reason. The judge's control is always refused."""
     decided = {n: "unsupported" if CONTROL.text in text else decide(text) for n, text in entries(prompt).items()}
@@ -112,8 +141,5 @@ class FakeLlm:
         found = {n: text for n, text in entries(prompt).items() if not sentences.is_question(text)}
         best = max(found, key=lambda n: len(asked & set(terms(found[n]))), default=None)
         if best is None or len(asked & set(terms(found[best]))) < min(2, len(asked)):
-            return {"action": "decline"}
-        return {
-            "action": "answer",
-            "sentences": [{"text": found[best].removeprefix("(superseded) "), "evidence": [best]}],
-        }
+            return {"action": "not_found"}
+        return answer(f"{found[best].removeprefix('(superseded) ')} [{best}]")

@@ -57,7 +57,7 @@ def test_all_that_a_person_typed_goes_and_what_others_typed_stays(llm_bible, fak
     second = bible.ask("And is the Falcon budget monthly, zqword?", "cleo", follows=first)["id"]
     cleo.submit(f"/answers/{second}/save").raise_for_status()
     cleo.submit(f"/answers/{first}/correct", text="Zqnote is right.").raise_for_status()
-    fake_llm.step = lambda prompt: answering(prompt) | {"search": ["zqbuyer tortoise"]}
+    fake_llm.step = lambda prompt: answering(prompt) | {"plan": "zqbuyer tortoise"}
     assert not bible.ask("Who feeds the zqbuyer tortoise?", "cleo")["answered"]
     bible.search("zqname", "cleo")
     bible.build()
