@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import Literal
 
 from markdown_it import MarkdownIt
@@ -13,8 +13,8 @@ from compiler.verify.evidence import EvidenceEntry, Statement, StatementKind
 
 GUIDE = """\
 - Write Markdown: paragraphs, `##` headings, bulleted and numbered lists, and tables. Write no links and no bold.
-- End every sentence, list item and table cell with the numbers of all the evidence that it needs, as in `[3][7]`. It is \
-checked against those entries alone, so also cite the entries that show what "it" is, or that a value was changed later. \
+- End every sentence, list item and table cell with the numbers of all the evidence that it needs, as in `[3][7]`. \
+It is checked against those entries alone, so also cite those that show what "it" is, or that a value has changed. \
 Headings, column names and a list's lead-in need no numbers.
 - Add `{concluded}` to a sentence that follows from its evidence but is not stated there.
 - Never work out a figure or a date without giving its calculation: `The credit is $24,000. [3][7]{= 5% * 480000}`.
@@ -59,7 +59,7 @@ def counted_items(following: Sequence[TextBlock], level: int) -> list[TextBlock]
 
 def _blocks(tokens: Sequence[Token], evidence: Mapping[int, EvidenceEntry]) -> Iterator[TextBlock]:
     level, item, cells = 0, None, []
-    for previous, token in zip(tokens, tokens[1:], strict=False):
+    for previous, token in pairwise(tokens):
         if previous.type == "list_item_open":
             level, item = level + 1, previous
         if token.type == "list_item_close":
