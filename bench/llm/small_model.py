@@ -2,11 +2,14 @@
 
 FOLDER keeps llama.cpp and the model. It takes most of an hour on two cores, and exits 1 if a promise is broken.
 Every sentence of the model's that reached a page is printed with its evidence, for reading.
+With `--questions N`, it builds without the model and asks only the first N questions, which takes minutes.
 """
 
+import argparse
 import sys
 import time
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from bench.llm import llama_server
@@ -19,10 +22,10 @@ from tests.support import checker_trial, sample_company
 from tests.support.installation import Installation
 
 # It writes about ten tokens a second, and may not stop.
-LIMITS = {"llm_max_output": 400, "llm_timeout": 900, "llm_concurrency": 1}
+LIMITS = {"llm_context": 8000, "llm_max_output": 400, "llm_timeout": 900, "answer_timeout": 900, "llm_concurrency": 1}
 
 
-def report(bible: Installation) -> bool:
+def report_pages(bible: Installation) -> None:
     state, rejects = bible.status().model, checker_trial.rejected(bible.store)
     replies = [row["reply"] for row in bible.sql("SELECT reply FROM replies WHERE step = 'extract'")]
     claims = [CLAIM.validate_json(row["record"]) for row in bible.sql("SELECT record::text FROM claims")]
@@ -42,27 +45,36 @@ def report(bible: Installation) -> bool:
 
     facts = sample_company.table("demo_facts.txt")
     print(f"Facts on pages: {len(facts) - len(sample_company.missing_facts(bible.files()))} of {len(facts)}")
-    plain = {
-        question: answer["answered"] for question, answer, _ in sample_company.answers(bible.using(llm_model=None))
-    }
+
+
+def report_answers(bible: Installation, count: int | None) -> bool:
+    quoted = islice(sample_company.answers(bible.using(llm_model=None)), count)
+    plain = {question: answer["answered"] for question, answer, _ in quoted}
     lost = []
-    for question, answer, right in sample_company.answers(bible):
+    for question, answer, right in islice(sample_company.answers(bible), count):
         print(f"{question} ({answer['mode']}, {'right' if right else 'wrong'}): {answer['answer']!r}", flush=True)
         lost += [question] if plain[question] and not answer["answered"] else []
+    for row in bible.sql("SELECT step, sum(calls) AS calls, sum(sent + received) AS tokens FROM spend GROUP BY step"):
+        print(f"{row['step']}: {row['calls']} calls, {row['tokens']} tokens")
     damage = verify(bible.store).damage
     print(f"Answered without the model, but not with it: {lost}\nDamage: {damage}")
     return not lost and not damage
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, questions: int | None) -> None:
     with llama_server.serve(folder) as url, temporary_home() as home:
         model = {"openai_base_url": url, "llm_model": llama_server.MODEL, "llm_send_restricted": True, **LIMITS}
         with open_store(Settings(home=home, database_url=None, **model)) as store:
-            start = time.perf_counter()
-            sample_company.compile_sample(store)
+            bible, start = Installation(store), time.perf_counter()
+            sample_company.compile_sample(bible.using(llm_model=None).store if questions else store)
             print(f"The build ended after {time.perf_counter() - start:.0f} s", flush=True)
-            sys.exit(0 if report(Installation(store)) else 1)
+            if not questions:
+                report_pages(bible)
+            sys.exit(0 if report_answers(bible, questions) else 1)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--questions", type=int, metavar="N")
+    main(**vars(parser.parse_args()))
