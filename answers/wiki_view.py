@@ -77,7 +77,7 @@ class WikiView:
         return own.union(*parsed.of_units(self.db, units).values())
 
     def behind_titles(self, pages: Sequence[TeamPage]) -> set[int]:
-        """The parsed texts that these pages' titles come from. A phrase that merely recurs comes from all that use it."""
+        """The parsed texts that these pages' titles come from. A recurring phrase comes from all that use it."""
         found = self.made_from((), pages)
         for team, meta in pages:
             if meta.saved:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 
 from answers.presentation import source_url
 from compiler.chunk.passages import MAX_REPEATED, under_headings
@@ -15,6 +15,7 @@ from compiler.extract.title_and_type import address, is_address
 from compiler.verify.evidence import EntryKind, EvidenceEntry
 from schema.derived import Evidence, Provenance
 from schema.documents import Block, Hyperlink
+from schema.events import CORRECTIONS
 from schema.parsed_texts import ParsedText
 from schema.settings import Settings
 from store.search.source_texts import SourceReader, UnitContents
@@ -37,7 +38,8 @@ class SourceText:
     entries: Sequence[EvidenceEntry]  # never empty
     rows: Sequence[EvidenceEntry]  # the rows of its tables, each in one piece however long
     linked: Mapping[Evidence, Sequence[Evidence]]  # for an entry's quote, the openings of the documents it links to
-    is_replaced: bool
+    is_replaced: bool  # it is an earlier revision of a file
+    is_correction: bool
 
     @property
     def source(self) -> Provenance:
@@ -59,6 +61,17 @@ class SourceText:
             first = bisect_left(own, quote.start, key=self._start)
             after = bisect_left(own, quote.start + len(quote.quote), key=self._start)
             found.update(at for at in own[max(first - 1, 0) : after] if self.entries[at].quotes[0].overlaps(quote))
+        return sorted(found)
+
+    def with_lead_ins(self, positions: Iterable[int]) -> list[int]:
+        """Adds the entry that introduces each one's list or thread. "You may never:" changes what an item means."""
+        found, searched = set(positions), set()
+        for position in sorted(found):
+            entry = self.entries[position]
+            if entry.lead_in and (entry.place, entry.lead_in) not in searched:
+                searched.add((entry.place, entry.lead_in))
+                above = (at for at in reversed(range(position)) if _lead_in(self.entries[at].text) == entry.lead_in)
+                found.update(islice(above, 1))
         return sorted(found)
 
     def _start(self, position: int) -> int:
@@ -112,7 +125,12 @@ class SourceLoader:
         if entries and entries[0].quotes[0].source.kind == "message":
             entries = _in_thread(entries, names)
         return SourceText(
-            unit=contents.unit, entries=entries, rows=rows, linked=linked, is_replaced=contents.is_replaced
+            unit=contents.unit,
+            entries=entries,
+            rows=rows,
+            linked=linked,
+            is_replaced=contents.is_replaced,
+            is_correction=contents.origin == CORRECTIONS,
         )
 
     def _absolute(self, links: Iterable[Hyperlink], targets: Mapping[str, Evidence]) -> Iterator[Hyperlink]:
@@ -158,7 +176,11 @@ def _entries(text: ParsedText, origin: str, cuts: Sequence[Span]) -> Iterator[Ev
                 cells=block.cells if (start, end) == (0, len(block.text)) else (),
             )
         if last and block.kind in ("paragraph", "item"):
-            lead_ins.append((block.level, clipped(last, MAX_REPEATED)))
+            lead_ins.append((block.level, _lead_in(last)))
+
+
+def _lead_in(text: str) -> str:
+    return clipped(text, MAX_REPEATED)
 
 
 def _kind(block: Block, *, chat: bool) -> EntryKind:
@@ -194,7 +216,7 @@ def _in_parts(entry: EvidenceEntry) -> Iterator[EvidenceEntry]:
         quote = replace(whole, start=whole.start + start, quote=entry.text[start:end])
         inside = (link for link in entry.links if start <= link.start and link.end <= end)
         links = tuple(replace(link, start=link.start - start, end=link.end - start) for link in inside)
-        lead_in = clipped(entry.text, MAX_REPEATED) if start else entry.lead_in
+        lead_in = _lead_in(entry.text) if start else entry.lead_in
         yield replace(entry, text=quote.quote, quotes=(quote,), links=links, cells=(), lead_in=lead_in)
 
 
@@ -204,7 +226,7 @@ def _in_thread(entries: Sequence[EvidenceEntry], names: Collection[str]) -> list
     for entry in entries:
         people += [name for name in _possible_names(entry.quotes[0].source, entry.text) if name in names]
     everyone, opening = tuple(dict.fromkeys(people)), entries[0]
-    lead_in = clipped(opening.text, MAX_REPEATED)
+    lead_in = _lead_in(opening.text)
     return [
         replace(entry, people=everyone, lead_in=entry.lead_in or ("" if entry is opening else lead_in))
         for entry in entries

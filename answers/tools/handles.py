@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from answers.retrieve.source_text import SourceLoader, SourceText
-from answers.retrieve.tables import Table
+from answers.retrieve.tables.find_tables import Table
 from schema.derived import Provenance
 from schema.errors import ForbiddenError, NotFoundError
 from store.acl import downloads
@@ -31,7 +31,7 @@ def of_table(source: Provenance, table: Table, count: int) -> str:
 
 
 def resolve(loader: SourceLoader, handle: str) -> SourceText:
-    """Takes a handle, an item's id, a file's name or its title. What is hidden gives the same error as what is not there."""
+    """Takes a handle, an item's id, or a file's name or title. A hidden source gives the error of a missing one."""
     found = _candidates(loader.sources, handle)
     if len(found) > 1:
         raise AmbiguousHandleError(found)

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from answers.request_context import RequestContext
 from answers.retrieve.source_text import SourceLoader, SourceText
-from answers.retrieve.tables import Table, tables_of
+from answers.retrieve.tables.find_tables import Table, tables_of
 from answers.tools import handles
 from answers.tools.tool import Excerpt, ToolResult
-from answers.wiki_view import WikiView
+from answers.wiki_view import TeamPage, WikiView
 from compiler.verify.evidence import EvidenceEntry
 from inference.llm.tokens import cut, estimate
 from schema.derived import Evidence
@@ -22,7 +22,7 @@ from store.search.source_texts import time_limit
 TIMEOUT_SECONDS = 10
 # Tokens beside the text: an entry's number and marks, a heading's date, and the note that says how to go on.
 ENTRY_OVERHEAD, HEADING_OVERHEAD, CLOSING_NOTE = 5, 12, 30
-MAX_LINKED, MAX_COLUMN_TOKENS, MAX_QUOTED_ROWS = 5, 120, 20
+MAX_LINKED, MAX_COLUMN_TOKENS, MAX_QUOTED_ROWS, MAX_BEHIND_TITLE = 5, 120, 20, 300
 _NO_ROOM = "The result does not fit in the room that is left."
 
 Arguments = TypeVar("Arguments")
@@ -42,7 +42,7 @@ def reading(context: RequestContext) -> Iterator[tuple[WikiView, SourceLoader]]:
 
 
 def guarded(run: Run[Arguments]) -> Run[Arguments]:
-    """Handles what can happen to any tool: it takes too long, a handle is ambiguous, or its notes alone are too long."""
+    """Handles what any tool may meet: a timeout, an ambiguous handle, or notes that alone exceed the limit."""
 
     @wraps(run)
     def call(context: RequestContext, arguments: Arguments, max_tokens: int) -> ToolResult:
@@ -95,7 +95,7 @@ def _costs(excerpt: Excerpt) -> Iterator[int]:
 
 
 def excerpt_of(text: SourceText, positions: Iterable[int], *notes: str) -> Excerpt:
-    """These entries of a document or thread, with a note on the tables that they are in and the documents they link to."""
+    """These entries of a source, with a note on the tables that they are in and the documents that they link to."""
     entries = [text.entries[at] for at in positions]
     targets = {target.parsed_text: target for entry in entries for target in text.linked.get(entry.quotes[0], ())}
     linked = list(targets.values())[:MAX_LINKED]
@@ -187,6 +187,13 @@ def marked(wiki: WikiView, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
         return replace(entry, superseded_by=tuple(found)) if found else entry
 
     return [replace(excerpt, entries=[*map(mark, excerpt.entries)]) for excerpt in excerpts]
+
+
+def suggested(wiki: WikiView, pages: Iterable[TeamPage], limit: int) -> list[ListedLine]:
+    """The titles of the first few pages. One that comes from too many sources to record is passed over."""
+    distinct = islice({meta.title: (team, meta) for team, meta in pages}.values(), 2 * limit)
+    lines = (ListedLine(text=page[1].title, parsed_texts=frozenset(wiki.behind_titles([page]))) for page in distinct)
+    return list(islice((line for line in lines if len(line.parsed_texts) <= MAX_BEHIND_TITLE), limit))
 
 
 def thread_positions(text: SourceText, wanted: Iterable[int], max_tokens: int) -> tuple[list[int], str]:

@@ -19,7 +19,6 @@ from schema.errors import UsageError
 from store.search.filters import SearchFilter
 from text import key_phrases
 from text.plurals import counted
-from text.words import clipped
 
 MAX_QUERIES, HITS, MAX_PAGES, MAX_NAMED, MAX_TABLE_PASSAGES = 4, 10, 6, 4, 2
 # A thread or a section is given whole up to this many tokens, and this share of the result.
@@ -120,7 +119,7 @@ class _Selection:
             yield results.thread_positions(text, wanted, 0)
         else:
             yield _with_sections(text, wanted, self._max_whole), ""
-            yield wanted, ""
+            yield text.with_lead_ins(wanted), ""
         if not self.excerpts:  # part of the best hit is better than none
             yield from ((wanted[:count], "cut short") for count in range(len(wanted) - 1, 0, -1))
 
@@ -180,11 +179,11 @@ def _pages(wiki: WikiView, hits: Sequence[Hit], queries: Sequence[str], max_toke
     """A note with the titles of the pages that the queries name or the best hits are on, and what those come from."""
     keys = [mention.key for query in queries for mention in key_phrases.mentions(query, chat=True)]
     found = [*wiki.named(keys), *wiki.pages([hit.passage.pieces[-1] for hit in hits[:MAX_PAGES]])]
-    pages = list({meta.title: (team, meta) for team, meta in found}.values())[:MAX_PAGES]
+    pages = results.suggested(wiki, found, MAX_PAGES)
     while pages:
-        notes = ["Wiki pages: " + "; ".join(clipped(meta.title, 120) for _, meta in pages)]
+        notes = ["Wiki pages: " + "; ".join(page.text for page in pages)]
         if results.note_tokens(notes) <= max_tokens:
-            return notes, wiki.behind_titles(pages)
+            return notes, set().union(*(page.parsed_texts for page in pages))
         pages.pop()
     return [], set()
 

@@ -1,6 +1,6 @@
 """Finds and loads whole documents and threads, as one reader. Rejected and draft text is in no result."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -141,10 +141,10 @@ class SourceReader:
         found = self._rows("source_texts.changed_files", filters, start=start, end=end)
         return [ChangedFile(quote=_EVIDENCE.validate_json(row.pop("piece")), **row) for row in found]
 
-    def claim_counts(self, threads: Collection[int], start: date, end: date) -> dict[int, int]:
-        """How many claims each thread made in this period."""
-        found = self._rows("source_texts.claim_counts", units=list(threads), start=start, end=end)
-        return {row["unit_id"]: row["count"] for row in found}
+    def by_substance(self, threads: Sequence[int], start: date, end: date) -> list[int]:
+        """Sorts threads by how much they state in this period. Among equals, the later comes first."""
+        found = self._rows("source_texts.by_substance", units=list(threads), start=start, end=end)
+        return [row["id"] for row in found]
 
     def correcting_units(self, units: Collection[int]) -> list[int]:
         """Those of these units that may correct a claim. Use `Relations` to learn what holds for the reader."""

@@ -109,10 +109,15 @@ FROM files u LEFT JOIN LATERAL (
 WHERE u.since BETWEEN %(start)s AND %(end)s AND u.id IN (SELECT id FROM ({filters.units}) wanted) AND {filters.matches}
 ORDER BY u.since DESC, piece->'source'->>'path', piece->'source'->>'item'
 
--- claim_counts --
-SELECT c.unit_id, count(*) AS count FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
-WHERE c.unit_id = ANY(%(units)s::bigint[]) AND c.standing IN ('open', 'approved') AND c.said BETWEEN %(start)s AND %(end)s
-GROUP BY c.unit_id
+-- by_substance --
+-- Without a model, few outcomes become claims, so a thread that has replies also ranks above a lone remark.
+SELECT u.id FROM ({access.readable}) u JOIN unnest(%(units)s::bigint[]) WITH ORDINALITY AS given (id, position) USING (id)
+ORDER BY 2 * (
+        SELECT count(*) FROM claims WHERE unit_id = u.id AND standing IN ('open', 'approved') AND said BETWEEN %(start)s AND %(end)s
+    ) + least(4, (
+        SELECT count(*) FROM unit_items m JOIN items i ON i.id = m.item_id
+        WHERE m.unit_id = u.id AND to_timestamp(i.ts)::date BETWEEN %(start)s AND %(end)s)) DESC,
+    given.position DESC
 
 -- correcting_units --
 SELECT DISTINCT k.unit_id FROM (

@@ -1,0 +1,1 @@
+"""Tables in documents and spreadsheets, and queries over their rows."""
