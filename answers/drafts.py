@@ -96,11 +96,7 @@ def _marked(sentence: AnswerSentence) -> str:
             markup.link(run.text, run.url) if run.url and run.url != run.text else run.text for run in sentence.runs
         )
     )
-    if sentence.kind == "quoted":
-        text = f"“{text}”"
-    elif sentence.kind == "concluded":
-        text = f"{text} ({answer_layout.CONCLUSION})"
-    return f"{text} {''.join(f'[{n}]' for n in sentence.marks)}".strip()
+    return f"{answer_layout.labelled(sentence, text)} {''.join(f'[{n}]' for n in sentence.marks)}".strip()
 
 
 def _without_marks(text: str) -> str:

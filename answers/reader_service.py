@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 
-from answers import audit_entries, conversations, presentation
+from answers import adjacent_quotes, audit_entries, conversations, presentation
 from answers.ask import ask
 from answers.browse import original_files
 from answers.browse.original_files import OriginalFile
@@ -24,6 +24,7 @@ from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.review_status import ReviewStatus
 from compiler.render import answer_layout
 from schema.api import responses
+from schema.api.answer_blocks import Working
 from schema.derived import Evidence
 from schema.errors import ForbiddenError, NotFoundError
 from schema.progress import SILENT, Progress
@@ -37,6 +38,7 @@ from text.words import key_of
 
 MAX_PAGES, MAX_CLOSEST = 5, 3
 Event = responses.Step | responses.Text | responses.Answer
+StepListener = Callable[[responses.Step], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +58,12 @@ class ReaderService:
     def teams(self) -> responses.Teams:
         return responses.Teams(teams=[responses.Team(name=name) for name in self._teams])
 
-    def ask(self, asked: responses.Question) -> responses.Answer:
-        return next(event for event in self.answering(asked) if isinstance(event, responses.Answer))
+    def ask(self, asked: responses.Question, on_step: StepListener | None = None) -> responses.Answer:
+        for event in self.answering(asked):
+            if on_step and isinstance(event, responses.Step):
+                on_step(event)
+        assert isinstance(event, responses.Answer)
+        return event
 
     def answering(self, asked: responses.Question) -> Iterator[Event]:
         """Streams an answer: progress steps, then its text, then the whole. A bad request raises before any event."""
@@ -65,6 +71,31 @@ class ReaderService:
         earlier = None if asked.follows is None else conversations.followed_turn(self.store, reader, asked.follows)
         context = self.request_context(asked.question, reader, team)
         return self._events(conversations.following(context, earlier) if earlier else context)
+
+    def answer_sources(self, answer: str) -> list[responses.Citation]:
+        """Those citations of an earlier answer that the reader can read now, with the numbers that they had."""
+        with self.store.reading() as db:
+            turn, wiki = conversations.recall(db, self.reader, answer), WikiView(db=db, reader=self.reader, team=None)
+            current = list(turn.citations)
+            if not wiki.can_cite(current):
+                current = [quote for quote in current if wiki.can_cite([quote])]
+            confirmed = ReviewStatus(approvals=wiki.view.approvals(current))
+        self.log(ReadEvent(action="answer.read", shown=audit_entries.revisions(current)))
+        return [
+            shown
+            for quote, shown in zip(turn.citations, self.citations(turn.citations, confirmed), strict=True)
+            if quote in current
+        ]
+
+    def answer_working(self, answer: str) -> list[Working]:
+        """The working of an earlier answer, if the reader can still read everything that it was made from."""
+        with self.store.reading() as db:
+            turn, wiki = conversations.recall(db, self.reader, answer), WikiView(db=db, reader=self.reader, team=None)
+            if not (wiki.can_read(turn.parsed_texts) and wiki.can_cite(turn.citations)):
+                raise NotFoundError("A source of that answer has changed, or is not open to you. Please ask again.")
+        shown = audit_entries.revisions(turn.citations)
+        self.log(ReadEvent(action="answer.read", shown=shown))
+        return answer_layout.working(turn.lines)
 
     def search(self, text: str, team: str | None = None, limit: int = 10) -> responses.Results:
         context = self.request_context(text, self.reader, self.team_id(team) if team else None)
@@ -155,6 +186,8 @@ class ReaderService:
         with context.wiki() as wiki:
             pages = wiki.pages(draft.citations)[:MAX_PAGES]
             confirmed = ReviewStatus(approvals=wiki.view.approvals(draft.citations))
+            # An approval is of one quote, and would be lost in a longer one.
+            draft.lines = adjacent_quotes.merged(wiki.db, draft.lines, apart=confirmed.approvals)
             _settle_closest(wiki, draft)
         shown = audit_entries.revisions([*draft.citations, *_quotes(draft.closest)])
         read = ReadEvent(action="question", shown=shown, text=context.question, parsed_texts=draft.parsed_texts)

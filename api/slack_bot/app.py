@@ -47,7 +47,7 @@ class Bot:
         app.event("message")(self._on_message)
         # Accept any command name, because an admin must choose another one if /bible is taken.
         app.command(re.compile(".+"))(self._on_command)
-        app.action(re.compile("^(helpful|wrong|save|accept|reject)$"))(self._on_click)
+        app.action(re.compile("^(helpful|wrong|sources|working|save|accept|reject)$"))(self._on_click)
         app.view("correction")(self._on_correction)
         app.error(_on_error)
 
@@ -82,6 +82,8 @@ class Bot:
         works: dict[str, Callable[[Asker], None]] = {
             "helpful": partial(self._buttons.helpful, turn=subject, url=url),
             "wrong": partial(self._buttons.wrong, turn=subject, trigger=trigger),
+            "sources": partial(self._buttons.sources, turn=subject, url=url),
+            "working": partial(self._buttons.working, turn=subject, url=url),
             "save": partial(self._buttons.save, turn=subject, url=url),
             "accept": partial(self._buttons.decide, correction=subject, url=url, accept=True),
             "reject": partial(self._buttons.decide, correction=subject, url=url, accept=False),

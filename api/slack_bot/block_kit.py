@@ -19,15 +19,16 @@ _BROADCAST = re.compile(r"(?i)@(?=here|channel|everyone|group)")
 class BotMessage:
     summary: str  # for notifications
     blocks: list[Record]
+    fallback: "BotMessage | None" = None  # in simpler blocks, in case Slack refuses these
 
     def parts(self) -> list[Record]:
         """The payloads to send. There are several if one message cannot hold all the blocks."""
-        groups: list[list[Record]] = [[]]
+        groups: list[list[Record]] = []
         for block in self.blocks:
-            if (
-                len(groups[-1]) == MAX_BLOCKS
-                or _size(json.dumps([*groups[-1], block], ensure_ascii=False)) > MAX_MESSAGE_LENGTH
-            ):
+            last = groups[-1] if groups else []
+            # A message may have one table, and Slack may show it below all its other blocks.
+            is_full = not last or len(last) == MAX_BLOCKS or last[-1]["type"] == "table"
+            if is_full or json_size([*last, block]) > MAX_MESSAGE_LENGTH:
                 groups.append([])
             groups[-1].append(block)
         summaries = [escape(clipped(self.summary, 300)), *["(continued)"] * (len(groups) - 1)]
@@ -35,15 +36,24 @@ class BotMessage:
 
 
 def escape(text: str) -> str:
+    return without_broadcasts(text.translate(_ENTITIES))
+
+
+def without_broadcasts(text: str) -> str:
     # A word joiner cannot be seen, and keeps a bare @here from being taken for a mention.
-    return _BROADCAST.sub("@\u2060", text.translate(_ENTITIES))
+    return _BROADCAST.sub("@\u2060", text)
+
+
+def web_address(url: str | None) -> str:
+    """The address in a form that Slack takes. It is empty for anything but a web address."""
+    target = quote(url or "", safe="/:?#@!$&+,;=%~()")
+    return target if re.match(r"(?i)https?://", target) and len(escape(target)) <= MAX_URL_LENGTH else ""
 
 
 def link(label: str, url: str | None) -> str:
     """A link in mrkdwn. For anything but a web address, it gives only the label."""
-    target = quote(url or "", safe="/:?#@!$&+,;=%~()").replace("&", "&amp;")
-    label = escape(clipped(label, 120))
-    return f"<{target}|{label}>" if re.match(r"(?i)https?://", target) and len(target) <= MAX_URL_LENGTH else label
+    target, label = web_address(url).replace("&", "&amp;"), escape(clipped(label, 120))
+    return f"<{target}|{label}>" if target else label
 
 
 def plain(text: str) -> Record:
@@ -78,6 +88,10 @@ def actions(buttons: Iterable[Record]) -> Record:
 def note(text: str) -> BotMessage:
     """A message of plain text."""
     return BotMessage(summary=text, blocks=sections(text))
+
+
+def json_size(value: object) -> int:
+    return _size(json.dumps(value, ensure_ascii=False))
 
 
 def _pieces(text: str) -> Iterator[str]:

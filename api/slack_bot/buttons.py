@@ -41,17 +41,25 @@ class ButtonHandler:
             proposed = corrections.propose(db, reader, text, turn)
         self.slack.post(who.user, note(corrections.receipt(proposed)))
 
+    def sources(self, who: Asker, turn: str, url: str) -> None:
+        citations = self._service(who, turn).answer_sources(turn)
+        self.slack.reply_privately(who.user, url, messages.all_sources(self.store.settings, citations))
+
+    def working(self, who: Asker, turn: str, url: str) -> None:
+        self.slack.reply_privately(who.user, url, messages.working(self._service(who, turn).answer_working(turn)))
+
     def save(self, who: Asker, turn: str, url: str) -> None:
-        service = ReaderService(store=self.store, reader=self._reader(who, turn), load_models=self.load_models)
-        self.slack.reply_privately(
-            who.user, url, messages.saved(self.store.settings, service.save(None, Saving(answer=turn)))
-        )
+        page = self._service(who, turn).save(None, Saving(answer=turn))
+        self.slack.reply_privately(who.user, url, messages.saved(self.store.settings, page))
 
     def decide(self, who: Asker, correction: str, url: str, *, accept: bool) -> None:
         identifier, _, sentence = correction.partition(":")
         choice = {"replaces": 0} if sentence == "none" else {"sentence": sentence or None}
         text = decide_corrections.decide(self.store, who.reader, identifier, validated(Ruling, accept=accept, **choice))
         self.slack.reply_privately(who.user, url, note(text))
+
+    def _service(self, who: Asker, turn: str) -> ReaderService:
+        return ReaderService(store=self.store, reader=self._reader(who, turn), load_models=self.load_models)
 
     def _reader(self, who: Asker, turn: str) -> Reader:
         return replace(who.reader, asker=handled_requests.find(self.store, turn, who.principal).asker)

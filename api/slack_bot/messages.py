@@ -6,14 +6,29 @@ from urllib.parse import quote
 from answers import conversations
 from answers.feedback import correction_targets, corrections, ratings
 from answers.feedback.corrections import NOTICE, VisibleCorrection
-from api.slack_bot.block_kit import BotMessage, actions, button, context, escape, link, marked, plain, section, sections
-from api.web.rendering import citation_link
+from api.slack_bot import rich_text
+from api.slack_bot.block_kit import (
+    BotMessage,
+    actions,
+    button,
+    context,
+    escape,
+    link,
+    marked,
+    note,
+    plain,
+    section,
+    sections,
+)
+from api.web.rendering import citation_link, source_link
+from compiler.render.answer_layout import labelled, short_marks
 from connectors.slack.fields import Record
-from schema.api.responses import MAX_CHARACTERS, Answer, Citation, PageReference
+from schema.api.answer_blocks import Working
+from schema.api.responses import MAX_CHARACTERS, Answer, Citation, PageReference, Source
 from schema.settings import Settings
 from text.words import clipped
 
-MAX_QUOTE_LENGTH, MAX_CHOICES = 200, 12
+MAX_QUOTE_LENGTH, MAX_CHOICES, MAX_SOURCES = 200, 12, 3
 HELP = (
     "Ask me a question here, with /bible, or by mentioning me in a channel. "
     "I answer from the sources that you can read, and cite them. To ask a follow-up, reply in the answer's thread."
@@ -27,23 +42,65 @@ _SAVING = {
 
 
 def answer(settings: Settings, reply: Answer, *, public: bool, heading: str = "") -> BotMessage:
-    text = reply.statement
-    if not reply.answered:
-        text = f"I don't know. The sources that {'everyone here' if public else 'you'} can read do not say."
-    blocks = [*([context(plain(heading))] if heading else []), *sections(text)]
+    above = [context(plain(heading))] if heading else []
+    below = _leads(settings, reply)
     for notice in reply.notices:
-        blocks += sections(f"⚠️ {notice.text}" if notice.kind == "disputed" else notice.text)
+        below += sections(f"⚠️ {notice.text}" if notice.kind == "disputed" else notice.text)
     if reply.answered:
-        buttons = [button("Helpful", "helpful", reply.id), button("Wrong", "wrong", reply.id)]
-        buttons.append(button("Save to wiki", "save", reply.id, confirm=_SAVING))
-        blocks += [*_sources(settings, reply.citations), actions(buttons)]
+        below += _sources_and_buttons(settings, reply)
+    elif reply.question_back:
+        below.append(context(plain(f"Reply in this thread{', and mention me' if public else ''}.")))
     else:
         # This states the general rule. Saying whether this question was recorded would tell the channel whether
         # the asker got a better answer in private.
         rule = "Unanswered questions are recorded to show what the wiki lacks. Only the audit log says who asked."
-        blocks.append(context(plain(rule)))
-        blocks.append(actions([button("I know the answer", "wrong", reply.id)]))
-    return BotMessage(summary=text, blocks=blocks)
+        scope = f"I looked in the sources that {'everyone here' if public else 'you'} can read."
+        below += [context(plain(f"{scope} {rule}")), actions([button("I know the answer", "wrong", reply.id)])]
+    body = [shown for block in reply.blocks for shown in rich_text.blocks(block)]
+    # Only the first block goes into a notification, where a table's bars would be noise.
+    summary = (
+        " ".join(labelled(sentence, sentence.text) for sentence in reply.blocks[0].sentences) or "Here is the answer."
+    )
+    text = reply.statement if reply.answered else summary
+    fallback = BotMessage(summary=summary, blocks=[*above, *sections(text), *below])
+    return BotMessage(summary=summary, blocks=[*above, *body, *below], fallback=fallback)
+
+
+def all_sources(settings: Settings, citations: Sequence[Citation]) -> BotMessage:
+    if not citations:
+        return note("The sources of that answer have changed, or are not open to you. Please ask again.")
+    title = "The sources of that answer that you can read now:"
+    return BotMessage(summary=title, blocks=[*sections(title), *_sources(settings, citations)])
+
+
+def working(figures: Sequence[Working]) -> BotMessage:
+    text = "\n\n".join("\n    ".join([figure.text, *figure.calculations]) for figure in figures)
+    return BotMessage(summary="The working", blocks=sections(f"How the figures were computed:\n\n{text}"))
+
+
+def _sources_and_buttons(settings: Settings, reply: Answer) -> list[Record]:
+    by_item: dict[str, list[Citation]] = {}
+    for citation in reply.citations:
+        by_item.setdefault(citation.source.id, []).append(citation)
+    few = len(reply.citations) <= MAX_SOURCES
+    shown = [[citation] for citation in reply.citations] if few else list(by_item.values())[:MAX_SOURCES]
+    buttons = [] if few else [button("All sources", "sources", reply.id)]
+    if reply.working:
+        buttons.append(button("Show the working", "working", reply.id))
+    buttons += [button("Helpful", "helpful", reply.id), button("Wrong", "wrong", reply.id)]
+    buttons.append(button("Save to wiki", "save", reply.id, confirm=_SAVING))
+    return [*(_cited(settings, citations) for citations in shown), actions(buttons)]
+
+
+def _leads(settings: Settings, reply: Answer) -> list[Record]:
+    """What may help where no answer was found."""
+    blocks = sections(f"Searched for: {'; '.join(reply.searched)}") if reply.searched else []
+    if reply.closest:
+        blocks += sections("Closest passages:")
+    for result in reply.closest:
+        path = source_link(result.sources[0], result.start, result.end)
+        blocks.append(context(marked(_source_line(settings, result.sources[0], path)), _quote(result.text)))
+    return blocks + (sections(f"Likely to know: {', '.join(reply.people_to_ask)}") if reply.people_to_ask else [])
 
 
 def first_use(settings: Settings) -> BotMessage:
@@ -126,17 +183,27 @@ def saved(settings: Settings, page: PageReference) -> BotMessage:
 
 
 def _sources(settings: Settings, citations: Sequence[Citation]) -> list[Record]:
-    return [_source(settings, citation) for citation in citations]
+    return [_cited(settings, [citation]) for citation in citations]
 
 
-def _source(settings: Settings, citation: Citation) -> Record:
-    source = citation.source
+def _cited(settings: Settings, citations: Sequence[Citation]) -> Record:
+    """Names the one source of some citations, and quotes the first."""
+    first, marks = citations[0], clipped(short_marks([citation.n for citation in citations]), 100)
+    approved = " · approved" if all(citation.approval for citation in citations) else ""
+    line = _source_line(settings, first.source, citation_link(first))
+    return context(marked(f"{marks} {line}{approved}"), _quote(first.quote))
+
+
+def _source_line(settings: Settings, source: Source, web_path: str) -> str:
     # A local file's URL is an API route that needs a token, so link to the web app instead.
     local = source.url.startswith(f"{(settings.public_url or '').rstrip('/')}/v1/items/")
-    title = link(source.title, _web(settings, citation_link(citation)) if local else source.url)
-    facts = (source.page and f"page {source.page}", source.author, source.date, citation.approval and "approved")
-    head = " · ".join([f"[{citation.n}] {title}", *(escape(clipped(fact, 60)) for fact in facts if fact)])
-    return context(marked(head), plain(f"“{clipped(citation.quote, MAX_QUOTE_LENGTH)}”"))
+    title = link(source.title, _web(settings, web_path) if local else source.url)
+    facts = (source.page and f"page {source.page}", source.author, source.date)
+    return " · ".join([title, *(escape(clipped(fact, 60)) for fact in facts if fact)])
+
+
+def _quote(text: str) -> Record:
+    return plain(f"“{clipped(text, MAX_QUOTE_LENGTH)}”")
 
 
 def _web(settings: Settings, path: str) -> str | None:

@@ -5,14 +5,16 @@ A reply in a channel uses only what all its members may read. The asker gets a p
 
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from answers.feedback import ratings
-from answers.reader_service import ReaderService
+from answers.reader_service import ReaderService, StepListener
 from answers.retrieve.rankers import SearchModels
 from api.rate_limits import RateLimits
-from api.slack_bot import asker, handled_requests, messages
+from api.slack_bot import asker, handled_requests, messages, progress_line
 from api.slack_bot.asker import Asker
+from api.slack_bot.block_kit import note
 from api.slack_bot.slack_calls import BotClient
 from connectors.slack.directory import acl_key
 from connectors.slack.live.api.retries import CallError
@@ -37,15 +39,27 @@ class QuestionHandler:
 
     def command(self, who: Asker, text: str, url: str) -> None:
         question = self._accept_question(who, text)
+        # Slack lets no reply to a command be changed or removed, so this one says what stays true.
+        receipt = note(f"{_heading(question)} The answer will follow.")
+        used = int(self._is_slow and self.slack.respond(url, receipt))
         stored, reply = self._ask(who.reader, question, who.principal, None)
         self._note_gap(question, reply)
         handled_requests.record(self.store, stored, "", who.principal)
         message = messages.answer(self.store.settings, reply, public=False, heading=_heading(question))
-        self.slack.reply_privately(who.user, url, message)
+        posted: tuple[str, str] | None
+        if reply.question_back:  # nobody can reply to an ephemeral message
+            posted = self.slack.post(who.user, message)
+            self.slack.respond(url, note("I have a question for you first, and sent it by direct message."), used=used)
+        else:
+            posted = self.slack.reply_privately(who.user, url, message, used=used)
+        if posted:
+            handled_requests.record(self.store, stored, self._place(*posted), who.principal)
 
     def direct(self, who: Asker, text: str, channel: str, thread: str) -> None:
         question, place = self._accept_question(who, text), self._place(channel, thread)
-        stored, reply = self._ask(who.reader, question, place, handled_requests.last(self.store, place, who.principal))
+        earlier = handled_requests.last(self.store, place, who.principal)
+        with self._progress(channel, thread, public=False) as on_step:
+            stored, reply = self._ask(who.reader, question, place, earlier, on_step)
         self._note_gap(question, reply)
         handled_requests.record(self.store, stored, place, who.principal)
         self.slack.post(channel, messages.answer(self.store.settings, reply, public=False), thread)
@@ -59,10 +73,12 @@ class QuestionHandler:
         if channel_reader and public_reply and self._channel_reads_all(who, channel_reader):
             self._note_gap(question, public_reply)
             return
-        stored, reply = self._ask(who.reader, question, place, earlier)
-        if not (public_reply and public_reply.answered):
+        # After a public answer there may be no private one, so nothing promises it.
+        with nullcontext() if public_reply else self._progress(who.user, "", public=False) as on_step:
+            stored, reply = self._ask(who.reader, question, place, earlier, on_step)
+        if not (public_reply and _is_responsive(public_reply)):
             self._note_gap(question, reply)
-        if public_reply and _cited(reply) <= _cited(public_reply):
+        if public_reply and not _adds_to(reply, public_reply):
             return
         handled_requests.record(self.store, stored, place, who.principal)
         heading = f"{_heading(question)} Only you can see this answer."
@@ -71,7 +87,9 @@ class QuestionHandler:
 
     def _answer_publicly(self, channel_reader: Reader, question: str, channel: str, thread: str) -> Answer | None:
         place = self._place(channel, thread)
-        stored, reply = self._ask(channel_reader, question, place, handled_requests.last(self.store, place, None))
+        earlier = handled_requests.last(self.store, place, None)
+        with self._progress(channel, thread, public=True) as on_step:
+            stored, reply = self._ask(channel_reader, question, place, earlier, on_step)
         handled_requests.record(self.store, stored, place, None)
         try:
             self.slack.post(channel, messages.answer(self.store.settings, reply, public=True), thread)
@@ -79,12 +97,22 @@ class QuestionHandler:
             return None
         return reply
 
-    def _ask(self, reader: Reader, question: str, place: str, earlier: BotAnswer | None) -> tuple[BotAnswer, Answer]:
+    @property
+    def _is_slow(self) -> bool:
+        """Without a model, the answer comes as soon as a line of progress would."""
+        return bool(self.store.settings.writer)
+
+    def _progress(self, channel: str, thread: str, *, public: bool) -> AbstractContextManager[StepListener | None]:
+        return progress_line.shown(self.slack, channel, thread, public=public) if self._is_slow else nullcontext()
+
+    def _ask(
+        self, reader: Reader, question: str, place: str, earlier: BotAnswer | None, on_step: StepListener | None = None
+    ) -> tuple[BotAnswer, Answer]:
         name = earlier.asker if earlier else place
         service = ReaderService(
             store=self.store, reader=replace(reader, asker=name), load_models=self.load_models, records_gaps=False
         )
-        reply = service.ask(Question(question=question, follows=earlier.turn if earlier else None))
+        reply = service.ask(Question(question=question, follows=earlier.turn if earlier else None), on_step)
         return BotAnswer(turn=reply.id, asker=name), reply
 
     def _channel_reads_all(self, who: Asker, channel_reader: Reader) -> bool:
@@ -126,7 +154,7 @@ class QuestionHandler:
                 bot_requests.mark_notice_unsent(db, who.principal)
 
     def _note_gap(self, question: str, reply: Answer) -> None:
-        if not reply.notices:
+        if not (reply.notices or reply.question_back):
             with self.store.writing() as db:
                 ratings.record_outcome(db, question, answered=reply.answered)
 
@@ -136,6 +164,15 @@ class QuestionHandler:
 
 def _heading(question: str) -> str:
     return f"You asked: “{clipped(question, 300)}”"
+
+
+def _is_responsive(reply: Answer) -> bool:
+    return reply.answered or reply.question_back
+
+
+def _adds_to(private: Answer, public: Answer) -> bool:
+    """Whether a private reply is worth a direct message. Other closest passages alone are not."""
+    return not _cited(private) <= _cited(public) or (private.question_back and not _is_responsive(public))
 
 
 def _cited(reply: Answer) -> set[str]:

@@ -14,10 +14,12 @@ from connectors.slack.directory import PROVIDER
 from connectors.slack.fields import Record, record, string
 from connectors.slack.live.api.client import SILENT, SlackClient
 from connectors.slack.live.api.identity import TokenIdentity, identify
+from connectors.slack.live.api.retries import CallError
 from schema.events import account_principal
 from schema.source_options import SlackOptions, SlackSecrets
 
 MAX_RESPONSES = 5  # that Slack accepts on one response_url
+_REFUSED_BLOCKS = ("invalid_blocks", "invalid_attachments", "msg_blocks_too_long")
 _OWN_HOSTS = (".slack.com", ".slack-gov.com")
 
 
@@ -40,24 +42,43 @@ class BotClient:
     def post(self, channel: str, message: BotMessage, thread: str = "") -> tuple[str, str]:
         """Posts to a channel, or by DM if given a user's id. Returns the channel and thread of the message."""
         for part in message.parts():
-            posted = self.client.call(
-                "chat.postMessage",
-                channel=channel,
-                text=part["text"],
-                blocks=json.dumps(part["blocks"]),
-                parse="none",
-                unfurl_links="false",
-                unfurl_media="false",
-                **({"thread_ts": thread} if thread else {}),
-            )
-            channel, thread = string(posted.get("channel"), channel), thread or string(posted.get("ts"))
+            try:
+                channel, ts = self.post_part(channel, part, thread)
+            except CallError as error:
+                if message.fallback and error.code in _REFUSED_BLOCKS:
+                    return self.post(channel, message.fallback, thread)
+                raise
+            thread = thread or ts
         return channel, thread
 
-    def reply_privately(self, user: str, url: str, message: BotMessage) -> None:
-        """Replies to one user only: in place if the response URL allows it, and otherwise by DM."""
+    def post_part(self, channel: str, part: Record, thread: str) -> tuple[str, str]:
+        """Posts one message, and returns its channel and timestamp."""
+        posted = self.client.call(
+            "chat.postMessage",
+            channel=channel,
+            **_content(part),
+            unfurl_links="false",
+            unfurl_media="false",
+            **({"thread_ts": thread} if thread else {}),
+        )
+        return string(posted.get("channel"), channel), string(posted.get("ts"))
+
+    def update(self, channel: str, ts: str, part: Record) -> None:
+        self.client.call("chat.update", channel=channel, ts=ts, **_content(part))
+
+    def delete(self, channel: str, ts: str) -> None:
+        self.client.call("chat.delete", channel=channel, ts=ts)
+
+    def reply_privately(self, user: str, url: str, message: BotMessage, *, used: int = 0) -> tuple[str, str] | None:
+        """Replies to one user only: in place if the response URL allows it, and otherwise by DM, as `post` does."""
+        return None if self.respond(url, message, used=used) else self.post(user, message)
+
+    def respond(self, url: str, message: BotMessage, *, used: int = 0) -> bool:
+        """Whether the message could be shown through a response URL that has been `used` so many times."""
         parts = message.parts()
-        if not (self._is_slacks(url) and len(parts) <= MAX_RESPONSES and all(_respond(url, part) for part in parts)):
-            self.post(user, message)
+        return (
+            self._is_slacks(url) and used + len(parts) <= MAX_RESPONSES and all(_respond(url, part) for part in parts)
+        )
 
     def _is_slacks(self, url: str) -> bool:
         try:
@@ -66,6 +87,10 @@ class BotClient:
             return False
         own = target.scheme == "https" and "@" not in target.netloc and target.netloc.endswith(_OWN_HOSTS)
         return own or target[:2] == api[:2]
+
+
+def _content(part: Record) -> dict[str, str]:
+    return {"text": part["text"], "blocks": json.dumps(part["blocks"]), "parse": "none"}
 
 
 def _respond(url: str, part: Record) -> bool:

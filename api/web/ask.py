@@ -13,7 +13,7 @@ from answers.reader_service import Event
 from api import errors
 from api.answer_threads import run_on_answer_thread, stream_events
 from api.auth.sessions import SignedIn, SignedInUser
-from api.web import rendering
+from api.web import answer_html, rendering
 from schema.api import responses
 
 RESULTS, RECENT = 15, 6
@@ -81,9 +81,14 @@ def save(user: SignedIn, answer: responses.Name, team: FormName = "", title: For
 async def _event_lines(request: Request, asked: responses.Question, events: Iterator[Event]) -> AsyncIterator[str]:
     try:
         async for event in stream_events(events):
-            line = dict(event)
-            if isinstance(event, responses.Answer):
+            if isinstance(event, responses.Step):
+                line = {"step": event.step}
+            elif isinstance(event, responses.Answer):
                 line = {"html": rendering.fragment(request, "answer.html", asked=asked, answer=event)}
+            elif event.block:
+                line = {"block": answer_html.render(event.block, [], rendering.citation_link)}
+            else:
+                continue
             yield json.dumps(line) + "\n"
     except Exception as error:
         yield json.dumps({"error": errors.problem_for(error).detail}) + "\n"

@@ -1,22 +1,22 @@
-"""Turns pages and answers into HTML in which source text stays text, and nothing loads from elsewhere."""
+"""Turns pages and passages into HTML in which source text stays text, and nothing loads from elsewhere."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import nh3
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from schema.api.responses import Answer, Citation, Page
+from schema.api.responses import Citation, Page
 from text.words import shorten, terms
 
 SNIPPET_LENGTH = 320
 Linker = Callable[[Citation], str]
-_FOOTNOTE, _MARK = re.compile(r"\[\^(\d+)\]"), re.compile(r" ?\[(\d{1,4})\](?= ?\[\d|\s|$)")
+_FOOTNOTE = re.compile(r"\[\^(\d+)\]")
 _PAGE_FILE = re.compile(r"([^/:#?]+)\.md")
 _TAGS = {"a", "blockquote", "br", "code", "em", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p", "pre", "strong"}
 _TAGS |= {"s", "table", "tbody", "td", "th", "thead", "tr", "ul"}
@@ -63,7 +63,7 @@ def article(page: Page, folder: str, link: Linker) -> Article:
             token.attrSet("id", contents[-1].anchor)
     for child in (child for token in tokens for child in token.children or ()):
         if child.type == "footnote":
-            child.type, child.content = "html_inline", _mark(page.citations, int(child.content), link)
+            child.type, child.content = "html_inline", str(citation_mark(page.citations, int(child.content), link))
         elif child.type == "link_open" and (file := _PAGE_FILE.fullmatch(str(child.attrGet("href")))):
             child.attrSet("href", f"{folder}/{file[1]}")
     html = _parser.renderer.render(tokens, _parser.options, {})
@@ -77,29 +77,6 @@ def _without_page_lists(tokens: list[Token], page: Page) -> list[Token]:
     return tokens[: len(tokens) - 6 * len(lists)]
 
 
-def answer(reply: Answer, link: Linker) -> Markup:
-    """Renders an answer, which is plain text apart from its lists, tables and citation marks."""
-
-    def inline(text: str) -> str:
-        return _MARK.sub(lambda match: _mark(reply.citations, int(match[1]), link) or match[0], str(escape(text)))
-
-    def row(line: str, tag: str) -> str:
-        cells = (cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line)[1:-1])
-        return "<tr>" + "".join(f"<{tag}>{inline(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    parts = []
-    for block in reply.statement.split("\n\n"):
-        for start, run in groupby(block.splitlines(), lambda line: line[:2] if line[:2] in ("- ", "| ") else ""):
-            lines = list(run)
-            if start == "| " and len(lines) > 2:
-                parts.append(f"<table>{row(lines[0], 'th')}{''.join(row(line, 'td') for line in lines[2:])}</table>")
-            elif start == "- ":
-                parts.append(f"<ul>{''.join(f'<li>{inline(line[2:])}</li>' for line in lines)}</ul>")
-            else:
-                parts.append(f"<p>{inline(' '.join(lines))}</p>")
-    return Markup("".join(parts))
-
-
 def snippet(text: str, query: str) -> Markup:
     """A result's lines from the first that holds a word of the query, with those words in bold."""
     query_terms, lines = set(terms(query)), text.splitlines()[1:] or [text]
@@ -111,10 +88,10 @@ def snippet(text: str, query: str) -> Markup:
     )
 
 
-def _mark(citations: Sequence[Citation], n: int, link: Linker) -> str:
+def citation_mark(citations: Sequence[Citation], n: int, link: Linker) -> Markup:
     if not 1 <= n <= len(citations):
-        return ""
+        return Markup()
     cited = citations[n - 1]
     status = "approved" if cited.approval else "unconfirmed" if cited.unconfirmed else ""
     mark = Markup('<a class="cite {3}" href="{0}" title="{2}" aria-label="Source {1}: {2}">{1}</a>')
-    return str(mark.format(link(cited), n, cited.source.title + (f" ({status})" if status else ""), status))
+    return mark.format(link(cited), n, cited.source.title + (f" ({status})" if status else ""), status)

@@ -1,6 +1,7 @@
 """Renders templates, and carries a one-line flash message across a redirect."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
@@ -9,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from answers.feedback.corrections import NOTICE
-from api.web import markdown
+from api.web import answer_html, markdown
 from schema.api.responses import Citation, Source
 from text.plurals import counted
 from text.words import clipped
@@ -35,7 +36,7 @@ templates = Environment(
 templates.globals |= {"counted": counted, "citation_link": citation_link, "source_link": source_link}
 templates.globals["correction_notice"] = NOTICE
 templates.filters |= {"clipped": clipped, "moment": _moment, "segment": lambda text: quote(str(text), safe="")}
-templates.filters |= {"answer_html": lambda answer: markdown.answer(answer, citation_link), "snippet": markdown.snippet}
+templates.filters |= {"block_html": partial(answer_html.render, link=citation_link), "snippet": markdown.snippet}
 
 
 def fragment(request: Request, template: str, **values: Any) -> str:

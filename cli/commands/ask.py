@@ -6,8 +6,8 @@ import typer
 
 from cli.home import open_home, reader_service
 from cli.options import As, AsJson, AsOf, OnlyTeam, checked_text, parse_date
-from cli.output.citations import show_answer
-from cli.output.terminal import say, say_json
+from cli.output.answers import show_answer
+from cli.output.terminal import say, say_json, status_line
 
 
 def ask(
@@ -16,6 +16,7 @@ def ask(
     team: OnlyTeam = None,
     as_of: AsOf = None,
     follows: Annotated[str | None, typer.Option(metavar="ID", help="Follow up on the answer with this id.")] = None,
+    working: Annotated[bool, typer.Option("--working", help="Show the calculations behind computed figures.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, with citations.
@@ -31,10 +32,16 @@ def ask(
         follows=follows and checked_text(follows, "id"),
     )
     with open_home() as store:
-        answer = reader_service(store, reader).ask(asked)
+        service = reader_service(store, reader)
+        with status_line() as show:
+            answer = service.ask(asked, lambda step: show(step.step))
     if as_json:
         say_json(answer)
         return
-    show_answer(answer)
+    show_answer(answer, working=working)
+    if answer.working and not working:
+        say("To see how its figures were computed, add --working.")
     if answer.answered:
         say(f"Answer id, for --follows or `bible save`: {answer.id}")
+    elif answer.question_back:
+        say(f"\nTo reply, ask again with --follows {answer.id}")

@@ -15,7 +15,7 @@ import typer
 from cli.commands.admin.login import sign_in_link
 from cli.home import open_home, reader_service
 from cli.options import Host
-from cli.output.citations import show_answer
+from cli.output.answers import show_answer
 from cli.output.terminal import TERMINAL, say
 from cli.service import logs
 from cli.service.startup import address, listen

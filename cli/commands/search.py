@@ -6,7 +6,7 @@ import typer
 
 from cli.home import open_home, reader_service
 from cli.options import As, AsJson, OnlyTeam, checked_text
-from cli.output.citations import source_label
+from cli.output.answers import source_label
 from cli.output.terminal import say, say_json
 
 

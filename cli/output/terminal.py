@@ -3,7 +3,8 @@
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
@@ -19,8 +20,12 @@ T = TypeVar("T")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def printable(text: str) -> str:
+    return _CONTROL.sub("�", text)
+
+
 def say(text: str = "") -> None:
-    print(_CONTROL.sub("�", text), flush=True)
+    print(printable(text), flush=True)
 
 
 def say_json(record: "BaseModel", only: str | None = None) -> None:
@@ -29,7 +34,7 @@ def say_json(record: "BaseModel", only: str | None = None) -> None:
 
 
 def warn(text: str) -> None:
-    print(_CONTROL.sub("�", text), file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def confirm(question: str, *, yes: bool = False) -> None:
@@ -40,6 +45,19 @@ def confirm(question: str, *, yes: bool = False) -> None:
         raise BibleError("Nothing was changed. To go ahead, add --yes.")
     if not typer.confirm(question, err=True):
         raise BibleError("Nothing was changed.")
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows what is being done, on one line that goes at the end. Only a terminal gets it."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as status:
+        yield lambda text: status.update(Text(f"{printable(text)}…"))
 
 
 class TerminalProgress(Progress):

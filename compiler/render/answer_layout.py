@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from schema.api.answer_blocks import AnswerBlock, AnswerSentence, ListItem, TextRun, Working
 from schema.derived import Sentence
@@ -47,6 +47,19 @@ def working(lines: Lines) -> list[Working]:
         for column, cell in enumerate(line)
         if cell.working
     ]
+
+
+def labelled(sentence: AnswerSentence, text: str) -> str:
+    """Shows in plain text whether a sentence is a quote or a conclusion."""
+    if sentence.kind == "concluded":
+        return f"{text} ({CONCLUSION})"
+    return f"“{text}”" if sentence.kind == "quoted" else text
+
+
+def short_marks(numbers: Sequence[int]) -> str:
+    """Citation marks for a person to read, in which four or more in a row become a range, as in [1][4–9]."""
+    runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return "".join(f"[{run[0]}–{run[-1]}]" if len(run) > 3 else "".join(f"[{n}]" for n in run) for run in runs)
 
 
 def markdown(block: AnswerBlock, inline: Callable[[AnswerSentence], str]) -> str:

@@ -7,6 +7,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
+from answers.drafts import NOT_FOUND, Draft, Piece
 from answers.reader_service import ReaderService
 from api.rate_limits import RateLimits
 from api.slack_bot.bots import THREADS, Bots
@@ -17,7 +18,7 @@ from services.erasure import typed_text
 from services.people import teams
 from services.sources import connector_factory, folders
 from store.db.database import open_store
-from tests.fakes.slack.bot_server import BotServer, texts
+from tests.fakes.slack.bot_server import BotServer, of_type, texts
 from tests.support.installation import Installation, write
 from tests.support.live_sources import connect, eventually, follow, held, sync, working
 from tests.support.reviewer import decide
@@ -126,6 +127,7 @@ def office(built):
     built.bible.sql("DELETE FROM gaps; DELETE FROM corrections; DELETE FROM ratings; DELETE FROM saved_answers")
     built.bible.sql("INSERT INTO bot_notices SELECT principal FROM accounts ON CONFLICT DO NOTHING")
     built.slack.said.clear()
+    built.slack.withdrawn.clear()
     yield built
     built.slack.heal()
     built.slack.facts.clear()
@@ -146,8 +148,8 @@ def asked(monkeypatch):
     """The questions that reach the core, each with its answer."""
     found, ask = [], ReaderService.ask
 
-    def noting(service, question):
-        found.append((question, ask(service, question)))
+    def noting(service, question, on_step):
+        found.append((question, ask(service, question, on_step)))
         return found[-1][1]
 
     monkeypatch.setattr(ReaderService, "ask", noting)
@@ -156,9 +158,11 @@ def asked(monkeypatch):
 
 def rewrite(monkeypatch, change):
     ask = ReaderService.ask
-    monkeypatch.setattr(
-        ReaderService, "ask", lambda service, question: (a := ask(service, question)).model_copy(update=change(a))
-    )
+    monkeypatch.setattr(ReaderService, "ask", lambda *given: (a := ask(*given)).model_copy(update=change(a)))
+
+
+def saying(text):
+    return {"answer": text, "blocks": Draft(lines=[(Piece(text=text),)]).blocks()}
 
 
 def test_a_mention_is_answered_in_its_thread_with_numbered_quoted_dated_and_linked_sources(either):
@@ -185,7 +189,7 @@ def test_a_command_is_answered_to_its_asker_alone_and_once(either):
 
 def test_a_slow_answer_is_acknowledged_first_and_given_once_however_it_is_repeated(either, monkeypatch):
     acknowledged = threading.Event()
-    rewrite(monkeypatch, lambda _: {} if acknowledged.wait(60) else {"answer": "Not acknowledged"})
+    rewrite(monkeypatch, lambda _: {} if acknowledged.wait(60) else saying("Not acknowledged"))
     posted, mention = either.slack.mention(either.slack.direct_channel(either.bo), either.bo, LUNCH)
     either.send(posted, posted, {**posted, "event_id": "EvOther"}, mention)
     elsewhere = Bots(
@@ -214,16 +218,15 @@ def test_one_connection_takes_in_events_too_but_never_the_bots_messages(either):
 @pytest.mark.parametrize("words", [0, 14000])
 def test_a_long_answer_arrives_whole(office, monkeypatch, words):
     text = "a&b " * words + "x" * 3001
-    rewrite(monkeypatch, lambda answer: {"answer": text, "citations": answer.citations * 60})
+    rewrite(monkeypatch, lambda answer: {**saying(text), "citations": answer.citations * 60})
     said = office.do(office.slack.command(office.general, office.bo, LUNCH))
-    body = "".join(block["text"]["text"] for message in said for block in message.blocks if block["type"] == "section")
-    assert body.replace(" ", "") == text.replace(" ", "").replace("&", "&amp;")
+    assert "".join(part["text"] for message in said for part in of_type(message.blocks, "text")) == text
     assert "Helpful" in said[-1].buttons and office.slack.seen_by(office.ada) == []
 
 
 def test_a_guest_gets_only_what_their_own_channels_hold(office):
     (said,) = office.write(office.gus, LUNCH)
-    assert "I don't know" in said.text and "12:30" not in said.text
+    assert NOT_FOUND in said.text and "12:30" not in said.text
 
 
 def test_a_guest_in_the_channel_narrows_what_is_said_there(office):
@@ -326,7 +329,7 @@ def test_source_text_can_neither_ping_nor_unfurl(office, monkeypatch):
             answer.citations[0].model_copy(update={"quote": loud, "source": cited_source})
             for cited_source in (source, script)
         ]
-        return {"answer": loud, "citations": cited}
+        return {**saying(loud), "citations": cited}
 
     rewrite(monkeypatch, shouting)
     posted, whispered = (
@@ -334,15 +337,17 @@ def test_source_text_can_neither_ping_nor_unfurl(office, monkeypatch):
         *office.do(office.slack.command(office.general, office.bo, LUNCH)),
     )
     for said in (posted, whispered):
-        assert re.findall("<[^|]*", said.text) == ["<https://example.com/?a=1&amp;b=%7C%3E%3C!here%3E"]
-        assert "@here" not in said.text
-        assert all(text["type"] == "plain_text" or text["verbatim"] for text in texts(said.blocks))
+        parsed = [*of_type(said.blocks, "plain_text", "mrkdwn")]
+        markup = "\n".join([said.sent["text"], *(text["text"] for text in parsed)])
+        assert re.findall("<[^|]*", markup) == ["<https://example.com/?a=1&amp;b=%7C%3E%3C!here%3E"]
+        assert not re.search("@here|<[!@]", said.text) and not [*of_type(said.blocks, "link", "user", "broadcast")]
+        assert all(text["type"] == "plain_text" or text["verbatim"] for text in parsed)
         assert {said.sent["unfurl_links"], said.sent["unfurl_media"]} <= {"false", False}
 
 
 def test_not_knowing_is_said_and_noted_without_a_name(office):
     (said,) = office.mention(office.general, office.ada, UNKNOWN)
-    assert "I don't know" in said.text and list(said.buttons) == ["I know the answer"]
+    assert NOT_FOUND in said.text and list(said.buttons) == ["I know the answer"]
     (gap,) = office.bible.sql("TABLE gaps")
     assert (gap["question"], gap["count"]) == (UNKNOWN, 1) and "ada" not in str(gap)
 
@@ -423,7 +428,7 @@ def test_only_a_signed_form_is_a_command_and_odd_payloads_do_no_harm(office):
 
 
 def test_a_failure_is_owned_up_to_and_logs_no_question_or_token(office, monkeypatch, caplog):
-    def failing(_, asked):
+    def failing(_, asked, on_step):
         raise RuntimeError(asked.question)
 
     caplog.set_level(logging.DEBUG)
@@ -472,4 +477,4 @@ def test_after_a_sync_neither_a_question_nor_the_bots_answer_is_a_source(office)
     assert office.slack.key(office.general, earlier.ts) not in held(office.bible)
     assert "sofa" not in str(held(office.bible))
     (said,) = office.do(posted, mention)
-    assert "I don't know" in said.text and "sofa" not in said.text
+    assert NOT_FOUND in said.text and "sofa" not in said.text

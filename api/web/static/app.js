@@ -25,7 +25,7 @@ async function* lines(reply) {
 
 async function ask(form) {
   const { question, follows } = form.elements;
-  const text = element("p", { className: "prose typed" });
+  const text = element("div", { className: "prose" });
   const step = element("p", { className: "pending", textContent: "Searching…" });
   const card = element("article", { className: "card answer", ariaBusy: "true" });
   card.append(element("h2", { textContent: question.value }), text, step);
@@ -35,11 +35,11 @@ async function ask(form) {
     for await (const line of lines(await send(form))) {
       if (line.error) throw new Error(line.error);
       if (line.step) step.textContent = `${line.step}…`;
-      if (line.text) text.append(line.text);
+      if (line.block) text.insertAdjacentHTML("beforeend", line.block);
       if (line.html) {
         card.outerHTML = line.html;
         const answer = document.querySelector("#conversation").lastElementChild;
-        Object.assign(question, { value: "", placeholder: "Ask a follow-up" });
+        Object.assign(question, { value: "", placeholder: answer.dataset.prompt });
         follows.value = answer.dataset.id;
         answer.scrollIntoView({ block: "nearest" });
         return;

@@ -9,7 +9,7 @@ import typer
 
 from cli.home import open_home, reader_service
 from cli.options import AsJson, PageTeam, Slug, Yes
-from cli.output.citations import source_label
+from cli.output.answers import source_label
 from cli.output.files import refuse_shared
 from cli.output.terminal import confirm, say, say_json
 from schema.errors import UsageError, validated

@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from tests.fakes.slack.methods import Refusal
@@ -34,12 +34,16 @@ class BotMessage:
 
 
 def texts(value):
-    """Every text object in some blocks."""
-    if isinstance(value, dict) and value.get("type") in ("plain_text", "mrkdwn"):
+    """Every text object and piece of rich text in some blocks."""
+    return of_type(value, "plain_text", "mrkdwn", "raw_text", "text", "link")
+
+
+def of_type(value, *types):
+    if isinstance(value, dict) and value.get("type") in types:
         yield value
     elif isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
-            yield from texts(child)
+            yield from of_type(child, *types)
 
 
 class BotServer(SlackServer):
@@ -47,14 +51,14 @@ class BotServer(SlackServer):
         super().__init__()
         self.scopes |= {"app_mentions:read", "chat:write", "commands", "im:history"}
         self.said, self.forms = [], []
+        self.withdrawn = []  # what it said, and then changed or deleted
         self.facts = {}  # further fields of conversations.info, by channel
         self._responses, self._triggers = {}, {}
 
     def seen_by(self, user):
         address = self.users[user]["profile"].get("email")
-        return [
-            post for post in self.said if (post.only == user if post.only else address in self.readers(post.channel))
-        ]
+        posts = [*self.withdrawn, *self.said]
+        return [post for post in posts if (post.only == user if post.only else address in self.readers(post.channel))]
 
     # What people do. Each gives the payloads that Slack would send.
 
@@ -114,11 +118,37 @@ class BotServer(SlackServer):
         channel = self.direct_channel(query["channel"]) if query["channel"] in self.users else query["channel"]
         if channel not in self.rooms or BOT_USER not in self.rooms[channel].members:
             raise Refusal("not_in_channel" if channel in self.rooms else "channel_not_found")
-        blocks = _checked(json.loads(query["blocks"]))
+        blocks = checked(json.loads(query["blocks"]))
         thread = {"thread_ts": query["thread_ts"]} if "thread_ts" in query else {}
         event = self.post(channel, BOT_USER, query["text"], blocks=blocks, **thread)
         self.said.append(BotMessage(channel=channel, sent=query, blocks=blocks, ts=event.id, event=event))
         return {"channel": channel, "ts": event.id}
+
+    def api_chat_update(self, query):
+        blocks = checked(json.loads(query["blocks"]))
+        if len(query["text"]) > 4000:
+            raise Refusal("msg_too_long")
+        old = self._withdraw(query)
+        self.change(old.channel, old.ts, text=query["text"], blocks=blocks)
+        self.said.append(replace(old, sent=old.sent | query, blocks=blocks))
+        return {"channel": old.channel, "ts": old.ts}
+
+    def api_chat_delete(self, query):
+        old = self._withdraw(query)
+        self.delete(old.channel, old.ts)
+        return {"channel": old.channel, "ts": old.ts}
+
+    def _withdraw(self, query):
+        """Only the bot's own messages can be changed, and a user's id does not stand for their DM here."""
+        self.need("chat:write")
+        if query["channel"] not in self.rooms:
+            raise Refusal("channel_not_found")
+        old = next((post for post in self.said if (post.channel, post.ts) == (query["channel"], query["ts"])), None)
+        if old is None:
+            raise Refusal("message_not_found")
+        self.said.remove(old)
+        self.withdrawn.append(old)
+        return old
 
     def api_views_open(self, query):
         view = json.loads(query["view"])
@@ -126,7 +156,7 @@ class BotServer(SlackServer):
             raise Refusal("invalid_trigger_id")
         if len(view["title"]["text"]) > 24:
             raise Refusal("invalid_arguments")
-        _checked(view["blocks"])
+        checked(view["blocks"])
         self.forms.append((self._triggers.pop(query["trigger_id"]), {**view, "id": self._id("V")}))
         return {}
 
@@ -134,7 +164,7 @@ class BotServer(SlackServer):
         if call.method not in self._responses:
             return super()._api(call)
         try:
-            (channel, user), blocks = self._responses[call.method].pop(), _checked(call.query["blocks"])
+            (channel, user), blocks = self._responses[call.method].pop(), checked(call.query["blocks"])
         except (IndexError, Refusal):
             return 404, {}, b"used_url"
         # Unless told otherwise, the response to a click replaces the message, for all who can see that.
@@ -143,14 +173,36 @@ class BotServer(SlackServer):
         return 200, {}, b"ok"
 
 
-def _checked(blocks):
+def checked(blocks):
     if len(json.dumps(blocks, ensure_ascii=False)) > 13_200:
         raise Refusal("msg_blocks_too_long")
-    fitting = [0 < len(blocks) <= 50]
+    fitting = [0 < len(blocks) <= 50, len([*of_type(blocks, "table")]) <= 1]
     for block in blocks:
         most = 150 if block["type"] == "header" else 3000
-        fitting += [0 < len(text["text"]) <= most for text in texts(block)]
+        fitting += [0 < len(text["text"]) <= most for text in of_type(block, "plain_text", "mrkdwn")]
+        fitting += [bool(text["text"]) for text in texts(block)]
+        fitting += [bool(section["elements"]) for section in of_type(block, "rich_text_section")]
+        fitting += map(_list_fits, of_type(block, "rich_text_list"))
+        fitting.append(block["type"] != "table" or _table_fits(block))
         fitting.append(block["type"] != "context" or 0 < len(block["elements"]) <= 10)
     if not all(fitting):
         raise Refusal("invalid_blocks")
     return blocks
+
+
+def _list_fits(element):
+    """A list holds only sections, so a nested one is the next list with a greater indent."""
+    flat = {item["type"] for item in element["elements"]} == {"rich_text_section"}
+    placed = 0 <= element.get("indent", 0) <= 8 and element.get("offset", 0) >= 0
+    return flat and placed and element["style"] in ("bullet", "ordered")
+
+
+def _table_fits(block):
+    rows = block["rows"]
+    return (
+        0 < len(rows) <= 100
+        and all(0 < len(row) <= 20 for row in rows)
+        and all(cell["type"] in ("raw_text", "raw_number", "rich_text") for row in rows for cell in row)
+        and len(block.get("column_settings", [])) <= 20
+        and sum(len(text["text"]) for text in texts(rows)) <= 10_000
+    )
