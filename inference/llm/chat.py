@@ -40,6 +40,8 @@ _OUTPUT_TOO_HIGH = (
     rf"{_LIMIT}.{{0,60}}(too large|at most|(less|greater) than|<=|maximum|exceed|range)|range of {_LIMIT}"
 )
 _OUTPUT_REACHED = rf"could not finish the message|{_LIMIT}.{{0,40}}reached"
+# With a large maxLength, llama.cpp fails to build its grammar and ignores the whole schema. Replies are validated here.
+_LEFT_OUT = ("title", "default", "examples", "discriminator", "uniqueItems", "maxLength")
 SAFE_OUTPUT_TOKENS = 4096  # nearly every model may write this many
 MIN_OUTPUT_TOKENS = 1024
 PROBE_OUTPUT_TOKENS = 16
@@ -268,7 +270,7 @@ def _strict(schema: dict[str, Any]) -> dict[str, Any]:
             result["anyOf"] = [_strict(option) for option in value]
         elif keyword == "items":
             result[keyword] = _strict(value)
-        elif keyword not in ("title", "default", "examples", "discriminator", "uniqueItems"):
+        elif keyword not in _LEFT_OUT:
             result[keyword] = value
     if "prefixItems" in result or (result.get("type") == "object" and "properties" not in result):
         raise TypeError("A strict schema cannot describe a dict or a fixed tuple. Use a model, or a list of models.")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from inference.llm.chat import Chat
 from inference.llm.limits import limits_of
@@ -220,6 +220,16 @@ def test_a_prompt_cut_by_a_little_is_refused(server, model):
 def test_a_frugal_tokenizer_is_probed_once(server, model):
     server.respond = lambda _: content(json.dumps(OK), usage={"prompt_tokens": 1700, "completion_tokens": 5})
     assert model.ask(3000) and model.ask(2900) and len(server.probes) == 1
+
+
+def test_a_length_limit_is_checked_here_since_it_can_break_llama_cpps_grammar(server, model):
+    class Query(BaseModel):
+        words: str = Field(max_length=2000)
+
+    server.respond = lambda _: {"words": "x" * 2001}
+    with pytest.raises(ReplyError, match="string_too_long"):
+        model.chat.complete("Reply.", "Go.", Query, spent=model.spent.append, warn=model.warnings.append)
+    assert server.requests[0].format["schema"]["properties"] == {"words": {"type": "string"}}
 
 
 def test_an_output_limit_that_is_always_refused_ends_in_an_error(server, model):

@@ -207,6 +207,7 @@ def _check_strict(schema, depth=1):
     assert schema.keys() & {"type", "anyOf", "$ref"}, "every schema needs a type"
     assert "$ref" not in schema or len(schema) == 1, "$ref must stand alone"
     assert len(schema.get("enum", [])) <= 1000, "too many enum values"
+    assert schema.get("maxLength", 0) < 2000, "llama.cpp would ignore the whole schema"
     if schema.get("type") == "object":
         assert depth <= 10, "nested too deeply"
         assert schema.get("additionalProperties") is False, "additionalProperties must be false"
