@@ -31,6 +31,7 @@ from schema.progress import SILENT, Progress
 from store.acl import access
 from store.audit.audit_texts import ReadEvent
 from store.db.database import Store
+from store.search.filters import NO_FILTER, SearchFilter
 from store.wiki import browsing
 from store.wiki.wiki_reader import WikiReader
 from text.key_phrases import mentions
@@ -97,9 +98,11 @@ class ReaderService:
         self.log(ReadEvent(action="answer.read", shown=shown))
         return answer_layout.working(turn.lines)
 
-    def search(self, text: str, team: str | None = None, limit: int = 10) -> responses.Results:
+    def search(
+        self, text: str, team: str | None = None, limit: int = 10, filters: SearchFilter = NO_FILTER
+    ) -> responses.Results:
         context = self.request_context(text, self.reader, self.team_id(team) if team else None)
-        hits, corrected = context.search(text, limit), context.spell_corrected(text)
+        hits, corrected = context.search(text, limit, filters), context.spell_corrected(text)
         shown = audit_entries.revisions(_quotes(hits))
         self.log(ReadEvent(action="search", shown=shown, text=text))
         results = [presentation.search_result(self.store.settings, hit) for hit in hits]

@@ -11,6 +11,7 @@ from answers.wiki_view import WikiView
 from schema.derived import Evidence
 from store.acl.access import Reader
 from store.db.database import Store
+from store.search.filters import NO_FILTER, SearchFilter
 from store.search.ranking import PassageRanker
 
 
@@ -53,5 +54,7 @@ class RequestContext:
         """The time spent waiting for a remote embedder that failed. It is not tried again for this question."""
         return sum(query.lost_seconds for query in self._embedded.values())
 
-    def search(self, text: str, limit: int) -> list[Hit]:
-        return search(self.store, self.models, self.reader, self.embedded(text), team=self.team, limit=limit)
+    def search(self, text: str, limit: int, filters: SearchFilter = NO_FILTER) -> list[Hit]:
+        return search(
+            self.store, self.models, self.reader, self.embedded(text), team=self.team, limit=limit, filters=filters
+        )

@@ -34,7 +34,7 @@ def run(context: RequestContext, arguments: ListArguments, max_tokens: int) -> T
     with results.reading(context) as (wiki, loader):
         match arguments.what:
             case "pages":
-                heading, lines = "Wiki pages, for `read_page`:", _pages(wiki, name)
+                heading, lines = "Wiki pages:", _pages(wiki, name)
             case "folder":
                 heading, lines = "Documents, for `open`:", _folder(wiki.sources.documents(name), name.strip("/"))
             case "channels":

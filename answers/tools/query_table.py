@@ -16,7 +16,7 @@ from answers.retrieve.tables.columns import Column, Grid, QueryError
 from answers.retrieve.tables.find_tables import Table, tables_of
 from answers.retrieve.tables.query import Aggregate, Condition, Figure, Join, TableQuery, grid_of
 from answers.tools import handles, results
-from answers.tools.results import MAX_QUOTED_ROWS
+from answers.tools.results import MAX_QUOTED_ROWS, TIMEOUT_SECONDS
 from answers.tools.tool import Excerpt, Skip, Tool, ToolResult
 from compiler.verify.evidence import EvidenceEntry
 from inference.llm.tokens import cut
@@ -63,7 +63,7 @@ class _Group:
 def run(context: RequestContext, arguments: QueryTableArguments, max_tokens: int) -> ToolResult:
     if max(len(arguments.where), len(arguments.group_by), len(arguments.compute)) > MAX_CLAUSES:
         raise UsageError(f"Give at most {MAX_CLAUSES} conditions, groupings and figures.")
-    query = TableQuery(deadline=time.monotonic() + results.TIMEOUT_SECONDS)
+    query = TableQuery(deadline=time.monotonic() + TIMEOUT_SECONDS)
     read: set[int] = set()
     with results.reading(context) as (wiki, loader):
         try:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from answers.request_context import RequestContext
 from answers.retrieve import duplicates
-from answers.retrieve.search import Hit, search
+from answers.retrieve.search import Hit
 from answers.retrieve.source_text import SourceLoader, SourceText
 from answers.tools import results
 from answers.tools.tool import Excerpt, Tool, ToolResult
@@ -40,18 +40,7 @@ def run(context: RequestContext, arguments: SearchArguments, max_tokens: int) ->
     if not queries:
         raise UsageError("Give at least one query.")
     notes = [f"Only the first {MAX_QUERIES} queries were run."] if queries[MAX_QUERIES:] else []
-    ranked = [
-        search(
-            context.store,
-            context.models,
-            context.reader,
-            context.embedded(query),
-            team=context.team,
-            limit=HITS,
-            filters=arguments,
-        )
-        for query in queries[:MAX_QUERIES]
-    ]
+    ranked = [context.search(query, HITS, arguments) for query in queries[:MAX_QUERIES]]
     hits = [hit for same_rank in zip_longest(*ranked) for hit in same_rank if hit]
     if arguments.since or arguments.until:
         notes.append("Documents that state no date were not searched.")

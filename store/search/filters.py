@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from schema.api.audit import Blank
 from schema.api.responses import Name
 
-OptionalDay, OptionalName = Annotated[date | None, Blank], Annotated[Name | None, Blank]
+OptionalDay = Annotated[date | None, Blank]
+OptionalName = Annotated[Name | None, Blank]
 
 
 class SearchFilter(BaseModel):
