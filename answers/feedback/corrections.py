@@ -128,7 +128,9 @@ def _of_answer(db: Connection, reader: Reader, answer: str, text: str) -> tuple[
     turn = conversations.recall(db, reader, answer)
     question, given = turn.history[-1]
     question = question if turn.author == reader.email else UNNAMED
-    return Proposal(question=question, text=text, answer=given, citations=turn.citations), list(turn.parsed_texts)
+    # With no answer, nothing of the closest passages is passed on, so a decider need not be able to read them.
+    parsed_texts = list(turn.parsed_texts) if given or turn.citations else []
+    return Proposal(question=question, text=text, answer=given, citations=turn.citations), parsed_texts
 
 
 def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple[Proposal, list[int]]:

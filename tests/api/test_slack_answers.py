@@ -10,7 +10,7 @@ from api.slack_bot.block_kit import BotMessage
 from api.slack_bot.questions import QuestionHandler
 from schema.settings import Settings
 from store.db.database import open_store
-from tests.api.test_slack_bot import MERGER, Office
+from tests.api.test_slack_bot import MERGER, SALARY, Office
 from tests.fakes.slack.bot_server import BotServer, checked, of_type, texts
 from tests.support import drafts
 from tests.support.drafts import DOCS, STEPS, answer_with
@@ -125,6 +125,15 @@ def test_closest_passages_and_people_in_a_channel_are_those_that_everyone_there_
     assert "zq" not in json.dumps(public.sent) and "everyone here" in public.text
     (private,) = office.write(office.ada, MERGER)
     assert "zqsecret" in private.text and "Likely to know: Ada" in private.text
+
+
+def test_a_missing_answer_reaches_an_owner_who_cannot_read_the_closest_passages(office, monkeypatch):
+    answer_with(monkeypatch, drafts.nothing_found)
+    (said,) = office.write(office.ada, SALARY)
+    assert "zqcoins" in said.text and office.click(said, office.ada, "I know the answer") == []
+    (receipt,) = office.do(office.slack.submit(office.ada, "Ask the people team."))
+    (proposal,) = office.notifications()
+    assert "cy@example.com" in receipt.text and "people team" in proposal.text and "zq" not in proposal.text
 
 
 def test_a_question_back_can_be_replied_to_even_after_a_command_and_is_no_gap(office, monkeypatch):
