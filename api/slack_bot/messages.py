@@ -99,7 +99,7 @@ def _leads(settings: Settings, reply: Answer) -> list[Record]:
         blocks += sections("Closest passages:")
     for result in reply.closest:
         path = source_link(result.sources[0], result.start, result.end)
-        blocks.append(context(marked(_source_line(settings, result.sources[0], path)), _quote(result.text)))
+        blocks.append(context(marked(_source_line(settings, result.sources[0], path)), _quote(result.body)))
     return blocks + (sections(f"Likely to know: {', '.join(reply.people_to_ask)}") if reply.people_to_ask else [])
 
 

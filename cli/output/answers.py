@@ -56,7 +56,7 @@ def _show_leads(answer: "Answer") -> None:
         say("\nClosest passages:")
     for result in answer.closest:
         say(f"- {source_label(result.sources[0])}")
-        _show_wrapped(f"“{clipped(result.text, PASSAGE_LENGTH)}”", "  ")
+        _show_wrapped(f"“{clipped(result.body, PASSAGE_LENGTH)}”", "  ")
     if answer.people_to_ask:
         say(f"\nLikely to know: {', '.join(answer.people_to_ask)}")
 

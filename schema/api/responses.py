@@ -83,6 +83,11 @@ class Result(BaseModel):
     start: int = Field(description="Where it begins in the text of its first source.")
     end: int
 
+    @property
+    def body(self) -> str:
+        """The text without its first line, which names the source."""
+        return self.text.partition("\n")[2] or self.text
+
 
 class Answer(BaseModel):
     answered: bool

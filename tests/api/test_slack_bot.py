@@ -477,4 +477,4 @@ def test_after_a_sync_neither_a_question_nor_the_bots_answer_is_a_source(office)
     assert office.slack.key(office.general, earlier.ts) not in held(office.bible)
     assert "sofa" not in str(held(office.bible))
     (said,) = office.do(posted, mention)
-    assert NOT_FOUND in said.text and "sofa" not in said.text
+    assert NOT_FOUND in said.text and said.text.count("sofa") == said.text.count("Searched for: ") == 1
