@@ -62,7 +62,7 @@ class EvidenceLog:
         shown = {self.entries[n]: n for part in self._parts if not part.is_dropped for n in part.numbers}
         if all(entry in shown for entry in excerpt.entries):
             numbers = ", ".join(str(shown[entry]) for entry in excerpt.entries)
-            self._parts.append(_Part(text=one_line(f"(Shown above: {numbers}. {excerpt.note})")))
+            self._parts.append(_Part(text=one_line(f"(Shown above: {numbers}. {excerpt.note}".strip() + ")")))
             return
         # The whole excerpt gets new numbers, so that a run of its entries can be included.
         numbers_given = range(len(self.entries) + 1, len(self.entries) + 1 + len(excerpt.entries))
@@ -71,7 +71,7 @@ class EvidenceLog:
 
 
 def _lines(excerpt: Excerpt, first: int) -> Iterator[str]:
-    handle = f" | {excerpt.handle}" + (f" | {excerpt.note}" if excerpt.note else "")
+    handle = "".join(f" | {part}" for part in (excerpt.handle, excerpt.note) if part)
     for heading, group in groupby(enumerate(excerpt.entries, first), lambda pair: _heading(pair[1])):
         yield one_line(f"## {heading}{handle}")
         handle = ""
@@ -80,6 +80,8 @@ def _lines(excerpt: Excerpt, first: int) -> Iterator[str]:
 
 
 def _heading(entry: EvidenceEntry) -> str:
+    if entry.kind == "result":
+        return entry.place
     source = entry.quotes[0].source
     return f"{entry.place} ({source.dated or 'undated'}{', marked outdated' if source.outdated else ''})"
 

@@ -1,5 +1,7 @@
 """Steps, sums, counts and conclusions, from a model's Markdown to the asker's answer."""
 
+import re
+
 import pytest
 
 from tests.fakes.llm.fake_llm import answer, answering, calling, cite, entries, in_turn, verdicts
@@ -32,7 +34,7 @@ def test_included_steps_keep_their_numbers_nesting_and_links(asking, fake_llm):
         return answer(f"To connect:\n{{include {first}-{last}}}")
 
     fake_llm.step = step
-    lines = [line.split(" [1]")[0] for line in asking.ask("How do I connect to the VPN?")["answer"].splitlines()]
+    lines = [re.sub(r" \[\d\]$", "", line) for line in asking.ask("How do I connect to the VPN?")["answer"].splitlines()]
     assert [line.strip() for line in lines if line] == [
         "To connect:",
         "1. Fill in [the access form](https://example.com/form).",
@@ -89,11 +91,8 @@ def test_a_table_is_counted_by_code(asking, fake_llm):
         number, _ = next(entry for entry in reversed(entries(prompt).items()) if "Acme" in entry[1])
         return answer(f"Acme has 2 open bugs. [{number}]")
 
-    query = {
-        "table": "bugs.csv",
-        "where": [{"column": "Status", "op": "=", "values": ["open"]}],
-        "group_by": ["Customer"],
-    }
+    where = [{"column": "Status", "value": "open"}]
+    query = {"table": "bugs.csv", "where": where, "group_by": ["Customer"], "compute": [{"function": "count"}]}
     fake_llm.step = in_turn(calling(query_table=query), step)
     reply = asking.ask("Which customer has the most open bugs?")
     assert reply["answer"].startswith("Acme has 2 open bugs. [1]") and "bugs.csv" in notices(reply)["coverage"]

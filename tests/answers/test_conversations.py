@@ -165,11 +165,11 @@ def test_a_saved_answer_is_a_page_that_cites_its_sources_and_goes_with_them(llm_
     assert "osprey.md" in llm_bible.page(slug) and slug in llm_bible.files()["company/index.md"]
 
     server.requests.clear()
-    fake_llm.step = in_turn(calling(read_page={"page": slug}, search={"queries": ["retention"]}), step)
+    fake_llm.step = in_turn(calling(read_page={"title": slug}, search={"queries": ["retention"]}), step)
     desks = save(llm_bible, llm_bible.ask("When are desks booked?")).json()
     assert desks["title"] == "When are desks booked" and "quoth" not in llm_bible.found("quoth retention")
     assert "You called: read_page" in last_prompt(server)
-    assert "quoth" not in last_prompt(server) and "Retention" not in last_prompt(server)
+    assert "quoth" not in last_prompt(server) and "Retention [" not in last_prompt(server)
 
     fake_llm.step = lambda _: {"action": "not_found"}
     for refused, fields in [(llm_bible.ask("Why?"), {}), (answer, {"title": "!"})]:

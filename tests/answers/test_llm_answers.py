@@ -92,7 +92,7 @@ def test_the_model_is_told_to_finish_before_the_cap_on_tokens(built, fake_llm, s
     finish = saying(("Osprey keeps invoices for 7 years.", "7 years"))
     research = calling(search={"queries": ["invoices"]})
     fake_llm.step = lambda prompt: finish(prompt) if "Do not research" in prompt else research
-    assert built.using(question_tokens=10_000).ask(QUESTION)["mode"] == "model"
+    assert built.using(question_tokens=8000).ask(QUESTION)["mode"] == "model"
     assert 1 < len(prompts(server)) < 6
 
 
@@ -105,7 +105,7 @@ def test_when_nothing_is_found_it_says_where_it_looked_and_who_may_know(llm_bibl
     assert (answer["answered"], answer["mode"], answer["citations"], kinds(answer)) == (False, "model", [], [])
     assert (answer["searched"], answer["people_to_ask"]) == (["What colour is Osprey?", "Osprey logo"], ["Ada Park"])
     assert len(answer["closest"]) == 3 and "Osprey" in answer["closest"][0]["text"]
-    assert llm_bible.using(llm_model=None).ask("What does Osprey cost?")["people_to_ask"] == ["Bo Lind"]
+    assert llm_bible.using(llm_model=None).ask("What did the new logo cost in euros?")["people_to_ask"] == ["Bo Lind"]
 
 
 def test_a_failed_sentence_is_repaired_or_else_quoted(built, fake_llm):
@@ -246,7 +246,7 @@ def test_only_what_may_leave_is_sent(llm_bible, fake_llm, server, tmp_path):
         if "You called" in prompt:
             return {"action": "not_found"}
         return calling(
-            read_page={"page": "Osprey"},
+            read_page={"title": "Osprey"},
             search={"queries": ["Osprey sold", "vault key"]},
             find={"strings": ["Osprey"]},
             changes={"since": "2000-01-01"},
