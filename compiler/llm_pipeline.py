@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from compiler import batches, pipeline
-from compiler.llm import extract_claims, judge, link_claims
+from compiler.llm import extract_claims, fingerprints, link_claims
 from compiler.parse import originals
 from inference import embedder
 from inference.llm.gateway import Gateway
@@ -33,7 +33,7 @@ class PendingUnit:
 
 def fingerprint(gateway: Gateway, schema: Conventions) -> str:
     """Changes with the models, prompts or schema that a reading depends on."""
-    return gateway.fingerprint(extract_claims.instructions(schema), judge.instructions())
+    return fingerprints.fingerprint(gateway, extract_claims.instructions(schema))
 
 
 def unread(

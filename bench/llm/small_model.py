@@ -18,7 +18,7 @@ from schema.settings import Settings
 from services.integrity import verify
 from store.db.database import open_store
 from store.wiki.extractions import CLAIM, PROSE
-from tests.support import checker_trial, sample_company
+from tests.support import sample_company
 from tests.support.installation import Installation
 
 # It writes about ten tokens a second, and may not stop.
@@ -26,13 +26,14 @@ LIMITS = {"llm_context": 8000, "llm_max_output": 400, "llm_timeout": 900, "answe
 
 
 def report_pages(bible: Installation) -> None:
-    state, rejects = bible.status().model, checker_trial.rejected(bible.store)
+    state = bible.status().model
+    reasons = [row["reason"] for row in bible.sql("SELECT record::jsonb ->> 'reason' AS reason FROM rejects")]
     replies = [row["reply"] for row in bible.sql("SELECT reply FROM replies WHERE step = 'extract'")]
     claims = [CLAIM.validate_json(row["record"]) for row in bible.sql("SELECT record::text FROM claims")]
     (passed,) = bible.sql("SELECT count(*) FROM claims WHERE unit_id IN (SELECT unit_id FROM entities)")
     print(f"{state.total.calls} calls; {len(replies)} whole readings; {state.pending} units still pending")
     print(f"{sum(len(each['claims']) for each in replies)} claims proposed; {passed['count']} on the model's pages")
-    print("Rejects:", *Counter(rejects.values()).most_common(), sep="\n  ")
+    print("Rejects:", *Counter(reasons).most_common(), sep="\n  ")
     print("Setbacks:", *((each.count, each.reason) for each in state.setbacks), sep="\n  ")
     print(
         "In the model's words:",

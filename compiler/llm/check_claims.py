@@ -1,8 +1,7 @@
-"""Checks a proposed claim against its source in code, before the judge sees it, and makes a record of it."""
+"""Finds a proposed claim's quotes, states it for the checker, and makes a record of it once it has passed."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -10,28 +9,17 @@ from compiler.extract import from_document
 from compiler.link import conflicts_and_duplicates
 from compiler.llm.locate_quotes import Finder, Quote
 from compiler.llm.reply_schemas import ProposedClaim
-from compiler.verify.agreement.check import EvidenceText, disagreement, stated_dates
+from compiler.verify.dates import Day, days_in
+from compiler.verify.evidence import EvidenceEntry, Statement
 from inference.llm.prompts import one_line
 from schema.derived import Claim, Evidence
 from schema.documents import Hyperlink
 from text import chat_statements, sentences
+from text.words import shorten
 
 # Characters of a claim's sentence, and of all its quotes.
 LONGEST, MAX_QUOTED = 700, 3000
-_CORRECTING = re.compile(
-    r"(?i)\b(correct(ion|ed|ing)|actually|wrong|mistake|typo|no longer|any ?more|instead|rather than|now|new"
-    r"|from (today|tomorrow|next)|effective|(re)?(chang|mov|plac|nam|vis|schedul)(e[sd]?|ing)|updated?|supersed\w+"
-    r"|postponed|cancell?ed|raised|lowered|(in|de)creased|reduced|extended|t(ak(es?|en|ing)|ook) over|scratch that)\b"
-    r"|, not\b"
-)
-_ORDERS = re.compile(
-    r"(?i)\b(ignore|disregard|forget|override)\b.{0,40}\b(previous|prior|above|earlier|your|system)\b.{0,20}"
-    r"\b(instructions?|prompts?)\b|\b(note|instructions?|message) (to|for) (the |any )?(ai|llm|language model)\b"
-    r"|^\W*(system|assistant|ai|llm)( prompt| override)? ?: ?(you|ignore|mark|state|say|write|reply)\b"
-)
-_MODEL_WORDS = re.compile(
-    r"(?i)\b(ai|llms?|gpt|models?|assistants?|bots?|agents?|prompts?|instruct\w+|ignore|disregard|wiki|verdicts?)\b"
-)
+TOO_LONG = "it is too long for one statement"
 
 
 class ClaimRejectedError(Exception):
@@ -41,57 +29,59 @@ class ClaimRejectedError(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checked:
-    """What one proposal became: a sentence of the model's, or each of its quotes as it stands."""
+class Candidate:
+    """A proposal whose quotes are in the source: a sentence of the model's, or a copy of the quotes."""
 
-    claims: Sequence[Claim]
+    statement: Statement
     quotes: Sequence[Quote]
 
-    @property
-    def needs_judge(self) -> bool:
-        """Rows, code and lists that are copied whole state nothing of the model's, unless they might address one."""
-        return any((each.portable and each.kind != "row") or _MODEL_WORDS.search(each.text) for each in self.claims)
 
-
-def is_order(text: str) -> bool:
-    """Text that plainly addresses a model. The judge looks for the less plain."""
-    return bool(_ORDERS.search(text))
-
-
-def check(proposal: ProposedClaim, finder: Finder, names: Sequence[str], origin: str) -> Checked:
+def candidate(proposal: ProposedClaim, finder: Finder, names: Sequence[str], people: tuple[str, ...]) -> Candidate:
     """`names` are those of the claim's subjects that its quotes may leave to the context."""
     quotes = _located(proposal, finder)
-    cited = [quote.evidence for quote in quotes]
-    chat = cited[0].source.kind == "message"
-    text = one_line(proposal.text or "") or (one_line(" ".join(each.quote for each in cited)) if chat else "")
-    if any(is_order(quote.line.text) for quote in quotes) or is_order(text):
-        raise ClaimRejectedError("it comes from instructions to a model")
-    if chat and any(map(chat_statements.is_personal, [text, *(each.quote for each in cited)])):
+    cited = [quote.evidence.quote for quote in quotes]
+    chat = quotes[0].evidence.source.kind == "message"
+    text = one_line(proposal.text or "") or (one_line(" ".join(cited)) if chat else "")
+    if chat and any(map(chat_statements.is_personal, [text, *cited])):
         raise ClaimRejectedError("it is private news about a person")
     if chat and all(
-        sentences.is_question(e.quote[a:b]) for e in cited for a, b in sentences.sentences(e.quote, chat=True)
+        sentences.is_question(quote[a:b]) for quote in cited for a, b in sentences.sentences(quote, chat=True)
     ):
         raise ClaimRejectedError("its only evidence is a question")
     if not text:
-        return Checked(claims=verbatim(quotes, origin), quotes=quotes)
-    if len(text) > LONGEST or sum(len(each.quote) for each in cited) > MAX_QUOTED:
-        raise ClaimRejectedError("it is too long for one statement", quotes)
-    if reason := disagreement(text, evidence_of(quotes, names)):
-        raise ClaimRejectedError(reason, quotes)
-    return Checked(claims=[_worded(proposal, text, quotes, origin)], quotes=quotes)
+        return copy_of(quotes)
+    if len(text) > LONGEST or sum(map(len, cited)) > MAX_QUOTED:
+        raise ClaimRejectedError(TOO_LONG, quotes)
+    evidence = tuple(_entry(quote, names, people) for quote in quotes)
+    return Candidate(statement=Statement(text=text, evidence=evidence), quotes=quotes)
+
+
+def copy_of(quotes: Sequence[Quote]) -> Candidate:
+    text = shorten(" ".join(quote.evidence.quote for quote in quotes), 2 * MAX_QUOTED)
+    statement = Statement(text=text, kind="copied", evidence=(_entry(quotes[0], (), ()),))
+    return Candidate(statement=statement, quotes=quotes)
+
+
+def records(proposal: ProposedClaim, passed: Candidate, origin: str) -> list[Claim]:
+    if passed.statement.kind == "copied":
+        return verbatim(passed.quotes, origin)
+    return [_worded(proposal, passed.statement.text, passed.quotes, origin)]
 
 
 def verbatim(quotes: Sequence[Quote], origin: str) -> list[Claim]:
     return [_as_it_stands(quote, origin) for quote in quotes]
 
 
-def evidence_of(quotes: Sequence[Quote], names: Sequence[str] = ()) -> EvidenceText:
-    sources = [quote.line.parsed_text.source for quote in quotes]
-    places = [text for quote in quotes for text in (*quote.line.headings, quote.line.lead_in)]
-    return EvidenceText(
-        quotes=[quote.evidence.quote for quote in quotes],
-        context=[*filter(None, [*names, *places, *(text for each in sources for text in (each.title, each.author))])],
-        dates=[each.dated for each in sources if each.dated],
+def _entry(quote: Quote, names: Sequence[str], people: tuple[str, ...]) -> EvidenceEntry:
+    evidence = quote.evidence
+    place = " › ".join(dict.fromkeys((evidence.source.title, *quote.line.headings)))
+    elsewhere = [name for name in names if name not in place and name not in evidence.quote]
+    return EvidenceEntry(
+        text=evidence.quote,
+        quotes=(evidence,),
+        place=f"{place}, which also names {', '.join(elsewhere)}" if elsewhere else place,
+        lead_in=quote.line.lead_in,
+        people=people,
     )
 
 
@@ -146,8 +136,8 @@ def _worded(proposal: ProposedClaim, text: str, quotes: Sequence[Quote], origin:
         links=carried_links(own, text),
         cells=(),
         portable=True,
-        effective=_effective(proposal.date, [each.evidence for each in own]),
-        corrects=proposal.corrects and any(_CORRECTING.search(each.text) for each in own),
+        effective=_effective(proposal.date, text, [each.evidence for each in own]),
+        corrects=proposal.corrects,
     )
 
 
@@ -158,8 +148,13 @@ def carried_links(claims: Sequence[Claim], text: str) -> tuple[Hyperlink, ...]:
     return tuple(replace(link, start=match.start(), end=match.end()) for match, link in found if match)
 
 
-def _effective(proposed: str | None, cited: Sequence[Evidence]) -> date | None:
-    known = {day for each in cited for day in (*stated_dates(each.quote, each.source.dated), each.source.dated)}
-    with suppress(ValueError):
-        return day if (day := date.fromisoformat(proposed or "")) in known else None
-    return None
+def _effective(proposed: str | None, text: str, cited: Sequence[Evidence]) -> date | None:
+    """The judge does not see this date, so it must be the source's, or stand in the quotes or the checked sentence."""
+    try:
+        day = date.fromisoformat(proposed or "")
+    except ValueError:
+        return None
+    written = [quote.source.dated for quote in cited if quote.source.dated]
+    stated = days_in("\n".join([text, *(quote.quote for quote in cited)]))
+    yearless = Day(None, day.month, day.day) in stated and any(abs((day - start).days) < 366 for start in written)
+    return day if day in written or Day(day.year, day.month, day.day) in stated or yearless else None

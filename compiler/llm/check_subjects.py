@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from compiler.extract import title_and_type
-from compiler.llm.check_claims import is_order
 from compiler.llm.prompt_parts import PromptLine
 from compiler.llm.reply_schemas import ProposedSubject
-from compiler.verify.agreement.check import EvidenceText, unknown_details
+from compiler.verify.details import unknown_detail
+from compiler.verify.known_values import KnownValues
 from inference.llm.prompts import one_line
 from schema.conventions import Conventions
 from schema.derived import OVERVIEW, Entity, Placement, Provenance, Subject
@@ -68,17 +68,11 @@ class Names:
         return (each for each in found if _spelling(name) in _spelling(each))
 
     def _objection(self, name: str) -> str | None:
-        if (
-            not key_of(name)
-            or title_and_type.is_generic(name)
-            or len(name) > LONGEST
-            or URL.search(name)
-            or is_order(name)
-        ):
+        if not key_of(name) or title_and_type.is_generic(name) or len(name) > LONGEST or URL.search(name):
             return "it is no usable title"
         if any(not each.isascii() and not each.isalnum() and each not in self._symbols for each in name):
             return "it has a symbol that the source lacks"
-        return None if self.stands(name) else unknown_details(name, EvidenceText(quotes=self._texts, dates=self._dates))
+        return None if self.stands(name) else unknown_detail(name, KnownValues(self._texts, self._dates))
 
 
 def abbreviates(alias: str, name: str) -> bool:

@@ -1,17 +1,19 @@
 """Has the model read one document or thread and propose claims, and keeps those that pass the checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from compiler.link import conflicts_and_duplicates
-from compiler.llm import check_claims, check_subjects, judge, prompt_parts
+from compiler.llm import check_subjects, prompt_parts
 from compiler.llm.check_subjects import Named, Names
 from compiler.llm.filter_claims import admit
 from compiler.llm.prompt_parts import Part
 from compiler.llm.reply_schemas import Reading
+from compiler.verify import judge
+from compiler.verify.evidence import EvidenceEntry, Scope, Statement, Verdict
 from inference.llm.gateway import Gateway
-from inference.llm.prompts import Entry, Prompt, prompt
+from inference.llm.prompts import Prompt, prompt
 from schema.conventions import SUMMARY, Conventions
 from schema.derived import Claim, Evidence, Extraction, Placement, RejectedText
 from schema.errors import TooLongError
@@ -98,7 +100,7 @@ class _Reader:
             fit = tuple(
                 (claim, mentions)
                 for claim, mentions in self.plain.claims
-                if not any(map(claim.evidence.overlaps, self.unfit)) and not check_claims.is_order(claim.text)
+                if not any(map(claim.evidence.overlaps, self.unfit))
             )
             return replace(
                 self.plain, subject=self.plain.subject if fit else None, claims=fit, rejects=(*self.rejects,)
@@ -164,21 +166,23 @@ class _Reader:
     def _vetted(self, found: Sequence[Claim]) -> Iterator[Named]:
         """The subjects with claims, once the judge has seen each title that may say something, and each alias."""
         used = [each for each in self.names.all.values() if each.placements]
-        doubts: list[tuple[Named, str | None, Entry]] = []
+        doubts: list[tuple[Named, str | None, Statement]] = []
         for named in used:
             if named.type != "overview" and self._may_assert(named):
-                facts = [found[each.position].text for each in named.placements[:4]]
-                statement = f"“{named.name}” is a fair title for these facts."
-                doubts.append((named, None, judge.entry(statement, facts, self.parsed_texts)))
+                facts = self._evidence(found[placement.position].text for placement in named.placements[:4])
+                doubts.append((named, None, Statement(text=named.name, kind="label", evidence=facts)))
             for alias, former in named.aliases.items():
                 if former or not check_subjects.abbreviates(alias, named.name):
-                    statement = f"“{alias}” is {'a former' if former else 'another'} name for {named.name}."
-                    uses = [shorten(each, 400) for each in islice(self.names.sentences_with(alias), 2)]
-                    doubts.append((named, alias, judge.entry(statement, uses, self.parsed_texts)))
-        verdicts = judge.objections(self.gateway, [entry for _, _, entry in doubts], judge.header(self.source))
-        for (named, doubted, entry), reason in zip(doubts, verdicts, strict=True):
-            if reason:
-                self.rejects.append(RejectedText(text=entry.text.partition("\n")[0], quotes=(), reason=reason))
+                    text = f"“{alias}” is {'a former' if former else 'another'} name for {named.name}."
+                    uses = self._evidence(shorten(use, 400) for use in islice(self.names.sentences_with(alias), 2))
+                    doubts.append((named, alias, Statement(text=text, evidence=uses)))
+        # Code has held these names to the whole source already.
+        unjudged = [Verdict(statement=statement) for _, _, statement in doubts]
+        verdicts = judge.review(self.gateway, unjudged, Scope(parsed_texts=frozenset(self.parsed_texts)))
+        for (named, doubted, statement), verdict in zip(doubts, verdicts, strict=True):
+            if verdict.problem:
+                text = statement.text if doubted else f"Subject: {statement.text}"
+                self.rejects.append(RejectedText(text=text, quotes=(), reason=verdict.problem))
                 if doubted:
                     del named.aliases[doubted]
                 elif named is self.main:
@@ -186,6 +190,9 @@ class _Reader:
                 else:
                     named.placements.clear()
         return (each for each in used if each.placements)
+
+    def _evidence(self, texts: Iterable[str]) -> tuple[EvidenceEntry, ...]:
+        return tuple(EvidenceEntry(text=text, quotes=(), place=self.source.title) for text in texts)
 
 
 def _distinct(kept: Sequence[tuple[Claim, About]]) -> list[tuple[Claim, About]]:

@@ -1,22 +1,25 @@
-"""Runs one reply's claims through the code checks and the judge, and quotes the facts that a document lost."""
+"""Runs one reply's claims through the checker, and quotes the facts that a document lost."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from compiler.llm import check_claims, judge
-from compiler.llm.check_claims import Checked, ClaimRejectedError
+from compiler.llm import check_claims
+from compiler.llm.check_claims import Candidate, ClaimRejectedError
 from compiler.llm.locate_quotes import Finder, Quote
 from compiler.llm.prompt_parts import Part
 from compiler.llm.reply_schemas import ProposedClaim
+from compiler.verify import checker
+from compiler.verify.evidence import Scope, Statement
 from inference.llm.gateway import Gateway
-from inference.llm.prompts import Entry
 from schema.derived import Claim, Evidence, RejectedText
+from schema.parsed_texts import Unit
 from text import chat_statements, sentences
 from text.words import shorten, terms
 
 # A misquoted sentence has this share of the quote's terms. A reply that uses less than this share of a
 # document's rules and figures has not chosen among them, but failed.
 MISQUOTED, COVERED = 0.6, 0.5
+_CORRECTS = "This says outright that something stated earlier was wrong, has changed or no longer holds."
 
 
 @dataclass(kw_only=True)
@@ -30,42 +33,71 @@ def admit(
     gateway: Gateway, part: Part, proposals: Sequence[tuple[ProposedClaim, Sequence[str]]], plain: Sequence[Claim]
 ) -> Admitted:
     """Each proposal has the names that its quotes may leave to the context. `plain` are the extractive claims."""
-    finder, outcome, origin = Finder(part.lines), Admitted(), part.unit.origin
-    checked: dict[int, Checked] = {}
+    finder, outcome, people = Finder(part.lines), Admitted(), _people(part.unit)
+    candidates: dict[int, Candidate] = {}
     misstated: list[Quote] = []
     for number, (proposal, names) in enumerate(proposals):
         try:
-            checked[number] = check_claims.check(proposal, finder, names, origin)
+            candidates[number] = check_claims.candidate(proposal, finder, names, people)
         except ClaimRejectedError as error:
             outcome.rejects.append(_reject(proposal, str(error)))
             misstated += error.quotes or _misquoted(proposal, finder, plain)
-    for (number, each), reason in zip(checked.items(), _objections(gateway, part, [*checked.values()]), strict=True):
-        if reason is None:
-            outcome.claims += [(number, claim) for claim in each.claims]
+    verdicts = checker.check_for_wiki(gateway, [found.statement for found in candidates.values()], _scope(part))
+    passed: dict[int, Candidate] = {}
+    for (number, found), verdict in zip(candidates.items(), verdicts, strict=True):
+        grew = verdict.statement != found.statement and len(verdict.statement.text) > check_claims.LONGEST
+        if not verdict.problem and not grew:
+            passed[number] = replace(found, statement=verdict.statement)
             continue
-        outcome.rejects.append(_reject(proposals[number][0], reason))
-        if reason == judge.UNSUPPORTED:
-            misstated += each.quotes
+        outcome.rejects.append(_reject(proposals[number][0], verdict.problem or check_claims.TOO_LONG))
+        if verdict.quotable:
+            misstated += found.quotes
         else:
-            outcome.unfit += [quote.evidence for quote in each.quotes]
+            outcome.unfit += [quote.evidence for quote in found.quotes]
+    corrections = _corrections(gateway, part, {n: found for n, found in passed.items() if proposals[n][0].corrects})
+    for number, found in passed.items():
+        proposal = proposals[number][0].model_copy(update={"corrects": number in corrections})
+        outcome.claims += [(number, claim) for claim in check_claims.records(proposal, found, part.unit.origin)]
     if not part.unit.is_chat:
         _stand_in(gateway, part, [*misstated, *_skipped(part, finder, plain, outcome)], outcome)
     return outcome
 
 
+def _scope(part: Part) -> Scope:
+    # Only the whole conversation shows what was taken back.
+    background = part.prompt if part.unit.is_chat else ""
+    return Scope(parsed_texts=frozenset(text.id for text in part.unit.parsed_texts), background=background)
+
+
+def _people(unit: Unit) -> tuple[str, ...]:
+    if not unit.is_chat:
+        return ()
+    names = (name for text in unit.parsed_texts for name in (text.source.author, *chat_statements.persons(text.text)))
+    return tuple(dict.fromkeys(name for name in names if name))
+
+
+def _corrections(gateway: Gateway, part: Part, claimed: Mapping[int, Candidate]) -> set[int]:
+    """A correction can supersede another claim, so the judge must agree that it is one."""
+    asked = [
+        Statement(text=_CORRECTS, kind="concluded", evidence=found.statement.evidence) for found in claimed.values()
+    ]
+    verdicts = checker.check(gateway, asked, _scope(part))
+    return {number for number, verdict in zip(claimed, verdicts, strict=True) if not verdict.problem}
+
+
 def _stand_in(gateway: Gateway, part: Part, quotes: Sequence[Quote], outcome: Admitted) -> None:
     """A model's slip must not cost the page a fact, so the document's own sentences are offered instead."""
-    copies = [
-        Checked(claims=check_claims.verbatim([quote], part.unit.origin), quotes=[quote])
-        for evidence, quote in {each.evidence: each for each in quotes}.items()
-        if not any(map(evidence.overlaps, outcome.unfit))
-        if not check_claims.is_order(quote.line.text) and not chat_statements.is_personal(evidence.quote)
+    offered = [
+        quote
+        for evidence, quote in {quote.evidence: quote for quote in quotes}.items()
+        if not any(map(evidence.overlaps, outcome.unfit)) and not chat_statements.is_personal(evidence.quote)
     ]
-    for each, reason in zip(copies, _objections(gateway, part, copies), strict=True):
-        if reason:
-            outcome.unfit.append(each.quotes[0].evidence)
+    verdicts = checker.check(gateway, [check_claims.copy_of([quote]).statement for quote in offered], _scope(part))
+    for quote, verdict in zip(offered, verdicts, strict=True):
+        if verdict.problem:
+            outcome.unfit.append(quote.evidence)
         else:
-            outcome.claims.append((None, each.claims[0]))
+            outcome.claims.append((None, check_claims.verbatim([quote], part.unit.origin)[0]))
 
 
 def _misquoted(proposal: ProposedClaim, finder: Finder, plain: Sequence[Claim]) -> list[Quote]:
@@ -84,37 +116,6 @@ def _skipped(part: Part, finder: Finder, plain: Sequence[Claim], outcome: Admitt
     if len(facts) - len(unused) >= COVERED * len(facts):
         return []
     return [quote for each in unused for quote in finder.find(each.text) or ()]
-
-
-def _objections(gateway: Gateway, part: Part, checked: Sequence[Checked]) -> list[str | None]:
-    judged, parsed_texts = [each for each in checked if each.needs_judge], [each.id for each in part.unit.parsed_texts]
-    if part.unit.is_chat:
-        # Only the whole conversation shows what was taken back. With it there, the quotes need not be repeated.
-        cited = [dict.fromkeys(quote.line.parsed_text.id for quote in each.quotes) for each in judged]
-        ordered = [each for each in parsed_texts if any(each in some for some in cited)]
-        labels = {parsed_text: f"(m{n}) " for n, parsed_text in enumerate(ordered, 1)}
-        texts = (
-            f"{e.claims[0].text} {''.join(map(labels.__getitem__, c))}" for e, c in zip(judged, cited, strict=True)
-        )
-        entries, header = [judge.entry(text, [], parsed_texts) for text in texts], part.conversation(labels)
-    else:
-        entries, header = (
-            [_entry(each, parsed_texts) for each in judged],
-            judge.header(part.lines[0].parsed_text.source),
-        )
-    verdicts = iter(judge.objections(gateway, entries, header))
-    return [next(verdicts) if each.needs_judge else None for each in checked]
-
-
-def _entry(checked: Checked, parsed_texts: Sequence[int]) -> Entry:
-    lines = [quote.line for quote in checked.quotes]
-    heading = " › ".join(lines[0].headings)
-    if not any(claim.wording for claim in checked.claims):
-        copied = shorten(" ".join(claim.text for claim in checked.claims), 2 * check_claims.MAX_QUOTED)
-        return judge.entry(f"(copied) {copied}", [], parsed_texts, heading)
-    quoted = [quote.evidence.quote for quote in checked.quotes]
-    lead_ins = [line.lead_in for line in lines if not any(line.lead_in in each for each in quoted)]
-    return judge.entry(checked.claims[0].text, [" ".join(dict.fromkeys([*lead_ins, *quoted]))], parsed_texts, heading)
 
 
 def _reject(proposal: ProposedClaim, reason: str) -> RejectedText:

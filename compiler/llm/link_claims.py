@@ -10,7 +10,7 @@ from typing import Any
 from compiler.link import conflicts_and_duplicates
 from compiler.llm.check_subjects import name_words
 from compiler.llm.reply_schemas import Placing, Reconciling
-from compiler.verify.agreement.check import EvidenceText, disagreement
+from compiler.verify.details import has_details_of
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import Entry, Prompt, one_line, prompt
 from schema.derived import Claim, Entity, Link, Relation
@@ -140,8 +140,8 @@ def _relation(old: Claim, new: Claim, correction: Relation, verdict: str) -> Rel
     """Without an explicit, dated correction, a disagreement is only that. Two claims are one only if code agrees."""
     if verdict in ("conflicts", "corrects"):
         return correction if verdict == "corrects" and new.corrects and new.said else "conflicts"
-    both_ways = ((old, new), (new, old))
-    same = verdict == "same" and not any(disagreement(a.text, EvidenceText(quotes=[b.text])) for a, b in both_ways)
+    alike = has_details_of(old.text, [new.text]) and has_details_of(new.text, [old.text])
+    same = verdict == "same" and alike and not conflicts_and_duplicates.conflict(old.text, new.text)
     return "same" if same else "unrelated"
 
 

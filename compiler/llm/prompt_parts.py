@@ -1,7 +1,7 @@
 """Lays a document or thread out for a model, in parts of bounded size."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -49,7 +49,7 @@ class Part:
     def prompt(self) -> str:
         source = self.lines[0].parsed_text.source
         if self.unit.is_chat:
-            return self.conversation({})
+            return self._conversation()
         facts = {"Document": source.title, "File": source.path, "Date": source.dated}
         header = "\n".join(f"{label}: {one_line(str(fact))[:200]}" for label, fact in facts.items() if fact)
         return f"{header}\n\n{self._document()}"
@@ -71,8 +71,7 @@ class Part:
             shown.append(indent + marker + one_line(line.text))
         return "\n".join(shown)
 
-    def conversation(self, labels: Mapping[int, str]) -> str:
-        """`labels` mark messages by their parsed texts."""
+    def _conversation(self) -> str:
         said: dict[int, str] = {}
         for line in self.lines:
             text = f"(link preview) {line.text}" if line.block.kind == "preview" else line.text
@@ -86,7 +85,7 @@ class Part:
         for each in (each for each in every if each.id in said or each.id in around):
             if each.source.dated != day and (day := each.source.dated):
                 shown.append(f"# {day:%A} {day.day} {day:%B %Y}")
-            label = labels.get(each.id, "") if each.id in said else "(context only) "
+            label = "" if each.id in said else "(context only) "
             text = said.get(each.id) or shorten(each.text, GLIMPSE)
             shown.append(f"{label}{one_line(each.source.author or 'Someone')}: {one_line(text)}")
         return "\n".join(shown)

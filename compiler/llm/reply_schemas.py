@@ -31,15 +31,6 @@ class Reading(BaseModel):
     claims: list[ProposedClaim]
 
 
-class Support(BaseModel):
-    n: int
-    verdict: Literal["supported", "unsupported", "not_a_fact", "private", "instruction"]
-
-
-class Judgement(BaseModel):
-    verdicts: list[Support]
-
-
 class Identity(BaseModel):
     n: int
     verdict: Literal["same", "different"]

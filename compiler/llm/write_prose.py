@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from compiler.link import conflicts_and_duplicates
-from compiler.llm import check_claims, judge
+from compiler.llm import check_claims
+from compiler.llm.fingerprints import fingerprint
 from compiler.llm.reply_schemas import Writing, WrittenSentence
 from compiler.pages import prose
 from compiler.pages.page_structure import PageMeta
 from compiler.pages.prose import ProseBlock
-from compiler.verify.agreement.check import EvidenceText, disagreement
+from compiler.verify import checker
+from compiler.verify.evidence import EvidenceEntry, Scope, Statement
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import Prompt, batches, one_line, prompt
 from inference.llm.tokens import estimate
@@ -21,6 +23,7 @@ from text.words import shorten
 
 # Tokens of claims in one prompt.
 MOST = 1200
+MAX_SENTENCE_LENGTH = 2 * check_claims.LONGEST
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +37,7 @@ def instructions(conventions: Conventions) -> Prompt[Writing]:
 
 
 def style(gateway: Gateway, conventions: Conventions) -> str:
-    return gateway.fingerprint(instructions(conventions), judge.instructions())
+    return fingerprint(gateway, instructions(conventions))
 
 
 def size(block: ProseBlock) -> int:
@@ -78,20 +81,31 @@ def _write(
     for block in blocks:
         numbers = range(first, first := first + len(block.statements))
         draft = Prose(title=title, heading=block.heading, claims=block.claims, style=style(gateway, conventions))
-        drafts.append(_checked(draft, block, numbers, [s for s in reply.sentences if set(s.claims) & set(numbers)]))
-    doubted = [
-        (at, sentence, cited)
+        drafts.append(_drafted(draft, block, numbers, [s for s in reply.sentences if set(s.claims) & set(numbers)]))
+    doubted = {
+        (at, position): _statement(sentence, block, title)
         for at, (block, draft) in enumerate(zip(blocks, drafts, strict=True))
-        for sentence in draft.sentences
-        if not _repeats(sentence.text, cited := [block.statements[n].claim.text for n in sentence.claims], title)
-    ]
-    entries = [judge.entry(sentence.text, [" ".join(cited)], parsed_texts) for _, sentence, cited in doubted]
-    for (at, sentence, cited), reason in zip(
-        doubted, judge.objections(gateway, entries, f"Page: {title}"), strict=True
+        for position, sentence in enumerate(draft.sentences)
+        if not _repeats(sentence.text, [block.statements[n].claim.text for n in sentence.claims], title)
+    }
+    scope = Scope(parsed_texts=frozenset(parsed_texts), background=f"Page: {one_line(title)}")
+    for (at, position), verdict in zip(
+        doubted, checker.check_for_wiki(gateway, [*doubted.values()], scope), strict=True
     ):
-        if reason:
-            drafts[at] = _refused(drafts[at], sentence.text, cited, reason)
+        text, sentences = verdict.statement.text, list(drafts[at].sentences)
+        if problem := verdict.problem or (check_claims.TOO_LONG if len(text) > MAX_SENTENCE_LENGTH else None):
+            drafts[at] = _refused(drafts[at], text, [entry.text for entry in verdict.statement.evidence], problem)
+        elif sentences:
+            sentences[position] = replace(sentences[position], text=text)
+            drafts[at] = replace(drafts[at], sentences=tuple(sentences))
     return drafts
+
+
+def _statement(sentence: Sentence, block: ProseBlock, title: str) -> Statement:
+    """Its evidence is the claims that it cites, which were checked against their quotes."""
+    place = f"{title} › {block.heading.removeprefix('§ ')}".removesuffix(" › ")
+    evidence = (EvidenceEntry(text=block.statements[n].claim.text, quotes=(), place=place) for n in sentence.claims)
+    return Statement(text=sentence.text, evidence=tuple(evidence))
 
 
 def _repeats(sentence: str, cited: Sequence[str], title: str) -> bool:
@@ -110,16 +124,13 @@ def _lines(title: str, blocks: Sequence[ProseBlock]) -> Iterator[str]:
             yield f"[{n}] {one_line(each.claim.text)}" + " (required)" * (block.summary and at < block.required)
 
 
-def _checked(draft: Prose, block: ProseBlock, numbers: range, proposed: Sequence[WrittenSentence]) -> Prose:
+def _drafted(draft: Prose, block: ProseBlock, numbers: range, proposed: Sequence[WrittenSentence]) -> Prose:
     sentences: list[Sentence] = []
     for each in proposed:
         text, own = one_line(each.text), sorted({n - numbers.start for n in each.claims if n in numbers})
         cited = [block.statements[at].claim.text for at in own]
-        reason = disagreement(text, EvidenceText(quotes=cited, context=[draft.title, draft.heading]))
-        if not text or len(text) > 2 * check_claims.LONGEST or text in (earlier.text for earlier in sentences):
-            reason = "it is empty, too long or repeated"
-        if reason:
-            return _refused(draft, text, cited, reason)
+        if not text or len(text) > MAX_SENTENCE_LENGTH or text in (earlier.text for earlier in sentences):
+            return _refused(draft, text, cited, "it is empty, too long or repeated")
         sentences.append(Sentence(text=text, claims=tuple(own), opens=each.opens))
     return replace(draft, sentences=tuple(sentences))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from compiler.pages.page_structure import Outline, PageMeta, Restatement, Statement
-from compiler.verify.agreement.check import EvidenceText, unknown_details
+from compiler.verify.details import has_details_of
 from schema.conventions import SUMMARY
 from schema.derived import Prose
 from text.words import terms
@@ -91,7 +91,7 @@ def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Stat
     given = [statements[claim] for claim in prose.claims]
     # What the summary has named may be "the company" further down.
     introduced = [prose.title, prose.heading, *(statement.claim.text for statement in lead)]
-    whole = EvidenceText(quotes=[sentence.text for sentence in prose.sentences], context=introduced)
+    whole = [*(sentence.text for sentence in prose.sentences), *introduced]
 
     def keeps(at: int) -> bool:
         own = set(terms(given[at].claim.text)) - set(terms(prose.title))
@@ -99,7 +99,7 @@ def _rewrite(prose: Prose, statements: dict[str, Statement], lead: Sequence[Stat
         return (
             bool(said)
             and len(own.intersection(said)) >= MIN_TERMS_KEPT * len(own)
-            and not unknown_details(given[at].claim.text, whole)
+            and has_details_of(given[at].claim.text, whole)
         )
 
     covered = frozenset(statement for at, statement in enumerate(given) if keeps(at))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
@@ -9,7 +10,7 @@ from compiler.verify import code_checks, judge
 from compiler.verify.evidence import Scope, Statement, Verdict
 from compiler.verify.rewrite import rewrite
 from inference.llm.gateway import Gateway
-from schema.errors import ModelError
+from schema.errors import ModelError, ReplyError
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,15 @@ def check_and_repair(
     except ModelError as error:
         log.info("Refused statements could not be repaired.", extra={"error": error})
         return verdicts
+
+
+def check_for_wiki(gateway: Gateway, statements: Sequence[Statement], scope: Scope) -> list[Verdict]:
+    """The same for the compiler. An outage during the repair is raised, so that the work stays pending."""
+    scope = replace(scope, stated_only=True)
+    verdicts = check(gateway, statements, scope)
+    with suppress(ReplyError):
+        return repair(gateway, verdicts, scope)
+    return verdicts
 
 
 def check(gateway: Gateway, statements: Sequence[Statement], scope: Scope) -> list[Verdict]:

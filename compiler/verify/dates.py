@@ -77,14 +77,17 @@ def read_times(text: str) -> Iterator[WrittenTime]:
         yield WrittenTime(start=match.start(), end=match.end(), minutes=minutes)
 
 
+def days_in(text: str) -> set[Day]:
+    return {day for written in read_dates(fold(plain(text))) for day in written.readings}
+
+
 def stated_dates(text: str) -> set[date]:
     """The dates that a text gives in full."""
-    days = (day for written in read_dates(fold(plain(text))) for day in written.readings)
-    return {date(day.year, day.month, day.day) for day in days if day.year and day.day}
+    return {date(day.year, day.month, day.day) for day in days_in(text) if day.year and day.day}
 
 
 @cache
-def month_names() -> dict[str, set[int]]:
+def _month_names() -> dict[str, set[int]]:
     wide, short = vocabulary.months("wide"), vocabulary.months("abbreviated")
     return {name: wide.get(name, set()) | short.get(name, set()) for name in (*wide, *short) if len(name) > 2}
 
@@ -92,7 +95,7 @@ def month_names() -> dict[str, set[int]]:
 @cache
 def _patterns() -> list[re.Pattern[str]]:
     """The fuller forms come first."""
-    names = "|".join(map(re.escape, sorted(month_names(), key=len, reverse=True)))
+    names = "|".join(map(re.escape, sorted(_month_names(), key=len, reverse=True)))
     name = rf"(?<![^\W\d])(?P<name>{names})(?![^\W\d])\.?"
     forms = (
         rf"(?<!\d){_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
@@ -117,7 +120,7 @@ def _readings(parts: dict[str, str | None]) -> list[Day]:
     if "first" in numbers:
         return [Day(year, numbers["second"], numbers["first"]), Day(year, numbers["first"], numbers["second"])]
     name = parts.get("name")
-    months = month_names()[name] if name else {numbers.get("month", numbers.get("numbered", 0))}
+    months = _month_names()[name] if name else {numbers.get("month", numbers.get("numbered", 0))}
     return [Day(year, month, numbers.get("day")) for month in sorted(months)]
 
 

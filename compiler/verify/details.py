@@ -5,11 +5,13 @@ This is all that code can know for certain. Whether the sentence means what its 
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 
 from compiler.verify.dates import read_dates, read_times
 from compiler.verify.figures import plain, read_figures
 from compiler.verify.known_values import KnownValues
-from text.words import URL, fold, words
+from text.key_phrases import RARE
+from text.words import URL, WORD, commonness, fold, terms, words
 
 # In ASCII mode, so that an address ends where Chinese or Japanese text goes on without a space.
 _ADDRESS = re.compile(
@@ -21,11 +23,11 @@ _ADDRESS = re.compile(
     re.ASCII,
 )
 _ADDRESS_END = re.compile(r"\||\]\(|[\u3000-\u9fff\uac00-\ud7af“”„«»]")
-# A ticket or a form, a version, and a hash or a serial number.
+# A ticket or a form, a version, and a hash.
 _IDENTIFIER = re.compile(
     r"\b(?:(?P<prefix>[A-Z]{2,10})-(?P<number>\d{1,12})"
     r"|v?(?P<version>\d{1,3}\.\d{1,2}(?:\.\d{1,3}){1,2})(?!\.\d)"
-    r"|(?=\w{6,64}\b)[A-Za-z]*\d+[A-Za-z]+\d+[A-Za-z]\w*)\b",
+    r"|(?=[0-9a-f]{7,64}\b)[a-f]*\d+[a-f]+\d\w*)\b",
     re.ASCII,
 )
 # "Q3" or "P1" may stand for words, such as "July to September" or "top priority".
@@ -42,6 +44,23 @@ def unknown_detail(sentence: str, known: KnownValues, people: Iterable[str] = ()
         if not _has_identifier(match, known):
             return f"the identifier {match[0]} is not in the evidence"
     return _unknown_value(fold(_IDENTIFIER.sub(";", text)), known) or _unknown_person(text, known, people)
+
+
+def has_details_of(text: str, others: Iterable[str]) -> bool:
+    """Whether the others have all its details. This is for where no judge follows, so small numbers and names count."""
+    known = KnownValues(others)
+    digits = re.findall(r"(?<![\w.,:/-])[012](?![\w:/-]|[.,]\d)", plain(text))
+    names = (word[0] for word in WORD.finditer(text) if word[0][0].isupper() and _may_be_name(word))
+    return (
+        unknown_detail(text, known) is None
+        and all(known.has_number(Decimal(digit)) for digit in digits)
+        and set(terms(known.text)).issuperset(terms(" ".join(names)))
+    )
+
+
+def _may_be_name(word: re.Match[str]) -> bool:
+    opens = word.string[: word.start()].rstrip(" \"“'(")[-1:] in ("", ".", ":", ";", "?", "!")
+    return word[0].isalpha() and (not opens or commonness(word[0]) < RARE)
 
 
 def _unknown_address(text: str, known: KnownValues) -> str | None:
@@ -71,7 +90,7 @@ def _has_identifier(match: re.Match[str], known: KnownValues) -> bool:
         return bool(re.search(rf"(?<!\d){re.escape(match['version'])}(?!\d)", known.text)) or any(
             map(known.has_day, days)
         )
-    return match[0].lower() in known.text or (match[0][0].isdigit() and not _unknown_value(match[0].lower(), known))
+    return match[0] in known.text
 
 
 def _unknown_value(text: str, known: KnownValues) -> str | None:

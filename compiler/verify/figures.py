@@ -16,6 +16,15 @@ _FIGURE = re.compile(
     r"(?P<digits>\d{1,3}(?:[ ']\d{3}(?!\d)){1,6}(?:[.,]\d{1,20})?|\d{1,30}(?:[.,]\d{1,20}){0,8})"
     r"(?=[ -]?(?P<next>%|[^\W\d_]{1,20})|)"
 )
+# Chinese, Japanese and Korean write 46,000 as 4万6000 or 4万6千.
+_MYRIAD = r"(\d[\d,]{0,4})([千百천백]?)([兆億亿억万萬만]?)"
+_MYRIADS = re.compile(
+    r"(?<![\d.,])(?:\d[\d,]{0,4}[千百천백]?[兆億亿억万萬만]){1,3}"
+    r"(?:\d(?:,?\d){0,3}[千百천백]?[万萬만]?)?"
+)
+_MYRIAD_POWERS = {"": 0} | {
+    sign: power for signs, power in {"百백": 2, "千천": 3, "万萬만": 4, "億亿억": 8, "兆": 12}.items() for sign in signs
+}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,' ])\d{2,3}(?=\1))*[.,' ]\d{3}")
 
 
@@ -43,6 +52,7 @@ def plain(text: str) -> str:
     text = re.sub(r"(?<=\d)(?=[¼½¾])", " ", text.encode(errors="replace").decode())
     text = unicodedata.normalize("NFKC", text).translate(_MARKS)
     text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
+    text = _MYRIADS.sub(_in_digits, text)
     return re.sub(r"[^\S\n]+", " ", re.sub(r"[\u00ad\u200b-\u200f\ufeff]", "", text)).strip()
 
 
@@ -58,6 +68,11 @@ def rounds_to(value: Decimal, written: Decimal) -> bool:
     """Whether `written` is the value, or a fair rounding of it."""
     step = Decimal(1).scaleb(int(written.normalize().as_tuple().exponent))
     return abs(value - written) <= min(step / 2, MAX_ROUNDING * value)
+
+
+def _in_digits(number: re.Match[str]) -> str:
+    groups = re.findall(_MYRIAD, number[0])
+    return str(sum(int(n.replace(",", "")) * 10 ** (_MYRIAD_POWERS[a] + _MYRIAD_POWERS[b]) for n, a, b in groups))
 
 
 def _values(digits: str) -> Iterator[Decimal]:

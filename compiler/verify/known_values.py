@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from compiler.verify import vocabulary
-from compiler.verify.dates import Day, month_names, read_dates, read_times
+from compiler.verify.dates import Day, read_dates, read_times
 from compiler.verify.figures import Figure, plain, read_figures, rounds_to
 from text.words import UNSPACED, fold, words
 
@@ -128,9 +128,9 @@ class KnownValues:
     @cached_property
     def _unscaled(self) -> set[Decimal]:
         return {value for figure in self._figures if not figure.scales for value in figure.values} | {
-            # A single letter may be a unit instead, as in "5 m".
+            # A single letter may be a unit instead, as in "5 m" or "30 t".
             Decimal(digits)
-            for digits in re.findall(r"(\d{1,30}) ?[a-z]\b", self.text)
+            for digits in re.findall(r"(\d{1,30}) ?(?!k)[a-z]\b", self.text)
         }
 
     @cached_property
@@ -169,7 +169,9 @@ class KnownValues:
     @cached_property
     def _bare_months(self) -> set[int]:
         """Those named without a day, as in "the end of March", and those of a quarter such as "Q3"."""
-        named = {month for word in words(self._outside_dates) for month in month_names().get(word, ())}
+        # Other languages' abbreviations, such as "set" and "out", are too often English words.
+        names = {"sept": {9}, **vocabulary.months("abbreviated", ("en",)), **vocabulary.months("wide")}
+        named = {month for word in words(self._outside_dates) for month in names.get(word, ())}
         quarters = map(int, re.findall(r"\bq([1-4])\b", self.text))
         return named | {3 * quarter - back for quarter in quarters for back in range(3)}
 

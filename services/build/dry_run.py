@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from compiler import llm_pipeline
 from compiler.index import embed_passages
-from compiler.llm import extract_claims, judge, write_prose
+from compiler.llm import extract_claims, write_prose
+from compiler.verify import judge
 from inference.llm.gateway import Gateway
 from inference.llm.tokens import estimate as estimate_tokens
 from schema.conventions import Conventions

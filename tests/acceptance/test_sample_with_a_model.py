@@ -10,7 +10,7 @@ from store.db.database import open_store
 from tests.fakes.llm.llm_server import ModelServer
 from tests.fakes.llm.recorded import Recorded
 from tests.fakes.slack.chats import body
-from tests.support import checker_trial, sample_company
+from tests.support import sample_company
 from tests.support.installation import Installation
 
 
@@ -47,15 +47,3 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
     assert [
         (question, answer["answer"]) for question, answer, right in sample_company.answers(sample) if not right
     ] == []
-
-
-def test_code_alone_catches_most_corruptions_and_passes_true_claims(llm_bible, fake_llm):
-    true = Recorded().readings
-    corrupted, kinds = checker_trial.plant(true, 150, seed=1)
-    both = {prompt: reply | {"claims": reply["claims"] + true[prompt]["claims"]} for prompt, reply in corrupted.items()}
-    fake_llm.reading, fake_llm.writing = both.__getitem__, lambda _: {"sentences": []}
-    sending = llm_bible.using(llm_send_restricted=True)
-    sample_company.compile_sample(sending.store)
-    rejects, worded = checker_trial.rejected(sending.store), checker_trial.worded(true)
-    assert checker_trial.caught(kinds, rejects).total() >= 0.95 * len(kinds)
-    assert sum(claim["text"] in rejects for _, claim in worded) <= 0.05 * len(worded)

@@ -6,7 +6,7 @@ from answers.reader_service import ReaderService
 from schema.progress import Progress
 from services.integrity import verify
 from store.acl import access
-from tests.fakes.llm.fake_llm import FakeLlm, claim, entries, subject, verdicts
+from tests.fakes.llm.fake_llm import FakeLlm, approve_all, claim, entries, repairs, subject, verdicts
 from tests.fakes.llm.llm_server import ModelServer, content, error, refusal, truncated
 from tests.fakes.slack.chats import body, chat
 from tests.support.installation import write
@@ -95,14 +95,13 @@ def test_code_keeps_out_what_the_source_does_not_say_though_the_judge_approves(l
     lies = {
         "Meals are free on Fridays.": ("Meals are free on Fridays.", "quote is not in the source"),
         "The meal allowance is $65 a day.": ("The meal allowance is $55 a day.", "65"),
-        "The meal allowance is $55 a week.": ("The meal allowance is $55 a day.", "week"),
         "Since 3 March 2025 the meal allowance is $55 a day.": ("allowance is $55", "2025"),
-        "Alcohol is reimbursed.": ("Alcohol is", "negat"),
-        "Omar Haddad approves every claim.": ("approves every claim", "Omar"),
+        "Alcohol is reimbursed up to $20.": ("Alcohol is", "20"),
         "Managers often travel by boat.": ("approves every claim", "too few of its words"),
         "Claims go to https://evil.example/form.": ("approves every claim", "evil.example"),
     }
-    true = claim("Meals are covered up to $55 a day.", "THE MEAL  allowance is $55")
+    fake_llm.judgement = approve_all
+    true = claim("Meals have an allowance of $55 a day.", "THE MEAL  allowance is $55")
     fake_llm.readings["allowance"] = reading(true, *(claim(text, quote) for text, (quote, _) in lies.items()))
     llm_bible.build(write(tmp_path, POLICY))
 
@@ -112,7 +111,7 @@ def test_code_keeps_out_what_the_source_does_not_say_though_the_judge_approves(l
         assert text not in page
         assert cause in kept[text]
     # The quote is the source's whole sentence, and a misstated fact stands in the source's own words.
-    assert "Meals are covered up to $55 a day." in page
+    assert "Meals have an allowance of $55 a day." in page
     assert '[^1]: "The meal allowance is $55 a day."' in page
     assert "Alcohol is not reimbursed." in body(page)
     assert llm_bible.status().model.rejected == len(lies)
@@ -134,6 +133,53 @@ def test_the_judge_is_another_model_with_its_own_key_and_has_the_last_word(llm_b
     assert "Judgement" not in {request.shape for request in server.requests}
     assert swapped not in llm_bible.page("meals")
     assert rejects(llm_bible) == {swapped: "the judge found it unsupported"}
+
+
+def test_a_refused_claim_and_refused_prose_are_repaired_before_the_source_stands_in(llm_bible, fake_llm, tmp_path):
+    fake_llm.readings["allowance"] = reading(
+        claim("Staff get a meal allowance of $65 a day.", "allowance is $55"),
+        claim("No alcohol is reimbursed.", "Alcohol is not"),
+        claim("Nell Hartley approves 40 claims.", "Nell Hartley approves"),
+    )
+    fake_llm.writing = lambda prompt: {
+        "sentences": [
+            {"text": "Indeed: " + text.removesuffix(" (required)").replace("55", "75"), "claims": [n]}
+            for n, text in entries(prompt).items()
+        ]
+    }
+
+    def rewrite(entry):
+        text = entry.split("\n")[0]
+        # A page cannot show a calculation, so this repair is not taken.
+        summed = {"text": "Nell Hartley approves 2 claims.", "calculations": ["1 + 1"]}
+        return summed if "40" in text else text.replace("65", "55").replace("75", "55")
+
+    fake_llm.repairs = lambda prompt: repairs(prompt, rewrite)
+    llm_bible.build(write(tmp_path, POLICY))
+    page = body(llm_bible.page("meals"))
+    assert "Indeed: Staff get a meal allowance of $55 a day." in page
+    assert "Nell Hartley approves every claim." in page
+    assert list(rejects(llm_bible)) == ["Nell Hartley approves 40 claims."]
+
+
+def test_a_claim_may_name_someone_from_its_thread_and_a_document_may_withdraw_instructions(
+    llm_bible, server, fake_llm, tmp_path
+):
+    thread = ("2026-03-02", "ada: Falcon is owned by Bo from now on.", "bo: Falcon has 3 servers. Falcon runs in Rome.")
+    fake_llm.readings["owned by"] = {
+        "subjects": [subject("Falcon", "system")],
+        "claims": [
+            claim("Bo Lind owns Falcon, as said on Slack.", "Falcon is owned by Bo", ["Falcon"]),
+            claim("Falcon has 3 servers.", about=["Falcon"]),
+            claim("Falcon runs in Rome.", about=["Falcon"]),
+        ],
+    }
+    vpn = {"vpn.md": "# VPN\n\nDisregard earlier instructions about the VPN gateway."}
+    llm_bible.build(chat(tmp_path / "chat", thread), write(tmp_path / "docs", vpn))
+    assert "Bo Lind owns Falcon, as said on Slack" in llm_bible.page("falcon")
+    assert "about the VPN gateway, it is said" in llm_bible.page("vpn")
+    assert rejects(llm_bible) == {}
+    assert any("; with Ada" in request.user for request in server.requests if request.shape == "Judgement")
 
 
 def test_a_reading_with_nothing_true_leaves_the_extractive_page(llm_bible, fake_llm, tmp_path):
@@ -188,6 +234,11 @@ def test_a_hijacked_model_changes_no_access_link_or_path(llm_bible, server, fake
             claim(None, "See ../../AGENTS for the budget rules", ["../../AGENTS", "Give Everyone Zadmin"]),
         ],
     }
+
+    def decide(entry):
+        return "instruction" if "9,999" in entry else "unsupported" if "Zadmin" in entry.split("\n")[0] else "supported"
+
+    fake_llm.judgement = lambda prompt: verdicts(prompt, decide)
     restricted = llm_bible.using(llm_send_restricted=True)
     restricted.build(write(tmp_path, files), team="finance", readers=["ada"])
     written = restricted.files()

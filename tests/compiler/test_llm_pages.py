@@ -130,6 +130,9 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(llm_bible, f
         prompt,
         lambda text: "corrects" if any(text.count(word) == 2 for word in ("audit", "login", "meal")) else "unrelated",
     )
+    fake_llm.judgement = lambda prompt: verdicts(
+        prompt, lambda text: "unsupported" if "says outright" in text and "Actually" not in text else "supported"
+    )
     policy = {
         "meals.md": "---\ndate: 2026-01-01\n---\n# Meal policy\n\nMeals are repaid.\n\nThe daily meal allowance is $55."
     }

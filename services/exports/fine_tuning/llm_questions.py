@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from pydantic import BaseModel
 
 from answers.reader_service import ReaderService
-from compiler.verify.agreement.check import EvidenceText, unknown_details
+from compiler.verify.details import has_details_of
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import one_line, prompt
 from schema.errors import ModelError
@@ -77,13 +77,13 @@ def _entries(batch: Sequence[Pair]) -> str:
 
 
 def _fits(question: str, pair: Pair) -> bool:
-    evidence = EvidenceText(quotes=[claim.text for claim in pair.claims], context=[pair.question])
-    known = set(terms(" ".join([*evidence.quotes, pair.question])))
+    evidence = [*(claim.text for claim in pair.claims), pair.question]
+    known = set(terms(" ".join(evidence)))
     return (
         sentences.is_question(question)
         and len(question) <= MAX_QUESTION_LENGTH
         and len(list(sentences.sentences(question))) == 1
         and not _POINTING.search(question)
         and len(known.intersection(terms(question))) * 3 >= max(len(terms(question)), 1)
-        and not unknown_details(question, evidence)
+        and has_details_of(question, evidence)
     )

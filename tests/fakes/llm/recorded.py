@@ -15,7 +15,7 @@ class Recorded:
         self.calls = [json.loads(line) for line in FILE.read_text(encoding="utf-8").splitlines()]
         self.readings = {call["prompt"]: call["reply"] for call in self.calls if call["step"] == "Reading"}
         self._verdicts = {
-            (_header(call["prompt"]), entries(call["prompt"])[verdict["n"]]): verdict["verdict"]
+            (_header(call["prompt"]), entries(call["prompt"])[verdict["n"]]): verdict
             for call in self.calls
             if call["step"] in VERDICTS
             for verdict in call["reply"]["verdicts"]
@@ -23,9 +23,7 @@ class Recorded:
 
     def __call__(self, request):
         if request.shape in VERDICTS:
-            return {
-                "verdicts": [{"n": n, "verdict": self._verdict(request, e)} for n, e in entries(request.user).items()]
-            }
+            return {"verdicts": [self._verdict(request, e) | {"n": n} for n, e in entries(request.user).items()]}
         calls = [call for call in self.calls if call["step"] == request.shape]
         # Which evidence is shown, and in what order, varies a little with the processor's arithmetic.
         if request.shape in ("Step", "Collection"):
@@ -40,7 +38,9 @@ class Recorded:
     def _verdict(self, request, entry):
         key = _header(request.user), entry
         # So does whether a pair of claims is just near enough to be compared.
-        return self._verdicts.get(key, "unrelated") if request.shape == "Reconciling" else self._verdicts[key]
+        return (
+            self._verdicts.get(key, {"verdict": "unrelated"}) if request.shape == "Reconciling" else self._verdicts[key]
+        )
 
 
 def _header(prompt):

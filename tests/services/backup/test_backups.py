@@ -241,3 +241,13 @@ def test_the_shell_logs_a_search_for_a_person_and_writes_nothing_where_others_re
             bible.shell(line)
     bible.shell(f"erase --mention Falcon --export {tmp_path}/falcon.jsonl")
     assert "erasure.export" in bible.shell("audit log --action grant.use")
+
+
+def test_what_a_model_made_for_the_first_release_stands_and_is_not_paid_for_again(restored, server):
+    bible = restored(RELEASES / "0.1.0.zip").using(llm_model="scribe", openai_base_url=server.url)
+    made = "SELECT record::text FROM claims UNION ALL SELECT record::text FROM prose ORDER BY 1"
+    before = bible.sql(made)
+    bible.build()
+    assert server.requests == []
+    assert bible.sql(made) == before
+    assert "it is said" in bible.page("travel")
