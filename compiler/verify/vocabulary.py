@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from babel import Locale
 from unicode_rbnf import FormatPurpose, RbnfEngine
@@ -68,7 +68,7 @@ def scales() -> Meanings:
     return dict(found)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def spellings(number: int) -> frozenset[str]:
     """A whole number in words, as a count or a rank."""
     return frozenset(

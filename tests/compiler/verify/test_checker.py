@@ -2,6 +2,7 @@
 
 import pytest
 
+from bench.llm import checker as benchmark
 from compiler.verify.checker import check_and_repair
 from inference.llm.gateway import Gateway
 from schema.errors import ModelError
@@ -119,3 +120,17 @@ def test_when_a_call_fails_nothing_unchecked_passes(llm_bible, server, fake_llm)
     server.respond = lambda _: content("Sure!")
     with pytest.raises(ModelError):
         check(llm_bible, *statements)
+
+
+def test_the_benchmark_counts_what_code_the_judge_and_the_repair_did(llm_bible, fake_llm):
+    evidence = [{"place": "Leave", "date": None, "author": None, "people": [], "lead_in": "", "text": LEAVE}]
+    texts = {LEAVE: True, "Staff may take leave in month 6.": True, "Staff must take leave.": False, "It is 9.": False}
+    cases = [
+        {"true": true, "kind": "any", "statement": "stated", "text": text, "calculations": [], "evidence": evidence}
+        for text, true in texts.items()
+    ]
+    fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "unsupported" if "must" in text else "supported")
+    fake_llm.repairs = lambda prompt: repairs(prompt, lambda text: LEAVE if "month" in text else None)
+    report = benchmark.report(benchmark.run(llm_bible.store, cases))
+    assert "all (2): as written 1 (50.0%), repaired 1 (50.0%), quoted 0" in report
+    assert "all (2): caught 2 (100.0%), code 1, judge 1" in report

@@ -13,7 +13,6 @@ VERDICTS = ("Judgement", "Placing", "Reconciling")
 class Recorded:
     def __init__(self):
         self.calls = [json.loads(line) for line in FILE.read_text(encoding="utf-8").splitlines()]
-        self.readings = {call["prompt"]: call["reply"] for call in self.calls if call["step"] == "Reading"}
         self._verdicts = {
             (_header(call["prompt"]), entries(call["prompt"])[verdict["n"]]): verdict
             for call in self.calls
