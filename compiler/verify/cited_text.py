@@ -58,7 +58,8 @@ def counted_items(following: Sequence[TextBlock], level: int) -> list[TextBlock]
 
 
 def _blocks(tokens: Sequence[Token], evidence: Mapping[int, EvidenceEntry]) -> Iterator[TextBlock]:
-    level, item, cells = 0, None, []
+    level, item = 0, None
+    cells: list[Statement] = []
     for previous, token in pairwise(tokens):
         if previous.type == "list_item_open":
             level, item = level + 1, previous

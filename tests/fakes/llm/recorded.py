@@ -25,7 +25,7 @@ class Recorded:
             return {"verdicts": [self._verdict(request, e) | {"n": n} for n, e in entries(request.user).items()]}
         calls = [call for call in self.calls if call["step"] == request.shape]
         # Which evidence is shown, and in what order, varies a little with the processor's arithmetic.
-        if request.shape in ("Step", "Collection"):
+        if request.shape == "Step":
             alike = [call for call in calls if _task(call["prompt"]) == _task(request.user)]
             shown = set(entries(request.user).values())
             call = max(alike, key=lambda call: len(shown & set(entries(call["prompt"]).values())))
@@ -43,7 +43,7 @@ class Recorded:
 
 
 def _header(prompt):
-    return re.split(r"(?m)^(?:##|\[1\] )", prompt)[0]
+    return re.sub(r"(?m)^Today.*", "", re.split(r"(?m)^(?:##|\[1\] )", prompt)[0])
 
 
 def _task(prompt):
@@ -51,13 +51,9 @@ def _task(prompt):
 
 
 def _renumbered(reply, then, now):
-    if isinstance(reply, list):
-        return [_renumbered(member, then, now) for member in reply]
-    if not isinstance(reply, dict):
-        return reply
-    return {
-        name: [now[then[n]] for n in value if then[n] in now]
-        if name in ("evidence", "keep")
-        else _renumbered(value, then, now)
-        for name, value in reply.items()
-    }
+    """Gives the reply's marks the numbers that their evidence has now. A mark whose evidence is not shown gets 0."""
+
+    def renumbered(marks):
+        return re.sub(r"\d+", lambda number: str(now.get(then.get(int(number[0])), 0)), marks[0])
+
+    return reply | {"text": re.sub(r"\[[\d, -]+\]|\{include [\d, -]+\}", renumbered, reply["text"])}
