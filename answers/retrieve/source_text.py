@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -40,6 +40,7 @@ class SourceText:
     linked: Mapping[Evidence, Sequence[Evidence]]  # for an entry's quote, the openings of the documents it links to
     is_replaced: bool  # it is an earlier revision of a file
     is_correction: bool
+    omitted_rows: Counter[int]  # by a row's offset, how many after it were not loaded
 
     @property
     def source(self) -> Provenance:
@@ -88,9 +89,9 @@ class SourceLoader:
     sources: SourceReader
     settings: Settings
 
-    def load(self, units: Collection[int]) -> dict[int, SourceText]:
-        """Those of these units of which the reader gets anything."""
-        contents = self.sources.contents(units).values()
+    def load(self, units: Collection[int], near: Collection[Evidence] | None = None) -> dict[int, SourceText]:
+        """Those of these units of which the reader gets anything. With `near`, large tables lack their other rows."""
+        contents = self.sources.contents(units, near).values()
         targets = self.sources.linked({key for unit in contents for key in _addresses(unit)})
         names = self.sources.known_names(
             {
@@ -103,18 +104,18 @@ class SourceLoader:
         built = (self._build(unit, targets, names) for unit in contents)
         return {text.unit: text for text in built if text.entries}
 
-    def stream(self, units: Sequence[int]) -> Iterator[SourceText]:
+    def stream(self, units: Sequence[int], near: Collection[Evidence] | None = None) -> Iterator[SourceText]:
         """Loads a few at a time, since a caller usually stops early."""
         for start in range(0, len(units), BATCH_SIZE):
             batch = units[start : start + BATCH_SIZE]
-            loaded = self.load(batch)
+            loaded = self.load(batch, near)
             yield from (loaded[unit] for unit in batch if unit in loaded)
 
     def _build(self, contents: UnitContents, targets: Mapping[str, Evidence], names: Collection[str]) -> SourceText:
         cuts: dict[int, list[Span]] = defaultdict(list)
         for parsed_text, start, end in sorted(contents.cuts):
             cuts[parsed_text].append((start, end))
-        entries, rows, linked = [], [], {}
+        entries, rows, linked = list[EvidenceEntry](), list[EvidenceEntry](), {}
         for text in contents.parsed_texts:
             for entry in _entries(text, contents.origin, cuts[text.id]):
                 if entry.links:
@@ -130,6 +131,7 @@ class SourceLoader:
             rows=rows,
             linked=linked,
             is_replaced=contents.is_replaced,
+            omitted_rows=contents.omitted_rows,
             is_correction=contents.origin == CORRECTIONS,
         )
 
@@ -152,7 +154,7 @@ def _entries(text: ParsedText, origin: str, cuts: Sequence[Span]) -> Iterator[Ev
     reach = list(accumulate((end for _, end in cuts), max))
     lead_ins: list[tuple[int, str]] = []  # each with the depth of its block
     section: tuple[str, ...] = ()
-    for index, (offset, block, headings) in enumerate(under_headings(text)):
+    for offset, block, headings in under_headings(text):
         place = text.source.title if chat else " › ".join((text.source.title, *headings))
         # A table or a piece of code belongs to the paragraph above it, as a list does.
         depth = block.level or int(block.kind in ("row", "code"))
@@ -169,7 +171,7 @@ def _entries(text: ParsedText, origin: str, cuts: Sequence[Span]) -> Iterator[Ev
                 place=place,
                 kind=_kind(block, chat=chat),
                 lead_in=lead_in,
-                block=index,
+                block=offset,
                 level=0 if block.kind == "heading" else block.level,
                 number=block.number,
                 links=tuple(links_in(block, start, end, text.source.path, origin)),

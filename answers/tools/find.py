@@ -85,7 +85,7 @@ def _excerpts(
             entries=[entry for total in totals for entry in total.entries],
             parsed_texts=frozenset().union(*(total.parsed_texts for total in totals)),
         )
-    for text in loader.stream(list(places)):
+    for text in loader.stream(list(places), [quote for quotes in places.values() for quote in quotes]):
         positions = text.positions(places[text.unit])
         if text.is_chat:
             yield results.excerpt_of(text, *results.thread_positions(text, positions, THREAD_TOKENS))

@@ -91,7 +91,7 @@ def _tables(loader: SourceLoader, name: str) -> Iterator[ListedLine]:
     wanted.sort(
         key=lambda found: not found.quote.source.path.lower().endswith((".csv", ".tsv", ".xlsx", ".xls", ".ods"))
     )
-    for text in loader.stream([found.unit for found in wanted]):
+    for text in loader.stream([found.unit for found in wanted], near=()):
         tables = tables_of(text)
         for table in tables:
             line = f"{table.rows[0].place}: {results.described(text, table, len(tables))}"

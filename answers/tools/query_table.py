@@ -1,6 +1,7 @@
 """The `query_table` tool: the rows of a table that pass a filter, or figures that code works out from them."""
 
 import re
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -69,7 +70,7 @@ def run(context: RequestContext, arguments: QueryTableArguments, max_tokens: int
         try:
             names = [arguments.table, *([arguments.join.table] if arguments.join else [])]
             opened = [_open(loader, name.strip(), read) for name in names]
-            entries, notes = _entries(query, opened, arguments)
+            entries, notes = _entries(query, opened, arguments, max_tokens)
         except QueryError as error:
             # Not raised, because it names columns and values, and a result records where those come from.
             message = cut(str(error), max_tokens - results.CLOSING_NOTE)
@@ -98,9 +99,11 @@ def _open(loader: SourceLoader, handle: str, read: set[int]) -> _OpenTable:
 
 
 def _entries(
-    query: TableQuery, opened: Sequence[_OpenTable], arguments: QueryTableArguments
+    query: TableQuery, opened: Sequence[_OpenTable], arguments: QueryTableArguments, max_tokens: int
 ) -> tuple[list[EvidenceEntry], list[str]]:
     """First a result for all the rows that match, and then one for each group, or the rows themselves."""
+    # No more than this could fit, so the others need not be worded.
+    most = min(arguments.limit or sys.maxsize, arguments.skip + max_tokens // results.ENTRY_OVERHEAD)
     grid = opened[0].grid
     query.check_time()
     if arguments.join:
@@ -130,13 +133,13 @@ def _entries(
         )
         total = writer.total(whole, f"; {counted(len(groups), 'group')} by {', '.join(key.name for key in keys)}")
         ranks = {} if sort else _ranks(groups, descending=arguments.descending)
-        shown = [writer.result(own, ranks.get(own.figures[0].order, "")) for own in groups[: arguments.limit or None]]
+        shown = [writer.result(own, ranks.get(own.figures[0].order, "")) for own in groups[:most]]
         query.check_time()
         return [total, *shown], _beyond_limit(len(groups), arguments, "group")
     if arguments.compute:
         return [writer.total(whole)], []
     rows = _sorted(rows, lambda at: sort.ordered(sort.cells[at]), arguments) if sort else rows
-    listed = [entry for at in rows[: arguments.limit or None] for entry in writer.row(at)]
+    listed = [entry for at in rows[:most] for entry in writer.row(at)]
     query.check_time()
     order = f"; listed by {sort.name}, {'highest' if arguments.descending else 'lowest'} first" if sort else ""
     notes = _beyond_limit(len(rows), arguments, "row")

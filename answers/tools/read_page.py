@@ -80,9 +80,9 @@ def _by_unit(wiki: WikiView, quotes: Sequence[Evidence]) -> dict[int, list[Evide
 def _excerpts(
     loader: SourceLoader, quotes: Mapping[int, Sequence[Evidence]], disputed: Sequence[Evidence]
 ) -> Iterator[Excerpt]:
-    for text in loader.stream(list(quotes)):
+    for text in loader.stream(list(quotes), [quote for own in quotes.values() for quote in own]):
         positions = text.with_lead_ins(text.positions(quotes[text.unit]))
-        rest = len(text.entries) - len(positions)
+        rest = len(text.entries) + text.omitted_rows.total() - len(positions)
         yield results.excerpt_of(
             text,
             positions,

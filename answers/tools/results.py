@@ -119,7 +119,7 @@ def described(text: SourceText, table: Table, count: int) -> str:
     columns = ", ".join(table.columns)
     shown = cut(columns, MAX_COLUMN_TOKENS)
     rest = "" if shown == columns else f"… ({len(table.columns)} columns in all)"
-    return f"{handles.of_table(text.source, table, count)} has {len(table.rows):,} rows of {shown}{rest}"
+    return f"{handles.of_table(text.source, table, count)} has {table.size:,} rows of {shown}{rest}"
 
 
 def part(

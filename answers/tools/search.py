@@ -58,7 +58,7 @@ def _result(
     context: RequestContext, hits: Sequence[Hit], queries: Sequence[str], max_tokens: int, notes: list[str]
 ) -> ToolResult:
     with results.reading(context) as (wiki, loader):
-        texts = loader.load({hit.unit for hit in hits})
+        texts = loader.load({hit.unit for hit in hits}, [piece for hit in hits for piece in hit.passage.pieces])
         hits = [hit for hit in hits if hit.unit in texts]
         pages, behind_pages = _pages(wiki, hits, queries, int(max_tokens * NOTES_SHARE))
         room = max_tokens - results.note_tokens([*notes, *pages]) - LEFT_OUT_TOKENS

@@ -4,16 +4,19 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import yaml
 from pydantic import BaseModel
 
 from answers.reader_service import ReaderService
-from api.mcp import tool_schemas
+from answers.tools import registry
+from api.mcp import research_tools, tool_schemas
 from schema.api import responses
 from schema.api.admin import Stored, Upload
 from services.sources import uploads
+from store.audit.audit_texts import ReadEvent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,7 @@ class Tool:
 
 
 def _list_pages(service: ReaderService, asked: tool_schemas.Browsing) -> tool_schemas.Listing:
+    service.log(ReadEvent(action="tool.list_pages", shown=()))
     teams = sorted(team.name for team in service.teams().teams)
     last_team, _, last_slug = (asked.cursor or "").partition("/")
     pages: list[tool_schemas.Listed] = []
@@ -50,20 +54,35 @@ def _remember(service: ReaderService, memory: tool_schemas.Memory) -> Stored:
     return stored
 
 
+def _research_tool(name: str, title: str, *, is_question: bool = False) -> Tool:
+    tool = registry.TOOLS[name]
+    return Tool(
+        title=title,
+        description=tool.description,
+        takes=research_tools.input_of(tool),
+        gives=tool_schemas.Findings,
+        run=partial(research_tools.run, tool),
+        is_question=is_question,
+    )
+
+
+# `search` and `read_page` were released before the research tools of those names, and keep their own formats.
 TOOLS = {
     "search": Tool(
         title="Search",
         description="Find the passages that best match a query, best first, each with its sources. It covers the "
-        "company's Slack and documents, and what `remember` stored. For a direct answer, use `ask`.",
+        "company's Slack and documents, and what `remember` stored. For a direct answer, use `ask`. "
+        "The filters are optional. A source's `id` is a handle for `open` and `query_table`.",
         takes=tool_schemas.Search,
         gives=responses.Results,
-        run=lambda service, asked: service.search(asked.query, asked.team, asked.limit),
+        run=lambda service, asked: service.search(asked.query, asked.team, asked.limit, asked),
         is_question=True,
     ),
     "ask": Tool(
         title="Ask",
         description="Get a short answer from the company's sources. Each [n] in it is a citation with an exact quote. "
-        "`answered` is false when the sources do not say. To follow up, pass the answer's `id` as `follows`.",
+        "`answered` is false when no clear answer was found: see `closest`, `searched` and `people_to_ask`. "
+        "To follow up, pass the answer's `id` as `follows`.",
         takes=tool_schemas.Question,
         gives=responses.Answer,
         run=ReaderService.ask,
@@ -84,6 +103,11 @@ TOOLS = {
         gives=tool_schemas.Listing,
         run=_list_pages,
     ),
+    "open": _research_tool("open", "Open a source"),
+    "find": _research_tool("find", "Find exact strings", is_question=True),
+    "list": _research_tool("list", "List sources"),
+    "changes": _research_tool("changes", "Show changes", is_question=True),
+    "query_table": _research_tool("query_table", "Query a table", is_question=True),
     "remember": Tool(
         title="Remember",
         description="Store a note as a new source, which `search` and `ask` find at once and in later conversations. "

@@ -1,5 +1,6 @@
 """Finds and loads whole documents and threads, as one reader. Rejected and draft text is in no result."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import column, rows, run, texts
 from store.raw import parsed
+from store.search import sparse_rows
 from store.search.filters import NO_FILTER, SearchFilter
 from store.search.keyword_index import term_number
 
@@ -39,6 +41,7 @@ class UnitContents:
     parsed_texts: list[ParsedText]  # in order of time
     cuts: list[tuple[int, int, int]]  # a parsed text, a start and an end
     is_replaced: bool  # it is an earlier revision of a file
+    omitted_rows: Counter[int]  # by a row's offset, how many after it were not loaded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,24 +78,31 @@ class SourceReader:
     reader: Reader
     team: int | None
 
-    def contents(self, units: Collection[int]) -> dict[int, UnitContents]:
-        found = self._rows("source_texts.contents", units=list(units))
+    def contents(self, units: Collection[int], near: Collection[Evidence] | None = None) -> dict[int, UnitContents]:
+        """With `near`, a large table may have only the rows of those quotes."""
+        found = [row for row in self._rows("source_texts.contents", units=list(units)) if row["pieces"]]
         shown = {row["unit"]: [_EVIDENCE.validate_json(piece) for piece in row["pieces"]] for row in found}
-        documents = parsed.documents(self.db, [piece.parsed_text for pieces in shown.values() for piece in pieces])
-        return {
-            row["unit"]: UnitContents(
+        stored = parsed.stored(self.db, [piece.parsed_text for pieces in shown.values() for piece in pieces])
+        contents = {}
+        for row in found:
+            parsed_texts, omitted = [], Counter[int]()
+            for piece in sorted(shown[row["unit"]], key=lambda piece: float(piece.source.ts or 0)):
+                # Rows that were cut must not be counted, and only building them tells which they are.
+                if near is None or row["cuts"] or piece.source.kind == "message":
+                    document = stored[piece.parsed_text].document()
+                else:
+                    own = [quote for quote in near if quote.parsed_text == piece.parsed_text]
+                    document, omitted = sparse_rows.around(stored[piece.parsed_text], own)
+                parsed_texts.append(ParsedText(id=piece.parsed_text, source=piece.source, document=document))
+            contents[row["unit"]] = UnitContents(
                 unit=row["unit"],
                 origin=row["origin"],
-                parsed_texts=[
-                    ParsedText(id=piece.parsed_text, source=piece.source, document=documents[piece.parsed_text])
-                    for piece in sorted(shown[row["unit"]], key=lambda piece: float(piece.source.ts or 0))
-                ],
+                parsed_texts=parsed_texts,
                 cuts=[tuple(cut) for cut in row["cuts"]],
                 is_replaced=row["is_replaced"],
+                omitted_rows=omitted,
             )
-            for row in found
-            if shown[row["unit"]]
-        }
+        return contents
 
     def documents(self, path: str = "", *, with_rows: bool = False) -> list[UnitQuote]:
         """The opening of each document at or below a path, in order of path."""

@@ -8,6 +8,7 @@ import subprocess
 import zipfile
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import count
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from schema.settings import Settings
 from services.integrity import verify
 from store.db.database import open_store
 from tests.support.installation import Installation, git, write
+from tests.support.research import Researcher
 
 STEPS = 14
 # Eve is in no team and no list, so she stands for all employees.
@@ -231,6 +233,10 @@ class Company:
                 continue
             with zipfile.ZipFile(io.BytesIO(export.content)) as vault:
                 yield f"vault as of {as_of}", str([(name, vault.read(name)) for name in vault.namelist()])
+        wanted = {"words": ["Falcon Billing"], "handles": [file.item for file in self.files]}
+        for as_of in (None, date(2020, 1, 20)):
+            shown = Researcher(bible, who, as_of=as_of).everything(**wanted, titles=["Falcon Billing"])
+            yield from ((f"the {tool} tool as of {as_of}", text) for tool, text in shown.items())
         for team, _, slug in (key.partition("/") for key in pages):
             yield "changes", bible.get(f"/v1/teams/{team}/pages/{slug}/changes", who, since="2020-01-20").text
             yield "history", browser.get(f"/wiki/{team}/{slug}/history").text

@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 import zipfile
+from datetime import date
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -12,6 +13,7 @@ from fastapi.testclient import TestClient
 from api.errors import FOR_PROGRAMS
 from tests.fakes.slack.exports import channel, message, user, write_export
 from tests.support.installation import write
+from tests.support.research import Researcher
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
 QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]
@@ -145,6 +147,29 @@ def test_no_route_shows_an_outsider_the_markers_that_it_shows_an_insider(company
         if reply.status_code == 204 or (reply.is_success and SECRET.search(text_of(reply)))
     }
     assert showing == {route for route in routes(company) if for_employees(*route)}
+
+
+def test_no_research_tool_shows_a_marker_to_an_outsider_or_to_a_model_that_may_not_have_it(company, secrets, tmp_path):
+    def showing(who, **options):
+        shown = Researcher(company, who, **options).everything(
+            words=["Falcon", "promoted", "Salary"],
+            handles=[*secrets["item"], "#zqchannel", "zqpay.csv", "unsent.md"],
+            titles=[*secrets["slug"], "Unsent"],
+            people=["Ada"],
+        )
+        return {tool: {word.lower() for word in SECRET.findall(text)} for tool, text in shown.items()}
+
+    unsent = (
+        "---\ndate: 2020-02-01\n---\n# Unsent\n\nFalcon is 5 years old.\n\n| Name | Zqunsent |\n|-|-|\n| Falcon | 2 |"
+    )
+    folder = write(tmp_path / "unsent", {"unsent.md": unsent})
+    company.build(folder, readers=["ada"], never_send=True)
+    for as_of in (None, date(2020, 6, 1)):
+        assert not any(showing("eve", as_of=as_of).values()) and not any(showing("gus", as_of=as_of).values())
+        assert all("zqunsent" in markers for markers in showing("ada", as_of=as_of).values())
+        sent = set().union(*showing("ada", as_of=as_of, sending=True).values())
+        assert "zqunsent" not in sent and bool(sent) == company.settings.llm_send_restricted
+        assert not as_of or sent.isdisjoint({"zqflaw", "zqcustomers", "zqchannel"})
 
 
 def for_employees(method, path):

@@ -37,6 +37,7 @@ def company(new_database, tmp_path_factory):
         }
         bible.build(write(folder / "open", shared))
         closed = {"zqname.md": "# Zqtitle\n\nFalcon is sold to Zqsecret in 2030."}
+        closed["zqpay.md"] = "---\ndate: 2020-02-01\n---\n# Pay\n\n| Name | Salary |\n|-|-|\n| Zqearner | 91000 |"
         bible.build(write(folder / "closed", closed), readers=["ada"])
         promotions = {"p.md": "# Zqpromotions\n\nZqperson is being promoted in May."}
         bible.build(write(folder / "hr", promotions), team="zqteam", readers=["ada"])
@@ -117,6 +118,11 @@ def test_no_tool_shows_an_outsider_the_markers_that_it_shows_an_insider(company,
         ],
         "read_page": pages,
         "list_pages": [*teams, {"limit": 1, "cursor": "company/zzz"}],
+        "open": [{"handle": handle} | team for handle in ("p.md", "Pay", "zqname.md") for team in teams],
+        "find": [{"strings": ["Falcon", "promoted"]} | team for team in teams],
+        "list": [{"what": what} | team for what in ("pages", "folder", "tables") for team in teams],
+        "changes": [{"since": "2020-01-01"}, {"since": "2020-01-01", "as_of": "2020-03-01"}],
+        "query_table": [{"table": "Pay"}, {"table": "Pay", "group_by": ["Name"]}, {"table": "Pay", "sort": "none"}],
         "remember": [{"text": "The kettle is on floor 2.", "team": "zqteam"}],
     }
 
@@ -143,6 +149,9 @@ def test_hidden_looks_like_absent(company):
         ("read_page", {"slug": "zqpromotions"}, "team", "zqteam"),
         ("list_pages", {}, "team", "zqteam"),
         ("search", {"query": "May"}, "team", "zqteam"),
+        ("open", {}, "handle", "zqname.md"),
+        ("query_table", {}, "table", "zqpay.md"),
+        ("list", {"what": "folder"}, "team", "zqteam"),
         ("ask", {"question": "Why?"}, "follows", answer),
         ("remember", {"text": "A note."}, "team", "zqteam"),
     ]:
@@ -184,6 +193,8 @@ def test_memories_add_up_and_are_private_unless_shared(company):
         ("remember", {"text": " "}, "text: "),
         ("ask", {"question": "Why?", "teem": "a"}, "teem: Extra"),
         ("search", {"query": "a\0"}, "NUL"),
+        ("find", {"strings": ["a\0"]}, "NUL"),
+        ("open", {"handle": "falcon.md", "part": 2}, "part: Extra"),
         ("list_pages", {"limit": 0}, "limit: "),
         ("read_page", {}, "slug: Field required"),
     ],
@@ -266,3 +277,16 @@ def test_an_agents_search_is_in_the_audit_log_under_its_person(company):
         json.loads, company.shell("audit log --person ivy@example.com --action search --export").splitlines()
     )
     assert (entry["text"], "heron.md" in str(entry["shown"])) == ("Heron budget", True)
+
+
+def test_an_agent_opens_what_a_filtered_search_found_and_each_call_is_audited(company):
+    found = post(company, "jo", "search", query="budget", path="heron.md")["structuredContent"]["results"]
+    (source,) = {source["id"] for result in found for source in result["sources"]}
+    opened = post(company, "jo", "open", handle=source)["structuredContent"]
+    (excerpt,) = opened["excerpts"]
+    assert [entry["text"] for entry in excerpt["entries"]][1] == "The Heron budget is $250 a month."
+    assert opened["sources"][excerpt["entries"][1]["spans"][0]["source"]]["id"] == source
+    refusal(post(company, "jo", "query_table", table="zqpay.md"))
+    log = company.shell("audit log --person jo@example.com --action tool --export")
+    entries = {entry["action"]: entry for entry in map(json.loads, log.splitlines())}
+    assert "heron.md" in str(entries["tool.open"]["shown"]) and "zqpay.md" in entries["tool.query_table"]["text"]

@@ -12,6 +12,7 @@ class Table:
     number: int  # in its document, from 1
     columns: Sequence[str]
     rows: Sequence[EvidenceEntry]
+    size: int  # its rows, with any that were not loaded
 
 
 def tables_of(text: SourceText) -> list[Table]:
@@ -22,7 +23,15 @@ def tables_of(text: SourceText) -> list[Table]:
             runs[-1].append(row)
         else:
             runs.append([row])
-    return [Table(number=number, columns=_columns(rows[0]), rows=rows) for number, rows in enumerate(runs, 1)]
+    return [
+        Table(
+            number=number,
+            columns=_columns(rows[0]),
+            rows=rows,
+            size=sum(1 + text.omitted_rows[row.quotes[0].start] for row in rows),
+        )
+        for number, rows in enumerate(runs, 1)
+    ]
 
 
 def values(row: EvidenceEntry) -> list[str]:
