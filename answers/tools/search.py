@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from answers.request_context import RequestContext
 from answers.retrieve import duplicates
 from answers.retrieve.search import Hit
-from answers.retrieve.source_text import SourceLoader, SourceText
+from answers.retrieve.source_text import SourceText
 from answers.tools import results
 from answers.tools.tool import Excerpt, Tool, ToolResult
 from answers.wiki_view import WikiView
@@ -17,6 +17,7 @@ from schema.api.responses import Query
 from schema.derived import Evidence
 from schema.errors import UsageError
 from store.search.filters import SearchFilter
+from store.search.source_texts import UnitQuote
 from text import key_phrases
 from text.plurals import counted
 
@@ -58,16 +59,18 @@ def _result(
     context: RequestContext, hits: Sequence[Hit], queries: Sequence[str], max_tokens: int, notes: list[str]
 ) -> ToolResult:
     with results.reading(context) as (wiki, loader):
-        texts = loader.load({hit.unit for hit in hits}, [piece for hit in hits for piece in hit.passage.pieces])
+        successors = _successors(wiki, hits)
+        later = [found for own in successors.values() for found in own]
+        quotes = [*(piece for hit in hits for piece in hit.passage.pieces), *(found.quote for found in later)]
+        texts = loader.load({found.unit for found in later}.union(hit.unit for hit in hits), quotes)
         hits = [hit for hit in hits if hit.unit in texts]
         pages, behind_pages = _pages(wiki, hits, queries, int(max_tokens * NOTES_SHARE))
         room = max_tokens - results.note_tokens([*notes, *pages]) - LEFT_OUT_TOKENS
         selection = _Selection(room, min(MAX_WHOLE_TOKENS, int(max_tokens * MAX_WHOLE_SHARE)))
-        successors = _successors(wiki, hits)
         for hit in hits:
             if selection.add(texts[hit.unit], hit.passage.pieces):
-                for text, quote in _located(wiki, loader, successors[hit.unit]):
-                    selection.add(text, [quote])
+                for found in (found for found in successors[hit.unit] if found.unit in texts):
+                    selection.add(texts[found.unit], [found.quote])
         left_out, behind_left_out = _left_out(selection.left_out)
         result = results.finished(wiki, list(selection.excerpts.values()), [*notes, *left_out, *pages])
     return replace(result, parsed_texts=result.parsed_texts | behind_pages | behind_left_out)
@@ -136,22 +139,15 @@ def _with_sections(text: SourceText, positions: Sequence[int], max_tokens: int) 
     return sorted(kept)
 
 
-def _successors(wiki: WikiView, hits: Sequence[Hit]) -> dict[int, list[Evidence]]:
+def _successors(wiki: WikiView, hits: Sequence[Hit]) -> dict[int, list[UnitQuote]]:
     """For each unit, what has superseded its hits. No query may have found that."""
     units = {piece: hit.unit for hit in hits for piece in hit.passage.pieces}
     quoted_claims, relations = wiki.relations(list(units))
-    found: dict[int, list[Evidence]] = {hit.unit: [] for hit in hits}
+    found: dict[int, list[UnitQuote]] = {hit.unit: [] for hit in hits}
     for quote, stored in quoted_claims:
-        found[units[quote]] += [successor.claim.evidence for successor in relations.corrections(stored.at)]
+        successors = relations.corrections(stored.at)
+        found[units[quote]] += [UnitQuote(unit=new.at[0], quote=new.claim.evidence) for new in successors]
     return found
-
-
-def _located(wiki: WikiView, loader: SourceLoader, quotes: Sequence[Evidence]) -> list[tuple[SourceText, Evidence]]:
-    if not quotes:
-        return []
-    units = {parsed_text: unit for parsed_text, (unit, _) in wiki.units(quote.parsed_text for quote in quotes).items()}
-    texts = loader.load(set(units.values()))
-    return [(texts[units[quote.parsed_text]], quote) for quote in quotes if units.get(quote.parsed_text) in texts]
 
 
 def _left_out(excerpts: Sequence[Excerpt]) -> tuple[list[str], frozenset[int]]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from pgvector import Vector
 from psycopg.rows import DictRow
 
 from schema.api.responses import Approval
@@ -229,9 +228,6 @@ class WikiReader:
 
     def claims_in(self, units: Iterable[int]) -> list[StoredClaim]:
         return self._stored_claims("wiki_reader.claims_in", units=list(units))
-
-    def claims_near(self, vector: Iterable[float], limit: int) -> list[StoredClaim]:
-        return self._stored_claims("wiki_reader.claims_near", vector=Vector(list(vector)), limit=limit)
 
     def prose(self, key: str) -> list[Prose]:
         return [PROSE.validate_json(row["record"]) for row in self._rows("wiki_reader.prose", key=key)]

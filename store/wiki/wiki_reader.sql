@@ -149,10 +149,6 @@ WHERE {wiki_reader.shown}
 -- claims_in --
 {wiki_reader.stored_claims} AND c.unit_id = ANY(%(units)s::bigint[]) ORDER BY c.unit_id, c.position
 
--- claims_near --
-{wiki_reader.stored_claims} AND c.vector IS NOT NULL
-ORDER BY c.vector <#> %(vector)s::vector, c.unit_id, c.position LIMIT %(limit)s
-
 -- prose --
 -- Only for members: what others can read of the team's claims must not decide how their pages are worded.
 SELECT p.record::text FROM prose p JOIN teams t ON t.id = p.team_id
