@@ -163,10 +163,10 @@ def _failures(verdicts: Mapping[Statement, Verdict]) -> list[Notice]:
     return [] if not failed else [_QUOTED] if all(map(_is_quoted, failed)) else [_LEFT_OUT]
 
 
-def _coverage(passed: Sequence[Statement], searched: str) -> list[Notice]:
-    """Says what each count or total covered."""
+def _coverage(passed: Sequence[Statement], searched: str) -> Iterator[Notice]:
+    """Says what a count or a total covered. For further figures from tables, that is in the working."""
     results = (entry for statement in passed for entry in statement.evidence if entry.kind == "result")
-    covered = list(dict.fromkeys(entry.working for entry in results))
+    if first := next(results, None):
+        yield Notice(kind="coverage", text=f"What was counted: {first.working}")
     if any(statement.list_length is not None for statement in passed):
-        covered.append(f"This counts what was found {searched}. There may be more.")
-    return [Notice(kind="coverage", text=" ".join(covered))] if covered else []
+        yield Notice(kind="coverage", text=f"This counts what was found {searched}. There may be more.")

@@ -22,7 +22,7 @@ from store.search.source_texts import time_limit
 TIMEOUT_SECONDS = 10
 # Tokens beside the text: an entry's number and marks, a heading's date, and the note that says how to go on.
 ENTRY_OVERHEAD, HEADING_OVERHEAD, CLOSING_NOTE = 5, 12, 30
-MAX_LINKED, MAX_COLUMN_TOKENS, MAX_QUOTED_ROWS, MAX_BEHIND_TITLE = 5, 120, 20, 300
+MAX_LINKED, MAX_COLUMN_TOKENS, MAX_QUOTED_ROWS, MAX_BEHIND_TITLE = 5, 120, 5, 300
 _NO_ROOM = "The result does not fit in the room that is left."
 
 Arguments = TypeVar("Arguments")

@@ -88,7 +88,7 @@ def test_a_figure_says_what_it_covered_and_what_could_mislead(eve):
     )
     assert [quote.quote[:7] for quote in cost.quotes] == ["Id: B-4"]
     many = figure(eve, "many.csv", "sum", "Price")
-    assert many.text.endswith("5,050") and len(many.quotes) == 20 and "The first 20 are cited" in many.working
+    assert many.text.endswith("5,050") and len(many.quotes) == 5 and "The first 5 are cited" in many.working
     assert figure(eve, "report.md#1", "sum", "Sum").text.endswith("$6 and €7")
     assert "If it is a total" in figure(eve, "report.md#2", "sum", "Heads").working
 
