@@ -18,7 +18,7 @@ Run any command with `--help` for a description of each option. Without `--as`, 
 employee who is in no group, while `review`, `audit` and `erase` see everything.
 
 The exit code is 0 on success, even if files were skipped. It is 1 if something failed, such as a source or a model,
-and 2 for a wrong path, option or setting."""
+and 2 for a wrong path, option or setting, or a request that is refused."""
 SETTINGS = "Settings are environment variables. Give every process of one installation the same ones."
 ROUTES = """\
 Routes under `/v1` need the header `Authorization: Bearer TOKEN`, with [a token](../admin/sign-in.md#tokens). Those
