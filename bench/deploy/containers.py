@@ -28,7 +28,7 @@ def call(*command: str | Path, **options: Any) -> str:
 
 
 def leave_the_network() -> None:
-    """This process, and all that it starts, keep a loopback of their own and nothing else."""
+    """Moves this process, and all that it starts, into a network namespace that has only loopback."""
     if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNET):
         sys.exit(f"Cannot make a network namespace: {os.strerror(ctypes.get_errno())}.")
     call("ip", "link", "set", "lo", "up")
@@ -56,7 +56,7 @@ class Container:
         return replace(self, root=root)
 
     def online(self) -> "Container":
-        """With this machine's way to the package registries."""
+        """A container that reaches the package registries through this machine's DNS, proxy and certificates."""
         trusted = "/run/trusted.crt"
         shutil.copyfile(ssl.get_default_verify_paths().cafile, self.inside(trusted))
         for name in ("/etc/resolv.conf", "/etc/hosts"):
@@ -69,7 +69,8 @@ class Container:
 
     def line(self, command: Sequence[str]) -> list[str]:
         steps: list[list[str | Path]] = [["mount", "--bind", self.root, self.root]]
-        steps += [["mount", "-o", "remount,bind,ro", self.root]] * self.read_only
+        if self.read_only:
+            steps += [["mount", "-o", "remount,bind,ro", self.root]]
         steps += [["mount", "-t", kind, kind, self.inside(at)] for kind, at in (("proc", "proc"), ("tmpfs", "dev/shm"))]
         for source, target, mode in self.mounts:
             self.inside(target).mkdir(parents=True, exist_ok=True)
@@ -77,10 +78,12 @@ class Container:
         user, group = self.user.split(":")
         homes = {
             row[2]: row[5]
-            for row in (each.split(":") for each in self.inside("etc/passwd").read_text().split("\n")[:-1])
+            for row in (line.split(":") for line in self.inside("etc/passwd").read_text().split("\n")[:-1])
         }
         unprivileged = ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups", "--no-new-privs"]
-        entering = ["exec", "chroot", self.root, *[*unprivileged, "--bounding-set=-all"] * (user != "0")]
+        entering = ["exec", "chroot", self.root]
+        if user != "0":
+            entering += [*unprivileged, "--bounding-set=-all"]
         variables = [f"{name}={text}" for name, text in {"HOME": homes[user], **self.environment}.items()]
         steps += [[*entering, "env", "--ignore-environment", f"--chdir={self.workdir}", *variables, *command]]
         script = " && ".join(shlex.join(map(str, step)) for step in steps)
@@ -88,13 +91,13 @@ class Container:
 
 
 def terminate(started: subprocess.Popen[bytes]) -> None:
-    """As an engine does: to the container's first process."""
+    """Sends SIGTERM to the container's first process, as Docker does."""
     (first,) = Path(f"/proc/{started.pid}/task/{started.pid}/children").read_text().split()
     os.kill(int(first), signal.SIGTERM)
 
 
 def debian(root: Path) -> Container:
-    """Stands in for python:3.11-slim-bookworm: the least Debian 12, with its own Python 3.11."""
+    """Stands in for python:3.11-slim-bookworm: a minimal Debian 12, with its own Python 3.11."""
     if not (root / "usr/local/bin/python").is_symlink():
         shutil.rmtree(root, ignore_errors=True)
         call("debootstrap", "--variant=minbase", "--include=ca-certificates,netbase,python3-venv", "bookworm", root)

@@ -1,4 +1,4 @@
-"""Has the files in deploy/ read by their own tools, and gives what those make of them."""
+"""Validates the files in deploy/ with their own tools, and returns the parsed configuration."""
 
 import json
 import secrets
@@ -40,7 +40,7 @@ def compose(tools: Path, deploy: Path) -> dict[str, Any]:
     command, example = [program, "--file", deploy / "compose.yaml", "config"], (deploy / "env.example").read_text()
     (deploy / ".env").write_text(example)
     assert "set it in .env" in subprocess.run(command, capture_output=True, text=True, env={}).stderr
-    lines = (line + secrets.token_hex(32) * line.endswith("=") for line in example.splitlines())
+    lines = (line + secrets.token_hex(32) if line.endswith("=") else line for line in example.splitlines())
     (deploy / ".env").write_text("\n".join(lines))
     model = json.loads(call(*command, "--format", "json", env={}))
     print(f"{call(program, 'version').strip()} accepts compose.yaml, and refuses it without passwords.")
@@ -48,14 +48,16 @@ def compose(tools: Path, deploy: Path) -> dict[str, Any]:
 
 
 def kubernetes(tools: Path, folder: Path, work: Path) -> list[dict[str, Any]]:
-    """The objects, after a real API server has taken them. No controller or kubelet runs."""
+    """Returns the objects, once a real API server has accepted them. No controller or kubelet runs."""
     objects = list(yaml.safe_load_all(call(tools / "kubectl", "kustomize", folder)))
     with _api_server(tools, work) as kubectl:
         strictly = [*kubectl, "apply", "--validate=strict", "--warnings-as-errors"]
         call(*strictly, "--kustomize", folder)
         call(*strictly, "--filename", folder / "secret.example.yaml")
         trial = [*strictly, "--dry-run=server", "--namespace=company-bible", "--filename=-"]
-        for spec in (each["spec"]["template"]["spec"] for each in objects if "template" in each.get("spec", {})):
+        for spec in (
+            manifest["spec"]["template"]["spec"] for manifest in objects if "template" in manifest.get("spec", {})
+        ):
             pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "trial"}}
             call(*trial, input=json.dumps(pod | {"spec": spec}))
             # So the policy is in force.

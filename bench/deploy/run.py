@@ -42,7 +42,7 @@ def client(container: Container) -> httpx2.Client:
 def await_answer(api: httpx2.Client, question: str, words: str) -> None:
     for _ in range(services.TIMEOUT_SECONDS // 2):
         reply = api.post("/v1/ask", json={"question": question}).raise_for_status().json()
-        if cited := next((each for each in reply["citations"] if words in each["quote"]), None):
+        if cited := next((citation for citation in reply["citations"] if words in citation["quote"]), None):
             print(f"  {question} {cited['quote']!r} ({cited['source']['path']})")
             return
         time.sleep(2)
@@ -50,7 +50,7 @@ def await_answer(api: httpx2.Client, question: str, words: str) -> None:
 
 
 def await_commit(worker: Container) -> None:
-    """The doctor follows, so that it sees a home with a repo."""
+    """Waits for the first commit, so that `bible doctor` finds a repo."""
     for _ in range(services.TIMEOUT_SECONDS // 2):
         if worker.run("sh", "-c", 'git -C "$BIBLE_HOME/wiki/company" ls-files pages 2>/dev/null || true'):
             return
@@ -76,8 +76,12 @@ def try_compose(model: dict[str, Any], image: Container, work: Path) -> None:
 
 
 def try_kubernetes(objects: list[dict[str, Any]], database: str, image: Container, work: Path) -> None:
-    named = {each["metadata"]["name"]: each for each in objects if each["kind"] in ("Deployment", "Job")}
-    variables = {each["metadata"]["name"]: each["data"] for each in objects if each["kind"] == "ConfigMap"}
+    named = {
+        manifest["metadata"]["name"]: manifest for manifest in objects if manifest["kind"] in ("Deployment", "Job")
+    }
+    variables = {
+        manifest["metadata"]["name"]: manifest["data"] for manifest in objects if manifest["kind"] == "ConfigMap"
+    }
     variables["secrets"] = {"BIBLE_DATABASE_URL": database, "BIBLE_SECRET_KEY": secrets.token_hex(32)}
     job, *pods = (services.from_workload(named[name], variables, image, work) for name in ("migrate", "api", "worker"))
     print("  " + job.container.run(*image.entrypoint, *job.command).strip())
@@ -93,7 +97,7 @@ def try_kubernetes(objects: list[dict[str, Any]], database: str, image: Containe
 
 
 def pack(base: Container, work: Path) -> Container:
-    """Packs on one system, and gives another that has only git, Python, a user and that folder."""
+    """Packs the offline kit in one container. Returns another, with only git, Python, a user and the kit."""
     connected, apart = (base.copied(work / name) for name in ("connected", "apart"))
     replace(connected, mounts=[(REPOSITORY, "/clone", "ro")]).online().run("/clone/deploy/offline/pack.sh", "/root/kit")
     apart.online().run("sh", "-c", "apt-get update && apt-get install --yes --no-install-recommends git")

@@ -63,7 +63,7 @@ class Service:
 
 
 def _volume(work: Path, name: str | None, owner: tuple[int, int], mode: int) -> Path:
-    """One without a name is its container's alone."""
+    """Makes a volume's folder. A volume without a name belongs to one container."""
     path = work / name if name else Path(tempfile.mkdtemp(dir=work))
     path.mkdir(exist_ok=True)
     os.chown(path, *owner)
@@ -73,14 +73,14 @@ def _volume(work: Path, name: str | None, owner: tuple[int, int], mode: int) -> 
 
 def from_compose(name: str, service: Mapping[str, Any], image: Container, work: Path) -> Service:
     mounts = []
-    for each in service["volumes"]:
-        if each["type"] == "volume":  # it starts out like the image's folder
-            like = image.inside(each["target"]).stat()
-            source = _volume(work, each["source"], (like.st_uid, like.st_gid), like.st_mode)
+    for volume in service["volumes"]:
+        if volume["type"] == "volume":  # it starts out like the image's folder
+            like = image.inside(volume["target"]).stat()
+            source = _volume(work, volume["source"], (like.st_uid, like.st_gid), like.st_mode)
         else:
-            source = Path(each["source"])
-        mounts.append((source, each["target"], "ro" if each.get("read_only") else "rw"))
-    for target, _, given in (each.partition(":") for each in service["tmpfs"]):
+            source = Path(volume["source"])
+        mounts.append((source, volume["target"], "ro" if volume.get("read_only") else "rw"))
+    for target, _, given in (entry.partition(":") for entry in service["tmpfs"]):
         options = {"uid": "0", "gid": "0", "mode": "1777"} | dict(pair.split("=") for pair in given.split(",") if pair)
         owner = int(options["uid"]), int(options["gid"])
         mounts.append((_volume(work, None, owner, int(options["mode"], 8)), target, "rw"))
@@ -96,17 +96,17 @@ def from_compose(name: str, service: Mapping[str, Any], image: Container, work: 
 def from_workload(
     workload: Mapping[str, Any], variables: Mapping[str, Mapping[str, str]], image: Container, work: Path
 ) -> Service:
-    """`variables` has each ConfigMap's and Secret's, by its name."""
+    """`variables` maps the name of each ConfigMap and Secret to its environment variables."""
     pod = workload["spec"]["template"]["spec"]
     (own,), identity = pod["containers"], pod["securityContext"]
-    claims = {each["name"]: each.get("persistentVolumeClaim", {}).get("claimName") for each in pod["volumes"]}
+    claims = {volume["name"]: volume.get("persistentVolumeClaim", {}).get("claimName") for volume in pod["volumes"]}
     mounts = [
-        (_volume(work, claims[each["name"]], (0, identity["fsGroup"]), 0o2775), each["mountPath"], "rw")
-        for each in own["volumeMounts"]
+        (_volume(work, claims[mount["name"]], (0, identity["fsGroup"]), 0o2775), mount["mountPath"], "rw")
+        for mount in own["volumeMounts"]
     ]
-    for (reference,) in (each.values() for each in own["envFrom"]):
+    for (reference,) in (origin.values() for origin in own["envFrom"]):
         image = image.given(variables[reference["name"]])
-    ports = {each["name"]: each["containerPort"] for each in own.get("ports", [])}
+    ports = {port["name"]: port["containerPort"] for port in own.get("ports", [])}
     probes = [own[kind]["httpGet"] for kind in own if kind.endswith("Probe")]
     # A kubelet asks at the pod's address, which a server on 127.0.0.1 alone would not answer.
     asking = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout=5)"
@@ -119,7 +119,9 @@ def from_workload(
             read_only=own["securityContext"]["readOnlyRootFilesystem"],
         ),
         command=own["args"],
-        checks=[["python", "-c", asking, f"http://127.0.0.2:{ports[each['port']]}{each['path']}"] for each in probes],
+        checks=[
+            ["python", "-c", asking, f"http://127.0.0.2:{ports[probe['port']]}{probe['path']}"] for probe in probes
+        ],
         grace=pod["terminationGracePeriodSeconds"],
     )
 
@@ -145,4 +147,4 @@ def postgres(service: Mapping[str, Any], programs: Path, work: Path) -> Iterator
 
 def doctor(container: Container) -> None:
     findings = json.loads(container.run("bible", "doctor", "--json"))["findings"]
-    assert not [each for each in findings if each["level"] != "ok"], findings
+    assert not [finding for finding in findings if finding["level"] != "ok"], findings

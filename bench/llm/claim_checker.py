@@ -1,4 +1,4 @@
-"""Measures the gate on the readings that bench.relay has collected.
+"""Measures the claim checker on the readings that bench.relay has collected.
 
 python -m bench.llm.claim_checker REPLIES SEED PATH...
 
@@ -36,7 +36,7 @@ def rejects(folder: Path, paths: list[Path], readings: dict[str, object]) -> dic
 
 def main(folder: Path, seed: int, paths: list[Path]) -> None:
     prompts = sorted(folder.glob("Reading-*.txt"))
-    readings = {each.read_text("utf-8"): json.loads(each.with_suffix(".json").read_text("utf-8")) for each in prompts}
+    readings = {file.read_text("utf-8"): json.loads(file.with_suffix(".json").read_text("utf-8")) for file in prompts}
     true = [claim["text"] for _, claim in checker_trial.worded(readings)]
     refused = {text: reason for text, reason in rejects(folder, paths, readings).items() if text in true}
     by_judge = sum("judge" in reason for reason in refused.values())
@@ -56,4 +56,4 @@ def main(folder: Path, seed: int, paths: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), [Path(each) for each in sys.argv[3:]])
+    main(Path(sys.argv[1]), int(sys.argv[2]), [Path(argument) for argument in sys.argv[3:]])

@@ -130,11 +130,11 @@ def _convert(files: dict[str, Path], target: Path) -> None:
 
     ids = tokenizer["model"]["vocab"]
     tokens = sorted(ids, key=ids.get)
-    special = {each["content"] for each in tokenizer["added_tokens"] if each["special"]}
+    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if each in special else gguf.TokenType.NORMAL for each in tokens])
+    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
     writer.add_token_merges(tokenizer["model"]["merges"])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])

@@ -53,7 +53,7 @@ def main(path: Path, replies: Path | None = None) -> None:
     print(f"{state.pending} units pending, {state.rejected} statements rejected")
     print("Per source token: step, calls, sent beyond the prefix, prefix, received")
     for step in [*calls, None]:
-        row = [each[step] if step else each.total() for each in (calls, rest, prefix, received)]
+        row = [counter[step] if step else counter.total() for counter in (calls, rest, prefix, received)]
         print(f"{step or 'All':12} {row[0]:6,}", *(f"{tokens / source:6.2f}" for tokens in row[1:]))
     for name in ("calls", "sent", "received"):
         print(f"Dry run, {name}: {getattr(estimate, name):,} for {getattr(state.total, name):,}")

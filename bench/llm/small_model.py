@@ -1,7 +1,7 @@
 """Compiles the sample company with a real, very weak model: python -m bench.llm.small_model FOLDER
 
-FOLDER keeps llama.cpp and the model. It takes most of an hour on two cores, and exits 1 if a promise is broken.
-Every sentence of the model's that reached a page is printed with its evidence, for reading.
+FOLDER keeps llama.cpp and the model. It takes most of an hour on two cores, and exits 1 if the model costs an answer
+or `verify` finds damage. It prints every model-written sentence that reached a page, with its evidence.
 """
 
 import sys
@@ -28,16 +28,16 @@ def report(bible: Installation) -> bool:
     claims = [CLAIM.validate_json(row["record"]) for row in bible.sql("SELECT record::text FROM claims")]
     (passed,) = bible.sql("SELECT count(*) FROM claims WHERE unit_id IN (SELECT unit_id FROM entities)")
     print(f"{state.total.calls} calls; {len(replies)} whole readings; {state.pending} units still pending")
-    print(f"{sum(len(each['claims']) for each in replies)} claims proposed; {passed['count']} on the model's pages")
+    print(f"{sum(len(reply['claims']) for reply in replies)} claims proposed; {passed['count']} on the model's pages")
     print("Rejects:", *Counter(rejects.values()).most_common(), sep="\n  ")
-    print("Setbacks:", *((each.count, each.reason) for each in state.setbacks), sep="\n  ")
+    print("Failures:", *((failure.count, failure.reason) for failure in state.setbacks), sep="\n  ")
     print(
         "In the model's words:",
-        *(f"{each.wording} <- {each.evidence.quote}" for each in claims if each.wording),
+        *(f"{claim.wording} <- {claim.evidence.quote}" for claim in claims if claim.wording),
         sep="\n  ",
     )
     for row in bible.sql("SELECT record::text FROM prose"):
-        print(*(f"  {each.text}\n" for each in PROSE.validate_json(row["record"]).sentences), end="")
+        print(*(f"  {sentence.text}\n" for sentence in PROSE.validate_json(row["record"]).sentences), end="")
     print("Titles:", sorted(row["title"] for row in bible.sql("SELECT title FROM pages")))
 
     facts = sample_company.table("demo_facts.txt")

@@ -102,9 +102,9 @@ def _chunks(unit: Unit) -> Iterator[Chunk]:
     """Whole sentences under one heading on one page, or of one conversation."""
     source = unit.parsed_texts[0].source
     lines = [
-        ((headings, block.page), f"{each.source.author}: " * unit.is_chat + block.text[start:end])
-        for each in unit.parsed_texts
-        for _, block, headings in passages.under_headings(each)
+        ((headings, block.page), (f"{parsed.source.author}: " if unit.is_chat else "") + block.text[start:end])
+        for parsed in unit.parsed_texts
+        for _, block, headings in passages.under_headings(parsed)
         for start, end in sentences.pieces(block.text, SIZE)
     ]
     for (headings, page), placed in groupby(lines, lambda line: line[0]):

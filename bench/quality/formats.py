@@ -1,6 +1,6 @@
 """Measures the parsers.
 
-python -m bench.quality.formats FOLDER   the share of each Markdown file's words that its twins in other formats yield
+python -m bench.quality.formats FOLDER   the share of a Markdown file's words found in its copies in other formats
 python -m bench.quality.formats --scale  time and memory at a usual size and at ten times that
 """
 
@@ -42,16 +42,16 @@ def words(document: Document) -> Counter[str]:
 
 def compare(folder: Path) -> bool:
     files = sorted(path for path in folder.rglob("*.*") if path.is_file())
-    twins = {path.stem: words(read(path.name, path.read_bytes())) for path in files if path.suffix == ".md"}
+    originals = {path.stem: words(read(path.name, path.read_bytes())) for path in files if path.suffix == ".md"}
     shares: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for path in files:
-        if path.suffix != ".md" and (wanted := twins.get(path.stem)):
+        if path.suffix != ".md" and (wanted := originals.get(path.stem)):
             found = words(read(path.name, path.read_bytes()))
             shares[path.suffix].append(((found & wanted).total() / wanted.total(), path.stem))
-    for suffix, each in sorted(shares.items()):
-        mean = sum(share for share, _ in each) / len(each)
-        print(f"{suffix:6} {len(each)} files, mean {mean:.1%}, lowest {min(each)[0]:.1%} ({min(each)[1]})")
-    return bool(shares) and all(min(each)[0] >= WANTED for each in shares.values())
+    for suffix, scores in sorted(shares.items()):
+        mean = sum(share for share, _ in scores) / len(scores)
+        print(f"{suffix:6} {len(scores)} files, mean {mean:.1%}, lowest {min(scores)[0]:.1%} ({min(scores)[1]})")
+    return bool(shares) and all(min(scores)[0] >= WANTED for scores in shares.values())
 
 
 def sample(extension: str, count: int) -> bytes:

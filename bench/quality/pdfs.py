@@ -67,7 +67,7 @@ def every_file(folder: Path, options: Options) -> dict[str, Document]:
     return parsed
 
 
-def twins(folder: Path, options: Options) -> None:
+def compare_with_markdown(folder: Path, options: Options) -> None:
     for path in sorted((folder / "pdf").glob("*.pdf")):
         html = MarkdownIt("commonmark").enable("table").render((folder / "md" / f"{path.stem}.md").read_text("utf-8"))
         wanted = words(re.sub(r"<[^>]*>|&\w+;", " ", html))
@@ -92,10 +92,10 @@ def book(document: Document, truth: Path) -> None:
 
 
 def throughput(folder: Path, parsed: dict[str, Document]) -> None:
-    """As a build reads them: in worker processes, with redaction. Each twice, so that no core is idle for long."""
-    texts = [each for each in folder.rglob("*.pdf") if each.stem in parsed and not parsed[each.stem].made_with]
-    contents = sorted((each.read_bytes() for each in texts * 2), key=len, reverse=True)
-    pages, began = sum(len(PdfDocument(each)) for each in contents), time.monotonic()
+    """Reads the PDFs as a build does: in worker processes, with redaction. Each is read twice, to keep cores busy."""
+    texts = [path for path in folder.rglob("*.pdf") if path.stem in parsed and not parsed[path.stem].made_with]
+    contents = sorted((path.read_bytes() for path in texts * 2), key=len, reverse=True)
+    pages, began = sum(len(PdfDocument(content)) for content in contents), time.monotonic()
     with ThreadPoolExecutor(pool.SIZE) as threads:
         list(threads.map(partial(FileReader(settings=Settings()).read, "application/pdf"), contents))
     print(f"{len(texts)} text PDFs twice, {pages:,} pages: {pages / (time.monotonic() - began):.0f} a second")
@@ -110,7 +110,7 @@ def main() -> None:
     options = Options(tesseract=arguments.tesseract, passwords=tuple(arguments.password))
     parsed = every_file(arguments.data / "documents", options)
     throughput(arguments.data / "documents", parsed)
-    twins(arguments.data / "formats", options)
+    compare_with_markdown(arguments.data / "formats", options)
     truths = arguments.data / "documents" / "ground-truth"
     table(parsed["table-multi-row-column-cells"], truths / "table-multi-row-column-cells-actual.csv")
     book(parsed["GeoTopo-komprimiert"], truths / "GeoTopo-book.txt")

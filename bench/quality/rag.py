@@ -1,4 +1,4 @@
-"""The product beside the plain RAG baseline, in one run: python -m bench.quality.rag PATH QUESTIONS.jsonl...
+"""Compares the product with a plain RAG baseline: python -m bench.quality.rag PATH QUESTIONS.jsonl...
 
 It builds PATH, and asks each question of both, the product through `bible serve`.
 """
@@ -37,12 +37,12 @@ class Served:
 
 
 def megabytes(process: int) -> float:
-    """With its children's. Memory that several processes share is divided among them."""
+    """The memory of a process and its children. Shared memory is divided among the processes that use it."""
     total, folder = 0.0, Path(f"/proc/{process}")
     with suppress(OSError):  # a child has ended
         total += int(re.search(r"^Pss: +(\d+)", (folder / "smaps_rollup").read_text(), re.MULTILINE)[1]) / 1024
         total += sum(
-            megabytes(int(child)) for each in folder.glob("task/*/children") for child in each.read_text().split()
+            megabytes(int(child)) for file in folder.glob("task/*/children") for child in file.read_text().split()
         )
     return total
 
@@ -89,7 +89,7 @@ def main(path: Path, question_files: list[Path]) -> None:
                 print(f"{file.name}, {len(cases)} questions")
                 show("Baseline", plain)
                 show("Product", product)
-                search, ask = (each / plain.search_p95_ms for each in (product.search_p95_ms, product.ask_p95_ms))
+                search, ask = (p95 / plain.search_p95_ms for p95 in (product.search_p95_ms, product.ask_p95_ms))
                 print(f"  Of the baseline's time to search: search {search:.2f}, ask {ask:.2f}")
         print(f"Server, worker and Postgres held {most:.0f} MB at most.")
 

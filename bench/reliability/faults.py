@@ -3,8 +3,8 @@
 python -m bench.reliability.faults SMALL_FOLDER [SEED]
 
 SMALL_FOLDER is empty and on a file system of its own, which this fills: mount -t tmpfs -o size=16m none SMALL_FOLDER.
-Two API processes and three workers compile with the tests' fake LLM as their model. Nothing is mended by hand:
-what is compared is what the workers came to by themselves.
+Two API processes and three workers compile with the tests' fake LLM as their model. Nothing is repaired by hand:
+the workers must recover by themselves.
 """
 
 import hashlib
@@ -28,7 +28,6 @@ from typing import Any
 
 import httpx2
 
-from bench.reliability.crashes import kill_database
 from bench.support.cluster import Cluster, cluster
 from bench.support.generated_documents import generate
 from bench.support.homes import bible, wiki
@@ -48,7 +47,7 @@ OR EXISTS (SELECT FROM remotes JOIN teams t ON t.id = team_id WHERE pushed <> co
 HISTORY = """SELECT i.key, r.number, c.blob FROM revisions r JOIN items i ON i.id = r.item_id
 LEFT JOIN revision_contents c ON c.revision_id = r.id ORDER BY 1, 2"""
 COUNTS = "SELECT " + ", ".join(
-    f"(SELECT count(*) FROM {each})" for each in ("units", "claims", "passages", "embeddings")
+    f"(SELECT count(*) FROM {table})" for table in ("units", "claims", "passages", "embeddings")
 )
 
 
@@ -86,7 +85,7 @@ class Run:
         while not self.done.wait(1):
             self._call("search", "GET", "/v1/search", self.seen.total(), params={"q": "Who approves expenses?"})
 
-    def settled(self) -> bool:
+    def is_idle(self) -> bool:
         if self.cluster.sql(WAITING) != [(False,)] or self.cluster.sql(BUSY) != []:
             return False
         model = json.loads(self._shell("status", "--json"))["model"]
@@ -95,7 +94,7 @@ class Run:
     def outcome(self, volume: Path) -> dict[str, Any]:
         named = {row[0].hex() for row in self.cluster.sql("SELECT digest FROM blobs WHERE content IS NULL") or []}
         repo = self.cluster.home / "wiki" / "company"
-        tips = {subprocess.check_output(["git", "-C", each, "rev-parse", "main"]) for each in (repo, self._remote)}
+        tips = {subprocess.check_output(["git", "-C", path, "rev-parse", "main"]) for path in (repo, self._remote)}
         sound = subprocess.run(["git", "-C", repo, "fsck"], capture_output=True).returncode == 0
         return {
             "pages": wiki(self.cluster.home),
@@ -149,7 +148,7 @@ class Faults:
         return self._fake_llm(request)
 
     def inflict(self, run: Run) -> None:
-        """One step of the workload for each kill, so that the kills meet work."""
+        """Injects the faults. Each kill follows a step of the workload, so that there is work to interrupt."""
         steps = run.steps()
         with ThreadPoolExecutor(1) as worker, ThreadPoolExecutor(2) as beside:
             begun = []
@@ -163,28 +162,28 @@ class Faults:
                     self._refusals_due += REFUSALS
                 time.sleep(self._chance.uniform(2, 5))
                 self._kill(run.cluster)
-        for each in begun:
-            each.result()
+        for future in begun:
+            future.result()
 
     def _kill(self, running: Cluster) -> None:
-        """Best one that is at work, but not always at the start of it."""
+        """Kills a worker, preferably a busy one, at a random point in its job."""
         for _ in range(60):
             if running.sql(BUSY):
                 break
             time.sleep(0.05)
         time.sleep(self._chance.random())
         busy = [row[0] for row in running.sql(BUSY) or []]
-        alive = [name for name, each in running.processes.items() if "worker" in name and each.poll() is None]
+        alive = [name for name, process in running.processes.items() if "worker" in name and process.poll() is None]
         if not (chosen := [name for name in alive if name in busy] or alive):
             return self._kill(running)
         os.killpg(running.processes[self._chance.choice(chosen)].pid, signal.SIGKILL)
-        return self.seen.update(["kills", *["kills during a job"] * bool(busy)])
+        return self.seen.update(["kills", "kills during a job"] if busy else ["kills"])
 
     def _restart_database(self, running: Cluster, *, cleanly: bool) -> None:
         if cleanly:
             bible(running.database, "stop")
         else:
-            kill_database(running.database)
+            running.kill_database()
         time.sleep(3)
         running.start_database()
         self.seen["database restarts"] += 1
@@ -213,8 +212,8 @@ def emptied(*folders: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        for each in folders:
-            shutil.rmtree(each, ignore_errors=True)
+        for folder in folders:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def attempt(folder: Path, volume: Path, texts: list[str], faults: Faults, *, disturbed: bool) -> dict[str, Any]:
@@ -229,7 +228,7 @@ def attempt(folder: Path, volume: Path, texts: list[str], faults: Faults, *, dis
                     reader.submit(run.read_along)
                     faults.inflict(run) if disturbed else list(run.steps())
                     ended = time.monotonic()
-                    until(run.settled, "the workers to finish")
+                    until(run.is_idle, "the workers to finish")
                 except TimeoutError as error:
                     sys.exit(f"{running.log()[-4000:]}\n{running.bible('status').stdout}\n{error}")
                 finally:
@@ -237,7 +236,7 @@ def attempt(folder: Path, volume: Path, texts: list[str], faults: Faults, *, dis
             print(f"{ended - began:.0f} s, {time.monotonic() - ended:.0f} s to finish, {len(model.requests)} calls.")
             print(f"  Requests: {dict(sorted(run.seen.items()))}. Starts: {running.starts}.", flush=True)
             faults.seen["failures to store"] = sum(map(running.log().count, ("The sync of source", "The volume of")))
-            return run.outcome(volume) | {"no request got a 500": not any("500" in each for each in run.seen)}
+            return run.outcome(volume) | {"no request got a 500": not any("500" in outcome for outcome in run.seen)}
 
 
 def _answers(api: str) -> bool:
@@ -253,14 +252,19 @@ def main(small: Path, seed: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         generate(Path(name) / "texts", DOCUMENTS, seed)
         texts = [path.read_text() for path in sorted((Path(name) / "texts").rglob("*.md"))]
-        calm, rough = (attempt(Path(name) / "run", small / "blobs", texts, faults, disturbed=each) for each in (0, 1))
+        calm, rough = (
+            attempt(Path(name) / "run", small / "blobs", texts, faults, disturbed=disturbed)
+            for disturbed in (False, True)
+        )
     print(f"Faults: {dict(faults.seen)}.\n{len(calm['pages'])} files in the wiki, {len(calm['revisions'])} revisions.")
     checks = {name: calm[name] == rough[name] and bool(calm[name]) for name in calm}
     checks["every fault was met"] = len(+faults.seen) == 5 and faults.seen["kills"] == KILLS
     for name, holds in checks.items():
         print(f"  {'ok' if holds else 'FAILED'}: {name}")
     for name in sorted({name for name, _ in calm["pages"].items() ^ rough["pages"].items()}):
-        print("".join(unified_diff(*(each["pages"].get(name, "").splitlines(True) for each in (calm, rough)), name)))
+        print(
+            "".join(unified_diff(*(outcome["pages"].get(name, "").splitlines(True) for outcome in (calm, rough)), name))
+        )
     sys.exit(not all(checks.values()))
 
 

@@ -1,4 +1,4 @@
-"""Schemathesis against a real server with the sample company: python -m bench.reliability.fuzz_api [SEED [SECONDS]]
+"""Fuzzes a real server with Schemathesis: python -m bench.reliability.fuzz_api [SEED [SECONDS]]
 
 It needs `pip install schemathesis==4.32.5`, and exits 1 on a 5xx. The server can connect only to the stand-ins for
 Slack and Drive, and can add only folders of a copy of the sample.
@@ -54,20 +54,20 @@ def known(
     def call(client: httpx2.Client, path: str, body: Any = None) -> Any:
         return client.request("POST" if body else "GET", f"/v1{path}", json=body).raise_for_status().json()
 
-    slugs = [each["slug"] for each in call(reader, "/teams/company/pages")["pages"]]
-    cited = (each for slug in slugs for each in call(reader, f"/teams/company/pages/{slug}")["citations"])
+    slugs = [page["slug"] for page in call(reader, "/teams/company/pages")["pages"]]
+    cited = (citation for slug in slugs for citation in call(reader, f"/teams/company/pages/{slug}")["citations"])
     document = {"name": "parking.md", "text": "# Parking\n\nParking costs $4 a day."}
-    items = sorted({each["source"]["id"] for each in cited}) + [call(reader, "/documents", document)["id"]] * 5
+    items = sorted({citation["source"]["id"] for citation in cited}) + [call(reader, "/documents", document)["id"]] * 5
     answers = [call(reader, "/ask", {"question": QUESTION})["id"] for _ in range(3)]
-    proposals = [{"text": "It is $60.", "answer": each} for each in answers]
+    proposals = [{"text": "It is $60.", "answer": answer} for answer in answers]
     quote = {"item": items[0], "start": 0, "end": 20}
-    claims = [each["id"] for each in call(admin, "/compliance/claims?limit=200")["claims"]]
+    claims = [claim["id"] for claim in call(admin, "/compliance/claims?limit=200")["claims"]]
     target = {"mentions": ["Parking"]}
     order = {"target": target, "reason": "Asked for", "confirm": call(admin, "/compliance/matches", target)["confirm"]}
     saved = call(reader, "/teams/company/pages", {"answer": answers[0]})["slug"]
     # Nobody may decide their own.
     corrections = [
-        call(each, "/corrections", {"text": "It is $60.", "quote": quote})["id"] for each in (reader, employee)
+        call(client, "/corrections", {"text": "It is $60.", "quote": quote})["id"] for client in (reader, employee)
     ]
     targets = [target, {"items": items[:1]}, {"source": "company"}, {"author": EMPLOYEE}]
     groups = {
@@ -93,13 +93,13 @@ def known(
         "POST /v1/admin/sources": sources,
         "PUT /v1/admin/teams/{team}": [{"everyone": True, "owner": ADMIN}],
         "POST /v1/compliance/reviews": [
-            {"claims": claims[:1], "verdict": each, "note": "Seen."} for each in ("approve", "reject")
+            {"claims": claims[:1], "verdict": verdict, "note": "Seen."} for verdict in ("approve", "reject")
         ],
         "POST /v1/compliance/merges": [{"team": "company", "page": slugs[0], "into": slugs[1]}],
         "POST /v1/compliance/matches": targets,
         "POST /v1/compliance/matches/export": targets,
         "POST /v1/compliance/erasures": [order],
-        "POST /v1/compliance/holds": [{"target": each, "reason": "A lawsuit"} for each in targets[1:]],
+        "POST /v1/compliance/holds": [{"target": held, "reason": "A lawsuit"} for held in targets[1:]],
     }
     return {"values": {name: some for names, some in groups.items() for name in names.split()}, "bodies": bodies}
 
@@ -116,7 +116,7 @@ def fuzz(client: httpx2.Client, folder: Path, facts: dict[str, Any], seconds: in
 
 
 def tally(log: Path) -> int:
-    """From the server's own log. Returns the number of 5xx."""
+    """Prints the statuses in the server's log, and returns the number of 5xx."""
     routes: dict[str, Counter[int]] = defaultdict(Counter)
     for line in map(json.loads, log.read_text().splitlines()):
         if "status" in line and line["route"].startswith(("/v1", "/slack", "/metrics")):
@@ -131,12 +131,12 @@ def main(seed: int = 0, seconds: int = SECONDS) -> None:
     if not find_spec("schemathesis"):
         sys.exit("This needs `pip install schemathesis==4.32.5`.")
     # A proxy or a model of the caller's must get nothing.
-    for name in [each for each in os.environ if re.fullmatch(r"(?i).*_proxy|OPENAI_.*|BIBLE_(?!CACHE).*", each)]:
+    for name in [key for key in os.environ if re.fullmatch(r"(?i).*_proxy|OPENAI_.*|BIBLE_(?!CACHE).*", key)]:
         del os.environ[name]
     os.environ["PYTHONPATH"] = str(Path(__file__).parents[2])
     with temporary_home() as home, SlackServer() as slack, DriveServer() as google:
         build(home, sample := home.with_name("sample"))
-        sources, ports = new_sources(slack, google, sample), [str(urlsplit(each.url).port) for each in (slack, google)]
+        sources, ports = new_sources(slack, google, sample), [str(urlsplit(fake.url).port) for fake in (slack, google)]
         settings = {"BIBLE_FOLDER_ROOTS": str(sample), "BIBLE_API_URLS": f"{slack.url},{google.url}"}
         settings |= {"BIBLE_REQUESTS_PER_MINUTE": "1000000", "BIBLE_QUESTIONS_PER_MINUTE": "1000000"}
         with (
@@ -148,7 +148,10 @@ def main(seed: int = 0, seconds: int = SECONDS) -> None:
                 client.headers["Authorization"] = f"Bearer {bible(home, 'token', 'create', *who).strip()}"
             for body in sources:
                 admin.post("/v1/admin/sources", json=body).raise_for_status()
-            shared = {"seed": seed, "stand-ins": {each["kind"]: each["options"]["api_url"] for each in sources[:2]}}
+            shared = {
+                "seed": seed,
+                "stand-ins": {source["kind"]: source["options"]["api_url"] for source in sources[:2]},
+            }
             # The admin comes last, and may hide, move and erase what the employee reads.
             passed = [
                 fuzz(client, home.parent, known(client, admin, employee, sample, sources) | shared, *rest)

@@ -23,9 +23,9 @@ rng = random.Random(KNOWN["seed"])
 
 def mixed(name: str, given: Any, *, in_url: bool = False) -> Any:
     if isinstance(given, dict):
-        return {key: mixed(key, each, in_url=in_url) for key, each in given.items()}
+        return {key: mixed(key, value, in_url=in_url) for key, value in given.items()}
     if isinstance(given, list):
-        return [mixed(name, each, in_url=in_url) for each in given[:20]]
+        return [mixed(name, value, in_url=in_url) for value in given[:20]]
     if isinstance(given, bool) or not isinstance(given, str | int):
         return given
     if rng.random() < AWKWARD:
@@ -47,7 +47,7 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
         return
     # Few generated bodies pass the rules that tie their fields together, so half start from one that does.
     if (valid := KNOWN["bodies"].get(f"{case.method.upper()} {case.path}")) and rng.random() < 0.5:
-        kept = {key: each for key, each in case.body.items() if rng.random() < 0.15}
+        kept = {key: value for key, value in case.body.items() if rng.random() < 0.15}
         case.body = rng.choice(valid) | (kept if case.media_type == "application/json" else case.body)
     case.body = mixed("", case.body, in_url=case.media_type != "application/json")
     if (kind := case.body.get("kind")) in ("slack", "drive") and isinstance(case.body.setdefault("options", {}), dict):

@@ -1,4 +1,4 @@
-"""What each part costs as chat grows, among 10,000 employees: python -m bench.speed.capacity [MESSAGES...]"""
+"""Times each operation as chat grows, with 10,000 employees: python -m bench.speed.capacity [MESSAGES...]"""
 
 import random
 import statistics
@@ -46,7 +46,7 @@ def show(name: str, work: Callable[[], object]) -> None:
 
 
 def show_each(name: str, work: Callable[[str], object], cases: Iterable[str]) -> None:
-    times = [seconds(partial(work, each)) for each in cases]
+    times = [seconds(partial(work, case)) for case in cases]
     print(f"  {name}: {statistics.median(times):.2f} s median, {max(times):.2f} s at most", flush=True)
 
 
@@ -126,5 +126,5 @@ def main(messages: int) -> None:
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:] or ["10000", "100000"]:
-        main(int(each))
+    for size in sys.argv[1:] or ["10000", "100000"]:
+        main(int(size))

@@ -59,7 +59,7 @@ def time_edits(folder: Path, repo: Path) -> None:
     for _ in range(EDITS):
         times.append(seconds_to_commit(rng.choice(files), repo, rng.randrange(10_000, 100_000)))
         time.sleep(PAUSE_SECONDS)
-    shown = [each for each in times if each is not None]
+    shown = [seconds for seconds in times if seconds is not None]
     print(f"  Edit to commit: {statistics.median(shown):.2f} s median, {max(shown):.2f} s at most.")
     print(f"  {len(shown)} of {EDITS} edits were in the next commit.")
 
@@ -80,5 +80,5 @@ def main(corpus: str) -> None:
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:]:
-        main(each)
+    for argument in sys.argv[1:]:
+        main(argument)

@@ -1,6 +1,6 @@
-"""Times Slack's events through `bible serve`.
+"""Times how soon a Slack event affects answers under `bible serve`: python -m bench.speed.events [BACKFILL]
 
-`python -m bench.speed.events [BACKFILL]`, beside a backfill of that size.
+BACKFILL is a number of old messages that the server syncs at the same time.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Fifty readers at once, while the server compiles: python -m bench.speed.readers [SECONDS]
+"""Times fifty concurrent readers while the server compiles: python -m bench.speed.readers [SECONDS]
 
 No reader pauses between requests. It exits 1 on a 5xx or a dropped connection, or if the server hardly compiled.
 """
@@ -82,7 +82,7 @@ class Reader:
 
 
 def feed(store: Store, waiting: list[Path], folder: Path, seconds: int) -> float:
-    """Adds documents for so long. Returns the share of that time in which the server extracted or wrote pages."""
+    """Adds documents for `seconds`. Returns the share of that time in which the server extracted or wrote pages."""
     held, began = [], time.monotonic()
     while (passed := time.monotonic() - began) < seconds:
         while len(waiting) > (seconds - passed) * ARRIVING_EACH_SECOND:
@@ -99,13 +99,13 @@ def commits(home: Path) -> int:
 
 def report(outcomes: list[Outcome]) -> None:
     kinds = defaultdict(list)
-    for each in outcomes:
-        kinds[each.kind].append(each)
+    for outcome in outcomes:
+        kinds[outcome.kind].append(outcome)
     print(f"{'':14}{'median ms':>10}{'p95 ms':>8}{'most ms':>9}  statuses")
     for kind, some in [*sorted(kinds.items()), ("all", outcomes)]:
-        times = sorted(each.seconds * 1000 for each in some)
+        times = sorted(outcome.seconds * 1000 for outcome in some)
         statuses = ", ".join(
-            f"{count:,} of {status}" for status, count in Counter(each.status for each in some).items()
+            f"{count:,} of {status}" for status, count in Counter(outcome.status for outcome in some).items()
         )
         print(f"{kind:14}{median(times):10.0f}{times[len(times) * 95 // 100]:8.0f}{times[-1]:9.0f}  {statuses}")
 
@@ -124,14 +124,14 @@ def main(seconds: int) -> None:
             with store.reading() as db:
                 pages = db.execute("SELECT slug, title FROM pages ORDER BY slug").fetchall()
             readers, stop = [Reader(store, server.address, number) for number in range(READERS)], threading.Event()
-            before, reading = commits(home), [threads.submit(each.read, pages, stop) for each in readers]
+            before, reading = commits(home), [threads.submit(reader.read, pages, stop) for reader in readers]
             try:
                 compiling = feed(store, sorted(later.rglob("*.md")), folder, seconds)
             finally:
                 stop.set()
-            outcomes, made = [outcome for each in reading for outcome in each.result()], commits(home) - before
+            outcomes, made = [outcome for future in reading for outcome in future.result()], commits(home) - before
     report(outcomes)
-    failed = sum(not each.status.isdecimal() or int(each.status) >= 500 for each in outcomes)
+    failed = sum(not outcome.status.isdecimal() or int(outcome.status) >= 500 for outcome in outcomes)
     print(f"{READERS} readers made {len(outcomes):,} requests in {seconds} s, of which {failed} failed.")
     print(f"The server compiled for {compiling:.0%} of that time, and made {counted(made, 'commit')}.")
     if failed or compiling < MIN_COMPILING:

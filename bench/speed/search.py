@@ -1,8 +1,8 @@
-"""Times candidate search in a large generated index, and holds it to exact search.
+"""Times candidate search in a large generated index, and compares its results with exact search.
 
 python -m bench.speed.search [PASSAGES]
 
-Documents of ten passages have a topic, which shapes their words and vectors, and one of 10,000 audiences, which
+Documents of ten passages have a topic, which shapes their words and vectors, and one of 10,000 ACLs, which
 mostly keeps to three topics. Half of a reader's questions are about something that they can read, and half about any.
 """
 
@@ -69,8 +69,8 @@ class Corpus:
         self._english = Zipf(self._chance, list(frequencies), list(frequencies.values()))
         self._jargon = [Zipf(self._chance, self._chance.sample(self._english.values[300:], 40)) for _ in range(TOPICS)]
         self.acls = [self._chance.randrange(ACLS) + 1 for _ in range(size // DOCUMENT)]
-        topics = np.repeat([self._topic(each) for each in self.acls], DOCUMENT)
-        self.texts = [" ".join([*self._english.some(WORDS), *self._jargon[each].some(WORDS // 8)]) for each in topics]
+        topics = np.repeat([self._topic(acl) for acl in self.acls], DOCUMENT)
+        self.texts = [" ".join([*self._english.some(WORDS), *self._jargon[topic].some(WORDS // 8)]) for topic in topics]
         # Real embeddings vary along far fewer directions than they have dimensions.
         self._basis = self._normal((LATENT, SIZE), np.float32) / LATENT**0.5
         self._latent = self._normal((TOPICS, LATENT))[topics] + self._normal((len(topics), LATENT))
@@ -106,7 +106,7 @@ def fill(db: Connection, corpus: Corpus) -> None:
             keyword_weights.entry(Passage(context=text, pieces=())) for text in corpus.texts[start : start + BATCH]
         ]
         add_index(db, list(enumerate(entries, start)))
-        digests = [hashlib.sha256(each.probe.encode()).digest() for each in entries]
+        digests = [hashlib.sha256(entry.probe.encode()).digest() for entry in entries]
         embeddings.add(db, MODEL, dict(zip(digests, corpus.vectors[start : start + BATCH].tolist(), strict=True)))
     began = time.monotonic()
     vector_index.keep_indexed(db, MODEL)
@@ -141,9 +141,9 @@ def report(store: Store, corpus: Corpus) -> None:
     print("Reader of  Median  p95     Vector recall@20  Keyword recall@20")
     for share in SHARES:
         tried = list(trials(store, corpus, share))
-        times = [each.milliseconds for each in tried]
-        by_vector = statistics.fmean(each.vector_recall for each in tried)
-        by_keyword = statistics.fmean(each.keyword_recall for each in tried)
+        times = [trial.milliseconds for trial in tried]
+        by_vector = statistics.fmean(trial.vector_recall for trial in tried)
+        by_keyword = statistics.fmean(trial.keyword_recall for trial in tried)
         print(
             f"{share:8}%  {statistics.median(times):3.0f} ms  {p95(times):3} ms  {by_vector:16.3f}  {by_keyword:17.3f}"
         )

@@ -1,10 +1,12 @@
-"""Real API and worker processes around one Postgres, with a supervisor that starts again whatever ends."""
+"""Real API and worker processes around one Postgres, with a supervisor that restarts any that exits."""
 
+import os
+import signal
 import socket
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +37,15 @@ class Cluster:
         with embedded.connect(Settings(home=self.database), SILENT):
             pass
 
+    def kill_database(self) -> None:
+        """Kills this cluster's Postgres and its child processes, as a crash would."""
+        server = (self.database / "postgres" / "postmaster.pid").read_text().split()[0]
+        for pid in (server, *Path(f"/proc/{server}/task/{server}/children").read_text().split()):
+            with suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGKILL)
+
     def sql(self, statement: str, *parameters: object) -> list[tuple[Any, ...]] | None:
-        """None while the database is down."""
+        """Returns the rows, or None while the database is down."""
         try:
             with psycopg.connect(self.url, autocommit=True, connect_timeout=5) as db:
                 return db.execute(statement, parameters or None).fetchall()
@@ -65,10 +74,10 @@ class Cluster:
         finally:
             stopping.set()
             thread.join()
-            for each in self.processes.values():
-                each.terminate()
-            for each in self.processes.values():
-                each.wait()
+            for process in self.processes.values():
+                process.terminate()
+            for process in self.processes.values():
+                process.wait()
 
     def _start(self, name: str) -> None:
         with self.database.with_name("log").open("ab") as log:

@@ -1,4 +1,4 @@
-"""`bible`, unable to look up a name, or to connect to any but these loopback ports.
+"""Runs `bible` without DNS, and lets it connect only to the given loopback ports.
 
     python -m bench.support.confined PORT,... ARGUMENTS
 

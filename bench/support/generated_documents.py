@@ -48,7 +48,7 @@ class _Popular:
 class _Company:
     def __init__(self, size: int, seed: int) -> None:
         self.rng = rng = random.Random(seed)
-        words = [each for each in top_n_list("en", 30_000)[400:] if each.isascii() and each.isalpha() and len(each) > 3]
+        words = [word for word in top_n_list("en", 30_000)[400:] if word.isascii() and word.isalpha() and len(word) > 3]
         self.word = _Popular(rng, words, 100)
         self.system = _Popular(rng, [self.name() for _ in range(10 + size // 8)], 5)
         self.team = _Popular(rng, [f"{self.word()} {self.word()}".title() for _ in range(5 + size // 40)], 5)
@@ -90,7 +90,7 @@ class _Company:
             rows = (f"| {self.thing().capitalize()} | {self.team()} | {rng.randint(1, 500)} |" for _ in range(3))
             return "\n".join(["| Item | Owner | Limit |", "| --- | --- | --- |", *rows])
         sentences = [self.sentence(path) for _ in range(rng.randint(2, 4))]
-        return "\n".join(f"- {each}" for each in sentences) if shape < 0.35 else " ".join(sentences)
+        return "\n".join(f"- {sentence}" for sentence in sentences) if shape < 0.35 else " ".join(sentences)
 
     def document(self, path: str) -> str:
         rng = self.rng

@@ -35,7 +35,7 @@ SENTENCES = {
 
 
 class Zipf:
-    """Draws from a list, by given weights or else the nth 1/n as often as the first."""
+    """Draws from a list by the given weights. By default, the nth value is drawn 1/n as often as the first."""
 
     def __init__(self, chance: random.Random, values: list[Any], weights: list[float] | None = None) -> None:
         self._chance, self.values = chance, values
@@ -64,7 +64,7 @@ class Workspace:
         self.channels = Zipf(chance, [self._channel(at, name) for at, name in enumerate(names)])
 
     def messages(self, channel: Record, count: int) -> Iterator[Record]:
-        """In conversations, a third of them threads."""
+        """Generates messages in conversations, of which a third are threads."""
         chance, now = self._chance, float(START)
         while count:
             size = min(count, 1 + int(chance.expovariate(1 / 5)))
@@ -98,7 +98,7 @@ class Workspace:
     def _message(self, author: Record, ts: str) -> Record:
         chance = self._chance
         shapes = self._sentences.some(1 + int(chance.expovariate(1 / 0.9)))
-        text = chance.choice(REPLIES) if chance.random() < 0.2 else " ".join(each.format_map(self) for each in shapes)
+        text = chance.choice(REPLIES) if chance.random() < 0.2 else " ".join(shape.format_map(self) for shape in shapes)
         elements: list[Record] = [{"type": "text", "text": text}]
         more: Record = {}
         if chance.random() < 0.12:
@@ -130,17 +130,17 @@ class Workspace:
 
 
 def slack_export(folder: Path, messages: int, seed: int = 0, *, people: int = PEOPLE) -> Path:
-    """Writes it to `folder`. The busiest of its channels has over a quarter of the messages."""
+    """Writes an export to `folder`. The busiest of its channels has over a quarter of the messages."""
     workspace = Workspace(seed)
     channels = workspace.channels.values
     silent = [_person(number, f"person{number}", "silent") for number in range(PEOPLE, people)]
     _write(folder / "users.json", [*workspace.people.values, *silent])
-    _write(folder / "channels.json", [each for each in channels if not each["is_private"]])
-    _write(folder / "groups.json", [each for each in channels if each["is_private"]])
-    homes = [each["id"] for each in workspace.channels.some(messages)]
+    _write(folder / "channels.json", [channel for channel in channels if not channel["is_private"]])
+    _write(folder / "groups.json", [channel for channel in channels if channel["is_private"]])
+    homes = [channel["id"] for channel in workspace.channels.some(messages)]
     for channel in channels:
         said = workspace.messages(channel, homes.count(channel["id"]))
-        for day, own in groupby(said, lambda each: datetime.fromtimestamp(float(each["ts"]), UTC).date()):
+        for day, own in groupby(said, lambda message: datetime.fromtimestamp(float(message["ts"]), UTC).date()):
             _write(folder / channel["name"] / f"{day}.json", list(own))
     return folder
 

@@ -27,7 +27,7 @@ class Server:
 
 @contextmanager
 def serving(home: Path, settings: Mapping[str, str], program: Sequence[str | Path] = (BIBLE,)) -> Iterator[Server]:
-    """At the end, it prints the errors in its log."""
+    """Runs `bible serve` on a free port. Afterwards, prints the warnings and errors that it logged."""
     log, variables = home.with_name("serve.log"), {**environment(home), "BIBLE_LOG_FORMAT": "json", **settings}
     with (
         log.open("w") as errors,
@@ -48,5 +48,5 @@ def serving(home: Path, settings: Mapping[str, str], program: Sequence[str | Pat
 
 
 def _described(line: dict) -> str:
-    causes = (f"\n  {each['type']} at {', '.join(each['frames'][-7:])}" for each in line.get("errors", []))
+    causes = (f"\n  {error['type']} at {', '.join(error['frames'][-7:])}" for error in line.get("errors", []))
     return line["message"] + "".join(causes)
