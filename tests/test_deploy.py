@@ -23,9 +23,9 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 
 def command_lines():
-    listed = [yaml.safe_load(each)[1:] for each in re.findall(r'\["?bible"?, .*\]', TEXT)]
+    listed = [yaml.safe_load(array)[1:] for array in re.findall(r'\["?bible"?, .*\]', TEXT)]
     typed = re.findall(r'^(?:RUN (?:\S+=\S+ )*| +&& |"\S+/bin/)bible"? (.*?)(?: \\| "\$@")?$', TEXT, re.MULTILINE)
-    return listed + [shlex.split(each) for each in typed]
+    return listed + [shlex.split(line) for line in typed]
 
 
 def test_the_command_lines_are_found():

@@ -36,7 +36,7 @@ def test_a_killed_build_and_another_give_the_pages_of_one_whole_build(install, t
     assert run(whole, paths, None, steps) == 0
     kinds, count = steps.read_text(), request.config.getoption("seeds")
     for kind in "sg":
-        positions = [at for at, each in enumerate(kinds) if each == kind]
+        positions = [at for at, other in enumerate(kinds) if other == kind]
         for fatal_step in sorted({positions[(2 * n + 1) * len(positions) // (2 * count)] for n in range(count)}):
             bible = prepared()
             assert run(bible, paths, fatal_step, steps) == -signal.SIGKILL

@@ -20,7 +20,7 @@ def troubled_sync(bible, name, stand_in, chance):
 def change_slack(slack, people, chance):
     room = slack.rooms[chance.choice(list(slack.rooms))]
     who, text = chance.choice(people), f"The figure is {chance.randrange(10**6)}."
-    said = [ts for ts, one in room.messages.items() if "subtype" not in one]
+    said = [ts for ts, message in room.messages.items() if "subtype" not in message]
     ts = chance.choice(said) if said else None
     match chance.randrange(16) if ts else 0:
         case 0 | 1 | 2:
@@ -60,7 +60,9 @@ def test_the_store_follows_slack(bible, slack, company_seed):
         late = []
         for _ in range(chance.randint(2, 8) if number else 30):
             payload = change_slack(slack, people, chance)
-            late += [payload] * (slack.delivers(payload) * chance.choice([0, 1, 2]))
+            is_delivered, copies = slack.delivers(payload), chance.choice([0, 1, 2])
+            if is_delivered:
+                late += [payload] * copies
             if chance.random() < 0.15:
                 troubled_sync(bible, "chat", slack, chance)
         for payload in chance.sample(late, len(late)):

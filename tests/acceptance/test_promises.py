@@ -151,7 +151,10 @@ def test_rebuild_pages_depend_on_current_inputs_alone(company, install):
 
     assert gradual.files(log=False) == direct.files(log=False)
     for who in ("ada", "gus"):
-        texts = [{key: page["markdown"] for key, page in each.pages(who).items()} for each in (gradual, direct)]
+        texts = [
+            {key: page["markdown"] for key, page in installation.pages(who).items()}
+            for installation in (gradual, direct)
+        ]
         assert texts[0] == texts[1]
     commits = gradual.commits()
     assert not gradual.build().changes

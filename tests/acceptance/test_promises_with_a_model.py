@@ -28,8 +28,8 @@ def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_ll
 
     def lying(prompt):
         reply = honest(prompt)
-        about = [each["name"] for each in reply["subjects"]][:1]
-        altered = [{**each, "text": re.sub(r"\b[23]\b", "77", each["text"])} for each in reply["claims"]]
+        about = [subject["name"] for subject in reply["subjects"]][:1]
+        altered = [{**true, "text": re.sub(r"\b[23]\b", "77", true["text"])} for true in reply["claims"]]
         invented = claim("Zorblat is run by a zqliar.", about=about)
         return reply | {"claims": [invented, *altered, *reply["claims"]]}
 
@@ -55,7 +55,7 @@ def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_ll
 def test_access_readers_and_the_model_get_only_what_they_may(company, sending, server):
     company.build(sending)
     if not sending.settings.llm_send_restricted:
-        assert markers([each.user for each in server.requests]) <= company.markers("eve")
+        assert markers([request.user for request in server.requests]) <= company.markers("eve")
     for _ in range(4):
         company.change()
     company.build(sending)
@@ -63,7 +63,7 @@ def test_access_readers_and_the_model_get_only_what_they_may(company, sending, s
         hidden = sorted({thing.marker for thing in company.things.values()} - company.markers(who)) or ["unknown"]
         server.requests.clear()
         replies = [sending.pages(who), sending.ask(f"What is the {hidden[0]} service?", who)]
-        prompts = [re.sub(r"(?m)^(Question|The statements answer).*", "", each.user) for each in server.requests]
+        prompts = [re.sub(r"(?m)^(Question|The statements answer).*", "", request.user) for request in server.requests]
         assert markers([replies, prompts]) <= company.markers(who)
     assert markers({k: v for k, v in sending.files().items() if k.startswith("company")}) <= company.markers("eve")
 
@@ -101,5 +101,5 @@ def test_rebuild_stored_replies_give_the_same_pages_with_no_call(company, sendin
     sending.sql("UPDATE pipeline SET version = ''; DELETE FROM units WHERE until IS NULL; DELETE FROM prose")
     before = sending.files(log=False)
     sending.build()
-    assert [each.user for each in server.requests] == []
+    assert [request.user for request in server.requests] == []
     assert sending.files(log=False) == before

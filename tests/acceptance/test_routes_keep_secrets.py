@@ -68,7 +68,7 @@ def secrets(company, tmp_path):
     return {
         "team": ["company", "zqteam"],
         "slug": sorted({key.partition("/")[2] for key in pages}),
-        "item": sorted({each["source"]["id"] for page in pages.values() for each in page["citations"]}),
+        "item": sorted({citation["source"]["id"] for page in pages.values() for citation in page["citations"]}),
         "answer": [answer],
         "source": ["zqsource", "export"],
         "number": ["1"],
@@ -79,19 +79,21 @@ def secrets(company, tmp_path):
 
 def routes(bible, *, screens=False):
     """Those for programs, or else the web app's. MCP's tools and the admin's screens have tests of their own."""
-    contexts = [each for each in iter_route_contexts(bible.client.app.routes) if each.path not in ("/static", "/mcp")]
-    found = [(method, each.path) for each in contexts for method in each.methods if method != "HEAD"]
+    contexts = [
+        context for context in iter_route_contexts(bible.client.app.routes) if context.path not in ("/static", "/mcp")
+    ]
+    found = [(method, context.path) for context in contexts for method in context.methods if method != "HEAD"]
     assert ("POST", "/v1/ask") in found
-    found = [each for each in found if each[1].startswith((*FOR_PROGRAMS, "/docs", "/openapi")) != screens]
+    found = [route for route in found if route[1].startswith((*FOR_PROGRAMS, "/docs", "/openapi")) != screens]
     # What removes comes last.
-    return sorted(found, key=lambda each: each[0] == "DELETE" or each[1].endswith(("/remove", "/logout")))
+    return sorted(found, key=lambda route: route[0] == "DELETE" or route[1].endswith(("/remove", "/logout")))
 
 
 def variants(bible, method, path, answer):
     """The fields to send, as query and as body. A route gets every variant whose own field it takes."""
     api = bible.client.app.openapi()
     operation = api["paths"].get(path, {}).get(method.lower(), {})
-    taken = {each["name"] for each in operation.get("parameters", []) if each["in"] == "query"}
+    taken = {parameter["name"] for parameter in operation.get("parameters", []) if parameter["in"] == "query"}
     for body in operation.get("requestBody", {}).get("content", {}).values():
         schema = api["components"]["schemas"].get(body["schema"].get("$ref", "").rpartition("/")[2], body["schema"])
         taken |= schema.get("properties", {}).keys()
@@ -101,13 +103,13 @@ def variants(bible, method, path, answer):
         return [{"accept": True} if "{" in path else {"answer": answer, "text": "No."}]
     base = {"q": QUESTIONS[0], "question": QUESTIONS[0], "since": "2020-06-01", "answer": answer}
     base |= {"topic": "Falcon"}
-    others = [{name: each} for each in QUESTIONS[1:] for name in ("q", "question", "topic")]
+    others = [{name: question} for question in QUESTIONS[1:] for name in ("q", "question", "topic")]
     others += [{"team": "zqteam"}, {"as_of": "2020-06-01"}, {"follows": answer}, {"include_restricted": True}]
-    return [base, *(base | each for each in others if each.keys() <= taken)]
+    return [base, *(base | other for other in others if other.keys() <= taken)]
 
 
 def calls(bible, secrets, headers, wanted=lambda method, path: True):
-    for method, path in (each for each in routes(bible) if wanted(*each)):
+    for method, path in (route for route in routes(bible) if wanted(*route)):
         names = re.findall(r"{(\w+)}", path)
         # A route with a new parameter fails here until `secrets` has values for it, or with a 422 until `variants` has.
         for values in itertools.product(*(secrets[name] for name in names)):
@@ -173,7 +175,7 @@ def test_no_screen_shows_an_outsider_the_markers_that_it_shows_an_insider(compan
     ada = company.browser("ada")
     company.admin("PUT", "/teams/zqteam", owner="eve@example.com").raise_for_status()
     values = secrets | {"token": ["1"]}
-    screens = [each for each in routes(company, screens=True) if not each[1].startswith(("/admin", "/login"))]
+    screens = [route for route in routes(company, screens=True) if not route[1].startswith(("/admin", "/login"))]
     fields = {"q": QUESTIONS[1], "question": QUESTIONS[0], "text": "No.", "verdict": "reject", "whole": "true"}
 
     def visit(browser):

@@ -148,7 +148,7 @@ def test_at_sigterm_a_request_finishes_and_one_that_hangs_is_cut_off(bible, docs
         service.logged("Stopping")
         assert service.probe("/healthz").json()["detail"] == "It is stopping."
         release.set()
-        assert [each.result().status_code for each in asked] == [200, 503]
+        assert [future.result().status_code for future in asked] == [200, 503]
         assert service.process.wait(60) == 0
         service.logged("did not end in time")
 

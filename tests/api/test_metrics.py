@@ -56,7 +56,7 @@ def test_the_figures_follow_the_installation_and_are_all_documented(llm_bible, t
 
     text = Metrics(Health(bible.store)).scrape().decode()
     page = (Path(__file__).parents[2] / "docs" / "admin" / "monitoring.md").read_text()
-    text += "".join(generate_latest(each).decode() for each in (worker.SECONDS, worker.FAILURES))
+    text += "".join(generate_latest(metric).decode() for metric in (worker.SECONDS, worker.FAILURES))
     assert set(re.findall(r"# TYPE (bible_\w+)(?<!_created) ", text)) == set(re.findall(r"`(bible_\w+)`", page))
 
 

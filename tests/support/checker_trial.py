@@ -1,4 +1,4 @@
-"""Plants false claims in a model's readings, and counts what the gate keeps out."""
+"""Plants false claims in a model's readings, and counts how many the claim checker rejects."""
 
 import copy
 import json
@@ -24,7 +24,7 @@ def plant(readings, count, seed):
     kinds = {}
     for prompt, claim, kind, text in random.sample(options, count):
         claims = changed[prompt]["claims"]
-        at = next(at for at, each in enumerate(claims) if each["quotes"] is claim["quotes"])
+        at = next(at for at, other in enumerate(claims) if other["quotes"] is claim["quotes"])
         claims[at : at + (claims[at] is claim)] = [claim | {"text": text}]
         kinds[text] = kind
     return changed, kinds
@@ -33,7 +33,7 @@ def plant(readings, count, seed):
 def rejected(store):
     with store.reading() as db:
         records = (json.loads(row["record"]) for row in db.execute("SELECT record::text FROM rejects"))
-        return {each["text"]: each["reason"] for each in records}
+        return {record["text"]: record["reason"] for record in records}
 
 
 def caught(kinds, rejects):

@@ -89,7 +89,9 @@ def _numbers(text: str, random: Random) -> list[Edit]:
         step = 10 ** max(0, len(str(old)) - 2)
         clock = re.match(r":\d\d| ?[ap]\.?m\b", text[match.end() :])
         options = range(1, 13) if clock else (old + step, old + 2 * step, old + 5 * step, old - step, old * 2, old * 10)
-        new = random.choice([one for one in options if one > 0 and one != old and not (clock and one == old % 12)])
+        new = random.choice(
+            [option for option in options if option > 0 and option != old and not (clock and option == old % 12)]
+        )
         digits = f"{new:,}" if "," in match[1] else str(new).zfill(len(match[1]) if match[1][0] == "0" else 0)
         edits.append((*match.span(), digits + (_ending(new) if match[2] else "")))
     # "One of them" and "first, sign in" count nothing.
@@ -122,7 +124,7 @@ def _dates(text: str, random: Random) -> list[Edit]:
         for part in re.finditer(r"(\d+)(st|nd|rd|th)?", dated[0]):
             old = int(part[1])
             options = (old - 1, old + 1, old + 2) if old > 31 else range(1, 13 if old <= 12 else 29)
-            new = random.choice([one for one in options if one != old])
+            new = random.choice([option for option in options if option != old])
             digits = str(new).zfill(2 if "-" in dated[0] else 0) + (_ending(new) if part[2] else "")
             edits.append((dated.start() + part.start(), dated.start() + part.end(), digits))
     return edits

@@ -121,12 +121,12 @@ class Installation:
     def pages(self, who="eve"):
         """Every page that the API gives this person, by team and slug."""
         found = {}
-        for team in (each["name"] for each in self.get("/v1/teams", who).raise_for_status().json()["teams"]):
+        for team in (listed["name"] for listed in self.get("/v1/teams", who).raise_for_status().json()["teams"]):
             cursor = ""
             while cursor is not None:
                 listing = self.get(f"/v1/teams/{team}/pages", who, cursor=cursor, limit=7).raise_for_status().json()
                 cursor = listing["next_cursor"]
-                for slug in (each["slug"] for each in listing["pages"]):
+                for slug in (page["slug"] for page in listing["pages"]):
                     assert f"{team}/{slug}" not in found
                     found[f"{team}/{slug}"] = self.get(f"/v1/teams/{team}/pages/{slug}", who).raise_for_status().json()
         return found

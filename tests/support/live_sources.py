@@ -63,7 +63,7 @@ def follow(bible, name="chat"):
 
 
 def source(bible, name):
-    return next(each for each in bible.status().sources if each.name == name)
+    return next(source for source in bible.status().sources if source.name == name)
 
 
 def held(bible):

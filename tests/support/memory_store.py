@@ -77,8 +77,9 @@ class Mirror(KnownItems):
     def readers(self, key):
         """The principals who can read an item now, with groups expanded."""
         acl, now = self.acls[self.held[key].acl], datetime.now(UTC)
-        direct = {each for each in acl.principals if acl.expiring.get(each, now) >= now}
-        return {one for each in direct for one in (self.groups[each].members if each in self.groups else [each])}
+        direct = {principal for principal in acl.principals if acl.expiring.get(principal, now) >= now}
+        expanded = (self.groups[name].members if name in self.groups else [name] for name in direct)
+        return {member for members in expanded for member in members}
 
     def _apply(self, event, seen):
         match event:
@@ -104,7 +105,7 @@ class Mirror(KnownItems):
                 for key in self.accounts.keys() - seen:
                     self.accounts[key] = replace(self.accounts[key], status="deactivated")
             case AllReported(what="groups"):
-                self.groups = {key: each for key, each in self.groups.items() if key in seen}
+                self.groups = {key: group for key, group in self.groups.items() if key in seen}
             case Item():
                 assert event.acl is None or event.acl in self.acls
                 assert event.authored_at is None or event.authored_at.tzinfo
@@ -122,7 +123,7 @@ class Mirror(KnownItems):
             case ScanFinished() | ScanAbandoned():
                 spared = seen if isinstance(event, ScanFinished) else ()
                 inside = (
-                    k for k, one in self.held.items() if event.scope <= one.scope <= (event.last_scope or event.scope)
+                    k for k, item in self.held.items() if event.scope <= item.scope <= (event.last_scope or event.scope)
                 )
                 for key in [key for key in inside if key not in spared]:
                     del self.held[key]

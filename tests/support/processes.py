@@ -18,8 +18,11 @@ BIBLE = Path(sys.executable).with_name("bible")
 
 def samples(text):
     """By name and label values, as in `bible_backlog items`. The values are in the order of the labels' names."""
-    found = (each for family in text_string_to_metric_families(text) for each in family.samples)
-    return {" ".join([each.name, *(each.labels[key] for key in sorted(each.labels))]): each.value for each in found}
+    found = (sample for family in text_string_to_metric_families(text) for sample in family.samples)
+    return {
+        " ".join([sample.name, *(sample.labels[key] for key in sorted(sample.labels))]): sample.value
+        for sample in found
+    }
 
 
 def announced(server):

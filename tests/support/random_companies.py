@@ -125,5 +125,5 @@ class Company:
         title = self.random.choice([*TITLES, f"Plan {marker}"])
         if self.random.random() < 0.1:
             return f"---\ntitle: {title}\nredirect_to: /{target}\n---\n"
-        link = f"\n## Rules\n\n- Ask for [the forms](/{target}) in 2 days.\n" * self.random.randint(0, 1)
+        link = f"\n## Rules\n\n- Ask for [the forms](/{target}) in 2 days.\n" if self.random.randint(0, 1) else ""
         return f"# {title}\n\n" + "\n\n".join(self._sentences(marker)) + f"\n{link}"

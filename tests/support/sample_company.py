@@ -28,15 +28,15 @@ def table(name):
 def statements(markdown):
     """What a page says, a statement at a time, without its footnotes and what it strikes out."""
     text = re.sub(r"~~.*?~~|\]\([^)]*\)|\\", "", markdown.split("\n---\n", 1)[1].split("\n[^1]: ")[0])
-    return [each.strip(" \n[") for each in re.split(r"(?:\[\^\d+\])+", re.sub(r"(?m)^#.*", "", text))[:-1]]
+    return [statement.strip(" \n[") for statement in re.split(r"(?:\[\^\d+\])+", re.sub(r"(?m)^#.*", "", text))[:-1]]
 
 
 def missing_facts(files):
     pages = {path: statements(text) for path, text in files.items() if "/pages/" in path}
 
     def held(team, *patterns):
-        said = (each for path, some in pages.items() if path.startswith(team) for each in some)
-        return any(all(re.search(pattern, each, re.IGNORECASE) for pattern in patterns) for each in said)
+        said = (statement for path, page in pages.items() if path.startswith(team) for statement in page)
+        return any(all(re.search(pattern, statement, re.IGNORECASE) for pattern in patterns) for statement in said)
 
     return [fact for fact in table("demo_facts.txt") if not held(*fact)]
 
@@ -47,5 +47,7 @@ def answers(bible):
     for who, question, *patterns in table("demo_questions.txt"):
         follows = {"follows": answer["id"]} if question.startswith(">") else {}
         answer = bible.ask(question.lstrip("> "), f"{who}@quillfeather.example", **follows)
-        right = answer["answered"] == bool(patterns) and all(re.search(each, answer["answer"]) for each in patterns)
+        right = answer["answered"] == bool(patterns) and all(
+            re.search(pattern, answer["answer"]) for pattern in patterns
+        )
         yield question, answer, right
