@@ -29,7 +29,7 @@ class Server:
 def serving(
     home: Path, settings: Mapping[str, str], program: Sequence[str | Path] = (BIBLE,), *options: str
 ) -> Iterator[Server]:
-    """At the end, it prints the errors in its log."""
+    """Runs `bible serve` on a free port. Afterwards, prints the warnings and errors that it logged."""
     log, variables = home.with_name("serve.log"), {**environment(home), "BIBLE_LOG_FORMAT": "json", **settings}
     with (
         log.open("w") as errors,
@@ -54,5 +54,5 @@ def serving(
 
 
 def _described(line: dict) -> str:
-    causes = (f"\n  {each['type']} at {', '.join(each['frames'][-7:])}" for each in line.get("errors", []))
+    causes = (f"\n  {error['type']} at {', '.join(error['frames'][-7:])}" for error in line.get("errors", []))
     return line["message"] + "".join(causes)
