@@ -34,7 +34,9 @@ def test_included_steps_keep_their_numbers_nesting_and_links(asking, fake_llm):
         return answer(f"To connect:\n{{include {first}-{last}}}")
 
     fake_llm.step = step
-    lines = [re.sub(r" \[\d\]$", "", line) for line in asking.ask("How do I connect to the VPN?")["answer"].splitlines()]
+    lines = [
+        re.sub(r" \[\d\]$", "", line) for line in asking.ask("How do I connect to the VPN?")["answer"].splitlines()
+    ]
     assert [line.strip() for line in lines if line] == [
         "To connect:",
         "1. Fill in [the access form](https://example.com/form).",
