@@ -1,9 +1,10 @@
 """Turns a model's answer into a draft. A statement that fails its check gives way to its source's own words."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from answers.drafts import Draft, Piece
 from compiler.verify import cited_text
@@ -22,8 +23,9 @@ _LEFT_OUT = Notice(kind="incomplete", text="Part of this answer failed its check
 def compose(markdown: str, evidence: Mapping[int, EvidenceEntry], check: Check, searched: str) -> Draft:
     """`searched` says where the model looked, for an answer that counts what it found."""
     blocks = cited_text.parse(markdown, evidence)
-    statements = list(dict.fromkeys(s for block in blocks for s in block.statements if any(map(str.isalnum, s.text))))
+    statements = list(dict.fromkeys(s for block in blocks for s in block.statements if _says_something(s.text)))
     verdicts = dict(zip(statements, check(statements), strict=True))
+    _leave_out_orphans(blocks, verdicts)
     _fail_unsure_counts(blocks, verdicts)
     passed = [verdict.statement for verdict in verdicts.values() if not verdict.problem]
     if all(statement.kind == "label" for statement in passed):
@@ -35,6 +37,9 @@ def compose(markdown: str, evidence: Mapping[int, EvidenceEntry], check: Check, 
             lines += [] if _has_failed(copied, verdicts) else _included(copied.evidence)
         elif block.kind == "row":
             lines += _row(block, verdicts)
+        elif block.kind == "heading" and any(line[0].opens == "heading" for line in lines):
+            # Without a heading, its section would be read as part of the one before.
+            lines += list(_prose(block, verdicts)) or [(Piece(text="…", opens="heading"),)]
         else:
             lines += _prose(block, verdicts)
     return Draft(lines=lines, mode="model", notices=[*_failures(verdicts), *_coverage(passed, searched)])
@@ -51,13 +56,52 @@ def question_back(markdown: str, evidence: Mapping[int, EvidenceEntry], check: C
     raise ReplyError("Its question did not pass the check against the evidence.")
 
 
+def _says_something(text: str) -> bool:
+    """A tick or a cross does, and a dash does not."""
+    return any(character.isalnum() or unicodedata.category(character) in ("So", "Sm", "Sc") for character in text)
+
+
+def _leave_out_orphans(blocks: Sequence[TextBlock], verdicts: dict[Statement, Verdict]) -> None:
+    """A cell or an item was judged with its label. Without "Never do this:", it may say the opposite."""
+    for at, block in enumerate(blocks):
+        for orphan in _orphans(block, blocks[at + 1 :], verdicts):
+            if orphan in verdicts and not verdicts[orphan].problem:
+                verdicts[orphan] = Verdict(statement=orphan, problem="its label failed", quotable=False)
+
+
+def _orphans(block: TextBlock, after: Sequence[TextBlock], verdicts: Mapping[Statement, Verdict]) -> list[Statement]:
+    failed = [at for at, statement in enumerate(block.statements) if _has_failed(statement, verdicts)]
+    if block.is_header:
+        rows = cited_text.counted_items([block, *after], block.level)
+        return [row.statements[column] for row in rows for column in failed if column]
+    if block.kind == "row":
+        return list(block.statements[1:]) if 0 in failed else []
+    if block.kind in ("heading", "include") or len(block.statements) - 1 not in failed:
+        return []
+    lead_in = block.statements[-1]
+    # The items of a count answer the question without it.
+    if lead_in.list_length is not None or _is_quoted(verdicts[lead_in]):
+        return []
+    if block.level:
+        is_lost = len(failed) == len(block.statements) or lead_in.text.endswith((":", "："))
+        under = list(takewhile(lambda other: other.level > block.level, after)) if is_lost else []
+    else:
+        under = cited_text.introduced(block, after)
+    return [statement for other in under for statement in other.statements]
+
+
 def _fail_unsure_counts(blocks: Sequence[TextBlock], verdicts: dict[Statement, Verdict]) -> None:
     """A count of a list stands only if every item does."""
     for at, block in enumerate(blocks):
         for count in (statement for statement in block.statements if statement.list_length is not None):
             items = cited_text.counted_items(blocks[at + 1 :], block.level)
-            if any(_has_failed(item.statements[0], verdicts) for item in items if item.statements):
+            if not all(_stands(item, verdicts) for item in items):
                 verdicts[count] = Verdict(statement=count, problem="an item that it counts failed")
+
+
+def _stands(item: TextBlock, verdicts: Mapping[Statement, Verdict]) -> bool:
+    checked = [verdicts[statement] for statement in item.statements if statement in verdicts]
+    return any(verdict.statement.evidence for verdict in checked) and not any(verdict.problem for verdict in checked)
 
 
 def _has_failed(statement: Statement, verdicts: Mapping[Statement, Verdict]) -> bool:
@@ -119,7 +163,13 @@ def _quote(entry: EvidenceEntry) -> Piece:
         return Piece(text=text, cited=entry.quotes, attributed=True)
     is_result = entry.kind == "result"
     working = [entry.working] if is_result else []
-    return Piece(text=entry.text, cited=entry.quotes, links=entry.links, quoted=not is_result, working=working)
+    text = entry.text + _age_mark(entry)
+    return Piece(text=text, cited=entry.quotes, links=entry.links, quoted=not is_result, working=working)
+
+
+def _age_mark(entry: EvidenceEntry) -> str:
+    """A file's earlier revision has no claims, so no caveat would say that its words were replaced."""
+    return " (outdated)" if entry.kind != "result" and entry.quotes[0].source.outdated else ""
 
 
 def _links(text: str, evidence: Sequence[EvidenceEntry]) -> Iterator[Hyperlink]:
@@ -154,7 +204,7 @@ def _included(entries: Sequence[EvidenceEntry]) -> Iterator[Line]:
 
 def _included_row(row: EvidenceEntry) -> Line:
     *cells, last = (row.text[cell.start : cell.end] for cell in row.cells)
-    pieces = [*(Piece(text=text) for text in cells), Piece(text=last, cited=row.quotes)]
+    pieces = [*(Piece(text=text) for text in cells), Piece(text=last + _age_mark(row), cited=row.quotes)]
     return tuple(replace(piece, links=list(_links(piece.text, [row]))) for piece in pieces)
 
 

@@ -128,7 +128,7 @@ def _joined(statements: Sequence[Statement]) -> Statement:
 def _in_context(block: TextBlock, before: Sequence[TextBlock], after: Sequence[TextBlock]) -> TextBlock:
     """Tells each statement what it is read with, and gives labels and counts the evidence of the text under them."""
     heading = next((_text(other) for other in reversed(before) if other.kind == "heading"), "")
-    under = _under(block, after)
+    under = introduced(block, after)
     statements = []
     for at, statement in enumerate(block.statements):
         above = [] if block.kind == "heading" else [heading, *_lead_ins(block, at, before)]
@@ -142,7 +142,7 @@ def _in_context(block: TextBlock, before: Sequence[TextBlock], after: Sequence[T
     return replace(block, statements=statements)
 
 
-def _under(block: TextBlock, after: Sequence[TextBlock]) -> list[TextBlock]:
+def introduced(block: TextBlock, after: Sequence[TextBlock]) -> list[TextBlock]:
     """The blocks that a label in this block introduces."""
     if block.kind == "heading":
         return list(takewhile(lambda other: other.kind != "heading", after))
