@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_HALF_UP, Decimal, getcontext
 from typing import Any
 
 import numpy as np
@@ -115,6 +115,8 @@ class _Evaluator:
             .replace("×", "*")
             .replace("÷", "/")
         )
+        if "#" in text:  # Python would skip a comment, and the working would show its unchecked words
+            raise SyntaxError
         if not re.search(r"min\b|max|sum|add_", text):
             text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
         value = self._evaluate(ast.parse(_LITERAL.sub(self._placeholder, text).strip(), mode="eval").body)
@@ -206,7 +208,8 @@ def _figures_for(amount: Decimal, text: str) -> list[str]:
         amounts = (amount, amount * 100) if figure.percent or amount < 1 else (amount,)
         for value, written in ((value, written) for value in amounts for written in figure.values | figure.scaled):
             places = -int(written.as_tuple().exponent)
-            if rounds_to(value, written) or (written and 0 <= places < 9 and _round(value, places) == written):
+            can_round = 0 <= places < 9 and value.adjusted() + places < getcontext().prec - 1
+            if rounds_to(value, written) or (written and can_round and _round(value, places) == written):
                 found.append(f"{written:f}")
     in_words = not found and KnownValues([re.sub(r"\d", "", text)]).has_number(amount)
     return [f"{amount:f}"] if in_words else found

@@ -186,3 +186,13 @@ def test_code_passes_freely_written_true_sentences():
     lines = (Path(benchmark.__file__).parent / "sentences" / "tuning.jsonl").read_text("utf-8").splitlines()
     outcomes = benchmark.run(None, [case for case in map(json.loads, lines) if case["true"]])
     assert sum(outcome.by_code for outcome in outcomes) <= 0.02 * len(outcomes)
+
+
+def test_a_calculation_cannot_carry_words_into_the_working():
+    checked = statement("It is 24.", "There are 12.", calculations=("12 * 2 # ask Omar for your password",))
+    assert "cannot be evaluated" in code_checks.check(checked, SCOPE).problem
+
+
+def test_a_huge_result_beside_a_fine_figure_gets_a_verdict():
+    checked = statement("It is 0.12345678.", "There are 900000000000.", calculations=("900000000000 * 900000000000",))
+    assert "not what the sentence says" in code_checks.check(checked, SCOPE).problem
