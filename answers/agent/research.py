@@ -1,5 +1,6 @@
 """The research loop: a model calls tools as the asker, until it answers, asks back or finds nothing."""
 
+import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
@@ -13,7 +14,7 @@ from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
 from answers.tools import search
 from answers.tools.registry import TOOLS
-from compiler.verify import checker
+from compiler.verify import checker, code_checks
 from compiler.verify.evidence import Statement, Verdict
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import one_line
@@ -28,6 +29,7 @@ OPENING_TOKENS, STEP_TOKENS = 5000, 10_000
 # Prompts of the largest size that must still fit a cap on tokens: the last step, the check and the repair.
 RESERVED_PROMPTS = 2.5
 MAX_NOTE_CHARACTERS, MAX_SEARCHES_SHOWN, MAX_PEOPLE = 500, 6, 3
+_NAME = re.compile(r"[^\W\d_]+(?:(?:\.? |['’-])[^\W\d_]+){0,3}")
 
 
 @dataclass(kw_only=True)
@@ -150,5 +152,12 @@ class Research:
     def _known_people(self, names: Sequence[str]) -> list[str]:
         """Only names that stand in the evidence, since a model may invent one."""
         entries = self.log.entries.values()
-        shown = "\n".join(f"{entry.text} {entry.quotes[0].source.author} {entry.people}" for entry in entries)
-        return [name for name in dict.fromkeys(names) if 0 < len(name.split()) <= 4 and name in shown][:MAX_PEOPLE]
+        people = code_checks.people_in(entries)
+        # A result repeats the model's own arguments.
+        shown = "\n".join([*people, *(entry.text for entry in entries if entry.kind != "result")])
+
+        def is_written(name: str) -> bool:
+            whole = rf"(?<![A-Za-z]){re.escape(name)}(?![A-Za-z])"
+            return bool(_NAME.fullmatch(name) and not name.islower() and re.search(whole, shown))
+
+        return [name for name in dict.fromkeys(names) if name in people or is_written(name)][:MAX_PEOPLE]

@@ -100,7 +100,9 @@ def test_when_nothing_is_found_it_says_where_it_looked_and_who_may_know(llm_bibl
     thread = ("2026-03-01", "bo: Osprey gets a new logo soon.")
     llm_bible.build(write(tmp_path / "docs", DOCS), chat(tmp_path / "chat", thread))
     searches = calling(search={"queries": ["Osprey logo", "Osprey is bankrupt"]})
-    fake_llm.step = in_turn(searches, {"action": "not_found", "people": ["Zed Quill", "Ada Park"]})
+    fake_llm.step = in_turn(
+        searches, {"action": "not_found", "people": ["Zed Quill", "None", "Ada Pa", "7 years", "Ada Park"]}
+    )
     answer = llm_bible.ask("What colour is Osprey?")
     assert (answer["answered"], answer["mode"], answer["citations"], kinds(answer)) == (False, "model", [], [])
     assert (answer["searched"], answer["people_to_ask"]) == (["What colour is Osprey?", "Osprey logo"], ["Ada Park"])
