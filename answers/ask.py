@@ -88,7 +88,7 @@ def _with_model(context: RequestContext, hits: Sequence[Hit], progress: Progress
         (first,) = beside.lines[0]
         draft.lines.append((replace(first, text=f"Also: {first.text}", disputed=False, opens="paragraph"),))
         draft.notices.append(_UNSENT)
-    elif unsent and any(notice.kind == "coverage" for notice in draft.notices):
+    if unsent and any(notice.kind == "coverage" for notice in draft.notices):
         draft.notices.append(_NOT_COUNTED)
     return replace(draft, parsed_texts=research.log.parsed_texts)
 

@@ -99,3 +99,16 @@ def test_a_table_is_counted_by_code(asking, fake_llm):
     reply = asking.ask("Which customer has the most open bugs?")
     assert reply["answer"].startswith("Acme has 2 open bugs. [1]") and "bugs.csv" in notices(reply)["coverage"]
     assert "B-2" in str(reply["citations"]) and "B-4" not in str(reply["citations"])
+
+
+def test_a_count_says_that_it_lacks_an_unsent_source_even_if_that_is_quoted(
+    bible, server, fake_llm, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("answers.ask.PASSAGE_MARGIN", 100)
+    bible.build(write(tmp_path / "docs", {"a.md": "Ines Okafor reviewed the Osprey design in March."}), everyone=True)
+    never = {"b.md": "The Osprey design was reviewed by Tariq Berg, probably in March or April."}
+    bible.build(write(tmp_path / "never", never), everyone=True, never_send=True)
+    fake_llm.step = answering("1 person reviewed Osprey: {= count}\n\n- Ines Okafor «Ines Okafor»")
+    asking = bible.using(llm_model="fake-llm", openai_base_url=server.url)
+    reply = asking.ask("Who reviewed the Osprey design in March?")
+    assert "Also: The Osprey design" in reply["answer"] and "were not counted" in reply["answer"]
