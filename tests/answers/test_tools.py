@@ -302,3 +302,12 @@ def test_a_file_that_may_not_be_downloaded_is_opened_only_for_the_answering_mode
         assert "Name: Axe; Stock: 30" in texts(Researcher(bible, sending=True).call(tool, **arguments))
         with pytest.raises(ForbiddenError):
             Researcher(bible).call(tool, **arguments)
+
+
+def test_text_rejected_today_does_not_come_back_from_an_earlier_revision(bible, tmp_path):
+    leave = "# Leave\n\nStaff get {} days. Staff get 3 zqbonus days. Staff must book early."
+    bible.build(write(tmp_path, {"leave.md": dated("2020-02-01", leave.format(20))}))
+    bible.build(write(tmp_path, {"leave.md": dated("2020-06-01", leave.format(25))}))
+    decide(bible, "reject", "zqbonus")
+    shown = texts(Researcher(bible).call("changes", since="2020-03-01"))
+    assert shown == ["Staff get 20 days.", "Staff get 25 days."]
