@@ -11,6 +11,7 @@ from compiler.verify import cited_text
 from compiler.verify.cited_text import TextBlock
 from compiler.verify.evidence import EvidenceEntry, Statement, Verdict
 from schema.api.responses import Notice
+from schema.derived import Opening
 from schema.documents import Hyperlink
 from schema.errors import ReplyError
 
@@ -196,7 +197,7 @@ def _included(entries: Sequence[EvidenceEntry]) -> Iterator[Line]:
                 if at or (entry.level and entry.kind != "item"):
                     yield (piece,)
                 elif entry.kind == "item":
-                    opens = "bullet" if entry.number is None else "step"
+                    opens: Opening = "bullet" if entry.number is None else "step"
                     yield (replace(piece, opens=opens, number=entry.number, level=max(entry.level, 1)),)
                 else:
                     yield (replace(piece, opens="paragraph"),)
