@@ -38,7 +38,7 @@ class QueryTableArguments(BaseModel):
     group_by: list[Name] = []
     compute: list[Aggregate] = []
     sort: OptionalName = Field(default=None, description="groups sort by the first figure")
-    descending: bool = True
+    descending: bool = Field(default=True, description="true by default")
     limit: Skip | None = None
     skip: Skip = 0
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date
 
 from compiler.verify import code_checks, judge
-from compiler.verify.evidence import Scope, Statement, Verdict
+from compiler.verify.evidence import READ_WITH_SEPARATOR, Scope, Statement, Verdict
 from compiler.verify.rewrite import rewrite
 from inference.llm.gateway import Gateway
 from schema.errors import ModelError, ReplyError
@@ -50,11 +50,20 @@ def repair(gateway: Gateway, verdicts: Sequence[Verdict], scope: Scope) -> list[
     refused = {at: verdict for at, verdict in enumerate(verdicts) if _may_repair(verdict, scope)}
     rewritten = zip(refused, rewrite(gateway, [*refused.values()], scope), strict=True)
     statements = {at: statement for at, statement in rewritten if statement}
+    rewordings = {verdicts[at].statement.text: statement.text for at, statement in statements.items()}
+    # An item or a cell may mean something else under a reworded label, so it is checked again too.
+    for at, verdict in enumerate(verdicts):
+        statement = statements.get(at, verdict.statement)
+        parts = statement.read_with.split(READ_WITH_SEPARATOR)
+        labels = READ_WITH_SEPARATOR.join(rewordings.get(part, part) for part in parts)
+        if labels != statement.read_with:
+            statements[at] = replace(statement, read_with=labels)
     people = _people([verdict.statement for verdict in verdicts])
     final = list(verdicts)
     for at, second in zip(statements, _check(gateway, [*statements.values()], scope, people), strict=True):
         quotable = final[at].quotable and second.quotable
-        final[at] = replace(final[at], quotable=quotable) if second.problem else second
+        has_failed_twice = final[at].problem and second.problem
+        final[at] = replace(final[at], quotable=quotable) if has_failed_twice else second
     return final
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from compiler.verify.evidence import EvidenceEntry, Statement, StatementKind
+from compiler.verify.evidence import READ_WITH_SEPARATOR, EvidenceEntry, Statement, StatementKind
 
 GUIDE = """\
 - Write Markdown: paragraphs, `##` headings, bulleted and numbered lists, and tables. Write no links and no bold.
@@ -132,7 +132,7 @@ def _in_context(block: TextBlock, before: Sequence[TextBlock], after: Sequence[T
     statements = []
     for at, statement in enumerate(block.statements):
         above = [] if block.kind == "heading" else [heading, *_lead_ins(block, at, before)]
-        statement = replace(statement, read_with=" › ".join(filter(None, above)))
+        statement = replace(statement, read_with=READ_WITH_SEPARATOR.join(filter(None, above)))
         if any(re.search(r"\bcount\b", calculation) for calculation in statement.calculations):
             items = counted_items(after, block.level)
             statement = replace(statement, list_length=len(items), evidence=_evidence_of(items, statement.evidence))

@@ -7,6 +7,7 @@ from typing import Literal
 from schema.derived import Evidence
 from schema.documents import Cell, Hyperlink
 
+READ_WITH_SEPARATOR = " › "
 EntryKind = Literal["sentence", "item", "row", "code", "message", "result"]
 # A label is a heading, a column name or a lead-in. It cites nothing, and may claim no more than the text under it.
 # A copy is a source's own text, which the judge only has to find fit to publish.

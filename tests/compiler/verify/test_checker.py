@@ -134,3 +134,17 @@ def test_the_benchmark_counts_what_code_the_judge_and_the_repair_did(llm_bible, 
     report = benchmark.report(benchmark.run(llm_bible.store, cases))
     assert "all (2): as written 1 (50.0%), repaired 1 (50.0%), quoted 0" in report
     assert "all (2): caught 2 (100.0%), code 1, judge 1" in report
+
+
+def test_what_stands_under_a_repaired_label_is_judged_with_its_new_words(llm_bible, server, fake_llm):
+    def decide(entry):
+        return "unsupported" if "Only ever" in entry or ("Never" in entry and "Desks" in entry) else "supported"
+
+    fake_llm.judgement = lambda prompt: verdicts(prompt, decide)
+    under = {"read_with": "Leave › Only ever in summer:"}
+    label = statement("Only ever in summer:", LEAVE, kind="label")
+    for reworded, stands in [("In summer:", True), ("Never in winter:", False)]:
+        fake_llm.repairs = lambda prompt, new=reworded: repairs(prompt, lambda e: None if "Desks" in e else new)
+        found = check(llm_bible, label, statement("Desks are oak.", "Desks are oak.", **under))
+        assert (found[0].problem, found[1].problem is None) == (None, stands)
+        assert f"Leave › {reworded}" in prompts(server, "Judgement")[-1]
