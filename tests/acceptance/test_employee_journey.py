@@ -42,7 +42,7 @@ def test_from_a_question_to_its_evidence_and_back_to_the_wiki(chromium, llm_bibl
         expect(page.locator("mark")).to_be_in_viewport()
         go("company")
         page.get_by_label("Filter the pages").fill("lea")
-        expect(page.locator(".shelf li:visible")).to_have_text(["Leave"])
+        expect(page.locator(".page-group li:visible")).to_have_text(["Leave"])
         go("Leave")
         go("History")
         expect(page.locator(".edits")).to_contain_text("20 days")

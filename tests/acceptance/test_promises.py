@@ -59,7 +59,10 @@ def test_access_readers_get_only_what_they_can_read_now(company, bible):
     for who in READERS:
         pages = bible.pages(who)
         hidden = sorted({thing.marker for thing in company.things.values()} - company.markers(who)) or ["unknown"]
-        replies = [bible.search(" ".join(hidden), who, limit=50), bible.ask(f"What is the {hidden[0]} service?", who)]
+        question = f"What is the {hidden[0]} service?"
+        # A reply without an answer repeats the question, as what was searched for.
+        answer = str(bible.ask(question, who)).replace(question, "")
+        replies = [bible.search(" ".join(hidden), who, limit=50), answer]
         assert markers([pages, replies]) <= company.markers(who)
         readable = [thing.text for (place, _), thing in company.things.items() if company.can_read(who, place)]
         assert markers(replies[0]) == markers([text for text in readable if "redirect_to" not in text])

@@ -134,13 +134,13 @@ def test_with_a_model_from_the_estimate_to_an_edited_schema(home, tmp_path, serv
     for name, value in (settings | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "zq-key"}).items():
         monkeypatch.setenv(name, value)
     write(tmp_path / "docs", {"leave.md": "---\ndate: 2026-01-05\n---\n# Leave\n\nStaff get 20 days of leave."})
-    rehearsed = run(home, "build", "docs", "--dry-run")
-    assert server.url.split("/")[2] in rehearsed.stderr and "zq-key" not in rehearsed.stderr
-    assert "Estimated cost: 0.0" in rehearsed.stdout and server.requests == []
+    estimated = run(home, "build", "docs", "--dry-run")
+    assert server.url.split("/")[2] in estimated.stderr and "zq-key" not in estimated.stderr
+    assert "Estimated cost: 0.0" in estimated.stdout and server.requests == []
 
     assert "Spent today: " in run(home, "build", "docs").stdout
     asked = run(home, "ask", "How many days of leave do staff get?").stdout
-    assert asked.startswith("Staff get 20 days of leave, it is said. [1]")
+    assert asked.startswith("Staff get 20 days of leave. [1]") and server.requests[-2].shape == "Step"
     slug = re.search(r"company/(\S+),", run(home, "save", asked.split()[-1], "--title", "Days off").stdout)[1]
     assert "20 days" in run(home, "page", slug).stdout
     assert "Added: Staff get 20 days" in run(home, "page", "leave", "--since", "2025-12-31").stdout
