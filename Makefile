@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Without bytecode, each of the tests' many processes would compile the project again.
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# They make and drop many databases, which is far quicker in memory, if that has 4 GB to spare.
+IN_MEMORY := $(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 4000000 { print "TMPDIR=/dev/shm" }')
+PYTEST := PYTHONDONTWRITEBYTECODE= $(IN_MEMORY) $(BIN)/pytest --numprocesses 3 --dist worksteal
 # The packages that need no database, and one file for each part of the way from a source to an answer.
 QUICK_TESTS := tests/parsers tests/connectors tests/test_docs.py tests/store/test_store.py tests/compiler/test_pages.py \
 	tests/compiler/test_llm_pages.py tests/answers/test_answers.py tests/api/test_administration.py tests/api/test_slack_bot.py

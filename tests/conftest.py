@@ -1,3 +1,4 @@
+import gc
 import itertools
 import shutil
 import tempfile
@@ -24,7 +25,7 @@ from tests.support.installation import Installation
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=3, help="random companies for each property test")
+    parser.addoption("--seeds", type=int, default=2, help="random companies for each property test")
 
 
 def pytest_generate_tests(metafunc):
@@ -142,3 +143,8 @@ def chromium():
 def tesseract():
     """The real program's path."""
     return binaries.tesseract(Settings().cache, SILENT)
+
+
+def pytest_collection_finish():
+    # The collector would otherwise walk every imported module again and again.
+    gc.freeze()

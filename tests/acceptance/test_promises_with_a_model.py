@@ -62,8 +62,9 @@ def test_access_readers_and_the_model_get_only_what_they_may(company, sending, s
     for who in READERS:
         hidden = sorted({thing.marker for thing in company.things.values()} - company.markers(who)) or ["unknown"]
         server.requests.clear()
-        replies = [sending.pages(who), sending.ask(f"What is the {hidden[0]} service?", who)]
-        prompts = [re.sub(r"(?m)^(Question|The statements answer).*", "", request.user) for request in server.requests]
+        question = f"What is the {hidden[0]} service?"
+        replies = [sending.pages(who), str(sending.ask(question, who)).replace(question, "")]
+        prompts = [request.user.replace(question, "") for request in server.requests]
         assert markers([replies, prompts]) <= company.markers(who)
     assert markers({k: v for k, v in sending.files().items() if k.startswith("company")}) <= company.markers("eve")
 

@@ -77,7 +77,7 @@ def test_chat_is_read_up_to_the_day_and_never_as_it_was_before_an_edit(llm_bible
     then = llm_bible.ask(LOGS, as_of="2020-03-15")
     assert "30 days" in then["answer"] and "corrected" not in then["answer"]
     page = llm_bible.get(f"{PAGES}/falcon", as_of="2020-03-15").json()["markdown"]
-    assert "30 days" in page and "Today: 2020-03-15" in server.requests[0].user
+    assert "30 days" in page and "Today: Sunday 2020-03-15" in server.requests[0].user
     for text in (str(then), page, *(request.user for request in server.requests)):
         assert "60 days" not in text and "Zurich" not in text
     assert "60 days" in llm_bible.ask(LOGS)["answer"]
