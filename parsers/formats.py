@@ -106,11 +106,11 @@ def _read(kind: str, data: bytes, options: Options) -> Document:
 
             return msg_file.parse(data, partial(_parse_attachment, options))
         case media_types.EPUB:
-            from parsers.long_tail import epub_file
+            from parsers.other_formats import epub_file
 
             return epub_file.parse(data, options)
         case media_types.RST:
-            from parsers.long_tail import rst_file
+            from parsers.other_formats import rst_file
 
             return rst_file.parse(data, options)
         case media_types.DOC | media_types.XLS | media_types.PPT:

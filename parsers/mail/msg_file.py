@@ -19,7 +19,6 @@ from oxmsg.storage import Storage
 from parsers import limits
 from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_file
-from parsers.long_tail import elements, unstructured_setup
 from parsers.mail import eml_file
 from parsers.mail.message_builder import (
     ENCRYPTED_MESSAGE,
@@ -30,6 +29,7 @@ from parsers.mail.message_builder import (
     plain_body,
 )
 from parsers.office.rtf import rtf_file
+from parsers.other_formats import elements, unstructured_setup
 from schema.documents import Document
 from schema.errors import UnreadableError
 

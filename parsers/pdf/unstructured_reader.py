@@ -11,8 +11,8 @@ from typing import Any
 
 import pypdfium2 as pdfium
 
-from parsers.long_tail import unstructured_setup
 from parsers.options import Options
+from parsers.other_formats import unstructured_setup
 from parsers.pdf.text_layer.bidi import RIGHT_TO_LEFT
 from schema.documents import Block, BlockKind, Document
 from schema.errors import UnreadableError

@@ -15,7 +15,7 @@ from jobs import queue
 from schema.errors import BudgetError, ModelError
 from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
-from services.build import chat_process, push_repos
+from services.build import parallel_chat, push_repos
 from services.build.dry_run import Estimate, estimate
 from services.erasure import cleanup, erasures, git_history
 from services.monitoring.status import Status, status
@@ -71,7 +71,7 @@ def ingest(
     settings = store.settings
     with store.pool.connection() as db:
         changes = folders.register(db, settings.home, actor, paths, team, readers, never_send)
-        with chat_process.managed(settings) as helper:
+        with parallel_chat.managed(settings) as helper:
             for source in _new_first(sources.active(db)):
                 changes += sync(db, settings, source, "full", progress, wait=True, stored=helper.start_if_many_changed)
             helper.start_if_many(count_messages(db))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from compiler.review import apply_reviews
 from schema.api.erasure import INCOMPLETE, ErasureKind, ErasurePreview, Matched, Order, Purge, Receipt, Target
 from schema.errors import ForbiddenError, NotFoundError, UsageError
-from services.erasure import copies, legal_holds, targets, typed_text
+from services.erasure import copies, legal_holds, targets, user_written_text
 from services.visible_names import RESTRICTED
 from store.acl import edited_copies
 from store.acl.access import Reader
@@ -177,7 +177,7 @@ def _erase(
     blocklist.add(db, items, permanent=kind != "retention")
     if kind == "retention":
         edited_copies.forget(db, items)
-    counts = typed_text.erase(db, revisions, pattern, author_ids)
+    counts = user_written_text.erase(db, revisions, pattern, author_ids)
     counts.update(erasure.drop_derived(db, revisions, pattern, author_ids))
     counts["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, author_ids)
     decisions.erase(db, actor, items, revisions, pattern, author_ids)

@@ -14,7 +14,7 @@ from api.slack_bot.bots import THREADS, Bots
 from cli.commands.admin import source
 from schema.api.responses import Notice
 from schema.settings import Settings
-from services.erasure import typed_text
+from services.erasure import user_written_text
 from services.people import teams
 from services.sources import connector_factory, folders
 from store.db.database import open_store
@@ -357,7 +357,7 @@ def test_an_erased_persons_question_leaves_the_follow_ups_of_others(office):
     office.mention(office.general, office.bo, "And where?", thread_ts=said.sent["thread_ts"])
     assert ["Zqword" in str(row) for row in office.bible.sql("TABLE turns")].count(True) >= 2
     with office.bible.store.pool.connection() as db, db.transaction(force_rollback=True):
-        typed_text.erase(db, [], None, ["ada@example.com"])
+        user_written_text.erase(db, [], None, ["ada@example.com"])
         assert "Zqword" not in str(db.execute("TABLE turns").fetchall())
 
 

@@ -9,7 +9,7 @@ from compiler.extract import from_chat
 from compiler.index import keyword_weights
 from compiler.parse import originals
 from schema.progress import SILENT
-from services.build import chat_process, full_build
+from services.build import full_build, parallel_chat
 from services.integrity import verify
 from services.sources import folders
 from services.sync import sync_source
@@ -46,8 +46,8 @@ def stored(bible):
 
 @pytest.fixture
 def eager(monkeypatch):
-    monkeypatch.setattr(chat_process, "MIN_MESSAGES", 1)
-    monkeypatch.setattr(chat_process, "cores", lambda: 2)
+    monkeypatch.setattr(parallel_chat, "MIN_MESSAGES", 1)
+    monkeypatch.setattr(parallel_chat, "cores", lambda: 2)
 
 
 def test_small_batches_and_a_second_process_give_the_same_units(install, tmp_path, monkeypatch, request):
@@ -67,7 +67,7 @@ def test_small_batches_and_a_second_process_give_the_same_units(install, tmp_pat
 
 def test_the_assistant_derives_chat_and_ends_with_its_build(bible, tmp_path, eager):
     read(bible, export(tmp_path / "export", FACTS))
-    with chat_process.managed(bible.settings) as started:
+    with parallel_chat.managed(bible.settings) as started:
         started.start_if_many(len(FACTS))
         while bible.sql("SELECT id FROM items WHERE pending"):
             assert started._process.poll() is None
@@ -78,7 +78,7 @@ def test_the_assistant_derives_chat_and_ends_with_its_build(bible, tmp_path, eag
 
 
 def test_a_build_does_what_a_dead_assistant_leaves(bible, tmp_path, eager, monkeypatch):
-    monkeypatch.setattr(chat_process.sys, "executable", "false")
+    monkeypatch.setattr(parallel_chat.sys, "executable", "false")
     full_build.ingest(bible.store, "test", [export(tmp_path / "export", FACTS)])
     assert all(fact in stored(bible) for fact in FACTS)
 

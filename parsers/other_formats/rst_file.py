@@ -5,8 +5,8 @@ import re
 from parsers.decoding import decode
 from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_blocks
-from parsers.long_tail import elements, pandoc, unstructured_setup
 from parsers.options import Options
+from parsers.other_formats import elements, pandoc, unstructured_setup
 from schema.documents import Document
 
 _INCLUDE = re.compile(r"^ *\.\. +(?:literal)?include::|^ +:(?:file|url): ", re.MULTILINE)

@@ -11,8 +11,8 @@ import pytest
 from compiler.parse.file_reader import FileReader
 from parsers import formats, media_types
 from parsers.hidden_content import HiddenContent
-from parsers.long_tail import elements
 from parsers.options import Options
+from parsers.other_formats import elements
 from parsers.process_pool import pool
 from schema.errors import UnreadableError
 from schema.progress import SILENT

@@ -10,9 +10,9 @@ from bs4 import BeautifulSoup, UnusualUsageWarning
 
 from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_blocks, html_file
-from parsers.long_tail import elements, pandoc, unstructured_setup
 from parsers.office.zip_container import Package, opened, xml
 from parsers.options import Options
+from parsers.other_formats import elements, pandoc, unstructured_setup
 from schema.documents import Document
 from schema.errors import UnreadableError
 

@@ -14,7 +14,7 @@ from bs4 import Tag
 from parsers.hidden_content import HiddenContent
 from parsers.html import html_blocks, html_tables
 from parsers.html.visible_content import LISTS, TextRun, integer, is_hidden, walk
-from parsers.long_tail import unstructured_setup
+from parsers.other_formats import unstructured_setup
 from schema.documents import Block, Hyperlink
 
 if TYPE_CHECKING:
