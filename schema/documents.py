@@ -5,7 +5,8 @@ from datetime import date
 from typing import Literal
 
 # "preview" is text that chat attached to a link: searchable, but not the author's own words.
-BlockKind = Literal["heading", "paragraph", "item", "row", "code", "preview"]
+# "caption" names the table whose rows follow it directly.
+BlockKind = Literal["heading", "paragraph", "item", "caption", "row", "code", "preview"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Cell:
     start: int
     end: int
     header: str
+    inherited: bool = False  # the section or unit that the row has from above. These come after its own cells
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,10 +15,21 @@ DOCUMENT_SIZE, CHAT_SIZE, MAX_REPEATED, MAX_CONTEXT = 900, 700, 250, 200
 
 
 def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[str, ...]]]:
-    """Each block with its offset and the headings above it. A heading over nothing counts as text."""
+    """Each block with its offset and the headings above it, of which a row's caption is the last.
+
+    A heading over nothing counts as text.
+    """
     placed = list(parsed_text.blocks())
     above: list[Block] = []
+    caption: tuple[str, ...] = ()
+    columns: list[str] = []
     for index, (offset, block) in enumerate(placed):
+        if block.kind == "caption" and len(block.text) <= MAX_CONTEXT and index + 1 < len(placed):
+            caption = () if above and above[-1].text == block.text else (block.text,)
+            columns = [cell.header for cell in placed[index + 1][1].cells]
+            continue
+        if caption and (block.kind != "row" or (block.cells and [cell.header for cell in block.cells] != columns)):
+            caption = ()
         if block.kind == "heading":
             above = [heading for heading in above if heading.level < block.level]
             after = placed[index + 1][1] if index + 1 < len(placed) else None
@@ -26,7 +37,7 @@ def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[
                 above.append(block)
                 continue
         if block.text.strip():
-            yield offset, block, tuple(heading.text for heading in above)
+            yield offset, block, (*(heading.text for heading in above), *caption)
 
 
 def of_document(parsed_text: ParsedText, subject: Subject) -> Iterator[Passage]:

@@ -8,7 +8,7 @@ from parsers.hidden_content import HiddenContent
 from parsers.html.visible_content import BREAKS, HEADINGS, TextRun, attribute, integer, is_hidden, walk
 from parsers.line_builder import LineBuilder
 from parsers.tables import merged_cells
-from parsers.tables.rows import EMPTY, Value, check_size, linked_table
+from parsers.tables.rows import EMPTY, Value, check_size
 from schema.documents import Block
 
 _MAX_SPAN = 100
@@ -62,17 +62,15 @@ def is_layout(table: Tag) -> bool:
 def blocks(table: Tag) -> list[Block]:
     rows = _rows(table)
     grid = _grid(rows)
-    found: list[Block] = []
-    if isinstance(caption := table.find("caption", recursive=False), Tag):
-        found += linked_table([[_value(caption)]])
+    caption = _value(tag) if isinstance(tag := table.find("caption", recursive=False), Tag) else EMPTY
 
     depth = next((index for index, row in enumerate(rows) if not _is_header(row)), len(rows))
     if depth == 0 or (depth == len(rows) and depth > 1):
         sideways = depth == 0 and len(grid[0]) == 2 and all(cells[0].name == "th" for cells in map(_cells, rows))
-        return found + merged_cells.blocks(grid, header_rows=0 if sideways else None)
+        return merged_cells.blocks(grid, header_rows=0 if sideways else None, caption=caption)
     # Markdown has no table without a header, so a list of labels and values puts its first pair there.
     pair = depth == 1 and len(_cells(rows[0])) == len(grid[0]) == 2 and len(grid[0][1].text) > _MAX_HEADER
-    return found + merged_cells.blocks(grid, header_rows=0 if pair else depth)
+    return merged_cells.blocks(grid, header_rows=0 if pair else depth, caption=caption)
 
 
 def _rows(table: Tag) -> list[Tag]:

@@ -221,13 +221,14 @@ def _columns(block: Block) -> Iterator[_Field]:
 
 def _form_fields(block: Block) -> Iterator[_Field]:
     """Labels with their values, in a line or side by side in a row."""
-    if not block.cells and ":" in block.text:
+    cells = [cell for cell in block.cells if not cell.inherited]
+    if not cells and ":" in block.text:
         pairs = [(_label_in(before), after.strip()) for before, after in pairwise(re.split(r"[:;|\n]", block.text))]
-    elif 0 < len(block.cells) <= 4:
-        pairs = list(pairwise(block.text[cell.start : cell.end] for cell in block.cells))
+    elif 0 < len(cells) <= 4:
+        pairs = list(pairwise(block.text[cell.start : cell.end] for cell in cells))
         # The first line of such a form is often taken for the table's header.
-        if len(block.cells) == 2 and is_full_name(block.cells[1].header):
-            pairs.append((block.cells[0].header, block.cells[1].header))
+        if len(cells) == 2 and is_full_name(cells[1].header):
+            pairs.append((cells[0].header, cells[1].header))
     else:
         return
     yield from (_Field(kind, value, not block.cells) for label, value in pairs if (kind := _kind(label)))

@@ -76,7 +76,8 @@ def _rows(blocks: Sequence[Block]) -> Iterator[list[_Cell]]:
     offset = 0
     for block in blocks:
         if block.cells and LABEL_PART.search(f"{block.cells[0].header} {block.text}".lower()):
-            yield [_Cell(offset + cell.start, block.text[cell.start : cell.end], cell.header) for cell in block.cells]
+            own = (cell for cell in block.cells if not cell.inherited)
+            yield [_Cell(offset + cell.start, block.text[cell.start : cell.end], cell.header) for cell in own]
         offset += len(block.text) + 1
 
 

@@ -5,8 +5,19 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from parsers.tables import merged_cells
-from parsers.tables.merged_cells import Grid, distinct, is_figure, only_names
-from parsers.tables.rows import EMPTY, Bold, Value, is_header, paragraph, title_lines, trimmed
+from parsers.tables.merged_cells import only_names
+from parsers.tables.rows import (
+    EMPTY,
+    Bold,
+    Grid,
+    Value,
+    distinct,
+    is_figure,
+    is_header,
+    paragraph,
+    title_lines,
+    trimmed,
+)
 from schema.documents import Block
 
 _DEFAULT_NAME = re.compile(

@@ -7,12 +7,27 @@ import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from parsers.tables.rows import EMPTY, Bold, Value, is_header, paragraph, row, title_lines, trimmed
+from parsers.tables import captions, sections
+from parsers.tables.rows import (
+    EMPTY,
+    Bold,
+    Grid,
+    Value,
+    distinct,
+    inherit,
+    is_figure,
+    is_header,
+    paragraph,
+    row,
+    title_lines,
+    trimmed,
+)
 from schema.documents import Block
 
-Grid = list[list[Value]]
+__all__ = ["Grid", "blocks", "only_names"]
 
-_FIGURE = re.compile(r"[-+−(]*(?:[A-Z]{3} |[A-Z]{0,2}[$€£¥₹] ?)?-?\d[\d\s,.'’:/T-]*(?:[%$€£¥₹]| ?[A-Z]{3}|[AP]M)?\)?")
+SECTION = "Section"
+
 _UNIT = re.compile(r"(?!(?i:n/?a|tb[acd]|none|[-–—?]+)$)\D{1,12}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -22,47 +37,70 @@ def blocks(
     rows: Sequence[Sequence[Value]],
     *,
     header_rows: int | None = None,
+    caption: Value = EMPTY,
+    unit: str = "",
     page: int | None = None,
+    pages: Sequence[int] = (),
     sheet: str | None = None,
 ) -> list[Block]:
-    """Turns a table into blocks. `header_rows` is how many rows the format marks as the header, if it says."""
+    """Turns a table of any format into its caption and rows.
+
+    `header_rows` is how many rows the format marks as the header, if it says. `pages` has the page of each row, for
+    a table that runs over several.
+    """
+    # In reverse, so that a cell merged down over a page break is on its first page.
+    placed = {id(value): at for values, at in reversed([*zip(rows, pages, strict=False)]) for value in distinct(values)}
+
+    def page_of(values: Sequence[Value]) -> int | None:
+        return max((placed.get(id(value), 0) for value in values), default=0) or page if placed else page
+
+    def note(values: list[Value]) -> Block:
+        return paragraph(_without_repeats(values), page_of(values), sheet)
+
+    titles = [caption] if caption.text else []
     grid = _without_duplicate_columns(trimmed(rows))
     if header_rows:
         header_rows = sum(any(value.text for value in values) for values in rows[:header_rows])
     if not grid or len(grid[0]) == 1 or (len(grid) == 1 and header_rows != 0):
-        return [paragraph(_without_repeats(values), page, sheet) for values in grid]
+        return [*(note([title]) for title in titles), *map(note, grid)]
 
     start, end = _header_range(grid, header_rows)
-    found = [paragraph(_without_repeats(values), page, sheet) for values in grid[:start]]
+    found: list[Block] = []
+    for values in grid[:start]:
+        title, *others = distinct(values)
+        fits = sum(len(line.text) + 3 for line in (*titles, title)) <= captions.MAX_LENGTH
+        if fits and not others and captions.could_be_caption(title.text):
+            titles.append(title)
+        else:
+            found.append(note(values))
+            unit = unit or (captions.unit_in(title.text) if captions.is_unit_line(title.text) else "")
     head, body = grid[start:end], grid[start:]
     body = _without_duplicate_columns(trimmed(body)) if start else body
     head, body = body[: len(head)], body[len(head) :]
-    headers = _joined_headers(head)
     # Printed tables repeat their header on every page.
     repeats = [[value.text for value in values] for values in head]
     body = [values for values in body if [value.text for value in values] not in repeats]
-    lines = [
-        # One cell across the table is a note or a section's name, not a value of each column.
-        paragraph(values, page, sheet)
-        if len(values) > 1 and _is_title(values)
-        else row(headers, _without_repeats(values, headers), page=page, sheet=sheet)
-        for values in body
-    ]
+    headers = _joined_headers(head)
+    if headers and captions.is_unit_line(headers[0]) and not any(is_figure(values[0]) for values in body):
+        titles.append(Value(text=headers[0]))
+        headers[0] = ""
+    in_section = sections.of_rows(body, has_stub_header=not headers or bool(headers[0]))
+    lines = []
+    for at, values in enumerate(body):
+        # One cell across the table is a note, not a value of each column.
+        if len(values) > 1 and _is_title(values):
+            lines.append(note(values))
+            continue
+        line = row(headers, _without_repeats(values, headers), page=page_of(values), sheet=sheet)
+        lines.append(inherit(line, SECTION, in_section.get(at, EMPTY)) if in_section else line)
     # A header shows only beside a value, and a second row of them may have been data after all.
-    shown = {cell.header for line in lines for cell in line.cells if cell.start < cell.end}
-    if not shown or (len(head) > 1 and {*headers} - shown) or any(value.links for values in head for value in values):
-        found += [paragraph(_without_repeats(values), page, sheet) for values in head]
-    return found + lines
-
-
-def distinct(values: Sequence[Value]) -> list[Value]:
-    """The cells with text, a merged one counted once."""
-    return list({id(value): value for value in values if value.text}.values())
-
-
-def is_figure(value: Value) -> bool:
-    """Whether it is a number, an amount, a date or a time."""
-    return bool(_FIGURE.fullmatch(value.text))
+    shown = {cell.header for line in lines for cell in line.cells if cell.start < cell.end} | {""}
+    unshown = {*headers} - shown
+    if not lines or (unshown and (len(head) > 1 or shown == {""})) or any(v.links for line in head for v in line):
+        found += map(note, head)
+    if not any(line.cells for line in lines):
+        return [*(note([title]) for title in titles), *found, *lines]
+    return found + captions.above(lines, titles, captions.unit_in(unit) or unit)
 
 
 def only_names(values: Sequence[Value]) -> bool:
@@ -127,7 +165,7 @@ def _groups_columns(upper: list[Value], lower: list[Value]) -> bool:
             gathers = True
         elif above.text and below and below[0] is not above:
             return False  # a header with a single value under it
-        elif above.text or below:
+        elif above.text or below or pairs[0][0] is upper[0]:
             stub = True
     names = [value.text for value in distinct(lower)]
     return gathers and (stub or len(set(names)) < len(names))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from statistics import median_high
 
@@ -12,6 +12,10 @@ from schema.documents import Block, Cell, Hyperlink
 _MAX_TITLE_LINES = 12
 # Bare integers are left out: years, grades and steps are common column names.
 _DATUM = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?[$€£¥]|[\w.+-]+@[\w-]+\.[\w.-]+|https?://\S+")
+_FIGURE = re.compile(
+    r"[-+−–(]*(?:[A-Z]{3} ?|[A-Z]{0,2}[$€£¥₹] ?)?[-(]?\d[\d\s,.'’:/T-]*\)?(?: ?[%$€£¥₹]| ?[A-Z]{3}|[AP]M|[kKMB]|m|bn)?\)?"
+)
+_AMOUNT = re.compile(r"[-+−–(]*(?:[A-Z]{0,3}[$€£¥₹]? ?)[-(]?\d[\d ,.'’]*\)?(?: ?[$€£¥₹])?")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -20,6 +24,7 @@ class Value:
 
     text: str
     links: tuple[Hyperlink, ...] = ()
+    indent: float = field(default=0, compare=False)  # in any unit, but equal for labels that line up
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -28,11 +33,36 @@ class Bold(Value):
 
 
 EMPTY = Value(text="")
+Grid = list[list[Value]]
 
 
 def plain(text: str) -> Value:
     """A cell that holds this text, with its white space collapsed."""
     return Value(text=line) if (line := " ".join(text.split())) else EMPTY
+
+
+def distinct(values: Sequence[Value]) -> list[Value]:
+    """The cells with text, a merged one counted once."""
+    return list({id(value): value for value in values if value.text}.values())
+
+
+def is_figure(value: Value) -> bool:
+    """Whether it is a number, an amount, a date or a time."""
+    return bool(_FIGURE.fullmatch(value.text))
+
+
+def is_amount(text: str) -> bool:
+    """Whether it is a figure that a table's unit could scale, which a date or a percentage is not."""
+    return bool(_AMOUNT.fullmatch(text))
+
+
+def joined(values: Sequence[Value], separator: str) -> Value:
+    text, links = "", list[Hyperlink]()
+    for value in values:
+        text += separator if text else ""
+        links += _moved(value.links, len(text))
+        text += value.text
+    return Value(text=text, links=tuple(links))
 
 
 def linked_table(rows: Sequence[Sequence[Value]], *, page: int | None = None) -> list[Block]:
@@ -72,8 +102,20 @@ def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = N
         start = len(text)
         text += value.text
         cells.append(Cell(start=start, end=len(text), header=header))
-        links += [replace(link, start=link.start + start, end=link.end + start) for link in value.links]
+        links += _moved(value.links, start)
     return Block(kind="row", text=text, page=page, sheet=sheet, links=tuple(links), cells=tuple(cells))
+
+
+def inherit(block: Block, header: str, value: Value) -> Block:
+    """Adds a cell for what a row has from above it, so that the row is complete when quoted alone."""
+    text = f"{block.text}; {header}: {value.text}" if value.text else block.text
+    start = len(text) - len(value.text)
+    cell = Cell(start=start, end=len(text), header=header, inherited=True)
+    return replace(block, text=text, cells=(*block.cells, cell), links=(*block.links, *_moved(value.links, start)))
+
+
+def _moved(links: Sequence[Hyperlink], by: int) -> list[Hyperlink]:
+    return [replace(link, start=link.start + by, end=link.end + by) for link in links]
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -1,0 +1,161 @@
+"""Finds what belongs to a whole table: its caption, and the line that says in which unit its figures are."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from parsers.tables.rows import Value, inherit, is_amount, joined
+from schema.documents import Block
+
+UNIT = "Unit"
+MAX_LENGTH = 200  # a longer one would not fit the context of a passage
+
+_SCALE = r"(?:(?:thousand|million|billion|lakh|crore)s?|tausend|millionen|milliers|millones|miles de|mio\b\.?|mrd\b\.?)"
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}[$€£¥₹]|\b(?-i:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|[CA][AU]D|[SND][EOK]K|PLN|BRL|SGD|HKD|NZD|ZAR))"
+)
+_UNIT = re.compile(
+    rf"(?i)\b(?:in|en) (?:[\w.$€£]+ ){{0,2}}{_SCALE}(?!\w)|\bin ['’]?000['’]?s?\b|\b000['’]?s omitted"
+    rf"|{_CURRENCY},? ?(?:in )?(?:{_SCALE}|['’]?000['’]?s?|[mk]|mm|mn|bn)(?!\w)|\b(?-i:[TkKM](?:EUR|USD|CHF|SEK|€))(?!\w)"
+    rf"|\b{_SCALE} of \w|^{_SCALE}$|^['’]000s?$|^(?:all )?(?:\w+ ){{0,2}}in {_CURRENCY}(?!\w)|^(?:units?|単位|单位) ?[:：]"
+)
+_NUMBERED = re.compile(
+    r"(?i)(?:table|tab\.|tabelle|tableau|tabla|tabela|tabella|tabel|tabell|exhibit|schedule|таблица|表) ?"
+    r"(?-i:[A-Z]?[-.]?\d+(?:[-.]\d+)*[a-z]?|[IVX]+|[A-Z])(?:$|\s*[:.–—-](?!\d)|\s+(?-i:(?![a-z])))|table: "
+)
+
+
+def unit_in(text: str) -> str:
+    """The words that state a unit, as `in millions, except per share` does: the whole line, or what it has in brackets."""
+    if len(text) > MAX_LENGTH:
+        return ""
+    bracketed: list[str] = re.findall(r"[(\[（]([^()\[\]（）]+)[)\]）]", text)
+    for part in (*bracketed, text.strip("()[].: ")):
+        # An amount of its own makes it a statement: "Sales were $4 million".
+        if (unit := _UNIT.search(part)) and not re.search(r"[1-9]", part[unit.start() :]):
+            if part in bracketed or (
+                len(part[: unit.start()].split()) <= 4 and not re.search(r"\d", part[: unit.start()])
+            ):
+                return part.strip()
+            return part[unit.start() :]
+    return ""
+
+
+def is_unit_line(text: str) -> bool:
+    """Whether a line says little besides a unit."""
+    return bool(unit := unit_in(text)) and len(unit) * 2 > len(text)
+
+
+def could_be_caption(text: str) -> bool:
+    """A sentence, or a label with its value, is a statement and must stay one."""
+    if len(text) > MAX_LENGTH:
+        return False
+    return bool(_NUMBERED.match(text)) or is_unit_line(text) or not (text.endswith((".", "!")) or ": " in text)
+
+
+def above(rows: Sequence[Block], lines: Sequence[Value], unit: str = "") -> list[Block]:
+    """Puts the lines above a table's rows as one caption, and gives the rows the unit that it or `unit` states."""
+    unit = unit or next(filter(None, (unit_in(line.text) for line in reversed(lines))), "")
+    if unit and not any(cell.inherited and cell.header == UNIT for row in rows for cell in row.cells):
+        rows = [inherit(row, UNIT, Value(text=unit if _has_amount(row) else "")) if row.cells else row for row in rows]
+    caption = joined(lines, " · ")
+    if not caption.text:
+        return list(rows)
+    block = Block(kind="caption", text=caption.text, links=caption.links)
+    found: list[Block] = []
+    # A caption holds until something other than a row follows, so it is said again after a note.
+    for are_rows, group in groupby(rows, lambda row: row.kind == "row"):
+        run = list(group)
+        found += [replace(block, page=run[0].page, sheet=run[0].sheet, level=run[0].level), *run] if are_rows else run
+    return found if len(found) > len(rows) else [replace(block, kind="paragraph"), *found]
+
+
+def attach(blocks: Sequence[Block]) -> list[Block]:
+    """Gives each table of a document the caption and unit that stand beside it, or in the heading over it."""
+    found: list[Block] = []
+    at = 0
+    while at < len(blocks):
+        if not blocks[at].cells:
+            found.append(blocks[at])
+            at += 1
+            continue
+        own = found.pop() if found and found[-1].kind == "caption" else None
+        end = _end_of_table(blocks, at, own)
+        rows = [block for block in blocks[at:end] if block.kind != "caption"]
+        lines = [own] if own else []
+        while found and len(lines) < 3 and _belongs_to_table(found[-1], lines):
+            lines.insert(0, found.pop())
+        if not any(_NUMBERED.match(line.text) for line in lines) and _is_caption_below(blocks, end, bool(lines)):
+            lines.insert(0, blocks[end])
+            end += 1
+        unit = "" if any(unit_in(line.text) for line in lines) else _unit_before(found)
+        if not unit and end < len(blocks) and _stands_below(blocks, end) and is_unit_line(blocks[end].text):
+            unit = unit_in(blocks[end].text)
+        found += above(rows, [Value(text=line.text, links=line.links) for line in lines], unit)
+        at = end
+    # What was styled as a caption, but of a picture.
+    return [
+        replace(block, kind="paragraph") if block.kind == "caption" and not (after and after[0].cells) else block
+        for index, block in enumerate(found)
+        for after in [found[index + 1 : index + 2]]
+    ]
+
+
+def _end_of_table(blocks: Sequence[Block], start: int, caption: Block | None) -> int:
+    """The index after the last row with the same headers. A note among the rows does not end a table with a caption."""
+    headers = [cell.header for cell in blocks[start].cells]
+    end = start
+    for at in range(start, len(blocks)):
+        block = blocks[at]
+        if block.cells and [cell.header for cell in block.cells] == headers:
+            if at > end and not (caption and blocks[at - 1].kind == "caption" and blocks[at - 1].text == caption.text):
+                break
+            end = at + 1
+        elif block.cells or block.kind == "heading" or at > end + 3:
+            break
+    return end
+
+
+def _belongs_to_table(block: Block, below: Sequence[Block]) -> bool:
+    if block.kind not in ("paragraph", "caption") or sum(len(line.text) + 3 for line in (block, *below)) > MAX_LENGTH:
+        return False
+    if any(_NUMBERED.match(line.text) for line in below):
+        return False
+    if block.kind == "caption" or _NUMBERED.match(block.text) or is_unit_line(block.text):
+        return True
+    # The name of a statement stands above its unit.
+    has_unit = bool(unit_in(block.text)) or (bool(below) and is_unit_line(below[0].text))
+    return has_unit and could_be_caption(block.text) and not block.text.endswith(":")
+
+
+def _is_caption_below(blocks: Sequence[Block], at: int, has_one: bool) -> bool:
+    if at == len(blocks) or len(blocks[at].text) > MAX_LENGTH or not _NUMBERED.match(blocks[at].text):
+        return False
+    return not has_one and _stands_below(blocks, at)
+
+
+def _stands_below(blocks: Sequence[Block], at: int) -> bool:
+    """Whether a line under a table is that table's, and not the next one's."""
+    following = [block for block in blocks[at + 1 : at + 4] if block.cells or not is_unit_line(block.text)]
+    is_above_next = bool(following) and (bool(following[0].cells) or following[0].kind == "caption")
+    return blocks[at].kind in ("paragraph", "caption") and blocks[at].page == blocks[at - 1].page and not is_above_next
+
+
+def _unit_before(found: Sequence[Block]) -> str:
+    """The unit in the sentence that introduces a table, or in the headings right above it."""
+    for block in reversed(found[-3:]):
+        if block.kind not in ("heading", "paragraph"):
+            break
+        last = re.split(r"(?<=[a-z]\.) (?=[A-Z])", block.text[-MAX_LENGTH:])[-1]
+        if (block.kind == "heading" or last.endswith((":", ")", ").")) or is_unit_line(last)) and (
+            unit := unit_in(last)
+        ):
+            return unit
+        if block.kind == "heading" or not could_be_caption(block.text):
+            break
+    return ""
+
+
+def _has_amount(row: Block) -> bool:
+    return any(is_amount(row.text[cell.start : cell.end]) for cell in row.cells[1:] if not cell.inherited)
