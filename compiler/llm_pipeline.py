@@ -71,7 +71,9 @@ def read_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
             _note_error(db, waiting.id, outcome)
             continue
         texts = [claim.text for claim, _ in outcome.claims if claim.portable and outcome.by_model]
-        vectors = embedder.load(settings, progress).embed_all([readable(text) for text in texts]) if texts else []
+        vectors = (
+            embedder.load_default(settings, progress).embed_all([readable(text) for text in texts]) if texts else []
+        )
         with changing_items(db):
             if not readings.still_sendable(db, access.Outbound(open_to=None), [waiting.id]):
                 continue

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -48,6 +48,9 @@ class Endpoint:
     reasoning_effort: str | None = None
     price_in: float | None = None
     price_out: float | None = None
+    # The settings that an error tells the admin to check.
+    url_setting: str = "OPENAI_BASE_URL (or BIBLE_JUDGE_BASE_URL for the judge)"
+    key_setting: str = "OPENAI_API_KEY (or BIBLE_JUDGE_API_KEY for the judge)"
 
     @property
     def host(self) -> str:
@@ -137,6 +140,10 @@ class Settings(BaseSettings):
     """`pdfium`, or `unstructured` if the `pdf` extra is installed."""
     multilingual: bool = False
     """Search with multilingual models. Changing this embeds everything again."""
+    onnx_embedder: str | None = None
+    """Your own ONNX embedder: `OWNER/NAME` on Hugging Face, or a folder. Changing this embeds everything again."""
+    onnx_reranker: str | None = None
+    """Your own ONNX cross-encoder, named in the same way."""
     qa_model: bool = True
     """Use a small question-answering model to choose the quotes of extractive answers."""
 
@@ -192,9 +199,21 @@ class Settings(BaseSettings):
     judge_price_out: NonNegativeFloat | None = None
     """The price of a million tokens received from the judge."""
     embedding_model: str | None = None
-    """An embedding model at `OPENAI_BASE_URL`, in place of the local one."""
+    """An embedding model at an endpoint, in place of the local one."""
+    embedding_base_url: Address | None = None
+    """The embedding model's server. By default, `OPENAI_BASE_URL`."""
+    embedding_api_key: str | None = Field(default=None, repr=False)
+    """The key for that server."""
     embedding_price: NonNegativeFloat | None = None
     """The price of embedding a million tokens."""
+    rerank_model: str | None = None
+    """A reranker at an endpoint, in place of the local one."""
+    rerank_base_url: Address | None = None
+    """The address under which the reranker's server has `/rerank`."""
+    rerank_api_key: str | None = Field(default=None, repr=False)
+    """The key for that server."""
+    rerank_price: NonNegativeFloat | None = None
+    """The price of reranking a million tokens."""
     daily_budget: NonNegativeFloat | None = None
     """The day's cost at which compiling pauses. It needs the prices."""
     daily_tokens: int | None = Field(default=None, ge=0)
@@ -208,6 +227,23 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
+
+    @field_validator("onnx_embedder", "onnx_reranker")
+    @classmethod
+    def _hub_name_or_folder(cls, name: str | None) -> str | None:
+        if name and name.startswith(("/", "~", ".")):
+            return str(Path(name).expanduser().resolve())
+        if name and not re.fullmatch(r"[\w.-]+/[\w.-]+(@[\w.-]+)?", name):
+            raise ValueError("give OWNER/NAME on Hugging Face, or a folder's absolute path")
+        return name
+
+    @model_validator(mode="after")
+    def _served(self) -> Self:
+        if bool(self.rerank_model) != bool(self.rerank_base_url):
+            raise ValueError("BIBLE_RERANK_MODEL and BIBLE_RERANK_BASE_URL go together")
+        if self.embedding_base_url and not self.embedding_model:
+            raise ValueError("BIBLE_EMBEDDING_BASE_URL needs BIBLE_EMBEDDING_MODEL")
+        return self
 
     @model_validator(mode="after")
     def _priced(self) -> Self:
@@ -285,19 +321,32 @@ class Settings(BaseSettings):
     def judge(self) -> Endpoint | None:
         if not self.llm_model or not (self.judge_model or self.judge_base_url):
             return self.writer
-        url = self.judge_base_url or self.openai_base_url
-        # One server's key must never reach another.
-        key = self.judge_api_key or (self.openai_api_key if url == self.openai_base_url else None)
-        return self._endpoint(self.judge_model or self.llm_model, self.judge_price_in, self.judge_price_out, (url, key))
+        server = self._server(self.judge_base_url, self.judge_api_key)
+        return self._endpoint(self.judge_model or self.llm_model, self.judge_price_in, self.judge_price_out, server)
 
     @property
     def embedder(self) -> Endpoint | None:
-        return self._endpoint(self.embedding_model, self.embedding_price, None)
+        server = self._server(self.embedding_base_url, self.embedding_api_key)
+        endpoint = self._endpoint(self.embedding_model, self.embedding_price, None, server)
+        if endpoint and self.embedding_base_url:
+            return replace(endpoint, url_setting="BIBLE_EMBEDDING_BASE_URL", key_setting="BIBLE_EMBEDDING_API_KEY")
+        return endpoint
+
+    @property
+    def reranker(self) -> Endpoint | None:
+        url = (self.rerank_base_url or "").rstrip("/").removesuffix("/rerank")
+        endpoint = self._endpoint(self.rerank_model, self.rerank_price, None, self._server(url, self.rerank_api_key))
+        return endpoint and replace(endpoint, url_setting="BIBLE_RERANK_BASE_URL", key_setting="BIBLE_RERANK_API_KEY")
 
     @property
     def endpoints(self) -> list[Endpoint]:
         """Everything that may get text."""
-        return list(dict.fromkeys(filter(None, (self.writer, self.judge, self.embedder))))
+        return list(dict.fromkeys(filter(None, (self.writer, self.judge, self.embedder, self.reranker))))
+
+    def _server(self, url: str | None, key: str | None) -> tuple[str, str | None]:
+        url = url or self.openai_base_url
+        # One server's key must never reach another.
+        return url, key or (self.openai_api_key if url == self.openai_base_url else None)
 
     def _endpoint(
         self,

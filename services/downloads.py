@@ -5,11 +5,12 @@ import platform
 import shutil
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from inference.local.inventory import LocalModel, needed
+from inference.local.inventory import LocalModel, named, needed
 from schema.errors import BibleError, UsageError
 from schema.progress import Progress
 from schema.settings import Settings
@@ -29,6 +30,8 @@ def fetch(settings: Settings, programs: Sequence[Program], progress: Progress) -
     """Downloads the local models and these programs into the cache."""
     for model in needed(settings):
         model.provide(settings.cache, progress)
+    for own in named(settings):
+        own.provide(progress)
     for program in programs:
         program.provide(settings.cache, progress)
 
@@ -45,6 +48,9 @@ def pack(settings: Settings, programs: Sequence[Program], bundle: Path, progress
             graph, tokenizer = model.provide(settings.cache, progress)
             _copy(graph, draft / graph.name)
             _copy(tokenizer, _tokenizer_in(draft, model))
+        for own in named(settings):
+            if own.is_on_hub:
+                replace(own, cache=draft).provide(progress)
         for program in programs:
             program.save(draft / program.folder, progress)
         files = {str(path.relative_to(draft)): _digest(path) for path in sorted(draft.rglob("*")) if path.is_file()}
@@ -63,6 +69,14 @@ def unpack(settings: Settings, programs: Sequence[Program], bundle: Path, progre
                 "and with the same BIBLE_MULTILINGUAL and BIBLE_QA_MODEL as here."
             )
         copies |= {graph: settings.cache / graph.name, _tokenizer_in(bundle, model): model.tokenizer}
+    for own in named(settings):
+        if own.is_on_hub:
+            packed = replace(own, cache=bundle)
+            if not packed.graph:
+                raise UsageError(f"{bundle} lacks {own.name}. Make it with the same BIBLE_ONNX_ settings as here.")
+            # The graph comes last, because a model that has one counts as downloaded.
+            for path in sorted(filter(Path.is_file, packed.folder.rglob("*")), key=lambda path: path.suffix == ".onnx"):
+                copies[path] = own.folder / path.relative_to(packed.folder)
     archives = {
         program: [bundle / name for name in contents.files if name.startswith(f"{program.folder}/")]
         for program in programs

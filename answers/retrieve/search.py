@@ -73,14 +73,16 @@ def search(
         if hit.passage.pieces:
             scored = replace(hit, score=SIMILARITY_WEIGHT * candidate.similarity)
             distinct.setdefault((hit.passage.context, *(piece.quote for piece in hit.passage.pieces)), scored)
-    return list(islice(_with_replies(_reranked(models, query.text, list(distinct.values()))), limit))
+    return list(islice(_with_replies(_reranked(models, query, list(distinct.values()))), limit))
 
 
-def _reranked(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Hit]:
-    texts = [_without_stop_words(readable(hit.passage.text)) for hit in hits[:MAX_RERANKED]]
+def _reranked(models: SearchModels, query: EmbeddedQuery, hits: Sequence[Hit]) -> list[Hit]:
+    texts = [readable(hit.passage.text) for hit in hits[:MAX_RERANKED]]
+    if models.has_default_reranker:
+        texts = [*map(_without_stop_words, texts)]
     count = sum(length <= MAX_RERANKED_CHARACTERS for length in accumulate(map(len, texts)))
     best, rest = hits[:count], [replace(hit, score=float("-inf")) for hit in hits[count:]]
-    logits = models.reranker.scores(question, texts[:count])
+    logits = models.rerank(query, texts[:count], [hit.unit for hit in best])
     scored = [replace(hit, score=hit.score + logit) for hit, logit in zip(best, logits, strict=True)]
     return [*sorted(scored, key=lambda hit: -hit.score), *rest]
 

@@ -118,7 +118,7 @@ def first_use(settings: Settings) -> BotMessage:
         "Anyone who can read the text in the audit log can trace it to you.",
         "• Your corrections and saved answers are kept with your name. A correction goes to the team's owner.",
         "• I never use a message that mentions me as a source. I do use other messages in the channels that I read.",
-        *([f"• Questions and source text are sent to the language model at {hosts}."] if hosts else []),
+        *([f"• Questions and source text are sent to the model at {hosts}."] if hosts else []),
     ]
     return BotMessage(summary="What Company Bible keeps", blocks=sections("\n".join(lines)))
 

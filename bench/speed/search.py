@@ -80,7 +80,7 @@ class Corpus:
     def question(self, passage: int) -> EmbeddedQuery:
         words = [*self._chance.sample(self.texts[passage].split(), 9), *self._english.some(4)]
         vector = self._embedded(self._latent[[passage]] + 1.5 * self._normal((1, LATENT)))[0]
-        return EmbeddedQuery(text=" ".join(words), vectors={MODEL: vector.tolist()})
+        return EmbeddedQuery(text=" ".join(words), typed=" ".join(words), vectors={MODEL: vector.tolist()})
 
     def _topic(self, acl: int) -> int:
         own = random.Random(acl).sample(range(TOPICS), 3)

@@ -8,7 +8,7 @@ from text.plurals import counted
 
 
 def show_estimate(estimate: Estimate, settings: Settings) -> None:
-    if not settings.endpoints:
+    if not (settings.writer or settings.embedder):
         say("No model is set, so nothing would be sent and there would be no cost.")
         return
     if settings.writer:

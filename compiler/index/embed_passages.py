@@ -29,7 +29,7 @@ def name(endpoint: Endpoint) -> str:
 
 def scope(db: Connection, settings: Settings) -> EmbeddingScope:
     return EmbeddingScope(
-        local=embedder.release(settings).repository,
+        local=embedder.name(settings),
         remote=name(settings.embedder) if settings.embedder else None,
         outbound=access.outbound(db, settings),
     )
@@ -59,12 +59,12 @@ def embed(store: Store, db: Connection, progress: Progress) -> ModelError | None
         vector_index.keep_indexed(db, name(endpoint))
     else:
         _embed_changes(store.settings, db, progress)
-    vector_index.keep_indexed(db, embedder.release(store.settings).repository)
+    vector_index.keep_indexed(db, embedder.name(store.settings))
     return failure
 
 
 def _embed_changes(settings: Settings, db: Connection, progress: Progress) -> None:
-    model = embedder.release(settings).repository
+    model = embedder.name(settings)
     for _ in progress.track(range(0, embeddings.track_changes(db, model), LOCAL_BATCH), "Embedding"):
         changes = embeddings.changes(db, model, LOCAL_BATCH)
         if new := {change.digest: change.text for change in changes if change.text is not None and not change.embedded}:

@@ -29,8 +29,8 @@ MAX_WAIT_SECONDS = 120
 # Rate limits are counted by the minute, and calls that run side by side compete for the next one.
 THROTTLE_SECONDS = 180
 MAX_THROTTLED_TRIES = 20
-CHECK_URL = "Check OPENAI_BASE_URL (or BIBLE_JUDGE_BASE_URL for the judge), which usually ends in /v1."
-CHECK_KEY = "Check OPENAI_API_KEY (or BIBLE_JUDGE_API_KEY for the judge), and that it may use this model."
+# Makes one request with these headers, and returns the HTTP response.
+_Request = Callable[["OpenAI", dict[str, Any]], Any]
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NO_QUOTA = re.compile(
@@ -103,6 +103,8 @@ class LlmClient:
         """A failing server is tried `retries` more times. A rate limit is waited out for `throttle_seconds`."""
         self.name = Public(f"{endpoint.model} at {endpoint.host}")
         self._endpoint = endpoint
+        self._check_url = f"Check {endpoint.url_setting}, which usually ends in /v1."
+        self._check_key = f"Check {endpoint.key_setting}, and that it may use this model."
         self._retries, self._throttle_seconds = retries, throttle_seconds
         self._key = (endpoint.key or "").strip()
         self._lock = threading.Lock()
@@ -117,6 +119,24 @@ class LlmClient:
     ) -> dict[str, Any]:
         """The JSON reply to the resource's `create`. `texts` are the private parts of the parameters."""
 
+        def request(sdk: "OpenAI", headers: dict[str, Any]) -> Any:
+            create = resource(sdk).with_raw_response.create
+            return create(model=self._endpoint.model, extra_headers=headers, **parameters).http_response
+
+        return self._retried(request, texts, abandoned)
+
+    def post(self, path: str, texts: Sequence[str], /, **parameters: Any) -> dict[str, Any]:
+        """The same for a path that OpenAI's API lacks."""
+
+        def request(sdk: "OpenAI", headers: dict[str, Any]) -> Any:
+            from httpx2 import Response
+
+            body = {"model": self._endpoint.model, **parameters}
+            return sdk.post(path, cast_to=Response, body=body, options={"headers": headers})
+
+        return self._retried(request, texts, None)
+
+    def _retried(self, request: _Request, texts: Sequence[str], abandoned: threading.Event | None) -> dict[str, Any]:
         failures = 0
 
         def pause(seconds: float) -> None:
@@ -144,23 +164,19 @@ class LlmClient:
             sleep=pause,
             retry_error_callback=_last_outcome,
         )
-        outcome = retrying(self._try, resource, texts, parameters)
+        outcome = retrying(self._try, request, texts)
         if isinstance(outcome, _TransientFailure):
             raise outcome.error(outcome.message)
         if isinstance(outcome, ModelError):
             raise outcome
         return outcome
 
-    def _try(
-        self, resource: Callable[["OpenAI"], Any], texts: Sequence[str], parameters: dict[str, Any]
-    ) -> dict[str, Any] | ModelError | _TransientFailure:
+    def _try(self, request: _Request, texts: Sequence[str]) -> dict[str, Any] | ModelError | _TransientFailure:
         import openai
 
         omitted = ["X-Stainless-Retry-Count", "X-Stainless-Read-Timeout", *([] if self._key else ["Authorization"])]
-        create = resource(self._connected()).with_raw_response.create
         try:
-            headers = dict.fromkeys(omitted, openai.omit)
-            response = create(model=self._endpoint.model, extra_headers=headers, **parameters).http_response
+            response = request(self._connected(), dict.fromkeys(omitted, openai.omit))
         except openai.APIStatusError as error:
             response = error.response
         except openai.APITimeoutError:
@@ -176,7 +192,7 @@ class LlmClient:
                 return ModelUnavailableError(
                     Public(f"{self.name} has an untrusted certificate. Point SSL_CERT_FILE at its issuer.")
                 )
-            return _TransientFailure(Public(f"Could not reach {self.name}. Is the server running? {CHECK_URL}"))
+            return _TransientFailure(Public(f"Could not reach {self.name}. Is the server running? {self._check_url}"))
         try:
             body = json.loads(response.content)
         except (ValueError, RecursionError):
@@ -184,10 +200,12 @@ class LlmClient:
         status = response.status_code
         if status < 300:
             if not part(body, "error"):
-                if isinstance(body, dict) and body.keys() & {"choices", "data", "usage", "object"}:
+                if isinstance(body, dict) and body.keys() & {"choices", "data", "usage", "object", "results"}:
                     return body
+                if isinstance(body, list) and body and part(body[0], "score") is not None:  # TEI's ranking
+                    return {"results": body}
                 return ModelUnavailableError(
-                    Public(f"{self.name} sent a web page or the like, not an API reply. {CHECK_URL}")
+                    Public(f"{self.name} sent a web page or the like, not an API reply. {self._check_url}")
                 )
             # Gateways that have begun their reply put the real status in its body.
             status = count(body, "error", "code") or 502
@@ -208,15 +226,17 @@ class LlmClient:
             return Loggable(template, self.name, summary)
 
         if status < 400:
-            return ModelUnavailableError(message(f"%s redirects elsewhere (%s), which is not followed. {CHECK_URL}"))
+            return ModelUnavailableError(
+                message(f"%s redirects elsewhere (%s), which is not followed. {self._check_url}")
+            )
         if status == 402 or _NO_QUOTA.search(error_text):
             return ModelUnavailableError(message("The quota for %s is spent (%s). Check the account's billing."))
         if status in (401, 403, 407) or re.search(r"invalid_api_key|api key not valid", error_text):
             return ModelUnavailableError(
-                message(f"%s {'refused the' if self._key else 'needs a'} key (%s). {CHECK_KEY}")
+                message(f"%s {'refused the' if self._key else 'needs a'} key (%s). {self._check_key}")
             )
         if status in (404, 405, 410, 501) or "model_not_found" in error_text:
-            return ModelUnavailableError(message(f"%s was not found (%s). Check the model's name. {CHECK_URL}"))
+            return ModelUnavailableError(message(f"%s was not found (%s). Check the model's name. {self._check_url}"))
         # Waiting cannot help a request that is larger than a whole minute's allowance.
         if (status == 429 and "request too large" not in error_text) or _THROTTLED.search(error_text):
             advice = "Try again later, or lower BIBLE_LLM_CONCURRENCY."
@@ -242,7 +262,7 @@ class LlmClient:
             if self._sdk is None:
                 if not (self._key.isascii() and self._key.isprintable()):
                     raise ModelUnavailableError(
-                        Public(f"The key for {self.name} holds characters that no key has. {CHECK_KEY}")
+                        Public(f"The key for {self.name} holds characters that no key has. {self._check_key}")
                     )
                 try:
                     self._sdk = _connect(self._endpoint, self._key)
@@ -250,7 +270,7 @@ class LlmClient:
                     raise ModelUnavailableError(
                         Public(
                             f"The address of {self.name}, or a proxy or certificate setting, "
-                            f"is unusable ({type(error).__name__}). {CHECK_URL}"
+                            f"is unusable ({type(error).__name__}). {self._check_url}"
                         )
                     ) from None
                 weakref.finalize(self, self._sdk.close)

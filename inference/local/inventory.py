@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from inference import embedder, reranker, span_reader
+from inference.local.own_model import OwnModel
 from inference.local.runtime import ModelRelease
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
@@ -44,10 +45,17 @@ class LocalModel:
 
 
 def needed(settings: Settings) -> list[LocalModel]:
-    models = [
-        LocalModel(embedder.release(settings), "encoder"),
-        LocalModel(reranker.MULTILINGUAL if settings.multilingual else reranker.ENGLISH, "classifier"),
-    ]
+    """The default models that are in use."""
+    models = []
+    if settings.writer or not settings.onnx_embedder:
+        models.append(LocalModel(embedder.release(settings), "encoder"))
+    if not settings.onnx_reranker:
+        models.append(LocalModel(reranker.release(settings), "classifier"))
     if settings.qa_model and not settings.multilingual:
         models.append(LocalModel(span_reader.ENGLISH, "pointer"))
     return models
+
+
+def named(settings: Settings) -> list[OwnModel]:
+    """The models that the admin named."""
+    return [OwnModel(name, settings.cache) for name in (settings.onnx_embedder, settings.onnx_reranker) if name]

@@ -18,6 +18,8 @@ from schema.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+# Graphs that do their own pooling give its result under this name, after the vectors of the tokens.
+POOLED_OUTPUT = "sentence_embedding"
 
 # Both libraries read these when they are first imported, which only happens below.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -83,6 +85,8 @@ class Network:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._output = POOLED_OUTPUT if POOLED_OUTPUT in outputs else outputs[0]
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(max_tokens)
@@ -93,12 +97,13 @@ class Network:
             "input_ids": encoding.ids,
             "attention_mask": encoding.attention_mask,
             "token_type_ids": encoding.type_ids,
+            "position_ids": range(len(encoding.ids)),
         }
         feed = {
             graph_input.name: np.array([columns[graph_input.name]], np.int64)
             for graph_input in self._session.get_inputs()
         }
-        return np.asarray(self._session.run(None, feed)[0][0], np.float32)
+        return np.asarray(self._session.run([self._output], feed)[0][0], np.float32)
 
     def offsets(self, pair: tuple[str, str]) -> dict[int, int]:
         """For each token of the second text, by its position, where it begins in that text."""

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from inference.llm.chat import Chat
 from inference.remote_embedder import RemoteEmbedder
+from inference.remote_reranker import RemoteReranker
 from schema.errors import ModelError
 from schema.settings import Settings
 from services.doctor.findings import FindingStream, failure, ok
@@ -22,6 +23,8 @@ def answer(settings: Settings) -> FindingStream:
         try:
             if endpoint == settings.embedder:
                 RemoteEmbedder(endpoint, retries=0).embed_all([GREETING], spent=_ignore)
+            elif endpoint == settings.reranker:
+                RemoteReranker(endpoint).scores("Are you ready?", [GREETING], spent=_ignore)
             else:
                 Chat(endpoint, retries=0).complete(GREETING, "Are you ready?", Readiness, spent=_ignore, warn=_ignore)
         except ModelError as error:

@@ -6,13 +6,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from inference.local.inventory import needed
+from inference import embedder, reranker
+from inference.local.inventory import named, needed
 from inference.local.runtime import Network
 from parsers.ocr import tesseract_ocr
 from parsers.office import libreoffice
 from parsers.options import Options
 from parsers.pdf import unstructured_reader
-from schema.errors import UnreadableError
+from schema.errors import BibleError, UnreadableError
 from schema.settings import Settings
 from schema.source_options import Finding
 from services.doctor.disks import is_writable
@@ -64,6 +65,16 @@ def models(settings: Settings) -> FindingStream:
             )
         else:
             yield ok(f"{name} runs.")
+    for own in named(settings):
+        if own.is_on_hub and not own.graph:
+            yield not_downloaded(f"The model {own.name}", settings.cache)
+            continue
+        try:
+            (embedder if own.name == settings.onnx_embedder else reranker).load(settings)
+        except BibleError as error:
+            yield failure(f"The model {own.name} cannot be used.", str(error))
+        else:
+            yield ok(f"The model {own.name} runs.")
 
 
 def tesseract(settings: Settings) -> FindingStream:

@@ -1,6 +1,6 @@
 """Works out what a person may read. Every query for content filters with the SQL fragment `access.readable`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -121,6 +121,11 @@ def _has_role(db: Connection, who: Reader, roles: list[str]) -> bool:
 def outbound(db: Connection, settings: Settings) -> Outbound:
     """What the settings allow to be sent to a model."""
     return Outbound(open_to=None if settings.llm_send_restricted else reader(db, None).principals)
+
+
+def sendable_among(db: Connection, outbound: Outbound, units: Iterable[int]) -> set[int]:
+    """Those of these units that are current and may be sent to a model."""
+    return set(column(db, "access.sendable_among", units=list(units), **outbound.parameters))
 
 
 def members_ignoring_expiry(db: Connection, members: list[str]) -> list[Reader]:

@@ -49,6 +49,9 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 -- The current units that may be sent to a model. For the compiler, which has no reader.
 SELECT u.*, i.audience_id FROM units u JOIN items i ON i.id = u.item_id WHERE u.until IS NULL AND {access.may_leave}
 
+-- sendable_among --
+SELECT id FROM ({access.sendable}) u WHERE id = ANY(%(units)s::bigint[])
+
 -- said --
 -- Whether a row had been stated by the reader's `as_of` date.
 (%(as_of)s::date IS NULL OR said IS NULL OR said <= %(as_of)s::date)

@@ -71,7 +71,7 @@ def _editor(request: Request, admin: AdminContext, team: str, texts: Mapping[str
         address=_path(team),
         texts=texts,
         max_characters=MAX_CHARACTERS,
-        has_model=bool(admin.settings.endpoints),
+        has_model=bool(admin.settings.writer or admin.settings.embedder),
         **values,
     )
 

@@ -29,7 +29,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the models and programs now, instead of at first use."""
-    from inference.local.inventory import needed
+    from inference.local.inventory import named, needed
     from schema.settings import load
     from services import downloads
     from store.db.binaries import PANDOC, POSTGRES, TESSERACT
@@ -48,5 +48,7 @@ def fetch(
         downloads.unpack(settings, programs, source.absolute(), TERMINAL)
     else:
         downloads.fetch(settings, programs, TERMINAL)
-    what = ", ".join([counted(len(needed(settings)), "model"), *(program.name for program in programs)])
+    what = ", ".join(
+        [counted(len(needed(settings)) + len(named(settings)), "model"), *(program.name for program in programs)]
+    )
     say(f"Saved in {to}: {what}. `bible fetch --from` installs them." if to else f"Ready without a network: {what}.")

@@ -73,7 +73,7 @@ def vector(text, model):
 
 
 class ModelServer:
-    """Assign `respond(request)`, giving a dict or Raw, and `embed(request)`, giving vectors or Raw.
+    """Assign `respond(request)`, giving a dict or Raw, and `embed(request)`, giving vectors or Raw. `rerank` gives Raw.
 
     A prompt over `context` is refused, as by llama.cpp. One over `keeps` is cut to that size, as by older versions of
     Ollama, and one over `halves_over` to half that size, as by newer ones. The client's probes for such cuts are
@@ -83,6 +83,7 @@ class ModelServer:
     def __init__(self, respond=None, *, context=None, keeps=None):
         self.respond = respond or _unexpected
         self.embed = lambda request: [vector(text, request.model) for text in request.texts]
+        self.rerank = _unexpected
         self.context = context
         self.keeps = keeps
         self.halves_over = None
@@ -126,6 +127,8 @@ class ModelServer:
                 reply = self._chat(request)
             elif request.path.endswith("/v1/embeddings"):
                 reply = self._embeddings(request)
+            elif request.path.endswith("/v1/rerank"):
+                reply = self.rerank(request)
             else:
                 reply = error(404, "unknown_url")
             return reply, (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
