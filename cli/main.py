@@ -20,6 +20,7 @@ from cli.commands.server import (
     migrate,
     rebuild,
     replay,
+    reread,
     restore,
     serve,
     stop,
@@ -35,7 +36,7 @@ SECTIONS = {
     "Asking and reading": (ask, search, page, save, unsave, correction, export, rejects, eval, mcp),
     "Sources, teams and people": (source, item, schema, team, person, token, login),
     "Review and compliance": (review, lint, merge, audit, erase, purge, erasures, hold),
-    "Running a server": (serve, worker, stop, doctor, fetch, migrate, verify, rebuild),
+    "Running a server": (serve, worker, stop, doctor, fetch, migrate, verify, rebuild, reread),
     "Backups": (backup, restore, replay, activate),
 }
 _NAMES = {module: module.__name__.rpartition(".")[2] for modules in SECTIONS.values() for module in modules}

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from compiler.chunk import passages
 from compiler.extract import corrections, from_chat, from_document, title_and_type
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews, claim_identity
 from compiler.verify import quote_check
 from parsers.redaction import file_names
-from schema.derived import Extraction, Provenance
+from schema.derived import Extraction, Passage, Provenance
 from schema.documents import Document
 from schema.parsed_texts import ParsedText, Unit
 from store.db import Connection, DatabaseUnavailableError
@@ -105,10 +106,16 @@ def rows_of(
     vectors: Mapping[str, Sequence[float]],
 ) -> extractions.UnitRows:
     """Checks the extraction's quotes, and turns it into rows to store."""
-    quote_check.check(unit, extraction)
-    entries = [keyword_weights.entry(passage) for passage in extraction.passages]
+    quote_check.check(unit, (quote for claim, _ in extraction.claims for quote in claim.quotes))
+    cut = passage_rows(unit, extraction.passages)
     stated, labels = unit.parsed_texts[0].source.dated, list(claim_identity.labels(unit, extraction))
-    return extractions.rows_of(digest, members, stated, extraction, entries, labels, vectors)
+    return extractions.rows_of(digest, members, stated, extraction, cut, passages.VERSION, labels, vectors)
+
+
+def passage_rows(unit: Unit, cut: Iterable[Passage]) -> extractions.PassageRows:
+    """Checks and indexes the passages one at a time, so that they are never all in memory."""
+    checked = quote_check.checked_passages(unit, cut)
+    return extractions.passage_rows((passage, keyword_weights.entry(passage)) for passage in checked)
 
 
 def add(db: Connection, made: Sequence[extractions.UnitRows]) -> list[int]:

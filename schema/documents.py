@@ -29,6 +29,15 @@ class Cell:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Mail:
+    """The mail message that a block comes from. One file may hold several, each with its own author and date."""
+
+    author: str | None = None
+    sent: date | None = None
+    quoted: bool = False  # an older message that another one quotes or forwards
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Block:
     kind: BlockKind
     text: str  # no markup; one line, except in code
@@ -38,6 +47,7 @@ class Block:
     sheet: str | None = None
     links: tuple[Hyperlink, ...] = ()
     cells: tuple[Cell, ...] = ()
+    mail: Mail | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,7 @@ def show_build(report: BuildReport, status: Status) -> None:
             say(f"Kept out of the {team.name} repo: {counted(team.withheld, 'item')} that not every member can read.")
     if status.model.hosts:
         model_reports.show_status(status.model, brief=True)
+    status_reports.show_awaiting_reread(status, listed=False)
 
 
 def show_dry_run(changes: Changes, estimate: Estimate, status: Status, settings: Settings) -> None:

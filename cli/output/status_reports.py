@@ -1,6 +1,6 @@
 """Prints an installation's sources, teams and backlog."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from cli.output import model_reports, source_reports
@@ -43,6 +43,23 @@ def show_status(state: Status) -> None:
     else:
         say("" if state.model.pending or state.model.unwritten else "Backlog: none.")
     model_reports.show_status(state.model)
+    show_awaiting_reread(state, listed=True)
+
+
+def show_awaiting_reread(state: Status, *, listed: bool) -> None:
+    if not (kept := state.awaiting_reread):
+        return
+    say(
+        f"This version would read {counted(len(kept), 'item')} differently, but left them alone to keep reviews and "
+        "the model's work. `bible reread` says what reading them again costs, and asks first."
+    )
+    if not listed:
+        return
+    for file in (item for item in kept if item.kind == "file"):
+        reasons = filter(None, [file.reviewed and "reviewed", file.read_by_model and "read by the model"])
+        say(f"  {file.path}: {' and '.join(reasons) or 'left alone'} ({file.item})")
+    for channel, count in Counter(item.path for item in kept if item.kind == "message").items():
+        say(f"  {channel}: {counted(count, 'message')}")
 
 
 def show_teams(state: Status) -> None:

@@ -10,6 +10,8 @@ from schema.parsed_texts import ParsedText, Unit
 from text import sentences
 from text.words import shorten
 
+# Raise this when passages are cut, worded or indexed differently. Stored ones are then made again, with no model call.
+VERSION = 1
 # Characters. With its context and a repeated lead-in, a passage stays under 1,500.
 DOCUMENT_SIZE, CHAT_SIZE, MAX_REPEATED, MAX_CONTEXT = 900, 700, 250, 200
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
-from compiler.parse import originals
+from compiler.parse import keep_text, originals
 from compiler.parse.file_reader import NO_OCR, FileReader
 from parsers.options import NO_PANDOC
 from parsers.process_pool import pool
@@ -38,6 +38,7 @@ def parse_messages(db: Connection, reader: FileReader, scope: WorkScope, origin:
                 _save(db, revision, _outcome(reader, media_type, blobs.get(db, reader.settings, blob)), "", "")
             else:
                 small[revision] = _outcome(reader, media_type, blobs.checked(content, blob))
+        keep_text.decide(db, small)
         parsed.save_final(db, originals.VERSION, small)
         yield len(batch)
 
@@ -105,6 +106,7 @@ def _save_file(db: Connection, reader: FileReader, file: UnparsedFile, outcome: 
 
 def _save(db: Connection, revision: int, outcome: ParseOutcome, setup: str, ocr_setup: str) -> None:
     """Records `setup` if parsing failed or left something out, and `ocr_setup` if it used OCR."""
+    keep_text.decide(db, {revision: outcome})
     if not isinstance(outcome, str):
         document = outcome[0]
         used = setup if document.omissions else ocr_setup if "tesseract" in document.made_with else ""

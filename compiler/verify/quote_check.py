@@ -1,6 +1,8 @@
 """Checks that every quote is at its stated place in the source. Nothing is stored otherwise."""
 
-from schema.derived import Extraction
+from collections.abc import Iterable, Iterator
+
+from schema.derived import Evidence, Passage
 from schema.parsed_texts import Unit
 
 
@@ -12,10 +14,14 @@ def is_at(text: str, start: int, quote: str) -> bool:
     return bool(quote.strip()) and start >= 0 and text.startswith(quote, start)
 
 
-def check(unit: Unit, extraction: Extraction) -> None:
+def check(unit: Unit, cited: Iterable[Evidence]) -> None:
     texts = {parsed_text.id: parsed_text.text for parsed_text in unit.parsed_texts}
-    cited = [quote for claim, _ in extraction.claims for quote in claim.quotes]
-    cited += [piece for passage in extraction.passages for piece in passage.pieces]
     for evidence in cited:
         if not is_at(texts.get(evidence.parsed_text, ""), evidence.start, evidence.quote):
             raise UnsupportedQuoteError(f"{evidence.source.path} has no such quote at {evidence.start}")
+
+
+def checked_passages(unit: Unit, passages: Iterable[Passage]) -> Iterator[Passage]:
+    for passage in passages:
+        check(unit, passage.pieces)
+        yield passage

@@ -21,6 +21,8 @@ from store.git import file_versions, remotes
 from store.llm import llm_calls
 from store.monitoring import llm_progress
 from store.people import directory, teams
+from store.raw import kept_texts
+from store.raw.kept_texts import KeptItem
 from store.sources import backlog, credentials, sources
 from store.sources.sources import Team
 from store.wiki import conventions
@@ -84,6 +86,7 @@ class Status(BaseModel):
     teams: list[TeamStatus]
     backlog: Backlog
     model: ModelStatus
+    awaiting_reread: list[KeptItem]  # what the present parser reads differently, and an upgrade left alone
 
 
 def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status:
@@ -103,6 +106,7 @@ def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status
         teams=team_statuses,
         backlog=Backlog(**asdict(backlog.counts(db, embed_passages.scope(db, settings)))),
         model=_model(store, db, viewer),
+        awaiting_reread=[replace(item, path="") if viewer else item for item in kept_texts.listed(db)],
     )
 
 

@@ -10,7 +10,7 @@ SELECT count(*) FILTER (WHERE i.kind = 'file' AND coalesce(n.error, i.failure) I
             'held_back', true)), '[]') FROM ({held_back.listed}) b WHERE source_id = %(id)s) AS unreadable
 FROM holdings h
 JOIN items i ON i.id = h.item_id AND i.live
-LEFT JOIN best_renditions n ON n.revision_id = i.head_id AND n.parser = %(parser)s
+LEFT JOIN best_renditions n ON n.revision_id = i.head_id AND n.parser = %(parser)s AND (n.error IS NULL OR {kept_texts.kept} IS NULL)
 LEFT JOIN revision_contents c ON c.revision_id = i.head_id
     AND (coalesce(n.error, i.failure) IS NOT NULL OR (n.means <> '' AND n.outline ? 'omissions'))
 WHERE h.source_id = %(id)s

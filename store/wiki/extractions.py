@@ -1,22 +1,29 @@
 """Stores what is extracted from a document or thread: its subject, entities, claims and passages."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import pickle
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from pgvector import Vector
 from pydantic import TypeAdapter
 
 from schema.derived import Claim, Entity, Extraction, Passage, Prose, RejectedText, SavedAnswer, Subject
 from store.db import Connection, session
-from store.db.queries import column, copy, run, table
+from store.db.queries import column, copy, rows, run, table
 from store.raw.parsed import CurrentItem
 from store.search.keyword_index import IndexEntry, add_index
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
 ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(RejectedText)
 PROSE, SAVED = TypeAdapter(Prose), TypeAdapter(SavedAnswer)
+PASSAGE_BATCH = 500
+# Batches of passages with their index entries. They are compressed, because as objects they take 30 times their text.
+PassageRows = list[bytes]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +40,7 @@ class UnitRows:
 
     columns: dict[str, Any]
     parts: dict[str, list[tuple[Any, ...]]]  # by the statement that copies them
-    passages: list[tuple[str, IndexEntry]]
+    passages: PassageRows
 
 
 def rows_of(
@@ -41,7 +48,8 @@ def rows_of(
     members: Sequence[CurrentItem],
     stated: date | None,
     extraction: Extraction,
-    index: Sequence[IndexEntry],
+    passages: PassageRows,
+    passage_version: int,
     labels: Sequence[ClaimLabel],
     vectors: Mapping[str, Sequence[float]],
 ) -> UnitRows:
@@ -68,6 +76,7 @@ def rows_of(
             "renditions": [member.parsed_text_id for member in members],
             "keys": sorted(keys),
             "stated": stated and stated.isoformat(),
+            "passage_version": passage_version,
         },
         parts={
             "copy_subjects": [([*subject.keys], [*subject.refers], to_json(SUBJECT, subject))] if subject else [],
@@ -76,10 +85,17 @@ def rows_of(
             "copy_entities": [(at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],
             "copy_rejects": [(at, to_json(REJECT, reject)) for at, reject in enumerate(extraction.rejects)],
         },
-        passages=[
-            (to_json(PASSAGE, passage), entry) for passage, entry in zip(extraction.passages, index, strict=True)
-        ],
+        passages=passages,
     )
+
+
+def passage_rows(passages: Iterable[tuple[Passage, IndexEntry]]) -> PassageRows:
+    made = ((to_json(PASSAGE, passage), entry) for passage, entry in passages)
+    return [zlib.compress(pickle.dumps(batch), level=1) for batch in _batches(made)]
+
+
+def _batches(records: Iterator[T]) -> Iterator[list[T]]:
+    return iter(lambda: list(islice(records, PASSAGE_BATCH)), [])
 
 
 def add_units(db: Connection, units: Sequence[UnitRows]) -> list[int]:
@@ -97,10 +113,37 @@ def add_parts(db: Connection, new: Mapping[int, UnitRows]) -> None:
     """Stores the claims, passages and other parts of these units, which are given by id."""
     for query in next(iter(new.values())).parts:
         copy(db, f"extractions.{query}", [(at, *row) for at, unit in new.items() for row in unit.parts[query]])
-    owned = [(at, *passage) for at, unit in new.items() for passage in unit.passages]
-    passages = dict(zip(column(db, "extractions.new_ids", table="passages", count=len(owned)), owned, strict=True))
-    copy(db, "extractions.copy_passages", [(at, unit, record) for at, (unit, record, _) in passages.items()])
-    add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])
+    _add_passages(db, {at: unit.passages for at, unit in new.items()})
+
+
+def _add_passages(db: Connection, new: Mapping[int, PassageRows]) -> None:
+    made = ((at, *row) for at, own in new.items() for batch in own for row in pickle.loads(zlib.decompress(batch)))
+    for owned in _batches(made):
+        passages = dict(zip(column(db, "extractions.new_ids", table="passages", count=len(owned)), owned, strict=True))
+        copy(db, "extractions.copy_passages", [(at, unit, record) for at, (unit, record, _) in passages.items()])
+        add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])
+
+
+def with_older_passages(db: Connection, version: int) -> list[int]:
+    """The units whose passages were cut and indexed under an earlier version of the rules."""
+    return column(db, "extractions.with_older_passages", version=version)
+
+
+def set_passage_version(db: Connection, units: list[int], version: int) -> list[int]:
+    """Returns those of the units that still exist, and that no other process has brought up to date."""
+    return column(db, "extractions.set_passage_version", units=units, version=version)
+
+
+def stored_passages(db: Connection, unit: int) -> Iterator[tuple[Passage, str | None]]:
+    """Each passage as it was before any review, with the text that was embedded for it unless a review changed that."""
+    for row in rows(db, "extractions.stored_passages", unit=unit):
+        yield PASSAGE.validate_json(row["record"]), row["probe"]
+
+
+def replace_passages(db: Connection, new: Mapping[int, PassageRows]) -> None:
+    """Gives these units other passages. Apply their reviews in the same transaction."""
+    run(db, "extractions.drop_passages", units=list(new))
+    _add_passages(db, new)
 
 
 def stored_digests(db: Connection, digests: Iterable[bytes]) -> set[bytes]:

@@ -15,7 +15,8 @@ SELECT nextval((SELECT pg_get_serial_sequence(%(table)s, 'id')::regclass)) FROM 
 -- Each counts from the date that it states, unless an earlier revision stated the same, or else from when it was seen.
 WITH given AS (
     SELECT * FROM jsonb_to_recordset(%(rows)s::jsonb)
-        AS given (id bigint, digest text, team bigint, items bigint[], renditions bigint[], keys text[], stated date)
+        AS given (id bigint, digest text, team bigint, items bigint[], renditions bigint[], keys text[], stated date,
+            passage_version integer)
 ), earlier AS (
     SELECT id, item_id, stated, since, until FROM units WHERE item_id = ANY(ARRAY(SELECT items[1] FROM given)) AND until IS NOT NULL
 ), new AS (
@@ -30,8 +31,8 @@ WITH given AS (
     WHERE u.id = e.id AND e.since < new.day
         AND (e.until > new.day OR e.id = (SELECT max(id) FROM earlier WHERE item_id = e.item_id))
 ), added AS (
-    INSERT INTO units (id, digest, team_id, item_id, keys, stated, since, arrival) OVERRIDING SYSTEM VALUE
-    SELECT id, decode(digest, 'hex'), team, items[1], keys, stated, day,
+    INSERT INTO units (id, digest, team_id, item_id, keys, stated, since, passage_version, arrival) OVERRIDING SYSTEM VALUE
+    SELECT id, decode(digest, 'hex'), team, items[1], keys, stated, day, passage_version,
         (SELECT max((SELECT revision_id FROM renditions WHERE id = member)) FROM unnest(renditions) AS member)
     FROM new
 ), recovered AS (
@@ -45,6 +46,19 @@ SELECT id FROM units u WHERE id = ANY(%(units)s::bigint[]) AND (
     OR EXISTS (SELECT FROM unit_items m JOIN reviews USING (item_id) WHERE m.unit_id = u.id OFFSET 0)
     OR (EXISTS (SELECT FROM reviews) AND (SELECT copy_of IS NOT NULL FROM items WHERE id = u.item_id)))
 ORDER BY id
+
+-- with_older_passages --
+SELECT id FROM units WHERE passage_version < %(version)s ORDER BY id
+
+-- set_passage_version --
+UPDATE units SET passage_version = %(version)s WHERE id = ANY(%(units)s::bigint[]) AND passage_version < %(version)s RETURNING id
+
+-- stored_passages --
+SELECT coalesce(whole, record)::text AS record, (SELECT text FROM probes WHERE passage_id = p.id AND whole IS NULL LIMIT 1) AS probe
+FROM passages p WHERE unit_id = %(unit)s ORDER BY id
+
+-- drop_passages --
+DELETE FROM passages WHERE unit_id = ANY(%(units)s::bigint[])
 
 -- copy_passages --
 COPY passages (id, unit_id, record) FROM STDIN

@@ -145,3 +145,8 @@ def current_messages(db: Connection, items: Iterable[int], parser: int) -> list[
 def unit_members(db: Connection, unit: int, parser: int) -> list[CurrentItem]:
     """The file or the messages of a stored unit, leaving out any that have changed since."""
     return [*map(current_item, rows(db, "pending_work.members", unit=unit, parser=parser))]
+
+
+def stored_members(db: Connection, unit: int) -> list[CurrentItem]:
+    """The file or the messages of a stored unit, each at the revision and parsed text that it was made from."""
+    return [*map(current_item, rows(db, "pending_work.stored_members", unit=unit))]

@@ -16,16 +16,16 @@ FROM items i WHERE {pending_work.wanted} AND i.live
 
 -- unusable --
 -- Deleted, or an unreadable file.
-SELECT i.id FROM items i WHERE {pending_work.wanted} AND (NOT i.live OR i.kind = 'file' AND EXISTS (
+SELECT i.id FROM items i WHERE {pending_work.wanted} AND (NOT i.live OR i.kind = 'file' AND {kept_texts.kept} IS NULL AND EXISTS (
     SELECT FROM best_renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND error IS NOT NULL))
 
 -- current --
 SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, r.number,
-    coalesce(n.same_as, n.id) AS rendition_id, c.about
+    coalesce({kept_texts.kept}, n.same_as, n.id) AS rendition_id, c.about
 FROM items i
 JOIN revisions r ON r.id = i.head_id
 JOIN revision_contents c ON c.revision_id = r.id
-JOIN best_renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND n.error IS NULL
+JOIN best_renditions n ON n.revision_id = r.id AND n.parser = %(parser)s AND (n.error IS NULL OR {kept_texts.kept} IS NOT NULL)
 
 -- pending_files --
 SELECT i.id FROM items i WHERE {pending_work.wanted} AND i.kind = 'file' ORDER BY i.id
@@ -41,12 +41,14 @@ GROUP BY origin ORDER BY count(*) DESC, origin
 SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, n.id AS rendition_id,
     (SELECT number FROM revisions WHERE id = i.head_id), (SELECT about FROM revision_contents WHERE revision_id = i.head_id)
 FROM unnest(%(items)s::bigint[]) AS wanted (id), LATERAL (SELECT * FROM items WHERE id = wanted.id LIMIT 1) i,
-    LATERAL (SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) n
+    LATERAL (
+        SELECT coalesce({kept_texts.kept}, same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) n
 
 -- messages --
 SELECT i.id AS item_id, n.id AS parsed_text_id, i.ts, i.thread
 FROM items i, LATERAL (
-    SELECT coalesce(same_as, id) AS id FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s AND text <> '' LIMIT 1) n
+    SELECT coalesce({kept_texts.kept}, same_as, id) AS id FROM renditions
+    WHERE revision_id = i.head_id AND parser = %(parser)s AND (text <> '' OR {kept_texts.kept} IS NOT NULL) LIMIT 1) n
 WHERE i.origin = %(origin)s AND ARRAY[i.team_id, i.audience_id] = ARRAY[%(team)s, %(audience)s]::bigint[] AND i.kind = 'message'
 
 -- in_thread --
@@ -84,7 +86,13 @@ SELECT item_id FROM units WHERE item_id = ANY(%(items)s::bigint[])
 
 -- members --
 {pending_work.current}
-JOIN unit_items m ON m.item_id = i.id AND m.rendition_id = coalesce(n.same_as, n.id)
+JOIN unit_items m ON m.item_id = i.id AND m.rendition_id = coalesce({kept_texts.kept}, n.same_as, n.id)
+WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric
+
+-- stored_members --
+SELECT i.id AS item_id, i.public_id, i.kind, i.origin, i.team_id, i.audience_id, r.number, m.rendition_id, c.about
+FROM unit_items m JOIN items i ON i.id = m.item_id JOIN renditions n ON n.id = m.rendition_id
+JOIN revisions r ON r.id = n.revision_id JOIN revision_contents c ON c.revision_id = r.id
 WHERE m.unit_id = %(unit)s ORDER BY (c.about->'details'->>'ts')::numeric
 
 -- unparsed_files --
@@ -110,7 +118,7 @@ ORDER BY i.ts, i.id
 
 -- empty_messages --
 SELECT i.id FROM items i WHERE {pending_work.wanted} AND i.origin = %(origin)s AND i.kind = 'message'
-    AND (SELECT text = '' FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1)
+    AND (SELECT text = '' FROM renditions WHERE revision_id = i.head_id AND parser = %(parser)s LIMIT 1) AND {kept_texts.kept} IS NULL
 
 -- channel_acls --
 SELECT DISTINCT team_id AS team, audience_id AS acl FROM items i

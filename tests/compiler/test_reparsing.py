@@ -6,9 +6,11 @@ from contextlib import contextmanager
 import docx
 import pytest
 
+from compiler.chunk import passages
 from compiler.parse import originals
 from compiler.parse.file_reader import FileReader
 from parsers.redaction import file_names
+from services.build import reread
 from services.integrity import verify
 from store.raw.revisions import public_id
 from tests.parsers.test_hidden import hide, saved, workbook
@@ -138,3 +140,68 @@ def test_the_units_of_a_release_stand_after_the_upgrade(restored):  # noqa: F811
     before = bible.sql("SELECT id, reading FROM units ORDER BY id")
     bible.build()
     assert bible.sql("SELECT id, reading FROM units ORDER BY id") == before and any(unit["reading"] for unit in before)
+
+
+@pytest.fixture
+def clumsy_parser(monkeypatch):
+    """An earlier one, which wrote "USD" for every dollar sign."""
+
+    def read(_, media_type, content):
+        return originals.parse(media_type, content.replace(b"$", b"USD "))
+
+    @contextmanager
+    def installed():
+        with monkeypatch.context() as patch:
+            patch.setattr(originals, "VERSION", originals.VERSION - 1)
+            patch.setattr(FileReader, "read", read)
+            yield
+
+    return installed
+
+
+FEES = {"travel.md": "# Travel\n\nThe hotel limit is $180 per night.", "yard.md": "# Yard\n\nParking costs $12 a day."}
+
+
+def test_a_new_parser_leaves_an_approved_file_alone_until_it_is_reread(bible, clumsy_parser, tmp_path):
+    with clumsy_parser():
+        bible.build(write(tmp_path / "docs", FEES), everyone=True)
+        decide(bible, "approve", "USD 180")
+    bible.build()
+    (citation,) = bible.pages()["company/travel"]["citations"]
+    assert "USD 180" in citation["quote"] and citation["approval"] and "$12" in bible.found("parking")
+    status = bible.shell("status")
+    assert "travel.md: reviewed" in status and "yard.md" not in status and verify(bible.store).damage == []
+    assert "Approvals that would lapse: 1" in bible.shell("reread --dry-run") and "USD 180" in bible.found("hotel")
+    bible.shell("reread travel.md --yes")
+    assert "$180" in bible.found("hotel") and bible.status().awaiting_reread == []
+    assert bible.sql("TABLE reparse_queue") == []
+
+
+def test_a_new_parser_costs_nothing_until_a_priced_reread(llm_bible, server, clumsy_parser, tmp_path):
+    with clumsy_parser():
+        llm_bible.build(folder := write(tmp_path / "docs", FEES), everyone=True)
+    before = llm_bible.pages(), len(server.requests)
+    llm_bible.build()
+    estimate = reread.cost(llm_bible.store, reread.choose(llm_bible.store, [])).estimate
+    assert estimate.units == 2 and estimate.sent
+    assert (llm_bible.pages(), len(server.requests)) == before
+    llm_bible.build(write(folder, {"yard.md": "# Yard\n\nParking costs $14 a day."}))
+    assert [(kept.path, kept.read_by_model) for kept in llm_bible.status().awaiting_reread] == [("travel.md", True)]
+    reread.reread(llm_bible.store, "root", reread.choose(llm_bible.store, []))
+    assert any("$180" in request.user for request in server.requests)
+
+
+def test_passages_are_cut_again_with_no_call_and_no_review_lost(llm_bible, server, monkeypatch, tmp_path):
+    text = "# Travel\n\nThe hotel limit is $180 per night.\n\nTaxis cost $30 a ride.\n\nMeals are capped at $60."
+    llm_bible.build(write(tmp_path / "docs", {"travel.md": text}), everyone=True)
+    decide(llm_bible, "approve", "$180")
+    decide(llm_bible, "reject", "$30")
+    llm_bible.build()
+    before = llm_bible.pages(), llm_bible.commits(), len(server.requests)
+    monkeypatch.setattr(passages, "VERSION", passages.VERSION + 1)
+    monkeypatch.setattr(passages, "DOCUMENT_SIZE", 40)
+    llm_bible.build()
+    assert (llm_bible.pages(), llm_bible.commits(), len(server.requests)) == before
+    assert len(llm_bible.sql("TABLE passages")) == 3
+    found = llm_bible.found("hotel taxis meals")
+    assert "$180" in found and "$30" not in found

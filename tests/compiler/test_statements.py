@@ -105,7 +105,7 @@ def test_the_gate_refuses_a_quote_that_its_unit_does_not_hold():
         document = Document(blocks=(Block(kind="paragraph", text=text),))
         return Unit(origin="/", parsed_texts=(ParsedText(id=1, source=source, document=document),))
 
-    extraction = extract(unit("Staff get 20 days."))
-    quote_check.check(unit("Staff get 20 days."), extraction)
+    quotes = [claim.evidence for claim, _ in extract(unit("Staff get 20 days.")).claims]
+    quote_check.check(unit("Staff get 20 days."), quotes)
     with pytest.raises(quote_check.UnsupportedQuoteError):
-        quote_check.check(unit("Staff get 40 days."), extraction)
+        quote_check.check(unit("Staff get 40 days."), quotes)

@@ -1,0 +1,57 @@
+"""After an upgrade, cuts and indexes stored passages again. Claims, reviews and a model's readings stay as they are."""
+
+from dataclasses import replace
+
+from compiler import batches
+from compiler.chunk import passages
+from compiler.index import keyword_weights
+from compiler.review import apply_reviews
+from schema.logs import Loggable, Public
+from schema.progress import Progress
+from schema.settings import Settings
+from store.db import Connection, DatabaseUnavailableError, session
+from store.db.database import changing_items
+from store.search import keyword_index
+from store.wiki import extractions, pending_work
+from store.wiki.extractions import PassageRows
+
+BATCH_SIZE = 50
+
+
+def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
+    outdated = extractions.with_older_passages(db, passages.VERSION)
+    if not outdated:
+        return
+    for start in progress.track(range(0, len(outdated), BATCH_SIZE), "Indexing again"):
+        made: dict[int, PassageRows] = {}
+        units = outdated[start : start + BATCH_SIZE]
+        for unit in units:
+            try:
+                made[unit] = _reindexed(db, unit) if settings.embedder else _cut(db, unit)
+            except DatabaseUnavailableError:
+                raise
+            except Exception as error:
+                kind = Public(type(error).__name__)
+                progress.announce(Loggable("Warning: a document keeps its earlier passages (%s).", kind))
+        with changing_items(db):
+            present = extractions.set_passage_version(db, units, passages.VERSION)
+            replaced = {unit: made[unit] for unit in present if unit in made}
+            extractions.replace_passages(db, replaced)
+            for unit in extractions.needing_review(db, list(replaced)):
+                apply_reviews.apply_to_unit(db, unit)
+    keyword_index.flush_pending(db)
+    session.analyze(db)
+
+
+def _cut(db: Connection, unit_id: int) -> PassageRows:
+    unit = batches.load(db, pending_work.stored_members(db, unit_id))
+    return batches.passage_rows(unit, batches.extract(unit).passages)
+
+
+def _reindexed(db: Connection, unit: int) -> PassageRows:
+    """New keywords for the same passages, because an embedding endpoint would be paid again for any other text."""
+    stored = extractions.stored_passages(db, unit)
+    made = ((passage, keyword_weights.entry(passage), probe) for passage, probe in stored)
+    return extractions.passage_rows(
+        (passage, replace(entry, probe=probe or entry.probe)) for passage, entry, probe in made
+    )
