@@ -8,7 +8,8 @@ from schema.documents import Block, Document
 
 # Controls that are not spacing, surrogates, and invisible marks that split words or reorder text.
 _DROPPED = re.compile(
-    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff"
+    r"\xad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
 )
 _SPACING = re.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
 _SPACING_IN_CODE = re.compile(r"[\x0b-\r\x1c-\x1f\x85\u2028\u2029]")

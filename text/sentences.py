@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from text import list_labels
 from text.word_lists import ABBREVIATIONS
 
 Span = tuple[int, int]
 
-_END = re.compile(r"[.!?]{1,4}[\"”’)\]]{0,3}(?:\[\d{1,3}\])*\s+|[。！？]\s*")
+_END = re.compile(r"[.!?]{1,4}[\"”’)\]]{0,3}(?:\[\d{1,3}\]|[⁰¹²³⁴-⁹]{1,3})*\s+|[。！？]\s*")
 _DEPENDENT = re.compile(
     r"""\W*(?:
       (?:this|that)\b(?!\s+(?:week|month|year|quarter|\w+day|morning|evening)\b)
@@ -39,7 +40,7 @@ _FIGURE = re.compile(r"(?<![\w.-])\d[\d,.:]*(?:%|st|nd|rd|th|[ap]m|k)?(?![^\W\d]
 
 def sentences(text: str, *, chat: bool = False) -> Iterator[Span]:
     start = len(text) - len(text.lstrip())
-    for match in _END.finditer(text):
+    for match in _END.finditer(text, start + len(list_labels.leading(text[start : start + 40]))):
         before = text[max(start, match.start() - 12) : match.start()].rsplit(" ", 1)[-1].lstrip("(").lower()
         following = text[match.end() : match.end() + 1]
         initial = re.fullmatch(r"([a-z]\.)*[a-z]", before) and before not in ("a.m", "p.m")

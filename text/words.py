@@ -18,14 +18,20 @@ _CONTRACTION = re.compile(r"['’](?:s|ll|re|ve|d|m)\b")
 _CANNOT, _NOT = re.compile(r"\b(can|won)['’]t\b"), re.compile(r"n['’]t\b")
 _LETTERS = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}  # which Unicode does not take apart
 _LETTER, _ACCENT = re.compile(f"[{''.join(_LETTERS)}]"), re.compile(r"[\u0300-\u036f]")
+_RAISED = re.compile(r"[⁰¹²³⁴-⁹⁺⁻]+")
 _stemmers = threading.local()
+
+
+def superscripts_apart(text: str) -> str:
+    """Marks off superscript digits, which Unicode's normal forms would join to their neighbours: 10² is not 102."""
+    return _RAISED.sub(r"^\g<0> ", text)
 
 
 def fold(text: str) -> str:
     """Lower case, without accents."""
     if text.isascii():
         return text.lower()
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", superscripts_apart(text))).casefold()
     return unicodedata.normalize("NFC", _LETTER.sub(lambda letter: _LETTERS[letter[0]], bare))
 
 

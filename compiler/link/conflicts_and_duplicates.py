@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from schema.derived import Claim, Mention, MentionWeight
+from text import list_labels
 from text.word_lists import ARTICLES, DETERMINERS, FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS
 from text.words import URL, commonness, fold, stem, terms, words
 
@@ -25,14 +26,14 @@ class _Gist:
 @lru_cache(maxsize=65536)
 def wording(text: str) -> tuple[str, ...]:
     """Equal for statements that differ only in case, punctuation, articles or a preamble."""
-    tokens = re.findall(r"-?\d+(?:[.,:]\d+)*|[^\W\d_]+|[$€£%<>≤≥+]", _PREAMBLE.sub("", fold(text)))
+    tokens = re.findall(r"-?\d+(?:[.,:]\d+)*|[^\W\d_]+|[$€£%<>≤≥+]", _bare(text))
     return tuple(token for token in tokens if token not in ARTICLES)
 
 
 @lru_cache(maxsize=65536)
 def duplicate_key(text: str) -> str:
     """A key for statements that open with the same terms. It finds duplicates and conflicts across pages."""
-    return "=" + " ".join(terms(_PREAMBLE.sub("", fold(text)))[:2])
+    return "=" + " ".join(terms(_bare(text))[:2])
 
 
 def is_duplicate_key(key: str) -> bool:
@@ -41,7 +42,7 @@ def is_duplicate_key(key: str) -> bool:
 
 def duplicate_mentions(text: str) -> list[Mention]:
     """The duplicate key as a mention. "Requests must be approved in 5 days" gets none: its subject is too general."""
-    opening = [word for word in words(_PREAMBLE.sub("", fold(text))) if word not in DETERMINERS][:2]
+    opening = [word for word in words(_bare(text)) if word not in DETERMINERS][:2]
     if any(word in FUNCTION_WORDS for word in opening) and commonness(opening[0].removesuffix("s")) >= 4:
         return []
     return [Mention(key=duplicate_key(text), name="", weight=MentionWeight.NEARBY, named=False)]
@@ -71,9 +72,14 @@ def conflict(text: str, other: str) -> bool:
     return len(only_a) == len(only_b) == 1 and next(iter(only_a))[0] == next(iter(only_b))[0]
 
 
+def _bare(text: str) -> str:
+    """Without a preamble or a clause's number, neither of which is part of what it states."""
+    return _PREAMBLE.sub("", fold(list_labels.without(text)))
+
+
 @lru_cache(maxsize=65536)
 def _gist(text: str) -> _Gist:
-    plain = _PREAMBLE.sub("", fold(URL.sub("", text)))
+    plain = _bare(URL.sub("", text))
     plain = re.sub(r"[a-z]+", lambda match: NUMBER_WORDS.get(match[0], match[0]), plain)
     found = words(plain)
     return _Gist(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from compiler.pages.page_structure import AssembledPage, PageMeta, Statement
@@ -10,6 +10,13 @@ from schema.derived import Claim, Evidence
 from schema.documents import Hyperlink
 from text import markup
 from text.markup import escape, line_start
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OpenItem:
+    level: int
+    number: int | None
+    marker: str
 
 
 def page_link(meta: PageMeta) -> str:
@@ -90,19 +97,24 @@ class StatementLayout:
         return f"{others[0].slug}.md" if others else self._files.get(key)
 
     def _list(self, statements: list[Statement]) -> Iterator[str]:
-        indents: list[str] = []
+        above: list[_OpenItem] = []
         for _, group in groupby(
             statements, lambda statement: (statement.claim.evidence.parsed_text, statement.claim.block)
         ):
             run = list(group)
             claim, text = run[0].claim, line_start(" ".join(map(self.cited, run)))
-            if claim.kind != "item" and indents:
-                yield f"\n{''.join(indents[: claim.level])}{text}\n"
+            if claim.kind != "item" and above:
+                above = [item for item in above if item.level <= claim.level] or above[:1]
+                yield f"\n{_indent(above)}{text}\n"
                 continue
-            marker = "- " if claim.number is None else f"{claim.number}. "
-            indents = indents[: max(claim.level, 1) - 1]
-            yield "".join(indents) + marker + text
-            indents.append(" " * len(marker))
+            level = max(claim.level, 1)
+            outer = [item for item in above if item.level < level]
+            before = above[len(outer)] if len(above) > len(outer) else None
+            item = _OpenItem(level=level, number=claim.number, marker=_marker(claim.number, before))
+            # Straight under a line of text, only 1 can open a numbered list.
+            gap = "\n" if outer and before is None and claim.number not in (None, 1) else ""
+            yield gap + _indent(outer) + item.marker + text
+            above = [*outer, item]
 
     def _table(self, rows: list[Statement]) -> Iterator[str]:
         headers = [escape(cell.header) for cell in rows[0].claim.cells]
@@ -111,6 +123,20 @@ class StatementLayout:
         for row in rows:
             cells = [self.text(row.claim, cell.start, cell.end) for cell in row.claim.cells]
             yield f"| {' | '.join(cells)}{self.marks(row)} |"
+
+
+def _indent(items: Sequence[_OpenItem]) -> str:
+    return " " * sum(len(item.marker) for item in items)
+
+
+def _marker(number: int | None, before: _OpenItem | None) -> str:
+    """Markdown counts on from a list's first number. Where the source does not, another delimiter opens a new list."""
+    if number is None:
+        return "- "
+    if before is None or before.number is None:
+        return f"{number}. "
+    same = before.marker[-2]
+    return f"{number}{same if number == before.number + 1 else '.)'.replace(same, '')} "
 
 
 def _shape(claim: Claim) -> tuple[object, ...]:

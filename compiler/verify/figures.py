@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from compiler.verify import vocabulary
-from text.words import UNSPACED, fold
+from text.words import UNSPACED, fold, superscripts_apart
 
 # A figure with trailing zeros may stand for a value that is this far from it, as a share of the value.
 MAX_ROUNDING = Decimal("0.05")
@@ -50,7 +50,7 @@ class Figure:
 def plain(text: str) -> str:
     """The form of a text that all comparisons read: ASCII digits, one kind of dash, and single spaces."""
     text = re.sub(r"(?<=\d)(?=[¼½¾])", " ", text.encode(errors="replace").decode())
-    text = unicodedata.normalize("NFKC", text).translate(_MARKS)
+    text = unicodedata.normalize("NFKC", superscripts_apart(text)).translate(_MARKS)
     text = re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
     text = _MYRIADS.sub(_in_digits, text)
     return re.sub(r"[^\S\n]+", " ", re.sub(r"[\u00ad\u200b-\u200f\ufeff]", "", text)).strip()

@@ -7,6 +7,7 @@ from lxml.etree import _Element as Element
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.datetime import from_excel
 
+from parsers.left_out import Part
 from parsers.office.excel.cell_values import display
 from parsers.office.zip_container import R, xml
 from parsers.tables.rows import plain, row
@@ -15,6 +16,13 @@ from schema.documents import Block
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
 _D = "{http://schemas.openxmlformats.org/drawingml/2006/diagram}"
+_VML = "{urn:schemas-microsoft-com:vml}"
+_UNREAD = {
+    "{http://schemas.microsoft.com/office/drawing/2014/chartex}chart": Part.CHART,  # waterfalls, funnels and the like
+    "{*}oleObj": Part.OBJECT,
+    "{*}contentPart": Part.PICTURE,  # handwriting
+    _VML + "imagedata": Part.PICTURE,
+}
 
 
 def graphic(frame: Element, part: Callable[[str], bytes | None], page: int | None = None) -> Iterator[Block]:
@@ -22,6 +30,27 @@ def graphic(frame: Element, part: Callable[[str], bytes | None], page: int | Non
     for reference in frame.iter(_C + "chart", _D + "relIds"):
         if content := part(reference.get(R + "id") or reference.get(R + "dm", "")):
             yield from (_chart if reference.tag == _C + "chart" else _diagram)(xml(content), page)
+
+
+def unread(parent: Element) -> Iterator[Part]:
+    """Yields each picture, clip, object and chart inside `parent` that `graphic` does not read."""
+    for tag, part in _UNREAD.items():
+        yield from (part for _ in parent.iter(tag))
+    for picture in parent.iter("{*}pic"):
+        if next(picture.iterancestors("{*}oleObj"), None) is None:
+            clip = next(picture.iter(A + "videoFile", A + "audioFile"), None)
+            yield Part.PICTURE if clip is None else Part.MEDIA
+
+
+def is_picture(frame: Element) -> bool:
+    """Whether the drawing is a picture and nothing more."""
+    content = frame.find(f".//{A}graphicData")
+    return content is not None and content.find("{*}pic") is not None
+
+
+def word_art(frame: Element) -> list[str]:
+    """The text of old WordArt, which watermarks are made of."""
+    return [text for path in frame.iter(_VML + "textpath") if (text := " ".join(path.get("string", "").split()))]
 
 
 def lines(parent: Element | None) -> list[str]:

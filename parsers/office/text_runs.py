@@ -9,11 +9,6 @@ from parsers.tables.rows import Value
 from schema.documents import Block, Hyperlink
 
 Run = tuple[str, str | None]  # text, and the address it links to
-_SYMBOLS = {
-    "wingdings": dict(zip(b"\x6f\x71\xa8\x78\xfd\xfe\xfb\xfc\xdf\xe0\xe8", "☐☐☐☒☒☑✗✓←→→", strict=True)),
-    "wingdings 2": dict(zip(b"\x4f\x50\x51\x52\x53\x54\xa3", "✗✓☒☑☒☒☐", strict=True)),
-    "symbol": dict(zip(b"\x2d\x44\x57\x61\x62\x6d\xa3\xae\xb0\xb1\xb3\xb4\xb9\xbb", "−ΔΩαβμ≤→°±≥×≠≈", strict=True)),
-}
 
 
 def could_be_heading(text: str) -> bool:
@@ -43,7 +38,7 @@ def join_blocks(blocks: Iterable[Block], *, mark: str = ",") -> Value:
         # A paragraph that begins in lower case only wraps the one before.
         if mark and (block.kind != "paragraph" or not block.text[:1].islower()):
             line.separate(mark)
-        line.add(" ")
+        line.add(" " if block.number is None else f" {block.number}. ")
         position = 0
         for link in block.links:
             line.add(block.text[position : link.start])
@@ -51,10 +46,3 @@ def join_blocks(blocks: Iterable[Block], *, mark: str = ",") -> Value:
             position = link.end
         line.add(block.text[position:])
     return line.value()
-
-
-def symbol(font: str, code: int) -> str:
-    """What a character of a picture font means. Those that only decorate give a space."""
-    if known := _SYMBOLS.get(font.lower()):
-        return known.get(code & 0xFF, " ")
-    return " " if code >= 0xF000 or "dings" in font.lower() else chr(code)

@@ -15,6 +15,8 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from parsers import limits
+from parsers.left_out import LeftOut, Part, with_left_out
+from schema.documents import Document
 from schema.errors import UnreadableError
 
 PROTECTED = "the file is password-protected; save a copy without the password"
@@ -65,6 +67,13 @@ class Package:
             for relation in self.relations(part).values()
             if relation.kind == kind and not relation.external
         ]
+
+
+def reported(document: Document, left_out: LeftOut) -> Document:
+    """Adds what was left out to the document's omissions. Raises UnreadableError if pictures are all that it has."""
+    if not (document.blocks or document.title or document.omissions) and set(+left_out) == {Part.PICTURE}:
+        raise UnreadableError(ONLY_PICTURES)
+    return with_left_out(document, left_out)
 
 
 def xml(content: bytes) -> Element:

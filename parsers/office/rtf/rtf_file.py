@@ -13,8 +13,8 @@ from parsers.office.headers_footers import PAGE_NUMBER, with_headers_and_footers
 from parsers.office.outline import title_and_blocks
 from parsers.office.rtf.paragraphs import ParagraphFormat, TextFlow
 from parsers.office.rtf.tokens import tokens
-from parsers.office.text_runs import symbol
 from parsers.office.zip_container import ONLY_PICTURES
+from parsers.symbols import symbol
 from schema.documents import Document
 from schema.errors import UnreadableError
 

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from lxml.etree import _Element as Element
 
 from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_file
+from parsers.left_out import LeftOut, Part
 from parsers.mail import eml_file
+from parsers.numbering import labelled
 from parsers.office import drawings
 from parsers.office.headers_footers import with_headers_and_footers
 from parsers.office.outline import note, title_and_blocks
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
-from parsers.office.word.hidden_text import without_hidden
+from parsers.office.word.as_shown import as_shown, count_drawings, description
 from parsers.office.word.paragraph_text import RunReader, find
-from parsers.office.word.styles import W, WordStyles, is_on, setting
-from parsers.office.zip_container import ONLY_PICTURES, Package, R, opened
+from parsers.office.word.properties import W, is_on, setting
+from parsers.office.word.styles import WordStyles
+from parsers.office.zip_container import Package, R, opened, reported
 from parsers.tables import merged_cells
 from parsers.tables.rows import EMPTY, Bold, Value
 from schema.documents import Block, Document
-from schema.errors import UnreadableError
 
 
 def parse(data: bytes) -> Document:
@@ -32,32 +35,32 @@ def _document(package: Package, main: str) -> Document:
         return next(map(package.xml, package.related(main, kind)), None)
 
     def shown(name: str) -> Element:
-        return without_hidden(package.xml(name), styles, hidden)
+        return as_shown(package.xml(name), styles, hidden, left_out)
 
-    styles, hidden = WordStyles(related("styles"), related("numbering")), HiddenContent()
+    styles, hidden, left_out = WordStyles(related("styles"), related("numbering")), HiddenContent(), LeftOut()
     notes: dict[tuple[str, str], Value] = {}
     for kind in ("footnote", "endnote"):
         for name in package.related(main, f"{kind}s"):
-            reader = _PartReader(package, name, styles)
+            reader = _PartReader(package, name, styles, left_out)
             notes |= {(kind, element.get(W + "id")): reader.value(element) for element in shown(name)}
 
     body = shown(main).find(W + "body")
-    reader = _PartReader(package, main, styles, notes=notes)
+    count_drawings(body, left_out)
+    reader = _PartReader(package, main, styles, left_out, notes=notes)
     blocks = list(reader.blocks(body))
     title, blocks = title_and_blocks(blocks, reader.bold, reader.title)
-    if not blocks and not title and package.related(main, "image"):
-        raise UnreadableError(ONLY_PICTURES)
+    left_out[Part.COMMENT] = 0 if (comments := related("comments")) is None else len(comments.findall(W + "comment"))
 
     relations = package.relations(main)
     margins = (relations[key].target for key in _header_footer_ids(body, related("settings")) if key in relations)
     lines = (
         block.text
         for name in dict.fromkeys(margins)
-        for block in _PartReader(package, name, styles, margin=True).blocks(shown(name))
+        for block in _PartReader(package, name, styles, left_out, margin=True).blocks(shown(name))
     )
-    omissions = (f"embedded files or objects that were not read: {reader.unread}",) if reader.unread else ()
-    document = Document(blocks=tuple(with_headers_and_footers(blocks, lines, title)), title=title, omissions=omissions)
-    return with_hidden_notes(document, hidden.notes("in the document"))
+    document = Document(blocks=tuple(with_headers_and_footers(blocks, lines, title)), title=title)
+    document = with_hidden_notes(document, hidden.notes("in the document"))
+    return reported(replace(document, omissions=(*document.omissions, *reader.omissions)), left_out)
 
 
 def _header_footer_ids(body: Element, settings: Element | None) -> Iterator[str]:
@@ -77,16 +80,19 @@ class _PartReader:
         package: Package,
         name: str,
         styles: WordStyles,
+        left_out: LeftOut,
         *,
         notes: dict[tuple[str, str], Value] | None = None,
         margin: bool = False,
     ) -> None:
         self.title: str | None = None
         self.bold: set[Block] = set()
-        self.unread = 0
+        self.omissions: list[str] = []  # of embedded web pages
+        self._left_out = left_out
+        self._begun = False
         self._package, self._styles, self._notes = package, styles, notes or {}
         self._relations = package.relations(name)
-        self._runs = RunReader(self._relations, margin=margin)
+        self._runs = RunReader(self._relations, left_out, margin=margin)
         self._margin = margin
         self._nesting = 0  # of cells and notes, which are read as one line
         self._notes_written = 0
@@ -118,17 +124,20 @@ class _PartReader:
 
     def _paragraph(self, paragraph: Element, runs: Iterable[Run]) -> Iterator[Block]:
         text, links = join_runs(runs)
-        if not text and _is_deleted(paragraph, "pPr", "rPr"):
+        if not text and (_is_deleted(paragraph, "pPr", "rPr") or is_on(paragraph, "pPr", "rPr", "vanish")):
             return
         role = self._styles.role(paragraph)
-        if not text or re.fullmatch(r"toc (\d|heading)", role.style):
+        # A table's first column may hold nothing but automatic numbers.
+        only_label = role.label and self._nesting and len(paragraph.getparent().findall(W + "p")) == 1
+        if not (text or only_label) or re.fullmatch(r"toc (\d|heading)", role.style):
             return
+        self._begun = True
         if role.style == "title" and self.title is None and not self._nesting and not self._margin:
             self.title = text
         elif role.rank or role.style == "title":
-            yield Block(kind="heading", text=text, level=role.rank or 1, links=links)
+            yield labelled(Block(kind="heading", text=text, level=role.rank or 1, links=links), role.label)
         elif role.depth:
-            yield Block(kind="item", text=text, level=role.depth, number=role.number, links=links)
+            yield labelled(Block(kind="item", text=text, level=role.depth, links=links), role.label)
         else:
             block = Block(kind="paragraph", text=text, links=links)
             if not self._nesting and could_be_heading(text) and _is_bold(paragraph):
@@ -144,15 +153,17 @@ class _PartReader:
 
     def _anchored(self, paragraph: Element) -> Iterator[Block]:
         """The text boxes, charts and diagrams that hang from a paragraph."""
-        if next(paragraph.iter(W + "drawing", W + "pict", W + "object"), None) is None:
+        if next(paragraph.iter(W + "drawing", W + "pict"), None) is None:
             return
-        for frame in find(paragraph, "drawing", "pict", "object"):
-            self.unread += frame.tag == W + "object"
-            boxes = list(find(frame, "txbxContent"))
-            for box in boxes:
+        for frame in list(find(paragraph, "drawing", "pict")):
+            for box in list(find(frame, "txbxContent")):
                 yield from self.blocks(box)
-            if not boxes:
-                yield from drawings.graphic(frame, self._part)
+                box.clear()  # or its charts would be read again below
+            yield from drawings.graphic(frame, self._part)
+            # A picture above all text is a logo, and would take the title's place.
+            described = [description(frame)] if self._begun and not self._margin else []
+            texts = (*drawings.word_art(frame), *drawings.lines(frame), *described)
+            yield from (Block(kind="paragraph", text=text) for text in texts if text)
 
     def _part(self, key: str) -> bytes | None:
         relation = self._relations.get(key)
@@ -164,9 +175,10 @@ class _PartReader:
         content = self._part(key)
         extension = self._relations[key].target.rpartition(".")[2].lower() if content else ""
         if not content or extension not in ("htm", "html", "xhtml", "mht", "mhtml"):
-            self.unread += 1
+            self._left_out[Part.OBJECT] += 1
             return
         page = eml_file.saved_page(content) if extension.startswith("mht") else html_file.parse(content)
+        self.omissions += page.omissions
         if page.title:
             yield Block(kind="heading", text=page.title, level=1)
         yield from page.blocks

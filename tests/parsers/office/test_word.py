@@ -129,7 +129,7 @@ def test_ticks_and_exponents_keep_their_meaning() -> None:
     file = docx.Document()
     raised = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>3</w:t></w:r>'
     add_xml(file, f'<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>{run(" 10")}{raised}')
-    assert read(file).blocks[0].text == "☑ 10^3"
+    assert read(file).blocks[0].text == "☑ 10³"
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=15)
