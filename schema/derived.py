@@ -12,6 +12,7 @@ from schema.documents import Cell, Hyperlink
 from schema.events import ItemKind
 
 ClaimKind = Literal["statement", "item", "row", "code", "link"]
+DefinitionKind = Literal["acronym", "former", "alias", "term"]
 Opening = Literal["paragraph", "heading", "bullet", "step", "table"]  # what a sentence begins
 PageType = str  # the name of a template
 Relation = Literal["same", "different", "conflicts", "corrects", "corrected", "unrelated"]
@@ -307,6 +308,16 @@ class Passage:
             lines.append(f"{author}: {piece.quote}" if author and author != speaker else piece.quote)
             speaker = author
         return "\n".join(lines)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    """What a source says that a name means."""
+
+    kind: DefinitionKind
+    name: str  # the acronym, former name, alias or term
+    meaning: str  # the long form, the name in use, or a term's explanation
+    evidence: Evidence
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,47 @@
+"""Stores the acronyms, former names and glossary terms that sources define, and finds those that a reader may see."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from schema.derived import Definition
+from store.acl.access import Reader
+from store.db import Connection
+from store.db.queries import copy, rows, texts
+from text.words import key_of
+
+_DEFINITION = TypeAdapter(Definition)
+
+
+class StoredDefinition(NamedTuple):
+    passage: int
+    definition: Definition
+
+
+def add(db: Connection, found: Iterable[tuple[int, int, Definition]]) -> None:
+    """Stores definitions, each given after the ids of its passage and its unit."""
+    records = []
+    for passage, unit, definition in found:
+        quote = definition.evidence
+        keys = key_of(definition.name), None if definition.kind == "term" else key_of(definition.meaning)
+        span = f"[{quote.start},{quote.start + len(quote.quote)})"
+        said = quote.source.dated if quote.source.kind == "message" else None
+        record = _DEFINITION.dump_json(definition, exclude_defaults=True).decode()
+        records.append((passage, unit, *keys, quote.parsed_text, span, said, record))
+    copy(db, "definitions.copy", records)
+
+
+def naming(db: Connection, reader: Reader, keys: Collection[str], *, team: int | None) -> list[StoredDefinition]:
+    """A definition for each pair of names that the keys may lead to. The caller must follow them from key to key."""
+    return _stored(db, "definitions.naming", reader, team, keys=texts(keys))
+
+
+def readable(db: Connection, reader: Reader, *, team: int | None) -> list[StoredDefinition]:
+    """Every definition that the reader may see, by name, with documents before chat."""
+    return _stored(db, "definitions.readable", reader, team)
+
+
+def _stored(db: Connection, query: str, reader: Reader, team: int | None, **more: str) -> list[StoredDefinition]:
+    found = rows(db, query, team=team, **reader.parameters, **more)
+    return [StoredDefinition(row["passage_id"], _DEFINITION.validate_json(row["record"])) for row in found]
