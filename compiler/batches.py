@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from compiler.chunk import passages
-from compiler.extract import corrections, from_chat, from_document, title_and_type
+from compiler.extract import corrections, definitions, from_chat, from_document, title_and_type
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews, claim_identity
 from compiler.verify import quote_check
@@ -114,8 +114,8 @@ def rows_of(
 
 def passage_rows(unit: Unit, cut: Iterable[Passage]) -> extractions.PassageRows:
     """Checks and indexes the passages one at a time, so that they are never all in memory."""
-    checked = quote_check.checked_passages(unit, cut)
-    return extractions.passage_rows((passage, keyword_weights.entry(passage)) for passage in checked)
+    checked = definitions.by_passage(unit, quote_check.checked_passages(unit, cut))
+    return extractions.passage_rows((passage, keyword_weights.entry(passage), defined) for passage, defined in checked)
 
 
 def add(db: Connection, made: Sequence[extractions.UnitRows]) -> list[int]:

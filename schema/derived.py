@@ -299,6 +299,7 @@ class Passage:
     pieces: tuple[Evidence, ...]
     steps: tuple[int, ...] = ()  # which pieces belong to a numbered list
     hints: str = ""  # keywords and aliases: matched, never shown
+    questions: tuple[str, ...] = ()  # that a model says it answers: matched, never shown
 
     @property
     def text(self) -> str:

@@ -16,7 +16,7 @@ from text.word_lists import ARTICLES
 from text.words import commonness, key_of
 
 MAX_QUERY_WORDS = 60
-_WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+(?:&[^\W_]+)*")
+_WORD = re.compile(r"(?:[^\W\d_]\.){2,}|(?!(?<=['’])s\b)[^\W_]+(?:&[^\W_]+)*")
 
 
 @dataclass(frozen=True, kw_only=True)

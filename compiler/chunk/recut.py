@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from compiler import batches
 from compiler.chunk import passages
+from compiler.extract import definitions
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews
 from schema.logs import Loggable, Public
@@ -48,10 +49,12 @@ def _cut(db: Connection, unit_id: int) -> PassageRows:
     return batches.passage_rows(unit, batches.extract(unit).passages)
 
 
-def _reindexed(db: Connection, unit: int) -> PassageRows:
+def _reindexed(db: Connection, unit_id: int) -> PassageRows:
     """New keywords for the same passages, because an embedding endpoint would be paid again for any other text."""
-    stored = extractions.stored_passages(db, unit)
-    made = ((passage, keyword_weights.entry(passage), probe) for passage, probe in stored)
+    unit = batches.load(db, pending_work.stored_members(db, unit_id))
+    stored = list(extractions.stored_passages(db, unit_id))
+    paired = zip(definitions.by_passage(unit, (passage for passage, _ in stored)), stored, strict=True)
+    made = ((passage, keyword_weights.entry(passage), probe, defined) for (passage, defined), (_, probe) in paired)
     return extractions.passage_rows(
-        (passage, replace(entry, probe=probe or entry.probe)) for passage, entry, probe in made
+        (passage, replace(entry, probe=probe or entry.probe), defined) for passage, entry, probe, defined in made
     )

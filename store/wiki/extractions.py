@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 from pgvector import Vector
 from pydantic import TypeAdapter
 
-from schema.derived import Claim, Entity, Extraction, Passage, Prose, RejectedText, SavedAnswer, Subject
+from schema.derived import Claim, Definition, Entity, Extraction, Passage, Prose, RejectedText, SavedAnswer, Subject
 from store.db import Connection, session
 from store.db.queries import column, copy, rows, run, table
 from store.raw.parsed import CurrentItem
+from store.search import definitions
 from store.search.keyword_index import IndexEntry, add_index
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
@@ -89,8 +90,8 @@ def rows_of(
     )
 
 
-def passage_rows(passages: Iterable[tuple[Passage, IndexEntry]]) -> PassageRows:
-    made = ((to_json(PASSAGE, passage), entry) for passage, entry in passages)
+def passage_rows(passages: Iterable[tuple[Passage, IndexEntry, Sequence[Definition]]]) -> PassageRows:
+    made = ((to_json(PASSAGE, passage), entry, defined) for passage, entry, defined in passages)
     return [zlib.compress(pickle.dumps(batch), level=1) for batch in _batches(made)]
 
 
@@ -120,8 +121,9 @@ def _add_passages(db: Connection, new: Mapping[int, PassageRows]) -> None:
     made = ((at, *row) for at, own in new.items() for batch in own for row in pickle.loads(zlib.decompress(batch)))
     for owned in _batches(made):
         passages = dict(zip(column(db, "extractions.new_ids", table="passages", count=len(owned)), owned, strict=True))
-        copy(db, "extractions.copy_passages", [(at, unit, record) for at, (unit, record, _) in passages.items()])
-        add_index(db, [(at, entry) for at, (_, _, entry) in passages.items()])
+        copy(db, "extractions.copy_passages", [(at, unit, record) for at, (unit, record, _, _) in passages.items()])
+        add_index(db, [(at, entry) for at, (_, _, entry, _) in passages.items()])
+        definitions.add(db, ((at, unit, one) for at, (unit, _, _, defined) in passages.items() for one in defined))
 
 
 def with_older_passages(db: Connection, version: int) -> list[int]:
