@@ -15,15 +15,16 @@ from email.utils import parsedate_to_datetime
 
 from parsers.decoding import decode
 from parsers.html import html_blocks, html_file
+from parsers.mail import bodies
+from parsers.mail.bodies import BodyPart
 from parsers.mail.message_builder import (
     ENCRYPTED_MESSAGE,
     ENCRYPTED_TYPES,
     AttachmentReader,
     MessageBuilder,
     attachment_name,
-    plain_body,
 )
-from schema.documents import Block, Document
+from schema.documents import Document
 from schema.errors import UnreadableError
 
 _BODY_TYPES = ("text/html", "text/plain")
@@ -41,15 +42,16 @@ def parse(data: bytes, read_attachment: AttachmentReader) -> Document:
     if message.get_content_type() in ENCRYPTED_TYPES:
         raise UnreadableError(ENCRYPTED_MESSAGE)
 
+    sent = day(_header(message, "Date"))
     builder = MessageBuilder(
         subject=_header(message, "Subject"),
         people={name: _header(message, name) for name in ("From", "To", "Cc")},
-        sent=day(_header(message, "Date")),
+        sent=sent,
     )
     for part in _parts(message):
         try:
             if _is_body(part):
-                builder.add_body(Document(blocks=tuple(_body(part))))
+                builder.add_parts(_body(part, sent))
             else:
                 name, content = _attachment(part)
                 builder.add_attachment(name, read_attachment(name, content))
@@ -138,7 +140,7 @@ def _is_body(part: Message) -> bool:
 
 def _is_body_with_text(part: Message) -> bool:
     try:
-        return _is_body(part) and bool(_body(part))
+        return _is_body(part) and bool(_body(part, None))
     except UnreadableError:
         return False
 
@@ -160,12 +162,12 @@ def _text(part: Message) -> str:
     return html_file.decoded(content) if part.get_content_type() == "text/html" else decode(content, strict=False)
 
 
-def _body(part: Message) -> list[Block]:
+def _body(part: Message, sent: date | None) -> list[BodyPart]:
     if part.get_content_type() == "text/html":
-        return html_blocks.read(html_blocks.tree(_text(part)))
+        return bodies.html(_text(part), sent, html_blocks.read)
     if str(part.get_param("format")).lower() == "flowed":
-        return plain_body(_text(part), soft_break="" if str(part.get_param("delsp")).lower() == "yes" else " ")
-    return plain_body(_text(part))
+        return bodies.plain(_text(part), sent, soft_break="" if str(part.get_param("delsp")).lower() == "yes" else " ")
+    return bodies.plain(_text(part), sent)
 
 
 def _attachment(part: Message) -> tuple[str, bytes]:

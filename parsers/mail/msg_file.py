@@ -19,14 +19,14 @@ from oxmsg.storage import Storage
 from parsers import limits
 from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_file
-from parsers.mail import eml_file
+from parsers.mail import bodies, eml_file
+from parsers.mail.bodies import BodyPart
 from parsers.mail.message_builder import (
     ENCRYPTED_MESSAGE,
     ENCRYPTED_TYPES,
     AttachmentReader,
     MessageBuilder,
     attachment_name,
-    plain_body,
 )
 from parsers.office.rtf import rtf_file
 from parsers.other_formats import elements, unstructured_setup
@@ -56,12 +56,12 @@ def _read(storage: Storage, read_attachment: AttachmentReader, depth: int) -> Do
     subject = " ".join(message.subject.replace("\0", "").split())
     builder = MessageBuilder(subject=subject, people=_people(message), sent=_sent(message))
     html = _html(message)
-    body = _body(message, html)
+    parts, body = _body(message, html)
     for attachment, folder in attachments:
         try:
             if attachment.mime_type == "multipart/signed":
                 # Outlook keeps a signed message whole, as MIME, in one attachment.
-                body = eml_file.parse(attachment.file_bytes or b"", read_attachment)
+                parts, body = [], eml_file.parse(attachment.file_bytes or b"", read_attachment)
             elif embedded := next((inner for inner in folder.storages if inner.name == _EMBEDDED_MESSAGE), None):
                 builder.add_attachment("message.msg", _embedded(embedded, read_attachment, depth + 1))
             elif not _is_inline_picture(attachment, html):
@@ -72,6 +72,7 @@ def _read(storage: Storage, read_attachment: AttachmentReader, depth: int) -> Do
                 builder.add_attachment(name, read_attachment(name, attachment.file_bytes))
         except UnreadableError as error:
             builder.skip_attachment(error)
+    builder.add_parts(parts)
     builder.add_body(body)
     return builder.document()
 
@@ -99,16 +100,20 @@ def _html(message: Message) -> str:
         return html_file.decoded(message.properties.binary_prop_value(tags.PID_HTML) or b"")
 
 
-def _body(message: Message, html: str) -> Document:
-    """Outlook stores up to three versions of the body. The first one with any text is read."""
-    hidden = HiddenContent()
-    if blocks := elements.read(html, hidden):
-        return with_hidden_notes(Document(blocks=tuple(blocks)), hidden.notes("in tables"))
-    if blocks := plain_body(message.body or ""):
-        return Document(blocks=tuple(blocks))
+def _body(message: Message, html: str) -> tuple[list[BodyPart], Document]:
+    """Returns the body's parts, and a document with only the notes on them.
+
+    Outlook stores up to three versions of the body. The first one with any text is read.
+    """
+    hidden, sent, empty = HiddenContent(), _sent(message), Document(blocks=())
+    if parts := bodies.html(html, sent, lambda page: elements.read(str(page), hidden)):
+        return parts, with_hidden_notes(empty, hidden.notes("in tables"))
+    if parts := bodies.plain(message.body or "", sent):
+        return parts, empty
     if rtf := message.properties.binary_prop_value(tags.PID_RTF_COMPRESSED):
-        return rtf_file.parse(compressed_rtf.decompress(rtf))
-    return Document(blocks=())
+        document = rtf_file.parse(compressed_rtf.decompress(rtf))
+        return bodies.of_blocks(document.blocks, sent), replace(document, blocks=())
+    return [], empty
 
 
 def _people(message: Message) -> dict[str, str]:

@@ -36,6 +36,7 @@ def redact(document: Document) -> tuple[Document, int]:
     blocks, offset, first = [], 0, 0
     headers = {header: clean(header) for header in {cell.header for block in whole for cell in block.cells}}
     sheets = {sheet: sheet and clean(sheet) for sheet in {block.sheet for block in whole}}
+    mails = {mail: replace(mail, author=mail.author and clean(mail.author)) for mail in {b.mail for b in whole} if mail}
     for block in whole:
         end = offset + len(block.text)
         while first < len(spans) and spans[first][1] <= offset:
@@ -47,6 +48,7 @@ def redact(document: Document) -> tuple[Document, int]:
         safe = replace(
             block,
             sheet=sheets[block.sheet],
+            mail=block.mail and mails[block.mail],
             links=tuple(link for link in block.links if clean(link.url) == link.url),
             cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
         )

@@ -42,7 +42,7 @@ def test_attachments_are_read_under_headings_or_counted() -> None:
     envelope = "From: Zoë <z@a.example>; Date: 2022-12-23"
     assert [(block.level, block.text) for block in document.blocks] == [
         *[(0, envelope), (0, "Rich"), (1, "Attachment: plän.pdf"), (2, "Part"), (0, "Scanned")],
-        *[(1, "Attachment: message.eml"), (2, "Earlier"), (0, envelope), (0, "Quoted")],
+        *[(1, "Attachment: message.eml"), (2, "Earlier"), (0, envelope), (3, "Quoted mail"), (0, "Quoted")],
     ]
     assert (document.title, document.effective, document.made_with) == ("Budget", date(2022, 12, 23), ("tesseract",))
     assert document.omissions == ("2 attachments not read: its type is not supported",)

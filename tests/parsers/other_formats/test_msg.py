@@ -8,6 +8,7 @@ from oxmsg.domain import constants as tags
 
 from compiler.parse.file_reader import FileReader
 from parsers import formats, limits, media_types
+from schema.documents import Mail
 from schema.errors import UnreadableError
 from schema.settings import Settings
 from tests.fakes import outlook
@@ -60,7 +61,7 @@ def test_a_message_is_read_in_the_sandbox_without_its_blind_copies_and_hidden_te
 @pytest.mark.parametrize(
     "body",
     [
-        {tags.PID_BODY: "> The cap is 55.\r\n\0"},
+        {tags.PID_BODY: "The cap is 55.\r\n\0"},
         {tags.PID_BODY: "The cap is 55.", tags.PID_HTML: b"<img src=x>"},
         {tags.PID_RTF_COMPRESSED: compressed_rtf.compress(rb"{\rtf1 The cap is 55.{\deleted zq}\par}")},
         {tags.PID_HTML: "<p>The cap is 55.<!--é-->".encode(), tags.PID_INTERNET_CODEPAGE: 20127},
@@ -131,3 +132,34 @@ def test_a_signed_message_is_read_and_an_encrypted_one_is_refused():
 def test_another_file_with_this_extension_is_named():
     with pytest.raises(UnreadableError, match="not an Outlook message"):
         formats.parse(media_types.OUTLOOK, b"uint8 speed")
+
+
+QUOTED = [
+    "Porto.",
+    "",
+    "Von: Bo Lind",
+    "Gesendet: Freitag, 27. Februar 2026 16:10",
+    "An: Zoë",
+    "Betreff: Ferry",
+    "",
+    "Lyon?",
+]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "\r\n".join(QUOTED),
+        {tags.PID_HTML: "<br>".join(QUOTED).encode("ascii", "xmlcharrefreplace")},
+        {
+            tags.PID_RTF_COMPRESSED: compressed_rtf.compress(
+                (r"{\rtf1\ansi " + r"\line ".join(QUOTED).replace(r"\line \line", r"\par") + "}").encode("cp1252")
+            )
+        },
+    ],
+    ids=["plain", "html", "rtf"],
+)
+def test_quoted_mail_keeps_its_author_and_date(body):
+    mails = {block.text: block.mail for block in read(message(body)).blocks}
+    assert mails["Porto."] == Mail(author="Zoë Marsh", sent=date(2026, 3, 3))
+    assert mails["Lyon?"] == Mail(author="Bo Lind", sent=date(2026, 2, 27), quoted=True)
