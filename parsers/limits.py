@@ -10,9 +10,16 @@ PAGES, SCANNED_PAGES = 20_000, 3000
 PIXELS = 200_000_000
 CELLS = 5_000_000
 CHARACTERS = 50_000_000
-NESTING = 5  # of attachments
+NESTING = 5  # of attachments, and of zips
+# For a zip or a mailbox, with all that is nested in it.
+CONTAINER_BYTES, MEMBERS, COMPRESSION = 10_000 * MB, 100_000, 100
 
 TOO_LARGE = f"larger than {FILE_BYTES // MB} MB"
+
+
+def unpacked_bytes(size: int) -> int:
+    """How much a zip of this size may unpack to. Documents do not shrink a hundredfold, but a zip bomb does."""
+    return min(max(FILE_BYTES, COMPRESSION * size), CONTAINER_BYTES)
 
 
 def check(amount: int, limit: int, noun: str) -> None:

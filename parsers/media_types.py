@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from typing import BinaryIO
+from typing import IO
 
 import filetype
 
@@ -59,7 +59,7 @@ _PARTS = {"word/document": WORD, "ppt/presentation": SLIDES, "xl/workbook.xml": 
 _LOOKALIKES = frozenset({"ai", "arw", "cr2", "dng", "nef", "orf", "ppam", "thmx", "xlam"})
 
 
-def media_type(name: str, content: bytes | BinaryIO = b"") -> str | None:
+def media_type(name: str, content: bytes | IO[bytes] = b"") -> str | None:
     """The type that the content proves, or else the type of the extension. None if no parser reads such files."""
     _, dot, extension = name.strip().lower().rpartition(".")
     if dot and extension in _LOOKALIKES:
@@ -67,7 +67,7 @@ def media_type(name: str, content: bytes | BinaryIO = b"") -> str | None:
     return type_from_content(content) or (MEDIA_TYPES.get(extension) if dot else None)
 
 
-def type_from_content(content: bytes | BinaryIO) -> str | None:
+def type_from_content(content: bytes | IO[bytes]) -> str | None:
     """The type that the first bytes or a zip's list of files prove. This is safe to call outside the sandbox."""
     stream = io.BytesIO(content) if isinstance(content, bytes) else content
     match = filetype.match(stream.read(64).lstrip(), _BY_SIGNATURE)
@@ -75,7 +75,7 @@ def type_from_content(content: bytes | BinaryIO) -> str | None:
     return _zipped_type(stream) if kind == _ZIP else kind
 
 
-def _zipped_type(stream: BinaryIO) -> str | None:
+def _zipped_type(stream: IO[bytes]) -> str | None:
     """Which Office, OpenDocument or epub format a zip archive is. filetype looks at too few entries to tell."""
     try:
         with zipfile.ZipFile(stream) as archive:

@@ -182,6 +182,26 @@ class ItemDropped:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ContainerRead:
+    """All members of a zip or mailbox have been reported. What earlier reads skipped in it no longer applies.
+
+    The members get its stamp only now, so that a read which was cut short is repeated.
+    """
+
+    key: str  # the keys of what was skipped in it begin with this and a slash
+    members: tuple[str, ...] = ()
+    stamp: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContainerUnchanged:
+    """A zip or mailbox was not opened again, so what was skipped in it still applies."""
+
+    key: str
+    acl: str | None = None  # None keeps it
+
+
+@dataclass(frozen=True, kw_only=True)
 class ScanFinished:
     """This read has reported every item in `scope`. Stored items of that scope that it did not report are deleted."""
 
@@ -229,6 +249,8 @@ ConnectorEvent = (
     | ItemUnchanged
     | ItemDeleted
     | ItemDropped
+    | ContainerRead
+    | ContainerUnchanged
     | ScanFinished
     | ScanAbandoned
     | Skipped
@@ -255,6 +277,10 @@ class KnownItems(Mapping[str, str | None]):
     @abstractmethod
     def with_prefix(self, prefix: str) -> Mapping[str, str | None]:
         """The stamps of the items whose keys start with `prefix`."""
+
+    def members_of(self, containers: Collection[str]) -> Mapping[str, str | None]:
+        """The stamps of the items whose keys start with one of these keys and a slash."""
+        return {key: stamp for container in containers for key, stamp in self.with_prefix(f"{container}/").items()}
 
     @abstractmethod
     def origins(self) -> frozenset[str]: ...

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
+from connectors.containers.events import Unpacker
 from connectors.drive.acl.directory import GoogleDirectory
 from connectors.drive.api.client import DriveClient
 from connectors.drive.api.tokens import Tokens
@@ -31,6 +32,10 @@ class Drive:
         self._tokens = Tokens(secrets.key)
 
     def read(self, *, known: KnownItems, cursor: str, depth: SyncDepth = "full") -> Iterator[ConnectorEvent]:
+        unpacker = Unpacker(known)
+        return unpacker.unpacked(self._read(unpacker, cursor, depth))
+
+    def _read(self, known: KnownItems, cursor: str, depth: SyncDepth) -> Iterator[ConnectorEvent]:
         yield SyncStarted()
         with closing(self._client()) as client:
             selection, directory = Selection(client, self._options), GoogleDirectory(client, self._options)

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from connectors.containers.members import CONTAINER_TYPES, type_from_name
 from connectors.drive.account_view import AccountView
 from connectors.drive.api.errors import RefusedError
 from connectors.drive.api.responses import parse_time
@@ -86,7 +87,11 @@ def _upload_type(entry: DriveEntry) -> str | None:
     if entry.mime_type.startswith(NATIVE):
         return None
     declared = entry.mime_type.partition(";")[0].strip().lower()
-    return media_type(entry.name) or (declared if declared in MEDIA_TYPES.values() else None)
+    if named := media_type(entry.name) or type_from_name(entry.name):
+        return named
+    # Drive calls many formats zips, because they are zips inside.
+    is_container = declared in CONTAINER_TYPES.values() and "." not in entry.name
+    return declared if is_container or declared in MEDIA_TYPES.values() else None
 
 
 def _may_change_unseen(entry: DriveEntry) -> bool:

@@ -1,15 +1,12 @@
 """What a folder's .gitignore and .bibleignore files leave out."""
 
-import errno
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from parsers.decoding import decode
-from schema.errors import UnreadableError
 
 IGNORE_FILES = (".gitignore", ".bibleignore")
 
@@ -40,14 +37,19 @@ class IgnoreRules:
 
     chains: tuple[tuple[_Rule, ...], ...] = ((),) * len(IGNORE_FILES)
 
-    def entering(self, folder: Path, base: str, names: Collection[str]) -> "IgnoreRules":
-        """Add the rules of `folder`, which holds `names`. Raises OSError if they cannot be read."""
+    def entering(self, base: str, names: Collection[str], read: Callable[[str], bytes]) -> "IgnoreRules":
+        """Adds the rules of the folder at `base`, which holds `names`. Raises UnreadableError, or what `read` does."""
         return IgnoreRules(
             chains=tuple(
-                (*chain, *_rules(folder / name, base)) if name in names else chain
+                (*chain, *_rules(name, read(base + name), base)) if name in names else chain
                 for name, chain in zip(IGNORE_FILES, self.chains, strict=True)
             )
         )
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the rules do."""
+        return repr([[{**vars(rule), "regex": rule.regex.pattern} for rule in chain] for chain in self.chains])
 
     def excludes(self, path: str, *, is_folder: bool) -> bool:
         return any(
@@ -56,8 +58,9 @@ class IgnoreRules:
         )
 
 
-def _rules(file: Path, base: str) -> Iterator[_Rule]:
-    for line in _lines(file):
+def _rules(name: str, content: bytes, base: str) -> Iterator[_Rule]:
+    # A wrong guess at a .bibleignore's encoding would publish a file that someone meant to keep out.
+    for line in decode(content, strict=name == ".bibleignore").splitlines():
         if not line.endswith("\\ "):
             line = line.rstrip(" ")
         pattern = line.removeprefix("!").removesuffix("/")
@@ -79,13 +82,3 @@ def _rules(file: Path, base: str) -> Iterator[_Rule]:
                 folders_only=line.endswith("/"),
                 excludes=not line.startswith("!"),
             )
-
-
-def _lines(file: Path) -> list[str]:
-    if not file.is_file():
-        raise OSError(errno.EINVAL, "not a regular file", str(file))
-    try:
-        # A wrong guess at a .bibleignore's encoding would publish a file that someone meant to keep out.
-        return decode(file.read_bytes(), strict=file.name == ".bibleignore").splitlines()
-    except UnreadableError as error:
-        raise OSError(errno.EINVAL, str(error), str(file)) from None

@@ -1,12 +1,16 @@
 """Lists a folder's files and subfolders, without reading any document."""
 
+import errno
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from connectors.files.ignore import IgnoreRules
 from connectors.slack.export.archive import is_export_root
+from parsers.exports import notion
+from schema.errors import UnreadableError
 
 HOME_MARKER = ".bible-home"
 EXPORT_ADVICE = "a Slack export; build it as its own PATH, so that private channels stay private"
@@ -37,6 +41,7 @@ class FolderListing:
     folders: list[str] = field(default_factory=list)  # all that were looked into
     refused: dict[str, str] = field(default_factory=dict)  # with the reason
     unreadable: dict[str, str] = field(default_factory=dict)  # with the reason, which may be temporary
+    rules: dict[str, IgnoreRules] = field(default_factory=dict)  # of each folder that was read
     mounts: list[str] = field(default_factory=list)
     # Left-out files count: they show that the folder is there, and not an empty mount point.
     has_content: bool = False
@@ -55,8 +60,12 @@ def walk_folder(root: Path, without: Collection[str] = (), only: Collection[str]
     return found
 
 
-def cause(error: OSError) -> str:
-    return (error.strerror or type(error).__name__).lower()
+def cause(error: OSError | UnreadableError) -> str:
+    return (error.strerror or type(error).__name__).lower() if isinstance(error, OSError) else str(error)
+
+
+def unsupported(name: str) -> str:
+    return f"unsupported file type ({PurePosixPath(name).suffix.lower() or 'no extension'})"
 
 
 def _visit(
@@ -78,7 +87,7 @@ def _visit(
         found.unreadable[path] = f"cannot be read: {cause(error)}"
         found.has_content = True
         return []
-    if HOME_MARKER in entries:
+    if is_clutter_folder(base, entries):
         found.has_content = True
         return []
     found.folders.append(path)
@@ -87,8 +96,8 @@ def _visit(
         found.has_content = True
         return []
     try:
-        rules = rules.entering(folder, base, entries)
-    except OSError as error:
+        rules = found.rules[path] = rules.entering(base, entries, partial(_read, root))
+    except (OSError, UnreadableError) as error:
         found.unreadable[path] = f"has an ignore file that cannot be read: {cause(error)}"
         found.has_content = True
         return []
@@ -101,10 +110,29 @@ def _visit(
             found.has_content = True
         elif is_folder:
             subfolders.append((base + name, rules))
+        elif reason := why_redundant(name, entries):
+            found.refused[base + name] = reason
         else:
             found.files.append(base + name)
             found.has_content = True
     return subfolders
+
+
+def _read(root: Path, path: str) -> bytes:
+    if not (root / path).is_file():
+        raise OSError(errno.EINVAL, "not a regular file", path)
+    return (root / path).read_bytes()
+
+
+def is_clutter_folder(base: str, names: Collection[str]) -> bool:
+    """Whether a folder is this product's home, or holds the icons that Confluence adds to every export."""
+    return HOME_MARKER in names or (base.endswith("images/icons/") and "bullet_blue.gif" in names)
+
+
+def why_redundant(name: str, siblings: Collection[str]) -> str | None:
+    if notion.has_full_twin(name, siblings):
+        return "one view of a Notion database, which is read in full from the _all.csv file beside it"
+    return None
 
 
 def is_left_out(name: str) -> bool:

@@ -167,9 +167,16 @@ class Push(Upload):
     base64: str | None = Field(default=None, description="The content, for any format.")
 
 
-class Stored(BaseModel):
+class StoredMember(BaseModel):
     id: str = Field(description="The item's id, as in citations.")
+    name: str
+
+
+class Stored(BaseModel):
+    id: str = Field(description="The item's id, as in citations. For a zip or mailbox, it names all its members.")
     name: str
     team: str
     revision: int
     readers: list[str]
+    members: list[StoredMember] = Field(default=[], description="The documents in a zip or mailbox.")
+    skipped: list[Skip] = Field(default=[], description="What was left out of a zip or mailbox.")

@@ -70,12 +70,12 @@ def pattern(target: Target) -> str | None:
 
 
 def _item(db: Connection, name: str, strict: bool) -> list[int]:
-    found = item_lookup.find(db, name)
-    if strict and not found:
+    found, members = item_lookup.find(db, name), item_lookup.members(db, name)
+    if strict and not found and not members:
         raise NotFoundError(f"No stored item has the id or link {name!r}. It may have been erased already.")
     if strict and len(found) > 1:
         raise UsageError(f"{len(found)} items have the link {name!r}. Name the one that you mean by its id.")
-    return found
+    return [*found, *members]
 
 
 def _of_source(db: Connection, name: str, strict: bool) -> list[int]:

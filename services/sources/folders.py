@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from connectors.containers.members import SUPPORTED
 from connectors.files.folder import first_cursor, type_of
 from connectors.slack.export.archive import is_export
-from parsers import media_types
 from schema.errors import NotFoundError, UsageError
 from schema.events import EMPLOYEES
 from services.people.teams import Principals, set_members, team_name
@@ -43,9 +43,7 @@ def inspect(path: Path, home: Path) -> tuple[Path, SourceKind]:
         return location, "slack-export"
     if location.is_dir() or (location.is_file() and type_of(location)):
         return location, "folder"
-    if location.suffix.lower() == ".zip":
-        raise UsageError(f"{path} is damaged, or is no Slack export. Unpack it and build the folder.")
-    raise UsageError(f"{path} is of no supported type. These are: {', '.join(sorted(media_types.MEDIA_TYPES))}.")
+    raise UsageError(f"{path} is of no supported type. These are: {SUPPORTED}.")
 
 
 def register(

@@ -18,7 +18,7 @@ def hide(db: Connection, actor: str, item: str, *, hidden: bool = True) -> bool:
     if not re.fullmatch(r"[0-9a-f]{32}", item):
         raise UsageError(f"{item!r} is not an item's id. Take the 32 characters from a citation or a preview.")
     with changing_items(db):
-        ids = [item, *slack_copies.public_ids(db, item)]
+        ids = [item, *slack_copies.public_ids(db, item), *item_lookup.public_ids(db, item_lookup.members(db, item))]
         changed = [public_id for public_id in ids if hidden_items.set_hidden(db, public_id, hidden)]
         for public_id in changed:
             audit_log.record(db, actor, "item.hide" if hidden else "item.show", item=public_id)

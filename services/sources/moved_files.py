@@ -6,10 +6,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
-from connectors.files.folder import FolderConnector
-from schema.events import ConnectorEvent, Item, ItemUnchanged, KnownItems, Skipped, SyncDepth, SyncStarted
+from connectors.files.folder import FolderConnector, container_of
+from schema.events import (
+    ConnectorEvent,
+    ContainerRead,
+    Item,
+    ItemUnchanged,
+    KnownItems,
+    Skipped,
+    SyncDepth,
+    SyncStarted,
+)
 from store.db import Connection
 from store.originals import blobs
 from store.raw import file_locations
@@ -35,11 +44,16 @@ class TrackedFolder:
     def read(self, *, known: KnownItems, cursor: str, depth: SyncDepth = "full") -> Iterator[ConnectorEvent]:
         # In a preview `known` is empty, so every file is read.
         stamps = {key: file.stamp for key, file in self._stored.items() if file.key in known}
+        keys: dict[str, str] = {}  # by the connector's
         for event in self._folder.read(known=stamps, cursor=cursor, depth=depth):
             if not self._takes_new_files and isinstance(event, Item | Skipped) and event.key not in self._stored:
                 continue
             if isinstance(event, Item):
-                yield replace(event, key=self._key_of(event, self._stored.get(event.key)))
+                keys[event.key] = self._key_of(event, self._stored.get(event.key))
+                yield replace(event, key=keys[event.key])
+            elif isinstance(event, ContainerRead):
+                if self._takes_new_files:  # or else it is not read in full
+                    yield replace(event, members=tuple(keys[key] for key in event.members))
             elif isinstance(event, ItemUnchanged | Skipped) and event.key and event.key in self._stored:
                 yield replace(event, key=self._stored[event.key].key)
             else:
@@ -95,7 +109,7 @@ class TrackedFolder:
                 yield file.key
 
     def _is_new(self, location: str) -> bool:
-        return self._folder.key(location) not in self._stored and os.path.lexists(location)
+        return self._folder.key(location) not in self._stored and _exists(location)
 
     @cached_property
     def _stored_by_name(self) -> Mapping[str, list[StoredFile]]:
@@ -112,7 +126,12 @@ def _has_left(file: LastSeen) -> bool:
 
 def _is_missing(location: str) -> bool:
     # A name that is not UTF-8 is stored with escapes, and cannot be looked up.
-    return "\\x" not in location and not os.path.lexists(location)
+    return "\\x" not in location and not _exists(location)
+
+
+def _exists(location: str) -> bool:
+    """A member counts as present while its container is, or a copy of it elsewhere would take its key."""
+    return os.path.lexists(location) or container_of(Path(location)) is not None
 
 
 def _name(location: str) -> str:

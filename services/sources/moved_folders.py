@@ -9,7 +9,8 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from connectors.files.folder import identity_in, identity_of
+from connectors.containers.members import type_from_name
+from connectors.files.folder import container_of, identity_in, identity_of, member_digests
 from connectors.files.walk import walk_folder
 from connectors.slack.export.connector import SlackExport
 from schema.errors import SourceError
@@ -139,7 +140,7 @@ def _has_left(db: Connection, source: Source, only: Source | None) -> bool:
     sample = (
         file_locations.sample(db, source.id, SAMPLE_SIZE) if only is None or root.is_relative_to(only.location) else []
     )
-    return bool(sample) and not any(_has_size(root / file.path, file.size) for file in sample)
+    return bool(sample) and not any(_may_be_alike(root / file.path, file) for file in sample)
 
 
 def _find(
@@ -161,7 +162,7 @@ def _find(
             # Weaker evidence is not enough if the match would give the folder more readers.
             if outer and held_back.move_lifts_restriction(db, outer.id, source.id):
                 continue
-            named = sum((place / file.path).exists() for file in sample)
+            named = sum((place / file.path).exists() or bool(container_of(place / file.path)) for file in sample)
             if same and (named or not (sample or source.removed)):
                 return place
             if sample and not stayed and 2 * alike >= len(sample):
@@ -198,6 +199,9 @@ class _NewContents:
                 yield path
             elif str(path).endswith(f"/{file.path}"):
                 yield path.parents[file.path.count("/")]
+            elif type_from_name(path.name):  # it may be a member of this one
+                inside = (above for above in path.parents if file.path.startswith(f"{path.relative_to(above)}/"))
+                yield from inside if path != self._root else [path]
 
     @cached_property
     def _files(self) -> list[Path]:
@@ -206,7 +210,16 @@ class _NewContents:
 
 
 def _count_alike(root: Path, sample: Sequence[SampledFile]) -> int:
-    return sum(_is_alike(root / file.path, file) for file in sample)
+    containers = {file: container_of(root / file.path) for file in sample}
+    inside = {container: member_digests(container) for container in set(containers.values()) if container}
+    return sum(
+        file.digest in inside[container] if container else _is_alike(root / file.path, file)
+        for file, container in containers.items()
+    )
+
+
+def _may_be_alike(path: Path, file: SampledFile) -> bool:
+    return _has_size(path, file.size) or container_of(path) is not None
 
 
 def _is_alike(path: Path, file: SampledFile) -> bool:

@@ -154,7 +154,7 @@ class _EntryBuilder:
     def _target(self, target: Fields) -> Fields:
         db = self._db
         if names := target.get("items"):
-            items = [item for name in names for item in item_lookup.find(db, name)]
+            items = [item for name in names for item in item_lookup.with_members(db, name)]
             return {"value": "items", "items": column(db, "recording.public_ids", items=items)}
         if source := target.get("source"):
             found = rows(db, "recording.sources_called", name=source)

@@ -15,6 +15,8 @@ from schema.events import (
     AllReported,
     ChannelRestored,
     ConnectorEvent,
+    ContainerRead,
+    ContainerUnchanged,
     Group,
     Item,
     ItemDeleted,
@@ -120,6 +122,10 @@ class Ingest:
                 self._items.add(replace(event, acl=acl.key) if acl else event)
             case Item() | ItemUnchanged() | ItemDeleted() | ItemDropped() | ScanFinished() | ScanAbandoned():
                 self._items.add(event)
+            case ContainerRead():
+                self._items.finish_container(event)
+            case ContainerUnchanged():
+                skipped_items.keep_inside(self.db, self.source.id, event)
             case Skipped():
                 skipped_items.add(self.db, self.source.id, event, self.depth, self._started)
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from parsers.redaction import file_names
-from schema.events import Skipped, SyncDepth
+from schema.events import ContainerUnchanged, Skipped, SyncDepth
 from store.db import Connection
 from store.db.queries import run
 
@@ -21,6 +21,16 @@ def clear(db: Connection, source_id: int, keys: Collection[str], started: dateti
     """Deletes the skips that earlier reads recorded for these items."""
     if keys:
         run(db, "skipped_items.clear_skips", source=source_id, digests=[*map(_digest, keys)], started=started)
+
+
+def clear_inside(db: Connection, source_id: int, containers: Collection[str], started: datetime) -> None:
+    """Deletes the skips that earlier reads recorded in these containers. A folder needs none: it is read in full."""
+    if containers:
+        run(db, "skipped_items.clear_inside", source=source_id, keys=list(containers), started=started)
+
+
+def keep_inside(db: Connection, source_id: int, container: ContainerUnchanged) -> None:
+    run(db, "skipped_items.keep_inside", source=source_id, key=container.key, acl=container.acl)
 
 
 def end_read(db: Connection, source_id: int, depth: SyncDepth, started: datetime) -> None:

@@ -10,6 +10,14 @@ ON CONFLICT (source_id, digest) DO UPDATE SET path = excluded.path, reason = exc
 -- clear_skips --
 DELETE FROM skips WHERE source_id = %(source)s AND digest = ANY(%(digests)b::bytea[]) AND seen_at < %(started)s
 
+-- clear_inside --
+DELETE FROM skips WHERE source_id = %(source)s AND seen_at < %(started)s
+    AND left(key, -32) IN (SELECT unnest(%(keys)s::text[]) || '/')
+
+-- keep_inside --
+UPDATE skips SET seen_at = clock_timestamp(), audience = coalesce(%(acl)s, audience)
+WHERE source_id = %(source)s AND starts_with(key, %(key)s || '/')
+
 -- drop_old_skips --
 -- An incremental sync does not meet a skipped item again, but it does report its own failures again.
 DELETE FROM skips WHERE source_id = %(source)s AND seen_at < %(started)s

@@ -10,6 +10,7 @@ from schema.events import (
     Account,
     Acl,
     ChannelLost,
+    ContainerRead,
     Item,
     ItemDeleted,
     ItemDropped,
@@ -45,6 +46,9 @@ class StoredItems(KnownItems):
 
     def with_prefix(self, prefix: str) -> Mapping[str, str | None]:
         return self._stamps("source_items.stamps_under", prefix=prefix)
+
+    def members_of(self, containers: Collection[str]) -> Mapping[str, str | None]:
+        return self._stamps("source_items.stamps_inside", keys=list(containers)) if containers else {}
 
     def origins(self) -> frozenset[str]:
         return frozenset(column(self._db, "source_items.origins", source=self._source))
@@ -111,6 +115,13 @@ class SourceItems:
             self.write()
         self._buffer[event.key] = event
 
+    def finish_container(self, event: ContainerRead) -> None:
+        self.write()
+        skipped_items.clear_inside(self._db, self._source.id, [event.key], self._started)
+        if event.stamp and self.failure is None:
+            ids = [*map(public_id, event.members)]
+            run(self._db, "source_items.set_stamp", source=self._source.id, ids=ids, stamp=event.stamp)
+
     def write(self) -> None:
         events, self._buffer = list(self._buffer.values()), {}
         if unstored := self._store_what_is_possible([event for event in events if isinstance(event, Item)]):
@@ -122,6 +133,8 @@ class SourceItems:
             self._change("source_items.upsert_deletions", rows=table(removed), live=self._source.is_live)
         if dropped := [public_id(event.key) for event in events if isinstance(event, ItemDropped)]:
             self._change("source_items.drop", ids=dropped)
+        gone = [event.key for event in events if isinstance(event, ItemDeleted | ItemDropped)]
+        skipped_items.clear_inside(self._db, self._source.id, gone, self._started)
         self._keep_unchanged([event for event in events if isinstance(event, ItemUnchanged)])
         skipped_items.clear(self._db, self._source.id, [event.key for event in events], self._started)
 

@@ -13,6 +13,16 @@ WHERE i.public_id = ANY(%(ids)s::text[]) AND h.revision_id IS NOT NULL
 -- stamps_under --
 {source_items.stamps} AND starts_with(i.key, %(prefix)s)
 
+-- stamps_inside --
+-- A zero is the character after a slash.
+SELECT i.key, h.stamp FROM unnest(%(keys)s::text[]) AS container,
+    LATERAL (SELECT id, key FROM items WHERE key ~>=~ (container || '/') AND key ~<~ (container || '0') OFFSET 0) i,
+    LATERAL (SELECT * FROM holdings WHERE source_id + 0 = %(source)s AND item_id = i.id LIMIT 1) h
+WHERE h.revision_id IS NOT NULL
+
+-- set_stamp --
+UPDATE holdings SET stamp = %(stamp)s WHERE source_id + 0 = %(source)s AND item_id = ANY(ARRAY({item_lookup.by_public_ids}))
+
 -- origins --
 SELECT DISTINCT i.origin FROM holdings h JOIN items i ON i.id = h.item_id
 WHERE h.source_id = %(source)s AND h.revision_id IS NOT NULL

@@ -9,6 +9,7 @@ from schema.events import (
     Acl,
     AclFrozen,
     AllReported,
+    ContainerRead,
     Group,
     Item,
     ItemDeleted,
@@ -118,6 +119,8 @@ class Mirror(KnownItems):
                 self.held[key] = replace(
                     self.held[key], **{name: new for name, new in given.items() if new is not None}
                 )
+            case ContainerRead():
+                self.held |= {key: replace(self.held[key], stamp=event.stamp) for key in event.members}
             case ItemDeleted() | ItemDropped():
                 self.held.pop(event.key, None)
             case ScanFinished() | ScanAbandoned():

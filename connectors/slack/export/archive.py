@@ -123,7 +123,7 @@ def is_export(path: Path) -> bool:
     try:
         if path.is_file():
             with zipfile.ZipFile(path) as zipped:
-                return _looks_like_export(_zip_members(zipped))
+                return looks_like_export(_zip_members(zipped))
         root = _unwrap(path)
         return is_export_root(root, [entry.name for entry in _entries(root)])
     except _READ_ERRORS:
@@ -135,16 +135,17 @@ def is_export_root(folder: Path, names: Collection[str]) -> bool:
     names = [name.lower() for name in names]
     if not any(listing in names for listing in _ROOT_FILES):
         return False
-    if _looks_like_export(names):
+    if looks_like_export(names):
         return True
     try:
         days = [f"{file.parent.name}/{file.name}" for file in folder.glob("*/????-??-??.json")]
     except OSError:
         return False
-    return _looks_like_export([*names, *days])
+    return looks_like_export([*names, *days])
 
 
-def _looks_like_export(names: Collection[str]) -> bool:
+def looks_like_export(names: Collection[str]) -> bool:
+    """`names` are the paths below a folder, in lower case."""
     if "channels.json" in names and any(name in names for name in USER_FILES):
         return True
     if "org_users.json" in names and any(name == "teams" or _WORKSPACE.match(name) for name in names):

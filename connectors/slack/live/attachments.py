@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from connectors.containers.members import type_from_name
 from connectors.slack.fields import Record, flag, one_line, record, records, string
 from connectors.slack.live.api.downloads import TOO_LARGE, download
 from connectors.slack.live.api.retries import CallError
@@ -60,7 +61,7 @@ class Attachments:
             return
         if file.get("mode") == "external" or flag(file.get("is_external")) or not url:
             return
-        if not (kind := media_type(name := _name(file))):
+        if not (kind := media_type(name := _name(file)) or type_from_name(name)):
             self.unsupported += 1
             return
         item = replace(

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
+from connectors.containers.events import Unpacker
 from connectors.slack.live import connection_test
 from connectors.slack.live.api.client import SlackClient
 from connectors.slack.live.api.identity import identify
@@ -37,14 +38,16 @@ class SlackWorkspace:
         position = SlackCursor.parse(cursor)
         session = _session_for(self._connect(), position)
         yield _snapshot(session)
-        yield from WorkspaceScan(session, known, position).events(depth)
+        unpacker = Unpacker(known)
+        yield from unpacker.unpacked(WorkspaceScan(session, unpacker, position).events(depth))
 
     def follow(self, payloads: Sequence[Payload], *, known: KnownItems, cursor: str) -> Iterator[ConnectorEvent]:
         """Reports what these Events API payloads change. It never moves the cursor."""
         position = SlackCursor.parse(cursor)
         session = _session_for(self._session or self._connect(), position)
         yield SyncStarted() if position.tenant else _snapshot(session)
-        yield from EventBatch(session, known, position).events(payloads)
+        unpacker = Unpacker(known)
+        yield from unpacker.unpacked(EventBatch(session, unpacker, position).events(payloads))
 
     def check(self) -> list[Finding]:
         found: list[Finding] = []

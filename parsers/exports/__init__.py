@@ -1,0 +1,1 @@
+"""What Notion and Confluence add to the pages that they export."""
