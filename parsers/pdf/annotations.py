@@ -1,4 +1,4 @@
-"""Adds a page's filled form fields, typed notes and web links to its text."""
+"""Adds a page's filled form fields, typed notes and web links to its text, and finds what annotations strike out."""
 
 import ctypes
 import re
@@ -8,7 +8,9 @@ from typing import Any
 
 import pypdfium2 as pdfium
 
+from parsers.pdf.checkboxes import without_marks
 from parsers.pdf.coordinates import Frame
+from parsers.pdf.graphics import Bounds, Stroke
 from parsers.pdf.layout.ruled_tables import grids, merge_rules, ruled_tables
 from parsers.pdf.layout.table_rows import PageTable
 from parsers.pdf.page import Box, Line, PageContent
@@ -17,21 +19,28 @@ raw = pdfium.raw
 _CHECK_FIELDS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _TEXT_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _HIDDEN_FLAGS = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_STATES = ("not checked", "checked")
 _WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_WITH_TEXT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_WIDGET)
+_STRIKING = (raw.FPDF_ANNOT_STRIKEOUT, raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_INK)
 _MAX_ANNOTATIONS = 2000
+_MAX_WOBBLE = 5  # in points
 
 
 def with_annotations(page: PageContent, source: pdfium.PdfPage, frame: Frame) -> PageContent:
     lines = list(page.lines)
     form = source.pdf.formenv
     tables: list[PageTable] | None = None
-    for kind, annotation, box in _annotations(source, frame):
+    for kind, annotation, bounds in _annotations(source, _WITH_TEXT):
+        box = frame.box(*bounds)
         if kind == raw.FPDF_ANNOT_LINK:
             _link(lines, box, _address(source.pdf, annotation))
         elif kind == raw.FPDF_ANNOT_FREETEXT:
             if note := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"):
                 lines.append(_placed(note, box, page, lines))
-        elif kind == raw.FPDF_ANNOT_WIDGET and form and (value := _value(form, annotation)):
+        elif kind == raw.FPDF_ANNOT_WIDGET and (value := _value(form, annotation)):
+            if value in _STATES:
+                lines = without_marks(lines, box)
             if tables is None:
                 tables = ruled_tables(page.lines, grids(merge_rules(page.across), merge_rules(page.down)))[0]
             field = _placed(value, box, page, lines)
@@ -42,13 +51,58 @@ def with_annotations(page: PageContent, source: pdfium.PdfPage, frame: Frame) ->
     return replace(page, lines=lines)
 
 
-def _annotations(page: pdfium.PdfPage, frame: Frame) -> Iterator[tuple[int, Any, Box]]:
+def strike_marks(source: pdfium.PdfPage) -> tuple[list[Bounds], list[Stroke]]:
+    """The areas that are marked as struck out, and the lines drawn on the page with a viewer's line tool or pen."""
+    areas: list[Bounds] = []
+    lines = []
+    for kind, annotation, bounds in _annotations(source, _STRIKING):
+        if kind == raw.FPDF_ANNOT_STRIKEOUT:
+            areas += list(_quadrilaterals(annotation)) or [bounds]
+            continue
+        for points in _pen_strokes(annotation):
+            left, bottom, right, top = _around([(point.x, point.y) for point in points])
+            x, y = (left + right) / 2, (bottom + top) / 2
+            if top - bottom < min(_MAX_WOBBLE, (right - left) / 4):
+                lines.append(Stroke((left, y, right, y)))
+            elif right - left < min(_MAX_WOBBLE, (top - bottom) / 4):
+                lines.append(Stroke((x, bottom, x, top)))
+    return areas, lines
+
+
+def _quadrilaterals(annotation: Any) -> Iterator[Bounds]:
+    for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
+        if raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad := raw.FS_QUADPOINTSF()):
+            yield _around([(quad.x1, quad.y1), (quad.x2, quad.y2), (quad.x3, quad.y3), (quad.x4, quad.y4)])
+
+
+def _pen_strokes(annotation: Any) -> Iterator[Sequence[Any]]:
+    # A broad or translucent pen is a highlighter.
+    width, opacity = ctypes.c_float(1), ctypes.c_float(1)
+    raw.FPDFAnnot_GetBorder(annotation, ctypes.c_float(), ctypes.c_float(), width)
+    raw.FPDFAnnot_GetNumberValue(annotation, b"CA", opacity)
+    if width.value > 3 or opacity.value < 0.9:
+        return
+    if raw.FPDFAnnot_GetLine(annotation, start := raw.FS_POINTF(), end := raw.FS_POINTF()):
+        yield start, end
+    for index in range(raw.FPDFAnnot_GetInkListCount(annotation)):
+        if count := raw.FPDFAnnot_GetInkListPath(annotation, index, None, 0):
+            raw.FPDFAnnot_GetInkListPath(annotation, index, points := (raw.FS_POINTF * count)(), count)
+            yield list(points)
+
+
+def _around(points: Sequence[tuple[float, float]]) -> Bounds:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def _annotations(page: pdfium.PdfPage, kinds: Sequence[int]) -> Iterator[tuple[int, Any, Bounds]]:
     for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MAX_ANNOTATIONS)):
         annotation, rect = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
         try:
-            if raw.FPDFAnnot_GetRect(annotation, rect) and not raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS:
-                box = frame.box(rect.left, rect.bottom, rect.right, rect.top)
-                yield raw.FPDFAnnot_GetSubtype(annotation), annotation, box
+            kind = raw.FPDFAnnot_GetSubtype(annotation)
+            shown = kind in kinds and not raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS
+            if shown and raw.FPDFAnnot_GetRect(annotation, rect):
+                yield kind, annotation, (rect.left, rect.bottom, rect.right, rect.top)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
 
@@ -77,10 +131,12 @@ def _link(lines: Sequence[Line], box: Box, address: str) -> None:
 
 
 def _value(form: Any, annotation: Any) -> str:
-    kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
-    if kind in _CHECK_FIELDS:
+    kind = raw.FPDFAnnot_GetFormFieldType(form, annotation) if form else None
+    # Merging PDFs often drops the form and keeps its boxes, which still say what they show.
+    state = _string(raw.FPDFAnnot_GetStringValue, annotation, b"AS")
+    if kind in _CHECK_FIELDS or (state and not form):
         # The printed label stays either way, and alone it would read as a yes.
-        return "checked" if raw.FPDFAnnot_IsChecked(form, annotation) else "not checked"
+        return _STATES[state != "Off" if state else bool(raw.FPDFAnnot_IsChecked(form, annotation))]
     if kind not in _TEXT_FIELDS or raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""
     # A choice's value may be a code for what is shown.
@@ -125,8 +181,8 @@ def _labelled(field: Line, box: Box, form: Any, annotation: Any, lines: list[Lin
         for line in printed
         if -line.size < box.top - line.baseline < 2 * line.size and abs(line.left - box.left) < 2 * line.size
     ]
-    ticked = raw.FPDFAnnot_GetFormFieldType(form, annotation) in _CHECK_FIELDS
-    if near := (after or before) if ticked else (before or above):
+    # A box may stand on either side of its label, and is nearer to its own.
+    if near := (after + before) if field.text in _STATES else (before or above):
         label = min(near, key=lambda pair: pair[0])[1]
         lines.remove(label)
         left, right = min(label.left, field.left), max(label.right, field.right)

@@ -1,7 +1,11 @@
 """Turns PDF coordinates into distances that follow the text's direction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from parsers.pdf.page import Box
 
@@ -21,6 +25,14 @@ class Frame:
     def box(self, x1: float, y1: float, x2: float, y2: float) -> Box:
         (x1, y1), (x2, y2) = self.point(x1, y1), self.point(x2, y2)
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
+
+    def boxes(self, corners: Sequence[Sequence[float]] | NDArray[np.floating]) -> NDArray[np.float64]:
+        """The same as `box`, for many at once."""
+        a, b, c, d, e, f = self._matrix
+        points = np.asarray(corners, np.float64).reshape(-1, 2, 2)
+        xs, ys = points[:, :, 0], points[:, :, 1]
+        turned = np.stack([a * xs + b * ys + c, d * xs + e * ys + f], axis=2)
+        return np.hstack([np.minimum(turned[:, 0], turned[:, 1]), np.maximum(turned[:, 0], turned[:, 1])])
 
     @cached_property
     def _matrix(self) -> tuple[float, ...]:

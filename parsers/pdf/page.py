@@ -40,6 +40,8 @@ class Line:
     links: tuple[tuple[str, str], ...] = ()  # words and their address
     column_right: float = math.inf  # the right edge of its column, on a page that has several
     is_field: bool = False  # a form's field, which no other line continues
+    struck: int = 0  # how many struck-out characters are left out of the text; the line still covers their place
+    is_void: bool = False  # wholly struck out: it keeps its text and place for the layout, and is never output
 
     @property
     def middle(self) -> float:
@@ -48,7 +50,7 @@ class Line:
     @property
     def length(self) -> int:
         """The length in Latin letters. An ideograph counts as two."""
-        return len(self.text) if self.text.isascii() else len(self.text) + len(_WIDE.findall(self.text))
+        return len(self.text) + self.struck + (0 if self.text.isascii() else len(_WIDE.findall(self.text)))
 
     def words(self) -> list[Word]:
         texts = self.text.split(" ")
@@ -108,6 +110,8 @@ def joined(lines: Sequence[Line]) -> Line:
     """Joins neighbours in a row into one line, in the style of the longest."""
     if len(lines) == 1:
         return lines[0]
+    if any(line.is_void for line in lines) and not all(line.is_void for line in lines):
+        return _joined_around_void(lines)
     texts, edges = [lines[0].text], list(lines[0].edges)
     for first, second in pairwise(lines):
         if touches(first.text, second.text, (second.left - first.right) / first.size):
@@ -125,7 +129,22 @@ def joined(lines: Sequence[Line]) -> Line:
         order=min(line.order for line in lines),
         edges=edges,
         links=tuple(link for line in lines for link in line.links),
+        struck=sum(line.struck for line in lines),
     )
+
+
+def _joined_around_void(lines: Sequence[Line]) -> Line:
+    """Joins what is in force, as if the struck lines took up no room."""
+    kept: list[Line] = []
+    gap = 0.0
+    for before, line in zip([lines[0], *lines], lines, strict=False):
+        gap = max(gap, line.left - before.right)
+        if not line.is_void:
+            kept.append(replace(line, left=kept[-1].right + gap) if kept else line)
+            gap = 0
+    whole = joined(kept)
+    struck = whole.struck + sum(line.length for line in lines if line.is_void)
+    return replace(whole, left=lines[0].left, right=max(line.right for line in lines), struck=struck)
 
 
 def touches(first: str, second: str, gap: float) -> bool:

@@ -8,7 +8,10 @@ from contextlib import closing
 import pypdfium2 as pdfium
 from PIL import ImageDraw
 
+from parsers.pdf.graphics import Drawing
 from parsers.pdf.pdf_file import PDFIUM, open_pdf
+from parsers.pdf.strikes import struck_characters
+from parsers.pdf.text_layer.glyphs import Glyphs
 
 PIXELS, MARKER, MARGIN = 1800, (255, 205, 0, 90), 3
 
@@ -33,8 +36,11 @@ def draw(data: bytes, number: int, quotes: Iterable[tuple[str, str, str]], passw
 
 def _boxes(page: pdfium.PdfPage, quotes: Iterable[tuple[str, str, str]]) -> Iterator[tuple[float, ...]]:
     with closing(page.get_textpage()) as text:
-        codes = (pdfium.raw.FPDFText_GetUnicode(text, index) for index in range(text.count_chars()))
-        letters = [(at, letter) for at, code in enumerate(codes) if code < 0x110000 for letter in _letters(chr(code))]
+        glyphs = Glyphs(text)
+        struck = struck_characters(page, glyphs, glyphs.text, Drawing(page))[0]
+        letters = [
+            (at, letter) for at, shown in enumerate(glyphs.text) if at not in struck for letter in _letters(shown)
+        ]
         whole = "".join(letter for _, letter in letters)
         for before, quote, after in ([_letters(part) for part in parts] for parts in quotes):
             in_context = whole.find(before + quote + after)

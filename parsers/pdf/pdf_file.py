@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,10 +11,13 @@ import pypdfium2 as pdfium
 
 from parsers import limits
 from parsers.options import DEFAULT_OPTIONS, Options
-from parsers.pdf import graphics, scanned_pages, unstructured_reader
+from parsers.pdf import scanned_pages, strikes, unstructured_reader
 from parsers.pdf.annotations import with_annotations
+from parsers.pdf.checkboxes import with_drawn_marks
+from parsers.pdf.graphics import Drawing
 from parsers.pdf.layout.structure import lay_out
 from parsers.pdf.page import PageContent, rows_of
+from parsers.pdf.review_pane import without_review_pane
 from parsers.pdf.text_layer import repair
 from parsers.pdf.text_layer.glyphs import Glyphs
 from parsers.pdf.text_layer.lines import read_lines
@@ -28,6 +32,8 @@ _WRONG_PASSWORD = "the PDF is password-protected, and the password is wrong; set
 _RIGHTS = "the PDF is locked by rights management; save an unprotected copy"
 _DAMAGED = "the file is damaged or is not a PDF; export it again"
 _XFA = "the PDF is an XFA form, which only Adobe Reader can show; print it to a new PDF"
+_STRUCK = "struck-out text on {} is left out, because it is not in force"
+_BALLOONS = "comments and tracked changes in the margin of {} are left out"
 
 # What export tools put in the title field when the author left it empty.
 _NOT_A_TITLE = re.compile(
@@ -48,9 +54,9 @@ def parse(data: bytes, options: Options = DEFAULT_OPTIONS) -> Document:
         pdf, password = open_pdf(data, options.passwords)
         with closing(pdf):
             limits.check(len(pdf), limits.PAGES, "pages")
-            document = _read(pdf, options)
+            document, marked = _read(pdf, options)
             if options.pdf_parser == "unstructured":
-                document = unstructured_reader.reread(document, pdf, options)
+                document = unstructured_reader.reread(document, pdf, options, marked)
             stated = _metadata_title(pdf)
     made_with = document.made_with + (("password",) if password else ())
     return replace(document, title=document.title or stated, made_with=made_with)
@@ -69,17 +75,21 @@ def open_pdf(data: bytes, passwords: Sequence[str]) -> tuple[pdfium.PdfDocument,
     raise UnreadableError(_WRONG_PASSWORD if passwords else _NO_PASSWORD)
 
 
-def _read(pdf: pdfium.PdfDocument, options: Options) -> Document:
+def _read(pdf: pdfium.PdfDocument, options: Options) -> tuple[Document, set[int]]:
+    """Reads the document. Also returns the pages whose bare text would mislead."""
     form = pdf.get_formtype()
     pdf.init_forms()
     pages, scans, damaged = {}, [], []
+    left_out: dict[str, list[int]] = defaultdict(list)
     for number in range(1, len(pdf) + 1):
         try:
             with closing(pdf[number - 1]) as source:
-                pages[number], scan = _read_page(source, number)
+                pages[number], scan, causes = _read_page(source, number)
         except pdfium.PdfiumError:
             damaged.append(number)
             continue
+        for cause in causes:
+            left_out[cause].append(number)
         scans += [scan] if scan else []
         limits.check(len(scans), limits.SCANNED_PAGES, "scanned pages or more")
         options.advance()
@@ -92,6 +102,7 @@ def _read(pdf: pdfium.PdfDocument, options: Options) -> Document:
         raise UnreadableError(_XFA)
     recognised, omissions = scanned_pages.read(pdf, scans, options)
     title, blocks = lay_out(list((pages | recognised).values()), options.advance)
+    omissions += [cause.format(scanned_pages.describe_pages(numbers)) for cause, numbers in left_out.items()]
     if damaged:
         omissions.append(
             f"{scanned_pages.describe_pages(damaged)} could not be read: the file is damaged; export it again"
@@ -109,23 +120,34 @@ def _read(pdf: pdfium.PdfDocument, options: Options) -> Document:
             )
         )
     made_with = ("tesseract",) if recognised else ()
-    return Document(blocks=tuple(blocks), title=title, made_with=made_with, omissions=tuple(omissions))
+    marked = {number for numbers in left_out.values() for number in numbers}
+    return Document(blocks=tuple(blocks), title=title, made_with=made_with, omissions=tuple(omissions)), marked
 
 
-def _read_page(source: pdfium.PdfPage, number: int) -> tuple[PageContent, scanned_pages.Scan | None]:
+def _read_page(source: pdfium.PdfPage, number: int) -> tuple[PageContent, scanned_pages.Scan | None, list[str]]:
+    """Returns the page, what OCR needs to know if it is a scan, and why parts of it are left out."""
+    drawing, bounds = Drawing(source), source.get_bbox()
     with closing(source.get_textpage()) as textpage:
         glyphs = Glyphs(textpage)
         text, garbled = repair.usable_text(glyphs)
         poor = repair.is_poor_ocr(glyphs, text)
-        page, frame = read_lines(glyphs, text, source.get_bbox(), number)
+        page, frame = read_lines(glyphs, text, bounds, number)
+        drawn = strikes.may_have_strikes(page, frame, drawing.strokes)
+        struck, strokes = strikes.struck_characters(source, glyphs, text, drawing, drawn=drawn)
+        if struck:
+            page, frame = read_lines(glyphs, text, bounds, number, struck)
+    causes = [_STRUCK] if struck else []
+    if body := without_review_pane(page, frame.width):
+        page, causes = body, [*causes, _BALLOONS]
+    page = with_drawn_marks(page, drawing, frame)
     # Only lines that stand side by side can make a table.
-    if len(rows_of(page.lines)) < len(page.lines):
-        across, down = graphics.rules(source, frame)
+    if drawing.strokes and len(rows_of(page.lines)) < len(page.lines):
+        across, down = drawing.rules(frame, strokes)
         page = replace(page, across=across, down=down)
     annotated = with_annotations(page, source, frame)
     if not scanned_pages.is_scan(source, page, frame, poor=poor):
-        return annotated, None
-    return annotated, scanned_pages.Scan(page=annotated, garbled=garbled, poor=poor)
+        return annotated, None, causes
+    return annotated, scanned_pages.Scan(page=annotated, garbled=garbled, poor=poor), causes
 
 
 def _metadata_title(pdf: pdfium.PdfDocument) -> str | None:

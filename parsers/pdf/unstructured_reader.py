@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
@@ -14,6 +14,7 @@ import pypdfium2 as pdfium
 from parsers.options import Options
 from parsers.other_formats import unstructured_setup
 from parsers.pdf.text_layer.bidi import RIGHT_TO_LEFT
+from parsers.pdf.text_layer.symbols import MARKS
 from schema.documents import Block, BlockKind, Document
 from schema.errors import UnreadableError
 
@@ -47,7 +48,7 @@ def load() -> None:
     word_tokenize("Ready.")
 
 
-def reread(own: Document, pdf: pdfium.PdfDocument, options: Options) -> Document:
+def reread(own: Document, pdf: pdfium.PdfDocument, options: Options, marked: Collection[int]) -> Document:
     """Replaces our text of each page with the library's, unless it found little: it skips scans and some text."""
     theirs: dict[int | None, list[Block]] = {}
     for start in range(0, len(pdf), _PAGES_AT_ONCE):
@@ -55,9 +56,11 @@ def reread(own: Document, pdf: pdfium.PdfDocument, options: Options) -> Document
         options.advance()
     ours = _by_page(own.blocks)
     taken = {page: blocks for page, blocks in theirs.items() if _letters(blocks) > _letters(ours.get(page, [])) / 2}
-    # It knows neither tables nor right-to-left text.
+    # It knows no tables, right-to-left text or checkboxes, and would read what is struck out on the `marked` pages.
+    for page in marked:
+        taken.pop(page, None)
     for block in own.blocks:
-        if block.kind == "row" or RIGHT_TO_LEFT.search(block.text):
+        if block.kind == "row" or RIGHT_TO_LEFT.search(block.text) or not set(MARKS).isdisjoint(block.text):
             taken.pop(block.page, None)
     if not taken:
         return own

@@ -11,11 +11,14 @@ from statistics import median, median_low
 from parsers.pdf.layout.table_rows import FIGURE, LEADER, Cell, PageTable, is_amount, is_bold, is_drawing, same_columns
 from parsers.pdf.page import Box, Line, Rule, Word
 from parsers.pdf.text_layer.lines import BULLETS
+from parsers.pdf.text_layer.symbols import MARKS
 
 Row = list[Line]
 Columns = Sequence[tuple[float, float]]
 
-LABEL = re.compile(rf"[-–*·o{BULLETS}]|[(\[]?(?:\d{{1,3}}|[A-Za-z]|[ivxIVX]{{2,4}})[.)\]]|\d{{1,2}}(?:\.\d{{1,2}})+\.?")
+LABEL = re.compile(
+    rf"[-–*·o{BULLETS}{MARKS}]|[(\[]?(?:\d{{1,3}}|[A-Za-z]|[ivxIVX]{{2,4}})[.)\]]|\d{{1,2}}(?:\.\d{{1,2}})+\.?"
+)
 _SENTENCE = re.compile(r" \w{4,}[.!?]$|^(?:Table|Figure) \d")
 _CURRENCY = re.compile("[$€£¥]")
 _MAX_ROW_STEP = 3.6  # font sizes from one row to the next

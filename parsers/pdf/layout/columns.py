@@ -12,8 +12,9 @@ from parsers.pdf.layout.ruled_tables import grids, merge_rules, ruled_tables
 from parsers.pdf.layout.table_rows import FIGURE, PageTable, is_bold, same_columns
 from parsers.pdf.page import GAP, Line, PageContent, joined, rows_of
 from parsers.pdf.text_layer.lines import BULLETS
+from parsers.pdf.text_layer.symbols import MARKS
 
-_ITEM = re.compile(rf"[{BULLETS}]|[-–*] ")
+_ITEM = re.compile(rf"[{BULLETS}{MARKS}]|[-–*] ")
 _MAX_GUTTERS, _MAX_DEPTH = 10, 16
 
 

@@ -8,20 +8,24 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import cast
 
+from parsers.pdf.layout.aligned_tables import LABEL
 from parsers.pdf.layout.columns import in_order
 from parsers.pdf.layout.headers_footers import without_margins
 from parsers.pdf.layout.hyphenation import Unwrapper, hyperlinks
 from parsers.pdf.layout.table_rows import PageTable, TableReader
 from parsers.pdf.page import UNSPACED, Line, PageContent
 from parsers.pdf.text_layer.lines import BULLETS
+from parsers.pdf.text_layer.symbols import MARKS
 from schema.documents import Block
 
-_BULLET = re.compile(rf"[{BULLETS}][\s\u200b]*(?=\S)")
+_BULLET = re.compile(rf"[{BULLETS}](?!.* [□■○●] )[\s\u200b]*(?=\S)|(?=[{MARKS}])")  # a tick or a choice stays
 # One level down, Word's bullet is the letter o.
 _MARKER = re.compile(
     rf"{_BULLET.pattern}|(?:[-–*·]|o(?= [A-Z])|\(?(?P<number>\d{{1,3}})[.)])\u200b? (?=\S)"
     r"|(?=\(?(?:[a-z]|[ivx]{2,4})[.)] )"  # a letter stays in the text, since other clauses cite it
 )
+# In a redline, LibreOffice prints an item's former number in brackets after its new one.
+_OLD_NUMBER = re.compile(r"^(\d[\d.]*[.)]|[a-z][.)]|)\[(?:\d[\d.]*|[a-z])[.)]\](?= |$)")
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"”’)]*$")
 _NEXT_SENTENCE = re.compile(r"(?<=[^\WA-Z]{3})[.!?] (?=[A-ZÀ-ÞА-Я])|。(?=.)")
 _SECTION = re.compile(r"(?:table of )?contents$|\d\.\d*\.? |1 ", re.IGNORECASE)
@@ -71,7 +75,12 @@ def _paragraphs(
 ) -> Iterator[_Paragraph]:
     groups = [part for group in _group(lines, spacing) for part in _by_page(group)]
     for index, group in enumerate(groups):
-        text, first = unwrapper.join([line.text for line in group]), group[0]
+        kept = [line for line in group if not line.is_void]
+        text, first = unwrapper.join([line.text for line in kept] or [""]), group[0]
+        text = _OLD_NUMBER.sub(r"\1", text)
+        # Word processors do not strike the bullet or the number of a struck item.
+        if not text or ((first.struck or first.is_void) and LABEL.fullmatch(text)):
+            continue
         heading = None if first.is_field else _heading_style(text, group, body)
         # Bold alone is weak evidence: close under text, or close over more bold, it is a table's cell.
         neighbours = [other[-1] for other in groups[max(index - 1, 0) : index]]
@@ -135,7 +144,9 @@ def _line_spacing(lines: Sequence[Line]) -> float:
 
 
 def _runs_on(above: Line, line: Line) -> bool:
-    return line.text[0].islower() and not _SENTENCE_END.search(above.text) and not _MARKER.match(line.text)
+    # A struck passage may take the start of a line, or the end of the one above, with it.
+    goes_on = line.text[0].islower() or bool(above.struck and line.struck)
+    return goes_on and not _SENTENCE_END.search(above.text) and not _MARKER.match(line.text)
 
 
 def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacing: float) -> bool:
@@ -170,7 +181,7 @@ def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacin
 def _is_row(above: Line, line: Line) -> bool:
     """Whether `above` looks like a table's row. It may fill the column, but joining it to `line` would mix figures."""
     # Latin prose takes about half its font size for each letter; gaps between cells add to that.
-    spread = above.text.isascii() and above.right - above.left > 0.75 * above.size * len(above.text)
+    spread = above.text.isascii() and above.right - above.left > 0.75 * above.size * above.length
     figures = above.text[-1].isdigit() and line.text[0].isdigit()
     return spread or figures or bool(_CONTENTS_ENTRY.search(above.text))
 
@@ -198,7 +209,7 @@ def _is_full(above: Line, line: Line, nearby: Sequence[Line], slack: float) -> b
     )
     edge = min(edge, above.column_right)
     letters = len(_FIRST_WORD.findall(line.text[:60])[0]) + 1
-    word = letters * (line.right - line.left) / len(line.text)
+    word = letters * (line.right - line.left) / (len(line.text) + line.struck)
     return edge - above.right < 1.2 * word + above.size + slack * (edge - above.left)
 
 

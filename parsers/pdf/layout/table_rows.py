@@ -90,7 +90,7 @@ class TableReader:
             values = [self._value(cell) for cell in cells]
             if _is_full_width(cells):
                 blocks += rows.linked_table([values[:1]], page=table.page)
-            elif any(cells):
+            elif any(value.text for value in values):
                 # Without headers, nothing is gained by saying a merged cell twice.
                 distinct = [value for at, value in enumerate(values) if not at or cells[at] is not cells[at - 1]]
                 blocks.append(rows.row(names, values if names else distinct, page=table.page))
@@ -118,6 +118,7 @@ class TableReader:
         return rows.Value(text=self._value(list(dict.fromkeys(line for cell in column for line in cell))).text)
 
     def _value(self, cell: Cell) -> rows.Value:
+        cell = [line for line in cell if not line.is_void]
         if not cell:
             return rows.EMPTY
         text = LEADER.sub("", self._unwrapper.join([joined(row).text for row in rows_of(cell)]))

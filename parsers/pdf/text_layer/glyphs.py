@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 # The reported weight is a guess from stem width, so the font's name is more reliable.
 _BOLD = re.compile(rb"bold|black|heavy|demi(?!light)|-medi(?:ital)?$|(?:cm|sf)\w*bx|w[6-9]$", re.IGNORECASE)
+_SYMBOLS = re.compile(r"(wingdings|webdings|dingbats|awesome|(?<![a-z])symbol)[- ]?([23])?")
 _FORCE_BOLD = 1 << 18
 _BATCH = 2048
 _NAME_SIZE = ctypes.c_ulong(128)
@@ -36,6 +37,7 @@ _MODE = unchecked(pdfium.raw.FPDFTextObj_GetTextRenderMode)
 _MATRIX = unchecked(pdfium.raw.FPDFText_GetMatrix)
 _SIZE = unchecked(pdfium.raw.FPDFText_GetFontSize, ctypes.c_double)
 _FONT = unchecked(pdfium.raw.FPDFText_GetFontInfo)
+_COLOUR = unchecked(pdfium.raw.FPDFText_GetFillColor)
 _ORIGIN = unchecked(pdfium.raw.FPDFText_GetCharOrigin)
 
 
@@ -45,6 +47,7 @@ class Style(NamedTuple):
     bold: bool
     x: float  # a point on the baseline
     y: float
+    symbols: str = ""  # the name of its font, if that has pictures in the place of letters
 
 
 class Glyphs:
@@ -77,6 +80,11 @@ class Glyphs:
         errors = map(_UNMAPPED, repeat(self._handle), indexes)
         return [index for index, error in zip(indexes, errors, strict=True) if error == 1]
 
+    def colour(self, index: int) -> tuple[int, ...]:
+        parts = [ctypes.c_uint() for _ in "rgba"]
+        _COLOUR(self._handle, index, *map(ctypes.byref, parts))
+        return tuple(part.value for part in parts[:3])
+
     def is_hyphen(self, index: int) -> bool:
         return bool(_HYPHEN(self._handle, index) == 1)
 
@@ -98,8 +106,8 @@ class Glyphs:
         # Many writers use size 1 and scale the matrix. A negative size turns the text over.
         size = _SIZE(self._handle, index) * math.hypot(c, d)
         angle = (round(math.degrees(math.atan2(b, a))) if b or a < 0 else 0) + (180 if size < 0 else 0)
-        bold = _is_bold(self._name.value, self._flags[0])
-        return Style(round(abs(size) * 2) / 2 or 1, angle % 360, bold, self._x[0], self._y[0])
+        bold, symbols = _font(self._name.value, self._flags[0])
+        return Style(round(abs(size) * 2) / 2 or 1, angle % 360, bold, self._x[0], self._y[0], symbols)
 
 
 @cache
@@ -109,5 +117,7 @@ def _buffer() -> tuple[Any, list[Any]]:
 
 
 @lru_cache(maxsize=1024)
-def _is_bold(font: bytes, flags: int) -> bool:
-    return bool(flags & _FORCE_BOLD or _BOLD.search(font))
+def _font(name: bytes, flags: int) -> tuple[bool, str]:
+    """Whether a font is bold, and which symbol font it is, if any."""
+    symbols = _SYMBOLS.search(name.decode("latin-1").lower())
+    return bool(flags & _FORCE_BOLD or _BOLD.search(name)), " ".join(filter(None, symbols.groups())) if symbols else ""

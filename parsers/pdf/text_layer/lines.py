@@ -4,7 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
@@ -13,25 +13,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parsers.pdf.coordinates import Frame
-from parsers.pdf.page import GAP, UNSPACED, Line, PageContent, joined, rows_of
+from parsers.pdf.page import GAP, UNSPACED, Line, PageContent, Word, joined, rows_of
 from parsers.pdf.text_layer.bidi import RIGHT_TO_LEFT, logical, mostly_right_to_left, unreversed
 from parsers.pdf.text_layer.glyphs import Glyphs, Style
 from parsers.pdf.text_layer.repair import normalize_characters
+from parsers.pdf.text_layer.symbols import MARKS
 
 # PDFium puts one of these marks, and no line break, where a line ends in a hyphen.
 _LINE = re.compile(r"\x00?[^\s\x00\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
+_WORD = re.compile(r"\S+")
 _SPACES = np.array([chr(code).isspace() for code in range(0x3002)])
 _IDEOGRAPH = re.compile(f"[{UNSPACED}]")
 # Word's bullets are private-use glyphs of symbol fonts.
-BULLETS = "•◦‣⁃∙●○■□▪▫◆❖➢►✓✔☐\x7f\uf000-\uf0ff"
-_BULLET = re.compile(f"[{BULLETS}]\u200b?")
+BULLETS = "•◦‣⁃∙●○■□▪▫◆❖➢►❏❐❑❒\x7f\uf000-\uf0ff"
+_BULLET = re.compile(f"[{BULLETS}{MARKS}]\u200b?")
 _SHORT_LABEL = 30
+_STRUCK = "\x01"
+# Between struck words, before them if punctuation follows, and after them if a bracket or currency sign opens.
+_STRUCK_SPACES = re.compile(r"(?<=\x01) +(?=\x01)| (?=\x01[\x01 ]*[.,;:)](?!\w))|(?<=[($€£])\x01[\x01 ]*(?=\w)")
 
 
 def read_lines(
-    glyphs: Glyphs, text: str, bounds: tuple[float, float, float, float], number: int
+    glyphs: Glyphs, text: str, bounds: tuple[float, float, float, float], number: int, struck: Collection[int] = ()
 ) -> tuple[PageContent, Frame]:
-    """Reads a page's lines, in the orientation that makes most of its text upright."""
+    """Reads a page's lines, in the orientation that makes most of its text upright.
+
+    The characters whose indexes are in `struck` are left out.
+    """
+    kept = _marked(text, struck) if struck else text
     spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
     letters: Counter[int] = Counter()
     vertical = _is_vertical(glyphs, text)
@@ -46,8 +55,10 @@ def read_lines(
     frame = Frame(bounds, max(letters, key=letters.__getitem__, default=0), mixed and mostly_right_to_left(text))
 
     def read(view: Frame) -> list[Line]:
-        reader = _by_glyph if mixed else _by_word
-        lines = _rejoined(list(reader(glyphs, text, spans[view.angle], view, number)))
+        if mixed:
+            lines = _rejoined(list(_by_glyph(glyphs, kept.replace(_STRUCK, "\0"), spans[view.angle], view, number)))
+        else:
+            lines = _rejoined(list(_by_word(glyphs, text, kept, spans[view.angle], view, number)))
         return [line for line in lines if line.right > 0 and line.left < view.width and _is_within(line, view, 0)]
 
     lines, sideways = read(frame), []
@@ -64,6 +75,12 @@ def read_lines(
         elif turned:
             sideways.append(PageContent(number=number, height=view.height, lines=turned))
     return PageContent(number=number, height=frame.height, lines=lines, sideways=sideways), frame
+
+
+def _marked(text: str, struck: Collection[int]) -> str:
+    """The text with a mark in the place of each struck character, and of the spaces that go with them."""
+    marked = "".join(_STRUCK if at in struck else character for at, character in enumerate(text))
+    return _STRUCK_SPACES.sub(lambda match: _STRUCK * len(match[0]), marked)
 
 
 def _spans(glyphs: Glyphs, text: str) -> Iterator[tuple[int, int]]:
@@ -122,7 +139,9 @@ def _words(text: str, spans: Sequence[tuple[int, int]]) -> tuple[NDArray[np.intp
     return starts[named], lasts[named]
 
 
-def _by_word(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame: Frame, page: int) -> Iterator[Line]:
+def _by_word(
+    glyphs: Glyphs, text: str, kept: str, spans: Sequence[tuple[int, int]], frame: Frame, page: int
+) -> Iterator[Line]:
     if not spans:
         return
     first_indexes, last_indexes = _words(text, spans)
@@ -140,14 +159,29 @@ def _by_word(glyphs: Glyphs, text: str, spans: Sequence[tuple[int, int]], frame:
         style = first if first is last else _median_style([first, glyphs.style(starts[(start + stop) // 2]), last])
         words = " ".join(text[starts[start] : lasts[stop - 1] + 1].split())
         line = _line(words, edges[2 * start : 2 * stop], style, frame, page)
-        if not words.isascii() and _IDEOGRAPH.search(line.text):
+        if kept is not text and _STRUCK in kept[starts[start] : lasts[stop - 1] + 1]:
+            yield from [_in_force(line, glyphs, kept, starts[start], lasts[stop - 1] + 1, frame)] if line.text else []
+        elif not words.isascii() and _IDEOGRAPH.search(line.text):
             yield joined([line.part([word]) for word in line.words()])
         elif line.text:
             yield line
 
 
+def _in_force(line: Line, glyphs: Glyphs, kept: str, start: int, end: int, frame: Frame) -> Line:
+    """The line without its struck characters."""
+    found = [[at for at in range(*word.span()) if kept[at] != _STRUCK] for word in _WORD.finditer(kept, start, end)]
+    words = [
+        Word(text, *_extents(glyphs.boxes([indexes[0], indexes[-1]]), frame).diagonal().tolist())
+        for indexes in found
+        if (text := normalize_characters("".join(kept[at] for at in indexes)))
+    ]
+    if not words:
+        return replace(line, is_void=True)
+    return replace(line.part(words), left=line.left, right=line.right, struck=kept.count(_STRUCK, start, end))
+
+
 def _median_style(styles: Sequence[Style]) -> Style:
-    size, angle, _, x, y = sorted(styles)[1]
+    size, angle, _, x, y, _ = sorted(styles)[1]
     return Style(size, angle, all(style.bold for style in styles), x, y)
 
 
@@ -237,7 +271,12 @@ def _rejoined(pieces: Sequence[Line]) -> list[Line]:
     """Rejoins the lines that PDFium broke at superscripts, accents and bullets."""
     groups: list[list[Line]] = []
     for piece in pieces:
-        if groups and _follows(groups[-1][-1], piece):
+        # A tick that is not the first in its row, or that stands beside another, is a table's cell.
+        is_cell = bool(groups) and (
+            groups[-1][-1].text in MARKS
+            and (piece.text in MARKS or (len(groups) > 1 and abs(groups[-2][-1].baseline - piece.baseline) < 2))
+        )
+        if groups and _follows(groups[-1][-1], piece, is_cell=is_cell):
             groups[-1].append(piece)
         else:
             groups.append([piece])
@@ -247,8 +286,8 @@ def _rejoined(pieces: Sequence[Line]) -> list[Line]:
     return lines
 
 
-def _follows(first: Line, second: Line) -> bool:
+def _follows(first: Line, second: Line, *, is_cell: bool) -> bool:
     size = max(first.size, second.size)
     if abs(first.baseline - second.baseline) > 0.7 * size or second.right < first.left:
         return False
-    return -2 < (second.left - first.right) / size < (3 if _BULLET.fullmatch(first.text) else GAP)
+    return -2 < (second.left - first.right) / size < (3 if _BULLET.fullmatch(first.text) and not is_cell else GAP)

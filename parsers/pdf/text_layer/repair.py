@@ -5,6 +5,7 @@ import unicodedata
 from string import punctuation
 
 from parsers.pdf.text_layer.glyphs import Glyphs
+from parsers.pdf.text_layer.symbols import read_symbols
 
 # Alone, a private glyph is a bullet or an icon. Several in a row stand for letters that nobody can read.
 _JUNK = re.compile(
@@ -29,11 +30,13 @@ _MAX_LOST, _MIN_KNOWN_SHARE = 0.4, 0.75
 
 def usable_text(glyphs: Glyphs) -> tuple[str, bool]:
     """Returns the text with NUL for each unknown glyph, and whether so many are unknown that it is useless."""
-    text = _JUNK.sub(lambda match: "\0" * len(match[0]), glyphs.text)
+    symbols = read_symbols(glyphs)
+    known = _with(glyphs.text, symbols)
+    text = _JUNK.sub(lambda match: "\0" * len(match[0]), known)
     # PDFium has one mark both for a hyphen at a line's end and for a glyph without a number.
     text = re.sub("\ufffe", lambda match: match[0] if glyphs.is_hyphen(match.start()) else "\0", text)
     if glyphs.unmapped(range(0, len(text), 1 + len(text) // 100)):
-        unmapped = set(glyphs.unmapped(range(len(text))))
+        unmapped = set(glyphs.unmapped(range(len(text)))) - symbols.keys()
         # Old TeX fonts name no letters either, but number them as ASCII does.
         numbered = "".join(char if at in unmapped else " " for at, char in enumerate(glyphs.text))
         if len(_LATIN.findall(numbered)) < 12 or not _WORD.search(numbered) or known_share(numbered, 0.4) < 0.4:
@@ -106,9 +109,13 @@ def _with_superscripts(glyphs: Glyphs, text: str) -> str:
         base = glyphs.style(before)
         if not base.angle and mark.size < 0.9 * base.size and 0.2 < (mark.y - base.y) / base.size < 0.7:
             raised |= {at: text[at].translate(_RAISED) for at in range(start, match.end())}
-    if not raised:
+    return _with(text, raised)
+
+
+def _with(text: str, replacements: dict[int, str]) -> str:
+    if not replacements:
         return text
     letters = list(text)
-    for at, digit in raised.items():
-        letters[at] = digit
+    for at, letter in replacements.items():
+        letters[at] = letter
     return "".join(letters)
