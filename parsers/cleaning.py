@@ -24,6 +24,7 @@ def clean(document: Document) -> Document:
         title=_line(document.title or "") or None,
         keywords=tuple(filter(None, map(_line, document.keywords))),
         addresses=tuple(filter(None, map(_line, document.addresses))),
+        ancestors=tuple(filter(None, map(_line, document.ancestors))),
         redirect=_line(document.redirect or "") or None,
     )
 

@@ -10,6 +10,7 @@ import olefile
 from parsers import limits, media_types
 from parsers.cleaning import clean
 from parsers.decoding import decode
+from parsers.exports import notion
 from parsers.options import DEFAULT_OPTIONS, NeedsTesseractError, Options
 from parsers.tables import captions
 from schema.documents import Document
@@ -45,7 +46,7 @@ def parse(media_type: str, data: bytes, options: Options = DEFAULT_OPTIONS) -> D
     if data.startswith(_LFS_POINTER):
         raise UnreadableError("the file is only a Git LFS pointer; run `git lfs pull` in its folder")
     try:
-        document = clean(_detect_and_read(media_type, data, options))
+        document = notion.with_named_references(clean(_detect_and_read(media_type, data, options)))
         document = replace(document, blocks=tuple(captions.attach(document.blocks)))
     # A broken installation is not the fault of one file.
     except (UnreadableError, NeedsTesseractError, ImportError, MemoryError):

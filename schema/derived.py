@@ -178,6 +178,8 @@ class Subject:
     refers: tuple[str, ...]  # the address keys that it links to
     redirect: str | None = None  # a stub's target
     omitted: int = 0  # statements beyond what one page holds
+    ancestors: tuple[str, ...] = ()  # the titles of the pages or folders above it, from the top of its source down
+    former_names: tuple[str, ...] = ()  # with an export's ids or prefixes. Their slugs still lead to its page
 
 
 @dataclass(frozen=True, kw_only=True)

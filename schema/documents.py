@@ -56,6 +56,7 @@ class Document:
     title: str | None = None  # only one that the content states, never the file's name
     keywords: tuple[str, ...] = ()
     addresses: tuple[str, ...] = ()  # other paths by which links reach this document
+    ancestors: tuple[str, ...] = ()  # the titles in its breadcrumbs, from the top down
     redirect: str | None = None  # where a stub sends its reader
     effective: date | None = None  # only a date that the content states
     outdated: bool = False

@@ -4,6 +4,7 @@ import calendar
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from parsers.exports import notion
 from schema.derived import Evidence, Passage, Subject
 from schema.documents import Block
 from schema.parsed_texts import ParsedText, Unit
@@ -43,7 +44,7 @@ def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[
 
 
 def of_document(parsed_text: ParsedText, subject: Subject) -> Iterator[Passage]:
-    names = ", ".join([*subject.aliases, PurePosixPath(subject.source.path).stem])
+    names = ", ".join([*subject.aliases, PurePosixPath(notion.without_ids(subject.source.path)).stem])
     keywords = ", ".join(parsed_text.document.keywords)
     numbered = set(in_steps(parsed_text))
     for index, (headings, pieces) in enumerate(_sections(parsed_text)):

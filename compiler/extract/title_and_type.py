@@ -6,6 +6,8 @@ import re
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from parsers.exports import notion
+from parsers.redaction import file_names
 from schema.derived import PageType, Subject
 from schema.documents import Document
 from schema.parsed_texts import ParsedText
@@ -20,21 +22,58 @@ _TYPES: dict[PageType, str] = {
     "procedure": r"^how (to|do)|guide|runbook|playbook|checklist|procedures?|process|set ?up|steps",
 }
 _CLUTTER = re.compile(r"^Copy of |( (?i:final|copy|v\d+|\(\d+\)|do not edit)| NEW| DRAFT)+$")
+_CONTAINER = re.compile(r"(?i)(?<=.)\.(zip|mbox|mbx|sbd)$")
 _SYSTEM = r"is (an?|our|the|\w+['’]s) [^.]{0,80}\b(tool|platform|application|app|service|system|client|registry)\b"
 _OBLIGATION = re.compile(r"\b(must|shall|entitled|eligible|prohibited|allowed|required|requires|approval|may not)\b")
 
 
 def title(document: Document, path: str, origin: str) -> str:
     """What a person would call the document: its own title, unless that says nothing."""
-    file = PurePosixPath(path)
-    stated = shorten(" ".join((document.title or _headline(document)).split()), 120)
+    stated, file = document.title or _headline(document), PurePosixPath(readable_path(path)[-1])
+    above = ancestors(document, path)
+    if not _is_exported(document, path):
+        return _title(stated, file, (PurePosixPath(origin).name, *above)[-1])
+    # In a wiki, "Overview" is a page beside its parent, and not the parent's front page.
+    own = shorten(" ".join((document.title or file.stem).split()), 120)
+    own = own if slugify(own) else "Untitled"
+    return shorten(f"{above[-1]}: {own}", 120) if above and is_generic(own) else own
+
+
+def _is_exported(document: Document, path: str) -> bool:
+    name = PurePosixPath(path).name
+    return bool(document.ancestors) or notion.without_ids(name) != name
+
+
+def readable_path(path: str) -> tuple[str, ...]:
+    """The names in a path, without an export's ids and without the extensions of zips and mailboxes."""
+    *folders, file = notion.without_ids(path).split("/")
+    return (*(_CONTAINER.sub("", name) for name in folders if name != "mbox"), file)
+
+
+def ancestors(document: Document, path: str) -> tuple[str, ...]:
+    """A Confluence page states them. Notion puts each page into a folder that is named after its parent."""
+    return document.ancestors or readable_path(path)[:-1]
+
+
+def _former_names(document: Document, path: str, origin: str) -> set[str]:
+    """What version 0.1.0 called an exported page."""
+    if not document.ancestors and notion.without_ids(path) == path:
+        return set()
+    stated = document.title or _headline(document)
+    stated = f"{document.ancestors[0]} : {stated}" if document.ancestors else stated
+    files = map(PurePosixPath, (path, notion.view_of(path)))
+    return {_title(stated, file, file.parent.name or PurePosixPath(origin).name) for file in files}
+
+
+def _title(stated: str, file: PurePosixPath, folder: str) -> str:
+    stated = shorten(" ".join(stated.split()), 120)
     if stated.isupper() and " " in stated:
         stated = " ".join(word.lower() if commonness(word) >= 3 else word for word in stated.split())
         stated = stated[0].upper() + stated[1:]
     for candidate in (stated, _CLUTTER.sub("", humanise(file.stem)).strip()):
         if not is_generic(candidate):
             return candidate[0].upper() + candidate[1:] if candidate != stated else candidate
-    folder = humanise(file.parent.name or PurePosixPath(origin).name)
+    folder = humanise(folder)
     form = stated if slugify(stated) else humanise(file.stem)
     if not slugify(folder):
         return form if slugify(form) else "Untitled"
@@ -62,7 +101,8 @@ def describe(parsed_text: ParsedText, origin: str, *, refers: set[str], omitted:
     document, source = parsed_text.document, parsed_text.source
     redirect = document.redirect and address(document.redirect, source.path, origin)
     aliases = _aliases(source.title, PurePosixPath(source.path).stem)
-    addresses = {_address_key(origin, path) for path in (source.path, *document.addresses)}
+    addresses = {_address_key(origin, path) for path in (source.path, notion.view_of(source.path), *document.addresses)}
+    former = sorted(_former_names(document, source.path, file_names.redact(origin)) - {source.title})
     return Subject(
         source=source,
         key=key_of(source.title),
@@ -70,10 +110,12 @@ def describe(parsed_text: ParsedText, origin: str, *, refers: set[str], omitted:
         type=_type(source.title, document),
         folder=posixpath.dirname(f"{PurePosixPath(origin).name}/{source.path}"),
         aliases=aliases,
-        keys=tuple(sorted({key_of(name) for name in (source.title, *aliases)} | addresses)),
+        keys=tuple(sorted({key_of(name) for name in (source.title, *aliases, *former)} | addresses)),
         refers=tuple(sorted(refers | ({redirect} if redirect else set()))),
         redirect=redirect or None,
         omitted=omitted,
+        ancestors=ancestors(document, source.path),
+        former_names=tuple(former),
     )
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice, product
 
 from compiler.pages import merges, page_claims
-from compiler.pages.document_pages import DocumentPages
+from compiler.pages.document_pages import DocumentPages, was_called
 from compiler.pages.entity_pages import EntityPages
 from compiler.pages.page_claims import PageClaims
 from compiler.pages.page_structure import PageMeta
@@ -107,6 +107,7 @@ class Catalog:
         exact = [meta for meta in self.named([key]) if meta.slug == slug]
         exact = exact or [self._merged[merged] for merged in [slug] if merged in self._merged]
         found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
+        found = found or [h for h in self.resolve([key])[key] if any(was_called(d.subject, slug) for d in h.documents)]
         return found[0] if len(found) == 1 else None
 
     def after(self, slug: str) -> Iterator[PageMeta]:

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from compiler.extract.title_and_type import humanise, is_address
+from compiler.extract.title_and_type import humanise, is_address, readable_path
 from compiler.pages.page_structure import PageMeta
 from schema.derived import Subject
 from store.wiki.wiki_reader import DocumentSubject, MentionCounts, WikiReader
@@ -87,7 +87,7 @@ def _qualifiers(groups: list[list[DocumentSubject]]) -> list[list[str]]:
         return [[]]
     # The whole team's pages are named among themselves, so that they are called the same for every reader.
     mains = [group[0] for group in groups]
-    paths = [[*main.subject.folder.split("/"), PurePosixPath(main.subject.source.path).name] for main in mains]
+    paths = [[*readable_path(_path(main.subject))] for main in mains]
     endings: list[Counter[str]] = [Counter(), Counter()]
     for main, path in zip(mains, paths, strict=True):
         for among in endings[: 1 + main.shared]:
@@ -95,10 +95,28 @@ def _qualifiers(groups: list[list[DocumentSubject]]) -> list[list[str]]:
     return [
         next(
             (ending for ending in _endings(path) if endings[main.shared][slugify(" ".join(ending))] == 1),
-            [hashlib.sha256(main.subject.source.url.encode()).hexdigest()[:8]],
+            [_hash(main.subject)],
         )
         for main, path in zip(mains, paths, strict=True)
     ]
+
+
+def was_called(subject: Subject, slug: str) -> bool:
+    """Whether an exported document's page may have had this slug, when names still held the export's ids."""
+    name, _, qualifier = slug.partition("--")
+    path = _path(subject).split("/")
+    renamed = subject.former_names or [*readable_path(_path(subject))] != path
+    names = (*subject.former_names, subject.name) if qualifier and renamed else subject.former_names
+    qualifiers = (_hash(subject), *(slugify(" ".join(ending)) for ending in _endings(path)))
+    return name in map(slugify, names) and qualifier in qualifiers
+
+
+def _path(subject: Subject) -> str:
+    return f"{subject.folder}/{PurePosixPath(subject.source.path).name}"
+
+
+def _hash(subject: Subject) -> str:
+    return hashlib.sha256(subject.source.url.encode()).hexdigest()[:8]
 
 
 def _endings(path: list[str]) -> list[list[str]]:

@@ -18,6 +18,7 @@ def redact(document: Document) -> tuple[Document, int]:
     if not (
         found
         or document.keywords
+        or document.ancestors
         or document.redirect
         or any(block.links or block.cells or block.sheet for block in whole)
     ):
@@ -59,6 +60,7 @@ def redact(document: Document) -> tuple[Document, int]:
         blocks=tuple(blocks[1:]),
         title=blocks[0].text or None,
         keywords=tuple(map(clean, document.keywords)),
+        ancestors=tuple(map(clean, document.ancestors)),
         redirect=document.redirect and clean(document.redirect),
     )
     return redacted, hits
