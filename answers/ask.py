@@ -9,6 +9,7 @@ from answers.agent.research import MAX_PEOPLE, Research
 from answers.drafts import Draft
 from answers.extractive import quoted_answer
 from answers.request_context import RequestContext
+from answers.retrieve import filter_notices
 from answers.retrieve.search import Hit
 from inference.llm.gateway import Gateway
 from schema.api.responses import Notice, Step
@@ -16,6 +17,7 @@ from schema.errors import ModelError, ModelTimeoutError, ModelUnavailableError, 
 from schema.logs import Loggable, Public
 from schema.progress import Progress
 from store.acl import access
+from store.search import filters
 from text.words import terms
 
 # Passages that quotes are chosen from, that open a model's research, and that are offered when nothing answers.
@@ -51,6 +53,7 @@ def ask(context: RequestContext, progress: Progress) -> Generator[Step, None, Dr
         else:
             draft = Draft(notices=[_CHANGED])
     draft.parsed_texts |= context.earlier_texts
+    draft.notices += filter_notices.for_filters(context, found=not draft.found_nothing)
     return draft
 
 
@@ -104,6 +107,8 @@ def _for_sending(context: RequestContext, hits: Sequence[Hit]) -> tuple[RequestC
     """Returns a context that reads only what may be sent to the model, and the hits that may not be sent."""
     with context.wiki() as wiki:
         reader = replace(context.reader, outbound=access.outbound(wiki.db, context.store.settings))
+        if not context.filters.is_empty:  # this limits every tool, and not only search
+            reader = replace(reader, only_items=filters.items(wiki.db, reader, context.team, context.filters))
         sendable = replace(wiki.view, reader=reader).readable_among(hit.unit for hit in hits)
     return replace(context, reader=reader), [hit for hit in hits if hit.unit not in sendable]
 

@@ -14,6 +14,7 @@ from schema.documents import Hyperlink
 from text import markup
 
 NOT_FOUND = "No clear answer was found."
+NOTHING_CLOSE = "No passage comes close, so try other words."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +78,8 @@ class Draft:
         return tuple(tuple(map(sentence, line)) for line in self.lines)
 
     def blocks(self) -> list[AnswerBlock]:
-        return answer_layout.blocks(self.sentences() or [[Sentence(text=self.question_back or NOT_FOUND, claims=())]])
+        declined = f"{NOT_FOUND} {NOTHING_CLOSE}" if self.searched and not self.closest else NOT_FOUND
+        return answer_layout.blocks(self.sentences() or [[Sentence(text=self.question_back or declined, claims=())]])
 
     def parts(self) -> Iterator[Text]:
         """The answer's text, block by block, each with the break that goes before it."""

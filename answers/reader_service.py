@@ -15,6 +15,7 @@ from answers.drafts import Draft
 from answers.feedback import ratings
 from answers.history import page_diff
 from answers.request_context import RequestContext
+from answers.retrieve import filter_notices
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
 from answers.wiki_view import WikiView
@@ -31,7 +32,7 @@ from schema.progress import SILENT, Progress
 from store.acl import access
 from store.audit.audit_texts import ReadEvent
 from store.db.database import Store
-from store.search.filters import NO_FILTER, SearchFilter
+from store.search.filters import SearchFilter
 from store.wiki import browsing
 from store.wiki.wiki_reader import WikiReader
 from text.key_phrases import mentions
@@ -70,7 +71,7 @@ class ReaderService:
         """Streams an answer: progress steps, then its text, then the whole. A bad request raises before any event."""
         reader, team = replace(self.reader, as_of=asked.as_of), self.team_id(asked.team) if asked.team else None
         earlier = None if asked.follows is None else conversations.followed_turn(self.store, reader, asked.follows)
-        context = self.request_context(asked.question, reader, team)
+        context = replace(self.request_context(asked.question, reader, team), filters=SearchFilter.of(asked))
         return self._events(conversations.following(context, earlier) if earlier else context)
 
     def answer_sources(self, answer: str) -> list[responses.Citation]:
@@ -99,14 +100,17 @@ class ReaderService:
         return answer_layout.working(turn.lines)
 
     def search(
-        self, text: str, team: str | None = None, limit: int = 10, filters: SearchFilter = NO_FILTER
+        self, text: str, team: str | None = None, limit: int = 10, filters: responses.Filters | None = None
     ) -> responses.Results:
         context = self.request_context(text, self.reader, self.team_id(team) if team else None)
-        hits, corrected = context.search(text, limit, filters), context.spell_corrected(text)
+        if filters:
+            context = replace(context, filters=SearchFilter.of(filters))
+        hits, corrected = context.search(text, limit), context.spell_corrected(text)
         shown = audit_entries.revisions(_quotes(hits))
         self.log(ReadEvent(action="search", shown=shown, text=text))
         results = [presentation.search_result(self.store.settings, hit) for hit in hits]
-        return responses.Results(results=results, mended=corrected if corrected != text else None)
+        notices = filter_notices.for_search(context, found=bool(hits))
+        return responses.Results(results=results, mended=corrected if corrected != text else None, notices=notices)
 
     def pages(self, team: str, cursor: str = "", limit: int = 100, as_of: date | None = None) -> responses.Pages:
         with self.catalog(team, as_of) as catalog:
@@ -197,7 +201,8 @@ class ReaderService:
         with self.store.writing() as db:
             audit_entries.record(db, self.reader, read, shell_actor=self.shell_actor)
             identifier = conversations.remember(db, context, draft)
-            if self.records_gaps and not (draft.notices or draft.question_back or context.reader.as_of):
+            is_narrowed = context.reader.as_of or not context.filters.is_empty
+            if self.records_gaps and not (draft.notices or draft.question_back or is_narrowed):
                 ratings.record_outcome(db, context.question, answered=bool(draft.lines))
         parts = list(draft.parts())
         yield from parts

@@ -24,6 +24,7 @@ class RequestContext:
     question: str
     full_question: str  # for a follow-up, the earlier question and then this one
     query: str  # what to search for
+    filters: SearchFilter = NO_FILTER  # the asker's
     history: Sequence[tuple[str, str]] = ()  # earlier questions, each with its answer if that may be shown
     earlier_texts: frozenset[int] = frozenset()  # the parsed texts that those answers were made from
     earlier_citations: Sequence[Evidence] = ()
@@ -55,6 +56,8 @@ class RequestContext:
         return sum(query.lost_seconds for query in self._embedded.values())
 
     def search(self, text: str, limit: int, filters: SearchFilter = NO_FILTER) -> list[Hit]:
+        """A model's own filters replace the asker's. Its reader is already limited to what passes those."""
+        filters = self.filters if filters.is_empty else filters
         return search(
             self.store, self.models, self.reader, self.embedded(text), team=self.team, limit=limit, filters=filters
         )

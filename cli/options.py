@@ -3,6 +3,7 @@
 import os
 from datetime import date
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -39,6 +40,17 @@ AsOf = Annotated[str | None, typer.Option(metavar="DATE", help="Use only what ha
 OnlyTeam = Annotated[str | None, typer.Option(metavar="NAME", help="Limit it to this team's wiki and sources.")]
 Slug = Annotated[str, typer.Argument(help="The page's slug, which is its file name without .md.")]
 PageTeam = Annotated[str, typer.Option(metavar="NAME", help="The team whose wiki has the page.")]
+
+_filter = partial(typer.Option, rich_help_panel="Filters")
+Since = Annotated[str | None, _filter(metavar="DATE", help="Use only what is dated this day or later.")]
+Until = Annotated[str | None, _filter(metavar="DATE", help="Use only what is dated this day or earlier.")]
+Undated = Annotated[bool, _filter("--undated", help="With --since or --until, also use files that have no date.")]
+Author = Annotated[str | None, _filter(metavar="NAME", help="Use only what this person wrote or owns.")]
+OnlySource = Annotated[
+    str | None, _filter(metavar="NAME", help="Use only this source, or one kind: slack, drive, folder or uploads.")
+]
+OnlyPath = Annotated[str | None, _filter("--path", metavar="PATH", help="Use only this file or folder of a source.")]
+Channel = Annotated[str | None, _filter(metavar="NAME", help="Use only this Slack channel.")]
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 MetricsPort = Annotated[

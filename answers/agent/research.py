@@ -67,6 +67,8 @@ class Research:
     @property
     def _header(self) -> str:
         lines = [f"Today: {self._today:%A} {self._today}"]
+        if not self.context.filters.is_empty:
+            lines.append(f"The asker limited the sources to: {one_line(self.context.filters.described)}")
         for question, reply in self.context.history:
             lines += [f"Earlier question: {one_line(question)}", f"Its answer: {one_line(reply) or '(not shown)'}"]
         return "\n".join([*lines, f"Question: {one_line(self.context.question)}"])

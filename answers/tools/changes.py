@@ -15,8 +15,9 @@ from answers.tools.tool import Excerpt, Skip, Tool, ToolResult
 from answers.wiki_view import WikiView
 from compiler.link import relations
 from compiler.verify.evidence import EvidenceEntry
+from schema.api.responses import OptionalDay, OptionalName
 from schema.errors import UsageError
-from store.search.filters import OptionalDay, OptionalName, SearchFilter
+from store.search.filters import SearchFilter
 from store.search.source_texts import ChangedFile
 from text.plurals import counted
 

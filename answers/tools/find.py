@@ -14,10 +14,10 @@ from answers.retrieve.source_text import SourceLoader
 from answers.tools import results
 from answers.tools.tool import Excerpt, Skip, Tool, ToolResult
 from compiler.verify.evidence import EvidenceEntry
-from schema.api.responses import Name
+from schema.api.responses import Name, OptionalDay, OptionalName
 from schema.derived import Evidence
 from schema.errors import UsageError
-from store.search.filters import OptionalDay, OptionalName, SearchFilter
+from store.search.filters import SearchFilter
 from text.plurals import counted
 
 MAX_STRINGS = 20
@@ -61,7 +61,7 @@ def _order(quote: Evidence) -> tuple[float, str, str, int]:
 def _total(matches: Matches, filters: SearchFilter) -> Excerpt:
     kinds = {place.unit: place.quote.source.kind for place in matches.places}
     threads = sum(kind == "message" for kind in kinds.values())
-    narrowed = ", ".join(f"{name} {given}" for name, given in filters.parameters.items() if given)
+    narrowed = filters.described
     quotes = tuple(dict.fromkeys(place.within for place in matches.places))
     entry = EvidenceEntry(
         kind="result",

@@ -13,8 +13,8 @@ from answers.tools import handles, results
 from answers.tools.results import ListedLine
 from answers.tools.tool import Skip, Tool, ToolResult
 from answers.wiki_view import WikiView
+from schema.api.responses import OptionalName
 from schema.errors import UsageError
-from store.search.filters import OptionalName
 from store.search.source_texts import Activity, UnitQuote
 from text.plurals import counted
 from text.words import fold

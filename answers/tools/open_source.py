@@ -5,9 +5,9 @@ from pydantic import BaseModel
 from answers.request_context import RequestContext
 from answers.tools import handles, results
 from answers.tools.tool import Skip, Tool, ToolResult
-from schema.api.responses import Name
+from schema.api.responses import Name, OptionalDay
 from schema.errors import NotFoundError
-from store.search.filters import OptionalDay, SearchFilter
+from store.search.filters import SearchFilter
 from text.plurals import counted
 
 

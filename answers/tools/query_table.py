@@ -21,9 +21,8 @@ from answers.tools.results import MAX_QUOTED_ROWS, TIMEOUT_SECONDS
 from answers.tools.tool import Excerpt, Skip, Tool, ToolResult
 from compiler.verify.evidence import EvidenceEntry
 from inference.llm.tokens import cut
-from schema.api.responses import Name
+from schema.api.responses import Name, OptionalName
 from schema.errors import NotFoundError, UsageError
-from store.search.filters import OptionalName
 from text.plurals import counted
 from text.words import clipped
 

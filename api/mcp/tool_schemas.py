@@ -9,14 +9,13 @@ from compiler.verify.evidence import EntryKind
 from schema.api import responses
 from schema.api.admin import PeopleSelection, Request
 from schema.source_options import Word
-from store.search.filters import SearchFilter
 
 MAX_MEMORY_CHARACTERS = 100_000
 AsOf = Annotated[date | None, Field(description="Use only what had been stated by this day.")]
 Memo = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MEMORY_CHARACTERS)]
 
 
-class Search(Request, SearchFilter):
+class Search(Request, responses.Filters):
     query: responses.Query = Field(description="Keywords or a sentence.")
     team: responses.Name | None = Field(default=None, description="Use only this team's sources.")
     limit: int = Field(default=10, ge=1, le=responses.MAX_RESULTS, description="How many passages.")

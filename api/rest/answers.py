@@ -37,11 +37,6 @@ async def stream(events: Annotated[Iterator[Event], Depends(_answering)]) -> Asy
 
 
 @router.get("/search")
-async def search(
-    caller: Caller,
-    q: responses.Query,
-    limit: Annotated[int, Query(ge=1, le=responses.MAX_RESULTS)] = 10,
-    team: responses.Name | None = None,
-) -> responses.Results:
+async def search(caller: Caller, asked: Annotated[responses.Search, Query()]) -> responses.Results:
     """Returns the passages that best match a query, best first."""
-    return await run_on_answer_thread(lambda: caller.search(q, team, limit), is_search=True)
+    return await run_on_answer_thread(lambda: caller.search(asked.q, asked.team, asked.limit, asked), is_search=True)

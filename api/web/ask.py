@@ -1,7 +1,8 @@
 """The screens for asking and searching, and the actions on an answer."""
 
 import json
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -15,6 +16,7 @@ from api.answer_threads import run_on_answer_thread, stream_events
 from api.auth.sessions import SignedIn, SignedInUser
 from api.web import answer_html, rendering
 from schema.api import responses
+from schema.errors import UsageError, validated
 
 RESULTS, RECENT = 15, 6
 router = APIRouter()
@@ -23,7 +25,9 @@ FormName = Annotated[responses.Name, Form()]
 
 @router.get("/")
 def home(request: Request, user: SignedIn) -> Response:
-    return rendering.show(request, "home.html", recent=recent(user.reader_service, None, RECENT), asked=None)
+    return rendering.show(
+        request, "home.html", recent=recent(user.reader_service, None, RECENT), asked=None, filters={}
+    )
 
 
 @router.post("/ask")
@@ -35,12 +39,13 @@ async def ask(
     follows: FormName = "",
 ) -> Response:
     request.app.state.limits.spend("question", user.email)
-    asked = responses.Question(question=question, team=team or None, follows=follows or None)
+    filters = _typed_filters(await request.form())
+    asked = validated(responses.Question, question=question, team=team or None, follows=follows or None, **filters)
     events = await run_on_answer_thread(lambda: user.reader_service.answering(asked))
     if _is_scripted(request):
         return StreamingResponse(_event_lines(request, asked, events), media_type="application/x-ndjson")
     *_, answer = await run_on_answer_thread(lambda: list(events))
-    return rendering.show(request, "home.html", recent=[], asked=asked, answer=answer)
+    return rendering.show(request, "home.html", recent=[], asked=asked, filters=filters, answer=answer)
 
 
 @router.get("/search")
@@ -50,12 +55,23 @@ async def search(request: Request, user: SignedIn, q: str = "", team: responses.
 
 def _results(request: Request, user: SignedInUser, q: str, team: str) -> Response:
     query = q.replace("\0", "").strip()[: responses.MAX_CHARACTERS]
-    found, named = responses.Results(results=[]), []
+    found, typed = responses.Results(results=[]), _typed_filters(request.query_params)
+    named: list[responses.PageReference] = []
+    show = partial(rendering.show, request, "search.html", query=query, team=team, filters=typed)
+    try:
+        filters = validated(responses.Filters, **typed)
+    except UsageError as error:
+        return show(status=422, named=named, problem=str(error), **dict(found))
     if query:
         request.app.state.limits.spend("question", user.email)
-        found = user.reader_service.search(query, team or None, RESULTS)
-        named = user.reader_service.named(query, team or None)
-    return rendering.show(request, "search.html", query=query, team=team, named=named, **dict(found))
+        found = user.reader_service.search(query, team or None, RESULTS, filters)
+        # A page has many dates and authors, so it cannot pass or fail a filter.
+        named = [] if typed else user.reader_service.named(query, team or None)
+    return show(named=named, problem=None, **dict(found))
+
+
+def _typed_filters(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: fields[name] for name in responses.Filters.model_fields if fields.get(name)}
 
 
 @router.post("/answers/{answer}/helpful")

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from cli.home import open_home, reader_service
-from cli.options import As, AsJson, OnlyTeam, checked_text
+from cli.options import As, AsJson, Author, Channel, OnlyPath, OnlySource, OnlyTeam, Since, Undated, Until, checked_text
 from cli.output.answers import source_label
 from cli.output.terminal import say, say_json
+from schema.errors import validated
 
 
 def search(
@@ -15,15 +16,27 @@ def search(
     reader: As = None,
     team: OnlyTeam = None,
     limit: Annotated[int, typer.Option(min=1, max=50, help="How many results to show.")] = 10,
+    since: Since = None,
+    until: Until = None,
+    undated: Undated = False,
+    author: Author = None,
+    source: OnlySource = None,
+    path: OnlyPath = None,
+    channel: Channel = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the passages that best match a query.
 
     Without --as, it searches only what all employees can read.
     """
+    from schema.api.responses import Filters
+
+    filters = validated(
+        Filters, since=since, until=until, undated=undated, author=author, source=source, path=path, channel=channel
+    )
     query = checked_text(query, "query")
     with open_home() as store:
-        found = reader_service(store, reader).search(query, team and team.lower(), limit)
+        found = reader_service(store, reader).search(query, team and team.lower(), limit, filters)
     if as_json:
         say_json(found)
         return
@@ -32,4 +45,6 @@ def search(
     for rank, result in enumerate(found.results, 1):
         say(f"{rank}. {source_label(result.sources[0])}\n   " + result.text.replace("\n", "\n   ") + "\n")
     if not found.results:
-        say("Nothing was found in the sources that you can read. `bible status` lists the sources.")
+        say("Nothing was found.")
+    for notice in found.notices:
+        say(notice.text)

@@ -3,13 +3,12 @@
 from datetime import date, datetime
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
+from pydantic import AwareDatetime, BaseModel, Field
 
 from schema.api.admin import Request
 from schema.api.erasure import Text
+from schema.api.responses import Blank
 
-# A form sends its empty fields too.
-Blank = BeforeValidator(lambda given: (given.strip() or None) if isinstance(given, str) else given)
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 TextState = Literal["none", "shown", "restricted", "deleted"]
 

@@ -1,9 +1,10 @@
 """The public JSON of the API and of `--json`. Fields may be added, never changed or removed."""
 
 from datetime import date as Day
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
 from schema.api.answer_blocks import AnswerBlock, Working
 from schema.derived import PageType
@@ -18,15 +19,51 @@ def _printable(text: str) -> str:
     return text
 
 
+def _day(given: object) -> object:
+    """Pydantic would read a number, such as a year, as seconds since 1970."""
+    try:
+        return given if given is None or isinstance(given, Day) else datetime.fromisoformat(str(given)).date()
+    except ValueError:
+        raise ValueError("write the date like 2026-03-31") from None
+
+
+# A form sends its empty fields too.
+Blank = BeforeValidator(lambda given: (given.strip() or None) if isinstance(given, str) else given)
 Name = Annotated[str, StringConstraints(max_length=400), AfterValidator(_printable)]
 Query = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CHARACTERS),
     AfterValidator(_printable),
 ]
+OptionalDay = Annotated[Day | None, BeforeValidator(_day), Blank]
+OptionalName = Annotated[Name | None, Blank]
 
 
-class Question(BaseModel):
+class Filters(BaseModel):
+    since: OptionalDay = Field(default=None, description="Only what is dated this day or later.")
+    until: OptionalDay = Field(default=None, description="Only what is dated this day or earlier.")
+    undated: bool = Field(default=False, description="With `since` or `until`, also files that have no date.")
+    author: OptionalName = Field(default=None, description="An author's name, or whole words of it.")
+    source: OptionalName = Field(default=None, description="slack, drive, folder, uploads, or a source's name.")
+    path: OptionalName = Field(default=None, description="A file or a folder, as in a source's `path`.")
+    channel: OptionalName = Field(default=None, description="A Slack channel's name.")
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"the first day, {self.since}, is after the last, {self.until}")
+        if self.path and self.channel:
+            raise ValueError("give a path or a channel, since nothing has both")
+        return self
+
+
+class Search(Filters):
+    q: Query
+    limit: int = Field(default=10, ge=1, le=MAX_RESULTS)
+    team: Name | None = Field(default=None, description="Use only this team's sources.")
+
+
+class Question(Filters):
     question: Query
     team: Name | None = Field(default=None, description="Use only this team's sources.")
     as_of: Day | None = Field(default=None, description="Answer from what had been stated by this day.")
@@ -126,6 +163,7 @@ class Text(BaseModel):
 class Results(BaseModel):
     results: list[Result]
     mended: str | None = Field(default=None, description="What was searched for, if a typo was corrected.")
+    notices: list[Notice] = Field(default=[], description="Why nothing was found, and what the filters left out.")
 
 
 class Team(BaseModel):

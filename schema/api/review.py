@@ -6,9 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from schema.api.admin import Request
-from schema.api.audit import Blank
 from schema.api.erasure import Text
-from schema.api.responses import Citation, Name, Page, PageReference
+from schema.api.responses import Blank, Citation, Name, Page, PageReference
 from schema.derived import ClaimState, Verdict
 
 MAX_AT_ONCE = 500

@@ -37,6 +37,7 @@ class Reader:
     asker: str | None = None  # whose earlier answers can be followed up, if not `email`'s
     as_of: date | None = None  # reads what was stated by that day, under today's rights
     outbound: Outbound | None = None  # reads only what may also be sent to a model
+    only_items: tuple[int, ...] | None = None  # reads only the documents and threads that begin with these items
     drafts: bool = False  # also reads the claims that wait for approval
     full_history: bool = False  # also reads earlier text from before they had access
     ignore_expiry: bool = False  # ignores expired permissions; never show what such a reader gets
@@ -49,6 +50,7 @@ class Reader:
             "within": None if self.within is None else list(self.within),
             "employee": self.status == "employee",
             "as_of": self.as_of,
+            "only_items": None if self.only_items is None else list(self.only_items),
             "drafts": self.drafts,
             "whole_past": self.full_history,
             "lapsed": self.ignore_expiry,

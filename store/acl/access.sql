@@ -23,6 +23,7 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
     AND CASE WHEN %(as_of)s::date IS NULL THEN u.until IS NULL
         ELSE u.since <= %(as_of)s::date AND (u.until IS NULL OR (u.until > %(as_of)s::date AND i.live AND {access.could_read})) END
     AND (NOT %(outbound)s OR {access.may_leave})
+    AND (%(only_items)s::bigint[] IS NULL OR u.item_id = ANY(%(only_items)s::bigint[]))
 
 -- could_read --
 -- Whether the reader could read the replaced unit u while it was current, and a model too if it is to be sent to one.

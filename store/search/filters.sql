@@ -2,8 +2,8 @@
 -- The reader's units that may hold a match. These conditions spare reading most passages.
 SELECT u.id, u.team_id FROM ({access.readable}) u JOIN units own ON own.id = u.id JOIN items first ON first.id = own.item_id
 WHERE (%(path)s::text IS NULL OR first.kind = 'file') AND (%(channel)s::text IS NULL OR first.kind = 'message')
-    AND (%(until)s::date IS NULL OR own.stated <= %(until)s::date)
-    AND (%(since)s::date IS NULL OR own.stated >= %(since)s::date OR own.id IN (
+    AND (%(until)s::date IS NULL OR first.kind = 'file' OR own.stated <= %(until)s::date)
+    AND (%(since)s::date IS NULL OR first.kind = 'file' OR own.stated >= %(since)s::date OR own.id IN (
         SELECT m.unit_id FROM items later JOIN unit_items m ON m.item_id = later.id
         WHERE later.ts >= extract(epoch FROM %(since)s::date)))
     AND (%(source)s::text IS NULL OR EXISTS (
@@ -18,13 +18,11 @@ WHERE (%(path)s::text IS NULL OR first.kind = 'file') AND (%(channel)s::text IS 
 -- matches --
 -- Whether a piece passes the filter. A name matches by whole words, and a path by whole folders.
 {filters.was_said}
-    AND (%(since)s::date IS NULL OR (piece->'source'->>'dated')::date >= %(since)s::date)
-    AND (%(until)s::date IS NULL OR (piece->'source'->>'dated')::date <= %(until)s::date)
-    AND (%(author)s::text IS NULL
-        OR strpos(lower(' ' || (piece->'source'->>'author') || ' '), lower(' ' || %(author)s::text || ' ')) > 0)
-    AND (%(channel)s::text IS NULL OR lower(piece->'source'->>'path') = lower(%(channel)s::text))
-    AND (coalesce(%(path)s::text, '') = ''
-        OR strpos(lower('/' || (piece->'source'->>'path') || '/'), lower('/' || %(path)s::text || '/')) > 0)
+    AND (%(since)s::date IS NULL OR coalesce((piece->'source'->>'dated')::date >= %(since)s::date, %(undated)s))
+    AND (%(until)s::date IS NULL OR coalesce((piece->'source'->>'dated')::date <= %(until)s::date, %(undated)s))
+    AND (%(author)s::text IS NULL OR normalize(piece->'source'->>'author') ~ %(author)s::text)
+    AND (%(channel)s::text IS NULL OR normalize(piece->'source'->>'path') ~ %(channel)s::text)
+    AND (coalesce(%(path)s::text, '') = '' OR normalize(piece->'source'->>'path') ~ %(path)s::text)
 
 -- pieces --
 -- Passages hold no rejected or draft text, so neither does anything that is selected from here.
@@ -34,3 +32,12 @@ WHERE {filters.matches}
 
 -- passages --
 SELECT coalesce(array_agg(DISTINCT passage_id), '{}')::text FROM ({filters.pieces}) found
+
+-- items --
+SELECT item_id FROM units WHERE id IN (SELECT unit_id FROM ({filters.pieces}) found)
+
+-- texts --
+SELECT DISTINCT (piece->'rendition')::bigint FROM ({filters.pieces}) found WHERE unit_id = ANY(%(units)s::bigint[])
+
+-- count_undated --
+SELECT count(*) FROM ({source_texts.openings}) found JOIN units ON units.id = found.unit WHERE units.stated IS NULL

@@ -5,7 +5,7 @@ Readers who can see few passages get exact search. The others use the indexes.
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -17,7 +17,7 @@ from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import column, rows, run, texts, value
 from store.search import vector_index
-from store.search.filters import NO_FILTER, SearchFilter
+from store.search.filters import NO_FILTER, SearchFilter, passing_texts
 from store.search.keyword_index import sparse_vector, term_number
 from store.wiki.extractions import PASSAGE
 
@@ -47,7 +47,7 @@ class PassageRanker:
     db: Connection
     reader: Reader
     team: int | None
-    filters: SearchFilter = NO_FILTER  # narrows `by_keywords` and `by_vector`
+    filters: SearchFilter = NO_FILTER  # narrows `by_keywords`, `by_vector` and `passages`
 
     def weigh(self, terms: Collection[str], variants: Collection[str] = ()) -> WeightedTerms:
         """Weighs a query's terms by rarity. That is counted over the whole installation, and affects only the order."""
@@ -103,7 +103,7 @@ class PassageRanker:
 
     def passages(self, ids: Collection[int]) -> list[StoredPassage]:
         """Loads those of these passages that the reader can read, in no particular order."""
-        return [
+        found = [
             StoredPassage(
                 id=row["id"],
                 unit=row["unit_id"],
@@ -113,6 +113,11 @@ class PassageRanker:
             )
             for row in rows(self.db, "ranking.passages", ids=[*ids], **self._scope)
         ]
+        if self.filters.is_empty:
+            return found
+        # A passage of chat has several messages, and only some may pass.
+        passing = passing_texts(self.db, self.reader, self.team, self.filters, {stored.unit for stored in found})
+        return [_narrowed(stored, passing) for stored in found]
 
     def similarities(self, model: str, vector: Sequence[float], among: Collection[int]) -> dict[int, float]:
         compared = rows(self.db, "ranking.similarities", among=[*among], model=model, vector=HalfVector(list(vector)))
@@ -142,6 +147,14 @@ class PassageRanker:
             return str(value(self.db, "filters.passages", **self._scope, **self.filters.parameters))
         most = int(EXACT_SEARCH_FACTOR * math.sqrt(self._total))
         return value(self.db, "ranking.few", most=most, **self._scope)  # type: ignore[no-any-return]
+
+
+def _narrowed(stored: StoredPassage, parsed_texts: Collection[int]) -> StoredPassage:
+    pieces = tuple(piece for piece in stored.passage.pieces if piece.parsed_text in parsed_texts)
+    following = [piece for piece in stored.following if piece.parsed_text in parsed_texts]
+    # Steps are positions among the pieces.
+    steps = stored.passage.steps if pieces == stored.passage.pieces else ()
+    return replace(stored, passage=replace(stored.passage, pieces=pieces, steps=steps), following=following)
 
 
 def _selective_groups(counts: Mapping[int, int], total: int) -> list[Sequence[int]]:

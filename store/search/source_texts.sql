@@ -27,7 +27,7 @@ WHERE u.id IN (SELECT m.unit_id FROM items i JOIN unit_items m ON m.item_id = i.
 -- of_message --
 SELECT u.id AS unit, piece::text FROM ({access.readable}) u, {source_texts.first_piece}
 WHERE u.id IN (SELECT m.unit_id FROM items i JOIN unit_items m ON m.item_id = i.id WHERE i.ts = %(ts)s::numeric)
-    AND lower(piece->'source'->>'path') = lower(%(channel)s) AND {filters.was_said}
+    AND {filters.matches}
 
 -- linked --
 SELECT wanted.key, u.id AS unit, piece::text

@@ -102,8 +102,8 @@ class Installation:
         client.submit = lambda path, /, **fields: client.post(path, data={"csrf": csrf, **fields})
         return client
 
-    def get(self, path, who="eve", **parameters):
-        return self.client.get(path, headers=self.headers(who), params=parameters or None)
+    def get(self, route, who="eve", **parameters):
+        return self.client.get(route, headers=self.headers(who), params=parameters or None)
 
     def admin(self, method, path, /, who="root", **body):
         return self.client.request(method, f"/v1/admin{path}", headers=self.headers(who), json=body or None)

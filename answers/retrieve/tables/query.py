@@ -16,8 +16,7 @@ from answers.retrieve.tables import cell_values
 from answers.retrieve.tables.cell_values import Amount
 from answers.retrieve.tables.columns import Column, Grid, QueryError
 from answers.retrieve.tables.find_tables import Table, values
-from schema.api.responses import Name
-from store.search.filters import OptionalName
+from schema.api.responses import Name, OptionalName
 from text.plurals import counted
 from text.words import clipped, fold
 
