@@ -11,6 +11,7 @@ class Part(Enum):
     COMMENT = "comments"
     DELETION = "tracked deletions"
     STRUCK = "pieces of struck-out text"
+    CONCEALED = "hidden pieces of text"
     PICTURE = "pictures"
     CHART = "charts or diagrams"
     OBJECT = "embedded files or objects"

@@ -2,12 +2,14 @@
 
 import re
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 
 from parsers.html import html_tables
+from parsers.html.as_shown import as_shown
 from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, TextRun, integer, walk
+from parsers.left_out import LeftOut
 from parsers.line_builder import LineBuilder
 from schema.documents import Block, BlockKind
 
@@ -18,11 +20,6 @@ _MAX_MINOR_HEADING = 80
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
 
-@dataclass(kw_only=True)
-class _List:
-    next_number: int | None
-
-
 def tree(markup: str) -> BeautifulSoup:
     """Parses HTML, however malformed it is."""
     with warnings.catch_warnings():
@@ -30,7 +27,19 @@ def tree(markup: str) -> BeautifulSoup:
         return BeautifulSoup(_EARLY_END.sub("", markup).encode(errors="replace"), "lxml", from_encoding="utf-8")
 
 
-def read(root: Tag) -> list[Block]:
+def item_number(item: Tag) -> int | None:
+    """The number that `as_shown` gave to a list's item."""
+    return integer(item, "value", 0) if item.has_attr("value") else None
+
+
+def read(page: Tag, left_out: LeftOut | None = None) -> list[Block]:
+    """Reads a whole page, and counts in `left_out` what it does not read."""
+    as_shown(page, LeftOut() if left_out is None else left_out)
+    return read_rewritten(page)
+
+
+def read_rewritten(root: Tag) -> list[Block]:
+    """Reads any part of a page that `as_shown` has rewritten."""
     return _BlockReader().read(root)
 
 
@@ -52,7 +61,7 @@ class _BlockReader:
     def __init__(self) -> None:
         self._blocks: list[Block] = []
         self._line = LineBuilder()
-        self._lists: list[_List] = []
+        self._depth = 0  # of lists
         self._ranks: list[int] = []
         self._item_pending = False  # an item has opened and has no text yet
         self._number: int | None = None
@@ -88,12 +97,9 @@ class _BlockReader:
         if tag.name in HEADINGS or tag.name == "summary":
             self._ranks.append(HEADINGS.get(tag.name, MINOR_RANK))
         elif tag.name in LISTS:
-            self._lists.append(_List(next_number=integer(tag, "start", 1) if tag.name == "ol" else None))
+            self._depth += 1
         elif tag.name == "li":
-            self._item_pending, self._number = True, None
-            if self._lists and (number := self._lists[-1].next_number) is not None:
-                self._number = integer(tag, "value", number)
-                self._lists[-1].next_number = self._number + 1
+            self._item_pending, self._number = True, item_number(tag)
         elif tag.name == "pre":
             self._add_whole(tag, [Block(kind="code", text=_literal(tag).strip("\n").rstrip())])
         elif tag.name == "table" and not html_tables.is_layout(tag):
@@ -110,13 +116,13 @@ class _BlockReader:
         if tag.name in HEADINGS or tag.name == "summary":
             self._ranks.pop()
         elif tag.name in LISTS:
-            self._lists.pop()
+            self._depth -= 1
         elif tag.name == "li":
             self._item_pending = False
 
     def _add_whole(self, tag: Tag, blocks: list[Block]) -> None:
         self._skip.add(id(tag))
-        self._blocks += [replace(block, level=len(self._lists)) for block in blocks if block.text]
+        self._blocks += [replace(block, level=self._depth) for block in blocks if block.text]
 
     def _flush(self) -> None:
         line, self._line = self._line, LineBuilder()
@@ -125,7 +131,7 @@ class _BlockReader:
         if not value.text:
             return
         kind: BlockKind = "paragraph"
-        level, number = len(self._lists), None
+        level, number = self._depth, None
         if self._item_pending:
             kind, level, number = "item", max(level, 1), self._number
             self._item_pending = False

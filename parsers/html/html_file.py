@@ -8,7 +8,9 @@ from bs4.dammit import EncodingDetector
 from parsers.decoding import decode
 from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_blocks, html_tables
+from parsers.html.as_shown import as_shown
 from parsers.html.visible_content import attribute
+from parsers.left_out import LeftOut, with_left_out
 from schema.documents import Document
 
 _REFRESH = re.compile(r"""0\s*[;,]\s*url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
@@ -26,9 +28,10 @@ def decoded(data: bytes) -> str:
 def from_text(markup: str) -> Document:
     page, hidden = html_blocks.tree(markup), HiddenContent()
     html_tables.remove_hidden(page, hidden)
+    as_shown(page, left_out := LeftOut())
     mains = page.find_all("main")
-    blocks = html_blocks.read(mains[0]) if len(mains) == 1 else []
-    blocks = blocks or html_blocks.read(page)
+    blocks = html_blocks.read_rewritten(mains[0]) if len(mains) == 1 else []
+    blocks = blocks or html_blocks.read_rewritten(page)
 
     # The heading comes first, because <title> tends to carry the site's name as well.
     title, rest = html_blocks.split_title(blocks, None)
@@ -43,7 +46,7 @@ def from_text(markup: str) -> Document:
         keywords=tuple(filter(None, map(str.strip, _meta(page, "name", "keywords").split(",")))),
         redirect=refresh[1].strip() if refresh else None,
     )
-    return with_hidden_notes(document, hidden.notes("in tables"))
+    return with_left_out(with_hidden_notes(document, hidden.notes("in tables")), left_out)
 
 
 def _title(page: BeautifulSoup) -> str:

@@ -18,8 +18,6 @@ BREAKS = frozenset(
 _SKIPPED_TAGS = frozenset(
     {"audio", "canvas", "iframe", "nav", "noscript", "object", "script", "select", "style", "svg"}
     | {"template", "textarea", "title", "video"}
-    # Struck-out text was withdrawn; without its line it would read as true.
-    | {"del", "s", "strike"}
 )
 _SKIPPED_ROLES = frozenset({"banner", "contentinfo", "navigation", "search"})
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -56,8 +54,6 @@ def walk(root: Tag, *, skip: set[int] | None = None) -> Iterator[TextRun | Edge]
             if not is_hidden(child):
                 yield Edge(tag=child, side="open")
                 stack.append((child, child.children, _url(child) or url, _is_bold(child, bold)))
-                if child.name == "sup" and _follows_number(child):
-                    yield TextRun(text="^", url=url, bold=bold)
         elif isinstance(child, NavigableString) and not isinstance(child, PreformattedString):
             yield TextRun(text=str(child), url=url, bold=bold)
 
@@ -75,11 +71,15 @@ def integer(tag: Tag, name: str, default: int) -> int:
 def is_hidden(tag: Tag) -> bool:
     return (
         tag.name in _SKIPPED_TAGS
-        or tag.has_attr("hidden")
         or attribute(tag, "aria-hidden") == "true"
         or attribute(tag, "role") in _SKIPPED_ROLES
-        or bool(_HIDDEN_STYLE.search(attribute(tag, "style")))
+        or is_concealed(tag)
     )
+
+
+def is_concealed(tag: Tag) -> bool:
+    """Whether the page's author hid the tag from everyone."""
+    return tag.has_attr("hidden") or bool(_HIDDEN_STYLE.search(attribute(tag, "style")))
 
 
 def _url(tag: Tag) -> str:
@@ -91,9 +91,3 @@ def _is_bold(tag: Tag, inherited: bool) -> bool:
     if weight := _BOLD.search(attribute(tag, "style")):
         return weight[1].lower() in ("bold", "bolder", "600", "700", "800", "900")
     return inherited or tag.name in ("b", "strong")
-
-
-def _follows_number(tag: Tag) -> bool:
-    """A footnote mark or exponent run into the number before it would make another number."""
-    before = tag.previous_sibling
-    return before is not None and before.get_text()[-1:].isdigit() and tag.get_text()[:1].isdigit()

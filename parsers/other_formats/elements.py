@@ -13,7 +13,9 @@ from bs4 import Tag
 
 from parsers.hidden_content import HiddenContent
 from parsers.html import html_blocks, html_tables
-from parsers.html.visible_content import LISTS, TextRun, integer, is_hidden, walk
+from parsers.html.as_shown import as_shown
+from parsers.html.visible_content import LISTS, TextRun, is_hidden, walk
+from parsers.left_out import LeftOut
 from parsers.other_formats import unstructured_setup
 from schema.documents import Block, Hyperlink
 
@@ -30,20 +32,19 @@ _MAX_DEPTH = 200
 _UNSAFE_LINKS = ("javascript:", "vbscript:", "data:")
 
 
-def read(markup: str, hidden: HiddenContent) -> list[Block]:
-    """Returns the visible content of the HTML. Hidden table rows and columns are counted in `hidden`."""
+def read(markup: str, hidden: HiddenContent, left_out: LeftOut | None = None) -> list[Block]:
+    """Returns the visible content of the HTML. Hidden rows and columns count in `hidden`, the rest in `left_out`."""
     unstructured_setup.load()
     from unstructured.partition.html import partition_html
 
     page = html_blocks.tree(markup)
-    remove_hidden(page, hidden)
+    remove_hidden(page, hidden, LeftOut() if left_out is None else left_out)
     if _depth(page) > _MAX_DEPTH:
-        return html_blocks.read(page)
+        return html_blocks.read_rewritten(page)
     _simplify(page)
     tags = page.find_all(["li", "table"])
     for position, tag in enumerate(tags):
         tag[_TAG_INDEX] = str(position)
-    numbers = dict(_item_numbers(page))
 
     blocks: list[Block] = []
     begun: set[int] = set()  # the list items whose first block has been read
@@ -57,21 +58,26 @@ def read(markup: str, hidden: HiddenContent) -> list[Block]:
         if tag.name == "table":
             blocks += [replace(row, level=depth) for row in html_tables.blocks(tag)]
         elif (block := _block(element, depth)).kind == "paragraph" and index not in begun:
-            blocks.append(replace(block, kind="item", level=max(depth, 1), number=numbers.get(id(tag))))
+            blocks.append(replace(block, kind="item", level=max(depth, 1), number=html_blocks.item_number(tag)))
         else:
             blocks.append(block)
         begun.add(index)
     return blocks
 
 
-def remove_hidden(page: Tag, hidden: HiddenContent) -> None:
+def remove_hidden(page: Tag, hidden: HiddenContent, left_out: LeftOut) -> None:
     """Removes what a reader of the page would not see, and struck-out text."""
     # Pandoc hides a caption from screen readers when it repeats the picture's description. Everyone else sees it.
     for caption in page.find_all("figcaption"):
         caption.attrs.pop("aria-hidden", None)
     html_tables.remove_hidden(page, hidden)
-    for tag in page.find_all(is_hidden):
+    as_shown(page, left_out)
+    # A picture would split its paragraph in two.
+    for tag in page.find_all(lambda tag: is_hidden(tag) or tag.name in ("img", "input", "embed")):
         tag.extract()
+    # Its labels are text by now, and Pandoc would number it again.
+    for ordered in page.find_all("ol"):
+        ordered.name = "ol" if ordered.find("li", value=True, recursive=False) else "ul"
 
 
 def _depth(page: Tag) -> int:
@@ -89,23 +95,10 @@ def _simplify(page: Tag) -> None:
         tag.attrs.pop(_TAG_INDEX, None)
         if tag.name in _CONTAINERS:
             tag.name = "div"
-        elif tag.name == "img":  # it would split its paragraph in two
-            tag.extract()
-        elif tag.name == "sup" and tag.get_text()[:1].isdigit():  # or 10² would read as 102
-            tag.insert(0, "^")
         elif tag.name == "dt" and (definition := tag.find_next_sibling()) and definition.name == "dd":
             first = definition.find(True, recursive=False)
             start = first if first and first.name == "p" else definition
             start.insert(0, f"{tag.extract().get_text().strip().removesuffix(':')}: ")
-
-
-def _item_numbers(page: Tag) -> Iterator[tuple[int, int]]:
-    """Yields the `id()` of each item of an ordered list, with its number."""
-    for ordered_list in page.find_all("ol"):
-        number = integer(ordered_list, "start", 1) - 1
-        for item in ordered_list.find_all("li", recursive=False):
-            number = integer(item, "value", number + 1)
-            yield id(item), number
 
 
 def _block(element: "Element", depth: int) -> Block:

@@ -7,9 +7,11 @@ from dataclasses import replace
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 
+from parsers import symbols
 from parsers.decoding import decode
 from parsers.html import html_blocks
 from parsers.html.visible_content import BREAKS
+from parsers.left_out import LeftOut, with_left_out
 from parsers.text import front_matter, templates
 from schema.documents import Document
 
@@ -23,6 +25,8 @@ _TAG_NAME = re.compile(r"<(/?)([A-Za-z][\w-]*)")
 _CONTAINER = re.compile(r"<(/?)(?:div|details|section|table|aside|figure)\b", re.IGNORECASE)
 _STRAY_BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)|(?<=[\w.:!?)])\*\*(?![\w*/])|(?<=[.:!?])\*\*(?=\w)")
 _CALLOUT = re.compile(r"\A\[!([A-Za-z]+)\][+-]?")
+_TASK = re.compile(r"\A\[([ xX])\](?=\s)")
+_EMOJI = re.compile(r"(?<![\w:]):([a-z_]+):(?![\w:])")
 
 
 class _Markdown(MarkdownIt):
@@ -34,8 +38,9 @@ def parse(data: bytes) -> Document:
     fields, body = front_matter.split(decode(data))
     stated = front_matter.describe(fields)
     markup = _MARKDOWN.render(templates.strip(body, fields))
-    title, blocks = html_blocks.split_title(html_blocks.read(html_blocks.tree(markup)), stated.title)
-    return replace(stated, title=title, blocks=tuple(blocks))
+    left_out = LeftOut()
+    title, blocks = html_blocks.split_title(html_blocks.read(html_blocks.tree(markup), left_out), stated.title)
+    return with_left_out(replace(stated, title=title, blocks=tuple(blocks)), left_out)
 
 
 def _keep_placeholders(state: StateCore) -> None:
@@ -75,8 +80,27 @@ def _name_callouts(state: StateCore) -> None:
             token.content = _CALLOUT.sub(lambda match: f"{match[1].capitalize()}:", token.content)
 
 
+def _draw_tasks(state: StateCore) -> None:
+    """`- [x]` becomes a ticked box, and `- [ ]` an empty one."""
+    for opening, token in zip(state.tokens, state.tokens[2:], strict=False):
+        if opening.type == "list_item_open" and token.type == "inline":
+            token.content = _TASK.sub(
+                lambda task: symbols.CHECKED if task[1].strip() else symbols.UNCHECKED, token.content
+            )
+
+
+def _draw_icons(state: StateCore) -> None:
+    """`:white_check_mark:` becomes a tick."""
+    for block in state.tokens:
+        for token in block.children or ():
+            if token.type == "text":
+                token.content = _EMOJI.sub(lambda code: symbols.icon(code[1]) or code[0], token.content)
+
+
 _MARKDOWN = _Markdown("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
 _MARKDOWN.core.ruler.before("inline", "callouts", _name_callouts)
 _MARKDOWN.core.ruler.before("inline", "unindent", _unindent_html)
 _MARKDOWN.core.ruler.after("inline", "stray_bold", _drop_stray_bold)
+_MARKDOWN.core.ruler.before("inline", "tasks", _draw_tasks)
+_MARKDOWN.core.ruler.push("icons", _draw_icons)
 _MARKDOWN.core.ruler.push("placeholders", _keep_placeholders)

@@ -11,7 +11,7 @@ from parsers.html import html_file
         ("<p>un<b>split</b><p>one<br>two<br><br>three", ["unsplit", "one two", "three"]),
         ("<dl><dt>PTO<dd><p>Time off</p><dt>HR<dd>People</dl>", ["PTO: Time off", "HR: People"]),
         ("<pre>a\n  b</pre>", ["a\n  b"]),
-        ("<p>40<sup>1</sup> hours", ["40^1 hours"]),
+        ("<p>40<sup>1</sup> hours", ["40¹ hours"]),
         ("<body>a</body></html><p>b", ["a", "b"]),
         pytest.param("<font>" * 3000 + "deep", ["deep"], id="unclosed tags"),
         ("<table><tr><td><p>a</p><h2>b</h2><td>c</table>", ["a", "b", "c"]),

@@ -82,7 +82,7 @@ def test_only_a_bold_label_is_a_heading() -> None:
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
-        ("A *hard*\nwrap ![alt](x.png) &amp; `code`", ["A hard wrap & code"]),
+        ("A *hard*\nwrap ![alt](x.png) &amp; `code`", ["A hard wrap alt & code"]),
         ("**Note: **read\n\n2**3", ["Note: read", "2**3"]),
         ("It is ~~10~~ 12 days", ["It is 12 days"]),
         ("Write to <your manager> today", ["Write to <your manager> today"]),

@@ -10,13 +10,15 @@ from lxml.etree import _Element as Element
 
 from parsers import limits
 from parsers.hidden_content import HiddenContent, with_hidden_notes
+from parsers.left_out import LeftOut, Part
 from parsers.office.headers_footers import with_headers_and_footers
+from parsers.office.opendocument import unread_parts
 from parsers.office.opendocument.styles import DRAW, OFFICE, PRESENTATION, STYLE, SVG, TABLE, TEXT, OdfStyles, points
 from parsers.office.opendocument.text import ContentReader
 from parsers.office.outline import title_and_blocks
 from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from parsers.office.text_runs import join_blocks
-from parsers.office.zip_container import ONLY_PICTURES, PROTECTED, opened
+from parsers.office.zip_container import PROTECTED, opened, reported
 from parsers.tables import find_tables
 from schema.documents import Block, Document
 from schema.errors import UnreadableError
@@ -33,19 +35,17 @@ def parse(data: bytes) -> Document:
         content = package.xml("content.xml")
         shared = package.xml("styles.xml") if package.read("styles.xml") else content
         body = content.find(OFFICE + "body")[0]
-        styles = OdfStyles(shared, content)
+        styles, left_out = OdfStyles(shared, content), unread_parts.count(body, package)
         if body.tag == OFFICE + "spreadsheet":
-            document = _spreadsheet(body, styles)
+            document = _spreadsheet(body, styles, left_out)
         elif body.tag in (OFFICE + "presentation", OFFICE + "drawing"):
-            document = _presentation(body, styles)
+            document = _presentation(body, styles, left_out)
         else:
-            document = _text(body, styles, shared)
-    if not document.blocks and not document.title and next(body.iter(DRAW + "image"), None) is not None:
-        raise UnreadableError(ONLY_PICTURES)
-    return document
+            document = _text(body, styles, shared, left_out)
+    return reported(document, left_out)
 
 
-def _text(body: Element, styles: OdfStyles, shared: Element) -> Document:
+def _text(body: Element, styles: OdfStyles, shared: Element, left_out: LeftOut) -> Document:
     reader = ContentReader(styles)
     blocks = list(reader.blocks(body))
     title, blocks = title_and_blocks(blocks, reader.bold, reader.title)
@@ -53,10 +53,11 @@ def _text(body: Element, styles: OdfStyles, shared: Element) -> Document:
     margin = ContentReader(OdfStyles(shared), margin=True)
     lines = (block.text for part in margins for block in margin.blocks(part))
     document = Document(blocks=tuple(with_headers_and_footers(blocks, lines, title)), title=title)
+    left_out[Part.STRUCK] = reader.struck
     return with_hidden_notes(document, reader.hidden.notes("in the document"))
 
 
-def _spreadsheet(body: Element, styles: OdfStyles) -> Document:
+def _spreadsheet(body: Element, styles: OdfStyles, left_out: LeftOut) -> Document:
     sheets, notes = [], []
     reader = ContentReader(styles, sheet=True)
     for number, table in enumerate(body.iterchildren(TABLE + "table"), 1):
@@ -67,10 +68,11 @@ def _spreadsheet(body: Element, styles: OdfStyles) -> Document:
         reader.hidden = HiddenContent()
         sheets.append((name, find_tables.blocks(reader.grid(table), sheet=name)))
         notes += reader.hidden.notes(f"on sheet {number}")
+    left_out[Part.STRUCK] = reader.struck
     return with_hidden_notes(Document(blocks=tuple(find_tables.named(sheets))), notes)
 
 
-def _presentation(body: Element, styles: OdfStyles) -> Document:
+def _presentation(body: Element, styles: OdfStyles, left_out: LeftOut) -> Document:
     slides = body.findall(DRAW + "page")
     limits.check(len(slides), limits.PAGES, "slides")
     blocks: list[Block] = []
@@ -92,21 +94,24 @@ def _presentation(body: Element, styles: OdfStyles) -> Document:
         shapes = [shape for shape in shapes if shape not in titles]
         shapes = [shapes[index] for index in reading_order(list(map(_box, shapes)))]
         shapes += slide.findall(f"{PRESENTATION}notes/*[@{PRESENTATION}class='notes']")
-        blocks += [replace(block, page=page) for shape in shapes for block in reader.blocks(shape)]
+        blocks += [replace(block, page=page) for shape in shapes for block in reader.frame(shape)]
+        left_out[Part.STRUCK] += reader.struck
         notes += reader.hidden.notes(f"on slide {page}")
     notes += [f"hidden slides: {', '.join(hidden)}"] if hidden else []
     return with_hidden_notes(Document(blocks=tuple(blocks), title=title), notes)
 
 
 def _shapes(parent: Element, reader: ContentReader) -> list[Element]:
-    """Returns the visible shapes that have text, including those inside groups."""
+    """Returns the visible shapes that have text or a description, including those inside groups."""
     found = []
     for shape in parent.iterchildren(DRAW + "*"):
         if reader.hides(shape):
             continue
         if shape.tag in (DRAW + "g", DRAW + "a"):
             found += _shapes(shape, reader)
-        elif any("".join(paragraph.itertext()) for paragraph in shape.iter(TEXT + "p", TEXT + "h")):
+        elif unread_parts.description(shape) or any(
+            "".join(paragraph.itertext()) for paragraph in shape.iter(TEXT + "p", TEXT + "h")
+        ):
             found.append(shape)
     return found
 

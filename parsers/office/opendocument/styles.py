@@ -9,6 +9,8 @@ OFFICE, STYLE, TEXT, TABLE, DRAW, PRESENTATION, SVG, FO = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "style", "text", "table", "drawing", "presentation", "svg-compatible", "xsl-fo-compatible")
 )
+LOEXT = "{urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0}"
+HREF = "{http://www.w3.org/1999/xlink}href"
 _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12}
 
 
@@ -16,6 +18,10 @@ def points(length: str | None) -> float | None:
     """Converts a length such as "2.5cm" to points."""
     match = re.fullmatch(r"(-?\d*\.?\d+)([a-z]+)", length or "")
     return float(match[1]) * _POINTS.get(match[2], 1) if match else None
+
+
+def _levels(style: Element | None) -> dict[int, Element]:
+    return {} if style is None else {int(level.get(TEXT + "level", 1)): level for level in style}
 
 
 class OdfStyles:
@@ -29,6 +35,7 @@ class OdfStyles:
             for group in groups
             for style in group.iterchildren(STYLE + "style", TEXT + "list-style")
         }
+        self.outline = _levels(next((style for group in groups for style in group.iter(TEXT + "outline-style")), None))
         self._known: dict[tuple[str, str | None, str], str | None] = {}
 
     def get(self, family: str, name: str | None, attribute: str) -> str | None:
@@ -44,13 +51,9 @@ class OdfStyles:
         named = (style.get(STYLE + "name") for style in styles if style.getparent().tag == OFFICE + "styles")
         return next(named, paragraph_style or "").replace("_20_", " ")
 
-    def first_number(self, list_style: str | None, depth: int) -> int | None:
-        """Where a list counts from at this depth, or None if it has bullets."""
-        for style in self._ancestry("list", list_style):
-            for level in style.iterchildren(TEXT + "list-level-style-number"):
-                if level.get(TEXT + "level") == str(depth) and level.get(STYLE + "num-format"):
-                    return int(level.get(TEXT + "start-value", 1))
-        return None
+    def list_levels(self, list_style: str | None) -> dict[int, Element]:
+        """The definition of each level of a list style, from 1. `outline` has those of the headings."""
+        return _levels(self._styles.get(("list", list_style)))
 
     def _ancestry(self, family: str, name: str | None) -> Iterator[Element]:
         seen = set()

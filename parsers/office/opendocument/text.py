@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from lxml.etree import _Element as Element
 
-from parsers import limits
+from parsers import limits, symbols
 from parsers.hidden_content import HiddenContent
+from parsers.numbering import labelled
 from parsers.office.excel.cell_values import display
 from parsers.office.headers_footers import PAGE_NUMBER
-from parsers.office.opendocument.styles import DRAW, FO, OFFICE, STYLE, SVG, TABLE, TEXT, OdfStyles, points
+from parsers.office.opendocument.lists import OdfLists
+from parsers.office.opendocument.styles import DRAW, FO, HREF, LOEXT, OFFICE, STYLE, SVG, TABLE, TEXT, OdfStyles, points
+from parsers.office.opendocument.unread_parts import description
 from parsers.office.outline import note
 from parsers.office.text_runs import could_be_heading, join_blocks, join_runs
 from parsers.tables import merged_cells
 from parsers.tables.rows import EMPTY, Bold, Value
 from schema.documents import Block
 
-_HREF = "{http://www.w3.org/1999/xlink}href"
 # Deleted text is kept among the tracked changes, and comments are annotations.
 _SKIPPED_TAGS = {
     TEXT + "tracked-changes",
@@ -32,9 +34,26 @@ _SKIPPED_TAGS |= {TEXT + "placeholder"}
 _SPACES = {TEXT + "s", TEXT + "tab", TEXT + "line-break"}
 _SIZES = {"row": STYLE + "row-height", "column": STYLE + "column-width"}
 _MIN_POINTS = 2  # nothing can be read in a lower row or a narrower column
+_LOOK_ATTRIBUTES = (
+    FO + "font-weight",
+    *(STYLE + name for name in ("text-line-through-style", "text-position", "font-name")),
+)
+_FORM = "{urn:oasis:names:tc:opendocument:xmlns:form:1.0}"
+_FIELD = "{urn:openoffice:names:experimental:ooo-ms-interop:xmlns:field:1.0}"
 _SHAPE_DISPLAY = (DRAW + "display", "{http://openoffice.org/2010/draw}display")
 
 _Run = tuple[str, str | None, bool]  # text, its link, and whether it is bold
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Look:
+    """The formatting that a span takes over from what it is in."""
+
+    url: str | None = None
+    bold: bool = False
+    struck: bool = False
+    raised: bool = False
+    font: str = ""
 
 
 class ContentReader:
@@ -50,7 +69,11 @@ class ContentReader:
         self._notes: list[Element] = []
         self._notes_read = 0
         self._cells = 0
-        self._next_numbers: dict[tuple[str | None, int], int] = {}  # where each style of list left off
+        self.struck = 0
+        self._begun = False
+        self._lists = OdfLists(styles)
+        self._counts: dict[int, int] = {}  # of the list that is being read
+        self._labels: dict[Element, str] = {}  # of the paragraphs that open a list's items
 
     def blocks(self, container: Element, depth: int = 0, list_style: str | None = None) -> Iterator[Block]:
         for element in container:
@@ -61,7 +84,7 @@ class ContentReader:
                 block = self._paragraph(element, frames, depth)
                 yield from [block] if block else []
                 yield from self._new_notes(depth)
-                yield from (block for frame in frames for block in self.blocks(frame))
+                yield from (block for frame in frames for block in self.frame(frame))
             elif element.tag == TEXT + "list":
                 yield from self._list(element, depth + 1, element.get(TEXT + "style-name", list_style))
             elif element.tag == TABLE + "table":
@@ -69,6 +92,12 @@ class ContentReader:
                 yield from self._new_notes(0)
             elif element.tag not in _SKIPPED_TAGS:
                 yield from self.blocks(element, depth, list_style)
+
+    def frame(self, frame: Element) -> Iterator[Block]:
+        """The text of a shape, or a picture's description. A picture above all text is a logo."""
+        yield from self.blocks(frame)
+        if self._begun and (text := symbols.picture_text(description(frame), in_text=bool(self._nesting))):
+            yield Block(kind="paragraph", text=text)
 
     def hides(self, element: Element) -> bool:
         """Whether its author hid this section, paragraph, span or shape. If so it is counted."""
@@ -167,25 +196,25 @@ class ContentReader:
             yield from merged_cells.blocks(self.grid(table), header_rows=marked if 0 < marked < len(cells) else None)
 
     def _list(self, element: Element, depth: int, style: str | None) -> Iterator[Block]:
-        number = self._styles.first_number(style, depth)
-        if number is not None and (
-            element.get(TEXT + "continue-list") or element.get(TEXT + "continue-numbering") == "true"
-        ):
-            number = self._next_numbers.get((style, depth), number)
+        counts = self._lists.open(element) if depth == 1 else self._counts
         for item in element:
-            found = list(self.blocks(item, depth, style))
-            if found and item.tag == TEXT + "list-item" and (found[0].kind, found[0].level) == ("paragraph", depth):
-                number = None if number is None else int(item.get(TEXT + "start-value", number))
-                found[0] = replace(found[0], kind="item", number=number)
-                if number is not None:
-                    number = self._next_numbers[style, depth] = number + 1
-            yield from found
+            self._counts = counts
+            if item.tag == TEXT + "list-item":
+                item[:] = [child for child in item if child.tag not in (TEXT + "soft-page-break", TEXT + "number")]
+                # An item that only wraps a deeper list has no number.
+                if len(item) and item[0].tag in (TEXT + "p", TEXT + "h"):
+                    self._labels[item[0]] = self._lists.item(item, style, depth, counts)
+            yield from self.blocks(item, depth, style)
 
     def _paragraph(self, element: Element, frames: list[Element], depth: int) -> Block | None:
-        runs = list(self._runs(element, "paragraph", None, False, frames))
+        label = self._labels.pop(element, None)
+        if element.tag == TEXT + "h" and not depth:
+            label = self._lists.heading(element, int(element.get(TEXT + "outline-level") or 1))
+        runs = list(self._runs(element, "paragraph", _Look(), frames))
         text, links = join_runs((text, url) for text, url, _ in runs)
-        if not text:
+        if not text and not (label and self._nesting):  # a table's first column may hold nothing but numbers
             return None
+        self._begun = True
         style = self._styles.name(element.get(TEXT + "style-name")).lower()
         if style == "title" and self._titled and self.title is None and not self._nesting:
             self.title = text
@@ -193,42 +222,79 @@ class ContentReader:
         named = re.fullmatch(r"heading ([1-9])", style)
         if named or element.tag == TEXT + "h":
             rank = int(element.get(TEXT + "outline-level") or (named[1] if named else 1))
-            return Block(kind="heading", text=text, level=max(rank, 1), links=links)
+            return labelled(Block(kind="heading", text=text, level=max(rank, 1), links=links), label or "")
+        if label is not None:
+            return labelled(Block(kind="item", text=text, level=depth, links=links), label)
         block = Block(kind="paragraph", text=text, level=depth, links=links)
         if not depth and not self._nesting and could_be_heading(text) and all(b for t, _, b in runs if t.strip()):
             self.bold.add(block)
         return block
 
-    def _runs(self, parent: Element, family: str, url: str | None, bold: bool, frames: list[Element]) -> Iterator[_Run]:
-        def style_value(attribute: str) -> str | None:
-            return self._styles.get(family, parent.get(TEXT + "style-name"), attribute)
-
-        # Struck-out text was withdrawn; without its line it would read as true.
-        if style_value(STYLE + "text-line-through-style") not in (None, "none"):
-            return
-        bold = bold if style_value(FO + "font-weight") is None else style_value(FO + "font-weight") == "bold"
-        yield parent.text or "", url, bold
+    def _runs(self, parent: Element, family: str, outer: _Look, frames: list[Element]) -> Iterator[_Run]:
+        look = self._look(parent, family, outer)
+        yield self._run(parent.text, look)
         for element in parent:
             if self.hides(element):
                 pass
             elif element.tag in _SPACES:
-                yield " ", url, bold
+                yield " ", look.url, look.bold
             elif element.tag == TEXT + "note":
-                self._notes += element.findall(TEXT + "note-body")
-                yield f"[{len(self._notes)}]", None, bold
+                if not look.struck:
+                    self._notes += element.findall(TEXT + "note-body")
+                    yield f"[{len(self._notes)}]", None, look.bold
             elif self._margin and element.tag in (TEXT + "page-number", TEXT + "page-count"):
-                yield PAGE_NUMBER, None, bold
+                yield PAGE_NUMBER, None, look.bold
+            elif mark := _checkbox(element) or symbols.icon(description(element)):
+                yield mark, None, look.bold
             elif element.tag.startswith(DRAW):
                 frames.append(element)
             elif element.tag not in _SKIPPED_TAGS:
-                yield from self._runs(element, "text", element.get(_HREF) or url, bold, frames)
-            yield element.tail or "", url, bold
+                yield from self._runs(element, "text", look, frames)
+            yield self._run(element.tail, look)
+
+    def _look(self, element: Element, family: str, outer: _Look) -> _Look:
+        weight, line, position, font = (
+            self._styles.get(family, element.get(TEXT + "style-name"), attribute) for attribute in _LOOK_ATTRIBUTES
+        )
+        return _Look(
+            url=element.get(HREF) or outer.url,
+            bold=outer.bold if weight is None else weight == "bold",
+            struck=outer.struck if line is None else line != "none",
+            raised=outer.raised if position is None else bool(re.match(r"super|[1-9]", position)),
+            font=font or outer.font,
+        )
+
+    def _run(self, content: str | None, look: _Look) -> _Run:
+        text = symbols.in_font(content or "", look.font)
+        # Struck-out text was withdrawn; without its line it would read as true.
+        if look.struck:
+            self.struck += bool(text.strip())
+            return "", None, look.bold
+        return symbols.raised(text) if look.raised else text, look.url, look.bold
 
     def _new_notes(self, depth: int) -> Iterator[Block]:
         while not self._nesting and self._notes_read < len(self._notes):
             self._notes_read += 1
             if (value := self._value(self._notes[self._notes_read - 1])).text:
                 yield note(self._notes_read, value, depth)
+
+
+def _checkbox(element: Element) -> str:
+    """The box that a content control, a form's control or a field from Word shows, or ""."""
+    if element.get(LOEXT + "checkbox") == "true":
+        checked = element.get(LOEXT + "checked") == "true"
+    elif element.get(_FIELD + "type", "").endswith("FORMCHECKBOX"):
+        checked = any(part.get(_FIELD + "value") == "true" for part in element)
+    elif element.tag == DRAW + "control":
+        controls = element.getroottree().iter(_FORM + "checkbox", _FORM + "radio")
+        box = next((box for box in controls if box.get(_FORM + "id") == element.get(DRAW + "control")), None)
+        if box is None:
+            return ""
+        checked = box.get(_FORM + "current-state") == "checked" or box.get(_FORM + "current-selected") == "true"
+        return f"{symbols.CHECKED if checked else symbols.UNCHECKED} {box.get(_FORM + 'label', '')} "
+    else:
+        return ""
+    return symbols.CHECKED if checked else symbols.UNCHECKED
 
 
 def _repeat_count(element: Element, name: str) -> int:

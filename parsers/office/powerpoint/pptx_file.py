@@ -16,27 +16,34 @@ from pptx.slide import Slide
 from pptx.table import Table
 from pptx.text.text import TextFrame
 
-from parsers import limits
+from parsers import limits, symbols
 from parsers.hidden_content import with_hidden_notes
+from parsers.left_out import LeftOut, Part
+from parsers.numbering import labelled, numeral
 from parsers.office import drawings
+from parsers.office.headers_footers import with_headers_and_footers
 from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
-from parsers.office.zip_container import ONLY_PICTURES, opened
+from parsers.office.zip_container import opened, reported, xml
 from parsers.tables import merged_cells
 from parsers.tables.rows import Value
 from schema.documents import Block, Document
-from schema.errors import UnreadableError
 
 _TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}
 _MARGINS = {PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.HEADER, PP_PLACEHOLDER.SLIDE_NUMBER}
 _OFF = ("0", "false")
 _BULLETS = tuple(qn(f"a:{name}") for name in ("buNone", "buAutoNum", "buChar", "buBlip"))
+# A numbering scheme's name, such as "alphaLcParenBoth", begins with its series and ends with its punctuation.
+_SERIES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I", "circleNum": "①"}
+_PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
 def parse(data: bytes) -> Document:
     title = None
     blocks: list[Block] = []
     hidden_parts: list[str] = []
+    footers: list[str] = []
+    left_out = LeftOut()
     with opened(data, ".pptx") as (_, stream):
         # Not pptx.Presentation, which turns templates and shows away.
         slides: list[Slide] = list(Package.open(stream).presentation_part.presentation.slides)
@@ -46,6 +53,10 @@ def parse(data: bytes) -> Document:
             _choose_content(slide)
             if count := _remove_hidden(slide):
                 hidden_parts.append(f"hidden shapes on slide {page}: {count}")
+            _as_shown(slide, left_out)
+            footers += [
+                shape.text_frame.text for shape in slide.placeholders if _placeholder(shape) == PP_PLACEHOLDER.FOOTER
+            ]
             titles = [shape for shape in slide.shapes if isinstance(shape, Shape) and _placeholder(shape) in _TITLES]
             heading = " ".join(word for shape in titles for word in shape.text_frame.text.split())
             if page == next(iter(shown)):
@@ -58,12 +69,41 @@ def parse(data: bytes) -> Document:
                 alone = block.kind == "heading" and (following is None or following.kind == "heading")
                 blocks.append(replace(block, kind="paragraph", level=0) if alone else block)
             if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
+                _format_runs(notes._txBody, left_out)
                 blocks += _text(notes, [], page)
-    if not blocks and not title and any(slide.element.xpath(".//p:pic") for slide in shown.values()):
-        raise UnreadableError(ONLY_PICTURES)
     hidden = ", ".join(str(page) for page in range(1, len(slides) + 1) if page not in shown)
     hidden_parts += [f"hidden slides: {hidden}"] if hidden else []
-    return with_hidden_notes(Document(blocks=tuple(blocks), title=title), hidden_parts)
+    document = Document(blocks=tuple(with_headers_and_footers(blocks, footers, title)), title=title)
+    return reported(with_hidden_notes(document, hidden_parts), left_out)
+
+
+def _as_shown(slide: Slide, left_out: LeftOut) -> None:
+    """Rewrites the slide's text as its formatting shows it, and counts what is not read."""
+    for fallback in list(slide.element.iter("{*}Fallback")):
+        fallback.clear()
+    _format_runs(slide.element, left_out)
+    left_out.update(drawings.unread(slide.element))
+    for relation in slide.part.rels.values():
+        if relation.reltype.endswith("/comments") and not relation.is_external:
+            left_out[Part.COMMENT] += sum(1 for _ in xml(relation.target_part.blob).iter("{*}cm", "{*}reply"))
+
+
+def _format_runs(parent: Any, left_out: LeftOut) -> None:
+    for look in parent.iter(qn("a:rPr")):
+        if (element := look.getparent().find(qn("a:t"))) is None:
+            continue
+        text = element.text or ""
+        # Struck-out text was withdrawn; without its line it would read as true.
+        if look.get("strike", "noStrike") != "noStrike":
+            left_out[Part.STRUCK] += bool(text.strip())
+            text = ""
+        fonts = {font.tag: font.get("typeface", "") for font in look}
+        text = symbols.in_font(text, fonts.get(qn("a:latin"), ""))
+        # The symbol font applies only to the private characters that stand for symbols.
+        text = "".join(
+            symbols.in_font(sign, fonts.get(qn("a:sym"), "")) if ord(sign) >> 8 == 0xF0 else sign for sign in text
+        )
+        element.text = symbols.raised(text) if look.get("baseline", "0")[:1] not in "0-" else text
 
 
 def _remove_hidden(slide: Slide) -> int:
@@ -107,6 +147,8 @@ def _shapes(shapes: Iterable[BaseShape], slide: Slide, page: int) -> Iterator[Bl
             yield from _text(shape.text_frame, _list_styles(shape, slide), page)
         elif isinstance(shape, GraphicFrame) and shape.has_table:
             yield from merged_cells.blocks(_grid(shape.table), page=page)
+        elif text := _description(shape):
+            yield Block(kind="paragraph", text=text, page=page)
         else:
             yield from drawings.graphic(shape.element, part, page)
 
@@ -114,7 +156,13 @@ def _shapes(shapes: Iterable[BaseShape], slide: Slide, page: int) -> Iterator[Bl
 def _is_read(shape: BaseShape) -> bool:
     if isinstance(shape, Shape):
         return _placeholder(shape) not in _MARGINS and bool(shape.text_frame.text.strip())
-    return isinstance(shape, GroupShape | GraphicFrame)
+    return isinstance(shape, GroupShape | GraphicFrame) or bool(_description(shape))
+
+
+def _description(shape: BaseShape) -> str:
+    """What the author wrote about a picture. An icon says nothing apart from what it is placed beside."""
+    described = "".join(shape.element.xpath("p:nvPicPr/p:cNvPr/@descr"))
+    return "" if symbols.icon(described) else symbols.picture_text(described, in_text=False)
 
 
 def _grid(source: Table) -> merged_cells.Grid:
@@ -144,10 +192,10 @@ def _list_styles(shape: Shape, slide: Slide) -> list[Any]:
 
 
 def _text(frame: TextFrame, styles: list[Any], page: int) -> Iterator[Block]:
-    counts: dict[int, int] = {}
+    counts: dict[int, tuple[object, int]] = {}  # by depth, the numbering scheme and the last number
     for paragraph in frame.paragraphs:
         text, links = join_runs(_runs(paragraph._p, frame.part))
-        if not text:
+        if not text and not paragraph.runs:  # one that was struck out still takes a number
             continue
         depth = paragraph.level + 1
         sources = [paragraph._p.pPr, *(style.find(qn(f"a:lvl{depth}pPr")) for style in styles)]
@@ -156,20 +204,31 @@ def _text(frame: TextFrame, styles: list[Any], page: int) -> Iterator[Block]:
         previous = counts.get(depth)
         counts = {level: count for level, count in counts.items() if level < depth}
         if bullet is None or bullet.tag == qn("a:buNone"):
-            if could_be_heading(text) and all(run.font.bold for run in paragraph.runs if run.text.strip()):
+            if text and could_be_heading(text) and all(run.font.bold for run in paragraph.runs if run.text.strip()):
                 yield Block(kind="heading", text=text, level=2, page=page, links=links)
-            else:
+            elif text:
                 yield Block(kind="paragraph", text=text, page=page, links=links)
             continue
         if bullet.tag == qn("a:buAutoNum"):
-            counts[depth] = previous + 1 if previous else int(bullet.get("startAt", 1))
-        yield Block(kind="item", text=text, level=depth, number=counts.get(depth), page=page, links=links)
+            scheme = (bullet.get("type", ""), int(bullet.get("startAt", 1)))
+            counts[depth] = (scheme, previous[1] + 1 if previous and previous[0] == scheme else scheme[1])
+            label = _label(scheme[0], counts[depth][1])
+        else:
+            font = bullet.getparent().find(qn("a:buFont"))
+            label = symbols.bullet(bullet.get("char", ""), "" if font is None else font.get("typeface", ""))
+        if text:
+            yield labelled(Block(kind="item", text=text, level=depth, page=page, links=links), label)
+
+
+def _label(scheme: str, count: int) -> str:
+    first = next((first for name, first in _SERIES.items() if scheme.startswith(name)), "1")
+    return next((form for name, form in _PUNCTUATION.items() if scheme.endswith(name)), "{}.").format(
+        numeral(count, first)
+    )
 
 
 def _runs(paragraph: Any, part: Any) -> Iterator[Run]:
     for element in paragraph.iterchildren(qn("a:r"), qn("a:fld"), qn("a:br")):
-        if element.find(qn("a:rPr")) is not None and element.find(qn("a:rPr")).get("strike", "noStrike") != "noStrike":
-            continue  # withdrawn
         link = element.find(f"{qn('a:rPr')}/{qn('a:hlinkClick')}")
         relation = None if link is None else part.rels.get(link.get(qn("r:id")))
         text = " " if element.tag == qn("a:br") else element.findtext(qn("a:t"), "")

@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass
 
+from parsers import symbols
+from parsers.numbering import labelled
 from parsers.office.outline import note
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
 from parsers.tables import merged_cells
@@ -99,15 +101,16 @@ class TextFlow:
         text, links = whole, links if whole == text else ()
         bullet, bold = self.bullet, self._all_bold
         self._runs, self.bullet, self._all_bold = [], "", True
-        if not text.strip() or re.fullmatch(r"(?:toc|contents) (?:\d|heading)", paragraph.style):
+        # "o" is Word's hollow bullet.
+        label = bullet if bullet.strip() in symbols.MARKS or re.search(r"[^\Wo]|o[.)]", bullet) else ""
+        only_label = label and paragraph.in_table and not self._cell  # as in a table's first column
+        if not (text.strip() or only_label) or re.fullmatch(r"(?:toc|contents) (?:\d|heading)", paragraph.style):
             return None
         named = re.fullmatch(r"heading ([1-9])", paragraph.style)
         if rank := int(named[1]) if named else paragraph.rank:
-            return Block(kind="heading", text=text, level=rank, links=links)
+            return labelled(Block(kind="heading", text=text, level=rank, links=links), label)
         if bullet:
-            digits = re.findall(r"[0-9]{1,6}", bullet)
-            number = int(digits[-1]) if digits else None
-            return Block(kind="item", text=text, level=paragraph.depth, number=number, links=links)
+            return labelled(Block(kind="item", text=text, level=paragraph.depth, links=links), label)
         block = Block(kind="paragraph", text=text, links=links)
         if bold and not paragraph.in_table and could_be_heading(text):
             self.bold.add(block)

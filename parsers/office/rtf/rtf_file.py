@@ -8,13 +8,14 @@ import codecs
 import re
 from dataclasses import dataclass, field, replace
 
+from parsers import symbols
 from parsers.hidden_content import with_hidden_notes
+from parsers.left_out import LeftOut, Part
 from parsers.office.headers_footers import PAGE_NUMBER, with_headers_and_footers
 from parsers.office.outline import title_and_blocks
 from parsers.office.rtf.paragraphs import ParagraphFormat, TextFlow
 from parsers.office.rtf.tokens import tokens
-from parsers.office.zip_container import ONLY_PICTURES
-from parsers.symbols import symbol
+from parsers.office.zip_container import reported
 from schema.documents import Document
 from schema.errors import UnreadableError
 
@@ -47,7 +48,9 @@ _SKIPPED_GROUPS |= {
     "pn",
 }
 # Groups that are marked as optional, but hold text or contain a group that does.
-_OPTIONAL_WITH_TEXT = {"fldinst", "footnote", "shpinst", "shptxt", "do", "dptxbxtext", "ud", "listtext"}
+_OPTIONAL_WITH_TEXT = {"fldinst", "footnote", "shpinst", "shptxt", "do", "dptxbxtext", "ud", "listtext", "formfield"}
+_UNREAD = {"annotation": Part.COMMENT, "object": Part.OBJECT, "pict": Part.PICTURE, "shppict": Part.PICTURE}
+_CHECKBOX, _NO_RESULT = 1, 25  # a form field's type, and its result while it shows its default
 _MARGIN = re.compile(r"(?:header|footer)[lrf]?")
 _HIDING_WORDS = ("deleted", "v", "strike", "striked")
 _CODE_PAGES = {77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 162: "cp1254"}
@@ -67,6 +70,8 @@ class _Group:
     paragraph: ParagraphFormat = field(default_factory=ParagraphFormat)
     font: int | None = None
     bold: bool = False
+    raised: bool = False
+    in_object: bool = False
     hiding: frozenset[str] = frozenset()
     fallback: int = 1  # how many characters follow a Unicode character, as its substitute for older programs
     instruction: list[str] = field(default_factory=list)
@@ -90,7 +95,10 @@ class _Reader:
         self._fonts: dict[int | None, str] = {}
         self._styles: dict[int, str] = {}
         self._skip = 0
-        self._optional = self._pictures = self._hidden_text = False
+        self._optional = self._hidden_text = False
+        self._left_out = LeftOut()
+        self._withdrawn = False  # the text before was struck out or deleted
+        self._form: dict[str, int | None] = {}  # the settings of the form field that is being read
 
     def read(self, data: bytes) -> Document:
         for token in tokens(data):
@@ -108,16 +116,20 @@ class _Reader:
         else:
             raise UnreadableError("the file is cut short; get a complete copy")
         title, blocks = title_and_blocks(self._body.finish(), self._body.bold, self._body.title)
-        if not blocks and not title and self._pictures:
-            raise UnreadableError(ONLY_PICTURES)
         lines = [block.text for block in self._margins.finish()]
         document = Document(blocks=tuple(with_headers_and_footers(blocks, lines, title)), title=title)
-        return with_hidden_notes(document, ["hidden text in the document"] if self._hidden_text else [])
+        hidden = ["hidden text in the document"] if self._hidden_text else []
+        return reported(with_hidden_notes(document, hidden), self._left_out)
 
     def _close(self) -> None:
         closed = self._stack.pop()
         self._skip, self._optional = 0, False
         outer = self._stack[-1]
+        if closed.destination == "formfield" != outer.destination and self._form.get("fftype") == _CHECKBOX:
+            result = self._form.get("ffres", _NO_RESULT)
+            checked = self._form.get("ffdefres") if result == _NO_RESULT else result
+            if not closed.hiding:
+                closed.flow.add(symbols.CHECKED if checked else symbols.UNCHECKED, None, bold=closed.bold)
         if closed.flow is not outer.flow or len(self._stack) == 1:
             closed.flow.end_paragraph(replace(closed.paragraph, in_table=False))
 
@@ -128,17 +140,29 @@ class _Reader:
             return
         font = self._default_font if group.font is None else group.font
         charset = self._charsets.get(font, 0)
-        if charset == _SYMBOL_FONT and group.destination == "text":
-            self._text("".join(symbol(self._fonts.get(font, "").strip("; "), 0xF000 + byte) for byte in raw))
+        if charset == _SYMBOL_FONT and group.destination != "fonttbl":
+            self._symbols("".join(chr(0xF000 + byte) for byte in raw))
         else:
             self._text(raw.decode(_CODE_PAGES.get(charset, self._encoding), errors="replace"))
+
+    def _symbols(self, codes: str) -> None:
+        group = self._stack[-1]
+        font = self._fonts.get(self._default_font if group.font is None else group.font, "").strip("; ")
+        if group.destination in ("listtext", "pntext"):
+            self._text(symbols.bullet(codes, font))
+        else:
+            self._text("".join(symbols.symbol(font, ord(code)) for code in codes))
 
     def _text(self, text: str) -> None:
         group = self._stack[-1]
         if group.destination == "text" and not group.hiding:
-            group.flow.add(text, group.url, bold=group.bold)
-        elif group.destination == "text":
-            self._hidden_text |= "v" in group.hiding and bool(text.strip())
+            group.flow.add(symbols.raised(text) if group.raised else text, group.url, bold=group.bold)
+            self._withdrawn = False
+        elif group.destination == "text" and "v" in group.hiding:
+            self._hidden_text |= bool(text.strip())
+        elif group.destination == "text" and text.strip():
+            self._left_out[Part.DELETION if "deleted" in group.hiding else Part.STRUCK] += not self._withdrawn
+            self._withdrawn = True
         elif group.destination in ("listtext", "pntext"):
             group.flow.bullet += text or " "
         elif group.destination == "fldinst":
@@ -151,12 +175,16 @@ class _Reader:
     def _word(self, word: str, number: int | None) -> None:
         group = self._stack[-1]
         optional, self._optional = self._optional, word == "*"
-        self._pictures = self._pictures or word in ("pict", "shppict")
+        if word in _UNREAD and not group.in_object and group.flow is not self._margins:
+            self._left_out[_UNREAD[word]] += 1
+            group.in_object = word == "object"  # whose picture only stands for it
         self._skip = 0
         if word in _SKIPPED_GROUPS or (optional and word not in _OPTIONAL_WITH_TEXT):
             group.destination = "nothing"
+        elif group.destination == "formfield":
+            self._form[word] = number
         elif word == "u" and number is not None:
-            self._text(symbol("", number % 0x10000) if 0xF000 <= number % 0x10000 <= 0xF0FF else chr(number % 0x10000))
+            (self._symbols if number % 0x10000 >> 8 == 0xF0 else self._text)(chr(number % 0x10000))
             self._skip = group.fallback
         elif word in _CHARACTERS:
             self._text(_CHARACTERS[word])
@@ -167,6 +195,8 @@ class _Reader:
         """Handles a control word that changes where the group's text goes. Returns False for any other."""
         if word in ("fonttbl", "stylesheet", "fldinst", "listtext", "pntext"):
             group.destination = word
+        elif word == "formfield":
+            group.destination, self._form = word, {}
         elif word == "upr":  # the same text twice, the second time in Unicode
             group.destination = "upr"
         elif word == "ud":
@@ -193,7 +223,9 @@ class _Reader:
     def _character_format(self, group: _Group, word: str, number: int | None) -> bool:
         """Handles a control word that sets a font, an encoding or visibility. Returns False for any other."""
         if word == "plain":
-            group.font, group.bold, group.hiding = None, False, frozenset()
+            group.font, group.bold, group.raised, group.hiding = None, False, False, frozenset()
+        elif word in ("super", "up", "sub", "nosupersub"):
+            group.raised = word in ("super", "up") and number != 0
         elif word == "b":
             group.bold = number != 0
         elif word in _HIDING_WORDS:

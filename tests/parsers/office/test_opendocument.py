@@ -12,7 +12,8 @@ from schema.errors import UnreadableError
 PREFIXES = {"o": "office", "s": "style", "t": "text", "b": "table", "d": "drawing", "p": "presentation"}
 NAMES = " ".join(f'xmlns:{key}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for key, name in PREFIXES.items())
 STYLES = (
-    '<t:list-style s:name="L"><t:list-level-style-number t:level="1" s:num-format="1"/></t:list-style>'
+    '<t:list-style s:name="L"><t:list-level-style-number t:level="1" s:num-format="1" s:num-suffix="."/>'
+    "</t:list-style>"
     '<s:style s:name="H" s:family="table"><s:table-properties b:display="false"/></s:style>'
 )
 
