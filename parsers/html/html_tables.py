@@ -8,11 +8,11 @@ from parsers.hidden_content import HiddenContent
 from parsers.html.visible_content import BREAKS, HEADINGS, TextRun, attribute, integer, is_hidden, walk
 from parsers.line_builder import LineBuilder
 from parsers.tables import merged_cells
-from parsers.tables.rows import EMPTY, Value, check_size
+from parsers.tables.rows import EMPTY, Bold, Value, check_size
 from schema.documents import Block
 
 _MAX_SPAN = 100
-_MAX_HEADER = 80
+_INDENT = re.compile(r"(?i)(?:padding-left|margin-left|text-indent)\s*:\s*(-?\d*\.?\d+)")
 
 
 def remove_hidden(page: Tag, hidden: HiddenContent) -> None:
@@ -66,11 +66,13 @@ def blocks(table: Tag) -> list[Block]:
 
     depth = next((index for index, row in enumerate(rows) if not _is_header(row)), len(rows))
     if depth == 0 or (depth == len(rows) and depth > 1):
-        sideways = depth == 0 and len(grid[0]) == 2 and all(cells[0].name == "th" for cells in map(_cells, rows))
+        sideways = depth == 0 and all(_has_labels_beside_values(_cells(row)) for row in rows)
         return merged_cells.blocks(grid, header_rows=0 if sideways else None, caption=caption)
-    # Markdown has no table without a header, so a list of labels and values puts its first pair there.
-    pair = depth == 1 and len(_cells(rows[0])) == len(grid[0]) == 2 and len(grid[0][1].text) > _MAX_HEADER
-    return merged_cells.blocks(grid, header_rows=0 if pair else depth, caption=caption)
+    return merged_cells.blocks(grid, header_rows=depth, caption=caption)
+
+
+def _has_labels_beside_values(cells: list[Tag]) -> bool:
+    return len(cells) == 1 or [cell.name for cell in cells] == ["th", "td"] * (len(cells) // 2)
 
 
 def _rows(table: Tag) -> list[Tag]:
@@ -118,16 +120,24 @@ def _grid(rows: list[Tag]) -> list[list[Value]]:
 def _value(cell: Tag) -> Value:
     line = LineBuilder()
     broken = False
+    styles = attribute(cell, "style")
     for event in walk(cell):
         if isinstance(event, TextRun):
             if broken and (text := event.text.strip()):
                 broken = False
                 if text[0].isupper() or text[0].isdigit():
                     line.separate(",")
-            line.add(event.text, url=event.url)
+            line.add(event.text, url=event.url, bold=event.bold)
         elif event.tag.name == "li" and event.side == "open":
             line.separate(",")
         elif event.tag.name in BREAKS or event.tag.name == "br":
             broken = True
             line.add(" ")
-    return line.value()
+            styles += attribute(event.tag, "style") if event.side == "open" else ""
+    value = line.value()
+    is_label = cell.name == "th" and (cell.find_next_sibling("td") is not None)
+    spaces = re.match(r"[\xa0\u2002\u2003]*", cell.get_text().lstrip(" \t\r\n"))
+    indent = sum(map(float, _INDENT.findall(styles))) + (spaces.end() if spaces else 0)
+    return (Bold if value.text and (line.all_bold or is_label) else Value)(
+        text=value.text, links=value.links, indent=indent
+    )

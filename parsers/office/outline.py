@@ -9,6 +9,10 @@ from schema.documents import Block
 
 def title_and_blocks(blocks: list[Block], bold: Container[Block], title: str | None) -> tuple[str | None, list[Block]]:
     """The title and the other blocks. `bold` holds the short paragraphs that are all in bold."""
+    if any(block.kind == "heading" for block in blocks):
+        # A bold line right above a table names it.
+        named = {at - 1 for at, block in enumerate(blocks) if at and block.cells and blocks[at - 1] in bold}
+        blocks = [replace(block, kind="caption") if at in named else block for at, block in enumerate(blocks)]
     ranks = [block.level for block in blocks if block.kind == "heading"]
     if not ranks:
         # Many authors never use heading styles, and make a short line bold instead.

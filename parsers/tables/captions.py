@@ -12,14 +12,17 @@ UNIT = "Unit"
 MAX_LENGTH = 200  # a longer one would not fit the context of a passage
 
 _SCALE = r"(?:(?:thousand|million|billion|lakh|crore)s?|tausend|millionen|milliers|millones|miles de|mio\b\.?|mrd\b\.?)"
-_CURRENCY = (
-    r"(?:[A-Z]{0,2}[$€£¥₹]|\b(?-i:USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|[CA][AU]D|[SND][EOK]K|PLN|BRL|SGD|HKD|NZD|ZAR))"
-)
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|SGD|HKD|ZAR"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}[$€£¥₹]|\b(?-i:{_CODES}))"
+_COUNTED = rf"(?:{_CURRENCY}|U\.?S\b|(?:\w+ )?(?:dollar|euro|pound|yen|franc|rupee|kron|share|unit|ton))"
 _UNIT = re.compile(
-    rf"(?i)\b(?:in|en) (?:[\w.$€£]+ ){{0,2}}{_SCALE}(?!\w)|\bin ['’]?000['’]?s?\b|\b000['’]?s omitted"
-    rf"|{_CURRENCY},? ?(?:in )?(?:{_SCALE}|['’]?000['’]?s?|[mk]|mm|mn|bn)(?!\w)|\b(?-i:[TkKM](?:EUR|USD|CHF|SEK|€))(?!\w)"
-    rf"|\b{_SCALE} of \w|^{_SCALE}$|^['’]000s?$|^(?:all )?(?:\w+ ){{0,2}}in {_CURRENCY}(?!\w)|^(?:units?|単位|单位) ?[:：]"
+    rf"(?i)\b(?:in|en) (?:[\w.$€£]+ ){{0,2}}{_SCALE}(?!\w| of (?!{_COUNTED}))"
+    rf"|\bin ['’]?000['’]?s?\b|\b000['’]?s omitted"
+    rf"|{_CURRENCY},? ?(?:in )?(?:{_SCALE}|['’]?000['’]?s?|[mk]|mm|mn|bn)(?!\w)|\b(?-i:[TkKM](?:{_CODES}|€))(?!\w)"
+    rf"|\b{_SCALE} of {_COUNTED}|^(?:units?: )?{_SCALE}$|^['’]000s?$"
+    rf"|^(?:all )?(?:\w+ ){{0,2}}in {_CURRENCY}(?!\w)|^(?:単位|单位) ?[:：]"
 )
+_OF_PICTURE = re.compile(r"(?i)(?:fig(?:ure|ura|uur)?|abb(?:ildung)?|illustration|image|photo|chart|diagram)\b")
 _NUMBERED = re.compile(
     r"(?i)(?:table|tab\.|tabelle|tableau|tabla|tabela|tabella|tabel|tabell|exhibit|schedule|таблица|表) ?"
     r"(?-i:[A-Z]?[-.]?\d+(?:[-.]\d+)*[a-z]?|[IVX]+|[A-Z])(?:$|\s*[:.–—-](?!\d)|\s+(?-i:(?![a-z])))|table: "
@@ -27,7 +30,7 @@ _NUMBERED = re.compile(
 
 
 def unit_in(text: str) -> str:
-    """The words that state a unit, as `in millions, except per share` does: the whole line, or what it has in brackets."""
+    """The words of a line that state a unit, such as `in millions, except per share`."""
     if len(text) > MAX_LENGTH:
         return ""
     bracketed: list[str] = re.findall(r"[(\[（]([^()\[\]（）]+)[)\]）]", text)
@@ -74,32 +77,38 @@ def above(rows: Sequence[Block], lines: Sequence[Value], unit: str = "") -> list
 def attach(blocks: Sequence[Block]) -> list[Block]:
     """Gives each table of a document the caption and unit that stand beside it, or in the heading over it."""
     found: list[Block] = []
+    are_below = _are_captions_below(blocks)
     at = 0
     while at < len(blocks):
         if not blocks[at].cells:
             found.append(blocks[at])
             at += 1
             continue
-        own = found.pop() if found and found[-1].kind == "caption" else None
+        own = found.pop() if found and found[-1].kind == "caption" and _is_caption(found[-1]) else None
         end = _end_of_table(blocks, at, own)
         rows = [block for block in blocks[at:end] if block.kind != "caption"]
         lines = [own] if own else []
         while found and len(lines) < 3 and _belongs_to_table(found[-1], lines):
             lines.insert(0, found.pop())
-        if not any(_NUMBERED.match(line.text) for line in lines) and _is_caption_below(blocks, end, bool(lines)):
+        is_named = any(_NUMBERED.match(line.text) for line in lines)
+        if (
+            not is_named
+            and end < len(blocks)
+            and _is_caption(blocks[end])
+            and _stands_below(blocks, end, are_below and not own)
+        ):
             lines.insert(0, blocks[end])
             end += 1
         unit = "" if any(unit_in(line.text) for line in lines) else _unit_before(found)
-        if not unit and end < len(blocks) and _stands_below(blocks, end) and is_unit_line(blocks[end].text):
+        if not unit and end < len(blocks) and _stands_below(blocks, end, False) and is_unit_line(blocks[end].text):
             unit = unit_in(blocks[end].text)
         found += above(rows, [Value(text=line.text, links=line.links) for line in lines], unit)
         at = end
-    # What was styled as a caption, but of a picture.
-    return [
-        replace(block, kind="paragraph") if block.kind == "caption" and not (after and after[0].cells) else block
-        for index, block in enumerate(found)
-        for after in [found[index + 1 : index + 2]]
-    ]
+    for at, block in enumerate(found):
+        # What was styled as a caption may be a picture's.
+        if block.kind == "caption" and not (_is_caption(block) and at + 1 < len(found) and found[at + 1].cells):
+            found[at] = replace(block, kind="paragraph")
+    return found
 
 
 def _end_of_table(blocks: Sequence[Block], start: int, caption: Block | None) -> int:
@@ -122,24 +131,40 @@ def _belongs_to_table(block: Block, below: Sequence[Block]) -> bool:
         return False
     if any(_NUMBERED.match(line.text) for line in below):
         return False
-    if block.kind == "caption" or _NUMBERED.match(block.text) or is_unit_line(block.text):
+    if _is_caption(block) or is_unit_line(block.text):
         return True
     # The name of a statement stands above its unit.
     has_unit = bool(unit_in(block.text)) or (bool(below) and is_unit_line(below[0].text))
     return has_unit and could_be_caption(block.text) and not block.text.endswith(":")
 
 
-def _is_caption_below(blocks: Sequence[Block], at: int, has_one: bool) -> bool:
-    if at == len(blocks) or len(blocks[at].text) > MAX_LENGTH or not _NUMBERED.match(blocks[at].text):
-        return False
-    return not has_one and _stands_below(blocks, at)
+def _is_caption(block: Block) -> bool:
+    if block.kind == "caption":
+        return not _OF_PICTURE.match(block.text)
+    return block.kind == "paragraph" and len(block.text) <= MAX_LENGTH and bool(_NUMBERED.match(block.text))
 
 
-def _stands_below(blocks: Sequence[Block], at: int) -> bool:
+def _are_captions_below(blocks: Sequence[Block]) -> bool:
+    """A caption between two tables is read as the document's other captions are."""
+    votes = 0
+    for at, block in enumerate(blocks):
+        after_table, before_table = at and blocks[at - 1].cells, at + 1 < len(blocks) and blocks[at + 1].cells
+        if bool(after_table) != bool(before_table) and _is_caption(block):
+            votes += 1 if after_table else -1
+    return votes > 0
+
+
+def _stands_below(blocks: Sequence[Block], at: int, by_custom: bool) -> bool:
     """Whether a line under a table is that table's, and not the next one's."""
     following = [block for block in blocks[at + 1 : at + 4] if block.cells or not is_unit_line(block.text)]
-    is_above_next = bool(following) and (bool(following[0].cells) or following[0].kind == "caption")
-    return blocks[at].kind in ("paragraph", "caption") and blocks[at].page == blocks[at - 1].page and not is_above_next
+    is_above_next = bool(following) and (
+        bool(following[0].cells) or (following[0].kind == "caption" and not _is_caption(blocks[at]))
+    )
+    return (
+        blocks[at].kind in ("paragraph", "caption")
+        and blocks[at].page == blocks[at - 1].page
+        and (by_custom or not is_above_next)
+    )
 
 
 def _unit_before(found: Sequence[Block]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from parsers.tables import merged_cells
-from parsers.tables.merged_cells import only_names
+from parsers.tables.headers import only_names
 from parsers.tables.rows import (
     EMPTY,
     Bold,

@@ -13,7 +13,8 @@ _MAX_TITLE_LINES = 12
 # Bare integers are left out: years, grades and steps are common column names.
 _DATUM = re.compile(r"[$€£¥] ?\d[\d,.]*|\d[\d,.]* ?[$€£¥]|[\w.+-]+@[\w-]+\.[\w.-]+|https?://\S+")
 _FIGURE = re.compile(
-    r"[-+−–(]*(?:[A-Z]{3} ?|[A-Z]{0,2}[$€£¥₹] ?)?[-(]?\d[\d\s,.'’:/T-]*\)?(?: ?[%$€£¥₹]| ?[A-Z]{3}|[AP]M|[kKMB]|m|bn)?\)?"
+    r"[-+−–(]*(?:[A-Z]{3} ?|[A-Z]{0,2}[$€£¥₹] ?)?[-(]?\d[\d\s,.'’:/T-]*\)?"
+    r"(?: ?[%$€£¥₹]| ?[A-Z]{3}|[AP]M|[kKMB]|m|bn)?\)?"
 )
 _AMOUNT = re.compile(r"[-+−–(]*(?:[A-Z]{0,3}[$€£¥₹]? ?)[-(]?\d[\d ,.'’]*\)?(?: ?[$€£¥₹])?")
 
@@ -33,6 +34,7 @@ class Bold(Value):
 
 
 EMPTY = Value(text="")
+STRUCK = Value(text="")  # a cell that is empty because its text was struck out
 Grid = list[list[Value]]
 
 
@@ -96,7 +98,8 @@ def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = N
         header, value = name or "", found or EMPTY
         if value.text:
             if text:
-                text += " " if text.endswith(":") and not header else "; "
+                is_value = len(values) == 2 and not any(headers)  # beside its label
+                text += " " if text.endswith(":") and not header else ": " if is_value else "; "
             if label := header.rstrip(": "):
                 text += f"{label}: "
         start = len(text)
@@ -161,5 +164,5 @@ def is_header(values: Sequence[Value]) -> bool:
 def paragraph(values: Sequence[Value], page: int | None, sheet: str | None) -> Block:
     """Turns a row that is not data, such as a title or a note, into a paragraph."""
     distinct = [value for value in dict.fromkeys(values) if value.text]
-    line = row((), distinct if len(distinct) == 1 else values, page=page, sheet=sheet)
+    line = row((), distinct if len(distinct) == 1 else [*values, EMPTY], page=page, sheet=sheet)
     return replace(line, kind="paragraph", cells=())

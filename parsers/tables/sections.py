@@ -24,7 +24,7 @@ def of_rows(body: Grid, *, has_stub_header: bool) -> dict[int, Value]:
     starts = _section_rows(body, has_stub_header)
     if not starts:
         return {}
-    totals = [(at, values[0].text) for at, values in enumerate(body) if _is_total(values)]
+    totals = [(at, values[0].text) for at, values in enumerate(body) if is_total(values)]
     # One `Total` under several sections is the table's own.
     bare_totals = sum(bool(_TOTAL.fullmatch(text.rstrip(":"))) for _, text in totals)
     found: dict[int, Value] = {}
@@ -58,7 +58,7 @@ def _section_rows(body: Grid, has_stub_header: bool) -> set[int]:
     if not full:
         return set()
     usual = [sum(marks) * 2 > len(full) for marks in zip(*map(_look, full), strict=True)]
-    totals = [values[0].text for values in full if _is_total(values)]
+    totals = [values[0].text for values in full if is_total(values)]
     marked = {
         at
         for at in lone
@@ -122,7 +122,7 @@ def _place(
         return above, above
     stands_out = isinstance(label, Bold) and not isinstance(before[0], Bold)
     outdented = label.indent < before[0].indent and label.indent <= above[-1].name.indent
-    if not (_is_total(values) or stands_out or outdented):
+    if not (is_total(values) or stands_out or outdented):
         return above, above
     for exactly in (True, False):
         for depth in reversed(range(len(above))):
@@ -134,7 +134,7 @@ def _place(
     return outer, outer
 
 
-def _is_total(values: Sequence[Value]) -> bool:
+def is_total(values: Sequence[Value]) -> bool:
     return bool(_TOTAL.search(values[0].text)) and len(distinct(values)) > 1
 
 

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import replace
+from itertools import groupby
 
 from parsers.decoding import decode
+from parsers.tables import typed
 from schema.documents import Block, Document
 
 _ITEM = re.compile(r"( *)(?:[-*+•·–◦▪]|\(?([0-9]{1,3})[.)]) +(\S.*)")
@@ -30,10 +32,20 @@ def blocks(text: str) -> list[Block]:
 
 
 def _lines(text: str) -> list[str]:
-    return [line.rstrip() for line in text.replace("\f", "\n\n").expandtabs(4).strip("\n").split("\n")]
+    return [line.rstrip(" \r") for line in text.replace("\f", "\n\n").strip("\n").split("\n")]
 
 
 def _blocks(lines: list[str]) -> list[Block]:
+    found: list[Block] = []
+    for is_prose, parts in groupby(typed.split(lines), lambda part: isinstance(part, str)):
+        if is_prose:
+            found += _prose([str(line).expandtabs(4).rstrip() for line in parts])
+        else:
+            found += (block for table in parts for block in table if isinstance(block, Block))
+    return found
+
+
+def _prose(lines: list[str]) -> list[Block]:
     found: list[tuple[Block, list[str]]] = []
     indents: list[int] = []
     previous = ""  # the line before, if this one may continue it

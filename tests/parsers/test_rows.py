@@ -52,7 +52,7 @@ def test_a_header_may_have_a_blank_corner() -> None:
 
 
 def test_data_is_not_taken_for_a_header() -> None:
-    assert read([["Tea", "$3"], ["Cake", "$4"]]) == [("row", "Tea; $3"), ("row", "Cake; $4")]
+    assert read([["Tea", "$3"], ["Cake", "$4"]]) == [("row", "Tea: $3"), ("row", "Cake: $4")]
     assert read([["Owner:", "Ann"], ["Due:", "May"]]) == [("row", "Owner: Ann"), ("row", "Due: May")]
 
 

@@ -71,7 +71,7 @@ def test_no_layout_loses_a_value(shape: list[list[str]]) -> None:
 
 def test_a_label_above_a_table_with_sections_is_not_its_header() -> None:
     found = read("Budget\nOwner,Ann\nLine,Plan,Spent,Left\nStaff\nPay,9,5,4\nOffice\nRent,3,2,1")
-    assert found[-1] == "Line: Rent; Plan: 3; Spent: 2; Left: 1"
+    assert found[-1] == "Line: Rent; Plan: 3; Spent: 2; Left: 1; Section: Office"
 
 
 def test_a_run_of_months_is_a_header() -> None:

@@ -12,6 +12,7 @@ _AMOUNT = re.compile(
     rf"(?P<sign>[-−+]?) ?(?P<currency>{_CURRENCY})?(?P<inner_sign>[-−]?)(?P<digits>[\d.,'’ ]{{0,40}}\d)"
     r" ?(?P<unit>%|[$€£¥₹₩₽₺₪₫฿]|[^\W\d_]{1,12})?"
 )
+_BRACKETED = re.compile(rf"({_CURRENCY})?\((.*)\)( ?%| ?{_CURRENCY})?")  # as accountants write a loss
 _SCALES = {"k": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 # By decimal mark. Groups of two are Indian.
 _DIGITS = {
@@ -47,8 +48,8 @@ def decimal_mark(cells: Collection[str]) -> str:
 
 def amount(cell: str, mark: str = ".") -> Amount | None:
     text = " ".join(cell.split())
-    bracketed = text.startswith("(") and text.endswith(")")  # as accountants write a loss
-    match = _AMOUNT.fullmatch(text[1:-1] if bracketed else text)
+    bracketed = _BRACKETED.fullmatch(text)
+    match = _AMOUNT.fullmatch("".join(bracketed.groups("")) if bracketed else text)
     if not match or not _DIGITS[mark].fullmatch(match["digits"]):
         return None
     number = Decimal(re.sub(rf"[^\d{mark}]", "", match["digits"]).replace(",", "."))

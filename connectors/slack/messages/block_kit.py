@@ -20,6 +20,10 @@ def as_mrkdwn(blocks: object) -> str:
     return "\n".join(line for block in records(blocks) for line in _lines(block))
 
 
+def has_table(blocks: object) -> bool:
+    return any(block.get("type") in ("table", "data_table") for block in records(blocks))
+
+
 def _lines(block: Record) -> Iterator[str]:
     elements = records(block.get("elements"))
     match block.get("type"):
@@ -35,11 +39,13 @@ def _lines(block: Record) -> Iterator[str]:
         case "markdown":
             text = _MARKDOWN_HEADING.sub("", string(block.get("text")))
             yield _MARKDOWN_LINK.sub(r"<\2|\1>", text)
-        case "table":
-            for row in array(block.get("rows")):
-                yield " | ".join(" ".join(" ".join(_lines(cell)).split()) for cell in records(row))
-        case "raw_text":
-            yield escape(string(block.get("text")))
+        case "table" | "data_table":
+            yield escape(string(block.get("caption")))
+            yield from (f"|{'|'.join(_cell(record(cell)) for cell in array(row))}|" for row in array(block.get("rows")))
+            yield ""
+        case "raw_text" | "raw_number":
+            number = block.get("value")
+            yield escape(string(block.get("text")) or (str(number) if isinstance(number, int | float) else ""))
         case "rich_text":
             yield as_mrkdwn(elements)
         case "rich_text_section":
@@ -53,6 +59,12 @@ def _lines(block: Record) -> Iterator[str]:
             for number, item in enumerate(elements, start=_count(block.get("offset")) + 1):
                 marker = f"{number}." if block.get("style") == "ordered" else "•"
                 yield f"{indent}{marker} {_run(item)}"
+
+
+def _cell(cell: Record) -> str:
+    text = " ".join(" ".join(_lines(cell)).replace("```", "").split())
+    runs = [run for section in records(cell.get("elements")) for run in records(section.get("elements"))]
+    return f" *{text}* " if text and runs and all(record(run.get("style")).get("bold") for run in runs) else f" {text} "
 
 
 def _count(value: object) -> int:

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from connectors.slack.fields import Record, record, records, string
 from connectors.slack.messages import forwards
-from connectors.slack.messages.block_kit import as_mrkdwn
+from connectors.slack.messages.block_kit import as_mrkdwn, has_table
 from connectors.slack.messages.mrkdwn import Mrkdwn, escape, unescape, without_channel_labels
 from schema.documents import Block, Document, Hyperlink
 from schema.errors import UnreadableError
+from text.words import words
 
 # Until 2018 Slack wrote these sentences itself, around the author's words.
 _UPLOAD = re.compile(
@@ -73,7 +74,15 @@ def _longer_version(text: str, layout: object, reader: Mrkdwn) -> list[Block]:
     laid_out = as_mrkdwn(layout)
     if laid_out in ("", text):
         return reader.blocks(text)
+    if has_table(layout):
+        return _with_summary(reader.blocks(text), reader.blocks(laid_out))
     return max(reader.blocks(text), reader.blocks(laid_out), key=_letter_count)
+
+
+def _with_summary(summary: list[Block], laid_out: list[Block]) -> list[Block]:
+    """Beside a table, `text` may be the same table flattened, or all that says what the table is about."""
+    known = set(words(" ".join(block.text for block in laid_out)))
+    return [*(block for block in summary if not known.issuperset(words(block.text))), *laid_out]
 
 
 def _letter_count(blocks: list[Block]) -> int:
@@ -83,7 +92,9 @@ def _letter_count(blocks: list[Block]) -> int:
 def _is_preview(attachment: Record, message: Record) -> bool:
     if any(map(attachment.get, _PREVIEW_URLS)):
         return True
-    # Only an app can write an attachment of its own.
+    if has_table(attachment.get("blocks")):
+        return False  # Slack attaches a table that somebody pastes
+    # Otherwise only an app can write an attachment of its own.
     by_app = message.get("bot_id") or message.get("app_id") or message.get("subtype") == "bot_message"
     return not by_app and bool(message.get("user"))
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
+from parsers.tables import typed
+from parsers.tables.rows import Bold, Value
 from schema.documents import Block, BlockKind, Hyperlink
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # Slack writes only the three above. The others are ours, to protect literal text from the rules below.
-_MARK_ENTITIES = {mark: f"&#{ord(mark)};" for mark in "*_~`:"}
+_MARK_ENTITIES = {mark: f"&#{ord(mark)};" for mark in "*_~`:|"}
 _CHARACTERS = {entity: character for character, entity in (_ENTITIES | _MARK_ENTITIES).items()}
 _ENTITY = re.compile("|".join(_CHARACTERS))
 _ESCAPE = str.maketrans(_ENTITIES | _MARK_ENTITIES)
@@ -22,6 +24,7 @@ _QUOTE_REST = re.compile(r"\s*(?:&gt;|>){3}")
 _QUOTE = re.compile(r"\s*(?:&gt;|>)(?![\d=])")  # ">5 people" is a comparison
 _LIST = re.compile(r"([ \t]*)(?:[•◦▪▫‣]\ufe0e?\s*|[*-]\s+|(\d{1,3})[.)]\s+)")
 _TAG = re.compile(r"<([@#!][^<>|]+|[A-Za-z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
+_TAG_BAR = "\x01"  # stands for the bar inside a tag, which parts no cells
 _CHANNEL_IN_JSON = re.compile(r'<#(\w+)\|(?:[^<>"\\]|\\.)*>')
 _BARE_URL = re.compile(r"https?://[^\s<>`\0]*[^\s<>`\0*_~.,;:!?)]")
 _SLOT = re.compile(r"\0(\d+)\0")
@@ -55,7 +58,9 @@ class Mrkdwn:
         self._titles = titles
 
     def blocks(self, text: str) -> list[Block]:
-        return [block for block in self._blocks(text) if block.text.strip()]
+        # A message has no headings, so a table's caption stays a line of it.
+        found = (replace(block, kind="paragraph") if block.kind == "caption" else block for block in self._blocks(text))
+        return [block for block in found if block.text.strip()]
 
     def line(self, text: str, kind: BlockKind) -> Block:
         if not _MARKUP_CHARACTER.search(text):
@@ -84,9 +89,19 @@ class Mrkdwn:
         for index, part in enumerate(_FENCE.split(text)):
             if index % 2:
                 code = unescape(_TAG.sub(self._tag_in_code, part)).replace("\r\n", "\n").strip("\n")
-                yield Block(kind="code", text=code.rstrip())
+                yield from typed.in_code(code) or [Block(kind="code", text=code.rstrip())]
                 continue
-            for line in part.splitlines():
+            lines = part.splitlines()
+            if not quoting and not any(map(_QUOTE.match, lines)):
+                lines = [_TAG.sub(lambda tag: tag[0].replace("|", _TAG_BAR), line) for line in lines]
+                pieces = list(typed.split(lines, self._cell))
+            else:
+                pieces = [*lines]
+            for piece in pieces:
+                if not isinstance(piece, str):
+                    yield from piece
+                    continue
+                line = piece.replace(_TAG_BAR, "|")
                 if not quoting and (rest := _QUOTE_REST.match(line)):
                     quoting, line = True, line[rest.end() :]
                 if quote := _QUOTE.match(line):
@@ -102,6 +117,10 @@ class Mrkdwn:
                     yield replace(self.line(line, "item"), level=level, number=number)
                 else:
                     yield self.line(line, "paragraph")
+
+    def _cell(self, text: str) -> Value:
+        line = self.line(text.replace(_TAG_BAR, "|").strip(), "paragraph")
+        return (Bold if _BOLD.fullmatch(text.strip()) else Value)(text=line.text, links=line.links)
 
     def _tag_in_code(self, tag: re.Match[str]) -> str:
         return escape(self._tag(tag)[0]) if tag[1][0] in "@#!" else tag[2] or tag[1]

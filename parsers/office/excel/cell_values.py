@@ -1,76 +1,103 @@
-"""A spreadsheet cell's value, written much as its number format shows it."""
+"""A spreadsheet cell's value, written as its number format shows it."""
 
+import calendar
 import re
-from datetime import datetime, time, timedelta
-from decimal import ROUND_HALF_UP, Context, Decimal
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 
-# Quoted text, escapes, padding and [colour] or [$currency-locale] codes: everything but the digits.
-_LITERAL = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]')
-_DIGITS = re.compile(r"[#0?][#0?,]*(?:\.([#0?]+))?")
-_EXACT = Context(prec=400, rounding=ROUND_HALF_UP)  # Excel rounds halves up, and Python to even
+from parsers.office.excel import number_formats
+from parsers.office.excel.number_formats import Section
+
+_CODE = re.compile(r"(?i)am/pm|a/p|\[(?:h+|m+|s+)\]|y+|e+|m+|d+|h+|s+(?:\.0+)?")
+_SECONDS = {"h": 3600, "n": 60, "s": 1}
 
 
 def display(value: object, number_format: str) -> str:
+    """Empty if the format shows nothing for this value."""
+    parts = number_formats.sections(number_format)
     match value:
         case None:
             return ""
         case bool():
-            return "TRUE" if value else "FALSE"
+            return _text("TRUE" if value else "FALSE", parts)
         case datetime():
-            # ISO order, because 01/02 means two different days.
-            day = value.date().isoformat()
-            return f"{day} {_clock(value.time())}" if value.time() != time() else day
+            return _moment(value, parts[0])
+        case date():
+            return _moment(datetime.combine(value, time()), parts[0])
         case time():
-            return _clock(value)
+            return _clock(value, _codes(parts[0]))
         case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            sign = "-" if value < timedelta() else ""
-            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            return _duration(value, _codes(parts[0]))
         case int() | float():
-            return _number(value, number_format)
-    return " ".join(str(value).split())
+            return number_formats.number(value, number_format)
+    return _text(str(value), parts)
 
 
-def _clock(moment: time) -> str:
-    return moment.isoformat("seconds" if moment.second else "minutes")
+def _text(text: str, parts: list[Section]) -> str:
+    section = parts[-1]
+    if (at := section.bare.find("@")) >= 0:
+        text = section.text(0, at) + text + section.text(at + 1)
+    elif len(parts) == 4 and "general" not in section.bare.lower():
+        text = section.text()
+    return " ".join(text.split())
 
 
-def _number(value: float, number_format: str) -> str:
-    # Excel keeps 15 digits; the rest is binary noise, as in 0.1 + 0.2.
-    number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
-    section, *others = number_format.split(";")
-    # Negative amounts may have a word of their own, as in `0 "Dr";0 "Cr"`.
-    if number < 0 and others and _words(others[0]) != _words(section):
-        section = re.sub(r"(?<![_*])\\?[()-](?![^\[]*\])", "", others[0])  # its own sign would be a second
-    bare = _LITERAL.sub(lambda literal: "\0" * len(literal[0]), section)
-    patterns = list(_DIGITS.finditer(bare))
-    # Fractions, exponents, phone numbers and amounts scaled to thousands are given in full.
-    if len(patterns) != 1 or re.search(r",(?![#0?])", bare) or not number.is_finite():
-        return f"{number:f}"
-    digits = patterns[0]
-    decimals = digits[1] or ""
-    scaled = abs(number) * (100 if "%" in bare else 1)
-    rounded = scaled.quantize(Decimal(10) ** -len(decimals), context=_EXACT)
-    whole, _, fraction = format(rounded, ",f" if "," in digits[0] else "f").partition(".")
-    whole = whole.zfill(digits[0].partition(".")[0].count("0"))  # postcodes and staff numbers
-    fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
-    before, after = _shown(section[: digits.start()]).lstrip(), _shown(section[digits.end() :]).rstrip()
-    sign = "-" if number < 0 and rounded else ""
-    amount = f"{whole}.{fraction}" if fraction else whole
-    return f"{sign}{before.removeprefix('+') if sign else before}{amount}{after}"
+@lru_cache(maxsize=1024)
+def _codes(section: Section) -> dict[str, re.Match[str]]:
+    """The codes in a format, by their letter. Here "n" stands for minutes, and "w" for the day of the week."""
+    found = [] if "general" in section.bare.lower() else list(_CODE.finditer(section.bare))
+    letters = [code[0].lower().lstrip("[")[0].replace("e", "y") for code in found]
+    codes = {}
+    for at, (letter, code) in enumerate(zip(letters, found, strict=True)):
+        beside_clock = letters[at - 1 : at] == ["h"] or letters[at + 1 : at + 2] == ["s"]
+        if letter == "m" and (code[0].startswith("[") or (beside_clock and len(code[0]) < 3)):
+            codes["n"] = code
+        else:
+            codes["w" if letter == "d" and len(code[0]) > 2 else letter] = code
+    return codes
 
 
-def _words(section: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|[▲▼↑↓]", _shown(section))
+def _moment(value: datetime, section: Section) -> str:
+    """Only the parts that the format shows. A birthday typed as `3 May` is stored with the current year."""
+    codes = _codes(section)
+    shown = {letter: codes[letter] for letter in codes if letter in "ymdw"}
+    clock = _clock(value.time(), codes) if not codes or codes.keys() & _SECONDS.keys() else ""
+    if not codes or shown.keys() >= {"y", "m", "d"}:
+        # ISO order, because 01/02 means two different days.
+        return f"{value.date().isoformat()} {clock if value.time() != time() else ''}".rstrip()
+    if not shown:
+        return clock
+    names = {"w": calendar.day_name[value.weekday()], "d": value.day, "m": calendar.month_name[value.month]}
+    names["y"] = value.year
+    if len(shown) > 1 and not re.search(r"[^\W\d]", re.sub(_CODE, "", section.text())):
+        return " ".join([*(str(name) for letter, name in names.items() if letter in shown), clock]).rstrip()
+    # The format has words of its own, as `"FY"yy` has.
+    text, end = "", 0
+    for letter, code in shown.items():
+        short = {"y": value.year % 100, "m": value.month, "d": value.day}.get(letter) if len(code[0]) < 3 else None
+        text += section.text(end, code.start()) + str(names[letter] if short is None else short).zfill(len(code[0]) % 3)
+        end = code.end()
+    rest = min((code.start() for code in codes.values() if code.start() >= end), default=None)
+    return " ".join(f"{text}{section.text(end, rest)} {clock}".split())
 
 
-def _shown(affix: str) -> str:
-    """The currency, unit or percent sign that a format puts beside the digits."""
+def _clock(moment: time, codes: dict[str, re.Match[str]]) -> str:
+    if "n" in codes and "h" not in codes:
+        return f"{moment.minute:02}:{_seconds(moment.second + moment.microsecond / 1e6, codes)}"
+    seconds = f":{moment.second:02}" if moment.second and ("s" in codes or not codes) else ""
+    if "a" in codes:
+        return f"{moment.hour % 12 or 12}:{moment.minute:02}{seconds} {'AM' if moment.hour < 12 else 'PM'}"
+    return f"{moment.hour:02}:{moment.minute:02}{seconds}"
 
-    def text(literal: re.Match[str]) -> str:
-        code = literal[0]
-        if code.startswith("[$"):
-            return code[2:-1].partition("-")[0]
-        return {'"': code[1:-1], "\\": code[1:]}.get(code[0], "")
 
-    return _LITERAL.sub(text, affix)
+def _duration(value: timedelta, codes: dict[str, re.Match[str]]) -> str:
+    first, *others = [letter for letter in _SECONDS if letter in codes] or _SECONDS
+    has_fraction = "s" in codes and "." in codes["s"][0]
+    count, rest = divmod(round(abs(value.total_seconds()), 3 if has_fraction else 0), _SECONDS[first])
+    parts = [_seconds(rest % 60, codes) if letter == "s" else f"{int(rest // 60):02}" for letter in others]
+    return ("-" if value < timedelta() else "") + ":".join([str(int(count)), *parts])
+
+
+def _seconds(seconds: float, codes: dict[str, re.Match[str]]) -> str:
+    places = codes["s"][0].count("0") if "s" in codes else 0
+    return f"{seconds:0{places + 3}.{places}f}" if places else f"{int(seconds):02}"

@@ -1,14 +1,15 @@
 """Excel workbooks: the visible cells and text boxes of every visible sheet, with formulas as last calculated."""
 
-import re
 import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from io import BytesIO
+from typing import Any, NamedTuple
 
 import openpyxl
+from lxml import etree
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
@@ -19,38 +20,60 @@ from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from parsers import limits
 from parsers.hidden_content import HiddenContent, with_hidden_notes
+from parsers.left_out import LeftOut, Part, with_left_out
 from parsers.office import drawings
+from parsers.office.excel import rich_text
 from parsers.office.excel.cell_values import display
 from parsers.office.excel.hidden_cells import Visibility
 from parsers.office.zip_container import Package, opened
 from parsers.tables import find_tables
-from parsers.tables.merged_cells import Grid
-from parsers.tables.rows import EMPTY, Bold, Value, check_size
+from parsers.tables.rows import EMPTY, STRUCK, Bold, Grid, Value, check_size
 from schema.documents import Block, Document, Hyperlink
 
 _TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
-_BLANK_FORMAT = re.compile(r'(?:""|\s)*(?:;(?:""|\s)*){2,3}')  # ";;;", which shows nothing
 _Cells = dict[int, dict[int, Value]]  # by row, then column
+
+
+class _Look(NamedTuple):
+    number_format: str = ""
+    kind: type[Value] = Value
+    struck: bool = False
+    indent: float = 0
 
 
 def parse(data: bytes) -> Document:
     sheets = []
     notes: list[str] = []
     counts: Counter[str] = Counter()
+    left_out = LeftOut()
     # openpyxl warns about each feature that it would lose on saving, and nothing is saved here.
     with opened(data, ".xlsx") as (package, stream), warnings.catch_warnings(action="ignore"):
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
+            _keep_runs(workbook, package)
             for sheet in workbook.worksheets:
                 number, hidden = workbook.sheetnames.index(sheet.title) + 1, HiddenContent()
                 if sheet.sheet_state == "visible":
-                    sheets.append(_sheet(sheet, package, counts, hidden))
+                    sheets.append(_sheet(sheet, package, counts, hidden, left_out))
                     notes += hidden.notes(f"on sheet {number}")
                 else:
                     notes.append(f"sheet {number} is hidden")
     unsaved = f"formulas with no saved result: {counts['unsaved']:,}; open the file and save it again"
     document = Document(blocks=tuple(find_tables.named(sheets)), omissions=(unsaved,) if counts["unsaved"] else ())
-    return with_hidden_notes(document, notes)
+    return with_left_out(with_hidden_notes(document, notes), left_out)
+
+
+def _keep_runs(workbook: Any, package: Package) -> None:
+    """Reads the shared strings again with their runs, if anything in the workbook is struck out."""
+    for part in (
+        package.related(package.related("", "officeDocument")[0], "sharedStrings") if workbook.worksheets else ()
+    ):
+        content = package.read(part) or b""
+        if b"strike" in content or any(font.strike for font in workbook._fonts):
+            strings = workbook.worksheets[0]._shared_strings
+            for index, (_, string) in enumerate(etree.iterparse(BytesIO(content), tag="{*}si", resolve_entities=False)):
+                strings[index] = rich_text.read(string) or strings[index]
+                string.clear()
 
 
 class _Parser(WorkSheetParser):
@@ -63,6 +86,8 @@ class _Parser(WorkSheetParser):
         text = element[0][0].text if plain and element[0][0].tag == _TEXT_TAG else None
         if text:
             element.remove(element[0])
+        elif element.get("t") == "inlineStr" and len(element):
+            text = rich_text.read(element[-1])
         cell = super().parse_cell(element)
         cell["value"] = text or cell["value"]
         # Programs that write formulas without calculating them leave no result. One of "" has the type "str".
@@ -71,10 +96,13 @@ class _Parser(WorkSheetParser):
         return cell
 
 
-def _sheet(sheet: Any, package: Package, counts: Counter[str], hidden: HiddenContent) -> tuple[str, list[Block]]:
+def _sheet(
+    sheet: Any, package: Package, counts: Counter[str], hidden: HiddenContent, left_out: LeftOut
+) -> tuple[str, list[Block]]:
     name, book, part = " ".join(sheet.title.split()), sheet.parent, sheet._worksheet_path
     cells: _Cells = {}
-    styles: dict[int, tuple[str, type[Value]]] = {}
+    styles: dict[int, _Look] = {}
+    struck: list[tuple[int, int]] = []
     with sheet._get_source() as source:
         formats = {"date_formats": book._date_formats, "timedelta_formats": book._timedelta_formats}
         parser: Any = _Parser(source, sheet._shared_strings, data_only=True, epoch=book.epoch, **formats)
@@ -84,16 +112,24 @@ def _sheet(sheet: Any, package: Package, counts: Counter[str], hidden: HiddenCon
                     continue
                 if (style := cell["style_id"] or 0) not in styles:
                     styles[style] = _style(sheet, style)
-                number_format, kind = styles[style]
-                if _BLANK_FORMAT.fullmatch(number_format) and (
-                    number_format.count(";") == 3 or not isinstance(content, str)
-                ):
+                look = styles[style]
+                content, withdrawn = rich_text.in_force(content, struck=look.struck)
+                left_out[Part.STRUCK] += withdrawn
+                if text := display(unescape(content) if isinstance(content, str) else content, look.number_format):
+                    indent = look.indent + (len(content) - len(content.lstrip()) if isinstance(content, str) else 0)
+                    cells.setdefault(number, {})[cell["column"]] = look.kind(text=text, indent=indent)
+                elif withdrawn:
+                    struck.append((number, cell["column"]))
+                elif content and str(content).strip():  # a format such as ";;;" shows nothing
                     hidden.others["cells"] += 1
-                elif text := display(unescape(content) if isinstance(content, str) else content, number_format):
-                    cells.setdefault(number, {})[cell["column"]] = kind(text=text)
             counts["cells"] += len(cells.get(number, ()))
             limits.check(counts["cells"], limits.CELLS, "cells or more")
     counts["unsaved"] += parser.unsaved
+
+    # Excel saves each thread of comments as one note too.
+    left_out[Part.COMMENT] += sum(
+        len(package.xml(name).findall(".//{*}comment")) for name in package.related(part, "comments")
+    )
 
     relations = package.relations(part)
     for link in parser.hyperlinks.hyperlink:
@@ -101,6 +137,8 @@ def _sheet(sheet: Any, package: Package, counts: Counter[str], hidden: HiddenCon
         if link.id in relations and column and number and (value := cells.get(number, {}).get(column)):
             span = Hyperlink(start=0, end=len(value.text), url=relations[link.id].target)
             cells[number][column] = replace(value, links=(span,))
+    for number, column in struck:
+        cells.get(number, {}).setdefault(column, STRUCK)
     merges = [merge.bounds for merge in parser.merged_cells.mergeCell] if parser.merged_cells else []
     visibility = Visibility(parser.row_dimensions, parser.column_dimensions, parser.sheet_format)
     blocks = find_tables.blocks(_grid(cells, merges, visibility, hidden), sheet=name)
@@ -110,12 +148,14 @@ def _sheet(sheet: Any, package: Package, counts: Counter[str], hidden: HiddenCon
     return name, blocks
 
 
-def _style(sheet: Any, style: int) -> tuple[str, type[Value]]:
+def _style(sheet: Any, style: int) -> _Look:
     cell = ReadOnlyCell(sheet, 1, 1, None, style_id=style)
     try:
-        return cell.number_format or "", Bold if cell.font.b else Value
+        return _Look(
+            cell.number_format or "", Bold if cell.font.b else Value, bool(cell.font.strike), cell.alignment.indent
+        )
     except IndexError:  # some exporters refer to styles that they never wrote
-        return "", Value
+        return _Look()
 
 
 def _grid(

@@ -136,6 +136,8 @@ class _PartReader:
             self.title = text
         elif role.rank or role.style == "title":
             yield labelled(Block(kind="heading", text=text, level=role.rank or 1, links=links), role.label)
+        elif role.style == "caption" and not self._nesting:
+            yield replace(labelled(Block(kind="heading", text=text, links=links), role.label), kind="caption")
         elif role.depth:
             yield labelled(Block(kind="item", text=text, level=role.depth, links=links), role.label)
         else:
@@ -195,10 +197,12 @@ class _PartReader:
         grid: merged_cells.Grid = []
         for row, row_cells in zip(rows, cells, strict=True):
             values = [EMPTY] * _columns(setting(row, "trPr", "gridBefore"), 0)
+            # Shading sets a header or a label apart, as bold type does, unless it only stripes the rows.
+            is_stripe = bool(grid) and all(map(_is_shaded, row_cells))
             for cell in row_cells:
                 value = self.value(cell)
-                if value.text and _is_bold(cell):
-                    value = Bold(text=value.text, links=value.links)
+                kind = Bold if value.text and (_is_bold(cell) or (_is_shaded(cell) and not is_stripe)) else Value
+                value = kind(text=value.text, links=value.links, indent=0 if values else _indent(cell))
                 if _is_covered(cell, "vMerge") and grid:
                     value = next(iter(grid[-1][len(values) :]), value)
                 elif _is_covered(cell, "hMerge") and values:
@@ -207,7 +211,10 @@ class _PartReader:
             grid.append(values)
         # Rows that repeat on each page are the header, unless the author marked them all.
         marked = next((index for index, row in enumerate(rows) if not is_on(row, "trPr", "tblHeader")), 0)
-        yield from merged_cells.blocks(grid, header_rows=marked or None)
+        look = element.find(f"{W}tblPr/{W}tblLook")
+        is_form = look is not None and (look.get(W + "firstRow"), look.get(W + "firstColumn")) == ("0", "1")
+        is_form = is_form and all(len(row) <= 2 for row in cells) and not isinstance(grid[0][-1], Bold)
+        yield from merged_cells.blocks(grid, header_rows=marked or (0 if is_form else None))
 
 
 def _is_deleted(element: Element, *path: str) -> bool:
@@ -221,6 +228,17 @@ def _is_covered(cell: Element, merge: str) -> bool:
 
 def _is_bold(paragraph: Element) -> bool:
     return all(is_on(run, "rPr", "b") for run in find(paragraph, "r") if run.findtext(W + "t", "").strip())
+
+
+def _is_shaded(cell: Element) -> bool:
+    shading = cell.find(f"{W}tcPr/{W}shd")
+    return shading is not None and shading.get(W + "fill", "auto").upper() not in ("AUTO", "FFFFFF")
+
+
+def _indent(cell: Element) -> int:
+    indent = cell.find(f"{W}p/{W}pPr/{W}ind")
+    twips = "" if indent is None else indent.get(W + "left") or indent.get(W + "start") or ""
+    return int(twips) if twips.isdecimal() else 0
 
 
 def _columns(value: str | None, default: int) -> int:

@@ -220,3 +220,48 @@ def test_any_text_gives_storable_blocks(text: str) -> None:
         assert b"\0" not in block.text.encode()
         assert block.kind == "code" or "\n" not in block.text
         assert all(0 <= link.start < link.end <= len(block.text) for link in block.links)
+
+
+def test_a_table_block_gives_rows_wherever_it_is():
+    def rich(*runs):
+        return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(runs)}]}
+
+    head = [{"type": "raw_text", "text": text} for text in ("Plan", "Seats", "Owner")]
+    link = rich({"type": "link", "url": URL, "text": "Pro | EU"})
+    rows = [head, [link, {"type": "raw_number", "value": 12}, rich({"type": "user", "user_id": "U1"})]]
+    rows.append([{"type": "raw_text", "text": "a|b"}, None, {"type": "raw_text", "text": "*none*"}])
+    table = {"type": "table", "rows": rows}
+    expected = [
+        "paragraph|New prices",
+        "row|Plan: Pro | EU; Seats: 12; Owner: @Ada Park",
+        "row|Plan: a|b; Owner: *none*",
+    ]
+    pasted = {"user": "U1", "attachments": [{"fallback": "[no preview available]", "blocks": [table]}]}
+    assert lines("New prices", **pasted) == expected
+    assert lines("New prices", blocks=[table]) == expected
+    assert lines("New prices", blocks=[table | {"type": "data_table", "caption": "New prices"}]) == expected
+    assert links(blocks(**pasted)[0]) == [("Pro | EU", URL)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```Plan   Seats\nPro    12\nFree   3```",
+        "```\n plan | seats\n------+------\n Pro  |    12\n Free |     3\n(2 rows)\n```",
+        "| Plan | Seats |\n|---|---|\n| *Pro* | 12 |\n| Free | 3 |",
+    ],
+)
+def test_a_typed_table_gives_rows(text):
+    assert [line.lower() for line in lines(text)[:2]] == ["row|plan: pro; seats: 12", "row|plan: free; seats: 3"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "cat a | sort\ncat b | uniq\ncat c | head",
+        "make test   # all\nmake lint   # style\nmake docs   # manual",
+        "Width   = 1\nHeight  = 2\nDepth   = 3",
+    ],
+)
+def test_code_that_lines_up_stays_code(code):
+    assert lines(f"```{code}```") == [f"code|{code}"]

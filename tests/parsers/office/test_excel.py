@@ -1,13 +1,21 @@
 import io
+import re
 import zipfile
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 import pytest
 from openpyxl import Workbook
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.comments import Comment
+from openpyxl.styles import Font
+from openpyxl.xml.constants import REL_NS, SHEET_MAIN_NS
 
 from parsers.office.excel.cell_values import display
 from parsers.office.excel.xlsx_file import parse
 from schema.errors import UnreadableError
+
+ACCOUNTING = '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'
 
 
 def make(**sheets: list[list[object]]) -> bytes:
@@ -29,6 +37,19 @@ def edited(data: bytes, old: bytes, new: bytes) -> bytes:
         assert any(old in source.read(name) for name in source.namelist())
         for name in source.namelist():
             target.writestr(name, source.read(name).replace(old, new))
+    return stream.getvalue()
+
+
+def with_shared_string(data, runs):
+    kind = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    data = edited(data, b"</Types>", b'<Override PartName="/xl/s.xml" ContentType="%b"/></Types>' % kind)
+    link = f'<Relationship Id="s" Type="{REL_NS}/sharedStrings" Target="s.xml"/><Relationship '
+    stream = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(stream, "w") as target:
+        for name in source.namelist():
+            count = int(name == "xl/_rels/workbook.xml.rels")
+            target.writestr(name, source.read(name).replace(b"<Relationship ", link.encode(), count))
+        target.writestr("xl/s.xml", f'<sst xmlns="{SHEET_MAIN_NS}"><si>{runs.decode()}</si></sst>')
     return stream.getvalue()
 
 
@@ -66,14 +87,44 @@ def test_unsupported_features_raise_no_warning() -> None:
         (0.125, "0.0%", "12.5%"),
         (0.125, "0%", "13%"),
         (5, '0"%"', "5%"),
-        (-1234.5, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)', "-$1,234.50"),
+        (-1234.5, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)', "($1,234.50)"),
         (1200, "#,##0\\ [$€-407]", "1,200 €"),
         (2134, "00000", "02134"),
-        (2500000, '0.0,,"M"', "2500000"),
-        (0.5, "# ?/?", "0.5"),
+        (2500000, '0.0,,"M"', "2.5M"),
+        (1234567, "#,##0,", "1,235"),
+        (1500, '[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', "1.5K"),
+        (-15, '[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', "-15"),
+        (-12, "0;[Red]0", "-12"),
+        (-12, "+0;-0", "-12"),
+        (-0.001, "0.00", "0.00"),
+        (-12, ACCOUNTING, "$(12.00)"),
+        (0, ACCOUNTING, "$-"),
+        (0, '0;-0;"nil"', "nil"),
+        (1.5, "0.##", "1.5"),
+        (42, '"INV-"00000', "INV-00042"),
+        (1234567, "000-00-0000", "001-23-4567"),
+        (5551234567, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(555) 123-4567"),
+        (12, 'General" kg; net"', "12 kg; net"),
+        (12345.6, "0.00E+00", "12345.6"),
+        (7, "@", "7"),
+        ("a7", '"ID-"@', "ID-a7"),
+        (2.26, "# ?/4", "2 1/4"),
+        (1.5, "?/?", "3/2"),
+        (datetime.fromisoformat("2026-03-02 09:05"), "m/d/yy", "2026-03-02"),
+        (datetime.fromisoformat("2026-03-02 09:05"), "m/d/yy h:mm", "2026-03-02 09:05"),
+        (datetime.fromisoformat("2026-03-02 14:05"), "h:mm AM/PM", "2:05 PM"),
+        (date(2026, 3, 2), "d-mmm", "2 March"),
+        (date(2026, 3, 2), "[$-409]mm/dd;@", "2 March"),
+        (date(2026, 3, 2), "mmm-yy", "March 2026"),
+        (date(2026, 3, 2), "dddd", "Monday"),
+        (date(2026, 3, 2), '"FY"yy', "FY26"),
+        (date(2026, 3, 2), 'm"月"d"日"', "3月2日"),
+        (time(0, 4, 5), "mm:ss", "04:05"),
+        (timedelta(minutes=95, seconds=3), "[mm]:ss", "95:03"),
+        (0.5, "# ?/?", "1/2"),
         (True, "General", "TRUE"),
         (time(9, 30), "h:mm", "09:30"),
-        (timedelta(hours=37.5), "[h]:mm", "37:30:00"),
+        (timedelta(hours=37.5), "[h]:mm", "37:30"),
     ],
 )
 def test_values_read_as_shown(value: object, number_format: str, shown: str) -> None:
@@ -120,6 +171,27 @@ def test_a_strict_template_with_macros() -> None:
     assert parse(data).blocks[0].text == "Oslo"
 
 
-@pytest.mark.parametrize("negative", ['0 "Cr"', '[Red]\\-0 "Cr"', '\\(0 "Cr"\\)_-'])
-def test_a_negative_amount_has_its_own_word(negative: str) -> None:
-    assert [display(value, f'0 "Dr";{negative}') for value in (40, -40)] == ["40 Dr", "-40 Cr"]
+def test_a_negative_amount_has_its_own_word() -> None:
+    assert [display(value, '0 "Dr";0 "Cr"') for value in (40, -40)] == ["40 Dr", "40 Cr"]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_struck_text_and_comments_stay_out_and_are_counted(shared):
+    workbook = Workbook()
+    sheet = workbook.worksheets[0]
+    changed = CellRichText(TextBlock(InlineFont(strike=True), "$25"), " $40")
+    for row in (["Item", "Limit"], ["Taxi", changed], ["Minibar", 15], ["Hotel", 185]):
+        sheet.append(row)
+    sheet["A3"].font = sheet["B3"].font = Font(strike=True)
+    sheet["B4"].comment = Comment("Should be 200", "Ann")
+    workbook.save(stream := io.BytesIO())
+    data = stream.getvalue()
+    if shared:  # as Excel saves it
+        runs = b'<r><rPr><strike/></rPr><t>$25</t></r><r><rPr/><t xml:space="preserve"> $40</t></r>'
+        with zipfile.ZipFile(stream) as package:
+            cell = re.search(rb'<c r="B2".*?</c>', package.read("xl/worksheets/sheet1.xml"))[0]
+        data = edited(data, cell, b'<c r="B2" t="s"><v>0</v></c>')
+        data = with_shared_string(data, runs)
+    document = parse(data)
+    assert [block.text for block in document.blocks] == ["Item: Taxi; Limit: $40", "Item: Hotel; Limit: 185"]
+    assert document.omissions == ("comments left out: 1", "pieces of struck-out text left out: 3")

@@ -150,7 +150,7 @@ def test_bold_labels_down_the_side_are_no_header() -> None:
         left, right = table.add_row().cells
         left.paragraphs[0].add_run(label).bold = True
         right.text = text
-    assert [block.text for block in read(file).blocks] == ["Customer; Globex", "Term; Two years"]
+    assert [block.text for block in read(file).blocks] == ["Customer: Globex", "Term: Two years"]
 
 
 def test_two_years_merged_over_signs_and_figures_are_the_header() -> None:
