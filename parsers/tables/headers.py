@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from parsers.tables.captions import is_unit_line
 from parsers.tables.forms import is_form
 from parsers.tables.rows import Bold, Grid, Value, distinct, is_figure, is_header, title_lines
 
@@ -11,6 +12,7 @@ _MISSING = re.compile(r"(?i)n/?a|tb[acd]|none|[-–—?]+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DATED = re.compile(r"(?:\d\d?[./-]){0,2}(?:19|20)\d\d(?:[./-]\d\d){0,2}|[$€£]['’]?000")
+_DIGITS = re.compile(r"\d+[A-Z]?")
 _AMOUNT = re.compile(r"[-(]?(?:\d+\.\d\d|\d{1,3}(?:,\d{3})+(?:\.\d+)?)\)?")
 
 
@@ -32,12 +34,17 @@ def find(grid: Grid, marked: int | None) -> tuple[int, int]:
     start = next((index for index in range(marked or 0) if not is_spanning(grid[index])), None)
     is_marked = marked and start is not None
     start = title_lines(grid) if start is None else start
+    if not is_marked and len(line := distinct(grid[start])) == 2 and is_unit_line(line[0].text):
+        # A unit and a period, above the names of the columns.
+        start += any(not values[0].text and len(distinct(values)) > 1 for values in grid[start + 1 : start + 2])
     end = marked if marked and is_marked else start + 1
     if not is_marked and (first := _form_start(grid, start)) is not None:
         return first, first
     if (end == start + 1 and is_form(grid[start:], marked=bool(is_marked))) or (
-        not is_marked and _is_data(grid[start])
+        not is_marked and _is_data(grid[start], grid[start + 1 : start + 2])
     ):
+        # The line above may name the first of several sections.
+        start -= bool(start) and is_spanning(grid[start - 1]) and any(map(is_spanning, grid[start:-1]))
         return start, start
     while start and (
         _groups_columns(grid[start - 1], grid[start]) or _merge_group_labels(grid[start - 1], grid[start])
@@ -54,10 +61,22 @@ def _form_start(grid: Grid, start: int) -> int | None:
     return first if first is not None and is_form(grid[start:], marked=False) else None
 
 
-def _is_data(values: list[Value]) -> bool:
-    """Whether a row that nothing marks as a header has a label and amounts such as 3.50 or 1,200."""
-    amounts = [value for value in values[1:] if _AMOUNT.fullmatch(value.text) and not isinstance(value, Bold)]
-    return not is_header(values) or bool(values[0].text and amounts)
+def _is_data(values: list[Value], below: Grid) -> bool:
+    """Whether a row that nothing marks as a header has amounts such as 3.50, or ids or dates like those under it."""
+    if not is_header(values) or not values[0].text or isinstance(values[-1], Bold):
+        return not is_header(values)
+    numbers = [int(value.text) for value in values[1:] if re.fullmatch(r"[0-9]{1,3}", value.text)]
+    # Grades, steps and weeks head columns in rising order.
+    if numbers != sorted(numbers) and len(numbers) == len(values) - 1:
+        return True
+    return any(_AMOUNT.fullmatch(value.text) for value in values[1:]) or any(
+        len(value.text) > 4
+        and _DIGITS.search(value.text)
+        and _DIGITS.sub("0", value.text) == _DIGITS.sub("0", under.text)
+        for following in below
+        for value, under in zip(values, following, strict=True)
+        if value is not under and not value.text.isdigit()
+    )
 
 
 def _continues(upper: list[Value], lower: list[Value], below: Grid) -> bool:

@@ -65,13 +65,15 @@ def blocks(
     start, end = headers.find(grid, header_rows)
     found: list[Block] = []
     for values in grid[:start]:
-        title, *others = distinct(values)
-        fits = sum(len(line.text) + 3 for line in (*titles, title)) <= captions.MAX_LENGTH
-        if fits and not others and captions.could_be_caption(title.text):
-            titles.append(title)
+        own = distinct(values)
+        units = [value.text for value in own if captions.is_unit_line(value.text)]
+        fits = sum(len(line.text) + 3 for line in (*titles, *own)) <= captions.MAX_LENGTH
+        # Two cells in a line are a label and its value, unless they are a unit and a period.
+        if fits and (units or len(own) == 1) and all(captions.could_be_caption(value.text) for value in own):
+            titles += own
         else:
             found.append(note(values))
-            unit = unit or (captions.unit_in(title.text) if captions.is_unit_line(title.text) else "")
+            unit = unit or "".join(units[:1])
     head, body = grid[start:end], grid[start:]
     body = _without_duplicate_columns(trimmed(body)) if start else body
     head, body = body[: len(head)], body[len(head) :]
@@ -82,6 +84,8 @@ def blocks(
     if names and captions.is_unit_line(names[0]) and not any(is_figure(values[0]) for values in body):
         titles.append(Value(text=names[0]))
         names[0] = ""
+    if body[1:] and len(own := distinct(body[0])) == 1 and captions.is_unit_line(own[0].text):
+        titles += distinct(body.pop(0))
     if names:
         _fill_group_labels(body)
     elif forms.is_form([values for values in body if len(distinct(values)) > 1], marked=False):

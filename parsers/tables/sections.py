@@ -1,6 +1,7 @@
 """Gives each row of a table the section rows above it, such as `Current assets` or `Europe`."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,7 @@ def of_rows(body: Grid, *, has_stub_header: bool) -> dict[int, Value]:
     if not starts:
         return {}
     totals = [(at, values[0].text) for at, values in enumerate(body) if is_total(values)]
+    last_totals = {_summed(text): at for at, text in totals}
     # One `Total` under several sections is the table's own.
     bare_totals = sum(bool(_TOTAL.fullmatch(text.rstrip(":"))) for _, text in totals)
     found: dict[int, Value] = {}
@@ -35,7 +37,7 @@ def of_rows(body: Grid, *, has_stub_header: bool) -> dict[int, Value]:
         if at in starts:
             opened = _Section(name=_name(values), look=_look(values))
             if at - 1 not in starts:
-                above = _still_open(above, opened, [text for later, text in totals if later > at], at + 1 in starts)
+                above = _still_open(above, opened, last_totals, at, has_inner=at + 1 in starts)
                 unused = []
             above.append(opened)
             unused.append(at)
@@ -58,7 +60,8 @@ def _section_rows(body: Grid, has_stub_header: bool) -> set[int]:
     if not full:
         return set()
     usual = [sum(marks) * 2 > len(full) for marks in zip(*map(_look, full), strict=True)]
-    totals = [values[0].text for values in full if is_total(values)]
+    totals = [at for at, values in enumerate(body) if is_total(values)]
+    summed = {_summed(body[at][0].text) for at in totals}
     marked = {
         at
         for at in lone
@@ -66,7 +69,8 @@ def _section_rows(body: Grid, has_stub_header: bool) -> set[int]:
         or any(mark and not common for mark, common in zip(_look(body[at]), usual, strict=True))
         or body[at + 1][0].indent > body[at][0].indent
         or (not body[at + 1][0].text and not any(values[0].text for values in full))
-        or any(_names(total, _name(body[at])) for total in totals)
+        or _name(body[at]).text.casefold() in summed
+        or ((after := bisect(totals, at)) < len(totals) and _names(body[totals[after]][0].text, _name(body[at])))
     }
     figures = sum(any(map(is_figure, values[1:])) for values in full) * 2 > len(full)
     regular = (
@@ -99,12 +103,14 @@ def _look(values: Sequence[Value]) -> tuple[bool, ...]:
     return merged, isinstance(label, Bold), capitals, label.text.endswith(":")
 
 
-def _still_open(above: list[_Section], opened: _Section, totals: list[str], has_inner: bool) -> list[_Section]:
+def _still_open(
+    above: list[_Section], opened: _Section, last_totals: dict[str, int], at: int, *, has_inner: bool
+) -> list[_Section]:
     """The sections that a new one lies inside. Where nothing shows that it does, it is taken to lie in none."""
     kept: list[_Section] = []
     for depth, section in enumerate(above):
         is_outer = depth < len(above) - 1 and not has_inner and section.look != opened.look == above[-1].look
-        awaits_total = any(_names(total, section.name, exactly=True) for total in totals)
+        awaits_total = last_totals.get(section.name.text.casefold(), 0) > at
         if section.name.text == opened.name.text or not (
             section.name.indent < opened.name.indent or is_outer or awaits_total
         ):
@@ -138,7 +144,11 @@ def is_total(values: Sequence[Value]) -> bool:
     return bool(_TOTAL.search(values[0].text)) and len(distinct(values)) > 1
 
 
+def _summed(label: str) -> str:
+    return _TOTAL.sub("", label).casefold().strip(" :,-–")
+
+
 def _names(label: str, section: Value, *, exactly: bool = False) -> bool:
     """Whether a label such as `Total current assets` speaks of this section."""
-    name, rest = section.text.casefold(), _TOTAL.sub("", label).casefold().strip(" :,-–")
+    name, rest = section.text.casefold(), _summed(label)
     return rest == name if exactly else bool(re.search(rf"(?<![\w-]){re.escape(name)}(?!\w)", rest))

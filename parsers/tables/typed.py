@@ -17,14 +17,16 @@ _Span = tuple[int, int]
 _Found = tuple[list[Grid], int]
 
 _BAR = re.compile(r"(?<!\\)[|│┃║]")
-_RULE = re.compile(r"(?=.*[-=─━═_]{2}|.*\|.*-)[-=_+:|\s─-╿]+")
-_SEPARATOR = re.compile(r"[|│┃║─═]|\S(?:\t|  +\S)|---|===|\.{4}")
+_RULE = re.compile(r"(?=.*[-=─━═_]{2}|[^|]*\|[^-]*-)[-=_+:|\s─-╿]+")
+_SEPARATOR = re.compile(r"[|│┃║─═]|\t|(?<=\S)(?:   +|(?<![.?!])  )\S|---|===|\.{4}")
 _CELL = re.compile(r"(?:[$€£] +(?=[\d(]))?\S+(?: \S+)*")
 _LEADER = re.compile(r"(?:\. ?){4,}")
 _MARKER = re.compile(r"[-*+•·–◦▪>#]*|\(?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)]|\d+(?:\.\d+)+|\[.{1,3}\]|.*:")
 _CODE = re.compile(r"(?m)[{}=;`\\]|(?:^|\s)(?:#|//|--?[a-z])|^\s*[$>] [a-z]|\w\(")
 _MAX_GAP = 3  # lines without columns inside a table: blank ones, and the names of sections
 _MAX_LABEL = 60
+_MAX_COLUMNS = 100
+_MAX_CHARACTERS = 2_000_000  # more than this is a log or a dump, and stays text
 
 
 def split(lines: Iterable[str], cell: CellReader = plain) -> Iterator[str | list[Block]]:
@@ -66,6 +68,9 @@ def in_code(text: str) -> list[Block]:
 
 def _split(lines: Sequence[str], cell: CellReader) -> Iterator[str | list[Block]]:
     at = 0
+    if sum(map(len, lines)) > _MAX_CHARACTERS:
+        yield from lines
+        return
     while at < len(lines):
         groups, end = (
             _with_bars(lines, at, cell) or _with_tabs(lines, at, cell) or _aligned(lines, at, cell) or ([], at + 1)
@@ -87,17 +92,21 @@ def _blocks(groups: list[Grid]) -> list[Block]:
 
 
 def _with_bars(lines: Sequence[str], start: int, cell: CellReader) -> _Found | None:
+    if not _BAR.search(lines[start]) and (not _RULE.fullmatch(lines[start]) or re.fullmatch(r"[-=_\s]+", lines[start])):
+        return None
     end = start
     while end < len(lines) and (_BAR.search(lines[end]) or _RULE.fullmatch(lines[end])):
         end += 1
     texts = [line.strip() for line in lines[start:end] if not _RULE.fullmatch(line)]
-    if len(texts) < 2 or re.fullmatch(r"\s*[-=_]+\s*", lines[start]):
-        return None
+    if len(texts) < 2:
+        return None if end - start < 3 else ([], end)
     framed = all(_BAR.match(text) and _BAR.match(text[-1]) for text in texts)
     counts = {len(_BAR.findall(text)) - 2 * framed for text in texts}
     edges = sorted({bar.start() for text in texts for bar in _BAR.finditer(text)})
     has_spans = framed and len(counts) > 1 and len(edges) == max(counts) + 2
-    if max(counts) < 1 or not (framed or (len(counts) == 1 and (len(texts) > 2 or len(texts) < end - start))):
+    if not 0 < max(counts) < _MAX_COLUMNS or not (
+        framed or (len(counts) == 1 and (len(texts) > 2 or len(texts) < end - start))
+    ):
         return [], end
     groups: list[Grid] = [[]]
     for line in map(str.strip, lines[start:end]):
@@ -148,7 +157,7 @@ def _aligned(lines: Sequence[str], start: int, cell: CellReader) -> _Found | Non
         lines[start : min(end, start + 20)], lines[following]
     ):
         end = following.stop
-    columns = _columns(lines[start:end])
+    columns = _columns(lines[start:end]) if end - start > 2 else []
     if not columns:
         return [], end
     groups: list[Grid] = [[]]
@@ -212,7 +221,7 @@ def _columns(lines: Sequence[str]) -> list[_Span]:
     width = max(map(len, rows), default=0)
     cells = list(zip(*(spans for spans in rows if len(spans) == width), strict=True))
     columns = [(min(start for start, _ in spans), max(end for _, end in spans)) for spans in cells]
-    if any(left[1] >= right[0] for left, right in pairwise(columns)):
+    if width > _MAX_COLUMNS or any(left[1] >= right[0] for left, right in pairwise(columns)):
         return []
     for left, right in columns[1:]:
         under = [span for spans in rows for span in spans if span[0] < right and left < span[1]]

@@ -148,6 +148,14 @@ def test_labels_and_values_have_no_header(write):
         ("Name,Role\nAnn,Lead\nBob,Clerk", "Name: Bob; Role: Clerk"),
         ("Perk,Amount\nGym,$50\nLeave,20 days\nTea,Free", "Perk: Tea; Amount: Free"),
         ("Line,2025\nRent,9\nPay,8", "Line: Pay; 2025: 8"),
+        ("Oslo,9,5\nRome,8,4", "Rome; 8; 4"),
+        ("Grade,1,2\nClerk,8,9", "Grade: Clerk; 1: 8; 2: 9"),
+        ("PO-17,Open,Oslo\nPO-18,Paid,Rome", "PO-18; Paid; Rome"),
+        (
+            "In millions of CHF,,,2025\n,North,South,East\nSales,1,2,3",
+            "Sales; North: 1; South: 2; East: 3; Unit: In millions of CHF",
+        ),
+        (",2025,2024\n(in millions)\nSales,12,10", "Sales; 2025: 12; 2024: 10; Unit: in millions"),
         ("Tea,3.50,4.00\nCake,4.50,5.00", "Cake; 4.50; 5.00"),
         (
             "Name,Contact,,Desk,\n,Phone,Mail,City,Floor\nAnn,1,a,b,2",
