@@ -160,6 +160,11 @@ class FolderConnector:
         if current is not None and known.stamps.get(key) == current:
             yield ItemUnchanged(key=key)
             return
+        # New ignore rules may change what is read of a container.
+        ruled = _digest(key, current, rules.fingerprint) if current and rules else None
+        if ruled and common_stamp(known.stamps[member] for member in known.below(key)) == ruled:
+            yield from (*_kept(key, known), ContainerUnchanged(key=key))
+            return
         item = Item(
             key=key,
             kind="file",
@@ -173,7 +178,7 @@ class FolderConnector:
         )
         with _opened(file, follow=follow) as stream:
             if kind := container_type(file.name, stream):
-                yield from _read_container(replace(item, media_type=kind), stream, known, rules) if rules else ()
+                yield from _read_container(replace(item, media_type=kind, stamp=ruled), stream, rules) if rules else ()
             elif status.st_size > limits.FILE_BYTES:
                 yield Skipped(path=shown, reason=limits.TOO_LARGE)
             elif kind := _document_type(file, stream):
@@ -183,16 +188,15 @@ class FolderConnector:
                 yield Skipped(path=shown, reason=unsupported(shown))
 
 
-def _read_container(file: Item, stream: BinaryIO, known: _Stored, rules: IgnoreRules) -> Iterator[ConnectorEvent]:
+def _read_container(file: Item, stream: BinaryIO, rules: IgnoreRules) -> Iterator[ConnectorEvent]:
     """Its members are keyed as if it were a folder. The end of the scan drops those that have left it."""
-    current = file.stamp and hashlib.sha256(repr([file.key, file.stamp, rules.fingerprint]).encode()).hexdigest()
-    if current and common_stamp(known.stamps[key] for key in known.below(file.key)) == current:
-        yield from _kept(file.key, known)
-        yield ContainerUnchanged(key=file.key)
-        return
     contents = members(file.media_type, stream, file.path, rules)
     keys = yield from member_events(file, contents, lambda path: f"{file.key}/{path}")
-    yield ContainerRead(key=file.key, members=keys, stamp=current)
+    yield ContainerRead(key=file.key, members=keys, stamp=file.stamp)
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def container_of(path: Path) -> Path | None:

@@ -1,13 +1,11 @@
-"""Confluence's HTML exports, which frame each page with breadcrumbs, its space's name, comments and a footer."""
+"""Confluence's HTML exports, which frame each page with breadcrumbs, its space's name and a footer."""
 
 import re
-from collections import Counter
 from contextlib import suppress
 from datetime import date, datetime
 
 from bs4 import BeautifulSoup, Tag
 
-from parsers.left_out import Part, with_left_out
 from schema.documents import Document
 
 _DATE = re.compile(r"[A-Z][a-z]{2} \d\d?, \d{4}")
@@ -24,12 +22,10 @@ def remove_frame(page: BeautifulSoup) -> Document | None:
         ancestors=ancestors,
         effective=_modified(" ".join(map(_line, page.select("#content > .page-metadata")))),
     )
-    comments = page.select(".pageSection:has(.pageSectionTitle#comments)")
-    count = sum(max(len(section.select('a[name^="comment-"]')), 1) for section in comments)
     frame = "head > title, #main-header, #footer, #content > .page-metadata, .toc-macro"
-    for tag in [*comments, *page.select(f"{frame}, .pageSection:has(.pageSectionTitle#attachments)")]:
+    for tag in page.select(f"{frame}, .pageSection:has(.pageSectionTitle#attachments)"):
         tag.extract()
-    return with_left_out(stated, Counter({Part.COMMENT: count}))
+    return stated
 
 
 def _index_title(page: BeautifulSoup, heading: str) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from schema.documents import Block, Document, Hyperlink
 
 _ID = r"[0-9a-f]{32}"
+_ANY_ID = re.compile(rf"[ 0/-]{_ID}")
 _VIEW = re.compile(rf"(.* {_ID})\.csv")
 _ID_IN_NAME = re.compile(rf" {_ID}(?:_all)?(?=(\.\w+)?$)")
 # The zips that hold an export, the folders that they unzip to, and the heading of Notion's sidebar.
@@ -23,6 +24,7 @@ _REFERENCE = re.compile(
     rf"(?<=\S) \((?P<page>https://(?:[\w-]+\.)?notion\.(?:so|site|com)/{_PATH}{{0,300}}{_ID}[^\s()]{{0,100}}"
     rf"|{_PATH}{{1,1000}}%20{_ID}\.(?:md|csv|html))\)"
     rf"|(?<!\S)(?P<file>[^\s:]{{1,1000}}%20{_ID}/\S{{0,1000}}[^\s,;])"
+    rf"|(?<=\S) {_ID}(?:_all)?\.(?:md|csv|html)\b"  # the index of a workspace lists file names
 )
 
 
@@ -51,9 +53,7 @@ def with_named_references(document: Document) -> Document:
 
 
 def _may_refer(block: Block) -> bool:
-    return (
-        block.kind != "code" and ("%20" in block.text or "notion." in block.text) and bool(re.search(_ID, block.text))
-    )
+    return block.kind != "code" and _ANY_ID.search(block.text) is not None
 
 
 def _named(block: Block) -> Block:
@@ -88,6 +88,8 @@ def _links(block: Block, found: list[re.Match[str]]) -> Iterator[Hyperlink]:
     for match in found:
         if match["file"]:
             yield Hyperlink(start=match.start(), end=match.end(), url=match["file"])
-        elif cell := next((cell for cell in block.cells if cell.start <= match.start() < cell.end), None):
+        elif match["page"] and (
+            cell := next((cell for cell in block.cells if cell.start <= match.start() < cell.end), None)
+        ):
             yield Hyperlink(start=max(cell.start, previous), end=match.start(), url=match["page"])
         previous = match.end() + len(", ")

@@ -27,7 +27,7 @@ def with_field_table(markdown: str, render: Callable[[str], str]) -> str:
             return markdown
     if not opening or len(fields) < 2:
         return markdown
-    rows = "".join(f"<tr><th>{escape(label)}</th><td>{render(value)}</td></tr>" for label, value in fields)
+    rows = "".join(f"<tr><th>{escape(label)}:</th><td>{render(value)}</td></tr>" for label, value in fields)
     return f"{markdown[: opening.start(1)]}\n<table>{rows}</table>\n{markdown[opening.end(1) :]}"
 
 
@@ -40,12 +40,11 @@ def tidy(page: BeautifulSoup) -> None:
     for box in page.select(".checkbox-on, .checkbox-off"):
         state = {"checked": ""} if "checkbox-on" in box.get_attribute_list("class") else {}
         box.replace_with(page.new_tag("input", attrs={"type": "checkbox", **state}))
-    # Its line says that a task is done, not that it was withdrawn.
-    for task in page.select(".to-do-children-checked"):
-        del task["class"]
     for value in page.select(f"td > :is({_VALUES}) + :is({_VALUES})"):
         if value.previous_sibling is value.find_previous_sibling():
             value.insert_before(", ")
+    for label in page.select("header > .properties th"):
+        label.string = f"{label.get_text().strip().rstrip(':')}:"
     for mention in page.select("time"):
         mention.string = mention.get_text().removeprefix("@")
     # An attached file is labelled with its address on Notion's servers.

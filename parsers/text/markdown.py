@@ -9,6 +9,7 @@ from markdown_it.rules_core import StateCore
 
 from parsers import symbols
 from parsers.decoding import decode
+from parsers.exports import notion_pages
 from parsers.html import html_blocks
 from parsers.html.visible_content import BREAKS
 from parsers.left_out import LeftOut, with_left_out
@@ -37,7 +38,7 @@ class _Markdown(MarkdownIt):
 def parse(data: bytes) -> Document:
     fields, body = front_matter.split(decode(data))
     stated = front_matter.describe(fields)
-    markup = _MARKDOWN.render(templates.strip(body, fields))
+    markup = _MARKDOWN.render(notion_pages.with_field_table(templates.strip(body, fields), _MARKDOWN.renderInline))
     left_out = LeftOut()
     title, blocks = html_blocks.split_title(html_blocks.read(html_blocks.tree(markup), left_out), stated.title)
     return with_left_out(replace(stated, title=title, blocks=tuple(blocks)), left_out)
