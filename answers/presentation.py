@@ -78,6 +78,7 @@ def _source(settings: Settings, evidence: Evidence) -> responses.Source:
         page=evidence.page,
         ts=source.ts,
         author=source.author,
+        quoted_mail=evidence.is_quoted_mail,
         date=source.dated.isoformat() if source.dated else None,
     )
 

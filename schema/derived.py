@@ -61,6 +61,7 @@ class Evidence:
     start: int
     quote: str
     page: int | None = None
+    is_quoted_mail: bool = False  # from an older message that the file quotes, whose author and date are in `source`
 
     @property
     def fragment(self) -> str:

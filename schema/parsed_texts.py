@@ -1,11 +1,12 @@
 """A revision's parsed and redacted text, and the documents and threads that the compiler works on."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from schema.derived import Evidence, Provenance
-from schema.documents import Block, Document
+from schema.documents import Block, Document, Mail
 from schema.events import CORRECTIONS
 
 
@@ -27,7 +28,25 @@ class ParsedText:
             offset += len(block.text) + 1
 
     def cite(self, start: int, end: int, page: int | None = None) -> Evidence:
-        return Evidence(source=self.source, parsed_text=self.id, start=start, quote=self.text[start:end], page=page)
+        """A quote from a mail message has that message's author and date, whichever file holds it."""
+        _, source, quoted = self._messages[bisect_right(self._messages, start, lo=1, key=lambda found: found[0]) - 1]
+        quote = self.text[start:end]
+        return Evidence(source=source, parsed_text=self.id, start=start, quote=quote, page=page, is_quoted_mail=quoted)
+
+    @cached_property
+    def _messages(self) -> list[tuple[int, Provenance, bool]]:
+        """Each offset at which another mail message begins, with its source and whether it is quoted."""
+        found, last = [(0, self.source, False)], None
+        for offset, block in self.blocks():
+            if block.mail != last:
+                last = block.mail
+                found.append((offset, self._source_of(last), bool(last and last.quoted)))
+        return found
+
+    def _source_of(self, mail: Mail | None) -> Provenance:
+        if not mail:
+            return self.source
+        return replace(self.source, author=mail.author, dated=mail.sent or (None if mail.quoted else self.source.dated))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby, takewhile
 
 from answers.drafts import Draft, Piece
+from compiler.render.llm_page_body import quoted_mail_note
 from compiler.verify import cited_text
 from compiler.verify.cited_text import TextBlock
 from compiler.verify.evidence import EvidenceEntry, Statement, Verdict
@@ -158,6 +159,9 @@ def _is_quoted(verdict: Verdict) -> bool:
 
 
 def _quote(entry: EvidenceEntry) -> Piece:
+    if entry.kind != "result" and entry.quotes[0].is_quoted_mail:
+        text = f"“{entry.text}” ({quoted_mail_note(entry.quotes[0].source)})"
+        return Piece(text=text, cited=entry.quotes, attributed=True)
     if entry.kind == "message":
         source = entry.quotes[0].source
         text = f"“{entry.text}” ({source.author or source.title}, {source.dated})"

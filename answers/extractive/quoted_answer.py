@@ -7,6 +7,7 @@ from answers.extractive import excerpts
 from answers.extractive.excerpts import Excerpt
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
+from compiler.render.llm_page_body import quoted_mail_note
 
 DISAGREES = "Another source disagrees: "
 
@@ -20,10 +21,14 @@ def answer(models: SearchModels, question: str, hits: Sequence[Hit]) -> Draft:
 def as_piece(excerpt: Excerpt, *, disputed: bool) -> Piece:
     """Turns an excerpt into a sentence of the answer."""
     source, quote = excerpt.evidence.source, " ".join(excerpt.evidence.quote.split())
-    if source.kind == "file":
+    is_quoted_mail = excerpt.evidence.is_quoted_mail
+    if is_quoted_mail:
+        text = f"“{quote}” ({quoted_mail_note(source)})"
+    elif source.kind == "file":
         text = f"{quote} (from a source marked outdated)" if source.outdated else quote
     else:
         # A message may have been true only on its day, so give the date.
         text = f"“{quote}” ({source.author or source.title}, {source.dated})"
     lead = DISAGREES if excerpt.disagrees else ""
-    return Piece(text=lead + text, cited=[excerpt.evidence], attributed=source.kind == "message", disputed=disputed)
+    attributed = source.kind == "message" or is_quoted_mail
+    return Piece(text=lead + text, cited=[excerpt.evidence], attributed=attributed, disputed=disputed)

@@ -181,7 +181,7 @@ def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
         found = [*inherited, Mention(key=key_of(first), name=first, weight=MentionWeight.CONTEXT, named=False)]
     elif sentences.has_figure(claim.text) or sentences.has_rule(claim.text):
         heading = claim.headings[-1] if claim.headings else ""
-        if len(words(heading)) > 1:
+        if len(words(heading)) > 1 and not claim.evidence.is_quoted_mail:
             found.append(Mention(key=key_of(heading), name=heading, weight=MentionWeight.CONTEXT, named=False))
         found += [
             Mention(key=link.url, name="", weight=MentionWeight.CONTEXT, named=False)

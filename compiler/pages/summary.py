@@ -49,8 +49,8 @@ def one_line(page: AssembledPage) -> str:
     text = written.sentences[0].text if written else " ".join(claim.text.split())
     line = shorten(text, 160) + ("…" if len(text) > 160 else "")
     source = claim.evidence.source
-    quoted = source.kind == "message" and (page.summary or not page.outline)
-    return f"“{line}” ({source.author or source.title}, {source.dated})" if quoted else line
+    quoted = (source.kind == "message" or claim.evidence.is_quoted_mail) and (page.summary or not page.outline)
+    return f"“{line}” ({source.author or source.title}, {source.dated or 'undated'})" if quoted else line
 
 
 def _score(meta: PageMeta, statement: Statement) -> float:
@@ -60,6 +60,7 @@ def _score(meta: PageMeta, statement: Statement) -> float:
     form = {"statement": 1, "item": 0}.get(claim.kind, -2) + 2 * claim.portable - (len(claim.text) > 300)
     defining = statement.weight == MentionWeight.DECLARED or defines(meta, claim.text)
     personal = bool(_PERSONAL.search(claim.text))
+    form -= 10 * claim.evidence.is_quoted_mail  # the reply may have overtaken it
     return 4 * defining + 1.5 * naming + opens + form - 1.5 * personal + min(len(statement.repeats), 2) / 2
 
 

@@ -8,7 +8,7 @@ from compiler.llm.check_claims import carried_links
 from compiler.pages.page_structure import Dispute, Outline, PageMeta, Restatement, Statement, TimelineEvent
 from compiler.render.statements import StatementLayout, headings, page_link
 from schema.conventions import TIMELINE
-from schema.derived import Claim
+from schema.derived import Claim, Provenance
 from text.markup import escape, line_start
 from text.plurals import counted
 
@@ -43,8 +43,14 @@ def directory(layout: StatementLayout, entries: Sequence[tuple[str, PageMeta, St
 
 def attribution(claim: Claim) -> str:
     source = claim.evidence.source
+    if claim.evidence.is_quoted_mail:
+        return f"{source.title}, {quoted_mail_note(source)}"
     origin = f"{source.author or 'someone'} in {source.title}" if source.kind == "message" else source.title
     return f"{origin}, {claim.said or 'undated'}{', outdated' if source.outdated else ''}"
+
+
+def quoted_mail_note(source: Provenance) -> str:
+    return f"quoted mail from {source.author or 'someone'}, {source.dated or 'undated'}"
 
 
 def _paragraphs(

@@ -13,6 +13,7 @@ from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
 from compiler.pages.review_status import ReviewStatus
 from compiler.render import answer_layout, llm_page_body
+from compiler.render.llm_page_body import quoted_mail_note
 from compiler.render.statements import StatementLayout, headings, page_link
 from schema.api.answer_blocks import AnswerSentence
 from schema.derived import Evidence, SavedAnswer
@@ -54,7 +55,7 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
     cited = list(body.numbers)
     confirmed = review_status.of(catalog, page, body.numbers)
     sources = {evidence.source.item: evidence.source for evidence in cited}.values()
-    dated = max((source.dated for source in sources if source.dated), default=None)
+    dated = max((evidence.source.dated for evidence in cited if evidence.source.dated), default=None)
     meta = page.meta
     front: dict[str, object] = {
         "title": meta.title,
@@ -106,6 +107,8 @@ def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable
         place = ", ".join(str(part) for part in (source.title, source.author, source.dated) if part)
     else:
         place = " › ".join([source.path + (f", page {evidence.page}" if evidence.page else ""), *above[-1:]])
+        if evidence.is_quoted_mail and (source.author or "") not in place:
+            place += f", {quoted_mail_note(source)}"
     url = url_of(evidence)
     return f'[^{n}]: "{escape(quote)}"{cut} {markup.link(escape(place), url) if url else escape(place)}'
 
@@ -129,7 +132,8 @@ class _Body(StatementLayout):
         if not page.summary:
             yield from self._article()
         if page.summary and page.summary_leads:
-            gathered = not main or page.summary.claim.evidence.source != main.source
+            evidence = page.summary.claim.evidence
+            gathered = not main or evidence.source.item != main.source.item or evidence.is_quoted_mail
             yield self._gathered(page.summary) if gathered else line_start(self.cited(page.summary))
         for section in page.sections:
             yield from self._section(section, depth=2)
@@ -205,6 +209,8 @@ class _Body(StatementLayout):
             return f"**{source.dated}**, {speaker}: {' '.join(map(self._quoted, statements))}"
         label = page_link(first.home) if first.home else escape(source.title)
         notes = [*first.claim.headings[-1:], *([str(source.dated)] if source.dated else [])]
+        if first.claim.evidence.is_quoted_mail:
+            notes = [quoted_mail_note(source)]
         notes += ["outdated"] if source.outdated else []
         aside = f" ({escape(', '.join(notes))})" if notes else ""
         return f"**{label}**{aside}: {' '.join(map(self.cited, statements))}"

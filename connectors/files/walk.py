@@ -60,6 +60,15 @@ def walk_folder(root: Path, without: Collection[str] = (), only: Collection[str]
     return found
 
 
+def is_mount(folder: Path) -> bool:
+    """Not `os.path.ismount`, which resolves every folder above this one, so that a deep tree takes seconds."""
+    try:
+        own, above = folder.lstat(), (folder / "..").lstat()
+    except OSError:
+        return False
+    return own.st_dev != above.st_dev or own.st_ino == above.st_ino
+
+
 def cause(error: OSError | UnreadableError) -> str:
     return (error.strerror or type(error).__name__).lower() if isinstance(error, OSError) else str(error)
 
@@ -78,7 +87,7 @@ def _visit(
 ) -> list[tuple[str, IgnoreRules]]:
     """Adds one folder's entries to `found`, and returns the subfolders to visit."""
     folder, base = root / path, f"{path}/" if path else ""
-    if os.path.ismount(folder):
+    if is_mount(folder):
         found.mounts.append(path)
     try:
         with os.scandir(folder) as listing:

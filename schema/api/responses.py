@@ -86,6 +86,9 @@ class Source(BaseModel):
     ts: str | None = Field(default=None, description="A Slack message's timestamp.")
     author: str | None = None
     date: str | None = Field(default=None, description="The date that a file states, or a message's, in UTC.")
+    quoted_mail: bool = Field(
+        default=False, description="It is an older mail that the file quotes. `author` and `date` are that mail's."
+    )
 
 
 class Approval(BaseModel):

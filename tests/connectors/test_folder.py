@@ -10,6 +10,7 @@ import pytest
 
 from connectors.files import stamps
 from connectors.files.folder import FolderConnector
+from connectors.files.walk import walk_folder
 from parsers import limits
 from schema.errors import SourceError
 from schema.events import ConnectorEvent, Item, ItemUnchanged, ScanFinished, Skipped, SyncStarted
@@ -217,7 +218,14 @@ def test_an_only_file_may_be_deleted_unless_the_folder_was_replaced(tmp_path: Pa
 def test_a_lost_mount_is_an_error(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     write(tmp_path, "a.md", "share/b.md")
     with monkeypatch.context() as patch:
-        patch.setattr(os.path, "ismount", lambda path: path == tmp_path / "share")
+        patch.setattr("connectors.files.walk.is_mount", lambda path: path == tmp_path / "share")
         before = read(tmp_path)
     with pytest.raises(SourceError, match="share is no longer mounted"):
         read(tmp_path, before)
+
+
+def test_a_deep_folder_takes_few_system_calls(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    write(tmp_path, "d/" * 100 + "a.md")
+    calls, lstat = [], os.lstat
+    monkeypatch.setattr(os, "lstat", lambda *given, **named: calls.append(given) or lstat(*given, **named))
+    assert walk_folder(tmp_path).files == ["d/" * 100 + "a.md"] and len(calls) < 500
