@@ -15,6 +15,7 @@ class Part(Enum):
     PICTURE = "pictures"
     CHART = "charts or diagrams"
     OBJECT = "embedded files or objects"
+    INCLUDE = "included files"
     MEDIA = "sound or video clips"
     FIELD_NUMBER = "numbers made by LISTNUM or AUTONUM fields"
 

@@ -114,7 +114,7 @@ class _Rewriter:
     def _picture(self, tag: Tag) -> None:
         if tag.name == "svg":
             self._left_out[Part.PICTURE] += tag.find("text") is not None
-        else:
+        elif not attribute(tag, "src").startswith("cid:"):  # which mail reads as an attachment
             self._left_out[Part.PICTURE] += not icons.is_small(tag)
         if not attribute(tag, "aria-hidden") and (
             text := icons.description(tag, first=not self._begun, in_cell=self._in_cell(tag))

@@ -15,6 +15,7 @@ from email.utils import parsedate_to_datetime
 
 from parsers.decoding import decode
 from parsers.html import html_blocks, html_file
+from parsers.left_out import LeftOut, with_left_out
 from parsers.mail import bodies
 from parsers.mail.bodies import BodyPart
 from parsers.mail.message_builder import (
@@ -48,10 +49,11 @@ def parse(data: bytes, read_attachment: AttachmentReader) -> Document:
         people={name: _header(message, name) for name in ("From", "To", "Cc")},
         sent=sent,
     )
+    left_out = LeftOut()
     for part in _parts(message):
         try:
             if _is_body(part):
-                builder.add_parts(_body(part, sent))
+                builder.add_parts(_body(part, sent, left_out))
             else:
                 name, content = _attachment(part)
                 builder.add_attachment(name, read_attachment(name, content))
@@ -59,7 +61,7 @@ def parse(data: bytes, read_attachment: AttachmentReader) -> Document:
             if part is message and _is_body(part):
                 raise
             builder.skip_attachment(error)
-    return builder.document()
+    return with_left_out(builder.document(), left_out)
 
 
 def saved_page(data: bytes) -> Document:
@@ -140,7 +142,7 @@ def _is_body(part: Message) -> bool:
 
 def _is_body_with_text(part: Message) -> bool:
     try:
-        return _is_body(part) and bool(_body(part, None))
+        return _is_body(part) and bool(_body(part, None, LeftOut()))
     except UnreadableError:
         return False
 
@@ -162,9 +164,9 @@ def _text(part: Message) -> str:
     return html_file.decoded(content) if part.get_content_type() == "text/html" else decode(content, strict=False)
 
 
-def _body(part: Message, sent: date | None) -> list[BodyPart]:
+def _body(part: Message, sent: date | None, left_out: LeftOut) -> list[BodyPart]:
     if part.get_content_type() == "text/html":
-        return bodies.html(_text(part), sent, html_blocks.read)
+        return bodies.html(_text(part), sent, lambda page: html_blocks.read(page, left_out))
     if str(part.get_param("format")).lower() == "flowed":
         return bodies.plain(_text(part), sent, soft_break="" if str(part.get_param("delsp")).lower() == "yes" else " ")
     return bodies.plain(_text(part), sent)

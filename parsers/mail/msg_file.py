@@ -19,6 +19,7 @@ from oxmsg.storage import Storage
 from parsers import limits
 from parsers.hidden_content import HiddenContent, with_hidden_notes
 from parsers.html import html_file
+from parsers.left_out import LeftOut, with_left_out
 from parsers.mail import bodies, eml_file
 from parsers.mail.bodies import BodyPart
 from parsers.mail.message_builder import (
@@ -106,8 +107,9 @@ def _body(message: Message, html: str) -> tuple[list[BodyPart], Document]:
     Outlook stores up to three versions of the body. The first one with any text is read.
     """
     hidden, sent, empty = HiddenContent(), _sent(message), Document(blocks=())
-    if parts := bodies.html(html, sent, lambda page: elements.read(str(page), hidden)):
-        return parts, with_hidden_notes(empty, hidden.notes("in tables"))
+    left_out = LeftOut()
+    if parts := bodies.html(html, sent, lambda page: elements.read(str(page), hidden, left_out)):
+        return parts, with_left_out(with_hidden_notes(empty, hidden.notes("in tables")), left_out)
     if parts := bodies.plain(message.body or "", sent):
         return parts, empty
     if rtf := message.properties.binary_prop_value(tags.PID_RTF_COMPRESSED):

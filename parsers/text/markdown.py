@@ -38,8 +38,10 @@ class _Markdown(MarkdownIt):
 def parse(data: bytes) -> Document:
     fields, body = front_matter.split(decode(data))
     stated = front_matter.describe(fields)
-    markup = _MARKDOWN.render(notion_pages.with_field_table(templates.strip(body, fields), _MARKDOWN.renderInline))
     left_out = LeftOut()
+    markup = _MARKDOWN.render(
+        notion_pages.with_field_table(templates.strip(body, fields, left_out), _MARKDOWN.renderInline)
+    )
     title, blocks = html_blocks.split_title(html_blocks.read(html_blocks.tree(markup), left_out), stated.title)
     return with_left_out(replace(stated, title=title, blocks=tuple(blocks)), left_out)
 

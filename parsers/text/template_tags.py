@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from parsers.left_out import Part
+
 _ARGUMENT = re.compile(r"""(?:([\w.-]{1,60})\s*[=:](?!//)\s*)?(?:"([^"]*)"|'([^']*)'|([^\s,]+))""")
 _LOGIC = frozenset(
     {"assign", "block", "break", "capture", "case", "continue", "cycle", "decrement", "elif", "else"}
@@ -29,6 +31,13 @@ class _Argument:
 
 def name(tag: str) -> str:
     return next(iter(tag.split()), "").lower()
+
+
+def unread(tag: str) -> Part | None:
+    """What the tag would bring in from another file."""
+    if _is_logic(tag):
+        return None
+    return Part.PICTURE if _PICTURE.search(name(tag)) else Part.INCLUDE if name(tag).startswith(_INCLUDES) else None
 
 
 def target(tag: str) -> str:

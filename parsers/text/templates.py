@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from markdown_it import MarkdownIt
 
+from parsers.left_out import LeftOut, Part
 from parsers.text import template_tags
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
@@ -38,11 +39,11 @@ _INDENTED_BODY = re.compile(
 _LOOK_BACK = 300
 
 
-def strip(source: str, fields: Mapping[str, object]) -> str:
+def strip(source: str, fields: Mapping[str, object], left_out: LeftOut) -> str:
     """Returns the Markdown without template syntax. `fields` is the front matter, to which variables may refer."""
     if not re.search(r"\{[{%#:]|<!--", source):
         return source
-    return _Stripper(_INDENTED_BODY.sub(_dedented, source), fields).run()
+    return _Stripper(_INDENTED_BODY.sub(_dedented, source), fields, left_out).run()
 
 
 def _dedented(match: re.Match[str]) -> str:
@@ -51,9 +52,9 @@ def _dedented(match: re.Match[str]) -> str:
 
 
 class _Stripper:
-    def __init__(self, source: str, fields: Mapping[str, object]) -> None:
+    def __init__(self, source: str, fields: Mapping[str, object], left_out: LeftOut) -> None:
         self._source = source
-        self._fields = fields
+        self._fields, self._left_out = fields, left_out
         self._paired = {(end[1] or end[2]).lower() for end in _END_TAG.finditer(source)}
         self._unclosed: set[str] = set()
         self._parts: list[str] = []
@@ -91,6 +92,7 @@ class _Stripper:
                 # Escaped, or an unclosed comment would hide the rest of the file.
                 self._emit(_escaped(match["comment"] or ""))
             else:
+                self._left_out[Part.COMMENT] += 1
                 self._drop_line()
         elif name in ("raw", "verbatim"):
             self._emit(self._take_until_end(name) or "")
@@ -105,6 +107,8 @@ class _Stripper:
 
     def _emit_tag_text(self, match: re.Match[str], tag: str, *, paired: bool) -> None:
         text = template_tags.text(tag, paired=paired)
+        if part := template_tags.unread(tag):
+            self._left_out[part] += 1
         alone = self._stands_alone()
         if text:
             indent = self._tail.rpartition("\n")[2] if alone else ""

@@ -44,6 +44,8 @@ def summary(db: Connection, source_id: int, parser_version: int) -> SourceConten
         )
         for row in rows(db, "source_contents.skips", source=source_id)
     ]
+    # Many files are read without their pictures, and must not push real failures off a short list.
+    skipped.sort(key=lambda guarded: guarded.skip.partial)
     return SourceContents(
         files=counts["files"],
         messages=counts["messages"],

@@ -15,7 +15,7 @@ from parsers.html import html_file
         ("<body>a</body></html><p>b", ["a", "b"]),
         pytest.param("<font>" * 3000 + "deep", ["deep"], id="unclosed tags"),
         ("<table><tr><td><p>a</p><h2>b</h2><td>c</table>", ["a", "b", "c"]),
-        ("<table><tr><th>Owner<td>Ann<tr><th>Due<td>May</table>", ["Owner; Ann", "Due; May"]),
+        ("<table><tr><th>Owner<td>Ann<tr><th>Due<td>May</table>", ["Owner: Ann", "Due: May"]),
         (
             "<table><caption>Rates</caption><tr><th rowspan=2>City<th colspan=2>2025<tr><th>Q1<th>Q2"
             "<tr><td rowspan=2>Oslo<td>1<td>2<tr><td colspan=2>3</table>",

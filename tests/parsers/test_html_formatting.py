@@ -69,6 +69,13 @@ def test_markdown_tasks_and_emoji():
     assert shown(read(source, media_types.MARKDOWN)) == ["☑ Pay", "☐ Sign", "[x] ✓ ✗ arn:x:s3"]
 
 
+def test_markdown_and_mail_report_what_they_leave_out():
+    document = read("Fee <!-- too low -->\n\n{% include terms.md %}", media_types.MARKDOWN)
+    assert document.omissions == ("comments left out: 1", "included files left out: 1")
+    document = read("Subject: Fee\nFrom: a@example.com\nContent-Type: text/html\n\n$<s>25</s>40", media_types.MAIL)
+    assert (shown(document)[-1], document.omissions) == ("$40", ("pieces of struck-out text left out: 1",))
+
+
 def test_what_is_left_out_is_counted_by_its_cause():
     document = read(
         "<p>Fee <del>old</del><a id=cmnt_ref1>[a]</a><img src=a.png><img src=b.gif width=1>"

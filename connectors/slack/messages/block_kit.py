@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from connectors.slack.fields import Record, array, record, records, string
-from connectors.slack.messages.mrkdwn import escape, unescape
+from connectors.slack.messages.mrkdwn import emoji, escape, unescape
+from parsers.symbols import CHECKED, UNCHECKED
 
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]+)\]\((https?://[^\s()]+)\)")
 _MARKDOWN_HEADING = re.compile(r"^#{1,6} +", re.MULTILINE)
@@ -34,6 +35,14 @@ def _lines(block: Record) -> Iterator[str]:
                 label, _, value = _text(field).partition("\n")
                 separator = " " if label.rstrip("*_ ").endswith(":") else ": "
                 yield label + separator + value if value else label
+            yield from _lines(record(block.get("accessory")))
+        case "actions" | "input":
+            for element in (*elements, record(block.get("element"))):
+                yield from _lines(element)
+        case "checkboxes" | "radio_buttons":
+            chosen = [*records(block.get("initial_options")), record(block.get("initial_option"))]
+            for option in records(block.get("options")):
+                yield f"• {CHECKED if option in chosen else UNCHECKED} {_text(record(option.get('text')))}"
         case "context":
             yield " ".join(map(_text, elements))
         case "markdown":
@@ -95,4 +104,4 @@ def _inline(element: Record) -> str:
         return f"<{target}|{' '.join(text.split())}>"
     if kind == "date":
         return escape(string(element.get("fallback")))
-    return "" if kind == "emoji" else text
+    return emoji([string(element.get("name"))]) if kind == "emoji" else text

@@ -1,9 +1,10 @@
 """Slack's mrkdwn, read into blocks of plain text."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from parsers import symbols
 from parsers.tables import typed
 from parsers.tables.rows import Bold, Value
 from schema.documents import Block, BlockKind, Hyperlink
@@ -23,6 +24,7 @@ _FENCE = re.compile(r"```(.+?)```", re.DOTALL)
 _QUOTE_REST = re.compile(r"\s*(?:&gt;|>){3}")
 _QUOTE = re.compile(r"\s*(?:&gt;|>)(?![\d=])")  # ">5 people" is a comparison
 _LIST = re.compile(r"([ \t]*)(?:[•◦▪▫‣]\ufe0e?\s*|[*-]\s+|(\d{1,3})[.)]\s+)")
+_TASK = re.compile(r"\A\[([ xX])\](?=\s)")
 _TAG = re.compile(r"<([@#!][^<>|]+|[A-Za-z][\w+.-]*:[^<>|\s]+)(?:\|([^<>]*))?>")
 _TAG_BAR = "\x01"  # stands for the bar inside a tag, which parts no cells
 _CHANNEL_IN_JSON = re.compile(r'<#(\w+)\|(?:[^<>"\\]|\\.)*>')
@@ -44,6 +46,11 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return _ENTITY.sub(lambda entity: _CHARACTERS[entity[0]], text)
+
+
+def emoji(names: Iterable[str]) -> str:
+    """The ticks, crosses and other signs among these emoji. The rest only decorate."""
+    return "".join(map(symbols.icon, names))
 
 
 def without_channel_labels(serialised: str, keep: Container[str] = ()) -> str:
@@ -114,6 +121,7 @@ class Mrkdwn:
                 elif marker:
                     level = 1 + (len(marker[1].expandtabs(4)) + 2) // 4
                     number = int(marker[2]) if marker[2] else None
+                    line = _TASK.sub(lambda task: symbols.CHECKED if task[1].strip() else symbols.UNCHECKED, line)
                     yield replace(self.line(line, "item"), level=level, number=number)
                 else:
                     yield self.line(line, "paragraph")
@@ -152,4 +160,4 @@ class Mrkdwn:
 def _strip_formatting(text: str) -> str:
     if any(mark in text for mark in "*_~") and not _BARE_URL.fullmatch(text):
         text = _STRUCK.sub("", _ITALIC.sub(r"\1", _BOLD.sub(r"\2", text)))
-    return " ".join((_EMOJI.sub("", text) if ":" in text else text).split())
+    return " ".join((_EMOJI.sub(lambda codes: emoji(codes[0].split(":")), text) if ":" in text else text).split())

@@ -171,6 +171,14 @@ def test_blocks_replace_a_shorter_text() -> None:
     ]
 
 
+def test_ticks_and_checklists_keep_their_meaning() -> None:
+    typed = blocks(text=":white_check_mark: Pay :tada:\n- [ ] Sign ~today~ :x:")
+    assert [block.text for block in typed] == ["✓ Pay", "☐ Sign ✗"]
+    pay, sign = ({"text": {"type": "mrkdwn", "text": text}, "value": text} for text in ("Pay", "Sign"))
+    boxes = {"type": "checkboxes", "options": [pay, sign], "initial_options": [pay]}
+    assert [block.text for block in blocks(blocks=[{"type": "actions", "elements": [boxes]}])] == ["☑ Pay", "☐ Sign"]
+
+
 def test_rich_text() -> None:
     run = [
         {"type": "text", "text": "*a* <b> "},
