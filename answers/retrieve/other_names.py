@@ -24,6 +24,7 @@ class OtherName:
     name: str
     definition: Definition  # its `evidence` is the text to cite
     passage: int  # the id of the passage that holds that text
+    unit: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,9 +73,9 @@ def _names(written: str, keys: set[str], stored: Sequence[StoredDefinition]) -> 
 
 
 def _both_ways(stored: Sequence[StoredDefinition]) -> Iterator[tuple[str, OtherName]]:
-    for passage, definition in stored:
-        yield definition.name, OtherName(name=definition.meaning, definition=definition, passage=passage)
-        yield definition.meaning, OtherName(name=definition.name, definition=definition, passage=passage)
+    for passage, unit, definition in stored:
+        yield definition.name, OtherName(name=definition.meaning, definition=definition, passage=passage, unit=unit)
+        yield definition.meaning, OtherName(name=definition.name, definition=definition, passage=passage, unit=unit)
 
 
 def _is_meant(written: str, name: str) -> bool:

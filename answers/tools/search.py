@@ -7,21 +7,22 @@ from itertools import zip_longest
 from pydantic import BaseModel
 
 from answers.request_context import RequestContext
-from answers.retrieve import duplicates
+from answers.retrieve import duplicates, other_names
 from answers.retrieve.search import Hit
 from answers.retrieve.source_text import SourceText
 from answers.tools import results
 from answers.tools.tool import Excerpt, Tool, ToolResult
 from answers.wiki_view import WikiView
 from schema.api.responses import Query
-from schema.derived import Evidence
+from schema.derived import Evidence, Passage
 from schema.errors import UsageError
 from store.search.filters import SearchFilter
 from store.search.source_texts import UnitQuote
 from text import key_phrases
 from text.plurals import counted
+from text.words import terms
 
-MAX_QUERIES, HITS, MAX_PAGES, MAX_NAMED, MAX_TABLE_PASSAGES = 4, 10, 6, 4, 2
+MAX_QUERIES, HITS, MAX_PAGES, MAX_NAMED, MAX_TABLE_PASSAGES, MAX_DEFINITIONS = 4, 10, 6, 4, 2, 3
 # A thread or a section is given whole up to this many tokens, and this share of the result.
 MAX_WHOLE_TOKENS, MAX_WHOLE_SHARE = 500, 0.3
 # The most that the notes may take of the result, and that the note on what was left out needs.
@@ -60,7 +61,8 @@ def _result(
 ) -> ToolResult:
     with results.reading(context) as (wiki, loader):
         successors = _successors(wiki, hits)
-        later = [found for own in successors.values() for found in own]
+        defining = _definitions(wiki, hits, queries)
+        later = [found for own in (*successors.values(), *defining.values()) for found in own]
         quotes = [*(piece for hit in hits for piece in hit.passage.pieces), *(found.quote for found in later)]
         texts = loader.load({found.unit for found in later}.union(hit.unit for hit in hits), quotes)
         hits = [hit for hit in hits if hit.unit in texts]
@@ -69,7 +71,9 @@ def _result(
         selection = _Selection(room, min(MAX_WHOLE_TOKENS, int(max_tokens * MAX_WHOLE_SHARE)))
         for hit in hits:
             if selection.add(texts[hit.unit], hit.passage.pieces):
-                for found in (found for found in successors[hit.unit] if found.unit in texts):
+                for found in (
+                    found for found in (*successors[hit.unit], *defining[hit.passage]) if found.unit in texts
+                ):
                     selection.add(texts[found.unit], [found.quote])
         left_out, behind_left_out = _left_out(selection.left_out)
         result = results.finished(wiki, list(selection.excerpts.values()), [*notes, *left_out, *pages])
@@ -147,6 +151,18 @@ def _successors(wiki: WikiView, hits: Sequence[Hit]) -> dict[int, list[UnitQuote
     for quote, stored in quoted_claims:
         successors = relations.corrections(stored.at)
         found[units[quote]] += [UnitQuote(unit=new.at[0], quote=new.claim.evidence) for new in successors]
+    return found
+
+
+def _definitions(wiki: WikiView, hits: Sequence[Hit], queries: Sequence[str]) -> dict[Passage, list[UnitQuote]]:
+    """For each hit, the text that explains why it calls something by another name than the queries do."""
+    spans = (span for query in queries for span in other_names.find(wiki.db, wiki.reader, query, team=wiki.team))
+    others = list({other.name: other for span in spans for other in span.names}.values())
+    found: dict[Passage, list[UnitQuote]] = {}
+    for hit in hits:
+        text = f" {' '.join(terms(hit.passage.text))} " if others else ""
+        used = [other for other in others if f" {' '.join(terms(other.name))} " in text][:MAX_DEFINITIONS]
+        found[hit.passage] = [UnitQuote(unit=other.unit, quote=other.definition.evidence) for other in used]
     return found
 
 

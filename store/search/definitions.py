@@ -16,6 +16,7 @@ _DEFINITION = TypeAdapter(Definition)
 
 class StoredDefinition(NamedTuple):
     passage: int
+    unit: int
     definition: Definition
 
 
@@ -44,4 +45,6 @@ def readable(db: Connection, reader: Reader, *, team: int | None) -> list[Stored
 
 def _stored(db: Connection, query: str, reader: Reader, team: int | None, **more: str) -> list[StoredDefinition]:
     found = rows(db, query, team=team, **reader.parameters, **more)
-    return [StoredDefinition(row["passage_id"], _DEFINITION.validate_json(row["record"])) for row in found]
+    return [
+        StoredDefinition(row["passage_id"], row["unit_id"], _DEFINITION.validate_json(row["record"])) for row in found
+    ]

@@ -18,12 +18,12 @@ WITH near AS (
     WHERE other_key IS NOT NULL AND (key = ANY(ARRAY(TABLE near)) OR other_key = ANY(ARRAY(TABLE near)))
 )
 SELECT shown.* FROM pairs, LATERAL (
-    SELECT passage_id, record::text FROM (
+    SELECT passage_id, unit_id, record::text FROM (
         SELECT * FROM definitions d WHERE d.key = pairs.key AND d.other_key = pairs.other_key
         ORDER BY said NULLS FIRST, record #>> '{evidence,source,path}', lower(span), passage_id OFFSET 0
     ) k WHERE {definitions.is_shown} LIMIT 1
 ) shown ORDER BY key, other_key
 
 -- readable --
-SELECT passage_id, record::text FROM definitions k WHERE {definitions.is_shown}
+SELECT passage_id, unit_id, record::text FROM definitions k WHERE {definitions.is_shown}
 ORDER BY key, said NULLS FIRST, record #>> '{evidence,source,path}', lower(span)

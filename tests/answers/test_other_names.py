@@ -5,6 +5,7 @@ from answers.retrieve import other_names
 from store.acl import access
 from store.search import definitions
 from tests.support.installation import write
+from tests.support.research import Researcher, texts
 
 OPEN = {
     "glossary.md": "# Glossary\n\n| Term | Meaning |\n|---|---|\n| CAB | Change Advisory Board |\n"
@@ -79,3 +80,14 @@ def test_a_definition_goes_when_its_text_is_rejected_edited_or_removed(bible, tm
     bible.sql("DELETE FROM definitions; UPDATE units SET passage_version = 0")
     bible.build()
     assert names(bible, "CAB, SSO") == {"SSO": ["site safety officer"]}
+
+
+def test_the_models_search_shows_the_definition_that_links_a_hit_to_its_query(bible, tmp_path, monkeypatch):
+    rules = "# Meetings\n\nThe Change Advisory Board meets every Wednesday at 14:00.\n"
+    long = "# Names\n\nChange Advisory Board (CAB) is what we say.\n"
+    bible.build(write(tmp_path / "open", {"meetings.md": rules}))
+    bible.build(write(tmp_path / "closed", {"names.md": long}), readers=["ann"])
+    monkeypatch.setattr("answers.tools.search.HITS", 1)
+    query = ["Which CAB meets every Wednesday at 14:00?"]
+    shown = {who: texts(Researcher(bible, who).call("search", queries=query)) for who in ("ann", "eve")}
+    assert shown == {"ann": [rules.split("\n")[2], long.split("\n")[2]], "eve": [rules.split("\n")[2]]}
