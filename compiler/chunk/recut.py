@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from compiler import batches
-from compiler.chunk import passages
+from compiler.chunk import passages, questions
 from compiler.extract import definitions
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews
@@ -46,7 +46,8 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
 
 def _cut(db: Connection, unit_id: int) -> PassageRows:
     unit = batches.load(db, pending_work.stored_members(db, unit_id))
-    return batches.passage_rows(unit, batches.extract(unit).passages)
+    noted = questions.of_passages(passage for passage, _ in extractions.stored_passages(db, unit_id))
+    return batches.passage_rows(unit, questions.attached(batches.extract(unit).passages, noted))
 
 
 def _reindexed(db: Connection, unit_id: int) -> PassageRows:

@@ -15,8 +15,11 @@ def entry(passage: Passage) -> IndexEntry:
     text = f"{passage.text} {passage.hints}"
     own = terms(text)
     counts = Counter([*own, *multilingual_terms.of_passage(text)])
+    # A question's words count once, and do not make the passage longer.
+    counts |= Counter(set(terms(" ".join(passage.questions))))
     damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / USUAL_LENGTH)
     return IndexEntry(
         weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},
         probe=readable(passage.text),
+        questions=passage.questions,
     )

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from compiler.chunk import questions
 from compiler.link import conflicts_and_duplicates
-from compiler.llm import check_subjects, prompt_parts
+from compiler.llm import check_questions, check_subjects, prompt_parts
 from compiler.llm.check_subjects import Named, Names
 from compiler.llm.filter_claims import admit
 from compiler.llm.prompt_parts import Part
@@ -28,11 +29,25 @@ About = Sequence[tuple[Named, str | None]]
 
 
 def instructions(conventions: Conventions) -> Prompt[Reading]:
+    """The instructions for claims. A stored reading stays valid for as long as these are the same."""
     types = []
     for name, template in conventions.templates.items():
         sections = (f"{heading} ({advice})" if advice else heading for heading, advice in template.sections.items())
         types.append(f"- {name}: {template.purpose} Sections: {'; '.join(sections) or 'none'}")
     return prompt(__package__, "extract", Reading, conventions=conventions.guidance, types="\n".join(types))
+
+
+def with_questions(asked: Prompt[Reading]) -> Prompt[Reading]:
+    return replace(asked, system=f"{asked.system}\n\n{prompt(__package__, 'questions', Reading).system}")
+
+
+def is_cached(gateway: Gateway, asked: Prompt[Reading], part: Part) -> bool:
+    return gateway.knows(_prompt_for(gateway, asked, part), part.prompt)
+
+
+def _prompt_for(gateway: Gateway, asked: Prompt[Reading], part: Part) -> Prompt[Reading]:
+    """A reply that was stored without questions serves again, because they are not worth a second reading."""
+    return asked if gateway.knows(asked, part.prompt) else with_questions(asked)
 
 
 def worth_reading(unit: Unit) -> list[Part]:
@@ -51,15 +66,20 @@ def read(gateway: Gateway, conventions: Conventions, unit: Unit, plain: Extracti
     reader = _Reader(gateway, conventions, unit, plain, [part for part, _ in replies])
     for part, reading in replies:
         reader.take(part, reading)
-    return reader.finish(previous)
+    extraction = reader.finish(previous)
+    noted = [found for part, reading in replies for found in check_questions.located(part, reading.questions)]
+    if not noted or not extraction.by_model:  # nothing is taken from a reply whose claims all failed
+        return extraction
+    return replace(extraction, passages=tuple(questions.attached(extraction.passages, noted)))
 
 
 def _proposals(gateway: Gateway, asked: Prompt[Reading], part: Part, halvings: int) -> list[tuple[Part, Reading]]:
     halves = part.halves() if halvings else []
     # If the halves were needed before, the whole would only fail again.
-    if not halves or not gateway.knows(asked, halves[0].prompt) or gateway.knows(asked, part.prompt):
+    if not halves or not is_cached(gateway, asked, halves[0]) or is_cached(gateway, asked, part):
+        sources = [each.id for each in part.unit.parsed_texts]
         try:
-            return [(part, gateway.ask(asked, part.prompt, (each.id for each in part.unit.parsed_texts)))]
+            return [(part, gateway.ask(_prompt_for(gateway, asked, part), part.prompt, sources))]
         except TooLongError:
             if not halves:
                 raise

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, OnErrorOmit
 
 
 class ProposedSubject(BaseModel):
@@ -26,9 +26,15 @@ class ProposedClaim(BaseModel):
     corrects: bool = False
 
 
+class ProposedQuestion(BaseModel):
+    quote: str
+    text: str
+
+
 class Reading(BaseModel):
     subjects: list[ProposedSubject]
     claims: list[ProposedClaim]
+    questions: list[OnErrorOmit[ProposedQuestion]] = []  # a malformed one must not cost the claims
 
 
 class Identity(BaseModel):

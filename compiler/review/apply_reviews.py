@@ -156,7 +156,8 @@ def _trim(whole: Passage, layers: Layers, *, shown: bool) -> tuple[Passage, list
         steps += range(len(pieces), len(pieces) + len(kept)) if at in whole.steps else []
         pieces += kept
         cuts += _runs(piece, mask, b"\x00+")
-    return replace(whole, pieces=tuple(pieces), steps=tuple(steps)) if cuts else whole, cuts
+    # Its questions may be about the text that was cut.
+    return replace(whole, pieces=tuple(pieces), steps=tuple(steps), questions=()) if cuts else whole, cuts
 
 
 def _mask(piece: Evidence, layers: Layers, *, shown: bool) -> bytearray:

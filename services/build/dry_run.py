@@ -65,9 +65,8 @@ def _chat_usage(
     gateway, schema = Gateway(store, compiling=True), schema_of(None)
     reading, expected = extract_claims.instructions(schema), defaultdict[str, float](float)
     for unread in llm_pipeline.unread(db, store.settings, gateway, schema, progress):
-        uncached = [
-            part for part in extract_claims.worth_reading(unread.unit) if not gateway.knows(reading, part.prompt)
-        ]
+        parts = extract_claims.worth_reading(unread.unit)
+        uncached = [part for part in parts if not extract_claims.is_cached(gateway, reading, part)]
         size, kind = sum(estimate_tokens(part.prompt) for part in uncached), "chat" if unread.unit.is_chat else "file"
         total.units += bool(uncached)
         total.source_tokens += size
@@ -82,7 +81,7 @@ def _chat_usage(
     # A document that is read again has its pages written again, so the two must not be added.
     claims, writes = max(expected["claims"], prose_size), max(expected["writes"], 2 * total.pages)
     judgements = max(expected["judgements"], writes)
-    prefixes = expected["parts"] * estimate_tokens(reading.system)
+    prefixes = expected["parts"] * estimate_tokens(extract_claims.with_questions(reading).system)
     prefixes += writes * estimate_tokens(write_prose.instructions(schema).system)
     writing = {
         "calls": expected["parts"] + writes,

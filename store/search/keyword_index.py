@@ -19,6 +19,7 @@ TERM_NUMBERS = 1_000_000_000
 class IndexEntry:
     weights: Mapping[str, float]
     probe: str  # the text whose vector leads to the passage
+    questions: Sequence[str] = ()  # whose vectors lead to it too
 
 
 def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None:
@@ -32,7 +33,8 @@ def add_index(db: Connection, entries: Sequence[tuple[int, IndexEntry]]) -> None
     for passage, entry in entries:
         weights = {term_number(term): weight for term, weight in entry.weights.items()}
         keywords.append((passage, units[passage], list(weights), sparse_vector(weights)))
-        probes.append((passage, units[passage], hashlib.sha256(entry.probe.encode()).digest(), entry.probe))
+        for text in (entry.probe, *entry.questions):
+            probes.append((passage, units[passage], hashlib.sha256(text.encode()).digest(), text))
     copy(db, "keyword_index.copy_keywords", keywords, types=["bigint", "bigint", "integer[]", "sparsevec"])
     copy(db, "keyword_index.copy_probes", probes)
 

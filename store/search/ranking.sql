@@ -39,9 +39,10 @@ SELECT passage_id FROM (
 e.model = %(model)s AND vector_dims(e.vector) = vector_dims(%(vector)s::halfvec)
 
 -- similarities --
-SELECT b.passage_id AS id, -(e.vector <#> %(vector)s::halfvec) AS similarity
+-- A passage is as near as the nearest of its text and its questions.
+SELECT b.passage_id AS id, -min(e.vector <#> %(vector)s::halfvec) AS similarity
 FROM probes b JOIN embeddings e ON e.digest = b.digest AND {ranking.comparable}
-WHERE b.passage_id = ANY(%(among)s::bigint[])
+WHERE b.passage_id = ANY(%(among)s::bigint[]) GROUP BY b.passage_id
 
 -- vectors_among --
 SELECT id FROM ({ranking.similarities}) s ORDER BY similarity DESC, id LIMIT %(limit)s
@@ -49,13 +50,13 @@ SELECT id FROM ({ranking.similarities}) s ORDER BY similarity DESC, id LIMIT %(l
 -- vectors_exactly --
 SELECT p.id FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
 JOIN probes b ON b.passage_id = p.id JOIN embeddings e ON e.digest = b.digest AND {ranking.comparable}
-ORDER BY e.vector <#> %(vector)s::halfvec, p.id LIMIT %(limit)s
+GROUP BY p.id ORDER BY min(e.vector <#> %(vector)s::halfvec), p.id LIMIT %(limit)s
 
 -- vectors_in_order --
 -- The same, but quicker for a reader who can see many passages: access is looked up only until there are enough.
 SELECT passage_id FROM (
     SELECT b.passage_id, b.unit_id FROM probes b JOIN embeddings e ON e.digest = b.digest AND {ranking.comparable}
-    ORDER BY e.vector <#> %(vector)s::halfvec, b.passage_id OFFSET 0
+    GROUP BY b.passage_id, b.unit_id ORDER BY min(e.vector <#> %(vector)s::halfvec), b.passage_id OFFSET 0
 ) k WHERE {access.is_readable} LIMIT %(limit)s
 
 -- walk_far --

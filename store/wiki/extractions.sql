@@ -54,7 +54,8 @@ SELECT id FROM units WHERE passage_version < %(version)s ORDER BY id
 UPDATE units SET passage_version = %(version)s WHERE id = ANY(%(units)s::bigint[]) AND passage_version < %(version)s RETURNING id
 
 -- stored_passages --
-SELECT coalesce(whole, record)::text AS record, (SELECT text FROM probes WHERE passage_id = p.id AND whole IS NULL LIMIT 1) AS probe
+SELECT coalesce(whole, record)::text AS record, (
+    SELECT text FROM probes WHERE passage_id = p.id AND whole IS NULL AND NOT coalesce(record->'questions', '[]') ? text LIMIT 1) AS probe
 FROM passages p WHERE unit_id = %(unit)s ORDER BY id
 
 -- drop_passages --
