@@ -25,6 +25,9 @@ def page_link(meta: PageMeta) -> str:
 
 def headings(path: tuple[str, ...], above: tuple[str, ...], depth: int) -> Iterator[str]:
     """Those of a heading path that the path above it has not opened."""
+    if len(path) < len(above) and path == above[: len(path)]:
+        # A section goes on after a table, and must not seem to stand under the table's caption.
+        yield f"{'#' * min(6, depth + len(path) - 1)} {escape(path[-1])}" if path else "---"
     for index, heading in enumerate(path):
         if path[: index + 1] != above[: index + 1]:
             yield f"{'#' * min(6, depth + index)} {escape(heading)}"

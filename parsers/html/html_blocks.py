@@ -11,6 +11,7 @@ from parsers.html.as_shown import as_shown
 from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, TextRun, integer, walk
 from parsers.left_out import LeftOut
 from parsers.line_builder import LineBuilder
+from parsers.tables import typed
 from schema.documents import Block, BlockKind
 
 # The rank of text that only looks like a heading, so that it never closes a real section.
@@ -101,7 +102,9 @@ class _BlockReader:
         elif tag.name == "li":
             self._item_pending, self._number = True, item_number(tag)
         elif tag.name == "pre":
-            self._add_whole(tag, [Block(kind="code", text=_literal(tag).strip("\n").rstrip())])
+            text = _literal(tag).strip("\n").rstrip()
+            is_program = tag.select_one('[class*="language-"]:not(.language-text, .language-txt)') is not None
+            self._add_whole(tag, ([] if is_program else typed.in_code(text)) or [Block(kind="code", text=text)])
         elif tag.name == "table" and not html_tables.is_layout(tag):
             self._add_whole(tag, html_tables.blocks(tag))
 
@@ -112,7 +115,7 @@ class _BlockReader:
             self._line.separate(":")
             self._term_pending = True
             return
-        self._flush()
+        self._flush("caption" if tag.name == "figcaption" and tag.parent and tag.parent.table else "paragraph")
         if tag.name in HEADINGS or tag.name == "summary":
             self._ranks.pop()
         elif tag.name in LISTS:
@@ -124,20 +127,19 @@ class _BlockReader:
         self._skip.add(id(tag))
         self._blocks += [replace(block, level=self._depth) for block in blocks if block.text]
 
-    def _flush(self) -> None:
+    def _flush(self, kind: BlockKind = "paragraph") -> None:
         line, self._line = self._line, LineBuilder()
         self._term_pending = False
         value = line.value()
         if not value.text:
             return
-        kind: BlockKind = "paragraph"
         level, number = self._depth, None
         if self._item_pending:
             kind, level, number = "item", max(level, 1), self._number
             self._item_pending = False
         elif self._ranks:
             kind, level = "heading", self._ranks[-1]
-        elif line.all_bold and not level and _reads_as_heading(value.text):
+        elif kind == "paragraph" and line.all_bold and not level and _reads_as_heading(value.text):
             kind, level = "heading", MINOR_RANK
         self._blocks.append(Block(kind=kind, text=value.text, level=level, number=number, links=value.links))
 

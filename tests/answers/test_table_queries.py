@@ -20,6 +20,7 @@ B-4,C2,open,2026-03-01,,($50),20%
 B-5,C9,closed,2026-03-02,2026-03-09,,0%
 """,
     "customers.csv": "Key,Name,Status\nC1,Acme,gold\nC2,Bolt,silver\nC3,Cogs,gold",
+    "costs.csv": "Costs (in thousands)\nLine,2025\nStaff:\nPay,$90\nRefunds,$(5)\nOffice:\nRent,$30",
     "many.csv": "Item,Price\n" + "".join(f"Nut {n},{n}\n" for n in range(1, 101)),
     "report.md": "# Report\n\n## Sales\n\n| Shop | Sum |\n|-|-|\n| A | $5 |\n| B | €7 |\n| C | $1 |\n\n"
     "## Staff\n\n| Shop | Heads |\n|-|-|\n| A | 4 |\n| B | 6 |\n| All | 10 |",
@@ -167,3 +168,8 @@ def test_amounts(cells, read):
 )
 def test_dates_are_never_guessed(cells, first):
     assert Column(name="", cells=cells).dates[cells[0]] == first
+
+
+def test_a_section_is_a_column(eve):
+    where = [{"column": "Section", "value": "Staff"}]
+    assert "$85" in figure(eve, "costs.csv", "sum", "2025", where=where).text

@@ -6,7 +6,9 @@ from markdown_it import MarkdownIt
 from compiler.extract.from_document import extract
 from compiler.link import conflicts_and_duplicates
 from compiler.pages.catalog import slug_key
+from compiler.render.statements import headings
 from compiler.verify import quote_check
+from parsers import formats, media_types
 from schema.derived import Provenance
 from schema.documents import Block, Document
 from schema.parsed_texts import ParsedText, Unit
@@ -109,3 +111,15 @@ def test_the_gate_refuses_a_quote_that_its_unit_does_not_hold():
     quote_check.check(unit("Staff get 20 days."), quotes)
     with pytest.raises(quote_check.UnsupportedQuoteError):
         quote_check.check(unit("Staff get 40 days."), quotes)
+
+
+def test_a_caption_heads_its_rows_and_nothing_after_them():
+    table = "|City|Cap|\n|-|-|\n|Oslo|9|"
+    text = f"# Travel\n\n## Limits\n\nTable 1: Hotels\n\n{table}\n\n{table.replace('Cap', 'Tax')}\n\nKeep 2 receipts."
+    source = Provenance(item="i", revision=1, kind="file", title="Travel", path="a.md", url="file:///a.md")
+    parsed = ParsedText(id=1, source=source, document=formats.parse(media_types.MARKDOWN, text.encode()))
+    extraction = extract(Unit(origin="/", parsed_texts=(parsed,)))
+    paths = [claim.headings for claim, _ in extraction.claims]
+    assert paths == [("Limits", "Table 1: Hotels"), ("Limits",), ("Limits",)]
+    assert extraction.passages[0].context == "Travel › Limits › Table 1: Hotels"
+    assert list(headings(paths[1], paths[0], 2)) == ["## Limits"]

@@ -219,6 +219,35 @@ def test_a_caption_in_words_own_style(line, expected):
     assert read(media_types.WORD, saved(file)) == [*expected, "City: Oslo; Cap: 9"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        (
+            media_types.HTML,
+            "<figure><table><tr><th>City<th>Cap<tr><td>Oslo<td>9</table><figcaption>Hotels</figcaption>",
+        ),
+        (media_types.HTML, "<table><caption>Hotels</caption><tr><td>City<td>Cap<tr><td>Oslo<td>9</table>"),
+        (
+            media_types.RTF,
+            r"{\rtf1{\stylesheet{\s1 caption;}}\pard\s1 Hotels\par\trowd\cellx900\cellx1800"
+            r"\pard\intbl City\cell Cap\cell\row\intbl Oslo\cell 9\cell\row}",
+        ),
+    ],
+)
+def test_a_caption_that_the_format_marks(kind, content):
+    assert read(kind, content) == ["Hotels", "City: Oslo; Cap: 9"]
+
+
+def test_bold_labels_in_rtf_make_a_form():
+    rows = [[r"{\b Colour}", "Red"], [r"{\b Finish}", "Matt"]]
+    assert read(*as_rtf([], rows)) == ["Colour: Red", "Finish: Matt"]
+
+
+@pytest.mark.parametrize(("language", "rows"), [("", ["City: Oslo; Cap: 9"]), ("markdown", [])])
+def test_a_table_in_a_code_block(language, rows):
+    assert read(media_types.MARKDOWN, f"```{language}\n| City | Cap |\n|--|--|\n| Oslo | 9 |\n```") == rows
+
+
 def test_rows_keep_their_pages():
     rows = [["", "Q1", "Q2"], ["Costs:", "", ""], ["Rent", "1", "2"], ["", "Q1", "Q2"], ["Pay", "3", "4"]]
     blocks = merged_cells.blocks([list(map(plain, row)) for row in rows], pages=[1, 1, 1, 2, 2])

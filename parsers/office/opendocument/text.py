@@ -18,7 +18,7 @@ from parsers.office.opendocument.unread_parts import description
 from parsers.office.outline import note
 from parsers.office.text_runs import could_be_heading, join_blocks, join_runs
 from parsers.tables import merged_cells
-from parsers.tables.rows import EMPTY, Bold, Value
+from parsers.tables.rows import EMPTY, STRUCK, Bold, Value, plain
 from schema.documents import Block
 
 # Deleted text is kept among the tracked changes, and comments are annotations.
@@ -70,6 +70,8 @@ class ContentReader:
         self._notes_read = 0
         self._cells = 0
         self.struck = 0
+        self._cell_look = _Look()  # of the cell that is being read
+        self._plain_runs = 0  # those with text that is not bold
         self._begun = False
         self._lists = OdfLists(styles)
         self._counts: dict[int, int] = {}  # of the list that is being read
@@ -120,6 +122,7 @@ class ContentReader:
         grid: merged_cells.Grid = []
         merged: dict[int, tuple[Value, int]] = {}  # by column, with the number of the first row below it
         number, hidden_columns = 0, self._hidden_columns(table)
+        defaults = dict(enumerate(self._default_styles(table)))
         for row, shown in self._rows_or_columns(table, "row"):
             values: list[Value] = []
             column = 0
@@ -128,14 +131,16 @@ class ContentReader:
                 if cell.tag == TABLE + "covered-table-cell":
                     covers = (merged.get(at, (EMPTY, 0)) for at in range(column, column + count))
                     found = [value if number < end else EMPTY for value, end in covers]
-                elif (value := self._cell(cell)).text:
+                elif (value := self._cell(cell, defaults.get(column))).text:
                     found = [value, *(replace(value) for _ in range(count - 1))]
                     span = (value, number + _repeat_count(cell, "rows-spanned"))
                     merged |= dict.fromkeys(range(column, column + _repeat_count(cell, "columns-spanned")), span)
+                elif value is STRUCK:
+                    found = [value]
                 else:
                     found = []
                     self.hidden.others["cells"] += bool(cell.get(OFFICE + "value") or cell.get(OFFICE + "string-value"))
-                if any(value.text for value in found):
+                if any(value.text or value is STRUCK for value in found):
                     values += [EMPTY] * (column - len(values)) + found
                 column += count
             count = _repeat_count(row, "rows-repeated")
@@ -171,14 +176,29 @@ class ContentReader:
             shrunk = self._sheet and size is not None and size < _MIN_POINTS
             yield element, shown and not shrunk and element.get(TABLE + "visibility", "visible") == "visible"
 
-    def _cell(self, cell: Element) -> Value:
-        if cell.get(OFFICE + "value-type") == "date" and re.match(
-            r"\d{4}-", day := cell.get(OFFICE + "date-value", "")
-        ):
-            return Value(text=display(datetime.fromisoformat(day), ""))
-        value = self._value(cell) if len(cell) else EMPTY
-        bold = self._styles.get("table-cell", cell.get(TABLE + "style-name"), FO + "font-weight") == "bold"
-        return Bold(text=value.text, links=value.links) if bold else value
+    def _cell(self, cell: Element, default_style: str | None) -> Value:
+        day = cell.get(OFFICE + "date-value", "")
+        if not len(cell):  # some programs write a date's value without its text
+            return plain(day[:10])
+        style, struck, plain_runs = cell.get(TABLE + "style-name", default_style), self.struck, self._plain_runs
+        line = self._styles.get("table-cell", style, STYLE + "text-line-through-style")
+        bold = self._styles.get("table-cell", style, FO + "font-weight") == "bold"
+        outer, self._cell_look = self._cell_look, _Look(bold=bold, struck=line not in (None, "none"))
+        value = self._value(cell)
+        self._cell_look = outer
+        if not value.text:
+            return STRUCK if self.struck > struck else EMPTY
+        text = _whole_date(value.text, day) or value.text
+        kind = Bold if self._plain_runs == plain_runs else Value
+        return kind(text=text, links=value.links if text == value.text else ())
+
+    def _default_styles(self, table: Element) -> list[str | None]:
+        """By column, the style of the cells that name none."""
+        styles: list[str | None] = []
+        for column, _ in self._rows_or_columns(table, "column"):
+            count = min(_repeat_count(column, "columns-repeated"), 2**14 - len(styles))
+            styles += [column.get(TABLE + "default-cell-style-name")] * count
+        return styles
 
     def _value(self, container: Element) -> Value:
         self._nesting += 1
@@ -210,7 +230,8 @@ class ContentReader:
         label = self._labels.pop(element, None)
         if element.tag == TEXT + "h" and not depth:
             label = self._lists.heading(element, int(element.get(TEXT + "outline-level") or 1))
-        runs = list(self._runs(element, "paragraph", _Look(), frames))
+        runs = list(self._runs(element, "paragraph", self._cell_look, frames))
+        self._plain_runs += sum(not bold for text, _, bold in runs if text.strip())
         text, links = join_runs((text, url) for text, url, _ in runs)
         if not text and not (label and self._nesting):  # a table's first column may hold nothing but numbers
             return None
@@ -225,6 +246,8 @@ class ContentReader:
             return labelled(Block(kind="heading", text=text, level=max(rank, 1), links=links), label or "")
         if label is not None:
             return labelled(Block(kind="item", text=text, level=depth, links=links), label)
+        if style in ("caption", "table") and not self._nesting:
+            return Block(kind="caption", text=text, links=links)
         block = Block(kind="paragraph", text=text, level=depth, links=links)
         if not depth and not self._nesting and could_be_heading(text) and all(b for t, _, b in runs if t.strip()):
             self.bold.add(block)
@@ -300,3 +323,15 @@ def _checkbox(element: Element) -> str:
 def _repeat_count(element: Element, name: str) -> int:
     count = max(int(element.get(f"{TABLE}number-{name}", 1)), 1)
     return min(count, 2**14) if name.startswith("columns") else count  # no sheet is wider
+
+
+def _whole_date(shown: str, stored: str) -> str:
+    """The date in ISO order, if the cell shows its day, month and year. Otherwise it must stay as it is shown."""
+    if not re.match(r"\d{4}-", stored):
+        return ""
+    moment, day = datetime.fromisoformat(stored), re.sub(r"\d+(?::\d+)+", "", shown)
+    numbers = [int(number) for number in re.findall(r"\d+", day)]
+    # Of two numbers, neither may be the month: 03/26 has no year.
+    is_whole = len(numbers) == 3 or (len(numbers) == 2 and moment.month not in numbers)
+    has_parts = moment.day in numbers and {moment.year, moment.year % 100} & {*numbers}
+    return display(moment if ":" in shown else moment.date(), "") if is_whole and has_parts else ""

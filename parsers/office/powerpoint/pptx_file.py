@@ -26,7 +26,7 @@ from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
 from parsers.office.zip_container import opened, reported, xml
 from parsers.tables import merged_cells
-from parsers.tables.rows import Value
+from parsers.tables.rows import Bold, Value
 from schema.documents import Block, Document
 
 _TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}
@@ -146,7 +146,8 @@ def _shapes(shapes: Iterable[BaseShape], slide: Slide, page: int) -> Iterator[Bl
         elif isinstance(shape, Shape):
             yield from _text(shape.text_frame, _list_styles(shape, slide), page)
         elif isinstance(shape, GraphicFrame) and shape.has_table:
-            yield from merged_cells.blocks(_grid(shape.table), page=page)
+            is_form = shape.table.first_col and not shape.table.first_row and len(shape.table.columns) == 2
+            yield from merged_cells.blocks(_grid(shape.table), header_rows=0 if is_form else None, page=page)
         elif text := _description(shape):
             yield Block(kind="paragraph", text=text, page=page)
         else:
@@ -175,7 +176,10 @@ def _grid(source: Table) -> merged_cells.Grid:
             elif cell._tc.hMerge and values:
                 values.append(values[-1])
             else:
-                values.append(join_blocks(_text(cell.text_frame, [], 0)))
+                value = join_blocks(_text(cell.text_frame, [], 0))
+                runs = [run for paragraph in cell.text_frame.paragraphs for run in paragraph.runs if run.text.strip()]
+                is_bold = value.text and all(run.font.bold for run in runs)
+                values.append(Bold(text=value.text, links=value.links) if is_bold else value)
         grid.append(values)
     return grid
 

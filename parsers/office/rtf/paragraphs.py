@@ -3,13 +3,14 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from parsers import symbols
 from parsers.numbering import labelled
 from parsers.office.outline import note
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
 from parsers.tables import merged_cells
-from parsers.tables.rows import EMPTY, Value, check_size
+from parsers.tables.rows import EMPTY, Bold, Value, check_size
 from schema.documents import Block
 from schema.errors import UnreadableError
 
@@ -23,6 +24,11 @@ class ParagraphFormat:
     rank: int = 0
     depth: int = 1  # if it has a bullet
     in_table: bool = False
+
+
+class _Cell(NamedTuple):
+    blocks: list[Block]
+    is_bold: bool
 
 
 class TextFlow:
@@ -39,10 +45,11 @@ class TextFlow:
         self._nested: list[tuple[int | None, TextFlow]] = []  # notes with their numbers, and text boxes
         self._notes = 0
         self._cell: list[Block] = []
-        self._cells: list[list[Block]] = []
+        self._cell_is_bold = False
+        self._cells: list[_Cell] = []
         self._edges: list[tuple[int, str]] = []  # each cell's right edge, and how it is merged
         self._merge = ""
-        self._rows: list[list[tuple[list[Block], int, str]]] = []
+        self._rows: list[list[tuple[_Cell, int, str]]] = []
 
     def add(self, text: str, url: str | None, *, bold: bool) -> None:
         self._runs.append((text, url))
@@ -85,7 +92,8 @@ class TextFlow:
             self._edges.append((number, self._merge))
             self._merge = ""
         elif word == "cell":
-            self._cells.append([*self._cell, *filter(None, [self._block(paragraph)])])
+            blocks = [*self._cell, *filter(None, [self._block(paragraph)])]
+            self._cells.append(_Cell(blocks, is_bold=self._cell_is_bold))
             self._cell = []
         elif word == "row":
             self._end_row()
@@ -111,7 +119,10 @@ class TextFlow:
             return labelled(Block(kind="heading", text=text, level=rank, links=links), label)
         if bullet:
             return labelled(Block(kind="item", text=text, level=paragraph.depth, links=links), label)
-        block = Block(kind="paragraph", text=text, links=links)
+        is_caption = paragraph.style == "caption" and not paragraph.in_table
+        block = Block(kind="caption" if is_caption else "paragraph", text=text, links=links)
+        if paragraph.in_table:
+            self._cell_is_bold = bold and (self._cell_is_bold or not self._cell)
         if bold and not paragraph.in_table and could_be_heading(text):
             self.bold.add(block)
         return block
@@ -119,7 +130,7 @@ class TextFlow:
     def _end_row(self) -> None:
         cells, self._cells = self._cells, []
         edges = self._edges
-        while len(cells) > len(edges) > 0 and not cells[-1]:
+        while len(cells) > len(edges) > 0 and not cells[-1].blocks:
             cells.pop()
         if len(edges) < len(cells):
             edges = [(1000 * (index + 1), "") for index in range(len(cells))]
@@ -132,14 +143,14 @@ class TextFlow:
         rows, self._rows = self._rows, []
         if self._margin or len(rows) < 2 or all(len(row) == 1 for row in rows):
             # Such a table only frames ordinary text, and has no headers.
-            self._blocks += [block for row in rows for cell, _, _ in row for block in cell]
+            self._blocks += [block for row in rows for cell, _, _ in row for block in cell.blocks]
         else:
             self._blocks += merged_cells.blocks(_grid(rows))
         self._blocks += self._cell
         self._cell = []
 
 
-def _grid(rows: list[list[tuple[list[Block], int, str]]]) -> merged_cells.Grid:
+def _grid(rows: list[list[tuple[_Cell, int, str]]]) -> merged_cells.Grid:
     """Lays the rows out as a grid. A cell spans several columns if it reaches past the cell edges of other rows."""
     columns: list[int] = []
     for edge in sorted({edge for row in rows for _, edge, _ in row}):
@@ -151,7 +162,8 @@ def _grid(rows: list[list[tuple[list[Block], int, str]]]) -> merged_cells.Grid:
     for row in rows:
         values: list[Value] = []
         for cell, edge, merge in row:
-            value = join_blocks(cell)
+            value = join_blocks(cell.blocks)
+            value = Bold(text=value.text, links=value.links) if cell.is_bold and value.text else value
             if not value.text and merge == "clmrg" and values:
                 value = values[-1]
             elif not value.text and merge == "clvmrg" and grid:

@@ -15,6 +15,7 @@ STYLES = (
     '<t:list-style s:name="L"><t:list-level-style-number t:level="1" s:num-format="1" s:num-suffix="."/>'
     "</t:list-style>"
     '<s:style s:name="H" s:family="table"><s:table-properties b:display="false"/></s:style>'
+    '<s:style s:name="X" s:family="table-cell"><s:text-properties s:text-line-through-style="solid"/></s:style>'
 )
 
 
@@ -71,6 +72,31 @@ def test_a_spreadsheet() -> None:
         ("Q1", "Opens: 2026-03-02; Share: 12%"),
     ]
     assert document.omissions == ("sheet 1 is hidden",)
+
+
+@pytest.mark.parametrize(("shown", "text"), [("26 Mar", "26 Mar"), ("03/26", "03/26"), ("26 Mar 26", "2026-03-26")])
+def test_a_date_gains_no_year(shown, text):
+    day = cell(shown, 'o:value-type="date" o:date-value="2026-03-26"')
+    document = read("spreadsheet", table(cell("Name") + cell("Born"), cell("Ann") + day))
+    assert document.blocks[0].text == f"Name: Ann; Born: {text}"
+
+
+def test_struck_cells_and_comments_stay_out():
+    struck = 'b:style-name="X" o:value="15"'
+    noted = "<b:table-cell><o:annotation><t:p>Too low</t:p></o:annotation><t:p>40</t:p></b:table-cell>"
+    rows = (cell("Item") + cell("Cap"), cell("Minibar", struck) + cell("15", struck), cell("Taxi") + noted)
+    document = read("spreadsheet", table(*rows))
+    assert [block.text for block in document.blocks] == ["Item: Taxi; Cap: 40"]
+    assert document.omissions == ("comments left out: 1", "pieces of struck-out text left out: 2")
+
+
+def test_a_row_has_its_caption_and_section():
+    rows = (cell("Grade") + cell("Cap"), cell("Asia", 'b:number-columns-spanned="2"') + "<b:covered-table-cell/>")
+    document = read("text", '<t:p t:style-name="Table">Hotels</t:p>' + table(*rows, cell("Staff") + cell("90")))
+    assert [(block.kind, block.text) for block in document.blocks] == [
+        ("caption", "Hotels"),
+        ("row", "Grade: Staff; Cap: 90; Section: Asia"),
+    ]
 
 
 def test_a_presentation() -> None:
