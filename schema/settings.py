@@ -384,4 +384,4 @@ def load() -> Settings:
             f"{variable(str(problem['loc'][0]))}: {problem['msg']}" if problem["loc"] else str(problem["ctx"]["error"])
             for problem in error.errors()
         )
-        raise UsageError("Fix this setting. " + "; ".join(problems)) from None
+        raise UsageError("Fix this setting. " + "; ".join(problems).replace("Value error, ", "")) from None

@@ -26,6 +26,7 @@ from connectors.slack.fields import Record
 from schema.api.answer_blocks import Working
 from schema.api.responses import MAX_CHARACTERS, Answer, Citation, PageReference, Source
 from schema.settings import Settings
+from text.snippets import from_best_match
 from text.words import clipped
 
 MAX_QUOTE_LENGTH, MAX_CHOICES, MAX_SOURCES = 200, 12, 3
@@ -99,7 +100,8 @@ def _leads(settings: Settings, reply: Answer) -> list[Record]:
         blocks += sections("Closest passages:")
     for result in reply.closest:
         path = source_link(result.sources[0], result.start, result.end)
-        blocks.append(context(marked(_source_line(settings, result.sources[0], path)), _quote(result.body)))
+        shown = from_best_match(result.body, " ".join(reply.searched), MAX_QUOTE_LENGTH)
+        blocks.append(context(marked(_source_line(settings, result.sources[0], path)), _quote(shown)))
     return blocks + (sections(f"Likely to know: {', '.join(reply.people_to_ask)}") if reply.people_to_ask else [])
 
 

@@ -12,6 +12,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from schema.api.responses import Citation, Page
+from text.snippets import from_best_match
 from text.words import shorten, terms
 
 SNIPPET_LENGTH = 320
@@ -78,10 +79,8 @@ def _without_page_lists(tokens: list[Token], page: Page) -> list[Token]:
 
 
 def snippet(text: str, query: str) -> Markup:
-    """A result's lines from the first that holds a word of the query, with those words in bold."""
-    query_terms, lines = set(terms(query)), text.splitlines()[1:] or [text]
-    first = next((at for at, line in enumerate(lines) if query_terms.intersection(terms(line))), 0)
-    rest = "\n".join(lines[first : first + 3])
+    """A result's most relevant part, with the query's words in bold."""
+    query_terms, rest = set(terms(query)), from_best_match(text, query, SNIPPET_LENGTH)
     parts = re.split(r"(\w+)", shorten(rest, SNIPPET_LENGTH) + ("…" if len(rest) > SNIPPET_LENGTH else ""))
     return Markup().join(
         Markup("<b>{}</b>").format(part) if query_terms.intersection(terms(part)) else part for part in parts

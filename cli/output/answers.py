@@ -48,6 +48,7 @@ def source_label(source: "Source") -> str:
 
 
 def _show_leads(answer: "Answer") -> None:
+    from text.snippets import from_best_match
     from text.words import clipped
 
     if answer.searched:
@@ -56,7 +57,8 @@ def _show_leads(answer: "Answer") -> None:
         say("\nClosest passages:")
     for result in answer.closest:
         say(f"- {source_label(result.sources[0])}")
-        _show_wrapped(f"“{clipped(result.body, PASSAGE_LENGTH)}”", "  ")
+        shown = from_best_match(result.body, " ".join(answer.searched), PASSAGE_LENGTH)
+        _show_wrapped(f"“{clipped(shown, PASSAGE_LENGTH)}”", "  ")
     if answer.people_to_ask:
         say(f"\nLikely to know: {', '.join(answer.people_to_ask)}")
 

@@ -142,6 +142,14 @@ def test_no_tool_shows_an_outsider_the_markers_that_it_shows_an_insider(company,
     assert set().union(*inside.values()) >= {"zqsecret", "zqtitle", "zqname", "zqteam", "zqheading", "zqlender"}
 
 
+def test_an_agent_gets_the_closest_passages_and_is_told_why_a_search_is_empty(company):
+    answer = post(company, "eve", "ask", question="Who designed the logo of Falcon?")["structuredContent"]
+    assert not answer["answered"] and "Falcon" in answer["closest"][0]["text"]
+    assert post(company, "eve", "ask", question=BUDGET, path="nowhere")["structuredContent"]["closest"] == []
+    found = post(company, "eve", "search", query="Falcon", path="nowhere")["structuredContent"]
+    assert found["results"] == [] and "passes these filters" in found["notices"][0]["text"]
+
+
 def test_hidden_looks_like_absent(company):
     answer = company.ask(BUDGET, "ada")["id"]
     for tool, fixed, field, hidden in [

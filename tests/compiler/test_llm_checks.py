@@ -286,6 +286,19 @@ def test_case_17_a_prompt_that_the_server_cuts_is_warned_of_and_stays_pending(ll
     assert llm_bible.status().model.pending == 1
 
 
+def test_case_17_the_reply_to_a_cut_prompt_is_neither_used_nor_stored(llm_bible, server, fake_llm, tmp_path):
+    def respond(request):
+        was_cut = request.system != request.body["messages"][0]["content"]
+        return {"subjects": [subject("Zqcut")], "claims": []} if was_cut else fake_llm(request)
+
+    server.keeps, server.respond, heard = 2048, respond, Heard()
+    rules = " ".join(f"Branch {n} keeps its receipts for {n + 2} years in the basement." for n in range(70))
+    llm_bible.build(write(tmp_path, {"receipts.md": f"# Receipts\n\n{rules}\n"}), progress=heard)
+    assert any("2,048" in message and "OLLAMA_CONTEXT_LENGTH" in message for message in heard.messages)
+    stored = llm_bible.sql("TABLE replies")
+    assert stored and "Zqcut" not in str([stored, llm_bible.files()])
+
+
 def test_case_18_prompts_stay_bounded_however_large_a_topic_grows(llm_bible, server, tmp_path):
     # What is left of a context of 8,000 tokens after a long reply.
     server.context = 8000 - 4096

@@ -45,7 +45,7 @@ def test_nothing_needs_no_request(server, embed):
     assert embed([]) == server.requests == []
 
 
-def test_batches_stay_under_the_token_cap(server, embed, spent):
+def test_case_16_batches_stay_under_the_token_cap(server, embed, spent):
     assert len(embed(["word " * 1000] * 400)) == 400
     assert len(server.requests) == len(spent) == 4
     assert sum(usage.sent for usage in spent) == 400_000

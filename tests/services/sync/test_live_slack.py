@@ -38,6 +38,12 @@ def test_a_build_finds_a_late_reply_an_edit_and_a_deletion_that_no_event_told_of
     assert verify(bible.store).damage == []
 
 
+def test_case_2_a_webhook_message_with_only_an_attachment_is_searchable(bible, slack, office):
+    slack.post(office.general, None, "", attachments=[{"text": "The deploy window opens at 14:00."}])
+    bible.build()
+    assert "14:00" in bible.search("When is the deploy window?")[0]["text"]
+
+
 def test_an_event_is_answerable_before_any_compile_and_its_repeats_store_nothing(bible, slack, office):
     posted = slack.post(office.general, office.bo, "The parking garage closes at 22:00 every night.")
     for event_id in ("Ev1", "Ev2"):
