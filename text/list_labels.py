@@ -6,8 +6,9 @@ _COUNT = r"(?:\d{1,3}|[a-zA-Z]{1,2}|[ivxlc]{1,7}|[IVXLC]{1,7})"
 _LABEL = re.compile(
     rf"""(?:
       \({_COUNT}\) | {_COUNT}\) | (?:[a-z]|[ivx]{{1,4}})\.
-    # These need a capital after them, or "2.5 million" would have a label.
-    | (?: (?:\d{{1,3}}|[A-Z])(?:\.\d{{1,3}})+\.? | (?:\d{{1,3}}|[A-Z]|[IVXLC]{{1,7}})\. )(?=\ +[^\sa-z\d%])
+    | \[\d\d:\d\d:\d\d\]  # the time of a line in a transcript
+    # These need a capital after them, and no unit, or "2.5 million" and "2.5 GB of" would have labels.
+    | (?: (?:\d{{1,3}}|[A-Z])(?:\.\d{{1,3}})+\.? | (?:\d{{1,3}}|[A-Z]|[IVXLC]{{1,7}})\. )(?=\ +[^\sa-z\d%])(?!\ [A-Z]{{2,3}}\ [a-z])
     )(?=\s)""",
     re.VERBOSE,
 )

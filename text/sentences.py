@@ -110,7 +110,7 @@ def is_question(text: str) -> bool:
 
 
 def has_figure(text: str) -> bool:
-    return bool(_FIGURE.search(text))
+    return bool(_FIGURE.search(list_labels.without(text)))
 
 
 def has_rule(text: str) -> bool:

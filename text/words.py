@@ -19,6 +19,10 @@ _CANNOT, _NOT = re.compile(r"\b(can|won)['’]t\b"), re.compile(r"n['’]t\b")
 _LETTERS = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}  # which Unicode does not take apart
 _LETTER, _ACCENT = re.compile(f"[{''.join(_LETTERS)}]"), re.compile(r"[\u0300-\u036f]")
 _RAISED = re.compile(r"[⁰¹²³⁴-⁹⁺⁻]+")
+SIGNS = (
+    dict.fromkeys("✓✔✅", "yes") | dict.fromkeys("✗✘✖❌", "no") | dict.fromkeys("☑☒", "(done)") | {"☐": "(not done)"}
+)
+SIGN = re.compile(f"[{''.join(SIGNS)}]")
 _stemmers = threading.local()
 
 
@@ -97,13 +101,16 @@ def commonness(word: str) -> float:
 
 
 def readable(text: str) -> str:
-    """Replaces each URL with its words, since punctuation and ids only cost a model tokens."""
+    """Replaces each URL with its words, since punctuation and ids only cost a model tokens.
+
+    Ticks and boxes become words too. To the search models they are all the same unknown sign.
+    """
 
     def spell(match: re.Match[str]) -> str:
         parts = WORD.findall(re.sub(r"^(https?://)?(www\.)?|[?#].*", "", match[0]))
         return " ".join([part for part in parts if len(part) <= 20][:12])
 
-    return URL.sub(spell, text)
+    return SIGN.sub(lambda sign: SIGNS[sign[0]], URL.sub(spell, text))
 
 
 def shorten(text: str, limit: int) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from schema.derived import Claim, Mention, MentionWeight
 from text import list_labels
 from text.word_lists import ARTICLES, DETERMINERS, FUNCTION_WORDS, NEGATIONS, NUMBER_WORDS
-from text.words import URL, commonness, fold, stem, terms, words
+from text.words import SIGN, SIGNS, URL, commonness, fold, stem, terms, words
 
 _PREAMBLE = re.compile(
     r"^(?:(?:just |a |quick |friendly )*"
@@ -33,7 +33,7 @@ def wording(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=65536)
 def duplicate_key(text: str) -> str:
     """A key for statements that open with the same terms. It finds duplicates and conflicts across pages."""
-    return "=" + " ".join(terms(_bare(text))[:2])
+    return "=" + " ".join(terms(_bare(list_labels.without(text)))[:2])
 
 
 def is_duplicate_key(key: str) -> bool:
@@ -42,7 +42,7 @@ def is_duplicate_key(key: str) -> bool:
 
 def duplicate_mentions(text: str) -> list[Mention]:
     """The duplicate key as a mention. "Requests must be approved in 5 days" gets none: its subject is too general."""
-    opening = [word for word in words(_bare(text)) if word not in DETERMINERS][:2]
+    opening = [word for word in words(_bare(list_labels.without(text))) if word not in DETERMINERS][:2]
     if any(word in FUNCTION_WORDS for word in opening) and commonness(opening[0].removesuffix("s")) >= 4:
         return []
     return [Mention(key=duplicate_key(text), name="", weight=MentionWeight.NEARBY, named=False)]
@@ -73,13 +73,14 @@ def conflict(text: str, other: str) -> bool:
 
 
 def _bare(text: str) -> str:
-    """Without a preamble or a clause's number, neither of which is part of what it states."""
-    return _PREAMBLE.sub("", fold(list_labels.without(text)))
+    """In lower case, without a preamble, and with ticks as words."""
+    text = SIGN.sub(lambda sign: f" {SIGNS[sign[0]]} ", text).strip()
+    return _PREAMBLE.sub("", fold(text))
 
 
 @lru_cache(maxsize=65536)
 def _gist(text: str) -> _Gist:
-    plain = _bare(URL.sub("", text))
+    plain = _bare(URL.sub("", list_labels.without(text)))  # a clause's number is no figure
     plain = re.sub(r"[a-z]+", lambda match: NUMBER_WORDS.get(match[0], match[0]), plain)
     found = words(plain)
     return _Gist(

@@ -99,6 +99,8 @@ class _Rewriter:
         if tag.name == "sup" or style.get("vertical-align") == "super":
             for text in list(tag.strings):
                 text.replace_with(symbols.raised(text))
+        elif "expand-control" in classes(tag):  # Confluence's title of a folded section
+            tag.name = "summary"
         elif _BADGES.intersection(classes(tag)) and isinstance(tag.next_sibling, Tag):
             tag.append(" ")
         return True

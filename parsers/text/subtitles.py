@@ -2,14 +2,16 @@
 
 import html
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from parsers.decoding import decode
 from schema.documents import Block, Document
 from schema.errors import UnreadableError
+from text import sentences
 
 _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
 _TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*(?:-->|,(?=\d+:))[ \t]*{_TIME}.*$", re.MULTILINE)
@@ -60,7 +62,7 @@ def parse(data: bytes) -> Document:
     lines = list(_lines(source))
     if not lines and not _TIMING.search(source):
         raise UnreadableError("the transcript has no timed captions")
-    return Document(blocks=tuple(map(_block, _turns(_with_speakers(lines)))))
+    return Document(blocks=tuple(block for turn in _turns(_with_speakers(lines)) for block in _blocks(turn)))
 
 
 def _lines(source: str) -> Iterator[_Caption]:
@@ -201,7 +203,14 @@ def _interrupted(turns: list[_Turn], line: _Caption) -> _Turn | None:
     return None
 
 
-def _block(turn: _Turn) -> Block:
-    minutes, seconds = divmod(int(turn.lines[0].start), 60)
-    words = [f"[{minutes // 60:02}:{minutes % 60:02}:{seconds:02}]", turn.speaker and f"{turn.speaker}:", turn.text]
-    return Block(kind="paragraph", text=" ".join(filter(None, words)))
+def _blocks(turn: _Turn) -> Iterator[Block]:
+    """Each statement names its speaker, because "I will do it" may be quoted alone."""
+    text, ends = turn.text, list(accumulate(len(line.text) + 1 for line in turn.lines))
+    for start, end in sentences.statements(text) if turn.speaker else [(0, len(text))]:
+        minutes, seconds = divmod(int(turn.lines[bisect_right(ends, start)].start), 60)
+        words = [
+            f"[{minutes // 60:02}:{minutes % 60:02}:{seconds:02}]",
+            turn.speaker and f"{turn.speaker}:",
+            text[start:end],
+        ]
+        yield Block(kind="paragraph", text=" ".join(filter(None, words)))

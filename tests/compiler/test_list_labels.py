@@ -16,15 +16,23 @@ def test_a_label_stays_with_its_sentence(label):
     assert text[slice(*next(sentences.sentences(text)))] == f"{label} Notice is given in writing."
 
 
-@pytest.mark.parametrize("text", ["2.5 million were sold", "Article IV applies", "No. It does not", "4.5 % is due"])
+@pytest.mark.parametrize(
+    "text", ["2.5 million were sold", "Article IV applies", "No. It does not", "4.5 % is due", "2.5 GB of disk"]
+)
 def test_a_figure_is_no_label(text):
     assert not list_labels.leading(text)
 
 
-def test_a_renumbered_clause_says_the_same():
+def test_a_renumbered_clause_is_no_conflict():
     clause = "Either party may terminate with 120 days of notice."
-    assert wording(f"2.1 {clause}") == wording(f"3.1 {clause}") and not conflict(f"2.1 {clause}", f"3.1 {clause}")
+    assert not conflict(f"2.1 {clause}", f"3.1 {clause}")
     assert conflict(f"2.1 {clause}", f"3.1 {clause.replace('120', '90')}")
+
+
+def test_a_tick_is_part_of_what_is_said_and_a_transcript_s_time_is_not():
+    assert wording("Staging cluster; Contractors: ✓") != wording("Staging cluster; Contractors: ✗")
+    assert wording("☑ Rotate the keys") != wording("☐ Rotate the keys")
+    assert not conflict(*(f"[00:0{minute}:00] Ann: The lease ends in May." for minute in (1, 2)))
 
 
 def test_a_superscript_changes_no_number_and_no_word():

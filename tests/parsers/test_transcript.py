@@ -77,6 +77,13 @@ def test_a_caller_and_an_unnamed_voice_are_not_the_last_speaker() -> None:
     ]
 
 
+def test_each_statement_names_its_speaker() -> None:
+    assert read("<v Ann>The lease ends in May. That is soon.", "<v Ann>I will ask for another year.") == [
+        "[00:00:00] Ann: The lease ends in May. That is soon.",
+        "[00:00:01] Ann: I will ask for another year.",
+    ]
+
+
 def test_a_long_speech_is_timed_again() -> None:
     turns = read(*(f"This is sentence number {n} of a speech." for n in range(30)))
     assert [turn[:10] for turn in turns] == ["[00:00:00]", "[00:00:14]", "[00:00:27]"]
