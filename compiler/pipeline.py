@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from itertools import chain
 
-from compiler import batches, reparsing
-from compiler.chunk import group_messages, recut
+from compiler import batches, recutting, reparsing
+from compiler.chunk import group_messages
 from compiler.parse import hold_back, originals, pending_items
 from compiler.parse.file_reader import FileReader
 from compiler.review import apply_reviews
@@ -53,7 +53,7 @@ def derive(
     if only is None:
         reparsing.revise_past(db, reader)
         apply_reviews.catch_up(db)
-        recut.catch_up(db, settings, progress)
+        recutting.catch_up(db, settings, progress)
     if shared or files + messages > ANALYZE_AFTER_ITEMS:
         keyword_index.flush_pending(db)
         session.analyze(db)

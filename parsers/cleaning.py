@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from dataclasses import replace
 
-from schema.documents import Block, Document
+from schema.documents import Block, Document, pack
 
 # Controls that are not spacing, surrogates, and invisible marks that split words or reorder text.
 _DROPPED = re.compile(
@@ -20,7 +20,7 @@ def clean(document: Document) -> Document:
     blocks = (_block(block) for block in document.blocks)
     return replace(
         document,
-        blocks=tuple(block for block in blocks if block.text.strip()),
+        blocks=pack(block for block in blocks if block.text.strip()),
         title=_line(document.title or "") or None,
         keywords=tuple(filter(None, map(_line, document.keywords))),
         addresses=tuple(filter(None, map(_line, document.addresses))),

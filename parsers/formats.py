@@ -1,6 +1,7 @@
 """The entry point of the parsers. It chooses a parser by the file's content, even if its extension is wrong."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,8 @@ from parsers.decoding import decode
 from parsers.exports import notion
 from parsers.options import DEFAULT_OPTIONS, NeedsTesseractError, Options
 from parsers.tables import captions
-from schema.documents import Document
+from parsers.text import long_text
+from schema.documents import Block, Document, pack
 from schema.errors import UnreadableError
 
 # Raise this when any parser's output changes, so that unchanged files are parsed again.
@@ -47,7 +49,7 @@ def parse(media_type: str, data: bytes, options: Options = DEFAULT_OPTIONS) -> D
         raise UnreadableError("the file is only a Git LFS pointer; run `git lfs pull` in its folder")
     try:
         document = notion.with_named_references(clean(_detect_and_read(media_type, data, options)))
-        document = replace(document, blocks=tuple(captions.attach(document.blocks)))
+        document = replace(document, blocks=pack(_with_captions(document.blocks)))
     # A broken installation is not the fault of one file.
     except (UnreadableError, NeedsTesseractError, ImportError, MemoryError):
         raise
@@ -59,6 +61,17 @@ def parse(media_type: str, data: bytes, options: Options = DEFAULT_OPTIONS) -> D
         raise UnreadableError("; ".join([lack, *document.omissions]))
     limits.check(sum(len(block.text) for block in document.blocks), limits.CHARACTERS, "characters")
     return document
+
+
+def _with_captions(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Works on one run of blocks at a time, and ends a run only far from any table."""
+    run: list[Block] = []
+    for block in blocks:
+        run.append(block)
+        if len(run) % 1000 == 0 and not any(near.cells for near in run[-20:]):
+            yield from captions.attach(run[:-10])
+            del run[:-10]
+    yield from captions.attach(run)
 
 
 def _detect_and_read(declared: str, data: bytes, options: Options) -> Document:
@@ -142,4 +155,4 @@ def _read(kind: str, data: bytes, options: Options) -> Document:
             from parsers.office.opendocument.odf_file import parse as read
         case _:
             raise UnreadableError(f"files of type {kind} are not supported")
-    return read(data)
+    return long_text.parse(data, read) if kind in (media_types.TEXT, media_types.MARKDOWN) else read(data)

@@ -1,6 +1,7 @@
 """Records that the compiler derives from revisions. All but reviews and saved answers can be regenerated."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from enum import IntEnum
@@ -330,7 +331,7 @@ class Extraction:
 
     subject: Subject | None
     claims: tuple[tuple[Claim, tuple[Mention, ...]], ...]
-    passages: tuple[Passage, ...]
+    passages: Iterable[Passage]
     people: frozenset[str] = frozenset()  # keys of names that belong to persons
     by_model: bool = False
     entities: tuple[Entity, ...] = ()

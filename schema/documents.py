@@ -1,8 +1,15 @@
 """A parsed item: plain text in reading order, with its structure beside it."""
 
-from dataclasses import dataclass
+from array import array
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import date
-from typing import Literal
+from functools import cached_property, lru_cache
+from io import StringIO
+from itertools import chain, islice
+from operator import attrgetter
+from typing import Any, Literal, overload
 
 # "preview" is text that chat attached to a link: searchable, but not the author's own words.
 # "caption" names the table whose rows follow it directly.
@@ -50,9 +57,82 @@ class Block:
     mail: Mail | None = None
 
 
+# More blocks than this are packed.
+MAX_UNPACKED = 10_000
+_STYLE_FIELDS = [field.name for field in fields(Block) if field.name != "text"]
+_style_of = attrgetter(*_STYLE_FIELDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PackedBlocks(Sequence[Block]):
+    """The blocks of a long text, each made when it is asked for. As objects, short ones take many times their text."""
+
+    text: str  # that of all blocks, one to a line
+    styles: tuple[Block, ...]  # the distinct blocks, without their text
+    layout: str  # in base64, two 32-bit numbers for each block: its position in `styles`, and where its text ends
+
+    def __post_init__(self) -> None:
+        if len(self._numbers) % 2 or max(islice(self._numbers, 0, None, 2)) >= len(self.styles):
+            raise ValueError("the layout does not fit the styles")
+
+    @cached_property
+    def _numbers(self) -> "array[int]":
+        return array("I", b64decode(self.layout))
+
+    def __len__(self) -> int:
+        return len(self._numbers) // 2
+
+    @overload
+    def __getitem__(self, at: int) -> Block: ...
+    @overload
+    def __getitem__(self, at: slice) -> tuple[Block, ...]: ...
+    def __getitem__(self, at: int | slice) -> Block | tuple[Block, ...]:
+        positions = range(len(self))
+        return tuple(self._made(positions[at])) if isinstance(at, slice) else next(self._made([positions[at]]))
+
+    def __iter__(self) -> Iterator[Block]:
+        return self._made(range(len(self)))
+
+    def _made(self, positions: Iterable[int]) -> Iterator[Block]:
+        @lru_cache(maxsize=64)
+        def style(at: int) -> dict[str, Any]:
+            return dict(zip(_STYLE_FIELDS, _style_of(self.styles[at]), strict=True))
+
+        numbers = self._numbers
+        for at in positions:
+            start = numbers[2 * at - 1] + 1 if at else 0
+            yield Block(text=self.text[start : numbers[2 * at + 1]], **style(numbers[2 * at]))
+
+
+Blocks = tuple[Block, ...] | PackedBlocks
+
+
+def pack(blocks: Iterable[Block]) -> Blocks:
+    """Collects blocks in the form that takes the least memory. Rows differ in their cells, so packing saves nothing."""
+    rest = iter(blocks)
+    first = tuple(islice(rest, MAX_UNPACKED + 1))
+    if len(first) <= MAX_UNPACKED or 2 * sum(bool(block.cells) for block in first) > len(first):
+        return (*first, *rest)
+    text, numbers, end = StringIO(newline=""), array("I"), -1
+    positions: dict[tuple[Any, ...], int] = {}
+    styles: list[Block] = []
+    for block in chain(first, rest):
+        if (position := positions.setdefault(_style_of(block), len(styles))) == len(styles):
+            styles.append(replace(block, text=""))
+        text.write(f"\n{block.text}" if numbers else block.text)
+        end += len(block.text) + 1
+        numbers.extend((position, end))
+    return PackedBlocks(text=text.getvalue(), styles=tuple(styles), layout=b64encode(numbers).decode())
+
+
+def text_of(blocks: Sequence[Block]) -> str:
+    """The text of the blocks, one to a line. Every offset in a document refers to this."""
+    return blocks.text if isinstance(blocks, PackedBlocks) else "\n".join(block.text for block in blocks)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Document:
-    blocks: tuple[Block, ...]
+    blocks: Blocks
     title: str | None = None  # only one that the content states, never the file's name
     keywords: tuple[str, ...] = ()
     addresses: tuple[str, ...] = ()  # other paths by which links reach this document

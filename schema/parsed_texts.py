@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from schema.derived import Evidence, Provenance
-from schema.documents import Block, Document, Mail
+from schema.documents import Block, Document, Mail, text_of
 from schema.events import CORRECTIONS
 
 
@@ -18,7 +18,7 @@ class ParsedText:
 
     @cached_property
     def text(self) -> str:
-        return "\n".join(block.text for block in self.document.blocks)
+        return text_of(self.document.blocks)
 
     def blocks(self) -> Iterator[tuple[int, Block]]:
         """Each block with its offset in `text`."""

@@ -1,6 +1,6 @@
 """Shows a quote in its context: the rest of its document or thread, or a picture of its PDF page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -139,7 +139,7 @@ def _has_picture(found: CitedRevision) -> bool:
     return found.media_type == PDF and not found.redactions and found.drawable
 
 
-def _lines(blocks: tuple[Block, ...], start: int, end: int) -> Iterator[ContextLine]:
+def _lines(blocks: Iterable[Block], start: int, end: int) -> Iterator[ContextLine]:
     offset = 0
     for block in blocks:
         begins, ends = (min(max(edge - offset, 0), len(block.text)) for edge in (start, max(start, end)))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import compress
 
 from cli.output import model_reports, source_reports
 from cli.output.terminal import say, warn
@@ -56,7 +57,7 @@ def show_awaiting_reread(state: Status, *, listed: bool) -> None:
     if not listed:
         return
     for file in (item for item in kept if item.kind == "file"):
-        reasons = filter(None, [file.reviewed and "reviewed", file.read_by_model and "read by the model"])
+        reasons = compress(["reviewed", "read by the model"], [file.reviewed, file.read_by_model])
         say(f"  {file.path}: {' and '.join(reasons) or 'left alone'} ({file.item})")
     for channel, count in Counter(item.path for item in kept if item.kind == "message").items():
         say(f"  {channel}: {counted(count, 'message')}")

@@ -1,8 +1,10 @@
 """Cuts a document or thread into searchable passages, each with its headings or channel as context."""
 
 import calendar
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, tee
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from parsers.exports import notion
 from schema.derived import Evidence, Passage, Subject
@@ -11,10 +13,17 @@ from schema.parsed_texts import ParsedText, Unit
 from text import sentences
 from text.words import shorten
 
+T = TypeVar("T")
 # Raise this when passages are cut, worded or indexed differently. Stored ones are then made again, with no model call.
 VERSION = 1
 # Characters. With its context and a repeated lead-in, a passage stays under 1,500.
 DOCUMENT_SIZE, CHAT_SIZE, MAX_REPEATED, MAX_CONTEXT = 900, 700, 250, 200
+
+
+def with_next(values: Iterable[T]) -> Iterator[tuple[T, T | None]]:
+    own, ahead = tee(values)
+    next(ahead, None)
+    return zip(own, chain(ahead, [None]), strict=False)
 
 
 def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[str, ...]]]:
@@ -22,20 +31,19 @@ def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[
 
     A heading over nothing counts as text.
     """
-    placed = list(parsed_text.blocks())
     above: list[Block] = []
     caption: tuple[str, ...] = ()
     columns: list[str] = []
-    for index, (offset, block) in enumerate(placed):
-        if block.kind == "caption" and len(block.text) <= MAX_CONTEXT and index + 1 < len(placed):
+    for (offset, block), following in with_next(parsed_text.blocks()):
+        after = following[1] if following else None
+        if block.kind == "caption" and len(block.text) <= MAX_CONTEXT and after:
             caption = () if above and above[-1].text == block.text else (block.text,)
-            columns = [cell.header for cell in placed[index + 1][1].cells]
+            columns = [cell.header for cell in after.cells]
             continue
         if caption and (block.kind != "row" or (block.cells and [cell.header for cell in block.cells] != columns)):
             caption = ()
         if block.kind == "heading":
             above = [heading for heading in above if heading.level < block.level]
-            after = placed[index + 1][1] if index + 1 < len(placed) else None
             if after and (after.kind != "heading" or after.level > block.level) and len(block.text) <= MAX_CONTEXT:
                 above.append(block)
                 continue

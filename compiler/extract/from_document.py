@@ -1,13 +1,15 @@
 """Extracts a document's key facts without a model, each with the context that it needs."""
 
+import heapq
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from compiler.chunk import passages
 from compiler.extract import title_and_type
 from compiler.link import conflicts_and_duplicates
-from schema.derived import Claim, ClaimKind, Extraction, Mention, MentionWeight
+from schema.derived import Claim, ClaimKind, Extraction, Mention, MentionWeight, Passage, Subject
 from schema.documents import Block, Hyperlink
 from schema.parsed_texts import ParsedText, Unit
 from text import key_phrases, sentences
@@ -25,17 +27,27 @@ _PAGE_TURN = re.compile(r"(?i)\W*(back|return|jump|next|previous)( to| step:|:| 
 _NAMES = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z]\w|[@#]\w|://")
 
 
+@dataclass(frozen=True)
+class _Passages:
+    """Cuts the passages each time that they are wanted, so that those of a long text are never all in memory."""
+
+    parsed_text: ParsedText
+    subject: Subject
+
+    def __iter__(self) -> Iterator[Passage]:
+        return passages.of_document(self.parsed_text, self.subject)
+
+
 def extract(unit: Unit) -> Extraction:
     (parsed_text,) = unit.parsed_texts
-    found = list(_claims(parsed_text, unit.origin))
-    claims = _within_limits(found)
+    claims, omitted = _within_limits(_claims(parsed_text, unit.origin))
     targets = (
         title_and_type.address(link.url, parsed_text.source.path, unit.origin)
         for block in parsed_text.document.blocks
         for link in block.links
     )
     refers = {target for target in targets if target}
-    subject = title_and_type.describe(parsed_text, unit.origin, refers=refers, omitted=len(found) - len(claims))
+    subject = title_and_type.describe(parsed_text, unit.origin, refers=refers, omitted=omitted)
     if subject.redirect:
         return Extraction(subject=subject, claims=(), passages=())
     opening = next((claim for claim in claims if claim.portable), None)
@@ -47,18 +59,20 @@ def extract(unit: Unit) -> Extraction:
     return Extraction(
         subject=subject if claims else None,
         claims=tuple((claim, _mentions(claim, titled if claim is opening else [])) for claim in claims),
-        passages=tuple(passages.of_document(parsed_text, subject)),
+        passages=_Passages(parsed_text, subject),
     )
 
 
 def _claims(parsed_text: ParsedText, origin: str) -> Iterator[Claim]:
-    placed = list(passages.under_headings(parsed_text))
+    previous = None
     found = False
     lead_in = None  # the block above the list that is being read
-    for index, (offset, block, headings) in enumerate(placed):
-        after = placed[index + 1] if index + 1 < len(placed) else None
+    for index, ((offset, block, headings), after) in enumerate(
+        passages.with_next(passages.under_headings(parsed_text))
+    ):
         following = after[1] if after and after[2] == headings else None
-        before = placed[index - 1][1] if index and placed[index - 1][2] == headings else None
+        before = previous[0] if previous and previous[1] == headings else None
+        previous = block, headings
         lead_in = before if before is None or not before.level else lead_in
         if _is_navigation(block, lead_in) or (index == 0 and key_of(block.text) == key_of(parsed_text.source.title)):
             continue
@@ -77,8 +91,8 @@ def _claims(parsed_text: ParsedText, origin: str) -> Iterator[Claim]:
                 cells=block.cells if (start, end) == (0, len(block.text)) else (),
                 portable=not leads and _is_portable(text, block, lead_in, headings),
             )
-    if not found and placed:  # every document with content reaches a page
-        offset, block, _ = placed[0]
+    if not found and previous:  # every document with content reaches a page
+        offset, block, _ = next(passages.under_headings(parsed_text))
         yield Claim(
             evidence=parsed_text.cite(offset, offset + min(len(block.text), MAX_CLAIM_LENGTH)), kind="statement"
         )
@@ -150,22 +164,24 @@ def _is_portable(text: str, block: Block, before: Block | None, headings: tuple[
     )
 
 
-def _within_limits(claims: list[Claim]) -> list[Claim]:
-    kept, rows = [], 0
-    for claim in claims:
-        rows = rows + 1 if claim.kind == "row" else 0
-        if rows <= MAX_ROWS:
-            kept.append(claim)
-    if len(kept) <= MAX_CLAIMS:
-        return kept
-    # Every section keeps its opening before any keeps more, and each is cut only at its end.
-    depth: dict[tuple[str, ...], int] = {}
-    ranks = []
-    for claim in kept:
-        depth[claim.headings] = depth.get(claim.headings, 0) + 1
-        ranks.append(depth[claim.headings])
-    chosen = sorted(range(len(kept)), key=ranks.__getitem__)[:MAX_CLAIMS]
-    return [kept[index] for index in sorted(chosen)]
+def _within_limits(claims: Iterable[Claim]) -> tuple[list[Claim], int]:
+    """The claims that fit a page, and how many do not.
+
+    Every section keeps its opening before any keeps more, and each is cut only at its end.
+    """
+    count, depth = 0, Counter[tuple[str, ...]]()
+
+    def ranked() -> Iterator[tuple[int, int, Claim]]:
+        nonlocal count
+        rows = 0
+        for count, claim in enumerate(claims, 1):
+            rows = rows + 1 if claim.kind == "row" else 0
+            if rows <= MAX_ROWS:
+                depth[claim.headings] += 1
+                yield depth[claim.headings], count, claim
+
+    chosen = sorted(heapq.nsmallest(MAX_CLAIMS, ranked()), key=lambda kept: kept[1])
+    return [claim for _, _, claim in chosen], count - len(chosen)
 
 
 def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:

@@ -3,13 +3,14 @@
 import hashlib
 import posixpath
 import re
+from itertools import islice
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from parsers.exports import notion
 from parsers.redaction import file_names
 from schema.derived import PageType, Subject
-from schema.documents import Document
+from schema.documents import MAX_UNPACKED, Document
 from schema.parsed_texts import ParsedText
 from text.word_lists import ARTICLES, FORM_WORDS, FRONT_PAGES, FUNCTION_WORDS, GENERIC_WORDS
 from text.words import commonness, key_of, shorten, slugify, words
@@ -166,7 +167,7 @@ def _type(name: str, document: Document) -> PageType:
     for page_type, pattern in _TYPES.items():
         if re.search(rf"\b({pattern})\b", name, re.IGNORECASE):
             return page_type
-    body = [block for block in document.blocks if block.kind != "heading"]
+    body = list(islice((block for block in document.blocks if block.kind != "heading"), MAX_UNPACKED))
     if sum(block.kind == "row" for block in body) * 2 > len(body):
         return "reference"
     if any(

@@ -126,14 +126,15 @@ class ReviewedText:
 
     @cached_property
     def _blocks(self) -> list[tuple[Evidence, tuple[str, ...], list[Evidence]]]:
-        """Each block with its headings and its lead-ins."""
+        """Each block with its headings and its lead-ins. Of a run without lead-ins, only the first is listed."""
         found: list[tuple[Evidence, tuple[str, ...], list[Evidence]]] = []
         above: list[tuple[int, Evidence]] = []
         for offset, block, headings in under_headings(self.parsed_text):
             same = found and found[-1][1] == headings
             above = [lead_in for lead_in in above if same and lead_in[0] < block.level]
             whole = self.parsed_text.cite(offset, offset + len(block.text))
-            found.append((whole, headings, [lead_in for _, lead_in in above]))
+            if above or not same or found[-1][2]:
+                found.append((whole, headings, [lead_in for _, lead_in in above]))
             if block.kind == "item":
                 above.append((block.level, whole))
             elif block.text.endswith((":", "：")):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import accumulate
 from urllib.parse import unquote
 
-from schema.documents import Block, Document, Hyperlink
+from schema.documents import Block, Document, Hyperlink, pack
 
 _ID = r"[0-9a-f]{32}"
 _ANY_ID = re.compile(rf"[ 0/-]{_ID}")
@@ -49,7 +49,7 @@ def with_named_references(document: Document) -> Document:
     """Turns the paths and ids that stand for other pages and files into links."""
     if not any(map(_may_refer, document.blocks)):
         return document
-    return replace(document, blocks=tuple(_named(block) if _may_refer(block) else block for block in document.blocks))
+    return replace(document, blocks=pack(_named(block) if _may_refer(block) else block for block in document.blocks))
 
 
 def _may_refer(block: Block) -> bool:

@@ -1,18 +1,20 @@
 """Masks the secrets in a whole parsed document."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from parsers.redaction import credentials, tables
 from parsers.redaction.credentials import REDACTED, Span, masked
-from schema.documents import Block, Document
+from schema.documents import Block, Document, pack, text_of
 
 
 def redact(document: Document) -> tuple[Document, int]:
     """Returns the document without its secrets, and how many there were."""
     # Searched as a whole, because a key may span blocks or stand below its label, which may be the title.
-    whole = [Block(kind="heading", text=document.title or ""), *document.blocks]
-    text = "\n".join(block.text for block in whole)
+    whole = pack(chain([Block(kind="heading", text=document.title or "")], document.blocks))
+    text = text_of(whole)
     in_tables, in_headers = tables.find(whole, text)
     found = credentials.merge([*in_tables, *credentials.find(text)])
     if not (
@@ -34,31 +36,36 @@ def redact(document: Document) -> tuple[Document, int]:
         hits += len(inside)
         return masked(value, inside)
 
-    blocks, offset, first = [], 0, 0
     headers = {header: clean(header) for header in {cell.header for block in whole for cell in block.cells}}
     sheets = {sheet: sheet and clean(sheet) for sheet in {block.sheet for block in whole}}
     mails = {mail: replace(mail, author=mail.author and clean(mail.author)) for mail in {b.mail for b in whole} if mail}
-    for block in whole:
-        end = offset + len(block.text)
-        while first < len(spans) and spans[first][1] <= offset:
-            first += 1
-        last = first
-        while last < len(spans) and spans[last][0] < end:
-            last += 1
-        own = [(max(a, offset) - offset, min(b, end) - offset) for a, b in spans[first:last]]
-        safe = replace(
-            block,
-            sheet=sheets[block.sheet],
-            mail=block.mail and mails[block.mail],
-            links=tuple(link for link in block.links if clean(link.url) == link.url),
-            cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
-        )
-        blocks.append(_masked_block(safe, own) if own else safe)
-        offset = end + 1
+
+    def safe_blocks() -> Iterator[Block]:
+        offset, first = 0, 0
+        for block in whole:
+            end = offset + len(block.text)
+            while first < len(spans) and spans[first][1] <= offset:
+                first += 1
+            last = first
+            while last < len(spans) and spans[last][0] < end:
+                last += 1
+            own = [(max(a, offset) - offset, min(b, end) - offset) for a, b in spans[first:last]]
+            safe = replace(
+                block,
+                sheet=sheets[block.sheet],
+                mail=block.mail and mails[block.mail],
+                links=tuple(link for link in block.links if clean(link.url) == link.url),
+                cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
+            )
+            yield _masked_block(safe, own) if own else safe
+            offset = end + 1
+
+    blocks = safe_blocks()
+    title = next(blocks).text
     redacted = replace(
         document,
-        blocks=tuple(blocks[1:]),
-        title=blocks[0].text or None,
+        blocks=pack(blocks),
+        title=title or None,
         keywords=tuple(map(clean, document.keywords)),
         ancestors=tuple(map(clean, document.ancestors)),
         redirect=document.redirect and clean(document.redirect),

@@ -1,6 +1,7 @@
 """Finds secrets in tables: under a header that names them, or beside such a label in their row."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -166,10 +167,20 @@ def _secrets(kind: _Kind, cell: _Cell) -> Iterator[_Hit]:
 
 def _in_typed_tables(blocks: Sequence[Block]) -> Iterator[_Hit]:
     """Tables that were typed with bars, tabs, commas or spaces, as in chat, plain text and code."""
-    lines = [(start, line) for start, line in _lines(blocks) if not _RULE.fullmatch(line)]
-    at = 0
-    while at < len(lines):
-        (start, line), at = lines[at], at + 1
+    lines = ((start, line) for start, line in _lines(blocks) if not _RULE.fullmatch(line))
+    ahead: deque[tuple[int, str]] = deque()  # the lines that were looked at, and not yet dealt with
+
+    def following() -> Iterator[tuple[int, str]]:
+        yield from ahead
+        for later in lines:
+            ahead.append(later)
+            yield later
+
+    def skip(count: int) -> None:
+        for _ in range(count):
+            ahead.popleft()
+
+    for start, line in iter(lambda: ahead.popleft() if ahead else next(lines, None), None):
         if not ("|" in line or "\t" in line or (len(line) < 400 and LABEL_PART.search(line.lower()))):
             continue
         for delimiter in _DELIMITERS:
@@ -178,21 +189,23 @@ def _in_typed_tables(blocks: Sequence[Block]) -> Iterator[_Hit]:
             if len(head) < 2 or not (drawn or _could_be_header(head, delimiter)):
                 continue
             rows: list[list[_Cell]] = []
-            while at + len(rows) < len(lines) and len(cells := _split(delimiter, *lines[at + len(rows)])) == len(head):
+            for later in following():
+                if len(cells := _split(delimiter, *later)) != len(head):
+                    break
                 rows.append([cell._replace(header=header.text) for cell, header in zip(cells, head, strict=True)])
             if delimiter is _WORDS:
                 kinds = _columns(head, rows)
                 yield from (
                     hit for row in rows for hit in _under_headers(kinds, row) if has_mixed_characters(hit[0].text)
                 )
-                at += len(rows) if len(rows) > 20 else 0  # a short run may be prose, with a table in it
+                skip(len(rows) if len(rows) > 20 else 0)  # a short run may be prose, with a table in it
                 break
             if rows:
                 sure = drawn or any(_USER.fullmatch(_normalized(cell.text)) for cell in head)
             else:
                 sure = line.lstrip().startswith("|") or (delimiter is _SEMICOLONS and len(head) == 2)
             yield from (hit for hit in _in_table(head, rows) if sure or has_mixed_characters(hit[0].text))
-            at += len(rows)
+            skip(len(rows))
             break
 
 

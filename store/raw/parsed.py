@@ -1,7 +1,7 @@
 """Stores the parsed text of each revision."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -10,13 +10,15 @@ from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 from pydantic import TypeAdapter
 
-from schema.documents import Document
+from schema.documents import Document, PackedBlocks
 from schema.events import ItemKind
 from store.db import Connection
 from store.db.database import changing_items
 from store.db.queries import rows, run, table, value
 
 _DOCUMENT = TypeAdapter(Document)
+# As many as the SQL function `sentence_sample` looks at.
+LISTED_BLOCKS = 2000
 # A document and how many credentials it held, or why there is none.
 ParseOutcome = tuple[Document, int] | str
 
@@ -109,7 +111,16 @@ class StoredText(NamedTuple):
     text: str
     outline: dict[str, Any]
 
+    @property
+    def is_packed(self) -> bool:
+        return "layout" in self.outline
+
     def document(self) -> Document:
+        if self.is_packed:
+            styles = self.outline["blocks"][len(self.outline["lengths"]) :]
+            document = _DOCUMENT.validate_python(self.outline | {"blocks": styles})
+            packed = PackedBlocks(text=self.text, styles=tuple(document.blocks), layout=self.outline["layout"])
+            return replace(document, blocks=packed)
         offset = 0
         for block, length in zip(self.outline["blocks"], self.outline["lengths"], strict=True):
             block["text"] = self.text[offset : offset + length]
@@ -137,6 +148,11 @@ def _columns(outcome: ParseOutcome) -> dict[str, Any]:
     if isinstance(outcome, str):
         return {"text": "", "outline": None, "redactions": 0, "error": outcome}
     document, redactions = outcome
+    if isinstance(packed := document.blocks, PackedBlocks):
+        # The first blocks are listed as in any outline, for the SQL that reads them. The styles follow.
+        listed = _columns((replace(document, blocks=(*packed[:LISTED_BLOCKS], *packed.styles)), redactions))
+        outline = listed["outline"] | {"lengths": listed["outline"]["lengths"][:LISTED_BLOCKS], "layout": packed.layout}
+        return listed | {"text": packed.text, "outline": outline}
     outline = _DOCUMENT.dump_python(document, mode="json", exclude_defaults=True)
     texts = [block["text"] for block in outline["blocks"]]
     for block in outline["blocks"]:

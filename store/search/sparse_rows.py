@@ -20,7 +20,7 @@ def around(stored: StoredText, quotes: Collection[Evidence]) -> tuple[Document, 
     Also returns how many rows were blanked after each row that stays, by its offset.
     """
     blocks, lengths = stored.outline["blocks"], stored.outline["lengths"]
-    if len(blocks) < MIN_BLOCKS:
+    if len(blocks) < MIN_BLOCKS or stored.is_packed:
         return stored.document(), Counter()
     offsets = [0, *accumulate(length + 1 for length in lengths)]
     wanted = {
