@@ -24,6 +24,7 @@ _TYPES: dict[PageType, str] = {
 }
 _CLUTTER = re.compile(r"^Copy of |( (?i:final|copy|v\d+|\(\d+\)|do not edit)| NEW| DRAFT)+$")
 _CONTAINER = re.compile(r"(?i)(?<=.)\.(zip|mbox|mbx|sbd)$")
+_IN_MAILBOX = re.compile(r"([\d-]{10}|undated) [0-9a-f]{12}\.eml")  # a name that the connector made up
 _SYSTEM = r"is (an?|our|the|\w+['’]s) [^.]{0,80}\b(tool|platform|application|app|service|system|client|registry)\b"
 _OBLIGATION = re.compile(r"\b(must|shall|entitled|eligible|prohibited|allowed|required|requires|approval|may not)\b")
 
@@ -32,6 +33,8 @@ def title(document: Document, path: str, origin: str) -> str:
     """What a person would call the document: its own title, unless that says nothing."""
     stated, file = document.title or _headline(document), PurePosixPath(readable_path(path)[-1])
     above = ancestors(document, path)
+    if mail := _IN_MAILBOX.fullmatch(file.name):
+        return _title(stated if slugify(stated) else f"Mail, {mail[1]}", PurePosixPath(), ("Mail", *above)[-1])
     if not _is_exported(document, path):
         return _title(stated, file, (PurePosixPath(origin).name, *above)[-1])
     # In a wiki, "Overview" is a page beside its parent, and not the parent's front page.

@@ -163,7 +163,8 @@ class FolderConnector:
         # New ignore rules may change what is read of a container.
         ruled = _digest(key, current, rules.fingerprint) if current and rules else None
         if ruled and common_stamp(known.stamps[member] for member in known.below(key)) == ruled:
-            yield from (*_kept(key, known), ContainerUnchanged(key=key))
+            yield from _kept(key, known)
+            yield ContainerUnchanged(key=key)
             return
         item = Item(
             key=key,

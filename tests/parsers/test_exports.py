@@ -77,6 +77,8 @@ def test_relations_and_files_in_a_database_become_links():
         (f"Export-7c1d.zip/ExportBlock-7c1d-Part-1.zip/Home {A}/Rooms {B}.md", "# Rooms\nA", "Rooms", ("Home",)),
         (f"Private & Shared/Atlas/Overview {B}.md", "# Overview\nA", "Atlas: Overview", ("Atlas",)),
         (f"Vendors {A}_all.csv", "A", "Vendors", ()),
+        ("Inbox.mbox/mbox/2026-03-04 0123456789ab.eml", "# Agenda\nA", "Inbox: Agenda", ("Inbox",)),
+        ("Inbox/2026-03-04 0123456789ab.eml", "A", "Mail, 2026-03-04", ("Inbox",)),
         ("Export-2024/Supplier papers.zip/readme.md", "A", "Supplier papers", ("Export-2024", "Supplier papers")),
     ],
 )
