@@ -88,7 +88,9 @@ def attach(blocks: Sequence[Block]) -> list[Block]:
         end = _end_of_table(blocks, at, own)
         rows = [block for block in blocks[at:end] if block.kind != "caption"]
         lines = [own] if own else []
-        while found and len(lines) < 3 and _belongs_to_table(found[-1], lines):
+        if not own and _is_period_line(found[-2:]):
+            lines.append(found.pop())
+        while found and len(lines) < 4 and _belongs_to_table(found[-1], lines):
             lines.insert(0, found.pop())
         is_named = any(_NUMBERED.match(line.text) for line in lines)
         if (
@@ -124,6 +126,18 @@ def _end_of_table(blocks: Sequence[Block], start: int, caption: Block | None) ->
         elif block.cells or block.kind == "heading" or at > end + 3:
             break
     return end
+
+
+def _is_period_line(last: Sequence[Block]) -> bool:
+    """Whether the second of two lines is something like `Year ended 31 March`, between a unit and its table."""
+    if len(last) < 2 or any(block.kind != "paragraph" for block in last):
+        return False
+    return (
+        is_unit_line(last[0].text)
+        and len(last[1].text) <= 60
+        and could_be_caption(last[1].text)
+        and not _is_caption(last[1])
+    )
 
 
 def _belongs_to_table(block: Block, below: Sequence[Block]) -> bool:

@@ -11,8 +11,16 @@ _MAX_ROWS = 60
 _LABEL = re.compile(
     r"(?i)(?:\w+ )?(?:name|title|owner|author|status|version|date|department|team|client|customer|supplier|vendor"
     r"|project|contact|address|location|phone|e-?mail|subject|reference|sponsor|manager|lead|approver|classification"
-    r"|priority|scope|purpose)|\w+ (?:by|to|on)"
+    r"|priority|scope|purpose|employee|position|role|company|site|product|model|type)|\w+ (?:by|to|on)"
 )
+_COLUMN_WORD = re.compile(
+    r"(?i)\b(?:value|amount|detail|description|meaning|definition|answer|note|comment|limit|rate|price|cost|due"
+    r"|deadline|target|result|requirement|entitlement|allowance|period|default|example)s?\b"
+)
+_CAPITALISED = re.compile(r"[^\W\da-z][\w'’.-]*(?: [^\W\da-z][\w'’.-]*){1,4}")
+_PARTICULAR = re.compile(
+    r"\b(?!FY|[QH]\d\b)[A-Z]+-?\d|^\d+ \w| (?:Ltd|Inc|LLC|GmbH|plc|AG|BV)\b"
+)  # an id, a count, a firm
 _KINDS = {
     "missing": r"n/?a|tb[acd]|none|\W*",
     "date": r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{2,4}"
@@ -30,32 +38,55 @@ def is_form(grid: Grid, *, marked: bool) -> bool:
         return False
     if all(map(_has_marked_labels, rows[:2])):
         return True
-    first, *rest = rows
-    if any(len(cells) > 2 for cells in rows) or len(grid[0]) > 3 or all(isinstance(cell, Bold) for cell in first):
+    if all(isinstance(cell, Bold) for cell in rows[0]):
         return False
-    if not is_header(first):
-        return not marked or _kind(first[1]) != "text" or len(first[1].text) > 80
+    if len(grid[0]) == 4 and all(len(cells) in (2, 4) for cells in rows) and len(rows[0]) == 4:
+        halves = [[cells[at : at + 2] for cells in rows if cells[at:]] for at in (0, 2)]
+        known = [bool(_LABEL.fullmatch(label.text)) for half in halves for label, _ in half]
+        forms = [_are_pairs(half, marked=marked) for half in halves]
+        return any(forms) and sum(known) * 2 >= len(known) and not any(_names_column(value) for value in rows[0][1::2])
+    return len(grid[0]) < 4 and all(len(cells) == 2 for cells in rows) and _are_pairs(rows, marked=marked)
+
+
+def _are_pairs(rows: Grid, *, marked: bool) -> bool:
+    (first_label, first), *rest = rows
+    if not is_header([first_label, first]):
+        return not marked or _kind(first) != "text" or len(first.text) > 80
     kinds = Counter(kind for _, value in rest if (kind := _kind(value)) != "missing")
-    if is_figure(first[1]) or _kind(first[1]) == "date":
+    if is_figure(first) or _kind(first) == "date":
         # A year or a day may head a column of amounts.
-        return not (re.search(r"(?:19|20)\d\d", first[1].text) and set(kinds) <= {"quantity"})
-    if len(first[1].text) > 80 or (first[1].text.endswith(".") and first[1].text.count(" ") > 3):
+        return not (re.search(r"(?:19|20)\d\d", first.text) and not {"text", "date", "address"} & set(kinds))
+    if len(first.text) > 80 or (first.text.endswith(".") and first.text.count(" ") > 3):
         return True
-    if len(rows) > _MAX_ROWS or len({label.text for label, _ in rows}) < len(rows):
+    if len(rows) > _MAX_ROWS or len({label.text for label, _ in rows}) < len(rows) or not kinds or _names_column(first):
         return False
     known = [bool(_LABEL.fullmatch(label.text)) for label, _ in rows]
-    if known[0] and sum(known) > 2 and sum(known) * 2 >= len(rows) and not re.fullmatch(_LABEL, first[1].text):
+    if known[0] and sum(known) > 2 and sum(known) * 2 >= len(rows):
         return True
     # A column holds one kind of thing, and a form many.
-    mixed = len(kinds) > 2 or (len(kinds) == 2 and known[0] and any(known[1:]))
-    return not marked and mixed and max(kinds.values()) * 3 <= kinds.total() * 2
+    commonest, count = kinds.most_common(1)[0]
+    if (commonest != "text" and count * 3 > kinds.total() * 2) or _COLUMN_WORD.search(first.text):
+        return False
+    # Among labels such as `Start date`, capitals on every word show a name.
+    is_name = bool(_CAPITALISED.fullmatch(first.text)) and any(
+        " " in label.text and label.text[1:].islower() for label, _ in rest
+    )
+    if _PARTICULAR.search(first.text) or (
+        is_name and not _LABEL.fullmatch(first.text) and (known[0] or len(kinds) > 1)
+    ):
+        return len(kinds) > 1 or known[0]
+    return not marked and (len(kinds) > 2 or (len(kinds) == 2 and known[0] and any(known[1:])))
+
+
+def _names_column(value: Value) -> bool:
+    return " " not in value.text and bool(_LABEL.fullmatch(value.text) or _COLUMN_WORD.fullmatch(value.text))
 
 
 def pairs(values: list[Value]) -> list[list[Value]]:
     """A form's row as one row for each label. Forms often put two pairs side by side."""
-    cells = [value for at, value in enumerate(values) if not at or value is not values[at - 1]]
-    if _has_marked_labels(cells):
-        return [cells[at : at + 2] for at in range(0, len(cells), 2) if cells[at].text]
+    cells = [value for at, value in enumerate(values) if not at or value is not values[at - 1] or not value.text]
+    if len(cells) > 2 and len(cells) % 2 == 0 and len(distinct(values)) > 2:
+        return [cells[at : at + 2] for at in range(0, len(cells), 2) if cells[at].text or cells[at + 1].text]
     return [filled if len(filled := distinct(values)) == 2 else values]
 
 
@@ -67,4 +98,6 @@ def _has_marked_labels(cells: Sequence[Value]) -> bool:
 
 
 def _kind(value: Value) -> str:
-    return (match.lastgroup if (match := _KIND.fullmatch(value.text)) else None) or "text"
+    """What a value is. A quantity goes by its unit."""
+    kind = (match.lastgroup if (match := _KIND.fullmatch(value.text)) else None) or "text"
+    return re.sub(r"[\d\s.,()+-]|s\b", "", value.text) if kind == "quantity" else kind

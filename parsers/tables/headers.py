@@ -38,6 +38,8 @@ def find(grid: Grid, marked: int | None) -> tuple[int, int]:
         # A unit and a period, above the names of the columns.
         start += any(not values[0].text and len(distinct(values)) > 1 for values in grid[start + 1 : start + 2])
     end = marked if marked and is_marked else start + 1
+    while end > start + 1 and is_spanning(grid[end - 1]):
+        end -= 1  # the first section's name, set like the header
     if not is_marked and (first := _form_start(grid, start)) is not None:
         return first, first
     if (end == start + 1 and is_form(grid[start:], marked=bool(is_marked))) or (

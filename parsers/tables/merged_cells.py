@@ -87,6 +87,7 @@ def blocks(
     if body[1:] and len(own := distinct(body[0])) == 1 and captions.is_unit_line(own[0].text):
         titles += distinct(body.pop(0))
     if names:
+        sections.join_wrapped_labels(body)
         _fill_group_labels(body)
     elif forms.is_form([values for values in body if len(distinct(values)) > 1], marked=False):
         body = [pair for values in body for pair in forms.pairs(values)]

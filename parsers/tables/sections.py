@@ -3,13 +3,18 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from parsers.tables.rows import Bold, Grid, Value, distinct, is_figure, joined
 
 _MAX_NAME = 100
 _TOTAL = re.compile(
     r"(?i)\b(?:sub-?)?tota(?:l|le|les|al|ux)\b|\b(?:zwischen)?summe\b|\bgesamt|合計|小計|合计|小计|итого"
+)
+# Lines of a financial statement that sum up what is above them, without saying "total".
+_RESULT = re.compile(
+    r"(?i)(?:net|gross|operating) \(?(?:income|profit|loss|assets|cash|increase|decrease|change|earnings|margin)\b"
+    r"|EBIT|(?:income|profit|loss|earnings)\b.{0,12} (?:before|after|for the|from operations)\b"
 )
 _SUBTOTAL = re.compile(r"(?i)sub-?tota|sous-total|zwischensumme|小計|小计")
 
@@ -51,6 +56,17 @@ def of_rows(body: Grid, *, has_stub_header: bool) -> dict[int, Value]:
     return {index: found[at] for index, at in enumerate(kept) if at in found}
 
 
+def join_wrapped_labels(body: Grid) -> None:
+    """A long label may run over two rows. Its first part would pass for a section, and its rest means little alone."""
+    if sum(values[0].text[:1].islower() for values in body) * 3 > len(body):
+        return
+    for at in reversed(range(1, len(body))):
+        upper, lower = body[at - 1], body[at]
+        is_lone = lower[0].text[:1].islower() and upper[0].text and len(distinct(upper)) == 1 and not any(_look(upper))
+        if is_lone and any(map(is_figure, lower[1:])):
+            body[at - 1 : at + 1] = [[replace(joined([upper[0], lower[0]], " "), indent=upper[0].indent), *lower[1:]]]
+
+
 def _section_rows(body: Grid, has_stub_header: bool) -> set[int]:
     """A row with only a label may also be a record whose other values are missing, so it takes a further sign."""
     lone = {at for at, values in enumerate(body[:-1]) if _could_name_section(values)}
@@ -73,12 +89,16 @@ def _section_rows(body: Grid, has_stub_header: bool) -> set[int]:
         or ((after := bisect(totals, at)) < len(totals) and _names(body[totals[after]][0].text, _name(body[at])))
     }
     figures = sum(any(map(is_figure, values[1:])) for values in full) * 2 > len(full)
-    regular = (
-        0 in lone and len(lone) > 1 and not any(at + 1 in lone or re.search(r"\d", body[at][0].text) for at in lone)
-    )
-    if figures and (not has_stub_header or (regular and not marked and len(body[0]) > 2)):
+    labels = [values[0].text for values in full if values[0].text]
+    regular = 0 in lone and len(lone) > 1 and not any(at + 1 in lone for at in lone)
+    # The same labels under each, as `North` and `South` under `2025` and `2026`, are told apart by nothing else.
+    repeats = len(set(labels)) < len(labels)
+    # Records that lack every value would be among others that lack some.
+    dense = len(body[0]) > 2 and (figures or all(value.text for values in full for value in values))
+    are_words = not any(re.search(r"\d", body[at][0].text) for at in lone)
+    if regular and (repeats or (dense and are_words and not marked)):
         return lone
-    return marked
+    return lone if figures and not has_stub_header else marked
 
 
 def _could_name_section(values: Sequence[Value]) -> bool:
@@ -124,11 +144,14 @@ def _place(
 ) -> tuple[list[_Section], list[_Section]]:
     """The sections that a row is in, and those that stay open after it. A total ends what it sums."""
     label = values[0]
-    if is_first or not above or not label.text:
+    if is_first or not above:
         return above, above
+    if not label.text:  # under labelled rows, figures alone are their sum
+        is_sum = before[0].text and all(map(is_figure, distinct(values)))
+        return above, above[:-1] if is_sum else above
     stands_out = isinstance(label, Bold) and not isinstance(before[0], Bold)
     outdented = label.indent < before[0].indent and label.indent <= above[-1].name.indent
-    if not (is_total(values) or stands_out or outdented):
+    if not (is_total(values) or _RESULT.match(label.text) or stands_out or outdented):
         return above, above
     for exactly in (True, False):
         for depth in reversed(range(len(above))):

@@ -143,6 +143,15 @@ def test_labels_and_values_have_no_header(write):
     ("content", "last"),
     [
         ("Plant,Leeds\nOpened,2019-04-01\nStaff,120\nCanteen,Yes", "Canteen: Yes"),
+        ("Employee,Maria Santos\nStart date,3 March 2026\nBand,B", "Band: B"),
+        ("Landlord,Brightwell Ltd\nTenant,Halden\nRent,£900", "Rent: £900"),
+        ("Model,X200\nWeight,1.2 kg\nColour,Grey", "Colour: Grey"),
+        ("Client,Halden,Date,1 May 2026\nSite,Oslo,Owner,Ann", "Owner: Ann"),
+        ("Step,Due\nKickoff,2026-01-05\nBuild,3 months\nLaunch,Autumn", "Step: Launch; Due: Autumn"),
+        ("Name,Job Title\nAnn Lee,Lead\nBob Ray,Clerk", "Name: Bob Ray; Job Title: Clerk"),
+        ("Area,Q1\n2025,\nNorth,1\n2026,\nNorth,2", "Area: North; Q1: 2; Section: 2026"),
+        (",Q1,Q2\nCosts:\nRent,1,2\nNet income,3,4", "Net income; Q1: 3; Q2: 4"),
+        (",Q1,Q2\nRent,1,2\nTax on\nland,3,4", "Tax on land; Q1: 3; Q2: 4"),
         ("Desks,40\nRooms,6", "Rooms: 6"),
         ("Client:,Halden,Code:,A7\nSite:,Oslo,Floor:,3", "Floor: 3"),
         ("Name,Role\nAnn,Lead\nBob,Clerk", "Name: Bob; Role: Clerk"),
@@ -186,6 +195,11 @@ def test_signs_in_columns_of_their_own_rejoin_their_figures():
         "Sales; Year ended June 30, 2025: $1,200; Year ended June 30, 2024: $(900)",
         "Costs; Year ended June 30, 2025: (70); Year ended June 30, 2024: 60",
     ]
+
+
+def test_a_section_in_header_cells_is_no_header():
+    page = "<table><tr><th>City<th>Cap<tr><th colspan=2>Europe<tr><td>Oslo<td>9<tr><th colspan=2>Asia<tr><td>Pune<td>4"
+    assert read(media_types.HTML, page) == ["City: Oslo; Cap: 9; Section: Europe", "City: Pune; Cap: 4; Section: Asia"]
 
 
 def test_captions_below_stay_with_their_own_tables():
