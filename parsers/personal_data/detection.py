@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import Literal
 
 from parsers.personal_data.person_names import NAME, ends_in_name, is_full_name, is_name, is_personal_title
+from parsers.tables import captions
 from schema.documents import Block, Document
 
 DataKind = Literal["pay", "health", "identity numbers"]
@@ -173,9 +174,9 @@ def personal_data(name: str, document: Document) -> list[DataKind]:
             illustrating = bool(_ILLUSTRATION.match(text))
         if illustrating:
             continue
-        if len(text) < 60 and not block.cells:
-            lists_pay = lists_pay or bool(_PAY_LIST.match(text))
-            has_subject = has_subject or (lists_pay and is_full_name(text))
+        for title in _titles(block):
+            lists_pay = lists_pay or bool(_PAY_LIST.match(title))
+            has_subject = has_subject or (lists_pay and is_full_name(title))
         if lists_pay and _is_named(_NAME_AND_AMOUNT.fullmatch(text)):
             found.add("pay")
         columns = list(_columns(block))
@@ -210,6 +211,14 @@ def possible_personal_data(name: str, document: Document) -> list[DataKind]:
     ):
         found.add("identity numbers")
     return [sign for sign in _ORDER if sign in found]
+
+
+def _titles(block: Block) -> list[str]:
+    """The short lines that may say what the blocks below them list. A row has its section's name."""
+    if block.cells:
+        return [block.text[cell.start : cell.end] for cell in block.cells[-2:] if cell.inherited]
+    lines = block.text.split(captions.SEPARATOR) if block.kind == "caption" else [block.text]
+    return [line for line in lines if len(line) < 60]
 
 
 def _columns(block: Block) -> Iterator[_Field]:

@@ -7,6 +7,7 @@ from itertools import chain
 
 from parsers.redaction import credentials, tables
 from parsers.redaction.credentials import REDACTED, Span, masked
+from parsers.tables import captions
 from schema.documents import Block, Document, pack, text_of
 
 
@@ -15,6 +16,8 @@ def redact(document: Document) -> tuple[Document, int]:
     # Searched as a whole, because a key may span blocks or stand below its label, which may be the title.
     whole = pack(chain([Block(kind="heading", text=document.title or "")], document.blocks))
     text = text_of(whole)
+    if captions.SEPARATOR in text:
+        text = "\n".join(map(captions.as_lines, whole))
     in_tables, in_headers = tables.find(whole, text)
     found = credentials.merge([*in_tables, *credentials.find(text)])
     if not (

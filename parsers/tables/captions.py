@@ -9,6 +9,7 @@ from parsers.tables.rows import Value, inherit, is_amount, joined
 from schema.documents import Block
 
 UNIT = "Unit"
+SEPARATOR = " · "
 MAX_LENGTH = 200  # a longer one would not fit the context of a passage
 
 _SCALE = r"(?:(?:thousand|million|billion|lakh|crore)s?|tausend|millionen|milliers|millones|miles de|mio\b\.?|mrd\b\.?)"
@@ -57,12 +58,17 @@ def could_be_caption(text: str) -> bool:
     return bool(_NUMBERED.match(text)) or is_unit_line(text) or not (text.endswith((".", "!")) or ": " in text)
 
 
+def as_lines(block: Block) -> str:
+    """A block's text, in which a caption's lines are apart again. Every offset holds."""
+    return block.text.replace(SEPARATOR, "\n".rjust(len(SEPARATOR))) if block.kind == "caption" else block.text
+
+
 def above(rows: Sequence[Block], lines: Sequence[Value], unit: str = "") -> list[Block]:
     """Puts the lines above a table's rows as one caption, and gives the rows the unit that it or `unit` states."""
     unit = unit or next(filter(None, (unit_in(line.text) for line in reversed(lines))), "")
     if unit and not any(cell.inherited and cell.header == UNIT for row in rows for cell in row.cells):
         rows = [inherit(row, UNIT, Value(text=unit if _has_amount(row) else "")) if row.cells else row for row in rows]
-    caption = joined(lines, " · ")
+    caption = joined(lines, SEPARATOR)
     if not caption.text:
         return list(rows)
     block = Block(kind="caption", text=caption.text, links=caption.links)

@@ -23,6 +23,7 @@ _CELL = re.compile(r"(?:[$€£] +(?=[\d(]))?\S+(?: \S+)*")
 _LEADER = re.compile(r"(?:\. ?){4,}")
 _MARKER = re.compile(r"[-*+•·–◦▪>#]*|\(?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)]|\d+(?:\.\d+)+|\[.{1,3}\]|.*:")
 _CODE = re.compile(r"(?m)[{}=;`\\]|(?:^|\s)(?:#|//|--?[a-z])|^\s*[$>] [a-z]|\w\(")
+_OPTION = re.compile(r"(?:^|\s)--?[A-Za-z]")
 _MAX_GAP = 3  # lines without columns inside a table: blank ones, and the names of sections
 _MAX_LABEL = 60
 _MAX_COLUMNS = 100
@@ -75,7 +76,9 @@ def _split(lines: Sequence[str], cell: CellReader) -> Iterator[str | list[Block]
         groups, end = (
             _with_bars(lines, at, cell) or _with_tabs(lines, at, cell) or _aligned(lines, at, cell) or ([], at + 1)
         )
-        yield from [_blocks(groups)] if groups else lines[at:end]
+        # Commands must stay whole, or a password among their options would not be recognised.
+        is_table = groups and not any(_OPTION.search(line) for line in lines[at:end] if not _BAR.search(line))
+        yield from [_blocks(groups)] if is_table else lines[at:end]
         at = end
 
 

@@ -11,6 +11,8 @@ from openpyxl import Workbook
 from pptx import Presentation
 
 from parsers import formats, media_types
+from parsers.personal_data.detection import personal_data
+from parsers.redaction.documents import redact
 from parsers.tables import merged_cells
 from parsers.tables.rows import EMPTY, plain
 
@@ -297,6 +299,25 @@ def test_typed_tables(table):
 )
 def test_other_text_is_no_table(text):
     assert read(media_types.TEXT, text) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        (media_types.CSV, "Wifi password:\nsunflower9\nA,B,C\n1,2,3"),
+        (media_types.CSV, "ROUTER,\nUser:,admin\nPassword:,sunflower9\nSERVER,\nUser:,root"),
+        (media_types.TEXT, "Host  User   Password\ndb1   admin  sunflower9\ndb2   root   sunflower9"),
+        (media_types.TEXT, "mysql  -psunflower9  one\nmysql  -psunflower9  two\nmysql  -psunflower9  six"),
+    ],
+)
+def test_a_secret_in_or_above_a_table_is_masked(kind, content):
+    document, _ = redact(formats.parse(kind, content.encode()))
+    assert "sunflower9" not in repr(list(document.blocks))
+
+
+def test_a_list_of_pay_is_known_by_a_line_of_its_caption():
+    document = formats.parse(media_types.CSV, b"Acme\nSalaries\nMaria Santos,$90000\nBob Ray,$80000")
+    assert personal_data("list.csv", document) == ["pay"]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
