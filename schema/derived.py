@@ -302,7 +302,10 @@ class Passage:
     context: str
     pieces: tuple[Evidence, ...]
     steps: tuple[int, ...] = ()  # which pieces belong to a numbered list
-    hints: str = ""  # keywords and aliases: matched, never shown
+    rows: tuple[int, ...] = ()  # the offsets of the pieces that are rows of a table
+    clauses: tuple[tuple[int, str], ...] = ()  # the offset of each piece of a numbered clause, with that number
+    names: str = ""  # other names of its document, and of whom that is about: matched, never shown
+    hints: str = ""  # the document's keywords: matched, never shown
     questions: tuple[str, ...] = ()  # that a model says it answers: matched, never shown
 
     @property

@@ -1,11 +1,13 @@
 """Cuts a document or thread into searchable passages, each with its headings or channel as context."""
 
 import calendar
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, tee
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from compiler.chunk import recurring_names
+from compiler.chunk.clause_numbers import ClauseNumbers
 from parsers.exports import notion
 from schema.derived import Evidence, Passage, Subject
 from schema.documents import Block
@@ -18,6 +20,12 @@ T = TypeVar("T")
 VERSION = 1
 # Characters. With its context and a repeated lead-in, a passage stays under 1,500.
 DOCUMENT_SIZE, CHAT_SIZE, MAX_REPEATED, MAX_CONTEXT = 900, 700, 250, 200
+
+
+class _Placed(NamedTuple):
+    piece: Evidence
+    is_row: bool
+    clause: str
 
 
 def with_next(values: Iterable[T]) -> Iterator[tuple[T, T | None]]:
@@ -52,16 +60,22 @@ def under_headings(parsed_text: ParsedText) -> Iterator[tuple[int, Block, tuple[
 
 
 def of_document(parsed_text: ParsedText, subject: Subject) -> Iterator[Passage]:
-    names = ", ".join([*subject.aliases, PurePosixPath(notion.without_ids(subject.source.path)).stem])
-    keywords = ", ".join(parsed_text.document.keywords)
+    stem = PurePosixPath(notion.without_ids(subject.source.path)).stem
+    names = ", ".join([*subject.aliases, stem, *subject.ancestors[-1:], *recurring_names.find(parsed_text.document)])
     numbered = set(in_steps(parsed_text))
-    for index, (headings, pieces) in enumerate(_sections(parsed_text)):
-        steps = tuple(at for at, piece in enumerate(pieces) if piece.start in numbered)
+    for index, (headings, placed) in enumerate(_sections(parsed_text)):
         context = " › ".join((subject.name, *headings))
         if len(context) > MAX_CONTEXT:
             context = shorten(f"{shorten(subject.name, 60)} › {headings[-1]}", MAX_CONTEXT)
-        hints = f"{names} {keywords}" if index == 0 else names
-        yield Passage(context=context, pieces=tuple(pieces), steps=steps, hints=hints)
+        yield Passage(
+            context=context,
+            pieces=tuple(one.piece for one in placed),
+            steps=tuple(at for at, one in enumerate(placed) if one.piece.start in numbered),
+            rows=tuple(one.piece.start for one in placed if one.is_row),
+            clauses=tuple((one.piece.start, one.clause) for one in placed if one.clause),
+            names=names,
+            hints="" if index else ", ".join(parsed_text.document.keywords),
+        )
 
 
 def in_steps(parsed_text: ParsedText) -> Iterator[int]:
@@ -74,24 +88,26 @@ def in_steps(parsed_text: ParsedText) -> Iterator[int]:
             yield offset
 
 
-def _sections(parsed_text: ParsedText) -> Iterator[tuple[tuple[str, ...], list[Evidence]]]:
-    pieces: list[Evidence] = []
+def _sections(parsed_text: ParsedText) -> Iterator[tuple[tuple[str, ...], list[_Placed]]]:
+    placed: list[_Placed] = []
     place: tuple[tuple[str, ...], int | None] = ((), None)
-    lead: Evidence | None = None
+    lead: _Placed | None = None
+    clauses = ClauseNumbers()
     for offset, block, headings in under_headings(parsed_text):
+        clause = clauses.of(block, headings)
         for start, end in sentences.pieces(block.text, DOCUMENT_SIZE):
-            piece = parsed_text.cite(offset + start, offset + end, block.page)
+            one = _Placed(parsed_text.cite(offset + start, offset + end, block.page), block.kind == "row", clause)
             moved = (headings, block.page) != place
-            if moved or _size(pieces) + end - start > DOCUMENT_SIZE:
-                if pieces:
-                    yield place[0], pieces
-                pieces = [lead] if lead and block.kind == "item" and not moved else []
+            if moved or _size(other.piece for other in placed) + end - start > DOCUMENT_SIZE:
+                if placed:
+                    yield place[0], placed
+                placed = [lead] if lead and block.kind == "item" and not moved else []
                 place = (headings, block.page)
-            pieces.append(piece)
+            placed.append(one)
             if block.kind != "item" or moved:
-                lead = piece if block.kind == "paragraph" and len(piece.quote) <= MAX_REPEATED else None
-    if pieces:
-        yield place[0], pieces
+                lead = one if block.kind == "paragraph" and end - start <= MAX_REPEATED else None
+    if placed:
+        yield place[0], placed
 
 
 def of_chat(unit: Unit) -> Iterator[Passage]:
@@ -117,5 +133,5 @@ def of_chat(unit: Unit) -> Iterator[Passage]:
         start = end
 
 
-def _size(pieces: Sequence[Evidence]) -> int:
+def _size(pieces: Iterable[Evidence]) -> int:
     return sum(len(piece.quote) + len(piece.source.author or "") + 1 for piece in pieces)

@@ -2,24 +2,26 @@
 
 from collections import Counter
 
+from compiler.index import condense
 from schema.derived import Passage
 from store.search.keyword_index import IndexEntry
-from text import multilingual_terms
-from text.words import readable, terms
+from text import codes, multilingual_terms
+from text.words import terms
 
 # BM25's constants. The usual length is fixed, so that one passage's weights never depend on another.
 SATURATION, LENGTH_EFFECT, USUAL_LENGTH = 1.2, 0.6, 60
 
 
 def entry(passage: Passage) -> IndexEntry:
-    text = f"{passage.text} {passage.hints}"
+    text = f"{passage.text} {passage.names} {passage.hints}"
     own = terms(text)
     counts = Counter([*own, *multilingual_terms.of_passage(text)])
-    # A question's words count once, and do not make the passage longer.
-    counts |= Counter(set(terms(" ".join(passage.questions))))
+    # These count once, and do not make the passage longer.
+    clauses = (term for _, number in passage.clauses for term in codes.clause_terms(number))
+    counts |= Counter({*terms(" ".join(passage.questions)), *codes.terms(text), *clauses})
     damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / USUAL_LENGTH)
     return IndexEntry(
         weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},
-        probe=readable(passage.text),
+        probe=condense.text(passage),
         questions=passage.questions,
     )
