@@ -23,8 +23,8 @@ _JOINED = re.compile(r",? +|[-/‑–]|(?<=\b\w)\. ?|(?<=s)['’] |")
 _OPEN, _CLOSE = r"[\"“'‘]?", r"[\"”'’]?"
 _ALSO = r"(?:or|aka|a\.k\.a\.?|(?:also |commonly |better )?(?:known as|called)|abbreviated(?: as| to)?|hereinafter)"
 _AFTER_LONG_FORM = (
-    re.compile(rf"{_CLOSE} ?[(\[](?:{_ALSO},? )?(?:the )?{_OPEN}{_CAPITALS}{_CLOSE}(?: for short)?(?=[)\],;])"),
-    re.compile(rf"{_CLOSE},? {_ALSO} (?:the |an? )?{_OPEN}{_CAPITALS}{_CLOSE}(?=[,.;:)]| for short|$)"),
+    re.compile(rf"{_CLOSE} ?[(\[](?:{_ALSO},? )?(?:the |an? )?{_OPEN}{_CAPITALS}{_CLOSE}(?: for short)?(?=[)\],;])"),
+    re.compile(rf"{_CLOSE}(?:,| is| are)? {_ALSO} (?:the |an? )?{_OPEN}{_CAPITALS}{_CLOSE}(?=[,.;:)]| for short|$)"),
     re.compile(rf"(?:,| [-–—=]|:) {_CAPITALS}(?= for short|\.?$)"),
 )
 _IN_BRACKETS = re.compile(rf"{_CAPITALS}{_CLOSE} \((?:{_ALSO} |i\.e\.,? |short for )?(?P<long>[^()]{{3,120}})\)")
@@ -32,9 +32,11 @@ _STANDS_FOR = re.compile(
     rf"{_SHORT}{_CLOSE},? \(?(?:(?:which|that|it|here|just) )?"
     r"(?:stands? for|(?:is )?short(?:hand)? for|is (?:an?|the|our) (?:acronym|abbreviation|initialism) (?:for|of)):? "
 )
-_EQUALS = re.compile(rf"{_SHORT}{_CLOSE}(?: ?==? ?| means | refers to )")
+_EQUALS = re.compile(rf"{_SHORT}{_CLOSE}(?: ?==? ?| means | we mean | refers to )")
 _BESIDE = re.compile(rf"{_CAPITALS}{_CLOSE}(?:: | [-–] | ?— ?|,? {_ALSO} | is | are |, (?=the ))")
-_PHRASE_ENDS = re.compile(r"[\"”'’]?(?:\s*(?:[,.;:!(){}—–]|- |$)| (?:which|that|who|where|and it|btw)\b)")
+_LISTED = re.compile(rf"{_CAPITALS}\s+")
+# The next entry of a list ends a phrase too, since line breaks may have been lost.
+_PHRASE_ENDS = re.compile(r"[\"”'’]?(?:\s*(?:[,.;:!(){}—–]|- |$)| (?:which|that|who|where|and it|btw|[A-Z&]{2,})\b)")
 _NEVER_OUTERMOST = ARTICLES | {"&", "and", "or", "of"}
 _DIGITS = {"two": "2", "three": "3"}
 _SYLLABLES = re.compile(
@@ -44,8 +46,8 @@ _SYLLABLES = re.compile(
 )
 
 
-def definitions(sentence: str) -> Iterator[tuple[str, str]]:
-    """Each acronym that the sentence defines, with its long form."""
+def definitions(sentence: str, *, in_glossary: bool = False) -> Iterator[tuple[str, str]]:
+    """Each acronym that the sentence defines, with its long form. In a glossary, nothing need join the two."""
     for pattern in _AFTER_LONG_FORM:
         for match in pattern.finditer(sentence):
             if is_acronym(match["short"]) and (long := _ending(match["short"], sentence[: match.start()])):
@@ -53,12 +55,15 @@ def definitions(sentence: str) -> Iterator[tuple[str, str]]:
     for match in _IN_BRACKETS.finditer(sentence):
         if is_acronym(match["short"]) and (long := opening(match["short"], match["long"])):
             yield singular(match["short"]), long
-    for pattern, limit in ((_STANDS_FOR, STATED), (_EQUALS, IMPLIED), (_BESIDE, 0)):
+    joins = [(_STANDS_FOR, STATED), (_EQUALS, IMPLIED), (_BESIDE, 0), *([(_LISTED, 0)] if in_glossary else [])]
+    for pattern, limit in joins:
         for match in pattern.finditer(sentence):
             short = match["short"]
             if short.islower() and short not in FUNCTION_WORDS and (limit == STATED or not is_word(short)):
                 short = short.upper()  # as people type in chat
-            if is_acronym(short) and (long := opening(short, sentence[match.end() :], limit)):
+            long = opening(short, sentence[match.end() :], limit) if is_acronym(short) else None
+            # Two letters are too easily met by chance, as in "PM: please merge".
+            if long and (limit or in_glossary or len(short) > 2 or not long.islower()):
                 yield singular(short), long
 
 
@@ -97,6 +102,7 @@ def _leads_in(word: re.Match[str]) -> bool:
 
 def _ending(short: str, text: str) -> str | None:
     """The words at the end of the text that spell the acronym."""
+    text = re.sub(r" of \d{4}$", "", text)  # the year of an act
     words = list(_WORD.finditer(text, max(0, len(text) - 30 * MAX_WORDS)))
     if not words or words[-1].end() != len(text):
         return None

@@ -30,9 +30,9 @@ _ENTRY = re.compile(r"(?P<term>[^:=—–]{2,80}?)(?:: | [-–=] | ?— ?)(?P<me
 _QUOTED_TERM = re.compile(r"[\"“‘]([^\"“”‘’]{2,60})[\"”’],? (?:means|shall mean|refers to|is defined as):? (\S.*)")
 _NO_SUBJECT = re.compile(r"(?:Formerly|Previously|Also) (?:known as|called) ")  # said of the heading above
 # Most text has none of these, and is not read further.
-_MAY_SPELL = re.compile(r"[A-ZÀ-Þ][a-z&./]{0,4}[A-Z\d]|=|\b(?:for|means|refers)\b")
+_MAY_SPELL = re.compile(r"[A-ZÀ-Þ][a-z&./]{0,4}[A-Z\d]|=|\b(?:for|means?|refers)\b")
 _MAY_RENAME = re.compile(
-    r"formerly|previously|nam(?:e|ing)|rebrand|known as|called|referred|\b(?:f/?k/?a|a\.?k\.?a)\b", re.IGNORECASE
+    r"formerly|previously|\(now |nam(?:e|ing)|rebrand|known as|called|referred|\b(?:f/?k/?a|a\.?k\.?a)\b", re.IGNORECASE
 )
 
 Found = tuple[DefinitionKind, str, str]
@@ -91,25 +91,32 @@ def _places(parsed_text: ParsedText) -> Iterator[tuple[Found, int, int, int | No
             end = offset + len(_first_sentence(block.text))
             entries = _of_entry(before[1].text.rstrip(":"), block.text, listed=listed)
             yield from ((found, before[0], end, before[1].page) for found in entries)
-        for start, end in sentences.sentences(block.text, chat=chat):
-            sentence = block.text[start:end]
-            if _NO_SUBJECT.match(sentence) and not chat and (not before or before[1].kind == "heading"):
-                sentence = f"“{before[1].text if before else source.title}”, {sentence}"
-            if len(sentence) <= MAX_SENTENCE:
-                yield from ((found, offset + start, offset + end, block.page) for found in _of_sentence(sentence))
+        above = (
+            None if chat else source.title if not before else before[1].text if before[1].kind == "heading" else None
+        )
+        for found, start, end in _of_prose(block.text, above, chat=chat, listed=listed and block.kind != "row"):
+            yield found, offset + start, offset + end, block.page
         before = offset, block
 
 
-def _of_sentence(sentence: str) -> Iterator[Found]:
-    asks = sentences.is_question(sentence)
-    if _MAY_SPELL.search(sentence):
+def _of_prose(text: str, heading: str | None, *, chat: bool, listed: bool) -> Iterator[tuple[Found, int, int]]:
+    """`heading` is the one directly above the text, if any."""
+    spells, renames = listed or _MAY_SPELL.search(text), _MAY_RENAME.search(text)
+    previous = 0
+    for start, end in sentences.sentences(text, chat=chat) if spells or renames or _QUOTED_TERM.search(text) else ():
+        sentence = text[start:end] if end - start <= MAX_SENTENCE else ""
+        asks = sentences.is_question(sentence)
         # A question may spell out an acronym in passing, but "Is it X?" only guesses.
-        found = acronyms.definitions(sentence)
-        yield from (("acronym", short, long) for short, long in found if not asks or "(" in sentence)
-    if not asks and _MAY_RENAME.search(sentence):
-        yield from renamings.renamings(sentence)
-    if not asks and (match := _QUOTED_TERM.search(sentence)) and _is_term(match[1]):
-        yield "term", match[1], match[2]
+        if spells and (not asks or "(" in sentence):
+            found = acronyms.definitions(sentence, in_glossary=listed)
+            yield from ((("acronym", short, long), start, end) for short, long in found)
+        if not asks and (match := _QUOTED_TERM.search(sentence)) and _is_term(match[1]):
+            yield ("term", match[1], match[2]), start, end
+        if renames and not asks and _MAY_RENAME.search(sentence):
+            first = max(previous, end - MAX_SENTENCE) if sentence.startswith("It ") else start
+            whole = f"“{heading}”, {sentence}" if heading and _NO_SUBJECT.match(sentence) else text[first:end]
+            yield from ((renamed, first, end) for renamed in renamings.renamings(whole))
+        previous = start
 
 
 def _is_entry(first: Block, second: Block, *, listed: bool) -> bool:
@@ -129,6 +136,10 @@ def _of_entry(term: str, meaning: str, *, listed: bool, abbreviates: bool = Fals
     `abbreviates` says that a column's header calls the term an abbreviation.
     """
     term, meaning = term.strip('"“” '), _first_sentence(meaning)
+    if listed and len(several := re.split(r" / | or ", term)) > 1 and all(map(acronyms.is_acronym, several)):
+        for one in several:
+            yield from _of_entry(one, meaning, listed=listed, abbreviates=abbreviates)
+        return
     long = acronyms.opening(term, meaning, acronyms.STATED if listed else 0) if acronyms.is_acronym(term) else None
     if long:
         yield "acronym", acronyms.singular(term), long
@@ -163,6 +174,8 @@ def _of_row(row: Block, *, listed: bool) -> Iterator[Found]:
     others = [text for _, text in cells if text != first]
     if others:
         beside = meaning if meaning in others else others[0]
+        if _is_term(first) and _MAY_RENAME.search(beside):
+            yield from renamings.renamings(f"{first}: {beside[:MAX_SENTENCE]}")
         abbreviates = bool(under(_SHORT_HEADER)) and (len(others) == 1 or beside == meaning)
         yield from _of_entry(first, beside, listed=listed or bool(term), abbreviates=abbreviates)
 
