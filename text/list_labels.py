@@ -8,7 +8,8 @@ _LABEL = re.compile(
       \({_COUNT}\) | {_COUNT}\) | (?:[a-z]|[ivx]{{1,4}})\.
     | \[\d\d:\d\d:\d\d\]  # the time of a line in a transcript
     # These need a capital after them that is no unit, or "2.5 million" and "2.5 GB of" would have labels.
-    | (?: (?:\d{{1,3}}|[A-Z])(?:\.\d{{1,3}})+\.? | (?:\d{{1,3}}|[A-Z]|[IVXLC]{{1,7}})\. )(?=\ +[^\sa-z\d%])(?!\ [A-Z]{{2,3}}\ [a-z])
+    | (?: (?:\d{{1,3}}|[A-Z])(?:\.\d{{1,3}})+\.? | (?:\d{{1,3}}|[A-Z]|[IVXLC]{{1,7}})\. )
+      (?=\ +[^\sa-z\d%])(?!\ [A-Z]{{2,3}}\ [a-z])
     )(?=\s)""",
     re.VERBOSE,
 )
