@@ -60,7 +60,7 @@ def html(markup: str, sent: date | None, read: Callable[[BeautifulSoup], list[Bl
         first = lines[stretch.start]
         if first.whole and first.whole.name == "table" and first.whole is lines[stretch.start - 1].whole:
             first.whole["role"], first.whole = "presentation", None  # it holds several messages, so it is no data
-        first.opening().insert_before(tag)
+        first.opening().insert_before(page.new_tag("hr"), tag)  # or a term without a definition would join it
         for line in lines[stretch.start : stretch.start + (stretch.header.lines if stretch.header else 0)]:
             line.drop_start(len(line.text))
     parts: list[tuple[Stretch, list[Block]]] = [(Stretch(0, None), [])]
