@@ -13,6 +13,7 @@ from parsers.redaction import file_names
 from services.build import reread
 from services.integrity import verify
 from store.raw.revisions import public_id
+from tests.compiler.test_pages import chat
 from tests.parsers.test_hidden import hide, saved, workbook
 from tests.services.backup.test_backups import restored  # noqa: F401
 from tests.support.installation import git, write
@@ -189,6 +190,17 @@ def test_a_new_parser_costs_nothing_until_a_priced_reread(llm_bible, server, clu
     assert [(kept.path, kept.read_by_model) for kept in llm_bible.status().awaiting_reread] == [("travel.md", True)]
     reread.reread(llm_bible.store, "root", reread.choose(llm_bible.store, []))
     assert any("$180" in request.user for request in server.requests)
+
+
+def test_a_thread_that_a_model_read_is_left_alone_too(llm_bible, server, clumsy_parser, tmp_path):
+    with clumsy_parser():
+        llm_bible.build(chat(tmp_path, ["The hotel limit is $180 per night.", "It starts in May."], threads=True))
+    calls = len(server.requests)
+    llm_bible.build()
+    assert calls and len(server.requests) == calls and "USD 180" in llm_bible.found("hotel limit")
+    assert "general: 1 message" in llm_bible.shell("status")
+    reread.reread(llm_bible.store, "root", reread.choose(llm_bible.store, []))
+    assert "$180" in llm_bible.found("hotel limit") and len(server.requests) > calls
 
 
 def test_passages_are_cut_again_with_no_call_and_no_review_lost(llm_bible, server, monkeypatch, tmp_path):
