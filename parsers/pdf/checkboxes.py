@@ -14,6 +14,7 @@ from parsers.pdf.page import GAP, Box, Line, PageContent, Word, joined
 from parsers.pdf.text_layer.symbols import CROSSES, MARKS, TICKS
 
 _TYPED = dict.fromkeys(f"{TICKS}√●•■", "☑") | dict.fromkeys(f"{CROSSES}Xx×", "☒")
+_BLANK = "blank"  # a white shape without an outline, such as the background of a cell
 _MIN_BOX = 6  # in points; bullets are smaller
 _MAX_ICONS = 400  # more are the points of a chart
 _MAX_LABEL_GAP = 2.5  # in font sizes
@@ -96,7 +97,7 @@ def _shape(path: Path, frame: Frame) -> str:
     kinds = [kind for kind, _, _ in segments]
     curves = kinds.count(pdfium.raw.FPDF_SEGMENT_BEZIERTO)
     outlines = kinds.count(pdfium.raw.FPDF_SEGMENT_MOVETO)
-    fill, _ = path.paint()
+    fill, outline = path.paint()
     diagonal = all(min(abs(a[0] - b[0]), abs(a[1] - b[1])) > 0.8 for a, b in zip(unit[::2], unit[1::2], strict=False))
     if diagonal and not curves and len(unit) in (2, 4) and outlines == len(unit) / 2:
         return "✗" if outlines == 2 else "/" if min(unit)[1] > 0.5 else "\\"
@@ -108,6 +109,8 @@ def _shape(path: Path, frame: Frame) -> str:
     if not (0.85 < width / height < 1.18 and all(on_edge) and upright and len(unit) > 3):
         return "?"
     square = sum(math.dist(a, b) for a, b in sides) > 1.5
+    if not any(colour and not is_white(colour) for colour in (fill, outline)):
+        return _BLANK
     hollow = not fill or is_white(fill) or outlines == 2
     return ("□" if hollow else "■") if square else ("○" if hollow else "●")
 
@@ -153,7 +156,7 @@ def _marks(shapes: _Shapes, lines: Sequence[Line]) -> Iterator[tuple[str, Box]]:
             width = frames[0].right - frames[0].left
             if any(shape in "■●" and place.right - place.left < 0.75 * width for shape, place in group):
                 yield "☑", frames[0]
-            elif not {"■", "●"} & {*seen} or (len(seen) > 2 and seen[0] in "□○"):  # greyed out, not filled in
+            elif not {"■", "●"} & {*seen} or _BLANK in seen:  # greyed out, not filled in
                 yield "☐" if "□" in seen else "○", frames[0]
 
 

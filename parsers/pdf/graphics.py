@@ -52,7 +52,8 @@ class Path(NamedTuple):
     def points(self) -> list[tuple[int, float, float]]:
         """Each segment's kind and its end on the page. A curve has three."""
         matrix = _matrix(self.handle).multiply(self.outer)
-        return [(kind, *matrix.on_point(x, y)) for kind, x, y in _segments(self.handle, min(_COUNT(self.handle), 80))]
+        segments = _segments(self.handle, min(_COUNT(self.handle), 80))
+        return [(kind, x, y) for kind, *own in segments for x, y in [matrix.on_point(*own)]]
 
 
 class Stroke(NamedTuple):

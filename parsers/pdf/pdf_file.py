@@ -16,7 +16,7 @@ from parsers.pdf.annotations import with_annotations
 from parsers.pdf.checkboxes import with_drawn_marks
 from parsers.pdf.graphics import Drawing
 from parsers.pdf.layout.structure import lay_out
-from parsers.pdf.page import PageContent, rows_of
+from parsers.pdf.page import PageContent
 from parsers.pdf.review_pane import without_review_pane
 from parsers.pdf.text_layer import repair
 from parsers.pdf.text_layer.glyphs import Glyphs
@@ -140,8 +140,7 @@ def _read_page(source: pdfium.PdfPage, number: int) -> tuple[PageContent, scanne
     if body := without_review_pane(page, frame.width):
         page, causes = body, [*causes, _BALLOONS]
     page = with_drawn_marks(page, drawing, frame)
-    # Only lines that stand side by side can make a table.
-    if drawing.strokes and len(rows_of(page.lines)) < len(page.lines):
+    if drawing.strokes:
         across, down = drawing.rules(frame, strokes)
         page = replace(page, across=across, down=down)
     annotated = with_annotations(page, source, frame)

@@ -120,7 +120,7 @@ class _Letters:
 
     def within(self, left: float, top: float, right: float, bottom: float) -> NDArray[np.bool_]:
         middle = self._baseline - 0.3 * self._size
-        return (left < self._centre) & (self._centre < right) & (top < middle) & (middle < bottom)
+        return np.logical_and((left < self._centre) & (self._centre < right), (top < middle) & (middle < bottom))
 
     def crossed(self, left: float, right: float, level: float, thickness: float) -> NDArray[np.intp]:
         height = (self._baseline - level) / self._size
@@ -132,6 +132,9 @@ class _Letters:
         left, right = extent[:2]
         first, last = self._left[crossed].min(), self._right[crossed].max()
         overhang = max(first - left, right - last) / self._size[crossed].max()
+        # The axis of a chart may run from one label to another.
+        if (self._right[crossed] - self._left[crossed]).sum() < 0.15 * (right - left):
+            return False
         if overhang < _MAX_OVERHANG:
             return True
         if not (self._starts_word[crossed[0]] and self._starts_word[crossed[-1] + 1]):
@@ -139,5 +142,4 @@ class _Letters:
         # A longer one may take in tabs or a whole row, unless it is one of a table's rules or a chart's grid.
         if sum(math.dist(other[:2], (left, right)) < 1 for other in clear) > 1:
             return False
-        inked = (self._right[crossed] - self._left[crossed]).sum()
-        return bool((overhang < _MAX_TAB or last - first > 0.5 * (right - left)) and inked > 0.15 * (right - left))
+        return bool(overhang < _MAX_TAB or last - first > 0.5 * (right - left))

@@ -8,13 +8,22 @@ from functools import partial
 from itertools import groupby, pairwise
 from statistics import median, median_low
 
-from parsers.pdf.layout.table_rows import FIGURE, LEADER, Cell, PageTable, is_amount, is_bold, is_drawing, same_columns
+from parsers.pdf.layout.table_rows import (
+    FIGURE,
+    LEADER,
+    Cell,
+    Columns,
+    PageTable,
+    Row,
+    is_amount,
+    is_bold,
+    is_continuation,
+    is_drawing,
+    same_columns,
+)
 from parsers.pdf.page import Box, Line, Rule, Word
 from parsers.pdf.text_layer.lines import BULLETS
 from parsers.pdf.text_layer.symbols import MARKS
-
-Row = list[Line]
-Columns = Sequence[tuple[float, float]]
 
 LABEL = re.compile(
     rf"[-–*·o{BULLETS}{MARKS}]|[(\[]?(?:\d{{1,3}}|[A-Za-z]|[ivxIVX]{{2,4}})[.)\]]|\d{{1,2}}(?:\.\d{{1,2}})+\.?"
@@ -86,7 +95,7 @@ def _run_end(rows: Sequence[Row], start: int, rules: Sequence[Rule], carried: Co
         elif step < 0.85 and not _overlapped(row[0], [(line.left, line.right) for line in above]):
             end = at + 1  # centred beside a taller cell
         elif end == at and step < 1.45 and not _is_ruled(rules, above, row, widest[0].left, widest[-1].right):
-            hangs = row[0].left > columns[0][1] or _is_continuation(row[0]) or _is_closed(rows, at, rules, widest)
+            hangs = row[0].left > columns[0][1] or is_continuation(row[0]) or _is_closed(rows, at, rules, widest)
             end += hangs or bridges > 0
     return end
 
@@ -112,10 +121,6 @@ def _splits_at_columns(line: Line, columns: Columns, slack: float = 0.3) -> bool
         and len(starts) < 8
         and all(any(abs(start - columns[at][0]) < slack for start in starts) for at in crossed)
     )
-
-
-def _is_continuation(line: Line) -> bool:
-    return line.text[0].islower() or (line.text[0] in "(&" and not FIGURE.fullmatch(line.text))
 
 
 def _is_upper_header(row: Row, below: Row, first: Row, rules: Sequence[Rule]) -> bool:
@@ -264,7 +269,7 @@ def _is_table(levels: Sequence[Sequence[Cell]], head: int, body: Sequence[Sequen
     if (figures < 2 or numbered) and sum(bool(LEADER.search(line.text)) for line in lines) > 0.3 * len(body):
         return False  # a table of contents
     labels = [level[0][0].text for level in levels if level[0]]
-    if not head and sum(_is_continuation(cell[0]) for cell in body[0] if cell) > width / 2 and len(body) < 5:
+    if not head and sum(is_continuation(cell[0]) for cell in body[0] if cell) > width / 2 and len(body) < 5:
         return False  # justified prose, with wide spaces
     listed = (width == 2 or not figures) and sum(bool(LABEL.fullmatch(text)) for text in labels) > 0.6 * len(labels)
     if listed and not head and not continued:
@@ -344,9 +349,9 @@ def _is_wrapped(above: Sequence[Cell], level: Sequence[Cell], *, tight: bool) ->
     filled = [at for at, cell in enumerate(level) if cell]
     if not all(above[at] for at in filled):
         # Figures stand beside the last line of a long label.
-        return not any(above[1:]) and bool(level[0]) and _is_continuation(level[0][0])
+        return not any(above[1:]) and bool(level[0]) and is_continuation(level[0][0])
     fewer = len(filled) < sum(map(bool, above))
-    tails = all(_is_continuation(level[at][0]) or above[at][-1].text.endswith((",", "-", "/")) for at in filled)
+    tails = all(is_continuation(level[at][0]) or above[at][-1].text.endswith((",", "-", "/")) for at in filled)
     if not level[0]:
         return tight or tails or len(filled) == 1
-    return (fewer and (tight or tails)) or (tails and not _is_continuation(above[0][0]))
+    return (fewer and (tight or tails)) or (tails and not is_continuation(above[0][0]))

@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, pairwise
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, chain, pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
 
-from parsers.pdf.layout.aligned_tables import LABEL, Columns, Row, aligned_tables
+from parsers.pdf.layout.aligned_tables import LABEL, aligned_tables
+from parsers.pdf.layout.figure_tables import figure_tables
 from parsers.pdf.layout.ruled_tables import grids, merge_rules, ruled_tables
-from parsers.pdf.layout.table_rows import FIGURE, PageTable, is_bold, same_columns
+from parsers.pdf.layout.table_rows import FIGURE, Columns, PageTable, Row, is_bold, same_columns
 from parsers.pdf.page import GAP, Line, PageContent, joined, rows_of
 from parsers.pdf.text_layer.lines import BULLETS
 from parsers.pdf.text_layer.symbols import MARKS
@@ -30,13 +31,16 @@ class _Gutter(NamedTuple):
 def in_order(page: PageContent, carried: Columns = ()) -> list[Line | PageTable]:
     """The page's lines and tables in reading order. `carried` are the columns of a table on the page before."""
     across = merge_rules(page.across)
-    tables, lines = ruled_tables(page.lines, grids(across, merge_rules(page.down)))
-    # While columns are sought, each ruled table stands in as one line.
-    placeholders = {_placeholder(table): table for table in tables}
-    rows = rows_of([*lines, *placeholders])
+    tables, lines = ruled_tables(page.lines, grids(across, merge_rules(page.down)), carried)
+    # A statement's labels and figures could pass for two columns of text, so it is taken out first.
+    stated, rows = figure_tables(rows_of(lines), across, carried)
+    # While columns are sought, each table stands in as one line.
+    placeholders = {_placeholder(table): table for table in (*tables, *stated)}
+    rows = _with_rows(rows, placeholders)
     flow: list[Line | PageTable] = []
     # The last rows of a table are too few to tell from columns, but for the page before.
-    first = next(aligned_tables(rows, across, carried), None) if carried and not tables else None
+    opening = list(takewhile(placeholders.keys().isdisjoint, rows)) if carried else []
+    first = next(aligned_tables(opening, across, carried), None)
     if isinstance(first, PageTable) and _continues_table(first, carried):
         taken = max(line.baseline for line in first.lines)
         flow, rows = [first], [row for row in rows if row[0].baseline > taken]
@@ -45,6 +49,13 @@ def in_order(page: PageContent, carried: Columns = ()) -> list[Line | PageTable]
             right = max(line.right for row in region for line in row)
             for line in chain.from_iterable(region):
                 line.column_right = right
+            stated, rest_rows = figure_tables([row for row in region if placeholders.keys().isdisjoint(row)], across)
+            if stated:
+                added = {_placeholder(table): table for table in stated}
+                placeholders |= added
+                region = _with_rows(
+                    [*rest_rows, *(row for row in region if not placeholders.keys().isdisjoint(row))], added
+                )
         waiting: list[Row] = []
         for row in [*region, []]:
             found = [placeholders[line] for line in row if line in placeholders]
@@ -57,6 +68,10 @@ def in_order(page: PageContent, carried: Columns = ()) -> list[Line | PageTable]
     return flow + [part for turned in page.sideways for part in in_order(turned)]
 
 
+def _with_rows(rows: list[Row], lines: Collection[Line]) -> list[Row]:
+    return rows_of([*chain.from_iterable(rows), *lines]) if lines else rows
+
+
 def _continues_table(table: PageTable, carried: Columns) -> bool:
     if not same_columns(table.columns, carried) or _is_prose([line for row in table.cells for line in row[0]]):
         return False
@@ -64,8 +79,16 @@ def _continues_table(table: PageTable, carried: Columns) -> bool:
 
 
 def _placeholder(table: PageTable) -> Line:
-    first, (left, top, right, _) = min(table.lines, key=lambda line: line.order), table.box
-    return Line(text="", page=table.page, left=left, right=right, baseline=top + 1, size=first.size, order=first.order)
+    first, (left, top, right, bottom) = min(table.lines, key=lambda line: line.order), table.box
+    return Line(
+        text="",
+        page=table.page,
+        left=left,
+        right=right,
+        baseline=min(top + first.size, bottom),
+        size=first.size,
+        order=first.order,
+    )
 
 
 def _lines(found: Sequence[Row | PageTable]) -> Iterator[Line | PageTable]:

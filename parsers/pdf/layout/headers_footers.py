@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from heapq import nlargest
+from itertools import pairwise
 
 from parsers.pdf.page import Line, PageContent, joined, rows_of
 
@@ -44,7 +46,7 @@ def without_margins(pages: Sequence[PageContent], body_size: float) -> list[Page
             _PAGE_NUMBER.fullmatch(line.text)
         )
 
-    dropped: set[Line] = set()
+    dropped = _closing_numbers(pages)
     for page, edge in edges:
         for index, row in enumerate(edge[:_MAX_ROWS]):
             if not is_running(row, page):
@@ -56,6 +58,19 @@ def without_margins(pages: Sequence[PageContent], body_size: float) -> list[Page
             ):
                 dropped.update(line for outer in edge[: index + 1] for line in outer)
     return [replace(page, lines=[line for line in page.lines if line not in dropped]) for page in pages]
+
+
+def _closing_numbers(pages: Sequence[PageContent]) -> set[Line]:
+    """Numbers that count up under the text of each page. Printed from a browser, they stand wherever that ends."""
+    ends = [nlargest(2, page.lines, key=lambda line: line.baseline) for page in pages]
+    numbers = [
+        last
+        for last, *others in filter(None, ends)
+        if len(last.text) < 4 and last.text.isdecimal() and not last.is_field
+        if all(last.baseline - other.baseline > last.size for other in others)
+    ]
+    runs = zip(numbers, numbers[1:], numbers[2:], strict=False)
+    return {line for run in runs if all(int(b.text) - int(a.text) == 1 for a, b in pairwise(run)) for line in run}
 
 
 def _is_table_header(row: _Row, inner: _Row) -> bool:

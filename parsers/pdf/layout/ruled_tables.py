@@ -10,7 +10,7 @@ from itertools import groupby, pairwise, product
 import numpy as np
 
 from parsers.pdf.layout.aligned_tables import records
-from parsers.pdf.layout.table_rows import FIGURE, Cell, PageTable, is_bold, is_drawing
+from parsers.pdf.layout.table_rows import FIGURE, Cell, Columns, PageTable, is_bold, is_drawing, same_columns
 from parsers.pdf.page import Box, Line, Rule, rows_of
 
 _NEAR = 3.0
@@ -80,19 +80,21 @@ def _places(rules: Sequence[Rule], crossing: Sequence[Rule]) -> list[float]:
     return before + places + after
 
 
-def ruled_tables(lines: Sequence[Line], found: Sequence[RuledGrid]) -> tuple[list[PageTable], list[Line]]:
-    """The tables, and the lines outside them."""
+def ruled_tables(
+    lines: Sequence[Line], found: Sequence[RuledGrid], carried: Columns = ()
+) -> tuple[list[PageTable], list[Line]]:
+    """The tables, and the lines outside them. A grid with the `carried` columns may hold just the rest of one cell."""
     tables, rest = [], list(lines)
     for grid in found:
         inside = [line for line in rest if grid.box.holds((line.left + line.right) / 2, line.middle)]
-        if inside and (table := _table(grid, inside)):
+        if inside and (table := _table(grid, inside, carried)):
             tables.append(table)
             taken = set(inside)
             rest = [line for line in rest if line not in taken]
     return tables, rest
 
 
-def _table(grid: RuledGrid, lines: Sequence[Line]) -> PageTable | None:
+def _table(grid: RuledGrid, lines: Sequence[Line], carried: Columns) -> PageTable | None:
     cells = _empty_cells(grid)
     for line in lines:
         row = cells[bisect(grid.ys, line.middle) - 1]
@@ -104,6 +106,8 @@ def _table(grid: RuledGrid, lines: Sequence[Line]) -> PageTable | None:
     distinct = list({id(cell): cell for row in cells for cell in row}.values())
     filled = [cell for cell in distinct if cell]
     paired = [row for row in cells if len({id(cell) for cell in row if cell}) > 1]
+    if not paired and len(cells) == 1 and len(distinct) > 1 and same_columns(carried, list(pairwise(grid.xs))):
+        return PageTable(page=lines[0].page, box=grid.box, columns=list(pairwise(grid.xs)), cells=cells, head=0)
     # A chart's grid is mostly empty.
     if not paired or (len(filled) < 0.25 * len(distinct) and not all(cells[0][1:])):
         return None

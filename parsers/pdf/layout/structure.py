@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from statistics import median
@@ -12,10 +12,12 @@ from parsers.pdf.layout.aligned_tables import LABEL
 from parsers.pdf.layout.columns import in_order
 from parsers.pdf.layout.headers_footers import without_margins
 from parsers.pdf.layout.hyphenation import Unwrapper, hyperlinks
-from parsers.pdf.layout.table_rows import PageTable, TableReader
+from parsers.pdf.layout.table_blocks import continued, table_blocks
+from parsers.pdf.layout.table_rows import PageTable
 from parsers.pdf.page import UNSPACED, Line, PageContent
 from parsers.pdf.text_layer.lines import BULLETS
 from parsers.pdf.text_layer.symbols import MARKS
+from parsers.tables.captions import is_unit_line
 from schema.documents import Block
 
 _BULLET = re.compile(rf"[{BULLETS}](?!.* [□■○●] )[\s\u200b]*(?=\S)|(?=[{MARKS}])")  # a tick or a choice stays
@@ -29,11 +31,17 @@ _OLD_NUMBER = re.compile(r"^(\d[\d.]*[.)]|[a-z][.)]|)\[(?:\d[\d.]*|[a-z])[.)]\](
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"”’)]*$")
 _NEXT_SENTENCE = re.compile(r"(?<=[^\WA-Z]{3})[.!?] (?=[A-ZÀ-ÞА-Я])|。(?=.)")
 _SECTION = re.compile(r"(?:table of )?contents$|\d\.\d*\.? |1 ", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:[^\W\d_]+ )?\d{1,2}[A-C]?(?:[.:]| [-–—]) ")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\d+$")
+_CONTINUED = re.compile(
+    r"(?i)(?:.{,150}[(\[,:–—-] ?)?(?:continued|cont['’]?d\.?|cont\.|fortsetzung|suite|continuación)"
+    r"(?: (?:on|from|over)[\w ]{,25})?[)\].]?(?: \(.{,80}\))?"
+)
 _FIRST_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]*")
 _HEADING_SIZE_RATIO = 1.12
 _MAX_HEADING_LENGTH = 160
 _MAX_HEADING_LEVEL = 6
+_MAX_STACKED = 4  # a company, a title, a date and a unit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,24 +62,50 @@ def lay_out(pages: Sequence[PageContent], advance: Callable[[], None] = lambda: 
     trimmed = without_margins(pages, body[0])
     # If the pages are all alike, every line looks like a header. Keep them then.
     for page in trimmed if any(page.lines for page in trimmed) else pages:
-        flow += in_order(page, flow[-1].columns if flow and isinstance(flow[-1], PageTable) else ())
+        last = next(
+            (
+                part
+                for part in reversed(flow[-2:])
+                if isinstance(part, PageTable) or not _CONTINUED.fullmatch(part.text)
+            ),
+            None,
+        )
+        flow += in_order(page, last.columns if isinstance(last, PageTable) else ())
         advance()
     unwrapper = Unwrapper(
         [line.text for part in flow for line in (part.lines if isinstance(part, PageTable) else [part])]
     )
+    # Exhibits in larger type may outweigh the report that they follow, whose headings are then smaller than the body.
+    smallest = {page.number: min(body[0], _body_style(page.lines)[0]) for page in pages if len(page.lines) > 10}
     spacing = _line_spacing([part for part in flow if isinstance(part, Line)])
     parts: list[_Paragraph | PageTable] = []
     for is_table, run in groupby(flow, key=lambda part: isinstance(part, PageTable)):
         if is_table:
-            parts += cast(Iterable[PageTable], run)
+            for table in cast(Iterable[PageTable], run):
+                _add_table(parts, table)
         else:
-            parts += _paragraphs(cast(list[Line], list(run)), spacing, body, unwrapper)
+            parts += _paragraphs(cast(list[Line], list(run)), spacing, body, smallest, unwrapper)
     title = _title([part for part in parts if isinstance(part, _Paragraph)]) if len(parts) > 1 else None
-    return title.text if title else None, _blocks([part for part in parts if part is not title], TableReader(unwrapper))
+    return title.text if title else None, _blocks([part for part in parts if part is not title], unwrapper)
+
+
+def _add_table(parts: list[_Paragraph | PageTable], table: PageTable) -> None:
+    """Appends a table, or joins it to the one that it goes on from. A note that says so, or its title again, goes."""
+    for at in range(len(parts) - 1, max(len(parts) - 6, -1), -1):
+        before = parts[at]
+        if isinstance(before, PageTable):
+            between = cast(list[_Paragraph], parts[at + 1 :])
+            titles = {part.text for part in parts[max(at - 5, 0) : at] if isinstance(part, _Paragraph)}
+            is_repeat = all(part.text in titles or _CONTINUED.fullmatch(part.text) for part in between)
+            if is_repeat and (whole := continued(before, table)):
+                parts[at:] = [whole]
+                return
+            break
+    parts.append(table)
 
 
 def _paragraphs(
-    lines: Sequence[Line], spacing: float, body: tuple[float, bool], unwrapper: Unwrapper
+    lines: Sequence[Line], spacing: float, body: tuple[float, bool], smallest: Mapping[int, float], unwrapper: Unwrapper
 ) -> Iterator[_Paragraph]:
     groups = [part for group in _group(lines, spacing) for part in _by_page(group)]
     for index, group in enumerate(groups):
@@ -81,13 +115,25 @@ def _paragraphs(
         # Word processors do not strike the bullet or the number of a struck item.
         if not text or ((first.struck or first.is_void) and LABEL.fullmatch(text)):
             continue
-        heading = None if first.is_field else _heading_style(text, group, body)
-        # Bold alone is weak evidence: close under text, or close over more bold, it is a table's cell.
-        neighbours = [other[-1] for other in groups[max(index - 1, 0) : index]]
-        neighbours += [other[0] for other in groups[index + 1 : index + 2] if other[0].bold]
-        if first.size < _HEADING_SIZE_RATIO * body[0] and any(_is_tight(other, first, spacing) for other in neighbours):
+        heading = None if first.is_field else _heading_style(text, group, body, smallest.get(first.page, body[0]))
+        if heading and first.size < _HEADING_SIZE_RATIO * body[0] and not _stands_apart(groups, index, spacing):
             heading = None
         yield _Paragraph(text=text, first=first, heading=heading, linked=[line for line in group if line.links])
+
+
+def _stands_apart(groups: Sequence[Sequence[Line]], index: int, spacing: float) -> bool:
+    """Bold alone is weak evidence of a heading: close under text, or in a long run of bold, it is a table's cell."""
+    start = end = index
+    while start and index - start < _MAX_STACKED and _is_tight(groups[start - 1][-1], groups[start][0], spacing):
+        start -= 1
+    while (
+        end + 1 < len(groups)
+        and end - index < _MAX_STACKED
+        and groups[end + 1][0].bold
+        and _is_tight(groups[end][-1], groups[end + 1][0], spacing)
+    ):
+        end += 1
+    return end - start < _MAX_STACKED and all(line.bold for group in groups[start:index] for line in group)
 
 
 def _body_style(lines: Sequence[Line]) -> tuple[float, bool]:
@@ -163,7 +209,7 @@ def _continues(group: Sequence[Line], line: Line, nearby: Sequence[Line], spacin
         return False
     if runs_on:
         return above.text.endswith("-") or above.length >= 45 or _is_full(above, line, nearby, 0.3)
-    if _is_row(above, line):
+    if _is_row(above, line) or (above.bold and line.text[0] == "(" and is_unit_line(line.text)):
         return False
     if len(group) == 1 and above.bold and not line.bold:
         return False
@@ -213,16 +259,20 @@ def _is_full(above: Line, line: Line, nearby: Sequence[Line], slack: float) -> b
     return edge - above.right < 1.2 * word + above.size + slack * (edge - above.left)
 
 
-def _heading_style(text: str, group: Sequence[Line], body: tuple[float, bool]) -> tuple[float, bool] | None:
+def _heading_style(
+    text: str, group: Sequence[Line], body: tuple[float, bool], smallest: float
+) -> tuple[float, bool] | None:
     size, bold = group[0].size, all(line.bold for line in group)
     if len(text) > _MAX_HEADING_LENGTH or _BULLET.match(text) or not re.search(r"[^\W\d_]{2}", text):
         return None
+    if text[0] == "(" and text[-1] == ")":
+        return None  # a remark under a heading, such as a table's unit
     if text.endswith((".", ",", ";", "。")) and size < 1.5 * body[0]:
         return None
     if size >= _HEADING_SIZE_RATIO * body[0]:
         return size, bold
     # A bold line that ends in a colon leads into what follows, and a bold "Fee: $40" is a fact.
-    if bold and not body[1] and size >= 0.95 * body[0] and len(group) == 1 and ":" not in text:
+    if bold and not body[1] and size >= 0.95 * smallest and len(group) == 1 and ":" not in text:
         return size, bold
     return None
 
@@ -241,19 +291,26 @@ def _title(paragraphs: Sequence[_Paragraph]) -> _Paragraph | None:
     return paragraphs[index] if before < 300 and peers == 1 else None
 
 
-def _blocks(parts: Sequence[_Paragraph | PageTable], tables: TableReader) -> list[Block]:
-    styles = sorted({part.heading for part in parts if isinstance(part, _Paragraph) and part.heading}, reverse=True)
+def _is_major(heading: str) -> bool:
+    """Among headings in the same type, those in capitals or with a number stand over the others."""
+    return bool(_NUMBERED.match(heading)) or (heading.isupper() and " " in heading)
+
+
+def _blocks(parts: Sequence[_Paragraph | PageTable], unwrapper: Unwrapper) -> list[Block]:
+    above: list[tuple[float, bool, bool]] = []  # the rank of each open heading
     blocks = []
     indents: list[float] = []  # the left edge of each open list
-    for before, paragraph in zip([None, *parts], parts, strict=False):
+    for paragraph in parts:
         if isinstance(paragraph, PageTable):
             indents.clear()
-            blocks += tables.blocks(paragraph, before)
+            blocks += table_blocks(paragraph, unwrapper)
             continue
         text, line = paragraph.text, paragraph.first
         if paragraph.heading:
             indents.clear()
-            rank = min(styles.index(paragraph.heading) + 1, _MAX_HEADING_LEVEL)
+            own = (*paragraph.heading, _is_major(text))
+            above = [*(other for other in above if other > own), own]
+            rank = min(len(above), _MAX_HEADING_LEVEL)
             blocks.append(Block(kind="heading", text=text, level=rank, page=line.page))
         elif marker := _MARKER.match(text):
             # Far to the right is the next column, not a sublist.

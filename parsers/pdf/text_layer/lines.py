@@ -28,6 +28,8 @@ _IDEOGRAPH = re.compile(f"[{UNSPACED}]")
 BULLETS = "•◦‣⁃∙●○■□▪▫◆❖➢►❏❐❑❒\x7f\uf000-\uf0ff"
 _BULLET = re.compile(f"[{BULLETS}{MARKS}]\u200b?")
 _SHORT_LABEL = 30
+_NOTE_MARK = re.compile(r"(?:\(\w\w?\),? ?)+")
+_MAX_NOTE_MARKS = 100
 _STRUCK = "\x01"
 # Between struck words, before them if punctuation follows, and after them if a bracket or currency sign opens.
 _STRUCK_SPACES = re.compile(r"(?<=\x01) +(?=\x01)| (?=\x01[\x01 ]*[.,;:)](?!\w))|(?<=[($€£])\x01[\x01 ]*(?=\w)")
@@ -280,9 +282,22 @@ def _rejoined(pieces: Sequence[Line]) -> list[Line]:
             groups[-1].append(piece)
         else:
             groups.append([piece])
-    lines = [joined(group) for group in groups]
+    lines = _with_note_marks([joined(group) for group in groups])
     for order, line in enumerate(lines):
         line.order = order
+    return lines
+
+
+def _with_note_marks(lines: list[Line]) -> list[Line]:
+    """Puts each raised mark such as `(1)` after its word. Some writers draw them apart from their lines."""
+    for mark in [line for line in lines if _NOTE_MARK.fullmatch(line.text)][:_MAX_NOTE_MARKS]:
+        for at, line in enumerate(lines):
+            is_raised = mark.size < 0.9 * line.size and 0.1 < (line.baseline - mark.baseline) / line.size < 0.75
+            if is_raised and line.left - line.size < mark.right and mark.left < line.right + line.size:
+                words = sorted([*line.words(), *mark.words()], key=lambda word: word.left)
+                lines[at] = line if mark.is_void else line.part(words)
+                lines.remove(mark)
+                break
     return lines
 
 

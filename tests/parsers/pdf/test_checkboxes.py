@@ -98,3 +98,14 @@ def test_boxes_outlive_their_form():
         canvas.acroForm.checkbox(name="b", x=72, y=666, size=14)
 
     assert texts(drawn(draw).replace(b"/AcroForm", b"/LostForm")) == ["Needs a desk: checked", "Drives: not checked"]
+
+
+def test_the_white_backgrounds_of_cells_are_no_boxes():
+    def draw(canvas):
+        for y, label in ((700, "Sales"), (670, "Costs")):
+            canvas.setFillGray(1)
+            canvas.rect(72, y - 1, 10, 10, stroke=0, fill=1)
+            canvas.setFillGray(0)
+            write(canvas, at(y, label, x=90))
+
+    assert texts(drawn(draw)) == ["Sales", "Costs"]

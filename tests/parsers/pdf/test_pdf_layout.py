@@ -111,7 +111,7 @@ def test_no_layout_loses_a_word(seed):
     )
     title, blocks = lay_out([PageContent(number=1, height=792, lines=lines, across=across, down=down)])
     found = Counter(" ".join([title or "", *(block.text for block in blocks)]).replace("word", " word").split())
-    assert {word.strip(":;") for word in found} == {line.text for line in lines}
+    assert {word.strip(":;") for word in found} - {"Section", "›", "·"} == {line.text for line in lines}
 
 
 @pytest.mark.parametrize("ruling", ["grid", "none"])
@@ -175,7 +175,7 @@ def test_a_table_drawn_column_by_column_keeps_its_rows() -> None:
     page = at(700, "Item", bold=True) + at(700, "Now", x=300, bold=True) + at(700, "Before", x=400, bold=True)
     page += at(688, "Revenue:", "Goods", "Services", "Rent", "Fees")
     page += at(676, "110", "120", "130", "140", x=300) + at(676, "210", "220", "230", "240", x=400)
-    assert "Item: Rent; Now: 130; Before: 230" in texts(make(page))
+    assert "Item: Rent; Now: 130; Before: 230; Section: Revenue" in texts(make(page))
 
 
 def test_a_header_carries_over_to_a_page_where_one_column_is_empty() -> None:

@@ -134,6 +134,14 @@ def test_other_lines_strike_nothing(draw):
     assert ([block.text for block in document.blocks], document.omissions) == (["The fee is $40."], ())
 
 
+def test_an_axis_from_label_to_label_strikes_neither():
+    def draw(canvas):
+        write(canvas, at(700, "10") + at(700, "20", x=400))
+        canvas.line(77, 703, 405, 703)
+
+    assert texts(drawn(draw)) == ["10 20"]
+
+
 def test_a_fraction_bar_strikes_nothing():
     def draw(canvas):
         write(

@@ -1,0 +1,176 @@
+"""Financial statements, and tables that run over pages: each figure keeps its year, its unit and its line."""
+
+import random
+import textwrap
+
+import pytest
+from reportlab import platypus
+from reportlab.lib.styles import ParagraphStyle
+
+from parsers.pdf.pdf_file import parse
+from parsers.tables.captions import attach
+from tests.parsers.pdf.test_pdf import PROSE, at, drawn, make, write
+from tests.parsers.pdf.test_pdf_layout import BOLD, GRID, RULINGS, built, records
+
+LONG = "Depreciation and amortization of property, equipment and acquired intangible assets, net of Federal grants"
+LINES = [
+    ("Revenue", ["Products", "Services", "Total revenue"]),
+    ("Expenses", ["Cost of sales", LONG, "Other (income) expense, net", "Total expenses"]),
+    ("", ["Net income", "Balance at December 31, 2020"]),
+]
+UNIT = "in millions, except per share"
+
+
+def fields(data):
+    rows = [block for block in attach(parse(data).blocks) if block.kind == "row"]
+    return [
+        {cell.header: row.text[cell.start : cell.end] for cell in row.cells if cell.end > cell.start} for row in rows
+    ]
+
+
+def statement(chance):
+    """A statement in one of the ways in which they are typeset, and its true rows."""
+    years = ["2024", "2023", "2022"][: chance.choice([2, 3])]
+    rights = [720 - 75 * column for column in reversed(range(len(years)))]
+    step, colon, leaders = chance.choice([12, 15]), chance.choice(["", ":"]), chance.random() < 0.3
+    unit_place, span_place = chance.choice(["title", "stub", "below"]), chance.choice(["centre", "right", "ruled"])
+    beside, cut = chance.choice([0, 0.5, 1]), chance.choice([None, 4, 6])
+    pages, wanted = [[]], []
+
+    def put(method, *arguments, bold=False):
+        font = "Helvetica-Bold" if bold else "Helvetica"
+        pages[-1].append(lambda canvas: (canvas.setFont(font, 10), getattr(canvas, method)(*arguments)))
+
+    put("drawCentredString", 396, 600, "Statements of Operations", bold=True)
+    unit = {"title": (396, 587), "stub": (140, 548), "below": ((rights[0] + rights[-1] - 60) / 2, 536)}[unit_place]
+    put("drawCentredString", *unit, f"({UNIT})")
+    if span_place == "right":
+        put("drawRightString", rights[-1], 562, "Year ended December 31,")
+    else:
+        put("drawCentredString", (rights[0] + rights[-1] - 60) / 2, 562, "Year ended December 31,")
+    if span_place == "ruled":
+        put("line", rights[0] - 60, 559, rights[-1], 559)
+    for year, right in zip(years, rights, strict=True):
+        put("drawRightString", right - (0 if span_place == "right" else 18), 548, year)
+    y = 520
+    for section, labels in LINES:
+        if section:
+            put("drawString", 72, y, section + colon, bold=not colon)
+            y -= step
+        for label in labels:
+            if len(wanted) == cut:
+                pages.append([])
+                y = 600
+            parts, x = textwrap.wrap(label, 100 if len(years) == 2 else 84), 84 if section else 72
+            for row, part in enumerate(parts):
+                dots = " ." * 12 if leaders and len(parts) == 1 else ""
+                put("drawString", x + 8 * row, y - 11.5 * row, part + dots)
+            level = y - 11.5 * (len(parts) - 1) * beside
+            wanted.append({"": label, "Unit": UNIT} | ({"Section": section} if section else {}))
+            for year, right in zip(years, rights, strict=True):
+                digits = f"{chance.randint(1, 10 ** chance.randint(1, 5)):,}"
+                figure = chance.choice([digits, digits, f"({digits})", "—" if year != "2024" else digits])
+                sign = "$" if label in ("Products", "Net income") else ""
+                put("drawString", right - 62, level, sign)
+                put("drawRightString", right + (3.3 if "(" in figure else 0), level, figure)
+                wanted[-1][f"Year ended December 31, {year}"] = sign + figure
+            y -= step + 11.5 * (len(parts) - 1)
+    return drawn(*(lambda canvas, page=page: [draw(canvas) for draw in page] for page in pages)), wanted
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_each_figure_keeps_its_year_unit_and_line(seed):
+    data, wanted = statement(random.Random(seed))
+    assert fields(data) == wanted
+
+
+@pytest.mark.parametrize("ruled", [False, True])
+def test_two_periods_each_span_their_own_years(ruled):
+    rows = [["", "Three months ended", "", "Nine months ended", ""], ["", "June 30,", "", "June 30,", ""]]
+    rows += [["", "2024", "2023", "2024", "2023"], ["Sales", "1,100", "1,200", "3,300", "3,400"]]
+    rows += [["Costs", "(500)", "(600)", "(1,700)", "(1,800)"]]
+    style = [("SPAN", (x, y), (x + 1, y)) for x in (1, 3) for y in (0, 1)]
+    style += [("ALIGN", (1, 0), (-1, 1), "CENTER"), ("ALIGN", (1, 2), (-1, -1), "RIGHT")]
+    style += [("LINEBELOW", (1, 1), (-1, 2), 0.5, "black")] if ruled else []
+    names = ["", *(f"{span} months ended June 30, {year}" for span in ("Three", "Nine") for year in (2024, 2023))]
+    assert records(built(platypus.Table(rows, 80, style=style))) == [
+        list(zip(names, row, strict=True)) for row in rows[3:]
+    ]
+
+
+def test_a_note_mark_that_is_drawn_last_stays_in_its_row():
+    page = at(700, "2024", x=400) + at(700, "2023", x=470)
+    for y, label in ((685, "Goods"), (670, "Other"), (655, "Total")):
+        page += at(y, label) + at(y, "1,100", x=400) + at(y, "1,200", x=470)
+    assert [row[""] for row in fields(make(page + at(675, "(1)", x=99, size=6)))] == ["Goods", "Other (1)", "Total"]
+
+
+@pytest.mark.parametrize("repeat", [0, 1])
+@pytest.mark.parametrize("ruling", ["grid", "rows"])
+def test_a_row_that_a_page_break_cuts_stays_whole(ruling, repeat):
+    notes = " ".join(PROSE * 3)
+    body = [[f"Rule {number}", f"{number} days", notes] for number in range(1, 9)]
+    style = ParagraphStyle("cell", fontSize=10, leading=12)
+    cells = [[*row[:2], platypus.Paragraph(notes, style)] for row in body]
+    style = [*RULINGS[ruling], *BOLD, ("VALIGN", (0, 0), (-1, -1), "TOP")]
+    header = ["Rule", "Notice", "Notes"]
+    table = platypus.Table([header, *cells], [80, 80, 200], style=style, repeatRows=repeat, splitInRow=1, splitByRow=0)
+    data = built(table)
+    assert records(data) == [list(zip(header, row, strict=True)) for row in body]
+    assert [block.page for block in parse(data).blocks] == [1, 1, 1, 1, 1, 2, 2, 2]
+
+
+def test_the_rest_of_the_last_row_may_be_alone_on_its_page():
+    def first(canvas):
+        canvas.grid([70, 170, 400], [300, 284, 268, 252])
+        write(canvas, at(288, "Rule", bold=True) + at(288, "Notes", x=174, bold=True))
+        write(canvas, at(272, "Badges") + at(272, "Red for guests.", x=174))
+        write(canvas, at(256, "Parking") + at(256, "Free for staff who work in", x=174))
+
+    def second(canvas):
+        canvas.grid([70, 170, 400], [600, 584])
+        write(canvas, at(588, "Leeds or York.", x=174))
+
+    assert fields(drawn(first, second))[1] == {"Rule": "Parking", "Notes": "Free for staff who work in Leeds or York."}
+
+
+def test_a_section_and_a_caption_hold_past_a_note_that_the_table_goes_on():
+    def table(*rows, header):
+        return platypus.Table(rows, 90, style=GRID + (BOLD if header else []) + [("SPAN", (0, 1), (-1, 1))] * header)
+
+    data = built(
+        platypus.Paragraph("Table 2: Daily rates"),
+        table(["City", "Rate"], ["Europe", ""], ["Oslo", "90"], header=True),
+        platypus.PageBreak(),
+        platypus.Paragraph("Table 2 (continued)"),
+        table(["Rome", "70"], ["Porto", "60"], header=False),
+    )
+    assert [block.text for block in attach(parse(data).blocks)] == [
+        "Table 2: Daily rates",
+        *(f"City: {city}; Rate: {rate}; Section: Europe" for city, rate in (("Oslo", 90), ("Rome", 70), ("Porto", 60))),
+    ]
+
+
+def test_a_new_table_on_the_next_page_keeps_its_own_header():
+    one, two = [["City", "Rate"], ["Oslo", "90"]], [["Grade", "Days"], ["Senior", "30"]]
+    first, second = (platypus.Table(rows, 90, style=GRID + BOLD) for rows in (one, two))
+    assert fields(built(first, platypus.PageBreak(), second)) == [
+        {"City": "Oslo", "Rate": "90"},
+        {"Grade": "Senior", "Days": "30"},
+    ]
+
+
+def test_bold_lines_over_a_statement_are_headings_and_page_numbers_go():
+    pages = [
+        at(600, "Larkmoor Ltd", f"Note {number} - Leases", bold=True)
+        + at(570, *PROSE)
+        + at(500 - 30 * number, str(number), x=390)
+        for number in (7, 8, 9)
+    ]
+    blocks = parse(make(*pages)).blocks
+    assert [(block.kind, block.text) for block in blocks[:3]] == [
+        ("heading", "Larkmoor Ltd"),
+        ("heading", "Note 7 - Leases"),
+        ("paragraph", " ".join(PROSE)),
+    ]
+    assert len(blocks) == 9
