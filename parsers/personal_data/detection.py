@@ -216,7 +216,7 @@ def possible_personal_data(name: str, document: Document) -> list[DataKind]:
 def _titles(block: Block) -> list[str]:
     """The short lines that may say what the blocks below them list. A row has its section's name."""
     if block.cells:
-        return [block.text[cell.start : cell.end] for cell in block.cells[-2:] if cell.inherited]
+        return [block.text[cell.start : cell.end] for cell in block.cells[-3:] if cell.inherited]
     lines = block.text.split(captions.SEPARATOR) if block.kind == "caption" else [block.text]
     return [line for line in lines if len(line) < 60]
 

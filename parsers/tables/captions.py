@@ -8,7 +8,7 @@ from itertools import groupby
 from parsers.tables.rows import Value, inherit, is_amount, joined
 from schema.documents import Block
 
-UNIT = "Unit"
+UNIT, PERIOD = "Unit", "Period"
 SEPARATOR = " · "
 MAX_LENGTH = 200  # a longer one would not fit the context of a passage
 
@@ -23,6 +23,7 @@ _UNIT = re.compile(
     rf"|\b{_SCALE} of {_COUNTED}|^(?:units?: )?{_SCALE}$|^['’]000s?$"
     rf"|^(?:all )?(?:\w+ ){{0,2}}in {_CURRENCY}(?!\w)|^(?:単位|单位) ?[:：]"
 )
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\bFY ?\d\d")
 _OF_PICTURE = re.compile(r"(?i)(?:fig(?:ure|ura|uur)?|abb(?:ildung)?|illustration|image|photo|chart|diagram)\b")
 _NUMBERED = re.compile(
     r"(?i)(?:table|tab\.|tabelle|tableau|tabla|tabela|tabella|tabel|tabell|exhibit|schedule|таблица|表) ?"
@@ -67,6 +68,8 @@ def above(rows: Sequence[Block], lines: Sequence[Value], unit: str = "") -> list
     """Puts the lines above a table's rows as one caption, and gives the rows the unit that it or `unit` states."""
     unit = unit or next(filter(None, (unit_in(line.text) for line in reversed(lines))), "")
     if unit and not any(cell.inherited and cell.header == UNIT for row in rows for cell in row.cells):
+        if period := _period(rows, lines):
+            rows = [inherit(row, PERIOD, Value(text=period)) if row.cells else row for row in rows]
         rows = [inherit(row, UNIT, Value(text=unit if _has_amount(row) else "")) if row.cells else row for row in rows]
     caption = joined(lines, SEPARATOR)
     if not caption.text:
@@ -78,6 +81,17 @@ def above(rows: Sequence[Block], lines: Sequence[Value], unit: str = "") -> list
         run = list(group)
         found += [replace(block, page=run[0].page, sheet=run[0].sheet, level=run[0].level), *run] if are_rows else run
     return found if len(found) > len(rows) else [replace(block, kind="paragraph"), *found]
+
+
+def _period(rows: Sequence[Block], lines: Sequence[Value]) -> str:
+    """The line that dates a statement's figures, unless its headers or its rows do."""
+    first = next((row for row in rows if row.cells), None)
+    if first is None or any(_YEAR.search(cell.header) for cell in first.cells):
+        return ""
+    if _YEAR.search(first.text[: first.cells[0].end]):
+        return ""
+    parts = [part for line in lines for part in line.text.split(SEPARATOR)]
+    return next((part for part in reversed(parts) if len(part) <= 60 and _YEAR.search(part)), "")
 
 
 def attach(blocks: Sequence[Block]) -> list[Block]:

@@ -164,7 +164,7 @@ def test_labels_and_values_have_no_header(write):
         ("PO-17,Open,Oslo\nPO-18,Paid,Rome", "PO-18; Paid; Rome"),
         (
             "In millions of CHF,,,2025\n,North,South,East\nSales,1,2,3",
-            "Sales; North: 1; South: 2; East: 3; Unit: In millions of CHF",
+            "Sales; North: 1; South: 2; East: 3; Period: 2025; Unit: In millions of CHF",
         ),
         (",2025,2024\n(in millions)\nSales,12,10", "Sales; 2025: 12; 2024: 10; Unit: in millions"),
         ("Tea,3.50,4.00\nCake,4.50,5.00", "Cake; 4.50; 5.00"),
