@@ -67,28 +67,6 @@ def joined(values: Sequence[Value], separator: str) -> Value:
     return Value(text=text, links=tuple(links))
 
 
-def linked_table(rows: Sequence[Sequence[Value]], *, page: int | None = None) -> list[Block]:
-    """Turns a grid without merged cells into blocks. Its rows may differ in length."""
-    grid = trimmed(rows)
-    if not grid:
-        return []
-    if len(grid[0]) == 1 or len(grid) == 1:
-        return [paragraph(values, page, None) for values in grid]
-
-    start = title_lines(grid)
-    blocks = [paragraph(values, page, None) for values in grid[:start]]
-    grid = trimmed(grid[start:])
-    if not is_header(grid[0]):
-        return blocks + [row((), values, page=page) for values in grid]
-
-    headers = [value.text for value in grid[0]]
-    # Printed tables repeat their header on every page.
-    body = [values for values in grid[1:] if [value.text for value in values] != headers]
-    if not body or any(value.links for value in grid[0]):
-        blocks.append(paragraph(grid[0], page, None))
-    return blocks + [row(headers, values, page=page) for values in body]
-
-
 def row(headers: Sequence[str], values: Sequence[Value], *, page: int | None = None, sheet: str | None = None) -> Block:
     """Builds a row block, `Header: value; Header: value`, with a Cell for every column, empty or not."""
     text = ""

@@ -107,7 +107,8 @@ def _could_name_section(values: Sequence[Value]) -> bool:
         return False
     text = own[0].text
     is_note = len(text) > _MAX_NAME or ": " in text or (text.endswith((".", "!")) and text.count(" ") > 2)
-    return not is_note and not text.startswith(("*", "("))
+    # "Commitments (Note 15)" is a line of a balance sheet, whose figures are in that note.
+    return not is_note and not re.search(r"(?i)\bnotes? \d[^()]*\)$", text) and not text.startswith(("*", "("))
 
 
 def _name(values: Sequence[Value]) -> Value:

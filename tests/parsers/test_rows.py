@@ -2,13 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parsers.tables.rows import Value, linked_table, plain, row
+from parsers.tables import merged_cells
+from parsers.tables.rows import Value, plain, row
 from schema.documents import Block, Hyperlink
 from schema.errors import UnreadableError
 
 
 def table(rows: list[list[str]]) -> list[Block]:
-    return linked_table([list(map(plain, cells)) for cells in rows])
+    return merged_cells.blocks([list(map(plain, cells)) for cells in rows])
 
 
 def read(rows: list[list[str]]) -> list[tuple[str, str]]:
@@ -22,17 +23,17 @@ def test_empty_values_have_a_cell_but_no_text() -> None:
     assert cells == [("Name", "Ann"), ("Team", ""), ("Desk", "4 B")]
 
 
-def test_title_lines_become_paragraphs() -> None:
+def test_title_lines_become_a_caption_and_paragraphs() -> None:
     rows = [
-        ["Rates"] * 4,
+        ["Rates"],
         ["Owner", "Finance"],
         [],
         ["City", "Hotel", "Meals", "Taxi"],
         ["Oslo", "1", "2", "3"],
     ]
     assert read(rows) == [
-        ("paragraph", "Rates"),
         ("paragraph", "Owner; Finance"),
+        ("caption", "Rates"),
         ("row", "City: Oslo; Hotel: 1; Meals: 2; Taxi: 3"),
     ]
 
@@ -72,4 +73,4 @@ def test_a_huge_rectangle_is_refused() -> None:
 def test_no_value_is_lost(rows: list[list[str]]) -> None:
     blocks = table(rows)
     kept = " ".join(block.text + "".join(cell.header for cell in block.cells) for block in blocks)
-    assert all(value in kept for values in rows for value in values)
+    assert all(value.rstrip(":") in kept for values in rows for value in values)

@@ -154,6 +154,7 @@ def test_labels_and_values_have_no_header(write):
         ("Area,Q1\n2025,\nNorth,1\n2026,\nNorth,2", "Area: North; Q1: 2; Section: 2026"),
         (",Q1,Q2\nCosts:\nRent,1,2\nNet income,3,4", "Net income; Q1: 3; Q2: 4"),
         (",Q1,Q2\nRent,1,2\nTax on\nland,3,4", "Tax on land; Q1: 3; Q2: 4"),
+        (",Q1,Q2\nDebt,1,2\nCommitments (Note 15)\nShares,3,4", "Shares; Q1: 3; Q2: 4"),
         ("Desks,40\nRooms,6", "Rooms: 6"),
         ("Client:,Halden,Code:,A7\nSite:,Oslo,Floor:,3", "Floor: 3"),
         ("Name,Role\nAnn,Lead\nBob,Clerk", "Name: Bob; Role: Clerk"),
