@@ -80,7 +80,9 @@ class WikiView:
         """The parsed texts that these pages' titles come from. A recurring phrase comes from all that use it."""
         found = self.made_from((), pages)
         for team, meta in pages:
-            if meta.saved:
+            if meta.kind:
+                found.update(*parsed.of_units(self.db, meta.named_from).values())
+            elif meta.saved:
                 found.update(saved_answer_sources(self.db, meta.saved.id))
             elif not meta.documents and not meta.entities:
                 occurrences = self.catalog(team).view.occurrences([meta.key]).get(meta.key, [])

@@ -52,12 +52,14 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
     """Renders the team's stale pages again. It uses stored prose, and calls no model."""
     catalog, outbound = team_views(db, settings, team)
     stale = stored_pages.take_stale_keys(db, team.id)
-    keys = {*stored_pages.saved_answer_keys(db, team.id), *(_reached(db, team, catalog, stale) if stale else ())}
+    keys = {*stored_pages.saved_answer_keys(db, team.id), *_reached(db, team, catalog, stale)}
     if not keys:
         return
     stored_pages.drop(db, team.id, keys)
     kept: list[tuple[str, Prose]] = []
-    metas, tracer = catalog.named(keys), page_revisions.RevisionTracer(db, team.id)
+    # Generated pages come last, so that they may read the stored summaries of the others.
+    metas = sorted(catalog.named(keys), key=lambda meta: bool(meta.kind))
+    tracer = page_revisions.RevisionTracer(db, team.id)
     for meta in progress.track(Stream(catalog.prefetching(metas), len(metas)), f"Writing {team.name}"):
         try:
             drafted = draft_page(catalog, outbound, meta)
@@ -79,6 +81,8 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
 
 def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
     """The keys of all the pages that may have changed with these keys."""
+    if not stale:
+        return _generated(catalog, stale, set())
     metas, stored = catalog.reached(stale), stored_pages.reached_by(db, team.id, stale)
     # When a model's pages are joined or split, so are the pages under their other names.
     others = {key for meta in metas if meta.entities for key in meta.keys}
@@ -86,6 +90,9 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     metas, stored = metas + catalog.reached(others), stored + stored_pages.reached_by(db, team.id, others)
     keys = {OVERVIEW_KEY, *(meta.key for meta in metas), *(page.key for page in stored)}
     keys = merges.partners(catalog.rules.merges, keys)
+    # A page also rests on the units that it does not have the keys of, such as a correction of a copy.
+    keys.update(stored_pages.consulting(db, team.id, (key for key in stale if key.startswith("#"))))
+    keys |= _generated(catalog, stale, keys)
     # A page that came, went or was renamed also changes the pages that link to it,
     # and a statement changes the pages that it repeats or disputes.
     before = stored_pages.names(db, team.id, keys)
@@ -95,9 +102,11 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     if unchanged := stored_pages.unchanged_duplicate_keys(db, team.id, duplicates, FEW_DUPLICATES):
         keys.update(stored_pages.with_outdated_disputes(db, team.id))
     keys.update(stored_pages.consulting(db, team.id, moved | duplicates.difference(unchanged)))
-    if catalog.rules.corrected:  # a correction may be shown on the page of a copy, whose keys it does not have
-        keys.update(stored_pages.consulting(db, team.id, (key for key in stale if key.startswith("#"))))
     return keys.union(stored_pages.consulting(db, team.id, [*stale, *others], only_by_model=True))
+
+
+def _generated(catalog: Catalog, stale: list[str], pages: set[str]) -> set[str]:
+    return {key for kind in catalog.kinds.values() for key in kind.affected(set(stale), pages)}
 
 
 def draft_page(catalog: Catalog, outbound: WikiReader, meta: PageMeta) -> PageDraft:
@@ -132,7 +141,11 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         type=meta.type,
         summary=summary.one_line(page),
         keys=meta.keys,
-        consulted=[*page.targets, *map(unit_key, page.units)],
+        consulted={
+            *page.targets,
+            *(linked.key for linked in page.linked_in_parts()),
+            *map(unit_key, page.units | meta.named_from),
+        },
         by_model=page.outline is not None,
         prose_size=sum(map(write_prose.size, unwritten or draft.blocks)),
         style=styles.pop() if len(styles) == 1 and not unwritten else None,

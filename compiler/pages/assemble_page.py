@@ -20,6 +20,8 @@ def page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     """Assembles a saved answer, an extractive page or a model's page, and adds its corrections."""
     if meta.saved:
         return AssembledPage(meta=meta, wholly_restricted=not meta.shared)
+    if meta.kind:
+        return catalog.kinds[meta.kind].assemble(meta)
     catalog = catalog.for_page(meta)
     made = _article(catalog, meta) if meta.entities or meta.type == "overview" else extractive_page.write(catalog, meta)
     made = corrections_and_links.with_corrections(catalog, made) if catalog.rules.corrected else made

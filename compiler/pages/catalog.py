@@ -1,4 +1,4 @@
-"""All the pages that exist for one reader in one team: a model's, extractive ones, and saved answers."""
+"""All the pages that exist for one reader in one team: a model's, extractive ones, generated ones and saved answers."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,6 +10,8 @@ from itertools import islice, product
 from compiler.pages import merges, page_claims
 from compiler.pages.document_pages import DocumentPages, was_called
 from compiler.pages.entity_pages import EntityPages
+from compiler.pages.generated.kind import PageKind
+from compiler.pages.generated.registry import KINDS
 from compiler.pages.page_claims import PageClaims
 from compiler.pages.page_structure import PageMeta
 from schema.conventions import Conventions
@@ -34,6 +36,10 @@ class Catalog:
         return conventions.current(self.view.db, self.view.team)
 
     @cached_property
+    def kinds(self) -> dict[str, PageKind]:
+        return {kind.name: kind(self) for kind in KINDS}
+
+    @cached_property
     def rules(self) -> PageRules:
         return self.view.rules()
 
@@ -48,14 +54,15 @@ class Catalog:
     def prefetching(self, metas: Iterable[PageMeta]) -> Iterator[PageMeta]:
         """Yields the same pages, and loads their claims ahead in batches."""
         waiting = iter(metas)
-        while some := list(islice(waiting, BATCH_SIZE)):
+        while batch := list(islice(waiting, BATCH_SIZE)):
+            some = [meta for meta in batch if not meta.kind]
             # A faulty record then fails only the pages that need it.
             with suppress(ValueError):
                 gathered = page_claims.gather(self.view, some)
                 linked = {key for meta in some for document in meta.documents for key in document.subject.refers}
                 self.resolve(linked.union(*(claims.keys for claims in gathered)))
                 self._prepared = {(meta.slug, meta.keys): claims for meta, claims in zip(some, gathered, strict=True)}
-            yield from some
+            yield from batch
             self._prepared = {}
 
     def claims_for(self, meta: PageMeta) -> PageClaims:
@@ -99,6 +106,7 @@ class Catalog:
         resolved = self.resolve(keys)
         metas = [meta for key in resolved for meta in resolved[key] if meta.key == key]
         metas += [saved_answer_meta(answer, shared=shared) for answer, shared in self.view.saved(resolved)]
+        metas += [meta for kind in self.kinds.values() for meta in kind.named(resolved.keys())]
         return sorted(metas, key=lambda meta: (meta.key, meta.slug))
 
     def by_slug(self, slug: str) -> PageMeta | None:
@@ -113,9 +121,13 @@ class Catalog:
     def after(self, slug: str) -> Iterator[PageMeta]:
         """Every page that follows `slug`, which need not exist."""
         position = start = slug_key(slug)
-        while keys := self.view.keys_from(start, 500):
+        while keys := self._keys_from(start, 500):
             yield from (meta for meta in self.named(keys) if (meta.key, meta.slug) > (position, slug))
             start = keys[-1] + " "
+
+    def _keys_from(self, start: str, limit: int) -> list[str]:
+        generated = (key for kind in self.kinds.values() for key in kind.keys_from(start, limit) if key >= start)
+        return sorted({*self.view.keys_from(start, limit), *generated})[:limit]
 
 
 def slug_key(slug: str) -> str:

@@ -1,10 +1,11 @@
 """The structure of an assembled page, before it is rendered as Markdown."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from compiler.pages.parts import Notice, PageLink, Part, spans
 from schema.derived import Claim, Evidence, PageType, Reference, SavedAnswer, Sentence
 from store.wiki.wiki_reader import DocumentSubject, PageScope, StoredEntity
 
@@ -27,6 +28,10 @@ class PageMeta:
     foreign: frozenset[Reference] = frozenset()  # claims about other things of the same name
     saved: SavedAnswer | None = None
     redirects: tuple[str, ...] = ()  # the slugs of pages that were merged into it
+    # The following fields are set only for a generated page.
+    kind: str | None = None  # the name of its `PageKind`
+    subject: Hashable = None  # whatever its kind needs to assemble it
+    named_from: frozenset[int] = frozenset()  # the units that its title comes from
 
     @property
     def units(self) -> set[int]:
@@ -37,7 +42,7 @@ class PageMeta:
 
     def continues(self, earlier: "PageMeta") -> bool:
         """Whether this is the same page as one of another day, perhaps under a new name."""
-        return not set(self.items).isdisjoint(earlier.items)
+        return self.slug == earlier.slug if self.kind else not set(self.items).isdisjoint(earlier.items)
 
     @property
     def items(self) -> list[tuple[str, str]]:
@@ -133,6 +138,9 @@ class Outline:
 @dataclass(frozen=True, kw_only=True)
 class AssembledPage:
     meta: PageMeta
+    notices: list[Notice] = field(default_factory=list)  # shown above everything else
+    parts: list[Part] = field(default_factory=list)  # of a generated page
+    description: str = ""  # a generated page's line in the index
     summary: Statement | None = None  # of an extractive page
     summary_leads: bool = False  # false when the page's own opening lines hold it
     outline: Outline | None = None  # of a model's page
@@ -147,14 +155,19 @@ class AssembledPage:
     backlinks: list[PageMeta] = field(default_factory=list)
     targets: dict[str, list[PageMeta]] = field(default_factory=dict)  # every key that was looked up, and where it leads
     units: frozenset[int] = frozenset()  # its corrections, and on a model's page all whose claims bear on it
+    parsed_texts: frozenset[int] = frozenset()  # those that shaped it, besides the cited ones and those of `units`
+
+    def linked_in_parts(self) -> list[PageMeta]:
+        return [span.page for span in spans([*self.notices, *self.parts]) if isinstance(span, PageLink)]
 
     def statements(self) -> list[Statement]:
         outlined = (
             statement for part in (self.outline, self.restricted_outline) if part for statement in part.statements()
         )
         plain = (statement for section in (*self.sections, *self.restricted) for statement in section.statements)
+        listed = (Statement(claim=span) for span in spans(self.parts) if isinstance(span, Claim))
         corrections = (correction for correction, _ in self.corrections)
-        return list(dict.fromkeys([*filter(None, [self.summary]), *outlined, *plain, *corrections]))
+        return list(dict.fromkeys([*filter(None, [self.summary]), *outlined, *plain, *listed, *corrections]))
 
     def conflicts(self) -> list[list[Claim]]:
         """The sides of each dispute."""

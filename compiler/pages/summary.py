@@ -40,6 +40,8 @@ def choose(meta: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
 
 def one_line(page: AssembledPage) -> str:
     """The page's summary, shortened for its line in the index."""
+    if page.meta.kind:
+        return page.description
     first = next(iter(page.statements()), None)
     if first is None and page.meta.saved:
         return shorten(page.meta.saved.question, 160)

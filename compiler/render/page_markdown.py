@@ -12,7 +12,7 @@ from compiler.pages import review_status
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
 from compiler.pages.review_status import ReviewStatus
-from compiler.render import answer_layout, llm_page_body
+from compiler.render import answer_layout, llm_page_body, parts
 from compiler.render.llm_page_body import quoted_mail_note
 from compiler.render.statements import StatementLayout, headings, page_link
 from schema.api.answer_blocks import AnswerSentence
@@ -70,9 +70,9 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
     if confirmed.unconfirmed:
         byline.append(f"{len(confirmed.unconfirmed)} old and unconfirmed")
     longest = MAX_QUOTE_ON_LLM_PAGE if page.outline or meta.saved else MAX_QUOTE
-    parts = [
+    whole = [
         f"# {escape(meta.title)}",
-        " · ".join(byline),
+        *([] if meta.kind and not cited else [" · ".join(byline)]),
         *blocks,
         *_page_list("Related pages", page.related),
         *_page_list("Backlinks", page.backlinks),
@@ -81,7 +81,9 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
             for n, evidence in enumerate(cited, 1)
         ),
     ]
-    return RenderedPage(properties=front, body="\n\n".join(parts) + "\n", citations=cited, review_status=confirmed)
+    return RenderedPage(
+        properties=front, body="\n\n".join(filter(None, whole)) + "\n", citations=cited, review_status=confirmed
+    )
 
 
 def redirect(meta: PageMeta) -> str:
@@ -126,7 +128,9 @@ class _Body(StatementLayout):
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
         if any(source.outdated for source in (mains or ([main.source] if main and page.summary else []))[:1]):
             yield "> **Outdated.** The main source marks itself as out of date."
+        yield from (parts.part(self, notice) for notice in page.notices)
         yield from starmap(self._correction, page.corrections)
+        yield from filter(None, (parts.part(self, part) for part in page.parts))
         if page.meta.saved:
             yield from self._saved(page.meta.saved)
         if not page.summary:

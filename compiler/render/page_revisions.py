@@ -26,6 +26,7 @@ class RevisionTracer:
         parsed_texts.update(quote.parsed_text for quote in rendered.citations)
         # A model saw the whole document or thread when it worded a claim.
         units.update(page.units)
+        parsed_texts.update(page.parsed_texts)
         for named in (meta, *(listed for _, listed, _ in page.directory)):
             units.update(found.at[0] for found in named.entities)
         if meta.aliases:
@@ -37,6 +38,9 @@ class RevisionTracer:
     def of_summary(self, page: AssembledPage) -> list[int]:
         """The revisions behind the page's line in the index."""
         parsed_texts, units = self._of_titles([page.meta])
+        if page.meta.kind:  # its description may come from anything on it
+            parsed_texts.update(page.parsed_texts)
+            units.update(page.units)
         prose = page.outline and page.outline.summary
         for statement in [*page.statements()[:1], *(prose.statements if prose else ())]:
             parsed_texts.update(quote.parsed_text for quote in statement.claim.quotes)
@@ -50,7 +54,9 @@ class RevisionTracer:
         for meta in metas:
             units.update(document.unit for document in meta.documents)
             units.update(found.at[0] for found in meta.entities[:1])
-            if meta.saved:
+            if meta.kind:
+                units.update(meta.named_from)
+            elif meta.saved:
                 parsed_texts.update(file_versions.answered_from(self._db, meta.saved.id))
             elif meta.redirects or not (meta.documents or meta.entities):
                 parsed_texts.update(self._naming(meta.key))
@@ -59,6 +65,6 @@ class RevisionTracer:
 
 def _neighbours(page: AssembledPage) -> Iterator[PageMeta]:
     """Every page that this one may link to."""
-    yield from (*page.related, *page.backlinks, *(meta for _, meta, _ in page.directory))
+    yield from (*page.related, *page.backlinks, *page.linked_in_parts(), *(meta for _, meta, _ in page.directory))
     for metas in page.targets.values():
         yield from metas

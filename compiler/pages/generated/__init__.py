@@ -1,0 +1,1 @@
+"""Pages that code builds from many sources, and that no one source holds."""
