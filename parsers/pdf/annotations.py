@@ -96,12 +96,13 @@ def _around(points: Sequence[tuple[float, float]]) -> Bounds:
 
 
 def _annotations(page: pdfium.PdfPage, kinds: Sequence[int]) -> Iterator[tuple[int, Any, Bounds]]:
-    for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MAX_ANNOTATIONS)):
-        annotation, rect = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
+    handle = page.raw
+    for index in range(min(raw.FPDFPage_GetAnnotCount(handle), _MAX_ANNOTATIONS)):
+        annotation = raw.FPDFPage_GetAnnot(handle, index)
         try:
             kind = raw.FPDFAnnot_GetSubtype(annotation)
             shown = kind in kinds and not raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS
-            if shown and raw.FPDFAnnot_GetRect(annotation, rect):
+            if shown and raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF()):
                 yield kind, annotation, (rect.left, rect.bottom, rect.right, rect.top)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)

@@ -6,7 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
 import pypdfium2 as pdfium
+from numpy.typing import NDArray
 
 from parsers.pdf.coordinates import Frame
 from parsers.pdf.graphics import Drawing, Path, is_white
@@ -25,10 +27,14 @@ _Shapes = Sequence[tuple[str, Box]]
 def with_drawn_marks(page: PageContent, drawing: Drawing, frame: Frame) -> PageContent:
     """Adds a character for each box, tick and cross that is drawn in line with the text."""
     lines = _with_overtyped_boxes(page.lines)
-    if lines and 0 < len(drawing.icons) <= _MAX_ICONS:
-        placed = [(path, frame.box(*path.bounds)) for path in drawing.icons]
-        shapes = [(_shape(path, frame), box) for path, box in placed if _stands_in_line(box, lines)]
-        marks = list(_marks(shapes, lines))
+    if len(drawing.icons) <= _MAX_ICONS and any(_could_be_mark(path) for path in drawing.icons):
+        boxes = frame.boxes([path.bounds for path in drawing.icons])
+        placed = [(drawing.icons[at], Box(*boxes[at].tolist())) for at in _in_line(boxes, lines)]
+        large = [box for path, box in placed if _could_be_mark(path)]
+        shapes = [
+            (_shape(path, frame), box) for path, box in placed if any(outer.holds(*_centre(box)) for outer in large)
+        ]
+        marks = list(_marks(shapes, lines)) if any(shape in "□○■✓" for shape, _ in shapes) else []
         ticked = any(mark in "☑☒✓" for mark, _ in marks)
         for mark, box in marks:
             # Lone squares, circles and crosses are also bullets and the keys of charts.
@@ -73,8 +79,16 @@ def _texts_in(box: Box, lines: Sequence[Line]) -> list[str]:
     return [word.text for word in level if word.left < box.right - 1.5 and word.right > box.left + 1.5]
 
 
-def _stands_in_line(box: Box, lines: Sequence[Line]) -> bool:
-    return any(box.bottom - box.top < 2.4 * line.size and len(line.text) > 1 for line in _level(box, lines))
+def _in_line(boxes: NDArray[np.float64], lines: Sequence[Line]) -> list[int]:
+    """The indexes of the boxes that stand level with a line of text, and are about as tall."""
+    middles, sizes = np.array([(line.middle, line.size) for line in lines if len(line.text) > 1]).reshape(-1, 2).T
+    top, bottom = boxes[:, 1:2], boxes[:, 3:4]
+    level = (top - 1 < middles) & (middles < bottom + 1) & (bottom - top < 2.4 * sizes)
+    return list(np.flatnonzero(level.any(axis=1)))
+
+
+def _could_be_mark(path: Path) -> bool:
+    return path.bounds[2] - path.bounds[0] >= _MIN_BOX
 
 
 def _has_label(box: Box, lines: Sequence[Line]) -> bool:

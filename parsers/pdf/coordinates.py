@@ -29,10 +29,9 @@ class Frame:
     def boxes(self, corners: Sequence[Sequence[float]] | NDArray[np.floating]) -> NDArray[np.float64]:
         """The same as `box`, for many at once."""
         a, b, c, d, e, f = self._matrix
-        points = np.asarray(corners, np.float64).reshape(-1, 2, 2)
-        xs, ys = points[:, :, 0], points[:, :, 1]
-        turned = np.stack([a * xs + b * ys + c, d * xs + e * ys + f], axis=2)
-        return np.hstack([np.minimum(turned[:, 0], turned[:, 1]), np.maximum(turned[:, 0], turned[:, 1])])
+        turned = (np.asarray(corners, np.float64).reshape(-1, 2) @ ((a, d), (b, e)) + (c, f)).reshape(-1, 2, 2)
+        turned.sort(axis=1)
+        return turned.reshape(-1, 4)
 
     @cached_property
     def _matrix(self) -> tuple[float, ...]:

@@ -33,7 +33,8 @@ def may_have_strikes(page: PageContent, frame: Frame, strokes: Sequence[Stroke])
         first = bisect(ordered, line.baseline - _HIGHEST * line.size)
         if first < len(ordered) and ordered[first] < line.baseline - 0.1 * line.size:
             level = order[first : bisect(ordered, line.baseline - 0.1 * line.size)]
-            if ((left[level] < line.right - 1) & (right[level] > line.left + 1)).any():
+            words = np.array([word[1:] for word in line.words()])
+            if ((left[level] < words[:, 1:] - 1.5) & (right[level] > words[:, :1] + 1.5)).any():
                 return True
     return False
 

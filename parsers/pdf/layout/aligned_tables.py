@@ -196,6 +196,8 @@ def _column_of(columns: Columns, word: Word) -> int:
 def _table(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns) -> PageTable | None:
     if not carried and (len(rows) < 2 or is_drawing([line for row in rows for line in row])):
         return None
+    if 2 * sum(_is_contents_entry(row) for row in rows) > len(rows):
+        return None  # plainly a table of contents, whose many dots would take long to place
     rows = [_with_currency(row) for row in rows]
     columns: Columns = _columns(rows)
     if len(columns) < 2:
@@ -216,6 +218,10 @@ def _table(rows: Sequence[Row], rules: Sequence[Rule], carried: Columns) -> Page
         _extend_headers(levels[at], columns, _between(rules, rows[at], rows[at + 1]))
     box = Box(left, rows[0][0].baseline - rows[0][0].size, right, rows[-1][0].baseline)
     return PageTable(page=rows[0][0].page, box=box, columns=columns, cells=[*levels[:head], *body], head=head)
+
+
+def _is_contents_entry(row: Row) -> bool:
+    return row[-1].text.rpartition(" ")[2].isdigit() and any(LEADER.search(line.text) for line in row[-2:])
 
 
 def _header_rows(levels: Sequence[Sequence[Cell]], ruled: Sequence[int]) -> int:

@@ -119,6 +119,8 @@ def _overlaps(band: Sequence[Row], row: Row) -> bool:
 
 
 def _band(rows: Sequence[Row]) -> list[Line]:
+    if len(rows) == 1 and len(rows[0]) == 1:
+        return rows[0]
     lines = rows[0] if len(rows) == 1 else sorted((line for row in rows for line in row), key=lambda line: line.order)
     groups = [[lines[0]]]
     for before, line in pairwise(lines):
@@ -155,13 +157,14 @@ def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
     for at, spaces in enumerate([*free, []]):
         narrowed: dict[tuple[float, float], int] = {}
         for (left, right), start in strips.items():
-            if any(a <= left and right <= b for a, b in spaces):
-                narrowed.setdefault((left, right), start)
-                continue
-            parts = [(max(left, a), min(right, b)) for a, b in spaces if min(right, b) - max(left, a) >= narrowest]
-            for part in parts:
-                narrowed.setdefault(part, start)
-            if not parts and math.isfinite(right - left):
+            is_open = False
+            for a, b in spaces:
+                # The hottest loop of the layout, where calls to min and max would double the time.
+                part = (a if a > left else left, b if b < right else right)
+                if part[1] - part[0] >= narrowest:
+                    narrowed.setdefault(part, start)
+                    is_open = True
+            if not is_open and math.isfinite(right - left):
                 while start and any(min(right, b) - max(left, a) >= narrowest for a, b in free[start - 1]):
                     start -= 1
                     left, right = max(
@@ -172,7 +175,7 @@ def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
             # An open side may yet turn out to be a gutter, where the columns' lines are not level.
             if math.isinf(b - a) or (b - a >= GAP * size and not any(a <= x and y <= b for x, y in narrowed)):
                 narrowed.setdefault((a, b), at)
-        strips = dict(list(narrowed.items())[:60])
+        strips = narrowed if len(narrowed) <= 60 else dict(list(narrowed.items())[:60])
     return sorted(
         {gutter for gutter in found if gutter.end - gutter.start > 1},
         key=lambda gutter: (gutter.start - gutter.end, gutter.left),
@@ -180,6 +183,8 @@ def _gutters(rows: Sequence[Row]) -> list[_Gutter]:
 
 
 def _free(row: Row, narrowest: float) -> list[tuple[float, float]]:
+    if len(row) == 1:
+        return [(-math.inf, row[0].left), (row[0].right, math.inf)]
     ends = accumulate((line.right for line in row), max, initial=-math.inf)
     starts = [*(line.left for line in row), math.inf]
     return [(left, right) for left, right in zip(ends, starts, strict=True) if right - left >= narrowest]

@@ -23,6 +23,7 @@ _ACCOUNTING = re.compile(r"[$€£¥₹(—%]|\d[.,]\d")
 _AMOUNT = re.compile(r"\(?[$€£¥]?\d+[.,]\d+\)?")
 _BROKEN, _GROUPED = re.compile(r"\$?\(?[\d,]+,\d{1,2}"), re.compile(r"\$?\(?\d{1,3}(?:,\d{3})+\)?")
 _WORD = re.compile(r"(?!(?i:nil|n[/.]?[am])\b)[^\W\d_]{2}(?![$€£¥])")
+_STARTS_AS_FIGURE = re.compile(r"[-−–+(<>~ ]*[A-Z]{0,2}[$€£¥₹]|[-−–+(<>~ ]*\d|—")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _UNFINISHED = re.compile(r"(?:[,;/&–-]|\b(?:and|or|of|to|for|from|in|on|by|with|the|at))$")
 
@@ -31,7 +32,7 @@ def figure_tables(
     rows: Sequence[Row], rules: Sequence[Rule], carried: Columns = ()
 ) -> tuple[list[PageTable], list[Row]]:
     """The tables, and the rows outside them. A table with the `carried` columns needs no header."""
-    if all(len(row) < 2 and ".." not in row[0].text and ". ." not in row[0].text for row in rows):
+    if not _may_have_figures(rows, is_continued=bool(carried)):
         return [], list(rows)
     split = [split_row(row) for row in rows]
     tables: list[PageTable] = []
@@ -49,6 +50,22 @@ def figure_tables(
             done = end = done + bottom
         start = end
     return tables, [*rest, *rows[done:]]
+
+
+def _may_have_figures(rows: Sequence[Row], *, is_continued: bool) -> bool:
+    """A quick test that spares prose, lists and tables of contents the search."""
+    cells = [line.text for row in rows for line in row[1:]]
+    cells += [
+        row[0].text.rpartition(" .")[2].rpartition("..")[2]
+        for row in rows
+        if ".." in row[0].text or ". ." in row[0].text
+    ]
+    figures = [text for text in cells if _STARTS_AS_FIGURE.match(text)]
+    if not figures or is_continued or any(map(_ACCOUNTING.search, figures)):
+        return bool(figures)
+    return any(
+        line.length < 60 and (_YEAR.search(line.text) or is_unit_line(line.text)) for row in rows for line in row
+    )
 
 
 def _step(above: FigureRow, row: FigureRow) -> float:

@@ -11,6 +11,7 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 # On the Zipf scale: once in a million words, and once in ten million.
 _COMMON = 3.0
 _RARE = 2.0
+_OPEN_END = re.compile(r"\S[-–—/\xad]$")
 
 
 class Unwrapper:
@@ -36,7 +37,7 @@ class Unwrapper:
             # A capital after the hyphen marks a name, unless the document has it as one word.
             named = following[0].isupper() and head + tail not in self._words
             return line if named or self._is_compound(head, tail) else line[:-1]
-        if re.search(r"\S[-–—/\xad]$", line[-2:]) or is_unspaced(line, following):
+        if _OPEN_END.search(line[-2:]) or is_unspaced(line, following):
             return line
         return line + " "
 

@@ -248,11 +248,8 @@ def _starts_item(group: Sequence[Line], line: Line) -> bool:
 
 def _is_full(above: Line, line: Line, nearby: Sequence[Line], slack: float) -> bool:
     """Whether `line`'s first word would not have fitted on `above`, give or take a share of the column."""
-    edge = max(
-        other.right
-        for other in (above, *nearby)
-        if abs(other.left - above.left) < 4 * above.size and other.size <= above.size * _HEADING_SIZE_RATIO
-    )
+    low, high, largest = above.left - 4 * above.size, above.left + 4 * above.size, above.size * _HEADING_SIZE_RATIO
+    edge = max([other.right for other in (above, *nearby) if low < other.left < high and other.size <= largest])
     edge = min(edge, above.column_right)
     letters = len(_FIRST_WORD.findall(line.text[:60])[0]) + 1
     word = letters * (line.right - line.left) / (len(line.text) + line.struck)

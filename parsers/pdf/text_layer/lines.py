@@ -46,8 +46,7 @@ def read_lines(
     spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
     letters: Counter[int] = Counter()
     vertical = _is_vertical(glyphs, text)
-    for start, end in _spans(glyphs, text):
-        style = glyphs.style(start)
+    for start, end, style in _spans(glyphs, text):
         angle = 270 if vertical and not style.angle else round(style.angle / 90) % 4 * 90
         if 20 < style.angle % 90 < 70 and style.size >= 24:
             continue  # a watermark
@@ -85,16 +84,17 @@ def _marked(text: str, struck: Collection[int]) -> str:
     return _STRUCK_SPACES.sub(lambda match: _STRUCK * len(match[0]), marked)
 
 
-def _spans(glyphs: Glyphs, text: str) -> Iterator[tuple[int, int]]:
+def _spans(glyphs: Glyphs, text: str) -> Iterator[tuple[int, int, Style]]:
     """PDFium's lines, cut where it ran on into text at another angle."""
     for match in _LINE.finditer(text):
         start, end = match.start(), match.start() + len(match[0].rstrip())
-        if glyphs.style(start).angle != glyphs.style(end - 1).angle:
+        style = glyphs.style(start)
+        if style.angle != glyphs.style(end - 1).angle:
             for at in range(start + 1, end):
-                if not text[at].isspace() and glyphs.style(at).angle != glyphs.style(start).angle:
-                    yield start, at
-                    start = at
-        yield start, end
+                if not text[at].isspace() and glyphs.style(at).angle != style.angle:
+                    yield start, at, style
+                    start, style = at, glyphs.style(at)
+        yield start, end, style
 
 
 def _is_within(line: Line, frame: Frame, margin: float) -> bool:
@@ -290,7 +290,7 @@ def _rejoined(pieces: Sequence[Line]) -> list[Line]:
 
 def _with_note_marks(lines: list[Line]) -> list[Line]:
     """Puts each raised mark such as `(1)` after its word. Some writers draw them apart from their lines."""
-    for mark in [line for line in lines if _NOTE_MARK.fullmatch(line.text)][:_MAX_NOTE_MARKS]:
+    for mark in [line for line in lines if line.text[0] == "(" and _NOTE_MARK.fullmatch(line.text)][:_MAX_NOTE_MARKS]:
         for at, line in enumerate(lines):
             is_raised = mark.size < 0.9 * line.size and 0.1 < (line.baseline - mark.baseline) / line.size < 0.75
             if is_raised and line.left - line.size < mark.right and mark.left < line.right + line.size:

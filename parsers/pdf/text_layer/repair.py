@@ -100,7 +100,10 @@ def _with_superscripts(glyphs: Glyphs, text: str) -> str:
         start = match.end() - 1
         if len(match[0]) == 1 and text[start - 1] == " ":
             continue
+        # After a space, digits that are all in one style are no mark.
         mark = glyphs.style(start)
+        if text[match.start() - 1] == " " and glyphs.style(match.start()) is mark:
+            continue
         while start > match.start() and glyphs.style(start - 1) is mark:
             start -= 1
         before = start - 3 if text.endswith("\r\n", 0, start) else start - 1

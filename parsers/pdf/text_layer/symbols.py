@@ -18,7 +18,9 @@ _FONTS = {
     "": dict(zip(b"\xa8\xfd\xfe\xfb\xfc", "☐☒☑✗✓", strict=True)),
 }
 # Looking up a font is slow, so letters and digits are candidates only where they stand apart.
-_CANDIDATE = re.compile(r"[3-8*O-Taco-rx£¨û-þ\uf00c-\uf0ff\uf14a](?:(?<![ -~])|(?<!\S.)(?![a-z\d.,]))")
+_CANDIDATE = re.compile(
+    r"[3-8*O-Taco-rx£¨û-þ\uf00c-\uf0ff\uf14a](?:(?<![ -~])|(?<!\S.)(?![a-z\d.,])(?:(?<![a-z,] .)|(?! [a-z])))"
+)
 _HOLLOW = re.compile("[□◻❏❐❑❒]")
 _TICKED = re.compile(f"[☑☒🗹🗷{TICKS}{CROSSES}]")
 
