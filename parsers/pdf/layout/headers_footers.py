@@ -7,7 +7,10 @@ from dataclasses import replace
 from heapq import nlargest
 from itertools import pairwise
 
+from parsers.pdf.layout.figure_cells import is_period
+from parsers.pdf.layout.table_rows import is_amount
 from parsers.pdf.page import Line, PageContent, joined, rows_of
+from parsers.tables.captions import is_unit_line
 
 _MARGIN = 0.18  # of the page's height; TeX sets page numbers this far in
 _MAX_ROWS = 4
@@ -48,7 +51,7 @@ def without_margins(pages: Sequence[PageContent], body_size: float) -> list[Page
 
     dropped = _closing_numbers(pages)
     for page, edge in edges:
-        for index, row in enumerate(edge[:_MAX_ROWS]):
+        for index, row in enumerate(edge[: _rows_over_statement(edge, page)]):
             if not is_running(row, page):
                 break
             # Only what stands apart from the body goes, and never a table's repeated header.
@@ -71,6 +74,18 @@ def _closing_numbers(pages: Sequence[PageContent]) -> set[Line]:
     ]
     runs = zip(numbers, numbers[1:], numbers[2:], strict=False)
     return {line for run in runs if all(int(b.text) - int(a.text) == 1 for a, b in pairwise(run)) for line in run}
+
+
+def _rows_over_statement(edge: Sequence[_Row], page: PageContent) -> int:
+    """How many rows may be a running header. A statement's title, unit and years are not, however often they repeat."""
+    for at, row in enumerate(edge):
+        names_years = sum(is_period(line.text) for line in row) > 1
+        is_unit = row[0].text[0] == "(" and is_unit_line(row[0].text)
+        if (names_years or is_unit) and sum(is_amount(line.text) for line in page.lines) > 2:
+            while at and 0 < edge[at][0].baseline - edge[at - 1][0].baseline < 2.6 * row[0].size:
+                at -= 1
+            return at
+    return _MAX_ROWS
 
 
 def _is_table_header(row: _Row, inner: _Row) -> bool:

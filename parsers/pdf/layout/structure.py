@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 from statistics import median
 from typing import cast
 
@@ -17,7 +17,7 @@ from parsers.pdf.layout.table_rows import PageTable
 from parsers.pdf.page import UNSPACED, Line, PageContent
 from parsers.pdf.text_layer.lines import BULLETS
 from parsers.pdf.text_layer.symbols import MARKS
-from parsers.tables.captions import is_unit_line
+from parsers.tables.captions import could_be_caption, is_unit_line
 from schema.documents import Block
 
 _BULLET = re.compile(rf"[{BULLETS}](?!.* [□■○●] )[\s\u200b]*(?=\S)|(?=[{MARKS}])")  # a tick or a choice stays
@@ -293,11 +293,19 @@ def _is_major(heading: str) -> bool:
     return bool(_NUMBERED.match(heading)) or (heading.isupper() and " " in heading)
 
 
+def _is_caption(paragraph: _Paragraph, table: PageTable) -> bool:
+    """Whether a paragraph is a few words on one line right over a table, which they name."""
+    line, text = paragraph.first, paragraph.text
+    is_near = line.page == table.page and 0 < table.box.top - line.baseline < 2 * line.size
+    is_name = len(text.split()) <= 10 and text[0].isupper() and text[-1] not in ":?" and could_be_caption(text)
+    return is_near and is_name and text == line.text and not line.is_field and not any(mark in text for mark in MARKS)
+
+
 def _blocks(parts: Sequence[_Paragraph | PageTable], unwrapper: Unwrapper) -> list[Block]:
     above: list[tuple[float, bool, bool]] = []  # the rank of each open heading
     blocks = []
     indents: list[float] = []  # the left edge of each open list
-    for paragraph in parts:
+    for paragraph, after in zip_longest(parts, parts[1:]):
         if isinstance(paragraph, PageTable):
             indents.clear()
             blocks += table_blocks(paragraph, unwrapper)
@@ -319,6 +327,8 @@ def _blocks(parts: Sequence[_Paragraph | PageTable], unwrapper: Unwrapper) -> li
             number = int(marker["number"]) if marker["number"] else None
             text = text[marker.end() :]
             blocks.append(Block(kind="item", text=text, level=len(indents), number=number, page=line.page))
+        elif isinstance(after, PageTable) and _is_caption(paragraph, after):
+            blocks.append(Block(kind="caption", text=text, page=line.page))
         elif text:
             while indents and not 0.5 < (line.left - indents[-1]) / line.size < 4:
                 indents.pop()

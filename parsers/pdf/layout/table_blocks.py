@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from parsers.pdf.layout.hyphenation import Unwrapper, hyperlinks
-from parsers.pdf.layout.table_rows import FIGURE, LEADER, Cell, PageTable, is_amount, is_bold, same_columns
+from parsers.pdf.layout.table_rows import FIGURE, LEADER, Cell, PageTable, is_amount, is_bold
 from parsers.pdf.page import UNSPACED, Line, joined, rows_of
 from parsers.pdf.text_layer.symbols import MARKS
 from parsers.tables import merged_cells
@@ -14,6 +14,7 @@ from parsers.tables.rows import EMPTY, Bold, Value, distinct, paragraph
 from schema.documents import Block
 
 _HEADER = re.compile(rf"(?:[^\W\d_]{{3}}|[{UNSPACED}\uac00-\ud7af]|ID|No)\D*|\d{{4}}")
+_FLUSH = 4.5  # in points; a closing bracket hangs this far out of its column
 
 _Rows = Sequence[Sequence[Cell]]
 
@@ -26,7 +27,7 @@ def continued(before: PageTable, table: PageTable) -> PageTable | None:
     if len(body) == len(table.cells):
         names = [cell for row in table.cells[: table.head] for cell in row[1:] if cell and cell is not row[0]]
         has_own_header = bool(names) and not any(is_amount(_text(cell)) for cell in names)
-        if has_own_header or not same_columns(before.columns, table.columns):
+        if has_own_header or not _lines_up(before, table):
             return None
     elif _text(table.caption) not in ("", _text(before.caption)):
         return None
@@ -59,7 +60,9 @@ def table_blocks(table: PageTable, unwrapper: Unwrapper) -> list[Block]:
     if table.head > titles + 1:
         # The lines of a header are joined as those of a cell are, which mends a word that is split between them.
         columns = zip(*table.cells[titles : table.head], strict=True)
-        names = [_value(list(dict.fromkeys(line for cell in column for line in cell)), unwrapper) for column in columns]
+        stacks = [tuple(dict.fromkeys(line for cell in column for line in cell)) for column in columns]
+        merged = {stack: _value(stack, unwrapper) for stack in stacks}
+        names = [merged[stack] for stack in stacks]
         grid[titles : table.head], pages[titles : table.head], head = [names], [table.page], titles + 1
     elif table.head <= titles:
         head = None if _could_have_header(table.cells[titles:], grid[titles:]) else 0
@@ -117,6 +120,29 @@ def _without_repeated_header(before: PageTable, table: PageTable) -> _Rows:
     start = _title_rows(table.cells)
     own = [list(map(_text, row)) for row in table.cells[start : start + len(header)]]
     return table.cells[start + len(header) :] if own == header else table.cells
+
+
+def _lines_up(before: PageTable, table: PageTable) -> bool:
+    """Whether the columns of the two start, end or are centred alike. Facing pages may have different margins."""
+    for first, second in ((before.columns, table.columns), (_extents(before), _extents(table))):
+        pairs = [(a, b) for a, b in zip(first, second, strict=True) if a[0] < a[1] and b[0] < b[1]]
+        shifts = [(b[0] - a[0], b[1] - a[1], (sum(b) - sum(a)) / 2) for a, b in pairs]
+        for margin in (0, shifts[0][0]) if shifts else ():
+            if all(any(abs(shift - margin) < _FLUSH for shift in column) for column in shifts[1:] or shifts):
+                return True
+    return False
+
+
+def _extents(table: PageTable) -> list[tuple[float, float]]:
+    """How far the text of each column reaches on the table's last page, headers and merged cells aside."""
+    rows = [row for row in table.cells[table.head :] if row[0] is not row[-1]]
+    columns = [
+        [line for row in rows for line in row[at] if line.page == (table.last_page or table.page)]
+        for at in range(len(table.columns))
+    ]
+    return [
+        (min(line.left for line in lines), max(line.right for line in lines)) if lines else (0, 0) for lines in columns
+    ]
 
 
 def _is_cut(body: _Rows, row: Sequence[Cell]) -> bool:

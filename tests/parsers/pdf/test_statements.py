@@ -174,3 +174,44 @@ def test_bold_lines_over_a_statement_are_headings_and_page_numbers_go():
         ("paragraph", " ".join(PROSE)),
     ]
     assert len(blocks) == 9
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_a_title_unit_and_years_that_repeat_are_no_running_header(count):
+    def page(number):
+        top = at(760, "Schedule of costs", x=350, bold=True) + at(748, "(in thousands)", x=355)
+        top += at(728, "2024", x=600) + at(728, "2023", x=680) + at(700, f"Region {number}:")
+        for y in (685, 670, 655):
+            top += at(y, f"Site {number}-{y}", x=84) + at(y, f"1,{y}", x=597) + at(y, f"2,{y}", x=677)
+        return top
+
+    data = make(*map(page, range(count)))
+    assert fields(data) == [
+        {
+            "": f"Site {number}-{y}",
+            "2024": f"1,{y}",
+            "2023": f"2,{y}",
+            "Section": f"Region {number}",
+            "Unit": "in thousands",
+        }
+        for number in range(count)
+        for y in (685, 670, 655)
+    ]
+
+
+@pytest.mark.parametrize(("places", "goes_on"), [((72, 200), True), ((100, 228), True), ((72, 212), False)])
+def test_a_header_is_carried_only_to_columns_that_line_up(places, goes_on):
+    first = at(300, "Office", bold=True) + at(300, "Country", x=200, bold=True)
+    first += at(288, "Leeds", "Oslo", "Rome") + at(288, "England", "Norway", "Italy", x=200)
+    second = [
+        text
+        for y in (600, 588, 576)
+        for text in at(y, f"Room {y}", x=places[0]) + at(y, "Free until noon", x=places[1])
+    ]
+    assert ("Country" in fields(make(first, second))[-1]) == goes_on
+
+
+def test_a_few_words_right_over_a_table_are_its_caption():
+    table = platypus.Table([["City", "Rate"], ["Oslo", "90"]], 90, style=GRID + BOLD)
+    for words, kind in (("Daily rates abroad", "caption"), ("Rates rose in May.", "paragraph")):
+        assert parse(built(platypus.Paragraph(words), table)).blocks[0].kind == kind
