@@ -50,6 +50,7 @@ def _block(block: Block) -> Block:
         text=spacing.sub(" ", _DROPPED.sub("", block.text)),
         sheet=block.sheet and _line(block.sheet),
         links=tuple(link for link in links if link.url and link.start < link.end),
+        formatting=block.formatting and block.formatting.moved(moved),
         cells=tuple(
             replace(cell, start=moved(cell.start), end=moved(cell.end), header=_line(cell.header))
             for cell in block.cells

@@ -65,7 +65,8 @@ def prefixed(block: Block, mark: str) -> Block:
     """Puts a mark and a space before the block's text."""
     shift = len(mark) + 1
     links = tuple(replace(link, start=link.start + shift, end=link.end + shift) for link in block.links)
-    return replace(block, text=f"{mark} {block.text}".strip(), links=links)
+    formatting = block.formatting and block.formatting.moved(lambda offset: offset + shift)
+    return replace(block, text=f"{mark} {block.text}".strip(), links=links, formatting=formatting)
 
 
 def _is_clause(text: str) -> bool:

@@ -2,8 +2,8 @@
 
 from array import array
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import cached_property, lru_cache
 from io import StringIO
@@ -14,6 +14,8 @@ from typing import Any, Literal, overload
 # "preview" is text that chat attached to a link: searchable, but not the author's own words.
 # "caption" names the table whose rows follow it directly.
 BlockKind = Literal["heading", "paragraph", "item", "caption", "row", "code", "preview"]
+# A "break" is a space at which the source starts a new line.
+EmphasisStyle = Literal["strong", "italic", "code", "break"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,27 @@ class Mail:
     quoted: bool = False  # an older message that another one quotes or forwards
 
 
+@dataclass(frozen=True, kw_only=True)
+class Emphasis:
+    start: int
+    end: int
+    style: EmphasisStyle
+
+
+@dataclass(frozen=True, kw_only=True)
+class Formatting:
+    """How a block looks. Only its page depends on this, so a parser may improve it without changing the text."""
+
+    emphasis: tuple[Emphasis, ...] = ()
+    quoted_at: int | None = None  # for a block in a quotation, the depth of the list that holds the quotation
+    anchors: tuple[str, ...] = ()  # the names by which links reach it
+
+    def moved(self, to: Callable[[int], int]) -> "Formatting":
+        """After a change to the block's text, where `to` gives the new place of each offset."""
+        spans = (replace(span, start=to(span.start), end=to(span.end)) for span in self.emphasis)
+        return replace(self, emphasis=tuple(span for span in spans if span.start < span.end))
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Block:
     kind: BlockKind
@@ -55,11 +78,12 @@ class Block:
     links: tuple[Hyperlink, ...] = ()
     cells: tuple[Cell, ...] = ()
     mail: Mail | None = None
+    formatting: Formatting | None = field(default=None, compare=False)
 
 
 # More blocks than this are packed.
 MAX_UNPACKED = 10_000
-_STYLE_FIELDS = [field.name for field in fields(Block) if field.name != "text"]
+_STYLE_FIELDS = [each.name for each in fields(Block) if each.name != "text"]
 _style_of = attrgetter(*_STYLE_FIELDS)
 
 

@@ -73,6 +73,7 @@ def _named(block: Block) -> Block:
     return replace(
         block,
         text=_REFERENCE.sub(_shown, block.text),
+        formatting=block.formatting and block.formatting.moved(moved),
         links=tuple(sorted(links, key=lambda link: link.start)),
         cells=tuple(replace(cell, start=moved(cell.start), end=moved(cell.end)) for cell in block.cells),
     )

@@ -2,21 +2,25 @@
 
 import re
 import warnings
+from collections import Counter
 from dataclasses import replace
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 
 from parsers.html import html_tables
 from parsers.html.as_shown import as_shown
-from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, TextRun, integer, walk
+from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, TextRun, attribute, integer, walk
 from parsers.left_out import LeftOut
 from parsers.line_builder import LineBuilder
 from parsers.tables import typed
-from schema.documents import Block, BlockKind
+from schema.documents import Block, BlockKind, EmphasisStyle, Formatting
 
 # The rank of text that only looks like a heading, so that it never closes a real section.
 MINOR_RANK = 6
 _MAX_MINOR_HEADING = 80
+_STYLES: dict[str, EmphasisStyle] = {"em": "italic", "i": "italic", "code": "code", "kbd": "code", "tt": "code"}
+_ANCHOR = re.compile(r"[\w.:-]{1,100}")
+_PLAIN = Formatting()
 # The parser would drop whatever follows these; browsers carry on.
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
@@ -69,26 +73,39 @@ class _BlockReader:
         self._after_break = False
         self._term_pending = False  # the line holds a term, which its definition will join
         self._skip: set[int] = set()
+        self._styles = Counter[EmphasisStyle]()  # how many tags of each are open
+        self._quotes: list[int] = []  # for each open quotation, the depth of lists around it
+        self._anchors: list[str] = []  # for the next block
 
     def read(self, root: Tag) -> list[Block]:
         for event in walk(root, skip=self._skip):
             if isinstance(event, TextRun):
-                self._line.add(event.text, url=event.url, bold=event.bold)
+                styles = [style for style, count in self._styles.items() if count]
+                self._line.add(
+                    event.text, url=event.url, bold=event.bold, styles=[*styles, "strong"] if event.bold else styles
+                )
                 if event.text.strip():
                     self._after_break = self._term_pending = False
             elif event.side == "open":
                 self._open(event.tag)
+                self._note_anchor(event.tag)
             else:
                 self._close(event.tag)
         self._flush()
         return self._blocks
 
+    def _note_anchor(self, tag: Tag) -> None:
+        if tag.attrs and (tag.name == "a" or tag.name in HEADINGS):
+            self._anchors += filter(_ANCHOR.fullmatch, (attribute(tag, "id"), attribute(tag, "name")))
+
     def _open(self, tag: Tag) -> None:
+        if tag.name in _STYLES:
+            self._styles[_STYLES[tag.name]] += 1
         if tag.name == "br":
             # Two in a row are how some editors write a paragraph break.
             if self._after_break and not self._ranks:
                 self._flush()
-            self._line.add(" ")
+            self._line.break_line()
             self._after_break = True
         if tag.name not in BREAKS:
             return
@@ -99,6 +116,8 @@ class _BlockReader:
             self._ranks.append(HEADINGS.get(tag.name, MINOR_RANK))
         elif tag.name in LISTS:
             self._depth += 1
+        elif tag.name == "blockquote":
+            self._quotes.append(self._depth)
         elif tag.name == "li":
             self._item_pending, self._number = True, item_number(tag)
         elif tag.name == "pre":
@@ -109,6 +128,8 @@ class _BlockReader:
             self._add_whole(tag, html_tables.blocks(tag))
 
     def _close(self, tag: Tag) -> None:
+        if tag.name in _STYLES:
+            self._styles[_STYLES[tag.name]] -= 1
         if tag.name not in BREAKS:
             return
         if tag.name == "dt":
@@ -120,12 +141,15 @@ class _BlockReader:
             self._ranks.pop()
         elif tag.name in LISTS:
             self._depth -= 1
+        elif tag.name == "blockquote":
+            self._quotes.pop()
         elif tag.name == "li":
             self._item_pending = False
 
     def _add_whole(self, tag: Tag, blocks: list[Block]) -> None:
         self._skip.add(id(tag))
-        self._blocks += [replace(block, level=self._depth) for block in blocks if block.text]
+        formatting = Formatting(quoted_at=self._quotes[0]) if self._quotes else None
+        self._blocks += [replace(block, level=self._depth, formatting=formatting) for block in blocks if block.text]
 
     def _flush(self, kind: BlockKind = "paragraph") -> None:
         line, self._line = self._line, LineBuilder()
@@ -141,7 +165,22 @@ class _BlockReader:
             kind, level = "heading", self._ranks[-1]
         elif kind == "paragraph" and line.all_bold and not level and _reads_as_heading(value.text):
             kind, level = "heading", MINOR_RANK
-        self._blocks.append(Block(kind=kind, text=value.text, level=level, number=number, links=value.links))
+        formatting = Formatting(
+            emphasis=() if kind == "heading" else tuple(line.emphasis),
+            quoted_at=self._quotes[0] if self._quotes else None,
+            anchors=tuple(dict.fromkeys(self._anchors)),
+        )
+        self._anchors = []
+        self._blocks.append(
+            Block(
+                kind=kind,
+                text=value.text,
+                level=level,
+                number=number,
+                links=value.links,
+                formatting=None if formatting == _PLAIN else formatting,
+            )
+        )
 
 
 def _reads_as_heading(text: str) -> bool:

@@ -25,7 +25,7 @@ def redact(document: Document) -> tuple[Document, int]:
         or document.keywords
         or document.ancestors
         or document.redirect
-        or any(block.links or block.cells or block.sheet for block in whole)
+        or any(block.links or block.cells or block.sheet or block.formatting for block in whole)
     ):
         return document, 0
     secrets = {text[start:end] for start, end in found if end - start >= 8} | in_headers
@@ -60,6 +60,9 @@ def redact(document: Document) -> tuple[Document, int]:
                 links=tuple(link for link in block.links if clean(link.url) == link.url),
                 cells=tuple(replace(cell, header=headers[cell.header]) for cell in block.cells),
             )
+            if block.formatting and block.formatting.anchors:
+                anchors = tuple(anchor for anchor in block.formatting.anchors if not repeats.search(anchor))
+                safe = replace(safe, formatting=replace(block.formatting, anchors=anchors))
             yield _masked_block(safe, own) if own else safe
             offset = end + 1
 
@@ -83,6 +86,7 @@ def _masked_block(block: Block, spans: list[Span]) -> Block:
     return replace(
         block,
         text=masked(block.text, spans),
+        formatting=block.formatting and block.formatting.moved(moved),
         links=tuple(replace(link, start=moved(link.start), end=moved(link.end)) for link in block.links),
         cells=tuple(replace(cell, start=moved(cell.start), end=moved(cell.end)) for cell in block.cells),
     )

@@ -1,5 +1,6 @@
 """Takes template syntax out of Markdown, leaving raw blocks and code as they were written."""
 
+import html
 import re
 import string
 import textwrap
@@ -19,7 +20,7 @@ _SYNTAX = re.compile(
     r"""|\{\{[<%](?P<shortcode>(?:(?!\{\{).){0,4000}?)[>%]\}\}"""
     r"""|\{%-?(?P<tag>(?:(?!\{%).){0,4000}?)-?%\}"""
     rf"""|\{{\{{-?(?P<output>(?:(?!\{{\{{){_WITHIN_PARAGRAPH}){{0,1000}}?)-?\}}\}}"""
-    r"""|(?P<attributes>\{(?::|\.[a-z])[^{}\n]{1,200}\}|\{\#[\w-]{1,100}\}(?=[ \t]*(?:\n|\Z)))""",
+    r"""|(?P<attributes>\{(?::|\.[a-z])[^{}\n]{1,200}\}|\{\#(?P<anchor>[^\s{}]{1,100})\}(?=[ \t]*(?:\n|\Z)))""",
     re.DOTALL,
 )
 _RAW_MARK = re.compile(r"\{%-?\s*(?:end)?(?:raw|verbatim)\s*-?%\}")
@@ -114,6 +115,8 @@ class _Stripper:
             indent = self._tail.rpartition("\n")[2] if alone else ""
             ending = ("\n" if alone else " ") if paired else ""
             self._emit(text.replace("\n\n", f"\n\n{indent}" if alone else " ") + ending)
+        elif match["anchor"] and not alone:
+            self._emit(f'<a id="{html.escape(match["anchor"])}"></a>')
         elif match["attributes"]:
             self._drop_line()
 

@@ -116,6 +116,8 @@ class StoredText(NamedTuple):
         return "layout" in self.outline
 
     def document(self) -> Document:
+        for at, formatting in self.outline.get("formatting", {}).items():
+            self.outline["blocks"][int(at)]["formatting"] = formatting
         if self.is_packed:
             styles = self.outline["blocks"][len(self.outline["lengths"]) :]
             document = _DOCUMENT.validate_python(self.outline | {"blocks": styles})
@@ -158,6 +160,11 @@ def _columns(outcome: ParseOutcome) -> dict[str, Any]:
     for block in outline["blocks"]:
         block["text"] = ""
     outline["lengths"] = [*map(len, texts)]
+    # Kept apart, so that a text which differs only in this counts as the same text.
+    formatted = {
+        str(at): block.pop("formatting") for at, block in enumerate(outline["blocks"]) if "formatting" in block
+    }
+    outline |= {"formatting": formatted} if formatted else {}
     return {"text": "\n".join(texts), "outline": outline, "redactions": redactions, "error": None}
 
 

@@ -10,11 +10,11 @@ ON CONFLICT DO NOTHING
 SELECT EXISTS (TABLE reparse_queue)
 
 -- same_as --
--- An earlier parsed text that equals the row `new`, apart from its notes to admins. One that has a unit comes first.
+-- An earlier parsed text that equals the row `new`, apart from its formatting and its notes to admins. One that has a unit comes first.
 (
     SELECT coalesce(n.same_as, n.id) FROM renditions n
     WHERE n.revision_id = new.revision AND n.text = new.text
-        AND n.outline - '{omissions,has_hidden}'::text[] = new.outline - '{omissions,has_hidden}'::text[]
+        AND n.outline - '{omissions,has_hidden,formatting}'::text[] = new.outline - '{omissions,has_hidden,formatting}'::text[]
     ORDER BY EXISTS (SELECT FROM unit_items WHERE rendition_id = coalesce(n.same_as, n.id)) DESC, n.id DESC LIMIT 1
 )
 

@@ -42,6 +42,7 @@ def around(stored: StoredText, quotes: Collection[Evidence]) -> tuple[Document, 
     outline = stored.outline | {
         "blocks": [blocks[index] for index in kept],
         "lengths": [lengths[index] for index in kept],
+        "formatting": {},
     }
     document = StoredText(text, outline).document()
     built, blank = (
