@@ -334,7 +334,7 @@ def _records(rows: Sequence[FigureRow], columns: Columns) -> list[list[Cell]]:
     for at, (level, step) in enumerate(zip(levels[1:], steps, strict=True), 1):
         if mended := _with_split_figures(found[-1], level):
             found[-1] = mended
-        elif _goes_on(found[-1], level, step, usual, columns[0][0], is_last=at == len(levels) - 1):
+        elif _goes_on(found[-1], level, step, usual, columns[0][0], levels[at + 1] if at + 1 < len(levels) else ()):
             found[-1] = [above + cell for above, cell in zip(found[-1], level, strict=True)]
         else:
             found.append(level)
@@ -359,7 +359,7 @@ def _with_split_figures(above: Sequence[Cell], level: Sequence[Cell]) -> list[Ce
 
 
 def _goes_on(
-    above: Sequence[Cell], level: Sequence[Cell], step: float, usual: float, edge: float, *, is_last: bool
+    above: Sequence[Cell], level: Sequence[Cell], step: float, usual: float, edge: float, below: Sequence[Cell]
 ) -> bool:
     """Whether a printed line belongs to the row above. `usual` is the step between rows, and `edge` ends the labels."""
     drawn = [line.order for cell in above[1:] for line in cell]
@@ -380,13 +380,22 @@ def _goes_on(
     if drawn:
         # The figures stand beside the label's first lines. A writer finishes one cell before it starts the next.
         is_inside = last.order < line.order < min(drawn) and line.order == last.order + 1
-        return is_last or line.text[0].islower() or (is_inside and (step < usual - 0.1 or _is_full(last, line, edge)))
+        return not below or line.text[0].islower() or (is_inside and (step < usual - 0.1 or _is_full(last, line, edge)))
     if last.text.endswith(":") or last.bold != line.bold:
         return False
     if (is_continuation(line) and not (line.text[0] == "(" and line.text[1:2].isupper())) or _UNFINISHED.search(
         last.text
     ):
         return True
+    # An indented line with another like it below is the first of a section, however long the section's name.
+    if (
+        below
+        and below[0]
+        and any(level[1:])
+        and above[0][0].left + 2 < line.left
+        and abs(below[0][0].left - line.left) < 1
+    ):
+        return line.text[0].isdigit()
     if usual > 1.3:
         return (step < usual - 0.12 and _is_full(last, line, (last.left + edge) / 2)) or (
             step < usual + 0.1 and _is_full(last, line, edge)

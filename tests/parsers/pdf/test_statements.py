@@ -98,6 +98,14 @@ def test_two_periods_each_span_their_own_years(ruled):
     ]
 
 
+def test_a_long_section_name_is_not_the_start_of_its_first_label():
+    name = "Weighted average shares used in computing net income per share"
+    page = at(700, "2024", x=400) + at(700, "2023", x=470) + at(688, name)
+    for y, label in ((676, "Basic"), (664, "Diluted")):
+        page += at(y, label, x=84) + at(y, "1,100", x=400) + at(y, "1,200", x=470)
+    assert [(row[""], row["Section"]) for row in fields(make(page))] == [("Basic", name), ("Diluted", name)]
+
+
 def test_a_note_mark_that_is_drawn_last_stays_in_its_row():
     page = at(700, "2024", x=400) + at(700, "2023", x=470)
     for y, label in ((685, "Goods"), (670, "Other"), (655, "Total")):

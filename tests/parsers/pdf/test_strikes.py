@@ -67,6 +67,15 @@ def test_struck_text_is_left_out_and_reported(kind, turn):
     assert document.omissions == ("struck-out text on page 1 is left out, because it is not in force",)
 
 
+@pytest.mark.parametrize("strike", [STRIKES["line"], ANNOTATIONS["strike-out"]])
+def test_a_page_that_the_viewer_turns(strike):
+    def turned(canvas, *place):
+        canvas.setPageRotation(90)
+        strike(canvas, *place)
+
+    assert texts(redline(["The fee is $[25]40."], turned)) == ["The fee is $40."]
+
+
 def test_a_sentence_stays_whole_around_struck_lines():
     lines = ["Every visitor signs in at the front desk [and wears a badge for as long as]", f"[{PROSE[1]}]"]
     lines += ["[They also wear a helmet and] Monday to Friday waits there for their host."]
