@@ -119,9 +119,9 @@ class _Letters:
         self._size = styles[:, 1]
         self._baseline = view.boxes(styles[:, [2, 3, 2, 3]])[:, 1]
 
-    def within(self, left: float, top: float, right: float, bottom: float) -> NDArray[np.bool_]:
+    def within(self, left: float, top: float, right: float, bottom: float) -> NDArray[np.intp]:
         middle = self._baseline - 0.3 * self._size
-        return np.logical_and((left < self._centre) & (self._centre < right), (top < middle) & (middle < bottom))
+        return np.flatnonzero((left < self._centre) & (self._centre < right) & (top < middle) & (middle < bottom))
 
     def crossed(self, left: float, right: float, level: float, thickness: float) -> NDArray[np.intp]:
         height = (self._baseline - level) / self._size

@@ -19,6 +19,7 @@ from parsers.pdf.layout.table_rows import (
     is_bold,
     is_continuation,
     is_drawing,
+    overlapped,
     same_columns,
 )
 from parsers.pdf.page import Box, Line, Rule, Word
@@ -71,10 +72,6 @@ def _is_ruled(rules: Sequence[Rule], above: Row, row: Row, left: float, right: f
     return sum(min(rule.end, right) - max(rule.start, left) for rule in found) > 0.85 * (right - left)
 
 
-def _overlapped(line: Line, columns: Columns) -> list[int]:
-    return [at for at, (left, right) in enumerate(columns) if line.left < right and left < line.right]
-
-
 def _run_end(rows: Sequence[Row], start: int, rules: Sequence[Rule], carried: Columns) -> int:
     widest, end = rows[start], start + 1
     for at in range(start + 1, len(rows)):
@@ -83,16 +80,16 @@ def _run_end(rows: Sequence[Row], start: int, rules: Sequence[Rule], carried: Co
         if step > _MAX_ROW_STEP or row[0].size > 1.25 * max(line.size for line in widest):
             break
         columns = carried if len(widest) < len(carried) else [(line.left, line.right) for line in widest]
-        bridges = sum(len(_overlapped(line, columns)) > 1 for line in row)
+        bridges = sum(len(overlapped(line, columns)) > 1 for line in row)
         if len(row) > 1:
             restarts = is_bold([row]) and not is_bold([above]) and not any(is_amount(line.text) for line in row)
-            astray = not any(_overlapped(line, columns[1:]) for line in row)
+            astray = not any(overlapped(line, columns[1:]) for line in row)
             if at > start + 1 and step > 2 and (bridges or restarts or astray):
                 break
             widest, end = max(row, widest, key=len), at + 1
         elif (bridges and not _splits_at_columns(row[0], columns)) or at - end > 8 or _is_prose(row[0], step, widest):
             break
-        elif step < 0.85 and not _overlapped(row[0], [(line.left, line.right) for line in above]):
+        elif step < 0.85 and not overlapped(row[0], [(line.left, line.right) for line in above]):
             end = at + 1  # centred beside a taller cell
         elif end == at and step < 1.45 and not _is_ruled(rules, above, row, widest[0].left, widest[-1].right):
             hangs = row[0].left > columns[0][1] or is_continuation(row[0]) or _is_closed(rows, at, rules, widest)
@@ -115,7 +112,7 @@ def _is_closed(rows: Sequence[Row], at: int, rules: Sequence[Rule], widest: Row)
 def _splits_at_columns(line: Line, columns: Columns, slack: float = 0.3) -> bool:
     """Whether a line is two cells with little room between them: a word starts just where a column does."""
     starts = [word.left for word in line.words()[1:]]
-    crossed = _overlapped(line, columns)[1:]
+    crossed = overlapped(line, columns)[1:]
     return (
         bool(crossed)
         and len(starts) < 8
@@ -136,7 +133,7 @@ def _columns(rows: Sequence[Row]) -> list[tuple[float, float]]:
     columns: list[tuple[float, float]] = []
     for row in [*sorted(rows[1:], key=lambda row: len(row) != fullest), rows[0]]:
         for line in row:
-            found = _overlapped(line, columns)
+            found = overlapped(line, columns)
             if not found and row is rows[0] and len(row) < fullest and columns[0][1] < line.left < columns[-1][0]:
                 continue  # a header over the columns on both sides
             if not found:
@@ -172,7 +169,7 @@ def _placed(row: Row, columns: Columns, *, top: bool) -> list[Cell]:
     cells: list[Cell] = [[] for _ in columns]
     for line in row:
         after = bisect(columns, (line.left, line.right), 1, len(columns) - 1)
-        found = _overlapped(line, columns) or [after - 1, after]
+        found = overlapped(line, columns) or [after - 1, after]
         if len(found) == 1:
             cells[found[0]].append(line)
         elif _splits_at_columns(line, columns) or (not top and _is_tight(line, row, columns)):

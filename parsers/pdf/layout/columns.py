@@ -241,6 +241,8 @@ def _is_table(left: Sequence[Row], right: Sequence[Row], shared: int) -> bool:
     if shared < 0.8 * min(len(left), len(right)):
         return False
     near = [row[-1] for row in left], [row[0] for row in right]
+    if _is_prose(near[1]) and sum(len(row) > 1 for row in left) > 2:
+        return False  # a table that is whole in itself, beside a column of text
     figures = any(sum(bool(FIGURE.fullmatch(line.text)) for line in side) > 0.5 * len(side) for side in near)
     labels = sum(line.text.endswith(":") for line in near[0]) > 0.6 * len(left)
     short = all(median(line.length for line in side) < 25 and not _ITEM.match(side[-1].text) for side in near)

@@ -91,6 +91,11 @@ def _with_short_words(row: Sequence[Line]) -> FigureRow | None:
     return FigureRow(row, row[:first], figures) if len(amounts) >= max(2, len(worded)) else None
 
 
+def row_step(above: FigureRow, row: FigureRow) -> float:
+    """From one baseline to the next, in font sizes."""
+    return (row.lines[0].baseline - above.lines[0].baseline) / row.lines[0].size
+
+
 def is_period(text: str) -> bool:
     return bool(_PERIOD.fullmatch(text))
 

@@ -6,14 +6,21 @@ search. So the figures are found first, and the labels and the header are fitted
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
-from statistics import median
 
-from parsers.pdf.layout.figure_cells import Figure, FigureRow, is_period, split_row
+from parsers.pdf.layout.figure_cells import Figure, FigureRow, is_period, row_step, split_row
 from parsers.pdf.layout.figure_headers import header_cells
-from parsers.pdf.layout.table_rows import Cell, Columns, PageTable, Row, is_continuation, same_columns
-from parsers.pdf.page import Box, Line, Rule, joined
+from parsers.pdf.layout.figure_records import figure_records
+from parsers.pdf.layout.table_rows import (
+    CONTINUED,
+    Cell,
+    Columns,
+    PageTable,
+    Row,
+    is_continuation,
+    overlapped,
+    same_columns,
+)
+from parsers.pdf.page import Box, Line, Rule
 from parsers.tables.captions import is_unit_line
 
 _MAX_STEP, _MAX_HEADER_STEP = 4.2, 2.6  # in font sizes, from one baseline to the next
@@ -21,11 +28,9 @@ _MAX_LABEL_ROWS, _MAX_HEADER_ROWS = 10, 14
 _MAX_CONTINUED_ROWS = 5  # above a table that goes on: its title again, and a note that says so
 _ACCOUNTING = re.compile(r"[$€£¥₹(—%]|\d[.,]\d")
 _AMOUNT = re.compile(r"\(?[$€£¥]?\d+[.,]\d+\)?")
-_BROKEN, _GROUPED = re.compile(r"\$?\(?[\d,]+,\d{1,2}"), re.compile(r"\$?\(?\d{1,3}(?:,\d{3})+\)?")
 _WORD = re.compile(r"(?!(?i:nil|n[/.]?[am])\b)[^\W\d_]{2}(?![$€£¥])")
 _STARTS_AS_FIGURE = re.compile(r"[-−–+(<>~ ]*[A-Z]{0,2}[$€£¥₹]|[-−–+(<>~ ]*\d|—")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
-_UNFINISHED = re.compile(r"(?:[,;/&–-]|\b(?:and|or|of|to|for|from|in|on|by|with|the|at))$")
 
 
 def figure_tables(
@@ -68,19 +73,17 @@ def _may_have_figures(rows: Sequence[Row], *, is_continued: bool) -> bool:
     )
 
 
-def _step(above: FigureRow, row: FigureRow) -> float:
-    return (row.lines[0].baseline - above.lines[0].baseline) / row.lines[0].size
-
-
-def _over(line: Line, columns: Columns) -> list[int]:
-    return [at for at, (left, right) in enumerate(columns) if line.left < right and left < line.right]
+def _is_heading(row: FigureRow, data: FigureRow) -> bool:
+    """Whether a row is in larger type than the table, or says that the table goes on."""
+    line = row.lines[0]
+    return not row.figures and (line.size > 1.25 * data.lines[0].size or bool(CONTINUED.fullmatch(line.text)))
 
 
 def _widened(columns: Columns, lines: Sequence[Line]) -> list[tuple[float, float]] | None:
     """The columns with these cells in them, or None if one lies across two."""
     found = list(columns)
     for line in lines:
-        over = _over(line, found)
+        over = overlapped(line, found)
         if len(over) > 1:
             return None
         if over:
@@ -95,8 +98,8 @@ def _body(rows: Sequence[FigureRow], start: int) -> tuple[int, Columns]:
     columns: Columns = [(figure.line.left, figure.line.right) for figure in rows[start].figures]
     end, crossing = start + 1, 0
     for at in range(start + 1, len(rows)):
-        row, step = rows[at], _step(rows[at - 1], rows[at])
-        if step > _MAX_STEP or at - end > _MAX_LABEL_ROWS or row.names_periods:
+        row, step = rows[at], row_step(rows[at - 1], rows[at])
+        if step > _MAX_STEP or at - end > _MAX_LABEL_ROWS or row.names_periods or _is_heading(row, rows[start]):
             break
         beside = [line for line in row.label if line.left > columns[0][0] - 2 * line.size]
         if row.figures or beside:
@@ -110,7 +113,7 @@ def _body(rows: Sequence[FigureRow], start: int) -> tuple[int, Columns]:
                 or (any(_YEAR.search(line.text) for line in beside) and (step > 1.5 or 2 * len(beside) >= len(columns)))
             )
             is_wrapped = len(beside) == len(row.label) and step < 1.35 and beside[:1] and is_continuation(beside[0])
-            is_astray = (not row.label or step > 2.2) and not any(_over(line, columns) for line in cells)
+            is_astray = (not row.label or step > 2.2) and not any(overlapped(line, columns) for line in cells)
             if not widened or (is_header and not is_wrapped) or is_astray or (beside and len(widened) > len(columns)):
                 break
             columns, end, crossing = widened, at + 1, 0
@@ -153,7 +156,7 @@ def _table(
     header = [[stub, *header_cells(named, columns, rules)]] if named else []
     if not named:
         units += [stub] if stub else []
-    body = _records(rows[first:end], columns)
+    body = figure_records(rows[first:end], columns)
     size, page = labels[0].size, labels[0].page
     return (
         top,
@@ -174,7 +177,7 @@ def _with_signs(digits: Columns, figures: Sequence[Figure]) -> Columns:
     starts = [left for left, _ in digits]
     for figure in figures:
         if figure.start < figure.line.left:
-            for at in _over(figure.line, digits)[:1]:
+            for at in overlapped(figure.line, digits)[:1]:
                 starts[at] = max(min(starts[at], figure.start), digits[at - 1][1] if at else 0)
     return [(start, right) for start, (_, right) in zip(starts, digits, strict=True)]
 
@@ -189,7 +192,7 @@ def _with_unused(columns: Columns, carried: Columns) -> Columns:
 def _with_empty(columns: Columns, header: Sequence[Row]) -> Columns:
     """Adds the columns that have a header and no figure."""
     lowest = header[-1] if header else []
-    unused = [(line.left, line.right) for line in lowest if not _over(line, columns)]
+    unused = [(line.left, line.right) for line in lowest if not overlapped(line, columns)]
     return sorted([*columns, *unused]) if len(lowest) == len(columns) + len(unused) else columns
 
 
@@ -224,15 +227,17 @@ def _header_range(
     first = start
     while first and start - first < _MAX_LABEL_ROWS and is_label(rows[first - 1]):
         above = rows[first - 1]
-        if _step(above, rows[first]) > _MAX_STEP or (is_title(above) and not above.lines[0].bold):
+        if row_step(above, rows[first]) > _MAX_STEP or (is_title(above) and not above.lines[0].bold):
+            break
+        if _is_heading(above, rows[start]):
             break
         first -= 1
     top = first
     while top and first - top < _MAX_HEADER_ROWS:
-        above, step = rows[top - 1], _step(rows[top - 1], rows[top])
+        above, step = rows[top - 1], row_step(rows[top - 1], rows[top])
         if above.is_data or step > (_MAX_STEP if top == first else _MAX_HEADER_STEP):
             break
-        if above.lines[0].size > 1.25 * rows[start].lines[0].size:
+        if _is_heading(above, rows[start]):
             break
         if is_title(above) and not (top == first and is_unit_line(above.lines[0].text) and not is_label(above)):
             break
@@ -250,7 +255,8 @@ def _header_range(
         first
         and is_label(rows[first - 1])
         and not is_title(rows[first - 1])
-        and _step(*rows[first - 1 : first + 1]) < 1.6
+        and not _is_heading(rows[first - 1], rows[start])
+        and row_step(*rows[first - 1 : first + 1]) < 1.6
     ):
         first -= 1
     return first, first
@@ -267,7 +273,7 @@ def _with_last_label(rows: Sequence[FigureRow], end: int, columns: Columns) -> i
     """Takes in the rest of the last row's label."""
     order = max(line.order for line in rows[end - 1].lines), min(line.order for line in rows[end - 1].lines)
     while end < len(rows) and len(rows[end].lines) == 1 and not rows[end].figures:
-        line, step = rows[end].lines[0], _step(rows[end - 1], rows[end])
+        line, step = rows[end].lines[0], row_step(rows[end - 1], rows[end])
         belongs = step < 0.85 or line.text[0].islower() or order[1] < line.order < order[0]
         if step > 1.45 or line.right > columns[0][0] or not belongs:
             break
@@ -277,8 +283,8 @@ def _with_last_label(rows: Sequence[FigureRow], end: int, columns: Columns) -> i
 
 def _is_whole(rows: Sequence[FigureRow], top: int, first: int, end: int, stub: Cell) -> bool:
     """Whether the figures are not just some rows of a table that has words in its other cells."""
-    beside = [rows[top - 1]] if top and _step(rows[top - 1], rows[top]) < 2.2 else []
-    if end < len(rows) and _step(rows[end - 1], rows[end]) < 2.2:
+    beside = [rows[top - 1]] if top and row_step(rows[top - 1], rows[top]) < 2.2 else []
+    if end < len(rows) and row_step(rows[end - 1], rows[end]) < 2.2:
         below = rows[end]
         is_header = below.names_periods or below.lines[-1].bold or any(_YEAR.search(line.text) for line in below.lines)
         beside += [] if is_header else [below]
@@ -314,96 +320,4 @@ def _is_unit(row: Row, columns: Columns) -> bool:
     if len(row) > 1 or not is_unit_line(row[0].text):
         return False
     middle = (columns[0][0] + columns[-1][1]) / 2
-    return len(_over(row[0], columns)) != 1 or abs((row[0].left + row[0].right) / 2 - middle) < 2 * row[0].size
-
-
-def _records(rows: Sequence[FigureRow], columns: Columns) -> list[list[Cell]]:
-    """The cells of each row, with the printed lines of a wrapped label joined."""
-    levels = []
-    for row in rows:
-        level: list[Cell] = [[] for _ in range(len(columns) + 1)]
-        for line in (*row.label, *(figure.line for figure in row.figures)):
-            is_label = line in row.label and line.left <= columns[0][0] - 2 * line.size
-            over = [] if is_label else _over(line, columns)
-            level[over[0] + 1 if over else 0].append(line)
-        levels.append([[joined(level[0])] if level[0] else [], *level[1:]])
-    steps = [_step(*pair) for pair in pairwise(rows)]
-    plain = [step for step, pair in zip(steps, pairwise(levels), strict=True) if all(a[0] and any(a[1:]) for a in pair)]
-    usual = median(plain) if plain else 0
-    found = levels[:1]
-    for at, (level, step) in enumerate(zip(levels[1:], steps, strict=True), 1):
-        if mended := _with_split_figures(found[-1], level):
-            found[-1] = mended
-        elif _goes_on(found[-1], level, step, usual, columns[0][0], levels[at + 1] if at + 1 < len(levels) else ()):
-            found[-1] = [above + cell for above, cell in zip(found[-1], level, strict=True)]
-        else:
-            found.append(level)
-    return found
-
-
-def _with_split_figures(above: Sequence[Cell], level: Sequence[Cell]) -> list[Cell] | None:
-    """The two as one row, if figures that were too wide for their cells are broken between them: `32,41` over `5`."""
-    pairs = {at: (above[at][-1], level[at][0]) for at in range(1, len(level)) if above[at] and level[at]}
-    if not pairs or not all(
-        _BROKEN.fullmatch(upper.text)
-        and _GROUPED.fullmatch(upper.text + lower.text.lstrip("$"))
-        and lower.order == upper.order + 1
-        for upper, lower in pairs.values()
-    ):
-        return None
-    cells = [upper + lower for upper, lower in zip(above, level, strict=True)]
-    for at, (upper, lower) in pairs.items():
-        digits = lower.text.lstrip("$")
-        cells[at] = [replace(lower, text=lower.text.removesuffix(digits) + upper.text + digits, edges=())]
-    return cells
-
-
-def _goes_on(
-    above: Sequence[Cell], level: Sequence[Cell], step: float, usual: float, edge: float, below: Sequence[Cell]
-) -> bool:
-    """Whether a printed line belongs to the row above. `usual` is the step between rows, and `edge` ends the labels."""
-    drawn = [line.order for cell in above[1:] for line in cell]
-    if drawn and any(level[1:]):
-        if all(re.search(r"\w-$", cell[-1].text) for cell in above[1:] if cell):
-            return True
-        return not level[0] and all(
-            cell[0].text[0].islower() and upper for upper, cell in zip(above, level, strict=True) if cell
-        )
-    if step < 0.85:
-        return True  # figures that are centred beside a wrapped label
-    if not above[0] or step > 1.6:
-        return False
-    last = above[0][-1]
-    if not level[0]:
-        return not last.text.endswith(":") and step < usual - 0.1
-    line = level[0][0]
-    if drawn:
-        # The figures stand beside the label's first lines. A writer finishes one cell before it starts the next.
-        is_inside = last.order < line.order < min(drawn) and line.order == last.order + 1
-        return not below or line.text[0].islower() or (is_inside and (step < usual - 0.1 or _is_full(last, line, edge)))
-    if last.text.endswith(":") or last.bold != line.bold:
-        return False
-    if (is_continuation(line) and not (line.text[0] == "(" and line.text[1:2].isupper())) or _UNFINISHED.search(
-        last.text
-    ):
-        return True
-    # An indented line with another like it below is the first of a section, however long the section's name.
-    if (
-        below
-        and below[0]
-        and any(level[1:])
-        and above[0][0].left + 2 < line.left
-        and abs(below[0][0].left - line.left) < 1
-    ):
-        return line.text[0].isdigit()
-    if usual > 1.3:
-        return (step < usual - 0.12 and _is_full(last, line, (last.left + edge) / 2)) or (
-            step < usual + 0.1 and _is_full(last, line, edge)
-        )
-    return _is_full(last, line, edge)
-
-
-def _is_full(line: Line, following: Line, edge: float) -> bool:
-    """Whether the first word of the following line would hardly have fitted."""
-    word = following.words()[0]
-    return line.right + word.right - word.left + 3 * line.size > edge
+    return len(overlapped(row[0], columns)) != 1 or abs((row[0].left + row[0].right) / 2 - middle) < 2 * row[0].size

@@ -13,7 +13,7 @@ from parsers.pdf.layout.columns import in_order
 from parsers.pdf.layout.headers_footers import without_margins
 from parsers.pdf.layout.hyphenation import Unwrapper, hyperlinks
 from parsers.pdf.layout.table_blocks import continued, table_blocks
-from parsers.pdf.layout.table_rows import PageTable
+from parsers.pdf.layout.table_rows import CONTINUED, PageTable
 from parsers.pdf.page import UNSPACED, Line, PageContent
 from parsers.pdf.text_layer.lines import BULLETS
 from parsers.pdf.text_layer.symbols import MARKS
@@ -33,10 +33,6 @@ _NEXT_SENTENCE = re.compile(r"(?<=[^\WA-Z]{3})[.!?] (?=[A-ZÀ-ÞА-Я])|。(?=.)
 _SECTION = re.compile(r"(?:table of )?contents$|\d\.\d*\.? |1 ", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:[^\W\d_]+ )?\d{1,2}[A-C]?(?:[.:]| [-–—]) ")
 _CONTENTS_ENTRY = re.compile(r"(?:\. ?){4}\s*\d+$")
-_CONTINUED = re.compile(
-    r"(?i)(?:.{,150}[(\[,:–—-] ?)?(?:continued|cont['’]?d\.?|cont\.|fortsetzung|suite|continuación)"
-    r"(?: (?:on|from|over)[\w ]{,25})?[)\].]?(?: \(.{,80}\))?"
-)
 _FIRST_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]*")
 _HEADING_SIZE_RATIO = 1.12
 _MAX_HEADING_LENGTH = 160
@@ -63,11 +59,7 @@ def lay_out(pages: Sequence[PageContent], advance: Callable[[], None] = lambda: 
     # If the pages are all alike, every line looks like a header. Keep them then.
     for page in trimmed if any(page.lines for page in trimmed) else pages:
         last = next(
-            (
-                part
-                for part in reversed(flow[-2:])
-                if isinstance(part, PageTable) or not _CONTINUED.fullmatch(part.text)
-            ),
+            (part for part in reversed(flow[-2:]) if isinstance(part, PageTable) or not CONTINUED.fullmatch(part.text)),
             None,
         )
         flow += in_order(page, last.columns if isinstance(last, PageTable) else ())
@@ -96,7 +88,7 @@ def _add_table(parts: list[_Paragraph | PageTable], table: PageTable) -> None:
         if isinstance(before, PageTable):
             between = cast(list[_Paragraph], parts[at + 1 :])
             titles = {part.text for part in parts[max(at - 5, 0) : at] if isinstance(part, _Paragraph)}
-            is_repeat = all(part.text in titles or _CONTINUED.fullmatch(part.text) for part in between)
+            is_repeat = all(part.text in titles or CONTINUED.fullmatch(part.text) for part in between)
             if is_repeat and (whole := continued(before, table)):
                 parts[at:] = [whole]
                 return
@@ -302,7 +294,7 @@ def _is_caption(paragraph: _Paragraph, table: PageTable) -> bool:
 
 
 def _blocks(parts: Sequence[_Paragraph | PageTable], unwrapper: Unwrapper) -> list[Block]:
-    above: list[tuple[float, bool, bool]] = []  # the rank of each open heading
+    above: list[tuple[tuple[float, bool], bool]] = []  # the rank of each open heading
     blocks = []
     indents: list[float] = []  # the left edge of each open list
     for paragraph, after in zip_longest(parts, parts[1:]):
@@ -313,7 +305,7 @@ def _blocks(parts: Sequence[_Paragraph | PageTable], unwrapper: Unwrapper) -> li
         text, line = paragraph.text, paragraph.first
         if paragraph.heading:
             indents.clear()
-            own = (*paragraph.heading, _is_major(text))
+            own = paragraph.heading, _is_major(text)
             above = [*(other for other in above if other > own), own]
             rank = min(len(above), _MAX_HEADING_LEVEL)
             blocks.append(Block(kind="heading", text=text, level=rank, page=line.page))

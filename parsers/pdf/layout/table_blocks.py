@@ -75,7 +75,7 @@ def table_blocks(table: PageTable, unwrapper: Unwrapper) -> list[Block]:
     blocks = merged_cells.blocks(grid, header_rows=head, caption=caption, page=table.page, pages=pages)
     # A column that nobody filled in would lose its name.
     shown = "\n".join(block.text for block in blocks)
-    top = grid[titles : titles + (1 if head else 2)]
+    top = [values for values in grid[titles:] if distinct(values)][:3]
     unshown = [names for names in top if any(name.text.rstrip(": ") not in shown for name in names)]
     return [*(paragraph(distinct(names), table.page, None) for names in unshown), *blocks]
 

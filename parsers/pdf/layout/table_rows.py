@@ -6,6 +6,10 @@ from dataclasses import dataclass
 
 from parsers.pdf.page import UNSPACED, Box, Line
 
+CONTINUED = re.compile(
+    r"(?i)(?:.{,150}[(\[,:–—-] ?)?(?:continued|cont['’]?d\.?|cont\.|fortsetzung|suite|continuación)"
+    r"(?: (?:on|from|over)[\w ]{,25})?[)\].]?(?: \(.{,80}\))?"
+)
 FIGURE = re.compile(r"[-−–+(<>~]?[$€£¥]? ?\d[\d.,/: ]*[%$€£¥)]?")
 _YEAR = re.compile(r"(19|20)\d\d")
 
@@ -52,6 +56,10 @@ def is_drawing(lines: Sequence[Line]) -> bool:
 
 def same_columns(first: Sequence[tuple[float, float]], second: Sequence[tuple[float, float]]) -> bool:
     return len(first) == len(second) and all(a[0] < b[1] and b[0] < a[1] for a, b in zip(first, second, strict=True))
+
+
+def overlapped(line: Line, columns: Columns) -> list[int]:
+    return [at for at, (left, right) in enumerate(columns) if line.left < right and left < line.right]
 
 
 def is_continuation(line: Line) -> bool:

@@ -61,6 +61,8 @@ def statement(chance):
             if len(wanted) == cut:
                 pages.append([])
                 y = 600
+                if chance.random() < 0.5:
+                    put("drawString", 72, 618, "Statements of Operations (continued)", bold=True)
             parts, x = textwrap.wrap(label, 100 if len(years) == 2 else 84), 84 if section else 72
             for row, part in enumerate(parts):
                 dots = " ." * 12 if leaders and len(parts) == 1 else ""
@@ -104,6 +106,18 @@ def test_a_long_section_name_is_not_the_start_of_its_first_label():
     for y, label in ((676, "Basic"), (664, "Diluted")):
         page += at(y, label, x=84) + at(y, "1,100", x=400) + at(y, "1,200", x=470)
     assert [(row[""], row["Section"]) for row in fields(make(page))] == [("Basic", name), ("Diluted", name)]
+
+
+@pytest.mark.parametrize("x", [40, 420])
+def test_a_table_in_one_column_of_a_page_takes_nothing_from_the_other(x):
+    prose = textwrap.wrap(" ".join(PROSE * 4), 60)
+    table = at(700, "2024", x=x + 200) + at(700, "2023", x=x + 270)
+    for y, label in ((688, "Goods"), (676, "Services"), (664, "Total")):
+        table += at(y, label, x=x) + at(y, "1,100", x=x + 200) + at(y, "1,200", x=x + 270)
+    text = at(724, *prose, x=460 - x)
+    data = make(table + text if x == 40 else text + table)
+    assert fields(data) == [{"": label, "2024": "1,100", "2023": "1,200"} for label in ("Goods", "Services", "Total")]
+    assert " ".join(prose) in [block.text for block in parse(data).blocks]
 
 
 def test_a_note_mark_that_is_drawn_last_stays_in_its_row():
