@@ -19,6 +19,7 @@ from store.answers.conversations import Turn
 from store.audit import audit_log, audit_texts
 from store.db import Connection
 from store.db.database import Store
+from store.search import page_index
 from text.key_phrases import mentions
 from text.words import key_of, shorten, terms
 
@@ -120,6 +121,7 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
         id=identifier, title=title, question=question, lines=turn.lines, citations=turn.citations, saved=today
     )
     conversations.save_answer(db, saved, team=team, saver=asker_of(reader), parsed_texts=turn.parsed_texts)
+    page_index.set_answer(db, team, saved)
     return team, saved_answer_meta(saved, shared=False)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 from compiler.git import repository
+from compiler.index import page_entries
 from compiler.link import conflicts_and_duplicates
 from compiler.llm import write_prose
 from compiler.pages import assemble_page, merges, prose, summary
@@ -52,6 +53,7 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
     """Renders the team's stale pages again. It uses stored prose, and calls no model."""
     catalog, outbound = team_views(db, settings, team)
     stale = stored_pages.take_stale_keys(db, team.id)
+    page_entries.refresh(db, team.id, catalog, stale)
     keys = {*stored_pages.saved_answer_keys(db, team.id), *_reached(db, team, catalog, stale)}
     if not keys:
         return
@@ -157,6 +159,7 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         ],
     )
     stored_pages.add(catalog.view.db, team.id, new)
+    page_entries.add_stored(catalog.view.db, team.id, meta, new.summary)
     return list(dict.fromkeys([*used, *current]))
 
 

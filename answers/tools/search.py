@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 
 from pydantic import BaseModel
 
+from answers.browse import page_search
 from answers.request_context import RequestContext
 from answers.retrieve import duplicates, other_names
 from answers.retrieve.search import Hit
@@ -18,7 +19,6 @@ from schema.derived import Evidence, Passage
 from schema.errors import UsageError
 from store.search.filters import SearchFilter
 from store.search.source_texts import UnitQuote
-from text import key_phrases
 from text.plurals import counted
 from text.words import terms
 
@@ -177,9 +177,9 @@ def _left_out(excerpts: Sequence[Excerpt]) -> tuple[list[str], frozenset[int]]:
 
 
 def _pages(wiki: WikiView, hits: Sequence[Hit], queries: Sequence[str], max_tokens: int) -> tuple[list[str], set[int]]:
-    """A note with the titles of the pages that the queries name or the best hits are on, and what those come from."""
-    keys = [mention.key for query in queries for mention in key_phrases.mentions(query, chat=True)]
-    found = [*wiki.named(keys), *wiki.pages([hit.passage.pieces[-1] for hit in hits[:MAX_PAGES]])]
+    """A note with the titles of the pages that match the queries or that the best hits are on, and what those come from."""
+    matching = zip_longest(*(islice(page_search.metas(wiki, query), MAX_PAGES // 2) for query in queries))
+    found = [*filter(None, chain(*matching)), *wiki.pages([hit.passage.pieces[-1] for hit in hits[:MAX_PAGES]])]
     pages = results.suggested(wiki, found, MAX_PAGES)
     while pages:
         notes = ["Wiki pages: " + "; ".join(page.text for page in pages)]

@@ -4,10 +4,11 @@ The opening claims of a model's page are chosen with its sections.
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
-from schema.derived import MentionWeight
+from schema.derived import Claim, MentionWeight, Subject
 from text.words import shorten, terms
 
 _DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
@@ -53,6 +54,15 @@ def one_line(page: AssembledPage) -> str:
     source = claim.evidence.source
     quoted = (source.kind == "message" or claim.evidence.is_quoted_mail) and (page.summary or not page.outline)
     return f"“{line}” ({source.author or source.title}, {source.dated or 'undated'})" if quoted else line
+
+
+def of_document(subject: Subject, claims: Sequence[Claim]) -> str:
+    """The line that a page of this document alone would have."""
+    meta = PageMeta(
+        key=subject.key, slug="", title=subject.name, type=subject.type, aliases=subject.aliases, keys=frozenset()
+    )
+    section = Section(heading=None, style="document", statements=[Statement(claim=claim) for claim in claims])
+    return one_line(AssembledPage(meta=meta, summary=choose(meta, [section])[0])) if claims else ""
 
 
 def _score(meta: PageMeta, statement: Statement) -> float:

@@ -112,6 +112,10 @@ class PageReference(BaseModel):
     title: str
 
 
+class FoundPage(PageReference):
+    summary: str = Field(description="One line, which may be empty.")
+
+
 class Notice(BaseModel):
     kind: str = Field(description="disputed, old_evidence, incomplete, mended, not_sent, model_failed, or a new one.")
     text: str
@@ -142,6 +146,7 @@ class Answer(BaseModel):
     question_back: bool = Field(default=False, description="The text is a question to you. Reply with `follows`.")
     searched: list[str] = Field(default=[], description="If no answer was found: what was searched for.")
     closest: list[Result] = Field(default=[], description="If no answer was found: up to three passages.")
+    closest_pages: list[FoundPage] = Field(default=[], description="If no answer was found: matching wiki pages.")
     people_to_ask: list[str] = Field(default=[], description="If no answer was found: who is likely to know.")
 
     @property
@@ -164,6 +169,9 @@ class Text(BaseModel):
 
 
 class Results(BaseModel):
+    pages: list[FoundPage] = Field(
+        default=[], description="Wiki pages that match, best first. None if a filter is set."
+    )
     results: list[Result]
     mended: str | None = Field(default=None, description="What was searched for, if a typo was corrected.")
     notices: list[Notice] = Field(default=[], description="Why nothing was found, and what the filters left out.")
