@@ -10,6 +10,7 @@ from compiler.extract import corrections, definitions, from_chat, from_document,
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews, claim_identity
 from compiler.verify import quote_check
+from compiler.versions import marks
 from parsers.redaction import file_names
 from schema.derived import Extraction, Passage, Provenance
 from schema.documents import Document
@@ -109,7 +110,9 @@ def rows_of(
     quote_check.check(unit, (quote for claim, _ in extraction.claims for quote in claim.quotes))
     cut = passage_rows(unit, extraction.passages)
     stated, labels = unit.parsed_texts[0].source.dated, list(claim_identity.labels(unit, extraction))
-    return extractions.rows_of(digest, members, stated, extraction, cut, passages.VERSION, labels, vectors)
+    marked = marks.read(unit)
+    stated = stated or (marked.effective.first if marked and marked.effective else None)
+    return extractions.rows_of(digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors)
 
 
 def passage_rows(unit: Unit, cut: Iterable[Passage]) -> extractions.PassageRows:

@@ -7,13 +7,16 @@ from compiler.chunk import passages, questions
 from compiler.extract import definitions
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews
+from compiler.versions import marks
 from schema.logs import Loggable, Public
+from schema.parsed_texts import Unit
 from schema.progress import Progress
 from schema.settings import Settings
+from schema.versions import VersionMarks
 from store.db import Connection, DatabaseUnavailableError, session
 from store.db.database import changing_items
 from store.search import keyword_index
-from store.wiki import extractions, pending_work
+from store.wiki import extractions, pending_work, version_marks
 from store.wiki.extractions import PassageRows
 
 BATCH_SIZE = 50
@@ -25,10 +28,13 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
         return
     for start in progress.track(range(0, len(outdated), BATCH_SIZE), "Indexing again"):
         made: dict[int, PassageRows] = {}
+        marked: dict[int, VersionMarks] = {}
         units = outdated[start : start + BATCH_SIZE]
         for unit in units:
             try:
-                made[unit] = _reindexed(db, unit) if settings.embedder else _cut(db, unit)
+                loaded = batches.load(db, pending_work.stored_members(db, unit))
+                made[unit] = _reindexed(db, unit, loaded) if settings.embedder else _cut(db, unit, loaded)
+                marked |= {unit: found} if (found := marks.read(loaded)) else {}
             except DatabaseUnavailableError:
                 raise
             except Exception as error:
@@ -38,21 +44,20 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
             present = extractions.set_passage_version(db, units, passages.VERSION)
             replaced = {unit: made[unit] for unit in present if unit in made}
             extractions.replace_passages(db, replaced)
+            version_marks.add_missing(db, {unit: marked[unit] for unit in present if unit in marked})
             for unit in extractions.needing_review(db, list(replaced)):
                 apply_reviews.apply_to_unit(db, unit)
     keyword_index.flush_pending(db)
     session.analyze(db)
 
 
-def _cut(db: Connection, unit_id: int) -> PassageRows:
-    unit = batches.load(db, pending_work.stored_members(db, unit_id))
+def _cut(db: Connection, unit_id: int, unit: Unit) -> PassageRows:
     noted = questions.of_passages(passage for passage, _ in extractions.stored_passages(db, unit_id))
     return batches.passage_rows(unit, questions.attached(batches.extract(unit).passages, noted))
 
 
-def _reindexed(db: Connection, unit_id: int) -> PassageRows:
+def _reindexed(db: Connection, unit_id: int, unit: Unit) -> PassageRows:
     """New keywords for the same passages, because an embedding endpoint would be paid again for any other text."""
-    unit = batches.load(db, pending_work.stored_members(db, unit_id))
     stored = list(extractions.stored_passages(db, unit_id))
     paired = zip(definitions.by_passage(unit, (passage for passage, _ in stored)), stored, strict=True)
     made = ((passage, keyword_weights.entry(passage), probe, defined) for (passage, defined), (_, probe) in paired)

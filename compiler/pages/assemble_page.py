@@ -7,7 +7,7 @@ from dataclasses import replace
 from compiler.extract.title_and_type import is_address
 from compiler.link import relations
 from compiler.link.relations import Relations
-from compiler.pages import after_review, corrections_and_links, extractive_page, prose, sections
+from compiler.pages import after_review, corrections_and_links, extractive_page, prose, sections, version_notices
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, Outline, PageMeta, Statement
 from compiler.pages.sections import PlacedClaim
@@ -24,6 +24,10 @@ def page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
         return catalog.kinds[meta.kind].assemble(meta)
     catalog = catalog.for_page(meta)
     made = _article(catalog, meta) if meta.entities or meta.type == "overview" else extractive_page.write(catalog, meta)
+    histories = version_notices.histories(catalog, meta)
+    listed = {version.unit for history in histories if history[1:] for version in history}
+    notices = [*version_notices.notices(catalog, meta, histories), *made.notices]
+    made = replace(made, notices=notices, units=made.units | listed)
     made = corrections_and_links.with_corrections(catalog, made) if catalog.rules.corrected else made
     return corrections_and_links.with_added_links(catalog, made) if catalog.rules.linked else made
 

@@ -8,12 +8,13 @@ from functools import cached_property
 from itertools import islice, product
 
 from compiler.pages import merges, page_claims
-from compiler.pages.document_pages import DocumentPages, was_called
+from compiler.pages.document_pages import DocumentPages, formerly_at
 from compiler.pages.entity_pages import EntityPages
 from compiler.pages.generated.kind import PageKind
 from compiler.pages.generated.registry import KINDS
 from compiler.pages.page_claims import PageClaims
 from compiler.pages.page_structure import PageMeta
+from compiler.versions.in_force import Versions
 from schema.conventions import Conventions
 from schema.derived import SavedAnswer
 from store.wiki import conventions
@@ -27,7 +28,8 @@ BATCH_SIZE = 100
 class Catalog:
     def __init__(self, view: WikiReader) -> None:
         self.view = view
-        self.entities, self._documents = EntityPages(view), DocumentPages(view)
+        self.versions = Versions(view)
+        self.entities, self._documents = EntityPages(view), DocumentPages(view, self.versions)
         self._prepared: dict[tuple[str, frozenset[str]], PageClaims] = {}
         self._resolved: dict[str, list[PageMeta]] = {}
 
@@ -58,7 +60,7 @@ class Catalog:
             some = [meta for meta in batch if not meta.kind]
             # A faulty record then fails only the pages that need it.
             with suppress(ValueError):
-                gathered = page_claims.gather(self.view, some)
+                gathered = page_claims.gather(self.view, self.versions, some)
                 linked = {key for meta in some for document in meta.documents for key in document.subject.refers}
                 self.resolve(linked.union(*(claims.keys for claims in gathered)))
                 self._prepared = {(meta.slug, meta.keys): claims for meta, claims in zip(some, gathered, strict=True)}
@@ -66,7 +68,7 @@ class Catalog:
             self._prepared = {}
 
     def claims_for(self, meta: PageMeta) -> PageClaims:
-        return self._prepared.get((meta.slug, meta.keys)) or page_claims.gather(self.view, [meta])[0]
+        return self._prepared.get((meta.slug, meta.keys)) or page_claims.gather(self.view, self.versions, [meta])[0]
 
     def resolve(self, keys: Iterable[str]) -> dict[str, list[PageMeta]]:
         """The pages that each key leads to."""
@@ -115,7 +117,7 @@ class Catalog:
         exact = [meta for meta in self.named([key]) if meta.slug == slug]
         exact = exact or [self._merged[merged] for merged in [slug] if merged in self._merged]
         found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
-        found = found or [h for h in self.resolve([key])[key] if any(was_called(d.subject, slug) for d in h.documents)]
+        found = found or formerly_at(slug, self.resolve([key])[key])
         return found[0] if len(found) == 1 else None
 
     def after(self, slug: str) -> Iterator[PageMeta]:
@@ -160,6 +162,7 @@ def _folded(written: PageMeta, plain: PageMeta) -> PageMeta:
         aliases=tuple(sorted({*written.aliases, *plain.aliases})),
         keys=written.keys | plain.keys,
         documents=plain.documents,
+        other_versions=plain.other_versions,
         entities=written.entities,
         foreign=written.foreign,
     )

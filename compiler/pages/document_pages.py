@@ -6,21 +6,21 @@ Every rule looks at one key, and only at what the reader can see.
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from compiler.extract.title_and_type import humanise, is_address, readable_path
 from compiler.pages.page_structure import PageMeta
+from compiler.versions.in_force import Version, Versions
 from schema.derived import Subject
 from store.wiki.wiki_reader import DocumentSubject, MentionCounts, WikiReader
-from text.words import slugify
-
-# The most documents of one name and folder that share a page.
-MAX_COPIES = 3
+from text.words import key_of, slugify
 
 
 class DocumentPages:
-    def __init__(self, view: WikiReader) -> None:
-        self.view = view
+    def __init__(self, view: WikiReader, versions: Versions) -> None:
+        self.view, self._versions = view, versions
         self._led_to: dict[str, list[PageMeta]] = {}
         self._named: dict[str, list[PageMeta]] = {}
         self._documents: dict[str, Sequence[DocumentSubject]] = {}
@@ -36,8 +36,9 @@ class DocumentPages:
         documents = self._subjects(keys)
         targets = {document.subject.redirect for document in documents if document.subject.redirect}
         with_targets = documents + self._subjects(targets)
-        names = {document.subject.key for document in with_targets if not document.subject.redirect}
-        self._group(names.difference(self._named))
+        versioned = self._versions_of([document for document in with_targets if not document.subject.redirect])
+        names = {document.named_by.subject.key for document in versioned}
+        self._name(names.difference(self._named))
         self._led_to.update({key: [] for key in keys})
         for meta in sorted((meta for name in names for meta in self._named[name]), key=lambda meta: meta.slug):
             for key in meta.keys & keys:
@@ -56,37 +57,69 @@ class DocumentPages:
         self._documents |= dict.fromkeys(unknown, ()) | found
         return list({document.unit: document for key in keys for document in self._documents[key]}.values())
 
-    def _group(self, names: set[str]) -> None:
-        """Documents with one name share a page if they share a folder."""
+    def _versions_of(self, documents: Sequence[DocumentSubject]) -> list["_Document"]:
+        """Each of these with its other versions and copies."""
+        histories = self._versions.histories(document.unit for document in documents)
+        titles = {key_of(version.marks.source.title) for history in histories.values() for version in history}
+        subjects = {document.unit: document for document in self._subjects(titles) if not document.subject.redirect}
+        found = {}
+        for document in documents:
+            # A version that a model has read has its page through its entities.
+            history = [version for version in histories[document.unit] if version.unit in subjects]
+            first = history[0].unit if history else document.unit
+            if first not in found:
+                found[first] = _document(history, subjects) if history[1:] else _Document(document, (document,))
+        return list(found.values())
+
+    def _name(self, names: set[str]) -> None:
+        """Makes the pages whose own name has one of these keys."""
         if not names:
             return
-        folders: dict[str, dict[str, list[DocumentSubject]]] = {name: defaultdict(list) for name in names}
+        named = [one for one in self._subjects(names) if one.subject.key in names and not one.subject.redirect]
+        namesakes: dict[str, list[_Document]] = {name: [] for name in names}
         addresses: set[str] = set()
-        for document in self._subjects(names):
-            if document.subject.key in names and not document.subject.redirect:
-                folders[document.subject.key][slugify(document.subject.folder)].append(document)
-                addresses.update(filter(is_address, document.subject.keys))
+        for document in self._versions_of(named):
+            if document.named_by.subject.key in names:
+                namesakes[document.named_by.subject.key].append(document)
+                addresses.update(key for file in document.files for key in file.subject.keys if is_address(key))
         stubs = defaultdict(list)
         for stub in self.view.referrers(addresses, only_stubs=True):
             stubs[stub.subject.redirect].append(stub.subject)
-        for name, by_folder in folders.items():
-            groups = [sorted(group, key=_precedence) for group in by_folder.values()]
-            # Many documents under one title are a series, such as minutes, and not copies of one another.
-            groups = [
-                part
-                for group in groups
-                for part in ([[document] for document in group] if len(group) > MAX_COPIES else [group])
-            ]
-            qualified = zip(groups, _qualifiers(groups), strict=True)
-            self._named[name] = [_document_page(group, qualifier, stubs) for group, qualifier in qualified]
+        for name, documents in namesakes.items():
+            qualified = zip(documents, _qualifiers([document.named_by for document in documents]), strict=True)
+            self._named[name] = [_document_page(document, qualifier, stubs) for document, qualifier in qualified]
 
 
-def _qualifiers(groups: list[list[DocumentSubject]]) -> list[list[str]]:
+class _Document(NamedTuple):
+    named_by: DocumentSubject
+    shown: tuple[DocumentSubject, ...]
+    listed: tuple[DocumentSubject, ...] = ()
+    title: str = ""  # without the marks of one version
+
+    @property
+    def files(self) -> tuple[DocumentSubject, ...]:
+        return self.shown + self.listed
+
+
+def _document(history: Sequence[Version], subjects: Mapping[int, DocumentSubject]) -> _Document:
+    leaders = [version for version in history if version.leads] or history[:1]
+    # The name comes from what the whole team can read, and from no upload. Without marks, it outlasts the version.
+    among = [version for version in history if version.shared] or history
+    name = min(among, key=lambda version: version.marks.is_upload).marks.name
+    named_by = min(among, key=lambda version: (version.marks.is_upload, version.marks.source.title != name))
+    return _Document(
+        named_by=subjects[named_by.unit],
+        shown=tuple(subjects[version.unit] for version in sorted(leaders, key=lambda version: not version.shared)),
+        listed=tuple(subjects[version.unit] for version in history if version not in leaders),
+        title=name if any(version.copy_of is None for version in among[1:]) else "",
+    )
+
+
+def _qualifiers(mains: list[DocumentSubject]) -> list[list[str]]:
     """For each page of one name, the shortest end of its path that tells it from the others."""
-    if len(groups) == 1:
+    if len(mains) == 1:
         return [[]]
     # The whole team's pages are named among themselves, so that they are called the same for every reader.
-    mains = [group[0] for group in groups]
     paths = [[*readable_path(_path(main.subject))] for main in mains]
     endings: list[Counter[str]] = [Counter(), Counter()]
     for main, path in zip(mains, paths, strict=True):
@@ -101,14 +134,21 @@ def _qualifiers(groups: list[list[DocumentSubject]]) -> list[list[str]]:
     ]
 
 
-def was_called(subject: Subject, slug: str) -> bool:
-    """Whether an exported document's page may have had this slug, when names still held the export's ids."""
+def formerly_at(slug: str, metas: Iterable[PageMeta]) -> list[PageMeta]:
+    """The pages of the documents that may once have had this slug, as another version or beside other namesakes."""
+    files = ((file.subject, meta) for meta in metas for file in (*meta.documents, *meta.other_versions))
+    found = [(subject, meta) for subject, meta in files if _was_called(subject, slug)]
+    # A few documents of one name and folder used to share a page, which the latest led.
+    if len({subject.folder for subject, _ in found}) == 1:
+        found = [min(found, key=lambda pair: (-(pair[0].source.dated or date.min).toordinal(), pair[0].source.path))]
+    return list({meta.slug: meta for _, meta in found}.values())
+
+
+def _was_called(subject: Subject, slug: str) -> bool:
     name, _, qualifier = slug.partition("--")
-    path = _path(subject).split("/")
-    renamed = subject.former_names or [*readable_path(_path(subject))] != path
-    names = (*subject.former_names, subject.name) if qualifier and renamed else subject.former_names
-    qualifiers = (_hash(subject), *(slugify(" ".join(ending)) for ending in _endings(path)))
-    return name in map(slugify, names) and qualifier in qualifiers
+    paths = (_path(subject).split("/"), [*readable_path(_path(subject))])
+    qualifiers = (_hash(subject), *(slugify(" ".join(ending)) for path in paths for ending in _endings(path)))
+    return name in map(slugify, (*subject.former_names, subject.name)) and qualifier in qualifiers
 
 
 def _path(subject: Subject) -> str:
@@ -125,15 +165,13 @@ def _endings(path: list[str]) -> list[list[str]]:
     return [[], *(folder[start:] for start in reversed(range(len(folder)))), [stem], [*folder, stem], path]
 
 
-def _document_page(
-    group: list[DocumentSubject], qualifier: list[str], stubs: Mapping[str | None, list[Subject]]
-) -> PageMeta:
-    documents, main = tuple(group), group[0].subject
-    slug, title = slugify(main.name), main.name
+def _document_page(document: _Document, qualifier: list[str], stubs: Mapping[str | None, list[Subject]]) -> PageMeta:
+    files, main = document.files, document.named_by.subject
+    slug, title = slugify(main.name), document.title or main.name
     if qualifier:
         slug, title = f"{slug}--{slugify(' '.join(qualifier))}", f"{title} ({' / '.join(map(humanise, qualifier))})"
-    keys = {key for document in documents for key in document.subject.keys}
-    aliases = {alias for document in documents for alias in document.subject.aliases}
+    keys = {key for file in files for key in file.subject.keys}
+    aliases = {alias for file in document.shown for alias in file.subject.aliases}
     for stub in [stub for key in keys for stub in stubs.get(key, ())]:
         keys.update(stub.keys)
         aliases.update([stub.name] if stub.key != main.key else [])
@@ -144,19 +182,9 @@ def _document_page(
         type=main.type,
         aliases=tuple(sorted(aliases)),
         keys=frozenset(keys),
-        shared=group[0].shared,
-        documents=documents,
-    )
-
-
-def _precedence(document: DocumentSubject) -> tuple[bool, bool, int, str, str]:
-    source = document.subject.source
-    return (
-        not document.shared,
-        source.outdated,
-        -(source.dated.toordinal() if source.dated else 0),
-        source.path,
-        source.url,
+        shared=document.named_by.shared,
+        documents=document.shown,
+        other_versions=document.listed,
     )
 
 

@@ -38,6 +38,7 @@ def _joined(gone: PageMeta, kept: PageMeta) -> PageMeta:
         aliases=tuple(sorted({*kept.aliases, *gone.aliases, gone.title} - {kept.title})),
         keys=kept.keys | gone.keys,
         documents=tuple(sorted([*kept.documents, *gone.documents], key=lambda document: not document.shared)),
+        other_versions=(*kept.other_versions, *gone.other_versions),
         entities=(*kept.entities, *gone.entities),
         foreign=(kept.foreign | gone.foreign) - kept.placements - gone.placements,
         redirects=(*kept.redirects, gone.slug, *gone.redirects),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from compiler.extract.title_and_type import is_address
 from compiler.link.conflicts_and_duplicates import duplicate_mentions, is_duplicate_key
 from compiler.pages.page_structure import PageMeta
+from compiler.versions.in_force import Versions
 from schema.derived import Claim, Reference
 from store.wiki.wiki_reader import DocumentSubject, Occurrence, StoredMention, WikiReader
 
@@ -27,7 +28,7 @@ class PageClaims:
         return {*self.mentioned, *homes, *beside, *(referrer.subject.key for referrer in self.referrers)}
 
 
-def gather(view: WikiReader, metas: Collection[PageMeta]) -> list[PageClaims]:
+def gather(view: WikiReader, versions: Versions, metas: Collection[PageMeta]) -> list[PageClaims]:
     """Returns the claims of each page, in the same order."""
     owned = [{document.unit for document in meta.documents} for meta in metas]
     claims, mentioned = view.claims(set().union(*owned)), view.mentioned_by(set().union(*owned))
@@ -51,7 +52,14 @@ def gather(view: WikiReader, metas: Collection[PageMeta]) -> list[PageClaims]:
 
     about = [elsewhere(meta.keys, own) for meta, own in zip(metas, owned, strict=True)]
     alike = [elsewhere(keys, own) for keys, own in zip(duplicate_keys, owned, strict=True)]
+    aside = versions.set_aside(unit for found in (*about, *alike) for unit, _ in found)
+    for at, meta in enumerate(metas):
+        alike[at] = {place: one for place, one in alike[at].items() if place[0] not in aside}
+        in_force = {place: one for place, one in about[at].items() if place[0] not in aside}
+        # A subject that only replaced versions speak of keeps their statements, which are marked below.
+        about[at] = in_force if in_force or meta.documents or meta.entities else about[at]
     mentions = view.mentions({occurrence for found in (*about, *alike) for occurrence in found.values()})
+    mentions |= {at: _outdated(mention) for at, mention in mentions.items() if mention.unit in aside}
     addresses = [{*filter(is_address, meta.keys)} if meta.documents else set() for meta in metas]
     referring = _referring(view, set().union(*addresses))
     return [
@@ -65,6 +73,12 @@ def gather(view: WikiReader, metas: Collection[PageMeta]) -> list[PageClaims]:
         )
         for at in range(len(metas))
     ]
+
+
+def _outdated(mention: StoredMention) -> StoredMention:
+    quote = mention.claim.evidence
+    marked = replace(quote, source=replace(quote.source, outdated=True))
+    return replace(mention, claim=replace(mention.claim, evidence=marked))
 
 
 def _referring(view: WikiReader, addresses: set[str]) -> dict[str, list[DocumentSubject]]:

@@ -24,6 +24,7 @@ class PageMeta:
     keys: frozenset[str]  # all that lead here: names, aliases and addresses
     shared: bool = True  # whether the whole team can read what it is named from
     documents: tuple[DocumentSubject, ...] = ()  # about its subject, and read by no model
+    other_versions: tuple[DocumentSubject, ...] = ()  # of those documents, which are listed and not shown
     entities: tuple[StoredEntity, ...] = ()  # the first one names it
     foreign: frozenset[Reference] = frozenset()  # claims about other things of the same name
     saved: SavedAnswer | None = None
@@ -36,7 +37,7 @@ class PageMeta:
     @property
     def units(self) -> set[int]:
         """The units of the documents that are about its subject."""
-        return {document.unit for document in self.documents} | {
+        return {document.unit for document in (*self.documents, *self.other_versions)} | {
             stored.at[0] for stored in self.entities if stored.entity.main
         }
 
@@ -47,7 +48,7 @@ class PageMeta:
     @property
     def items(self) -> list[tuple[str, str]]:
         """The items that make the page, each with a key unless the whole item is about the subject."""
-        items = [(document.subject.source.item, "") for document in self.documents]
+        items = [(document.subject.source.item, "") for document in (*self.documents, *self.other_versions)]
         return items + [(e.entity.source.item, "" if e.entity.main else e.entity.key) for e in self.entities]
 
     @property
@@ -56,7 +57,8 @@ class PageMeta:
 
     @property
     def scope(self) -> PageScope:
-        return PageScope(units=self.units, keys=self.keys, placements=self.placements)
+        shown = self.units.difference(document.unit for document in self.other_versions)
+        return PageScope(units=shown, keys=self.keys, placements=self.placements)
 
 
 @dataclass(kw_only=True, eq=False)

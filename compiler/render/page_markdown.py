@@ -119,15 +119,8 @@ class _Body(StatementLayout):
     def whole(self) -> Iterator[str]:
         page = self.page
         main = page.meta.documents[0].subject if page.meta.documents else None
-        mains = [
-            stored.entity.source
-            for stored in page.meta.entities
-            if stored.entity.main and stored.shared == page.meta.shared
-        ]
         if page.wholly_restricted:
             yield "> **Restricted.** Not everyone in this team can read this page's sources."
-        if any(source.outdated for source in (mains or ([main.source] if main and page.summary else []))[:1]):
-            yield "> **Outdated.** The main source marks itself as out of date."
         yield from (parts.part(self, notice) for notice in page.notices)
         yield from starmap(self._correction, page.corrections)
         yield from filter(None, (parts.part(self, part) for part in page.parts))

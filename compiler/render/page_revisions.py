@@ -52,7 +52,7 @@ class RevisionTracer:
         parsed_texts: set[int] = set()
         units: set[int] = set()
         for meta in metas:
-            units.update(document.unit for document in meta.documents)
+            units.update(document.unit for document in (*meta.documents, *meta.other_versions))
             units.update(found.at[0] for found in meta.entities[:1])
             if meta.kind:
                 units.update(meta.named_from)

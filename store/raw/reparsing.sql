@@ -54,6 +54,7 @@ WITH unit AS (
     UPDATE units SET keys = %(keys)s, reading = NULL, linked = NULL WHERE id = %(unit)s AND until IS NOT NULL RETURNING id
 ), members AS (UPDATE unit_items SET rendition_id = %(rendition)s WHERE unit_id IN (TABLE unit)),
     subjects AS (DELETE FROM subjects WHERE unit_id IN (TABLE unit)),
+    marks AS (DELETE FROM version_marks WHERE unit_id IN (TABLE unit)),
     claims AS (DELETE FROM claims WHERE unit_id IN (TABLE unit)),
     mentions AS (DELETE FROM mentions WHERE unit_id IN (TABLE unit)),
     entities AS (DELETE FROM entities WHERE unit_id IN (TABLE unit)),

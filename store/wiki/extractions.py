@@ -12,11 +12,13 @@ from pgvector import Vector
 from pydantic import TypeAdapter
 
 from schema.derived import Claim, Definition, Entity, Extraction, Passage, Prose, RejectedText, SavedAnswer, Subject
+from schema.versions import VersionMarks
 from store.db import Connection, session
 from store.db.queries import column, copy, rows, run, table
 from store.raw.parsed import CurrentItem
 from store.search import definitions
 from store.search.keyword_index import IndexEntry, add_index
+from store.wiki import version_marks
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
 ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(RejectedText)
@@ -49,6 +51,7 @@ def rows_of(
     members: Sequence[CurrentItem],
     stated: date | None,
     extraction: Extraction,
+    marks: VersionMarks | None,
     passages: PassageRows,
     passage_version: int,
     labels: Sequence[ClaimLabel],
@@ -58,6 +61,7 @@ def rows_of(
     subject = extraction.subject
     keys = {mention.key for _, mentions in extraction.claims for mention in mentions} | extraction.people
     keys |= {key for entity in extraction.entities for key in entity.keys}
+    keys |= marks.keys if marks else set()
     if subject:
         keys |= {*subject.keys, *subject.refers}
     claims: list[tuple[Any, ...]] = []
@@ -81,6 +85,7 @@ def rows_of(
         },
         parts={
             "copy_subjects": [([*subject.keys], [*subject.refers], to_json(SUBJECT, subject))] if subject else [],
+            "copy_version_marks": [version_marks.row_of(marks)] if marks else [],
             "copy_claims": claims,
             "copy_mentions": mentions,
             "copy_entities": [(at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],

@@ -67,6 +67,9 @@ COPY passages (id, unit_id, record) FROM STDIN
 -- copy_subjects --
 COPY subjects (unit_id, keys, refers, record) FROM STDIN
 
+-- copy_version_marks --
+COPY version_marks (unit_id, keys, starts, record) FROM STDIN
+
 -- copy_claims --
 COPY claims (unit_id, position, record, said, vector, id, risks) FROM STDIN
 
