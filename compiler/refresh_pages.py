@@ -13,6 +13,7 @@ from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.prose import ProseBlock
 from compiler.render import page_revisions
 from compiler.render.page_markdown import redirect, render
+from compiler.versions import in_force
 from schema.derived import OVERVIEW_KEY, Prose
 from schema.logs import Loggable, Public
 from schema.progress import Progress, Stream
@@ -22,6 +23,7 @@ from store.db import Connection, DatabaseError
 from store.git import stored_pages
 from store.git.stored_pages import NewPage, PageFile, PageName
 from store.sources.sources import Team
+from store.wiki import version_marks
 from store.wiki.extractions import PROSE, to_json, unit_key
 from store.wiki.prose import replace_for_pages
 from store.wiki.wiki_reader import WikiReader
@@ -53,8 +55,12 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
     """Renders the team's stale pages again. It uses stored prose, and calls no model."""
     catalog, outbound = team_views(db, settings, team)
     stale = stored_pages.take_stale_keys(db, team.id)
+    # A version that comes or goes also changes what the others contribute, though their text is the same.
+    restated = version_marks.affected_keys(db, team.id, stale, in_force.today())
+    stale = sorted({*stale, *restated})
     page_entries.refresh(db, team.id, catalog, stale)
     keys = {*stored_pages.saved_answer_keys(db, team.id), *_reached(db, team, catalog, stale)}
+    keys.update(stored_pages.consulting(db, team.id, filter(conflicts_and_duplicates.is_duplicate_key, restated)))
     if not keys:
         return
     stored_pages.drop(db, team.id, keys)

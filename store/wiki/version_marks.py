@@ -65,8 +65,9 @@ def affected_keys(db: Connection, team: int, stale: Collection[str], today: date
     keys = {key for key in stale if key.startswith(KEY_PREFIX)}
     keys.update(column(db, "version_marks.take_started", team=team, today=today))
     found: set[str] = set()
+    units = texts(key for key in stale if key.startswith("#"))
     while keys:
-        more = set(column(db, "version_marks.keys_of_files", team=team, keys=texts(keys), stale=texts(stale)))
+        more = set(column(db, "version_marks.keys_of_files", team=team, keys=texts(keys), stale=units, most=MAX_FILES))
         keys = {key for key in more - found - keys if key.startswith(KEY_PREFIX)}
         found |= more
     return found

@@ -37,8 +37,15 @@ WITH started AS (
 SELECT DISTINCT unnest(keys) FROM started
 
 -- keys_of_files --
--- Of the files with any of these keys, apart from those that are stale already.
-SELECT DISTINCT unnest(u.keys) FROM units u
-WHERE u.team_id = %(team)s AND u.until IS NULL AND u.id = ANY(ARRAY(
-    SELECT unit_id FROM {wiki_reader.wanted} JOIN version_marks ON keys @> ARRAY[wanted.key]
-    EXCEPT SELECT substr(key, 2)::bigint FROM unnest(%(stale)s::text[]) AS key WHERE key ~ '^#[0-9]+$'))
+-- Of the team's files with any of these keys, apart from those that are stale already. A key that too many others
+-- have joined no files before the change, and joins none now.
+SELECT DISTINCT unnest(u.keys) FROM {wiki_reader.wanted}, LATERAL (
+    SELECT ARRAY(
+        SELECT u.id FROM (SELECT unit_id FROM version_marks WHERE keys @> ARRAY[wanted.key] OFFSET 0) k
+        JOIN units u ON u.id = k.unit_id JOIN items i ON i.id = u.item_id
+        JOIN team_audiences t ON (t.team_id, t.audience_id) = (u.team_id, i.audience_id)
+        WHERE u.team_id = %(team)s AND u.until IS NULL AND '#' || u.id <> ALL(%(stale)s::text[])
+            AND (SELECT true FROM claims WHERE unit_id = u.id AND standing IN ('open', 'approved', 'superseded') LIMIT 1)
+        LIMIT %(most)s + 1) AS ids
+    OFFSET 0) found
+JOIN units u ON u.id = ANY(found.ids) WHERE cardinality(found.ids) <= %(most)s
