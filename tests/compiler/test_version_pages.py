@@ -5,9 +5,10 @@ from tests.support.installation import write
 
 POLICY = "# Travel Policy\n\nEffective date: {}\n\nThe hotel limit is {} euros per night.\n\n{}"
 FILES = {
-    "Travel Policy v1.md": POLICY.format("1 February 2022", 120, "Parking at the airport is paid for a week."),
+    "Travel Policy v1.md": POLICY.format("1 February 2022", 120, "Trips by Kestrel Rail are paid for in full."),
     "Travel Policy v2.md": POLICY.format("1 March 2024", 150, ""),
     "Copy of Travel Policy v2.md": POLICY.format("1 March 2024", 150, ""),
+    "Kestrel Rail.md": "# Kestrel Rail\n\nThe line runs to the coast.",
     "Parking v2.md": "# Parking v2\n\nA space in the garage is 55 euros monthly.",
     "Archive/Parking v1.md": "# Parking v1\n\nStaff parking costs 20 euros per month.",
 }
@@ -24,7 +25,7 @@ def test_versions_are_one_page_that_the_one_in_force_leads(bible, tmp_path):
     assert "150 euros" in travel and "120 euros" not in travel and "disagree" not in travel
     assert "> - Travel Policy v1.md (effective 2022-02-01)[^" in travel
     assert "also as Copy of Travel Policy v2.md" in travel
-    assert "airport" not in bible.page("parking-v2")
+    assert "paid for" not in bible.page("kestrel-rail")
     assert page(bible, "parking-v1")["title"] == "Parking"
     assert page(bible, "travel-policy--travel-policy-v1")["slug"] == "travel-policy"
     assert "120 euros" in page(bible, "travel-policy", as_of="2023-01-01")["markdown"]
@@ -33,7 +34,7 @@ def test_versions_are_one_page_that_the_one_in_force_leads(bible, tmp_path):
         (docs / name).unlink()
     bible.build(docs)
     assert "120 euros" in bible.page("travel-policy")
-    assert "airport" in bible.page("parking-v2")
+    assert "paid for" in bible.page("kestrel-rail")
 
 
 def test_only_a_version_that_the_reader_can_see_replaces_another(bible, tmp_path):
