@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 GAP = 0.8  # in font sizes: wider than a space, and narrower than what parts cells or columns
@@ -96,13 +97,16 @@ class PageContent:
 def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
     """Groups lines that share a baseline into rows, from the top down and each from the left."""
     rows: list[list[Line]] = []
-    for line in sorted(lines, key=lambda line: line.baseline):
-        if rows and line.baseline - rows[-1][0].baseline < 0.45 * min(line.size, rows[-1][0].size):
+    top, reach = -math.inf, 0.0
+    for line in sorted(lines, key=attrgetter("baseline")):
+        if (step := line.baseline - top) < reach and step < 0.45 * line.size:
             rows[-1].append(line)
         else:
             rows.append([line])
+            top, reach = line.baseline, 0.45 * line.size
     for row in rows:
-        row.sort(key=lambda line: line.left)
+        if len(row) > 1:
+            row.sort(key=attrgetter("left"))
     return rows
 
 

@@ -32,6 +32,8 @@ class Unwrapper:
         return "".join([*parts, lines[-1]]).replace("\xad", "")
 
     def _ending(self, line: str, following: str) -> str:
+        if line[-1:].isascii() and line[-1:] not in "-/":
+            return line + " "
         if split := _split_word(line, following):
             head, tail = split
             # A capital after the hyphen marks a name, unless the document has it as one word.

@@ -25,6 +25,7 @@ _REPLACEMENTS = {0x02: "-", 0xFFFE: "-", 0x00: None} | {
 }
 # Fonts share glyphs between ideographs and their look-alike radicals, which no search would find.
 _REPLACEMENTS |= {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
+_TO_REPAIR = re.compile(f"[{''.join(map(chr, _REPLACEMENTS))}{''.join(_ACCENTS)}↵\ud800-\udfff]")
 _MAX_LOST, _MIN_KNOWN_SHARE = 0.4, 0.75
 
 
@@ -52,6 +53,8 @@ def normalize_characters(text: str) -> str:
     """Expands ligatures, replaces PDFium's hyphen marks, and joins TeX's separate accents to their letters."""
     if text.isascii() and text.isprintable():
         return text
+    if not _TO_REPAIR.search(text):
+        return unicodedata.normalize("NFC", text)
     if "\0" in text or "↵" in text:
         text = _GAPPED.sub(_with_ligature, text)
     text = text.translate(_REPLACEMENTS).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
