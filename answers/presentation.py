@@ -1,7 +1,9 @@
 """Turns evidence, search hits and pages into the models of the public API."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Literal
 
 from answers.retrieve.search import RESULT_LENGTH, Hit
@@ -34,10 +36,17 @@ def citations(
 
 def search_result(settings: Settings, hit: Hit) -> responses.Result:
     """A passage of chat has several sources. `start` and `end` give its place in the first."""
-    pieces = hit.passage.pieces
+    pieces: list[Evidence] = []
+    lines: list[str] = []
+    for earlier, passage in pairwise([None, *hit.before, hit.passage, *hit.after]):
+        assert passage
+        new = replace(passage, pieces=tuple(piece for piece in passage.pieces if piece not in pieces))
+        context, _, body = new.text.partition("\n")
+        heading = context if not earlier else context.rpartition(" › ")[2] if context != earlier.context else ""
+        pieces, lines = [*pieces, *new.pieces], [*lines, *filter(None, (heading, body))]
     in_first = [piece for piece in pieces if piece.parsed_text == pieces[0].parsed_text]
     return responses.Result(
-        text=hit.passage.text[:RESULT_LENGTH],
+        text="\n".join(lines)[:RESULT_LENGTH],
         sources=[_source(settings, piece) for piece in {piece.source.item: piece for piece in pieces}.values()],
         start=in_first[0].start,
         end=in_first[-1].start + len(in_first[-1].quote),

@@ -105,7 +105,7 @@ class ReaderService:
         context = self.request_context(text, self.reader, self.team_id(team) if team else None)
         if filters:
             context = replace(context, filters=SearchFilter.of(filters))
-        hits, corrected = context.search(text, limit), context.spell_corrected(text)
+        hits, corrected = context.search(text, limit, extended=True), context.spell_corrected(text)
         shown = audit_entries.revisions(_quotes(hits))
         self.log(ReadEvent(action="search", shown=shown, text=text))
         results = [presentation.search_result(self.store.settings, hit) for hit in hits]
@@ -262,7 +262,7 @@ def _settle_closest(wiki: WikiView, draft: Draft) -> None:
 
 
 def _quotes(hits: Iterable[Hit]) -> list[Evidence]:
-    return [piece for hit in hits for piece in hit.passage.pieces]
+    return [piece for hit in hits for passage in (*hit.before, hit.passage, *hit.after) for piece in passage.pieces]
 
 
 def visible_team_id(visible: dict[str, int], name: str) -> int:

@@ -1,6 +1,7 @@
 """The question-answering model: it points to the words of a text that answer a question, or to none."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -16,8 +17,15 @@ from schema.settings import Settings
 ENGLISH = ModelRelease(
     repository="deepset/tinyroberta-squad2", commit="12b287c9df677e28b07f0a023850dba68c997dbf", size="330 MB"
 )
-MAX_ANSWER_TOKENS = 30  # tokens
-UNREAD = -40.0
+MAX_ANSWER_TOKENS = 30
+UNREAD = -15.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Span:
+    text: str
+    logit: float
+    no_answer: float  # the logit for the whole text's having no answer
 
 
 class QaModel:
@@ -25,18 +33,26 @@ class QaModel:
         graph = ENGLISH.converted("pointer", folder, progress)
         self._network = Network(graph, ENGLISH.file("tokenizer.json", progress), max_tokens=416)
 
-    def odds(self, question: str, texts: Sequence[Sequence[str]]) -> list[list[float]]:
-        """For each line of each text, the log odds that the answer begins there, against the text's having none."""
-        return map_in_parallel(lambda lines: self._odds(question, lines), texts, lambda lines: sum(map(len, lines)))
+    def spans(self, question: str, texts: Sequence[Sequence[str]]) -> list[list[Span]]:
+        """For each line of each text, the likeliest answer that begins there."""
+        return map_in_parallel(lambda lines: self._spans(question, lines), texts, lambda lines: sum(map(len, lines)))
 
-    def _odds(self, question: str, lines: Sequence[str]) -> list[float]:
-        pair = question, "\n".join(lines)
-        logits, offsets = self._network.run(pair), self._network.offsets(pair)
-        starts, ends = logits[list(offsets)].T
-        best = np.array([start + ends[at : at + MAX_ANSWER_TOKENS].max() for at, start in enumerate(starts)])
-        edges = np.searchsorted(list(offsets.values()), [0, *accumulate(len(line) + 1 for line in lines)])
+    def _spans(self, question: str, lines: Sequence[str]) -> list[Span]:
+        text = "\n".join(lines)
+        logits, offsets = self._network.run((question, text)), self._network.offsets((question, text))
         # The model says "no answer" by pointing to the first token.
-        return [float(best[a:b].max() - logits[0].sum()) if a < b else UNREAD for a, b in pairwise(edges)]
+        no_answer, (starts, ends), begins = float(logits[0].sum()), logits[list(offsets)].T, [*offsets.values()]
+        last = np.array([at + ends[at : at + MAX_ANSWER_TOKENS].argmax() for at in range(len(starts))], int)
+        best = starts + ends[last]
+        found = []
+        for a, b in pairwise(np.searchsorted(begins, [0, *accumulate(len(line) + 1 for line in lines)])):
+            if a < b:
+                first = a + best[a:b].argmax()
+                words = text[begins[first] : [*begins, len(text)][last[first] + 1]]
+                found.append(Span(text=words.strip(), logit=float(best[first]), no_answer=no_answer))
+            else:
+                found.append(Span(text="", logit=UNREAD, no_answer=no_answer))
+        return found
 
 
 def load(settings: Settings, progress: Progress = SILENT) -> QaModel | None:

@@ -2,95 +2,128 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import replace
 
+from answers.extractive import read_statements
+from answers.extractive.read_statements import Excerpt, ScoredExcerpt
+from answers.retrieve.query import Query
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
 from compiler.link import conflicts_and_duplicates
-from inference.reranker import Reranker
-from inference.span_reader import QaModel
-from schema.derived import Evidence, Passage
-from text import chat_statements, sentences
-from text.words import readable
+from schema.derived import Evidence
+from text import sentences
+from text.word_lists import NEGATIONS
+from text.words import URL, words
 
-MAX_PASSAGES, MAX_ANSWER_LENGTH = 3, 500
-# In logits below the best: a passage within the first margin is read, and a statement within the second is quoted.
-PASSAGE_MARGIN, STATEMENT_MARGIN = 6.0, 18.0
+MAX_ANSWER_LENGTH, MAX_CLAUSE_LENGTH, MAX_MESSAGE_LENGTH, MAX_ITEMS = 500, 1500, 320, 8
+# The log odds of being right that an answer needs. A higher value declines more questions, rightly and wrongly.
+MIN_CONFIDENCE = 0.0
+# A further statement is quoted only if it is about a tenth as likely to be the answer as the best, or more.
+MAX_ALTERNATIVES, ALTERNATIVE_MARGIN = 2, 2.5
+# A newer mail leads the answer if the model finds an answer in it with this logit.
+MIN_NEWER_SPAN = 0.0
 # The characters added by a citation mark, and by the quotation marks and date of a chat message.
 MARK_LENGTH, ATTRIBUTION_LENGTH = 5, 17
-# Pairs of scores, of which either the best statement must reach the first or the best passage the second. Higher
-# values decline more questions, rightly and wrongly. The QA model cannot judge a yes-or-no question or a bare topic.
-MIN_OPEN_QUESTION, MIN_OTHER_QUERY, MIN_WITHOUT_QA = (-0.5, 12.0), (float("inf"), 6.0), (6.0, 9.0)
-_OPEN = re.compile(r"(?i)\b(who|whom|whose|what|which|when|where|why|how)\b")
 _HOW = re.compile(r"(?i)\bhow (do|can|should|to)\b|\b(steps|procedure)\b")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Excerpt:
-    evidence: Evidence
-    hit: Hit
-    disagrees: bool = False
-
-
 def choose(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Excerpt]:
-    """Returns the excerpts to quote, or none if the sources do not seem to answer the question."""
-    close = [hit for hit in hits[:MAX_PASSAGES] if hit.score >= hits[0].score - PASSAGE_MARGIN]
-    groups = [
-        [Excerpt(evidence=quote, hit=hit) for quote in statements(hit.passage) if _says_something(quote)]
-        for hit in close
-    ]
-    groups = [group for group in groups if group]
-    found = [excerpt for group in groups for excerpt in group]
-    if not found:
+    """Returns the excerpts to quote, or none if the passages give no clear answer."""
+    if not hits:
         return []
-    qa = models.load_qa()
-    own = _qa_scores(qa, question, groups) if qa else _reranker_scores(models.reranker, question, found)
-    scores = [score + excerpt.hit.score for excerpt, score in zip(found, own, strict=True)]
-    best = max(scores)
-    statement, passage = (
-        MIN_WITHOUT_QA if qa is None else MIN_OPEN_QUESTION if _OPEN.search(question) else MIN_OTHER_QUERY
+    query = hits[0].query.narrowed(question)
+    groups = eligible(query, hits)
+    if exact := marked(query, groups):
+        return _with_dispute(exact, hits)
+    ranked = usable(read_statements.scored(models, query, groups)) if groups else []
+    chosen = composed(query, ranked)
+    is_clear = chosen and read_statements.confidence(models, query, ranked[0]) >= MIN_CONFIDENCE
+    return _with_dispute(chosen, hits) if is_clear else []
+
+
+def eligible(query: Query, hits: Sequence[Hit]) -> list[list[Excerpt]]:
+    """Each passage's statements, less those about another id, year or document than the question."""
+    groups = (
+        [
+            excerpt
+            for excerpt in read_statements.excerpts_of(hit)
+            if not any(identifier.rules_out(hit.passage, excerpt.evidence.quote) for identifier in query.identifiers)
+        ]
+        for hit in hits
+        if hit.logit is not None and not hit.is_about_another
     )
-    if best < statement and hits[0].score < passage:
-        return []
-    likely = [
-        at for at in sorted(range(len(found)), key=lambda at: -scores[at]) if scores[at] >= best - STATEMENT_MARGIN
-    ]
-    return _with_dispute(_in_order(question, _fitted(found, likely), found), hits)
+    return [group for group in groups if group]
 
 
-def _qa_scores(qa: QaModel, question: str, groups: Sequence[Sequence[Excerpt]]) -> list[float]:
-    texts = [
-        [group[0].hit.passage.context, *(readable(excerpt.evidence.quote) for excerpt in group)] for group in groups
-    ]
-    # An answer that is the title itself counts for the first statement under it.
-    return [odds for title, first, *rest in qa.odds(question, texts) for odds in (max(title, first), *rest)]
-
-
-def _reranker_scores(reranker: Reranker, question: str, found: Sequence[Excerpt]) -> list[float]:
-    return reranker.scores(
-        question, [readable(f"{excerpt.hit.passage.context}\n{excerpt.evidence.quote}") for excerpt in found]
-    )
-
-
-def _fitted(found: list[Excerpt], likely: Sequence[int]) -> list[Excerpt]:
-    """Takes the best excerpt with whatever completes it, and then others until the answer is full."""
-    # A question that nobody answered says nothing.
-    usable = [at for at in likely if not _asks(found[at]) or _stated_after(found, at)]
-    if not usable:
-        return []
-    others = (_completed(found, at)[:2] if _leads_in(found[at]) else [found[at]] for at in usable)
-    chosen: dict[tuple[str, ...], Excerpt] = {}
-    remaining = MAX_ANSWER_LENGTH
-    for run in (_completed(found, usable[0]), *others, _continuation(found, usable[0])):
-        for excerpt in run:
-            wording = conflicts_and_duplicates.wording(excerpt.evidence.quote)
-            if wording in chosen:
+def marked(query: Query, groups: Sequence[Sequence[Excerpt]]) -> list[Excerpt]:
+    """The row or the clause that the question gives the id or number of. It needs no model."""
+    for at, group in enumerate(groups):
+        for identifier in query.identifiers:
+            # A clause may run on into other passages. Rows are taken only from the best, which has the right columns.
+            near = [one for other in groups for one in other if one.hit.unit == group[0].hit.unit]
+            found = [one for one in near if identifier.marks(one.hit.passage, one.evidence)]
+            if not any(one in found for one in group):
                 continue
-            if chosen and _length(excerpt.evidence) > remaining:
+            if identifier.kind == "clause":
+                return _within(sorted(found, key=lambda one: one.evidence.start), MAX_CLAUSE_LENGTH)
+            if not at and len(found) == 1:
+                return found
+    return []
+
+
+def usable(ranked: Sequence[ScoredExcerpt]) -> list[ScoredExcerpt]:
+    """A question that nobody answered says nothing."""
+    return [one for one in ranked if not _asks(one.excerpt) or _stated_after(one.excerpt)]
+
+
+def composed(query: Query, ranked: Sequence[ScoredExcerpt]) -> list[Excerpt]:
+    """The best statement with whatever completes it, and any other that is nearly as likely."""
+    if not ranked:
+        return []
+    best, *rest = ranked
+    lead = _completed(best.excerpt)
+    if any(map(_is_step, lead)) and _HOW.search(query.text):
+        return [excerpt for excerpt in read_statements.excerpts_of(best.excerpt.hit) if _is_step(excerpt)]
+    likely = [one.excerpt for one in rest if one.score >= best.score - ALTERNATIVE_MARGIN]
+    if best.excerpt.is_row:
+        likely = [one.excerpt for one in rest if one.excerpt in likely and _fits_as_well(one, best)]
+    others = (excerpt for one in likely[:MAX_ALTERNATIVES] for excerpt in _completed(one)[:2])
+    return _steps_in_order(_within([*_newer_mail(best, ranked), *lead, *others], MAX_ANSWER_LENGTH))
+
+
+def _fits_as_well(other: ScoredExcerpt, best: ScoredExcerpt) -> bool:
+    """Rows look alike to a model, so another is quoted only if it has as many of the question's words."""
+    return "own_coverage" in best.features and other.features["own_coverage"] >= best.features["own_coverage"]
+
+
+def _newer_mail(best: ScoredExcerpt, ranked: Sequence[ScoredExcerpt]) -> list[Excerpt]:
+    """What the newest mail says to the quoted one that holds the best statement, if it answers or refuses."""
+    quote = best.excerpt.evidence
+    newer = [
+        one
+        for one in ranked
+        if quote.is_quoted_mail
+        and one.excerpt.hit.unit == best.excerpt.hit.unit
+        and one.excerpt.evidence.source != quote.source
+        and one.excerpt.evidence.start < quote.start
+        and (
+            one.features.get("span", MIN_NEWER_SPAN) >= MIN_NEWER_SPAN
+            or NEGATIONS.intersection(words(one.excerpt.evidence.quote))
+        )
+    ]
+    return [min(newer, key=lambda one: one.excerpt.hit.id).excerpt] if newer else []
+
+
+def _within(excerpts: Sequence[Excerpt], room: int) -> list[Excerpt]:
+    """Those that fit, each wording once. A quoted mail stays, because a reply means little without it."""
+    chosen: dict[tuple[str, ...], Excerpt] = {}
+    for excerpt in excerpts:
+        wording = conflicts_and_duplicates.wording(excerpt.evidence.quote)
+        if wording not in chosen and not any(other.evidence.overlaps(excerpt.evidence) for other in chosen.values()):
+            if chosen and _length(excerpt.evidence) > room and not excerpt.evidence.is_quoted_mail:
                 break
-            chosen[wording], remaining = excerpt, remaining - _length(excerpt.evidence)
-    return _as_written(list(chosen.values()), found)
+            chosen[wording], room = excerpt, room - _length(excerpt.evidence)
+    return list(chosen.values())
 
 
 def _length(evidence: Evidence) -> int:
@@ -99,30 +132,10 @@ def _length(evidence: Evidence) -> int:
     return len(evidence.quote) + MARK_LENGTH + attribution
 
 
-def _as_written(chosen: list[Excerpt], found: list[Excerpt]) -> list[Excerpt]:
-    """Puts the best excerpt first, with those that directly follow it. The rest keep their passages' order."""
-    following = found[found.index(chosen[0]) :]
-    lead = list(takewhile(lambda excerpt: excerpt in chosen and excerpt.hit is chosen[0].hit, following))
-    hits = {id(excerpt.hit): excerpt.hit for excerpt in chosen}.values()
-    return [
-        *lead,
-        *(
-            excerpt
-            for hit in hits
-            for excerpt in found
-            if excerpt.hit is hit and excerpt in chosen and excerpt not in lead
-        ),
-    ]
-
-
-def _in_order(question: str, chosen: list[Excerpt], found: list[Excerpt]) -> list[Excerpt]:
-    """Keeps numbered steps in order, and gives all of them to someone who asks how to do something."""
-    steps = [excerpt for excerpt in found if chosen and excerpt.hit is chosen[0].hit and _is_step(excerpt)]
-    taken = [excerpt for excerpt in steps if excerpt in chosen]
-    if taken and _HOW.search(question):
-        return steps
-    ordered = iter(taken)
-    return [next(ordered) if excerpt in taken else excerpt for excerpt in chosen]
+def _steps_in_order(chosen: Sequence[Excerpt]) -> list[Excerpt]:
+    steps = [excerpt for excerpt in chosen if excerpt.hit is chosen[0].hit and _is_step(excerpt)]
+    ordered = iter(sorted(steps, key=lambda excerpt: excerpt.evidence.start))
+    return [next(ordered) if excerpt in steps else excerpt for excerpt in chosen]
 
 
 def _is_step(excerpt: Excerpt) -> bool:
@@ -130,62 +143,56 @@ def _is_step(excerpt: Excerpt) -> bool:
     return any(excerpt.evidence.starts_in(passage.pieces[at]) for at in passage.steps)
 
 
-def _says_something(evidence: Evidence) -> bool:
-    return evidence.source.kind == "file" or not chat_statements.is_pleasantry(evidence.quote)
+def _completed(excerpt: Excerpt) -> list[Excerpt]:
+    """Adds its reply to a question, and its list to a sentence that introduces one."""
+    if _asks(excerpt):
+        # In chat, a reply such as "yes, that one" needs its question.
+        asked = _whole_message(excerpt) if excerpt.evidence.source.kind == "message" else []
+        return [*asked, *_whole_message(_stated_after(excerpt)[0])]
+    return [
+        *_whole_message(excerpt),
+        *(_stated_after(excerpt)[:MAX_ITEMS] if excerpt.evidence.quote.endswith(":") else []),
+    ]
 
 
-def statements(passage: Passage) -> Iterator[Evidence]:
-    """Splits a passage into quotable statements."""
-    for piece in passage.pieces:
-        for start, end in sentences.short_statements(
-            piece.quote, MAX_ANSWER_LENGTH, chat=piece.source.kind == "message"
-        ):
-            yield replace(piece, start=piece.start + start, quote=piece.quote[start:end])
+def _whole_message(excerpt: Excerpt) -> list[Excerpt]:
+    """A short message is quoted whole, with its links, since one sentence of chat seldom stands alone."""
+    quote = excerpt.evidence
+    own = [piece for piece in excerpt.hit.passage.pieces if piece.parsed_text == quote.parsed_text]
+    first, within = own[0], next(piece for piece in own if quote.starts_in(piece))
+    if quote.source.kind != "message" or len(within.quote) > MAX_MESSAGE_LENGTH:
+        return [excerpt]
+    linking = [first] if first != within and URL.search(first.quote) and len(first.quote) <= MAX_MESSAGE_LENGTH else []
+    return [replace(excerpt, evidence=piece) for piece in (within, *linking)]
 
 
-def _completed(found: list[Excerpt], index: int) -> list[Excerpt]:
-    """Replaces a question by its reply, and adds its list to a sentence that introduces one."""
-    if _asks(found[index]):
-        return _stated_after(found, index)[:1]
-    list_items = _stated_after(found, index)[:8] if _leads_in(found[index]) else []
-    return [found[index], *list_items]
-
-
-def _continuation(found: list[Excerpt], index: int) -> list[Excerpt]:
-    """What to quote next: a message's replies, or the sentence after one that has no figure and may only lead up."""
-    evidence, after = found[index].evidence, _stated_after(found, index)
-    return after[:3] if evidence.source.kind == "message" else [] if sentences.has_figure(evidence.quote) else after[:1]
-
-
-def _stated_after(found: list[Excerpt], index: int) -> list[Excerpt]:
-    return [excerpt for excerpt in found[index + 1 :] if excerpt.hit is found[index].hit and not _asks(excerpt)]
+def _stated_after(excerpt: Excerpt) -> list[Excerpt]:
+    found = read_statements.excerpts_of(excerpt.hit)
+    at = [other.evidence for other in found].index(excerpt.evidence)
+    return [other for other in found[at + 1 :] if not _asks(other)]
 
 
 def _asks(excerpt: Excerpt) -> bool:
     return sentences.is_question(excerpt.evidence.quote)
 
 
-def _leads_in(excerpt: Excerpt) -> bool:
-    return excerpt.evidence.quote.endswith(":")
-
-
 def disagreeing(quote: Evidence, hits: Sequence[Hit]) -> Iterator[Excerpt]:
     """What other items say in nearly the same words, but with another figure or a negation."""
-    for hit in hits:
-        for evidence in statements(hit.passage):
-            stated = not sentences.is_question(evidence.quote)
+    for group in eligible(hits[0].query, hits):
+        for excerpt in group:
+            is_other = excerpt.evidence.source.item != quote.source.item
             if (
-                stated
-                and evidence.source.item != quote.source.item
-                and conflicts_and_duplicates.conflict(quote.quote, evidence.quote)
+                is_other
+                and not _asks(excerpt)
+                and conflicts_and_duplicates.conflict(quote.quote, excerpt.evidence.quote)
             ):
-                yield Excerpt(evidence=evidence, hit=hit, disagrees=True)
+                yield replace(excerpt, disagrees=True)
 
 
 def _with_dispute(chosen: list[Excerpt], hits: Sequence[Hit]) -> list[Excerpt]:
-    other = next(disagreeing(chosen[0].evidence, hits), None) if chosen else None
+    other = next(disagreeing(chosen[0].evidence, hits), None)
     if other is None:
         return chosen
-    if _is_step(chosen[0]):  # a procedure stays whole
-        return [*(excerpt for excerpt in chosen if excerpt.evidence != other.evidence), other]
-    return [chosen[0], other, *(excerpt for excerpt in chosen[1:-1] if excerpt.evidence != other.evidence)]
+    rest = [excerpt for excerpt in chosen[1:] if excerpt.evidence != other.evidence]
+    # A procedure stays whole.
+    return [chosen[0], *rest, other] if _is_step(chosen[0]) else [chosen[0], other, *rest]

@@ -1,10 +1,10 @@
 """Builds a cited answer from the sources' own sentences, or declines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from answers.drafts import Draft, Piece
 from answers.extractive import excerpts
-from answers.extractive.excerpts import Excerpt
+from answers.extractive.read_statements import Excerpt
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
 from compiler.render.llm_page_body import quoted_mail_note
@@ -15,7 +15,16 @@ DISAGREES = "Another source disagrees: "
 def answer(models: SearchModels, question: str, hits: Sequence[Hit]) -> Draft:
     chosen = excerpts.choose(models, question, hits)
     disputed = [chosen[0], *others] if (others := [excerpt for excerpt in chosen if excerpt.disagrees]) else []
-    return Draft(lines=[(as_piece(excerpt, disputed=excerpt in disputed),) for excerpt in chosen])
+    pieces = [as_piece(excerpt, disputed=excerpt in disputed) for excerpt in chosen]
+    return Draft(lines=[(piece,) for piece in (*pieces, *(_definitions(chosen) if chosen else ()))])
+
+
+def _definitions(chosen: Sequence[Excerpt]) -> Iterator[Piece]:
+    """Explains why the answer calls something by another name than the question does."""
+    hit = chosen[0].hit
+    for other in hit.query.other_names_in(hit.passage.text)[:1]:
+        if not any(other.definition.evidence.overlaps(excerpt.evidence) for excerpt in chosen):
+            yield as_piece(Excerpt(evidence=other.definition.evidence, hit=hit), disputed=False)
 
 
 def as_piece(excerpt: Excerpt, *, disputed: bool) -> Piece:

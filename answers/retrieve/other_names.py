@@ -29,7 +29,7 @@ class OtherName:
 
 @dataclass(frozen=True, kw_only=True)
 class NamedSpan:
-    """`query[start:end]` has these other names. An acronym may have several meanings."""
+    """`query[start:end]` has these other names. With none, it is an ordinary word that only looks like an acronym."""
 
     start: int
     end: int
@@ -45,7 +45,8 @@ def find(db: Connection, reader: Reader, query: str, *, team: int | None) -> lis
     for start, end in sorted(spans, key=lambda span: span[0] - span[1]) if stored else ():
         if not any(start < other.end and other.start < end for other in found):
             written = query[start:end].lower() if shouted else query[start:end]
-            if names := _names(written, spans[start, end], stored):
+            names = _names(written, spans[start, end], stored)
+            if names or (not shouted and any(known.name == written.upper() for *_, known in stored)):
                 found.append(NamedSpan(start=start, end=end, names=names))
     return sorted(found, key=lambda span: span.start)
 

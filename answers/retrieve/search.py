@@ -1,95 +1,205 @@
-"""Finds passages by keyword and by meaning, and reranks the best."""
+"""Searches the passages that a reader can read: scores the candidates, and reranks the best."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import accumulate, islice
-from statistics import fmean
+from itertools import islice
 
+from answers.retrieve import candidates, other_names, scoring, shorten_passages
+from answers.retrieve.candidates import DEFAULT_SIMILARITY, Candidate
+from answers.retrieve.query import Query
 from answers.retrieve.rankers import EmbeddedQuery, SearchModels
+from compiler.index import condense
 from schema.derived import Evidence, Passage
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.database import Store
 from store.search.filters import NO_FILTER, SearchFilter
 from store.search.ranking import PassageRanker, StoredPassage
-from text import multilingual_terms
-from text.word_lists import FUNCTION_WORDS, NEGATIONS
-from text.words import WORD, readable, terms
 
-DEPTH, RESULT_LENGTH = 40, 1500
-# Limits on what the reranker reads, since it takes most of a search's time.
-MAX_RERANKED, MAX_RERANKED_CHARACTERS = 24, 11_000
-# In choosing candidates, a full keyword match adds this much to the cosine.
-KEYWORD_WEIGHT = 0.3
-# Logits per unit of cosine. The reranker misses paraphrases that the embedder sees.
-SIMILARITY_WEIGHT = 15
-# The cosine of a candidate that is moderately near, and of one that is not embedded yet.
-DEFAULT_SIMILARITY = 0.4
-_FILLER = re.compile(r"[,;](?!\d)|[()\[\]\"“”*]|['’](?:s|ll|re|ve|d|m)\b")
-# All-capital forms are left out, so that "IT" and "US" stay.
-_STOP_WORDS = {form for word in FUNCTION_WORDS - NEGATIONS for form in (word, word.capitalize())} - {"May", "Will"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScoredPassage:
-    id: int
-    similarity: float
-    match: float
+# Passages that are loaded and scored for the query itself, and for each id or other name in it.
+LOADED, LOADED_BESIDES, RESULT_LENGTH = 32, 12, 1500
+# The reranker takes most of a search's time. These limit the characters that it reads in all, of each of the first
+# few passages, and of each later one.
+RERANKED_CHARACTERS, READ_WHOLE, WHOLE_SIZE, LATER_SIZE = 7000, 4, 900, 450
+# A passage that scores this far below the best before reranking would not overtake it.
+MIN_RERANKED, RERANK_MARGIN = 6, 12.0
+# With no passage above any of these, the query is about nothing in the sources.
+MIN_SIMILARITY, MIN_COVERAGE, MIN_LOGIT = 0.3, 0.4, -8.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
+    id: int
     passage: Passage
     unit: int
     team: int
-    replies: Sequence[Evidence]  # in chat, the messages that follow
-    score: float = float("-inf")  # set if it was reranked
+    query: Query
+    features: Mapping[str, float]
+    score: float
+    logit: float | None = None  # the reranker's, if it read the passage
+    is_about_another: bool = False  # the query names another document in place of this one
+    # The text around it, in a list of results.
+    before: Sequence[Passage] = ()
+    after: Sequence[Passage] = ()
 
 
 def search(
     store: Store,
     models: SearchModels,
     reader: Reader,
-    query: EmbeddedQuery,
+    embedded: EmbeddedQuery,
     *,
     team: int | None,
     limit: int,
     filters: SearchFilter = NO_FILTER,
+    extended: bool = False,
 ) -> list[Hit]:
-    """The best passages that the reader can read, best first."""
-    # Release the connection before reranking, which takes far longer.
+    """The best passages that the reader can read, best first. With `extended`, short ones get the text around them."""
+    # No connection is held while reranking, which takes far longer.
+    with store.reading() as db:
+        hits = scored(PassageRanker(db=db, reader=reader, team=team, filters=filters), models, embedded, limit)
+    hits = reranked(models, embedded, hits)[: 2 * limit]
+    if not any(map(_is_related, hits)):
+        return []
     with store.reading() as db:
         ranker = PassageRanker(db=db, reader=reader, team=team, filters=filters)
-        best = candidates(ranker, query, max(DEPTH, 2 * limit))
-        ids = [candidate.id for candidate in best[: 2 * max(MAX_RERANKED, limit)]]
-        found = {stored.id: stored for stored in ranker.passages(ids)}
-    distinct: dict[tuple[str, ...], Hit] = {}
-    for candidate in best[: len(ids)]:
-        hit = _hit(found[candidate.id], reader.as_of)
-        # Copies of one text must not crowd out the rest.
-        if hit.passage.pieces:
-            scored = replace(hit, score=SIMILARITY_WEIGHT * candidate.similarity)
-            distinct.setdefault((hit.passage.context, *(piece.quote for piece in hit.passage.pieces)), scored)
-    return list(islice(_with_replies(_reranked(models, query, list(distinct.values()))), limit))
+        hits = _newest_mail_first(ranker, hits)
+        wanted = [hit.id for hit in hits if extended or _is_chat(hit.passage)]
+        near = {
+            at: {one.id: _as_of(one, reader.as_of) for one in stored if extended or one.id > at}
+            for at, stored in ranker.neighbours(wanted).items()
+        }
+    return list(islice(_extended(hits, near), limit))
 
 
-def _reranked(models: SearchModels, query: EmbeddedQuery, hits: Sequence[Hit]) -> list[Hit]:
-    texts = [readable(hit.passage.text) for hit in hits[:MAX_RERANKED]]
-    if models.has_default_reranker:
-        texts = [*map(_without_stop_words, texts)]
-    count = sum(length <= MAX_RERANKED_CHARACTERS for length in accumulate(map(len, texts)))
-    best, rest = hits[:count], [replace(hit, score=float("-inf")) for hit in hits[count:]]
-    logits = models.rerank(query, texts[:count], [hit.unit for hit in best])
-    scored = [replace(hit, score=hit.score + logit) for hit, logit in zip(best, logits, strict=True)]
-    return [*sorted(scored, key=lambda hit: -hit.score), *rest]
+def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery, limit: int) -> list[Hit]:
+    """The candidates, in the order of their scores before reranking."""
+    query = Query(text=embedded.text, spans=other_names.find(ranker.db, ranker.reader, embedded.text, team=ranker.team))
+    most = max(LOADED, 2 * limit)
+    found = candidates.find(ranker, embedded, max(candidates.DEPTH, most))[:most]
+    exact = [
+        candidate
+        for identifier in query.identifiers
+        if identifier.is_strict
+        for candidate in candidates.having(ranker, embedded, identifier.terms, candidates.DEPTH)[:LOADED_BESIDES]
+    ]
+    renamed: list[Candidate] = []
+    if (reworded := query.reworded()) != query.text:
+        renamed = candidates.find(ranker, models.query(reworded, reworded, remotely=False))[:LOADED_BESIDES]
+    stored = {one.id: one for one in ranker.passages({candidate.id for candidate in (*found, *exact, *renamed)})}
+    passages = {at: passage for at, one in stored.items() if (passage := _as_of(one, ranker.reader.as_of)).pieces}
+    renamed = [one for one in renamed if one.id in passages and query.other_names_in(passages[one.id].text)]
+    exact = [one for one in exact if one.id in passages and scoring.exactness(query, passages[one.id]) > 0]
+    # Copies of one text must not crowd out the rest.
+    distinct: dict[tuple[str, ...], Candidate] = {}
+    for candidate in sorted((*found, *exact, *renamed), key=lambda one: (-one.similarity, -one.match, one.id)):
+        if passage := passages.get(candidate.id):
+            distinct.setdefault((passage.context, *(piece.quote for piece in passage.pieces)), candidate)
+    kept = [passages[candidate.id] for candidate in distinct.values()]
+    query = query.with_acronyms_of(passage.text for passage in kept)
+    terms = [scoring.passage_terms(query, passage) for passage in kept]
+    others = scoring.of_other_documents(query, kept, terms)
+    hits = []
+    for candidate, passage, own, is_other in zip(distinct.values(), kept, terms, others, strict=True):
+        features = scoring.features(query, passage, own, candidate.similarity)
+        rules = scoring.exactness(query, passage) + scoring.MISMATCH * is_other
+        hits.append(
+            Hit(
+                id=candidate.id,
+                passage=passage,
+                unit=stored[candidate.id].unit,
+                team=stored[candidate.id].team,
+                query=query,
+                features=features,
+                score=scoring.weighted(features, scoring.WEIGHTS) + rules,
+                is_about_another=is_other,
+            )
+        )
+    return sorted(hits, key=lambda hit: -hit.score)
 
 
-def _without_stop_words(text: str) -> str:
-    """Drops stop words. The text then ranks as well, in two thirds of the time."""
-    return " ".join(WORD.sub(lambda word: "" if word[0] in _STOP_WORDS else word[0], _FILLER.sub(" ", text)).split())
+def reranked(models: SearchModels, embedded: EmbeddedQuery, hits: Sequence[Hit]) -> list[Hit]:
+    close = (hit for at, hit in enumerate(hits) if at < MIN_RERANKED or hit.score >= hits[0].score - RERANK_MARGIN)
+    texts, room = [], RERANKED_CHARACTERS
+    for at, hit in enumerate(close):
+        text = shorten_passages.for_reranker(hit.query, hit.passage, WHOLE_SIZE if at < READ_WHOLE else LATER_SIZE)
+        room -= len(text) + len(embedded.text)
+        if room < 0 and at >= MIN_RERANKED:
+            break
+        # Another reranker may need every word, and an endpoint must not learn what other sources call things.
+        texts.append(text if models.has_default_reranker else condense.text(hit.passage))
+    best = hits[: len(texts)]
+    logits = models.rerank(embedded, texts, [hit.unit for hit in best])
+    read = [replace(hit, score=hit.score + logit, logit=logit) for hit, logit in zip(best, logits, strict=True)]
+    unread = (replace(hit, score=float("-inf")) for hit in hits[len(texts) :])
+    return [*sorted(read, key=lambda hit: -hit.score), *unread]
+
+
+def _is_related(hit: Hit) -> bool:
+    is_near = hit.features["similarity"] >= MIN_SIMILARITY and hit.query.has_words
+    return is_near or hit.features["coverage"] >= MIN_COVERAGE or (hit.logit is not None and hit.logit >= MIN_LOGIT)
+
+
+def _newest_mail_first(ranker: PassageRanker, hits: Sequence[Hit]) -> list[Hit]:
+    """Puts a mail's own words before the older mail that it quotes, which they may overrule."""
+    quoted = {hit.unit for hit in hits if hit.passage.pieces[0].is_quoted_mail}
+    openings = {stored.unit: stored for stored in ranker.openings(quoted) if stored.passage.pieces}
+    ordered: dict[int, Hit] = {}
+    for hit in hits:
+        if hit.passage.pieces[0].is_quoted_mail and (opening := openings.get(hit.unit)):
+            ordered.setdefault(opening.id, replace(hit, id=opening.id, passage=opening.passage))
+        ordered.setdefault(hit.id, hit)
+    return list(ordered.values())
+
+
+def _extended(hits: Sequence[Hit], neighbours: Mapping[int, Mapping[int, Passage]]) -> Iterator[Hit]:
+    """Gives each hit the text around it that fits, because the words that match often only lead up to the answer."""
+    shown: set[Evidence] = set()
+    for hit in hits:
+        if shown.issuperset(hit.passage.pieces):
+            continue
+        near = neighbours.get(hit.id, {})
+        before, after = [near[at] for at in near if at < hit.id], [near[at] for at in near if at > hit.id]
+        passage = _with_replies(hit.passage, after[:1]) if _is_chat(hit.passage) else hit.passage
+        later = [] if _is_chat(passage) else _fitting([passage], after, shown)
+        earlier = _fitting([passage, *later], before, shown)
+        shown.update(piece for one in (*earlier, passage, *later) for piece in one.pieces)
+        yield replace(hit, passage=passage, before=earlier, after=later)
+
+
+def _with_replies(passage: Passage, after: Sequence[Passage]) -> Passage:
+    for piece in (piece for later in after for piece in later.pieces):
+        longer = passage if piece in passage.pieces else replace(passage, pieces=(*passage.pieces, piece))
+        if len(longer.text) > RESULT_LENGTH:
+            break
+        passage = longer
+    return passage
+
+
+def _fitting(taken: Sequence[Passage], offered: Sequence[Passage], shown: set[Evidence]) -> list[Passage]:
+    """A result from a file has one source and one page, so it stops where either changes."""
+    first, room, kept = taken[0].pieces[0], RESULT_LENGTH - sum(len(one.text) + 1 for one in taken), []
+    for passage in offered:
+        room -= len(passage.text) + 1
+        if room < 0 or not passage.pieces or (last := passage.pieces[-1]) in shown:
+            break
+        if not _is_chat(passage) and (last.source, last.page) != (first.source, first.page):
+            break
+        kept.append(passage)
+    return kept
+
+
+def _is_chat(passage: Passage) -> bool:
+    return passage.pieces[0].source.kind == "message"
+
+
+def _as_of(stored: StoredPassage, day: date | None) -> Passage:
+    """Without the messages that were written after that day."""
+    pieces = stored.passage.pieces
+    said = tuple(p for p in pieces if not day or p.source.kind == "file" or (p.source.dated or day) <= day)
+    return replace(stored.passage, pieces=said)
 
 
 def passages_containing(
@@ -105,70 +215,11 @@ def nearest_passages(
 ) -> list[Passage]:
     """Loads the `limit` of these passages that are nearest to the query, grouped by document or thread."""
     ranker = PassageRanker(db=db, reader=reader, team=team)
-    similarities = _similarities(ranker, query, ids)
+    similarities = candidates.similarities(ranker, query, ids)
     nearest = sorted(ids, key=lambda passage: (-similarities.get(passage, DEFAULT_SIMILARITY), passage))[:limit]
     found = ranker.passages(nearest)
     best: dict[int, float] = defaultdict(float)
     for stored in found:
         best[stored.unit] = max(best[stored.unit], similarities.get(stored.id, DEFAULT_SIMILARITY))
     found.sort(key=lambda stored: (-best[stored.unit], stored.unit, stored.id))
-    return [passage for stored in found if (passage := _hit(stored, reader.as_of).passage).pieces]
-
-
-def candidates(ranker: PassageRanker, query: EmbeddedQuery, depth: int = DEPTH) -> list[ScoredPassage]:
-    """Combines keyword and vector search, best first.
-
-    It adds scores and not ranks, so that a weak keyword match counts for little.
-    """
-    words = ranker.weigh(terms(query.text), multilingual_terms.variants(query.text))
-    ids = set(ranker.by_keywords(words, depth))
-    # One list for each embedder, whose vectors cannot be compared with another's.
-    ids.update(*(ranker.by_vector(model, vector, depth) for model, vector in query.vectors.items()))
-    similarities, matches = _similarities(ranker, query, ids), ranker.matches(words, ids)
-    found = [
-        ScoredPassage(id=at, similarity=similarities.get(at, DEFAULT_SIMILARITY), match=matches.get(at, 0))
-        for at in sorted(ids)
-    ]
-    return sorted(found, key=lambda candidate: -(candidate.similarity + KEYWORD_WEIGHT * candidate.match))
-
-
-def _similarities(ranker: PassageRanker, query: EmbeddedQuery, ids: Collection[int]) -> dict[int, float]:
-    """Each passage's cosine with the query.
-
-    The constants here suit the local embedder, so a remote embedder's cosines are shifted to the same mean.
-    """
-    found: dict[int, float] = {}
-    for model, vector in query.vectors.items():
-        cosines = ranker.similarities(model, vector, ids)
-        shift = DEFAULT_SIMILARITY - fmean(cosines.values()) if cosines and vector is not query.local else 0
-        found = {passage: similarity + shift for passage, similarity in cosines.items()} | found
-    return found
-
-
-def _hit(stored: StoredPassage, as_of: date | None) -> Hit:
-    def said(pieces: Iterable[Evidence]) -> tuple[Evidence, ...]:
-        return tuple(p for p in pieces if not as_of or p.source.kind == "file" or (p.source.dated or as_of) <= as_of)
-
-    passage = stored.passage
-    return Hit(
-        passage=replace(passage, pieces=said(passage.pieces)),
-        unit=stored.unit,
-        team=stored.team,
-        replies=said(piece for piece in stored.following if piece not in passage.pieces),
-    )
-
-
-def _with_replies(hits: Sequence[Hit]) -> Iterator[Hit]:
-    """Extends each chat hit with the replies that fit, because the matching message is often just the question."""
-    shown: set[Evidence] = set()
-    for hit in hits:
-        passage = hit.passage
-        if shown.issuperset(passage.pieces):
-            continue
-        for piece in hit.replies:
-            longer = replace(passage, pieces=(*passage.pieces, piece))
-            if len(longer.text) > RESULT_LENGTH:
-                break
-            passage = longer
-        shown.update(passage.pieces)
-        yield replace(hit, passage=passage)
+    return [passage for stored in found if (passage := _as_of(stored, reader.as_of)).pieces]

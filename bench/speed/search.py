@@ -18,7 +18,7 @@ from itertools import islice
 import numpy as np
 from wordfreq import get_frequency_dict
 
-from answers.retrieve import search
+from answers.retrieve import candidates
 from answers.retrieve.rankers import EmbeddedQuery
 from bench.support.generated_slack import Zipf
 from bench.support.homes import temporary_home
@@ -122,14 +122,14 @@ def trials(store: Store, corpus: Corpus, share: int) -> Iterator[Trial]:
     for query in asked:
         began = time.perf_counter()
         with store.reading() as db:
-            search.candidates(PassageRanker(db=db, reader=reader, team=None), query)
+            candidates.find(PassageRanker(db=db, reader=reader, team=None), query)
         times.append((time.perf_counter() - began) * 1000)
     among, readable = own.tolist(), corpus.vectors[own]
     for query, milliseconds in zip(asked, times, strict=True):
         with store.reading() as db:
             finder = PassageRanker(db=db, reader=reader, team=None)
-            near, words = finder.by_vector(MODEL, query.local, search.DEPTH), finder.weigh(terms(query.text))
-            matching = finder.by_keywords(words, search.DEPTH)
+            near, words = finder.by_vector(MODEL, query.local, candidates.DEPTH), finder.weigh(terms(query.text))
+            matching = finder.by_keywords(words, candidates.DEPTH)
             best = column(db, "ranking.keywords_among", among=among, weights=words.weights, limit=TOP)
         if not np.isin([*near, *matching], own).all():
             sys.exit("A reader was given a passage that they cannot read.")

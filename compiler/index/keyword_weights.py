@@ -1,6 +1,7 @@
 """Computes a passage's BM25 weights, and the text that is embedded for it."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from compiler.index import condense
 from schema.derived import Passage
@@ -19,9 +20,10 @@ def entry(passage: Passage) -> IndexEntry:
     # These count once, and do not make the passage longer.
     clauses = (term for _, number in passage.clauses for term in codes.clause_terms(number))
     counts |= Counter({*terms(" ".join(passage.questions)), *codes.terms(text), *clauses})
-    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * len(own) / USUAL_LENGTH)
-    return IndexEntry(
-        weights={term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()},
-        probe=condense.text(passage),
-        questions=passage.questions,
-    )
+    return IndexEntry(weights=saturated(counts, len(own)), probe=condense.text(passage), questions=passage.questions)
+
+
+def saturated(counts: Mapping[str, int], length: int) -> dict[str, float]:
+    """BM25's weight for each term of a text with `length` terms."""
+    damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / USUAL_LENGTH)
+    return {term: count * (SATURATION + 1) / (count + damping) for term, count in counts.items()}

@@ -12,7 +12,7 @@ from typing import Any
 
 from pgvector import HalfVector, SparseVector
 
-from schema.derived import Evidence, Passage
+from schema.derived import Passage
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import column, rows, run, texts, value
@@ -39,7 +39,6 @@ class StoredPassage:
     unit: int
     team: int
     passage: Passage
-    following: list[Evidence]  # in chat, the pieces of the next passage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,13 +102,14 @@ class PassageRanker:
 
     def passages(self, ids: Collection[int]) -> list[StoredPassage]:
         """Loads those of these passages that the reader can read, in no particular order."""
+        if not ids:
+            return []
         found = [
             StoredPassage(
                 id=row["id"],
                 unit=row["unit_id"],
                 team=row["team_id"],
                 passage=PASSAGE.validate_json(row["record"]),
-                following=[piece for record in row["following"] for piece in PASSAGE.validate_json(record).pieces],
             )
             for row in rows(self.db, "ranking.passages", ids=[*ids], **self._scope)
         ]
@@ -118,6 +118,16 @@ class PassageRanker:
         # A passage of chat has several messages, and only some may pass.
         passing = passing_texts(self.db, self.reader, self.team, self.filters, {stored.unit for stored in found})
         return [_narrowed(stored, passing) for stored in found]
+
+    def neighbours(self, ids: Collection[int]) -> dict[int, list[StoredPassage]]:
+        """For each of these passages, the one before it and the two after it in its document or thread, in order."""
+        near = {row["id"]: row["near"] for row in rows(self.db, "ranking.neighbours", ids=[*ids])} if ids else {}
+        found = {stored.id: stored for stored in self.passages({at for own in near.values() for at in own})}
+        return {passage: [found[at] for at in own if at in found] for passage, own in near.items()}
+
+    def openings(self, units: Collection[int]) -> list[StoredPassage]:
+        """The first passage of each of these documents."""
+        return self.passages(column(self.db, "ranking.openings", units=[*units])) if units else []
 
     def similarities(self, model: str, vector: Sequence[float], among: Collection[int]) -> dict[int, float]:
         compared = rows(self.db, "ranking.similarities", among=[*among], model=model, vector=HalfVector(list(vector)))
@@ -151,10 +161,9 @@ class PassageRanker:
 
 def _narrowed(stored: StoredPassage, parsed_texts: Collection[int]) -> StoredPassage:
     pieces = tuple(piece for piece in stored.passage.pieces if piece.parsed_text in parsed_texts)
-    following = [piece for piece in stored.following if piece.parsed_text in parsed_texts]
     # Steps are positions among the pieces.
     steps = stored.passage.steps if pieces == stored.passage.pieces else ()
-    return replace(stored, passage=replace(stored.passage, pieces=pieces, steps=steps), following=following)
+    return replace(stored, passage=replace(stored.passage, pieces=pieces, steps=steps))
 
 
 def _selective_groups(counts: Mapping[int, int], total: int) -> list[Sequence[int]]:

@@ -84,12 +84,15 @@ UNION
 SELECT id FROM passages WHERE unit_id IN (SELECT unit_id FROM matching WHERE kind = 'message')
 
 -- passages --
--- In chat, each with the one after it.
-SELECT p.id, p.unit_id, u.team_id, p.record::text,
-    ARRAY(
-        SELECT record::text FROM passages
-        WHERE p.record->'pieces'->0->'source'->>'kind' = 'message' AND unit_id = p.unit_id AND id > p.id
-        ORDER BY id LIMIT 1
-    ) AS following
+SELECT p.id, p.unit_id, u.team_id, p.record::text
 FROM passages p JOIN ({access.readable}) u ON u.id = p.unit_id
 WHERE p.id = ANY(%(ids)s::bigint[])
+
+-- neighbours --
+SELECT p.id,
+    ARRAY(SELECT id FROM passages WHERE unit_id = p.unit_id AND id < p.id ORDER BY id DESC LIMIT 1)
+    || ARRAY(SELECT id FROM passages WHERE unit_id = p.unit_id AND id > p.id ORDER BY id LIMIT 2) AS near
+FROM passages p WHERE p.id = ANY(%(ids)s::bigint[])
+
+-- openings --
+SELECT (SELECT min(id) FROM passages WHERE unit_id = unit) FROM unnest(%(units)s::bigint[]) AS unit

@@ -1,0 +1,171 @@
+"""Has a model read the best passages, and scores each of their statements as an answer."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import log
+
+from answers.retrieve import scoring, shorten_passages
+from answers.retrieve.query import Query
+from answers.retrieve.rankers import SearchModels
+from answers.retrieve.search import Hit
+from inference.span_reader import QaModel, Span
+from schema.derived import Evidence
+from text import chat_statements, sentences
+from text.words import readable, terms
+
+# The characters that are read of the best passage, and of each next one that scores within the margin.
+READ_SIZES, PASSAGE_MARGIN = (900, 600, 450, 350), 9.0
+# `python -m bench.quality.fit_weights` fits both, and `_features` says what each is. The first chooses among the
+# statements. The second gives the log odds that the answer which opens with the chosen one is right.
+CHOICE = {
+    "span": 0.34,
+    "passage": 0.15,
+    "own_label": 5.0,
+    "lacks_figure": -1.6,
+    "row_span": -0.16,
+    "is_row": -3.1,
+    "row_coverage": 5.0,
+    "asked_before": 1.7,
+    "similarity": 4.8,
+    "no_answer": 0.15,
+    "echo": -1.0,
+    "rarest_missing": -0.63,
+}
+CONFIDENCE = {
+    "span": 0.19,
+    "passage": 0.012,
+    "missing_subject": -2.0,
+    "echo": -1.1,
+    "in_heading": -1.5,
+    "keywords": 2.4,
+    "question_length": 1.1,
+    "is_open": -1.3,
+    "no_answer": 0.11,
+    "row_coverage": 1.7,
+    "own_coverage": -2.8,
+    "statement": 0.12,
+    "row_span": -0.079,
+    "constant": -4.0,
+}
+# Without the question-answering model, either the best statement's score must reach the first, or its passage's
+# the second. Shared words do not count, since the question may be in another language.
+MIN_STATEMENT, MIN_PASSAGE, SIMILARITY_WEIGHT = 6.0, 9.0, 15
+_OPEN = re.compile(r"(?i)\b(who|whom|whose|what|which|when|where|why|how)\b")
+_QUANTITY = re.compile(r"(?i)\bhow (?!do|does|did|can|could|should|to|is|are|was|will|would)\w+|\bwhen\b")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt:
+    evidence: Evidence
+    hit: Hit
+    disagrees: bool = False
+
+    @property
+    def is_row(self) -> bool:
+        return self.evidence.start in self.hit.passage.rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoredExcerpt:
+    excerpt: Excerpt
+    score: float  # a log probability, up to a constant
+    features: Mapping[str, float]
+
+
+def excerpts_of(hit: Hit) -> list[Excerpt]:
+    found = shorten_passages.statements(hit.passage)
+    said = (one for one in found if one.source.kind == "file" or not chat_statements.is_pleasantry(one.quote))
+    return [Excerpt(evidence=evidence, hit=hit) for evidence in said]
+
+
+def scored(models: SearchModels, query: Query, groups: Sequence[Sequence[Excerpt]]) -> list[ScoredExcerpt]:
+    """Scores those of each passage's excerpts that there is time to read, best first."""
+    close = [group for group in groups if group[0].hit.score >= groups[0][0].hit.score - PASSAGE_MARGIN]
+    read = []
+    for group, size in zip(close, READ_SIZES, strict=False):
+        kept = shorten_passages.best_statements(query, group[0].hit.passage, [one.evidence for one in group], size)
+        read.append([excerpt for excerpt in group if excerpt.evidence in kept])
+    qa = models.load_qa()
+    found = _by_qa(qa, query, read) if qa else _by_reranker(models, query, [one for group in read for one in group])
+    return sorted(found, key=lambda one: -one.score)
+
+
+def _by_reranker(models: SearchModels, query: Query, found: Sequence[Excerpt]) -> Iterator[ScoredExcerpt]:
+    logits = models.reranker.scores(query.text, [_alone(query, excerpt) for excerpt in found])
+    for excerpt, logit in zip(found, logits, strict=True):
+        yield ScoredExcerpt(excerpt=excerpt, score=(logit + excerpt.hit.score) / 2, features={"statement": logit})
+
+
+def _by_qa(qa: QaModel, query: Query, groups: Sequence[Sequence[Excerpt]]) -> Iterator[ScoredExcerpt]:
+    texts = [[_adapted(query, group[0], group[0].hit.passage.context), *_lines(query, group)] for group in groups]
+    for group, (heading, *spans) in zip(groups, qa.spans(query.text, texts), strict=True):
+        hit = group[0].hit
+        known = scoring.passage_terms(query, hit.passage)
+        # For a follow-up, the passage was found with the earlier question's words too.
+        shared = scoring.features(query, hit.passage, known, hit.features["similarity"]) | {"passage": hit.score}
+        for at, (excerpt, span) in enumerate(zip(group, spans, strict=True)):
+            # An answer that is the heading itself counts for the first statement under it.
+            in_heading = not at and heading.logit > span.logit
+            own = _features(query, excerpt, heading if in_heading else span, known, group[at - 1] if at else None)
+            features = {**shared, **own, "in_heading": in_heading}
+            yield ScoredExcerpt(excerpt=excerpt, score=scoring.weighted(features, CHOICE), features=features)
+
+
+def _lines(query: Query, group: Sequence[Excerpt]) -> Iterator[str]:
+    speaker = None
+    for excerpt in group:
+        source, text = excerpt.evidence.source, _adapted(query, excerpt, excerpt.evidence.quote)
+        author = source.author if source.kind == "message" else None
+        yield f"{author}: {text}" if author and author != speaker else text
+        speaker = author
+
+
+def _adapted(query: Query, excerpt: Excerpt, text: str) -> str:
+    return readable(query.adapted(text, excerpt.hit.passage.text))
+
+
+def _features(
+    query: Query, excerpt: Excerpt, span: Span, known: scoring.PassageTerms, before: Excerpt | None
+) -> dict[str, float]:
+    quote = _adapted(query, excerpt, excerpt.evidence.quote)
+    coverage = query.coverage(known.context.union(known.document, terms(quote)))
+    asked = before.evidence.quote if before and sentences.is_question(before.evidence.quote) else ""
+    return {
+        "span": span.logit,  # for the likeliest answer that begins in the statement
+        "no_answer": span.no_answer,
+        "echo": query.share_of(set(terms(span.text))),  # that answer only repeats the question
+        "lacks_figure": bool(_QUANTITY.search(query.text)) and not sentences.has_figure(span.text),
+        "own_coverage": coverage,
+        "rarest_missing": max((weight for term, weight in query.weights.items() if term not in known.all), default=0),
+        "asked_before": query.coverage(terms(asked)),
+        # The model reads a row badly, so there the words count for more.
+        "is_row": excerpt.is_row,
+        "row_span": excerpt.is_row * span.logit,
+        "row_coverage": excerpt.is_row * coverage,
+        "own_label": excerpt.is_row * query.share_of(scoring.label(quote)),
+    }
+
+
+def verified(models: SearchModels, query: Query, best: ScoredExcerpt) -> dict[str, float]:
+    """The chosen statement's features, with the reranker's score of it alone and the kind of question."""
+    return {
+        **best.features,
+        "statement": models.reranker.scores(query.text, [_alone(query, best.excerpt)])[0],
+        "is_open": bool(_OPEN.search(query.text)),  # the model cannot judge a yes-or-no question or a bare topic
+        "question_length": log(min(len(query.text.split()), 20) or 1),
+        "constant": 1,
+    }
+
+
+def confidence(models: SearchModels, query: Query, best: ScoredExcerpt) -> float:
+    """The log odds that an answer which opens with this statement is right."""
+    if "no_answer" in best.features:
+        return scoring.weighted(verified(models, query, best), CONFIDENCE)
+    hit = best.excerpt.hit
+    passage = (hit.logit or 0) + SIMILARITY_WEIGHT * hit.features["similarity"]
+    return max(best.features["statement"] + passage - MIN_STATEMENT, passage - MIN_PASSAGE)
+
+
+def _alone(query: Query, excerpt: Excerpt) -> str:
+    return "\n".join([_adapted(query, excerpt, excerpt.hit.passage.context), *_lines(query, [excerpt])])
