@@ -13,7 +13,7 @@ from store.search.definitions import StoredDefinition
 from text import acronyms
 from text.key_phrases import EVERYDAY
 from text.word_lists import ARTICLES
-from text.words import commonness, key_of
+from text.words import commonness, key_of, terms
 
 MAX_QUERY_WORDS = 60
 _WORD = re.compile(r"(?:[^\W\d_]\.){2,}|(?!(?<=['’])s\b)[^\W_]+(?:&[^\W_]+)*")
@@ -46,7 +46,7 @@ def find(db: Connection, reader: Reader, query: str, *, team: int | None) -> lis
         if not any(start < other.end and other.start < end for other in found):
             written = query[start:end].lower() if shouted else query[start:end]
             names = _names(written, spans[start, end], stored)
-            if names or (not shouted and any(known.name == written.upper() for *_, known in stored)):
+            if names or (not shouted and terms(written) and any(known.name == written.upper() for *_, known in stored)):
                 found.append(NamedSpan(start=start, end=end, names=names))
     return sorted(found, key=lambda span: span.start)
 
