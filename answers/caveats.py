@@ -8,7 +8,7 @@ from answers.drafts import Draft, Piece
 from answers.extractive import quoted_answer
 from answers.wiki_view import WikiView
 from compiler.link.relations import Relations
-from compiler.render.llm_page_body import attribution
+from compiler.render.attribution import attribution
 from compiler.verify.dates import stated_dates
 from schema.api.responses import Notice
 from schema.derived import Claim, Evidence, Reference

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from compiler.chunk import passages
+from compiler.chunk import document_parts, passages
 from compiler.extract import corrections, definitions, from_chat, from_document, title_and_type
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews, claim_identity
@@ -18,7 +19,7 @@ from schema.parsed_texts import ParsedText, Unit
 from store.db import Connection, DatabaseUnavailableError
 from store.raw import parsed
 from store.raw.parsed import CurrentItem, StoredText
-from store.wiki import extractions
+from store.wiki import documents, extractions
 
 
 class PreparedUnit(NamedTuple):
@@ -112,7 +113,8 @@ def rows_of(
     stated, labels = unit.parsed_texts[0].source.dated, list(claim_identity.labels(unit, extraction))
     marked = marks.read(unit)
     stated = stated or (marked.effective.first if marked and marked.effective else None)
-    return extractions.rows_of(digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors)
+    made = extractions.rows_of(digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors)
+    return replace(made, document_parts=documents.part_rows(document_parts.split(unit)))
 
 
 def passage_rows(unit: Unit, cut: Iterable[Passage]) -> extractions.PassageRows:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from compiler import batches
-from compiler.chunk import passages, questions
+from compiler.chunk import document_parts, passages, questions
 from compiler.extract import definitions
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews
@@ -16,7 +16,7 @@ from schema.versions import VersionMarks
 from store.db import Connection, DatabaseUnavailableError, session
 from store.db.database import changing_items
 from store.search import keyword_index
-from store.wiki import extractions, pending_work, version_marks
+from store.wiki import documents, extractions, pending_work, version_marks
 from store.wiki.extractions import PassageRows
 
 BATCH_SIZE = 50
@@ -29,11 +29,13 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
     for start in progress.track(range(0, len(outdated), BATCH_SIZE), "Indexing again"):
         made: dict[int, PassageRows] = {}
         marked: dict[int, VersionMarks] = {}
+        parts: dict[int, documents.PartRows] = {}
         units = outdated[start : start + BATCH_SIZE]
         for unit in units:
             try:
                 loaded = batches.load(db, pending_work.stored_members(db, unit))
                 made[unit] = _reindexed(db, unit, loaded) if settings.embedder else _cut(db, unit, loaded)
+                parts[unit] = documents.part_rows(document_parts.split(loaded))
                 marked |= {unit: found} if (found := marks.read(loaded)) else {}
             except DatabaseUnavailableError:
                 raise
@@ -44,6 +46,7 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
             present = extractions.set_passage_version(db, units, passages.VERSION)
             replaced = {unit: made[unit] for unit in present if unit in made}
             extractions.replace_passages(db, replaced)
+            documents.replace_parts(db, {unit: parts[unit] for unit in present if unit in parts})
             version_marks.add_missing(db, {unit: marked[unit] for unit in present if unit in marked})
             for unit in extractions.needing_review(db, list(replaced)):
                 apply_reviews.apply_to_unit(db, unit)

@@ -1,7 +1,7 @@
 """Renders and stores again the pages that a change can affect, and no others."""
 
 from dataclasses import dataclass, field, replace
-from itertools import permutations
+from itertools import islice, permutations
 
 from compiler.git import repository
 from compiler.index import page_entries
@@ -20,7 +20,7 @@ from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.acl import access
 from store.db import Connection, DatabaseError
-from store.git import stored_pages
+from store.git import page_parts, stored_pages
 from store.git.stored_pages import NewPage, PageFile, PageName
 from store.sources.sources import Team
 from store.wiki import version_marks
@@ -149,12 +149,8 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         type=meta.type,
         summary=summary.one_line(page),
         keys=meta.keys,
-        consulted={
-            *page.targets,
-            *(linked.key for linked in page.linked_in_parts()),
-            *map(unit_key, page.units | meta.named_from),
-        },
-        by_model=page.outline is not None,
+        consulted=_consulted(page),
+        by_model=bool(meta.entities) or meta.type == "overview",
         prose_size=sum(map(write_prose.size, unwritten or draft.blocks)),
         style=styles.pop() if len(styles) == 1 and not unwritten else None,
         revisions=revisions,
@@ -165,8 +161,17 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         ],
     )
     stored_pages.add(catalog.view.db, team.id, new)
+    for part in islice(assemble_page.with_parts(catalog, page), 1, None):
+        rendered = render(catalog, part)
+        file = _file(part.slug, rendered.markdown)
+        page_parts.add(catalog.view.db, team.id, new, file, _consulted(part), tracer.of_page(part, rendered))
     page_entries.add_stored(catalog.view.db, team.id, meta, new.summary)
     return list(dict.fromkeys([*used, *current]))
+
+
+def _consulted(page: AssembledPage) -> set[str]:
+    linked = (other.key for other in page.linked_in_parts())
+    return {*page.targets, *linked, *map(unit_key, page.units | page.meta.named_from)}
 
 
 def _file(slug: str, markdown: str) -> PageFile:

@@ -30,6 +30,10 @@ def line_start(markdown: str) -> str:
     return re.sub(r"^(?=[#>+=-])", "\\\\", markdown)
 
 
+def is_web(url: str) -> bool:
+    return bool(_WEB.match(url))
+
+
 def link(label: str, url: str) -> str:
     return f"[{label}]({_quoted(url)})"
 

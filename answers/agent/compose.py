@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby, takewhile
 
 from answers.drafts import Draft, Piece
-from compiler.render.llm_page_body import quoted_mail_note
+from compiler.render.attribution import quoted_mail_note
 from compiler.verify import cited_text
 from compiler.verify.cited_text import TextBlock
 from compiler.verify.evidence import EvidenceEntry, Statement, Verdict

@@ -7,7 +7,7 @@ from answers.extractive import excerpts
 from answers.extractive.read_statements import Excerpt
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
-from compiler.render.llm_page_body import quoted_mail_note
+from compiler.render.attribution import quoted_mail_note
 
 DISAGREES = "Another source disagrees: "
 

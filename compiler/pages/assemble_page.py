@@ -1,119 +1,128 @@
-"""Assembles any page for one reader, from stored claims, links and prose. It calls no model."""
+"""Assembles any page for one reader, from stored documents, claims, links and prose. It calls no model."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compiler.extract.title_and_type import is_address
 from compiler.link import relations
 from compiler.link.relations import Relations
-from compiler.pages import after_review, corrections_and_links, extractive_page, prose, sections, version_notices
+from compiler.pages import corrections_and_links, parts, prose, summary, version_notices
+from compiler.pages.assembly import after_review, neighbours, outliner, verbatim_claims, whole_document
+from compiler.pages.assembly.outliner import PlacedClaim
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_structure import AssembledPage, Outline, PageMeta, Statement
-from compiler.pages.sections import PlacedClaim
+from compiler.pages.page_structure import AssembledPage, MainSource, Outline, PageMeta, Statement
 from schema.conventions import SUMMARY
-from schema.derived import OVERVIEW_KEY, Reference
-from store.wiki.wiki_reader import StoredClaim, StoredEntity, WikiReader
+from schema.derived import OVERVIEW_KEY
+from schema.errors import NotFoundError
+from store.wiki.wiki_reader import StoredEntity, WikiReader
 
 
 def page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
-    """Assembles a saved answer, an extractive page or a model's page, and adds its corrections."""
+    """Assembles a saved answer, a generated page, or a subject's page. Of a long one, it gives the part asked for."""
+    first = _first_part(catalog, replace(meta, part=1) if meta.part > 1 else meta)
+    if meta.part > first.part_count:
+        raise NotFoundError("There is no such page.")
+    return _later_part(catalog, first, meta.part) if meta.part > 1 else first
+
+
+def with_parts(catalog: Catalog, first: AssembledPage) -> Iterator[AssembledPage]:
+    """The page and its later parts, each made when it is asked for."""
+    yield first
+    if first.part == 1:
+        yield from (_later_part(catalog, first, number) for number in range(2, first.part_count + 1))
+
+
+def _first_part(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     if meta.saved:
         return AssembledPage(meta=meta, wholly_restricted=not meta.shared)
     if meta.kind:
-        return catalog.kinds[meta.kind].assemble(meta)
+        made = catalog.kinds[meta.kind].assemble(meta)
+        first, *later = parts.paged(made.parts)
+        return replace(made, parts=first, overflow=later, part_count=1 + len(later))
     catalog = catalog.for_page(meta)
-    made = _article(catalog, meta) if meta.entities or meta.type == "overview" else extractive_page.write(catalog, meta)
+    made = _subject_page(catalog, meta)
     histories = version_notices.histories(catalog, meta)
     listed = {version.unit for history in histories if history[1:] for version in history}
-    notices = [*version_notices.notices(catalog, meta, histories), *made.notices]
-    made = replace(made, notices=notices, units=made.units | listed)
+    made = replace(made, notices=[*version_notices.notices(catalog, meta, histories)], units=made.units | listed)
     made = corrections_and_links.with_corrections(catalog, made) if catalog.rules.corrected else made
     return corrections_and_links.with_added_links(catalog, made) if catalog.rules.linked else made
 
 
-def _article(catalog: Catalog, meta: PageMeta) -> AssembledPage:
-    view, template = catalog.view, catalog.conventions.template(meta.type)
-    current_claims = _placed(view, meta.entities)
-    withdrawn = _placed(replace(view, withdrawn=True), meta.entities)
-    placed = sorted([*current_claims, *after_review.additions(catalog, meta, current_claims, withdrawn)], key=_order)
-    claims, links = relations.gather(view, (entry.stored for entry in placed), meta.foreign)
-    seen = Relations(claims, links, catalog.conventions)
-    # A document about the subject opens the page, even if no model has read it.
-    unread = (
-        meta.documents and meta.documents[0].shared and not any(entry.main and entry.stored.shared for entry in placed)
+def _later_part(catalog: Catalog, first: AssembledPage, number: int) -> AssembledPage:
+    """It has the page's notices, and nothing of other sources."""
+    if first.overflow:
+        return replace(first, part=number, parts=first.overflow[number - 2], restricted_parts=[])
+    whole, wanted = first.later_parts()[number - 2]
+    document = whole_document.include(catalog.for_page(first.meta), whole.main, whole.claims, wanted)
+    shown = Outline(documents=[replace(document, parts_before=whole.parts_before)] if document else [])
+    for outline in first.outlines():
+        if whole.main.shared == (outline is first.outline) or first.wholly_restricted:
+            shown.chapters = outline.chapters_of(shown.documents)
+            shown.overtaken = [pair for pair in outline.overtaken if document and document.holds(pair[0].claim)]
+    return AssembledPage(
+        meta=first.meta,
+        part=number,
+        part_count=first.part_count,
+        notices=first.notices,
+        corrections=first.corrections,
+        outline=shown,
+        wholly_restricted=not whole.main.shared,
+        targets=first.targets | (document.links.looked_up if document else {}),
+        units=first.units,
     )
-    base = (
-        extractive_page.write(catalog, replace(meta, entities=()))
-        if unread
-        else extractive_page.unread_part(catalog, meta)
-    )
+
+
+def _subject_page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
+    view, inputs = catalog.view, catalog.claims_for(meta)
+    current, withdrawn = _placed(view, meta.entities), _placed(replace(view, withdrawn=True), meta.entities)
+    filed = sorted([*current, *after_review.additions(catalog, meta, current, withdrawn)], key=_order)
+    linked, links = relations.gather(view, (entry.stored for entry in filed), meta.foreign)
+    verbatim = verbatim_claims.choose(inputs, meta, view.team or 0)
+    placed = [*filed, *verbatim.placed]
+    claims, links = [*linked, *(entry.stored for entry in verbatim.placed)], [*links, *verbatim.links]
+
+    own = defaultdict(list, {unit: [*some] for unit, some in inputs.claims.items()})
+    for entry in filed:
+        own[entry.stored.at[0]].append(entry.stored.claim)
+    documents = whole_document.include_all(catalog, _main_sources(meta), own)
+    shared = [document for document in documents if document.main.shared]
     directory = list(_directory(catalog)) if meta.key == OVERVIEW_KEY else []
-    emptied = meta.shared and not placed and not base.restricted  # by corrections
-    if base.summary or base.sections or directory or emptied or any(entry.stored.shared for entry in placed):
-        # The whole team's part is made as if nothing restricted existed.
-        common = Relations([stored for stored in claims if stored.shared], links, catalog.conventions)
-        main = sections.shared_part(
-            template, [entry for entry in placed if entry.stored.shared], common, leads=not unread
-        )
-        prose.attach(main, meta, view.prose(meta.key))
-        restricted = sections.restricted_part(template, placed, seen)
+    # A document's own page opens with it, even if only chat about it is open to the whole team.
+    has_shared_claims = any(entry.stored.shared for entry in placed) and (meta.entities or not documents)
+    is_shared = bool(shared or directory or has_shared_claims or (meta.shared and not placed and not documents))
+
+    template, conventions = catalog.conventions.template(meta.type), catalog.conventions
+    # A document about the subject opens the page, even if no model has read it.
+    leads = not (meta.documents and meta.documents[0].shared) or any(e.main and e.stored.shared for e in filed)
+    restricted = None
+    if is_shared:  # the whole team's part is made as if nothing restricted existed
+        common = Relations([stored for stored in claims if stored.shared], links, conventions)
+        main = outliner.shared_part(template, [e for e in placed if e.stored.shared], common, shared, leads=leads)
+        if meta.entities:
+            prose.attach(main, meta, view.prose(meta.key))
+        if len(shared) < len(documents) or not all(stored.shared for stored in claims):
+            restricted = outliner.restricted_part(template, placed, Relations(claims, links, conventions), documents)
     else:
-        main, restricted = sections.shared_part(template, placed, seen), Outline(lead=[], chapters=[], timeline=[])
-        base = replace(base, sections=base.restricted, restricted=[], wholly_restricted=True)
-    return _linked(
-        catalog,
-        placed,
-        claims,
-        replace(
-            base,
-            meta=meta,
-            outline=main,
-            directory=directory,
-            restricted_outline=restricted if restricted.chapters or restricted.timeline else None,
-            units=frozenset(claim.at[0] for claim in (*claims, *(spot.stored for spot in withdrawn))),
-        ),
+        main = outliner.shared_part(template, placed, Relations(claims, links, conventions), documents)
+    made = AssembledPage(
+        meta=meta,
+        summary=None if meta.entities and leads else summary.choose(meta, main),
+        outline=main,
+        directory=directory,
+        restricted_outline=restricted,
+        wholly_restricted=not is_shared,
+        units=frozenset(claim.at[0] for claim in (*linked, *(spot.stored for spot in withdrawn))),
     )
+    made = neighbours.by_links_and_mentions(catalog, made, inputs, verbatim.mentions)
+    made = replace(made, part_count=1 + len(made.later_parts()))
+    return neighbours.by_subjects(catalog, made, linked, (e.stored.at for e in filed)) if meta.entities else made
 
 
-def _linked(
-    catalog: Catalog, placed: Sequence[PlacedClaim], claims: Sequence[StoredClaim], page: AssembledPage
-) -> AssembledPage:
-    """Adds related pages and backlinks: its claims' other subjects, and the documents linked to or from it."""
-    view, meta = catalog.view, page.meta
-    beside = view.entities(units={stored.at[0] for stored in claims})
-    referrers = view.referrers(filter(is_address, meta.keys))
-    inward = {
-        (referrer.unit, key)
-        for referrer in referrers
-        if not referrer.subject.redirect
-        for key in filter(is_address, referrer.subject.keys)
-    }
-    outward = {key for stored in meta.entities for key in stored.entity.refers}
-    outward |= {key for document in meta.documents for key in document.subject.refers}
-    linked = {link.url for stored in claims for link in stored.claim.links if is_address(link.url)}
-    targets = catalog.resolve({meta.key, *outward, *linked, *(k for _, k in inward), *(e.entity.key for e in beside)})
-    subjects: dict[Reference, list[PageMeta]] = defaultdict(list)
-    for found in beside:
-        for other in targets[found.entity.key]:
-            if other.slug != meta.slug and any(stored.at == found.at for stored in other.entities):
-                for placement in found.entity.placements:
-                    subjects[found.at[0], placement.position].append(other)
-    for part in filter(None, (page.outline, page.restricted_outline)):
-        for statement in part.statements():
-            narrow = page.wholly_restricted or part is page.restricted_outline
-            statement.names = [other for other in subjects[statement.at] if other.shared or narrow]
-    related = [
-        *(other for entry in placed for other in subjects[entry.stored.at]),
-        *(o for k in outward for o in targets[k]),
-    ]
-    backlinks = [other for unit, key in inward for other in targets[key] if unit in other.units]
-    return replace(
-        page,
-        related=extractive_page.other_pages(meta, [*page.related, *related]),
-        backlinks=extractive_page.other_pages(meta, [*page.backlinks, *backlinks]),
-        targets=page.targets | targets,
-    )
+def _main_sources(meta: PageMeta) -> list[MainSource]:
+    """The documents that are about the page's subject, with the whole team's first."""
+    found = [MainSource(e.at[0], e.entity.source, e.shared) for e in meta.entities if e.entity.main]
+    found += [MainSource(document.unit, document.subject.source, document.shared) for document in meta.documents]
+    return sorted(dict.fromkeys(found), key=lambda main: not main.shared)
 
 
 def _placed(view: WikiReader, entities: Sequence[StoredEntity]) -> list[PlacedClaim]:
@@ -123,7 +132,7 @@ def _placed(view: WikiReader, entities: Sequence[StoredEntity]) -> list[PlacedCl
         for spot in (*found.entity.placements, *found.withheld)
     }
     placed = []
-    for stored in view.claims_at(spots.keys()):
+    for stored in view.claims_at(spots.keys()) if spots else ():
         found, spot = spots[stored.at]
         placed.append(PlacedClaim(stored=stored, section=spot.section, primary=spot.primary, main=found.entity.main))
     return sorted(placed, key=_order)

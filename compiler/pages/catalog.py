@@ -13,7 +13,7 @@ from compiler.pages.entity_pages import EntityPages
 from compiler.pages.generated.kind import PageKind
 from compiler.pages.generated.registry import KINDS
 from compiler.pages.page_claims import PageClaims
-from compiler.pages.page_structure import PageMeta
+from compiler.pages.page_structure import PageMeta, split_part_slug
 from compiler.versions.in_force import Versions
 from schema.conventions import Conventions
 from schema.derived import SavedAnswer
@@ -113,6 +113,9 @@ class Catalog:
 
     def by_slug(self, slug: str) -> PageMeta | None:
         """A model's page is also found under its aliases, so that a rename breaks no link."""
+        whole, part = split_part_slug(slug)
+        if part > 1:
+            return (meta := self.by_slug(whole)) and replace(meta, part=part)
         key = slug_key(slug)
         exact = [meta for meta in self.named([key]) if meta.slug == slug]
         exact = exact or [self._merged[merged] for merged in [slug] if merged in self._merged]

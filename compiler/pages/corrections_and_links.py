@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from compiler.link import conflicts_and_duplicates
-from compiler.pages import extractive_page
+from compiler.pages.assembly import neighbours
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta, Statement
 from text.words import URL
@@ -28,7 +28,7 @@ def with_added_links(catalog: Catalog, page: AssembledPage) -> AssembledPage:
     targets, text = catalog.resolve(catalog.view.added_links(page.meta.key)), text_of(page)
     named = [meta for metas in targets.values() for meta in metas if contains_title(text, meta)]
     return replace(
-        page, related=extractive_page.other_pages(page.meta, [*page.related, *named]), targets=page.targets | targets
+        page, related=neighbours.other_pages(page.meta, [*page.related, *named]), targets=page.targets | targets
     )
 
 

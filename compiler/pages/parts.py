@@ -1,13 +1,16 @@
 """The parts that generated pages and notices are made of. Their text is plain, and is escaped when it is rendered."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from schema.derived import Claim, Evidence
 
 if TYPE_CHECKING:
     from compiler.pages.page_structure import PageMeta
+
+# Characters of text on one page.
+PAGE_SIZE = 60_000
 
 
 @dataclass(frozen=True)
@@ -68,3 +71,35 @@ def spans(parts: Iterable[Part]) -> Iterator[Span]:
             yield from (span for item in part.items for span in item)
         if isinstance(part, Table):
             yield from (span for row in part.rows for cell in row for span in cell)
+
+
+def paged(parts: Iterable[Part]) -> list[list[Part]]:
+    """Shares the parts out among as few pages as hold them. A list or a table goes on over the page."""
+    pages: list[list[Part]] = [[]]
+    size = 0
+    for part in parts:
+        for position, piece in enumerate(_pieces(part)):
+            last = pages[-1][-1] if pages[-1] else None
+            if size >= PAGE_SIZE and not isinstance(last, Heading):
+                pages.append([piece])
+                size = 0
+            elif position and isinstance(last, Bullets) and isinstance(piece, Bullets):
+                pages[-1][-1] = Bullets([*last.items, *piece.items])
+            elif position and isinstance(last, Table) and isinstance(piece, Table):
+                pages[-1][-1] = replace(last, rows=[*last.rows, *piece.rows])
+            else:
+                pages[-1].append(piece)
+            size += sum(map(_size, spans([piece])))
+    return pages
+
+
+def _pieces(part: Part) -> list[Part]:
+    if isinstance(part, Bullets):
+        return [Bullets([item]) for item in part.items]
+    return [replace(part, rows=[row]) for row in part.rows] if isinstance(part, Table) else [part]
+
+
+def _size(span: Span) -> int:
+    if isinstance(span, PageLink):
+        return len(span.label or span.page.title)
+    return 0 if isinstance(span, Evidence) else len(span if isinstance(span, str) else span.text)

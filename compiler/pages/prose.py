@@ -48,6 +48,8 @@ def blocks(outline: Outline, name: str) -> Iterator[ProseBlock]:
             yield ProseBlock(heading=SUMMARY, statements=chosen, required=len(outline.lead), summary=True)
     for heading, run in runs:
         for chunk in (run[start : start + MAX_BLOCK_CLAIMS] for start in range(0, len(run), MAX_BLOCK_CLAIMS)):
+            if any(statement.in_document for statement in chunk):  # a document is not paraphrased
+                continue
             # A source's own sentences are prose already, and so are two that follow each other in it.
             alone = len({statement.at[0] for statement in chunk}) == 1
             if not alone or (len(chunk) > 2 and any(statement.claim.wording for statement in chunk)):
@@ -72,7 +74,8 @@ def attach(outline: Outline, meta: PageMeta, stored: Sequence[Prose]) -> list[Pr
     for heading, run in runs:
         free = {identity(statement): statement for statement in run}
         for prose in own:
-            if prose.heading == heading and free.keys() >= set(prose.claims):
+            fits = prose.heading == heading and free.keys() >= set(prose.claims)
+            if fits and not any(free[claim].in_document for claim in prose.claims):
                 outline.rewrites.append(_rewrite(prose, free, outline.lead))
                 free = {claim: statement for claim, statement in free.items() if claim not in prose.claims}
                 used.append(prose)

@@ -19,15 +19,19 @@ class ReviewStatus:
 def of(catalog: Catalog, page: AssembledPage, cited: Collection[Evidence]) -> ReviewStatus:
     approvals = catalog.view.approvals(cited) if catalog.rules.approved else {}
     old = unconfirmed(page, approvals, catalog.rules.old_before) if catalog.rules.old_before else []
-    return ReviewStatus(
-        approvals=approvals, unconfirmed={e for statement in old for e in statement.evidence if e in cited}
-    )
+    quotes = {quote for statement in old for quote in statement.evidence}
+    runs = (run for document in page.documents() for run in document.runs if any(map(run.overlaps, quotes)))
+    return ReviewStatus(approvals=approvals, unconfirmed={quote for quote in (*quotes, *runs) if quote in cited})
+
+
+def approved_in_documents(catalog: Catalog, page: AssembledPage) -> Collection[Evidence]:
+    quotes = [claim.evidence for document in page.documents() for claim in document.claims]
+    return catalog.view.approvals(quotes) if quotes and catalog.rules.approved else ()
 
 
 def unconfirmed(page: AssembledPage, approved: Collection[Evidence], before: date) -> list[Statement]:
     """The statements whose sources are all old and unapproved. Undated sources and timeline events never count."""
-    outlines = filter(None, (page.outline, page.restricted_outline))
-    events = {event.statement for outline in outlines for event in outline.timeline if not event.revised}
+    events = {event.statement for outline in page.outlines() for event in outline.timeline if not event.revised}
     return [
         statement
         for statement in page.statements()

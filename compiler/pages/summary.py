@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
+from compiler.pages.page_structure import AssembledPage, Outline, PageMeta, Statement
 from schema.derived import Claim, MentionWeight, Subject
 from text.words import shorten, terms
 
@@ -22,21 +22,18 @@ def defines(meta: PageMeta, text: str) -> bool:
     return bool(subject) and subject in map(_spelled, (meta.title, *meta.aliases))
 
 
-def choose(meta: PageMeta, sections: list[Section]) -> tuple[Statement, bool]:
-    """Returns the summary, and whether it goes on top. It is taken out of its section unless that leaves a gap."""
-    statements = sections[0].statements
-    if sections[0].style == "gathered":
-        pool = [(section, statement) for section in sections for statement in section.statements]
-        section, best = max(pool, key=lambda pair: _score(meta, pair[1]) - (pair[0] is not sections[0]))
-        section.statements.remove(best)
-        return best, True
-    at, best = max(enumerate(statements[:120]), key=lambda pair: _score(meta, pair[1]) + _prominence(*pair))
-    if not best.claim.portable or best.claim.kind == "row":
-        return best, False
-    if at == 0 and best.claim.kind == "statement":
-        statements.remove(best)
-        return best, True
-    return best, bool(best.claim.headings) and at > 3
+def choose(meta: PageMeta, outline: Outline) -> Statement | None:
+    """The sentence that best introduces the page. If the page has no document, it moves to the top."""
+    if own := [statement for statement in outline.statements() if statement.in_document]:
+        own = sorted((s for s in own if s.at[0] == own[0].at[0]), key=lambda statement: statement.claim.evidence.start)
+        return _best_of_document(meta, own)
+    pool = [(chapter, part) for chapter in outline.chapters for part in chapter.body if isinstance(part, Statement)]
+    if not pool or outline.documents:
+        return None
+    chapter, best = max(pool, key=lambda pair: _score(meta, pair[1]) - (pair[0] is not pool[0][0]))
+    chapter.body.remove(best)
+    outline.lead.append(best)
+    return best
 
 
 def one_line(page: AssembledPage) -> str:
@@ -52,7 +49,7 @@ def one_line(page: AssembledPage) -> str:
     text = written.sentences[0].text if written else " ".join(claim.text.split())
     line = shorten(text, 160) + ("…" if len(text) > 160 else "")
     source = claim.evidence.source
-    quoted = (source.kind == "message" or claim.evidence.is_quoted_mail) and (page.summary or not page.outline)
+    quoted = (source.kind == "message" or claim.evidence.is_quoted_mail) and first.verbatim
     return f"“{line}” ({source.author or source.title}, {source.dated or 'undated'})" if quoted else line
 
 
@@ -61,8 +58,12 @@ def of_document(subject: Subject, claims: Sequence[Claim]) -> str:
     meta = PageMeta(
         key=subject.key, slug="", title=subject.name, type=subject.type, aliases=subject.aliases, keys=frozenset()
     )
-    section = Section(heading=None, style="document", statements=[Statement(claim=claim) for claim in claims])
-    return one_line(AssembledPage(meta=meta, summary=choose(meta, [section])[0])) if claims else ""
+    own = [Statement(claim=claim, verbatim=True) for claim in claims]
+    return one_line(AssembledPage(meta=meta, summary=_best_of_document(meta, own))) if claims else ""
+
+
+def _best_of_document(meta: PageMeta, statements: Sequence[Statement]) -> Statement:
+    return max(enumerate(statements[:120]), key=lambda pair: _score(meta, pair[1]) + _prominence(*pair))[1]
 
 
 def _score(meta: PageMeta, statement: Statement) -> float:

@@ -1,20 +1,20 @@
-"""Renders a page as Markdown, with a footnote for every statement."""
+"""Renders a page as Markdown, with the footnotes that cite its text."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, starmap
+from itertools import starmap
 
 import yaml
 
 from compiler.pages import review_status
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_structure import AssembledPage, PageMeta, Section, Statement
+from compiler.pages.page_structure import AssembledPage, PageMeta, Statement, part_slug
 from compiler.pages.review_status import ReviewStatus
-from compiler.render import answer_layout, llm_page_body, parts
-from compiler.render.llm_page_body import quoted_mail_note
-from compiler.render.statements import StatementLayout, headings, page_link
+from compiler.render import answer_layout, outline_body, parts
+from compiler.render.attribution import quoted_mail_note
+from compiler.render.statements import NOTICE_MARK, StatementLayout, notice, page_link
 from schema.api.answer_blocks import AnswerSentence
 from schema.derived import Evidence, SavedAnswer
 from text import markup
@@ -22,7 +22,7 @@ from text.markup import escape, line_start
 from text.plurals import counted
 from text.words import shorten
 
-# A footnote repeats only the start of a long quote, which an extractive page has in full just above it.
+# A footnote repeats only the start of a long quote, where the page has it in full.
 MAX_QUOTE, MAX_QUOTE_ON_LLM_PAGE = 120, 400
 
 
@@ -50,7 +50,7 @@ def origin_url(evidence: Evidence) -> str:
 
 
 def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], str] = origin_url) -> RenderedPage:
-    body = _Body(page)
+    body = _Body(page, review_status.approved_in_documents(catalog, page))
     blocks = list(body.whole())
     cited = list(body.numbers)
     confirmed = review_status.of(catalog, page, body.numbers)
@@ -60,7 +60,7 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
     front: dict[str, object] = {
         "title": meta.title,
         "type": meta.type,
-        "aliases": list(meta.aliases),
+        "aliases": list(meta.aliases) if page.part == 1 else [],
         "sources": len(sources),
         "date": dated,
     }
@@ -69,7 +69,8 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
         byline.append(f"{len(confirmed.approvals)} of {counted(len(cited), 'citation')} approved")
     if confirmed.unconfirmed:
         byline.append(f"{len(confirmed.unconfirmed)} old and unconfirmed")
-    longest = MAX_QUOTE_ON_LLM_PAGE if page.outline or meta.saved else MAX_QUOTE
+    runs = {run for document in page.documents() for run in document.runs}
+    longest = MAX_QUOTE_ON_LLM_PAGE if meta.entities or meta.saved else MAX_QUOTE
     whole = [
         f"# {escape(meta.title)}",
         *([] if meta.kind and not cited else [" · ".join(byline)]),
@@ -77,7 +78,8 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
         *_page_list("Related pages", page.related),
         *_page_list("Backlinks", page.backlinks),
         "\n".join(
-            _footnote(n, evidence, body.places.get(evidence, ()), url_of, longest) + _review_note(evidence, confirmed)
+            _footnote(n, evidence, body.places.get(evidence, ()), url_of, MAX_QUOTE if evidence in runs else longest)
+            + _review_note(evidence, confirmed)
             for n, evidence in enumerate(cited, 1)
         ),
     ]
@@ -115,45 +117,45 @@ def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable
     return f'[^{n}]: "{escape(quote)}"{cut} {markup.link(escape(place), url) if url else escape(place)}'
 
 
+def _part_links(page: AssembledPage) -> str:
+    """Leads to the parts on either side, and to others at growing distances, so that few clicks reach any."""
+    steps = (sign * factor * 10**power for power in range(6) for factor in (1, 2, 5) for sign in (1, -1))
+    numbers = {1, page.part, page.part_count, *(page.part + step for step in steps)}
+    labels = {page.part - 1: "Previous", page.part + 1: "Next"}
+    links = (
+        f"**Part {n} of {page.part_count}**"
+        if n == page.part
+        else f"[{labels.get(n, n)}]({part_slug(page.meta.slug, n)}.md)"
+        for n in sorted(numbers)
+        if 1 <= n <= page.part_count
+    )
+    return " · ".join(links) if page.part_count > 1 else ""
+
+
 class _Body(StatementLayout):
     def whole(self) -> Iterator[str]:
         page = self.page
-        main = page.meta.documents[0].subject if page.meta.documents else None
         if page.wholly_restricted:
-            yield "> **Restricted.** Not everyone in this team can read this page's sources."
-        yield from (parts.part(self, notice) for notice in page.notices)
+            yield notice("Restricted", "Not everyone in this team can read this page's sources.")
+        yield from (parts.part(self, shown) for shown in page.notices)
         yield from starmap(self._correction, page.corrections)
-        yield from filter(None, (parts.part(self, part) for part in page.parts))
         if page.meta.saved:
             yield from self._saved(page.meta.saved)
-        if not page.summary:
-            yield from self._article()
-        if page.summary and page.summary_leads:
-            evidence = page.summary.claim.evidence
-            gathered = not main or evidence.source.item != main.source.item or evidence.is_quoted_mail
-            yield self._gathered(page.summary) if gathered else line_start(self.cited(page.summary))
-        for section in page.sections:
-            yield from self._section(section, depth=2)
-            if main and main.omitted and section.heading is None:
-                yield f"*This page leaves out {main.omitted:,} more statements of a long source. Search covers them.*"
-        if page.summary:
-            yield from self._article()
-        if page.restricted or page.restricted_outline:
+        if page.outline:
+            yield from outline_body.outline(self, page.outline, depth=2, turning=_part_links(page))
+            yield from outline_body.directory(self, page.directory)
+        yield from (parts.part(self, part) for part in page.parts)
+        yield _part_links(page) if page.overflow else ""
+        if page.restricted_outline or page.restricted_parts:
             yield "## Restricted"
-            yield "> Not everyone in this team can read what follows."
-            yield from llm_page_body.outline(self, page.restricted_outline, depth=3) if page.restricted_outline else ()
-            for section in page.restricted:
-                yield from self._section(section, depth=3)
+            yield f"> {NOTICE_MARK}\n> Not everyone in this team can read what follows."
+            yield from outline_body.outline(self, page.restricted_outline, depth=3) if page.restricted_outline else ()
+            yield from (parts.part(self, part) for part in page.restricted_parts)
 
     def _correction(self, correction: Statement, restricted: bool) -> str:
         claim = correction.claim
         about = ", ".join([*claim.headings, str(claim.said), *(["restricted"] if restricted else [])])
-        return f"> **Correction** ({escape(about)}): {self.cited(correction)}"
-
-    def _article(self) -> Iterator[str]:
-        if self.page.outline:
-            yield from llm_page_body.outline(self, self.page.outline, depth=2)
-            yield from llm_page_body.directory(self, self.page.directory)
+        return f"> {NOTICE_MARK}\n> **Correction** ({escape(about)}): {self.cited(correction)}"
 
     def _saved(self, saved: SavedAnswer) -> Iterator[str]:
         yield f"> Saved on {saved.saved} as the answer to: {escape(saved.question)}"
@@ -178,44 +180,3 @@ class _Body(StatementLayout):
         elif sentence.kind == "concluded":
             text = f"{text} *({answer_layout.CONCLUSION})*"
         return line_start(text) + "".join(self.mark(saved.citations[n - 1]) for n in sentence.marks)
-
-    def _section(self, section: Section, depth: int) -> Iterator[str]:
-        if section.heading:
-            yield f"{'#' * depth} {escape(section.heading)}"
-        if section.style == "gathered":
-            yield "\n".join(self._gathered_list(section.statements))
-            return
-        above: tuple[str, ...] = ()
-        for path, statements in groupby(section.statements, lambda statement: statement.claim.headings):
-            yield from headings(path, above, depth + bool(section.heading))
-            above = path
-            yield from self.blocks(statements)
-
-    def _gathered_list(self, statements: list[Statement]) -> Iterator[str]:
-        for _, group in groupby(
-            statements, lambda statement: (statement.claim.evidence.source.item, statement.claim.headings[-1:])
-        ):
-            yield f"- {self._gathered(*group)}"
-
-    def _gathered(self, *statements: Statement) -> str:
-        """Statements from one message, or from under one heading, after where they come from."""
-        first = statements[0]
-        source = first.claim.evidence.source
-        if source.kind == "message":
-            speaker = escape(f"{source.author or 'Someone'} in {source.title}")
-            return f"**{source.dated}**, {speaker}: {' '.join(map(self._quoted, statements))}"
-        label = page_link(first.home) if first.home else escape(source.title)
-        notes = [*first.claim.headings[-1:], *([str(source.dated)] if source.dated else [])]
-        if first.claim.evidence.is_quoted_mail:
-            notes = [quoted_mail_note(source)]
-        notes += ["outdated"] if source.outdated else []
-        aside = f" ({escape(', '.join(notes))})" if notes else ""
-        return f"**{label}**{aside}: {' '.join(map(self.cited, statements))}"
-
-    def _quoted(self, statement: Statement) -> str:
-        claim = statement.claim
-        if claim.kind != "link":
-            return f"“{self.text(claim)}”{self.marks(statement)}"
-        title = len(claim.text.partition("\n")[0])
-        preview = f" · “{self.text(claim, title + 1)}”" if title < len(claim.text) else ""
-        return f"{self.text(claim, 0, title)}{preview}{self.marks(statement)}"

@@ -10,7 +10,7 @@ from compiler.render.page_markdown import RenderedPage
 from store.db import Connection
 from store.git import file_versions
 
-PAGE_LINK = re.compile(r"(?<!\\)\]\((?:\.\./)?(?:pages/)?([^\s()/:]+)\.md\)")
+PAGE_LINK = re.compile(r"(?<!\\)\]\((?:\.\./)?(?:pages/)?([^\s()/:]+)\.md(?:#[^\s()]*)?\)")
 
 
 class RevisionTracer:

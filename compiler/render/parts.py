@@ -4,7 +4,7 @@ import re
 
 from compiler.pages.page_structure import Statement
 from compiler.pages.parts import Bullets, Heading, Line, Notice, PageLink, Paragraph, Part, Span, Strong
-from compiler.render.statements import StatementLayout
+from compiler.render.statements import StatementLayout, notice
 from schema.derived import Claim
 from text.markup import escape, line_start
 
@@ -17,9 +17,7 @@ def part(layout: StatementLayout, shown: Part) -> str:
     if isinstance(shown, Bullets):
         return "\n".join(f"- {line_start(line(layout, item))}" for item in shown.items)
     if isinstance(shown, Notice):
-        opening = f"> **{escape(shown.label)}.** {line(layout, shown.line)}".rstrip()
-        items = [f"> - {line_start(line(layout, item))}" for item in shown.items]
-        return "\n".join([opening, ">", *items]) if items else opening
+        return notice(shown.label, line(layout, shown.line), [line_start(line(layout, item)) for item in shown.items])
     rows = [[*map(escape, shown.headers)], ["---"] * len(shown.headers)]
     rows += [[line(layout, cell) for cell in row] for row in shown.rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -1,22 +1,24 @@
-"""Lays statements out as Markdown paragraphs, lists and tables, and numbers their footnotes."""
+"""Lays statements out as Markdown, and numbers a page's footnotes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from compiler.pages.page_structure import AssembledPage, PageMeta, Statement
 from schema.derived import Claim, Evidence
 from schema.documents import Hyperlink
 from text import markup
-from text.markup import escape, line_start
+from text.anchors import HeadingAnchors
+from text.markup import escape
+
+# Both GitHub and Obsidian show this as a box. A source cannot imitate it, since its brackets are escaped.
+NOTICE_MARK = "[!IMPORTANT]"
 
 
-@dataclass(frozen=True, kw_only=True)
-class _OpenItem:
-    level: int
-    number: int | None
-    marker: str
+def notice(label: str, text: str = "", items: Sequence[str] = ()) -> str:
+    """`text` and `items` are Markdown."""
+    lines = [NOTICE_MARK, f"**{escape(label)}.** {text}", *([""] if items else []), *(f"- {item}" for item in items)]
+    return "\n".join(f"> {line}".rstrip() for line in lines)
 
 
 def page_link(meta: PageMeta) -> str:
@@ -25,32 +27,19 @@ def page_link(meta: PageMeta) -> str:
 
 def headings(path: tuple[str, ...], above: tuple[str, ...], depth: int) -> Iterator[str]:
     """Those of a heading path that the path above it has not opened."""
-    if len(path) < len(above) and path == above[: len(path)]:
-        # A section goes on after a table, and must not seem to stand under the table's caption.
-        yield f"{'#' * min(6, depth + len(path) - 1)} {escape(path[-1])}" if path else "---"
     for index, heading in enumerate(path):
         if path[: index + 1] != above[: index + 1]:
             yield f"{'#' * min(6, depth + index)} {escape(heading)}"
 
 
 class StatementLayout:
-    def __init__(self, page: AssembledPage) -> None:
-        self.page = page
+    def __init__(self, page: AssembledPage, approved: Collection[Evidence]) -> None:
+        self.page, self.approved = page, approved
+        self.anchors = HeadingAnchors()
+        self.anchors.add(page.meta.title)
         self.numbers: dict[Evidence, int] = {}
         self.places: dict[Evidence, tuple[str, ...]] = {}
         self._files: dict[str, str] = {}  # of the pages that a sentence has linked to by name
-
-    def blocks(self, statements: Iterable[Statement]) -> Iterator[str]:
-        for shape, group in groupby(statements, lambda statement: _shape(statement.claim)):
-            run = list(group)
-            if shape[0] == "list":
-                yield "\n".join(self._list(run))
-            elif shape[0] == "table":
-                yield "\n".join(self._table(run))
-            elif shape[0] == "code":
-                yield "\n".join([*markup.fenced(run[0].claim.text), "", f"Source:{self.marks(run[0])}"])
-            else:
-                yield line_start(" ".join(map(self.cited, run)))
 
     def cited(self, statement: Statement) -> str:
         return self.sentence(statement.claim.text, statement.claim.links, [statement])
@@ -99,53 +88,10 @@ class StatementLayout:
         others = [meta for meta in self.page.targets.get(key, []) if meta.slug != self.page.meta.slug]
         return f"{others[0].slug}.md" if others else self._files.get(key)
 
-    def _list(self, statements: list[Statement]) -> Iterator[str]:
-        above: list[_OpenItem] = []
-        for _, group in groupby(
-            statements, lambda statement: (statement.claim.evidence.parsed_text, statement.claim.block)
-        ):
-            run = list(group)
-            claim, text = run[0].claim, line_start(" ".join(map(self.cited, run)))
-            if claim.kind != "item" and above:
-                above = [item for item in above if item.level <= claim.level] or above[:1]
-                yield f"\n{_indent(above)}{text}\n"
-                continue
-            level = max(claim.level, 1)
-            outer = [item for item in above if item.level < level]
-            before = above[len(outer)] if len(above) > len(outer) else None
-            item = _OpenItem(level=level, number=claim.number, marker=_marker(claim.number, before))
-            # Straight under a line of text, only 1 can open a numbered list.
-            gap = "\n" if outer and before is None and claim.number not in (None, 1) else ""
-            yield gap + _indent(outer) + item.marker + text
-            above = [*outer, item]
-
-    def _table(self, rows: list[Statement]) -> Iterator[str]:
+    def table(self, rows: Sequence[Statement]) -> str:
         headers = [escape(cell.header) for cell in rows[0].claim.cells]
-        yield f"| {' | '.join(headers)} |"
-        yield "|" + " --- |" * len(headers)
+        lines = [f"| {' | '.join(headers)} |", "|" + " --- |" * len(headers)]
         for row in rows:
             cells = [self.text(row.claim, cell.start, cell.end) for cell in row.claim.cells]
-            yield f"| {' | '.join(cells)}{self.marks(row)} |"
-
-
-def _indent(items: Sequence[_OpenItem]) -> str:
-    return " " * sum(len(item.marker) for item in items)
-
-
-def _marker(number: int | None, before: _OpenItem | None) -> str:
-    """Markdown counts on from a list's first number. Where the source does not, another delimiter opens a new list."""
-    if number is None:
-        return "- "
-    if before is None or before.number is None:
-        return f"{number}. "
-    same = before.marker[-2]
-    return f"{number}{same if number == before.number + 1 else '.)'.replace(same, '')} "
-
-
-def _shape(claim: Claim) -> tuple[object, ...]:
-    """Neighbouring claims of one shape are laid out together."""
-    if claim.kind == "code":
-        return "code", claim.evidence.start
-    if claim.cells:
-        return "table", *(cell.header for cell in claim.cells)
-    return ("list",) if claim.kind == "item" or claim.level else ("paragraph", claim.block)
+            lines.append(f"| {' | '.join(cells)}{self.marks(row)} |")
+        return "\n".join(lines)

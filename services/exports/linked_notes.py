@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_structure import PageMeta
+from compiler.pages.page_structure import PageMeta, part_slug
 from compiler.pages.summary import one_line
 from compiler.render.page_markdown import render
 from schema.api.exports import ExportedPage
@@ -46,14 +46,20 @@ class VaultWriter:
                 related=[other for other in page.related if other.slug in names],
                 backlinks=[other for other in page.backlinks if other.slug in names],
             )
-            rendered, path = render(catalog, page, self._url), f"{filenames.safe(team)}/pages/{names[meta.slug]}"
+            # No other file's name has a tilde.
+            stem = names[meta.slug].removesuffix(".md")
+            files |= {f"{part_slug(meta.slug, n)}.md": f"{stem} ~ part {n}.md" for n in range(2, page.part_count + 1)}
             # Obsidian finds a note by its file's name and its aliases alone.
             aliases = [name for name in (meta.title, *meta.aliases) if f"{name}.md" != names[meta.slug]]
-            properties = rendered.properties | {"aliases": list(dict.fromkeys(aliases)), "team": team}
-            self.write(path, [obsidian.note(properties, rendered.body, files)])
-            self.audit.note(rendered.citations)
+            folder = f"{filenames.safe(team)}/pages"
+            for part in assemble_page.with_parts(catalog, page):
+                rendered = render(catalog, part, self._url)
+                own = {"aliases": list(dict.fromkeys(aliases)) if part is page else [], "team": team}
+                note = obsidian.note(rendered.properties | own, rendered.body, files)
+                self.write(f"{folder}/{files[f'{part.slug}.md']}", [note])
+                self.audit.note(rendered.citations)
             self.audit.note_title(meta)
-            exported = ExportedPage(team=team, slug=meta.slug, title=meta.title, file=path)
+            exported = ExportedPage(team=team, slug=meta.slug, title=meta.title, file=f"{folder}/{names[meta.slug]}")
             yield Note(page=exported, type=meta.type, summary=one_line(page))
 
     def index(self, title: str, lead: str, sections: Sequence[tuple[str, Sequence[Note]]], folder: str = "") -> None:

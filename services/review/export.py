@@ -13,6 +13,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from answers.reader_service import find_page
+from compiler.pages import assemble_page
 from schema.api import review
 from services.review import claim_cards, review_queue
 from services.review.reviewer import Reviewer
@@ -42,7 +43,10 @@ def make(reviewer: Reviewer, team: str, slug: str | None, form: review.Format) -
     with reviewer.snapshot() as view:
         catalog = view.catalog(team_id)
         pages = [find_page(catalog, slug)] if slug else catalog.after("")
-        dossiers = [review_queue.page_with_claims(reviewer, team, catalog, meta) for meta in pages]
+        parts = (
+            part for meta in pages for part in assemble_page.with_parts(catalog, assemble_page.page(catalog, meta))
+        )
+        dossiers = [review_queue.page_with_claims(reviewer, team, catalog, part) for part in parts]
     shown = claim_cards.shown(card for dossier in dossiers for card in dossier.claims)
     reviewer.log(ReadEvent(action="review.export", shown=shown, details={"team": team_id, "format": form}))
     name = "-".join(["citations", team, *([dossiers[0].page.slug] if slug else [])]) + f".{form}"

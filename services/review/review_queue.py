@@ -7,7 +7,7 @@ from answers import audit_entries
 from answers.reader_service import find_page
 from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_structure import PageMeta
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from schema.api import review
 from schema.api.responses import PageReference
 from services.review import claim_cards
@@ -42,29 +42,33 @@ def queue(reviewer: Reviewer, wanted: review.QueueQuery) -> review.Queue:
     return review.Queue(total=total, claims=cards)
 
 
-def page(reviewer: Reviewer, team: str, slug: str) -> review.Dossier:
+def page(reviewer: Reviewer, team: str, slug: str, *, each_claim: bool = False) -> review.Dossier:
+    """With `each_claim`, the page has a mark for every claim, and not the fewer marks that readers see."""
     team_id = reviewer.team_id(team)
     with reviewer.snapshot() as view:
         catalog = view.catalog(team_id)
         meta = find_page(catalog, slug)
-        found = page_with_claims(reviewer, team.lower(), catalog, meta)
+        written = replace(assemble_page.page(catalog, meta), cites_each_claim=each_claim)
+        found = page_with_claims(reviewer, team.lower(), catalog, written)
         read = audit_entries.of_page("page.review", catalog, meta, [])
     reviewer.log(replace(read, shown=claim_cards.shown(found.claims)))
     return found
 
 
-def page_with_claims(reviewer: Reviewer, team: str, catalog: Catalog, meta: PageMeta) -> review.Dossier:
+def page_with_claims(reviewer: Reviewer, team: str, catalog: Catalog, written: AssembledPage) -> review.Dossier:
     """A page with its claims in the order of their footnotes, followed by the claims that were taken off it."""
-    written = assemble_page.page(catalog, meta)
+    meta = written.meta
     shown, cited = reviewer.service.present(catalog, written)
     team_id, parsed_texts = None if meta.saved else catalog.view.team, {quote.parsed_text for quote in cited}
     footnotes, numbered = {quote: number for number, quote in enumerate(cited, 1)}, []
+    runs = [run for document in written.documents() for run in document.runs if run in footnotes]
     for stored in claim_queue.of_page(reviewer.db, reviewer.service.reader, team_id, meta.scope, parsed_texts):
         evidence = stored.claim.evidence
-        # A saved answer cites sentences, which need not be whole claims.
-        number = next((footnotes[quote] for quote in cited if quote.overlaps(evidence)), None) if meta.saved else None
+        # A saved answer cites sentences, which need not be whole claims, and a document is cited in runs.
+        holding = cited if meta.saved else runs
+        number = next((footnotes[quote] for quote in holding if quote.overlaps(evidence)), None)
         if stored.withheld:
-            numbered.append((len(cited) + 1, stored))
+            numbered += [(len(cited) + 1, stored)] * (written.part == 1)
         elif number := footnotes.get(evidence, number):
             numbered.append((number, stored))
     numbered.sort(key=lambda pair: pair[0])

@@ -35,6 +35,6 @@ SELECT r.place, t.name AS team FROM routes r JOIN teams t ON t.id = r.team_id WH
 SELECT t.name FROM routes r JOIN sources s ON s.id = r.source_id JOIN teams t ON t.id = r.team_id WHERE s.removed_at IS NULL
 
 -- counts --
-SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s AND type <> 'redirect') AS pages,
+SELECT (SELECT count(*) FROM pages WHERE team_id = %(team)s AND type NOT IN ('redirect', 'part')) AS pages,
     (SELECT count(*) FROM items WHERE team_id = %(team)s AND live
         AND audience_id <> ALL(%(shared)s::bigint[])) AS withheld

@@ -59,6 +59,7 @@ WITH unit AS (
     mentions AS (DELETE FROM mentions WHERE unit_id IN (TABLE unit)),
     entities AS (DELETE FROM entities WHERE unit_id IN (TABLE unit)),
     rejects AS (DELETE FROM rejects WHERE unit_id IN (TABLE unit)),
+    parts AS (DELETE FROM document_parts WHERE unit_id IN (TABLE unit)),
     passages AS (DELETE FROM passages WHERE unit_id IN (TABLE unit)),
     links AS (DELETE FROM links WHERE one_unit IN (TABLE unit) OR other_unit IN (TABLE unit))
 SELECT EXISTS (TABLE unit)

@@ -3,7 +3,7 @@
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ from store.db.queries import column, copy, rows, run, table
 from store.raw.parsed import CurrentItem
 from store.search import definitions
 from store.search.keyword_index import IndexEntry, add_index
-from store.wiki import version_marks
+from store.wiki import documents, version_marks
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
 ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(RejectedText)
@@ -44,6 +44,7 @@ class UnitRows:
     columns: dict[str, Any]
     parts: dict[str, list[tuple[Any, ...]]]  # by the statement that copies them
     passages: PassageRows
+    document_parts: documents.PartRows = field(default_factory=list)
 
 
 def rows_of(
@@ -120,6 +121,7 @@ def add_parts(db: Connection, new: Mapping[int, UnitRows]) -> None:
     for query in next(iter(new.values())).parts:
         copy(db, f"extractions.{query}", [(at, *row) for at, unit in new.items() for row in unit.parts[query]])
     _add_passages(db, {at: unit.passages for at, unit in new.items()})
+    documents.add_parts(db, {at: unit.document_parts for at, unit in new.items()})
 
 
 def _add_passages(db: Connection, new: Mapping[int, PassageRows]) -> None:

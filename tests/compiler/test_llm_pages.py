@@ -157,7 +157,7 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(llm_bible, f
     )
 
 
-def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text(llm_bible, server, tmp_path):
+def test_a_document_is_not_paraphrased_and_an_edit_is_dated_without_the_old_text(llm_bible, server, tmp_path):
     def furniture(day, price):
         sections = (
             f"## Desks\n\nDesks are oak. Desks cost ${price}. Desks have drawers.\n\n"
@@ -170,10 +170,9 @@ def test_an_edit_rewrites_only_its_own_section_and_is_dated_without_the_old_text
     llm_bible.build(furniture("2026-01-05", 300))
     server.requests.clear()
     llm_bible.build(furniture("2026-04-01", 450))
-    (rewritten,) = [request.user for request in server.requests if request.shape == "Writing"]
-    assert "450" in rewritten and "Chairs" not in rewritten
+    assert not [request for request in server.requests if request.shape == "Writing"]
     page = llm_bible.page("furniture")
-    assert "Indeed: Chairs are steel" in page
+    assert "## Chairs\n\nChairs are steel. Chairs come in 2 sizes." in page
     assert "## Timeline\n\n- **2026-04-01**: Revised: Desks cost $450" in page
     assert "300" not in body(page)
     assert not llm_bible.sql("SELECT 1 FROM prose WHERE record::text LIKE '%$300%'")
@@ -192,9 +191,9 @@ def test_steps_tables_and_links_keep_their_form(llm_bible, fake_llm, tmp_path):
     llm_bible.build(write(tmp_path, {"desks.md": text, "other.md": "# Facilities\n\nFacilities sit on floor 2."}))
     page = llm_bible.page("desks")
     assert (
-        "## Ordering\n\nTo get a desk:[^2]\n\n1. Fill in [the form](https://forms.example/desk).[^3]\n"
-        "2. Tell [facilities](facilities.md) which floor you are on.[^4]\n\n"
-        "| Kind | Price |\n| --- | --- |\n| Oak | $300[^5] |"
+        "## Ordering\n\nTo get a desk:\n\n1. Fill in [the form](https://forms.example/desk).\n"
+        "2. Tell [facilities](facilities.md) your floor.\n\n"
+        "| Kind | Price |\n| --- | --- |\n| Oak | $300[^1] |"
     ) in page
     assert "## Backlinks\n\n[Desks](desks.md)" in llm_bible.page("facilities")
 
@@ -213,7 +212,7 @@ def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(llm_bible,
     insider = llm_bible.pages("ada")
     assert insider.keys() == public.keys() | {"company/zqsuit"}
     shared, _, narrower = insider["company/falcon"]["markdown"].partition("## Restricted")
-    assert "it is said" in shared and "zqlawsuits" in shared
+    assert "Falcon has 3 nodes" in shared and "zqlawsuits" in shared
     assert "zqflaw" in narrower and "zqcustomers" in narrower
     assert "zqflaw" not in llm_bible.pages("eve")["company/falcon"]["markdown"]
 

@@ -106,7 +106,7 @@ This reduces parental leave by 2 weeks.
     main = "# Parental leave (PL)\n\nStaff get 12 weeks.\n\n## Steps\n\nSend these:\n\n1. The form\n2. A note\n"
     bible.build(write(tmp_path / "docs", {"leave.md": main, "payroll.md": payroll}))
     page = body(bible.page("parental-leave-pl"))
-    assert "Send these:[^2]\n\n1. The form[^3]\n2. A note[^4]" in page
+    assert "Send these:\n\n1. The form\n2. A note[^1]" in page
     gathered = page.partition("## From other sources")[2]
     assert "**[Payroll](payroll.md)**: Parental leave is billed to code 1810." in gathered
     assert not re.search("3 forms|400|reduces", gathered)
@@ -114,17 +114,10 @@ This reduces parental leave by 2 weeks.
     assert "## Related pages\n\n[Parental leave (PL)](parental-leave-pl.md)" in bible.page("payroll")
 
 
-def test_a_table_of_contents_goes_but_a_list_of_section_links_that_ends_a_sentence_stays(bible, tmp_path):
-    text = "# Leave\n\n- [Start](#start)\n\nFor holidays you can use:\n\n- [Annual leave](#annual)\n"
-    bible.build(write(tmp_path / "docs", {"leave.md": text}))
-    assert "you can use:[^1]\n\n- Annual leave[^2]" in bible.page("leave")
-    assert "Start" not in bible.page("leave")
-
-
 def test_a_dispute_shows_on_the_page_and_in_the_answer_until_it_is_corrected(bible, tmp_path):
     docs = write(tmp_path / "docs", {"r.md": "# Remote work\n\nThe home office budget is $600 per year."})
     bible.build(docs, chat(tmp_path, ["The home office budget is $750 per year."]))
-    assert body(bible.page("remote-work")).count("**Sources disagree**") == 2
+    assert body(bible.page("remote-work")).count("**Sources disagree") == 2
     answer = bible.ask("How much is the home office budget?")["answer"]
     assert all(part in answer for part in ("$600", "$750", "disagrees"))
     bible.build(chat(tmp_path, ["The home office budget is $600 per year."]))
@@ -172,7 +165,7 @@ def test_titles_are_ones_that_a_person_would_choose(bible, tmp_path):
     }
     bible.build(write(tmp_path / "docs", files))
     assert {page["title"] for page in bible.pages().values()} == {"Price list", "Staff Guide 2025", "Yard rules"}
-    assert "of the yard[^1]" in bible.page("yard-rules")
+    assert "of the yard\n\nkeys live" in bible.page("yard-rules")
 
 
 def test_small_talk_makes_no_page_however_often_it_is_said(bible, tmp_path):
@@ -186,11 +179,11 @@ def test_two_documents_dispute_a_specific_subject(bible, tmp_path):
     assert all("Sources disagree" in bible.page(slug) for slug in ("cars", "claims"))
 
 
-def test_rows_keep_their_headers_and_a_long_table_says_what_it_leaves_out(bible, tmp_path):
+def test_a_table_keeps_its_headers_and_all_its_rows(bible, tmp_path):
     rows = "".join(f"Depot {n},{n * 7}\n" for n in range(100))
     bible.build(write(tmp_path / "docs", {"depots.csv": f"Name,Vans\n{rows}"}))
-    assert "| Name | Vans |\n| --- | --- |\n| Depot 0 | 0[^1] |" in bible.page("depots")
-    assert "leaves out 40 more" in bible.page("depots")
+    assert "| Name | Vans |\n| --- | --- |\n| Depot 0 | 0 |" in bible.page("depots")
+    assert "| Depot 99 | 693[^1] |" in bible.page("depots")
     assert "Name: Depot 99; Vans: 693" in bible.found("Depot 99")
 
 

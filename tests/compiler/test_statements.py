@@ -6,7 +6,6 @@ from markdown_it import MarkdownIt
 from compiler.extract.from_document import extract
 from compiler.link import conflicts_and_duplicates
 from compiler.pages.catalog import slug_key
-from compiler.render.statements import headings
 from compiler.verify import quote_check
 from parsers import formats, media_types
 from schema.derived import Provenance
@@ -121,5 +120,4 @@ def test_a_caption_heads_its_rows_and_nothing_after_them():
     extraction = extract(Unit(origin="/", parsed_texts=(parsed,)))
     paths = [claim.headings for claim, _ in extraction.claims]
     assert paths == [("Limits", "Table 1: Hotels"), ("Limits",), ("Limits",)]
-    assert extraction.passages[0].context == "Travel › Limits › Table 1: Hotels"
-    assert list(headings(paths[1], paths[0], 2)) == ["## Limits"]
+    assert next(iter(extraction.passages)).context == "Travel › Limits › Table 1: Hotels"

@@ -50,7 +50,7 @@ def queue(request: Request, reviewer: Reviewing, filters: Annotated[review.Queue
 
 @router.get("/review/{team}/{slug}")
 def page(request: Request, reviewer: Reviewing, team: Name, slug: Name) -> Response:
-    found = review_queue.page(reviewer, team, slug)
+    found = review_queue.page(reviewer, team, slug, each_claim=True)
     cards = {evidence.n: claim.id for claim in reversed(found.claims) for evidence in claim.evidence}
 
     def link(citation: Citation) -> str:

@@ -48,25 +48,13 @@ def drafts(page: AssembledPage) -> Iterator[PairDraft]:
 
 def _sections(page: AssembledPage) -> dict[HeadingPath, list[Claim]]:
     """The page's claims by heading. Other documents' claims are left to their own pages, unless a model filed them."""
-    meta, opening = page.meta, page.summary
+    meta = page.meta
     placed: list[tuple[HeadingPath, Statement]] = [((), statement) for statement, _ in page.corrections]
-    own = [
-        statement
-        for part in (*page.sections, *page.restricted)
-        if part.style == "document"
-        for statement in part.statements
-    ]
-    if opening and opening not in own:
-        if any(document.subject.source == opening.claim.evidence.source for document in meta.documents):
-            own.insert(0, opening)
-        elif summary.defines(meta, opening.claim.text):
-            placed.append(((), opening))
-    placed += [(statement.claim.headings, statement) for statement in own]
-    for outline in filter(None, (page.outline, page.restricted_outline)):
-        placed += [((), statement) for statement in outline.lead]
+    for outline in page.outlines():
+        placed += [((), line) for line in outline.lead if not line.verbatim or summary.defines(meta, line.claim.text)]
         for chapter in outline.chapters:
-            sides = (part.sides if isinstance(part, Dispute) else [part] for part in chapter.body)
-            placed += [(chapter.headings, statement) for group in sides for statement in group]
+            sides = (side for part in chapter.body for side in (part.sides if isinstance(part, Dispute) else [part]))
+            placed += [(chapter.headings, side) for side in sides if side.in_document or not side.verbatim]
     sections: dict[HeadingPath, list[Claim]] = defaultdict(list)
     for path, statement in placed:
         while path and questions.is_opening(meta, path[-1]):
@@ -146,8 +134,8 @@ def _events(page: AssembledPage) -> Iterator[PairDraft]:
 def _from_chat(page: AssembledPage) -> Iterator[PairDraft]:
     """Pairs from chat. The question names the month, because a message may have been true only then."""
     meta, grouped = page.meta, defaultdict(list)
-    plain = (statement for part in (*page.sections, *page.restricted) for statement in part.statements)
-    for statement in sorted([*filter(None, [page.summary]), *plain], key=lambda statement: statement.claim.order):
+    plain = (statement for outline in page.outlines() for statement in outline.statements() if statement.verbatim)
+    for statement in sorted(plain, key=lambda statement: statement.claim.order):
         if statement.claim.voice != "chat" or not statement.claim.said:
             continue
         if name := _defined(statement.claim.text):

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from compiler.link import relations
 from compiler.link.relations import Relations
+from compiler.pages.assembly.outliner import PlacedClaim
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import PageMeta
-from compiler.pages.sections import PlacedClaim
 
 
 def additions(

@@ -1,18 +1,25 @@
-"""Sorts the claims of a model's page into its summary, sections, disputes and timeline."""
+"""Sorts the claims of a page into its summary, sections, disputes and timeline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from compiler.link.relations import Relations
-from compiler.pages.page_structure import Chapter, Dispute, Outline, Statement, TimelineEvent
+from compiler.pages.page_structure import (
+    ELSEWHERE,
+    Chapter,
+    Dispute,
+    IncludedDocument,
+    Outline,
+    Statement,
+    TimelineEvent,
+)
 from schema.conventions import SOURCE_HEADINGS, SUMMARY, TIMELINE, Template
-from schema.derived import Reference
+from schema.derived import Claim, Evidence, Reference
 from store.wiki.wiki_reader import StoredClaim
 
 # Claims in a summary; those of other sources in a section or timeline, where the latest stay; and edits shown.
 MAX_LEADING, MAX_GATHERED, MAX_REVISED = 4, 120, 5
-ELSEWHERE = "From other sources"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,38 +28,61 @@ class PlacedClaim:
     section: str | None = None
     primary: bool = False
     main: bool = False  # from a document that is about this subject
+    # The following fields are set only for a source that no model has read.
+    verbatim: bool = False
+    weight: int = 0
+    repeats: list[Evidence] = field(default_factory=list)
 
 
 def shared_part(
-    template: Template, placed: Sequence[PlacedClaim], relations: Relations, *, leads: bool = True
+    template: Template,
+    placed: Sequence[PlacedClaim],
+    relations: Relations,
+    documents: Sequence[IncludedDocument],
+    *,
+    leads: bool = True,
 ) -> Outline:
     """Outlines the claims that the whole team can read. With `leads`, it also chooses those that open the page."""
-    sorter = _Sorter(template, relations, leads=leads)
+    sorter = _Sorter(template, placed, relations, documents, leads=leads)
     for entry in placed:
         sorter.add(entry)
     if leads:
         sorter.find_lead()
-    return sorter.finish()
+    return sorter.finish(documents)
 
 
-def restricted_part(template: Template, placed: Sequence[PlacedClaim], relations: Relations) -> Outline:
+def restricted_part(
+    template: Template, placed: Sequence[PlacedClaim], relations: Relations, documents: Sequence[IncludedDocument]
+) -> Outline | None:
     """What a reader can see beyond the whole team's claims, and how it disputes or supersedes those."""
-    sorter = _Sorter(template, relations, leads=False)
+    sorter = _Sorter(template, placed, relations, documents, leads=False)
     for entry in placed:
         at = entry.stored.at
         bearing = [*relations.conflicting(at), *filter(None, [relations.successor(at)])]
         if not any(stored.shared for stored in relations.fact(at)) or any(not stored.shared for stored in bearing):
             sorter.add(entry)
-    return sorter.finish()
+    found = sorter.finish([document for document in documents if not document.main.shared])
+    return found if found.documents or found.chapters or found.timeline else None
 
 
 class _Sorter:
-    def __init__(self, template: Template, relations: Relations, *, leads: bool) -> None:
+    def __init__(
+        self,
+        template: Template,
+        placed: Sequence[PlacedClaim],
+        relations: Relations,
+        documents: Sequence[IncludedDocument],
+        *,
+        leads: bool,
+    ) -> None:
+        self.included = {document.main.unit for document in documents}
+        self.verbatim = {entry.stored.at: entry for entry in placed if entry.verbatim}
+        self.overtaken: list[tuple[Statement, Claim]] = []
         self.order, self.relations, self.leads = list(template.sections), relations, leads
         self.regular = [heading for heading in self.order if heading not in (SOURCE_HEADINGS, SUMMARY, TIMELINE)]
         self.done: set[Reference] = set()
         self.lead: list[Statement] = []
-        self.chapters: dict[tuple[str, ...], tuple[int, Chapter]] = {}
+        self.chapters: dict[tuple[bool, tuple[str, ...]], tuple[int, Chapter]] = {}
         self.events: list[TimelineEvent] = []
         self.placed: dict[Statement, PlacedClaim] = {}
 
@@ -67,6 +97,8 @@ class _Sorter:
         if successor := relations.successor(stored.at):
             corrected = successor.claim.effective or successor.claim.said or date.min
             self.events.append(TimelineEvent(day=corrected, statement=statement, superseded_by=successor.claim))
+            if statement.in_document:
+                self.overtaken.append((statement, [*relations.corrections(stored.at)][-1].claim))
             # What holds now takes the old claim's place, wherever the model filed it.
             moved = replace(successor, claim=replace(successor.claim, headings=stored.claim.headings))
             self.add(replace(placed, stored=moved))
@@ -91,7 +123,7 @@ class _Sorter:
             homes[first].body.remove(first)
             self.lead.append(first)
 
-    def finish(self) -> Outline:
+    def finish(self, documents: Sequence[IncludedDocument]) -> Outline:
         omitted = 0
         for chapter in self._chapters():
             gathered = [part for part in chapter.body if isinstance(part, Statement) and not self.placed[part].main]
@@ -108,6 +140,8 @@ class _Sorter:
             [*self.events, *revised[:MAX_REVISED]], key=lambda event: (event.day, event.statement.claim.order)
         )
         return Outline(
+            documents=list(documents),
+            overtaken=self.overtaken,
             lead=list(self.lead),
             chapters=[chapter for chapter in self._chapters() if chapter.body],
             timeline=events[-MAX_GATHERED:],
@@ -124,6 +158,9 @@ class _Sorter:
 
     def _body(self, placed: PlacedClaim) -> list[Statement | Dispute]:
         claim, headings = placed.stored.claim, placed.stored.claim.headings
+        if placed.verbatim:  # apart from a model's claims, so that their prose still fits
+            headings = headings if placed.main else (placed.section or ELSEWHERE,)
+            return self._chapter(-2 if placed.main else len(self.order) + 1, headings, placed, is_own=placed.main)
         # Steps, lists and tables mean what their own heading says.
         kept = placed.main and (
             placed.section not in self.regular or (headings and not Statement(claim=claim).rewritable)
@@ -132,15 +169,31 @@ class _Sorter:
             headings = (placed.section if placed.section in self.regular else "Details",)
             # Beside a document's own headings, "Rules" would suggest that the rest are none.
             documented = self.order[:1] == [SOURCE_HEADINGS] and any(entry.main for entry in self.placed.values())
-            headings = (ELSEWHERE,) if documented and not placed.main and headings not in self.chapters else headings
+            headings = (
+                (ELSEWHERE,) if documented and not placed.main and (False, headings) not in self.chapters else headings
+            )
         wanted = (SOURCE_HEADINGS, *headings[:1]) if kept else headings[:1]
         slots = [slot for slot in wanted if slot in self.order]
         position = -1 if not headings else self.order.index(slots[0]) if slots else len(self.order)
-        return self.chapters.setdefault(headings, (position, Chapter(headings=headings, body=[])))[1].body
+        return self._chapter(position, headings, placed, is_own=bool(kept))
+
+    def _chapter(
+        self, position: int, headings: tuple[str, ...], placed: PlacedClaim, *, is_own: bool
+    ) -> list[Statement | Dispute]:
+        if (key := (placed.verbatim, headings)) not in self.chapters:
+            self.chapters[key] = position, Chapter(headings=headings, body=[], is_own=is_own)
+        return self.chapters[key][1].body
 
     def _statement(self, stored: StoredClaim, *, main: bool) -> Statement:
-        claim = stored.claim
-        if not main and not claim.cells:  # away from its list, a step is a sentence
+        claim, verbatim = stored.claim, self.verbatim.get(stored.at)
+        if not main and not verbatim and not claim.cells:  # away from its list, a step is a sentence
             claim = replace(claim, kind="statement", level=0, number=None)
         repeats = [same.claim.evidence for same in self.relations.fact(stored.at) if same.at != stored.at]
-        return Statement(claim=claim, repeats=repeats, at=stored.at)
+        return Statement(
+            claim=claim,
+            repeats=[*repeats, *verbatim.repeats] if verbatim else repeats,
+            at=stored.at,
+            verbatim=bool(verbatim),
+            weight=verbatim.weight if verbatim else 0,
+            in_document=stored.at[0] in self.included,
+        )
