@@ -17,13 +17,27 @@ from api.rate_limits import RateLimits
 from api.request_log import RequestLog
 from api.rest import api_docs, health, slack_events, v1
 from api.slack_bot.bots import Bots
-from api.web import account, admin, ask, corrections, source_view, wiki_pages
+from api.web import account, admin, ask, changes, corrections, source_view, wiki_pages
 from api.web.compliance import audit, erasure, lint, review
 from services.monitoring.health import Health
 from services.monitoring.metrics import Metrics
 from store.db.database import Store
 
-SCREENS = (sign_in, sso, ask, wiki_pages, source_view, corrections, account, admin, review, lint, erasure, audit)
+SCREENS = (
+    sign_in,
+    sso,
+    ask,
+    wiki_pages,
+    changes,
+    source_view,
+    corrections,
+    account,
+    admin,
+    review,
+    lint,
+    erasure,
+    audit,
+)
 
 
 def create_app(store: Store, models: SearchModels, metrics: Metrics | None = None) -> FastAPI:

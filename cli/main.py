@@ -9,7 +9,22 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from cli.commands import ask, build, correction, demo, eval, export, mcp, page, rejects, save, search, status, unsave
+from cli.commands import (
+    ask,
+    build,
+    changes,
+    correction,
+    demo,
+    eval,
+    export,
+    mcp,
+    page,
+    rejects,
+    save,
+    search,
+    status,
+    unsave,
+)
 from cli.commands.admin import item, login, person, schema, source, team, token
 from cli.commands.compliance import audit, erase, erasures, hold, lint, merge, purge, review
 from cli.commands.server import (
@@ -33,7 +48,7 @@ from schema.errors import DISK_FULL, BibleError, UsageError, is_disk_full
 # The sections of `bible --help`. Each module defines a function or a command group of its own name.
 SECTIONS = {
     "Getting started": (demo, build, status),
-    "Asking and reading": (ask, search, page, save, unsave, correction, export, rejects, eval, mcp),
+    "Asking and reading": (ask, search, page, changes, save, unsave, correction, export, rejects, eval, mcp),
     "Sources, teams and people": (source, item, schema, team, person, token, login),
     "Review and compliance": (review, lint, merge, audit, erase, purge, erasures, hold),
     "Running a server": (serve, worker, stop, doctor, fetch, migrate, verify, rebuild, reread),

@@ -1,29 +1,24 @@
 """Lists recent changes, and one page's edits from day to day. Deleted items are left out of both."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import Literal
 
 from answers import audit_entries
-from answers.history import page_diff
+from answers.history import page_diff, period_changes
 from answers.presentation import page_entry
 from answers.reader_service import ReaderService, find_page
 from answers.wiki_view import WikiView
 from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
+from compiler.pages.changes import edits
 from compiler.pages.page_structure import AssembledPage, PageMeta
-from schema.api.responses import Citation, PageEntry
-from schema.derived import Claim
+from schema.api.changes import StatementEdit
+from schema.api.responses import PageEntry
 from store.wiki import browsing
 from store.wiki.browsing import RecentChange
 
 MAX_DAYS = 10
-# A new statement counts as an edit of an old one if they have at least this share of words in common.
-MIN_EDIT_SIMILARITY = 0.6
-Mark = Literal["kept", "added", "removed"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,16 +27,9 @@ class LinkedChange(RecentChange):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Edit:
-    kind: Literal["added", "removed", "changed"]
-    words: list[tuple[Mark, str]]
-    citations: list[Citation]
-
-
-@dataclass(frozen=True, kw_only=True)
 class DayOfEdits:
     day: date
-    edits: list[Edit]
+    edits: list[StatementEdit]
 
 
 def recent(service: ReaderService, team: str | None, limit: int) -> list[LinkedChange]:
@@ -68,7 +56,7 @@ def of_page(service: ReaderService, team: str, slug: str) -> tuple[PageEntry, li
             "page.history", catalog, meta, [quote for statement in now.statements() for quote in statement.evidence]
         )
     found = [
-        DayOfEdits(day=day, edits=list(_edits(service, older, newer)))
+        DayOfEdits(day=day, edits=_edits(service, older, newer))
         for day, (newer, older) in zip(days, pairwise(versions), strict=True)
         if newer
     ]
@@ -81,31 +69,7 @@ def _before(catalog: Catalog, meta: PageMeta, day: date) -> AssembledPage | None
     return page_diff.as_of(catalog, meta, max(day, date(1, 1, 2)) - timedelta(days=1))
 
 
-def _edits(service: ReaderService, older: AssembledPage | None, newer: AssembledPage) -> Iterator[Edit]:
+def _edits(service: ReaderService, older: AssembledPage | None, newer: AssembledPage) -> list[StatementEdit]:
     found = list(page_diff.between(older, newer))
-    removed = [claim for change, claim in found if change == "removed"]
-    for claim in (claim for change, claim in found if change == "added"):
-        former = max(removed, key=lambda old: _compared(old, claim).ratio(), default=None)
-        if former and _compared(former, claim).ratio() >= MIN_EDIT_SIMILARITY:
-            removed.remove(former)
-            yield Edit(kind="changed", words=list(_marked(former, claim)), citations=service.citations(claim.quotes))
-        else:
-            yield Edit(kind="added", words=[("added", claim.text)], citations=service.citations(claim.quotes))
-    for claim in removed:
-        yield Edit(kind="removed", words=[("removed", claim.text)], citations=service.citations(claim.quotes))
-
-
-def _words(claim: Claim) -> list[str]:
-    return claim.text.split()
-
-
-def _compared(old: Claim, new: Claim) -> "SequenceMatcher[str]":
-    return SequenceMatcher(None, _words(old), _words(new), autojunk=False)
-
-
-def _marked(old: Claim, new: Claim) -> Iterator[tuple[Mark, str]]:
-    for operation, old_start, old_end, new_start, new_end in _compared(old, new).get_opcodes():
-        if operation in ("delete", "replace"):
-            yield "removed", " ".join(_words(old)[old_start:old_end])
-        if operation != "delete":
-            yield "kept" if operation == "equal" else "added", " ".join(_words(new)[new_start:new_end])
+    removed, added = ([edits.entry_of(claim) for kind, claim in found if kind == side] for side in ("removed", "added"))
+    return [period_changes.presented(service.store.settings, edit) for edit in edits.between(removed, added)]

@@ -2,29 +2,22 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, groupby, islice
+from itertools import groupby, islice
 
 from answers.presentation import source_url
-from compiler.chunk.passages import MAX_REPEATED, under_headings
-from compiler.extract.from_document import links_in
 from compiler.extract.title_and_type import address, is_address
-from compiler.verify.evidence import EntryKind, EvidenceEntry
+from compiler.review import uncut_text
+from compiler.verify.evidence import EvidenceEntry
 from schema.derived import Evidence, Provenance
-from schema.documents import Block, Hyperlink
+from schema.documents import Hyperlink
 from schema.events import CORRECTIONS
-from schema.parsed_texts import ParsedText
 from schema.settings import Settings
 from store.search.source_texts import SourceReader, UnitContents
-from text import sentences
-from text.sentences import Span
-from text.words import clipped
 
-# Characters. A longer item, row or paragraph of chat is cut into sentences, which are cut at the second length.
-MAX_WHOLE_BLOCK, MAX_SENTENCE = 1200, 600
 BATCH_SIZE = 20
 _MENTION = re.compile(r"@([^\s@]+(?: [^\s@]+){0,4})")
 _ABSOLUTE = re.compile(r"(?i)https?://|mailto:|tel:")
@@ -71,7 +64,11 @@ class SourceText:
             entry = self.entries[position]
             if entry.lead_in and (entry.place, entry.lead_in) not in searched:
                 searched.add((entry.place, entry.lead_in))
-                above = (at for at in reversed(range(position)) if _lead_in(self.entries[at].text) == entry.lead_in)
+                above = (
+                    at
+                    for at in reversed(range(position))
+                    if uncut_text.as_lead_in(self.entries[at].text) == entry.lead_in
+                )
                 found.update(islice(above, 1))
         return sorted(found)
 
@@ -112,17 +109,13 @@ class SourceLoader:
             yield from (loaded[unit] for unit in batch if unit in loaded)
 
     def _build(self, contents: UnitContents, targets: Mapping[str, Evidence], names: Collection[str]) -> SourceText:
-        cuts: dict[int, list[Span]] = defaultdict(list)
-        for parsed_text, start, end in sorted(contents.cuts):
-            cuts[parsed_text].append((start, end))
         entries, rows, linked = list[EvidenceEntry](), list[EvidenceEntry](), {}
-        for text in contents.parsed_texts:
-            for entry in _entries(text, contents.origin, cuts[text.id]):
-                if entry.links:
-                    linked[entry.quotes[0]] = [targets[link.url] for link in entry.links if link.url in targets]
-                    entry = replace(entry, links=tuple(self._absolute(entry.links, targets)))
-                rows += [entry] if entry.cells else []
-                entries += _in_parts(entry)
+        for entry in uncut_text.whole_entries(contents):
+            if entry.links:
+                linked[entry.quotes[0]] = [targets[link.url] for link in entry.links if link.url in targets]
+                entry = replace(entry, links=tuple(self._absolute(entry.links, targets)))
+            rows += [entry] if entry.cells else []
+            entries += uncut_text.in_parts(entry)
         if entries and entries[0].quotes[0].source.kind == "message":
             entries = _in_thread(entries, names)
         return SourceText(
@@ -149,86 +142,13 @@ def _addresses(contents: UnitContents) -> Iterator[str]:
         yield from (key for key in keys if key and is_address(key))
 
 
-def _entries(text: ParsedText, origin: str, cuts: Sequence[Span]) -> Iterator[EvidenceEntry]:
-    chat = text.source.kind == "message"
-    reach = list(accumulate((end for _, end in cuts), max))
-    lead_ins: list[tuple[int, str]] = []  # each with the depth of its block
-    section: tuple[str, ...] = ()
-    for offset, block, headings in under_headings(text):
-        place = text.source.title if chat else " › ".join((text.source.title, *headings))
-        # A table or a piece of code belongs to the paragraph above it, as a list does.
-        depth = block.level or int(block.kind in ("row", "code"))
-        lead_ins = [above for above in lead_ins if headings == section and above[0] < depth]
-        section, last = headings, ""
-        lead_in = "The preview of a link" if block.kind == "preview" else lead_ins[-1][1] if lead_ins else ""
-        near = cuts[bisect_left(reach, offset) : bisect_left(cuts, (offset + len(block.text), 0))]
-        for start, end in _spans(block, [(first - offset, after - offset) for first, after in near], chat=chat):
-            quote = text.cite(offset + start, offset + end, block.page)
-            last = quote.quote
-            yield EvidenceEntry(
-                text=quote.quote,
-                quotes=(quote,),
-                place=place,
-                kind=_kind(block, chat=chat),
-                lead_in=lead_in,
-                block=offset,
-                level=0 if block.kind == "heading" else block.level,
-                number=block.number,
-                links=tuple(links_in(block, start, end, text.source.path, origin)),
-                cells=block.cells if (start, end) == (0, len(block.text)) else (),
-            )
-        if last and block.kind in ("paragraph", "item"):
-            lead_ins.append((block.level, _lead_in(last)))
-
-
-def _lead_in(text: str) -> str:
-    return clipped(text, MAX_REPEATED)
-
-
-def _kind(block: Block, *, chat: bool) -> EntryKind:
-    if block.kind == "item" or block.kind == "row" or block.kind == "code":
-        return block.kind
-    return "message" if chat and block.kind != "preview" else "sentence"
-
-
-def _spans(block: Block, cuts: Sequence[Span], *, chat: bool) -> Iterator[Span]:
-    """The parts of a block that become entries."""
-    edges = zip(
-        [0, *accumulate((end for _, end in cuts), max)], [*(start for start, _ in cuts), len(block.text)], strict=True
-    )
-    for start, end in edges:
-        start = max(start, 0)
-        run = block.text[start : max(start, end)]
-        if not any(map(str.isalnum, run)) and (cuts or not chat):
-            continue
-        is_prose = block.kind not in ("item", "row", "code") and not chat
-        if (block.kind == "row" and not cuts) or (not is_prose and len(run) <= MAX_WHOLE_BLOCK):
-            yield start + (len(run) - len(run.lstrip()) if cuts else 0), start + len(run.rstrip())
-        else:
-            yield from ((start + a, start + b) for a, b in sentences.short_statements(run, MAX_SENTENCE, chat=chat))
-
-
-def _in_parts(entry: EvidenceEntry) -> Iterator[EvidenceEntry]:
-    """Cuts a row that might fit in no result, such as a ticket with its whole history."""
-    if len(entry.text) <= MAX_WHOLE_BLOCK:
-        yield entry
-        return
-    (whole,) = entry.quotes
-    for start, end in sentences.pieces(entry.text, MAX_SENTENCE):
-        quote = replace(whole, start=whole.start + start, quote=entry.text[start:end])
-        inside = (link for link in entry.links if start <= link.start and link.end <= end)
-        links = tuple(replace(link, start=link.start - start, end=link.end - start) for link in inside)
-        lead_in = _lead_in(entry.text) if start else entry.lead_in
-        yield replace(entry, text=quote.quote, quotes=(quote,), links=links, cells=(), lead_in=lead_in)
-
-
 def _in_thread(entries: Sequence[EvidenceEntry], names: Collection[str]) -> list[EvidenceEntry]:
     """Gives each entry the people of its thread, and each reply the thread's opening."""
     people = [author for entry in entries if (author := entry.quotes[0].source.author)]
     for entry in entries:
         people += [name for name in _possible_names(entry.quotes[0].source, entry.text) if name in names]
     everyone, opening = tuple(dict.fromkeys(people)), entries[0]
-    lead_in = _lead_in(opening.text)
+    lead_in = uncut_text.as_lead_in(opening.text)
     return [
         replace(entry, people=everyone, lead_in=entry.lead_in or ("" if entry is opening else lead_in))
         for entry in entries

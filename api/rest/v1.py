@@ -1,12 +1,13 @@
 """The modules whose routes are served under /v1, in the order of the API reference."""
 
-from api.rest import answers, corrections, documents, exports, wiki
+from api.rest import answers, changes, corrections, documents, exports, wiki
 from api.rest.admin import activation, people, sources, teams
 from api.rest.compliance import audit, erasure, lint, review
 
 MODULES = (
     answers,
     wiki,
+    changes,
     documents,
     exports,
     corrections,

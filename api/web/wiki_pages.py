@@ -10,7 +10,7 @@ from api.auth.sessions import SignedIn
 from api.web import graph_layout, markdown, rendering
 from schema.api.responses import Name
 
-PAGES_PER_SCREEN, RECENT = 600, 100
+PAGES_PER_SCREEN = 600
 router = APIRouter()
 
 
@@ -52,10 +52,3 @@ def unsave(user: SignedIn, team: Name, slug: Name) -> Response:
 def links(request: Request, user: SignedIn, team: Name, around: Name = "") -> Response:
     found = link_graph.of_team(user.reader_service, team, around or None)
     return rendering.show(request, "graph.html", team=team, graph=found, drawing=graph_layout.lay_out(found))
-
-
-@router.get("/changes/{team}")
-def changes(request: Request, user: SignedIn, team: Name) -> Response:
-    return rendering.show(
-        request, "changes.html", team=team, recent=recent_changes.recent(user.reader_service, team, RECENT)
-    )

@@ -19,7 +19,7 @@ def _printable(text: str) -> str:
     return text
 
 
-def _day(given: object) -> object:
+def day_from_text(given: object) -> object:
     """Pydantic would read a number, such as a year, as seconds since 1970."""
     try:
         return given if given is None or isinstance(given, Day) else datetime.fromisoformat(str(given)).date()
@@ -35,7 +35,7 @@ Query = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CHARACTERS),
     AfterValidator(_printable),
 ]
-OptionalDay = Annotated[Day | None, BeforeValidator(_day), Blank]
+OptionalDay = Annotated[Day | None, BeforeValidator(day_from_text), Blank]
 OptionalName = Annotated[Name | None, Blank]
 
 

@@ -28,9 +28,11 @@ WHERE i.audience_id IN ({access.audiences}) AND {access.in_view}
 -- could_read --
 -- Whether the reader could read the replaced unit u while it was current, and a model too if it is to be sent to one.
 -- Always false for an answer in a channel, because what its members could read then is not known.
+-- A team's repo may have only what all employees could read, so that no new member makes a difference.
 (%(within)s::bigint[] IS NULL AND EXISTS (
     SELECT FROM unit_items m JOIN renditions n ON n.id = m.rendition_id JOIN past_readers p USING (revision_id)
-    WHERE m.unit_id = u.id AND (%(whole_past)s OR was_among(p.principals, %(principals)s::text[]))
+    WHERE m.unit_id = u.id AND (%(whole_past)s OR was_among(p.principals, %(principals)s::text[])
+            OR (%(whole_team)s::bigint IS NOT NULL AND %(employee)s AND 'employees' = ANY(p.principals)))
         AND (NOT %(outbound)s OR %(open_to)s::text[] IS NULL OR p.principals && %(open_to)s::text[])))
 
 -- may_leave --

@@ -53,15 +53,6 @@ class Activity:
     last: Evidence
 
 
-@dataclass(frozen=True, kw_only=True)
-class ChangedFile(UnitQuote):
-    day: date
-    is_new: bool
-    # Its oldest revision of the period that the reader may have, and a day on which that was current.
-    earlier_unit: int | None
-    earlier_day: date | None
-
-
 @contextmanager
 def time_limit(db: Connection, seconds: float) -> Iterator[None]:
     """Raises TimeoutError if a statement of this transaction runs for longer."""
@@ -77,10 +68,12 @@ class SourceReader:
     db: Connection
     reader: Reader
     team: int | None
+    with_earlier: bool = False  # `contents` also loads the replaced revisions that the reader may have
 
     def contents(self, units: Collection[int], near: Collection[Evidence] | None = None) -> dict[int, UnitContents]:
         """With `near`, a large table may have only the rows of those quotes."""
-        found = [row for row in self._rows("source_texts.contents", units=list(units)) if row["pieces"]]
+        found = self._rows("source_texts.contents", units=list(units), with_earlier=self.with_earlier)
+        found = [row for row in found if row["pieces"]]
         shown = {row["unit"]: [_EVIDENCE.validate_json(piece) for piece in row["pieces"]] for row in found}
         stored = parsed.stored(self.db, [piece.parsed_text for pieces in shown.values() for piece in pieces])
         contents = {}
@@ -146,19 +139,10 @@ class SourceReader:
         """Those of these parsed texts that are replaced revisions which the reader may have."""
         return {row["rendition_id"] for row in self._rows("source_texts.earlier_among", renditions=list(parsed_texts))}
 
-    def changed_files(self, start: date, end: date, filters: SearchFilter) -> list[ChangedFile]:
-        """The files whose revision counts from a day in this period, latest first."""
-        found = self._rows("source_texts.changed_files", filters, start=start, end=end)
-        return [ChangedFile(quote=_EVIDENCE.validate_json(row.pop("piece")), **row) for row in found]
-
     def by_substance(self, threads: Sequence[int], start: date, end: date) -> list[int]:
         """Sorts threads by how much they state in this period. Among equals, the later comes first."""
         found = self._rows("source_texts.by_substance", units=list(threads), start=start, end=end)
         return [row["id"] for row in found]
-
-    def correcting_units(self, units: Collection[int]) -> list[int]:
-        """Those of these units that may correct a claim. Use `Relations` to learn what holds for the reader."""
-        return [row["unit_id"] for row in self._rows("source_texts.correcting_units", units=list(units))]
 
     def _activity(self, query: str, filters: SearchFilter) -> list[Activity]:
         load = _EVIDENCE.validate_json

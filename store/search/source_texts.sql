@@ -45,7 +45,9 @@ SELECT u.id AS unit, i.origin,
         ) p, jsonb_array_elements(p.record->'pieces') AS piece WHERE {filters.was_said}) AS pieces,
     ARRAY(SELECT ARRAY[rendition_id, lower(span), upper(span)] FROM cuts WHERE unit_id = u.id) AS cuts,
     own.until IS NOT NULL AS is_replaced
-FROM ({access.readable}) u JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id
+FROM (
+    SELECT id FROM ({access.readable}) u UNION ALL SELECT id FROM ({source_texts.earlier}) e WHERE %(with_earlier)s
+) u JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id
 WHERE u.id = ANY(%(units)s::bigint[])
 
 -- known_names --
@@ -92,23 +94,6 @@ WHERE u.until IS NOT NULL AND i.live AND i.audience_id IN ({access.audiences}) A
 SELECT rendition_id FROM unit_items JOIN ({source_texts.earlier}) e ON e.id = unit_id
 WHERE rendition_id = ANY(%(renditions)s::bigint[])
 
--- changed_files --
--- A file without a date is new only if it came after the first of the reader's files from the same place.
-WITH files AS (
-    SELECT own.id, own.item_id, own.since, own.stated, r.observed_at::date AS first_seen,
-        min(r.observed_at::date) OVER (PARTITION BY i.origin) AS first_import
-    FROM ({access.readable}) u JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id AND i.kind = 'file'
-    JOIN revisions r ON r.item_id = i.id AND r.number = 1
-)
-SELECT u.id AS unit, piece::text, u.since AS day, old.id AS earlier_unit, old.since AS earlier_day,
-    coalesce(u.stated BETWEEN %(start)s AND %(end)s, u.first_seen >= %(start)s AND u.first_seen > u.first_import) AS is_new
-FROM files u LEFT JOIN LATERAL (
-    SELECT * FROM ({source_texts.earlier}) e WHERE e.item_id = u.item_id AND e.until >= %(start)s AND e.since < u.since
-    ORDER BY e.since LIMIT 1
-) old ON true, {source_texts.first_piece}
-WHERE u.since BETWEEN %(start)s AND %(end)s AND u.id IN (SELECT id FROM ({filters.units}) wanted) AND {filters.matches}
-ORDER BY u.since DESC, piece->'source'->>'path', piece->'source'->>'item'
-
 -- by_substance --
 -- Without a model, few outcomes become claims, so a thread that has replies also ranks above a lone remark.
 SELECT u.id FROM ({access.readable}) u JOIN unnest(%(units)s::bigint[]) WITH ORDINALITY AS given (id, position) USING (id)
@@ -118,9 +103,3 @@ ORDER BY 2 * (
         SELECT count(*) FROM unit_items m JOIN items i ON i.id = m.item_id
         WHERE m.unit_id = u.id AND to_timestamp(i.ts)::date BETWEEN %(start)s AND %(end)s)) DESC,
     given.position DESC
-
--- correcting_units --
-SELECT DISTINCT k.unit_id FROM (
-    SELECT CASE relation WHEN 'corrects' THEN one_unit ELSE other_unit END AS unit_id FROM links
-    WHERE kind = 'claim' AND relation IN ('corrects', 'corrected')
-) k WHERE k.unit_id = ANY(%(units)s::bigint[]) AND {access.is_readable}

@@ -36,6 +36,8 @@ def finish(db: Connection, source: Source, depth: SyncDepth, error: str | None) 
             run(db, "syncs.supersede", source=source.id, depth=depth)
         if depth != "sweep":
             run(db, "syncs.succeed", source=source.id, depth=depth)
+        if depth != "sweep" and not error:
+            run(db, "syncs.end_import", source=source.id)
 
 
 def last_runs(db: Connection, source_id: int) -> list[SyncRun]:

@@ -21,6 +21,9 @@ UPDATE sources SET synced_at = (SELECT started_at FROM syncs WHERE source_id = i
 WHERE id = %(source)s AND NOT EXISTS (SELECT FROM skips WHERE source_id = id AND missed)
     AND NOT EXISTS (SELECT FROM syncs WHERE source_id = id AND (error IS NOT NULL OR (depth = 'full' AND finished_at IS NULL)))
 
+-- end_import --
+INSERT INTO first_imports SELECT %(source)s, coalesce(max(id), 0) FROM revisions ON CONFLICT DO NOTHING
+
 -- last --
 SELECT depth, started_at, finished_at, error FROM syncs WHERE source_id = %(source)s ORDER BY started_at DESC
 

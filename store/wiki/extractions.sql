@@ -25,7 +25,13 @@ WITH given AS (
         ELSE stated END AS day
     FROM given
 ), covered AS (
-    DELETE FROM units WHERE id IN (SELECT e.id FROM earlier e JOIN new ON e.item_id = new.items[1] WHERE e.since >= new.day)
+    SELECT e.id, e.id = (SELECT min(id) FROM earlier WHERE item_id = e.item_id) AS is_first
+    FROM earlier e JOIN new ON e.item_id = new.items[1] WHERE e.since >= new.day
+), dropped AS (
+    DELETE FROM units WHERE id IN (SELECT id FROM covered WHERE NOT is_first)
+), emptied AS (
+    -- The first revision then holds on no day, but the list of changes has something to compare with.
+    UPDATE units SET until = since WHERE id IN (SELECT id FROM covered WHERE is_first)
 ), ended AS (
     UPDATE units u SET until = new.day FROM earlier e JOIN new ON e.item_id = new.items[1]
     WHERE u.id = e.id AND e.since < new.day

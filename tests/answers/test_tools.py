@@ -230,7 +230,7 @@ def test_changes_go_by_the_dates_that_sources_state_and_keep_old_text_from_newco
     assert "$900" not in Researcher(bible, "bo").shown("changes", **june)
     with Researcher(bible, "bo").context.wiki() as wiki:
         assert not wiki.can_cite(old.quotes)
-    assert texts(Researcher(bible, "ada").call("changes", since="2020-07-01")) == ["In July."]
+    assert texts(Researcher(bible, "ada").call("changes", since="2020-07-01", until="2020-12-31")) == ["In July."]
     assert "$950" not in Researcher(bible, "ada", as_of=date(2020, 6, 3)).shown("changes", since="2020-01-01")
     with pytest.raises(UsageError):
         Researcher(bible).call("changes", since="2020-02-01", until="2020-01-01")

@@ -115,7 +115,7 @@ def test_a_page_has_its_links_and_its_history_shows_what_changed(bible, docs):
 
     latest = parsed(ada.get("/wiki/company/leave/history")).select_one(".day")
     assert (latest.strong.text, latest.find("del").text, latest.ins.text) == ("2021-06-01", "20", "25")
-    assert "Leave edited" in " ".join(parsed(ada.get("/changes/company")).text.split())
+    assert parsed(ada.get("/changes/company")).select_one(".change h2 a")["href"] == "/wiki/company/leave"
 
     now = parsed(ada.get("/wiki/company/leave")).select_one(".cite")["href"]
     before = now.replace("revision=2", "revision=1")
