@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from compiler.chunk import document_parts, passages
-from compiler.extract import corrections, definitions, from_chat, from_document, title_and_type
+from compiler.extract import contributions, corrections, definitions, from_chat, from_document, title_and_type
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews, claim_identity
 from compiler.verify import quote_check
@@ -17,6 +17,7 @@ from schema.derived import Extraction, Passage, Provenance
 from schema.documents import Document
 from schema.parsed_texts import ParsedText, Unit
 from store.db import Connection, DatabaseUnavailableError
+from store.people.contributions import accounts_of
 from store.raw import parsed
 from store.raw.parsed import CurrentItem, StoredText
 from store.wiki import documents, extractions
@@ -38,9 +39,10 @@ def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]
     wanted = {digest_of(version, members): members for members in groups}
     prepared = [PreparedUnit(digest, wanted.pop(digest), None) for digest in extractions.stored_digests(db, wanted)]
     stored = parsed.stored(db, [member.parsed_text_id for member in chain(*wanted.values())])
+    accounts = accounts_of(db, stored)
     for digest, members in wanted.items():
         try:
-            unit = _unit(members, stored)
+            unit = _unit(members, stored, accounts)
             prepared.append(PreparedUnit(digest, members, rows_of(digest, members, unit, extract(unit), {})))
         except Exception as error:
             prepared.append(PreparedUnit(digest, members, error))
@@ -82,15 +84,17 @@ def _fail(db: Connection, members: Sequence[CurrentItem], error: Exception) -> i
 
 
 def load(db: Connection, members: Sequence[CurrentItem]) -> Unit:
-    return _unit(members, parsed.stored(db, [member.parsed_text_id for member in members]))
+    stored = parsed.stored(db, [member.parsed_text_id for member in members])
+    return _unit(members, stored, accounts_of(db, stored))
 
 
-def _unit(members: Sequence[CurrentItem], stored: Mapping[int, StoredText]) -> Unit:
+def _unit(members: Sequence[CurrentItem], stored: Mapping[int, StoredText], accounts: Mapping[int, str]) -> Unit:
     return Unit(
         origin=members[0].origin,
         parsed_texts=tuple(_parsed_text(member, stored[member.parsed_text_id].document()) for member in members),
         threaded=any(member.thread for member in members),
         automated=frozenset(member.parsed_text_id for member in members if member.automated),
+        accounts=accounts,
     )
 
 
@@ -113,7 +117,7 @@ def rows_of(
     stated, labels = unit.parsed_texts[0].source.dated, list(claim_identity.labels(unit, extraction))
     marked = marks.read(unit)
     stated = stated or (marked.effective.first if marked and marked.effective else None)
-    made = extractions.rows_of(digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors)
+    made = extractions.rows_of(digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors, contributions.of_unit(unit))
     return replace(made, document_parts=documents.part_rows(document_parts.split(unit)))
 
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from compiler import batches
 from compiler.chunk import document_parts, passages, questions
-from compiler.extract import definitions
+from compiler.extract import contributions, definitions
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews
 from compiler.versions import marks
+from schema.contributions import Contribution
 from schema.logs import Loggable, Public
 from schema.parsed_texts import Unit
 from schema.progress import Progress
@@ -15,6 +16,7 @@ from schema.settings import Settings
 from schema.versions import VersionMarks
 from store.db import Connection, DatabaseUnavailableError, session
 from store.db.database import changing_items
+from store.people.contributions import replace_for_units
 from store.search import keyword_index
 from store.wiki import documents, extractions, pending_work, version_marks
 from store.wiki.extractions import PassageRows
@@ -30,6 +32,7 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
         made: dict[int, PassageRows] = {}
         marked: dict[int, VersionMarks] = {}
         parts: dict[int, documents.PartRows] = {}
+        contributed: dict[int, list[Contribution]] = {}
         units = outdated[start : start + BATCH_SIZE]
         for unit in units:
             try:
@@ -37,6 +40,7 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
                 made[unit] = _reindexed(db, unit, loaded) if settings.embedder else _cut(db, unit, loaded)
                 parts[unit] = documents.part_rows(document_parts.split(loaded))
                 marked |= {unit: found} if (found := marks.read(loaded)) else {}
+                contributed[unit] = contributions.of_unit(loaded)
             except DatabaseUnavailableError:
                 raise
             except Exception as error:
@@ -48,6 +52,7 @@ def catch_up(db: Connection, settings: Settings, progress: Progress) -> None:
             extractions.replace_passages(db, replaced)
             documents.replace_parts(db, {unit: parts[unit] for unit in present if unit in parts})
             version_marks.add_missing(db, {unit: marked[unit] for unit in present if unit in marked})
+            replace_for_units(db, {unit: contributed[unit] for unit in present if unit in contributed})
             for unit in extractions.needing_review(db, list(replaced)):
                 apply_reviews.apply_to_unit(db, unit)
     keyword_index.flush_pending(db)

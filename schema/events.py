@@ -80,6 +80,7 @@ class Account:
     status: AccountStatus
     aliases: frozenset[str] = frozenset()  # other addresses that the provider says are this person's
     in_workspace: bool = True  # false for someone who is known only from a shared channel
+    title: str = ""  # their job title
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +102,7 @@ class Acl:
     expiring: Mapping[str, datetime] = field(default_factory=dict)  # principals whose access ends, and when
     downloaders: frozenset[str] | None = None  # principals who may download the original; None means all
     in_workspace: bool = True  # false for a channel of a Grid organisation as a whole
+    purpose: str = ""  # what a channel is for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,7 +154,7 @@ class Item:
     edited_at: float = 0  # the time of the last edit; of two copies the later edit wins, whichever source is newer
     author: str | None = None
     authored_at: datetime | None = None
-    details: Mapping[str, str] = field(default_factory=dict)  # for a message: ts, and thread if in one
+    details: Mapping[str, str] = field(default_factory=dict)  # a message's ts and thread, a file's owner
     places: tuple[str, ...] = ()  # names and ids of its channel or folders, nearest first; routes match these
 
 

@@ -1,8 +1,8 @@
 """A revision's parsed and redacted text, and the documents and threads that the compiler works on."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from schema.derived import Evidence, Provenance
@@ -57,6 +57,7 @@ class Unit:
     parsed_texts: tuple[ParsedText, ...]
     threaded: bool = False
     automated: frozenset[int] = frozenset()  # the ids of the parsed texts of messages from bots
+    accounts: Mapping[int, str] = field(default_factory=dict)  # by parsed text, who wrote a message or owns a file
 
     @property
     def is_chat(self) -> bool:

@@ -110,6 +110,7 @@ class FileReporter:
             acl=self._acls[access.grants],
             stamp=content.stamp,
             author=entry.author or None,
+            details={"owner": entry.owner} if entry.owner else {},
             places=places(found.ancestors),
         )
         if access.problem:

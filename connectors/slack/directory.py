@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from connectors.slack.fields import Record, array, flag, one_line, record, seconds, string
+from connectors.slack.messages.mrkdwn import Mrkdwn
 from schema.events import EMPLOYEES, Account, AccountStatus, Acl, Tenant, account_principal
 
 PROVIDER = "slack"
+MAX_PURPOSE = 1000
 
 _OUR_NAME = re.compile(r"company[ _-]?bible", re.IGNORECASE)
 _DIRECT_NAME = re.compile(r"mpdm-.*|D[A-Z0-9]{2,}")
@@ -22,6 +24,13 @@ class Channel:
     name: str
     private: bool
     members: frozenset[str]
+    purpose: str = ""
+
+
+def purpose_of(entry: Record) -> str:
+    """What a channel is for, as plain text. It names no other channel, since that one may be private."""
+    text = re.sub(r"<#(\w+)\|[^<>]*>", r"<#\1>", one_line(record(entry.get("purpose")).get("value")))
+    return Mrkdwn(names={}, titles={}).line(text[:MAX_PURPOSE], "paragraph").text
 
 
 def acl_key(tenant: str, channel_id: str) -> str:
@@ -66,6 +75,7 @@ class Directory:
             name=string(entry.get("name"), key).strip(),
             private=flag(entry.get("is_private")),
             members=frozenset(filter(None, map(string, array(entry.get("members"))))),
+            purpose=purpose_of(entry),
         )
         for folder in (key, channel.name):
             self._by_folder.setdefault(_folded(folder), set()).add(key)
@@ -101,6 +111,7 @@ class Directory:
                     email=email.strip().lower() or None,
                     status=self._account_status(user),
                     in_workspace=self._belongs(key, user),
+                    title=one_line(record(user.get("profile")).get("title")),
                 )
 
     @property
@@ -119,6 +130,7 @@ class Directory:
             key=self.acl_key(channel),
             label=f"#{channel.name}",
             principals=members if channel.private else members | {EMPLOYEES},
+            purpose=channel.purpose,
         )
 
     def user(self, key: str) -> Record:

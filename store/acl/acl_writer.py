@@ -7,6 +7,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from parsers.redaction import credentials
 from schema.events import EMPLOYEES, AccessRevoked, Acl, AclFrozen, workspace_principal
 from store.acl.precedence import DatedReport, clearly_newer, deciding
 from store.db import Connection
@@ -41,6 +42,7 @@ def record(db: Connection, acl: Acl, *, source: int, as_of: list[float], live: b
     fields: dict[str, Any] = {"key": acl.key, "label": acl.label, "principals": sorted(acl.principals)}
     fields["downloaders"] = None if acl.downloaders is None else sorted(acl.downloaders)
     fields["in_workspace"] = acl.in_workspace
+    fields["purpose"] = credentials.masked(acl.purpose, credentials.find(acl.purpose)) if acl.purpose else ""
     return column(db, "acl_writer.record", source=source, as_of=as_of, live=live, expiring=expiring, **fields)
 
 

@@ -42,11 +42,13 @@ WITH audience AS (
 ), readable_again AS (
     DELETE FROM lost_channels WHERE source_id = %(source)s AND audience_id = (TABLE audience) AND %(principals)s::text[] <> '{}'
 )
-INSERT INTO audience_statements AS s (audience_id, source_id, label, principals, expiring, as_of, listed, stated_at, in_workspace)
-SELECT id, %(source)s, %(label)s, %(principals)s, %(expiring)s, %(as_of)s, true, clock_timestamp(), %(in_workspace)s FROM audience
+INSERT INTO audience_statements AS s (audience_id, source_id, label, principals, expiring, as_of, listed, stated_at, in_workspace, purpose)
+SELECT id, %(source)s, %(label)s, %(principals)s, %(expiring)s, %(as_of)s, true, clock_timestamp(), %(in_workspace)s, %(purpose)s
+FROM audience
 ON CONFLICT (audience_id, source_id) DO UPDATE SET label = excluded.label, principals = excluded.principals,
     expiring = excluded.expiring, as_of = excluded.as_of, listed = true, stated_at = excluded.stated_at,
-    in_workspace = excluded.in_workspace, frozen = false
+    in_workspace = excluded.in_workspace, frozen = false,
+    purpose = CASE WHEN s.erased_purpose = sha256(convert_to(excluded.purpose, 'UTF8')) THEN '' ELSE excluded.purpose END
 WHERE NOT %(live)s OR s.as_of <= excluded.as_of
 RETURNING audience_id
 

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+from parsers.redaction import credentials
 from schema.events import AccessRevoked, Account, Acl, AllReported, Group, Skipped, SyncStarted, account_principal
 from store.acl import acl_writer, expiry
 from store.db import Connection
@@ -47,6 +48,7 @@ class PermissionWriter:
             case Account():
                 principal = account_principal(event.provider, event.tenant, event.external_id)
                 facts = {"name": event.name, "email": event.email, "standing": event.status}
+                facts["title"] = credentials.masked(event.title, credentials.find(event.title))
                 self._someone_left |= event.status == "deactivated"
                 membership = {"aliases": sorted(event.aliases), "in_workspace": event.in_workspace}
                 run(db, "record_permissions.record_account", principal=principal, **membership, **facts, **reporter)

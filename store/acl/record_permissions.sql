@@ -16,12 +16,12 @@ WHERE source_id = %(source)s AND principal = %(key)s
 
 -- record_account --
 -- Every address is kept, so that losing one never makes a guest an employee.
-INSERT INTO accounts AS a (principal, source_id, name, email, aliases, seen_emails, standing, as_of, in_workspace)
+INSERT INTO accounts AS a (principal, source_id, name, email, aliases, seen_emails, standing, as_of, in_workspace, title)
 VALUES (%(principal)s, %(source)s, %(name)s, %(email)s, %(aliases)s,
-    array_remove(%(aliases)s::text[] || %(email)s::text, NULL), %(standing)s, %(as_of)s, %(in_workspace)s)
+    array_remove(%(aliases)s::text[] || %(email)s::text, NULL), %(standing)s, %(as_of)s, %(in_workspace)s, %(title)s)
 ON CONFLICT (principal, source_id) DO UPDATE SET name = excluded.name, email = coalesce(excluded.email, a.email),
     aliases = excluded.aliases, seen_emails = ARRAY(SELECT DISTINCT unnest(a.seen_emails || excluded.seen_emails)),
-    standing = excluded.standing, as_of = excluded.as_of, in_workspace = excluded.in_workspace
+    standing = excluded.standing, as_of = excluded.as_of, in_workspace = excluded.in_workspace, title = excluded.title
 WHERE NOT %(live)s OR a.as_of <= excluded.as_of
 
 -- record_group --

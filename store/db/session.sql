@@ -35,7 +35,7 @@ SELECT number FROM migrations
 
 -- analyze --
 ANALYZE (SKIP_LOCKED) items, holdings, renditions, grants, units, subjects, claims, mentions, passages, keywords, probes, team_audiences,
-    entities, links, version_marks, definitions, page_index
+    entities, links, version_marks, definitions, page_index, contributions
 
 -- ping --
 SELECT true

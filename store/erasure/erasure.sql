@@ -23,6 +23,12 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
         DELETE FROM turns WHERE renditions && (TABLE texts) OR record->>'question' ~* %(pattern)s::text OR EXISTS (
             SELECT FROM jsonb_path_query(record, '$.history[*][*]') AS said WHERE said #>> '{}' ~* %(pattern)s::text)
         RETURNING 1),
+    purposes AS (
+        UPDATE audience_statements SET purpose = '', erased_purpose = sha256(convert_to(purpose, 'UTF8'))
+        WHERE purpose <> '' AND (purpose ~* %(pattern)s::text
+            OR 'Channel purpose: ' || purpose IN (SELECT text FROM renditions WHERE revision_id IN (TABLE contents)))),
+    titles AS (
+        UPDATE accounts SET title = '' WHERE title <> '' AND (principal = ANY(%(author_ids)s::text[]) OR title ~* %(pattern)s::text)),
     gaps AS (DELETE FROM gaps WHERE question ~* %(pattern)s::text RETURNING 1),
     corrections AS (
         DELETE FROM corrections WHERE renditions && (TABLE texts) OR proposer = ANY(%(author_ids)s::text[])

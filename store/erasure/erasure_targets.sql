@@ -12,10 +12,8 @@ WHERE lower(name) IN (SELECT lower(unnest(%(names)s::text[]))) AND principal NOT
 -- A message is matched by its author's id, since names change and repeat. A file has only a name or an address.
 SELECT v.item_id, v.revision_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id JOIN blobs b ON b.digest = v.blob
 WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
-    THEN 'slack:' || split_part(i.key, ':', 2) || ':' || (
-        -- Postgres's JSON refuses two of the escapes that Slack's may hold.
-        regexp_replace(convert_from(b.content, 'UTF8'), '\\u(0000|d[89a-f])', '\\u0020', 'g')::jsonb #>> '{message,user}'
-    ) = ANY(%(principals)s::text[])
+    THEN 'slack:' || split_part(i.key, ':', 2) || ':' || ({contributions.content} #>> '{message,user}')
+        = ANY(%(principals)s::text[])
     ELSE lower(v.about->>'author') IN (SELECT lower(unnest(%(names)s::text[])))
         AND NOT (%(by_account)s AND starts_with(i.key, 'slack:')) END
 

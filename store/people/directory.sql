@@ -13,10 +13,13 @@ GROUP BY principal ORDER BY 2
 SELECT email, standing FROM accounts WHERE principal = %(principal)s ORDER BY as_of DESC LIMIT 1
 
 -- addresses --
--- This address and the others of the same person, from the table `emails` and from the aliases of their accounts.
-SELECT %(email)s::text AS address
+SELECT address FROM (SELECT %(email)s::text AS email) given, LATERAL ({directory.addresses_of}) known
+
+-- addresses_of --
+-- The address given.email and the others of the same person, from the table `emails` and from the aliases of their accounts.
+SELECT given.email AS address
 UNION
-SELECT other.address FROM emails own JOIN emails other USING (person_id) WHERE own.address = %(email)s
+SELECT other.address FROM emails own JOIN emails other USING (person_id) WHERE own.address = given.email
 UNION
 SELECT unnest(own.addresses) FROM accounts a JOIN sources s ON s.id = a.source_id AND s.removed_at IS NULL,
 LATERAL (
@@ -27,7 +30,7 @@ LATERAL (
                 AND former.principal <> a.principal
                 AND (former.standing = 'deactivated' OR former.source_id = a.source_id))) AS addresses
 ) own
-WHERE a.seen_emails @> ARRAY[%(email)s::text] AND a.aliases <> '{}' AND %(email)s = ANY(own.addresses)
+WHERE a.seen_emails @> ARRAY[given.email] AND a.aliases <> '{}' AND given.email = ANY(own.addresses)
 
 -- is_known --
 SELECT EXISTS (SELECT FROM emails WHERE address = %(email)s)

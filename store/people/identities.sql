@@ -6,7 +6,7 @@ WHERE a.principal IN (SELECT principal FROM accounts WHERE seen_emails && %(addr
 
 -- of_source --
 SELECT split_part(principal, ':', 1) AS provider, split_part(principal, ':', 2) AS tenant,
-    split_part(principal, ':', 3) AS external_id, name, email, standing, in_workspace
+    split_part(principal, ':', 3) AS external_id, name, email, standing, in_workspace, title
 FROM accounts WHERE source_id = %(source)s
 
 -- home_domains --

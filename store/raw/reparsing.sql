@@ -58,6 +58,7 @@ WITH unit AS (
     claims AS (DELETE FROM claims WHERE unit_id IN (TABLE unit)),
     mentions AS (DELETE FROM mentions WHERE unit_id IN (TABLE unit)),
     entities AS (DELETE FROM entities WHERE unit_id IN (TABLE unit)),
+    contributions AS (DELETE FROM contributions WHERE unit_id IN (TABLE unit)),
     rejects AS (DELETE FROM rejects WHERE unit_id IN (TABLE unit)),
     parts AS (DELETE FROM document_parts WHERE unit_id IN (TABLE unit)),
     passages AS (DELETE FROM passages WHERE unit_id IN (TABLE unit)),

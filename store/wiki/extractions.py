@@ -11,10 +11,12 @@ from typing import Any, TypeVar
 from pgvector import Vector
 from pydantic import TypeAdapter
 
+from schema.contributions import Contribution
 from schema.derived import Claim, Definition, Entity, Extraction, Passage, Prose, RejectedText, SavedAnswer, Subject
 from schema.versions import VersionMarks
 from store.db import Connection, session
 from store.db.queries import column, copy, rows, run, table
+from store.people import contributions
 from store.raw.parsed import CurrentItem
 from store.search import definitions
 from store.search.keyword_index import IndexEntry, add_index
@@ -57,12 +59,14 @@ def rows_of(
     passage_version: int,
     labels: Sequence[ClaimLabel],
     vectors: Mapping[str, Sequence[float]],
+    contributed: Sequence[Contribution],
 ) -> UnitRows:
     """Turns an extraction into rows. `vectors` maps the text of a claim to its embedding."""
     subject = extraction.subject
     keys = {mention.key for _, mentions in extraction.claims for mention in mentions} | extraction.people
     keys |= {key for entity in extraction.entities for key in entity.keys}
     keys |= marks.keys if marks else set()
+    keys |= contributions.stale_keys(contributed)
     if subject:
         keys |= {*subject.keys, *subject.refers}
     claims: list[tuple[Any, ...]] = []
@@ -90,6 +94,7 @@ def rows_of(
             "copy_claims": claims,
             "copy_mentions": mentions,
             "copy_entities": [(at, e.key, [*e.keys], [*e.handles], to_json(ENTITY, e)) for at, e in entities],
+            "copy_contributions": contributions.rows_of(contributed),
             "copy_rejects": [(at, to_json(REJECT, reject)) for at, reject in enumerate(extraction.rejects)],
         },
         passages=passages,

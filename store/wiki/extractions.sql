@@ -82,6 +82,10 @@ COPY claims (unit_id, position, record, said, vector, id, risks) FROM STDIN
 -- copy_entities --
 COPY entities (unit_id, position, key, keys, handles, record) FROM STDIN
 
+-- copy_contributions --
+COPY contributions (unit_id, kind, account, name_key, origin, channel_key, weight, time, tiebreak, said, renditions, span, record)
+FROM STDIN
+
 -- copy_rejects --
 COPY rejects (unit_id, position, record) FROM STDIN
 

@@ -39,6 +39,14 @@ class PageKind(ABC):
         A stored page is also written again when one of its `units` changes, or a page that it links to is renamed.
         """
 
+    def extend(self, page: AssembledPage) -> AssembledPage:
+        """Adds to a page that is not generated, and that takes the place of one of this kind."""
+        return page
+
+    def moved(self, key: str, slug: str) -> PageMeta | None:
+        """The page that has taken the place of the one with this slug."""
+        return None
+
     def meta(
         self, title: str, *, named_from: Iterable[int], shared: bool, qualifier: str = "", subject: Hashable = None
     ) -> PageMeta:

@@ -151,6 +151,7 @@ class GoogleDirectory:
                     email=address,
                     status=_account_status(user),
                     aliases=_aliases(user) - {address},
+                    title=_job_title(user),
                 )
 
     def _all_groups(self) -> Iterator[ConnectorEvent]:
@@ -192,6 +193,11 @@ def _account_status(user: Record) -> AccountStatus:
     if user.get("suspended") or user.get("archived"):
         return "deactivated"
     return "guest" if user.get("isGuestUser") else "employee"
+
+
+def _job_title(user: Record) -> str:
+    jobs = sorted(records(user, "organizations"), key=lambda job: not job.get("primary"))
+    return next(filter(None, (printable(text(job, "title")) for job in jobs)), "")
 
 
 def _aliases(resource: Record) -> frozenset[str]:

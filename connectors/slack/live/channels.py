@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from connectors.slack.directory import Channel, is_direct_entry
+from connectors.slack.directory import Channel, is_direct_entry, purpose_of
 from connectors.slack.fields import Record, flag, one_line, records, string
 from connectors.slack.live.api.client import SlackClient, listed
 from connectors.slack.live.api.retries import CallError
@@ -43,7 +43,13 @@ def conversation(entry: Record) -> Conversation | None:
         return None
     private = entry.get("is_private") is None or flag(entry["is_private"])
     return Conversation(
-        channel=Channel(id=key, name=one_line(entry.get("name"), key), private=private, members=frozenset()),
+        channel=Channel(
+            id=key,
+            name=one_line(entry.get("name"), key),
+            private=private,
+            members=frozenset(),
+            purpose=purpose_of(entry),
+        ),
         # Where it is not stated, Slack still refuses the history of a channel that the bot is not in.
         member=flag(entry.get("is_member", True)),
         archived=flag(entry.get("is_archived")),

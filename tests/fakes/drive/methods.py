@@ -131,7 +131,7 @@ class FakeDriveApi(FakeGoogleWorkspace):
                 "name": {"fullName": self.users[email]["name"]},
                 **{
                     name: self.users[email][name]
-                    for name in ("aliases", "suspended", "archived")
+                    for name in ("aliases", "suspended", "archived", "organizations")
                     if name in self.users[email]
                 },
             }
