@@ -1,4 +1,4 @@
-"""What one person, or bot, contributed to one document or conversation. Pages for people and channels are made of it."""
+"""What a person or bot contributed to a document or conversation, for the pages of people and channels."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

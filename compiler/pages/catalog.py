@@ -121,6 +121,7 @@ class Catalog:
         exact = exact or [self._merged[merged] for merged in [slug] if merged in self._merged]
         found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
         found = found or formerly_at(slug, self.resolve([key])[key])
+        found = found or [meta for kind in self.kinds.values() if (meta := kind.moved(key, slug))]
         return found[0] if len(found) == 1 else None
 
     def after(self, slug: str) -> Iterator[PageMeta]:

@@ -26,9 +26,12 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
     purposes AS (
         UPDATE audience_statements SET purpose = '', erased_purpose = sha256(convert_to(purpose, 'UTF8'))
         WHERE purpose <> '' AND (purpose ~* %(pattern)s::text
-            OR 'Channel purpose: ' || purpose IN (SELECT text FROM renditions WHERE revision_id IN (TABLE contents)))),
-    titles AS (
-        UPDATE accounts SET title = '' WHERE title <> '' AND (principal = ANY(%(author_ids)s::text[]) OR title ~* %(pattern)s::text)),
+            OR 'Channel purpose: ' || purpose IN (SELECT text FROM renditions WHERE revision_id IN (TABLE contents)))
+        RETURNING audience_id),
+    -- Git knows a channel's purpose only through its messages, so all versions that draw on those must go.
+    withdrawn AS (
+        INSERT INTO reparsed_items SELECT id FROM items WHERE audience_id IN (TABLE purposes)
+            AND EXISTS (SELECT FROM repo_inputs WHERE item_id = items.id) ON CONFLICT DO NOTHING),
     gaps AS (DELETE FROM gaps WHERE question ~* %(pattern)s::text RETURNING 1),
     corrections AS (
         DELETE FROM corrections WHERE renditions && (TABLE texts) OR proposer = ANY(%(author_ids)s::text[])

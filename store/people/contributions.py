@@ -12,7 +12,8 @@ from schema.derived import Reference
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import column, copy, rows, run, table, texts
-from text.words import key_of
+from text.key_phrases import EVERYDAY
+from text.words import commonness, key_of
 
 _CONTRIBUTION = TypeAdapter(Contribution)
 
@@ -125,9 +126,10 @@ class ContributionReader:
 
     def subjects(self, found: Collection[StoredContribution]) -> list[tuple[str, Reference]]:
         """The keys that the claims of these messages are about, each with a claim's place."""
-        units, texts = {one.unit for one in found}, [text for one in found for text in one.record.parsed_texts]
-        mentioned = self._rows("contributions.subjects", units=list(units), renditions=texts) if found else []
-        return [(row["key"], (row["unit_id"], row["position"])) for row in mentioned]
+        units, own = {one.unit for one in found}, [text for one in found for text in one.record.parsed_texts]
+        mentioned = self._rows("contributions.subjects", units=list(units), renditions=own) if found else []
+        certain = (row for row in mentioned if commonness(row["doubtful"] or "") < EVERYDAY)
+        return [(row["key"], (row["unit_id"], row["position"])) for row in certain]
 
     def document_keys(self, units: Collection[int]) -> dict[int, str]:
         """The key of each document's name."""

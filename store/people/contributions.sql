@@ -123,12 +123,12 @@ WHERE a.key = %(origin)s AND t.purpose <> '' AND NOT EXISTS (
 ORDER BY t.as_of DESC, t.purpose LIMIT 1
 
 -- subjects --
--- A phrase counts if it is written as a name, its thread is about it, or it is several words that open the claim.
+-- A phrase counts if it is written as a name, its thread is about it, or it opens the claim. Only of the last is it in doubt.
 SELECT found.* FROM (
-    SELECT key, unit_id, position FROM mentions WHERE unit_id = ANY(%(units)s::bigint[])
-        AND weight > 0 AND (named OR weight = 2 OR (weight = 3 AND name LIKE '%% %%'))
+    SELECT key, CASE WHEN weight = 3 AND NOT named THEN name END AS doubtful, unit_id, position FROM mentions
+    WHERE unit_id = ANY(%(units)s::bigint[]) AND weight > 0 AND (named OR weight > 1)
     UNION
-    SELECT key, unit_id, (placement->'position')::integer FROM entities, jsonb_array_elements(record->'placements') AS placement
+    SELECT key, NULL, unit_id, (placement->'position')::integer FROM entities, jsonb_array_elements(record->'placements') AS placement
     WHERE unit_id = ANY(%(units)s::bigint[]) AND record->>'type' <> 'person'
 ) found JOIN claims c USING (unit_id, position)
 WHERE c.standing IN ('open', 'approved') AND {access.said}

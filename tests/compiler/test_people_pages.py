@@ -70,7 +70,7 @@ def test_accounts_with_one_address_are_one_person_and_namesakes_are_two(bible, g
     google.users["cy@example.com"]["organizations"] = [{"title": "Intern"}, {"title": "Buyer", "primary": True}]
     for name, owner in (("Refunds", "ada@example.com"), ("Suppliers", "cy@example.com")):
         google.share(google.add_doc(name, f"# {name}\n\n{name} take 5 days.", owner=owner), "example.com")
-    connect(bible, "files", google.options(), google.secrets)
+    connect(bible, "files", google.options(my_drives=["ada@example.com", "cy@example.com"]), google.secrets)
     sync(bible, "files")
     mail = "From: {}\nSubject: {}\nDate: Mon, 5 Jan 2026 10:00:00 +0000\n\nThe rate is 4 percent.\n"
     mails = {"a.eml": mail.format("AP <a.park@example.com>", "Rates")}

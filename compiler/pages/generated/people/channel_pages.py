@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # People and subjects are counted over this many of the latest authors' turns, so that a long history costs no more.
 WINDOW = 500
 MAX_PEOPLE = 10
-# The latest questions stand on the channel's page. If there are more, each year has a page, or each month of a busy one.
+# The latest questions are on the channel's page. With more, each year has a page, or each month of a busy one.
 MAX_QUESTIONS, MAX_IN_YEAR = 25, 40
 
 
