@@ -117,7 +117,9 @@ def rows_of(
     stated, labels = unit.parsed_texts[0].source.dated, list(claim_identity.labels(unit, extraction))
     marked = marks.read(unit)
     stated = stated or (marked.effective.first if marked and marked.effective else None)
-    made = extractions.rows_of(digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors, contributions.of_unit(unit))
+    made = extractions.rows_of(
+        digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors, contributions.of_unit(unit)
+    )
     return replace(made, document_parts=documents.part_rows(document_parts.split(unit)))
 
 

@@ -44,6 +44,8 @@ def _first_part(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     histories = version_notices.histories(catalog, meta)
     listed = {version.unit for history in histories if history[1:] for version in history}
     made = replace(made, notices=[*version_notices.notices(catalog, meta, histories)], units=made.units | listed)
+    for kind in catalog.kinds.values():
+        made = kind.extend(made)
     made = corrections_and_links.with_corrections(catalog, made) if catalog.rules.corrected else made
     return corrections_and_links.with_added_links(catalog, made) if catalog.rules.linked else made
 

@@ -65,18 +65,18 @@ def test_a_reader_gets_only_the_footprint_that_they_can_see(bible, tmp_path):
 
 
 def test_accounts_with_one_address_are_one_person_and_namesakes_are_two(bible, google, tmp_path):
-    google.add_user("ada@example.com", name="Adaline Park", aliases=["a.park@example.com"])
-    google.add_user("cy@example.com", name="Cy Ruiz")
-    google.users["cy@example.com"]["organizations"] = [{"title": "Intern"}, {"title": "Buyer", "primary": True}]
-    for name, owner in (("Refunds", "ada@example.com"), ("Suppliers", "cy@example.com")):
-        google.share(google.add_doc(name, f"# {name}\n\n{name} take 5 days.", owner=owner), "example.com")
-    connect(bible, "files", google.options(my_drives=["ada@example.com", "cy@example.com"]), google.secrets)
+    ada = google.add_user("ada@acme.test", name="Adaline Park", aliases=["a.park@acme.test"])
+    cy = google.add_user("cy@acme.test", name="Cy Ruiz")
+    google.users[cy]["organizations"] = [{"title": "Intern"}, {"title": "Buyer", "primary": True}]
+    for name, owner in (("Refunds", ada), ("Suppliers", cy)):
+        google.share(google.add_doc(name, f"# {name}\n\n{name} take 5 days.", owner=owner), "acme.test")
+    connect(bible, "files", google.options(my_drives=[ada, cy]), google.secrets)
     sync(bible, "files")
     mail = "From: {}\nSubject: {}\nDate: Mon, 5 Jan 2026 10:00:00 +0000\n\nThe rate is 4 percent.\n"
-    mails = {"a.eml": mail.format("AP <a.park@example.com>", "Rates")}
+    mails = {"a.eml": mail.format("AP <a.park@acme.test>", "Rates")}
     mails |= {f"{n}.eml": mail.format("News <news@example.net>", f"Offer {n}") for n in range(3)}
     said = [(f"{who}: Falcon keeps {who} records for 7 years in cold storage.",) for who in ("ada", "bo", "bo2") * 3]
-    users = [*staff(), person("bo2", "Bo Lind", "Driver")]
+    users = [person("ada", "Ada Park", email=ada), *staff()[1:], person("bo2", "Bo Lind", "Driver")]
     travel = {"travel.md": "# Travel policy\n\nOwner: Bo Lind.\n\nHotels may cost $150 a night.\n"}
     bible.build(documents(tmp_path, mails | travel), export(tmp_path, said, users=users))
 

@@ -112,11 +112,7 @@ class PersonPages(PageKind):
         if role:
             writer.units.add(person.named_from)
         parts = [*([Paragraph([role])] if role else []), *parts]
-        page = replace(
-            page,
-            parts=[*page.parts, *parts, *([Heading("Restricted"), *restricted] if restricted else [])],
-            description=description,
-        )
+        page = replace(page, parts=[*page.parts, *parts], restricted_parts=restricted, description=description)
         return writer.finished(page)
 
     def _role(self, person: Person) -> str:
