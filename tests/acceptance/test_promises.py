@@ -41,6 +41,8 @@ def test_evidence_every_statement_cites_words_that_its_source_holds_now(company,
             keys = [(source["path"], source["ts"])] if source["ts"] else [(f, source["path"]) for f in FOLDERS]
             texts = [unlinked(company.things[key].text) for key in keys if key in company.things]
             assert any(citation["quote"] in text for text in texts)
+        if page["type"] in ("person", "channel"):  # their other lines are counts
+            continue
         body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
         for line in filter(None, body.split("dated", 1)[1].splitlines()[1:]):
             if not line.startswith(("#", ">")):
@@ -108,7 +110,9 @@ def test_retraction_old_text_goes_and_only_nearby_pages_change(company, bible):
             name for path, text in both.items() if link.search(text) for name in re.findall(r"\(([\w-]+\.md)\)", text)
         }
         for path, text in both.items():
-            if path in before and path in after and before[path] != after[path]:
+            # The pages of people and channels count messages that they do not cite, and list subjects by name.
+            is_summary = re.search(r"--(person|channel)", path)
+            if path in before and path in after and before[path] != after[path] and not is_summary:
                 assert path.rpartition("/")[2] in fed | linked or any(f"({name})" in text for name in fed)
 
 

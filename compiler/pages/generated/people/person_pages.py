@@ -161,7 +161,7 @@ def _documents(writer: PageWriter, files: Sequence[StoredContribution], *, share
         for page in targets.get(keys.get(one.unit, ""), ()):
             if one.unit in page.units - replaced and record.evidence:
                 day = f" on {record.day}" if record.kind == "sender" and record.day else ""
-                line = [f"{VERBS[record.kind]} ", PageLink(page), day, record.evidence]
+                line: Line = [f"{VERBS[record.kind]} ", PageLink(page), day, record.evidence]
                 lines.setdefault(page.slug, (record.kind != "owner", page.title.casefold(), line))
     return [line for *_, line in sorted(lines.values(), key=lambda entry: entry[:2])]
 
