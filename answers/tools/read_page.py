@@ -13,6 +13,7 @@ from answers.tools.tool import Excerpt, Skip, Tool, ToolResult
 from answers.wiki_view import TeamPage, WikiView
 from compiler.pages import assemble_page
 from compiler.pages.page_structure import AssembledPage
+from compiler.pages.parts import spans
 from schema.api.responses import Name
 from schema.derived import Evidence
 from schema.errors import NotFoundError
@@ -63,6 +64,7 @@ def _quotes(page: AssembledPage) -> Iterator[Evidence]:
     for statement in (*page.statements(), *(entry[2] for entry in page.directory)):
         for claim in (statement.claim, *statement.disputes):
             yield from claim.quotes
+    yield from (span for span in spans([*page.parts, *page.restricted_parts]) if isinstance(span, Evidence))
     for outline in filter(None, (page.outline, page.restricted_outline)):
         for event in outline.timeline:
             yield from event.statement.claim.quotes
