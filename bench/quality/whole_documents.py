@@ -8,6 +8,7 @@ parser, and not with the product's, so that what the product's parser loses coun
 
 import re
 import sys
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,11 +26,13 @@ _COMMENT = re.compile(r"\{%-?\s*comment.*?endcomment\s*-?%\}|\{#\s.*?#\}", re.DO
 _TEMPLATE = re.compile(r"\{%.*?%\}|\{\{.*?\}\}|\{[#:.][^{}\n]*\}", re.DOTALL)
 # Stands for what a site generator would fill in, which may be anything.
 _GAP = "\ue000"
+# A page draws an emoji for its code, and shows no tag that its source only indented.
+_DRAWN = re.compile(r":[a-z_]+:|</?(?:div|p|br|span)\b[^>]*>")
 _CITED_FILE = re.compile(r'(?m)^\[\^\d+\]: ".*"(?: …)? (.+?\.md)(?= ›| ·|$)')
 
 
 def letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
 def units(markdown: str) -> Iterator[tuple[str, list[str]]]:
@@ -38,6 +41,8 @@ def units(markdown: str) -> Iterator[tuple[str, list[str]]]:
     tree = BeautifulSoup(_MARKDOWN.render(source), "lxml")
     for unseen in tree(["script", "style", "svg", "s", "del"]):
         unseen.replace_with(_GAP)
+    for placeholder in tree(re.compile("-")):  # such as <your-name>, which a page shows as text
+        placeholder.insert_before(_GAP)
     texts: dict[int, str] = defaultdict(str)
     owners: dict[int, Tag] = {}
     for string in tree.strings:
@@ -49,7 +54,7 @@ def units(markdown: str) -> Iterator[tuple[str, list[str]]]:
         is_first = inside is None or string is next(inside.strings) or string.find_previous_sibling(["ul", "ol"])
         texts[id(owner)] += _GAP * bool(is_first) + string
     for key, text in texts.items():
-        if stretches := [*filter(None, map(letters, text.split(_GAP)))]:
+        if stretches := [*filter(None, map(letters, _DRAWN.sub(_GAP, text).split(_GAP)))]:
             yield KINDS.get(owners[key].name, "paragraphs"), stretches
 
 

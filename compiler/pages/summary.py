@@ -12,6 +12,8 @@ from schema.derived import Claim, MentionWeight, Subject
 from text.words import shorten, terms
 
 _DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
+# What a sentence scores for defining the subject, and at most for naming it.
+_DEFINING, _MAX_NAMING = 4, 2.5
 _PERSONAL = re.compile(r"\b[Ii]\b|@|^[a-z]+ |^Channel purpose")
 
 
@@ -63,18 +65,30 @@ def of_document(subject: Subject, claims: Sequence[Claim]) -> str:
 
 
 def _best_of_document(meta: PageMeta, statements: Sequence[Statement]) -> Statement:
-    return max(enumerate(statements[:120]), key=lambda pair: _score(meta, pair[1]) + _prominence(*pair))[1]
+    best, most = statements[0], float("-inf")
+    for position, statement in enumerate(statements[:120]):
+        # Comparing terms is slow, and most sentences could not win by it.
+        may_define = statement.weight == MentionWeight.DECLARED or _DEFINES.search(statement.claim.text[:140])
+        limit = _form(statement) + _prominence(position, statement) + _MAX_NAMING + _DEFINING * bool(may_define)
+        if limit > most and (score := _score(meta, statement) + _prominence(position, statement)) > most:
+            best, most = statement, score
+    return best
 
 
 def _score(meta: PageMeta, statement: Statement) -> float:
     claim, name = statement.claim, set(_terms(meta.title))
     naming = len(name.intersection(_terms(claim.text))) / max(len(name), 1)
     opens = _spelled(claim.text).startswith(_spelled(meta.title))
-    form = {"statement": 1, "item": 0}.get(claim.kind, -2) + 2 * claim.portable - (len(claim.text) > 300)
     defining = statement.weight == MentionWeight.DECLARED or defines(meta, claim.text)
+    return _DEFINING * defining + (_MAX_NAMING - 1) * naming + opens + _form(statement)
+
+
+def _form(statement: Statement) -> float:
+    claim = statement.claim
+    form = {"statement": 1, "item": 0}.get(claim.kind, -2) + 2 * claim.portable - (len(claim.text) > 300)
     personal = bool(_PERSONAL.search(claim.text))
     form -= 10 * claim.evidence.is_quoted_mail  # the reply may have overtaken it
-    return 4 * defining + 1.5 * naming + opens + form - 1.5 * personal + min(len(statement.repeats), 2) / 2
+    return form - 1.5 * personal + min(len(statement.repeats), 2) / 2
 
 
 def _prominence(position: int, statement: Statement) -> float:

@@ -22,6 +22,8 @@ LINE_BREAK = "\\\n"
 def write(block: Block, start: int, end: int, href: Callable[[str], str | None], marks: Mapping[int, str]) -> str:
     """`href` gives a link's target, or None to leave it as text. `marks` follow the characters before their offsets."""
     text = block.text
+    if not (block.links or block.formatting or marks or "://" in text or "$" in text):  # as most are
+        return escape(text[start:end])
     links = [link for link in _links(block, href) if start <= link.start and link.end <= end]
     emphasis = block.formatting.emphasis if block.formatting else ()
     # A mark that falls inside a link goes after it.

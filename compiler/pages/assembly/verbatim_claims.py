@@ -12,6 +12,7 @@ from compiler.pages.page_structure import ELSEWHERE, PageMeta
 from schema.derived import Claim, Link, MentionWeight, Voice
 from store.wiki.wiki_reader import StoredClaim, StoredMention
 from text import sentences
+from text.words import key_of
 
 MAX_PER_DOCUMENT = 2
 MAX_BY_VOICE: dict[Voice, int] = {"document": 12, "chat": 30, "link": 30}
@@ -46,6 +47,13 @@ def _about_subject(inputs: PageClaims, meta: PageMeta) -> list[StoredMention]:
     return [mention for mention in inputs.mentions if mention.unit not in own]
 
 
+def _is_passing(mention: StoredMention, meta: PageMeta) -> bool:
+    """Whether it only names the subject or links to it. Its source is then a backlink, and no more."""
+    claim = mention.claim
+    is_link = any(link.url in meta.keys for link in claim.links) and meta.keys.isdisjoint(map(key_of, claim.headings))
+    return mention.weight == MentionWeight.PASSING or (mention.weight == MentionWeight.CONTEXT and is_link)
+
+
 class _Chooser:
     """Remembers what the page has said, so that it says nothing twice."""
 
@@ -64,8 +72,8 @@ class _Chooser:
         self, mentions: Sequence[StoredMention], similar: Sequence[StoredMention], *, shared: bool
     ) -> None:
         repeating, disputing = self._repeats_and_disputes(similar, mentions)
-        if self.meta.units:  # beside a document, a sentence that only names its subject adds nothing
-            mentions = [mention for mention in mentions if mention.weight != MentionWeight.PASSING]
+        if self.meta.units:
+            mentions = [mention for mention in mentions if not _is_passing(mention, self.meta)]
         candidates = {mention.claim.evidence: mention for mention in [*repeating, *disputing, *mentions]}
         ordered = sorted(candidates.values(), key=lambda mention: mention.claim.order)
         urgent = {mention.claim.evidence for mention in disputing}
@@ -95,7 +103,9 @@ class _Chooser:
         # A fragment means what its place says, so it merges only with the same place in another copy.
         scope = () if claim.portable else (claim.headings, claim.block)
         urls = [link.url for link in claim.links if claim.kind == "link"]
-        identity = (*scope, *conflicts_and_duplicates.wording(claim.text), *urls)
+        is_alone = scope and not mention and len(self.meta.documents) == 1
+        words = (claim.evidence.start,) if is_alone else conflicts_and_duplicates.wording(claim.text)
+        identity = (*scope, *words, *urls)
         earlier = self.said.get(identity)
         if earlier and not _in_another_section(earlier.stored.claim, claim):
             if earlier.stored.shared == shared:  # nothing restricted joins the team's part, even as a footnote
