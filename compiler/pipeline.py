@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from itertools import chain
 
-from compiler import batches, recutting, reparsing
+from compiler import batches, recutting, refiling, reparsing
 from compiler.chunk import group_messages
 from compiler.parse import hold_back, originals, pending_items
 from compiler.parse.file_reader import FileReader
@@ -52,6 +52,7 @@ def derive(
         derive(db, settings, progress, only=returned)
     if only is None:
         reparsing.revise_past(db, reader)
+        refiling.catch_up(db, progress)
         apply_reviews.catch_up(db)
         recutting.catch_up(db, settings, progress)
     if shared or files + messages > ANALYZE_AFTER_ITEMS:

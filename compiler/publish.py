@@ -57,7 +57,7 @@ def _refresh_view(db: Connection, team: Team) -> bool:
 def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
     with repository.opened(path := settings.wiki(team.name)) as repo:
         local_copy.catch_up(db, team, repo, settings, progress)
-        wanted = FileTree(db, team, repo.head())
+        wanted = FileTree(db, team, repo)
         _warn_of(repo.keep_edits(wanted), path, progress)
         present = repo.files(wanted.to_compare)
         written, deleted = wanted.written(present), wanted.deleted(present)

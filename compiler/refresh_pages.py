@@ -7,6 +7,7 @@ from compiler.git import repository
 from compiler.index import page_entries
 from compiler.link import conflicts_and_duplicates
 from compiler.llm import write_prose
+from compiler.navigation.contents import filing_of
 from compiler.pages import assemble_page, merges, prose, summary
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta
@@ -148,6 +149,7 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         title=meta.title,
         type=meta.type,
         summary=summary.one_line(page),
+        filing=filing_of(catalog.view, meta),
         keys=meta.keys,
         consulted=_consulted(page),
         by_model=bool(meta.entities) or meta.type == "overview",

@@ -22,6 +22,7 @@ def clean(document: Document) -> Document:
         document,
         blocks=pack(block for block in blocks if block.text.strip()),
         title=_line(document.title or "") or None,
+        description=_line(document.description),
         keywords=tuple(filter(None, map(_line, document.keywords))),
         addresses=tuple(filter(None, map(_line, document.addresses))),
         ancestors=tuple(filter(None, map(_line, document.ancestors))),

@@ -22,6 +22,7 @@ Verdict = Literal["approve", "reject", "flag", "reopen", "reconcile", "supersede
 ClaimState = Literal["unreviewed", "approved", "flagged", "lapsed", "rejected", "superseded"]
 Voice = Literal["document", "chat", "link"]
 OVERVIEW, OVERVIEW_KEY = "Team overview", "teamoverview"
+FOLDERS = "folders/"
 # An alias is the name that a field has in stored JSON.
 STORED_NAMES = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
@@ -167,6 +168,15 @@ class Mention:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Filing:
+    """Where in its wiki's areas a document or a page is listed."""
+
+    path: str  # slugs, each followed by a slash. A document's begins with `FOLDERS`, and then names its source
+    names: tuple[str, ...] = ()  # of the folders, as their source spells them
+    is_index: bool = False  # it describes its folder, as a README does
+
+
+@dataclass(frozen=True, kw_only=True)
 class Subject:
     """What one document is about."""
 
@@ -182,6 +192,9 @@ class Subject:
     omitted: int = 0  # statements beyond what one page holds
     ancestors: tuple[str, ...] = ()  # the titles of the pages or folders above it, from the top of its source down
     former_names: tuple[str, ...] = ()  # with an export's ids or prefixes. Their slugs still lead to its page
+    filing: Filing = Filing(path=FOLDERS)
+    description: str = ""  # as the document states it
+    resembles: PageType | None = None  # the type that its wording suggests. It is never shown, but draft rules cover it
 
 
 @dataclass(frozen=True, kw_only=True)

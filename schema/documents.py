@@ -158,6 +158,7 @@ def text_of(blocks: Sequence[Block]) -> str:
 class Document:
     blocks: Blocks
     title: str | None = None  # only one that the content states, never the file's name
+    description: str = ""  # the line about itself in its front matter or metadata
     keywords: tuple[str, ...] = ()
     addresses: tuple[str, ...] = ()  # other paths by which links reach this document
     ancestors: tuple[str, ...] = ()  # the titles in its breadcrumbs, from the top down

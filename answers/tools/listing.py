@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from answers.browse.readable_contents import ReadableContents
 from answers.request_context import RequestContext
 from answers.retrieve.source_text import SourceLoader
 from answers.retrieve.tables.find_tables import tables_of
@@ -13,8 +14,11 @@ from answers.tools import handles, results
 from answers.tools.results import ListedLine
 from answers.tools.tool import Skip, Tool, ToolResult
 from answers.wiki_view import WikiView
+from compiler.navigation.areas import Navigation
+from schema.api.navigation import Area
 from schema.api.responses import OptionalName
 from schema.errors import UsageError
+from store.acl import access
 from store.search.source_texts import Activity, UnitQuote
 from text.plurals import counted
 from text.words import fold
@@ -34,7 +38,7 @@ def run(context: RequestContext, arguments: ListArguments, max_tokens: int) -> T
     with results.reading(context) as (wiki, loader):
         match arguments.what:
             case "pages":
-                heading, lines = "Wiki pages:", _pages(wiki, name)
+                heading, lines = "Wiki pages:", iter(list(_area(wiki, name)) or _pages(wiki, name))
             case "folder":
                 heading, lines = "Documents, for `open`:", _folder(wiki.sources.documents(name), name.strip("/"))
             case "channels":
@@ -47,6 +51,24 @@ def run(context: RequestContext, arguments: ListArguments, max_tokens: int) -> T
                 heading = "Where they write. For their role, and what others say of them, `find` their name."
                 lines = _person(wiki.sources.writings(name))
         return results.listing(heading, lines, max_tokens, arguments.skip)
+
+
+def _area(wiki: WikiView, name: str) -> Iterator[ListedLine]:
+    """Each team's front page, or the area that a name such as `sales/folders/contracts` stands for."""
+    wanted, slash, area = name.partition("/")
+    for team, identifier in access.visible_teams(wiki.db, wiki.reader).items():
+        if wiki.team in (None, identifier) and (not name or (slash and team == wanted)):
+            contents = ReadableContents(wiki, identifier)
+            if found := Navigation(contents, team, wiki.catalog(identifier).conventions).area(area):
+                yield from (ListedLine(text=line, parsed_texts=found.sources) for line in _lines(team, found.area))
+
+
+def _lines(team: str, area: Area) -> Iterator[str]:
+    for section in area.sections:
+        yield " > ".join(filter(None, (*(above.title for above in area.breadcrumbs), area.title, section.heading)))
+        for entry in section.entries:
+            opened = "" if entry.slug else f' (an area: list pages with name="{team}/{entry.area}")'
+            yield f"- {entry.title}{opened}: {entry.summary}".removesuffix(": ")
 
 
 def _pages(wiki: WikiView, name: str) -> Iterator[ListedLine]:

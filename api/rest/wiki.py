@@ -5,9 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from answers.browse import areas
 from api import downloads
 from api.auth.bearer import Caller
-from schema.api import responses
+from schema.api import navigation, responses
 
 router = APIRouter(tags=["wiki"])
 AsOf = Annotated[date | None, Query(description="Use only what had been stated by this day.")]
@@ -17,6 +18,17 @@ AsOf = Annotated[date | None, Query(description="Use only what had been stated b
 def teams(caller: Caller) -> responses.Teams:
     """Lists the teams that you belong to, or in whose wikis you can read something."""
     return caller.teams()
+
+
+@router.get("/teams/{team}/areas")
+def area(
+    caller: Caller,
+    team: responses.Name,
+    area: Annotated[navigation.AreaId, Query(description="An area's id. Leave it out for the front page.")] = "",
+    as_of: AsOf = None,
+) -> navigation.Area:
+    """Returns a wiki's front page, or one of the areas that it leads to, with a line about each entry."""
+    return areas.area(caller, team, area, as_of)
 
 
 @router.get("/teams/{team}/pages")

@@ -1,16 +1,14 @@
-"""The screens of a team's wiki: its index, pages, link graph and history."""
-
-from collections import defaultdict
+"""The screens of a team's wiki: its front page, areas, pages, link graph and history."""
 
 from fastapi import APIRouter, Request, Response
 
-from answers.browse import link_graph
+from answers.browse import areas, link_graph
 from answers.history import recent_changes
 from api.auth.sessions import SignedIn
 from api.web import graph_layout, markdown, rendering
+from schema.api.navigation import AreaId
 from schema.api.responses import Name
 
-PAGES_PER_SCREEN = 600
 router = APIRouter()
 
 
@@ -20,20 +18,16 @@ def teams(request: Request, _: SignedIn) -> Response:
 
 
 @router.get("/wiki/{team}")
-def index(request: Request, user: SignedIn, team: Name, after: Name = "") -> Response:
-    listing, groups = user.reader_service.pages(team, after, PAGES_PER_SCREEN), defaultdict(list)
-    with user.reader_service.catalog(team) as catalog:
-        for page in sorted(listing.pages, key=lambda page: (page.type != "overview", page.type, page.title.casefold())):
-            heading = "Saved answers" if page.type == "answer" else catalog.conventions.template(page.type).plural
-            groups[heading].append(page)
-    return rendering.show(request, "index.html", team=team, groups=groups, listing=listing)
+def area(request: Request, user: SignedIn, team: Name, area: AreaId = "") -> Response:
+    return rendering.show(request, "index.html", team=team, area=areas.area(user.reader_service, team, area))
 
 
 @router.get("/wiki/{team}/{slug}")
 def page(request: Request, user: SignedIn, team: Name, slug: Name) -> Response:
     found = user.reader_service.page(team, slug)
     article = markdown.article(found, f"/wiki/{team}", rendering.citation_link)
-    return rendering.show(request, "page.html", team=team, page=found, article=article)
+    around = areas.surroundings(user.reader_service, team, slug)
+    return rendering.show(request, "page.html", team=team, page=found, article=article, around=around)
 
 
 @router.get("/wiki/{team}/{slug}/history")

@@ -7,16 +7,25 @@ from itertools import islice
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from compiler.extract import filing
 from parsers.exports import notion
 from parsers.redaction import file_names
 from schema.derived import PageType, Subject
 from schema.documents import MAX_UNPACKED, Document
 from schema.parsed_texts import ParsedText
 from text.word_lists import ARTICLES, FORM_WORDS, FRONT_PAGES, FUNCTION_WORDS, GENERIC_WORDS
-from text.words import commonness, key_of, shorten, slugify, words
+from text.words import clipped, commonness, key_of, shorten, slugify, words
 
+MAX_DESCRIPTION = 200
 _EXTENSION = re.compile(r"(?i)(^|/)(index|readme)?(\.\w{2,4})?$|\.(md|markdown|html?)$")
-_TYPES: dict[PageType, str] = {
+# A title states a type by the noun that it ends with, or opens with: "Proximal policy optimization" is no policy.
+_STATED_TYPES: dict[PageType, str] = {
+    "policy": r"polic(y|ies)|rules|code of conduct",
+    "reference": r"glossary|directory|faqs?|frequently asked questions|org chart",
+    "procedure": r"how to|runbooks?|playbooks?|checklists?|procedures?",
+    "project": r"projects?|roadmaps?",
+}
+_TYPE_WORDS: dict[PageType, str] = {
     "project": r"project|launch|roadmap|migration",
     "policy": r"polic(y|ies)|rules|code of conduct|standards|terms|requirements|allowance",
     "reference": r"glossary|directory|faqs?|frequently asked|list of|contacts|org chart|schedule",
@@ -107,11 +116,13 @@ def describe(parsed_text: ParsedText, origin: str, *, refers: set[str], omitted:
     aliases = _aliases(source.title, PurePosixPath(source.path).stem)
     addresses = {_address_key(origin, path) for path in (source.path, notion.view_of(source.path), *document.addresses)}
     former = sorted(_former_names(document, source.path, file_names.redact(origin)) - {source.title})
+    file = readable_path(source.path)[-1]
     return Subject(
         source=source,
         key=key_of(source.title),
         name=source.title,
-        type=_type(source.title, document),
+        type=_stated_type(source.title, ancestors(document, source.path), document),
+        resembles=_resembled_type(source.title, document),
         folder=posixpath.dirname(f"{PurePosixPath(origin).name}/{source.path}"),
         aliases=aliases,
         keys=tuple(sorted({key_of(name) for name in (source.title, *aliases, *former)} | addresses)),
@@ -120,7 +131,13 @@ def describe(parsed_text: ParsedText, origin: str, *, refers: set[str], omitted:
         omitted=omitted,
         ancestors=ancestors(document, source.path),
         former_names=tuple(former),
+        filing=filing.of((_source_name(origin), *ancestors(document, source.path)), file, source.title),
+        description=clipped(document.description, MAX_DESCRIPTION),
     )
+
+
+def _source_name(origin: str) -> str:
+    return readable_path(f"{file_names.redact(PurePosixPath(origin).name)}/file")[0] if origin.strip("/") else ""
 
 
 def address(url: str, path: str, origin: str) -> str | None:
@@ -166,8 +183,26 @@ def _aliases(name: str, stem: str) -> tuple[str, ...]:
     return tuple(sorted(alias for key, alias in distinct.items() if key != key_of(name)))
 
 
-def _type(name: str, document: Document) -> PageType:
-    for page_type, pattern in _TYPES.items():
+def _stated_type(name: str, above: tuple[str, ...], document: Document) -> PageType:
+    """The type that a document's title, its folder or its opening states. Without one, it is only a topic."""
+    core = _CLUTTER.sub("", re.sub(r"\(.*?\)|\b\d{4}$", "", name).strip()).strip()
+    for page_type, noun in _STATED_TYPES.items():
+        if re.search(rf"(?i)\b({noun})(:|$)|^({noun}) (on|for|of)\b", core):
+            return page_type
+    if re.match(r"(?i)how (to|do I)\b", name):
+        return "procedure"
+    if re.match(r"Project [A-Z]\w+(?<!ment)(?<!ing)(?<!s)($|:| [a-z])", name):  # not "Project Management"
+        return "project"
+    for page_type, noun in _STATED_TYPES.items():
+        if above and re.fullmatch(noun, humanise(above[-1]), re.IGNORECASE):
+            return page_type
+    opening = islice((block for block in document.blocks if block.kind != "heading"), 3)
+    return "system" if any(re.search(rf"(?i){re.escape(name)} {_SYSTEM}", block.text) for block in opening) else "topic"
+
+
+def _resembled_type(name: str, document: Document) -> PageType:
+    """A guess that is too often wrong to show. A draft rule covers it, since holding back too much is safer."""
+    for page_type, pattern in _TYPE_WORDS.items():
         if re.search(rf"\b({pattern})\b", name, re.IGNORECASE):
             return page_type
     body = list(islice((block for block in document.blocks if block.kind != "heading"), MAX_UNPACKED))

@@ -47,7 +47,7 @@ class Catalog:
 
     def for_page(self, meta: PageMeta) -> "Catalog":
         """The catalog to write this page from. Under a draft rule it shows only approved claims."""
-        if meta.type not in self.rules.drafted:
+        if {meta.type, *(one.subject.resembles or meta.type for one in meta.documents)}.isdisjoint(self.rules.drafted):
             return self
         approved_only = copy(self)
         approved_only.view, approved_only._prepared = replace(self.view, approved_only=True), {}

@@ -42,6 +42,8 @@ def one_line(page: AssembledPage) -> str:
     """The page's summary, shortened for its line in the index."""
     if page.meta.kind:
         return page.description
+    if page.meta.documents and (described := page.meta.documents[0].subject.description):
+        return described
     first = next(iter(page.statements()), None)
     if first is None and page.meta.saved:
         return shorten(page.meta.saved.question, 160)
@@ -57,6 +59,8 @@ def one_line(page: AssembledPage) -> str:
 
 def of_document(subject: Subject, claims: Sequence[Claim]) -> str:
     """The line that a page of this document alone would have."""
+    if subject.description:
+        return subject.description
     meta = PageMeta(
         key=subject.key, slug="", title=subject.name, type=subject.type, aliases=subject.aliases, keys=frozenset()
     )

@@ -136,7 +136,7 @@ def _drafts(given: UnitBeforeReview) -> tuple[bool, set[int]]:
     drafted = [entity for entity in given.entities.values() if entity.type in given.drafted]
     wholly = None in given.drafted or any(entity.main for entity in drafted)
     positions = {spot.position for entity in drafted for spot in entity.placements}
-    return wholly or (not given.entities and given.type in given.drafted), positions
+    return wholly or (not given.entities and any(own in given.drafted for own in given.types)), positions
 
 
 def _status(state: ClaimState, *, draft: bool) -> str:

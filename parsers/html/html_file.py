@@ -55,6 +55,7 @@ def _document(page: BeautifulSoup, blocks: list[Block]) -> Document:
     return Document(
         blocks=tuple(rest),
         title=title,
+        description=" ".join(_meta(page, "name", "description").split()),
         keywords=tuple(filter(None, map(str.strip, _meta(page, "name", "keywords").split(",")))),
         redirect=refresh[1].strip() if refresh else None,
     )

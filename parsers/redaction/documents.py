@@ -22,6 +22,7 @@ def redact(document: Document) -> tuple[Document, int]:
     found = credentials.merge([*in_tables, *credentials.find(text)])
     if not (
         found
+        or document.description
         or document.keywords
         or document.ancestors
         or document.redirect
@@ -72,6 +73,7 @@ def redact(document: Document) -> tuple[Document, int]:
         document,
         blocks=pack(blocks),
         title=title or None,
+        description=clean(document.description),
         keywords=tuple(map(clean, document.keywords)),
         ancestors=tuple(map(clean, document.ancestors)),
         redirect=document.redirect and clean(document.redirect),

@@ -56,11 +56,12 @@ def split(source: str) -> tuple[Fields, str]:
 
 
 def describe(fields: Fields) -> Document:
-    """Returns a document without blocks that holds the title, keywords, dates and addresses in the fields."""
+    """Returns a document without blocks that holds what the fields say: its title, dates, addresses and the like."""
     keywords = (word.strip() for entry in _strings(fields, "keywords", "tags") for word in entry.split(","))
     return Document(
         blocks=(),
         title=_plain(" ".join(_strings(fields, "title"))) or None,
+        description=_plain(next(iter(_strings(fields, "description", "summary", "excerpt")), "")),
         keywords=tuple(dict.fromkeys(filter(None, keywords))),
         addresses=tuple(dict.fromkeys(_strings(fields, "permalink", "redirect_from"))),
         redirect=next(iter(_strings(fields, "redirect_to")), None),

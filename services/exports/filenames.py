@@ -16,7 +16,12 @@ def safe(name: str) -> str:
     spaced = re.sub(r"[/\\|:]", "-", unicodedata.normalize("NFC", name).replace(": ", " - "))
     kept = "".join(c if c in "-_.,'’()&+" or unicodedata.category(c)[0] in "LMN" else " " for c in spaced)
     short = " ".join(kept.split()).encode()[:MAX_BYTES].decode(errors="ignore").strip(" .")
-    return _DEVICE.sub(r"\1_", short) or "Untitled"
+    return without_device(short) or "Untitled"
+
+
+def without_device(name: str) -> str:
+    """Windows reserves a few names for devices."""
+    return _DEVICE.sub(r"\1_", name)
 
 
 def of_pages(metas: Iterable[PageMeta]) -> dict[str, str]:

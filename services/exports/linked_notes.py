@@ -1,6 +1,7 @@
 """Writes wiki pages as Obsidian notes that link to each other."""
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
@@ -8,8 +9,10 @@ from compiler.pages import assemble_page
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import PageMeta, part_slug
 from compiler.pages.summary import one_line
+from compiler.render import area_markdown
 from compiler.render.page_markdown import render
 from schema.api.exports import ExportedPage
+from schema.api.navigation import Area
 from schema.derived import Evidence
 from schema.progress import Stream
 from services.exports import filenames, obsidian
@@ -25,7 +28,6 @@ _SETTINGS = '{"useMarkdownLinks": true, "newLinkFormat": "relative"}\n'
 @dataclass(frozen=True, kw_only=True)
 class Note:
     page: ExportedPage
-    type: str
     summary: str
 
 
@@ -60,20 +62,35 @@ class VaultWriter:
                 self.audit.note(rendered.citations)
             self.audit.note_title(meta)
             exported = ExportedPage(team=team, slug=meta.slug, title=meta.title, file=f"{folder}/{names[meta.slug]}")
-            yield Note(page=exported, type=meta.type, summary=one_line(page))
+            yield Note(page=exported, summary=one_line(page))
 
-    def index(self, title: str, lead: str, sections: Sequence[tuple[str, Sequence[Note]]], folder: str = "") -> None:
-        """Writes an index note. `folder` ends with a slash, and contains all the listed notes."""
+    def index(self, title: str, lead: str, sections: Sequence[tuple[str, Sequence[Note]]]) -> None:
+        """Writes the vault's own index note."""
         blocks, files = [f"# {escape(title)}", escape(lead)], dict[str, str]()
         for heading, notes in (section for section in sections if section[1]):
             lines = []
             for note in notes:
                 target = str(len(files))
-                files[target] = note.page.file.removeprefix(folder)
+                files[target] = note.page.file
                 lines.append(f"- [{escape(note.page.title)}]({target}): {escape(note.summary)}".removesuffix(": "))
             blocks += [f"## {escape(heading)}", "\n".join(lines)]
         properties = {"title": title, "type": "index", "aliases": [title]}
-        self.write(folder + INDEX, [obsidian.note(properties, "\n\n".join(blocks) + "\n", files)])
+        self.write(INDEX, [obsidian.note(properties, "\n\n".join(blocks) + "\n", files)])
+
+    def area(self, team: str, area: Area, notes: Mapping[str, Note]) -> None:
+        """Writes a team's front page or one of its areas. `notes` are the team's, by slug."""
+        folder, files = filenames.safe(team), dict[str, str]()
+        here = posixpath.dirname(own := f"{folder}/{_area_file(area_markdown.file_of(area.id))}")
+
+        def target(file: str) -> str:
+            slug = file.removeprefix("pages/").removesuffix(".md") if file.startswith("pages/") else None
+            name = str(len(files))
+            files[name] = posixpath.relpath(notes[slug].page.file if slug else f"{folder}/{_area_file(file)}", here)
+            return name
+
+        title = area.title if area.id else f"{team} wiki"
+        text = area_markdown.render(area, target=target)
+        self.write(own, [obsidian.note({"title": title, "type": "index", "aliases": [title]}, text, files)])
 
     def configure(self) -> None:
         self.write(".obsidian/app.json", [_SETTINGS])
@@ -85,3 +102,8 @@ class VaultWriter:
             return source.url
         place = {"revision": source.revision, "start": evidence.start, "end": evidence.start + len(evidence.quote)}
         return f"{base.rstrip('/')}/source/{source.item}?{urlencode(place)}#quote" if base else ""
+
+
+def _area_file(file: str) -> str:
+    *folders, name = file.removesuffix(".md").split("/")
+    return "/".join([*map(filenames.without_device, folders), f"{filenames.without_device(name)}.md"])

@@ -20,7 +20,8 @@ WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
 -- by_mention --
 -- A message's path is its channel's name, so only a file's path is searched.
 SELECT v.item_id, v.revision_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id LEFT JOIN renditions n USING (revision_id)
-WHERE concat_ws(' | ', n.text, n.outline->>'title', n.outline->>'ancestors', v.about->>'author', CASE WHEN i.kind = 'file'
+WHERE concat_ws(' | ', n.text, n.outline->>'title', n.outline->>'ancestors', n.outline->>'description',
+    v.about->>'author', CASE WHEN i.kind = 'file'
     THEN concat_ws(' | ', v.about->>'path', translate(v.about->>'path', '_-', '  ')) END) ~* %(pattern)s
 
 -- with_attachments --

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from schema.derived import Evidence
+from pydantic import TypeAdapter
+
+from schema.derived import Evidence, Filing
 from store.db import Connection
 from store.db.queries import column, rows, run, table, texts, value
+from store.wiki.extractions import to_json
+
+FILING = TypeAdapter(Filing)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +29,7 @@ class NewPage:
     title: str
     type: str
     summary: str
+    filing: Filing
     keys: Collection[str]  # all that lead to it
     consulted: Collection[str]  # the keys that were looked up to write it
     by_model: bool
@@ -55,30 +61,10 @@ class StoredPage(NamedTuple):
     git_hash: str
 
 
-class ChangedPage(NamedTuple):
-    slug: str
-    type: str
-
-
 class PageVersion(NamedTuple):
     slug: str
     git_hash: str
     revisions: list[int]
-
-
-class InitialCount(NamedTuple):
-    """How many pages of one type have a slug that starts with this character."""
-
-    type: str
-    initial: str
-    pages: int
-
-
-class ListedPage(NamedTuple):
-    slug: str
-    title: str
-    summary: str
-    summary_revisions: list[int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +143,7 @@ def add(db: Connection, team: int, page: NewPage) -> None:
         "stored_pages.add_page",
         type=page.type,
         summary=page.summary,
+        filing=to_json(FILING, page.filing),
         keys=texts(sorted(page.keys)),
         consulted=texts(sorted(page.consulted)),
         article=page.by_model,
@@ -195,23 +182,18 @@ def last_commit(db: Connection, team: int) -> str | None:
     return commit
 
 
-def changed(db: Connection, team: int) -> list[ChangedPage]:
-    """The pages that were stored or dropped since the last commit."""
-    return [ChangedPage(**row) for row in rows(db, "stored_pages.changed", team=team)]
+def changed(db: Connection, team: int) -> list[str]:
+    """The slugs of the pages that were stored or dropped since the last commit."""
+    return column(db, "stored_pages.changed", team=team)
 
 
 def changed_versions(db: Connection, team: int) -> list[PageVersion]:
     return [PageVersion(**row) for row in rows(db, "stored_pages.changed_inputs", team=team)]
 
 
-def count_by_initial(db: Connection, team: int) -> list[InitialCount]:
-    return [InitialCount(**row) for row in rows(db, "stored_pages.initials", team=team)]
-
-
-def with_initials(db: Connection, team: int, page_type: str, initials: list[str]) -> list[ListedPage]:
-    """In order, the pages of one type whose slugs start with any of these characters."""
-    wanted = {"type": page_type, "initials": initials, "first": min(initials), "last": max(initials)}
-    return [ListedPage(**row) for row in rows(db, "stored_pages.listed", team=team, **wanted)]
+def count(db: Connection, team: int) -> int:
+    """How many pages the index lists."""
+    return int(value(db, "stored_pages.count", team=team))
 
 
 def update_log_counts(db: Connection, team: int) -> None:

@@ -55,8 +55,11 @@ SELECT slug, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(%(key
 DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 
 -- add_page --
-INSERT INTO pages VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s::text[], %(consulted)s::text[],
-    %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s, %(revisions)s::bigint[], %(summary_revisions)s::bigint[])
+INSERT INTO pages (team_id, slug, key, title, type, summary, keys, consulted, markdown, git_hash, article, prose_size, style,
+    revisions, summary_revisions, filing)
+VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s::text[], %(consulted)s::text[],
+    %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s, %(revisions)s::bigint[], %(summary_revisions)s::bigint[],
+    %(filing)s::jsonb)
 ON CONFLICT DO NOTHING
 
 -- add_redirect --
@@ -72,7 +75,7 @@ SELECT slug, title, type, summary, git_hash FROM pages WHERE team_id = %(team)s 
 SELECT slug, markdown FROM pages WHERE team_id = %(team)s AND slug = ANY(%(slugs)s::text[])
 
 -- changed --
-SELECT DISTINCT slug, type FROM changed_pages WHERE team_id = %(team)s
+SELECT DISTINCT slug FROM changed_pages WHERE team_id = %(team)s
 
 -- changed_inputs --
 SELECT slug, git_hash, revisions FROM pages WHERE team_id = %(team)s AND slug = ANY(ARRAY(SELECT slug FROM ({stored_pages.changed}) c))
@@ -83,14 +86,8 @@ SELECT committed FROM teams WHERE id = %(team)s
 -- hashes --
 SELECT slug, git_hash FROM pages WHERE team_id = %(team)s AND (%(slugs)s::text[] IS NULL OR slug = ANY(%(slugs)s::text[]))
 
--- initials --
-SELECT type, left(slug, 1) AS initial, count(*) AS pages FROM pages WHERE team_id = %(team)s AND type <> 'redirect' GROUP BY 1, 2
-
--- listed --
-SELECT slug, title, summary, summary_revisions FROM pages
-WHERE team_id = %(team)s AND type = %(type)s AND slug BETWEEN %(first)s AND %(last)s::text || chr(1114111)
-    AND left(slug, 1) = ANY(%(initials)s::text[])
-ORDER BY slug
+-- count --
+SELECT count(area) FROM pages WHERE team_id = %(team)s
 
 -- take_moves --
 -- The days and ACLs whose counts have changed.

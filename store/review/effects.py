@@ -20,7 +20,7 @@ class UnitBeforeReview:
     passages: Mapping[int, Passage]
     entities: Mapping[int, Entity]  # by position
     origin: str
-    type: str
+    types: Sequence[str]  # its page's type, and the one that it resembles
     refers: Sequence[str]
     drafted: Sequence[str | None]  # the types of page under a draft rule; None stands for all
 
@@ -76,7 +76,7 @@ def load(db: Connection, unit: int) -> tuple[UnitBeforeReview, UnitAfterReview]:
         passages={row["id"]: PASSAGE.validate_json(row["whole"]) for row in passages},
         entities={row["position"]: ENTITY.validate_json(row["record"]) for row in entities},
         origin=about["origin"],
-        type=about["type"],
+        types=about["own_types"],
         refers=about["refers"],
         drafted=about["types"],
     )

@@ -38,8 +38,8 @@ SELECT rendition_id AS id, lower(span) AS start, upper(span) AS stop FROM cuts W
 -- unit_rules --
 SELECT ARRAY(SELECT type FROM draft_rules WHERE team_id = u.team_id OR team_id IS NULL) AS types,
     coalesce((
-        SELECT s.record->>'type' FROM subjects s JOIN units home ON home.id = s.unit_id
-        WHERE home.id = u.id OR (home.item_id = i.anchor_id AND home.until IS NULL) LIMIT 1), '') AS type,
+        SELECT array_remove(ARRAY[s.record->>'type', s.record->>'resembles'], NULL) FROM subjects s JOIN units home ON home.id = s.unit_id
+        WHERE home.id = u.id OR (home.item_id = i.anchor_id AND home.until IS NULL) LIMIT 1), '{}') AS own_types,
     i.origin, coalesce(own.refers, '{}') AS refers, coalesce(own.withheld, '{}') AS withheld
 FROM units u JOIN items i ON i.id = u.item_id LEFT JOIN subjects own ON own.unit_id = u.id WHERE u.id = %(unit)s
 

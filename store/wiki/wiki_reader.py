@@ -160,16 +160,16 @@ class WikiReader:
 
     def keys_from(self, start: str, limit: int) -> list[str]:
         """In order, keys that may have a page. Every key that has one is among them."""
-        return [row["key"] for row in self._rows("wiki_reader.keys", start=start, limit=limit, overview=OVERVIEW_KEY)]
+        return [row["key"] for row in self.rows("wiki_reader.keys", start=start, limit=limit, overview=OVERVIEW_KEY)]
 
     def claims(self, units: Collection[int]) -> dict[int, list[Claim]]:
         found: dict[int, list[Claim]] = {unit: [] for unit in units}
-        for row in self._rows("wiki_reader.claims", units=list(units)) if units else ():
+        for row in self.rows("wiki_reader.claims", units=list(units)) if units else ():
             found[row["unit_id"]].append(CLAIM.validate_json(row["record"]))
         return found
 
     def mentioned_by(self, units: Collection[int]) -> dict[int, list[str]]:
-        found = self._rows("wiki_reader.mentioned_by", units=list(units)) if units else ()
+        found = self.rows("wiki_reader.mentioned_by", units=list(units)) if units else ()
         return {row["unit_id"]: row["keys"] for row in found}
 
     def occurrences(self, keys: Iterable[str]) -> dict[str, list[Occurrence]]:
@@ -180,7 +180,7 @@ class WikiReader:
 
     def mentions(self, occurrences: Collection[Occurrence]) -> dict[Occurrence, StoredMention]:
         places, said = {occurrence.at for occurrence in occurrences}, {}
-        for row in self._rows("wiki_reader.mentions", **_places(places)) if places else ():
+        for row in self.rows("wiki_reader.mentions", **_places(places)) if places else ():
             at, claim = (row["unit"], row.pop("position")), CLAIM.validate_json(row.pop("record"))
             if not row.pop("superseded"):
                 said[at] = {"claim": claim, **row}
@@ -198,7 +198,7 @@ class WikiReader:
 
     def keys_at(self, unit: int, parsed_text: int) -> list[str]:
         """The keys of the pages that one item of a unit may feed."""
-        return [row["key"] for row in self._rows("wiki_reader.keys_at", unit=unit, rendition=parsed_text)]
+        return [row["key"] for row in self.rows("wiki_reader.keys_at", unit=unit, rendition=parsed_text)]
 
     def any_entities(self) -> bool:
         """Whether a model has read anything at all, for any reader."""
@@ -206,7 +206,7 @@ class WikiReader:
 
     def entities(self, *, keys: Iterable[str] = (), units: Iterable[int] = ()) -> list[StoredEntity]:
         day, found = self.reader.as_of or date.max, []
-        for row in self._rows("wiki_reader.entities", keys=texts(keys), units=list(units)):
+        for row in self.rows("wiki_reader.entities", keys=texts(keys), units=list(units)):
             entity = _without(ENTITY.validate_json(row["record"]), row["withheld"])
             withheld = tuple(spot for spot in entity.placements if spot.position in row["uncounted"])
             counted = [spot for spot in entity.placements if row["overruled"] or spot not in withheld]
@@ -217,10 +217,10 @@ class WikiReader:
         return found
 
     def prominent(self, types: Iterable[str], most: int) -> list[str]:
-        return [row["key"] for row in self._rows("wiki_reader.prominent", types=list(types), most=most)]
+        return [row["key"] for row in self.rows("wiki_reader.prominent", types=list(types), most=most)]
 
     def links(self, kind: Literal["claim", "entity"], touching: Set[Reference]) -> list[Link]:
-        found = map(_link, self._rows("wiki_reader.links", kind=kind, units=list({unit for unit, _ in touching})))
+        found = map(_link, self.rows("wiki_reader.links", kind=kind, units=list({unit for unit, _ in touching})))
         return [link for link in found if link.one in touching or link.other in touching]
 
     def claims_at(self, places: Collection[Reference]) -> list[StoredClaim]:
@@ -230,18 +230,18 @@ class WikiReader:
         return self._stored_claims("wiki_reader.claims_in", units=list(units))
 
     def prose(self, key: str) -> list[Prose]:
-        return [PROSE.validate_json(row["record"]) for row in self._rows("wiki_reader.prose", key=key)]
+        return [PROSE.validate_json(row["record"]) for row in self.rows("wiki_reader.prose", key=key)]
 
     def saved(self, keys: Iterable[str]) -> list[tuple[SavedAnswer, bool]]:
         """The saved answers with these keys, each with whether the whole team can read it."""
         return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._by_keys("wiki_reader.saved", keys)]
 
     def rules(self) -> PageRules:
-        (row,) = self._rows("wiki_reader.rules")
+        (row,) = self.rows("wiki_reader.rules")
         return PageRules(merges=[PageMerge(**merge) for merge in row.pop("merges")], **row)
 
     def added_links(self, key: str) -> list[str]:
-        return [row["target"] for row in self._rows("wiki_reader.added_links", key=key)]
+        return [row["target"] for row in self.rows("wiki_reader.added_links", key=key)]
 
     def corrections(self, page: PageScope) -> list[StoredClaim]:
         return self._stored_claims("wiki_reader.corrections", **page.parameters)
@@ -250,7 +250,7 @@ class WikiReader:
         """The approval of each quote that an approved claim covers, unless an unapproved claim covers it as closely."""
         approved: dict[int, list[tuple[Evidence, Approval]]] = defaultdict(list)
         doubted: dict[int, list[Evidence]] = defaultdict(list)
-        for row in self._rows("wiki_reader.approvals", renditions=list({quote.parsed_text for quote in quotes})):
+        for row in self.rows("wiki_reader.approvals", renditions=list({quote.parsed_text for quote in quotes})):
             claim = CLAIM.validate_json(row.pop("record"))
             if not row.pop("named") and row["reviewer"]:
                 row["reviewer"] = UNNAMED
@@ -273,7 +273,7 @@ class WikiReader:
         return bool(value(self.db, "wiki_reader.any_cut", quotes=places))
 
     def readable_among(self, units: Iterable[int]) -> set[int]:
-        return {row["id"] for row in self._rows("wiki_reader.readable_among", units=list(units))}
+        return {row["id"] for row in self.rows("wiki_reader.readable_among", units=list(units))}
 
     def _documents(self, query: str, keys: Iterable[str]) -> list[DocumentSubject]:
         found = []
@@ -285,7 +285,7 @@ class WikiReader:
         return found
 
     def _by_keys(self, query: str, keys: Iterable[str]) -> list[DictRow]:
-        return self._rows(query, keys=texts(wanted)) if (wanted := list(keys)) else []
+        return self.rows(query, keys=texts(wanted)) if (wanted := list(keys)) else []
 
     def _stored_claims(self, query: str, **parameters: Any) -> list[StoredClaim]:
         return [
@@ -295,10 +295,10 @@ class WikiReader:
                 team=r["team_id"],
                 shared=r["shared"],
             )
-            for r in self._rows(query, **parameters)
+            for r in self.rows(query, **parameters)
         ]
 
-    def _rows(self, query: str, **parameters: Any) -> list[DictRow]:
+    def rows(self, query: str, **parameters: Any) -> list[DictRow]:
         if self.withdrawn:
             statuses = ["rejected", "superseded"]
         elif self.reader.drafts:

@@ -22,7 +22,9 @@ standing = ANY(%(standings)s::text[] || '{superseded}')
 )
 
 -- documents --
-SELECT s.unit_id, s.record::text, s.withheld, {wiki_reader.shared} AS shared
+-- A description may repeat what a review has cut from the text.
+SELECT s.unit_id, (CASE WHEN s.record ? 'description' AND (SELECT true FROM cuts WHERE unit_id = u.id LIMIT 1)
+    THEN s.record - 'description' ELSE s.record END)::text AS record, s.withheld, {wiki_reader.shared} AS shared
 FROM subjects s JOIN ({access.readable}) u ON u.id = s.unit_id
 WHERE (s.record ? 'redirect' OR (SELECT true FROM claims WHERE unit_id = u.id AND {wiki_reader.counted} LIMIT 1) OR {wiki_reader.overruled})
 

@@ -65,7 +65,7 @@ def test_access_readers_get_only_what_they_can_read_now(company, bible):
         # A reply without an answer repeats the question, as what was searched for.
         answer = str(bible.ask(question, who)).replace(question, "")
         replies = [bible.search(" ".join(hidden), who, limit=50), answer]
-        assert markers([pages, replies]) <= company.markers(who)
+        assert markers([pages, replies, bible.areas(who)]) <= company.markers(who)
         readable = [thing.text for (place, _), thing in company.things.items() if company.can_read(who, place)]
         assert markers(replies[0]) == markers([text for text in readable if "redirect_to" not in text])
     for team, members in (("company", EMPLOYEES), ("crew", company.named["crew"])):
@@ -75,13 +75,13 @@ def test_access_readers_get_only_what_they_can_read_now(company, bible):
 
 def test_access_an_unreadable_item_changes_no_page(company, bible):
     company.build(bible)
-    before, commits = bible.pages("eve"), bible.commits()
+    before, areas, commits = bible.pages("eve"), bible.areas("eve"), bible.commits()
     insider = bible.pages("ada")
     for place in ("closed", "crew", "vault") * 3:
         company.add(place)
     company.build(bible)
     assert bible.pages("ada") != insider
-    assert bible.pages("eve") == before
+    assert bible.pages("eve") == before and bible.areas("eve") == areas
     assert bible.commits() == commits
 
 
@@ -99,7 +99,7 @@ def test_retraction_old_text_goes_and_only_nearby_pages_change(company, bible):
         company.save()
         bible.build()
         after = bible.files()
-        assert old.marker not in markers([after, bible.pages("eve"), bible.search(old.marker)])
+        assert old.marker not in markers([after, bible.pages("eve"), bible.areas("eve"), bible.search(old.marker)])
 
         both = {path: before.get(path, "") + after.get(path, "") for path in before | after if "/pages/" in path}
         # An item feeds the pages that cite it, and those that cite the conversation that it is part of.
@@ -162,7 +162,7 @@ def test_rebuild_pages_depend_on_current_inputs_alone(company, install):
             {key: page["markdown"] for key, page in installation.pages(who).items()}
             for installation in (gradual, direct)
         ]
-        assert texts[0] == texts[1]
+        assert texts[0] == texts[1] and gradual.areas(who) == direct.areas(who)
     commits = gradual.commits()
     assert not gradual.build().changes
     assert gradual.commits() == commits

@@ -281,7 +281,7 @@ def test_no_tool_gives_rejected_or_draft_text(bible, tmp_path):
         "titles": ["Leave", "Tools"],
     }
     eve = Researcher(bible)
-    assert [tool for tool, text in eve.everything(**wanted).items() if "zq" not in text.lower()] == ["list"]
+    assert [tool for tool, text in eve.everything(**wanted).items() if "zq" not in text.lower()] == []
     decide(bible, "reject", "zqbonus", "Zqrow", "Zqgarage")
     assert "zq" not in str(eve.everything(**wanted)).lower()
     assert texts(eve.call("open", handle="leave.md")) == ["Staff get 20 days.", "Staff must book early."]

@@ -52,7 +52,9 @@ def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_non
     assert "[Ada Park](ada-park.md) approves refunds" in acme
     assert "## Why\n\nPaper invoices were too slow." in llm_bible.page("dropping-paper-invoices")
     assert "## Customers\n\n- **[Acme](acme.md)**: " in llm_bible.page("team-overview")
-    assert "## Glossary\n\n- [ARR](pages/arr.md): ARR is the yearly" in llm_bible.files()["company/index.md"]
+    assert (
+        "## Glossary\n\n- [ARR](../pages/arr.md): ARR is the yearly" in llm_bible.files()["company/index/subjects.md"]
+    )
     assert "Roomly" in llm_bible.page("billing-sync")
 
 

@@ -4,7 +4,6 @@ import re
 from markdown_it import MarkdownIt
 from reportlab.pdfgen.canvas import Canvas
 
-from compiler.render import index_and_log
 from tests.fakes.slack.exports import channel, message, user, write_export
 from tests.support.installation import git, write
 
@@ -206,7 +205,7 @@ def test_source_text_stays_text(bible, tmp_path):
     assert "[[Note]] with *5* `b` [^1] | {{ c }}." in MarkdownIt().render(bible.page(slug))
 
 
-def test_the_repo_has_its_index_log_and_one_commit_per_change(bible, tmp_path, monkeypatch):
+def test_the_repo_has_its_index_log_and_one_commit_per_change(bible, tmp_path):
     docs = write(tmp_path / "docs", {f"{name}.md": f"# {name}\n\n{name} has 2 doors." for name in ("Attic", "Barn")})
     bible.build(docs)
     files = bible.files()
@@ -215,12 +214,10 @@ def test_the_repo_has_its_index_log_and_one_commit_per_change(bible, tmp_path, m
     assert "company/AGENTS.md" in files
     assert len(bible.commits()) == 1
 
-    monkeypatch.setattr(index_and_log, "INDEX_SIZE", 1)
     (docs / "Barn.md").unlink()
     bible.build(write(docs, {"Bunker.md": "# Bunker\n\nBunker has 1 hatch."}))
     files = bible.files()
-    assert "- [Topics A](index/topic-a.md): 1 page" in files["company/index.md"]
-    assert "[Bunker](../pages/bunker.md)" in files["company/index/topic-b.md"]
+    assert "[Bunker](pages/bunker.md)" in files["company/index.md"] and "Barn" not in files["company/index.md"]
     assert "retract | 1 file" in files["company/log.md"]
     assert len(bible.commits()) == 2
 

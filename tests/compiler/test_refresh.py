@@ -4,7 +4,6 @@ import psycopg
 import pytest
 
 from compiler import refresh_pages
-from compiler.render import index_and_log
 from store.db.queries import texts
 from tests.support.installation import write
 from tests.support.live_sources import connect
@@ -66,8 +65,7 @@ def test_any_text_survives_as_an_array(bible):
         assert bible.sql("SELECT %s::text[] AS found", [texts(given)]) == [{"found": given}]
 
 
-def test_commits_of_only_the_changes_add_up_to_a_whole_build(bible, install, tmp_path, monkeypatch):
-    monkeypatch.setattr(index_and_log, "INDEX_SIZE", 2)
+def test_commits_of_only_the_changes_add_up_to_a_whole_build(bible, install, tmp_path):
     docs = write(tmp_path / "docs", {"first.md": document("Attic")})
     steps = [
         {"b.md": document("Barn"), "c.md": document("Barn rules")},
@@ -75,7 +73,12 @@ def test_commits_of_only_the_changes_add_up_to_a_whole_build(bible, install, tmp
         {"b.md": document("Barn", opening="The barn is a red building.\n\n")},
         {"b.md": document("Attic door"), "d.md": document("Leave policy")},
         {"b.md": "", "e.md": "", "f.md": ""},
-        {"c.md": ""},
+        {"c.md": "", "first.md": "", "d.md": "", "x/y/g.md": document("Gate"), "x/y/h.md": document("Hut")},
+        {"x/y/z/i.md": document("Inn"), "x/y/z/j.md": document("Jetty")},
+        {"x/Y.md": document("Y")},
+        {"x/Y.md": document("Y", opening="Y is a yard.\n\n"), "k.md": document("Kiln")},
+        {f"x/y/z/{n}.md": document(f"Shed {n}") for n in range(39)},
+        {"x/Y.md": "", "x/y/z/0.md": "", "k.md": ""},
     ]
     bible.build(docs)
     for files in steps:

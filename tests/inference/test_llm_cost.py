@@ -158,7 +158,7 @@ def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(llm_bible, 
     )
     assert "type: vendor" in priced.page("acme") and "## Terms\n\nAcme bills us monthly." in priced.page("acme")
     repo = priced.files()
-    assert "## Vendors" in repo["company/index.md"] and "company/templates/vendor.md" in repo
+    assert "(pages/acme.md)" in repo["company/index.md"] and "company/templates/vendor.md" in repo
 
 
 def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(llm_bible, server, tmp_path):

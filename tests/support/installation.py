@@ -131,6 +131,18 @@ class Installation:
                     found[f"{team}/{slug}"] = self.get(f"/v1/teams/{team}/pages/{slug}", who).raise_for_status().json()
         return found
 
+    def areas(self, who="eve"):
+        """Every area that this person can reach from a front page, by team and id."""
+        found = {}
+        for team in (listed["name"] for listed in self.get("/v1/teams", who).raise_for_status().json()["teams"]):
+            areas, waiting = found.setdefault(team, {}), [""]
+            for area in waiting:
+                areas[area] = self.get(f"/v1/teams/{team}/areas", who, area=area).raise_for_status().json()
+                entries = (entry for section in areas[area]["sections"] for entry in section["entries"])
+                waiting += [entry["area"] for entry in entries if entry["area"]]
+                waiting += [above["id"] for above in areas[area]["breadcrumbs"] if above["id"] not in waiting]
+        return found
+
     def files(self, *, log=True):
         """Every file of every repo, by its path below wiki/."""
         root = self.settings.home / "wiki"

@@ -82,15 +82,6 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-const filter = document.querySelector("#filter");
-if (filter) {
-  filter.hidden = false;
-  filter.addEventListener("input", () => {
-    const wanted = filter.value.trim().toLowerCase();
-    for (const entry of document.querySelectorAll(".page-group li")) entry.hidden = !entry.textContent.toLowerCase().includes(wanted);
-  });
-}
-
 for (const type of ["pointerover", "focusin"]) {
   document.querySelector(".graph")?.addEventListener(type, (event) => {
     const slug = event.target.closest("[data-slug]")?.dataset.slug;

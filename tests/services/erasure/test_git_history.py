@@ -296,16 +296,15 @@ def test_an_alias_from_a_stub_and_the_redirect_of_a_merged_page_leave_with_their
     assert not has_secret(repo)
 
 
-def test_the_parts_of_a_split_index_lose_only_their_own_versions(bible, docs, monkeypatch):
-    monkeypatch.setattr("compiler.render.index_and_log.INDEX_SIZE", 1)
-    write(docs, {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."})
+def test_an_area_loses_only_its_own_versions(bible, docs):
+    write(docs, {"shop/kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."})
     for days in (23, 24):
-        bible.build(write(docs, {"leave.md": LEAVE.format(days)}))
+        bible.build(write(docs, {"shop/rota.md": f"# Rota\n\nThe rota has {days} days."}))
     repo = bible.settings.wiki("company")
-    before = log(repo, "index/topic-l.md")
-    assert "Zqtitle" in bible.files()["company/index/topic-z.md"] and len(before) == 2
+    before = log(repo, "index/folders/docs/shop.md")
+    assert "Zqtitle" in bible.files()["company/index.md"] and len(before) == 2
     hide(bible, docs)
-    assert not has_secret(repo) and log(repo, "index/topic-l.md") == before
+    assert not has_secret(repo) and log(repo, "index/folders/docs/shop.md") == before
 
 
 @pytest.mark.parametrize("step", ["rev-list", "update-ref", "gc"])

@@ -1,0 +1,1 @@
+"""A wiki's front page and areas, laid out in one way for the web app, the API, exports and git."""
