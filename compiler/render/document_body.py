@@ -16,6 +16,8 @@ from text import anchors, markup, spans
 from text.markup import escape, line_start
 from text.words import slugify
 
+LOWEST_RANK = 6
+
 
 def documents(layout: StatementLayout, outline: Outline, depth: int) -> Iterator[str]:
     for position, document in enumerate(outline.documents):
@@ -84,14 +86,14 @@ class _DocumentLayout:
     def _indented(self, run: Sequence[ShownBlock]) -> list[str]:
         shown, block = run[0], run[0].block
         self._items = [item for item in self._items if item.level <= block.level and block.kind != "heading"]
-        if block.kind == "heading":
+        if _is_heading(block):
             lines = self._heading(shown)
         elif block.cells:
             lines = self._table(run)
         elif block.kind == "code":
             marks = "".join(self._citations.marks(shown).values())
             lines = [*markup.fenced(shown.text), *(["", f"Source:{marks}"] if marks else [])]
-        elif block.kind == "caption" and not block.formatting:
+        elif block.kind in ("caption", "heading") and not (block.formatting and block.formatting.emphasis):
             lines = [f"**{self._text(shown, {})}**{''.join(self._citations.marks(shown).values())}"]
         else:
             lines = self._lines(shown)
@@ -133,7 +135,7 @@ class _DocumentLayout:
         for shown in blocks:
             block = shown.block
             stated = [*block.formatting.anchors] if block.formatting else []
-            if block.kind == "heading":
+            if _is_heading(block):
                 anchor = self._layout.anchors.add(shown.text)
                 if (
                     anchor == anchors.plain(shown.text)
@@ -170,6 +172,11 @@ class _DocumentLayout:
             number = part + self._document.parts_before if part > 1 else 1
             return f"{part_slug(page.meta.slug, number)}.md#{anchors.safe(fragment)}"
         return None
+
+
+def _is_heading(block: Block) -> bool:
+    """A bold line that ends with a colon only introduces what follows, though it is parsed as a minor heading."""
+    return block.kind == "heading" and not (block.level == LOWEST_RANK and block.text.endswith(":"))
 
 
 def _shape(shown: ShownBlock) -> object:

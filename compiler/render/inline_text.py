@@ -25,17 +25,19 @@ def write(block: Block, start: int, end: int, href: Callable[[str], str | None],
     if not (block.links or block.formatting or marks or "://" in text or "$" in text):  # as most are
         return escape(text[start:end])
     links = [link for link in _links(block, href) if start <= link.start and link.end <= end]
-    emphasis = block.formatting.emphasis if block.formatting else ()
+    emphasis: Sequence[Emphasis] = block.formatting.emphasis if block.formatting else ()
     # A mark that falls inside a link goes after it.
     after: dict[int, str] = {}
     for offset, mark in sorted(item for item in marks.items() if start < item[0] <= end):
         at = next((link.end for link in links if link.start < offset < link.end), offset)
         after[at] = after.get(at, "") + mark
     linked = {link.start: link for link in links}
-    pieces = []
-    for a, b in pairwise(sorted({start, end, *after, *linked, *(link.end for link in links)})):
+    around = _around_links(text, links, emphasis, start, end) if links and emphasis else {}
+    emphasis = [span for span in emphasis if span.style not in ("strong", "italic") or span.start not in around]
+    pieces = [around.get(start, "")]
+    for a, b in pairwise(sorted({start, end, *after, *around, *linked, *(link.end for link in links)})):
         words = _emphasised(text, a, b, emphasis) if emphasis else escape(text[a:b])
-        pieces.append(markup.link(words, linked[a].url) if a in linked else words)
+        pieces += [markup.link(words, linked[a].url) if a in linked else words, around.get(b, "")]
         # After a mark, a bracket would make a link of it, and a colon a footnote.
         pieces.append(after[b] + "\\" * (b < end and text[b] in "(:") if b in after else "")
     written = "".join(pieces)
@@ -57,6 +59,27 @@ def _links(block: Block, href: Callable[[str], str | None]) -> list[Hyperlink]:
     for link in sorted(stated, key=lambda link: link.start):
         if (found[-1].end if found else 0) <= link.start < link.end and (target := href(link.url)):
             found.append(Hyperlink(start=link.start, end=link.end, url=target))
+    return found
+
+
+def _around_links(
+    text: str, links: Sequence[Hyperlink], emphasis: Sequence[Emphasis], start: int, end: int
+) -> dict[int, str]:
+    """By their offsets, the asterisks of emphasis that can simply enclose its links. Other emphasis stops at each."""
+    found: dict[int, str] = {}
+    stressed = [span for span in emphasis if span.style in ("strong", "italic")]
+    for span in (span for span in stressed if start <= span.start and span.end <= end):
+        touching = [other for other in stressed if other.start <= span.end and span.start <= other.end]
+        crossed = [link for link in links if link.start < span.end and span.start < link.end]
+        if (
+            all((other.start, other.end) == (span.start, span.end) for other in touching)
+            and all(span.start <= link.start and link.end <= span.end for link in crossed)
+            and any(link.end - link.start < span.end - span.start for link in crossed)
+            and not (text[span.start].isspace() or text[span.end - 1].isspace())
+            and _may_border(text[span.start - 1] if span.start > start else " ", "[")
+            and _may_border(text[span.end] if span.end < end else " ", ")")
+        ):
+            found[span.start] = found[span.end] = _DELIMITERS[frozenset(other.style for other in touching)]
     return found
 
 

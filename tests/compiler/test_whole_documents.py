@@ -50,7 +50,7 @@ Chairs cost $5 or $6.
 
 ## Doors {#key}
 
-Thanks for reading.
+*Thanks for [reading](https://shop.example/), all.*
 """
 
 
@@ -101,7 +101,8 @@ def test_what_the_wiki_adds_comes_first_and_a_passing_mention_is_left_out(bible,
 
 
 def test_rejected_text_is_cut_and_an_approved_claim_has_its_own_mark(bible, tmp_path):
-    text = "# Fees\n\nEntry costs 5 euros. Parking costs 9 euros. Maps of the park are free.\n\n## Boats\n\nA boat costs $40."
+    text = "# Fees\n\nEntry costs 5 euros. Parking costs 9 euros. Maps of the park are free."
+    text += "\n\n## Boats\n\nA boat costs $40."
     bible.build(write(tmp_path / "docs", {"fees.md": text}))
     claims = bible.get("/v1/compliance/claims/company/fees", "root").json()["claims"]
     assert {claim["evidence"][0]["n"] for claim in claims} == {1}
