@@ -36,7 +36,7 @@ _CLOSED = re.compile(_AUXILIARY, re.IGNORECASE)
 _TO_ALL = re.compile(r"(?i)(?:does )?any(?:one|body)?\b")
 # Chat often leaves the question mark out.
 _UNMARKED = re.compile(
-    rf"(?i)(?:(?:what|which|when|where|why|how(?: \w+)?|who) {_AUXILIARY}|why not |who \w+s "
+    rf"(?i)(?:(?:what|when|where|why|how(?: \w+)?|who) {_AUXILIARY}|why not |who \w+s "
     r"|(?:is|are|do|does|can|should) (?:it|i|we|there) )[^\n]*[^.!:]$"
 )
 _YES_OR_NO = re.compile(r"(?i)(?:yes|yep|yeah|no|nope|correct|of course)\b(?! (?:idea|clue|one))")
@@ -111,7 +111,7 @@ def find(messages: Sequence[Message], *, threaded: bool) -> Iterator[AnsweredQue
             continue
         # All of a thread replies to its opening, but later questions begin exchanges of their own.
         after = people[at + 1 :] if threaded and is_opening else people[at + 1 : at + 1 + REPLY_MESSAGES]
-        after = list(takewhile(lambda reply: not reply.questions, after))
+        after = _before_other_questions(asked, after)
         for position, reply in enumerate(after):
             if reply.account == asked.account or not _is_answer(asked, reply):
                 continue
@@ -119,6 +119,10 @@ def find(messages: Sequence[Message], *, threaded: bool) -> Iterator[AnsweredQue
                 replies = tuple(map(_claim, _with_follow_ups(after[position:])))
                 yield AnsweredQuestion(question=question, replies=replies, opening=opening)
                 break
+
+
+def _before_other_questions(asked: Message, after: Sequence[Message]) -> list[Message]:
+    return list(takewhile(lambda later: later.account == asked.account or not later.questions, after))
 
 
 def _without_lead_in(text: str) -> str:
@@ -169,13 +173,16 @@ def _is_quotable(reply: Message) -> bool:
 def _is_answer(asked: Message, reply: Message) -> bool:
     # A remark with a question mark is often a joke, and so is a short reply to it.
     needed = MIN_TERMS if _is_worded_as_question(asked.question) else MIN_TERMS + 2
-    is_specific = len(reply.terms - asked.terms) >= needed or sentences.has_figure(reply.text) or _has_link(reply)
+    is_specific = len(reply.terms - asked.terms) >= needed - len(reply.terms & asked.terms) // 2 or sentences.has_figure(reply.text) or _has_link(reply)
     return _is_quotable(reply) and (is_specific or _says_yes_or_no(asked, reply))
 
 
 def _replies_to(asked: Message, position: int, after: Sequence[Message], starter: Message | None) -> bool:
     """Whether something ties a message to the question. What follows one is often about something else."""
     reply = after[position]
+    shared = len(telling_terms(asked.question) & reply.terms)
+    if further := [message for message in after[:position] if message.questions]:
+        return shared >= 2 and all(len(message.terms & reply.terms) < shared for message in further)
     if reply.addresses(asked):
         return True
     if reply.text.startswith("@"):
@@ -188,7 +195,7 @@ def _replies_to(asked: Message, position: int, after: Sequence[Message], starter
         return True
     if is_first and starter and starter.account in (asked.account, reply.account):
         return True
-    return len(telling_terms(asked.question) & reply.terms) >= (1 if is_first else 2)
+    return shared >= (1 if is_first else 2)
 
 
 def _with_follow_ups(messages: Sequence[Message]) -> list[Message]:

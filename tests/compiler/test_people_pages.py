@@ -28,6 +28,7 @@ def test_people_and_channels_have_pages_of_their_own_work(bible, tmp_path):
     assert "Job title: Billing engineer." in ada
     assert "[Falcon](falcon.md), in 2 conversations. On 2026-01-03: Falcon keeps its audit records" in ada
     assert "[#help](help--channel.md): 3 conversations and 1 answer, most recently on 2026-01-03" in ada
+    assert "- 2026-01-02, in [#help](help--channel.md): Falcon sends the invoices" in ada
     assert "Owns [Travel policy](travel-policy.md)[^1]" in bo
     assert "Purpose: Ask about laptops" in help
     assert "- [Ada Park](ada-park--person.md): 3 conversations\n" in help

@@ -13,6 +13,7 @@ from schema.contributions import name_account, stale_key
 from schema.derived import Claim, Evidence, Reference
 from store.people.contributions import ContributionReader, StoredContribution
 from text.plurals import counted
+from text.sentences import has_figure
 from text.words import key_of, words
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 MAX_PHRASES, MAX_SUBJECTS = 300, 12
 # Of the claims on one subject, how many of the latest are tried for a quote.
 MAX_TRIED = 8
+# Of the latest conversations, how many are searched for statements, and how many of those are listed.
+MAX_SEARCHED, MAX_STATEMENTS = 20, 5
 
 
 def reader_of(catalog: "Catalog") -> ContributionReader:
@@ -40,6 +43,7 @@ class PageWriter:
     def __init__(self, catalog: "Catalog") -> None:
         self.catalog, self.reader = catalog, reader_of(catalog)
         self.units: set[int] = set()
+        self.quoted: set[Claim] = set()
         self.targets: dict[str, list[PageMeta]] = {}
 
     def used(self, found: list[StoredContribution]) -> list[StoredContribution]:
@@ -90,19 +94,34 @@ class PageWriter:
         wanted = {at for some in tried.values() for at in some}
         claims = {stored.at: stored.claim for stored in self.catalog.view.claims_at(wanted)} if wanted else {}
         lines: list[Line] = []
-        quoted: set[Claim] = set()
         for slug in listed:
             usable = [claims[at] for at in tried[slug] if at in claims and _is_quotable(claims[at].text)]
             if not usable:
                 continue
             key = pages[slug].key
-            claim = min(usable, key=lambda c: (c in quoted, c.kind == "link", key not in "".join(words(c.text))))
+            claim = min(usable, key=lambda c: (c in self.quoted, c.kind == "link", key not in "".join(words(c.text))))
             source, opening = claim.evidence.source, f", in {counted(counts[slug], 'conversation')}"
             who = "On" if by_one else f"{source.author}, on"
-            said = [claim.evidence] if claim in quoted else [f". {who} {source.dated}: ", claim]
+            said = [claim.evidence] if claim in self.quoted else [f". {who} {source.dated}: ", claim]
             lines.append([PageLink(pages[slug]), opening, *said])
-            quoted.add(claim)
+            self.quoted.add(claim)
         return lines
+
+    def statements(self, messages: Sequence[StoredContribution], answers: Sequence[StoredContribution]) -> list[Line]:
+        """Of each of the latest conversations, the first statement that gives a figure, and that the page lacks."""
+        latest = messages[:MAX_SEARCHED]
+        answering = {one.record.parsed_texts[0] for one in answers}
+        claims = defaultdict(list)
+        for stored in self.catalog.view.claims_in(one.unit for one in latest) if latest else ():
+            claim = stored.claim
+            is_new = claim not in self.quoted and claim.evidence.parsed_text not in answering
+            if is_new and claim.kind == "statement" and has_figure(claim.text) and _is_quotable(claim.text):
+                claims[claim.evidence.parsed_text].append(claim)
+        lines: list[Line] = []
+        for one in latest:
+            if first := next((claim for text in one.record.parsed_texts for claim in claims[text]), None):
+                lines.append([f"{first.evidence.source.dated}, in ", self.channel(one), ": ", first])
+        return lines[:MAX_STATEMENTS]
 
     def questions(self, answers: Sequence[StoredContribution], *, by_one: bool = False) -> Iterator[Part]:
         """Each question, who asked it and when, and the answer."""

@@ -141,6 +141,7 @@ class PersonPages(PageKind):
         parts = [
             *section("Documents", documents, depth),
             *section("Subjects", writer.subjects(messages, shared=shared, by_one=True), depth),
+            *section("Recent statements", writer.statements(messages, answers), depth),
             *section("Channels", _channels(writer, messages, answers), depth),
         ]
         if len(recent) >= WINDOW:
