@@ -10,6 +10,7 @@ from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
 from answers.wiki_view import WikiView
 from compiler.extract.answered_questions import Message, is_about_others, telling_terms
+from compiler.extract.contributions import STATEMENT_TERMS
 from compiler.pages.generated.people.roster import Person, Roster
 from compiler.versions.in_force import Versions
 from schema.contributions import VERBS, Contribution
@@ -115,11 +116,13 @@ def _in_documents(topic: set[str], hits: Sequence[Hit], found: Sequence[StoredCo
         title = record.evidence.source.title
         text = f"{VERBS[record.kind].lower()} “{title}”"
         own = (hit.passage for hit in hits if hit.unit == one.unit)
-        pieces = (piece for passage in own for piece in passage.pieces if _covers(topic, passage.context, piece.quote))
+        pieces = [piece for passage in own for piece in passage.pieces if _covers(topic, passage.context, piece.quote)]
+        pieces = [piece for piece in dict.fromkeys(pieces) if not piece.is_quoted_mail]
         if _covers(topic, title) and record.kind != "sender":
             yield _Reason(by=one, score=OWNS_TITLE, text=text, cited=(record.evidence,))
-        elif piece := next((piece for piece in pieces if not piece.is_quoted_mail), None):
-            yield _Reason(by=one, score=OWNS_PASSAGE, text=f"{text}, which covers it", cited=(record.evidence, piece))
+        elif pieces:
+            score = OWNS_PASSAGE if pieces[1:] else REMARKED
+            yield _Reason(by=one, score=score, text=f"{text}, which mentions it", cited=(record.evidence, pieces[0]))
 
 
 def _in_chat(
@@ -127,8 +130,11 @@ def _in_chat(
 ) -> Iterator[_Reason]:
     answers: set[int] = set()
     for one in found:
-        if (answered := one.record.answered) and _covers(topic, answered.question.quote):
-            question, reply = answered.question, answered.replies[0].evidence
+        if not (answered := one.record.answered):
+            continue
+        question, reply = answered.question, answered.replies[0].evidence
+        # A bare yes or no shows little of what its author knows.
+        if _covers(topic, question.quote, reply.quote) and len(telling_terms(reply.quote)) > 1:
             answers.update(claim.evidence.parsed_text for claim in answered.replies)
             text = f"answered {_quoted(question)} {_place(one.record)}: {_quoted(reply)}"
             yield _Reason(by=one, score=ANSWERED, text=text, cited=(question, reply))
@@ -145,7 +151,9 @@ def _in_chat(
         if message.questions or piece.start >= len(message.text) or is_about_others(message.text):
             continue
         spans = sentences.sentences(piece.quote, chat=True)
-        is_stated = any(chat_statements.is_fact(piece.quote[start:end]) for start, end in spans)
+        is_stated = len(message.terms) > STATEMENT_TERMS or any(
+            chat_statements.is_fact(piece.quote[start:end]) for start, end in spans
+        )
         text = f"wrote {_place(replace(one.record, day=piece.source.dated))}: {_quoted(piece)}"
         yield _Reason(by=one, score=STATED if is_stated else REMARKED, text=text, cited=(piece,))
 
@@ -172,8 +180,9 @@ def _piece(name: str, reasons: Sequence[_Reason]) -> Piece:
     shown = sorted(firsts, key=reasons.index)[:MAX_REASONS]
     others = len(firsts) - len(shown)
     more = f" That is {MAX_REASONS} of {counted(len(firsts), 'source')} found." if others else ""
+    text = f"{name} {', and '.join(reason.text for reason in shown)}"
     return Piece(
-        text=f"{name} {', and '.join(reason.text for reason in shown)}.{more}",
+        text=(text if text.endswith((".”", "!”")) else f"{text}.") + more,
         cited=[quote for reason in shown for quote in reason.cited],
         opens="bullet",
         level=1,

@@ -173,7 +173,11 @@ def _is_quotable(reply: Message) -> bool:
 def _is_answer(asked: Message, reply: Message) -> bool:
     # A remark with a question mark is often a joke, and so is a short reply to it.
     needed = MIN_TERMS if _is_worded_as_question(asked.question) else MIN_TERMS + 2
-    is_specific = len(reply.terms - asked.terms) >= needed - len(reply.terms & asked.terms) // 2 or sentences.has_figure(reply.text) or _has_link(reply)
+    is_specific = (
+        len(reply.terms - asked.terms) >= needed - len(reply.terms & asked.terms) // 2
+        or sentences.has_figure(reply.text)
+        or _has_link(reply)
+    )
     return _is_quotable(reply) and (is_specific or _says_yes_or_no(asked, reply))
 
 

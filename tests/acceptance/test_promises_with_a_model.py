@@ -44,8 +44,9 @@ def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_ll
             assert any(citation["quote"] in unlinked(company.things[key].text) for key in keys if key in company.things)
         body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
         assert "zqliar" not in body and " 77 " not in body
-        for line in filter(None, body.split("dated", 1)[1].splitlines()[1:]):
-            assert re.search(r"\[\^\d+\]$|^#|^>( [^-].*)?$", line)
+        is_counted = page["type"] in ("person", "channel")  # their lines may be counts, which cite nothing
+        for line in filter(None, body.split("dated", 1)[-1].splitlines()[1:]):
+            assert is_counted or re.search(r"\[\^\d+\]$|^#|^>( [^-].*)?$", line)
             quotes = [page["citations"][int(n) - 1]["quote"] for n in re.findall(r"\[\^(\d+)\]", line)]
             said = re.sub(r"^- \*\*.*?\*\*|^> - .*?: |^#.*", "", unlinked(line))
             assert markers(said) <= markers(quotes)

@@ -11,12 +11,14 @@ from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from api.errors import FOR_PROGRAMS
-from tests.fakes.slack.exports import channel, message, user, write_export
+from tests.fakes.slack.exports import channel, user, write_export
+from tests.support.colleagues import person, threads
 from tests.support.installation import write
 from tests.support.research import Researcher
 
 SECRET = re.compile("zq[a-z]+", re.IGNORECASE)
-QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon"]
+QUESTIONS = ["What is the Falcon budget?", "Who is being promoted?", "Falcon", "Who knows about Falcon?"]
+LOSS = "Falcon is losing 4 zqcustomers a week to cheaper rivals."
 FOR_STAFF = ("/v1/admin", "/v1/compliance", "/metrics")
 # Routes that refuse fields which they do not take.
 WRITING = {
@@ -52,10 +54,10 @@ def secrets(company, tmp_path):
     company.build(promotions, team="zqteam", readers=["ada"])
     export = write_export(
         tmp_path / "export",
-        users=[user("U1", "Ada Zqauthor"), user("U2", "Gus Guest", is_restricted=True)],
+        users=[person("U1", "Ada Zqauthor", "Zqrole", "ada@example.com"), user("U2", "Gus Guest", is_restricted=True)],
         channels=[],
-        groups=[channel("G1", "zqchannel", ["U1"])],
-        messages={"zqchannel": [message("1700000000.000100", "Falcon is losing 4 zqcustomers a week.")]},
+        groups=[channel("G1", "zqchannel", ["U1"], purpose={"value": "Zqpurpose"})],
+        messages={"zqchannel": threads([("U3: Who runs Falcon zqbilling?", *[f"U1: {LOSS}"] * 2)], 1_700_000_000)},
     )
     company.build(export)
     answer = company.ask("Is Zqperson being promoted?", "ada")["id"]
@@ -67,6 +69,7 @@ def secrets(company, tmp_path):
     proposed = company.client.post("/v1/corrections", headers=company.headers("ada"), json=correction).json()
     company.build()
     pages = company.pages("ada")
+    assert {"company/ada-zqauthor--person", "company/zqchannel--channel"} <= pages.keys()
     return {
         "team": ["company", "zqteam"],
         "slug": sorted({key.partition("/")[2] for key in pages}),

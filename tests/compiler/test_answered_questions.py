@@ -42,7 +42,11 @@ def answered(*lines, threaded=False, channel="help"):
         ([QUESTION, "cy: Lunch is served downstairs in building four.", f"bo: @ada: {ANSWER}"], False, ANSWER),
         ([QUESTION, "bo: Download a fresh file from the portal under Devices.", "ada: thanks!"], False, None),
         (["ada: how do I renew the VPN certificate", f"bo: {ANSWER}"], True, ANSWER),
-        ([QUESTION, "ada: Or where is the helpdesk?", "bo: Renew the certificate in the portal, under Devices."], False, None),
+        (
+            [QUESTION, "ada: Or where is the helpdesk?", "bo: Renew the certificate in the portal, under Devices."],
+            False,
+            None,
+        ),
         (["ada: Does the VPN work on Linux?", "bo: Yes"], False, "Yes"),
         (["bo: The desk budget drops in May.", "ada: Real contractors too?", "bo: No, staff only"], True, None),
     ],

@@ -212,7 +212,7 @@ def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(llm_bible,
     assert llm_bible.status().model.unsent == 3
 
     insider = llm_bible.pages("ada")
-    assert insider.keys() == public.keys() | {"company/zqsuit"}
+    assert insider.keys() == public.keys() | {"company/zqsuit", "company/vault--channel"}
     shared, _, narrower = insider["company/falcon"]["markdown"].partition("## Restricted")
     assert "Falcon has 3 nodes" in shared and "zqlawsuits" in shared
     assert "zqflaw" in narrower and "zqcustomers" in narrower

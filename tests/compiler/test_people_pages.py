@@ -12,7 +12,7 @@ from tests.support.live_sources import connect, sync
 
 
 def of_kind(bible, kind):
-    return {slug for slug in bible.slugs() if f"--{kind}" in slug}
+    return {slug for slug in bible.slugs(people=True) if f"--{kind}" in slug}
 
 
 def test_people_and_channels_have_pages_of_their_own_work(bible, tmp_path):
@@ -134,7 +134,7 @@ def test_with_a_model_the_footprint_joins_its_page_about_the_person(llm_bible, f
     fake_llm.readings[facts[0]] = {"subjects": [subject("Ada Park", "person")], "claims": claims}
     llm_bible.build(export(tmp_path, [VPN, *FALCON, ("bo: " + " ".join(facts),)]))
 
-    assert "ada-park--person" not in llm_bible.slugs()
+    assert "ada-park--person" not in llm_bible.slugs(people=True)
     page = llm_bible.page("ada-park")
     assert page.index("approves refunds") < page.index("Billing engineer") < page.index("renew the VPN")
     assert "[Ada Park](ada-park.md): 3 conversations" in llm_bible.page("help--channel")

@@ -152,8 +152,10 @@ class Installation:
     def page(self, slug, team="company"):
         return self.files()[f"{team}/pages/{slug}.md"]
 
-    def slugs(self, team="company"):
-        return {path.stem for path in self.settings.wiki(team).glob("pages/*.md")}
+    def slugs(self, team="company", *, people=False):
+        """Nearly any chat makes pages for its people and channels, so those are left out unless they are asked for."""
+        found = {path.stem for path in self.settings.wiki(team).glob("pages/*.md")}
+        return {slug for slug in found if people or not re.search(r"--(person|channel|questions)\b", slug)}
 
     def commits(self, team="company"):
         return git(self.settings.wiki(team), "rev-list", "HEAD").split()

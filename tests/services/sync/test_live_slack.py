@@ -227,7 +227,7 @@ def test_a_team_follows_a_user_group_and_gets_the_channel_routed_to_it(bible, sl
     bible.build()
     assert bible.slugs("deals") == set()
     assert "deals/terms" in bible.pages("bo")
-    assert bible.pages("eve") == {}
+    assert list(bible.pages("eve")) == ["company/general--channel"]
 
     assert bible.admin("DELETE", "/sources/chat/routes?place=vau*").status_code == 204
     bible.build()
