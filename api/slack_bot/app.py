@@ -47,7 +47,7 @@ class Bot:
         app.event("message")(self._on_message)
         # Accept any command name, because an admin must choose another one if /bible is taken.
         app.command(re.compile(".+"))(self._on_command)
-        app.action(re.compile("^(helpful|wrong|sources|working|save|accept|reject)$"))(self._on_click)
+        app.action(re.compile("^(helpful|wrong|sources|working|save|accept|reject|stop_digest)$"))(self._on_click)
         app.view("correction")(self._on_correction)
         app.error(_on_error)
 
@@ -87,6 +87,7 @@ class Bot:
             "save": partial(self._buttons.save, turn=subject, url=url),
             "accept": partial(self._buttons.decide, correction=subject, url=url, accept=True),
             "reject": partial(self._buttons.decide, correction=subject, url=url, accept=False),
+            "stop_digest": partial(self._buttons.stop_digest, url=url),
         }
         self._queue_once(self._clicking, user, trigger, user, url, works[action["action_id"]])
         ack()

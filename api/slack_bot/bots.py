@@ -8,11 +8,12 @@ from contextlib import suppress
 
 from answers.retrieve.rankers import SearchModels
 from api.rate_limits import RateLimits
-from api.slack_bot import notifications
+from api.slack_bot import digests, notifications
 from api.slack_bot.app import Bot, cause
 from api.slack_bot.questions import QuestionHandler
 from api.slack_bot.slack_calls import BotClient
 from api.slack_bot.socket_mode import BotListener
+from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.events.payloads import Payload
 from schema.errors import SourceError
 from schema.source_options import SlackOptions, SlackSecrets
@@ -59,10 +60,11 @@ class Bots:
         self.of(slack_routing.answering_source(self._store, via, candidates, payload)).receive(payload)
 
     def send_notifications(self) -> None:
-        """Sends the queued notifications about corrections. Only the leader calls this, every few seconds."""
+        """Sends the queued notifications and the due digests. Only the leader calls this, every few seconds."""
         try:
+            due = digests.due(self._store)
             with self._store.reading() as db:
-                waits = bot_requests.outbox(db) and not restored_copy.state(db)
+                waits = (due or bot_requests.outbox(db)) and not restored_copy.state(db)
                 active = [source for source in sources.active(db) if source.kind == "slack"] if waits else []
             workspaces = {}
             for source in active:
@@ -72,8 +74,12 @@ class Bots:
                     )
             if workspaces:
                 notifications.deliver(self._store, workspaces)
+            for number in due.keys() & workspaces.keys():
+                sender = digests.DigestSender(store=self._store, slack=workspaces[number], load_models=self._loaded)
+                with suppress(CallError, SourceError):  # it is tried again, and the source's status shows the fault
+                    sender.send_due(due[number])
         except Exception as error:
-            log.warning("Notifications about corrections were not sent: %s", cause(error))
+            log.warning("Notifications were not sent: %s", cause(error))
 
     def close(self) -> None:
         """Finishes acknowledged requests, since Slack will not send them again, but does not wait for rate limits."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from answers.feedback import corrections, ratings
 from answers.reader_service import ReaderService
 from answers.retrieve.rankers import SearchModels
-from api.slack_bot import handled_requests, messages
+from api.slack_bot import digests, handled_requests, messages
 from api.slack_bot.asker import Asker
 from api.slack_bot.block_kit import note
 from api.slack_bot.slack_calls import BotClient
@@ -30,6 +30,10 @@ class ButtonHandler:
         with self.store.writing() as db:
             ratings.rate(db, reader, turn, helpful=True)
         self.slack.reply_privately(who.user, url, note("Thank you."))
+
+    def stop_digest(self, who: Asker, url: str) -> None:
+        sender = digests.DigestSender(store=self.store, slack=self.slack, load_models=self.load_models)
+        self.slack.reply_privately(who.user, url, sender.reply(who, "stop"))
 
     def wrong(self, who: Asker, turn: str, trigger: str) -> None:
         self._reader(who, turn)  # before they type a correction of an answer that is gone

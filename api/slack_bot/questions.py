@@ -12,7 +12,7 @@ from answers.feedback import ratings
 from answers.reader_service import ReaderService, StepListener
 from answers.retrieve.rankers import SearchModels
 from api.rate_limits import RateLimits
-from api.slack_bot import asker, handled_requests, messages, progress_line
+from api.slack_bot import asker, digests, handled_requests, messages, progress_line
 from api.slack_bot.asker import Asker
 from api.slack_bot.block_kit import note
 from api.slack_bot.slack_calls import BotClient
@@ -39,6 +39,8 @@ class QuestionHandler:
 
     def command(self, who: Asker, text: str, url: str) -> None:
         question = self._accept_question(who, text)
+        if self._serve_digest(who, question, url):
+            return
         # Slack lets no reply to a command be changed or removed, so this one says what stays true.
         receipt = note(f"{_heading(question)} The answer will follow.")
         used = int(self._is_slow and self.slack.respond(url, receipt))
@@ -57,6 +59,8 @@ class QuestionHandler:
 
     def direct(self, who: Asker, text: str, channel: str, thread: str) -> None:
         question, place = self._accept_question(who, text), self._place(channel, thread)
+        if self._serve_digest(who, question):
+            return
         earlier = handled_requests.last(self.store, place, who.principal)
         with self._progress(channel, thread, public=False) as on_step:
             stored, reply = self._ask(who.reader, question, place, earlier, on_step)
@@ -66,6 +70,8 @@ class QuestionHandler:
 
     def mention(self, who: Asker, text: str, channel: str, thread: str) -> None:
         question, place = self._accept_question(who, text), self._place(channel, thread)
+        if self._serve_digest(who, question):
+            return
         earlier = handled_requests.last(self.store, place, who.principal)
         channel_reader = asker.channel_reader(self.store, self.slack, who, channel)
         # Post the public answer before looking for the private one, so that its timing cannot reveal the latter.
@@ -84,6 +90,13 @@ class QuestionHandler:
         heading = f"{_heading(question)} Only you can see this answer."
         posted = self.slack.post(who.user, messages.answer(self.store.settings, reply, public=False, heading=heading))
         handled_requests.record(self.store, stored, self._place(*posted), who.principal)
+
+    def _serve_digest(self, who: Asker, question: str, url: str = "") -> bool:
+        """Returns False if it is no request to show, start or stop the weekly digest."""
+        if request := digests.request_in(question):
+            sender = digests.DigestSender(store=self.store, slack=self.slack, load_models=self.load_models)
+            self.slack.reply_privately(who.user, url, sender.reply(who, request))
+        return bool(request)
 
     def _answer_publicly(self, channel_reader: Reader, question: str, channel: str, thread: str) -> Answer | None:
         place = self._place(channel, thread)

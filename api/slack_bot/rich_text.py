@@ -73,7 +73,7 @@ def _cell(sentence: AnswerSentence, *, bold: bool) -> Record:
     elements = _elements([sentence], bold=bold)
     if all(element.keys() == {"type", "text"} for element in elements):
         return {"type": "raw_text", "text": "".join(element["text"] for element in elements)}
-    return _rich_text([{"type": "rich_text_section", "elements": elements}])
+    return paragraph(elements)
 
 
 def _sections(sentences: Sequence[AnswerSentence], *, bold: bool = False) -> list[Record]:
@@ -102,8 +102,8 @@ def _elements(sentences: Sequence[AnswerSentence], *, bold: bool) -> list[Record
             add("”" if sentence.kind == "quoted" else f" ({CONCLUSION})", style)
         if sentence.marks:
             add(f" {short_marks(sentence.marks)}")
-    elements = [_element(part, style, url) for text, style, url in runs for part in _parts(text)]
-    return elements or [_element(" ", "", "")]  # Slack refuses empty text
+    elements = [text_element(part, style, url) for text, style, url in runs for part in _parts(text)]
+    return elements or [text_element(" ", "", "")]  # Slack refuses empty text
 
 
 def _parts(text: str) -> list[str]:
@@ -111,7 +111,7 @@ def _parts(text: str) -> list[str]:
     return re.findall(rf"(?s).{{1,{MAX_TEXT_LENGTH}}}(?:(?<=\s)|\Z)|.{{{MAX_TEXT_LENGTH}}}", text)
 
 
-def _element(text: str, style: str, url: str) -> Record:
+def text_element(text: str, style: str, url: str) -> Record:
     # Slack reads no markup or entities here. The word joiner is for clients that turn the text back into mrkdwn.
     literal = re.sub(r"<(?=[!@#])", "<\u2060", without_broadcasts(text))
     element = {"type": "link", "url": url, "text": literal} if url else {"type": "text", "text": literal}
@@ -133,3 +133,7 @@ def _packed(values: Iterable[T], room: int, most: int | None = None) -> list[lis
         groups[-1].append(value)
         used += size
     return groups
+
+
+def paragraph(elements: list[Record]) -> Record:
+    return _rich_text([{"type": "rich_text_section", "elements": elements}])

@@ -1,6 +1,7 @@
 """Prints a list of changes."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from schema.api.changes import PageChange, PeriodChanges, StatementEdit
 from text.plurals import counted
@@ -25,20 +26,23 @@ def _page(change: PageChange) -> Iterator[str]:
     yield f"{change.date}  {change.change.capitalize()}: {name} ({leads}{place})"
     if change.former_title:
         yield f"  It was called {change.former_title}."
-    for edit in change.edits:
-        yield from _edit(edit)
+    for heading, edits in groupby(change.edits, _heading):
+        yield from [f"  {heading}"] if heading else []
+        yield from (line for edit in edits for line in _statements(edit))
     if change.more_edits:
         yield f"  And {counted(change.more_edits, 'smaller edit')}."
     if not change.compared:
         yield "  Its earlier text is not open to you, or is too long to compare."
 
 
-def _edit(edit: StatementEdit) -> Iterator[str]:
+def _heading(edit: StatementEdit) -> str:
     source = edit.citations[0].source
     place = ", ".join(filter(None, [source.title, source.author])) if source.kind == "message" else edit.section
     values = "; ".join(f"{value.old} → {value.new}" for value in edit.values)
-    if heading := ": ".join(filter(None, [place, values])):
-        yield f"  {heading}"
+    return ": ".join(filter(None, [place, values]))
+
+
+def _statements(edit: StatementEdit) -> Iterator[str]:
     for sign, text in (("-", edit.old), ("+", edit.new)):
         if text:
             yield f"    {sign} {' '.join(text.split())}"

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from schema.derived import Evidence
 from schema.events import CORRECTIONS
-from store.db.queries import column, rows, run, value
+from store.db.queries import column, rows, run, texts, value
 from store.search.filters import NO_FILTER, SearchFilter
 from store.wiki.wiki_reader import WikiReader
 
@@ -86,6 +86,15 @@ def discussed_keys(view: WikiReader, period: Period) -> dict[str, date]:
 def correcting_units(view: WikiReader, period: Period) -> list[int]:
     """Use `Relations` to learn which of their corrections hold for the reader."""
     return column(view.db, "changes.correcting", **_parameters(view, period))
+
+
+def conversations(view: WikiReader, period: Period) -> list[int]:
+    return column(view.db, "changes.conversations", **_parameters(view, period))
+
+
+def digest_names(view: WikiReader, key: str, pages: Iterable[str]) -> bool:
+    """Whether the team's stored digest is about a page with one of these keys."""
+    return bool(value(view.db, "changes.digest_names", team=view.team, key=key, keys=texts(pages)))
 
 
 def advance_digest(view: WikiReader, week: date) -> bool:

@@ -97,3 +97,13 @@ SELECT EXISTS (
     WHERE u.id = ANY(%(units)s::bigint[]) AND (
         u.since BETWEEN %(start)s AND %(end)s OR to_timestamp(i.ts)::date BETWEEN %(start)s AND %(end)s
         OR EXISTS (SELECT FROM revisions r WHERE r.item_id = i.id AND {changes.seen_in_period})))
+
+-- conversations --
+-- The reader's threads with a message in the period, if they began at most a month before it.
+SELECT u.id FROM ({access.readable}) u JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id
+WHERE i.kind = 'message' AND %(start)s::date - 31 <= own.since AND own.since <= %(end)s AND EXISTS (
+    SELECT FROM unit_items m JOIN items said ON said.id = m.item_id
+    WHERE m.unit_id = u.id AND to_timestamp(said.ts)::date BETWEEN %(start)s AND %(end)s)
+
+-- digest_names --
+SELECT EXISTS (SELECT FROM pages WHERE team_id = %(team)s AND key = %(key)s AND consulted && %(keys)s::text[])

@@ -2,13 +2,14 @@
 
 import json
 import re
+from datetime import UTC, datetime, timedelta
 
 import psycopg
 import pytest
 
 from services.integrity import verify
 from tests.support.installation import git
-from tests.support.random_companies import CHANNELS, EMPLOYEES, FOLDERS, MARKER, READERS, Company
+from tests.support.random_companies import CHANNELS, EMPLOYEES, FOLDERS, MARKER, READERS, Company, Thing
 
 HISTORY = {"revisions": "id", "revision_contents": "revision_id", "renditions": "id", "audit": "id"}
 
@@ -71,6 +72,34 @@ def test_access_readers_get_only_what_they_can_read_now(company, bible):
     for team, members in (("company", EMPLOYEES), ("crew", company.named["crew"])):
         in_git = markers([text for path, text in bible.files().items() if path.startswith(team)])
         assert all(in_git <= company.markers(who) for who in members)
+
+
+def test_access_earlier_text_is_news_only_to_those_who_could_read_it_then_and_can_now(company, bible):
+    def news(who):
+        next_week = datetime.now(UTC).date() + timedelta(weeks=1)
+        listed = bible.get("/v1/changes", who, since="2023-01-01", limit=200).raise_for_status().json()
+        return listed, bible.get("/v1/teams/company/pages/weekly-digest--digest", who, as_of=next_week).json()
+
+    kept = ("open", "kept.md")
+    company.things[kept] = Thing("mk0x", "# Kept\n\nThe mk0x desk closes at 17:00.")
+    company.build(bible)
+    earlier, then = dict(company.things), {who: company.markers(who) for who in READERS}
+    for key in sorted(earlier):
+        if company.random.random() < 0.6:
+            company.edit(key)
+    del company.things[company.random.choice(sorted(company.things.keys() - {kept}))]
+    company.things[kept] = Thing("mk00x", "# Kept\n\nThe mk00x desk closes at 18:00.")
+    company.build(bible)
+    company.named |= {place: company.random.sample(READERS, 2) for place in ("closed", "crew")}
+    company.build(bible)
+    for who in READERS:
+        files = [key for key in company.things if key[0] in FOLDERS and company.can_read(who, key[0])]
+        assert markers(news(who)) <= company.markers(who) | then[who] & {earlier[key].marker for key in files}
+    before = news("eve")
+    assert all("mk0x" in markers(part) for part in before)
+    company.add(next((place for place in ("closed", "crew") if "eve" not in company.named[place]), "vault"))
+    company.build(bible)
+    assert news("eve") == before
 
 
 def test_access_an_unreadable_item_changes_no_page(company, bible):

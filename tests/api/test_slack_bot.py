@@ -2,6 +2,8 @@ import json
 import logging
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
@@ -10,8 +12,10 @@ from typer.testing import CliRunner
 from answers.drafts import NOT_FOUND, Draft, Piece
 from answers.reader_service import ReaderService
 from api.rate_limits import RateLimits
+from api.slack_bot import digests
 from api.slack_bot.bots import THREADS, Bots
 from cli.commands.admin import source
+from compiler.pages.changes import digest
 from schema.api.responses import Notice
 from schema.settings import Settings
 from services.erasure import user_written_text
@@ -478,3 +482,42 @@ def test_after_a_sync_neither_a_question_nor_the_bots_answer_is_a_source(office)
     assert "sofa" not in str(held(office.bible))
     (said,) = office.do(posted, mention)
     assert NOT_FOUND in said.text and said.text.count("sofa") == said.text.count("Searched for: ") == 1
+
+
+def test_the_digest_goes_once_a_week_to_those_who_ask_with_the_rights_they_have_then(office, tmp_path, monkeypatch):
+    def go_forward(weeks):
+        now = datetime.now(UTC).replace(hour=12) + timedelta(weeks=weeks)
+        monkeypatch.setattr(digests, "_now", lambda: now)
+        monkeypatch.setattr(digest, "today", now.date)
+
+    bible, rule = office.bible, "# Bonus\n\nThe bonus is {} percent <!channel>."
+    docs = write(tmp_path / "bonus", {"bonus.md": rule.format(17)})
+    bible.build(docs, readers=["ada", "bo", "cy"])
+    bible.build(write(docs, {"bonus.md": rule.format(19)}))
+    (started,) = office.mention(office.general, office.ada, "Please send me the digest every week.")
+    assert office.is_direct(started, office.ada) and "each Monday" in started.text
+    for user in (office.bo, office.cy):
+        office.write(user, "digest on")
+    assert office.notifications() == []
+
+    bible.build(docs, readers=["ada", "cy"])
+    bible.shell("person disable cy@example.com")
+    go_forward(1)
+    office.slack.fail("chat.postMessage", 503)
+    assert office.notifications() == []
+    office.slack.said.clear()
+    with ThreadPoolExecutor(3) as workers:
+        list(workers.map(lambda _: office.bots.send_notifications(), range(3)))
+    (sent,) = [said for said in office.slack.said if "Bonus" in said.text]
+    assert office.is_direct(sent, office.ada) and "17 → 19" in sent.text and "<!channel>" not in sent.text
+    assert not any(office.is_direct(said, office.cy) for said in office.slack.said)
+    assert office.notifications() == [] and "17 → 19" in office.write(office.ada, "digest")[0].text
+
+    assert "not send" in office.click(sent, office.ada, "Stop sending this")[0].text
+    office.write(office.bo, "Stop the digest")
+    assert [row["principal"].rpartition(":")[2] for row in bible.sql("TABLE digest_subscriptions")] == [office.cy]
+    assert digests.request_in("What is the digest of a file?") is None
+    bible.sql("DELETE FROM digest_subscriptions")
+    bible.shell("person enable cy@example.com")
+    monkeypatch.undo()
+    bible.remove(docs)

@@ -133,7 +133,9 @@ def _partners(
         near = () if entry.cells else added[max(middle - NEIGHBOURS, 0) : middle + NEIGHBOURS]
         for at in {*named[start : start + 2 * NEIGHBOURS], *near}:
             score = 2 * len(own & words[at]) / max(len(own) + len(words[at]), 1)
-            if score >= MIN_SIMILARITY or _name(entry) == _name(new[at]):
+            # As when a sentence loses or gains a long clause.
+            is_within = min(len(own), len(words[at])) > MAX_VALUE_WORDS and (own <= words[at] or words[at] <= own)
+            if score >= MIN_SIMILARITY or is_within or _name(entry) == _name(new[at]):
                 scored.append((-score, section(entry) != section(new[at]), abs(at - place), index, at))
     partners: dict[int, int] = {}
     taken = set()
