@@ -7,7 +7,15 @@ from itertools import chain
 from typing import NamedTuple
 
 from compiler.chunk import document_parts, passages
-from compiler.extract import contributions, corrections, definitions, from_chat, from_document, title_and_type
+from compiler.extract import (
+    contributions,
+    corrections,
+    definitions,
+    from_chat,
+    from_document,
+    name_uses,
+    title_and_type,
+)
 from compiler.index import keyword_weights
 from compiler.review import apply_reviews, claim_identity
 from compiler.verify import quote_check
@@ -20,7 +28,7 @@ from store.db import Connection, DatabaseUnavailableError
 from store.people.contributions import accounts_of
 from store.raw import parsed
 from store.raw.parsed import CurrentItem, StoredText
-from store.wiki import documents, extractions
+from store.wiki import documents, extractions, names
 
 
 class PreparedUnit(NamedTuple):
@@ -120,6 +128,7 @@ def rows_of(
     made = extractions.rows_of(
         digest, members, stated, extraction, marked, cut, passages.VERSION, labels, vectors, contributions.of_unit(unit)
     )
+    made = names.added_to(made, name_uses.of_unit(unit))
     return replace(made, document_parts=documents.part_rows(document_parts.split(unit)))
 
 

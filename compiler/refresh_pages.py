@@ -92,6 +92,7 @@ def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> 
     """The keys of all the pages that may have changed with these keys."""
     if not stale:
         return _generated(catalog, stale, set())
+    stale = sorted(catalog.with_other_names(stale))
     metas, stored = catalog.reached(stale), stored_pages.reached_by(db, team.id, stale)
     # When a model's pages are joined or split, so are the pages under their other names.
     others = {key for meta in metas if meta.entities for key in meta.keys}

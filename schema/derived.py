@@ -34,7 +34,7 @@ class MentionWeight(IntEnum):
     PASSING = 1
     CONTEXT = 2  # its heading, link or thread names it
     SUBJECT = 3
-    DECLARED = 4  # it states the purpose of the channel of that name
+    DECLARED = 4  # it says what the thing is
 
 
 @dataclass(frozen=True, kw_only=True)

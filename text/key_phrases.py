@@ -7,20 +7,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from schema.derived import Mention, MentionWeight
+from schema.names import Usage
+from text import names
+from text.names import EVERYDAY, NOT_PROSE, RARE, TOKEN, UNCOMMON
 from text.sentences import Span, has_figure, has_rule
-from text.word_lists import CALENDAR, DETERMINERS, FUNCTION_WORDS, GENERIC_WORDS, VAGUE_WORDS
-from text.words import URL, commonness, key_of
+from text.word_lists import CALENDAR, DETERMINERS, FUNCTION_WORDS, VAGUE_WORDS
+from text.words import commonness, key_of
 
 # Words in a phrase, and at the start of a statement, where its subject stands.
 MAX_PHRASE_WORDS, OPENING_WORDS = 5, 4
-# Zipf frequencies. Below RARE a word is jargon even in lower case, and below UNCOMMON after "the".
-# From EVERYDAY on, a capital proves nothing.
-RARE, UNCOMMON, EVERYDAY = 2.9, 3.4, 4.4
 
-PERSON = r"@[\w.-]+(?: [A-Z][\w'’-]+)*"
-_TOKEN = re.compile(r"([^\W_]+(?:[.&'’-][^\W_]+)*(?:\+\+|(?<=\b\w)#)?)")
 _STOP = re.compile(r"[.!?:“\"]")
-_NOT_PROSE = re.compile(rf"{URL.pattern}|(?<!\S)\S+@\S+|{PERSON}|\[redacted\]")
 _PROPER, _NOUNS = re.compile("x+(?:ox+)?"), re.compile("x+")
 _VERBS = frozenset(["is", "are", "has", "have", "must", "will"])
 _NEVER_NAMES = FUNCTION_WORDS | CALENDAR
@@ -37,17 +34,27 @@ class _Token(NamedTuple):
     noun: bool  # as far as its spelling tells
 
 
-def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> list[Mention]:
-    """The subjects that a statement may be about. `known` holds keys that count as names, such as its channel's."""
+def mentions(text: str, *, chat: bool) -> list[Mention]:
+    """The subjects that a statement may be about."""
+    found = list(_phrases(text, chat=chat))
+    for name, usage, before in names.uses(text):
+        named = Usage.PROPER in usage or (not name.islower() and commonness(name) < RARE) or Usage.DEFINED in usage
+        named = named or (Usage.NOUN in usage and not name.islower() and not is_ordinary(name))
+        weight = MentionWeight.SUBJECT if before < OPENING_WORDS else MentionWeight.PASSING
+        weight = MentionWeight.DECLARED if Usage.DEFINED in usage else weight
+        if named and len(key := key_of(name)) > 1:
+            found.append(Mention(key=key, name=name, weight=weight, named=True))
+    return strongest(found)
+
+
+def _phrases(text: str, *, chat: bool) -> Iterator[Mention]:
     figure = has_figure(text)
     informative = chat or figure or has_rule(text)
-    found = []
     for before, run in _runs(text):
         if before >= OPENING_WORDS and not informative:
             break
         proper = _proper_stretches(run)
-        names = set(_names(run, proper))
-        names |= _outermost({*names, *(_chat_names(run, before, figure) if chat else ())})
+        jargon = _outermost(set(_chat_names(run, before, figure))) if chat else set()
         texts, edges = [token.text for token in run], [at for at, token in enumerate(run) if token.bounds]
         spans = {
             (a, b + 1)
@@ -55,8 +62,8 @@ def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> l
             for b in edges[at : at + MAX_PHRASE_WORDS]
             if b - a < MAX_PHRASE_WORDS
         }
-        for start, end in sorted(spans | {(a, b) for a, b in names if b - a <= MAX_PHRASE_WORDS}):
-            named, early, alone = (start, end) in names, before + start < OPENING_WORDS, end - start == 1 and not chat
+        for start, end in sorted(spans | {(a, b) for a, b in jargon if b - a <= MAX_PHRASE_WORDS}):
+            named, early, alone = (start, end) in jargon, before + start < OPENING_WORDS, end - start == 1 and not chat
             inside = (early or alone) and not named and bool(proper) and _is_inside(start, end, proper)
             weight = MentionWeight.SUBJECT if early and not inside else MentionWeight.PASSING
             if alone and not named and not _counts_alone(run, start, inside):
@@ -64,8 +71,7 @@ def mentions(text: str, *, chat: bool, known: frozenset[str] = frozenset()) -> l
             name = " ".join(texts[start:end])
             key = key_of(name)
             if len(key) > 1 and not name.isdigit() and (informative or weight > MentionWeight.PASSING):
-                found.append(Mention(key=key, name=name, weight=weight, named=named or key in known))
-    return strongest(found)
+                yield Mention(key=key, name=name, weight=weight, named=named)
 
 
 def is_ordinary(name: str) -> bool:
@@ -88,7 +94,7 @@ def strongest(found: Iterable[Mention]) -> list[Mention]:
 
 def _runs(text: str) -> Iterator[tuple[int, list[_Token]]]:
     """Words that no punctuation separates, with the number of words before them."""
-    parts = _TOKEN.split(_NOT_PROSE.sub(" , ", text))
+    parts = TOKEN.split(NOT_PROSE.sub(" , ", text))
     run: list[_Token] = []
     before = 0
     for gap, word in zip(parts[::2], parts[1::2], strict=False):
@@ -110,10 +116,7 @@ def _token(written: str, opens: bool) -> _Token:
     acronym = text.isupper() and len(text) > 1
     slight = re.split("['’]", lower)[0] in FUNCTION_WORDS or re.search("n['’]t$", lower)
     bounds = lower not in VAGUE_WORDS and (acronym or not slight)
-    shaped = re.search(r"[^-][A-Z]|[A-Za-z]\d|[a-z]\.[a-z]{2}|\+\+", text) and not re.match(r"\w\.\w\b", text)
-    # Capitals are also how people shout.
-    shouted = acronym and frequency >= EVERYDAY + 0.4
-    distinctive = bool(shaped) and not shouted and not re.fullmatch(r"\d+([AP]M|[KMGT]B?)", text)
+    distinctive = names.is_distinctive(text)
     capital = text[0].isupper() and len(text) > 1 and "." not in text and (not opens or frequency < EVERYDAY)
     proper = bounds and lower not in CALENDAR and (distinctive or capital)
     return _Token(
@@ -141,23 +144,6 @@ def _counts_alone(run: list[_Token], index: int, inside: bool) -> bool:
         return token.distinctive
     modifies = index + 1 < len(run) and run[index + 1].bounds and commonness(token.text) >= EVERYDAY
     return not inside and not modifies
-
-
-def _names(run: list[_Token], proper: list[Span]) -> Iterator[Span]:
-    for start, end in proper:
-        titled = run[start].lower == "project" and end - start > 1
-        # "Contact PeopleOps" opens with a verb; "Google Calendar" does not.
-        if titled or (not run[start].proper and end - start == 2 and run[start + 1].distinctive):
-            start += 1
-        first = run[start]
-        if end - start == 1 and not first.distinctive and not titled:
-            # Opening a sentence, only an unusual word is taken for a name.
-            if commonness(first.text) >= EVERYDAY or (first.opens and not _unusual(first, RARE)) or not first.proper:
-                continue
-        elif end - start > 4 or not first.proper or (end - start == 1 and len(first.text) < 3 and first.text.isalpha()):
-            continue
-        if not all(token.lower in GENERIC_WORDS for token in run[start:end]):
-            yield start, end
 
 
 def _chat_names(run: list[_Token], before: int, figure: bool) -> Iterator[Span]:

@@ -11,7 +11,7 @@ from store.db import Connection
 from store.search import definitions
 from store.search.definitions import StoredDefinition
 from text import acronyms
-from text.key_phrases import EVERYDAY
+from text.names import EVERYDAY
 from text.word_lists import ARTICLES
 from text.words import commonness, key_of, terms
 

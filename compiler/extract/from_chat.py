@@ -17,28 +17,25 @@ from text.words import URL, key_of, words
 
 def extract(unit: Unit) -> Extraction:
     channel = _channel_subject(unit.parsed_texts[0].source.path)
-    social = "".join(words(unit.parsed_texts[0].source.path)) in SOCIAL_CHANNELS
-    known = frozenset([channel.key] if channel else [])
+    social = is_social(unit)
     # A reply is about what its thread's opening names.
     opening = unit.parsed_texts[0].document.blocks[:1] if unit.threaded else ()
     inherited = [
         replace(mention, weight=MentionWeight.CONTEXT, named=False)
         for block in opening
-        for mention in key_phrases.mentions(block.text[:300], chat=True, known=known)
+        for mention in key_phrases.mentions(block.text[:300], chat=True)
         if mention.named or " " in mention.name or mention.name[0].isupper()
     ]
     claims = []
     for parsed_text in unit.parsed_texts:
         for claim in _claims(parsed_text):
-            found = _mentions(claim, known)
+            found = _mentions(claim)
             specific = claim.kind == "link" or sentences.has_figure(claim.text) or any(m.named for m in found)
             if social or parsed_text.id in unit.automated:  # neither small talk nor a feed makes a subject
                 found = [replace(mention, named=False) for mention in found]
-            elif channel and claim.text.startswith(("Channel topic:", "Channel purpose:")):
-                found.insert(0, replace(channel, weight=MentionWeight.DECLARED, named=True))
             elif channel and specific and not claim.text.lower().startswith(("i ", "i'", "i’")):
                 found.append(channel)
-            if specific or parsed_text is not unit.parsed_texts[0]:
+            if parsed_text is not unit.parsed_texts[0]:
                 found += inherited
             claims.append(
                 (
@@ -56,9 +53,13 @@ def extract(unit: Unit) -> Extraction:
     )
 
 
-def _mentions(claim: Claim, known: frozenset[str]) -> list[Mention]:
+def is_social(unit: Unit) -> bool:
+    return "".join(words(unit.parsed_texts[0].source.path)) in SOCIAL_CHANNELS
+
+
+def _mentions(claim: Claim) -> list[Mention]:
     if claim.kind != "link":
-        return key_phrases.mentions(claim.text, chat=True, known=known)
+        return key_phrases.mentions(claim.text, chat=True)
     # A web page's words may join a subject, but only what colleagues write makes one.
     return [replace(mention, named=False) for mention in key_phrases.mentions(claim.text.partition("\n")[0], chat=True)]
 

@@ -103,6 +103,10 @@ class Catalog:
         """All the pages that any of these keys lead to."""
         return _distinct(meta for metas in self.resolve(keys).values() for meta in metas)
 
+    def with_other_names(self, keys: Iterable[str]) -> set[str]:
+        """These keys, and those of the acronyms, long forms and former names that go with them."""
+        return self._documents.other_names.connected(keys)
+
     def named(self, keys: Iterable[str]) -> list[PageMeta]:
         """The pages whose own name has one of these keys, ordered by key and slug."""
         resolved = self.resolve(keys)
@@ -112,14 +116,14 @@ class Catalog:
         return sorted(metas, key=lambda meta: (meta.key, meta.slug))
 
     def by_slug(self, slug: str) -> PageMeta | None:
-        """A model's page is also found under its aliases, so that a rename breaks no link."""
+        """A subject's page is also found under its aliases, so that a rename breaks no link."""
         whole, part = split_part_slug(slug)
         if part > 1:
             return (meta := self.by_slug(whole)) and replace(meta, part=part)
         key = slug_key(slug)
         exact = [meta for meta in self.named([key]) if meta.slug == slug]
         exact = exact or [self._merged[merged] for merged in [slug] if merged in self._merged]
-        found = exact or [h for h in self.resolve([key])[key] if h.entities and slug in map(slugify, h.aliases)]
+        found = exact or [h for h in self.resolve([key])[key] if _goes_by(h, slug)]
         found = found or formerly_at(slug, self.resolve([key])[key])
         found = found or [meta for kind in self.kinds.values() if (meta := kind.moved(key, slug))]
         return found[0] if len(found) == 1 else None
@@ -151,6 +155,10 @@ def saved_answer_meta(answer: SavedAnswer, *, shared: bool) -> PageMeta:
         saved=answer,
         shared=shared,
     )
+
+
+def _goes_by(meta: PageMeta, slug: str) -> bool:
+    return bool(meta.entities or meta.named_from) and slug in map(slugify, meta.aliases)
 
 
 def _name(meta: PageMeta) -> tuple[str, str]:

@@ -1,26 +1,30 @@
 """Decides which pages exist for a reader without a model, and what they are called.
 
-Every rule looks at one key, and only at what the reader can see.
+Every rule looks at one thing's names, and only at what the reader can see.
 """
 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from compiler.extract.title_and_type import humanise, is_address, readable_path
 from compiler.pages.page_structure import PageMeta
+from compiler.pages.subjects import subject_pages
+from compiler.pages.subjects.other_names import NameGroup, OtherNames
 from compiler.versions.in_force import Version, Versions
 from schema.derived import Subject
-from store.wiki.wiki_reader import DocumentSubject, MentionCounts, WikiReader
+from store.wiki.wiki_reader import DocumentSubject, WikiReader
 from text.words import key_of, slugify
 
 
 class DocumentPages:
     def __init__(self, view: WikiReader, versions: Versions) -> None:
         self.view, self._versions = view, versions
+        self.other_names = OtherNames(view)
         self._led_to: dict[str, list[PageMeta]] = {}
         self._named: dict[str, list[PageMeta]] = {}
         self._documents: dict[str, Sequence[DocumentSubject]] = {}
@@ -33,7 +37,8 @@ class DocumentPages:
         return {key: self._led_to[key] for key in wanted}
 
     def _look_up(self, keys: set[str]) -> None:
-        documents = self._subjects(keys)
+        groups = self.other_names.groups(key for key in keys if not is_address(key))
+        documents = self._subjects(keys.union(*(group.current for group in groups.values())))
         targets = {document.subject.redirect for document in documents if document.subject.redirect}
         with_targets = documents + self._subjects(targets)
         versioned = self._versions_of([document for document in with_targets if not document.subject.redirect])
@@ -43,10 +48,25 @@ class DocumentPages:
         for meta in sorted((meta for name in names for meta in self._named[name]), key=lambda meta: meta.slug):
             for key in meta.keys & keys:
                 self._led_to[key].append(meta)
-        taken = {key for document in documents for key in document.subject.keys}
-        if free := [key for key in keys - taken if not is_address(key)]:
-            for counted in filter(_deserves_page, self.view.mention_counts(free)):
-                self._led_to[counted.key] = [_topic(counted)]
+        things = {groups.get(key) or NameGroup(key) for key in keys if not is_address(key)}
+        # A document about a thing is its page, unless it still has the thing's former name.
+        free = [group for group in things if not any(self._documents[key] for key in group.current)]
+        for meta in subject_pages.of_groups(self.view, free):
+            for key in meta.keys & keys:
+                self._led_to[key].append(meta)
+
+    def _with_other_names(self, meta: PageMeta, groups: Mapping[str, NameGroup]) -> PageMeta:
+        """A document's page is also that of its subject's other names, where they have no document of their own."""
+        own = [groups[key] for key in sorted(meta.keys) if key in groups and key in groups[key].current]
+        names = {key: name for group in own for key, name in group.names.items() if not self._documents[key]}
+        if not names:
+            return meta
+        return replace(
+            meta,
+            keys=meta.keys.union(names),
+            aliases=tuple(sorted({*meta.aliases, *names.values()})),
+            named_from=meta.named_from.union(*(group.units for group in own)),
+        )
 
     def _subjects(self, keys: set[str]) -> list[DocumentSubject]:
         unknown = keys.difference(self._documents)
@@ -88,6 +108,11 @@ class DocumentPages:
         for name, documents in namesakes.items():
             qualified = zip(documents, _qualifiers([document.named_by for document in documents]), strict=True)
             self._named[name] = [_document_page(document, qualifier, stubs) for document, qualifier in qualified]
+        keys = (key for name in names for meta in self._named[name] for key in meta.keys if not is_address(key))
+        groups = self.other_names.groups(keys)
+        self._subjects(set[str]().union(*(group.keys for group in groups.values())))
+        for name in names:
+            self._named[name] = [self._with_other_names(meta, groups) for meta in self._named[name]]
 
 
 class _Document(NamedTuple):
@@ -185,25 +210,4 @@ def _document_page(document: _Document, qualifier: list[str], stubs: Mapping[str
         shared=document.named_by.shared,
         documents=document.shown,
         other_versions=document.listed,
-    )
-
-
-def _deserves_page(counted: MentionCounts) -> bool:
-    if counted.declared and counted.units >= 3 and counted.statements + counted.nearby >= 4:
-        return True
-    if len(counted.names) < max(2, (counted.statements - counted.links) / 6):
-        return False
-    # A shared link counts for half a statement.
-    if counted.conversations >= 2 and counted.statements - counted.links / 2 >= 2.5:
-        return True
-    return counted.featured >= 3 and counted.statements >= 5
-
-
-def _topic(counted: MentionCounts) -> PageMeta:
-    counts = Counter(counted.names)
-    # Lower case is how chat types, not how a name is spelled.
-    name = min(counts, key=lambda name: (name.islower(), -counts[name], name))
-    title = name[0].upper() + name[1:] if name.islower() else name
-    return PageMeta(
-        key=counted.key, slug=slugify(title), title=title, type="topic", aliases=(), keys=frozenset([counted.key])
     )

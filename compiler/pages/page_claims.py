@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from compiler.extract.title_and_type import is_address
 from compiler.link.conflicts_and_duplicates import duplicate_mentions, is_duplicate_key
 from compiler.pages.page_structure import PageMeta
+from compiler.pages.subjects import subject_pages
 from compiler.versions.in_force import Versions
 from schema.derived import Claim, Reference
 from store.wiki.wiki_reader import DocumentSubject, Occurrence, StoredMention, WikiReader
@@ -67,11 +68,11 @@ def gather(view: WikiReader, versions: Versions, metas: Collection[PageMeta]) ->
             claims={unit: claims[unit] for unit in owned[at]},
             withdrawn={unit: withdrawn[unit] for unit in owned[at]},
             mentioned=mentioned_keys[at],
-            mentions=[mentions[occurrence] for occurrence in about[at].values() if occurrence in mentions],
+            mentions=subject_pages.about(meta, (mentions[one] for one in about[at].values() if one in mentions)),
             similar=[mentions[occurrence] for occurrence in alike[at].values() if occurrence in mentions],
             referrers=[referrer for key in addresses[at] for referrer in referring[key]],
         )
-        for at in range(len(metas))
+        for at, meta in enumerate(metas)
     ]
 
 

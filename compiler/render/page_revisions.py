@@ -54,11 +54,10 @@ class RevisionTracer:
         for meta in metas:
             units.update(document.unit for document in (*meta.documents, *meta.other_versions))
             units.update(found.at[0] for found in meta.entities[:1])
-            if meta.kind:
-                units.update(meta.named_from)
-            elif meta.saved:
+            units.update(meta.named_from)
+            if meta.saved:
                 parsed_texts.update(file_versions.answered_from(self._db, meta.saved.id))
-            elif meta.redirects or not (meta.documents or meta.entities):
+            elif meta.redirects or not (meta.kind or meta.documents or meta.entities):
                 parsed_texts.update(self._naming(meta.key))
         return parsed_texts, units
 

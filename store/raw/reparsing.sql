@@ -57,6 +57,7 @@ WITH unit AS (
     marks AS (DELETE FROM version_marks WHERE unit_id IN (TABLE unit)),
     claims AS (DELETE FROM claims WHERE unit_id IN (TABLE unit)),
     mentions AS (DELETE FROM mentions WHERE unit_id IN (TABLE unit)),
+    names AS (DELETE FROM name_uses WHERE unit_id IN (TABLE unit)),
     entities AS (DELETE FROM entities WHERE unit_id IN (TABLE unit)),
     contributions AS (DELETE FROM contributions WHERE unit_id IN (TABLE unit)),
     rejects AS (DELETE FROM rejects WHERE unit_id IN (TABLE unit)),

@@ -8,8 +8,11 @@ from pydantic import TypeAdapter
 from schema.derived import Definition
 from store.acl.access import Reader
 from store.db import Connection
-from store.db.queries import copy, rows, texts
+from store.db.queries import copy, rows, run, table, texts, value
 from text.words import key_of
+
+# Among the keys of every unit that defines anything.
+STALE_KEY = "=definitions"
 
 _DEFINITION = TypeAdapter(Definition)
 
@@ -31,6 +34,9 @@ def add(db: Connection, found: Iterable[tuple[int, int, Definition]]) -> None:
         record = _DEFINITION.dump_json(definition, exclude_defaults=True).decode()
         records.append((passage, unit, *keys, quote.parsed_text, span, said, record))
     copy(db, "definitions.copy", records)
+    # Pages depend on which names belong together.
+    if touched := {(unit, key) for _, unit, name, other, *_ in records for key in (name, other, STALE_KEY) if key}:
+        run(db, "names.add_keys", rows=table({"unit": unit, "key": key} for unit, key in touched))
 
 
 def naming(db: Connection, reader: Reader, keys: Collection[str], *, team: int | None) -> list[StoredDefinition]:
@@ -41,6 +47,11 @@ def naming(db: Connection, reader: Reader, keys: Collection[str], *, team: int |
 def readable(db: Connection, reader: Reader, *, team: int | None) -> list[StoredDefinition]:
     """Every definition that the reader may see, by name, with documents before chat."""
     return _stored(db, "definitions.readable", reader, team)
+
+
+def at_least(db: Connection, reader: Reader, count: int, *, team: int | None, shared: bool = False) -> bool:
+    """Whether the reader may see this many names defined. With `shared`, only what the whole team can read counts."""
+    return bool(value(db, "definitions.at_least", team=team, count=count, shared=shared, **reader.parameters))
 
 
 def _stored(db: Connection, query: str, reader: Reader, team: int | None, **more: str) -> list[StoredDefinition]:

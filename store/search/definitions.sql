@@ -27,3 +27,12 @@ SELECT shown.* FROM pairs, LATERAL (
 -- readable --
 SELECT passage_id, unit_id, record::text FROM definitions k WHERE {definitions.is_shown}
 ORDER BY key, said NULLS FIRST, record #>> '{evidence,source,path}', lower(span)
+
+-- at_least --
+SELECT count(*) = %(count)s FROM (
+    SELECT DISTINCT key FROM (SELECT * FROM definitions ORDER BY key OFFSET 0) k
+    WHERE {definitions.is_shown} AND (NOT %(shared)s OR (
+        SELECT true FROM units u JOIN items i ON i.id = u.item_id
+        JOIN team_audiences t ON t.team_id = u.team_id AND t.audience_id = i.audience_id WHERE u.id = k.unit_id LIMIT 1))
+    LIMIT %(count)s
+) found

@@ -91,3 +91,6 @@ COPY rejects (unit_id, position, record) FROM STDIN
 
 -- copy_mentions --
 COPY mentions (unit_id, position, key, name, weight, named, voice, said) FROM STDIN
+
+-- copy_name_uses --
+COPY name_uses (unit_id, key, name, usage, said, times) FROM STDIN

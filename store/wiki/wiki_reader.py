@@ -37,21 +37,6 @@ class DocumentSubject:
     shared: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class MentionCounts:
-    """How much is said about a key."""
-
-    key: str
-    statements: int
-    conversations: int
-    featured: int  # documents with a statement that opens with it
-    links: int  # those of the statements that are shared links
-    nearby: int  # other statements in the channel of that name
-    units: int
-    declared: bool
-    names: list[str]  # one for each time that it was written as a name
-
-
 class Occurrence(NamedTuple):
     """Where a claim mentions a subject, and how."""
 
@@ -154,9 +139,6 @@ class WikiReader:
     def referrers(self, addresses: Iterable[str], *, only_stubs: bool = False) -> list[DocumentSubject]:
         """The documents that link or redirect to these."""
         return self._documents("wiki_reader.stubs" if only_stubs else "wiki_reader.referrers", addresses)
-
-    def mention_counts(self, keys: Iterable[str]) -> list[MentionCounts]:
-        return [MentionCounts(**row) for row in self._by_keys("wiki_reader.mention_counts", keys)]
 
     def keys_from(self, start: str, limit: int) -> list[str]:
         """In order, keys that may have a page. Every key that has one is among them."""

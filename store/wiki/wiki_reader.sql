@@ -44,25 +44,6 @@ unnest(%(keys)s::text[]) AS wanted (key)
 -- stubs --
 {wiki_reader.documents} AND s.record ? 'redirect' AND s.record->>'redirect' = ANY(%(keys)s::text[])
 
--- mention_counts --
--- The weights are those of schema.derived.Weight.
-SELECT m.key,
-    count(*) FILTER (WHERE m.weight > 0) AS statements,
-    count(DISTINCT m.unit_id) FILTER (WHERE m.weight > 0 AND m.voice <> 'document') AS conversations,
-    count(DISTINCT m.unit_id) FILTER (WHERE m.voice = 'document' AND m.weight = 3 AND m.named) AS featured,
-    count(*) FILTER (WHERE m.weight > 0 AND m.voice = 'link') AS links,
-    count(*) FILTER (WHERE m.weight = 0) AS nearby,
-    count(DISTINCT m.unit_id) AS units,
-    bool_or(m.weight = 4) AS declared,
-    array_agg(m.name) FILTER (WHERE m.named) AS names
-FROM mentions m JOIN ({access.readable}) u ON u.id = m.unit_id
-WHERE m.key = ANY(ARRAY(SELECT key FROM mentions WHERE key = ANY(%(keys)s::text[]) AND named GROUP BY key))
-    AND {access.said} AND ({wiki_reader.counted} OR m.voice = 'person')
-    AND (m.standing <> 'open' OR m.voice = 'person' OR %(drafts)s
-        OR NOT EXISTS (SELECT FROM draft_rules WHERE type = 'topic' AND (team_id = u.team_id OR team_id IS NULL)))
-GROUP BY m.key
-HAVING bool_or(m.named) AND NOT bool_or(m.voice = 'person')
-
 -- next_keys --
 JOIN ({access.readable}) u ON u.id = unit_id WHERE key >= %(start)s ORDER BY key LIMIT %(limit)s
 

@@ -42,7 +42,7 @@ def test_evidence_every_statement_cites_words_that_its_source_holds_now(company,
             keys = [(source["path"], source["ts"])] if source["ts"] else [(f, source["path"]) for f in FOLDERS]
             texts = [unlinked(company.things[key].text) for key in keys if key in company.things]
             assert any(citation["quote"] in text for text in texts)
-        if page["type"] in ("person", "channel"):  # their other lines are counts
+        if page["type"] in ("person", "channel", "glossary"):  # their lines are more than quotes
             continue
         body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
         for line in filter(None, body.split("dated", 1)[1].splitlines()[1:]):

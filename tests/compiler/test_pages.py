@@ -42,7 +42,7 @@ def test_a_pdf_and_three_threads_make_one_page(bible, tmp_path):
         tmp_path,
         ["When does Heron launch?", "We launch to customers on 3 March."],
         ["Heron needs two more database servers."],
-        ["The auditors approved the Heron design yesterday.", "nice!"],
+        ["Auditors approved the Heron design yesterday.", "nice!"],
         threads=True,
     )
     bible.build(docs, export)
@@ -55,7 +55,7 @@ def test_a_pdf_and_three_threads_make_one_page(bible, tmp_path):
 
 
 def test_a_fact_repeated_fifty_times_is_one_statement_with_several_citations(bible, tmp_path):
-    fact = "The deploy freeze starts every Friday at 15:00."
+    fact = "The Deploy Freeze starts every Friday at 15:00."
     bible.build(chat(tmp_path, *[[f"Reminder: {fact.lower()}" if day % 2 else fact] for day in range(50)]))
     assert bible.slugs() == {"deploy-freeze"}
     assert body(bible.page("deploy-freeze")).lower().count(fact.lower()) == 1
@@ -76,11 +76,11 @@ def test_chatter_makes_no_page_but_stays_searchable(bible, tmp_path):
     assert "spare servers" in bible.found("Zorblat")
 
 
-def test_chat_needs_three_statements_from_two_conversations_in_any_spelling(bible, tmp_path):
+def test_a_name_needs_three_conversations_in_any_spelling(bible, tmp_path):
     said = ["The data jam is held in the library.", "The datajam lasts 3 hours.", "Our Data Jam has 40 members."]
     bible.build(chat(tmp_path, said))
     assert bible.slugs() == set()
-    bible.build(chat(tmp_path, said, ["The datajam is sponsored by the city."]))
+    bible.build(chat(tmp_path, said, ["The Data Jam is sponsored by the city."], ["Who comes to Data Jam?"]))
     assert bible.slugs() == {"data-jam"}
     assert all(text in bible.page("data-jam") for text in said)
 

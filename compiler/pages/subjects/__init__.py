@@ -1,0 +1,1 @@
+"""Pages for the things that sources name, where no document is about them."""
