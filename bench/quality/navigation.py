@@ -55,7 +55,7 @@ def walk(name: str, front: str, pages: Set[str], links: Callable[[str], tuple[It
 def in_git(repo: Path, slugs: Set[str]) -> bool:
     def links(file: str) -> tuple[list[str], int]:
         screen = BeautifulSoup(MarkdownIt().render((repo / file).read_text(encoding="utf-8")), "lxml")
-        targets = (posixpath.normpath(f"{file}/../{unquote(str(link['href']))}") for link in screen.select("a"))
+        targets = (posixpath.normpath(f"{file}/../{unquote(str(link['href']))}") for link in screen.select("a[href]"))
         return [t for t in targets if t.startswith(("index", "pages/")) and t.endswith(".md")], longest_list(screen)
 
     return walk("Git", "index.md", {f"pages/{slug}.md" for slug in slugs}, links)
@@ -68,7 +68,7 @@ def in_web_app(client: TestClient, team: str, slugs: Set[str]) -> bool:
         began = time.monotonic()
         screen = BeautifulSoup(client.get(place).raise_for_status().text, "lxml")
         seconds[place] = time.monotonic() - began
-        targets = (unquote(urljoin(place, str(link["href"]))) for link in screen.select("main a"))
+        targets = (unquote(urljoin(place, str(link["href"]))) for link in screen.select("main a[href]"))
         return [t for t in targets if t in pages or t.startswith(f"{front}?area=")], longest_list(screen)
 
     pages = {f"{front}/{slug}" for slug in slugs}
