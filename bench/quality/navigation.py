@@ -17,11 +17,11 @@ from urllib.parse import unquote, urljoin
 from bs4 import BeautifulSoup, Tag
 from fastapi.testclient import TestClient
 from markdown_it import MarkdownIt
+from wordfreq import top_n_list
 
 from answers.retrieve.rankers import load_models
 from api.app import create_app
 from bench.speed.edits import build_unembedded
-from bench.support.generated_documents import generate
 from bench.support.homes import temporary_home
 from schema.settings import Settings
 from store.db.database import Store, open_store
@@ -96,9 +96,12 @@ def check(store: Store, repo: Path) -> bool:
 
 
 def flat_folder(folder: Path, size: int) -> Path:
-    generate(folder, size)
-    for at, file in enumerate([file for file in sorted(folder.rglob("*")) if file.is_file()]):
-        file.rename(folder / f"{at}-{file.name}")
+    draw, words = random.Random(0), top_n_list("en", 4000)[200:]
+    folder.mkdir()
+    for at in range(size):
+        # A few words recur in titles, as in any company, and most do not.
+        title = " ".join([*draw.sample(words, 2), draw.choice(words[: draw.choice([12, len(words)])])]).capitalize()
+        (folder / f"{at}.md").write_text(f"# {title}\n\nThis is note number {at}.\n", encoding="utf-8")
     return folder
 
 
