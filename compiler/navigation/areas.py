@@ -65,7 +65,7 @@ class Navigation:
         """The front page has an empty id."""
         self._sources = set()
         found = self._area(area) if area else self._front_page()
-        return found and LaidOut(area=found, sources=frozenset(self._sources))
+        return LaidOut(area=found, sources=frozenset(self._sources)) if found else None
 
     def paths(self) -> list[str]:
         """Every folder and collection that has something to show."""
@@ -203,11 +203,14 @@ class Navigation:
 
     def _collection(self, path: str, count: int) -> AreaEntry:
         title, summary = _COLLECTIONS[path]
-        only = self._contents.pages(self._entries(path)) if count == 1 else []
-        if not only:
+        if count > 1:
             return AreaEntry(title=title, summary=summary, area=path.removesuffix("/"))
-        page = self._page(only[0])
-        return page if page.title == title else page.model_copy(update={"title": f"{title}: {page.title}"})
+        # The page's own summary could take as long to make as the page, and a glossary is long.
+        only = self._entries(path)[0]
+        self._note(only)
+        return AreaEntry(
+            title=title if only.title == title else f"{title}: {only.title}", summary=summary, slug=only.name
+        )
 
     def _section(self, shown: _List) -> AreaSection:
         if shown.groups:

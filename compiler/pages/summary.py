@@ -9,8 +9,10 @@ from functools import lru_cache
 
 from compiler.pages.page_structure import AssembledPage, Outline, PageMeta, Statement
 from schema.derived import Claim, MentionWeight, Subject
-from text.words import shorten, terms
+from text import sentences
+from text.words import clipped, shorten, terms
 
+MAX_LINE = 160
 _DEFINES = re.compile(r"\b(is|are) (a|an|the|our|where|how)\b|\b(stands for|means|refers to)\b| [-–—] ")
 # What a sentence scores for defining the subject, and at most for naming it.
 _DEFINING, _MAX_NAMING = 4, 2.5
@@ -46,15 +48,21 @@ def one_line(page: AssembledPage) -> str:
         return described
     first = next(iter(page.statements()), None)
     if first is None and page.meta.saved:
-        return shorten(page.meta.saved.question, 160)
+        return shorten(page.meta.saved.question, MAX_LINE)
     if first is None:
         return "The team's main pages." if page.directory else ""
     claim, written = first.claim, page.outline and page.outline.summary
     text = written.sentences[0].text if written else " ".join(claim.text.split())
-    line = shorten(text, 160) + ("…" if len(text) > 160 else "")
+    line = _fitted(text)
     source = claim.evidence.source
     quoted = (source.kind == "message" or claim.evidence.is_quoted_mail) and first.verbatim
     return f"“{line}” ({source.author or source.title}, {source.dated or 'undated'})" if quoted else line
+
+
+def _fitted(text: str) -> str:
+    """Whole statements if any fit. A lead-in loses its colon, since what it leads into is not shown."""
+    ends = [end for _, end in sentences.statements(text) if end <= MAX_LINE] if len(text) > MAX_LINE else []
+    return re.sub(r":$", "…", text[: ends[-1]] if ends else clipped(text, MAX_LINE))
 
 
 def of_document(subject: Subject, claims: Sequence[Claim]) -> str:
