@@ -28,7 +28,7 @@ _COLLECTIONS = {
     "glossary/": ("Glossary", "The terms and acronyms that the sources define."),
     SUBJECTS: ("Subjects", "Projects, tools and other things that several sources speak of."),
     ANSWERS: ("Saved answers", "Answers that colleagues found worth keeping."),
-    "digest/": ("Weekly digests", "What changed, week by week."),
+    "digest/": ("Weekly digest", "What changed last week."),
 }
 Member = Entry | Folder
 
