@@ -44,6 +44,14 @@ def test_only_things_with_a_name_get_a_page(bible, tmp_path):
     assert page.index("our invoice archive") < page.index("keeps invoices")
     assert "fire drill" not in page
 
+    # What an earlier version stored is renewed in place.
+    files, units = bible.files(log=False), bible.sql("SELECT id FROM units ORDER BY id")
+    bible.sql("DELETE FROM name_uses; UPDATE mentions SET named = false; UPDATE units SET passage_version = 0")
+    assert "company/quillon" not in bible.pages()
+    bible.build()
+    assert "company/quillon" in bible.pages()
+    assert (bible.files(log=False), bible.sql("SELECT id FROM units ORDER BY id")) == (files, units)
+
 
 def test_the_names_of_one_thing_share_a_page_for_as_long_as_a_source_joins_them(bible, tmp_path):
     files = {
