@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from answers import caveats, conversations
+from answers import caveats, conversations, version_notices
 from answers.agent.research import MAX_PEOPLE, Research
 from answers.drafts import Draft
 from answers.extractive import quoted_answer
@@ -47,6 +47,7 @@ def ask(context: RequestContext, progress: Progress) -> Generator[Step, None, Dr
         # A source may have been edited, deleted, closed or rejected while the model worked.
         if wiki.can_cite(draft.citations):
             caveats.add(wiki, draft)
+            version_notices.add(wiki, draft)
             draft.parsed_texts |= wiki.made_from(draft.citations)
             if read_as != context.question:
                 draft.notices.append(Notice(kind="mended", text=f"The question was read as: {read_as}"))

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from compiler.link import relations
 from compiler.link.relations import Relations
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import PageMeta
+from compiler.versions.in_force import Versions
 from schema.conventions import Conventions
 from schema.derived import Evidence
 from store.acl import access
@@ -39,6 +41,10 @@ class WikiView:
     @property
     def conventions(self) -> Conventions:
         return conventions.current(self.db)
+
+    @cached_property
+    def versions(self) -> Versions:
+        return Versions(self.view)
 
     def catalog(self, team: int) -> Catalog:
         if team not in self._catalogs:
@@ -105,6 +111,13 @@ class WikiView:
         """The stored claims that overlap these quotes, and their conflicts and corrections."""
         quoted_claims = self._quoted_claims(evidence)
         stored_claims, links = relations.gather(self.view, (stored for _, stored in quoted_claims))
+        # A version that is not in force may be corrected, but disputes and corrects nothing.
+        aside = self.versions.set_aside(end[0] for link in links for end in (link.one, link.other))
+        links = [
+            link
+            for link in links
+            if link.one[0] not in aside and (link.relation == "corrects" or link.other[0] not in aside)
+        ]
         quotes = list(dict.fromkeys(quote for quote, _ in quoted_claims)) if links else []
         pages = {(team, meta.slug): meta for team, meta in self._pages(quotes, quoted_claims)}.values()
         # Ignore links between claims about two different things that have the same name.

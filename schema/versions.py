@@ -9,6 +9,16 @@ from schema.derived import Provenance
 Stage = Literal["draft", "final", "old"]
 # How a file stands, for one reader on one day. A plain document that has no other version has no status.
 VersionStatus = Literal["current", "unclear", "replaced", "outranked", "coming", "draft", "archived"]
+# Each completes "This file is".
+STATUS_LABELS: dict[VersionStatus | None, str] = {
+    "current": "the version in force",
+    "unclear": "one of several versions that may be in force",
+    "replaced": "an earlier version, now replaced",
+    "outranked": "not in force, since a version of higher rank stands",
+    "coming": "not yet in force",
+    "draft": "a draft",
+    "archived": "archived or marked as outdated",
+}
 KEY_PREFIX = "~"
 
 

@@ -86,7 +86,7 @@ def read(unit: Unit) -> VersionMarks | None:
     # What tells a record from the rest of its series. A release's number is its subject.
     own = (place, named_date, source.dated, re.search("release|changelog", called) and number) if is_record else ()
     said = "" if is_record else f"{opening}\n{text[max(OPENING, len(text) - ENDING) :]}"
-    replaced = [match["name"] for match in _REPLACES.finditer(said) if not re.match(r"(?i)n/?a\b|none", match["name"])]
+    replaced = [match["name"] for match in _REPLACES.finditer(said) if _is_document(match["name"])]
     withdrawn = _WITHDRAWN.search(opening)
     stages = {*(one.stage for one in every), _stated_stage(opening), "old" if withdrawn or source.outdated else None}
     effective, effective_at = max(_effective_dates(opening), default=(None, None))
@@ -122,6 +122,15 @@ def read(unit: Unit) -> VersionMarks | None:
 
 def _key(*parts: object) -> str:
     return KEY_PREFIX + hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def _is_document(mention: str) -> bool:
+    """Whether the words after "replaces" are a document, and not a part of one, a tool or "N/A"."""
+    if re.match(r"(?i)n/?a\b|none|(the )?(sections?|clauses?|paragraphs?|parts?|chapters?)\b", mention):
+        return False
+    start = " ".join(mention.split()[:6])
+    is_edition = re.search(r"(?i)\b(earlier|previous|prior|versions?|editions?)\b|\d", start) or names.numbers_in(start)
+    return bool(is_edition or _RULE.search(start.lower()) or re.match(r"(?:the )?[\"“]?[A-Z]", start))
 
 
 def _name_key(mention: str) -> str:

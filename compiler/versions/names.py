@@ -54,8 +54,7 @@ def read(name: str, title: Collection[str] | None = None) -> Name:
     text, edited = _EDITS.subn("|", name.replace("_", " "))
     text, copied = _COPY.subn("|", text)
     text, unusable = _UNUSABLE.subn("|", text)
-    version = _VERSION.search(text)
-    number = number_of(version[1] or version[2] or version[3]) if version else ()
+    number = next(iter(numbers_in(text)), ())
     text, period = _without_date(_VERSION.sub("|", text))
     stages: set[str | None] = {"old" if unusable else None, "draft" if edited else None}
     while mark := next((found for found in _STAGE.finditer(text) if _is_mark(found, title)), None):
@@ -98,6 +97,10 @@ def of_folder(name: str) -> Name:
         return Name(subject=" ".join(rest), stage=stage)
     plain = read(name)
     return plain if plain.stage in ("old", "draft") and not re.match(r"(?i)draft \w", name) else Name(subject=name)
+
+
+def numbers_in(text: str) -> list[tuple[int, ...]]:
+    return [number_of(found[1] or found[2] or found[3]) for found in _VERSION.finditer(text)]
 
 
 def number_of(text: str) -> tuple[int, ...]:
