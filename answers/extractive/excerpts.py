@@ -42,15 +42,18 @@ def choose(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Exc
 
 
 def eligible(query: Query, hits: Sequence[Hit]) -> list[list[Excerpt]]:
-    """Each passage's statements, less those about another id, year or document than the question."""
+    """Each passage's statements, less those about another id, year, document or version than the question."""
     groups = (
         [
             excerpt
             for excerpt in read_statements.excerpts_of(hit)
-            if not any(identifier.rules_out(hit.passage, excerpt.evidence.quote) for identifier in query.identifiers)
+            if not any(
+                identifier.rules_out(hit.passage, excerpt.evidence.quote) and not hit.version.settles(identifier)
+                for identifier in query.identifiers
+            )
         ]
         for hit in hits
-        if hit.logit is not None and not hit.is_about_another
+        if hit.logit is not None and not hit.is_about_another and not hit.version.gives_way_to
     )
     return [group for group in groups if group]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
+from answers.retrieve.identifiers import Identifier
 from compiler.versions import names
 from compiler.versions.in_force import History, Version, Versions
 from schema.versions import VersionStatus
@@ -21,7 +22,8 @@ _DESCRIBED = {
     status: re.compile(rf"(?i)(?<!how )\b(?:{forms})\b(?=((?: [\w-]+){{0,2}}))") for status, forms in _WORDS.items()
 }
 _PAST = re.compile(
-    rf"(?i)\b(?:was|were|did)\b.*\b(?:the (?:{_WORDS['replaced']})|previously|formerly)\b|\bused? to be\b"
+    r"(?i)\b(?:was|were|did)\b.*\b(?:the (?:old|previous|former|original)(?! (?:year|quarter|month|week|day))"
+    r"|previously|formerly)\b|\bused? to be\b"
 )
 _PERIOD_AFTER = re.compile(r"(?i) (?:\w+ )?(?:year|quarter|month|week|day)s?\b")
 
@@ -30,18 +32,23 @@ _PERIOD_AFTER = re.compile(r"(?i) (?:\w+ )?(?:year|quarter|month|week|day)s?\b")
 class VersionMatch:
     status: VersionStatus | None = None
     is_named: bool = False  # the query gives its number, its date or its status
-    gives_way_to: frozenset[int] = frozenset()  # the units of the versions that the query is about, if it is none
+    gives_way_to: tuple[Version, ...] = ()  # the versions that the query is about, if it is not among them
+
+    def settles(self, identifier: Identifier) -> bool:
+        """Whether the identifier has chosen this version, whose text need not have it."""
+        is_number = identifier.kind != "clause" and bool(re.fullmatch(r"(?i)v[\d.]+|\d\d?(\.\d+)*", identifier.value))
+        return self.is_named and (identifier.kind == "year" or is_number)
 
 
 def find(versions: Versions, query: str, units: Iterable[int]) -> dict[int, VersionMatch]:
     found = {}
     for unit, history in versions.histories(units).items():
         named = _named(query, history) if history[1:] else set()
-        wanted = frozenset(named or (version.unit for version in history if version.leads))
+        wanted = tuple(version for version in history if (version.unit in named if named else version.leads))
         found[unit] = VersionMatch(
             status=next((version.status for version in history if version.unit == unit), None),
             is_named=unit in named,
-            gives_way_to=frozenset() if unit in wanted else wanted,
+            gives_way_to=() if any(version.unit == unit for version in wanted) else wanted,
         )
     return found
 
@@ -58,9 +65,7 @@ def _named(query: str, history: History) -> set[int]:
         for match in pattern.finditer(query)
         if not _PERIOD_AFTER.match(match[1]) and (nouns.intersection(terms(match[1])) or _is_noun(match))
     }
-    described |= (
-        {"replaced"} if _PAST.search(query) and not re.search(r"(?i)(previous|prior) (year|month)", query) else set()
-    )
+    described |= {"replaced"} if _PAST.search(query) else set()
     for status in () if named else described - {"current"}:
         others = [version for version in originals if version.status == status and not version.leads]
         named += others[-1:] if re.search(r"(?i)\boriginal\b", query) else others[:1]

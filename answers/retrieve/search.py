@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
 
-from answers.retrieve import candidates, other_names, scoring, shorten_passages
+from answers.retrieve import asked_versions, candidates, other_names, scoring, shorten_passages
+from answers.retrieve.asked_versions import VersionMatch
+from compiler.versions.in_force import Versions
+from store.wiki.wiki_reader import WikiReader
 from answers.retrieve.candidates import DEFAULT_SIMILARITY, Candidate
 from answers.retrieve.query import Query
 from answers.retrieve.rankers import EmbeddedQuery, SearchModels
@@ -25,6 +28,8 @@ LOADED, LOADED_BESIDES, RESULT_LENGTH = 32, 12, 1500
 RERANKED_CHARACTERS, READ_WHOLE, WHOLE_SIZE, LATER_SIZE = 7000, 4, 900, 450
 # A passage that scores this far below the best before reranking would not overtake it.
 MIN_RERANKED, RERANK_MARGIN = 6, 12.0
+# What a passage loses if the query is about another version of its document.
+OTHER_VERSION = -6.0
 # With no passage above any of these, the query is about nothing in the sources.
 MIN_SIMILARITY, MIN_COVERAGE, MIN_LOGIT = 0.3, 0.4, -8.0
 
@@ -40,6 +45,7 @@ class Hit:
     score: float
     logit: float | None = None  # the reranker's, if it read the passage
     is_about_another: bool = False  # the query names another document in place of this one
+    version: VersionMatch = field(default_factory=VersionMatch)
     # The text around it, in a list of results.
     before: Sequence[Passage] = ()
     after: Sequence[Passage] = ()
@@ -60,7 +66,7 @@ def search(
     # No connection is held while reranking, which takes far longer.
     with store.reading() as db:
         hits = scored(PassageRanker(db=db, reader=reader, team=team, filters=filters), models, embedded, limit)
-    hits = reranked(models, embedded, hits)[: 2 * limit]
+    hits = _asked_version_first(reranked(models, embedded, hits))[: 2 * limit]
     if not any(map(_is_related, hits)):
         return []
     with store.reading() as db:
@@ -89,14 +95,22 @@ def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery,
     if (reworded := query.reworded()) != query.text:
         renamed = candidates.find(ranker, models.query(reworded, reworded, remotely=False))[:LOADED_BESIDES]
     stored = {one.id: one for one in ranker.passages({candidate.id for candidate in (*found, *exact, *renamed)})}
+    versions = Versions(WikiReader(db=ranker.db, reader=ranker.reader, team=ranker.team))
+    matches = asked_versions.find(versions, query.text, {one.unit for one in stored.values()})
+    best = [matches[stored[one.id].unit] for one in found[:MIN_RERANKED] if one.id in stored]
+    if instead := _in_asked_versions(ranker, embedded, best):
+        found = [*found, *instead]
+        stored |= {one.id: one for one in ranker.passages({candidate.id for candidate in instead} - stored.keys())}
+        matches = asked_versions.find(versions, query.text, {one.unit for one in stored.values()})
     passages = {at: passage for at, one in stored.items() if (passage := _as_of(one, ranker.reader.as_of)).pieces}
     renamed = [one for one in renamed if one.id in passages and query.other_names_in(passages[one.id].text)]
     exact = [one for one in exact if one.id in passages and scoring.exactness(query, passages[one.id]) > 0]
     # Copies of one text must not crowd out the rest.
     distinct: dict[tuple[str, ...], Candidate] = {}
-    for candidate in sorted((*found, *exact, *renamed), key=lambda one: (-one.similarity, -one.match, one.id)):
-        if passage := passages.get(candidate.id):
-            distinct.setdefault((passage.context, *(piece.quote for piece in passage.pieces)), candidate)
+    ordered = sorted((*found, *exact, *renamed), key=lambda one: (-one.similarity, -one.match, one.id))
+    loaded = [(one, passages[one.id]) for one in ordered if one.id in passages]
+    for candidate, passage in sorted(loaded, key=lambda pair: bool(matches[stored[pair[0].id].unit].gives_way_to)):
+        distinct.setdefault((passage.context, *(piece.quote for piece in passage.pieces)), candidate)
     kept = [passages[candidate.id] for candidate in distinct.values()]
     query = query.with_acronyms_of(passage.text for passage in kept)
     terms = [scoring.passage_terms(query, passage) for passage in kept]
@@ -104,7 +118,11 @@ def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery,
     hits = []
     for candidate, passage, own, is_other in zip(distinct.values(), kept, terms, others, strict=True):
         features = scoring.features(query, passage, own, candidate.similarity)
-        rules = scoring.exactness(query, passage) + scoring.MISMATCH * is_other
+        version = matches[stored[candidate.id].unit]
+        exactness = scoring.exactness(query, passage)
+        # The version that a year or a number names need not state it.
+        is_other, exactness = (False, max(exactness, 0)) if version.is_named else (is_other, exactness)
+        rules = exactness + scoring.MISMATCH * is_other + OTHER_VERSION * bool(version.gives_way_to)
         hits.append(
             Hit(
                 id=candidate.id,
@@ -115,9 +133,29 @@ def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery,
                 features=features,
                 score=scoring.weighted(features, scoring.WEIGHTS) + rules,
                 is_about_another=is_other,
+                version=version,
             )
         )
     return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _in_asked_versions(ranker: PassageRanker, embedded: EmbeddedQuery, best: Sequence[VersionMatch]) -> list[Candidate]:
+    """The best passages of the versions that these give way to, which may have reworded what the query asks."""
+    items = {version.item for match in best for version in match.gives_way_to}
+    if ranker.reader.only_items is not None:
+        items.intersection_update(ranker.reader.only_items)
+    narrowed = replace(ranker, reader=replace(ranker.reader, only_items=tuple(sorted(items))))
+    return candidates.find(narrowed, embedded, LOADED_BESIDES)[:MIN_RERANKED] if items else []
+
+
+def _asked_version_first(hits: Sequence[Hit]) -> list[Hit]:
+    """Moves each passage of another version below those of the version that the query is about."""
+    last = {hit.unit: at for at, hit in enumerate(hits) if hit.logit is not None}
+
+    def place(at: int) -> float:
+        return max([at, *(last.get(version.unit, -1) + 0.5 for version in hits[at].version.gives_way_to)])
+
+    return [hits[at] for at in sorted(range(len(hits)), key=place)]
 
 
 def reranked(models: SearchModels, embedded: EmbeddedQuery, hits: Sequence[Hit]) -> list[Hit]:

@@ -20,6 +20,7 @@ Ordered = TypeVar("Ordered", date, tuple[int, ...])
 @dataclass(frozen=True, kw_only=True)
 class Version:
     unit: int
+    item: int
     marks: VersionMarks
     shared: bool
     status: VersionStatus | None
@@ -109,6 +110,7 @@ def decide(files: Sequence[StoredMarks], day: date, schema: Conventions | None) 
     return tuple(
         Version(
             unit=file.unit,
+            item=file.item,
             marks=file.marks,
             shared=file.shared,
             status=status(original),

@@ -22,6 +22,7 @@ MAX_FILES = 60
 @dataclass(frozen=True, kw_only=True, eq=False)
 class StoredMarks:
     unit: int
+    item: int
     marks: VersionMarks
     shared: bool
 
@@ -49,7 +50,8 @@ def related(view: "WikiReader", units: Collection[int]) -> list[list[StoredMarks
         found = rows(view.db, "version_marks.with_neighbours", units=list(units), **parameters)
         for row in found:
             unit, marks = row["unit"], MARKS.validate_json(row["record"])
-            files[unit], neighbours[unit] = StoredMarks(unit=unit, marks=marks, shared=row["shared"]), row["neighbours"]
+            files[unit] = StoredMarks(unit=unit, item=row["item"], marks=marks, shared=row["shared"])
+            neighbours[unit] = row["neighbours"]
         units = {other for row in found for other in row["neighbours"]} - files.keys()
     sets = []
     while neighbours:

@@ -3,7 +3,7 @@
 {access.is_readable} AND (SELECT true FROM claims WHERE unit_id = k.unit_id AND {wiki_reader.counted} LIMIT 1)
 
 -- with_neighbours --
-SELECT k.unit_id AS unit, k.record::text,
+SELECT k.unit_id AS unit, own.item_id AS item, k.record::text,
     EXISTS (SELECT FROM team_audiences WHERE team_id = own.team_id
         AND audience_id = (SELECT audience_id FROM items WHERE id = own.item_id)) AS shared,
     ARRAY(

@@ -27,7 +27,7 @@ def decided(files, day=date(2026, 6, 1)):
         name = title_and_type.title(document, path, origin)
         source = Provenance(item=path, revision=1, kind="file", title=name, path=path, url=path)
         unit = Unit(origin=origin, parsed_texts=(ParsedText(id=at, source=source, document=document),))
-        stored.append(StoredMarks(unit=at, marks=marks.read(unit), shared=True))
+        stored.append(StoredMarks(unit=at, item=at, marks=marks.read(unit), shared=True))
     histories = [in_force.decide(group, day, SCHEMA) for group in grouping.documents(stored)]
     statuses = {one.unit: "copy" if one.copy_of is not None else one.status for found in histories for one in found}
     return len(histories), [statuses[at] for at in range(len(files))]
