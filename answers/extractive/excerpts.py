@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from answers.extractive import read_statements
+from answers.extractive import read_statements, reworded_versions
 from answers.extractive.read_statements import Excerpt, ScoredExcerpt
 from answers.retrieve.query import Query
 from answers.retrieve.rankers import SearchModels
@@ -38,11 +38,29 @@ def choose(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Exc
     ranked = usable(read_statements.scored(models, query, groups)) if groups else []
     chosen = composed(query, ranked)
     is_clear = chosen and read_statements.confidence(models, query, ranked[0]) >= MIN_CONFIDENCE
-    return _with_dispute(chosen, hits) if is_clear else []
+    if ranked and not is_clear:
+        chosen = _in_place_of_another_version(models, query, hits, ranked)
+    return _with_dispute(chosen, hits) if chosen else []
+
+
+def _in_place_of_another_version(
+    models: SearchModels, query: Query, hits: Sequence[Hit], ranked: Sequence[ScoredExcerpt]
+) -> list[Excerpt]:
+    """People go on asking in the words of an earlier version. Its clear answer shows which statement is meant."""
+    groups = _statements(query, [hit for hit in hits if hit.version.gives_way_to])
+    others = usable(read_statements.scored(models, query, groups)) if groups else []
+    if not others or read_statements.confidence(models, query, others[0]) < MIN_CONFIDENCE:
+        return []
+    found = reworded_versions.successor(models, others[0].excerpt, [one.excerpt for one in others], ranked)
+    return composed(query, [found] if found else [])
 
 
 def eligible(query: Query, hits: Sequence[Hit]) -> list[list[Excerpt]]:
     """Each passage's statements, less those about another id, year, document or version than the question."""
+    return _statements(query, [hit for hit in hits if not hit.version.gives_way_to])
+
+
+def _statements(query: Query, hits: Sequence[Hit]) -> list[list[Excerpt]]:
     groups = (
         [
             excerpt
@@ -53,7 +71,7 @@ def eligible(query: Query, hits: Sequence[Hit]) -> list[list[Excerpt]]:
             )
         ]
         for hit in hits
-        if hit.logit is not None and not hit.is_about_another and not hit.version.gives_way_to
+        if hit.logit is not None and not hit.is_about_another
     )
     return [group for group in groups if group]
 
