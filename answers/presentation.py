@@ -50,6 +50,7 @@ def search_result(settings: Settings, hit: Hit) -> responses.Result:
         sources=[_source(settings, piece) for piece in {piece.source.item: piece for piece in pieces}.values()],
         start=in_first[0].start,
         end=in_first[-1].start + len(in_first[-1].quote),
+        version=hit.version.status,
     )
 
 

@@ -8,18 +8,18 @@ from itertools import islice
 
 from answers.retrieve import asked_versions, candidates, other_names, scoring, shorten_passages
 from answers.retrieve.asked_versions import VersionMatch
-from compiler.versions.in_force import Versions
-from store.wiki.wiki_reader import WikiReader
 from answers.retrieve.candidates import DEFAULT_SIMILARITY, Candidate
 from answers.retrieve.query import Query
 from answers.retrieve.rankers import EmbeddedQuery, SearchModels
 from compiler.index import condense
+from compiler.versions.in_force import Versions
 from schema.derived import Evidence, Passage
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.database import Store
 from store.search.filters import NO_FILTER, SearchFilter
 from store.search.ranking import PassageRanker, StoredPassage
+from store.wiki.wiki_reader import WikiReader
 
 # Passages that are loaded and scored for the query itself, and for each id or other name in it.
 LOADED, LOADED_BESIDES, RESULT_LENGTH = 32, 12, 1500

@@ -12,11 +12,14 @@ from answers.presentation import source_url
 from compiler.extract.title_and_type import address, is_address
 from compiler.review import uncut_text
 from compiler.verify.evidence import EvidenceEntry
+from compiler.versions.in_force import Versions
 from schema.derived import Evidence, Provenance
 from schema.documents import Hyperlink
 from schema.events import CORRECTIONS
 from schema.settings import Settings
+from schema.versions import VersionStatus
 from store.search.source_texts import SourceReader, UnitContents
+from store.wiki.wiki_reader import WikiReader
 
 BATCH_SIZE = 20
 _MENTION = re.compile(r"@([^\s@]+(?: [^\s@]+){0,4})")
@@ -33,6 +36,7 @@ class SourceText:
     linked: Mapping[Evidence, Sequence[Evidence]]  # for an entry's quote, the openings of the documents it links to
     is_replaced: bool  # it is an earlier revision of a file
     is_correction: bool
+    version: VersionStatus | None = None
     omitted_rows: Counter[int]  # by a row's offset, how many after it were not loaded
 
     @property
@@ -99,7 +103,9 @@ class SourceLoader:
             }
         )
         built = (self._build(unit, targets, names) for unit in contents)
-        return {text.unit: text for text in built if text.entries}
+        view = WikiReader(db=self.sources.db, reader=self.sources.reader, team=self.sources.team)
+        statuses = {unit: version.status for unit, version in Versions(view).of(units).items()}
+        return {text.unit: replace(text, version=statuses.get(text.unit)) for text in built if text.entries}
 
     def stream(self, units: Sequence[int], near: Collection[Evidence] | None = None) -> Iterator[SourceText]:
         """Loads a few at a time, since a caller usually stops early."""

@@ -17,6 +17,7 @@ from compiler.verify.evidence import EvidenceEntry
 from inference.llm.tokens import cut, estimate
 from schema.derived import Evidence
 from schema.errors import UsageError
+from schema.versions import STATUS_LABELS
 from store.search.source_texts import time_limit
 
 TIMEOUT_SECONDS = 10
@@ -100,10 +101,11 @@ def excerpt_of(text: SourceText, positions: Iterable[int], *notes: str) -> Excer
     targets = {target.parsed_text: target for entry in entries for target in text.linked.get(entry.quotes[0], ())}
     linked = list(targets.values())[:MAX_LINKED]
     links = f"links to {', '.join(handles.of_source(target.source) for target in linked)}" if linked else ""
+    version = f"this file is {STATUS_LABELS[text.version]}" if text.version else ""
     return Excerpt(
         handle=handles.of_source(text.source),
         entries=entries,
-        note="; ".join(filter(None, [*notes, *_table_notes(text, entries), links])),
+        note="; ".join(filter(None, [version, *notes, *_table_notes(text, entries), links])),
         parsed_texts=text.parsed_texts.union(targets),
     )
 

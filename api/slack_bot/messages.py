@@ -101,7 +101,8 @@ def _leads(settings: Settings, reply: Answer) -> list[Record]:
     for result in reply.closest:
         path = source_link(result.sources[0], result.start, result.end)
         shown = from_best_match(result.body, " ".join(reply.searched), MAX_QUOTE_LENGTH)
-        blocks.append(context(marked(_source_line(settings, result.sources[0], path)), _quote(shown)))
+        line = " · ".join(filter(None, (_source_line(settings, result.sources[0], path), result.warning)))
+        blocks.append(context(marked(line), _quote(shown)))
     return blocks + (sections(f"Likely to know: {', '.join(reply.people_to_ask)}") if reply.people_to_ask else [])
 
 

@@ -6,7 +6,7 @@ import typer
 
 from cli.home import open_home, reader_service
 from cli.options import As, AsJson, Author, Channel, OnlyPath, OnlySource, OnlyTeam, Since, Undated, Until, checked_text
-from cli.output.answers import source_label
+from cli.output.answers import result_label
 from cli.output.terminal import say, say_json
 from schema.errors import validated
 
@@ -43,7 +43,7 @@ def search(
     if found.mended:
         say(f"Results for: {found.mended}\n")
     for rank, result in enumerate(found.results, 1):
-        say(f"{rank}. {source_label(result.sources[0])}\n   " + result.text.replace("\n", "\n   ") + "\n")
+        say(f"{rank}. {result_label(result)}\n   " + result.text.replace("\n", "\n   ") + "\n")
     if not found.results:
         say("Nothing was found.")
     for notice in found.notices:

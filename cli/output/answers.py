@@ -10,7 +10,7 @@ from cli.output.terminal import printable, say
 
 if TYPE_CHECKING:
     from schema.api.answer_blocks import AnswerBlock, AnswerSentence
-    from schema.api.responses import Answer, Source
+    from schema.api.responses import Answer, Result, Source
 
 MAX_WIDTH, PASSAGE_LENGTH = 120, 300
 
@@ -47,6 +47,10 @@ def source_label(source: "Source") -> str:
     return source.path + (f", page {source.page}" if source.page else "") + (f" ({source.date})" if source.date else "")
 
 
+def result_label(result: "Result") -> str:
+    return source_label(result.sources[0]) + (f" [{result.warning}]" if result.warning else "")
+
+
 def _show_leads(answer: "Answer") -> None:
     from text.snippets import from_best_match
     from text.words import clipped
@@ -56,7 +60,7 @@ def _show_leads(answer: "Answer") -> None:
     if answer.closest:
         say("\nClosest passages:")
     for result in answer.closest:
-        say(f"- {source_label(result.sources[0])}")
+        say(f"- {result_label(result)}")
         shown = from_best_match(result.body, " ".join(answer.searched), PASSAGE_LENGTH)
         _show_wrapped(f"“{clipped(shown, PASSAGE_LENGTH)}”", "  ")
     if answer.people_to_ask:

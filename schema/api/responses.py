@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 from schema.api.answer_blocks import AnswerBlock, Working
 from schema.derived import PageType
 from schema.events import ItemKind
+from schema.versions import STATUS_LABELS, VersionStatus
 
 MAX_CHARACTERS, MAX_RESULTS = 2000, 50
 
@@ -117,7 +118,9 @@ class FoundPage(PageReference):
 
 
 class Notice(BaseModel):
-    kind: str = Field(description="disputed, old_evidence, incomplete, mended, not_sent, model_failed, or a new one.")
+    kind: str = Field(
+        description="disputed, version, old_evidence, incomplete, mended, not_sent, model_failed, or a new one."
+    )
     text: str
 
 
@@ -126,6 +129,14 @@ class Result(BaseModel):
     sources: list[Source]
     start: int = Field(description="Where it begins in the text of its first source.")
     end: int
+    version: VersionStatus | None = Field(
+        default=None, description="Whether its document is in force. Null for chat, and for a plain single version."
+    )
+
+    @property
+    def warning(self) -> str:
+        """What to say beside a passage that is not plainly in force."""
+        return "" if self.version in (None, "current") else STATUS_LABELS[self.version]
 
     @property
     def body(self) -> str:

@@ -7,7 +7,7 @@ SOON = datetime.now(UTC).date() + timedelta(days=400)
 FILES = {
     "Travel Policy v1.md": POLICY.format("1 February 2020", "The hotel limit is 120 euros per night."),
     "Travel Policy v2.md": POLICY.format("1 March 2022", "The hotel limit is 150 euros per night."),
-    "Travel Policy v10.md": POLICY.format("1 April 2024", "The limit for a hotel is 185 euros per night."),
+    "Travel Policy v10.md": POLICY.format("1 April 2024", "Hotels may cost up to 185 euros a night."),
     "Travel Policy v11.md": POLICY.format(SOON, "The hotel limit is 200 euros per night."),
     "Parking.md": "# Parking\n\nStaff parking costs 55 euros per month.",
     "Parking (1).md": "# Parking\n\nStaff parking costs 60 euros per month.",
@@ -19,9 +19,9 @@ def test_search_and_answers_follow_the_version_that_is_asked_about(bible, tmp_pa
     results = bible.search("hotel limit per night")
     assert (results[0]["sources"][0]["path"], results[0]["version"]) == ("Travel Policy v10.md", "current")
     assert sorted(result["version"] for result in results[1:4]) == ["coming", "replaced", "replaced"]
-    assert "an earlier version" in bible.browser("eve").get("/search", params={"q": "hotel limit"}).text
+    assert "v2.md [an earlier version" in bible.shell("search 'hotel limit'")
 
-    answer = bible.ask("What is the hotel limit per night?")
+    answer = bible.ask("What is the hotel limit?")
     assert [citation["source"]["path"] for citation in answer["citations"]] == ["Travel Policy v10.md"]
     assert [notice["kind"] for notice in answer["notices"]] == ["version"] and str(SOON) in answer["answer"]
 
