@@ -5,13 +5,14 @@ from pathlib import Path
 
 from compiler.git import local_copy, repository
 from compiler.git.file_tree import FileTree, is_page
+from compiler.pages.generated.registry import KINDS
 from compiler.refresh_pages import refresh
 from schema.logs import Loggable, Public
 from schema.progress import Progress
 from schema.settings import Settings
 from store.acl import access
 from store.db import Connection, session
-from store.git import file_versions, remotes, stored_pages
+from store.git import file_versions, remotes, stored_pages, touched_pages
 from store.sources import sources
 from store.sources.sources import Team
 
@@ -57,6 +58,8 @@ def _refresh_view(db: Connection, team: Team) -> bool:
 def _commit(db: Connection, settings: Settings, team: Team, progress: Progress) -> Published:
     with repository.opened(path := settings.wiki(team.name)) as repo:
         local_copy.catch_up(db, team, repo, settings, progress)
+        # Generated pages change with almost everything, so the log leaves them out.
+        touched_pages.record(db, team.id, (kind.name for kind in KINDS))
         wanted = FileTree(db, team, repo)
         _warn_of(repo.keep_edits(wanted), path, progress)
         present = repo.files(wanted.to_compare)

@@ -32,7 +32,8 @@ from text.words import clipped
 MAX_QUOTE_LENGTH, MAX_CHOICES, MAX_SOURCES = 200, 12, 3
 HELP = (
     "Ask me a question here, with /bible, or by mentioning me in a channel. "
-    "I answer from the sources that you can read, and cite them. To ask a follow-up, reply in the answer's thread."
+    "I answer from the sources that you can read, and cite them. To ask a follow-up, reply in the answer's thread. "
+    "Say “digest” for last week's news, and “digest on” to get it each Monday."
 )
 _SAVING = {
     "title": plain("Save to wiki"),

@@ -7,7 +7,7 @@ from compiler.git.index_files import IndexFiles
 from compiler.render import log_markdown
 from compiler.render.area_markdown import FRONT_PAGE
 from store.db import Connection
-from store.git import stored_pages
+from store.git import stored_pages, touched_pages
 from store.git.file_versions import FileInputs, FileVersion, answers_in
 from store.sources.sources import Team
 from store.wiki import conventions
@@ -33,8 +33,11 @@ class FileTree:
         }
         self._index, self.pages = IndexFiles(db, team, schema), stored_pages.count(db, team.id)
         ingests = stored_pages.logged_ingests(db, team.id, log_markdown.LOG_SIZE)
-        log = log_markdown.log(ingests, stored_pages.logged_lint_passes(db, team.id, log_markdown.LOG_SIZE))
+        live = (entry.last for entry in ingests if entry.live)
+        touched = touched_pages.of_ingests(db, team.id, live, log_markdown.MAX_PAGES)
+        log = log_markdown.log(ingests, stored_pages.logged_lint_passes(db, team.id, log_markdown.LOG_SIZE), touched)
         logged = [revision for entry in ingests for revision in entry.sources]
+        logged += [revision for pages in touched.values() for page in pages for revision in page.revisions]
         self.inputs[FileVersion("log.md", repository.blob_hash(log))] = FileInputs(revisions=logged)
         self._fixed = {**schema.files, "log.md": log, FRONT_PAGE: self._index_file(FRONT_PAGE)}
 

@@ -79,6 +79,7 @@ class LoggedIngest:
     revision: int | None
     count: int
     sources: list[int]  # the revisions that its title and path come from
+    last: int  # its latest revision
 
 
 @dataclass(frozen=True, kw_only=True)

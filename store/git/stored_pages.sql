@@ -125,7 +125,7 @@ WITH latest AS (
     SELECT day, live, kind, title, NULL, NULL, count, last, last FROM log_counts JOIN team_audiences USING (team_id, audience_id)
     WHERE team_id = %(team)s
 )
-SELECT day, live, kind, title, path, revision, sum(count)::bigint AS count,
+SELECT day, live, kind, title, path, revision, sum(count)::bigint AS count, max(last) AS last,
     coalesce(array_agg(source) FILTER (WHERE live), '{}') AS sources
 FROM entries
 GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY max(last) DESC LIMIT %(limit)s

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,7 +9,7 @@ from compiler.verify.evidence import EvidenceEntry
 from schema.derived import Evidence, Provenance
 from schema.documents import Cell
 from tests.fakes.slack.chats import chat
-from tests.support.installation import write
+from tests.support.installation import git, write
 from tests.support.reviewer import decide
 
 SOURCE = Provenance(item="i", revision=1, kind="file", title="T", path="t.md", url="")
@@ -150,3 +151,24 @@ def test_a_new_version_in_another_file_is_an_edit_of_the_page(bible, tmp_path):
     (change,) = changes(bible)["changes"]
     assert change["change"] == "changed"
     assert [edit["values"] for edit in change["edits"]] == [[{"old": "$150", "new": "$180"}]]
+
+
+def test_the_log_names_the_pages_that_each_ingest_touched_until_their_sources_go(bible, tmp_path):
+    def pages_by_entry():
+        entries = re.findall(
+            r"^(Revision .*?|\d+ messages?)\.(?: Pages: (.*))?$", bible.files()["company/log.md"], re.M
+        )
+        return {entry: re.findall(r"\(pages/([\w-]+)\.md\)", pages) for entry, pages in entries}
+
+    files = {"f.md": "# Zqfalcon\n\nZqfalcon is our billing service.", "g.md": "# Guide\n\nRead [this](f.md) first."}
+    bible.build(docs := write(tmp_path / "docs", files))
+    bible.build(write(docs, {"f.md": "# Zqfalcon\n\nZqfalcon is our payroll service."}))
+    bible.build(chat(tmp_path / "chat", ("2020-03-01", "ada: Zqfalcon keeps audit logs for 30 days.")))
+    found = pages_by_entry()
+    assert found["Revision 1 of f.md"] == ["zqfalcon", "guide"] and found["Revision 1 of g.md"][0] == "guide"
+    assert found["Revision 2 of f.md"] == found["1 message"] == ["zqfalcon"]
+    item = bible.pages()["company/zqfalcon"]["citations"][0]["source"]["id"]
+    bible.admin("PUT", f"/hidden/{item}").raise_for_status()
+    bible.build()
+    assert "zqfalcon" not in git(bible.settings.wiki("company"), "log", "-p", "--all", "--", "log.md").lower()
+    assert "zqfalcon" not in str(bible.sql("TABLE touched_pages"))
