@@ -10,7 +10,7 @@ MAX_LENGTH = 64
 
 def terms(text: str) -> list[str]:
     """Extra search terms, so that "SF-50", "SF50" and "SF 50" find one another."""
-    found = []
+    found: list[str] = []
     for code in CODE.findall(text):
         runs = RUN.findall(code.lower())
         if len(runs) > 1 and len(code) <= MAX_LENGTH and not code.replace(".", "", 1).isdigit():

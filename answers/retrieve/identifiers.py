@@ -110,7 +110,10 @@ def _code(code: str) -> Identifier:
         return re.compile(rf"(?i)(?<![A-Za-z\d])(?<!\d[.,]){body}(?![A-Za-z\d]|[-‐‑_/.,]\d|-(?-i:[A-Z])\b)")
 
     shape = [(r"\d+" if runs[1:] else rf"\d{{{len(run)}}}") if run.isdigit() else run for run in runs]
-    return Identifier(kind="code", value=code, same=pattern(runs), similar=pattern(shape))
+    # Typed without separators, it may have had them anywhere.
+    return Identifier(
+        kind="code", value=code, same=pattern([*code] if code.isalnum() and runs[1:] else runs), similar=pattern(shape)
+    )
 
 
 def _clause(label: str) -> Identifier:

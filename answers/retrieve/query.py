@@ -67,8 +67,8 @@ class Query:
 
     @cached_property
     def has_words(self) -> bool:
-        """Whether it has a word of some language, as far as English word counts and other scripts show."""
-        return any(commonness(word) >= RARE or not word.isascii() for word in words(self.text) if terms(word))
+        """Whether it has a real word, as far as English word counts and other scripts show."""
+        return any(acronyms.is_word(word) or not word.isascii() for word in words(self.text) if terms(word))
 
     def narrowed(self, text: str) -> "Query":
         """The query for a part of its text, such as a follow-up without the question before it."""

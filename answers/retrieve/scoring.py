@@ -25,6 +25,7 @@ WEIGHTS = {
 }
 # For having an id that the query gives, and for being about another id, year or document than the query.
 EXACT_MATCH, MISMATCH = 12.0, -6.0
+MIN_COVERAGE, SURE_SIMILARITY, NEAR_SIMILARITY, MIN_LOGIT, MIN_LOGIT_IF_NEAR = 0.4, 0.4, 0.25, -8.0, -11.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +91,14 @@ def exactness(query: Query, passage: Passage) -> float:
         else MISMATCH * identifier.rules_out(passage, text)
         for identifier in query.identifiers
     )
+
+
+def is_related(query: Query, passage: Passage, found: Mapping[str, float], logit: float | None) -> bool:
+    """Whether the passage has anything to do with the query. The models give even nonsense a nearest passage."""
+    if found["coverage"] >= MIN_COVERAGE or found["similarity"] >= SURE_SIMILARITY or exactness(query, passage) > 0:
+        return True
+    least = MIN_LOGIT_IF_NEAR if found["similarity"] >= NEAR_SIMILARITY else MIN_LOGIT
+    return (query.has_words or found["coverage"] > 0) and logit is not None and logit >= least
 
 
 def of_other_documents(query: Query, passages: Sequence[Passage], own: Sequence[PassageTerms]) -> list[bool]:

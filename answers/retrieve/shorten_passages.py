@@ -39,7 +39,7 @@ def best_statements(query: Query, passage: Passage, found: Sequence[Evidence], s
         score + NEIGHBOUR_SHARE * (found[at].start not in passage.rows) * max(own[max(at - 1, 0) : at + 2])
         for at, score in enumerate(own)
     ]
-    kept = set()
+    kept: set[int] = set()
     for at in sorted(range(len(found)), key=lambda at: -scores[at]):
         if size > len(found[at].quote) / 2 or not kept:
             kept.add(at)

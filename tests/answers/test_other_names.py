@@ -26,7 +26,7 @@ NAMES = {
     "single sign on for IT": {"single sign on": ["SSO"], "IT": ["Information Technology"]},
     "who owns phoenix": {"phoenix": ["Atlas", "Orion"]},
     "Who owns Orion?": {"Orion": ["Atlas", "Phoenix"]},
-    "Cab fares: is it a cab, or cabs?": {},
+    "Cab fares: is it a cab, or cabs?": {"Cab": [], "cab": []},
     "CAN I TAKE A CAB": {},
     "What is the Float?": {},
     "": {},
