@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import log
 
 from answers.retrieve import scoring, shorten_passages
@@ -12,7 +13,8 @@ from answers.retrieve.search import Hit
 from inference.span_reader import QaModel, Span
 from schema.derived import Evidence
 from text import chat_statements, sentences
-from text.words import readable, terms
+from text.word_lists import FUNCTION_WORDS
+from text.words import WORD, readable, terms
 
 # The characters that are read of the best passage, and of each next one that scores within the margin.
 READ_SIZES, PASSAGE_MARGIN = (900, 600, 450, 350), 9.0
@@ -51,6 +53,8 @@ CONFIDENCE = {
 # Without the question-answering model, either the best statement's score must reach the first, or its passage's
 # the second. Shared words do not count, since the question may be in another language.
 MIN_STATEMENT, MIN_PASSAGE, SIMILARITY_WEIGHT = 6.0, 9.0, 15
+MAX_LEAD = 4.0
+_HEADER = re.compile(r"(?:^|; )([^:;]{1,40}): ")
 _OPEN = re.compile(r"(?i)\b(who|whom|whose|what|which|when|where|why|how)\b")
 _QUANTITY = re.compile(r"(?i)\bhow (?!do|does|did|can|could|should|to|is|are|was|will|would)\w+|\bwhen\b")
 
@@ -75,8 +79,13 @@ class ScoredExcerpt:
 
 def excerpts_of(hit: Hit) -> list[Excerpt]:
     found = shorten_passages.statements(hit.passage)
-    said = (one for one in found if one.source.kind == "file" or not chat_statements.is_pleasantry(one.quote))
-    return [Excerpt(evidence=evidence, hit=hit) for evidence in said]
+    return [Excerpt(evidence=evidence, hit=hit) for evidence in found if _says_something(evidence, hit)]
+
+
+def _says_something(statement: Evidence, hit: Hit) -> bool:
+    if statement.is_quoted_mail:  # "On Monday, Ann wrote:"
+        return not (statement == hit.passage.pieces[0] and statement.quote.endswith(":"))
+    return statement.source.kind == "file" or not chat_statements.is_pleasantry(statement.quote)
 
 
 def scored(models: SearchModels, query: Query, groups: Sequence[Sequence[Excerpt]]) -> list[ScoredExcerpt]:
@@ -99,7 +108,7 @@ def _by_reranker(models: SearchModels, query: Query, found: Sequence[Excerpt]) -
 
 def _by_qa(qa: QaModel, query: Query, groups: Sequence[Sequence[Excerpt]]) -> Iterator[ScoredExcerpt]:
     texts = [[_adapted(query, group[0], group[0].hit.passage.context), *_lines(query, group)] for group in groups]
-    for group, (heading, *spans) in zip(groups, qa.spans(query.text, texts), strict=True):
+    for group, (heading, *spans) in zip(groups, qa.spans(_as_question(query.text), texts), strict=True):
         hit = group[0].hit
         known = scoring.passage_terms(query, hit.passage)
         # For a follow-up, the passage was found with the earlier question's words too.
@@ -110,6 +119,12 @@ def _by_qa(qa: QaModel, query: Query, groups: Sequence[Sequence[Excerpt]]) -> It
             own = _features(query, excerpt, heading if in_heading else span, known, group[at - 1] if at else None)
             features = {**shared, **own, "in_heading": in_heading}
             yield ScoredExcerpt(excerpt=excerpt, score=scoring.weighted(features, CHOICE), features=features)
+
+
+def _as_question(text: str) -> str:
+    """The model was trained on whole questions, and makes nothing of a few keywords."""
+    is_whole = _OPEN.search(text) or text.split()[0].lower() in FUNCTION_WORDS
+    return text if is_whole else f"What is the {text.rstrip('?. ')}?"
 
 
 def _lines(query: Query, group: Sequence[Excerpt]) -> Iterator[str]:
@@ -147,10 +162,22 @@ def _features(
     }
 
 
-def verified(models: SearchModels, query: Query, best: ScoredExcerpt) -> dict[str, float]:
-    """The chosen statement's features, with the reranker's score of it alone and the kind of question."""
+def verified(models: SearchModels, query: Query, best: ScoredExcerpt, rivals: Sequence[ScoredExcerpt]) -> dict[str, float]:
+    """The chosen statement's features, with those that are worked out for it alone."""
+    hit, quote = best.excerpt.hit, best.excerpt.evidence
+    known = scoring.passage_terms(query, hit.passage)
+    # As "policy" is for "Travel policy", and "region" for a row with "Region: North".
+    title = terms(quote.source.title)
+    kinds = {*title[1:][-1:], *(term for header in _HEADER.findall(quote.quote) if best.excerpt.is_row for term in terms(header))}
+    own = known.context.union(known.document, terms(quote.quote)) if best.excerpt.is_row else known.all
+    others = (one.score for one in rivals if one is not best and (one.excerpt.is_row or one.excerpt.hit.unit != hit.unit))
     return {
         **best.features,
+        "other_of_its_kind": any(kind in kinds and which not in own for which, kind in _compounds(query.text)),
+        "lead": min(best.score - max(others, default=best.score - MAX_LEAD), MAX_LEAD),  # over other sources and rows
+        "is_terse": _as_question(query.text) != query.text,
+        "terse_coverage": (_as_question(query.text) != query.text) * best.features["own_coverage"],
+        "full_coverage": best.features["own_coverage"] > .99,
         "statement": models.reranker.scores(query.text, [_alone(query, best.excerpt)])[0],
         "is_open": bool(_OPEN.search(query.text)),  # the model cannot judge a yes-or-no question or a bare topic
         "question_length": log(min(len(query.text.split()), 20) or 1),
@@ -158,10 +185,18 @@ def verified(models: SearchModels, query: Query, best: ScoredExcerpt) -> dict[st
     }
 
 
-def confidence(models: SearchModels, query: Query, best: ScoredExcerpt) -> float:
-    """The log odds that an answer which opens with this statement is right."""
+def _compounds(text: str) -> Iterator[tuple[str, str]]:
+    """The terms of each two words that stand side by side."""
+    for pair in pairwise(WORD.findall(text)):
+        if len(both := terms(" ".join(pair))) == 2:
+            yield both[0], both[1]
+
+
+def confidence(models: SearchModels, query: Query, ranked: Sequence[ScoredExcerpt]) -> float:
+    """The log odds that an answer which opens with the first of these statements is right."""
+    best = ranked[0]
     if "no_answer" in best.features:
-        return scoring.weighted(verified(models, query, best), CONFIDENCE)
+        return scoring.weighted(verified(models, query, best, ranked), CONFIDENCE)
     hit = best.excerpt.hit
     passage = (hit.logit or 0) + SIMILARITY_WEIGHT * hit.features["similarity"]
     return max(best.features["statement"] + passage - MIN_STATEMENT, passage - MIN_PASSAGE)

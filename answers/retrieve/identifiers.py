@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from schema.derived import Evidence, Passage
-from text import acronyms, codes
+from text import acronyms, codes, list_labels
 from text.word_lists import CALENDAR, FUNCTION_WORDS
 from text.words import URL, terms
 
@@ -20,7 +20,7 @@ _QUANTITY = re.compile(
 )
 _LONG_NUMBER = re.compile(r"\d{5,}(?<!00)")
 _CLAUSE = re.compile(
-    r"(?:\b(?i:(?:sub)?(?:clause|section)|article|paragraph|para\.?) |§ ?)"
+    r"(?:\b(?i:(?:sub)?(?:clause|section)|article|paragraph|para\.?|step) |§ ?|(?<![\w.])(?=\d+\.[\d.]+\([a-z]))"
     r"((?:\d{1,3}|[IVX]{1,5}|[A-Z](?=\.\d))(?:\.\d{1,3})*(?: ?\([a-z]{1,4}\))*)(?![\w-])"
 )
 _LABELLED = re.compile(r"(?:\b([^\W\d_]{2,}) (?:#|no\.? |number )?|(?<!\w)#)(\d{1,6}(?:\.\d+)?)(?![\w%:-]|[.,]\d)")
@@ -53,7 +53,8 @@ class Identifier:
         """Whether the statement is the row or the clause that has this identifier."""
         pieces = {piece.start for piece in passage.pieces if statement.starts_in(piece)}
         if self.kind == "clause":
-            return any(offset in pieces and self._includes(number) for offset, number in passage.clauses)
+            typed = codes.clause_number(list_labels.leading(statement.quote, named=False))
+            return any(map(self._includes, [typed, *(number for at, number in passage.clauses if at in pieces)]))
         is_key = self.kind == "code" or (self.kind == "number" and len(self.value) > 2)
         return is_key and not pieces.isdisjoint(passage.rows) and bool(self.same.search(statement.quote))
 
@@ -95,7 +96,7 @@ def _codes(query: str) -> Iterator[str]:
         if first.isdigit():
             is_code = bool(_LONG_NUMBER.fullmatch(code)) or not _QUANTITY.fullmatch(code)
         elif len(first) > 2 and not first.isupper() and acronyms.is_word(first):  # "mid-2025", "Top-10"
-            is_code = len(others) > 1
+            is_code = len(others) > 1 or (len(others[0]) > 2 and not others[0].endswith("00") and not _YEAR.search(code))
         else:
             is_code = sum(map(str.isdigit, code)) > 1 or "-" in code
         if is_code:
@@ -118,7 +119,11 @@ def _code(code: str) -> Identifier:
 
 def _clause(label: str) -> Identifier:
     # A law's "Section 508" is a name in the text, and no clause of the document.
-    named = re.compile(rf"(?i)(?:clause|section|article|paragraph|§) ?{re.escape(label)}(?!\w|\.\d)")
+    # Markdown runs clauses that are typed on adjacent lines into one paragraph.
+    escaped = re.escape(label)
+    named = re.compile(
+        rf"(?i:clause|section|article|paragraph|step|§) ?{escaped}(?!\w|\.\d)|(?:^|[.:;\n]\s*)(?<!\d\.)(?=\d+\.\d){escaped} [A-Z]"
+    )
     return Identifier(kind="clause", value=codes.clause_number(label), same=named, similar=_CLAUSE)
 
 

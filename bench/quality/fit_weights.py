@@ -86,7 +86,7 @@ def trial(store: Store, case: Case) -> Trial:
     query = hits[0].query
     marked = excerpts.marked(query, groups)
     ranked = [] if marked else excerpts.usable(read_statements.scored(asking.models, query, groups))[:MAX_RIVALS]
-    verified = [replace(one, features=read_statements.verified(asking.models, query, one)) for one in ranked]
+    verified = [replace(one, features=read_statements.verified(asking.models, query, one, ranked)) for one in ranked]
     return Trial(case, query, marked, verified)
 
 

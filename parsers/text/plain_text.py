@@ -7,11 +7,13 @@ from itertools import groupby
 from parsers.decoding import decode
 from parsers.tables import typed
 from schema.documents import Block, Document
+from text import list_labels
 
 _ITEM = re.compile(r"( *)(?:[-*+•·–◦▪]|\(?([0-9]{1,3})[.)]) +(\S.*)")
 _RULE = re.compile(r"([-=~*_])\1{2,}")
 _HASHES = re.compile(r"(#{1,6}) +(\S.*)")
 _LABEL = re.compile(r"[A-Z][\w /-]{0,30}: +\S")
+_CLAUSE_END = re.compile(r"(?:[.:;]|[,;] (?:and|or))$")
 _MAX_TITLE = 80
 # No editor wraps as early as this, so a shorter line was ended on purpose.
 _MIN_WRAP = 40
@@ -91,6 +93,9 @@ def _wrapped_number(item: re.Match[str], previous: str) -> bool:
 
 def _continues(previous: str, line: str) -> bool:
     text = line.lstrip()
+    # A clause's number may also be the wrapped end of a reference to it, as in "see clause 2.1".
+    if list_labels.leading(text, named=False) and (len(previous) < _MIN_WRAP or _CLAUSE_END.search(previous)):
+        return False
     if _LABEL.match(text) and (_LABEL.match(previous.lstrip()) or len(previous) < _MIN_WRAP):
         return False
     return len(previous) >= _MIN_WRAP or text[0].islower() or previous.endswith(",")

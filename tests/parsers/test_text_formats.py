@@ -117,3 +117,14 @@ def test_any_text_gives_clean_blocks_or_a_known_cause(media_type: str, pieces: l
         assert not {unicodedata.category(character) for character in line} & {"Cc", "Cs"}
         assert all(0 <= link.start < link.end <= len(block.text) for link in block.links)
         assert all(0 <= cell.start <= cell.end <= len(block.text) for cell in block.cells)
+
+
+def test_clauses_typed_on_adjacent_lines_stay_apart_but_a_wrapped_reference_does_not():
+    lines = [
+        "2.1 Rent is due on the first day of each quarter.",
+        "2.2 The landlord may end the lease at once if:",
+        "(a) the depot is sublet to anybody else; or",
+        "(b) the tenant fails to do what is in clause\n2.1 Rent above.",
+    ]
+    found = plain_text.blocks("\n".join(lines))
+    assert [block.text for block in found] == [line.replace("\n", " ") for line in lines]
