@@ -162,22 +162,29 @@ def _features(
     }
 
 
-def verified(models: SearchModels, query: Query, best: ScoredExcerpt, rivals: Sequence[ScoredExcerpt]) -> dict[str, float]:
+def verified(
+    models: SearchModels, query: Query, best: ScoredExcerpt, rivals: Sequence[ScoredExcerpt]
+) -> dict[str, float]:
     """The chosen statement's features, with those that are worked out for it alone."""
     hit, quote = best.excerpt.hit, best.excerpt.evidence
     known = scoring.passage_terms(query, hit.passage)
     # As "policy" is for "Travel policy", and "region" for a row with "Region: North".
     title = terms(quote.source.title)
-    kinds = {*title[1:][-1:], *(term for header in _HEADER.findall(quote.quote) if best.excerpt.is_row for term in terms(header))}
+    kinds = {
+        *title[1:][-1:],
+        *(term for header in _HEADER.findall(quote.quote) if best.excerpt.is_row for term in terms(header)),
+    }
     own = known.context.union(known.document, terms(quote.quote)) if best.excerpt.is_row else known.all
-    others = (one.score for one in rivals if one is not best and (one.excerpt.is_row or one.excerpt.hit.unit != hit.unit))
+    others = (
+        one.score for one in rivals if one is not best and (one.excerpt.is_row or one.excerpt.hit.unit != hit.unit)
+    )
     return {
         **best.features,
         "other_of_its_kind": any(kind in kinds and which not in own for which, kind in _compounds(query.text)),
         "lead": min(best.score - max(others, default=best.score - MAX_LEAD), MAX_LEAD),  # over other sources and rows
         "is_terse": _as_question(query.text) != query.text,
         "terse_coverage": (_as_question(query.text) != query.text) * best.features["own_coverage"],
-        "full_coverage": best.features["own_coverage"] > .99,
+        "full_coverage": best.features["own_coverage"] > 0.99,
         "statement": models.reranker.scores(query.text, [_alone(query, best.excerpt)])[0],
         "is_open": bool(_OPEN.search(query.text)),  # the model cannot judge a yes-or-no question or a bare topic
         "question_length": log(min(len(query.text.split()), 20) or 1),

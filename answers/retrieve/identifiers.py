@@ -96,7 +96,9 @@ def _codes(query: str) -> Iterator[str]:
         if first.isdigit():
             is_code = bool(_LONG_NUMBER.fullmatch(code)) or not _QUANTITY.fullmatch(code)
         elif len(first) > 2 and not first.isupper() and acronyms.is_word(first):  # "mid-2025", "Top-10"
-            is_code = len(others) > 1 or (len(others[0]) > 2 and not others[0].endswith("00") and not _YEAR.search(code))
+            is_code = len(others) > 1 or (
+                len(others[0]) > 2 and not others[0].endswith("00") and not _YEAR.search(code)
+            )
         else:
             is_code = sum(map(str.isdigit, code)) > 1 or "-" in code
         if is_code:
