@@ -35,20 +35,24 @@ CHOICE = {
     "rarest_missing": -0.63,
 }
 CONFIDENCE = {
-    "span": 0.19,
-    "passage": 0.012,
-    "missing_subject": -2.0,
-    "echo": -1.1,
-    "in_heading": -1.5,
-    "keywords": 2.4,
-    "question_length": 1.1,
-    "is_open": -1.3,
-    "no_answer": 0.11,
-    "row_coverage": 1.7,
-    "own_coverage": -2.8,
-    "statement": 0.12,
-    "row_span": -0.079,
-    "constant": -4.0,
+    "span": 0.16,
+    "no_answer": 0.054,
+    "statement": 0.11,
+    "passage": 0.013,
+    "lead": 0.32,
+    "echo": -0.5,
+    "in_heading": -2.3,
+    "own_coverage": -2.0,
+    "full_coverage": 1.5,
+    "rarest_missing": -0.39,
+    "missing_subject": -0.47,
+    "other_of_its_kind": -1.2,
+    "row_coverage": 1.3,
+    "row_span": -0.058,
+    "question_length": 0.76,
+    "is_open": -0.95,
+    "is_terse": 1.0,
+    "constant": -1.8,
 }
 # Without the question-answering model, either the best statement's score must reach the first, or its passage's
 # the second. Shared words do not count, since the question may be in another language.
@@ -183,7 +187,6 @@ def verified(
         "other_of_its_kind": any(kind in kinds and which not in own for which, kind in _compounds(query.text)),
         "lead": min(best.score - max(others, default=best.score - MAX_LEAD), MAX_LEAD),  # over other sources and rows
         "is_terse": _as_question(query.text) != query.text,
-        "terse_coverage": (_as_question(query.text) != query.text) * best.features["own_coverage"],
         "full_coverage": best.features["own_coverage"] > 0.99,
         "statement": models.reranker.scores(query.text, [_alone(query, best.excerpt)])[0],
         "is_open": bool(_OPEN.search(query.text)),  # the model cannot judge a yes-or-no question or a bare topic

@@ -121,12 +121,11 @@ def _code(code: str) -> Identifier:
 
 def _clause(label: str) -> Identifier:
     # A law's "Section 508" is a name in the text, and no clause of the document.
+    named = rf"(?i:clause|section|article|paragraph|step|§) ?{re.escape(label)}(?!\w|\.\d)"
     # Markdown runs clauses that are typed on adjacent lines into one paragraph.
-    escaped = re.escape(label)
-    named = re.compile(
-        rf"(?i:clause|section|article|paragraph|step|§) ?{escaped}(?!\w|\.\d)|(?:^|[.:;\n]\s*)(?<!\d\.)(?=\d+\.\d){escaped} [A-Z]"
-    )
-    return Identifier(kind="clause", value=codes.clause_number(label), same=named, similar=_CLAUSE)
+    typed = rf"(?:^|[.:;\n]\s*)(?<!\d\.)(?=\d+\.\d){re.escape(label)} [A-Z]"
+    same = re.compile(f"{named}|{typed}")
+    return Identifier(kind="clause", value=codes.clause_number(label), same=same, similar=_CLAUSE)
 
 
 def _year(year: str) -> Identifier:

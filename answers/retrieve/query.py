@@ -14,7 +14,7 @@ from text.words import WORD, commonness, terms, words
 
 # On the Zipf scale: a word this common weighs nothing, and one below the second is taken for a name.
 COMMONEST, RARE = 7.0, 2.5
-_SUBJECT = re.compile(r"\b([A-Z]\w+)['’]s\b|\b(?:do|does|did|has|had|will) ([A-Z]\w+)|^([A-Z]\w+)(?= [^?]*$)")
+_SUBJECT = re.compile(r"(?<=\w )[A-Z]\w+(?=['’]s\b)|(?:(?<=\b[Dd]id )|(?<=\b[Dd]oes )|(?<=\b[Hh]as ))[A-Z]\w+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +53,13 @@ class Query:
 
     @cached_property
     def subjects(self) -> set[str]:
-        """The terms of the name that it asks about, as in "Acme's revenue", "did Acme pay" or "Acme revenue 2026"."""
-        found = _SUBJECT.findall(self.text)
-        return {term for names in found for term in terms(" ".join(names)) if term not in CALENDAR}
+        """The terms of the names that it asks about, as in "Acme's revenue" or "did Acme pay"."""
+        return {term for name in _SUBJECT.findall(self.text) if name.lower() not in CALENDAR for term in terms(name)}
+
+    @cached_property
+    def topic(self) -> set[str]:
+        """Its subjects, or the capitalised word that opens a few keywords, as in "Acme revenue 2026"."""
+        return self.subjects or set(terms(" ".join(re.findall(r"^[A-Z]\w+(?= [^?]*$)", self.text))))
 
     def coverage(self, found: Collection[str]) -> float:
         """The share of the query's weight that these terms have."""

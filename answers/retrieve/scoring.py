@@ -68,7 +68,7 @@ def features(query: Query, passage: Passage, own: PassageTerms, similarity: floa
         "title": query.coverage(own.document),
         "row_label": max((query.share_of(named) * query.coverage(named) for named in labels), default=0),
         "missing_names": min(len(query.names - own.all), 2),
-        "missing_subject": bool(query.subjects - own.all),
+        "missing_subject": bool(query.topic - own.all),
         "length": log(len(passage.text) / 500),
     }
 
@@ -106,6 +106,8 @@ def of_other_documents(query: Query, passages: Sequence[Passage], own: Sequence[
 
     "Travel policy" is named in place of "Parking policy" by a query that has "travel" and lacks "parking".
     """
+    if query.subjects.difference(*(mine.all for mine in own)):  # it asks about somebody whom none of them mentions
+        return [True] * len(passages)
     asked = set(query.terms)
     documents = {passage.pieces[0].source: mine for passage, mine in zip(passages, own, strict=True)}
     titles = {source.title: set(terms(source.title)) for source in documents if source.kind == "file"}
