@@ -96,6 +96,8 @@ _STATEMENTS: dict[DataKind, list[str]] = {
 _PATTERNS = {sign: [*map(re.compile, patterns)] for sign, patterns in _STATEMENTS.items()}
 _HAS_MONEY = re.compile(_MONEY)
 _MAX_SENTENCE = 2000
+# In a long report, a signature far from a line of pay has nothing to do with it.
+_FORM_BLOCKS = 300
 _YOUR_PAY = re.compile(rf"\b[Yy]our (?:[\w-]+ ){{0,3}}(?:salary|base pay) (?:will be|is) {_AMOUNT}")
 # Pay that is somebody's in a letter, a contract or a payslip, though its own sentence names nobody.
 _ADDRESSED_PAY = re.compile(
@@ -163,17 +165,19 @@ class _Field:
 def personal_data(name: str, document: Document) -> list[DataKind]:
     """The kinds of personal data that the file clearly holds. `name` is its path."""
     found: set[DataKind] = set()
-    # Facts that name nobody, which count if the whole document is about one person.
-    unnamed: set[DataKind] = set()
-    has_subject = False
+    # Facts that name nobody count near a form's name field, or anywhere in one person's letter or contract.
+    unnamed: dict[DataKind, int] = {}
+    subject_at: int | None = None
+    is_all_personal = is_personal_title(document.title or "")
     lists_pay = bool(_PAY_LIST.search(f"{name.rpartition('/')[2]} {document.title}"))
     illustrating = False
-    for block in document.blocks:
+    for at, block in enumerate(document.blocks):
         text = block.text
         if block.kind == "heading":
             illustrating = bool(_ILLUSTRATION.match(text))
         if illustrating:
             continue
+        has_subject = False
         for title in _titles(block):
             lists_pay = lists_pay or bool(_PAY_LIST.match(title))
             has_subject = has_subject or (lists_pay and is_full_name(title))
@@ -184,18 +188,20 @@ def personal_data(name: str, document: Document) -> list[DataKind]:
             found.update(_kinds_in_fields(columns))
         lines = list(_form_fields(block))
         has_subject = has_subject or any(field.kind != "address" and _identifies(field) for field in lines)
-        unnamed.update(_kinds_in_fields(lines))
-        if not has_subject and (addressee := _ADDRESSEE.search(text[:300])):
-            has_subject = ends_in_name(addressee["who"] or addressee["party"])
+        unnamed |= dict.fromkeys(_kinds_in_fields(lines), at)
+        if not is_all_personal and (addressee := _ADDRESSEE.search(text[:300])):
+            is_all_personal = ends_in_name(addressee["who"] or addressee["party"])
         # Large tables are mostly short values, which hold no sentence.
-        if block.cells and all(cell.end - cell.start <= 20 for cell in block.cells) and not _SSN.search(text):
-            continue
-        for sentence in _sentences(text):
+        is_values = block.cells and all(cell.end - cell.start <= 20 for cell in block.cells) and not _SSN.search(text)
+        for sentence in () if is_values else _sentences(text):
             found.update(_kinds_in_sentence(sentence))
             if _PAY_HINT.search(sentence.lower()) and _ADDRESSED_PAY.search(sentence) and not _RANGE.search(sentence):
-                unnamed.add("pay")
-    if unnamed and (has_subject or is_personal_title(document.title or "")):
-        found |= unnamed
+                unnamed["pay"] = at
+        subject_at = at if has_subject else subject_at
+        if subject_at is not None:
+            found.update(kind for kind, place in unnamed.items() if abs(place - subject_at) <= _FORM_BLOCKS)
+    if is_all_personal:
+        found.update(unnamed)
     return [sign for sign in _ORDER if sign in found]
 
 

@@ -131,3 +131,10 @@ def test_a_fact_about_somebody_is_personal(name, text, sign):
 )
 def test_a_rule_a_blank_form_or_a_company_is_not_personal(name, text):
     assert personal(name, text) == []
+
+
+def test_a_name_field_ties_only_the_pay_near_it_but_a_contract_ties_all():
+    clauses = "".join(f"Section {n} is about the business.\n\n" for n in range(400))
+    assert personal("form.md", "Base salary: $98,000\n\nName: Dana Whitlock") == ["pay"]
+    assert personal("report.md", f"Base salary: $98,000\n\n{clauses}Name: Dana Whitlock") == []
+    assert personal("terms.md", f'Dana Whitlock ("Employee") agrees.\n\n{clauses}Base salary: $98,000') == ["pay"]
