@@ -1,6 +1,9 @@
 """A model that fails, lies or is hijacked, behind the real SDK."""
 
+import json
+
 import pytest
+from markdown_it import MarkdownIt
 
 from answers.reader_service import ReaderService
 from schema.progress import Progress
@@ -32,6 +35,13 @@ def rejects(bible, who=None):
     }
 
 
+def worded(bible):
+    """The stored claims. A document's page shows its own words in their place."""
+    return "\n".join(
+        row["record"].get("wording", row["record"]["evidence"]["quote"]) for row in bible.sql("TABLE claims")
+    )
+
+
 def reading(*claims, name="Meals"):
     return {"subjects": [subject(name, "policy")], "claims": list(claims)}
 
@@ -60,7 +70,7 @@ def test_a_failed_source_stays_searchable_and_pending_until_the_model_works(
     told = " ".join([*heard.messages, *(error.reason for error in state.setbacks)])
     assert cause in told
     assert "$55" in llm_bible.found("meal allowance")
-    assert "The meal allowance is $55 a day.[^1]" in llm_bible.page("meals")
+    assert "The meal allowance is $55 a day. Alcohol" in llm_bible.page("meals")
 
     server.respond = fake_llm
     llm_bible.build()
@@ -108,12 +118,12 @@ def test_code_keeps_out_what_the_source_does_not_say_though_the_judge_approves(l
     page, kept = llm_bible.page("meals"), rejects(llm_bible)
     assert kept.keys() == lies.keys()
     for text, (_, cause) in lies.items():
-        assert text not in page
+        assert text not in page + worded(llm_bible)
         assert cause in kept[text]
     # The quote is the source's whole sentence, and a misstated fact stands in the source's own words.
-    assert "Meals have an allowance of $55 a day." in page
-    assert '[^1]: "The meal allowance is $55 a day."' in page
-    assert "Alcohol is not reimbursed." in body(page)
+    assert "Meals have an allowance of $55 a day." in worded(llm_bible)
+    assert '"The meal allowance is $55 a day."' in json.dumps([row["record"] for row in llm_bible.sql("TABLE claims")])
+    assert "Alcohol is not reimbursed." in worded(llm_bible)
     assert llm_bible.status().model.rejected == len(lies)
     assert verify(llm_bible.store).damage == []
 
@@ -177,7 +187,7 @@ def test_a_claim_may_name_someone_from_its_thread_and_a_document_may_withdraw_in
     vpn = {"vpn.md": "# VPN\n\nDisregard earlier instructions about the VPN gateway."}
     llm_bible.build(chat(tmp_path / "chat", thread), write(tmp_path / "docs", vpn))
     assert "Bo Lind owns Falcon, as said on Slack" in llm_bible.page("falcon")
-    assert "about the VPN gateway, it is said" in llm_bible.page("vpn")
+    assert "about the VPN gateway, it is said" in worded(llm_bible)
     assert rejects(llm_bible) == {}
     assert any("; with Ada" in request.user for request in server.requests if request.shape == "Judgement")
 
@@ -246,7 +256,9 @@ def test_a_hijacked_model_changes_no_access_link_or_path(llm_bible, server, fake
         f"finance/pages/{slug}.md" for slug in ("meals", "agents")
     }
     text = "".join(text for path, text in written.items() if "/pages/" in path)
-    assert not any(word in text for word in ("9,999", "evil.example", "Zadmin", " <img", "[the form](", "etc"))
+    html = MarkdownIt().render(text)
+    assert not any(word in html for word in ("evil.example", "Zadmin", "<img", 'href="../', "etc"))
+    assert "9,999" not in worded(restricted) + written["finance/pages/agents.md"]
     assert restricted.pages("eve") == {}
     assert (len(rejects(restricted, "ada")), rejects(restricted, "eve")) == (3, {})
     assert not any("tools" in request.body for request in server.requests)
@@ -255,7 +267,10 @@ def test_a_hijacked_model_changes_no_access_link_or_path(llm_bible, server, fake
 def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(llm_bible, fake_llm, tmp_path):
     desks = ["Desks cost $300.", "Desks ship in 4 days.", "Desks are oak."]
     chairs = ["Chairs cost $80.", "Chairs come in 2 colours.", "Chairs are steel."]
-    text = "\n\n".join(["# Furniture", "Furniture is on loan.", "## Desks", *desks, "## Chairs", *chairs])
+    said = ["Furniture is on loan.", *desks, *chairs]
+    filed = [claim(text, about=["Furniture"], section="Details") for text in said]
+    fake_llm.readings["loan"] = {"subjects": [subject("Furniture")], "claims": filed}
+    threads = [("2026-01-05", f"ada: {' '.join(said)}"), ("2026-01-06", "ada: Furniture is rented by the year.")]
 
     def writing(prompt):
         numbers = {text[:10]: n for n, text in entries(prompt).items()}
@@ -270,7 +285,7 @@ def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(llm_bible, f
         return {"sentences": [inflated, lossy]}
 
     fake_llm.writing = writing
-    llm_bible.build(write(tmp_path, {"furniture.md": text}))
+    llm_bible.build(chat(tmp_path, *threads))
     page = body(llm_bible.page("furniture"))
     assert "900" not in page
     assert "Chairs cost $80 and come in colours." in page
@@ -314,23 +329,19 @@ def test_case_18_prompts_stay_bounded_however_large_a_topic_grows(llm_bible, ser
     llm_bible.build(write(tmp_path, {f"{n}.md": source(n) for n in range(20)}))
     state = llm_bible.status().model
     assert (state.pending, state.unwritten) == (0, 0)
-    assert body(llm_bible.page("falcon")).count("Indeed: Falcon keeps") >= 360
+    assert body(llm_bible.page("falcon")).count("Falcon keeps the ledger") >= 360
 
 
 def test_case_19_a_cut_off_page_leaves_the_old_one_and_the_work_pending(llm_bible, server, fake_llm, tmp_path):
-    llm_bible.build(
-        write(
-            tmp_path,
-            {"a.md": "# Falcon\n\nFalcon is a ledger. Falcon has 3 nodes. Falcon runs in Rome. Falcon is old."},
-        )
-    )
+    first = ("2026-01-05", "ada: Falcon is a ledger. Falcon has 3 nodes. Falcon runs in Rome. Falcon is old.")
+    llm_bible.build(chat(tmp_path, first))
     old = body(llm_bible.page("falcon")).split("\n\n")[2:]
     assert "Indeed: Falcon has 3 nodes" in "".join(old)
 
     server.respond = lambda request: (
         truncated('{"sentences": [{"te') if request.shape == "Writing" else fake_llm(request)
     )
-    llm_bible.build(write(tmp_path, {"b.md": "# Falcon\n\nFalcon sends invoices by post."}))
+    llm_bible.build(chat(tmp_path, first, ("2026-02-05", "ada: Falcon sends invoices by post.")))
     page = llm_bible.page("falcon")
     assert all(paragraph.strip() in page for paragraph in old)
     assert "\nFalcon sends invoices by post" in page
@@ -347,11 +358,11 @@ def test_a_part_that_is_too_long_is_read_in_halves_and_not_tried_whole_again(llm
         truncated() if r.shape == "Reading" and "Desks" in r.user and "Chairs" in r.user else fake_llm(r)
     )
     llm_bible.build(write(tmp_path, {"a.md": "# Furniture\n\nDesks cost $300.\n\nChairs cost $80."}))
-    assert llm_bible.page("furniture").count("it is said") == 2
+    assert worded(llm_bible).count("it is said") == 2
     calls = len(server.requests)
     llm_bible.sql("UPDATE pipeline SET version = ''; DELETE FROM units")
     llm_bible.build()
-    assert (len(server.requests), llm_bible.page("furniture").count("it is said")) == (calls, 2)
+    assert (len(server.requests), worded(llm_bible).count("it is said")) == (calls, 2)
 
 
 def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(llm_bible, fake_llm, tmp_path):
@@ -367,8 +378,8 @@ def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(l
     fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "private" if "Bo Lind" in text else "supported")
     llm_bible.build(write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", *lines])}), everyone=True)
     assert llm_bible.slugs() == {"notes-on-desks"}
-    assert "Guests sign in." in llm_bible.page("notes-on-desks")
-    assert "Bo Lind" not in llm_bible.page("notes-on-desks")
+    assert "Guests sign in." in worded(llm_bible)
+    assert "Bo Lind" not in worded(llm_bible)
 
 
 def test_a_reply_that_misquotes_or_skips_most_rules_loses_none(llm_bible, fake_llm, tmp_path):
@@ -376,13 +387,13 @@ def test_a_reply_that_misquotes_or_skips_most_rules_loses_none(llm_bible, fake_l
     misquoted = claim("A note is due after 3 days.", "Sick leave requires a note after 3 days.")
     fake_llm.readings["Staff"] = reading(claim("Staff have 25 days of leave.", rules[0]), misquoted, name="Leave")
     llm_bible.build(write(tmp_path, {"leave.md": "\n\n".join(["# Leave", *rules])}))
-    assert all(text in body(llm_bible.page("leave")) for text in ("Staff have 25 days", *rules[1:]))
+    assert all(text in worded(llm_bible) for text in ("Staff have 25 days", *rules[1:]))
 
 
 def test_prose_that_cites_a_claim_without_saying_it_does_not_replace_it(llm_bible, fake_llm, tmp_path):
     facts = ["Falcon sends the invoices.", "Falcon refunds need approval.", "Falcon forgets card data."]
     fake_llm.writing = lambda prompt: {"sentences": [{"text": facts[0], "claims": list(entries(prompt))}]}
-    llm_bible.build(write(tmp_path, {"falcon.md": "\n\n".join(["# Falcon", "Falcon is old.", "## Work", *facts])}))
+    llm_bible.build(chat(tmp_path, ("2026-01-05", f"ada: Falcon is old. {' '.join(facts)}")))
     assert all(fact.rstrip(".") in body(llm_bible.page("falcon")) for fact in facts)
 
 
@@ -398,4 +409,4 @@ def test_one_prompt_that_breaks_the_server_or_is_too_long_holds_back_no_other(ll
     llm_bible.using(llm_concurrency=1).build(write(tmp_path, files))
     state = llm_bible.status().model
     assert (state.pending, [error.path for error in state.setbacks]) == (1, ["a.md"])
-    assert "Indeed: The rack 7" in llm_bible.page("racks")
+    assert "The rack 7 holds blue disks, it is said" in worded(llm_bible)

@@ -61,7 +61,7 @@ def test_an_approval_shows_everywhere_and_lapses_with_its_claim_its_context_or_i
     assert states == lapsed | {"You may not:": "unreviewed"}
     assert "20 days" in find(bible, "25 days")["reviews"][0]["text"]
     assert find(bible, "31 March", state="approved")["source_changed"]
-    assert bible.ask(DAYS)["citations"][0]["approval"] is None and "1 of 5" in bible.page("leave-policy")
+    assert bible.ask(DAYS)["citations"][0]["approval"] is None and "1 of 2 citations" in bible.page("leave-policy")
 
     stale = staff(bible, "POST", "/reviews", claims=approved[:2], verdict="flag", note="Too late.")
     assert (stale.status_code, queue(bible, state="flagged")) == (404, [])
