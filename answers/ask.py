@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from answers import caveats, conversations, version_notices
+from answers import caveats, conversations, version_notices, who_knows
 from answers.agent.research import MAX_PEOPLE, Research
 from answers.drafts import Draft
 from answers.extractive import quoted_answer
@@ -38,6 +38,8 @@ def ask(context: RequestContext, progress: Progress) -> Generator[Step, None, Dr
         draft = yield from _with_model(context, hits, progress)
     else:
         draft = _quoted(context, hits)
+    if topic := who_knows.topic_of(context.question):
+        draft = who_knows.with_people(context, topic, draft)
     if draft.found_nothing:
         draft = _with_pointers(draft, context, hits[:CLOSEST])
     # Only a quoted answer uses the corrected spelling. A model reads the question as it was typed.

@@ -9,10 +9,10 @@ from itertools import islice
 
 from answers import adjacent_quotes, audit_entries, conversations, presentation
 from answers.ask import ask
-from answers.browse import original_files
+from answers.browse import original_files, page_search
 from answers.browse.original_files import OriginalFile
 from answers.drafts import Draft
-from answers.feedback import ratings
+from answers.feedback import disputes, ratings
 from answers.history import page_diff
 from answers.request_context import RequestContext
 from answers.retrieve import filter_notices
@@ -32,11 +32,10 @@ from schema.progress import SILENT, Progress
 from store.acl import access
 from store.audit.audit_texts import ReadEvent
 from store.db.database import Store
+from store.review import announced_disputes
 from store.search.filters import SearchFilter
 from store.wiki import browsing
 from store.wiki.wiki_reader import WikiReader
-from text.key_phrases import mentions
-from text.words import key_of
 
 MAX_PAGES, MAX_CLOSEST = 5, 3
 Event = responses.Step | responses.Text | responses.Answer
@@ -106,11 +105,14 @@ class ReaderService:
         if filters:
             context = replace(context, filters=SearchFilter.of(filters))
         hits, corrected = context.search(text, limit, extended=True), context.spell_corrected(text)
-        shown = audit_entries.revisions(_quotes(hits))
+        pages, behind_pages = self._matching_pages(context, corrected)
+        shown = audit_entries.revisions(_quotes(hits)) | behind_pages
         self.log(ReadEvent(action="search", shown=shown, text=text))
         results = [presentation.search_result(self.store.settings, hit) for hit in hits]
         notices = filter_notices.for_search(context, found=bool(hits))
-        return responses.Results(results=results, mended=corrected if corrected != text else None, notices=notices)
+        return responses.Results(
+            pages=pages, results=results, mended=corrected if corrected != text else None, notices=notices
+        )
 
     def pages(self, team: str, cursor: str = "", limit: int = 100, as_of: date | None = None) -> responses.Pages:
         with self.catalog(team, as_of) as catalog:
@@ -131,14 +133,6 @@ class ReaderService:
     def present(self, catalog: Catalog, page: AssembledPage) -> tuple[responses.Page, list[Evidence]]:
         """Renders a page, and also returns the evidence that it cites. The caller must log the read."""
         return presentation.rendered_page(self.store.settings, catalog, page)
-
-    def named(self, text: str, team: str | None = None) -> list[responses.PageReference]:
-        """The pages whose subjects are named in a query."""
-        keys, found = {key_of(text), *(mention.key for mention in mentions(text, chat=True))}, []
-        for name in [team] if team else self._teams:
-            with self.catalog(name) as catalog:
-                found += [self._reference(self.team_id(name), meta) for meta in catalog.reached(keys)]
-        return found[:MAX_PAGES]
 
     def changes(self, team: str, slug: str, since: date) -> responses.Changes:
         """The statements that were added to a page or removed from it since a day."""
@@ -196,11 +190,14 @@ class ReaderService:
             # An approval is of one quote, and would be lost in a longer one.
             draft.lines = adjacent_quotes.merged(wiki.db, draft.lines, apart=confirmed.approvals)
             _settle_closest(wiki, draft)
-        shown = audit_entries.revisions([*draft.citations, *_quotes(draft.closest)])
+            disputed = disputes.announced(wiki, draft)
+        closest_pages, shown = self._matching_pages(context, context.query) if draft.found_nothing else ([], set())
+        shown |= audit_entries.revisions([*draft.citations, *_quotes(draft.closest)])
         read = ReadEvent(action="question", shown=shown, text=context.question, parsed_texts=draft.parsed_texts)
         with self.store.writing() as db:
             audit_entries.record(db, self.reader, read, shell_actor=self.shell_actor)
             identifier = conversations.remember(db, context, draft)
+            announced_disputes.add(db, disputed)
             is_narrowed = context.reader.as_of or not context.filters.is_empty
             if self.records_gaps and not (draft.notices or draft.question_back or is_narrowed):
                 ratings.record_outcome(db, context.question, answered=bool(draft.lines))
@@ -219,8 +216,24 @@ class ReaderService:
             question_back=bool(draft.question_back),
             searched=list(draft.searched),
             closest=[presentation.search_result(self.store.settings, hit) for hit in draft.closest],
+            closest_pages=closest_pages,
             people_to_ask=list(draft.people_to_ask),
         )
+
+    def _matching_pages(
+        self, context: RequestContext, text: str
+    ) -> tuple[list[responses.FoundPage], set[tuple[str, int]]]:
+        """Also gives the revisions to log. A page has many dates and authors, so it cannot pass a filter."""
+        if not context.filters.is_empty or context.reader.as_of:
+            return [], set()
+        names = {team: name for name, team in self._teams.items() if context.team in (None, team)}
+        with context.wiki() as wiki:
+            found = page_search.find(wiki, text, list(names))
+            shown = page_search.shown(wiki, found)
+        return [
+            responses.FoundPage(team=names[page.team], slug=page.slug, title=page.title, summary=page.summary)
+            for page in found
+        ], shown
 
     @cached_property
     def _teams(self) -> dict[str, int]:

@@ -40,7 +40,10 @@ _QUESTION = re.compile(
     rf"|(?:has (?:experience|expertise|worked)|can help(?: me| us)?) {_ON} "
     r")(?P<topic>.+)"
 )
-_NAMES_A_CONTACT = re.compile(r"(?i)\b(?:ask|contact|reach out|talk to|speak|e-?mail|owner|go(?:es)? to)\b|[#@]\w")
+_NAMES_A_CONTACT = re.compile(
+    r"(?i)\b(?:ask|contacts?|reach out|talk to|speak|e-?mail|go(?:es)? to|own(?:s|er|ed by)|knows|experts?|handles"
+    r"|looks after|in charge of|responsible for)\b|[#@]\w"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +75,9 @@ def with_people(context: RequestContext, topic: str, draft: Draft) -> Draft:
         or (_NAMES_A_CONTACT.search(line[0].text) and not any(map(line[0].cited[0].overlaps, cited)))
     ]
     behind = {text for _, reasons in people for reason in reasons for text in reason.by.record.parsed_texts}
-    question_back = "" if lines else draft.question_back
-    return replace(draft, lines=[*kept, *lines], parsed_texts=draft.parsed_texts | behind, question_back=question_back)
+    if lines:  # these are for a question without an answer
+        draft = replace(draft, question_back="", searched=(), people_to_ask=())
+    return replace(draft, lines=[*kept, *lines], parsed_texts=draft.parsed_texts | behind)
 
 
 def _ranked(wiki: WikiView, topic: set[str], hits: Sequence[Hit]) -> list[tuple[str, list[_Reason]]]:

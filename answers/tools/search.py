@@ -177,7 +177,7 @@ def _left_out(excerpts: Sequence[Excerpt]) -> tuple[list[str], frozenset[int]]:
 
 
 def _pages(wiki: WikiView, hits: Sequence[Hit], queries: Sequence[str], max_tokens: int) -> tuple[list[str], set[int]]:
-    """A note with the titles of the pages that match the queries or that the best hits are on, and what those come from."""
+    """A note that names the pages which match the queries or hold the best hits, and what their titles come from."""
     matching = zip_longest(*(islice(page_search.metas(wiki, query), MAX_PAGES // 2) for query in queries))
     found = [*filter(None, chain(*matching)), *wiki.pages([hit.passage.pieces[-1] for hit in hits[:MAX_PAGES]])]
     pages = results.suggested(wiki, found, MAX_PAGES)

@@ -70,7 +70,8 @@ def _research_tool(name: str, title: str, *, is_question: bool = False) -> Tool:
 TOOLS = {
     "search": Tool(
         title="Search",
-        description="Find the passages that best match a query, best first, each with its sources. It covers the "
+        description="Find the wiki `pages` (open one with `read_page`) and the passages that best match a query, "
+        "best first, each passage with its sources. It covers the "
         "company's Slack and documents, and what `remember` stored. For a direct answer, use `ask`. "
         "The filters are optional. A source's `id` is a handle for `open` and `query_table`.",
         takes=tool_schemas.Search,

@@ -97,6 +97,10 @@ def _sources_and_buttons(settings: Settings, reply: Answer) -> list[Record]:
 def _leads(settings: Settings, reply: Answer) -> list[Record]:
     """What may help where no answer was found."""
     blocks = sections(f"Searched for: {'; '.join(reply.searched)}") if reply.searched else []
+    if reply.closest_pages:
+        blocks.append(
+            section(marked("Pages: " + ", ".join(_page_link(settings, page) for page in reply.closest_pages)))
+        )
     if reply.closest:
         blocks += sections("Closest passages:")
     for result in reply.closest:
@@ -180,8 +184,12 @@ def _choices(found: VisibleCorrection) -> list[Record]:
     return blocks
 
 
+def _page_link(settings: Settings, page: PageReference) -> str:
+    return link(page.title, _web(settings, f"/wiki/{quote(page.team, safe='')}/{quote(page.slug, safe='')}"))
+
+
 def saved(settings: Settings, page: PageReference) -> BotMessage:
-    title = link(page.title, _web(settings, f"/wiki/{quote(page.team, safe='')}/{quote(page.slug, safe='')}"))
+    title = _page_link(settings, page)
     text = f"Saved to the {escape(page.team)} wiki: {title}. The page is removed if its sources change."
     return BotMessage(summary="Saved to the wiki.", blocks=[section(marked(text))])
 

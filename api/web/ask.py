@@ -56,18 +56,15 @@ async def search(request: Request, user: SignedIn, q: str = "", team: responses.
 def _results(request: Request, user: SignedInUser, q: str, team: str) -> Response:
     query = q.replace("\0", "").strip()[: responses.MAX_CHARACTERS]
     found, typed = responses.Results(results=[]), _typed_filters(request.query_params)
-    named: list[responses.PageReference] = []
     show = partial(rendering.show, request, "search.html", query=query, team=team, filters=typed)
     try:
         filters = validated(responses.Filters, **typed)
     except UsageError as error:
-        return show(status=422, named=named, problem=str(error), **dict(found))
+        return show(status=422, problem=str(error), **dict(found))
     if query:
         request.app.state.limits.spend("question", user.email)
         found = user.reader_service.search(query, team or None, RESULTS, filters)
-        # A page has many dates and authors, so it cannot pass or fail a filter.
-        named = [] if typed else user.reader_service.named(query, team or None)
-    return show(named=named, problem=None, **dict(found))
+    return show(problem=None, **dict(found))
 
 
 def _typed_filters(fields: Mapping[str, object]) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""`bible search` finds passages."""
+"""`bible search` finds pages and passages."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ import typer
 
 from cli.home import open_home, reader_service
 from cli.options import As, AsJson, Author, Channel, OnlyPath, OnlySource, OnlyTeam, Since, Undated, Until, checked_text
-from cli.output.answers import result_label
+from cli.output.answers import result_label, show_pages
 from cli.output.terminal import say, say_json
 from schema.errors import validated
 
@@ -25,7 +25,7 @@ def search(
     channel: Channel = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the passages that best match a query.
+    """Find the pages and passages that best match a query.
 
     Without --as, it searches only what all employees can read.
     """
@@ -42,9 +42,12 @@ def search(
         return
     if found.mended:
         say(f"Results for: {found.mended}\n")
+    if found.pages:
+        show_pages(found.pages)
+        say()
     for rank, result in enumerate(found.results, 1):
         say(f"{rank}. {result_label(result)}\n   " + result.text.replace("\n", "\n   ") + "\n")
-    if not found.results:
+    if not (found.results or found.pages):
         say("Nothing was found.")
     for notice in found.notices:
         say(notice.text)

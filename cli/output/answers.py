@@ -10,9 +10,17 @@ from cli.output.terminal import printable, say
 
 if TYPE_CHECKING:
     from schema.api.answer_blocks import AnswerBlock, AnswerSentence
-    from schema.api.responses import Answer, Result, Source
+    from schema.api.responses import Answer, FoundPage, Result, Source
 
 MAX_WIDTH, PASSAGE_LENGTH = 120, 300
+
+
+def show_pages(pages: Sequence["FoundPage"]) -> None:
+    say("Pages:")
+    for page in pages:
+        say(f"- {page.title} ({page.team}/{page.slug})")
+        if page.summary:
+            _show_wrapped(page.summary, "  ")
 
 
 def show_answer(answer: "Answer", *, working: bool = False) -> None:
@@ -57,6 +65,9 @@ def _show_leads(answer: "Answer") -> None:
 
     if answer.searched:
         say(f"\nSearched for: {'; '.join(answer.searched)}")
+    if answer.closest_pages:
+        say()
+        show_pages(answer.closest_pages)
     if answer.closest:
         say("\nClosest passages:")
     for result in answer.closest:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from compiler.link import relations
 from compiler.link.relations import Relations
-from compiler.pages import corrections_and_links, parts, prose, summary, version_notices
+from compiler.pages import corrections, parts, prose, summary, version_notices
 from compiler.pages.assembly import after_review, neighbours, outliner, verbatim_claims, whole_document
 from compiler.pages.assembly.outliner import PlacedClaim
 from compiler.pages.catalog import Catalog
@@ -46,8 +46,7 @@ def _first_part(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     made = replace(made, notices=[*version_notices.notices(catalog, meta, histories)], units=made.units | listed)
     for kind in catalog.kinds.values():
         made = kind.extend(made)
-    made = corrections_and_links.with_corrections(catalog, made) if catalog.rules.corrected else made
-    return corrections_and_links.with_added_links(catalog, made) if catalog.rules.linked else made
+    return corrections.with_corrections(catalog, made) if catalog.rules.corrected else made
 
 
 def _later_part(catalog: Catalog, first: AssembledPage, number: int) -> AssembledPage:

@@ -52,6 +52,12 @@ class Exhibit(Citation):
     seen_at: datetime = Field(description="When that revision was stored.")
 
 
+class Rival(Citation):
+    """The other side of a dispute."""
+
+    claim: str | None = Field(description="Its claim's id, if it is one.")
+
+
 class Claim(BaseModel):
     id: str = Field(description="Changes with its wording, its quotes, or what they stand under.")
     team: str
@@ -65,6 +71,7 @@ class Claim(BaseModel):
     source_changed: bool = Field(description="Whether its source has a newer revision than the last review saw.")
     reviews: list[Review] = Field(description="The latest first.")
     pages: list[PageReference]
+    rivals: list[Rival] = Field(default=[], description="What an answer has said that it conflicts with.")
 
 
 class QueueQuery(BaseModel):

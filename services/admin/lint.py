@@ -2,7 +2,7 @@
 
 from schema.api.lint import Merge, Report
 from services.admin.context import AdminContext
-from services.lint import lint_pass, merge_pages
+from services.lint import last_report, lint_pass, merge_pages
 
 
 def lint(staff: AdminContext, team: str | None, *, fix: bool) -> Report:
@@ -10,6 +10,10 @@ def lint(staff: AdminContext, team: str | None, *, fix: bool) -> Report:
     report = lint_pass.run_pass(staff.db, staff.settings, staff.actor, viewer, fix=fix, team=team)
     staff.queue_compile()
     return report
+
+
+def last(staff: AdminContext, team: str | None) -> Report:
+    return last_report.read(staff.db, staff.actor, staff.viewer("lint", audit_shell=False), team)
 
 
 def merge(staff: AdminContext, pages: Merge) -> None:

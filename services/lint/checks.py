@@ -2,21 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import combinations
 from pathlib import Path
 from urllib.parse import unquote
 
 from compiler.git import repository
-from compiler.pages import corrections_and_links
 from schema.api.lint import Kind
 from services.lint.wiki_snapshot import PageSnapshot, WikiSnapshot
 from store.git import stored_pages
 from store.wiki import lint
 from text import key_phrases
 from text.plurals import counted
-from text.words import words
+from text.words import clipped, words
 
 # Two pages are duplicates if they share this fraction of their word trigrams.
 DUPLICATE_SHARE = 0.5
@@ -24,7 +23,6 @@ DUPLICATE_SHARE = 0.5
 MAX_PAGES_PER_TRIGRAM = 12
 # A subject should have a page if this many sources name it.
 MIN_SOURCES_FOR_PAGE = 3
-MAX_MISSING_PAGES = 20
 _PAGE_LINK = re.compile(r"(?<!\\)\]\(([^/:()\s]+)\.md\)")
 _CODE = re.compile(r"^ *(`{3,}).*?^ *\1$", re.MULTILINE | re.DOTALL)
 
@@ -35,11 +33,17 @@ class LintFinding:
     page: PageSnapshot | None
     detail: str
     other: PageSnapshot | None = None
+    target: str | None = None
+    units: Collection[int] = ()  # those that `detail` comes from, besides the pages' own
     fixable: bool = False
+
+    @property
+    def made_from(self) -> set[int]:
+        return set(self.units).union(*(page.named_from for page in (self.page, self.other) if page))
 
 
 def findings(wiki: WikiSnapshot, repo: Path) -> list[LintFinding]:
-    checks = (_page_faults, _links, _stored_links, _duplicates, _missing_pages)
+    checks = (_page_faults, _stored_links, _duplicates, _missing_pages)
     return [*(finding for check in checks for finding in check(wiki)), *_hand_edits(repo)]
 
 
@@ -47,40 +51,21 @@ def _page_faults(wiki: WikiSnapshot) -> Iterator[LintFinding]:
     reported: set[str] = set()
     schema = wiki.catalog.conventions
     for page in wiki.pages:
-        for conflict in page.conflicts:
+        for conflict, units in page.conflicts.items():
             if conflict not in reported:
-                yield LintFinding(kind="contradiction", page=page, detail=conflict)
+                yield LintFinding(kind="contradiction", page=page, detail=conflict, units=units)
         reported.update(page.conflicts)
-        if page.unmarked:
-            detail = f"Over {schema.old_after_days:,} days old and unconfirmed: {counted(page.unmarked, 'statement')}."
-            yield LintFinding(kind="stale", page=page, detail=detail, fixable=True)
-        for label in page.broken_links:
-            yield LintFinding(
-                kind="broken-link", page=page, detail=f"Its source's link “{label}” leads to no page here."
-            )
-        if page.meta.type not in (*schema.templates, "answer"):
-            yield LintFinding(
-                kind="schema", page=page, detail=f"The schema has no template for its type, {page.meta.type}."
-            )
-
-
-def _links(wiki: WikiSnapshot) -> Iterator[LintFinding]:
-    """Missing links and orphans. A title that is one common word needs no link, as the word may mean anything."""
-    subjects = [page for page in wiki.pages if page.meta.type not in ("overview", "answer")]
-    by_word = defaultdict(list)
-    for page in subjects:
-        if (parts := words(page.meta.title)) and (len(parts) > 1 or not key_phrases.is_ordinary(page.meta.title)):
-            by_word[max(parts, key=len)].append(page)
-    linked = {slug for page in wiki.pages for slug in page.links}
-    for page in subjects:
-        for other in (named for word in sorted(by_word.keys() & set(words(page.text))) for named in by_word[word]):
-            known = other.meta.key in page.meta.keys or other.meta.slug in page.links
-            if not known and corrections_and_links.contains_title(page.text, other.meta):
-                detail = f"It names {other.meta.title} without a link."
-                yield LintFinding(kind="missing-link", page=page, detail=detail, other=other, fixable=True)
-    for page in subjects if len(subjects) > 1 else ():
-        if page.meta.slug not in linked:
-            yield LintFinding(kind="orphan", page=page, detail="Only the index links to it.")
+        if old := page.unmarked:
+            days = [quote.source.dated for quote in old if quote.source.dated]
+            dated = f", the newest from {max(days)}" if days else ""
+            detail = f"Unconfirmed: {counted(len(old), 'statement')}{dated}, such as “{clipped(old[0].quote, 80)}”"
+            yield LintFinding(kind="stale", page=page, detail=detail, units=wiki.units_of(old), fixable=True)
+        for label, address in page.broken_links:
+            detail = f"The link “{clipped(label, 80)}” to {clipped(address, 200)} leads to no page."
+            yield LintFinding(kind="broken-link", page=page, detail=detail, target=address)
+        if not page.meta.kind and page.meta.type not in (*schema.templates, "answer"):
+            detail = f"The schema has no template for its type, {page.meta.type}."
+            yield LintFinding(kind="schema", page=page, detail=detail, target=page.meta.type)
 
 
 def _stored_links(wiki: WikiSnapshot) -> Iterator[LintFinding]:
@@ -93,7 +78,7 @@ def _stored_links(wiki: WikiSnapshot) -> Iterator[LintFinding]:
 
 
 def _duplicates(wiki: WikiSnapshot) -> Iterator[LintFinding]:
-    pages = [page for page in wiki.pages if page.meta.type not in ("overview", "answer")]
+    pages = [page for page in wiki.pages if not page.meta.kind and page.meta.type not in ("overview", "answer")]
     pages_with, sizes = defaultdict(list), []
     for index, page in enumerate(pages):
         tokens = words(page.text)
@@ -107,16 +92,18 @@ def _duplicates(wiki: WikiSnapshot) -> Iterator[LintFinding]:
         if (share := count / (sizes[first] + sizes[second] - count)) >= DUPLICATE_SHARE:
             smaller, larger = (pages[index] for index in sorted((second, first), key=sizes.__getitem__))
             detail = f"It shares {share:.0%} of its wording with {larger.meta.title}."
-            yield LintFinding(kind="duplicate", page=smaller, detail=detail, other=larger)
+            yield LintFinding(kind="duplicate", page=smaller, detail=detail, other=larger, target=larger.meta.title)
 
 
 def _missing_pages(wiki: WikiSnapshot) -> Iterator[LintFinding]:
+    """Names that a newcomer could look up nowhere: not in the wiki, and not in a dictionary."""
     view = wiki.catalog.view
     named = lint.recurring_names(view.db, view.reader, wiki.team.id, MIN_SOURCES_FOR_PAGE)
     pages = wiki.catalog.resolve(subject.key for subject in named)
-    for subject in islice((subject for subject in named if not pages[subject.key]), MAX_MISSING_PAGES):
-        detail = f"{counted(subject.sources, 'source')} speak of {subject.name}, but none is about it."
-        yield LintFinding(kind="missing-page", page=None, detail=detail)
+    for subject in named:
+        if not pages[subject.key] and not key_phrases.is_ordinary(subject.name):
+            detail = f"{counted(len(subject.units), 'source')} speak of {subject.name}, but none says what it is."
+            yield LintFinding(kind="missing-page", page=None, detail=detail, target=subject.name, units=subject.units)
 
 
 def _hand_edits(path: Path) -> Iterator[LintFinding]:

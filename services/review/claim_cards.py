@@ -7,7 +7,7 @@ from schema.api import review
 from schema.api.responses import Citation
 from schema.derived import Claim
 from services.review.reviewer import Reviewer
-from store.review import claim_queue, decisions
+from store.review import announced_disputes, claim_queue, decisions
 from store.review.claim_queue import PastReview, QuotedRevision, ReviewableClaim
 
 # Shown on either side of a quote.
@@ -27,6 +27,7 @@ def describe(reviewer: Reviewer, claims: Sequence[ReviewableClaim]) -> list[revi
     by_claim = defaultdict(list)
     for past in history.values():
         by_claim[past.unit, past.review.claim].append(past)
+    rivals = announced_disputes.rivals(reviewer.db, reviewer.service.reader, [stored.id for stored in claims])
     cards = []
     for stored in claims:
         claim, deciding = stored.claim, history.get((stored.unit, stored.review_id))
@@ -51,6 +52,10 @@ def describe(reviewer: Reviewer, claims: Sequence[ReviewableClaim]) -> list[revi
                 source_changed=bool(reviewed) and reviewed != claim.evidence.source.revision,
                 reviews=[_review(reviewer, reviews[review_id], claim) for review_id in sorted(reviews, reverse=True)],
                 pages=[],
+                rivals=[
+                    review.Rival(**dict(*reviewer.service.citations([rival.quote])), claim=rival.claim)
+                    for rival in rivals[stored.id]
+                ],
             )
         )
     return cards
@@ -58,7 +63,7 @@ def describe(reviewer: Reviewer, claims: Sequence[ReviewableClaim]) -> list[revi
 
 def shown(cards: Iterable[review.Claim]) -> set[tuple[str, int]]:
     """The items and revisions that these cards quote, for the audit log."""
-    return {(quote.source.id, quote.source.revision) for card in cards for quote in card.evidence}
+    return {(quote.source.id, quote.source.revision) for card in cards for quote in (*card.evidence, *card.rivals)}
 
 
 def _in_context(citation: Citation, revision: QuotedRevision) -> review.Exhibit:

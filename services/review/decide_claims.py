@@ -10,7 +10,7 @@ from schema.errors import NotFoundError, UsageError
 from services.review.reviewer import Reviewer
 from store.db.database import changing_items
 from store.raw import parsed
-from store.review import claim_queue, decisions
+from store.review import announced_disputes, claim_queue, decisions
 from store.review.claim_queue import ReviewableClaim
 from text.plurals import counted
 
@@ -62,6 +62,7 @@ def _record(reviewer: Reviewer, verdicts: Mapping[str, Verdict], note: str, days
                 beside=items,
                 days=(days or settings.approval_days) if verdict == "approve" else None,
             )
+        announced_disputes.settle(db, [claim for claim, verdict in verdicts.items() if verdict == "reconcile"])
         apply_reviews.apply_to_items(db, items)
     queue.compile_soon(db, settings)
     return review.Decided(claims=len(verdicts))

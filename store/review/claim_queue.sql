@@ -8,10 +8,12 @@ WHERE r.successor = ANY(%(items)s::bigint[])
 SELECT c.id, c.unit_id, c.position, c.record, c.standing, c.review_id, t.name AS team, u.team_id,
     CASE WHEN c.state = 'approved' AND r.until <= now() THEN 'lapsed' ELSE c.state END AS state,
     round(coalesce({claim_queue.recent_uses}, 0)) AS uses,
-    d.slugs AS disputed_on, CASE WHEN d.slugs IS NOT NULL THEN '{conflict}' ELSE '{}'::text[] END || c.risks
+    d.slugs AS disputed_on, a.claim IS NOT NULL AS announced,
+    CASE WHEN d.slugs IS NOT NULL OR a.claim IS NOT NULL THEN '{conflict}' ELSE '{}'::text[] END || c.risks
         || CASE WHEN coalesce(c.said, own.stated) < %(old_before)s THEN '{old}' ELSE '{}'::text[] END AS risks
 FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id JOIN units own ON own.id = u.id JOIN teams t ON t.id = u.team_id
 LEFT JOIN reviews r ON r.id = c.review_id LEFT JOIN item_uses w ON w.item_id = own.item_id
+LEFT JOIN (SELECT DISTINCT unit_id, claim FROM ({announced_disputes.open}) a) a ON (a.unit_id, a.claim) = (c.unit_id, c.id)
 LEFT JOIN (
     SELECT d.rendition_id, d.start, d.length, array_agg(DISTINCT d.slug) AS slugs
     FROM disputes d JOIN unit_items m ON m.rendition_id = d.rival JOIN ({access.readable}) u ON u.id = m.unit_id GROUP BY 1, 2, 3
@@ -20,7 +22,7 @@ LEFT JOIN (
 
 -- queue --
 SELECT *, count(*) OVER () AS total FROM ({claim_queue.claims}) c
-WHERE CASE WHEN %(state)s::text IS NULL THEN state IN ('unreviewed', 'flagged', 'lapsed')
+WHERE CASE WHEN %(state)s::text IS NULL THEN state IN ('unreviewed', 'flagged', 'lapsed') OR announced
     ELSE %(state)s IN (state, standing) END
 ORDER BY (1 + ln(1 + uses)) * (1 + (
     SELECT coalesce(sum((%(weights)s::jsonb->>sign)::integer), 0) FROM unnest(risks || state || standing) AS sign)) DESC,

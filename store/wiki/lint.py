@@ -1,22 +1,28 @@
-"""Stores lint passes, the fixes that they make, and merges of pages."""
+"""Stores lint passes, the last one's findings, the fixes that they make, and merges of pages."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 from psycopg.types.json import Jsonb
 
-from schema.api.lint import Kind
+from schema.api.lint import Fault, Kind
 from store.acl.access import Reader
 from store.db import Connection
-from store.db.queries import rows, run, value
+from store.db.queries import column, first, rows, run, table, value
 
 
 @dataclass(frozen=True, kw_only=True)
 class RecurringName:
     key: str
     name: str
-    sources: int
+    units: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LastPass:
+    at: datetime
+    pages: int
 
 
 def can_read_repo(db: Connection, reader: Reader, team: int) -> bool:
@@ -25,7 +31,7 @@ def can_read_repo(db: Connection, reader: Reader, team: int) -> bool:
 
 
 def recurring_names(db: Connection, reader: Reader, team: int, min_sources: int) -> list[RecurringName]:
-    """Names, other than people's, that several sources mention. The most frequent come first."""
+    """Names, other than people's, that several sources mention and none defines. The most frequent come first."""
     found = rows(db, "lint.recurring_names", least=min_sources, team=team, **reader.parameters)
     return [RecurringName(**row) for row in found]
 
@@ -40,8 +46,24 @@ def set_old_before(db: Connection, team: int, day: date) -> None:
     run(db, "lint.set_old_before", team=team, day=day)
 
 
-def add_link(db: Connection, team: int, key: str, target: str) -> None:
-    run(db, "lint.add_link", team=team, key=key, target=target)
+def keep_faults(db: Connection, team: int, faults: Iterable[tuple[Fault, Collection[int]]]) -> None:
+    """Replaces the team's last findings. Each comes with the units that it was made from."""
+    records = (
+        {"position": at, "units": sorted(units), "record": fault.model_dump(exclude={"team"})}
+        for at, (fault, units) in enumerate(faults)
+    )
+    run(db, "lint.drop_findings", team=team)
+    run(db, "lint.add_findings", team=team, rows=table(records))
+
+
+def last_pass(db: Connection, team: int) -> LastPass | None:
+    row = first(db, "lint.last_pass", team=team)
+    return LastPass(**row) if row else None
+
+
+def kept_faults(db: Connection, reader: Reader, team: int, name: str) -> list[Fault]:
+    """The last findings that still hold, and that were made only from what the reader can read now."""
+    return [Fault(team=name, **record) for record in column(db, "lint.kept_faults", team=team, **reader.parameters)]
 
 
 def mark_stale(db: Connection, team: int, keys: list[str]) -> None:
@@ -58,5 +80,5 @@ def unmerge(db: Connection, merge_id: int) -> None:
 
 
 def forget_unused(db: Connection) -> None:
-    """Deletes the added links and merges whose pages no longer have any source."""
+    """Deletes the findings whose sources have changed, and the merges whose pages no longer have any source."""
     run(db, "lint.forget_unused")

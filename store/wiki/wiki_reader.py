@@ -121,7 +121,6 @@ class PageRules:
     merges: list[PageMerge]
     # Whether there is anything to look up for each page.
     corrected: bool
-    linked: bool
     approved: bool
 
 
@@ -221,9 +220,6 @@ class WikiReader:
     def rules(self) -> PageRules:
         (row,) = self.rows("wiki_reader.rules")
         return PageRules(merges=[PageMerge(**merge) for merge in row.pop("merges")], **row)
-
-    def added_links(self, key: str) -> list[str]:
-        return [row["target"] for row in self.rows("wiki_reader.added_links", key=key)]
 
     def corrections(self, page: PageScope) -> list[StoredClaim]:
         return self._stored_claims("wiki_reader.corrections", **page.parameters)

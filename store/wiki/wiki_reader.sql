@@ -196,9 +196,5 @@ WITH RECURSIVE successions AS (
 SELECT old_before, ARRAY(SELECT type FROM draft_rules WHERE team_id = t.id OR team_id IS NULL) AS drafted,
     EXISTS (SELECT FROM items WHERE anchor_id IS NOT NULL) AS corrected,
     (SELECT coalesce(jsonb_agg(to_jsonb(m) - 'team_id' ORDER BY id), '[]') FROM merges m WHERE team_id = t.id) AS merges,
-    EXISTS (SELECT FROM added_links WHERE team_id = t.id) AS linked,
     EXISTS (SELECT FROM reviews WHERE verdict = 'approve') AS approved
 FROM teams t WHERE id = %(team)s
-
--- added_links --
-SELECT target FROM added_links WHERE team_id = %(team)s AND key = %(key)s

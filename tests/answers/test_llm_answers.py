@@ -20,6 +20,7 @@ from tests.fakes.llm.fake_llm import (
 from tests.fakes.llm.llm_server import Raw, content, error, refusal, truncated
 from tests.fakes.slack.chats import chat
 from tests.support.installation import write
+from tests.support.reviewer import queue
 
 DOCS = {
     "osprey.md": "# Osprey\n\nOsprey stores invoices for 7 years.\n\nOsprey depends on Kestrel.\n",
@@ -234,6 +235,9 @@ def test_code_adds_the_other_side_the_correction_and_the_age(llm_bible, fake_llm
     for is_disputed in (True, False):
         fake_llm.step = answering("Falcon keeps logs for 90 days. «90 days» It was 60. «60 days»", disputed=is_disputed)
         assert ("disputed" in kinds(llm_bible.ask(question))) == is_disputed
+    rivals = {card["text"]: [rival["quote"] for rival in card["rivals"]] for card in queue(llm_bible)}
+    assert rivals["Falcon keeps audit logs for 60 days, it is said."] == ["Falcon keeps audit logs for 90 days."]
+    assert rivals["The daily meal allowance is $80."] == ["The daily meal allowance is $55."]
 
 
 def test_only_what_may_leave_is_sent(llm_bible, fake_llm, server, tmp_path):

@@ -1,11 +1,9 @@
 from answers.browse import page_search
-from answers.wiki_view import WikiView
-from store.acl import access
 from tests.support.installation import write
 from tests.support.reviewer import decide
 
 OPEN = {
-    "ppl.md": "# Paid parental leave (PPL)\n\nNew parents get 12 weeks away from work.\n\nTell your manager 30 days ahead.",
+    "ppl.md": "# Paid parental leave (PPL)\n\nNew parents get 12 weeks away from work.\n\nTell us 30 days ahead.",
     "cards.md": "# Travel cards\n\nEach traveller must pay for hotels with the company's card.",
     "money.md": "# Reimbursements\n\nYou must file each travel receipt within 5 days.",
     "old.md": "---\ntitle: Refunds\nredirect_to: money.md\n---\n",
@@ -15,9 +13,7 @@ CLOSED = {f"{number}/travel.md": f"# Travel\n\nThe board flies to Zqland on day 
 
 
 def found(bible, query, who="eve"):
-    with bible.store.reading() as db:
-        wiki = WikiView(db=db, reader=access.reader(db, f"{who}@example.com"), team=None)
-        return {page.title: page.summary for page in page_search.find(wiki, query, wiki.teams())}
+    return {page["title"]: page["summary"] for page in bible.get("/v1/search", who, q=query).json()["pages"]}
 
 
 def test_pages_are_found_by_title_alias_and_summary_among_what_the_reader_can_read(bible, tmp_path):
@@ -32,6 +28,9 @@ def test_pages_are_found_by_title_alias_and_summary_among_what_the_reader_can_re
     before = {query: found(bible, query) for query in expected}
     assert {query: [*pages] for query, pages in before.items()} == {key: [*pages] for key, pages in expected.items()}
     assert before["ppl"] == {leave[0]: "New parents get 12 weeks away from work."}
+    assert not bible.get("/v1/search", q="ppl", path="ppl.md").json()["pages"]
+    assert "Pages:\n- Paid parental leave (PPL) (company/paid-parental-leave-ppl)" in bible.shell("search ppl")
+    assert 'href="/wiki/company/travel-cards"' in bible.browser("eve").get("/search?q=card").text
 
     # Eve now reads only a part of the team's repo, so her own catalog answers.
     bible.build(tmp_path / "open", team="board", everyone=True)
@@ -55,7 +54,7 @@ def test_restricted_pages_and_saved_answers_are_found_and_withdrawn_text_goes_be
 
     decide(bible, "reject", "12 weeks")
     assert not found(bible, "weeks away") and not found(bible, "baby")
-    assert found(bible, "ppl") == {"Paid parental leave (PPL)": "Tell your manager 30 days ahead."}
+    assert found(bible, "ppl") == {"Paid parental leave (PPL)": "Tell us 30 days ahead."}
     bible.build()
     item = bible.search("hotels")[0]["sources"][0]["id"]
     bible.admin("PUT", f"/hidden/{item}").raise_for_status()

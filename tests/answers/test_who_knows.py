@@ -27,6 +27,7 @@ def test_it_names_those_with_a_footprint_that_the_asker_can_see(bible, tmp_path)
     private = [("bo: The Zqmerger contract was signed by both boards on 4 March.",)]
     left = [(f"cy: Falcon stores its {n} ledgers in the Dublin region for auditors.",) for n in range(3)]
     files = DOCUMENTS | {"pay.md": "# Payroll\n\nFor payroll questions, contact #people-ops.\n\nPayday is the 25th.\n"}
+    files["kiln.md"] = "# Workshop\n\nGus Oak looks after the kiln.\n"
     users = [*staff(), person("cy", "Cy Ruiz", deleted=True)]
     bible.build(documents(tmp_path, files), export(tmp_path, [VPN, *FALCON, *left], private, users=users))
 
@@ -46,6 +47,7 @@ def test_it_names_those_with_a_footprint_that_the_asker_can_see(bible, tmp_path)
     answer, quotes = named("who knows about travel")
     assert ("Bo Lind (Office manager) owns “Travel policy”" in answer, quotes) == (True, ["Owner: Bo Lind"])
     assert "#people-ops" in named("Who should I ask about payroll?")[0]
+    assert named("Who knows about the kiln?")[1] == ["Gus Oak looks after the kiln."]
 
     assert "Bo Lind" in named("Who knows about the Zqmerger contract?", "ada")[0]
     for question in ("Who knows about the Zqmerger contract?", "Who knows about payday?"):

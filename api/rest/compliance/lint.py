@@ -10,6 +10,12 @@ from schema.api.responses import Name
 router = APIRouter(prefix="/compliance", tags=["lint"])
 
 
+@router.get("/lint")
+def last_lint(staff: Compliance, team: Name | None = None) -> Report:
+    """What the last check of each wiki found, apart from faults whose sources have changed or closed since."""
+    return services.admin.lint.last(staff, team)
+
+
 @router.post("/lint")
 def lint(staff: Compliance, body: Pass) -> Report:
     """Checks each wiki whose whole repo you can read, and with `fix` also fixes what is safe to fix."""

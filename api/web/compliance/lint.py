@@ -1,11 +1,14 @@
 """The screen that checks wikis and merges pages."""
 
+from urllib.parse import urlencode
+
 from fastapi import APIRouter, Request, Response
 
 from api.auth.sessions import SignedInCompliance
 from api.web import rendering
 from api.web.forms import SubmittedForm
 from schema.api.lint import Merge, Pass
+from schema.api.responses import Name
 from schema.errors import validated
 from services.admin import lint
 
@@ -13,15 +16,15 @@ router = APIRouter(prefix="/compliance")
 
 
 @router.get("/lint")
-def start(request: Request, _: SignedInCompliance) -> Response:
-    return rendering.show(request, "review/lint.html", report=None, team="")
+def last(request: Request, staff: SignedInCompliance, team: Name = "") -> Response:
+    return rendering.show(request, "review/lint.html", report=lint.last(staff, team or None), team=team)
 
 
 @router.post("/lint")
-def check(request: Request, staff: SignedInCompliance, form: SubmittedForm) -> Response:
+def check(staff: SignedInCompliance, form: SubmittedForm) -> Response:
     options = validated(Pass, team=form["team"] or None, fix=bool(form["fix"]))
-    report = lint.lint(staff, options.team, fix=options.fix)
-    return rendering.show(request, "review/lint.html", report=report, team=form["team"])
+    lint.lint(staff, options.team, fix=options.fix)
+    return rendering.redirect(f"/compliance/lint?{urlencode({'team': form['team']})}", "The check is done.")
 
 
 @router.post("/merges")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from compiler.extract.title_and_type import is_address
+from compiler.pages.assembly import written_names
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_claims import PageClaims
 from compiler.pages.page_structure import AssembledPage, PageMeta
@@ -28,6 +29,8 @@ def by_links_and_mentions(
     outward = {meta.key, *inputs.mentioned, *(key for document in meta.documents for key in document.subject.refers)}
     outward |= {key for stored in meta.entities for key in stored.entity.refers}
     outward |= {key for mention in mentions if mention.weight for key in mention.keys}
+    said = (shown.claim for shown in page.statements() if shown.claim.kind != "code")
+    outward.update(*(written_names.keys(claim.text) for claim in said))
     linked = {link.url for shown in page.statements() for link in shown.claim.links if is_address(link.url)}
     targets = catalog.resolve({*outward, *linked, *(key for _, key in inward)})
     homes = {unit: other for unit, key in inward for other in targets[key] if unit in other.units}
