@@ -37,7 +37,7 @@ def choose(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Exc
         return _with_dispute(exact, hits)
     ranked = usable(read_statements.scored(models, query, groups)) if groups else []
     chosen = composed(query, ranked)
-    is_clear = chosen and read_statements.confidence(models, query, ranked[0]) >= MIN_CONFIDENCE
+    is_clear = chosen and read_statements.confidence(models, query, ranked) >= MIN_CONFIDENCE
     if ranked and not is_clear:
         chosen = _in_place_of_another_version(models, query, hits, ranked)
     return _with_dispute(chosen, hits) if chosen else []
@@ -49,7 +49,7 @@ def _in_place_of_another_version(
     """People go on asking in the words of an earlier version. Its clear answer shows which statement is meant."""
     groups = _statements(query, [hit for hit in hits if hit.version.gives_way_to])
     others = usable(read_statements.scored(models, query, groups)) if groups else []
-    if not others or read_statements.confidence(models, query, others[0]) < MIN_CONFIDENCE:
+    if not others or read_statements.confidence(models, query, others) < MIN_CONFIDENCE:
         return []
     found = reworded_versions.successor(models, others[0].excerpt, [one.excerpt for one in others], ranked)
     return composed(query, [found] if found else [])

@@ -30,8 +30,6 @@ RERANKED_CHARACTERS, READ_WHOLE, WHOLE_SIZE, LATER_SIZE = 7000, 4, 900, 450
 MIN_RERANKED, RERANK_MARGIN = 6, 12.0
 # What a passage loses if the query is about another version of its document.
 OTHER_VERSION = -6.0
-# With no passage above any of these, the query is about nothing in the sources.
-MIN_SIMILARITY, MIN_COVERAGE, MIN_LOGIT = 0.3, 0.4, -8.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +65,7 @@ def search(
     with store.reading() as db:
         hits = scored(PassageRanker(db=db, reader=reader, team=team, filters=filters), models, embedded, limit)
     hits = _asked_version_first(reranked(models, embedded, hits))[: 2 * limit]
-    if not any(map(_is_related, hits)):
+    if not any(scoring.is_related(hit.query, hit.passage, hit.features, hit.logit) for hit in hits):
         return []
     with store.reading() as db:
         ranker = PassageRanker(db=db, reader=reader, team=team, filters=filters)
@@ -173,11 +171,6 @@ def reranked(models: SearchModels, embedded: EmbeddedQuery, hits: Sequence[Hit])
     read = [replace(hit, score=hit.score + logit, logit=logit) for hit, logit in zip(best, logits, strict=True)]
     unread = (replace(hit, score=float("-inf")) for hit in hits[len(texts) :])
     return [*sorted(read, key=lambda hit: -hit.score), *unread]
-
-
-def _is_related(hit: Hit) -> bool:
-    is_near = hit.features["similarity"] >= MIN_SIMILARITY and hit.query.has_words
-    return is_near or hit.features["coverage"] >= MIN_COVERAGE or (hit.logit is not None and hit.logit >= MIN_LOGIT)
 
 
 def _newest_mail_first(ranker: PassageRanker, hits: Sequence[Hit]) -> list[Hit]:
