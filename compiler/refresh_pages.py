@@ -4,11 +4,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, permutations
 
 from compiler.git import repository
-from compiler.index import page_entries
 from compiler.link import conflicts_and_duplicates
 from compiler.llm import write_prose
 from compiler.navigation.contents import filing_of
-from compiler.pages import assemble_page, merges, prose, summary
+from compiler.pages import assemble_page, merges, prose, search_entries, summary
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.prose import ProseBlock
@@ -59,7 +58,7 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
     # A version that comes or goes also changes what the others contribute, though their text is the same.
     restated = version_marks.affected_keys(db, team.id, stale, in_force.today())
     stale = sorted({*stale, *restated})
-    page_entries.refresh(db, team.id, catalog, stale)
+    search_entries.refresh(db, team.id, catalog, stale)
     keys = {*stored_pages.saved_answer_keys(db, team.id), *_reached(db, team, catalog, stale)}
     keys.update(stored_pages.consulting(db, team.id, filter(conflicts_and_duplicates.is_duplicate_key, restated)))
     if not keys:
@@ -168,7 +167,7 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         rendered = render(catalog, part)
         file = _file(part.slug, rendered.markdown)
         page_parts.add(catalog.view.db, team.id, new, file, _consulted(part), tracer.of_page(part, rendered))
-    page_entries.add_stored(catalog.view.db, team.id, meta, new.summary)
+    search_entries.add_stored(catalog.view.db, team.id, meta, new.summary)
     return list(dict.fromkeys([*used, *current]))
 
 

@@ -66,5 +66,5 @@ def _pieces(parsed_text: ParsedText) -> Iterator[tuple[int, Block, bool]]:
 def _piece(block: Block, start: int, end: int) -> Block:
     inside = (link for link in block.links if start <= link.start and link.end <= end)
     links = tuple(replace(link, start=link.start - start, end=link.end - start) for link in inside)
-    kind = "code" if block.kind == "code" else "paragraph"
-    return Block(kind=kind, text=block.text[start:end], page=block.page, links=links, mail=block.mail)
+    piece = Block(kind="paragraph", text=block.text[start:end], page=block.page, links=links, mail=block.mail)
+    return replace(piece, kind="code") if block.kind == "code" else piece

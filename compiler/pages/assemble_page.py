@@ -68,7 +68,7 @@ def _later_part(catalog: Catalog, first: AssembledPage, number: int) -> Assemble
         corrections=first.corrections,
         outline=shown,
         wholly_restricted=not whole.main.shared,
-        targets=first.targets | (document.links.looked_up if document else {}),
+        targets={**first.targets, **(document.links.looked_up if document else {})},
         units=first.units,
     )
 

@@ -46,9 +46,9 @@ class Edit:
     def words(self) -> list[tuple[Mark, str]]:
         """Both statements in one, as runs of text with their spaces."""
         old, new = (_TOKEN.findall(entry.text) if entry else [] for entry in (self.old, self.new))
-        bare = [[token.strip() for token in tokens] for tokens in (old, new)]
+        bare_old, bare_new = ([token.strip() for token in tokens] for tokens in (old, new))
         runs: list[tuple[Mark, str]] = []
-        for operation, *ends in SequenceMatcher(None, *bare, autojunk=False).get_opcodes():
+        for operation, *ends in SequenceMatcher(None, bare_old, bare_new, autojunk=False).get_opcodes():
             if operation in ("delete", "replace"):
                 runs.append(("removed", "".join(old[ends[0] : ends[1]])))
             if operation != "delete":

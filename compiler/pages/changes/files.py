@@ -83,10 +83,8 @@ def _changed(file: FileHistory, period: Period, horizon: date) -> ChangedFile | 
     is_new = period.holds(file.first_seen) and (file.is_correction or not file.is_imported)
     revisions, days = [revision for revision in file.revisions if revision.since <= horizon], {}
     for at, revision in enumerate(revisions):
-        if at or revision.is_edit:
-            own = [revision.since, revision.seen]
-        else:
-            own = [revision.stated, file.first_seen if is_new else None]
+        first = [revision.stated, file.first_seen if is_new else None]
+        own = [revision.since, revision.seen] if at or revision.is_edit else first
         if day := next(filter(period.holds, own), None):
             days[at] = day
     last = max((at for at in days if revisions[at].is_open), default=None)

@@ -58,7 +58,7 @@ class OtherNames:
         wanted, members = set(keys), defaultdict(list)
         for key in sorted(self.connected(wanted).intersection(self._neighbours)):
             members[self._in_use(key)].append(key)
-        found = {}
+        found: dict[str, NameGroup] = {}
         for root, own in members.items():
             group = NameGroup(root, tuple(one for key in own if key != root for one in self._meanings[key].values()))
             found |= dict.fromkeys(wanted.intersection(own) if own[1:] else (), group)
@@ -67,7 +67,7 @@ class OtherNames:
     def _in_use(self, key: str) -> str:
         """An acronym with two meanings joins neither."""
         path = [key]
-        while len(meanings := self._meanings.get(path[-1], ())) == 1:
+        while len(meanings := self._meanings.get(path[-1], {})) == 1:
             (following,) = meanings
             if following in path:  # it was renamed, and renamed back
                 return min(path[path.index(following) :])
