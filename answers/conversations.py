@@ -20,7 +20,7 @@ from store.audit import audit_log, audit_texts
 from store.db import Connection
 from store.db.database import Store
 from store.search import page_index
-from text.key_phrases import mentions
+from text.naming.key_phrases import mentions
 from text.words import key_of, shorten, terms
 
 DAYS, MAX_HISTORY, QUESTION_LENGTH = 7, 3, 400

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from answers.retrieve import spelling
+from answers.retrieve.queries import spelling
 from answers.retrieve.rankers import EmbeddedQuery, SearchModels
 from answers.retrieve.search import Hit, search
 from answers.wiki_view import WikiView

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from text import sentences
-from text.names import PERSON
+from text.naming.names import PERSON
 from text.word_lists import FUNCTION_WORDS, PLEASANTRIES, SMALL_TALK, VAGUE_WORDS
 from text.words import URL, terms, words
 

@@ -14,7 +14,7 @@ from compiler.pages.page_structure import PageMeta
 from store.git import file_versions
 from store.search import page_index
 from store.search.page_index import PageEntry, PageQuery
-from text import key_phrases
+from text.naming import key_phrases
 from text.words import key_of, terms, words
 
 MAX_PAGES, MAX_CANDIDATES, MAX_AUDITED = 5, 20, 50

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from answers.extractive import read_statements, reworded_versions
 from answers.extractive.read_statements import Excerpt, ScoredExcerpt
-from answers.retrieve.query import Query
+from answers.retrieve.queries.query import Query
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
 from compiler.link import conflicts_and_duplicates

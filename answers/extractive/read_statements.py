@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import log
 
 from answers.retrieve import scoring, shorten_passages
-from answers.retrieve.query import Query
+from answers.retrieve.queries.query import Query
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
 from inference.span_reader import QaModel, Span

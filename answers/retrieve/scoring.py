@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from math import log
 
-from answers.retrieve.query import Query
+from answers.retrieve.queries.query import Query
 from compiler.index import keyword_weights
 from schema.derived import Passage
 from text.word_lists import FUNCTION_WORDS

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
 
-from answers.retrieve import asked_versions, candidates, other_names, scoring, shorten_passages
-from answers.retrieve.asked_versions import VersionMatch
+from answers.retrieve import candidates, scoring, shorten_passages
 from answers.retrieve.candidates import DEFAULT_SIMILARITY, Candidate
-from answers.retrieve.query import Query
+from answers.retrieve.queries import asked_versions, other_names
+from answers.retrieve.queries.asked_versions import VersionMatch
+from answers.retrieve.queries.query import Query
 from answers.retrieve.rankers import EmbeddedQuery, SearchModels
 from compiler.index import condense
 from compiler.versions.in_force import Versions

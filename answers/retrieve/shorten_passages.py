@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from answers.retrieve.query import Query
+from answers.retrieve.queries.query import Query
 from compiler.index import condense
 from schema.derived import Evidence, Passage
 from text import sentences

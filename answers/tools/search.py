@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from answers.browse import page_search
 from answers.request_context import RequestContext
-from answers.retrieve import duplicates, other_names
+from answers.retrieve import duplicates
+from answers.retrieve.queries import other_names
 from answers.retrieve.search import Hit
 from answers.retrieve.source_text import SourceText
 from answers.tools import results

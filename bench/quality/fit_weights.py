@@ -18,7 +18,7 @@ from answers.extractive import excerpts, quoted_answer, read_statements
 from answers.extractive.read_statements import Excerpt, ScoredExcerpt
 from answers.request_context import RequestContext
 from answers.retrieve import scoring
-from answers.retrieve.query import Query
+from answers.retrieve.queries.query import Query
 from answers.retrieve.rankers import load_models
 from bench.support.homes import temporary_home
 from schema.api import responses

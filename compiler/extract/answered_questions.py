@@ -11,7 +11,7 @@ from schema.derived import Claim, Evidence
 from schema.documents import Block
 from schema.parsed_texts import ParsedText, Unit
 from text import chat_statements, sentences
-from text.names import PERSON
+from text.naming.names import PERSON
 from text.word_lists import PLEASANTRIES, SMALL_TALK, VAGUE_WORDS
 from text.words import URL, terms, words
 

@@ -8,7 +8,8 @@ from itertools import islice
 from schema.derived import Definition, DefinitionKind, Passage
 from schema.documents import Block
 from schema.parsed_texts import ParsedText, Unit
-from text import acronyms, renamings, sentences
+from text import sentences
+from text.naming import acronyms, renamings
 from text.word_lists import FUNCTION_WORDS
 from text.words import key_of
 

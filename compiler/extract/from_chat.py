@@ -10,7 +10,8 @@ from compiler.link import conflicts_and_duplicates
 from schema.derived import Claim, Extraction, Mention, MentionWeight
 from schema.documents import Block, Hyperlink
 from schema.parsed_texts import ParsedText, Unit
-from text import chat_statements, key_phrases, sentences
+from text import chat_statements, sentences
+from text.naming import key_phrases
 from text.word_lists import GENERIC_WORDS, OPEN_CHANNELS, SOCIAL_CHANNELS
 from text.words import URL, key_of, words
 

@@ -12,7 +12,8 @@ from compiler.link import conflicts_and_duplicates
 from schema.derived import Claim, ClaimKind, Extraction, Mention, MentionWeight, Passage, Subject
 from schema.documents import Block, Hyperlink
 from schema.parsed_texts import ParsedText, Unit
-from text import key_phrases, sentences
+from text import sentences
+from text.naming import key_phrases
 from text.words import key_of, words
 
 # What one page holds of one document. Search covers the rest.

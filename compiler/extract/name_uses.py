@@ -9,7 +9,7 @@ from itertools import islice
 from compiler.extract import from_chat
 from schema.names import NameUse, Usage
 from schema.parsed_texts import ParsedText, Unit
-from text import names
+from text.naming import names
 from text.words import WORD, key_of
 
 # Enough of a long document to show how it writes its names.

@@ -13,7 +13,7 @@ from inference.llm.prompts import one_line
 from schema.conventions import Conventions
 from schema.derived import OVERVIEW, Entity, Placement, Provenance, Subject
 from text import sentences
-from text.names import RARE
+from text.naming.names import RARE
 from text.word_lists import FORM_WORDS, FUNCTION_WORDS, GENERIC_WORDS
 from text.words import URL, commonness, key_of, shorten, stem, words
 

@@ -10,7 +10,7 @@ from decimal import Decimal
 from compiler.verify.dates import read_dates, read_times
 from compiler.verify.figures import plain, read_figures
 from compiler.verify.known_values import KnownValues
-from text.names import RARE
+from text.naming.names import RARE
 from text.words import URL, WORD, commonness, fold, terms, words
 
 # In ASCII mode, so that an address ends where Chinese or Japanese text goes on without a space.

@@ -13,7 +13,7 @@ from schema.api.lint import Kind
 from services.lint.wiki_snapshot import PageSnapshot, WikiSnapshot
 from store.git import stored_pages
 from store.wiki import lint
-from text import key_phrases
+from text.naming import key_phrases
 from text.plurals import counted
 from text.words import clipped, words
 

@@ -12,7 +12,7 @@ from schema.derived import Reference
 from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import column, copy, rows, run, table, texts
-from text.names import EVERYDAY
+from text.naming.names import EVERYDAY
 from text.words import commonness, key_of
 
 _CONTRIBUTION = TypeAdapter(Contribution)

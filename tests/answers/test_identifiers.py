@@ -1,6 +1,6 @@
 import pytest
 
-from answers.retrieve import identifiers
+from answers.retrieve.queries import identifiers
 from compiler.chunk.clause_numbers import ClauseNumbers
 from schema.documents import Block
 from text import codes

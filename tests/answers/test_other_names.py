@@ -1,7 +1,7 @@
 from dataclasses import replace
 from datetime import date
 
-from answers.retrieve import other_names
+from answers.retrieve.queries import other_names
 from store.acl import access
 from store.search import definitions
 from tests.support.installation import write

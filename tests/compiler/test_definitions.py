@@ -4,7 +4,7 @@ from compiler.extract import definitions
 from parsers import formats
 from schema.derived import Provenance
 from schema.parsed_texts import ParsedText
-from text import acronyms
+from text.naming import acronyms
 
 CAB = [("acronym", "CAB", "Change Advisory Board")]
 SSO = [("acronym", "SSO", "single sign-on")]

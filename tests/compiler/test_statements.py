@@ -11,7 +11,8 @@ from parsers import formats, media_types
 from schema.derived import Provenance
 from schema.documents import Block, Document
 from schema.parsed_texts import ParsedText, Unit
-from text import chat_statements, key_phrases, markup, sentences
+from text import chat_statements, markup, sentences
+from text.naming import key_phrases
 from text.words import key_of, slugify
 
 quick = settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -5,7 +5,7 @@ import pytest
 from schema.names import Usage
 from tests.compiler.test_pages import chat
 from tests.support.installation import write
-from text import names
+from text.naming import names
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from text.key_phrases import is_ordinary
+from text.naming.key_phrases import is_ordinary
 from text.word_lists import FUNCTION_WORDS
 from text.words import URL, key_of
 

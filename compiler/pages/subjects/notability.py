@@ -10,8 +10,8 @@ from babel import Locale
 from compiler.pages.subjects.other_names import NameGroup
 from schema.names import Usage
 from store.wiki.names import NameCounts
-from text import acronyms
-from text.names import EVERYDAY, UNCOMMON, UNKNOWN, is_distinctive
+from text.naming import acronyms
+from text.naming.names import EVERYDAY, UNCOMMON, UNKNOWN, is_distinctive
 from text.word_lists import GENERIC_WORDS
 from text.words import commonness, key_of, words
 

@@ -8,7 +8,7 @@ from compiler.pages.subjects.other_names import NameGroup
 from schema.derived import MentionWeight
 from store.wiki.names import NameCounts, counts
 from store.wiki.wiki_reader import StoredMention, WikiReader
-from text import key_phrases
+from text.naming import key_phrases
 from text.sentences import has_figure, has_rule
 from text.words import slugify
 

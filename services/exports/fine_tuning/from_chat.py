@@ -13,7 +13,7 @@ from services.exports.fine_tuning.pairs import PairDraft
 from store.wiki import export_queries
 from store.wiki.wiki_reader import StoredClaim, WikiReader
 from text import chat_statements, sentences
-from text.names import PERSON
+from text.naming.names import PERSON
 from text.word_lists import VAGUE_WORDS
 from text.words import URL, readable, terms, words
 

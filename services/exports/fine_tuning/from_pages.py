@@ -10,7 +10,8 @@ from compiler.pages.page_structure import AssembledPage, Dispute, PageMeta, Stat
 from schema.derived import Claim, MentionWeight
 from services.exports.fine_tuning import questions
 from services.exports.fine_tuning.pairs import PairDraft
-from text import key_phrases, sentences
+from text import sentences
+from text.naming import key_phrases
 from text.word_lists import FUNCTION_WORDS
 from text.words import URL, commonness, key_of, words
 

@@ -10,8 +10,8 @@ from store.acl.access import Reader
 from store.db import Connection
 from store.search import definitions
 from store.search.definitions import StoredDefinition
-from text import acronyms
-from text.names import EVERYDAY
+from text.naming import acronyms
+from text.naming.names import EVERYDAY
 from text.word_lists import ARTICLES
 from text.words import commonness, key_of, terms
 

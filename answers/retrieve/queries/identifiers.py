@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from schema.derived import Evidence, Passage
-from text import acronyms, codes, list_labels
+from text import codes, list_labels
+from text.naming import acronyms
 from text.word_lists import CALENDAR, FUNCTION_WORDS
 from text.words import URL, terms
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from schema.derived import Mention, MentionWeight
 from schema.names import Usage
-from text import names
-from text.names import EVERYDAY, NOT_PROSE, RARE, TOKEN, UNCOMMON
+from text.naming import names
+from text.naming.names import EVERYDAY, NOT_PROSE, RARE, TOKEN, UNCOMMON
 from text.sentences import Span, has_figure, has_rule
 from text.word_lists import CALENDAR, DETERMINERS, FUNCTION_WORDS, VAGUE_WORDS
 from text.words import commonness, key_of

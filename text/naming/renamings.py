@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from text.names import EVERYDAY
+from text.naming.names import EVERYDAY
 from text.word_lists import CALENDAR, FUNCTION_WORDS, VAGUE_WORDS
 from text.words import commonness, key_of
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from answers.retrieve import identifiers
-from answers.retrieve.identifiers import Identifier
-from answers.retrieve.other_names import NamedSpan, OtherName
-from text import acronyms
+from answers.retrieve.queries import identifiers
+from answers.retrieve.queries.identifiers import Identifier
+from answers.retrieve.queries.other_names import NamedSpan, OtherName
+from text.naming import acronyms
 from text.word_lists import CALENDAR
 from text.words import WORD, commonness, terms, words
 

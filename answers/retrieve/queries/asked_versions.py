@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from answers.retrieve.identifiers import Identifier
+from answers.retrieve.queries.identifiers import Identifier
 from compiler.versions import names
 from compiler.versions.in_force import History, Version, Versions
 from schema.versions import VersionStatus
