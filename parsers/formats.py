@@ -13,6 +13,7 @@ from parsers.cleaning import clean
 from parsers.decoding import decode
 from parsers.exports import notion
 from parsers.options import DEFAULT_OPTIONS, NeedsTesseractError, Options
+from parsers.pictures.placing import without_pictures
 from parsers.tables import captions
 from parsers.text import long_text
 from schema.documents import Block, Document, pack
@@ -38,6 +39,7 @@ _OPENINGS = {
     media_types.MAIL: r"(?i)((?=(.+\n)*?mime-version:)|(?=(.+\n)*?message-id:)(?=(.+\n)*?from:))"
     r"[\w-]+: .*\n([\w-]+:|[ \t])",
 }
+_BUNDLES = (media_types.MAIL, media_types.OUTLOOK, media_types.EPUB)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -60,7 +62,9 @@ def parse(media_type: str, data: bytes, options: Options = DEFAULT_OPTIONS) -> D
         lack = "the file has a title but no text" if document.title else "the file has no text"
         raise UnreadableError("; ".join([lack, *document.omissions]))
     limits.check(sum(len(block.text) for block in document.blocks), limits.CHARACTERS, "characters")
-    return document
+    # Pictures are taken from the original, so it must be one that a reader could download and open as it is.
+    is_wrapped = options.depth or {"password", "libreoffice"}.intersection(document.made_with)
+    return without_pictures(document) if is_wrapped or document.has_hidden or media_type in _BUNDLES else document
 
 
 def _with_captions(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """A parsed item: plain text in reading order, with its structure beside it."""
 
+import hashlib
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -54,12 +55,30 @@ class Emphasis:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Picture:
+    """Where a picture is. Its content is not stored, because it cannot be redacted."""
+
+    # "web": `name` is an address. "file": a path from the document's folder. "data": the hash of a data address.
+    # "member": a part of an office file's zip, and `box` has the shares cropped from its left, top, right and bottom.
+    # "page": the number of a PDF's page, and `box` has the picture's corners.
+    kind: Literal["web", "file", "data", "member", "page"]
+    name: str
+    box: tuple[float, ...] = ()
+    is_below: bool = False  # its block, and not above it
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(repr((self.kind, self.name, *map(float, self.box))).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Formatting:
     """How a block looks. Only its page depends on this, so a parser may improve it without changing the text."""
 
     emphasis: tuple[Emphasis, ...] = ()
     quoted_at: int | None = None  # for a block in a quotation, the depth of the list that holds the quotation
     anchors: tuple[str, ...] = ()  # the names by which links reach it
+    pictures: tuple[Picture, ...] = ()
 
     def moved(self, to: Callable[[int], int]) -> "Formatting":
         """After a change to the block's text, where `to` gives the new place of each offset."""
@@ -79,6 +98,10 @@ class Block:
     cells: tuple[Cell, ...] = ()
     mail: Mail | None = None
     formatting: Formatting | None = field(default=None, compare=False)
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        return self.formatting.pictures if self.formatting else ()
 
 
 # More blocks than this are packed.

@@ -11,6 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from compiler.render import picture_marks
 from compiler.render.statements import NOTICE_MARK
 from schema.api.responses import Citation, Page
 from text.anchors import HeadingAnchors
@@ -25,8 +26,9 @@ _ANCHOR = re.compile(r'<a id="([\w.:-]+)"></a>')
 # Keeps a source's anchors apart from the ids of the screen around it.
 ANCHOR_PREFIX = "s-"
 _TAGS = {"a", "blockquote", "br", "code", "em", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol", "p", "pre", "strong"}
-_TAGS |= {"s", "table", "tbody", "td", "th", "thead", "tr", "ul"}
+_TAGS |= {"img", "s", "table", "tbody", "td", "th", "thead", "tr", "ul"}
 _ATTRIBUTES = {"a": {"href", "class", "title", "aria-label", "id"}, "ol": {"start"}, "blockquote": {"class"}}
+_ATTRIBUTES |= {"img": {"src", "alt", "loading"}}
 _ATTRIBUTES |= {f"h{level}": {"id"} for level in range(2, 7)}
 
 
@@ -62,9 +64,20 @@ def _anchor(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _picture(state: StateInline, silent: bool) -> bool:
+    if not (match := picture_marks.MARK.match(state.src, state.pos)):
+        return False
+    if not silent:
+        address = f"/source/{match[1]}/pictures/{match[3]}?revision={match[2]}"
+        state.push("html_inline", "", 0).content = f'<img src="{address}" alt="A picture in the source" loading="lazy">'
+    state.pos = match.end()
+    return True
+
+
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 _parser.inline.ruler.before("link", "footnote", _footnote)
 _parser.inline.ruler.before("link", "anchor", _anchor)
+_parser.inline.ruler.before("link", "picture", _picture)
 
 
 def article(page: Page, folder: str, link: Linker) -> Article:

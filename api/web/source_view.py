@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from answers.browse import quote_context
+from answers.browse import pictures, quote_context
 from api import downloads
 from api.auth.sessions import SignedIn
 from api.parameters import Position
@@ -32,6 +32,11 @@ def source(
 def picture(user: SignedIn, item: Name, revision: Position = 0, start: Position = 0, end: Position = 0) -> Response:
     place = quote_context.QuoteLocation(item=item, revision=revision, start=start, end=end)
     return Response(quote_context.picture(user.reader_service, place), media_type="image/png")
+
+
+@router.get("/source/{item}/pictures/{key}")
+def document_picture(user: SignedIn, item: Name, key: Name, revision: Position = 0) -> Response:
+    return Response(pictures.load(user.reader_service, item, revision, key), media_type="image/webp")
 
 
 @router.get("/source/{item}/original")

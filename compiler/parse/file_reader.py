@@ -13,7 +13,7 @@ from parsers.office import libreoffice
 from parsers.options import NO_PANDOC
 from parsers.process_pool import pool
 from parsers.process_pool.messages import Protection, Reply, Setup, Task
-from schema.documents import Document
+from schema.documents import Document, Picture
 from schema.errors import BibleError, UnreadableError
 from schema.events import CORRECTION, SLACK_MESSAGE
 from schema.logs import Loggable, Public
@@ -62,12 +62,18 @@ class FileReader:
             raise UnreadableError("This page could not be drawn.")
         return reply.picture
 
+    def extract(self, original: bytes, picture: Picture) -> bytes:
+        """One of a file's pictures as a WebP image. Raises UnreadableError."""
+        reply = self._run(Task(job="extract", media_type=media_types.PDF, picture=picture), original)
+        if not reply.picture:
+            raise UnreadableError("This picture could not be read.")
+        return reply.picture
+
     def protections(self) -> tuple[Protection, ...]:
         """What confines a parser on this system, as one that is started now reports it."""
         return self._run(Task(job="report", media_type=media_types.TEXT), b"").protections
 
     def tesseract(self) -> str | None:
-        """The path of Tesseract, which is installed first if need be. None if that fails."""
         """The program's path, after installing it if need be. None if that fails."""
         return self._install(binaries.tesseract, "scans") or binaries.present_tesseract(self.settings.cache)
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from compiler.chunk.document_parts import anchor_keys
 from compiler.pages.page_structure import IncludedDocument, Outline, ShownBlock, part_slug
-from compiler.render import inline_text
+from compiler.render import inline_text, picture_marks
 from compiler.render.document_citations import DocumentCitations
 from compiler.render.statements import StatementLayout, notice
 from schema.documents import Block
@@ -59,14 +59,27 @@ class _DocumentLayout:
             if quoted != quoted_before:  # a list neither runs into a quotation nor out of it
                 outer = min(at for at in (quoted, quoted_before) if at is not None)
                 self._items = [item for item in self._items if item.level <= outer]
+            above = self._pictures(run, below=False)
+            if above:
+                indent = _indent(self._items) if block.level and block.kind != "heading" else ""
+                lines += [line for picture in above for line in ("", indent + picture)][not lines :]
+                was_item = False
             own = self._item(run[0]) if block.kind == "item" else self._indented(run)
             # Straight under a line of text, only 1 can open a numbered list.
             opens_late = len(self._items) > had_list and block.number not in (None, 1)
             if lines and (block.kind != "item" or not was_item or opens_late or quoted != quoted_before):
                 lines += self._in_quotation([""], quoted if quoted == quoted_before else None)
             lines += self._in_quotation(own, quoted)
-            quoted_before, was_item = quoted, block.kind == "item"
+            below = self._pictures(run, below=True)
+            lines += [line for picture in below for line in ("", _indent(self._items) + picture)]
+            quoted_before, was_item = quoted, block.kind == "item" and not below
         return "\n".join(lines)
+
+    def _pictures(self, run: Sequence[ShownBlock], *, below: bool) -> list[str]:
+        """None goes with text that was cut, since it may show the same."""
+        whole = (shown for shown in run if self._document.may_copy and shown.text == shown.block.text)
+        found = (picture for shown in whole for picture in shown.block.pictures if picture.is_below == below)
+        return [picture_marks.write(picture, self._document.main.source) for picture in found]
 
     def _in_quotation(self, lines: list[str], depth: int | None) -> list[str]:
         if depth is None:

@@ -9,7 +9,7 @@ from parsers import symbols
 from parsers.html import html_tables, icons
 from parsers.html.list_numbers import Numbers
 from parsers.html.stylesheets import Styles, classes
-from parsers.html.visible_content import BREAKS, LISTS, attribute, is_concealed, is_hidden
+from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, attribute, is_concealed, is_hidden
 from parsers.left_out import LeftOut, Part
 
 _UNREAD = {"audio": Part.MEDIA, "video": Part.MEDIA, "canvas": Part.CHART}
@@ -121,7 +121,9 @@ class _Rewriter:
         if not attribute(tag, "aria-hidden") and (
             text := icons.description(tag, first=not self._begun, in_cell=self._in_cell(tag))
         ):
-            tag.replace_with(f" {text} ")
+            tag.insert_after(f" {text} ")
+        if tag.name == "svg" or icons.is_small(tag) or tag.find_parent(HEADINGS):
+            tag.extract()
 
     def _number(self, tag: Tag, depth: int) -> None:
         label = self._numbers.label(tag, depth)

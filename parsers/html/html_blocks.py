@@ -12,8 +12,9 @@ from parsers.html.as_shown import as_shown
 from parsers.html.visible_content import BREAKS, HEADINGS, LISTS, TextRun, attribute, integer, walk
 from parsers.left_out import LeftOut
 from parsers.line_builder import LineBuilder
+from parsers.pictures import placing
 from parsers.tables import typed
-from schema.documents import Block, BlockKind, EmphasisStyle, Formatting
+from schema.documents import Block, BlockKind, EmphasisStyle, Formatting, Picture
 
 # The rank of text that only looks like a heading, so that it never closes a real section.
 MINOR_RANK = 6
@@ -76,6 +77,8 @@ class _BlockReader:
         self._styles = Counter[EmphasisStyle]()  # how many tags of each are open
         self._quotes: list[int] = []  # for each open quotation, the depth of lists around it
         self._anchors: list[str] = []  # for the next block
+        self._above: list[Picture] = []  # likewise
+        self._met: list[Picture] = []  # after the first words of the current line
 
     def read(self, root: Tag) -> list[Block]:
         for event in walk(root, skip=self._skip):
@@ -92,7 +95,8 @@ class _BlockReader:
             else:
                 self._close(event.tag)
         self._flush()
-        return self._blocks
+        below = [replace(picture, is_below=True) for picture in self._above]
+        return [*self._blocks[:-1], *(placing.with_pictures(last, below) for last in self._blocks[-1:])]
 
     def _note_anchor(self, tag: Tag) -> None:
         if tag.attrs and (tag.name == "a" or tag.name in HEADINGS):
@@ -101,6 +105,8 @@ class _BlockReader:
     def _open(self, tag: Tag) -> None:
         if tag.name in _STYLES:
             self._styles[_STYLES[tag.name]] += 1
+        if tag.name == "img":
+            (self._met if self._line.value().text else self._above).extend(placing.at_address(attribute(tag, "src")))
         if tag.name == "br":
             # Two in a row are how some editors write a paragraph break.
             if self._after_break and not self._ranks:
@@ -149,7 +155,15 @@ class _BlockReader:
     def _add_whole(self, tag: Tag, blocks: list[Block]) -> None:
         self._skip.add(id(tag))
         formatting = Formatting(quoted_at=self._quotes[0]) if self._quotes else None
-        self._blocks += [replace(block, level=self._depth, formatting=formatting) for block in blocks if block.text]
+        self._append([replace(block, level=self._depth, formatting=formatting) for block in blocks if block.text])
+        shown = (edge.tag for edge in walk(tag) if not isinstance(edge, TextRun) and edge.side == "open")
+        for image in (inner for inner in shown if inner.name == "img") if tag.img else ():
+            self._above += placing.at_address(attribute(image, "src"))
+
+    def _append(self, blocks: list[Block]) -> None:
+        if blocks:
+            self._blocks += [placing.with_pictures(blocks[0], self._above), *blocks[1:]]
+            self._above, self._met = self._met, []
 
     def _flush(self, kind: BlockKind = "paragraph") -> None:
         line, self._line = self._line, LineBuilder()
@@ -171,16 +185,8 @@ class _BlockReader:
             anchors=tuple(dict.fromkeys(self._anchors)),
         )
         self._anchors = []
-        self._blocks.append(
-            Block(
-                kind=kind,
-                text=value.text,
-                level=level,
-                number=number,
-                links=value.links,
-                formatting=None if formatting == _PLAIN else formatting,
-            )
-        )
+        block = Block(kind=kind, text=value.text, level=level, number=number, links=value.links)
+        self._append([block if formatting == _PLAIN else replace(block, formatting=formatting)])
 
 
 def _reads_as_heading(text: str) -> bool:

@@ -10,8 +10,9 @@ from openpyxl.utils.datetime import from_excel
 from parsers.left_out import Part
 from parsers.office.excel.cell_values import display
 from parsers.office.zip_container import R, xml
+from parsers.pictures import placing
 from parsers.tables.rows import plain, row
-from schema.documents import Block
+from schema.documents import Block, Picture
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -46,6 +47,18 @@ def is_picture(frame: Element) -> bool:
     """Whether the drawing is a picture and nothing more."""
     content = frame.find(f".//{A}graphicData")
     return content is not None and content.find("{*}pic") is not None
+
+
+def picture(frame: Element, member: Callable[[str], str]) -> list[Picture]:
+    """The frame's picture, cropped as it is shown. `member` gives the name of the part that has a relation's id."""
+    fill = frame.find(".//{*}blipFill")
+    if fill is None or (blip := fill.find(A + "blip")) is None:
+        return []
+    cropped = fill.find(A + "srcRect")
+    # In thousandths of a percent, or with a percent sign in Strict files. A negative one is padding.
+    sides = ["0" if cropped is None else cropped.get(side, "0") for side in "ltrb"]
+    shares = [max(float(side.rstrip("%")) / (100 if side.endswith("%") else 100_000), 0) for side in sides]
+    return placing.in_package(member(blip.get(R + "embed", "")), shares if any(shares) else ())
 
 
 def word_art(frame: Element) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 
 from parsers.pdf.coordinates import Frame
-from parsers.pdf.page import Box, Rule
+from parsers.pdf.page import Rule
 from parsers.pdf.text_layer.glyphs import unchecked
 
 raw = pdfium.raw
@@ -134,12 +134,12 @@ def is_white(colour: Colour) -> bool:
     return min(colour) > 235
 
 
-def pictures(page: pdfium.PdfPage, frame: Frame) -> Iterator[tuple[Box, int]]:
-    """Yields the position of each picture, and its number of pixels."""
+def pictures(page: pdfium.PdfPage) -> Iterator[tuple[tuple[float, float, float, float], int]]:
+    """Yields each picture's corners in the PDF's own coordinates, and its number of pixels."""
     for picture, matrix in _objects(page.raw, raw.FPDF_PAGEOBJ_IMAGE):
         width, height = ctypes.c_uint(), ctypes.c_uint()
         raw.FPDFImageObj_GetImagePixelSize(picture, width, height)
-        yield frame.box(*matrix.on_rect(*_bounds(picture))), width.value * height.value
+        yield matrix.on_rect(*_bounds(picture)), width.value * height.value
 
 
 def _objects(parent: Any, kind: int, matrix: Any = _IDENTITY, depth: int = 0) -> Iterator[tuple[Any, Any]]:

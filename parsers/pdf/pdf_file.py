@@ -21,6 +21,7 @@ from parsers.pdf.review_pane import without_review_pane
 from parsers.pdf.text_layer import repair
 from parsers.pdf.text_layer.glyphs import Glyphs
 from parsers.pdf.text_layer.lines import read_lines
+from parsers.pictures import in_pdfs
 from schema.documents import Document
 from schema.errors import UnreadableError
 
@@ -81,10 +82,11 @@ def _read(pdf: pdfium.PdfDocument, options: Options) -> tuple[Document, set[int]
     pdf.init_forms()
     pages, scans, damaged = {}, [], []
     left_out: dict[str, list[int]] = defaultdict(list)
+    pictures: list[in_pdfs.Illustration] = []
     for number in range(1, len(pdf) + 1):
         try:
             with closing(pdf[number - 1]) as source:
-                pages[number], scan, causes = _read_page(source, number)
+                pages[number], scan, causes = _read_page(source, number, pictures)
         except pdfium.PdfiumError:
             damaged.append(number)
             continue
@@ -121,11 +123,14 @@ def _read(pdf: pdfium.PdfDocument, options: Options) -> tuple[Document, set[int]
         )
     made_with = ("tesseract",) if recognised else ()
     marked = {number for numbers in left_out.values() for number in numbers}
+    blocks = in_pdfs.placed(blocks, pictures)
     return Document(blocks=tuple(blocks), title=title, made_with=made_with, omissions=tuple(omissions)), marked
 
 
-def _read_page(source: pdfium.PdfPage, number: int) -> tuple[PageContent, scanned_pages.Scan | None, list[str]]:
-    """Returns the page, what OCR needs to know if it is a scan, and why parts of it are left out."""
+def _read_page(
+    source: pdfium.PdfPage, number: int, pictures: list[in_pdfs.Illustration]
+) -> tuple[PageContent, scanned_pages.Scan | None, list[str]]:
+    """Returns the page, what OCR needs to know if it is a scan, and why parts of it are left out. Adds to `pictures`."""
     drawing, bounds = Drawing(source), source.get_bbox()
     with closing(source.get_textpage()) as textpage:
         glyphs = Glyphs(textpage)
@@ -145,6 +150,7 @@ def _read_page(source: pdfium.PdfPage, number: int) -> tuple[PageContent, scanne
         page = replace(page, across=across, down=down)
     annotated = with_annotations(page, source, frame)
     if not scanned_pages.is_scan(source, page, frame, poor=poor):
+        pictures += in_pdfs.on_page(source, page, frame)
         return annotated, None, causes
     return annotated, scanned_pages.Scan(page=annotated, garbled=garbled, poor=poor), causes
 

@@ -39,7 +39,7 @@ def is_scan(source: pdfium.PdfPage, page: PageContent, frame: Frame, *, poor: bo
     )
     if not (stamp or poor):
         return False
-    pictures = list(graphics.pictures(source, frame))
+    pictures = [(frame.box(*corners), pixels) for corners, pixels in graphics.pictures(source)]
     covered = sum((box.right - box.left) * (box.bottom - box.top) for box, _ in pictures)
     if page.lines and covered < 0.5 * frame.width * frame.height:
         return False

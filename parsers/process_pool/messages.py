@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from schema.documents import Document
+from schema.documents import Document, Picture
 
 # "files": it cannot read other files or processes. "sockets": it cannot connect. "privileges": root's are dropped.
 Protection = Literal["files", "sockets", "privileges"]
@@ -25,7 +25,7 @@ class Setup:
 class Task:
     """What the child process must do. The file's bytes are sent after this message."""
 
-    job: Literal["parse", "draw", "report"] = "parse"
+    job: Literal["parse", "draw", "extract", "report"] = "parse"
     media_type: str
     # For the job "parse". See `Options`.
     passwords: tuple[str, ...] = ()
@@ -37,6 +37,8 @@ class Task:
     # For the job "draw". See `page_image.draw`.
     page: int = 1
     quotes: tuple[tuple[str, str, str], ...] = ()
+    # For the job "extract".
+    picture: Picture | None = None
 
 
 @with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))

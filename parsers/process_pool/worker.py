@@ -107,6 +107,10 @@ def _run_task(task: Task, content: bytes, protections: tuple[Protection, ...], a
             from parsers.pdf.page_image import draw
 
             return Reply(state="done", picture=draw(content, task.page, task.quotes))
+        if task.job == "extract" and task.picture:
+            from parsers.pictures.extracting import extract
+
+            return Reply(state="done", picture=extract(content, task.picture))
         options = Options(
             passwords=task.passwords,
             tesseract=task.tesseract,

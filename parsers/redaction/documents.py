@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from parsers.pictures.placing import without_pictures
 from parsers.redaction import credentials, tables
 from parsers.redaction.credentials import REDACTED, Span, masked
 from parsers.tables import captions
@@ -64,6 +65,8 @@ def redact(document: Document) -> tuple[Document, int]:
             if block.formatting and block.formatting.anchors:
                 anchors = tuple(anchor for anchor in block.formatting.anchors if not repeats.search(anchor))
                 safe = replace(safe, formatting=replace(block.formatting, anchors=anchors))
+            for picture in block.pictures:
+                clean(picture.name)
             yield _masked_block(safe, own) if own else safe
             offset = end + 1
 
@@ -78,7 +81,8 @@ def redact(document: Document) -> tuple[Document, int]:
         ancestors=tuple(map(clean, document.ancestors)),
         redirect=document.redirect and clean(document.redirect),
     )
-    return redacted, hits
+    # A picture may show the same secrets, and cannot be redacted.
+    return without_pictures(redacted) if hits else redacted, hits
 
 
 def _masked_block(block: Block, spans: list[Span]) -> Block:

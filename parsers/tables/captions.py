@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from parsers.pictures.placing import with_pictures
 from parsers.tables.rows import Value, inherit, is_amount, joined
 from schema.documents import Block
 
@@ -124,7 +125,8 @@ def attach(blocks: Sequence[Block]) -> list[Block]:
         unit = "" if any(unit_in(line.text) for line in lines) else _unit_before(found)
         if not unit and end < len(blocks) and _stands_below(blocks, end, False) and is_unit_line(blocks[end].text):
             unit = unit_in(blocks[end].text)
-        found += above(rows, [Value(text=line.text, links=line.links) for line in lines], unit)
+        first, *rest = above(rows, [Value(text=line.text, links=line.links) for line in lines], unit)
+        found += [with_pictures(first, [picture for line in lines for picture in line.pictures]), *rest]
         at = end
     for at, block in enumerate(found):
         # What was styled as a caption may be a picture's.

@@ -19,6 +19,19 @@ class StoredOriginal:
     has_hidden: bool  # the file has content that the parsed text leaves out
 
 
+@dataclass(frozen=True, kw_only=True)
+class PictureFile:
+    item: str
+    revision: int
+    blob: bytes
+
+
+def picture_beside(db: Connection, reader: Reader, item: str, path: str) -> PictureFile | None:
+    """The picture at this path in the same folder source as an item, if the reader may have its original."""
+    row = first(db, "downloads.picture_beside", item=item, path=path, **reader.parameters)
+    return PictureFile(**row) if row and allowed(db, reader, row["item"]) else None
+
+
 def original(db: Connection, reader: Reader, item: str) -> StoredOriginal | None:
     """The current revision of an item, if the reader can read it. Also check `allowed` before serving its bytes."""
     row = first(db, "downloads.original", id=item, **reader.parameters)

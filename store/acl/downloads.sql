@@ -15,3 +15,12 @@ WHERE i.public_id = %(id)s AND i.audience_id IN ({access.audiences})
     -- Until it has been compiled, it may still be held back.
     AND (NOT i.pending OR i.kind = 'message' OR EXISTS (SELECT FROM units WHERE item_id = i.id AND until IS NULL))
 ORDER BY n.id DESC LIMIT 1
+
+-- picture_beside --
+SELECT i.public_id AS item, r.number AS revision, c.blob
+FROM items document JOIN items i USING (origin)
+JOIN revisions r ON r.id = i.head_id JOIN revision_contents c ON c.revision_id = i.head_id
+WHERE document.public_id = %(item)s AND c.about->>'path' = %(path)s AND i.live AND NOT i.pending
+    AND i.audience_id IN ({access.audiences})
+    AND (SELECT redactions = 0 FROM renditions WHERE revision_id = i.head_id ORDER BY parser DESC, id DESC LIMIT 1)
+ORDER BY i.id LIMIT 1

@@ -172,6 +172,11 @@ def stored(db: Connection, ids: list[int]) -> dict[int, StoredText]:
     return {row["id"]: StoredText(row["text"], row["outline"]) for row in rows(db, "parsed.by_ids", ids=ids)}
 
 
+def with_newest_formatting(db: Connection, parsed_text: int) -> Document:
+    (row,) = rows(db, "parsed.with_newest_formatting", id=parsed_text)
+    return StoredText(**row).document()
+
+
 def documents(db: Connection, ids: list[int]) -> dict[int, Document]:
     return {identifier: text.document() for identifier, text in stored(db, ids).items()}
 

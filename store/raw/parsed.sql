@@ -50,3 +50,12 @@ SELECT id, text, outline FROM renditions WHERE id = ANY(%(ids)s::bigint[])
 
 -- of_units --
 SELECT unit_id, array_agg(rendition_id) AS renditions FROM unit_items WHERE unit_id = ANY(%(units)s::bigint[]) GROUP BY 1
+
+-- newest_outline --
+-- That of the parsed text n, with the formatting that a newer parser found in the same text.
+n.outline || jsonb_strip_nulls(jsonb_build_object('formatting', (
+    SELECT outline->'formatting' FROM renditions WHERE revision_id = n.revision_id AND same_as = n.id
+    ORDER BY id DESC LIMIT 1)))
+
+-- with_newest_formatting --
+SELECT n.text, {parsed.newest_outline} AS outline FROM renditions n WHERE n.id = %(id)s

@@ -1,10 +1,8 @@
 -- load --
--- A short document comes from its parsed text, with the formatting that a newer parser found in the same text.
+-- A short document comes from its parsed text.
 SELECT m.rendition_id AS parsed_text, i.origin, a.downloaders IS NULL AS may_copy, coalesce(p.start, 0) AS start, p.blocks,
     coalesce((SELECT max(number) FROM document_parts WHERE unit_id = u.id), 1) AS parts, n.text,
-    n.outline || jsonb_strip_nulls(jsonb_build_object('formatting', (
-        SELECT outline->'formatting' FROM renditions WHERE revision_id = n.revision_id AND same_as = n.id
-        ORDER BY id DESC LIMIT 1))) AS outline,
+    {parsed.newest_outline} AS outline,
     ARRAY(SELECT ARRAY[lower(span), upper(span)] FROM cuts WHERE unit_id = u.id) AS cuts
 FROM ({access.readable}) u JOIN unit_items m ON m.unit_id = u.id JOIN items i ON i.id = m.item_id
 JOIN audiences a ON a.id = i.audience_id

@@ -19,8 +19,9 @@ from parsers.office.outline import title_and_blocks
 from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from parsers.office.text_runs import join_blocks
 from parsers.office.zip_container import PROTECTED, opened, reported
+from parsers.pictures.placing import placed, placed_after
 from parsers.tables import find_tables
-from schema.documents import Block, Document
+from schema.documents import Block, Document, Picture
 from schema.errors import UnreadableError
 
 _MARGINS = [STYLE + name + side for name in ("header", "footer") for side in ("", "-left", "-first")]
@@ -47,7 +48,7 @@ def parse(data: bytes) -> Document:
 
 def _text(body: Element, styles: OdfStyles, shared: Element, left_out: LeftOut) -> Document:
     reader = ContentReader(styles)
-    blocks = list(reader.blocks(body))
+    blocks = list(placed(reader.blocks(body), reader.pictures))
     title, blocks = title_and_blocks(blocks, reader.bold, reader.title)
     margins = (part for part in shared.iter(*_MARGINS) if part.get(STYLE + "display") != "false")
     margin = ContentReader(OdfStyles(shared), margin=True)
@@ -79,6 +80,7 @@ def _presentation(body: Element, styles: OdfStyles, left_out: LeftOut) -> Docume
     hidden: list[str] = []
     notes: list[str] = []
     title = None
+    pictures: dict[int, list[Picture]] = {}  # by how many blocks come before them
     for page, slide in enumerate(slides, 1):
         if styles.get("drawing-page", slide.get(DRAW + "style-name"), PRESENTATION + "visibility") == "hidden":
             hidden.append(str(page))
@@ -95,10 +97,14 @@ def _presentation(body: Element, styles: OdfStyles, left_out: LeftOut) -> Docume
         shapes = [shapes[index] for index in reading_order(list(map(_box, shapes)))]
         shapes += slide.findall(f"{PRESENTATION}notes/*[@{PRESENTATION}class='notes']")
         blocks += [replace(block, page=page) for shape in shapes for block in reader.frame(shape)]
+        frames = (frame for frame in slide.iterchildren(DRAW + "frame") if not ContentReader(styles).hides(frame))
+        pictures.setdefault(len(blocks), []).extend(
+            one for frame in frames for one in unread_parts.picture(frame, styles)
+        )
         left_out[Part.STRUCK] += reader.struck
         notes += reader.hidden.notes(f"on slide {page}")
     notes += [f"hidden slides: {', '.join(hidden)}"] if hidden else []
-    return with_hidden_notes(Document(blocks=tuple(blocks), title=title), notes)
+    return with_hidden_notes(Document(blocks=tuple(placed_after(blocks, pictures)), title=title), notes)
 
 
 def _shapes(parent: Element, reader: ContentReader) -> list[Element]:

@@ -14,12 +14,12 @@ from parsers.office.excel.cell_values import display
 from parsers.office.headers_footers import PAGE_NUMBER
 from parsers.office.opendocument.lists import OdfLists
 from parsers.office.opendocument.styles import DRAW, FO, HREF, LOEXT, OFFICE, STYLE, SVG, TABLE, TEXT, OdfStyles, points
-from parsers.office.opendocument.unread_parts import description
+from parsers.office.opendocument.unread_parts import description, picture
 from parsers.office.outline import note
 from parsers.office.text_runs import could_be_heading, join_blocks, join_runs
 from parsers.tables import merged_cells
 from parsers.tables.rows import EMPTY, STRUCK, Bold, Value, plain
-from schema.documents import Block
+from schema.documents import Block, Picture
 
 # Deleted text is kept among the tracked changes, and comments are annotations.
 _SKIPPED_TAGS = {
@@ -63,6 +63,7 @@ class ContentReader:
         self.title: str | None = None
         self.bold: set[Block] = set()
         self.hidden = HiddenContent()
+        self.pictures: list[Picture] = []
         self._styles, self._titled, self._margin = styles, titled and not margin, margin
         self._sheet = sheet  # where each line of a cell is a paragraph
         self._nesting = 0  # of cells and notes, which are read as one line
@@ -98,6 +99,7 @@ class ContentReader:
     def frame(self, frame: Element) -> Iterator[Block]:
         """The text of a shape, or a picture's description. A picture above all text is a logo."""
         yield from self.blocks(frame)
+        self.pictures += picture(frame, self._styles) if self._begun else []
         if self._begun and (text := symbols.picture_text(description(frame), in_text=bool(self._nesting))):
             yield Block(kind="paragraph", text=text)
 

@@ -1,11 +1,18 @@
-"""Counts the comments, deletions, pictures and objects of OpenDocument content, none of which is read."""
+"""Counts the comments, deletions, pictures and objects of OpenDocument content, whose text is not read."""
+
+import re
+from itertools import islice
 
 from lxml.etree import _Element as Element
 
 from parsers import symbols
 from parsers.left_out import LeftOut, Part
-from parsers.office.opendocument.styles import DRAW, HREF, OFFICE, SVG, TABLE, TEXT
+from parsers.office.opendocument.styles import DRAW, FO, HREF, OFFICE, SVG, TABLE, TEXT, OdfStyles
 from parsers.office.zip_container import Package
+from parsers.pictures import placing
+from schema.documents import Picture
+
+_SHAPES = [DRAW + name for name in ("custom-shape", "rect", "ellipse", "circle", "polygon", "polyline", "path", "line")]
 
 
 def count(body: Element, package: Package) -> LeftOut:
@@ -23,6 +30,20 @@ def count(body: Element, package: Package) -> LeftOut:
         elif content.tag == DRAW + "image":
             left_out[Part.PICTURE] += not symbols.icon(description(frame))
     return left_out
+
+
+def picture(frame: Element, styles: OdfStyles) -> list[Picture]:
+    """The frame's picture, unless it is cropped or a shape near it may cover a part."""
+    image = frame.find(DRAW + "image")
+    clip = styles.get("graphic", frame.get(DRAW + "style-name"), FO + "clip") or ""
+    anchor = next(frame.iterancestors(TEXT + "p", TEXT + "h", DRAW + "page"), frame.getparent())
+    near = [anchor]
+    if anchor.tag != DRAW + "page":
+        near += [*islice(anchor.itersiblings(), 3), *islice(anchor.itersiblings(preceding=True), 3)]
+    shapes = (shape for element in near for shape in element.iter(*_SHAPES))
+    if image is None or re.search("[1-9]", clip) or next(shapes, None) is not None:
+        return []
+    return placing.in_package(image.get(HREF, "").removeprefix("./"))
 
 
 def description(frame: Element) -> str:

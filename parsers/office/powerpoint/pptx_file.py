@@ -25,9 +25,10 @@ from parsers.office.headers_footers import with_headers_and_footers
 from parsers.office.powerpoint.reading_order import ShapeBox, reading_order
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
 from parsers.office.zip_container import opened, reported, xml
+from parsers.pictures.placing import placed_after
 from parsers.tables import merged_cells
 from parsers.tables.rows import Bold, Value
-from schema.documents import Block, Document
+from schema.documents import Block, Document, Picture
 
 _TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}
 _MARGINS = {PP_PLACEHOLDER.DATE, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.HEADER, PP_PLACEHOLDER.SLIDE_NUMBER}
@@ -44,6 +45,7 @@ def parse(data: bytes) -> Document:
     hidden_parts: list[str] = []
     footers: list[str] = []
     left_out = LeftOut()
+    pictures: dict[int, list[Picture]] = {}  # by how many blocks come before them
     with opened(data, ".pptx") as (_, stream):
         # Not pptx.Presentation, which turns templates and shows away.
         slides: list[Slide] = list(Package.open(stream).presentation_part.presentation.slides)
@@ -68,13 +70,36 @@ def parse(data: bytes) -> Document:
             for block, following in zip_longest(body, body[1:]):
                 alone = block.kind == "heading" and (following is None or following.kind == "heading")
                 blocks.append(replace(block, kind="paragraph", level=0) if alone else block)
+            pictures.setdefault(len(blocks), []).extend(_pictures(slide))
             if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
                 _format_runs(notes._txBody, left_out)
                 blocks += _text(notes, [], page)
     hidden = ", ".join(str(page) for page in range(1, len(slides) + 1) if page not in shown)
     hidden_parts += [f"hidden slides: {hidden}"] if hidden else []
+    blocks = placed_after(blocks, pictures)
     document = Document(blocks=tuple(with_headers_and_footers(blocks, footers, title)), title=title)
     return reported(with_hidden_notes(document, hidden_parts), left_out)
+
+
+def _pictures(slide: Slide) -> Iterator[Picture]:
+    """Leaves out a picture that another shape lies over, since authors black out parts of a screenshot that way."""
+
+    def member(key: str) -> str:
+        relation = slide.part.rels.get(key)
+        return "" if relation is None or relation.is_external else str(relation.target_part.partname).lstrip("/")
+
+    shapes = list(slide.shapes)
+    for at, shape in enumerate(shapes):
+        if shape.element.tag == qn("p:pic") and not any(_overlap(shape, later) for later in shapes[at + 1 :]):
+            yield from drawings.picture(shape.element, member)
+
+
+def _overlap(one: BaseShape, other: BaseShape) -> bool:
+    def meet(start: str, size: str) -> bool:
+        a, b, c, d = (getattr(shape, name) or 0 for shape in (one, other) for name in (start, size))
+        return bool(a < c + d and c < a + b)
+
+    return not other.is_placeholder and meet("left", "width") and meet("top", "height")
 
 
 def _as_shown(slide: Slide, left_out: LeftOut) -> None:

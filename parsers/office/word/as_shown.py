@@ -1,5 +1,7 @@
 """Rewrites a part of a Word document, before it is read, so that its text says what its formatting shows."""
 
+from itertools import islice
+
 from lxml.etree import _Element as Element
 
 from parsers import symbols
@@ -59,6 +61,13 @@ def description(frame: Element) -> str:
     """What the author wrote about a picture."""
     described = "".join(properties.get("descr", "") for properties in frame.iterfind(f"*/{_WP}docPr"))
     return symbols.picture_text(described, in_text=False) if drawings.is_picture(frame) else ""
+
+
+def may_be_covered(paragraph: Element) -> bool:
+    """Whether a shape floats near it. Authors black out parts of a screenshot with those."""
+    near = [paragraph, *islice(paragraph.itersiblings(), 3), *islice(paragraph.itersiblings(preceding=True), 3)]
+    floating = (frame for element in near for frame in element.iter(_WP + "anchor", W + "pict"))
+    return not all(map(drawings.is_picture, floating))
 
 
 def _format_runs(paragraph: Element, styles: WordStyles, hidden: HiddenContent, left_out: LeftOut) -> None:

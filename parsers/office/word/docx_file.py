@@ -15,14 +15,15 @@ from parsers.office import drawings
 from parsers.office.headers_footers import with_headers_and_footers
 from parsers.office.outline import note, title_and_blocks
 from parsers.office.text_runs import Run, could_be_heading, join_blocks, join_runs
-from parsers.office.word.as_shown import as_shown, count_drawings, description
+from parsers.office.word.as_shown import as_shown, count_drawings, description, may_be_covered
 from parsers.office.word.paragraph_text import RunReader, find
 from parsers.office.word.properties import W, is_on, setting
 from parsers.office.word.styles import WordStyles
 from parsers.office.zip_container import Package, R, opened, reported
+from parsers.pictures.placing import placed
 from parsers.tables import merged_cells
 from parsers.tables.rows import EMPTY, Bold, Value
-from schema.documents import Block, Document
+from schema.documents import Block, Document, Picture
 
 
 def parse(data: bytes) -> Document:
@@ -47,7 +48,7 @@ def _document(package: Package, main: str) -> Document:
     body = shown(main).find(W + "body")
     count_drawings(body, left_out)
     reader = _PartReader(package, main, styles, left_out, notes=notes)
-    blocks = list(reader.blocks(body))
+    blocks = list(placed(reader.blocks(body), reader.pictures))
     title, blocks = title_and_blocks(blocks, reader.bold, reader.title)
     left_out[Part.COMMENT] = 0 if (comments := related("comments")) is None else len(comments.findall(W + "comment"))
 
@@ -88,6 +89,7 @@ class _PartReader:
         self.title: str | None = None
         self.bold: set[Block] = set()
         self.omissions: list[str] = []  # of embedded web pages
+        self.pictures: list[Picture] = []
         self._left_out = left_out
         self._begun = False
         self._package, self._styles, self._notes = package, styles, notes or {}
@@ -164,12 +166,17 @@ class _PartReader:
             yield from drawings.graphic(frame, self._part)
             # A picture above all text is a logo, and would take the title's place.
             described = [description(frame)] if self._begun and not self._margin else []
+            if described and drawings.is_picture(frame) and not may_be_covered(paragraph):
+                self.pictures += drawings.picture(frame, self._member)
             texts = (*drawings.word_art(frame), *drawings.lines(frame), *described)
             yield from (Block(kind="paragraph", text=text) for text in texts if text)
 
     def _part(self, key: str) -> bytes | None:
+        return self._package.read(self._member(key))
+
+    def _member(self, key: str) -> str:
         relation = self._relations.get(key)
-        return None if relation is None or relation.external else self._package.read(relation.target)
+        return "" if relation is None or relation.external else relation.target
 
     def _imported(self, chunk: Element) -> Iterator[Block]:
         """Reads an embedded web page. Exporters wrap one in a document, and leave it to Word to convert."""

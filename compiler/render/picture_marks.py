@@ -1,0 +1,18 @@
+"""What stands for a picture in a page's Markdown. The web app puts the picture in its place."""
+
+import re
+
+from schema.derived import Provenance
+from schema.documents import Picture
+from text import markup
+
+# Its groups are the item, the revision and the picture's key. A source cannot imitate it, since its tags are escaped.
+MARK = re.compile(r'<span data-picture="([\w-]+)/(\d+)/(\w+)">[^<]*</span>')
+
+
+def write(picture: Picture, source: Provenance) -> str:
+    if picture.kind == "web":  # loading it would tell that site who reads what
+        site = re.sub(r"^\w+://(?:[^/]*@)?([^/?#]*).*", r"\1", picture.name)
+        return markup.link(f"Picture at {markup.escape(site)}", picture.name)
+    place = f"{source.item}/{source.revision}/{picture.key}"
+    return f'<span data-picture="{place}">*A picture is here in the source and in the web app.*</span>'
