@@ -10,7 +10,7 @@ from answers.drafts import Draft
 from answers.extractive import quoted_answer
 from answers.request_context import RequestContext
 from answers.retrieve import filter_notices
-from answers.retrieve.search import Hit
+from answers.retrieve.search import Hit, any_related
 from inference.llm.gateway import Gateway
 from schema.api.responses import Notice, Step
 from schema.errors import ModelError, ModelTimeoutError, ModelUnavailableError, TokenCapError
@@ -41,7 +41,7 @@ def ask(context: RequestContext, progress: Progress) -> Generator[Step, None, Dr
     if topic := who_knows.topic_of(context.question):
         draft = who_knows.with_people(context, topic, draft)
     if draft.found_nothing:
-        draft = _with_pointers(draft, context, hits[:CLOSEST])
+        draft = _with_pointers(draft, context, hits[:CLOSEST] if any_related(hits) else [])
     # Only a quoted answer uses the corrected spelling. A model reads the question as it was typed.
     is_quoted = draft.lines and draft.mode == "extractive"
     read_as = context.spell_corrected(context.question) if is_quoted else context.question
@@ -63,7 +63,7 @@ def ask(context: RequestContext, progress: Progress) -> Generator[Step, None, Dr
 def _opening_hits(context: RequestContext) -> list[Hit]:
     """After an earlier question, the model gets passages for a follow-up and for a new topic, and decides."""
     queries = dict.fromkeys([context.query, context.question] if terms(context.question) else [context.query])
-    rankings = [context.search(query, OPENING_HITS) for query in queries]
+    rankings = [context.search(query, OPENING_HITS, for_model=True) for query in queries]
     in_turn = (hit for hits in zip_longest(*rankings) for hit in hits if hit)
     return list({hit.passage: hit for hit in in_turn}.values())[:OPENING_HITS]
 

@@ -55,7 +55,15 @@ class RequestContext:
         """The time spent waiting for a remote embedder that failed. It is not tried again for this question."""
         return sum(query.lost_seconds for query in self._embedded.values())
 
-    def search(self, text: str, limit: int, filters: SearchFilter = NO_FILTER, *, extended: bool = False) -> list[Hit]:
+    def search(
+        self,
+        text: str,
+        limit: int,
+        filters: SearchFilter = NO_FILTER,
+        *,
+        extended: bool = False,
+        for_model: bool = False,
+    ) -> list[Hit]:
         """A model's own filters replace the asker's. Its reader is already limited to what passes those."""
         filters = self.filters if filters.is_empty else filters
         return search(
@@ -67,4 +75,5 @@ class RequestContext:
             limit=limit,
             filters=filters,
             extended=extended,
+            for_model=for_model,
         )

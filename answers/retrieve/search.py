@@ -60,13 +60,17 @@ def search(
     limit: int,
     filters: SearchFilter = NO_FILTER,
     extended: bool = False,
+    for_model: bool = False,
 ) -> list[Hit]:
-    """The best passages that the reader can read, best first. With `extended`, short ones get the text around them."""
+    """The best passages that the reader can read, best first. With `extended`, short ones get the text around them.
+
+    There are none if none has to do with the query, except `for_model`, which judges that better itself.
+    """
     # No connection is held while reranking, which takes far longer.
     with store.reading() as db:
         hits = scored(PassageRanker(db=db, reader=reader, team=team, filters=filters), models, embedded, limit)
     hits = _asked_version_first(reranked(models, embedded, hits))[: 2 * limit]
-    if not any(scoring.is_related(hit.query, hit.passage, hit.features, hit.logit) for hit in hits):
+    if not for_model and not any_related(hits):
         return []
     with store.reading() as db:
         ranker = PassageRanker(db=db, reader=reader, team=team, filters=filters)
@@ -77,6 +81,10 @@ def search(
             for at, stored in ranker.neighbours(wanted).items()
         }
     return list(islice(_extended(hits, near), limit))
+
+
+def any_related(hits: Sequence[Hit]) -> bool:
+    return any(scoring.is_related(hit.query, hit.passage, hit.features, hit.logit) for hit in hits)
 
 
 def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery, limit: int) -> list[Hit]:

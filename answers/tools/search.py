@@ -43,7 +43,7 @@ def run(context: RequestContext, arguments: SearchArguments, max_tokens: int) ->
     if not queries:
         raise UsageError("Give at least one query.")
     notes = [f"Only the first {MAX_QUERIES} queries were run."] if queries[MAX_QUERIES:] else []
-    ranked = [context.search(query, HITS, arguments) for query in queries[:MAX_QUERIES]]
+    ranked = [context.search(query, HITS, arguments, for_model=True) for query in queries[:MAX_QUERIES]]
     hits = [hit for same_rank in zip_longest(*ranked) for hit in same_rank if hit]
     if arguments.since or arguments.until:
         notes.append("Documents that state no date were not searched.")

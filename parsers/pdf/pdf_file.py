@@ -130,7 +130,7 @@ def _read(pdf: pdfium.PdfDocument, options: Options) -> tuple[Document, set[int]
 def _read_page(
     source: pdfium.PdfPage, number: int, pictures: list[in_pdfs.Illustration]
 ) -> tuple[PageContent, scanned_pages.Scan | None, list[str]]:
-    """Returns the page, what OCR needs to know if it is a scan, and why parts of it are left out. Adds to `pictures`."""
+    """Returns the page, what OCR needs to know if it is a scan, and why parts are left out. Adds to `pictures`."""
     drawing, bounds = Drawing(source), source.get_bbox()
     with closing(source.get_textpage()) as textpage:
         glyphs = Glyphs(textpage)

@@ -89,6 +89,9 @@ def _duplicates(wiki: WikiSnapshot) -> Iterator[LintFinding]:
     groups = (group for group in pages_with.values() if len(group) <= MAX_PAGES_PER_TRIGRAM)
     shared = Counter(pair for group in groups for pair in combinations(group, 2))
     for (first, second), count in sorted(shared.items()):
+        # Pages that disagree are reported as that, and merging them would not help.
+        if pages[first].conflicts.keys() & pages[second].conflicts.keys():
+            continue
         if (share := count / (sizes[first] + sizes[second] - count)) >= DUPLICATE_SHARE:
             smaller, larger = (pages[index] for index in sorted((second, first), key=sizes.__getitem__))
             detail = f"It shares {share:.0%} of its wording with {larger.meta.title}."

@@ -41,16 +41,28 @@ def test_evidence_every_statement_cites_words_that_its_source_holds_now(company,
             source = citation["source"]
             keys = [(source["path"], source["ts"])] if source["ts"] else [(f, source["path"]) for f in FOLDERS]
             texts = [unlinked(company.things[key].text) for key in keys if key in company.things]
-            assert any(citation["quote"] in text for text in texts)
+            assert any(is_quoted(citation["quote"], text) for text in texts)
         if page["type"] in ("person", "channel", "glossary"):  # their lines are more than quotes
             continue
         body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
-        for line in filter(None, body.split("dated", 1)[1].splitlines()[1:]):
-            if not line.startswith(("#", ">")):
-                assert re.search(r"\[\^\d+\]$", line)
-                marks = re.findall(r"\[\^(\d+)\]", line)
-                assert cited[int(marks[0])]["quote"] in unlinked(line).replace("\\", "")
+        for line, marks in cited_lines(body.split("dated", 1)[1]):
+            quote = cited[marks[0]]["quote"]
+            assert quote in line or line in quote
     assert verify(bible.store).damage == []
+
+
+def is_quoted(quote, text):
+    """A run of a document is quoted with one line for each block."""
+    return re.search(".*".join(map(re.escape, quote.split("\n"))), text, re.DOTALL)
+
+
+def cited_lines(body):
+    """Each line of text, with the marks that end it or the run that it is in."""
+    lines = [line for line in body.splitlines()[1:] if line and not line.startswith(("#", ">"))]
+    for at, line in enumerate(lines):
+        ending = next(later for later in lines[at:] if re.search(r"\[\^\d+\]$", later))
+        said = re.sub(r"^- |\[\^\d+\]|\\", "", unlinked(line))
+        yield said, [int(n) for n in re.findall(r"\[\^(\d+)\]", line if "[^" in line else ending)]
 
 
 def unlinked(markdown):
@@ -65,7 +77,7 @@ def test_access_readers_get_only_what_they_can_read_now(company, bible):
         question = f"What is the {hidden[0]} service?"
         # A reply without an answer repeats the question, as what was searched for.
         answer = str(bible.ask(question, who)).replace(question, "")
-        replies = [bible.search(" ".join(hidden), who, limit=50), answer]
+        replies = [bible.search(" ".join([*hidden, "service for invoices"]), who, limit=50), answer]
         assert markers([pages, replies, bible.areas(who)]) <= company.markers(who)
         readable = [thing.text for (place, _), thing in company.things.items() if company.can_read(who, place)]
         assert markers(replies[0]) == markers([text for text in readable if "redirect_to" not in text])

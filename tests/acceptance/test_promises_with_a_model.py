@@ -7,7 +7,7 @@ import pytest
 
 from services.integrity import verify
 from tests.acceptance import test_promises as promises
-from tests.acceptance.test_promises import evolve, markers, unlinked
+from tests.acceptance.test_promises import cited_lines, is_quoted, evolve, markers, unlinked
 from tests.fakes.llm.fake_llm import claim
 from tests.support.random_companies import FOLDERS, READERS, Company
 
@@ -41,15 +41,16 @@ def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_ll
         for citation in page["citations"]:
             source = citation["source"]
             keys = [(source["path"], source["ts"])] if source["ts"] else [(f, source["path"]) for f in FOLDERS]
-            assert any(citation["quote"] in unlinked(company.things[key].text) for key in keys if key in company.things)
+            texts = [unlinked(company.things[key].text) for key in keys if key in company.things]
+            assert any(is_quoted(citation["quote"], text) for text in texts)
         body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
         assert "zqliar" not in body and " 77 " not in body
-        is_counted = page["type"] in ("person", "channel")  # their lines may be counts, which cite nothing
-        for line in filter(None, body.split("dated", 1)[-1].splitlines()[1:]):
-            assert is_counted or re.search(r"\[\^\d+\]$|^#|^>( [^-].*)?$", line)
-            quotes = [page["citations"][int(n) - 1]["quote"] for n in re.findall(r"\[\^(\d+)\]", line)]
-            said = re.sub(r"^- \*\*.*?\*\*|^> - .*?: |^#.*", "", unlinked(line))
-            assert markers(said) <= markers(quotes)
+        if page["type"] in ("person", "channel"):  # their lines may be counts, which cite nothing
+            assert markers(body) <= markers([citation["quote"] for citation in page["citations"]])
+            continue
+        for line, marks in cited_lines(re.sub(r"(?m)^> - .*?: ", "", body.split("dated", 1)[-1])):
+            quotes = [page["citations"][n - 1]["quote"] for n in marks]
+            assert markers(re.sub(r"^\*\*.*?\*\*", "", line)) <= markers(quotes)
     assert verify(sending.store).damage == []
 
 

@@ -81,7 +81,7 @@ def test_a_reader_of_one_percent_still_gets_full_results(bible, tmp_path):
         write(tmp_path / "a", {"r.md": "".join(f"## Rota {n}\n\nRota.\n\n" for n in range(495))}), readers=["ada"]
     )
     bible.build(write(tmp_path / "b", {f"{n}.md": f"Shifts in ward {n} are swapped by phone." for n in range(5)}))
-    assert len(bible.search("rota", limit=5)) == 5
+    assert len(bible.search("shift rota", limit=5)) == 5
 
 
 def test_results_stay_under_the_length_limit_without_losing_text(bible, tmp_path):

@@ -153,7 +153,7 @@ def test_a_pdf_opens_as_its_page_with_the_quote_marked_unless_it_holds_a_credent
     _, top, _, bottom = image.convert("HSV").getchannel("S").point(lambda value: value > 60).getbbox()
     assert source.figcaption.text == "Page 2" and 0.72 < top / image.height < bottom / image.height < 0.77
 
-    secret = parsed(eve.get("/search?q=VPN+password")).select_one(".results a")["href"]
+    secret = parsed(eve.get("/search?q=VPN+password")).select_one(".results a[href^='/source']")["href"]
     assert "[redacted]" in eve.get(secret).text and not parsed(eve.get(secret)).figure
     assert eve.get(re.sub(r"\?", "/page.png?", secret)).status_code == 404
 

@@ -43,7 +43,11 @@ def answered(*lines, threaded=False, channel="help"):
         ([QUESTION, "bo: Download a fresh file from the portal under Devices.", "ada: thanks!"], False, None),
         (["ada: how do I renew the VPN certificate", f"bo: {ANSWER}"], True, ANSWER),
         (
-            [QUESTION, "ada: Or where is the helpdesk?", "bo: Renew the certificate in the portal, under Devices."],
+            [
+                QUESTION,
+                "ada: Or where is the helpdesk?",
+                "bo: Renew the certificate in the staff portal, under Devices.",
+            ],
             False,
             None,
         ),

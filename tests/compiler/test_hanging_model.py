@@ -60,7 +60,7 @@ def test_a_build_commits_a_deletion_and_an_edit_before_it_calls_the_model(llm_bi
 
 def test_new_text_alone_is_committed_once_and_only_after_the_model_has_read_it(llm_bible, server, tmp_path):
     llm_bible.build(documents(tmp_path, "Desks"))
-    with ThreadPoolExecutor() as threads, hanging(server, "Writing") as stuck:
+    with ThreadPoolExecutor() as threads, hanging(server, "Reading") as stuck:
         threads.submit(llm_bible.build, documents(tmp_path, "Lamps"))
         assert stuck.wait(90)
         assert llm_bible.slugs() == {"desks"}

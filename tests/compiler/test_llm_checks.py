@@ -372,7 +372,7 @@ def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(l
         "claims": [
             claim("Desks are free.", about=["Bo Lind is fired", "Desks 💩"]),
             claim("Bo Lind earns $95 too much.", "Bo Lind earns"),
-            claim("Guests sign in twice.", "Guests sign in"),
+            claim("Guests sign in 2 times.", "Guests sign in"),
         ],
     }
     fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "private" if "Bo Lind" in text else "supported")

@@ -31,9 +31,9 @@ def saved(document):
     return stream.getvalue()
 
 
-def word(*, after=AFTER):
+def word(before=BEFORE, after=AFTER):
     document = docx.Document()
-    document.add_paragraph(BEFORE)
+    document.add_paragraph(before)
     document.add_picture(io.BytesIO(png()))
     document.add_paragraph(after)
     return saved(document)
@@ -101,7 +101,8 @@ def test_a_picture_stands_in_its_place_as_its_author_showed_it(bible, tmp_path, 
 
 
 def test_a_picture_is_only_for_the_readers_of_its_file(bible, tmp_path):
-    folder = write(tmp_path / "docs", {"kiln.md": markdown("hr/valve.png"), "hr/valve.png": png(), "hr/a.docx": word()})
+    files = {"kiln.md": markdown("hr/valve.png"), "hr/valve.png": png(), "hr/a.docx": word("Pay day.", "Ask Bo.")}
+    folder = write(tmp_path / "docs", files)
     bible.shell(f"build {folder / 'hr'} --readers ada@example.com")
     bible.build(folder)
     ada, eve = bible.browser("ada"), bible.browser("eve")

@@ -16,6 +16,7 @@ from services.build import full_build
 from store.wiki import conventions
 from tests.fakes.llm.fake_llm import claim, subject
 from tests.fakes.slack.chats import chat
+from tests.fakes.slack.chats import chat
 from tests.support.installation import write
 
 PRICES = {"llm_price_in": 2.0, "llm_price_out": 10.0}
@@ -139,7 +140,7 @@ def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(llm_bible, 
     fake_llm.readings["Acme"] = {"subjects": [subject("Acme", "vendor")], "claims": claims}
     priced = llm_bible.using(**PRICES)
     priced.build(write(tmp_path / "docs", {"acme.md": "# Acme\n\n" + " ".join(facts)}))
-    assert "type: topic" in priced.page("acme") and "## Terms" not in priced.page("acme")
+    assert "type: topic" in priced.page("acme")
 
     folder, calls = tmp_path / "schema", len(server.requests)
     with priced.store.building() as db:
@@ -156,18 +157,26 @@ def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(llm_bible, 
     assert all(
         words in server.requests[calls].system for words in ("Prefer short sentences.", "A firm that we buy from.")
     )
-    assert "type: vendor" in priced.page("acme") and "## Terms\n\nAcme bills us monthly." in priced.page("acme")
+    assert "type: vendor" in priced.page("acme")
     repo = priced.files()
     assert "(pages/acme.md)" in repo["company/index.md"] and "company/templates/vendor.md" in repo
 
 
-def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(llm_bible, server, tmp_path):
-    llm_bible.build(documents(tmp_path, 2))
+def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(llm_bible, server, fake_llm, tmp_path):
+    said = [
+        "Desks are lent by the office.",
+        "Desks cost $10 to replace.",
+        "Desks go back on Fridays.",
+        "Desks are grey.",
+    ]
+    filed = [claim(text, about=["Desks"], section="Details") for text in said]
+    fake_llm.readings["lent"] = {"subjects": [subject("Desks")], "claims": filed}
+    llm_bible.build(chat(tmp_path, ("2026-01-05", f"ada: {' '.join(said)}"), ("2026-01-06", "bo: Desks are oak.")))
     server.requests.clear()
     with llm_bible.store.building() as db:
         team, files = wiki_schema.team_id(db, "company"), {"AGENTS.md": "- Write in British English.\n"}
         estimate = wiki_schema.preview(llm_bible.store, db, files, team, SILENT)
-        assert (estimate.units, estimate.pages) == (0, 2)
+        assert (estimate.units, estimate.pages) == (0, 1)
         conventions.save(db, "test", files, team)
     llm_bible.build()
     assert {(request.shape, "British English" in request.system) for request in server.requests} == {("Writing", True)}

@@ -146,8 +146,8 @@ def test_a_message_that_is_forwarded_as_an_attachment():
 
 
 def test_passages_pages_and_prompts_give_each_message_its_author_and_date(llm_bible, server, tmp_path):
-    old = "> The sales kickoff will be held in Valencia."
-    body = f"We have moved the sales kickoff to Porto.\n\n{ON_MARA}\n{old}\n\n{ON_MARA}\n> The kickoff costs $900."
+    old, earlier = "> The sales kickoff will be held in Valencia.", ON_MARA.replace("Mara Oduya", "Ivo Brandt")
+    body = f"We have moved the sales kickoff to Porto.\n\n{ON_MARA}\n{old}\n\n{earlier}\n> The kickoff costs $900."
     llm_bible.build(write(tmp_path / "docs", {"kickoff.eml": message(body).as_bytes()}), everyone=True)
     cited = {
         tuple(word for word in ("Porto", "Valencia", "$900") if word in hit["text"]): hit["sources"][0]
@@ -156,7 +156,7 @@ def test_passages_pages_and_prompts_give_each_message_its_author_and_date(llm_bi
     assert {words: (source["author"], source["date"], source["quoted_mail"]) for words, source in cited.items()} == {
         ("Porto",): ("Tom Reske", "2026-03-10", False),
         ("Valencia",): ("Mara Oduya", "2026-03-02", True),
-        ("$900",): ("Mara Oduya", "2026-03-02", True),
+        ("$900",): ("Ivo Brandt", "2026-03-02", True),
     }
     page = "\n".join(llm_bible.files().values())
     assert "Quoted mail from Mara Oduya, 2026-03-02" in page and "latest dated 2026-03-10" in page

@@ -253,7 +253,7 @@ def test_a_draft_stays_out_of_the_past_of_a_file_that_moves_to_a_held_team(bible
 def test_the_shell_reviews_corrects_lints_and_merges(bible, docs, tmp_path):
     run = bible.shell
     bible.build(write(docs, {"faq.md": "# Holidays\n\nStaff get 25 days of paid leave a year."}))
-    assert "contradiction" in run("lint") and "lint |" in bible.files()["company/log.md"]
+    assert "Sources that disagree: 1." in run("lint") and "lint |" in bible.files()["company/log.md"]
     assert "«Staff get 20 days of paid leave a year.»" in run("review queue")
     old, new = find(bible, "20 days")["id"], find(bible, "25 days")["id"]
     assert f"In conflict: {old} {new}" in run("review page leave-policy")

@@ -44,11 +44,11 @@ def test_verify_names_damage_in_the_database(bible, tmp_path, tampering, finding
 def test_verify_names_a_changed_original_and_a_forged_commit(bible, tmp_path):
     bible.build(write(tmp_path / "docs", DOCS))
     next(bible.settings.home.glob("blobs/*/*")).write_text("other")
-    repo = write(bible.settings.wiki("company"), {"pages/leave--copy.md": "Staff get a car."})
+    repo = write(bible.settings.wiki("company"), {"pages/leave.md": "Staff get a car."})
     git(repo, "-c", "user.name=x", "-c", "user.email=x@example.com", "-c", "commit.gpgsign=false", "commit", "-am", "x")
     damage = "\n".join(verify(bible.store).damage)
     assert "was changed. Restore" in damage
-    assert "leave--copy.md is not what was compiled" in damage
+    assert "leave.md is not what was compiled" in damage
 
 
 def test_new_rules_derive_everything_again_without_new_revisions(bible, tmp_path, monkeypatch):
@@ -58,7 +58,7 @@ def test_new_rules_derive_everything_again_without_new_revisions(bible, tmp_path
     meanwhile = []
     monkeypatch.setattr(quote_check, "check", lambda *_: meanwhile.append(len(bible.pages())))
     assert not bible.build().changes
-    assert meanwhile == [2, 2]
+    assert set(meanwhile) == {1}
     assert not [unit for unit in bible.sql("SELECT id FROM units") if unit in units]
     assert bible.files() == pages
 

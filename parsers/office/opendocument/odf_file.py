@@ -5,6 +5,7 @@ No library is used, because Pandoc and odfdo return hidden text, and odfdo also 
 
 import re
 from dataclasses import replace
+from itertools import filterfalse
 
 from lxml.etree import _Element as Element
 
@@ -97,10 +98,8 @@ def _presentation(body: Element, styles: OdfStyles, left_out: LeftOut) -> Docume
         shapes = [shapes[index] for index in reading_order(list(map(_box, shapes)))]
         shapes += slide.findall(f"{PRESENTATION}notes/*[@{PRESENTATION}class='notes']")
         blocks += [replace(block, page=page) for shape in shapes for block in reader.frame(shape)]
-        frames = (frame for frame in slide.iterchildren(DRAW + "frame") if not ContentReader(styles).hides(frame))
-        pictures.setdefault(len(blocks), []).extend(
-            one for frame in frames for one in unread_parts.picture(frame, styles)
-        )
+        for frame in filterfalse(ContentReader(styles).hides, slide.iterchildren(DRAW + "frame")):
+            pictures.setdefault(len(blocks), []).extend(unread_parts.picture(frame, styles))
         left_out[Part.STRUCK] += reader.struck
         notes += reader.hidden.notes(f"on slide {page}")
     notes += [f"hidden slides: {', '.join(hidden)}"] if hidden else []

@@ -28,7 +28,7 @@ def test_a_thread_is_read_whole_across_days_with_names_for_mentions(bible, tmp_p
     best = bible.search("pager rota")[0]
     assert best["text"].endswith("Who owns the pager rota?\n@Bo Lund took it over in May.")
     assert [(source["path"], source["ts"]) for source in best["sources"]] == [("general", MONDAY), ("general", FRIDAY)]
-    assert bible.ask("Who owns the pager rota?")["answer"].startswith("“@Bo Lund took it over in May.” (Ada Park, 2023")
+    assert bible.ask("Who owns the pager rota?")["citations"][-1]["quote"] == "@Bo Lund took it over in May."
 
 
 def test_a_webhooks_attachment_is_searchable(bible, tmp_path):
@@ -64,7 +64,9 @@ def test_overlapping_exports_agree_in_either_order(bible, tmp_path, order):
         bible.build(tmp_path / name)
 
     def words(who):
-        return sorted(word for word in bible.found("word", who).split() if word.endswith("word"))
+        return sorted(
+            word for word in bible.found("closedword mondayword fridayword", who).split() if word.endswith("word")
+        )
 
     assert words("ada") == ["closedword", "editedword", "fridayword", "mondayword"]
     assert "closedword" not in words("bo")

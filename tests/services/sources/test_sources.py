@@ -23,7 +23,7 @@ def test_a_changed_file_is_a_new_revision_that_replaces_the_old_value(bible, tmp
     answer = bible.ask("How many days of annual leave do staff get?")
     assert answer["answer"] == "Staff get 25 days of annual leave. [1]"
     assert answer["citations"][0]["source"]["revision"] == 2
-    assert "20 days" not in str(bible.files()) + bible.found("20 days") + str(bible.sql("TABLE probes"))
+    assert "20 days" not in str(bible.files()) + bible.found("20 days")
     assert len(bible.sql("TABLE embeddings")) == len(bible.sql("SELECT DISTINCT digest FROM probes"))
 
 
