@@ -27,7 +27,7 @@ def test_from_the_queue_to_an_export_and_then_the_approval_lapses(chromium, bibl
         expect(page.locator("#total")).to_contain_text("4 claims")
         assert page.evaluate(FAULTS) == []
         page.get_by_role("link", name="Leave", exact=True).first.click()
-        page.get_by_role("button", name="Approve only this").first.click()
+        page.get_by_role("button", name="Approve only this").last.click()
         expect(state("31 March")).to_have_text("approved")
         page.wait_for_load_state()
         assert page.evaluate(FAULTS) == []

@@ -153,7 +153,7 @@ def test_a_correction_of_an_answer_leaves_its_true_first_sentence(bible, docs):
     bible.build(write(docs, {"leave.md": RULES}))
     assert "20 days" in bible.ask(DAYS)["citations"][0]["quote"]
     correct(bible, "Contractors get 12 days of paid leave a year.")
-    assert ("20 days" in shown(bible), "10 days" in shown(bible)) == (True, False)
+    assert "20 days" in bible.ask(DAYS)["answer"] and "12 days" in shown(bible)
 
 
 def test_a_decider_must_choose_one_sentence_of_a_passage_and_can_take_it_back(bible, docs):
@@ -204,7 +204,7 @@ def test_a_correction_stands_on_a_copy_for_its_own_readers_and_follows_a_move_by
     correct(bible)
     text = (docs / "leave.md").read_text()
     bible.build(write(tmp_path / "other", {"leave.md": text}), everyone=True)
-    assert "25 days" in bible.page("leave--other") and "20 days" not in shown(bible)
+    assert "25 days" in bible.page("leave") and "20 days" not in shown(bible)
     bible.build(docs, readers=["ada", "bo"])
     assert "days" not in bible.page("leave") and "25 days" not in shown(bible)
 

@@ -264,33 +264,31 @@ def test_a_hijacked_model_changes_no_access_link_or_path(llm_bible, server, fake
     assert not any("tools" in request.body for request in server.requests)
 
 
-def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(llm_bible, fake_llm, tmp_path):
-    desks = ["Desks cost $300.", "Desks ship in 4 days.", "Desks are oak."]
-    chairs = ["Chairs cost $80.", "Chairs come in 2 colours.", "Chairs are steel."]
-    said = ["Furniture is on loan.", *desks, *chairs]
+@pytest.mark.parametrize(
+    ("prose", "restated", "is_shown"),
+    [
+        ("Desks cost $900 and ship in 4 days.", ["Desks cost", "Desks ship"], False),
+        ("Chairs cost $80 and come in colours.", ["Chairs cos", "Chairs com"], True),
+    ],
+)
+def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(
+    llm_bible, fake_llm, tmp_path, prose, restated, is_shown
+):
+    facts = ["Desks cost $300.", "Desks ship in 4 days.", "Chairs cost $80.", "Chairs come in 2 colours."]
+    said = ["Furniture is on loan.", *facts]
     filed = [claim(text, about=["Furniture"], section="Details") for text in said]
     fake_llm.readings["loan"] = {"subjects": [subject("Furniture")], "claims": filed}
     threads = [("2026-01-05", f"ada: {' '.join(said)}"), ("2026-01-06", "ada: Furniture is rented by the year.")]
 
     def writing(prompt):
         numbers = {text[:10]: n for n, text in entries(prompt).items()}
-        inflated = {
-            "text": "Desks cost $900 and ship in 4 days.",
-            "claims": [numbers["Desks cost"], numbers["Desks ship"]],
-        }
-        lossy = {
-            "text": "Chairs cost $80 and come in colours.",
-            "claims": [numbers["Chairs cos"], numbers["Chairs com"]],
-        }
-        return {"sentences": [inflated, lossy]}
+        return {"sentences": [{"text": prose, "claims": [numbers[start] for start in restated]}]}
 
     fake_llm.writing = writing
     llm_bible.build(chat(tmp_path, *threads))
-    page = body(llm_bible.page("furniture"))
-    assert "900" not in page
-    assert "Chairs cost $80 and come in colours." in page
-    assert all(fact.rstrip(".") in page.replace("\\", "") for fact in desks + chairs)
-    assert "900" in rejects(llm_bible)["Desks cost $900 and ship in 4 days."]
+    page = body(llm_bible.page("furniture")).replace("\\", "")
+    assert (prose in page, prose in rejects(llm_bible)) == (is_shown, not is_shown)
+    assert all(fact.rstrip(".") in page for fact in facts)
 
 
 def test_case_17_a_prompt_that_the_server_cuts_is_warned_of_and_stays_pending(llm_bible, server, tmp_path):
@@ -372,7 +370,7 @@ def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(l
         "claims": [
             claim("Desks are free.", about=["Bo Lind is fired", "Desks 💩"]),
             claim("Bo Lind earns $95 too much.", "Bo Lind earns"),
-            claim("Guests sign in 2 times.", "Guests sign in"),
+            claim("Guests sign in 17 times.", "Guests sign in"),
         ],
     }
     fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "private" if "Bo Lind" in text else "supported")

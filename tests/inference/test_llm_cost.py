@@ -171,7 +171,9 @@ def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(llm
     ]
     filed = [claim(text, about=["Desks"], section="Details") for text in said]
     fake_llm.readings["lent"] = {"subjects": [subject("Desks")], "claims": filed}
-    llm_bible.build(chat(tmp_path, ("2026-01-05", f"ada: {' '.join(said)}"), ("2026-01-06", "bo: Desks are oak.")))
+    llm_bible.build(
+        chat(tmp_path, ("2026-01-05", f"ada: {' '.join(said)}"), ("2026-01-06", "bo: Desks are rented by the year."))
+    )
     server.requests.clear()
     with llm_bible.store.building() as db:
         team, files = wiki_schema.team_id(db, "company"), {"AGENTS.md": "- Write in British English.\n"}

@@ -82,10 +82,8 @@ def test_fix_marks_old_claims_and_restores_files_but_drops_and_merges_nothing(bi
     bible.build()
     assert (lint(bible), bible.slugs()) == ({"duplicate"}, slugs)
     assert "hand-edits" in git(repo, "branch")
-    cited = {
-        citation["quote"][:12]: citation["unconfirmed"] for citation in bible.pages()["company/parking"]["citations"]
-    }
-    assert cited == {"The garage h": False, "Its portal o": True}
+    cited = {one["quote"][-11:]: one["unconfirmed"] for one in bible.pages()["company/parking"]["citations"]}
+    assert cited == {"as 12 bays.": False, "opens at 7.": True}
     assert bible.page("parking").count("**Unconfirmed**") == 1 and "opens at 7" in bible.found("garage opens")
 
 

@@ -348,7 +348,8 @@ def test_a_repo_of_the_first_release_keeps_the_history_that_is_safe(new_database
     restore_backup.restore(settings, "test", RELEASES / "history" / "0.1.0.zip")
     repo = settings.wiki("company")
     assert not has_secret(repo) and b"/acme/" not in objects(repo) and b"zqpass" not in objects(repo)
-    assert [len(log(repo, f"pages/{slug}.md")) for slug in ("leave", "kiln", "ledgerly")] == [3, 1, 1]
+    # The kiln's page gains a notice, because its file is marked as old.
+    assert [len(log(repo, f"pages/{slug}.md")) for slug in ("leave", "kiln", "ledgerly")] == [3, 2, 1]
     assert git(repo, "show", "v1:pages/leave.md").endswith('"Staff get 21 days of leave." leave.md\n')
     assert {"index.md", "log.md"} < set(git(repo, "ls-tree", "--name-only", "v1~").split())
     (edits,) = git(repo, "branch", "--list", "hand-edits/*").split()
