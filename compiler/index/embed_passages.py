@@ -67,10 +67,15 @@ def _embed_changes(settings: Settings, db: Connection, progress: Progress) -> No
     model = embedder.name(settings)
     for _ in progress.track(range(0, embeddings.track_changes(db, model), LOCAL_BATCH), "Embedding"):
         changes = embeddings.changes(db, model, LOCAL_BATCH)
-        if new := {change.digest: change.text for change in changes if change.text is not None and not change.embedded}:
-            vectors = embedder.load(settings, progress).embed_all(list(new.values()))
-            embeddings.add(db, model, dict(zip(new, vectors, strict=True)))
+        embed_new(settings, db, changes, progress)
         embeddings.clear_changes(db, changes)
+
+
+def embed_new(settings: Settings, db: Connection, changes: Sequence[embeddings.TextChange], progress: Progress) -> None:
+    """Has the local embedder embed those of the changed texts that lack a vector."""
+    if new := {change.digest: change.text for change in changes if change.text is not None and not change.embedded}:
+        vectors = embedder.load(settings, progress).embed_all(list(new.values()))
+        embeddings.add(db, embedder.name(settings), dict(zip(new, vectors, strict=True)))
 
 
 def _embed_with(endpoint: Endpoint, store: Store, db: Connection, progress: Progress) -> ModelError | None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from answers.feedback import ratings
 from compiler import llm_pages, llm_pipeline
+from compiler.index import embed_ahead
 from compiler.index.embed_passages import embed
 from compiler.pipeline import count_messages, derive, derive_unclaimed
 from compiler.publish import Published
@@ -51,10 +52,14 @@ def build(
     progress: Progress = SILENT,
 ) -> BuildReport:
     """Syncs every source and compiles. A source that cannot be read keeps its items and records the error."""
-    changes = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
-    with store.pool.connection() as db:
-        file_versions.request_full_check(db)
-    return replace(_compile(store, progress), changes=changes)
+    with embed_ahead.meanwhile(store, progress):
+        changes = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
+        with store.pool.connection() as db:
+            file_versions.request_full_check(db)
+        wikis, halted = _commit_all(store, progress)
+    failures = halted, embed_now(store, progress)
+    failed = any(failure and not isinstance(failure, BudgetError) for failure in failures)
+    return BuildReport(changes=changes, wikis=wikis, model_failed=failed)
 
 
 def ingest(
@@ -110,11 +115,13 @@ def _new_first(active: Sequence[Source]) -> list[Source]:
 
 
 def compile_now(store: Store, progress: Progress = SILENT) -> list[Published]:
-    return _compile(store, progress).wikis
+    wikis, _ = _commit_all(store, progress)
+    embed_now(store, progress)
+    return wikis
 
 
-def _compile(store: Store, progress: Progress) -> BuildReport:
-    """Commits what was retracted, lets the model work, commits the rest, and embeds."""
+def _commit_all(store: Store, progress: Progress) -> tuple[list[Published], ModelError | None]:
+    """Commits what was retracted, lets the model work, and commits the rest. Also returns what stopped the model."""
     retracted: list[Published] = []
     with store.pool.connection() as db:
         halted = None
@@ -124,9 +131,7 @@ def _compile(store: Store, progress: Progress) -> BuildReport:
             with advisory_lock(db, MODEL, progress, Public("Waiting for another build's calls to the model.")):
                 halted = run_model(store, db, progress)
         wikis = _commit_and_push(store, db, progress)
-    failures = halted, embed_now(store, progress)
-    failed = any(failure and not isinstance(failure, BudgetError) for failure in failures)
-    return BuildReport(changes=Changes(), wikis=_in_order(retracted, wikis), model_failed=failed)
+    return _in_order(retracted, wikis), halted
 
 
 def commit_now(store: Store, progress: Progress = SILENT) -> list[Published]:

@@ -59,8 +59,8 @@ def stop_tracking_changes(db: Connection) -> None:
     run(db, "embeddings.stop_tracking_changes")
 
 
-def changes(db: Connection, model: str, limit: int) -> list[TextChange]:
-    return [TextChange(**row) for row in rows(db, "embeddings.changes", model=model, limit=limit)]
+def changes(db: Connection, model: str, limit: int, after: int = 0) -> list[TextChange]:
+    return [TextChange(**row) for row in rows(db, "embeddings.changes", model=model, limit=limit, after=after)]
 
 
 def clear_changes(db: Connection, done: Sequence[TextChange]) -> None:

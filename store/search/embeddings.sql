@@ -22,7 +22,7 @@ SELECT count(*) FROM changed_probes
 -- changes --
 SELECT c.id, c.digest, (SELECT text FROM probes WHERE digest = c.digest LIMIT 1),
     EXISTS (SELECT FROM embeddings WHERE digest = c.digest AND model = %(model)s) AS embedded
-FROM changed_probes c ORDER BY c.id LIMIT %(limit)s
+FROM changed_probes c WHERE c.id > %(after)s ORDER BY c.id LIMIT %(limit)s
 
 -- clear_changes --
 WITH seen AS (DELETE FROM changed_probes WHERE id = ANY(%(ids)s::bigint[]))

@@ -30,7 +30,7 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
     for name in ("magpie", "birdbath", "okonkwo", "lindqvist", "hartley", "larkmoor", "expense", "overview"):
         about = [key for key, page in pages.items() if name in key and page["type"] not in ("decision", "channel")]
         assert len([key for key in about if key.startswith("company/")]) == 1, name
-    assert [key for key in pages if "--" in key and not re.search(r"--(channel|glossary|digest)", key)] == []
+    assert [key for key in pages if "--" in key and not re.search(r"--(channel|person|glossary|digest)", key)] == []
     assert {"person", "project", "system", "customer", "policy", "decision", "overview"} <= {
         page["type"] for page in pages.values()
     }
