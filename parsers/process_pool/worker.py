@@ -28,6 +28,18 @@ from parsers.redaction.documents import redact
 from schema.errors import UnreadableError
 
 
+# Parsing it once compiles the patterns that most texts need.
+_SAMPLE = b"""---\ntitle: A\n---\n# B\n\nOne *two* [three](https://example.com/a.md), `4`: **five**. {% six %}
+
+1. One
+   - Two
+
+| A | B |
+| - | - |
+| One | $2 |
+"""
+
+
 def serve(parent: socket.socket, scratch: str, max_bytes: int) -> None:
     bare = _mapped_bytes()
     parent.send(b"ready")
@@ -67,7 +79,7 @@ def _preload(media_type: str, pdf_parser: str) -> None:
     for encoding in ("utf-8", "cp1252"):
         decode("The café is open.".encode(encoding), strict=False)
     with suppress(Exception):
-        formats.parse(media_type, b"?")
+        redact(formats.parse(media_type, _SAMPLE))
     if media_type == media_types.PDF or media_type.startswith("image/"):
         with suppress(Exception):
             from wordfreq import zipf_frequency

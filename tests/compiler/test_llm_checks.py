@@ -369,12 +369,15 @@ def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(l
         "subjects": [subject("Notes on desks"), subject("Bo Lind is fired", "term"), subject("Desks 💩", "term")],
         "claims": [
             claim("Desks are free.", about=["Bo Lind is fired", "Desks 💩"]),
+            claim("Lamps are grey."),
             claim("Bo Lind earns $95 too much.", "Bo Lind earns"),
             claim("Guests sign in 17 times.", "Guests sign in"),
         ],
     }
     fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "private" if "Bo Lind" in text else "supported")
-    llm_bible.build(write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", *lines])}), everyone=True)
+    llm_bible.build(
+        write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", "Lamps are grey.", *lines])}), everyone=True
+    )
     assert llm_bible.slugs() == {"notes-on-desks"}
     assert "Guests sign in." in worded(llm_bible)
     assert "Bo Lind" not in worded(llm_bible)
