@@ -118,7 +118,8 @@ def _for_sending(context: RequestContext, hits: Sequence[Hit]) -> tuple[RequestC
 
 def _quoted(context: RequestContext, hits: Sequence[Hit]) -> Draft:
     # Choose sentences by a follow-up's own words. With the earlier question's too, the earlier answer would come again.
-    asked = context.question if terms(context.question) else context.query
+    is_as_typed = terms(context.question) and context.query.endswith(context.question)
+    asked = context.question if is_as_typed else context.query
     return quoted_answer.answer(context.models, context.spell_corrected(asked), hits[:HITS])
 
 

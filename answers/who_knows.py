@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from answers.drafts import Draft, Piece
+from answers.extractive import excerpts, quoted_answer
 from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
 from answers.wiki_view import WikiView
@@ -68,16 +69,28 @@ def with_people(context: RequestContext, topic: str, draft: Draft) -> Draft:
         people = _ranked(wiki, telling_terms(topic), hits)
     lines = [(_piece(name, reasons),) for name, reasons in people]
     cited = [quote for (piece,) in lines for quote in piece.cited]
+    said = draft.lines if draft.mode == "model" or draft.lines else _contacts(telling_terms(topic), hits)[:1]
     kept = [
         line
-        for line in draft.lines
+        for line in said
         if draft.mode == "model"
         or (_NAMES_A_CONTACT.search(line[0].text) and not any(map(line[0].cited[0].overlaps, cited)))
     ]
     behind = {text for _, reasons in people for reason in reasons for text in reason.by.record.parsed_texts}
-    if lines:  # these are for a question without an answer
+    if lines or kept:  # these are for a question without an answer
         draft = replace(draft, question_back="", searched=(), people_to_ask=())
     return replace(draft, lines=[*kept, *lines], parsed_texts=draft.parsed_texts | behind)
+
+
+def _contacts(topic: set[str], hits: Sequence[Hit]) -> list[tuple[Piece]]:
+    """The documents' sentences that say whom to ask about the topic."""
+    groups = excerpts.eligible(hits[0].query, hits) if hits else []
+    found = (excerpt for group in groups for excerpt in group if excerpt.evidence.source.kind == "file")
+    return [
+        (quoted_answer.as_piece(excerpt, disputed=False),)
+        for excerpt in found
+        if _covers(topic, excerpt.evidence.quote) and _NAMES_A_CONTACT.search(excerpt.evidence.quote)
+    ]
 
 
 def _ranked(wiki: WikiView, topic: set[str], hits: Sequence[Hit]) -> list[tuple[str, list[_Reason]]]:

@@ -49,7 +49,7 @@ def _own_environment():
 def _remembering_models():
     """The real embedder and reranker, which need not work out one text twice."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Network, "run", lru_cache(4096)(Network.run))
+        patch.setattr(Network, "run", lru_cache(16384)(Network.run))
         yield
 
 

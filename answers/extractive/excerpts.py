@@ -18,8 +18,8 @@ from text.words import URL, words
 MAX_ANSWER_LENGTH, MAX_CLAUSE_LENGTH, MAX_MESSAGE_LENGTH, MAX_ITEMS = 500, 1500, 320, 8
 # The log odds of being right that an answer needs. A higher value declines more questions, rightly and wrongly.
 MIN_CONFIDENCE = 0.0
-# A further statement is quoted only if it is about a tenth as likely to be the answer as the best, or more.
-MAX_ALTERNATIVES, ALTERNATIVE_MARGIN = 2, 2.5
+# A further statement is quoted only if it is about a thirtieth as likely to be the answer as the best, or more.
+MAX_ALTERNATIVES, ALTERNATIVE_MARGIN = 3, 3.5
 # A newer mail leads the answer if the model finds an answer in it with this logit.
 MIN_NEWER_SPAN = 0.0
 # The characters added by a citation mark, and by the quotation marks and date of a chat message.
@@ -170,10 +170,11 @@ def _completed(excerpt: Excerpt) -> list[Excerpt]:
         # In chat, a reply such as "yes, that one" needs its question.
         asked = _whole_message(excerpt) if excerpt.evidence.source.kind == "message" else []
         return [*asked, *_whole_message(_stated_after(excerpt)[0])]
-    return [
-        *_whole_message(excerpt),
-        *(_stated_after(excerpt)[:MAX_ITEMS] if excerpt.evidence.quote.endswith(":") else []),
-    ]
+    whole, after = _whole_message(excerpt), _stated_after(excerpt)
+    if excerpt.evidence.source.kind == "message" and whole[0].evidence.quote.endswith("?"):
+        replies = [one for one in after if one.evidence.source.author != excerpt.evidence.source.author]
+        return [*whole, *(_whole_message(replies[0]) if replies else [])]
+    return [*whole, *(after[:MAX_ITEMS] if excerpt.evidence.quote.endswith(":") else [])]
 
 
 def _whole_message(excerpt: Excerpt) -> list[Excerpt]:

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import log
 
-from answers.retrieve import scoring, shorten_passages
+from answers.retrieve import related_words, scoring, shorten_passages
 from answers.retrieve.queries.query import Query
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
-from inference.span_reader import QaModel, Span
+from inference.span_reader import UNREAD, QaModel, Span
 from schema.derived import Evidence
 from text import chat_statements, sentences
 from text.word_lists import FUNCTION_WORDS
@@ -21,38 +21,40 @@ READ_SIZES, PASSAGE_MARGIN = (900, 600, 450, 350), 9.0
 # `python -m bench.quality.fit_weights` fits both, and `_features` says what each is. The first chooses among the
 # statements. The second gives the log odds that the answer which opens with the chosen one is right.
 CHOICE = {
-    "span": 0.34,
-    "passage": 0.15,
-    "own_label": 5.0,
-    "lacks_figure": -1.6,
-    "row_span": -0.16,
-    "is_row": -3.1,
-    "row_coverage": 5.0,
-    "asked_before": 1.7,
-    "similarity": 4.8,
-    "no_answer": 0.15,
-    "echo": -1.0,
-    "rarest_missing": -0.63,
+    "span": 0.29,
+    "passage": 0.13,
+    "own_label": 4.0,
+    "own_related": 3.0,
+    "lacks_figure": -0.68,
+    "row_span": -0.21,
+    "is_row": -2.8,
+    "row_coverage": 4.1,
+    "asked_before": 3.5,
+    "similarity": 3.0,
+    "no_answer": 0.07,
+    "echo": -1.4,
+    "rarest_missing": -0.47,
 }
 CONFIDENCE = {
-    "span": 0.16,
-    "no_answer": 0.054,
-    "statement": 0.11,
-    "passage": 0.013,
-    "lead": 0.32,
-    "echo": -0.5,
-    "in_heading": -2.3,
-    "own_coverage": -2.0,
-    "full_coverage": 1.5,
-    "rarest_missing": -0.39,
+    "span": 0.15,
+    "no_answer": 0.018,
+    "statement": 0.12,
+    "passage": 0.018,
+    "lead": 0.27,
+    "echo": -0.52,
+    "in_heading": -0.81,
+    "own_coverage": -3.3,
+    "related": 1.8,
+    "full_coverage": 1.3,
+    "rarest_missing": -0.33,
     "missing_subject": -0.47,
     "other_of_its_kind": -1.2,
-    "row_coverage": 1.3,
-    "row_span": -0.058,
-    "question_length": 0.76,
-    "is_open": -0.95,
-    "is_terse": 1.0,
-    "constant": -1.8,
+    "row_coverage": 1.1,
+    "row_span": -0.057,
+    "question_length": 0.65,
+    "is_open": -0.72,
+    "is_terse": 0.79,
+    "constant": -2.0,
 }
 # Without the question-answering model, either the best statement's score must reach the first, or its passage's
 # the second. Shared words do not count, since the question may be in another language.
@@ -100,7 +102,9 @@ def scored(models: SearchModels, query: Query, groups: Sequence[Sequence[Excerpt
         kept = shorten_passages.best_statements(query, group[0].hit.passage, [one.evidence for one in group], size)
         read.append([excerpt for excerpt in group if excerpt.evidence in kept])
     qa = models.load_qa()
-    found = _by_qa(qa, query, read) if qa else _by_reranker(models, query, [one for group in read for one in group])
+    found = (
+        _by_qa(qa, models, query, read) if qa else _by_reranker(models, query, [one for group in read for one in group])
+    )
     return sorted(found, key=lambda one: -one.score)
 
 
@@ -110,18 +114,24 @@ def _by_reranker(models: SearchModels, query: Query, found: Sequence[Excerpt]) -
         yield ScoredExcerpt(excerpt=excerpt, score=(logit + excerpt.hit.score) / 2, features={"statement": logit})
 
 
-def _by_qa(qa: QaModel, query: Query, groups: Sequence[Sequence[Excerpt]]) -> Iterator[ScoredExcerpt]:
-    texts = [[_adapted(query, group[0], group[0].hit.passage.context), *_lines(query, group)] for group in groups]
-    for group, (heading, *spans) in zip(groups, qa.spans(_as_question(query.text), texts), strict=True):
+def _by_qa(
+    qa: QaModel, models: SearchModels, query: Query, groups: Sequence[Sequence[Excerpt]]
+) -> Iterator[ScoredExcerpt]:
+    read = [[_adapted(query, group[0], group[0].hit.passage.context), *_lines(query, group)] for group in groups]
+    for group, (heading, *spans) in zip(groups, qa.spans(_as_question(query.text), read), strict=True):
         hit = group[0].hit
         known = scoring.passage_terms(query, hit.passage)
         # For a follow-up, the passage was found with the earlier question's words too.
-        shared = scoring.features(query, hit.passage, known, hit.features["similarity"]) | {"passage": hit.score}
+        texts = [[hit.passage.text], *([hit.passage.context, excerpt.evidence.quote] for excerpt in group)]
+        whole, *related = related_words.shares(models.words, query, texts)
+        shared = scoring.features(query, hit.passage, known, hit.features["similarity"], whole) | {"passage": hit.score}
+        # A heading that only repeats the question is no answer.
+        heading = heading if query.share_of(set(terms(heading.text))) < 0.5 else replace(heading, logit=UNREAD)
         for at, (excerpt, span) in enumerate(zip(group, spans, strict=True)):
             # An answer that is the heading itself counts for the first statement under it.
             in_heading = not at and heading.logit > span.logit
             own = _features(query, excerpt, heading if in_heading else span, known, group[at - 1] if at else None)
-            features = {**shared, **own, "in_heading": in_heading}
+            features = {**shared, **own, "in_heading": in_heading, "own_related": related[at]}
             yield ScoredExcerpt(excerpt=excerpt, score=scoring.weighted(features, CHOICE), features=features)
 
 
@@ -150,13 +160,17 @@ def _features(
     quote = _adapted(query, excerpt, excerpt.evidence.quote)
     coverage = query.coverage(known.context.union(known.document, terms(quote)))
     asked = before.evidence.quote if before and sentences.is_question(before.evidence.quote) else ""
+    # A year may only have chosen the version, and a yes-or-no question brings a figure to compare.
+    given = [one.value for one in query.identifiers if excerpt.hit.version.settles(one)]
+    given += [] if _OPEN.search(query.text) else re.findall(r"[$€£] ?[\d,.]+", query.text)
+    present = known.all.union(terms(" ".join(given)))
     return {
         "span": span.logit,  # for the likeliest answer that begins in the statement
         "no_answer": span.no_answer,
         "echo": query.share_of(set(terms(span.text))),  # that answer only repeats the question
         "lacks_figure": bool(_QUANTITY.search(query.text)) and not sentences.has_figure(span.text),
         "own_coverage": coverage,
-        "rarest_missing": max((weight for term, weight in query.weights.items() if term not in known.all), default=0),
+        "rarest_missing": max((weight for term, weight in query.weights.items() if term not in present), default=0),
         "asked_before": query.coverage(terms(asked)),
         # The model reads a row badly, so there the words count for more.
         "is_row": excerpt.is_row,

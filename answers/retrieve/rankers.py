@@ -7,7 +7,7 @@ from functools import partial
 
 from answers.retrieve.endpoint_reranker import EndpointReranker
 from compiler.index import embed_passages
-from inference import embedder, reranker, span_reader
+from inference import embedder, reranker, span_reader, word_vectors
 from inference.llm.budget import Meter
 from inference.llm.deadline import SilenceLimit
 from inference.remote_embedder import RemoteEmbedder
@@ -38,6 +38,7 @@ class EmbeddedQuery:
 class SearchModels:
     embedder: embedder.Embedder
     reranker: reranker.Reranker
+    words: word_vectors.WordVectors | None
     load_qa: Callable[[], span_reader.QaModel | None]  # only answers need it, so it is loaded on demand
     remote: tuple[str, Callable[[str], list[float]]] | None = None
     endpoint_reranker: EndpointReranker | None = None
@@ -81,6 +82,7 @@ def load_models(store: Store, progress: Progress = SILENT) -> SearchModels:
     return SearchModels(
         embedder=embedder.load(store.settings, progress),
         reranker=reranker.load(store.settings, progress),
+        words=word_vectors.load(store.settings, progress),
         load_qa=partial(span_reader.load, store.settings, progress),
         remote=(embed_passages.name(endpoint), _query_embedder(store, endpoint, progress)) if endpoint else None,
         endpoint_reranker=EndpointReranker(store, reranking, progress, timeout=timeout) if reranking else None,

@@ -1,27 +1,36 @@
 """Scores a passage for a query, from the models' scores and from the words that the two share."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
 from math import log
 
 from answers.retrieve.queries.query import Query
-from compiler.index import keyword_weights
 from schema.derived import Passage
 from text.word_lists import FUNCTION_WORDS
 from text.words import WORD, terms
 
 # In the reranker's logits. `python -m bench.quality.fit_weights` fits them, and `features` says what each is.
+# The first set chooses what the reranker reads, and the second is added to its logit.
+FIRST_WEIGHTS = {
+    "similarity": 26.0,
+    "row_label": 15.6,
+    "coverage": 2.0,
+    "related": 18.0,
+    "pairs": 6.3,
+    "title": 3.3,
+    "missing_names": -1.2,
+    "length": 0.7,
+}
 WEIGHTS = {
-    "similarity": 29.0,
-    "row_label": 22.0,
-    "coverage": 1.2,
-    "pairs": 6.2,
-    "title": 3.1,
-    "missing_names": -2.9,
-    "missing_subject": -2.0,
-    "length": 2.0,
+    "similarity": 26.3,
+    "row_label": 21.1,
+    "coverage": -3.2,
+    "related": 16.3,
+    "pairs": 6.8,
+    "title": 4.7,
+    "missing_names": -1.3,
+    "length": 1.5,
 }
 # For having an id that the query gives, and for being about another id, year or document than the query.
 EXACT_MATCH, MISMATCH = 12.0, -6.0
@@ -53,17 +62,15 @@ def _run_together(query: Query, named: Sequence[str]) -> Iterable[str]:
             yield from terms(" ".join(pair))
 
 
-def features(query: Query, passage: Passage, own: PassageTerms, similarity: float) -> dict[str, float]:
+def features(query: Query, passage: Passage, own: PassageTerms, similarity: float, related: float) -> dict[str, float]:
     """None depends on other passages, so that what a reader cannot read has no part in a score."""
     asked = set(pairwise(query.terms))
     pairs = {pair for piece in (*own.pieces, terms(passage.context)) for pair in pairwise(piece)}
-    counts = Counter(chain(own.context, own.document, *own.pieces))
-    bm25 = keyword_weights.saturated(counts, counts.total())
     labels = (label(piece.quote) for piece in passage.pieces if piece.start in passage.rows)
     return {
         "similarity": similarity,  # the embedder's cosine
         "coverage": query.coverage(own.all),
-        "keywords": sum(bm25[term] * query.coverage([term]) for term in query.weights if term in bm25),
+        "related": related,  # the same, in words of like meaning
         "pairs": len(asked & pairs) / max(len(asked), 1),  # words that stand side by side in both
         "title": query.coverage(own.document),
         "row_label": max((query.share_of(named) * query.coverage(named) for named in labels), default=0),

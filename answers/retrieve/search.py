@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
 
-from answers.retrieve import candidates, scoring, shorten_passages
+from answers.retrieve import candidates, related_words, scoring, shorten_passages
 from answers.retrieve.candidates import DEFAULT_SIMILARITY, Candidate
 from answers.retrieve.queries import asked_versions, other_names
 from answers.retrieve.queries.asked_versions import VersionMatch
@@ -23,12 +23,14 @@ from store.search.ranking import PassageRanker, StoredPassage
 from store.wiki.wiki_reader import WikiReader
 
 # Passages that are loaded and scored for the query itself, and for each id or other name in it.
-LOADED, LOADED_BESIDES, RESULT_LENGTH = 32, 12, 1500
+LOADED, LOADED_BESIDES, RESULT_LENGTH = 48, 12, 1500
 # The reranker takes most of a search's time. These limit the characters that it reads in all, of each of the first
 # few passages, and of each later one.
-RERANKED_CHARACTERS, READ_WHOLE, WHOLE_SIZE, LATER_SIZE = 7000, 4, 900, 450
+RERANKED_CHARACTERS, READ_WHOLE, WHOLE_SIZE, LATER_SIZE = 5600, 4, 900, 450
 # A passage that scores this far below the best before reranking would not overtake it.
 MIN_RERANKED, RERANK_MARGIN = 6, 12.0
+# If this many of the passages found use the query's own names, its other names are not searched for as well.
+USUAL_NAME = 16
 # What a passage loses if the query is about another version of its document.
 OTHER_VERSION = -6.0
 
@@ -42,6 +44,7 @@ class Hit:
     query: Query
     features: Mapping[str, float]
     score: float
+    rules: float = 0  # the part of the score that is for ids, named documents and versions
     logit: float | None = None  # the reranker's, if it read the passage
     is_about_another: bool = False  # the query names another document in place of this one
     version: VersionMatch = field(default_factory=VersionMatch)
@@ -98,10 +101,11 @@ def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery,
         if identifier.is_strict
         for candidate in candidates.having(ranker, embedded, identifier.terms, candidates.DEPTH)[:LOADED_BESIDES]
     ]
+    stored = {one.id: one for one in ranker.passages({candidate.id for candidate in (*found, *exact)})}
     renamed: list[Candidate] = []
-    if (reworded := query.reworded()) != query.text:
-        renamed = candidates.find(ranker, models.query(reworded, reworded, remotely=False))[:LOADED_BESIDES]
-    stored = {one.id: one for one in ranker.passages({candidate.id for candidate in (*found, *exact, *renamed)})}
+    if sum(query.is_worded_like(one.passage.text) for one in stored.values()) < USUAL_NAME:
+        renamed = _under_other_names(ranker, models, query)
+        stored |= {one.id: one for one in ranker.passages({candidate.id for candidate in renamed} - stored.keys())}
     versions = Versions(WikiReader(db=ranker.db, reader=ranker.reader, team=ranker.team))
     matches = asked_versions.find(versions, query.text, {one.unit for one in stored.values()})
     best = [matches[stored[one.id].unit] for one in found[:MIN_RERANKED] if one.id in stored]
@@ -122,9 +126,10 @@ def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery,
     query = query.with_acronyms_of(passage.text for passage in kept)
     terms = [scoring.passage_terms(query, passage) for passage in kept]
     others = scoring.of_other_documents(query, kept, terms)
+    related = related_words.shares(models.words, query, [[passage.text] for passage in kept])
     hits = []
-    for candidate, passage, own, is_other in zip(distinct.values(), kept, terms, others, strict=True):
-        features = scoring.features(query, passage, own, candidate.similarity)
+    for candidate, passage, own, is_other, share in zip(distinct.values(), kept, terms, others, related, strict=True):
+        features = scoring.features(query, passage, own, candidate.similarity, share)
         version = matches[stored[candidate.id].unit]
         exactness = scoring.exactness(query, passage)
         # The version that a year or a number names need not state it.
@@ -138,12 +143,19 @@ def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery,
                 team=stored[candidate.id].team,
                 query=query,
                 features=features,
-                score=scoring.weighted(features, scoring.WEIGHTS) + rules,
+                score=scoring.weighted(features, scoring.FIRST_WEIGHTS) + rules,
+                rules=rules,
                 is_about_another=is_other,
                 version=version,
             )
         )
     return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _under_other_names(ranker: PassageRanker, models: SearchModels, query: Query) -> list[Candidate]:
+    if (reworded := query.reworded()) == query.text:
+        return []
+    return candidates.find(ranker, models.query(reworded, reworded, remotely=False))[:LOADED_BESIDES]
 
 
 def _in_asked_versions(ranker: PassageRanker, embedded: EmbeddedQuery, best: Sequence[VersionMatch]) -> list[Candidate]:
@@ -177,7 +189,10 @@ def reranked(models: SearchModels, embedded: EmbeddedQuery, hits: Sequence[Hit])
         texts.append(text if models.has_default_reranker else condense.text(hit.passage))
     best = hits[: len(texts)]
     logits = models.rerank(embedded, texts, [hit.unit for hit in best])
-    read = [replace(hit, score=hit.score + logit, logit=logit) for hit, logit in zip(best, logits, strict=True)]
+    read = [
+        replace(hit, score=scoring.weighted(hit.features, scoring.WEIGHTS) + hit.rules + logit, logit=logit)
+        for hit, logit in zip(best, logits, strict=True)
+    ]
     unread = (replace(hit, score=float("-inf")) for hit in hits[len(texts) :])
     return [*sorted(read, key=lambda hit: -hit.score), *unread]
 

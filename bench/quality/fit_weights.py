@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from answers import ask
 from answers.extractive import excerpts, quoted_answer, read_statements
 from answers.extractive.read_statements import Excerpt, ScoredExcerpt
 from answers.request_context import RequestContext
-from answers.retrieve import scoring
+from answers.retrieve import scoring, search
 from answers.retrieve.queries.query import Query
 from answers.retrieve.rankers import load_models
 from bench.support.homes import temporary_home
@@ -29,6 +30,7 @@ from services.build.full_build import build
 from services.evaluation import Case
 from store.acl import access
 from store.db.database import Store, open_store
+from store.search.ranking import PassageRanker
 
 Features = Mapping[str, float]
 Group = list[tuple[Features, bool]]  # rivals, each with whether it is right
@@ -72,9 +74,17 @@ def answers(case: Case, chosen: Sequence[Excerpt]) -> bool:
 def passages(store: Store, case: Case) -> Group:
     return [
         ({**hit.features, "logit": hit.logit}, is_right(case, hit.passage.text, hit.passage.pieces))
-        for hit in context(store, case).search(case.question, 16)
+        for hit in context(store, case).search(case.question, ask.HITS * 3)
         if hit.logit is not None
     ]
+
+
+def candidates(store: Store, case: Case) -> Group:
+    asking = context(store, case)
+    embedded = asking.embedded(case.question)
+    with store.reading() as db:
+        hits = search.scored(PassageRanker(db=db, reader=asking.reader, team=None), asking.models, embedded, ask.HITS)
+    return [(hit.features, is_right(case, hit.passage.text, hit.passage.pieces)) for hit in hits]
 
 
 def trial(store: Store, case: Case) -> Trial:
@@ -150,8 +160,13 @@ def scores(trials: Sequence[Trial], choice: Mapping[str, float], confidence: Map
 
 
 def fit(corpora: Mapping[str, tuple[Store, Sequence[Case]]]) -> dict[str, list[Trial]]:
-    groups = [passages(store, case) for store, cases in corpora.values() for case in cases if case.answerable]
-    weights = fit_choice(groups, [*scoring.WEIGHTS, "logit"])
+    asked = [(store, case) for store, cases in corpora.values() for case in cases if case.answerable]
+    first = fit_choice(starmap(candidates, asked), [*scoring.FIRST_WEIGHTS])
+    # The margins and the rules are in logits, so the scale must stay.
+    scale = scoring.FIRST_WEIGHTS["similarity"] / first["similarity"]
+    scoring.FIRST_WEIGHTS.update({name: round(scale * weight, 1) for name, weight in first.items()})
+    print("FIRST_WEIGHTS =", scoring.FIRST_WEIGHTS, flush=True)
+    weights = fit_choice(starmap(passages, asked), [*scoring.WEIGHTS, "logit"])
     scoring.WEIGHTS.update({name: round(weights[name] / weights["logit"], 1) for name in scoring.WEIGHTS})
     print("WEIGHTS =", scoring.WEIGHTS, flush=True)
     trials = {name: [*map(partial(trial, store), cases)] for name, (store, cases) in corpora.items()}

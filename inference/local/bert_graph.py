@@ -34,7 +34,14 @@ def pointer(weights: Path) -> bytes:
     return graph.model(graph.dense("qa_outputs", graph.encoded(first_only=False), exact=True), "tokens", "ends")
 
 
-KINDS: dict[str, Callable[[Path], bytes]] = {"classifier": classifier, "encoder": encoder, "pointer": pointer}
+def vocabulary(weights: Path) -> bytes:
+    """A graph from tokens to their own vectors, before any layer, and less what all tokens have in common."""
+    graph = _Graph(load_file(weights), exact=False)
+    words = graph.weights["embeddings.word_embeddings.weight"]
+    return graph.model(graph.looked_up(words - words.mean(axis=0)), "tokens", "width")
+
+
+KINDS: dict[str, Callable[[Path], bytes]] = {kind.__name__: kind for kind in (classifier, encoder, pointer, vocabulary)}
 
 
 class _Graph:

@@ -3,11 +3,10 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
 
-from inference import embedder, reranker, span_reader
+from inference import embedder, reranker, span_reader, word_vectors
 from inference.local.own_model import OwnModel
-from inference.local.runtime import ModelRelease
+from inference.local.runtime import GraphKind, ModelRelease
 from schema.progress import SILENT, Progress
 from schema.settings import Settings
 
@@ -24,7 +23,7 @@ class _OfflineRelease(ModelRelease):
 @dataclass(frozen=True)
 class LocalModel:
     release: ModelRelease
-    kind: Literal["classifier", "encoder", "pointer"]
+    kind: GraphKind
 
     @property
     def tokenizer(self) -> Path:
@@ -49,6 +48,8 @@ def needed(settings: Settings) -> list[LocalModel]:
     models = []
     if settings.writer or not settings.onnx_embedder:
         models.append(LocalModel(embedder.release(settings), "encoder"))
+    if word_vectors.are_used(settings):
+        models.append(LocalModel(embedder.ENGLISH, "vocabulary"))
     if not settings.onnx_reranker:
         models.append(LocalModel(reranker.release(settings), "classifier"))
     if settings.qa_model and not settings.multilingual:

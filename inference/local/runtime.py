@@ -18,6 +18,7 @@ from schema.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+GraphKind = Literal["classifier", "encoder", "pointer", "vocabulary"]
 # Graphs that do their own pooling give its result under this name, after the vectors of the tokens.
 POOLED_OUTPUT = "sentence_embedding"
 
@@ -51,7 +52,7 @@ class ModelRelease:
                 "or copy another machine's Hugging Face cache and point HF_HOME at it."
             ) from error
 
-    def converted(self, kind: Literal["classifier", "encoder", "pointer"], folder: Path, progress: Progress) -> Path:
+    def converted(self, kind: GraphKind, folder: Path, progress: Progress) -> Path:
         """The path of an int8 graph, which is made from the weights once."""
         graph = folder / f"{kind}-{self.commit[:12]}-int8-2.onnx"
         if graph.exists():

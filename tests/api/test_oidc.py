@@ -20,7 +20,7 @@ from tests.fakes.slack.exports import user, write_export
 from tests.support.installation import Installation
 
 SITE = "https://bible.test"
-NO_MODELS = SearchModels(embedder=None, reranker=None, load_qa=None)
+NO_MODELS = SearchModels(embedder=None, reranker=None, words=None, load_qa=None)
 ENTRA = {"email_verified": None, "tid": "tenant"}
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from answers.retrieve.queries import identifiers
 from answers.retrieve.queries.identifiers import Identifier
@@ -104,12 +104,23 @@ class Query:
 
     def adapted(self, text: str, whole: str) -> str:
         """Part of a text, worded as the query is, since the models know neither a company's names nor case."""
-        for written, lookalike in self._lookalikes:
-            if not _as_name(written).search(whole):
-                text = lookalike.sub("…", text)
-        for written, other in self._replacements(whole):
-            text = _as_name(other.name).sub(written.replace("\\", ""), text)
+        if whole not in self._rewordings:
+            self._rewordings[whole] = [
+                *((other, "…") for written, other in self._lookalikes if not _as_name(written).search(whole)),
+                *((_as_name(other.name), written.replace("\\", "")) for written, other in self._replacements(whole)),
+            ]
+        for pattern, replacement in self._rewordings[whole]:
+            text = pattern.sub(replacement, text)
         return text
+
+    @cached_property
+    def _rewordings(self) -> dict[str, list[tuple[re.Pattern[str], str]]]:
+        """By the whole text, each of whose parts is adapted in turn."""
+        return {}
+
+    def is_worded_like(self, text: str) -> bool:
+        """Whether the text uses the query's own names, and not the sources' other ones."""
+        return all(_as_name(self.text[span.start : span.end]).search(text) for span in self.spans if span.names)
 
     def _replacements(self, text: str) -> Iterator[tuple[str, OtherName]]:
         for span in self.spans:
@@ -131,6 +142,7 @@ class Query:
         ]
 
 
+@lru_cache(maxsize=256)
 def _as_name(name: str) -> re.Pattern[str]:
     """Case counts only where an acronym spells an ordinary word."""
     body = r"[\s-]+".join(map(re.escape, re.split(r"[\s-]+", name)))
