@@ -101,7 +101,8 @@ def _with_model(context: RequestContext, hits: Sequence[Hit], progress: Progress
 
 def _with_pointers(draft: Draft, context: RequestContext, closest: Sequence[Hit]) -> Draft:
     """For a question without an answer: what was searched, the closest passages, and who may know."""
-    authors = dict.fromkeys(piece.source.author for hit in closest for piece in hit.passage.pieces)
+    related = (hit for hit in closest if any_related([hit]))
+    authors = dict.fromkeys(piece.source.author for hit in related for piece in hit.passage.pieces)
     people = draft.people_to_ask or [author for author in authors if author][:MAX_PEOPLE]
     return replace(draft, searched=draft.searched or [context.question], closest=closest, people_to_ask=people)
 

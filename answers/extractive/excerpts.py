@@ -18,8 +18,9 @@ from text.words import URL, words
 MAX_ANSWER_LENGTH, MAX_CLAUSE_LENGTH, MAX_MESSAGE_LENGTH, MAX_ITEMS = 500, 1500, 320, 8
 # The log odds of being right that an answer needs. A higher value declines more questions, rightly and wrongly.
 MIN_CONFIDENCE = 0.0
-# A further statement is quoted only if it is about a thirtieth as likely to be the answer as the best, or more.
-MAX_ALTERNATIVES, ALTERNATIVE_MARGIN = 3, 3.5
+# A further statement is quoted only if it is about a tenth as likely to be the answer as the best, or more.
+# Where the best has lower log odds than SURE, less likely ones are worth reading too.
+MAX_ALTERNATIVES, ALTERNATIVE_MARGIN, SURE, MARGIN_IF_UNSURE = 3, 2.5, 1.5, 5.0
 # A newer mail leads the answer if the model finds an answer in it with this logit.
 MIN_NEWER_SPAN = 0.0
 # The characters added by a citation mark, and by the quotation marks and date of a chat message.
@@ -36,9 +37,11 @@ def choose(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Exc
     if exact := marked(query, groups):
         return _with_dispute(exact, hits)
     ranked = usable(read_statements.scored(models, query, groups)) if groups else []
-    chosen = composed(query, ranked)
-    is_clear = chosen and read_statements.confidence(models, query, ranked) >= MIN_CONFIDENCE
-    if ranked and not is_clear:
+    if not ranked:
+        return []
+    if (confidence := read_statements.confidence(models, query, ranked)) >= MIN_CONFIDENCE:
+        chosen = composed(query, ranked, ALTERNATIVE_MARGIN if confidence >= SURE else MARGIN_IF_UNSURE)
+    else:
         chosen = _in_place_of_another_version(models, query, hits, ranked)
     return _with_dispute(chosen, hits) if chosen else []
 
@@ -97,7 +100,7 @@ def usable(ranked: Sequence[ScoredExcerpt]) -> list[ScoredExcerpt]:
     return [one for one in ranked if not _asks(one.excerpt) or _stated_after(one.excerpt)]
 
 
-def composed(query: Query, ranked: Sequence[ScoredExcerpt]) -> list[Excerpt]:
+def composed(query: Query, ranked: Sequence[ScoredExcerpt], margin: float = ALTERNATIVE_MARGIN) -> list[Excerpt]:
     """The best statement with whatever completes it, and any other that is nearly as likely."""
     if not ranked:
         return []
@@ -105,7 +108,7 @@ def composed(query: Query, ranked: Sequence[ScoredExcerpt]) -> list[Excerpt]:
     lead = _completed(best.excerpt)
     if any(map(_is_step, lead)) and _HOW.search(query.text):
         return [excerpt for excerpt in read_statements.excerpts_of(best.excerpt.hit) if _is_step(excerpt)]
-    likely = [one.excerpt for one in rest if one.score >= best.score - ALTERNATIVE_MARGIN]
+    likely = [one.excerpt for one in rest if one.score >= best.score - margin]
     if best.excerpt.is_row:
         likely = [one.excerpt for one in rest if one.excerpt in likely and _fits_as_well(one, best)]
     others = (excerpt for one in likely[:MAX_ALTERNATIVES] for excerpt in _completed(one)[:2])

@@ -54,7 +54,7 @@ CONFIDENCE = {
     "question_length": 0.65,
     "is_open": -0.72,
     "is_terse": 0.79,
-    "constant": -2.0,
+    "constant": -1.9,
 }
 # Without the question-answering model, either the best statement's score must reach the first, or its passage's
 # the second. Shared words do not count, since the question may be in another language.

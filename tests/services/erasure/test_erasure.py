@@ -243,9 +243,8 @@ def test_a_name_goes_from_a_saved_question_and_an_older_branch_stays(bible, docs
     repo, ada = bible.settings.wiki("company"), bible.browser("ada")
     write(repo, {"pages/falcon.md": "A note by hand."})
     bible.build(write(docs, {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."}))
-    ada.submit(
-        f"/answers/{bible.ask('At how many degrees does the kiln fire, Zqword?', 'ada')['id']}/save"
-    ).raise_for_status()
+    named = bible.using(qa_model=False).ask("At how many degrees does the kiln fire, Zqword?", "ada")
+    ada.submit(f"/answers/{named['id']}/save").raise_for_status()
     other = bible.ask("What is the Falcon budget?", "ada")["id"]
     bible.build()
     assert "company" in traces(bible)
