@@ -19,8 +19,9 @@ MAX_ANSWER_LENGTH, MAX_CLAUSE_LENGTH, MAX_MESSAGE_LENGTH, MAX_ITEMS = 500, 1500,
 # The log odds of being right that an answer needs. A higher value declines more questions, rightly and wrongly.
 MIN_CONFIDENCE = 0.0
 # A further statement is quoted only if it is about a tenth as likely to be the answer as the best, or more.
-# Where the best has lower log odds than SURE, less likely ones are worth reading too.
-MAX_ALTERNATIVES, ALTERNATIVE_MARGIN, SURE, MARGIN_IF_UNSURE = 3, 2.5, 1.5, 5.0
+MAX_ALTERNATIVES, ALTERNATIVE_MARGIN = 3, 2.5
+# A document's further statement must also have this share of what the best has of the question's words.
+MIN_SHARE_OF_WORDS = 0.7
 # A newer mail leads the answer if the model finds an answer in it with this logit.
 MIN_NEWER_SPAN = 0.0
 # The characters added by a citation mark, and by the quotation marks and date of a chat message.
@@ -39,8 +40,8 @@ def choose(models: SearchModels, question: str, hits: Sequence[Hit]) -> list[Exc
     ranked = usable(read_statements.scored(models, query, groups)) if groups else []
     if not ranked:
         return []
-    if (confidence := read_statements.confidence(models, query, ranked)) >= MIN_CONFIDENCE:
-        chosen = composed(query, ranked, ALTERNATIVE_MARGIN if confidence >= SURE else MARGIN_IF_UNSURE)
+    if read_statements.confidence(models, query, ranked) >= MIN_CONFIDENCE:
+        chosen = composed(query, ranked)
     else:
         chosen = _in_place_of_another_version(models, query, hits, ranked)
     return _with_dispute(chosen, hits) if chosen else []
@@ -100,7 +101,7 @@ def usable(ranked: Sequence[ScoredExcerpt]) -> list[ScoredExcerpt]:
     return [one for one in ranked if not _asks(one.excerpt) or _stated_after(one.excerpt)]
 
 
-def composed(query: Query, ranked: Sequence[ScoredExcerpt], margin: float = ALTERNATIVE_MARGIN) -> list[Excerpt]:
+def composed(query: Query, ranked: Sequence[ScoredExcerpt]) -> list[Excerpt]:
     """The best statement with whatever completes it, and any other that is nearly as likely."""
     if not ranked:
         return []
@@ -108,16 +109,16 @@ def composed(query: Query, ranked: Sequence[ScoredExcerpt], margin: float = ALTE
     lead = _completed(best.excerpt)
     if any(map(_is_step, lead)) and _HOW.search(query.text):
         return [excerpt for excerpt in read_statements.excerpts_of(best.excerpt.hit) if _is_step(excerpt)]
-    likely = [one.excerpt for one in rest if one.score >= best.score - margin]
-    if best.excerpt.is_row:
-        likely = [one.excerpt for one in rest if one.excerpt in likely and _fits_as_well(one, best)]
+    likely = [one.excerpt for one in rest if one.score >= best.score - ALTERNATIVE_MARGIN and _fits_as_well(one, best)]
     others = (excerpt for one in likely[:MAX_ALTERNATIVES] for excerpt in _completed(one)[:2])
     return _steps_in_order(_within([*_newer_mail(best, ranked), *lead, *others], MAX_ANSWER_LENGTH))
 
 
 def _fits_as_well(other: ScoredExcerpt, best: ScoredExcerpt) -> bool:
-    """Rows look alike to a model, so another is quoted only if it has as many of the question's words."""
-    return "own_coverage" in best.features and other.features["own_coverage"] >= best.features["own_coverage"]
+    if best.excerpt.is_row:  # rows look alike to a model, so another must have as many of the question's words
+        return "own_coverage" in best.features and other.features["own_coverage"] >= best.features["own_coverage"]
+    is_chat = other.excerpt.evidence.source.kind == "message"  # where a reply seldom repeats the question
+    return is_chat or other.features.get("own_related", 0) >= MIN_SHARE_OF_WORDS * best.features.get("own_related", 0)
 
 
 def _newer_mail(best: ScoredExcerpt, ranked: Sequence[ScoredExcerpt]) -> list[Excerpt]:
