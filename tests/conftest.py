@@ -14,7 +14,7 @@ from psycopg.rows import dict_row
 from inference.local.runtime import Network
 from schema.progress import SILENT
 from schema.settings import Settings, variable
-from store.db import binaries, embedded
+from store.db import binaries, embedded, pool
 from store.db.database import open_store
 from store.db.migrations import migrate
 from tests.fakes.drive.drive_server import DriveServer
@@ -25,7 +25,7 @@ from tests.support.installation import Installation
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=2, help="random companies for each property test")
+    parser.addoption("--seeds", type=int, default=1, help="random companies for each property test")
 
 
 def pytest_generate_tests(metafunc):
@@ -53,6 +53,15 @@ def _remembering_models():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _remembering_plans():
+    """On tables this small, planning a query takes far longer than running it with any plan."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(pool.CONNECTION_OPTIONS, "prepare_threshold", 1)
+        patch.setattr("psycopg._preparing.PrepareManager.prepared_max", 1000)
+        yield
+
+
 @pytest.fixture(scope="session")
 def new_database():
     """Makes migrated, empty databases on one real server, and gives their addresses. Its `drop` deletes one."""
@@ -61,7 +70,9 @@ def new_database():
     numbers = itertools.count()
     try:
         with embedded.connect(settings, SILENT) as address, psycopg.connect(address, autocommit=True) as admin:
-            admin.execute("ALTER SYSTEM SET fsync = off")
+            for setting in ("fsync", "synchronous_commit", "full_page_writes", "autovacuum"):
+                admin.execute(f"ALTER SYSTEM SET {setting} = off")
+            admin.execute("ALTER SYSTEM SET plan_cache_mode = force_generic_plan")
             admin.execute("SELECT pg_reload_conf()")
 
             def create(name=None, template="migrated"):

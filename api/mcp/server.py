@@ -26,10 +26,9 @@ INSTRUCTIONS = (
 
 def create_server(caller: Callable[[Context], ReaderService], limits: RateLimits) -> Server[Any]:
     """`caller` identifies who is calling. It runs for every tool call, on a thread where it may block."""
-    described = {name: _described(name, tool) for name, tool in TOOLS.items()}
 
     async def list_tools(_: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(described.values()))
+        return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         if call.name not in TOOLS:

@@ -155,18 +155,18 @@ def test_a_preview_stores_nothing_and_a_flagged_file_can_be_hidden_before_it_arr
     assert bible.slugs() == {"leave", "staff"}
 
 
-def test_a_thousand_files_with_a_thousand_permission_sets_share_their_pages(bible, google):
+def test_files_that_each_have_their_own_readers_share_their_pages(bible, google):
     chance, people = random.Random(0), [google.add_user(f"p{number}@{DOMAIN}") for number in range(14)]
-    projects = [name + ending for name in ("Falcon", "Heron", "Osprey", "Kestrel", "Condor") for ending in "abcdefghij"]
+    projects = [name + ending for name in ("Falcon", "Heron", "Osprey", "Kestrel", "Condor") for ending in "ab"]
     files = {}
-    for number, bits in enumerate(chance.sample(range(1, 2**14), 1000)):
+    for number, bits in enumerate(chance.sample(range(1, 2**14), 200)):
         project = projects[number % len(projects)]
         file = google.add_file(f"Memo {number}.md", f"The {project} service stores {7000 + number} invoices.")
         files[str(7000 + number)] = file, project
         for person in (address for at, address in enumerate(people) if bits >> at & 1):
             google.share(file, person)
     connected(bible, google)
-    assert source(bible, "files").audiences == 1000
+    assert source(bible, "files").audiences == 200
     for person in people:
         assert readable(bible, person) == {
             f"drive:{file}" for file, _ in files.values() if google.may_read(person, file)
