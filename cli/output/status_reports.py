@@ -97,9 +97,8 @@ def show_sources(state: Status, max_skips: int | None) -> None:
         skipped = [skip for skip in source.skipped if not skip.held_back]
         source_reports.show_skips(skipped[:max_skips])
         if max_skips is not None and len(skipped) > max_skips:
-            say(
-                f"  Not read in full: {len(skipped) - max_skips:,}{' more' * bool(max_skips)}; `bible status` lists them"
-            )
+            others = f"{len(skipped) - max_skips:,}{' more' if max_skips else ''}"
+            say(f"  Skipped or partly read: {others}; `bible status` lists them")
         for alert in source.alerts:
             warn(f"  Warning: {alert}")
         if source.error:

@@ -27,7 +27,6 @@ from parsers.process_pool.messages import REPLY, SETUP, TASK, Protection, Reply,
 from parsers.redaction.documents import redact
 from schema.errors import UnreadableError
 
-
 # Parsing it once compiles the patterns that most texts need.
 _SAMPLE = b"""---\ntitle: A\n---\n# B\n\nOne *two* [three](https://example.com/a.md), `4`: **five**. {% six %}
 

@@ -7,7 +7,7 @@ import pytest
 
 from services.integrity import verify
 from tests.acceptance import test_promises as promises
-from tests.acceptance.test_promises import cited_lines, is_quoted, evolve, markers, unlinked
+from tests.acceptance.test_promises import cited_lines, evolve, is_quoted, markers, unlinked
 from tests.fakes.llm.fake_llm import claim
 from tests.support.random_companies import FOLDERS, READERS, Company
 

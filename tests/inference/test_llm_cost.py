@@ -16,7 +16,6 @@ from services.build import full_build
 from store.wiki import conventions
 from tests.fakes.llm.fake_llm import claim, subject
 from tests.fakes.slack.chats import chat
-from tests.fakes.slack.chats import chat
 from tests.support.installation import write
 
 PRICES = {"llm_price_in": 2.0, "llm_price_out": 10.0}
