@@ -26,8 +26,13 @@ def load(service: ReaderService, item: str, revision: int, key: str) -> bytes:
             raise NotFoundError(_MISSING)
         shown, blob = [(item, found.revision)], found.blob
         if picture.kind == "file":
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(found.path), picture.name)).lstrip("/")
-            if (file := downloads.picture_beside(db, service.reader, item, path)) is None:
+            # A site's templates name it from the root.
+            paths = (posixpath.join(folder, picture.name) for folder in (posixpath.dirname(found.path), ""))
+            files = (
+                downloads.picture_beside(db, service.reader, item, posixpath.normpath(path).lstrip("/"))
+                for path in paths
+            )
+            if (file := next(filter(None, files), None)) is None:
                 raise NotFoundError(_MISSING)
             shown, blob = [*shown, (file.item, file.revision)], file.blob
         content = blobs.get(db, service.store.settings, blob)

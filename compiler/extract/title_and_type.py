@@ -166,10 +166,13 @@ def is_generic(name: str) -> bool:
 def _aliases(name: str, stem: str) -> tuple[str, ...]:
     found = []
     if match := re.fullmatch(r"(.+?) \(([A-Z][A-Za-z0-9&]*[A-Z0-9]s?)\)(.*)", name):
-        found += [match[1] + match[3], match[2] + match[3]]
+        found += [
+            match[1] + match[3],
+            *[match[2] + match[3]] * (len(match[2] + match[3]) > 2),
+        ]  # "CC" means many things
     for variant in [name, *found]:
         core = variant.split()
-        while core and core[0].lower().strip(":") in FORM_WORDS | ARTICLES | {"to"}:
+        while core and (core[0].lower().strip(":") in FORM_WORDS | ARTICLES | {"to"} or core[0] in FUNCTION_WORDS):
             core.pop(0)
         while core and core[-1].lower() in FORM_WORDS | FUNCTION_WORDS:
             core.pop()

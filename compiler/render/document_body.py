@@ -188,8 +188,8 @@ class _DocumentLayout:
 
 
 def _is_heading(block: Block) -> bool:
-    """A bold line that ends with a colon only introduces what follows, though it is parsed as a minor heading."""
-    return block.kind == "heading" and not (block.level == LOWEST_RANK and block.text.endswith(":"))
+    """A bold line is parsed as a minor heading, which helps search. On the page it stays the bold line that it was."""
+    return block.kind == "heading" and block.level != LOWEST_RANK
 
 
 def _shape(shown: ShownBlock) -> object:

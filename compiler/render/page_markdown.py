@@ -105,8 +105,11 @@ def _page_list(heading: str, pages: Sequence[PageMeta]) -> list[str]:
 
 def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable[[Evidence], str], longest: int) -> str:
     source = evidence.source
-    quote = shorten(evidence.quote.strip(), longest)
-    cut = " …" if quote != evidence.quote.strip() else ""
+    first, *later = evidence.quote.strip().split("\n")
+    quote = shorten(first, longest // 2 if later else longest)
+    cut = " …" if later or quote != first else ""
+    if later:  # a run's mark stands at its end, so that is quoted too
+        cut += f' "{escape(shorten(later[-1][::-1], longest // 2)[::-1])}"'
     if source.kind == "message":
         place = ", ".join(str(part) for part in (source.title, source.author, source.dated) if part)
     else:

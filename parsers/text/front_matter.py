@@ -12,7 +12,8 @@ import frontmatter
 import yaml
 from frontmatter.default_handlers import BaseHandler, YAMLHandler
 
-from schema.documents import Document
+from parsers.line_builder import LineBuilder
+from schema.documents import Block, Document
 
 Fields = Mapping[str, object]
 
@@ -24,6 +25,8 @@ _DATE_KEYS = (
     *("effective", "effective_date", "date_effective", "date_approved", "approved"),
     *("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date", "published"),
 )
+_READERS_KEYS = {"author", "contact", "help", "maintainer", "owner", "question", "status", "subtitle", "version"}
+_MAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+")
 # No all-numeric day and month forms: their order cannot be known.
 _DATE_FORMATS = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
 
@@ -68,6 +71,29 @@ def describe(fields: Fields) -> Document:
         effective=next(filter(None, map(_date, _strings(fields, *_DATE_KEYS))), None),
         outdated=any(flag.lower() not in ("false", "no", "off", "0") for flag in _strings(fields, "outdated")),
     )
+
+
+def for_readers(fields: Fields) -> list[Block]:
+    """The fields that a site shows beside the text, such as whom to ask, as a closing section."""
+    blocks = []
+    for key, value in fields.items():
+        line, entries = LineBuilder(), value if isinstance(value, list) else [value]
+        line.add(f"{key.replace('_', ' ').capitalize()}: ")
+        found = [said for entry in entries if (said := _entry(entry))[0]]
+        for at, (text, url) in enumerate(found):
+            line.add(", " if at else "")
+            line.add(text, url=url)
+        if found and ({key, key.removesuffix("s")} & _READERS_KEYS or any(_MAIL.fullmatch(text) for text, _ in found)):
+            blocks.append(Block(kind="paragraph", text=line.value().text, links=line.value().links))
+    # Under a heading of their own, or they would be cited as part of the last section.
+    return [Block(kind="heading", text="About this document", level=1), *blocks] if blocks else []
+
+
+def _entry(entry: object) -> tuple[str, str | None]:
+    """Its text and its link."""
+    parts = entry if isinstance(entry, dict) else {"text": entry}
+    text = next(iter(_strings(parts, "text", "name", "title", "email")), "")
+    return _plain(text), next(iter(_strings(parts, "url", "link", "href")), None)
 
 
 def _load(handler: BaseHandler, text: str) -> Fields | None:

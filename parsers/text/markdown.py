@@ -43,6 +43,7 @@ def parse(data: bytes) -> Document:
         notion_pages.with_field_table(templates.strip(body, fields, left_out), _MARKDOWN.renderInline)
     )
     title, blocks = html_blocks.split_title(html_blocks.read(html_blocks.tree(markup), left_out), stated.title)
+    blocks += front_matter.for_readers(fields) if blocks else []
     return with_left_out(replace(stated, title=title, blocks=tuple(blocks)), left_out)
 
 

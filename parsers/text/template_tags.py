@@ -13,6 +13,7 @@ _LOGIC = frozenset(
     | {"load", "macro", "set", "unless", "when", "with"}
 )
 _PICTURE = re.compile(r"(?:^|[_-])(?:image|img|icon|picture|figure|svg|video|youtube|vimeo|asset)s?(?:$|[_-])")
+_PICTURE_FILE = re.compile(r"(?i)[^\s()<>]+\.(?:png|jpe?g|gif|webp)")
 _INCLUDES = ("include", "render", "partial")
 _TEXT_KEYS = frozenset(
     {"body", "caption", "content", "description", "header", "heading", "label", "message", "note"}
@@ -35,7 +36,7 @@ def name(tag: str) -> str:
 
 def unread(tag: str) -> Part | None:
     """What the tag would bring in from another file."""
-    if _is_logic(tag):
+    if _is_logic(tag) or _picture(tag):
         return None
     return Part.PICTURE if _PICTURE.search(name(tag)) else Part.INCLUDE if name(tag).startswith(_INCLUDES) else None
 
@@ -51,7 +52,7 @@ def target(tag: str) -> str:
 def text(tag: str, *, paired: bool) -> str:
     """The Markdown that a tag in prose stands for. A `paired` tag has an end tag, and wraps a body."""
     if _is_logic(tag) or _PICTURE.search(name(tag)):
-        return ""
+        return _picture(tag)
     arguments = _arguments(tag)
     if "channel" in name(tag) and arguments:
         return _channel([argument.value for argument in arguments])
@@ -84,6 +85,15 @@ def output(expression: str, fields: Mapping[str, object], *, in_target: bool) ->
     return ""
 
 
+def _picture(tag: str) -> str:
+    """The Markdown for a tag that names a picture's file. Its description is its last argument of several words."""
+    arguments = _arguments(tag) if _PICTURE.search(name(tag)) and not _is_logic(tag) else []
+    paths = [argument.value for argument in arguments if _PICTURE_FILE.fullmatch(argument.value)]
+    worded = [one.value for one in arguments if one.key in ("", "alt", "caption") and one.value.count(" ") >= 2]
+    description = re.sub(r"[\[\]\s]+", " ", worded[-1]) if worded else ""
+    return f"![{description}]({paths[0]})" if paths else ""
+
+
 def _is_logic(tag: str) -> bool:
     return name(tag) in _LOGIC or name(tag).startswith(("end", "/", "#"))
 
@@ -104,4 +114,4 @@ def _channel(values: list[str]) -> str:
     label = values[1] if len(values) > 1 else ""
     if not label or re.sub(r"[\W_]", "", label.lower()) == re.sub(r"[\W_]", "", channel.lower()):
         return channel
-    return f"{label} ({channel})"
+    return label if channel in label else f"{label} ({channel})"

@@ -124,3 +124,16 @@ def test_visible_text(source: str, expected: list[str]) -> None:
 )
 def test_links(source: str) -> None:
     assert links(source) == [("the form", "/a/#b")]
+
+
+def test_front_matter_for_readers_closes_the_text_and_a_sites_settings_stay_out():
+    front = "layout: post\nowner: Bo Lind\nquestions:\n  - it@example.com\n  - text: Office hours\n    url: /hours/\n"
+    *_, heading, owner, questions = parse(f"---\n{front}---\nUse Zoom.").blocks
+    assert (heading.text, owner.text) == ("About this document", "Owner: Bo Lind")
+    assert (questions.text, questions.links[0].url) == ("Questions: it@example.com, Office hours", "/hours/")
+
+
+def test_a_template_tag_for_a_picture_keeps_its_place_and_description():
+    text = 'Open it.\n\n{% image "img/bar.png" "border" "The top bar with the search box" %}\n\nThen search.'
+    _, described, _ = parse(text).blocks
+    assert (described.text, described.pictures[0].name) == ("The top bar with the search box", "img/bar.png")
