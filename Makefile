@@ -8,7 +8,7 @@ PYTEST := PYTHONDONTWRITEBYTECODE= $(IN_MEMORY) $(BIN)/pytest --numprocesses 3 -
 QUICK_TESTS := tests/parsers tests/connectors tests/test_docs.py tests/store/test_store.py tests/compiler/test_pages.py \
 	tests/compiler/test_llm_pages.py tests/answers/test_answers.py tests/api/test_administration.py tests/api/test_slack_bot.py
 
-.PHONY: install demo quick test lint docs
+.PHONY: install demo quick test test-all lint docs
 
 install: .venv/installed
 
@@ -19,7 +19,10 @@ quick: .venv/installed
 	$(PYTEST) $(QUICK_TESTS)
 
 test: .venv/installed
-	$(PYTEST)
+	$(PYTEST) -m "not long"
+
+test-all: .venv/installed
+	$(PYTEST) --seeds 4
 
 docs: .venv/installed
 	$(BIN)/python -m docs.generate_reference

@@ -92,9 +92,9 @@ def _full_question(question: str, earlier: Turn) -> str:
 
 def _search_query(question: str, earlier: Turn) -> str:
     """For a pronoun, adds only the earlier question's names. Its other words would find the earlier answer again."""
-    old, new = _names(earlier.question), _names(question)
-    if len(old) == len(new) == 1 and terms(question) == terms(new[0]) and _CONTINUES.search(question):
-        return earlier.question.replace(old[0], new[0])  # "And Heron?" asks the same of something else
+    old, new = _names(earlier.question), _CONTINUES.sub("", question).strip(" ?")
+    if old and all(old[0] in name for name in old) and new.istitle() and _CONTINUES.search(question):
+        return earlier.question.replace(old[0], new)  # "And Heron?" asks the same of something else
     names = old if terms(question) and _PRONOUN.search(question) else []
     return f"{', '.join(names)}: {question}" if names else _full_question(question, earlier)
 

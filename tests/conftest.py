@@ -159,3 +159,4 @@ def tesseract():
 def pytest_collection_finish():
     # The collector would otherwise walk every imported module again and again.
     gc.freeze()
+    gc.set_threshold(50_000)

@@ -4,10 +4,12 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 from inference import embedder, reranker
-from inference.local.inventory import named, needed
+from inference.local.inventory import LocalModel, named, needed
 from inference.local.runtime import Network
 from parsers.ocr import tesseract_ocr
 from parsers.office import libreoffice
@@ -49,7 +51,15 @@ def not_downloaded(what: str, *folders: Path) -> Finding:
 
 
 def models(settings: Settings) -> FindingStream:
-    for model in needed(settings):
+    # A model may have two graphs, and the first that is amiss speaks for it.
+    for _, graphs in groupby(needed(settings), lambda model: model.release):
+        findings = list(_graphs(settings, graphs))
+        yield from [finding for finding in findings if finding.level != "ok"][:1] or findings[:1]
+    yield from _own_models(settings)
+
+
+def _graphs(settings: Settings, graphs: Iterable[LocalModel]) -> FindingStream:
+    for model in graphs:
         name, graph = f"The model {model.release.repository}", model.graph(settings.cache)
         places = [] if graph else [settings.cache]
         places += [] if os.access(model.tokenizer, os.F_OK) else [model.tokenizer.parents[3]]
@@ -65,6 +75,9 @@ def models(settings: Settings) -> FindingStream:
             )
         else:
             yield ok(f"{name} runs.")
+
+
+def _own_models(settings: Settings) -> FindingStream:
     for own in named(settings):
         if own.is_on_hub and not own.graph:
             yield not_downloaded(f"The model {own.name}", settings.cache)

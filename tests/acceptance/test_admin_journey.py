@@ -8,6 +8,7 @@ BO = f"bo@{DOMAIN}"
 PAY = "Name,Salary,Bonus\nAda Lee,91000,4000\nBo Kim,78000,3000\nCy Roy,81000,2000"
 
 
+@pytest.mark.long
 def test_from_an_empty_installation_to_a_routed_wiki(bible, google, chromium):
     from playwright.sync_api import expect
 

@@ -19,6 +19,7 @@ def run(bible, paths, fatal_step, steps):
 
 
 @pytest.mark.parametrize("first_build", [True, False])
+@pytest.mark.long
 def test_a_killed_build_and_another_give_the_pages_of_one_whole_build(install, tmp_path, first_build, request):
     paths, steps = [tmp_path / "open", tmp_path / "slack"], tmp_path / "steps"
 

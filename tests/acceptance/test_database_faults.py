@@ -41,6 +41,7 @@ def postmaster(home):
     return int((home / "postgres" / "postmaster.pid").read_text().split()[0])
 
 
+@pytest.mark.long
 def test_a_server_starts_a_killed_database_again_but_not_one_that_was_stopped(tmp_path):
     home = tmp_path / "home"
     with served(home, tmp_path) as (service, client):
@@ -79,6 +80,7 @@ def fill(filler):
             pass
 
 
+@pytest.mark.long
 def test_a_full_disk_is_named_everywhere_and_making_room_is_all_that_it_takes(small_disk, tmp_path):
     home, filler = small_disk / "home", small_disk / "filler"
     docs = write(tmp_path / "docs", {"kiln.md": "# Kiln\n\nThe kiln fires at 900 degrees."})

@@ -71,6 +71,7 @@ def test_access_readers_and_the_model_get_only_what_they_may(company, sending, s
     assert markers({k: v for k, v in sending.files().items() if k.startswith("company")}) <= company.markers("eve")
 
 
+@pytest.mark.long
 def test_access_an_unreadable_item_changes_no_page(company, sending):
     promises.test_access_an_unreadable_item_changes_no_page(company, sending)
     guest = sending.pages("gus")
@@ -80,6 +81,7 @@ def test_access_an_unreadable_item_changes_no_page(company, sending):
     assert sending.pages("gus") == guest
 
 
+@pytest.mark.long
 def test_retraction_old_text_goes_and_only_nearby_pages_change(company, sending):
     promises.test_retraction_old_text_goes_and_only_nearby_pages_change(company, sending)
     current = "SELECT record::text FROM {} WHERE unit_id IN (SELECT id FROM units WHERE until IS NULL)"
@@ -91,6 +93,7 @@ def test_retraction_old_text_goes_and_only_nearby_pages_change(company, sending)
     assert markers(stored) <= {thing.marker for thing in company.things.values()}
 
 
+@pytest.mark.long
 def test_rebuild_stored_replies_give_the_same_pages_with_no_call(company, sending, server):
     evolve(company, sending)
     calls, commits = len(server.requests), sending.commits()

@@ -202,7 +202,7 @@ def test_an_admin_sees_sources_and_teams_by_name_but_nothing_that_they_cannot_re
 def test_no_screen_shows_an_outsider_the_markers_that_it_shows_an_insider(company, secrets):
     ada = company.browser("ada")
     company.admin("PUT", "/teams/zqteam", owner="eve@example.com").raise_for_status()
-    values = secrets | {"token": ["1"]}
+    values = secrets | {"token": ["1"], "key": ["0"]}
     screens = [route for route in routes(company, screens=True) if not route[1].startswith(("/admin", "/login"))]
     fields = {"q": QUESTIONS[1], "question": QUESTIONS[0], "text": "No.", "verdict": "reject", "whole": "true"}
 

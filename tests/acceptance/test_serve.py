@@ -103,6 +103,7 @@ def test_whatever_fails_the_log_is_json_without_content_or_secrets(bible, docs, 
     ]
 
 
+@pytest.mark.long
 def test_it_outlasts_an_outage_and_gives_way_to_a_newer_version(bible, docs, tmp_path):
     with running(bible.settings, tmp_path / "log", *SERVE) as service, service.client(bible.headers("eve")) as client:
         eventually(lambda: bible.status().scheduled)
@@ -124,6 +125,7 @@ def test_it_outlasts_an_outage_and_gives_way_to_a_newer_version(bible, docs, tmp
         assert service.end() == 0
 
 
+@pytest.mark.long
 def test_at_sigterm_a_request_finishes_and_one_that_hangs_is_cut_off(bible, docs, server, tmp_path):
     arrived, release = threading.Semaphore(0), threading.Event()
 

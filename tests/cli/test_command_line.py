@@ -129,6 +129,7 @@ def test_the_wheel_holds_every_file_of_every_package(tmp_path):
     assert {path.relative_to(ROOT).as_posix() for path in files} <= shipped
 
 
+@pytest.mark.long
 def test_with_a_model_from_the_estimate_to_an_edited_schema(home, tmp_path, server, monkeypatch):
     settings = {"BIBLE_LLM_MODEL": "fake-llm", "BIBLE_LLM_PRICE_IN": "2", "BIBLE_LLM_PRICE_OUT": "8"}
     for name, value in (settings | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "zq-key"}).items():

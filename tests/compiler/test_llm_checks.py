@@ -312,6 +312,7 @@ def test_case_17_the_reply_to_a_cut_prompt_is_neither_used_nor_stored(llm_bible,
     assert stored and "Zqcut" not in str([stored, llm_bible.files()])
 
 
+@pytest.mark.long
 def test_case_18_prompts_stay_bounded_however_large_a_topic_grows(llm_bible, server, tmp_path):
     # What is left of a context of 8,000 tokens after a long reply.
     server.context = 8000 - 4096

@@ -68,7 +68,7 @@ def test_the_endpoint_ranks_only_what_may_be_sent(bible, server, tmp_path):
 
     lunch = {
         "a.md": "# Lunch\n\nLunch is served at noon in the canteen.\n",
-        "b.md": "# Guests\n\nGuests get lunch at one.\n",
+        "b.md": "# Guests\n\nLunch is served to guests at one.\n",
     }
     bible.build(write(tmp_path / "open", lunch))
     bible.build(write(tmp_path / "closed", {"c.md": "# Merger\n\nThe takeover closes in March.\n"}), readers=["eve"])

@@ -10,7 +10,7 @@ from huggingface_hub import constants
 from typer.testing import CliRunner
 
 from cli.main import app
-from inference import embedder, reranker, span_reader
+from inference import embedder, reranker, span_reader, word_vectors
 from inference.local.inventory import needed
 from inference.local.runtime import ModelRelease
 from schema.errors import BibleError, UsageError
@@ -135,7 +135,7 @@ def test_the_inventory_is_what_search_loads(monkeypatch, given):
     loaded, settings = [], Settings(**given)
     monkeypatch.setattr(ModelRelease, "converted", lambda release, kind, *_: loaded.append((release, kind)))
     monkeypatch.setattr(ModelRelease, "file", lambda *_: Path())
-    for module in (embedder, reranker, span_reader):
+    for module in (embedder, word_vectors, reranker, span_reader):
         monkeypatch.setattr(module, "Network", lambda *_, **__: None)
         module.load(settings, Progress())  # a new one, since models are remembered by it
     assert loaded == [(model.release, model.kind) for model in needed(settings)]

@@ -18,10 +18,17 @@ from schema.errors import UsageError
 from schema.settings import Settings
 from services.build import full_build
 from store.db.database import BUILD, BusyError, advisory_lock, open_store
+from store.db.pool import CONNECTION_OPTIONS
 from tests.support.installation import Installation, write
 from tests.support.live_sources import eventually
 
 CHANGED = "SELECT name FROM pg_settings WHERE source = 'session' AND name NOT IN ('TimeZone', 'application_name')"
+
+
+@pytest.fixture(autouse=True)
+def _unprepared(monkeypatch):
+    """As outside the tests. A pooler would give one client's prepared statements to another."""
+    monkeypatch.setitem(CONNECTION_OPTIONS, "prepare_threshold", None)
 
 
 @contextmanager

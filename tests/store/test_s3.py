@@ -14,6 +14,7 @@ from tests.support.installation import write
 DOCS = {"leave.md": "# Leave\n\nStaff get 20 days of leave.", "zqname.md": "# Zqtitle\n\nFalcon is sold to Zqbuyer."}
 
 
+@pytest.mark.long
 def test_originals_in_a_bucket_are_served_backed_up_erased_and_waited_for(install, tmp_path, monkeypatch):
     monkeypatch.setattr(s3, "TRIES", 1)
     docs = write(tmp_path / "docs", DOCS)

@@ -49,6 +49,9 @@ def fetch(
     else:
         downloads.fetch(settings, programs, TERMINAL)
     what = ", ".join(
-        [counted(len(needed(settings)) + len(named(settings)), "model"), *(program.name for program in programs)]
+        [
+            counted(len({model.release for model in needed(settings)}) + len(named(settings)), "model"),
+            *(program.name for program in programs),
+        ]
     )
     say(f"Saved in {to}: {what}. `bible fetch --from` installs them." if to else f"Ready without a network: {what}.")
