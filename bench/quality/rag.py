@@ -20,7 +20,11 @@ from schema.settings import Settings
 from services import evaluation
 from services.build.full_build import build
 from services.evaluation import Scores
+from services.people.teams import principals
 from store.db.database import open_store
+
+# Stated, so that no file is held back for the personal data in it.
+READERS = principals(None, True)
 
 
 class Served:
@@ -59,7 +63,7 @@ def built(home: Path, path: Path) -> Baseline:
         seconds = []
         for _ in range(2):
             began = time.perf_counter()
-            (wiki,) = build(store, "bench", [path]).wikis
+            (wiki,) = build(store, "bench", [path], readers=READERS).wikis
             seconds.append(time.perf_counter() - began)
         with store.reading() as db:
             texts = [row["text"] for row in db.execute("SELECT DISTINCT text FROM probes")]

@@ -4,11 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import psycopg
-
 from compiler.index.embed_passages import embed_new
 from inference import embedder
-from schema.errors import BibleError
 from schema.progress import Progress
 from store.db.database import EMBED, Store, advisory_lock
 from store.search import embeddings
@@ -33,7 +30,7 @@ def meanwhile(store: Store, progress: Progress) -> Iterator[None]:
     done = threading.Event()
 
     def work() -> None:
-        with suppress(BibleError, psycopg.Error):
+        with suppress(Exception):
             last = 0
             while not done.wait(WAIT_SECONDS):
                 last = _embed_after(last, store, _Notices(progress), done)

@@ -57,4 +57,5 @@ def _on_page(original: bytes, picture: Picture) -> Image.Image:
         (left, right), (top, bottom) = map(
             sorted, zip(to_pixels(*picture.box[:2]), to_pixels(*picture.box[2:]), strict=True)
         )
-        return bitmap.to_pil().crop((max(left, 0), max(top, 0), min(right, bitmap.width), min(bottom, bitmap.height)))
+        whole: Image.Image = bitmap.to_pil()
+        return whole.crop((max(left, 0), max(top, 0), min(right, bitmap.width), min(bottom, bitmap.height)))

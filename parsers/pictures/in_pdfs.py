@@ -46,8 +46,8 @@ def placed(blocks: Sequence[Block], found: Sequence[Illustration]) -> list[Block
             continue
         following = (at for at in by_page.get(one.page, ()) if one.followed_by and one.followed_by in blocks[at].text)
         earlier = [positions[-1] for page, positions in by_page.items() if page <= one.page]
-        if (at := next(following, None)) is not None:
-            result[at] = with_pictures(result[at], [one.picture])
+        if (below := next(following, None)) is not None:
+            result[below] = with_pictures(result[below], [one.picture])
         elif earlier:
             result[earlier[-1]] = with_pictures(result[earlier[-1]], [replace(one.picture, is_below=True)])
     return result

@@ -1,5 +1,7 @@
 """An admin's first day, in a real browser, with the worker running."""
 
+import pytest
+
 from tests.fakes.drive.workspace import ADMIN, DOMAIN
 from tests.support.browser import served, tab
 from tests.support.live_sources import eventually, working

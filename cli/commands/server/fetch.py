@@ -48,10 +48,6 @@ def fetch(
         downloads.unpack(settings, programs, source.absolute(), TERMINAL)
     else:
         downloads.fetch(settings, programs, TERMINAL)
-    what = ", ".join(
-        [
-            counted(len({model.release for model in needed(settings)}) + len(named(settings)), "model"),
-            *(program.name for program in programs),
-        ]
-    )
+    models = len({model.release for model in needed(settings)}) + len(named(settings))
+    what = ", ".join([counted(models, "model"), *(program.name for program in programs)])
     say(f"Saved in {to}: {what}. `bible fetch --from` installs them." if to else f"Ready without a network: {what}.")
