@@ -25,7 +25,7 @@ _DATE_KEYS = (
     *("effective", "effective_date", "date_effective", "date_approved", "approved"),
     *("updated", "last_updated", "last_modified_at", "lastmod", "modified", "date", "published"),
 )
-_READERS_KEYS = {"author", "contact", "help", "maintainer", "owner", "question", "status", "subtitle", "version"}
+_READERS_KEYS = {"author", "contact", "help", "maintainer", "owner", "question", "status", "version"}
 _MAIL = re.compile(r"[\w.+-]+@[\w-]+\.[\w.-]+")
 # No all-numeric day and month forms: their order cannot be known.
 _DATE_FORMATS = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")

@@ -15,7 +15,7 @@ from store.git import stored_pages
 from store.wiki import lint
 from text.naming import key_phrases
 from text.plurals import counted
-from text.words import clipped, words
+from text.words import clipped, key_of, words
 
 # Two pages are duplicates if they share this fraction of their word trigrams.
 DUPLICATE_SHARE = 0.5
@@ -78,7 +78,9 @@ def _stored_links(wiki: WikiSnapshot) -> Iterator[LintFinding]:
 
 
 def _duplicates(wiki: WikiSnapshot) -> Iterator[LintFinding]:
-    pages = [page for page in wiki.pages if not page.meta.kind and page.meta.type not in ("overview", "answer")]
+    # Subject pages that no model made only gather statements, and one statement may name several subjects.
+    pages = [page for page in wiki.pages if page.meta.documents or page.meta.entities]
+    pages = [page for page in pages if not page.meta.kind and page.meta.type not in ("overview", "answer")]
     pages_with, sizes = defaultdict(list), []
     for index, page in enumerate(pages):
         tokens = words(page.text)
@@ -102,9 +104,12 @@ def _missing_pages(wiki: WikiSnapshot) -> Iterator[LintFinding]:
     """Names that a newcomer could look up nowhere: not in the wiki, and not in a dictionary."""
     view = wiki.catalog.view
     named = lint.recurring_names(view.db, view.reader, wiki.team.id, MIN_SOURCES_FOR_PAGE)
-    pages = wiki.catalog.resolve(subject.key for subject in named)
+    # "Chief of Staff" explains itself, and "Atlas-approved" is explained by the page on Atlas.
+    parts = {subject.key: re.findall(r"\w+", subject.name) for subject in named}
+    odd = {key: [key_of(word) for word in own if not key_phrases.is_ordinary(word)] for key, own in parts.items()}
+    pages = wiki.catalog.resolve({*odd, *(word for own in odd.values() for word in own)})
     for subject in named:
-        if not pages[subject.key] and not key_phrases.is_ordinary(subject.name):
+        if not pages[subject.key] and not all(pages[word] for word in odd[subject.key]):
             detail = f"{counted(len(subject.units), 'source')} speak of {subject.name}, but none says what it is."
             yield LintFinding(kind="missing-page", page=None, detail=detail, target=subject.name, units=subject.units)
 

@@ -78,6 +78,8 @@ class OtherNames:
         self._asked |= keys
         for stored in definitions.naming(self.view.db, self.view.reader, keys, team=self.view.team) if keys else ():
             name, meaning = key_of(stored.definition.name), key_of(stored.definition.meaning)
+            if len(name) < 3:  # "IP" means many things, even if the sources define only one
+                continue
             self._meanings[name][meaning] = stored
             self._neighbours[name].add(meaning)
             self._neighbours[meaning].add(name)
