@@ -13,13 +13,14 @@ from answers.retrieve.search import Hit
 from inference.span_reader import UNREAD, QaModel, Span
 from schema.derived import Evidence
 from text import chat_statements, sentences
-from text.word_lists import FUNCTION_WORDS
+from text.word_lists import CALENDAR, FUNCTION_WORDS
 from text.words import WORD, readable, terms
 
 # The characters that are read of the best passage, and of each next one that scores within the margin.
 READ_SIZES, PASSAGE_MARGIN = (900, 600, 450, 350), 9.0
 # `python -m bench.quality.fit_weights` fits both, and `_features` says what each is. The first chooses among the
-# statements. The second gives the log odds that the answer which opens with the chosen one is right.
+# statements. The second gives the log odds that the answer which opens with the chosen one is right. Its
+# penalties for another subject, place or kind are stricter than the fitted ones, since few questions test them.
 CHOICE = {
     "span": 0.29,
     "passage": 0.13,
@@ -36,31 +37,36 @@ CHOICE = {
     "rarest_missing": -0.47,
 }
 CONFIDENCE = {
-    "span": 0.15,
-    "no_answer": 0.018,
-    "statement": 0.12,
-    "passage": 0.018,
+    "span": 0.16,
+    "no_answer": 0.016,
+    "statement": 0.095,
+    "passage": 0.028,
     "lead": 0.27,
-    "echo": -0.52,
-    "in_heading": -0.81,
-    "own_coverage": -3.3,
-    "related": 1.8,
-    "full_coverage": 1.3,
-    "rarest_missing": -0.33,
+    "echo": -0.42,
+    "in_heading": -0.56,
+    "own_coverage": -3.5,
+    "related": 1.7,
+    "full_coverage": 1.0,
+    "rarest_missing": -0.27,
+    "unsaid": -0.5,
+    "unsaid_if_dated": -1.4,
     "missing_subject": -0.47,
+    "missing_place": -1.2,
     "other_of_its_kind": -1.2,
     "row_coverage": 1.1,
-    "row_span": -0.057,
-    "question_length": 0.65,
-    "is_open": -0.72,
-    "is_terse": 0.79,
-    "constant": -1.9,
+    "row_span": -0.076,
+    "question_length": 0.43,
+    "is_open": -0.82,
+    "is_terse": 0.5,
+    "constant": -1.1,
 }
 # Without the question-answering model, either the best statement's score must reach the first, or its passage's
 # the second. Shared words do not count, since the question may be in another language.
 MIN_STATEMENT, MIN_PASSAGE, SIMILARITY_WEIGHT = 6.0, 9.0, 15
 MAX_LEAD = 4.0
 _HEADER = re.compile(r"(?:^|; )([^:;]{1,40}): ")
+_PLACE = re.compile(r"(?:\b(?:in|at|for|from) (?:the )?|['’]s )([A-Z][a-z]+)")
+_CALENDAR_TERMS = frozenset(terms(" ".join(CALENDAR)))
 _OPEN = re.compile(r"(?i)\b(who|whom|whose|what|which|when|where|why|how)\b")
 _QUANTITY = re.compile(r"(?i)\bhow (?!do|does|did|can|could|should|to|is|are|was|will|would)\w+|\bwhen\b")
 
@@ -196,8 +202,13 @@ def verified(
     others = (
         one.score for one in rivals if one is not best and (one.excerpt.is_row or one.excerpt.hit.unit != hit.unit)
     )
+    unsaid = _share_unsaid(query, best.excerpt, known)
+    is_dated = quote.source.kind == "file" and any(identifier.kind == "year" for identifier in query.identifiers)
     return {
         **best.features,
+        "unsaid": unsaid,
+        "unsaid_if_dated": unsaid * is_dated,
+        "missing_place": bool(set(terms(" ".join(_PLACE.findall(query.text)))) - known.all - _CALENDAR_TERMS),
         "other_of_its_kind": any(kind in kinds and which not in own for which, kind in _compounds(query.text)),
         "lead": min(best.score - max(others, default=best.score - MAX_LEAD), MAX_LEAD),  # over other sources and rows
         "is_terse": _as_question(query.text) != query.text,
@@ -207,6 +218,14 @@ def verified(
         "question_length": log(min(len(query.text.split()), 20) or 1),
         "constant": 1,
     }
+
+
+def _share_unsaid(query: Query, excerpt: Excerpt, known: scoring.PassageTerms) -> float:
+    """Of the question's topic. A company's name and a date are on every page of its report, so they do not count."""
+    aside = known.document | _CALENDAR_TERMS
+    topic = {term: weight for term, weight in query.weights.items() if term.isalpha() and term not in aside}
+    said = known.context.union(terms(_adapted(query, excerpt, excerpt.evidence.quote)))
+    return sum(weight for term, weight in topic.items() if term not in said) / (sum(topic.values()) or 1)
 
 
 def _compounds(text: str) -> Iterator[tuple[str, str]]:
