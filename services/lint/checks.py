@@ -15,7 +15,7 @@ from store.git import stored_pages
 from store.wiki import lint
 from text.naming import key_phrases
 from text.plurals import counted
-from text.words import clipped, key_of, words
+from text.words import clipped, commonness, key_of, words
 
 # Two pages are duplicates if they share this fraction of their word trigrams.
 DUPLICATE_SHARE = 0.5
@@ -23,6 +23,8 @@ DUPLICATE_SHARE = 0.5
 MAX_PAGES_PER_TRIGRAM = 12
 # A subject should have a page if this many sources name it.
 MIN_SOURCES_FOR_PAGE = 3
+# A word with this Zipf frequency can be looked up elsewhere.
+IN_DICTIONARY = 1.5
 _PAGE_LINK = re.compile(r"(?<!\\)\]\(([^/:()\s]+)\.md\)")
 _CODE = re.compile(r"^ *(`{3,}).*?^ *\1$", re.MULTILINE | re.DOTALL)
 
@@ -106,12 +108,19 @@ def _missing_pages(wiki: WikiSnapshot) -> Iterator[LintFinding]:
     named = lint.recurring_names(view.db, view.reader, wiki.team.id, MIN_SOURCES_FOR_PAGE)
     # "Chief of Staff" explains itself, and "Atlas-approved" is explained by the page on Atlas.
     parts = {subject.key: re.findall(r"\w+", subject.name) for subject in named}
-    odd = {key: [key_of(word) for word in own if not key_phrases.is_ordinary(word)] for key, own in parts.items()}
+    odd = {key: [key_of(word) for word in own if _is_odd(word)] for key, own in parts.items()}
     pages = wiki.catalog.resolve({*odd, *(word for own in odd.values() for word in own)})
     for subject in named:
         if not pages[subject.key] and not all(pages[word] for word in odd[subject.key]):
             detail = f"{counted(len(subject.units), 'source')} speak of {subject.name}, but none says what it is."
             yield LintFinding(kind="missing-page", page=None, detail=detail, target=subject.name, units=subject.units)
+
+
+def _is_odd(word: str) -> bool:
+    """A plural such as "CORs" is left to its singular."""
+    if word.istitle() or word.islower():
+        return commonness(word) < IN_DICTIONARY
+    return not key_phrases.is_ordinary(word) and not re.fullmatch(r"[A-Z]+s", word)
 
 
 def _hand_edits(path: Path) -> Iterator[LintFinding]:
