@@ -71,6 +71,7 @@ class _BlockReader:
         self._ranks: list[int] = []
         self._item_pending = False  # an item has opened and has no text yet
         self._number: int | None = None
+        self._is_lifted = False  # that item stands for the empty one around it
         self._after_break = False
         self._term_pending = False  # the line holds a term, which its definition will join
         self._skip: set[int] = set()
@@ -125,7 +126,9 @@ class _BlockReader:
         elif tag.name == "blockquote":
             self._quotes.append(self._depth)
         elif tag.name == "li":
-            self._item_pending, self._number = True, item_number(tag)
+            # "- 1. Pack" is one item whose text begins with a number, though Markdown makes two lists of it.
+            only = self._item_pending and tag.parent and tag.parent.name == "ol" and not tag.find_next_sibling("li")
+            self._item_pending, self._number, self._is_lifted = True, item_number(tag), bool(only)
         elif tag.name == "pre":
             text = _literal(tag).strip("\n").rstrip()
             is_program = tag.select_one('[class*="language-"]:not(.language-text, .language-txt)') is not None
@@ -173,7 +176,7 @@ class _BlockReader:
             return
         level, number = self._depth, None
         if self._item_pending:
-            kind, level, number = "item", max(level, 1), self._number
+            kind, level, number = "item", max(level - self._is_lifted, 1), self._number
             self._item_pending = False
         elif self._ranks:
             kind, level = "heading", self._ranks[-1]

@@ -8,7 +8,7 @@ from parsers.hidden_content import HiddenContent
 from parsers.html.visible_content import BREAKS, HEADINGS, TextRun, attribute, integer, is_hidden, walk
 from parsers.line_builder import LineBuilder
 from parsers.tables import merged_cells
-from parsers.tables.rows import EMPTY, Bold, Value, check_size
+from parsers.tables.rows import EMPTY, Bold, Value, check_size, is_figure
 from schema.documents import Block
 
 _MAX_SPAN = 100
@@ -67,12 +67,21 @@ def blocks(table: Tag) -> list[Block]:
     depth = next((index for index, row in enumerate(rows) if not _is_header(row)), len(rows))
     if depth == 0 or (depth == len(rows) and depth > 1):
         sideways = depth == 0 and all(_has_labels_beside_values(_cells(row)) for row in rows)
+        sideways = sideways or (depth == 0 and _has_only_row_headers(rows, grid))
         return merged_cells.blocks(grid, header_rows=0 if sideways else None, caption=caption)
     return merged_cells.blocks(grid, header_rows=depth, caption=caption)
 
 
 def _has_labels_beside_values(cells: list[Tag]) -> bool:
     return len(cells) == 1 or [cell.name for cell in cells] == ["th", "td"] * (len(cells) // 2)
+
+
+def _has_only_row_headers(rows: list[Tag], grid: list[list[Value]]) -> bool:
+    """Whether the first row is marked up like every other: a header cell, and then plain data."""
+    first, *rest = grid[0]
+    is_plain = bool(first.text) and not any(isinstance(value, Bold) or is_figure(value) for value in rest)
+    has_figures = any(is_figure(value) for values in grid[1:] for value in values[1:])  # which the first row may name
+    return is_plain and not has_figures and all(_cells(row)[0].name == "th" for row in rows)
 
 
 def _rows(table: Tag) -> list[Tag]:

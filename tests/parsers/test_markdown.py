@@ -137,3 +137,13 @@ def test_a_template_tag_for_a_picture_keeps_its_place_and_description():
     text = 'Open it.\n\n{% image "img/bar.png" "border" "The top bar with the search box" %}\n\nThen search.'
     _, described, _ = parse(text).blocks
     assert (described.text, described.pictures[0].name) == ("The top bar with the search box", "img/bar.png")
+
+
+def test_a_bullet_that_opens_with_a_number_stays_at_its_level():
+    blocks = parse("- Basics\n- 1. First trip\n  - Get a card\n").blocks
+    assert [(block.level, block.number) for block in blocks] == [(1, None), (1, 1), (2, None)]
+
+
+def test_a_table_whose_rows_all_open_with_a_header_cell_has_no_header_row():
+    rows = (f"<tr><th>{name}</th><td>{lead}</td><td>Slack</td></tr>" for name, lead in [("Data", "Ada"), ("Web", "Bo")])
+    assert texts(f"<table>{''.join(rows)}</table>") == ["Data; Ada; Slack", "Web; Bo; Slack"]

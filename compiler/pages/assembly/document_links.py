@@ -48,6 +48,8 @@ def _target(url: str) -> str:
 def _other_readings(url: str, path: str, origin: str) -> Iterator[str]:
     """A site may serve each page as a folder, and its root may lie below or above the folder that was registered."""
     target, file = _target(url), PurePosixPath(path)
+    if target == "/":  # the home page, for which no folder's own page can stand
+        return iter(())
     bases = [*file.parents] if target.startswith("/") else [file.parent, file.parent / file.stem, *file.parents]
     routes = [posixpath.join("/", str(base), target.lstrip("/")) for base in bases]
     names = target.strip("/").split("/")
