@@ -103,3 +103,10 @@ def test_the_glossary_holds_what_the_reader_can_see_defined(bible, tmp_path):
     (docs / "rota.md").unlink()
     bible.build()
     assert "glossary--glossary" not in bible.slugs()
+
+
+def test_a_german_noun_is_no_name_for_having_a_capital(bible, tmp_path):
+    text = "Die {0} in Zarvik hat {1} Räume. Wir nutzen die Umgebung in Zarvik seit {1} Jahren. Die Umgebung ist ruhig."
+    names = ["Halle", "Werkstatt", "Kantine"]
+    bible.build(write(tmp_path / "docs", {f"{name}.md": text.format(name, n) for n, name in enumerate(names, 3)}))
+    assert "zarvik" in bible.slugs() and not {"umgebung", "raume"} & bible.slugs()

@@ -11,7 +11,7 @@ from compiler.pages.subjects.other_names import NameGroup
 from schema.names import Usage
 from store.wiki.names import NameCounts
 from text.naming import acronyms
-from text.naming.names import EVERYDAY, UNCOMMON, UNKNOWN, is_distinctive
+from text.naming.names import EVERYDAY, RARE, UNCOMMON, UNKNOWN, is_distinctive
 from text.word_lists import GENERIC_WORDS
 from text.words import commonness, key_of, words
 
@@ -53,7 +53,15 @@ def spelling(name: NameCounts) -> str:
 
 def _may_be_title(name: NameCounts) -> bool:
     title = spelling(name)
-    return not (name.key in _world_names() or GENERIC_WORDS.issuperset(words(title)) or _CODE.search(title))
+    is_ordinary = GENERIC_WORDS.issuperset(words(title)) or all(map(_is_german, title.split()))
+    return not (is_ordinary or name.key in _world_names() or _CODE.search(title))
+
+
+def _is_german(word: str) -> bool:
+    """German gives every noun a capital, which therefore marks no name. A brand is known in English too."""
+    from wordfreq import zipf_frequency  # slow to import
+
+    return word.istitle() and commonness(word) < RARE - 0.5 and zipf_frequency(word, "de", "small") > 0
 
 
 def _is_coined(name: NameCounts) -> bool:
