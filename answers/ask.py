@@ -10,7 +10,7 @@ from answers.drafts import Draft
 from answers.extractive import quoted_answer
 from answers.request_context import RequestContext
 from answers.retrieve import filter_notices
-from answers.retrieve.search import Hit, any_related
+from answers.retrieve.search import Hit
 from inference.llm.gateway import Gateway
 from schema.api.responses import Notice, Step
 from schema.errors import ModelError, ModelTimeoutError, ModelUnavailableError, TokenCapError
@@ -41,7 +41,7 @@ def ask(context: RequestContext, progress: Progress) -> Generator[Step, None, Dr
     if topic := who_knows.topic_of(context.question):
         draft = who_knows.with_people(context, topic, draft)
     if draft.found_nothing:
-        draft = _with_pointers(draft, context, hits[:CLOSEST] if any_related(hits) else [])
+        draft = _with_pointers(draft, context, hits[:CLOSEST] if any(hit.is_related for hit in hits) else [])
     # Only a quoted answer uses the corrected spelling. A model reads the question as it was typed.
     is_quoted = draft.lines and draft.mode == "extractive"
     read_as = context.spell_corrected(context.question) if is_quoted else context.question
@@ -101,7 +101,7 @@ def _with_model(context: RequestContext, hits: Sequence[Hit], progress: Progress
 
 def _with_pointers(draft: Draft, context: RequestContext, closest: Sequence[Hit]) -> Draft:
     """For a question without an answer: what was searched, the closest passages, and who may know."""
-    related = (hit for hit in closest if any_related([hit]))
+    related = (hit for hit in closest if hit.is_related)
     authors = dict.fromkeys(piece.source.author for hit in related for piece in hit.passage.pieces)
     people = draft.people_to_ask or [author for author in authors if author][:MAX_PEOPLE]
     return replace(draft, searched=draft.searched or [context.question], closest=closest, people_to_ask=people)

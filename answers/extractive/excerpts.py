@@ -174,11 +174,12 @@ def _completed(excerpt: Excerpt) -> list[Excerpt]:
         # In chat, a reply such as "yes, that one" needs its question.
         asked = _whole_message(excerpt) if excerpt.evidence.source.kind == "message" else []
         return [*asked, *_whole_message(_stated_after(excerpt)[0])]
-    whole, after = _whole_message(excerpt), _stated_after(excerpt)
+    whole = _whole_message(excerpt)
     if excerpt.evidence.source.kind == "message" and whole[0].evidence.quote.endswith("?"):
-        replies = [one for one in after if one.evidence.source.author != excerpt.evidence.source.author]
+        asker = excerpt.evidence.source.author
+        replies = [one for one in _stated_after(excerpt) if one.evidence.source.author != asker]
         return [*whole, *(_whole_message(replies[0]) if replies else [])]
-    return [*whole, *(after[:MAX_ITEMS] if excerpt.evidence.quote.endswith(":") else [])]
+    return [*whole, *(_stated_after(excerpt)[:MAX_ITEMS] if excerpt.evidence.quote.endswith(":") else [])]
 
 
 def _whole_message(excerpt: Excerpt) -> list[Excerpt]:

@@ -52,6 +52,10 @@ class Hit:
     before: Sequence[Passage] = ()
     after: Sequence[Passage] = ()
 
+    @property
+    def is_related(self) -> bool:
+        return scoring.is_related(self.query, self.passage, self.features, self.logit)
+
 
 def search(
     store: Store,
@@ -73,7 +77,7 @@ def search(
     with store.reading() as db:
         hits = scored(PassageRanker(db=db, reader=reader, team=team, filters=filters), models, embedded, limit)
     hits = _asked_version_first(reranked(models, embedded, hits))[: 2 * limit]
-    if not for_model and not any_related(hits):
+    if not for_model and not any(hit.is_related for hit in hits):
         return []
     with store.reading() as db:
         ranker = PassageRanker(db=db, reader=reader, team=team, filters=filters)
@@ -84,10 +88,6 @@ def search(
             for at, stored in ranker.neighbours(wanted).items()
         }
     return list(islice(_extended(hits, near), limit))
-
-
-def any_related(hits: Sequence[Hit]) -> bool:
-    return any(scoring.is_related(hit.query, hit.passage, hit.features, hit.logit) for hit in hits)
 
 
 def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery, limit: int) -> list[Hit]:

@@ -166,10 +166,9 @@ def is_generic(name: str) -> bool:
 def _aliases(name: str, stem: str) -> tuple[str, ...]:
     found = []
     if match := re.fullmatch(r"(.+?) \(([A-Z][A-Za-z0-9&]*[A-Z0-9]s?)\)(.*)", name):
-        found += [
-            match[1] + match[3],
-            *[match[2] + match[3]] * (len(match[2] + match[3]) > 2),
-        ]  # "CC" means many things
+        found.append(match[1] + match[3])
+        if len(short := match[2] + match[3]) > 2:  # "CC" means many things
+            found.append(short)
     for variant in [name, *found]:
         core = variant.split()
         while core and (core[0].lower().strip(":") in FORM_WORDS | ARTICLES | {"to"} or core[0] in FUNCTION_WORDS):

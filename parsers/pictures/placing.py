@@ -4,7 +4,10 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from urllib.parse import unquote
+
+from lxml.etree import _Element as Element
 
 from schema.documents import Block, Document, Formatting, Picture, pack
 
@@ -27,6 +30,11 @@ def in_package(member: str, crop: Sequence[float] = ()) -> list[Picture]:
     """The picture in an office file's zip, if it can be shown."""
     can_be_shown = member.isprintable() and _RASTER.search(member)
     return [Picture(kind="member", name=member, box=tuple(crop))] if can_be_shown else []
+
+
+def within_reach(paragraph: Element) -> list[Element]:
+    """The paragraph and its neighbours, from any of which a shape may hang over its picture."""
+    return [paragraph, *islice(paragraph.itersiblings(), 3), *islice(paragraph.itersiblings(preceding=True), 3)]
 
 
 def digest(encoded: str) -> str:

@@ -59,9 +59,14 @@ def _may_be_title(name: NameCounts) -> bool:
 
 def _is_german(word: str) -> bool:
     """German gives every noun a capital, which therefore marks no name. A brand is known in English too."""
+    return word.istitle() and commonness(word) < RARE - 0.5 and _in_german(word) > 0
+
+
+def _in_german(word: str) -> float:
+    """Its Zipf frequency there, or 0 if it is no common word."""
     from wordfreq import zipf_frequency  # slow to import
 
-    return word.istitle() and commonness(word) < RARE - 0.5 and zipf_frequency(word, "de", "small") > 0
+    return float(zipf_frequency(word, "de", "small"))
 
 
 def _is_coined(name: NameCounts) -> bool:
@@ -117,12 +122,10 @@ def _count(name: NameCounts, any_of: Usage) -> int:
 
 def _may_be_person(parts: Sequence[str]) -> bool:
     """Unlike an English word, a given name is about as common in another language."""
-    from wordfreq import zipf_frequency  # slow to import
-
     if len(parts) > 3 or not all(part.istitle() and part.isalpha() for part in parts):
         return False
     frequency = commonness(parts[0])
-    return frequency >= UNKNOWN and frequency - max(zipf_frequency(parts[0], "de", "small"), 2.5) < ENGLISH_MARGIN
+    return frequency >= UNKNOWN and frequency - max(_in_german(parts[0]), 2.5) < ENGLISH_MARGIN
 
 
 @cache

@@ -1,7 +1,6 @@
 """Counts the comments, deletions, pictures and objects of OpenDocument content, whose text is not read."""
 
 import re
-from itertools import islice
 
 from lxml.etree import _Element as Element
 
@@ -37,9 +36,7 @@ def picture(frame: Element, styles: OdfStyles) -> list[Picture]:
     image = frame.find(DRAW + "image")
     clip = styles.get("graphic", frame.get(DRAW + "style-name"), FO + "clip") or ""
     anchor = next(frame.iterancestors(TEXT + "p", TEXT + "h", DRAW + "page"), frame.getparent())
-    near = [anchor]
-    if anchor.tag != DRAW + "page":
-        near += [*islice(anchor.itersiblings(), 3), *islice(anchor.itersiblings(preceding=True), 3)]
+    near = [anchor] if anchor.tag == DRAW + "page" else placing.within_reach(anchor)
     shapes = (shape for element in near for shape in element.iter(*_SHAPES))
     if image is None or re.search("[1-9]", clip) or next(shapes, None) is not None:
         return []

@@ -1,7 +1,5 @@
 """Rewrites a part of a Word document, before it is read, so that its text says what its formatting shows."""
 
-from itertools import islice
-
 from lxml.etree import _Element as Element
 
 from parsers import symbols
@@ -10,6 +8,7 @@ from parsers.left_out import LeftOut, Part
 from parsers.office import drawings
 from parsers.office.word.properties import W, is_on, setting
 from parsers.office.word.styles import WordStyles
+from parsers.pictures.placing import within_reach
 
 _WP = "{http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing}"
 _W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
@@ -65,8 +64,7 @@ def description(frame: Element) -> str:
 
 def may_be_covered(paragraph: Element) -> bool:
     """Whether a shape floats near it. Authors black out parts of a screenshot with those."""
-    near = [paragraph, *islice(paragraph.itersiblings(), 3), *islice(paragraph.itersiblings(preceding=True), 3)]
-    floating = (frame for element in near for frame in element.iter(_WP + "anchor", W + "pict"))
+    floating = (frame for element in within_reach(paragraph) for frame in element.iter(_WP + "anchor", W + "pict"))
     return not all(map(drawings.is_picture, floating))
 
 
