@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import groupby
 
-from answers.drafts import Piece
+from compiler.verify.checked_text import Piece
 from schema.derived import Evidence
 from store.db import Connection
 from store.raw import parsed

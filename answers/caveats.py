@@ -1,18 +1,19 @@
-"""Adds caveats to any answer: later corrections, the other side of a dispute, and a warning about old evidence."""
+"""Adds caveats to any answer: later changes, the other side of a dispute, and a warning about old evidence."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 
-from answers.drafts import Draft, Piece
+from answers.drafts import Draft
 from answers.extractive import quoted_answer
 from answers.wiki_view import WikiView
 from compiler.link.relations import Relations
-from compiler.render.attribution import attribution
+from compiler.verify.checked_text import Piece
 from compiler.verify.dates import stated_dates
+from compiler.versions import in_force
 from schema.api.responses import Notice
-from schema.derived import Claim, Evidence, Reference
+from schema.derived import CHANGE_LABELS, Claim, Evidence, Reference
 from store.wiki.wiki_reader import StoredClaim
+from text.attribution import attribution
 from text.words import terms, words
 
 MAX_ADDED = 3  # corrections added to one answer, and likewise conflicting claims
@@ -26,7 +27,15 @@ def add(wiki: WikiView, draft: Draft) -> None:
     pieces = [piece for line in draft.lines for piece in line]
     restated = {id(piece): _restated(piece, quoted_claims, relations) for piece in pieces}
     stated = [stored for claims in restated.values() for stored in claims]
-    corrections = [correction for stored in stated for correction in _latest(relations, stored)]
+    if draft.mode == "model":  # it has seen what is superseded, and the judge has held it to that
+        cited = {stored.at for _, stored in quoted_claims}
+        restated = {
+            piece: [stored for stored in claims if not cited & {new.at for new in _latest(relations, stored)}]
+            for piece, claims in restated.items()
+        }
+    corrections = [new for claims in restated.values() for stored in claims for new in _latest(relations, stored)]
+    limits = [change for stored in stated for change in relations.changes(stored.at) if change.kind != "replaced"]
+    limits = [change for change in limits if not any(map(change.by.claim.evidence.overlaps, draft.citations))]
     conflicting = [other for stored in (*stated, *corrections) for other in relations.conflicting(stored.at)]
     known = {_fact(relations, stored) for stored in stated}
 
@@ -36,7 +45,10 @@ def add(wiki: WikiView, draft: Draft) -> None:
 
     marked = [tuple(_marked(piece, restated[id(piece)], relations) for piece in line) for line in draft.lines]
     # Corrections come first, because they say what is true now.
-    draft.lines = [*added("", corrections), *marked, *added(quoted_answer.DISAGREES, conflicting)]
+    draft.lines = [*added("", corrections), *marked]
+    for kind, label in CHANGE_LABELS.items():
+        draft.lines += added(f"{label}: ", [change.by for change in limits if change.kind == kind])
+    draft.lines += added(quoted_answer.DISAGREES, conflicting)
     # Two quotes that differ are no dispute once one is known to correct the other.
     is_disputed = conflicting or (any(piece.disputed for piece in pieces) and not corrections)
     if is_disputed and DISPUTED not in draft.notices:
@@ -122,7 +134,7 @@ def _rank(relations: Relations, stored: StoredClaim) -> list[str]:
 
 def _age(wiki: WikiView, draft: Draft) -> Iterator[Notice]:
     days = [quote.source.dated for quote in draft.citations]
-    today = wiki.reader.as_of or datetime.now(UTC).date()
+    today = wiki.reader.as_of or in_force.today()
     if days and all(days) and (today - (newest := max(filter(None, days)))).days > wiki.conventions.old_after_days:
         yield Notice(
             kind="old_evidence", text=f"The newest evidence for this is from {newest}, and may be out of date."

@@ -7,33 +7,15 @@ from typing import Literal
 
 from answers.retrieve.search import Hit
 from compiler.render import answer_layout
+from compiler.verify import checked_text
+from compiler.verify.checked_text import Piece
 from schema.api.answer_blocks import AnswerBlock, AnswerSentence
 from schema.api.responses import Notice, Text
-from schema.derived import Evidence, Opening, Sentence
-from schema.documents import Hyperlink
+from schema.derived import Evidence, Sentence
 from text import markup
 
 NOT_FOUND = "No clear answer was found."
 NOTHING_CLOSE = "No passage comes close, so try other words."
-
-
-@dataclass(frozen=True, kw_only=True)
-class Piece:
-    """One sentence or table cell of an answer, with the evidence that it cites."""
-
-    text: str
-    cited: Sequence[Evidence] = ()
-    # What it begins. With None, it continues the list item before it if `level` is set, or else the paragraph.
-    # A row's first cell needs "table" only to part its table from one just before it.
-    opens: Opening | None = None
-    level: int = 0  # its depth in a list, from 1
-    number: int | None = None  # a step's number
-    links: Sequence[Hyperlink] = ()  # taken from the sources by code
-    concluded: bool = False  # it follows from its evidence, which does not state it
-    quoted: bool = False  # the source's own words, without quotation marks, for a sentence that failed its check
-    working: Sequence[str] = ()  # the calculations behind its figures
-    attributed: bool = False  # its text already names the author and the date
-    disputed: bool = False  # one of two quotes that disagree
 
 
 @dataclass(kw_only=True)
@@ -56,26 +38,10 @@ class Draft:
 
     @property
     def citations(self) -> list[Evidence]:
-        return list(dict.fromkeys(quote for line in self.lines for piece in line for quote in piece.cited))
+        return checked_text.citations_of(self.lines)
 
     def sentences(self) -> tuple[tuple[Sentence, ...], ...]:
-        positions = {evidence: position for position, evidence in enumerate(self.citations)}
-
-        def sentence(piece: Piece) -> Sentence:
-            cited = tuple(dict.fromkeys(positions[quote] for quote in piece.cited))
-            return Sentence(
-                text=piece.text,
-                claims=cited,
-                opens=piece.opens,
-                level=piece.level,
-                number=piece.number,
-                links=tuple(piece.links),
-                concluded=piece.concluded,
-                quoted=piece.quoted,
-                working=tuple(piece.working),
-            )
-
-        return tuple(tuple(map(sentence, line)) for line in self.lines)
+        return checked_text.as_sentences(self.lines, self.citations)
 
     def blocks(self) -> list[AnswerBlock]:
         declined = f"{NOT_FOUND} {NOTHING_CLOSE}" if self.searched and not self.closest else NOT_FOUND

@@ -1,12 +1,13 @@
 """Turns evidence, search hits and pages into the models of the public API."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Literal
 
 from answers.retrieve.search import RESULT_LENGTH, Hit
+from compiler.link.relations import Change
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.review_status import ReviewStatus
@@ -34,7 +35,7 @@ def citations(
     ]
 
 
-def search_result(settings: Settings, hit: Hit) -> responses.Result:
+def search_result(settings: Settings, hit: Hit, changes: Sequence[Change] = ()) -> responses.Result:
     """A passage of chat has several sources. `start` and `end` give its place in the first."""
     pieces: list[Evidence] = []
     lines: list[str] = []
@@ -51,6 +52,15 @@ def search_result(settings: Settings, hit: Hit) -> responses.Result:
         start=in_first[0].start,
         end=in_first[-1].start + len(in_first[-1].quote),
         version=hit.version.status,
+        changes=[_later_change(settings, change) for change in changes],
+    )
+
+
+def _later_change(settings: Settings, change: Change) -> responses.LaterChange:
+    claim = change.by.claim
+    cited = citations(settings, claim.quotes)
+    return responses.LaterChange(
+        kind=change.kind, text=claim.text, starts=claim.starts, ends=claim.ends, citations=cited
     )
 
 

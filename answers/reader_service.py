@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 
-from answers import adjacent_quotes, audit_entries, conversations, presentation
+from answers import adjacent_quotes, audit_entries, conversations, later_changes, presentation
 from answers.ask import ask
 from answers.browse import original_files, page_search
 from answers.browse.original_files import OriginalFile
@@ -106,9 +106,12 @@ class ReaderService:
             context = replace(context, filters=SearchFilter.of(filters))
         hits, corrected = context.search(text, limit, extended=True), context.spell_corrected(text)
         pages, behind_pages = self._matching_pages(context, corrected)
-        shown = audit_entries.revisions(_quotes(hits)) | behind_pages
+        with context.wiki() as wiki:
+            changes = later_changes.of_hits(wiki, hits)
+        changing = (quote for own in changes for change in own for quote in change.by.claim.quotes)
+        shown = audit_entries.revisions([*_quotes(hits), *changing]) | behind_pages
         self.log(ReadEvent(action="search", shown=shown, text=text))
-        results = [presentation.search_result(self.store.settings, hit) for hit in hits]
+        results = [presentation.search_result(self.store.settings, *pair) for pair in zip(hits, changes, strict=True)]
         notices = filter_notices.for_search(context, found=bool(hits))
         return responses.Results(
             pages=pages, results=results, mended=corrected if corrected != text else None, notices=notices

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from answers.drafts import Draft, Piece
+from answers.drafts import Draft
 from answers.extractive import excerpts, quoted_answer
 from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
@@ -13,6 +13,7 @@ from answers.wiki_view import WikiView
 from compiler.extract.answered_questions import Message, is_about_others, telling_terms
 from compiler.extract.contributions import STATEMENT_TERMS
 from compiler.pages.generated.people.roster import Person, Roster
+from compiler.verify.checked_text import Piece
 from compiler.versions.in_force import Versions
 from schema.contributions import VERBS, Contribution
 from schema.derived import Evidence

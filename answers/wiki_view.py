@@ -8,9 +8,10 @@ from compiler.link import relations
 from compiler.link.relations import Relations
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import PageMeta
+from compiler.versions import in_force
 from compiler.versions.in_force import Versions
 from schema.conventions import Conventions
-from schema.derived import Evidence
+from schema.derived import REVERSED, Evidence
 from store.acl import access
 from store.acl.access import Reader
 from store.answers.conversations import saved_answer_sources
@@ -116,7 +117,7 @@ class WikiView:
         links = [
             link
             for link in links
-            if link.one[0] not in aside and (link.relation == "corrects" or link.other[0] not in aside)
+            if link.one[0] not in aside and (link.relation in REVERSED or link.other[0] not in aside)
         ]
         quotes = list(dict.fromkeys(quote for quote, _ in quoted_claims)) if links else []
         pages = {(team, meta.slug): meta for team, meta in self._pages(quotes, quoted_claims)}.values()
@@ -126,7 +127,7 @@ class WikiView:
             links = [
                 link for link in links if not ({link.one, link.other} & own and {link.one, link.other} & meta.foreign)
             ]
-        return quoted_claims, Relations(stored_claims, links, self.conventions)
+        return quoted_claims, Relations(stored_claims, links, self.conventions, self.reader.as_of or in_force.today())
 
     def _quoted_claims(self, evidence: Sequence[Evidence]) -> list[tuple[Evidence, StoredClaim]]:
         units = self.units({quote.parsed_text for quote in evidence})

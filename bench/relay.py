@@ -7,10 +7,11 @@ STEP.md, and waits for the reply in STEP-HASH.json. A prompt that has its reply 
 import hashlib
 import json
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from schema.settings import variable
+from schema.settings import Settings, variable
 from tests.fakes.llm.llm_server import ModelServer, Request, error
 
 
@@ -41,6 +42,17 @@ def relay(server: ModelServer, folder: Path) -> list[tuple[Request, object]]:
     folder.mkdir(parents=True, exist_ok=True)
     server.respond = respond
     return answered
+
+
+@contextmanager
+def model_settings(folder: Path) -> Iterator[dict[str, object]]:
+    """The settings that relay prompts through this folder, or none if a real model is set."""
+    if Settings().writer:
+        yield {}
+        return
+    with ModelServer() as server:
+        relay(server, folder)
+        yield settings(server)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Extracts a batch of documents or threads while no lock is held, and then stores them together."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -25,6 +25,8 @@ from schema.derived import Extraction, Passage, Provenance
 from schema.documents import Document
 from schema.parsed_texts import ParsedText, Unit
 from store.db import Connection, DatabaseUnavailableError
+from store.llm import links, readings
+from store.llm.readings import StoredReading
 from store.people.contributions import accounts_of
 from store.raw import parsed
 from store.raw.parsed import CurrentItem, StoredText
@@ -35,6 +37,7 @@ class PreparedUnit(NamedTuple):
     digest: bytes
     members: Sequence[CurrentItem]
     outcome: extractions.UnitRows | Exception | None  # None if the unit is stored already
+    continues: int | None = None  # the unit whose reading it keeps
 
 
 def digest_of(version: str, members: Sequence[CurrentItem]) -> bytes:
@@ -48,13 +51,26 @@ def prepare(db: Connection, version: str, groups: Iterable[Sequence[CurrentItem]
     prepared = [PreparedUnit(digest, wanted.pop(digest), None) for digest in extractions.stored_digests(db, wanted)]
     stored = parsed.stored(db, [member.parsed_text_id for member in chain(*wanted.values())])
     accounts = accounts_of(db, stored)
+    grown = [member.parsed_text_id for members in wanted.values() if members[1:] for member in members]
+    read = readings.read_units(db, grown) if grown else {}
     for digest, members in wanted.items():
+        own = {member.parsed_text_id for member in members}
+        earlier = next((unit for unit, parsed_texts in read.items() if parsed_texts < own), None)
+        reading = readings.load(db, earlier) if earlier else None
         try:
             unit = _unit(members, stored, accounts)
-            prepared.append(PreparedUnit(digest, members, rows_of(digest, members, unit, extract(unit), {})))
+            extraction = _continued(extract(unit), reading, read[earlier]) if reading and earlier else extract(unit)
+            made = rows_of(digest, members, unit, extraction, reading.vectors if reading else {})
+            prepared.append(PreparedUnit(digest, members, made, earlier))
         except Exception as error:
             prepared.append(PreparedUnit(digest, members, error))
     return prepared
+
+
+def _continued(plain: Extraction, reading: StoredReading, read: Set[int]) -> Extraction:
+    """A reply to a thread drops nothing: what the model found in the messages before it stands until it reads again."""
+    added = [(claim, mentions) for claim, mentions in plain.claims if claim.evidence.parsed_text not in read]
+    return replace(plain, claims=(*((claim, ()) for claim in reading.claims), *added), entities=tuple(reading.entities))
 
 
 def store(db: Connection, prepared: Sequence[PreparedUnit]) -> int:
@@ -65,7 +81,12 @@ def store(db: Connection, prepared: Sequence[PreparedUnit]) -> int:
     done = sum(_fail(db, unit.members, unit.outcome) for unit in absent if isinstance(unit.outcome, Exception))
     if new := [(unit, unit.outcome) for unit in absent if isinstance(unit.outcome, extractions.UnitRows)]:
         try:
-            add(db, [made for _, made in new])
+            with db.transaction():
+                earlier = {unit.continues: at for at, (unit, _) in enumerate(new) if unit.continues}
+                kept = links.of_units(db, earlier) if earlier else []
+                added = add(db, [made for _, made in new])
+                if kept:
+                    links.restore(db, kept, {unit: added[at] for unit, at in earlier.items()})
             present.update(unit.digest for unit, _ in new)
         except DatabaseUnavailableError:
             raise

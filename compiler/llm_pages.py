@@ -1,105 +1,173 @@
-"""Has the model write the prose that stored pages lack. No transaction or build lock is held during a call."""
+"""Has the model write the pages and overviews that are due. No transaction or build lock is held during a call."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import islice
 
-from compiler.llm import write_prose
-from compiler.pages.page_structure import PageMeta
-from compiler.pages.prose import ProseBlock, title
+from compiler.articles import areas, briefs, writer
+from compiler.articles.areas import Area
+from compiler.articles.briefs import Brief
+from compiler.articles.writer import Assignment, Draft
+from compiler.link import timing
+from compiler.pages import assemble_page
+from compiler.pages.catalog import Catalog
+from compiler.pages.page_structure import AssembledPage, PageMeta
+from compiler.pages.written import validity
+from compiler.pages.written.area_pages import AreaPages
 from compiler.publish import update_pages
-from compiler.refresh_pages import draft_page, team_views
+from compiler.refresh_pages import brief_of, sendable, team_views
+from compiler.versions import in_force
 from inference.llm.gateway import Gateway
-from schema.conventions import Conventions
-from schema.derived import Prose
+from schema.derived import Article
 from schema.errors import ModelError, ReplyError
 from schema.logs import Loggable
 from schema.progress import Progress, Stream
 from schema.settings import Settings
 from store.db import Connection, DatabaseError, session
 from store.db.database import BUILD, WAITING_FOR_BUILD, advisory_lock
-from store.raw import parsed
+from store.git import stored_pages
 from store.sources.sources import Team, teams_with_wikis
-from store.wiki import conventions, prose
-from store.wiki.extractions import PROSE
+from store.wiki import articles, conventions
 
 # Pages that are drafted from one snapshot. Few, so that what is sent is seldom out of date.
 PAGES_AT_ONCE = 16
+# Pages whose sentences share the judge's prompts.
+CHECKED_TOGETHER = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Unwritten:
+class DuePage:
     meta: PageMeta
-    blocks: list[ProseBlock]
-    parsed_texts: Mapping[int, frozenset[int]]  # by unit
-
-    @property
-    def all_parsed_texts(self) -> set[int]:
-        return {parsed_text for parsed_texts in self.parsed_texts.values() for parsed_text in parsed_texts}
+    assignment: Assignment
+    basis: str | None = None  # of an overview
 
 
 def write_all(db: Connection, settings: Settings, gateway: Gateway, progress: Progress) -> None:
     for team in teams_with_wikis(db):
-        if gateway.halted:
-            return
-        with advisory_lock(db, BUILD, progress, WAITING_FOR_BUILD):
-            update_pages(db, settings, team, progress)
-        _write_team(db, settings, team, gateway, progress)
+        style = writer.style(gateway, conventions.current(db, team.id))
+        for due in (due_pages, due_overviews):
+            if gateway.halted:
+                return
+            with advisory_lock(db, BUILD, progress, WAITING_FOR_BUILD):
+                update_pages(db, settings, team, progress)
+            _write(db, team, gateway, due(db, settings, team, style), progress)
 
 
-def _write_team(db: Connection, settings: Settings, team: Team, gateway: Gateway, progress: Progress) -> None:
-    schema = conventions.current(db, team.id)
-    style = write_prose.style(gateway, schema)
-    keys = prose.wanted(db, team.id, style)
-
-    def pages() -> Iterator[_Unwritten]:
-        for start in range(0, len(keys), PAGES_AT_ONCE):
-            if not gateway.halted:
-                yield from _unwritten(db, settings, team, keys[start : start + PAGES_AT_ONCE], style)
-
+def _write(db: Connection, team: Team, gateway: Gateway, due: Stream[DuePage], progress: Progress) -> None:
+    asked = writer.instructions(conventions.current(db, team.id))
     failures: dict[str, ReplyError] = {}
-    tracked = progress.track(Stream(pages(), len(keys)), f"Writing prose for {team.name}")
-    for page, outcome in gateway.each(partial(_write_page, gateway, schema), tracked):
-        assert not isinstance(outcome, ModelError), "writing returns its failure"
-        if outcome.prose or not outcome.failure:
-            prose.add(db, team.id, page.meta.key, outcome.prose, page.all_parsed_texts)
-        if isinstance(outcome.failure, ReplyError):
-            failures[str(outcome.failure)] = outcome.failure
+
+    def drafts() -> Iterator[tuple[DuePage, Draft]]:
+        tracked = progress.track(due, f"The model writes for {team.name}") if due.total else ()
+        wanted = (page for page in tracked if not gateway.halted)
+        for page, outcome in gateway.each(lambda page: Draft(gateway, asked, page.assignment), wanted):
+            if isinstance(outcome, ReplyError):
+                failures[str(outcome)] = outcome
+            elif not isinstance(outcome, ModelError):
+                yield page, outcome
+
+    drafted = drafts()
+    batches = iter(lambda: list(islice(drafted, CHECKED_TOGETHER)), [])
+    for batch, outcomes in gateway.each(lambda batch: writer.check(gateway, [draft for _, draft in batch]), batches):
+        for (page, _), outcome in zip(batch, () if isinstance(outcomes, ModelError) else outcomes, strict=False):
+            if isinstance(outcome, ReplyError):
+                failures[str(outcome)] = outcome
+            else:
+                _save(db, team, page, outcome)
     for _, failure in sorted(failures.items())[:3]:
-        progress.announce(Loggable("Warning: some prose was not written, so its claims stand as they are. %s", failure))
+        progress.announce(Loggable("Warning: a page was not written, so its claims stand as they are. %s", failure))
 
 
-def _write_page(gateway: Gateway, schema: Conventions, page: _Unwritten) -> write_prose.Written:
-    """An edited file's page loses its prose until the file is read again. Unchanged blocks get theirs back for free."""
-    prompt, style = write_prose.instructions(schema), write_prose.style(gateway, schema)
-
-    def name(block: ProseBlock | Prose) -> str:
-        return json.dumps([style, title(page.meta), block.heading, block.claims])
-
-    recalled = {name(block): gateway.recall(prompt, name(block)) for block in page.blocks}
-    new = [block for block in page.blocks if not recalled[name(block)]]
-    written = write_prose.write(gateway, schema, page.meta, new, page.parsed_texts)
-    every = [*(PROSE.validate_python(record) for record in recalled.values() if record), *written.prose]
-    for block in every:
-        gateway.remember(prompt, name(block), PROSE.dump_python(block, mode="json"), page.all_parsed_texts)
-    return replace(written, prose=every)
-
-
-def _unwritten(db: Connection, settings: Settings, team: Team, keys: list[str], style: str) -> list[_Unwritten]:
-    found = []
+def _save(db: Connection, team: Team, page: DuePage, article: Article) -> None:
+    """The page is rendered again, which drops the article if one of its sources has gone meanwhile."""
+    if page.basis and not article.citations:  # no page would lead a retraction to it
+        article = Article(title="", digest=article.digest, style=article.style)
     with db.transaction():
-        session.read_snapshot(db)
-        catalog, outbound = team_views(db, settings, team)
-        for meta in catalog.prefetching(catalog.named(keys)):
-            try:
-                draft = draft_page(catalog, outbound, meta)
-            except DatabaseError:
-                raise
-            except Exception:  # updating the pages has reported this fault, and it must not hold back the others
-                continue
-            blocks = draft.unwritten(style)
-            units = {statement.at[0] for block in blocks for statement in block.statements}
-            made = parsed.of_units(db, {draft.page.meta.entities[0].at[0], *units}) if blocks else {}
-            found.append(_Unwritten(meta=draft.page.meta, blocks=blocks, parsed_texts=made))
-    return found
+        session.lock_transaction(db, BUILD)
+        articles.save(db, team.id, page.meta, article, day=in_force.today(), basis=page.basis)
+        stored_pages.mark_stale(db, team.id, page.meta.key)
+
+
+def due_pages(db: Connection, settings: Settings, team: Team, style: str) -> Stream[DuePage]:
+    keys = articles.due(db, team.id, style, in_force.today())
+
+    def snapshot(some: Sequence[str]) -> list[DuePage]:
+        found = []
+        with db.transaction():
+            session.read_snapshot(db)
+            catalog, outbound = team_views(db, settings, team)
+            for page in _assembled(catalog, catalog.named(some)):
+                brief, stored = brief_of(catalog, outbound, page), page.article
+                if brief and not (stored and (stored.digest, stored.style) == (brief.digest, style)):
+                    known = (said.claim.evidence.mark for part in page.outlines() for said in part.all_statements())
+                    blank = replace(_blank(catalog, brief, style), known=frozenset(known), expires=page.expires)
+                    found.append(DuePage(meta=page.meta, assignment=Assignment(brief=brief, blank=blank)))
+        return found
+
+    starts = range(0, len(keys), PAGES_AT_ONCE)
+    return Stream((page for start in starts for page in snapshot(keys[start : start + PAGES_AT_ONCE])), len(keys))
+
+
+def due_overviews(db: Connection, settings: Settings, team: Team, style: str) -> Stream[DuePage]:
+    """An overview that still stands is written again at most daily, and only if its claims have changed."""
+    kind, stored = team_views(db, settings, team)[0].kinds[AreaPages.name], articles.stored_overviews(db, team.id)
+    planned = areas.planned(articles.pages_by_model(db, team.id), kind.catalog.conventions)
+    metas = [kind.meta(area.title, named_from=(), shared=True, qualifier=area.qualifier) for area in planned]
+    for slug in stored.keys() - {meta.slug for meta in metas}:
+        articles.drop_overview(db, team.id, slug)
+    waiting = [
+        (area, meta)
+        for area, meta in zip(planned, metas, strict=True)
+        if not (old := stored.get(meta.slug))
+        or old.style != style
+        or (old.basis != area.basis and old.written_on != in_force.today())
+    ]
+
+    def due() -> Iterator[DuePage]:
+        for area, meta in waiting:
+            with db.transaction():
+                session.read_snapshot(db)
+                assignment = _overview(db, settings, team, area, style)
+            old = stored.get(meta.slug)
+            if assignment and not (old and (old.digest, old.style) == (assignment.brief.digest, style)):
+                yield DuePage(meta=meta, assignment=assignment, basis=area.basis)
+            elif old:
+                articles.set_basis(db, team.id, meta.slug, area.basis)
+
+    return Stream(due(), len(waiting))
+
+
+def _overview(db: Connection, settings: Settings, team: Team, area: Area, style: str) -> Assignment | None:
+    catalog, outbound = team_views(db, settings, team)
+    if not {None, AreaPages.name}.isdisjoint(catalog.rules.drafted):
+        return None
+    slugs = {page.slug for page in area.pages}
+    metas = (meta for meta in catalog.named(page.key for page in area.pages) if meta.slug in slugs)
+    pages = [page for page in _assembled(catalog, metas) if not catalog.for_page(page.meta).view.approved_only]
+    allowed = outbound.readable_among(set[int]().union(*(briefs.naming_units(page.meta) for page in pages)))
+    pages = [page for page in pages if briefs.naming_units(page.meta) <= allowed]
+    brief = briefs.of_area(area.title, area.question, pages, catalog.day)
+    fitted = sendable(outbound, replace(brief, claims=brief.fitted(writer.MAX_CLAIM_TOKENS, in_order=False)))
+    if not fitted or len(pages) < areas.MIN_PAGES:
+        return None
+    blank = replace(
+        _blank(catalog, fitted, style),
+        pages=tuple((page.meta.key, page.meta.slug) for page in pages),
+        expires=timing.next_change((one.claim for one in fitted.claims), catalog.day),
+    )
+    return Assignment(brief=fitted, blank=blank)
+
+
+def _blank(catalog: Catalog, brief: Brief, style: str) -> Article:
+    quotes = (quote for one in brief.claims for quote in one.claim.quotes)
+    return replace(validity.blank(catalog, brief.title, brief.units, quotes), digest=brief.digest, style=style)
+
+
+def _assembled(catalog: Catalog, metas: Iterable[PageMeta]) -> Iterator[AssembledPage]:
+    for meta in catalog.prefetching(meta for meta in metas if not meta.kind and not meta.saved):
+        try:
+            yield assemble_page.page(catalog, meta)
+        except DatabaseError:
+            raise
+        except Exception:  # updating the pages has reported this fault, and it must not hold back the others
+            continue

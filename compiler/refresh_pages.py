@@ -1,20 +1,21 @@
 """Renders and stores again the pages that a change can affect, and no others."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice, permutations
 
+from compiler.articles import briefs, first_release
+from compiler.articles.briefs import Brief
+from compiler.articles.writer import MAX_CLAIM_TOKENS
 from compiler.git import repository
 from compiler.link import conflicts_and_duplicates
-from compiler.llm import write_prose
 from compiler.navigation.contents import filing_of
-from compiler.pages import assemble_page, merges, prose, search_entries, summary
+from compiler.pages import assemble_page, merges, search_entries, summary
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_structure import AssembledPage, PageMeta
-from compiler.pages.prose import ProseBlock
+from compiler.pages.page_structure import AssembledPage
 from compiler.render import page_revisions
 from compiler.render.page_markdown import redirect, render
 from compiler.versions import in_force
-from schema.derived import OVERVIEW_KEY, Prose
+from schema.derived import OVERVIEW_KEY
 from schema.logs import Loggable, Public
 from schema.progress import Progress, Stream
 from schema.settings import Settings
@@ -23,26 +24,12 @@ from store.db import Connection, DatabaseError
 from store.git import page_parts, stored_pages
 from store.git.stored_pages import NewPage, PageFile, PageName
 from store.sources.sources import Team
-from store.wiki import version_marks
-from store.wiki.extractions import PROSE, to_json, unit_key
-from store.wiki.prose import replace_for_pages
+from store.wiki import articles, version_marks
+from store.wiki.extractions import unit_key
 from store.wiki.wiki_reader import WikiReader
 
 # Up to this many statements that open alike, writing their pages again is quicker than telling whether one changed.
 FEW_DUPLICATES = 5
-
-
-@dataclass(frozen=True, kw_only=True)
-class PageDraft:
-    page: AssembledPage
-    stored: list[Prose] = field(default_factory=list)
-    blocks: list[ProseBlock] = field(default_factory=list)  # all that may have prose
-    unsent: bool = False  # it has other blocks too, which may not go to the model
-
-    def unwritten(self, style: str | None = None) -> list[ProseBlock]:
-        """The blocks that have no prose in this style or, without one, in any."""
-        done = {(written.heading, written.claims) for written in self.stored if style in (None, written.style)}
-        return [block for block in self.blocks if (block.heading, block.claims) not in done]
 
 
 def team_views(db: Connection, settings: Settings, team: Team) -> tuple[Catalog, WikiReader]:
@@ -52,9 +39,10 @@ def team_views(db: Connection, settings: Settings, team: Team) -> tuple[Catalog,
 
 
 def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) -> None:
-    """Renders the team's stale pages again. It uses stored prose, and calls no model."""
+    """Renders the team's stale pages again. It uses stored articles, and calls no model."""
     catalog, outbound = team_views(db, settings, team)
-    stale = stored_pages.take_stale_keys(db, team.id)
+    first_release.convert(catalog, team.id)
+    stale = [*stored_pages.take_stale_keys(db, team.id), *stored_pages.expired(db, team.id, catalog.day)]
     # A version that comes or goes also changes what the others contribute, though their text is the same.
     restated = version_marks.affected_keys(db, team.id, stale, in_force.today())
     stale = sorted({*stale, *restated})
@@ -64,13 +52,14 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
     if not keys:
         return
     stored_pages.drop(db, team.id, keys)
-    kept: list[tuple[str, Prose]] = []
+    written: list[str] = []
     # Generated pages come last, so that they may read the stored summaries of the others.
     metas = sorted(catalog.named(keys), key=lambda meta: bool(meta.kind))
     tracer = page_revisions.RevisionTracer(db, team.id)
     for meta in progress.track(Stream(catalog.prefetching(metas), len(metas)), f"Writing {team.name}"):
         try:
-            drafted = draft_page(catalog, outbound, meta)
+            page = assemble_page.page(catalog, meta)
+            brief = brief_of(catalog, outbound, page)
         except DatabaseError:
             raise
         except Exception as error:  # a fault on one page must not keep another's retracted text in git
@@ -83,8 +72,9 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
                 )
             )
         else:
-            kept += [(drafted.page.meta.key, needed) for needed in _store(catalog, team, tracer, drafted)]
-    replace_for_pages(db, team.id, keys, kept)
+            _store(catalog, team, tracer, page, brief)
+            written += [meta.slug] if page.article else []
+    articles.drop(db, team.id, keys, keep=written)
 
 
 def _reached(db: Connection, team: Team, catalog: Catalog, stale: list[str]) -> set[str]:
@@ -118,29 +108,30 @@ def _generated(catalog: Catalog, stale: list[str], pages: set[str]) -> set[str]:
     return {key for kind in catalog.kinds.values() for key in kind.affected(set(stale), pages)}
 
 
-def draft_page(catalog: Catalog, outbound: WikiReader, meta: PageMeta) -> PageDraft:
-    """Assembles a page, with its stored prose and the blocks of claims that may be sent to the model."""
-    page = assemble_page.page(catalog, meta)
-    if not page.outline or not meta.entities:
-        return PageDraft(page=page)
-    stored = [written for written in catalog.view.prose(meta.key) if written.title == prose.title(meta)]
-    every, canonical = list(prose.blocks(page.outline, prose.title(meta))), meta.entities[0].at[0]
-    sendable = outbound.readable_among(
-        {canonical, *(statement.at[0] for block in every for statement in block.statements)}
+def brief_of(catalog: Catalog, outbound: WikiReader, page: AssembledPage) -> Brief | None:
+    """What a model would get to write the page from, or None if it is not to be written."""
+    if page.meta.kind or None in catalog.rules.drafted or catalog.for_page(page.meta).view.approved_only:
+        return None
+    brief = briefs.of_page(page, catalog.conventions, catalog.day)
+    return brief and sendable(outbound, brief)
+
+
+def sendable(outbound: WikiReader, brief: Brief) -> Brief | None:
+    """Without what may not be sent. An upgrade costs nothing, so what only version 0.1.0 has read is not written."""
+    allowed = outbound.readable_among(brief.units)
+    pages = [page for page in brief.pages if briefs.naming_units(page) <= allowed]
+    titles = {"", *(page.name for page in pages)}
+    brief = replace(brief, claims=[one for one in brief.claims if one.at[0] in allowed and one.page in titles])
+    is_wanted = pages[:1] == brief.pages[:1] and brief.header_units <= allowed and brief.fitted(MAX_CLAIM_TOKENS)
+    return (
+        replace(brief, pages=pages) if is_wanted and articles.any_read_by_this_release(outbound.db, allowed) else None
     )
-    blocks = [block for block in every if sendable >= {canonical, *(statement.at[0] for statement in block.statements)}]
-    return PageDraft(page=page, stored=stored, blocks=blocks, unsent=len(blocks) < len(every))
 
 
-def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, draft: PageDraft) -> list[Prose]:
-    """Renders and stores a page. Returns the prose that the page still needs."""
-    page, meta = draft.page, draft.page.meta
-    known = {(written.heading, written.claims): written for written in draft.stored}
-    current = [known[key] for block in draft.blocks if (key := (block.heading, block.claims)) in known]
-    # Outdated prose is used only until the new prose is written. Otherwise a page would depend on its compile history.
-    usable = known.values() if draft.unsent or len(current) < len(draft.blocks) else current
-    used = prose.attach(page.outline, meta, sorted(usable, key=lambda p: to_json(PROSE, p))) if page.outline else []
-    unwritten, styles = draft.unwritten(), {written.style for written in current}
+def _store(
+    catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, page: AssembledPage, brief: Brief | None
+) -> None:
+    meta = page.meta
     rendered = render(catalog, page)
     revisions = tracer.of_page(page, rendered)
     new = NewPage(
@@ -153,8 +144,9 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         keys=meta.keys,
         consulted=_consulted(page),
         by_model=bool(meta.entities) or meta.type == "overview",
-        prose_size=sum(map(write_prose.size, unwritten or draft.blocks)),
-        style=styles.pop() if len(styles) == 1 and not unwritten else None,
+        brief_size=sum(one.size for one in brief.fitted(MAX_CLAIM_TOKENS)) if brief else 0,
+        style=page.article.style if brief and page.article and page.article.digest == brief.digest else None,
+        expires=page.expires,
         revisions=revisions,
         summary_revisions=revisions if len(revisions) == 1 else tracer.of_summary(page),
         redirects=[_file(slug, redirect(meta)) for slug in meta.redirects],
@@ -168,7 +160,6 @@ def _store(catalog: Catalog, team: Team, tracer: page_revisions.RevisionTracer, 
         file = _file(part.slug, rendered.markdown)
         page_parts.add(catalog.view.db, team.id, new, file, _consulted(part), tracer.of_page(part, rendered))
     search_entries.add_stored(catalog.view.db, team.id, meta, new.summary)
-    return list(dict.fromkeys([*used, *current]))
 
 
 def _consulted(page: AssembledPage) -> set[str]:

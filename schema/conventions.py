@@ -32,6 +32,15 @@ class Template:
     purpose: str
     sections: Mapping[str, str]  # heading and guidance, in the page's order
 
+    @property
+    def own_sections(self) -> dict[str, str]:
+        return {heading: advice for heading, advice in self.sections.items() if heading != SOURCE_HEADINGS}
+
+    @property
+    def opens_with_document(self) -> bool:
+        """Whether a page's main document stands before its sections."""
+        return next(iter(self.sections), SOURCE_HEADINGS) == SOURCE_HEADINGS
+
 
 @dataclass(frozen=True, kw_only=True)
 class Conventions:

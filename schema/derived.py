@@ -16,7 +16,25 @@ ClaimKind = Literal["statement", "item", "row", "code", "link"]
 DefinitionKind = Literal["acronym", "former", "alias", "term"]
 Opening = Literal["paragraph", "heading", "bullet", "step", "table"]  # what a sentence begins
 PageType = str  # the name of a template
-Relation = Literal["same", "different", "conflicts", "corrects", "corrected", "unrelated"]
+ChangeKind = Literal["replaced", "coming", "amended", "exception"]
+CHANGE_LABELS: dict[ChangeKind, str] = {
+    "replaced": "Overtaken",
+    "coming": "Coming change",
+    "amended": "Changed in part",
+    "exception": "Temporary exception",
+}
+DocumentStatus = Literal["draft", "replaced"]
+Relation = Literal[
+    "same", "different", "conflicts", "unrelated",
+    "corrects", "corrected", "amends", "amended", "excepts", "excepted", "adds", "added",
+]  # fmt: skip
+# A link is stored from the unit that arrived later, so each relation that has a direction has two names.
+REVERSED: dict[Relation, Relation] = {
+    "corrects": "corrected",
+    "amends": "amended",
+    "excepts": "excepted",
+    "adds": "added",
+}
 Reference = tuple[int, int]  # a unit, and the position of one of its claims or entities
 Verdict = Literal["approve", "reject", "flag", "reopen", "reconcile", "supersede"]
 ClaimState = Literal["unreviewed", "approved", "flagged", "lapsed", "rejected", "superseded"]
@@ -64,6 +82,7 @@ class Evidence:
     quote: str
     page: int | None = None
     is_quoted_mail: bool = False  # from an older message that the file quotes, whose author and date are in `source`
+    reworded: bool = False  # a page cites it for a sentence that no reviewer has read, so it carries no approval
 
     @property
     def fragment(self) -> str:
@@ -101,7 +120,9 @@ class Claim:
     # The following fields are set only when a model extracted the claim.
     wording: str = ""  # its sentence, where that is not the quote itself
     support: tuple[Evidence, ...] = ()  # further quotes
-    effective: date | None = None  # when it happened or took effect, if the quotes say
+    effective: date | None = None  # when it happened or is to happen, if the quotes say
+    starts: date | None = None  # the first day on which it holds
+    ends: date | None = None  # and the last
     corrects: bool = False  # it says that something stated earlier no longer holds
     revised: bool = False  # the file's previous revision did not say it
     # Hashes of the quotes that a reviewer found not to conflict with this claim.
@@ -208,43 +229,6 @@ class Placement:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entity:
-    """A subject that a model found in one document or thread. Entities that are the same thing share a page."""
-
-    source: Provenance
-    key: str
-    name: str
-    type: PageType
-    description: str  # distinguishes it from others of the same name; never shown
-    aliases: tuple[str, ...] = ()
-    former: tuple[str, ...] = ()  # those of the aliases that it was renamed from
-    keys: tuple[str, ...]  # of its names, and of its document's addresses
-    handles: tuple[str, ...] = ()  # parts and initials of its names, used to find merge candidates
-    main: bool = False  # what its document is about
-    aside: bool = False  # its document is about another subject, whose page holds all its claims
-    refers: tuple[str, ...] = ()  # the address keys that its document links to
-    placements: tuple[Placement, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Link:
-    """How two claims relate. Readers never get `unrelated`, and get `corrected` as a reversed `corrects`."""
-
-    one: Reference
-    other: Reference
-    relation: Relation
-
-
-@dataclass(frozen=True, kw_only=True)
-class RejectedText:
-    """Something that a model proposed and the checker rejected."""
-
-    text: str
-    quotes: tuple[str, ...]
-    reason: str
-
-
-@dataclass(frozen=True, kw_only=True)
 class Sentence:
     """A sentence that a model wrote, with the positions of the claims that support it."""
 
@@ -261,15 +245,75 @@ class Sentence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prose:
-    """A model's rewrite of some claims of one section. It has no sentences if the checker rejected it."""
+class Entity:
+    """A subject that a model found in one document or thread. Entities that are the same thing share a page."""
+
+    source: Provenance
+    key: str
+    name: str
+    type: PageType
+    description: str  # distinguishes it from others of the same name; never shown
+    aliases: tuple[str, ...] = ()
+    former: tuple[str, ...] = ()  # those of the aliases that it was renamed from
+    keys: tuple[str, ...]  # of its names, and of its document's addresses
+    handles: tuple[str, ...] = ()  # parts and initials of its names, used to find merge candidates
+    main: bool = False  # what its document is about
+    aside: bool = False  # its document is about another subject, whose page holds all its claims
+    refers: tuple[str, ...] = ()  # the address keys that its document links to
+    placements: tuple[Placement, ...] = ()
+    verbatim: bool = False  # its claims are a document's own sentences, whichever subject they are filed under
+    # The following fields are set only if it is what its document is about.
+    lead: tuple[Sentence, ...] = ()  # citing the positions of the document's claims
+    status: tuple[DocumentStatus, int] | None = None  # with the position of the claim that says so
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """How two claims relate. Readers never get `unrelated`, nor the second names in `REVERSED`."""
+
+    one: Reference
+    other: Reference
+    relation: Relation
+
+
+@dataclass(frozen=True, kw_only=True)
+class RejectedText:
+    """Something that a model proposed and the checker rejected."""
+
+    text: str
+    quotes: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact:
+    """A row of a page's fact box."""
+
+    label: str
+    value: Sentence
+    day: date | None = None
+    holds: Literal["since", "from", "as of"] = "as of"  # "as of" is the day on which a source said it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Article:
+    """What a model wrote for a page, as far as it passed the check. Its sentences cite positions in `citations`."""
 
     title: str
-    heading: str
-    claims: tuple[str, ...]  # hashes of each one's item and text
-    style: str  # a hash of the models and conventions
-    sentences: tuple[Sentence, ...] = ()
-    reject: RejectedText | None = None
+    lead: tuple[tuple[Sentence, ...], ...] = ()  # each one sentence or a table's row
+    facts: tuple[Fact, ...] = ()
+    body: tuple[tuple[Sentence, ...], ...] = ()
+    citations: tuple[Evidence, ...] = ()
+    rejects: tuple[RejectedText, ...] = ()
+    pages: tuple[tuple[str, str], ...] = ()  # for an overview, the key and the slug of each page that it covers
+    # What the page had when it was written.
+    parsed_texts: frozenset[int] = frozenset()  # behind its prompts
+    withheld: str = ""  # a hash of what reviews kept back of those
+    known: frozenset[str] = frozenset()  # the marks of the page's quotes
+    changes: frozenset[str] = frozenset()  # hashes of the changes and disputes among its claims
+    digest: str = ""  # of all that the model could have been shown
+    style: str = ""  # a hash of the models and conventions
+    expires: date | None = None  # the next day on which one of its claims begins, ends or is past
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -349,6 +393,5 @@ class Extraction:
     claims: tuple[tuple[Claim, tuple[Mention, ...]], ...]
     passages: Iterable[Passage]
     people: frozenset[str] = frozenset()  # keys of names that belong to persons
-    by_model: bool = False
     entities: tuple[Entity, ...] = ()
     rejects: tuple[RejectedText, ...] = ()

@@ -218,10 +218,16 @@ class Settings(BaseSettings):
     """The day's cost at which compiling pauses. It needs the prices."""
     daily_tokens: int | None = Field(default=None, ge=0)
     """The day's number of tokens at which compiling pauses."""
+    llm_confirm_tokens: PositiveInt = 1_000_000
+    """With more tokens of unread text than this and no daily budget, the model waits until an admin approves."""
     question_tokens: PositiveInt = 300_000
     """The tokens that one question may use."""
     person_daily_tokens: PositiveInt = 3_000_000
     """The tokens that one person's questions may use in a UTC day. After that, their answers are quotes."""
+
+    @property
+    def has_budget(self) -> bool:
+        return self.daily_budget is not None or self.daily_tokens is not None
 
     @field_validator("home", "cache")
     @classmethod

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from compiler.llm import instructions
 from parsers.decoding import decode
 from schema.conventions import AGENTS, parse
 from schema.errors import UnreadableError, UsageError
@@ -15,6 +16,7 @@ from services.build.dry_run import Estimate, estimate
 from services.exports.destinations import is_taken
 from store.db import Connection, session
 from store.db.database import Store
+from store.llm import readings
 from store.sources import sources
 from store.wiki import conventions
 
@@ -87,9 +89,22 @@ def apply(admin: AdminContext, files: Mapping[str, str], team: int | None, *, re
         session.lock_transaction(admin.db, "schema")
         if reviewed is not None and reviewed != digest(conventions.texts(admin.db, team), files):
             return False
-        conventions.save(admin.db, admin.actor, files, team)
+        save(admin.db, admin.actor, files, team)
     admin.queue_compile()
     return True
+
+
+def save(db: Connection, actor: str, files: Mapping[str, str], team: int | None) -> None:
+    """The admin has seen the price, which covers reading again what version 0.1.0 read."""
+    with db.transaction():
+        if team is None and _governs_reading(conventions.texts(db)) != _governs_reading(files):
+            readings.release(db)
+            readings.accept_backlog(db, True)
+        conventions.save(db, actor, files, team)
+
+
+def _governs_reading(files: Mapping[str, str]) -> str:
+    return instructions.under(parse(files)).document.system
 
 
 def preview(store: Store, db: Connection, files: Mapping[str, str], team: int | None, progress: Progress) -> Estimate:

@@ -87,7 +87,7 @@ def _heading(entry: EvidenceEntry) -> str:
 
 
 def _entry_text(entry: EvidenceEntry) -> str:
-    parts = ["(superseded)"] if entry.superseded_by else []
+    parts = ["(superseded)"] if entry.superseded_by else [f"({entry.note})"] if entry.note else []
     if entry.kind == "message":
         parts.append(f"{entry.quotes[0].source.author or 'Someone'}:")
     elif entry.kind == "item":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime
+from datetime import date
 
 from answers.agent import compose, instructions
 from answers.agent.evidence_log import EvidenceLog
@@ -12,10 +12,11 @@ from answers.caveats import DISPUTED
 from answers.drafts import Draft
 from answers.request_context import RequestContext
 from answers.retrieve.search import Hit
-from answers.tools import search
+from answers.tools import read_page, search
 from answers.tools.registry import TOOLS
 from compiler.verify import checker, code_checks
 from compiler.verify.evidence import Statement, Verdict
+from compiler.versions import in_force
 from inference.llm.gateway import Gateway
 from inference.llm.prompts import one_line
 from inference.llm.tokens import estimate
@@ -26,6 +27,7 @@ from text.words import shorten, terms
 MAX_STEPS, MIN_STEPS, MAX_EVIDENCE_TOKENS = 12, 5, 60_000
 # Tokens of the first prompt's evidence and of one step's results, where the context has room for them.
 OPENING_TOKENS, STEP_TOKENS = 5000, 10_000
+PAGES_SHARE = 0.35  # of the first prompt's evidence
 # Prompts of the largest size that must still fit a cap on tokens: the last step, the check and the repair.
 RESERVED_PROMPTS = 2.5
 MAX_NOTE_CHARACTERS, MAX_SEARCHES_SHOWN, MAX_PEOPLE = 500, 6, 3
@@ -62,7 +64,7 @@ class Research:
 
     @property
     def _today(self) -> date:
-        return self.context.reader.as_of or datetime.now(UTC).date()
+        return self.context.reader.as_of or in_force.today()
 
     @property
     def _header(self) -> str:
@@ -89,7 +91,10 @@ class Research:
 
     def _open(self, hits: Sequence[Hit]) -> None:
         self._searches = [self.context.question]
-        self.log.add(search.from_hits(self.context, hits, min(OPENING_TOKENS, self._evidence_tokens * 2 // 3)))
+        room = min(OPENING_TOKENS, self._evidence_tokens * 2 // 3)
+        for page in read_page.openings(self.context, hits, int(room * PAGES_SHARE)):
+            self.log.add(page)
+        self.log.add(search.from_hits(self.context, hits, room - estimate(self.log.text(room))))
 
     def _ask(self, left: int, hits: Sequence[Hit]) -> Step:
         while True:

@@ -133,6 +133,7 @@ def _described(wiki: WikiView, team: int, meta: PageMeta, entry: PageEntry) -> F
         page = assemble_page.page(catalog, meta)
         line = summary.one_line(page)
         quoted = [quote.parsed_text for first in page.statements()[:1] for quote in first.claim.quotes]
+        quoted += page.article.parsed_texts if page.article else ()
         quoted += [quote.parsed_text for quote in meta.saved.citations] if meta.saved else []
     revisions = file_versions.revisions_of(wiki.db, quoted, meta.units | meta.named_from)
     return FoundPage(team=team, slug=meta.slug, title=meta.title, summary=line, revisions=revisions)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from answers.drafts import Draft, Piece
+from answers.drafts import Draft
 from answers.extractive import excerpts
 from answers.extractive.read_statements import Excerpt
 from answers.retrieve.rankers import SearchModels
 from answers.retrieve.search import Hit
-from compiler.render.attribution import quoted_mail_note
+from compiler.verify.checked_text import Piece
+from text.attribution import quoted_mail_note
 
 DISAGREES = "Another source disagrees: "
 

@@ -19,11 +19,18 @@ from schema.derived import Evidence
 from schema.errors import UsageError
 from schema.versions import STATUS_LABELS
 from store.search.source_texts import time_limit
+from store.wiki.wiki_reader import StoredClaim
 
 TIMEOUT_SECONDS = 10
 # Tokens beside the text: an entry's number and marks, a heading's date, and the note that says how to go on.
 ENTRY_OVERHEAD, HEADING_OVERHEAD, CLOSING_NOTE = 5, 12, 30
 MAX_LINKED, MAX_COLUMN_TOKENS, MAX_QUOTED_ROWS, MAX_BEHIND_TITLE = 5, 120, 5, 300
+_CHANGE_NOTES = {
+    "replaced": "partly superseded",
+    "amended": "since changed in part",
+    "exception": "has a temporary exception",
+    "coming": "holds until a change that is coming",
+}
 _NO_ROOM = "The result does not fit in the room that is left."
 
 Arguments = TypeVar("Arguments")
@@ -167,7 +174,7 @@ def _next_part(position: int) -> str:
 
 
 def finished(wiki: WikiView, excerpts: Sequence[Excerpt], notes: Sequence[str]) -> ToolResult:
-    """Marks superseded entries, and records what the result was made from."""
+    """Marks the entries that have changed, and records what the result was made from."""
     excerpts = marked(wiki, excerpts)
     entries = [entry for excerpt in excerpts for entry in excerpt.entries]
     behind = wiki.made_from(quote for entry in entries for quote in (*entry.quotes, *entry.superseded_by))
@@ -176,17 +183,20 @@ def finished(wiki: WikiView, excerpts: Sequence[Excerpt], notes: Sequence[str]) 
 
 
 def marked(wiki: WikiView, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-    """An entry is superseded if any claim in it is."""
+    """An entry is superseded if all its claims are. Otherwise a note says what has changed in it."""
     quotes = [entry.quotes[0] for excerpt in excerpts for entry in excerpt.entries if entry.kind != "result"]
     quoted_claims, relations = wiki.relations(quotes)
-    successors: dict[Evidence, dict[Evidence, None]] = {}
+    claims: dict[Evidence, list[StoredClaim]] = {}
     for quote, stored in quoted_claims:
-        if successor := relations.successor(stored.at):
-            successors.setdefault(quote, {})[successor.claim.evidence] = None
+        claims.setdefault(quote, []).append(stored)
 
     def mark(entry: EvidenceEntry) -> EvidenceEntry:
-        found = successors.get(entry.quotes[0]) if entry.kind != "result" else None
-        return replace(entry, superseded_by=tuple(found)) if found else entry
+        own = claims.get(entry.quotes[0], []) if entry.kind != "result" else []
+        successors = [relations.successor(stored.at) for stored in own]
+        if own and all(successors):
+            return replace(entry, superseded_by=tuple(dict.fromkeys(new.claim.evidence for new in successors if new)))
+        kinds = {change.kind for stored in own for change in relations.changes(stored.at)}
+        return replace(entry, note="; ".join(note for kind, note in _CHANGE_NOTES.items() if kind in kinds))
 
     return [replace(excerpt, entries=[*map(mark, excerpt.entries)]) for excerpt in excerpts]
 

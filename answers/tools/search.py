@@ -6,6 +6,7 @@ from itertools import chain, islice, zip_longest
 
 from pydantic import BaseModel
 
+from answers import later_changes
 from answers.browse import page_search
 from answers.request_context import RequestContext
 from answers.retrieve import duplicates
@@ -145,13 +146,10 @@ def _with_sections(text: SourceText, positions: Sequence[int], max_tokens: int) 
 
 
 def _successors(wiki: WikiView, hits: Sequence[Hit]) -> dict[int, list[UnitQuote]]:
-    """For each unit, what has superseded its hits. No query may have found that."""
-    units = {piece: hit.unit for hit in hits for piece in hit.passage.pieces}
-    quoted_claims, relations = wiki.relations(list(units))
+    """For each unit, what changes its hits."""
     found: dict[int, list[UnitQuote]] = {hit.unit: [] for hit in hits}
-    for quote, stored in quoted_claims:
-        successors = relations.corrections(stored.at)
-        found[units[quote]] += [UnitQuote(unit=new.at[0], quote=new.claim.evidence) for new in successors]
+    for hit, changes in zip(hits, later_changes.of_hits(wiki, hits), strict=True):
+        found[hit.unit] += [UnitQuote(unit=new.at[0], quote=new.claim.evidence) for _, new, _ in changes]
     return found
 
 

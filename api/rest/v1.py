@@ -1,7 +1,7 @@
 """The modules whose routes are served under /v1, in the order of the API reference."""
 
 from api.rest import answers, changes, corrections, documents, exports, wiki
-from api.rest.admin import activation, people, sources, teams
+from api.rest.admin import activation, model, people, sources, teams
 from api.rest.compliance import audit, erasure, lint, review
 
 MODULES = (
@@ -15,6 +15,7 @@ MODULES = (
     teams,
     people,
     activation,
+    model,
     review,
     lint,
     erasure,

@@ -24,7 +24,6 @@ from bench.answers.models import Model
 from bench.support.homes import BIBLE, environment, temporary_home
 from bench.support.servers import serving
 from schema.settings import Settings, variable
-from tests.fakes.llm.llm_server import ModelServer
 
 COMPANY = Path(__file__).parent / "company"
 BASELINE_PASSAGES, RELAYED_AT_ONCE = 20, 32
@@ -48,7 +47,7 @@ def main() -> None:
     options = parser.parse_args()
     questions = [*map(json.loads, options.questions.read_text("utf-8").splitlines())][:: options.every]
     options.folder.mkdir(parents=True, exist_ok=True)
-    with _model_settings(options.folder) as given:
+    with relay.model_settings(options.folder) as given:
         settings = Settings(**given)
         at_once = RELAYED_AT_ONCE if given else settings.llm_concurrency
         with _client(options.program, given) as client, ThreadPoolExecutor(at_once) as pool:
@@ -62,16 +61,6 @@ def main() -> None:
     report = f"{grading.report(questions, grades)}\nFor each question: {', '.join(each_question)}"
     (options.folder / "report.txt").write_text(f"{report}\n\n{grading.misses(questions, answers, grades)}", "utf-8")
     print(report)
-
-
-@contextmanager
-def _model_settings(folder: Path) -> Iterator[dict[str, object]]:
-    if Settings().writer:
-        yield {}
-        return
-    with ModelServer() as server:
-        relay.relay(server, folder)
-        yield relay.settings(server)
 
 
 @contextmanager

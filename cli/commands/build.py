@@ -1,5 +1,6 @@
 """`bible build` adds paths as sources, then syncs and compiles everything."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ from schema.errors import UsageError
 
 if TYPE_CHECKING:
     from services.monitoring.status import Status
+    from store.db.database import Store
 
 
 def build(
@@ -24,6 +26,9 @@ def build(
     never_send: NeverSend = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Estimate the tokens and the cost, and change nothing.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Let the model read a large backlog without asking first.")
     ] = False,
 ) -> None:
     """Add each PATH as a source, then sync and compile every source.
@@ -61,12 +66,26 @@ def build(
             changes, estimate, after = full_build.dry_run_build(store, paths or [], **options)
             build_reports.show_dry_run(changes, estimate, after, store.settings)
             raise typer.Exit(int(_has_failed_source(after)))
-        report = full_build.build(store, shell_actor(), paths or [], **options)
+        report = full_build.build(
+            store, shell_actor(), paths or [], approves=lambda: yes or _approves(store), **options
+        )
         after = read_status(store)
     build_reports.show_build(report, after)
     build_reports.show_undo_commands(before, after)
     if report.model_failed or _has_failed_source(after):
         raise typer.Exit(1)
+
+
+def _approves(store: "Store") -> bool:
+    """Shows what a large backlog would cost, and asks if there is someone to ask."""
+    from cli.output import model_reports
+    from services.build.dry_run import estimate
+
+    if not sys.stdin.isatty():
+        return False
+    with store.pool.connection() as db:
+        model_reports.show_estimate(estimate(store, db, TERMINAL), store.settings)
+    return typer.confirm("Let the model read all this?", err=True)
 
 
 def _has_failed_source(status: "Status") -> bool:

@@ -46,7 +46,8 @@ def search(
         show_pages(found.pages)
         say()
     for rank, result in enumerate(found.results, 1):
-        say(f"{rank}. {result_label(result)}\n   " + result.text.replace("\n", "\n   ") + "\n")
+        lines = [*result.text.split("\n"), *(f"{change.label}: {change.text}" for change in result.changes)]
+        say("\n   ".join([f"{rank}. {result_label(result)}", *lines]) + "\n")
     if not (found.results or found.pages):
         say("Nothing was found.")
     for notice in found.notices:

@@ -40,6 +40,8 @@ def show_status(model: ModelStatus, *, brief: bool = False) -> None:
     if model.pending or model.unwritten:
         waiting = f"{model.pending:,} to read or link, {counted(model.unwritten, 'page')} to write"
         say(f"Waiting for the model: {waiting}. All of it is searchable already, and `bible build` continues the work.")
+    if model.needs_approval:
+        say("It waits for your approval. `bible build --dry-run` prices it, and `bible build --yes` goes ahead.")
     for error in model.setbacks[: 3 if brief else None]:
         others = f" and {error.count - 1:,} more" if error.count > 1 else ""
         warn(f"  {error.path}{others}: {error.reason}")

@@ -1,16 +1,23 @@
-"""Follows the stored links between claims, to tell which are repeated, disputed or superseded."""
+"""Follows the stored links between claims, to tell which are repeated, disputed or changed on a day."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from datetime import date
+from typing import NamedTuple
 
-from compiler.link import conflicts_and_duplicates
+from compiler.link import conflicts_and_duplicates, timing
 from schema.conventions import Conventions
-from schema.derived import Link, Reference
+from schema.derived import ChangeKind, Link, Reference
 from store.wiki.wiki_reader import StoredClaim, WikiReader
 
 # Links followed from a claim: to its repeat, a claim that conflicts with that, its repeat, and its correction.
 MAX_HOPS = 4
+
+
+class Change(NamedTuple):
+    kind: ChangeKind
+    by: StoredClaim
+    at: Reference  # of the claim that represents `by`
 
 
 def gather(
@@ -34,8 +41,10 @@ def gather(
 class Relations:
     """Claims that say the same form one fact, which the highest ranked and earliest of them represents."""
 
-    def __init__(self, claims: Iterable[StoredClaim], links: Iterable[Link], conventions: Conventions) -> None:
-        self._conventions = conventions
+    def __init__(
+        self, claims: Iterable[StoredClaim], links: Iterable[Link], conventions: Conventions, day: date
+    ) -> None:
+        self._conventions, self.day = conventions, day
         self._facts = {stored.at: [stored] for stored in claims}
         links = [link for link in links if link.one in self._facts and link.other in self._facts]
         worded: dict[tuple[str, ...], Reference] = {}
@@ -50,11 +59,21 @@ class Relations:
         self._successors: dict[Reference, list[StoredClaim]] = defaultdict(list)
         self._conflicting: dict[Reference, list[StoredClaim]] = defaultdict(list)
         self._reconciled: dict[Reference, list[StoredClaim]] = defaultdict(list)
+        self._qualifiers: dict[Reference, list[StoredClaim]] = defaultdict(list)
+        self._additions: dict[Reference, list[StoredClaim]] = defaultdict(list)
         for link in links:
             first, other = self.fact(link.one)[0], self.fact(link.other)[0]
-            if link.relation == "corrects" and first is not other and self._supersedes(link):
-                self._successors[other.at].append(self._own(link.one))
-            elif link.relation != "same" and first is not other:
+            if first is other:
+                continue
+            new = self._own(link.one)
+            if link.relation == "adds":
+                self._additions[other.at].append(new)
+            elif link.relation != "conflicts" and self._may_change(link):
+                # What is temporary or still to come leaves the rule in force.
+                is_temporary = new.claim.ends and not other.claim.ends
+                replaces = link.relation == "corrects" and not is_temporary and self._state(new) != timing.COMING
+                (self._successors if replaces else self._qualifiers)[other.at].append(new)
+            elif timing.ENDED not in (self._state(first), self._state(other)):
                 sides = self._reconciled if first.claim.is_reconciled(other.claim) else self._conflicting
                 sides[first.at].append(other)
                 sides[other.at].append(first)
@@ -80,6 +99,27 @@ class Relations:
             seen.add(at := successor.at)
             yield successor
 
+    def changes(self, at: Reference) -> list[Change]:
+        """What holds in its place today, and what limits it or that, or is to change it."""
+        own = self.fact(at)[0].at
+        replacing = [self._latest(new) for new in sorted(self._successors.get(own, []), key=_time, reverse=True)]
+        found = [Change("replaced", new, self.fact(new.at)[0].at) for new in replacing]
+        since = max(map(_time, replacing), default=None)
+        # An amendment goes with the rule that it amended.
+        limits = [one for one in self._qualifiers.get(own, []) if not since or one.claim.ends or _time(one) >= since]
+        limits += [one for change in found for one in self._qualifiers.get(change.at, [])]
+        for new in sorted(map(self._latest, limits), key=_time):
+            state = self._state(new)
+            kind: ChangeKind = "exception" if new.claim.ends else "coming" if state == timing.COMING else "amended"
+            found += [Change(kind, new, self.fact(new.at)[0].at)] if state != timing.ENDED else []
+        return [*{change.at: change for change in reversed(found) if change.at != own}.values()][::-1]
+
+    def additions(self, at: Reference) -> list[StoredClaim]:
+        """What chat adds to a document's sentence, and the exceptions to it that have ended."""
+        own = self.fact(at)[0].at
+        ended = (one for one in self._qualifiers.get(own, []) if self._state(one) == timing.ENDED)
+        return sorted([*self._additions.get(own, []), *ended], key=_time)
+
     def conflicting(self, at: Reference) -> list[StoredClaim]:
         """The facts that disagree with it, and are not superseded."""
         found = {
@@ -97,12 +137,18 @@ class Relations:
     def _own(self, at: Reference) -> StoredClaim:
         return next(stored for stored in self.fact(at) if stored.at == at)
 
-    def _supersedes(self, link: Link) -> bool:
-        """A correction fails if a higher-ranked source made the old claim, or anyone repeated it afterwards."""
-        correction = self._own(link.one)
-        return all(
-            self.rank(correction) <= self.rank(old) and _time(old) <= _time(correction) for old in self.fact(link.other)
-        )
+    def _state(self, stored: StoredClaim) -> str:
+        return timing.state(stored.claim, self.day)
+
+    def _latest(self, stored: StoredClaim) -> StoredClaim:
+        return [stored, *self.corrections(stored.at)][-1]
+
+    def _may_change(self, link: Link) -> bool:
+        """A change fails if a higher-ranked source made the old claim, or anyone repeated that once it had begun."""
+        new, olds = self._own(link.one), self.fact(link.other)
+        begun = max(_time(new), (new.claim.starts or date.min, ("", "", "", 0)))
+        is_repeated = link.relation == "corrects" and not new.claim.ends and any(_time(old) > begun for old in olds)
+        return not is_repeated and all(self.rank(new) <= self.rank(old) for old in olds)
 
     def _join(self, first: Reference, other: Reference) -> None:
         if self._facts[first] is not self._facts[other]:

@@ -1,8 +1,10 @@
-"""The JSON that each step's model must reply with. Nothing in it is trusted."""
+"""The JSON that the model must reply with when it reads and links. Nothing in it is trusted."""
 
 from typing import Literal
 
 from pydantic import BaseModel, OnErrorOmit
+
+from schema.derived import DocumentStatus
 
 
 class ProposedSubject(BaseModel):
@@ -18,48 +20,53 @@ class About(BaseModel):
     section: str | None = None
 
 
-class ProposedClaim(BaseModel):
-    quotes: list[str]
-    text: str | None = None
+class ProposedFact(BaseModel):
+    lines: list[int]
     about: list[About] = []
     date: str | None = None
-    corrects: bool = False
+    starts: str | None = None
+    ends: str | None = None
+    changes: bool = False
+
+
+class ProposedClaim(ProposedFact):
+    text: str
+
+
+class ProposedStatus(BaseModel):
+    verdict: DocumentStatus
+    line: int
 
 
 class ProposedQuestion(BaseModel):
-    quote: str
+    line: int
     text: str
 
 
-class Reading(BaseModel):
+class DocumentReading(BaseModel):
+    subjects: list[ProposedSubject]
+    lead: str = ""
+    status: ProposedStatus | None = None
+    facts: list[ProposedFact]
+    questions: list[OnErrorOmit[ProposedQuestion]] = []  # a malformed one must not cost the rest
+
+
+class ConversationReading(BaseModel):
+    n: int = 0
     subjects: list[ProposedSubject]
     claims: list[ProposedClaim]
-    questions: list[OnErrorOmit[ProposedQuestion]] = []  # a malformed one must not cost the claims
 
 
-class Identity(BaseModel):
+class ChatReading(BaseModel):
+    conversations: list[ConversationReading]
+
+
+class Comparison(BaseModel):
     n: int
-    verdict: Literal["same", "different"]
+    verdict: Literal[
+        "same", "different", "updates", "replaces", "amends", "exception", "conflicts", "adds", "unrelated"
+    ]
 
 
-class Placing(BaseModel):
-    verdicts: list[Identity]
-
-
-class Agreement(BaseModel):
-    n: int
-    verdict: Literal["same", "conflicts", "corrects", "unrelated"]
-
-
-class Reconciling(BaseModel):
-    verdicts: list[Agreement]
-
-
-class WrittenSentence(BaseModel):
-    text: str
-    claims: list[int]
-    opens: Literal["paragraph", "bullet"] | None = None
-
-
-class Writing(BaseModel):
-    sentences: list[WrittenSentence]
+class Linking(BaseModel):
+    verdicts: list[Comparison]

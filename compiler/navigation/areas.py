@@ -23,6 +23,7 @@ MAX_STARTS, MAX_SOURCES, MAX_EXAMPLES_LENGTH = 5, 5, 130
 _FOR_NEWCOMERS = re.compile(r"(?i)^(welcome|start here|get(ting)? started|onboarding|new (hire|starter|joiner)s?)\b")
 # The areas that are not folders, each with its title and summary.
 _COLLECTIONS = {
+    "area/": ("Overviews", "Where things stand in each area, side by side."),
     PEOPLE: ("People", "Who works on what, and whom to ask."),
     CHANNELS: ("Channels", "What each channel is for, and the questions that were answered there."),
     "glossary/": ("Glossary", "The terms and acronyms that the sources define."),

@@ -1,20 +1,30 @@
-"""Assembles any page for one reader, from stored documents, claims, links and prose. It calls no model."""
+"""Assembles any page for one reader, from stored documents, claims, links and articles. It calls no model."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
+from functools import partial
 
-from compiler.link import relations
+from compiler.link import relations, timing
 from compiler.link.relations import Relations
-from compiler.pages import corrections, parts, prose, summary, version_notices
-from compiler.pages.assembly import after_review, neighbours, outliner, verbatim_claims, whole_document
+from compiler.pages import corrections, parts, summary, version_notices
+from compiler.pages.assembly import (
+    after_review,
+    context_of_changes,
+    neighbours,
+    outliner,
+    verbatim_claims,
+    whole_document,
+)
 from compiler.pages.assembly.outliner import PlacedClaim
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_structure import AssembledPage, MainSource, Outline, PageMeta, Statement
+from compiler.pages.page_structure import AssembledPage, MainSource, Outline, PageMeta, Statement, TimelineEvent
+from compiler.pages.written import placing
 from schema.conventions import SUMMARY
 from schema.derived import OVERVIEW_KEY
 from schema.errors import NotFoundError
-from store.wiki.wiki_reader import StoredEntity, WikiReader
+from store.wiki.wiki_reader import StoredClaim, StoredEntity, WikiReader
 
 
 def page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
@@ -43,7 +53,8 @@ def _first_part(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     made = _subject_page(catalog, meta)
     histories = version_notices.histories(catalog, meta)
     listed = {version.unit for history in histories if history[1:] for version in history}
-    made = replace(made, notices=[*version_notices.notices(catalog, meta, histories)], units=made.units | listed)
+    notices = [*version_notices.notices(catalog, meta, histories)] or [*version_notices.stated_status(made)]
+    made = replace(made, notices=notices, units=made.units | listed)
     for kind in catalog.kinds.values():
         made = kind.extend(made)
     return corrections.with_corrections(catalog, made) if catalog.rules.corrected else made
@@ -51,15 +62,16 @@ def _first_part(catalog: Catalog, meta: PageMeta) -> AssembledPage:
 
 def _later_part(catalog: Catalog, first: AssembledPage, number: int) -> AssembledPage:
     """It has the page's notices, and nothing of other sources."""
-    if first.overflow:
-        return replace(first, part=number, parts=first.overflow[number - 2], restricted_parts=[])
+    if (beyond := number - 2 - len(first.later_parts())) >= 0:
+        rest = replace(first, part=number, parts=first.overflow[beyond], restricted_parts=[])
+        return replace(rest, outline=None, restricted_outline=None, summary=None, directory=[])
     whole, wanted = first.later_parts()[number - 2]
     document = whole_document.include(catalog.for_page(first.meta), whole.main, whole.claims, wanted)
     shown = Outline(documents=[replace(document, parts_before=whole.parts_before)] if document else [])
     for outline in first.outlines():
         if whole.main.shared == (outline is first.outline) or first.wholly_restricted:
             shown.chapters = outline.chapters_of(shown.documents)
-            shown.overtaken = [pair for pair in outline.overtaken if document and document.holds(pair[0].claim)]
+            shown.overtaken = [old for old in outline.overtaken if document and document.holds(old.claim)]
     return AssembledPage(
         meta=first.meta,
         part=number,
@@ -77,7 +89,12 @@ def _subject_page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     view, inputs = catalog.view, catalog.claims_for(meta)
     current, withdrawn = _placed(view, meta.entities), _placed(replace(view, withdrawn=True), meta.entities)
     filed = sorted([*current, *after_review.additions(catalog, meta, current, withdrawn)], key=_order)
+    filed += context_of_changes.additions(view, filed)
     linked, links = relations.gather(view, (entry.stored for entry in filed), meta.foreign)
+    consulted = {stored.at[0] for stored in (*linked, *(spot.stored for spot in withdrawn))}
+    aside = _set_aside(catalog, meta, linked)
+    filed = [entry for entry in filed if entry.stored.at[0] not in aside]
+    linked = [stored for stored in linked if stored.at[0] not in aside]
     verbatim = verbatim_claims.choose(inputs, meta, view.team or 0)
     placed = [*filed, *verbatim.placed]
     claims, links = [*linked, *(entry.stored for entry in verbatim.placed)], [*links, *verbatim.links]
@@ -85,26 +102,25 @@ def _subject_page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     own = defaultdict(list, {unit: [*some] for unit, some in inputs.claims.items()})
     for entry in filed:
         own[entry.stored.at[0]].append(entry.stored.claim)
-    documents = whole_document.include_all(catalog, _main_sources(meta), own)
+    documents = whole_document.include_all(catalog, [m for m in _main_sources(meta) if m.unit not in aside], own)
     shared = [document for document in documents if document.main.shared]
     directory = list(_directory(catalog)) if meta.key == OVERVIEW_KEY else []
     # A document's own page opens with it, even if only chat about it is open to the whole team.
     has_shared_claims = any(entry.stored.shared for entry in placed) and (meta.entities or not documents)
     is_shared = bool(shared or directory or has_shared_claims or (meta.shared and not placed and not documents))
 
-    template, conventions = catalog.conventions.template(meta.type), catalog.conventions
+    template = catalog.conventions.template(meta.type)
+    related = partial(Relations, links=links, conventions=catalog.conventions, day=catalog.day)
     # A document about the subject opens the page, even if no model has read it.
     leads = not (meta.documents and meta.documents[0].shared) or any(e.main and e.stored.shared for e in filed)
     restricted = None
     if is_shared:  # the whole team's part is made as if nothing restricted existed
-        common = Relations([stored for stored in claims if stored.shared], links, conventions)
+        common = related([stored for stored in claims if stored.shared])
         main = outliner.shared_part(template, [e for e in placed if e.stored.shared], common, shared, leads=leads)
-        if meta.entities:
-            prose.attach(main, meta, view.prose(meta.key))
         if len(shared) < len(documents) or not all(stored.shared for stored in claims):
-            restricted = outliner.restricted_part(template, placed, Relations(claims, links, conventions), documents)
+            restricted = outliner.restricted_part(template, placed, related(claims), documents)
     else:
-        main = outliner.shared_part(template, placed, Relations(claims, links, conventions), documents)
+        main = outliner.shared_part(template, placed, related(claims), documents)
     made = AssembledPage(
         meta=meta,
         summary=None if meta.entities and leads else summary.choose(meta, main),
@@ -112,11 +128,34 @@ def _subject_page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
         directory=directory,
         restricted_outline=restricted,
         wholly_restricted=not is_shared,
-        units=frozenset(claim.at[0] for claim in (*linked, *(spot.stored for spot in withdrawn))),
+        units=frozenset(consulted),
+        expires=timing.next_change(
+            [*(stored.claim for stored in linked), *(said.claim for *_, said in directory)], catalog.day
+        ),
+        overflow=parts.paged(_older(main)) if main.older else [],
     )
     made = neighbours.by_links_and_mentions(catalog, made, inputs, verbatim.mentions)
-    made = replace(made, part_count=1 + len(made.later_parts()))
-    return neighbours.by_subjects(catalog, made, linked, (e.stored.at for e in filed)) if meta.entities else made
+    made = replace(made, part_count=1 + len(made.later_parts()) + len(made.overflow))
+    if meta.entities:
+        made = neighbours.by_subjects(catalog, made, linked, (entry.stored.at for entry in filed))
+    main.named = [listed for _, listed, _ in directory]
+    return placing.with_article(catalog, made) if meta.entities or directory else made
+
+
+def _set_aside(catalog: Catalog, meta: PageMeta, claims: Sequence[StoredClaim]) -> set[int]:
+    """The model-read documents in whose place another version is in force, unless the page has no other."""
+    units = {stored.at[0] for stored in claims if stored.claim.voice == "document"}
+    aside = catalog.versions.set_aside(units) if units else set()
+    return aside if meta.units - aside else aside - meta.units
+
+
+def _older(outline: Outline) -> list[parts.Part]:
+    def line(event: TimelineEvent) -> parts.Line:
+        label = "Superseded: " if event.superseded_by else "Ended: " if event.has_ended else ""
+        day: parts.Line = [parts.Strong(str(event.day)), ": "] if event.day != date.min else []
+        return [*day, label, event.statement.claim]
+
+    return [parts.Heading("Older statements"), parts.Bullets([*map(line, outline.older)])]
 
 
 def _main_sources(meta: PageMeta) -> list[MainSource]:
@@ -153,8 +192,12 @@ def _directory(catalog: Catalog) -> Iterator[tuple[str, PageMeta, Statement]]:
         ]
         best = sorted(placed, key=lambda entry: (entry.section != SUMMARY, not (entry.primary or entry.main)))[:5]
         claims, links = relations.gather(catalog.view, (entry.stored for entry in best), meta.foreign)
-        common = Relations([stored for stored in claims if stored.shared], links, catalog.conventions)
+        common = Relations([stored for stored in claims if stored.shared], links, catalog.conventions, catalog.day)
         for entry in best:
-            if not common.successor(entry.stored.at) and not common.conflicting(entry.stored.at):
-                yield catalog.conventions.template(meta.type).plural, meta, Statement(claim=entry.stored.claim)
+            if not common.changes(entry.stored.at) and not common.conflicting(entry.stored.at):
+                yield (
+                    catalog.conventions.template(meta.type).plural,
+                    meta,
+                    Statement(claim=entry.stored.claim, at=entry.stored.at),
+                )
                 break

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from itertools import islice, product
 
@@ -14,6 +15,7 @@ from compiler.pages.generated.kind import PageKind
 from compiler.pages.generated.registry import KINDS
 from compiler.pages.page_claims import PageClaims
 from compiler.pages.page_structure import PageMeta, split_part_slug
+from compiler.versions import in_force
 from compiler.versions.in_force import Versions
 from schema.conventions import Conventions
 from schema.derived import SavedAnswer
@@ -36,6 +38,11 @@ class Catalog:
     @cached_property
     def conventions(self) -> Conventions:
         return conventions.current(self.view.db, self.view.team)
+
+    @cached_property
+    def day(self) -> date:
+        """The day on which its pages hold."""
+        return self.view.reader.as_of or in_force.today()
 
     @cached_property
     def kinds(self) -> dict[str, PageKind]:

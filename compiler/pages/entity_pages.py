@@ -14,7 +14,7 @@ from store.wiki.wiki_reader import StoredEntity, WikiReader
 from text.words import key_of, slugify
 
 # What the overview lists, and how many of each.
-OVERVIEW_TYPES, MAX_LISTED = ("project", "system", "customer", "policy", "procedure", "decision"), 12
+OVERVIEW_TYPES, MAX_LISTED = ("project", "system", "customer", "policy", "procedure", "decision", "theme"), 12
 Group = list[StoredEntity]
 
 
@@ -100,7 +100,9 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
         join(first, second)
     roots: dict[str, Group] = defaultdict(list)
     for stored in found:
-        if stored.entity.type != "source":  # minutes of one title are a series
+        if stored.entity.type != "source" and not (
+            stored.entity.main and stored.entity.type == "meeting"
+        ):  # minutes of one title are a series
             likely = sorted(roots[stored.entity.key], key=lambda root: root.entity.type != stored.entity.type)
             if not any(join(stored.at, root.at) for root in likely):
                 roots[stored.entity.key].append(stored)

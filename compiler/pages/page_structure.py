@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
+from compiler.link.relations import Change
 from compiler.pages.parts import Notice, PageLink, Part, spans
-from schema.derived import Claim, Evidence, PageType, Provenance, Reference, SavedAnswer, Sentence
+from schema.derived import Article, Claim, Evidence, PageType, Provenance, Reference, SavedAnswer
 from schema.documents import Block, Hyperlink
 from store.wiki.wiki_reader import DocumentSubject, PageScope, StoredEntity
 from text.sentences import Span
@@ -40,6 +41,11 @@ class PageMeta:
     kind: str | None = None  # the name of its `PageKind`
     subject: Hashable = None  # whatever its kind needs to assemble it
     named_from: frozenset[int] = frozenset()  # the units that its title comes from
+
+    @property
+    def name(self) -> str:
+        """Its title, without what tells it from namesakes."""
+        return self.entities[0].entity.name if self.entities else self.title
 
     @property
     def units(self) -> set[int]:
@@ -79,6 +85,9 @@ class Statement:
     names: list[PageMeta] = field(default_factory=list)  # the other pages that a model found it to be about
     verbatim: bool = False  # no model has read its source
     in_document: bool = False  # the page holds its document, and so need not say it again
+    changes: list[Change] = field(default_factory=list)
+    is_told: bool = False  # the page's article says it
+    is_new: bool = False  # it came after the article was written
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -86,7 +95,7 @@ class Statement:
         return list(dict.fromkeys([*self.claim.quotes, *self.repeats[1 - MAX_CITATIONS :]]))
 
     @property
-    def rewritable(self) -> bool:
+    def stands_alone(self) -> bool:
         claim = self.claim
         return claim.portable and claim.kind == "statement" and not claim.level and not self.verbatim
 
@@ -160,6 +169,7 @@ class TimelineEvent:
     statement: Statement
     superseded_by: Claim | None = None
     revised: bool = False
+    has_ended: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,27 +184,19 @@ class Chapter:
         return (ELSEWHERE,) if self.is_own else self.headings
 
 
-@dataclass(frozen=True, kw_only=True)
-class Restatement:
-    """A model's prose for `statements`. It is shown in place of those that are `covered`."""
-
-    statements: list[Statement]
-    sentences: tuple[Sentence, ...]
-    covered: frozenset[Statement]
-
-
 @dataclass(kw_only=True)
 class Outline:
-    """A page's documents, and all its claims. Those that no document or prose holds are shown as sentences."""
+    """A page's documents, and all its claims. Those that no document or article holds are shown as sentences."""
 
     documents: list[IncludedDocument] = field(default_factory=list)
-    overtaken: list[tuple[Statement, Claim]] = field(default_factory=list)  # in the documents, with what holds now
+    overtaken: list[Statement] = field(default_factory=list)  # those in the documents that have changes
     lead: list[Statement] = field(default_factory=list)
     chapters: list[Chapter] = field(default_factory=list)
     timeline: list[TimelineEvent] = field(default_factory=list)
-    omitted: int = 0
-    summary: Restatement | None = None
-    rewrites: list[Restatement] = field(default_factory=list)
+    older: list[TimelineEvent] = field(default_factory=list)  # too many for the page's first part
+    article: Article | None = None
+    opens_with_document: bool = True  # before the article's sections
+    named: Sequence[PageMeta] = ()  # pages that any sentence of the article may link to
 
     def disputes(self) -> list[Dispute]:
         return [part for chapter in self.chapters for part in chapter.body if isinstance(part, Dispute)]
@@ -215,6 +217,10 @@ class Outline:
             yield from part.sides if isinstance(part, Dispute) else [part]
         yield from (event.statement for event in self.timeline if not event.superseded_by and not event.revised)
 
+    def all_statements(self) -> list[Statement]:
+        superseded = (event.statement for event in self.timeline if event.superseded_by)
+        return list({statement.at: statement for statement in (*self.statements(), *superseded)}.values())
+
 
 @dataclass(frozen=True, kw_only=True)
 class AssembledPage:
@@ -229,6 +235,8 @@ class AssembledPage:
     cites_each_claim: bool = False  # for a reviewer, a document's claims get marks of their own
     summary: Statement | None = None  # the source's sentence that best introduces it, where no model chose one
     outline: Outline | None = None
+    article: Article | None = None  # as it is stored, if it still stands
+    expires: date | None = None  # the next day on which one of its claims begins, ends or is past
     directory: list[tuple[str, PageMeta, Statement]] = field(default_factory=list)  # the overview's, by plural
     corrections: list[tuple[Statement, bool]] = field(default_factory=list)  # each with whether it is restricted
     # What this reader can see, but not the whole team.

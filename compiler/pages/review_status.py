@@ -24,8 +24,10 @@ def of(catalog: Catalog, page: AssembledPage, cited: Collection[Evidence]) -> Re
     return ReviewStatus(approvals=approvals, unconfirmed={quote for quote in (*quotes, *runs) if quote in cited})
 
 
-def approved_in_documents(catalog: Catalog, page: AssembledPage) -> Collection[Evidence]:
+def approved_in_text(catalog: Catalog, page: AssembledPage) -> Collection[Evidence]:
+    """The approved quotes of the page's documents and article."""
     quotes = [claim.evidence for document in page.documents() for claim in document.claims]
+    quotes += page.outline.article.citations if page.outline and page.outline.article else ()
     return catalog.view.approvals(quotes) if quotes and catalog.rules.approved else ()
 
 

@@ -46,14 +46,15 @@ def one_line(page: AssembledPage) -> str:
         return page.description
     if page.meta.documents and (described := page.meta.documents[0].subject.description):
         return described
+    if page.outline and page.outline.article and page.outline.article.lead:
+        return _fitted(page.outline.article.lead[0][0].text)
     first = next(iter(page.statements()), None)
     if first is None and page.meta.saved:
         return shorten(page.meta.saved.question, MAX_LINE)
     if first is None:
         return "The team's main pages." if page.directory else ""
-    claim, written = first.claim, page.outline and page.outline.summary
-    text = written.sentences[0].text if written else " ".join(claim.text.split())
-    line = _fitted(text)
+    claim = first.claim
+    line = _fitted(" ".join(claim.text.split()))
     source = claim.evidence.source
     quoted = (source.kind == "message" or claim.evidence.is_quoted_mail) and first.verbatim
     return f"“{line}” ({source.author or source.title}, {source.dated or 'undated'})" if quoted else line

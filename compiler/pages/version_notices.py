@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from compiler.pages.catalog import Catalog
-from compiler.pages.page_structure import PageMeta
+from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.pages.parts import Line, Notice, Span
 from compiler.versions.in_force import History, Version
 from schema.derived import Evidence
@@ -48,6 +48,16 @@ def notices(catalog: Catalog, meta: PageMeta, shown: Sequence[History]) -> Itera
                 lines[one.unit] for one in history if one.status == status and not one.leads and one.unit in lines
             ]:
                 yield Notice(label, [text], items)
+
+
+def stated_status(page: AssembledPage) -> Iterator[Notice]:
+    """That the page's document is a draft or no longer applies, where only a model has noticed it."""
+    claims = {statement.at: statement.claim for statement in page.outline.statements()} if page.outline else {}
+    shown = {document.main.unit for document in page.documents()}
+    for stored in page.meta.entities:
+        if stored.entity.status and (claim := claims.get((stored.at[0], stored.entity.status[1]))):
+            label = "Draft" if stored.entity.status[0] == "draft" else "No longer in force"
+            yield Notice(label, [f"{stored.entity.source.path} says: " if len(shown) > 1 else "It says: ", claim])
 
 
 def _quotes(catalog: Catalog, history: History) -> dict[int, Evidence]:

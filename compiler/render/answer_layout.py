@@ -15,24 +15,24 @@ _SAFE_ADDRESS = re.compile(r"(?i)(https?://|mailto:)\S+")
 def blocks(lines: Lines) -> list[AnswerBlock]:
     found: list[AnswerBlock] = []
     for line in lines:
-        first, shown = line[0], [_shown(sentence) for sentence in line]
+        first, sentences = line[0], [shown(sentence) for sentence in line]
         last = found[-1].kind if found else None
         if len(line) > 1:
             if last != "table" or first.opens == "table" or len(found[-1].rows[0]) != len(line):
                 found.append(AnswerBlock(kind="table"))
-            found[-1].rows.append(shown)
+            found[-1].rows.append(sentences)
         elif first.opens in ("bullet", "step"):
             if last != "list":
                 found.append(AnswerBlock(kind="list"))
-            found[-1].items.append(_item(first, shown, found[-1].items))
+            found[-1].items.append(_item(first, sentences, found[-1].items))
         elif first.opens == "heading":
-            found.append(AnswerBlock(kind="heading", sentences=shown))
+            found.append(AnswerBlock(kind="heading", sentences=sentences))
         elif first.level and last == "list":
-            found[-1].items[-1].sentences += shown
+            found[-1].items[-1].sentences += sentences
         elif first.opens is None and last == "paragraph":
-            found[-1].sentences += shown
+            found[-1].sentences += sentences
         else:
-            found.append(AnswerBlock(kind="paragraph", sentences=shown))
+            found.append(AnswerBlock(kind="paragraph", sentences=sentences))
     for block in found:
         for sentence, following in pairwise(sentence for item in block.items for sentence in item.sentences):
             sentence.marked = sentence.citations != following.citations
@@ -84,17 +84,17 @@ def _list_lines(items: Sequence[ListItem], inline: Callable[[AnswerSentence], st
         yield "".join(indents[:-1]) + marker + text
 
 
-def _item(first: Sentence, shown: list[AnswerSentence], before: Sequence[ListItem]) -> ListItem:
+def _item(first: Sentence, sentences: list[AnswerSentence], before: Sequence[ListItem]) -> ListItem:
     # An item's parent may have failed its check, and 0.1.0 stored no levels.
     level = min(max(first.level, 1), before[-1].level + 1 if before else 1)
     number = first.number if first.opens == "step" else None
     if first.opens == "step" and number is None:
         above = next((item for item in reversed(before) if item.level <= level), None)
         number = (above.number or 0) + 1 if above and above.level == level else 1
-    return ListItem(level=level, number=number, sentences=shown)
+    return ListItem(level=level, number=number, sentences=sentences)
 
 
-def _shown(sentence: Sentence) -> AnswerSentence:
+def shown(sentence: Sentence) -> AnswerSentence:
     runs, position = [], 0
     for link in sorted(sentence.links, key=lambda link: link.start):
         if position <= link.start < link.end and _SAFE_ADDRESS.fullmatch(link.url):

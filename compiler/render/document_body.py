@@ -19,9 +19,11 @@ from text.words import slugify
 LOWEST_RANK = 6
 
 
-def documents(layout: StatementLayout, outline: Outline, depth: int) -> Iterator[str]:
+def documents(layout: StatementLayout, outline: Outline, depth: int, *, is_late: bool) -> Iterator[str]:
+    """`is_late` says that other sections stand before them."""
     for position, document in enumerate(outline.documents):
-        path, is_main = escape(document.main.source.path), position == 0 and outline is layout.page.outline
+        path = escape(document.main.source.path)
+        is_main = position == 0 and outline is layout.page.outline and not is_late
         if not document.blocks:
             yield from (f"*The same text is in {path}.*{layout.mark(run)}" for run in document.runs[:1])
             continue

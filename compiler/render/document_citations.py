@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from compiler.pages.page_structure import IncludedDocument, Outline, ShownBlock
 from compiler.render.statements import StatementLayout
-from schema.derived import Evidence
+from schema.derived import CHANGE_LABELS, Evidence
 from text import spans
 
 
@@ -37,8 +37,9 @@ class DocumentCitations:
                 others = [other.claim.evidence for other in dispute.sides if other is not side]
                 places = (quote for quote in (side.claim.evidence, *side.repeats) if document.shows(quote))
                 marks += [_Mark(_end(quote), tuple(others[:3]), "Sources disagree") for quote in places]
-        for old, new in outline.overtaken:
-            marks += [_Mark(_end(old.claim.evidence), (new.evidence,), "Overtaken")] * document.holds(old.claim)
+        for old in (old for old in outline.overtaken if document.holds(old.claim)):
+            end = _end(old.claim.evidence)
+            marks += [_Mark(end, (change.by.claim.evidence,), CHANGE_LABELS[change.kind]) for change in old.changes]
         self._marks = sorted(marks, key=lambda mark: mark.offset)
         self._offsets = [mark.offset for mark in self._marks]
         self._placed = 0

@@ -1,48 +1,64 @@
-"""The body of a subject's page as Markdown: what the wiki adds, its documents, other sources, and its timeline.
-
-A model supplies only sentences. Every heading, link and mark is ours.
-"""
+"""The body of a subject's page as Markdown: what a model wrote, what has changed, its documents and other sources."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from itertools import groupby
 
-from compiler.llm.check_claims import carried_links
-from compiler.pages.page_structure import Dispute, Outline, PageMeta, Restatement, Statement, TimelineEvent
+from compiler.pages.page_structure import Dispute, Outline, PageMeta, Statement, TimelineEvent
 from compiler.render import document_body
-from compiler.render.attribution import attribution, quoted_mail_note
+from compiler.render.article_body import ArticleLayout
 from compiler.render.statements import StatementLayout, headings, notice, page_link
+from compiler.verify.checked_text import carried_links
+from compiler.verify.evidence import EvidenceEntry
 from schema.conventions import TIMELINE
-from schema.derived import Claim
+from schema.derived import CHANGE_LABELS, ChangeKind, Claim
+from text.attribution import attribution, quoted_mail_note
 from text.markup import escape, line_start
-from text.plurals import counted
 
-# Sentences in a paragraph of claims that have no prose.
+# Sentences in a paragraph of claims.
 PARAGRAPH_SENTENCES = 5
+NEWER, FURTHER = "Since this was written", "Further evidence"
+_STILL_SAYS: dict[ChangeKind, str] = {"replaced": "still says", "coming": "says, and until then this holds"}
 
 
-def outline(layout: StatementLayout, article: Outline, depth: int, turning: str = "") -> Iterator[str]:
+def outline(layout: StatementLayout, shown: Outline, depth: int, turning: str = "") -> Iterator[str]:
     """`turning` leads to the page's other parts, and stands above and below the documents."""
-    yield from (_overtaken(layout, old, new) for old, new in article.overtaken)
-    yield from (_dispute(layout, dispute) for dispute in article.disputes())
-    yield from _lead(layout, article)
-    yield from (turning, *document_body.documents(layout, article, depth), turning)
-    above: tuple[str, ...] = ()
-    told = {new.evidence for _, new in article.overtaken}
-    covered = article.summary.covered if article.summary else frozenset()
-    for chapter in article.chapters:
-        rest = [
-            s for s in chapter.body if isinstance(s, Statement) and not s.in_document and s.claim.evidence not in told
-        ]
-        if rest and not covered.issuperset(rest):
-            yield from headings(chapter.shown_headings, above, depth)
-            above = chapter.shown_headings
-            yield from _chapter(layout, rest, article.rewrites)
-    if article.timeline:
-        yield f"{'#' * depth} {TIMELINE}"
-        yield "\n".join(_event(layout, event) for event in article.timeline)
-    if article.omitted:
-        yield f"*This page leaves out {counted(article.omitted, 'older statement')}. Search and answers cover them.*"
+    # A reviewer decides on claims, so gets those.
+    article = None if layout.page.cites_each_claim else shown.article
+    written = ArticleLayout(layout, shown, article) if article else None
+    beside_document = {change.at for statement in shown.overtaken for change in statement.changes}
+
+    def is_left(statement: Statement) -> bool:
+        is_told = article and statement.is_told and statement.claim.evidence not in layout.approved
+        return not (statement.in_document or statement.at in beside_document or is_told)
+
+    def is_listed(statement: Statement) -> bool:
+        return is_left(statement) and not (article and statement.is_new and not statement.verbatim)
+
+    # Only a model that has seen the changes may speak before them.
+    has_seen_changes = bool(article and article.known)
+    yield from written.opening() if written and has_seen_changes else ()
+    yield from _changes(layout, shown.overtaken)
+    yield from (_dispute(layout, dispute) for dispute in shown.disputes())
+    yield from written.opening() if written and not has_seen_changes else ()
+    if not (article and article.body):
+        yield from _chapter(layout, [*filter(is_listed, shown.lead)])
+    if newer := _list(layout, shown, lambda statement: is_left(statement) and not is_listed(statement)):
+        yield notice(NEWER, items=newer)
+    is_late = bool(article and article.body and not shown.opens_with_document)
+    yield from written.sections() if written and is_late else ()
+    yield from (turning, *document_body.documents(layout, shown, depth, is_late=is_late), turning)
+    yield from written.sections() if written and not is_late else ()
+    yield from written.working() if written else ()
+    if article and article.body:
+        if further := _list(layout, shown, lambda statement: is_listed(statement) and not statement.verbatim):
+            yield from (f"{'#' * depth} {FURTHER}", "\n".join(f"- {item}" for item in further))
+        yield from _chapters(layout, shown, depth, lambda statement: is_listed(statement) and statement.verbatim)
+    else:
+        yield from _chapters(layout, shown, depth, is_listed)
+        if events := [event for event in shown.timeline if is_listed(event.statement) or event.revised]:
+            yield from (f"{'#' * depth} {TIMELINE}", "\n".join(f"- {_event(layout, event)}" for event in events))
 
 
 def directory(layout: StatementLayout, entries: Sequence[tuple[str, PageMeta, Statement]]) -> Iterator[str]:
@@ -51,24 +67,57 @@ def directory(layout: StatementLayout, entries: Sequence[tuple[str, PageMeta, St
         yield "\n".join(f"- **{page_link(meta)}**: {layout.cited(statement)}" for _, meta, statement in group)
 
 
-def _lead(layout: StatementLayout, article: Outline) -> Iterator[str]:
-    rest = [statement for statement in article.lead if not statement.in_document]
-    if rest and rest[0].verbatim:
-        yield _attributed(layout, rest)
-    else:
-        yield from _paragraphs(layout, rest, [article.summary] if article.summary else [], always=True)
+def _chapters(layout: StatementLayout, shown: Outline, depth: int, keep: Callable[[Statement], bool]) -> Iterator[str]:
+    above: tuple[str, ...] = ()
+    for chapter in shown.chapters:
+        if rest := [part for part in chapter.body if isinstance(part, Statement) and keep(part)]:
+            yield from headings(chapter.shown_headings, above, depth)
+            above = chapter.shown_headings
+            yield from _chapter(layout, rest)
 
 
-def _chapter(
-    layout: StatementLayout, statements: Sequence[Statement], rewrites: Sequence[Restatement]
-) -> Iterator[str]:
-    if statements[0].verbatim:
-        by_place = groupby(statements, lambda s: (s.claim.evidence.source.item, s.claim.headings[-1:]))
-        yield "\n".join(f"- {_attributed(layout, [*group])}" for _, group in by_place)
-        return
-    for headers, group in groupby(statements, lambda statement: [cell.header for cell in statement.claim.cells]):
+def _list(layout: StatementLayout, shown: Outline, keep: Callable[[Statement], bool]) -> list[str]:
+    """Statements as dated items, the latest first."""
+    events = {event.statement: event for event in shown.timeline if not event.revised}
+    disputed = {side for dispute in shown.disputes() for side in dispute.sides}
+    kept = [statement for statement in shown.all_statements() if keep(statement) and statement not in disputed]
+    kept.sort(key=lambda statement: (statement.claim.order, statement.at[1]))
+    kept.sort(key=lambda s: events[s].day if s in events else s.claim.said or date.min, reverse=True)
+    items = []
+    for place, group in groupby(kept, lambda s: _place(s) if _is_quote(s) and s not in events else None):
+        for statement in () if place else group:
+            day = statement.claim.said
+            event = events.get(statement) or (day and TimelineEvent(day=day, statement=statement))
+            items.append(_event(layout, event) if event else line_start(layout.cited(statement)))
+        items += [_attributed(layout, [*group])] if place else []
+    return items
+
+
+def _is_quote(statement: Statement) -> bool:
+    """Whether it is in a source's own words, which need the source's name and date."""
+    claim = statement.claim
+    return statement.verbatim or not (claim.wording or (claim.voice == "chat" and claim.portable))
+
+
+def _place(statement: Statement) -> tuple[str, tuple[str, ...]]:
+    return statement.claim.evidence.source.item, statement.claim.headings[-1:]
+
+
+def _chapter(layout: StatementLayout, statements: Sequence[Statement]) -> Iterator[str]:
+    def shape(statement: Statement) -> tuple[bool, list[str]]:
+        return _is_quote(statement), [] if statement.verbatim else [cell.header for cell in statement.claim.cells]
+
+    for (is_quote, headers), group in groupby(statements, shape):
         run = list(group)
-        yield from [layout.table(run)] if headers else _paragraphs(layout, run, rewrites)
+        if headers:
+            yield layout.table(run)
+        elif is_quote:
+            items = [_attributed(layout, [*some]) for _, some in groupby(run, _place)]
+            is_lead = any(run[0] in outline.lead for outline in layout.page.outlines())
+            yield from items if is_lead else ["\n".join(f"- {item}" for item in items)]
+        else:
+            for start in range(0, len(run), PARAGRAPH_SENTENCES):
+                yield line_start(" ".join(map(layout.cited, run[start : start + PARAGRAPH_SENTENCES])))
 
 
 def _attributed(layout: StatementLayout, statements: Sequence[Statement]) -> str:
@@ -96,34 +145,6 @@ def _quoted(layout: StatementLayout, statement: Statement) -> str:
     return f"{layout.text(claim, 0, title)}{preview}{layout.marks(statement)}"
 
 
-def _paragraphs(
-    layout: StatementLayout, statements: Sequence[Statement], rewrites: Sequence[Restatement], *, always: bool = False
-) -> Iterator[str]:
-    """`always` uses a rewrite though it also draws on statements elsewhere, as a summary does."""
-    fitting = [rewrite for rewrite in rewrites if always or rewrite.statements[0] in statements]
-    covered = {statement for rewrite in fitting for statement in rewrite.covered}
-    order = {statement: position for position, statement in enumerate(statements)}
-    for rewrite in sorted(fitting, key=lambda rewrite: order.get(rewrite.statements[0], 0)):
-        yield from _rewritten(layout, rewrite)
-    plain = [statement for statement in statements if statement not in covered]
-    for start in range(0, len(plain), PARAGRAPH_SENTENCES):
-        yield line_start(" ".join(map(layout.cited, plain[start : start + PARAGRAPH_SENTENCES])))
-
-
-def _rewritten(layout: StatementLayout, rewrite: Restatement) -> Iterator[str]:
-    blocks: list[tuple[bool, list[str]]] = []
-    for sentence in rewrite.sentences:
-        cited = [rewrite.statements[at] for at in sentence.claims]
-        if sentence.opens or not blocks:
-            blocks.append((sentence.opens == "bullet", []))
-        blocks[-1][1].append(
-            layout.sentence(sentence.text, carried_links([s.claim for s in cited], sentence.text), cited)
-        )
-    for bulleted, group in groupby(blocks, lambda block: block[0]):
-        texts = [line_start(" ".join(sentences)) for _, sentences in group]
-        yield from ["\n".join(f"- {text}" for text in texts)] if bulleted else texts
-
-
 def _dispute(layout: StatementLayout, dispute: Dispute) -> str:
     items = []
     for position, side in enumerate(dispute.sides):
@@ -137,18 +158,33 @@ def _dispute(layout: StatementLayout, dispute: Dispute) -> str:
     return notice("Sources disagree", items=items)
 
 
-def _overtaken(layout: StatementLayout, old: Statement, new: Claim) -> str:
-    now = f"{line_start(escape(attribution(new)))}: {layout.cited(Statement(claim=new))}"
-    return notice("Overtaken", items=[now, f"The document still says: {layout.cited(old)}"])
+def _changes(layout: StatementLayout, overtaken: Sequence[Statement]) -> Iterator[str]:
+    """One notice, in which each newer statement stands once, before the sentences of the document that it changes."""
+    by_claim: dict[tuple[ChangeKind, Claim], list[Statement]] = {}
+    for statement in overtaken:
+        for change in statement.changes:
+            by_claim.setdefault((change.kind, change.by.claim), []).append(statement)
+    items, shown = [], set[Statement]()
+    for (kind, new), old in by_claim.items():
+        period = " ".join(f"{word} {day}" for word, day in (("from", new.starts), ("until", new.ends)) if day)
+        item = f"**{CHANGE_LABELS[kind]}**{period and f', {period}'}: {layout.cited(Statement(claim=new))}"
+        item += f" ({escape(attribution(new))})"
+        if unsaid := " ".join(f"“{layout.text(one.claim)}”{layout.marks(one)}" for one in old if one not in shown):
+            item += f" The document {_STILL_SAYS.get(kind, 'says')}: {unsaid}"
+        shown.update(old)
+        items.append(item)
+    if items:
+        yield notice("Changes to this document", items=items)
 
 
 def _event(layout: StatementLayout, event: TimelineEvent) -> str:
-    if correction := event.superseded_by:
-        old = f"~~{layout.text(event.statement.claim)}~~{layout.marks(event.statement)}"
-        by = f"Corrected by {escape(attribution(correction))}.{layout.mark(correction.evidence)}"
-        return f"- **{event.day}**: **Superseded:** {old} {by}"
     claim, day = event.statement.claim, event.day
+    if correction := event.superseded_by:
+        old = f"~~{layout.text(claim)}~~{layout.marks(event.statement)}"
+        by = f"Changed by {escape(attribution(correction))}.{layout.mark(correction.evidence)}"
+        return f"**{day}**: **Superseded:** {old} {by}"
     # The line opens with its date already.
     text = re.sub(rf"^On (?:{day}|{day.day} {day:%B %Y}),? (.)", lambda match: match[1].upper(), claim.text)
-    said = layout.sentence(text, carried_links([claim], text), [event.statement])
-    return f"- **{day}**: {'Revised: ' if event.revised else ''}{said}"
+    links = carried_links(text, [EvidenceEntry(text=claim.text, quotes=(), place="", links=claim.links)])
+    label = "Revised: " if event.revised else "**Ended:** " if event.has_ended else ""
+    return f"**{day}**: {label}{layout.sentence(text, [*links], [event.statement])}"

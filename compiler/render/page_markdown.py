@@ -12,13 +12,13 @@ from compiler.pages import review_status
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta, Statement, part_slug
 from compiler.pages.review_status import ReviewStatus
-from compiler.render import answer_layout, outline_body, parts
-from compiler.render.attribution import quoted_mail_note
+from compiler.render import answer_layout, article_body, outline_body, parts
 from compiler.render.statements import NOTICE_MARK, StatementLayout, notice, page_link
 from schema.api.answer_blocks import AnswerSentence
 from schema.derived import Evidence, SavedAnswer
 from text import markup
-from text.markup import escape, line_start
+from text.attribution import quoted_mail_note
+from text.markup import escape
 from text.plurals import counted
 from text.words import shorten
 
@@ -50,7 +50,7 @@ def origin_url(evidence: Evidence) -> str:
 
 
 def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], str] = origin_url) -> RenderedPage:
-    body = _Body(page, review_status.approved_in_documents(catalog, page))
+    body = _Body(page, review_status.approved_in_text(catalog, page))
     blocks = list(body.whole())
     cited = list(body.numbers)
     confirmed = review_status.of(catalog, page, body.numbers)
@@ -145,7 +145,9 @@ class _Body(StatementLayout):
         if page.meta.saved:
             yield from self._saved(page.meta.saved)
         if page.outline:
-            yield from outline_body.outline(self, page.outline, depth=2, turning=_part_links(page))
+            yield from outline_body.outline(
+                self, page.outline, depth=2, turning=_part_links(page) if page.outline.documents else ""
+            )
             yield from outline_body.directory(self, page.directory)
         yield from (parts.part(self, part) for part in page.parts)
         yield _part_links(page) if page.overflow else ""
@@ -164,13 +166,7 @@ class _Body(StatementLayout):
         yield f"> Saved on {saved.saved} as the answer to: {escape(saved.question)}"
         for block in answer_layout.blocks(saved.lines):
             yield answer_layout.markdown(block, partial(self._saved_sentence, saved))
-        if working := answer_layout.working(saved.lines):
-            yield "## Working"
-            yield "\n".join(
-                f"- {line_start(escape(figure.text))}"
-                + "".join(f"\n  - {line_start(escape(step))}" for step in figure.calculations)
-                for figure in working
-            )
+        yield from article_body.working(saved.lines)
 
     def _saved_sentence(self, saved: SavedAnswer, sentence: AnswerSentence) -> str:
         text = ""
@@ -178,8 +174,6 @@ class _Body(StatementLayout):
             # After an exclamation mark, a link or a footnote mark would be an image.
             words = re.sub(r"!$", r"\\!", escape(run.text))
             text += markup.link(words, run.url) if run.url else words
-        if sentence.kind == "quoted":
-            text = f"“{text}”"
-        elif sentence.kind == "concluded":
-            text = f"{text} *({answer_layout.CONCLUSION})*"
-        return line_start(text) + "".join(self.mark(saved.citations[n - 1]) for n in sentence.marks)
+        return article_body.labelled(sentence, text) + "".join(
+            self.mark(saved.citations[n - 1]) for n in sentence.marks
+        )

@@ -41,8 +41,9 @@ class RevisionTracer:
         if page.meta.kind:  # its description may come from anything on it
             parsed_texts.update(page.parsed_texts)
             units.update(page.units)
-        prose = page.outline and page.outline.summary
-        for statement in [*page.statements()[:1], *(prose.statements if prose else ())]:
+        if page.outline and page.outline.article:
+            parsed_texts.update(page.outline.article.parsed_texts)
+        for statement in page.statements()[:1]:
             parsed_texts.update(quote.parsed_text for quote in statement.claim.quotes)
             units.add(statement.at[0])
         return file_versions.revisions_of(self._db, parsed_texts, units)

@@ -45,9 +45,15 @@ class StatementLayout:
         return self.sentence(statement.claim.text, statement.claim.links, [statement])
 
     def sentence(self, text: str, links: Sequence[Hyperlink], statements: Sequence[Statement]) -> str:
-        named = self._names(text, links, [meta for statement in statements for meta in statement.names])
+        pages = [meta for statement in statements for meta in statement.names]
+        words = self.linked(text, links, pages)
         marks = "".join(dict.fromkeys(mark for statement in statements for mark in self._marks(statement)))
-        return re.sub(r"!$", r"\\!", markup.inline(text, [*links, *named], self._file_of)) + marks
+        return words + marks
+
+    def linked(self, text: str, links: Sequence[Hyperlink], pages: Iterable[PageMeta]) -> str:
+        """The text with its source's links, and links to those of these pages that it names for the first time."""
+        named = self._names(text, links, pages)
+        return re.sub(r"!$", r"\\!", markup.inline(text, [*links, *named], self._file_of))
 
     def text(self, claim: Claim, start: int = 0, end: int | None = None) -> str:
         end = len(claim.text) if end is None else end
@@ -75,7 +81,8 @@ class StatementLayout:
         found: list[Hyperlink] = []
         for meta in sorted(pages, key=lambda meta: -len(meta.title)):
             names = sorted(
-                {stored.entity.name for stored in meta.entities} | {*meta.aliases}, key=lambda n: (-len(n), n)
+                {stored.entity.name for stored in meta.entities} | {*meta.aliases} or {meta.title},
+                key=lambda n: (-len(n), n),
             )
             match = re.search(rf"(?i)(?<![\w@./])({'|'.join(map(re.escape, names))})(?![\w@/])", text)
             free = match and not any(link.start < match.end() and match.start() < link.end for link in (*taken, *found))

@@ -38,7 +38,8 @@ def claim_ids(
     original: Provenance | None = None,
 ) -> Iterator[str]:
     """Given the `original` of a copy, the ids that the copy's claims would have there."""
-    subjects = {spot.position: entity.key for entity in entities for spot in entity.placements if spot.primary}
+    worded = (entity for entity in entities if not entity.verbatim)
+    subjects = {spot.position: entity.key for entity in worded for spot in entity.placements if spot.primary}
     seen: Counter[str] = Counter()
     for position, claim in enumerate(claims):
         source, text = claim.evidence.source, texts[claim.evidence.parsed_text]

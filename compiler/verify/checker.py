@@ -1,17 +1,19 @@
 """Checks a model's statements against their evidence: first in code, then with the judge."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
 from compiler.verify import code_checks, judge
-from compiler.verify.evidence import READ_WITH_SEPARATOR, Scope, Statement, Verdict
+from compiler.verify.evidence import READ_WITH_SEPARATOR, Origin, Scope, Statement, Verdict
 from compiler.verify.rewrite import rewrite
 from inference.llm.gateway import Gateway
 from schema.errors import ModelError, ReplyError
 
+_People = dict[Origin, set[str]]
 log = logging.getLogger(__name__)
 
 
@@ -32,9 +34,12 @@ def check_and_repair(
         return verdicts
 
 
-def check_for_wiki(gateway: Gateway, statements: Sequence[Statement], scope: Scope) -> list[Verdict]:
-    """The same for the compiler. An outage during the repair is raised, so that the work stays pending."""
-    scope = replace(scope, stated_only=True)
+def check_for_wiki(gateway: Gateway, statements: Sequence[Statement], *, stated_only: bool) -> list[Verdict]:
+    """The same for the compiler, where each statement has its origin.
+
+    An outage during the repair is raised, so that the work stays pending.
+    """
+    scope = Scope(stated_only=stated_only)
     verdicts = check(gateway, statements, scope)
     with suppress(ReplyError):
         return repair(gateway, verdicts, scope)
@@ -50,12 +55,12 @@ def repair(gateway: Gateway, verdicts: Sequence[Verdict], scope: Scope) -> list[
     refused = {at: verdict for at, verdict in enumerate(verdicts) if _may_repair(verdict, scope)}
     rewritten = zip(refused, rewrite(gateway, [*refused.values()], scope), strict=True)
     statements = {at: statement for at, statement in rewritten if statement}
-    rewordings = {verdicts[at].statement.text: statement.text for at, statement in statements.items()}
+    rewordings = {(new.origin, verdicts[at].statement.text): new.text for at, new in statements.items()}
     # An item or a cell may mean something else under a reworded label, so it is checked again too.
     for at, verdict in enumerate(verdicts):
         statement = statements.get(at, verdict.statement)
         parts = statement.read_with.split(READ_WITH_SEPARATOR)
-        labels = READ_WITH_SEPARATOR.join(rewordings.get(part, part) for part in parts)
+        labels = READ_WITH_SEPARATOR.join(rewordings.get((statement.origin, part), part) for part in parts)
         if labels != statement.read_with:
             statements[at] = replace(statement, read_with=labels)
     people = _people([verdict.statement for verdict in verdicts])
@@ -67,18 +72,22 @@ def repair(gateway: Gateway, verdicts: Sequence[Verdict], scope: Scope) -> list[
     return final
 
 
-def _check(gateway: Gateway, statements: Sequence[Statement], scope: Scope, people: set[str]) -> list[Verdict]:
-    verdicts = [code_checks.check(statement, scope, people) for statement in statements]
+def _check(gateway: Gateway, statements: Sequence[Statement], scope: Scope, people: _People) -> list[Verdict]:
+    verdicts = [code_checks.check(statement, scope, people[statement.origin]) for statement in statements]
     open_cases = {at: verdict for at, verdict in enumerate(verdicts) if verdict.repairable}
     judged = dict(zip(open_cases, judge.review(gateway, [*open_cases.values()], scope), strict=True))
     return [judged.get(at, verdict) for at, verdict in enumerate(verdicts)]
 
 
 def _may_repair(verdict: Verdict, scope: Scope) -> bool:
-    # An answer may say that something was only proposed. A page states outcomes.
+    # An answer may say that something was only proposed. A claim states an outcome.
     wanted = verdict.quotable or not scope.stated_only
     return bool(verdict.problem) and verdict.repairable and wanted and verdict.statement.kind != "copied"
 
 
-def _people(statements: Sequence[Statement]) -> set[str]:
-    return code_checks.people_in(entry for statement in statements for entry in statement.evidence)
+def _people(statements: Sequence[Statement]) -> _People:
+    """By origin, so that a verdict does not depend on what else is checked with it."""
+    found: _People = defaultdict(set)
+    for statement in statements:
+        found[statement.origin] |= code_checks.people_in(statement.evidence)
+    return found

@@ -72,13 +72,13 @@ def _blocks(tokens: Sequence[Token], evidence: Mapping[int, EvidenceEntry]) -> I
             text = _plain(token)
             statements = list(_statements(text, evidence))
             if previous.type in ("th_open", "td_open"):
-                cells.append(_joined(statements))
+                cells.append(joined(statements))
             elif include := _INCLUDE.fullmatch(text):
                 entries = tuple(_entries(include[1], evidence))
                 copied = Statement(text=" ".join(entry.text for entry in entries), kind="copied", evidence=entries)
                 yield TextBlock(kind="include", statements=[copied])
             elif previous.type == "heading_open":
-                yield TextBlock(kind="heading", statements=[_joined(statements)])
+                yield TextBlock(kind="heading", statements=[joined(statements)])
             elif item and item.info:
                 yield TextBlock(kind="step", statements=statements, level=level, number=int(item.info))
             else:
@@ -114,7 +114,7 @@ def _entries(numbers: str, evidence: Mapping[int, EvidenceEntry]) -> list[Eviden
     return [entry for span in spans for number, entry in evidence.items() if min(span) <= number <= max(span)]
 
 
-def _joined(statements: Sequence[Statement]) -> Statement:
+def joined(statements: Sequence[Statement]) -> Statement:
     kinds = {statement.kind for statement in statements}
     order: tuple[StatementKind, ...] = ("concluded", "computed", "stated")
     return Statement(

@@ -31,6 +31,25 @@ class EvidenceEntry:
     cells: tuple[Cell, ...] = ()
     working: str = ""  # for a result: how it was worked out, and what it covered
     superseded_by: tuple[Evidence, ...] = ()
+    note: str = ""  # how it stands today, if it is not simply in force or superseded
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What the statements of one check have in common."""
+
+    parsed_texts: frozenset[int] = frozenset()  # all that the writer was shown, besides those of each `Origin`
+    question: str = ""
+    today: date | None = None  # None while compiling, where the outcome must not depend on the day
+    stated_only: bool = False  # a repair may not compute or conclude, as a claim could not show that it did
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """The source or page that a statement was written for, where one check covers several."""
+
+    parsed_texts: frozenset[int]  # all that the writer was shown
+    background: str = ""  # shown to the judge above its statements, such as the rest of their conversation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +62,7 @@ class Statement:
     calculations: tuple[str, ...] = ()  # expressions over the cited values, one for each computed figure
     read_with: str = ""  # what a reader sees it under: headings, a lead-in, or a cell's row and column
     list_length: int | None = None  # the number of items in the list that follows it, which is the value of `count`
+    origin: Origin = Origin(parsed_texts=frozenset())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,13 +75,6 @@ class Verdict:
     repairable: bool = True  # False if no other wording could pass
     working: tuple[str, ...] = ()  # each calculation with its result
 
-
-@dataclass(frozen=True, kw_only=True)
-class Scope:
-    """What the statements of one check have in common."""
-
-    parsed_texts: frozenset[int]  # all that the writer was shown
-    question: str = ""
-    today: date | None = None  # None while compiling, where the outcome must not depend on the day
-    background: str = ""  # shown to the judge above the statements, such as the rest of their conversation
-    stated_only: bool = False  # a repair may not compute or conclude, as the page could not show that it did
+    def has_passed(self, written: Statement) -> bool:
+        """Whether it passed as it was written, with no repair."""
+        return not self.problem and self.statement == written

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from compiler.verify import prompt_entries
 from compiler.verify.evidence import EvidenceEntry, Scope, Statement, Verdict
 from inference.llm.gateway import Gateway
-from inference.llm.prompts import Entry, Prompt, Ruling, one_line, prompt
+from inference.llm.prompts import Entry, Prompt, one_line, prompt
 from text.words import shorten, terms
 
 # Code cannot tell a translation or a free paraphrase from an invention. So for a statement with less than this share
@@ -49,8 +49,9 @@ def review(gateway: Gateway, verdicts: Sequence[Verdict], scope: Scope) -> list[
     """Adds the judge's objections to those of code. Of what code refused, it decides whether it may be quoted."""
     doubted = [verdict.problem is None and _is_far_from_evidence(verdict.statement) for verdict in verdicts]
     shown = [*verdicts, *([Verdict(statement=CONTROL)] if any(doubted) else [])]
-    entries = [Entry(text=_entry_text(verdict), parsed_texts=scope.parsed_texts) for verdict in shown]
-    rulings = gateway.rulings(instructions(), entries, prompt_entries.header(scope), MAX_BATCH_TOKENS)
+    entries = [_entry(verdict, scope) for verdict in shown]
+    replies = gateway.ask_each(instructions(), entries, prompt_entries.header(scope), max_tokens=MAX_BATCH_TOKENS)
+    rulings = [Support(n=0, **reply) for reply in replies]
     reliable = not any(doubted) or rulings[-1].verdict != "supported"
     return [
         _decided(verdict, ruling, believed=reliable or not doubt)
@@ -58,11 +59,16 @@ def review(gateway: Gateway, verdicts: Sequence[Verdict], scope: Scope) -> list[
     ]
 
 
-def _entry_text(verdict: Verdict) -> str:
-    return prompt_entries.entry_text(verdict.statement, [f"Working: {working}" for working in verdict.working])
+def _entry(verdict: Verdict, scope: Scope) -> Entry:
+    origin = verdict.statement.origin
+    return Entry(
+        text=prompt_entries.entry_text(verdict.statement, [f"Working: {working}" for working in verdict.working]),
+        heading="\n  ".join(origin.background.splitlines()),
+        parsed_texts=scope.parsed_texts | origin.parsed_texts,
+    )
 
 
-def _decided(verdict: Verdict, ruling: Ruling, *, believed: bool) -> Verdict:
+def _decided(verdict: Verdict, ruling: Support, *, believed: bool) -> Verdict:
     if ruling.verdict == "supported":
         return verdict if believed else replace(verdict, problem=_UNRELIABLE)
     problem = _PROBLEMS[ruling.verdict]

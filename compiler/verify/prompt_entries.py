@@ -15,7 +15,7 @@ MAX_PEOPLE = 20
 def header(scope: Scope) -> str:
     question = f"The statements answer this question: {one_line(scope.question)}" if scope.question else ""
     today = f"Today is {scope.today:%A %Y-%m-%d}." if scope.today else ""
-    return "\n".join(filter(None, [scope.background, question, today]))
+    return "\n".join(filter(None, [question, today]))
 
 
 def entry_text(statement: Statement, notes: Sequence[str] = ()) -> str:
@@ -62,4 +62,5 @@ def _quoted(entry: EvidenceEntry) -> str:
         text = f"{source.author or 'Someone'}{day}: {text}"
     links = [f"({entry.text[link.start : link.end]}: {link.url})" for link in entry.links if link.url not in text]
     notes = [*links, *([f"(worked out by code: {entry.working})"] if entry.working else [])]
-    return " ".join([*(["(superseded)"] if entry.superseded_by else []), text, *notes])
+    standing = "superseded" if entry.superseded_by else entry.note
+    return " ".join([*([f"({standing})"] if standing else []), text, *notes])

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 from compiler.verify import calculations, prompt_entries
 from compiler.verify.evidence import Scope, Statement, StatementKind, Verdict
 from inference.llm.gateway import Gateway
-from inference.llm.prompts import Entry, Prompt, batches, numbered, one_line, prompt
-from inference.llm.tokens import estimate
+from inference.llm.prompts import Entry, Prompt, one_line, prompt
 
 # Statements in one call, so that the reply fits a small model's output.
 MAX_STATEMENTS = 30
@@ -34,27 +33,25 @@ def instructions() -> Prompt[Repairs]:
 
 def rewrite(gateway: Gateway, refused: Sequence[Verdict], scope: Scope) -> list[Statement | None]:
     """For each, the writer's new and still unchecked statement, or None if it gave up."""
-    asked = instructions()
-    limit = "These entries allow only stated facts.\n" if scope.stated_only else ""
-    header = limit + prompt_entries.header(replace(scope, background=""))
-    entries = [Entry(text=_entry_text(verdict), parsed_texts=scope.parsed_texts) for verdict in refused]
-    room = gateway.prompt_tokens - estimate(asked.system + header)
-    sizes = (estimate(entry.text) + 4 for entry in entries)
-    rewritten = []
-    for batch in batches(range(len(refused)), sizes, room, MAX_STATEMENTS):
-        user = f"{header}\n\n{numbered(entries[position] for position in batch)}".strip()
-        repairs = {repair.n: repair for repair in gateway.ask(asked, user, scope.parsed_texts).repairs}
-        rewritten += [_applied(refused[at].statement, repairs.get(n), scope) for n, at in enumerate(batch, 1)]
-    return rewritten
+    header = ("These entries allow only stated facts.\n" if scope.stated_only else "") + prompt_entries.header(scope)
+    entries = [_entry(verdict, scope) for verdict in refused]
+    replies = gateway.ask_each(
+        instructions(), entries, header, max_tokens=gateway.prompt_tokens, max_entries=MAX_STATEMENTS, otherwise={}
+    )
+    return [
+        _applied(verdict.statement, Repair(n=0, **reply), scope)
+        for verdict, reply in zip(refused, replies, strict=True)
+    ]
 
 
-def _entry_text(verdict: Verdict) -> str:
+def _entry(verdict: Verdict, scope: Scope) -> Entry:
     calculated = (f"Calculation: {expression}" for expression in verdict.statement.calculations)
-    return prompt_entries.entry_text(verdict.statement, [f"Problem: {verdict.problem}", *calculated])
+    text = prompt_entries.entry_text(verdict.statement, [f"Problem: {verdict.problem}", *calculated])
+    return Entry(text=text, parsed_texts=scope.parsed_texts | verdict.statement.origin.parsed_texts)
 
 
-def _applied(statement: Statement, repair: Repair | None, scope: Scope) -> Statement | None:
-    if not repair or not (text := one_line(_CITATION.sub("", repair.text or ""))):
+def _applied(statement: Statement, repair: Repair, scope: Scope) -> Statement | None:
+    if not (text := one_line(_CITATION.sub("", repair.text or ""))):
         return None
     if scope.stated_only and (repair.calculations or repair.concluded):
         return None

@@ -6,7 +6,7 @@ import logging
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -17,7 +17,7 @@ from inference.llm.chat import Chat
 from inference.llm.client import THROTTLE_SECONDS
 from inference.llm.deadline import SilenceLimit
 from inference.llm.limits import limits_of
-from inference.llm.prompts import Entry, Item, Prompt, Ruling, T, batches, numbered
+from inference.llm.prompts import Entry, Item, Prompt, T, batches, numbered, sizes
 from inference.llm.tokens import Usage, estimate
 from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TokenCapError, TooLongError
 from schema.logs import Loggable, Public
@@ -104,18 +104,28 @@ class Gateway:
         """Stores one part of a reply by itself, so that it serves again when the other parts have changed."""
         self._keep(prompt, self._digest(prompt, f"\0{name}"), outcome, parsed_texts)
 
-    def verdicts(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str = "") -> list[str]:
-        return [ruling.verdict for ruling in self.rulings(prompt, entries, header, BATCH_TOKENS)]
+    def ask_each(
+        self,
+        prompt: Prompt[Any],
+        entries: Sequence[Entry],
+        header: str = "",
+        *,
+        max_tokens: int = BATCH_TOKENS,
+        max_entries: int | None = None,
+        otherwise: Mapping[str, Any] | None = None,
+    ) -> list[Mapping[str, Any]]:
+        """Asks about the entries in batches. Each entry's reply is cached alone, so another batch can reuse it.
 
-    def rulings(self, prompt: Prompt[Any], entries: Sequence[Entry], header: str, batch_tokens: int) -> list[Ruling]:
-        """Asks for a verdict on each entry, in batches. Each verdict is cached alone, so another batch can reuse it."""
-        digests = [self._digest(prompt, f"{header}\0{entry.heading}\0{entry.text}") for entry in entries]
+        The prompt's shape is one list, whose members name their entry in `n`. An entry that the model leaves out is
+        asked about again, unless `otherwise` says what leaving it out means.
+        """
+        digests = [self._entry_digest(prompt, header, entry) for entry in entries]
         known = self._stored(digests)
         for digest, entry in zip(digests, entries, strict=True):
             if digest in known:
                 self._keep(prompt, digest, known[digest], entry.parsed_texts)
         unknown = list({d: entry for d, entry in zip(digests, entries, strict=True) if d not in known}.items())
-        waiting = deque(batches(unknown, (estimate(entry.text) for _, entry in unknown), batch_tokens))
+        waiting = deque(batches(unknown, sizes(entry for _, entry in unknown), max_tokens, max_entries))
         while waiting:
             batch = waiting.popleft()
             user = f"{header}\n\n{numbered(entry for _, entry in batch)}".strip()
@@ -124,26 +134,29 @@ class Gateway:
                 waiting.extendleft(halves)
                 continue
             try:
-                said = {given.n: given.model_dump(exclude={"n"}) for given in self._call(prompt, user).verdicts}
+                (listed,) = self._call(prompt, user).model_dump(mode="json").values()
             except TooLongError:
                 if len(batch) == 1 or (len(batch) <= len(unknown) // 4 and self._fits(prompt, user)):
                     raise
                 waiting.extendleft(halves)
                 continue
+            said = {given.pop("n"): given for given in listed}
             made_from = {parsed_text for _, entry in batch for parsed_text in entry.parsed_texts}
             for n, (digest, _) in enumerate(batch, 1):
-                if n in said:
-                    known[digest] = said[n]
-                    self._keep(prompt, digest, said[n], made_from)
+                if (reply := said.get(n, otherwise)) is not None:
+                    known[digest] = reply
+                    self._keep(prompt, digest, reply, made_from)
             skipped = [pair for pair in batch if pair[0] not in known]
             if len(skipped) * 2 > len(batch):
                 raise self._failed(
                     prompt, user, ReplyError(Public(f"The {prompt.step} step's reply left out most entries."))
                 )
             waiting += [skipped] if skipped else []
-        # Version 0.1.0 stored the verdict alone.
-        stored = (known[digest] for digest in digests)
-        return [Ruling(ruling) if isinstance(ruling, str) else Ruling(**ruling) for ruling in stored]
+        return [known[digest] for digest in digests]
+
+    def knows_entry(self, prompt: Prompt[Any], entry: Entry, header: str = "") -> bool:
+        """Whether `ask_each` has its reply to this entry cached."""
+        return bool(self._stored([self._entry_digest(prompt, header, entry)]))
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result | ModelError]]:
         """Runs `work` on several items at once. The caller's thread reads the items and gets the results in order."""
@@ -247,6 +260,9 @@ class Gateway:
     def _digest(self, prompt: Prompt[Any], user: str) -> bytes:
         model = self._endpoints[prompt.for_judge].model
         return hashlib.sha256(json.dumps([model, prompt.system, user]).encode()).digest()
+
+    def _entry_digest(self, prompt: Prompt[Any], header: str, entry: Entry) -> bytes:
+        return self._digest(prompt, f"{header}\0{entry.heading}\0{entry.text}")
 
     def _attempt(self, prompt: Prompt[Any], user: str) -> bytes:
         """The key of a failure. It includes the endpoint, since the prompt may succeed with other settings."""

@@ -9,6 +9,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from inference.llm.tokens import estimate
+
 T = TypeVar("T", bound=BaseModel)
 Item = TypeVar("Item")
 
@@ -25,19 +27,11 @@ class Prompt(Generic[T]):
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """One of several things that a prompt asks a verdict on."""
+    """One of several things that a prompt asks about."""
 
     text: str
     parsed_texts: frozenset[int]
     heading: str = ""  # shown once above a run of entries that share it
-
-
-@dataclass(frozen=True)
-class Ruling:
-    """A model's verdict on an entry."""
-
-    verdict: str
-    reason: str = ""
 
 
 def prompt(package: str, step: str, shape: type[T], *, for_judge: bool = False, **parts: str) -> Prompt[T]:
@@ -59,6 +53,14 @@ def numbered(entries: Iterable[Entry]) -> str:
         lines.append(f"[{n}] {entry.text}")
         above = entry.heading
     return "\n".join(lines)
+
+
+def sizes(entries: Iterable[Entry]) -> Iterator[int]:
+    """The tokens that each entry adds to a prompt."""
+    above = ""
+    for entry in entries:
+        yield estimate(entry.text) + 3 + (estimate(entry.heading) if entry.heading != above else 0)
+        above = entry.heading
 
 
 def batches(

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
 from schema.api.answer_blocks import AnswerBlock, Working
-from schema.derived import PageType
+from schema.derived import CHANGE_LABELS, ChangeKind, PageType
 from schema.events import ItemKind
 from schema.versions import STATUS_LABELS, VersionStatus
 
@@ -124,6 +124,21 @@ class Notice(BaseModel):
     text: str
 
 
+class LaterChange(BaseModel):
+    kind: ChangeKind = Field(
+        description="It has replaced something in the passage, will do so, changes a part, or is a temporary exception."
+    )
+    text: str
+    starts: Day | None = Field(default=None, description="Its first day, if its source gives one.")
+    ends: Day | None = Field(default=None, description="Its last day, if it is temporary.")
+    citations: list[Citation]
+
+    @property
+    def label(self) -> str:
+        period = (f"{word} {day}" for word, day in (("from", self.starts), ("until", self.ends)) if day)
+        return " ".join([CHANGE_LABELS[self.kind], *period])
+
+
 class Result(BaseModel):
     text: str
     sources: list[Source]
@@ -131,6 +146,9 @@ class Result(BaseModel):
     end: int
     version: VersionStatus | None = Field(
         default=None, description="Whether its document is in force. Null for chat, and for a plain single version."
+    )
+    changes: list[LaterChange] = Field(
+        default=[], description="What later sources have changed in it. A model finds these."
     )
 
     @property

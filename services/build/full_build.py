@@ -1,6 +1,6 @@
 """The main job: sync every source, compile, commit and embed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from jobs import queue
 from schema.errors import BudgetError, ModelError
 from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
-from services.build import parallel_chat, push_repos
+from services.build import large_bills, parallel_chat, push_repos
 from services.build.dry_run import Estimate, estimate
 from services.erasure import cleanup, erasures, git_history
 from services.monitoring.status import Status, status
@@ -32,6 +32,8 @@ from store.raw import file_locations
 from store.raw.current_revisions import Changes
 from store.sources import sources
 from store.sources.sources import Source
+
+UNITS_UNDER_BUDGET = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,12 +52,18 @@ def build(
     readers: frozenset[str] | None = None,
     never_send: bool | None = None,
     progress: Progress = SILENT,
+    approves: Callable[[], bool] = lambda: False,
 ) -> BuildReport:
-    """Syncs every source and compiles. A source that cannot be read keeps its items and records the error."""
+    """Syncs every source and compiles. A source that cannot be read keeps its items and records the error.
+
+    `approves` is asked if the model's backlog needs a yes.
+    """
     with embed_ahead.meanwhile(store, progress):
         changes = ingest(store, actor, paths, team=team, readers=readers, never_send=never_send, progress=progress)
         with store.pool.connection() as db:
             file_versions.request_full_check(db)
+            if large_bills.needs_approval(store, db) and approves():
+                large_bills.approve(db, actor)
         wikis, halted = _commit_all(store, progress)
     failures = halted, embed_now(store, progress)
     failed = any(failure and not isinstance(failure, BudgetError) for failure in failures)
@@ -182,10 +190,17 @@ def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | 
     """Has the model read, link and write. The caller holds the model lock. Returns the error that stopped it."""
     settings, gateway = store.settings, Gateway(store, compiling=True, progress=progress)
     derive(db, settings, progress)
-    llm_pipeline.read_all(db, settings, gateway, progress)
-    llm_pipeline.link_all(db, settings, gateway, progress)
-    derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page, and its prose with it
-    llm_pages.write_all(db, settings, gateway, progress)
+    if not (may_read := not large_bills.needs_approval(store, db)):
+        progress.announce(large_bills.WAITING)
+    # Under a budget, the newest sources get their pages before older ones are read.
+    limit = UNITS_UNDER_BUDGET if settings.has_budget else None
+    more = True
+    while more:
+        more = may_read and llm_pipeline.read_newest(db, settings, gateway, progress, limit)
+        llm_pipeline.link_all(db, settings, gateway, progress)
+        derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page
+        llm_pages.write_all(db, settings, gateway, progress)
+    large_bills.end_approval(store, db)
     if gateway.halted:
         progress.announce(
             Loggable("Warning: compiling with the model is paused, and its work stays pending. %s", gateway.halted)

@@ -35,7 +35,7 @@ def rebuild(
                 "its stored replies serve again; or run `bible build` first; or add --without-model for quotes alone."
             )
         with changing_items(db):
-            mark_all_outdated(db)
+            mark_all_outdated(db, without_model=without_model)
             audit_log.record(db, actor, "rebuild")
     wikis = full_build.compile_now(store, progress)
     if vectors:

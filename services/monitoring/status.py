@@ -10,6 +10,7 @@ from compiler.index import embed_passages
 from inference.llm.gateway import Gateway
 from schema.api.admin import Group, Skip
 from schema.settings import Settings
+from services.build import large_bills
 from services.sources.source_status import SourceStatus, source_status
 from store.acl import access
 from store.acl.access import Reader
@@ -18,10 +19,9 @@ from store.backup.restored_copy import RestoredCopy
 from store.db import Connection, session
 from store.db.database import LEADER, Store
 from store.git import file_versions, remotes
-from store.llm import llm_calls
+from store.llm import llm_calls, readings
 from store.monitoring import llm_progress
 from store.people import directory, teams
-from store.raw import kept_texts
 from store.raw.kept_texts import KeptItem
 from store.sources import backlog, credentials, sources
 from store.sources.sources import Team
@@ -67,7 +67,8 @@ class ModelStatus(BaseModel):
     send_restricted: bool
     unsent: int  # items that may not go to a model
     pending: int  # documents and threads that wait to be read or linked
-    unwritten: int  # pages whose prose waits
+    unwritten: int  # pages that wait to be written
+    needs_approval: bool  # so much waits to be read that an admin must say yes first
     setbacks: list[Skip]
     rejected: int
     today: Spend
@@ -86,7 +87,7 @@ class Status(BaseModel):
     teams: list[TeamStatus]
     backlog: Backlog
     model: ModelStatus
-    awaiting_reread: list[KeptItem]  # what the present parser reads differently, and an upgrade left alone
+    awaiting_reread: list[KeptItem]  # what this version reads differently, and an upgrade left alone
 
 
 def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status:
@@ -106,7 +107,7 @@ def status(store: Store, db: Connection, viewer: Reader | None = None) -> Status
         teams=team_statuses,
         backlog=Backlog(**asdict(backlog.counts(db, embed_passages.scope(db, settings)))),
         model=_model(store, db, viewer),
-        awaiting_reread=[replace(item, path="") if viewer else item for item in kept_texts.listed(db)],
+        awaiting_reread=[replace(item, path="") if viewer else item for item in readings.left_alone(db)],
     )
 
 
@@ -122,6 +123,7 @@ def _model(store: Store, db: Connection, viewer: Reader | None) -> ModelStatus:
         name=settings.llm_model,
         hosts=sorted({endpoint.host for endpoint in settings.endpoints}),
         send_restricted=settings.llm_send_restricted,
+        needs_approval=large_bills.needs_approval(store, db),
         setbacks=[error.model_copy(update={"path": ""}) for error in errors] if viewer else errors,
         today=Spend(**asdict(llm_calls.spent(db, today=True))),
         total=Spend(**asdict(llm_calls.spent(db, today=False))),

@@ -33,8 +33,9 @@ class NewPage:
     keys: Collection[str]  # all that lead to it
     consulted: Collection[str]  # the keys that were looked up to write it
     by_model: bool
-    prose_size: int
-    style: str | None  # of its prose, if it has all of it in one style
+    brief_size: int  # tokens of the claims that a model would write it from
+    style: str | None  # of its article, if that was written from all of those
+    expires: date | None
     revisions: list[int]
     summary_revisions: list[int]
     redirects: Sequence[PageFile]
@@ -127,6 +128,11 @@ def with_outdated_disputes(db: Connection, team: int) -> list[str]:
     return column(db, "stored_pages.with_outdated_disputes", team=team)
 
 
+def expired(db: Connection, team: int, day: date) -> list[str]:
+    """The keys of the pages on which something has begun or ended since they were stored."""
+    return column(db, "stored_pages.expired", team=team, day=day)
+
+
 def names(db: Connection, team: int, keys: Iterable[str]) -> set[PageName]:
     found = rows(db, "stored_pages.names", team=team, keys=list(keys))
     return {PageName(row["slug"], row["title"], frozenset(row["keys"])) for row in found}
@@ -148,7 +154,8 @@ def add(db: Connection, team: int, page: NewPage) -> None:
         keys=texts(sorted(page.keys)),
         consulted=texts(sorted(page.consulted)),
         article=page.by_model,
-        prose_size=page.prose_size,
+        prose_size=page.brief_size,
+        expires=page.expires,
         style=page.style,
         summary_revisions=page.summary_revisions,
         **common,

@@ -48,6 +48,9 @@ SELECT DISTINCT p.key FROM disputes d JOIN pages p USING (team_id, slug)
 WHERE d.team_id = %(team)s AND NOT EXISTS (
     SELECT FROM unit_items m JOIN units u ON u.id = m.unit_id WHERE m.rendition_id = d.rendition_id AND u.until IS NULL)
 
+-- expired --
+SELECT DISTINCT key FROM pages WHERE team_id = %(team)s AND expires <= %(day)s
+
 -- names --
 SELECT slug, title, keys FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 
@@ -56,10 +59,10 @@ DELETE FROM pages WHERE team_id = %(team)s AND key = ANY(%(keys)s::text[])
 
 -- add_page --
 INSERT INTO pages (team_id, slug, key, title, type, summary, keys, consulted, markdown, git_hash, article, prose_size, style,
-    revisions, summary_revisions, filing)
+    revisions, summary_revisions, filing, expires)
 VALUES (%(team)s, %(slug)s, %(key)s, %(title)s, %(type)s, %(summary)s, %(keys)s::text[], %(consulted)s::text[],
     %(markdown)s, %(git_hash)s, %(article)s, %(prose_size)s, %(style)s, %(revisions)s::bigint[], %(summary_revisions)s::bigint[],
-    %(filing)s::jsonb)
+    %(filing)s::jsonb, %(expires)s)
 ON CONFLICT DO NOTHING
 
 -- add_redirect --

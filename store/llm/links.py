@@ -1,18 +1,22 @@
 """Finds the earlier claims and entities that a unit's own are compared with, and stores the resulting links."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+from psycopg.rows import DictRow
 
 from schema.derived import Claim, Entity, Link, Reference
 from store.acl.access import Outbound, Reader
 from store.db import Connection
-from store.db.queries import rows, run
+from store.db.queries import rows, run, table
 from store.wiki.extractions import CLAIM, ENTITY
 
 LinkKind = Literal["claim", "entity"]
 # Candidates are chosen within groups, one for each ACL. Other ACLs that every employee can read share this group.
 EMPLOYEES_GROUP = 0
+# Of a subject's sources in one ACL group, only the documents about it and this many of the latest are searched.
+MAX_SOURCES_OF_SUBJECT = 40
 
 
 class EarlierEntity(NamedTuple):
@@ -40,6 +44,7 @@ class UnlinkedUnit:
     id: int
     team: int
     acl: int
+    is_open: bool  # to all employees
     arrival: int
     outbound: Outbound
     employee: Reader  # one who is in no group
@@ -51,7 +56,7 @@ class UnlinkedUnit:
 
 
 def unlinked(db: Connection, outbound: Outbound, employee: Reader) -> list[UnlinkedUnit]:
-    found = rows(db, "links.unlinked", **outbound.parameters)
+    found = rows(db, "links.unlinked", all=list(employee.principals), **outbound.parameters)
     return [UnlinkedUnit(**row, outbound=outbound, employee=employee) for row in found]
 
 
@@ -76,18 +81,34 @@ def embedded_claims(db: Connection, unit: int) -> dict[int, Claim]:
 def near_claims(
     db: Connection, unit: UnlinkedUnit, *, min_similarity: float, max_differing_signs: int, limit: int
 ) -> list[NearClaim]:
-    """For each of the unit's claims, up to `limit` earlier ones from each ACL group."""
+    """For each of the unit's claims, up to `limit` earlier ones from each ACL group's documents, and from its chat."""
     found = rows(db, "links.neighbours", least=min_similarity, signs=max_differing_signs, most=limit, **unit.parameters)
-    return [
-        NearClaim(
-            own=row["own"],
-            at=(row["unit_id"], row["position"]),
-            claim=CLAIM.validate_json(row["record"]),
-            acl_group=row["acl_group"],
-            similarity=row["similarity"],
-        )
-        for row in found
-    ]
+    return [*map(_near_claim, found)]
+
+
+def claims_of_subjects(
+    db: Connection, unit: UnlinkedUnit, own: Iterable[Entity], *, min_similarity: float, limit: int
+) -> list[NearClaim]:
+    """Likewise, among the claims that are filed under a name of the claim's subjects. Those of its thread count too."""
+    filed = table({"keys": entity.keys, "positions": [spot.position for spot in entity.placements]} for entity in own)
+    limits = {"least": min_similarity, "most": limit, "latest": MAX_SOURCES_OF_SUBJECT}
+    return [*map(_near_claim, rows(db, "links.of_subjects", filed=filed, **limits, **unit.parameters))]
+
+
+def _near_claim(row: DictRow) -> NearClaim:
+    at, claim = (row["unit_id"], row["position"]), CLAIM.validate_json(row["record"])
+    return NearClaim(own=row["own"], at=at, claim=claim, acl_group=row["acl_group"], similarity=row["similarity"])
+
+
+def of_units(db: Connection, units: Iterable[int]) -> list[DictRow]:
+    """The links from and to these units, for `restore`."""
+    return rows(db, "links.of_units", units=list(units))
+
+
+def restore(db: Connection, saved: Sequence[DictRow], successors: Mapping[int, int]) -> None:
+    """Stores links again for the units that have taken the place of their ends, with the same claims."""
+    moved = (row | {end: successors.get(row[end], row[end]) for end in ("one_unit", "other_unit")} for row in saved)
+    run(db, "links.restore", rows=table(moved))
 
 
 def replace(db: Connection, unit: int, links: Sequence[NewLink]) -> None:

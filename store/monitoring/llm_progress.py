@@ -1,6 +1,7 @@
 """Counts the work that waits for the language model, and its failures."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from schema.api.admin import Skip
 from store.acl.access import Outbound
@@ -12,12 +13,12 @@ from store.db.queries import rows
 class LlmCounts:
     pending: int  # documents and threads that wait to be read or linked
     unsent: int  # items that may not go to a model
-    unwritten: int  # pages whose prose waits
-    rejected: int  # claims and prose that the checker rejected
+    unwritten: int  # pages that wait to be written
+    rejected: int  # claims and sentences that the checker rejected
 
 
 @dataclass(frozen=True, kw_only=True)
-class UnwrittenProse:
+class PagesToWrite:
     pages: int
     size: int  # tokens of their claims
 
@@ -32,6 +33,6 @@ def errors(db: Connection, outbound: Outbound) -> list[Skip]:
     return [Skip(**row) for row in rows(db, "llm_progress.errors", **outbound.parameters)]
 
 
-def unwritten_prose(db: Connection, team: int, style: str) -> UnwrittenProse:
-    """A team's pages whose prose has not been written in this style."""
-    return UnwrittenProse(**rows(db, "llm_progress.unwritten_prose", team=team, style=style)[0])
+def pages_to_write(db: Connection, team: int, style: str, day: date, *, touched: bool) -> PagesToWrite:
+    """With `touched`, also the pages that sources which the model has yet to read are likely to change."""
+    return PagesToWrite(**rows(db, "llm_progress.pages_to_write", team=team, style=style, day=day, touched=touched)[0])

@@ -16,7 +16,7 @@ FROM ({backlog.counts}) b
 
 -- rejects --
 SELECT (SELECT count(*) FROM rejects r JOIN units u ON u.id = r.unit_id WHERE u.until IS NULL) AS claims,
-    (SELECT count(*) FROM prose WHERE record ? 'reject') AS prose
+    {articles.count_rejects} AS prose
 
 -- spend --
 SELECT model, step, sum(calls)::bigint AS calls, sum(sent)::bigint AS sent, sum(cached)::bigint AS cached,
@@ -27,5 +27,5 @@ FROM spend GROUP BY 1, 2 ORDER BY 1, 2
 SELECT set_config('statement_timeout', '60s', true), set_config('max_parallel_workers_per_gather', '0', true)
 
 -- llm_backlog --
-SELECT (SELECT count(*) FROM ({access.sendable}) u WHERE reading IS DISTINCT FROM %(reading)s OR NOT linked) AS units,
+SELECT (SELECT count(*) FROM ({access.sendable}) u WHERE {readings.is_unread} OR NOT linked) AS units,
     (SELECT count(*) FROM pages WHERE prose_size > 0 AND style IS NULL) AS pages

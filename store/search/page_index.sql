@@ -60,7 +60,7 @@ SELECT t.id, t.members && %(principals)s::text[] AS is_member FROM teams t WHERE
     AND NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id NOT IN ({access.audiences}))
 
 -- stored --
--- Only members get a model's prose, which a summary may be.
+-- Only members get a model's article, which a summary may come from.
 WITH t AS MATERIALIZED ({page_index.current_teams})
 SELECT wanted.at, p.slug, p.title, p.summary, p.summary_revisions AS revisions
 FROM jsonb_to_recordset(%(rows)s::jsonb) AS wanted (at integer, team bigint, key text, slug text, unit bigint) JOIN t ON t.id = wanted.team,

@@ -6,7 +6,8 @@ SELECT (SELECT count(*) FROM items WHERE pending) AS items,
 -- waiting_work --
 SELECT EXISTS (SELECT FROM items WHERE pending) OR EXISTS (SELECT FROM units WHERE unscreened) AS items,
     EXISTS (SELECT FROM stale_keys) OR EXISTS (SELECT FROM changed_pages) OR EXISTS ({erasure.unfinished})
-        OR EXISTS (SELECT FROM version_marks WHERE starts <= (now() AT TIME ZONE 'UTC')::date) AS pages,
+        OR EXISTS (SELECT FROM version_marks WHERE starts <= (now() AT TIME ZONE 'UTC')::date)
+        OR EXISTS (SELECT FROM pages WHERE expires <= (now() AT TIME ZONE 'UTC')::date) AS pages,
     EXISTS (SELECT FROM changed_probes) AS vectors
 
 -- drop_orphaned_jobs --

@@ -1,1 +1,1 @@
-"""The subjects, claims and prose from which pages are made."""
+"""The subjects, claims and articles from which pages are made."""

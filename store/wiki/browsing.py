@@ -98,6 +98,6 @@ def unit_members(db: Connection, unit: int) -> list[UnitMember]:
 
 def rejected_claims(db: Connection, reader: Reader) -> list[Rejected]:
     """The claims and page sentences that a model proposed and the checker refused."""
-    queries = ("browsing.rejects", "browsing.prose_rejects")
+    queries = ("browsing.rejects", "browsing.article_rejects")
     found = [row for query in queries for row in rows(db, query, team=None, **reader.parameters)]
     return [Rejected(**asdict(REJECT.validate_json(row.pop("record"))), **row) for row in found]

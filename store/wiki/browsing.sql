@@ -64,12 +64,12 @@ FROM rejects r JOIN ({access.readable}) u ON u.id = r.unit_id JOIN teams t ON t.
 JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id JOIN revision_contents c ON c.revision_id = i.head_id
 ORDER BY 1, 2, r.unit_id, r.position
 
--- prose_rejects --
+-- article_rejects --
 -- These come from the pages in git. Team members may see them while those pages are up to date, since the pages then
 -- hold only what every member can read.
-SELECT t.name AS team, 'page ' || (p.record->>'title') AS origin, (p.record->'reject')::text AS record
-FROM prose p JOIN teams t ON t.id = p.team_id
-WHERE p.record ? 'reject' AND t.members && %(principals)s::text[] AND NOT EXISTS (SELECT FROM stale_keys WHERE team_id = t.id)
+SELECT t.name AS team, 'page ' || (a.record->>'title') AS origin, reject::text AS record
+FROM articles a JOIN teams t ON t.id = a.team_id, jsonb_array_elements(a.record->'rejects') AS reject
+WHERE a.record ? 'rejects' AND t.members && %(principals)s::text[] AND NOT EXISTS (SELECT FROM stale_keys WHERE team_id = t.id)
     AND NOT EXISTS (SELECT FROM team_audiences WHERE team_id = t.id AND audience_id NOT IN ({access.audiences}))
 ORDER BY 1, 2, 3
 

@@ -12,7 +12,7 @@ from pgvector import Vector
 from pydantic import TypeAdapter
 
 from schema.contributions import Contribution
-from schema.derived import Claim, Definition, Entity, Extraction, Passage, Prose, RejectedText, SavedAnswer, Subject
+from schema.derived import Claim, Definition, Entity, Extraction, Passage, RejectedText, SavedAnswer, Subject
 from schema.versions import VersionMarks
 from store.db import Connection, session
 from store.db.queries import column, copy, rows, run, table
@@ -24,7 +24,7 @@ from store.wiki import documents, version_marks
 
 CLAIM, PASSAGE, SUBJECT = TypeAdapter(Claim), TypeAdapter(Passage), TypeAdapter(Subject)
 ENTITY, REJECT = TypeAdapter(Entity), TypeAdapter(RejectedText)
-PROSE, SAVED = TypeAdapter(Prose), TypeAdapter(SavedAnswer)
+SAVED = TypeAdapter(SavedAnswer)
 PASSAGE_BATCH = 500
 # Batches of passages with their index entries. They are compressed, because as objects they take 30 times their text.
 PassageRows = list[bytes]

@@ -9,8 +9,8 @@ def was_read_under_other_settings(db: Connection, fingerprint: str | None) -> bo
     return bool(value(db, "rebuild.read_under_other_settings", reading=fingerprint))
 
 
-def mark_all_outdated(db: Connection) -> None:
-    run(db, "rebuild.mark_all_outdated")
+def mark_all_outdated(db: Connection, *, without_model: bool) -> None:
+    run(db, "rebuild.mark_all_outdated", without_model=without_model)
 
 
 def drop_local_embeddings(db: Connection, remote_prefix: str) -> None:

@@ -11,12 +11,12 @@ from psycopg.rows import DictRow
 from schema.api.responses import Approval
 from schema.derived import (
     OVERVIEW_KEY,
+    REVERSED,
     Claim,
     Entity,
     Evidence,
     Link,
     Placement,
-    Prose,
     Reference,
     SavedAnswer,
     Subject,
@@ -25,7 +25,7 @@ from store.acl.access import Reader
 from store.db import Connection
 from store.db.queries import rows, table, texts, value
 from store.review.decisions import UNNAMED
-from store.wiki.extractions import CLAIM, ENTITY, PROSE, SAVED, SUBJECT
+from store.wiki.extractions import CLAIM, ENTITY, SAVED, SUBJECT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,9 +210,6 @@ class WikiReader:
     def claims_in(self, units: Iterable[int]) -> list[StoredClaim]:
         return self._stored_claims("wiki_reader.claims_in", units=list(units))
 
-    def prose(self, key: str) -> list[Prose]:
-        return [PROSE.validate_json(row["record"]) for row in self.rows("wiki_reader.prose", key=key)]
-
     def saved(self, keys: Iterable[str]) -> list[tuple[SavedAnswer, bool]]:
         """The saved answers with these keys, each with whether the whole team can read it."""
         return [(SAVED.validate_json(r["record"]), r["shared"]) for r in self._by_keys("wiki_reader.saved", keys)]
@@ -238,6 +235,7 @@ class WikiReader:
         return {
             quote: approval
             for quote in quotes
+            if not quote.reworded
             for own, approval in approved[quote.parsed_text]
             if own.covers(quote)
             if not any(
@@ -301,6 +299,6 @@ def _places(places: Collection[Reference]) -> dict[str, list[int]]:
 
 def _link(row: DictRow) -> Link:
     one, other = (row["one_unit"], row["one_position"]), (row["other_unit"], row["other_position"])
-    if row["relation"] == "corrected":
-        return Link(one=other, other=one, relation="corrects")
+    if forward := next((name for name, reverse in REVERSED.items() if reverse == row["relation"]), None):
+        return Link(one=other, other=one, relation=forward)
     return Link(one=one, other=other, relation=row["relation"])

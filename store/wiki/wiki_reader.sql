@@ -132,13 +132,6 @@ WHERE {wiki_reader.shown}
 -- claims_in --
 {wiki_reader.stored_claims} AND c.unit_id = ANY(%(units)s::bigint[]) ORDER BY c.unit_id, c.position
 
--- prose --
--- Only for members: what others can read of the team's claims must not decide how their pages are worded.
-SELECT p.record::text FROM prose p JOIN teams t ON t.id = p.team_id
-WHERE p.team_id = %(team)s AND p.page_key = %(key)s
-    AND (t.id = %(whole_team)s::bigint OR t.members && %(principals)s::text[])
-ORDER BY 1
-
 -- saved --
 -- For whoever can read all that its prompts held, for as long as every revision that it cites is current.
 SELECT s.record::text,

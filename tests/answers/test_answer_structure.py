@@ -6,8 +6,9 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
-from answers.drafts import NOT_FOUND, Draft, Piece
+from answers.drafts import NOT_FOUND, Draft
 from compiler.render import answer_layout
+from compiler.verify.checked_text import Piece
 from store.wiki.extractions import SAVED
 from tests.support import drafts
 from tests.support.browser import FAULTS, served, tab

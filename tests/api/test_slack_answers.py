@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from answers.drafts import NOT_FOUND, Draft, Piece
+from answers.drafts import NOT_FOUND, Draft
 from api.slack_bot import rich_text
 from api.slack_bot.block_kit import BotMessage
 from api.slack_bot.questions import QuestionHandler
+from compiler.verify.checked_text import Piece
 from schema.settings import Settings
 from store.db.database import open_store
 from tests.api.test_slack_bot import MERGER, SALARY, Office

@@ -9,13 +9,14 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from answers.drafts import NOT_FOUND, Draft, Piece
+from answers.drafts import NOT_FOUND, Draft
 from answers.reader_service import ReaderService
 from api.rate_limits import RateLimits
 from api.slack_bot import digests
 from api.slack_bot.bots import THREADS, Bots
 from cli.commands.admin import source
 from compiler.pages.changes import digest
+from compiler.verify.checked_text import Piece
 from schema.api.responses import Notice
 from schema.settings import Settings
 from services.erasure import user_written_text

@@ -43,6 +43,10 @@ def approve(request):
     return {"verdicts": [{"n": n, "verdict": "yes"} for n in range(1, len(request.user.splitlines()) + 1)]}
 
 
+def verdicts(gateway, entries):
+    return [reply["verdict"] for reply in gateway.ask_each(JUDGE, entries)]
+
+
 def question(bible, asker=None):
     return Gateway(bible.store, compiling=False, asker=asker)
 
@@ -52,16 +56,16 @@ def test_nothing_of_one_question_is_held_against_the_next(llm_bible, server):
     server.respond = lambda _: refusal()
     for _ in range(4):
         with pytest.raises(ReplyError):
-            question(llm_bible).verdicts(JUDGE, entries)
+            verdicts(question(llm_bible), entries)
     server.respond = lambda request: (
         {"text": "No."} if request.shape == "Note" else {"verdicts": [{"n": 1, "verdict": "no"}]}
     )
-    assert (question(llm_bible).verdicts(JUDGE, entries), question(llm_bible).ask(NOTE, "Oak?").text) == (["no"], "No.")
+    assert (verdicts(question(llm_bible), entries), question(llm_bible).ask(NOTE, "Oak?").text) == (["no"], "No.")
     assert llm_bible.sql("TABLE replies") == llm_bible.sql("TABLE failed_prompts") == []
 
-    Gateway(llm_bible.store, compiling=True).verdicts(JUDGE, entries)
+    verdicts(Gateway(llm_bible.store, compiling=True), entries)
     server.respond = approve
-    assert question(llm_bible).verdicts(JUDGE, entries) == ["yes"]
+    assert verdicts(question(llm_bible), entries) == ["yes"]
     assert question(llm_bible).ask(NOTE, "Oak?").text == "Yes."
 
 
@@ -115,7 +119,7 @@ def test_later_questions_and_judge_batches_follow_a_context_that_the_server_show
     gateway = question(small)
     server.requests.clear()
     entries = [Entry(text=f"{n} " + "word " * 200, parsed_texts=frozenset()) for n in range(20)]
-    assert gateway.verdicts(JUDGE, entries) == ["yes"] * 20
+    assert verdicts(gateway, entries) == ["yes"] * 20
     assert max(estimate(request.user) for request in server.requests) <= gateway.prompt_tokens < 2000
 
 

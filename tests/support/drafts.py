@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from answers.drafts import Draft, Piece
+from answers.drafts import Draft
+from compiler.verify.checked_text import Piece
 from schema.api.responses import Step
 from schema.documents import Hyperlink
 

@@ -1,4 +1,4 @@
-"""`bible reread` applies the present parser to the items that an upgrade left alone."""
+"""`bible reread` applies the present parser and prompts to the items that an upgrade left alone."""
 
 from typing import Annotated
 

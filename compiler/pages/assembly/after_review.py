@@ -23,7 +23,7 @@ def additions(
     if not decided:
         return
     claims, links = relations.gather(catalog.view, (placed.stored for placed in decided), meta.foreign)
-    linked = Relations(claims, links, catalog.conventions)
+    linked = Relations(claims, links, catalog.conventions, catalog.day)
     lost, taken = {placed.stored.at for placed in withdrawn}, {placed.stored.at for placed in current_claims}
     for placed in decided:
         at = placed.stored.at

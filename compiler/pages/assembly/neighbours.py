@@ -52,15 +52,18 @@ def by_subjects(
     beside = catalog.view.entities(units={stored.at[0] for stored in claims})
     targets = catalog.resolve(found.entity.key for found in beside)
     subjects: dict[Reference, list[PageMeta]] = defaultdict(list)
+    homes: dict[int, PageMeta] = {}
     for found in beside:
         for other in targets[found.entity.key]:
             if other.slug != page.meta.slug and any(stored.at == found.at for stored in other.entities):
+                homes |= {found.at[0]: other} if found.entity.main else {}
                 for placement in found.entity.placements:
                     subjects[found.at[0], placement.position].append(other)
     for outline in page.outlines():
         narrow = page.wholly_restricted or outline is page.restricted_outline
         for statement in outline.statements():
             statement.names = [other for other in subjects[statement.at] if other.shared or narrow]
+            statement.home = statement.home or homes.get(statement.at[0])
     related = other_pages(page.meta, [*page.related, *(other for at in filed for other in subjects[at])])
     return replace(page, related=related, targets=page.targets | targets)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from compiler.link import timing
 from compiler.link.relations import Relations
 from compiler.pages.page_structure import (
     ELSEWHERE,
@@ -15,11 +16,12 @@ from compiler.pages.page_structure import (
     TimelineEvent,
 )
 from schema.conventions import SOURCE_HEADINGS, SUMMARY, TIMELINE, Template
-from schema.derived import Claim, Evidence, Reference
+from schema.derived import Evidence, Reference
 from store.wiki.wiki_reader import StoredClaim
 
-# Claims in a summary; those of other sources in a section or timeline, where the latest stay; and edits shown.
+# Claims in a summary; those of other sources in a section or timeline of the first part; and edits shown.
 MAX_LEADING, MAX_GATHERED, MAX_REVISED = 4, 120, 5
+COMING = "Coming"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,7 @@ def shared_part(
         sorter.add(entry)
     if leads:
         sorter.find_lead()
-    return sorter.finish(documents)
+    return replace(sorter.finish(documents, MAX_GATHERED), opens_with_document=template.opens_with_document)
 
 
 def restricted_part(
@@ -58,10 +60,14 @@ def restricted_part(
     sorter = _Sorter(template, placed, relations, documents, leads=False)
     for entry in placed:
         at = entry.stored.at
-        bearing = [*relations.conflicting(at), *filter(None, [relations.successor(at)])]
+        bearing = [
+            *relations.conflicting(at),
+            *relations.additions(at),
+            *(change.by for change in relations.changes(at)),
+        ]
         if not any(stored.shared for stored in relations.fact(at)) or any(not stored.shared for stored in bearing):
             sorter.add(entry)
-    found = sorter.finish([document for document in documents if not document.main.shared])
+    found = sorter.finish([document for document in documents if not document.main.shared], limit=None)
     return found if found.documents or found.chapters or found.timeline else None
 
 
@@ -77,7 +83,7 @@ class _Sorter:
     ) -> None:
         self.included = {document.main.unit for document in documents}
         self.verbatim = {entry.stored.at: entry for entry in placed if entry.verbatim}
-        self.overtaken: list[tuple[Statement, Claim]] = []
+        self.overtaken: list[Statement] = []
         self.order, self.relations, self.leads = list(template.sections), relations, leads
         self.regular = [heading for heading in self.order if heading not in (SOURCE_HEADINGS, SUMMARY, TIMELINE)]
         self.done: set[Reference] = set()
@@ -94,58 +100,65 @@ class _Sorter:
         self.done.add(fact[0].at)
         statement = self._statement(stored, main=placed.main)
         self.placed[statement] = placed
+        claim, state = stored.claim, timing.state(stored.claim, relations.day)
+        self.overtaken += [statement] if statement.in_document and statement.changes else []
         if successor := relations.successor(stored.at):
-            corrected = successor.claim.effective or successor.claim.said or date.min
-            self.events.append(TimelineEvent(day=corrected, statement=statement, superseded_by=successor.claim))
-            if statement.in_document:
-                self.overtaken.append((statement, [*relations.corrections(stored.at)][-1].claim))
-            # What holds now takes the old claim's place, wherever the model filed it.
-            moved = replace(successor, claim=replace(successor.claim, headings=stored.claim.headings))
-            self.add(replace(placed, stored=moved))
+            changed = successor.claim.starts or successor.claim.said or date.min
+            self.events.append(TimelineEvent(day=changed, statement=statement, superseded_by=successor.claim))
         elif conflicting := relations.conflicting(stored.at):
             sides = sorted([stored, *conflicting], key=relations.precedence)
             self.done.update(other.at for other in conflicting)
             ranked = relations.rank(sides[0]) < relations.rank(sides[1])
             dispute = Dispute(sides=[self._statement(side, main=False) for side in sides], ranked=ranked)
             self._body(placed).extend([statement, dispute] if step else [dispute])
-        elif placed.section == TIMELINE and not step and (day := stored.claim.effective or stored.claim.said):
+        elif state == timing.ENDED and claim.ends and not statement.in_document:
+            self.events.append(TimelineEvent(day=claim.ends, statement=statement, has_ended=True))
+        elif state and not statement.in_document:
+            self._chapter(-3, (COMING,), placed, is_own=False).append(statement)
+        elif placed.section == TIMELINE and not step and (day := claim.effective or claim.said):
             self.events.append(TimelineEvent(day=day, statement=statement))
-        elif placed.section == SUMMARY and statement.rewritable and self._may_lead(placed):
+        elif placed.section == SUMMARY and statement.stands_alone and self._may_lead(placed):
             self.lead.append(statement)
         else:
             self._body(placed).append(statement)
+        # What changes a claim or adds to it goes where that stands, wherever the model filed it.
+        bearing = [*filter(None, [successor]), *(change.by for change in statement.changes)]
+        for other in (*bearing, *relations.additions(stored.at)):
+            self.add(PlacedClaim(stored=other, section=placed.section, primary=placed.primary))
 
     def find_lead(self) -> None:
         """Where no claim says what the subject is, the first that its sources make opens the page."""
-        homes = {part: chapter for chapter in self._chapters() for part in chapter.body}
-        first = next((statement for statement in self.placed if statement in homes and statement.rewritable), None)
+        homes = {part: one for one in self._chapters() if one.headings != (COMING,) for part in one.body}
+        first = next((statement for statement in self.placed if statement in homes and statement.stands_alone), None)
         if first and not self.lead:
             homes[first].body.remove(first)
             self.lead.append(first)
 
-    def finish(self, documents: Sequence[IncludedDocument]) -> Outline:
-        omitted = 0
-        for chapter in self._chapters():
+    def finish(self, documents: Sequence[IncludedDocument], limit: int | None) -> Outline:
+        """Beyond `limit`, the statements of a section or the timeline are left for later parts of the page."""
+        older = []
+        for chapter in self._chapters() if limit else ():
             gathered = [part for part in chapter.body if isinstance(part, Statement) and not self.placed[part].main]
-            for statement in gathered[:-MAX_GATHERED]:
+            for statement in gathered[: -(limit or 0)]:
                 chapter.body.remove(statement)
-                omitted += 1
+                older.append(TimelineEvent(day=statement.claim.said or date.min, statement=statement))
         dated = {event.statement for event in self.events}
         revised = [
             TimelineEvent(day=statement.claim.said, statement=statement, revised=True)
             for statement in self.placed
-            if statement.claim.revised and statement.claim.said and statement.rewritable and statement not in dated
+            if statement.claim.revised and statement.claim.said and statement.stands_alone and statement not in dated
         ]
         events = sorted(
             [*self.events, *revised[:MAX_REVISED]], key=lambda event: (event.day, event.statement.claim.order)
         )
+        first = max(len(events) - limit, 0) if limit else 0
         return Outline(
             documents=list(documents),
             overtaken=self.overtaken,
             lead=list(self.lead),
             chapters=[chapter for chapter in self._chapters() if chapter.body],
-            timeline=events[-MAX_GATHERED:],
-            omitted=omitted + len(events[:-MAX_GATHERED]),
+            timeline=events[first:],
+            older=sorted([*older, *events[:first]], key=lambda event: event.day, reverse=True),
         )
 
     def _may_lead(self, placed: PlacedClaim) -> bool:
@@ -163,7 +176,7 @@ class _Sorter:
             return self._chapter(-2 if placed.main else len(self.order) + 1, headings, placed, is_own=placed.main)
         # Steps, lists and tables mean what their own heading says.
         kept = placed.main and (
-            placed.section not in self.regular or (headings and not Statement(claim=claim).rewritable)
+            placed.section not in self.regular or (headings and not Statement(claim=claim).stands_alone)
         )
         if not kept:
             headings = (placed.section if placed.section in self.regular else "Details",)
@@ -196,4 +209,5 @@ class _Sorter:
             verbatim=bool(verbatim),
             weight=verbatim.weight if verbatim else 0,
             in_document=stored.at[0] in self.included,
+            changes=self.relations.changes(stored.at),
         )

@@ -32,7 +32,7 @@ def in_period(catalog: "Catalog", period: Period) -> list[Supersession]:
     if not correcting:
         return []
     claims, links = relations.gather(view, view.claims_in(correcting))
-    linked = Relations(claims, links, catalog.conventions)
+    linked = Relations(claims, links, catalog.conventions, catalog.day)
     pairs = [
         (old, new)
         for old in sorted(claims, key=lambda stored: stored.claim.order)

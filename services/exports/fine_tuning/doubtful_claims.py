@@ -33,15 +33,15 @@ class DoubtfulClaims:
                 disputed.update(statement.repeats)
         self._note(list(disputed), DISPUTED)
         for outline in filter(None, (page.outline, page.restricted_outline)):
-            for old in (event.statement for event in outline.timeline if event.superseded_by):
+            for old in (statement for statement in outline.all_statements() if statement.changes):
                 self._note([old.claim.evidence, *old.repeats], SUPERSEDED)
 
     def look_up(self, claims: Sequence[StoredClaim]) -> None:
         """Checks claims that may not appear on any page."""
-        found = Relations(*relations.gather(self._whole.view, claims), self._whole.conventions)
+        found = Relations(*relations.gather(self._whole.view, claims), self._whole.conventions, self._whole.day)
         for stored in claims:
-            if found.successor(stored.at) or found.conflicting(stored.at):
-                self._note([stored.claim.evidence], SUPERSEDED if found.successor(stored.at) else DISPUTED)
+            if found.changes(stored.at) or found.conflicting(stored.at):
+                self._note([stored.claim.evidence], SUPERSEDED if found.changes(stored.at) else DISPUTED)
 
     def of(self, claim: Claim) -> str | None:
         """Why this claim must not be taught, or None."""

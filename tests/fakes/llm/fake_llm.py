@@ -20,8 +20,30 @@ def entries(prompt):
 
 
 def claim(text, quote=None, about=(), section=None, **fields):
+    """For `FakeLlm.readings`. It cites the lines that hold its quotes, or else its text."""
     quotes = [quote or text] if not isinstance(quote, list) else quote
     return {"text": text, "quotes": quotes, "about": [{"subject": s, "section": section} for s in about], **fields}
+
+
+def lines(prompt):
+    """The numbered sentences of a document or a conversation."""
+    found = re.findall(r"[\[<](\d+)[\]>] (.*?)(?= [\[<]\d+[\]>] |$)", prompt, re.MULTILINE)
+    return {int(n): text for n, text in found}
+
+
+def pairs(prompt):
+    """The entries of a linking prompt, each as its heading and its text."""
+    found, heading = {}, ""
+    for title, n, text in re.findall(r"(?m)^## (.*)|^\[(\d+)\] (.*(?:\n  .*)*)", prompt):
+        heading = title or heading
+        found |= {int(n): f"{heading}\n{text}"} if n else {}
+    return found
+
+
+def page_claims(prompt):
+    """The claims of a writing prompt that still hold, without their notes and speakers."""
+    said = {n: text for n, text in entries(prompt).items() if not re.match(r"\((replaced|ended|disputed)", text)}
+    return {n: re.sub(r"^(\(.*?\) )?(- |[A-Z]\w+( [A-Z]\w+)?: )?", "", text) for n, text in said.items()}
 
 
 def subject(name, type="topic", **fields):
@@ -76,7 +98,7 @@ def repairs(prompt, rewrite):
 
 
 class FakeLlm:
-    """`readings` maps a text in an extract prompt to the reply, for tests that need a particular one."""
+    """`readings` maps a text in a source to the reply, for tests that need a particular one."""
 
     def __init__(self):
         self.readings = {}
@@ -84,28 +106,33 @@ class FakeLlm:
     def __call__(self, request):
         return getattr(self, request.shape.lower())(request.user)
 
+    def documentreading(self, prompt):
+        reply = self._cited(prompt, self.reading(prompt))
+        return reply | {"facts": reply["claims"]}
+
+    def chatreading(self, prompt):
+        return {
+            "conversations": [self._cited(text, self.reading(text)) | {"n": n} for n, text in entries(prompt).items()]
+        }
+
+    def _cited(self, prompt, reply):
+        def holding(quotes):
+            return [n for n, line in lines(prompt).items() if any(q in line or line in q for q in quotes)]
+
+        return reply | {"claims": [one | {"lines": holding(one["quotes"])} for one in reply["claims"]]}
+
     def reading(self, prompt):
         for text, reply in self.readings.items():
             if text in prompt:
                 return reply
-        header, _, body = prompt.partition("\n\n")
-        title = re.match(r"Document: (.*)", header)
+        title = re.match(r"Document: (.*)", prompt)
         names, claims = [title[1]] if title else [], []
-        for line in body.splitlines():
-            if line.startswith(("#", "(context only)")):
-                continue
-            said = (
-                re.sub(r"^\s*(- |\d+\. |\| )", "", line)
-                if title
-                else line.partition(": ")[2].partition(" (link preview)")[0]
-            )
-            for start, end in [(0, len(said))] if line.startswith("| ") else sentences.sentences(said, chat=not title):
-                text = said[start:end]
-                if len(terms(text)) >= 2 and not sentences.is_question(text):
-                    about = [name for name in NAME.findall(text) if terms(name) and name.split()[0] != "The"][:2]
-                    names += about
-                    wording = None if line.startswith("| ") else self.reword(text)
-                    claims.append(claim(wording, text, about, corrects=text.startswith("Correction")))
+        for text in lines(prompt).values():
+            if len(terms(text)) >= 2 and not sentences.is_question(text) and not text.startswith("(link preview)"):
+                about = [name for name in NAME.findall(text) if terms(name) and name.split()[0] != "The"][:2]
+                about = [name for name in about if name != "Correction"]
+                names += about
+                claims.append(claim(self.reword(text), text, about, changes=text.startswith("Correction")))
         return {"subjects": [subject(name) for name in dict.fromkeys(names)], "claims": claims}
 
     def reword(self, text):
@@ -118,23 +145,23 @@ class FakeLlm:
     def repairs(self, prompt):
         return repairs(prompt, lambda _: None)
 
-    def placing(self, prompt):
-        return verdicts(
-            prompt, lambda text: "same" if len(set(re.findall(r"[AB]: (.*?) \(", text))) == 1 else "different"
-        )
-
-    def reconciling(self, prompt):
+    def linking(self, prompt):
         def decide(text):
-            first, second = re.findall(r"[AB]: (.*) \(", text)
-            if not conflicts_and_duplicates.conflict(first, second):
-                return "unrelated"
-            return "corrects" if text.endswith("a correction)") else "conflicts"
+            return self.same_subject(text) if text.startswith("Subjects") else self.compare(text)
 
-        return verdicts(prompt, decide)
+        return {"verdicts": [{"n": n, "verdict": decide(text)} for n, text in pairs(prompt).items()]}
+
+    def same_subject(self, pair):
+        return "same" if len(set(re.findall(r"[AB]: (.*?) \(", pair))) == 1 else "different"
+
+    def compare(self, pair):
+        """It says `replaces` of any conflict. That holds only if the later one was read as a change."""
+        first, second = re.findall(r"(?m)^(?:Statement:|\(earlier\)|\(later\)) (.*) \(", pair)
+        return "replaces" if conflicts_and_duplicates.conflict(first, second) else "unrelated"
 
     def writing(self, prompt):
-        found = {n: text.removesuffix(" (required)") for n, text in entries(prompt).items()}
-        return {"sentences": [{"text": f"Indeed: {text}", "claims": [n]} for n, text in found.items()]}
+        first, *rest = [f"Indeed: {text} [{n}]" for n, text in page_claims(prompt).items()] or [""]
+        return {"lead": first, "body": "## Details\n" + "\n\n".join(rest)}
 
     def step(self, prompt):
         asked = set(terms(re.search(r"(?m)^Question: (.*)", prompt)[1]))

@@ -1,0 +1,1 @@
+"""Measures the wiki that a language model writes."""

@@ -1,0 +1,231 @@
+"""Chooses and lays out the claims that a model gets for one page."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import accumulate, groupby, zip_longest
+
+from compiler.link import timing
+from compiler.llm.instructions import described
+from compiler.pages.page_structure import AssembledPage, Outline, PageMeta, Statement
+from compiler.verify.evidence import EvidenceEntry
+from inference.llm.prompts import one_line
+from inference.llm.tokens import estimate
+from schema.conventions import Conventions
+from schema.derived import OVERVIEW_KEY, Claim, Reference
+from text import sentences
+
+# The claims that make a page worth writing: from several sources, or from one conversation. Beside a document, it
+# takes this many from elsewhere, or a change.
+MIN_FROM_SEVERAL, MIN_FROM_ONE = 3, 5
+# Tokens of a document that are shown besides the sentences that other sources touch.
+DOCUMENT_TOKENS = 900
+_CHANGE_NOTES = {
+    "replaced": "replaced by",
+    "coming": "to be changed by",
+    "amended": "changed in part by",
+    "exception": "has an exception in",
+}
+_TEAM_QUESTION = "What does this team or company do, who does what, and what is it working on now?"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefClaim:
+    at: Reference
+    claim: Claim
+    state: str = ""  # how it stands today, by its own dates
+    relations: tuple[tuple[str, Reference], ...] = ()  # a note for each claim that bears on it
+    replaced_by: Claim | None = None
+    page: str = ""  # in an overview, the title of the page that it comes from
+
+    @property
+    def is_current(self) -> bool:
+        return not self.replaced_by and self.state not in (timing.COMING, timing.ENDED)
+
+    @property
+    def place(self) -> str:
+        source = self.claim.evidence.source
+        return " › ".join(dict.fromkeys([source.title, *(self.claim.headings if source.kind == "file" else ())]))
+
+    @property
+    def size(self) -> int:
+        return estimate(self.claim.text) + 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    title: str
+    header: Sequence[str]
+    claims: Sequence[BriefClaim]  # the most needed first
+    headings: Sequence[str] = ()  # the schema's own, which need no check
+    pages: Sequence[PageMeta] = ()  # whose titles it holds
+    header_units: Set[int] = frozenset()  # of the documents that its header names
+
+    @cached_property
+    def digest(self) -> str:
+        said = [(one.claim.text, one.place, one.state, [note for note, _ in one.relations]) for one in self.claims]
+        return hashlib.sha256(json.dumps([self.header, said]).encode()).hexdigest()[:32]
+
+    @property
+    def units(self) -> set[int]:
+        return {one.at[0] for one in self.claims}.union(self.header_units, *map(naming_units, self.pages))
+
+    def fitted(self, max_tokens: int, *, in_order: bool = True) -> list[BriefClaim]:
+        """As many claims as fit, in their sources' order. None comes without those that change or dispute it."""
+        known, chosen, size = {one.at: one for one in self.claims}, dict[Reference, BriefClaim](), 0
+        for first in self.claims:
+            group, waiting = dict[Reference, BriefClaim](), [first.at]
+            for at in waiting:
+                if at not in chosen and at not in group and at in known:
+                    group[at] = known[at]
+                    waiting += [other for _, other in known[at].relations]
+            added = sum(one.size for one in group.values())
+            if known.keys() >= set(waiting) and size + added <= max_tokens:
+                chosen, size = chosen | group, size + added
+        found = list(chosen.values())
+        return sorted(found, key=lambda one: (one.page, one.claim.order, one.at[1])) if in_order else found
+
+
+def naming_units(meta: PageMeta) -> set[int]:
+    """The units that a page's title and other names come from."""
+    named = [stored for stored in meta.entities if stored.shared]
+    first = {stored.entity.name: stored for stored in reversed(named) if stored.entity.former or stored is named[0]}
+    return {stored.at[0] for stored in first.values()} | {one.unit for one in meta.documents if one.shared}
+
+
+def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief | None:
+    """None unless a model could add something. `page` must be as the whole team reads it."""
+    meta, outline = page.meta, page.outline
+    if not outline or not (meta.entities or page.directory):
+        return None
+    claims = _by_need(outline, day)
+    template, is_team = conventions.template(meta.type), meta.key == OVERVIEW_KEY
+    if is_team:
+        claims += [
+            BriefClaim(at=said.at, claim=said.claim, state=timing.state(said.claim, day), page=listed.name)
+            for _, listed, said in page.directory
+        ]
+    main = {document.main.unit for document in outline.documents[:1]}
+    others, sources = [one for one in claims if one.at[0] not in main], {one.at[0] for one in claims}
+    is_changed = any(one.relations for one in claims)
+    if not (len(sources) > 1 and (is_changed or len(others) >= MIN_FROM_SEVERAL)) and len(others) < MIN_FROM_ONE:
+        return None
+    header = [f"Page: {meta.name}", f"Type: {meta.type}. {described(template)}"]
+    if former := sorted(
+        {name for stored in meta.entities if stored.at[0] in naming_units(meta) for name in stored.entity.former}
+    ):
+        header.append(f"Formerly called: {', '.join(former)}")
+    header += [f"Shown whole on the page: {document.main.source.title}" for document in outline.documents]
+    return Brief(
+        title=meta.name,
+        header=[*header, *([f"Question: {_TEAM_QUESTION}"] if is_team else [])],
+        claims=list({one.at: one for one in reversed(claims)}.values())[::-1],
+        headings=list(template.own_sections),
+        pages=[meta, *(listed for _, listed, _ in page.directory)],
+        header_units={document.main.unit for document in outline.documents},
+    )
+
+
+def of_area(title: str, question: str, pages: Sequence[AssembledPage], day: date) -> Brief:
+    """Each page gives its best claim before any gives a second."""
+    ranked = [_highlights(page, day) for page in pages]
+    claims = {one.at: one for same_rank in reversed([*zip_longest(*ranked)]) for one in reversed(same_rank) if one}
+    return Brief(
+        title=title,
+        header=[f"Page: {title}", "Type: an overview of the pages whose claims follow.", f"Question: {question}"],
+        claims=list(claims.values())[::-1],
+        pages=[page.meta for page in pages],
+    )
+
+
+def _claims(outline: Outline, day: date, page: str = "") -> Iterator[tuple[Statement, BriefClaim]]:
+    disputing = {side: dispute.sides for dispute in outline.disputes() for side in dispute.sides}
+    for statement in (statement for statement in outline.all_statements() if not statement.verbatim):
+        relations = [(_CHANGE_NOTES[change.kind], change.at) for change in statement.changes]
+        relations += [("disputed by", side.at) for side in disputing.get(statement, ()) if side is not statement]
+        replaced = next((change.by.claim for change in statement.changes if change.kind == "replaced"), None)
+        claim, state = statement.claim, timing.state(statement.claim, day)
+        yield (
+            statement,
+            BriefClaim(
+                at=statement.at, claim=claim, state=state, relations=tuple(relations), replaced_by=replaced, page=page
+            ),
+        )
+
+
+def _by_need(outline: Outline, day: date) -> list[BriefClaim]:
+    """Changes and disputes, the documents' openings and figures, and then the latest of the rest."""
+    touched, shown, others = list[BriefClaim](), list[BriefClaim](), list[BriefClaim]()
+    for statement, claim in _claims(outline, day):
+        (touched if claim.relations else shown if statement.in_document else others).append(claim)
+    shown.sort(key=lambda one: (one.at[1] > 2 and not sentences.has_figure(one.claim.text), one.at[1]))
+    sizes = accumulate(one.size for one in shown)
+    opening = [one for one, size in zip(shown, sizes, strict=True) if size <= DOCUMENT_TOKENS]
+    touched.sort(key=_recency, reverse=True)
+    return [*touched, *opening, *sorted(others, key=_recency, reverse=True)]
+
+
+def _highlights(page: AssembledPage, day: date) -> list[BriefClaim]:
+    """What holds now: how the page opens, what has changed, and then its figures, the latest first."""
+    if not page.outline:
+        return []
+    found = [pair for pair in _claims(page.outline, day, page.meta.name) if not pair[1].replaced_by]
+    changing = {change.at for statement in page.outline.all_statements() for change in statement.changes}
+    found.sort(key=lambda pair: (pair[1].claim.order, pair[1].at[1]))
+    found.sort(key=lambda pair: pair[1].claim.said or date.min, reverse=True)
+    lead = page.outline.lead[:1]
+    found.sort(key=lambda p: (p[0] not in lead, p[1].at not in changing, not sentences.has_figure(p[1].claim.text)))
+    return [claim for _, claim in found if claim.state != timing.ENDED and claim.claim.kind != "code"]
+
+
+def _recency(one: BriefClaim) -> tuple[object, ...]:
+    return one.claim.said or date.min, one.claim.order, one.at[1]
+
+
+def evidence(claims: Sequence[BriefClaim]) -> dict[int, EvidenceEntry]:
+    """By their numbers in the prompt."""
+    found, lead_in = {}, ""
+    for number, one in enumerate(claims, 1):
+        claim = one.claim
+        is_beside = number > 1 and claims[number - 2].at == (one.at[0], one.at[1] - 1)
+        lead_in = lead_in if is_beside and claim.level else ""
+        found[number] = EvidenceEntry(
+            text=claim.text,
+            quotes=claim.quotes,
+            place=f"{one.place}, on the page {one.page}" if one.page and one.page not in one.place else one.place,
+            kind=claim.kind if claim.kind == "item" or claim.kind == "row" or claim.kind == "code" else "sentence",
+            lead_in=lead_in,
+            block=claim.block,
+            level=claim.level,
+            number=claim.number,
+            links=claim.links,
+            cells=claim.cells,
+            superseded_by=(one.replaced_by.evidence,) if one.replaced_by else (),
+            note=one.state,
+        )
+        lead_in = claim.text if claim.text.endswith((":", "：")) else lead_in
+    return found
+
+
+def prompt(brief: Brief, claims: Sequence[BriefClaim]) -> str:
+    numbers = {one.at: number for number, one in enumerate(claims, 1)}
+    lines = [*brief.header]
+    for page, of_page in groupby(claims, lambda one: one.page):
+        lines += ["", f"# From the page {page}"] if page else []
+        for heading, group in groupby(of_page, _heading):
+            lines += [f"## {heading}", *(_line(one, numbers) for one in group)]
+    return "\n".join(map(one_line, lines))
+
+
+def _heading(one: BriefClaim) -> str:
+    return f"{one.place} ({one.claim.said or 'undated'})"
+
+
+def _line(one: BriefClaim, numbers: Mapping[Reference, int]) -> str:
+    notes = [*filter(None, [one.state]), *(f"{note} {numbers[other]}" for note, other in one.relations)]
+    source, claim = one.claim.evidence.source, one.claim
+    said = f"{source.author or 'Someone'}: " if source.kind == "message" else "- " if claim.kind == "item" else ""
+    return f"[{numbers[one.at]}] " + (f"({'; '.join(notes)}) " if notes else "") + said + claim.text

@@ -1,0 +1,1 @@
+"""Shows the articles that a model wrote, for as long as what they rest on stands."""
