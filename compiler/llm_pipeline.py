@@ -58,7 +58,9 @@ def loaded(
         for unit in (next(tracked).id for _ in batch):
             members = pending_work.unit_members(db, unit, originals.VERSION)
             if members and readings.still_sendable(db, outbound, [unit]):
-                source = UnitToRead(batches.load(db, members), readings.previous_text(db, members[0].item_id))
+                source = UnitToRead(
+                    batches.load(db, members), batches.extract, readings.previous_text(db, members[0].item_id)
+                )
                 found.append(PendingUnit(id=unit, members=members, source=source))
         yield found
     next(tracked, None)

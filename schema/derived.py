@@ -292,7 +292,7 @@ class Fact:
     label: str
     value: Sentence
     day: date | None = None
-    holds: Literal["since", "from", "as of"] = "as of"  # "as of" is the day on which a source said it
+    is_start: bool = False  # it has held since that day. Otherwise a source said it then
 
 
 @dataclass(frozen=True, kw_only=True)

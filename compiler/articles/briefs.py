@@ -104,10 +104,12 @@ def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief |
     claims = _by_need(outline, day)
     template, is_team = conventions.template(meta.type), meta.key == OVERVIEW_KEY
     if is_team:
-        claims += [
+        listed_claims = [
             BriefClaim(at=said.at, claim=said.claim, state=timing.state(said.claim, day), page=listed.name)
             for _, listed, said in page.directory
         ]
+        of_pages = [list(own) for _, own in groupby(listed_claims, lambda one: one.page)]
+        claims = [*claims, *_in_turn(of_pages)]
     main = {document.main.unit for document in outline.documents[:1]}
     others, sources = [one for one in claims if one.at[0] not in main], {one.at[0] for one in claims}
     is_changed = any(one.relations for one in claims)
@@ -122,7 +124,7 @@ def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief |
     return Brief(
         title=meta.name,
         header=[*header, *([f"Question: {_TEAM_QUESTION}"] if is_team else [])],
-        claims=list({one.at: one for one in reversed(claims)}.values())[::-1],
+        claims=_distinct(claims),
         headings=list(template.own_sections),
         pages=[meta, *(listed for _, listed, _ in page.directory)],
         header_units={document.main.unit for document in outline.documents},
@@ -130,15 +132,22 @@ def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief |
 
 
 def of_area(title: str, question: str, pages: Sequence[AssembledPage], day: date) -> Brief:
-    """Each page gives its best claim before any gives a second."""
-    ranked = [_highlights(page, day) for page in pages]
-    claims = {one.at: one for same_rank in reversed([*zip_longest(*ranked)]) for one in reversed(same_rank) if one}
     return Brief(
         title=title,
         header=[f"Page: {title}", "Type: an overview of the pages whose claims follow.", f"Question: {question}"],
-        claims=list(claims.values())[::-1],
+        claims=_distinct(_in_turn([_highlights(page, day) for page in pages])),
         pages=[page.meta for page in pages],
     )
+
+
+def _in_turn(ranked: Sequence[Sequence[BriefClaim]]) -> list[BriefClaim]:
+    """Each page gives its best claim before any gives a second."""
+    return [one for same_rank in zip_longest(*ranked) for one in same_rank if one]
+
+
+def _distinct(claims: Sequence[BriefClaim]) -> list[BriefClaim]:
+    found: dict[Reference, BriefClaim] = {}
+    return [found.setdefault(one.at, one) for one in claims if one.at not in found]
 
 
 def _claims(outline: Outline, day: date, page: str = "") -> Iterator[tuple[Statement, BriefClaim]]:

@@ -145,12 +145,11 @@ class Draft:
 
 
 def _dated(fact: Fact, cited: Sequence[BriefClaim]) -> Fact:
-    """By the latest of its claims that holds today, or else the first that is to come."""
-    if current := [one.claim for one in cited if one.is_current]:
-        latest = max(current, key=lambda claim: (claim.starts or claim.said or date.min, bool(claim.starts)))
-        return replace(fact, day=latest.starts or latest.said, holds="since" if latest.starts else "as of")
-    coming = (one.claim.starts for one in cited if one.state == timing.COMING and one.claim.starts)
-    return replace(fact, day=min(coming, default=None), holds="from")
+    """By the latest of its claims that holds today."""
+    current = [one.claim for one in cited if one.is_current]
+    days = [(claim.starts or claim.said, bool(claim.starts)) for claim in current]
+    day, is_start = max(days or [(one.claim.said, False) for one in cited], key=lambda d: (d[0] or date.min, d[1]))
+    return replace(fact, day=day, is_start=is_start)
 
 
 def check(gateway: Gateway, drafts: Sequence[Draft]) -> list[Article | ReplyError]:

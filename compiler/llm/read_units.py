@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from compiler import batches
 from compiler.llm import prompt_parts
 from compiler.llm.instructions import Instructions
 from compiler.llm.prompt_parts import Part
@@ -30,6 +29,7 @@ Reply = TypeVar("Reply")
 
 class UnitToRead(NamedTuple):
     unit: Unit
+    extract: Callable[[Unit], Extraction]  # what code alone finds in it
     previous: str | None = None  # the text of a file's last revision
 
 
@@ -77,7 +77,7 @@ def _reading(gateway: Gateway, asked: Instructions, one: UnitToRead, parts: Sequ
     def ask_document(part: Part) -> DocumentReading:
         return gateway.ask(asked.document, part.prompt, part.origin.parsed_texts)
 
-    plain = batches.extract(one.unit)
+    plain = one.extract(one.unit)
     if not parts:
         return plain
     if one.unit.is_chat:

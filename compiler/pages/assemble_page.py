@@ -21,10 +21,12 @@ from compiler.pages.assembly.outliner import PlacedClaim
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, MainSource, Outline, PageMeta, Statement, TimelineEvent
 from compiler.pages.written import placing
-from schema.conventions import SUMMARY
+from schema.conventions import SUMMARY, TIMELINE
 from schema.derived import OVERVIEW_KEY
 from schema.errors import NotFoundError
 from store.wiki.wiki_reader import StoredClaim, StoredEntity, WikiReader
+
+DIRECTORY_CLAIMS = 3
 
 
 def page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
@@ -138,7 +140,7 @@ def _subject_page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     made = replace(made, part_count=1 + len(made.later_parts()) + len(made.overflow))
     if meta.entities:
         made = neighbours.by_subjects(catalog, made, linked, (entry.stored.at for entry in filed))
-    main.named = [listed for _, listed, _ in directory]
+    main.named = list({listed.slug: listed for _, listed, _ in directory}.values())
     return placing.with_article(catalog, made) if meta.entities or directory else made
 
 
@@ -183,21 +185,16 @@ def _order(placed: PlacedClaim) -> tuple[bool, bool, tuple[str, str, str, int], 
 
 
 def _directory(catalog: Catalog) -> Iterator[tuple[str, PageMeta, Statement]]:
-    """Each listed page with the claim that best introduces it, among those that are undisputed."""
+    """Each listed page with the few claims that best introduce it, among those that simply hold."""
     for meta in catalog.entities.directory:
-        placed = [
-            entry
-            for entry in _placed(catalog.view, meta.entities)
-            if entry.stored.shared and entry.stored.claim.portable
-        ]
-        best = sorted(placed, key=lambda entry: (entry.section != SUMMARY, not (entry.primary or entry.main)))[:5]
-        claims, links = relations.gather(catalog.view, (entry.stored for entry in best), meta.foreign)
+        placed = [e for e in _placed(catalog.view, meta.entities) if e.stored.shared and e.stored.claim.portable]
+        placed.sort(key=lambda entry: entry.stored.claim.said or date.min, reverse=True)
+        placed.sort(key=lambda e: (e.section != SUMMARY, not e.main, e.section == TIMELINE, not e.primary))
+        best = [entry.stored for entry in placed[: 3 * DIRECTORY_CLAIMS]]
+        claims, links = relations.gather(catalog.view, best, meta.foreign)
         common = Relations([stored for stored in claims if stored.shared], links, catalog.conventions, catalog.day)
-        for entry in best:
-            if not common.changes(entry.stored.at) and not common.conflicting(entry.stored.at):
-                yield (
-                    catalog.conventions.template(meta.type).plural,
-                    meta,
-                    Statement(claim=entry.stored.claim, at=entry.stored.at),
-                )
-                break
+        holding = [one for one in best if not (common.changes(one.at) or common.conflicting(one.at))]
+        for stored in [one for one in holding if timing.state(one.claim, catalog.day) != timing.ENDED][
+            :DIRECTORY_CLAIMS
+        ]:
+            yield catalog.conventions.template(meta.type).plural, meta, Statement(claim=stored.claim, at=stored.at)

@@ -14,7 +14,7 @@ from store.wiki.wiki_reader import StoredEntity, WikiReader
 from text.words import key_of, slugify
 
 # What the overview lists, and how many of each.
-OVERVIEW_TYPES, MAX_LISTED = ("project", "system", "customer", "policy", "procedure", "decision", "theme"), 12
+OVERVIEW_TYPES, MAX_LISTED = ("project", "system", "customer", "policy", "procedure", "decision", "theme", "person"), 12
 Group = list[StoredEntity]
 
 
@@ -154,7 +154,7 @@ def _deserves_page(group: Group) -> bool:
         return True
     if _type(group) == "person":  # having shared a link twice is no role
         lasting = [sum(placement.section != TIMELINE for placement in entity.placements) for entity in entities]
-        return sum(lasting) >= (2 if len(entities) >= 2 else 3)
+        return sum(lasting) >= (1 if len(entities) >= 2 else 3)
     recurs = len(entities) >= 2 and sum(len(entity.placements) for entity in entities) >= 3
     return recurs or sum(not entity.aside for entity in primary) >= 3
 

@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from compiler.link.relations import Change
-from compiler.pages.parts import Notice, PageLink, Part, spans
+from compiler.pages.parts import PageLink, Part, spans
 from schema.derived import Article, Claim, Evidence, PageType, Provenance, Reference, SavedAnswer
 from schema.documents import Block, Hyperlink
 from store.wiki.wiki_reader import DocumentSubject, PageScope, StoredEntity
@@ -225,7 +225,7 @@ class Outline:
 @dataclass(frozen=True, kw_only=True)
 class AssembledPage:
     meta: PageMeta
-    notices: list[Notice] = field(default_factory=list)  # shown above everything else
+    notices: Sequence[Part] = field(default_factory=list)  # shown above everything else
     parts: list[Part] = field(default_factory=list)  # of a generated page
     description: str = ""  # a generated page's line in the index
     restricted_parts: list[Part] = field(default_factory=list)  # which the whole team cannot read

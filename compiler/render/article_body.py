@@ -26,7 +26,7 @@ class ArticleLayout:
         if self._article.facts:
             rows = [
                 f"| **{escape(fact.label)}** | {self._sentence(answer_layout.shown(fact.value))} | "
-                + (f"{fact.holds} {fact.day} |" if fact.day else "|")
+                + (f"{'since' if fact.is_start else 'as of'} {fact.day} |" if fact.day else "|")
                 for fact in self._article.facts
             ]
             yield "\n".join(["| At a glance | | |", "| --- | --- | --- |", *rows])

@@ -10,6 +10,7 @@ from compiler.render import document_body
 from compiler.render.article_body import ArticleLayout
 from compiler.render.statements import StatementLayout, headings, notice, page_link
 from compiler.verify.checked_text import carried_links
+from compiler.verify.dates import stated_dates
 from compiler.verify.evidence import EvidenceEntry
 from schema.conventions import TIMELINE
 from schema.derived import CHANGE_LABELS, ChangeKind, Claim
@@ -62,9 +63,15 @@ def outline(layout: StatementLayout, shown: Outline, depth: int, turning: str = 
 
 
 def directory(layout: StatementLayout, entries: Sequence[tuple[str, PageMeta, Statement]]) -> Iterator[str]:
+    """Below an article, which has introduced them, the pages are only named."""
+    is_written = layout.page.outline and layout.page.outline.article and not layout.page.cites_each_claim
     for plural, group in groupby(entries, lambda entry: entry[0]):
+        firsts = [next(same) for _, same in groupby(group, lambda entry: entry[1].slug)]
         yield f"## {escape(plural)}"
-        yield "\n".join(f"- **{page_link(meta)}**: {layout.cited(statement)}" for _, meta, statement in group)
+        if is_written:
+            yield " · ".join(page_link(meta) for _, meta, _ in firsts)
+        else:
+            yield "\n".join(f"- **{page_link(meta)}**: {layout.cited(statement)}" for _, meta, statement in firsts)
 
 
 def _chapters(layout: StatementLayout, shown: Outline, depth: int, keep: Callable[[Statement], bool]) -> Iterator[str]:
@@ -166,7 +173,8 @@ def _changes(layout: StatementLayout, overtaken: Sequence[Statement]) -> Iterato
             by_claim.setdefault((change.kind, change.by.claim), []).append(statement)
     items, shown = [], set[Statement]()
     for (kind, new), old in by_claim.items():
-        period = " ".join(f"{word} {day}" for word, day in (("from", new.starts), ("until", new.ends)) if day)
+        days = (("from", new.starts), ("until", new.ends))
+        period = " ".join(f"{word} {day}" for word, day in days if day and day not in stated_dates(new.text))
         item = f"**{CHANGE_LABELS[kind]}**{period and f', {period}'}: {layout.cited(Statement(claim=new))}"
         item += f" ({escape(attribution(new))})"
         if unsaid := " ".join(f"“{layout.text(one.claim)}”{layout.marks(one)}" for one in old if one not in shown):

@@ -16,6 +16,7 @@ from compiler.render import answer_layout, article_body, outline_body, parts
 from compiler.render.statements import NOTICE_MARK, StatementLayout, notice, page_link
 from schema.api.answer_blocks import AnswerSentence
 from schema.derived import Evidence, SavedAnswer
+from store.wiki import browsing
 from text import markup
 from text.attribution import quoted_mail_note
 from text.markup import escape
@@ -54,7 +55,7 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
     blocks = list(body.whole())
     cited = list(body.numbers)
     confirmed = review_status.of(catalog, page, body.numbers)
-    sources = {evidence.source.item: evidence.source for evidence in cited}.values()
+    sources = _sources(catalog, cited)
     dated = max((evidence.source.dated for evidence in cited if evidence.source.dated), default=None)
     meta = page.meta
     front: dict[str, object] = {
@@ -86,6 +87,13 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
     return RenderedPage(
         properties=front, body="\n\n".join(filter(None, whole)) + "\n", citations=cited, review_status=confirmed
     )
+
+
+def _sources(catalog: Catalog, cited: Sequence[Evidence]) -> set[int | str]:
+    """A thread counts as one."""
+    view, said = catalog.view, {quote.parsed_text for quote in cited if quote.source.kind == "message"}
+    units = browsing.readable_units(view.db, view.reader, view.team, said) if len(said) > 1 else {}
+    return {units[quote.parsed_text][0] if quote.parsed_text in units else quote.source.item for quote in cited}
 
 
 def redirect(meta: PageMeta) -> str:

@@ -98,7 +98,7 @@ class _Sorter:
         if fact[0].at in self.done and not step:
             return
         self.done.add(fact[0].at)
-        statement = self._statement(stored, main=placed.main)
+        statement = self._statement(stored)
         self.placed[statement] = placed
         claim, state = stored.claim, timing.state(stored.claim, relations.day)
         self.overtaken += [statement] if statement.in_document and statement.changes else []
@@ -109,7 +109,7 @@ class _Sorter:
             sides = sorted([stored, *conflicting], key=relations.precedence)
             self.done.update(other.at for other in conflicting)
             ranked = relations.rank(sides[0]) < relations.rank(sides[1])
-            dispute = Dispute(sides=[self._statement(side, main=False) for side in sides], ranked=ranked)
+            dispute = Dispute(sides=[self._statement(side) for side in sides], ranked=ranked)
             self._body(placed).extend([statement, dispute] if step else [dispute])
         elif state == timing.ENDED and claim.ends and not statement.in_document:
             self.events.append(TimelineEvent(day=claim.ends, statement=statement, has_ended=True))
@@ -197,10 +197,8 @@ class _Sorter:
             self.chapters[key] = position, Chapter(headings=headings, body=[], is_own=is_own)
         return self.chapters[key][1].body
 
-    def _statement(self, stored: StoredClaim, *, main: bool) -> Statement:
+    def _statement(self, stored: StoredClaim) -> Statement:
         claim, verbatim = stored.claim, self.verbatim.get(stored.at)
-        if not main and not verbatim and not claim.cells:  # away from its list, a step is a sentence
-            claim = replace(claim, kind="statement", level=0, number=None)
         repeats = [same.claim.evidence for same in self.relations.fact(stored.at) if same.at != stored.at]
         return Statement(
             claim=claim,

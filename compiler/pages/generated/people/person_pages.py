@@ -102,7 +102,7 @@ class PersonPages(PageKind):
         writer = PageWriter(self.catalog)
         if page.meta.shared:
             role = self._role(person) if person.is_known_to_team else ""
-            parts = self._sections(writer, person, [True], depth=2)
+            parts = self._sections(writer, person, [True], depth=2, is_brief=bool(page.outline))
             restricted = self._sections(writer, person, [False], depth=3)
         else:
             role, parts, restricted = self._role(person), self._sections(writer, person, [True, False], depth=2), []
@@ -111,7 +111,11 @@ class PersonPages(PageKind):
         description = " ".join(filter(None, [role, topics and f"Active on {topics}."]))
         if role:
             writer.units.add(person.named_from)
-        parts = [*([Paragraph([role])] if role else []), *parts]
+        introduction = [Paragraph([role])] if role else []
+        if page.outline:  # the job title goes above the model's text
+            page = replace(page, notices=[*page.notices, *introduction])
+        else:
+            parts = [*introduction, *parts]
         page = replace(page, parts=[*page.parts, *parts], restricted_parts=restricted, description=description)
         return writer.finished(page)
 
@@ -123,8 +127,13 @@ class PersonPages(PageKind):
         left = "Their account has been deactivated." if person.has_left else ""
         return " ".join(filter(None, [title and f"Job title: {title}.", left]))
 
-    def _sections(self, writer: PageWriter, person: Person, scopes: list[bool], depth: int) -> list[Part]:
-        """`scopes` says whether to take what the whole team can read, what it cannot, or both."""
+    def _sections(
+        self, writer: PageWriter, person: Person, scopes: list[bool], depth: int, *, is_brief: bool = False
+    ) -> list[Part]:
+        """`scopes` says whether to take what the whole team can read, what it cannot, or both.
+
+        `is_brief` leaves out their statements, for a page on which a model has filed those that matter.
+        """
         shared, reader = scopes == [True], writer.reader
         accounts = person.credited(shared=shared)
         files = [one for scope in scopes for one in reader.files_of(accounts, MAX_DOCUMENTS + 1, shared=scope)]
@@ -140,8 +149,8 @@ class PersonPages(PageKind):
             documents = [*documents[:MAX_DOCUMENTS], ["There are more. Search by author to find them."]]
         parts = [
             *section("Documents", documents, depth),
-            *section("Subjects", writer.subjects(messages, shared=shared, by_one=True), depth),
-            *section("Recent statements", writer.statements(messages, answers), depth),
+            *section("Subjects", [] if is_brief else writer.subjects(messages, shared=shared, by_one=True), depth),
+            *section("Recent statements", [] if is_brief else writer.statements(messages, answers), depth),
             *section("Channels", _channels(writer, messages, answers), depth),
         ]
         if len(recent) >= WINDOW:
