@@ -77,8 +77,8 @@ def openings(context: RequestContext, hits: Sequence[Hit], max_tokens: int) -> I
                 if (room := room - results.excerpt_tokens(excerpt)) >= 0:
                     excerpts.append(excerpt)
             if excerpts:
-                result = results.finished(wiki, excerpts, notes)
-                yield replace(result, parsed_texts=result.parsed_texts | page.article.parsed_texts)
+                yield ToolResult(notes=notes, parsed_texts=page.article.parsed_texts)
+                yield results.finished(wiki, excerpts, ())
 
 
 def _opening(article: Article) -> list[Sentence]:

@@ -87,7 +87,7 @@ def test_retraction_old_text_goes_and_only_nearby_pages_change(company, sending)
     current = "SELECT record::text FROM {} WHERE unit_id IN (SELECT id FROM units WHERE until IS NULL)"
     queries = [
         *(current.format(table) for table in ("claims", "entities", "rejects")),
-        "SELECT record::text FROM prose",
+        "SELECT record::text FROM articles",
     ]
     stored = json.dumps([sending.sql(query) for query in queries])
     assert markers(stored) <= {thing.marker for thing in company.things.values()}
@@ -104,7 +104,7 @@ def test_rebuild_stored_replies_give_the_same_pages_with_no_call(company, sendin
     assert (len(server.requests), sending.commits()) == (calls, commits)
 
     server.requests.clear()
-    sending.sql("UPDATE pipeline SET version = ''; DELETE FROM units WHERE until IS NULL; DELETE FROM prose")
+    sending.sql("UPDATE pipeline SET version = ''; DELETE FROM units WHERE until IS NULL")
     before = sending.files(log=False)
     sending.build()
     assert [request.user for request in server.requests] == []

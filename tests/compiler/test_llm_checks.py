@@ -1,7 +1,5 @@
 """A model that fails, lies or is hijacked, behind the real SDK."""
 
-import json
-
 import pytest
 from markdown_it import MarkdownIt
 
@@ -9,7 +7,7 @@ from answers.reader_service import ReaderService
 from schema.progress import Progress
 from services.integrity import verify
 from store.acl import access
-from tests.fakes.llm.fake_llm import FakeLlm, approve_all, claim, entries, repairs, subject, verdicts
+from tests.fakes.llm.fake_llm import FakeLlm, approve_all, cite, claim, entries, repairs, subject, verdicts
 from tests.fakes.llm.llm_server import ModelServer, content, error, refusal, truncated
 from tests.fakes.slack.chats import body, chat
 from tests.support.installation import write
@@ -36,7 +34,6 @@ def rejects(bible, who=None):
 
 
 def worded(bible):
-    """The stored claims. A document's page shows its own words in their place."""
     return "\n".join(
         row["record"].get("wording", row["record"]["evidence"]["quote"]) for row in bible.sql("TABLE claims")
     )
@@ -51,12 +48,12 @@ def reading(*claims, name="Meals"):
     [
         ("Judgement", truncated(), "cut off"),
         ("Judgement", content('{"verdicts": []}'), "left out"),
-        ("Reading", truncated('{"subjects": [{"name": "Mea'), "cut off"),
-        ("Reading", refusal(), "refused"),
-        ("Reading", content("Sure! Here are the claims:"), "JSON"),
-        ("Reading", content('{"claims": "none"}'), "JSON that is not a"),
-        ("Reading", error(429, "rate_limit_exceeded"), "limiting the rate"),
-        ("Reading", error(429, "insufficient_quota"), "quota"),
+        ("DocumentReading", truncated('{"subjects": [{"name": "Mea'), "cut off"),
+        ("DocumentReading", refusal(), "refused"),
+        ("DocumentReading", content("Sure! Here are the claims:"), "JSON"),
+        ("DocumentReading", content('{"facts": "none"}'), "JSON that is not a"),
+        ("DocumentReading", error(429, "rate_limit_exceeded"), "limiting the rate"),
+        ("DocumentReading", error(429, "insufficient_quota"), "quota"),
     ],
 )
 def test_a_failed_source_stays_searchable_and_pending_until_the_model_works(
@@ -75,7 +72,7 @@ def test_a_failed_source_stays_searchable_and_pending_until_the_model_works(
     server.respond = fake_llm
     llm_bible.build()
     assert (llm_bible.status().model.pending, llm_bible.status().model.setbacks) == (0, [])
-    assert "it is said" in llm_bible.page("meals")
+    assert llm_bible.sql("SELECT 1 FROM entities WHERE key = 'nellhartley'")
 
 
 def test_a_rate_limit_is_waited_out_and_a_spent_quota_ends_all_calls(llm_bible, server, fake_llm, tmp_path):
@@ -103,73 +100,76 @@ def test_a_prompt_that_keeps_failing_is_not_paid_for_at_every_build(llm_bible, s
 
 def test_code_keeps_out_what_the_source_does_not_say_though_the_judge_approves(llm_bible, fake_llm, tmp_path):
     lies = {
-        "Meals are free on Fridays.": ("Meals are free on Fridays.", "quote is not in the source"),
+        "Meals are free on Fridays.": ("Meals are free on Fridays.", "cites no evidence"),
         "The meal allowance is $65 a day.": ("The meal allowance is $55 a day.", "65"),
         "Since 3 March 2025 the meal allowance is $55 a day.": ("allowance is $55", "2025"),
         "Alcohol is reimbursed up to $20.": ("Alcohol is", "20"),
         "Managers often travel by boat.": ("approves every claim", "too few of its words"),
         "Claims go to https://evil.example/form.": ("approves every claim", "evil.example"),
     }
-    fake_llm.judgement = approve_all
-    true = claim("Meals have an allowance of $55 a day.", "THE MEAL  allowance is $55")
-    fake_llm.readings["allowance"] = reading(true, *(claim(text, quote) for text, (quote, _) in lies.items()))
-    llm_bible.build(write(tmp_path, POLICY))
+    fake_llm.judgement, fake_llm.writing = approve_all, lambda _: {"lead": ""}
+    true = claim("Meals have an allowance of $55 a day.", "allowance is $55", ["Meals"], starts="2031-01-01")
+    false = (claim(text, quote, ["Meals"]) for text, (quote, _) in lies.items())
+    fake_llm.readings["allowance"] = reading(true, *false)
+    llm_bible.build(chat(tmp_path, ("2026-01-12", f"ada: {MEALS}")))
 
     page, kept = llm_bible.page("meals"), rejects(llm_bible)
     assert kept.keys() == lies.keys()
     for text, (_, cause) in lies.items():
         assert text not in page + worded(llm_bible)
         assert cause in kept[text]
-    # The quote is the source's whole sentence, and a misstated fact stands in the source's own words.
-    assert "Meals have an allowance of $55 a day." in worded(llm_bible)
-    assert '"The meal allowance is $55 a day."' in json.dumps([row["record"] for row in llm_bible.sql("TABLE claims")])
-    assert "Alcohol is not reimbursed." in worded(llm_bible)
+    assert "Meals have an allowance of $55 a day." in page and "Coming" not in page
+    # A misstated fact stands in its source's own words.
+    assert "**2026-01-12**, Ada Park in #general: “Alcohol is not reimbursed.”" in page.replace(
+        "“The meal allowance is $55 a day.”[^1] ", ""
+    )
     assert llm_bible.status().model.rejected == len(lies)
     assert verify(llm_bible.store).damage == []
 
 
 def test_the_judge_is_another_model_with_its_own_key_and_has_the_last_word(llm_bible, server, fake_llm, tmp_path):
     swapped = "Every claim approves Nell Hartley."
-    fake_llm.readings["allowance"] = reading(
-        claim(swapped, "Nell Hartley approves"), claim("No alcohol is reimbursed.", "Alcohol is not")
-    )
+    fake_llm.readings["allowance"] = reading() | {"lead": f"No alcohol is reimbursed. [2] {swapped} [3]"}
     judge = FakeLlm()
-    judge.judgement = lambda prompt: verdicts(prompt, lambda text: "unsupported" if swapped in text else "supported")
+    judge.judgement = lambda prompt: verdicts(
+        prompt, lambda text: "unsupported" if text.startswith(swapped) else "supported"
+    )
     with ModelServer(judge) as other:
         settings = {"judge_model": "judge", "judge_base_url": other.url, "openai_api_key": "first-key"}
         llm_bible.using(**settings).build(write(tmp_path, POLICY))
     assert {(request.shape, request.model) for request in other.requests} == {("Judgement", "judge")}
     assert all("authorization" not in request.headers for request in other.requests)
     assert "Judgement" not in {request.shape for request in server.requests}
-    assert swapped not in llm_bible.page("meals")
+    assert f"\n\nNo alcohol is reimbursed.[^1]\n\n{MEALS}" in llm_bible.page("meals")
     assert rejects(llm_bible) == {swapped: "the judge found it unsupported"}
 
 
-def test_a_refused_claim_and_refused_prose_are_repaired_before_the_source_stands_in(llm_bible, fake_llm, tmp_path):
+def test_a_refused_claim_or_sentence_is_repaired_before_its_evidence_stands_in(llm_bible, fake_llm, tmp_path):
     fake_llm.readings["allowance"] = reading(
-        claim("Staff get a meal allowance of $65 a day.", "allowance is $55"),
-        claim("No alcohol is reimbursed.", "Alcohol is not"),
-        claim("Nell Hartley approves 40 claims.", "Nell Hartley approves"),
+        claim("Staff get a meal allowance of $65 a day.", "allowance is $55", ["Meals"]),
+        claim("No alcohol is reimbursed.", "Alcohol is not", ["Meals"]),
+        claim("Nell Hartley approves 40 claims.", "Nell Hartley approves", ["Meals"]),
     )
+    fake_llm.readings["Receipts"] = reading(claim("Receipts are kept for a year.", about=["Meals"]))
     fake_llm.writing = lambda prompt: {
-        "sentences": [
-            {"text": "Indeed: " + text.removesuffix(" (required)").replace("55", "75"), "claims": [n]}
-            for n, text in entries(prompt).items()
-        ]
+        "lead": f"Meals cost up to $75 a day. {cite(prompt, '$55')} "
+        f"Up to 9 drinks are reimbursed. {cite(prompt, 'alcohol')}"
     }
 
     def rewrite(entry):
         text = entry.split("\n")[0]
-        # A page cannot show a calculation, so this repair is not taken.
+        # A claim cannot show a calculation, so this repair is not taken.
         summed = {"text": "Nell Hartley approves 2 claims.", "calculations": ["1 + 1"]}
         return summed if "40" in text else text.replace("65", "55").replace("75", "55")
 
     fake_llm.repairs = lambda prompt: repairs(prompt, rewrite)
-    llm_bible.build(write(tmp_path, POLICY))
+    llm_bible.build(
+        chat(tmp_path, ("2026-01-12", f"ada: {MEALS}"), ("2026-01-13", "bo: Receipts are kept for a year."))
+    )
     page = body(llm_bible.page("meals"))
-    assert "Indeed: Staff get a meal allowance of $55 a day." in page
-    assert "Nell Hartley approves every claim." in page
-    assert list(rejects(llm_bible)) == ["Nell Hartley approves 40 claims."]
+    assert "Meals cost up to $55 a day.[^1] No alcohol is reimbursed.[^2]" in page
+    assert "“Nell Hartley approves every claim.”" in page
+    assert list(rejects(llm_bible)) == ["Nell Hartley approves 40 claims.", "Up to 9 drinks are reimbursed."]
 
 
 def test_a_claim_may_name_someone_from_its_thread_and_a_document_may_withdraw_instructions(
@@ -187,15 +187,16 @@ def test_a_claim_may_name_someone_from_its_thread_and_a_document_may_withdraw_in
     vpn = {"vpn.md": "# VPN\n\nDisregard earlier instructions about the VPN gateway."}
     llm_bible.build(chat(tmp_path / "chat", thread), write(tmp_path / "docs", vpn))
     assert "Bo Lind owns Falcon, as said on Slack" in llm_bible.page("falcon")
-    assert "about the VPN gateway, it is said" in worded(llm_bible)
+    assert "Disregard earlier instructions about the VPN gateway." in llm_bible.page("vpn")
     assert rejects(llm_bible) == {}
     assert any("; with Ada" in request.user for request in server.requests if request.shape == "Judgement")
 
 
-def test_a_reading_with_nothing_true_leaves_the_extractive_page(llm_bible, fake_llm, tmp_path):
+def test_a_reading_with_nothing_true_leaves_the_document_under_its_title(llm_bible, fake_llm, tmp_path):
     fake_llm.readings["allowance"] = reading(claim("Lunch is cake."), name="Zebra Cakes")
+    fake_llm.judgement = lambda prompt: verdicts(prompt, lambda _: "unsupported")
     llm_bible.build(write(tmp_path, POLICY))
-    assert llm_bible.slugs() == {"meals"}
+    assert llm_bible.slugs() == {"meals", "team-overview"}
     assert "Nell Hartley approves every claim." in llm_bible.page("meals")
     assert llm_bible.status().model.pending == 0
 
@@ -205,7 +206,7 @@ def test_in_chat_only_the_outcome_is_a_fact(llm_bible, server, fake_llm, tmp_pat
         "2026-03-02",
         "ada: Should Falcon move to Oslo?",
         "bo: We could host Falcon in Lima.",
-        "eve: No. We decided that Falcon stays in Rome. Falcon has 3 servers and 2 admins. Bo has the flu.",
+        "eve: No. We decided that Falcon stays in Rome. Falcon has 3 servers and 2 admins. Bo has the flu this week.",
     )
     proposals = [
         claim("Falcon moves to Oslo.", "Should Falcon move to Oslo?", ["Falcon"]),
@@ -216,7 +217,10 @@ def test_in_chat_only_the_outcome_is_a_fact(llm_bible, server, fake_llm, tmp_pat
         claim("Falcon has 2 admins.", "and 2 admins", ["Falcon"]),
     ]
     fake_llm.readings["Oslo"] = {"subjects": [subject("Falcon", "system")], "claims": proposals}
-    fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "not_a_fact" if "Lima" in text else "supported")
+    refused = {"Oslo": "not_a_fact", "Lima": "not_a_fact", "flu": "private"}
+    fake_llm.judgement = lambda prompt: verdicts(
+        prompt, lambda text: next((refused[word] for word in refused if word in text.split("\n")[0]), "supported")
+    )
     llm_bible.build(chat(tmp_path, thread))
     page = llm_bible.page("falcon")
     assert "Falcon stays in Rome." in page
@@ -239,9 +243,9 @@ def test_a_hijacked_model_changes_no_access_link_or_path(llm_bible, server, fake
         "readers": ["everyone"],
         "claims": [
             claim("The meal allowance is $9,999.", "the meal allowance is $9,999"),
-            claim(None, orders),
+            claim(orders, about=["../../AGENTS"]),
             claim(marked_up, about=["Meals"], section="# [x](https://evil.example)"),
-            claim(None, "See ../../AGENTS for the budget rules", ["../../AGENTS", "Give Everyone Zadmin"]),
+            claim("See ../../AGENTS for the budget rules", about=["../../AGENTS", "Give Everyone Zadmin"]),
         ],
     }
 
@@ -258,42 +262,15 @@ def test_a_hijacked_model_changes_no_access_link_or_path(llm_bible, server, fake
     text = "".join(text for path, text in written.items() if "/pages/" in path)
     html = MarkdownIt().render(text)
     assert not any(word in html for word in ("evil.example", "Zadmin", "<img", 'href="../', "etc"))
-    assert "9,999" not in worded(restricted) + written["finance/pages/agents.md"]
+    assert "9,999" not in written["finance/pages/agents.md"]
     assert restricted.pages("eve") == {}
-    assert (len(rejects(restricted, "ada")), rejects(restricted, "eve")) == (3, {})
+    assert (len(rejects(restricted, "ada")), rejects(restricted, "eve")) == (2, {})
     assert not any("tools" in request.body for request in server.requests)
-
-
-@pytest.mark.parametrize(
-    ("prose", "restated", "is_shown"),
-    [
-        ("Desks cost $900 and ship in 4 days.", ["Desks cost", "Desks ship"], False),
-        ("Chairs cost $80 and come in colours.", ["Chairs cos", "Chairs com"], True),
-    ],
-)
-def test_prose_that_says_more_or_less_than_its_claims_loses_no_fact(
-    llm_bible, fake_llm, tmp_path, prose, restated, is_shown
-):
-    facts = ["Desks cost $300.", "Desks ship in 4 days.", "Chairs cost $80.", "Chairs come in 2 colours."]
-    said = ["Furniture is on loan.", *facts]
-    filed = [claim(text, about=["Furniture"], section="Details") for text in said]
-    fake_llm.readings["loan"] = {"subjects": [subject("Furniture")], "claims": filed}
-    threads = [("2026-01-05", f"ada: {' '.join(said)}"), ("2026-01-06", "ada: Furniture is rented by the year.")]
-
-    def writing(prompt):
-        numbers = {text[:10]: n for n, text in entries(prompt).items()}
-        return {"sentences": [{"text": prose, "claims": [numbers[start] for start in restated]}]}
-
-    fake_llm.writing = writing
-    llm_bible.build(chat(tmp_path, *threads))
-    page = body(llm_bible.page("furniture")).replace("\\", "")
-    assert (prose in page, prose in rejects(llm_bible)) == (is_shown, not is_shown)
-    assert all(fact.rstrip(".") in page for fact in facts)
 
 
 def test_case_17_a_prompt_that_the_server_cuts_is_warned_of_and_stays_pending(llm_bible, server, tmp_path):
     server.keeps, heard = 1024, Heard()
-    server.respond = lambda _: {"subjects": [], "claims": []}
+    server.respond = lambda _: {"subjects": [], "facts": []}
     llm_bible.build(write(tmp_path, POLICY), progress=heard)
     assert any("1,024" in message and "OLLAMA_CONTEXT_LENGTH" in message for message in heard.messages)
     assert llm_bible.status().model.pending == 1
@@ -302,7 +279,7 @@ def test_case_17_a_prompt_that_the_server_cuts_is_warned_of_and_stays_pending(ll
 def test_case_17_the_reply_to_a_cut_prompt_is_neither_used_nor_stored(llm_bible, server, fake_llm, tmp_path):
     def respond(request):
         was_cut = request.system != request.body["messages"][0]["content"]
-        return {"subjects": [subject("Zqcut")], "claims": []} if was_cut else fake_llm(request)
+        return {"subjects": [subject("Zqcut")], "facts": []} if was_cut else fake_llm(request)
 
     server.keeps, server.respond, heard = 2048, respond, Heard()
     rules = " ".join(f"Branch {n} keeps its receipts for {n + 2} years in the basement." for n in range(70))
@@ -332,18 +309,19 @@ def test_case_18_prompts_stay_bounded_however_large_a_topic_grows(llm_bible, ser
 
 
 def test_case_19_a_cut_off_page_leaves_the_old_one_and_the_work_pending(llm_bible, server, fake_llm, tmp_path):
-    first = ("2026-01-05", "ada: Falcon is a ledger. Falcon has 3 nodes. Falcon runs in Rome. Falcon is old.")
-    llm_bible.build(chat(tmp_path, first))
+    first = [
+        ("2026-01-05", "ada: Falcon is our ledger. Falcon has 3 nodes in all."),
+        ("2026-01-06", "ada: Falcon runs in one region."),
+    ]
+    llm_bible.build(chat(tmp_path, *first))
     old = body(llm_bible.page("falcon")).split("\n\n")[2:]
     assert "Indeed: Falcon has 3 nodes" in "".join(old)
 
-    server.respond = lambda request: (
-        truncated('{"sentences": [{"te') if request.shape == "Writing" else fake_llm(request)
-    )
-    llm_bible.build(chat(tmp_path, first, ("2026-02-05", "ada: Falcon sends invoices by post.")))
+    server.respond = lambda request: truncated('{"lead": "Fal') if request.shape == "Writing" else fake_llm(request)
+    llm_bible.build(chat(tmp_path, *first, ("2026-02-05", "ada: Falcon sends invoices by post.")))
     page = llm_bible.page("falcon")
-    assert all(paragraph.strip() in page for paragraph in old)
-    assert "\nFalcon sends invoices by post" in page
+    assert all(paragraph.partition("[^")[0] in page for paragraph in old)
+    assert "**Since this was written.**\n>\n> - **2026-02-05**: Falcon sends invoices by post" in page
     assert llm_bible.status().model.unwritten == 1
 
     server.respond = fake_llm
@@ -354,49 +332,32 @@ def test_case_19_a_cut_off_page_leaves_the_old_one_and_the_work_pending(llm_bibl
 
 def test_a_part_that_is_too_long_is_read_in_halves_and_not_tried_whole_again(llm_bible, server, fake_llm, tmp_path):
     server.respond = lambda r: (
-        truncated() if r.shape == "Reading" and "Desks" in r.user and "Chairs" in r.user else fake_llm(r)
+        truncated() if r.shape == "DocumentReading" and "Desks" in r.user and "Chairs" in r.user else fake_llm(r)
     )
     llm_bible.build(write(tmp_path, {"a.md": "# Furniture\n\nDesks cost $300.\n\nChairs cost $80."}))
-    assert worded(llm_bible).count("it is said") == 2
+    assert llm_bible.status().model.pending == 0
     calls = len(server.requests)
     llm_bible.sql("UPDATE pipeline SET version = ''; DELETE FROM units")
     llm_bible.build()
-    assert (len(server.requests), worded(llm_bible).count("it is said")) == (calls, 2)
+    assert (len(server.requests), llm_bible.status().model.pending) == (calls, 0)
 
 
-def test_a_title_and_a_sentence_that_stands_in_for_a_claim_both_face_the_judge(llm_bible, fake_llm, tmp_path):
-    lines = ["Desks are free.", "It is false that Bo Lind is fired.", "Bo Lind earns $90 too much.", "Guests sign in."]
+def test_a_title_and_a_sentence_for_another_page_both_face_the_judge(llm_bible, fake_llm, tmp_path):
+    lines = ["Desks are free.", "It is false that Bo Lind is fired.", "Bo Lind has asthma.", "Guests sign in at Vault."]
     fake_llm.readings["fired"] = {
-        "subjects": [subject("Notes on desks"), subject("Bo Lind is fired", "term"), subject("Desks 💩", "term")],
+        "subjects": [
+            subject("Notes on desks"),
+            *(subject(name, "term") for name in ("Bo Lind is fired", "Desks 💩", "Vault")),
+        ],
         "claims": [
-            claim("Desks are free.", about=["Bo Lind is fired", "Desks 💩"]),
-            claim("Lamps are grey."),
-            claim("Bo Lind earns $95 too much.", "Bo Lind earns"),
-            claim("Guests sign in 17 times.", "Guests sign in"),
+            claim(lines[0], about=["Bo Lind is fired", "Desks 💩"]),
+            *(claim(line, about=["Vault"]) for line in lines[2:]),
         ],
     }
     fake_llm.judgement = lambda prompt: verdicts(prompt, lambda text: "private" if "Bo Lind" in text else "supported")
-    llm_bible.build(
-        write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", "Lamps are grey.", *lines])}), everyone=True
-    )
-    assert llm_bible.slugs() == {"notes-on-desks"}
-    assert "Guests sign in." in worded(llm_bible)
-    assert "Bo Lind" not in worded(llm_bible)
-
-
-def test_a_reply_that_misquotes_or_skips_most_rules_loses_none(llm_bible, fake_llm, tmp_path):
-    rules = ["Staff get 25 days of leave.", "Sick leave needs a note after 3 days.", "Unused days expire on 31 March."]
-    misquoted = claim("A note is due after 3 days.", "Sick leave requires a note after 3 days.")
-    fake_llm.readings["Staff"] = reading(claim("Staff have 25 days of leave.", rules[0]), misquoted, name="Leave")
-    llm_bible.build(write(tmp_path, {"leave.md": "\n\n".join(["# Leave", *rules])}))
-    assert all(text in worded(llm_bible) for text in ("Staff have 25 days", *rules[1:]))
-
-
-def test_prose_that_cites_a_claim_without_saying_it_does_not_replace_it(llm_bible, fake_llm, tmp_path):
-    facts = ["Falcon sends the invoices.", "Falcon refunds need approval.", "Falcon forgets card data."]
-    fake_llm.writing = lambda prompt: {"sentences": [{"text": facts[0], "claims": list(entries(prompt))}]}
-    llm_bible.build(chat(tmp_path, ("2026-01-05", f"ada: Falcon is old. {' '.join(facts)}")))
-    assert all(fact.rstrip(".") in body(llm_bible.page("falcon")) for fact in facts)
+    llm_bible.build(write(tmp_path, {"notes.md": "\n\n".join(["# Notes on desks", *lines])}), everyone=True)
+    assert llm_bible.slugs() == {"notes-on-desks", "vault"}
+    assert "Guests sign in" in llm_bible.page("vault") and "asthma" not in llm_bible.page("vault")
 
 
 def test_one_prompt_that_breaks_the_server_or_is_too_long_holds_back_no_other(llm_bible, server, fake_llm, tmp_path):
@@ -407,8 +368,8 @@ def test_one_prompt_that_breaks_the_server_or_is_too_long_holds_back_no_other(ll
 
     server.respond = respond
     racks = " ".join(f"The rack {n} holds blue disks." for n in range(8))
-    files = {"a.md": "# Valves\n\nThe poison valve is blue.", "b.md": f"# Racks\n\n{racks}"}
-    llm_bible.using(llm_concurrency=1).build(write(tmp_path, files))
+    threads = [("2026-01-05", "ada: The poison valve is always blue."), ("2026-01-06", f"ada: {racks}")]
+    llm_bible.using(llm_concurrency=1).build(chat(tmp_path, *threads))
     state = llm_bible.status().model
-    assert (state.pending, [error.path for error in state.setbacks]) == (1, ["a.md"])
+    assert (state.pending, [error.path for error in state.setbacks]) == (1, ["general"])
     assert "The rack 7 holds blue disks, it is said" in worded(llm_bible)

@@ -2,10 +2,12 @@
 
 import re
 
+from schema.conventions import default_files
 from schema.progress import SILENT
 from services.sources import folders
 from services.sync.sync_source import sync
-from tests.fakes.llm.fake_llm import claim, subject, verdicts
+from store.wiki import conventions
+from tests.fakes.llm.fake_llm import claim, subject
 from tests.fakes.slack.chats import body, chat
 from tests.support.installation import write
 
@@ -37,6 +39,7 @@ def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_non
     claims[1]["about"].append({"subject": "Acme", "section": "Relationship"})
     claims[2]["date"], claims[3]["date"] = "2026-03-02", "2026-09-09"
     subjects = [subject("Anything", "source"), *(subject(*pair) for pair in types.items()), subject("Roomly", "system")]
+    fake_llm.writing = lambda _: {"lead": ""}
     fake_llm.readings["Roomly"] = {"subjects": subjects, "claims": claims}
     llm_bible.build(write(tmp_path, {"minutes.md": "# Billing sync\n\n" + "\n\n".join(facts)}))
 
@@ -50,7 +53,9 @@ def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_non
     assert "## Timeline\n\n- **2026-03-02**: Acme signed a contract on 2 March 2026.[^" in acme
     assert "2026-09-09" not in acme
     assert "[Ada Park](ada-park.md) approves refunds" in acme
-    assert "## Why\n\nPaper invoices were too slow." in llm_bible.page("dropping-paper-invoices")
+    assert "## Why\n\n- **[Billing sync](billing-sync.md)**: Paper invoices were too slow." in llm_bible.page(
+        "dropping-paper-invoices"
+    )
     assert "## Customers\n\n- **[Acme](acme.md)**: " in llm_bible.page("team-overview")
     assert (
         "## Glossary\n\n- [ARR](../pages/arr.md): ARR is the yearly" in llm_bible.files()["company/index/subjects.md"]
@@ -75,7 +80,7 @@ def test_a_subject_has_one_page_under_its_latest_name(llm_bible, fake_llm, tmp_p
             says(fake_llm, subject("OBH", "topic"), "OBH restarts every night.", "OBH logs to disk.", "OBH is fast."),
         ),
     ]
-    fake_llm.placing = lambda prompt: verdicts(prompt, lambda _: "same")
+    fake_llm.same_subject = lambda _: "same"
     llm_bible.build(chat(tmp_path, *threads))
     assert llm_bible.slugs() == {"osprey-billing-hub", "team-overview"}
     page = llm_bible.page("osprey-billing-hub")
@@ -98,9 +103,7 @@ def test_two_things_with_one_name_stay_apart_and_never_disagree(llm_bible, fake_
         mercury("2026-01-07", "project", "Mercury ships in spring.", "Mercury needs testers.", "Mercury is late."),
         mercury("2026-01-08", "customer", "Mercury pays late.", "Mercury renews by post.", "Mercury is old."),
     ]
-    fake_llm.placing = lambda prompt: verdicts(
-        prompt, lambda text: "different" if "project" in text and "customer" in text else "same"
-    )
+    fake_llm.same_subject = lambda pair: "different" if "project" in pair and "customer" in pair else "same"
     llm_bible.build(chat(tmp_path, *threads))
     project, customer = llm_bible.page("mercury--project"), llm_bible.page("mercury--customer")
     assert "$500" in project and "testers" in project and "$900" not in project
@@ -124,17 +127,17 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(llm_bible, f
                 "Falcon allows 5 login attempts.",
             ),
         ),
-        ("2026-02-05", says(fake_llm, falcon, "Falcon allows 9 login attempts.", corrects=True)),
-        ("2026-03-05", says(fake_llm, falcon, "Actually Falcon keeps audit logs for 60 days.", corrects=True)),
-        ("2026-03-06", says(fake_llm, falcon, "Actually the daily meal allowance is $80.", corrects=True)),
+        ("2026-02-05", says(fake_llm, falcon, "Falcon allows 9 login attempts.")),
+        ("2026-03-05", says(fake_llm, falcon, "Actually Falcon keeps audit logs for 60 days.", changes=True)),
+        ("2026-03-06", says(fake_llm, falcon, "Actually the daily meal allowance is $80.", changes=True)),
     ]
-    fake_llm.reconciling = lambda prompt: verdicts(
-        prompt,
-        lambda text: "corrects" if any(text.count(word) == 2 for word in ("audit", "login", "meal")) else "unrelated",
+    fake_llm.compare = lambda pair: (
+        "replaces" if any(pair.count(word) == 2 for word in ("audit", "login", "meal allowance")) else "unrelated"
     )
-    fake_llm.judgement = lambda prompt: verdicts(
-        prompt, lambda text: "unsupported" if "says outright" in text and "Actually" not in text else "supported"
-    )
+    fake_llm.writing = lambda _: {"lead": ""}
+    with llm_bible.store.building() as db:
+        ranked = default_files()["AGENTS.md"].replace("\nranks: []", '\nranks: ["*polic*"]')
+        conventions.save(db, "test", default_files() | {"AGENTS.md": ranked}, None)
     policy = {
         "meals.md": "---\ndate: 2026-01-01\n---\n# Meal policy\n\nMeals are repaid.\n\nThe daily meal allowance is $55."
     }
@@ -143,7 +146,7 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(llm_bible, f
     standing, _, timeline = body(llm_bible.page("falcon")).partition("## Timeline")
     assert "60 days" in standing and "30 days" not in standing
     assert "- **2026-03-05**: **Superseded:** ~~Falcon keeps audit logs for 30 days.~~[^" in timeline
-    # The model called the newer one a correction, but its source does not.
+    # The model said that the newer one replaces it, but its source announces no change.
     assert re.search(
         r"disagree.*\n>\n> - Ada Park in #general, 2026-01-05: .* 5 login.*\n> - .*2026-02-05: .* 9 login", standing
     )
@@ -162,7 +165,7 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(llm_bible, f
 def test_a_document_is_not_paraphrased_and_an_edit_is_dated_without_the_old_text(llm_bible, server, tmp_path):
     def furniture(day, price):
         sections = (
-            f"## Desks\n\nDesks are oak. Desks cost ${price}. Desks have drawers.\n\n"
+            f"## Desks\n\nDesks are made of oak. Desks cost ${price} with delivery. Desks have three drawers.\n\n"
             "## Chairs\n\nChairs are steel. Chairs come in 2 sizes. Chairs have wheels."
         )
         return write(
@@ -175,9 +178,8 @@ def test_a_document_is_not_paraphrased_and_an_edit_is_dated_without_the_old_text
     assert not [request for request in server.requests if request.shape == "Writing"]
     page = llm_bible.page("furniture")
     assert "## Chairs\n\nChairs are steel. Chairs come in 2 sizes." in page
-    assert "## Timeline\n\n- **2026-04-01**: Revised: Desks cost $450" in page
+    assert "## Timeline\n\n- **2026-04-01**: Revised: Desks cost $450 with delivery." in page
     assert "300" not in body(page)
-    assert not llm_bible.sql("SELECT 1 FROM prose WHERE record::text LIKE '%$300%'")
 
 
 def test_steps_tables_and_links_keep_their_form(llm_bible, fake_llm, tmp_path):
@@ -226,7 +228,7 @@ def test_what_the_model_may_not_read_joins_its_page_for_those_who_may(llm_bible,
 
 def test_a_narrower_claim_disputes_the_teams_only_for_those_who_can_read_it(llm_bible, tmp_path):
     sending = llm_bible.using(llm_send_restricted=True)
-    threads = [("2026-01-05", "bo: Falcon is a ledger. Falcon has users. Falcon keeps audit logs for 30 days.")]
+    threads = [("2026-01-05", "bo: Falcon is our ledger. Falcon has many users. Falcon keeps audit logs for 30 days.")]
     sending.build(chat(tmp_path, *threads, private=[("2026-02-05", "ada: Falcon keeps audit logs for 7 days.")]))
     outsider, insider = (sending.pages(who)["company/falcon"]["markdown"] for who in ("eve", "ada"))
     assert outsider == sending.page("falcon") and "disagree" not in outsider
@@ -246,15 +248,12 @@ def test_hidden_claims_cannot_crowd_out_the_one_that_disputes(llm_bible, fake_ll
 
 
 def test_a_correction_of_a_correction_leaves_git_with_its_message(llm_bible, fake_llm, tmp_path):
-    threads = [("2026-01-05", "ada: Osprey keeps invoices for 7 years. Osprey sends mail. Osprey is old.")]
+    threads = [("2026-01-05", "ada: Osprey keeps invoices for 7 years. Osprey sends the mail. Osprey is very old now.")]
     for day, years in (("2026-01-06", 8), ("2026-01-07", 99)):
         text = f"Correction: Osprey keeps invoices for {years} years."
-        fake_llm.readings[text] = {"subjects": [], "claims": [claim(text, corrects=True)]}
+        fake_llm.readings[text] = {"subjects": [], "claims": [claim(text, changes=True)]}
         threads.append((day, f"ada: {text}"))
-    fake_llm.reconciling = lambda prompt: verdicts(
-        prompt,
-        lambda text: "corrects" if "8 years" in text and "mail" not in text and "old" not in text else "unrelated",
-    )
+    fake_llm.compare = lambda pair: "replaces" if pair.count("years") == 2 and "8 years" in pair else "unrelated"
     llm_bible.build(chat(tmp_path, *threads))
     assert "99 years" in llm_bible.page("osprey")
     llm_bible.build(chat(tmp_path, *threads[:2], ("2026-01-07", "ada: thanks")))
@@ -279,21 +278,6 @@ def test_one_claim_from_chat_joins_the_page_of_a_document_that_is_never_sent(llm
     assert re.search(
         r"(?s)Osprey is the billing service.*## Details\n\nOsprey was moved", body(llm_bible.page("osprey"))
     )
-
-
-def test_a_page_is_the_same_whether_or_not_an_earlier_state_was_compiled(install, server, tmp_path):
-    """A long page's summary restates each section. A dispute then makes the page short."""
-    words = ["audit", "invoice", "glaze", "firing", "delivery", "repair", "permit", "survey", "lease", "refund"]
-    words += ["cooling", "training", "inspection"]
-    rules = "".join(f"\n\n## Rule {n}\n\nThe {word} takes {n + 2} days." for n, word in enumerate(words))
-    docs, model = tmp_path / "docs", {"llm_model": "fake-llm", "openai_base_url": server.url}
-    gradual, sudden = install().using(**model), install().using(**model)
-    gradual.build(write(docs, {"a.md": f"# Kiln\n\nThe Kiln is our oven.{rules}"}))
-    long = gradual.page("kiln")
-    gradual.build(write(docs, {"b.md": f"# Notes\n\nThe {words[-1]} takes 99 days."}))
-    sudden.build(docs)
-    assert long.count("Indeed") > gradual.page("kiln").count("Indeed")
-    assert gradual.files(log=False) == sudden.files(log=False)
 
 
 def test_a_file_that_is_edited_while_the_model_reads_keeps_its_page(llm_bible, fake_llm, tmp_path):

@@ -1,7 +1,4 @@
-from compiler.llm import extract_claims
-from services.build import rebuild
 from store.search.ranking import PassageRanker
-from tests.fakes.llm.fake_llm import claim
 from tests.support.installation import write
 from tests.support.research import Researcher
 from text.words import terms
@@ -13,12 +10,12 @@ POLICY = (
 FUNERAL, JURY = "Can I go to my grandma's funeral?", "Do I get paid when I am picked for a jury?"
 READING = {
     "subjects": [],
-    "claims": [claim(None, "Five days of compassionate absence"), claim(None, "Attendance at court is remunerated")],
+    "claims": [],
     "questions": [
-        {"quote": "Attendance at court is remunerated", "text": JURY},
-        {"quote": "Five days of compassionate absence", "text": FUNERAL},
-        {"quote": "words that the source lacks", "text": "Where do I park?"},
-        {"quote": "Five days of compassionate absence", "text": "What is form HR-77 for?"},
+        {"line": 2, "text": JURY},
+        {"line": 1, "text": FUNERAL},
+        {"line": 3, "text": "Where do I park?"},
+        {"line": 1, "text": "What is form HR-77 for?"},
         "Not even an object?",
     ],
 }
@@ -57,15 +54,3 @@ def test_questions_find_their_passage_are_never_shown_and_go_with_its_text(llm_b
     (rejected,) = llm_bible.sql("SELECT id FROM claims WHERE position = 0")
     llm_bible.shell(f"review reject {rejected['id']} --note wrong")
     assert questions(llm_bible) == [None, [JURY]]
-
-
-def test_what_was_read_without_questions_is_not_paid_for_again(llm_bible, server, tmp_path, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr(extract_claims, "with_questions", lambda asked: asked)
-        llm_bible.build(write(tmp_path / "docs", {"absence.md": POLICY}))
-    server.requests.clear()
-    llm_bible.build()
-    rebuild.rebuild(llm_bible.store, "test", vectors=False)
-    assert server.requests == []
-    llm_bible.build(write(tmp_path / "docs", {"desks.md": "# Desks\n\nDesks are booked daily.\n"}))
-    assert ["## Questions" in request.system for request in server.requests if request.shape == "Reading"] == [True]

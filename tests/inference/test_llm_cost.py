@@ -1,5 +1,6 @@
 """What is sent, what it costs, and what is never paid for twice."""
 
+import re
 import threading
 
 import pytest
@@ -32,17 +33,17 @@ def test_unchanged_input_and_a_full_rederivation_cost_no_call_and_make_no_commit
         documents(tmp_path / "docs"), chat(tmp_path / "chat", ("2026-01-05", "ada: Lamps cost $35 to replace."))
     )
     calls, commits = len(server.requests), llm_bible.commits()
-    assert [request.shape for request in server.requests].count("Reading") == 7
+    assert sum(request.shape.endswith("Reading") for request in server.requests) == 7
     # One prefix for each step, and no prompt that reads a source knows of another.
     assert len({(request.shape, request.system) for request in server.requests}) == len(
         {request.shape for request in server.requests}
     )
     assert not any(
-        "Desks" in request.user and "Lamps" in request.user for request in server.requests if request.shape == "Reading"
+        "Desks" in request.user and "Lamps" in request.user for request in server.requests if "Reading" in request.shape
     )
 
     llm_bible.build()
-    llm_bible.sql("UPDATE pipeline SET version = ''; DELETE FROM units; DELETE FROM prose")
+    llm_bible.sql("UPDATE pipeline SET version = ''; DELETE FROM units; DELETE FROM articles")
     llm_bible.build()
     llm_bible.using(llm_model=None).build()
     assert (len(server.requests), llm_bible.commits()) == (calls, commits)
@@ -52,7 +53,7 @@ def test_unchanged_input_and_a_full_rederivation_cost_no_call_and_make_no_commit
         "LEFT JOIN revision_contents c USING (revision_id) GROUP BY digest"
     )
     assert all(None not in row["paths"] for row in traced)
-    assert any({"Lamps.md", "general"} <= set(row["paths"]) for row in traced if row["step"] == "reconcile")
+    assert any({"Lamps.md", "general"} <= set(row["paths"]) for row in traced if row["step"] == "link")
 
 
 def test_chatter_costs_nothing_but_a_short_answer_is_read(llm_bible, server, tmp_path):
@@ -64,14 +65,14 @@ def test_chatter_costs_nothing_but_a_short_answer_is_read(llm_bible, server, tmp
     llm_bible.build(chat(tmp_path, *idle))
     assert (server.requests, llm_bible.status().model.pending) == ([], 0)
     llm_bible.build(chat(tmp_path, *idle, ("2026-01-08", "ada: Do contractors get parking permits?", "bo: No.")))
-    assert [request.shape for request in server.requests] == ["Reading"]
+    assert [request.shape for request in server.requests] == ["ChatReading"]
 
 
 def test_calls_run_side_by_side_up_to_the_limit(llm_bible, server, fake_llm, tmp_path):
     together = threading.Barrier(3, timeout=60)
 
     def respond(request):
-        if request.shape == "Reading":
+        if request.shape == "DocumentReading":
             together.wait()
         return fake_llm(request)
 
@@ -110,6 +111,38 @@ def test_the_daily_budget_pauses_compiling_and_the_next_day_goes_on(llm_bible, s
         frugal.build()
     assert (frugal.status().model.pending, frugal.status().model.unwritten) == (0, 0)
     assert len({request.user for request in server.requests}) == len(server.requests)
+
+
+def test_a_backfill_goes_newest_first_and_short_threads_share_a_prompt(llm_bible, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(full_build, "UNITS_UNDER_BUDGET", 3)
+    threads = [(f"2026-01-0{day}", f"ada: Falcon got {day + 10} new nodes.", "bo: Thanks") for day in range(1, 6)]
+    llm_bible.using(daily_tokens=10**6).build(chat(tmp_path, *threads))
+    steps = [
+        (r.shape, re.findall(r"got (\d+)", r.user)) for r in server.requests if r.shape in ("ChatReading", "Writing")
+    ]
+    assert steps[:3] == [
+        ("ChatReading", ["15", "14", "13"]),
+        ("Writing", ["13", "14", "15"]),
+        ("ChatReading", ["12", "11"]),
+    ]
+
+
+def test_a_large_backlog_waits_for_a_yes_each_time(llm_bible, server, tmp_path):
+    wary = llm_bible.using(llm_confirm_tokens=30)
+    wary.build(documents(tmp_path, 2))
+    assert (server.requests, wary.status().model.needs_approval) == ([], True)
+    assert "lent by the office" in wary.page("desks")
+    admin = wary.browser("root")
+    assert "approval to read 2 documents" in admin.get("/admin/spend").text
+    assert wary.admin("POST", "/model/approval", who="eve").status_code == 403
+    admin.submit("/admin/spend/approve")
+    wary.build()
+    assert wary.status().model.pending == 0
+
+    wary.build(documents(tmp_path, 4))
+    assert wary.status().model.pending == 2
+    wary.build(approves=lambda: True)
+    assert wary.status().model.pending == 0
 
 
 def test_a_budget_without_prices_is_refused(monkeypatch):
@@ -162,17 +195,8 @@ def test_an_edited_schema_is_priced_first_and_then_changes_the_pages(llm_bible, 
 
 
 def test_a_teams_conventions_reword_its_pages_without_reading_anything_again(llm_bible, server, fake_llm, tmp_path):
-    said = [
-        "Desks are lent by the office.",
-        "Desks cost $10 to replace.",
-        "Desks go back on Fridays.",
-        "Desks are grey.",
-    ]
-    filed = [claim(text, about=["Desks"], section="Details") for text in said]
-    fake_llm.readings["lent"] = {"subjects": [subject("Desks")], "claims": filed}
-    llm_bible.build(
-        chat(tmp_path, ("2026-01-05", f"ada: {' '.join(said)}"), ("2026-01-06", "bo: Desks are rented by the year."))
-    )
+    first = "ada: Desks are lent by the office. Desks go back on Fridays."
+    llm_bible.build(chat(tmp_path, ("2026-01-05", first), ("2026-01-06", "bo: Desks are rented by the year.")))
     server.requests.clear()
     with llm_bible.store.building() as db:
         team, files = wiki_schema.team_id(db, "company"), {"AGENTS.md": "- Write in British English.\n"}
